@@ -1,0 +1,128 @@
+//! Stores a table's frames: each picture once, in the order in which play meets them.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::Path;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::picture::{self, Change, Prepared};
+use super::table::{Faults, MediaFile, Table};
+use crate::job::Progress;
+use crate::pack::Manifest;
+use crate::pack::write::TierWriter;
+use crate::text::{counted, quoted};
+
+const TIER: &str = "main";
+/// Files that each thread prepares before all are written, which bounds memory.
+const BATCH_PER_THREAD: usize = 16;
+
+/// Returns each state's frame number.
+pub(super) fn store(
+    table: &Table,
+    folder: &Path,
+    manifest: &mut Manifest,
+    faults: &mut Faults,
+    progress: &dyn Progress,
+) -> Result<Vec<u32>> {
+    let order = files_in_play_order(table);
+    let mut frame_of_file = vec![0; order.len()];
+    let mut frame_of_content: HashMap<[u8; 16], u32> = HashMap::new();
+    let mut changes = Changes::default();
+    let mut tier = None;
+    progress.stage("Storing frames", Some(order.len() as u64));
+    for batch in order.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
+        let prepare = |&number: &u32| {
+            let file = table.files.frame(number);
+            let prepared = picture::prepare(&file.path);
+            progress.advance(1).map(|()| (number, file, prepared))
+        };
+        for (number, file, prepared) in
+            batch.par_iter().map(prepare).collect::<Result<Vec<_>, _>>()?
+        {
+            let picture = match prepared {
+                Err(cause) => {
+                    faults.add(file.line, file.column, format!("{}: {cause:#}", quoted(file.name)));
+                    continue;
+                }
+                // After a fault the files are still read, to report all that are bad.
+                Ok(_) if faults.any() => continue,
+                Ok(picture) => picture,
+            };
+            changes.note(&file, &picture);
+            let new_frame = frame_of_content.len() as u32;
+            let frame = *frame_of_content.entry(picture.digest).or_insert(new_frame);
+            frame_of_file[number as usize] = frame;
+            if frame == new_frame {
+                let writer = match &mut tier {
+                    Some(writer) => writer,
+                    None => tier.insert(TierWriter::new(folder, TIER, picture.size)?),
+                };
+                writer.append(frame, &picture.jpeg)?;
+            }
+        }
+    }
+    if !faults.any() {
+        changes.report(progress);
+        manifest.tiers.extend(tier.map(TierWriter::commit).transpose()?);
+    }
+    // A state with no picture still has a frame number, so that one can be rendered for it later.
+    let mut unused = frame_of_content.len() as u32..;
+    let frame = |file: &Option<u32>| {
+        file.map(|file| frame_of_file[file as usize]).or_else(|| unused.next())
+    };
+    Ok(table.frame_files.iter().filter_map(frame).collect())
+}
+
+/// Follows idle play as far as it goes, then the branches nearest the start, and so on.
+fn files_in_play_order(table: &Table) -> Vec<u32> {
+    let (states, controls) = (table.frame_files.len(), table.controls.len());
+    let mut order = Vec::new();
+    let (mut visited, mut listed) = (vec![false; states], vec![false; table.files.frame_count()]);
+    let mut branches = VecDeque::new();
+    for root in 0..states as u32 {
+        branches.push_back(root);
+        while let Some(mut state) = branches.pop_front() {
+            while !std::mem::replace(&mut visited[state as usize], true) {
+                let file = table.frame_files[state as usize];
+                order.extend(
+                    file.filter(|&file| !std::mem::replace(&mut listed[file as usize], true)),
+                );
+                let edges = &table.edges[state as usize * controls..][..controls];
+                branches.extend(
+                    edges.iter().filter(|&&next| next != edges[0] && !visited[next as usize]),
+                );
+                state = edges[0];
+            }
+        }
+    }
+    order
+}
+
+/// One notice for each kind of change, however many files it touched.
+#[derive(Default)]
+struct Changes(BTreeMap<Change, (String, usize)>);
+
+impl Changes {
+    fn note(&mut self, file: &MediaFile, picture: &Prepared) {
+        for &change in &picture.changes {
+            self.0.entry(change).or_insert_with(|| (quoted(file.name), 0)).1 += 1;
+        }
+    }
+
+    fn report(&self, progress: &dyn Progress) {
+        for (change, (first, count)) in &self.0 {
+            let others = if *count > 1 {
+                format!(" and {}", counted(count - 1, "other frame"))
+            } else {
+                String::new()
+            };
+            match change {
+                Change::Converted(reason) => progress.notice(&format!("{first}{others}: {reason}, converted to high-quality JPEG")),
+                Change::ForeignProfile => progress.warning(&format!(
+                    "{first}{others}: the colour profile is not sRGB, but the pixels are shown as sRGB; convert them to keep their colours"
+                )),
+            }
+        }
+    }
+}

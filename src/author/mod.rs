@@ -1,0 +1,8 @@
+//! Ways to make a pack, and to take one apart again.
+
+pub(crate) mod export;
+mod frames;
+pub(crate) mod import;
+mod picture;
+mod sound;
+mod table;

@@ -1,0 +1,25 @@
+//! Reads a state table in two passes, so that a row may name a later one and memory stays small.
+
+mod columns;
+mod faults;
+mod files;
+mod names;
+mod numbers;
+mod records;
+mod rows;
+mod survey;
+
+pub(super) use faults::Faults;
+pub(super) use files::{MediaFile, SoundFile};
+pub(super) use rows::{Table, read};
+
+/// The spelling of the columns, for `export`.
+pub(super) mod header {
+    pub const STATE: &str = "state";
+    pub const FRAME: &str = "frame";
+    pub const OUTCOME: &str = "outcome";
+    pub const SOUND: &str = "sound";
+    pub const TRACK: &str = "track";
+    pub const CONTROL_PREFIX: &str = "on_";
+    pub const LOOP_PREFIX: &str = "loop_";
+}

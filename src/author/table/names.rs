@@ -1,0 +1,44 @@
+//! Numbers distinct strings in the order of their arrival, at a few bytes each beyond their text.
+
+use std::hash::{BuildHasher, RandomState};
+
+use hashbrown::HashTable;
+
+#[derive(Default)]
+pub(super) struct Names {
+    text: String,
+    ends: Vec<usize>,
+    table: HashTable<u32>,
+    hasher: RandomState,
+}
+
+impl Names {
+    pub(super) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(super) fn get(&self, number: u32) -> &str {
+        slice(&self.text, &self.ends, number)
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<u32> {
+        self.table.find(self.hasher.hash_one(name), |&number| self.get(number) == name).copied()
+    }
+
+    /// The name must be new.
+    pub(super) fn add(&mut self, name: &str) -> u32 {
+        let number = self.ends.len() as u32;
+        self.text.push_str(name);
+        self.ends.push(self.text.len());
+        let Self { text, ends, table, hasher } = self;
+        table.insert_unique(hasher.hash_one(name), number, |&other| {
+            hasher.hash_one(slice(text, ends, other))
+        });
+        number
+    }
+}
+
+fn slice<'a>(text: &'a str, ends: &[usize], number: u32) -> &'a str {
+    let start = number.checked_sub(1).map_or(0, |previous| ends[previous as usize]);
+    &text[start..ends[number as usize]]
+}

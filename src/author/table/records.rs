@@ -1,0 +1,179 @@
+//! Finds a table's header and its separator, and splits the rows after it into cells.
+//!
+//! The `csv` crate is not used for this: it takes a quote after a space as text, accepts a quote
+//! that is never closed, and has no bound on a row's length.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::columns::heading;
+use super::header;
+use crate::text::{self, Lines, MAX_LINE_BYTES, spreadsheet};
+
+const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+const MOST_TITLE_LINES: usize = 100;
+
+#[derive(Default)]
+pub(super) struct Record {
+    /// The line on which it starts.
+    pub line: u64,
+    text: String,
+    cells: Vec<Range<usize>>,
+    in_quotes: bool,
+}
+
+impl Record {
+    /// Trimmed. A short row has empty cells at its end.
+    pub(super) fn cell(&self, column: usize) -> &str {
+        self.cells
+            .get(column)
+            .map_or("", |range| spreadsheet::unguard(text::trim(&self.text[range.clone()])))
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.cells.len()).map(|column| self.cell(column))
+    }
+
+    fn start(&mut self, line: u64) {
+        self.line = line;
+        self.text.clear();
+        self.cells.clear();
+        self.in_quotes = false;
+    }
+
+    /// Adds a line. If it ends inside quotes, the last cell goes on in the next one.
+    fn add_line(&mut self, line: &str, separator: char) {
+        let mut start = 0;
+        if self.in_quotes {
+            start = self.cells.pop().map_or(0, |cell| cell.start);
+            self.text.push('\n');
+        }
+        let mut blank = !self.in_quotes;
+        let mut chars = line.chars().peekable();
+        while let Some(c) = chars.next() {
+            match c {
+                '"' if self.in_quotes && chars.next_if_eq(&'"').is_some() => self.text.push('"'),
+                '"' if self.in_quotes || blank => {
+                    (self.in_quotes, blank) = (!self.in_quotes, false)
+                }
+                _ if c == separator && !self.in_quotes => {
+                    self.cells.push(start..self.text.len());
+                    (start, blank) = (self.text.len(), true);
+                }
+                _ => {
+                    self.text.push(c);
+                    blank &= c.is_whitespace() || c == '\u{feff}';
+                }
+            }
+        }
+        self.cells.push(start..self.text.len());
+    }
+
+    fn has_state(&self) -> bool {
+        self.cells().any(|cell| heading(cell) == header::STATE)
+    }
+
+    fn has_control(&self) -> bool {
+        self.cells().any(|cell| heading(cell).starts_with(header::CONTROL_PREFIX))
+    }
+}
+
+pub(super) struct Records {
+    lines: Lines,
+    line: String,
+    pub separator: char,
+    pub header: Record,
+}
+
+impl Records {
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        if !path.metadata()?.is_file() {
+            bail!("is not a plain file, which a state table must be");
+        }
+        let mut lines = Lines::open(path)?;
+        let (mut line, mut header) = (String::new(), Record::default());
+        let mut separators = SEPARATORS.to_vec();
+        let (mut near_miss, mut titles) = (None, 0);
+        while titles <= MOST_TITLE_LINES && read_line(&mut lines, &mut line)? {
+            if let Some(declared) = declared_separator(&line) {
+                separators.insert(0, declared);
+            }
+            for &separator in &separators {
+                header.start(lines.number());
+                header.add_line(&line, separator);
+                match (header.has_state(), header.has_control()) {
+                    (true, true) => {
+                        return Self { lines, line, separator, header }.with_whole_header();
+                    }
+                    (true, false) => {
+                        near_miss = Some((header.line, "no control column, such as on_none"))
+                    }
+                    (false, true) => {
+                        near_miss = near_miss.or(Some((header.line, "no state column")))
+                    }
+                    (false, false) => {}
+                }
+            }
+            titles +=
+                usize::from(!line.chars().all(|c| c.is_whitespace() || separators.contains(&c)));
+        }
+        match near_miss {
+            Some((line, lack)) => bail!("line {line}: the header has {lack}"),
+            None => bail!(
+                "has no header: a line with a state column and a control column, such as state,on_none"
+            ),
+        }
+    }
+
+    /// Reads the next row that is neither empty nor the header over again. False at the end.
+    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool> {
+        while self.lines.read(&mut self.line)? {
+            record.start(self.lines.number());
+            record.add_line(&self.line, self.separator);
+            self.finish_quotes(record)?;
+            if record.cells().any(|cell| !cell.is_empty())
+                && !record.cells().eq(self.header.cells())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn with_whole_header(mut self) -> Result<Self> {
+        let mut header = std::mem::take(&mut self.header);
+        self.finish_quotes(&mut header)?;
+        Ok(Self { header, ..self })
+    }
+
+    fn finish_quotes(&mut self, record: &mut Record) -> Result<()> {
+        while record.in_quotes {
+            if record.text.len() > MAX_LINE_BYTES || !self.lines.read(&mut self.line)? {
+                bail!(
+                    "line {}, column {}: a quote opens here and is not closed",
+                    record.line,
+                    record.cells.len()
+                );
+            }
+            record.add_line(&self.line, self.separator);
+        }
+        Ok(())
+    }
+}
+
+fn read_line(lines: &mut Lines, line: &mut String) -> Result<bool> {
+    match lines.read(line) {
+        Err(error) if lines.number() == 1 && error.kind() == std::io::ErrorKind::InvalidData => {
+            bail!("{error}; if it is a workbook, save it as CSV")
+        }
+        result => Ok(result?),
+    }
+}
+
+/// Excel's `sep=;` line.
+fn declared_separator(line: &str) -> Option<char> {
+    let (key, value) = line.trim_start_matches([' ', '"']).split_once('=')?;
+    key.eq_ignore_ascii_case("sep").then(|| value.chars().next())?
+}

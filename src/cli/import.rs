@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::info::Summary;
+use super::{Terminal, print_json};
+use crate::author::import::{Options, import};
+use crate::pack::{FrameRate, Pack};
+
+/// Make a pack from a state table and the frames and sounds that it names
+#[derive(clap::Args)]
+pub(super) struct Import {
+    /// The state table, as CSV
+    table: PathBuf,
+    /// The pack to write, such as game.muto
+    #[arg(short, long, value_name = "PACK")]
+    output: PathBuf,
+    /// States per second: 25, 29.97 or 30000/1001, for example
+    #[arg(long, default_value = "30", value_name = "N")]
+    fps: FrameRate,
+    /// The game's title [default: the pack's name]
+    #[arg(long)]
+    title: Option<String>,
+    /// Who made it, and under what licence
+    #[arg(long)]
+    credits: Option<String>,
+    /// Replace the pack if it exists
+    #[arg(long)]
+    force: bool,
+    /// Print the new pack's summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Import {
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        terminal.catch_interrupts();
+        let options =
+            Options { fps: self.fps, title: self.title, credits: self.credits, force: self.force };
+        import(&self.table, &self.output, options, terminal)?;
+        terminal.clear();
+        let summary = Summary::of(&Pack::open(&self.output)?)?;
+        terminal.say(&format!("Wrote {}: {}", self.output.display(), summary.in_brief()));
+        if self.json { print_json(&summary) } else { Ok(()) }
+    }
+}

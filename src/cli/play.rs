@@ -1,0 +1,101 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Terminal;
+use crate::pack::limits;
+
+/// Play a pack in a window
+///
+/// Any press starts the run. Arrows and WASD hold left, right, up and down; Space and the digits
+/// hold other controls. The mouse and touch work too.
+///
+/// Esc or P pauses, R restarts, F or F11 switches fullscreen, and Ctrl+Q quits (Q alone, outside a run).
+#[derive(clap::Args)]
+pub(super) struct Play {
+    /// The pack's folder
+    pack: PathBuf,
+    /// The window's size in pixels [default: to suit the frames]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
+    /// Start in fullscreen
+    #[arg(long)]
+    fullscreen: bool,
+    /// Steer by this controls file, starting at once
+    #[arg(long, value_name = "FILE")]
+    controls: Option<PathBuf>,
+    /// Write the latest run's controls, for `replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Write a CSV row for each state shown
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// Quit when the run ends
+    #[arg(long)]
+    exit_at_end: bool,
+    /// Replace files that exist
+    #[arg(long)]
+    force: bool,
+    /// On quitting, print the counts of states, late frames and corrupt frames as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Play {
+    #[cfg(feature = "player")]
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        use super::output::{check_distinct, check_file};
+        use crate::job::Progress;
+        use crate::text::counted;
+
+        crate::app::quieten_drivers();
+        let pack = crate::pack::Pack::open(&self.pack)?;
+        pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
+        let script = self
+            .controls
+            .as_ref()
+            .map(|path| super::read_script(path, &pack, terminal))
+            .transpose()?;
+        check_distinct(&[self.controls.as_deref(), self.record.as_deref(), self.log.as_deref()])?;
+        self.record.iter().chain(&self.log).try_for_each(|path| check_file(path, self.force))?;
+        terminal.catch_interrupts();
+        let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
+        let totals = crate::app::play(
+            pack,
+            crate::app::Options { size, fullscreen, script, record, log, exit_at_end },
+            terminal,
+        )?;
+        if let Some(cause) = &totals.first_damage {
+            terminal.warning(&format!("a corrupt frame was replaced by the one before; `mutoscope verify` lists them all: {cause}"));
+        }
+        terminal.say(&format!(
+            "Showed {}: {} late, {} corrupt",
+            counted(totals.states, "state"),
+            totals.late,
+            totals.corrupt
+        ));
+        if self.json { super::print_json(&totals) } else { Ok(()) }
+    }
+
+    #[cfg(not(feature = "player"))]
+    pub(super) fn run(self, _: &Terminal) -> Result<()> {
+        anyhow::bail!(
+            "this build has no window; use `mutoscope replay`, or build with the default features"
+        )
+    }
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| {
+        text.trim().parse().ok().filter(|side| (1..=limits::FRAME_SIDE).contains(side))
+    };
+    let size = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| {
+        format!(
+            "a size is WIDTHxHEIGHT, such as 1280x720, with each side from 1 to {}",
+            limits::FRAME_SIDE
+        )
+    })
+}

@@ -1,0 +1,99 @@
+//! Progress and messages on stderr, and Ctrl-C.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::job::{Interrupted, Progress};
+
+/// How often a log, which cannot redraw a bar, gets a line of progress.
+const LOG_INTERVAL: Duration = Duration::from_secs(2);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+pub(super) struct Terminal {
+    bar: ProgressBar,
+    is_log: bool,
+    started: Instant,
+    /// Intervals since the start, when a line last went to the log.
+    logged: AtomicU64,
+}
+
+impl Terminal {
+    pub(super) fn new() -> Self {
+        Self {
+            bar: ProgressBar::no_length(),
+            is_log: !io::stderr().is_terminal(),
+            started: Instant::now(),
+            logged: AtomicU64::new(0),
+        }
+    }
+
+    pub(super) fn say(&self, message: &str) {
+        let _ = self.bar.suspend(|| writeln!(io::stderr(), "{message}"));
+    }
+
+    pub(super) fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    /// From now on the first Ctrl-C lets the command clean up, and the second ends it at once.
+    pub(super) fn catch_interrupts(&self) {
+        static HANDLER: Once = Once::new();
+        HANDLER.call_once(|| {
+            let _ = ctrlc::set_handler(|| {
+                if INTERRUPTED.swap(true, Relaxed) {
+                    std::process::exit(130);
+                }
+            });
+        });
+    }
+
+    fn log_now_and_then(&self) {
+        let interval = self.started.elapsed().as_secs() / LOG_INTERVAL.as_secs();
+        if self.logged.fetch_max(interval, Relaxed) < interval {
+            let total = self.bar.length().map(|total| format!(" of {total}")).unwrap_or_default();
+            self.say(&format!("{}: {}{total}", self.bar.message(), self.bar.position()));
+        }
+    }
+}
+
+impl Progress for Terminal {
+    fn stage(&self, name: &str, total: Option<u64>) {
+        self.catch_interrupts();
+        let template = match total {
+            Some(_) => "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left",
+            None => "{msg} {human_pos}",
+        };
+        self.bar.set_style(
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
+        self.bar.set_message(name.to_owned());
+        match total {
+            Some(total) => self.bar.set_length(total),
+            None => self.bar.unset_length(),
+        }
+        self.bar.reset();
+    }
+
+    fn advance(&self, steps: u64) -> Result<(), Interrupted> {
+        if steps > 0 {
+            self.bar.inc(steps);
+            if self.is_log {
+                self.log_now_and_then();
+            }
+        }
+        if INTERRUPTED.load(Relaxed) { Err(Interrupted) } else { Ok(()) }
+    }
+
+    fn notice(&self, message: &str) {
+        self.say(&format!("note: {message}"));
+    }
+
+    fn warning(&self, message: &str) {
+        self.say(&format!("warning: {message}"));
+    }
+}

@@ -1,0 +1,205 @@
+//! Uploads a frame's planes and draws them, letterboxed, with shaders/present.wgsl.
+
+use super::device::Gpu;
+use crate::media::planes::{Plane, Planes};
+
+pub(super) struct Presenter {
+    layout: wgpu::BindGroupLayout,
+    plain: wgpu::RenderPipeline,
+    shrunk: wgpu::RenderPipeline,
+    sampler: wgpu::Sampler,
+    uniform: wgpu::Buffer,
+    /// Stands in for both chroma planes of a grey picture.
+    neutral: Plane,
+    uploaded: Option<Uploaded>,
+}
+
+struct Uploaded {
+    textures: [wgpu::Texture; 3],
+    bindings: wgpu::BindGroup,
+    size: [u32; 2],
+    chroma_cover: [f32; 2],
+}
+
+impl Presenter {
+    pub(super) fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        let device = &gpu.device;
+        let layout = binding_layout(device);
+        let module = device.create_shader_module(wgpu::include_wgsl!("../../shaders/present.wgsl"));
+        let filter = wgpu::FilterMode::Linear;
+        Self {
+            plain: pipeline(device, &layout, &module, "plain", format),
+            shrunk: pipeline(device, &layout, &module, "shrunk", format),
+            layout,
+            sampler: device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: filter,
+                min_filter: filter,
+                ..Default::default()
+            }),
+            uniform: device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size: size_of::<[f32; 4]>() as u64,
+                usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            }),
+            neutral: Plane { width: 1, height: 1, stride: 1, step: [1.0; 2], samples: vec![128] },
+            uploaded: None,
+        }
+    }
+
+    pub(super) fn upload(&mut self, gpu: &Gpu, picture: &Planes) {
+        let planes = [0, 1, 2].map(|at| picture.planes.get(at).unwrap_or(&self.neutral));
+        let fits = |uploaded: &Uploaded| {
+            uploaded
+                .textures
+                .iter()
+                .zip(planes)
+                .all(|(texture, plane)| texture.size() == extent(plane))
+        };
+        let (textures, bindings) = match self.uploaded.take().filter(fits) {
+            Some(uploaded) => (uploaded.textures, uploaded.bindings),
+            None => self.allocate(gpu, planes),
+        };
+        for (texture, plane) in textures.iter().zip(planes) {
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset: 0,
+                bytes_per_row: Some(plane.stride as u32),
+                rows_per_image: None,
+            };
+            gpu.queue.write_texture(texture.as_image_copy(), &plane.samples, layout, extent(plane));
+        }
+        let (size, chroma) = ([picture.width as u32, picture.height as u32], planes[1]);
+        let samples = [chroma.width, chroma.height];
+        let chroma_cover =
+            [0, 1].map(|axis| size[axis] as f32 / (samples[axis] as f32 * chroma.step[axis]));
+        self.uploaded = Some(Uploaded { textures, bindings, size, chroma_cover });
+    }
+
+    pub(super) fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, target: [u32; 2]) {
+        let Some(Uploaded { bindings, size, chroma_cover, .. }) = &self.uploaded else { return };
+        let [left, top, width, height] = letterbox(*size, target).map(|pixels| pixels as f32);
+        let uniform = [chroma_cover[0], chroma_cover[1], 0.25 / width, 0.25 / height];
+        gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
+        pass.set_viewport(left, top, width, height, 0.0, 1.0);
+        pass.set_pipeline(if size[0] as f32 > 2.0 * width { &self.shrunk } else { &self.plain });
+        pass.set_bind_group(0, bindings, &[]);
+        pass.draw(0..4, 0..1);
+    }
+
+    fn allocate(&self, gpu: &Gpu, planes: [&Plane; 3]) -> ([wgpu::Texture; 3], wgpu::BindGroup) {
+        let textures = planes.map(|plane| {
+            gpu.device.create_texture(&wgpu::TextureDescriptor {
+                label: Some("frame"),
+                size: extent(plane),
+                mip_level_count: 1,
+                sample_count: 1,
+                dimension: wgpu::TextureDimension::D2,
+                format: wgpu::TextureFormat::R8Unorm,
+                usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
+                view_formats: &[],
+            })
+        });
+        let views = textures.each_ref().map(|texture| texture.create_view(&Default::default()));
+        let resources =
+            [self.uniform.as_entire_binding(), wgpu::BindingResource::Sampler(&self.sampler)];
+        let resources =
+            resources.into_iter().chain(views.iter().map(wgpu::BindingResource::TextureView));
+        let entries: Vec<_> = (0..)
+            .zip(resources)
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
+        let bindings = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &self.layout,
+            entries: &entries,
+        });
+        (textures, bindings)
+    }
+}
+
+/// The largest centred area with the picture's shape, in whole pixels: left, top, width and height.
+pub(super) fn letterbox(picture: [u32; 2], target: [u32; 2]) -> [u32; 4] {
+    let scale = (f64::from(target[0]) / f64::from(picture[0]))
+        .min(f64::from(target[1]) / f64::from(picture[1]));
+    let [width, height] = [0, 1]
+        .map(|axis| ((f64::from(picture[axis]) * scale).round() as u32).max(1).min(target[axis]));
+    [(target[0] - width) / 2, (target[1] - height) / 2, width, height]
+}
+
+fn extent(plane: &Plane) -> wgpu::Extent3d {
+    wgpu::Extent3d {
+        width: plane.width as u32,
+        height: plane.height as u32,
+        depth_or_array_layers: 1,
+    }
+}
+
+fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let uniform = wgpu::BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Uniform,
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    };
+    let plane = wgpu::BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable: true },
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    };
+    let types = [
+        uniform,
+        wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+        plane,
+        plane,
+        plane,
+    ];
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::FRAGMENT,
+        ty,
+        count: None,
+    };
+    let entries: Vec<_> = (0..).zip(types).map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &entries,
+    })
+}
+
+fn pipeline(
+    device: &wgpu::Device,
+    layout: &wgpu::BindGroupLayout,
+    module: &wgpu::ShaderModule,
+    fragment: &str,
+    format: wgpu::TextureFormat,
+) -> wgpu::RenderPipeline {
+    let constants = [("TARGET_IS_SRGB", f64::from(u8::from(format.is_srgb())))];
+    let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        bind_group_layouts: &[Some(layout)],
+        ..Default::default()
+    });
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some(fragment),
+        layout: Some(&layout),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some("vertex"),
+            compilation_options: options.clone(),
+            buffers: &[],
+        },
+        primitive: wgpu::PrimitiveState {
+            topology: wgpu::PrimitiveTopology::TriangleStrip,
+            ..Default::default()
+        },
+        depth_stencil: None,
+        multisample: Default::default(),
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: Some(fragment),
+            compilation_options: options,
+            targets: &[Some(format.into())],
+        }),
+        multiview_mask: None,
+        cache: None,
+    })
+}

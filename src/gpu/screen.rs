@@ -1,0 +1,112 @@
+//! A window's swap chain, with the picture and the overlay that go on it.
+
+use anyhow::{Context, Result};
+
+use super::device::{Gpu, black_pass};
+use super::overlay::Overlay;
+use super::presenter::Presenter;
+use crate::media::planes::Planes;
+
+pub(crate) struct Screen {
+    /// Declared before the surface, so that it is dropped first.
+    buffer: Option<wgpu::SurfaceTexture>,
+    surface: wgpu::Surface<'static>,
+    config: wgpu::SurfaceConfiguration,
+    needs_configuring: bool,
+    presenter: Presenter,
+    overlay: Overlay,
+    gpu: Gpu,
+}
+
+impl Screen {
+    pub(crate) fn new(
+        display: impl wgpu::wgt::WgpuHasDisplayHandle,
+        window: impl Into<wgpu::SurfaceTarget<'static>>,
+        [width, height]: [u32; 2],
+    ) -> Result<Self> {
+        let instance = wgpu::Instance::new(
+            wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(display)),
+        );
+        let surface = instance.create_surface(window).context(
+            "no graphics driver can draw in the window; install one (on Debian or Ubuntu, mesa-vulkan-drivers), or use `mutoscope replay`",
+        )?;
+        let gpu = Gpu::new(&instance, Some(&surface))?;
+        let mut config = surface
+            .get_default_config(&gpu.adapter, width, height)
+            .context("the graphics adapter cannot draw in the window")?;
+        // JPEG is already sRGB-encoded, so a plain 8-bit target saves decoding and encoding it again.
+        let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm];
+        let formats = surface.get_capabilities(&gpu.adapter).formats;
+        config.format =
+            formats.into_iter().find(|format| plain.contains(format)).unwrap_or(config.format);
+        config.present_mode = wgpu::PresentMode::Fifo;
+        config.desired_maximum_frame_latency = 1;
+        let (presenter, overlay) =
+            (Presenter::new(&gpu, config.format), Overlay::new(&gpu, config.format));
+        gpu.check()?;
+        Ok(Self { buffer: None, surface, config, needs_configuring: true, presenter, overlay, gpu })
+    }
+
+    pub(crate) fn is_software(&self) -> bool {
+        self.gpu.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    pub(crate) fn size(&self) -> [u32; 2] {
+        [self.config.width, self.config.height]
+    }
+
+    pub(crate) fn resize(&mut self, size: [u32; 2]) {
+        let size = size.map(|side| side.min(self.gpu.device.limits().max_texture_dimension_2d));
+        if size != self.size() {
+            [self.config.width, self.config.height] = size;
+            self.buffer = None;
+            self.needs_configuring = true;
+        }
+    }
+
+    pub(crate) fn has_buffer(&self) -> bool {
+        self.buffer.is_some()
+    }
+
+    /// Waits for the display to hand back a buffer. There is none while the window is hidden.
+    pub(crate) fn acquire(&mut self) -> Result<()> {
+        use wgpu::CurrentSurfaceTexture::{
+            Lost, Occluded, Outdated, Suboptimal, Success, Timeout, Validation,
+        };
+        if self.size().contains(&0) {
+            return Ok(());
+        }
+        if std::mem::take(&mut self.needs_configuring) {
+            self.surface.configure(&self.gpu.device, &self.config);
+            self.gpu.check()?;
+        }
+        match self.surface.get_current_texture() {
+            // A resize, which is what makes a buffer suboptimal, arrives as an event of its own.
+            Success(buffer) | Suboptimal(buffer) => self.buffer = Some(buffer),
+            Outdated | Lost => self.needs_configuring = true,
+            Timeout | Occluded | Validation => {}
+        }
+        self.gpu.check()
+    }
+
+    pub(crate) fn upload(&mut self, picture: &Planes) {
+        self.presenter.upload(&self.gpu, picture);
+    }
+
+    pub(crate) fn repaint_overlay(&mut self, scale: f32, paint: impl Fn(&egui::Painter)) {
+        self.overlay.repaint(&self.gpu, self.size(), scale, paint);
+    }
+
+    /// Draws into the buffer in hand, and gives it to the display.
+    pub(crate) fn present(&mut self) -> Result<()> {
+        let Some(buffer) = self.buffer.take() else { return Ok(()) };
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let mut pass = black_pass(&mut encoder, &buffer.texture.create_view(&Default::default()));
+        self.presenter.draw(&self.gpu, &mut pass, self.size());
+        self.overlay.draw(&mut pass, self.size());
+        drop(pass);
+        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.queue.present(buffer);
+        self.gpu.check()
+    }
+}

@@ -1,0 +1,36 @@
+//! How a long job tells its caller what it is doing, and learns that it should stop.
+
+pub(crate) trait Progress: Sync {
+    /// Starts a stage of `total` steps, if their number is known.
+    fn stage(&self, name: &str, total: Option<u64>);
+
+    /// Counts finished steps. Fails once the user has asked to stop.
+    fn advance(&self, steps: u64) -> Result<(), Interrupted>;
+
+    /// Something that the user should know, but that does not stop the job.
+    fn notice(&self, message: &str);
+
+    /// A notice that the user may have to act on.
+    fn warning(&self, message: &str);
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
+pub(crate) struct Interrupted;
+
+/// Reports nothing and never stops a job.
+#[cfg(test)]
+pub(crate) struct Unwatched;
+
+#[cfg(test)]
+impl Progress for Unwatched {
+    fn stage(&self, _: &str, _: Option<u64>) {}
+
+    fn advance(&self, _: u64) -> Result<(), Interrupted> {
+        Ok(())
+    }
+
+    fn notice(&self, _: &str) {}
+
+    fn warning(&self, _: &str) {}
+}

@@ -1,0 +1,42 @@
+//! Mutoscope plays games whose every frame was rendered beforehand.
+//!
+//! A game is a [`Pack`]: a graph of states, in which a control picks the next state and each state
+//! has a picture.
+//!
+//! ```
+//! use mutoscope::{Outcome, Pack};
+//!
+//! let pack = Pack::open("tests/fixtures/format-1.muto")?;
+//! let mut state = pack.start();
+//! while pack.outcome(state)?.is_none() {
+//!     state = pack.next(state, 0)?;
+//! }
+//! assert_eq!(pack.name(state)?, "goal");
+//! assert_eq!(pack.outcome(state)?, Some(Outcome::Win));
+//! # Ok::<(), mutoscope::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+#![cfg_attr(
+    not(feature = "player"),
+    expect(dead_code, reason = "only the window drives pacing and input")
+)]
+
+#[cfg(feature = "player")]
+mod app;
+mod author;
+mod cli;
+#[cfg(feature = "player")]
+mod gpu;
+mod job;
+mod measure;
+mod media;
+mod pack;
+mod play;
+mod replay;
+mod text;
+
+/// The binary's entry point. It is no part of the library's interface.
+#[doc(hidden)]
+pub use cli::main as run_command_line;
+pub use pack::{Error, FrameRate, Outcome, Pack, State};

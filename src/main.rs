@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    mutoscope::run_command_line()
+}

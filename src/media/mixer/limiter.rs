@@ -1,0 +1,54 @@
+//! A look-ahead limiter. It turns the whole mix down before a peak arrives, and never bends a wave.
+
+use super::Stereo;
+
+/// 4 ms: the gain comes down over this long, and the mix is delayed by as much.
+pub(crate) const LOOKAHEAD: usize = 192;
+const CEILING: f32 = 0.97;
+/// 250 ms, so the gain stays still between the peaks of low notes, and of the beats between them.
+const HOLD: u32 = 12_000;
+/// About 20 dB a second.
+const RELEASE: f32 = 1.000_05;
+
+pub(super) struct Limiter {
+    delayed: [Stereo; LOOKAHEAD],
+    gains: [f32; LOOKAHEAD],
+    gain_sum: f64,
+    at: usize,
+    gain: f32,
+    /// The most gain that the peaks allow in this stretch of `HOLD` samples, and in the last.
+    allowed: [f32; 2],
+    age: u32,
+}
+
+impl Limiter {
+    pub(super) fn new() -> Self {
+        Self {
+            delayed: [[0.0; 2]; LOOKAHEAD],
+            gains: [1.0; LOOKAHEAD],
+            gain_sum: LOOKAHEAD as f64,
+            at: 0,
+            gain: 1.0,
+            allowed: [1.0; 2],
+            age: 0,
+        }
+    }
+
+    pub(super) fn process(&mut self, input: Stereo) -> Stereo {
+        // A damaged sound can hold any float.
+        let input = input.map(|sample| if sample.abs() < 1e4 { sample } else { 0.0 });
+        let allowed = CEILING / input[0].abs().max(input[1].abs());
+        self.allowed[0] = self.allowed[0].min(allowed);
+        self.gain = (self.gain * RELEASE).min(self.allowed[0]).min(self.allowed[1]);
+        self.age = (self.age + 1) % HOLD;
+        if self.age == 0 {
+            self.allowed = [1.0, self.allowed[0]];
+        }
+        self.gain_sum += f64::from(self.gain)
+            - f64::from(std::mem::replace(&mut self.gains[self.at], self.gain));
+        let output = std::mem::replace(&mut self.delayed[self.at], input);
+        self.at = (self.at + 1) % LOOKAHEAD;
+        let gain = (self.gain_sum / LOOKAHEAD as f64) as f32;
+        output.map(|sample| sample * gain)
+    }
+}

@@ -1,0 +1,55 @@
+//! What there is to show for a frame number.
+
+use super::jpeg;
+use super::planes::Planes;
+use crate::pack::{FrameReader, Pack};
+
+const PLACEHOLDER_SIZE: [u32; 2] = [640, 360];
+
+/// Why a frame has no picture of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Absent {
+    /// No tier holds it yet. The placeholder stands in.
+    NotRendered,
+    /// With the file and the cause. The picture before it stands in, marked.
+    Damaged(String),
+}
+
+pub(crate) fn load(
+    pack: &Pack,
+    reader: &mut FrameReader,
+    frame: u32,
+    out: &mut Planes,
+) -> Result<(), Absent> {
+    match reader.read(pack, frame) {
+        Ok(Some(bytes)) => jpeg::decode_frame(bytes, out).map_err(|cause| {
+            Absent::Damaged(format!("{}: frame {frame}: {cause}", pack.path().display()))
+        }),
+        Ok(None) => Err(Absent::NotRendered),
+        Err(error) => Err(Absent::Damaged(error.to_string())),
+    }
+}
+
+/// Dark stripes and a crossed-out box, at the size of the pack's frames.
+pub(crate) fn placeholder(pack: &Pack) -> Planes {
+    let size = pack
+        .tiers()
+        .first()
+        .map_or(PLACEHOLDER_SIZE, |tier| [tier.listing.width, tier.listing.height]);
+    let [width, height] = size.map(|side| side as usize);
+    let unit = (width.min(height) / 12).max(1);
+    let shade = |x: usize, y: usize| {
+        let (dx, dy) = (x.abs_diff(width / 2), y.abs_diff(height / 2));
+        let on_mark = dx.max(dy) <= unit && (unit - dx.max(dy)).min(dx.abs_diff(dy)) <= unit / 12;
+        match (on_mark, (x + y) / unit % 2) {
+            (true, _) => 120,
+            (false, 0) => 28,
+            (false, _) => 40,
+        }
+    };
+    Planes::grey(
+        width,
+        height,
+        (0..width * height).map(|at| shade(at % width, at / width)).collect(),
+    )
+}

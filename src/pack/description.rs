@@ -1,0 +1,54 @@
+//! The graph's `about` section: its counts, and what its columns mean.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Description {
+    pub states: u32,
+    pub controls: u32,
+    /// Frame numbers run from zero up to this.
+    pub frames: u32,
+    pub sounds: u32,
+    /// Identifies the dynamics: the edges and the outcomes.
+    pub hash: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
+    /// The sounds that play as loops.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loops: Vec<u32>,
+    /// The names of a state table's text columns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub game: Option<GameName>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub kind: Kind,
+    pub visible: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Continuous,
+    Discrete,
+    Timer,
+    Clock,
+}
+
+/// The game that a graph was tabulated from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct GameName {
+    pub name: Option<String>,
+    pub version: Option<String>,
+}
+
+impl std::fmt::Display for GameName {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.name.as_deref().unwrap_or("unnamed"))?;
+        self.version.iter().try_for_each(|version| write!(f, ", version {version}"))
+    }
+}

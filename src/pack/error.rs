@@ -1,0 +1,67 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::FORMAT_VERSION;
+
+/// Why a pack could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The operating system refused.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's reason.
+        cause: io::Error,
+    },
+    /// A file is damaged, or holds what the format does not allow.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    Invalid {
+        /// The file or folder.
+        path: PathBuf,
+        /// The place in it, and what is wrong there.
+        cause: String,
+    },
+    /// A later release wrote the pack.
+    #[error(
+        "{}: format version {version} is newer than this Mutoscope reads ({FORMAT_VERSION}); update Mutoscope",
+        path.display()
+    )]
+    #[non_exhaustive]
+    NewerFormat {
+        /// The file that names the version.
+        path: PathBuf,
+        /// The version that it names.
+        version: u64,
+    },
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn invalid(path: &Path, cause: impl Into<String>) -> Self {
+        Self::Invalid { path: path.to_owned(), cause: cause.into() }
+    }
+
+    pub(super) fn check_version(path: &Path, version: u64) -> Result<()> {
+        match version {
+            0 => Err(Self::invalid(path, "there is no format version 0")),
+            _ if version <= FORMAT_VERSION.into() => Ok(()),
+            _ => Err(Self::NewerFormat { path: path.to_owned(), version }),
+        }
+    }
+}
+
+/// Names the file in an I/O error.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::Io { path: path.to_owned(), cause })
+    }
+}

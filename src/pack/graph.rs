@@ -1,0 +1,323 @@
+//! Reads `graph.bin`. Opening touches only headers, so each value is checked where it is used.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::container::{Array, Container};
+use super::description::Description;
+use super::error::{Error, Result};
+use super::limits;
+use super::storage::{Folder, GRAPH};
+
+pub(super) const MAGIC: &[u8; 8] = b"MUTOGRPH";
+
+/// Section tags. A list takes two sections: where each row ends, and the items.
+pub(super) mod tag {
+    pub const ABOUT: &str = "about";
+    pub const EDGES: &str = "edges";
+    pub const OUTCOMES: &str = "outcomes";
+    pub const FRAMES: &str = "frames";
+    pub const VALUES: &str = "values";
+    pub const TRACKS: &str = "tracks";
+    pub const NAMES: [&str; 2] = ["names.i", "names"];
+    pub const SOURCES: [&str; 2] = ["source.i", "source"];
+    pub const NOTES: [&str; 2] = ["notes.i", "notes"];
+    pub const SHOTS: [&str; 2] = ["shots.i", "shots"];
+    pub const GAINS: [&str; 2] = ["gains.i", "gains"];
+}
+
+/// A state of one pack's graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct State(pub(crate) u32);
+
+impl State {
+    pub(crate) const START: Self = Self(0);
+
+    /// Its position among the pack's states. The start is 0.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// How a run ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The player won.
+    Win,
+    /// The player lost.
+    Lose,
+}
+
+impl Outcome {
+    pub(super) fn code(outcome: Option<Self>) -> u8 {
+        match outcome {
+            None => 0,
+            Some(Self::Win) => 1,
+            Some(Self::Lose) => 2,
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Win => "win",
+            Self::Lose => "lose",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LoopGain {
+    pub sound: u32,
+    pub gain: f32,
+}
+
+/// Where a soundtrack stands at a state.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct TrackPosition {
+    pub sound: u32,
+    reserved: u32,
+    pub seconds: f64,
+}
+
+impl TrackPosition {
+    pub(super) const NONE: Self = Self::new(u32::MAX, 0.0);
+
+    pub(crate) const fn new(sound: u32, seconds: f64) -> Self {
+        Self { sound, reserved: 0, seconds }
+    }
+}
+
+/// What is heard at a state.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cues<'a> {
+    pub shots: &'a [u32],
+    pub gains: &'a [LoopGain],
+    pub track: Option<TrackPosition>,
+}
+
+struct List<T> {
+    ends: Array<u64>,
+    items: Array<T>,
+}
+
+pub(crate) struct Graph {
+    file: Container,
+    about: Description,
+    edges: Array<u32>,
+    outcomes: Array<u8>,
+    frames: Array<u32>,
+    values: Option<Array<f64>>,
+    tracks: Option<Array<TrackPosition>>,
+    names: Option<List<u8>>,
+    sources: Option<List<u8>>,
+    notes: Option<List<u8>>,
+    shots: Option<List<u32>>,
+    gains: Option<List<LoopGain>>,
+}
+
+impl Graph {
+    pub(super) fn open(folder: &Folder) -> Result<Self> {
+        let file = Container::open(folder.map(GRAPH)?, MAGIC)?;
+        let about = read_description(&file)?;
+        let states = about.states as usize;
+        let values = Some(states.saturating_mul(about.variables.len()));
+        Ok(Self {
+            edges: file
+                .require(tag::EDGES, Some(states.saturating_mul(about.controls as usize)))?,
+            outcomes: file.require(tag::OUTCOMES, Some(states))?,
+            frames: file.require(tag::FRAMES, Some(states))?,
+            values: match about.variables.len() {
+                0 => None,
+                _ => Some(file.require(tag::VALUES, values)?),
+            },
+            tracks: file.find(tag::TRACKS, Some(states))?,
+            names: find_list(&file, tag::NAMES, states)?,
+            sources: find_list(&file, tag::SOURCES, states)?,
+            notes: find_list(&file, tag::NOTES, states.saturating_mul(about.notes.len()))?,
+            shots: find_list(&file, tag::SHOTS, states)?,
+            gains: find_list(&file, tag::GAINS, states)?,
+            file,
+            about,
+        })
+    }
+
+    pub(crate) fn about(&self) -> &Description {
+        &self.about
+    }
+
+    pub(crate) fn states(&self) -> impl ExactSizeIterator<Item = State> + use<> {
+        (0..self.about.states).map(State)
+    }
+
+    pub(crate) fn control_count(&self) -> usize {
+        self.about.controls as usize
+    }
+
+    /// The stored edge, whether or not the state has an outcome.
+    pub(crate) fn edge(&self, state: State, control: usize) -> Result<State> {
+        match self.row(&self.edges, state, self.control_count())?.get(control) {
+            Some(&target) if target < self.about.states => Ok(State(target)),
+            Some(target) => {
+                Err(self
+                    .fault(state, format!("an edge leads to state {target}, which does not exist")))
+            }
+            None => Err(self.fault(state, format!("there is no control {control}"))),
+        }
+    }
+
+    /// Where a control leads. An outcome ends the run, so nothing leads out of one.
+    pub(crate) fn next(&self, state: State, control: usize) -> Result<State> {
+        let target = self.edge(state, control)?;
+        Ok(if self.outcome(state)?.is_some() { state } else { target })
+    }
+
+    pub(crate) fn outcome(&self, state: State) -> Result<Option<Outcome>> {
+        match self.row(&self.outcomes, state, 1)?[0] {
+            0 => Ok(None),
+            1 => Ok(Some(Outcome::Win)),
+            2 => Ok(Some(Outcome::Lose)),
+            code => Err(self.fault(state, format!("{code} is not an outcome"))),
+        }
+    }
+
+    pub(crate) fn frame(&self, state: State) -> Result<u32> {
+        match self.row(&self.frames, state, 1)?[0] {
+            frame if frame < self.about.frames => Ok(frame),
+            frame => Err(self.fault(state, format!("frame {frame} does not exist"))),
+        }
+    }
+
+    /// A state with no stored name goes by its index.
+    pub(crate) fn name(&self, state: State) -> Result<Cow<'_, str>> {
+        Ok(match self.text(self.names.as_ref(), state, state.index())? {
+            "" => Cow::Owned(state.0.to_string()),
+            name => Cow::Borrowed(name),
+        })
+    }
+
+    /// The path that the state table gave for the state's frame.
+    pub(crate) fn source(&self, state: State) -> Result<&str> {
+        self.text(self.sources.as_ref(), state, state.index())
+    }
+
+    pub(crate) fn note(&self, state: State, column: usize) -> Result<&str> {
+        self.text(self.notes.as_ref(), state, state.index() * self.about.notes.len() + column)
+    }
+
+    pub(crate) fn values(&self, state: State) -> Result<&[f64]> {
+        let width = self.about.variables.len();
+        self.values.as_ref().map_or(Ok(&[]), |values| self.row(values, state, width))
+    }
+
+    pub(crate) fn cues(&self, state: State) -> Result<Cues<'_>> {
+        let shots = self.list(self.shots.as_ref(), state, state.index())?;
+        let gains = self.list(self.gains.as_ref(), state, state.index())?;
+        let track = match &self.tracks {
+            Some(tracks) => Some(self.row(tracks, state, 1)?[0]),
+            None => None,
+        };
+        let track = track.filter(|track| track.sound != TrackPosition::NONE.sound);
+        let exists = |sound: u32| sound < self.about.sounds;
+        let seconds = 0.0..=f64::from(limits::SOUND_SECONDS);
+        let valid = shots.len() <= limits::SHOTS_PER_STATE
+            && gains.len() <= limits::LOOPS
+            && shots.iter().all(|&sound| exists(sound))
+            && gains.iter().all(|g| exists(g.sound) && (0.0..=limits::GAIN).contains(&g.gain))
+            && track.is_none_or(|track| exists(track.sound) && seconds.contains(&track.seconds));
+        if !valid {
+            return Err(self.fault(state, "a sound cue is out of range"));
+        }
+        Ok(Cues { shots, gains, track })
+    }
+
+    pub(super) fn container(&self) -> &Container {
+        &self.file
+    }
+
+    pub(super) fn compute_hash(&self) -> String {
+        let digest = |bytes: &[u8]| blake3::hash(bytes);
+        let edges = bytemuck::cast_slice(self.file.items(&self.edges));
+        hash(digest(edges), digest(self.file.items(&self.outcomes)))
+    }
+
+    fn row<T: Pod>(&self, array: &Array<T>, state: State, width: usize) -> Result<&[T]> {
+        let start = state.index() * width;
+        let row = self.file.items(array).get(start..start + width);
+        row.ok_or_else(|| self.fault(state, "there is no such state"))
+    }
+
+    fn list<T: Pod>(&self, list: Option<&List<T>>, state: State, row: usize) -> Result<&[T]> {
+        let Some(list) = list else { return Ok(&[]) };
+        let ends = self.file.items(&list.ends);
+        let items = || {
+            let start = if row == 0 { 0 } else { *ends.get(row - 1)? };
+            self.file
+                .items(&list.items)
+                .get(start.try_into().ok()?..(*ends.get(row)?).try_into().ok()?)
+        };
+        items().ok_or_else(|| self.fault(state, "a list runs outside its section"))
+    }
+
+    fn text(&self, list: Option<&List<u8>>, state: State, row: usize) -> Result<&str> {
+        let bytes = self.list(list, state, row)?;
+        let text = (bytes.len() <= limits::TEXT_BYTES).then(|| std::str::from_utf8(bytes).ok());
+        text.flatten().ok_or_else(|| self.fault(state, "a text is not UTF-8, or is too long"))
+    }
+
+    fn fault(&self, state: State, cause: impl fmt::Display) -> Error {
+        self.file.invalid(format!("state {}: {cause}", state.0))
+    }
+}
+
+/// The graph's hash, from the digests of its edges and of its outcomes.
+pub(super) fn hash(edges: blake3::Hash, outcomes: blake3::Hash) -> String {
+    blake3::hash(&[*edges.as_bytes(), *outcomes.as_bytes()].concat()).to_hex()[..16].to_owned()
+}
+
+fn read_description(file: &Container) -> Result<Description> {
+    let json = file.items(&file.require::<u8>(tag::ABOUT, None)?);
+    if json.len() > limits::TEXT_BYTES {
+        return Err(file.invalid("section about is larger than the limit of 4 MiB"));
+    }
+    file.check_section(tag::ABOUT)?;
+    let about: Description = serde_json::from_slice(json)
+        .map_err(|error| file.invalid(format!("section about: {error}")))?;
+    for (what, count, allowed) in [
+        ("states", about.states as usize, 1..=limits::STATES),
+        ("frames", about.frames as usize, 1..=about.states as usize),
+        ("controls", about.controls as usize, 1..=limits::CONTROLS),
+        ("variables", about.variables.len(), 0..=limits::VARIABLES),
+        ("notes", about.notes.len(), 0..=limits::VARIABLES),
+        ("loops", about.loops.len(), 0..=limits::LOOPS),
+    ] {
+        if !allowed.contains(&count) {
+            let (least, most) = allowed.into_inner();
+            return Err(
+                file.invalid(format!("has {count} {what}; the limits are {least} and {most}"))
+            );
+        }
+    }
+    if about.loops.iter().any(|&sound| sound >= about.sounds) {
+        return Err(file.invalid("section about names a loop that is not a sound"));
+    }
+    if !about.hash.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return Err(file.invalid("section about has a hash that is not hexadecimal"));
+    }
+    Ok(about)
+}
+
+fn find_list<T: Pod>(
+    file: &Container,
+    [ends, items]: [&str; 2],
+    rows: usize,
+) -> Result<Option<List<T>>> {
+    let Some(ends) = file.find(ends, Some(rows))? else { return Ok(None) };
+    Ok(Some(List { ends, items: file.require(items, None)? }))
+}

@@ -1,0 +1,18 @@
+//! The format's limits. docs/format.md lists them.
+
+pub(crate) const STATES: usize = 100_000_000;
+pub(crate) const CONTROLS: usize = 256;
+pub(crate) const VARIABLES: usize = 1024;
+pub(crate) const SOUNDS: usize = 10_000;
+pub(crate) const LOOPS: usize = 256;
+pub(crate) const SHOTS_PER_STATE: usize = 256;
+pub(crate) const GAIN: f32 = 16.0;
+pub(crate) const SOUND_SECONDS: u32 = 3 * 60 * 60;
+pub(crate) const TIERS: usize = 64;
+pub(crate) const SEGMENTS: usize = 4096;
+/// The largest texture that every desktop GPU accepts.
+pub(crate) const FRAME_SIDE: u32 = 8192;
+pub(crate) const FRAME_BYTES: usize = 256 << 20;
+pub(crate) const SHARD_BYTES: u32 = 1 << 30;
+/// For the manifest, and for the graph's description.
+pub(crate) const TEXT_BYTES: usize = 4 << 20;

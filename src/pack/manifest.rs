@@ -1,0 +1,170 @@
+//! `manifest.toml`: the part of a pack that a person may edit.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::Read;
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{At, Error, Result};
+use super::storage::{Folder, MANIFEST};
+use super::{FORMAT_VERSION, FrameRate, limits};
+use crate::text::{Lines, quoted};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub format: u32,
+    pub title: Option<String>,
+    pub credits: Option<String>,
+    #[serde(with = "super::frame_rate::in_manifest")]
+    pub fps: FrameRate,
+    /// The first is the idle one.
+    pub controls: Vec<String>,
+    /// How long an unanswered tap is held. Zero turns the latch off.
+    #[serde(default = "default_latch_ms")]
+    pub latch_ms: u16,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub keys: BTreeMap<String, Vec<String>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+    /// The best comes first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tiers: Vec<TierListing>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sounds: Vec<SoundListing>,
+    /// Keys from a later release, or typing errors.
+    #[serde(flatten)]
+    pub unknown: toml::Table,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TierListing {
+    pub name: String,
+    /// The size of the tier's first frame. Others may differ.
+    pub width: u32,
+    pub height: u32,
+    pub first_segment: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SoundListing {
+    pub name: String,
+    pub crc32: u32,
+}
+
+fn default_latch_ms() -> u16 {
+    500
+}
+
+impl Manifest {
+    pub(crate) fn new(fps: FrameRate, controls: Vec<String>) -> Self {
+        Self {
+            format: FORMAT_VERSION,
+            title: None,
+            credits: None,
+            fps,
+            controls,
+            latch_ms: default_latch_ms(),
+            keys: BTreeMap::new(),
+            labels: BTreeMap::new(),
+            tiers: Vec::new(),
+            sounds: Vec::new(),
+            unknown: toml::Table::new(),
+        }
+    }
+
+    pub(super) fn read(folder: &Folder) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+
+        let path = folder.path().join(MANIFEST);
+        let file = folder.file(MANIFEST)?;
+        if file.metadata().at(&path)?.len() > limits::TEXT_BYTES as u64 {
+            return Err(Error::invalid(&path, "is larger than the limit of 4 MiB"));
+        }
+        let text = read_text(file).at(&path)?;
+        let unreadable = |error: toml::de::Error| Error::invalid(&path, describe(&error, &text));
+        // A later format may change any other key, so the version is read alone first.
+        Error::check_version(&path, toml::from_str::<Version>(&text).map_err(unreadable)?.format)?;
+        let manifest: Self = toml::from_str(&text).map_err(unreadable)?;
+        manifest.check().map_err(|cause| Error::invalid(&path, cause))?;
+        Ok(manifest)
+    }
+
+    pub(super) fn check(&self) -> std::result::Result<(), String> {
+        for (what, count, limit) in [
+            ("controls", self.controls.len(), limits::CONTROLS),
+            ("tiers", self.tiers.len(), limits::TIERS),
+            ("sounds", self.sounds.len(), limits::SOUNDS),
+        ] {
+            if count > limit {
+                return Err(format!("{count} {what} are past the limit of {limit}"));
+            }
+        }
+        let mut seen = HashSet::new();
+        for name in &self.controls {
+            check_control_name(name)?;
+            if !seen.insert(name.to_lowercase()) {
+                return Err(format!("control {} is listed twice", quoted(name)));
+            }
+        }
+        if let Some(name) =
+            self.keys.keys().chain(self.labels.keys()).find(|n| !self.controls.contains(n))
+        {
+            return Err(format!(
+                "[keys] or [labels] names {}, which is not a control",
+                quoted(name)
+            ));
+        }
+        let mut seen = HashSet::new();
+        for tier in &self.tiers {
+            let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
+            let name = quoted(&tier.name);
+            if !(1..=64).contains(&tier.name.len()) || !tier.name.chars().all(allowed) {
+                return Err(format!("tier {name}: a name is up to 64 of a-z, 0-9, - and _"));
+            }
+            if !seen.insert(&tier.name) {
+                return Err(format!("tier {name} is listed twice"));
+            }
+            if [tier.width, tier.height].iter().any(|side| !(1..=limits::FRAME_SIDE).contains(side))
+            {
+                return Err(format!("tier {name}: each side is from 1 to {}", limits::FRAME_SIDE));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A control's name has to survive a line of a controls file.
+pub(crate) fn check_control_name(name: &str) -> std::result::Result<(), String> {
+    if name.is_empty()
+        || name != crate::text::trim(name)
+        || name.contains(|c: char| c == '#' || c.is_control())
+    {
+        return Err(format!(
+            "{} cannot name a control: a name is not empty, and has no #, line break or outer space",
+            quoted(name)
+        ));
+    }
+    Ok(())
+}
+
+fn read_text(file: impl Read + 'static) -> std::io::Result<String> {
+    let mut lines = Lines::new(file)?;
+    let (mut text, mut line) = (String::new(), String::new());
+    while lines.read(&mut line)? {
+        text.push_str(&line);
+        text.push('\n');
+    }
+    Ok(text)
+}
+
+fn describe(error: &toml::de::Error, text: &str) -> String {
+    let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
+        return error.message().to_owned();
+    };
+    let line = before.matches('\n').count() + 1;
+    let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+    format!("line {line}, column {column}: {}", error.message())
+}

@@ -1,0 +1,191 @@
+//! The pack format: read, write, verify. docs/format.md specifies it.
+
+mod archive;
+mod container;
+mod description;
+mod error;
+mod frame_rate;
+mod graph;
+pub(crate) mod limits;
+mod manifest;
+mod sound;
+mod storage;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+mod tier;
+pub(crate) mod verify;
+pub(crate) mod write;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+pub(crate) use archive::FrameReader;
+pub(crate) use description::{Description, GameName, Kind, Variable};
+pub use error::Error;
+pub(crate) use error::{At, Result};
+pub use frame_rate::FrameRate;
+pub(crate) use graph::{Cues, Graph, LoopGain, TrackPosition};
+pub use graph::{Outcome, State};
+pub(crate) use manifest::{Manifest, SoundListing, check_control_name};
+pub(crate) use sound::{SAMPLE_RATE, Sound};
+use storage::{Folder, MANIFEST};
+use tier::Tier;
+
+#[cfg(target_endian = "big")]
+compile_error!("packs are little-endian, and are cast in place");
+
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+/// An open pack: a graph of states, with a picture for each.
+///
+/// Opening reads only headers, so it is as quick for a million states as for ten. Damage therefore
+/// shows as an error from the call that meets it.
+pub struct Pack {
+    folder: Folder,
+    title: String,
+    manifest: Manifest,
+    graph: Graph,
+    tiers: Vec<Tier>,
+}
+
+impl Pack {
+    /// Opens the pack in a folder.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let folder = Folder::open(path)?;
+        if !folder.has(MANIFEST) {
+            let cause = format!(
+                "is not a pack, which is a folder with a {MANIFEST}; `mutoscope import` makes one"
+            );
+            return Err(Error::invalid(path, cause));
+        }
+        let manifest = Manifest::read(&folder)?;
+        let graph = Graph::open(&folder)?;
+        for (what, listed, wanted) in [
+            ("controls", manifest.controls.len(), graph.about().controls),
+            ("sounds", manifest.sounds.len(), graph.about().sounds),
+        ] {
+            if listed != wanted as usize {
+                let cause = format!("lists {listed} {what}, but the graph has {wanted}");
+                return Err(Error::invalid(&path.join(MANIFEST), cause));
+            }
+        }
+        let tiers =
+            manifest.tiers.iter().map(|tier| Tier::open(&folder, tier)).collect::<Result<_>>()?;
+        let title = manifest.title.clone().unwrap_or_else(|| folder.name());
+        Ok(Self { folder, title, manifest, graph, tiers })
+    }
+
+    /// The manifest's title, or else the folder's name.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// How fast states follow each other.
+    pub fn frame_rate(&self) -> FrameRate {
+        self.manifest.fps
+    }
+
+    /// The names of the controls. The first is the idle one.
+    pub fn controls(&self) -> &[String] {
+        &self.manifest.controls
+    }
+
+    /// Where every run begins.
+    pub fn start(&self) -> State {
+        State::START
+    }
+
+    /// Every state, the start first.
+    pub fn states(&self) -> impl ExactSizeIterator<Item = State> + use<> {
+        self.graph.states()
+    }
+
+    /// The state that follows, for a control given by its position in [`controls`](Self::controls).
+    /// A state with an outcome is followed by itself.
+    pub fn next(&self, state: State, control: usize) -> Result<State> {
+        self.graph.next(state, control)
+    }
+
+    /// Whether the run ends at this state, and how.
+    pub fn outcome(&self, state: State) -> Result<Option<Outcome>> {
+        self.graph.outcome(state)
+    }
+
+    /// The state's id, as `replay` and `export` print it.
+    pub fn name(&self, state: State) -> Result<Cow<'_, str>> {
+        self.graph.name(state)
+    }
+
+    /// The names of the state variables.
+    pub fn variables(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.graph.about().variables.iter().map(|variable| variable.name.as_str())
+    }
+
+    /// The state's variables, in the order of [`variables`](Self::variables). NaN means no value.
+    pub fn values(&self, state: State) -> Result<Vec<f64>> {
+        self.graph.values(state).map(<[f64]>::to_vec)
+    }
+
+    /// The state's picture from the best tier that has one, as a JPEG file.
+    pub fn jpeg(&self, state: State) -> Result<Option<Vec<u8>>> {
+        Ok(FrameReader::default().read(self, self.graph.frame(state)?)?.map(<[u8]>::to_vec))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub(crate) fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub(crate) fn manifest_path(&self) -> std::path::PathBuf {
+        self.path().join(MANIFEST)
+    }
+
+    /// A line for each key of the manifest that means nothing to this release.
+    pub(crate) fn unknown_keys(&self) -> impl Iterator<Item = String> {
+        self.manifest.unknown.keys().map(|key| {
+            format!(
+                "{}: the key {} is unknown, and is ignored",
+                self.manifest_path().display(),
+                crate::text::quoted(key)
+            )
+        })
+    }
+
+    pub(crate) fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// Checks the graph's checksums, for a job that is about to read all of it anyway.
+    pub(crate) fn check_graph(&self) -> Result<()> {
+        self.graph.container().verify().into_iter().next().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn tiers(&self) -> &[Tier] {
+        &self.tiers
+    }
+
+    pub(crate) fn has_picture(&self, state: State) -> Result<bool> {
+        let frame = self.graph.frame(state)?;
+        Ok(self.tiers.iter().any(|tier| tier.has(frame)))
+    }
+
+    pub(crate) fn sound(&self, sound: u32) -> Result<Sound> {
+        Sound::open(&self.folder, sound)
+    }
+
+    pub(crate) fn sounds(&self) -> Result<Vec<Sound>> {
+        (0..self.graph.about().sounds).map(|sound| self.sound(sound)).collect()
+    }
+}
+
+impl std::fmt::Debug for Pack {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Pack").field("path", &self.path()).finish_non_exhaustive()
+    }
+}

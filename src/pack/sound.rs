@@ -1,0 +1,75 @@
+//! A stored sound: a WAV file in the one layout that the mixer plays straight from the map.
+
+use super::error::Result;
+use super::storage::{Folder, Mapped, sound_file};
+
+pub(crate) const SAMPLE_RATE: u32 = 48_000;
+const HEADER_BYTES: usize = 44;
+
+pub(crate) struct Sound {
+    file: Mapped,
+    channels: usize,
+}
+
+impl Sound {
+    pub(super) fn open(folder: &Folder, sound: u32) -> Result<Self> {
+        let file = folder.map(sound_file(sound))?;
+        let channels = file.bytes().split_at_checked(HEADER_BYTES).and_then(|(found, samples)| {
+            let length = u32::try_from(samples.len()).ok()?;
+            [1, 2].into_iter().find(|&channels| {
+                length % (4 * u32::from(channels)) == 0 && found == header(channels, length)
+            })
+        });
+        match channels {
+            Some(channels) => Ok(Self { file, channels: channels.into() }),
+            None => {
+                Err(file.invalid("is cut short, or is not 48 kHz float WAV in the pack's layout"))
+            }
+        }
+    }
+
+    pub(crate) fn channels(&self) -> usize {
+        self.channels
+    }
+
+    /// Interleaved.
+    pub(crate) fn samples(&self) -> &[f32] {
+        bytemuck::cast_slice(&self.file.bytes()[HEADER_BYTES..])
+    }
+
+    /// In samples of one channel.
+    pub(crate) fn length(&self) -> usize {
+        self.samples().len() / self.channels
+    }
+
+    /// The whole WAV file.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        self.file.bytes()
+    }
+
+    /// Asks the system for a stretch of the sound, given in seconds.
+    pub(crate) fn prefetch(&self, seconds: std::ops::Range<f64>) {
+        let bytes_per_second = f64::from(SAMPLE_RATE) * (self.channels * size_of::<f32>()) as f64;
+        let byte = |seconds: f64| HEADER_BYTES + (seconds * bytes_per_second) as usize;
+        self.file.prefetch(byte(seconds.start)..byte(seconds.end));
+    }
+}
+
+pub(super) fn header(channels: u16, sample_bytes: u32) -> Vec<u8> {
+    const IEEE_FLOAT: u16 = 3;
+    [
+        b"RIFF".as_slice(),
+        &sample_bytes.saturating_add(HEADER_BYTES as u32 - 8).to_le_bytes(),
+        b"WAVEfmt ",
+        &16u32.to_le_bytes(),
+        &IEEE_FLOAT.to_le_bytes(),
+        &channels.to_le_bytes(),
+        &SAMPLE_RATE.to_le_bytes(),
+        &(SAMPLE_RATE * 4 * u32::from(channels)).to_le_bytes(),
+        &(4 * channels).to_le_bytes(),
+        &32u16.to_le_bytes(),
+        b"data",
+        &sample_bytes.to_le_bytes(),
+    ]
+    .concat()
+}

@@ -1,0 +1,84 @@
+//! Small packs for the tests of any module.
+
+use std::ops::Deref;
+
+use super::write::{GraphWriter, SoundWriter, StateRow, TierWriter};
+use super::{Description, Manifest, Outcome, Pack};
+
+pub(crate) fn manifest(controls: &[&str]) -> Manifest {
+    Manifest::new("30".parse().unwrap(), controls.iter().map(|&name| name.to_owned()).collect())
+}
+
+/// A pack in a temporary folder, with the controls none, left and right, and a frame number for each state.
+pub(crate) struct TestPack {
+    pack: Pack,
+    folder: tempfile::TempDir,
+}
+
+impl TestPack {
+    pub(crate) fn new(edges: &[[u32; 3]], outcomes: &[(usize, Outcome)]) -> Self {
+        Self::build(edges, outcomes, &[])
+    }
+
+    /// One state, and sounds of one channel.
+    pub(crate) fn with_sounds(sounds: &[Vec<f32>]) -> Self {
+        Self::build(&[[0; 3]], &[], sounds)
+    }
+
+    /// Adds a tier below the others, with the given bytes for frames 0 onward.
+    pub(crate) fn with_tier<'a>(
+        self,
+        name: &str,
+        frames: impl IntoIterator<Item = Option<&'a [u8]>>,
+    ) -> Self {
+        let mut tier = TierWriter::new(self.path(), name, [8, 8]).unwrap();
+        for (frame, bytes) in (0..).zip(frames) {
+            bytes.into_iter().for_each(|bytes| tier.append(frame, bytes).unwrap());
+        }
+        let listing = tier.commit().unwrap();
+        self.with_manifest(|manifest| manifest.tiers.push(listing))
+    }
+
+    pub(crate) fn with_manifest(self, change: impl FnOnce(&mut Manifest)) -> Self {
+        let mut manifest = self.manifest().clone();
+        change(&mut manifest);
+        Self::open(self.folder, &manifest)
+    }
+
+    pub(crate) fn reopen(&self) -> Pack {
+        Pack::open(self.path()).unwrap()
+    }
+
+    fn build(edges: &[[u32; 3]], outcomes: &[(usize, Outcome)], sounds: &[Vec<f32>]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut graph = GraphWriter::new(folder.path()).unwrap();
+        for (state, edges) in edges.iter().enumerate() {
+            let outcome = outcomes.iter().find(|(at, _)| *at == state).map(|(_, outcome)| *outcome);
+            graph.push(&StateRow { edges, outcome, ..StateRow::default() }).unwrap();
+        }
+        let about = Description { sounds: sounds.len() as u32, ..Description::default() };
+        graph.finish(about, &Vec::from_iter(0..edges.len() as u32)).unwrap();
+        let mut manifest = manifest(&["none", "left", "right"]);
+        for (number, samples) in (0..).zip(sounds) {
+            let mut sound =
+                SoundWriter::new(folder.path(), number, 1, samples.len() as u64).unwrap();
+            sound.write(samples).unwrap();
+            manifest.sounds.push(sound.finish("sound").unwrap());
+        }
+        Self::open(folder, &manifest)
+    }
+
+    fn open(folder: tempfile::TempDir, manifest: &Manifest) -> Self {
+        std::fs::write(folder.path().join(super::MANIFEST), toml::to_string(manifest).unwrap())
+            .unwrap();
+        Self { pack: Pack::open(folder.path()).unwrap(), folder }
+    }
+}
+
+impl Deref for TestPack {
+    type Target = Pack;
+
+    fn deref(&self) -> &Pack {
+        &self.pack
+    }
+}

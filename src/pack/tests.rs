@@ -1,0 +1,144 @@
+//! The parts of the format that no command writes in one go: tiers, segments and foreign sections.
+
+use std::io::Cursor;
+
+use super::container::{Container, Header, Section};
+use super::testing::TestPack;
+use super::write::container::{Sections, write_container};
+use super::write::{Staging, TierWriter};
+use super::*;
+use crate::job::Unwatched;
+
+fn three_states() -> TestPack {
+    TestPack::new(&[[1; 3], [2; 3], [2; 3]], &[(2, Outcome::Win)])
+}
+
+fn frames(pack: &Pack) -> Vec<Option<String>> {
+    pack.states()
+        .map(|state| pack.jpeg(state).unwrap().map(|bytes| String::from_utf8(bytes).unwrap()))
+        .collect()
+}
+
+fn some(texts: [&str; 3]) -> Vec<Option<String>> {
+    texts.map(|text| (!text.is_empty()).then(|| text.to_owned())).into()
+}
+
+fn faults(pack: &Pack) -> Vec<String> {
+    verify::verify(pack, &|_| Ok(()), &Unwatched)
+        .unwrap()
+        .faults
+        .iter()
+        .map(Error::to_string)
+        .collect()
+}
+
+#[test]
+fn a_state_shows_the_best_tier_that_has_its_frame() {
+    let pack = three_states()
+        .with_tier("final", [None, Some(&b"final 1"[..])])
+        .with_tier("preview", [Some(&b"preview 0"[..]), Some(b"preview 1")]);
+    assert_eq!(frames(&pack), some(["preview 0", "final 1", ""]));
+    let report = verify::verify(&pack, &|_| Ok(()), &Unwatched).unwrap();
+    assert_eq!((report.fault_count, report.without_frame), (0, vec![State(2)]));
+}
+
+#[test]
+fn the_newest_segment_wins_and_may_withdraw_a_frame() {
+    let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b"), Some(b"c")]);
+    let mut redo = TierWriter::new(pack.path(), "main", [8, 8]).unwrap();
+    redo.append(2, b"gone").unwrap();
+    redo.append(1, b"new b").unwrap();
+    redo.entries[0].codec = 0;
+    assert_eq!(frames(&pack.reopen()), some(["a", "b", "c"]), "nothing shows before the commit");
+    redo.commit().unwrap();
+    assert_eq!(frames(&pack.reopen()), some(["a", "new b", ""]));
+    assert_eq!(faults(&pack.reopen()), [""; 0]);
+
+    TierWriter::new(pack.path(), "main", [8, 8]).unwrap().commit().unwrap();
+    std::fs::remove_file(pack.path().join(storage::segment_file("main", 2))).unwrap();
+    assert!(faults(&pack.reopen())[0].ends_with("00000003.index: a segment before it is missing"));
+}
+
+#[test]
+fn frames_spill_into_more_shards_than_a_reader_keeps_open() {
+    let edges: Vec<_> = (0..200).map(|state| [state; 3]).collect();
+    let pack = TestPack::new(&edges, &[]);
+    let mut tier = TierWriter::new(pack.path(), "main", [8, 8]).unwrap();
+    tier.shard_limit = 9;
+    (0..200u32).for_each(|frame| tier.append(frame, &frame.to_le_bytes()).unwrap());
+    let listing = tier.commit().unwrap();
+    let pack = pack.with_manifest(|manifest| manifest.tiers.push(listing));
+    assert_eq!(pack.tiers[0].segments[0].shards().len(), 100);
+    let mut reader = FrameReader::default();
+    for frame in (0..600u32).map(|step| step * 7 % 200) {
+        assert_eq!(reader.read(&pack, frame).unwrap(), Some(&frame.to_le_bytes()[..]));
+    }
+    assert_eq!(faults(&pack), [""; 0]);
+}
+
+/// Rewrites the graph of `three_states` with right checksums around whatever `change` does.
+fn with_sections(change: impl FnOnce(&mut Vec<(&str, Vec<u8>)>)) -> (TestPack, Result<Pack>) {
+    let pack = three_states();
+    let old: &Container = pack.graph.container();
+    let bytes = |name| old.items(&old.require::<u8>(name, None).unwrap()).to_vec();
+    let mut sections =
+        ["about", "edges", "outcomes", "frames"].map(|name| (name, bytes(name))).to_vec();
+    change(&mut sections);
+    let copy = TestPack::new(&[[0; 3]], &[]);
+    let path = copy.path().join(storage::GRAPH);
+    std::fs::remove_file(&path).unwrap();
+    let sections: Sections = sections
+        .into_iter()
+        .map(|(name, bytes)| (name, Box::new(Cursor::new(bytes)) as _))
+        .collect();
+    write_container(&path, graph::MAGIC, sections).unwrap();
+    let opened = Pack::open(copy.path());
+    (copy, opened)
+}
+
+#[test]
+fn a_section_from_a_later_release_is_skipped() {
+    let (_folder, pack) = with_sections(|sections| sections.insert(1, ("future", vec![1, 2, 3])));
+    let pack = pack.unwrap();
+    assert_eq!(pack.next(State(1), 0).unwrap(), State(2));
+    assert_eq!(faults(&pack), [""; 0]);
+}
+
+#[test]
+fn verify_checks_edges_and_not_only_checksums() {
+    let (_folder, pack) = with_sections(|sections| sections[1].1[16] = 9);
+    let faults = faults(&pack.unwrap());
+    assert!(faults.iter().any(|fault| fault.ends_with("state 1: an edge leads to state 9, which does not exist")));
+}
+
+#[test]
+fn a_count_past_the_limit_is_refused_on_opening() {
+    let about = br#"{"states":4000000000,"controls":3,"frames":3,"sounds":0,"hash":"0"}"#;
+    let (_folder, pack) = with_sections(|sections| sections[0].1 = about.to_vec());
+    assert!(
+        pack.unwrap_err()
+            .to_string()
+            .ends_with("has 4000000000 states; the limits are 1 and 100000000")
+    );
+}
+
+#[test]
+fn records_have_the_sizes_that_the_format_states() {
+    assert_eq!([size_of::<Header>(), size_of::<Section>(), size_of::<tier::Entry>()], [32, 32, 24]);
+    assert_eq!(
+        [size_of::<tier::ShardRecord>(), size_of::<TrackPosition>(), size_of::<LoopGain>()],
+        [16, 16, 8]
+    );
+}
+
+#[test]
+fn two_writers_cannot_build_the_same_pack() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.muto");
+    let first = Staging::new(&path, false).unwrap();
+    let error = Staging::new(&path, false).err().unwrap();
+    assert!(error.to_string().ends_with("another command is writing this pack"));
+    assert!(first.folder().is_dir());
+    drop(first);
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+}

@@ -1,0 +1,120 @@
+//! A tier's index: numbered segments that say where each frame lies.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::container::{Array, Container};
+use super::error::{Error, Result};
+use super::limits;
+use super::manifest::TierListing;
+use super::storage::{Folder, segment_file};
+
+pub(super) const MAGIC: &[u8; 8] = b"MUTOINDX";
+pub(super) const ENTRIES: &str = "entries";
+pub(super) const SHARDS: &str = "shards";
+pub(super) const CODEC_JPEG: u16 = 1;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Entry {
+    pub frame: u32,
+    pub shard: u32,
+    pub offset: u32,
+    pub length: u32,
+    pub checksum: u32,
+    pub codec: u16,
+    /// For a codec that packs several pictures into the same bytes: which of them this is.
+    pub picture: u16,
+}
+
+impl Entry {
+    pub(super) fn range(&self) -> Range<usize> {
+        self.offset as usize..(self.offset as usize).saturating_add(self.length as usize)
+    }
+}
+
+/// How much of a shard a segment vouches for.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ShardRecord {
+    pub shard: u32,
+    pub length: u32,
+    pub checksum: u32,
+    /// Not zero once the shard's writer has finished with it.
+    pub sealed: u32,
+}
+
+pub(super) struct Segment {
+    pub file: Container,
+    entries: Array<Entry>,
+    shards: Array<ShardRecord>,
+}
+
+impl Segment {
+    fn open(folder: &Folder, tier: &str, number: u32) -> Result<Self> {
+        let file = Container::open(folder.map(segment_file(tier, number))?, MAGIC)?;
+        Ok(Self {
+            entries: file.require(ENTRIES, None)?,
+            shards: file.require(SHARDS, None)?,
+            file,
+        })
+    }
+
+    /// In rising order of frame.
+    pub(super) fn entries(&self) -> &[Entry] {
+        self.file.items(&self.entries)
+    }
+
+    pub(super) fn shards(&self) -> &[ShardRecord] {
+        self.file.items(&self.shards)
+    }
+
+    fn find(&self, frame: u32) -> Option<&Entry> {
+        let entries = self.entries();
+        // A full tier holds frame n at n. Looking there first saves a cold search its page faults.
+        entries.get(frame as usize).filter(|entry| entry.frame == frame).or_else(|| {
+            entries.binary_search_by_key(&frame, |entry| entry.frame).ok().map(|at| &entries[at])
+        })
+    }
+}
+
+pub(crate) struct Tier {
+    pub listing: TierListing,
+    /// The oldest comes first.
+    pub(super) segments: Vec<Segment>,
+}
+
+impl Tier {
+    /// Counts up from the first segment, because a static host cannot list a folder.
+    pub(super) fn open(folder: &Folder, listing: &TierListing) -> Result<Self> {
+        let name = &listing.name;
+        let mut segments = vec![Segment::open(folder, name, listing.first_segment)?];
+        let later = (listing.first_segment..u32::MAX).map(|number| number + 1);
+        for number in later.take_while(|&number| folder.has(segment_file(name, number))) {
+            if segments.len() == limits::SEGMENTS {
+                let cause =
+                    format!("tier {name} is past the limit of {} segments", limits::SEGMENTS);
+                return Err(Error::invalid(folder.path(), cause));
+            }
+            segments.push(Segment::open(folder, name, number)?);
+        }
+        Ok(Self { listing: listing.clone(), segments })
+    }
+
+    pub(crate) fn has(&self, frame: u32) -> bool {
+        self.find(frame).is_some()
+    }
+
+    /// The bytes of all the pictures that it shows, and their number.
+    pub(crate) fn measure(&self, frames: u32) -> (u64, u32) {
+        let entries = (0..frames).filter_map(|frame| self.find(frame));
+        entries.fold((0, 0), |(bytes, count), entry| (bytes + u64::from(entry.length), count + 1))
+    }
+
+    /// The newest entry decides. One with another codec hides the frame from this reader.
+    pub(super) fn find(&self, frame: u32) -> Option<&Entry> {
+        let newest = self.segments.iter().rev().find_map(|segment| segment.find(frame));
+        newest.filter(|entry| entry.codec == CODEC_JPEG)
+    }
+}

@@ -1,0 +1,17 @@
+//! Writes a new pack. Nothing appears under its name until all of it is on disk.
+
+pub(super) mod container;
+mod graph;
+mod sound;
+mod staging;
+mod tier;
+
+pub(crate) use graph::{GraphWriter, StateRow};
+pub(crate) use sound::SoundWriter;
+pub(crate) use staging::Staging;
+pub(crate) use tier::TierWriter;
+
+/// Makes a rename or a new file survive a power cut, where the system can sync a folder.
+fn sync_folder(path: &std::path::Path) {
+    let _ = std::fs::File::open(path).and_then(|folder| folder.sync_all());
+}

@@ -1,0 +1,41 @@
+//! Text files as people really save them.
+
+mod lines;
+pub(crate) mod spreadsheet;
+
+pub(crate) use lines::{Lines, MAX_LINE_BYTES};
+
+/// Trims the blanks that editors leave behind, including those that cannot be seen.
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
+}
+
+/// Quotes a user's text for a message, short and on one line.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 120;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("\"{}...\"", one_line(&text[..end])),
+        None => format!("\"{}\"", one_line(text)),
+    }
+}
+
+/// Spells out line breaks and terminal escapes.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && c != '\t' {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// "1 state", "2 states".
+pub(crate) fn counted<N: TryInto<u64>>(count: N, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
