@@ -1,0 +1,19 @@
+//! The binary, used as its users use it.
+//!
+//! `window` needs a display server, a sound server and ffmpeg, and `footage` needs third-party
+//! files, so their tests are ignored by default. tools/test and .ci/run run them.
+
+mod architecture;
+mod damage;
+#[cfg(all(target_os = "linux", feature = "player"))]
+mod desktop;
+mod fixture;
+#[cfg(all(target_os = "linux", feature = "player"))]
+mod footage;
+mod frames;
+mod outputs;
+mod sounds;
+mod support;
+mod tables;
+#[cfg(all(target_os = "linux", feature = "player"))]
+mod window;

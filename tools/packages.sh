@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2034
+# The system packages that the scripts need, by their Debian names. Sourced, not run.
+
+BUILD_PACKAGES=(gcc libc6-dev pkg-config libasound2-dev)
+PLAYER_PACKAGES=(libvulkan1 mesa-vulkan-drivers libxkbcommon-x11-0 libx11-xcb1 libxcursor1 libxi6)
+TEST_PACKAGES=(
+  ffmpeg libasound2-plugins openbox pulseaudio pulseaudio-utils python3 x11-apps xdotool
+  xserver-xorg-core xserver-xorg-video-dummy xvfb
+)
+
+require_rust() {
+  if ! command -v cargo >/dev/null; then
+    echo "Mutoscope needs Rust 1.95 or later. Install it from https://rustup.rs and run this again." >&2
+    exit 1
+  fi
+}
+
+# Installs what is missing on Debian or Ubuntu, saying so first. Elsewhere it names the packages.
+require_packages() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu. If something is missing, install your system's form of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if ! dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null; then
+      missing+=("$package")
+    fi
+  done
+  if ((${#missing[@]} == 0)); then
+    return
+  fi
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Install these as root, and run this again: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing the system packages that are missing: ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update >&2 || echo "The package lists did not update; trying the old ones." >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}" >&2
+}
