@@ -19,10 +19,8 @@ pub(crate) trait Progress: Sync {
 pub(crate) struct Interrupted;
 
 /// Reports nothing and never stops a job.
-#[cfg(test)]
 pub(crate) struct Unwatched;
 
-#[cfg(test)]
 impl Progress for Unwatched {
     fn stage(&self, _: &str, _: Option<u64>) {}
 

@@ -1,7 +1,7 @@
 //! Mutoscope plays games whose every frame was rendered beforehand.
 //!
 //! A game is a [`Pack`]: a graph of states, in which a control picks the next state and each state
-//! has a picture.
+//! has a picture. To make one from a game of your own, implement [`game::Game`] and see [`tabulate`].
 //!
 //! ```
 //! use mutoscope::{Outcome, Pack};
@@ -26,6 +26,7 @@
 mod app;
 mod author;
 mod cli;
+pub mod game;
 #[cfg(feature = "player")]
 mod gpu;
 mod job;
@@ -34,6 +35,8 @@ mod media;
 mod pack;
 mod play;
 mod replay;
+mod slope;
+pub mod tabulate;
 mod text;
 
 /// The binary's entry point. It is no part of the library's interface.

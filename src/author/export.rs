@@ -33,6 +33,12 @@ pub(crate) fn export_folder(pack: &Pack, folder: &Path, progress: &dyn Progress)
             .with_context(|| path.display().to_string())
     };
     let about = pack.graph().about();
+    let name = |sound| match about.loops.contains(&sound) {
+        true => loop_file(pack, sound),
+        false => Ok(sound_name(pack, Paths::Exported, sound)),
+    };
+    let sound_files: Vec<String> = (0..about.sounds).map(name).collect::<Result<_>>()?;
+    pack.check_index_and_sounds()?;
     progress.stage("Writing frames and sounds", Some(u64::from(about.frames + about.sounds)));
     let mut reader = FrameReader::default();
     for frame in 0..about.frames {
@@ -41,22 +47,17 @@ pub(crate) fn export_folder(pack: &Pack, folder: &Path, progress: &dyn Progress)
         }
         progress.advance(1)?;
     }
-    for sound in 0..about.sounds {
-        let name = if about.loops.contains(&sound) {
-            loop_file(pack, sound)?
-        } else {
-            sound_name(pack, Paths::Exported, sound)
-        };
+    for (sound, name) in (0..).zip(sound_files) {
         write(&name, pack.sound(sound)?.bytes())?;
         progress.advance(1)?;
     }
     // The table comes last, so a folder that has one is whole.
-    let table = folder.join("states.csv");
-    let mut file =
-        tempfile::NamedTempFile::new_in(folder).with_context(|| table.display().to_string())?;
-    write_table(pack, Paths::Exported, &mut file)?;
-    file.persist(&table).with_context(|| table.display().to_string())?;
-    Ok(())
+    let (partial, table) = (folder.join("states.csv.partial"), folder.join("states.csv"));
+    let write_whole = || -> Result<()> {
+        write_table(pack, Paths::Exported, fs::File::create(&partial)?)?;
+        Ok(fs::rename(&partial, &table)?)
+    };
+    write_whole().with_context(|| table.display().to_string())
 }
 
 fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {

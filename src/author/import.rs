@@ -54,12 +54,19 @@ fn store_sounds(
         return Ok(());
     }
     progress.stage("Storing sounds", Some(files.len() as u64));
-    let store =
-        |(number, file): (usize, &SoundFile)| sound::store(file, number as u32, folder, progress);
+    let store = |(number, file): (usize, &SoundFile)| {
+        sound::store(&file.path, &file.name, file.looped, number as u32, folder, progress)
+    };
     let results: Vec<_> = files.par_iter().enumerate().map(store).collect();
     for (file, result) in files.iter().zip(results) {
         match result {
-            Ok(listing) => manifest.sounds.push(listing),
+            Ok((listing, seconds)) => {
+                if file.latest_seconds > seconds + manifest.fps.tick_seconds() {
+                    let (name, latest) = (quoted(&file.name), file.latest_seconds);
+                    progress.warning(&format!("{name} is {seconds:.2} s long, but a track cell stands at {latest} s, where it is silent"));
+                }
+                manifest.sounds.push(listing);
+            }
             // The disk or the user stopped it: the sound is not at fault.
             Err(error)
                 if error.is::<crate::pack::Error>() || error.is::<crate::job::Interrupted>() =>

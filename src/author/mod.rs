@@ -4,5 +4,5 @@ pub(crate) mod export;
 mod frames;
 pub(crate) mod import;
 mod picture;
-mod sound;
+pub(crate) mod sound;
 mod table;

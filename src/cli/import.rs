@@ -16,7 +16,7 @@ pub(super) struct Import {
     #[arg(short, long, value_name = "PACK")]
     output: PathBuf,
     /// States per second: 25, 29.97 or 30000/1001, for example
-    #[arg(long, default_value = "30", value_name = "N")]
+    #[arg(long, default_value_t = FrameRate::DEFAULT, value_name = "N")]
     fps: FrameRate,
     /// The game's title [default: the pack's name]
     #[arg(long)]

@@ -5,7 +5,7 @@ use indicatif::DecimalBytes;
 use serde::Serialize;
 
 use super::{print, print_json};
-use crate::pack::{GameName, Outcome, Pack, SAMPLE_RATE};
+use crate::pack::{GameName, Outcome, Pack, SAMPLE_RATE, Tabulation};
 use crate::text::{counted, one_line};
 
 /// Summarise a pack
@@ -31,6 +31,8 @@ pub(super) struct Summary {
     title: String,
     credits: Option<String>,
     game: Option<GameName>,
+    tabulation: Option<Tabulation>,
+    hubs: Option<u32>,
     graph_hash: String,
     fps: f64,
     fps_exact: String,
@@ -90,6 +92,8 @@ impl Summary {
             title: pack.title().to_owned(),
             credits: manifest.credits.clone(),
             game: about.game.clone(),
+            tabulation: about.tabulation.clone(),
+            hubs: pack.graph().hub_count(),
             graph_hash: about.hash.clone(),
             fps: manifest.fps.per_second(),
             fps_exact: manifest.fps.to_string(),
@@ -103,6 +107,15 @@ impl Summary {
             tiers: tiers.collect(),
             sounds: sounds.collect(),
         })
+    }
+
+    pub(super) fn states_in_brief(&self) -> String {
+        let (wins, losses) = (self.winning_states, self.losing_states);
+        format!(
+            "{} ({wins} win, {losses} lose), {} to render",
+            counted(self.states, "state"),
+            counted(self.frames, "frame")
+        )
     }
 
     pub(super) fn in_brief(&self) -> String {
@@ -127,6 +140,11 @@ impl Summary {
         let mut lines = vec![("title", self.title.clone())];
         lines.extend(self.credits.clone().map(|credits| ("credits", credits)));
         lines.extend(self.game.as_ref().map(|game| ("game", game.to_string())));
+        lines.extend(self.tabulation.as_ref().map(|made| {
+            let smoothed = if made.smoothed { "smoothed" } else { "not smoothed" };
+            let hubs = counted(self.hubs.unwrap_or(0), "hub");
+            ("made by", format!("{}, {smoothed}, seed {}, {hubs}", made.algorithm, made.seed))
+        }));
         lines.extend([
             ("format", self.format.to_string()),
             ("graph", self.graph_hash.clone()),

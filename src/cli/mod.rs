@@ -1,12 +1,15 @@
 //! The command line: one file for each subcommand.
 
 mod bench;
+mod evaluate;
 mod export;
+mod game;
 mod import;
 mod info;
 mod output;
 mod play;
 mod replay;
+mod tabulate;
 mod terminal;
 mod verify;
 
@@ -36,6 +39,8 @@ enum Command {
     Replay(replay::Replay),
     Import(import::Import),
     Export(export::Export),
+    Tabulate(tabulate::Tabulate),
+    Evaluate(evaluate::Evaluate),
     Info(info::Info),
     Verify(verify::Verify),
     #[command(subcommand)]
@@ -51,6 +56,8 @@ pub fn main() -> ExitCode {
         Command::Replay(command) => command.run(&terminal),
         Command::Import(command) => command.run(&terminal),
         Command::Export(command) => command.run(&terminal),
+        Command::Tabulate(command) => command.run(&terminal),
+        Command::Evaluate(command) => command.run(&terminal),
         Command::Info(command) => command.run(),
         Command::Verify(command) => command.run(&terminal),
         Command::Bench(command) => command.run(&terminal),

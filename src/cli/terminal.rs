@@ -14,6 +14,10 @@ const LOG_INTERVAL: Duration = Duration::from_secs(2);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
+pub(super) fn is_interrupted() -> bool {
+    INTERRUPTED.load(Relaxed)
+}
+
 pub(super) struct Terminal {
     bar: ProgressBar,
     is_log: bool,
@@ -86,7 +90,7 @@ impl Progress for Terminal {
                 self.log_now_and_then();
             }
         }
-        if INTERRUPTED.load(Relaxed) { Err(Interrupted) } else { Ok(()) }
+        if is_interrupted() { Err(Interrupted) } else { Ok(()) }
     }
 
     fn notice(&self, message: &str) {

@@ -1,3 +1,5 @@
-//! Benchmarks.
+//! Benchmarks, and how well a graph stands in for its game.
 
 pub(crate) mod decode;
+pub(crate) mod evaluate;
+mod plot;

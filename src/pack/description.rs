@@ -21,6 +21,20 @@ pub(crate) struct Description {
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub game: Option<GameName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tabulation: Option<Tabulation>,
+}
+
+/// How a graph was tabulated.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Tabulation {
+    pub algorithm: String,
+    pub budget: u64,
+    pub seed: u64,
+    pub smoothed: bool,
+    pub chain: Option<u32>,
+    /// One for each variable.
+    pub weights: Vec<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,12 +44,19 @@ pub(crate) struct Variable {
     pub visible: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// How a state variable behaves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
+#[non_exhaustive]
+pub enum Kind {
+    /// States that are near in it may merge.
+    #[default]
     Continuous,
+    /// States that differ in it never merge.
     Discrete,
+    /// The time since an event. It is idle at zero, and running above zero.
     Timer,
+    /// Game time, for background animation. It is set afresh after tabulation.
     Clock,
 }
 

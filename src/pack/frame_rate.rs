@@ -12,6 +12,8 @@ pub struct FrameRate {
 }
 
 impl FrameRate {
+    pub(crate) const DEFAULT: Self = Self { numerator: 30, denominator: 1 };
+
     /// The ratio in lowest terms: ticks, and the seconds that they take.
     pub fn ratio(self) -> (u32, u32) {
         (self.numerator, self.denominator)

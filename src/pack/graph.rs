@@ -21,6 +21,8 @@ pub(super) mod tag {
     pub const FRAMES: &str = "frames";
     pub const VALUES: &str = "values";
     pub const TRACKS: &str = "tracks";
+    pub const HUBS: &str = "hubs";
+    pub const EXACT: &str = "exact";
     pub const NAMES: [&str; 2] = ["names.i", "names"];
     pub const SOURCES: [&str; 2] = ["source.i", "source"];
     pub const NOTES: [&str; 2] = ["notes.i", "notes"];
@@ -42,7 +44,8 @@ impl State {
 }
 
 /// How a run ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
     /// The player won.
@@ -52,7 +55,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub(super) fn code(outcome: Option<Self>) -> u8 {
+    pub(crate) fn code(outcome: Option<Self>) -> u8 {
         match outcome {
             None => 0,
             Some(Self::Win) => 1,
@@ -115,6 +118,8 @@ pub(crate) struct Graph {
     frames: Array<u32>,
     values: Option<Array<f64>>,
     tracks: Option<Array<TrackPosition>>,
+    hubs: Option<Array<u8>>,
+    exact: Option<Array<u8>>,
     names: Option<List<u8>>,
     sources: Option<List<u8>>,
     notes: Option<List<u8>>,
@@ -138,6 +143,11 @@ impl Graph {
                 _ => Some(file.require(tag::VALUES, values)?),
             },
             tracks: file.find(tag::TRACKS, Some(states))?,
+            hubs: file.find(tag::HUBS, Some(states.div_ceil(8)))?,
+            exact: file.find(
+                tag::EXACT,
+                Some(states.saturating_mul(about.controls as usize).div_ceil(8)),
+            )?,
             names: find_list(&file, tag::NAMES, states)?,
             sources: find_list(&file, tag::SOURCES, states)?,
             notes: find_list(&file, tag::NOTES, states.saturating_mul(about.notes.len()))?,
@@ -235,6 +245,19 @@ impl Graph {
             return Err(self.fault(state, "a sound cue is out of range"));
         }
         Ok(Cues { shots, gains, track })
+    }
+
+    /// None unless the graph was tabulated.
+    pub(crate) fn hub_count(&self) -> Option<u32> {
+        self.hubs
+            .as_ref()
+            .map(|bits| self.file.items(bits).iter().map(|byte| byte.count_ones()).sum())
+    }
+
+    /// Whether the edge led just where the game does, before smoothing. None unless the graph was tabulated.
+    pub(crate) fn was_exact(&self, state: State, control: usize) -> Option<bool> {
+        let edge = state.index() * self.control_count() + control;
+        Some(self.file.items(self.exact.as_ref()?).get(edge / 8)? >> (edge % 8) & 1 == 1)
     }
 
     pub(super) fn container(&self) -> &Container {

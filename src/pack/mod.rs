@@ -22,10 +22,12 @@ use std::borrow::Cow;
 use std::path::Path;
 
 pub(crate) use archive::FrameReader;
-pub(crate) use description::{Description, GameName, Kind, Variable};
+pub use description::Kind;
+pub(crate) use description::{Description, GameName, Tabulation, Variable};
 pub use error::Error;
 pub(crate) use error::{At, Result};
 pub use frame_rate::FrameRate;
+pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
 pub(crate) use graph::{Cues, Graph, LoopGain, TrackPosition};
 pub use graph::{Outcome, State};
 pub(crate) use manifest::{Manifest, SoundListing, check_control_name};
@@ -164,6 +166,15 @@ impl Pack {
     /// Checks the graph's checksums, for a job that is about to read all of it anyway.
     pub(crate) fn check_graph(&self) -> Result<()> {
         self.graph.container().verify().into_iter().next().map_or(Ok(()), Err)
+    }
+
+    /// With `check_graph` and the frames' own checksums, this covers all that a pack holds.
+    pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
+        let segments = self.tiers.iter().flat_map(|tier| &tier.segments);
+        segments.flat_map(|segment| segment.file.verify()).next().map_or(Ok(()), Err)?;
+        (0..)
+            .zip(&self.manifest.sounds)
+            .try_for_each(|(sound, listing)| verify::check_sound(self, sound, listing.crc32))
     }
 
     pub(crate) fn tiers(&self) -> &[Tier] {

@@ -116,7 +116,7 @@ fn reachable(graph: &Graph) -> Vec<bool> {
     seen
 }
 
-fn check_sound(pack: &Pack, sound: u32, checksum: u32) -> Result<()> {
+pub(super) fn check_sound(pack: &Pack, sound: u32, checksum: u32) -> Result<()> {
     if crc32fast::hash(pack.sound(sound)?.bytes()) == checksum {
         return Ok(());
     }

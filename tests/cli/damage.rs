@@ -61,6 +61,12 @@ fn no_damage_crashes_a_command_or_gets_past_verify() {
                     matches!(code, Some(0 | 1)),
                     "{name}, case {case}, {arguments}: {code:?}\n{messages}"
                 );
+                if arguments.starts_with("export")
+                    && !name.ends_with("toml")
+                    && !name.ends_with("shard")
+                {
+                    assert_eq!(code, Some(1), "{name}, case {case}: damage must not be exported");
+                }
                 if arguments.starts_with("verify") && name != "manifest.toml" {
                     assert_eq!(code, Some(1), "{name}, case {case}");
                     assert_has(&messages, name.rsplit('/').next().unwrap());

@@ -38,16 +38,6 @@ impl Drop for Process {
     }
 }
 
-/// Waits for a condition and not for a time, because test machines are slow and noisy.
-#[track_caller]
-pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !condition() {
-        assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        sleep(Duration::from_millis(20));
-    }
-}
-
 pub struct Desktop<'a> {
     workspace: &'a Workspace,
     display: String,

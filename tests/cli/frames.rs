@@ -263,3 +263,35 @@ fn a_jpeg_cut_anywhere_is_refused_even_with_an_end_marker_added() {
         &format!("has {count} faults"),
     );
 }
+
+#[test]
+fn premultiplied_and_big_tiffs_grey_exr_and_linear_png() {
+    use tiff::encoder::{TiffEncoder, colortype};
+
+    let mut big = Cursor::new(Vec::new());
+    let mut writer = TiffEncoder::new_big(&mut big).unwrap();
+    let mut image = writer.new_image::<colortype::RGBA8>(8, 8).unwrap();
+    image.encoder().write_tag(tiff::tags::Tag::ExtraSamples, &[1u16][..]).unwrap();
+    image.write_data(&[100, 50, 0, 128].repeat(64)).unwrap();
+    assert!(is_near(through_a_pack(big.get_ref()).0.get_pixel(4, 4), [100, 50, 0]));
+
+    use exr::prelude::{Image, SpecificChannels, WritableImage};
+    let mut grey = Cursor::new(Vec::new());
+    let luminance = SpecificChannels::build().with_channel("Y").with_pixel_fn(|_| (0.18f32,));
+    Image::from_channels((8, 8), luminance).write().to_buffered(&mut grey).unwrap();
+    assert!(is_near(through_a_pack(grey.get_ref()).0.get_pixel(4, 4), [118; 3]));
+
+    let png = saved(gradient(8, 8), ImageFormat::Png);
+    for (gamma, is_foreign) in [(45_455u32, false), (100_000, true)] {
+        let chunk = [*b"gAMA", gamma.to_be_bytes()].concat();
+        let file = [
+            &png[..33],
+            &4u32.to_be_bytes(),
+            &chunk,
+            &crc32fast::hash(&chunk).to_be_bytes(),
+            &png[33..],
+        ]
+        .concat();
+        assert_eq!(through_a_pack(&file).2.contains("not sRGB"), is_foreign);
+    }
+}

@@ -11,6 +11,8 @@ mod fixture;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod footage;
 mod frames;
+#[cfg(target_os = "linux")]
+mod games;
 mod outputs;
 mod sounds;
 mod support;

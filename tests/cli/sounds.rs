@@ -128,3 +128,39 @@ fn ogg_flac_and_mp3_play_in_time_and_never_crash_the_importer() {
     workspace.write("t.csv", damaged);
     assert!(!workspace.fail("import t.csv -o other.muto").contains("panicked"));
 }
+
+#[test]
+#[ignore = "needs ffmpeg; tools/test runs it"]
+fn surround_vorbis_matches_ffmpegs_decode_and_joined_mp3s_are_not_cut_in_silence() {
+    let workspace = Workspace::new();
+    let pitches = [300.0, 400.0, 500.0, 60.0, 700.0, 800.0];
+    workspace.write_wav("six.wav", 48_000, &pitches.map(|hertz| tone(hertz, 0.2, 48_000, 48_000)));
+    for arguments in ["-i six.wav a.ogg", "-i a.ogg a.wav", "-i six.wav -ac 1 a.mp3"] {
+        exits_with(0, &mut workspace.tool("ffmpeg", &format!("-v error {arguments}")));
+    }
+    let [ours, theirs] = ["a.ogg", "a.wav"].map(|name| {
+        workspace.import(&format!("state,on_none,outcome,sound\na,,win,{name}\n"));
+        workspace.replay("", "--audio out.wav");
+        workspace.read_wav("out.wav").map(|side| side[4800..28_800].to_vec())
+    });
+    for (side, hertz) in [0, 1].into_iter().flat_map(|side| pitches.map(|hertz| (side, hertz))) {
+        assert!(
+            (level_at(&ours[side], hertz) - level_at(&theirs[side], hertz)).abs() < 0.002,
+            "{hertz} Hz"
+        );
+    }
+    workspace.write("joined.mp3", workspace.files("")["a.mp3"].repeat(2));
+    workspace.write("t.csv", "state,on_none,sound\na,a,joined.mp3\n");
+    assert_has(&workspace.fail("import t.csv -o other.muto"), "goes on past the 1.00 s");
+}
+
+#[test]
+fn forty_channels_come_in_and_a_track_past_its_end_is_warned_of() {
+    let workspace = Workspace::new();
+    workspace.write_wav("sound.wav", 48_000, &vec![tone(500.0, 0.1, 48_000, 4800); 40]);
+    assert!((level_at(&looped(&workspace)[0], 500.0) - 0.1 * 40f64.sqrt()).abs() < 0.01);
+    assert_has(
+        &workspace.import("state,on_none,track\na,a,sound.wav@50\n").stderr,
+        "is 0.10 s long",
+    );
+}

@@ -195,3 +195,14 @@ pub fn level_at(samples: &[f32], hertz: f64) -> f64 {
 pub fn peak(samples: &[f32]) -> f32 {
     samples.iter().fold(0.0, |peak, sample| peak.max(sample.abs()))
 }
+
+/// Waits for a condition and not for a time, because test machines are slow and noisy.
+#[cfg(target_os = "linux")]
+#[track_caller]
+pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
+    while !condition() {
+        assert!(std::time::Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}

@@ -217,3 +217,13 @@ fn random_tables_round_trip_and_replay_as_written() {
         assert_eq!(workspace.replay(&script, "").stdout, expected, "seed {seed}");
     }
 }
+
+#[test]
+fn a_table_from_pandas_reads_as_meant() {
+    let workspace = Workspace::new();
+    workspace.import("state,on_none,outcome,x\n1,2.0,,NaN\n2,,win,0.5\n");
+    assert_eq!(
+        workspace.run("export game.muto").stdout,
+        "state,frame,on_none,outcome,x\n1,,2,,\n2,,,win,0.5\n"
+    );
+}

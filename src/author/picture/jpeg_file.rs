@@ -39,7 +39,7 @@ pub(super) fn load(file: &[u8]) -> Result<Loaded> {
         }
         _ => None,
     };
-    let profile = markers.profile();
+    let is_srgb = markers.profile().is_none_or(|profile| super::profile::is_srgb(&profile));
     let content = match reason {
         Some(reason) => {
             let pixels = if markers.is_lossless() {
@@ -53,7 +53,7 @@ pub(super) fn load(file: &[u8]) -> Result<Loaded> {
         }
         None => Content::Jpeg { size: [markers.width, markers.height], bytes: keep(markers)? },
     };
-    Ok(Loaded { content, profile })
+    Ok(Loaded { content, is_srgb })
 }
 
 /// Baseline decodes fastest, so other codings are rewritten to it where that changes no pixel.

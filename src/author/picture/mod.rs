@@ -3,6 +3,7 @@
 mod jpeg_file;
 mod markers;
 mod profile;
+mod rare;
 mod raster;
 
 use std::path::Path;
@@ -37,7 +38,7 @@ pub(super) enum Change {
 /// What a file's reader makes of it.
 struct Loaded {
     content: Content,
-    profile: Option<Vec<u8>>,
+    is_srgb: bool,
 }
 
 enum Content {
@@ -59,7 +60,7 @@ pub(super) fn prepare(path: &Path) -> Result<Prepared> {
         if file.starts_with(&[0xFF, 0xD8]) { jpeg_file::load(&file) } else { raster::load(&file) }
     })?;
     let mut changes = Vec::new();
-    if loaded.profile.is_some_and(|profile| !profile::is_srgb(&profile)) {
+    if !loaded.is_srgb {
         changes.push(Change::ForeignProfile);
     }
     let (jpeg, size) = match loaded.content {

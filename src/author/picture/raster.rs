@@ -3,34 +3,68 @@
 use std::io::Cursor;
 
 use anyhow::{Context, Result, bail};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage};
 
-use super::{Content, LARGEST_FILE, Loaded, check_size};
+use super::{Content, LARGEST_FILE, Loaded, check_size, profile, rare};
 
 pub(super) fn load(file: &[u8]) -> Result<Loaded> {
-    let mut reader = ImageReader::new(Cursor::new(file)).with_guessed_format()?;
-    let format = reader.format();
-    let name = match format {
-        Some(ImageFormat::Png) => "PNG",
-        Some(ImageFormat::Tiff) => "TIFF",
-        Some(ImageFormat::WebP) => "WebP",
-        Some(ImageFormat::OpenExr) => "EXR",
-        _ => bail!("it is not a JPEG, PNG, TIFF, WebP or EXR image"),
+    let is_big_tiff = file.starts_with(b"II+\0") || file.starts_with(b"MM\0+");
+    let (format, name) =
+        match image::guess_format(file).ok().or(is_big_tiff.then_some(ImageFormat::Tiff)) {
+            Some(format @ ImageFormat::Png) => (format, "PNG"),
+            Some(format @ ImageFormat::Tiff) => (format, "TIFF"),
+            Some(format @ ImageFormat::WebP) => (format, "WebP"),
+            Some(format @ ImageFormat::OpenExr) => (format, "EXR"),
+            _ => bail!("it is not a JPEG, PNG, TIFF, WebP or EXR image"),
+        };
+    let (image, profile) = match (read(file, format), format) {
+        (Err(error), ImageFormat::Tiff) if is_unsupported(&error) => {
+            rare::tiff(file).map(|image| (image, None))
+        }
+        (Err(error), ImageFormat::OpenExr) if error.to_string().contains("rgb channels") => {
+            rare::grey_exr(file).map(|image| (image, None))
+        }
+        (result, _) => result,
+    }
+    .with_context(|| format!("the {name} cannot be read"))?;
+    let pixels = match format {
+        ImageFormat::OpenExr => from_linear(image),
+        ImageFormat::Tiff if rare::tiff_is_premultiplied(file) => image.into_rgb8(),
+        _ => over_black(image),
     };
+    let is_srgb = match profile {
+        Some(profile) => profile::is_srgb(&profile),
+        None => format != ImageFormat::Png || has_usual_gamma(file),
+    };
+    Ok(Loaded { content: Content::Pixels(pixels, name), is_srgb })
+}
+
+/// The upright image, and its colour profile.
+fn read(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Option<Vec<u8>>)> {
+    let mut reader = ImageReader::with_format(Cursor::new(file), format);
     let mut limits = Limits::default();
     limits.max_alloc = Some(LARGEST_FILE);
     reader.limits(limits);
-    let unreadable = || format!("the {name} cannot be read");
-    let mut decoder = reader.into_decoder().with_context(unreadable)?;
+    let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
     check_size(width, height)?;
-    let profile = decoder.icc_profile().with_context(unreadable)?;
-    let orientation = decoder.orientation().with_context(unreadable)?;
-    let mut image = DynamicImage::from_decoder(decoder).with_context(unreadable)?;
+    let (profile, orientation) = (decoder.icc_profile()?, decoder.orientation()?);
+    let mut image = DynamicImage::from_decoder(decoder)?;
     image.apply_orientation(orientation);
-    let pixels =
-        if format == Some(ImageFormat::OpenExr) { from_linear(image) } else { over_black(image) };
-    Ok(Loaded { content: Content::Pixels(pixels, name), profile })
+    Ok((image, profile))
+}
+
+fn is_unsupported(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
+}
+
+/// The `image` crate gives no gamma for a file that has only a gAMA chunk.
+fn has_usual_gamma(png: &[u8]) -> bool {
+    let before_pixels = &png[..png.windows(4).position(|tag| tag == b"IDAT").unwrap_or(0)];
+    let gamma = before_pixels
+        .windows(12)
+        .find_map(|chunk| chunk.strip_prefix(b"\0\0\0\x04gAMA")?.try_into().ok());
+    gamma.is_none_or(|gamma| u32::from_be_bytes(gamma).abs_diff(45_455) < 3000)
 }
 
 /// EXR's colours are already multiplied by alpha, so dropping it puts them over black.

@@ -2,6 +2,7 @@
 
 mod decode;
 mod downmix;
+mod readers;
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
@@ -9,7 +10,6 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::table::SoundFile;
 use crate::job::Progress;
 use crate::media::guard::guarded;
 use crate::media::resample::Resampler;
@@ -17,15 +17,18 @@ use crate::pack::write::SoundWriter;
 use crate::pack::{At, SAMPLE_RATE, SoundListing};
 use decode::Decoded;
 
-pub(super) fn store(
-    file: &SoundFile,
+/// Gives the entry for the manifest, and the length in seconds.
+pub(crate) fn store(
+    path: &Path,
+    name: &str,
+    looped: bool,
     number: u32,
     folder: &Path,
     progress: &dyn Progress,
-) -> Result<SoundListing> {
-    let Decoded { samples, rate, channels, length } =
-        guarded(|| decode::decode(&file.path, folder, progress))?;
-    let mut input = Input { samples: BufReader::new(samples), looped: file.looped };
+) -> Result<(SoundListing, f64)> {
+    let Decoded { samples, rate, channels, length, .. } =
+        guarded(|| decode::decode(path, folder, progress))?;
+    let mut input = Input { samples: BufReader::new(samples), looped };
     input.samples.rewind().at(folder)?;
     let stored = ((length * u64::from(SAMPLE_RATE) + u64::from(rate) / 2) / u64::from(rate)).max(1);
     let mut writer = SoundWriter::new(folder, number, channels as u16, stored)?;
@@ -41,14 +44,14 @@ pub(super) fn store(
     } else {
         // A loop must come to a whole number of samples, and the filter must be full of its end
         // before its start is kept. Otherwise it would click each time round.
-        let ratio = if file.looped {
+        let ratio = if looped {
             stored as f64 / length as f64
         } else {
             f64::from(SAMPLE_RATE) / f64::from(rate)
         };
         let mut resampler = Resampler::new(ratio, channels)?;
         let warm_up =
-            if file.looped { (resampler.delay() + 1).next_multiple_of(stored as usize) } else { 0 };
+            if looped { (resampler.delay() + 1).next_multiple_of(stored as usize) } else { 0 };
         let mut skip = (resampler.delay() + warm_up) * channels;
         while remaining > 0 {
             let chunk = resampler.next(|buffer| Ok(input.fill(buffer).at(folder)?))?;
@@ -60,7 +63,7 @@ pub(super) fn store(
         }
     }
     progress.advance(1)?;
-    Ok(writer.finish(&file.name)?)
+    Ok((writer.finish(name)?, length as f64 / f64::from(rate)))
 }
 
 /// Decoded samples without end: a loop comes round again, and any other sound falls silent.

@@ -25,6 +25,8 @@ pub(in crate::author) struct SoundFile {
     pub line: u64,
     pub column: usize,
     pub looped: bool,
+    /// The furthest that a track cell reaches into it.
+    pub latest_seconds: f64,
 }
 
 pub(in crate::author) struct Files {
@@ -92,6 +94,7 @@ impl Files {
             line,
             column,
             looped: false,
+            latest_seconds: 0.0,
         })?;
         self.sound_numbers.insert(name.to_owned(), number);
         Ok(number)
@@ -108,7 +111,14 @@ impl Files {
             )
         };
         let path = path.ok_or_else(missing)?;
-        self.push_sound(SoundFile { name: name.to_owned(), path, line, column, looped: true })
+        self.push_sound(SoundFile {
+            name: name.to_owned(),
+            path,
+            line,
+            column,
+            looped: true,
+            latest_seconds: 0.0,
+        })
     }
 
     fn push_sound(&mut self, sound: SoundFile) -> Result<u32, String> {

@@ -36,7 +36,8 @@ impl Style {
             (Some(value), _) | (_, Some(value)) => return Ok(value),
         };
         match (self.point, self.comma, cell.contains(',')) {
-            (true, false, _) | (_, false, false) => Ok(with_point),
+            (_, false, false) => Ok(with_point),
+            (true, false, true) if !self.semicolons => Ok(with_point),
             (false, true, true) => Ok(with_comma),
             (false, false, true) if self.semicolons => Ok(with_comma),
             _ => Err(format!(
@@ -45,6 +46,11 @@ impl Style {
             )),
         }
     }
+}
+
+/// NumPy writes NaN where a spreadsheet leaves the cell empty.
+pub(super) fn is_missing(cell: &str) -> bool {
+    cell.is_empty() || cell.eq_ignore_ascii_case("nan")
 }
 
 /// The cell's value if `mark` is the decimal mark. Anything else may group thousands.
@@ -121,6 +127,7 @@ mod tests {
         assert_eq!(parse(',', &["0.5"], "1,234"), Ok(1234.0));
         assert!(parse(',', &[], "1,234").unwrap_err().contains("may mean 1234 or 1.234"));
         assert!(parse(';', &["0,5"], "1.234").is_err());
+        assert!(parse(';', &["1.5"], "1,234").is_err());
     }
 
     #[test]

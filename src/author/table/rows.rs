@@ -157,7 +157,11 @@ impl<'a> Row<'a> {
         let mut targets: Vec<u32> = Vec::with_capacity(cells.len());
         for cell in cells {
             let named = cell.and_then(|(at, name)| {
-                let target = self.survey.states.find(name);
+                // pandas writes a column of whole numbers with gaps as floats.
+                let whole =
+                    || name.strip_suffix(".0").filter(|digits| digits.parse::<i64>().is_ok());
+                let target =
+                    self.survey.states.find(name).or_else(|| self.survey.states.find(whole()?));
                 self.checked(
                     at,
                     target.ok_or_else(|| {
@@ -220,7 +224,10 @@ impl<'a> Row<'a> {
             )
         };
         let (name, seconds) = self.checked(at, parts.ok_or_else(unreadable))?;
-        Some(TrackPosition::new(self.sound(at, name)?, seconds))
+        let sound = self.sound(at, name)?;
+        let latest = &mut self.files.sounds[sound as usize].latest_seconds;
+        *latest = latest.max(seconds);
+        Some(TrackPosition::new(sound, seconds))
     }
 
     fn values(&mut self) -> Vec<f64> {
@@ -228,6 +235,7 @@ impl<'a> Row<'a> {
         let value = |(at, _): &(usize, String)| {
             let value = self
                 .filled(Some(*at))
+                .filter(|(_, cell)| !numbers::is_missing(cell))
                 .and_then(|(at, cell)| self.checked(at, survey.style.parse(cell)));
             value.unwrap_or(f64::NAN)
         };

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::columns::Columns;
 use super::faults::Faults;
 use super::names::Names;
-use super::numbers::Style;
+use super::numbers::{self, Style};
 use super::records::{Record, Records};
 use crate::job::Progress;
 use crate::pack::limits;
@@ -61,7 +61,7 @@ impl Survey {
             }
             for ((at, _), lead) in columns.others.iter().zip(&mut numeric_lead) {
                 match record.cell(*at) {
-                    "" => {}
+                    cell if numbers::is_missing(cell) => {}
                     cell => *lead += if style.learn(cell) { 1 } else { -1 },
                 }
             }

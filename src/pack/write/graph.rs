@@ -38,6 +38,7 @@ pub(crate) struct GraphWriter {
     notes: ListSpool,
     shots: ListSpool,
     gains: ListSpool,
+    marks: Vec<(&'static str, Vec<u8>)>,
 }
 
 impl GraphWriter {
@@ -58,11 +59,21 @@ impl GraphWriter {
             notes: list()?,
             shots: list()?,
             gains: list()?,
+            marks: Vec::new(),
         })
     }
 
     pub(crate) fn push(&mut self, row: &StateRow) -> Result<()> {
         self.spool(row).at(&self.path)
+    }
+
+    /// From a tabulator: which states are hubs, and which edges were exact before smoothing.
+    pub(crate) fn mark(&mut self, hubs: &[bool], exact: &[bool]) {
+        let byte =
+            |flags: &[bool]| flags.iter().rev().fold(0, |byte, &flag| byte << 1 | u8::from(flag));
+        self.marks = [(tag::HUBS, hubs), (tag::EXACT, exact)]
+            .map(|(tag, flags)| (tag, flags.chunks(8).map(byte).collect()))
+            .into();
     }
 
     /// Takes each state's frame number, and fills in the description's counts and hash.
@@ -98,6 +109,9 @@ impl GraphWriter {
             (tag::OUTCOMES, self.outcomes.read()?),
             (tag::FRAMES, Box::new(bytemuck::cast_slice::<_, u8>(frames))),
         ];
+        sections.extend(
+            self.marks.into_iter().map(|(tag, bits)| (tag, Box::new(io::Cursor::new(bits)) as _)),
+        );
         if self.has_track {
             sections.push((tag::TRACKS, self.tracks.read()?));
         }

@@ -1,0 +1,88 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::game::GameOptions;
+use super::info::Summary;
+use super::{Terminal, print_json};
+use crate::pack::{Pack, limits};
+use crate::tabulate::{Algorithm, Options, tabulate_watched};
+
+/// Turn a game into a pack that has no frames yet
+#[derive(clap::Args)]
+pub(super) struct Tabulate {
+    /// The pack to write, such as game.muto
+    #[arg(short, long, value_name = "PACK")]
+    output: PathBuf,
+    /// The most states that the pack may have. It gets at least 80% of them
+    #[arg(long, value_name = "N", value_parser = parse_budget)]
+    budget: usize,
+    /// [default: sections if the game has a progress variable, and otherwise bfs+]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["sections", "bfs+", "pq"]).map(algorithm))]
+    algorithm: Option<Algorithm>,
+    /// The same seed gives the same bytes
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Leave the joins between merged states as they are
+    #[arg(long)]
+    no_smooth: bool,
+    /// Ticks from hub to hub [default: 7 for sections, 8 for bfs+]
+    #[arg(long, value_name = "TICKS")]
+    chain: Option<usize>,
+    /// Use this weight for a variable, in place of the game's. May be repeated
+    #[arg(long, value_name = "NAME=WEIGHT", value_parser = parse_weight)]
+    weight: Vec<(String, f64)>,
+    /// Replace the pack if it exists
+    #[arg(long)]
+    force: bool,
+    /// Print the new pack's summary as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    game: GameOptions,
+}
+
+impl Tabulate {
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        let Self { budget, algorithm, seed, chain, force, .. } = self;
+        let options = Options {
+            budget,
+            algorithm,
+            seed,
+            smooth: !self.no_smooth,
+            chain,
+            weights: self.weight,
+            force,
+        };
+        tabulate_watched(&*self.game.start(terminal)?, &self.output, &options, terminal)?;
+        terminal.clear();
+        let summary = Summary::of(&Pack::open(&self.output)?)?;
+        terminal.say(&format!("Wrote {}: {}", self.output.display(), summary.states_in_brief()));
+        if self.json { print_json(&summary) } else { Ok(()) }
+    }
+}
+
+fn algorithm(name: String) -> Algorithm {
+    let named = |algorithm: &Algorithm| algorithm.to_string().eq_ignore_ascii_case(&name);
+    [Algorithm::BfsPlus, Algorithm::Pq].into_iter().find(named).unwrap_or(Algorithm::Sections)
+}
+
+fn parse_budget(text: &str) -> Result<usize, String> {
+    let budget = text
+        .replace([',', '_'], "")
+        .parse()
+        .ok()
+        .filter(|budget| (1..=limits::STATES).contains(budget));
+    budget
+        .ok_or_else(|| format!("a budget is a whole number of states from 1 to {}", limits::STATES))
+}
+
+fn parse_weight(text: &str) -> Result<(String, f64), String> {
+    let weight = text
+        .rsplit_once('=')
+        .and_then(|(name, weight)| Some((name.to_owned(), weight.parse().ok()?)));
+    weight
+        .filter(|(_, weight)| *weight >= 0.0)
+        .ok_or_else(|| "write a variable and a weight of 0 or more, such as vel_x=2".to_owned())
+}

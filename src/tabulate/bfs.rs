@@ -1,0 +1,240 @@
+//! The paper's BFS+: exact chains from hub to hub, which end early where they come near another hub.
+
+use std::collections::VecDeque;
+
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+
+use super::budget::Trial;
+use super::context::{Context, Pace, Run, Successor, Targets, WAVE};
+use super::draft::{Draft, OPEN};
+use super::index::{Index, Search};
+use super::space::Tag;
+
+struct Growth<'a> {
+    context: &'a Context<'a>,
+    draft: Draft,
+    hubs: Targets,
+    outcomes: Index,
+    queue: VecDeque<u32>,
+    /// Edges of players who have stopped gaining ground. A hub for each would never end.
+    stalled: Vec<Successor>,
+    pace: Pace,
+    random: fastrand::Rng,
+    epsilon: f64,
+}
+
+/// None if it passes the trial's cap.
+pub(super) fn grow(context: &Context, chain: usize, trial: &Trial) -> Result<Option<Draft>> {
+    let mut growth = Growth {
+        context,
+        draft: context.start(),
+        hubs: Targets::default(),
+        outcomes: Index::default(),
+        queue: [0].into(),
+        stalled: Vec::new(),
+        pace: Pace::default(),
+        random: fastrand::Rng::with_seed(trial.seed),
+        epsilon: trial.epsilon,
+    };
+    growth.hubs.insert(&context.space, &growth.draft, 0);
+    while !growth.queue.is_empty() {
+        let before = growth.draft.len();
+        growth.grow_wave(chain)?;
+        if growth.queue.is_empty() {
+            growth.settle_stalled();
+        }
+        context.simulator.progress.advance((growth.draft.len() - before) as u64)?;
+        if growth.draft.len() > trial.cap {
+            return Ok(None);
+        }
+    }
+    growth.relink()?;
+    Ok(growth.draft.pruned())
+}
+
+impl Growth<'_> {
+    fn grow_wave(&mut self, chain: usize) -> Result<()> {
+        let mut runs = Vec::new();
+        let mut controls: Vec<usize> = (0..self.draft.controls).collect();
+        for hub in self.queue.drain(..self.queue.len().min(WAVE / controls.len())) {
+            // In a random order, or the first control would make most of the hubs.
+            self.random.shuffle(&mut controls);
+            runs.extend(controls.iter().map(|&control| Run::new(&self.draft, hub, control)));
+        }
+        self.context.extend(&mut runs, |run| run.ticks() < chain)?;
+        let first_new = self.draft.len() as u32;
+        for siblings in runs.chunks(controls.len()) {
+            for (at, run) in siblings.iter().enumerate() {
+                match siblings[..at].iter().find(|earlier| earlier.repeats(run)) {
+                    Some(earlier) => self.draft.lead(
+                        run.from,
+                        run.control,
+                        self.draft.targets(run.from)[earlier.control],
+                    ),
+                    None => self.add_chain(run),
+                }
+            }
+        }
+        self.branch_where_the_class_differs(first_new..self.draft.len() as u32)
+    }
+
+    fn add_chain(&mut self, run: &Run) {
+        let stalled =
+            self.pace.has_stalled(&self.context.space, &run.tags[0], &run.end_tag(), run.ticks());
+        let mut from = run.from;
+        for tick in 1..=run.ticks() {
+            let (arrival, last) = ((run.at(tick), &run.tags[tick]), tick == run.ticks());
+            // A hub's own edge must be exact, so the first step merges only with its very twin.
+            let merged = match tick {
+                1 => self
+                    .hubs
+                    .best(&self.context.space, &self.draft, from, arrival, f64::MIN_POSITIVE)
+                    .map(|(hub, _)| hub)
+                    .filter(|&hub| self.draft.state(hub) == arrival.0),
+                _ => self.near_hub(from, arrival),
+            };
+            if let Some(hub) = merged {
+                return self.draft.lead(from, run.control, hub);
+            } else if !last {
+                from = self.draft.push_after(from, run.control, arrival.0, *arrival.1);
+            } else if stalled && tick > 1 {
+                let edge = |control| Successor {
+                    from,
+                    control,
+                    values: arrival.0.to_vec(),
+                    tag: *arrival.1,
+                };
+                self.stalled.extend((0..self.draft.controls).map(edge));
+            } else {
+                let hub = self.add_hub(arrival);
+                self.draft.lead(from, run.control, hub);
+            }
+        }
+    }
+
+    /// A chain may stand in for another control only while they agree in outcome, discrete variables and timers.
+    fn branch_where_the_class_differs(&mut self, states: std::ops::Range<u32>) -> Result<()> {
+        let inner = states.filter(|&state| {
+            !self.draft.hubs[state as usize] && self.draft.targets(state)[0] != OPEN
+        });
+        for edge in self.context.successors(&self.draft, inner)? {
+            let (from, arrival) = (edge.from, (&edge.values[..], &edge.tag));
+            if self.draft.tag(self.draft.targets(from)[edge.control]).class == edge.tag.class {
+                continue;
+            }
+            self.draft.targets_mut(from)[edge.control] = match self.near_hub(from, arrival) {
+                Some(hub) => hub,
+                None if self.pace.has_stalled(
+                    &self.context.space,
+                    self.draft.tag(from),
+                    &edge.tag,
+                    1,
+                ) =>
+                {
+                    self.stalled.push(edge);
+                    continue;
+                }
+                None => self.add_hub(arrival),
+            };
+        }
+        Ok(())
+    }
+
+    /// Once all else has grown, a stalled player takes the nearest hub ahead, however far, or else the
+    /// nearest outcome ahead. With neither, the way on may lie through the stall, so it is followed.
+    fn settle_stalled(&mut self) {
+        let space = &self.context.space;
+        let mut followed: Option<(u32, u32)> = None;
+        for Successor { from, control, values, tag } in std::mem::take(&mut self.stalled) {
+            let search = Search {
+                point: &space.point(&values),
+                beyond: tag.level,
+                accept: |_| true,
+                within: f64::INFINITY,
+            };
+            let ahead = self
+                .hubs
+                .best(space, &self.draft, from, (&values, &tag), f64::INFINITY)
+                .or_else(|| self.outcomes.nearest(search));
+            let same =
+                followed.filter(|&(source, hub)| source == from && self.draft.state(hub) == values);
+            let hub = ahead
+                .map(|(hub, _)| hub)
+                .or(same.map(|(_, hub)| hub))
+                .unwrap_or_else(|| self.add_hub((&values, &tag)));
+            (self.draft.targets_mut(from)[control], followed) = (hub, Some((from, hub)));
+        }
+    }
+
+    fn near_hub(&mut self, from: u32, arrival: (&[f64], &Tag)) -> Option<u32> {
+        // The dither lets the number of states follow epsilon smoothly, even in a game on a grid.
+        let within = self.epsilon * (0.5 + self.random.f64());
+        self.hubs.best(&self.context.space, &self.draft, from, arrival, within).map(|(hub, _)| hub)
+    }
+
+    fn add_hub(&mut self, (values, tag): (&[f64], &Tag)) -> u32 {
+        let (space, hub) = (&self.context.space, self.draft.push(values, *tag, true));
+        self.hubs.insert(space, &self.draft, hub);
+        match tag.outcome {
+            Some(_) => self.outcomes.insert(hub, &space.point(values), space.along(values)),
+            None => self.queue.push_back(hub),
+        }
+        hub
+    }
+
+    /// Gives each edge of a chain its best target, now that every hub exists.
+    fn relink(&mut self) -> Result<()> {
+        let space = &self.context.space;
+        let inner: Vec<u32> =
+            self.draft.states().filter(|&state| !self.draft.hubs[state as usize]).collect();
+        for states in inner.chunks(WAVE) {
+            let successors = self.context.successors(&self.draft, states.iter().copied())?;
+            let better = |Successor { from, control, values, tag }: &Successor| {
+                let error =
+                    space.error(values, self.draft.state(self.draft.targets(*from)[*control]));
+                self.hubs
+                    .best(space, &self.draft, *from, (values, tag), error)
+                    .map_or(OPEN, |(hub, _)| hub)
+            };
+            let hubs: Vec<u32> = successors.par_iter().map(better).collect();
+            for (successor, hub) in successors.iter().zip(hubs).filter(|(_, hub)| *hub != OPEN) {
+                self.draft.targets_mut(successor.from)[successor.control] = hub;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The paper's guarantee: hubs have only exact edges, and are never more than `chain` steps apart.
+pub(super) fn check_guarantee(draft: &Draft, exact: &[bool], chain: usize) -> Result<()> {
+    // A chain's states come in order, so each one's way to a hub is known before those that lead to it.
+    let mut steps_to_hub = vec![0; draft.len()];
+    for state in draft.states().rev().filter(|&state| draft.is_live(state)) {
+        let after = |&target: &u32| {
+            if draft.hubs[target as usize] {
+                0
+            } else if target > state {
+                steps_to_hub[target as usize]
+            } else {
+                chain
+            }
+        };
+        steps_to_hub[state as usize] =
+            1 + draft.targets(state).iter().map(after).max().unwrap_or(0);
+        if steps_to_hub[state as usize] > chain {
+            bail!(
+                "state {state} is more than {chain} steps from a hub; this is a fault in Mutoscope"
+            );
+        }
+        if draft.hubs[state as usize]
+            && exact[state as usize * draft.controls..][..draft.controls].contains(&false)
+        {
+            bail!(
+                "the game is not deterministic: a step from {:?} gave another result when it was repeated",
+                draft.state(state)
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! Searches for the merging distance that fills a budget. Users think in states, not in distances.
+
+use anyhow::Result;
+
+use super::context::{Context, Run};
+use super::draft::Draft;
+use super::space::mix;
+
+/// A result has at least this share of the budget.
+const LEAST_SHARE: f64 = 0.8;
+/// The search goes on for this share while it is young, since every state buys smoothness.
+const GOOD_SHARE: f64 = 0.9;
+const EAGER_TRIALS: u64 = 6;
+const AIM: f64 = 0.96;
+const MOST_TRIALS: u64 = 60;
+/// A trial is at most about this much larger than the last, because a guess far ahead is poor.
+const MOST_GROWTH: f64 = 10.0;
+
+pub(super) struct Trial {
+    /// The squared distance within which states merge.
+    pub epsilon: f64,
+    /// Give up past this many states.
+    pub cap: usize,
+    pub seed: u64,
+}
+
+pub(super) struct Fitted {
+    pub draft: Draft,
+    /// Nothing merges any more, so a larger budget would add nothing.
+    pub exhausted: bool,
+}
+
+/// None if even the coarsest graph is over the budget.
+pub(super) fn fit(
+    context: &Context,
+    budget: usize,
+    grow: impl Fn(&Trial) -> Result<Option<Draft>>,
+) -> Result<Option<Fitted>> {
+    let scale = typical_error(context)?;
+    let (finest, coarsest) = (scale * 1e-12, scale * 1e8);
+    // Relinking drops some states, and a count just over the budget still guides the next guess.
+    let mut trial = Trial { epsilon: scale * 4.0, cap: budget + budget / 2, seed: context.seed };
+    let (mut too_fine, mut too_coarse) = (0.0, f64::INFINITY);
+    let (mut last, mut best): (Option<(f64, f64)>, Option<Draft>) = (None, None);
+    for attempt in 1..=MOST_TRIALS {
+        context
+            .simulator
+            .progress
+            .stage(&format!("Growing the graph, try {attempt}"), Some(budget as u64));
+        let epsilon = trial.epsilon;
+        let draft = grow(&trial)?;
+        let count = draft.as_ref().map(|draft| draft.len() as f64);
+        match draft.filter(|draft| draft.len() <= budget) {
+            Some(draft) if draft.len() as f64 >= GOOD_SHARE * budget as f64 => {
+                return Ok(Some(Fitted { draft, exhausted: false }));
+            }
+            Some(draft) if epsilon <= finest => {
+                return Ok(Some(Fitted { exhausted: !is_full(&draft, budget), draft }));
+            }
+            Some(draft) => {
+                too_coarse = epsilon;
+                best = best.filter(|best| best.len() > draft.len()).or(Some(draft));
+            }
+            None if epsilon >= coarsest => break,
+            None => too_fine = epsilon,
+        }
+        if attempt >= EAGER_TRIALS && best.as_ref().is_some_and(|best| is_full(best, budget)) {
+            break;
+        }
+        // The count follows a power of epsilon, whose exponent the last two counts give.
+        let guess = count.map(|count| {
+            let slope = last.map_or(1.0, |(last_epsilon, last_count)| {
+                (count / last_count).ln() / (last_epsilon / epsilon).ln()
+            });
+            let growth = (AIM * budget as f64 / count).min(MOST_GROWTH);
+            let slope = if slope.is_nan() {
+                1.0
+            } else {
+                slope.clamp(if count == last.map_or(0.0, |last| last.1) { 0.1 } else { 0.6 }, 4.0)
+            };
+            (epsilon / growth.powf(1.0 / slope)).max(finest)
+        });
+        last = count.map(|count| (epsilon, count)).or(last);
+        if too_coarse < too_fine * 1.02 {
+            // The count jumps across the window here. Other random choices put the jump elsewhere.
+            (trial.seed, too_fine, too_coarse) =
+                (mix(trial.seed), too_fine / 1.5, too_coarse * 1.5);
+        }
+        trial.epsilon = match guess.filter(|&guess| too_fine < guess && guess < too_coarse) {
+            Some(guess) => guess.min(coarsest),
+            None if too_coarse.is_infinite() => (too_fine * too_fine / scale * 4.0)
+                .clamp(too_fine * 4.0, coarsest.max(too_fine * 4.0)),
+            None => (too_fine.max(finest) * too_coarse).sqrt(),
+        };
+    }
+    Ok(best.map(|draft| Fitted { draft, exhausted: false }))
+}
+
+pub(super) fn is_full(draft: &Draft, budget: usize) -> bool {
+    draft.len() as f64 >= LEAST_SHARE * budget as f64
+}
+
+/// How far a few ticks of play take the start, as a first guess at the scale of the game's errors.
+fn typical_error(context: &Context) -> Result<f64> {
+    let draft = context.start();
+    let mut runs: Vec<Run> =
+        (0..draft.controls).map(|control| Run::new(&draft, 0, control)).collect();
+    context.extend(&mut runs, |run| run.ticks() < 8)?;
+    let furthest = |from: &[f64]| {
+        runs.iter().map(|run| context.space.error(from, run.end())).fold(0.0, f64::max)
+    };
+    Ok([furthest(runs[0].end()), furthest(draft.state(0))]
+        .into_iter()
+        .find(|&error| error > 1e-100)
+        .unwrap_or(1.0))
+}

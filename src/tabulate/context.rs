@@ -1,0 +1,186 @@
+//! What every algorithm needs: true successors, true runs, and the states that an edge may lead to.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::draft::Draft;
+use super::index::{Index, Search};
+use super::simulator::Simulator;
+use super::space::{Space, Tag};
+
+/// States whose successors are held at one time.
+pub(super) const WAVE: usize = 4096;
+
+pub(super) struct Context<'a> {
+    pub simulator: Simulator<'a>,
+    pub space: Space,
+    pub seed: u64,
+}
+
+/// Where the game really goes from a state.
+pub(super) struct Successor {
+    pub from: u32,
+    pub control: usize,
+    pub values: Vec<f64>,
+    pub tag: Tag,
+}
+
+/// Where the game really goes from a state while one control is held.
+pub(super) struct Run {
+    pub from: u32,
+    pub control: usize,
+    /// Tick 0 is the state itself.
+    values: Vec<f64>,
+    pub tags: Vec<Tag>,
+}
+
+impl Run {
+    pub(super) fn new(draft: &Draft, from: u32, control: usize) -> Self {
+        Self { from, control, values: draft.state(from).to_vec(), tags: vec![*draft.tag(from)] }
+    }
+
+    pub(super) fn ticks(&self) -> usize {
+        self.tags.len() - 1
+    }
+
+    pub(super) fn at(&self, tick: usize) -> &[f64] {
+        let width = self.values.len() / self.tags.len();
+        &self.values[tick * width..][..width]
+    }
+
+    pub(super) fn end(&self) -> &[f64] {
+        self.at(self.ticks())
+    }
+
+    pub(super) fn end_tag(&self) -> Tag {
+        self.tags[self.ticks()]
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.end_tag().outcome.is_some()
+    }
+
+    pub(super) fn truncate(&mut self, ticks: usize) {
+        self.values.truncate((ticks + 1) * self.end().len());
+        self.tags.truncate(ticks + 1);
+    }
+
+    /// Whether the control made no difference, so that one chain can serve both runs.
+    pub(super) fn repeats(&self, other: &Self) -> bool {
+        self.from == other.from
+            && self.values == other.values
+            && self.end_tag().outcome == other.end_tag().outcome
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn start(&self) -> Draft {
+        Draft::new(&self.space, &self.simulator.description.start)
+    }
+
+    /// For every control of each of the states that has no outcome, in order.
+    pub(super) fn successors(
+        &self,
+        draft: &Draft,
+        states: impl Iterator<Item = u32>,
+    ) -> Result<Vec<Successor>> {
+        let live = states.filter(|&state| draft.is_live(state));
+        let (sources, controls): (Vec<u32>, Vec<usize>) =
+            live.flat_map(|state| (0..draft.controls).map(move |control| (state, control))).unzip();
+        let mut values: Vec<f64> =
+            sources.iter().flat_map(|&state| draft.state(state)).copied().collect();
+        let outcomes = self.simulator.step(&mut values, &controls)?;
+        let successor = |(at, values): (usize, &[f64])| {
+            let from = sources[at];
+            let tag = self.space.next_tag(draft.tag(from), draft.state(from), values, outcomes[at]);
+            Successor { from, control: controls[at], values: values.to_vec(), tag }
+        };
+        Ok(values.chunks_exact(draft.width).enumerate().map(successor).collect())
+    }
+
+    /// Steps the runs together, each for as long as it wants and has no outcome.
+    pub(super) fn extend(&self, runs: &mut [Run], wants_more: impl Fn(&Run) -> bool) -> Result<()> {
+        loop {
+            let going: Vec<&mut Run> =
+                runs.iter_mut().filter(|run| !run.has_ended() && wants_more(run)).collect();
+            if going.is_empty() {
+                return Ok(());
+            }
+            let mut values: Vec<f64> = going.iter().flat_map(|run| run.end()).copied().collect();
+            let outcomes = self
+                .simulator
+                .step(&mut values, &Vec::from_iter(going.iter().map(|run| run.control)))?;
+            for ((run, values), outcome) in
+                going.into_iter().zip(values.chunks_exact(self.space.width)).zip(outcomes)
+            {
+                run.tags.push(self.space.next_tag(&run.end_tag(), run.end(), values, outcome));
+                run.values.extend(values);
+            }
+        }
+    }
+}
+
+/// The states that approximate edges may lead to.
+#[derive(Default)]
+pub(super) struct Targets {
+    by_class: HashMap<u64, Index>,
+}
+
+impl Targets {
+    pub(super) fn insert(&mut self, space: &Space, draft: &Draft, state: u32) {
+        let values = draft.state(state);
+        self.by_class.entry(draft.tag(state).class).or_default().insert(
+            state,
+            &space.point(values),
+            space.along(values),
+        );
+    }
+
+    /// The best stand-in for a true successor of `from`, with its error, if that is below `within`.
+    pub(super) fn best(
+        &self,
+        space: &Space,
+        draft: &Draft,
+        from: u32,
+        (values, tag): (&[f64], &Tag),
+        within: f64,
+    ) -> Option<(u32, f64)> {
+        let accept = |target| draft.tag(target).floor < space.along(values);
+        let search =
+            Search { point: &space.point(values), beyond: draft.tag(from).level, accept, within };
+        self.by_class.get(&tag.class)?.nearest(search)
+    }
+}
+
+/// Tells a player who has all but stopped, and who would otherwise take states without end.
+#[derive(Default)]
+pub(super) struct Pace {
+    gained: f64,
+    ticks: f64,
+}
+
+impl Pace {
+    const STALLED: f64 = 0.1;
+
+    /// Takes note of a stretch of play, and says whether it gained far less ground than is usual.
+    pub(super) fn has_stalled(
+        &mut self,
+        space: &Space,
+        from: &Tag,
+        to: &Tag,
+        ticks: usize,
+    ) -> bool {
+        if space.progress.is_none() || to.outcome.is_some() {
+            return false;
+        }
+        let gain = to.level - from.level;
+        let stalled = gain * self.ticks <= Self::STALLED * self.gained * ticks as f64
+            && (self.ticks > 0.0 || gain == 0.0);
+        if !stalled {
+            self.gained += gain;
+            self.ticks += ticks as f64;
+        }
+        stalled
+    }
+}

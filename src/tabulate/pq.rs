@@ -1,0 +1,121 @@
+//! The paper's PQ: make the worst edge exact, until the budget is spent.
+
+use std::collections::BinaryHeap;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::context::{Context, Pace, Successor, Targets, WAVE};
+use super::draft::{Draft, OPEN};
+
+/// Below this an error is only rounding.
+const EXACT: f64 = 1e-20;
+
+struct Queued {
+    /// Infinite while the edge has nowhere forward to go.
+    error: f64,
+    successor: Successor,
+}
+
+impl Queued {
+    /// Among edges with nowhere to go the furthest comes first, so that an outcome is found early.
+    fn key(&self) -> (u64, f64, u32, usize) {
+        (
+            self.error.to_bits(),
+            self.successor.tag.level,
+            !self.successor.from,
+            !self.successor.control,
+        )
+    }
+}
+
+impl Ord for Queued {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.key().partial_cmp(&other.key()).unwrap_or(std::cmp::Ordering::Equal)
+    }
+}
+
+impl PartialOrd for Queued {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Queued {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Queued {}
+
+/// None if the budget ran out before any path reached an outcome.
+pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
+    let space = &context.space;
+    let mut draft = context.start();
+    let (mut targets, mut pace) = (Targets::default(), Pace::default());
+    targets.insert(space, &draft, 0);
+    let (mut queue, mut stalled) = (BinaryHeap::new(), Vec::new());
+    let (mut linked, mut furthest_outcome) = (0, f64::NEG_INFINITY);
+    while linked < draft.len() {
+        let successors = context.successors(&draft, linked as u32..draft.len() as u32)?;
+        context.simulator.progress.advance((draft.len() - linked) as u64)?;
+        linked = draft.len();
+        let mut edges: Vec<Queued> = successors
+            .into_iter()
+            .map(|successor| Queued { error: f64::INFINITY, successor })
+            .collect();
+        improve(context, &mut draft, &targets, &mut edges);
+        queue.extend(edges);
+        // New states are stepped in batches that are small beside the graph, so the order stays near the paper's.
+        // They shrink again near the end, where each leaves an unfinished path with a large error.
+        let wanted =
+            budget.min(linked + (linked / 256).min((budget - linked) / 1024).clamp(1, WAVE));
+        while draft.len() < wanted
+            && let Some(mut edge) = queue.pop()
+        {
+            let before = edge.error;
+            improve(context, &mut draft, &targets, std::slice::from_mut(&mut edge));
+            let Successor { from, control, values, tag } = &edge.successor;
+            if edge.error <= EXACT {
+                continue;
+            } else if edge.error < before {
+                queue.push(edge);
+            } else if pace.has_stalled(space, draft.tag(*from), tag, 1)
+                && (edge.error.is_finite() || furthest_outcome > tag.level)
+            {
+                stalled.push(edge);
+            } else {
+                let state = draft.push(values, *tag, false);
+                draft.targets_mut(*from)[*control] = state;
+                targets.insert(space, &draft, state);
+                if tag.outcome.is_some() {
+                    furthest_outcome = furthest_outcome.max(space.along(values));
+                }
+            }
+        }
+    }
+    for mut edges in [queue.into_vec(), stalled] {
+        improve(context, &mut draft, &targets, &mut edges);
+    }
+    draft.hubs.fill(false);
+    Ok(draft.pruned())
+}
+
+/// Redirects each edge that has a better target than its own.
+fn improve(context: &Context, draft: &mut Draft, targets: &Targets, edges: &mut [Queued]) {
+    let better = |edge: &mut Queued| {
+        let Successor { from, values, tag, .. } = &edge.successor;
+        let (target, error) = targets
+            .best(&context.space, draft, *from, (values, tag), edge.error)
+            .unwrap_or((OPEN, edge.error));
+        edge.error = error;
+        target
+    };
+    let found: Vec<u32> = edges.par_iter_mut().with_min_len(64).map(better).collect();
+    for (Queued { successor, .. }, target) in
+        edges.iter().zip(found).filter(|(_, target)| *target != OPEN)
+    {
+        draft.targets_mut(successor.from)[successor.control] = target;
+    }
+}

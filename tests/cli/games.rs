@@ -1,0 +1,194 @@
+//! `tabulate` and `evaluate` on games in child processes. These need python3.
+
+use std::process::Stdio;
+
+use crate::support::*;
+
+const GLIDER: &str = include_str!("../../tools/examples/glider.py");
+
+/// The example game, with a line of Python run before each reply to a step.
+fn workspace(mischief: &str) -> Workspace {
+    let workspace = Workspace::new();
+    let setup = "import os, random, subprocess, time\nopen('pids', 'a').write(f'{os.getpid()}\\n')\nprint('loading', file=sys.stderr)\nfor line in";
+    let before_reply =
+        format!("    if request['op'] == 'step':\n        {mischief}\n    print(json");
+    workspace.write(
+        "game.py",
+        GLIDER.replace("for line in", setup).replace("    print(json", &before_reply),
+    );
+    workspace
+}
+
+fn wait_until_all_have_ended(workspace: &Workspace) {
+    for pid in workspace.read("pids").lines() {
+        let status = || std::fs::read_to_string(format!("/proc/{pid}/stat"));
+        wait_for("the game to end", || status().map_or(true, |status| status.contains(") Z")));
+    }
+}
+
+#[test]
+fn the_example_in_the_docs_is_the_one_that_is_tested() {
+    assert_has(include_str!("../../docs/protocol.md"), GLIDER);
+}
+
+#[test]
+fn pipes_tcp_log_lines_and_any_number_of_copies_give_the_same_pack() {
+    let workspace = workspace("print('thinking...')");
+    let over_tcp = "import os, socket\nlink = socket.create_connection(('127.0.0.1', int(os.environ['MUTOSCOPE_PORT'])))\n\
+                    sys.stdin, sys.stdout = link.makefile('r'), link.makefile('w')\nfor line in";
+    workspace.write("tcp.py", GLIDER.replace("for line in", over_tcp));
+    let summary = workspace
+        .run("tabulate -o game.muto --budget 12000 --jobs 3 --json -- python3 game.py")
+        .json();
+    assert_eq!(
+        (&summary["tabulation"]["algorithm"], &summary["game"]["name"]),
+        (&"sections".into(), &"glider".into())
+    );
+    assert_eq!(workspace.read("pids").lines().count(), 3);
+    workspace.run("tabulate -o tcp.muto --budget 12000 --jobs 1 --tcp -- python3 tcp.py");
+    assert!(workspace.files("game.muto") == workspace.files("tcp.muto"));
+    wait_until_all_have_ended(&workspace);
+
+    assert_eq!(workspace.run("verify game.muto --json").json()["unreachable_states"], 0);
+    assert!(
+        workspace.replay("none 500", "").stdout.lines().count() < 200,
+        "the glider falls to the floor"
+    );
+    workspace.write("table.csv", workspace.run("export game.muto").stdout);
+    assert_eq!(
+        workspace.run("import table.csv -o again.muto --json").json()["graph_hash"],
+        summary["graph_hash"]
+    );
+}
+
+#[test]
+fn a_misbehaving_game_is_named_with_the_request_and_its_stderr_and_nothing_is_left() {
+    for (mischief, cause) in [
+        ("1 / 0", "ZeroDivisionError"),
+        ("os._exit(3)", "crashed or quit before it replied (exit status: 3)"),
+        (
+            "print(subprocess.Popen(['sleep', '600']).pid, file=open('pids', 'a')); time.sleep(600)",
+            "gave no reply within the timeout of 2 s",
+        ),
+        ("print('{rubbish')", "gave a reply that cannot be read"),
+        ("reply = {'error': 'out of cheese'}", "reported an error: out of cheese"),
+        ("reply['states'][0][1] = math.nan", "returned NaN"),
+        ("reply['states'][0][1] = -math.inf", "returned NaN or infinity"),
+        ("reply['states'][0][1] = None", "returned NaN"),
+        ("reply['states'][0].pop()", "wrong length: 3 numbers for 4 variables"),
+        ("reply['outcomes'].pop()", "gave the wrong length"),
+        ("reply['outcomes'][0] = 'draw'", "unknown variant `draw`"),
+        (
+            "reply['states'] = [[v + random.random() / 1000 for v in s] for s in reply['states']]",
+            "is not deterministic",
+        ),
+    ] {
+        let workspace = workspace(mischief);
+        let message =
+            workspace.fail("tabulate -o game.muto --budget 5000 --timeout 2 -- python3 game.py");
+        for part in [
+            cause,
+            "the game `python3 game.py`",
+            "request: {\"op\":\"step\",\"states\":[[",
+            "    loading",
+        ] {
+            assert_has(&message, part);
+        }
+        assert_eq!(workspace.files("").len(), 2, "{mischief}");
+        wait_until_all_have_ended(&workspace);
+    }
+}
+
+#[test]
+fn noise_as_small_as_a_physics_engines_is_allowed() {
+    let workspace = workspace(
+        "reply['states'] = [[v + random.random() * 2e-6 for v in s] for s in reply['states']]",
+    );
+    workspace.run("tabulate -o game.muto --budget 8000 --algorithm bfs+ -- python3 game.py");
+}
+
+#[test]
+fn a_wrong_description_or_command_is_explained() {
+    let workspace = Workspace::new();
+    for (from, to, cause) in [
+        ("\"protocol\": 1", "\"protocol\": 2", "speaks protocol 2"),
+        ("[0, 9, 0, 0]", "[0, 9]", "start must hold a finite number for each of the 4 variables"),
+        ("\"variable\": \"x\"", "\"variable\": \"z\"", "progress: \"z\" is not a variable"),
+        ("\"fps\": 30,", "", "missing field `fps`"),
+        (
+            "\"fps\": 30,",
+            "\"fps\": 30, \"sounds\": [{\"file\": \"a.wav\", \"event\": \"x\"}],",
+            "\"x\" is not a timer",
+        ),
+        (
+            "\"fps\": 30,",
+            "\"fps\": 30, \"sounds\": [{\"file\": \"a.wav\", \"outcome\": \"win\"}],",
+            "the game's sound a.wav",
+        ),
+    ] {
+        workspace.write("game.py", GLIDER.replace(from, to));
+        assert_has(
+            &workspace.fail("tabulate -o game.muto --budget 5000 -- python3 game.py"),
+            cause,
+        );
+    }
+    assert_has(
+        &workspace.fail("tabulate -o game.muto --budget 5000 -- ./nothing"),
+        "the game `./nothing` did not start",
+    );
+    assert_has(
+        &workspace.fail("tabulate -o game.muto --budget 5000 --tcp --timeout 1 -- cat"),
+        "did not connect",
+    );
+    assert_has(
+        &workspace.fail("tabulate -o game.muto --budget 5000 --game slope --weight y=1"),
+        "\"y\" is not a variable",
+    );
+    exits_with(2, &mut workspace.command("tabulate -o game.muto --budget 5000"));
+}
+
+#[test]
+fn no_game_outlives_an_interrupted_or_killed_command() {
+    for signal in ["INT", "KILL"] {
+        let workspace = workspace("open('busy', 'w'); time.sleep(600)");
+        let mut command = workspace
+            .command("tabulate -o game.muto --budget 5000 -- python3 game.py")
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        wait_for("the first step", || workspace.path("busy").exists());
+        exits_with(0, workspace.tool("sh", "-c").arg(format!("kill -{signal} {}", command.id())));
+        assert!(!command.wait().unwrap().success());
+        wait_until_all_have_ended(&workspace);
+        assert!(!workspace.path("game.muto").exists());
+        assert_eq!(workspace.path("game.muto.partial").exists(), signal == "KILL");
+    }
+}
+
+#[test]
+fn evaluate_prints_every_measure_draws_its_plots_and_refuses_another_game() {
+    let workspace = workspace("pass");
+    workspace.run("tabulate -o a<&>.muto --budget 10000 -- python3 game.py");
+    workspace.run("tabulate -o b.muto --budget 10000 --algorithm bfs+ -- python3 game.py");
+    let table = workspace
+        .run("evaluate a<&>.muto b.muto --traces 5 --plots plots -- python3 game.py")
+        .stdout;
+    let rows: Vec<Vec<&str>> =
+        table.lines().skip(1).map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row[0])), ["live", "a<&>.muto", "b.muto"]);
+    assert!(rows[1..].iter().all(|row| row.len() == 10 && !row.contains(&"-")), "{table}");
+    for (name, mark) in [("tradeoff", "circle"), ("traces", "polyline"), ("states", "path")] {
+        let parse = format!(
+            "import xml.dom.minidom as d; assert len(d.parse('plots/{name}.svg').getElementsByTagName('{mark}')) >= 15"
+        );
+        exits_with(0, workspace.tool("python3", "-c").arg(parse));
+    }
+    workspace.write("run.txt", "up 12\nnone 9\nup 12\n");
+    let report =
+        workspace.run("evaluate b.muto --controls run.txt --json -- python3 game.py").json();
+    assert_eq!((&report["traces"], &report["live"]["lag_median"]), (&1.into(), &3.0.into()));
+    assert_has(
+        &workspace.fail("evaluate b.muto --game slope"),
+        "another game (glider, version 1) than this one (slope, version 1)",
+    );
+}
