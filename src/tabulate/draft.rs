@@ -74,6 +74,14 @@ impl Draft {
         &self.values[state as usize * self.width..][..self.width]
     }
 
+    pub(super) fn column(&self, variable: usize) -> Vec<f64> {
+        self.values.iter().skip(variable).step_by(self.width).copied().collect()
+    }
+
+    pub(super) fn column_mut(&mut self, variable: usize) -> impl Iterator<Item = &mut f64> {
+        self.values.iter_mut().skip(variable).step_by(self.width)
+    }
+
     pub(super) fn tag(&self, state: u32) -> &Tag {
         &self.tags[state as usize]
     }

@@ -6,6 +6,8 @@
 use std::ops::Range;
 
 const LEAF: usize = 12;
+/// Each tree is over this many times the size of the next. Searches far outnumber insertions.
+const GROWTH: usize = 6;
 
 #[derive(Clone, Copy)]
 struct Item {
@@ -44,7 +46,7 @@ impl Index {
         tree.points.extend(point);
         if tree.items.len() == LEAF {
             while let Some(older) =
-                self.trees.pop_if(|older| older.items.len() <= 2 * tree.items.len())
+                self.trees.pop_if(|older| older.items.len() <= GROWTH * tree.items.len())
             {
                 tree.items.extend(older.items);
                 tree.points.extend(older.points);
@@ -155,8 +157,8 @@ impl Tree {
         if node.second_child == 0 {
             return self.scan(node.items.clone(), search, best);
         }
-        let mut children =
-            [at + 1, node.second_child].map(|child| (child, self.distance(child, search.point)));
+        let measured = |child| (child, self.distance(child, search.point));
+        let mut children = [measured(at + 1), measured(node.second_child)];
         if children[1].1 < children[0].1 {
             children.reverse();
         }

@@ -35,14 +35,15 @@ mod budget;
 mod context;
 mod draft;
 pub(crate) mod index;
+mod laplacian;
 mod plan;
 mod pq;
 mod retime;
 mod sections;
 pub(crate) mod simulator;
-mod smooth;
 mod space;
 mod store;
+mod survey;
 #[cfg(test)]
 mod tests;
 

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 
 use super::context::Context;
 use super::draft::Draft;
-use super::smooth::{Laplacian, Survey};
+use super::laplacian::Laplacian;
+use super::survey::Survey;
 use super::{Algorithm, Options, bfs, budget, pq, retime, sections};
 use crate::game::Kind;
 use crate::pack::{Outcome, limits};

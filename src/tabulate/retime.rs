@@ -1,7 +1,7 @@
 //! Ties the clock to progress, so that background animation runs evenly across merged states.
 
 use super::draft::Draft;
-use super::smooth::Laplacian;
+use super::laplacian::Laplacian;
 use super::space::Space;
 use crate::job::{Interrupted, Progress};
 
@@ -27,8 +27,7 @@ pub(super) fn retime(
         if let Some(laplacian) = laplacian {
             let moved: Vec<f64> =
                 times.iter().zip(&original).map(|(time, original)| time - original).collect();
-            let mut taken_up = vec![0.0; times.len()];
-            laplacian.apply(&moved, &mut taken_up);
+            let taken_up = laplacian.apply(&moved);
             let moves = laplacian.solve(
                 pulls.iter().zip(taken_up).map(|(pull, taken)| pull - taken).collect(),
                 progress,

@@ -1,7 +1,7 @@
 //! Each algorithm against what the paper claims of it, on small games of different kinds.
 
 use super::draft::Draft;
-use super::smooth::Survey;
+use super::survey::Survey;
 use super::*;
 use crate::game::{self, Description, Kind, Sound, Variable};
 use crate::pack::{FrameRate, Outcome, Pack, State};
