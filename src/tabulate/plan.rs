@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
+use super::budget::Trial;
 use super::context::Context;
 use super::draft::Draft;
 use super::laplacian::Laplacian;
@@ -13,7 +14,7 @@ use crate::pack::{Outcome, limits};
 
 const LONGEST_CHAIN: usize = 256;
 /// When a budget falls short, larger ones are tried up to here, to say what would do.
-const LARGEST_HINT: usize = 500_000;
+const LARGEST_HINT: usize = 200_000;
 /// A game may have no way to win, so the search for one gives up sooner.
 const LARGEST_HINT_FOR_A_WIN: usize = 100_000;
 
@@ -59,10 +60,7 @@ impl Plan {
         }
         let mut exhausted = None;
         loop {
-            let fitted = budget::fit(context, budget, |trial| match self.algorithm {
-                Algorithm::Sections => sections::grow(context, self.chain, self.smooth, trial),
-                _ => bfs::grow(context, self.chain, trial),
-            })?;
+            let fitted = budget::fit(context, budget, |trial| self.try_once(context, trial))?;
             // Long chains skip states, so the game itself is exhausted only when the shortest are.
             match fitted {
                 Some(fitted) if fitted.exhausted && self.chain > self.shortest_chain => {
@@ -84,6 +82,20 @@ impl Plan {
         }
     }
 
+    fn try_once(&self, context: &Context, trial: &Trial) -> Result<Option<Draft>> {
+        match self.algorithm {
+            Algorithm::Sections => sections::grow(context, self.chain, self.smooth, trial),
+            _ => bfs::grow(context, self.chain, trial),
+        }
+    }
+
+    /// One look with everything merged spares a game that never ends the whole search for a hint.
+    fn may_end(&self, context: &Context) -> Result<bool> {
+        context.simulator.progress.stage("Looking for the end", Some(LARGEST_HINT as u64));
+        let trial = Trial { epsilon: f64::MAX, cap: LARGEST_HINT, seed: context.seed };
+        Ok(self.algorithm == Algorithm::Pq || self.try_once(context, &trial)?.is_some())
+    }
+
     pub(super) fn grow_or_advise(&mut self, context: &Context, budget: usize) -> Result<Draft> {
         let can_be_won =
             |draft: &Draft| draft.tags.iter().any(|tag| tag.outcome == Some(Outcome::Win));
@@ -91,7 +103,7 @@ impl Plan {
         let (fresh, grown) = (*self, self.grow(context, budget)?);
         let progress = context.simulator.progress;
         let mut would_do = None;
-        if !grown.as_ref().is_some_and(can_be_won) {
+        if !grown.as_ref().is_some_and(can_be_won) && (grown.is_some() || fresh.may_end(context)?) {
             let mut larger = budget.max(25) * 2;
             while larger
                 <= if grown.is_some() || would_do.is_some() {
@@ -126,7 +138,7 @@ impl Plan {
         }
         if !budget::is_full(&draft, budget) {
             progress.notice(&format!(
-                "the game is exhausted at {} states, so the rest of the budget is not used",
+                "the graph has only {} states: the game is exhausted, or no merging distance fills this budget",
                 draft.len()
             ));
         }

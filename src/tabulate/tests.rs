@@ -548,7 +548,7 @@ fn slow_and_fast_players_meet_on_sections_and_keep_their_speeds() {
 }
 
 #[test]
-fn a_game_that_gives_nan_or_describes_itself_wrongly_is_refused() {
+fn a_game_that_gives_nan_never_ends_or_describes_itself_wrongly_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let refusal = |game: &Toy| {
         tabulate(game, folder.path().join("pack"), &Options::new(1000)).unwrap_err().to_string()
@@ -557,6 +557,8 @@ fn a_game_that_gives_nan_or_describes_itself_wrongly_is_refused() {
         refusal(&toy(&[], |state, control| steer(state, control, f64::NAN)))
             .starts_with("the game gave NaN for z")
     );
+    let endless = toy(&[], |state, control| steer(state, control, 9.0).filter(|_| false));
+    assert!(refusal(&endless).ends_with("check that every run ends in an outcome"));
     let mut game = runner();
     game.description.position[0] = "y".into();
     assert!(refusal(&game).ends_with("position: \"y\" is not a variable; the game has x, v, z"));

@@ -54,6 +54,9 @@ pub(super) fn grow(
     smooth: bool,
     trial: &Trial,
 ) -> Result<Option<Draft>> {
+    // Jerk climbs steeply as a chain shortens, so chains mostly stretch. With the longest about twice
+    // the shortest, a fast player always finds a section within reach.
+    let shortest = chain - chain / 6;
     let mut growth = Growth {
         context,
         draft: context.start(),
@@ -61,7 +64,7 @@ pub(super) fn grow(
         random: fastrand::Rng::with_seed(trial.seed),
         epsilon: trial.epsilon,
         chain,
-        lengths: chain - chain / 3..=chain + chain / 3,
+        lengths: shortest..=2 * shortest - 1,
         traffic: HashMap::new(),
         standstill: 0,
         repeats: Vec::new(),
