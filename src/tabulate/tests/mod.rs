@@ -1,4 +1,7 @@
-//! Each algorithm against what the paper claims of it, on small games of different kinds.
+//! Small games of different kinds, and what every algorithm promises on them.
+
+mod paper;
+mod sections;
 
 use super::draft::Draft;
 use super::survey::Survey;
@@ -138,8 +141,10 @@ fn the_budget_is_filled_every_state_is_reachable_and_every_path_ends() {
     });
     for (case, game) in [runner(), eventful(), stopping, bouncing, braking].iter().enumerate() {
         for algorithm in ALL.into_iter().cycle().take(6) {
-            let options =
-                Options { seed: random.u64(..), ..options(algorithm, random.usize(5000..12_000)) };
+            let options = Options {
+                seed: random.u64(..),
+                ..options(algorithm, random.usize(12_000..20_000))
+            };
             println!("game {case}, {options:?}");
             let (pack, _folder) = packed(game, &options);
             let share = pack.states().len() as f64 / options.budget as f64;
@@ -216,200 +221,6 @@ fn a_game_with_no_progress_gets_cycles_and_a_clock_that_stands_still_on_them() {
 }
 
 #[test]
-fn no_edge_leads_backward_or_across_a_class_and_none_has_a_better_target() {
-    let game = eventful();
-    for algorithm in [Pq, BfsPlus] {
-        let (context, _, draft) = grow(&game, &options(algorithm, 3000));
-        let space = &context.space;
-        let mut worst_hub_gain: f64 = 0.0;
-        for successor in context.successors(&draft, draft.states()).unwrap() {
-            let target = draft.targets(successor.from)[successor.control];
-            assert!(draft.state(target)[2] > draft.state(successor.from)[2]);
-            assert_eq!(draft.tag(target).outcome, successor.tag.outcome);
-            let class = |state: &[f64]| (state[3] > 0.0, state[4] > 0.0, state[5]);
-            assert_eq!(class(draft.state(target)), class(&successor.values), "{algorithm}");
-            let allowed = |&other: &u32| {
-                let (tag, ahead) =
-                    (draft.tag(other), draft.state(other)[2] > draft.state(successor.from)[2]);
-                ahead
-                    && tag.class == successor.tag.class
-                    && tag.floor < successor.values[2]
-                    && (algorithm == Pq || draft.hubs[other as usize])
-            };
-            let error = |state: u32| space.error(&successor.values, draft.state(state));
-            worst_hub_gain = worst_hub_gain.max(
-                error(target)
-                    - draft.states().filter(allowed).map(error).fold(f64::INFINITY, f64::min),
-            );
-        }
-        assert!(worst_hub_gain < 1e-9, "{algorithm}: {worst_hub_gain}");
-    }
-}
-
-#[test]
-fn pq_spends_each_state_on_the_worst_edge() {
-    let mut game = toy(&[], |state, control| steer(state, control, 0.0));
-    game.description.progress = None;
-    let context = prepare(&game, &Options::new(1), &Unwatched).unwrap();
-    for budget in 1..120 {
-        let [draft, larger] =
-            [budget, budget + 1].map(|budget| pq::grow(&context, budget).unwrap().unwrap());
-        let error = |s: &context::Successor| {
-            context.space.error(&s.values, draft.state(draft.targets(s.from)[s.control]))
-        };
-        let successors = context.successors(&draft, draft.states()).unwrap();
-        let chosen = successors
-            .iter()
-            .find(|successor| successor.values == larger.state(budget as u32))
-            .unwrap();
-        assert!(successors.iter().all(|other| error(other) <= error(chosen) + 1e-12), "{budget}");
-    }
-}
-
-#[test]
-fn weights_choose_which_error_pq_keeps_small() {
-    let game = runner();
-    let [by_position, by_velocity] = [0.1, 3.0].map(|weight| {
-        let (context, _, draft) =
-            grow(&game, &Options { weights: vec![("v".into(), weight)], ..options(Pq, 20_000) });
-        let successors = context.successors(&draft, draft.states()).unwrap();
-        let gap = |s: &context::Successor, at: usize| {
-            (s.values[at] - draft.state(draft.targets(s.from)[s.control])[at]).abs()
-        };
-        [0, 1].map(|at| successors.iter().map(|successor| gap(successor, at)).sum::<f64>())
-    });
-    assert!(
-        by_position[0] < by_velocity[0] && by_velocity[1] < by_position[1],
-        "{by_position:?} {by_velocity:?}"
-    );
-}
-
-#[test]
-fn bfs_keeps_its_guarantee_and_the_check_sees_a_breach() {
-    let game = eventful();
-    for chain in [2, 5, 8] {
-        let (context, _, mut draft) =
-            grow(&game, &Options { chain: Some(chain), ..options(BfsPlus, 8000) });
-        let mut exact = Survey::new(&context, &draft, &[]).unwrap().exact;
-        for successor in context
-            .successors(&draft, draft.states().filter(|&state| draft.hubs[state as usize]))
-            .unwrap()
-        {
-            assert_eq!(
-                draft.state(draft.targets(successor.from)[successor.control]),
-                successor.values
-            );
-        }
-        bfs::check_guarantee(&draft, &exact, chain).unwrap();
-        assert!(bfs::check_guarantee(&draft, &exact, chain - 1).is_err());
-        exact[1] = false;
-        assert!(bfs::check_guarantee(&draft, &exact, chain).is_err());
-        (exact[1], draft.targets_mut(1)[0]) = (true, 1);
-        assert!(bfs::check_guarantee(&draft, &exact, chain).is_err());
-    }
-}
-
-/// Gauss-Jordan elimination. Each row ends with its right-hand side.
-fn dense_solve(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
-    for at in 0..rows.len() {
-        let pivot: Vec<f64> = rows[at].iter().map(|value| value / rows[at][at]).collect();
-        for row in rows.iter_mut().filter(|row| row[at] != 0.0) {
-            let factor = row[at];
-            row.iter_mut().zip(&pivot).for_each(|(value, pivot)| *value -= factor * pivot);
-        }
-        rows[at] = pivot;
-    }
-    rows.iter().map(|row| row[row.len() - 1]).collect()
-}
-
-#[test]
-fn smoothing_equals_a_dense_least_squares_solve_with_the_ends_pinned() {
-    let game = toy(&[], |state, control| steer(state, control, 40.0));
-    for algorithm in [Pq, BfsPlus] {
-        let (context, plan, mut draft) = grow(&game, &options(algorithm, 400));
-        let (count, before) = (draft.len(), draft.values.clone());
-        let expected = [0, 1, 2].map(|variable| {
-            let mut rows = vec![vec![0.0; count + 1]; count];
-            for successor in context.successors(&draft, draft.states()).unwrap() {
-                let (from, to) = (
-                    successor.from as usize,
-                    draft.targets(successor.from)[successor.control] as usize,
-                );
-                let step = successor.values[variable] - draft.state(successor.from)[variable];
-                for (row, sign) in [(to, 1.0), (from, -1.0)] {
-                    rows[row][to] += sign;
-                    rows[row][from] -= sign;
-                    rows[row][count] += sign * step;
-                }
-            }
-            for state in draft.states().filter(|&state| state == 0 || !draft.is_live(state)) {
-                let row = &mut rows[state as usize];
-                row.fill(0.0);
-                (row[state as usize], row[count]) = (1.0, draft.state(state)[variable]);
-            }
-            dense_solve(rows)
-        });
-        plan.polish(&context, &mut draft).unwrap();
-        assert!(
-            draft.values.iter().zip(&before).any(|(after, before)| (after - before).abs() > 0.01)
-        );
-        for (variable, expected) in expected.iter().enumerate() {
-            assert!(
-                draft
-                    .column(variable)
-                    .iter()
-                    .zip(expected)
-                    .all(|(found, wanted)| (found - wanted).abs() < 1e-5),
-                "{algorithm}"
-            );
-        }
-        assert_eq!(draft.state(0), &before[..3]);
-    }
-}
-
-#[test]
-fn the_clock_never_runs_backward_and_is_a_function_of_progress() {
-    for (algorithm, smooth) in
-        ALL.into_iter().flat_map(|algorithm| [(algorithm, true), (algorithm, false)])
-    {
-        let (pack, _folder) =
-            packed(&eventful(), &Options { smooth, ..options(algorithm, 20_000) });
-        let time = |state| pack.graph().values(state).unwrap()[6];
-        let steps: Vec<f64> =
-            edges(&pack).map(|(from, to)| (time(to) - time(from)) * 30.0).collect();
-        assert_eq!(time(State::START), 0.0);
-        assert!(steps.iter().all(|&ticks| ticks >= 0.0), "{algorithm}");
-        let mean_step = steps.iter().sum::<f64>() / steps.len() as f64;
-        assert!(
-            !smooth || (0.7..1.4).contains(&mean_step),
-            "smoothing restores the rate: {algorithm}, {mean_step}"
-        );
-        let midway: Vec<f64> = pack
-            .states()
-            .filter(|&state| (34.0..34.2).contains(&pack.graph().values(state).unwrap()[2]))
-            .map(time)
-            .collect();
-        assert!(
-            midway.len() > 10 && midway.iter().all(|time| (time - midway[0]).abs() < 0.1),
-            "{algorithm}"
-        );
-    }
-}
-
-#[test]
-fn sections_at_one_speed_give_each_tick_one_clock_value() {
-    let game = toy(&[("time", Kind::Clock)], |state, control| {
-        state[3] += 1.0;
-        steer(state, control, 9.0)
-    });
-    let (pack, _folder) = packed(&game, &Options::new(5000));
-    assert!(
-        edges(&pack)
-            .all(|(from, to)| pack.values(to).unwrap()[3] == pack.values(from).unwrap()[3] + 1.0)
-    );
-}
-
-#[test]
 fn each_event_sounds_once_on_every_path_and_loops_follow_their_variables() {
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1.muto/sounds/0000.wav");
     let mut game = eventful();
@@ -466,84 +277,6 @@ fn the_same_seed_gives_the_same_bytes_on_any_number_of_threads() {
         let first = bytes(1, 7);
         assert!(first == bytes(5, 7), "{algorithm}");
         assert_eq!(first.0 == bytes(2, 8).0, algorithm == Pq, "only PQ makes no random choice");
-    }
-}
-
-#[test]
-fn no_bent_chain_enters_a_rock_or_a_wall() {
-    fn in_rock(state: &[f64]) -> bool {
-        (state[0] - 0.5).hypot(state[2] % 10.0 - 7.0) < 0.8
-    }
-    let game = toy(&[], |state, control| {
-        let outcome = steer(state, control, 9.0);
-        if state[0].abs() > 2.0 {
-            (state[0], state[1]) = (2f64.copysign(state[0]), 0.0);
-        }
-        if in_rock(state) { Some(Outcome::Lose) } else { outcome }
-    });
-    let (pack, _folder) = packed(&game, &Options::new(3000));
-    for state in pack.states().filter(|&state| pack.outcome(state).unwrap().is_none()) {
-        let values = pack.values(state).unwrap();
-        let depth =
-            (0.8 - (values[0] - 0.5).hypot(values[2] % 10.0 - 7.0)).max(values[0].abs() - 2.0);
-        assert!(depth < 0.02, "{values:?}");
-    }
-}
-
-#[test]
-fn sections_give_wide_places_more_hubs_and_keep_a_hubs_chains_apart() {
-    let game = toy(&[], |state, control| {
-        let outcome = steer(state, control, 9.0);
-        state[0] = if state[2] < 20.0 { state[0].clamp(-0.4, 0.4) } else { state[0] };
-        outcome
-    });
-    let (_, _, draft) = grow(&game, &Options::new(20_000));
-    let hubs =
-        |zone: std::ops::Range<f64>| {
-            Vec::from_iter(draft.states().filter(|&state| {
-                draft.hubs[state as usize] && zone.contains(&draft.state(state)[2])
-            }))
-        };
-    let (narrow, wide) = (hubs(10.0..19.0), hubs(28.0..37.0));
-    assert!(wide.len() > 2 * narrow.len(), "{} against {}", wide.len(), narrow.len());
-    let next_hub = |hub: u32, control: usize| {
-        (0..6).fold(draft.targets(hub)[control], |state, _| draft.targets(state)[0])
-    };
-    let deaf = wide
-        .iter()
-        .filter(|&&hub| {
-            next_hub(hub, 0) == next_hub(hub, 1) || next_hub(hub, 0) == next_hub(hub, 2)
-        })
-        .count();
-    assert!(deaf * 50 <= wide.len(), "{deaf} of {}", wide.len());
-}
-
-#[test]
-fn slow_and_fast_players_meet_on_sections_and_keep_their_speeds() {
-    let game = toy(&[], |state, control| {
-        steer(
-            state,
-            control,
-            if state[0] < -1.0 {
-                3.0
-            } else if state[0] > 1.0 {
-                18.0
-            } else {
-                9.0
-            },
-        )
-    });
-    let (pack, _folder) = packed(&game, &Options::new(30_000));
-    for control in 0..3 {
-        let mut live = game.description.start.clone();
-        let live_ticks = (1..).find(|_| (game.step)(&mut live, control).is_some()).unwrap();
-        let states =
-            std::iter::successors(Some(State::START), |&state| pack.next(state, control).ok());
-        let ticks = states.take_while(|&state| pack.outcome(state).unwrap().is_none()).count();
-        assert!(
-            (0.8..1.2).contains(&(ticks as f64 / f64::from(live_ticks))),
-            "control {control}: {ticks} against {live_ticks}"
-        );
     }
 }
 

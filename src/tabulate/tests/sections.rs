@@ -1,0 +1,94 @@
+//! The points that set sections apart.
+
+use super::*;
+
+#[test]
+fn sections_at_one_speed_give_each_tick_one_clock_value() {
+    let game = toy(&[("time", Kind::Clock)], |state, control| {
+        state[3] += 1.0;
+        steer(state, control, 9.0)
+    });
+    let (pack, _folder) = packed(&game, &Options::new(5000));
+    assert!(
+        edges(&pack)
+            .all(|(from, to)| pack.values(to).unwrap()[3] == pack.values(from).unwrap()[3] + 1.0)
+    );
+}
+
+#[test]
+fn no_bent_chain_enters_a_rock_or_a_wall() {
+    fn in_rock(state: &[f64]) -> bool {
+        (state[0] - 0.5).hypot(state[2] % 10.0 - 7.0) < 0.8
+    }
+    let game = toy(&[], |state, control| {
+        let outcome = steer(state, control, 9.0);
+        if state[0].abs() > 2.0 {
+            (state[0], state[1]) = (2f64.copysign(state[0]), 0.0);
+        }
+        if in_rock(state) { Some(Outcome::Lose) } else { outcome }
+    });
+    let (pack, _folder) = packed(&game, &Options::new(3000));
+    for state in pack.states().filter(|&state| pack.outcome(state).unwrap().is_none()) {
+        let values = pack.values(state).unwrap();
+        let depth =
+            (0.8 - (values[0] - 0.5).hypot(values[2] % 10.0 - 7.0)).max(values[0].abs() - 2.0);
+        assert!(depth < 0.02, "{values:?}");
+    }
+}
+
+#[test]
+fn sections_give_wide_places_more_hubs_and_keep_a_hubs_chains_apart() {
+    let game = toy(&[], |state, control| {
+        let outcome = steer(state, control, 9.0);
+        state[0] = if state[2] < 20.0 { state[0].clamp(-0.4, 0.4) } else { state[0] };
+        outcome
+    });
+    let (_, _, draft) = grow(&game, &Options::new(20_000));
+    let hubs =
+        |zone: std::ops::Range<f64>| {
+            Vec::from_iter(draft.states().filter(|&state| {
+                draft.hubs[state as usize] && zone.contains(&draft.state(state)[2])
+            }))
+        };
+    let (narrow, wide) = (hubs(10.0..19.0), hubs(28.0..37.0));
+    assert!(wide.len() > 2 * narrow.len(), "{} against {}", wide.len(), narrow.len());
+    let next_hub = |hub: u32, control: usize| {
+        (0..6).fold(draft.targets(hub)[control], |state, _| draft.targets(state)[0])
+    };
+    let deaf = wide
+        .iter()
+        .filter(|&&hub| {
+            next_hub(hub, 0) == next_hub(hub, 1) || next_hub(hub, 0) == next_hub(hub, 2)
+        })
+        .count();
+    assert!(deaf * 50 <= wide.len(), "{deaf} of {}", wide.len());
+}
+
+#[test]
+fn slow_and_fast_players_meet_on_sections_and_keep_their_speeds() {
+    let game = toy(&[], |state, control| {
+        steer(
+            state,
+            control,
+            if state[0] < -1.0 {
+                3.0
+            } else if state[0] > 1.0 {
+                18.0
+            } else {
+                9.0
+            },
+        )
+    });
+    let (pack, _folder) = packed(&game, &Options::new(30_000));
+    for control in 0..3 {
+        let mut live = game.description.start.clone();
+        let live_ticks = (1..).find(|_| (game.step)(&mut live, control).is_some()).unwrap();
+        let states =
+            std::iter::successors(Some(State::START), |&state| pack.next(state, control).ok());
+        let ticks = states.take_while(|&state| pack.outcome(state).unwrap().is_none()).count();
+        assert!(
+            (0.8..1.2).contains(&(ticks as f64 / f64::from(live_ticks))),
+            "control {control}: {ticks} against {live_ticks}"
+        );
+    }
+}
