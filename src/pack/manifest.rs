@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -70,6 +71,10 @@ impl Manifest {
             sounds: Vec::new(),
             unknown: toml::Table::new(),
         }
+    }
+
+    pub(crate) fn latch_ticks(&self) -> u32 {
+        self.fps.ticks_covering(Duration::from_millis(self.latch_ms.into()))
     }
 
     pub(super) fn read(folder: &Folder) -> Result<Self> {

@@ -1,7 +1,5 @@
 //! Runs through a graph: where the player stands, who steers, and whether time passes.
 
-use std::time::Duration;
-
 use super::IDLE;
 use super::input::{Input, Source};
 use super::script::Script;
@@ -42,8 +40,7 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub(crate) fn new(pack: &'a Pack, script: Option<Script>) -> Self {
-        let latch = Duration::from_millis(pack.manifest().latch_ms.into());
-        let input = Input::new(pack.frame_rate().ticks_covering(latch));
+        let input = Input::new(pack.manifest().latch_ticks());
         let mut session = Self { pack, script, input, phase: Phase::Waiting, step: None };
         session.restart();
         session

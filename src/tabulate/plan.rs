@@ -159,6 +159,9 @@ impl Plan {
         if self.algorithm == Algorithm::BfsPlus {
             bfs::check_guarantee(draft, &exact, self.chain)?;
         }
+        if pulls.is_empty() {
+            return Ok(exact);
+        }
         progress.stage("Smoothing", Some(pulls.len() as u64));
         let clock_pulls = pulls.split_off(smoothed.len());
         let laplacian = Laplacian::new(draft);

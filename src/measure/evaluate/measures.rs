@@ -1,7 +1,5 @@
 //! Smoothness and responsiveness. docs/tabulation.md defines each measure.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use serde::Serialize;
 
@@ -52,11 +50,7 @@ impl Measures {
     ) -> Result<Self> {
         let (states, latch) = match world {
             World::Live(_) => (None, 0),
-            World::Graph(pack) => (
-                Some(pack.states().len()),
-                pack.frame_rate()
-                    .ticks_covering(Duration::from_millis(pack.manifest().latch_ms.into())),
-            ),
+            World::Graph(pack) => (Some(pack.states().len()), pack.manifest().latch_ticks()),
         };
         let lags = lags(world, paths, ruler)?;
         let rank = |percent: usize| {
