@@ -25,6 +25,7 @@
 #[cfg(feature = "player")]
 mod app;
 mod author;
+mod canyon;
 mod cli;
 pub mod game;
 #[cfg(feature = "player")]

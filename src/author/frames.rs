@@ -1,11 +1,12 @@
 //! Stores a table's frames: each picture once, in the order in which play meets them.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::order::in_play_order;
 use super::picture::{self, Change, Prepared};
 use super::table::{Faults, MediaFile, Table};
 use crate::job::Progress;
@@ -64,7 +65,7 @@ pub(super) fn store(
     }
     if !faults.any() {
         changes.report(progress);
-        manifest.tiers.extend(tier.map(TierWriter::commit).transpose()?);
+        manifest.tiers.extend(tier.map(TierWriter::into_listing).transpose()?);
     }
     // A state with no picture still has a frame number, so that one can be rendered for it later.
     let mut unused = frame_of_content.len() as u32..;
@@ -74,29 +75,11 @@ pub(super) fn store(
     Ok(table.frame_files.iter().filter_map(frame).collect())
 }
 
-/// Follows idle play as far as it goes, then the branches nearest the start, and so on.
 fn files_in_play_order(table: &Table) -> Vec<u32> {
-    let (states, controls) = (table.frame_files.len(), table.controls.len());
-    let mut order = Vec::new();
-    let (mut visited, mut listed) = (vec![false; states], vec![false; table.files.frame_count()]);
-    let mut branches = VecDeque::new();
-    for root in 0..states as u32 {
-        branches.push_back(root);
-        while let Some(mut state) = branches.pop_front() {
-            while !std::mem::replace(&mut visited[state as usize], true) {
-                let file = table.frame_files[state as usize];
-                order.extend(
-                    file.filter(|&file| !std::mem::replace(&mut listed[file as usize], true)),
-                );
-                let edges = &table.edges[state as usize * controls..][..controls];
-                branches.extend(
-                    edges.iter().filter(|&&next| next != edges[0] && !visited[next as usize]),
-                );
-                state = edges[0];
-            }
-        }
-    }
-    order
+    let controls = table.controls.len();
+    let edges = |state: u32| &table.edges[state as usize * controls..][..controls];
+    let file = |state: u32| table.frame_files[state as usize];
+    in_play_order(table.frame_files.len(), edges, table.files.frame_count(), file)
 }
 
 /// One notice for each kind of change, however many files it touched.

@@ -3,6 +3,9 @@
 pub(crate) mod export;
 mod frames;
 pub(crate) mod import;
+mod order;
 mod picture;
+pub(crate) mod render;
 pub(crate) mod sound;
 mod table;
+pub(crate) mod tiers;

@@ -4,11 +4,13 @@ use std::ffi::OsString;
 use std::num::NonZero;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::terminal::{Terminal, is_interrupted};
+use crate::canyon::Canyon;
 use crate::game::Game;
 use crate::game::process::{Launch, ProcessGame};
+use crate::game::renderer::Renderer;
 use crate::slope::Slope;
 
 /// Each copy of a game may be a whole engine.
@@ -16,7 +18,11 @@ const MOST_DEFAULT_JOBS: usize = 16;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum BuiltIn {
-    /// A ball in a gully, with rocks and puddles
+    /// A glowing seed rolls down a canyon, for 30 seconds
+    Canyon,
+    /// The canyon in 10 seconds
+    CanyonShort,
+    /// A ball in a gully, with rocks and puddles and no pictures
     Slope,
 }
 
@@ -32,17 +38,37 @@ pub(super) struct GameOptions {
     /// Threads, and copies of the program [default: one for each core, up to 16]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
-    /// How long to wait for each of the program's replies
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    timeout: u64,
+    /// How long to wait for each of the program's replies [default: 30, and no limit for a render]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    timeout: Option<u64>,
     /// A program that speaks the game protocol, with its arguments
     #[arg(last = true)]
     command: Vec<OsString>,
 }
 
 impl GameOptions {
-    /// Starts the game, and the threads that will drive it.
     pub(super) fn start(self, terminal: &Terminal) -> Result<Box<dyn Game>> {
+        let launch = self.prepare(terminal)?;
+        Ok(match self.game {
+            Some(BuiltIn::Canyon) => Box::new(Canyon::full()),
+            Some(BuiltIn::CanyonShort) => Box::new(Canyon::short()),
+            Some(BuiltIn::Slope) => Box::new(Slope),
+            None => Box::new(ProcessGame::start(&launch)?),
+        })
+    }
+
+    pub(super) fn start_renderer(self, terminal: &Terminal) -> Result<Box<dyn Renderer>> {
+        let launch = self.prepare(terminal)?;
+        Ok(match self.game {
+            Some(BuiltIn::Canyon) => bakery(Canyon::full())?,
+            Some(BuiltIn::CanyonShort) => bakery(Canyon::short())?,
+            Some(BuiltIn::Slope) => bail!("the game slope has no pictures; try --game canyon"),
+            None => Box::new(ProcessGame::start(&launch)?),
+        })
+    }
+
+    /// Starts the threads that will drive the game.
+    fn prepare(&self, terminal: &Terminal) -> Result<Launch> {
         terminal.catch_interrupts();
         let from_environment = || {
             std::env::var("RAYON_NUM_THREADS")
@@ -55,16 +81,17 @@ impl GameOptions {
             std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_DEFAULT_JOBS);
         let copies = self.jobs.map(usize::from).or_else(from_environment).unwrap_or(cores);
         rayon::ThreadPoolBuilder::new().num_threads(copies).build_global()?;
-        let Self { command, tcp, .. } = self;
-        Ok(match self.game {
-            Some(BuiltIn::Slope) => Box::new(Slope),
-            None => Box::new(ProcessGame::start(&Launch {
-                command,
-                tcp,
-                copies,
-                timeout: Duration::from_secs(self.timeout),
-                is_interrupted,
-            })?),
-        })
+        let timeout = self.timeout.map(Duration::from_secs);
+        Ok(Launch { command: self.command.clone(), tcp: self.tcp, copies, timeout, is_interrupted })
     }
+}
+
+#[cfg(feature = "player")]
+fn bakery(canyon: Canyon) -> Result<Box<dyn Renderer>> {
+    Ok(Box::new(crate::canyon::scene::Bakery::new(canyon)?))
+}
+
+#[cfg(not(feature = "player"))]
+fn bakery(_: Canyon) -> Result<Box<dyn Renderer>> {
+    bail!("this build cannot draw the canyon; build with the default features")
 }

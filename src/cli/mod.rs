@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand.
 
 mod bench;
+mod compact;
 mod evaluate;
 mod export;
 mod game;
@@ -8,9 +9,12 @@ mod import;
 mod info;
 mod output;
 mod play;
+mod render;
 mod replay;
 mod tabulate;
 mod terminal;
+mod tier;
+mod values;
 mod verify;
 
 use std::io::{self, Write};
@@ -41,6 +45,10 @@ enum Command {
     Export(export::Export),
     Tabulate(tabulate::Tabulate),
     Evaluate(evaluate::Evaluate),
+    Render(render::Render),
+    #[command(subcommand)]
+    Tier(tier::Tier),
+    Compact(compact::Compact),
     Info(info::Info),
     Verify(verify::Verify),
     #[command(subcommand)]
@@ -58,6 +66,9 @@ pub fn main() -> ExitCode {
         Command::Export(command) => command.run(&terminal),
         Command::Tabulate(command) => command.run(&terminal),
         Command::Evaluate(command) => command.run(&terminal),
+        Command::Render(command) => command.run(&terminal),
+        Command::Tier(command) => command.run(&terminal),
+        Command::Compact(command) => command.run(&terminal),
         Command::Info(command) => command.run(),
         Command::Verify(command) => command.run(&terminal),
         Command::Bench(command) => command.run(&terminal),

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Terminal;
-use crate::pack::limits;
+use super::values::parse_size;
 
 /// Play a pack in a window
 ///
@@ -83,19 +83,4 @@ impl Play {
             "this build has no window; use `mutoscope replay`, or build with the default features"
         )
     }
-}
-
-fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    let side = |text: &str| {
-        text.trim().parse().ok().filter(|side| (1..=limits::FRAME_SIDE).contains(side))
-    };
-    let size = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or_else(|| {
-        format!(
-            "a size is WIDTHxHEIGHT, such as 1280x720, with each side from 1 to {}",
-            limits::FRAME_SIDE
-        )
-    })
 }

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use super::Synthesis;
 use crate::pack::{FrameRate, Kind, Outcome, check_control_name, limits};
 use crate::text::quoted;
 
@@ -78,6 +79,9 @@ pub struct Sound {
     pub(crate) follows: Option<Vec<String>>,
     #[serde(default)]
     pub(crate) gain: Vec<[f64; 2]>,
+    /// With this, `file` is only its name.
+    #[serde(skip)]
+    pub(crate) synthesis: Option<Synthesis>,
 }
 
 fn one() -> f64 {
@@ -127,7 +131,14 @@ impl Sound {
     }
 
     fn silent(file: impl Into<PathBuf>) -> Self {
-        Self { file: file.into(), event: None, outcome: None, follows: None, gain: Vec::new() }
+        Self {
+            file: file.into(),
+            event: None,
+            outcome: None,
+            follows: None,
+            gain: Vec::new(),
+            synthesis: None,
+        }
     }
 }
 

@@ -2,11 +2,15 @@
 
 mod description;
 pub(crate) mod process;
+pub(crate) mod renderer;
+mod synthesis;
 
+use anyhow::bail;
 pub use description::{Description, Progress, Sound, Variable};
+pub(crate) use synthesis::{Gain, Synthesis};
 
 pub use crate::pack::Kind;
-use crate::pack::Outcome;
+use crate::pack::{GameName, Outcome, Pack};
 
 /// Any reason why a game could not take a step.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -41,4 +45,22 @@ pub trait Game: Sync {
 /// with the order of their queries.
 pub(crate) fn agree(a: f64, b: f64) -> bool {
     (a - b).abs() <= 1e-5 * (1.0 + a.abs())
+}
+
+pub(crate) fn check_made_from(pack: &Pack, game: &Description) -> anyhow::Result<()> {
+    let (path, name) = (
+        pack.path().display(),
+        GameName { name: game.name.clone(), version: game.version.clone() },
+    );
+    if let Some(stored) = pack.graph().about().game.as_ref().filter(|stored| **stored != name) {
+        bail!(
+            "{path} was tabulated from another game ({stored}) than this one ({name}); tabulate it again"
+        );
+    }
+    if pack.controls().len() != game.controls.len()
+        || !pack.variables().eq(game.variables.iter().map(|variable| &variable.name))
+    {
+        bail!("{path} does not have this game's controls and variables; tabulate it again");
+    }
+    Ok(pack.check_graph()?)
 }

@@ -2,7 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 
-pub(super) struct Gpu {
+pub(crate) struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -11,9 +11,21 @@ pub(super) struct Gpu {
 }
 
 impl Gpu {
+    /// With no window.
+    pub(crate) fn offscreen() -> Result<Self> {
+        Self::new(
+            &wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()),
+            None,
+        )
+    }
+
     pub(super) fn new(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Self> {
         let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::LowPower,
+            // Showing JPEGs is light work, and rendering them is not.
+            power_preference: match surface {
+                Some(_) => wgpu::PowerPreference::LowPower,
+                None => wgpu::PowerPreference::HighPerformance,
+            },
             compatible_surface: surface,
             ..Default::default()
         };
@@ -36,7 +48,17 @@ impl Gpu {
         Ok(Self { adapter, device, queue, failure })
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Until all that was submitted has been drawn.
+    pub(crate) fn wait(&self) -> Result<()> {
+        let waited = self.device.poll(wgpu::PollType::wait_indefinitely());
+        self.check().and(waited.map(drop).context("the graphics device failed"))
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
         match self.failure.get() {
             Some(cause) => bail!("the graphics device failed: {cause}"),
             None => Ok(()),

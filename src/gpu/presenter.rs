@@ -1,6 +1,7 @@
 //! Uploads a frame's planes and draws them, letterboxed, with shaders/present.wgsl.
 
 use super::device::Gpu;
+use super::resources;
 use crate::media::planes::{Plane, Planes};
 
 pub(super) struct Presenter {
@@ -88,31 +89,20 @@ impl Presenter {
 
     fn allocate(&self, gpu: &Gpu, planes: [&Plane; 3]) -> ([wgpu::Texture; 3], wgpu::BindGroup) {
         let textures = planes.map(|plane| {
-            gpu.device.create_texture(&wgpu::TextureDescriptor {
-                label: Some("frame"),
-                size: extent(plane),
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format: wgpu::TextureFormat::R8Unorm,
-                usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-                view_formats: &[],
-            })
+            let size = [plane.width as u32, plane.height as u32];
+            resources::texture(
+                &gpu.device,
+                size,
+                wgpu::TextureFormat::R8Unorm,
+                wgpu::TextureUsages::COPY_DST,
+            )
         });
         let views = textures.each_ref().map(|texture| texture.create_view(&Default::default()));
         let resources =
             [self.uniform.as_entire_binding(), wgpu::BindingResource::Sampler(&self.sampler)];
         let resources =
             resources.into_iter().chain(views.iter().map(wgpu::BindingResource::TextureView));
-        let entries: Vec<_> = (0..)
-            .zip(resources)
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-            .collect();
-        let bindings = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &self.layout,
-            entries: &entries,
-        });
+        let bindings = resources::bindings(&gpu.device, &self.layout, resources);
         (textures, bindings)
     }
 }
@@ -152,17 +142,7 @@ fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
         plane,
         plane,
     ];
-    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: wgpu::ShaderStages::FRAGMENT,
-        ty,
-        count: None,
-    };
-    let entries: Vec<_> = (0..).zip(types).map(entry).collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: None,
-        entries: &entries,
-    })
+    resources::binding_layout(device, wgpu::ShaderStages::FRAGMENT, &types)
 }
 
 fn pipeline(

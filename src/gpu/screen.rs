@@ -48,7 +48,7 @@ impl Screen {
     }
 
     pub(crate) fn is_software(&self) -> bool {
-        self.gpu.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+        self.gpu.is_software()
     }
 
     pub(crate) fn size(&self) -> [u32; 2] {

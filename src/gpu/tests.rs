@@ -6,16 +6,9 @@ use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
 use super::device::{Gpu, black_pass};
 use super::presenter::{Presenter, letterbox};
+use super::{Patch, Readback};
 use crate::media::jpeg;
 use crate::media::planes::Planes;
-
-fn gpu() -> Gpu {
-    Gpu::new(
-        &wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()),
-        None,
-    )
-    .unwrap()
-}
 
 fn draw(
     gpu: &Gpu,
@@ -23,49 +16,16 @@ fn draw(
     format: wgpu::TextureFormat,
     [width, height]: [u32; 2],
 ) -> RgbImage {
-    let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
-    let target = gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size,
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
-        view_formats: &[],
-    });
-    let stride = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-    let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
-    let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size: (stride * height).into(),
-        usage,
-        mapped_at_creation: false,
-    });
+    let target = super::target(&gpu.device, [width, height], format);
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    presenter.draw(
-        gpu,
-        &mut black_pass(&mut encoder, &target.create_view(&Default::default())),
-        [width, height],
-    );
-    let layout = wgpu::TexelCopyBufferLayout {
-        offset: 0,
-        bytes_per_row: Some(stride),
-        rows_per_image: None,
-    };
-    encoder.copy_texture_to_buffer(
-        target.as_image_copy(),
-        wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-        size,
-    );
+    presenter.draw(gpu, &mut black_pass(&mut encoder, &target), [width, height]);
+    let readback =
+        Readback::new(gpu, &mut encoder, target.texture(), Patch::whole([width, height]));
     gpu.queue.submit([encoder.finish()]);
-    buffer.map_async(wgpu::MapMode::Read, .., Result::unwrap);
-    gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-    gpu.check().unwrap();
-    let bytes = buffer.get_mapped_range(..).unwrap();
-    RgbImage::from_fn(width, height, |x, y| {
-        Rgb([0, 1, 2].map(|channel| bytes[(y * stride + x * 4 + channel) as usize]))
-    })
+    gpu.wait().unwrap();
+    let mut picture = RgbImage::new(width, height);
+    readback.paste_into(&mut picture).unwrap();
+    picture
 }
 
 fn largest_difference(a: &[u8], b: &[u8]) -> u8 {
@@ -75,7 +35,7 @@ fn largest_difference(a: &[u8], b: &[u8]) -> u8 {
 
 #[test]
 fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
-    let gpu = gpu();
+    let gpu = Gpu::offscreen().unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for format in [Rgba8Unorm, Rgba8UnormSrgb] {
         let mut presenter = Presenter::new(&gpu, format);
@@ -111,7 +71,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
 
 #[test]
 fn the_picture_is_letterboxed_in_black_at_any_size() {
-    let gpu = gpu();
+    let gpu = Gpu::offscreen().unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     presenter.upload(&gpu, &Planes::grey(16, 9, vec![200; 16 * 9]));
     for (target, area) in [
@@ -131,7 +91,7 @@ fn the_picture_is_letterboxed_in_black_at_any_size() {
 
 #[test]
 fn a_shrunk_picture_keeps_its_thin_lines() {
-    let gpu = gpu();
+    let gpu = Gpu::offscreen().unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     let lines = (0..64 * 64).map(|at| if at % 4 == 0 { 240 } else { 0 }).collect();
     presenter.upload(&gpu, &Planes::grey(64, 64, lines));

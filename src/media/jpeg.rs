@@ -77,3 +77,10 @@ pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
     };
     Ok(jpeg?)
 }
+
+/// Baseline, with colour at half size, which is smaller and decodes sooner.
+pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
+    let encoder =
+        Encoder::new(image, image.width() as usize, image.height() as usize, PixelFormat::Rgb);
+    Ok(encoder.quality(quality).subsampling(Subsampling::S420).encode()?)
+}

@@ -6,6 +6,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use triple_buffer::{Input, Output, triple_buffer};
 
@@ -22,6 +23,8 @@ const PREFETCHED_STATES: usize = 48;
 /// How much of a sound is asked for. The system's own read-ahead follows it from there.
 const SOUND_SECONDS: f64 = 2.0;
 const LOOP_SECONDS: f64 = 30.0;
+/// How often the pack is looked at for frames that have been rendered meanwhile.
+const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(crate) type Picture = Result<Arc<Planes>, Arc<Absent>>;
 type Shelf = Vec<(u32, Picture)>;
@@ -45,10 +48,15 @@ impl Lookahead {
     pub(crate) fn start(pack: Arc<Pack>, sounds: Arc<[Sound]>) -> std::io::Result<Self> {
         let (mut lookahead, mut decoder) = Self::pair(pack, sounds);
         let body = move || {
+            let mut looked = Instant::now();
             loop {
                 match decoder.step() {
                     Step::Worked => {}
-                    Step::Idle => thread::park(),
+                    Step::Idle if looked.elapsed() >= REFRESH_INTERVAL => {
+                        decoder.refresh();
+                        looked = Instant::now();
+                    }
+                    Step::Idle => thread::park_timeout(REFRESH_INTERVAL),
                     Step::Stopped => return,
                 }
             }
@@ -172,10 +180,23 @@ impl Decoder {
         frames
     }
 
+    /// Takes up the frames that the pack has now. False if they are the same.
+    fn refresh(&mut self) -> bool {
+        let Some(pack) = self.pack.refreshed() else { return false };
+        (self.pack, self.reader) = (Arc::new(pack), FrameReader::default());
+        self.shelf.retain(|(_, picture)| picture.is_ok());
+        true
+    }
+
     fn decode(&mut self, frame: u32) {
         let free = self.buffers.iter().position(|buffer| Arc::strong_count(buffer) == 1);
         let mut buffer = free.map_or_else(Arc::default, |at| self.buffers.swap_remove(at));
-        let loaded = picture::load(&self.pack, &mut self.reader, frame, Arc::make_mut(&mut buffer));
+        let mut loaded =
+            picture::load(&self.pack, &mut self.reader, frame, Arc::make_mut(&mut buffer));
+        // Compaction may have moved it.
+        if matches!(loaded, Err(Absent::Damaged(_))) && self.refresh() {
+            loaded = picture::load(&self.pack, &mut self.reader, frame, Arc::make_mut(&mut buffer));
+        }
         self.shelf.push((frame, loaded.map(|()| Arc::clone(&buffer)).map_err(Arc::new)));
         self.buffers.push(buffer);
         self.published.input_buffer_mut().clone_from(&self.shelf);
@@ -310,6 +331,29 @@ mod tests {
             });
             assert_eq!(counted.count_total, 0, "refresh {refresh}");
         }
+    }
+
+    #[test]
+    fn frames_are_found_as_they_are_rendered_and_after_compaction() {
+        use crate::pack::write::{TierLock, TierWriter};
+
+        let pack = TestPack::new(&[[0; 3], [1; 3]], &[]);
+        let (mut lookahead, mut decoder) = Lookahead::pair(Arc::new(pack.reopen()), Arc::new([]));
+        finish(&mut decoder);
+        assert_eq!(lookahead.picture(0), Some(&Err(Arc::new(Absent::NotRendered))));
+        let write = |shade: u8| {
+            let lock = TierLock::sole(&pack, "main").unwrap();
+            let mut writer = TierWriter::extending(&pack.reopen(), &lock, [8, 8]).unwrap();
+            let flat = image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3]));
+            let jpeg = crate::media::jpeg::encode(&flat, 100).unwrap();
+            (0..2).for_each(|frame| writer.append(frame, &jpeg).unwrap());
+            writer.finish_as_whole().unwrap();
+        };
+        write(40);
+        assert!(decoder.refresh());
+        write(80);
+        finish(&mut decoder);
+        assert_eq!(shade(&mut lookahead, 0), Some(80));
     }
 
     #[test]

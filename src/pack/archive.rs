@@ -24,6 +24,19 @@ impl FrameReader {
         entry_bytes(self.shard(pack, tier, entry)?, entry).map(Some)
     }
 
+    /// As `read`, from one tier alone.
+    pub(crate) fn read_from(
+        &mut self,
+        pack: &Pack,
+        tier: &str,
+        frame: u32,
+    ) -> Result<Option<&[u8]>> {
+        let tier = pack.tiers.iter().position(|listed| listed.listing.name == tier);
+        let found = tier.and_then(|tier| Some((tier, pack.tiers[tier].find(frame)?)));
+        let Some((tier, entry)) = found else { return Ok(None) };
+        entry_bytes(self.shard(pack, tier, entry)?, entry).map(Some)
+    }
+
     /// Asks the system for a frame's bytes. A fault will be reported when the frame is read.
     pub(crate) fn prefetch(&mut self, pack: &Pack, frame: u32) {
         if let Some((tier, entry)) = locate(pack, frame)

@@ -182,6 +182,16 @@ impl Graph {
         }
     }
 
+    /// All the stored edges of each state, once they are known to lead to states.
+    pub(crate) fn checked_edges<'a>(&'a self) -> Result<impl Fn(u32) -> &'a [u32] + Copy> {
+        let controls = self.control_count();
+        for state in self.states() {
+            (0..controls).try_for_each(|control| self.edge(state, control).map(drop))?;
+        }
+        let edges = self.file.items(&self.edges);
+        Ok(move |state: u32| &edges[state as usize * controls..][..controls])
+    }
+
     /// Where a control leads. An outcome ends the run, so nothing leads out of one.
     pub(crate) fn next(&self, state: State, control: usize) -> Result<State> {
         let target = self.edge(state, control)?;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
+use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -37,7 +38,7 @@ pub(crate) struct Manifest {
     pub unknown: toml::Table,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TierListing {
     pub name: String,
     /// The size of the tier's first frame. Others may differ.
@@ -78,22 +79,29 @@ impl Manifest {
     }
 
     pub(super) fn read(folder: &Folder) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u64,
-        }
+        Self::parse(&Self::text(folder)?, &folder.path().join(MANIFEST))
+    }
 
+    pub(super) fn text(folder: &Folder) -> Result<String> {
         let path = folder.path().join(MANIFEST);
         let file = folder.file(MANIFEST)?;
         if file.metadata().at(&path)?.len() > limits::TEXT_BYTES as u64 {
             return Err(Error::invalid(&path, "is larger than the limit of 4 MiB"));
         }
-        let text = read_text(file).at(&path)?;
-        let unreadable = |error: toml::de::Error| Error::invalid(&path, describe(&error, &text));
+        read_text(file).at(&path)
+    }
+
+    pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+
+        let unreadable = |error: toml::de::Error| Error::invalid(path, describe(&error, text));
         // A later format may change any other key, so the version is read alone first.
-        Error::check_version(&path, toml::from_str::<Version>(&text).map_err(unreadable)?.format)?;
-        let manifest: Self = toml::from_str(&text).map_err(unreadable)?;
-        manifest.check().map_err(|cause| Error::invalid(&path, cause))?;
+        Error::check_version(path, toml::from_str::<Version>(text).map_err(unreadable)?.format)?;
+        let manifest: Self = toml::from_str(text).map_err(unreadable)?;
+        manifest.check().map_err(|cause| Error::invalid(path, cause))?;
         Ok(manifest)
     }
 
@@ -124,11 +132,8 @@ impl Manifest {
         }
         let mut seen = HashSet::new();
         for tier in &self.tiers {
-            let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
+            check_tier_name(&tier.name)?;
             let name = quoted(&tier.name);
-            if !(1..=64).contains(&tier.name.len()) || !tier.name.chars().all(allowed) {
-                return Err(format!("tier {name}: a name is up to 64 of a-z, 0-9, - and _"));
-            }
             if !seen.insert(&tier.name) {
                 return Err(format!("tier {name} is listed twice"));
             }
@@ -139,6 +144,14 @@ impl Manifest {
         }
         Ok(())
     }
+}
+
+pub(crate) fn check_tier_name(name: &str) -> std::result::Result<(), String> {
+    let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
+    if !(1..=64).contains(&name.len()) || !name.chars().all(allowed) {
+        return Err(format!("tier {}: a name is up to 64 of a-z, 0-9, - and _", quoted(name)));
+    }
+    Ok(())
 }
 
 /// A control's name has to survive a line of a controls file.

@@ -30,10 +30,10 @@ pub use frame_rate::FrameRate;
 pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
 pub(crate) use graph::{Cues, Graph, LoopGain, TrackPosition};
 pub use graph::{Outcome, State};
-pub(crate) use manifest::{Manifest, SoundListing, check_control_name};
+pub(crate) use manifest::{Manifest, SoundListing, check_control_name, check_tier_name};
 pub(crate) use sound::{SAMPLE_RATE, Sound};
 use storage::{Folder, MANIFEST};
-use tier::Tier;
+pub(crate) use tier::Tier;
 
 #[cfg(target_endian = "big")]
 compile_error!("packs are little-endian, and are cast in place");
@@ -63,7 +63,7 @@ impl Pack {
             );
             return Err(Error::invalid(path, cause));
         }
-        let manifest = Manifest::read(&folder)?;
+        let (manifest, tiers) = open_tiers(&folder)?;
         let graph = Graph::open(&folder)?;
         for (what, listed, wanted) in [
             ("controls", manifest.controls.len(), graph.about().controls),
@@ -74,8 +74,7 @@ impl Pack {
                 return Err(Error::invalid(&path.join(MANIFEST), cause));
             }
         }
-        let tiers =
-            manifest.tiers.iter().map(|tier| Tier::open(&folder, tier)).collect::<Result<_>>()?;
+
         let title = manifest.title.clone().unwrap_or_else(|| folder.name());
         Ok(Self { folder, title, manifest, graph, tiers })
     }
@@ -170,8 +169,7 @@ impl Pack {
 
     /// With `check_graph` and the frames' own checksums, this covers all that a pack holds.
     pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
-        let segments = self.tiers.iter().flat_map(|tier| &tier.segments);
-        segments.flat_map(|segment| segment.file.verify()).next().map_or(Ok(()), Err)?;
+        self.tiers.iter().try_for_each(Tier::check_index)?;
         (0..)
             .zip(&self.manifest.sounds)
             .try_for_each(|(sound, listing)| verify::check_sound(self, sound, listing.crc32))
@@ -179,6 +177,40 @@ impl Pack {
 
     pub(crate) fn tiers(&self) -> &[Tier] {
         &self.tiers
+    }
+
+    pub(crate) fn tier(&self, name: &str) -> Option<&Tier> {
+        self.tiers.iter().find(|tier| tier.listing.name == name)
+    }
+
+    /// The same pack with its frames as they are now, if they have changed since it was opened.
+    pub(crate) fn refreshed(&self) -> Option<Self> {
+        let has_changed = self.tiers.iter().any(|tier| tier.has_grown(&self.folder))
+            || Manifest::read(&self.folder).ok()?.tiers != self.manifest.tiers;
+        let fresh = has_changed.then(|| Self::open(self.path()).ok())??;
+        let identity = |pack: &Self| (pack.graph.about().hash.clone(), pack.graph.about().frames);
+        (identity(&fresh) == identity(self)).then_some(fresh)
+    }
+
+    /// What the files of its tiers take, whether or not anything refers to them.
+    pub(crate) fn bytes_in_tiers(&self) -> u64 {
+        let files =
+            self.folder.list(storage::TIERS).into_iter().flat_map(|tier| self.folder.list(tier));
+        files
+            .filter_map(|file| self.path().join(file).symlink_metadata().ok())
+            .map(|file| file.len())
+            .sum()
+    }
+
+    /// Folders that the manifest does not list, as a render leaves that is killed before its first commit.
+    pub(crate) fn unlisted_tiers(&self) -> Vec<String> {
+        let folders = self
+            .folder
+            .list(storage::TIERS)
+            .into_iter()
+            .filter(|folder| self.path().join(folder).is_dir());
+        let names = folders.filter_map(|folder| Some(folder.file_name()?.to_str()?.to_owned()));
+        names.filter(|name| self.tier(name).is_none() && check_tier_name(name).is_ok()).collect()
     }
 
     pub(crate) fn has_picture(&self, state: State) -> Result<bool> {
@@ -192,6 +224,18 @@ impl Pack {
 
     pub(crate) fn sounds(&self) -> Result<Vec<Sound>> {
         (0..self.graph.about().sounds).map(|sound| self.sound(sound)).collect()
+    }
+}
+
+/// A writer may merge segments meanwhile. It changes the manifest first, which gives that away.
+fn open_tiers(folder: &Folder) -> Result<(Manifest, Vec<Tier>)> {
+    let mut manifest = Manifest::read(folder)?;
+    loop {
+        let tiers: Result<_> = manifest.tiers.iter().map(|tier| Tier::open(folder, tier)).collect();
+        let before = std::mem::replace(&mut manifest, Manifest::read(folder)?);
+        if before.tiers == manifest.tiers {
+            return Ok((manifest, tiers?));
+        }
     }
 }
 

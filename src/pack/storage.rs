@@ -12,17 +12,22 @@ pub(super) const MANIFEST: &str = "manifest.toml";
 pub(super) const GRAPH: &str = "graph.bin";
 pub(super) const SOUNDS: &str = "sounds";
 pub(super) const TIERS: &str = "tiers";
+pub(super) const LOCK: &str = "lock";
+
+pub(super) fn tier_folder(tier: &str) -> PathBuf {
+    Path::new(TIERS).join(tier)
+}
 
 pub(super) fn sound_file(sound: u32) -> PathBuf {
     Path::new(SOUNDS).join(format!("{sound:04}.wav"))
 }
 
 pub(super) fn segment_file(tier: &str, number: u32) -> PathBuf {
-    Path::new(TIERS).join(tier).join(format!("{number:08}.index"))
+    tier_folder(tier).join(format!("{number:08}.index"))
 }
 
 pub(super) fn shard_file(tier: &str, number: u32) -> PathBuf {
-    Path::new(TIERS).join(tier).join(format!("{number:08}.shard"))
+    tier_folder(tier).join(format!("{number:08}.shard"))
 }
 
 pub(super) struct Folder {
@@ -46,6 +51,16 @@ impl Folder {
 
     pub(super) fn has(&self, file: impl AsRef<Path>) -> bool {
         self.resolved.join(file).symlink_metadata().is_ok()
+    }
+
+    /// For writers and `verify`. A reader never lists a folder.
+    pub(super) fn list(&self, folder: impl AsRef<Path>) -> Vec<PathBuf> {
+        let entries =
+            std::fs::read_dir(self.resolved.join(&folder)).into_iter().flatten().flatten();
+        let mut files: Vec<_> =
+            entries.map(|entry| folder.as_ref().join(entry.file_name())).collect();
+        files.sort();
+        files
     }
 
     /// Refuses a link that leaves the pack, and a pipe or device, which could block for ever.

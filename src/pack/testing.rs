@@ -35,7 +35,7 @@ impl TestPack {
         for (frame, bytes) in (0..).zip(frames) {
             bytes.into_iter().for_each(|bytes| tier.append(frame, bytes).unwrap());
         }
-        let listing = tier.commit().unwrap();
+        let listing = tier.into_listing().unwrap();
         self.with_manifest(|manifest| manifest.tiers.push(listing))
     }
 

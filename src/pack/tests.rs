@@ -5,7 +5,7 @@ use std::io::Cursor;
 use super::container::{Container, Header, Section};
 use super::testing::TestPack;
 use super::write::container::{Sections, write_container};
-use super::write::{Staging, TierWriter};
+use super::write::{Staging, TierLock, TierWriter};
 use super::*;
 use crate::job::Unwatched;
 
@@ -46,17 +46,62 @@ fn a_state_shows_the_best_tier_that_has_its_frame() {
 fn the_newest_segment_wins_and_may_withdraw_a_frame() {
     let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b"), Some(b"c")]);
     let mut redo = TierWriter::new(pack.path(), "main", [8, 8]).unwrap();
-    redo.append(2, b"gone").unwrap();
+    redo.withdraw(2);
+    redo.withdraw(1);
     redo.append(1, b"new b").unwrap();
-    redo.entries[0].codec = 0;
     assert_eq!(frames(&pack.reopen()), some(["a", "b", "c"]), "nothing shows before the commit");
     redo.commit().unwrap();
     assert_eq!(frames(&pack.reopen()), some(["a", "new b", ""]));
     assert_eq!(faults(&pack.reopen()), [""; 0]);
 
-    TierWriter::new(pack.path(), "main", [8, 8]).unwrap().commit().unwrap();
+    redo.finish().unwrap();
     std::fs::remove_file(pack.path().join(storage::segment_file("main", 2))).unwrap();
     assert!(faults(&pack.reopen())[0].ends_with("00000003.index: a segment before it is missing"));
+}
+
+#[test]
+fn writers_take_turns_while_a_reader_follows_and_segments_are_merged() {
+    let states = 3 * write::index::MOST_SEGMENTS;
+    let pack = TestPack::new(&Vec::from_iter((0..states).map(|state| [state; 3])), &[]);
+    std::thread::scope(|scope| {
+        let writers = [0, 1].map(|half| {
+            let pack = &pack;
+            scope.spawn(move || {
+                let lock = TierLock::shared(pack, "main").unwrap();
+                let mut writer = TierWriter::extending(pack, &lock, [8, 8]).unwrap();
+                for frame in (half..states).step_by(2) {
+                    writer.append(frame, frame.to_string().as_bytes()).unwrap();
+                    writer.commit().unwrap();
+                }
+                writer.finish().unwrap();
+            })
+        });
+        let mut seen = 0;
+        while !writers.iter().all(|writer| writer.is_finished()) {
+            let count = frames(&pack.reopen()).iter().flatten().count();
+            assert!(count >= seen, "a reader lost frames");
+            seen = count;
+        }
+    });
+    let fresh = pack.refreshed().unwrap();
+    assert_eq!(frames(&fresh), Vec::from_iter((0..states).map(|frame| Some(frame.to_string()))));
+    assert!(fresh.tiers[0].segments.len() <= write::index::MOST_SEGMENTS as usize);
+    let report = verify::verify(&fresh, &|_| Ok(()), &Unwatched).unwrap();
+    assert_eq!((report.fault_count, report.warnings), (0, vec![]));
+    assert!(fresh.refreshed().is_none());
+}
+
+#[test]
+fn a_tier_in_use_cannot_be_deleted_and_a_dropped_one_does_not_come_back() {
+    let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b"), Some(b"c")]);
+    let lock = TierLock::shared(&pack, "main").unwrap();
+    assert!(TierLock::sole(&pack, "main").err().unwrap().to_string().contains("being written"));
+    // As if a drop had been killed after it changed the manifest.
+    let pack = pack.with_manifest(|manifest| manifest.tiers.clear());
+    let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+    writer.append(1, b"new").unwrap();
+    writer.finish().unwrap();
+    assert_eq!(frames(&pack.reopen()), some(["", "new", ""]));
 }
 
 #[test]
@@ -66,7 +111,7 @@ fn frames_spill_into_more_shards_than_a_reader_keeps_open() {
     let mut tier = TierWriter::new(pack.path(), "main", [8, 8]).unwrap();
     tier.shard_limit = 9;
     (0..200u32).for_each(|frame| tier.append(frame, &frame.to_le_bytes()).unwrap());
-    let listing = tier.commit().unwrap();
+    let listing = tier.into_listing().unwrap();
     let pack = pack.with_manifest(|manifest| manifest.tiers.push(listing));
     assert_eq!(pack.tiers[0].segments[0].shards().len(), 100);
     let mut reader = FrameReader::default();

@@ -1,5 +1,6 @@
 //! A tier's index: numbered segments that say where each frame lies.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -13,6 +14,8 @@ use super::storage::{Folder, segment_file};
 pub(super) const MAGIC: &[u8; 8] = b"MUTOINDX";
 pub(super) const ENTRIES: &str = "entries";
 pub(super) const SHARDS: &str = "shards";
+/// Such an entry points at no bytes.
+pub(super) const CODEC_WITHDRAWN: u16 = 0;
 pub(super) const CODEC_JPEG: u16 = 1;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -100,6 +103,44 @@ impl Tier {
             segments.push(Segment::open(folder, name, number)?);
         }
         Ok(Self { listing: listing.clone(), segments })
+    }
+
+    /// Whether a segment has been committed since it was opened.
+    pub(super) fn has_grown(&self, folder: &Folder) -> bool {
+        let next = self.listing.first_segment.checked_add(self.segments.len() as u32);
+        next.is_some_and(|next| folder.has(segment_file(&self.listing.name, next)))
+    }
+
+    pub(crate) fn size(&self) -> [u32; 2] {
+        [self.listing.width, self.listing.height]
+    }
+
+    pub(crate) fn check_index(&self) -> Result<()> {
+        self.segments.iter().flat_map(|segment| segment.file.verify()).next().map_or(Ok(()), Err)
+    }
+
+    /// The deciding entry of each frame that is not withdrawn, in rising order of frame.
+    pub(super) fn entries(&self) -> Vec<Entry> {
+        let mut entries: Vec<Entry> =
+            self.segments.iter().rev().flat_map(Segment::entries).copied().collect();
+        entries.sort_by_key(|entry| entry.frame);
+        entries.dedup_by_key(|entry| entry.frame);
+        entries.retain(|entry| entry.codec != CODEC_WITHDRAWN);
+        entries
+    }
+
+    /// The deciding record of each shard, by its number.
+    pub(super) fn shards(&self) -> BTreeMap<u32, ShardRecord> {
+        self.segments
+            .iter()
+            .flat_map(Segment::shards)
+            .map(|record| (record.shard, *record))
+            .collect()
+    }
+
+    /// Whether it holds pictures in a codec of a later release.
+    pub(crate) fn has_unknown_codec(&self) -> bool {
+        self.entries().iter().any(|entry| entry.codec != CODEC_JPEG)
     }
 
     pub(crate) fn has(&self, frame: u32) -> bool {

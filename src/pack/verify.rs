@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::archive::entry_bytes;
 use super::error::{Error, Result};
-use super::storage::{GRAPH, MANIFEST, SOUNDS, TIERS, segment_file, shard_file, sound_file};
-use super::tier::{CODEC_JPEG, Entry, ShardRecord, Tier};
+use super::storage::{GRAPH, LOCK, MANIFEST, SOUNDS, TIERS, segment_file, shard_file, sound_file};
+use super::tier::{CODEC_JPEG, CODEC_WITHDRAWN, Entry, ShardRecord, Tier};
 use super::{Graph, Pack, State};
 use crate::job::{Interrupted, Progress};
 
@@ -144,8 +144,7 @@ fn check_index<'a>(pack: &Pack, tier: &'a Tier, report: &mut Report) -> BTreeMap
             shards.entry(record.shard).or_insert(Shard { record, entries: Vec::new() }).record =
                 record;
         }
-        // Codec 0 withdraws a frame, and points at no bytes.
-        for entry in segment.entries().iter().filter(|entry| entry.codec != 0) {
+        for entry in segment.entries().iter().filter(|entry| entry.codec != CODEC_WITHDRAWN) {
             let fault = |cause| segment.file.invalid(format!("frame {} {cause}", entry.frame));
             match shards.get_mut(&entry.shard) {
                 _ if entry.frame >= pack.graph.about().frames => {
@@ -200,14 +199,16 @@ fn check_shard(
 /// Names files that nothing refers to. A segment beyond a gap means that frames were lost.
 fn check_strays(pack: &Pack, known: &HashSet<PathBuf>, report: &mut Report) {
     let list = |folder: &Path| {
-        let entries = std::fs::read_dir(pack.path().join(folder)).into_iter().flatten().flatten();
-        let mut files: Vec<_> = entries.map(|entry| folder.join(entry.file_name())).collect();
-        files.sort();
+        let mut files = pack.folder.list(folder);
+        files.retain(|file| {
+            !(file.ends_with(LOCK) && file.starts_with(TIERS) && !pack.path().join(file).is_dir())
+        });
         files
     };
     let mut files = list(Path::new(SOUNDS));
     for folder in list(Path::new(TIERS)) {
         match pack.tiers.iter().find(|tier| folder.ends_with(&tier.listing.name)) {
+            None if pack.path().join(&folder).is_dir() => files.extend(list(&folder)),
             None => files.push(folder),
             Some(tier) => {
                 let first = segment_file(&tier.listing.name, tier.listing.first_segment);

@@ -11,7 +11,7 @@ use super::draft::Draft;
 use crate::author::sound;
 use crate::game::{Description, Sound};
 use crate::job::Progress;
-use crate::pack::write::{GraphWriter, StateRow};
+use crate::pack::write::{GraphWriter, SoundWriter, StateRow};
 use crate::pack::{self, Cues, GameName, LoopGain, SoundListing, Tabulation};
 
 /// Before the long work, so that a missing file is found at once.
@@ -28,6 +28,12 @@ pub(super) fn store_sounds(
         } else {
             sound.file.as_os_str()
         };
+        if let Some(synthesis) = &sound.synthesis {
+            let samples = (synthesis.samples)();
+            let mut writer = SoundWriter::new(folder, number, 2, samples.len() as u64)?;
+            writer.write(samples.as_flattened())?;
+            return Ok(writer.finish(&name.to_string_lossy())?);
+        }
         sound::store(&sound.file, &name.to_string_lossy(), looped, number, folder, progress)
             .map(|(listing, _)| listing)
             .with_context(|| format!("the game's sound {}", sound.file.display()))
@@ -66,7 +72,7 @@ pub(super) fn store_graph(
         let shots: Vec<u32> = (0..events.len() as u32).filter(plays).collect();
         let gain = |(sound, follows): &(u32, Vec<usize>)| LoopGain {
             sound: *sound,
-            gain: gain(&game.sounds[*sound as usize].gain, follows, values),
+            gain: gain(&game.sounds[*sound as usize], follows, values),
         };
         let gains: Vec<LoopGain> = loops.iter().map(gain).collect();
         let cues = Cues { shots: &shots, gains: &gains, track: None };
@@ -97,13 +103,16 @@ pub(super) fn store_graph(
 }
 
 /// With no points, the value itself is the gain, up to 1. A loop that follows nothing has the value 1.
-fn gain(points: &[[f64; 2]], follows: &[usize], state: &[f64]) -> f32 {
+fn gain(sound: &Sound, follows: &[usize], state: &[f64]) -> f32 {
+    if let Some(gain) = sound.synthesis.as_ref().and_then(|synthesis| synthesis.gain.as_ref()) {
+        return gain(state);
+    }
     let value = match follows {
         [] => 1.0,
         [only] => state[*only],
         _ => follows.iter().map(|&at| state[at].powi(2)).sum::<f64>().sqrt(),
     };
-    let points = if points.is_empty() { &[[0.0, 0.0], [1.0, 1.0]] } else { points };
+    let points = if sound.gain.is_empty() { &[[0.0, 0.0], [1.0, 1.0]] } else { &sound.gain[..] };
     let after = points.partition_point(|point| point[0] <= value);
     let ([from, low], [to, high]) =
         (points[after.saturating_sub(1)], points[after.min(points.len() - 1)]);

@@ -10,9 +10,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde::Serialize;
 
-use super::{Launch, system};
+use super::{Launch, Request, USUAL_TIMEOUT, system};
 use crate::job::Interrupted;
 use crate::text::one_line;
 
@@ -34,6 +33,8 @@ pub(super) struct Child {
     requests: Option<Sender<String>>,
     replies: Receiver<String>,
     log: Log,
+    chosen_timeout: Option<Duration>,
+    /// For the wait that is under way.
     timeout: Duration,
     is_interrupted: fn() -> bool,
     /// After one failure the conversation is out of step, so every later request gets the same.
@@ -69,7 +70,8 @@ impl Child {
             requests: Some(requests),
             replies,
             log: Log::default(),
-            timeout,
+            chosen_timeout: timeout,
+            timeout: timeout.unwrap_or(USUAL_TIMEOUT),
             is_interrupted,
             failure: None,
         };
@@ -94,12 +96,15 @@ impl Child {
     /// Sends a request and hands the reply to `read`, whose error goes on from "the game ...".
     pub(super) fn ask<T>(
         &mut self,
-        request: &impl Serialize,
+        request: &Request,
         read: impl FnOnce(&str) -> Result<T>,
     ) -> Result<T> {
         if let Some(failure) = &self.failure {
             bail!(failure.clone());
         }
+        let is_render = matches!(request, Request::Render { .. });
+        self.timeout =
+            self.chosen_timeout.unwrap_or(if is_render { Duration::MAX } else { USUAL_TIMEOUT });
         let request = serde_json::to_string(request)? + "\n";
         let shown_request = shortened(&request);
         // If the game has closed its input, the wait for its reply finds out why.

@@ -4,13 +4,15 @@ mod child;
 mod system;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::renderer::{Picture, Renderer};
 use super::{Description, Error, Game, agree};
 use crate::pack::Outcome;
 use child::Child;
@@ -19,14 +21,15 @@ const PROTOCOL: u64 = 1;
 /// Some steps are asked for twice: in each of the first batches, and then in one of so many.
 const CHECKED_BATCHES: usize = 32;
 const CHECKED_STEPS: usize = 16;
+const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Launch {
     /// The program and its arguments.
     pub command: Vec<OsString>,
     pub tcp: bool,
     pub copies: usize,
-    /// For each reply.
-    pub timeout: Duration,
+    /// For each reply. With none, a render may take any time, and all else `USUAL_TIMEOUT`.
+    pub timeout: Option<Duration>,
     /// Polled during a wait, so that Ctrl-C need not wait for a reply.
     pub is_interrupted: fn() -> bool,
 }
@@ -42,6 +45,7 @@ pub(crate) struct ProcessGame {
 enum Request<'a> {
     Describe,
     Step { states: Vec<&'a [f64]>, controls: &'a [usize] },
+    Render { size: [u32; 2], states: &'a [&'a [f64]], paths: &'a [PathBuf] },
 }
 
 #[derive(Deserialize)]
@@ -76,6 +80,10 @@ impl ProcessGame {
         })
     }
 
+    fn child(&self, copy: usize) -> MutexGuard<'_, Child> {
+        self.children[copy % self.children.len()].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn ask(
         &self,
         copy: usize,
@@ -83,10 +91,7 @@ impl ProcessGame {
         controls: &[usize],
         check: impl FnOnce(&Stepped) -> Result<()>,
     ) -> Result<Stepped> {
-        let mut child = self.children[copy % self.children.len()]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        child.ask(&Request::Step { states, controls }, |reply| {
+        self.child(copy).ask(&Request::Step { states, controls }, |reply| {
             let stepped: Stepped = parse(reply)?;
             let (count, width) = (controls.len(), self.description.start.len());
             if (stepped.states.len(), stepped.outcomes.len()) != (count, count) {
@@ -171,6 +176,43 @@ impl Game for ProcessGame {
         }
         states.copy_from_slice(&stepped.states.concat());
         Ok(stepped.outcomes)
+    }
+}
+
+impl Renderer for ProcessGame {
+    fn description(&self) -> Description {
+        self.description.clone()
+    }
+
+    fn copies(&self) -> usize {
+        self.children.len()
+    }
+
+    fn render(&self, copy: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>> {
+        #[derive(Deserialize)]
+        struct Rendered {
+            ok: bool,
+        }
+
+        // A folder for each request, so that an old file can never pass for a new one.
+        let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
+        let paths: Vec<_> =
+            (0..states.len()).map(|at| folder.path().join(format!("{at}.jpg"))).collect();
+        self.child(copy).ask(&Request::Render { size, states, paths: &paths }, |reply| {
+            if !parse::<Rendered>(reply)?.ok {
+                bail!("did not render the frames");
+            }
+            match paths.iter().find(|path| !path.is_file()) {
+                Some(path) => {
+                    bail!("said that it had rendered, but did not write {}", path.display())
+                }
+                None => Ok(()),
+            }
+        })?;
+        Ok(paths
+            .into_iter()
+            .map(|path| Picture::File { path, _folder: Arc::clone(&folder) })
+            .collect())
     }
 }
 

@@ -13,9 +13,9 @@ use anyhow::{Result, bail};
 pub(crate) use measures::Measures;
 use serde::Serialize;
 
-use crate::game::{Description, Game};
+use crate::game::{Description, Game, check_made_from};
 use crate::job::Progress;
-use crate::pack::{GameName, Pack};
+use crate::pack::Pack;
 use crate::play::script::Script;
 use crate::tabulate::simulator::Simulator;
 use figures::View;
@@ -131,22 +131,4 @@ fn read_recording(file: &std::path::Path, game: &Description) -> Result<Script> 
         );
     }
     Ok(script)
-}
-
-fn check_made_from(pack: &Pack, game: &Description) -> Result<()> {
-    let (path, name) = (
-        pack.path().display(),
-        GameName { name: game.name.clone(), version: game.version.clone() },
-    );
-    if let Some(stored) = pack.graph().about().game.as_ref().filter(|stored| **stored != name) {
-        bail!(
-            "{path} was tabulated from another game ({stored}) than this one ({name}); tabulate it again"
-        );
-    }
-    if pack.controls().len() != game.controls.len()
-        || !pack.variables().eq(game.variables.iter().map(|variable| &variable.name))
-    {
-        bail!("{path} does not have this game's controls and variables; tabulate it again");
-    }
-    Ok(pack.check_graph()?)
 }

@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 use super::sync_folder;
 use crate::pack::Manifest;
 use crate::pack::error::{At, Error, Result};
-use crate::pack::storage::{GRAPH, MANIFEST, SOUNDS, TIERS};
+use crate::pack::storage::{GRAPH, LOCK, MANIFEST, SOUNDS, TIERS};
 
-const LOCK: &str = "lock";
 const NEW: &str = "new";
 const OLD: &str = "old";
 

@@ -1,24 +1,26 @@
-//! Appends frames to shards of its own, and commits them as a segment of the tier's index.
+//! Appends frames to shards of its own, and commits them as segments of the tier's index.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::container::write_container;
-use super::sync_folder;
+use super::index::{Commit, PendingSegment};
+use super::lock::TierLock;
 use crate::pack::error::{At, Error, Result};
-use crate::pack::limits;
 use crate::pack::manifest::TierListing;
-use crate::pack::storage::{TIERS, segment_file, shard_file};
-use crate::pack::tier::{CODEC_JPEG, ENTRIES, Entry, MAGIC, SHARDS, ShardRecord};
+use crate::pack::storage::{shard_file, tier_folder};
+use crate::pack::tier::{CODEC_JPEG, Entry, ShardRecord};
+use crate::pack::{Pack, limits};
 
 pub(crate) struct TierWriter {
     folder: PathBuf,
     listing: TierListing,
     pub(in crate::pack) shard_limit: u32,
+    last_shard: u32,
     open: Option<OpenShard>,
+    /// These two are not committed yet.
     sealed: Vec<ShardRecord>,
-    pub(in crate::pack) entries: Vec<Entry>,
+    entries: Vec<Entry>,
 }
 
 struct OpenShard {
@@ -29,21 +31,40 @@ struct OpenShard {
     checksum: crc32fast::Hasher,
 }
 
+impl OpenShard {
+    fn sync(&mut self, sealed: bool) -> Result<ShardRecord> {
+        self.file.flush().and_then(|()| self.file.get_ref().sync_all()).at(&self.path)?;
+        let (checksum, sealed) = (self.checksum.clone().finalize(), sealed.into());
+        Ok(ShardRecord { shard: self.number, length: self.length, checksum, sealed })
+    }
+}
+
 impl TierWriter {
+    /// For a pack that is being built, and that nobody else knows of.
     pub(crate) fn new(folder: &Path, name: &str, [width, height]: [u32; 2]) -> Result<Self> {
-        let tier = folder.join(TIERS).join(name);
+        let tier = folder.join(tier_folder(name));
         fs::create_dir_all(&tier).at(&tier)?;
         Ok(Self {
             folder: folder.to_owned(),
             listing: TierListing { name: name.to_owned(), width, height, first_segment: 1 },
             shard_limit: limits::SHARD_BYTES,
+            last_shard: 0,
             open: None,
             sealed: Vec::new(),
             entries: Vec::new(),
         })
     }
 
-    /// Takes each frame number at most once, in the order in which they should lie on disk.
+    /// For a pack that others may be playing or adding to. The tier need not exist.
+    pub(crate) fn extending(pack: &Pack, lock: &TierLock, size: [u32; 2]) -> Result<Self> {
+        let mut writer = Self::new(pack.path(), lock.tier(), size)?;
+        // A player may still know an old shard by a number that compaction has freed.
+        let shards = pack.tier(lock.tier()).map(|tier| tier.shards());
+        writer.last_shard = shards.and_then(|shards| shards.into_keys().max()).unwrap_or(0);
+        Ok(writer)
+    }
+
+    /// Takes frames in the order in which they should lie on disk.
     pub(crate) fn append(&mut self, frame: u32, jpeg: &[u8]) -> Result<()> {
         if jpeg.len() > limits::FRAME_BYTES {
             return Err(Error::invalid(
@@ -55,12 +76,15 @@ impl TierWriter {
         if self.open.as_ref().is_some_and(|shard| shard.length + length > self.shard_limit) {
             self.seal()?;
         }
-        let shard = match self.open.take() {
+        // After a failed write the shard is given up, since its length is no longer known.
+        let mut shard = match self.open.take() {
             Some(shard) => shard,
             None => self.claim_shard()?,
         };
-        let shard = self.open.insert(shard);
-        shard.file.write_all(jpeg).at(&shard.path)?;
+        if let Err(error) = shard.file.write_all(jpeg) {
+            self.entries.retain(|entry| entry.shard != shard.number);
+            return Err(error).at(&shard.path);
+        }
         shard.checksum.update(jpeg);
         self.entries.push(Entry {
             frame,
@@ -72,35 +96,62 @@ impl TierWriter {
             picture: 0,
         });
         shard.length += length;
+        self.open = Some(shard);
         Ok(())
     }
 
-    /// Syncs the shards, and only then lets a segment point at them.
-    pub(crate) fn commit(mut self) -> Result<TierListing> {
+    /// Takes a frame out of the tier, unless it is appended afterwards.
+    pub(crate) fn withdraw(&mut self, frame: u32) {
+        self.entries.push(Entry { frame, ..bytemuck::Zeroable::zeroed() });
+    }
+
+    /// Ends the tier of a pack that is being built. The caller lists it in the manifest.
+    pub(crate) fn into_listing(mut self) -> Result<TierListing> {
         self.seal()?;
-        self.entries.sort_by_key(|entry| entry.frame);
-        let segment = |number| self.folder.join(segment_file(&self.listing.name, number));
-        let taken = (self.listing.first_segment..).take_while(|&number| segment(number).exists());
-        let path = segment(self.listing.first_segment + taken.count() as u32);
-        let pending = path.with_extension("pending");
-        let entries: &[u8] = bytemuck::cast_slice(&self.entries);
-        let shards: &[u8] = bytemuck::cast_slice(&self.sealed);
-        write_container(
-            &pending,
-            MAGIC,
-            vec![(ENTRIES, Box::new(entries)), (SHARDS, Box::new(shards))],
-        )
-        .and_then(|()| fs::rename(&pending, &path))
-        .at(&path)?;
-        sync_folder(&self.folder.join(TIERS).join(&self.listing.name));
+        self.segment()?.take_number(self.listing.first_segment)?;
         Ok(self.listing)
     }
 
+    /// Makes all that was appended part of the pack, for good.
+    pub(crate) fn commit(&mut self) -> Result<()> {
+        if self.entries.is_empty() && self.sealed.is_empty() {
+            return Ok(());
+        }
+        let segment = self.segment()?;
+        Commit::begin(&self.folder)?.add(&self.listing, segment)
+    }
+
+    pub(crate) fn finish(mut self) -> Result<()> {
+        self.seal()?;
+        self.commit()
+    }
+
+    /// Makes what was appended the whole of the tier, and deletes the rest. It needs the sole lock.
+    pub(crate) fn finish_as_whole(mut self) -> Result<()> {
+        self.seal()?;
+        let shards = self.sealed.iter().map(|record| shard_file(&self.listing.name, record.shard));
+        let kept = shards.collect();
+        let segment = self.segment()?;
+        Commit::begin(&self.folder)?.replace(&self.listing, segment, kept)
+    }
+
+    /// Syncs the shards, and only then lets a segment point at them.
+    fn segment(&mut self) -> Result<PendingSegment> {
+        let mut shards = std::mem::take(&mut self.sealed);
+        let mut entries = std::mem::take(&mut self.entries);
+        shards.extend(self.open.as_mut().map(|shard| shard.sync(false)).transpose()?);
+        // The last word on a frame decides.
+        entries.reverse();
+        entries.sort_by_key(|entry| entry.frame);
+        entries.dedup_by_key(|entry| entry.frame);
+        PendingSegment::write(&self.folder, &self.listing.name, &entries, &shards)
+    }
+
     /// Creating the file is the claim, so no two writers share a shard.
-    fn claim_shard(&self) -> Result<OpenShard> {
-        let mut number = self.sealed.last().map_or(0, |shard| shard.shard);
+    fn claim_shard(&mut self) -> Result<OpenShard> {
         loop {
-            number += 1;
+            self.last_shard = self.last_shard.wrapping_add(1);
+            let number = self.last_shard;
             let path = self.folder.join(shard_file(&self.listing.name, number));
             match File::create_new(&path) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
@@ -120,14 +171,10 @@ impl TierWriter {
 
     fn seal(&mut self) -> Result<()> {
         let Some(mut shard) = self.open.take() else { return Ok(()) };
-        shard.file.flush().and_then(|()| shard.file.get_ref().sync_all()).at(&shard.path)?;
-        let checksum = shard.checksum.finalize();
-        self.sealed.push(ShardRecord {
-            shard: shard.number,
-            length: shard.length,
-            checksum,
-            sealed: 1,
-        });
+        let record = shard
+            .sync(true)
+            .inspect_err(|_| self.entries.retain(|entry| entry.shard != shard.number))?;
+        self.sealed.push(record);
         Ok(())
     }
 }

@@ -1,0 +1,137 @@
+// What every pass of the canyon shares. src/canyon/scene/pipelines.rs puts the constants before it.
+
+struct View {
+    clip_from_world: mat4x4f,
+    shadow_from_world: mat4x4f,
+    eye: vec3f,
+    time: f32,
+    forward: vec3f,
+    exposure: f32,
+    // These two lead to the picture's edges, at a depth of one.
+    right: vec3f,
+    bridge_timer: f32,
+    up: vec3f,
+    gust_timer: f32,
+    // In samples.
+    size: vec2f,
+    // Where it begins and ends, along the canyon.
+    cave: vec2f,
+    finale: f32,
+    // The floor's y at one metre along.
+    slope: f32,
+}
+
+struct Seed {
+    position: vec3f,
+    wetness: f32,
+    velocity: vec3f,
+    crashed: f32,
+    splash: vec3f,
+    splash_timer: f32,
+}
+
+// Colour and light are stored as square roots, and the normal from 0 to 1.
+struct Vertex {
+    @location(0) position: vec3f,
+    // Plants: what it grows from. Waterfalls: the share across, the share down and the metres fallen.
+    @location(1) root: vec3f,
+    // Its fourth number is, for rock, the cover of plants, and for plants, how well light shines through.
+    @location(2) normal: vec4f,
+    // Its fourth number is, for rock, how dark it is.
+    @location(3) light: vec4f,
+    // Plants: colour and glow. Water: the foam of rapids, and of a waterfall.
+    @location(4) colour: vec4f,
+    // Plants: the kind of motion, how far it gives, its phase, and when it grows.
+    @location(5) motion: vec4f,
+}
+
+struct Lit {
+    // With the depth, which later passes make negative on water.
+    @location(0) light: vec4f,
+    // The colour of the surface, and the share of its light that is the sun's.
+    @location(1) surface: vec4f,
+}
+
+@group(0) @binding(0) var<uniform> view: View;
+@group(0) @binding(1) var<uniform> seed: Seed;
+@group(0) @binding(2) var shadows: texture_depth_2d;
+@group(0) @binding(3) var comparing: sampler_comparison;
+@group(0) @binding(4) var bilinear: sampler;
+
+const TAU = 6.2831853;
+const SEED_LIGHT = vec3f(0.22, 1.0, 0.78);
+const SPENT_LIGHT = vec3f(1.0, 0.16, 0.08);
+
+@vertex
+fn whole_picture(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return vec4f(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 1.0, 1.0);
+}
+
+// One of the six corners of a square from -1 to 1.
+fn square_corner(index: u32) -> vec2f {
+    return vec2f(f32((0x32u >> index) & 1u), f32((0x2cu >> index) & 1u)) * 2.0 - 1.0;
+}
+
+// From the eye to a depth of one, through a place in the picture from 0 to 1.
+fn ray_through(place: vec2f) -> vec3f {
+    return view.forward + view.right * (place.x * 2.0 - 1.0) + view.up * (1.0 - place.y * 2.0);
+}
+
+fn place_in_picture(point: vec3f) -> vec2f {
+    let clip = view.clip_from_world * vec4f(point, 1.0);
+    return clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5;
+}
+
+// The width of a sample, in metres.
+fn footprint(depth: f32) -> f32 {
+    return depth * 2.0 * length(view.up) / view.size.y;
+}
+
+// Unlike smoothstep, it may run downhill.
+fn ease(start: f32, end: f32, value: f32) -> f32 {
+    let share = saturate((value - start) / (end - start));
+    return share * share * (3.0 - 2.0 * share);
+}
+
+fn unpack_light(light: vec3f) -> vec3f {
+    return 2.0 * light * light;
+}
+
+fn sun_at(point: vec3f) -> f32 {
+    let at = (view.shadow_from_world * vec4f(point, 1.0)).xyz;
+    return textureSampleCompareLevel(shadows, comparing, at.xy * vec2f(0.5, -0.5) + 0.5, at.z - 0.0012);
+}
+
+// The four samples of a pixel each take a different part of the sun's disc, so they add up with no noise.
+fn soft_sun_at(point: vec3f, normal: vec3f, sample: vec2f) -> f32 {
+    let lifted = point + normal * select(0.3, 0.13, FINE);
+    if !FINE {
+        return sun_at(lifted);
+    }
+    let first = normalize(cross(normal, vec3f(0.6, 0.1, 0.8)));
+    let second = cross(normal, first);
+    let turn = select(vec2f(1.0, 0.0), vec2f(0.0, 1.0), (u32(sample.x) & 1u) == 1u) * select(1.0, -1.0, (u32(sample.y) & 1u) == 1u);
+    let one = first * turn.x + second * turn.y;
+    let other = second * turn.x - first * turn.y;
+    return (sun_at(lifted + one * 0.07) + sun_at(lifted - one * 0.11 + other * 0.11) + sun_at(lifted - other * 0.2 - one * 0.07)) / 3.0;
+}
+
+fn seed_colour() -> vec3f {
+    return mix(SEED_LIGHT, SPENT_LIGHT, seed.crashed);
+}
+
+// The seed's light at a point, before the surface's tilt is counted.
+fn seed_light(point: vec3f) -> vec3f {
+    let distance = distance(point, seed.position);
+    return seed_colour() * 1.7 / (0.12 + distance * distance) * ease(REACH, 0.3 * REACH, distance);
+}
+
+// From light to the picture's sRGB values, with darker corners.
+fn develop(light: vec3f, sample: vec2f) -> vec3f {
+    let corner = sample / view.size - 0.5;
+    let exposed = light * view.exposure * 0.55 * (1.0 - 0.7 * dot(corner, corner));
+    let curved = exposed * (2.51 * exposed + 0.06) / (exposed * (2.43 * exposed + 0.59) + 0.14);
+    let root = sqrt(saturate(curved));
+    // Within 2% of the sRGB curve, and far cheaper than a power.
+    return root * (1.13 - 0.13 * root);
+}

@@ -1,0 +1,144 @@
+//! How often each frame is seen. docs/rendering.md describes the player that this assumes.
+
+use crate::pack::{Graph, Outcome, Result, State};
+
+/// The chance of holding a control through a state that branches. Otherwise any is picked.
+const HOLDING: f64 = 0.5;
+/// How likely a move that throws the game away is, beside one that does not.
+const BLUNDER: f64 = 0.1;
+/// A sweep follows all play until it goes round a cycle, so a graph with none needs just one.
+const MOST_SWEEPS: usize = 64;
+const NEGLIGIBLE: f64 = 1e-6;
+
+/// For each frame, its share of all the frames that are shown in play.
+pub(super) fn shares(graph: &Graph) -> Result<Vec<f64>> {
+    let (stored, controls) = (graph.checked_edges()?, graph.control_count());
+    let outcomes: Vec<_> =
+        graph.states().map(|state| graph.outcome(state)).collect::<Result<_>>()?;
+    let edges =
+        |state: u32| if outcomes[state as usize].is_some() { &[][..] } else { stored(state) };
+    let order = upstream_first(outcomes.len(), edges);
+    let can_win = can_win(&outcomes, edges);
+
+    let mut shares = vec![0.0; graph.about().frames as usize];
+    // The players who have arrived at each state, by the control that they hold.
+    let mut waiting = vec![0.0; outcomes.len() * controls];
+    waiting[0] = 1.0;
+    let mut held = vec![0.0; controls];
+    for _ in 0..MOST_SWEEPS {
+        for &state in &order {
+            held.fill(0.0);
+            held.swap_with_slice(&mut waiting[state as usize * controls..][..controls]);
+            let (arrived, targets) = (held.iter().sum::<f64>(), edges(state));
+            shares[graph.frame(State(state))? as usize] += arrived;
+            if targets.iter().any(|target| *target != targets[0]) {
+                choose(&mut held, |control| can_win[targets[control] as usize]);
+            }
+            for (control, &target) in targets.iter().enumerate() {
+                waiting[target as usize * controls + control] += held[control];
+            }
+        }
+        if waiting.iter().sum::<f64>() < NEGLIGIBLE {
+            break;
+        }
+    }
+    let total: f64 = shares.iter().sum();
+    shares.iter_mut().for_each(|share| *share /= total);
+    Ok(shares)
+}
+
+/// Shares the players out among the controls afresh.
+fn choose(held: &mut [f64], is_safe: impl Fn(usize) -> bool) {
+    let (arrived, controls) = (held.iter().sum::<f64>(), held.len() as f64);
+    for (control, share) in held.iter_mut().enumerate() {
+        let wish = HOLDING * *share + (1.0 - HOLDING) * arrived / controls;
+        *share = if is_safe(control) { wish } else { BLUNDER * wish };
+    }
+    let total: f64 = held.iter().sum();
+    if total > 0.0 {
+        held.iter_mut().for_each(|share| *share = *share / total * arrived);
+    }
+}
+
+/// The reachable states in reverse postorder, in which only an edge that closes a cycle leads back.
+fn upstream_first<'a>(states: usize, edges: impl Fn(u32) -> &'a [u32]) -> Vec<u32> {
+    let (mut order, mut seen, mut path) =
+        (Vec::new(), vec![false; states], vec![(0, edges(0).iter())]);
+    seen[0] = true;
+    while let Some((state, rest)) = path.last_mut() {
+        match rest.find(|&&next| !std::mem::replace(&mut seen[next as usize], true)) {
+            Some(&next) => path.push((next, edges(next).iter())),
+            None => {
+                order.push(*state);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+fn can_win<'a>(outcomes: &[Option<Outcome>], edges: impl Fn(u32) -> &'a [u32]) -> Vec<bool> {
+    let mut backward = Vec::new();
+    for state in 0..outcomes.len() as u32 {
+        backward.extend(edges(state).chunk_by(u32::eq).map(|targets| (targets[0], state)));
+    }
+    backward.sort_unstable();
+    let mut can_win: Vec<bool> =
+        outcomes.iter().map(|outcome| *outcome == Some(Outcome::Win)).collect();
+    let mut stack: Vec<u32> =
+        (0..).zip(&can_win).filter_map(|(state, wins)| wins.then_some(state)).collect();
+    while let Some(state) = stack.pop() {
+        let first = backward.partition_point(|&(target, _)| target < state);
+        for &(_, source) in backward[first..].iter().take_while(|(target, _)| *target == state) {
+            if !std::mem::replace(&mut can_win[source as usize], true) {
+                stack.push(source);
+            }
+        }
+    }
+    can_win
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pack::testing::TestPack;
+
+    #[test]
+    fn a_fork_has_the_shares_that_the_model_gives() {
+        // Idle loses, left and right go on to a win, and nothing leads to the last state.
+        let edges = [[1, 2, 3], [1; 3], [4; 3], [4; 3], [4; 3], [0; 3]];
+        let pack = TestPack::new(&edges, &[(1, Outcome::Lose), (4, Outcome::Win)]);
+        // The wishes are 2/3, 1/6 and 1/6, and a tenth of the first is acted on.
+        let visits = [12.0, 2.0, 5.0, 5.0, 10.0, 0.0];
+        for (share, visits) in shares(pack.graph()).unwrap().iter().zip(visits) {
+            assert!((share - visits / 34.0).abs() < 1e-12, "{share}");
+        }
+    }
+
+    #[test]
+    fn the_shares_are_those_of_simulated_players_even_with_cycles() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..5 {
+            let mut edges: Vec<[u32; 3]> =
+                (0..12).map(|_| [(); 3].map(|()| random.u32(..12))).collect();
+            // Every state may end, and none can win, so that no move is a blunder.
+            edges.iter_mut().for_each(|edges| (edges[0], edges[2]) = (edges[0] % 11, 11));
+            let pack = TestPack::new(&edges, &[(11, Outcome::Lose)]);
+            let mut visits = [0.0; 12];
+            for _ in 0..40_000 {
+                let (mut state, mut control) = (0, 0);
+                visits[0] += 1.0;
+                while state != 11 {
+                    control = if random.f64() < HOLDING { control } else { random.usize(..3) };
+                    state = edges[state][control] as usize;
+                    visits[state] += 1.0;
+                }
+            }
+            let total: f64 = visits.iter().sum();
+            for (share, visits) in shares(pack.graph()).unwrap().iter().zip(visits) {
+                assert!((share - visits / total).abs() < 0.01, "{share} for {}", visits / total);
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! What stands where. A place is `along` the canyon, which is -z, and `across` from its centre line.
+
+/// Metres, as all lengths are.
+pub(super) struct Level {
+    pub name: &'static str,
+    /// Where steering ends and the seed rolls out to its rest.
+    pub finish: f64,
+    pub crags: &'static [Crag],
+    pub forks: &'static [Fork],
+    pub gaps: &'static [Gap],
+    pub roosts: &'static [Roost],
+    pub cave: [f64; 2],
+    /// Stretches that a creek runs through.
+    pub creeks: &'static [[f64; 2]],
+    pub arches: &'static [f64],
+}
+
+/// A rock that ends the run.
+#[derive(Clone, Copy)]
+pub(super) struct Crag {
+    pub along: f64,
+    pub across: f64,
+    pub radius: f64,
+}
+
+/// An island with a lane on each side. One lane slows the seed and then lets it catch up.
+pub(super) struct Fork {
+    pub start: f64,
+    /// The slow lane: -1 for the left and 1 for the right.
+    pub side: f64,
+    /// Otherwise that lane runs through tall grass.
+    pub has_pool: bool,
+}
+
+/// A chasm, with a ramp to jump it.
+pub(super) struct Gap {
+    pub start: f64,
+    /// The middle of the ramp, across.
+    pub ramp: f64,
+    /// Where a vine bridge grows, across, if the seed rolls over the bud before it.
+    pub bridge: Option<f64>,
+}
+
+/// Where a swarm lives.
+pub(super) struct Roost {
+    pub start: f64,
+    pub seed: u64,
+}
+
+impl Fork {
+    pub const LENGTH: f64 = 24.0;
+    /// From the start of the fork to the middle of a lane.
+    pub const LANE: f64 = 2.9;
+    /// These are from its start, along.
+    pub const LEDGE: f64 = 6.5;
+    pub const SPLASH: f64 = 10.3;
+    pub const OUTFLOW: f64 = 16.0;
+
+    /// The rock at the island's tip, which makes the seed choose.
+    pub fn prow(&self) -> Crag {
+        crag(self.start + 0.6, 0.0, 0.6)
+    }
+}
+
+impl Gap {
+    pub const LENGTH: f64 = 5.4;
+    pub const BUD_LEAD: f64 = 8.0;
+    pub const BRIDGE_HALF_WIDTH: f64 = 1.3;
+}
+
+const fn crag(along: f64, across: f64, radius: f64) -> Crag {
+    Crag { along, across, radius }
+}
+
+pub(super) static SHORT: Level = Level {
+    name: "canyon-short",
+    finish: 93.0,
+    crags: &[crag(46.0, 3.9, 0.6), crag(88.0, 1.7, 0.7)],
+    forks: &[Fork { start: 32.0, side: -1.0, has_pool: true }],
+    gaps: &[Gap { start: 69.0, ramp: 2.1, bridge: Some(-1.9) }],
+    roosts: &[Roost { start: 16.0, seed: 1 }],
+    cave: [77.5, 91.0],
+    creeks: &[[-12.0, 15.0], [55.0, 60.0], [78.0, 90.0]],
+    arches: &[27.0],
+};
+
+pub(super) static FULL: Level = Level {
+    name: "canyon",
+    finish: 292.0,
+    crags: &[
+        crag(27.0, 0.3, 0.8),
+        crag(41.0, -2.2, 0.9),
+        crag(53.0, 1.9, 1.0),
+        crag(102.0, 3.9, 0.6),
+        crag(122.0, -1.7, 0.8),
+        crag(186.0, -3.9, 0.6),
+        crag(205.0, 2.2, 0.9),
+        crag(206.0, -2.5, 0.7),
+        crag(215.0, 0.0, 0.7),
+        crag(254.0, 1.8, 0.8),
+        crag(264.0, -1.5, 0.8),
+    ],
+    forks: &[
+        Fork { start: 88.0, side: -1.0, has_pool: true },
+        Fork { start: 172.0, side: 1.0, has_pool: false },
+    ],
+    gaps: &[
+        Gap { start: 136.0, ramp: 0.0, bridge: None },
+        Gap { start: 232.0, ramp: 2.1, bridge: Some(-1.9) },
+    ],
+    roosts: &[
+        Roost { start: 66.0, seed: 1 },
+        Roost { start: 153.0, seed: 2 },
+        Roost { start: 277.0, seed: 3 },
+    ],
+    cave: [241.0, 269.0],
+    creeks: &[[-12.0, 62.0], [111.0, 128.0], [197.0, 220.0], [242.0, 270.0]],
+    arches: &[47.0, 128.0, 166.0, 211.0],
+};
+
+impl Level {
+    /// With the prows of the forks.
+    pub fn all_crags(&self) -> impl Iterator<Item = Crag> {
+        self.crags.iter().copied().chain(self.forks.iter().map(Fork::prow))
+    }
+
+    pub fn fork_at(&self, along: f64) -> Option<&'static Fork> {
+        self.forks.iter().find(|fork| (0.0..Fork::LENGTH).contains(&(along - fork.start)))
+    }
+
+    pub fn gap_at(&self, along: f64) -> Option<&'static Gap> {
+        self.gaps.iter().find(|gap| (0.0..Gap::LENGTH).contains(&(along - gap.start)))
+    }
+
+    pub fn pool(&self) -> Option<&'static Fork> {
+        self.forks.iter().find(|fork| fork.has_pool)
+    }
+
+    /// The gap that has one, and its place across.
+    pub fn bridge(&self) -> Option<(&'static Gap, f64)> {
+        self.gaps.iter().find_map(|gap| Some((gap, gap.bridge?)))
+    }
+}

@@ -1,0 +1,177 @@
+//! One tick of the game. docs/canyon.md tells it in words.
+
+use glam::{DVec2, DVec3, dvec2, dvec3};
+
+use super::Canyon;
+use super::ground::{centre, datum, ease, within};
+use super::level::{Fork, Gap};
+use super::pace::{RUN_OUT, Zone};
+use super::state::{BRIDGE, GUST, SPLASH, State};
+use crate::pack::Outcome;
+
+pub(super) const TICK: f64 = 1.0 / 30.0;
+pub(super) const RADIUS: f64 = 0.32;
+/// For each event, the seconds until it no longer shows.
+pub(super) const EVENT_SECONDS: [f64; 3] = [2.1, 1.9, 0.8];
+/// How far into the cave the gust begins.
+const GUST_PLACE: f64 = 0.5;
+
+/// Accelerations, in metres per second squared.
+const STEERING: f64 = 25.0;
+const GRAVITY: f64 = 14.0;
+const GUST_PUSH: f64 = 7.0;
+/// For each metre off the track.
+const BANK_PUSH: f64 = 110.0;
+/// Per second.
+const DRAG: f64 = 5.0;
+const GRIP: f64 = 12.0;
+/// The share of the seed's radius that a hazard must overlap, so that a near miss is a miss.
+const TENDER: f64 = 0.5;
+/// A floor further below than this is left behind, and one further above is a wall.
+const STEP: f64 = 0.35;
+const FATAL_FALL: f64 = 1.6;
+
+impl Canyon {
+    pub(super) fn start(&self) -> State {
+        let along = self.level.place_at(TICK, Zone::Cruise, 0.0);
+        let place = |along: f64| dvec3(centre(along), datum(along) + RADIUS, -along);
+        let velocity = (place(along) - place(0.0)) / TICK;
+        State {
+            position: place(0.0),
+            velocity,
+            spin: rolling(velocity),
+            cameras: [1.0, 0.0],
+            ..State::default()
+        }
+    }
+
+    pub(super) fn advance(&self, state: &mut State, steer: f64) -> Option<Outcome> {
+        let (level, before) = (self.level, *state);
+        let (was_along, was_across, zone) =
+            (before.along(), before.across(), Zone::from_number(before.speed_zone));
+        let along = level.place_at(
+            level.time_at(was_along, zone) + TICK,
+            zone,
+            was_along - before.velocity.z * TICK,
+        );
+        let was_flying = before.no_control > 0.5 && was_along < level.finish;
+
+        // Sideways speed is reckoned against the centre line, so that bends carry the seed with them.
+        let carried = (centre(was_along) - centre(was_along + before.velocity.z * TICK)) / TICK;
+        let mut drift = before.velocity.x - carried;
+        drift += self.sideways_push(&before, drift, steer, was_flying) * TICK;
+        let across = was_across + drift * TICK;
+        let passes = |place: f64| was_along < place && place <= along;
+
+        let zone = match level.fork_at(along) {
+            Some(fork) if zone != Zone::Cruise && along >= fork.start + Fork::OUTFLOW => {
+                Zone::CatchUp
+            }
+            Some(fork)
+                if zone != Zone::Cruise || (passes(fork.start) && across * fork.side > 0.0) =>
+            {
+                Zone::Slow
+            }
+            _ => Zone::Cruise,
+        };
+        let second_camera = level.fork_at(along).filter(|_| zone != Zone::Cruise);
+        let second_camera = second_camera
+            .map_or(0.0, |fork| within([7.0, Fork::LENGTH - 7.0], 7.0, along - fork.start));
+
+        let mut triggers = [false; 3];
+        triggers[BRIDGE] = level.bridge().is_some_and(|(gap, bridge)| {
+            passes(gap.start - Gap::BUD_LEAD) && (across - bridge).abs() < Gap::BRIDGE_HALF_WIDTH
+        });
+        triggers[GUST] = passes(level.cave[0] + GUST_PLACE);
+        triggers[SPLASH] = zone != Zone::Cruise
+            && level.pool().is_some_and(|fork| passes(fork.start + Fork::SPLASH));
+        for ((timer, is_triggered), seconds) in
+            state.event_timers.iter_mut().zip(triggers).zip(EVENT_SECONDS)
+        {
+            let runs = (is_triggered || *timer > 0.0) && *timer < seconds - TICK / 2.0;
+            *timer = if runs { *timer + TICK } else { 0.0 };
+        }
+
+        let falling = before.position.y + (before.velocity.y - GRAVITY * TICK) * TICK;
+        let floor = self.floor(&before, along, across);
+        let is_flying = falling > floor + if was_flying { 0.0 } else { STEP };
+        let hits_wall = was_flying && level.gap_at(was_along).is_some() && floor > falling + STEP;
+        let height = if is_flying || hits_wall { falling } else { floor };
+
+        state.position = dvec3(centre(along) + across, height, -along);
+        state.velocity = (state.position - before.position) / TICK;
+        if !is_flying {
+            state.spin += (rolling(state.velocity) - state.spin) * GRIP * TICK;
+            if was_flying {
+                // A spinning seed kicks sideways as it lands.
+                state.velocity.x += 0.1 * (-before.spin.z * RADIUS - state.velocity.x);
+            }
+        }
+        state.global_timer += TICK;
+        state.cameras = [1.0 - second_camera, second_camera];
+        state.speed_zone = f64::from(zone as u8);
+        state.no_control = f64::from(is_flying || along >= level.finish);
+
+        if hits_wall
+            || height < datum(along) - FATAL_FALL
+            || self.touches_hazard(dvec2(along, across))
+        {
+            state.velocity = DVec3::ZERO;
+            return Some(Outcome::Lose);
+        }
+        (along >= level.finish + RUN_OUT).then_some(Outcome::Win)
+    }
+
+    fn sideways_push(&self, state: &State, drift: f64, steer: f64, is_flying: bool) -> f64 {
+        let (level, along, across) = (self.level, state.along(), state.across());
+        if along >= level.finish {
+            return -30.0 * across - 11.0 * drift;
+        }
+        let overstep = |across: f64| match self.bridge_under(state, along, across) {
+            // The bridge's sides curl up, and hold a seed that is on it.
+            Some(bridge) => (across - bridge).abs() - 0.4,
+            None => level.overstep(along, across),
+        };
+        let outward = ((overstep(across + 0.05) - overstep(across - 0.05)) / 0.1).clamp(-1.0, 1.0);
+        let depth = (overstep(across) + RADIUS).clamp(0.0, 1.5);
+        let bank = -outward * BANK_PUSH * depth - 9.0 * ease(0.0, 0.3, depth) * drift;
+        if is_flying {
+            return bank - 0.4 * DRAG * drift;
+        }
+        bank + STEERING * steer - DRAG * drift + GUST_PUSH * gust(state.event_timers[GUST])
+    }
+
+    /// The height at which the seed's centre would rest.
+    fn floor(&self, state: &State, along: f64, across: f64) -> f64 {
+        if self.level.gap_at(along).is_some() && self.bridge_under(state, along, across).is_none() {
+            return f64::NEG_INFINITY;
+        }
+        let afloat = 0.16 * ease(0.0, 0.6, self.level.water(along, across));
+        datum(along) + self.level.relief(along, across) + RADIUS - afloat
+    }
+
+    /// Where the bridge lies across, if it has grown and this place is on it.
+    pub(super) fn bridge_under(&self, state: &State, along: f64, across: f64) -> Option<f64> {
+        let bridge =
+            self.level.gap_at(along)?.bridge.filter(|_| state.event_timers[BRIDGE] > 0.0)?;
+        ((across - bridge).abs() < Gap::BRIDGE_HALF_WIDTH + 0.2).then_some(bridge)
+    }
+
+    fn touches_hazard(&self, place: DVec2) -> bool {
+        let reach = TENDER * RADIUS;
+        self.level
+            .all_crags()
+            .any(|crag| place.distance(dvec2(crag.along, crag.across)) < crag.radius + reach)
+            || self.swarms.iter().any(|swarm| swarm.stings(place, reach))
+    }
+}
+
+/// How hard the gust blows to the right, from 0 to 1.
+pub(super) fn gust(timer: f64) -> f64 {
+    ease(0.0, 0.3, timer) * ease(1.2, 0.5, timer)
+}
+
+fn rolling(velocity: DVec3) -> DVec3 {
+    // The turn about the upright follows from the two others, as it does in a curving path.
+    dvec3(velocity.z, -0.1 * velocity.x, -velocity.x) / RADIUS
+}

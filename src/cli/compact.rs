@@ -1,0 +1,35 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use indicatif::DecimalBytes;
+
+use super::{Terminal, print_json};
+use crate::author::tiers;
+use crate::pack::Pack;
+
+/// Free the space of replaced frames, and lay the others out in the order of play
+#[derive(clap::Args)]
+pub(super) struct Compact {
+    /// The pack's folder
+    pack: PathBuf,
+    /// Print the tiers' bytes before and after as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Compact {
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        let pack = Pack::open(&self.pack)?;
+        let before = pack.bytes_in_tiers();
+        tiers::compact(pack, terminal)?;
+        let after = Pack::open(&self.pack)?.bytes_in_tiers();
+        terminal.clear();
+        let (path, from, to) = (self.pack.display(), DecimalBytes(before), DecimalBytes(after));
+        terminal.say(&format!("Compacted {path}: its tiers took {from}, and now take {to}"));
+        if self.json {
+            print_json(&serde_json::json!({ "bytes_before": before, "bytes_after": after }))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Parsers for the values of options.
+
+use std::ops::RangeInclusive;
+
+use crate::pack::{check_tier_name, limits};
+
+pub(super) fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| {
+        text.trim().parse().ok().filter(|side| (1..=limits::FRAME_SIDE).contains(side))
+    };
+    let size = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| {
+        format!(
+            "a size is WIDTHxHEIGHT, such as 1280x720, with each side from 1 to {}",
+            limits::FRAME_SIDE
+        )
+    })
+}
+
+pub(super) fn parse_tier(text: &str) -> Result<String, String> {
+    check_tier_name(text).map(|()| text.to_owned())
+}
+
+pub(super) fn parse_fraction(text: &str) -> Result<f64, String> {
+    let fraction = match text.trim().strip_suffix('%') {
+        Some(percent) => percent.trim().parse().map(|percent: f64| percent / 100.0),
+        None => text.trim().parse(),
+    };
+    fraction
+        .ok()
+        .filter(|fraction| *fraction > 0.0 && *fraction <= 1.0)
+        .ok_or_else(|| "a fraction is above 0 and at most 1, such as 0.3 or 30%".to_owned())
+}
+
+/// In powers of 1,000, as disks are sold and as sizes are printed.
+pub(super) fn parse_bytes(text: &str) -> Result<u64, String> {
+    let text = text.trim().to_ascii_uppercase();
+    let text = text.strip_suffix('B').unwrap_or(&text);
+    let units = [("K", 1e3), ("M", 1e6), ("G", 1e9), ("T", 1e12), ("", 1.0)];
+    let bytes = units.iter().find_map(|(unit, scale)| {
+        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale)
+    });
+    bytes
+        .filter(|bytes| *bytes >= 0.0)
+        .map(|bytes| bytes as u64)
+        .ok_or_else(|| "write a size such as 600MB or 1.5TB".to_owned())
+}
+
+pub(super) fn parse_frames(text: &str) -> Result<RangeInclusive<u32>, String> {
+    let (first, last) =
+        text.split_once("..").or(text.split_once(['-', '–'])).unwrap_or((text, text));
+    match (first.trim().parse(), last.trim().parse()) {
+        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
+        _ => {
+            Err("write a frame number, or the first and last of a range, such as 100-250"
+                .to_owned())
+        }
+    }
+}
+
+pub(super) fn parse_bounds(text: &str) -> Result<(String, RangeInclusive<f64>), String> {
+    let parse = || {
+        let (name, range) = text.rsplit_once('=')?;
+        let (from, to) = range.split_once("..").unwrap_or((range, range));
+        let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| !number.is_nan());
+        let (from, to) = (number(from)?, number(to)?);
+        Some((name.trim().to_owned(), from.min(to)..=from.max(to)))
+    };
+    parse().ok_or_else(|| "write a variable and two values, such as pos_z=-60..-40".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_read_as_people_write_them() {
+        assert_eq!(["0.3", "30%", " 30 % "].map(parse_fraction), [Ok(0.3), Ok(0.3), Ok(0.3)]);
+        assert!(["0", "30", "NaN", "-1", ""].iter().all(|text| parse_fraction(text).is_err()));
+        assert_eq!(
+            ["600MB", "1.5 tb", "12", "2k"].map(|text| parse_bytes(text).unwrap()),
+            [600_000_000, 1_500_000_000_000, 12, 2000]
+        );
+        assert!(["", "MB", "-1", "nan", "1 GiB"].iter().all(|text| parse_bytes(text).is_err()));
+        assert_eq!(
+            ["7", "1-3", " 1 .. 3"].map(|text| parse_frames(text).unwrap()),
+            [7..=7, 1..=3, 1..=3]
+        );
+        assert!(["3-1", "-1", "1-", "a"].iter().all(|text| parse_frames(text).is_err()));
+        assert_eq!(parse_bounds("z=-40..-60.5"), Ok(("z".to_owned(), -60.5..=-40.0)));
+        assert!(["z", "z=nan", "z=1..x"].iter().all(|text| parse_bounds(text).is_err()));
+    }
+}

@@ -1,0 +1,78 @@
+//! Brings pixels back from the GPU.
+
+use anyhow::Result;
+use image::RgbImage;
+
+use super::Gpu;
+
+/// A rectangle of pixels, which is never empty.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Patch {
+    pub left: u32,
+    pub top: u32,
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Patch {
+    pub(crate) fn whole([width, height]: [u32; 2]) -> Self {
+        Self { left: 0, top: 0, width, height }
+    }
+}
+
+pub(crate) struct Readback {
+    buffer: wgpu::Buffer,
+    patch: Patch,
+    stride: u32,
+}
+
+impl Readback {
+    /// Copies a patch of an RGBA texture, as it is at this point of the encoder's work.
+    pub(crate) fn new(
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        texture: &wgpu::Texture,
+        patch: Patch,
+    ) -> Self {
+        let stride = (patch.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: u64::from(stride) * u64::from(patch.height),
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        let origin = wgpu::Origin3d { x: patch.left, y: patch.top, z: 0 };
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(stride),
+            rows_per_image: None,
+        };
+        encoder.copy_texture_to_buffer(
+            wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            wgpu::Extent3d { width: patch.width, height: patch.height, depth_or_array_layers: 1 },
+        );
+        // A failure shows when the bytes are asked for.
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
+        Self { buffer, patch, stride }
+    }
+
+    /// Call it after `Gpu::wait`. The picture is as large as the texture.
+    pub(crate) fn paste_into(&self, picture: &mut RgbImage) -> Result<()> {
+        let [left, top, width] =
+            [self.patch.left, self.patch.top, self.patch.width].map(|pixels| pixels as usize);
+        let (bytes, row_length) = (self.buffer.get_mapped_range(..)?, 3 * picture.width() as usize);
+        for (to, from) in picture
+            .chunks_exact_mut(row_length)
+            .skip(top)
+            .zip(bytes.chunks_exact(self.stride as usize))
+        {
+            for (to, from) in
+                to[3 * left..][..3 * width].chunks_exact_mut(3).zip(from.chunks_exact(4))
+            {
+                to.copy_from_slice(&from[..3]);
+            }
+        }
+        Ok(())
+    }
+}
