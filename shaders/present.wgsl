@@ -35,7 +35,10 @@ fn sample(plane: texture_2d<f32>, at: vec2f) -> f32 {
 fn to_target(y: f32, at: vec2f) -> vec4f {
     let cb = sample(blue, at * picture.chroma_cover) - 128.0 / 255.0;
     let cr = sample(red, at * picture.chroma_cover) - 128.0 / 255.0;
-    let rgb = saturate(y + vec3f(1.402 * cr, -0.344136 * cb - 0.714136 * cr, 1.772 * cb));
+    return encoded(saturate(y + vec3f(1.402 * cr, -0.344136 * cb - 0.714136 * cr, 1.772 * cb)));
+}
+
+fn encoded(rgb: vec3f) -> vec4f {
     if TARGET_IS_SRGB {
         return vec4f(select(pow((rgb + 0.055) / 1.055, vec3f(2.4)), rgb / 12.92, rgb <= vec3f(0.04045)), 1.0);
     }
@@ -55,4 +58,10 @@ fn shrunk(corner: Corner) -> @location(0) vec4f {
     let y = sample(luma, corner.at + diagonal) + sample(luma, corner.at - diagonal)
         + sample(luma, corner.at + other) + sample(luma, corner.at - other);
     return to_target(y / 4.0, corner.at);
+}
+
+// A scene's picture is RGB already, and is bound as the first plane.
+@fragment
+fn drawn(corner: Corner) -> @location(0) vec4f {
+    return encoded(textureSampleLevel(luma, bilinear, corner.at, 0.0).rgb);
 }

@@ -15,10 +15,10 @@ fn horizon(direction: vec3f) -> vec3f {
 }
 
 fn clear_sky(direction: vec3f) -> vec3f {
-    let zenith = mix(vec3f(0.08, 0.26, 0.8), vec3f(0.55, 0.85, 1.3), glare(direction) * glare(direction));
-    let low = 1.0 - saturate(direction.y * 1.9);
+    let zenith = mix(vec3f(0.05, 0.22, 0.75), vec3f(0.16, 0.5, 1.1), glare(direction) * glare(direction));
+    let low = 1.0 - saturate(direction.y * 2.1);
     let off_sun = 1.0 - dot(direction, SUN);
-    return mix(zenith, horizon(direction), low * low * low) + SUNLIGHT * 0.0045 / (off_sun + 0.001);
+    return mix(zenith, horizon(direction), low * low * low) + SUNLIGHT * 0.0022 / (off_sun + 0.0005);
 }
 
 fn in_cave(point: vec3f) -> f32 {

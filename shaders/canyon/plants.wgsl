@@ -35,6 +35,7 @@ fn moved(vertex: Vertex) -> vec3f {
         let spin = view.time * 4.0 + phase * 5.0;
         sway = vec3f(2.4 * (age - 0.5) + 0.25 * sin(spin * 0.6), 4.4 * (0.5 - age), 0.2 * cos(spin * 0.5));
         limb = vec3f(limb.x * cos(spin) - limb.y * sin(spin), limb.x * sin(spin) + limb.y * cos(spin), limb.z) * ease(0.5, 0.42, abs(age - 0.5));
+        limb *= ease(1.5, 5.0, view.eye.z - vertex.root.z);
     }
     var size = select(1.0, ease(GRASS_RANGE, 0.7 * GRASS_RANGE, view.eye.z - vertex.root.z), kind == GRASS);
     size *= select(1.0, ease(birth, birth + 0.14, view.bridge_timer / BRIDGE_SECONDS), kind == BRIDGE);

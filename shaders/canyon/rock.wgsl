@@ -77,9 +77,13 @@ fn shade(@builtin(position) sample: vec4f) -> Lit {
 
     // Sand settles on what is level, and the wind ripples it.
     let sand = ease(0.82, 0.96, smooth_normal.y + 0.14 * (medium.w - 0.5));
-    let ripple = cos(point.z * 17.0 + point.x * 6.0 + medium.w * 13.0 + grain.w * 2.0) * ease(0.03, 0.008, size) * ease(0.3, 0.6, broad.w);
+    let ripple = cos(point.z * 17.0 + point.x * 6.0 + medium.w * 13.0 + grain.w * 2.0) * ease(0.03, 0.008, size) * ease(0.2, 0.5, broad.w);
     colour = mix(colour, mix(vec3f(0.34, 0.16, 0.08), vec3f(0.52, 0.3, 0.16), medium.w), sand) * (0.82 + 0.36 * grain.w);
     tilt = mix(tilt, medium.xyz * 0.07 + grain.xyz * 0.07 + vec3f(0.03, 0.0, 0.11) * ripple, sand);
+    if FINE {
+        let grit = noise2(point.xz * 24.0).z;
+        colour *= 1.0 + sand * ease(0.03, 0.012, size) * (0.45 * ease(0.82, 0.92, grit) - 0.4 * ease(0.2, 0.1, grit) + 0.07 * ripple);
+    }
     let moss = ease(0.2, 0.75, stored_normal.w + 0.5 * (grain.w - 0.5));
     colour = mix(colour, mix(vec3f(0.03, 0.07, 0.015), vec3f(0.12, 0.16, 0.03), medium.w), moss * 0.92);
     colour = mix(colour, vec3f(0.035, 0.028, 0.035), stored_light.w * (2.0 - stored_light.w));

@@ -10,7 +10,7 @@ fn clouds(direction: vec3f, sky: vec3f) -> vec3f {
     }
     let shading = saturate(0.55 - dot(large.xy + 0.4 * small.xy, SUN.xz) * 0.55 - (density - 0.6));
     let colour = mix(vec3f(0.72, 0.6, 0.8), vec3f(3.4, 2.3, 1.4), shading);
-    return mix(sky, colour, ease(0.53, 0.72, density) * ease(0.02, 0.16, direction.y) * 0.9);
+    return mix(sky, colour, ease(0.5, 0.68, density) * ease(0.02, 0.16, direction.y) * 0.9);
 }
 
 @fragment
@@ -20,16 +20,17 @@ fn shade(@builtin(position) sample: vec4f) -> Lit {
     let bearing = direction.x / (abs(direction.z) + 0.6);
     for (var range = 0; range < 4; range++) {
         let near = f32(range);
-        let at = bearing * (13.0 - 2.3 * near) + 17.3 * near + 2.0;
-        let outline = noise1(at).x * 0.8 + noise1(at * 3.7).x * 0.16 + noise1(at * 13.0).x * 0.04;
-        // A flat top, a cliff, and a skirt of scree.
-        let mesa = 0.55 * ease(0.56, 0.6, outline) + 0.4 * ease(0.25, 0.6, outline) + 0.12 * outline;
-        let foot = 0.004 - 0.02 * near - 0.012 * near * near;
-        let ridge = foot + mesa * (0.05 + 0.028 * near);
-        let strata = 0.85 + 0.3 * noise1(direction.y * (420.0 - 80.0 * near) + outline * 3.0).x;
-        let rock = mix(vec3f(0.2, 0.14, 0.24), vec3f(0.75, 0.3, 0.16), ease(0.1, -0.5, noise1(at * 3.7).y)) * strata;
-        let clearness = (0.26 + 0.17 * near) * ease(foot - 0.03, foot + 0.07, direction.y);
-        light = mix(light, mix(horizon(direction) * (0.92 - 0.07 * near), rock, clearness), ease(0.001, -0.001, direction.y - ridge));
+        let at = bearing * (17.0 - 3.0 * near) + 17.3 * near + 2.0;
+        let gullies = noise1(at * 11.0);
+        let outline = noise1(at).x * 0.76 + noise1(at * 3.7).x * 0.19 + gullies.x * 0.05;
+        // A cap, a cliff, and a skirt of scree.
+        let mesa = 0.12 * ease(0.7, 0.73, outline) + 0.45 * ease(0.58, 0.63, outline) + 0.45 * saturate(outline * 2.2 - 0.35) + 0.03 * gullies.x;
+        let foot = 0.004 - 0.018 * near - 0.012 * near * near;
+        let ridge = foot + mesa * (0.04 + 0.02 * near);
+        let strata = 0.8 + 0.4 * noise1(direction.y * (420.0 - 80.0 * near) + outline * 5.0).x;
+        let rock = mix(vec3f(0.3, 0.17, 0.24), vec3f(0.5, 0.22, 0.2), noise1(at * 9.0 + direction.y * 40.0).x) * strata;
+        let clearness = (0.3 + 0.19 * near) * ease(foot - 0.03, foot + 0.05, direction.y);
+        light = mix(light, mix(horizon(direction) * (0.85 - 0.1 * near), rock, clearness), ease(0.001, -0.001, direction.y - ridge));
     }
     return Lit(vec4f(light, 2.0 * FAR), vec4f(0.0));
 }

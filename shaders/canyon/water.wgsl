@@ -50,9 +50,10 @@ fn still(placed: Placed) -> @location(0) vec4f {
     let depth = 1.0 / placed.position.w;
     let place = placed.position.xy / view.size;
     let toward = normalize(placed.point - view.eye);
-    let rough = 1.0 + 3.0 * (placed.foam.x + placed.foam.y);
+    let rough = 1.0 + 2.0 * (placed.foam.x + placed.foam.y);
     let swell = noise2(placed.point.xz * vec2f(1.7, 2.4) + vec2f(0.2, 1.9) * view.time);
     let chop = noise2(placed.point.xz * vec2f(5.3, 7.1) + vec2f(-0.9, 6.0) * view.time + swell.xy * 0.4);
+    let bubbles = noise2(placed.point.xz * vec2f(17.0, 8.0) + vec2f(0.0, 13.0) * view.time + chop.xy * 0.5).z;
     let slope = (swell.xy * 0.035 + chop.xy * 0.028 * ease(0.06, 0.01, footprint(depth))) * rough;
     let normal = normalize(vec3f(slope.x, 1.0, slope.y));
 
@@ -69,11 +70,11 @@ fn still(placed: Placed) -> @location(0) vec4f {
     let grazing = 1.0 - saturate(-dot(toward, normal));
     let mirror = (0.1 + 0.85 * grazing * grazing * grazing * grazing) * saturate(thickness * 8.0);
     var light = mix(under, mirrored(placed.point, vec3f(bounce.x, abs(bounce.y), bounce.z), placed.position.xy), mirror);
-    light += SUNLIGHT * sun * 2.0 * ease(0.975, 0.998, dot(bounce, SUN));
+    light += SUNLIGHT * sun * 1.5 * ease(0.985, 0.999, dot(bounce, SUN)) * ease(0.55, 0.8, bubbles);
 
-    let froth = swell.z * 0.45 + chop.z * 0.55;
-    let foam = ease(0.0, 0.25, froth - 1.0 + max(placed.foam.x * 0.55, placed.foam.y) + 0.3 * ease(0.16, 0.0, thickness));
-    light = mix(light, daylight * 0.62 + 0.12, foam * 0.85);
+    let froth = 0.4 - abs(swell.z - 0.5) * 0.9 + chop.z * 0.25 + bubbles * 0.35;
+    let foam = ease(0.0, 0.45, froth - 1.0 + max(placed.foam.x * 0.42, placed.foam.y * 0.72) + 0.22 * ease(0.16, 0.0, thickness));
+    light = mix(light, (daylight.ggg * 0.45 + SKYLIGHT * 0.55) * (0.75 + 0.5 * bubbles), foam * 0.85);
     return vec4f(hazed(light, placed), -depth);
 }
 

@@ -21,6 +21,9 @@ use crate::play::input::Source;
 use crate::play::session::Phase;
 use crate::text::one_line;
 
+/// For drawing live on a GPU. A software renderer could not fill it in time.
+const LIVE_SIZE: [u32; 2] = [1280, 720];
+
 pub(super) struct App<'a> {
     pack: &'a Arc<Pack>,
     progress: &'a dyn Progress,
@@ -63,7 +66,9 @@ impl<'a> App<'a> {
         keys: Keys,
         options: Options,
     ) -> Result<Open<'a>> {
-        let size = options.size.unwrap_or_else(|| natural_size(self.pack, event_loop));
+        let size = options.size.unwrap_or_else(|| {
+            natural_size(self.pack.tiers().first().map(|tier| tier.size()), event_loop)
+        });
         let attributes = Window::default_attributes()
             .with_title(format!("{} - Mutoscope", one_line(self.pack.title())))
             .with_inner_size(PhysicalSize::<u32>::from(size))
@@ -75,6 +80,12 @@ impl<'a> App<'a> {
             Arc::clone(&window),
             window.inner_size().into(),
         )?;
+        if options.size.is_none() && options.stand_in.is_some() && !screen.is_software() {
+            let _ = window.request_inner_size(PhysicalSize::<u32>::from(natural_size(
+                Some(LIVE_SIZE),
+                event_loop,
+            )));
+        }
         let mut player = Player::new(self.pack, screen, options, self.progress)?;
         player.resize(window.inner_size().into(), window.scale_factor() as f32);
         let (modifiers, cursor) = Default::default();
@@ -221,12 +232,9 @@ impl Open<'_> {
 }
 
 /// The frames' own size, but large enough to play in and small enough for the monitor.
-fn natural_size(pack: &Pack, event_loop: &ActiveEventLoop) -> [u32; 2] {
+fn natural_size(frames: Option<[u32; 2]>, event_loop: &ActiveEventLoop) -> [u32; 2] {
     const SMALLEST: [f64; 2] = [640.0, 360.0];
-    let [width, height] = pack
-        .tiers()
-        .first()
-        .map_or(SMALLEST, |tier| [tier.listing.width.into(), tier.listing.height.into()]);
+    let [width, height] = frames.map_or(SMALLEST, |size| size.map(f64::from));
     let monitor = event_loop
         .primary_monitor()
         .or_else(|| event_loop.available_monitors().next())

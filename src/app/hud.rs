@@ -4,6 +4,8 @@ use egui::{
     Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, pos2, vec2,
 };
 
+use super::bake_card;
+use super::live::BakeStatus;
 use super::menu::{self, Action};
 use crate::pack::{Outcome, Pack, State};
 use crate::play::bindings::{self, Direction};
@@ -11,10 +13,10 @@ use crate::play::layout::{Area, Layout};
 use crate::play::session::Phase;
 use crate::text::{counted, one_line};
 
-const PANEL: Color32 = Color32::from_black_alpha(170);
+pub(super) const PANEL: Color32 = Color32::from_black_alpha(170);
 const HELD: Color32 = Color32::from_rgba_premultiplied(40, 110, 190, 220);
 const ALARM: Color32 = Color32::from_rgb(200, 40, 40);
-const DIM_TEXT: Color32 = Color32::from_gray(200);
+pub(super) const DIM_TEXT: Color32 = Color32::from_gray(200);
 const EDGE: Color32 = Color32::from_rgba_premultiplied(110, 110, 110, 110);
 
 /// All that the overlay depends on. It is painted again only when this changes.
@@ -27,6 +29,8 @@ pub(super) struct Hud {
     pub held: Option<usize>,
     pub uses_pointer: bool,
     pub mark: Option<Mark>,
+    /// With its latest picture.
+    pub bake: Option<(BakeStatus, Option<egui::TextureId>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +38,7 @@ pub(super) enum Mark {
     NotRendered(State),
     /// With the count so far.
     Corrupt(u64),
+    Live,
 }
 
 impl Hud {
@@ -62,7 +67,13 @@ impl Hud {
                 &counted(count.max(1), "corrupt frame"),
                 ALARM,
             ),
+            Some(Mark::Live) => {
+                pill(painter, corner, Align2::LEFT_TOP, "Drawn live, in draft", PANEL)
+            }
             None => {}
+        }
+        if let Some((status, picture)) = self.bake {
+            bake_card::paint(painter, pos2(screen.right() - 12.0, corner.y), status, picture);
         }
     }
 

@@ -1,9 +1,11 @@
 //! The player's window and sound device, around the pure core in `play`.
 
+mod bake_card;
 mod events;
 mod hud;
 mod journal;
 mod keys;
+mod live;
 mod menu;
 mod player;
 mod speaker;
@@ -11,7 +13,8 @@ mod speaker;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
+pub(crate) use live::{Bake, BakeStatus, StandIn};
 use serde::Serialize;
 use winit::event_loop::EventLoop;
 
@@ -26,7 +29,12 @@ pub(crate) struct Options {
     pub record: Option<PathBuf>,
     pub log: Option<PathBuf>,
     pub exit_at_end: bool,
+    pub stand_in: Option<StandIn>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no display to open a window on; `mutoscope replay` plays a pack without one")]
+pub(crate) struct NoDisplay;
 
 /// Over all the runs of a session.
 #[derive(Default, Serialize)]
@@ -55,11 +63,7 @@ pub(crate) fn quieten_drivers() {
 pub(crate) fn play(pack: Pack, options: Options, progress: &dyn Progress) -> Result<Totals> {
     let pack = Arc::new(pack);
     let keys = keys::Keys::new(&pack)?;
-    let event_loop = EventLoop::new().map_err(|_| {
-        anyhow!(
-            "there is no display to open a window on; `mutoscope replay` plays a pack without one"
-        )
-    })?;
+    let event_loop = EventLoop::new().map_err(|_| NoDisplay)?;
     let mut app = events::App::new(&pack, keys, options, progress);
     event_loop.run_app(&mut app)?;
     app.result

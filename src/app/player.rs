@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::hud::{Hud, Mark};
 use super::journal::{Journal, Shown};
+use super::live::{BakeStatus, Live};
 use super::speaker::Speaker;
 use super::{Options, Totals};
 use crate::gpu::Screen;
@@ -57,6 +58,11 @@ pub(super) struct Player<'a> {
     exposed: bool,
     hud: Option<Hud>,
     lookahead: Lookahead,
+    /// In place of the frames, until they are all baked.
+    live: Option<Live>,
+    bake: Option<BakeStatus>,
+    baked_picture: Option<egui::TextureHandle>,
+    sounds: Arc<[Sound]>,
     placeholder: Option<Planes>,
     /// The frame that the GPU was last given.
     uploaded: Option<(u32, Showing)>,
@@ -98,6 +104,12 @@ impl<'a> Player<'a> {
             uses_pointer: false,
             pack,
             pacer: Pacer::new(pack.frame_rate().tick_seconds(), !screen.is_software()),
+            live: options
+                .stand_in
+                .map(|stand_in| Live::new(stand_in, &screen, pack.frame_rate().tick_seconds())),
+            bake: None,
+            baked_picture: None,
+            sounds,
             screen,
             scale: 1.0,
             exposed: true,
@@ -156,7 +168,8 @@ impl<'a> Player<'a> {
     }
 
     pub(super) fn turn(&mut self) -> Result<Next> {
-        self.lookahead.follow(self.session.state(), self.session.likely_control());
+        self.attend_to_bake()?;
+        self.look_ahead();
         // The first draw is slow, so it is done before the clock starts.
         let running = self.session.phase() == Phase::Playing && self.hud.is_some();
         if self.entered.is_empty() {
@@ -176,7 +189,7 @@ impl<'a> Player<'a> {
             for _ in 0..self.pacer.ticks(self.now()) {
                 self.entered.extend(self.session.tick()?);
             }
-            self.lookahead.follow(self.session.state(), self.session.likely_control());
+            self.look_ahead();
         }
         if !self.upload()? {
             // The game holds still, so that nobody steers blind.
@@ -184,6 +197,32 @@ impl<'a> Player<'a> {
         }
         self.present()?;
         Ok(Next::Now)
+    }
+
+    fn look_ahead(&mut self) {
+        if self.live.is_none() {
+            self.lookahead.follow(self.session.state(), self.session.likely_control());
+        }
+    }
+
+    /// Lets it work between runs, and turns to its frames once they are all there.
+    fn attend_to_bake(&mut self) -> Result<()> {
+        let Some(live) = &self.live else { return Ok(()) };
+        // It also waits for the first picture, which would be slow to come beside it.
+        let is_resting = self.session.phase() == Phase::Playing
+            || self.hud.is_none_or(|hud| hud.phase == Phase::Playing);
+        live.bake.set_resting(is_resting);
+        self.bake = Some(live.bake.status()).filter(|_| !is_resting);
+        if self.bake == Some(BakeStatus::Finished) {
+            self.lookahead = Lookahead::start(
+                Arc::new(Pack::open(self.pack.path())?),
+                Arc::clone(&self.sounds),
+            )?;
+            (self.live, self.bake, self.baked_picture, self.uploaded) = (None, None, None, None);
+        } else if let Some(picture) = self.bake.and_then(|_| live.bake.latest_picture()) {
+            self.baked_picture = Some(self.screen.overlay_picture(&picture));
+        }
+        Ok(())
     }
 
     /// How long there is nothing to draw. None if there is something now.
@@ -195,7 +234,7 @@ impl<'a> Player<'a> {
             return Ok((wait > 0.0 && !(stale && wait > OVERLAY_DELAY))
                 .then(|| self.after(wait.min(IDLE_POLL))));
         }
-        if stale || self.uploaded.map(|(frame, _)| frame) != Some(self.frame()?) {
+        if stale || !self.is_up_to_date()? {
             return Ok(None);
         }
         let Some(since_end) = self.ends_at.map(|end| now - end) else {
@@ -214,10 +253,29 @@ impl<'a> Player<'a> {
         Ok(Some(self.after(LINGER.start)))
     }
 
+    /// Whether the GPU has the current state's picture. A missing one may have been rendered since.
+    fn is_up_to_date(&mut self) -> Result<bool> {
+        let frame = self.frame()?;
+        Ok(match self.uploaded.filter(|(uploaded, _)| *uploaded == frame) {
+            Some((_, Showing::Picture)) => true,
+            Some(_) => !matches!(self.lookahead.picture(frame), Some(Ok(_))),
+            None => false,
+        })
+    }
+
     /// Gives the GPU the current state's picture. False if it is not decoded yet.
     fn upload(&mut self) -> Result<bool> {
         let frame = self.frame()?;
-        if self.uploaded.is_some_and(|(uploaded, _)| uploaded == frame) {
+        if let Some(live) = &mut self.live {
+            live.show(
+                &mut self.screen,
+                self.pack,
+                self.session.state(),
+                self.bake.is_some() || self.hud.is_none(),
+            )?;
+            self.uploaded = Some((frame, Showing::Picture));
+        }
+        if self.is_up_to_date()? {
             return Ok(true);
         }
         if self.lookahead.has_failed() {
@@ -298,8 +356,11 @@ impl<'a> Player<'a> {
             mark: match self.uploaded {
                 Some((_, Showing::Placeholder)) => Some(Mark::NotRendered(self.session.state())),
                 Some((_, Showing::Previous)) => Some(Mark::Corrupt(self.totals.corrupt)),
-                _ => None,
+                _ => self.live.as_ref().map(|_| Mark::Live),
             },
+            bake: self
+                .bake
+                .map(|status| (status, self.baked_picture.as_ref().map(egui::TextureHandle::id))),
         }
     }
 

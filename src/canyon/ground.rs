@@ -92,7 +92,7 @@ impl Level {
                     0.7f64.max(past - Fork::LENGTH + 3.0),
                     past,
                 )
-                * within([2.1, outer - 0.9], 1.2, across * fork.side)
+                * within([1.8, outer - 0.9], 1.0, across * fork.side)
         });
         creek.max(pool)
     }

@@ -44,6 +44,7 @@ pub(super) struct Gap {
 /// Where a swarm lives.
 pub(super) struct Roost {
     pub start: f64,
+    /// Some seeds close the whole track. A test holds each of these to a fair way past.
     pub seed: u64,
 }
 
@@ -78,7 +79,7 @@ pub(super) static SHORT: Level = Level {
     crags: &[crag(46.0, 3.9, 0.6), crag(88.0, 1.7, 0.7)],
     forks: &[Fork { start: 32.0, side: -1.0, has_pool: true }],
     gaps: &[Gap { start: 69.0, ramp: 2.1, bridge: Some(-1.9) }],
-    roosts: &[Roost { start: 16.0, seed: 1 }],
+    roosts: &[Roost { start: 16.0, seed: 8 }],
     cave: [77.5, 91.0],
     creeks: &[[-12.0, 15.0], [55.0, 60.0], [78.0, 90.0]],
     arches: &[27.0],
@@ -109,9 +110,9 @@ pub(super) static FULL: Level = Level {
         Gap { start: 232.0, ramp: 2.1, bridge: Some(-1.9) },
     ],
     roosts: &[
-        Roost { start: 66.0, seed: 1 },
-        Roost { start: 153.0, seed: 2 },
-        Roost { start: 277.0, seed: 3 },
+        Roost { start: 66.0, seed: 15 },
+        Roost { start: 153.0, seed: 17 },
+        Roost { start: 277.0, seed: 38 },
     ],
     cave: [241.0, 269.0],
     creeks: &[[-12.0, 62.0], [111.0, 128.0], [197.0, 220.0], [242.0, 270.0]],

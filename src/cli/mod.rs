@@ -2,6 +2,7 @@
 
 mod bench;
 mod compact;
+mod demo;
 mod evaluate;
 mod export;
 mod game;
@@ -29,16 +30,17 @@ use crate::pack::Pack;
 use crate::play::script::Script;
 use terminal::Terminal;
 
-/// Plays games whose every frame was rendered beforehand, and makes them.
+/// Plays games whose every frame was rendered beforehand, and makes them. With no command it runs `demo`.
 #[derive(Parser)]
 #[command(name = "mutoscope", version)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Demo),
     Play(play::Play),
     Replay(replay::Replay),
     Import(import::Import),
@@ -57,9 +59,12 @@ enum Command {
 
 /// Parses the process's arguments and runs their command.
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let command = Arguments::parse().command.unwrap_or(Command::Demo(demo::Demo::default()));
+    #[cfg(feature = "player")]
+    crate::app::quieten_drivers();
     let terminal = Terminal::new();
     let result = match command {
+        Command::Demo(command) => command.run(&terminal),
         Command::Play(command) => command.run(&terminal),
         Command::Replay(command) => command.run(&terminal),
         Command::Import(command) => command.run(&terminal),

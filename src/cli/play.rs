@@ -15,6 +15,13 @@ use super::values::parse_size;
 pub(super) struct Play {
     /// The pack's folder
     pack: PathBuf,
+    #[command(flatten)]
+    options: PlayOptions,
+}
+
+/// What `play` and `demo` share.
+#[derive(clap::Args, Default)]
+pub(super) struct PlayOptions {
     /// The window's size in pixels [default: to suit the frames]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
@@ -44,12 +51,29 @@ pub(super) struct Play {
 impl Play {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        self.options.play(crate::pack::Pack::open(&self.pack)?, None, terminal)
+    }
+
+    #[cfg(not(feature = "player"))]
+    pub(super) fn run(self, _: &Terminal) -> Result<()> {
+        anyhow::bail!(
+            "this build has no window; use `mutoscope replay`, or build with the default features"
+        )
+    }
+}
+
+#[cfg(feature = "player")]
+impl PlayOptions {
+    pub(super) fn play(
+        self,
+        pack: crate::pack::Pack,
+        stand_in: Option<crate::app::StandIn>,
+        terminal: &Terminal,
+    ) -> Result<()> {
         use super::output::{check_distinct, check_file};
         use crate::job::Progress;
         use crate::text::counted;
 
-        crate::app::quieten_drivers();
-        let pack = crate::pack::Pack::open(&self.pack)?;
         pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
         let script = self
             .controls
@@ -62,7 +86,7 @@ impl Play {
         let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
         let totals = crate::app::play(
             pack,
-            crate::app::Options { size, fullscreen, script, record, log, exit_at_end },
+            crate::app::Options { size, fullscreen, script, record, log, exit_at_end, stand_in },
             terminal,
         )?;
         if let Some(cause) = &totals.first_damage {
@@ -75,12 +99,5 @@ impl Play {
             totals.corrupt
         ));
         if self.json { super::print_json(&totals) } else { Ok(()) }
-    }
-
-    #[cfg(not(feature = "player"))]
-    pub(super) fn run(self, _: &Terminal) -> Result<()> {
-        anyhow::bail!(
-            "this build has no window; use `mutoscope replay`, or build with the default features"
-        )
     }
 }

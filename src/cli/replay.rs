@@ -20,6 +20,9 @@ pub(super) struct Replay {
     /// Write each state's picture into this folder, as 000000.png onward
     #[arg(long, value_name = "DIR")]
     frames: Option<PathBuf>,
+    /// Write a contact sheet of 16 pictures from all through the run
+    #[arg(long, value_name = "FILE.png")]
+    sheet: Option<PathBuf>,
     /// Write the sound, as 48 kHz 16-bit stereo
     #[arg(long, value_name = "FILE.wav")]
     audio: Option<PathBuf>,
@@ -35,24 +38,31 @@ impl Replay {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
         let script = read_script(&self.controls, &pack, terminal)?;
-        check_distinct(&[Some(&self.controls), self.audio.as_deref(), self.video.as_deref()])?;
+        check_distinct(&[
+            Some(&self.controls),
+            self.sheet.as_deref(),
+            self.audio.as_deref(),
+            self.video.as_deref(),
+        ])?;
         if let Some(folder) = &self.frames {
             prepare_folder(folder, self.force)?;
         }
         let pending = |path: &Option<PathBuf>| {
             path.as_ref().map(|path| PendingFile::new(path, self.force)).transpose()
         };
-        let (audio, video) = (pending(&self.audio)?, pending(&self.video)?);
+        let (sheet, audio, video) =
+            (pending(&self.sheet)?, pending(&self.audio)?, pending(&self.video)?);
         if let Some(folder) = &self.frames {
             remove_old_frames(folder)?;
         }
         let outputs = Outputs {
             frames: self.frames.as_deref(),
+            sheet: sheet.as_ref().map(PendingFile::path),
             audio: audio.as_ref().map(PendingFile::path),
             video: video.as_ref().map(PendingFile::path),
         };
         replay(&pack, &script, &outputs, &mut BufWriter::new(io::stdout().lock()), terminal)?;
-        [audio, video].into_iter().flatten().try_for_each(PendingFile::finish)
+        [sheet, audio, video].into_iter().flatten().try_for_each(PendingFile::finish)
     }
 }
 

@@ -23,6 +23,15 @@ impl Overlay {
         }
     }
 
+    pub(super) fn load(&self, picture: &image::RgbImage) -> egui::TextureHandle {
+        let size = [picture.width() as usize, picture.height() as usize];
+        self.context.load_texture(
+            "picture",
+            egui::ColorImage::from_rgb(size, picture),
+            egui::TextureOptions::LINEAR,
+        )
+    }
+
     /// `paint` works in logical pixels, each `scale` physical ones across.
     pub(super) fn repaint(
         &mut self,

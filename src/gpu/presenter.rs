@@ -8,6 +8,7 @@ pub(super) struct Presenter {
     layout: wgpu::BindGroupLayout,
     plain: wgpu::RenderPipeline,
     shrunk: wgpu::RenderPipeline,
+    drawn: wgpu::RenderPipeline,
     sampler: wgpu::Sampler,
     uniform: wgpu::Buffer,
     /// Stands in for both chroma planes of a grey picture.
@@ -16,7 +17,8 @@ pub(super) struct Presenter {
 }
 
 struct Uploaded {
-    textures: [wgpu::Texture; 3],
+    /// None for a picture that was drawn on the GPU.
+    textures: Option<[wgpu::Texture; 3]>,
     bindings: wgpu::BindGroup,
     size: [u32; 2],
     chroma_cover: [f32; 2],
@@ -31,6 +33,7 @@ impl Presenter {
         Self {
             plain: pipeline(device, &layout, &module, "plain", format),
             shrunk: pipeline(device, &layout, &module, "shrunk", format),
+            drawn: pipeline(device, &layout, &module, "drawn", format),
             layout,
             sampler: device.create_sampler(&wgpu::SamplerDescriptor {
                 mag_filter: filter,
@@ -50,16 +53,14 @@ impl Presenter {
 
     pub(super) fn upload(&mut self, gpu: &Gpu, picture: &Planes) {
         let planes = [0, 1, 2].map(|at| picture.planes.get(at).unwrap_or(&self.neutral));
-        let fits = |uploaded: &Uploaded| {
-            uploaded
-                .textures
-                .iter()
-                .zip(planes)
-                .all(|(texture, plane)| texture.size() == extent(plane))
+        let fits = |textures: &[wgpu::Texture; 3]| {
+            textures.iter().zip(planes).all(|(texture, plane)| texture.size() == extent(plane))
         };
-        let (textures, bindings) = match self.uploaded.take().filter(fits) {
-            Some(uploaded) => (uploaded.textures, uploaded.bindings),
-            None => self.allocate(gpu, planes),
+        let (textures, bindings) = match self.uploaded.take() {
+            Some(Uploaded { textures: Some(textures), bindings, .. }) if fits(&textures) => {
+                (textures, bindings)
+            }
+            _ => self.allocate(gpu, planes),
         };
         for (texture, plane) in textures.iter().zip(planes) {
             let layout = wgpu::TexelCopyBufferLayout {
@@ -73,16 +74,30 @@ impl Presenter {
         let samples = [chroma.width, chroma.height];
         let chroma_cover =
             [0, 1].map(|axis| size[axis] as f32 / (samples[axis] as f32 * chroma.step[axis]));
-        self.uploaded = Some(Uploaded { textures, bindings, size, chroma_cover });
+        self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size, chroma_cover });
+    }
+
+    pub(super) fn show(&mut self, gpu: &Gpu, picture: &wgpu::TextureView) {
+        let (bindings, size) =
+            (self.bind(gpu, [picture; 3]), [picture.texture().width(), picture.texture().height()]);
+        self.uploaded = Some(Uploaded { textures: None, bindings, size, chroma_cover: [1.0; 2] });
     }
 
     pub(super) fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, target: [u32; 2]) {
-        let Some(Uploaded { bindings, size, chroma_cover, .. }) = &self.uploaded else { return };
-        let [left, top, width, height] = letterbox(*size, target).map(|pixels| pixels as f32);
+        let Some(Uploaded { textures, bindings, size, chroma_cover }) = &self.uploaded else {
+            return;
+        };
+        // A drawn picture has the target's shape, but for rounding.
+        let shape = if textures.is_some() { *size } else { target };
+        let [left, top, width, height] = letterbox(shape, target).map(|pixels| pixels as f32);
         let uniform = [chroma_cover[0], chroma_cover[1], 0.25 / width, 0.25 / height];
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         pass.set_viewport(left, top, width, height, 0.0, 1.0);
-        pass.set_pipeline(if size[0] as f32 > 2.0 * width { &self.shrunk } else { &self.plain });
+        pass.set_pipeline(match textures {
+            None => &self.drawn,
+            Some(_) if size[0] as f32 > 2.0 * width => &self.shrunk,
+            Some(_) => &self.plain,
+        });
         pass.set_bind_group(0, bindings, &[]);
         pass.draw(0..4, 0..1);
     }
@@ -98,12 +113,17 @@ impl Presenter {
             )
         });
         let views = textures.each_ref().map(|texture| texture.create_view(&Default::default()));
-        let resources =
+        (textures, self.bind(gpu, views.each_ref()))
+    }
+
+    fn bind(&self, gpu: &Gpu, views: [&wgpu::TextureView; 3]) -> wgpu::BindGroup {
+        let first =
             [self.uniform.as_entire_binding(), wgpu::BindingResource::Sampler(&self.sampler)];
-        let resources =
-            resources.into_iter().chain(views.iter().map(wgpu::BindingResource::TextureView));
-        let bindings = resources::bindings(&gpu.device, &self.layout, resources);
-        (textures, bindings)
+        resources::bindings(
+            &gpu.device,
+            &self.layout,
+            first.into_iter().chain(views.map(wgpu::BindingResource::TextureView)),
+        )
     }
 }
 

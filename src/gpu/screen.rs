@@ -47,6 +47,10 @@ impl Screen {
         Ok(Self { buffer: None, surface, config, needs_configuring: true, presenter, overlay, gpu })
     }
 
+    pub(crate) fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
     pub(crate) fn is_software(&self) -> bool {
         self.gpu.is_software()
     }
@@ -91,6 +95,16 @@ impl Screen {
 
     pub(crate) fn upload(&mut self, picture: &Planes) {
         self.presenter.upload(&self.gpu, picture);
+    }
+
+    /// Shows what a `Scene` has drawn, in place of an uploaded picture.
+    pub(crate) fn show(&mut self, picture: &wgpu::TextureView) {
+        self.presenter.show(&self.gpu, picture);
+    }
+
+    /// For the overlay to paint, for as long as the handle is kept.
+    pub(crate) fn overlay_picture(&self, picture: &image::RgbImage) -> egui::TextureHandle {
+        self.overlay.load(picture)
     }
 
     pub(crate) fn repaint_overlay(&mut self, scale: f32, paint: impl Fn(&egui::Painter)) {

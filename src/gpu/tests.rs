@@ -1,6 +1,6 @@
 //! The shader against the processor's decode. These need an adapter; a software one will do.
 
-use image::{Rgb, RgbImage};
+use image::RgbImage;
 use libjpeg_turbo_rs::{PixelFormat, Subsampling};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 

@@ -2,6 +2,7 @@
 
 mod audio;
 mod pictures;
+mod sheet;
 mod video;
 
 use std::io::Write;
@@ -15,11 +16,14 @@ use crate::play::script::Script;
 use crate::play::session::{Session, Step};
 use crate::text::{counted, one_line};
 use pictures::Pictures;
+use sheet::Sheet;
 use video::Video;
 
 pub(crate) struct Outputs<'a> {
     /// A folder that exists.
     pub frames: Option<&'a Path>,
+    /// A PNG file.
+    pub sheet: Option<&'a Path>,
     pub audio: Option<&'a Path>,
     pub video: Option<&'a Path>,
 }
@@ -49,7 +53,8 @@ pub(crate) fn replay(
         progress.stage("Mixing", Some(count));
         audio::write(pack, steps(pack, script), count, path, progress)?;
     }
-    if outputs.frames.is_none() && outputs.video.is_none() {
+    let wants_all = outputs.frames.is_some() || outputs.video.is_some();
+    if !wants_all && outputs.sheet.is_none() {
         return Ok(());
     }
 
@@ -57,15 +62,26 @@ pub(crate) fn replay(
     let mut pictures = Pictures::new(pack);
     let mut video =
         outputs.video.zip(audio).map(|(path, audio)| Video::new(path, audio, pack.frame_rate()));
+    let mut sheet = outputs.sheet.map(|path| (path, Sheet::new(count)));
     for step in steps(pack, script) {
         let step = step?;
+        progress.advance(1)?;
+        if !wants_all && !sheet.as_ref().is_some_and(|(_, sheet)| sheet.wants(step.tick)) {
+            continue;
+        }
         let image = pictures.show(pack.graph().frame(step.state)?);
         if let Some(folder) = outputs.frames {
             let path = frame_path(folder, step.tick);
             image.save(&path).with_context(|| path.display().to_string())?;
         }
         video.as_mut().map(|video| video.add(image)).transpose()?;
-        progress.advance(1)?;
+        sheet.iter_mut().for_each(|(_, sheet)| sheet.add(step.tick, image));
+    }
+    if let Some((path, sheet)) = sheet {
+        sheet
+            .finish()
+            .save_with_format(path, image::ImageFormat::Png)
+            .with_context(|| path.display().to_string())?;
     }
     video.map(Video::finish).transpose()?;
     if let Some(cause) = &pictures.first_damage {

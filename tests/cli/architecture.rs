@@ -33,11 +33,13 @@ fn each_module_uses_only_what_the_table_allows() {
 }
 
 #[test]
-fn only_app_and_gpu_know_devices_and_the_core_knows_no_clock() {
+fn only_app_gpu_and_the_scene_know_devices_and_the_core_knows_no_clock() {
     for (module, file, code) in sources() {
         let banned: &[&str] = match module.as_str() {
             "app" => &["wgpu::"],
             "gpu" => &["winit::", "rodio::"],
+            "canyon" if file.starts_with("canyon/scene/") => &["winit::", "rodio::", "Instant"],
+            "canyon" => &["winit::", "wgpu::", "rodio::", "crate::gpu"],
             "play" => &["winit::", "wgpu::", "rodio::", "Instant", "SystemTime", "thread::"],
             _ => &["winit::", "wgpu::", "rodio::"],
         };

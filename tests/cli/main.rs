@@ -14,6 +14,8 @@ mod frames;
 #[cfg(target_os = "linux")]
 mod games;
 mod outputs;
+#[cfg(target_os = "linux")]
+mod render;
 mod sounds;
 mod support;
 mod tables;

@@ -30,12 +30,8 @@ struct Bench {
 
 impl Bakery {
     pub(crate) fn new(canyon: Canyon) -> Result<Self> {
-        Self::with_quality(canyon, Quality::FINE)
-    }
-
-    pub(super) fn with_quality(canyon: Canyon, quality: Quality) -> Result<Self> {
         let gpu = Gpu::offscreen()?;
-        let painter = Painter::new(&gpu, canyon, quality);
+        let painter = Painter::new(&gpu, canyon, Quality::FINE);
         gpu.check()?;
         Ok(Self { gpu, painter, bench: Mutex::default() })
     }
@@ -53,12 +49,7 @@ impl Bakery {
             None => {
                 let stage = self.painter.draw_backdrop(&self.gpu, canvas, backdrop);
                 let mut empty = [RgbImage::new(canvas.size[0], canvas.size[1])];
-                self.draw(
-                    canvas,
-                    &stage,
-                    &[(Seed::ABSENT, Patch::whole(canvas.size))],
-                    &mut empty,
-                )?;
+                self.draw(canvas, &stage, &[(None, Patch::whole(canvas.size))], &mut empty)?;
                 let [empty] = empty;
                 kept.insert((stage, empty))
             }
@@ -67,25 +58,45 @@ impl Bakery {
         let seeds: Vec<_> = states
             .iter()
             .map(seed)
-            .map(|seed| (seed, seed.window(&stage.camera).patch(canvas.size)))
+            .map(|seed| (Some(seed), seed.window(&stage.camera).patch(canvas.size)))
             .collect();
         let mut pictures = vec![empty.clone(); states.len()];
         self.draw(canvas, stage, &seeds, &mut pictures)?;
         Ok(pictures)
     }
 
+    /// With no sharing and no patch, for comparison.
+    #[cfg(test)]
+    pub(super) fn draw_whole(&self, size: [u32; 2], state: &State) -> Result<RgbImage> {
+        let mut bench = self.bench.lock().unwrap();
+        bench.stage = None;
+        let (canvas, seed) =
+            (self.painter.canvas(&self.gpu, size, 2), Seed::of(self.painter.canyon.level, state));
+        let stage = self.painter.draw_backdrop(&self.gpu, &canvas, Backdrop::of(state));
+        let mut pictures = [RgbImage::new(size[0], size[1])];
+        self.draw(&canvas, &stage, &[(Some(seed), Patch::whole(size))], &mut pictures)?;
+        let [picture] = pictures;
+        Ok(picture)
+    }
+
     /// Draws each seed's patch into its picture.
-    pub(super) fn draw(
+    fn draw(
         &self,
         canvas: &Canvas,
         stage: &Stage,
-        seeds: &[(Seed, Patch)],
+        seeds: &[(Option<Seed>, Patch)],
         pictures: &mut [RgbImage],
     ) -> Result<()> {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut readbacks = Vec::new();
         for (slot, (seed, patch)) in seeds.iter().enumerate() {
-            self.painter.draw_seed(&self.gpu, &mut encoder, (canvas, stage), slot, seed, *patch);
+            self.painter.finish(
+                &self.gpu,
+                &mut encoder,
+                (canvas, stage),
+                seed.as_ref().map(|seed| (slot, seed)),
+                *patch,
+            );
             readbacks.push(Readback::new(
                 &self.gpu,
                 &mut encoder,

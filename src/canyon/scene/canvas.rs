@@ -50,7 +50,7 @@ impl Canvas {
             samples,
             for_lighting: reading(shape.each_ref()),
             for_backdrop: reading([&lit[0], &shafts, &shape[2]]),
-            for_seed: reading([&backdrop, &lit[1], &shape[0]]),
+            for_seed: reading([&backdrop, &lit[1], &shape[2]]),
             for_resolving: reading([&sampled; 3]),
             picture: if samples == 1 { sampled.clone() } else { target(device, size, Rgba8Unorm) },
             depth: full(DEPTH),

@@ -122,6 +122,10 @@ impl Seed {
         self.splash_and_age.w > 0.0
     }
 
+    fn is_wet(&self) -> bool {
+        self.position_and_wetness.w > 0.0 || self.is_splashing()
+    }
+
     /// All that it changes.
     fn window(&self, camera: &Camera) -> Window {
         let own = camera.window_on(self.position_and_wetness.truncate(), REACH);
@@ -152,12 +156,12 @@ impl Scene for Live {
         let canvas = self.canvas.get_or_insert_with(|| self.painter.canvas(gpu, size, 1));
         let stage = self.painter.draw_backdrop(gpu, canvas, Backdrop::of(&state));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        self.painter.draw_seed(
+        let seed = Seed::of(self.painter.canyon.level, &state);
+        self.painter.finish(
             gpu,
             &mut encoder,
             (canvas, &stage),
-            0,
-            &Seed::of(self.painter.canyon.level, &state),
+            Some((0, &seed)),
             Patch::whole(size),
         );
         gpu.queue.submit([encoder.finish()]);

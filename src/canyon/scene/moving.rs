@@ -8,7 +8,7 @@ use glam::{Vec3, Vec4, vec3};
 
 use super::world::mesh::Mesh;
 use super::world::plants::{DEADLY, FRIENDLY, Stuff, any_direction, between, leaf};
-use super::world::{Plunge, SKYLIGHT, place};
+use super::world::{Glow, Plunge, SKYLIGHT, place};
 use super::{Backdrop, Canyon};
 use crate::canyon::ground::within;
 use crate::canyon::level::Gap;
@@ -34,7 +34,13 @@ pub(super) struct Moving {
 }
 
 impl Moving {
-    pub fn new(canyon: &Canyon, plunges: &[Plunge], backdrop: &Backdrop, detail: f32) -> Self {
+    pub fn new(
+        canyon: &Canyon,
+        plunges: &[Plunge],
+        glows: &[Glow],
+        backdrop: &Backdrop,
+        detail: f32,
+    ) -> Self {
         let mut moving = Self::default();
         let is_seen = |along: f32| (-14.0..SEEN_WITHIN).contains(&(along - backdrop.along));
         for swarm in canyon.swarms.iter().filter(|swarm| is_seen(swarm.start() as f32)) {
@@ -44,6 +50,16 @@ impl Moving {
         }
         for plunge in plunges.iter().filter(|plunge| is_seen(-plunge.foot.z)) {
             moving.add_mist(plunge, backdrop.time, detail);
+        }
+        for glow in glows.iter().filter(|glow| is_seen(-glow.centre.z)) {
+            moving.puff(glow.centre, glow.radius, glow.light, 0.0);
+        }
+        for gap in canyon.level.gaps.iter().filter(|gap| is_seen(gap.start as f32)) {
+            // Mist that wells out of a chasm shows from afar that it is there.
+            for across in [-4.5, -1.5, 1.5, 4.5] {
+                let foot = place((gap.start + 0.65 * Gap::LENGTH) as f32, across, -2.3);
+                moving.add_mist(&Plunge { foot, width: 2.6 }, backdrop.time * 0.5 + across, 0.0);
+            }
         }
         if let Some((gap, across)) = canyon.level.bridge() {
             let bud = place((gap.start - Gap::BUD_LEAD) as f32, across as f32, 0.5);
@@ -119,10 +135,13 @@ impl Moving {
     }
 
     fn add_mist(&mut self, plunge: &Plunge, time: f32, detail: f32) {
-        let (mut random, count) = (Rng::with_seed(1), if detail < 0.5 { 4 } else { 12 });
-        for _ in 0..count {
-            let (age, heading) = ((random.f32() + 0.45 * time).fract(), any_direction(&mut random));
-            let cover = 3.5 / count as f32 * (TAU / 2.0 * age).sin();
+        let (mut random, count) = (Rng::with_seed(1), if detail < 0.5 { 2 } else { 9 });
+        for number in 0..count {
+            let (age, heading) = (
+                (number as f32 / count as f32 + 0.45 * time).rem_euclid(1.0),
+                any_direction(&mut random),
+            );
+            let cover = 0.42 * (TAU / 2.0 * age).sin();
             let centre =
                 plunge.foot + (heading * 0.7 * plunge.width + Vec3::Y * 1.4) * age + Vec3::Y * 0.3;
             self.puff(

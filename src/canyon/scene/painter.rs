@@ -12,7 +12,7 @@ use super::canvas::{Canvas, begin, cover};
 use super::model::{Model, upload};
 use super::moving::Moving;
 use super::pipelines::{DEPTH, Pipelines};
-use super::world::{BEHIND, BEYOND, Plunge, SUN, World, place};
+use super::world::{BEHIND, BEYOND, Glow, Plunge, SUN, World, place};
 use super::{Backdrop, Canyon, GRASS_RANGE, Quality, REACH, Seed};
 use crate::gpu::{Gpu, Patch, bindings, target};
 
@@ -49,10 +49,12 @@ pub(super) struct Painter {
     shadow_from_world: Mat4,
     rock: Model,
     grass: Model,
+    verge: Model,
     plants: Model,
     water: Model,
     waterfalls: Model,
     plunges: Vec<Plunge>,
+    glows: Vec<Glow>,
 }
 
 /// A backdrop that has been drawn, and that seeds can be drawn over.
@@ -104,10 +106,12 @@ impl Painter {
         let painter = Self {
             rock: Model::new(device, world.rock, 6.0, 0.0),
             grass: Model::new(device, world.grass, 1.0, 0.6),
+            verge: Model::new(device, world.verge, 3.0, 0.2),
             plants: Model::new(device, world.plants, 4.0, 2.5),
             water: Model::new(device, world.water, 8.0, 0.0),
             waterfalls: Model::new(device, world.waterfalls, 16.0, 0.0),
             plunges: world.plunges,
+            glows: world.glows,
             canyon,
             quality,
             pipelines,
@@ -164,7 +168,8 @@ impl Painter {
             finale_and_floor: vec4(camera.finale, place(1.0, 0.0, 0.0).y, 0.0, 0.0),
         };
         gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
-        let moving = Moving::new(&self.canyon, &self.plunges, &backdrop, self.quality.detail);
+        let moving =
+            Moving::new(&self.canyon, &self.plunges, &self.glows, &backdrop, self.quality.detail);
         let (moths, puffs) = (
             Model::new(&gpu.device, moving.moths, 64.0, 0.0),
             upload(&gpu.device, bytemuck::cast_slice(&moving.puffs), BufferUsages::VERTEX),
@@ -195,6 +200,7 @@ impl Painter {
         cover(&mut pass, &pipelines.sky);
         self.grass.draw(&mut pass, &pipelines.plants, eye - 2.0..near.start, &sees);
         self.grass.draw(&mut pass, &pipelines.plants, near.end..eye + GRASS_RANGE, &sees);
+        self.verge.draw(&mut pass, &pipelines.plants, eye - 4.0..eye + GRASS_RANGE, &sees);
         self.plants.draw(&mut pass, &pipelines.plants, ahead(self.quality.plant_range), &sees);
         moths.draw(&mut pass, &pipelines.plants, EVERYWHERE, |_| true);
         drop(pass);
@@ -225,17 +231,21 @@ impl Painter {
     }
 
     /// Finishes a patch of the canvas's picture. Each seed of one submission needs a `slot` of its own.
-    pub fn draw_seed(
+    pub fn finish(
         &self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         (canvas, stage): (&Canvas, &Stage),
-        slot: usize,
-        seed: &Seed,
+        seed: Option<(usize, &Seed)>,
         patch: Patch,
     ) {
-        let (pipelines, offset) = (&self.pipelines, (slot * SEED_STRIDE) as u32);
-        gpu.queue.write_buffer(&self.seeds, offset.into(), bytemuck::bytes_of(seed));
+        let (slot, seed) = seed.unzip();
+        let (pipelines, offset) = (&self.pipelines, (slot.unwrap_or(0) * SEED_STRIDE) as u32);
+        gpu.queue.write_buffer(
+            &self.seeds,
+            offset.into(),
+            bytemuck::bytes_of(seed.unwrap_or(&Seed::ABSENT)),
+        );
         let clip = |pass: &mut wgpu::RenderPass, scale: u32| {
             pass.set_scissor_rect(
                 patch.left * scale,
@@ -253,15 +263,24 @@ impl Painter {
             offset,
         );
         clip(&mut pass, canvas.samples);
-        cover(&mut pass, &pipelines.seed);
+        match seed {
+            None => cover(&mut pass, &pipelines.bare),
+            Some(seed) => {
+                cover(&mut pass, if seed.is_wet() { &pipelines.wet } else { &pipelines.dry });
+                pass.set_pipeline(&pipelines.husk);
+                pass.draw(0..6, 0..1);
+            }
+        }
         self.grass.draw(
             &mut pass,
             &pipelines.near_grass,
             near_grass(&stage.backdrop),
             stage.camera.sees(Window::of(patch, canvas.size)),
         );
-        pass.set_pipeline(&pipelines.sparks);
-        pass.draw(0..6, 0..SPARKS + if seed.is_splashing() { DROPS } else { 0 });
+        if let Some(seed) = seed {
+            pass.set_pipeline(&pipelines.sparks);
+            pass.draw(0..6, 0..SPARKS + if seed.is_splashing() { DROPS } else { 0 });
+        }
         drop(pass);
         if canvas.samples > 1 {
             let mut pass = begin(

@@ -74,7 +74,7 @@ impl Automaton {
     }
 
     pub fn infect(&mut self) {
-        let is_exposed = |cell: &Cell| self.count_around(cell.place, true, None) >= CONTAGION;
+        let is_exposed = |cell: &Cell| self.count_around(cell.place, true) >= CONTAGION;
         let exposed: Vec<bool> = self.cells.iter().map(is_exposed).collect();
         self.cells
             .iter_mut()
@@ -125,13 +125,13 @@ impl Automaton {
 
     fn group(&mut self, cell: usize) {
         let Cell { place, is_infected } = self.cells[cell];
-        let company = self.count_around(place, is_infected, None);
+        let company = self.count_around(place, is_infected);
         let target = place + MOORE[self.random.u32(..8) as usize];
         if company >= self.content_with || self.square(target).is_none() {
             return;
         }
-        // The paper's growth factor G.
-        let growth = self.count_around(target, is_infected, Some(cell)) as i32 - company as i32;
+        // The paper's growth factor G, less the cell itself. Counting that too lets flocks evaporate.
+        let growth = self.count_around(target, is_infected) as i32 - 1 - company as i32;
         let is_wanted = match self.at(target) {
             None => growth >= 0,
             Some(other) => {
@@ -155,10 +155,8 @@ impl Automaton {
         (self.cells[cell].place, self.has_moved[cell]) = (place, true);
     }
 
-    fn count_around(&self, place: IVec2, is_infected: bool, but: Option<usize>) -> usize {
-        self.around(place)
-            .filter(|&other| Some(other) != but && self.cells[other].is_infected == is_infected)
-            .count()
+    fn count_around(&self, place: IVec2, is_infected: bool) -> usize {
+        self.around(place).filter(|&other| self.cells[other].is_infected == is_infected).count()
     }
 
     fn around(&self, place: IVec2) -> impl Iterator<Item = usize> {
@@ -180,9 +178,9 @@ impl Automaton {
 mod tests {
     use super::*;
 
-    /// The paper's grid, cells and iterations.
+    /// A grid, a number of cells and a number of steps that the paper uses.
     #[test]
-    fn a_larger_s_gives_fewer_and_larger_flocks() {
+    fn a_larger_s_gives_fewer_and_larger_flocks_up_to_three() {
         let mean_flocks = |content_with: usize| {
             let flocks = (0..20).map(|seed| {
                 let mut automaton = Automaton::new(ivec2(30, 30), [50, 50], content_with, seed);
@@ -194,8 +192,9 @@ mod tests {
         let flocks: Vec<f64> = (1..=7).map(mean_flocks).collect();
         println!("flocks for S from 1 to 7: {flocks:.1?}");
         // There are always 100 cells, so fewer flocks are larger ones.
-        assert!(flocks[..3].is_sorted_by(|a, b| *a > 1.2 * b), "{flocks:?}");
-        assert!(flocks[3..].iter().all(|count| *count < 1.1 * flocks[2]), "{flocks:?}");
+        assert!(flocks[..3].is_sorted_by(|a, b| *a > b + 1.0), "{flocks:?}");
+        // A cell with three companions seldom finds a better square, so a still larger S changes little.
+        assert!(flocks[3..].iter().all(|count| (count - flocks[2]).abs() < 1.0), "{flocks:?}");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use glam::{Vec3, vec3};
 
 use super::mesh::Motion;
 use super::noise::{flat, ramp, solid};
-use super::plants::{GOLD, GREEN, Gardener, LIME, Stuff, any_direction, leaf};
+use super::plants::{GOLD, GREEN, Gardener, LIME, Stuff, any_direction, leaf, level_direction};
 use super::shape::LOOKOUT;
 use super::{SKYLIGHT, Site, Terrain, place};
 use crate::canyon::ground::within;
@@ -66,6 +66,24 @@ impl Terrain<'_> {
                 sow(gardener, if is_near { 0.035 } else { 0.022 }, &bush);
                 sow(gardener, if is_near { 0.014 } else { 0.004 }, &tree);
             }
+            if is_near && middle.normal.y > 0.6 && middle.height > -0.5 {
+                let cave = within(self.level.cave, 0.5, middle.along.into()) as f32
+                    * ramp(-0.2, 0.3, middle.overstep);
+                sow(gardener, 0.3 * cave, &|gardener, site| {
+                    gardener.toadstools(site.point, site.light)
+                });
+                sow(gardener, 0.9 * cave * detail.sqrt(), &|gardener, site| {
+                    gardener.fern(site.point, 0.75, GREEN * 1.4, site.light + 0.5 * SKYLIGHT)
+                });
+                let drifts =
+                    ramp(-0.1, 0.7, flat(middle.point.x / 2.3, middle.point.z / 4.0 + 5.0))
+                        * ramp(0.5, 0.1, cover);
+                sow(
+                    gardener,
+                    9.0 * detail * drifts * ramp(-0.06, 0.0, middle.height),
+                    &fallen_leaf,
+                );
+            }
             if middle.normal.y < -0.35
                 && (2.8..9.5).contains(&middle.height)
                 && middle.across.abs() < 9.0
@@ -110,7 +128,7 @@ impl Terrain<'_> {
             ..Stuff::new(colour, 1.3 * SKYLIGHT)
         };
         let root = self.floor(finish + LOOKOUT - 5.0, 2.6).point;
-        gardener.tree(blooming(vec3(0.8, 0.36, 0.42), 0.0), root, 6.0, vec3(-0.2, 0.0, 0.0), 0.14);
+        gardener.tree(blooming(vec3(0.72, 0.24, 0.3), 0.0), root, 6.0, vec3(-0.2, 0.0, 0.0), 0.14);
         for _ in 0..gardener.count(900.0) {
             let (past, across) =
                 (gardener.between(2.0, LOOKOUT - 2.0), gardener.between(-7.0, 7.0));
@@ -140,7 +158,7 @@ impl Terrain<'_> {
             };
             let (reach, side) = (
                 any_direction(&mut gardener.random) * 0.13,
-                any_direction(&mut gardener.random) * 0.05,
+                any_direction(&mut gardener.random) * 0.038,
             );
             if within(self.level.cave, 2.0, along.into()) == 0.0 {
                 leaf(&mut gardener.plants, stuff, root, reach, side);
@@ -156,7 +174,20 @@ fn grass(gardener: &mut Gardener, site: &Site, cover: f32) {
         .lerp(STRAW, ramp(0.6, 1.0, dryness).max(cover - 1.2));
     let height = (0.2 + 0.16 * cover * cover + 0.2 * ramp(-0.5, 1.5, site.overstep)).min(0.75)
         * gardener.between(0.7, 1.2);
-    gardener.tuft(site.point - Vec3::Y * 0.02, height, colour, site.light);
+    gardener.tuft(site.point - Vec3::Y * 0.02, height, colour, site.light, site.overstep < 1.2);
+}
+
+fn fallen_leaf(gardener: &mut Gardener, site: Site) {
+    let (heading, colour) =
+        (level_direction(&mut gardener.random), GOLD * vec3(1.0, gardener.between(0.45, 1.1), 1.0));
+    let (reach, side) = (heading * 0.1 + Vec3::Y * 0.015, heading.cross(Vec3::Y) * 0.036);
+    leaf(
+        &mut gardener.plants,
+        Stuff::new(colour * 0.85, site.light),
+        site.point + Vec3::Y * 0.01,
+        reach,
+        side,
+    );
 }
 
 fn wildflower(gardener: &mut Gardener, site: Site) {

@@ -37,11 +37,21 @@ pub(super) fn place(along: f32, across: f32, height: f32) -> Vec3 {
 
 pub(super) struct World {
     pub rock: Mesh,
+    /// On the track, where the seed can bend it, and beside it.
     pub grass: Mesh,
+    pub verge: Mesh,
     pub plants: Mesh,
     pub water: Mesh,
     pub waterfalls: Mesh,
     pub plunges: Vec<Plunge>,
+    pub glows: Vec<Glow>,
+}
+
+/// A halo in the air round something that shines.
+pub(super) struct Glow {
+    pub centre: Vec3,
+    pub radius: f32,
+    pub light: Vec3,
 }
 
 impl World {
@@ -53,22 +63,20 @@ impl World {
         let mut terrain =
             Terrain { level, floors: Vec::new(), field, surface, ambient, plunges: Vec::new() };
         terrain.find_floors();
-        let mut gardener = Gardener {
-            grass: Mesh::default(),
-            plants: Mesh::default(),
-            random: fastrand::Rng::with_seed(1),
-            detail,
-        };
+        let mut gardener = Gardener::new(detail);
         let (mut rock, waterfalls) = (terrain.rock(), terrain.waterfalls());
         terrain.plant(&mut gardener);
         terrain.furnish(&mut rock, &mut gardener);
+        let Gardener { grass, verge, plants, glows, .. } = gardener;
         Self {
             rock,
-            grass: gardener.grass,
-            plants: gardener.plants,
+            grass,
+            verge,
+            plants,
             water: terrain.water(),
             waterfalls,
             plunges: terrain.plunges,
+            glows,
         }
     }
 }

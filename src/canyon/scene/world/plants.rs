@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use fastrand::Rng;
 use glam::{Vec3, vec3};
 
+use super::Glow;
 use super::mesh::{Mesh, Motion, Vertex, bytes, pack_colour, pack_light, pack_normal};
 
 pub(super) const GREEN: Vec3 = vec3(0.06, 0.17, 0.03);
@@ -112,12 +113,19 @@ pub(super) fn stem(
 /// Grows plants. With less `detail` their parts are fewer and larger.
 pub(super) struct Gardener {
     pub grass: Mesh,
+    pub verge: Mesh,
     pub plants: Mesh,
+    pub glows: Vec<Glow>,
     pub random: Rng,
     pub detail: f32,
 }
 
 impl Gardener {
+    pub fn new(detail: f32) -> Self {
+        let (grass, verge, plants, glows) = Default::default();
+        Self { grass, verge, plants, glows, random: Rng::with_seed(1), detail }
+    }
+
     pub fn between(&mut self, from: f32, to: f32) -> f32 {
         between(&mut self.random, from, to)
     }
@@ -131,7 +139,7 @@ impl Gardener {
         self.detail.powf(-0.42)
     }
 
-    pub fn tuft(&mut self, root: Vec3, height: f32, colour: Vec3, light: Vec3) {
+    pub fn tuft(&mut self, root: Vec3, height: f32, colour: Vec3, light: Vec3, is_on_track: bool) {
         for _ in 0..5 {
             let outward = level_direction(&mut self.random);
             let (root, height) = (
@@ -162,7 +170,8 @@ impl Gardener {
             } else {
                 &[(0.0, -1.0), (0.0, 1.0), (0.55, -0.8), (0.55, 0.8), (1.0, 0.0)]
             };
-            self.grass.strip(outline.iter().copied().map(vertex));
+            if is_on_track { &mut self.grass } else { &mut self.verge }
+                .strip(outline.iter().copied().map(vertex));
         }
     }
 
@@ -259,8 +268,9 @@ impl Gardener {
             [0.045 * height, 0.02 * height],
         );
         for branch in 0..7 {
-            let reach = (level_direction(&mut self.random) * self.between(0.5, 1.1)
-                + Vec3::Y * self.between(0.35, 1.1)
+            let (sin, cos) = (2.4 * branch as f32 + root.z).sin_cos();
+            let reach = (vec3(cos, 0.0, sin) * self.between(0.7, 1.25)
+                + Vec3::Y * self.between(0.3, 0.9)
                 + lean)
                 * height
                 * 0.34;
@@ -286,6 +296,36 @@ impl Gardener {
             .collect();
         stem(&mut self.plants, &path, radii, if self.detail < 0.5 { 3 } else { 6 }, |_| bark);
         path
+    }
+
+    /// A clump of toadstools that shine.
+    pub fn toadstools(&mut self, root: Vec3, light: Vec3) {
+        const COLOUR: Vec3 = vec3(0.08, 0.36, 1.0);
+        for _ in 0..5 {
+            let (outward, height) = (level_direction(&mut self.random), self.between(0.12, 0.5));
+            let head = root + outward * self.between(0.1, 0.45) + Vec3::Y * height;
+            let stalk = Stuff { glow: 0.06, ..Stuff::new(vec3(0.3, 0.45, 0.7), light) };
+            stem(
+                &mut self.plants,
+                &[head - Vec3::Y * (height + 0.1) - outward * 0.1, head],
+                [0.025, 0.015],
+                4,
+                |_| stalk,
+            );
+            let (width, cap) = (0.05 + 0.24 * height, |share: f32| Stuff {
+                glow: 0.7 - 0.6 * share,
+                ..Stuff::new(COLOUR, light)
+            });
+            let [brim, shoulder, crown] =
+                [0.0, 0.45, 0.65].map(|rise| head + Vec3::Y * rise * width);
+            stem(&mut self.plants, &[brim, shoulder], [width, 0.65 * width], 8, |share| {
+                cap(0.7 * share)
+            });
+            stem(&mut self.plants, &[shoulder, crown], [0.65 * width, 0.0], 8, |share| {
+                cap(0.7 + 0.3 * share)
+            });
+        }
+        self.glows.push(Glow { centre: root + Vec3::Y * 0.4, radius: 0.95, light: 0.22 * COLOUR });
     }
 
     /// It hangs from `root`, and may end in a lantern of a bud.
@@ -315,8 +355,8 @@ impl Gardener {
             );
         }
         for side in [Vec3::X, Vec3::Z].into_iter().filter(|_| has_lantern) {
-            let lantern = Stuff { colour: vec3(1.0, 0.62, 0.2), glow: 0.8, ..stuff(length) };
-            leaf(&mut self.plants, lantern, root - Vec3::Y * length, Vec3::Y * -0.17, side * 0.05);
+            let lantern = Stuff { colour: vec3(1.0, 0.42, 0.07), glow: 0.7, ..stuff(length) };
+            leaf(&mut self.plants, lantern, root - Vec3::Y * length, Vec3::Y * -0.13, side * 0.042);
         }
     }
 }

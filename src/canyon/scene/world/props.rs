@@ -10,7 +10,7 @@ use super::plants::{
     BARK, DEADLY, FRIENDLY, GREEN, Gardener, LIME, Stuff, any_direction, leaf, level_direction,
     stem,
 };
-use super::{SKYLIGHT, Site, Terrain, place};
+use super::{Glow, SKYLIGHT, Site, Terrain, place};
 use crate::canyon::level::Gap;
 
 impl Terrain<'_> {
@@ -29,6 +29,11 @@ impl Terrain<'_> {
             let (site, radius) =
                 (self.floor(crag.along as f32, crag.across as f32), crag.radius as f32);
             boulder(rock, &site, 1.1 * radius, 1.0);
+            gardener.glows.push(Glow {
+                centre: site.point + Vec3::Y * 0.9,
+                radius: radius + 1.0,
+                light: 0.2 * DEADLY,
+            });
             for _ in 0..22 {
                 let outward = level_direction(&mut gardener.random) * gardener.random.f32().sqrt();
                 let reach = (Vec3::Y + 0.55 * outward)
@@ -90,19 +95,30 @@ impl Terrain<'_> {
         for strand in 0..5u8 {
             let wander = |share: f32| {
                 0.4 * (f32::from(strand) - 2.0)
-                    + 0.25 * (9.0 * share + 2.1 * f32::from(strand)).sin()
+                    + 0.17 * (14.0 * share + 2.1 * f32::from(strand)).sin()
             };
             let point = |share: f32| {
                 self.floor(along + share * (Gap::BUD_LEAD as f32 - 0.3), across + wander(share))
                     .point
             };
-            let path: Vec<Vec3> = (0..=20u8).map(|at| point(f32::from(at) / 20.0)).collect();
-            let stuff = if strand % 2 == 1 {
-                Stuff { glow: 0.25, ..Stuff::new(FRIENDLY, SKYLIGHT) }
-            } else {
-                Stuff::new(GREEN, SKYLIGHT)
-            };
-            stem(&mut gardener.plants, &path, [0.025, 0.07], 4, |_| stuff);
+            let path: Vec<Vec3> = (0..=30u8).map(|at| point(f32::from(at) / 30.0)).collect();
+            let stuff = Stuff::new(BARK.lerp(GREEN, 0.5), SKYLIGHT);
+            stem(&mut gardener.plants, &path, [0.025, 0.07], 5, |_| stuff);
+            for (at, &point) in path.iter().cycle().take(3 * path.len()).enumerate() {
+                let reach = (level_direction(&mut gardener.random) + Vec3::Y * 0.6) * 0.13;
+                let stuff = if at % 4 == 0 {
+                    Stuff { glow: 0.3, ..Stuff::new(FRIENDLY, SKYLIGHT) }
+                } else {
+                    Stuff::new(LIME, SKYLIGHT)
+                };
+                leaf(
+                    &mut gardener.plants,
+                    stuff,
+                    point + Vec3::Y * 0.03,
+                    reach,
+                    reach.cross(Vec3::Y) * 0.35,
+                );
+            }
         }
     }
 }

@@ -1,0 +1,101 @@
+//! Fills the demo's pack, at a size that suits the machine.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::author::render::{self, Options};
+use crate::game::renderer::Renderer;
+use crate::job::{Interrupted, Progress};
+use crate::pack::Pack;
+
+const TIER: &str = "baked";
+/// It keeps the short cut under 600 MB at the least size.
+const QUALITY: u8 = 78;
+const SIZES: [[u32; 2]; 3] = [[640, 360], [960, 540], [1280, 720]];
+/// A larger size has to be this quick, which is three minutes for the short cut, and may take
+/// this share of the free disk.
+const SECONDS_A_FRAME: f64 = 0.015;
+const DISK_SHARE: f64 = 0.1;
+
+pub(super) fn is_whole(pack: &Pack) -> bool {
+    baked(pack) == pack.graph().about().frames
+}
+
+pub(super) fn baked(pack: &Pack) -> u32 {
+    pack.tier(TIER).map_or(0, |tier| tier.measure(pack.graph().about().frames).1)
+}
+
+fn options(size: [u32; 2]) -> Options {
+    Options { tier: TIER.to_owned(), size: Some(size), quality: QUALITY, ..Options::default() }
+}
+
+/// Times some frames at the least size, unless a bake has begun already.
+pub(super) fn choose_size(
+    pack: &Path,
+    renderer: &dyn Renderer,
+    progress: &dyn Progress,
+) -> Result<[u32; 2]> {
+    if let Some(tier) = Pack::open(pack)?.tier(TIER) {
+        return Ok(tier.size());
+    }
+    let estimate = render::render(
+        pack,
+        renderer,
+        &Options { estimate_only: true, ..options(SIZES[0]) },
+        &Quiet(progress),
+    )?;
+    let free_bytes = fs4::available_space(pack).unwrap_or(0);
+    let shares = [
+        estimate.estimated_seconds / (SECONDS_A_FRAME * estimate.planned as f64),
+        estimate.estimated_bytes as f64 / (DISK_SHARE * free_bytes as f64),
+    ];
+    Ok(largest_size(shares[0].max(shares[1])))
+}
+
+/// Takes the share of the allowance that the least size uses. Time and bytes grow no faster than pixels.
+fn largest_size(share: f64) -> [u32; 2] {
+    let pixels = |[width, height]: [u32; 2]| f64::from(width * height);
+    SIZES.into_iter().rfind(|&size| share * pixels(size) <= pixels(SIZES[0])).unwrap_or(SIZES[0])
+}
+
+pub(super) fn fill(
+    pack: &Path,
+    renderer: &dyn Renderer,
+    size: [u32; 2],
+    progress: &dyn Progress,
+) -> Result<()> {
+    render::render(pack, renderer, &options(size), progress).map(drop)
+}
+
+/// Keeps back an estimate for a size that may not be used.
+struct Quiet<'a>(&'a dyn Progress);
+
+impl Progress for Quiet<'_> {
+    fn stage(&self, name: &str, total: Option<u64>) {
+        self.0.stage(name, total);
+    }
+
+    fn advance(&self, steps: u64) -> Result<(), Interrupted> {
+        self.0.advance(steps)
+    }
+
+    fn notice(&self, _: &str) {}
+
+    fn warning(&self, message: &str) {
+        self.0.warning(message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_faster_machine_gets_larger_frames_and_none_gets_less_than_the_least() {
+        assert_eq!(
+            [f64::INFINITY, 3.0, 0.5, 0.4, 0.2, 0.0].map(|share| largest_size(share)[0]),
+            [640, 640, 640, 960, 1280, 1280]
+        );
+    }
+}
