@@ -44,20 +44,24 @@ struct Puff {
     @location(0) corner: vec2f,
     @location(1) colour: vec4f,
     @location(2) radius: f32,
+    @location(3) point: vec3f,
 }
 
 @vertex
 fn place_puff(@builtin(vertex_index) index: u32, @location(0) ball: vec4f, @location(1) colour: vec4f) -> Puff {
     let corner = square_corner(index);
     let point = ball.xyz + (normalize(view.right) * corner.x + normalize(view.up) * corner.y) * ball.w;
-    return Puff(view.clip_from_world * vec4f(point, 1.0), corner, colour, ball.w);
+    return Puff(view.clip_from_world * vec4f(point, 1.0), corner, colour, ball.w, point);
 }
 
 @fragment
 fn puff(puff: Puff) -> @location(0) vec4f {
     let depth = 1.0 / puff.position.w;
     let room = textureLoad(lit_scene, vec2i(puff.position.xy), 0).w - depth;
-    let body = saturate(1.0 - dot(puff.corner, puff.corner));
+    // Light alone makes a smooth halo. What hides things is mist, and is torn into wisps.
+    let drift = (puff.point.xy + puff.point.z) * vec2f(1.5, 2.1) - vec2f(0.2, 0.9) * view.time;
+    let wisps = (noise2(drift).z * 0.65 + noise2(drift * 2.7).z * 0.35) * saturate(puff.colour.w * 40.0);
+    let body = saturate(1.0 - dot(puff.corner, puff.corner)) * (1.0 - ease(0.25, 0.95, wisps));
     // It fades where it meets a surface, and as the camera passes through it.
     return puff.colour * body * body * saturate(room / puff.radius) * ease(1.0, 3.0, depth);
 }

@@ -121,9 +121,9 @@ fn husk(@builtin(position) sample: vec4f) -> Finished {
     let normal = (point - seed.position) / RADIUS;
     let daylight = SKYLIGHT * (1.0 - 0.6 * in_cave(seed.position)) + SUNLIGHT * sun_at(seed.position + SUN * RADIUS) * saturate(dot(normal, SUN) + 0.2);
     let core = ease(0.85, 0.1, miss);
-    let inner = seed_colour() * (2.2 + 6.0 * core) + 9.0 * core * (1.0 - 0.95 * seed.crashed);
-    let gold = vec3f(0.2, 0.09, 0.015) * (daylight * 0.5 + 0.2 + 9.0 * core * core) * (1.0 - 0.8 * seed.crashed);
-    return finished(mix(inner / view.exposure, gold, max(lace(normal), ease(0.88, 0.95, miss))), sample.xy, point);
+    let inner = seed_colour() * (1.7 + 5.0 * core) + 7.0 * core * core * (1.0 - 0.95 * seed.crashed);
+    let gold = vec3f(0.42, 0.2, 0.025) * (daylight * 0.45 + 0.75 + 4.0 * core * core) * (1.0 - 0.8 * seed.crashed);
+    return finished(mix(inner / view.exposure, gold, max(lace(normal), 0.97 * ease(0.86, 0.97, miss))), sample.xy, point);
 }
 
 struct Spark {

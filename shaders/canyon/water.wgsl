@@ -64,7 +64,7 @@ fn still(placed: Placed) -> @location(0) vec4f {
     let sun = sun_at(placed.point + vec3f(0.0, 0.1, 0.0));
     let daylight = placed.light + SUNLIGHT * SUN.y * sun;
     let caustics = 1.0 + sun * 1.3 * ease(0.1, 0.0, abs(chop.z - swell.z)) * saturate(thickness * 2.0);
-    let under = bed.xyz * 1.5 * caustics * exp2(-vec3f(2.6, 0.6, 0.5) * thickness) + vec3f(0.008, 0.15, 0.16) * daylight * (1.0 - exp2(-0.9 * thickness));
+    let under = bed.xyz * 1.5 * caustics * exp2(-vec3f(2.6, 0.6, 0.5) * thickness) + vec3f(0.01, 0.2, 0.2) * (0.9 + 0.45 * daylight.g) * (1.0 - exp2(-0.9 * thickness));
 
     let bounce = reflect(toward, normal);
     let grazing = 1.0 - saturate(-dot(toward, normal));
@@ -85,7 +85,7 @@ fn falling(placed: Placed) -> @location(0) vec4f {
     let streaks = noise2(vec2f(placed.fall.x * 11.0, flight * 2.6)).z * 0.5 + noise2(vec2f(placed.fall.x * 31.0, flight * 7.0)).z * 0.32
         + noise2(vec2f(placed.fall.x * 53.0, flight * 31.0)).z * 0.18;
     let body = ease(0.5, 0.2, abs(placed.fall.x - 0.5));
-    let cover = ease(0.6, 0.95, streaks + 0.36 * body) * 0.92 * ease(0.0, 0.03, placed.fall.y);
-    let daylight = placed.light * 1.25 + 0.3 + SUNLIGHT * 0.4 * sun_at(placed.point + SUN * 0.5);
+    let cover = ease(0.6, 0.95, streaks + 0.45 * body) * 0.92 * ease(0.0, 0.03, placed.fall.y);
+    let daylight = placed.light * 1.25 + 0.55 + SUNLIGHT * 0.4 * sun_at(placed.point + SUN * 0.5);
     return vec4f(hazed(daylight * (0.15 + 1.1 * streaks * streaks), placed) * cover, cover);
 }

@@ -82,5 +82,5 @@ pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
 pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
     let encoder =
         Encoder::new(image, image.width() as usize, image.height() as usize, PixelFormat::Rgb);
-    Ok(encoder.quality(quality).subsampling(Subsampling::S420).encode()?)
+    Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)
 }

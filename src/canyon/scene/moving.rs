@@ -16,7 +16,7 @@ use crate::canyon::swarm::{Moth, STING_RADIUS};
 
 const SEEN_WITHIN: f32 = 60.0;
 const HEALTHY: Vec3 = vec3(1.0, 0.9, 0.6);
-const REARED_HEIGHT: f32 = 1.9;
+const REARED_HEIGHT: f32 = 2.4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -57,8 +57,8 @@ impl Moving {
         for gap in canyon.level.gaps.iter().filter(|gap| is_seen(gap.start as f32)) {
             // Mist that wells out of a chasm shows from afar that it is there.
             for across in [-4.5, -1.5, 1.5, 4.5] {
-                let foot = place((gap.start + 0.65 * Gap::LENGTH) as f32, across, -2.3);
-                moving.add_mist(&Plunge { foot, width: 2.6 }, backdrop.time * 0.5 + across, 0.0);
+                let foot = place((gap.start + 0.6 * Gap::LENGTH) as f32, across, -2.8);
+                moving.add_mist(&Plunge { foot, width: 4.0 }, backdrop.time * 0.5 + across, 0.0);
             }
         }
         if let Some((gap, across)) = canyon.level.bridge() {
@@ -93,7 +93,7 @@ impl Moving {
                 0.7 * rearing * share.powi(3),
             )
         };
-        let count = if detail < 0.5 { 7 } else { 16 };
+        let count = if detail < 0.5 { 8 } else { 26 };
         for number in 0..count {
             let share = (number as f32 + random.f32()) / count as f32;
             let (phase, turns, span) = (

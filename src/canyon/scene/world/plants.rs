@@ -7,11 +7,12 @@ use glam::{Vec3, vec3};
 
 use super::Glow;
 use super::mesh::{Mesh, Motion, Vertex, bytes, pack_colour, pack_light, pack_normal};
+use super::noise::solid;
 
 pub(super) const GREEN: Vec3 = vec3(0.06, 0.17, 0.03);
 pub(super) const LIME: Vec3 = vec3(0.17, 0.27, 0.04);
 pub(super) const GOLD: Vec3 = vec3(0.62, 0.33, 0.03);
-pub(super) const BARK: Vec3 = vec3(0.11, 0.065, 0.04);
+pub(super) const BARK: Vec3 = vec3(0.15, 0.11, 0.075);
 /// The seed's own colour, for whatever helps it.
 pub(in crate::canyon::scene) const FRIENDLY: Vec3 = vec3(0.2, 0.9, 0.7);
 /// For whatever ends the run.
@@ -104,7 +105,14 @@ pub(super) fn stem(
         (0..=sides).map(move |side| {
             let (sin, cos) = (TAU * side as f32 / sides as f32).sin_cos();
             let outward = first * cos + second * sin;
-            stuff.vertex(centre + outward * radius, centre, outward, 0.0)
+            // Ridges and furrows, as in bark.
+            let grain = solid(centre * 2.0 + outward * 1.7);
+            Stuff { colour: stuff.colour * (1.0 + 0.6 * grain), ..stuff }.vertex(
+                centre + outward * radius * (1.0 + 0.16 * grain),
+                centre,
+                outward,
+                0.0,
+            )
         })
     };
     mesh.sheet(sides + 1, path.iter().enumerate().flat_map(ring));
@@ -265,7 +273,7 @@ impl Gardener {
             bark,
             root - Vec3::Y * 0.3,
             (Vec3::Y + lean) * height * 0.62,
-            [0.045 * height, 0.02 * height],
+            [0.038 * height, 0.016 * height],
         );
         for branch in 0..7 {
             let (sin, cos) = (2.4 * branch as f32 + root.z).sin_cos();
@@ -294,7 +302,19 @@ impl Gardener {
             .map(|at| f32::from(at) / 5.0)
             .map(|share| from + reach * share + crook * (5.0 * share).sin())
             .collect();
-        stem(&mut self.plants, &path, radii, if self.detail < 0.5 { 3 } else { 6 }, |_| bark);
+        stem(
+            &mut self.plants,
+            &path,
+            radii,
+            if self.detail < 0.5 {
+                3
+            } else if radii[0] > 0.15 {
+                12
+            } else {
+                5
+            },
+            |_| bark,
+        );
         path
     }
 

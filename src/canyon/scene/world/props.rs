@@ -28,7 +28,12 @@ impl Terrain<'_> {
         for crag in self.level.all_crags() {
             let (site, radius) =
                 (self.floor(crag.along as f32, crag.across as f32), crag.radius as f32);
-            boulder(rock, &site, 1.1 * radius, 1.0);
+            boulder(
+                rock,
+                &Site { point: site.point - Vec3::Y * 0.2 * radius, ..site },
+                1.08 * radius,
+                0.58,
+            );
             gardener.glows.push(Glow {
                 centre: site.point + Vec3::Y * 0.9,
                 radius: radius + 1.0,
@@ -42,7 +47,7 @@ impl Terrain<'_> {
                     * (1.1 - 0.5 * outward.length());
                 crystal(
                     &mut gardener.plants,
-                    site.point + outward * radius * 0.62,
+                    site.point + outward * radius * 0.72,
                     reach,
                     0.1 + 0.07 * radius,
                     site.light,
