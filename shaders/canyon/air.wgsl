@@ -35,5 +35,5 @@ fn through_haze(light: vec3f, ray: vec3f, depth: f32, shafts: vec2f) -> vec3f {
     let cover = 1.0 - exp2(-0.0045 * distance - 0.05 * sunken);
     let hazy = mix(light, horizon(direction) * mix(0.25, 0.85, shafts.y), cover);
     let beams = SUNLIGHT * shafts.x * shafts.x * (0.12 + glare(direction)) * 0.24;
-    return mix(hazy, clear_sky(direction), ease(0.7 * FAR, 0.98 * FAR, depth)) + beams;
+    return mix(hazy, clear_sky(direction), ease(0.65 * ROCK_RANGE, 0.95 * ROCK_RANGE, depth)) + beams;
 }

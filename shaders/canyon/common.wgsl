@@ -99,7 +99,7 @@ fn unpack_light(light: vec3f) -> vec3f {
 
 fn sun_at(point: vec3f) -> f32 {
     let at = (view.shadow_from_world * vec4f(point, 1.0)).xyz;
-    return textureSampleCompareLevel(shadows, comparing, at.xy * vec2f(0.5, -0.5) + 0.5, at.z - 0.0012);
+    return textureSampleCompareLevel(shadows, comparing, at.xy * vec2f(0.5, -0.5) + 0.5, at.z - select(0.005, 0.0012, FINE));
 }
 
 // The four samples of a pixel each take a different part of the sun's disc, so they add up with no noise.

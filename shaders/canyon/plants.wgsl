@@ -37,7 +37,9 @@ fn moved(vertex: Vertex) -> vec3f {
         limb = vec3f(limb.x * cos(spin) - limb.y * sin(spin), limb.x * sin(spin) + limb.y * cos(spin), limb.z) * ease(0.5, 0.42, abs(age - 0.5));
         limb *= ease(1.5, 5.0, view.eye.z - vertex.root.z);
     }
-    var size = select(1.0, ease(GRASS_RANGE, 0.7 * GRASS_RANGE, view.eye.z - vertex.root.z), kind == GRASS);
+    // Each part shrinks away before it stops being drawn, so that nothing pops.
+    let range = select(PLANT_RANGE, GRASS_RANGE, kind == GRASS);
+    var size = ease(range, 0.7 * range, view.eye.z - vertex.root.z);
     size *= select(1.0, ease(birth, birth + 0.14, view.bridge_timer / BRIDGE_SECONDS), kind == BRIDGE);
     size *= select(1.0, ease(birth, birth + 0.25, view.finale * 1.1), kind == BLOOMING);
     return vertex.root + limb * size + sway * size;

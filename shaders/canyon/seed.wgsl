@@ -147,7 +147,7 @@ fn place_spark(@builtin(vertex_index) index: u32, @builtin(instance_index) numbe
         let angle = chance.x * TAU;
         let time = max(seed.splash_timer - 0.1 * chance.w * chance.w, 0.0);
         let outward = (0.45 + (1.0 + 1.4 * chance.y) * time) * vec2f(cos(angle), sin(angle));
-        let height = (1.8 + 3.2 * chance.z * (0.75 + 0.25 * sin(angle * 7.0))) * time - 6.0 * time * time;
+        let height = (2.2 + 3.4 * chance.z * (0.75 + 0.25 * sin(angle * 7.0))) * time - 6.0 * time * time;
         point = seed.splash + vec3f(outward.x, height, outward.y * 0.8);
         let is_mist = number % 7u == 0u;
         let left = ease(SPLASH_SECONDS, 0.6 * SPLASH_SECONDS, seed.splash_timer) * ease(0.0, 0.02, time) * ease(-0.15, 0.0, height);

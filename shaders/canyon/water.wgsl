@@ -70,7 +70,7 @@ fn still(placed: Placed) -> @location(0) vec4f {
     let grazing = 1.0 - saturate(-dot(toward, normal));
     let mirror = (0.1 + 0.85 * grazing * grazing * grazing * grazing) * saturate(thickness * 8.0);
     var light = mix(under, mirrored(placed.point, vec3f(bounce.x, abs(bounce.y), bounce.z), placed.position.xy), mirror);
-    light += SUNLIGHT * sun * 1.5 * ease(0.985, 0.999, dot(bounce, SUN)) * ease(0.55, 0.8, bubbles);
+    light += SUNLIGHT * sun * 1.5 * ease(0.985, 0.999, dot(bounce, SUN)) * ease(0.66, 0.92, bubbles);
 
     let froth = 0.4 - abs(swell.z - 0.5) * 0.9 + chop.z * 0.25 + bubbles * 0.35;
     let foam = ease(0.0, 0.45, froth - 1.0 + max(placed.foam.x * 0.42, placed.foam.y * 0.72) + 0.22 * ease(0.16, 0.0, thickness));
@@ -86,6 +86,6 @@ fn falling(placed: Placed) -> @location(0) vec4f {
         + noise2(vec2f(placed.fall.x * 53.0, flight * 31.0)).z * 0.18;
     let body = ease(0.5, 0.2, abs(placed.fall.x - 0.5));
     let cover = ease(0.6, 0.95, streaks + 0.45 * body) * 0.92 * ease(0.0, 0.03, placed.fall.y);
-    let daylight = placed.light * 1.25 + 0.55 + SUNLIGHT * 0.4 * sun_at(placed.point + SUN * 0.5);
+    let daylight = placed.light * 1.25 + 0.7 + SUNLIGHT * 0.25 * sun_at(placed.point + SUN * 0.5 + vec3f(0.0, 6.0 * (streaks - 0.5), 0.0));
     return vec4f(hazed(daylight * (0.15 + 1.1 * streaks * streaks), placed) * cover, cover);
 }

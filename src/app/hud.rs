@@ -67,9 +67,7 @@ impl Hud {
                 &counted(count.max(1), "corrupt frame"),
                 ALARM,
             ),
-            Some(Mark::Live) => {
-                pill(painter, corner, Align2::LEFT_TOP, "Drawn live, in draft", PANEL)
-            }
+            Some(Mark::Live) => pill(painter, corner, Align2::LEFT_TOP, "Drawn live", PANEL),
             None => {}
         }
         if let Some((status, picture)) = self.bake {
@@ -122,7 +120,7 @@ impl Hud {
             match layout {
                 Layout::Halves { .. } if screen.width() >= 600.0 => pill(
                     painter,
-                    screen.center_bottom() - vec2(0.0, 28.0),
+                    screen.center_bottom() - vec2(0.0, 10.0),
                     Align2::CENTER_BOTTOM,
                     hint,
                     PANEL,

@@ -10,7 +10,7 @@ use crate::gpu::{Gpu, Scene, Screen};
 use crate::pack::{Pack, State};
 
 /// A live picture may take this share of a tick. The rest is for presenting it.
-const DRAWING_SHARE: f64 = 0.6;
+const DRAWING_SHARE: f64 = 0.68;
 /// The pixels that a software renderer starts with, and the fewest that any gets.
 const SOFTWARE_PIXELS: f64 = 320.0 * 180.0;
 const FEWEST_PIXELS: f64 = 192.0 * 108.0;

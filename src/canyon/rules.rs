@@ -29,7 +29,8 @@ const GRIP: f64 = 12.0;
 const TENDER: f64 = 0.5;
 /// A floor further below than this is left behind, and one further above is a wall.
 const STEP: f64 = 0.35;
-const FATAL_FALL: f64 = 1.6;
+/// Any deeper, and the seed would leave the picture first.
+const FATAL_FALL: f64 = 0.6;
 
 impl Canyon {
     pub(super) fn start(&self) -> State {

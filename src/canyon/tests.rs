@@ -53,10 +53,10 @@ pub(super) fn route(
     move |along| match along {
         ..23.0 => past_swarm,
         ..52.0 if by_pool => -2.8,
-        ..52.0 => 2.2,
+        ..52.0 => 2.0,
         ..75.0 if by_bridge => -1.9,
         ..75.0 => 2.1,
-        _ => -1.5,
+        _ => 1.0,
     }
 }
 
@@ -175,6 +175,16 @@ fn the_swarm_a_crag_and_the_chasm_each_end_a_run() {
         _ => -1.9,
     });
     assert_eq!((outcome, events(&states)[BRIDGE]), (Outcome::Lose, false));
+}
+
+#[test]
+fn holding_one_control_never_wins() {
+    for (canyon, across) in [Canyon::short(), Canyon::full()]
+        .iter()
+        .flat_map(|canyon| [-9.0, 0.0, 9.0].map(|across| (canyon, across)))
+    {
+        assert_eq!(run(canyon, |_| across).1, Outcome::Lose);
+    }
 }
 
 #[test]

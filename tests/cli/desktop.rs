@@ -65,10 +65,15 @@ impl<'a> Desktop<'a> {
 
     /// Plays game.muto in a 640x360 window at the screen's top left, with a log.
     pub fn play(&self, options: &str) -> Game<'_> {
+        self.start(
+            self.workspace
+                .command(&format!("play game.muto --size 640x360 --log log.csv {options}")),
+        )
+    }
+
+    /// The command has to log to log.csv.
+    pub fn start(&self, mut command: Command) -> Game<'_> {
         let _ = fs::remove_file(self.workspace.path("log.csv"));
-        let mut command = self
-            .workspace
-            .command(&format!("play game.muto --size 640x360 --log log.csv {options}"));
         command.env("DISPLAY", &self.display).env("WINIT_X11_SCALE_FACTOR", "1");
         // ALSA splits this at spaces, which the workspace's path has.
         command

@@ -6,6 +6,8 @@
 mod architecture;
 mod damage;
 #[cfg(all(target_os = "linux", feature = "player"))]
+mod demo;
+#[cfg(all(target_os = "linux", feature = "player"))]
 mod desktop;
 mod fixture;
 #[cfg(all(target_os = "linux", feature = "player"))]

@@ -90,8 +90,8 @@ impl Camera {
             up: right.cross(forward) * half_height,
             clip_from_world: projection * view::look_to_mat4(eye, forward, Vec3::Y),
             exposure: 1.0
-                + 0.6
-                    * within([level.cave[0] + 3.0, level.cave[1] - 3.0], 6.0, along.into()) as f32,
+                + 0.5
+                    * within([level.cave[0] - 7.0, level.cave[1] - 10.0], 5.5, along.into()) as f32,
             finale,
         }
     }

@@ -40,13 +40,27 @@ struct Quality {
     detail: f32,
     /// To the metre.
     shadow_texels: f32,
+    /// How far ahead each is drawn.
+    rock_range: f32,
     plant_range: f32,
 }
 
 impl Quality {
-    const FINE: Self = Self { spacing: 0.32, detail: 1.0, shadow_texels: 14.0, plant_range: 90.0 };
+    const FINE: Self = Self {
+        spacing: 0.32,
+        detail: 1.0,
+        shadow_texels: 14.0,
+        rock_range: camera::FAR,
+        plant_range: 90.0,
+    };
     /// For drawing live with no GPU.
-    const ROUGH: Self = Self { spacing: 0.85, detail: 0.1, shadow_texels: 5.0, plant_range: 45.0 };
+    const ROUGH: Self = Self {
+        spacing: 0.85,
+        detail: 0.1,
+        shadow_texels: 5.0,
+        rock_range: 85.0,
+        plant_range: 45.0,
+    };
 
     fn is_fine(&self) -> bool {
         self.detail >= 0.5
@@ -106,7 +120,9 @@ impl Seed {
             let (entry, traced) =
                 (fork.start + Fork::SPLASH + 0.5, across - 0.5 * state.velocity.x * age.min(0.2));
             let across = traced + (fork.side * Fork::LANE - traced) * 0.5 * ease(0.1, 0.6, age);
-            world::place(entry as f32, across as f32, level.terrace(entry, across) as f32)
+            // The seed's rush carries it on, which keeps it in the picture.
+            let along = entry + 5.0 * age;
+            world::place(along as f32, across as f32, level.terrace(along, across) as f32)
         });
         Self {
             position_and_wetness: state.position.as_vec3().extend(wetness as f32),

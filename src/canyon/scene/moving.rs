@@ -16,6 +16,7 @@ use crate::canyon::swarm::{Moth, STING_RADIUS};
 
 const SEEN_WITHIN: f32 = 60.0;
 const HEALTHY: Vec3 = vec3(1.0, 0.9, 0.6);
+const INFECTED: Vec3 = vec3(0.025, 0.008, 0.05);
 const REARED_HEIGHT: f32 = 2.4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -107,8 +108,9 @@ impl Moving {
             let (sin, cos) = (phase + turns * time).sin_cos();
             let body = column(share)
                 + vec3(cos, 0.3 * (2.0 * sin * cos) + 0.3, sin) * 0.8 * STING_RADIUS as f32;
+            // Only those that sting have the colour of danger.
             let colour =
-                HEALTHY.lerp(if is_ember { DEADLY } else { vec3(0.025, 0.005, 0.04) }, infection);
+                HEALTHY.lerp(INFECTED.lerp(DEADLY, f32::from(is_ember) * rearing), infection);
             let stuff = Stuff {
                 glow: 0.2 + infection * (0.5 * rearing - 0.12),
                 ..Stuff::new(colour, SKYLIGHT)

@@ -7,7 +7,7 @@ use glam::{Mat4, Vec4, vec4};
 use wgpu::BufferUsages;
 use wgpu::LoadOp::{Clear, Load};
 
-use super::camera::{Camera, FAR, Window};
+use super::camera::{Camera, Window};
 use super::canvas::{Canvas, begin, cover};
 use super::model::{Model, upload};
 use super::moving::Moving;
@@ -67,7 +67,7 @@ impl Painter {
     pub fn new(gpu: &Gpu, canyon: Canyon, quality: Quality) -> Self {
         let device = &gpu.device;
         let world = World::new(canyon.level, quality.spacing, quality.detail);
-        let pipelines = Pipelines::new(device, quality.is_fine());
+        let pipelines = Pipelines::new(device, quality);
         let uniform = |bytes: usize| {
             upload(device, &vec![0; bytes], BufferUsages::UNIFORM | BufferUsages::COPY_DST)
         };
@@ -185,7 +185,7 @@ impl Painter {
             [&self.common, &canvas.for_resolving],
             0,
         );
-        self.rock.draw(&mut pass, &pipelines.rock_shape, ahead(FAR), &sees);
+        self.rock.draw(&mut pass, &pipelines.rock_shape, ahead(self.quality.rock_range), &sees);
         cover(&mut pass, &pipelines.no_rock);
         drop(pass);
 
@@ -220,8 +220,13 @@ impl Painter {
             0,
         );
         cover(&mut pass, &pipelines.haze);
-        self.water.draw(&mut pass, &pipelines.water, ahead(FAR), &sees);
-        self.waterfalls.draw(&mut pass, &pipelines.waterfalls, eye - 32.0..eye + FAR, &sees);
+        self.water.draw(&mut pass, &pipelines.water, ahead(self.quality.rock_range), &sees);
+        self.waterfalls.draw(
+            &mut pass,
+            &pipelines.waterfalls,
+            eye - 32.0..eye + self.quality.rock_range,
+            &sees,
+        );
         pass.set_pipeline(&pipelines.puffs);
         pass.set_vertex_buffer(0, puffs.slice(..));
         pass.draw(0..6, 0..moving.puffs.len() as u32);

@@ -7,7 +7,7 @@ use super::camera::FAR;
 use super::moving::Puff;
 use super::world::mesh::Vertex;
 use super::world::{SKYLIGHT, SUN, SUNLIGHT};
-use super::{GRASS_RANGE, REACH, SPLASH_REACH};
+use super::{GRASS_RANGE, Quality, REACH, SPLASH_REACH};
 use crate::canyon::rules::{EVENT_SECONDS, RADIUS};
 use crate::canyon::state::{GUST, SPLASH};
 
@@ -54,15 +54,14 @@ struct Pass<'a> {
 }
 
 impl Pipelines {
-    /// `is_fine` buys more taps of the shadow map and more noise.
-    pub fn new(device: &wgpu::Device, is_fine: bool) -> Self {
+    pub fn new(device: &wgpu::Device, quality: Quality) -> Self {
         let layouts = layouts(device);
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &layouts.each_ref().map(Some),
             ..Default::default()
         });
         let prelude =
-            constants(is_fine) + shader!("common").1 + shader!("noise").1 + shader!("air").1;
+            constants(quality) + shader!("common").1 + shader!("noise").1 + shader!("air").1;
         let module = |(name, source): (&str, &str)| {
             let source = wgpu::ShaderSource::Wgsl((prelude.clone() + source).into());
             device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(name), source })
@@ -141,10 +140,12 @@ impl Pipelines {
 }
 
 /// What the shaders and the Rust code have to agree on.
-fn constants(is_fine: bool) -> String {
+fn constants(quality: Quality) -> String {
     let vectors = [("SUN", SUN), ("SUNLIGHT", SUNLIGHT), ("SKYLIGHT", SKYLIGHT)];
     let numbers = [
         ("FAR", FAR),
+        ("ROCK_RANGE", quality.rock_range),
+        ("PLANT_RANGE", quality.plant_range),
         ("RADIUS", RADIUS as f32),
         ("REACH", REACH),
         ("SPLASH_REACH", SPLASH_REACH),
@@ -156,7 +157,7 @@ fn constants(is_fine: bool) -> String {
         format!("const {name} = vec3f({}, {}, {});", value.x, value.y, value.z)
     });
     let numbers = numbers.map(|(name, value)| format!("const {name}: f32 = {value:?};"));
-    format!("const FINE = {is_fine};{}{}", vectors.concat(), numbers.concat())
+    format!("const FINE = {};{}{}", quality.is_fine(), vectors.concat(), numbers.concat())
 }
 
 fn layouts(device: &wgpu::Device) -> [wgpu::BindGroupLayout; 2] {

@@ -11,7 +11,7 @@ use crate::pack::Pack;
 
 const TIER: &str = "baked";
 /// It keeps the short cut under 600 MB at the least size.
-const QUALITY: u8 = 78;
+const QUALITY: u8 = 74;
 const SIZES: [[u32; 2]; 3] = [[640, 360], [960, 540], [1280, 720]];
 /// A larger size has to be this quick, which is three minutes for the short cut, and may take
 /// this share of the free disk.

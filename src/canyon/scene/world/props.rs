@@ -7,8 +7,8 @@ use glam::{Vec3, vec3};
 use super::mesh::{Mesh, Motion, Vertex, pack_light, pack_normal};
 use super::noise::solid;
 use super::plants::{
-    BARK, DEADLY, FRIENDLY, GREEN, Gardener, LIME, Stuff, any_direction, leaf, level_direction,
-    stem,
+    BARK, DEADLY, FRIENDLY, GOLD, GREEN, Gardener, LIME, Stuff, any_direction, leaf,
+    level_direction, stem,
 };
 use super::{Glow, SKYLIGHT, Site, Terrain, place};
 use crate::canyon::level::Gap;
@@ -44,7 +44,7 @@ impl Terrain<'_> {
                 let reach = (Vec3::Y + 0.55 * outward)
                     * gardener.between(0.7, 1.0)
                     * (0.75 + radius)
-                    * (1.1 - 0.5 * outward.length());
+                    * (1.35 - 0.75 * outward.length());
                 crystal(
                     &mut gardener.plants,
                     site.point + outward * radius * 0.72,
@@ -149,13 +149,13 @@ fn bridge(gardener: &mut Gardener, gap: &Gap, across: f32) {
         let (colour, glow) = if vine % 4 == 2 {
             (FRIENDLY, 0.22)
         } else {
-            (BARK.lerp(GREEN, gardener.between(0.3, 1.0)), 0.0)
+            ((1.8 * BARK).lerp(LIME, gardener.random.f32().powi(2)), 0.0)
         };
         let stuff = |share: f32| Stuff {
             motion: Motion::Bridge,
             birth: delay + 0.62 * share,
             glow,
-            ..Stuff::new(colour, 1.2 * SKYLIGHT)
+            ..Stuff::new(colour, vec3(0.8, 0.75, 0.8))
         };
         let path: Vec<Vec3> = (0..=22u8).map(|at| point(f32::from(at) / 22.0)).collect();
         stem(
@@ -172,11 +172,12 @@ fn bridge(gardener: &mut Gardener, gap: &Gap, across: f32) {
             );
             let reach =
                 (any_direction(&mut gardener.random) + vec3(side, 0.3, 0.0)).normalize() * size;
-            let leaves = Stuff {
-                colour: LIME * gardener.between(0.6, 1.3),
-                glow: 0.04,
-                ..stuff(share + 0.15)
+            let (colour, glow) = if gardener.random.f32() < 0.12 {
+                (GOLD, 0.3)
+            } else {
+                (LIME * gardener.between(0.4, 1.5), 0.03)
             };
+            let leaves = Stuff { colour, glow, ..stuff(share + 0.15) };
             leaf(
                 &mut gardener.plants,
                 leaves,
