@@ -23,7 +23,7 @@ const INFECTION_RANGE: f64 = 18.0;
 const ATTACK_RANGE: f64 = 9.0;
 const LARGE_FLOCK: usize = 8;
 /// A moth of a large flock starts to rear when the seed is this near, and is up by the second.
-const REARING: [f64; 2] = [15.0, 6.0];
+const REARING: [f64; 2] = [22.0, 11.0];
 pub(super) const STING_RADIUS: f64 = 0.3;
 
 /// One cell of the automaton. The scene draws a few moths for it.

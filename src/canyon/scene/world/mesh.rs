@@ -68,7 +68,7 @@ impl Mesh {
         self.vertices.extend(vertices);
         let width = width as u32;
         for corner in (first..self.vertices.len() as u32 - width)
-            .filter(|corner| (corner - first + 1) % width != 0)
+            .filter(|corner| !(corner - first + 1).is_multiple_of(width))
         {
             self.triangles.extend([
                 [corner, corner + 1, corner + width],
