@@ -35,7 +35,11 @@ mod measure;
 mod media;
 mod pack;
 mod play;
+#[cfg(feature = "player")]
+mod profile;
 mod replay;
+#[cfg(feature = "player")]
+mod screens;
 mod slope;
 pub mod tabulate;
 mod text;

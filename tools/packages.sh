@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # The system packages that the scripts need, by their Debian names. Sourced, not run.
 
-BUILD_PACKAGES=(gcc libc6-dev pkg-config libasound2-dev)
+BUILD_PACKAGES=(gcc libc6-dev pkg-config libasound2-dev libudev-dev)
 PLAYER_PACKAGES=(libvulkan1 mesa-vulkan-drivers libxkbcommon-x11-0 libx11-xcb1 libxcursor1 libxi6)
 TEST_PACKAGES=(
   ffmpeg libasound2-plugins openbox pulseaudio pulseaudio-utils python3 x11-apps xdotool

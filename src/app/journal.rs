@@ -12,7 +12,7 @@ use anyhow::{Context, Result, anyhow};
 use rtrb::{Producer, RingBuffer};
 
 use crate::pack::Pack;
-use crate::play::script;
+use crate::play::script::{self, Script};
 use crate::play::session::Step;
 use crate::text::spreadsheet::guard;
 
@@ -107,7 +107,9 @@ impl Log {
     fn add(&mut self, pack: &Pack, shown: &[Shown]) -> Result<()> {
         for &Shown { step, time, late, corrupt } in shown {
             self.run += u64::from(step.tick == 0);
-            let (state, control) = (pack.name(step.state)?, &pack.controls()[step.control]);
+            // If the pack has gone, the player says so, and the recording matters more than a name.
+            let (state, control) =
+                (pack.name(step.state).unwrap_or_default(), &pack.controls()[step.control]);
             let milliseconds = format!("{:.3}", time * 1000.0);
             self.table.serialize((
                 step.tick,
@@ -127,6 +129,7 @@ impl Log {
 struct Recording {
     path: PathBuf,
     file: BufWriter<File>,
+    run: Script,
     /// The control that is being counted, with its ticks.
     open: Option<(usize, u64)>,
     /// Where the open line starts. It is written again as it grows. None for a pipe.
@@ -138,6 +141,7 @@ impl Recording {
         let mut recording = Self {
             path: path.to_owned(),
             file: BufWriter::new(create(path)?),
+            run: Script::default(),
             open: None,
             open_at: None,
         };
@@ -157,22 +161,34 @@ impl Recording {
 
     fn add(&mut self, pack: &Pack, shown: &[Shown], last: bool) -> std::io::Result<()> {
         for step in shown.iter().map(|shown| shown.step).filter(|step| step.tick > 0) {
-            if step.tick == 1 && self.open.is_some() {
+            // A restart or a rewind takes back what came after.
+            if step.tick <= self.run.ticks() {
+                self.run.truncate(step.tick - 1);
                 self.begin(pack)?;
+                self.run
+                    .clone()
+                    .spans()
+                    .try_for_each(|(control, ticks)| self.hold(pack, control, ticks))?;
             }
-            match &mut self.open {
-                Some((control, ticks)) if *control == step.control => *ticks += 1,
-                _ => {
-                    self.write_open_line(pack)?;
-                    self.mark_open_line()?;
-                    self.open = Some((step.control, 1));
-                }
-            }
+            self.run.push(step.control, 1);
+            self.hold(pack, step.control, 1)?;
         }
         if last || (self.open_at.is_some() && !shown.is_empty()) {
             self.write_open_line(pack)?;
         }
         self.file.flush()
+    }
+
+    fn hold(&mut self, pack: &Pack, control: usize, more: u64) -> std::io::Result<()> {
+        match &mut self.open {
+            Some((held, ticks)) if *held == control => *ticks += more,
+            _ => {
+                self.write_open_line(pack)?;
+                self.mark_open_line()?;
+                self.open = Some((control, more));
+            }
+        }
+        Ok(())
     }
 
     fn mark_open_line(&mut self) -> std::io::Result<()> {

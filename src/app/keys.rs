@@ -1,11 +1,13 @@
 //! What each physical key does.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 use winit::keyboard::{KeyCode, ModifiersState};
 
-use super::menu::Action;
 use crate::pack::Pack;
-use crate::play::bindings;
+use crate::play::bindings::{self, Direction};
+use crate::screens::Action;
 use crate::text::quoted;
 
 /// The keys that a manifest may give to a control. winit names them by their W3C codes.
@@ -31,22 +33,22 @@ pub(super) enum Meaning {
     Press(Option<usize>),
 }
 
+#[derive(Default)]
 pub(super) struct Keys {
     controls: Vec<(KeyCode, usize)>,
 }
 
 impl Keys {
-    pub(super) fn new(pack: &Pack) -> Result<Self> {
+    /// A choice of the user's that names no key is passed over, since a pack cannot be blamed for it.
+    pub(super) fn new(pack: &Pack, users: &BTreeMap<String, String>) -> Result<Self> {
+        let mut users = users.clone();
+        users.retain(|_, key| find(key).is_some());
         let mut controls: Vec<(KeyCode, usize)> = Vec::new();
         let manifest = pack.manifest_path();
-        for (control, names) in bindings::keys(pack.manifest()).iter().enumerate() {
+        for (control, names) in bindings::keys(pack.manifest(), &users).iter().enumerate() {
             for name in names {
                 let (path, name_quoted) = (manifest.display(), quoted(name));
-                let Some(key) = BINDABLE
-                    .iter()
-                    .copied()
-                    .find(|key| format!("{key:?}").eq_ignore_ascii_case(name))
-                else {
+                let Some(key) = find(name) else {
                     bail!(
                         "{path}: [keys]: {name_quoted} is not a key that can steer; write KeyJ, Digit1, ArrowUp or Space, for example"
                     );
@@ -73,7 +75,8 @@ impl Keys {
         let action = match key {
             KeyCode::KeyQ if command => Action::Quit,
             _ if control.is_some() => return Some(Meaning::Press(control)),
-            KeyCode::Escape | KeyCode::KeyP => Action::Pause,
+            KeyCode::Escape => Action::Back,
+            KeyCode::KeyP => Action::Pause,
             KeyCode::KeyR => Action::Restart,
             KeyCode::KeyF | KeyCode::F11 => Action::Fullscreen,
             KeyCode::KeyQ if !running => Action::Quit,
@@ -88,6 +91,26 @@ impl Keys {
     }
 }
 
+fn find(name: &str) -> Option<KeyCode> {
+    BINDABLE.iter().copied().find(|key| format!("{key:?}").eq_ignore_ascii_case(name))
+}
+
+/// None for a key that cannot steer.
+pub(super) fn name(key: KeyCode) -> Option<String> {
+    BINDABLE.contains(&key).then(|| format!("{key:?}"))
+}
+
+/// In a menu.
+pub(super) fn direction(key: KeyCode) -> Option<Direction> {
+    match key {
+        KeyCode::ArrowLeft | KeyCode::KeyA => Some(Direction::Left),
+        KeyCode::ArrowRight | KeyCode::KeyD => Some(Direction::Right),
+        KeyCode::ArrowUp | KeyCode::KeyW => Some(Direction::Up),
+        KeyCode::ArrowDown | KeyCode::KeyS => Some(Direction::Down),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,6 +121,7 @@ mod tests {
         let chosen = [("left".to_owned(), names(left)), ("right".to_owned(), names(right))];
         Keys::new(
             &TestPack::new(&[[0; 3]], &[]).with_manifest(|manifest| manifest.keys.extend(chosen)),
+            &BTreeMap::new(),
         )
     }
 
@@ -106,7 +130,7 @@ mod tests {
         let keys = keys(&["p"], &["Numpad6"]).unwrap();
         let meaning = |key, running| keys.meaning(key, ModifiersState::empty(), running);
         assert_eq!(meaning(KeyCode::KeyP, true), Some(Meaning::Press(Some(1))));
-        assert_eq!(meaning(KeyCode::Escape, true), Some(Meaning::Action(Action::Pause)));
+        assert_eq!(meaning(KeyCode::Escape, true), Some(Meaning::Action(Action::Back)));
         assert_eq!(meaning(KeyCode::ArrowLeft, true), Some(Meaning::Press(None)));
         assert_eq!(meaning(KeyCode::KeyQ, true), Some(Meaning::Press(None)));
         assert_eq!(meaning(KeyCode::KeyQ, false), Some(Meaning::Action(Action::Quit)));

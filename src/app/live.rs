@@ -1,6 +1,5 @@
 //! Play while a pack's frames are still being baked: its states are drawn live meanwhile.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -17,12 +16,14 @@ const FEWEST_PIXELS: f64 = 192.0 * 108.0;
 /// Pictures that are timed before the size is reconsidered.
 const TIMED_PICTURES: usize = 7;
 
-/// A long job that fills the pack, on a thread of its own.
-pub(crate) trait Bake {
+/// A long job that fills the pack, on a thread of its own, until it is dropped.
+pub(crate) trait Bake: Send {
     /// It rests during a run, so that the run has the machine to itself. It begins at rest.
     fn set_resting(&self, is_resting: bool);
 
     fn status(&self) -> BakeStatus;
+
+    fn failure(&self) -> Option<String>;
 
     /// A small copy of the frame that was baked last.
     fn latest_picture(&self) -> Option<RgbImage>;
@@ -36,27 +37,30 @@ pub(crate) enum BakeStatus {
     Failed,
 }
 
-pub(crate) type MakeScene = Box<dyn FnOnce(&Gpu) -> Box<dyn Scene>>;
+pub(crate) type MakeScene = Box<dyn Fn(&Gpu) -> Box<dyn Scene> + Send>;
 
 /// What stands in for the frames.
 pub(crate) struct StandIn {
     pub scene: MakeScene,
-    pub bake: Arc<dyn Bake>,
+    pub bake: Box<dyn Bake>,
 }
 
 pub(super) struct Live {
-    pub bake: Arc<dyn Bake>,
-    scene: Box<dyn Scene>,
-    resolution: Resolution,
+    pub bake: Box<dyn Bake>,
+    make_scene: MakeScene,
+    tick_seconds: f64,
+    /// They belong to one graphics device.
+    drawing: Option<(Box<dyn Scene>, Resolution)>,
     drawn: Option<(State, [u32; 2])>,
 }
 
 impl Live {
-    pub fn new(stand_in: StandIn, screen: &Screen, tick_seconds: f64) -> Self {
-        let pixels = if screen.is_software() { SOFTWARE_PIXELS } else { f64::MAX };
-        let resolution =
-            Resolution { pixels, allowed_seconds: DRAWING_SHARE * tick_seconds, times: Vec::new() };
-        Self { scene: (stand_in.scene)(screen.gpu()), bake: stand_in.bake, resolution, drawn: None }
+    pub fn new(StandIn { scene, bake }: StandIn, tick_seconds: f64) -> Self {
+        Self { bake, make_scene: scene, tick_seconds, drawing: None, drawn: None }
+    }
+
+    pub fn forget_device(&mut self) {
+        (self.drawing, self.drawn) = (None, None);
     }
 
     /// A still picture has time to be as sharp as the window.
@@ -67,14 +71,25 @@ impl Live {
         state: State,
         is_still: bool,
     ) -> Result<()> {
-        let size = if is_still { screen.size() } else { self.resolution.fit(screen.size()) };
+        let (scene, resolution) = self.drawing.get_or_insert_with(|| {
+            let pixels = if screen.is_software() { SOFTWARE_PIXELS } else { f64::MAX };
+            (
+                (self.make_scene)(screen.gpu()),
+                Resolution {
+                    pixels,
+                    allowed_seconds: DRAWING_SHARE * self.tick_seconds,
+                    times: Vec::new(),
+                },
+            )
+        });
+        let size = if is_still { screen.size() } else { resolution.fit(screen.size()) };
         if self.drawn.replace((state, size)) != Some((state, size)) {
             let started = Instant::now();
-            let picture = self.scene.draw(screen.gpu(), size, pack.graph().values(state)?)?;
+            let picture = scene.draw(screen.gpu(), size, pack.graph().values(state)?)?;
             screen.show(&picture);
             screen.gpu().wait()?;
             if !is_still {
-                self.resolution.note(size, started.elapsed().as_secs_f64());
+                resolution.note(size, started.elapsed().as_secs_f64());
             }
         }
         Ok(())

@@ -1,19 +1,26 @@
-//! The player's window and sound device, around the pure core in `play`.
+//! The player's window and devices, around the pure cores in `play` and `screens`.
 
-mod bake_card;
+mod awake;
+mod effects;
 mod events;
-mod hud;
+mod gamepad;
+mod input;
 mod journal;
 mod keys;
+mod library;
 mod live;
-mod menu;
+mod paint;
 mod player;
+mod shell;
 mod speaker;
+mod view;
+#[cfg(windows)]
+pub(crate) mod windows;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
+pub(crate) use library::{BuiltIn, has_packs};
 pub(crate) use live::{Bake, BakeStatus, StandIn};
 use serde::Serialize;
 use winit::event_loop::EventLoop;
@@ -25,11 +32,23 @@ use crate::play::script::Script;
 pub(crate) struct Options {
     pub size: Option<[u32; 2]>,
     pub fullscreen: bool,
+    /// None opens the title screen.
+    pub game: Option<(Opened, RunOptions)>,
+    pub built_in: Vec<BuiltIn>,
+}
+
+pub(crate) struct Opened {
+    pub pack: Pack,
+    pub stand_in: Option<StandIn>,
+}
+
+/// They apply to the pack that the command names, and to none that is opened later.
+#[derive(Default)]
+pub(crate) struct RunOptions {
     pub script: Option<Script>,
     pub record: Option<PathBuf>,
     pub log: Option<PathBuf>,
     pub exit_at_end: bool,
-    pub stand_in: Option<StandIn>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -60,11 +79,12 @@ pub(crate) fn quieten_drivers() {
 }
 
 /// Returns when the player quits.
-pub(crate) fn play(pack: Pack, options: Options, progress: &dyn Progress) -> Result<Totals> {
-    let pack = Arc::new(pack);
-    let keys = keys::Keys::new(&pack)?;
-    let event_loop = EventLoop::new().map_err(|_| NoDisplay)?;
-    let mut app = events::App::new(&pack, keys, options, progress);
+pub(crate) fn run(options: Options, progress: &dyn Progress) -> Result<Totals> {
+    if let Some((opened, _)) = &options.game {
+        keys::Keys::new(&opened.pack, &Default::default())?;
+    }
+    let event_loop = EventLoop::with_user_event().build().map_err(|_| NoDisplay)?;
+    let mut app = events::App::new(options, event_loop.create_proxy(), progress);
     event_loop.run_app(&mut app)?;
     app.result
 }

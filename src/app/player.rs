@@ -1,43 +1,44 @@
-//! One turn of the presenter: take a buffer, run the ticks that are due, and show their state.
+//! An open pack in play: its run, its pace, its pictures and its sound.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 
-use super::hud::{Hud, Mark};
 use super::journal::{Journal, Shown};
+use super::keys::Keys;
 use super::live::{BakeStatus, Live};
+use super::paint::{Hud, Mark, Picture};
 use super::speaker::Speaker;
-use super::{Options, Totals};
-use crate::gpu::Screen;
+use super::view::View;
+use super::{Opened, RunOptions, Totals};
+use crate::gpu;
 use crate::job::Progress;
 use crate::media::lookahead::Lookahead;
 use crate::media::mixer::Mixer;
 use crate::media::mixer::remote::{self, Remote};
 use crate::media::picture::{self, Absent};
 use crate::media::planes::Planes;
-use crate::pack::{Pack, Sound};
+use crate::pack::{Outcome, Pack, Sound};
 use crate::play::cue::{self, Cue};
 use crate::play::layout::Layout;
 use crate::play::pacer::Pacer;
 use crate::play::session::{Phase, Session, Step};
+use crate::profile::Settings;
+use crate::screens::Screen;
 
-/// All in seconds.
-const DECODE_POLL: f64 = 0.001;
-const HIDDEN_POLL: f64 = 0.02;
-/// Outside a run only Ctrl-C needs a look.
-const IDLE_POLL: f64 = 0.25;
-/// A change of the overlay waits for the next tick, unless that is further off than this.
+/// All in seconds. A change of the overlay waits for the next tick, unless that is further off than this.
 const OVERLAY_DELAY: f64 = 0.05;
 /// `--exit-at-end` lets the device play out its buffer, and one-shots ring for a while.
 const LINGER: std::ops::Range<f64> = 0.1..5.0;
+const REWIND: f64 = 3.0;
 
-/// When the player wants its next turn.
-pub(super) enum Next {
-    Now,
-    At(Instant),
-    Quit,
+pub(super) enum Need {
+    Picture,
+    /// For at most so many seconds.
+    Rest(f64),
+    /// The run's last state has had its tick.
+    Ending(Option<Outcome>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,209 +49,276 @@ enum Showing {
     Previous,
 }
 
-pub(super) struct Player<'a> {
-    pub session: Session<'a>,
+pub(super) struct Player {
+    pub pack: Arc<Pack>,
+    pub session: Session,
     pub layout: Layout,
-    pub uses_pointer: bool,
-    pack: &'a Pack,
+    pub keys: Keys,
+    pub exits_at_end: bool,
+    /// The screen on top.
     screen: Screen,
-    scale: f32,
-    exposed: bool,
-    hud: Option<Hud>,
     lookahead: Lookahead,
+    tier: Option<String>,
     /// In place of the frames, until they are all baked.
     live: Option<Live>,
     bake: Option<BakeStatus>,
-    baked_picture: Option<egui::TextureHandle>,
-    sounds: Arc<[Sound]>,
     placeholder: Option<Planes>,
     /// The frame that the GPU was last given.
     uploaded: Option<(u32, Showing)>,
+    corrupt: u64,
     origin: Instant,
-    pacer: Pacer,
-    /// States that the run has entered, but that are not on the screen yet.
+    /// None until the first picture is up. That one is slow, so it is drawn before the clock starts.
+    pacer: Option<Pacer>,
+    is_on_software: bool,
+    /// States that the run has entered but that are not on the screen yet, and how many have been cued.
     entered: Vec<Step>,
+    cued: usize,
     first_shown: Option<f64>,
     /// When the last state of a finished run has had its tick.
     ends_at: Option<f64>,
-    exit_at_end: bool,
+    sounds: Arc<[Sound]>,
     sound: Remote,
-    _speaker: Option<Speaker>,
     journal: Journal,
-    totals: Totals,
 }
 
-impl<'a> Player<'a> {
-    pub(super) fn new(
-        pack: &'a Arc<Pack>,
-        screen: Screen,
-        options: Options,
+impl Player {
+    pub fn new(
+        Opened { pack, stand_in }: Opened,
+        run: RunOptions,
+        settings: &Settings,
+        speaker: &Speaker,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let sounds: Arc<[Sound]> = pack
+        let pack = Arc::new(pack.preferring(settings.tier.as_deref()));
+        let sounds = pack
             .sounds()
-            .inspect_err(|error| progress.warning(&format!("playing without sound: {error}")))
-            .unwrap_or_default()
-            .into();
-        let lookahead = Lookahead::start(Arc::clone(pack), Arc::clone(&sounds))?;
+            .inspect_err(|error| progress.warning(&format!("playing without sound: {error}")));
+        let sounds: Arc<[Sound]> = sounds.unwrap_or_default().into();
+        let (keys, lookahead) = (
+            Keys::new(&pack, &settings.keys)?,
+            Lookahead::start(Arc::clone(&pack), Arc::clone(&pack), Arc::clone(&sounds))?,
+        );
         let (sound, feed) = remote::connect(Mixer::new(Arc::clone(&sounds), pack.frame_rate()));
-        let speaker = (!sounds.is_empty()).then(|| Speaker::start(feed)).transpose()?;
-        if speaker.as_ref().is_some_and(Speaker::is_missing) {
-            progress.notice("there is no sound device, so the game plays without sound");
+        sound.set_gain(settings.gain());
+        speaker.play((!sounds.is_empty()).then_some(feed));
+        if !sounds.is_empty() && speaker.is_missing() {
+            progress.notice(
+                "there is no sound device, so the game plays without sound until there is one",
+            );
         }
         Ok(Self {
-            session: Session::new(pack, options.script),
+            session: Session::new(&pack, run.script),
             layout: Layout::Buttons(Vec::new()),
-            uses_pointer: false,
-            pack,
-            pacer: Pacer::new(pack.frame_rate().tick_seconds(), !screen.is_software()),
-            live: options
-                .stand_in
-                .map(|stand_in| Live::new(stand_in, &screen, pack.frame_rate().tick_seconds())),
-            bake: None,
-            baked_picture: None,
-            sounds,
-            screen,
-            scale: 1.0,
-            exposed: true,
-            hud: None,
+            keys,
+            exits_at_end: run.exit_at_end,
+            screen: Screen::Loading,
             lookahead,
+            tier: settings.tier.clone(),
+            live: stand_in.map(|stand_in| Live::new(stand_in, pack.frame_rate().tick_seconds())),
+            bake: None,
             placeholder: None,
             uploaded: None,
+            corrupt: 0,
             origin: Instant::now(),
+            pacer: None,
+            is_on_software: false,
             entered: Vec::with_capacity(64),
+            cued: 0,
             first_shown: None,
             ends_at: None,
-            exit_at_end: options.exit_at_end,
+            sounds,
             sound,
-            _speaker: speaker,
-            journal: Journal::start(
-                Arc::clone(pack),
-                options.log.as_deref(),
-                options.record.as_deref(),
-            )?,
-            totals: Totals::default(),
+            journal: Journal::start(Arc::clone(&pack), run.log.as_deref(), run.record.as_deref())?,
+            pack,
         })
     }
 
-    pub(super) fn resize(&mut self, size: [u32; 2], scale: f32) {
-        self.screen.resize(size);
-        self.scale = scale;
-        self.layout = Layout::new(self.pack.controls(), size.map(|side| side as f32 / scale));
+    pub fn finish(self) -> Result<()> {
+        self.journal.finish()
     }
 
-    /// The system has asked for the window to be drawn again.
-    pub(super) fn expose(&mut self) {
-        self.exposed = true;
+    pub fn has_begun(&self) -> bool {
+        self.session.phase() != Phase::Waiting
     }
 
-    /// The phase whose buttons are on the screen.
-    pub(super) fn shown_phase(&self) -> Phase {
-        self.hud.map_or(Phase::Waiting, |hud| hud.phase)
+    /// No finger that is down can be trusted to report its end.
+    pub fn resize(&mut self, points: [f32; 2]) {
+        self.layout = Layout::new(self.pack.controls(), points);
+        self.session.release_pointers();
     }
 
-    pub(super) fn toggle_pause(&mut self) {
-        self.session.toggle_pause();
-        self.sound.set_paused(self.session.phase() == Phase::Paused);
-    }
-
-    pub(super) fn restart(&mut self) {
-        self.session.restart();
-        self.pacer.stop();
-        self.entered.clear();
-        self.ends_at = None;
-        self.sound.send([Cue::Restart]);
-        self.sound.set_paused(false);
-    }
-
-    pub(super) fn finish(self) -> Result<Totals> {
-        self.journal.finish().map(|()| self.totals)
-    }
-
-    pub(super) fn turn(&mut self) -> Result<Next> {
-        self.attend_to_bake()?;
-        self.look_ahead();
-        // The first draw is slow, so it is done before the clock starts.
-        let running = self.session.phase() == Phase::Playing && self.hud.is_some();
-        if self.entered.is_empty() {
-            if !running {
-                self.pacer.stop();
-            }
-            if let Some(next) = self.rest(running)? {
-                return Ok(next);
-            }
-        }
-        if !self.screen.has_buffer() {
-            self.screen.acquire()?;
-            // Input that came during the wait is handled first, so the tick samples it as late as it can.
-            return Ok(if self.screen.has_buffer() { Next::Now } else { self.after(HIDDEN_POLL) });
-        }
-        if running && self.entered.is_empty() {
-            for _ in 0..self.pacer.ticks(self.now()) {
-                self.entered.extend(self.session.tick()?);
-            }
-            self.look_ahead();
-        }
-        if !self.upload()? {
-            // The game holds still, so that nobody steers blind.
-            return Ok(self.after(DECODE_POLL));
-        }
-        self.present()?;
-        Ok(Next::Now)
-    }
-
-    fn look_ahead(&mut self) {
-        if self.live.is_none() {
-            self.lookahead.follow(self.session.state(), self.session.likely_control());
-        }
-    }
-
-    /// Lets it work between runs, and turns to its frames once they are all there.
-    fn attend_to_bake(&mut self) -> Result<()> {
-        let Some(live) = &self.live else { return Ok(()) };
-        // It also waits for the first picture, which would be slow to come beside it.
-        let is_resting = self.session.phase() == Phase::Playing
-            || self.hud.is_none_or(|hud| hud.phase == Phase::Playing);
-        live.bake.set_resting(is_resting);
-        self.bake = Some(live.bake.status()).filter(|_| !is_resting);
-        if self.bake == Some(BakeStatus::Finished) {
-            self.lookahead = Lookahead::start(
-                Arc::new(Pack::open(self.pack.path())?),
-                Arc::clone(&self.sounds),
-            )?;
-            (self.live, self.bake, self.baked_picture, self.uploaded) = (None, None, None, None);
-        } else if let Some(picture) = self.bake.and_then(|_| live.bake.latest_picture()) {
-            self.baked_picture = Some(self.screen.overlay_picture(&picture));
+    pub fn apply(&mut self, settings: &Settings) -> Result<()> {
+        self.sound.set_gain(settings.gain());
+        self.keys = Keys::new(&self.pack, &settings.keys)?;
+        if std::mem::replace(&mut self.tier, settings.tier.clone()) != settings.tier {
+            self.reopen_frames()?;
         }
         Ok(())
     }
 
-    /// How long there is nothing to draw. None if there is something now.
-    fn rest(&mut self, running: bool) -> Result<Option<Next>> {
-        let now = self.now();
-        let stale = self.exposed || self.hud != Some(self.current_hud());
-        if running {
-            let wait = self.pacer.wake_at().map_or(0.0, |time| time - now);
-            return Ok((wait > 0.0 && !(stale && wait > OVERLAY_DELAY))
-                .then(|| self.after(wait.min(IDLE_POLL))));
+    pub fn restart(&mut self, at_once: bool) {
+        self.session.restart(at_once);
+        self.jump();
+    }
+
+    pub fn rewind(&mut self) -> Result<()> {
+        self.jump();
+        Ok(self
+            .session
+            .rewind(&self.pack, (REWIND * self.pack.frame_rate().per_second()).ceil() as u64)?)
+    }
+
+    pub fn watch(&mut self) {
+        self.session.watch();
+        self.jump();
+    }
+
+    pub fn stop_watching(&mut self) -> Result<()> {
+        if !matches!(self.session.phase(), Phase::Ended(_)) {
+            self.jump();
         }
-        if stale || !self.is_up_to_date()? {
-            return Ok(None);
+        Ok(self.session.stop_watching(&self.pack)?)
+    }
+
+    /// All that was given to the GPU has to be given again.
+    pub fn forget_device(&mut self) {
+        (self.uploaded, self.pacer) = (None, None);
+        self.live.iter_mut().for_each(Live::forget_device);
+    }
+
+    fn jump(&mut self) {
+        self.pacer.iter_mut().for_each(Pacer::stop);
+        (self.cued, self.ends_at) = (0, None);
+        self.entered.clear();
+        self.sound.send([Cue::Restart]);
+    }
+
+    fn reopen_frames(&mut self) -> Result<()> {
+        let pack = Pack::open(self.pack.path())?;
+        if pack.graph().about().hash != self.pack.graph().about().hash {
+            bail!("{}: another pack has taken its place", pack.path().display());
         }
-        let Some(since_end) = self.ends_at.map(|end| now - end) else {
-            return Ok(Some(self.after(IDLE_POLL)));
+        self.lookahead = Lookahead::start(
+            Arc::clone(&self.pack),
+            Arc::new(pack.preferring(self.tier.as_deref())),
+            Arc::clone(&self.sounds),
+        )?;
+        self.uploaded = None;
+        Ok(())
+    }
+
+    fn is_running(&self) -> bool {
+        matches!(self.screen, Screen::Play | Screen::Replay)
+            && self.session.phase() == Phase::Playing
+            && self.pacer.is_some()
+    }
+
+    /// Follows the screens. Call it at the start of each turn.
+    pub fn prepare(&mut self, screen: Screen, view: &mut View) -> Result<()> {
+        use Screen::{Lost, Over, Play, Ready, Replay, Won};
+
+        self.screen = screen;
+        self.pack.check_present()?;
+        self.lookahead.check()?;
+        self.sound.set_paused(!matches!(screen, Ready | Play | Replay | Won | Lost | Over));
+        if !matches!(screen, Ready | Play) {
+            self.session.forget_taps();
+        }
+        let Some(live) = &self.live else {
+            self.lookahead.follow(self.session.state(), self.session.likely_control());
+            return Ok(());
+        };
+        // The bake also waits for the first picture, which would be slow to come beside it.
+        let is_resting =
+            matches!(screen, Play | Replay | Screen::Countdown) || self.pacer.is_none();
+        live.bake.set_resting(is_resting);
+        self.bake = Some(live.bake.status()).filter(|_| !is_resting);
+        if self.bake == Some(BakeStatus::Finished) {
+            (self.live, self.bake) = (None, None);
+            self.reopen_frames()?;
+        } else if let Some(picture) = self.bake.and_then(|_| live.bake.latest_picture()) {
+            view.unload(|picture| *picture == Picture::Baked);
+            view.load(Picture::Baked, || Some(picture));
+            view.repaint();
+        }
+        Ok(())
+    }
+
+    pub fn need(&mut self, is_stale: bool) -> Result<Need> {
+        let (now, is_running) = (self.now(), self.is_running());
+        if !self.entered.is_empty() {
+            return Ok(Need::Picture);
+        } else if let Some(pacer) = self.pacer.as_ref().filter(|_| is_running) {
+            let wait = pacer.wake_at().map_or(0.0, |time| time - now);
+            return Ok(if wait > 0.0 && !(is_stale && wait > OVERLAY_DELAY) {
+                Need::Rest(wait)
+            } else {
+                Need::Picture
+            });
+        }
+        self.pacer.iter_mut().for_each(Pacer::stop);
+        if is_stale || !self.is_up_to_date()? {
+            return Ok(Need::Picture);
+        }
+        let (Some(since_end), Phase::Ended(outcome), Screen::Play | Screen::Replay) =
+            (self.ends_at.map(|end| now - end), self.session.phase(), self.screen)
+        else {
+            return Ok(Need::Rest(f64::MAX));
         };
         if since_end < 0.0 {
-            return Ok(Some(self.after((-since_end).min(IDLE_POLL))));
+            return Ok(Need::Rest(-since_end));
         }
         self.sound.send([cue::END]);
-        if !self.exit_at_end {
-            self.ends_at = None;
-            return Ok(None);
-        } else if since_end >= if self.sound.is_sounding() { LINGER.end } else { LINGER.start } {
-            return Ok(Some(Next::Quit));
+        if self.exits_at_end
+            && since_end < if self.sound.is_sounding() { LINGER.end } else { LINGER.start }
+        {
+            return Ok(Need::Rest(LINGER.start));
         }
-        Ok(Some(self.after(LINGER.start)))
+        self.ends_at = None;
+        Ok(Need::Ending(outcome))
+    }
+
+    /// Runs the ticks that are due, and gives the GPU their picture. False if it is not decoded yet.
+    pub fn advance(&mut self, screen: &mut gpu::Screen, totals: &mut Totals) -> Result<bool> {
+        let (now, is_due) = (self.now(), self.is_running() && self.entered.is_empty());
+        for _ in 0..self.pacer.as_mut().filter(|_| is_due).map_or(0, |pacer| pacer.ticks(now)) {
+            self.entered.extend(self.session.tick(&self.pack)?);
+        }
+        self.is_on_software = screen.is_software();
+        if !self.upload(screen, totals)? {
+            return Ok(false);
+        }
+        for step in &self.entered[std::mem::replace(&mut self.cued, self.entered.len())..] {
+            let restart = (step.tick == 0).then_some(Cue::Restart);
+            self.sound.send(
+                restart.into_iter().chain(cue::on_entering(self.pack.graph().cues(step.state)?)),
+            );
+            self.corrupt += u64::from(matches!(self.uploaded, Some((_, Showing::Previous))));
+        }
+        Ok(true)
+    }
+
+    pub fn presented(&mut self, totals: &mut Totals) {
+        let (now, tick) = (self.now(), self.pack.frame_rate().tick_seconds());
+        let late =
+            self.pacer.get_or_insert_with(|| Pacer::new(tick, !self.is_on_software)).presented(now);
+        if !self.entered.is_empty() && matches!(self.session.phase(), Phase::Ended(_)) {
+            self.ends_at = Some(now + tick);
+        }
+        let corrupt = matches!(self.uploaded, Some((_, Showing::Previous)));
+        self.cued = 0;
+        // A replay is not a run, so it is neither counted nor recorded.
+        for step in self.entered.drain(..).filter(|_| !self.session.is_watching()) {
+            totals.states += 1;
+            totals.late += u64::from(late);
+            totals.corrupt += u64::from(corrupt);
+            self.journal.add(Shown {
+                step,
+                time: now - *self.first_shown.get_or_insert(now),
+                late,
+                corrupt,
+            });
+        }
     }
 
     /// Whether the GPU has the current state's picture. A missing one may have been rendered since.
@@ -263,34 +331,34 @@ impl<'a> Player<'a> {
         })
     }
 
-    /// Gives the GPU the current state's picture. False if it is not decoded yet.
-    fn upload(&mut self) -> Result<bool> {
+    fn upload(&mut self, screen: &mut gpu::Screen, totals: &mut Totals) -> Result<bool> {
         let frame = self.frame()?;
-        if let Some(live) = &mut self.live {
-            live.show(
-                &mut self.screen,
-                self.pack,
-                self.session.state(),
-                self.bake.is_some() || self.hud.is_none(),
-            )?;
-            self.uploaded = Some((frame, Showing::Picture));
+        match &mut self.live {
+            Some(live) => {
+                live.show(
+                    screen,
+                    &self.pack,
+                    self.session.state(),
+                    self.bake.is_some() || self.pacer.is_none(),
+                )?;
+                self.uploaded = Some((frame, Showing::Picture));
+            }
+            None => self.lookahead.follow(self.session.state(), self.session.likely_control()),
         }
         if self.is_up_to_date()? {
             return Ok(true);
         }
-        if self.lookahead.has_failed() {
-            bail!("the decode thread has stopped");
-        }
         let showing = match self.lookahead.picture(frame) {
             None => return Ok(false),
             Some(Ok(planes)) => {
-                self.screen.upload(planes);
+                screen.upload(planes);
                 Showing::Picture
             }
             Some(Err(absent)) => match &**absent {
                 Absent::NotRendered => Showing::Placeholder,
+                Absent::Lost(cause) => bail!(cause.clone()),
                 Absent::Damaged(cause) => {
-                    self.totals.first_damage.get_or_insert_with(|| cause.clone());
+                    totals.first_damage.get_or_insert_with(|| cause.clone());
                     Showing::Previous
                 }
             },
@@ -299,69 +367,26 @@ impl<'a> Player<'a> {
         if matches!((before, showing), (None, Showing::Previous))
             || (showing == Showing::Placeholder && before != Some(showing))
         {
-            self.screen
-                .upload(self.placeholder.get_or_insert_with(|| picture::placeholder(self.pack)));
+            screen.upload(self.placeholder.get_or_insert_with(|| picture::placeholder(&self.pack)));
         }
         Ok(true)
     }
 
-    fn present(&mut self) -> Result<()> {
-        let corrupt = matches!(self.uploaded, Some((_, Showing::Previous)));
-        for step in &self.entered {
-            let restart = (step.tick == 0).then_some(Cue::Restart);
-            self.sound.send(
-                restart.into_iter().chain(cue::on_entering(self.pack.graph().cues(step.state)?)),
-            );
-            self.totals.corrupt += u64::from(corrupt);
-        }
-        let hud = self.current_hud();
-        if self.hud.replace(hud) != Some(hud) {
-            self.screen
-                .repaint_overlay(self.scale, |painter| hud.paint(painter, self.pack, &self.layout));
-        }
-        self.screen.present()?;
-        self.exposed = false;
-
-        let now = self.now();
-        let late = self.pacer.presented(now);
-        if !self.entered.is_empty() && matches!(self.session.phase(), Phase::Ended(_)) {
-            self.ends_at = Some(now + self.pack.frame_rate().tick_seconds());
-        }
-        for step in self.entered.drain(..) {
-            self.totals.states += 1;
-            self.totals.late += u64::from(late);
-            self.journal.add(Shown {
-                step,
-                time: now - *self.first_shown.get_or_insert(now),
-                late,
-                corrupt,
-            });
-        }
-        Ok(())
-    }
-
-    fn current_hud(&self) -> Hud {
+    pub fn hud(&self) -> Hud {
         Hud {
-            size: self.screen.size(),
-            scale: self.scale,
-            phase: match self.session.phase() {
-                // The last state has its tick to itself before the menu comes.
-                Phase::Ended(_) if !self.entered.is_empty() || self.ends_at.is_some() => {
-                    Phase::Playing
-                }
-                phase => phase,
-            },
             held: matches!(self.layout, Layout::Buttons(_)).then(|| self.session.likely_control()),
-            uses_pointer: self.uses_pointer,
             mark: match self.uploaded {
                 Some((_, Showing::Placeholder)) => Some(Mark::NotRendered(self.session.state())),
-                Some((_, Showing::Previous)) => Some(Mark::Corrupt(self.totals.corrupt)),
+                Some((_, Showing::Previous)) => Some(Mark::Corrupt(self.corrupt)),
                 _ => self.live.as_ref().map(|_| Mark::Live),
             },
-            bake: self
-                .bake
-                .map(|status| (status, self.baked_picture.as_ref().map(egui::TextureHandle::id))),
+            bake: self.bake,
         }
+    }
+
+    /// Why the bake has stopped, if it has.
+    pub fn bake_failure(&self) -> Option<String> {
+        self.live.as_ref()?.bake.failure()
     }
 
     fn frame(&self) -> Result<u32> {
@@ -370,9 +395,5 @@ impl<'a> Player<'a> {
 
     fn now(&self) -> f64 {
         self.origin.elapsed().as_secs_f64()
-    }
-
-    fn after(&self, seconds: f64) -> Next {
-        Next::At(Instant::now() + Duration::from_secs_f64(seconds))
     }
 }

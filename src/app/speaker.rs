@@ -1,11 +1,14 @@
-//! Feeds the mixer to the sound device, through rodio.
+//! Feeds the mixer to the sound device, through rodio, whenever there is one.
 
 use std::num::NonZero;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use rodio::cpal::BufferSize;
+use anyhow::{Context, Result};
+use rodio::cpal::traits::{DeviceTrait, HostTrait};
+use rodio::cpal::{self, BufferSize, ErrorKind};
 use rodio::{DeviceSinkBuilder, MixerDeviceSink};
 
 use crate::media::mixer::remote::Feed;
@@ -17,56 +20,162 @@ const DEVICE_BUFFER: u32 = 512;
 const BLOCK: usize = 128;
 const STEREO: NonZero<u16> = NonZero::new(2).unwrap();
 const MIXER_RATE: NonZero<u32> = NonZero::new(SAMPLE_RATE).unwrap();
+/// How often a device is looked for, and one in use is checked.
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+const SILENT_INTERVAL: Duration = Duration::from_millis(100);
 
-/// The device is opened and kept by a thread of its own, so a slow one cannot hold up the window.
+/// One thread opens and closes every stream, so there is never a second one, and a slow device cannot
+/// hold up the window. On Windows it also keeps the sound's COM apartment apart from the window's.
 pub(super) struct Speaker {
-    opened: Receiver<Result<()>>,
-    /// Dropping this closes the device.
-    _keep_open: Sender<()>,
+    feeds: Sender<Option<Feed>>,
+    /// For each feed, whether there was a device for it at first.
+    found: Receiver<bool>,
 }
 
 impl Speaker {
-    pub(super) fn start(feed: Feed) -> Result<Self> {
-        let (report, opened) = mpsc::channel();
-        let (keep_open, closed) = mpsc::channel();
+    pub(super) fn start() -> Result<Self> {
+        let ((feeds, incoming), (report, found)) = (mpsc::channel(), mpsc::channel());
         std::thread::Builder::new().name("speaker".into()).spawn(move || {
             // ALSA would print some twenty lines of its own when there is no device.
             #[cfg(target_os = "linux")]
             let _messages = alsa::Output::local_error_handler();
-            let mut sink = None;
-            let _ = report.send(open(feed).map(|opened| sink = Some(opened)));
-            let _ = closed.recv();
+            let mut next = incoming.recv().ok();
+            while let Some(feed) = next {
+                next = match feed {
+                    Some(feed) => serve(feed, &incoming, &report),
+                    None => incoming.recv().ok(),
+                };
+            }
         })?;
-        Ok(Self { opened, _keep_open: keep_open })
+        Ok(Self { feeds, found })
+    }
+
+    /// In place of whatever it was playing. With none, the device is closed.
+    pub(super) fn play(&self, feed: Option<Feed>) {
+        self.found.try_iter().for_each(drop);
+        let _ = self.feeds.send(feed);
     }
 
     /// Waits a moment for the device. One that is merely slow counts as there.
     pub(super) fn is_missing(&self) -> bool {
-        matches!(self.opened.recv_timeout(Duration::from_secs(1)), Ok(Err(_)))
+        self.found.recv_timeout(Duration::from_secs(1)) == Ok(false)
     }
 }
 
-fn open(feed: Feed) -> Result<MixerDeviceSink> {
-    // An underrun is no reason to print during play.
-    let device = || {
-        DeviceSinkBuilder::from_default_device().map(|builder| builder.with_error_callback(|_| {}))
+/// Plays one feed on whichever device is the default. Gives the next feed, or none when it is to end.
+fn serve(
+    mut feed: Feed,
+    incoming: &Receiver<Option<Feed>>,
+    report: &Sender<bool>,
+) -> Option<Option<Feed>> {
+    let mut report = Some(report);
+    let wait = |interval| match incoming.recv_timeout(interval) {
+        Err(RecvTimeoutError::Timeout) => None,
+        next => Some(next.ok()),
     };
-    let small = BufferSize::Fixed(DEVICE_BUFFER);
-    let mut sink = device()?
-        .with_channels(STEREO)
-        .with_sample_rate(MIXER_RATE)
-        .with_buffer_size(small)
-        .open_stream()
-        .or_else(|_| device()?.with_buffer_size(small).open_stream())
-        .or_else(|_| device()?.open_sink_or_fallback())?;
-    sink.log_on_drop(false);
-    sink.mixer().add(Stream::new(feed, sink.config().sample_rate())?);
-    Ok(sink)
+    loop {
+        let (opened, mut mixed_until) = (Output::open(), Instant::now());
+        report.take().map(|report| report.send(opened.is_ok()));
+        if let Ok(output) = opened {
+            let (give_back, given_back) = mpsc::channel();
+            output.sink.mixer().add(
+                Stream::new(
+                    feed,
+                    output.sink.config().sample_rate(),
+                    Arc::clone(&output.is_pulling),
+                    give_back,
+                )
+                .ok()?,
+            );
+            loop {
+                match wait(CHECK_INTERVAL) {
+                    Some(next) => return next,
+                    None if !output.is_sound() => break,
+                    None => {}
+                }
+            }
+            drop(output);
+            (feed, mixed_until) = (given_back.recv().ok()?, Instant::now());
+        }
+        // The mix goes on unheard, so that loops keep their place and no old one-shot waits for the next device.
+        for _ in 0..CHECK_INTERVAL.as_millis() / SILENT_INTERVAL.as_millis() {
+            if let Some(next) = wait(SILENT_INTERVAL) {
+                return next;
+            }
+            let passed =
+                std::mem::replace(&mut mixed_until, Instant::now()).elapsed().min(CHECK_INTERVAL);
+            feed.render(&mut vec![
+                [0.0; 2];
+                (passed.as_secs_f64() * f64::from(SAMPLE_RATE)) as usize
+            ]);
+        }
+    }
+}
+
+struct Output {
+    sink: MixerDeviceSink,
+    device: Option<cpal::DeviceId>,
+    is_pulling: Arc<AtomicBool>,
+    has_failed: Arc<AtomicBool>,
+    opened: Instant,
+}
+
+impl Output {
+    fn open() -> Result<Self> {
+        let (device, has_failed) = (
+            cpal::default_host().default_output_device().context("no device")?,
+            Arc::<AtomicBool>::default(),
+        );
+        let builder = || {
+            let has_failed = Arc::clone(&has_failed);
+            // Anything less, such as an underrun, is no reason to print or to start again.
+            let note = move |error: cpal::Error| {
+                _ = has_failed.fetch_or(
+                    matches!(
+                        error.kind(),
+                        ErrorKind::DeviceNotAvailable | ErrorKind::StreamInvalidated
+                    ),
+                    Relaxed,
+                )
+            };
+            DeviceSinkBuilder::from_device(device.clone())
+                .map(|builder| builder.with_error_callback(note))
+        };
+        let small = BufferSize::Fixed(DEVICE_BUFFER);
+        let mut sink = builder()?
+            .with_channels(STEREO)
+            .with_sample_rate(MIXER_RATE)
+            .with_buffer_size(small)
+            .open_stream()
+            .or_else(|_| builder()?.with_buffer_size(small).open_stream())
+            .or_else(|_| builder()?.open_sink_or_fallback())?;
+        sink.log_on_drop(false);
+        Ok(Self {
+            sink,
+            device: device.id().ok(),
+            is_pulling: Arc::default(),
+            has_failed,
+            opened: Instant::now(),
+        })
+    }
+
+    /// A device that has gone may say so, or may only stop asking for samples. Some are slow to start.
+    fn is_sound(&self) -> bool {
+        let is_default =
+            cpal::default_host().default_output_device().and_then(|device| device.id().ok())
+                == self.device;
+        let is_alive =
+            self.is_pulling.swap(false, Relaxed) || self.opened.elapsed() < 3 * CHECK_INTERVAL;
+        is_default && is_alive && !self.has_failed.load(Relaxed)
+    }
 }
 
 /// The mix at the device's rate. rodio would resample by linear interpolation, which is audible.
 struct Stream {
-    feed: Feed,
+    /// It is given back when the stream is dropped.
+    feed: Option<Feed>,
+    give_back: Sender<Feed>,
+    is_pulling: Arc<AtomicBool>,
     rate: NonZero<u32>,
     resampler: Option<Resampler>,
     block: Vec<f32>,
@@ -74,11 +183,30 @@ struct Stream {
 }
 
 impl Stream {
-    fn new(feed: Feed, rate: NonZero<u32>) -> Result<Self> {
+    fn new(
+        feed: Feed,
+        rate: NonZero<u32>,
+        is_pulling: Arc<AtomicBool>,
+        give_back: Sender<Feed>,
+    ) -> Result<Self> {
         let ratio = f64::from(rate.get()) / f64::from(SAMPLE_RATE);
         let resampler = (rate != MIXER_RATE).then(|| Resampler::new(ratio, 2)).transpose()?;
         let length = resampler.as_ref().map_or(2 * BLOCK, Resampler::chunk_length);
-        Ok(Self { feed, rate, resampler, block: vec![0.0; length], position: length })
+        Ok(Self {
+            feed: Some(feed),
+            give_back,
+            is_pulling,
+            rate,
+            resampler,
+            block: vec![0.0; length],
+            position: length,
+        })
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.feed.take().map(|feed| self.give_back.send(feed));
     }
 }
 
@@ -88,8 +216,10 @@ impl Iterator for Stream {
     fn next(&mut self) -> Option<f32> {
         if self.position == self.block.len() {
             self.position = 0;
+            self.is_pulling.store(true, Relaxed);
+            let feed = self.feed.as_mut()?;
             let mut mix = |samples: &mut [f32]| {
-                self.feed.render(samples.as_chunks_mut().0);
+                feed.render(samples.as_chunks_mut().0);
                 Ok(())
             };
             match &mut self.resampler {
@@ -139,7 +269,9 @@ mod tests {
             let (mut remote, feed) =
                 remote::connect(Mixer::new(pack.sounds().unwrap().into(), pack.frame_rate()));
             remote.send([Cue::Shot(0)]);
-            let stream = Stream::new(feed, NonZero::new(rate).unwrap()).unwrap();
+            let stream =
+                Stream::new(feed, NonZero::new(rate).unwrap(), Arc::default(), mpsc::channel().0)
+                    .unwrap();
             let left: Vec<f64> =
                 stream.step_by(2).skip(5000).take(rate as usize).map(f64::from).collect();
             let mean = |term: &dyn Fn(usize) -> f64| {

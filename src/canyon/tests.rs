@@ -193,7 +193,10 @@ fn every_swarm_blocks_part_of_the_track_and_leaves_a_fair_way_past() {
         let [from, to] = widest_way(swarm);
         assert!((1.8..4.0).contains(&(to - from)), "{from} to {to} at {}", swarm.start());
         assert!(swarm.moths(swarm.start() - 25.0).all(|moth| moth.rearing == 0.0));
-        assert!(swarm.moths(swarm.start() - 8.0).any(|moth| moth.rearing > 0.5), "it gives warning");
+        assert!(
+            swarm.moths(swarm.start() - 8.0).any(|moth| moth.rearing > 0.5),
+            "it gives warning"
+        );
         let infected =
             |along: f64| swarm.moths(swarm.start() + along).map(|moth| moth.infection).sum::<f64>();
         assert!(infected(0.0) > infected(-40.0), "the infection spreads as the seed nears");

@@ -8,6 +8,7 @@ mod export;
 mod game;
 mod import;
 mod info;
+mod library;
 mod output;
 mod play;
 mod render;
@@ -30,7 +31,11 @@ use crate::pack::Pack;
 use crate::play::script::Script;
 use terminal::Terminal;
 
-/// Plays games whose every frame was rendered beforehand, and makes them. With no command it runs `demo`.
+#[cfg(not(feature = "player"))]
+const NO_WINDOW: &str =
+    "this build has no window; use `mutoscope replay`, or build with the default features";
+
+/// Plays games whose every frame was rendered beforehand, and makes them. With no command it opens the library, or the first time the demo.
 #[derive(Parser)]
 #[command(name = "mutoscope", version)]
 struct Arguments {
@@ -40,6 +45,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Library(library::Library),
     Demo(demo::Demo),
     Play(play::Play),
     Replay(replay::Replay),
@@ -57,26 +63,47 @@ enum Command {
     Bench(bench::Bench),
 }
 
+impl Command {
+    fn run(self, terminal: &Terminal) -> Result<()> {
+        match self {
+            Self::Library(command) => command.run(terminal),
+            Self::Demo(command) => command.run(terminal),
+            Self::Play(command) => command.run(terminal),
+            Self::Replay(command) => command.run(terminal),
+            Self::Import(command) => command.run(terminal),
+            Self::Export(command) => command.run(terminal),
+            Self::Tabulate(command) => command.run(terminal),
+            Self::Evaluate(command) => command.run(terminal),
+            Self::Render(command) => command.run(terminal),
+            Self::Tier(command) => command.run(terminal),
+            Self::Compact(command) => command.run(terminal),
+            Self::Info(command) => command.run(),
+            Self::Verify(command) => command.run(terminal),
+            Self::Bench(command) => command.run(terminal),
+        }
+    }
+}
+
 /// Parses the process's arguments and runs their command.
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command.unwrap_or(Command::Demo(demo::Demo::default()));
+    #[cfg(all(windows, feature = "player"))]
+    let is_unseen = crate::app::windows::settle_console(std::env::args_os().len() > 1);
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| {
+        #[cfg(all(windows, feature = "player"))]
+        if is_unseen {
+            crate::app::windows::show_error(&error.to_string());
+        }
+        error.exit()
+    });
     #[cfg(feature = "player")]
     crate::app::quieten_drivers();
     let terminal = Terminal::new();
-    let result = match command {
-        Command::Demo(command) => command.run(&terminal),
-        Command::Play(command) => command.run(&terminal),
-        Command::Replay(command) => command.run(&terminal),
-        Command::Import(command) => command.run(&terminal),
-        Command::Export(command) => command.run(&terminal),
-        Command::Tabulate(command) => command.run(&terminal),
-        Command::Evaluate(command) => command.run(&terminal),
-        Command::Render(command) => command.run(&terminal),
-        Command::Tier(command) => command.run(&terminal),
-        Command::Compact(command) => command.run(&terminal),
-        Command::Info(command) => command.run(),
-        Command::Verify(command) => command.run(&terminal),
-        Command::Bench(command) => command.run(&terminal),
+    let result = match arguments.command {
+        Some(command) => command.run(&terminal),
+        #[cfg(feature = "player")]
+        None => demo::without_arguments(&terminal),
+        #[cfg(not(feature = "player"))]
+        None => library::Library::default().run(&terminal),
     };
     terminal.clear();
     match result {
@@ -91,6 +118,10 @@ pub fn main() -> ExitCode {
         }
         Err(error) => {
             terminal.say(&format!("error: {error:#}"));
+            #[cfg(all(windows, feature = "player"))]
+            if is_unseen {
+                crate::app::windows::show_error(&format!("{error:#}"));
+            }
             ExitCode::FAILURE
         }
     }

@@ -51,42 +51,39 @@ pub(super) struct PlayOptions {
 impl Play {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        self.options.play(crate::pack::Pack::open(&self.pack)?, None, terminal)
+        self.options.play(
+            crate::app::Opened { pack: crate::pack::Pack::open(&self.pack)?, stand_in: None },
+            terminal,
+        )
     }
 
     #[cfg(not(feature = "player"))]
     pub(super) fn run(self, _: &Terminal) -> Result<()> {
-        anyhow::bail!(
-            "this build has no window; use `mutoscope replay`, or build with the default features"
-        )
+        anyhow::bail!(super::NO_WINDOW)
     }
 }
 
 #[cfg(feature = "player")]
 impl PlayOptions {
-    pub(super) fn play(
-        self,
-        pack: crate::pack::Pack,
-        stand_in: Option<crate::app::StandIn>,
-        terminal: &Terminal,
-    ) -> Result<()> {
+    pub(super) fn play(self, opened: crate::app::Opened, terminal: &Terminal) -> Result<()> {
         use super::output::{check_distinct, check_file};
         use crate::job::Progress;
         use crate::text::counted;
 
+        let pack = &opened.pack;
         pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
         let script = self
             .controls
             .as_ref()
-            .map(|path| super::read_script(path, &pack, terminal))
+            .map(|path| super::read_script(path, pack, terminal))
             .transpose()?;
         check_distinct(&[self.controls.as_deref(), self.record.as_deref(), self.log.as_deref()])?;
         self.record.iter().chain(&self.log).try_for_each(|path| check_file(path, self.force))?;
         terminal.catch_interrupts();
         let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
-        let totals = crate::app::play(
-            pack,
-            crate::app::Options { size, fullscreen, script, record, log, exit_at_end, stand_in },
+        let game = Some((opened, crate::app::RunOptions { script, record, log, exit_at_end }));
+        let totals = crate::app::run(
+            crate::app::Options { size, fullscreen, game, built_in: super::demo::built_in() },
             terminal,
         )?;
         if let Some(cause) = &totals.first_damage {

@@ -1,6 +1,17 @@
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+
+use crate::media::guard::caught;
+
+const NO_ADAPTER: &str = match cfg!(windows) {
+    true => {
+        "no graphics adapter can be used; install the graphics driver from Windows Update, or from the maker of this device"
+    }
+    false => {
+        "no graphics adapter can be used; install a graphics driver (on Debian or Ubuntu, mesa-vulkan-drivers), or use `mutoscope replay`"
+    }
+};
 
 pub(crate) struct Gpu {
     pub adapter: wgpu::Adapter,
@@ -13,25 +24,12 @@ pub(crate) struct Gpu {
 impl Gpu {
     /// With no window.
     pub(crate) fn offscreen() -> Result<Self> {
-        Self::new(
-            &wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()),
-            None,
-        )
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        first_that_works(&instance, wgpu::DeviceType::DiscreteGpu, Ok)
     }
 
-    pub(super) fn new(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Self> {
-        let options = wgpu::RequestAdapterOptions {
-            // Showing JPEGs is light work, and rendering them is not.
-            power_preference: match surface {
-                Some(_) => wgpu::PowerPreference::LowPower,
-                None => wgpu::PowerPreference::HighPerformance,
-            },
-            compatible_surface: surface,
-            ..Default::default()
-        };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).context(
-            "no graphics adapter can be used; install a graphics driver (on Debian or Ubuntu, mesa-vulkan-drivers), or use `mutoscope replay`",
-        )?;
+    fn new(adapter: wgpu::Adapter) -> Result<Self> {
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: wgpu::Limits::downlevel_webgl2_defaults()
                 .using_resolution(adapter.limits()),
@@ -45,7 +43,17 @@ impl Gpu {
         let failure = Arc::<OnceLock<String>>::default();
         let first = Arc::clone(&failure);
         device.on_uncaptured_error(Arc::new(move |error| drop(first.set(error.to_string()))));
+        let first = Arc::clone(&failure);
+        device.set_device_lost_callback(move |_, cause| {
+            drop(first.set(format!("it was lost ({cause})")))
+        });
         Ok(Self { adapter, device, queue, failure })
+    }
+
+    /// As sleep or a driver's reset may, for testing what follows.
+    pub(crate) fn lose(&self) {
+        self.device.destroy();
+        let _ = self.wait();
     }
 
     pub(crate) fn is_software(&self) -> bool {
@@ -64,6 +72,34 @@ impl Gpu {
             None => Ok(()),
         }
     }
+}
+
+/// Tries every adapter of every back end: the preferred type first, software last, and OpenGL after its peers.
+pub(super) fn first_that_works<T>(
+    instance: &wgpu::Instance,
+    preferred: wgpu::DeviceType,
+    mut set_up: impl FnMut(Gpu) -> Result<T>,
+) -> Result<T> {
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    adapters.sort_by_key(|adapter| {
+        let info = adapter.get_info();
+        (
+            info.device_type == wgpu::DeviceType::Cpu,
+            info.backend == wgpu::Backend::Gl,
+            info.device_type != preferred,
+        )
+    });
+    let mut failures = String::new();
+    for adapter in adapters {
+        let info = adapter.get_info();
+        match caught(|| Gpu::new(adapter).and_then(&mut set_up))
+            .unwrap_or_else(|panic| Err(anyhow!(panic)))
+        {
+            Ok(ready) => return Ok(ready),
+            Err(cause) => failures += &format!("\n  {} by {}: {cause:#}", info.name, info.backend),
+        }
+    }
+    bail!("{NO_ADAPTER}{failures}")
 }
 
 /// Begins a pass that starts from black, which is the letterbox.

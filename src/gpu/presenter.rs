@@ -77,6 +77,10 @@ impl Presenter {
         self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size, chroma_cover });
     }
 
+    pub(super) fn clear(&mut self) {
+        self.uploaded = None;
+    }
+
     pub(super) fn show(&mut self, gpu: &Gpu, picture: &wgpu::TextureView) {
         let (bindings, size) =
             (self.bind(gpu, [picture; 3]), [picture.texture().width(), picture.texture().height()]);

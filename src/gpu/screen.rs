@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::device::{Gpu, black_pass};
+use super::device::{Gpu, black_pass, first_that_works};
 use super::overlay::Overlay;
 use super::presenter::Presenter;
 use crate::media::planes::Planes;
@@ -19,18 +19,28 @@ pub(crate) struct Screen {
 }
 
 impl Screen {
+    /// If `WGPU_BACKEND` names back ends that do not work, the others are tried too.
     pub(crate) fn new(
-        display: impl wgpu::wgt::WgpuHasDisplayHandle,
-        window: impl Into<wgpu::SurfaceTarget<'static>>,
-        [width, height]: [u32; 2],
+        display: impl wgpu::wgt::WgpuHasDisplayHandle + Clone,
+        window: impl Into<wgpu::SurfaceTarget<'static>> + Clone,
+        size: [u32; 2],
     ) -> Result<Self> {
-        let instance = wgpu::Instance::new(
-            wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(display)),
-        );
-        let surface = instance.create_surface(window).context(
-            "no graphics driver can draw in the window; install one (on Debian or Ubuntu, mesa-vulkan-drivers), or use `mutoscope replay`",
-        )?;
-        let gpu = Gpu::new(&instance, Some(&surface))?;
+        let with = |backends: wgpu::Backends| {
+            let descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(
+                display.clone(),
+            ));
+            let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..descriptor });
+            // Showing JPEGs is light work, and a tablet runs on a battery.
+            first_that_works(&instance, wgpu::DeviceType::IntegratedGpu, |gpu| {
+                Self::on(gpu, instance.create_surface(window.clone())?, size)
+            })
+        };
+        let chosen = wgpu::Backends::from_env().unwrap_or(wgpu::Backends::all());
+        with(chosen)
+            .or_else(|error| if chosen.is_all() { Err(error) } else { with(wgpu::Backends::all()) })
+    }
+
+    fn on(gpu: Gpu, surface: wgpu::Surface<'static>, [width, height]: [u32; 2]) -> Result<Self> {
         let mut config = surface
             .get_default_config(&gpu.adapter, width, height)
             .context("the graphics adapter cannot draw in the window")?;
@@ -43,8 +53,17 @@ impl Screen {
         config.desired_maximum_frame_latency = 1;
         let (presenter, overlay) =
             (Presenter::new(&gpu, config.format), Overlay::new(&gpu, config.format));
-        gpu.check()?;
-        Ok(Self { buffer: None, surface, config, needs_configuring: true, presenter, overlay, gpu })
+        let mut screen = Self {
+            buffer: None,
+            surface,
+            config,
+            needs_configuring: true,
+            presenter,
+            overlay,
+            gpu,
+        };
+        screen.resize([width, height]);
+        screen.configure().map(|()| screen)
     }
 
     pub(crate) fn gpu(&self) -> &Gpu {
@@ -68,6 +87,13 @@ impl Screen {
         }
     }
 
+    fn configure(&mut self) -> Result<()> {
+        if !self.size().contains(&0) && std::mem::take(&mut self.needs_configuring) {
+            self.surface.configure(&self.gpu.device, &self.config);
+        }
+        self.gpu.check()
+    }
+
     pub(crate) fn has_buffer(&self) -> bool {
         self.buffer.is_some()
     }
@@ -80,10 +106,7 @@ impl Screen {
         if self.size().contains(&0) {
             return Ok(());
         }
-        if std::mem::take(&mut self.needs_configuring) {
-            self.surface.configure(&self.gpu.device, &self.config);
-            self.gpu.check()?;
-        }
+        self.configure()?;
         match self.surface.get_current_texture() {
             // A resize, which is what makes a buffer suboptimal, arrives as an event of its own.
             Success(buffer) | Suboptimal(buffer) => self.buffer = Some(buffer),
@@ -95,6 +118,11 @@ impl Screen {
 
     pub(crate) fn upload(&mut self, picture: &Planes) {
         self.presenter.upload(&self.gpu, picture);
+    }
+
+    /// Leaves only the overlay.
+    pub(crate) fn clear(&mut self) {
+        self.presenter.clear();
     }
 
     /// Shows what a `Scene` has drawn, in place of an uploaded picture.

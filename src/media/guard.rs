@@ -11,6 +11,12 @@ thread_local! {
 }
 
 pub(crate) fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    caught(decode)
+        .unwrap_or_else(|_| Err(anyhow!("it is damaged in a way that the decoder cannot describe")))
+}
+
+/// A panic prints nothing, and gives its message.
+pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     static QUIET_HOOK: Once = Once::new();
     QUIET_HOOK.call_once(|| {
         let report = panic::take_hook();
@@ -21,8 +27,10 @@ pub(crate) fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
         }));
     });
     let outer = GUARDED.replace(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(decode));
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
     GUARDED.set(outer);
-    result
-        .unwrap_or_else(|_| Err(anyhow!("it is damaged in a way that the decoder cannot describe")))
+    result.map_err(|panic| match panic.downcast::<String>() {
+        Ok(message) => *message,
+        Err(panic) => panic.downcast_ref::<&str>().copied().unwrap_or_default().to_owned(),
+    })
 }

@@ -45,14 +45,20 @@ pub(crate) struct Lookahead {
 }
 
 impl Lookahead {
-    pub(crate) fn start(pack: Arc<Pack>, sounds: Arc<[Sound]>) -> std::io::Result<Self> {
-        let (mut lookahead, mut decoder) = Self::pair(pack, sounds);
+    /// `frames` is the pack that is played, or a later opening of it.
+    pub(crate) fn start(
+        played: Arc<Pack>,
+        frames: Arc<Pack>,
+        sounds: Arc<[Sound]>,
+    ) -> std::io::Result<Self> {
+        let (mut lookahead, mut decoder) = Self::pair(frames, sounds);
         let body = move || {
             let mut looked = Instant::now();
             loop {
                 match decoder.step() {
                     Step::Worked => {}
                     Step::Idle if looked.elapsed() >= REFRESH_INTERVAL => {
+                        played.look_for_loss();
                         decoder.refresh();
                         looked = Instant::now();
                     }
@@ -97,9 +103,13 @@ impl Lookahead {
         self.shelf.read().iter().find(|(held, _)| *held == frame).map(|(_, picture)| picture)
     }
 
-    /// True if the thread has panicked, so that no picture will ever come.
-    pub(crate) fn has_failed(&self) -> bool {
-        self.thread.as_ref().is_some_and(JoinHandle::is_finished)
+    /// Fails if the thread has panicked, so that no picture will ever come.
+    pub(crate) fn check(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            !self.thread.as_ref().is_some_and(JoinHandle::is_finished),
+            "the decode thread has stopped"
+        );
+        Ok(())
     }
 
     fn send(&mut self, position: Option<Position>) {
@@ -318,7 +328,7 @@ mod tests {
                 let now = f64::from(refresh) / 60.0;
                 session.press(Source::Mouse, Some(refresh as usize / 7 % 3));
                 for _ in 0..pacer.ticks(now) {
-                    let state = session.tick().unwrap().unwrap().state;
+                    let state = session.tick(&pack).unwrap().unwrap().state;
                     lookahead.follow(state, session.likely_control());
                     assert!(lookahead.picture(state.0).is_some());
                     remote.send(

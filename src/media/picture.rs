@@ -2,7 +2,7 @@
 
 use super::jpeg;
 use super::planes::Planes;
-use crate::pack::{FrameReader, Pack};
+use crate::pack::{Error, FrameReader, Pack};
 
 const PLACEHOLDER_SIZE: [u32; 2] = [640, 360];
 
@@ -13,6 +13,8 @@ pub(crate) enum Absent {
     NotRendered,
     /// With the file and the cause. The picture before it stands in, marked.
     Damaged(String),
+    /// The whole pack has gone, so nothing can stand in.
+    Lost(String),
 }
 
 pub(crate) fn load(
@@ -26,6 +28,7 @@ pub(crate) fn load(
             Absent::Damaged(format!("{}: frame {frame}: {cause}", pack.path().display()))
         }),
         Ok(None) => Err(Absent::NotRendered),
+        Err(error @ Error::Lost { .. }) => Err(Absent::Lost(error.to_string())),
         Err(error) => Err(Absent::Damaged(error.to_string())),
     }
 }

@@ -97,6 +97,10 @@ impl Container {
         Ok(Self { file, table })
     }
 
+    pub(super) fn mapped(&self) -> &Mapped {
+        &self.file
+    }
+
     pub(super) fn invalid(&self, cause: impl Into<String>) -> Error {
         self.file.invalid(cause)
     }

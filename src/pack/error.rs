@@ -25,6 +25,13 @@ pub enum Error {
         /// The place in it, and what is wrong there.
         cause: String,
     },
+    /// The pack's files went away while it was open. It has to be opened again.
+    #[error("{}: the pack can no longer be read; its card or drive may have been removed, or a file cut short", path.display())]
+    #[non_exhaustive]
+    Lost {
+        /// The pack's folder.
+        path: PathBuf,
+    },
     /// A later release wrote the pack.
     #[error(
         "{}: format version {version} is newer than this Mutoscope reads ({FORMAT_VERSION}); update Mutoscope",

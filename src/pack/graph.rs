@@ -173,7 +173,7 @@ impl Graph {
     /// The stored edge, whether or not the state has an outcome.
     pub(crate) fn edge(&self, state: State, control: usize) -> Result<State> {
         match self.row(&self.edges, state, self.control_count())?.get(control) {
-            Some(&target) if target < self.about.states => Ok(State(target)),
+            Some(&target) if target < self.about.states => self.present(State(target)),
             Some(target) => {
                 Err(self
                     .fault(state, format!("an edge leads to state {target}, which does not exist")))
@@ -200,7 +200,7 @@ impl Graph {
 
     pub(crate) fn outcome(&self, state: State) -> Result<Option<Outcome>> {
         match self.row(&self.outcomes, state, 1)?[0] {
-            0 => Ok(None),
+            0 => self.present(None),
             1 => Ok(Some(Outcome::Win)),
             2 => Ok(Some(Outcome::Lose)),
             code => Err(self.fault(state, format!("{code} is not an outcome"))),
@@ -209,14 +209,14 @@ impl Graph {
 
     pub(crate) fn frame(&self, state: State) -> Result<u32> {
         match self.row(&self.frames, state, 1)?[0] {
-            frame if frame < self.about.frames => Ok(frame),
+            frame if frame < self.about.frames => self.present(frame),
             frame => Err(self.fault(state, format!("frame {frame} does not exist"))),
         }
     }
 
     /// A state with no stored name goes by its index.
     pub(crate) fn name(&self, state: State) -> Result<Cow<'_, str>> {
-        Ok(match self.text(self.names.as_ref(), state, state.index())? {
+        self.present(match self.text(self.names.as_ref(), state, state.index())? {
             "" => Cow::Owned(state.0.to_string()),
             name => Cow::Borrowed(name),
         })
@@ -278,6 +278,12 @@ impl Graph {
         let digest = |bytes: &[u8]| blake3::hash(bytes);
         let edges = bytemuck::cast_slice(self.file.items(&self.edges));
         hash(digest(edges), digest(self.file.items(&self.outcomes)))
+    }
+
+    /// Takes a value that has been read, and that is zero if the file had gone by then.
+    pub(super) fn present<T>(&self, value: T) -> Result<T> {
+        let value = std::hint::black_box(value);
+        self.file.mapped().check_present().map(|()| value)
     }
 
     fn row<T: Pod>(&self, array: &Array<T>, state: State, width: usize) -> Result<&[T]> {

@@ -1,7 +1,6 @@
 //! `manifest.toml`: the part of a pack that a person may edit.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::error::{At, Error, Result};
 use super::storage::{Folder, MANIFEST};
 use super::{FORMAT_VERSION, FrameRate, limits};
-use crate::text::{Lines, quoted};
+use crate::text::{describe_toml, quoted, read_all};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -88,7 +87,7 @@ impl Manifest {
         if file.metadata().at(&path)?.len() > limits::TEXT_BYTES as u64 {
             return Err(Error::invalid(&path, "is larger than the limit of 4 MiB"));
         }
-        read_text(file).at(&path)
+        read_all(file).at(&path)
     }
 
     pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
@@ -97,7 +96,7 @@ impl Manifest {
             format: u64,
         }
 
-        let unreadable = |error: toml::de::Error| Error::invalid(path, describe(&error, text));
+        let unreadable = |error: toml::de::Error| Error::invalid(path, describe_toml(&error, text));
         // A later format may change any other key, so the version is read alone first.
         Error::check_version(path, toml::from_str::<Version>(text).map_err(unreadable)?.format)?;
         let manifest: Self = toml::from_str(text).map_err(unreadable)?;
@@ -166,23 +165,4 @@ pub(crate) fn check_control_name(name: &str) -> std::result::Result<(), String> 
         ));
     }
     Ok(())
-}
-
-fn read_text(file: impl Read + 'static) -> std::io::Result<String> {
-    let mut lines = Lines::new(file)?;
-    let (mut text, mut line) = (String::new(), String::new());
-    while lines.read(&mut line)? {
-        text.push_str(&line);
-        text.push('\n');
-    }
-    Ok(text)
-}
-
-fn describe(error: &toml::de::Error, text: &str) -> String {
-    let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
-        return error.message().to_owned();
-    };
-    let line = before.matches('\n').count() + 1;
-    let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-    format!("line {line}, column {column}: {}", error.message())
 }

@@ -1,6 +1,8 @@
 //! The pack format: read, write, verify. docs/format.md specifies it.
 
 mod archive;
+#[cfg(unix)]
+mod bus_error;
 mod container;
 mod description;
 mod error;
@@ -49,7 +51,10 @@ pub struct Pack {
     title: String,
     manifest: Manifest,
     graph: Graph,
+    /// Only to ask for its length.
+    graph_file: std::fs::File,
     tiers: Vec<Tier>,
+    preferred_tier: Option<String>,
 }
 
 impl Pack {
@@ -76,7 +81,15 @@ impl Pack {
         }
 
         let title = manifest.title.clone().unwrap_or_else(|| folder.name());
-        Ok(Self { folder, title, manifest, graph, tiers })
+        Ok(Self {
+            graph_file: folder.file(storage::GRAPH)?,
+            folder,
+            title,
+            manifest,
+            graph,
+            tiers,
+            preferred_tier: None,
+        })
     }
 
     /// The manifest's title, or else the folder's name.
@@ -127,12 +140,32 @@ impl Pack {
 
     /// The state's variables, in the order of [`variables`](Self::variables). NaN means no value.
     pub fn values(&self, state: State) -> Result<Vec<f64>> {
-        self.graph.values(state).map(<[f64]>::to_vec)
+        self.graph.present(self.graph.values(state)?.to_vec())
     }
 
     /// The state's picture from the best tier that has one, as a JPEG file.
     pub fn jpeg(&self, state: State) -> Result<Option<Vec<u8>>> {
         Ok(FrameReader::default().read(self, self.graph.frame(state)?)?.map(<[u8]>::to_vec))
+    }
+
+    pub(crate) fn is_at(path: &Path) -> bool {
+        path.join(MANIFEST).is_file() && path.join(storage::GRAPH).is_file()
+    }
+
+    /// Puts a tier first, if it has one of that name, for this reader alone.
+    pub(crate) fn preferring(mut self, tier: Option<&str>) -> Self {
+        self.tiers.sort_by_key(|listed| Some(listed.listing.name.as_str()) != tier);
+        Self { preferred_tier: tier.map(str::to_owned), ..self }
+    }
+
+    /// It is cheap enough for every tick.
+    pub(crate) fn check_present(&self) -> Result<()> {
+        self.folder.check_present()
+    }
+
+    /// Asks the system, so that `check_present` knows of a loss that no read would show.
+    pub(crate) fn look_for_loss(&self) {
+        self.folder.note_truncation(&self.graph_file, self.graph.container().mapped());
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -189,7 +222,8 @@ impl Pack {
             || Manifest::read(&self.folder).ok()?.tiers != self.manifest.tiers;
         let fresh = has_changed.then(|| Self::open(self.path()).ok())??;
         let identity = |pack: &Self| (pack.graph.about().hash.clone(), pack.graph.about().frames);
-        (identity(&fresh) == identity(self)).then_some(fresh)
+        (identity(&fresh) == identity(self))
+            .then(|| fresh.preferring(self.preferred_tier.as_deref()))
     }
 
     /// What the files of its tiers take, whether or not anything refers to them.

@@ -1,8 +1,11 @@
 //! The names of a pack's files, and the one way to their bytes.
 
 use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use memmap2::Mmap;
 
@@ -34,11 +37,47 @@ pub(super) struct Folder {
     /// As the user gave it, for messages.
     path: PathBuf,
     resolved: PathBuf,
+    may_map: bool,
+    presence: Presence,
+}
+
+/// Whether any of a pack's files has gone away under its map.
+#[derive(Clone)]
+struct Presence {
+    pack: Arc<Path>,
+    is_lost: Arc<AtomicBool>,
+}
+
+impl Presence {
+    fn check(&self) -> Result<()> {
+        if self.is_lost.load(SeqCst) {
+            Err(Error::Lost { path: self.pack.to_path_buf() })
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl Folder {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), resolved: path.canonicalize().at(path)? })
+        let resolved = path.canonicalize().at(path)?;
+        let may_map = std::env::var_os("MUTOSCOPE_NO_MAP").is_none() && can_map_safely(&resolved);
+        Ok(Self {
+            path: path.to_owned(),
+            resolved,
+            may_map,
+            presence: Presence { pack: path.into(), is_lost: Arc::default() },
+        })
+    }
+
+    pub(super) fn check_present(&self) -> Result<()> {
+        self.presence.check()
+    }
+
+    /// A file that cannot be read is only damage, unless the whole pack has gone with it.
+    fn or_lost<T>(&self, result: Result<T>) -> Result<T> {
+        self.presence.is_lost.fetch_or(result.is_err() && !self.has(MANIFEST), SeqCst);
+        self.check_present().and(result)
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -79,18 +118,113 @@ impl Folder {
     pub(super) fn map(&self, file: impl AsRef<Path>) -> Result<Mapped> {
         let path = self.path.join(&file);
         let file = self.file(file)?;
-        // SAFETY: the format never changes a byte once it is written: files are immutable or
-        // append-only. Every value read from a map is checked before it is used as an index.
-        #[expect(unsafe_code)]
-        let map = unsafe { Mmap::map(&file) }.at(&path)?;
-        Ok(Mapped { path, map })
+        let bytes =
+            if self.may_map { Bytes::map(&file, &self.presence) } else { Bytes::read(&file) }
+                .at(&path)?;
+        Ok(Mapped { path, bytes, presence: self.presence.clone() })
+    }
+
+    pub(super) fn shard(&self, file: PathBuf) -> Result<Shard> {
+        self.or_lost(match self.may_map {
+            true => self.map(file).map(Shard::Mapped),
+            false => self.file(&file).map(|open| Shard::Read {
+                path: self.path.join(file),
+                file: open,
+                buffer: Vec::new(),
+            }),
+        })
+    }
+
+    /// Bytes past a shard's end are left out.
+    pub(super) fn read<'a>(
+        &self,
+        shard: &'a mut Shard,
+        range: Range<usize>,
+    ) -> Result<(&'a Path, &'a [u8])> {
+        match shard {
+            Shard::Mapped(mapped) => Ok((&mapped.path, mapped.part(range))),
+            Shard::Read { path, file, buffer } => {
+                buffer.clear();
+                let read = file
+                    .seek(SeekFrom::Start(range.start as u64))
+                    .and_then(|_| file.take(range.len() as u64).read_to_end(buffer));
+                let is_short = read.as_ref().is_ok_and(|&length| length < range.len());
+                self.presence.is_lost.fetch_or(is_short && !self.has(MANIFEST), SeqCst);
+                self.or_lost(read.at(path)).map(|_| (&**path, &buffer[..]))
+            }
+        }
+    }
+
+    /// Cutting a file within its last page raises no signal, so the length has to be looked at.
+    pub(super) fn note_truncation(&self, file: &File, mapped: &Mapped) {
+        let is_short = self.may_map
+            && file.metadata().map_or(true, |file| file.len() < mapped.bytes().len() as u64);
+        self.presence.is_lost.fetch_or(is_short, SeqCst);
     }
 }
 
-/// A mapped file. It holds no file descriptor, so any number may be open.
+/// On Windows, a map whose volume goes away kills the process at the next read.
+#[cfg(windows)]
+fn can_map_safely(resolved: &Path) -> bool {
+    const DRIVE_FIXED: u32 = 3;
+    let root = resolved.ancestors().last().unwrap_or(resolved);
+    // SAFETY: the string outlives the call.
+    #[expect(unsafe_code)]
+    let kind = unsafe {
+        windows::Win32::Storage::FileSystem::GetDriveTypeW(&windows::core::HSTRING::from(root))
+    };
+    kind == DRIVE_FIXED
+}
+
+#[cfg(not(windows))]
+fn can_map_safely(_: &Path) -> bool {
+    true
+}
+
+/// A shard is too large to hold in memory, so one that cannot be mapped is read a frame at a time.
+pub(super) enum Shard {
+    Mapped(Mapped),
+    Read { path: PathBuf, file: File, buffer: Vec<u8> },
+}
+
+enum Bytes {
+    Map {
+        #[cfg(unix)]
+        _cover: super::bus_error::Cover,
+        map: Mmap,
+    },
+    /// In words, so that they are aligned as a map is, and with their length.
+    Held(Vec<u64>, usize),
+}
+
+impl Bytes {
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    fn map(file: &File, presence: &Presence) -> std::io::Result<Self> {
+        // SAFETY: the format never changes a byte once it is written: files are immutable or
+        // append-only. Every value read from a map is checked before it is used as an index.
+        #[expect(unsafe_code)]
+        let map = unsafe { Mmap::map(file) }?;
+        Ok(Self::Map {
+            #[cfg(unix)]
+            _cover: super::bus_error::Cover::new(&map, &presence.is_lost),
+            map,
+        })
+    }
+
+    fn read(mut file: &File) -> std::io::Result<Self> {
+        let (length, mut words) = (file.metadata()?.len() as usize, Vec::new());
+        words.try_reserve_exact(length.div_ceil(8))?;
+        words.resize(length.div_ceil(8), 0);
+        file.read_exact(&mut bytemuck::cast_slice_mut(&mut words)[..length])?;
+        Ok(Self::Held(words, length))
+    }
+}
+
+/// A whole file, mapped if that is safe. It holds no file descriptor, so any number may be open.
 pub(super) struct Mapped {
     path: PathBuf,
-    map: Mmap,
+    bytes: Bytes,
+    presence: Presence,
 }
 
 impl Mapped {
@@ -98,21 +232,38 @@ impl Mapped {
         &self.path
     }
 
+    /// They read as zeros once the file has gone, so call `check_present` after reading them.
     pub(super) fn bytes(&self) -> &[u8] {
-        &self.map
+        match &self.bytes {
+            Bytes::Map { map, .. } => map,
+            Bytes::Held(words, length) => &bytemuck::cast_slice(words)[..*length],
+        }
+    }
+
+    /// As much of the range as the file has.
+    pub(super) fn part(&self, range: Range<usize>) -> &[u8] {
+        self.bytes().get(range.start..range.end.min(self.bytes().len())).unwrap_or_default()
+    }
+
+    pub(super) fn check_present(&self) -> Result<()> {
+        self.presence.check()
     }
 
     pub(super) fn invalid(&self, cause: impl Into<String>) -> Error {
-        Error::invalid(&self.path, cause)
+        self.check_present().err().unwrap_or_else(|| Error::invalid(&self.path, cause))
     }
 
     /// Asks the system to bring bytes into memory. Call it from a thread that may wait.
     pub(super) fn prefetch(&self, range: Range<usize>) {
-        let Some(bytes) = self.map.get(range.start..range.end.min(self.map.len())) else { return };
+        let (Bytes::Map { map, .. }, start, length) =
+            (&self.bytes, range.start, self.part(range).len())
+        else {
+            return;
+        };
         #[cfg(unix)]
-        let _ = self.map.advise_range(memmap2::Advice::WillNeed, range.start, bytes.len());
+        let _ = (length > 0).then(|| map.advise_range(memmap2::Advice::WillNeed, start, length));
         #[cfg(not(unix))]
-        for byte in bytes.iter().step_by(4096) {
+        for byte in map.iter().skip(start).take(length).step_by(4096) {
             std::hint::black_box(*byte);
         }
     }

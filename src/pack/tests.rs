@@ -87,7 +87,9 @@ fn writers_take_turns_while_a_reader_follows_and_segments_are_merged() {
     assert_eq!(frames(&fresh), Vec::from_iter((0..states).map(|frame| Some(frame.to_string()))));
     assert!(fresh.tiers[0].segments.len() <= write::index::MOST_SEGMENTS as usize);
     let report = verify::verify(&fresh, &|_| Ok(()), &Unwatched).unwrap();
-    assert_eq!((report.fault_count, report.warnings), (0, vec![]));
+    assert_eq!(report.fault_count, 0);
+    // Windows keeps an old segment that the reader had mapped, until the next compaction.
+    assert!(report.warnings.iter().all(|warning| cfg!(windows) && warning.contains(".index")));
     assert!(fresh.refreshed().is_none());
 }
 
@@ -102,6 +104,31 @@ fn a_tier_in_use_cannot_be_deleted_and_a_dropped_one_does_not_come_back() {
     writer.append(1, b"new").unwrap();
     writer.finish().unwrap();
     assert_eq!(frames(&pack.reopen()), some(["", "new", ""]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_cut_short_under_its_map_is_an_error_and_no_crash() {
+    let edges: Vec<_> = (0..5000).map(|state| [state; 3]).collect();
+    for file in
+        [storage::GRAPH.into(), storage::shard_file("main", 1), storage::segment_file("main", 1)]
+    {
+        let pack = TestPack::new(&edges, &[]).with_tier("main", vec![Some(&[7; 9][..]); 5000]);
+        let (other, mut reader) = (three_states(), FrameReader::default());
+        let mut read = |state| {
+            pack.next(State(state), 0)
+                .and_then(|next| reader.read(&pack, next.0).map(|bytes| bytes.map(<[u8]>::len)))
+        };
+        assert_eq!(read(0).unwrap(), Some(9));
+        std::fs::File::options()
+            .write(true)
+            .open(pack.path().join(&file))
+            .unwrap()
+            .set_len(0)
+            .unwrap();
+        assert!(matches!(read(4999), Err(Error::Lost { .. })), "{file:?}");
+        assert!(pack.outcome(State(1)).is_err() && other.outcome(State(2)).unwrap().is_some());
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::archive::entry_bytes;
+use super::archive::check_frame_bytes;
 use super::error::{Error, Result};
 use super::storage::{GRAPH, LOCK, MANIFEST, SOUNDS, TIERS, segment_file, shard_file, sound_file};
 use super::tier::{CODEC_JPEG, CODEC_WITHDRAWN, Entry, ShardRecord, Tier};
@@ -184,11 +184,12 @@ fn check_shard(
         let (path, extra) = (file.path().display(), found - committed);
         report.warnings.push(format!("{path}: the last {extra} bytes are not committed yet"));
     }
-    let check = |entry: &Entry| match entry_bytes(&file, entry)? {
-        bytes if entry.codec == CODEC_JPEG => check_frame(bytes)
-            .map_err(|cause| file.invalid(format!("frame {}: {cause}", entry.frame))),
-        _ => Ok(()),
-    };
+    let check =
+        |entry: &Entry| match check_frame_bytes(file.path(), file.part(entry.range()), entry)? {
+            bytes if entry.codec == CODEC_JPEG => check_frame(bytes)
+                .map_err(|cause| file.invalid(format!("frame {}: {cause}", entry.frame))),
+            _ => Ok(()),
+        };
     for batch in entries.chunks(256) {
         report.add(batch.par_iter().filter_map(|entry| check(entry).err()).collect::<Vec<_>>());
         progress.advance(batch.len() as u64)?;

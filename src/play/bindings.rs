@@ -1,5 +1,7 @@
 //! Which keys hold which control. Keys go by their W3C `code`, which names a physical position.
 
+use std::collections::BTreeMap;
+
 use crate::pack::Manifest;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,8 +34,20 @@ const SPARE_KEYS: [&str; 11] = [
     "Digit9", "Digit0",
 ];
 
-/// The keys of each control. The manifest's choices come first, and no default takes one of them.
-pub(crate) fn keys(manifest: &Manifest) -> Vec<Vec<String>> {
+/// The keys of each control. One that the user has chosen replaces its others, and leaves any other control.
+pub(crate) fn keys(manifest: &Manifest, users: &BTreeMap<String, String>) -> Vec<Vec<String>> {
+    let mut keys = packs_keys(manifest);
+    for (control, name) in manifest.controls.iter().enumerate() {
+        if let Some(key) = users.get(name).map(|key| full_name(key)) {
+            keys.iter_mut().for_each(|keys| keys.retain(|other| !other.eq_ignore_ascii_case(&key)));
+            keys[control] = vec![key];
+        }
+    }
+    keys
+}
+
+/// The manifest's choices come first, and no default takes one of them.
+fn packs_keys(manifest: &Manifest) -> Vec<Vec<String>> {
     let chosen =
         |name: &String| manifest.keys.get(name).map(|keys| keys.iter().map(|key| full_name(key)));
     let taken: Vec<String> = manifest.controls.iter().filter_map(chosen).flatten().collect();
@@ -72,7 +86,7 @@ mod tests {
 
     #[test]
     fn directions_take_arrows_and_others_take_space_then_digits() {
-        let keys = keys(&manifest(&["none", "jump", "left", "fire", "up"]));
+        let keys = packs_keys(&manifest(&["none", "jump", "left", "fire", "up"]));
         let expected: [&[&str]; 5] =
             [&[], &["Space"], &["ArrowLeft", "KeyA"], &["Digit1"], &["ArrowUp", "KeyW"]];
         assert_eq!(keys, expected);
@@ -83,6 +97,10 @@ mod tests {
         let mut manifest = manifest(&["none", "jump", "left", "fire"]);
         manifest.keys.insert("fire".into(), vec!["space".into(), "a".into()]);
         let expected: [&[&str]; 4] = [&[], &["Digit1"], &["ArrowLeft"], &["space", "KeyA"]];
-        assert_eq!(keys(&manifest), expected);
+        assert_eq!(packs_keys(&manifest), expected);
+        let users =
+            [("jump".to_owned(), "Space".to_owned()), ("swim".to_owned(), "KeyA".to_owned())];
+        let expected: [&[&str]; 4] = [&[], &["Space"], &["ArrowLeft"], &["KeyA"]];
+        assert_eq!(keys(&manifest, &users.into()), expected);
     }
 }

@@ -11,6 +11,7 @@ pub(crate) enum Source {
     Key(u32),
     Mouse,
     Touch(u64),
+    Pad(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +72,11 @@ impl Input {
 
     pub(crate) fn release_all(&mut self) {
         self.presses.clear();
+    }
+
+    pub(crate) fn release_pointers(&mut self) {
+        self.presses
+            .retain(|press| !matches!(press.held_by, Some(Source::Mouse | Source::Touch(_))));
     }
 
     /// Forgets the taps that wait. Keys that are still down go on steering.

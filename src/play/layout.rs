@@ -1,4 +1,4 @@
-//! Where on the screen a finger or the mouse holds each control. Lengths are in logical pixels.
+//! Where on the screen a finger or the mouse holds each control. Lengths are in points, as the screens' are.
 
 use super::bindings::Direction;
 
@@ -17,6 +17,10 @@ pub(crate) struct Area {
 }
 
 impl Area {
+    pub(crate) fn centre(&self) -> [f32; 2] {
+        [self.left + self.width / 2.0, self.top + self.height / 2.0]
+    }
+
     pub(crate) fn contains(&self, [x, y]: [f32; 2]) -> bool {
         (self.left..self.left + self.width).contains(&x)
             && (self.top..self.top + self.height).contains(&y)

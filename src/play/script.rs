@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use crate::pack::Pack;
 use crate::text::{self, Lines, quoted};
 
 /// Over 90 hours at 30 ticks a second.
@@ -48,6 +49,30 @@ impl Script {
             script.push(control, ticks);
         }
         Ok(script)
+    }
+
+    pub(crate) fn with_capacity(spans: usize) -> Self {
+        Self { spans: Vec::with_capacity(spans), graph: None }
+    }
+
+    /// Keeps only so many ticks.
+    pub(crate) fn truncate(&mut self, ticks: u64) {
+        let last = self.control_at(ticks);
+        self.spans.truncate(self.spans.partition_point(|span| span.1 <= ticks));
+        last.into_iter().for_each(|control| self.push(control, ticks - self.ticks()));
+    }
+
+    /// Each control, with the ticks for which it is held.
+    pub(crate) fn spans(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.spans
+            .iter()
+            .scan(0, |start, &(control, end)| Some((control, end - std::mem::replace(start, end))))
+    }
+
+    pub(crate) fn write(&self, out: &mut impl Write, pack: &Pack) -> io::Result<()> {
+        write_header(out, &pack.graph().about().hash)?;
+        self.spans()
+            .try_for_each(|(control, ticks)| write_line(out, &pack.controls()[control], ticks))
     }
 
     pub(crate) fn push(&mut self, control: usize, ticks: u64) {

@@ -1,16 +1,18 @@
-//! Runs through a graph: where the player stands, who steers, and whether time passes.
+//! Runs through a graph: where the player stands, who steers, and how the run got there.
 
 use super::IDLE;
 use super::input::{Input, Source};
 use super::script::Script;
 use crate::pack::{Outcome, Pack, Result, State};
 
+/// Changes of control that a run can make before its history has to grow.
+const USUAL_SPANS: usize = 1 << 14;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Phase {
     /// The start state is shown until the first press.
     Waiting,
     Playing,
-    Paused,
     /// With no outcome if a script ran out first.
     Ended(Option<Outcome>),
 }
@@ -28,21 +30,34 @@ impl Step {
     const FIRST: Self = Self { tick: 0, state: State::START, control: IDLE };
 }
 
-pub(crate) struct Session<'a> {
-    pack: &'a Pack,
+/// Every call that takes a pack has to be given the same one.
+pub(crate) struct Session {
     /// Steers in place of the input.
     script: Option<Script>,
     input: Input,
     phase: Phase,
     /// None until the run's first tick, which enters the start state.
     step: Option<Step>,
+    /// The controls of this run, as they were applied.
+    history: Script,
+    is_watching: bool,
+    was_rewound: bool,
 }
 
-impl<'a> Session<'a> {
-    pub(crate) fn new(pack: &'a Pack, script: Option<Script>) -> Self {
-        let input = Input::new(pack.manifest().latch_ticks());
-        let mut session = Self { pack, script, input, phase: Phase::Waiting, step: None };
-        session.restart();
+impl Session {
+    pub(crate) fn new(pack: &Pack, script: Option<Script>) -> Self {
+        let (input, history) =
+            (Input::new(pack.manifest().latch_ticks()), Script::with_capacity(USUAL_SPANS));
+        let mut session = Self {
+            script,
+            input,
+            phase: Phase::Waiting,
+            step: None,
+            history,
+            is_watching: false,
+            was_rewound: false,
+        };
+        session.restart(false);
         session
     }
 
@@ -54,9 +69,25 @@ impl<'a> Session<'a> {
         self.step.map_or(State::START, |step| step.state)
     }
 
+    pub(crate) fn history(&self) -> &Script {
+        &self.history
+    }
+
+    pub(crate) fn is_watching(&self) -> bool {
+        self.is_watching
+    }
+
+    pub(crate) fn was_rewound(&self) -> bool {
+        self.was_rewound
+    }
+
+    fn steering_script(&self) -> Option<&Script> {
+        if self.is_watching { Some(&self.history) } else { self.script.as_ref() }
+    }
+
     /// The best guess at the next tick's control, for decoding ahead.
     pub(crate) fn likely_control(&self) -> usize {
-        match &self.script {
+        match self.steering_script() {
             Some(script) => {
                 script.control_at(self.step.map_or(0, |step| step.tick)).unwrap_or(IDLE)
             }
@@ -83,32 +114,55 @@ impl<'a> Session<'a> {
         self.input.release_all();
     }
 
-    pub(crate) fn toggle_pause(&mut self) {
-        self.input.forget_taps();
-        self.phase = match self.phase {
-            Phase::Playing => Phase::Paused,
-            Phase::Paused => Phase::Playing,
-            phase => phase,
-        };
+    pub(crate) fn release_pointers(&mut self) {
+        self.input.release_pointers();
     }
 
-    pub(crate) fn restart(&mut self) {
+    /// For while time stands still. Keys that are down go on steering.
+    pub(crate) fn forget_taps(&mut self) {
         self.input.forget_taps();
-        self.step = None;
-        self.phase = if self.script.is_some() { Phase::Playing } else { Phase::Waiting };
+    }
+
+    /// Unless `at_once`, or steered by a script, it waits for a press.
+    pub(crate) fn restart(&mut self, at_once: bool) {
+        self.input.forget_taps();
+        self.history.truncate(0);
+        (self.step, self.is_watching, self.was_rewound) = (None, false, false);
+        self.phase = if at_once || self.script.is_some() { Phase::Playing } else { Phase::Waiting };
+    }
+
+    /// Takes back the run's last ticks, so that it can go on from before them.
+    pub(crate) fn rewind(&mut self, pack: &Pack, ticks: u64) -> Result<()> {
+        self.history.truncate(self.history.ticks().saturating_sub(ticks));
+        self.watch();
+        self.stop_watching(pack)?;
+        (self.phase, self.was_rewound) = (Phase::Playing, true);
+        Ok(())
+    }
+
+    /// Plays the run again by its own controls.
+    pub(crate) fn watch(&mut self) {
+        (self.step, self.phase, self.is_watching) = (None, Phase::Playing, true);
+    }
+
+    /// Skips to the end of the run.
+    pub(crate) fn stop_watching(&mut self, pack: &Pack) -> Result<()> {
+        while self.is_watching && self.tick(pack)?.is_some() {}
+        self.is_watching = false;
+        Ok(())
     }
 
     /// Enters the next state. None if no run is under way.
-    pub(crate) fn tick(&mut self) -> Result<Option<Step>> {
+    pub(crate) fn tick(&mut self, pack: &Pack) -> Result<Option<Step>> {
         if self.phase != Phase::Playing {
             return Ok(None);
         }
-        let graph = self.pack.graph();
+        let graph = pack.graph();
         let step = match self.step {
             None => Step::FIRST,
             Some(Step { tick, state, .. }) => {
                 let idle = graph.next(state, IDLE)?;
-                let control = match self.script {
+                let control = match self.steering_script() {
                     Some(_) => self.likely_control(),
                     None => {
                         self.input.sample(|control| graph.next(state, control).ok() != Some(idle))
@@ -119,10 +173,11 @@ impl<'a> Session<'a> {
         };
         let outcome = graph.outcome(step.state)?;
         if outcome.is_some()
-            || self.script.as_ref().is_some_and(|script| script.ticks() == step.tick)
+            || self.steering_script().is_some_and(|script| script.ticks() == step.tick)
         {
             self.phase = Phase::Ended(outcome);
         }
+        self.history.push(step.control, u64::from(step.tick > 0 && !self.is_watching));
         self.step = Some(step);
         Ok(self.step)
     }
@@ -143,18 +198,18 @@ mod tests {
         )
     }
 
-    fn run(session: &mut Session) -> Vec<u32> {
-        std::iter::from_fn(|| session.tick().unwrap()).map(|step| step.state.0).collect()
+    fn run(session: &mut Session, pack: &Pack) -> Vec<u32> {
+        std::iter::from_fn(|| session.tick(pack).unwrap()).map(|step| step.state.0).collect()
     }
 
     #[test]
     fn the_first_press_starts_the_run_and_steers() {
         let pack = corridor();
         let mut session = Session::new(&pack, None);
-        assert_eq!(session.tick().unwrap(), None);
+        assert_eq!(session.tick(&pack).unwrap(), None);
         session.press(KEY, Some(1));
         session.release(KEY);
-        assert_eq!(run(&mut session), [0, 1, 2, 3, 4]);
+        assert_eq!(run(&mut session, &pack), [0, 1, 2, 3, 4]);
         assert_eq!(session.phase(), Phase::Ended(Some(Outcome::Win)));
     }
 
@@ -164,23 +219,49 @@ mod tests {
         let mut session = Session::new(&pack, None);
         session.press(KEY, Some(1));
         session.release(KEY);
-        assert_eq!(run(&mut session), [0, 1, 2, 3, 5]);
+        assert_eq!(run(&mut session, &pack), [0, 1, 2, 3, 5]);
     }
 
     #[test]
-    fn a_pause_stops_time_and_drops_taps_made_during_it() {
+    fn taps_made_during_a_pause_are_dropped() {
         let pack = corridor();
         let mut session = Session::new(&pack, None);
         session.press(KEY, None);
-        session.tick().unwrap();
-        session.toggle_pause();
+        session.tick(&pack).unwrap();
         session.press(KEY, Some(1));
         session.release(KEY);
-        assert_eq!(session.tick().unwrap(), None);
-        session.toggle_pause();
-        assert_eq!(run(&mut session), [1, 2, 3, 5]);
-        session.restart();
+        session.forget_taps();
+        assert_eq!(run(&mut session, &pack), [1, 2, 3, 5]);
+        session.restart(false);
         assert_eq!((session.phase(), session.state()), (Phase::Waiting, State::START));
+    }
+
+    #[test]
+    fn a_run_can_be_watched_and_then_rewound_to_another_ending() {
+        let pack = corridor();
+        let mut session = Session::new(&pack, None);
+        session.restart(true);
+        assert_eq!(run(&mut session, &pack), [0, 1, 2, 3, 5]);
+        session.press(KEY, Some(1));
+        session.watch();
+        assert_eq!(run(&mut session, &pack), [0, 1, 2, 3, 5]);
+        session.watch();
+        session.stop_watching(&pack).unwrap();
+        assert_eq!(
+            (session.phase(), session.was_rewound()),
+            (Phase::Ended(Some(Outcome::Lose)), false)
+        );
+        session.rewind(&pack, 2).unwrap();
+        assert_eq!(
+            (session.state(), run(&mut session, &pack), session.was_rewound()),
+            (State(2), vec![3, 4], true)
+        );
+        assert_eq!(
+            run(&mut Session::new(&pack, Some(session.history().clone())), &pack),
+            [0, 1, 2, 3, 4]
+        );
+        session.rewind(&pack, 99).unwrap();
+        assert_eq!(run(&mut session, &pack), [1, 2, 3, 4]);
     }
 
     #[test]
@@ -192,7 +273,7 @@ mod tests {
             let mut script = Script::default();
             script.push(1, ticks);
             let mut session = Session::new(&pack, Some(script));
-            assert_eq!(run(&mut session), states);
+            assert_eq!(run(&mut session, &pack), states);
             assert_eq!(session.phase(), Phase::Ended(outcome));
         }
     }

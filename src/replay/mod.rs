@@ -101,5 +101,5 @@ fn steps<'a>(
     script: &Script,
 ) -> impl Iterator<Item = crate::pack::Result<Step>> + use<'a> {
     let mut session = Session::new(pack, Some(script.clone()));
-    std::iter::from_fn(move || session.tick().transpose())
+    std::iter::from_fn(move || session.tick(pack).transpose())
 }

@@ -48,7 +48,7 @@ impl<'a> Pictures<'a> {
         match loaded {
             Ok(()) => self.planes.to_rgb(),
             Err(Absent::NotRendered) => placeholder(),
-            Err(Absent::Damaged(cause)) => {
+            Err(Absent::Damaged(cause) | Absent::Lost(cause)) => {
                 self.first_damage.get_or_insert(cause);
                 marked(previous.unwrap_or_else(placeholder))
             }

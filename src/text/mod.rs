@@ -39,3 +39,23 @@ pub(crate) fn counted<N: TryInto<u64>>(count: N, noun: &str) -> String {
         count => format!("{count} {noun}s"),
     }
 }
+
+/// In any encoding that `Lines` reads.
+pub(crate) fn read_all(file: impl std::io::Read + 'static) -> std::io::Result<String> {
+    let mut lines = Lines::new(file)?;
+    let (mut text, mut line) = (String::new(), String::new());
+    while lines.read(&mut line)? {
+        text.push_str(&line);
+        text.push('\n');
+    }
+    Ok(text)
+}
+
+pub(crate) fn describe_toml(error: &toml::de::Error, text: &str) -> String {
+    let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
+        return error.message().to_owned();
+    };
+    let line = before.matches('\n').count() + 1;
+    let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+    format!("line {line}, column {column}: {}", error.message())
+}

@@ -10,6 +10,9 @@ use image::{Rgb, RgbImage};
 
 use crate::support::*;
 
+/// Of the button that has it.
+pub const FOCUS: [u8; 3] = [120, 235, 205];
+
 /// Ends its process when the test does, however the test ends.
 pub struct Process(Child);
 
@@ -19,7 +22,11 @@ impl Process {
     }
 
     fn terminate(&self) {
-        let _ = Command::new("sh").arg("-c").arg(format!("kill {}", self.0.id())).status();
+        self.signal("TERM");
+    }
+
+    fn signal(&self, name: &str) {
+        let _ = Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.0.id())).status();
     }
 }
 
@@ -72,8 +79,24 @@ impl<'a> Desktop<'a> {
     }
 
     /// The command has to log to log.csv.
-    pub fn start(&self, mut command: Command) -> Game<'_> {
+    pub fn start(&self, command: Command) -> Game<'_> {
         let _ = fs::remove_file(self.workspace.path("log.csv"));
+        let game = self.launch(command);
+        wait_for("the player to start", || self.workspace.path("log.csv").exists());
+        game
+    }
+
+    /// At the title screen, once its Play button is there.
+    pub fn library(&self) -> Game<'_> {
+        let mut command = self.workspace.command("library --size 640x360");
+        command.env("XDG_CACHE_HOME", self.workspace.path("cache"));
+        let game = self.launch(command);
+        self.xdotool("search --sync --onlyvisible --name Mutoscope");
+        game.wait_for_colour([80, 310], FOCUS);
+        game.focused()
+    }
+
+    fn launch(&self, mut command: Command) -> Game<'_> {
         command.env("DISPLAY", &self.display).env("WINIT_X11_SCALE_FACTOR", "1");
         // ALSA splits this at spaces, which the workspace's path has.
         command
@@ -82,7 +105,6 @@ impl<'a> Desktop<'a> {
         let process = Process::start(
             command.stderr(File::create(self.workspace.path("messages.txt")).unwrap()),
         );
-        wait_for("the player to start", || self.workspace.path("log.csv").exists());
         Game { desktop: self, process }
     }
 
@@ -167,12 +189,48 @@ impl Game<'_> {
         self.process.terminate();
     }
 
+    /// Until a button is lit.
+    #[track_caller]
+    pub fn wait_for_menu(&self) {
+        wait_for("a menu", || {
+            self.screenshot().pixels().filter(|pixel| pixel.0 == FOCUS).count() > 3000
+        });
+    }
+
+    /// Once any fade is over.
+    pub fn settled_screenshot(&self) -> RgbImage {
+        let mut last = self.screenshot();
+        wait_for("the picture to settle", || {
+            sleep(Duration::from_millis(500));
+            std::mem::replace(&mut last, self.screenshot()) == last
+        });
+        last
+    }
+
+    pub fn signal(&self, name: &str) {
+        self.process.signal(name);
+    }
+
+    /// A file about the process, such as `stat`.
+    pub fn system_file(&self, name: &str) -> String {
+        fs::read_to_string(format!("/proc/{}/{name}", self.process.0.id())).unwrap()
+    }
+
     /// Waits for a clean exit, and gives the log and the messages.
     pub fn finish(mut self) -> (Vec<Row>, String) {
+        let messages = self.wait_for_exit(0);
+        (self.log(), messages)
+    }
+
+    pub fn exit(mut self, status: i32) -> String {
+        self.wait_for_exit(status)
+    }
+
+    fn wait_for_exit(&mut self, status: i32) -> String {
         wait_for("the player to exit", || self.process.0.try_wait().unwrap().is_some());
         let messages = self.desktop.workspace.read("messages.txt");
-        assert!(self.process.0.wait().unwrap().success(), "{messages}");
-        (self.log(), messages)
+        assert_eq!(self.process.0.wait().unwrap().code(), Some(status), "{messages}");
+        messages
     }
 }
 
@@ -186,6 +244,7 @@ pub struct Loudspeaker<'a> {
 impl<'a> Loudspeaker<'a> {
     pub fn new(workspace: &'a Workspace) -> Self {
         let folder = workspace.path("");
+        let _ = fs::remove_file(workspace.path("pulse.sock"));
         let mut server =
             workspace.tool("pulseaudio", "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no");
         server.args(["-L", "module-null-sink sink_name=out rate=48000 norewinds=1", "-L"]);
@@ -208,6 +267,15 @@ impl<'a> Loudspeaker<'a> {
         let speaker = Self { workspace, _recorder: Process::start(&mut recorder), _server: server };
         wait_for("the recording", || !speaker.heard().is_empty());
         speaker
+    }
+
+    /// How many are playing on it.
+    pub fn streams(&self) -> usize {
+        let mut command = self.workspace.tool("pactl", "list short sink-inputs");
+        exits_with(0, command.env("PULSE_SERVER", "unix:/proc/self/cwd/pulse.sock"))
+            .stdout
+            .lines()
+            .count()
     }
 
     /// All so far, as one channel at 48 kHz.

@@ -98,10 +98,11 @@ fn the_film_plays_in_a_window_steered_by_keys_with_its_sound() {
         game.wait_for_control(control);
     }
     wait_for("the last frame", || game.log().last().unwrap().state == "f132");
-    let below_the_menu = |image: &RgbImage| imageops::crop_imm(image, 0, 80, 640, 280).to_image();
+    let between_the_menus =
+        |image: &RgbImage| imageops::crop_imm(image, 0, 146, 640, 112).to_image();
     let expected = imageops::thumbnail(&djpeg(&workspace, "frames/0132.jpg"), 640, 360);
     wait_for("the last picture", || {
-        psnr(&below_the_menu(&game.screenshot()), &below_the_menu(&expected)) > 40.0
+        psnr(&between_the_menus(&game.screenshot()), &between_the_menus(&expected)) > 40.0
     });
     desktop.xdotool("key q");
     let (log, _) = game.finish();

@@ -22,4 +22,8 @@ mod sounds;
 mod support;
 mod tables;
 #[cfg(all(target_os = "linux", feature = "player"))]
+mod tablet;
+#[cfg(all(target_os = "linux", feature = "player"))]
+mod touch;
+#[cfg(all(target_os = "linux", feature = "player"))]
 mod window;

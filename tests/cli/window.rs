@@ -1,18 +1,15 @@
-//! `play` in a real window, with real key presses, touches and sound.
-
-use std::io::{Read, Write};
-use std::os::unix::net::UnixStream;
+//! `play` in a real window, with real key presses and sound.
 
 use crate::desktop::*;
 use crate::support::*;
 
-const BLUE: [u8; 3] = [30, 60, 200];
-const RED: [u8; 3] = [200, 30, 30];
-const GREEN: [u8; 3] = [30, 200, 30];
-const CENTRE: [u32; 2] = [320, 180];
+pub const BLUE: [u8; 3] = [30, 60, 200];
+pub const RED: [u8; 3] = [200, 30, 30];
+pub const GREEN: [u8; 3] = [30, 200, 30];
+pub const CENTRE: [u32; 2] = [320, 180];
 
 /// The picture and the sound show which control is held.
-fn three_colours() -> Workspace {
+pub fn three_colours() -> Workspace {
     let workspace = Workspace::new();
     for (name, colour) in [("blue", BLUE), ("red", RED), ("green", GREEN)] {
         workspace.write(&format!("{name}.jpg"), flat_jpeg(colour));
@@ -62,7 +59,7 @@ fn keys_steer_and_the_recording_replays_exactly() {
 
 #[test]
 #[ignore = "needs Xvfb; tools/test runs it"]
-fn the_mouse_steers_and_losing_focus_releases_everything() {
+fn the_mouse_steers_and_losing_focus_pauses_and_releases_everything() {
     let workspace = three_colours();
     let desktop = Desktop::new(&workspace);
     let game = desktop.play("").focused();
@@ -76,6 +73,10 @@ fn the_mouse_steers_and_losing_focus_releases_everything() {
     }
     let _other = Process::start(&mut desktop.tool("xlogo", "-geometry 50x50+900+500"));
     desktop.xdotool("search --sync --onlyvisible --name xlogo windowfocus --sync");
+    game.wait_for_menu();
+    desktop.xdotool("keyup a");
+    let game = game.focused();
+    desktop.xdotool("key Escape");
     game.wait_for_control("none");
 }
 
@@ -88,7 +89,7 @@ fn pause_restart_resize_and_quit() {
     desktop.xdotool("keydown Left");
     game.wait_for_control("left");
     desktop.xdotool("key Escape keyup Left");
-    wait_for("the menu", || !is_near(game.screenshot().get_pixel(2, 2), RED));
+    game.wait_for_menu();
     desktop.xdotool(&format!("windowsize --sync {} 700 700", game.window()));
     game.wait_for_colour([350, 690], [0; 3]);
     game.wait_for_colour([695, 350], RED);
@@ -96,8 +97,8 @@ fn pause_restart_resize_and_quit() {
     game.wait_for_colour([695, 350], BLUE);
     desktop.xdotool("keydown Right");
     game.wait_for_control("right");
-    desktop.xdotool("key p mousemove 310 30");
-    wait_for("the menu", || game.screenshot().get_pixel(610, 32).0 != [0; 3]);
+    desktop.xdotool("key p mousemove 620 620");
+    game.wait_for_menu();
     desktop.xdotool("click 1");
     let (log, _) = game.finish();
     let second: Vec<_> = log.iter().filter(|row| row.run == 2).collect();
@@ -164,7 +165,7 @@ fn a_script_plays_at_once_and_a_corrupt_frame_is_marked_and_counted() {
     let game = desktop.play("--controls script.txt");
     wait_for("the script's end", || game.log().len() == 16);
     game.wait_for_colour(CENTRE, RED);
-    game.wait_for_colour([18, 92], [200, 40, 40]);
+    game.wait_for_colour([18, 98], [200, 40, 40]);
     game.interrupt();
     let (log, messages) = game.finish();
     assert!(log.iter().all(|row| row.corrupt == u8::from(row.tick > 10)));
@@ -204,83 +205,4 @@ fn the_sound_follows_the_states_and_a_pause_silences_it() {
     wait_for("the one-shot", ping);
     game.interrupt();
     assert!(!game.finish().1.contains("sound device"));
-}
-
-const TOUCH_SERVER: &str = r#"
-Section "ServerFlags"
-  Option "AutoAddDevices" "false"
-  Option "AutoAddGPU" "false"
-EndSection
-Section "Device"
-  Identifier "card"
-  Driver "dummy"
-  VideoRam 16384
-EndSection
-Section "Screen"
-  Identifier "screen"
-  Device "card"
-  DefaultDepth 24
-  SubSection "Display"
-    Modes "1024x768"
-    Virtual 1024 768
-  EndSubSection
-EndSection
-Section "InputDevice"
-  Identifier "glass"
-  Driver "inputtest"
-  Option "SocketPath" "SOCKET"
-  Option "DeviceType" "Touch"
-EndSection
-Section "ServerLayout"
-  Identifier "layout"
-  Screen "screen"
-  InputDevice "glass"
-EndSection
-"#;
-
-/// Speaks to Xorg's `inputtest` driver.
-struct Glass(UnixStream);
-
-impl Glass {
-    const BEGIN: u32 = 18;
-    const MOVE: u32 = 19;
-    const END: u32 = 20;
-
-    fn send(&mut self, words: &[u32], tail: &[u8], reply: usize) {
-        let head: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        self.0.write_all(&[&head, tail].concat()).unwrap();
-        self.0.read_exact(&mut vec![0; reply]).unwrap();
-    }
-
-    fn touch(&mut self, finger: u32, kind: u32, x: f64) {
-        let mut axes = [0.0f64; 128];
-        (axes[0], axes[1]) = (x / 1024.0 * 65535.0, 200.0 / 768.0 * 65535.0);
-        self.send(&[1056, 6, finger, kind, 0, 3, 0, 0], &axes.map(f64::to_le_bytes).concat(), 0);
-        self.send(&[8, 1], &[], 8);
-    }
-}
-
-#[test]
-#[ignore = "needs Xorg with its dummy driver; tools/test runs it"]
-fn the_newest_finger_steers_and_hands_back() {
-    let workspace = three_colours();
-    let socket = workspace.path("glass.sock");
-    workspace.write("xorg.conf", TOUCH_SERVER.replace("SOCKET", socket.to_str().unwrap()));
-    let mut server =
-        workspace.tool("/usr/lib/xorg/Xorg", "-logfile xorg.log -novtswitch -sharevts -config");
-    server.arg(workspace.path("xorg.conf"));
-    let desktop = Desktop::on_server(&workspace, server);
-    let mut glass = Glass(UnixStream::connect(socket).unwrap());
-    glass.send(&[12, 0, 0x0001_0001], &[], 12);
-    let game = desktop.play("").focused();
-    for (finger, kind, x, control) in [
-        (1, Glass::BEGIN, 100.0, "left"),
-        (2, Glass::BEGIN, 500.0, "right"),
-        (2, Glass::END, 500.0, "left"),
-        (1, Glass::MOVE, 400.0, "right"),
-        (1, Glass::END, 400.0, "none"),
-    ] {
-        glass.touch(finger, kind, x);
-        game.wait_for_control(control);
-    }
 }

@@ -8,13 +8,17 @@ mod cache;
 mod oven;
 #[cfg(feature = "player")]
 mod showcase;
+#[cfg(feature = "player")]
+mod start;
 
 use anyhow::Result;
+#[cfg(feature = "player")]
+pub(super) use start::{built_in, without_arguments};
 
 use super::Terminal;
 use super::play::PlayOptions;
 
-/// Bake the canyon into your cache folder, and play it. This is what runs with no arguments
+/// Bake the canyon into your cache folder, and play it
 ///
 /// It can be played at once, drawn live, and the bake goes on between runs. With no display it
 /// bakes, and replays a winning run to a contact sheet and a WAV.
@@ -33,56 +37,11 @@ pub(super) struct Demo {
 impl Demo {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        use std::sync::Arc;
-
-        use crate::app::{NoDisplay, StandIn};
-        use crate::canyon::scene::{Bakery, Live};
-        use crate::job::Progress;
-
-        let cache = cache::Cache::new(self.full)?;
-        let pack = cache.open_or_tabulate(terminal)?;
-        terminal.clear();
-        let is_baked = bake::is_whole(&pack);
-        if !self.no_window {
-            let oven = (!is_baked).then(|| oven::Oven::start(&cache)).transpose()?.map(Arc::new);
-            let canyon = cache.canyon.clone();
-            let stand_in = oven.clone().map(|bake| StandIn {
-                scene: Box::new(|gpu| Box::new(Live::new(gpu, canyon))),
-                bake,
-            });
-            let played = self.playing.play(pack, stand_in, terminal);
-            let baked = oven.map(|oven| oven.stop());
-            match (played, baked) {
-                (Err(error), _) if error.is::<NoDisplay>() => {
-                    terminal.notice("there is no display, so the canyon is replayed to files")
-                }
-                (played, None) => return played,
-                (played, Some(baked)) => {
-                    let (path, rest) = (
-                        cache.path.display(),
-                        if baked? {
-                            "is baked"
-                        } else {
-                            "is partly baked; the next start goes on with it"
-                        },
-                    );
-                    terminal.say(&format!("{path} {rest}"));
-                    return played;
-                }
-            }
-        }
-        if !is_baked {
-            let bakery = Bakery::new(cache.canyon.clone())?;
-            let size = bake::choose_size(&cache.path, &bakery, terminal)?;
-            bake::fill(&cache.path, &bakery, size, terminal)?;
-        }
-        showcase::write(&cache.path, terminal)
+        start::run(self, terminal)
     }
 
     #[cfg(not(feature = "player"))]
     pub(super) fn run(self, _: &Terminal) -> Result<()> {
-        anyhow::bail!(
-            "this build cannot draw the canyon; build with the default features, or see --help for what it can do"
-        )
+        anyhow::bail!(super::NO_WINDOW)
     }
 }

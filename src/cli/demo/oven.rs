@@ -4,7 +4,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use image::{RgbImage, imageops};
 
 use super::bake;
@@ -22,7 +22,7 @@ const THUMBNAIL: [u32; 2] = [320, 180];
 
 pub(super) struct Oven {
     shared: Arc<Shared>,
-    thread: Mutex<Option<JoinHandle<Result<()>>>>,
+    thread: Option<JoinHandle<()>>,
 }
 
 #[derive(Default)]
@@ -43,6 +43,7 @@ struct State {
     baked: u64,
     total: u64,
     status: Option<BakeStatus>,
+    failure: Option<String>,
     picture: Option<RgbImage>,
 }
 
@@ -50,29 +51,26 @@ impl Oven {
     pub fn start(cache: &Cache) -> Result<Self> {
         let (cache, shared) = (cache.clone(), Arc::<Shared>::default());
         let theirs = Arc::clone(&shared);
-        let body = move || {
-            let result = theirs.bake(cache);
-            theirs.state().status =
-                Some(if result.is_ok() { BakeStatus::Finished } else { BakeStatus::Failed });
-            // The window stays open, so the reason cannot wait for the command to end.
-            result.inspect_err(|error| theirs.report(error))
+        let body = move || match theirs.bake(cache) {
+            Ok(()) => theirs.state().status = Some(BakeStatus::Finished),
+            Err(error) if error.is::<Interrupted>() => {}
+            Err(error) => {
+                theirs.warning(&format!("the bake has stopped: {error:#}"));
+                let mut state = theirs.state();
+                (state.status, state.failure) =
+                    (Some(BakeStatus::Failed), Some(format!("{error:#}")));
+            }
         };
-        Ok(Self {
-            shared,
-            thread: Mutex::new(Some(thread::Builder::new().name("bake".into()).spawn(body)?)),
-        })
+        Ok(Self { shared, thread: Some(thread::Builder::new().name("bake".into()).spawn(body)?) })
     }
+}
 
-    /// Waits for it to store what it has. True if it had finished.
-    pub fn stop(&self) -> Result<bool> {
+impl Drop for Oven {
+    /// Waits for it to store what it has.
+    fn drop(&mut self) {
         self.shared.state().must_stop = true;
         self.shared.changed.notify_all();
-        let thread = self.thread.lock().unwrap_or_else(PoisonError::into_inner).take();
-        match thread.map(JoinHandle::join) {
-            Some(Ok(Err(error))) if error.is::<Interrupted>() => Ok(false),
-            Some(Ok(result)) => result.map(|()| true),
-            _ => Err(anyhow!("the bake has crashed")),
-        }
+        self.thread.take().map(JoinHandle::join);
     }
 }
 
@@ -85,6 +83,10 @@ impl Bake for Oven {
 
     fn status(&self) -> BakeStatus {
         self.shared.state().status.unwrap_or(BakeStatus::Preparing)
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.shared.state().failure.clone()
     }
 
     fn latest_picture(&self) -> Option<RgbImage> {
@@ -127,12 +129,6 @@ impl Shared {
             state.rested += started.elapsed();
         }
         if state.must_stop { Err(Interrupted) } else { Ok(()) }
-    }
-
-    fn report(&self, error: &anyhow::Error) {
-        if !error.is::<Interrupted>() {
-            self.warning(&format!("the bake has stopped: {error:#}"));
-        }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::cli::output::PendingFile;
 use crate::cli::{Terminal, print};
 use crate::pack::{Outcome, Pack, State};
 use crate::play::IDLE;
-use crate::play::script::{self, Script};
+use crate::play::script::Script;
 use crate::replay::{Outputs, replay};
 
 pub(super) fn write(path: &Path, terminal: &Terminal) -> Result<()> {
@@ -20,13 +20,9 @@ pub(super) fn write(path: &Path, terminal: &Terminal) -> Result<()> {
     let paths = ["png", "wav", "controls"].map(|extension| path.with_extension(extension));
     let [sheet, audio, recording] = paths.each_ref().map(|path| PendingFile::new(path, true));
     let (sheet, audio, recording) = (sheet?, audio?, recording?);
-    let (mut script, mut file) = (Script::default(), File::create(recording.path())?);
-    script::write_header(&mut file, &pack.graph().about().hash)?;
-    for held in controls.chunk_by(usize::eq) {
-        script.push(held[0], held.len() as u64);
-        script::write_line(&mut file, &pack.controls()[held[0]], held.len() as u64)?;
-    }
-    drop(file);
+    let mut script = Script::default();
+    controls.into_iter().for_each(|control| script.push(control, 1));
+    script.write(&mut File::create(recording.path())?, &pack)?;
     let outputs =
         Outputs { frames: None, sheet: Some(sheet.path()), audio: Some(audio.path()), video: None };
     replay(&pack, &script, &outputs, &mut io::sink(), terminal)?;

@@ -1,8 +1,8 @@
 //! Drives a mixer on the audio thread from the game's, through a lock-free queue.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
@@ -14,6 +14,8 @@ struct Flags {
     /// Not a cue, because a full queue must not be able to lose it.
     paused: AtomicBool,
     sounding: AtomicBool,
+    /// The bits of an `f32`.
+    gain: AtomicU32,
 }
 
 /// The game's end.
@@ -27,6 +29,8 @@ pub(crate) struct Remote {
 pub(crate) struct Feed {
     mixer: Mixer,
     queue: Consumer<Cue>,
+    /// None until something has been mixed.
+    gain: Option<f32>,
     flags: Arc<Flags>,
 }
 
@@ -38,7 +42,8 @@ pub(crate) fn connect(mixer: Mixer) -> (Remote, Feed) {
         batch: Vec::with_capacity(MOST_PER_STATE),
         flags: Arc::clone(&flags),
     };
-    (remote, Feed { mixer, queue: consumer, flags })
+    remote.set_gain(1.0);
+    (remote, Feed { mixer, queue: consumer, gain: None, flags })
 }
 
 impl Remote {
@@ -53,6 +58,10 @@ impl Remote {
         self.flags.paused.store(paused, Relaxed);
     }
 
+    pub(crate) fn set_gain(&self, gain: f32) {
+        self.flags.gain.store(gain.to_bits(), Relaxed);
+    }
+
     pub(crate) fn is_sounding(&self) -> bool {
         self.flags.sounding.load(Relaxed)
     }
@@ -65,6 +74,12 @@ impl Feed {
         }
         self.mixer.set_paused(self.flags.paused.load(Relaxed));
         self.mixer.render(out);
+        // A change of volume glides across the block, or it would click.
+        let (gain, length) = (f32::from_bits(self.flags.gain.load(Relaxed)), out.len() as f32);
+        let from = self.gain.replace(gain).unwrap_or(gain);
+        for (at, pair) in out.iter_mut().enumerate() {
+            *pair = pair.map(|sample| sample * (from + (gain - from) * at as f32 / length));
+        }
         self.flags.sounding.store(self.mixer.is_sounding(), Relaxed);
     }
 }

@@ -1,7 +1,9 @@
 //! Rewrites the manifest's tiers, and keeps all else that a person has written there.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
@@ -49,7 +51,20 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
     let mut file = File::create_new(&pending).at(&pending)?;
     file.write_all(text.as_bytes()).and_then(|()| file.sync_all()).at(&pending)?;
     drop(file);
-    fs::rename(&pending, &path).at(&path)?;
+    replace(&pending, &path).at(&path)?;
     sync_folder(folder.path());
     Ok(())
+}
+
+/// On Windows, a player or a virus scanner that has the old file open for a moment can block this.
+fn replace(new: &Path, old: &Path) -> io::Result<()> {
+    for _ in 0..if cfg!(windows) { 200 } else { 0 } {
+        match fs::rename(new, old) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                std::thread::sleep(Duration::from_millis(10))
+            }
+            renamed => return renamed,
+        }
+    }
+    fs::rename(new, old)
 }

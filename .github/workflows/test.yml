@@ -1,0 +1,36 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install Rust
+        run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - name: Test, with a real window, touch and sound
+        if: runner.os == 'Linux'
+        run: tools/test
+      - name: Test
+        if: runner.os != 'Linux'
+        run: cargo test --locked
+      - name: Make the zip
+        if: runner.os == 'Windows'
+        run: python tools/package-windows -o mutoscope-windows.zip
+      - uses: actions/upload-artifact@v4
+        if: runner.os == 'Windows'
+        with:
+          name: mutoscope-windows
+          path: mutoscope-windows.zip

@@ -1,0 +1,157 @@
+//! A stack of states, each of which has parents that share its behaviour. Times are in seconds.
+
+/// Each half of a fade: out, and in again.
+pub(super) const FADE: f64 = 0.16;
+
+pub(super) trait State: Copy + PartialEq {
+    type Event;
+    type Context;
+
+    fn parent(self) -> Option<Self>;
+
+    /// A parent is entered with the first of its children on the stack, and left with the last.
+    fn enter(self, context: &mut Self::Context);
+
+    fn exit(self, context: &mut Self::Context);
+
+    /// For the top state, with the time since it came to the top.
+    fn update(self, age: f64) -> Option<Transition<Self>>;
+
+    /// What it passes on goes to its parent.
+    fn handle(self, event: &Self::Event, context: &mut Self::Context) -> Reaction<Self>;
+
+    /// Itself, and then its parents.
+    fn lineage(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |state| state.parent())
+    }
+}
+
+pub(super) enum Reaction<S> {
+    Pass,
+    Done,
+    Go(Transition<S>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Change<S> {
+    Push(S),
+    Pop,
+    Replace(S),
+    /// Pops the lowest state that is the first or a child of it, with all above, and pushes the second.
+    Leave(S, S),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Transition<S> {
+    Now(Change<S>),
+    /// The picture fades out first, and in again afterwards.
+    Faded(Change<S>),
+}
+
+pub(super) struct Machine<S> {
+    /// It is never empty.
+    stack: Vec<S>,
+    age: f64,
+    /// What waits for the fade to reach black.
+    pending: Option<Change<S>>,
+    darkness: f64,
+    /// It counts up with each change of the stack.
+    changes: u64,
+}
+
+impl<S: State> Machine<S> {
+    pub fn new(first: S, context: &mut S::Context) -> Self {
+        let mut machine =
+            Self { stack: Vec::new(), age: 0.0, pending: None, darkness: 0.0, changes: 0 };
+        machine.change(Change::Push(first), context);
+        machine
+    }
+
+    pub fn top(&self) -> S {
+        self.stack[self.stack.len() - 1]
+    }
+
+    pub fn holds(&self, state: S) -> bool {
+        active(&self.stack).contains(&state)
+    }
+
+    pub fn age(&self) -> f64 {
+        self.age
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    pub fn darkness(&self) -> f64 {
+        self.darkness
+    }
+
+    pub fn is_fading_out(&self) -> bool {
+        self.pending.is_some()
+    }
+
+    pub fn handle(&mut self, event: &S::Event, context: &mut S::Context) {
+        for state in self.top().lineage() {
+            match state.handle(event, context) {
+                Reaction::Pass => {}
+                Reaction::Done => return,
+                Reaction::Go(transition) => return self.go(transition, context),
+            }
+        }
+    }
+
+    pub fn update(&mut self, seconds: f64, context: &mut S::Context) {
+        self.age += seconds;
+        let fading = if self.pending.is_some() { seconds } else { -seconds };
+        self.darkness = (self.darkness + fading / FADE).clamp(0.0, 1.0);
+        if let Some(change) = self.pending.take_if(|_| self.darkness == 1.0) {
+            self.change(change, context);
+        } else if let Some(transition) =
+            self.top().update(self.age).filter(|_| self.pending.is_none())
+        {
+            self.go(transition, context);
+        }
+    }
+
+    /// An immediate transition overrules one that is waiting, which was meant for another stack.
+    pub fn go(&mut self, transition: Transition<S>, context: &mut S::Context) {
+        match transition {
+            Transition::Now(change) => self.change(change, context),
+            Transition::Faded(change) => self.pending = Some(change),
+        }
+    }
+
+    fn change(&mut self, change: Change<S>, context: &mut S::Context) {
+        let before = self.stack.clone();
+        let (kept, pushed) = match change {
+            Change::Push(state) => (before.len(), Some(state)),
+            Change::Pop => ((before.len() - 1).max(1), None),
+            Change::Replace(state) => (before.len() - 1, Some(state)),
+            Change::Leave(left, state) => {
+                let first =
+                    before.iter().position(|state| state.lineage().any(|parent| parent == left));
+                (first.unwrap_or(before.len()), Some(state))
+            }
+        };
+        self.stack.truncate(kept);
+        self.stack.extend(pushed);
+        let (were, are) = (active(&before), active(&self.stack));
+        were.iter()
+            .rev()
+            .filter(|state| !are.contains(state))
+            .for_each(|state| state.exit(context));
+        are.iter().filter(|state| !were.contains(state)).for_each(|state| state.enter(context));
+        (self.age, self.pending, self.changes) = (0.0, None, self.changes + 1);
+    }
+}
+
+/// The stack's states and their parents, each parent before its children.
+fn active<S: State>(stack: &[S]) -> Vec<S> {
+    let mut all = Vec::new();
+    for state in stack {
+        let new: Vec<S> = state.lineage().filter(|state| !all.contains(state)).collect();
+        all.extend(new.into_iter().rev());
+    }
+    all
+}
