@@ -23,7 +23,9 @@ fn shafts(@builtin(position) sample: vec4f) -> @location(0) vec4f {
         let reached = 2.0 + stride * (f32(step) + dither);
         let point = view.eye + ray * reached;
         let cave = in_cave(point) * ease(7.0, 5.0, point.y + point.z * view.slope);
-        sunlit += sun_at(point) * (saturate(reached - CLEAR_DEPTH) + 9.0 * cave);
+        // The cave's dust thins toward its exit, where the sun floods in and would wash out the picture.
+        let dust = 9.0 * cave * ease(view.cave.y - 4.0, view.cave.y - 9.0, -point.z);
+        sunlit += sun_at(point) * (saturate(reached - CLEAR_DEPTH) + dust);
         open += 1.0 - cave;
     }
     return vec4f(sqrt(sunlit * stride / 110.0), open / f32(steps), 0.0, 0.0);
@@ -59,9 +61,9 @@ fn puff(puff: Puff) -> @location(0) vec4f {
     let depth = 1.0 / puff.position.w;
     let room = textureLoad(lit_scene, vec2i(puff.position.xy), 0).w - depth;
     // Light alone makes a smooth halo. What hides things is mist, and is torn into wisps.
-    let drift = (puff.point.xy + puff.point.z) * vec2f(1.5, 2.1) - vec2f(0.2, 0.9) * view.time;
+    let drift = (puff.point.xy + puff.point.z) * vec2f(0.7, 1.7) - vec2f(0.2, 0.9) * view.time;
     let wisps = (noise2(drift).z * 0.65 + noise2(drift * 2.7).z * 0.35) * saturate(puff.colour.w * 40.0);
-    let body = saturate(1.0 - dot(puff.corner, puff.corner)) * (1.0 - ease(0.25, 0.95, wisps));
+    let body = saturate(1.0 - dot(puff.corner, puff.corner)) * (1.0 - 0.6 * ease(0.1, 0.9, wisps));
     // It fades where it meets a surface, and as the camera passes through it.
     return puff.colour * body * body * saturate(room / puff.radius) * ease(1.0, 3.0, depth);
 }

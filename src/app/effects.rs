@@ -1,9 +1,9 @@
 //! Does what the screens ask for: opens and closes packs, and keeps the user's files.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::events::Message;
 use super::library::{self, Entry, Opener};
@@ -45,7 +45,9 @@ impl Shell<'_> {
                     self.open(entry.card.title.clone(), Arc::clone(&entry.open));
                 }
             }
-            (Effect::OpenDropped(path), _) => self.open_dropped(path),
+            (Effect::OpenDropped(path), _) => {
+                self.open(library::name_of(&path), library::opener(path))
+            }
             (Effect::GiveUpOpening, _) => {
                 self.request += 1;
                 self.close();
@@ -89,20 +91,20 @@ impl Shell<'_> {
         self.in_background(move || Message::Opened(request, Box::new(open())));
     }
 
-    /// Its manifest, or any other file at its top, stands for the pack.
-    fn open_dropped(&mut self, path: PathBuf) {
-        let folder = path
-            .parent()
-            .filter(|folder| path.is_file() && Pack::is_at(folder))
-            .map_or(path.clone(), PathBuf::from);
-        if Pack::is_at(&folder)
-            && folder.to_str().is_some()
-            && !self.screens.model().settings.packs.contains(&folder)
-        {
+    /// Any file at a pack's top stands for the pack. Anything else leaves the game as it is.
+    pub fn take_dropped(&mut self, path: &Path) {
+        let folders = path.ancestors().take(if path.is_file() { 2 } else { 1 });
+        let Some(folder) = folders.map(Path::to_owned).find(|folder| Pack::is_at(folder)) else {
+            return self.complain(&anyhow!(
+                "{}: is not a pack, which is a folder with a manifest.toml and a graph.bin",
+                path.display()
+            ));
+        };
+        if folder.to_str().is_some() && !self.screens.model().settings.packs.contains(&folder) {
             self.screens.tell(|model| model.settings.packs.push(folder.clone()));
             self.save_settings();
         }
-        self.open(library::name_of(&folder), library::opener(folder));
+        self.handle(Event::Dropped(folder));
     }
 
     pub fn receive(&mut self, request: u64, opened: Result<Opened>) {

@@ -17,7 +17,7 @@ use super::view::View;
 use super::{Opened, Options, Totals};
 use crate::job::Progress;
 use crate::play::input::Source;
-use crate::screens::{Contact, Event};
+use crate::screens::Contact;
 
 /// For menus and for drawing live, on a GPU. A software renderer could not fill it in time.
 const ROOMY: [u32; 2] = [1280, 720];
@@ -95,13 +95,11 @@ impl ApplicationHandler<Message> for App<'_> {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => shell.has_quit = true,
             WindowEvent::Resized(size) => shell.resize(size.into()),
-            WindowEvent::ScaleFactorChanged { .. } => {
-                shell.resize(shell.view.window.inner_size().into())
-            }
+            WindowEvent::ScaleFactorChanged { .. } => shell.rescale(),
             WindowEvent::RedrawRequested => shell.view.expose(),
             WindowEvent::Focused(has_focus) => shell.set_focus(has_focus),
             WindowEvent::Occluded(true) => shell.interrupt(),
-            WindowEvent::DroppedFile(path) => shell.handle(Event::Dropped(path)),
+            WindowEvent::DroppedFile(path) => shell.take_dropped(&path),
             WindowEvent::ModifiersChanged(modifiers) => shell.modifiers = modifiers.state(),
             // winit makes up key events when focus changes. They are nobody's presses.
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => shell.key(&event),

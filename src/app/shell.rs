@@ -124,7 +124,7 @@ impl<'a> Shell<'a> {
         if let Some((opened, run)) = options.game {
             shell.begin(opened, run)?;
         }
-        shell.resize(shell.view.window.inner_size().into());
+        shell.rescale();
         shell.last_turn = (Instant::now(), SystemTime::now());
         Ok(shell)
     }
@@ -133,6 +133,12 @@ impl<'a> Shell<'a> {
         self.save_settings();
         self.close();
         self.failure.map_or(Ok(self.totals), Err)
+    }
+
+    /// It may leave the layout as it is, but a finger can still be lost in it.
+    pub fn rescale(&mut self) {
+        self.laid_out_for = None;
+        self.resize(self.view.window.inner_size().into());
     }
 
     pub fn resize(&mut self, size: [u32; 2]) {

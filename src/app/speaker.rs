@@ -206,7 +206,9 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.feed.take().map(|feed| self.give_back.send(feed));
+        if let Some(feed) = self.feed.take() {
+            let _ = self.give_back.send(feed);
+        }
     }
 }
 

@@ -67,7 +67,16 @@ pub(crate) fn compact(pack: Pack, progress: &dyn Progress) -> Result<()> {
         graph.about().frames as usize,
         frame,
     );
-    let (path, unlisted) = (pack.path().to_owned(), pack.unlisted_tiers());
+    let (path, mut unlisted) = (pack.path().to_owned(), Vec::new());
+    for (name, has_index) in pack.unlisted_tiers() {
+        match has_index {
+            true => progress.warning(&format!(
+                "{}: the manifest does not list tier {name}, so its folder is left as it is",
+                path.display()
+            )),
+            false => unlisted.push(name),
+        }
+    }
     let listed = pack.tiers().iter().map(|tier| tier.listing.name.clone());
     let locks: Vec<_> = listed
         .chain(unlisted)
@@ -105,6 +114,8 @@ fn copy(
             pack.path().display()
         );
     }
+    // What an earlier try left behind may be taking the room that this one needs.
+    Commit::begin(pack.path())?.sweep(lock)?;
     let (bytes, count) = tier.measure(pack.graph().about().frames);
     check_room(pack, bytes, None).map_err(|(_, cause)| {
         anyhow!("{cause}; compaction copies tier {name} before it deletes anything")
@@ -113,7 +124,12 @@ fn copy(
     let (mut reader, mut writer) =
         (FrameReader::default(), TierWriter::extending(pack, lock, tier.size())?);
     for &frame in order {
-        if let Some(jpeg) = reader.read_from(pack, name, frame)? {
+        let advice = |cause| {
+            anyhow!(
+                "{cause}; replace it with `render --tier {name} --frames {frame} --redo`, and compact again"
+            )
+        };
+        if let Some(jpeg) = reader.read_from(pack, name, frame).map_err(advice)? {
             writer.append(frame, jpeg)?;
             progress.advance(1)?;
         }

@@ -236,15 +236,26 @@ impl Pack {
             .sum()
     }
 
-    /// Folders that the manifest does not list, as a render leaves that is killed before its first commit.
-    pub(crate) fn unlisted_tiers(&self) -> Vec<String> {
+    /// Folders that the manifest does not list, each with whether it has an index. One with none is
+    /// what a render leaves that is killed before its first commit.
+    pub(crate) fn unlisted_tiers(&self) -> Vec<(String, bool)> {
         let folders = self
             .folder
             .list(storage::TIERS)
             .into_iter()
             .filter(|folder| self.path().join(folder).is_dir());
-        let names = folders.filter_map(|folder| Some(folder.file_name()?.to_str()?.to_owned()));
-        names.filter(|name| self.tier(name).is_none() && check_tier_name(name).is_ok()).collect()
+        let describe = |folder: std::path::PathBuf| {
+            let has_index = self
+                .folder
+                .list(&folder)
+                .iter()
+                .any(|file| file.extension().is_some_and(|end| end == "index"));
+            Some((folder.file_name()?.to_str()?.to_owned(), has_index))
+        };
+        folders
+            .filter_map(describe)
+            .filter(|(name, _)| self.tier(name).is_none() && check_tier_name(name).is_ok())
+            .collect()
     }
 
     pub(crate) fn has_picture(&self, state: State) -> Result<bool> {

@@ -149,16 +149,18 @@ fn frames_spill_into_more_shards_than_a_reader_keeps_open() {
 }
 
 /// Rewrites the graph of `three_states` with right checksums around whatever `change` does.
-fn with_sections(change: impl FnOnce(&mut Vec<(&str, Vec<u8>)>)) -> (TestPack, Result<Pack>) {
+fn with_sections(
+    change: impl FnOnce(&mut Vec<(&str, Vec<u8>)>),
+) -> (tempfile::TempDir, Result<Pack>) {
     let pack = three_states();
     let old: &Container = pack.graph.container();
     let bytes = |name| old.items(&old.require::<u8>(name, None).unwrap()).to_vec();
     let mut sections =
         ["about", "edges", "outcomes", "frames"].map(|name| (name, bytes(name))).to_vec();
     change(&mut sections);
-    let copy = TestPack::new(&[[0; 3]], &[]);
+    let copy = tempfile::tempdir().unwrap();
     let path = copy.path().join(storage::GRAPH);
-    std::fs::remove_file(&path).unwrap();
+    std::fs::copy(pack.manifest_path(), copy.path().join(MANIFEST)).unwrap();
     let sections: Sections = sections
         .into_iter()
         .map(|(name, bytes)| (name, Box::new(Cursor::new(bytes)) as _))

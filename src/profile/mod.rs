@@ -48,15 +48,18 @@ impl Profile {
 
     /// The quickest win, in ticks. A damaged file is set aside, as for settings.
     pub(crate) fn best(&self, pack: &Pack) -> Result<Option<u64>> {
-        self.read(&best_file(pack), |path| {
+        let best = self.read(&best_file(pack), |path| {
             let run = Script::read(path, pack.controls())?;
             let mut session = Session::new(pack, Some(run));
             let last = std::iter::from_fn(|| session.tick(pack).ok().flatten()).last();
             match last.filter(|last| matches!(pack.outcome(last.state), Ok(Some(Outcome::Win)))) {
-                Some(last) => Ok(last.tick),
+                Some(last) => Ok(Some(last.tick)),
+                // The fault may be the pack's, and the run still good for a sound copy of it.
+                None if pack.check_graph().and(pack.check_present()).is_err() => Ok(None),
                 None => bail!("{}: the run does not win", path.display()),
             }
-        })
+        });
+        Ok(best?.flatten())
     }
 
     /// Keeps a winning run if it is the quickest so far, and says whether it was.

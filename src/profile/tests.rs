@@ -80,6 +80,21 @@ fn only_a_quicker_win_replaces_the_best() {
         assert_eq!(profile.offer_best(&pack, &run(&[(0, wait), (1, 1)])).unwrap(), is_best);
         assert_eq!(profile.best(&pack).unwrap(), Some(best));
     }
+    let copy =
+        TestPack::new(&[[0, 1, 2], [1; 3], [2; 3]], &[(1, Outcome::Win), (2, Outcome::Lose)]);
+    let mut graph = fs::read(copy.path().join("graph.bin")).unwrap();
+    let edge =
+        graph.windows(12).position(|bytes| bytes == [0, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0]).unwrap();
+    graph[edge + 4] = 2;
+    let damaged = tempfile::tempdir().unwrap();
+    fs::write(damaged.path().join("graph.bin"), graph).unwrap();
+    fs::copy(copy.manifest_path(), damaged.path().join("manifest.toml")).unwrap();
+    assert_eq!(profile.best(&Pack::open(damaged.path()).unwrap()).unwrap(), None);
+    assert_eq!(
+        profile.best(&pack).unwrap(),
+        Some(4),
+        "a damaged copy of the pack takes nothing away"
+    );
     fs::write(folder.path().join(best_file(&pack)), "right 1").unwrap();
     assert!(
         profile

@@ -221,10 +221,8 @@ impl Screens {
             Contact::Moved => return (role == Some(Role::Steering)).then_some(Steer::Hold(point)),
             Contact::Down => {
                 self.pointers.set(source, None);
-                // While one thumb steers, another that strays onto the pause button steers too.
-                let is_busy = self.is_steering() && self.pointers.any(Role::Steering);
                 let pressing =
-                    under.filter(|_| !is_busy && !self.is_settling()).map(Role::Pressing);
+                    under.filter(|_| !self.is_busy() && !self.is_settling()).map(Role::Pressing);
                 self.pointers
                     .set(source, pressing.or(self.is_steering().then_some(Role::Steering)));
                 if !std::mem::replace(&mut self.shows_pause, true) || pressing.is_some() {
@@ -235,7 +233,7 @@ impl Screens {
                 self.pointers.set(source, None);
                 if let Some(Role::Pressing(item)) = role {
                     self.revision += 1;
-                    if contact == Contact::Up && under == Some(item) {
+                    if contact == Contact::Up && under == Some(item) && !self.is_busy() {
                         self.focus = item;
                         self.confirm();
                     }
@@ -247,6 +245,11 @@ impl Screens {
             (Some(Role::Steering), _) => Some(Steer::Release),
             _ => None,
         }
+    }
+
+    /// While one thumb steers, another that strays onto the pause button does not press it.
+    fn is_busy(&self) -> bool {
+        self.is_steering() && self.pointers.any(Role::Steering)
     }
 
     fn is_settling(&self) -> bool {

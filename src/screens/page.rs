@@ -94,8 +94,9 @@ pub(super) fn page(
     let settings = (Settings, Icon::Settings, "Settings");
     match screen {
         Screen::Title => {
-            page.say("Mutoscope", model.cards.first().map_or("", |card| &card.title));
-            let play = model.cards.first().map(|_| (Open(0), Icon::Play, "Play"));
+            let first = model.cards.iter().position(|card| card.coverage.is_some());
+            page.say("Mutoscope", first.map_or("", |card| &model.cards[card].title));
+            let play = first.map(|card| (Open(card), Icon::Play, "Play"));
             page.buttons(&Vec::from_iter(play.into_iter().chain([library, settings, quit])));
         }
         Screen::Library => {
@@ -177,7 +178,7 @@ impl Builder {
             self.add(
                 action,
                 Face::Button(icon, word),
-                area(left, height - tall - 0.05 * height, step - GAP, tall),
+                area(left, height - tall - MARGIN, step - GAP, tall),
             );
         }
     }
@@ -207,11 +208,8 @@ impl Builder {
         let card_width = ((width - 2.0 * MARGIN + GAP) / columns as f32 - GAP).min(300.0);
         // Pictures are cropped a little if that makes room for another row.
         let room = height - BELOW_HEADER - TARGET - MARGIN;
-        let card = [
-            card_width,
-            (card_width * 9.0 / 16.0 + CAPTION)
-                .min(room / (room / 190.0).floor().max(1.0) - GAP - 0.1),
-        ];
+        let rows = (room / 190.0).floor().min(cards.len().div_ceil(columns) as f32).max(1.0);
+        let card = [card_width, (card_width * 9.0 / 16.0 + CAPTION).min(room / rows - GAP - 0.1)];
         let face = |at: usize| (Action::Open(at), Face::Card(at, cards[at].clone()));
         self.grid(cards.len(), columns, card, sheet, face);
     }
@@ -292,13 +290,15 @@ impl Builder {
         let (sheets, left) =
             (count.div_ceil(each).max(1), (width - step[0] * columns as f32 + GAP) / 2.0);
         let sheet = sheet.min(sheets - 1);
+        let spare = bottom - BELOW_HEADER - count.min(each).div_ceil(columns) as f32 * step[1];
+        let top = BELOW_HEADER + (0.4 * spare).max(0.0);
         for (place, at) in (sheet * each..count).take(each).enumerate() {
             let ((action, face), [column, row]) =
                 (face(at), [place % columns, place / columns].map(|at| at as f32));
             self.add(
                 action,
                 face,
-                area(left + column * step[0], BELOW_HEADER + row * step[1], cell[0], cell[1]),
+                area(left + column * step[0], top + row * step[1], cell[0], cell[1]),
             );
         }
         if sheet > 0 {

@@ -16,7 +16,7 @@ const SHOWN: [Screen; 15] = [
 
 fn screens(above: &[Screen]) -> Screens {
     let model = Model {
-        cards: vec![Card::default(); 9],
+        cards: vec![Card { coverage: Some(1.0), ..Card::default() }; 9],
         tiers: vec!["full".into(), "preview".into()],
         bindings: (0..20).map(|control| (format!("control {control}"), vec![])).collect(),
         has_begun: true,
@@ -174,6 +174,14 @@ fn the_pause_button_cannot_be_hit_while_steering() {
     for source in [FINGER, THUMB] {
         assert_eq!(screens.pointer(source, Contact::Up, button, 0.0), Some(Steer::Release));
     }
+    for (source, contact, place) in [
+        (THUMB, Contact::Down, button),
+        (FINGER, Contact::Down, GAME),
+        (THUMB, Contact::Up, button),
+        (FINGER, Contact::Up, GAME),
+    ] {
+        screens.pointer(source, contact, place, 0.0);
+    }
     assert_eq!(screens.top(), Play);
     tap(&mut screens, Action::Pause);
     assert_eq!(screens.top(), Pause);
@@ -294,11 +302,29 @@ fn on_every_screen_and_size_each_target_is_large_apart_and_in_reach_of_the_arrow
 }
 
 #[test]
+fn a_window_of_no_size_still_has_a_layout() {
+    for (screen, pixels) in SHOWN
+        .into_iter()
+        .flat_map(|screen| [[0, 0], [0, 700], [1, 1]].map(|pixels| (screen, pixels)))
+    {
+        let mut screens = screens(&[screen]);
+        screens.resize(pixels.map(|side: u32| side.max(1) as f32 / points_scale(pixels, 1.5)));
+        assert!(
+            screens.page().items.iter().all(|item| item
+                .area
+                .centre()
+                .iter()
+                .all(|at| at.is_finite()))
+        );
+    }
+}
+
+#[test]
 fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_game_half_open() {
     let mut random = fastrand::Rng::with_seed(4);
     let mut seen = Vec::new();
-    for above in [&[][..], &[Library], &[Settings, Keys]].repeat(70) {
-        let (mut screens, mut is_open) = (screens(above), false);
+    for above in [&[][..], &[Library], &[Settings, Keys], &[Library, Play]].repeat(70) {
+        let (mut screens, mut is_open) = (screens(above), above.contains(&Play));
         for _ in 0..200 {
             let events = [
                 Event::Opened,
@@ -327,5 +353,5 @@ fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_game_half_open() {
             seen.push(screens.top());
         }
     }
-    assert!(SHOWN.iter().all(|screen| seen.contains(screen)));
+    assert_eq!(SHOWN.iter().find(|screen| !seen.contains(screen)), None);
 }

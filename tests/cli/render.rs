@@ -119,6 +119,10 @@ fn a_killed_render_leaves_a_playable_pack_and_goes_on_from_there() {
         &workspace.fail("compact game.muto"),
         "tier main is being written by another command",
     );
+    assert_has(
+        &workspace.fail("import table.csv -o game.muto --force"),
+        "another command is rendering into it",
+    );
     child.kill().unwrap();
     child.wait().unwrap();
 
@@ -200,7 +204,7 @@ fn an_artist_redoes_derives_prefers_compacts_and_drops() {
     render(&workspace, "--tier full --redo --where n=4 --where side=0..0.5", 120);
     let full = [(64, 10), (64, 60), (64, 60), (64, 10), (64, 120)];
     assert_eq!(shown(&workspace, "none 4"), full);
-    misbehave(&workspace, "os._exit(1)");
+    misbehave(&workspace, "n > 0 and os._exit(1)");
     workspace.fail("render game.muto --tier full --redo -- python3 painter.py 0");
     assert_eq!(shown(&workspace, "none 4"), full, "a broken renderer takes nothing away");
 
@@ -237,6 +241,34 @@ fn an_artist_redoes_derives_prefers_compacts_and_drops() {
         manifest.starts_with("# Mine") && manifest.contains("left = \"Port\" # not starboard"),
         "{manifest}"
     );
+}
+
+#[test]
+fn compaction_deletes_nothing_that_it_cannot_account_for_and_leaves_no_pile_of_copies() {
+    let workspace = workspace(4, "");
+    let unlisted = workspace.read("game.muto/manifest.toml");
+    render(&workspace, "--tier main --size 16x9 --frames 0-7", 10);
+    assert_has(
+        &workspace.fail("tier derive game.muto --from main --tier small --size 16x9 --frames 8"),
+        "has none of the chosen frames",
+    );
+    let (listed, before) =
+        (workspace.read("game.muto/manifest.toml"), workspace.files("game.muto/tiers/main"));
+    workspace.write("game.muto/manifest.toml", unlisted);
+    assert_has(&workspace.run("compact game.muto").stderr, "does not list tier main");
+    assert!(workspace.files("game.muto/tiers/main") == before);
+
+    workspace.write("game.muto/manifest.toml", listed);
+    let mut shard = before["00000001.shard"].clone();
+    *shard.last_mut().unwrap() ^= 1;
+    workspace.write("game.muto/tiers/main/00000001.shard", shard);
+    for _ in 0..3 {
+        assert_has(&workspace.fail("compact game.muto"), "--redo`, and compact again");
+    }
+    assert_eq!(workspace.files("game.muto/tiers/main").len(), before.len() + 1);
+    render(&workspace, "--tier main --frames 0-7 --redo", 10);
+    workspace.run("compact game.muto");
+    assert_clean(&workspace);
 }
 
 #[test]

@@ -270,11 +270,12 @@ fn a_pack_that_will_not_open_says_why_in_the_window_and_the_library_goes_on() {
     workspace.write("data/mutoscope/a.muto/graph.bin", "rubbish");
     let desktop = Desktop::new(&workspace);
     let game = desktop.library();
+    desktop.xdotool("key Right Return");
+    // The first card's frame.
+    game.wait_for_colour([17, 160], FOCUS);
     desktop.xdotool("key Return");
     game.wait_for_colour([200, 310], FOCUS);
     desktop.xdotool("key Return Right Return");
-    game.settled_screenshot();
-    desktop.xdotool("key Right Return");
     game.wait_for_colour(CENTRE, BLUE);
     assert_has(&desktop.xdotool(&format!("getwindowname {}", game.window())), "b - Mutoscope");
 }

@@ -55,7 +55,16 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
             shade_edges(0.62);
             let size = (0.17 * whole.size().min_elem()).min(room / 5.6);
             line(0.2 * whole.height(), &page.heading, size, room, Color32::WHITE);
-            line(0.2 * whole.height() + 0.75 * size, &page.note, 0.27 * size + 2.0, room, GOLD);
+            if let Some(play) = page.items.first().filter(|_| !page.note.is_empty()) {
+                theme::pill(
+                    painter,
+                    pos2(whole.center().x, play.area.top - 10.0),
+                    Align2::CENTER_BOTTOM,
+                    &page.note,
+                    room,
+                    PANEL,
+                );
+            }
         }
         top @ (Screen::Pause | Screen::Won | Screen::Lost | Screen::Over) => {
             shade_edges(0.4);

@@ -33,7 +33,6 @@ pub(super) fn all(
 ) {
     let whole = Rect::from_min_size(Pos2::ZERO, size.into());
     if !screens.is_in_game() {
-        painter.rect_filled(whole, 0, theme::INK);
         pictures
             .get(&Picture::Backdrop)
             .into_iter()
@@ -47,7 +46,7 @@ pub(super) fn all(
     if !notice.is_empty() {
         theme::pill(
             painter,
-            whole.center_bottom() - vec2(0.0, 0.05 * size[1] + 96.0),
+            whole.center_bottom() - vec2(0.0, 140.0),
             Align2::CENTER_BOTTOM,
             &one_line(notice),
             size[0] - 48.0,

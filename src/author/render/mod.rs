@@ -180,7 +180,17 @@ impl<'a> Task<'a> {
         let started = Instant::now();
         let is_held = |frame: u32| pack.tier(&options.tier).is_some_and(|tier| tier.has(frame));
         let mut wanted = self.frames.select(pack, &options.selection)?;
-        wanted.retain(|&frame| is_possible(frame) && (options.redo || !is_held(frame)));
+        let chosen = wanted.len();
+        wanted.retain(|&frame| is_possible(frame));
+        match chosen - wanted.len() {
+            0 => {}
+            lacking if lacking == chosen => bail!("the source tier has none of the chosen frames"),
+            lacking => progress.notice(&format!(
+                "the source tier lacks {} of those chosen",
+                counted(lacking, "frame")
+            )),
+        }
+        wanted.retain(|&frame| options.redo || !is_held(frame));
         let job = Job { plan: self.frames.plan(wanted, backdrop), size, workers, make, progress };
         let mut report = Report { planned: job.plan.frames.len(), ..Report::default() };
         if report.planned > 0 {
@@ -190,7 +200,7 @@ impl<'a> Task<'a> {
                 .transpose()?;
             progress.stage("Estimating", None);
             let mut trial = job.trial();
-            let has_nothing_to_store = lock.is_none() || trial.is_empty();
+            let has_nothing_to_store = lock.is_none() || trial.is_empty() || options.redo;
             if let Some(failure) = trial.failure.take_if(|_| has_nothing_to_store) {
                 return Err(failure);
             }

@@ -57,6 +57,14 @@ impl TierLock {
     }
 }
 
+/// Whether a command is writing to any tier. Its commits would ruin a pack that took this one's place.
+pub(super) fn is_being_written(pack: &Path) -> bool {
+    let tiers = fs::read_dir(pack.join(TIERS)).into_iter().flatten().flatten();
+    let mut locks =
+        tiers.map(|tier| tier.path().join(LOCK)).filter(|lock| lock.is_file()).flat_map(File::open);
+    locks.any(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock)))
+}
+
 pub(super) fn open_lock_file(folder: &Path) -> Result<File> {
     let path = folder.join(LOCK);
     refuse_link(&path)?;

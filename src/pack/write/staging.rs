@@ -108,6 +108,12 @@ fn check_destination(path: &Path, replace: bool) -> Result<bool> {
     if !path.is_dir() {
         return Err(Error::invalid(path, "is not a pack, so --force will not replace it"));
     }
+    if super::lock::is_being_written(path) {
+        return Err(Error::invalid(
+            path,
+            "another command is rendering into it; try again when that has finished",
+        ));
+    }
     let litter = [".DS_Store", "Thumbs.db", "desktop.ini"];
     let stranger = match path.join(MANIFEST).exists() || path.join(GRAPH).exists() {
         true => stranger_in(path, &[&[MANIFEST, GRAPH, SOUNDS, TIERS], &litter[..]].concat())?,

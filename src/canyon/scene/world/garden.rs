@@ -64,7 +64,10 @@ impl Terrain<'_> {
             }
             if cover > 0.3 && middle.overstep > 2.2 && middle.across.abs() < 30.0 {
                 sow(gardener, if is_near { 0.035 } else { 0.022 }, &bush);
-                sow(gardener, if is_near { 0.014 } else { 0.004 }, &tree);
+                // The tree at the end stands alone.
+                let room =
+                    ramp(self.level.finish as f32 + 2.0, self.level.finish as f32, middle.along);
+                sow(gardener, room * if is_near { 0.014 } else { 0.004 }, &tree);
             }
             if is_near && middle.normal.y > 0.6 && middle.height > -0.5 {
                 let cave = within(self.level.cave, 0.5, middle.along.into()) as f32
