@@ -58,9 +58,9 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
 
 /// On Windows, a player or a virus scanner that has the old file open for a moment can block this.
 fn replace(new: &Path, old: &Path) -> io::Result<()> {
-    for _ in 0..if cfg!(windows) { 200 } else { 0 } {
+    for _ in 0..200 {
         match fs::rename(new, old) {
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {
                 std::thread::sleep(Duration::from_millis(10))
             }
             renamed => return renamed,
