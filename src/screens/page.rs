@@ -284,7 +284,7 @@ impl Builder {
         face: impl Fn(usize) -> (Action, Face),
     ) {
         let ([width, height], step) = (self.size, cell.map(|side| side + GAP));
-        let bottom = height - MARGIN - TARGET;
+        let (columns, bottom) = (columns.min(count.max(1)), height - MARGIN - TARGET);
         let room = |bottom: f32| columns * ((bottom - BELOW_HEADER) / step[1]).max(1.0) as usize;
         let each = if count <= room(bottom + TARGET) { count.max(1) } else { room(bottom) };
         let (sheets, left) =
