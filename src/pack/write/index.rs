@@ -11,7 +11,7 @@ use super::lock::{TierLock, open_lock_file};
 use super::{listings, sync_folder};
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::{Manifest, TierListing};
-use crate::pack::storage::{Folder, TIERS, segment_file, shard_file, tier_folder};
+use crate::pack::storage::{Folder, LOCK, TIERS, segment_file, shard_file, tier_folder};
 use crate::pack::tier::{ENTRIES, Entry, MAGIC, SHARDS, ShardRecord, Tier};
 
 /// A long render commits every few seconds. This many segments are merged into one.
@@ -87,34 +87,31 @@ impl Commit {
         let folder = self.folder.path().join(tier_folder(tier.tier()));
         // Windows cannot remove a folder that holds an open file.
         drop(tier);
-        let _ = fs::remove_file(folder.join(crate::pack::storage::LOCK));
+        let _ = fs::remove_file(folder.join(LOCK));
         let _ = fs::remove_dir(folder);
         Ok(())
     }
 
     /// Deletes the shards that the tier's index does not know. Needs the sole lock.
     pub(crate) fn sweep(self, tier: &TierLock) -> Result<()> {
-        for listed in self.tiers.iter().filter(|listed| listed.name == tier.tier()) {
-            let index = Tier::open(&self.folder, listed)?;
-            let shards = index.shards().into_keys();
-            let known: HashSet<PathBuf> =
-                shards.map(|shard| shard_file(tier.tier(), shard)).collect();
-            // A segment beyond a gap may know of shards that these do not.
-            let is_whole = self.next_number(tier.tier())?
-                == listed.first_segment.saturating_add(index.segments.len() as u32);
-            if !is_whole {
-                return Err(Error::invalid(
-                    self.folder.path(),
-                    format!(
-                        "a segment of tier {} is missing; `mutoscope verify` says more",
-                        tier.tier()
-                    ),
-                ));
-            }
-            self.delete(tier.tier(), |file| {
-                file.extension().is_some_and(|end| end != "index") && !known.contains(file)
-            });
+        let name = tier.tier();
+        let Some(listed) = self.tiers.iter().find(|listed| listed.name == name) else {
+            return Ok(());
+        };
+        let index = Tier::open(&self.folder, listed)?;
+        // A segment beyond a gap may know of shards that these do not.
+        if self.next_number(name)?
+            != listed.first_segment.saturating_add(index.segments.len() as u32)
+        {
+            let cause =
+                format!("a segment of tier {name} is missing; `mutoscope verify` says more");
+            return Err(Error::invalid(self.folder.path(), cause));
         }
+        let known: HashSet<PathBuf> =
+            index.shards().into_keys().map(|shard| shard_file(name, shard)).collect();
+        self.delete(name, |file| {
+            file.extension().is_some_and(|end| end != "index") && !known.contains(file)
+        });
         Ok(())
     }
 
