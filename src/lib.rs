@@ -27,6 +27,7 @@ mod app;
 mod author;
 mod canyon;
 mod cli;
+mod compare;
 pub mod game;
 #[cfg(feature = "player")]
 mod gpu;

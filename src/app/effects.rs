@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
+use super::driver::Driver;
 use super::events::Message;
 use super::library::{self, Entry, Opener};
 use super::paint::Picture;
 use super::player::Player;
 use super::shell::Shell;
-use super::{Opened, RunOptions};
+use super::{Opening, RunOptions};
 use crate::pack::{Outcome, Pack};
 use crate::play::bindings;
 use crate::screens::{Effect, Event, Score, Screen};
@@ -38,7 +39,7 @@ impl Shell<'_> {
     }
 
     fn carry_out(&mut self, effect: Effect) -> Result<()> {
-        match (effect, &mut self.player) {
+        match (effect, &mut self.seat.player) {
             (Effect::Scan, _) => self.needs_scan = true,
             (Effect::Open(card), _) => {
                 if let Some(entry) = self.entries.get(card) {
@@ -73,6 +74,7 @@ impl Shell<'_> {
                 self.screens.tell(|model| model.is_fullscreen = is_fullscreen);
             }
             (Effect::Quit, _) => self.has_quit = true,
+            (Effect::Compare(order), _) => self.obey(order)?,
             (_, None) => {}
         }
         Ok(())
@@ -88,7 +90,7 @@ impl Shell<'_> {
         self.request += 1;
         self.screens.tell(|model| model.title = title);
         let request = self.request;
-        self.in_background(move || Message::Opened(request, Box::new(open())));
+        self.in_background(move || Message::Opened(request, open()));
     }
 
     /// Any file at a pack's top stands for the pack. Anything else leaves the game as it is.
@@ -107,17 +109,23 @@ impl Shell<'_> {
         self.handle(Event::Dropped(folder));
     }
 
-    pub fn receive(&mut self, request: u64, opened: Result<Opened>) {
+    pub fn receive(&mut self, request: u64, opening: Result<Opening>) {
         if request == self.request && self.screens.top() == Screen::Loading {
-            match opened.and_then(|opened| self.begin(opened, RunOptions::default())) {
+            match opening.and_then(|opening| self.begin(opening, RunOptions::default())) {
+                Ok(()) if self.seat.comparer.is_some() => self.handle(Event::ComparisonOpened),
                 Ok(()) => self.handle(Event::Opened),
                 Err(error) => self.handle(Event::Trouble(format!("{error:#}"))),
             }
         }
     }
 
-    pub fn begin(&mut self, opened: Opened, run: RunOptions) -> Result<()> {
-        let built_in = self.built_in.iter().find(|game| game.path == opened.pack.path());
+    pub fn begin(&mut self, opening: Opening, run: RunOptions) -> Result<()> {
+        let opened = match opening {
+            Opening::Pack(opened) => *opened,
+            Opening::Comparison(comparison) => return self.begin_comparison(*comparison),
+        };
+        let built_in =
+            self.built_in.iter().find(|game| game.path.as_deref() == Some(opened.pack.path()));
         let (title, is_scripted) = (
             built_in.map_or(opened.pack.title(), |game| game.title).to_owned(),
             run.script.is_some(),
@@ -125,7 +133,7 @@ impl Shell<'_> {
         let mut player =
             Player::new(opened, run, &self.screens.model().settings, &self.speaker, self.progress)?;
         player.resize(self.view.points());
-        self.player = Some(player);
+        self.seat.player = Some(player);
         self.view.window.set_title(&format!("{} - Mutoscope", one_line(&title)));
         self.screens.tell(|model| {
             (model.title, model.is_scripted, model.has_begun) = (title, is_scripted, is_scripted)
@@ -135,9 +143,10 @@ impl Shell<'_> {
     }
 
     pub fn close(&mut self) {
-        if let Some(Err(error)) = self.player.take().map(Player::finish) {
+        if let Some(Err(error)) = self.seat.player.take().map(Player::finish) {
             self.failure.get_or_insert(error);
         }
+        self.seat.comparer = None;
         self.speaker.play(None);
         self.view.window.set_title("Mutoscope");
         self.view.unload(|picture| *picture == Picture::Baked);
@@ -146,7 +155,7 @@ impl Shell<'_> {
 
     /// Tells the screens if a press, or a controls file, has set the run going.
     pub fn note_start(&mut self) {
-        let has_begun = self.player.as_ref().is_some_and(Player::has_begun);
+        let has_begun = self.seat.player.as_ref().is_some_and(Player::has_begun);
         if has_begun != self.screens.model().has_begun
             || (has_begun && self.screens.top() == Screen::Ready)
         {
@@ -159,12 +168,12 @@ impl Shell<'_> {
 
     pub fn end_run(&mut self, outcome: Option<Outcome>) {
         self.keep_score(outcome);
-        self.has_quit |= self.player.as_ref().is_some_and(|player| player.exits_at_end);
+        self.has_quit |= self.seat.player.as_ref().is_some_and(|player| player.exits_at_end);
         self.handle(Event::Ended(outcome));
     }
 
     fn keep_score(&mut self, outcome: Option<Outcome>) {
-        let Some(player) = self.player.as_ref().filter(|player| !player.session.is_watching())
+        let Some(player) = self.seat.player.as_ref().filter(|player| !player.session.is_watching())
         else {
             return;
         };
@@ -190,15 +199,15 @@ impl Shell<'_> {
     /// The pack cannot be played any further. The run so far is kept, and the window says why.
     pub fn abandon(&mut self, error: anyhow::Error) {
         let mut text = format!("{error:#}");
-        let Some(player) = &self.player else { return self.screens.handle(Event::Trouble(text)) };
-        if player.session.history().ticks() > 0 {
+        let player = self.seat.player.as_ref();
+        if let Some(player) = player.filter(|player| player.session.history().ticks() > 0) {
             text += &match self.profile.rescue(&player.pack, player.session.history()) {
                 Ok(path) => format!("\nThe run so far is saved as {}", path.display()),
                 Err(error) => format!("\n{error:#}"),
             };
         }
-        self.has_quit |= player.exits_at_end;
-        if self.request == 0 {
+        self.has_quit |= player.is_some_and(|player| player.exits_at_end);
+        if self.request == 0 && self.seat.driver().is_some() {
             self.failure = Some(anyhow::Error::msg(text.clone()));
         }
         self.close();
@@ -218,7 +227,7 @@ impl Shell<'_> {
 
     /// The tiers and keys that the settings offer: the open pack's, or else those of the whole library.
     fn describe_choices(&mut self) {
-        let manifests = match &self.player {
+        let manifests = match &self.seat.player {
             Some(player) => vec![player.pack.manifest()],
             None => self.entries.iter().filter_map(|entry| entry.manifest.as_ref()).collect(),
         };

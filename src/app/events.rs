@@ -14,7 +14,7 @@ use super::gamepad::{self, PadEvent};
 use super::library::Entry;
 use super::shell::{Next, Shell};
 use super::view::View;
-use super::{Opened, Options, Totals};
+use super::{Opening, Options, Totals};
 use crate::job::Progress;
 use crate::play::input::Source;
 use crate::screens::Contact;
@@ -28,7 +28,7 @@ pub(super) enum Message {
     Pad(PadEvent),
     Scanned(Vec<Entry>),
     /// With the number of the request.
-    Opened(u64, Box<Result<Opened>>),
+    Opened(u64, Result<Opening>),
 }
 
 pub(super) struct App<'a> {
@@ -50,11 +50,10 @@ impl<'a> App<'a> {
     }
 
     fn open_window(&self, event_loop: &ActiveEventLoop, options: Options) -> Result<Shell<'a>> {
-        let baked = options
-            .game
-            .as_ref()
-            .map(|(opened, _)| opened)
-            .filter(|opened| opened.stand_in.is_none());
+        let baked = match &options.game {
+            Some((Opening::Pack(opened), _)) if opened.stand_in.is_none() => Some(opened),
+            _ => None,
+        };
         let frames = baked.and_then(|opened| opened.pack.tiers().first()).map(|tier| tier.size());
         let size = options.size.unwrap_or_else(|| fitted(frames.unwrap_or(SMALLEST), event_loop));
         let attributes = Window::default_attributes()
@@ -133,7 +132,7 @@ impl ApplicationHandler<Message> for App<'_> {
         match message {
             Message::Pad(event) => shell.pad(event),
             Message::Scanned(entries) => shell.shelve(entries),
-            Message::Opened(request, opened) => shell.receive(request, *opened),
+            Message::Opened(request, opened) => shell.receive(request, opened),
         }
     }
 

@@ -6,10 +6,14 @@ use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::gamepad::{Pad, PadEvent};
 use super::keys::{self, Meaning};
+use super::player::Player;
 use super::shell::Shell;
 use crate::play::bindings::Direction;
 use crate::play::input::Source;
+use crate::screens::compare::Move;
 use crate::screens::{Action, Contact, Event, Screen, Steer};
+
+const SWITCH: Action = Action::Compare(Move::Switch);
 
 impl Shell<'_> {
     pub fn key(&mut self, event: &KeyEvent) {
@@ -22,14 +26,21 @@ impl Shell<'_> {
                 .into_iter()
                 .for_each(|name| self.handle(Event::KeyChosen(name)));
         }
+        if top == Screen::Naming && self.type_name(key, event) {
+            return;
+        }
         let is_running = self.screens.is_running() || top == Screen::Countdown;
-        let meaning = match &self.player {
+        let meaning = match self.seat.driver() {
             _ if event.repeat => None,
-            Some(player) => player.keys.meaning(key, self.modifiers, is_running),
+            Some(_) if self.is_comparing() && key == KeyCode::F2 => Some(Meaning::Action(SWITCH)),
+            Some(driver) => driver.helm().keys.meaning(key, self.modifiers, is_running),
             None => keys::Keys::default().meaning(key, self.modifiers, is_running),
         };
         match meaning {
             Some(Meaning::Action(action)) => return self.handle(Event::Act(action)),
+            Some(Meaning::Press(None)) if key == KeyCode::Tab && self.is_comparing() => {
+                self.handle(Event::Act(SWITCH))
+            }
             Some(Meaning::Press(control)) => self.press(source, control),
             None => {}
         }
@@ -54,10 +65,11 @@ impl Shell<'_> {
         match self.screens.pointer(source, contact, point, self.origin.elapsed().as_secs_f64()) {
             // A thumb that was down before the start does not set the run going by sliding.
             Some(Steer::Hold(_))
-                if contact == Contact::Moved && self.screens.top() == Screen::Ready => {}
+                if contact == Contact::Moved
+                    && matches!(self.screens.top(), Screen::Ready | Screen::Poised) => {}
             Some(Steer::Hold(point)) => self.press(
                 source,
-                self.player.as_ref().and_then(|player| player.layout.control_at(point)),
+                self.seat.driver().and_then(|driver| driver.helm().layout.control_at(point)),
             ),
             Some(Steer::Release) => self.release(source),
             None => {}
@@ -71,10 +83,16 @@ impl Shell<'_> {
             PadEvent::Up(pad) => self.release(pad.source()),
             PadEvent::Down(_) if !self.has_focus => {}
             PadEvent::Down(pad) => match pad.in_menu(self.screens.is_steering()) {
-                InMenu::Nothing => self.press(
-                    pad.source(),
-                    self.player.as_ref().and_then(|player| pad.control(player.pack.controls())),
-                ),
+                InMenu::Nothing => match self
+                    .seat
+                    .driver()
+                    .and_then(|driver| pad.control(driver.helm().pack.controls()))
+                {
+                    None if self.screens.top() == Screen::Running => {
+                        self.screens.handle(Event::Act(SWITCH))
+                    }
+                    control => self.press(pad.source(), control),
+                },
                 InMenu::Move(direction) => self.screens.navigate(Some(direction), false),
                 InMenu::Confirm => self.screens.confirm(),
                 InMenu::Act(action) => self.screens.handle(Event::Act(action)),
@@ -85,16 +103,34 @@ impl Shell<'_> {
 
     /// A key can be held ready during a pause, but only a press on the start state begins a run.
     fn press(&mut self, source: Source, control: Option<usize>) {
-        if let Some(player) =
-            self.player.as_mut().filter(|player| self.screens.is_steering() || player.has_begun())
-        {
-            player.session.press(source, control);
-            self.note_start();
+        if self.screens.is_steering() || self.seat.player.as_ref().is_some_and(Player::has_begun) {
+            self.seat.with(|driver| driver.press(source, control));
+            match self.screens.top() {
+                Screen::Poised => self.screens.handle(Event::Started),
+                _ => self.note_start(),
+            }
         }
     }
 
     fn release(&mut self, source: Source) {
-        self.player.iter_mut().for_each(|player| player.session.release(source));
+        self.seat.with(|driver| driver.release(source));
+    }
+
+    fn is_comparing(&self) -> bool {
+        matches!(self.screens.top(), Screen::Poised | Screen::Running)
+    }
+
+    /// False if the key is no part of typing.
+    fn type_name(&mut self, key: KeyCode, event: &KeyEvent) -> bool {
+        let letters =
+            event.text.iter().flat_map(|text| text.chars()).filter(|letter| !letter.is_control());
+        let actions: Vec<Action> = match key {
+            KeyCode::Backspace => vec![Action::Compare(Move::Erase)],
+            KeyCode::Enter | KeyCode::NumpadEnter if !event.repeat => vec![Action::Back],
+            _ => letters.map(|letter| Action::Compare(Move::Type(letter))).collect(),
+        };
+        actions.iter().for_each(|&action| self.handle(Event::Act(action)));
+        !actions.is_empty()
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use image::{RgbImage, imageops};
 
-use super::Opened;
+use super::{Comparison, Opened};
 use crate::media::jpeg;
 use crate::media::planes::Planes;
 use crate::pack::{Manifest, Pack};
@@ -20,13 +20,20 @@ const COUNTED_FRAMES: u32 = 50_000;
 const CARD_WIDTH: u32 = 640;
 const BACKDROP_WIDTH: u32 = 1920;
 
-pub(crate) type Opener = Arc<dyn Fn() -> Result<Opened> + Send + Sync>;
+pub(crate) enum Opening {
+    Pack(Box<Opened>),
+    Comparison(Box<Comparison>),
+}
+
+pub(crate) type Opener = Arc<dyn Fn() -> Result<Opening> + Send + Sync>;
 
 /// A game that is offered even before its pack has been made.
 #[derive(Clone)]
 pub(crate) struct BuiltIn {
     pub title: &'static str,
-    pub path: PathBuf,
+    pub blurb: Option<&'static str>,
+    /// None for what is no pack.
+    pub path: Option<PathBuf>,
     pub open: Opener,
 }
 
@@ -38,6 +45,12 @@ pub(super) struct Entry {
     /// The first pack's picture also lies behind the menus.
     pub backdrop: Option<RgbImage>,
     pub complaint: Option<anyhow::Error>,
+}
+
+impl Entry {
+    fn new(card: Card, open: Opener) -> Self {
+        Self { card, open, manifest: None, picture: None, backdrop: None, complaint: None }
+    }
 }
 
 pub(crate) fn has_packs() -> bool {
@@ -71,7 +84,11 @@ pub(super) fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn])
     let found = find(profile, dropped).into_iter().enumerate();
     let found = found.map(|(at, path)| read(profile, &path, opener(path.clone()), at == 0));
     let built_in = built_in.iter().map(|game| {
-        let mut entry = read(profile, &game.path, Arc::clone(&game.open), false);
+        let open = Arc::clone(&game.open);
+        let mut entry = match &game.path {
+            Some(path) => read(profile, path, open, false),
+            None => Entry::new(Card { blurb: game.blurb, ..Card::default() }, open),
+        };
         (entry.card.title, entry.card.coverage) =
             (game.title.to_owned(), entry.card.coverage.or(Some(0.0)));
         entry.picture = entry.picture.or_else(|| Some(shrunk(&canyon_picture()?, CARD_WIDTH)));
@@ -81,7 +98,9 @@ pub(super) fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn])
 }
 
 pub(super) fn opener(path: PathBuf) -> Opener {
-    Arc::new(move || Ok(Opened { pack: Pack::open(&path)?, stand_in: None }))
+    Arc::new(move || {
+        Ok(Opening::Pack(Box::new(Opened { pack: Pack::open(&path)?, stand_in: None })))
+    })
 }
 
 pub(super) fn name_of(path: &Path) -> String {
@@ -90,9 +109,7 @@ pub(super) fn name_of(path: &Path) -> String {
 
 /// A pack that cannot be opened still gets a card, so that a tap on it says why.
 fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
-    let card = Card { title: name_of(path), ..Card::default() };
-    let mut entry =
-        Entry { card, open, manifest: None, picture: None, backdrop: None, complaint: None };
+    let mut entry = Entry::new(Card { title: name_of(path), ..Card::default() }, open);
     let Ok(pack) = Pack::open(path) else { return entry };
     let best = profile.best(&pack).unwrap_or_else(|error| {
         entry.complaint = Some(error);
@@ -106,6 +123,7 @@ fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
         title: pack.title().to_owned(),
         best_seconds: best.map(|ticks| ticks as f64 * pack.frame_rate().tick_seconds()),
         coverage: Some(held as f64 / counted.count() as f64),
+        blurb: None,
     };
     let picture = pack.jpeg(pack.start()).ok().flatten().and_then(|bytes| decoded(&bytes));
     entry.picture = picture.as_ref().map(|picture| shrunk(picture, CARD_WIDTH));

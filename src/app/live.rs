@@ -5,16 +5,9 @@ use std::time::Instant;
 use anyhow::Result;
 use image::RgbImage;
 
+use super::resolution::Resolution;
 use crate::gpu::{Gpu, Scene, Screen};
 use crate::pack::{Pack, State};
-
-/// A live picture may take this share of a tick. The rest is for presenting it.
-const DRAWING_SHARE: f64 = 0.68;
-/// The pixels that a software renderer starts with, and the fewest that any gets.
-const SOFTWARE_PIXELS: f64 = 320.0 * 180.0;
-const FEWEST_PIXELS: f64 = 192.0 * 108.0;
-/// Pictures that are timed before the size is reconsidered.
-const TIMED_PICTURES: usize = 7;
 
 /// A long job that fills the pack, on a thread of its own, until it is dropped.
 pub(crate) trait Bake: Send {
@@ -72,14 +65,9 @@ impl Live {
         is_still: bool,
     ) -> Result<()> {
         let (scene, resolution) = self.drawing.get_or_insert_with(|| {
-            let pixels = if screen.is_software() { SOFTWARE_PIXELS } else { f64::MAX };
             (
                 (self.make_scene)(screen.gpu()),
-                Resolution {
-                    pixels,
-                    allowed_seconds: DRAWING_SHARE * self.tick_seconds,
-                    times: Vec::new(),
-                },
+                Resolution::new(screen.is_software(), self.tick_seconds),
             )
         });
         let size = if is_still { screen.size() } else { resolution.fit(screen.size()) };
@@ -93,57 +81,5 @@ impl Live {
             }
         }
         Ok(())
-    }
-}
-
-/// How many pixels can be drawn in time.
-struct Resolution {
-    pixels: f64,
-    allowed_seconds: f64,
-    times: Vec<f64>,
-}
-
-impl Resolution {
-    fn fit(&self, window: [u32; 2]) -> [u32; 2] {
-        let scale = (self.pixels / f64::from(window[0] * window[1])).sqrt().min(1.0);
-        window.map(|side| ((f64::from(side) * scale).round() as u32).max(1))
-    }
-
-    /// It goes by the median, so that one slow picture changes nothing.
-    fn note(&mut self, size: [u32; 2], seconds: f64) {
-        self.times.push(seconds);
-        if self.times.len() == TIMED_PICTURES {
-            self.times.sort_by(f64::total_cmp);
-            let spare = self.allowed_seconds / self.times[TIMED_PICTURES / 2];
-            if !(0.9..1.25).contains(&spare) {
-                self.pixels =
-                    (f64::from(size[0] * size[1]) * spare.clamp(0.5, 1.3)).max(FEWEST_PIXELS);
-            }
-            self.times.clear();
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_size_settles_where_a_picture_takes_its_share_of_a_tick() {
-        for (start, seconds_a_pixel, settled) in [
-            (f64::MAX, 1e-7, 120_000..190_000),
-            (SOFTWARE_PIXELS, 1e-9, 2_073_600..2_073_601),
-            (SOFTWARE_PIXELS, 1.0, 20_736..20_737),
-        ] {
-            let mut resolution =
-                Resolution { pixels: start, allowed_seconds: 0.02, times: Vec::new() };
-            for picture in 0..200 {
-                let size = resolution.fit([1920, 1080]);
-                let hitch = if picture % 11 == 0 { 0.5 } else { 0.004 };
-                resolution.note(size, hitch + seconds_a_pixel * f64::from(size[0] * size[1]));
-            }
-            let [width, height] = resolution.fit([1920, 1080]);
-            assert!(settled.contains(&(width * height)), "{width}x{height}");
-        }
     }
 }

@@ -1,6 +1,8 @@
 //! The player's window and devices, around the pure cores in `play` and `screens`.
 
 mod awake;
+mod compare;
+mod driver;
 mod effects;
 mod events;
 mod gamepad;
@@ -11,6 +13,7 @@ mod library;
 mod live;
 mod paint;
 mod player;
+mod resolution;
 mod shell;
 mod speaker;
 mod view;
@@ -20,7 +23,8 @@ pub(crate) mod windows;
 use std::path::PathBuf;
 
 use anyhow::Result;
-pub(crate) use library::{BuiltIn, has_packs};
+pub(crate) use compare::{Comparison, Looks, Paint};
+pub(crate) use library::{BuiltIn, Opening, has_packs};
 pub(crate) use live::{Bake, BakeStatus, StandIn};
 use serde::Serialize;
 use winit::event_loop::EventLoop;
@@ -33,7 +37,7 @@ pub(crate) struct Options {
     pub size: Option<[u32; 2]>,
     pub fullscreen: bool,
     /// None opens the title screen.
-    pub game: Option<(Opened, RunOptions)>,
+    pub game: Option<(Opening, RunOptions)>,
     pub built_in: Vec<BuiltIn>,
 }
 
@@ -80,8 +84,12 @@ pub(crate) fn quieten_drivers() {
 
 /// Returns when the player quits.
 pub(crate) fn run(options: Options, progress: &dyn Progress) -> Result<Totals> {
-    if let Some((opened, _)) = &options.game {
-        keys::Keys::new(&opened.pack, &Default::default())?;
+    if let Some((opening, _)) = &options.game {
+        let pack = match opening {
+            Opening::Pack(opened) => &opened.pack,
+            Opening::Comparison(comparison) => comparison.contest.reference()?,
+        };
+        keys::Keys::new(pack, &Default::default())?;
     }
     let event_loop = EventLoop::with_user_event().build().map_err(|_| NoDisplay)?;
     let mut app = events::App::new(options, event_loop.create_proxy(), progress);

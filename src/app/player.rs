@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 
+use super::driver::{Driver, Helm, Need};
 use super::journal::{Journal, Shown};
 use super::keys::Keys;
 use super::live::{BakeStatus, Live};
@@ -15,31 +16,24 @@ use super::{Opened, RunOptions, Totals};
 use crate::gpu;
 use crate::job::Progress;
 use crate::media::lookahead::Lookahead;
-use crate::media::mixer::Mixer;
-use crate::media::mixer::remote::{self, Remote};
+
+use crate::media::mixer::remote::Remote;
 use crate::media::picture::{self, Absent};
 use crate::media::planes::Planes;
-use crate::pack::{Outcome, Pack, Sound};
+use crate::pack::{Pack, Sound};
 use crate::play::cue::{self, Cue};
+use crate::play::input::Source;
 use crate::play::layout::Layout;
 use crate::play::pacer::Pacer;
 use crate::play::session::{Phase, Session, Step};
 use crate::profile::Settings;
-use crate::screens::Screen;
+use crate::screens::{Screen, Screens};
 
 /// All in seconds. A change of the overlay waits for the next tick, unless that is further off than this.
 const OVERLAY_DELAY: f64 = 0.05;
 /// `--exit-at-end` lets the device play out its buffer, and one-shots ring for a while.
 const LINGER: std::ops::Range<f64> = 0.1..5.0;
 const REWIND: f64 = 3.0;
-
-pub(super) enum Need {
-    Picture,
-    /// For at most so many seconds.
-    Rest(f64),
-    /// The run's last state has had its tick.
-    Ending(Option<Outcome>),
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Showing {
@@ -52,8 +46,8 @@ enum Showing {
 pub(super) struct Player {
     pub pack: Arc<Pack>,
     pub session: Session,
-    pub layout: Layout,
-    pub keys: Keys,
+    layout: Layout,
+    keys: Keys,
     pub exits_at_end: bool,
     /// The screen on top.
     screen: Screen,
@@ -98,14 +92,7 @@ impl Player {
             Keys::new(&pack, &settings.keys)?,
             Lookahead::start(Arc::clone(&pack), Arc::clone(&pack), Arc::clone(&sounds))?,
         );
-        let (sound, feed) = remote::connect(Mixer::new(Arc::clone(&sounds), pack.frame_rate()));
-        sound.set_gain(settings.gain());
-        speaker.play((!sounds.is_empty()).then_some(feed));
-        if !sounds.is_empty() && speaker.is_missing() {
-            progress.notice(
-                "there is no sound device, so the game plays without sound until there is one",
-            );
-        }
+        let sound = speaker.mix(&sounds, pack.frame_rate(), settings.gain(), progress);
         Ok(Self {
             session: Session::new(&pack, run.script),
             layout: Layout::Buttons(Vec::new()),
@@ -141,12 +128,6 @@ impl Player {
         self.session.phase() != Phase::Waiting
     }
 
-    /// No finger that is down can be trusted to report its end.
-    pub fn resize(&mut self, points: [f32; 2]) {
-        self.layout = Layout::new(self.pack.controls(), points);
-        self.session.release_pointers();
-    }
-
     pub fn apply(&mut self, settings: &Settings) -> Result<()> {
         self.sound.set_gain(settings.gain());
         self.keys = Keys::new(&self.pack, &settings.keys)?;
@@ -180,12 +161,6 @@ impl Player {
         Ok(self.session.stop_watching(&self.pack)?)
     }
 
-    /// All that was given to the GPU has to be given again.
-    pub fn forget_device(&mut self) {
-        (self.uploaded, self.pacer) = (None, None);
-        self.live.iter_mut().for_each(Live::forget_device);
-    }
-
     fn jump(&mut self) {
         self.pacer.iter_mut().for_each(Pacer::stop);
         (self.cued, self.ends_at) = (0, None);
@@ -211,114 +186,6 @@ impl Player {
         matches!(self.screen, Screen::Play | Screen::Replay)
             && self.session.phase() == Phase::Playing
             && self.pacer.is_some()
-    }
-
-    /// Follows the screens. Call it at the start of each turn.
-    pub fn prepare(&mut self, screen: Screen, view: &mut View) -> Result<()> {
-        use Screen::{Lost, Over, Play, Ready, Replay, Won};
-
-        self.screen = screen;
-        self.pack.check_present()?;
-        self.lookahead.check()?;
-        self.sound.set_paused(!matches!(screen, Ready | Play | Replay | Won | Lost | Over));
-        if !matches!(screen, Ready | Play) {
-            self.session.forget_taps();
-        }
-        let Some(live) = &self.live else {
-            self.lookahead.follow(self.session.state(), self.session.likely_control());
-            return Ok(());
-        };
-        // The bake also waits for the first picture, which would be slow to come beside it.
-        let is_resting =
-            matches!(screen, Play | Replay | Screen::Countdown) || self.pacer.is_none();
-        live.bake.set_resting(is_resting);
-        self.bake = Some(live.bake.status()).filter(|_| !is_resting);
-        if self.bake == Some(BakeStatus::Finished) {
-            (self.live, self.bake) = (None, None);
-            self.reopen_frames()?;
-        } else if let Some(picture) = self.bake.and_then(|_| live.bake.latest_picture()) {
-            view.unload(|picture| *picture == Picture::Baked);
-            view.load(Picture::Baked, || Some(picture));
-            view.repaint();
-        }
-        Ok(())
-    }
-
-    pub fn need(&mut self, is_stale: bool) -> Result<Need> {
-        let (now, is_running) = (self.now(), self.is_running());
-        if !self.entered.is_empty() {
-            return Ok(Need::Picture);
-        } else if let Some(pacer) = self.pacer.as_ref().filter(|_| is_running) {
-            let wait = pacer.wake_at().map_or(0.0, |time| time - now);
-            return Ok(if wait > 0.0 && !(is_stale && wait > OVERLAY_DELAY) {
-                Need::Rest(wait)
-            } else {
-                Need::Picture
-            });
-        }
-        self.pacer.iter_mut().for_each(Pacer::stop);
-        if is_stale || !self.is_up_to_date()? {
-            return Ok(Need::Picture);
-        }
-        let (Some(since_end), Phase::Ended(outcome), Screen::Play | Screen::Replay) =
-            (self.ends_at.map(|end| now - end), self.session.phase(), self.screen)
-        else {
-            return Ok(Need::Rest(f64::MAX));
-        };
-        if since_end < 0.0 {
-            return Ok(Need::Rest(-since_end));
-        }
-        self.sound.send([cue::END]);
-        if self.exits_at_end
-            && since_end < if self.sound.is_sounding() { LINGER.end } else { LINGER.start }
-        {
-            return Ok(Need::Rest(LINGER.start));
-        }
-        self.ends_at = None;
-        Ok(Need::Ending(outcome))
-    }
-
-    /// Runs the ticks that are due, and gives the GPU their picture. False if it is not decoded yet.
-    pub fn advance(&mut self, screen: &mut gpu::Screen, totals: &mut Totals) -> Result<bool> {
-        let (now, is_due) = (self.now(), self.is_running() && self.entered.is_empty());
-        for _ in 0..self.pacer.as_mut().filter(|_| is_due).map_or(0, |pacer| pacer.ticks(now)) {
-            self.entered.extend(self.session.tick(&self.pack)?);
-        }
-        self.is_on_software = screen.is_software();
-        if !self.upload(screen, totals)? {
-            return Ok(false);
-        }
-        for step in &self.entered[std::mem::replace(&mut self.cued, self.entered.len())..] {
-            let restart = (step.tick == 0).then_some(Cue::Restart);
-            self.sound.send(
-                restart.into_iter().chain(cue::on_entering(self.pack.graph().cues(step.state)?)),
-            );
-            self.corrupt += u64::from(matches!(self.uploaded, Some((_, Showing::Previous))));
-        }
-        Ok(true)
-    }
-
-    pub fn presented(&mut self, totals: &mut Totals) {
-        let (now, tick) = (self.now(), self.pack.frame_rate().tick_seconds());
-        let late =
-            self.pacer.get_or_insert_with(|| Pacer::new(tick, !self.is_on_software)).presented(now);
-        if !self.entered.is_empty() && matches!(self.session.phase(), Phase::Ended(_)) {
-            self.ends_at = Some(now + tick);
-        }
-        let corrupt = matches!(self.uploaded, Some((_, Showing::Previous)));
-        self.cued = 0;
-        // A replay is not a run, so it is neither counted nor recorded.
-        for step in self.entered.drain(..).filter(|_| !self.session.is_watching()) {
-            totals.states += 1;
-            totals.late += u64::from(late);
-            totals.corrupt += u64::from(corrupt);
-            self.journal.add(Shown {
-                step,
-                time: now - *self.first_shown.get_or_insert(now),
-                late,
-                corrupt,
-            });
-        }
     }
 
     /// Whether the GPU has the current state's picture. A missing one may have been rendered since.
@@ -372,18 +239,6 @@ impl Player {
         Ok(true)
     }
 
-    pub fn hud(&self) -> Hud {
-        Hud {
-            held: matches!(self.layout, Layout::Buttons(_)).then(|| self.session.likely_control()),
-            mark: match self.uploaded {
-                Some((_, Showing::Placeholder)) => Some(Mark::NotRendered(self.session.state())),
-                Some((_, Showing::Previous)) => Some(Mark::Corrupt(self.corrupt)),
-                _ => self.live.as_ref().map(|_| Mark::Live),
-            },
-            bake: self.bake,
-        }
-    }
-
     /// Why the bake has stopped, if it has.
     pub fn bake_failure(&self) -> Option<String> {
         self.live.as_ref()?.bake.failure()
@@ -395,5 +250,153 @@ impl Player {
 
     fn now(&self) -> f64 {
         self.origin.elapsed().as_secs_f64()
+    }
+}
+
+impl Driver for Player {
+    fn helm(&self) -> Helm<'_> {
+        Helm { pack: &self.pack, keys: &self.keys, layout: &self.layout }
+    }
+
+    fn press(&mut self, source: Source, control: Option<usize>) {
+        self.session.press(source, control);
+    }
+
+    fn release(&mut self, source: Source) {
+        self.session.release(source);
+    }
+
+    fn release_all(&mut self) {
+        self.session.release_all();
+    }
+
+    fn hud(&self) -> Hud {
+        Hud {
+            held: matches!(self.layout, Layout::Buttons(_)).then(|| self.session.likely_control()),
+            mark: match self.uploaded {
+                Some((_, Showing::Placeholder)) => Some(Mark::NotRendered(self.session.state())),
+                Some((_, Showing::Previous)) => Some(Mark::Corrupt(self.corrupt)),
+                _ => self.live.as_ref().map(|_| Mark::Live),
+            },
+            bake: self.bake,
+            stamp: 0,
+        }
+    }
+
+    fn resize(&mut self, points: [f32; 2]) {
+        self.layout = Layout::new(self.pack.controls(), points);
+        self.session.release_pointers();
+    }
+
+    fn forget_device(&mut self) {
+        (self.uploaded, self.pacer) = (None, None);
+        self.live.iter_mut().for_each(Live::forget_device);
+    }
+
+    fn prepare(&mut self, screens: &Screens, view: &mut View) -> Result<()> {
+        use Screen::{Lost, Over, Play, Ready, Replay, Won};
+
+        let screen = screens.top();
+        self.screen = screen;
+        self.pack.check_present()?;
+        self.lookahead.check()?;
+        self.sound.set_paused(!matches!(screen, Ready | Play | Replay | Won | Lost | Over));
+        if !matches!(screen, Ready | Play) {
+            self.session.forget_taps();
+        }
+        let Some(live) = &self.live else {
+            self.lookahead.follow(self.session.state(), self.session.likely_control());
+            return Ok(());
+        };
+        // The bake also waits for the first picture, which would be slow to come beside it.
+        let is_resting =
+            matches!(screen, Play | Replay | Screen::Countdown) || self.pacer.is_none();
+        live.bake.set_resting(is_resting);
+        self.bake = Some(live.bake.status()).filter(|_| !is_resting);
+        if self.bake == Some(BakeStatus::Finished) {
+            (self.live, self.bake) = (None, None);
+            self.reopen_frames()?;
+        } else if let Some(picture) = self.bake.and_then(|_| live.bake.latest_picture()) {
+            view.unload(|picture| *picture == Picture::Baked);
+            view.load(Picture::Baked, || Some(picture));
+            view.repaint();
+        }
+        Ok(())
+    }
+
+    fn need(&mut self, is_stale: bool) -> Result<Need> {
+        let (now, is_running) = (self.now(), self.is_running());
+        if !self.entered.is_empty() {
+            return Ok(Need::Picture);
+        } else if let Some(pacer) = self.pacer.as_ref().filter(|_| is_running) {
+            let wait = pacer.wake_at().map_or(0.0, |time| time - now);
+            return Ok(if wait > 0.0 && !(is_stale && wait > OVERLAY_DELAY) {
+                Need::Rest(wait)
+            } else {
+                Need::Picture
+            });
+        }
+        self.pacer.iter_mut().for_each(Pacer::stop);
+        if is_stale || !self.is_up_to_date()? {
+            return Ok(Need::Picture);
+        }
+        let (Some(since_end), Phase::Ended(outcome), Screen::Play | Screen::Replay) =
+            (self.ends_at.map(|end| now - end), self.session.phase(), self.screen)
+        else {
+            return Ok(Need::Rest(f64::MAX));
+        };
+        if since_end < 0.0 {
+            return Ok(Need::Rest(-since_end));
+        }
+        self.sound.send([cue::END]);
+        if self.exits_at_end
+            && since_end < if self.sound.is_sounding() { LINGER.end } else { LINGER.start }
+        {
+            return Ok(Need::Rest(LINGER.start));
+        }
+        self.ends_at = None;
+        Ok(Need::Ending(outcome))
+    }
+
+    fn advance(&mut self, screen: &mut gpu::Screen, totals: &mut Totals) -> Result<bool> {
+        let (now, is_due) = (self.now(), self.is_running() && self.entered.is_empty());
+        for _ in 0..self.pacer.as_mut().filter(|_| is_due).map_or(0, |pacer| pacer.ticks(now)) {
+            self.entered.extend(self.session.tick(&self.pack)?);
+        }
+        self.is_on_software = screen.is_software();
+        if !self.upload(screen, totals)? {
+            return Ok(false);
+        }
+        for step in &self.entered[std::mem::replace(&mut self.cued, self.entered.len())..] {
+            let restart = (step.tick == 0).then_some(Cue::Restart);
+            self.sound.send(
+                restart.into_iter().chain(cue::on_entering(self.pack.graph().cues(step.state)?)),
+            );
+            self.corrupt += u64::from(matches!(self.uploaded, Some((_, Showing::Previous))));
+        }
+        Ok(true)
+    }
+
+    fn presented(&mut self, totals: &mut Totals) {
+        let (now, tick) = (self.now(), self.pack.frame_rate().tick_seconds());
+        let late =
+            self.pacer.get_or_insert_with(|| Pacer::new(tick, !self.is_on_software)).presented(now);
+        if !self.entered.is_empty() && matches!(self.session.phase(), Phase::Ended(_)) {
+            self.ends_at = Some(now + tick);
+        }
+        let corrupt = matches!(self.uploaded, Some((_, Showing::Previous)));
+        self.cued = 0;
+        // A replay is not a run, so it is neither counted nor recorded.
+        for step in self.entered.drain(..).filter(|_| !self.session.is_watching()) {
+            totals.states += 1;
+            totals.late += u64::from(late);
+            totals.corrupt += u64::from(corrupt);
+            self.journal.add(Shown {
+                step,
+                time: now - *self.first_shown.get_or_insert(now),
+                late,
+                corrupt,
+            });
+        }
     }
 }

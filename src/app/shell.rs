@@ -8,13 +8,14 @@ use winit::event_loop::EventLoopProxy;
 use winit::keyboard::ModifiersState;
 
 use super::awake::Awake;
+use super::driver::{Need, Seat};
 use super::events::Message;
 use super::library::{BuiltIn, Entry};
 use super::paint::{self, Picture};
-use super::player::{Need, Player};
+
 use super::speaker::Speaker;
 use super::view::View;
-use super::{Options, Totals};
+use super::{Opening, Options, Totals};
 use crate::job::Progress;
 use crate::media::guard::caught;
 use crate::profile::{Profile, Settings};
@@ -37,7 +38,7 @@ pub(super) enum Next {
 
 pub(super) struct Shell<'a> {
     /// It holds GPU objects, so it is dropped before the view.
-    pub player: Option<Player>,
+    pub seat: Seat,
     pub view: View,
     pub screens: Screens,
     pub profile: Profile,
@@ -85,11 +86,12 @@ impl<'a> Shell<'a> {
         view.set_fullscreen(is_fullscreen);
         let above: &[Screen] = match &options.game {
             None => &[],
+            Some((Opening::Comparison(_), _)) => &[Screen::Library, Screen::Modes],
             Some((_, run)) if run.script.is_some() => &[Screen::Library, Screen::Play],
             Some(_) => &[Screen::Library, Screen::Ready],
         };
         let mut shell = Self {
-            player: None,
+            seat: Seat::default(),
             view,
             saved_settings: settings.clone(),
             screens: Screens::new(
@@ -121,8 +123,8 @@ impl<'a> Shell<'a> {
                 .and_then(|states| states.parse().ok()),
         };
         complaint.iter().for_each(|error| shell.complain(error));
-        if let Some((opened, run)) = options.game {
-            shell.begin(opened, run)?;
+        if let Some((opening, run)) = options.game {
+            shell.begin(opening, run)?;
         }
         shell.rescale();
         shell.last_turn = (Instant::now(), SystemTime::now());
@@ -146,7 +148,7 @@ impl<'a> Shell<'a> {
         // X11 reports a move as a resize too.
         if self.laid_out_for.replace((size, self.view.scale)) != Some((size, self.view.scale)) {
             self.screens.resize(points);
-            self.player.iter_mut().for_each(|player| player.resize(points));
+            self.seat.with(|driver| driver.resize(points));
         }
         let is_fullscreen = self.view.is_fullscreen();
         self.screens.tell(|model| model.is_fullscreen = is_fullscreen);
@@ -163,7 +165,7 @@ impl<'a> Shell<'a> {
             return Ok(Next::Quit);
         } else if self.view.is_broken() {
             self.interrupt();
-            let _ = caught(|| self.player.iter_mut().for_each(Player::forget_device));
+            let _ = caught(|| self.seat.with(|driver| driver.forget_device()));
             if !self.view.rebuild()? {
                 return Ok(Next::After(IDLE_POLL));
             }
@@ -174,7 +176,7 @@ impl<'a> Shell<'a> {
         {
             Ok(next) => return Ok(next),
             Err(_) if self.view.is_broken() => return Ok(Next::After(HIDDEN_POLL)),
-            Err(error) if self.player.is_some() => self.abandon(error),
+            Err(error) if self.seat.driver().is_some() => self.abandon(error),
             Err(error) => return Err(error),
         }
         Ok(Next::Now)
@@ -195,16 +197,16 @@ impl<'a> Shell<'a> {
     }
 
     fn draw_if_due(&mut self) -> Result<Next> {
-        let top = self.screens.top();
-        if let Some(player) = &mut self.player {
-            player.prepare(top, &mut self.view)?;
+        if let Some(driver) = self.seat.driver_mut() {
+            driver.prepare(&self.screens, &mut self.view)?;
         }
-        let looks =
-            |shell: &Self| (shell.screens.revision(), shell.player.as_ref().map(Player::hud));
+        let looks = |shell: &Self| {
+            (shell.screens.revision(), shell.seat.driver().map(|driver| driver.hud()))
+        };
         let is_stale = self.view.is_stale(looks(self));
         let rest = self.screens.next_change().unwrap_or(IDLE_POLL);
-        let need = match &mut self.player {
-            Some(player) => player.need(is_stale)?,
+        let need = match self.seat.driver_mut() {
+            Some(driver) => driver.need(is_stale)?,
             None if is_stale => Need::Picture,
             None => Need::Rest(rest),
         };
@@ -231,10 +233,10 @@ impl<'a> Shell<'a> {
         if self.sabotage.take_if(|states| *states <= self.totals.states).is_some() {
             screen.gpu().lose();
         }
-        match &mut self.player {
+        match self.seat.driver_mut() {
             // The game holds still, so that nobody steers blind.
-            Some(player) => {
-                if !player.advance(screen, &mut self.totals)? {
+            Some(driver) => {
+                if !driver.advance(screen, &mut self.totals)? {
                     return Ok(Next::After(DECODE_POLL));
                 }
             }
@@ -242,11 +244,11 @@ impl<'a> Shell<'a> {
         }
         self.load_pictures();
         let (looks, size) = (looks(self), self.view.points());
-        let (screens, player) = (&self.screens, self.player.as_ref());
+
         self.view.present(looks, |painter, pictures| {
-            paint::all(painter, size, screens, player, pictures)
+            paint::all(painter, size, &self.screens, &self.seat, pictures)
         })?;
-        self.player.iter_mut().for_each(|player| player.presented(&mut self.totals));
+        self.seat.with(|driver| driver.presented(&mut self.totals));
         // Each step of an animation makes the screens stale, so only a run goes straight on.
         Ok(if self.screens.is_running() || self.screens.next_change().is_none() {
             Next::Now
@@ -275,7 +277,7 @@ impl<'a> Shell<'a> {
 
     /// Lets go of everything that is held, and pauses.
     pub fn interrupt(&mut self) {
-        self.player.iter_mut().for_each(|player| player.session.release_all());
+        self.seat.with(|driver| driver.release_all());
         self.handle(Event::Interrupted);
     }
 

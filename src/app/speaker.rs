@@ -11,9 +11,12 @@ use rodio::cpal::traits::{DeviceTrait, HostTrait};
 use rodio::cpal::{self, BufferSize, ErrorKind};
 use rodio::{DeviceSinkBuilder, MixerDeviceSink};
 
-use crate::media::mixer::remote::Feed;
+use crate::job::Progress;
+use crate::media::mixer::Mixer;
+use crate::media::mixer::remote::{self, Feed, Remote};
 use crate::media::resample::Resampler;
 use crate::pack::SAMPLE_RATE;
+use crate::pack::{FrameRate, Sound};
 
 /// 11 ms. rodio's default is four times that, which is more than a tick.
 const DEVICE_BUFFER: u32 = 512;
@@ -50,6 +53,25 @@ impl Speaker {
         Ok(Self { feeds, found })
     }
 
+    /// Plays a new mixer of these sounds, and gives its remote control.
+    pub(super) fn mix(
+        &self,
+        sounds: &Arc<[Sound]>,
+        rate: FrameRate,
+        gain: f32,
+        progress: &dyn Progress,
+    ) -> Remote {
+        let (remote, feed) = remote::connect(Mixer::new(Arc::clone(sounds), rate));
+        remote.set_gain(gain);
+        self.play((!sounds.is_empty()).then_some(feed));
+        if !sounds.is_empty() && self.is_missing() {
+            progress.notice(
+                "there is no sound device, so the game plays without sound until there is one",
+            );
+        }
+        remote
+    }
+
     /// In place of whatever it was playing. With none, the device is closed.
     pub(super) fn play(&self, feed: Option<Feed>) {
         self.found.try_iter().for_each(drop);
@@ -57,7 +79,7 @@ impl Speaker {
     }
 
     /// Waits a moment for the device. One that is merely slow counts as there.
-    pub(super) fn is_missing(&self) -> bool {
+    fn is_missing(&self) -> bool {
         self.found.recv_timeout(Duration::from_secs(1)) == Ok(false)
     }
 }

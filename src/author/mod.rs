@@ -4,7 +4,7 @@ pub(crate) mod export;
 mod frames;
 pub(crate) mod import;
 mod order;
-mod picture;
+pub(crate) mod picture;
 pub(crate) mod render;
 pub(crate) mod sound;
 mod table;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZero;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 
 use super::terminal::{Terminal, is_interrupted};
 use crate::canyon::Canyon;
@@ -16,8 +16,8 @@ use crate::slope::Slope;
 /// Each copy of a game may be a whole engine.
 const MOST_DEFAULT_JOBS: usize = 16;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum BuiltIn {
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum BuiltIn {
     /// A glowing seed rolls down a canyon, for 30 seconds
     Canyon,
     /// The canyon in 10 seconds
@@ -26,12 +26,29 @@ enum BuiltIn {
     Slope,
 }
 
-#[derive(clap::Args)]
+impl BuiltIn {
+    pub(super) fn canyon(self) -> Option<Canyon> {
+        match self {
+            Self::Canyon => Some(Canyon::full()),
+            Self::CanyonShort => Some(Canyon::short()),
+            Self::Slope => None,
+        }
+    }
+
+    pub(super) fn start(self) -> Box<dyn Game + Send> {
+        match self.canyon() {
+            Some(canyon) => Box::new(canyon),
+            None => Box::new(Slope),
+        }
+    }
+}
+
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "The game")]
 pub(super) struct GameOptions {
     /// A game that is built in
     #[arg(long, value_name = "NAME", required_unless_present = "command", conflicts_with_all = ["command", "tcp"])]
-    game: Option<BuiltIn>,
+    pub game: Option<BuiltIn>,
     /// The program connects to the loopback port in MUTOSCOPE_PORT, and does not use stdin and stdout
     #[arg(long)]
     tcp: bool,
@@ -43,16 +60,14 @@ pub(super) struct GameOptions {
     timeout: Option<u64>,
     /// A program that speaks the game protocol, with its arguments
     #[arg(last = true)]
-    command: Vec<OsString>,
+    pub command: Vec<OsString>,
 }
 
 impl GameOptions {
-    pub(super) fn start(self, terminal: &Terminal) -> Result<Box<dyn Game>> {
+    pub(super) fn start(self, terminal: &Terminal) -> Result<Box<dyn Game + Send>> {
         let launch = self.prepare(terminal)?;
         Ok(match self.game {
-            Some(BuiltIn::Canyon) => Box::new(Canyon::full()),
-            Some(BuiltIn::CanyonShort) => Box::new(Canyon::short()),
-            Some(BuiltIn::Slope) => Box::new(Slope),
+            Some(game) => game.start(),
             None => Box::new(ProcessGame::start(&launch)?),
         })
     }
@@ -60,15 +75,15 @@ impl GameOptions {
     pub(super) fn start_renderer(self, terminal: &Terminal) -> Result<Box<dyn Renderer>> {
         let launch = self.prepare(terminal)?;
         Ok(match self.game {
-            Some(BuiltIn::Canyon) => bakery(Canyon::full())?,
-            Some(BuiltIn::CanyonShort) => bakery(Canyon::short())?,
-            Some(BuiltIn::Slope) => bail!("the game slope has no pictures; try --game canyon"),
+            Some(game) => {
+                bakery(game.canyon().context("the game slope has no pictures; try --game canyon")?)?
+            }
             None => Box::new(ProcessGame::start(&launch)?),
         })
     }
 
     /// Starts the threads that will drive the game.
-    fn prepare(&self, terminal: &Terminal) -> Result<Launch> {
+    pub(super) fn prepare(&self, terminal: &Terminal) -> Result<Launch> {
         terminal.catch_interrupts();
         let from_environment = || {
             std::env::var("RAYON_NUM_THREADS")
@@ -93,5 +108,5 @@ fn bakery(canyon: Canyon) -> Result<Box<dyn Renderer>> {
 
 #[cfg(not(feature = "player"))]
 fn bakery(_: Canyon) -> Result<Box<dyn Renderer>> {
-    bail!("this build cannot draw the canyon; build with the default features")
+    anyhow::bail!("this build cannot draw the canyon; build with the default features")
 }

@@ -22,7 +22,7 @@ impl Library {
             size: self.size,
             fullscreen: self.fullscreen,
             game: None,
-            built_in: super::demo::built_in(),
+            built_in: super::built_in(),
         };
         crate::app::run(options, terminal).map(drop)
     }

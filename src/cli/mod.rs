@@ -2,6 +2,7 @@
 
 mod bench;
 mod compact;
+mod compare;
 mod demo;
 mod evaluate;
 mod export;
@@ -53,6 +54,7 @@ enum Command {
     Export(export::Export),
     Tabulate(tabulate::Tabulate),
     Evaluate(evaluate::Evaluate),
+    Compare(Box<compare::Compare>),
     Render(render::Render),
     #[command(subcommand)]
     Tier(tier::Tier),
@@ -74,6 +76,7 @@ impl Command {
             Self::Export(command) => command.run(terminal),
             Self::Tabulate(command) => command.run(terminal),
             Self::Evaluate(command) => command.run(terminal),
+            Self::Compare(command) => command.run(terminal),
             Self::Render(command) => command.run(terminal),
             Self::Tier(command) => command.run(terminal),
             Self::Compact(command) => command.run(terminal),
@@ -125,6 +128,12 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// What the library offers besides the packs that it finds.
+#[cfg(feature = "player")]
+fn built_in() -> Vec<crate::app::BuiltIn> {
+    demo::built_in().into_iter().chain([compare::card()]).collect()
 }
 
 /// Unlike `println!`, it does not panic when the pipe is closed.

@@ -81,9 +81,12 @@ impl PlayOptions {
         self.record.iter().chain(&self.log).try_for_each(|path| check_file(path, self.force))?;
         terminal.catch_interrupts();
         let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
-        let game = Some((opened, crate::app::RunOptions { script, record, log, exit_at_end }));
+        let game = Some((
+            crate::app::Opening::Pack(Box::new(opened)),
+            crate::app::RunOptions { script, record, log, exit_at_end },
+        ));
         let totals = crate::app::run(
-            crate::app::Options { size, fullscreen, game, built_in: super::demo::built_in() },
+            crate::app::Options { size, fullscreen, game, built_in: super::built_in() },
             terminal,
         )?;
         if let Some(cause) = &totals.first_damage {

@@ -3,6 +3,7 @@
 mod description;
 pub(crate) mod process;
 pub(crate) mod renderer;
+pub(crate) mod soundtrack;
 mod synthesis;
 
 use anyhow::bail;
@@ -53,8 +54,9 @@ pub(crate) fn check_made_from(pack: &Pack, game: &Description) -> anyhow::Result
         GameName { name: game.name.clone(), version: game.version.clone() },
     );
     if let Some(stored) = pack.graph().about().game.as_ref().filter(|stored| **stored != name) {
+        let other = if stored.name == name.name { "version of the game" } else { "game" };
         bail!(
-            "{path} was tabulated from another game ({stored}) than this one ({name}); tabulate it again"
+            "{path} was tabulated from another {other} ({stored}) than this one ({name}); tabulate it again"
         );
     }
     if pack.controls().len() != game.controls.len()

@@ -12,7 +12,8 @@ mod tests;
 pub(crate) use device::Gpu;
 pub(crate) use readback::{Patch, Readback};
 pub(crate) use resources::{binding_layout, bindings, target};
-pub(crate) use screen::Screen;
+
+pub(crate) use screen::{Pairing, Screen};
 
 /// Draws a game's states as they are played, in place of a pack's frames.
 pub(crate) trait Scene {

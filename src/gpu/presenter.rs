@@ -1,7 +1,7 @@
 //! Uploads a frame's planes and draws them, letterboxed, with shaders/present.wgsl.
 
 use super::device::Gpu;
-use super::resources;
+use super::{Patch, resources};
 use crate::media::planes::{Plane, Planes};
 
 pub(super) struct Presenter {
@@ -14,6 +14,8 @@ pub(super) struct Presenter {
     /// Stands in for both chroma planes of a grey picture.
     neutral: Plane,
     uploaded: Option<Uploaded>,
+    /// For an RGBA picture that has to outlast its source.
+    copy: Option<wgpu::Texture>,
 }
 
 struct Uploaded {
@@ -26,14 +28,29 @@ struct Uploaded {
 
 impl Presenter {
     pub(super) fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        Self::with_target(gpu, format.into())
+    }
+
+    /// Its opacity is the pass's blend constant.
+    pub(super) fn see_through(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        let color = wgpu::BlendComponent {
+            src_factor: wgpu::BlendFactor::Constant,
+            dst_factor: wgpu::BlendFactor::OneMinusConstant,
+            operation: wgpu::BlendOperation::Add,
+        };
+        let blend = Some(wgpu::BlendState { color, alpha: wgpu::BlendComponent::REPLACE });
+        Self::with_target(gpu, wgpu::ColorTargetState { blend, ..format.into() })
+    }
+
+    fn with_target(gpu: &Gpu, target: wgpu::ColorTargetState) -> Self {
         let device = &gpu.device;
         let layout = binding_layout(device);
         let module = device.create_shader_module(wgpu::include_wgsl!("../../shaders/present.wgsl"));
         let filter = wgpu::FilterMode::Linear;
         Self {
-            plain: pipeline(device, &layout, &module, "plain", format),
-            shrunk: pipeline(device, &layout, &module, "shrunk", format),
-            drawn: pipeline(device, &layout, &module, "drawn", format),
+            plain: pipeline(device, &layout, &module, "plain", &target),
+            shrunk: pipeline(device, &layout, &module, "shrunk", &target),
+            drawn: pipeline(device, &layout, &module, "drawn", &target),
             layout,
             sampler: device.create_sampler(&wgpu::SamplerDescriptor {
                 mag_filter: filter,
@@ -48,6 +65,7 @@ impl Presenter {
             }),
             neutral: Plane { width: 1, height: 1, stride: 1, step: [1.0; 2], samples: vec![128] },
             uploaded: None,
+            copy: None,
         }
     }
 
@@ -87,13 +105,43 @@ impl Presenter {
         self.uploaded = Some(Uploaded { textures: None, bindings, size, chroma_cover: [1.0; 2] });
     }
 
-    pub(super) fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, target: [u32; 2]) {
+    pub(super) fn show_copy(&mut self, gpu: &Gpu, picture: &wgpu::Texture) {
+        let copy = self.show_blank(gpu, [picture.width(), picture.height()]);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_texture(picture.as_image_copy(), copy.as_image_copy(), copy.size());
+        gpu.queue.submit([encoder.finish()]);
+    }
+
+    pub(super) fn upload_rgb(&mut self, gpu: &Gpu, picture: &image::RgbImage) {
+        let copy = self.show_blank(gpu, picture.dimensions().into());
+        let rgba: Vec<u8> =
+            picture.pixels().flat_map(|&image::Rgb([r, g, b])| [r, g, b, 255]).collect();
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(4 * picture.width()),
+            ..Default::default()
+        };
+        gpu.queue.write_texture(copy.as_image_copy(), &rgba, layout, copy.size());
+    }
+
+    fn show_blank(&mut self, gpu: &Gpu, size: [u32; 2]) -> wgpu::Texture {
+        let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_DST);
+        self.copy.take_if(|copy| [copy.width(), copy.height()] != size);
+        let copy = self
+            .copy
+            .get_or_insert_with(|| resources::texture(&gpu.device, size, format, usage))
+            .clone();
+        self.show(gpu, &copy.create_view(&Default::default()));
+        copy
+    }
+
+    pub(super) fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, area: Patch) {
         let Some(Uploaded { textures, bindings, size, chroma_cover }) = &self.uploaded else {
             return;
         };
         // A drawn picture has the target's shape, but for rounding.
-        let shape = if textures.is_some() { *size } else { target };
-        let [left, top, width, height] = letterbox(shape, target).map(|pixels| pixels as f32);
+        let shape = if textures.is_some() { *size } else { [area.width, area.height] };
+        let Patch { left, top, width, height } = area.letterbox(shape);
+        let [left, top, width, height] = [left, top, width, height].map(|pixels| pixels as f32);
         let uniform = [chroma_cover[0], chroma_cover[1], 0.25 / width, 0.25 / height];
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         pass.set_viewport(left, top, width, height, 0.0, 1.0);
@@ -174,9 +222,9 @@ fn pipeline(
     layout: &wgpu::BindGroupLayout,
     module: &wgpu::ShaderModule,
     fragment: &str,
-    format: wgpu::TextureFormat,
+    target: &wgpu::ColorTargetState,
 ) -> wgpu::RenderPipeline {
-    let constants = [("TARGET_IS_SRGB", f64::from(u8::from(format.is_srgb())))];
+    let constants = [("TARGET_IS_SRGB", f64::from(u8::from(target.format.is_srgb())))];
     let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
     let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         bind_group_layouts: &[Some(layout)],
@@ -201,7 +249,7 @@ fn pipeline(
             module,
             entry_point: Some(fragment),
             compilation_options: options,
-            targets: &[Some(format.into())],
+            targets: &[Some(target.clone())],
         }),
         multiview_mask: None,
         cache: None,

@@ -18,6 +18,13 @@ impl Patch {
     pub(crate) fn whole([width, height]: [u32; 2]) -> Self {
         Self { left: 0, top: 0, width, height }
     }
+
+    /// The largest centred part of it that has the picture's shape.
+    pub(crate) fn letterbox(self, picture: [u32; 2]) -> Self {
+        let [left, top, width, height] =
+            super::presenter::letterbox(picture, [self.width, self.height]);
+        Self { left: self.left + left, top: self.top + top, width, height }
+    }
 }
 
 pub(crate) struct Readback {

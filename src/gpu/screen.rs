@@ -2,10 +2,20 @@
 
 use anyhow::{Context, Result};
 
+use super::Patch;
 use super::device::{Gpu, black_pass, first_that_works};
 use super::overlay::Overlay;
 use super::presenter::Presenter;
 use crate::media::planes::Planes;
+
+/// Where the picture goes, and a second one that is drawn after it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Pairing {
+    pub areas: [Patch; 2],
+    /// The second is not drawn to the left of this column.
+    pub from_column: u32,
+    pub opacity: f64,
+}
 
 pub(crate) struct Screen {
     /// Declared before the surface, so that it is dropped first.
@@ -14,6 +24,8 @@ pub(crate) struct Screen {
     config: wgpu::SurfaceConfiguration,
     needs_configuring: bool,
     presenter: Presenter,
+    second: Option<Presenter>,
+    pub pairing: Option<Pairing>,
     overlay: Overlay,
     gpu: Gpu,
 }
@@ -59,6 +71,8 @@ impl Screen {
             config,
             needs_configuring: true,
             presenter,
+            second: None,
+            pairing: None,
             overlay,
             gpu,
         };
@@ -82,7 +96,7 @@ impl Screen {
         let size = size.map(|side| side.min(self.gpu.device.limits().max_texture_dimension_2d));
         if size != self.size() {
             [self.config.width, self.config.height] = size;
-            self.buffer = None;
+            (self.buffer, self.pairing) = (None, None);
             self.needs_configuring = true;
         }
     }
@@ -123,11 +137,30 @@ impl Screen {
     /// Leaves only the overlay.
     pub(crate) fn clear(&mut self) {
         self.presenter.clear();
+        self.pairing = None;
     }
 
     /// Shows what a `Scene` has drawn, in place of an uploaded picture.
     pub(crate) fn show(&mut self, picture: &wgpu::TextureView) {
         self.presenter.show(&self.gpu, picture);
+    }
+
+    /// The scene may then draw another.
+    pub(crate) fn show_second(&mut self, picture: &wgpu::TextureView) {
+        let second = self
+            .second
+            .get_or_insert_with(|| Presenter::see_through(&self.gpu, self.config.format));
+        second.show_copy(&self.gpu, picture.texture());
+    }
+
+    pub(crate) fn upload_rgb(&mut self, picture: &image::RgbImage, is_second: bool) {
+        let presenter = match is_second {
+            true => self
+                .second
+                .get_or_insert_with(|| Presenter::see_through(&self.gpu, self.config.format)),
+            false => &mut self.presenter,
+        };
+        presenter.upload_rgb(&self.gpu, picture);
     }
 
     /// For the overlay to paint, for as long as the handle is kept.
@@ -144,7 +177,17 @@ impl Screen {
         let Some(buffer) = self.buffer.take() else { return Ok(()) };
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut pass = black_pass(&mut encoder, &buffer.texture.create_view(&Default::default()));
-        self.presenter.draw(&self.gpu, &mut pass, self.size());
+        let [width, height] = self.size();
+        let first = self.pairing.map_or(Patch::whole([width, height]), |pairing| pairing.areas[0]);
+        self.presenter.draw(&self.gpu, &mut pass, first);
+        if let (Some(second), Some(Pairing { areas, from_column, opacity })) =
+            (&self.second, self.pairing)
+            && from_column < width
+        {
+            pass.set_scissor_rect(from_column, 0, width - from_column, height);
+            pass.set_blend_constant(wgpu::Color { r: opacity, g: opacity, b: opacity, a: opacity });
+            second.draw(&self.gpu, &mut pass, areas[1]);
+        }
         self.overlay.draw(&mut pass, self.size());
         drop(pass);
         self.gpu.queue.submit([encoder.finish()]);

@@ -18,7 +18,7 @@ fn draw(
 ) -> RgbImage {
     let target = super::target(&gpu.device, [width, height], format);
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    presenter.draw(gpu, &mut black_pass(&mut encoder, &target), [width, height]);
+    presenter.draw(gpu, &mut black_pass(&mut encoder, &target), Patch::whole([width, height]));
     let readback =
         Readback::new(gpu, &mut encoder, target.texture(), Patch::whole([width, height]));
     gpu.queue.submit([encoder.finish()]);

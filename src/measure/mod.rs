@@ -1,5 +1,6 @@
 //! Benchmarks, and how well a graph stands in for its game.
 
+pub(crate) mod abx;
 pub(crate) mod decode;
 pub(crate) mod evaluate;
 mod plot;

@@ -16,6 +16,8 @@ pub(super) struct Axis {
     label: String,
     least: f64,
     most: f64,
+    /// In place of numbers, for the values 0, 1, 2 and so on.
+    rows: Option<Vec<String>>,
 }
 
 impl Axis {
@@ -24,7 +26,11 @@ impl Axis {
             values.into_iter().filter(|value| value.is_finite()).map(|value| (value, value));
         let (least, most) = range.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
         let margin = if most > least { 0.03 * (most - least) } else { 1.0 };
-        Self { label: label.to_owned(), least: least - margin, most: most + margin }
+        Self { label: label.to_owned(), least: least - margin, most: most + margin, rows: None }
+    }
+
+    pub(super) fn of_rows(names: Vec<String>) -> Self {
+        Self { label: String::new(), least: -1.0, most: names.len() as f64, rows: Some(names) }
     }
 
     fn share(&self, value: f64) -> f64 {
@@ -32,7 +38,10 @@ impl Axis {
     }
 
     /// At most `count` round numbers, each with its text.
-    fn ticks(&self, count: f64) -> impl Iterator<Item = (f64, String)> {
+    fn ticks(&self, count: f64) -> Vec<(f64, String)> {
+        if let Some(rows) = &self.rows {
+            return (0..).map(f64::from).zip(rows.iter().cloned()).collect();
+        }
         let rough = (self.most - self.least) / count;
         let unit = 10f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0]
@@ -45,10 +54,12 @@ impl Axis {
         values
             .take_while(|&value| value <= self.most)
             .map(move |value| (value, format!("{value:.decimals$}")))
+            .collect()
     }
 }
 
 pub(super) struct Figure {
+    left: f64,
     width: f64,
     height: f64,
     body: String,
@@ -57,13 +68,19 @@ pub(super) struct Figure {
 pub(super) struct Panel<'a> {
     body: &'a mut String,
     axes: [&'a Axis; 2],
+    left: f64,
     bottom: f64,
     size: [f64; 2],
 }
 
 impl Figure {
     pub(super) fn new(width: f64) -> Self {
-        Self { width, height: 0.0, body: String::new() }
+        Self { left: LEFT, width, height: 0.0, body: String::new() }
+    }
+
+    /// Leaves this much room on the left for names.
+    pub(super) fn with_margin(self, left: f64) -> Self {
+        Self { left, ..self }
     }
 
     pub(super) fn legend<'a>(&mut self, entries: impl Iterator<Item = (&'a str, &'a str)>) {
@@ -71,7 +88,7 @@ impl Figure {
         for (colour, name) in entries {
             let width = 36.0 + 7.5 * name.chars().count() as f64;
             if x + width > self.width {
-                (x, self.height) = (LEFT, self.height + 22.0);
+                (x, self.height) = (self.left, self.height + 22.0);
             }
             self.body += &format!(
                 r#"<circle cx="{}" cy="{}" r="5" fill="{colour}"/>"#,
@@ -90,36 +107,37 @@ impl Figure {
         up: &'a Axis,
         height: f64,
     ) -> Panel<'a> {
-        let (top, width) = (self.height + TITLE_HEIGHT, self.width - LEFT - RIGHT);
+        let left = self.left;
+        let (top, width) = (self.height + TITLE_HEIGHT, self.width - left - RIGHT);
         let bottom = top + height;
         self.height = bottom + AXIS_HEIGHT;
         let body = &mut self.body;
-        *body += &text([LEFT, top - 8.0], r#"font-weight="bold""#, title);
+        *body += &text([left, top - 8.0], r#"font-weight="bold""#, title);
         for (value, label) in across.ticks(12.0) {
-            let x = LEFT + width * across.share(value);
+            let x = left + width * across.share(value);
             *body += &format!(r##"<path d="M{x:.1} {top}V{bottom}" stroke="#e4e4e4"/>"##);
             *body += &text([x, bottom + 16.0], r#"text-anchor="middle""#, &label);
         }
         for (value, label) in up.ticks(height / 28.0) {
             let y = bottom - height * up.share(value);
-            *body += &format!(r##"<path d="M{LEFT} {y:.1}h{width}" stroke="#e4e4e4"/>"##);
-            *body += &text([LEFT - 6.0, y + 4.0], r#"text-anchor="end""#, &label);
+            *body += &format!(r##"<path d="M{left} {y:.1}h{width}" stroke="#e4e4e4"/>"##);
+            *body += &text([left - 6.0, y + 4.0], r#"text-anchor="end""#, &label);
         }
         *body +=
-            &text([LEFT + width / 2.0, bottom + 34.0], r#"text-anchor="middle""#, &across.label);
+            &text([left + width / 2.0, bottom + 34.0], r#"text-anchor="middle""#, &across.label);
         *body += &text(
             [-(top + height / 2.0), 18.0],
             r#"text-anchor="middle" transform="rotate(-90)""#,
             &up.label,
         );
         *body += &format!(
-            r##"<rect x="{LEFT}" y="{top}" width="{width}" height="{height}" fill="none" stroke="#999"/>"##
+            r##"<rect x="{left}" y="{top}" width="{width}" height="{height}" fill="none" stroke="#999"/>"##
         );
-        Panel { body, axes: [across, up], bottom, size: [width, height] }
+        Panel { body, axes: [across, up], left, bottom, size: [width, height] }
     }
 
     pub(super) fn finish(self) -> String {
-        let Self { width, height, body } = self;
+        let Self { width, height, body, .. } = self;
         let size = format!(r#"width="{width}" height="{height}""#);
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="13"><rect {size} fill="white"/>{body}</svg>"#
@@ -187,7 +205,7 @@ impl Panel<'_> {
 
     fn place(&self, [x, y]: [f64; 2]) -> [f64; 2] {
         [
-            LEFT + self.size[0] * self.axes[0].share(x),
+            self.left + self.size[0] * self.axes[0].share(x),
             self.bottom - self.size[1] * self.axes[1].share(y),
         ]
     }

@@ -23,6 +23,18 @@ pub(crate) struct Description {
     pub game: Option<GameName>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tabulation: Option<Tabulation>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<Probe>,
+}
+
+/// What the game itself gave for one step from one of the graph's states.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Probe {
+    pub state: u32,
+    pub control: usize,
+    pub values: Vec<f64>,
+    /// Its code, as in the graph.
+    pub outcome: u8,
 }
 
 /// How a graph was tabulated.

@@ -25,7 +25,7 @@ use std::path::Path;
 
 pub(crate) use archive::FrameReader;
 pub use description::Kind;
-pub(crate) use description::{Description, GameName, Tabulation, Variable};
+pub(crate) use description::{Description, GameName, Probe, Tabulation, Variable};
 pub use error::Error;
 pub(crate) use error::{At, Result};
 pub use frame_rate::FrameRate;

@@ -28,6 +28,12 @@ impl Sound {
         }
     }
 
+    /// Those that a `SoundWriter` has put in a folder.
+    pub(crate) fn open_all(path: &std::path::Path, count: usize) -> Result<Vec<Self>> {
+        let folder = Folder::open(path)?;
+        (0..count as u32).map(|sound| Self::open(&folder, sound)).collect()
+    }
+
     pub(crate) fn channels(&self) -> usize {
         self.channels
     }

@@ -89,6 +89,10 @@ impl Input {
         self.presses.last().map_or(IDLE, |press| press.control)
     }
 
+    pub(crate) fn held(&self) -> Option<usize> {
+        self.presses.iter().rfind(|press| press.held_by.is_some()).map(|press| press.control)
+    }
+
     /// The control for this tick. `branches` says whether a control leads somewhere other than idle does.
     pub(crate) fn sample(&mut self, branches: impl Fn(usize) -> bool) -> usize {
         let newest_held = self.presses.iter().rposition(|press| press.held_by.is_some());

@@ -71,8 +71,11 @@ impl Script {
 
     pub(crate) fn write(&self, out: &mut impl Write, pack: &Pack) -> io::Result<()> {
         write_header(out, &pack.graph().about().hash)?;
-        self.spans()
-            .try_for_each(|(control, ticks)| write_line(out, &pack.controls()[control], ticks))
+        self.write_spans(out, pack.controls())
+    }
+
+    pub(crate) fn write_spans(&self, out: &mut impl Write, controls: &[String]) -> io::Result<()> {
+        self.spans().try_for_each(|(control, ticks)| write_line(out, &controls[control], ticks))
     }
 
     pub(crate) fn push(&mut self, control: usize, ticks: u64) {

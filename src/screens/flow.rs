@@ -1,5 +1,6 @@
 //! The screens, and what leads from one to another.
 
+use super::compare::{HOLD, Order};
 use super::machine::Change::{Leave, Pop, Push, Replace};
 use super::machine::Reaction::{Done, Go, Pass};
 use super::machine::Transition::{Faded, Now};
@@ -32,6 +33,23 @@ pub(crate) enum Screen {
     /// A controls file ran out before an outcome.
     Over,
 
+    /// A comparison's menu.
+    Modes,
+    /// A comparison's run waits for a press, to start or to go on.
+    Poised,
+    Running,
+    Finished,
+    /// A blind segment has just ended.
+    Held,
+    /// The researcher sets up a blind test.
+    Study,
+    Naming,
+    Briefing,
+    Trial,
+    /// Asks whether the test is to be abandoned.
+    Leaving,
+    Verdict,
+
     // These are only ever parents.
     Anywhere,
     BeyondTitle,
@@ -42,6 +60,9 @@ pub(crate) enum Screen {
     /// The run is going on, or is about to.
     Steering,
     AfterRun,
+    /// A comparison is open.
+    Comparing,
+    InBout,
 }
 
 use Screen::*;
@@ -55,7 +76,11 @@ impl State for Screen {
             Anywhere => None,
             Title | BeyondTitle => Some(Anywhere),
             Library | Visit => Some(BeyondTitle),
-            Loading | Settings | Keys | KeyChoice | Trouble | InGame => Some(Visit),
+            Loading | Settings | Keys | KeyChoice | Trouble | InGame | Comparing => Some(Visit),
+            Modes | InBout | Study | Naming | Briefing | Trial | Leaving | Verdict => {
+                Some(Comparing)
+            }
+            Poised | Running | Finished | Held => Some(InBout),
             Ready | Replay | Pause | Steering | AfterRun => Some(InGame),
             Play | Countdown => Some(Steering),
             Won | Lost | Over => Some(AfterRun),
@@ -66,13 +91,17 @@ impl State for Screen {
         match self {
             Title | Library => model.effects.push(Effect::Scan),
             Replay => model.effects.push(Effect::Watch),
+            InBout => model.effects.push(Effect::Compare(Order::NewBout)),
             _ => {}
         }
     }
 
     fn exit(self, model: &mut Model) {
         match self {
-            InGame => model.effects.extend([Effect::Close, Effect::Scan]),
+            InGame | Comparing => model.effects.extend([Effect::Close, Effect::Scan]),
+            InBout => model.effects.push(Effect::Compare(Order::EndBout)),
+            // The next participant is someone else.
+            Verdict => model.choices.participant.clear(),
             Replay => model.effects.push(Effect::StopWatching),
             Settings => model.effects.push(Effect::SaveSettings),
             _ => {}
@@ -80,13 +109,15 @@ impl State for Screen {
     }
 
     fn update(self, age: f64) -> Option<Transition<Self>> {
-        (self == Countdown && age >= COUNTDOWN).then_some(Now(Pop))
+        ((self == Countdown && age >= COUNTDOWN) || (self == Held && age >= HOLD))
+            .then_some(Now(Pop))
     }
 
     fn handle(self, event: &Event, model: &mut Model) -> Reaction<Self> {
-        match event {
-            Event::Act(action) => self.act(*action, model),
-            event => self.react(event, model),
+        match (self.compare(event, model), event) {
+            (Pass, Event::Act(action)) => self.act(*action, model),
+            (Pass, event) => self.react(event, model),
+            (reaction, _) => reaction,
         }
     }
 }

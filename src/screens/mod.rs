@@ -1,6 +1,7 @@
 //! The player's screens, as a pure state machine. It gets events, sizes and time as data, and gives
 //! a page to paint and effects to carry out, so all of it is tested with no window.
 
+pub(crate) mod compare;
 mod flow;
 mod machine;
 mod model;
@@ -9,8 +10,9 @@ mod pointers;
 #[cfg(test)]
 mod tests;
 
+use compare::Move;
 pub(crate) use flow::{COUNTDOWN, Screen};
-use machine::{Change, Machine, State, Transition};
+use machine::{Change, Machine, Transition};
 pub(crate) use model::{Action, Card, Effect, Event, Model, Score};
 use page::Page;
 pub(crate) use pointers::Contact;
@@ -76,16 +78,17 @@ impl Screens {
 
     /// Whether presses go to the game, and not to a menu.
     pub(crate) fn is_steering(&self) -> bool {
-        matches!(self.top(), Screen::Ready | Screen::Play | Screen::Countdown)
+        use Screen::{Countdown, Play, Poised, Ready, Running};
+        matches!(self.top(), Ready | Play | Countdown | Poised | Running)
     }
 
     /// Whether the game's time passes.
     pub(crate) fn is_running(&self) -> bool {
-        matches!(self.top(), Screen::Play | Screen::Replay)
+        matches!(self.top(), Screen::Play | Screen::Replay | Screen::Running)
     }
 
     pub(crate) fn is_in_game(&self) -> bool {
-        self.machine.holds(Screen::InGame)
+        self.machine.holds(Screen::InGame) || self.machine.holds(Screen::Comparing)
     }
 
     pub(crate) fn model(&self) -> &Model {
@@ -120,7 +123,8 @@ impl Screens {
     /// In how many seconds it next changes by itself, if it does.
     pub(crate) fn next_change(&self) -> Option<f64> {
         let is_fading = self.machine.is_fading_out() || self.machine.darkness() > 0.0;
-        (is_fading || self.top() == Screen::Countdown).then_some(ANIMATION_STEP)
+        (is_fading || matches!(self.top(), Screen::Countdown | Screen::Held))
+            .then_some(ANIMATION_STEP)
     }
 
     pub(crate) fn take_effects(&mut self) -> Vec<Effect> {
@@ -218,11 +222,16 @@ impl Screens {
             self.page.items.iter().position(|item| item.area.contains(point)),
         );
         match contact {
+            Contact::Moved if self.action_of(role) == Some(Action::Compare(Move::Wipe)) => {
+                let wipe = (point[0] / self.size[0]).clamp(0.0, 1.0);
+                self.tell(|model| model.choices.wipe = wipe);
+            }
             Contact::Moved => return (role == Some(Role::Steering)).then_some(Steer::Hold(point)),
             Contact::Down => {
                 self.pointers.set(source, None);
-                let pressing =
-                    under.filter(|_| !self.is_busy() && !self.is_settling()).map(Role::Pressing);
+                let pressing = under
+                    .filter(|&item| !self.is_shielded(item) && !self.is_settling())
+                    .map(Role::Pressing);
                 self.pointers
                     .set(source, pressing.or(self.is_steering().then_some(Role::Steering)));
                 if !std::mem::replace(&mut self.shows_pause, true) || pressing.is_some() {
@@ -233,7 +242,7 @@ impl Screens {
                 self.pointers.set(source, None);
                 if let Some(Role::Pressing(item)) = role {
                     self.revision += 1;
-                    if contact == Contact::Up && under == Some(item) && !self.is_busy() {
+                    if contact == Contact::Up && under == Some(item) && !self.is_shielded(item) {
                         self.focus = item;
                         self.confirm();
                     }
@@ -247,33 +256,38 @@ impl Screens {
         }
     }
 
+    fn action_of(&self, role: Option<Role>) -> Option<Action> {
+        let Some(Role::Pressing(item)) = role else { return None };
+        Some(self.page.items.get(item)?.action)
+    }
+
     /// While one thumb steers, another that strays onto the pause button does not press it.
-    fn is_busy(&self) -> bool {
-        self.is_steering() && self.pointers.any(Role::Steering)
+    /// A comparison's switch and wipe are meant to be worked just then.
+    fn is_shielded(&self, item: usize) -> bool {
+        self.is_steering()
+            && self.pointers.any(Role::Steering)
+            && !matches!(self.action_of(Some(Role::Pressing(item))), Some(Action::Compare(_)))
     }
 
     fn is_settling(&self) -> bool {
-        self.top().parent() == Some(Screen::AfterRun) && self.age() < SETTLING
+        use Screen::{Finished, Held, Lost, Over, Verdict, Won};
+        matches!(self.top(), Won | Lost | Over | Finished | Held | Verdict) && self.age() < SETTLING
     }
 
     fn lay_out(&mut self) {
-        if std::mem::replace(&mut self.seen_changes, self.machine.changes()) != self.seen_changes {
-            (self.focus, self.sheet) = (0, 0);
-            self.pointers.forget_presses();
+        let is_new =
+            std::mem::replace(&mut self.seen_changes, self.machine.changes()) != self.seen_changes;
+        if is_new {
+            self.sheet = 0;
         }
         let page = page::page(self.top(), &self.model, self.size, self.sheet, self.shows_pause);
         // A card that arrives meanwhile must not slip under a finger, or take the focus from a button.
-        if !page.items.iter().map(|item| item.action).eq(self
-            .page
-            .items
-            .iter()
-            .map(|item| item.action))
-        {
+        if is_new || !page.actions().eq(self.page.actions()) || page.focus != self.page.focus {
             self.pointers.forget_presses();
-            let focused =
-                self.page.items.get(self.focus).filter(|_| self.focus > 0).map(|item| item.action);
+            let has_moved = !is_new && self.focus != self.page.focus;
+            let focused = self.page.actions().nth(self.focus).filter(|_| has_moved);
             self.focus =
-                page.items.iter().position(|item| Some(item.action) == focused).unwrap_or(0);
+                page.actions().position(|action| Some(action) == focused).unwrap_or(page.focus);
         }
         (self.page, self.revision) = (page, self.revision + 1);
     }

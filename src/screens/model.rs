@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::compare::{Choices, Move, Order};
 use crate::pack::Outcome;
 use crate::profile::Settings;
 
@@ -34,12 +35,16 @@ pub(crate) enum Action {
     ResetKeys,
     /// To this sheet of a long list.
     Turn(usize),
+    Compare(Move),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Event {
     Act(Action),
     Opened,
+    ComparisonOpened,
+    /// The answer to a trial is saved.
+    Answered,
     Started,
     Ended(Option<Outcome>),
     /// The player cannot have been steering: the focus, the window, the GPU or some time was lost.
@@ -65,6 +70,7 @@ pub(crate) enum Effect {
     SaveSettings,
     Fullscreen,
     Quit,
+    Compare(Order),
 }
 
 /// A pack in the library.
@@ -74,6 +80,8 @@ pub(crate) struct Card {
     pub best_seconds: Option<f64>,
     /// The share of its frames that have a picture. None if it cannot be opened.
     pub coverage: Option<f64>,
+    /// For a card that is no pack, in place of the best time and the coverage.
+    pub blurb: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -98,6 +106,7 @@ pub(crate) struct Model {
     pub is_scripted: bool,
     pub has_begun: bool,
     pub score: Score,
+    pub choices: Choices,
     pub trouble: String,
     /// It is shown until the next press of a button.
     pub notice: String,

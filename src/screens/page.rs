@@ -9,8 +9,8 @@ use crate::text::one_line;
 /// The least side of anything that can be pressed.
 pub(crate) const TARGET: f32 = 56.0;
 pub(crate) const MARGIN: f32 = 12.0;
-const GAP: f32 = 8.0;
-const BELOW_HEADER: f32 = TARGET + 2.0 * MARGIN;
+pub(super) const GAP: f32 = 8.0;
+pub(crate) const BELOW_HEADER: f32 = TARGET + 2.0 * MARGIN;
 /// Under a card's picture.
 pub(crate) const CAPTION: f32 = 60.0;
 
@@ -36,6 +36,10 @@ pub(crate) enum Icon {
     Right,
     Less,
     More,
+    Tick,
+    Swap,
+    Ghost,
+    Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +48,7 @@ pub(crate) enum Face {
     /// The icon is above the word.
     Button(Icon, &'static str),
     Word(&'static str),
+    Letter(char),
     /// A setting and its value.
     Row(String, String),
     Card(usize, Card),
@@ -60,13 +65,22 @@ pub(crate) struct Item {
 pub(crate) struct Page {
     pub heading: String,
     pub note: String,
-    /// The first has the focus when the page opens.
     pub items: Vec<Item>,
+    /// The item that has the focus when the page opens.
+    pub focus: usize,
+    /// Names and values that cannot be pressed.
+    pub readings: Vec<(Area, &'static str, String)>,
     /// Where the volume is shown, and how high it is from 0 to 1.
     pub meter: Option<(Area, f32)>,
 }
 
-fn area(left: f32, top: f32, width: f32, height: f32) -> Area {
+impl Page {
+    pub(super) fn actions(&self) -> impl Iterator<Item = Action> {
+        self.items.iter().map(|item| item.action)
+    }
+}
+
+pub(super) fn area(left: f32, top: f32, width: f32, height: f32) -> Area {
     Area { left, top, width, height }
 }
 
@@ -144,32 +158,32 @@ pub(super) fn page(
                 quit,
             ])));
         }
-        _ => {}
+        _ => page.comparison(screen, &model.choices),
     }
     page.page
 }
 
-struct Builder {
-    page: Page,
-    size: [f32; 2],
+pub(super) struct Builder {
+    pub page: Page,
+    pub size: [f32; 2],
 }
 
 impl Builder {
-    fn say(&mut self, heading: &str, note: &str) {
+    pub fn say(&mut self, heading: &str, note: &str) {
         self.page.heading = one_line(heading);
         self.page.note = Vec::from_iter(note.lines().map(one_line)).join("\n");
     }
 
-    fn add(&mut self, action: Action, face: Face, area: Area) {
+    pub fn add(&mut self, action: Action, face: Face, area: Area) {
         self.page.items.push(Item { action, face, area });
     }
 
-    fn corner(&mut self, left: f32, action: Action, icon: Icon) {
+    pub fn corner(&mut self, left: f32, action: Action, icon: Icon) {
         self.add(action, Face::Icon(icon), area(left, MARGIN, TARGET, TARGET));
     }
 
     /// In a row along the bottom, so that the picture stays in view.
-    fn buttons(&mut self, buttons: &[(Action, Icon, &'static str)]) {
+    pub fn buttons(&mut self, buttons: &[(Action, Icon, &'static str)]) {
         let ([width, height], count) = (self.size, buttons.len() as f32);
         let (step, tall) =
             (((width - 2.0 * MARGIN + GAP) / count).min(128.0), (0.16 * height).clamp(64.0, 84.0));
@@ -181,6 +195,24 @@ impl Builder {
                 area(left, height - tall - MARGIN, step - GAP, tall),
             );
         }
+    }
+
+    /// In a column below the header.
+    pub fn row(&self, at: u8) -> Area {
+        let width = (self.size[0] - 2.0 * MARGIN).min(480.0);
+        let spare = if self.size[0] < self.size[1] { 0.0 } else { (self.size[1] - 400.0).max(0.0) };
+        let top = BELOW_HEADER + spare / 4.0 + f32::from(at) * (TARGET + GAP);
+        area((self.size[0] - width) / 2.0, top, width, TARGET)
+    }
+
+    /// Puts less and more at the right of the row, and gives the rest of it.
+    pub fn stepper(&mut self, row: Area, action: impl Fn(i32) -> Action) -> Area {
+        let rest = Area { width: row.width - 2.0 * (TARGET + GAP), ..row };
+        for (steps, icon, place) in [(-1, Icon::Less, 0.0), (1, Icon::More, 1.0)] {
+            let left = rest.left + rest.width + GAP + place * (TARGET + GAP);
+            self.add(action(steps), Face::Icon(icon), Area { left, width: TARGET, ..row });
+        }
+        rest
     }
 
     fn result(&mut self, screen: Screen, model: &Model) {
@@ -216,28 +248,9 @@ impl Builder {
 
     fn settings(&mut self, model: &Model) {
         self.say("Settings", "");
-        let width = (self.size[0] - 2.0 * MARGIN).min(480.0);
-        let top = BELOW_HEADER + ((self.size[1] - 400.0) / 4.0).max(0.0);
-        let row = |at: u8| {
-            area((self.size[0] - width) / 2.0, top + f32::from(at) * (TARGET + GAP), width, TARGET)
-        };
-        let rows = [0, 1, 2, 3].map(row);
-        let (volume, step) = (rows[0], TARGET + GAP);
-        self.page.meter = Some((
-            Area { width: width - 2.0 * step, ..volume },
-            f32::from(model.settings.volume) / 100.0,
-        ));
-        for (steps, icon, from_right) in [(-1, Icon::Less, 2.0), (1, Icon::More, 1.0)] {
-            self.add(
-                Action::Volume(steps),
-                Face::Icon(icon),
-                Area {
-                    left: volume.left + width + GAP - from_right * step,
-                    width: TARGET,
-                    ..volume
-                },
-            );
-        }
+        let rows = [0, 1, 2, 3].map(|at| self.row(at));
+        let meter = self.stepper(rows[0], Action::Volume);
+        self.page.meter = Some((meter, f32::from(model.settings.volume) / 100.0));
         let quality = model.settings.tier.as_deref().unwrap_or("Best there is");
         let named = |name: &str, value: &str| Face::Row(name.to_owned(), value.to_owned());
         self.add(

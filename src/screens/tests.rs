@@ -4,22 +4,34 @@ use super::Screen::*;
 use super::machine::FADE;
 use super::page::{TARGET, points_scale};
 use super::*;
+use crate::compare::bout::Mode;
+use crate::compare::study::Standing;
+use crate::measure::abx::{Tally, TrialKind};
 use crate::pack::Outcome;
 
-const FINGER: Source = Source::Touch(1);
-const THUMB: Source = Source::Touch(2);
-const GAME: [f32; 2] = [100.0, 200.0];
-const SHOWN: [Screen; 15] = [
+pub(super) const FINGER: Source = Source::Touch(1);
+pub(super) const THUMB: Source = Source::Touch(2);
+pub(super) const GAME: [f32; 2] = [100.0, 200.0];
+const SHOWN: [Screen; 26] = [
     Title, Library, Loading, Settings, Keys, KeyChoice, Trouble, Ready, Play, Countdown, Replay,
-    Pause, Won, Lost, Over,
+    Pause, Won, Lost, Over, Modes, Poised, Running, Finished, Held, Study, Naming, Briefing, Trial,
+    Leaving, Verdict,
 ];
 
-fn screens(above: &[Screen]) -> Screens {
+pub(super) fn screens(above: &[Screen]) -> Screens {
     let model = Model {
         cards: vec![Card { coverage: Some(1.0), ..Card::default() }; 9],
         tiers: vec!["full".into(), "preview".into()],
         bindings: (0..20).map(|control| (format!("control {control}"), vec![])).collect(),
         has_begun: true,
+        choices: compare::Choices {
+            arms: vec!["live".into(), "graph".into()],
+            baked: vec![1],
+            has_coarse: true,
+            mode: if above.contains(&Briefing) { Mode::Blind } else { Mode::Switch },
+            standing: Standing { played: [true; 3], ..Standing::default() },
+            ..Default::default()
+        },
         ..Model::default()
     };
     let mut screens = Screens::new(model, above, true);
@@ -27,7 +39,7 @@ fn screens(above: &[Screen]) -> Screens {
     screens
 }
 
-fn place_of(screens: &Screens, action: Action) -> [f32; 2] {
+pub(super) fn place_of(screens: &Screens, action: Action) -> [f32; 2] {
     screens
         .page()
         .items
@@ -39,7 +51,7 @@ fn place_of(screens: &Screens, action: Action) -> [f32; 2] {
 }
 
 /// And waits for any fade.
-fn tap(screens: &mut Screens, action: Action) {
+pub(super) fn tap(screens: &mut Screens, action: Action) {
     let place = place_of(screens, action);
     for contact in [Contact::Down, Contact::Up] {
         assert_eq!(screens.pointer(FINGER, contact, place, 0.0), None);
@@ -323,11 +335,25 @@ fn a_window_of_no_size_still_has_a_layout() {
 fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_game_half_open() {
     let mut random = fastrand::Rng::with_seed(4);
     let mut seen = Vec::new();
-    for above in [&[][..], &[Library], &[Settings, Keys], &[Library, Play]].repeat(70) {
-        let (mut screens, mut is_open) = (screens(above), above.contains(&Play));
+    for above in [
+        &[][..],
+        &[Library],
+        &[Settings, Keys],
+        &[Library, Play],
+        &[Library, Modes, Study, Briefing],
+    ]
+    .repeat(70)
+    {
+        let (mut screens, mut is_open) =
+            (screens(above), above.contains(&Play) || above.contains(&Modes));
+        screens.tell(|model| {
+            model.choices.score = random.bool().then(|| Tally::default().score(TrialKind::Test))
+        });
         for _ in 0..200 {
             let events = [
                 Event::Opened,
+                Event::ComparisonOpened,
+                Event::Answered,
                 Event::Started,
                 Event::Interrupted,
                 Event::Act(Action::Back),

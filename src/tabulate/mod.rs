@@ -41,7 +41,7 @@ mod pq;
 mod retime;
 mod sections;
 pub(crate) mod simulator;
-mod space;
+pub(crate) mod space;
 mod store;
 mod survey;
 #[cfg(test)]
@@ -60,6 +60,7 @@ use context::Context;
 use plan::Plan;
 use simulator::Simulator;
 use space::Space;
+pub(crate) use store::store_sounds;
 
 /// How states are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,7 +140,7 @@ pub(crate) fn tabulate_watched(
     let staging = Staging::new(pack, options.force)?;
     let mut manifest = Manifest::new(description.fps, description.controls.clone());
     manifest.title.clone_from(&description.name);
-    manifest.sounds = store::store_sounds(description, staging.folder(), progress)?;
+    manifest.sounds = store_sounds(description, staging.folder(), progress)?;
     let mut plan = Plan::new(&context, options)?;
     let mut draft = plan.grow_or_advise(&context, options.budget)?;
     let exact = plan.polish(&context, &mut draft)?;

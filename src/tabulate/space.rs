@@ -19,7 +19,7 @@ pub(super) struct Tag {
     pub floor: f64,
 }
 
-pub(super) struct Space {
+pub(crate) struct Space {
     pub width: usize,
     pub controls: usize,
     /// Each variable that counts in the error, with its weight.
@@ -33,7 +33,7 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub(super) fn new(game: &Description) -> Self {
+    pub(crate) fn new(game: &Description) -> Self {
         let progress =
             game.progress.as_ref().and_then(|p| Some((game.find(&p.variable).ok()?, p.direction)));
         let mut clocks = game.of_kind(Kind::Clock);
@@ -67,7 +67,7 @@ impl Space {
         self.axes.iter().map(|&(at, weight)| state[at] * weight).collect()
     }
 
-    pub(super) fn error(&self, a: &[f64], b: &[f64]) -> f64 {
+    pub(crate) fn error(&self, a: &[f64], b: &[f64]) -> f64 {
         self.axes.iter().map(|&(at, weight)| ((a[at] - b[at]) * weight).powi(2)).sum()
     }
 
@@ -112,7 +112,13 @@ impl Space {
         Tag { class, outcome, started, level, floor }
     }
 
-    fn running(&self, state: &[f64]) -> u64 {
+    /// Whether the discrete variables agree, and the same timers run.
+    pub(crate) fn are_alike(&self, a: &[f64], b: &[f64]) -> bool {
+        self.discrete.iter().all(|&at| a[at] == b[at]) && self.running(a) == self.running(b)
+    }
+
+    /// A bit for each timer.
+    pub(crate) fn running(&self, state: &[f64]) -> u64 {
         self.timers.iter().enumerate().map(|(bit, &at)| u64::from(state[at] > 0.0) << bit).sum()
     }
 }

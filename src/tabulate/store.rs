@@ -9,13 +9,16 @@ use hashbrown::HashTable;
 use super::context::Context;
 use super::draft::Draft;
 use crate::author::sound;
+use crate::game::soundtrack::Soundtrack;
 use crate::game::{Description, Sound};
 use crate::job::Progress;
 use crate::pack::write::{GraphWriter, SoundWriter, StateRow};
-use crate::pack::{self, Cues, GameName, LoopGain, SoundListing, Tabulation};
+use crate::pack::{self, Cues, GameName, Outcome, Probe, SoundListing, Tabulation};
+
+const PROBES: usize = 32;
 
 /// Before the long work, so that a missing file is found at once.
-pub(super) fn store_sounds(
+pub(crate) fn store_sounds(
     game: &Description,
     folder: &Path,
     progress: &dyn Progress,
@@ -50,31 +53,11 @@ pub(super) fn store_graph(
 ) -> Result<()> {
     let (game, progress) = (&context.simulator.description, context.simulator.progress);
     progress.stage("Writing the graph", Some(draft.len() as u64));
-    let timer_bit = |name: &String| {
-        context.space.timers.iter().position(|&at| game.variables[at].name == *name)
-    };
-    let events: Vec<u64> = game
-        .sounds
-        .iter()
-        .map(|sound| sound.event.as_ref().and_then(timer_bit).map_or(0, |bit| 1 << bit))
-        .collect();
-    let loops: Vec<(u32, Vec<usize>)> = (0..)
-        .zip(&game.sounds)
-        .filter_map(|(at, sound)| Some((at, game.places(sound.follows.as_ref()?))))
-        .collect();
+    let soundtrack = Soundtrack::new(game);
     let mut writer = GraphWriter::new(folder)?;
     for state in draft.states() {
         let (values, tag) = (draft.state(state), draft.tag(state));
-        let plays = |&at: &u32| {
-            tag.started & events[at as usize] != 0
-                || (tag.outcome.is_some() && tag.outcome == game.sounds[at as usize].outcome)
-        };
-        let shots: Vec<u32> = (0..events.len() as u32).filter(plays).collect();
-        let gain = |(sound, follows): &(u32, Vec<usize>)| LoopGain {
-            sound: *sound,
-            gain: gain(&game.sounds[*sound as usize], follows, values),
-        };
-        let gains: Vec<LoopGain> = loops.iter().map(gain).collect();
+        let (shots, gains) = (soundtrack.shots(tag.started, tag.outcome), soundtrack.gains(values));
         let cues = Cues { shots: &shots, gains: &gains, track: None };
         writer.push(&StateRow {
             edges: draft.targets(state),
@@ -94,7 +77,8 @@ pub(super) fn store_graph(
     let about = pack::Description {
         sounds: game.sounds.len() as u32,
         variables: game.variables.iter().map(variable).collect(),
-        loops: loops.iter().map(|(sound, _)| *sound).collect(),
+        loops: soundtrack.loops().collect(),
+        probes: probes(context, draft)?,
         game: Some(GameName { name: game.name.clone(), version: game.version.clone() }),
         tabulation: Some(tabulation),
         ..pack::Description::default()
@@ -102,22 +86,21 @@ pub(super) fn store_graph(
     Ok(writer.finish(about, &frame_numbers(game, draft))?)
 }
 
-/// With no points, the value itself is the gain, up to 1. A loop that follows nothing has the value 1.
-fn gain(sound: &Sound, follows: &[usize], state: &[f64]) -> f32 {
-    if let Some(gain) = sound.synthesis.as_ref().and_then(|synthesis| synthesis.gain.as_ref()) {
-        return gain(state);
-    }
-    let value = match follows {
-        [] => 1.0,
-        [only] => state[*only],
-        _ => follows.iter().map(|&at| state[at].powi(2)).sum::<f64>().sqrt(),
+/// Steps of the game from states all over the graph, by which a later change of its rules shows.
+fn probes(context: &Context, draft: &Draft) -> Result<Vec<Probe>> {
+    let spread = draft.states().step_by(draft.len().div_ceil(PROBES));
+    let states: Vec<u32> = spread.filter(|&state| draft.tag(state).outcome.is_none()).collect();
+    let controls: Vec<usize> = (0..context.space.controls).cycle().take(states.len()).collect();
+    let mut values: Vec<f64> =
+        states.iter().flat_map(|&state| draft.state(state)).copied().collect();
+    let outcomes = context.simulator.step(&mut values, &controls)?;
+    let probe = |(at, values): (usize, &[f64])| Probe {
+        state: states[at],
+        control: controls[at],
+        values: values.to_vec(),
+        outcome: Outcome::code(outcomes[at]),
     };
-    let points = if sound.gain.is_empty() { &[[0.0, 0.0], [1.0, 1.0]] } else { &sound.gain[..] };
-    let after = points.partition_point(|point| point[0] <= value);
-    let ([from, low], [to, high]) =
-        (points[after.saturating_sub(1)], points[after.min(points.len() - 1)]);
-    (if from == to { low } else { low + (high - low) * (value - from) / (to - from) }).max(0.0)
-        as f32
+    Ok(values.chunks_exact(draft.width).enumerate().map(probe).collect())
 }
 
 /// States that differ only in invisible variables share a frame.

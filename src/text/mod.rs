@@ -1,6 +1,7 @@
 //! Text files as people really save them.
 
 mod lines;
+pub(crate) mod records;
 pub(crate) mod spreadsheet;
 
 pub(crate) use lines::{Lines, MAX_LINE_BYTES};

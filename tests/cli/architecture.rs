@@ -40,7 +40,7 @@ fn only_app_gpu_and_the_scene_know_devices_and_the_core_knows_no_clock() {
             "gpu" => &["winit::", "rodio::"],
             "canyon" if file.starts_with("canyon/scene/") => &["winit::", "rodio::", "Instant"],
             "canyon" => &["winit::", "wgpu::", "rodio::", "crate::gpu"],
-            "play" | "screens" => {
+            "play" | "screens" | "compare" => {
                 &["winit::", "wgpu::", "rodio::", "Instant", "SystemTime", "thread::"]
             }
             _ => &["winit::", "wgpu::", "rodio::"],

@@ -13,6 +13,10 @@ use crate::support::*;
 /// Of the button that has it.
 pub const FOCUS: [u8; 3] = [120, 235, 205];
 
+pub fn is_menu(screen: &RgbImage) -> bool {
+    screen.pixels().filter(|pixel| pixel.0 == FOCUS).count() > 3000
+}
+
 /// Ends its process when the test does, however the test ends.
 pub struct Process(Child);
 
@@ -93,6 +97,15 @@ impl<'a> Desktop<'a> {
         let game = self.launch(command);
         self.xdotool("search --sync --onlyvisible --name Mutoscope");
         game.wait_for_colour([80, 310], FOCUS);
+        game.focused()
+    }
+
+    /// In a 640x360 window, once it shows something.
+    pub fn compare(&self, arguments: &str) -> Game<'_> {
+        let game =
+            self.launch(self.workspace.command(&format!("compare --size 640x360 {arguments}")));
+        self.xdotool("search --sync --onlyvisible --name Compare");
+        wait_for("a picture", || game.screenshot().pixels().any(|pixel| pixel.0 != [0; 3]));
         game.focused()
     }
 
@@ -192,9 +205,7 @@ impl Game<'_> {
     /// Until a button is lit.
     #[track_caller]
     pub fn wait_for_menu(&self) {
-        wait_for("a menu", || {
-            self.screenshot().pixels().filter(|pixel| pixel.0 == FOCUS).count() > 3000
-        });
+        wait_for("a menu", || is_menu(&self.screenshot()));
     }
 
     /// Once any fade is over.

@@ -4,6 +4,8 @@
 //! files, so their tests are ignored by default. tools/test and .ci/run run them.
 
 mod architecture;
+#[cfg(all(target_os = "linux", feature = "player"))]
+mod compare;
 mod damage;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod demo;
@@ -18,6 +20,7 @@ mod games;
 mod outputs;
 #[cfg(target_os = "linux")]
 mod render;
+mod report;
 mod sounds;
 mod support;
 mod tables;

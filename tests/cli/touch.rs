@@ -42,7 +42,7 @@ EndSection
 "#;
 
 /// Speaks to Xorg's `inputtest` driver.
-struct Glass(UnixStream);
+pub struct Glass(UnixStream);
 
 impl Glass {
     const BEGIN: u32 = 18;
@@ -55,7 +55,7 @@ impl Glass {
         self.0.read_exact(&mut vec![0; reply]).unwrap();
     }
 
-    fn tap(&mut self, place: [u32; 2]) {
+    pub fn tap(&mut self, place: [u32; 2]) {
         [Self::BEGIN, Self::END].into_iter().for_each(|kind| self.touch(9, kind, place));
     }
 
@@ -67,7 +67,7 @@ impl Glass {
     }
 }
 
-fn touch_screen(workspace: &Workspace) -> (Desktop<'_>, Glass) {
+pub fn touch_screen(workspace: &Workspace) -> (Desktop<'_>, Glass) {
     let socket = workspace.path("glass.sock");
     workspace.write("xorg.conf", TOUCH_SERVER.replace("SOCKET", socket.to_str().unwrap()));
     let mut server =

@@ -7,6 +7,7 @@ use indicatif::HumanDuration;
 
 use super::theme::{self, ACCENT, ALARM, DIM_TEXT, EDGE, INK, PANEL, ROUNDING, label, pill};
 use super::{Picture, Pictures};
+use crate::app::driver::{Driver, Helm};
 use crate::app::live::BakeStatus;
 use crate::app::player::Player;
 use crate::pack::State;
@@ -23,6 +24,8 @@ pub(in crate::app) struct Hud {
     pub held: Option<usize>,
     pub mark: Option<Mark>,
     pub bake: Option<BakeStatus>,
+    /// It changes whenever plots do.
+    pub stamp: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -106,14 +109,15 @@ pub(super) fn paint(
     }
 }
 
-fn controls(painter: &Painter, whole: Rect, screens: &Screens, player: &Player) {
-    let (pack, is_waiting) = (&player.pack, screens.top() == Screen::Ready);
+pub(super) fn controls(painter: &Painter, whole: Rect, screens: &Screens, driver: &dyn Driver) {
+    let (Helm { pack, layout, .. }, is_waiting) =
+        (driver.helm(), matches!(screens.top(), Screen::Ready | Screen::Poised));
     let keys = bindings::keys(pack.manifest(), &screens.model().settings.keys);
     let key_names = |control: usize| {
         Vec::from_iter(keys[control].iter().map(|key| bindings::short_name(key))).join(" / ")
     };
-    match &player.layout {
-        Layout::Halves { left, right, .. } if screens.top() != Screen::Play => {
+    match layout {
+        Layout::Halves { left, right, .. } if !screens.is_running() => {
             // Rings under the two thumbs show where to touch.
             for (control, side) in [(*left, -1.0), (*right, 1.0)] {
                 let centre = pos2(
@@ -145,7 +149,7 @@ fn controls(painter: &Painter, whole: Rect, screens: &Screens, player: &Player) 
                 let (name, area, is_held) = (
                     &pack.controls()[control],
                     theme::rect(area),
-                    player.hud().held == Some(control),
+                    driver.hud().held == Some(control),
                 );
                 let (fill, ink) = if is_held { (ACCENT, INK) } else { (PANEL, Color32::WHITE) };
                 painter.rect(area, ROUNDING, fill, Stroke::new(1.0, EDGE), StrokeKind::Inside);
@@ -179,7 +183,7 @@ fn controls(painter: &Painter, whole: Rect, screens: &Screens, player: &Player) 
         }
     }
     if is_waiting {
-        let (hint, at, anchor) = match player.layout {
+        let (hint, at, anchor) = match layout {
             Layout::Halves { .. } if whole.width() >= 600.0 => (
                 "Hold either side, or a key, to start and steer",
                 whole.center_bottom() - vec2(0.0, 10.0),
@@ -192,7 +196,7 @@ fn controls(painter: &Painter, whole: Rect, screens: &Screens, player: &Player) 
             ),
             Layout::Buttons(_) => (
                 "Press a button or a key to start",
-                whole.center_top() + vec2(0.0, TARGET + 2.0 * MARGIN),
+                pos2(whole.center().x, (0.3 * whole.height()).max(TARGET + 2.0 * MARGIN)),
                 Align2::CENTER_TOP,
             ),
         };

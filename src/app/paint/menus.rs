@@ -27,6 +27,11 @@ pub(super) fn paint(painter: &Painter, whole: Rect, screens: &Screens, pictures:
             share,
         );
     }
+    for (area, name, value) in &page.readings {
+        let area = theme::rect(*area);
+        painter.rect(area, ROUNDING, PANEL, Stroke::new(1.0, EDGE), StrokeKind::Inside);
+        row(painter, area, [name, value], [Color32::WHITE, ACCENT]);
+    }
     for (at, item) in page.items.iter().enumerate() {
         // During a run the focus means nothing, since keys steer.
         let has_focus = at == screens.focus() && !screens.is_steering() && !screens.is_running();
@@ -79,7 +84,13 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
             );
             line(middle + 0.85 * size, &page.note, 0.2 * size + 9.0, room, Color32::WHITE);
         }
-        Screen::Library | Screen::Settings | Screen::Keys => {
+        Screen::Library
+        | Screen::Settings
+        | Screen::Keys
+        | Screen::Modes
+        | Screen::Study
+        | Screen::Naming
+        | Screen::Trial => {
             theme::gradient(painter, whole, [0.82, 0.6]);
             line(MARGIN + TARGET / 2.0 - 2.0, &page.heading, 32.0, room - 200.0, Color32::WHITE);
             line(
@@ -95,7 +106,7 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
             line(whole.center().y - 20.0, &page.heading, 38.0, room, Color32::WHITE);
             line(whole.center().y + 24.0, &page.note, 19.0, room, ACCENT);
         }
-        Screen::Trouble => {
+        Screen::Trouble | Screen::Briefing | Screen::Leaving | Screen::Verdict => {
             theme::gradient(painter, whole, [0.9, 0.8]);
             line(0.14 * whole.height(), &page.heading, 34.0, room, GOLD);
             theme::pill(
@@ -149,24 +160,18 @@ fn item(painter: &Painter, item: &Item, is_lit: bool, pictures: &Pictures) {
             [18.0, area.width() - 10.0],
             ink,
         ),
-        Face::Row(name, setting) => {
+        Face::Letter(letter) => {
+            let text = if *letter == ' ' { "space".to_owned() } else { letter.to_string() };
             label(
                 painter,
-                area.left_center() + vec2(18.0, 0.0),
-                Align2::LEFT_CENTER,
-                name,
-                [19.0, area.width() / 2.0 - 22.0],
+                area.center(),
+                Align2::CENTER_CENTER,
+                &text,
+                [22.0, area.width() - 14.0],
                 ink,
-            );
-            label(
-                painter,
-                area.right_center() - vec2(18.0, 0.0),
-                Align2::RIGHT_CENTER,
-                setting,
-                [19.0, area.width() / 2.0 - 22.0],
-                value,
-            );
+            )
         }
+        Face::Row(name, setting) => row(painter, area, [name, setting], [ink, value]),
         Face::Card(at, card) => {
             self::card(painter, area, card, pictures.get(&Picture::Card(*at)));
             if is_lit {
@@ -174,6 +179,25 @@ fn item(painter: &Painter, item: &Item, is_lit: bool, pictures: &Pictures) {
             }
         }
     }
+}
+
+/// A short name leaves its room to the value.
+fn row(painter: &Painter, area: Rect, [name, value]: [&str; 2], colours: [Color32; 2]) {
+    let (inside, lengths) = (
+        area.shrink2(vec2(18.0, 0.0)),
+        [name, value].map(|text| text.chars().count() as f32 + 1.0),
+    );
+    let share = (lengths[0] / (lengths[0] + lengths[1])).clamp(0.15, 0.75);
+    let room = |share: f32| [19.0, share * inside.width() - 4.0];
+    label(painter, inside.left_center(), Align2::LEFT_CENTER, name, room(share), colours[0]);
+    label(
+        painter,
+        inside.right_center(),
+        Align2::RIGHT_CENTER,
+        value,
+        room(1.0 - share),
+        colours[1],
+    );
 }
 
 fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::TextureHandle>) {
@@ -200,16 +224,20 @@ fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::Textu
         (format!("Best {}", page::seconds(best)), GOLD)
     });
     let half = [14.0, caption.width() / 2.0];
-    match card.coverage {
-        None => label(
+    let whole_line = |text: &str, colour| {
+        label(
             painter,
             caption.left_bottom(),
             Align2::LEFT_BOTTOM,
-            "Cannot be opened",
+            text,
             [14.0, caption.width()],
-            GOLD,
-        ),
-        Some(share) => {
+            colour,
+        )
+    };
+    match (card.blurb, card.coverage) {
+        (Some(blurb), _) => whole_line(blurb, DIM_TEXT),
+        (_, None) => whole_line("Cannot be opened", GOLD),
+        (_, Some(share)) => {
             label(painter, caption.left_bottom(), Align2::LEFT_BOTTOM, &best, half, colour);
             label(
                 painter,

@@ -1,15 +1,17 @@
 //! Paints the screens over the picture.
 
+mod compare;
 mod game;
 mod menus;
 mod theme;
 
 use std::collections::HashMap;
 
+pub(super) use compare::plots_height;
 use egui::{Align2, Color32, Painter, Pos2, Rect, TextureHandle, vec2};
 pub(super) use game::{Hud, Mark};
 
-use super::player::Player;
+use super::driver::Seat;
 use crate::screens::Screens;
 use crate::text::one_line;
 
@@ -28,7 +30,7 @@ pub(super) fn all(
     painter: &Painter,
     size: [f32; 2],
     screens: &Screens,
-    player: Option<&Player>,
+    seat: &Seat,
     pictures: &Pictures,
 ) {
     let whole = Rect::from_min_size(Pos2::ZERO, size.into());
@@ -38,8 +40,11 @@ pub(super) fn all(
             .into_iter()
             .for_each(|picture| theme::cover(painter, whole, 0, picture));
     }
+    if let Some(comparer) = seat.comparer.as_ref() {
+        compare::paint(painter, whole, screens, comparer);
+    }
     menus::paint(painter, whole, screens, pictures);
-    if let Some(player) = player.filter(|_| screens.is_in_game()) {
+    if let Some(player) = seat.player.as_ref().filter(|_| screens.is_in_game()) {
         game::paint(painter, whole, screens, player, pictures);
     }
     let notice = &screens.model().notice;

@@ -161,6 +161,18 @@ pub(super) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colou
         }
         Icon::Left => line(&[[0.35, -0.8], [-0.45, 0.0], [0.35, 0.8]]),
         Icon::Right => line(&[[-0.35, -0.8], [0.45, 0.0], [-0.35, 0.8]]),
+        Icon::Tick => line(&[[-0.85, 0.05], [-0.25, 0.7], [0.9, -0.7]]),
+        Icon::Swap => [-1.0, 1.0].into_iter().for_each(|way| {
+            line(&[[-0.9 * way, -0.5 * way], [0.5 * way, -0.5 * way]]);
+            arrow(painter, at(0.6 * way, -0.5 * way), Vec2::RIGHT * 0.42 * way * unit, colour);
+        }),
+        Icon::Ghost => {
+            painter.circle_filled(at(0.45, 0.0), 0.8 * unit, colour.gamma_multiply(0.45));
+            painter.circle_filled(at(-0.45, 0.0), 0.8 * unit, colour);
+        }
+        Icon::Unknown => {
+            label(painter, centre, Align2::CENTER_CENTER, "?", [2.5 * unit; 2], colour)
+        }
         Icon::Less => line(&[[-0.8, 0.0], [0.8, 0.0]]),
         Icon::More => [[[-0.8, 0.0], [0.8, 0.0]], [[0.0, -0.8], [0.0, 0.8]]]
             .iter()

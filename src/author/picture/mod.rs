@@ -49,16 +49,31 @@ enum Content {
 }
 
 /// The content decides the format, whatever the file is called.
-pub(super) fn prepare(path: &Path) -> Result<Prepared> {
+fn load(path: &Path) -> Result<Loaded> {
     match path.metadata()?.len() {
         0 => bail!("the file is empty"),
         LARGEST_FILE.. => bail!("the file is past the limit of 2 GiB"),
         _ => {}
     }
     let file = std::fs::read(path)?;
-    let loaded = guarded(|| {
+    guarded(|| {
         if file.starts_with(&[0xFF, 0xD8]) { jpeg_file::load(&file) } else { raster::load(&file) }
-    })?;
+    })
+}
+
+/// For showing at once, with nothing stored.
+pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
+    match load(path)?.content {
+        Content::Pixels(image, _) => Ok(image),
+        Content::Jpeg { bytes, .. } => {
+            let mut planes = Planes::default();
+            jpeg::decode_frame(&bytes, &mut planes).map(|()| planes.to_rgb())
+        }
+    }
+}
+
+pub(super) fn prepare(path: &Path) -> Result<Prepared> {
+    let loaded = load(path)?;
     let mut changes = Vec::new();
     if !loaded.is_srgb {
         changes.push(Change::ForeignProfile);

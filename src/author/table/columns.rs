@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 
 use super::faults::Faults;
 use super::header;
-use super::records::Record;
 use crate::pack::{check_control_name, limits};
+use crate::text::records::{Likeness, Record, Records};
 
 /// Each field is a column's position. Named ones come with the name, less its prefix.
 #[derive(Default)]
@@ -65,6 +65,25 @@ impl Columns {
         }
         Ok(())
     }
+}
+
+pub(super) fn find_header(path: &std::path::Path) -> anyhow::Result<Records> {
+    if !path.metadata()?.is_file() {
+        anyhow::bail!("is not a plain file, which a state table must be");
+    }
+    let wanted = "a line with a state column and a control column, such as state,on_none";
+    Records::open(path, wanted, |line| {
+        let has_state = line.cells().any(|cell| heading(cell) == header::STATE);
+        match (
+            has_state,
+            line.cells().any(|cell| heading(cell).starts_with(header::CONTROL_PREFIX)),
+        ) {
+            (true, true) => Likeness::Whole,
+            (true, false) => Likeness::Part("no control column, such as on_none"),
+            (false, true) => Likeness::Part("no state column"),
+            (false, false) => Likeness::Nothing,
+        }
+    })
 }
 
 /// A heading in its clean form: "On Left" becomes "on_left", and "Pos X" becomes "pos_x".

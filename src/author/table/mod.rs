@@ -5,7 +5,7 @@ mod faults;
 mod files;
 mod names;
 mod numbers;
-mod records;
+
 mod rows;
 mod survey;
 

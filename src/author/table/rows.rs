@@ -8,11 +8,11 @@ use super::columns::Columns;
 use super::faults::Faults;
 use super::files::Files;
 use super::numbers;
-use super::records::{Record, Records};
 use super::survey::Survey;
 use crate::job::Progress;
 use crate::pack::write::{GraphWriter, StateRow};
 use crate::pack::{Cues, Description, Kind, LoopGain, Outcome, TrackPosition, Variable, limits};
+use crate::text::records::Record;
 use crate::text::{self, quoted};
 
 /// What remains in memory of a table once its rows are written.
@@ -34,7 +34,7 @@ pub(in crate::author) fn read(
     progress: &dyn Progress,
 ) -> Result<Table> {
     let name = || path.display().to_string();
-    let open = || Records::open(path).with_context(name);
+    let open = || super::columns::find_header(path).with_context(name);
     let mut records = open()?;
     let columns = Columns::new(&records.header, faults).with_context(name)?;
     if columns.controls.iter().skip(1).any(|(_, name)| name == "none") {

@@ -6,10 +6,10 @@ use super::columns::Columns;
 use super::faults::Faults;
 use super::names::Names;
 use super::numbers::{self, Style};
-use super::records::{Record, Records};
 use crate::job::Progress;
 use crate::pack::limits;
 use crate::text::quoted;
+use crate::text::records::{Record, Records};
 
 pub(super) struct Survey {
     pub states: Names,

@@ -13,7 +13,7 @@ mod start;
 
 use anyhow::Result;
 #[cfg(feature = "player")]
-pub(super) use start::{built_in, without_arguments};
+pub(super) use start::{baked, built_in, without_arguments};
 
 use super::Terminal;
 use super::play::PlayOptions;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::cache::Cache;
 use super::oven::Oven;
 use super::{Demo, bake, showcase};
-use crate::app::{self, BuiltIn, NoDisplay, Opened, StandIn};
+use crate::app::{self, BuiltIn, NoDisplay, Opened, Opening, StandIn};
 use crate::canyon::scene::{Bakery, Live};
 use crate::cli::Terminal;
 use crate::job::{Progress, Unwatched};
@@ -19,11 +19,17 @@ pub(in crate::cli) fn built_in() -> Vec<BuiltIn> {
         let cache = Cache::new(is_full).ok()?;
         Some(BuiltIn {
             title,
-            path: cache.path.clone(),
-            open: Arc::new(move || open(&cache, &Unwatched)),
+            blurb: None,
+            path: Some(cache.path.clone()),
+            open: Arc::new(move || Ok(Opening::Pack(Box::new(open(&cache, &Unwatched)?)))),
         })
     };
     [(false, "The canyon"), (true, "The whole canyon")].into_iter().filter_map(offer).collect()
+}
+
+/// The pack of one cut, if some of its frames are baked.
+pub(in crate::cli) fn baked(is_full: bool) -> Option<Pack> {
+    Pack::open(Cache::new(is_full).ok()?.path).ok().filter(|pack| !pack.tiers().is_empty())
 }
 
 /// A first start with nothing else to play goes straight into the canyon.

@@ -94,6 +94,17 @@ impl Pacer {
         late
     }
 
+    /// How much of the current state's tick will have passed when a picture begun now is shown.
+    pub(crate) fn share_of_tick(&self, now: f64) -> f64 {
+        self.due.map_or(0.0, |due| 1.0 - (due - now - self.lead()) / self.tick).clamp(0.0, 1.0)
+    }
+
+    /// In hertz, if presents follow the display.
+    pub(crate) fn refresh_rate(&self) -> Option<f64> {
+        let Display::Locked { refresh, .. } = self.display else { return None };
+        Some(refresh.period.recip())
+    }
+
     /// The ticks for this refresh, and the time of the refresh that they were meant for.
     fn on_refresh(
         &mut self,

@@ -8,15 +8,21 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::columns::heading;
-use super::header;
 use crate::text::{self, Lines, MAX_LINE_BYTES, spreadsheet};
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 const MOST_TITLE_LINES: usize = 100;
 
+/// What a line has of the header that is being looked for.
+pub(crate) enum Likeness {
+    Whole,
+    /// With what it lacks, such as "no state column".
+    Part(&'static str),
+    Nothing,
+}
+
 #[derive(Default)]
-pub(super) struct Record {
+pub(crate) struct Record {
     /// The line on which it starts.
     pub line: u64,
     text: String,
@@ -26,13 +32,16 @@ pub(super) struct Record {
 
 impl Record {
     /// Trimmed. A short row has empty cells at its end.
-    pub(super) fn cell(&self, column: usize) -> &str {
-        self.cells
-            .get(column)
-            .map_or("", |range| spreadsheet::unguard(text::trim(&self.text[range.clone()])))
+    pub(crate) fn cell(&self, column: usize) -> &str {
+        spreadsheet::unguard(self.guarded_cell(column))
     }
 
-    pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
+    /// With any apostrophe that keeps it text.
+    pub(crate) fn guarded_cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |range| text::trim(&self.text[range.clone()]))
+    }
+
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &str> {
         (0..self.cells.len()).map(|column| self.cell(column))
     }
 
@@ -70,17 +79,9 @@ impl Record {
         }
         self.cells.push(start..self.text.len());
     }
-
-    fn has_state(&self) -> bool {
-        self.cells().any(|cell| heading(cell) == header::STATE)
-    }
-
-    fn has_control(&self) -> bool {
-        self.cells().any(|cell| heading(cell).starts_with(header::CONTROL_PREFIX))
-    }
 }
 
-pub(super) struct Records {
+pub(crate) struct Records {
     lines: Lines,
     line: String,
     pub separator: char,
@@ -88,10 +89,12 @@ pub(super) struct Records {
 }
 
 impl Records {
-    pub(super) fn open(path: &Path) -> Result<Self> {
-        if !path.metadata()?.is_file() {
-            bail!("is not a plain file, which a state table must be");
-        }
+    /// `wanted` describes the header, for the message if there is none.
+    pub(crate) fn open(
+        path: &Path,
+        wanted: &str,
+        judge: impl Fn(&Record) -> Likeness,
+    ) -> Result<Self> {
         let mut lines = Lines::open(path)?;
         let (mut line, mut header) = (String::new(), Record::default());
         let mut separators = SEPARATORS.to_vec();
@@ -103,17 +106,12 @@ impl Records {
             for &separator in &separators {
                 header.start(lines.number());
                 header.add_line(&line, separator);
-                match (header.has_state(), header.has_control()) {
-                    (true, true) => {
+                match judge(&header) {
+                    Likeness::Whole => {
                         return Self { lines, line, separator, header }.with_whole_header();
                     }
-                    (true, false) => {
-                        near_miss = Some((header.line, "no control column, such as on_none"))
-                    }
-                    (false, true) => {
-                        near_miss = near_miss.or(Some((header.line, "no state column")))
-                    }
-                    (false, false) => {}
+                    Likeness::Part(lack) => near_miss = Some((header.line, lack)),
+                    Likeness::Nothing => {}
                 }
             }
             titles +=
@@ -121,14 +119,12 @@ impl Records {
         }
         match near_miss {
             Some((line, lack)) => bail!("line {line}: the header has {lack}"),
-            None => bail!(
-                "has no header: a line with a state column and a control column, such as state,on_none"
-            ),
+            None => bail!("has no header: {wanted}"),
         }
     }
 
     /// Reads the next row that is neither empty nor the header over again. False at the end.
-    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool> {
+    pub(crate) fn read(&mut self, record: &mut Record) -> Result<bool> {
         while self.lines.read(&mut self.line)? {
             record.start(self.lines.number());
             record.add_line(&self.line, self.separator);

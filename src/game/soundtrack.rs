@@ -1,0 +1,65 @@
+//! What a game's description says is heard in a state.
+
+use super::{Description, Kind, Sound};
+use crate::pack::{LoopGain, Outcome};
+
+pub(crate) struct Soundtrack {
+    sounds: Vec<Sound>,
+    /// For each sound, the bit of the timer that sets it off, counted among the timers.
+    events: Vec<u64>,
+    /// Each loop, with the variables that it follows.
+    loops: Vec<(u32, Vec<usize>)>,
+}
+
+impl Soundtrack {
+    pub(crate) fn new(game: &Description) -> Self {
+        let timers = game.of_kind(Kind::Timer);
+        let bit = |name: &String| timers.iter().position(|&at| game.variables[at].name == *name);
+        let event = |sound: &Sound| sound.event.as_ref().and_then(bit).map_or(0, |bit| 1 << bit);
+        let follows = |(at, sound): (u32, &Sound)| Some((at, game.places(sound.follows.as_ref()?)));
+        Self {
+            sounds: game.sounds.clone(),
+            events: game.sounds.iter().map(event).collect(),
+            loops: (0..).zip(&game.sounds).filter_map(follows).collect(),
+        }
+    }
+
+    pub(crate) fn loops(&self) -> impl Iterator<Item = u32> {
+        self.loops.iter().map(|(sound, _)| *sound)
+    }
+
+    /// `started` has a bit for each timer that starts on entering the state.
+    pub(crate) fn shots(&self, started: u64, outcome: Option<Outcome>) -> Vec<u32> {
+        let plays = |&at: &u32| {
+            started & self.events[at as usize] != 0
+                || (outcome.is_some() && outcome == self.sounds[at as usize].outcome)
+        };
+        (0..self.sounds.len() as u32).filter(plays).collect()
+    }
+
+    pub(crate) fn gains(&self, state: &[f64]) -> Vec<LoopGain> {
+        let of_loop = |(sound, follows): &(u32, Vec<usize>)| LoopGain {
+            sound: *sound,
+            gain: gain(&self.sounds[*sound as usize], follows, state),
+        };
+        self.loops.iter().map(of_loop).collect()
+    }
+}
+
+/// With no points, the value itself is the gain, up to 1. A loop that follows nothing has the value 1.
+fn gain(sound: &Sound, follows: &[usize], state: &[f64]) -> f32 {
+    if let Some(gain) = sound.synthesis.as_ref().and_then(|synthesis| synthesis.gain.as_ref()) {
+        return gain(state);
+    }
+    let value = match follows {
+        [] => 1.0,
+        [only] => state[*only],
+        _ => follows.iter().map(|&at| state[at].powi(2)).sum::<f64>().sqrt(),
+    };
+    let points = if sound.gain.is_empty() { &[[0.0, 0.0], [1.0, 1.0]] } else { &sound.gain[..] };
+    let after = points.partition_point(|point| point[0] <= value);
+    let ([from, low], [to, high]) =
+        (points[after.saturating_sub(1)], points[after.min(points.len() - 1)]);
+    (if from == to { low } else { low + (high - low) * (value - from) / (to - from) }).max(0.0)
+        as f32
+}

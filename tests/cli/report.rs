@@ -1,0 +1,92 @@
+//! `compare report`.
+
+use crate::support::*;
+
+fn answers(correct: usize, trials: usize) -> String {
+    let row = |at: usize| {
+        format!(
+            "{},{},{}\n",
+            at + 1,
+            ["A", "B"][at % 2],
+            ["A", "B"][(at + usize::from(at >= correct)) % 2]
+        )
+    };
+    format!("trial,x,answer\n{}", String::from_iter((0..trials).map(row)))
+}
+
+#[test]
+fn known_values_come_out_and_a_null_result_states_its_upper_bound() {
+    let workspace = Workspace::new();
+    for (name, correct, trials, p) in
+        [("ann.csv", 12, 16, 0.0384), ("bo.csv", 26, 40, 0.0403), ("cy.csv", 8, 16, 0.5982)]
+    {
+        workspace.write(name, answers(correct, trials));
+        let report = workspace.run(&format!("compare report {name} --json")).json();
+        for score in [&report, &report["participants"][0]] {
+            assert_eq!((&score["correct"], &score["trials"]), (&correct.into(), &trials.into()));
+            assert!((score["p_value"].as_f64().unwrap() - p).abs() < 5e-5, "{score}");
+        }
+    }
+    let text = workspace.run("compare report cy.csv --plot plot.svg").stdout;
+    assert_has(&text, "upper bound on the true rate is 76%");
+    assert!(!text.contains("indistinguishable"));
+    assert_has(&workspace.read("plot.svg"), "8 of 16");
+    let all = workspace.run("compare report ann.csv bo.csv --json").json();
+    assert_eq!((&all["correct"], &all["trials"]), (&38.into(), &56.into()));
+    assert_has(
+        &workspace.fail("compare report cy.csv --plot cy.csv --force"),
+        "named by two options",
+    );
+}
+
+#[test]
+fn a_file_that_a_spreadsheet_saved_reads_the_same() {
+    let (workspace, clean) = (Workspace::new(), answers(12, 16));
+    let report = |bytes: Vec<u8>| {
+        workspace.write("r.csv", bytes);
+        workspace.run("compare report r.csv --json").json()
+    };
+    let expected = report(clean.clone().into());
+    let utf16 = format!("\u{feff}{}", clean.replace(',', "\t"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    assert_eq!(report(utf16), expected);
+    for text in [
+        format!("\u{feff}{},,\r\n", clean.replace('\n', "\r\n")),
+        format!("sep=;\n{}", clean.replace(',', ";")),
+        clean.replace(',', "\", \"").lines().map(|line| format!("\"{line}\"\r")).collect(),
+        clean.to_lowercase().replace("trial,x,answer", "Trial,X,Answer"),
+    ] {
+        assert_eq!(report(text.clone().into()), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_place_and_cause() {
+    let workspace = Workspace::new();
+    for (text, parts) in [
+        ("trial,x,answer\n1,A,A\n2,A,C\n", ["r.csv: line 3, column answer", "\"C\""]),
+        ("trial,x\n1,A\n", ["r.csv", "answer"]),
+        ("", ["r.csv", "has no header"]),
+    ] {
+        workspace.write("r.csv", text);
+        let message = workspace.fail("compare report r.csv");
+        parts.iter().for_each(|part| assert_has(&message, part));
+    }
+}
+
+/// These expectations never change. The answers are a script's, not a person's.
+#[test]
+fn the_frozen_results_are_read_whole() {
+    let workspace = Workspace::new();
+    workspace.copy_in(format!("{FIXTURES}/results-1"), ".");
+    let report = workspace.run("compare report results.csv --json").json();
+    let one = &report["participants"][0];
+    assert_eq!(
+        (&one["participant"], &one["trials"], &one["practice_trials"]),
+        (&"=script".into(), &2.into(), &1.into())
+    );
+    assert_eq!((&one["identical"]["trials"], &one["coarse"]["trials"]), (&1.into(), &1.into()));
+    assert_eq!((&one["correct"], &one["coarse"]["correct"]), (&0.into(), &1.into()));
+}
