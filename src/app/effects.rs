@@ -128,7 +128,7 @@ impl Shell<'_> {
             self.built_in.iter().find(|game| game.path.as_deref() == Some(opened.pack.path()));
         let (title, is_scripted) = (
             built_in.map_or(opened.pack.title(), |game| game.title).to_owned(),
-            run.script.is_some(),
+            run.steers_itself(),
         );
         let mut player =
             Player::new(opened, run, &self.screens.model().settings, &self.speaker, self.progress)?;
@@ -143,6 +143,9 @@ impl Shell<'_> {
     }
 
     pub fn close(&mut self) {
+        if let Some(findings) = self.seat.player.as_ref().and_then(Player::findings) {
+            self.totals.findings = Some(findings);
+        }
         if let Some(Err(error)) = self.seat.player.take().map(Player::finish) {
             self.failure.get_or_insert(error);
         }

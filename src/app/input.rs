@@ -29,6 +29,14 @@ impl Shell<'_> {
         if top == Screen::Naming && self.type_name(key, event) {
             return;
         }
+        if key == KeyCode::F3 {
+            return self
+                .seat
+                .player
+                .iter_mut()
+                .filter(|_| !event.repeat)
+                .for_each(Player::toggle_meter);
+        }
         let is_running = self.screens.is_running() || top == Screen::Countdown;
         let meaning = match self.seat.driver() {
             _ if event.repeat => None,

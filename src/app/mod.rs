@@ -30,6 +30,7 @@ use serde::Serialize;
 use winit::event_loop::EventLoop;
 
 use crate::job::Progress;
+use crate::measure::play::{Findings, Trial};
 use crate::pack::Pack;
 use crate::play::script::Script;
 
@@ -53,6 +54,13 @@ pub(crate) struct RunOptions {
     pub record: Option<PathBuf>,
     pub log: Option<PathBuf>,
     pub exit_at_end: bool,
+    pub trial: Option<Trial>,
+}
+
+impl RunOptions {
+    fn steers_itself(&self) -> bool {
+        self.script.is_some() || self.trial.is_some()
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -68,6 +76,9 @@ pub(crate) struct Totals {
     pub corrupt: u64,
     #[serde(skip)]
     pub first_damage: Option<String>,
+    /// Of a trial.
+    #[serde(skip)]
+    pub findings: Option<Findings>,
 }
 
 /// With no runtime folder, Mesa's device picker prints "error:" lines about a Wayland display that

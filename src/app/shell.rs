@@ -18,12 +18,11 @@ use super::view::View;
 use super::{Opening, Options, Totals};
 use crate::job::Progress;
 use crate::media::guard::caught;
+use crate::media::lookahead::DECODE_POLL;
 use crate::profile::{Profile, Settings};
 use crate::screens::{Event, Model, Screen, Screens};
 
-/// All in seconds.
-const DECODE_POLL: f64 = 0.001;
-/// For a window that has no buffer to give. It doubles each time, up to the next.
+/// Both in seconds. For a window that has no buffer to give. It doubles each time, up to the next.
 const HIDDEN_POLL: f64 = 0.02;
 /// Outside a run only Ctrl-C and the pack need a look.
 const IDLE_POLL: f64 = 0.25;
@@ -87,7 +86,7 @@ impl<'a> Shell<'a> {
         let above: &[Screen] = match &options.game {
             None => &[],
             Some((Opening::Comparison(_), _)) => &[Screen::Library, Screen::Modes],
-            Some((_, run)) if run.script.is_some() => &[Screen::Library, Screen::Play],
+            Some((_, run)) if run.steers_itself() => &[Screen::Library, Screen::Play],
             Some(_) => &[Screen::Library, Screen::Ready],
         };
         let mut shell = Self {

@@ -13,13 +13,11 @@ use rodio::{DeviceSinkBuilder, MixerDeviceSink};
 
 use crate::job::Progress;
 use crate::media::mixer::Mixer;
-use crate::media::mixer::remote::{self, Feed, Remote};
+use crate::media::mixer::remote::{self, DEVICE_BUFFER, Feed, Remote};
 use crate::media::resample::Resampler;
 use crate::pack::SAMPLE_RATE;
 use crate::pack::{FrameRate, Sound};
 
-/// 11 ms. rodio's default is four times that, which is more than a tick.
-const DEVICE_BUFFER: u32 = 512;
 const BLOCK: usize = 128;
 const STEREO: NonZero<u16> = NonZero::new(2).unwrap();
 const MIXER_RATE: NonZero<u32> = NonZero::new(SAMPLE_RATE).unwrap();
@@ -126,10 +124,7 @@ fn serve(
             }
             let passed =
                 std::mem::replace(&mut mixed_until, Instant::now()).elapsed().min(CHECK_INTERVAL);
-            feed.render(&mut vec![
-                [0.0; 2];
-                (passed.as_secs_f64() * f64::from(SAMPLE_RATE)) as usize
-            ]);
+            feed.skip((passed.as_secs_f64() * f64::from(SAMPLE_RATE)) as usize);
         }
     }
 }

@@ -10,7 +10,7 @@ use super::values::parse_size;
 /// Any press starts the run. Arrows and WASD hold left, right, up and down; Space and the digits
 /// hold other controls. The mouse and touch work too.
 ///
-/// Esc or P pauses, R restarts, F or F11 switches fullscreen, and Ctrl+Q quits (Q alone, outside a run).
+/// Esc or P pauses, R restarts, F or F11 switches fullscreen, F3 shows the latency, and Ctrl+Q quits (Q alone, outside a run).
 #[derive(clap::Args)]
 pub(super) struct Play {
     /// The pack's folder
@@ -83,7 +83,7 @@ impl PlayOptions {
         let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
         let game = Some((
             crate::app::Opening::Pack(Box::new(opened)),
-            crate::app::RunOptions { script, record, log, exit_at_end },
+            crate::app::RunOptions { script, record, log, exit_at_end, trial: None },
         ));
         let totals = crate::app::run(
             crate::app::Options { size, fullscreen, game, built_in: super::built_in() },

@@ -36,6 +36,10 @@ impl Terminal {
         }
     }
 
+    pub(super) fn started(&self) -> Instant {
+        self.started
+    }
+
     pub(super) fn say(&self, message: &str) {
         let _ = self.bar.suspend(|| writeln!(io::stderr(), "{message}"));
     }

@@ -1,6 +1,7 @@
 //! Parsers for the values of options.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
+use std::path::PathBuf;
 
 use crate::pack::{check_tier_name, limits};
 
@@ -60,6 +61,30 @@ pub(super) fn parse_frames(text: &str) -> Result<RangeInclusive<u32>, String> {
     }
 }
 
+pub(super) fn parse_seconds(text: &str) -> Result<f64, String> {
+    let seconds = text.trim().trim_end_matches('s').trim().parse().ok();
+    seconds
+        .filter(|seconds| (0.0..=86_400.0).contains(seconds))
+        .ok_or_else(|| "write a number of seconds from 0 to 86400".to_owned())
+}
+
+pub(super) fn parse_span(text: &str) -> Result<Range<f64>, String> {
+    let ends = text.split_once("..").or(text.split_once(['-', '–']));
+    let span = ends.and_then(|(from, to)| Some(parse_seconds(from).ok()?..parse_seconds(to).ok()?));
+    span.filter(|span| !span.is_empty())
+        .ok_or_else(|| "write a first and a last second, such as 10-20".to_owned())
+}
+
+pub(super) fn parse_svg_path(text: &str) -> Result<PathBuf, String> {
+    let path = PathBuf::from(text);
+    match path.extension() {
+        Some(extension) if !extension.eq_ignore_ascii_case("svg") => {
+            Err("plots are SVG, so end the name in .svg".to_owned())
+        }
+        _ => Ok(path),
+    }
+}
+
 pub(super) fn parse_bounds(text: &str) -> Result<(String, RangeInclusive<f64>), String> {
     let parse = || {
         let (name, range) = text.rsplit_once('=')?;
@@ -89,6 +114,10 @@ mod tests {
             [7..=7, 1..=3, 1..=3]
         );
         assert!(["3-1", "-1", "1-", "a"].iter().all(|text| parse_frames(text).is_err()));
+        assert_eq!(["1.5-20", "1.5 .. 20s"].map(parse_span), [Ok(1.5..20.0), Ok(1.5..20.0)]);
+        assert!(
+            ["2-1", "2", "-1-2", "0-nan", "0-inf"].iter().all(|text| parse_span(text).is_err())
+        );
         assert_eq!(parse_bounds("z=-40..-60.5"), Ok(("z".to_owned(), -60.5..=-40.0)));
         assert!(["z", "z=nan", "z=1..x"].iter().all(|text| parse_bounds(text).is_err()));
     }

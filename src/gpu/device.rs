@@ -24,9 +24,13 @@ pub(crate) struct Gpu {
 impl Gpu {
     /// With no window.
     pub(crate) fn offscreen() -> Result<Self> {
+        Self::preferring(wgpu::DeviceType::DiscreteGpu)
+    }
+
+    pub(super) fn preferring(kind: wgpu::DeviceType) -> Result<Self> {
         let instance =
             wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        first_that_works(&instance, wgpu::DeviceType::DiscreteGpu, Ok)
+        first_that_works(&instance, kind, Ok)
     }
 
     fn new(adapter: wgpu::Adapter) -> Result<Self> {

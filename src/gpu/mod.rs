@@ -8,12 +8,13 @@ mod resources;
 mod screen;
 #[cfg(test)]
 mod tests;
+mod uploader;
 
 pub(crate) use device::Gpu;
 pub(crate) use readback::{Patch, Readback};
 pub(crate) use resources::{binding_layout, bindings, target};
-
 pub(crate) use screen::{Pairing, Screen};
+pub(crate) use uploader::Uploader;
 
 /// Draws a game's states as they are played, in place of a pack's frames.
 pub(crate) trait Scene {

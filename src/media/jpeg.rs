@@ -10,6 +10,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::guard::guarded;
 use super::planes::{Plane, Planes};
+use super::strips;
 use crate::pack::limits;
 
 /// Decodes a frame of a pack into `out`, reusing its memory.
@@ -23,10 +24,21 @@ pub(crate) fn decode_frame(jpeg: &[u8], out: &mut Planes) -> Result<()> {
 
 /// Decodes any number of components, and leaves their meaning to the caller.
 pub(crate) fn decode(jpeg: &[u8], out: &mut Planes) -> Result<()> {
+    let mut decoder = lay_out(jpeg, out)?;
+    let mut buffers: Vec<&mut [u8]> =
+        out.planes.iter_mut().map(|plane| &mut plane.samples[..]).collect();
+    decoder.raw_output().decode_into_planes(&mut buffers).map_err(explain)
+}
+
+/// Reads the headers, and gives `out` the picture's shape.
+pub(super) fn lay_out<'a>(
+    jpeg: &'a [u8],
+    out: &mut Planes,
+) -> Result<JpegDecoder<ZCursor<&'a [u8]>>> {
     let mut decoder = decoder(jpeg);
     decoder.decode_headers().map_err(explain)?;
     let size = decoder.output_dimensions();
-    let mut session = decoder.raw_output();
+    let session = decoder.raw_output();
     let (Some((width @ 1.., height @ 1..)), Some(layout), Some(count)) =
         (size, session.layout(), session.num_components())
     else {
@@ -43,9 +55,8 @@ pub(crate) fn decode(jpeg: &[u8], out: &mut Planes) -> Result<()> {
         plane.step = [0, 1].map(|axis| most[axis] as f32 / factors(at)[axis] as f32);
         plane.samples.resize(shape.byte_size, 0);
     }
-    let mut buffers: Vec<&mut [u8]> =
-        out.planes.iter_mut().map(|plane| &mut plane.samples[..]).collect();
-    session.decode_into_planes(&mut buffers).map_err(explain)
+    drop(session);
+    Ok(decoder)
 }
 
 /// Strict, because the lenient mode fills a truncated picture with grey and reports success.
@@ -65,12 +76,11 @@ pub(crate) fn explain(error: DecodeErrors) -> anyhow::Error {
 
 /// Baseline, with full-resolution colour, or with none if the picture has none.
 pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
-    let (width, height) = (image.width() as usize, image.height() as usize);
     let jpeg = if image.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2]) {
         let grey: Vec<u8> = image.pixels().map(|pixel| pixel[0]).collect();
-        Encoder::new(&grey, width, height, PixelFormat::Grayscale).quality(quality).encode()
+        encoder(&grey, image.dimensions(), PixelFormat::Grayscale).quality(quality).encode()
     } else {
-        Encoder::new(image, width, height, PixelFormat::Rgb)
+        encoder(image, image.dimensions(), PixelFormat::Rgb)
             .quality(quality)
             .subsampling(Subsampling::S444)
             .encode()
@@ -80,7 +90,11 @@ pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
 
 /// Baseline, with colour at half size, which is smaller and decodes sooner.
 pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
-    let encoder =
-        Encoder::new(image, image.width() as usize, image.height() as usize, PixelFormat::Rgb);
+    let encoder = encoder(image, image.dimensions(), PixelFormat::Rgb);
     Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)
+}
+
+fn encoder(pixels: &[u8], (width, height): (u32, u32), format: PixelFormat) -> Encoder<'_> {
+    let encoder = Encoder::new(pixels, width as usize, height as usize, format);
+    if strips::is_worthwhile([width, height]) { encoder.restart_rows(1) } else { encoder }
 }

@@ -7,3 +7,4 @@ pub(crate) mod mixer;
 pub(crate) mod picture;
 pub(crate) mod planes;
 pub(crate) mod resample;
+pub(crate) mod strips;

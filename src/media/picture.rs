@@ -17,17 +17,25 @@ pub(crate) enum Absent {
     Lost(String),
 }
 
+impl Absent {
+    pub(super) fn undecodable(pack: &Pack, frame: u32, cause: &anyhow::Error) -> Self {
+        Self::Damaged(format!("{}: frame {frame}: {cause}", pack.path().display()))
+    }
+}
+
 pub(crate) fn load(
     pack: &Pack,
     reader: &mut FrameReader,
     frame: u32,
     out: &mut Planes,
 ) -> Result<(), Absent> {
-    match reader.read(pack, frame) {
-        Ok(Some(bytes)) => jpeg::decode_frame(bytes, out).map_err(|cause| {
-            Absent::Damaged(format!("{}: frame {frame}: {cause}", pack.path().display()))
-        }),
-        Ok(None) => Err(Absent::NotRendered),
+    let bytes = found(reader.read(pack, frame))?;
+    jpeg::decode_frame(bytes, out).map_err(|cause| Absent::undecodable(pack, frame, &cause))
+}
+
+pub(super) fn found<T>(read: Result<Option<T>, Error>) -> Result<T, Absent> {
+    match read {
+        Ok(found) => found.ok_or(Absent::NotRendered),
         Err(error @ Error::Lost { .. }) => Err(Absent::Lost(error.to_string())),
         Err(error) => Err(Absent::Damaged(error.to_string())),
     }

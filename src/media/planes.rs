@@ -34,6 +34,15 @@ impl Planes {
         self.planes.iter().map(|plane| plane.samples.len()).sum()
     }
 
+    /// Padding does not count.
+    pub(crate) fn has_pixels_of(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&Plane, &Plane)| {
+            a.height == b.height && (0..a.height).all(|y| a.row(y) == b.row(y))
+        };
+        self.planes.len() == other.planes.len()
+            && self.planes.iter().zip(&other.planes).all(is_same)
+    }
+
     /// What the shader does, for when there is no GPU.
     pub(crate) fn to_rgb(&self) -> RgbImage {
         match self.planes.len() {

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use super::error::{Error, Result};
-use super::storage::{Shard, shard_file};
+use super::storage::{Shard, segment_file, shard_file};
 use super::tier::Entry;
-use super::{Pack, limits};
+use super::{Pack, Tier, limits};
 
 /// Bounds the address space and page tables that a pack of any size can take.
-const OPEN_SHARDS: usize = 64;
+const OPEN_SHARDS: usize = 16;
 
 /// One thread's view of a pack's frames. It shares nothing, so it takes no lock.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(crate) struct FrameReader {
 impl FrameReader {
     /// The frame's JPEG from the best tier that has it, checked against its checksum.
     pub(crate) fn read(&mut self, pack: &Pack, frame: u32) -> Result<Option<&[u8]>> {
-        let Some((tier, entry)) = locate(pack, frame) else {
+        let Some((tier, entry)) = levels(pack, frame).next() else {
             return pack.check_present().map(|()| None);
         };
         self.read_entry(pack, tier, entry).map(Some)
@@ -39,20 +39,33 @@ impl FrameReader {
         self.read_entry(pack, tier, entry).map(Some)
     }
 
-    /// Asks the system for a frame's bytes. A fault will be reported when the frame is read.
-    pub(crate) fn prefetch(&mut self, pack: &Pack, frame: u32) {
-        if let Some((tier, entry)) = locate(pack, frame)
-            && entry.length as usize <= limits::FRAME_BYTES
-            && let Ok(Shard::Mapped(shard)) = self.shard(pack, tier, entry)
-        {
-            shard.prefetch(entry.range());
-        }
+    /// Copies a frame into `out`, so that whoever decodes it cannot wait for the disk. Level 0 is
+    /// the best tier's picture, and each further one is a smaller tier's. Gives the nearest level
+    /// that the frame has.
+    pub(crate) fn fetch(
+        &mut self,
+        pack: &Pack,
+        frame: u32,
+        level: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<Option<usize>> {
+        let Some((level, (tier, entry))) = levels(pack, frame).enumerate().take(level + 1).last()
+        else {
+            return pack.check_present().map(|()| None);
+        };
+        let shard = self.shard(pack, tier, entry)?;
+        // One request for just these bytes, in place of the system's guess at each page fault.
+        shard.mapped().inspect(|mapped| mapped.prefetch(entry.range()));
+        let (path, bytes) = pack.folder.read(shard, entry.range())?;
+        out.clear();
+        out.extend(bytes);
+        let checked = check_frame_bytes(path, out, entry).map(|_| Some(level));
+        shard.mapped().inspect(|mapped| mapped.release());
+        pack.check_present().and(checked)
     }
 
     fn read_entry(&mut self, pack: &Pack, tier: usize, entry: &Entry) -> Result<&[u8]> {
-        let start = entry.offset as usize;
-        let range = start..start + limits::FRAME_BYTES.min(entry.length as usize);
-        let (path, bytes) = pack.folder.read(self.shard(pack, tier, entry)?, range)?;
+        let (path, bytes) = pack.folder.read(self.shard(pack, tier, entry)?, entry.range())?;
         let checked = check_frame_bytes(path, bytes, entry);
         pack.check_present().and(checked)
     }
@@ -70,8 +83,34 @@ impl FrameReader {
     }
 }
 
-fn locate(pack: &Pack, frame: u32) -> Option<(usize, &Entry)> {
-    pack.tiers.iter().enumerate().find_map(|(index, tier)| Some((index, tier.find(frame)?)))
+impl Pack {
+    /// How many levels `FrameReader::fetch` has of a frame.
+    pub(crate) fn level_count(&self, frame: u32) -> usize {
+        levels(self, frame).count()
+    }
+
+    /// Asks the system to forget the frame's shard and its tier's index, and nothing else.
+    pub(crate) fn evict(&self, frame: u32) {
+        let Some((tier, entry)) = levels(self, frame).next() else { return };
+        let Tier { listing, segments } = &self.tiers[tier];
+        self.folder.evict(shard_file(&listing.name, entry.shard));
+        for (segment, number) in segments.iter().zip(listing.first_segment..=u32::MAX) {
+            segment.file.mapped().release();
+            self.folder.evict(segment_file(&listing.name, number));
+        }
+    }
+}
+
+/// The frame in the best tier that has it, and then in each that has it in fewer bytes still.
+fn levels(pack: &Pack, frame: u32) -> impl Iterator<Item = (usize, &Entry)> {
+    let found =
+        pack.tiers.iter().enumerate().filter_map(move |(at, tier)| Some((at, tier.find(frame)?)));
+    let mut least = u64::MAX;
+    found.filter(move |(_, entry)| {
+        let before = least;
+        least = least.min(entry.length.into());
+        least < before
+    })
 }
 
 /// Takes as many of the entry's bytes as the shard has.

@@ -155,6 +155,11 @@ impl Folder {
         }
     }
 
+    /// Asks the system to drop from its cache those of a file's pages that nothing has mapped.
+    pub(super) fn evict(&self, file: impl AsRef<Path>) {
+        let _ = self.file(&file).map(|open| evict(&open, &self.resolved.join(file)));
+    }
+
     /// Cutting a file within its last page raises no signal, so the length has to be looked at.
     pub(super) fn note_truncation(&self, file: &File, mapped: &Mapped) {
         let is_short = self.may_map
@@ -162,6 +167,29 @@ impl Folder {
         self.presence.is_lost.fetch_or(is_short, SeqCst);
     }
 }
+
+#[cfg(target_os = "linux")]
+fn evict(file: &File, _: &Path) {
+    // Pages that wait to be written would stay.
+    let _ = file.sync_data();
+    // SAFETY: the descriptor is open, and the call touches none of our memory.
+    #[expect(unsafe_code)]
+    unsafe {
+        libc::posix_fadvise(std::os::fd::AsRawFd::as_raw_fd(file), 0, 0, libc::POSIX_FADV_DONTNEED);
+    }
+}
+
+/// Windows empties a file's cache when it is opened without buffering.
+#[cfg(windows)]
+fn evict(_: &File, path: &Path) {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    let unbuffered = windows::Win32::Storage::FileSystem::FILE_FLAG_NO_BUFFERING;
+    let _ = File::options().read(true).custom_flags(unbuffered.0).open(path);
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
+fn evict(_: &File, _: &Path) {}
 
 /// On Windows, a map whose volume goes away kills the process at the next read.
 #[cfg(windows)]
@@ -185,6 +213,15 @@ fn can_map_safely(_: &Path) -> bool {
 pub(super) enum Shard {
     Mapped(Mapped),
     Read { path: PathBuf, file: File, buffer: Vec<u8> },
+}
+
+impl Shard {
+    pub(super) fn mapped(&self) -> Option<&Mapped> {
+        match self {
+            Self::Mapped(mapped) => Some(mapped),
+            Self::Read { .. } => None,
+        }
+    }
 }
 
 enum Bytes {
@@ -251,6 +288,16 @@ impl Mapped {
 
     pub(super) fn invalid(&self, cause: impl Into<String>) -> Error {
         self.check_present().err().unwrap_or_else(|| Error::invalid(&self.path, cause))
+    }
+
+    /// Stops counting its pages as this process's. They stay in the system's cache.
+    pub(super) fn release(&self) {
+        #[cfg(unix)]
+        if let Bytes::Map { map, .. } = &self.bytes {
+            // SAFETY: the map is of a file and is never written, so its bytes read the same afterwards.
+            #[expect(unsafe_code)]
+            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
     }
 
     /// Asks the system to bring bytes into memory. Call it from a thread that may wait.

@@ -32,8 +32,10 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// Empty if it is longer than a frame may be.
     pub(super) fn range(&self) -> Range<usize> {
-        self.offset as usize..(self.offset as usize).saturating_add(self.length as usize)
+        let (start, length) = (self.offset as usize, self.length as usize);
+        start..start.saturating_add(if length <= limits::FRAME_BYTES { length } else { 0 })
     }
 }
 

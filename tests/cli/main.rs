@@ -4,6 +4,7 @@
 //! files, so their tests are ignored by default. tools/test and .ci/run run them.
 
 mod architecture;
+mod bench;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod compare;
 mod damage;

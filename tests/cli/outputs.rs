@@ -70,16 +70,6 @@ fn usage_errors_exit_with_two() {
 }
 
 #[test]
-fn the_decode_benchmark_reports_ordered_figures() {
-    let report = workspace().run("bench decode game.muto --frames 20 --json").json();
-    let figure = |name: &str| report["decode_ms"][name].as_f64().unwrap();
-    assert!(
-        0.0 < figure("p50") && figure("p50") <= figure("p95") && figure("p95") <= figure("max")
-    );
-    assert_eq!(report["frames"], 20);
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn with_no_display_or_no_ffmpeg_the_message_gives_a_way_on() {
     let workspace = workspace();

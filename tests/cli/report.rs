@@ -33,10 +33,8 @@ fn known_values_come_out_and_a_null_result_states_its_upper_bound() {
     assert_has(&workspace.read("plot.svg"), "8 of 16");
     let all = workspace.run("compare report ann.csv bo.csv --json").json();
     assert_eq!((&all["correct"], &all["trials"]), (&38.into(), &56.into()));
-    assert_has(
-        &workspace.fail("compare report cy.csv --plot cy.csv --force"),
-        "named by two options",
-    );
+    workspace.write("cy", workspace.read("cy.csv"));
+    assert_has(&workspace.fail("compare report cy --plot cy --force"), "named by two options");
 }
 
 #[test]

@@ -206,3 +206,27 @@ fn the_sound_follows_the_states_and_a_pause_silences_it() {
     game.interrupt();
     assert!(!game.finish().1.contains("sound device"));
 }
+
+#[test]
+#[ignore = "needs Xvfb; tools/test runs it"]
+fn f3_shows_the_figures_that_the_benchmark_gives() {
+    let workspace = three_colours();
+    let desktop = Desktop::new(&workspace);
+    let mut bench = desktop
+        .tool(env!("CARGO_BIN_EXE_mutoscope"), "bench play game.muto --window --seconds 1 --json");
+    let report = exits_with(0, bench.env("ALSA_CONFIG_PATH", "/proc/self/cwd/alsa.conf")).json();
+    assert_eq!((&report["window"], &report["states"]), (&true.into(), &30.into()));
+    assert!(
+        report["input_to_present_ms"]["p50"].as_f64() > report["input_to_ready_ms"]["p50"].as_f64()
+    );
+
+    let game = desktop.play("").focused();
+    game.wait_for_colour(CENTRE, BLUE);
+    desktop.xdotool("keydown Left");
+    let is_bare = || game.screenshot().pixels().all(|pixel| is_near(pixel, RED));
+    wait_for("the run", is_bare);
+    desktop.xdotool("key F3");
+    wait_for("six rows of figures", || !is_near(game.screenshot().get_pixel(40, 130), RED));
+    desktop.xdotool("key F3");
+    wait_for("them to go", is_bare);
+}

@@ -170,7 +170,7 @@ impl Comparer {
             match frames
                 .lookahead
                 .picture(frame)
-                .map(|picture| picture.as_ref().map_err(|absent| &**absent))
+                .map(|picture| picture.content.as_ref().map_err(|absent| &**absent))
             {
                 None => return Ok(false),
                 Some(Ok(planes)) => screen.upload(planes),

@@ -14,7 +14,7 @@ use crate::compare::sitting::Sitting;
 use crate::compare::study::Segment;
 use crate::gpu;
 use crate::measure::abx::Side;
-use crate::media::lookahead::Lookahead;
+use crate::media::lookahead::{Disk, Lookahead};
 use crate::play::cue::{self, Cue};
 use crate::screens::compare::{Choices, Move, Order};
 use crate::screens::{Action, Event};
@@ -102,7 +102,12 @@ impl Comparer {
         }
         self.frames = None;
         if let Some(pack) = baked.and_then(|arm| self.contest.arms[arm].graph.clone()) {
-            let lookahead = Lookahead::start(Arc::clone(&pack), Arc::clone(&pack), Arc::new([]))?;
+            let lookahead = Lookahead::start(
+                Arc::clone(&pack),
+                Arc::clone(&pack),
+                Arc::new([]),
+                Disk::as_it_is(),
+            )?;
             self.frames = Some(Frames { pack, lookahead, uploaded: None });
         }
         self.bout = Some(Bout::new(&self.contest, &arms, last_tick)?);

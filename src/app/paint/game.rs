@@ -24,7 +24,7 @@ pub(in crate::app) struct Hud {
     pub held: Option<usize>,
     pub mark: Option<Mark>,
     pub bake: Option<BakeStatus>,
-    /// It changes whenever plots do.
+    /// It changes whenever plots or figures do.
     pub stamp: u64,
 }
 
@@ -91,6 +91,7 @@ pub(super) fn paint(
         .bottom()
             + 6.0;
     }
+    figures(painter, corner, whole.width() - 2.0 * MARGIN, player.figures());
     if let Some(status) = hud.bake {
         let corner = pos2(whole.right() - MARGIN, below_heading.max(TARGET + 2.0 * MARGIN));
         match player.bake_failure() {
@@ -201,6 +202,29 @@ pub(super) fn controls(painter: &Painter, whole: Rect, screens: &Screens, driver
             ),
         };
         pill(painter, at, anchor, hint, whole.width() - 2.0 * MARGIN, PANEL);
+    }
+}
+
+fn figures(painter: &Painter, top_left: Pos2, room: f32, rows: &[(&str, String)]) {
+    const PADDING: f32 = 10.0;
+    if rows.is_empty() {
+        return;
+    }
+    let scale = (room / 460.0).min(1.0);
+    let (line, names, values) = (18.0 * scale, 130.0 * scale, 330.0 * scale - 2.0 * PADDING);
+    let size = vec2(names + values, line * rows.len() as f32) + Vec2::splat(2.0 * PADDING);
+    painter.rect_filled(Rect::from_min_size(top_left, size), ROUNDING, PANEL);
+    for (row, (name, value)) in rows.iter().enumerate() {
+        let at = top_left + vec2(PADDING, PADDING + line * (row as f32 + 0.5));
+        label(painter, at, Align2::LEFT_CENTER, name, [13.0 * scale, names], DIM_TEXT);
+        label(
+            painter,
+            at + vec2(names, 0.0),
+            Align2::LEFT_CENTER,
+            value,
+            [13.0 * scale, values],
+            Color32::WHITE,
+        );
     }
 }
 

@@ -8,8 +8,8 @@ use libjpeg_turbo_rs::{read_coefficients, write_coefficients_optimized};
 use super::markers::{Colours, Markers};
 use super::{Content, Loaded, check_size};
 use crate::media::guard::guarded;
-use crate::media::jpeg;
 use crate::media::planes::{Planes, ycbcr_to_rgb};
+use crate::media::{jpeg, strips};
 
 pub(super) fn load(file: &[u8]) -> Result<Loaded> {
     let markers = Markers::read(file)?;
@@ -56,30 +56,35 @@ pub(super) fn load(file: &[u8]) -> Result<Loaded> {
     Ok(Loaded { content, is_srgb })
 }
 
-/// Baseline decodes fastest, so other codings are rewritten to it where that changes no pixel.
+/// Baseline decodes fastest, and restart markers let several threads share it. So a file is
+/// rewritten to have both, where that changes no pixel.
 fn keep(markers: Markers) -> Result<Vec<u8>> {
     let mut original = Planes::default();
-    let decoded = jpeg::decode_frame(&markers.bare, &mut original);
-    if !markers.is_sequential_huffman()
-        && let Ok((baseline, planes)) = guarded(|| transcode(&markers.bare))
-        && decoded.is_ok()
-        && same_pixels(&original, &planes)
+    jpeg::decode_frame(&markers.bare, &mut original)?;
+    let wants_strips = strips::is_worthwhile([markers.width, markers.height]);
+    if (!markers.is_sequential_huffman() || (wants_strips && !strips::can_be_cut(&markers.bare)))
+        && let Ok((baseline, planes)) = guarded(|| transcode(&markers.bare, wants_strips))
+        && planes.has_pixels_of(&original)
     {
         return Ok(baseline);
     }
-    decoded.map(|()| markers.bare)
+    Ok(markers.bare)
 }
 
-fn transcode(jpeg: &[u8]) -> Result<(Vec<u8>, Planes)> {
-    let baseline = write_coefficients_optimized(&read_coefficients(jpeg)?)?;
+fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<(Vec<u8>, Planes)> {
+    let mut coefficients = read_coefficients(jpeg)?;
+    if wants_strips {
+        let blocks_across = match &coefficients.components[..] {
+            // Sampling means nothing for a lone component, which is coded block by block.
+            [_] => 1,
+            components => components.iter().map(|each| each.h_sampling).max().unwrap_or(1),
+        };
+        coefficients.restart_interval = coefficients.width.div_ceil(8 * u16::from(blocks_across));
+    }
+    let baseline = write_coefficients_optimized(&coefficients)?;
     let mut planes = Planes::default();
     jpeg::decode_frame(&baseline, &mut planes)?;
     Ok((baseline, planes))
-}
-
-fn same_pixels(a: &Planes, b: &Planes) -> bool {
-    a.planes.len() == b.planes.len()
-        && a.planes.iter().zip(&b.planes).all(|(a, b)| (0..a.height).all(|y| a.row(y) == b.row(y)))
 }
 
 fn decode(markers: &Markers, colours: Colours) -> Result<RgbImage> {

@@ -19,7 +19,7 @@ pub(super) enum Command {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
         /// Draw each participant's interval into this SVG file
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", value_parser = crate::cli::values::parse_svg_path)]
         plot: Option<PathBuf>,
         /// Replace a plot that exists
         #[arg(long)]

@@ -1,9 +1,14 @@
 //! An open pack in play: its run, its pace, its pictures and its sound.
 
+mod frames;
+mod gauge;
+
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use frames::Showing;
+use gauge::Gauge;
 
 use super::driver::{Driver, Helm, Need};
 use super::journal::{Journal, Shown};
@@ -15,16 +20,17 @@ use super::view::View;
 use super::{Opened, RunOptions, Totals};
 use crate::gpu;
 use crate::job::Progress;
-use crate::media::lookahead::Lookahead;
-
+use crate::measure::meter::Present;
+use crate::measure::play::Findings;
+use crate::media::lookahead::{Disk, Lookahead};
 use crate::media::mixer::remote::Remote;
-use crate::media::picture::{self, Absent};
 use crate::media::planes::Planes;
 use crate::pack::{Pack, Sound};
 use crate::play::cue::{self, Cue};
 use crate::play::input::Source;
 use crate::play::layout::Layout;
 use crate::play::pacer::Pacer;
+use crate::play::pilot::Pilot;
 use crate::play::session::{Phase, Session, Step};
 use crate::profile::Settings;
 use crate::screens::{Screen, Screens};
@@ -35,14 +41,6 @@ const OVERLAY_DELAY: f64 = 0.05;
 const LINGER: std::ops::Range<f64> = 0.1..5.0;
 const REWIND: f64 = 3.0;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Showing {
-    Picture,
-    Placeholder,
-    /// The picture before a corrupt one.
-    Previous,
-}
-
 pub(super) struct Player {
     pub pack: Arc<Pack>,
     pub session: Session,
@@ -52,6 +50,7 @@ pub(super) struct Player {
     /// The screen on top.
     screen: Screen,
     lookahead: Lookahead,
+    disk: Disk,
     tier: Option<String>,
     /// In place of the frames, until they are all baked.
     live: Option<Live>,
@@ -73,6 +72,9 @@ pub(super) struct Player {
     sounds: Arc<[Sound]>,
     sound: Remote,
     journal: Journal,
+    pilot: Option<Pilot>,
+    gauge: Option<Gauge>,
+    first_frame: Option<Instant>,
 }
 
 impl Player {
@@ -88,18 +90,26 @@ impl Player {
             .sounds()
             .inspect_err(|error| progress.warning(&format!("playing without sound: {error}")));
         let sounds: Arc<[Sound]> = sounds.unwrap_or_default().into();
-        let (keys, lookahead) = (
-            Keys::new(&pack, &settings.keys)?,
-            Lookahead::start(Arc::clone(&pack), Arc::clone(&pack), Arc::clone(&sounds))?,
-        );
+        let (pilot, disk) =
+            run.trial.map_or((None, Disk::as_it_is()), |trial| (Some(trial.pilot), trial.disk));
+        let keys = Keys::new(&pack, &settings.keys)?;
+        let lookahead = Lookahead::start(
+            Arc::clone(&pack),
+            Arc::clone(&pack),
+            Arc::clone(&sounds),
+            disk.clone(),
+        )?;
+        let mut session = Session::new(&pack, run.script);
+        session.restart(pilot.is_some());
         let sound = speaker.mix(&sounds, pack.frame_rate(), settings.gain(), progress);
         Ok(Self {
-            session: Session::new(&pack, run.script),
+            session,
             layout: Layout::Buttons(Vec::new()),
             keys,
             exits_at_end: run.exit_at_end,
             screen: Screen::Loading,
             lookahead,
+            disk,
             tier: settings.tier.clone(),
             live: stand_in.map(|stand_in| Live::new(stand_in, pack.frame_rate().tick_seconds())),
             bake: None,
@@ -116,6 +126,11 @@ impl Player {
             sounds,
             sound,
             journal: Journal::start(Arc::clone(&pack), run.log.as_deref(), run.record.as_deref())?,
+            gauge: pilot
+                .is_some()
+                .then(|| Gauge::new(pack.frame_rate().tick_seconds(), 0.0, false)),
+            pilot,
+            first_frame: None,
             pack,
         })
     }
@@ -162,24 +177,10 @@ impl Player {
     }
 
     fn jump(&mut self) {
-        self.pacer.iter_mut().for_each(Pacer::stop);
+        self.stop_clock();
         (self.cued, self.ends_at) = (0, None);
         self.entered.clear();
         self.sound.send([Cue::Restart]);
-    }
-
-    fn reopen_frames(&mut self) -> Result<()> {
-        let pack = Pack::open(self.pack.path())?;
-        if pack.graph().about().hash != self.pack.graph().about().hash {
-            bail!("{}: another pack has taken its place", pack.path().display());
-        }
-        self.lookahead = Lookahead::start(
-            Arc::clone(&self.pack),
-            Arc::new(pack.preferring(self.tier.as_deref())),
-            Arc::clone(&self.sounds),
-        )?;
-        self.uploaded = None;
-        Ok(())
     }
 
     fn is_running(&self) -> bool {
@@ -188,64 +189,37 @@ impl Player {
             && self.pacer.is_some()
     }
 
-    /// Whether the GPU has the current state's picture. A missing one may have been rendered since.
-    fn is_up_to_date(&mut self) -> Result<bool> {
-        let frame = self.frame()?;
-        Ok(match self.uploaded.filter(|(uploaded, _)| *uploaded == frame) {
-            Some((_, Showing::Picture)) => true,
-            Some(_) => !matches!(self.lookahead.picture(frame), Some(Ok(_))),
-            None => false,
-        })
-    }
-
-    fn upload(&mut self, screen: &mut gpu::Screen, totals: &mut Totals) -> Result<bool> {
-        let frame = self.frame()?;
-        match &mut self.live {
-            Some(live) => {
-                live.show(
-                    screen,
-                    &self.pack,
-                    self.session.state(),
-                    self.bake.is_some() || self.pacer.is_none(),
-                )?;
-                self.uploaded = Some((frame, Showing::Picture));
-            }
-            None => self.lookahead.follow(self.session.state(), self.session.likely_control()),
-        }
-        if self.is_up_to_date()? {
-            return Ok(true);
-        }
-        let showing = match self.lookahead.picture(frame) {
-            None => return Ok(false),
-            Some(Ok(planes)) => {
-                screen.upload(planes);
-                Showing::Picture
-            }
-            Some(Err(absent)) => match &**absent {
-                Absent::NotRendered => Showing::Placeholder,
-                Absent::Lost(cause) => bail!(cause.clone()),
-                Absent::Damaged(cause) => {
-                    totals.first_damage.get_or_insert_with(|| cause.clone());
-                    Showing::Previous
-                }
-            },
-        };
-        let before = self.uploaded.replace((frame, showing)).map(|(_, showing)| showing);
-        if matches!((before, showing), (None, Showing::Previous))
-            || (showing == Showing::Placeholder && before != Some(showing))
-        {
-            screen.upload(self.placeholder.get_or_insert_with(|| picture::placeholder(&self.pack)));
-        }
-        Ok(true)
-    }
-
     /// Why the bake has stopped, if it has.
     pub fn bake_failure(&self) -> Option<String> {
         self.live.as_ref()?.bake.failure()
     }
 
-    fn frame(&self) -> Result<u32> {
-        Ok(self.pack.graph().frame(self.session.state())?)
+    pub fn toggle_meter(&mut self) {
+        let (tick, now) = (self.pack.frame_rate().tick_seconds(), self.now());
+        match &mut self.gauge {
+            Some(gauge) if gauge.is_shown && self.pilot.is_none() => self.gauge = None,
+            Some(gauge) => gauge.is_shown ^= true,
+            None => {
+                self.sound.take_delay();
+                self.gauge = Some(Gauge::new(tick, now, true));
+            }
+        }
+    }
+
+    /// What F3 shows.
+    pub fn figures(&self) -> &[(&'static str, String)] {
+        self.gauge.as_ref().map_or(&[], Gauge::rows)
+    }
+
+    /// Of a trial that has shown anything.
+    pub fn findings(&self) -> Option<Findings> {
+        let gauge = self.gauge.as_ref().filter(|_| self.pilot.is_some())?;
+        Some(Findings { first_frame: self.first_frame?, reading: gauge.meter.reading(self.now()) })
+    }
+
+    fn stop_clock(&mut self) {
+        self.pacer.iter_mut().for_each(Pacer::stop);
+        self.gauge.iter_mut().for_each(|gauge| gauge.meter.stop());
     }
 
     fn now(&self) -> f64 {
@@ -279,7 +253,7 @@ impl Driver for Player {
                 _ => self.live.as_ref().map(|_| Mark::Live),
             },
             bake: self.bake,
-            stamp: 0,
+            stamp: self.gauge.as_ref().map_or(0, Gauge::stamp),
         }
     }
 
@@ -304,6 +278,8 @@ impl Driver for Player {
         if !matches!(screen, Ready | Play) {
             self.session.forget_taps();
         }
+        let now = self.now();
+        self.gauge.iter_mut().for_each(|gauge| gauge.update(now));
         let Some(live) = &self.live else {
             self.lookahead.follow(self.session.state(), self.session.likely_control());
             return Ok(());
@@ -328,6 +304,10 @@ impl Driver for Player {
         let (now, is_running) = (self.now(), self.is_running());
         if !self.entered.is_empty() {
             return Ok(Need::Picture);
+        } else if self.pacer.is_some()
+            && self.pilot.as_ref().is_some_and(|pilot| pilot.ticks_left() == 0)
+        {
+            return Ok(Need::Ending(None));
         } else if let Some(pacer) = self.pacer.as_ref().filter(|_| is_running) {
             let wait = pacer.wake_at().map_or(0.0, |time| time - now);
             return Ok(if wait > 0.0 && !(is_stale && wait > OVERLAY_DELAY) {
@@ -336,7 +316,7 @@ impl Driver for Player {
                 Need::Picture
             });
         }
-        self.pacer.iter_mut().for_each(Pacer::stop);
+        self.stop_clock();
         if is_stale || !self.is_up_to_date()? {
             return Ok(Need::Picture);
         }
@@ -361,6 +341,8 @@ impl Driver for Player {
     fn advance(&mut self, screen: &mut gpu::Screen, totals: &mut Totals) -> Result<bool> {
         let (now, is_due) = (self.now(), self.is_running() && self.entered.is_empty());
         for _ in 0..self.pacer.as_mut().filter(|_| is_due).map_or(0, |pacer| pacer.ticks(now)) {
+            self.gauge.iter_mut().for_each(|gauge| gauge.meter.sampled(now));
+            self.pilot.iter_mut().for_each(|pilot| pilot.steer(&mut self.session, &self.pack));
             self.entered.extend(self.session.tick(&self.pack)?);
         }
         self.is_on_software = screen.is_software();
@@ -368,10 +350,7 @@ impl Driver for Player {
             return Ok(false);
         }
         for step in &self.entered[std::mem::replace(&mut self.cued, self.entered.len())..] {
-            let restart = (step.tick == 0).then_some(Cue::Restart);
-            self.sound.send(
-                restart.into_iter().chain(cue::on_entering(self.pack.graph().cues(step.state)?)),
-            );
+            self.sound.send(cue::on_step(*step, self.pack.graph().cues(step.state)?));
             self.corrupt += u64::from(matches!(self.uploaded, Some((_, Showing::Previous))));
         }
         Ok(true)
@@ -379,8 +358,19 @@ impl Driver for Player {
 
     fn presented(&mut self, totals: &mut Totals) {
         let (now, tick) = (self.now(), self.pack.frame_rate().tick_seconds());
-        let late =
-            self.pacer.get_or_insert_with(|| Pacer::new(tick, !self.is_on_software)).presented(now);
+        let pacer = self.pacer.get_or_insert_with(|| Pacer::new(tick, !self.is_on_software));
+        let late = pacer.presented(now);
+        if let Some(gauge) = self.gauge.as_mut().filter(|_| !self.entered.is_empty()) {
+            let (states, hertz) = (self.entered.len() as u64, pacer.refresh_rate());
+            gauge.meter.presented(Present {
+                time: now,
+                states,
+                is_late: late,
+                hertz,
+                sound_delay: self.sound.take_delay(),
+            });
+        }
+        self.pilot.iter().for_each(|pilot| pilot.go_on(&mut self.session));
         if !self.entered.is_empty() && matches!(self.session.phase(), Phase::Ended(_)) {
             self.ends_at = Some(now + tick);
         }

@@ -1,0 +1,80 @@
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::cli::output::{PendingFile, check_distinct};
+use crate::cli::{Terminal, print, print_json};
+use crate::measure::decode::{Report, measure};
+use crate::pack::Pack;
+
+/// Time reading, decoding and uploading frames along a walk of the graph
+///
+/// It makes the walk four times: on one thread and on all, with the frames in memory and with them
+/// evicted. It ends with the highest frame rate that this device holds for this pack.
+#[derive(clap::Args)]
+pub(in crate::cli) struct Decode {
+    /// The pack's folder
+    pack: PathBuf,
+    /// How many frames the walk has
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    frames: u32,
+    /// Write the times of each frame
+    #[arg(long, value_name = "FILE.csv")]
+    csv: Option<PathBuf>,
+    /// Write a plot of the latencies
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::cli::values::parse_svg_path)]
+    plot: Option<PathBuf>,
+    /// Leave the graphics adapter out
+    #[arg(long)]
+    no_upload: bool,
+    /// Replace files that exist
+    #[arg(long)]
+    force: bool,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Decode {
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        let pack = Pack::open(&self.pack)?;
+        check_distinct(&[self.csv.as_deref(), self.plot.as_deref()])?;
+        let pending = |path: &PathBuf| {
+            PendingFile::new(path, self.force).map(|file| (file, path.display().to_string()))
+        };
+        let (csv, plot) = (
+            self.csv.as_ref().map(pending).transpose()?,
+            self.plot.as_ref().map(pending).transpose()?,
+        );
+        terminal.catch_interrupts();
+        let report = self.measure(&pack, terminal)?;
+        terminal.clear();
+        if let Some((file, name)) = csv {
+            File::create(file.path())
+                .and_then(|out| report.write_csv(BufWriter::new(out)))
+                .context(name)?;
+            file.finish()?;
+        }
+        if let Some((file, name)) = plot {
+            fs::write(file.path(), report.plot()).context(name)?;
+            file.finish()?;
+        }
+        if self.json { print_json(&report) } else { print(&report.text()) }
+    }
+
+    fn measure(&self, pack: &Pack, terminal: &Terminal) -> Result<Report> {
+        #[cfg(feature = "player")]
+        if !self.no_upload
+            && let Ok(mut uploader) = crate::gpu::Uploader::new()
+        {
+            let upload = crate::measure::decode::Upload {
+                adapter: uploader.adapter(),
+                send: &mut |planes| uploader.upload(planes),
+            };
+            return measure(pack, self.frames as usize, Some(upload), terminal);
+        }
+        measure(pack, self.frames as usize, None, terminal)
+    }
+}
