@@ -107,19 +107,24 @@ def container(sections: dict[bytes, bytes]) -> bytes:
 
 
 def add_tier(
-    pack: Path, name: str, photograph: Photograph, slots: list[int], real: list[int]
+    pack: Path, name: str, photograph: Photograph, slots: list[int], real: list[int], least: float
 ) -> None:
-    """`slots` gives each frame's place in the shards, and `real` the places that are written."""
+    """`slots` gives each frame's place in the shards, and `real` the places that are written.
+
+    The places are spread out until they take `least` bytes.
+    """
     folder, length = pack / "tiers" / name, len(photograph.shuffled(0))
     folder.mkdir(parents=True)
-    per_shard, count = SHARD_BYTES // length, max(slots) + 1
+    count = max(slots) + 1
+    room = min(max(length, math.ceil(least / count)), SHARD_BYTES)
+    per_shard = SHARD_BYTES // room
 
     def place(slot: int) -> tuple[int, int]:
-        return 1 + slot // per_shard, slot % per_shard * length
+        return 1 + slot // per_shard, slot % per_shard * room
 
     shards, checksums, entries = bytearray(), {}, bytearray()
     for first in range(0, count, per_shard):
-        shard, size = place(first)[0], min(per_shard, count - first) * length
+        shard, size = place(first)[0], min(per_shard, count - first) * room
         with (folder / f"{shard:08}.shard").open("wb") as file:
             file.truncate(size)
         shards += struct.pack("<4I", shard, size, 0, 1)
@@ -136,7 +141,7 @@ def add_tier(
     with (pack / "manifest.toml").open("a") as manifest:
         manifest.write(f'\n[[tiers]]\nname = "{name}"\nfirst_segment = 1\n')
         manifest.write(f"width = {photograph.width}\nheight = {photograph.height}\n")
-    gigabytes, files = count * length / 1e9, len(shards) // 16
+    gigabytes, files = count * room / 1e9, len(shards) // 16
     print(f"{name}: {gigabytes:.1f} GB in {files} shards, with {len(real)} real frames")
 
 
@@ -146,6 +151,7 @@ def main() -> None:
     parser.add_argument("jpegs", nargs="+", type=Path, help="one for each tier, the best first")
     parser.add_argument("--states", type=int, default=861_903)
     parser.add_argument("--real", type=int, default=4000, help="how many frames are written")
+    parser.add_argument("--gigabytes", type=float, default=0, help="the best tier's least size")
     parser.add_argument("--fps", default="30")
     parser.add_argument(
         "--graph", type=Path, help="play this pack's graph, whose states share the real frames"
@@ -173,7 +179,9 @@ def main() -> None:
         slots, real = list(range(states)), [at * (states - 1) // (count - 1) for at in range(count)]
         make_graph(mutoscope, pack, states, real, arguments.fps)
     for at, photograph in enumerate(photographs):
-        add_tier(pack, f"tier{at + 1}", photograph, slots, real)
+        add_tier(
+            pack, f"tier{at + 1}", photograph, slots, real, 0 if at else arguments.gigabytes * 1e9
+        )
 
 
 if __name__ == "__main__":

@@ -8,37 +8,28 @@ use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::baseline;
 use super::guard::guarded;
 use super::planes::{Plane, Planes};
-use super::strips;
 use crate::pack::limits;
 
 /// Decodes a frame of a pack into `out`, reusing its memory.
 pub(crate) fn decode_frame(jpeg: &[u8], out: &mut Planes) -> Result<()> {
-    guarded(|| decode(jpeg, out))?;
+    if !baseline::decode(jpeg, out) {
+        guarded(|| decode(jpeg, out))?;
+    }
     if !matches!(out.planes.len(), 1 | 3) {
         bail!("it has {} components, but a frame is grey or YCbCr", out.planes.len());
     }
     Ok(())
 }
 
-/// Decodes any number of components, and leaves their meaning to the caller.
+/// Decodes any kind, with any number of components, and leaves their meaning to the caller.
 pub(crate) fn decode(jpeg: &[u8], out: &mut Planes) -> Result<()> {
-    let mut decoder = lay_out(jpeg, out)?;
-    let mut buffers: Vec<&mut [u8]> =
-        out.planes.iter_mut().map(|plane| &mut plane.samples[..]).collect();
-    decoder.raw_output().decode_into_planes(&mut buffers).map_err(explain)
-}
-
-/// Reads the headers, and gives `out` the picture's shape.
-pub(super) fn lay_out<'a>(
-    jpeg: &'a [u8],
-    out: &mut Planes,
-) -> Result<JpegDecoder<ZCursor<&'a [u8]>>> {
     let mut decoder = decoder(jpeg);
     decoder.decode_headers().map_err(explain)?;
     let size = decoder.output_dimensions();
-    let session = decoder.raw_output();
+    let mut session = decoder.raw_output();
     let (Some((width @ 1.., height @ 1..)), Some(layout), Some(count)) =
         (size, session.layout(), session.num_components())
     else {
@@ -55,8 +46,9 @@ pub(super) fn lay_out<'a>(
         plane.step = [0, 1].map(|axis| most[axis] as f32 / factors(at)[axis] as f32);
         plane.samples.resize(shape.byte_size, 0);
     }
-    drop(session);
-    Ok(decoder)
+    let mut buffers: Vec<&mut [u8]> =
+        out.planes.iter_mut().map(|plane| &mut plane.samples[..]).collect();
+    session.decode_into_planes(&mut buffers).map_err(explain)
 }
 
 /// Strict, because the lenient mode fills a truncated picture with grey and reports success.
@@ -96,5 +88,5 @@ pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>>
 
 fn encoder(pixels: &[u8], (width, height): (u32, u32), format: PixelFormat) -> Encoder<'_> {
     let encoder = Encoder::new(pixels, width as usize, height as usize, format);
-    if strips::is_worthwhile([width, height]) { encoder.restart_rows(1) } else { encoder }
+    if baseline::deserves_strips([width, height]) { encoder.restart_rows(1) } else { encoder }
 }

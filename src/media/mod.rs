@@ -1,5 +1,7 @@
 //! Pictures and sound on their way out of a pack.
 
+pub(crate) mod baseline;
+pub(crate) mod crew;
 pub(crate) mod guard;
 pub(crate) mod jpeg;
 pub(crate) mod lookahead;
@@ -7,4 +9,3 @@ pub(crate) mod mixer;
 pub(crate) mod picture;
 pub(crate) mod planes;
 pub(crate) mod resample;
-pub(crate) mod strips;

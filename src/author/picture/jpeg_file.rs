@@ -9,7 +9,7 @@ use super::markers::{Colours, Markers};
 use super::{Content, Loaded, check_size};
 use crate::media::guard::guarded;
 use crate::media::planes::{Planes, ycbcr_to_rgb};
-use crate::media::{jpeg, strips};
+use crate::media::{baseline, jpeg};
 
 pub(super) fn load(file: &[u8]) -> Result<Loaded> {
     let markers = Markers::read(file)?;
@@ -61,12 +61,12 @@ pub(super) fn load(file: &[u8]) -> Result<Loaded> {
 fn keep(markers: Markers) -> Result<Vec<u8>> {
     let mut original = Planes::default();
     jpeg::decode_frame(&markers.bare, &mut original)?;
-    let wants_strips = strips::is_worthwhile([markers.width, markers.height]);
-    if (!markers.is_sequential_huffman() || (wants_strips && !strips::can_be_cut(&markers.bare)))
-        && let Ok((baseline, planes)) = guarded(|| transcode(&markers.bare, wants_strips))
+    let wants_strips = baseline::deserves_strips([markers.width, markers.height]);
+    if (!markers.is_sequential_huffman() || (wants_strips && !baseline::has_strips(&markers.bare)))
+        && let Ok((rewritten, planes)) = guarded(|| transcode(&markers.bare, wants_strips))
         && planes.has_pixels_of(&original)
     {
-        return Ok(baseline);
+        return Ok(rewritten);
     }
     Ok(markers.bare)
 }
@@ -81,10 +81,10 @@ fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<(Vec<u8>, Planes)> {
         };
         coefficients.restart_interval = coefficients.width.div_ceil(8 * u16::from(blocks_across));
     }
-    let baseline = write_coefficients_optimized(&coefficients)?;
+    let rewritten = write_coefficients_optimized(&coefficients)?;
     let mut planes = Planes::default();
-    jpeg::decode_frame(&baseline, &mut planes)?;
-    Ok((baseline, planes))
+    jpeg::decode_frame(&rewritten, &mut planes)?;
+    Ok((rewritten, planes))
 }
 
 fn decode(markers: &Markers, colours: Colours) -> Result<RgbImage> {

@@ -9,9 +9,10 @@ pub(crate) use report::Report;
 
 use super::process;
 use crate::job::Progress;
+use crate::media::baseline;
+use crate::media::crew::Crew;
 use crate::media::lookahead;
 use crate::media::planes::Planes;
-use crate::media::strips::{self, Crew};
 use crate::pack::{FrameReader, Pack, State};
 
 /// Steps in a row with no picture, after which the walk gives up.
@@ -96,11 +97,11 @@ fn pass(
         let decode = timed(|| crew.decode(&jpeg, &mut planes))
             .with_context(|| format!("{}: frame {frame}", pack.path().display()))?;
         let upload = upload.as_mut().map(|upload| timed(|| (upload.send)(&planes))).transpose()?;
-        let is_large = strips::is_worthwhile([planes.width as u32, planes.height as u32]);
+        let is_large = baseline::deserves_strips([planes.width as u32, planes.height as u32]);
         progress.advance(u64::from(!samples.is_empty()))?;
         samples.push(Sample {
             bytes: jpeg.len(),
-            lacks_markers: is_large && !strips::can_be_cut(&jpeg),
+            lacks_markers: is_large && !baseline::has_strips(&jpeg),
             read,
             decode,
             upload,

@@ -7,9 +7,9 @@ use triple_buffer::Output;
 use super::Step;
 use super::nearby::Position;
 use super::stock::{Item, Shelf, Stock};
+use crate::media::crew::Crew;
 use crate::media::picture::Absent;
 use crate::media::planes::Planes;
-use crate::media::strips::Crew;
 use crate::pack::Pack;
 
 /// All successors are held, and frames beyond them up to this many in all, so that a slow decode

@@ -34,7 +34,7 @@ pub(super) struct Fetcher<D> {
     reader: FrameReader,
     governor: Governor,
     entered: Option<State>,
-    prefetched_from: Option<State>,
+
     prefetched: VecDeque<State>,
     prefetched_loops: HashSet<u32>,
 }
@@ -56,7 +56,7 @@ impl<D: Drive> Fetcher<D> {
             files,
             reader: FrameReader::default(),
             entered: None,
-            prefetched_from: None,
+
             prefetched: VecDeque::new(),
             prefetched_loops: HashSet::new(),
         }
@@ -83,15 +83,19 @@ impl<D: Drive> Fetcher<D> {
         let Some(position) = *self.position.read() else { return Step::Stopped };
         let pack = Arc::clone(&self.pack);
         let frames = || position.frames(pack.graph());
-        // Looking further into a cold graph takes reads of its own, which the shown frame cannot wait for.
-        if let Some(shown) =
-            frames().next().filter(|near| self.files.shelf.find(near.frame).is_none())
+        // Looking further into a cold graph takes reads of its own, which urgent frames cannot wait for.
+        let urgent = if self.files.shelf.bytes(Vec::len) < MOST_BYTES { 1 } else { 0 };
+        let missing = frames()
+            .take_while(|near| near.depth <= urgent)
+            .find(|near| self.files.shelf.find(near.frame).is_none());
+        if missing.is_none_or(|near| near.depth > 0)
+            && self.entered.replace(position.state) != Some(position.state)
         {
-            self.files.shelf.keep_newest(MOST_FRAMES);
-            return self.fetch_missing(shown);
-        }
-        if self.entered.replace(position.state) != Some(position.state) {
             self.governor.entered(branches(pack.graph(), position.state));
+        }
+        if let Some(near) = missing {
+            self.files.shelf.keep_newest(2 * urgent * MOST_FRAMES);
+            return self.fetch_missing(near);
         }
         let mut wanted: Vec<Near> = frames().collect();
         self.files.shelf.keep(|file| wanted.iter().any(|near| near.frame == file.frame));
@@ -112,7 +116,7 @@ impl<D: Drive> Fetcher<D> {
             .and_then(|level| Some((coarser_than(level)?, level)));
         match (missing, probe, coarser_than(self.governor.level())) {
             (Some(near), _, _) if near.depth <= 1 => return self.fetch_missing(near),
-            _ if self.prefetched_from != Some(position.state) => self.prefetch(position),
+            _ if self.prefetch(position, missing.map_or(usize::MAX, |near| near.depth)) => {}
             (_, Some((near, level)), _) => {
                 let seconds = self.fetch(near.frame, level);
                 self.governor.probed(self.drive.now(), seconds);
@@ -165,15 +169,18 @@ impl<D: Drive> Fetcher<D> {
         self.drive.now() - began
     }
 
-    /// Brings in the graph and sound bytes of the nearest states, so that neither the presenter nor
-    /// the mixer meets a page fault there.
-    fn prefetch(&mut self, position: Position) {
-        self.prefetched_from = Some(position.state);
-        for Near { state, .. } in position.states(Arc::clone(&self.pack).graph()) {
-            if !self.prefetched.contains(&state) {
+    /// Brings in the graph and sound bytes of one more state, so that neither the presenter nor the
+    /// mixer meets a page fault there. False if all up to that depth have been brought in.
+    fn prefetch(&mut self, position: Position, depth: usize) -> bool {
+        let pack = Arc::clone(&self.pack);
+        let mut states = position.states(pack.graph()).take_while(|near| near.depth <= depth);
+        match states.find(|near| !self.prefetched.contains(&near.state)) {
+            None => false,
+            Some(Near { state, .. }) => {
                 self.prefetched.truncate(REMEMBERED_STATES);
                 self.prefetched.push_front(state);
                 let _ = self.prefetch_sounds(state);
+                true
             }
         }
     }

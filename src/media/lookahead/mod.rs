@@ -25,8 +25,8 @@ pub(crate) use nearby::branches;
 use stock::{Item, Shelf, Stock};
 use triple_buffer::{Input, Output, triple_buffer};
 
+use super::crew::Crew;
 use super::planes::Planes;
-use super::strips::Crew;
 use crate::pack::{Pack, Sound, State};
 use crate::play::IDLE;
 

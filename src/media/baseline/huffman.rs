@@ -1,0 +1,215 @@
+//! Turns coded bits into blocks of coefficients. One look in a table usually gives two of them:
+//! their places, their values and how many bits they take.
+
+use super::idct::{Block, PLACES};
+
+const LAST: usize = 63;
+const LOOKUP_BITS: usize = 11;
+/// The step that ends a block. It wraps round to the next place, where its zero does no harm.
+const END: u8 = 129;
+/// The step for bits that are no code.
+const FAULT: u8 = 64;
+const PADDING: usize = 8;
+
+#[derive(Clone, Copy)]
+struct Coefficient {
+    /// Of its code and its value together.
+    bits: u8,
+    /// From the coefficient before.
+    step: u8,
+    value: i16,
+}
+
+/// Two coefficients, or the same one twice. Both steps are from the coefficient before the first.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Pair {
+    bits: u8,
+    steps: [u8; 2],
+    values: [i16; 2],
+}
+
+const TOO_LONG: Pair = Pair { bits: 0, steps: [FAULT; 2], values: [0; 2] };
+
+pub(super) struct Table {
+    pairs: [Pair; 1 << LOOKUP_BITS],
+    /// For each length: the 16-bit pattern that its codes end at, and their last symbol's place plus one.
+    ends: [(u32, usize); 16],
+    symbols: Vec<u8>,
+    is_dc: bool,
+}
+
+impl Table {
+    /// `counts` has the number of codes of each length.
+    pub(super) fn new(counts: &[u8; 16], symbols: &[u8], is_dc: bool) -> Option<Box<Self>> {
+        let (mut pattern, mut place) = (0, 0);
+        let ends = std::array::from_fn(|at| {
+            pattern += u32::from(counts[at]) << (15 - at);
+            place += usize::from(counts[at]);
+            (pattern, place)
+        });
+        if pattern > 1 << 16 || place != symbols.len() {
+            return None;
+        }
+        let mut table =
+            Box::new(Self { pairs: [TOO_LONG; _], ends, symbols: symbols.to_vec(), is_dc });
+        let short = table.short_coefficients();
+        for &(code, first) in &short {
+            let spare = LOOKUP_BITS - usize::from(first.bits);
+            let pairs = &mut table.pairs[code..][..1 << spare];
+            pairs.fill(Pair {
+                bits: first.bits,
+                steps: [first.step % 128, first.step],
+                values: [first.value; 2],
+            });
+            let fits = |(_, second): &&(usize, Coefficient)| {
+                !is_dc && first.step != END && usize::from(second.bits) <= spare
+            };
+            for &(code, second) in short.iter().take_while(fits) {
+                let (bits, steps) =
+                    (first.bits + second.bits, [first.step, first.step + second.step]);
+                pairs[code >> first.bits..][..1 << (LOOKUP_BITS - usize::from(bits))].fill(Pair {
+                    bits,
+                    steps,
+                    values: [first.value, second.value],
+                });
+            }
+        }
+        Some(table)
+    }
+
+    /// Those that fit in one look, the shortest first, each with its first place in the table.
+    fn short_coefficients(&self) -> Vec<(usize, Coefficient)> {
+        let (mut short, mut at) = (Vec::new(), 0);
+        while at < 1 << LOOKUP_BITS {
+            let found = self.search((at as u64) << (64 - LOOKUP_BITS));
+            let spare = LOOKUP_BITS.checked_sub(found.bits.into());
+            short.extend(spare.map(|_| (at, found)));
+            at += 1 << spare.unwrap_or(0);
+        }
+        short.sort_by_key(|(_, found)| found.bits);
+        short
+    }
+
+    #[inline(always)]
+    fn look_up(&self, bits: u64) -> Pair {
+        self.pairs[(bits >> (64 - LOOKUP_BITS)) as usize]
+    }
+
+    #[cold]
+    fn search(&self, bits: u64) -> Coefficient {
+        let (pattern, fault) =
+            ((bits >> 48) as u32, Coefficient { bits: 16, step: FAULT, value: 0 });
+        let length = 1 + self.ends.iter().filter(|(end, _)| *end <= pattern).count();
+        let Some(&(end, place)) = self.ends.get(length - 1) else { return fault };
+        let symbol = self.symbols[place - 1 - ((end - 1 - pattern) >> (16 - length)) as usize];
+        let (step, size) = match (symbol >> 4, symbol & 15) {
+            (0, size @ ..=11) if self.is_dc => (0, size),
+            _ if self.is_dc => return fault,
+            (0, 0) => (END, 0),
+            (zeros @ 15, size @ 0) | (zeros, size @ 1..=10) => (zeros + 1, size),
+            _ => return fault,
+        };
+        let raw = (bits << length >> 48 >> (16 - size)) as i16;
+        let value = if raw < (1 << size) / 2 { raw + 1 - (1 << size) } else { raw };
+        Coefficient { bits: length as u8 + size, step, value }
+    }
+}
+
+/// Copies coded bytes without the zero that follows each 0xFF, and pads them for `Reader`.
+pub(super) fn unstuff(coded: &[u8], out: &mut Vec<u8>) {
+    let mut start = 0;
+    out.clear();
+    for at in memchr::memchr_iter(0xFF, coded).filter(|at| coded.get(at + 1) == Some(&0)) {
+        out.extend(&coded[start..=at]);
+        start = at + 2;
+    }
+    out.extend(&coded[start..]);
+    out.extend([0; PADDING]);
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    unstuffed: &'a [u8],
+    /// In bits.
+    position: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(unstuffed: &'a [u8]) -> Self {
+        Self { unstuffed, position: 0 }
+    }
+
+    /// Whether it has read just the bytes that it was given.
+    pub(super) fn is_at_end(&self) -> bool {
+        self.position.div_ceil(8) + PADDING == self.unstuffed.len()
+    }
+
+    /// Fills a zeroed block. `mean` carries over from the component's last. False if it has nothing but that.
+    #[inline(always)]
+    pub(super) fn block(
+        &mut self,
+        dc: &Table,
+        ac: &Table,
+        mean: &mut i16,
+        block: &mut Block,
+    ) -> Option<bool> {
+        let mut place = |at: usize, value| block.0[usize::from(PLACES[at % 64]) % 64] = value;
+        let mut bits = self.peek()?;
+        let change = match dc.look_up(bits) {
+            Pair { bits: 0, .. } => {
+                Some(self.read_slowly(dc, &mut bits)?).filter(|found| found.step != FAULT)?.value
+            }
+            pair => self.take(pair, &mut bits)[0],
+        };
+        let (mut at, mut pair) = (0, ac.look_up(bits));
+        *mean = mean.wrapping_add(change);
+        place(0, *mean);
+        loop {
+            for _ in 1..57 / LOOKUP_BITS {
+                let [first, second] = pair.steps.map(|step| at + usize::from(step));
+                // The second of a pair may belong to the next block.
+                if first >= LAST {
+                    let Coefficient { step, value, .. } = self.read_slowly(ac, &mut bits)?;
+                    at += usize::from(step);
+                    pair = ac.look_up(bits);
+                    place(at, value);
+                } else {
+                    let values = self.take(pair, &mut bits);
+                    // Looking before storing is faster where loads wait for earlier stores' addresses.
+                    (at, pair) = (second, ac.look_up(bits));
+                    place(first, values[0]);
+                    place(second, values[1]);
+                }
+                if at >= LAST {
+                    return (at == LAST || at >= usize::from(END))
+                        .then_some(at != usize::from(END));
+                }
+            }
+            bits = self.peek()?;
+            pair = ac.look_up(bits);
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, pair: Pair, bits: &mut u64) -> [i16; 2] {
+        self.position += usize::from(pair.bits);
+        *bits = bits.wrapping_shl(pair.bits.into());
+        pair.values
+    }
+
+    #[inline(always)]
+    fn read_slowly(&mut self, table: &Table, bits: &mut u64) -> Option<Coefficient> {
+        let found = table.search(self.peek()?);
+        self.position += usize::from(found.bits);
+        *bits = self.peek()?;
+        Some(found)
+    }
+
+    /// At least 57 bits, the next one highest.
+    #[inline(always)]
+    fn peek(&self) -> Option<u64> {
+        let bytes = self.unstuffed.get(self.position / 8..self.position / 8 + 8)?;
+        Some(u64::from_be_bytes(bytes.try_into().ok()?) << (self.position % 8))
+    }
+}

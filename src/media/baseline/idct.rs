@@ -1,0 +1,129 @@
+//! The inverse cosine transform, with the arithmetic of libjpeg's "slow integer" one, so its pixels
+//! are libjpeg's exactly.
+//!
+//! Processors multiply and add neighbouring words in one step. A block keeps its frequencies in
+//! pairs to suit that, both down and across, so that it never has to be transposed.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x16, i32x8, u8x32};
+
+/// Coefficients, or what to multiply them by.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub(super) struct Block(pub [i16; 64]);
+
+/// The frequencies in their pairs: 0 and 4, 2 and 6, 1 and 3, 5 and 7. This is where each one stands.
+const RANKS: [usize; 8] = [0, 4, 2, 5, 1, 6, 3, 7];
+
+/// What each pair gives to the first four samples: cosines, times 2^13 and the root of 2. The
+/// other four mirror them, with the sign of the odd frequencies changed.
+const WEIGHTS: [[[i16; 2]; 4]; 4] = [
+    [[8192, 8192], [8192, -8192], [8192, -8192], [8192, 8192]],
+    [[10703, 4433], [4433, -10704], [-4433, 10704], [-10703, -4433]],
+    [[11363, 9633], [9633, -2259], [6437, -11362], [2260, -6436]],
+    [[6437, 2260], [-11362, -6436], [2261, 9633], [9633, -11363]],
+];
+
+/// Where each coefficient lies in a block, in the zigzag order in which they are coded.
+pub(super) const PLACES: [u8; 64] = {
+    let (mut places, mut at, mut x, mut y) = ([0; 64], 0, 0, 0);
+    while at < 64 {
+        places[at] = (RANKS[y] / 2 * 16 + RANKS[x] * 2 + RANKS[y] % 2) as u8;
+        at += 1;
+        (x, y) = match ((x + y) % 2 == 0, x, y) {
+            (true, 7, _) | (false, 0, ..7) => (x, y + 1),
+            (true, _, 0) | (false, _, 7) => (x + 1, y),
+            (true, ..) => (x + 1, y - 1),
+            (false, ..) => (x - 1, y + 1),
+        };
+    }
+    places
+};
+
+/// Writes a row of blocks, and leaves them zeroed. Each block says if it has more than its mean.
+/// `stride` is in blocks.
+#[inline(always)]
+pub(super) fn draw<S: Simd>(
+    simd: S,
+    blocks: &mut [(Block, bool)],
+    steps: &Block,
+    out: &mut [[u8; 8]],
+    stride: u16,
+) {
+    let stride = usize::from(stride);
+    for ((block, has_detail), at) in blocks.iter_mut().zip(0..) {
+        let samples = if *has_detail { transform(simd, block, steps) } else { flat(block, steps) };
+        let out = &mut out[at..][..=7 * stride];
+        for (y, row) in samples.as_chunks().0.iter().enumerate() {
+            out[y * stride] = *row;
+        }
+    }
+}
+
+#[inline(always)]
+fn transform<S: Simd>(simd: S, block: &mut Block, steps: &Block) -> [u8; 64] {
+    let Block(coefficients) = std::mem::replace(block, Block([0; 64]));
+    let mut pairs = [i16x16::splat(simd, 0); 4];
+    for (at, pair) in pairs.iter_mut().enumerate() {
+        *pair = i16x16::from_slice(simd, &coefficients[16 * at..][..16])
+            * i16x16::from_slice(simd, &steps.0[16 * at..][..16]);
+    }
+    let ([a, h], [b, g], [c, f], [d, e]) =
+        (down(pairs, 0), down(pairs, 1), down(pairs, 2), down(pairs, 3));
+    bytemuck::cast([across([a, b, c, d]), across([e, f, g, h])])
+}
+
+#[inline(always)]
+fn flat(block: &mut Block, steps: &Block) -> [u8; 64] {
+    let mean = i32::from(std::mem::take(&mut block.0[0]).wrapping_mul(steps.0[0]));
+    [(((mean + 4) >> 3) + 128).clamp(0, 255) as u8; 64]
+}
+
+/// Transforms all columns, for one row and its mirror.
+#[inline(always)]
+fn down<S: Simd>(pairs: [i16x16<S>; 4], row: usize) -> [i32x8<S>; 2] {
+    let mut weights = [[0; 16]; 4];
+    for (weights, of_pair) in weights.iter_mut().zip(WEIGHTS) {
+        *weights = bytemuck::cast([of_pair[row]; 8]);
+    }
+    weigh(pairs, weights, 11)
+}
+
+/// Transforms four rows, two at a time.
+#[inline(always)]
+fn across<S: Simd>([a, b, c, d]: [i32x8<S>; 4]) -> [u8; 32] {
+    const UNMIRROR: [u8; 16] = [0, 1, 2, 3, 11, 10, 9, 8, 4, 5, 6, 7, 15, 14, 13, 12];
+    let samples: u8x32<S> = two_rows(a, b).saturating_narrow(two_rows(c, d)).bitcast();
+    (samples ^ 128)
+        .swizzle_dyn_within_blocks(u8x32::simd_from(
+            a.simd,
+            bytemuck::cast::<_, [u8; 32]>([UNMIRROR; 2]),
+        ))
+        .into()
+}
+
+/// Gives both rows' first halves, and then their second halves backward.
+#[inline(always)]
+fn two_rows<S: Simd>(upper: i32x8<S>, lower: i32x8<S>) -> i16x16<S> {
+    let rows = upper.saturating_narrow(lower);
+    let (mut pairs, mut weights) = ([rows; 4], [[0; 16]; 4]);
+    for at in 0..4 {
+        let first = 4 * at as u8;
+        let bytes: [u8; 32] = bytemuck::cast([[first, first + 1, first + 2, first + 3]; 8]);
+        pairs[at] = rows.swizzle_dyn_within_blocks(u8x32::simd_from(rows.simd, bytes));
+        weights[at] = bytemuck::cast([WEIGHTS[at]; 2]);
+    }
+    let [first, mirrored] = weigh(pairs, weights, 18);
+    first.saturating_narrow(mirrored)
+}
+
+#[inline(always)]
+fn weigh<S: Simd>(pairs: [i16x16<S>; 4], weights: [[i16; 16]; 4], shift: u32) -> [i32x8<S>; 2] {
+    let simd = pairs[0].simd;
+    let mut parts = [i32x8::splat(simd, 0); 4];
+    for at in 0..4 {
+        parts[at] = pairs[at].pairwise_dot_product(i16x16::simd_from(simd, weights[at]));
+    }
+    let (even, odd) = (parts[0] + (1 << (shift - 1)) + parts[1], parts[2] + parts[3]);
+    [(even + odd) >> shift, (even - odd) >> shift]
+}
