@@ -7,6 +7,8 @@ const SOFTWARE_PIXELS: f64 = 320.0 * 180.0;
 const FEWEST_PIXELS: f64 = 192.0 * 108.0;
 /// Pictures that are timed before the size is reconsidered.
 const TIMED_PICTURES: usize = 7;
+/// Three will do, if they took more than this many seconds.
+const CRAWL: f64 = 0.3;
 
 /// How many pixels can be drawn in time.
 pub(super) struct Resolution {
@@ -30,9 +32,10 @@ impl Resolution {
     /// It goes by the median, so that one slow picture changes nothing.
     pub fn note(&mut self, size: [u32; 2], seconds: f64) {
         self.times.push(seconds);
-        if self.times.len() == TIMED_PICTURES {
+        let is_crawling = self.times.len() >= 3 && self.times.iter().sum::<f64>() > CRAWL;
+        if self.times.len() == TIMED_PICTURES || is_crawling {
             self.times.sort_by(f64::total_cmp);
-            let spare = self.allowed_seconds / self.times[TIMED_PICTURES / 2];
+            let spare = self.allowed_seconds / self.times[self.times.len() / 2];
             if !(0.9..1.25).contains(&spare) {
                 self.pixels =
                     (f64::from(size[0] * size[1]) * spare.clamp(0.5, 1.3)).max(FEWEST_PIXELS);

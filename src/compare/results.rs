@@ -57,6 +57,17 @@ pub(crate) fn check(path: &Path) -> Result<()> {
     look().with_context(|| path.display().to_string())
 }
 
+/// The first of results.csv, results-2.csv and so on that is new or that trials can be added to.
+pub(crate) fn usable_in(folder: &Path) -> PathBuf {
+    let later = (2..1000).map(|number| folder.join(format!("results-{number}.csv")));
+    let first = folder.join("results.csv");
+    [first.clone()]
+        .into_iter()
+        .chain(later)
+        .find(|path| !path.exists() || check(path).is_ok())
+        .unwrap_or(first)
+}
+
 fn check_header(file: &File) -> Result<()> {
     let mut first = Vec::new();
     BufReader::new(file).take(4096).read_until(b'\n', &mut first)?;
@@ -163,4 +174,20 @@ fn record(results: &Path, contest: &Contest, test: &Test, answered: &Answered) -
         file.write_all(&text).and_then(|()| file.sync_all())?;
     }
     Ok(last_whole_x(answered.segments).map(name).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_default_file_that_a_spreadsheet_has_changed_is_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        for (header, usable) in
+            [(HEADER.to_owned(), "results.csv"), (HEADER.replace(',', ";"), "results-2.csv")]
+        {
+            fs::write(folder.path().join("results.csv"), header).unwrap();
+            assert_eq!(usable_in(folder.path()), folder.path().join(usable));
+        }
+    }
 }

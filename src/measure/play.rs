@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::meter::{Meter, Present, Reading};
+use super::meter::{Look, Meter, Present, Reading};
 use crate::job::Progress;
 use crate::media::lookahead::{DECODE_POLL, Disk, Lookahead};
 use crate::media::mixer::Mixer;
@@ -121,16 +121,16 @@ impl Headless {
     fn wait_for_picture(&mut self, meter: &mut Meter) -> Result<()> {
         let frame = self.pack.graph().frame(self.session.state())?;
         loop {
-            let level = match self.lookahead.picture(frame) {
-                None => None,
-                Some(picture) => match picture.content.as_ref().map_err(|absent| &**absent) {
-                    Ok(_) => Some(picture.level),
-                    Err(Absent::NotRendered) => Some(0),
-                    Err(Absent::Damaged(cause) | Absent::Lost(cause)) => bail!(cause.clone()),
-                },
-            };
-            meter.looked(self.now(), level);
-            if level.is_some() {
+            let picture = self.lookahead.picture(frame);
+            let absent = picture.and_then(|picture| picture.content.as_ref().err());
+            if let Some(Absent::Damaged(cause) | Absent::Lost(cause)) =
+                absent.map(|absent| &**absent)
+            {
+                bail!(cause.clone());
+            }
+            let found = Look::at(picture);
+            meter.looked(self.now(), found);
+            if found != Look::NotYet {
                 return Ok(());
             }
             self.follow();

@@ -90,6 +90,9 @@ fn play_goes_on_through_outcomes_and_keeps_to_the_clock() {
         workspace.run("bench play game.muto --seconds 5 --unpaced --json").json()["states"],
         150
     );
+    assert!(report["without_picture"].as_u64().unwrap() > 0);
+    workspace.import("state,on_none\na,a\n");
+    assert_has(&workspace.fail("bench play game.muto --seconds 0.1"), "play met no picture");
 }
 
 #[cfg(target_os = "linux")]

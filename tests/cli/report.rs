@@ -88,3 +88,17 @@ fn the_frozen_results_are_read_whole() {
     assert_eq!((&one["identical"]["trials"], &one["coarse"]["trials"]), (&1.into(), &1.into()));
     assert_eq!((&one["correct"], &one["coarse"]["correct"]), (&0.into(), &1.into()));
 }
+
+#[test]
+fn participants_who_share_a_test_are_all_counted_and_a_significant_bound_excludes_chance() {
+    let workspace = Workspace::new();
+    let rows = (0..16)
+        .map(|at| format!("p{},pre,{},A,{}\n", at / 8, at % 8, if at < 12 { "A" } else { "B" }));
+    workspace
+        .write("t.csv", format!("participant,test,trial,x,answer\n{}", String::from_iter(rows)));
+    assert_has(&workspace.run("compare report t.csv").stdout, "at least 51%");
+    for name in ["a.csv", "b.csv"] {
+        workspace.write(name, "participant,trial,x,answer\nAnn,1,A,A\n");
+    }
+    assert_has(&workspace.run("compare report a.csv b.csv").stderr, "b.csv: line 2 repeats");
+}

@@ -9,7 +9,7 @@ use super::{Comparer, Comparison, Frames, TWEEN_INTERVAL};
 use crate::app::driver::Driver;
 use crate::app::shell::Shell;
 use crate::compare::bout::{Bout, Mode};
-use crate::compare::results::{self, Conditions, Test};
+use crate::compare::results::{Conditions, Test};
 use crate::compare::sitting::Sitting;
 use crate::compare::study::Segment;
 use crate::gpu;
@@ -132,16 +132,12 @@ impl Comparer {
     }
 
     fn begin_test(&mut self, choices: &Choices, screen: &mut gpu::Screen) -> Result<()> {
-        if let Some(folder) = self.results.parent() {
-            std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-        }
-        results::check(&self.results)?;
         self.stage.pace(self.interval(choices));
         self.stage.fix_size(screen, &self.contest.description.start)?;
         let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let test = Test {
             participant: crate::text::trim(&choices.participant).to_owned(),
-            id: format!("t{since_epoch}-{}", self.seed),
+            id: format!("t{since_epoch}-{:06x}", fastrand::u32(..1 << 24)),
             seed: self.seed,
             design: choices.design,
             is_tweened: choices.is_tweened(),

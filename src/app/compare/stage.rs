@@ -24,7 +24,7 @@ pub(crate) enum Looks {
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Shot {
-    /// It has time to be as sharp as the window.
+    /// It has time to be as sharp as the window, unless the game's own renderer draws it.
     Still(Vec<f64>),
     One(Vec<f64>),
     Split([Vec<f64>; 2]),
@@ -98,7 +98,7 @@ impl Stage {
             .get_or_insert_with(|| Resolution::new(is_slow, self.interval))
             .fit(full);
         let (started, is_still) = (Instant::now(), matches!(wanted.0, Shot::Still(_)));
-        let size = if is_still { full } else { fitted };
+        let size = if is_still && !matches!(self.looks, Looks::Painted(_)) { full } else { fitted };
         match (&wanted.0, &self.looks) {
             (Shot::Ghost([state, ghost]), Looks::Plain(view)) => {
                 screen.upload_rgb(&view.draw(size, state, Some(ghost)), false)

@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use super::Player;
 use crate::app::Totals;
 use crate::gpu;
+use crate::measure::meter::Look;
 use crate::media::lookahead::Lookahead;
 use crate::media::picture::{self, Absent};
 use crate::pack::Pack;
@@ -65,16 +66,14 @@ impl Player {
             self.uploaded = Some((frame, Showing::Picture(0)));
         }
         if self.is_up_to_date()? {
-            self.note_look(Some(match self.uploaded {
-                Some((_, Showing::Picture(level))) => level,
-                _ => 0,
-            }));
+            self.note_look(match self.uploaded {
+                Some((_, Showing::Picture(level))) => Look::Level(level),
+                _ => Look::Blank,
+            });
             return Ok(true);
         }
         let picture = self.lookahead.picture(frame).cloned();
-        self.note_look(
-            picture.as_ref().map(|picture| if picture.content.is_ok() { picture.level } else { 0 }),
-        );
+        self.note_look(Look::at(picture.as_ref()));
         let Some(picture) = picture else { return Ok(false) };
         let showing = match picture.content.as_ref().map_err(|absent| &**absent) {
             Ok(planes) => {
@@ -98,10 +97,10 @@ impl Player {
     }
 
     /// Tells the meter whether the picture was there, and only then sets the threads to work on the next.
-    fn note_look(&mut self, level: Option<usize>) {
+    fn note_look(&mut self, found: Look) {
         let now = self.now();
-        self.gauge.iter_mut().for_each(|gauge| gauge.meter.looked(now, level));
-        self.first_frame = self.first_frame.or_else(|| level.map(|_| Instant::now()));
+        self.gauge.iter_mut().for_each(|gauge| gauge.meter.looked(now, found));
+        self.first_frame = self.first_frame.or_else(|| (found != Look::NotYet).then(Instant::now));
         if self.live.is_none() {
             self.lookahead.follow(self.session.state(), self.session.likely_control());
         }

@@ -58,7 +58,8 @@ struct Report {
 impl Play {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
-        let fps = pack.frame_rate().per_second();
+        let (fps, starts_with_picture) =
+            (pack.frame_rate().per_second(), pack.has_picture(pack.start())?);
         let slowed = |span: Option<Range<f64>>| Disk::slowed(span.unwrap_or(0.0..f64::INFINITY));
         let trial = Trial {
             pilot: Pilot::new((self.seconds * fps).ceil() as u64),
@@ -69,6 +70,13 @@ impl Play {
             false => without_window(pack, trial, !self.unpaced, terminal)?,
         };
         terminal.clear();
+        if reading.without_picture == reading.states && (reading.states > 0 || !starts_with_picture)
+        {
+            anyhow::bail!(
+                "{}: play met no picture, so there is nothing to measure",
+                self.pack.display()
+            );
+        }
         let first_frame_ms = (first_frame - terminal.started()).as_secs_f64() * 1000.0;
         if self.json {
             return print_json(&Report { window: self.window, fps, first_frame_ms, reading });

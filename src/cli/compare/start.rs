@@ -132,10 +132,11 @@ fn prepare(request: Request, source: Source, progress: &dyn Progress) -> Result<
             made => made?,
         }
     }
-    let results = study
-        .results
-        .or_else(|| Some(Profile::of_user().folder()?.join("studies").join("results.csv")));
-    let results = results.unwrap_or_else(|| "results.csv".into());
+    let results = study.results.unwrap_or_else(|| {
+        results::usable_in(
+            &Profile::of_user().folder().map(|folder| folder.join("studies")).unwrap_or_default(),
+        )
+    });
     let choices = Choices {
         arms: contest.arms.iter().map(|arm| arm.name.clone()).collect(),
         pair: if let [a, b, ..] = named[..] { [a, b] } else { [Contest::LIVE, first_graph] },
@@ -182,22 +183,29 @@ fn own_looks(
         Source::BuiltIn(game) => game.canyon().map(|canyon| {
             Looks::Scene(Box::new(move |gpu| Box::new(Live::new(gpu, canyon.clone()))))
         }),
-        Source::Program(launch) => match renderer(launch, &contest.description.start) {
-            Ok(paint) => Some(Looks::Painted(paint)),
-            Err(error) => {
-                progress.advance(0)?;
-                let cause = format!("{error:#}").lines().next().unwrap_or_default().to_owned();
-                progress.notice(&format!(
-                    "drawing a plain view from above, for lack of a quick renderer: {cause}"
-                ));
-                None
+        Source::Program(launch) => {
+            match renderer(launch, &contest.description.start) {
+                Ok((paint, taken)) => {
+                    if taken.as_secs_f64() > 3.0 * contest.description.fps.tick_seconds() {
+                        progress.warning("the game draws too slowly to keep its frame rate; --plain would keep it");
+                    }
+                    Some(Looks::Painted(paint))
+                }
+                Err(error) => {
+                    progress.advance(0)?;
+                    let cause = format!("{error:#}").lines().next().unwrap_or_default().to_owned();
+                    progress.notice(&format!(
+                        "drawing a plain view from above, for lack of a quick renderer: {cause}"
+                    ));
+                    None
+                }
             }
-        },
+        }
     })
 }
 
-/// A copy of its own, since a program that cannot draw may end when it is asked to.
-fn renderer(launch: Launch, start: &[f64]) -> Result<Paint> {
+/// A copy of its own, since a program that cannot draw may end when it is asked to. Also gives a picture's time.
+fn renderer(launch: Launch, start: &[f64]) -> Result<(Paint, Duration)> {
     let game = ProcessGame::start(&Launch {
         copies: 1,
         timeout: launch.timeout.or(Some(RENDER_TIMEOUT)),
@@ -222,6 +230,6 @@ fn renderer(launch: Launch, start: &[f64]) -> Result<Paint> {
         taken if taken > TRIAL_PICTURE.1 => {
             bail!("a picture takes {:.1} seconds", taken.as_secs_f64())
         }
-        _ => Ok(Box::new(paint)),
+        taken => Ok((Box::new(paint), taken)),
     }
 }

@@ -47,14 +47,15 @@ pub(super) fn p_value(correct: u64, trials: u64) -> f64 {
 
 /// Clopper and Pearson's two-sided 95% interval for the rate of correct answers.
 pub(super) fn interval(correct: u64, trials: u64) -> [f64; 2] {
-    [lowest_rate(correct, trials), 1.0 - lowest_rate(trials - correct, trials)]
+    [lowest_rate(correct, trials, 0.025), 1.0 - lowest_rate(trials - correct, trials, 0.025)]
 }
 
-fn lowest_rate(correct: u64, trials: u64) -> f64 {
+/// The rate at which so good a score has this chance.
+pub(super) fn lowest_rate(correct: u64, trials: u64, chance: f64) -> f64 {
     let (tail, mut low, mut high) = (Tail::new(correct, trials), 0.0, 1.0);
     for _ in 0..50 {
         let middle = f64::midpoint(low, high);
-        *if tail.at(middle) < 0.025 { &mut low } else { &mut high } = middle;
+        *if tail.at(middle) < chance { &mut low } else { &mut high } = middle;
     }
     low
 }

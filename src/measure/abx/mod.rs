@@ -97,13 +97,15 @@ impl Score {
 
     /// A test can fail to find a difference, but it cannot find that there is none.
     pub(crate) fn verdict(&self) -> String {
-        let [low, high] = self.bounds();
+        // One-sided, as the test is, so that the bound cannot contradict it.
+        let low = (100.0 * binomial::lowest_rate(self.correct, self.trials, SIGNIFICANCE)).floor();
+        let [_, high] = self.bounds();
         match self.is_significant() {
             _ if self.trials == 0 => {
                 "There are no scored trials, so nothing is shown either way.".to_owned()
             }
             true => format!(
-                "This is better than guessing. The true rate is between {low}% and {high}%, with 95% confidence."
+                "This is better than guessing. The true rate is at least {low}%, with 95% confidence."
             ),
             false => format!(
                 "This does not show that the two can be told apart, nor that they cannot. The upper bound on the true rate is {high}%, with 95% confidence."

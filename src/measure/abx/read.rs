@@ -28,8 +28,10 @@ pub(super) struct Row<'a> {
 /// What is kept across files, so that nothing is counted twice or pooled by mistake.
 #[derive(Default)]
 struct Seen {
-    /// By test and trial.
-    answers: HashMap<(String, String), [Side; 2]>,
+    /// By test, named participant and trial.
+    answers: HashMap<[String; 3], [Side; 2]>,
+    /// Of rows that name no test: participant, kind, whether it is practice, and trial.
+    trials: HashSet<(String, &'static str, bool, String)>,
     repeats: u64,
     pairs: BTreeSet<[String; 2]>,
 }
@@ -70,8 +72,7 @@ fn read_file(
 ) -> Result<()> {
     let mut records = Records::open(path, "a line with the columns trial, x and answer", judge)?;
     let columns = find_columns(&records.header)?;
-    let (file_name, mut record, mut trials) =
-        (path.display().to_string(), Record::default(), HashSet::new());
+    let (file_name, mut record) = (path.display().to_string(), Record::default());
     let mut first_repeat = None;
     while records.read(&mut record)? {
         let cell = |name: &str| columns.get(name).map_or("", |&column| record.cell(column));
@@ -88,9 +89,13 @@ fn read_file(
             whole(cell("trial")).map_or(cell("trial").to_owned(), |n| n.to_string()),
         );
         if test.is_empty() {
-            let is_new = trials.insert((participant.to_owned(), kind.name(), is_practice, trial));
+            let is_new =
+                seen.trials.insert((participant.to_owned(), kind.name(), is_practice, trial));
             first_repeat = first_repeat.or((!is_new).then_some(record.line));
-        } else if let Some(before) = seen.answers.insert((test.to_owned(), trial), sides) {
+        } else if let Some(before) = seen
+            .answers
+            .insert([test.to_owned(), name.unwrap_or_default().to_owned(), trial], sides)
+        {
             if before != sides {
                 bail!(
                     "line {}: this trial of test {} came before, with another x or answer",

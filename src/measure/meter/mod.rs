@@ -11,6 +11,7 @@ use reading::SmallerTier;
 
 use super::process;
 use super::spread::Times;
+use crate::media::lookahead::Picture;
 
 /// For counting refreshes where presents do not follow a display.
 const ASSUMED_HERTZ: f64 = 60.0;
@@ -23,6 +24,7 @@ pub(crate) struct Meter {
     last_shown: Option<f64>,
     states: u64,
     late: u64,
+    blank: u64,
     /// Pictures that were asked for, and those of them that had to be waited for.
     asked: u64,
     missed: u64,
@@ -42,7 +44,26 @@ pub(crate) struct Meter {
 struct Pending {
     sampled: f64,
     has_waited: bool,
-    level: Option<usize>,
+    found: Look,
+}
+
+/// What came of looking for a state's picture.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Look {
+    NotYet,
+    /// There is none, so it says nothing of speed.
+    Blank,
+    Level(usize),
+}
+
+impl Look {
+    pub(crate) fn at(picture: Option<&Picture>) -> Self {
+        match picture {
+            None => Self::NotYet,
+            Some(Picture { content: Err(_), .. }) => Self::Blank,
+            Some(picture) => Self::Level(picture.level),
+        }
+    }
 }
 
 /// A present that showed a new state.
@@ -67,6 +88,7 @@ impl Meter {
             last_shown: None,
             states: 0,
             late: 0,
+            blank: 0,
             asked: 0,
             missed: 0,
             held: 0.0,
@@ -83,17 +105,17 @@ impl Meter {
 
     /// A tick is about to read the input.
     pub(crate) fn sampled(&mut self, now: f64) {
-        self.pending = Some(Pending { sampled: now, has_waited: false, level: None });
+        self.pending = Some(Pending { sampled: now, has_waited: false, found: Look::NotYet });
     }
 
-    /// The tick's picture has been looked for. `level` is None if it was not there.
-    pub(crate) fn looked(&mut self, now: f64, level: Option<usize>) {
-        let Some(pending) = self.pending.as_mut().filter(|pending| pending.level.is_none()) else {
+    pub(crate) fn looked(&mut self, now: f64, found: Look) {
+        let Some(pending) = self.pending.as_mut().filter(|pending| pending.found == Look::NotYet)
+        else {
             return;
         };
-        pending.has_waited |= level.is_none();
-        pending.level = level;
-        if level.is_some() {
+        pending.has_waited |= found == Look::NotYet;
+        pending.found = found;
+        if let Look::Level(_) = found {
             self.to_ready.add(now - pending.sampled);
             self.asked += 1;
             if pending.has_waited {
@@ -104,9 +126,12 @@ impl Meter {
     }
 
     pub(crate) fn presented(&mut self, present: Present) {
-        let Some(Pending { sampled, level, .. }) = self.pending.take() else { return };
+        let Some(Pending { sampled, found, .. }) = self.pending.take() else { return };
         let Present { time, states, is_late, hertz, sound_delay } = present;
-        self.to_present.add(time - sampled);
+        match found {
+            Look::Level(_) => self.to_present.add(time - sampled),
+            _ => self.blank += states,
+        }
         sound_delay.into_iter().for_each(|delay| self.to_sound.add(delay));
         if let Some(before) = self.last_shown.replace(time) {
             let refreshes = ((time - before) * hertz.unwrap_or(ASSUMED_HERTZ)).round();
@@ -116,7 +141,7 @@ impl Meter {
             *self.refreshes.entry(0).or_default() += states - 1;
         }
         let second = self.game_seconds();
-        if level.is_some_and(|level| level > 0) {
+        if matches!(found, Look::Level(1..)) {
             let smaller = self.smaller_tier.get_or_insert(SmallerTier {
                 states: 0,
                 first_second: second,
@@ -146,6 +171,7 @@ impl Meter {
             real_seconds: now - self.began,
             states: self.states,
             late: self.late,
+            without_picture: self.blank,
             held_seconds: self.held,
             hit_rate: (self.asked > 0).then(|| 1.0 - self.missed as f64 / self.asked as f64),
             input_to_ready_ms: self.to_ready.spread(),

@@ -13,6 +13,8 @@ pub(crate) struct Reading {
     pub real_seconds: f64,
     pub states: u64,
     pub late: u64,
+    /// States that are left out of the hit rate and of the times to a picture.
+    pub without_picture: u64,
     /// For which the game stood still and waited for a picture.
     pub held_seconds: f64,
     /// The share of ticks whose picture was ready.
@@ -53,6 +55,10 @@ impl Reading {
         });
         let rows = [
             ("Late frames", Some(format!("{} of {}", self.late, self.states))),
+            (
+                "With no picture",
+                (self.without_picture > 0).then(|| counted(self.without_picture, "state")),
+            ),
             ("Input to ready", times(self.input_to_ready_ms)),
             ("Input to present", times(self.input_to_present_ms)),
             ("Cue to sound", times(self.cue_to_sound_ms)),

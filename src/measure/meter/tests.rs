@@ -4,10 +4,10 @@ use super::*;
 fn show(meter: &mut Meter, at: f64, wait: f64, level: usize) {
     meter.sampled(at);
     if wait > 0.0 {
-        meter.looked(at, None);
+        meter.looked(at, Look::NotYet);
     }
-    meter.looked(at + wait, Some(level));
-    meter.looked(at + wait + 0.001, Some(0));
+    meter.looked(at + wait, Look::Level(level));
+    meter.looked(at + wait + 0.001, Look::Level(0));
     meter.presented(Present {
         time: at + wait + 0.002,
         states: 1,

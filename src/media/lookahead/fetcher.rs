@@ -110,16 +110,16 @@ impl<D: Drive> Fetcher<D> {
                 .copied()
                 .find(|near| level(near).is_some_and(|level| (best + 1..NO_LEVEL).contains(&level)))
         };
-        let probe = self
-            .governor
-            .probe(self.drive.now())
-            .and_then(|level| Some((coarser_than(level)?, level)));
+        // A frame may have fewer levels than the one that the governor fell on.
+        let probe = self.governor.probe(self.drive.now()).and_then(|above| {
+            (0..=above).rev().find_map(|level| Some((coarser_than(level)?, level)))
+        });
         match (missing, probe, coarser_than(self.governor.level())) {
             (Some(near), _, _) if near.depth <= 1 => return self.fetch_missing(near),
             _ if self.prefetch(position, missing.map_or(usize::MAX, |near| near.depth)) => {}
             (_, Some((near, level)), _) => {
                 let seconds = self.fetch(near.frame, level);
-                self.governor.probed(self.drive.now(), seconds);
+                self.governor.probed(self.drive.now(), level, seconds);
             }
             (Some(near), _, _) => return self.fetch_missing(near),
             (_, _, Some(near)) => {

@@ -61,10 +61,10 @@ impl Governor {
         self.level.checked_sub(1).filter(|_| now >= self.next_probe && self.load() < CLIMB_BELOW)
     }
 
-    pub(super) fn probed(&mut self, now: f64, seconds: f64) {
+    pub(super) fn probed(&mut self, now: f64, level: usize, seconds: f64) {
         self.next_probe = now + PROBE_INTERVAL;
         if self.share(seconds) < CLIMB_BELOW {
-            (self.level, self.reads) = (self.level - 1, [seconds; 2]);
+            (self.level, self.reads) = (level, [seconds; 2]);
         }
     }
 

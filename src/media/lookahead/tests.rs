@@ -126,6 +126,25 @@ fn on_a_slow_card_it_falls_back_before_a_frame_is_late_and_climbs_back_after() {
 }
 
 #[test]
+fn it_climbs_back_among_frames_that_the_best_tier_lacks() {
+    let edges: Vec<_> =
+        (0..1000).map(|state| [1, 2, 3].map(|step| (state + step) % 1000)).collect();
+    let pack = [(9000, 150), (8000, 1000), (400, 1000)].iter().fold(
+        TestPack::new(&edges, &[]),
+        |pack, &(size, count)| {
+            let mut jpeg = flat(9);
+            jpeg.resize(size, 0);
+            pack.with_tier(
+                &format!("tier{size}"),
+                (0..1000).map(|frame| (frame < count).then_some(&jpeg[..])),
+            )
+        },
+    );
+    let levels = Vec::from_iter(play(&pack, 0..100, 1).into_iter().map(|(level, _)| level));
+    assert!(levels.contains(&2) && levels[200..] == [0; 100], "{levels:?}");
+}
+
+#[test]
 fn a_card_that_keeps_up_with_the_branching_keeps_the_best_tier() {
     assert!(play(&thicket(1, &[4600, 400]), 0..300, 1).iter().all(|shown| *shown == (0, 0.0)));
 }
