@@ -1,18 +1,18 @@
 //! Stores a table's frames: each picture once, in the order in which play meets them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::order::in_play_order;
-use super::picture::{self, Change, Prepared};
-use super::table::{Faults, MediaFile, Table};
+use super::picture::{self, Changes};
+use super::table::{Faults, Table};
 use crate::job::Progress;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
-use crate::text::{counted, quoted};
+use crate::text::quoted;
 
 const TIER: &str = "main";
 /// Files that each thread prepares before all are written, which bounds memory.
@@ -50,7 +50,7 @@ pub(super) fn store(
                 Ok(_) if faults.any() => continue,
                 Ok(picture) => picture,
             };
-            changes.note(&file, &picture);
+            changes.note(file.name, &picture);
             let new_frame = frame_of_content.len() as u32;
             let frame = *frame_of_content.entry(picture.digest).or_insert(new_frame);
             frame_of_file[number as usize] = frame;
@@ -80,32 +80,4 @@ fn files_in_play_order(table: &Table) -> Vec<u32> {
     let edges = |state: u32| &table.edges[state as usize * controls..][..controls];
     let file = |state: u32| table.frame_files[state as usize];
     in_play_order(table.frame_files.len(), edges, table.files.frame_count(), file)
-}
-
-/// One notice for each kind of change, however many files it touched.
-#[derive(Default)]
-struct Changes(BTreeMap<Change, (String, usize)>);
-
-impl Changes {
-    fn note(&mut self, file: &MediaFile, picture: &Prepared) {
-        for &change in &picture.changes {
-            self.0.entry(change).or_insert_with(|| (quoted(file.name), 0)).1 += 1;
-        }
-    }
-
-    fn report(&self, progress: &dyn Progress) {
-        for (change, (first, count)) in &self.0 {
-            let others = if *count > 1 {
-                format!(" and {}", counted(count - 1, "other frame"))
-            } else {
-                String::new()
-            };
-            match change {
-                Change::Converted(reason) => progress.notice(&format!("{first}{others}: {reason}, converted to high-quality JPEG")),
-                Change::ForeignProfile => progress.warning(&format!(
-                    "{first}{others}: the colour profile is not sRGB, but the pixels are shown as sRGB; convert them to keep their colours"
-                )),
-            }
-        }
-    }
 }

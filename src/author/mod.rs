@@ -6,6 +6,7 @@ pub(crate) mod import;
 mod order;
 pub(crate) mod picture;
 pub(crate) mod render;
+mod sequence;
 pub(crate) mod sound;
 mod table;
 pub(crate) mod tiers;

@@ -1,11 +1,9 @@
-use std::fs::File;
-use std::io;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Terminal;
-use super::output::{PendingFile, prepare_folder};
+use super::output::{prepare_folder, write_or_print};
 use crate::author::export::{export_folder, export_table};
 use crate::pack::Pack;
 
@@ -33,10 +31,6 @@ impl Export {
             prepare_folder(folder, self.force)?;
             return export_folder(&pack, folder, terminal);
         }
-        let Some(path) = &self.output else { return export_table(&pack, io::stdout().lock()) };
-        let pending = PendingFile::new(path, self.force)?;
-        let write = || export_table(&pack, File::create(pending.path())?);
-        write().with_context(|| path.display().to_string())?;
-        pending.finish()
+        write_or_print(self.output.as_deref(), self.force, |out| export_table(&pack, out))
     }
 }

@@ -5,16 +5,23 @@ use std::num::NonZero;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
 
 use super::terminal::{Terminal, is_interrupted};
+use crate::author::render::farm::{Backdrop, Program};
 use crate::canyon::Canyon;
 use crate::game::Game;
-use crate::game::process::{Launch, ProcessGame};
+use crate::game::process::{Launch, ProcessGame, ProcessRenderer};
 use crate::game::renderer::Renderer;
 use crate::slope::Slope;
 
 /// Each copy of a game may be a whole engine.
 const MOST_DEFAULT_JOBS: usize = 16;
+const NO_PICTURES: &str = "the game slope has no pictures; try --game canyon";
+#[cfg(feature = "player")]
+const CANYON_BACKDROP: Backdrop = crate::canyon::scene::Bakery::backdrop_of;
+#[cfg(not(feature = "player"))]
+const CANYON_BACKDROP: Backdrop = |_| None;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(super) enum BuiltIn {
@@ -75,10 +82,39 @@ impl GameOptions {
     pub(super) fn start_renderer(self, terminal: &Terminal) -> Result<Box<dyn Renderer>> {
         let launch = self.prepare(terminal)?;
         Ok(match self.game {
-            Some(game) => {
-                bakery(game.canyon().context("the game slope has no pictures; try --game canyon")?)?
-            }
-            None => Box::new(ProcessGame::start(&launch)?),
+            Some(game) => bakery(game.canyon().context(NO_PICTURES)?)?,
+            None => Box::new(ProcessRenderer::start(&launch)?),
+        })
+    }
+
+    /// For a farm's workers to start. A node may run several tasks, so each has one copy unless told.
+    pub(super) fn for_farm(&self) -> Result<(Program, Backdrop)> {
+        let word = |word: &OsString| {
+            word.to_str().map(str::to_owned).context("a farm's command must be Unicode text")
+        };
+        let backdrop = match self.game {
+            Some(game) => game.canyon().map(|_| CANYON_BACKDROP).context(NO_PICTURES)?,
+            None => |_: &[f64]| None,
+        };
+        let program = Program {
+            game: self.game.and_then(|game| Some(game.to_possible_value()?.get_name().to_owned())),
+            command: self.command.iter().map(word).collect::<Result<_>>()?,
+            folder: std::env::current_dir()?,
+            tcp: self.tcp,
+            copies: self.jobs.unwrap_or(1),
+            timeout: self.timeout,
+        };
+        Ok((program, backdrop))
+    }
+
+    pub(super) fn from_farm(program: &Program) -> Result<Self> {
+        let game = program.game.as_ref().map(|name| BuiltIn::from_str(name, false));
+        Ok(Self {
+            game: game.transpose().map_err(anyhow::Error::msg)?,
+            tcp: program.tcp,
+            jobs: Some(program.copies),
+            timeout: program.timeout,
+            command: program.command.iter().map(OsString::from).collect(),
         })
     }
 

@@ -6,6 +6,8 @@ mod compare;
 mod demo;
 mod evaluate;
 mod export;
+mod farm;
+mod frames;
 mod game;
 mod import;
 mod info;
@@ -14,6 +16,8 @@ mod output;
 mod play;
 mod render;
 mod replay;
+mod solve;
+mod starter;
 mod tabulate;
 mod terminal;
 mod tier;
@@ -50,12 +54,18 @@ enum Command {
     Demo(demo::Demo),
     Play(play::Play),
     Replay(replay::Replay),
+    Solve(solve::Solve),
+    Starter(starter::Starter),
     Import(import::Import),
     Export(export::Export),
     Tabulate(tabulate::Tabulate),
     Evaluate(evaluate::Evaluate),
     Compare(Box<compare::Compare>),
-    Render(render::Render),
+    Render(Box<render::Render>),
+    #[command(subcommand)]
+    Farm(farm::Farm),
+    #[command(subcommand)]
+    Frames(frames::Frames),
     #[command(subcommand)]
     Tier(tier::Tier),
     Compact(compact::Compact),
@@ -78,6 +88,10 @@ impl Command {
             Self::Evaluate(command) => command.run(terminal),
             Self::Compare(command) => command.run(terminal),
             Self::Render(command) => command.run(terminal),
+            Self::Farm(command) => command.run(terminal),
+            Self::Frames(command) => command.run(terminal),
+            Self::Solve(command) => command.run(terminal),
+            Self::Starter(command) => command.run(terminal),
             Self::Tier(command) => command.run(terminal),
             Self::Compact(command) => command.run(terminal),
             Self::Info(command) => command.run(),

@@ -1,6 +1,7 @@
 //! Outputs that are never overwritten by accident, and never left half-written.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -37,6 +38,23 @@ impl PendingFile {
         let renamed = self.partial.map_or(Ok(()), |partial| partial.persist(&self.destination));
         renamed.with_context(|| self.destination.display().to_string())
     }
+}
+
+/// Writes to the file if one is named, and otherwise to stdout.
+pub(super) fn write_or_print<T>(
+    path: Option<&Path>,
+    force: bool,
+    write: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    let Some(path) = path else { return write(&mut io::stdout().lock()) };
+    let pending = PendingFile::new(path, force)?;
+    let named = |error: anyhow::Error| match error.is::<io::Error>() {
+        true => error.context(path.display().to_string()),
+        false => error,
+    };
+    let file = fs::File::create(pending.path()).map_err(Into::into);
+    let result = file.and_then(|mut file| write(&mut file)).map_err(named)?;
+    pending.finish().map(|()| result)
 }
 
 pub(super) fn check_file(path: &Path, force: bool) -> Result<()> {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use indicatif::DecimalBytes;
 
+use super::farm::FarmOptions;
 use super::game::GameOptions;
 use super::values::{
     parse_bounds, parse_bytes, parse_fraction, parse_frames, parse_size, parse_tier,
@@ -23,20 +24,19 @@ pub(super) struct Render {
     #[command(flatten)]
     filling: Filling,
     #[command(flatten)]
+    farm: FarmOptions,
+    #[command(flatten)]
     game: GameOptions,
 }
 
-/// What `render` and `tier derive` share.
+/// The frames that a command is about.
 #[derive(clap::Args)]
-pub(super) struct Filling {
+pub(super) struct Chosen {
     /// The pack's folder
     pub pack: PathBuf,
     /// The tier to fill, such as preview. It is made if the pack has none of that name
     #[arg(long, value_name = "NAME", value_parser = parse_tier)]
     tier: String,
-    /// The frames' size in pixels [default: the tier's, or 1280x720 for a new one]
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
-    size: Option<[u32; 2]>,
     /// Only this share of the frames, such as 0.3: those that are seen most
     #[arg(long, value_name = "F", value_parser = parse_fraction)]
     fraction: Option<f64>,
@@ -46,6 +46,16 @@ pub(super) struct Filling {
     /// Only frames with a variable in this range, such as pos_z=-60..-40. May be repeated
     #[arg(long = "where", value_name = "NAME=FROM..TO", value_parser = parse_bounds)]
     bounds: Vec<(String, RangeInclusive<f64>)>,
+}
+
+/// What `render` and `tier derive` share.
+#[derive(clap::Args)]
+pub(super) struct Filling {
+    #[command(flatten)]
+    pub chosen: Chosen,
+    /// The frames' size in pixels [default: the tier's, or 1280x720 for a new one]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
     /// Replace the chosen frames that the tier has already
     #[arg(long, visible_alias = "force")]
     redo: bool,
@@ -60,56 +70,67 @@ pub(super) struct Filling {
     estimate: bool,
     /// Print the report as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 impl Render {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        let (pack, options) = (&self.filling.chosen.pack, self.filling.options());
         // A renderer may take minutes to start, so a mistyped pack is caught first.
-        Pack::open(&self.filling.pack)?.unknown_keys().for_each(|key| terminal.warning(&key));
+        Pack::open(pack)?.unknown_keys().for_each(|key| terminal.warning(&key));
+        if self.farm.is_wanted() {
+            return self.farm.run(pack, &options, &self.game, self.filling.json, terminal);
+        }
         let renderer = self.game.start_renderer(terminal)?;
-        let report =
-            render::render(&self.filling.pack, &*renderer, &self.filling.options(), terminal)?;
-        self.filling.print(&report, terminal)
+        let report = render::render(pack, &*renderer, &options, terminal)?;
+        print_report(&report, self.filling.json, terminal)
+    }
+}
+
+impl Chosen {
+    pub(super) fn options(&self) -> Options {
+        let (frames, bounds) = (self.frames.clone(), self.bounds.clone());
+        Options {
+            tier: self.tier.clone(),
+            selection: Selection { fraction: self.fraction, frames, bounds },
+            ..Options::default()
+        }
     }
 }
 
 impl Filling {
     pub(super) fn options(&self) -> Options {
         Options {
-            tier: self.tier.clone(),
             size: self.size,
-            selection: Selection {
-                fraction: self.fraction,
-                frames: self.frames.clone(),
-                bounds: self.bounds.clone(),
-            },
             redo: self.redo,
             quality: self.quality,
             most_bytes: self.max_disk,
             estimate_only: self.estimate,
+            ..self.chosen.options()
         }
     }
+}
 
-    pub(super) fn print(&self, report: &Report, terminal: &Terminal) -> Result<()> {
-        terminal.clear();
-        if self.json {
-            return print_json(report);
-        }
-        let Report { tier, frames, total_frames, seconds, .. } = report;
-        let done = match report.rendered {
-            _ if report.planned == 0 => "No frame was missing".to_owned(),
-            0 => "Nothing was stored".to_owned(),
-            count => format!("Stored {} in {seconds:.1} s", counted(count, "frame")),
-        };
-        // Rounded down, so that 100% means all.
-        let percent = |share: f64| (share * 1000.0).floor() / 10.0;
-        print(&format!(
-            "{done}. Tier {tier} has {frames} of {} ({}), which covers {}% of played frames; all tiers together cover {}%",
-            counted(*total_frames, "frame"),
-            DecimalBytes(report.bytes),
-            percent(report.coverage),
-            percent(report.pack_coverage),
-        ))
+pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> Result<()> {
+    terminal.clear();
+    if json {
+        return print_json(report);
     }
+    let Report { tier, frames, total_frames, seconds, .. } = report;
+    let done = match report.rendered {
+        _ if report.planned == 0 => "No frame was missing".to_owned(),
+        0 => "Nothing was stored".to_owned(),
+        // A farm job may have been left and taken up again, so its time is not known.
+        count if *seconds == 0.0 => format!("Stored {}", counted(count, "frame")),
+        count => format!("Stored {} in {seconds:.1} s", counted(count, "frame")),
+    };
+    // Rounded down, so that 100% means all.
+    let percent = |share: f64| (share * 1000.0).floor() / 10.0;
+    print(&format!(
+        "{done}. Tier {tier} has {frames} of {} ({}), which covers {}% of played frames; all tiers together cover {}%",
+        counted(*total_frames, "frame"),
+        DecimalBytes(report.bytes),
+        percent(report.coverage),
+        percent(report.pack_coverage),
+    ))
 }

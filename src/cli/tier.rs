@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use indicatif::DecimalBytes;
 
 use super::Terminal;
-use super::render::Filling;
+use super::render::{Filling, print_report};
 use crate::author::{render, tiers};
 use crate::pack::Pack;
 use crate::text::counted;
@@ -44,8 +44,9 @@ pub(super) struct Named {
 impl Tier {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         match self {
-            Self::Derive { from, filling } => filling.print(
-                &render::derive(&filling.pack, &from, &filling.options(), terminal)?,
+            Self::Derive { from, filling } => print_report(
+                &render::derive(&filling.chosen.pack, &from, &filling.options(), terminal)?,
+                filling.json,
                 terminal,
             ),
             Self::Drop { named: Named { pack, tier }, force } => {

@@ -89,7 +89,13 @@ pub(super) fn parse_bounds(text: &str) -> Result<(String, RangeInclusive<f64>), 
     let parse = || {
         let (name, range) = text.rsplit_once('=')?;
         let (from, to) = range.split_once("..").unwrap_or((range, range));
-        let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| !number.is_nan());
+        let number = |text: &str| {
+            text.trim()
+                .parse::<f64>()
+                .ok()
+                .filter(|number| !number.is_nan())
+                .map(|number| number.clamp(f64::MIN, f64::MAX))
+        };
         let (from, to) = (number(from)?, number(to)?);
         Some((name.trim().to_owned(), from.min(to)..=from.max(to)))
     };

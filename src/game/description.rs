@@ -31,6 +31,9 @@ pub struct Description {
     pub position: Vec<String>,
     /// The variable along which every run moves, if there is one.
     pub progress: Option<Progress>,
+    /// False spares the tabulator its search for a budget that reaches a win.
+    #[serde(default = "yes")]
+    pub can_be_won: bool,
     /// What is heard, and when.
     #[serde(default)]
     pub sounds: Vec<Sound>,
@@ -165,6 +168,7 @@ impl Description {
             start,
             position,
             progress: None,
+            can_be_won: true,
             sounds: Vec::new(),
         }
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use image::RgbImage;
 use tempfile::TempDir;
 
-use super::Description;
+use crate::pack::Pack;
 
 pub(crate) enum Picture {
     /// In sRGB.
@@ -17,8 +17,8 @@ pub(crate) enum Picture {
 }
 
 pub(crate) trait Renderer: Sync {
-    /// The game that it draws.
-    fn description(&self) -> Description;
+    /// Refuses a pack that it cannot draw. Gives what the user should be warned of.
+    fn prepare(&self, pack: &Pack) -> Result<Vec<String>>;
 
     /// How many calls of `render` are worth making at once.
     fn copies(&self) -> usize {

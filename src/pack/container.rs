@@ -97,6 +97,11 @@ impl Container {
         Ok(Self { file, table })
     }
 
+    /// Of the table, which holds the checksum of every section.
+    pub(super) fn digest(&self) -> blake3::Hash {
+        blake3::hash(bytemuck::cast_slice(&self.table))
+    }
+
     pub(super) fn mapped(&self) -> &Mapped {
         &self.file
     }

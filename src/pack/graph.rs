@@ -270,6 +270,11 @@ impl Graph {
         Some(self.file.items(self.exact.as_ref()?).get(edge / 8)? >> (edge % 8) & 1 == 1)
     }
 
+    /// Unlike its hash, this changes with anything in the file, such as a variable.
+    pub(crate) fn fingerprint(&self) -> String {
+        self.container().digest().to_hex()[..16].to_owned()
+    }
+
     pub(super) fn container(&self) -> &Container {
         &self.file
     }

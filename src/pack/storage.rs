@@ -70,6 +70,11 @@ impl Folder {
         })
     }
 
+    /// For files that a writer may replace, which Windows forbids while they are mapped.
+    pub(super) fn without_maps(self) -> Self {
+        Self { may_map: false, ..self }
+    }
+
     pub(super) fn check_present(&self) -> Result<()> {
         self.presence.check()
     }

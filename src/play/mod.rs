@@ -7,6 +7,7 @@ pub(crate) mod input;
 pub(crate) mod layout;
 pub(crate) mod pacer;
 pub(crate) mod pilot;
+pub(crate) mod route;
 pub(crate) mod script;
 pub(crate) mod session;
 

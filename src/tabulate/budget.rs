@@ -13,6 +13,9 @@ const GOOD_SHARE: f64 = 0.9;
 const EAGER_TRIALS: u64 = 6;
 const AIM: f64 = 0.96;
 const MOST_TRIALS: u64 = 60;
+/// A game that gains little with each chain, as a pendulum does, stays in a tiny graph or fills
+/// its whole space. No seed closes a gap of this factor.
+const HOPELESS_GAP: usize = 8;
 /// A trial is at most about this much larger than the last, because a guess far ahead is poor.
 const MOST_GROWTH: f64 = 10.0;
 
@@ -42,6 +45,7 @@ pub(super) fn fit(
     let mut trial = Trial { epsilon: scale * 4.0, cap: budget + budget / 2, seed: context.seed };
     let (mut too_fine, mut too_coarse) = (0.0, f64::INFINITY);
     let (mut last, mut best): (Option<(f64, f64)>, Option<Draft>) = (None, None);
+    let mut jumps = 0;
     for attempt in 1..=MOST_TRIALS {
         context
             .simulator
@@ -85,6 +89,10 @@ pub(super) fn fit(
             // The count jumps across the window here. Other random choices put the jump elsewhere.
             (trial.seed, too_fine, too_coarse) =
                 (mix(trial.seed), too_fine / 1.5, too_coarse * 1.5);
+            jumps += 1;
+            if jumps > 1 && best.as_ref().is_some_and(|best| best.len() < budget / HOPELESS_GAP) {
+                break;
+            }
         }
         trial.epsilon = match guess.filter(|&guess| too_fine < guess && guess < too_coarse) {
             Some(guess) => guess.min(coarsest),

@@ -97,13 +97,15 @@ impl Plan {
     }
 
     pub(super) fn grow_or_advise(&mut self, context: &Context, budget: usize) -> Result<Draft> {
-        let can_be_won =
-            |draft: &Draft| draft.tags.iter().any(|tag| tag.outcome == Some(Outcome::Win));
+        let is_enough = |draft: &Draft| {
+            !context.simulator.description.can_be_won
+                || draft.tags.iter().any(|tag| tag.outcome == Some(Outcome::Win))
+        };
 
         let (fresh, grown) = (*self, self.grow(context, budget)?);
         let progress = context.simulator.progress;
         let mut would_do = None;
-        if !grown.as_ref().is_some_and(can_be_won) && (grown.is_some() || fresh.may_end(context)?) {
+        if !grown.as_ref().is_some_and(is_enough) && (grown.is_some() || fresh.may_end(context)?) {
             let mut larger = budget.max(25) * 2;
             while larger
                 <= if grown.is_some() || would_do.is_some() {
@@ -113,7 +115,7 @@ impl Plan {
                 }
             {
                 match { fresh }.grow(context, larger)? {
-                    Some(draft) if can_be_won(&draft) => {
+                    Some(draft) if is_enough(&draft) => {
                         would_do = Some(larger);
                         break;
                     }
@@ -133,7 +135,7 @@ impl Plan {
             ),
             (None, Some(draft)) => draft,
         };
-        if !can_be_won(&draft) {
+        if !is_enough(&draft) {
             progress.notice("no state of the graph wins; if the game can be won, raise the budget");
         }
         if !budget::is_full(&draft, budget) {

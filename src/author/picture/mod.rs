@@ -1,5 +1,6 @@
 //! Turns an image file into the one kind of JPEG that the player decodes.
 
+mod changes;
 mod jpeg_file;
 mod markers;
 mod profile;
@@ -15,6 +16,7 @@ use crate::media::guard::guarded;
 use crate::media::jpeg;
 use crate::media::planes::Planes;
 use crate::pack::limits;
+pub(super) use changes::Changes;
 
 /// Room for the largest frame as uncompressed RGBA floats.
 const LARGEST_FILE: u64 = 2 << 30;

@@ -12,11 +12,13 @@ use crate::pack::write::TierWriter;
 
 /// A kill loses the batches under way and what is not committed, so these two bound the loss.
 const BATCH_TIME: Duration = Duration::from_millis(500);
-const COMMIT_INTERVAL: Duration = Duration::from_millis(1500);
+pub(super) const COMMIT_INTERVAL: Duration = Duration::from_millis(1500);
 /// Both bound the memory of a batch.
 const MOST_FRAMES: usize = 64;
 const MOST_PIXELS: usize = 32 << 20;
 const TRIAL_TIME: Duration = Duration::from_secs(3);
+/// A renderer may spend this long on what it does once, such as compiling shaders.
+const FIRST_GROUP_TIME: Duration = Duration::from_secs(30);
 const TRIAL_GROUPS: usize = 8;
 
 /// A JPEG for each frame of a batch, or the reason why there is none. It takes the worker's number.
@@ -61,7 +63,8 @@ impl Job<'_> {
             });
             times.push(group_started.elapsed().as_secs_f64());
             trial.failure = made.err();
-            if trial.failure.is_some() || started.elapsed() > TRIAL_TIME {
+            let allowed = if times.len() == 1 { FIRST_GROUP_TIME } else { TRIAL_TIME };
+            if trial.failure.is_some() || started.elapsed() > allowed {
                 break;
             }
         }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
 
 use super::visits;
-use crate::pack::{Pack, Tier};
+use crate::pack::{Pack, State, Tier};
 use crate::text::quoted;
 
 /// Where frames share backdrops, this many groups from all over the list go first. The most seen
@@ -14,7 +15,7 @@ use crate::text::quoted;
 const SAMPLED_GROUPS: usize = 8;
 
 /// A frame is chosen if it passes every test that is given.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Selection {
     /// The most seen ones, as a share of those that pass the other tests.
     pub fraction: Option<f64>,
@@ -26,8 +27,8 @@ pub(crate) struct Selection {
 /// The frames of a pack, as a job sees them.
 pub(super) struct Frames<'a> {
     shares: Vec<f64>,
-    /// The variables of each frame's first state. None if no state has the frame.
-    values: Vec<Option<&'a [f64]>>,
+    /// Each frame's first state, with its variables. None if no state has the frame.
+    firsts: Vec<Option<(State, &'a [f64])>>,
 }
 
 /// The frames in their order.
@@ -40,15 +41,19 @@ pub(super) struct Plan {
 impl<'a> Frames<'a> {
     pub(super) fn new(pack: &'a Pack) -> Result<Self> {
         let graph = pack.graph();
-        let mut values = vec![None; graph.about().frames as usize];
+        let mut firsts = vec![None; graph.about().frames as usize];
         for state in graph.states() {
-            values[graph.frame(state)? as usize].get_or_insert(graph.values(state)?);
+            firsts[graph.frame(state)? as usize].get_or_insert((state, graph.values(state)?));
         }
-        Ok(Self { shares: visits::shares(graph)?, values })
+        Ok(Self { shares: visits::shares(graph)?, firsts })
     }
 
     pub(super) fn values(&self, frame: u32) -> &'a [f64] {
-        self.values[frame as usize].unwrap_or_default()
+        self.firsts[frame as usize].map_or(&[], |(_, values)| values)
+    }
+
+    pub(super) fn state(&self, frame: u32) -> State {
+        self.firsts[frame as usize].map_or(State::START, |(state, _)| state)
     }
 
     /// The share of played frames that these tiers have between them.
@@ -75,7 +80,7 @@ impl<'a> Frames<'a> {
         let is_chosen = |frame: &u32| {
             (selection.frames.is_empty()
                 || selection.frames.iter().any(|range| range.contains(frame)))
-                && self.values[*frame as usize].is_some_and(|values| {
+                && self.firsts[*frame as usize].is_some_and(|(_, values)| {
                     bounds.iter().all(|(at, range)| range.contains(&values[*at]))
                 })
         };

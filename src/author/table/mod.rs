@@ -10,7 +10,7 @@ mod rows;
 mod survey;
 
 pub(super) use faults::Faults;
-pub(super) use files::{MediaFile, SoundFile};
+pub(super) use files::SoundFile;
 pub(super) use rows::{Table, read};
 
 /// The spelling of the columns, for `export`.

@@ -11,8 +11,9 @@ use super::painter::{Painter, SEEDS, Stage};
 use super::{Backdrop, Canyon, Quality, Seed};
 use crate::canyon::state::State;
 use crate::game::renderer::{Picture, Renderer};
-use crate::game::{Description, Game};
+use crate::game::{Game, check_made_from};
 use crate::gpu::{Gpu, Patch, Readback};
+use crate::pack::Pack;
 
 pub(crate) struct Bakery {
     gpu: Gpu,
@@ -34,6 +35,12 @@ impl Bakery {
         let painter = Painter::new(&gpu, canyon, Quality::FINE);
         gpu.check()?;
         Ok(Self { gpu, painter, bench: Mutex::default() })
+    }
+
+    /// It needs no graphics device, so a farm job can be planned without one.
+    pub(crate) fn backdrop_of(state: &[f64]) -> Option<u64> {
+        let backdrop = Backdrop::of(&State::of(state).ok()?);
+        Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(bytemuck::bytes_of(&backdrop)))
     }
 
     /// States that share a backdrop.
@@ -114,13 +121,12 @@ impl Bakery {
 }
 
 impl Renderer for Bakery {
-    fn description(&self) -> Description {
-        self.painter.canyon.description()
+    fn prepare(&self, pack: &Pack) -> Result<Vec<String>> {
+        check_made_from(pack, &self.painter.canyon.description()).map(|()| Vec::new())
     }
 
     fn backdrop(&self, state: &[f64]) -> Option<u64> {
-        let backdrop = Backdrop::of(&State::of(state).ok()?);
-        Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(bytemuck::bytes_of(&backdrop)))
+        Self::backdrop_of(state)
     }
 
     fn render(&self, _: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>> {

@@ -15,7 +15,7 @@ use crate::cli::{Terminal, demo};
 use crate::compare::bout::Mode;
 use crate::compare::plain::PlainView;
 use crate::compare::{Contest, results};
-use crate::game::process::{Launch, ProcessGame};
+use crate::game::process::{Launch, ProcessGame, ProcessRenderer};
 use crate::game::renderer::{Picture, Renderer};
 use crate::job::{Progress, Unwatched};
 use crate::pack::Pack;
@@ -206,7 +206,7 @@ fn own_looks(
 
 /// A copy of its own, since a program that cannot draw may end when it is asked to. Also gives a picture's time.
 fn renderer(launch: Launch, start: &[f64]) -> Result<(Paint, Duration)> {
-    let game = ProcessGame::start(&Launch {
+    let game = ProcessRenderer::start(&Launch {
         copies: 1,
         timeout: launch.timeout.or(Some(RENDER_TIMEOUT)),
         ..launch

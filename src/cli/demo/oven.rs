@@ -11,7 +11,7 @@ use super::bake;
 use super::cache::Cache;
 use crate::app::{Bake, BakeStatus};
 use crate::canyon::scene::Bakery;
-use crate::game::Description;
+
 use crate::game::renderer::{Picture, Renderer};
 use crate::job::{Interrupted, Progress};
 use crate::pack::Pack;
@@ -170,8 +170,8 @@ struct Watched<'a> {
 }
 
 impl Renderer for Watched<'_> {
-    fn description(&self) -> Description {
-        self.renderer.description()
+    fn prepare(&self, pack: &crate::pack::Pack) -> Result<Vec<String>> {
+        self.renderer.prepare(pack)
     }
 
     fn backdrop(&self, state: &[f64]) -> Option<u64> {

@@ -57,6 +57,8 @@ impl Child {
             }
             None => command.env_remove("MUTOSCOPE_PORT"),
         };
+        // Blender believes this variable, which is stale on a farm's worker or under a script.
+        command.envs(std::env::current_dir().map(|folder| ("PWD", folder)));
         system::tie_to_this_process(&mut command);
         let mut process =
             command.spawn().with_context(|| format!("the game `{name}` did not start"))?;
@@ -102,7 +104,7 @@ impl Child {
         if let Some(failure) = &self.failure {
             bail!(failure.clone());
         }
-        let is_render = matches!(request, Request::Render { .. });
+        let is_render = matches!(request, Request::Prepare { .. } | Request::Render { .. });
         self.timeout =
             self.chosen_timeout.unwrap_or(if is_render { Duration::MAX } else { USUAL_TIMEOUT });
         let request = serde_json::to_string(request)? + "\n";

@@ -1,21 +1,22 @@
 //! A game in child processes, by the protocol of docs/protocol.md.
 
 mod child;
+mod renderer;
 mod system;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::renderer::{Picture, Renderer};
 use super::{Description, Error, Game, agree};
-use crate::pack::Outcome;
+use crate::pack::{Outcome, Variable};
 use child::Child;
+pub(crate) use renderer::ProcessRenderer;
 
 const PROTOCOL: u64 = 1;
 /// Some steps are asked for twice: in each of the first batches, and then in one of so many.
@@ -36,15 +37,18 @@ pub(crate) struct Launch {
 
 pub(crate) struct ProcessGame {
     description: Description,
-    children: Vec<Mutex<Child>>,
+    copies: Copies,
     batches: AtomicUsize,
 }
+
+struct Copies(Vec<Mutex<Child>>);
 
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 enum Request<'a> {
     Describe,
     Step { states: Vec<&'a [f64]>, controls: &'a [usize] },
+    Prepare { fps: f64, variables: &'a [Variable] },
     Render { size: [u32; 2], states: &'a [&'a [f64]], paths: &'a [PathBuf] },
 }
 
@@ -54,18 +58,23 @@ struct Stepped {
     outcomes: Vec<Option<Outcome>>,
 }
 
-impl ProcessGame {
+impl Copies {
+    /// Gives what `read` makes of the first copy's description. All must give the same `start`.
     /// Call it from a thread that outlives the game: on Linux the children die with that thread.
-    pub(crate) fn start(launch: &Launch) -> Result<Self> {
+    fn start<T>(
+        launch: &Launch,
+        read: fn(&str) -> Result<T>,
+        start: fn(&T) -> &[f64],
+    ) -> Result<(Self, T)> {
         let mut first = Child::start(launch)?;
-        let description = first.ask(&Request::Describe, read_description)?;
+        let description = first.ask(&Request::Describe, read)?;
         let mut children = vec![first];
         for _ in 1..launch.copies {
             children.push(Child::start(launch)?);
         }
         for child in &mut children[1..] {
             child.ask(&Request::Describe, |reply| {
-                match read_description(reply)?.start == description.start {
+                match start(&read(reply)?) == start(&description) {
                     true => Ok(()),
                     false => {
                         bail!("is not deterministic: two copies of it start in different states")
@@ -73,15 +82,21 @@ impl ProcessGame {
                 }
             })?;
         }
-        Ok(Self {
-            description,
-            children: children.into_iter().map(Mutex::new).collect(),
-            batches: AtomicUsize::new(0),
-        })
+        Ok((Self(children.into_iter().map(Mutex::new).collect()), description))
     }
 
-    fn child(&self, copy: usize) -> MutexGuard<'_, Child> {
-        self.children[copy % self.children.len()].lock().unwrap_or_else(PoisonError::into_inner)
+    fn get(&self, copy: usize) -> MutexGuard<'_, Child> {
+        self.0[copy % self.0.len()].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl ProcessGame {
+    pub(crate) fn start(launch: &Launch) -> Result<Self> {
+        let read = |reply: &str| {
+            read_description(reply)?.context("only draws, so it can be used with `render` alone")
+        };
+        let (copies, description) = Copies::start(launch, read, |game| &game.start)?;
+        Ok(Self { description, copies, batches: AtomicUsize::new(0) })
     }
 
     fn ask(
@@ -91,7 +106,7 @@ impl ProcessGame {
         controls: &[usize],
         check: impl FnOnce(&Stepped) -> Result<()>,
     ) -> Result<Stepped> {
-        self.child(copy).ask(&Request::Step { states, controls }, |reply| {
+        self.copies.get(copy).ask(&Request::Step { states, controls }, |reply| {
             let stepped: Stepped = parse(reply)?;
             let (count, width) = (controls.len(), self.description.start.len());
             if (stepped.states.len(), stepped.outcomes.len()) != (count, count) {
@@ -179,56 +194,25 @@ impl Game for ProcessGame {
     }
 }
 
-impl Renderer for ProcessGame {
-    fn description(&self) -> Description {
-        self.description.clone()
-    }
-
-    fn copies(&self) -> usize {
-        self.children.len()
-    }
-
-    fn render(&self, copy: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>> {
-        #[derive(Deserialize)]
-        struct Rendered {
-            ok: bool,
-        }
-
-        // A folder for each request, so that an old file can never pass for a new one.
-        let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
-        let paths: Vec<_> =
-            (0..states.len()).map(|at| folder.path().join(format!("{at}.jpg"))).collect();
-        self.child(copy).ask(&Request::Render { size, states, paths: &paths }, |reply| {
-            if !parse::<Rendered>(reply)?.ok {
-                bail!("did not render the frames");
-            }
-            match paths.iter().find(|path| !path.is_file()) {
-                Some(path) => {
-                    bail!("said that it had rendered, but did not write {}", path.display())
-                }
-                None => Ok(()),
-            }
-        })?;
-        Ok(paths
-            .into_iter()
-            .map(|path| Picture::File { path, _folder: Arc::clone(&folder) })
-            .collect())
-    }
-}
-
-fn read_description(reply: &str) -> Result<Description> {
+/// None from a program that draws any game.
+fn read_description(reply: &str) -> Result<Option<Description>> {
     #[derive(Deserialize)]
-    struct Version {
+    struct Opening {
         protocol: u64,
+        #[serde(default)]
+        draws_any_game: bool,
     }
 
-    match parse::<Version>(reply)?.protocol {
-        PROTOCOL => {}
-        other => bail!("speaks protocol {other}, but this Mutoscope speaks {PROTOCOL}"),
+    match parse(reply)? {
+        Opening { protocol: PROTOCOL, draws_any_game: true } => return Ok(None),
+        Opening { protocol: PROTOCOL, .. } => {}
+        Opening { protocol, .. } => {
+            bail!("speaks protocol {protocol}, but this Mutoscope speaks {PROTOCOL}")
+        }
     }
     let description: Description = parse(reply)?;
     match description.check() {
-        Ok(()) => Ok(description),
+        Ok(()) => Ok(Some(description)),
         Err(cause) => bail!("describes itself wrongly: {cause}"),
     }
 }

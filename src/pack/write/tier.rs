@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::index::{Commit, PendingSegment};
 use super::lock::TierLock;
+use super::parcel::Parcel;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{shard_file, tier_folder};
@@ -18,9 +19,11 @@ pub(crate) struct TierWriter {
     pub(in crate::pack) shard_limit: u32,
     last_shard: u32,
     open: Option<OpenShard>,
-    /// These two are not committed yet.
+    /// These two are not committed yet. For a parcel they are all that it holds.
     sealed: Vec<ShardRecord>,
     entries: Vec<Entry>,
+    is_parcel: bool,
+    is_changed: bool,
 }
 
 struct OpenShard {
@@ -52,6 +55,8 @@ impl TierWriter {
             open: None,
             sealed: Vec::new(),
             entries: Vec::new(),
+            is_parcel: false,
+            is_changed: false,
         })
     }
 
@@ -62,6 +67,30 @@ impl TierWriter {
         let shards = pack.tier(lock.tier()).map(|tier| tier.shards());
         writer.last_shard = shards.and_then(|shards| shards.into_keys().max()).unwrap_or(0);
         Ok(writer)
+    }
+
+    pub(super) fn for_parcel(self) -> Self {
+        Self { is_parcel: true, ..self }
+    }
+
+    /// Takes a parcel's frames by linking its shards, which copies nothing where links can be made.
+    pub(crate) fn adopt(&mut self, parcel: &Parcel) -> Result<()> {
+        for record in &parcel.shards {
+            let source = parcel.shard_path(record.shard);
+            let (shard, ..) = self.claim(|path| match fs::hard_link(&source, path) {
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                    let mut copy = File::create_new(path)?;
+                    io::copy(&mut File::open(&source)?, &mut copy)?;
+                    copy.sync_all()
+                }
+                linked => linked,
+            })?;
+            self.sealed.push(ShardRecord { shard, ..*record });
+            let entries = parcel.entries.iter().filter(|entry| entry.shard == record.shard);
+            self.entries.extend(entries.map(|entry| Entry { shard, ..*entry }));
+            self.is_changed = true;
+        }
+        Ok(())
     }
 
     /// Takes frames in the order in which they should lie on disk.
@@ -96,6 +125,7 @@ impl TierWriter {
             picture: 0,
         });
         shard.length += length;
+        self.is_changed = true;
         self.open = Some(shard);
         Ok(())
     }
@@ -103,6 +133,7 @@ impl TierWriter {
     /// Takes a frame out of the tier, unless it is appended afterwards.
     pub(crate) fn withdraw(&mut self, frame: u32) {
         self.entries.push(Entry { frame, ..bytemuck::Zeroable::zeroed() });
+        self.is_changed = true;
     }
 
     /// Ends the tier of a pack that is being built. The caller lists it in the manifest.
@@ -114,8 +145,13 @@ impl TierWriter {
 
     /// Makes all that was appended part of the pack, for good.
     pub(crate) fn commit(&mut self) -> Result<()> {
-        if self.entries.is_empty() && self.sealed.is_empty() {
+        if !std::mem::take(&mut self.is_changed) {
             return Ok(());
+        } else if self.is_parcel {
+            let all = (self.sealed.clone(), self.entries.clone());
+            let segment = self.segment();
+            (self.sealed, self.entries) = all;
+            return segment?.take_number(self.listing.first_segment);
         }
         let segment = self.segment()?;
         Commit::begin(&self.folder)?.add(&self.listing, segment)
@@ -147,24 +183,20 @@ impl TierWriter {
         PendingSegment::write(&self.folder, &self.listing.name, &entries, &shards)
     }
 
-    /// Creating the file is the claim, so no two writers share a shard.
     fn claim_shard(&mut self) -> Result<OpenShard> {
+        let (number, path, file) = self.claim(|path| File::create_new(path))?;
+        let file = BufWriter::with_capacity(1 << 18, file);
+        Ok(OpenShard { number, path, file, length: 0, checksum: crc32fast::Hasher::new() })
+    }
+
+    /// Creating the file is the claim, so no two writers share a shard.
+    fn claim<T>(&mut self, create: impl Fn(&Path) -> io::Result<T>) -> Result<(u32, PathBuf, T)> {
         loop {
             self.last_shard = self.last_shard.wrapping_add(1);
-            let number = self.last_shard;
-            let path = self.folder.join(shard_file(&self.listing.name, number));
-            match File::create_new(&path) {
+            let path = self.folder.join(shard_file(&self.listing.name, self.last_shard));
+            match create(&path) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                file => {
-                    let file = BufWriter::with_capacity(1 << 18, file.at(&path)?);
-                    return Ok(OpenShard {
-                        number,
-                        path,
-                        file,
-                        length: 0,
-                        checksum: crc32fast::Hasher::new(),
-                    });
-                }
+                created => return created.at(&path).map(|made| (self.last_shard, path, made)),
             }
         }
     }
@@ -175,6 +207,7 @@ impl TierWriter {
             .sync(true)
             .inspect_err(|_| self.entries.retain(|entry| entry.shard != shard.number))?;
         self.sealed.push(record);
+        self.is_changed = true;
         Ok(())
     }
 }

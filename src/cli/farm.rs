@@ -1,0 +1,219 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::game::GameOptions;
+use super::render::print_report;
+use super::{Terminal, print, print_json};
+use crate::author::render::Options;
+use crate::author::render::farm::{self, Charge, Engine, Job, Request, openjd, slurm};
+use crate::job::{Interrupted, Progress};
+use crate::text::counted;
+
+const USUAL_RETRIES: u32 = 2;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum EngineName {
+    /// Submit job arrays, and watch them
+    Slurm,
+    /// Write an Open Job Description bundle
+    Openjd,
+}
+
+/// The options of `render` that send it to a farm.
+#[derive(clap::Args)]
+#[command(next_help_heading = "On a farm")]
+pub(super) struct FarmOptions {
+    /// Render on other machines, which share this one's files
+    #[arg(long, value_name = "ENGINE", ignore_case = true, conflicts_with_all = ["estimate", "max_disk"])]
+    farm: Option<EngineName>,
+    /// The job's folder [default: NAME.TIER.farm, beside the pack]
+    #[arg(long, value_name = "DIR", requires = "farm")]
+    job: Option<PathBuf>,
+    /// Frames in each task [default: 50, or as many as make 1,000 tasks]
+    #[arg(long, value_name = "N", requires = "farm", value_parser = clap::value_parser!(u32).range(1..))]
+    chunk: Option<u32>,
+    /// Mutoscope on the workers [default: this program]
+    #[arg(long, value_name = "PROGRAM", requires = "farm")]
+    worker: Option<PathBuf>,
+    /// An option for sbatch, such as --sbatch=--time=2:00:00. May be repeated
+    #[arg(long, value_name = "OPTION", requires = "farm", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+    /// How often Slurm is given a failed chunk again [default: 2]
+    #[arg(long, value_name = "N", requires = "farm", value_parser = clap::value_parser!(u32).range(0..=100))]
+    retries: Option<u32>,
+    /// The most tasks to have in Slurm's queue [default: what an array may hold]
+    #[arg(long, value_name = "N", requires = "farm", value_parser = clap::value_parser!(u32).range(1..))]
+    max_queued: Option<u32>,
+    /// Submit to Slurm, and do not wait
+    #[arg(long, requires = "farm")]
+    detach: bool,
+}
+
+/// Tend a job that `render --farm` has made
+#[derive(clap::Subcommand)]
+pub(super) enum Farm {
+    /// Say how far the job has got
+    Status(Named),
+    /// Watch a Slurm job again: merge its chunks, and resubmit those that fail
+    Attach(Named),
+    /// End a Slurm job's tasks, and store what they have rendered
+    Cancel(Named),
+    /// Bring the finished chunks into the pack
+    Merge(Named),
+    /// Render one chunk, as each of the farm's tasks does
+    Work {
+        /// The job's folder
+        job: PathBuf,
+        /// The chunk's number, from 0
+        #[arg(long, value_name = "N")]
+        chunk: u32,
+    },
+}
+
+#[derive(clap::Args)]
+pub(super) struct Named {
+    /// The job's folder, such as game.full.farm
+    job: PathBuf,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl FarmOptions {
+    pub(super) fn is_wanted(&self) -> bool {
+        self.farm.is_some()
+    }
+
+    pub(super) fn run(
+        self,
+        pack: &Path,
+        options: &Options,
+        game: &GameOptions,
+        json: bool,
+        terminal: &Terminal,
+    ) -> Result<()> {
+        let Self { job: folder, chunk, sbatch: arguments, retries, max_queued, detach, .. } = self;
+        let engine = if self.farm == Some(EngineName::Slurm) {
+            let retries = retries.unwrap_or(USUAL_RETRIES);
+            Engine::Slurm(slurm::Settings { arguments, retries, most_queued: max_queued })
+        } else if detach || !arguments.is_empty() || retries.or(max_queued).is_some() {
+            bail!("--sbatch, --retries, --max-queued and --detach are for --farm slurm");
+        } else {
+            Engine::Openjd
+        };
+        let worker = match self.worker {
+            // A bare name is looked for on each worker's PATH.
+            Some(name) if name.components().count() == 1 => name,
+            Some(path) => std::path::absolute(path)?,
+            None => std::env::current_exe()?,
+        };
+        let (program, backdrop) = game.for_farm()?;
+        let request = Request { folder, program, engine, worker, chunk, backdrop };
+        let (job, charge) = farm::begin(pack, options, request, terminal)?;
+        match &job.order().engine {
+            _ if job.chunk_count() == 0 => print_report(&job.report()?, json, terminal),
+            Engine::Slurm(settings) if detach => {
+                slurm::Watcher::new(&job, settings, &charge, terminal)?.look()?;
+                terminal.notice(&how_to_attach(&job));
+                print_status(&job, json)
+            }
+            Engine::Slurm(_) => attach(&job, &charge, json, terminal),
+            Engine::Openjd => {
+                let template = openjd::write_template(&job)?;
+                terminal
+                    .notice("submit the folder as a bundle, or give the template to `openjd run`");
+                match json {
+                    true => print_json(
+                        &serde_json::json!({ "template": template.to_string_lossy(), "status": job.status() }),
+                    ),
+                    false => print(&template.display().to_string()),
+                }
+            }
+        }
+    }
+}
+
+impl Farm {
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        let open = |folder: &Path| anyhow::Ok((Job::open(folder)?, Charge::take(folder)?));
+        match self {
+            Self::Status(Named { job, json }) => print_status(&Job::open(&job)?, json),
+            Self::Attach(Named { job, json }) => {
+                let (job, charge) = open(&job)?;
+                attach(&job, &charge, json, terminal)
+            }
+            Self::Cancel(Named { job, json }) => {
+                let (job, charge) = open(&job)?;
+                slurm_settings(&job)?;
+                slurm::cancel(&job, &charge, terminal)?;
+                terminal.clear();
+                print_status(&job, json)
+            }
+            Self::Merge(Named { job, json }) => {
+                let (job, charge) = open(&job)?;
+                job.merge(&charge, terminal)?;
+                let status = job.status();
+                if status.merged_chunks < status.chunks {
+                    let left = status.chunks - status.merged_chunks;
+                    terminal.warning(&format!("{} still to be rendered", counted(left, "chunk")));
+                }
+                print_report(&job.report()?, json, terminal)
+            }
+            Self::Work { job, chunk } => work(&Job::open(&job)?, chunk, terminal),
+        }
+    }
+}
+
+fn work(job: &Job, chunk: u32, terminal: &Terminal) -> Result<()> {
+    let program = &job.order().program;
+    let start = || {
+        std::env::set_current_dir(&program.folder)
+            .with_context(|| program.folder.display().to_string())?;
+        GameOptions::from_farm(program)?.start_renderer(terminal)
+    };
+    let count = job.work(chunk, start, terminal)?;
+    terminal.clear();
+    print(&format!("Chunk {chunk} is finished; this run drew {}", counted(count, "frame")))
+}
+
+fn attach(job: &Job, charge: &Charge, json: bool, terminal: &Terminal) -> Result<()> {
+    let watched = slurm::Watcher::new(job, slurm_settings(job)?, charge, terminal)?.watch();
+    if watched.as_ref().is_err_and(|error| error.is::<Interrupted>()) {
+        terminal.notice(&how_to_attach(job));
+    }
+    watched?;
+    print_report(&job.report()?, json, terminal)
+}
+
+fn slurm_settings(job: &Job) -> Result<&slurm::Settings> {
+    match &job.order().engine {
+        Engine::Slurm(settings) => Ok(settings),
+        Engine::Openjd => bail!(
+            "{}: is an Open Job Description bundle, which its own scheduler runs and cancels",
+            job.folder().display()
+        ),
+    }
+}
+
+fn how_to_attach(job: &Job) -> String {
+    format!(
+        "the tasks go on. To merge and retry them, run this again, or `mutoscope farm attach` on {}",
+        job.folder().display()
+    )
+}
+
+fn print_status(job: &Job, json: bool) -> Result<()> {
+    let status = job.status();
+    if json {
+        return print_json(&status);
+    }
+    print(&format!(
+        "{} of {} finished and {} merged; {} of {} rendered",
+        status.finished_chunks,
+        counted(status.chunks, "chunk"),
+        status.merged_chunks,
+        status.rendered_frames,
+        counted(status.frames, "frame"),
+    ))
+}

@@ -1,0 +1,88 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::output::write_or_print;
+use super::render::{Chosen, print_report};
+use super::values::parse_size;
+use super::{Terminal, print_json};
+use crate::author::render::{Options, exchange};
+use crate::job::Progress;
+use crate::pack::Pack;
+use crate::text::{counted, one_line};
+
+/// Fill a tier from any renderer: list the frames that it needs, and take the images back
+#[derive(clap::Subcommand)]
+pub(super) enum Frames {
+    /// Print the frames that a tier still needs as CSV, with their visible variables
+    Export {
+        #[command(flatten)]
+        chosen: Chosen,
+        /// List the chosen frames that the tier has, too
+        #[arg(long)]
+        redo: bool,
+        /// Write the list to this file
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+        /// Replace the file if it exists
+        #[arg(long)]
+        force: bool,
+    },
+    /// Store numbered images as a tier's frames
+    Import {
+        #[command(flatten)]
+        chosen: Chosen,
+        /// Patterns such as 'out/shot.####.jpg' or out/%04d.png, folders, or files
+        #[arg(required = true, value_name = "IMAGES")]
+        images: Vec<PathBuf>,
+        /// The size that the images must have [default: the tier's, or what most of them have]
+        #[arg(long, value_name = "WxH", value_parser = parse_size)]
+        size: Option<[u32; 2]>,
+        /// Replace frames that the tier has already
+        #[arg(long, visible_alias = "force")]
+        redo: bool,
+        /// Print the report as JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+impl Frames {
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        match self {
+            Self::Export { chosen, redo, output, force } => {
+                let (pack, options) =
+                    (Pack::open(&chosen.pack)?, Options { redo, ..chosen.options() });
+                let count = write_or_print(output.as_deref(), force, |out| {
+                    exchange::write_to_do(&pack, &options, out, terminal)
+                })?;
+                terminal.say(&format!("Tier {} needs {}", options.tier, counted(count, "frame")));
+                Ok(())
+            }
+            Self::Import { chosen, images, size, redo, json } => {
+                let options = Options { size, redo, ..chosen.options() };
+                report(&exchange::take(&chosen.pack, &images, &options, terminal)?, json, terminal)
+            }
+        }
+    }
+}
+
+fn report(taken: &exchange::Taken, json: bool, terminal: &Terminal) -> Result<()> {
+    terminal.clear();
+    if !taken.missing.is_empty() {
+        let (count, list) = (counted(taken.missing.len(), "frame"), taken.missing_ranges());
+        terminal.warning(&format!("the image is missing for {count}: {list}"));
+    }
+    if json { print_json(taken) } else { print_report(&taken.report, false, terminal) }?;
+    if taken.refused.is_empty() {
+        return Ok(());
+    }
+    let line = |refused: &exchange::Refused| {
+        format!("\n{}: frame {}: {}", one_line(&refused.file), refused.frame, refused.cause)
+    };
+    bail!(
+        "{} could not be stored; `mutoscope frames export` lists what is still to do{}",
+        counted(taken.refused.len(), "image"),
+        taken.refused.iter().map(line).collect::<String>()
+    )
+}

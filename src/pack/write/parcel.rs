@@ -1,0 +1,71 @@
+//! Frames that were stored away from their pack: shards and one segment, ready to be adopted.
+
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::TierWriter;
+use crate::pack::archive::check_frame_bytes;
+use crate::pack::error::{At, Error, Result};
+use crate::pack::manifest::TierListing;
+use crate::pack::storage::{Folder, TIERS, segment_file, shard_file};
+use crate::pack::tier::{Entry, ShardRecord, Tier};
+
+const TIER: &str = "parcel";
+
+pub(crate) struct Parcel {
+    folder: PathBuf,
+    pub(super) entries: Vec<Entry>,
+    pub(super) shards: Vec<ShardRecord>,
+}
+
+impl Parcel {
+    /// Each commit replaces the parcel's segment, and touches nothing outside the folder.
+    pub(crate) fn writer(folder: &Path, size: [u32; 2]) -> Result<TierWriter> {
+        Ok(TierWriter::new(folder, TIER, size)?.for_parcel())
+    }
+
+    /// None if nothing has been committed there. It reads no frame.
+    pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
+        if !path.join(segment_file(TIER, 1)).exists() {
+            return Ok(None);
+        }
+        let listing = TierListing { name: TIER.to_owned(), width: 0, height: 0, first_segment: 1 };
+        let tier = Tier::open(&Folder::open(path)?.without_maps(), &listing)?;
+        tier.check_index()?;
+        let shards = tier.shards().into_values().collect();
+        let parcel = Self { folder: path.to_owned(), entries: tier.entries(), shards };
+        for record in &parcel.shards {
+            let path = parcel.shard_path(record.shard);
+            if path.metadata().at(&path)?.len() < record.length.into() {
+                return Err(Error::invalid(&path, "is cut short"));
+            }
+        }
+        Ok(Some(parcel))
+    }
+
+    pub(crate) fn frame_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The frame's JPEG, if the parcel has it and it is sound.
+    pub(crate) fn read(&self, frame: u32) -> Option<Vec<u8>> {
+        let at = self.entries.binary_search_by_key(&frame, |entry| entry.frame).ok()?;
+        let entry = &self.entries[at];
+        let path = self.shard_path(entry.shard);
+        let (mut file, mut jpeg) = (File::open(&path).ok()?, vec![0; entry.range().len()]);
+        file.seek(SeekFrom::Start(entry.offset.into())).ok()?;
+        file.read_exact(&mut jpeg).ok()?;
+        check_frame_bytes(&path, &jpeg, entry).ok()?;
+        Some(jpeg)
+    }
+
+    /// Leaves the folder, with whatever else it holds.
+    pub(crate) fn delete(folder: &Path) {
+        let _ = fs::remove_dir_all(folder.join(TIERS));
+    }
+
+    pub(super) fn shard_path(&self, shard: u32) -> PathBuf {
+        self.folder.join(shard_file(TIER, shard))
+    }
+}

@@ -1,0 +1,48 @@
+//! The shortest way from the start to each state.
+
+use super::IDLE;
+use super::script::Script;
+use crate::pack::{Pack, Result, State};
+
+pub(crate) struct Routes {
+    /// The state and the control by which each state is first reached.
+    steps: Vec<Option<(State, u8)>>,
+    order: Vec<State>,
+}
+
+impl Routes {
+    /// Takes only the edges that `is_open` allows.
+    pub(crate) fn of(pack: &Pack, is_open: impl Fn(State, usize) -> bool) -> Result<Self> {
+        let (graph, controls) = (pack.graph(), pack.controls().len());
+        let mut steps: Vec<Option<(State, u8)>> = vec![None; pack.states().len()];
+        let (mut order, mut at) = (vec![State::START], 0);
+        while let Some(&state) = order.get(at) {
+            // A tabulated chain is deaf to controls, but stands for holding the one that began it.
+            let held = steps[state.index()].filter(|_| graph.about().tabulation.is_some());
+            let first = held.map_or(IDLE, |(_, control)| control.into());
+            for control in [first].into_iter().chain(0..controls) {
+                let next = graph.next(state, control)?;
+                if next != State::START && steps[next.index()].is_none() && is_open(state, control)
+                {
+                    steps[next.index()] = Some((state, control as u8));
+                    order.push(next);
+                }
+            }
+            at += 1;
+        }
+        Ok(Self { steps, order })
+    }
+
+    /// The states that can be reached.
+    pub(crate) fn nearest_first(&self) -> impl Iterator<Item = State> {
+        self.order.iter().copied()
+    }
+
+    pub(crate) fn to(&self, goal: State) -> Script {
+        let back =
+            std::iter::successors(self.steps[goal.index()], |step| self.steps[step.0.index()]);
+        let mut script = Script::default();
+        Vec::from_iter(back).iter().rev().for_each(|&(_, control)| script.push(control.into(), 1));
+        script
+    }
+}
