@@ -8,6 +8,10 @@ TEST_PACKAGES=(
   xserver-xorg-core xserver-xorg-video-dummy xvfb
 )
 
+ENGINE_PACKAGES=(
+  blender godot3-server libegl1 libgl1-mesa-dri munge python3-venv slurm-client slurmctld slurmd
+)
+
 require_rust() {
   if ! command -v cargo >/dev/null; then
     echo "Mutoscope needs Rust 1.95 or later. Install it from https://rustup.rs and run this again." >&2

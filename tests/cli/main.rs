@@ -1,8 +1,11 @@
 //! The binary, used as its users use it.
 //!
-//! `window` needs a display server, a sound server and ffmpeg, and `footage` needs third-party
-//! files, so their tests are ignored by default. tools/test and .ci/run run them.
+//! `window` needs a display server, a sound server and ffmpeg, `engines` needs other programs, and
+//! `footage` needs third-party files, so their tests are ignored by default. tools/test,
+//! tools/check-engines and .ci/run run them.
 
+#[cfg(target_os = "linux")]
+mod adapter;
 mod architecture;
 mod bench;
 #[cfg(all(target_os = "linux", feature = "player"))]
@@ -12,6 +15,12 @@ mod damage;
 mod demo;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod desktop;
+#[cfg(all(target_os = "linux", feature = "player"))]
+mod engines;
+#[cfg(target_os = "linux")]
+mod exchange;
+#[cfg(target_os = "linux")]
+mod farm;
 mod fixture;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod footage;

@@ -29,7 +29,7 @@ for line in sys.stdin:
 "#;
 
 /// Steering at step n visits a side state, and rejoins. Frame 2n is on the main line.
-fn workspace(steps: usize, mischief: &str) -> Workspace {
+pub fn workspace(steps: usize, mischief: &str) -> Workspace {
     let workspace = Workspace::new();
     let rows = (0..steps)
         .map(|n| format!("m{n},m{next},s{n},,{n},0\ns{n},m{next},,,{n},1\n", next = n + 1));
@@ -41,16 +41,16 @@ fn workspace(steps: usize, mischief: &str) -> Workspace {
     workspace
 }
 
-fn misbehave(workspace: &Workspace, mischief: &str) {
+pub fn misbehave(workspace: &Workspace, mischief: &str) {
     workspace.write("painter.py", PAINTER.replace("MISCHIEF", mischief));
     workspace.write("drawn", "");
 }
 
-fn render(workspace: &Workspace, options: &str, blue: u8) -> serde_json::Value {
+pub fn render(workspace: &Workspace, options: &str, blue: u8) -> serde_json::Value {
     workspace.run(&format!("render game.muto --json {options} -- python3 painter.py {blue}")).json()
 }
 
-fn drawn(workspace: &Workspace) -> Vec<String> {
+pub fn drawn(workspace: &Workspace) -> Vec<String> {
     workspace.read("drawn").lines().map(str::to_owned).collect()
 }
 
@@ -64,7 +64,7 @@ fn shown(workspace: &Workspace, controls: &str) -> Vec<(u32, u8)> {
         .collect()
 }
 
-fn assert_clean(workspace: &Workspace) {
+pub fn assert_clean(workspace: &Workspace) {
     let printed = workspace.run("verify game.muto --decode");
     assert!(!printed.stderr.contains("warning"), "{}", printed.stderr);
 }

@@ -61,7 +61,7 @@ impl Workspace {
         let mut command = Command::new(program);
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        command.env("XDG_DATA_HOME", self.path("data"));
+        command.env("XDG_DATA_HOME", self.path("data")).env("PWD", self.0.path());
         command
     }
 

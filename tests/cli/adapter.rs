@@ -1,0 +1,63 @@
+//! The starter project, and its Python adapter. These need python3.
+
+use crate::support::*;
+
+const NOISY: &str = r#"
+print("no line break yet", end="", flush=True)
+from mutoscope import Variable, serve
+
+def step(state, control):
+    print({"looks like": "a reply"})
+    state["x"] += 1 if control == "right" else 0
+    state["y"] += 1
+    MISCHIEF
+    return ("win" if state["x"] == 2 else "lose") if state["y"] == 3 else None
+
+def render(state, size, path):
+    open(path, "wb").write(open("red.jpg" if state["x"] else "blue.jpg", "rb").read())
+
+serve(step, render, controls=["none", "right"], position=["x"], variables=[Variable("x", kind="discrete"), Variable("y", kind="discrete")])
+"#;
+
+#[test]
+fn the_starter_is_all_of_tools_adapters_and_overwrites_nothing() {
+    let workspace = Workspace::new();
+    workspace.run("starter new/game");
+    let mut sources = files_under(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/adapters").as_ref());
+    sources.retain(|name, _| !name.contains("__pycache__"));
+    assert_eq!(workspace.files("new/game"), sources);
+    workspace.write("mine/game.py", "mine");
+    assert_has(&workspace.fail("starter mine"), "game.py: already exists");
+    assert_eq!(workspace.files("mine").len(), 1);
+}
+
+#[test]
+fn a_python_game_may_print_and_is_tabulated_solved_and_rendered() {
+    let workspace = Workspace::new();
+    workspace.run("starter .");
+    workspace.write("mine.py", NOISY.replace("MISCHIEF", ""));
+    workspace.write("red.jpg", flat_jpeg([200, 0, 0]));
+    workspace.write("blue.jpg", flat_jpeg([0, 0, 200]));
+    for link in ["", "--tcp"] {
+        workspace
+            .run(&format!("tabulate -o game.muto --force --budget 99 {link} -- python3 mine.py"));
+    }
+    workspace.run("render game.muto --tier main --size 64x36 -- python3 mine.py");
+    let run = workspace.run("solve game.muto").stdout;
+    assert!(run.ends_with("\nnone 1\nright 2\n"), "{run}");
+    workspace.replay(&run, "--frames out");
+    assert!(is_near(workspace.image("out/000001.png").get_pixel(9, 9), [0, 0, 200]));
+    assert!(is_near(workspace.image("out/000002.png").get_pixel(9, 9), [200, 0, 0]));
+
+    for (mischief, message) in [
+        ("1 / 0", "line 9, in step"),
+        ("state['why'] = 1", "'why'] in the state"),
+        ("return True", "not True"),
+        ("state['x'] = float('nan')", "NaN"),
+    ] {
+        workspace.write("mine.py", NOISY.replace("MISCHIEF", mischief));
+        assert_has(&workspace.fail("tabulate -o bad.muto --budget 99 -- python3 mine.py"), message);
+    }
+    workspace.import("state,on_none,outcome\na,b,\nb,,lose\n");
+    assert_has(&workspace.fail("solve game.muto"), "no run wins");
+}

@@ -1,0 +1,205 @@
+//! The adapters and the farms, against the real programs. tools/check-engines installs those.
+
+mod slurm;
+
+use std::collections::HashSet;
+
+use image::RgbImage;
+use mutoscope::Pack;
+
+use crate::desktop::Desktop;
+use crate::farm::{local_frames, stored};
+use crate::support::*;
+
+/// A file name that a shell, Slurm or Open Job Description would take for more than text.
+const HOSTILE: &str = "a b'c\"$HOME `x` %j {{Param.Job}};.py";
+
+fn starter() -> Workspace {
+    let workspace = Workspace::new();
+    workspace.run("starter .");
+    workspace
+}
+
+/// Solves game.muto, plays that run in a window, and gives each of its pictures with its variables.
+fn play_a_win(workspace: &Workspace) -> Vec<(RgbImage, Vec<f64>)> {
+    let run = workspace.run("solve game.muto").stdout;
+    let ids = workspace.replay(&run, "--frames out").stdout;
+    let desktop = Desktop::new(workspace);
+    let (log, _) = desktop.play("--controls controls.txt --exit-at-end").finish();
+    assert!(log.iter().map(|row| &row.state).eq(ids.lines()));
+    assert!(log.iter().all(|row| row.corrupt == 0));
+    let pack = Pack::open(workspace.path("game.muto")).unwrap();
+    let values = |id: &str| pack.values(pack.states().nth(id.parse().unwrap()).unwrap()).unwrap();
+    let shown = |(tick, id)| (workspace.image(&format!("out/{tick:06}.png")), values(id));
+    ids.lines().enumerate().map(shown).collect()
+}
+
+/// Where the pixels of a kind lie across the picture, from -1 to 1.
+fn centre(picture: &RgbImage, is_kind: impl Fn([u8; 3]) -> bool) -> Option<f64> {
+    let across: Vec<f64> = (picture.enumerate_pixels())
+        .filter(|(_, _, pixel)| is_kind(pixel.0))
+        .map(|(x, ..)| (f64::from(x) + 0.5) / f64::from(picture.width()) * 2.0 - 1.0)
+        .collect();
+    (!across.is_empty()).then(|| across.iter().sum::<f64>() / across.len() as f64)
+}
+
+fn correlation(pairs: &[[f64; 2]]) -> f64 {
+    let mean = [0, 1].map(|at| pairs.iter().map(|pair| pair[at]).sum::<f64>() / pairs.len() as f64);
+    let moment = |a: usize, b: usize| {
+        pairs.iter().map(|pair| (pair[a] - mean[a]) * (pair[b] - mean[b])).sum::<f64>()
+    };
+    moment(0, 1) / (moment(0, 0) * moment(1, 1)).sqrt()
+}
+
+#[test]
+#[ignore = "needs Gymnasium and Xvfb; tools/check-engines runs it"]
+fn mountain_car_is_won_in_its_graph_and_in_the_real_environment() {
+    let workspace = starter();
+    let game = "python3 gym_adapter.py MountainCar-v0";
+    workspace.run(&format!("tabulate -o game.muto --budget 5000 -- {game}"));
+    workspace.run(&format!("render game.muto --tier main --size 150x100 -- {game}"));
+    let run = play_a_win(&workspace);
+    assert!(run.last().unwrap().1[0] >= 0.5);
+    // The hill is in every picture, so the car is what is dark here and not at the start.
+    let car = |(picture, values): &(RgbImage, Vec<f64>)| {
+        let mut rest = picture.clone();
+        let start = run[0].0.pixels();
+        rest.pixels_mut()
+            .zip(start)
+            .filter(|(_, old)| old[0] < 200)
+            .for_each(|(new, _)| new.0 = [255; 3]);
+        Some([centre(&rest, |pixel| pixel[0] < 60)?, values[0]])
+    };
+    assert!(correlation(&Vec::from_iter(run.iter().filter_map(car))) > 0.98);
+    let exact = workspace.run("solve game.muto --exact -o exact.txt").stderr;
+    let mut real = workspace.tool("python3", "gym_adapter.py MountainCar-v0 --run exact.txt");
+    let verdict = exits_with(0, &mut real).stdout;
+    let ticks = exact.split(' ').nth_back(1).unwrap();
+    assert_has(&verdict, &format!("win after {ticks} steps"));
+}
+
+#[test]
+#[ignore = "needs Gymnasium; tools/check-engines runs it"]
+fn each_classic_control_game_ends_as_it_should() {
+    let workspace = starter();
+    let end = |game: &str, state: &str| {
+        let step = format!("{{\"op\":\"step\",\"states\":[{state},{state}],\"controls\":[0,0]}}");
+        let draw = format!(
+            "{{\"op\":\"render\",\"size\":[64,36],\"states\":[{state}],\"paths\":[\"{game}.png\"]}}"
+        );
+        workspace.write("requests", format!("{step}\n{draw}\n"));
+        let mut adapter = workspace.tool("python3", &format!("gym_adapter.py {game}"));
+        adapter.stdin(std::fs::File::open(workspace.path("requests")).unwrap());
+        let replies = exits_with(0, &mut adapter).stdout;
+        let picture = workspace.image(&format!("{game}.png"));
+        assert!(picture.dimensions() == (64, 36) && picture.pixels().any(|pixel| pixel[2] < 200));
+        let reply: serde_json::Value =
+            serde_json::from_str(replies.trim().lines().next().unwrap()).unwrap();
+        reply["outcomes"].to_string()
+    };
+    assert_eq!(end("MountainCarContinuous-v0", "[0.49,0.05]"), r#"["win","win"]"#);
+    assert_eq!(end("Acrobot-v1", "[3.1,0,0,0]"), r#"["win","win"]"#);
+    assert_eq!(end("CartPole-v1", "[0,0,0.3,0]"), r#"["lose","lose"]"#);
+    assert_eq!(end("Pendulum-v1", "[0,0]"), "[null,null]");
+}
+
+#[test]
+#[ignore = "needs Godot; tools/check-engines runs it"]
+fn a_godot_project_is_tabulated_through_its_engine() {
+    let workspace = starter();
+    let game =
+        "--tcp -- godot3-server --path godot --fixed-fps 30 --disable-render-loop -s mutoscope.gd";
+    workspace.run(&format!("tabulate -o game.muto --budget 2000 {game}"));
+    let run = workspace.run("solve game.muto").stdout;
+    assert!(run.lines().filter(|line| line.starts_with("up")).count() >= 2, "{run}");
+    let pack = Pack::open(workspace.path("game.muto")).unwrap();
+    let mut state = pack.start();
+    while pack.outcome(state).unwrap().is_none() {
+        state = pack.next(state, 0).unwrap();
+    }
+    // With no jump, the box runs off the first ledge, which ends at 400, and falls.
+    let values = pack.values(state).unwrap();
+    assert_eq!(pack.outcome(state).unwrap(), Some(mutoscope::Outcome::Lose));
+    assert!((416.0..520.0).contains(&values[0]) && values[1] > 300.0, "{values:?}");
+
+    workspace.write("godot/game.gd", workspace.read("godot/game.gd").replace(":fall", ":fell"));
+    assert_has(
+        &workspace.fail(&format!("tabulate -o bad.muto --budget 99 {game}")),
+        "no number at :fell",
+    );
+}
+
+#[test]
+#[ignore = "needs Blender and Xvfb; tools/check-engines runs it"]
+fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
+    let workspace = starter();
+    let states =
+        workspace.run("tabulate -o game.muto --budget 520 --json -- python3 game.py").json();
+    exits_with(
+        0,
+        &mut workspace
+            .tool("blender", "-b --factory-startup --python-exit-code 1 -P build_scene.py"),
+    );
+    let render = |options: &str, engine: &str| {
+        let blender = "blender -b scene.blend -P blender_adapter.py -- --engine";
+        let mut command =
+            workspace.command(&format!("render game.muto --json {options} -- {blender} {engine}"));
+        // As on a farm's worker, which changes its folder.
+        exits_with(0, command.env("PWD", "/")).json()
+    };
+    assert_eq!(render("--tier preview --size 96x54", "workbench")["frames"], states["states"]);
+    let frames = stored(&workspace.path("game.muto"));
+    assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > frames.len() * 9 / 10);
+    assert_eq!(
+        render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["frames"],
+        12
+    );
+
+    let run = play_a_win(&workspace);
+    assert_eq!([&run[0], run.last().unwrap()].map(|(picture, _)| picture.width()), [128, 96]);
+    let is_red = |[red, green, blue]: [u8; 3]| red > 90 && green < red / 3 && blue < red / 3;
+    let ball =
+        |(picture, values): &(RgbImage, Vec<f64>)| Some([centre(picture, is_red)?, values[0]]);
+    let seen: Vec<_> = run.iter().filter_map(ball).collect();
+    assert!(seen.len() > run.len() * 9 / 10 && correlation(&seen) > 0.99, "{seen:?}");
+}
+
+#[test]
+#[ignore = "needs Blender; tools/check-engines runs it"]
+fn blenders_time_follows_the_clock_and_a_variable_that_it_lacks_is_named() {
+    let workspace = starter();
+    exits_with(
+        0,
+        &mut workspace
+            .tool("blender", "-b --factory-startup --python-exit-code 1 -P build_scene.py"),
+    );
+    let prepare = r#"{"op":"prepare","fps":30,"variables":[{"name":"y","kind":"continuous","visible":true},{"name":"t","kind":"clock","visible":true},{"name":"wings","kind":"discrete","visible":true}]}"#;
+    // The sail looks the same after half a turn, which takes a second.
+    let draw = r#"{"op":"render","size":[96,54],"states":[[17,0,0],[17,0.5,0],[17,1,0]],"paths":["0.jpg","1.jpg","2.jpg"]}"#;
+    workspace.write("requests", format!("{prepare}\n{draw}\n"));
+    let mut blender =
+        workspace.tool("blender", "-b scene.blend -P blender_adapter.py -- --engine workbench");
+    blender.stdin(std::fs::File::open(workspace.path("requests")).unwrap());
+    assert_has(&exits_with(0, &mut blender).stdout, "no custom property for wings");
+    workspace.import("state,frame,on_none\na,0.jpg,b\nb,1.jpg,c\nc,2.jpg,c\n");
+    workspace.replay("none 2", "--frames out");
+    let [start, quarter, half] =
+        [0, 1, 2].map(|tick| workspace.image(&format!("out/{tick:06}.png")));
+    assert!(psnr(&start, &quarter) < 35.0 && psnr(&start, &half) > 45.0);
+}
+
+#[test]
+#[ignore = "needs openjd; tools/check-engines runs it"]
+fn an_open_job_description_bundle_is_accepted_and_completes() {
+    let workspace = crate::render::workspace(10, "");
+    let expected = local_frames(&workspace, 50);
+    workspace.write(HOSTILE, workspace.read("painter.py"));
+    let mut plan =
+        workspace.command("render game.muto --tier farm --size 32x18 --farm openjd --chunk 8");
+    plan.args(["--job", &format!("{HOSTILE}.farm"), "--", "python3", HOSTILE, "50"]);
+    let template = exits_with(0, &mut plan).stdout;
+    for action in ["check", "run"] {
+        exits_with(0, workspace.tool("openjd", action).arg(template.trim_end()));
+    }
+    assert_eq!(stored(&workspace.path("game.muto")), expected);
+}

@@ -1,0 +1,117 @@
+"""Renders any pack's states from a .blend file.
+
+    mutoscope render game.muto --tier full -j 1 -- blender -b scene.blend -P blender_adapter.py
+
+Each custom property that is named after a state variable is set to its value, for drivers to
+read. The clock variable, in seconds, sets the scene's time. Options follow a second `--`.
+"""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+from mutoscope import Message, answer  # noqa: E402
+
+ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE", "cycles": "CYCLES"}
+
+
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="blender_adapter.py")
+    parser.add_argument("--engine", choices=ENGINES, type=str.lower, help="default: the file's")
+    parser.add_argument("--samples", type=int, help="for Cycles or Eevee; default: the file's")
+    parser.add_argument("--quality", type=int, default=90, help="of the JPEGs; default: 90")
+    return parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
+
+
+def holders() -> Iterator[Any]:
+    """Everything in the file that may have custom properties."""
+    for kind in bpy.data.bl_rna.properties:
+        if kind.type == "COLLECTION":
+            yield from getattr(bpy.data, kind.identifier)
+    for item in bpy.data.objects:
+        yield from item.pose.bones if item.pose else ()
+
+
+class Stage:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.scene = bpy.context.scene
+        # Each is a variable's place in a state, its name, its holder, and its value in the file.
+        self.properties: list[tuple[int, str, Any, float]] = []
+        self.clock: int | None = None
+
+    def prepare(self, request: Message) -> Message:
+        if not bpy.data.filepath:
+            return {"error": "no .blend file is open; name it before -P"}
+        if self.scene.camera is None:
+            return {"error": f"the scene of {bpy.data.filepath} has no camera"}
+        if bpy.app.autoexec_fail:
+            blocked = bpy.app.autoexec_fail_message
+            return {"error": f"Blender will not run {blocked}; if you trust the file, add -y"}
+        everything, unused = list(holders()), []
+        for at, variable in enumerate(request["variables"]):
+            name = variable["name"]
+            found = [each for each in everything if isinstance(each.get(name), int | float)]
+            self.properties += [(at, name, holder, holder[name]) for holder in found]
+            if variable["kind"] == "clock" and self.clock is None:
+                self.clock = at
+            elif variable["visible"] and not found:
+                unused.append(name)
+        lack = f"{bpy.data.filepath} has no custom property for {', '.join(unused) or 'a variable'}"
+        if not self.properties and self.clock is None:
+            return {"error": f"{lack}, so all frames would be alike"}
+        warnings = [f"{lack}, so no frame shows that"] if unused else []
+        return {"ok": True, "warnings": warnings + self.set_up_output()}
+
+    def set_up_output(self) -> list[str]:
+        scene, output, options = self.scene, self.scene.render, self.options
+        if options.engine:
+            known = output.bl_rna.properties["engine"].enum_items
+            is_renamed = options.engine == "eevee" and "BLENDER_EEVEE" not in known
+            output.engine = ENGINES[options.engine] + ("_NEXT" if is_renamed else "")
+        if options.samples:
+            scene.cycles.samples = scene.eevee.taa_render_samples = options.samples
+        output.resolution_percentage = 100
+        output.use_file_extension = output.use_crop_to_border = output.use_multiview = False
+        output.use_persistent_data = True
+        if hasattr(output.image_settings, "media_type"):
+            output.image_settings.media_type = "IMAGE"
+        output.image_settings.file_format = "JPEG"
+        output.image_settings.color_mode = "RGB"
+        output.image_settings.quality = options.quality
+        if output.engine == "CYCLES" and scene.cycles.use_denoising and not scene.cycles.denoiser:
+            scene.cycles.use_denoising = False
+            return ["this Blender was built without a denoiser, so the frames are not denoised"]
+        return []
+
+    def render(self, request: Message) -> Message:
+        output = self.scene.render
+        output.resolution_x, output.resolution_y = request["size"]
+        for state, path in zip(request["states"], request["paths"], strict=True):
+            self.show(state)
+            output.filepath = path
+            bpy.ops.render.render(write_still=True)
+        return {"ok": True}
+
+    def show(self, state: list[float | None]) -> None:
+        for at, name, holder, saved in self.properties:
+            value = saved if (given := state[at]) is None else given
+            holder[name] = float(value) if isinstance(saved, float) else type(saved)(round(value))
+            holder.id_data.update_tag()
+        frame = self.scene.frame_current + self.scene.frame_subframe
+        if self.clock is not None:
+            rate = self.scene.render.fps / self.scene.render.fps_base
+            frame = round(self.scene.frame_start + (state[self.clock] or 0) * rate, 4)
+        self.scene.frame_set(math.floor(frame), subframe=frame % 1)
+
+
+if __name__ == "__main__":
+    stage = Stage(read_options())
+    description = {"protocol": 1, "draws_any_game": True}
+    answer({"describe": lambda _: description, "prepare": stage.prepare, "render": stage.render})

@@ -1,0 +1,102 @@
+"""Builds the scene of game.py, and saves it as scene.blend in the current folder.
+
+    blender -b --factory-startup -P build_scene.py
+
+The ball has the custom properties x and y. Drivers read them to move the ball and the camera.
+The windmill has keyframes, which the game's clock plays.
+"""
+
+import math
+import os
+import sys
+from typing import Any
+
+import bpy
+
+sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+from game import HALF_WIDTH, LENGTH, POSTS, RADIUS  # noqa: E402
+
+Colour = tuple[float, float, float]
+Point = tuple[float, float, float]
+
+
+def paint(name: str, colour: Colour, is_round: bool = False) -> Any:
+    """Names and colours the object that was added last, for Workbench and for Cycles."""
+    item = bpy.context.object
+    item.name = name
+    material = bpy.data.materials.new(name)
+    material.use_nodes = True
+    surface = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    material.diffuse_color = surface.inputs["Base Color"].default_value = (*colour, 1)
+    item.data.materials.append(material)
+    for face in item.data.polygons:
+        face.use_smooth = is_round
+    return item
+
+
+def box(name: str, colour: Colour, centre: Point, half_size: Point) -> Any:
+    bpy.ops.mesh.primitive_cube_add(location=centre, scale=half_size)
+    return paint(name, colour)
+
+
+def drive(item: Any, path: str, axis: int, expression: str, source: Any) -> None:
+    driver = item.driver_add(path, axis).driver
+    driver.expression = expression
+    for name in "x", "y":
+        variable = driver.variables.new()
+        variable.name = name
+        variable.targets[0].id = source
+        variable.targets[0].data_path = f'["{name}"]'
+
+
+def build_lane() -> None:
+    box("Water", (0.02, 0.16, 0.24), (0, 0, -1.5), (300, 300, 0.5))
+    for row in range(-6, LENGTH + 4, 2):
+        plank = (0.55, 0.42, 0.26) if row % 4 else (0.42, 0.3, 0.18)
+        colour = (0.1, 0.55, 0.15) if row >= LENGTH else plank
+        box("Plank", colour, (0, row + 1, -0.2), (HALF_WIDTH, 0.98, 0.2))
+    for x, y, radius in POSTS:
+        bpy.ops.mesh.primitive_cylinder_add(radius=radius, depth=0.9, location=(x, y, 0.45))
+        paint("Post", (0.8, 0.8, 0.85))
+    box("Mill", (0.8, 0.8, 0.85), (5, LENGTH + 4, 0.5), (0.15, 0.15, 1.5))
+    sail = box("Sail", (0.9, 0.7, 0.05), (5, LENGTH + 3.7, 2), (1.6, 0.05, 0.2))
+    for frame in 1, 61:
+        sail.rotation_euler.y = (frame - 1) / 60 * math.tau
+        sail.keyframe_insert("rotation_euler", index=1, frame=frame)
+    turning = sail.animation_data.action.fcurves[0]
+    turning.extrapolation = "LINEAR"
+    for key in turning.keyframe_points:
+        key.interpolation = "LINEAR"
+
+
+def build_ball_and_camera() -> None:
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=RADIUS, location=(0, 0, RADIUS))
+    ball = paint("Ball", (0.9, 0.02, 0.02), is_round=True)
+    ball["x"] = ball["y"] = 0.0
+    drive(ball, "location", 0, "x", ball)
+    drive(ball, "location", 1, "y", ball)
+    bpy.ops.object.camera_add(location=(0, 0, 3.6), rotation=(math.radians(68), 0, 0))
+    camera = bpy.context.scene.camera = bpy.context.object
+    camera.data.lens = 28
+    drive(camera, "location", 1, "y - 5", ball)
+
+
+def build_light() -> None:
+    scene = bpy.context.scene
+    bpy.ops.object.light_add(type="SUN", rotation=(0.7, 0.6, 0))
+    bpy.context.object.data.energy = 3
+    scene.world = bpy.data.worlds.new("Sky")
+    scene.world.color = (0.3, 0.45, 0.7)
+    scene.view_settings.view_transform = "Standard"
+    scene.display.render_aa = "FXAA"
+    scene.render.fps = 30
+
+
+if __name__ == "__main__":
+    if os.path.exists("scene.blend"):
+        sys.exit("scene.blend exists already; move or delete it first")
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    build_lane()
+    build_ball_and_camera()
+    build_light()
+    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("scene.blend"))
