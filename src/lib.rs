@@ -42,6 +42,7 @@ mod replay;
 #[cfg(feature = "player")]
 mod screens;
 mod slope;
+mod story;
 pub mod tabulate;
 mod text;
 

@@ -12,7 +12,7 @@ use super::paint::Picture;
 use super::player::Player;
 use super::shell::Shell;
 use super::{Opening, RunOptions};
-use crate::pack::{Outcome, Pack};
+use crate::pack::{Outcome, Pack, State};
 use crate::play::bindings;
 use crate::screens::{Effect, Event, Score, Screen};
 use crate::text::one_line;
@@ -182,10 +182,13 @@ impl Shell<'_> {
         };
         let (pack, run, was_rewound) =
             (&player.pack, player.session.history(), player.session.was_rewound());
-        let counts =
-            outcome == Some(Outcome::Win) && !was_rewound && !self.screens.model().is_scripted;
+        let is_whole = pack.start() == State::START;
+        let counts = outcome == Some(Outcome::Win)
+            && is_whole
+            && !was_rewound
+            && !self.screens.model().is_scripted;
         let (best, is_new_best) = (
-            self.profile.best(pack),
+            if is_whole { self.profile.best(pack) } else { Ok(None) },
             if counts { self.profile.offer_best(pack, run) } else { Ok(false) },
         );
         let seconds = |ticks: u64| ticks as f64 * pack.frame_rate().tick_seconds();

@@ -155,7 +155,7 @@ impl Recording {
             self.file.get_ref().set_len(0)?;
         }
         self.open = None;
-        script::write_header(&mut self.file, &pack.graph().about().hash)?;
+        script::write_header(&mut self.file, pack)?;
         self.mark_open_line()
     }
 

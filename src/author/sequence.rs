@@ -13,7 +13,7 @@ const IMAGE_EXTENSIONS: [&str; 7] = ["jpg", "jpeg", "png", "tif", "tiff", "webp"
 const LISTED_CLASHES: usize = 20;
 
 /// Each source is a pattern, a folder or a file. Two files with one number are an error.
-pub(super) fn find(sources: &[PathBuf]) -> Result<BTreeMap<u64, PathBuf>> {
+pub(crate) fn find(sources: &[PathBuf]) -> Result<BTreeMap<u64, PathBuf>> {
     let mut numbered = Vec::new();
     for source in sources {
         numbered.extend(files_of(source).with_context(|| source.display().to_string())?);
@@ -65,14 +65,14 @@ fn list(folder: &Path, number: impl Fn(&str) -> Option<u64>) -> Result<Vec<(u64,
     Ok(found)
 }
 
-fn is_image(name: &str) -> bool {
+pub(crate) fn is_image(name: &str) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     !name.starts_with('.')
         && IMAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// The last run of `#`, or the last `%d` or `%04d`.
-fn placeholder(name: &str) -> Option<Range<usize>> {
+pub(crate) fn placeholder(name: &str) -> Option<Range<usize>> {
     let hashes = name.rfind('#').map(|last| name[..=last].trim_end_matches('#').len()..last + 1);
     let percent = name.rmatch_indices('%').find_map(|(at, _)| {
         let rest = name[at + 1..].trim_start_matches(|c: char| c.is_ascii_digit());
@@ -101,7 +101,7 @@ fn number(digits: &str) -> Option<u64> {
 }
 
 /// Numbers in rising order, as `--frames` takes them: `0-99,250`.
-pub(super) fn as_ranges(numbers: &[u64]) -> String {
+pub(crate) fn as_ranges(numbers: &[u64]) -> String {
     const LISTED: usize = 200;
     let mut runs = numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b));
     let write = |run: &[u64]| match run {

@@ -16,8 +16,10 @@ mod output;
 mod play;
 mod render;
 mod replay;
+mod run;
 mod solve;
 mod starter;
+mod story;
 mod tabulate;
 mod terminal;
 mod tier;
@@ -25,15 +27,12 @@ mod values;
 mod verify;
 
 use std::io::{self, Write};
-use std::path::Path;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::job::Progress;
-use crate::pack::Pack;
-use crate::play::script::Script;
 use terminal::Terminal;
 
 #[cfg(not(feature = "player"))]
@@ -58,6 +57,7 @@ enum Command {
     Starter(starter::Starter),
     Import(import::Import),
     Export(export::Export),
+    Story(story::Story),
     Tabulate(tabulate::Tabulate),
     Evaluate(evaluate::Evaluate),
     Compare(Box<compare::Compare>),
@@ -92,6 +92,7 @@ impl Command {
             Self::Frames(command) => command.run(terminal),
             Self::Solve(command) => command.run(terminal),
             Self::Starter(command) => command.run(terminal),
+            Self::Story(command) => command.run(terminal),
             Self::Tier(command) => command.run(terminal),
             Self::Compact(command) => command.run(terminal),
             Self::Info(command) => command.run(),
@@ -157,16 +158,4 @@ fn print(text: &str) -> Result<()> {
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&serde_json::to_string_pretty(value)?)
-}
-
-fn read_script(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<Script> {
-    let script = Script::read(path, pack.controls())?;
-    let hash = &pack.graph().about().hash;
-    if let Some(recorded) = script.graph.as_ref().filter(|recorded| *recorded != hash) {
-        let path = path.display();
-        progress.warning(&format!(
-            "{path} was recorded on another graph ({recorded}, not {hash}), so the run may differ"
-        ));
-    }
-    Ok(script)
 }

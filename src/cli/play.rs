@@ -28,6 +28,9 @@ pub(super) struct PlayOptions {
     /// Start in fullscreen
     #[arg(long)]
     fullscreen: bool,
+    /// Start at this scene of a story, or at the state with this id
+    #[arg(long, value_name = "SCENE")]
+    from: Option<String>,
     /// Steer by this controls file, starting at once
     #[arg(long, value_name = "FILE")]
     controls: Option<PathBuf>,
@@ -70,13 +73,14 @@ impl PlayOptions {
         use crate::job::Progress;
         use crate::text::counted;
 
-        let pack = &opened.pack;
-        pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
-        let script = self
-            .controls
-            .as_ref()
-            .map(|path| super::read_script(path, pack, terminal))
-            .transpose()?;
+        opened.pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
+        let (pack, script) = super::run::prepare(
+            opened.pack,
+            self.from.as_deref(),
+            self.controls.as_deref(),
+            terminal,
+        )?;
+        let opened = crate::app::Opened { pack, ..opened };
         check_distinct(&[self.controls.as_deref(), self.record.as_deref(), self.log.as_deref()])?;
         self.record.iter().chain(&self.log).try_for_each(|path| check_file(path, self.force))?;
         terminal.catch_interrupts();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::output::{PendingFile, check_distinct, prepare_folder};
-use super::{Terminal, read_script};
+use super::{Terminal, run};
 use crate::pack::Pack;
 use crate::replay::{Outputs, replay};
 
@@ -17,6 +17,9 @@ pub(super) struct Replay {
     /// One control a line, with an optional count of ticks: `left 12`
     #[arg(long, value_name = "FILE")]
     controls: PathBuf,
+    /// Start at this scene of a story, or at the state with this id
+    #[arg(long, value_name = "SCENE")]
+    from: Option<String>,
     /// Write each state's picture into this folder, as 000000.png onward
     #[arg(long, value_name = "DIR")]
     frames: Option<PathBuf>,
@@ -36,8 +39,13 @@ pub(super) struct Replay {
 
 impl Replay {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        let pack = Pack::open(&self.pack)?;
-        let script = read_script(&self.controls, &pack, terminal)?;
+        let (pack, script) = run::prepare(
+            Pack::open(&self.pack)?,
+            self.from.as_deref(),
+            Some(&self.controls),
+            terminal,
+        )?;
+        let script = script.unwrap_or_default();
         check_distinct(&[
             Some(&self.controls),
             self.sheet.as_deref(),

@@ -68,7 +68,7 @@ fn algorithm(name: String) -> Algorithm {
     [Algorithm::BfsPlus, Algorithm::Pq].into_iter().find(named).unwrap_or(Algorithm::Sections)
 }
 
-fn parse_budget(text: &str) -> Result<usize, String> {
+pub(super) fn parse_budget(text: &str) -> Result<usize, String> {
     let budget = text
         .replace([',', '_'], "")
         .parse()

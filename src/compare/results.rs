@@ -167,7 +167,7 @@ fn record(results: &Path, contest: &Contest, test: &Test, answered: &Answered) -
     for (at, segment) in answered.segments.iter().enumerate() {
         let mut text = Vec::new();
         if let Some(pack) = &contest.arms[answered.trial.arm(segment.label)].graph {
-            write_header(&mut text, &pack.graph().about().hash)?;
+            write_header(&mut text, pack)?;
         }
         segment.controls.write_spans(&mut text, &contest.description.controls)?;
         let mut file = File::create(beside(&name(at)))?;

@@ -55,6 +55,7 @@ pub struct Pack {
     graph_file: std::fs::File,
     tiers: Vec<Tier>,
     preferred_tier: Option<String>,
+    start: State,
 }
 
 impl Pack {
@@ -89,6 +90,7 @@ impl Pack {
             graph,
             tiers,
             preferred_tier: None,
+            start: State::START,
         })
     }
 
@@ -109,7 +111,7 @@ impl Pack {
 
     /// Where every run begins.
     pub fn start(&self) -> State {
-        State::START
+        self.start
     }
 
     /// Every state, the start first.
@@ -156,6 +158,11 @@ impl Pack {
     pub(crate) fn preferring(mut self, tier: Option<&str>) -> Self {
         self.tiers.sort_by_key(|listed| Some(listed.listing.name.as_str()) != tier);
         Self { preferred_tier: tier.map(str::to_owned), ..self }
+    }
+
+    /// Has runs begin elsewhere, for this reader alone.
+    pub(crate) fn starting_at(self, start: State) -> Self {
+        Self { start, ..self }
     }
 
     /// It is cheap enough for every tick.

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::pack::Pack;
+use crate::pack::{Pack, State};
 use crate::text::{self, Lines, quoted};
 
 /// Over 90 hours at 30 ticks a second.
 const MOST_TICKS: u64 = 10_000_000;
 const HASH_COMMENT: &str = "# graph ";
+const START_COMMENT: &str = "# starts at state number ";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Script {
@@ -18,6 +19,8 @@ pub(crate) struct Script {
     spans: Vec<(usize, u64)>,
     /// The hash of the graph that it was recorded on.
     pub graph: Option<String>,
+    /// The state where it was begun, if that is not the graph's start.
+    pub start: Option<u32>,
 }
 
 impl Script {
@@ -37,6 +40,8 @@ impl Script {
             {
                 script.graph = Some(hash.to_lowercase());
             }
+            let start = text::trim(&line).strip_prefix(START_COMMENT);
+            script.start = start.and_then(|number| number.parse().ok()).or(script.start);
             let words = text::trim(line.split('#').next().unwrap_or_default());
             if words.is_empty() {
                 continue;
@@ -52,7 +57,7 @@ impl Script {
     }
 
     pub(crate) fn with_capacity(spans: usize) -> Self {
-        Self { spans: Vec::with_capacity(spans), graph: None }
+        Self { spans: Vec::with_capacity(spans), ..Self::default() }
     }
 
     /// Keeps only so many ticks.
@@ -70,7 +75,7 @@ impl Script {
     }
 
     pub(crate) fn write(&self, out: &mut impl Write, pack: &Pack) -> io::Result<()> {
-        write_header(out, &pack.graph().about().hash)?;
+        write_header(out, pack)?;
         self.write_spans(out, pack.controls())
     }
 
@@ -118,8 +123,12 @@ fn parse_line(words: &str, controls: &[String]) -> Result<(usize, u64)> {
     }
 }
 
-pub(crate) fn write_header(out: &mut impl Write, graph_hash: &str) -> io::Result<()> {
-    writeln!(out, "{HASH_COMMENT}{graph_hash}")
+pub(crate) fn write_header(out: &mut impl Write, pack: &Pack) -> io::Result<()> {
+    writeln!(out, "{HASH_COMMENT}{}", pack.graph().about().hash)?;
+    match pack.start() {
+        State::START => Ok(()),
+        start => writeln!(out, "{START_COMMENT}{}", start.index()),
+    }
 }
 
 /// Always writes the count, so a name that ends in a number reads back whole.
@@ -163,12 +172,16 @@ mod tests {
 
     #[test]
     fn what_is_written_reads_back() {
+        let stored = crate::pack::testing::TestPack::new(&[[1; 3], [0; 3]], &[]);
         for seed in 0..100 {
             let mut random = fastrand::Rng::with_seed(seed);
+            let start = random.u32(..2);
+            let pack = Pack::open(stored.path()).unwrap().starting_at(State(start));
+            let graph = Some(pack.graph().about().hash.clone());
             let mut expected =
-                Script { graph: Some("0123456789abcdef".into()), ..Script::default() };
+                Script { graph, start: (start > 0).then_some(start), ..Script::default() };
             let mut text = Vec::new();
-            write_header(&mut text, "0123456789abcdef").unwrap();
+            write_header(&mut text, &pack).unwrap();
             for _ in 0..random.usize(..20) {
                 let (control, ticks) = (random.usize(..CONTROLS.len()), random.u64(1..4));
                 expected.push(control, ticks);

@@ -26,15 +26,12 @@ pub(crate) struct Step {
     pub control: usize,
 }
 
-impl Step {
-    const FIRST: Self = Self { tick: 0, state: State::START, control: IDLE };
-}
-
 /// Every call that takes a pack has to be given the same one.
 pub(crate) struct Session {
     /// Steers in place of the input.
     script: Option<Script>,
     input: Input,
+    start: State,
     phase: Phase,
     /// None until the run's first tick, which enters the start state.
     step: Option<Step>,
@@ -51,6 +48,7 @@ impl Session {
         let mut session = Self {
             script,
             input,
+            start: pack.start(),
             phase: Phase::Waiting,
             step: None,
             history,
@@ -66,7 +64,7 @@ impl Session {
     }
 
     pub(crate) fn state(&self) -> State {
-        self.step.map_or(State::START, |step| step.state)
+        self.step.map_or(self.start, |step| step.state)
     }
 
     pub(crate) fn history(&self) -> &Script {
@@ -159,7 +157,7 @@ impl Session {
         }
         let graph = pack.graph();
         let step = match self.step {
-            None => Step::FIRST,
+            None => Step { tick: 0, state: self.start, control: IDLE },
             Some(Step { tick, state, .. }) => {
                 let idle = graph.next(state, IDLE)?;
                 let control = match self.steering_script() {

@@ -41,6 +41,22 @@ pub(crate) fn counted<N: TryInto<u64>>(count: N, noun: &str) -> String {
     }
 }
 
+/// The name that a mistyped one was most likely meant to be, if any is near.
+pub(crate) fn nearest<'a>(
+    typed: &str,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    const LONGEST: usize = 200;
+    let typed = typed.to_lowercase();
+    let allowed = typed.chars().count().div_ceil(3);
+    let distance = |name: &'a str| {
+        (name.len().max(typed.len()) <= LONGEST)
+            .then(|| (strsim::osa_distance(&typed, &name.to_lowercase()), name))
+    };
+    let best = names.into_iter().filter_map(distance).min_by_key(|(distance, _)| *distance);
+    best.filter(|(distance, _)| *distance <= allowed).map(|(_, name)| name)
+}
+
 /// In any encoding that `Lines` reads.
 pub(crate) fn read_all(file: impl std::io::Read + 'static) -> std::io::Result<String> {
     let mut lines = Lines::new(file)?;

@@ -12,6 +12,12 @@ fn data(folder: &str) -> PathBuf {
         .join(folder)
 }
 
+/// 1 for the same sound at any level.
+fn similarity(a: &[f32], b: &[f32]) -> f64 {
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
+    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()
+}
+
 fn djpeg(workspace: &Workspace, file: &str) -> RgbImage {
     let output = workspace.tool("djpeg", &format!("-pnm {file}")).output().unwrap().stdout;
     let mut lines = output.splitn(4, |&byte| byte == b'\n');
@@ -83,10 +89,7 @@ fn the_film_plays_in_a_window_steered_by_keys_with_its_sound() {
     workspace.replay("none 200", "--audio out.wav");
     let [mixed, reference] =
         ["out.wav", "stereo.wav"].map(|name| workspace.read_wav(name)[0][4800..240_000].to_vec());
-    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
-    assert!(
-        dot(&mixed, &reference) / (dot(&mixed, &mixed) * dot(&reference, &reference)).sqrt() > 0.99
-    );
+    assert!(similarity(&mixed, &reference) > 0.99);
 
     let desktop = Desktop::new(&workspace);
     let speaker = Loudspeaker::new(&workspace);
@@ -112,4 +115,76 @@ fn the_film_plays_in_a_window_steered_by_keys_with_its_sound() {
         log.len()
     );
     assert!(peak(&speaker.heard()) > peak(&mixed) / 2.0);
+}
+
+#[test]
+#[ignore = "needs third-party files, ffmpeg and Xvfb; .ci/run runs it"]
+fn a_story_cut_from_the_film_has_the_right_picture_and_sound_at_each_cut() {
+    let workspace = Workspace::new();
+    workspace.copy_in(data("bunny"), ".");
+    let reference = "-v error -i bigbuckbunny.mp4 -vf scale=320:180:in_color_matrix=bt709:flags=bicubic+accurate_rnd+full_chroma_int -start_number 0 %d.png -vn -ac 2 stereo.wav";
+    exits_with(0, &mut workspace.tool("ffmpeg", reference));
+    crate::story::build(
+        &workspace,
+        r#"
+        start = "wake"
+        controls = ["none", "left", "right"]
+        fps = 25
+        size = "320x180"
+        [scenes.wake]
+        clip = "bigbuckbunny.mp4"
+        in = 0.2
+        out = 1.4
+        next = "stretch"
+        choices = [{ control = "left", from = 0.4, to = 0.6, call = "glance" }, { control = "right", goto = "stand" }]
+        [scenes.glance]
+        clip = "bigbuckbunny.mp4"
+        in = 3.2
+        out = 3.8
+        [scenes.stretch]
+        clip = "bigbuckbunny.mp4"
+        in = 1.4
+        out = 2.4
+        outcome = "lose"
+        [scenes.stand]
+        clip = "bigbuckbunny.mp4"
+        in = 4.4
+        outcome = "win"
+    "#,
+    );
+    let [film_sound, _] = workspace.read_wav("stereo.wav");
+    let film = Vec::from_iter((0..132).map(|frame| workspace.image(&format!("{frame}.png"))));
+    // Each range is a stretch of the film's frames.
+    for (controls, parts) in [
+        ("none 12\nleft\nnone 99", vec![5..18, 80..95, 18..35, 35..60]),
+        ("none 20\nright 99", vec![5..26, 110..132]),
+    ] {
+        let ids = workspace.replay(controls, "--frames out --audio out.wav").stdout;
+        let ([sound, _], mut tick) = (workspace.read_wav("out.wav"), 0);
+        for part in parts {
+            for (at, frame) in [(tick, part.start), (tick + part.len() - 1, part.end - 1)] {
+                let shown = workspace.image(&format!("out/{at:06}.png"));
+                let likeness = Vec::from_iter(film.iter().map(|picture| psnr(&shown, picture)));
+                assert!(
+                    likeness[frame] > 30.0
+                        && likeness.iter().all(|other| *other <= likeness[frame]),
+                    "{at}: {likeness:?}"
+                );
+                // The second half of the tick, after any crossfade.
+                let [heard, meant] = [(&sound, at), (&film_sound, frame)]
+                    .map(|(sound, at)| &sound[at * 1920 + 980..][..900]);
+                assert!(similarity(heard, meant) > 0.98, "{at}: {}", similarity(heard, meant));
+            }
+            tick += part.len();
+        }
+        assert_eq!(ids.lines().count(), tick);
+    }
+
+    let desktop = Desktop::new(&workspace);
+    let game = desktop.play("--from stand --record run.txt --exit-at-end").focused();
+    desktop.xdotool("key Left");
+    let (log, _) = game.finish();
+    assert_eq!((&*log[0].state, log.len()), ("stand:0", 22));
+    let replayed = workspace.run("replay game.muto --controls run.txt").stdout;
+    assert!(log.iter().map(|row| &row.state).eq(replayed.lines()));
 }

@@ -32,6 +32,9 @@ mod outputs;
 mod render;
 mod report;
 mod sounds;
+mod story;
+#[cfg(target_os = "linux")]
+mod story_clips;
 mod support;
 mod tables;
 #[cfg(all(target_os = "linux", feature = "player"))]

@@ -8,16 +8,16 @@ use crate::text::{counted, quoted};
 
 /// One notice for each kind of change, however many files it touched.
 #[derive(Default)]
-pub(in crate::author) struct Changes(BTreeMap<Change, (String, usize)>);
+pub(crate) struct Changes(BTreeMap<Change, (String, usize)>);
 
 impl Changes {
-    pub(in crate::author) fn note(&mut self, file: &str, picture: &Prepared) {
+    pub(crate) fn note(&mut self, file: &str, picture: &Prepared) {
         for &change in &picture.changes {
             self.0.entry(change).or_insert_with(|| (quoted(file), 0)).1 += 1;
         }
     }
 
-    pub(in crate::author) fn report(&self, progress: &dyn Progress) {
+    pub(crate) fn report(&self, progress: &dyn Progress) {
         for (change, (first, count)) in &self.0 {
             let others = if *count > 1 {
                 format!(" and {}", counted(count - 1, "other frame"))

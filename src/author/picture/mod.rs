@@ -16,12 +16,12 @@ use crate::media::guard::guarded;
 use crate::media::jpeg;
 use crate::media::planes::Planes;
 use crate::pack::limits;
-pub(super) use changes::Changes;
+pub(crate) use changes::Changes;
 
 /// Room for the largest frame as uncompressed RGBA floats.
 const LARGEST_FILE: u64 = 2 << 30;
 
-pub(super) struct Prepared {
+pub(crate) struct Prepared {
     pub jpeg: Vec<u8>,
     pub size: [u32; 2],
     /// Equal for equal frames.
@@ -31,7 +31,7 @@ pub(super) struct Prepared {
 
 /// What the user should be told about a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Change {
+pub(crate) enum Change {
     /// With the reason.
     Converted(&'static str),
     ForeignProfile,
@@ -74,7 +74,7 @@ pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
     }
 }
 
-pub(super) fn prepare(path: &Path) -> Result<Prepared> {
+pub(crate) fn prepare(path: &Path) -> Result<Prepared> {
     let loaded = load(path)?;
     let mut changes = Vec::new();
     if !loaded.is_srgb {

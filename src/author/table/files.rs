@@ -1,12 +1,11 @@
 //! The frames and sounds that a table names, and where they are on disk.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::names::Names;
+use crate::author::finder::Finder;
 use crate::pack::limits;
-use crate::text::quoted;
 
 const LOOP_EXTENSIONS: [&str; 4] = ["wav", "ogg", "flac", "mp3"];
 
@@ -42,9 +41,8 @@ pub(in crate::author) struct Files {
 
 impl Files {
     pub(super) fn new(table: &Path, frame_column: usize) -> Self {
-        let folder = table.parent().unwrap_or(Path::new("")).to_owned();
         Self {
-            finder: Finder { folder, listings: HashMap::new() },
+            finder: Finder::beside(table),
             frames: Names::default(),
             frame_lines: Vec::new(),
             frame_column,
@@ -128,57 +126,4 @@ impl Files {
         self.sounds.push(sound);
         Ok(self.sounds.len() as u32 - 1)
     }
-}
-
-struct Finder {
-    folder: PathBuf,
-    /// Each folder's entries by their lower-case name. None where two of them share one.
-    listings: HashMap<PathBuf, HashMap<String, Option<OsString>>>,
-}
-
-impl Finder {
-    /// A table from Windows may give a name in another letter case than the disk's.
-    fn find(&mut self, name: &str) -> Option<PathBuf> {
-        let exact = self.folder.join(name);
-        if exact.is_file() {
-            return Some(exact);
-        }
-        let mut path = self.folder.clone();
-        for component in Path::new(name).components() {
-            match component {
-                Component::Normal(part) if !path.join(part).exists() => {
-                    let listing =
-                        self.listings.entry(path.clone()).or_insert_with_key(|folder| list(folder));
-                    path.push(listing.get(&part.to_string_lossy().to_lowercase())?.as_ref()?);
-                }
-                _ => path.push(component),
-            }
-        }
-        path.is_file().then_some(path)
-    }
-
-    fn missing(&self, name: &str) -> String {
-        match self.folder.as_os_str().is_empty() || Path::new(name).is_absolute() {
-            true => format!("there is no file {}", quoted(name)),
-            false => format!("there is no file {} in {}", quoted(name), self.folder.display()),
-        }
-    }
-}
-
-fn list(folder: &Path) -> HashMap<String, Option<OsString>> {
-    let mut listing = HashMap::new();
-    for name in Path::new(".")
-        .join(folder)
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name())
-    {
-        listing
-            .entry(name.to_string_lossy().to_lowercase())
-            .and_modify(|twin| *twin = None)
-            .or_insert(Some(name));
-    }
-    listing
 }

@@ -76,7 +76,7 @@ impl Lookahead {
         drive: D,
         crew: Crew,
     ) -> (Self, Fetcher<D>, Decoder) {
-        let start = Position { state: State::START, likely_control: IDLE };
+        let start = Position { state: pack.start(), likely_control: IDLE };
         let [(to_fetcher, for_fetcher), (to_decoder, for_decoder)] =
             [(); 2].map(|()| triple_buffer(&Some(start)));
         let ((fetched, files), (decoded, pictures)) = (Stock::new(), Stock::new());

@@ -1,0 +1,77 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::info::Summary;
+use super::output::{check_distinct, check_file, write_or_print};
+use super::tabulate::parse_budget;
+use super::{Terminal, print_json};
+use crate::pack::Pack;
+use crate::story::{self, Built, Options};
+use crate::text::counted;
+
+/// Make a pack from a story script: scenes of text or film, and choices between them
+#[derive(clap::Args)]
+pub(super) struct Story {
+    /// The script, in TOML
+    script: PathBuf,
+    /// The pack to write, such as game.muto
+    #[arg(short, long, value_name = "PACK", required_unless_present = "map")]
+    output: Option<PathBuf>,
+    /// Draw the scenes and choices, as PNG or SVG [default: the script's name, with .png]
+    #[arg(long, value_name = "FILE")]
+    map: Option<Option<PathBuf>>,
+    /// Refuse a script that has more states than this
+    #[arg(long, value_name = "N", value_parser = parse_budget, default_value_t = story::USUAL_BUDGET)]
+    budget: usize,
+    /// Replace the pack or the map if it exists. Clips that have not changed are not converted again
+    #[arg(long)]
+    force: bool,
+    /// Print the new pack's summary as JSON
+    #[arg(long, requires = "output")]
+    json: bool,
+}
+
+#[derive(serde::Serialize)]
+struct Report {
+    #[serde(flatten)]
+    summary: Summary,
+    #[serde(flatten)]
+    built: Built,
+}
+
+impl Story {
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        terminal.catch_interrupts();
+        let map = self.map.map(|map| map.unwrap_or_else(|| self.script.with_extension("png")));
+        check_distinct(&[Some(&self.script), self.output.as_deref(), map.as_deref()])?;
+        map.iter().try_for_each(|map| is_svg(map).and(check_file(map, self.force)))?;
+        if let Some(output) = &self.output {
+            let options = Options { budget: self.budget, force: self.force };
+            let built = story::build(&self.script, output, &options, terminal)?;
+            terminal.clear();
+            let summary = Summary::of(&Pack::open(output)?)?;
+            let clips = match (built.clips_converted, built.clips_reused) {
+                (0, 0) => String::new(),
+                (new, old) => format!("; {} converted and {old} reused", counted(new, "clip")),
+            };
+            terminal.say(&format!("Wrote {}: {}{clips}", output.display(), summary.in_brief()));
+            if self.json {
+                print_json(&Report { summary, built })?;
+            }
+        }
+        if let Some(map) = &map {
+            let picture = story::draw_map(&self.script, is_svg(map)?)?;
+            write_or_print(Some(map), self.force, |out| Ok(out.write_all(&picture)?))?;
+            terminal.say(&format!("Wrote {}", map.display()));
+        }
+        Ok(())
+    }
+}
+
+fn is_svg(map: &Path) -> Result<bool> {
+    match map.extension().map(|extension| extension.to_ascii_lowercase()) {
+        Some(extension) if extension == "svg" || extension == "png" => Ok(extension == "svg"),
+        _ => bail!("{}: a map's name ends in .png or .svg", map.display()),
+    }
+}

@@ -1,0 +1,296 @@
+//! The rules of a story: what follows each moment, for each control.
+
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash, RandomState};
+
+use hashbrown::HashTable;
+
+use super::script::{Action, Choice, Ending, Queue, Script};
+use super::variables::Values;
+use crate::pack::Outcome;
+
+/// Where a story stands, but for its variables. A call returns to one.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub scene: u32,
+    pub tick: u32,
+    /// A deferred choice that has been taken.
+    pub pending: Option<u32>,
+    /// What is left of a queue, as a range of `Script::queued`.
+    pub queue: Option<(u32, u32)>,
+    /// In `Machine::callers`.
+    pub caller: Option<u32>,
+    pub depth: u8,
+}
+
+/// One state of the graph.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Moment {
+    pub place: Place,
+    pub values: Values,
+    /// The control that led here, only where a choice needs a fresh press of it.
+    pub held: Option<u8>,
+    /// In `Machine::shots`: the sounds that start here. 0 is none.
+    pub shots: u32,
+}
+
+/// Numbers each different item, in the order in which they come.
+pub(super) struct Numbering<T> {
+    pub items: Vec<T>,
+    table: HashTable<u32>,
+    hasher: RandomState,
+}
+
+impl<T: Hash + Eq> Numbering<T> {
+    pub(super) fn new() -> Self {
+        Self { items: Vec::new(), table: HashTable::new(), hasher: RandomState::new() }
+    }
+
+    pub(super) fn number(&mut self, item: T) -> u32 {
+        let Self { items, table, hasher } = self;
+        let rehash = |&at: &u32| hasher.hash_one(&items[at as usize]);
+        let entry = table.entry(hasher.hash_one(&item), |&at| items[at as usize] == item, rehash);
+        let number = *entry.or_insert(items.len() as u32).get();
+        if number as usize == items.len() {
+            items.push(item);
+        }
+        number
+    }
+}
+
+pub(super) struct Machine<'a> {
+    pub script: &'a Script,
+    /// Of each scene.
+    pub ticks: &'a [u32],
+    callers: Numbering<Place>,
+    pub shots: Numbering<Vec<u32>>,
+    /// Scenes that ran out with nowhere to go.
+    pub stranded: BTreeSet<usize>,
+    /// The line of a call that was not offered, for the depth.
+    pub too_deep: Option<usize>,
+}
+
+/// A step under way.
+struct Move {
+    place: Place,
+    values: Values,
+    shots: Vec<u32>,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn new(script: &'a Script, ticks: &'a [u32]) -> Self {
+        let mut shots = Numbering::new();
+        shots.number(Vec::new());
+        Self {
+            script,
+            ticks,
+            callers: Numbering::new(),
+            shots,
+            stranded: BTreeSet::new(),
+            too_deep: None,
+        }
+    }
+
+    /// As if the story began with this scene.
+    pub(super) fn begin(&mut self, scene: usize) -> Moment {
+        let values = self
+            .script
+            .variables
+            .iter()
+            .fold(0, |values, variable| variable.put(values, variable.start));
+        let mut step = Move { place: Place::default(), values, shots: Vec::new() };
+        self.enter(&mut step, scene, &[]);
+        self.settle(step, None)
+    }
+
+    /// It comes with a scene's last frame.
+    pub(super) fn outcome(&self, Moment { place, values, .. }: &Moment) -> Option<Outcome> {
+        let scene = &self.script.scenes[place.scene as usize];
+        let Ending::Outcome(outcome) = scene.ending else { return None };
+        (self.is_last(place) && place.pending.is_none() && self.branch(place, *values).is_none())
+            .then_some(outcome)
+    }
+
+    /// The controls that may do more than let time pass. No other needs a step of its own.
+    pub(super) fn controls_heard(
+        &self,
+        Place { scene, tick, .. }: &Place,
+    ) -> impl Iterator<Item = usize> {
+        let open = self
+            .script
+            .choices_in(*scene as usize)
+            .filter(|(_, choice)| choice.window.contains(tick));
+        open.map(|(_, choice)| choice.control)
+    }
+
+    /// The controls whose being held at the step into this place has to be remembered.
+    pub(super) fn controls_watched(&self, place: &Place) -> impl Iterator<Item = usize> + use<'a> {
+        let tick = place.tick;
+        let watches = move |(_, choice): &(usize, &Choice)| {
+            choice.needs_fresh_press && choice.window.contains(&tick)
+        };
+        self.script
+            .choices_in(place.scene as usize)
+            .filter(watches)
+            .map(|(_, choice)| choice.control)
+    }
+
+    /// With no control, time passes.
+    pub(super) fn step(&mut self, moment: &Moment, control: Option<usize>) -> Moment {
+        let mut step = Move { place: moment.place, values: moment.values, shots: Vec::new() };
+        match control.and_then(|control| self.chosen(moment, control)) {
+            Some((number, choice)) if choice.is_deferred => {
+                step.shots.extend(&choice.sounds);
+                step.place.pending = Some(number as u32);
+                self.advance(&mut step);
+            }
+            Some((_, choice)) => {
+                step.shots.extend(&choice.sounds);
+                self.act(&mut step, choice);
+            }
+            None => self.advance(&mut step),
+        }
+        self.settle(step, control)
+    }
+
+    fn chosen(
+        &mut self,
+        Moment { place, values, held, .. }: &Moment,
+        control: usize,
+    ) -> Option<(usize, &'a Choice)> {
+        let script = self.script;
+        for (number, choice) in script.choices_in(place.scene as usize) {
+            if choice.control != control
+                || !choice.window.contains(&place.tick)
+                || !choice.condition.holds(&script.variables, *values)
+            {
+                continue;
+            }
+            match choice.action {
+                Action::Call(_) if place.depth >= script.call_depth => {
+                    self.too_deep = Some(choice.line)
+                }
+                Action::Return if place.caller.is_none() => {}
+                // These keep the control from an inner choice all the same.
+                _ if choice.needs_fresh_press && *held == Some(control as u8) => return None,
+                _ if choice.is_deferred && place.pending.is_some() => return None,
+                _ => return Some((number, choice)),
+            }
+        }
+        None
+    }
+
+    fn settle(
+        &mut self,
+        Move { place, values, mut shots }: Move,
+        control: Option<usize>,
+    ) -> Moment {
+        let held = control
+            .filter(|&control| self.controls_watched(&place).any(|watched| watched == control));
+        let mut moment =
+            Moment { place, values, held: held.map(|control| control as u8), shots: 0 };
+        if self.outcome(&moment).is_some() {
+            shots.extend(&self.script.scenes[place.scene as usize].area.exit_sounds);
+            moment.held = None;
+        }
+        if !shots.is_empty() {
+            shots.sort_unstable();
+            shots.dedup();
+            shots.truncate(crate::pack::limits::SHOTS_PER_STATE);
+            moment.shots = self.shots.number(shots);
+        }
+        moment
+    }
+
+    fn act(&mut self, step: &mut Move, choice: &Choice) {
+        step.values = choice.effects.apply(&self.script.variables, step.values);
+        match &choice.action {
+            Action::Goto(queue) => self.go(step, queue.clone()),
+            Action::Call(queue) => {
+                let from = step.place;
+                (step.place.caller, step.place.depth) =
+                    (Some(self.callers.number(from)), from.depth + 1);
+                // The caller is interrupted, and has not been left.
+                self.start(step, queue.clone());
+            }
+            Action::Return => self.resume(step),
+            Action::Stay => self.advance(step),
+        }
+    }
+
+    /// One tick on, which after a scene's last is its ending.
+    fn advance(&mut self, step: &mut Move) {
+        let (script, place) = (self.script, step.place);
+        if !self.is_last(&place) {
+            step.place.tick += 1;
+        } else if let Some(choice) = step.place.pending.take() {
+            self.act(step, &script.choices[choice as usize]);
+        } else if let Some(queue) = self.branch(&place, step.values) {
+            self.go(step, queue);
+        } else {
+            match (&script.scenes[place.scene as usize].ending, place.queue) {
+                // Only a deferred choice leads here, and the last frame is then the end.
+                (Ending::Outcome(_), _) => {}
+                (_, Some((first, end))) => self.go(step, first as usize..end as usize),
+                (Ending::Next(queue), _) => self.go(step, queue.clone()),
+                (Ending::Loop, _) => step.place.tick = 0,
+                (Ending::Return, _) => self.resume(step),
+            }
+        }
+    }
+
+    fn go(&mut self, step: &mut Move, queue: Queue) {
+        self.leave(step, self.script.queued[queue.start]);
+        self.start(step, queue);
+    }
+
+    fn start(&mut self, step: &mut Move, queue: Queue) {
+        step.place.queue = (queue.len() > 1).then_some((queue.start as u32 + 1, queue.end as u32));
+        let inside = &self.script.scenes[step.place.scene as usize].groups;
+        self.enter(step, self.script.queued[queue.start], inside);
+    }
+
+    fn enter(&self, step: &mut Move, number: usize, inside: &[usize]) {
+        let (script, scene) = (self.script, &self.script.scenes[number]);
+        let entered = scene.groups.iter().filter(|group| !inside.contains(group));
+        step.shots.extend(entered.flat_map(|&group| &script.groups[group].area.enter_sounds));
+        step.shots.extend(&scene.area.enter_sounds);
+        step.values = scene.effects.apply(&script.variables, step.values);
+        step.place = Place { scene: number as u32, tick: 0, pending: None, ..step.place };
+        if scene.forgets_calls {
+            (step.place.caller, step.place.depth) = (None, 0);
+        }
+    }
+
+    fn leave(&self, step: &mut Move, toward: usize) {
+        let (script, scene) = (self.script, &self.script.scenes[step.place.scene as usize]);
+        let left =
+            scene.groups.iter().filter(|group| !script.scenes[toward].groups.contains(group));
+        step.shots.extend(left.flat_map(|&group| &script.groups[group].area.exit_sounds));
+        step.shots.extend(&scene.area.exit_sounds);
+    }
+
+    /// With no call to return from, the scene is noted, and goes round.
+    fn resume(&mut self, step: &mut Move) {
+        let Some(caller) = step.place.caller.map(|caller| self.callers.items[caller as usize])
+        else {
+            self.stranded.insert(step.place.scene as usize);
+            step.place.tick = 0;
+            return;
+        };
+        self.leave(step, caller.scene as usize);
+        step.place = caller;
+        self.advance(step);
+    }
+
+    fn is_last(&self, place: &Place) -> bool {
+        place.tick + 1 == self.ticks[place.scene as usize]
+    }
+
+    fn branch(&self, place: &Place, values: Values) -> Option<Queue> {
+        let mut branches = self.script.scenes[place.scene as usize].branches.iter();
+        branches
+            .find(|(condition, _)| condition.holds(&self.script.variables, values))
+            .map(|(_, queue)| queue.clone())
+    }
+}

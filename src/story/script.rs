@@ -1,0 +1,172 @@
+//! A script once it is read: every name has become a number.
+
+use std::ops::Range;
+
+use super::variables::{Condition, Effects, Variable};
+use crate::pack::{FrameRate, LoopGain, Manifest, Outcome};
+
+pub(super) struct Script {
+    /// With no tiers or sounds yet.
+    pub manifest: Manifest,
+    pub size: Option<[u32; 2]>,
+    pub font: Option<File>,
+    pub start: usize,
+    pub call_depth: u8,
+    pub variables: Vec<Variable>,
+    pub scenes: Vec<Scene>,
+    pub groups: Vec<Group>,
+    pub choices: Vec<Choice>,
+    /// The scenes of every queue, end to end.
+    pub queued: Vec<usize>,
+    /// Each with whether it is a loop.
+    pub sounds: Vec<(File, bool)>,
+}
+
+/// As the script names it, with forward slashes.
+#[derive(Clone)]
+pub(super) struct File {
+    pub name: String,
+    pub line: usize,
+}
+
+/// One scene or several, as a range of `Script::queued`.
+pub(super) type Queue = Range<usize>;
+
+#[derive(Default)]
+pub(super) struct Scene {
+    pub name: String,
+    pub line: usize,
+    pub text: String,
+    pub clip: Option<Clip>,
+    pub seconds: Option<f64>,
+    pub track: Option<u32>,
+    pub effects: Effects,
+    pub forgets_calls: bool,
+    /// Tried in order when time runs out, before the ending.
+    pub branches: Vec<(Condition, Queue)>,
+    pub ending: Ending,
+    /// The outermost comes first.
+    pub groups: Vec<usize>,
+    pub area: Area,
+}
+
+#[derive(Clone)]
+pub(super) struct Clip {
+    pub file: File,
+    pub from: f64,
+    pub to: Option<f64>,
+    pub is_mute: bool,
+    /// Of an image sequence.
+    pub rate: Option<FrameRate>,
+    /// As ffmpeg names it, in place of the file's own.
+    pub matrix: Option<&'static str>,
+}
+
+#[derive(Default)]
+pub(super) enum Ending {
+    Next(Queue),
+    Loop,
+    Outcome(Outcome),
+    #[default]
+    Return,
+}
+
+pub(super) struct Group {
+    pub name: String,
+    pub area: Area,
+}
+
+/// What a scene and a group both have.
+#[derive(Default)]
+pub(super) struct Area {
+    pub choices: Range<usize>,
+    pub enter_sounds: Vec<u32>,
+    pub exit_sounds: Vec<u32>,
+    pub loops: Vec<LoopGain>,
+}
+
+pub(super) struct Choice {
+    pub line: usize,
+    pub control: usize,
+    pub from: f64,
+    pub to: Option<f64>,
+    /// The same in ticks.
+    pub window: Range<u32>,
+    pub is_deferred: bool,
+    /// A control that was already held does not count.
+    pub needs_fresh_press: bool,
+    pub condition: Condition,
+    pub effects: Effects,
+    pub action: Action,
+    pub sounds: Vec<u32>,
+    /// Empty for the control's own name.
+    pub prompt: Option<String>,
+}
+
+pub(super) enum Action {
+    Goto(Queue),
+    Call(Queue),
+    Return,
+    Stay,
+}
+
+impl Script {
+    /// The scene's groups from the outermost in, and then the scene itself.
+    pub(super) fn areas(&self, scene: usize) -> impl DoubleEndedIterator<Item = &Area> {
+        let scene = &self.scenes[scene];
+        scene.groups.iter().map(|&group| &self.groups[group].area).chain([&scene.area])
+    }
+
+    /// With their numbers. Of two that could be taken, the earlier wins.
+    pub(super) fn choices_in(&self, scene: usize) -> impl Iterator<Item = (usize, &Choice)> {
+        self.areas(scene).flat_map(|area| area.choices.clone()).map(|at| (at, &self.choices[at]))
+    }
+
+    /// The choices that a player may have at this tick, whatever the flags are.
+    pub(super) fn open_choices(&self, scene: usize, tick: u32) -> Vec<usize> {
+        let (mut open, mut taken) = (Vec::new(), Vec::new());
+        for (at, choice) in self.choices_in(scene) {
+            if choice.window.contains(&tick) && !taken.contains(&choice.control) {
+                open.push(at);
+                taken.extend(choice.condition.is_always().then_some(choice.control));
+            }
+        }
+        open
+    }
+
+    pub(super) fn control_label(&self, control: usize) -> &str {
+        let name = &self.manifest.controls[control];
+        self.manifest.labels.get(name).unwrap_or(name)
+    }
+
+    pub(super) fn describe_queue(&self, queue: &Queue) -> String {
+        let names =
+            self.queued[queue.clone()].iter().map(|&scene| self.scenes[scene].name.as_str());
+        Vec::from_iter(names).join(", ")
+    }
+
+    /// What a choice does, in a few words, for a card or the map.
+    pub(super) fn describe(&self, choice: &Choice) -> String {
+        let action = match &choice.action {
+            Action::Goto(queue) => format!("→ {}", self.describe_queue(queue)),
+            Action::Call(queue) => format!("→ {}, and back", self.describe_queue(queue)),
+            Action::Return => "→ back".to_owned(),
+            Action::Stay => String::new(),
+        };
+        let window = match (choice.from, choice.to) {
+            (0.0, None) => String::new(),
+            (from, None) => format!("from {from} s"),
+            (from, Some(to)) => format!("{from}–{to} s"),
+        };
+        let notes = [
+            window,
+            if choice.is_deferred { "at the end" } else { "" }.to_owned(),
+            choice.condition.describe(),
+            choice.effects.describe(&self.variables),
+        ];
+        match Vec::from_iter(notes.into_iter().filter(|note| !note.is_empty())).join(", ") {
+            notes if notes.is_empty() => action,
+            notes => format!("{action}  ({notes})").trim_start().to_owned(),
+        }
+    }
+}
