@@ -153,12 +153,16 @@ impl Farm {
             Self::Merge(Named { job, json }) => {
                 let (job, charge) = open(&job)?;
                 job.merge(&charge, terminal)?;
-                let status = job.status();
-                if status.merged_chunks < status.chunks {
-                    let left = status.chunks - status.merged_chunks;
-                    terminal.warning(&format!("{} still to be rendered", counted(left, "chunk")));
+                print_report(&job.report()?, json, terminal)?;
+                // A failure, so that no scheduler takes the job for finished.
+                match job.chunk_count() - job.status().merged_chunks {
+                    0 => Ok(()),
+                    left => bail!(
+                        "{}: {} still to be rendered",
+                        job.folder().display(),
+                        counted(left, "chunk")
+                    ),
                 }
-                print_report(&job.report()?, json, terminal)
             }
             Self::Work { job, chunk } => work(&Job::open(&job)?, chunk, terminal),
         }

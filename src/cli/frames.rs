@@ -81,7 +81,7 @@ fn report(taken: &exchange::Taken, json: bool, terminal: &Terminal) -> Result<()
         format!("\n{}: frame {}: {}", one_line(&refused.file), refused.frame, refused.cause)
     };
     bail!(
-        "{} could not be stored; `mutoscope frames export` lists what is still to do{}",
+        "{} could not be stored, so the tier is as it was for these frames:{}",
         counted(taken.refused.len(), "image"),
         taken.refused.iter().map(line).collect::<String>()
     )

@@ -34,6 +34,12 @@ impl PendingFile {
         self.partial.as_deref().unwrap_or(&self.destination)
     }
 
+    /// Writes all of it at once.
+    pub(super) fn fill(self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        fs::write(self.path(), bytes).with_context(|| self.destination.display().to_string())?;
+        self.finish()
+    }
+
     pub(super) fn finish(self) -> Result<()> {
         let renamed = self.partial.map_or(Ok(()), |partial| partial.persist(&self.destination));
         renamed.with_context(|| self.destination.display().to_string())

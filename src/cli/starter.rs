@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::Terminal;
-use super::output::{check_file, write_or_print};
+use super::output::{PendingFile, check_file};
 
 macro_rules! adapters {
     ($($name:literal),* $(,)?) => {
@@ -44,7 +44,7 @@ impl Starter {
         for (path, text) in &files {
             let folder = path.parent().unwrap_or(&self.folder);
             fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-            write_or_print(Some(path), self.force, |out| Ok(out.write_all(text.as_bytes())?))?;
+            PendingFile::new(path, self.force)?.fill(text)?;
         }
         terminal
             .say(&format!("Wrote a starter project; {} says how to go on", files[0].0.display()));

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::info::Summary;
-use super::output::{check_distinct, check_file, write_or_print};
+use super::output::{PendingFile, check_distinct, check_file};
 use super::tabulate::parse_budget;
 use super::{Terminal, print_json};
 use crate::pack::Pack;
@@ -18,7 +18,7 @@ pub(super) struct Story {
     /// The pack to write, such as game.muto
     #[arg(short, long, value_name = "PACK", required_unless_present = "map")]
     output: Option<PathBuf>,
-    /// Draw the scenes and choices, as PNG or SVG [default: the script's name, with .png]
+    /// Draw the scenes and choices, as PNG or SVG [default: the script's name, with .map.png]
     #[arg(long, value_name = "FILE")]
     map: Option<Option<PathBuf>>,
     /// Refuse a script that has more states than this
@@ -43,7 +43,7 @@ struct Report {
 impl Story {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         terminal.catch_interrupts();
-        let map = self.map.map(|map| map.unwrap_or_else(|| self.script.with_extension("png")));
+        let map = self.map.map(|map| map.unwrap_or_else(|| self.script.with_extension("map.png")));
         check_distinct(&[Some(&self.script), self.output.as_deref(), map.as_deref()])?;
         map.iter().try_for_each(|map| is_svg(map).and(check_file(map, self.force)))?;
         if let Some(output) = &self.output {
@@ -61,8 +61,8 @@ impl Story {
             }
         }
         if let Some(map) = &map {
-            let picture = story::draw_map(&self.script, is_svg(map)?)?;
-            write_or_print(Some(map), self.force, |out| Ok(out.write_all(&picture)?))?;
+            let picture = story::draw_map(&self.script, map, is_svg(map)?)?;
+            PendingFile::new(map, self.force)?.fill(picture)?;
             terminal.say(&format!("Wrote {}", map.display()));
         }
         Ok(())

@@ -89,7 +89,7 @@ impl<'a> Graph<'a> {
         ] {
             name.extend(number.map(|number| format!(";{what}.{number}")));
         }
-        name
+        name + if place.is_over { ";end" } else { "" }
     }
 
     fn expand(&mut self, moment: &Moment) {

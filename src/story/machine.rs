@@ -21,6 +21,8 @@ pub(super) struct Place {
     /// In `Machine::callers`.
     pub caller: Option<u32>,
     pub depth: u8,
+    /// An outcome scene's last frame again, because a choice could still be taken at the first.
+    pub is_over: bool,
 }
 
 /// One state of the graph.
@@ -107,8 +109,11 @@ impl<'a> Machine<'a> {
     pub(super) fn outcome(&self, Moment { place, values, .. }: &Moment) -> Option<Outcome> {
         let scene = &self.script.scenes[place.scene as usize];
         let Ending::Outcome(outcome) = scene.ending else { return None };
-        (self.is_last(place) && place.pending.is_none() && self.branch(place, *values).is_none())
-            .then_some(outcome)
+        let is_settled = self.is_last(place)
+            && place.pending.is_none()
+            && self.branch(place, *values).is_none()
+            && self.controls_heard(place).next().is_none();
+        (is_settled || place.is_over).then_some(outcome)
     }
 
     /// The controls that may do more than let time pass. No other needs a step of its own.
@@ -229,8 +234,7 @@ impl<'a> Machine<'a> {
             self.go(step, queue);
         } else {
             match (&script.scenes[place.scene as usize].ending, place.queue) {
-                // Only a deferred choice leads here, and the last frame is then the end.
-                (Ending::Outcome(_), _) => {}
+                (Ending::Outcome(_), _) => step.place.is_over = true,
                 (_, Some((first, end))) => self.go(step, first as usize..end as usize),
                 (Ending::Next(queue), _) => self.go(step, queue.clone()),
                 (Ending::Loop, _) => step.place.tick = 0,

@@ -101,11 +101,19 @@ pub(crate) fn build(
 }
 
 /// Needs none of the script's media.
-pub(crate) fn draw_map(path: &Path, is_svg: bool) -> Result<Vec<u8>> {
+pub(crate) fn draw_map(path: &Path, map: &Path, is_svg: bool) -> Result<Vec<u8>> {
     let faults = Faults::new(path);
     let script = read::read(&faults)?;
+    let (mut finder, map) = (Finder::beside(path), map.canonicalize().ok());
+    for clip in
+        script.scenes.iter().filter_map(|scene| scene.clip.as_ref()).filter(|_| map.is_some())
+    {
+        if finder.find(&clip.file.name).and_then(|path| path.canonicalize().ok()) == map {
+            faults.add(clip.file.line, "the map would replace this clip; give --map another name");
+        }
+    }
     faults.check()?;
-    let font = script.font.as_ref().and_then(|font| Finder::beside(path).find(&font.name));
+    let font = script.font.as_ref().and_then(|font| finder.find(&font.name));
     draw::map::draw(&script, &TypeCase::new(font.as_deref())?, is_svg)
 }
 

@@ -151,7 +151,7 @@ impl Script {
             Action::Goto(queue) => format!("→ {}", self.describe_queue(queue)),
             Action::Call(queue) => format!("→ {}, and back", self.describe_queue(queue)),
             Action::Return => "→ back".to_owned(),
-            Action::Stay => String::new(),
+            Action::Stay => "stays".to_owned(),
         };
         let window = match (choice.from, choice.to) {
             (0.0, None) => String::new(),
@@ -166,7 +166,7 @@ impl Script {
         ];
         match Vec::from_iter(notes.into_iter().filter(|note| !note.is_empty())).join(", ") {
             notes if notes.is_empty() => action,
-            notes => format!("{action}  ({notes})").trim_start().to_owned(),
+            notes => format!("{action}  ({notes})"),
         }
     }
 }

@@ -96,7 +96,8 @@ pub(super) fn graph(
         let values = Vec::from_iter(
             script.variables.iter().map(|variable| f64::from(variable.get(moment.values))),
         );
-        let seconds = f64::from(moment.place.tick) * manifest.fps.tick_seconds();
+        let seconds = f64::from(moment.place.tick + u32::from(moment.place.is_over))
+            * manifest.fps.tick_seconds();
         writer.push(&StateRow {
             name: &graph.name(moment),
             edges: &edges,

@@ -29,7 +29,7 @@ fn bad_and_missing_images_are_listed_and_stay_to_do() {
         "missing for 1 frame: 7",
         "0003.jpg: frame 3: the file is empty",
         "0004.jpg: frame 4: ",
-        "0005.jpg: frame 5: it is 32x18, but 64x36",
+        "0005.jpg: frame 5: it is 32x18, but the tier is 64x36",
         "no use for 1 image: 99",
     ] {
         assert_has(&message, part);

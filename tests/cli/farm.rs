@@ -94,10 +94,7 @@ fn a_failed_or_damaged_chunk_costs_only_its_missing_frames() {
     assert_eq!(drawn(&workspace).len(), 21 - 3);
 
     workspace.write("game.farm.farm/done/1/tiers/parcel/00000001.shard", "cut");
-    assert_has(
-        &workspace.run("farm merge game.farm.farm").stderr,
-        "chunk 1 must be rendered again",
-    );
+    assert_has(&workspace.fail("farm merge game.farm.farm"), "chunk 1 must be rendered again");
     assert_has(&plan(&workspace, "", 50).stderr, "going on with the job");
     work(&workspace, 1..2);
     workspace.run("farm merge game.farm.farm");
@@ -117,8 +114,34 @@ fn a_job_gives_way_to_another_order_without_loss_and_knows_its_own_graph() {
     for command in ["work game.farm.farm --chunk 1", "merge game.farm.farm"] {
         assert_has(&workspace.fail(&format!("farm {command}")), "has been made anew");
     }
-    workspace.write("notes/mine.txt", "");
+    assert_has(&plan(&workspace, "", 50).stderr, "is dropped");
+    workspace.write("notes/job.json", "{}");
+    workspace.fail(&format!("{PLAN} --job notes -- true"));
+    assert_eq!(workspace.files("notes").len(), 1);
+    std::fs::rename(workspace.path("notes/job.json"), workspace.path("notes/mine.txt")).unwrap();
     assert_has(&workspace.fail(&format!("{PLAN} --job notes -- true")), "is not a farm job");
+}
+
+#[test]
+fn old_frames_never_pass_for_new_ones_nor_lost_ones_for_stored() {
+    let workspace = workspace(10, "");
+    let (pack, new) = (workspace.path("game.muto"), local_frames(&workspace, 200));
+    let held = || workspace.run("info game.muto --json").json()["tiers"][0]["frames"].clone();
+    plan(&workspace, "", 50);
+    work(&workspace, 0..3);
+    render(&workspace, "--tier farm --size 32x18", 200);
+    workspace.run("farm merge game.farm.farm");
+    assert_eq!(stored(&pack), new);
+
+    plan(&workspace, "--redo", 50);
+    work(&workspace, 0..1);
+    assert_has(&workspace.fail("farm merge game.farm.farm"), "2 chunks still to be rendered");
+    assert_eq!(held(), 8);
+    workspace.run("tier drop game.muto --tier farm --force");
+    assert_has(&plan(&workspace, "--redo", 50).stderr, "lost frames of 1 chunk");
+    work(&workspace, 0..3);
+    workspace.run("farm merge game.farm.farm");
+    assert_eq!(held(), 21);
 }
 
 #[test]

@@ -140,7 +140,7 @@ fn a_failing_renderer_is_named_and_its_good_frames_are_kept() {
     for (mischief, cause) in [
         ("picture = picture[:40]", "the picture rendered for frame 59"),
         ("picture = b''", "the file is empty"),
-        ("picture = png([5, 5], [0, 0, 0])", "it is 5x5, but 16x9 was asked for"),
+        ("picture = png([5, 5], [0, 0, 0])", "it is 5x5, but the tier is 16x9"),
         ("path = 'elsewhere'", "said that it had rendered, but did not write"),
         ("reply = {'error': 'no licence'}", "reported an error: no licence"),
         ("reply = {'ok': False}", "did not render the frames"),

@@ -91,6 +91,16 @@ fn a_choice_counts_exactly_within_its_window() {
 }
 
 #[test]
+fn a_choice_can_be_taken_at_an_outcome_scenes_last_frame() {
+    let workspace = story(
+        "[scenes]\nb = { seconds = 0.1, outcome = 'win' }\n\
+         a = { seconds = 0.5, outcome = 'lose', choices = [{ control = 'left', from = 0.4, goto = 'b' }] }",
+    );
+    assert_eq!(visits(&workspace, "left 99", ""), "a:0-4 b:0-0");
+    assert_eq!(visits(&workspace, "none 99", ""), "a:0-4 a:4-4");
+}
+
+#[test]
 fn a_deferred_choice_waits_for_the_end_and_a_loop_waits_for_a_choice() {
     let workspace = story(
         "[scenes]\nb = { seconds = 0.2, outcome = 'win' }\nc = { seconds = 0.2, outcome = 'lose' }\n[scenes.a]\nseconds = 0.5\nloop = true\n\
@@ -296,10 +306,12 @@ fn the_example_builds_with_no_warning_can_be_won_and_has_a_map() {
     assert_eq!(copy["graph_hash"], built.json()["graph_hash"]);
 
     workspace.run("story story.toml --map");
-    assert!(workspace.image("story.png").width() > 1000);
+    assert!(workspace.image("story.map.png").width() > 1000);
     workspace.run("story story.toml --map map.svg");
     for part in [">storm  (start)<", ">group tower<", "if oil &lt; 2"] {
         assert_has(&workspace.read("map.svg"), part);
     }
-    assert_has(&workspace.fail("story story.toml --map"), "story.png: already exists");
+    assert_has(&workspace.fail("story story.toml --map"), "story.map.png: already exists");
+    workspace.write("story.toml", HALL.replace("text = \"Daylight\"", "clip = 'story.map.png'"));
+    assert_has(&workspace.fail("story story.toml --map --force"), "would replace this clip");
 }

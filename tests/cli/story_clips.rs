@@ -115,3 +115,36 @@ fn a_bad_clip_is_refused_with_its_line_and_the_old_pack_stays() {
         assert_eq!(workspace.files("game.muto"), pack);
     }
 }
+
+#[test]
+#[ignore = "needs ffmpeg; tools/test runs it"]
+fn cuts_fall_on_the_right_frames_wherever_the_keyframes_and_pictures_lie() {
+    let workspace = Workspace::new();
+    let source = "-f lavfi -i color=s=64x36:r=25:d=9,format=rgb24,geq=r=N:g=N:b=N -f lavfi -i sine=d=9 -pix_fmt yuvj420p -c:v libx264 -crf 1";
+    let held = r"-vf select=lt(n\,25)+gte(n\,200) -vsync vfr";
+    for (file, options, expected) in [
+        ("long.ts", "-g 100 -sc_threshold 0 -c:a aac", Vec::from_iter(175..188)),
+        ("late.mkv", "-c:a aac", Vec::from_iter(175..188)),
+        ("bare.h264", "", Vec::from_iter(175..188)),
+        ("held.mp4", held, vec![24; 13]),
+    ] {
+        ffmpeg(&workspace, &format!("{source} {options} {file}"));
+        let script = format!(
+            "{HEAD}fps = 25\n[scenes]\na = {{ clip = '{file}', in = 7.01, out = 7.23, next = 'b' }}\n\
+             b = {{ clip = '{file}', in = 7.23, out = 7.51, outcome = 'win' }}"
+        );
+        assert!(!build(&workspace, &script).stderr.contains("warning"), "{file}");
+        let ticks = workspace.replay("none 99", "--frames out").stdout.lines().count();
+        assert_eq!(
+            Vec::from_iter((0..ticks).map(|tick| shown(&workspace, tick).get_pixel(9, 9)[1])),
+            expected,
+            "{file}"
+        );
+    }
+    for name in
+        workspace.files("game.muto.story").into_keys().filter(|name| name.ends_with(".flac"))
+    {
+        workspace.write(&format!("game.muto.story/{name}"), "damaged");
+    }
+    assert_eq!(build(&workspace, &workspace.read("story.toml")).json()["clips_converted"], 2);
+}

@@ -32,10 +32,25 @@ def read_options() -> argparse.Namespace:
 def holders() -> Iterator[Any]:
     """Everything in the file that may have custom properties."""
     for kind in bpy.data.bl_rna.properties:
-        if kind.type == "COLLECTION":
-            yield from getattr(bpy.data, kind.identifier)
-    for item in bpy.data.objects:
-        yield from item.pose.bones if item.pose else ()
+        for item in getattr(bpy.data, kind.identifier) if kind.type == "COLLECTION" else ():
+            yield item
+            yield from getattr(item, "bones", ())
+            yield from getattr(item, "view_layers", ())
+            yield from item.pose.bones if getattr(item, "pose", None) else ()
+            yield from [item.node_tree] if getattr(item, "node_tree", None) else ()
+
+
+def has_keyframes(holder: Any, name: str) -> bool:
+    action = getattr(getattr(holder.id_data, "animation_data", None), "action", None)
+    path = ("" if holder == holder.id_data else holder.path_from_id()) + f'["{name}"]'
+    return any(curve.data_path == path for curve in getattr(action, "fcurves", ()))
+
+
+def check_scripts() -> None:
+    """A driver that Blender refuses to run would leave every frame alike."""
+    if bpy.app.autoexec_fail:
+        blocked = bpy.app.autoexec_fail_message
+        raise PermissionError(f"Blender will not run {blocked}; if you trust the file, add -y")
 
 
 class Stage:
@@ -51,9 +66,6 @@ class Stage:
             return {"error": "no .blend file is open; name it before -P"}
         if self.scene.camera is None:
             return {"error": f"the scene of {bpy.data.filepath} has no camera"}
-        if bpy.app.autoexec_fail:
-            blocked = bpy.app.autoexec_fail_message
-            return {"error": f"Blender will not run {blocked}; if you trust the file, add -y"}
         everything, unused = list(holders()), []
         for at, variable in enumerate(request["variables"]):
             name = variable["name"]
@@ -67,6 +79,11 @@ class Stage:
         if not self.properties and self.clock is None:
             return {"error": f"{lack}, so all frames would be alike"}
         warnings = [f"{lack}, so no frame shows that"] if unused else []
+        for name in {name for _, name, holder, _ in self.properties if has_keyframes(holder, name)}:
+            warnings.append(f"the property {name} has keyframes, which override the state")
+        strips = getattr(self.scene.sequence_editor, "sequences", ())
+        if self.scene.render.use_sequencer and any(strip.type != "SOUND" for strip in strips):
+            warnings.append("the sequencer has strips, which are drawn in place of the camera")
         return {"ok": True, "warnings": warnings + self.set_up_output()}
 
     def set_up_output(self) -> list[str]:
@@ -97,6 +114,7 @@ class Stage:
             self.show(state)
             output.filepath = path
             bpy.ops.render.render(write_still=True)
+            check_scripts()
         return {"ok": True}
 
     def show(self, state: list[float | None]) -> None:

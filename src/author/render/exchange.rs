@@ -21,8 +21,8 @@ use crate::text::{counted, spreadsheet};
 const FRAME_COLUMN: &str = "frame";
 /// Files that each thread prepares before all are written, which bounds memory.
 const BATCH_PER_THREAD: usize = 16;
-/// So many images, from all over the sequence, decide the size of a new tier.
-const SAMPLED_IMAGES: usize = 9;
+/// So many images, drawn by lot, decide the size of a new tier.
+const SAMPLED_IMAGES: usize = 63;
 
 #[derive(Serialize)]
 pub(crate) struct Taken {
@@ -131,8 +131,8 @@ impl Taken {
 
 fn usual_size(files: &BTreeMap<u64, PathBuf>) -> Option<[u32; 2]> {
     let size = |path: &PathBuf| Some(picture::prepare(path).ok()?.size);
-    let sample = files.values().step_by(files.len().div_ceil(SAMPLED_IMAGES));
-    let sizes: Vec<_> = sample.filter_map(size).collect();
+    let sample = fastrand::Rng::with_seed(0).choose_multiple(files.values(), SAMPLED_IMAGES);
+    let sizes: Vec<_> = sample.into_par_iter().filter_map(size).collect();
     let votes = |size: &[u32; 2]| (sizes.iter().filter(|other| *other == size).count(), *size);
     sizes.iter().copied().max_by_key(votes).or_else(|| files.values().find_map(size))
 }

@@ -152,7 +152,7 @@ fn prepare_sized(path: &Path, [width, height]: [u32; 2]) -> Result<picture::Prep
     match picture::prepare(path)? {
         prepared if prepared.size == [width, height] => Ok(prepared),
         picture::Prepared { size: [across, down], .. } => {
-            bail!("it is {across}x{down}, but {width}x{height} was asked for")
+            bail!("it is {across}x{down}, but the tier is {width}x{height}")
         }
     }
 }

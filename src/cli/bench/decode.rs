@@ -1,8 +1,6 @@
-use std::fs::{self, File};
-use std::io::BufWriter;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::cli::output::{PendingFile, check_distinct};
 use crate::cli::{Terminal, print, print_json};
@@ -41,9 +39,7 @@ impl Decode {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
         check_distinct(&[self.csv.as_deref(), self.plot.as_deref()])?;
-        let pending = |path: &PathBuf| {
-            PendingFile::new(path, self.force).map(|file| (file, path.display().to_string()))
-        };
+        let pending = |path: &PathBuf| PendingFile::new(path, self.force);
         let (csv, plot) = (
             self.csv.as_ref().map(pending).transpose()?,
             self.plot.as_ref().map(pending).transpose()?,
@@ -51,16 +47,12 @@ impl Decode {
         terminal.catch_interrupts();
         let report = self.measure(&pack, terminal)?;
         terminal.clear();
-        if let Some((file, name)) = csv {
-            File::create(file.path())
-                .and_then(|out| report.write_csv(BufWriter::new(out)))
-                .context(name)?;
-            file.finish()?;
+        if let Some(csv) = csv {
+            let mut rows = Vec::new();
+            report.write_csv(&mut rows)?;
+            csv.fill(rows)?;
         }
-        if let Some((file, name)) = plot {
-            fs::write(file.path(), report.plot()).context(name)?;
-            file.finish()?;
-        }
+        plot.map(|plot| plot.fill(report.plot())).transpose()?;
         if self.json { print_json(&report) } else { print(&report.text()) }
     }
 

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::cli::output::{PendingFile, check_distinct};
 use crate::cli::{Terminal, print, print_json};
@@ -37,11 +37,7 @@ impl Command {
         let plot = plot.map(|path| PendingFile::new(&path, force)).transpose()?;
         let report = report(&files, terminal)?;
         terminal.clear();
-        if let Some(plot) = plot {
-            std::fs::write(plot.path(), report.plot())
-                .with_context(|| plot.path().display().to_string())?;
-            plot.finish()?;
-        }
+        plot.map(|plot| plot.fill(report.plot())).transpose()?;
         if json { print_json(&report) } else { print(&text(&report)) }
     }
 }

@@ -48,6 +48,12 @@ impl Parcel {
         self.entries.len()
     }
 
+    /// Leaves the other frames out of what is adopted.
+    pub(crate) fn retain(&mut self, is_wanted: impl Fn(u32) -> bool) {
+        self.entries.retain(|entry| is_wanted(entry.frame));
+        self.shards.retain(|record| self.entries.iter().any(|entry| entry.shard == record.shard));
+    }
+
     /// The frame's JPEG, if the parcel has it and it is sound.
     pub(crate) fn read(&self, frame: u32) -> Option<Vec<u8>> {
         let at = self.entries.binary_search_by_key(&frame, |entry| entry.frame).ok()?;

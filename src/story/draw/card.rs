@@ -112,16 +112,23 @@ impl Card {
             };
             drawing.panel([MARGIN, y - pitch * 0.43], [key_width, pitch * 0.86], 8.0, key);
             drawing.text([MARGIN + key_width / 2.0, y], 0.5, size, lettering, &label(choice));
-            let prompt = choice.prompt.as_deref().filter(|_| is_open).unwrap_or_default();
-            let text = format!("{}   {prompt}", script.describe(choice));
+            let text = match choice.prompt.as_deref().filter(|prompt| !prompt.is_empty()) {
+                Some(prompt) => format!("{prompt}   {}", script.describe(choice)),
+                None => script.describe(choice),
+            };
+            // A long row takes two lines of smaller letters.
             let x = MARGIN + key_width + size * 0.6;
-            drawing.text(
-                [x, y],
-                0.0,
-                size,
-                words,
-                &type_case.shorten(text.trim_end(), size, width - MARGIN - x),
-            );
+            let room = width - MARGIN - x;
+            let size = if type_case.width(&text, size) > room { pitch * 0.42 } else { size };
+            let mut lines = type_case.wrap(&text.replace('\n', " "), size, room);
+            if lines.len() > 2 {
+                let rest = lines.split_off(1).join(" ");
+                lines.push(type_case.shorten(&rest, size, room));
+            }
+            for (at, line) in lines.iter().enumerate() {
+                let down = (at as f32 - (lines.len() - 1) as f32 / 2.0) * size * 1.1;
+                drawing.text([x, y + down], 0.0, size, words, line);
+            }
         }
         top
     }

@@ -1,11 +1,12 @@
 //! The map: a box for each scene and group, in columns by distance from the start.
 
+use std::cmp::Ordering;
 use std::collections::VecDeque;
 
 use anyhow::{Result, bail};
 use image::{ImageFormat, RgbImage};
 
-use super::{AMBER, Colour, Drawing, FAINT, GREEN, INK, NIGHT, PANEL, RED, Shape, TypeCase};
+use super::{AMBER, Colour, Drawing, FAINT, GREEN, INK, NIGHT, PANEL, Point, RED, Shape, TypeCase};
 use crate::pack::Outcome;
 use crate::story::script::{Action, Area, Ending, Queue, Script};
 
@@ -16,6 +17,8 @@ const HEADING: f32 = 38.0;
 const LINE: f32 = 21.0;
 const TEXT: f32 = 15.0;
 const BLUE: Colour = [130, 190, 255, 255];
+/// Further columns go below, as the lines of a page do.
+const COLUMNS_ACROSS: usize = 8;
 const LARGEST_PNG: f32 = 64e6;
 const LONGEST_SIDE: f32 = 32_000.0;
 
@@ -45,7 +48,10 @@ pub(in crate::story) fn draw(
     let mut nodes = nodes(script, type_case);
     let columns = arrange(&mut nodes, script);
     let height = nodes.iter().map(|node| node.top + node.height()).fold(0.0, f32::max) + GAP[1];
-    let mut drawing = Drawing::new([left(columns) - GAP[0] + GAP[1], height], type_case);
+    let mut drawing = Drawing::new(
+        [columns.min(COLUMNS_ACROSS) as f32 * (BOX_WIDTH + GAP[0]), height],
+        type_case,
+    );
     drawing.panel([0.0; 2], drawing.size, 0.0, NIGHT);
     nodes.iter().for_each(|node| node.draw_links(&nodes, &mut drawing));
     nodes.iter().for_each(|node| node.draw(&mut drawing));
@@ -167,11 +173,14 @@ fn arrange(nodes: &mut [Node], script: &Script) -> usize {
             );
         }
     }
+    let band_height =
+        |band: &[f32]| band.iter().fold(0.0, |most: f32, bottom| most.max(*bottom)) + GAP[0];
+    let heights = bottoms.chunks(COLUMNS_ACROSS).map(band_height);
+    let tops = Vec::from_iter(
+        heights.scan(0.0, |top, height| Some(std::mem::replace(top, *top + height))),
+    );
+    nodes.iter_mut().for_each(|node| node.top += tops[node.column.unwrap_or(0) / COLUMNS_ACROSS]);
     bottoms.len()
-}
-
-fn left(column: usize) -> f32 {
-    GAP[1] + column as f32 * (BOX_WIDTH + GAP[0])
 }
 
 impl Node {
@@ -180,7 +189,7 @@ impl Node {
     }
 
     fn left(&self) -> f32 {
-        left(self.column.unwrap_or(0))
+        GAP[0] / 2.0 + (self.column.unwrap_or(0) % COLUMNS_ACROSS) as f32 * (BOX_WIDTH + GAP[0])
     }
 
     fn middle_of(&self, line: usize) -> f32 {
@@ -197,34 +206,50 @@ impl Node {
         }
     }
 
-    /// A link that leads back is faint, and passes behind the boxes.
+    /// A link that would cross a box is cut to its two ends. Its line says where it leads.
     fn draw_links(&self, nodes: &[Self], drawing: &mut Drawing) {
+        let (column, stub) = (self.column.unwrap_or(0), GAP[0] * 0.35);
         for (at, Line { colour, targets, .. }) in self.lines.iter().enumerate() {
             for target in targets.iter().map(|&target| &nodes[target]) {
-                let side = if target.column == self.column { 1.0 } else { -1.0 };
-                let is_back = target.column < self.column;
-                let (side, start) =
-                    if is_back { (1.0, self.left()) } else { (side, self.left() + BOX_WIDTH) };
-                let (from, to) = (
-                    [start, self.middle_of(at)],
-                    [target.left() + BOX_WIDTH * f32::from(side > 0.0), target.top + HEADING / 2.0],
-                );
-                let reach = GAP[0] * 0.6;
-                let points = [
-                    from,
-                    [from[0] + if is_back { -reach } else { reach }, from[1]],
-                    [to[0] + side * reach, to[1]],
-                    to,
-                ];
-                let colour = [colour[0], colour[1], colour[2], if is_back { 110 } else { 255 }];
-                drawing.shapes.push((Shape::Curve { points, width: 1.6 }, colour));
-                for wing in [-4.5, 4.5] {
-                    let tail = [to[0] + side * 9.0, to[1] + wing];
-                    drawing
-                        .shapes
-                        .push((Shape::Curve { points: [tail, tail, to, to], width: 1.6 }, colour));
+                let (other, y, heading) =
+                    (target.column.unwrap_or(0), self.middle_of(at), target.top + HEADING / 2.0);
+                let (left, right) = ([self.left(), y], [self.left() + BOX_WIDTH, y]);
+                let (near, far) = ([target.left(), heading], [target.left() + BOX_WIDTH, heading]);
+                let is_beside = column.abs_diff(other) <= 1
+                    && column / COLUMNS_ACROSS == other / COLUMNS_ACROSS;
+                match other.cmp(&column) {
+                    Ordering::Greater if is_beside => {
+                        arrow(drawing, (right, 1.0), (near, -1.0), *colour)
+                    }
+                    Ordering::Less if is_beside => {
+                        arrow(drawing, (left, -1.0), (far, 1.0), *colour)
+                    }
+                    Ordering::Equal => arrow(drawing, (right, 1.0), (far, 1.0), *colour),
+                    Ordering::Greater => {
+                        arrow(drawing, (right, 0.0), ([right[0] + stub, y], -1.0), *colour);
+                        arrow(drawing, ([near[0] - stub, heading], 0.0), (near, -1.0), *colour);
+                    }
+                    Ordering::Less => {
+                        arrow(drawing, (left, 0.0), ([left[0] - stub, y], 1.0), *colour)
+                    }
                 }
             }
         }
+    }
+}
+
+/// Each end comes with the side, -1 or 1, on which the curve lies there. It is straight from a 0.
+fn arrow(
+    drawing: &mut Drawing,
+    (from, out): (Point, f32),
+    (to, side): (Point, f32),
+    colour: Colour,
+) {
+    let reach = GAP[0] * 0.6 * out.abs();
+    let mut line = |points| drawing.shapes.push((Shape::Curve { points, width: 1.6 }, colour));
+    line([from, [from[0] + out * reach, from[1]], [to[0] + side * reach, to[1]], to]);
+    for wing in [-4.5, 4.5] {
+        let tail = [to[0] + side * 9.0, to[1] + wing];
+        line([tail, tail, to, to]);
     }
 }

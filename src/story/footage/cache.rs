@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use image::RgbImage;
 use rayon::prelude::*;
 
-use super::video::Video;
+use super::probe::{Stream, Video};
 use super::{Cut, Material};
 use crate::author::picture::{self, Changes};
 use crate::job::Progress;
@@ -20,6 +20,7 @@ use crate::pack::write::{Parcel, TierWriter};
 const RECIPE: u32 = 1;
 const QUALITY: u8 = 92;
 const SOUND: &str = "sound.flac";
+const SOUND_DIGEST: &str = "sound.blake3";
 /// A video's last picture may be held this long, where its pictures end before their stated length.
 const LONGEST_HOLD: f64 = 0.5;
 
@@ -113,10 +114,7 @@ impl<'a> Cache<'a> {
         }
         for path in self.files(cut) {
             if !self.digests.contains_key(path) {
-                let digest = File::open(path)
-                    .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-                self.digests
-                    .insert(path.to_owned(), digest.with_context(|| path.display().to_string())?);
+                self.digests.insert(path.to_owned(), digest(path)?);
                 self.progress.advance(0)?;
             }
             key.update(self.digests[path].as_bytes());
@@ -127,7 +125,8 @@ impl<'a> Cache<'a> {
     /// The video, or the image of each frame.
     fn files<'b>(&self, cut: &'b Cut) -> Vec<&'b Path> {
         match &*cut.material {
-            Material::Video(Video { path, .. }) | Material::Still(path) => vec![path],
+            Material::Video(video) => vec![&video.path],
+            Material::Still(path) => vec![path],
             Material::Sequence(files) => {
                 let rate = cut.clip.rate.unwrap_or(self.fps).per_second();
                 let at = |tick: u32| {
@@ -183,20 +182,10 @@ impl<'a> Cache<'a> {
             }
             anyhow::Ok(())
         };
-        let sound = has_sound(cut).then(|| folder.join(SOUND));
-        let complaint = video.decode(
-            (&cut.clip, cut.frames),
-            (self.fps, self.size),
-            sound.as_deref(),
-            |picture| {
-                batch.push(picture);
-                if batch.len() < 2 * rayon::current_num_threads() {
-                    Ok(())
-                } else {
-                    flush(&mut batch)
-                }
-            },
-        )?;
+        let complaint = video.decode(cut, self.fps, self.size, |picture| {
+            batch.push(picture);
+            if batch.len() < 2 * rayon::current_num_threads() { Ok(()) } else { flush(&mut batch) }
+        })?;
         flush(&mut batch)?;
         let lacking = f64::from(cut.frames.saturating_sub(count)) * self.fps.tick_seconds();
         if count == 0
@@ -213,19 +202,36 @@ impl<'a> Cache<'a> {
             writer.append(frame, &last)?;
             self.progress.advance(1)?;
         }
+        if let Some(sound) = sound_of(cut) {
+            let (path, record) = (folder.join(SOUND), folder.join(SOUND_DIGEST));
+            video.write_sound(sound, cut, self.fps, &path)?;
+            fs::write(&record, digest(&path)?.as_bytes())
+                .with_context(|| record.display().to_string())?;
+        }
         Ok(())
     }
 }
 
-fn has_sound(cut: &Cut) -> bool {
-    matches!(&*cut.material, Material::Video(video) if video.has_sound && !cut.clip.is_mute)
+fn digest(path: &Path) -> Result<blake3::Hash> {
+    let digest =
+        File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+    digest.with_context(|| path.display().to_string())
+}
+
+fn sound_of(cut: &Cut) -> Option<&Stream> {
+    match &*cut.material {
+        Material::Video(video) if !cut.clip.is_mute => video.sound.as_ref(),
+        _ => None,
+    }
 }
 
 /// None unless all of it is there and sound.
 fn open(folder: &Path, cut: &Cut) -> Option<Converted> {
     let frames = Parcel::open(folder).ok()??;
-    let sound = has_sound(cut).then(|| folder.join(SOUND));
-    let is_whole = sound.as_ref().is_none_or(|sound| sound.is_file())
-        && (0..cut.frames).into_par_iter().all(|frame| frames.read(frame).is_some());
+    let sound = sound_of(cut).map(|_| folder.join(SOUND));
+    let recorded = fs::read(folder.join(SOUND_DIGEST)).unwrap_or_default();
+    let is_whole =
+        sound.as_ref().is_none_or(|sound| digest(sound).is_ok_and(|digest| digest == recorded[..]))
+            && (0..cut.frames).into_par_iter().all(|frame| frames.read(frame).is_some());
     is_whole.then_some(Converted { frames, sound })
 }

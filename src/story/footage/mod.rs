@@ -1,6 +1,7 @@
 //! Finds a script's media, and the length of each scene. Nothing is converted yet.
 
 mod cache;
+mod probe;
 mod video;
 
 use std::collections::HashMap;
@@ -19,11 +20,11 @@ use crate::author::sequence;
 use crate::job::Progress;
 use crate::pack::FrameRate;
 use crate::text::{nearest, quoted};
-use video::Video;
+use probe::Video;
 
 /// A file, or the files of a pattern.
 enum Material {
-    Video(Video),
+    Video(Box<Video>),
     Sequence(Vec<PathBuf>),
     Still(PathBuf),
 }
@@ -158,7 +159,9 @@ impl Search<'_> {
         };
         let (from, to, shown) =
             (clip.from, clip.to.unwrap_or(length), (length * 1000.0).round() / 1000.0);
-        let frames = ticks_in(to.min(length) - from, self.fps);
+        // Both ends go to the nearest tick, so that cuts that meet neither share a frame nor skip one.
+        let first = ticks_in(from, self.fps);
+        let frames = ticks_in(to.min(length), self.fps).saturating_sub(first);
         if to > length + self.fps.tick_seconds() || from >= length {
             bail!(
                 "{} lasts {shown} s, and `in` or `out` lies past that; move it, or leave it out",
@@ -175,7 +178,8 @@ impl Search<'_> {
                 to - from
             )));
         }
-        Ok(Cut { material, clip: clip.clone(), frames: frames.max(1) })
+        let clip = Clip { from: f64::from(first) * self.fps.tick_seconds(), ..clip.clone() };
+        Ok(Cut { material, clip, frames: frames.max(1) })
     }
 
     fn material(&mut self, File { name, line }: &File) -> Result<Material> {
@@ -190,7 +194,7 @@ impl Search<'_> {
                     self.progress
                         .warning(&self.faults.at(*line, format!("{} {doubt}", quoted(name))))
                 });
-                return Ok(Material::Video(video));
+                return Ok(Material::Video(Box::new(video)));
             }
             (None, Some(_)) => {
                 self.finder.respell(Path::new(folder)).map(|folder| folder.join(last))

@@ -122,11 +122,15 @@ fn a_godot_project_is_tabulated_through_its_engine() {
     assert_eq!(pack.outcome(state).unwrap(), Some(mutoscope::Outcome::Lose));
     assert!((416.0..520.0).contains(&values[0]) && values[1] > 300.0, "{values:?}");
 
-    workspace.write("godot/game.gd", workspace.read("godot/game.gd").replace(":fall", ":fell"));
-    assert_has(
-        &workspace.fail(&format!("tabulate -o bad.muto --budget 99 {game}")),
-        "no number at :fell",
-    );
+    let script = workspace.read("godot/game.gd");
+    for (old, new, cause) in [
+        (":fall", ":fell", "no number at :fell"),
+        ("return \"lose\"", "return $Nothing.name", "outcome() failed"),
+        ("\tbumped = ", "\tif fall > 300: get_tree().reload_current_scene()\n\tbumped = ", "freed or reloaded"),
+    ] {
+        workspace.write("godot/game.gd", script.replace(old, new));
+        assert_has(&workspace.fail(&format!("tabulate -o bad.muto --budget 999 {game}")), cause);
+    }
 }
 
 #[test]

@@ -114,8 +114,7 @@ fn a_job_outlives_its_watcher_and_a_killed_task_and_equals_a_local_render() {
         Command::new("sh").arg("-c").arg(format!("kill -KILL {}", workspace.read("stalled"))),
     );
 
-    let printed =
-        exits_with(0, &mut cluster.join(workspace.command("farm attach --json")).arg(&job));
+    let printed = exits_with(0, cluster.join(workspace.command("farm attach --json")).arg(&job));
     assert_has(&printed.stderr, "1 chunk failed, and will be tried again");
     assert_eq!((&printed.json()["frames"], drawn(&workspace).len()), (&41.into(), 41));
     assert_eq!(stored(&workspace.path("game.muto")), expected);

@@ -41,9 +41,10 @@ func _iteration(_delta: float) -> bool:
 	if not is_settled:
 		is_settled = true
 		return false
-	if request:
-		states.append(saved_state())
-		outcomes.append(game.outcome() if game.outcome() else null)
+	var fault := end_step() if request else ""
+	if fault:
+		send(refusal(fault))
+		request = {}
 	while not request or states.size() == request.states.size():
 		if request:
 			send('{"states":[%s],"outcomes":%s}' % [states.join(","), to_json(outcomes)])
@@ -52,6 +53,21 @@ func _iteration(_delta: float) -> bool:
 			return true
 	load_state(request.states[states.size()], request.controls[states.size()])
 	return false
+
+
+# Gives what has gone wrong, if anything has.
+func end_step() -> String:
+	for property in properties + [[game]]:
+		if not is_instance_valid(property[0]) or property[0].is_queued_for_deletion():
+			return "a node was freed or reloaded; end a run through outcome() alone"
+	if current_scene != game:
+		return "the scene was freed or reloaded; end a run through outcome() alone"
+	var outcome = game.outcome()
+	if typeof(outcome) != TYPE_STRING or not outcome in ["", "win", "lose"]:
+		return 'outcome() failed, or did not return "win", "lose" or ""'
+	states.append(saved_state())
+	outcomes.append(outcome if outcome else null)
+	return ""
 
 
 # Answers requests until one asks for steps. False once Mutoscope has gone.
@@ -93,6 +109,7 @@ func describe() -> String:
 
 
 func load_state(state: Array, control: int) -> void:
+	paused = false
 	for at in properties.size():
 		var type: int = properties[at][2]
 		var value = state[at] if type == TYPE_REAL else convert(round(state[at]), type)

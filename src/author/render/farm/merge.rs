@@ -5,10 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Charge, Job, MERGED};
+use super::{Charge, Job, MERGED, WITHDRAWN, write_file};
 use crate::job::Progress;
 use crate::pack::Pack;
 use crate::pack::write::{Parcel, TierLock, TierWriter};
+use crate::text::counted;
 
 impl Job {
     /// Takes the finished chunks. A damaged one is made unfinished again.
@@ -30,41 +31,86 @@ impl Job {
                 }
             }
         }
-        self.adopt(&parcels)?;
+        self.adopt(parcels)?;
         for folder in chunks {
             mark_merged(&folder)?;
         }
         for (_, folder) in self.tries().into_iter().filter(|(chunk, _)| done.contains(chunk)) {
             let _ = fs::remove_dir_all(folder);
         }
+        if done.len() as u32 == self.chunk_count() { self.reopen_lost(progress) } else { Ok(()) }
+    }
+
+    /// A merged chunk is unfinished again if its frames have since gone, as with a dropped tier.
+    pub(super) fn reopen_lost(&self, progress: &dyn Progress) -> Result<()> {
+        let (pack, mut lost) = (self.pack()?, 0);
+        let tier = pack.tier(&self.order().tier);
+        for chunk in self.done().into_iter().filter(|&chunk| self.is_merged(chunk)) {
+            if !self
+                .frames(chunk, &pack)?
+                .into_iter()
+                .all(|frame| tier.is_some_and(|tier| tier.has(frame)))
+            {
+                let folder = self.done_folder(chunk);
+                fs::remove_dir_all(&folder).with_context(|| folder.display().to_string())?;
+                lost += 1;
+            }
+        }
+        if lost > 0 {
+            progress.warning(&format!(
+                "the tier has lost frames of {}, to be rendered again",
+                counted(lost, "chunk")
+            ));
+        }
         Ok(())
     }
 
     /// Also takes what unfinished chunks have made. Call it only when no worker is running.
     pub(crate) fn merge_all(&self, charge: &Charge, progress: &dyn Progress) -> Result<()> {
+        if self.is_stale() {
+            return Ok(());
+        }
         self.merge(charge, progress)?;
         let tries = self.tries();
         let fullest = |same: &[(u32, std::path::PathBuf)]| {
             let parcels = same.iter().filter_map(|(_, folder)| Parcel::open(folder).ok()?);
             parcels.max_by_key(Parcel::frame_count)
         };
-        self.adopt(&Vec::from_iter(tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest)))?;
+        self.adopt(Vec::from_iter(tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest)))?;
         for (_, folder) in tries {
             let _ = fs::remove_dir_all(folder);
         }
         Ok(())
     }
 
-    fn adopt(&self, parcels: &[Parcel]) -> Result<()> {
+    /// As in a local render, the frames to redo go once the renderer is known to work. After that
+    /// no frame is replaced, since one that the tier has is as new as the job's.
+    fn adopt(&self, mut parcels: Vec<Parcel>) -> Result<()> {
         if parcels.is_empty() {
             return Ok(());
         }
-        let order = self.order();
+        let (order, is_replacing) = (self.order(), self.is_replacing());
         let lock = TierLock::shared(&Pack::open(&order.pack)?, &order.tier)?;
         // Opened under the lock, so that it cannot be made anew or compacted meanwhile.
-        let mut writer = TierWriter::extending(&self.pack()?, &lock, order.size)?;
-        parcels.iter().try_for_each(|parcel| writer.adopt(parcel))?;
-        Ok(writer.finish()?)
+        let pack = self.pack()?;
+        let is_held = |frame: u32| pack.tier(&order.tier).is_some_and(|tier| tier.has(frame));
+        let mut writer = TierWriter::extending(&pack, &lock, order.size)?;
+        for chunk in (0..self.chunk_count()).filter(|_| is_replacing) {
+            self.frames(chunk, &pack)?
+                .into_iter()
+                .filter(|&frame| is_held(frame))
+                .for_each(|frame| writer.withdraw(frame));
+        }
+        for parcel in &mut parcels {
+            parcel.retain(|frame| is_replacing || !is_held(frame));
+            writer.adopt(parcel)?;
+        }
+        writer.finish()?;
+        if is_replacing { self.stop_replacing() } else { Ok(()) }
+    }
+
+    pub(super) fn stop_replacing(&self) -> Result<()> {
+        write_file(&self.folder.join(WITHDRAWN), b"")
     }
 }
 

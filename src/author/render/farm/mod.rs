@@ -27,7 +27,9 @@ const FORMAT: u32 = 1;
 const SETTINGS: &str = "job.json";
 /// A little-endian u32 for each frame, in the plan's order: a state that shows it.
 const STATES: &str = "states.bin";
-const LOCK: &str = "lock";
+const LOCK: &str = "mutoscope.lock";
+/// For `--redo`: the old frames are out of the tier, so whatever it has of the job's frames is new.
+const WITHDRAWN: &str = "withdrawn";
 /// Holds `CHUNK.RANDOM` for each try that is under way or was cut short.
 const WORK: &str = "work";
 /// Holds `CHUNK`, which is a try that finished, renamed.
@@ -178,10 +180,10 @@ impl Job {
     pub(crate) fn report(&self) -> Result<Report> {
         let merged = self.done().into_iter().filter(|&chunk| self.is_merged(chunk));
         let rendered = merged.map(|chunk| self.span(chunk).len()).sum();
-        let options = Options { tier: self.order().tier.clone(), ..Options::default() };
+        let (tier, size) = (self.order().tier.clone(), Some(self.order().size));
         let report =
             Report { planned: self.settings.frames as usize, rendered, ..Report::default() };
-        let options = Options { size: Some(self.order().size), ..options };
+        let options = Options { tier, size, ..Options::default() };
         Task::new(&self.pack()?, &options, &Unwatched)?.complete(report)
     }
 
@@ -198,6 +200,17 @@ impl Job {
             bail!("tier {tier} of {path} is no longer the size that {folder} renders");
         }
         Ok(pack)
+    }
+
+    /// Whether the pack has been made anew, so that the job's frames are of no use.
+    fn is_stale(&self) -> bool {
+        Pack::open(&self.order().pack)
+            .is_ok_and(|pack| pack.graph().fingerprint() != self.order().graph)
+    }
+
+    /// Whether the frames that the tier has are still to be replaced.
+    fn is_replacing(&self) -> bool {
+        self.order().redo && !self.folder.join(WITHDRAWN).exists()
     }
 
     /// The chunk's place in the plan.
@@ -219,6 +232,10 @@ impl Job {
             Ok(states.into_iter().map(State).collect())
         };
         read().with_context(|| path.display().to_string())
+    }
+
+    fn frames(&self, chunk: u32, pack: &Pack) -> Result<Vec<u32>> {
+        self.states(chunk, pack)?.into_iter().map(|state| Ok(pack.graph().frame(state)?)).collect()
     }
 
     fn done_folder(&self, chunk: u32) -> PathBuf {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{
-    Charge, DONE, Engine, FORMAT, Job, LOCK, Order, Program, SETTINGS, STATES, Settings, WORK,
-    openjd, slurm, write_file,
+    Charge, DONE, Engine, FORMAT, Job, LOCK, Order, Program, SETTINGS, STATES, Settings, WITHDRAWN,
+    WORK, openjd, slurm, write_file,
 };
 use crate::author::render::Options;
 use crate::author::render::task::Task;
@@ -73,6 +73,7 @@ pub(crate) fn begin(
         let old = Job::open(&folder)?;
         if *old.order() == order && old.status().merged_chunks < old.chunk_count() {
             progress.notice(&format!("going on with the job in {}", folder.display()));
+            old.reopen_lost(progress)?;
             return Ok((old, charge));
         }
         retire(&old, &order, &charge, progress)?;
@@ -88,12 +89,12 @@ pub(crate) fn begin(
 
 fn take_folder(folder: &Path) -> Result<Charge> {
     let is_empty = || fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none());
-    let is_ours = |name: &str| folder.join(name).exists();
-    let was_begun = is_ours(LOCK) && is_ours(WORK);
-    if !(is_empty() || was_begun || is_ours(SETTINGS)) {
+    if folder.join(SETTINGS).exists() {
+        Job::open(folder)?;
+    } else if !is_empty() && !folder.join(LOCK).exists() {
         bail!("{}: exists and is not a farm job; name another with --job", folder.display());
     }
-    fs::create_dir_all(folder.join(WORK)).with_context(|| folder.display().to_string())?;
+    fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     Charge::take(folder)
 }
 
@@ -108,11 +109,17 @@ fn retire(old: &Job, new: &Order, charge: &Charge, progress: &dyn Progress) -> R
         );
     }
     let Order { pack, graph, tier, size, .. } = old.order();
-    if (pack, graph, tier) == (&new.pack, &new.graph, &new.tier) && *size == new.size {
+    if *pack == new.pack && *graph != new.graph {
+        progress.notice(&format!(
+            "the job in {folder} was for the pack as it was before, and is dropped"
+        ));
+    } else if (pack, tier, size) == (&new.pack, &new.tier, &new.size) {
+        // What the tier has by now may be newer than what this job made.
+        old.stop_replacing()?;
         old.merge_all(charge, progress)?;
     } else if old.status().rendered_frames > 0 {
         bail!(
-            "{folder} holds an unfinished job for another pack, graph, tier or size; finish it, delete the folder, or name another with --job"
+            "{folder} holds an unfinished job for another pack, tier or size; finish it, delete the folder, or name another with --job"
         );
     }
     Ok(())
@@ -120,7 +127,7 @@ fn retire(old: &Job, new: &Order, charge: &Charge, progress: &dyn Progress) -> R
 
 /// Touches only what a job makes.
 fn clear(folder: &Path) -> Result<()> {
-    for name in [SETTINGS, openjd::TEMPLATE, slurm::SCRIPT] {
+    for name in [SETTINGS, WITHDRAWN, openjd::TEMPLATE, slurm::SCRIPT] {
         let _ = fs::remove_file(folder.join(name));
     }
     for name in [WORK, DONE, slurm::ARRAYS] {

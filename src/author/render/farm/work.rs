@@ -30,7 +30,9 @@ impl Job {
         } else if self.done_folder(chunk).exists() {
             return Ok(0);
         }
-        let (pack, Order { tier, size, redo, quality, .. }) = (self.pack()?, self.order());
+        // Asked before the pack is opened, or old frames could pass for new ones.
+        let is_replacing = self.is_replacing();
+        let (pack, Order { tier, size, quality, .. }) = (self.pack()?, self.order());
         let earlier: Vec<Parcel> = (self.tries().into_iter())
             .filter(|(tried, _)| *tried == chunk)
             .filter_map(|(_, folder)| Parcel::open(&folder).ok()?)
@@ -42,7 +44,7 @@ impl Job {
         let (mut frames, mut values) = (Vec::new(), HashMap::new());
         for state in self.states(chunk, &pack)? {
             let frame = pack.graph().frame(state)?;
-            if !redo && pack.tier(tier).is_some_and(|tier| tier.has(frame)) {
+            if !is_replacing && pack.tier(tier).is_some_and(|tier| tier.has(frame)) {
                 continue;
             }
             match earlier.iter().find_map(|parcel| parcel.read(frame)) {
@@ -75,6 +77,10 @@ impl Job {
 
     /// Of two tries at one chunk, the first to finish counts.
     fn hand_in(&self, chunk: u32, folder: &Path) -> Result<()> {
+        if Self::open(&self.folder)?.settings.name != self.settings.name {
+            let _ = fs::remove_dir_all(folder);
+            bail!("{}: another job has taken this one's place", self.folder.display());
+        }
         let done = self.done_folder(chunk);
         let renamed = write_file(&folder.join(FINISHED), b"")
             .and_then(|()| fs::rename(folder, &done).with_context(|| done.display().to_string()));

@@ -15,6 +15,8 @@ pub(super) struct Task {
     /// Our number for its array, which Slurm keeps as the job's comment.
     pub array: u32,
     pub index: usize,
+    /// Why it waits, unless that is only for its turn.
+    pub obstacle: Option<String>,
 }
 
 pub(super) fn array_limit() -> Result<u32> {
@@ -26,7 +28,7 @@ pub(super) fn array_limit() -> Result<u32> {
 
 pub(super) fn queue(name: &str) -> Result<Vec<Task>> {
     let mut squeue = Command::new("squeue");
-    squeue.args(["--noheader", "--all", "--array", "--format=%K %k", "--name", name]);
+    squeue.args(["--noheader", "--all", "--array", "--format=%K %k %r", "--name", name]);
     Ok(run(without_defaults(&mut squeue, "SQUEUE_"))?.lines().filter_map(read_task).collect())
 }
 
@@ -91,8 +93,14 @@ fn read_limit(config: &str) -> u32 {
 }
 
 fn read_task(line: &str) -> Option<Task> {
-    let (index, array) = line.trim().split_once(' ')?;
-    Some(Task { array: array.trim().parse().ok()?, index: index.parse().ok()? })
+    const USUAL: [&str; 5] = ["None", "Priority", "Resources", "JobArrayTaskLimit", "Prolog"];
+    let mut words = line.trim().splitn(3, ' ');
+    let (index, array) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+    Some(Task {
+        array,
+        index,
+        obstacle: words.next().filter(|reason| !USUAL.contains(reason)).map(one_line),
+    })
 }
 
 #[cfg(test)]
@@ -108,6 +116,7 @@ mod tests {
             read_limit(&format!("{config}SchedulerParameters = a,max_array_tasks=40,b")),
             40
         );
-        assert_eq!(read_task(" 12 3"), Some(Task { array: 3, index: 12 }));
+        assert_eq!(read_task(" 12 3 Priority"), Some(Task { array: 3, index: 12, obstacle: None }));
+        assert_eq!(read_task("0 0 launch failed").unwrap().obstacle.unwrap(), "launch failed");
     }
 }

@@ -54,6 +54,8 @@ pub(crate) struct Watcher<'a> {
     most_tasks: usize,
     /// The chunks of each array that counts, by its number.
     arrays: HashMap<u32, Vec<u32>>,
+    /// Those that the user has been told of.
+    obstacles: BTreeSet<String>,
 }
 
 impl<'a> Watcher<'a> {
@@ -72,7 +74,7 @@ impl<'a> Watcher<'a> {
             arrays.insert(number, text.lines().flat_map(str::parse).collect());
         }
         let most_tasks = settings.most_tasks()? as usize;
-        Ok(Self { job, settings, charge, progress, most_tasks, arrays })
+        Ok(Self { job, settings, charge, progress, most_tasks, arrays, obstacles: BTreeSet::new() })
     }
 
     /// Merges what has finished, and submits what there is room for. True once the job is whole.
@@ -104,15 +106,19 @@ impl<'a> Watcher<'a> {
 
     /// The queue is read before the folder, so a task that ends between the two is not taken for lost.
     fn tend(&mut self, queue: &[commands::Task]) -> Result<bool> {
+        for obstacle in queue.iter().filter_map(|task| task.obstacle.as_ref()) {
+            if self.obstacles.insert(obstacle.clone()) {
+                self.progress
+                    .notice(&format!("Slurm is holding tasks back, for this reason: {obstacle}"));
+            }
+        }
         let job = self.job;
         job.merge(self.charge, self.progress)?;
-        let merged: BTreeSet<u32> =
-            job.done().into_iter().filter(|&chunk| job.is_merged(chunk)).collect();
+        let done = job.done();
         let chunk_of = |task: &commands::Task| self.arrays.get(&task.array)?.get(task.index);
         let busy: BTreeSet<u32> = queue.iter().filter_map(chunk_of).copied().collect();
         let mut tries = HashMap::<u32, u32>::new();
         self.arrays.values().flatten().for_each(|&chunk| *tries.entry(chunk).or_default() += 1);
-        let done = job.done();
         let (mut waiting, failed): (Vec<u32>, Vec<u32>) = (0..job.chunk_count())
             .filter(|chunk| !done.contains(chunk) && !busy.contains(chunk))
             .partition(|chunk| {
@@ -136,7 +142,7 @@ impl<'a> Watcher<'a> {
             }
             self.submit(waiting)?;
         }
-        Ok(merged.len() as u32 == job.chunk_count())
+        Ok((0..job.chunk_count()).all(|chunk| done.contains(&chunk) && job.is_merged(chunk)))
     }
 
     fn submit(&mut self, chunks: Vec<u32>) -> Result<()> {
