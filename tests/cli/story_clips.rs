@@ -125,6 +125,7 @@ fn cuts_fall_on_the_right_frames_wherever_the_keyframes_and_pictures_lie() {
     for (file, options, expected) in [
         ("long.ts", "-g 100 -sc_threshold 0 -c:a aac", Vec::from_iter(175..188)),
         ("late.mkv", "-c:a aac", Vec::from_iter(175..188)),
+        ("reordered.avi", "-c:a pcm_s16le", Vec::from_iter(175..188)),
         ("bare.h264", "", Vec::from_iter(175..188)),
         ("held.mp4", held, vec![24; 13]),
     ] {
@@ -141,6 +142,12 @@ fn cuts_fall_on_the_right_frames_wherever_the_keyframes_and_pictures_lie() {
             "{file}"
         );
     }
+    workspace.write("joined.ts", std::fs::read(workspace.path("long.ts")).unwrap().repeat(2));
+    workspace.write(
+        "joined.toml",
+        format!("{HEAD}scenes.a = {{ clip = 'joined.ts', outcome = 'win' }}"),
+    );
+    assert_has(&workspace.fail("story joined.toml -o joined.muto"), "times start over");
     for name in
         workspace.files("game.muto.story").into_keys().filter(|name| name.ends_with(".flac"))
     {

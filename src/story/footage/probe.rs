@@ -20,7 +20,7 @@ pub(super) struct Video {
     pub path: PathBuf,
     pub seconds: f64,
     /// Something that may come out wrong. It goes on from the file's name.
-    pub doubt: Option<String>,
+    pub doubt: Option<&'static str>,
     pub pictures: Stream,
     pub sound: Option<Stream>,
     /// These three are in the file's own time: where the clip begins, where the file does, and
@@ -28,6 +28,8 @@ pub(super) struct Video {
     pub origin: f64,
     pub file_start: f64,
     pub keyframes: Vec<f64>,
+    /// How late pictures come out of the decoder, where the file has only the times at which they go in.
+    pub picture_delay: f64,
     /// Whether a seek may land between keyframes, so that the decoder complains until the next.
     pub seeks_roughly: bool,
 }
@@ -56,6 +58,7 @@ pub(super) struct Stream {
     pub channels: u32,
     pub color_space: String,
     pub field_order: String,
+    has_b_frames: u32,
     codec_type: String,
     color_transfer: String,
     disposition: Disposition,
@@ -72,6 +75,9 @@ struct Timeline {
     first: f64,
     end: f64,
     keyframes: Vec<f64>,
+    /// The length of a frame, if the first has only its time of decoding.
+    untimed_frame: f64,
+    runs_backward: bool,
 }
 
 impl Video {
@@ -96,13 +102,17 @@ impl Video {
             &path,
             &["-select_streams", &stream, "-show_entries", entries, "-of", "csv=p=0"],
         )?;
-        let Timeline { first, end, keyframes } = timeline(&packets);
+        let Timeline { first, end, keyframes, untimed_frame, runs_backward } = timeline(&packets);
         let file_start = number(&format.start_time).unwrap_or(first);
         let origin = if first - file_start < CODEC_DELAY { first } else { file_start };
         let is_short =
             number(&format.duration).is_some_and(|stated| stated > end - origin + SHORTFALL);
         if is_short && !complaint.is_empty() {
             bail!("it is cut short or damaged: {complaint}");
+        } else if runs_backward {
+            bail!(
+                "its times start over partway, as in joined files; `ffmpeg -i FILE -c copy NEW.mkv` mends that"
+            );
         } else if end <= origin {
             bail!("its length is not known; save it as MP4 or Matroska");
         }
@@ -110,7 +120,8 @@ impl Video {
         Ok(Self {
             path,
             seconds: end - origin,
-            doubt: is_hdr.then(|| "is HDR, and will look pale; tone-map it first".to_owned()),
+            doubt: is_hdr.then_some("is HDR, and will look pale; tone-map it first"),
+            picture_delay: f64::from(pictures.has_b_frames) * untimed_frame,
             pictures,
             sound: chosen("audio").filter(|sound| sound.channels > 0),
             origin,
@@ -123,14 +134,26 @@ impl Video {
 
 /// A packet with no time follows the one before. A bare stream has no times, and cannot be sought in.
 fn timeline(packets: &str) -> Timeline {
-    let mut timeline =
-        Timeline { first: f64::INFINITY, end: f64::NEG_INFINITY, keyframes: Vec::new() };
-    let mut next = 0.0;
+    let mut timeline = Timeline {
+        first: f64::INFINITY,
+        end: f64::NEG_INFINITY,
+        keyframes: Vec::new(),
+        untimed_frame: 0.0,
+        runs_backward: false,
+    };
+    let (mut next, mut last_decoded) = (0.0, f64::NEG_INFINITY);
     for packet in packets.lines() {
         let [shown, decoded, duration, flags, ..] = packet.split(',').collect::<Vec<_>>()[..]
         else {
             continue;
         };
+        if let Some(decoded) = number(decoded) {
+            if last_decoded.is_infinite() && number(shown).is_none() {
+                timeline.untimed_frame = number(duration).unwrap_or(0.0);
+            }
+            timeline.runs_backward |=
+                decoded < std::mem::replace(&mut last_decoded, decoded) - SHORTFALL;
+        }
         let time = number(shown).or(number(decoded));
         timeline.keyframes.extend(time.filter(|_| flags.contains('K')));
         let time = time.unwrap_or(next);

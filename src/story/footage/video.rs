@@ -161,7 +161,7 @@ impl Video {
         let [across, down] = size.unwrap_or([limits::FRAME_SIDE; 2]);
         let fit = format!("min(1,min({across}/(iw*sar),{down}/ih))");
         // The microseconds settle a frame that lies halfway between two ticks, the same way for any cut.
-        let start = self.origin + cut.clip.from - 5e-6;
+        let start = self.origin + self.picture_delay + cut.clip.from - 5e-6;
         format!(
             "{deinterlace}settb=AVTB,setpts=PTS-({start:.6})/TB,fps={fps}:start_time=0,\
              scale=w='max(1,round(iw*sar*{fit}))':h='max(1,round(ih*{fit}))':in_color_matrix={matrix}\

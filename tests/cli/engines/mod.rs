@@ -126,7 +126,11 @@ fn a_godot_project_is_tabulated_through_its_engine() {
     for (old, new, cause) in [
         (":fall", ":fell", "no number at :fell"),
         ("return \"lose\"", "return $Nothing.name", "outcome() failed"),
-        ("\tbumped = ", "\tif fall > 300: get_tree().reload_current_scene()\n\tbumped = ", "freed or reloaded"),
+        (
+            "\tbumped = ",
+            "\tif fall > 300: get_tree().reload_current_scene()\n\tbumped = ",
+            "freed or reloaded",
+        ),
     ] {
         workspace.write("godot/game.gd", script.replace(old, new));
         assert_has(&workspace.fail(&format!("tabulate -o bad.muto --budget 999 {game}")), cause);
