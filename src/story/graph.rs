@@ -1,12 +1,12 @@
 //! Finds every state of a story, within a budget.
 
-use std::collections::HashSet;
 use std::hash::Hash;
 
 use anyhow::{Result, bail};
 
 use super::faults::Faults;
-use super::machine::{Machine, Moment, Numbering, Place};
+use super::machine::{Machine, Moment, Place};
+use super::numbering::Numbering;
 use super::script::Script;
 use crate::job::Progress;
 use crate::text::{counted, quoted};
@@ -169,6 +169,10 @@ impl<'a> Graph<'a> {
     }
 
     fn distinct<T: Hash + Eq>(&self, part: fn(&Place) -> T) -> usize {
-        HashSet::<T>::from_iter(self.moments.items.iter().map(|moment| part(&moment.place))).len()
+        let mut seen = Numbering::new();
+        for moment in &self.moments.items {
+            seen.number(part(&moment.place));
+        }
+        seen.items.len()
     }
 }

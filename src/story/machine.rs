@@ -1,10 +1,8 @@
 //! The rules of a story: what follows each moment, for each control.
 
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, Hash, RandomState};
 
-use hashbrown::HashTable;
-
+use super::numbering::Numbering;
 use super::script::{Action, Choice, Ending, Queue, Script};
 use super::variables::Values;
 use crate::pack::Outcome;
@@ -34,30 +32,6 @@ pub(super) struct Moment {
     pub held: Option<u8>,
     /// In `Machine::shots`: the sounds that start here. 0 is none.
     pub shots: u32,
-}
-
-/// Numbers each different item, in the order in which they come.
-pub(super) struct Numbering<T> {
-    pub items: Vec<T>,
-    table: HashTable<u32>,
-    hasher: RandomState,
-}
-
-impl<T: Hash + Eq> Numbering<T> {
-    pub(super) fn new() -> Self {
-        Self { items: Vec::new(), table: HashTable::new(), hasher: RandomState::new() }
-    }
-
-    pub(super) fn number(&mut self, item: T) -> u32 {
-        let Self { items, table, hasher } = self;
-        let rehash = |&at: &u32| hasher.hash_one(&items[at as usize]);
-        let entry = table.entry(hasher.hash_one(&item), |&at| items[at as usize] == item, rehash);
-        let number = *entry.or_insert(items.len() as u32).get();
-        if number as usize == items.len() {
-            items.push(item);
-        }
-        number
-    }
 }
 
 pub(super) struct Machine<'a> {

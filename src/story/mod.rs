@@ -6,6 +6,7 @@ mod footage;
 mod frames;
 mod graph;
 mod machine;
+mod numbering;
 mod read;
 mod script;
 mod store;
@@ -30,7 +31,7 @@ use footage::{Cache, Cut};
 use frames::Painter;
 use graph::Graph;
 
-/// Passed in about a second, so a script that multiplies without end is refused quickly.
+/// Passed within seconds, so a script that multiplies without end is refused quickly.
 pub(crate) const USUAL_BUDGET: usize = 2_000_000;
 
 pub(crate) struct Options {

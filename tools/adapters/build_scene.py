@@ -84,10 +84,12 @@ def build_ball_and_camera() -> None:
 def build_light() -> None:
     scene = bpy.context.scene
     bpy.ops.object.light_add(type="SUN", rotation=(0.7, 0.6, 0))
-    bpy.context.object.data.energy = 3
+    bpy.context.object.data.energy = 0.8
     scene.world = bpy.data.worlds.new("Sky")
-    scene.world.color = (0.3, 0.45, 0.7)
+    scene.world.color = (0.12, 0.15, 0.2)
     scene.view_settings.view_transform = "Standard"
+    # With the dim sun, this makes Cycles about as bright as Workbench, so the tiers do not flicker.
+    scene.view_settings.exposure = 1.4
     scene.display.render_aa = "FXAA"
     scene.render.fps = 30
 

@@ -7,8 +7,9 @@ use crate::story::script::{Choice, Ending, Script};
 /// A card is laid out in units of which its shorter side has this many.
 const SHORT_SIDE: f32 = 540.0;
 const MARGIN: f32 = 44.0;
-/// The player's touch buttons lie below this share of the height.
+/// The player's buttons lie below this share of the height, but for Up, which stands this far in.
 const FLOOR: f32 = 0.82;
+const UP_BUTTON: f32 = 190.0;
 const MOST_ROWS: usize = 8;
 
 /// All that differs between the frames of one scene's card.
@@ -103,6 +104,8 @@ impl Card {
             .map(|(_, choice)| type_case.width(&label(choice), size))
             .fold(0.0, f32::max)
             + size;
+        let has_up = script.manifest.controls.iter().any(|name| name.eq_ignore_ascii_case("up"));
+        let left = if has_up && width > height { UP_BUTTON } else { MARGIN };
         for (at, (number, choice)) in rows.into_iter().enumerate() {
             let (y, is_open) = (top + (at as f32 + 0.5) * pitch, self.open.contains(&number));
             let (key, lettering, words) = match is_open {
@@ -110,14 +113,14 @@ impl Card {
                 false if self.taken == Some(number) => (GREEN, NIGHT, GREEN),
                 false => (PANEL, FAINT, FAINT),
             };
-            drawing.panel([MARGIN, y - pitch * 0.43], [key_width, pitch * 0.86], 8.0, key);
-            drawing.text([MARGIN + key_width / 2.0, y], 0.5, size, lettering, &label(choice));
+            drawing.panel([left, y - pitch * 0.43], [key_width, pitch * 0.86], 8.0, key);
+            drawing.text([left + key_width / 2.0, y], 0.5, size, lettering, &label(choice));
             let text = match choice.prompt.as_deref().filter(|prompt| !prompt.is_empty()) {
                 Some(prompt) => format!("{prompt}   {}", script.describe(choice)),
                 None => script.describe(choice),
             };
             // A long row takes two lines of smaller letters.
-            let x = MARGIN + key_width + size * 0.6;
+            let x = left + key_width + size * 0.6;
             let room = width - MARGIN - x;
             let size = if type_case.width(&text, size) > room { pitch * 0.42 } else { size };
             let mut lines = type_case.wrap(&text.replace('\n', " "), size, room);

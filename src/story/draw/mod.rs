@@ -67,8 +67,10 @@ impl<'a> Drawing<'a> {
     /// Stretches the drawing over the picture.
     pub(super) fn paint_on(&self, picture: &mut RgbImage) {
         let (width, height) = picture.dimensions();
-        let opaque =
-            picture.pixels().flat_map(|pixel| [pixel[0], pixel[1], pixel[2], 255]).collect();
+        let mut opaque = vec![255; picture.len() / 3 * 4];
+        for (painted, pixel) in opaque.chunks_exact_mut(4).zip(picture.chunks_exact(3)) {
+            painted[..3].copy_from_slice(pixel);
+        }
         let Some(mut pixmap) =
             IntSize::from_wh(width, height).and_then(|size| Pixmap::from_vec(opaque, size))
         else {
