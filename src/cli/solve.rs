@@ -34,7 +34,8 @@ impl Solve {
         let is_won = |state: &State| matches!(pack.outcome(*state), Ok(Some(Outcome::Win)));
         let goal = routes.nearest_first().find(is_won);
         let script = routes.to(goal.with_context(|| {
-            let way = if self.exact { " by exact edges alone; bfs+ keeps such runs" } else { "" };
+            let is_inexact = self.exact && pack.states().any(|state| is_won(&state));
+            let way = if is_inexact { " by exact edges alone; bfs+ keeps such runs" } else { "" };
             format!("{}: no run wins{way}", self.pack.display())
         })?);
         write_or_print(self.output.as_deref(), self.force, |mut out| {

@@ -291,6 +291,15 @@ fn a_script_from_windows_gives_the_same_pack() {
 }
 
 #[test]
+fn an_accent_is_drawn_the_same_however_it_is_saved() {
+    let pack = |word: &str| {
+        story(&format!("scenes.a = {{ text = '{word}', seconds = 0.1, outcome = 'win' }}"))
+            .files("game.muto/tiers")
+    };
+    assert!(pack("Cafe\u{301}") == pack("Café") && pack("Café") != pack("Cafe"));
+}
+
+#[test]
 fn the_example_builds_with_no_warning_can_be_won_and_has_a_map() {
     let workspace = Workspace::new();
     let example = include_str!("../../tools/examples/lighthouse.toml");

@@ -9,6 +9,7 @@ use std::fmt::Write;
 use image::RgbImage;
 use tiny_skia::{FillRule, IntSize, Paint, PathBuilder, Pixmap, Stroke, Transform};
 pub(super) use type_case::TypeCase;
+use unicode_normalization::UnicodeNormalization;
 
 type Colour = [u8; 4];
 type Point = [f32; 2];
@@ -60,8 +61,9 @@ impl<'a> Drawing<'a> {
 
     /// `y` is the line's middle. `x` is its left end, middle or right end, for an `anchor` of 0, 0.5 or 1.
     fn text(&mut self, [x, y]: Point, anchor: f32, size: f32, colour: Colour, text: &str) {
-        let start = [x - anchor * self.type_case.width(text, size), y + 0.34 * size];
-        self.shapes.push((Shape::Text { start, size, text: text.to_owned() }, colour));
+        let text: String = text.nfc().collect();
+        let start = [x - anchor * self.type_case.width(&text, size), y + 0.34 * size];
+        self.shapes.push((Shape::Text { start, size, text }, colour));
     }
 
     /// Stretches the drawing over the picture.

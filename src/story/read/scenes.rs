@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::source::{Table, Value};
 use super::{Reader, SECONDS, file, header, one_of};
 use crate::pack::{LoopGain, Outcome, limits};
@@ -185,7 +187,8 @@ pub(super) fn shown_text(value: Value) -> Option<String> {
         ));
         return None;
     }
-    Some(text.trim().to_owned())
+    // A font has whole letters, and macOS may save an accent apart from its letter.
+    Some(text.trim().nfc().collect())
 }
 
 fn limited<'a>(table: &Table<'a>, key: &str) -> Vec<Value<'a>> {

@@ -43,8 +43,7 @@ impl<'a> Source<'a> {
             }
             Ok(read_all(file)?)
         };
-        let text =
-            with_forward_slashes(&read().with_context(|| faults.path().display().to_string())?);
+        let text = as_meant(&read().with_context(|| faults.path().display().to_string())?);
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
         Ok(Self { text, line_starts, faults })
     }
@@ -180,8 +179,9 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Windows users write `"clips\new.mp4"`, which TOML would refuse or take for a line break.
-fn with_forward_slashes(text: &str) -> String {
+/// Windows users write `"clips\new.mp4"`, which TOML would refuse or take for a line break. And a
+/// script that is copied from a web page has no-break spaces.
+fn as_meant(text: &str) -> String {
     let (mut result, mut rest) = (String::with_capacity(text.len()), text);
     let (mut word, mut is_path) = ("", false);
     while let Some(first) = rest.chars().next() {
@@ -208,6 +208,7 @@ fn with_forward_slashes(text: &str) -> String {
         }
         match first == '"' && is_path {
             true => push_path(&mut result, token),
+            false if first == '\u{a0}' => result.push(' '),
             false => result.push_str(token),
         }
         rest = after;
@@ -247,6 +248,7 @@ mod tests {
     #[test]
     fn only_paths_lose_their_backslashes() {
         for (typed, read) in [
+            ("a\u{a0}= 'b\u{a0}c'", "a = 'b\u{a0}c'"),
             (r#"clip = "a\new\####.jpg" # it's "x\n""#, r#"clip = "a/new/####.jpg" # it's "x\n""#),
             (
                 r#"sound = ["a\\b.wav", "caf\u00e9\up.wav"]"#,
@@ -257,14 +259,14 @@ mod tests {
                 r#"{ sound = "a/t.wav", prompt = "clip = \"a\tb\"" }"#,
             ),
         ] {
-            assert_eq!(with_forward_slashes(typed), read);
+            assert_eq!(as_meant(typed), read);
         }
         let mut random = fastrand::Rng::with_seed(3);
         let parts = ["\"", "'", "\"\"\"", "'''", "\\", "u00", "é", "clip", "=", "#", "\n", " "];
         for _ in 0..5000 {
             let text: String = (0..12).map(|_| parts[random.usize(..parts.len())]).collect();
             let others = |text: &str| text.replace(['\\', '/'], "");
-            assert_eq!(others(&with_forward_slashes(&text)), others(&text));
+            assert_eq!(others(&as_meant(&text)), others(&text));
         }
     }
 }
