@@ -86,12 +86,12 @@ fn a_failed_or_damaged_chunk_costs_only_its_missing_frames() {
     let workspace = workspace(10, "");
     let expected = local_frames(&workspace, 50);
     plan(&workspace, "", 50);
-    misbehave(&workspace, "len(open('drawn').readlines()) == 3 and sys.exit('out of memory')");
+    misbehave(&workspace, "len(open('drawn').readlines()) == 1 and sys.exit('out of memory')");
     assert_has(&workspace.fail("farm work game.farm.farm --chunk 0"), "out of memory");
-    assert_eq!(workspace.run("farm status game.farm.farm --json").json()["rendered_frames"], 3);
+    assert_eq!(workspace.run("farm status game.farm.farm --json").json()["rendered_frames"], 1);
     misbehave(&workspace, "");
     work(&workspace, 0..3);
-    assert_eq!(drawn(&workspace).len(), 21 - 3);
+    assert_eq!(drawn(&workspace).len(), 21 - 1);
 
     workspace.write("game.farm.farm/done/1/tiers/parcel/00000001.shard", "cut");
     assert_has(&workspace.fail("farm merge game.farm.farm"), "chunk 1 must be rendered again");

@@ -21,8 +21,8 @@ pub(crate) struct Parcel {
 
 impl Parcel {
     /// Each commit replaces the parcel's segment, and touches nothing outside the folder.
-    pub(crate) fn writer(folder: &Path, size: [u32; 2]) -> Result<TierWriter> {
-        Ok(TierWriter::new(folder, TIER, size)?.for_parcel())
+    pub(crate) fn writer(folder: &Path) -> Result<TierWriter> {
+        Ok(TierWriter::new(folder, TIER, [0; 2])?.for_parcel())
     }
 
     /// None if nothing has been committed there. It reads no frame.

@@ -139,8 +139,7 @@ impl<'a> Cache<'a> {
     }
 
     fn fill(&self, folder: &Path, cut: &Cut) -> Result<()> {
-        // A parcel records no size.
-        let mut writer = Parcel::writer(folder, [0; 2])?;
+        let mut writer = Parcel::writer(folder)?;
         match &*cut.material {
             Material::Video(video) => self.fill_from_video(&mut writer, folder, cut, video)?,
             _ => self.fill_from_images(&mut writer, cut)?,

@@ -79,10 +79,10 @@ impl Cluster {
     }
 }
 
-/// The first task stops at its fourth frame, and names its process.
+/// The first task stops at its second frame, and names its process. The first is a batch by itself.
 const STALL: &str = "done = globals().get('done', 0) + 1; \
     print(os.environ['SLURMD_NODENAME'], file=open('nodes', 'a')); \
-    done == 4 and os.environ['SLURM_ARRAY_TASK_ID'] == '0' and not os.path.exists('stalled') and (print(os.getppid(), file=open('stalled', 'w'), flush=True), time.sleep(600))";
+    done == 2 and os.environ['SLURM_ARRAY_TASK_ID'] == '0' and not os.path.exists('stalled') and (print(os.getppid(), file=open('stalled', 'w'), flush=True), time.sleep(600))";
 
 #[test]
 #[ignore = "needs Slurm and munge; tools/check-engines runs it"]
@@ -101,13 +101,13 @@ fn a_job_outlives_its_watcher_and_a_killed_task_and_equals_a_local_render() {
     };
     // Six chunks, of which an array here holds four.
     assert_has(&exits_with(0, &mut render("--detach")).stderr, "submitted 4 chunks");
-    wait_for("a task to stall with three frames saved", || {
+    wait_for("a task to stall with a frame saved", || {
         let status = exits_with(0, workspace.command("farm status --json").arg(&job)).json();
-        workspace.path("stalled").exists() && status["rendered_frames"] == 3 * 8 + 3
+        workspace.path("stalled").exists() && status["rendered_frames"] == 3 * 8 + 1
     });
     assert_has(&exits_with(1, &mut render("--quality 50")).stderr, "with other options");
     let watcher = Process::start(render("").stderr(Stdio::null()));
-    wait_for("the rest to be rendered", || drawn(&workspace).len() == 41 - 5);
+    wait_for("the rest to be rendered", || drawn(&workspace).len() == 41 - 7);
     drop(watcher);
     exits_with(
         0,

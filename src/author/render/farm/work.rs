@@ -40,7 +40,7 @@ impl Job {
         // Not made through `tempfile`, whose permissions would hide it from the user who merges.
         let folder = self.folder.join(WORK).join(format!("{chunk}.{:016x}", fastrand::u64(..)));
         fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
-        let mut writer = Parcel::writer(&folder, *size)?;
+        let mut writer = Parcel::writer(&folder)?;
         let (mut frames, mut values) = (Vec::new(), HashMap::new());
         for state in self.states(chunk, &pack)? {
             let frame = pack.graph().frame(state)?;
