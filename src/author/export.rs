@@ -81,10 +81,7 @@ fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {
     let mut table = csv::Writer::from_writer(out);
     let mut write = |cells: &[String]| -> std::io::Result<()> {
         let guarded = cells.iter().map(|cell| spreadsheet::guard(cell).into_owned());
-        table.write_record(guarded).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => std::io::Error::other(format!("{other:?}")),
-        })
+        table.write_record(guarded).map_err(io_error)
     };
     write(&headings)?;
     for state in pack.states() {
@@ -178,4 +175,12 @@ fn loop_file(pack: &Pack, sound: u32) -> Result<String> {
         );
     }
     Ok(name)
+}
+
+/// Unlike the crate's own conversion it keeps the kind, by which a closed pipe is known.
+pub(super) fn io_error(error: csv::Error) -> std::io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => std::io::Error::other(format!("{other:?}")),
+    }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::order::in_play_order;
-use super::picture::{self, Changes};
+use super::picture::{self, BATCH_PER_THREAD, Changes};
 use super::table::{Faults, Table};
 use crate::job::Progress;
 use crate::pack::Manifest;
@@ -15,8 +15,6 @@ use crate::pack::write::TierWriter;
 use crate::text::quoted;
 
 const TIER: &str = "main";
-/// Files that each thread prepares before all are written, which bounds memory.
-const BATCH_PER_THREAD: usize = 16;
 
 /// Returns each state's frame number.
 pub(super) fn store(

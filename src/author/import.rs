@@ -6,7 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::table::{self, Faults, SoundFile};
-use super::{frames, sound};
+use super::{frames, sound, stops_the_job};
 use crate::job::Progress;
 use crate::pack::write::{GraphWriter, Staging};
 use crate::pack::{FrameRate, Manifest};
@@ -67,12 +67,7 @@ fn store_sounds(
                 }
                 manifest.sounds.push(listing);
             }
-            // The disk or the user stopped it: the sound is not at fault.
-            Err(error)
-                if error.is::<crate::pack::Error>() || error.is::<crate::job::Interrupted>() =>
-            {
-                return Err(error);
-            }
+            Err(error) if stops_the_job(&error) => return Err(error),
             Err(cause) => faults.add(
                 file.line,
                 file.column,

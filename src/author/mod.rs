@@ -11,3 +11,8 @@ pub(crate) mod sequence;
 pub(crate) mod sound;
 mod table;
 pub(crate) mod tiers;
+
+/// Whether the disk or the user stopped the work, so that the file in hand is not at fault.
+pub(crate) fn stops_the_job(error: &anyhow::Error) -> bool {
+    error.is::<crate::pack::Error>() || error.is::<crate::job::Interrupted>()
+}

@@ -223,6 +223,11 @@ impl Pack {
         self.tiers.iter().find(|tier| tier.listing.name == name)
     }
 
+    /// False if there is no such tier.
+    pub(crate) fn tier_has(&self, tier: &str, frame: u32) -> bool {
+        self.tier(tier).is_some_and(|tier| tier.has(frame))
+    }
+
     /// The same pack with its frames as they are now, if they have changed since it was opened.
     pub(crate) fn refreshed(&self) -> Option<Self> {
         let has_changed = self.tiers.iter().any(|tier| tier.has_grown(&self.folder))

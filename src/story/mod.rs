@@ -21,7 +21,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::author::finder::Finder;
-use crate::job::{Interrupted, Progress};
+use crate::author::stops_the_job;
+use crate::job::Progress;
 use crate::pack::Pack;
 use crate::pack::write::Staging;
 use crate::text::quoted;
@@ -142,11 +143,7 @@ fn convert(
         // Ctrl-C ends ffmpeg too, and that is no fault of the clip's.
         progress.advance(0)?;
         numbers.push(match converted {
-            Some((_, Err(error)))
-                if error.is::<crate::pack::Error>() || error.is::<Interrupted>() =>
-            {
-                return Err(error);
-            }
+            Some((_, Err(error))) if stops_the_job(&error) => return Err(error),
             Some((file, converted)) => converted
                 .inspect_err(|cause| {
                     faults.add(file.line, format!("{}: {cause:#}", quoted(&file.name)))

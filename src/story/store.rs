@@ -10,8 +10,8 @@ use super::footage::{Converted, Sound};
 use super::graph::Graph;
 use super::script::{File, Script};
 use super::tone;
-use crate::author::sound;
-use crate::job::{Interrupted, Progress};
+use crate::author::{sound, stops_the_job};
+use crate::job::Progress;
 use crate::pack::write::{GraphWriter, StateRow};
 use crate::pack::{Cues, Description, Kind, LoopGain, Manifest, TrackPosition, Variable, limits};
 use crate::text::quoted;
@@ -67,10 +67,7 @@ pub(super) fn sounds(
     for ((file, ..), result) in sounds.iter().zip(results) {
         match result {
             Ok(listing) => manifest.sounds.push(listing),
-            // The disk or the user stopped it: the sound is not at fault.
-            Err(error) if error.is::<crate::pack::Error>() || error.is::<Interrupted>() => {
-                return Err(error);
-            }
+            Err(error) if stops_the_job(&error) => return Err(error),
             Err(cause) => faults.add(file.line, format!("{}: {cause:#}", quoted(&file.name))),
         }
     }

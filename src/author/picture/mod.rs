@@ -20,6 +20,8 @@ pub(crate) use changes::Changes;
 
 /// Room for the largest frame as uncompressed RGBA floats.
 const LARGEST_FILE: u64 = 2 << 30;
+/// Files that each thread prepares before all are written, which bounds memory.
+pub(super) const BATCH_PER_THREAD: usize = 16;
 
 pub(crate) struct Prepared {
     pub jpeg: Vec<u8>,

@@ -11,7 +11,8 @@ use serde::Serialize;
 
 use super::task::Task;
 use super::{Options, Report, prepare_sized};
-use crate::author::picture::{self, Changes};
+use crate::author::export::io_error;
+use crate::author::picture::{self, BATCH_PER_THREAD, Changes};
 use crate::author::sequence;
 use crate::job::Progress;
 use crate::pack::Pack;
@@ -19,8 +20,7 @@ use crate::pack::write::{TierLock, TierWriter};
 use crate::text::{counted, spreadsheet};
 
 const FRAME_COLUMN: &str = "frame";
-/// Files that each thread prepares before all are written, which bounds memory.
-const BATCH_PER_THREAD: usize = 16;
+
 /// So many images, drawn by lot, decide the size of a new tier.
 const SAMPLED_IMAGES: usize = 63;
 
@@ -57,11 +57,7 @@ pub(crate) fn write_to_do(
     };
     let mut table = csv::Writer::from_writer(out);
     let mut write = |first: String, rest: &dyn Fn(&usize) -> String| {
-        let written = table.write_record([first].into_iter().chain(visible.iter().map(rest)));
-        written.map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => std::io::Error::other(format!("{other:?}")),
-        })
+        table.write_record([first].into_iter().chain(visible.iter().map(rest))).map_err(io_error)
     };
     write(FRAME_COLUMN.to_owned(), &heading)?;
     for &frame in &wanted {

@@ -58,7 +58,7 @@ impl<'a> Task<'a> {
     }
 
     fn is_held(&self, frame: u32) -> bool {
-        self.pack.tier(&self.options.tier).is_some_and(|tier| tier.has(frame))
+        self.pack.tier_has(&self.options.tier, frame)
     }
 
     pub(super) fn run(

@@ -44,13 +44,9 @@ impl Job {
     /// A merged chunk is unfinished again if its frames have since gone, as with a dropped tier.
     pub(super) fn reopen_lost(&self, progress: &dyn Progress) -> Result<()> {
         let (pack, mut lost) = (self.pack()?, 0);
-        let tier = pack.tier(&self.order().tier);
+        let tier = &self.order().tier;
         for chunk in self.done().into_iter().filter(|&chunk| self.is_merged(chunk)) {
-            if !self
-                .frames(chunk, &pack)?
-                .into_iter()
-                .all(|frame| tier.is_some_and(|tier| tier.has(frame)))
-            {
+            if !self.frames(chunk, &pack)?.into_iter().all(|frame| pack.tier_has(tier, frame)) {
                 let folder = self.done_folder(chunk);
                 fs::remove_dir_all(&folder).with_context(|| folder.display().to_string())?;
                 lost += 1;
@@ -93,7 +89,7 @@ impl Job {
         let lock = TierLock::shared(&Pack::open(&order.pack)?, &order.tier)?;
         // Opened under the lock, so that it cannot be made anew or compacted meanwhile.
         let pack = self.pack()?;
-        let is_held = |frame: u32| pack.tier(&order.tier).is_some_and(|tier| tier.has(frame));
+        let is_held = |frame: u32| pack.tier_has(&order.tier, frame);
         let mut writer = TierWriter::extending(&pack, &lock, order.size)?;
         for chunk in (0..self.chunk_count()).filter(|_| is_replacing) {
             self.frames(chunk, &pack)?

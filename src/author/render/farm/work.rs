@@ -44,7 +44,7 @@ impl Job {
         let (mut frames, mut values) = (Vec::new(), HashMap::new());
         for state in self.states(chunk, &pack)? {
             let frame = pack.graph().frame(state)?;
-            if !is_replacing && pack.tier(tier).is_some_and(|tier| tier.has(frame)) {
+            if !is_replacing && pack.tier_has(tier, frame) {
                 continue;
             }
             match earlier.iter().find_map(|parcel| parcel.read(frame)) {

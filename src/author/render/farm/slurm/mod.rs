@@ -77,9 +77,9 @@ impl<'a> Watcher<'a> {
         Ok(Self { job, settings, charge, progress, most_tasks, arrays, obstacles: BTreeSet::new() })
     }
 
-    /// Merges what has finished, and submits what there is room for. True once the job is whole.
-    pub(crate) fn look(&mut self) -> Result<bool> {
-        self.tend(&commands::queue(&self.job.settings.name)?)
+    /// Merges what has finished, and submits what there is room for.
+    pub(crate) fn look(&mut self) -> Result<()> {
+        self.tend(&commands::queue(&self.job.settings.name)?).map(drop)
     }
 
     pub(crate) fn watch(&mut self) -> Result<()> {
@@ -104,6 +104,7 @@ impl<'a> Watcher<'a> {
         }
     }
 
+    /// True once the job is whole.
     /// The queue is read before the folder, so a task that ends between the two is not taken for lost.
     fn tend(&mut self, queue: &[commands::Task]) -> Result<bool> {
         for obstacle in queue.iter().filter_map(|task| task.obstacle.as_ref()) {
