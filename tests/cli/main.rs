@@ -21,13 +21,13 @@ mod engines;
 mod exchange;
 #[cfg(target_os = "linux")]
 mod farm;
-mod fixture;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod footage;
 mod frames;
 #[cfg(target_os = "linux")]
 mod games;
 mod outputs;
+mod released;
 #[cfg(target_os = "linux")]
 mod render;
 mod report;
