@@ -22,31 +22,18 @@
     expect(dead_code, reason = "only the window drives pacing and input")
 )]
 
-#[cfg(feature = "player")]
-mod app;
-mod author;
-mod canyon;
 mod cli;
-mod compare;
-pub mod game;
-#[cfg(feature = "player")]
-mod gpu;
-mod job;
-mod measure;
-mod media;
+mod demo;
+mod make;
 mod pack;
-mod play;
+mod playback;
 #[cfg(feature = "player")]
-mod profile;
-mod replay;
-#[cfg(feature = "player")]
-mod screens;
-mod slope;
-mod story;
-pub mod tabulate;
-mod text;
+mod player;
+mod study;
+mod support;
 
 /// The binary's entry point. It is no part of the library's interface.
 #[doc(hidden)]
 pub use cli::main as run_command_line;
+pub use make::{game, tabulate};
 pub use pack::{Error, FrameRate, Outcome, Pack, State};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use indicatif::DecimalBytes;
 
 use super::{Terminal, print_json};
-use crate::author::tiers;
+use crate::make::tiers;
 use crate::pack::Pack;
 
 /// Free the space of replaced frames, and lay the others out in the order of play

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::game::GameOptions;
-use super::output::prepare_folder;
 use super::{Terminal, print, print_json};
-use crate::measure::evaluate::{Measures, Options, evaluate};
 use crate::pack::Pack;
+use crate::study::evaluate::{Measures, Options, evaluate};
+use crate::support::output::prepare_folder;
 
 /// Measure the smoothness and responsiveness of packs beside their live game
 #[derive(clap::Args)]

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Terminal;
-use super::output::{prepare_folder, write_or_print};
-use crate::author::export::{export_folder, export_table};
+use crate::make::export::{export_folder, export_table};
 use crate::pack::Pack;
+use crate::support::output::{prepare_folder, write_or_print};
 
 /// Print a pack's state table as CSV
 #[derive(clap::Args)]

@@ -5,10 +5,10 @@ use anyhow::{Context, Result, bail};
 use super::game::GameOptions;
 use super::render::print_report;
 use super::{Terminal, print, print_json};
-use crate::author::render::Options;
-use crate::author::render::farm::{self, Charge, Engine, Job, Request, openjd, slurm};
-use crate::job::{Interrupted, Progress};
-use crate::text::counted;
+use crate::make::render::Options;
+use crate::make::render::farm::{self, Charge, Engine, Job, Request, openjd, slurm};
+use crate::support::progress::{Interrupted, Progress};
+use crate::support::text::counted;
 
 const USUAL_RETRIES: u32 = 2;
 

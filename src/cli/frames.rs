@@ -2,14 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::output::write_or_print;
 use super::render::{Chosen, print_report};
 use super::values::parse_size;
 use super::{Terminal, print_json};
-use crate::author::render::{Options, exchange};
-use crate::job::Progress;
+use crate::make::render::{Options, exchange};
 use crate::pack::Pack;
-use crate::text::{counted, one_line};
+use crate::support::output::write_or_print;
+use crate::support::progress::Progress;
+use crate::support::text::{counted, one_line};
 
 /// Fill a tier from any renderer: list the frames that it needs, and take the images back
 #[derive(clap::Subcommand)]

@@ -8,18 +8,18 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use super::terminal::{Terminal, is_interrupted};
-use crate::author::render::farm::{Backdrop, Program};
-use crate::canyon::Canyon;
-use crate::game::Game;
-use crate::game::process::{Launch, ProcessGame, ProcessRenderer};
-use crate::game::renderer::Renderer;
-use crate::slope::Slope;
+use crate::demo::canyon::Canyon;
+use crate::demo::slope::Slope;
+use crate::make::game::Game;
+use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
+use crate::make::game::renderer::Renderer;
+use crate::make::render::farm::{Backdrop, Program};
 
 /// Each copy of a game may be a whole engine.
 const MOST_DEFAULT_JOBS: usize = 16;
 const NO_PICTURES: &str = "the game slope has no pictures; try --game canyon";
 #[cfg(feature = "player")]
-const CANYON_BACKDROP: Backdrop = crate::canyon::scene::Bakery::backdrop_of;
+const CANYON_BACKDROP: Backdrop = crate::demo::canyon::scene::Bakery::backdrop_of;
 #[cfg(not(feature = "player"))]
 const CANYON_BACKDROP: Backdrop = |_| None;
 
@@ -139,7 +139,7 @@ impl GameOptions {
 
 #[cfg(feature = "player")]
 fn bakery(canyon: Canyon) -> Result<Box<dyn Renderer>> {
-    Ok(Box::new(crate::canyon::scene::Bakery::new(canyon)?))
+    Ok(Box::new(crate::demo::canyon::scene::Bakery::new(canyon)?))
 }
 
 #[cfg(not(feature = "player"))]

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::info::Summary;
 use super::{Terminal, print_json};
-use crate::author::import::{Options, import};
+use crate::make::import::{Options, import};
 use crate::pack::{FrameRate, Pack};
 
 /// Make a pack from a state table and the frames and sounds that it names

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{print, print_json};
 use crate::pack::{GameName, Outcome, Pack, SAMPLE_RATE, Tabulation};
-use crate::text::{counted, one_line};
+use crate::support::text::{counted, one_line};
 
 /// Summarise a pack
 #[derive(clap::Args)]

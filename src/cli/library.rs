@@ -18,13 +18,13 @@ impl Library {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         terminal.catch_interrupts();
-        let options = crate::app::Options {
+        let options = crate::player::Options {
             size: self.size,
             fullscreen: self.fullscreen,
             game: None,
             built_in: super::built_in(),
         };
-        crate::app::run(options, terminal).map(drop)
+        crate::player::run(options, terminal).map(drop)
     }
 
     #[cfg(not(feature = "player"))]

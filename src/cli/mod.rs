@@ -12,7 +12,6 @@ mod game;
 mod import;
 mod info;
 mod library;
-mod output;
 mod play;
 mod render;
 mod replay;
@@ -105,16 +104,16 @@ impl Command {
 /// Parses the process's arguments and runs their command.
 pub fn main() -> ExitCode {
     #[cfg(all(windows, feature = "player"))]
-    let is_unseen = crate::app::windows::settle_console(std::env::args_os().len() > 1);
+    let is_unseen = crate::player::windows::settle_console(std::env::args_os().len() > 1);
     let arguments = Arguments::try_parse().unwrap_or_else(|error| {
         #[cfg(all(windows, feature = "player"))]
         if is_unseen {
-            crate::app::windows::show_error(&error.to_string());
+            crate::player::windows::show_error(&error.to_string());
         }
         error.exit()
     });
     #[cfg(feature = "player")]
-    crate::app::quieten_drivers();
+    crate::player::quieten_drivers();
     let terminal = Terminal::new();
     let result = match arguments.command {
         Some(command) => command.run(&terminal),
@@ -138,7 +137,7 @@ pub fn main() -> ExitCode {
             terminal.say(&format!("error: {error:#}"));
             #[cfg(all(windows, feature = "player"))]
             if is_unseen {
-                crate::app::windows::show_error(&format!("{error:#}"));
+                crate::player::windows::show_error(&format!("{error:#}"));
             }
             ExitCode::FAILURE
         }
@@ -147,7 +146,7 @@ pub fn main() -> ExitCode {
 
 /// What the library offers besides the packs that it finds.
 #[cfg(feature = "player")]
-fn built_in() -> Vec<crate::app::BuiltIn> {
+fn built_in() -> Vec<crate::player::BuiltIn> {
     demo::built_in().into_iter().chain([compare::card()]).collect()
 }
 

@@ -55,7 +55,7 @@ impl Play {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         self.options.play(
-            crate::app::Opened { pack: crate::pack::Pack::open(&self.pack)?, stand_in: None },
+            crate::player::Opened { pack: crate::pack::Pack::open(&self.pack)?, stand_in: None },
             terminal,
         )
     }
@@ -68,10 +68,10 @@ impl Play {
 
 #[cfg(feature = "player")]
 impl PlayOptions {
-    pub(super) fn play(self, opened: crate::app::Opened, terminal: &Terminal) -> Result<()> {
-        use super::output::{check_distinct, check_file};
-        use crate::job::Progress;
-        use crate::text::counted;
+    pub(super) fn play(self, opened: crate::player::Opened, terminal: &Terminal) -> Result<()> {
+        use crate::support::output::{check_distinct, check_file};
+        use crate::support::progress::Progress;
+        use crate::support::text::counted;
 
         opened.pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
         let (pack, script) = super::run::prepare(
@@ -80,17 +80,17 @@ impl PlayOptions {
             self.controls.as_deref(),
             terminal,
         )?;
-        let opened = crate::app::Opened { pack, ..opened };
+        let opened = crate::player::Opened { pack, ..opened };
         check_distinct(&[self.controls.as_deref(), self.record.as_deref(), self.log.as_deref()])?;
         self.record.iter().chain(&self.log).try_for_each(|path| check_file(path, self.force))?;
         terminal.catch_interrupts();
         let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
         let game = Some((
-            crate::app::Opening::Pack(Box::new(opened)),
-            crate::app::RunOptions { script, record, log, exit_at_end, trial: None },
+            crate::player::Opening::Pack(Box::new(opened)),
+            crate::player::RunOptions { script, record, log, exit_at_end, trial: None },
         ));
-        let totals = crate::app::run(
-            crate::app::Options { size, fullscreen, game, built_in: super::built_in() },
+        let totals = crate::player::run(
+            crate::player::Options { size, fullscreen, game, built_in: super::built_in() },
             terminal,
         )?;
         if let Some(cause) = &totals.first_damage {

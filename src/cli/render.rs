@@ -10,10 +10,10 @@ use super::values::{
     parse_bounds, parse_bytes, parse_fraction, parse_frames, parse_size, parse_tier,
 };
 use super::{Terminal, print, print_json};
-use crate::author::render::{self, DEFAULT_QUALITY, Options, Report, Selection};
-use crate::job::Progress;
+use crate::make::render::{self, DEFAULT_QUALITY, Options, Report, Selection};
 use crate::pack::Pack;
-use crate::text::counted;
+use crate::support::progress::Progress;
+use crate::support::text::counted;
 
 /// Fill a tier with frames, the most seen first
 ///

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::output::{PendingFile, check_distinct, prepare_folder};
 use super::{Terminal, run};
 use crate::pack::Pack;
-use crate::replay::{Outputs, replay};
+use crate::playback::replay::{Outputs, replay};
+use crate::support::output::{PendingFile, check_distinct, prepare_folder};
 
 /// Run a controls file with no display, and print the id of each state
 #[derive(clap::Args)]
@@ -76,8 +76,9 @@ impl Replay {
 
 /// A longer run's frames would otherwise pass for the end of this one.
 fn remove_old_frames(folder: &Path) -> Result<()> {
-    let old =
-        (0..).map(|tick| crate::replay::frame_path(folder, tick)).take_while(|path| path.is_file());
+    let old = (0..)
+        .map(|tick| crate::playback::replay::frame_path(folder, tick))
+        .take_while(|path| path.is_file());
     old.into_iter()
         .try_for_each(|path| fs::remove_file(&path).with_context(|| path.display().to_string()))
 }

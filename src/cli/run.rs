@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::job::Progress;
 use crate::pack::{Pack, State};
-use crate::play::script::Script;
-use crate::text::{nearest, quoted};
+use crate::playback::script::Script;
+use crate::support::progress::Progress;
+use crate::support::text::{nearest, quoted};
 
 /// The run begins at `from`, or else where the controls file was recorded from.
 pub(super) fn prepare(

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::Terminal;
-use super::output::write_or_print;
 use crate::pack::{Outcome, Pack, State};
-use crate::play::route::Routes;
-use crate::text::counted;
+use crate::playback::route::Routes;
+use crate::support::output::write_or_print;
+use crate::support::text::counted;
 
 /// Find a shortest winning run, and print it as a controls file
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::Terminal;
-use super::output::{PendingFile, check_file};
+use crate::support::output::{PendingFile, check_file};
 
 macro_rules! adapters {
     ($($name:literal),* $(,)?) => {

@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::info::Summary;
-use super::output::{PendingFile, check_distinct, check_file};
 use super::tabulate::parse_budget;
 use super::{Terminal, print_json};
+use crate::make::story::{self, Built, Options};
 use crate::pack::Pack;
-use crate::story::{self, Built, Options};
-use crate::text::counted;
+use crate::support::output::{PendingFile, check_distinct, check_file};
+use crate::support::text::counted;
 
 /// Make a pack from a story script: scenes of text or film, and choices between them
 #[derive(clap::Args)]

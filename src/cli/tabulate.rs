@@ -6,8 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::game::GameOptions;
 use super::info::Summary;
 use super::{Terminal, print_json};
+use crate::make::tabulate::{Algorithm, Options, tabulate_watched};
 use crate::pack::{Pack, limits};
-use crate::tabulate::{Algorithm, Options, tabulate_watched};
 
 /// Turn a game into a pack that has no frames yet
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::job::{Interrupted, Progress};
+use crate::support::progress::{Interrupted, Progress};
 
 /// How often a log, which cannot redraw a bar, gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(2);

@@ -5,9 +5,9 @@ use indicatif::DecimalBytes;
 
 use super::Terminal;
 use super::render::{Filling, print_report};
-use crate::author::{render, tiers};
+use crate::make::{render, tiers};
 use crate::pack::Pack;
-use crate::text::counted;
+use crate::support::text::counted;
 
 /// Derive, drop or reorder a pack's tiers of frames
 #[derive(clap::Subcommand)]

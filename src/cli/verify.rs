@@ -4,12 +4,12 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::{Terminal, print, print_json};
-use crate::job::Progress;
-use crate::media::jpeg;
-use crate::media::planes::Planes;
 use crate::pack::verify::verify;
 use crate::pack::{Pack, State};
-use crate::text::{counted, quoted};
+use crate::playback::jpeg;
+use crate::playback::planes::Planes;
+use crate::support::progress::Progress;
+use crate::support::text::{counted, quoted};
 
 const EXAMPLES: usize = 20;
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::error::{At, Error, Result};
 use super::storage::{Folder, MANIFEST};
 use super::{FORMAT_VERSION, FrameRate, limits};
-use crate::text::{describe_toml, quoted, read_all};
+use crate::support::text::{describe_toml, quoted, read_all};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -156,7 +156,7 @@ pub(crate) fn check_tier_name(name: &str) -> std::result::Result<(), String> {
 /// A control's name has to survive a line of a controls file.
 pub(crate) fn check_control_name(name: &str) -> std::result::Result<(), String> {
     if name.is_empty()
-        || name != crate::text::trim(name)
+        || name != crate::support::text::trim(name)
         || name.contains(|c: char| c == '#' || c.is_control())
     {
         return Err(format!(

@@ -33,7 +33,7 @@ pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
 pub(crate) use graph::{Cues, Graph, LoopGain, TrackPosition};
 pub use graph::{Outcome, State};
 pub(crate) use manifest::{Manifest, SoundListing, check_control_name, check_tier_name};
-pub(crate) use sound::{SAMPLE_RATE, Sound};
+pub(crate) use sound::{SAMPLE_RATE, StoredSound};
 use storage::{Folder, MANIFEST};
 pub(crate) use tier::Tier;
 
@@ -193,7 +193,7 @@ impl Pack {
             format!(
                 "{}: the key {} is unknown, and is ignored",
                 self.manifest_path().display(),
-                crate::text::quoted(key)
+                crate::support::text::quoted(key)
             )
         })
     }
@@ -275,11 +275,11 @@ impl Pack {
         Ok(self.tiers.iter().any(|tier| tier.has(frame)))
     }
 
-    pub(crate) fn sound(&self, sound: u32) -> Result<Sound> {
-        Sound::open(&self.folder, sound)
+    pub(crate) fn sound(&self, sound: u32) -> Result<StoredSound> {
+        StoredSound::open(&self.folder, sound)
     }
 
-    pub(crate) fn sounds(&self) -> Result<Vec<Sound>> {
+    pub(crate) fn sounds(&self) -> Result<Vec<StoredSound>> {
         (0..self.graph.about().sounds).map(|sound| self.sound(sound)).collect()
     }
 }

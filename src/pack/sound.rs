@@ -6,12 +6,12 @@ use super::storage::{Folder, Mapped, sound_file};
 pub(crate) const SAMPLE_RATE: u32 = 48_000;
 const HEADER_BYTES: usize = 44;
 
-pub(crate) struct Sound {
+pub(crate) struct StoredSound {
     file: Mapped,
     channels: usize,
 }
 
-impl Sound {
+impl StoredSound {
     pub(super) fn open(folder: &Folder, sound: u32) -> Result<Self> {
         let file = folder.map(sound_file(sound))?;
         let channels = file.bytes().split_at_checked(HEADER_BYTES).and_then(|(found, samples)| {

@@ -7,7 +7,7 @@ use super::testing::TestPack;
 use super::write::container::{Sections, write_container};
 use super::write::{Staging, TierLock, TierWriter};
 use super::*;
-use crate::job::Unwatched;
+use crate::support::progress::Unwatched;
 
 fn three_states() -> TestPack {
     TestPack::new(&[[1; 3], [2; 3], [2; 3]], &[(2, Outcome::Win)])

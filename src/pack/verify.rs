@@ -10,7 +10,7 @@ use super::error::{Error, Result};
 use super::storage::{GRAPH, LOCK, MANIFEST, SOUNDS, TIERS, segment_file, shard_file, sound_file};
 use super::tier::{CODEC_JPEG, CODEC_WITHDRAWN, Entry, ShardRecord, Tier};
 use super::{Graph, Pack, State};
-use crate::job::{Interrupted, Progress};
+use crate::support::progress::{Interrupted, Progress};
 
 /// One ruined file would otherwise give a fault for each of a million states.
 const LISTED_FAULTS: usize = 100;

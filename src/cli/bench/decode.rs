@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::output::{PendingFile, check_distinct};
 use crate::cli::{Terminal, print, print_json};
-use crate::measure::decode::{Report, measure};
 use crate::pack::Pack;
+use crate::study::bench::decode::{Report, measure};
+use crate::support::output::{PendingFile, check_distinct};
 
 /// Time reading, decoding and uploading frames along a walk of the graph
 ///
@@ -59,9 +59,9 @@ impl Decode {
     fn measure(&self, pack: &Pack, terminal: &Terminal) -> Result<Report> {
         #[cfg(feature = "player")]
         if !self.no_upload
-            && let Ok(mut uploader) = crate::gpu::Uploader::new()
+            && let Ok(mut uploader) = crate::player::gpu::Uploader::new()
         {
-            let upload = crate::measure::decode::Upload {
+            let upload = crate::study::bench::decode::Upload {
                 adapter: uploader.adapter(),
                 send: &mut |planes| uploader.upload(planes),
             };

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use crate::cli::values::{parse_seconds, parse_size, parse_span};
 use crate::cli::{Terminal, print, print_json};
-use crate::measure::meter::Reading;
-use crate::measure::play::{Findings, Trial, without_window};
-use crate::media::lookahead::Disk;
 use crate::pack::Pack;
-use crate::play::pilot::Pilot;
+use crate::playback::lookahead::Disk;
+use crate::playback::pilot::Pilot;
+use crate::study::bench::meter::Reading;
+use crate::study::bench::play::{Findings, Trial, without_window};
 
 /// Play a pack in real time, and measure its latency, late frames, CPU and memory
 ///
@@ -93,20 +93,21 @@ impl Play {
     fn in_window(&self, pack: Pack, trial: Trial, terminal: &Terminal) -> Result<Findings> {
         use anyhow::Context;
 
-        use crate::app::{self, Opened, Opening, Options, RunOptions};
+        use crate::player::{self, Opened, Opening, Options, RunOptions};
 
         terminal.catch_interrupts();
         let run = RunOptions { trial: Some(trial), exit_at_end: true, ..RunOptions::default() };
         let game = Some((Opening::Pack(Box::new(Opened { pack, stand_in: None })), run));
         let options =
             Options { size: self.size, fullscreen: self.fullscreen, game, built_in: Vec::new() };
-        let totals =
-            app::run(options, terminal).map_err(|error| match error.is::<app::NoDisplay>() {
+        let totals = player::run(options, terminal).map_err(|error| {
+            match error.is::<player::NoDisplay>() {
                 true => {
                     anyhow::anyhow!("there is no display to open a window on; leave out --window")
                 }
                 false => error,
-            })?;
+            }
+        })?;
         if let Some(cause) = totals.first_damage {
             anyhow::bail!(cause);
         }

@@ -15,8 +15,8 @@ pub(super) use start::card;
 use super::Terminal;
 use super::game::GameOptions;
 use super::values::parse_size;
-use crate::compare::bout::Mode;
-use crate::compare::study::{Design, LONGEST_NAME, MOST_SECONDS, MOST_TRIALS};
+use crate::study::compare::bout::Mode;
+use crate::study::compare::study::{Design, LONGEST_NAME, MOST_SECONDS, MOST_TRIALS};
 
 /// Play a live game against its tabulations, openly or blind
 ///
@@ -113,7 +113,7 @@ impl StudyOptions {
 }
 
 fn parse_name(text: &str) -> Result<String, String> {
-    let name = crate::text::trim(text);
+    let name = crate::support::text::trim(text);
     match (1..=LONGEST_NAME).contains(&name.chars().count()) && !name.contains(char::is_control) {
         true => Ok(name.to_owned()),
         false => Err(format!("a name is one line of 1 to {LONGEST_NAME} characters")),

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::output::{PendingFile, check_distinct};
 use crate::cli::{Terminal, print, print_json};
-use crate::measure::abx::{Report, Score, report};
-use crate::text::{counted, one_line};
+use crate::study::compare::abx::{Report, Score, report};
+use crate::support::output::{PendingFile, check_distinct};
+use crate::support::text::{counted, one_line};
 
 /// In characters. The plot has one for each 2.5%.
 const PLOT_WIDTH: usize = 41;

@@ -8,19 +8,19 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 
 use super::{Compare, StudyOptions};
-use crate::app::{self, Comparison, Looks, Opening, Paint};
-use crate::canyon::scene::Live;
 use crate::cli::game::BuiltIn;
 use crate::cli::{Terminal, demo};
-use crate::compare::bout::Mode;
-use crate::compare::plain::PlainView;
-use crate::compare::{Contest, results};
-use crate::game::process::{Launch, ProcessGame, ProcessRenderer};
-use crate::game::renderer::{Picture, Renderer};
-use crate::job::{Progress, Unwatched};
+use crate::demo::canyon::scene::Live;
+use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
+use crate::make::game::renderer::{Picture, Renderer};
 use crate::pack::Pack;
-use crate::profile::Profile;
-use crate::screens::compare::Choices;
+use crate::player::profile::Profile;
+use crate::player::screens::compare::Choices;
+use crate::player::{self, Comparison, Looks, Opening, Paint};
+use crate::study::compare::bout::Mode;
+use crate::study::compare::plain::PlainView;
+use crate::study::compare::{Contest, results};
+use crate::support::progress::{Progress, Unwatched};
 
 const BUDGET: u32 = 40_000;
 /// A game's own renderer is used if it draws so large a picture in so long.
@@ -43,9 +43,9 @@ struct Request {
     study: StudyOptions,
 }
 
-pub(in crate::cli) fn card() -> app::BuiltIn {
+pub(in crate::cli) fn card() -> player::BuiltIn {
     let open = || prepare(Request::default(), Source::BuiltIn(BuiltIn::CanyonShort), &Unwatched);
-    app::BuiltIn {
+    player::BuiltIn {
         title: "Compare",
         blurb: Some("The live canyon against its graphs"),
         path: None,
@@ -76,12 +76,12 @@ pub(super) fn run(command: Compare, terminal: &Terminal) -> Result<()> {
     };
     let opening = prepare(Request { arms, mode, budget, tween, plain, study }, source, terminal)?;
     terminal.clear();
-    let game = Some((opening, app::RunOptions::default()));
-    match app::run(
-        app::Options { size, fullscreen, game, built_in: crate::cli::built_in() },
+    let game = Some((opening, player::RunOptions::default()));
+    match player::run(
+        player::Options { size, fullscreen, game, built_in: crate::cli::built_in() },
         terminal,
     ) {
-        Err(error) if error.is::<app::NoDisplay>() => {
+        Err(error) if error.is::<player::NoDisplay>() => {
             bail!(
                 "there is no display to open a window on; `mutoscope evaluate` compares packs with their game without one"
             )
@@ -217,7 +217,7 @@ fn renderer(launch: Launch, start: &[f64]) -> Result<(Paint, Duration)> {
         .context("it gave no picture")?
     {
         Picture::Pixels(picture) => Ok(picture),
-        Picture::File { ref path, .. } => match crate::author::picture::pixels(path)? {
+        Picture::File { ref path, .. } => match crate::make::picture::pixels(path)? {
             picture if size == <[u32; 2]>::from(picture.dimensions()) => Ok(picture),
             picture => Ok(image::imageops::thumbnail(&picture, size[0], size[1])),
         },

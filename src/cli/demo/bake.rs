@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::author::render::{self, Options};
-use crate::game::renderer::Renderer;
-use crate::job::{Interrupted, Progress};
+use crate::make::game::renderer::Renderer;
+use crate::make::render::{self, Options};
 use crate::pack::Pack;
+use crate::support::progress::{Interrupted, Progress};
 
 const TIER: &str = "baked";
 /// It keeps the short cut under 600 MB at the least size.

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::canyon::Canyon;
-use crate::game::{Game, check_made_from};
-use crate::job::Progress;
+use crate::demo::canyon::Canyon;
+use crate::make::game::{Game, check_made_from};
+use crate::make::tabulate::{Options, tabulate_watched};
 use crate::pack::Pack;
-use crate::tabulate::{Options, tabulate_watched};
+use crate::support::progress::Progress;
 
 const SHORT_BUDGET: usize = 12_000;
 const FULL_BUDGET: usize = 40_000;

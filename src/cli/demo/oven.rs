@@ -9,12 +9,12 @@ use image::{RgbImage, imageops};
 
 use super::bake;
 use super::cache::Cache;
-use crate::app::{Bake, BakeStatus};
-use crate::canyon::scene::Bakery;
+use crate::demo::canyon::scene::Bakery;
+use crate::player::{Bake, BakeStatus};
 
-use crate::game::renderer::{Picture, Renderer};
-use crate::job::{Interrupted, Progress};
+use crate::make::game::renderer::{Picture, Renderer};
 use crate::pack::Pack;
+use crate::support::progress::{Interrupted, Progress};
 
 /// Frames between one look at whether to rest and the next.
 const STRIDE: usize = 12;

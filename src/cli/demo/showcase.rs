@@ -7,12 +7,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::cli::output::PendingFile;
 use crate::cli::{Terminal, print};
 use crate::pack::{Outcome, Pack, State};
-use crate::play::IDLE;
-use crate::play::script::Script;
-use crate::replay::{Outputs, replay};
+use crate::playback::IDLE;
+use crate::playback::replay::{Outputs, replay};
+use crate::playback::script::Script;
+use crate::support::output::PendingFile;
 
 pub(super) fn write(path: &Path, terminal: &Terminal) -> Result<()> {
     let pack = Pack::open(path)?;

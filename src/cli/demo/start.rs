@@ -7,11 +7,11 @@ use anyhow::Result;
 use super::cache::Cache;
 use super::oven::Oven;
 use super::{Demo, bake, showcase};
-use crate::app::{self, BuiltIn, NoDisplay, Opened, Opening, StandIn};
-use crate::canyon::scene::{Bakery, Live};
 use crate::cli::Terminal;
-use crate::job::{Progress, Unwatched};
+use crate::demo::canyon::scene::{Bakery, Live};
 use crate::pack::Pack;
+use crate::player::{self, BuiltIn, NoDisplay, Opened, Opening, StandIn};
+use crate::support::progress::{Progress, Unwatched};
 
 /// The two cuts, for the library. There are none if there is no folder to keep them in.
 pub(in crate::cli) fn built_in() -> Vec<BuiltIn> {
@@ -34,7 +34,7 @@ pub(in crate::cli) fn baked(is_full: bool) -> Option<Pack> {
 
 /// A first start with nothing else to play goes straight into the canyon.
 pub(in crate::cli) fn without_arguments(terminal: &Terminal) -> Result<()> {
-    if !app::has_packs() && !is_baked(&Cache::new(false)?) {
+    if !player::has_packs() && !is_baked(&Cache::new(false)?) {
         return run(Demo::default(), terminal);
     }
     match crate::cli::library::Library::default().run(terminal) {

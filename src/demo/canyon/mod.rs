@@ -1,0 +1,74 @@
+//! The demonstration game: a glowing seed rolls down a canyon. docs/canyon.md describes it.
+
+mod ground;
+mod level;
+mod pace;
+mod rules;
+#[cfg(feature = "player")]
+pub(crate) mod scene;
+mod sound;
+mod state;
+mod swarm;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use level::Level;
+use state::State;
+use swarm::Swarm;
+
+use crate::make::game::{Description, Error, Game, Progress};
+use crate::pack::{FrameRate, Outcome};
+
+/// Raise it whenever the rules or a level change, so that old packs are not drawn with the new scene.
+const VERSION: &str = "1";
+
+#[derive(Clone)]
+pub(crate) struct Canyon {
+    level: &'static Level,
+    swarms: Arc<[Swarm]>,
+}
+
+impl Canyon {
+    /// About 30 seconds.
+    pub(crate) fn full() -> Self {
+        Self::new(&level::FULL)
+    }
+
+    /// About 10 seconds, with all three events.
+    pub(crate) fn short() -> Self {
+        Self::new(&level::SHORT)
+    }
+
+    fn new(level: &'static Level) -> Self {
+        Self { level, swarms: level.roosts.iter().map(Swarm::new).collect() }
+    }
+}
+
+impl Game for Canyon {
+    fn description(&self) -> Description {
+        let start = self.start();
+        let variables = state::variables().into_iter().zip(start.values().iter().copied());
+        let controls = ["none", "left", "right"];
+        let mut description = Description::new(
+            FrameRate::DEFAULT,
+            &controls,
+            variables,
+            &["pos_x", "pos_y", "pos_z"],
+        );
+        (description.name, description.version) =
+            (Some(self.level.name.into()), Some(VERSION.into()));
+        description.progress = Some(Progress::new("pos_z", -1.0));
+        description.sounds = sound::all(self);
+        description
+    }
+
+    fn step(&self, values: &mut [f64], control: usize) -> Result<Option<Outcome>, Error> {
+        let mut state = State::of(values)?;
+        let steer = [0.0, -1.0, 1.0].get(control).ok_or("the canyon has three controls")?;
+        let outcome = self.advance(&mut state, *steer);
+        values.copy_from_slice(state.values());
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,161 @@
+//! Renders offscreen. A backdrop is drawn once, and each of its states adds only a patch.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Result, anyhow, bail};
+use image::RgbImage;
+
+use super::canvas::Canvas;
+use super::painter::{Painter, SEEDS, Stage};
+use super::{Backdrop, Canyon, Quality, Seed};
+use crate::demo::canyon::state::State;
+use crate::make::game::renderer::{Picture, Renderer};
+use crate::make::game::{Game, check_made_from};
+use crate::pack::Pack;
+use crate::player::gpu::{Gpu, Patch, Readback};
+
+pub(crate) struct Bakery {
+    gpu: Gpu,
+    painter: Painter,
+    bench: Mutex<Bench>,
+}
+
+/// What is kept from one batch to the next.
+#[derive(Default)]
+struct Bench {
+    canvas: Option<Canvas>,
+    /// With the whole picture as it is without a seed, once that has been needed.
+    stage: Option<(Stage, RgbImage)>,
+}
+
+impl Bakery {
+    pub(crate) fn new(canyon: Canyon) -> Result<Self> {
+        let gpu = Gpu::offscreen()?;
+        let painter = Painter::new(&gpu, canyon, Quality::FINE);
+        gpu.check()?;
+        Ok(Self { gpu, painter, bench: Mutex::default() })
+    }
+
+    /// It needs no graphics device, so a farm job can be planned without one.
+    pub(crate) fn backdrop_of(state: &[f64]) -> Option<u64> {
+        let backdrop = Backdrop::of(&State::of(state).ok()?);
+        Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(bytemuck::bytes_of(&backdrop)))
+    }
+
+    /// States that share a backdrop.
+    fn bake(
+        &self,
+        canvas: &Canvas,
+        kept: &mut Option<(Stage, RgbImage)>,
+        states: &[State],
+    ) -> Result<Vec<RgbImage>> {
+        let (level, backdrop) = (self.painter.canyon.level, Backdrop::of(&states[0]));
+        let (stage, empty) = match kept.take().filter(|(stage, _)| stage.backdrop == backdrop) {
+            Some(staged) => kept.insert(staged),
+            None => {
+                let stage = self.painter.draw_backdrop(&self.gpu, canvas, backdrop);
+                let mut empty = [RgbImage::new(canvas.size[0], canvas.size[1])];
+                self.draw(canvas, &stage, &[(None, Patch::whole(canvas.size))], &mut empty)?;
+                let [empty] = empty;
+                kept.insert((stage, empty))
+            }
+        };
+        let seed = |state: &State| Seed::of(level, state);
+        let seeds: Vec<_> = states
+            .iter()
+            .map(seed)
+            .map(|seed| (Some(seed), seed.window(&stage.camera).patch(canvas.size)))
+            .collect();
+        let mut pictures = vec![empty.clone(); states.len()];
+        self.draw(canvas, stage, &seeds, &mut pictures)?;
+        Ok(pictures)
+    }
+
+    /// With no sharing and no patch, for comparison.
+    #[cfg(test)]
+    pub(super) fn draw_whole(&self, size: [u32; 2], state: &State) -> Result<RgbImage> {
+        let mut bench = self.bench.lock().unwrap();
+        bench.stage = None;
+        let (canvas, seed) =
+            (self.painter.canvas(&self.gpu, size, 2), Seed::of(self.painter.canyon.level, state));
+        let stage = self.painter.draw_backdrop(&self.gpu, &canvas, Backdrop::of(state));
+        let mut pictures = [RgbImage::new(size[0], size[1])];
+        self.draw(&canvas, &stage, &[(Some(seed), Patch::whole(size))], &mut pictures)?;
+        let [picture] = pictures;
+        Ok(picture)
+    }
+
+    /// Draws each seed's patch into its picture.
+    fn draw(
+        &self,
+        canvas: &Canvas,
+        stage: &Stage,
+        seeds: &[(Option<Seed>, Patch)],
+        pictures: &mut [RgbImage],
+    ) -> Result<()> {
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let mut readbacks = Vec::new();
+        for (slot, (seed, patch)) in seeds.iter().enumerate() {
+            self.painter.finish(
+                &self.gpu,
+                &mut encoder,
+                (canvas, stage),
+                seed.as_ref().map(|seed| (slot, seed)),
+                *patch,
+            );
+            readbacks.push(Readback::new(
+                &self.gpu,
+                &mut encoder,
+                canvas.picture.texture(),
+                *patch,
+            ));
+        }
+        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.wait()?;
+        readbacks
+            .iter()
+            .zip(pictures)
+            .try_for_each(|(readback, picture)| readback.paste_into(picture))
+    }
+}
+
+impl Renderer for Bakery {
+    fn prepare(&self, pack: &Pack) -> Result<Vec<String>> {
+        check_made_from(pack, &self.painter.canyon.description()).map(|()| Vec::new())
+    }
+
+    fn backdrop(&self, state: &[f64]) -> Option<u64> {
+        Self::backdrop_of(state)
+    }
+
+    fn render(&self, _: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>> {
+        let (longest, most) =
+            (size[0].max(size[1]), self.gpu.device.limits().max_texture_dimension_2d);
+        if longest > most {
+            bail!("this graphics adapter draws at most {most} pixels a side");
+        }
+        let states: Vec<State> = states
+            .iter()
+            .map(|state| State::of(state))
+            .collect::<Result<_, _>>()
+            .map_err(|cause| anyhow!(cause))?;
+        let Bench { canvas, stage } =
+            &mut *self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        if canvas.take_if(|canvas| canvas.size != size).is_some() {
+            *stage = None;
+        }
+        // Past 4K the pixels are small enough, and four samples of each would take gigabytes.
+        let canvas = canvas.get_or_insert_with(|| {
+            self.painter.canvas(&self.gpu, size, if 2 * longest <= most.min(8192) { 2 } else { 1 })
+        });
+        let mut pictures = Vec::new();
+        for alike in states
+            .chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b))
+            .flat_map(|alike| alike.chunks(SEEDS))
+        {
+            pictures.extend(self.bake(canvas, stage, alike)?.into_iter().map(Picture::Pixels));
+        }
+        Ok(pictures)
+    }
+}

@@ -1,0 +1,127 @@
+//! The camera runs on two rails, by the clock alone, and the state's weights blend between them.
+
+use glam::camera::rh::{proj, view};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, uvec2, vec2, vec3};
+
+use super::world::place;
+use crate::demo::canyon::ground::{ease, within};
+use crate::demo::canyon::level::{Fork, Level};
+use crate::demo::canyon::pace::RUN_OUT;
+use crate::player::gpu::Patch;
+
+const NEAR: f32 = 0.25;
+pub(super) const FAR: f32 = 150.0;
+/// The tangents of half the angles of view that any shape of picture has at least.
+const LEAST_VIEW: Vec2 = vec2(0.96, 0.54);
+
+pub(super) struct Camera {
+    pub eye: Vec3,
+    pub forward: Vec3,
+    /// To the edges of the picture, at a depth of one.
+    pub right: Vec3,
+    pub up: Vec3,
+    pub clip_from_world: Mat4,
+    pub exposure: f32,
+    /// How far the ending has come, from 0 to 1.
+    pub finale: f32,
+}
+
+/// A part of the picture, from its lowest corner to its highest, where the whole is -1 to 1.
+#[derive(Clone, Copy)]
+pub(super) struct Window(pub [Vec2; 2]);
+
+impl Window {
+    pub const WHOLE: Self = Self([Vec2::NEG_ONE, Vec2::ONE]);
+
+    pub fn of(patch: Patch, size: [u32; 2]) -> Self {
+        let corner = |x: u32, y: u32| {
+            (uvec2(x, y).as_vec2() / UVec2::from(size).as_vec2() - 0.5) * vec2(2.0, -2.0)
+        };
+        Self([
+            corner(patch.left, patch.top + patch.height),
+            corner(patch.left + patch.width, patch.top),
+        ])
+    }
+
+    /// The pixels that hold it, as far as they are in the picture.
+    pub fn patch(self, size: [u32; 2]) -> Patch {
+        let (Self([low, high]), size) = (self, UVec2::from(size));
+        let pixel = |point: Vec2| (point * vec2(0.5, -0.5) + 0.5) * size.as_vec2();
+        let first = pixel(vec2(low.x, high.y)).as_uvec2().min(size - 1);
+        let end = pixel(vec2(high.x, low.y)).ceil().as_uvec2().clamp(first + 1, size);
+        Patch { left: first.x, top: first.y, width: end.x - first.x, height: end.y - first.y }
+    }
+
+    pub fn with(self, Self([low, high]): Self) -> Self {
+        Self([self.0[0].min(low), self.0[1].max(high)])
+    }
+}
+
+impl Camera {
+    pub fn new(level: &Level, time: f32, weights: [f32; 2], aspect: f32) -> Self {
+        let along = level.rail_at(time.into());
+        let finale = ease(level.finish - 1.0, level.finish + RUN_OUT, along) as f32;
+        // In a fork the first rail swings over the fast lane, and the second runs low over the slow one.
+        let fork = level
+            .forks
+            .iter()
+            .find(|fork| (-2.0..Fork::LENGTH + 4.0).contains(&(along - fork.start)));
+        let swing = fork.map_or(0.0, |fork| {
+            fork.side * within([8.0, Fork::LENGTH - 7.0], 9.0, along - fork.start) * Fork::LANE
+        }) as f32;
+        let rails = [vec3(5.1, -0.8 * swing, 2.45), vec3(5.9, 0.95 * swing, 2.2)];
+        let second = (weights[1] / (weights[0] + weights[1])).clamp(0.0, 1.0);
+        let [behind, across, height] =
+            rails[0].lerp(rails[1], if second.is_nan() { 0.0 } else { second }).to_array();
+        let along = along as f32;
+        let eye = place(along - behind, across - 0.9 * finale, height - 0.8 * finale)
+            .with_x(place(along - 0.6 * behind, across - 0.9 * finale, 0.0).x);
+        let ahead = place(along + 6.0, 0.9 * across, 1.7 + 0.8 * finale);
+        let target = ahead.with_x(0.6 * ahead.x + 0.4 * place(along + 1.0, 0.9 * across, 0.0).x);
+
+        let forward = (target - eye).normalize();
+        let half_height = LEAST_VIEW.y.max(LEAST_VIEW.x / aspect);
+        let right = forward.cross(Vec3::Y).normalize();
+        let projection = proj::directx::perspective(2.0 * half_height.atan(), aspect, NEAR, FAR);
+        Self {
+            eye,
+            forward,
+            right: right * half_height * aspect,
+            up: right.cross(forward) * half_height,
+            clip_from_world: projection * view::look_to_mat4(eye, forward, Vec3::Y),
+            exposure: 1.0
+                + 0.5
+                    * within([level.cave[0] - 7.0, level.cave[1] - 10.0], 5.5, along.into()) as f32,
+            finale,
+        }
+    }
+
+    /// A test of whether any of a box may show in the window.
+    pub fn sees(&self, Window([low, high]): Window) -> impl Fn(&[Vec3; 2]) -> bool + use<> {
+        let [x, y, _, w] = [0, 1, 2, 3].map(|row| self.clip_from_world.row(row));
+        let sides: [Vec4; 4] = [x - low.x * w, high.x * w - x, y - low.y * w, high.y * w - y];
+        move |&[low, high]| {
+            let inmost = |side: &Vec4| {
+                Vec3::select(side.truncate().cmpgt(Vec3::ZERO), high, low).extend(1.0)
+            };
+            sides.iter().all(|side| side.dot(inmost(side)) >= 0.0)
+        }
+    }
+
+    /// The least window that holds a ball. It may reach outside the picture.
+    pub fn window_on(&self, centre: Vec3, radius: f32) -> Window {
+        let (offset, depth) = (centre - self.eye, (centre - self.eye).dot(self.forward));
+        if depth <= radius + NEAR {
+            return Window::WHOLE;
+        }
+        // Where the two tangents from the eye lie, in the plane of each axis.
+        let tangents = [self.right, self.up].map(|axis| {
+            let aside = offset.dot(axis.normalize());
+            let reach = radius * (aside * aside + depth * depth - radius * radius).sqrt();
+            [-reach, reach].map(|reach| {
+                (aside * depth + reach) / (depth * depth - radius * radius) / axis.length()
+            })
+        });
+        Window([0, 1].map(|end| vec2(tangents[0][end], tangents[1][end])))
+    }
+}

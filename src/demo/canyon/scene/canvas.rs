@@ -1,0 +1,105 @@
+//! The textures that a picture of one size is built up in.
+
+use wgpu::TextureFormat::{R32Float, Rgba8Unorm, Rgba16Float};
+use wgpu::{BindGroup, TextureView};
+
+use super::pipelines::DEPTH;
+use crate::player::gpu::{bindings, target};
+
+/// The light in the air is worked out for one sample in so many, each way.
+const SHAFT_STEP: u32 = 4;
+
+pub(super) struct Canvas {
+    pub size: [u32; 2],
+    /// For each pixel, each way: 1 or 2.
+    pub samples: u32,
+    pub depth: TextureView,
+    /// The rock's normal, light and depth.
+    pub shape: [TextureView; 3],
+    /// Light with depth, and the colour of the surface with its share of sunlight.
+    pub lit: [TextureView; 2],
+    pub shafts: TextureView,
+    pub backdrop: TextureView,
+    pub sampled: TextureView,
+    pub picture: TextureView,
+    /// What each pass reads.
+    pub for_lighting: BindGroup,
+    pub for_backdrop: BindGroup,
+    pub for_seed: BindGroup,
+    pub for_resolving: BindGroup,
+}
+
+impl Canvas {
+    pub fn new(
+        device: &wgpu::Device,
+        layout: &wgpu::BindGroupLayout,
+        size: [u32; 2],
+        samples: u32,
+    ) -> Self {
+        let sampled_size = size.map(|side| side * samples);
+        let full = |format| target(device, sampled_size, format);
+        let (shape, lit) =
+            ([Rgba8Unorm, Rgba8Unorm, R32Float].map(full), [Rgba16Float, Rgba8Unorm].map(full));
+        let (backdrop, sampled) = (full(Rgba16Float), full(Rgba8Unorm));
+        let shafts = target(device, sampled_size.map(|side| side.div_ceil(SHAFT_STEP)), Rgba8Unorm);
+        let reading = |views: [&TextureView; 3]| {
+            bindings(device, layout, views.map(wgpu::BindingResource::TextureView))
+        };
+        Self {
+            size,
+            samples,
+            for_lighting: reading(shape.each_ref()),
+            for_backdrop: reading([&lit[0], &shafts, &shape[2]]),
+            for_seed: reading([&backdrop, &lit[1], &shape[2]]),
+            for_resolving: reading([&sampled; 3]),
+            picture: if samples == 1 { sampled.clone() } else { target(device, size, Rgba8Unorm) },
+            depth: full(DEPTH),
+            shape,
+            lit,
+            shafts,
+            backdrop,
+            sampled,
+        }
+    }
+}
+
+/// Begins a pass. Colour is never cleared, because every pixel that is read later gets drawn.
+pub(super) fn begin<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    targets: &[TextureView],
+    depth: Option<(&TextureView, wgpu::LoadOp<f32>)>,
+    groups: [&BindGroup; 2],
+    seed_offset: u32,
+) -> wgpu::RenderPass<'a> {
+    let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
+    let colours: Vec<_> = targets
+        .iter()
+        .map(|view| {
+            Some(wgpu::RenderPassColorAttachment {
+                view,
+                depth_slice: None,
+                resolve_target: None,
+                ops,
+            })
+        })
+        .collect();
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &colours,
+        depth_stencil_attachment: depth.map(|(view, load)| {
+            wgpu::RenderPassDepthStencilAttachment {
+                view,
+                depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),
+                stencil_ops: None,
+            }
+        }),
+        ..Default::default()
+    });
+    pass.set_bind_group(0, groups[0], &[seed_offset]);
+    pass.set_bind_group(1, groups[1], &[]);
+    pass
+}
+
+pub(super) fn cover(pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+    pass.set_pipeline(pipeline);
+    pass.draw(0..3, 0..1);
+}

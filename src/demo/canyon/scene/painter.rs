@@ -1,0 +1,325 @@
+//! Draws a backdrop, and then the seed and all that it touches over it.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Vec4, vec4};
+use wgpu::BufferUsages;
+use wgpu::LoadOp::{Clear, Load};
+
+use super::camera::{Camera, Window};
+use super::canvas::{Canvas, begin, cover};
+use super::model::{Model, upload};
+use super::moving::Moving;
+use super::pipelines::{DEPTH, Pipelines};
+use super::world::{BEHIND, BEYOND, Glow, Plunge, SUN, World, place};
+use super::{Backdrop, Canyon, GRASS_RANGE, Quality, REACH, Seed};
+use crate::player::gpu::{Gpu, Patch, bindings, target};
+
+/// The most seeds that one submission can draw.
+pub(super) const SEEDS: usize = 64;
+/// The alignment that every device accepts for a uniform.
+const SEED_STRIDE: usize = 256;
+/// Six corners for each spark, and for each drop of the splash.
+const SPARKS: u32 = 28;
+const DROPS: u32 = 420;
+const EVERYWHERE: Range<f32> = f32::MIN..f32::MAX;
+
+/// shaders/canyon/common.wgsl explains the fields.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct View {
+    clip_from_world: Mat4,
+    shadow_from_world: Mat4,
+    eye_and_time: Vec4,
+    forward_and_exposure: Vec4,
+    right_and_bridge: Vec4,
+    up_and_gust: Vec4,
+    size_and_cave: Vec4,
+    finale_and_floor: Vec4,
+}
+
+pub(super) struct Painter {
+    pub canyon: Canyon,
+    quality: Quality,
+    pipelines: Pipelines,
+    view: wgpu::Buffer,
+    seeds: wgpu::Buffer,
+    common: wgpu::BindGroup,
+    shadow_from_world: Mat4,
+    rock: Model,
+    grass: Model,
+    verge: Model,
+    plants: Model,
+    water: Model,
+    waterfalls: Model,
+    plunges: Vec<Plunge>,
+    glows: Vec<Glow>,
+}
+
+/// A backdrop that has been drawn, and that seeds can be drawn over.
+pub(super) struct Stage {
+    pub backdrop: Backdrop,
+    pub camera: Camera,
+}
+
+impl Painter {
+    pub fn new(gpu: &Gpu, canyon: Canyon, quality: Quality) -> Self {
+        let device = &gpu.device;
+        let world = World::new(canyon.level, quality.spacing, quality.detail);
+        let pipelines = Pipelines::new(device, quality);
+        let uniform = |bytes: usize| {
+            upload(device, &vec![0; bytes], BufferUsages::UNIFORM | BufferUsages::COPY_DST)
+        };
+        let (view, seeds) = (uniform(size_of::<View>()), uniform(SEEDS * SEED_STRIDE));
+        let (shadow_from_world, extent) = shadow_projection(canyon.level.finish as f32);
+        let texels = extent.map(|metres| {
+            ((metres * quality.shadow_texels) as u32).min(device.limits().max_texture_dimension_2d)
+        });
+        let shadows = target(device, texels, DEPTH);
+        let common = |shadows: &wgpu::TextureView| {
+            let linear = wgpu::SamplerDescriptor {
+                mag_filter: wgpu::FilterMode::Linear,
+                min_filter: wgpu::FilterMode::Linear,
+                ..Default::default()
+            };
+            let samplers = [Some(wgpu::CompareFunction::LessEqual), None].map(|compare| {
+                device.create_sampler(&wgpu::SamplerDescriptor { compare, ..linear.clone() })
+            });
+            let seed = wgpu::BufferBinding {
+                buffer: &seeds,
+                offset: 0,
+                size: wgpu::BufferSize::new(size_of::<Seed>() as u64),
+            };
+            let first = [
+                view.as_entire_binding(),
+                wgpu::BindingResource::Buffer(seed),
+                wgpu::BindingResource::TextureView(shadows),
+            ];
+            bindings(
+                device,
+                &pipelines.layouts[0],
+                first.into_iter().chain(samplers.iter().map(wgpu::BindingResource::Sampler)),
+            )
+        };
+        let (common, without_shadows) = (common(&shadows), common(&target(device, [1, 1], DEPTH)));
+        let painter = Self {
+            rock: Model::new(device, world.rock, 6.0, 0.0),
+            grass: Model::new(device, world.grass, 1.0, 0.6),
+            verge: Model::new(device, world.verge, 3.0, 0.2),
+            plants: Model::new(device, world.plants, 4.0, 2.5),
+            water: Model::new(device, world.water, 8.0, 0.0),
+            waterfalls: Model::new(device, world.waterfalls, 16.0, 0.0),
+            plunges: world.plunges,
+            glows: world.glows,
+            canyon,
+            quality,
+            pipelines,
+            view,
+            seeds,
+            common,
+            shadow_from_world,
+        };
+        painter.cast_shadows(gpu, &shadows, &without_shadows);
+        painter
+    }
+
+    pub fn canvas(&self, gpu: &Gpu, size: [u32; 2], samples: u32) -> Canvas {
+        Canvas::new(&gpu.device, &self.pipelines.layouts[1], size, samples)
+    }
+
+    fn cast_shadows(&self, gpu: &Gpu, shadows: &wgpu::TextureView, common: &wgpu::BindGroup) {
+        gpu.queue.write_buffer(
+            &self.view,
+            0,
+            bytemuck::bytes_of(&View {
+                shadow_from_world: self.shadow_from_world,
+                ..View::zeroed()
+            }),
+        );
+        let (mut encoder, unread) =
+            (gpu.device.create_command_encoder(&Default::default()), self.canvas(gpu, [1, 1], 1));
+        let mut pass = begin(
+            &mut encoder,
+            &[],
+            Some((shadows, Clear(1.0))),
+            [common, &unread.for_lighting],
+            0,
+        );
+        for model in [&self.rock, &self.plants] {
+            model.draw(&mut pass, &self.pipelines.shadow, EVERYWHERE, |_| true);
+        }
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
+    }
+
+    pub fn draw_backdrop(&self, gpu: &Gpu, canvas: &Canvas, backdrop: Backdrop) -> Stage {
+        let [width, height] = canvas.size.map(|side| (side * canvas.samples) as f32);
+        let (level, pipelines) = (self.canyon.level, &self.pipelines);
+        let camera = Camera::new(level, backdrop.time, backdrop.cameras, width / height);
+        let view = View {
+            clip_from_world: camera.clip_from_world,
+            shadow_from_world: self.shadow_from_world,
+            eye_and_time: camera.eye.extend(backdrop.time),
+            forward_and_exposure: camera.forward.extend(camera.exposure),
+            right_and_bridge: camera.right.extend(backdrop.bridge),
+            up_and_gust: camera.up.extend(backdrop.gust),
+            size_and_cave: vec4(width, height, level.cave[0] as f32, level.cave[1] as f32),
+            finale_and_floor: vec4(camera.finale, place(1.0, 0.0, 0.0).y, 0.0, 0.0),
+        };
+        gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
+        let moving =
+            Moving::new(&self.canyon, &self.plunges, &self.glows, &backdrop, self.quality.detail);
+        let (moths, puffs) = (
+            Model::new(&gpu.device, moving.moths, 64.0, 0.0),
+            upload(&gpu.device, bytemuck::cast_slice(&moving.puffs), BufferUsages::VERTEX),
+        );
+        let (sees, eye, near) = (camera.sees(Window::WHOLE), -camera.eye.z, near_grass(&backdrop));
+        let ahead = |distance: f32| eye - 16.0..eye + distance;
+
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut pass = begin(
+            &mut encoder,
+            &canvas.shape,
+            Some((&canvas.depth, Clear(1.0))),
+            [&self.common, &canvas.for_resolving],
+            0,
+        );
+        self.rock.draw(&mut pass, &pipelines.rock_shape, ahead(self.quality.rock_range), &sees);
+        cover(&mut pass, &pipelines.no_rock);
+        drop(pass);
+
+        let mut pass = begin(
+            &mut encoder,
+            &canvas.lit,
+            Some((&canvas.depth, Load)),
+            [&self.common, &canvas.for_lighting],
+            0,
+        );
+        cover(&mut pass, &pipelines.rock);
+        cover(&mut pass, &pipelines.sky);
+        self.grass.draw(&mut pass, &pipelines.plants, eye - 2.0..near.start, &sees);
+        self.grass.draw(&mut pass, &pipelines.plants, near.end..eye + GRASS_RANGE, &sees);
+        self.verge.draw(&mut pass, &pipelines.plants, eye - 4.0..eye + GRASS_RANGE, &sees);
+        self.plants.draw(&mut pass, &pipelines.plants, ahead(self.quality.plant_range), &sees);
+        moths.draw(&mut pass, &pipelines.plants, EVERYWHERE, |_| true);
+        drop(pass);
+
+        let shafts = std::slice::from_ref(&canvas.shafts);
+        cover(
+            &mut begin(&mut encoder, shafts, None, [&self.common, &canvas.for_lighting], 0),
+            &pipelines.shafts,
+        );
+
+        let targets = std::slice::from_ref(&canvas.backdrop);
+        let mut pass = begin(
+            &mut encoder,
+            targets,
+            Some((&canvas.depth, Load)),
+            [&self.common, &canvas.for_backdrop],
+            0,
+        );
+        cover(&mut pass, &pipelines.haze);
+        self.water.draw(&mut pass, &pipelines.water, ahead(self.quality.rock_range), &sees);
+        self.waterfalls.draw(
+            &mut pass,
+            &pipelines.waterfalls,
+            eye - 32.0..eye + self.quality.rock_range,
+            &sees,
+        );
+        pass.set_pipeline(&pipelines.puffs);
+        pass.set_vertex_buffer(0, puffs.slice(..));
+        pass.draw(0..6, 0..moving.puffs.len() as u32);
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
+        Stage { backdrop, camera }
+    }
+
+    /// Finishes a patch of the canvas's picture. Each seed of one submission needs a `slot` of its own.
+    pub fn finish(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        (canvas, stage): (&Canvas, &Stage),
+        seed: Option<(usize, &Seed)>,
+        patch: Patch,
+    ) {
+        let (slot, seed) = seed.unzip();
+        let (pipelines, offset) = (&self.pipelines, (slot.unwrap_or(0) * SEED_STRIDE) as u32);
+        gpu.queue.write_buffer(
+            &self.seeds,
+            offset.into(),
+            bytemuck::bytes_of(seed.unwrap_or(&Seed::ABSENT)),
+        );
+        let clip = |pass: &mut wgpu::RenderPass, scale: u32| {
+            pass.set_scissor_rect(
+                patch.left * scale,
+                patch.top * scale,
+                patch.width * scale,
+                patch.height * scale,
+            )
+        };
+        let targets = std::slice::from_ref(&canvas.sampled);
+        let mut pass = begin(
+            encoder,
+            targets,
+            Some((&canvas.depth, Load)),
+            [&self.common, &canvas.for_seed],
+            offset,
+        );
+        clip(&mut pass, canvas.samples);
+        match seed {
+            None => cover(&mut pass, &pipelines.bare),
+            Some(seed) => {
+                cover(&mut pass, if seed.is_wet() { &pipelines.wet } else { &pipelines.dry });
+                pass.set_pipeline(&pipelines.husk);
+                pass.draw(0..6, 0..1);
+            }
+        }
+        self.grass.draw(
+            &mut pass,
+            &pipelines.near_grass,
+            near_grass(&stage.backdrop),
+            stage.camera.sees(Window::of(patch, canvas.size)),
+        );
+        if let Some(seed) = seed {
+            pass.set_pipeline(&pipelines.sparks);
+            pass.draw(0..6, 0..SPARKS + if seed.is_splashing() { DROPS } else { 0 });
+        }
+        drop(pass);
+        if canvas.samples > 1 {
+            let mut pass = begin(
+                encoder,
+                std::slice::from_ref(&canvas.picture),
+                None,
+                [&self.common, &canvas.for_resolving],
+                offset,
+            );
+            clip(&mut pass, 1);
+            cover(&mut pass, &pipelines.resolve);
+        }
+    }
+}
+
+/// The stretch whose grass the seed can reach. It is drawn with the seed, and not with the backdrop.
+fn near_grass(backdrop: &Backdrop) -> Range<f32> {
+    backdrop.along - REACH - 1.0..backdrop.along + REACH
+}
+
+/// Slides each point along the sun's rays onto the slope of the floor, so that the map is as long and
+/// narrow as the canyon. Gives the map's width and length in metres too.
+fn shadow_projection(finish: f32) -> (Mat4, [f32; 2]) {
+    const ACROSS: [f32; 2] = [-32.0, 52.0];
+    const HEIGHTS: [f32; 2] = [-20.0, 60.0];
+    let along = [-BEHIND - 30.0, finish + BEYOND];
+    let height = vec4(0.0, 1.0, place(1.0, 0.0, 0.0).y, 0.0);
+    let slide = height / height.truncate().dot(SUN);
+    let fit = |row: Vec4, [from, to]: [f32; 2]| (2.0 * row - Vec4::W * (from + to)) / (to - from);
+    let depth = (Vec4::W * HEIGHTS[1] - height) / (HEIGHTS[1] - HEIGHTS[0]);
+    let rows =
+        [fit(Vec4::X - slide * SUN.x, ACROSS), fit(slide * SUN.z - Vec4::Z, along), depth, Vec4::W];
+    (
+        Mat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose(),
+        [ACROSS, along].map(|[from, to]| to - from),
+    )
+}

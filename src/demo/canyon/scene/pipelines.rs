@@ -1,0 +1,242 @@
+//! The scene's shaders, and how each is run. docs/canyon.md lists the passes.
+
+use wgpu::CompareFunction::{Always, Equal, Greater, Less};
+use wgpu::TextureFormat::{Depth32Float, R32Float, Rgba8Unorm, Rgba16Float};
+
+use super::camera::FAR;
+use super::moving::Puff;
+use super::world::mesh::Vertex;
+use super::world::{SKYLIGHT, SUN, SUNLIGHT};
+use super::{GRASS_RANGE, Quality, REACH, SPLASH_REACH};
+use crate::demo::canyon::rules::{EVENT_SECONDS, RADIUS};
+use crate::demo::canyon::state::{GUST, SPLASH};
+
+macro_rules! shader {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../../../../shaders/canyon/", $name, ".wgsl")))
+    };
+}
+
+pub(super) const DEPTH: wgpu::TextureFormat = Depth32Float;
+
+pub(super) struct Pipelines {
+    /// The uniforms and the shadow map, and then three textures from earlier passes.
+    pub layouts: [wgpu::BindGroupLayout; 2],
+    pub shadow: wgpu::RenderPipeline,
+    pub no_rock: wgpu::RenderPipeline,
+    pub rock_shape: wgpu::RenderPipeline,
+    pub rock: wgpu::RenderPipeline,
+    pub sky: wgpu::RenderPipeline,
+    pub plants: wgpu::RenderPipeline,
+    pub shafts: wgpu::RenderPipeline,
+    pub haze: wgpu::RenderPipeline,
+    pub water: wgpu::RenderPipeline,
+    pub waterfalls: wgpu::RenderPipeline,
+    pub puffs: wgpu::RenderPipeline,
+    pub bare: wgpu::RenderPipeline,
+    pub dry: wgpu::RenderPipeline,
+    pub wet: wgpu::RenderPipeline,
+    pub husk: wgpu::RenderPipeline,
+    pub near_grass: wgpu::RenderPipeline,
+    pub sparks: wgpu::RenderPipeline,
+    pub resolve: wgpu::RenderPipeline,
+}
+
+#[derive(Clone, Copy)]
+struct Pass<'a> {
+    targets: &'a [wgpu::TextureFormat],
+    /// The test, and whether depth is written.
+    depth: Option<(wgpu::CompareFunction, bool)>,
+    vertex: &'a str,
+    buffer: Option<&'a wgpu::VertexBufferLayout<'a>>,
+    blends: bool,
+    culls: bool,
+}
+
+impl Pipelines {
+    pub fn new(device: &wgpu::Device, quality: Quality) -> Self {
+        let layouts = layouts(device);
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &layouts.each_ref().map(Some),
+            ..Default::default()
+        });
+        let prelude =
+            constants(quality) + shader!("common").1 + shader!("noise").1 + shader!("air").1;
+        let module = |(name, source): (&str, &str)| {
+            let source = wgpu::ShaderSource::Wgsl((prelude.clone() + source).into());
+            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(name), source })
+        };
+        let [rock, sky, plants, haze, water, seed] = [
+            shader!("rock"),
+            shader!("sky"),
+            shader!("plants"),
+            shader!("haze"),
+            shader!("water"),
+            shader!("seed"),
+        ]
+        .map(module);
+        let vertices = wgpu::VertexBufferLayout {
+            array_stride: size_of::<Vertex>() as u64,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Unorm8x4, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Unorm8x4],
+        };
+        let puffs = wgpu::VertexBufferLayout {
+            array_stride: size_of::<Puff>() as u64,
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4],
+        };
+        let screen = |targets, depth| Pass {
+            targets,
+            depth,
+            vertex: "whole_picture",
+            buffer: None,
+            blends: false,
+            culls: false,
+        };
+        let mesh = |targets, vertex| Pass {
+            vertex,
+            buffer: Some(&vertices),
+            ..screen(targets, Some((Less, true)))
+        };
+        let veil = |pass| Pass { blends: true, depth: Some((Less, false)), ..pass };
+        let (lit, backdrop, picture): (&[_], &[_], &[_]) =
+            (&[Rgba16Float, Rgba8Unorm], &[Rgba16Float], &[Rgba8Unorm]);
+        let shape: &[_] = &[Rgba8Unorm, Rgba8Unorm, R32Float];
+        let build = |module, fragment, pass| build(device, &layout, module, fragment, pass);
+        Self {
+            shadow: build(&rock, "", mesh(&[], "cast_shadow")),
+            no_rock: build(&rock, "no_shape", screen(shape, Some((Equal, false)))),
+            rock_shape: build(&rock, "shape", Pass { culls: true, ..mesh(shape, "place") }),
+            rock: build(&rock, "shade", screen(lit, Some((Greater, false)))),
+            sky: build(&sky, "shade", screen(lit, Some((Equal, false)))),
+            plants: build(&plants, "shade", mesh(lit, "place")),
+            shafts: build(&haze, "shafts", screen(picture, None)),
+            haze: build(&haze, "shade", screen(backdrop, Some((Always, false)))),
+            water: build(&water, "still", mesh(backdrop, "place")),
+            waterfalls: build(&water, "falling", veil(mesh(backdrop, "place"))),
+            puffs: build(
+                &haze,
+                "puff",
+                veil(Pass { buffer: Some(&puffs), ..mesh(backdrop, "place_puff") }),
+            ),
+            bare: build(&seed, "bare", screen(picture, Some((Always, true)))),
+            dry: build(&seed, "dry", screen(picture, Some((Always, true)))),
+            wet: build(&seed, "wet", screen(picture, Some((Always, true)))),
+            husk: build(
+                &seed,
+                "husk",
+                Pass { vertex: "place_husk", ..screen(picture, Some((Less, true))) },
+            ),
+            near_grass: build(&plants, "shade_near", mesh(picture, "place_near")),
+            sparks: build(
+                &seed,
+                "spark",
+                veil(Pass { vertex: "place_spark", ..screen(picture, None) }),
+            ),
+            resolve: build(&seed, "resolve", screen(picture, None)),
+            layouts,
+        }
+    }
+}
+
+/// What the shaders and the Rust code have to agree on.
+fn constants(quality: Quality) -> String {
+    let vectors = [("SUN", SUN), ("SUNLIGHT", SUNLIGHT), ("SKYLIGHT", SKYLIGHT)];
+    let numbers = [
+        ("FAR", FAR),
+        ("ROCK_RANGE", quality.rock_range),
+        ("PLANT_RANGE", quality.plant_range),
+        ("RADIUS", RADIUS as f32),
+        ("REACH", REACH),
+        ("SPLASH_REACH", SPLASH_REACH),
+        ("GRASS_RANGE", GRASS_RANGE),
+        ("GUST_SECONDS", EVENT_SECONDS[GUST] as f32),
+        ("SPLASH_SECONDS", EVENT_SECONDS[SPLASH] as f32),
+    ];
+    let vectors = vectors.map(|(name, value)| {
+        format!("const {name} = vec3f({}, {}, {});", value.x, value.y, value.z)
+    });
+    let numbers = numbers.map(|(name, value)| format!("const {name}: f32 = {value:?};"));
+    format!("const FINE = {};{}{}", quality.is_fine(), vectors.concat(), numbers.concat())
+}
+
+fn layouts(device: &wgpu::Device) -> [wgpu::BindGroupLayout; 2] {
+    use wgpu::BindingType::{Buffer, Sampler, Texture};
+    use wgpu::TextureSampleType::{Depth, Float};
+
+    let uniform = |has_dynamic_offset| Buffer {
+        ty: wgpu::BufferBindingType::Uniform,
+        has_dynamic_offset,
+        min_binding_size: None,
+    };
+    let texture = |sample_type| Texture {
+        sample_type,
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    };
+    let samplers =
+        [wgpu::SamplerBindingType::Comparison, wgpu::SamplerBindingType::Filtering].map(Sampler);
+    let everywhere = wgpu::ShaderStages::VERTEX_FRAGMENT;
+    [
+        crate::player::gpu::binding_layout(
+            device,
+            everywhere,
+            &[uniform(false), uniform(true), texture(Depth), samplers[0], samplers[1]],
+        ),
+        crate::player::gpu::binding_layout(
+            device,
+            everywhere,
+            &[true, true, false].map(|filterable| texture(Float { filterable })),
+        ),
+    ]
+}
+
+fn build(
+    device: &wgpu::Device,
+    layout: &wgpu::PipelineLayout,
+    module: &wgpu::ShaderModule,
+    fragment: &str,
+    pass: Pass,
+) -> wgpu::RenderPipeline {
+    // A veil leaves alpha alone, since that holds the depth of what is behind.
+    let target = |&format: &wgpu::TextureFormat| match pass.blends {
+        true => Some(wgpu::ColorTargetState {
+            format,
+            blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            write_mask: wgpu::ColorWrites::COLOR,
+        }),
+        false => Some(format.into()),
+    };
+    let targets: Vec<_> = pass.targets.iter().map(target).collect();
+    let buffers = Vec::from_iter(pass.buffer.cloned().map(Some));
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some(pass.vertex),
+        layout: Some(layout),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some(pass.vertex),
+            compilation_options: Default::default(),
+            buffers: &buffers,
+        },
+        primitive: wgpu::PrimitiveState {
+            cull_mode: pass.culls.then_some(wgpu::Face::Back),
+            ..Default::default()
+        },
+        depth_stencil: pass.depth.map(|(compare, writes)| wgpu::DepthStencilState {
+            format: DEPTH,
+            depth_write_enabled: Some(writes),
+            depth_compare: Some(compare),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }),
+        multisample: Default::default(),
+        fragment: (!targets.is_empty()).then(|| wgpu::FragmentState {
+            module,
+            entry_point: Some(fragment),
+            compilation_options: Default::default(),
+            targets: &targets,
+        }),
+        multiview_mask: None,
+        cache: None,
+    })
+}

@@ -1,0 +1,135 @@
+//! These need an adapter; a software one will do.
+
+use std::sync::LazyLock;
+
+use image::RgbImage;
+
+use super::*;
+use crate::demo::canyon::tests::{route, run, tabulated};
+use crate::make::game::Game;
+use crate::make::game::renderer::{Picture, Renderer};
+use crate::player::gpu::Readback;
+
+const SIZE: [u32; 2] = [256, 144];
+
+static BAKERY: LazyLock<Bakery> = LazyLock::new(|| Bakery::new(Canyon::short()).unwrap());
+
+fn bake(states: &[State]) -> Vec<RgbImage> {
+    let pictures =
+        BAKERY.render(0, SIZE, &Vec::from_iter(states.iter().map(State::values))).unwrap();
+    pictures
+        .into_iter()
+        .map(|picture| if let Picture::Pixels(pixels) = picture { pixels } else { unreachable!() })
+        .collect()
+}
+
+fn winning_run() -> Vec<State> {
+    run(&Canyon::short(), route(&Canyon::short(), true, true)).0
+}
+
+fn at(states: &[State], along: f64) -> State {
+    *states.iter().find(|state| state.along() >= along).unwrap()
+}
+
+fn changed_pixels(a: &RgbImage, b: &RgbImage, by: u8) -> usize {
+    a.pixels()
+        .zip(b.pixels())
+        .filter(|(a, b)| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > by))
+        .count()
+}
+
+#[test]
+fn a_patch_on_a_shared_backdrop_is_the_picture_that_a_whole_drawing_gives() {
+    let canyon = Canyon::short();
+    let crashes = [0.0, 23.0, 56.0].map(|from| {
+        let good = route(&canyon, false, true);
+        run(&canyon, |along| if along < from { good(along) } else { 0.0 }).0.pop().unwrap()
+    });
+    let (wet, dry) = (winning_run(), run(&canyon, route(&canyon, false, false)).0);
+    let splash = wet.iter().filter(|state| state.event_timers[SPLASH] > 0.0).step_by(4);
+    for state in
+        wet.iter().step_by(23).chain(splash).chain(dry[130..].iter().step_by(22)).chain(&crashes)
+    {
+        let (patched, whole) = (&bake(&[*state])[0], BAKERY.draw_whole(SIZE, state).unwrap());
+        assert_eq!(changed_pixels(patched, &whole, 1), 0, "at {}", state.along());
+    }
+}
+
+#[test]
+fn the_picture_follows_every_visible_variable_and_no_other() {
+    let states = winning_run();
+    let variables = Canyon::short().description().variables;
+    for (number, variable) in variables.iter().enumerate() {
+        let state = match variable.name.as_str() {
+            "event_timer_0" => at(&states, 63.5),
+            "event_timer_1" => at(&states, 79.0),
+            "event_timer_2" => at(&states, 43.0),
+            _ => at(&states, 36.0),
+        };
+        let mut values = state.values().to_vec();
+        values[number] += if variable.name.starts_with("vel") { 4.0 } else { 0.3 };
+        // Another backdrop in between shows that nothing is left over from one picture to the next.
+        let pictures = bake(&[state, states[0], State::of(&values).unwrap()]);
+        assert_eq!(pictures[0] != pictures[2], variable.visible, "{}", variable.name);
+    }
+}
+
+#[test]
+fn grass_and_water_are_disturbed_more_behind_the_seed_than_ahead() {
+    let states = winning_run();
+    for (what, state) in [("grass", at(&states, 95.0)), ("water", at(&states, 47.0))] {
+        // In the frame of a seed that has all but stopped, only its halo and sparks differ.
+        let moving =
+            State { velocity: glam::dvec3(0.0, 0.0, -10.0), event_timers: [0.0; 3], ..state };
+        let pictures = bake(&[moving, State { velocity: glam::dvec3(0.0, 0.0, -0.1), ..moving }]);
+        let backdrop = Backdrop::of(&state);
+        let camera = Camera::new(
+            &crate::demo::canyon::level::SHORT,
+            backdrop.time,
+            backdrop.cameras,
+            16.0 / 9.0,
+        );
+        let row = camera.window_on(state.position.as_vec3(), 0.0).patch(SIZE).top;
+        let part = |top, height| {
+            pictures
+                .iter()
+                .map(|picture| {
+                    image::imageops::crop_imm(picture, 0, top, SIZE[0], height).to_image()
+                })
+                .collect::<Vec<_>>()
+        };
+        let [ahead, behind] = [part(0, row), part(row, SIZE[1] - row)]
+            .map(|pair| changed_pixels(&pair[0], &pair[1], 12));
+        assert!(behind > 40 && behind > 2 * ahead, "{what}: {behind} behind and {ahead} ahead");
+    }
+}
+
+#[test]
+fn the_live_scene_draws_at_any_size_and_looks_like_the_bake() {
+    let (gpu, state) = (Gpu::offscreen().unwrap(), at(&winning_run(), 36.0));
+    let mut live = Live::new(&gpu, Canyon::short());
+    let mut draw = |size: [u32; 2]| {
+        let view = live.draw(&gpu, size, state.values()).unwrap();
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let readback = Readback::new(&gpu, &mut encoder, view.texture(), Patch::whole(size));
+        gpu.queue.submit([encoder.finish()]);
+        gpu.wait().unwrap();
+        let mut picture = RgbImage::new(size[0], size[1]);
+        readback.paste_into(&mut picture).unwrap();
+        picture
+    };
+    for size in [[1, 1], [3, 401], [501, 2]] {
+        assert!(draw(size).pixels().any(|pixel| pixel.0 != [0; 3]), "{size:?}");
+    }
+    let blurred = |picture: &RgbImage| image::imageops::thumbnail(picture, 16, 9);
+    let differing = changed_pixels(&blurred(&draw(SIZE)), &blurred(&bake(&[state])[0]), 48);
+    assert!(differing < 16 * 9 / 4, "{differing} of the coarse pixels differ");
+}
+
+#[test]
+fn dozens_of_states_share_each_backdrop() {
+    let (pack, _folder) = tabulated(&Canyon::short(), 12_000);
+    let backdrop = |state| BAKERY.backdrop(pack.graph().values(state).unwrap());
+    let backdrops: std::collections::HashSet<_> = pack.states().map(backdrop).collect();
+    assert!(pack.states().len() > 20 * backdrops.len(), "{} backdrops", backdrops.len());
+}

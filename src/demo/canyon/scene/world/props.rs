@@ -1,0 +1,239 @@
+//! Things that are placed one by one: boulders, the crags that end a run, and the bridge with its bud.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Vec3, vec3};
+
+use super::mesh::{Mesh, Motion, Vertex, pack_light, pack_normal};
+use super::noise::solid;
+use super::plants::{
+    BARK, DEADLY, FRIENDLY, GOLD, GREEN, Gardener, LIME, Stuff, any_direction, leaf,
+    level_direction, stem,
+};
+use super::{Glow, SKYLIGHT, Site, Terrain, place};
+use crate::demo::canyon::level::Gap;
+
+impl Terrain<'_> {
+    pub fn furnish(&self, rock: &mut Mesh, gardener: &mut Gardener) {
+        let length = self.level.finish as f32 + 10.0;
+        for _ in 0..gardener.count(9.0 * length) {
+            let site = self.floor(gardener.between(-6.0, length), gardener.between(-7.5, 7.5));
+            // On the track there are only pebbles, which the seed can be believed to roll over.
+            let size = gardener.between(0.04, 0.085)
+                + 0.3 * site.overstep.clamp(0.0, 3.0) * gardener.random.f32().powi(7);
+            if site.height > -1.5 && site.height < 2.5 {
+                boulder(rock, &site, size, 0.35 * gardener.random.f32().powi(2));
+            }
+        }
+        for crag in self.level.all_crags() {
+            let (site, radius) =
+                (self.floor(crag.along as f32, crag.across as f32), crag.radius as f32);
+            boulder(
+                rock,
+                &Site { point: site.point - Vec3::Y * 0.2 * radius, ..site },
+                1.08 * radius,
+                0.58,
+            );
+            gardener.glows.push(Glow {
+                centre: site.point + Vec3::Y * 0.9,
+                radius: radius + 1.0,
+                light: 0.2 * DEADLY,
+            });
+            for _ in 0..22 {
+                let outward = level_direction(&mut gardener.random) * gardener.random.f32().sqrt();
+                let reach = (Vec3::Y + 0.55 * outward)
+                    * gardener.between(0.7, 1.0)
+                    * (0.75 + radius)
+                    * (1.35 - 0.75 * outward.length());
+                crystal(
+                    &mut gardener.plants,
+                    site.point + outward * radius * 0.72,
+                    reach,
+                    0.1 + 0.07 * radius,
+                    site.light,
+                );
+            }
+        }
+        self.level.gaps.iter().for_each(|gap| self.mark_ramp(gardener, gap));
+        if let Some((gap, across)) = self.level.bridge() {
+            self.bud(gardener, gap, across as f32);
+            bridge(gardener, gap, across as f32);
+        }
+    }
+
+    /// Glowing lichen, in arrowheads that point over the gap.
+    fn mark_ramp(&self, gardener: &mut Gardener, gap: &Gap) {
+        for (arrow, step) in (0..3u8).flat_map(|arrow| (-12..=12i8).map(move |step| (arrow, step)))
+        {
+            let side = f64::from(step) / 12.0;
+            let (along, across) = (
+                gap.start - 0.5 - 1.1 * f64::from(arrow) - 0.9 * side.abs(),
+                gap.ramp + 0.95 * side,
+            );
+            let root =
+                place(along as f32, across as f32, self.level.relief(along, across) as f32 + 0.04);
+            let stuff = Stuff { glow: 0.3, ..Stuff::new(FRIENDLY, SKYLIGHT) };
+            for _ in 0..3 {
+                let reach = (level_direction(&mut gardener.random) + Vec3::Y * 0.5) * 0.12;
+                leaf(&mut gardener.plants, stuff, root, reach, reach.cross(Vec3::Y) * 0.4);
+            }
+        }
+    }
+
+    /// A bed of glowing flowers, with roots that run on to the brink.
+    fn bud(&self, gardener: &mut Gardener, gap: &Gap, across: f32) {
+        let (along, reach) = ((gap.start - Gap::BUD_LEAD) as f32, Gap::BRIDGE_HALF_WIDTH as f32);
+        for _ in 0..46 {
+            let offset = level_direction(&mut gardener.random)
+                * gardener.between(0.3, 1.0).sqrt()
+                * reach
+                * 0.9;
+            let (site, height) =
+                (self.floor(along + offset.z, across + offset.x), gardener.between(0.15, 0.5));
+            gardener.flower(
+                Stuff { glow: 0.45, ..Stuff::new(FRIENDLY, site.light) },
+                site.point,
+                height,
+                0.11,
+            );
+        }
+        for strand in 0..5u8 {
+            let wander = |share: f32| {
+                0.4 * (f32::from(strand) - 2.0)
+                    + 0.17 * (14.0 * share + 2.1 * f32::from(strand)).sin()
+            };
+            let point = |share: f32| {
+                self.floor(along + share * (Gap::BUD_LEAD as f32 - 0.3), across + wander(share))
+                    .point
+            };
+            let path: Vec<Vec3> = (0..=30u8).map(|at| point(f32::from(at) / 30.0)).collect();
+            let stuff = Stuff::new(BARK.lerp(GREEN, 0.5), SKYLIGHT);
+            stem(&mut gardener.plants, &path, [0.025, 0.07], 5, |_| stuff);
+            for (at, &point) in path.iter().cycle().take(3 * path.len()).enumerate() {
+                let reach = (level_direction(&mut gardener.random) + Vec3::Y * 0.6) * 0.13;
+                let stuff = if at % 4 == 0 {
+                    Stuff { glow: 0.3, ..Stuff::new(FRIENDLY, SKYLIGHT) }
+                } else {
+                    Stuff::new(LIME, SKYLIGHT)
+                };
+                leaf(
+                    &mut gardener.plants,
+                    stuff,
+                    point + Vec3::Y * 0.03,
+                    reach,
+                    reach.cross(Vec3::Y) * 0.35,
+                );
+            }
+        }
+    }
+}
+
+/// Vines that weave across the gap, the outer ones higher, and come into leaf behind their tips.
+fn bridge(gardener: &mut Gardener, gap: &Gap, across: f32) {
+    const VINES: u8 = 17;
+    for vine in 0..VINES {
+        let (side, twist, delay) = (
+            2.0 * f32::from(vine) / f32::from(VINES - 1) - 1.0,
+            TAU * gardener.random.f32(),
+            gardener.between(0.0, 0.15),
+        );
+        let point = |share: f32| {
+            let (sin, cos) = (11.0 * share + twist).sin_cos();
+            let rise = 0.5 * side.powi(4) * (PI * share).sin().max(0.0).sqrt() - 0.09 + 0.05 * cos;
+            place(
+                gap.start as f32 - 0.7 + share * (Gap::LENGTH as f32 + 1.4),
+                across + 1.1 * side + 0.17 * sin,
+                rise,
+            )
+        };
+        let (colour, glow) = if vine % 4 == 2 {
+            (FRIENDLY, 0.22)
+        } else {
+            ((1.8 * BARK).lerp(LIME, gardener.random.f32().powi(2)), 0.0)
+        };
+        let stuff = |share: f32| Stuff {
+            motion: Motion::Bridge,
+            birth: delay + 0.62 * share,
+            glow,
+            ..Stuff::new(colour, vec3(0.8, 0.75, 0.8))
+        };
+        let path: Vec<Vec3> = (0..=22u8).map(|at| point(f32::from(at) / 22.0)).collect();
+        stem(
+            &mut gardener.plants,
+            &path,
+            if glow > 0.0 { [0.045; 2] } else { [0.11, 0.08] },
+            5,
+            stuff,
+        );
+        for _ in 0..gardener.count(8.0 + 70.0 * side.powi(4)) {
+            let (share, size) = (
+                gardener.random.f32(),
+                gardener.between(0.16, 0.34) * gardener.coarseness().sqrt(),
+            );
+            let reach =
+                (any_direction(&mut gardener.random) + vec3(side, 0.3, 0.0)).normalize() * size;
+            let (colour, glow) = if gardener.random.f32() < 0.12 {
+                (GOLD, 0.3)
+            } else {
+                (LIME * gardener.between(0.4, 1.5), 0.03)
+            };
+            let leaves = Stuff { colour, glow, ..stuff(share + 0.15) };
+            leaf(
+                &mut gardener.plants,
+                leaves,
+                point(share),
+                reach,
+                any_direction(&mut gardener.random) * 0.36 * size,
+            );
+        }
+    }
+}
+
+fn boulder(rock: &mut Mesh, site: &Site, size: f32, darkness: f32) {
+    let (rings, sides): (u8, u8) = if size > 0.15 { (6, 10) } else { (2, 5) };
+    let vertex = |(ring, side): (u8, u8)| {
+        let (rise, spread) = (2.0 * f32::from(ring) / f32::from(rings) - 0.45).sin_cos();
+        let (sin, cos) = (TAU * f32::from(side) / f32::from(sides)).sin_cos();
+        let outward = vec3(cos * spread, rise, -sin * spread);
+        let lump = |outward: Vec3| {
+            outward * vec3(1.0, 0.75, 1.0) * (1.0 + 0.3 * solid(1.3 * outward + 7.0 * site.point))
+        };
+        let (first, second) = outward.any_orthonormal_pair();
+        let normal = (lump((outward + 0.2 * first).normalize()) - lump(outward))
+            .cross(lump((outward + 0.2 * second).normalize()) - lump(outward));
+        Vertex {
+            position: site.point + lump(outward) * size,
+            normal: pack_normal(normal, 0.0),
+            light: pack_light(site.light * (0.55 + 0.55 * rise.max(0.0)), darkness),
+            ..Vertex::default()
+        }
+    };
+    rock.sheet(
+        usize::from(sides) + 1,
+        (0..=rings).flat_map(|ring| (0..=sides).map(move |side| (ring, side))).map(vertex),
+    );
+}
+
+/// A thorn of dark stone whose tip smoulders.
+fn crystal(mesh: &mut Mesh, root: Vec3, reach: Vec3, radius: f32, light: Vec3) {
+    let (first, second) = reach.normalize().any_orthonormal_pair();
+    let corners = [first, second, -first, -second, first];
+    for (face, pair) in corners.windows(2).enumerate() {
+        let vertex = |point: Vec3, glow: f32| {
+            let stuff = Stuff {
+                glow: glow * (0.6 + 0.13 * face as f32),
+                ..Stuff::new(vec3(0.03, 0.01, 0.03).lerp(DEADLY, glow.sqrt()), light)
+            };
+            stuff.vertex(point, root, pair[0] + pair[1], 0.0)
+        };
+        let edge = |share: f32, width: f32, glow: f32| {
+            [0, 1].map(|at| vertex(root + reach * share + pair[at] * radius * width, glow))
+        };
+        mesh.strip(
+            [edge(0.0, 1.0, 0.0), edge(0.65, 0.7, 0.03)]
+                .concat()
+                .into_iter()
+                .chain([vertex(root + reach, 0.8)]),
+        );
+    }
+}

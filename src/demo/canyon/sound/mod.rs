@@ -1,0 +1,169 @@
+//! What is heard in each state.
+
+mod synth;
+mod voices;
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use synth::Wave;
+
+use super::Canyon;
+use super::ground::{ease, within};
+use super::level::{Fork, Gap};
+use super::state::{BRIDGE, GUST, SPLASH, State};
+use super::swarm::Swarm;
+use crate::make::game::{Sound, Synthesis};
+use crate::pack::Outcome;
+
+type Voice = fn(&mut Rng) -> Wave;
+type Gain = fn(&Canyon, &State) -> f64;
+
+const LOOPS: [(&str, Voice, Gain); 9] = [
+    ("roll-slow", voices::rolling_slowly, |canyon, state| {
+        contact(canyon, state).stone * (1.0 - haste(state))
+    }),
+    ("roll-fast", voices::rolling_fast, |canyon, state| {
+        contact(canyon, state).stone * haste(state)
+    }),
+    ("roll-grass", voices::rolling_in_grass, |canyon, state| contact(canyon, state).grass),
+    ("roll-water", voices::rolling_in_water, |canyon, state| contact(canyon, state).water),
+    ("roll-vines", voices::rolling_on_vines, |canyon, state| contact(canyon, state).vines),
+    ("wind", voices::wind, wind),
+    ("water", voices::water, water),
+    ("cave", voices::cave_air, |canyon, state| within(canyon.level.cave, 4.0, state.along())),
+    ("swarm", voices::swarm, swarm),
+];
+
+pub(super) fn all(canyon: &Canyon) -> Vec<Sound> {
+    let looped = LOOPS.map(|(name, voice, gain)| {
+        let canyon = canyon.clone();
+        let gain = move |values: &[f64]| {
+            State::of(values).map_or(0.0, |state| gain(&canyon, &state) as f32)
+        };
+        made(Sound::looped(name, &[], &[]), voice, Some(Arc::new(gain)))
+    });
+    let events: [(&str, usize, Voice); 3] = [
+        ("bridge.wav", BRIDGE, voices::bridge),
+        ("gust.wav", GUST, voices::gust),
+        ("splash.wav", SPLASH, voices::splash),
+    ];
+    let events = events.map(|(name, event, voice)| {
+        made(Sound::on_event(name, &format!("event_timer_{event}")), voice, None)
+    });
+    let endings = [
+        made(Sound::on_outcome("win.wav", Outcome::Win), voices::win, None),
+        made(Sound::on_outcome("lose.wav", Outcome::Lose), voices::lose, None),
+    ];
+    looped.into_iter().chain(events).chain(endings).collect()
+}
+
+fn made(sound: Sound, voice: Voice, gain: Option<crate::make::game::Gain>) -> Sound {
+    let samples = move || {
+        let [left, right] = [1, 2].map(|seed| voice(&mut Rng::with_seed(seed)).0);
+        // Each ear gets some of the other's, or noise would seem to come from nowhere.
+        left.iter()
+            .zip(right)
+            .map(|(left, right)| [0.8 * left + 0.3 * right, 0.3 * left + 0.8 * right])
+            .collect()
+    };
+    Sound { synthesis: Some(Synthesis { samples: Arc::new(samples), gain }), ..sound }
+}
+
+/// How loudly the seed rolls on each surface.
+#[derive(Default)]
+struct Contact {
+    stone: f64,
+    grass: f64,
+    water: f64,
+    vines: f64,
+}
+
+fn contact(canyon: &Canyon, state: &State) -> Contact {
+    let (level, along, across) = (canyon.level, state.along(), state.across());
+    let loudness = (state.velocity.length() / 11.0).min(1.3);
+    if state.no_control > 0.5 && along < level.finish {
+        return Contact::default();
+    } else if canyon.bridge_under(state, along, across).is_some() {
+        return Contact { vines: loudness, ..Contact::default() };
+    }
+    let (water, grass) = (ease(0.03, 0.15, level.water(along, across)), level.grass(along, across));
+    let stone = (1.0 - water) * (1.0 - 0.8 * grass.min(1.0));
+    Contact {
+        stone: loudness * stone,
+        grass: loudness * grass,
+        water: loudness * water,
+        vines: 0.0,
+    }
+}
+
+fn haste(state: &State) -> f64 {
+    ease(5.0, 12.0, state.velocity.length())
+}
+
+fn wind(canyon: &Canyon, state: &State) -> f64 {
+    let gaps = canyon
+        .level
+        .gaps
+        .iter()
+        .map(|gap| within([0.0, Gap::LENGTH], 6.0, state.along() - gap.start));
+    (0.5 + 0.4 * haste(state) + 0.9 * gaps.sum::<f64>())
+        * (1.0 - 0.8 * within(canyon.level.cave, 3.0, state.along()))
+}
+
+fn water(canyon: &Canyon, state: &State) -> f64 {
+    let (level, along) = (canyon.level, state.along());
+    let creeks = level.creeks.iter().map(|&creek| 0.25 * within(creek, 5.0, along));
+    let chasms =
+        level.gaps.iter().map(|gap| 0.45 * within([0.0, Gap::LENGTH], 12.0, along - gap.start));
+    let fall = level.pool().map(|fork| {
+        within([Fork::SPLASH, Fork::OUTFLOW], 22.0, along - fork.start)
+            * (0.7 + 0.06 * state.across() * fork.side)
+    });
+    creeks.chain(chasms).chain(fall).fold(0.0, f64::max)
+}
+
+/// Reared moths are loud, and near ones louder.
+fn swarm(canyon: &Canyon, state: &State) -> f64 {
+    let seed = glam::dvec2(state.along(), state.across());
+    let near =
+        canyon.swarms.iter().filter(|swarm| (swarm.start() - seed.x).abs() < 25.0 + Swarm::LENGTH);
+    let power = near.flat_map(|swarm| swarm.moths(seed.x)).map(|moth| {
+        let distance = moth.place.distance(seed);
+        (0.1 + moth.rearing) * ease(24.0, 12.0, distance) / (4.0 + distance * distance)
+    });
+    (0.6 * power.sum::<f64>().sqrt()).min(1.3)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_sound_is_audible_unclipped_and_free_of_clicks_at_its_ends() {
+        for sound in all(&Canyon::short()) {
+            let (name, samples) =
+                (sound.file.display(), (sound.synthesis.as_ref().unwrap().samples)());
+            let left: Vec<f32> = samples.iter().map(|pair| pair[0]).collect();
+            let peak = left.iter().fold(0.0f32, |peak, sample| peak.max(sample.abs()));
+            assert!((0.1..0.95).contains(&peak), "{name} peaks at {peak}");
+            assert!(
+                (left.iter().sum::<f32>() / left.len() as f32).abs() < 0.005,
+                "{name} is off centre"
+            );
+            let (first, last) = (left[0], left[left.len() - 1]);
+            let usual = (left.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f32>()
+                / left.len() as f32)
+                .sqrt();
+            match sound.follows {
+                Some(_) => {
+                    assert!((first - last).abs() < 4.0 * usual, "{name} clicks as it goes round")
+                }
+                None => assert!(
+                    first.abs().max(last.abs()) < 1e-3,
+                    "{name} starts or ends with a click"
+                ),
+            }
+        }
+    }
+}

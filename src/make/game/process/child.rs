@@ -1,0 +1,274 @@
+//! One copy of the game. Threads do its reading and writing, so that no wait is without a limit.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::process::{self, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::{Launch, Request, USUAL_TIMEOUT, system};
+use crate::support::progress::Interrupted;
+use crate::support::text::one_line;
+
+const POLL: Duration = Duration::from_millis(20);
+/// For a game to finish its last words, or to quit by itself.
+const GRACE: Duration = Duration::from_millis(300);
+const LONGEST_REPLY: u64 = 64 << 20;
+const LOG_LINES: usize = 20;
+const SHOWN_CHARACTERS: usize = 400;
+
+/// The last lines of the game's stderr, and of whatever on its stdout is not a reply.
+#[derive(Clone, Default)]
+struct Log(Arc<Mutex<VecDeque<String>>>);
+
+pub(super) struct Child {
+    process: process::Child,
+    name: String,
+    /// Dropping it closes the game's input.
+    requests: Option<Sender<String>>,
+    replies: Receiver<String>,
+    log: Log,
+    chosen_timeout: Option<Duration>,
+    /// For the wait that is under way.
+    timeout: Duration,
+    is_interrupted: fn() -> bool,
+    /// After one failure the conversation is out of step, so every later request gets the same.
+    failure: Option<String>,
+}
+
+impl Child {
+    pub(super) fn start(launch: &Launch) -> Result<Self> {
+        let words: Vec<_> = launch.command.iter().map(|word| word.to_string_lossy()).collect();
+        let name = shortened(&words.join(" "));
+        let (program, arguments) =
+            launch.command.split_first().context("the game's command is empty")?;
+        let mut command = Command::new(program);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let listener =
+            launch.tcp.then(|| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).transpose()?;
+        match &listener {
+            Some(listener) => {
+                command.env("MUTOSCOPE_PORT", listener.local_addr()?.port().to_string())
+            }
+            None => command.env_remove("MUTOSCOPE_PORT"),
+        };
+        // Blender believes this variable, which is stale on a farm's worker or under a script.
+        command.envs(std::env::current_dir().map(|folder| ("PWD", folder)));
+        system::tie_to_this_process(&mut command);
+        let mut process =
+            command.spawn().with_context(|| format!("the game `{name}` did not start"))?;
+        let pipes = (process.stdin.take(), process.stdout.take(), process.stderr.take());
+        let (requests, outgoing) = mpsc::channel();
+        let (incoming, replies) = mpsc::sync_channel(1);
+        let Launch { timeout, is_interrupted, .. } = *launch;
+        let mut child = Self {
+            process,
+            name,
+            requests: Some(requests),
+            replies,
+            log: Log::default(),
+            chosen_timeout: timeout,
+            timeout: timeout.unwrap_or(USUAL_TIMEOUT),
+            is_interrupted,
+            failure: None,
+        };
+        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
+            bail!("the game has no pipes")
+        };
+        read_lines(stderr, None, child.log.clone())?;
+        if let Some(listener) = listener {
+            read_lines(stdout, None, child.log.clone())?;
+            let stream = child.accept(&listener).map_err(|cause| child.explain(cause, ""))?;
+            read_lines(stream.try_clone()?, Some(incoming), child.log.clone())?;
+            write_lines(stream, outgoing, |stream| {
+                drop(stream.shutdown(std::net::Shutdown::Write))
+            })?;
+        } else {
+            read_lines(stdout, Some(incoming), child.log.clone())?;
+            write_lines(stdin, outgoing, drop)?;
+        }
+        Ok(child)
+    }
+
+    /// Sends a request and hands the reply to `read`, whose error goes on from "the game ...".
+    pub(super) fn ask<T>(
+        &mut self,
+        request: &Request,
+        read: impl FnOnce(&str) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(failure) = &self.failure {
+            bail!(failure.clone());
+        }
+        let is_render = matches!(request, Request::Prepare { .. } | Request::Render { .. });
+        self.timeout =
+            self.chosen_timeout.unwrap_or(if is_render { Duration::MAX } else { USUAL_TIMEOUT });
+        let request = serde_json::to_string(request)? + "\n";
+        let shown_request = shortened(&request);
+        // If the game has closed its input, the wait for its reply finds out why.
+        let _ = self.requests.as_ref().map(|requests| requests.send(request));
+        match self.wait_for_reply() {
+            Err(cause) => Err(self.explain(cause, &format!("\n  request: {shown_request}"))),
+            Ok(reply) => read(&reply).map_err(|cause| {
+                self.explain(
+                    cause,
+                    &format!("\n  request: {shown_request}\n  reply: {}", shortened(&reply)),
+                )
+            }),
+        }
+    }
+
+    fn wait_for_reply(&mut self) -> Result<String> {
+        let started = Instant::now();
+        loop {
+            match self.replies.recv_timeout(POLL) {
+                Ok(reply) => return Ok(reply),
+                Err(RecvTimeoutError::Timeout) => {
+                    let hint = "flush its output after each reply, or raise --timeout";
+                    self.check_waiting(started, "gave no reply", hint).or_else(|error| {
+                        // A game may answer and quit in the same moment.
+                        if self.process.try_wait()?.is_some() && started.elapsed() < GRACE {
+                            Ok(())
+                        } else {
+                            Err(error)
+                        }
+                    })?;
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    self.wait_briefly();
+                    self.check_waiting(Instant::now(), "", "")?;
+                    bail!("closed its output, or wrote a line past the limit of 64 MiB");
+                }
+            }
+        }
+    }
+
+    fn accept(&mut self, listener: &TcpListener) -> Result<TcpStream> {
+        listener.set_nonblocking(true)?;
+        let started = Instant::now();
+        loop {
+            match listener.accept() {
+                Ok((stream, _)) => {
+                    stream.set_nonblocking(false)?;
+                    stream.set_nodelay(true)?;
+                    return Ok(stream);
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => thread::sleep(POLL),
+                Err(error) => return Err(error.into()),
+            }
+            self.check_waiting(
+                started,
+                "did not connect",
+                "it must connect to 127.0.0.1 at the port in MUTOSCOPE_PORT",
+            )?;
+        }
+    }
+
+    fn check_waiting(&mut self, started: Instant, lack: &str, hint: &str) -> Result<()> {
+        if (self.is_interrupted)() {
+            bail!(Interrupted);
+        } else if let Some(status) = self.process.try_wait()? {
+            bail!("crashed or quit before it replied ({status})");
+        } else if started.elapsed() > self.timeout {
+            bail!("{lack} within the timeout of {} s; {hint}", self.timeout.as_secs_f64());
+        }
+        Ok(())
+    }
+
+    fn wait_briefly(&mut self) {
+        let started = Instant::now();
+        while matches!(self.process.try_wait(), Ok(None)) && started.elapsed() < GRACE {
+            thread::sleep(POLL / 10);
+        }
+    }
+
+    fn explain(&mut self, cause: anyhow::Error, exchange: &str) -> anyhow::Error {
+        if cause.is::<Interrupted>() {
+            return cause;
+        }
+        // Its stderr may be a little behind its reply.
+        thread::sleep(GRACE / 3);
+        let log = self.log.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let lines: String = log.iter().map(|line| format!("\n    {line}")).collect();
+        let log = if lines.is_empty() {
+            "its stderr is empty".to_owned()
+        } else {
+            format!("the end of its stderr and log:{lines}")
+        };
+        anyhow!(
+            self.failure
+                .insert(format!("the game `{}` {cause}{exchange}\n  {log}", self.name))
+                .clone()
+        )
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.requests = None;
+        if self.failure.is_none() {
+            self.wait_briefly();
+        }
+        system::kill_descendants(&self.process);
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// Lines that start with a brace go to `replies`, if there is one, and all others to the log.
+fn read_lines(
+    source: impl Read + Send + 'static,
+    replies: Option<SyncSender<String>>,
+    log: Log,
+) -> Result<()> {
+    let body = move || {
+        let mut source = BufReader::with_capacity(1 << 16, source);
+        let mut bytes = Vec::new();
+        while let Ok(length @ 1..) =
+            source.by_ref().take(LONGEST_REPLY).read_until(b'\n', &mut bytes)
+        {
+            let line = String::from_utf8_lossy(&bytes);
+            let line = line.trim_start_matches('\u{feff}');
+            match &replies {
+                Some(_) if length as u64 == LONGEST_REPLY => return,
+                Some(replies) if line.starts_with('{') => drop(replies.send(line.to_owned())),
+                _ => {
+                    let mut log = log.0.lock().unwrap_or_else(PoisonError::into_inner);
+                    if log.len() == LOG_LINES {
+                        log.pop_front();
+                    }
+                    log.push_back(shortened(line));
+                }
+            }
+            bytes.clear();
+        }
+    };
+    Ok(thread::Builder::new().spawn(body).map(drop)?)
+}
+
+fn write_lines<W: Write + Send + 'static>(
+    mut sink: W,
+    lines: Receiver<String>,
+    close: fn(W),
+) -> Result<()> {
+    let body = move || {
+        let _ = lines.iter().try_for_each(|line| sink.write_all(line.as_bytes()));
+        close(sink);
+    };
+    Ok(thread::Builder::new().spawn(body).map(drop)?)
+}
+
+/// A batch is far too long to show whole. Its two ends hold the first state and the last control.
+fn shortened(text: &str) -> String {
+    let text = text.trim_end();
+    if text.len() <= SHOWN_CHARACTERS {
+        return one_line(text);
+    }
+    let head = text.floor_char_boundary(SHOWN_CHARACTERS * 3 / 4);
+    let tail = text.floor_char_boundary(text.len() - SHOWN_CHARACTERS / 4);
+    one_line(&format!("{} ... {}", &text[..head], &text[tail..]))
+}

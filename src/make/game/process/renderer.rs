@@ -1,0 +1,84 @@
+//! A renderer in child processes: a game that draws itself, or a program that draws any game.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::{Copies, Launch, Request, parse, read_description};
+use crate::make::game::renderer::{Picture, Renderer};
+use crate::make::game::{Description, check_made_from};
+use crate::pack::Pack;
+use crate::support::text::one_line;
+
+pub(crate) struct ProcessRenderer {
+    /// None if it draws any game.
+    game: Option<Description>,
+    copies: Copies,
+}
+
+#[derive(Deserialize)]
+struct Done {
+    ok: bool,
+}
+
+impl ProcessRenderer {
+    pub(crate) fn start(launch: &Launch) -> Result<Self> {
+        let (copies, game) = Copies::start(launch, read_description, |game| {
+            game.as_ref().map_or(&[], |game| &game.start)
+        })?;
+        Ok(Self { game, copies })
+    }
+}
+
+impl Renderer for ProcessRenderer {
+    fn prepare(&self, pack: &Pack) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Prepared {
+            ok: bool,
+            #[serde(default)]
+            warnings: Vec<String>,
+        }
+
+        if let Some(game) = &self.game {
+            return check_made_from(pack, game).map(|()| Vec::new());
+        }
+        pack.check_graph()?;
+        let (fps, variables) = (pack.frame_rate().per_second(), &pack.graph().about().variables);
+        let mut warnings = Vec::new();
+        for copy in 0..self.copies() {
+            let read = |reply: &str| match parse(reply)? {
+                Prepared { ok: true, warnings } => Ok(warnings),
+                _ => bail!("cannot draw this pack"),
+            };
+            warnings = self.copies.get(copy).ask(&Request::Prepare { fps, variables }, read)?;
+        }
+        Ok(warnings.iter().map(|warning| one_line(warning)).collect())
+    }
+
+    fn copies(&self) -> usize {
+        self.copies.0.len()
+    }
+
+    fn render(&self, copy: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>> {
+        // A folder for each request, so that an old file can never pass for a new one.
+        let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
+        let paths: Vec<_> =
+            (0..states.len()).map(|at| folder.path().join(format!("{at}.jpg"))).collect();
+        self.copies.get(copy).ask(&Request::Render { size, states, paths: &paths }, |reply| {
+            if !parse::<Done>(reply)?.ok {
+                bail!("did not render the frames");
+            }
+            match paths.iter().find(|path| !path.is_file()) {
+                Some(path) => {
+                    bail!("said that it had rendered, but did not write {}", path.display())
+                }
+                None => Ok(()),
+            }
+        })?;
+        Ok(paths
+            .into_iter()
+            .map(|path| Picture::File { path, _folder: Arc::clone(&folder) })
+            .collect())
+    }
+}

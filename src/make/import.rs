@@ -1,0 +1,79 @@
+//! A state table and its files become a pack.
+
+use std::path::Path;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::table::{self, Faults, SoundFile};
+use super::{frames, sound, stops_the_job};
+use crate::pack::write::{GraphWriter, Staging};
+use crate::pack::{FrameRate, Manifest};
+use crate::support::progress::Progress;
+use crate::support::text::quoted;
+
+pub(crate) struct Options {
+    pub fps: FrameRate,
+    pub title: Option<String>,
+    pub credits: Option<String>,
+    /// Replace a pack that is already there.
+    pub force: bool,
+}
+
+pub(crate) fn import(
+    table_path: &Path,
+    destination: &Path,
+    options: Options,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let staging = Staging::new(destination, options.force)?;
+    let mut graph = GraphWriter::new(staging.folder())?;
+    let mut faults = Faults::new(table_path);
+    let table = table::read(table_path, &mut graph, &mut faults, progress)?;
+
+    let mut manifest = Manifest::new(options.fps, table.controls.clone());
+    (manifest.title, manifest.credits) = (options.title, options.credits);
+    store_sounds(&table.files.sounds, staging.folder(), &mut manifest, &mut faults, progress)?;
+    let frames = frames::store(&table, staging.folder(), &mut manifest, &mut faults, progress)?;
+    faults.check()?;
+
+    progress.stage("Writing the graph", None);
+    graph.finish(table.about, &frames)?;
+    progress.advance(0)?;
+    Ok(staging.publish(&manifest)?)
+}
+
+fn store_sounds(
+    files: &[SoundFile],
+    folder: &Path,
+    manifest: &mut Manifest,
+    faults: &mut Faults,
+    progress: &dyn Progress,
+) -> Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    progress.stage("Storing sounds", Some(files.len() as u64));
+    let store = |(number, file): (usize, &SoundFile)| {
+        sound::store(&file.path, &file.name, file.looped, number as u32, folder, progress)
+    };
+    let results: Vec<_> = files.par_iter().enumerate().map(store).collect();
+    for (file, result) in files.iter().zip(results) {
+        match result {
+            Ok((listing, seconds)) => {
+                if file.latest_seconds > seconds + manifest.fps.tick_seconds() {
+                    let (name, latest) = (quoted(&file.name), file.latest_seconds);
+                    progress.warning(&format!("{name} is {seconds:.2} s long, but a track cell stands at {latest} s, where it is silent"));
+                }
+                manifest.sounds.push(listing);
+            }
+            Err(error) if stops_the_job(&error) => return Err(error),
+            Err(cause) => faults.add(
+                file.line,
+                file.column,
+                format!("{}: {cause:#}", quoted(&file.path.to_string_lossy())),
+            ),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,123 @@
+//! Brings the chunks' frames into the pack: a link for each shard, and one segment of the index.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::{Charge, Job, MERGED, WITHDRAWN, write_file};
+use crate::pack::Pack;
+use crate::pack::write::{Parcel, TierLock, TierWriter};
+use crate::support::progress::Progress;
+use crate::support::text::counted;
+
+impl Job {
+    /// Takes the finished chunks. A damaged one is made unfinished again.
+    pub(crate) fn merge(&self, _: &Charge, progress: &dyn Progress) -> Result<()> {
+        let (mut chunks, mut parcels) = (Vec::new(), Vec::new());
+        let mut done = self.done();
+        for chunk in done.clone().into_iter().filter(|&chunk| !self.is_merged(chunk)) {
+            let folder = self.done_folder(chunk);
+            match Parcel::open(&folder) {
+                Ok(parcel) => {
+                    chunks.push(folder);
+                    parcels.extend(parcel);
+                }
+                Err(cause) if is_passing(&cause) => return Err(cause.into()),
+                Err(cause) => {
+                    progress.warning(&format!("chunk {chunk} must be rendered again: {cause}"));
+                    fs::remove_dir_all(&folder).with_context(|| folder.display().to_string())?;
+                    done.remove(&chunk);
+                }
+            }
+        }
+        self.adopt(parcels)?;
+        for folder in chunks {
+            mark_merged(&folder)?;
+        }
+        for (_, folder) in self.tries().into_iter().filter(|(chunk, _)| done.contains(chunk)) {
+            let _ = fs::remove_dir_all(folder);
+        }
+        if done.len() as u32 == self.chunk_count() { self.reopen_lost(progress) } else { Ok(()) }
+    }
+
+    /// A merged chunk is unfinished again if its frames have since gone, as with a dropped tier.
+    pub(super) fn reopen_lost(&self, progress: &dyn Progress) -> Result<()> {
+        let (pack, mut lost) = (self.pack()?, 0);
+        let tier = &self.order().tier;
+        for chunk in self.done().into_iter().filter(|&chunk| self.is_merged(chunk)) {
+            if !self.frames(chunk, &pack)?.into_iter().all(|frame| pack.tier_has(tier, frame)) {
+                let folder = self.done_folder(chunk);
+                fs::remove_dir_all(&folder).with_context(|| folder.display().to_string())?;
+                lost += 1;
+            }
+        }
+        if lost > 0 {
+            progress.warning(&format!(
+                "the tier has lost frames of {}, to be rendered again",
+                counted(lost, "chunk")
+            ));
+        }
+        Ok(())
+    }
+
+    /// Also takes what unfinished chunks have made. Call it only when no worker is running.
+    pub(crate) fn merge_all(&self, charge: &Charge, progress: &dyn Progress) -> Result<()> {
+        if self.is_stale() {
+            return Ok(());
+        }
+        self.merge(charge, progress)?;
+        let tries = self.tries();
+        let fullest = |same: &[(u32, std::path::PathBuf)]| {
+            let parcels = same.iter().filter_map(|(_, folder)| Parcel::open(folder).ok()?);
+            parcels.max_by_key(Parcel::frame_count)
+        };
+        self.adopt(Vec::from_iter(tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest)))?;
+        for (_, folder) in tries {
+            let _ = fs::remove_dir_all(folder);
+        }
+        Ok(())
+    }
+
+    /// As in a local render, the frames to redo go once the renderer is known to work. After that
+    /// no frame is replaced, since one that the tier has is as new as the job's.
+    fn adopt(&self, mut parcels: Vec<Parcel>) -> Result<()> {
+        if parcels.is_empty() {
+            return Ok(());
+        }
+        let (order, is_replacing) = (self.order(), self.is_replacing());
+        let lock = TierLock::shared(&Pack::open(&order.pack)?, &order.tier)?;
+        // Opened under the lock, so that it cannot be made anew or compacted meanwhile.
+        let pack = self.pack()?;
+        let is_held = |frame: u32| pack.tier_has(&order.tier, frame);
+        let mut writer = TierWriter::extending(&pack, &lock, order.size)?;
+        for chunk in (0..self.chunk_count()).filter(|_| is_replacing) {
+            self.frames(chunk, &pack)?
+                .into_iter()
+                .filter(|&frame| is_held(frame))
+                .for_each(|frame| writer.withdraw(frame));
+        }
+        for parcel in &mut parcels {
+            parcel.retain(|frame| is_replacing || !is_held(frame));
+            writer.adopt(parcel)?;
+        }
+        writer.finish()?;
+        if is_replacing { self.stop_replacing() } else { Ok(()) }
+    }
+
+    pub(super) fn stop_replacing(&self) -> Result<()> {
+        write_file(&self.folder.join(WITHDRAWN), b"")
+    }
+}
+
+/// Whether the storage or a permission is at fault, and the chunk may well be sound.
+fn is_passing(error: &crate::pack::Error) -> bool {
+    matches!(error, crate::pack::Error::Io { cause, .. } if cause.kind() != std::io::ErrorKind::NotFound)
+}
+
+fn mark_merged(folder: &Path) -> Result<()> {
+    let mark = folder.join(MERGED);
+    fs::File::create(&mark).with_context(|| mark.display().to_string())?;
+    Parcel::delete(folder);
+    Ok(())
+}

@@ -1,0 +1,293 @@
+//! A render job as a folder on shared storage, in chunks that any machine can run. docs/farms.md
+//! describes the folder.
+
+mod merge;
+pub(crate) mod openjd;
+mod plan;
+pub(crate) mod slurm;
+mod work;
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, TryLockError};
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+pub(crate) use plan::{Backdrop, Request, begin};
+use serde::{Deserialize, Serialize};
+
+use super::task::Task;
+use super::{Options, Report};
+use crate::pack::write::Parcel;
+use crate::pack::{Pack, State};
+use crate::support::progress::Unwatched;
+
+const FORMAT: u32 = 1;
+const SETTINGS: &str = "job.json";
+/// A little-endian u32 for each frame, in the plan's order: a state that shows it.
+const STATES: &str = "states.bin";
+const LOCK: &str = "mutoscope.lock";
+/// For `--redo`: the old frames are out of the tier, so whatever it has of the job's frames is new.
+const WITHDRAWN: &str = "withdrawn";
+/// Holds `CHUNK.RANDOM` for each try that is under way or was cut short.
+const WORK: &str = "work";
+/// Holds `CHUNK`, which is a try that finished, renamed.
+const DONE: &str = "done";
+/// In a done chunk's folder, once its frames are in the pack.
+const MERGED: &str = "merged";
+
+/// What the user asked for. The same order takes up the same job again.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Order {
+    pub pack: PathBuf,
+    /// The graph's fingerprint.
+    pub graph: String,
+    pub tier: String,
+    pub size: [u32; 2],
+    pub selection: super::Selection,
+    pub redo: bool,
+    pub quality: u8,
+    pub program: Program,
+    pub engine: Engine,
+    /// Mutoscope, as the workers find it.
+    pub worker: PathBuf,
+    pub chunk: Option<u32>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Program {
+    /// A built-in game, or else the command.
+    pub game: Option<String>,
+    pub command: Vec<String>,
+    /// Where the command runs.
+    pub folder: PathBuf,
+    pub tcp: bool,
+    pub copies: u16,
+    pub timeout: Option<u64>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Engine {
+    Slurm(slurm::Settings),
+    Openjd,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    format: u32,
+    /// Tells this job's tasks from all others in a queue.
+    name: String,
+    frames: u32,
+    frames_in_chunk: u32,
+    order: Order,
+}
+
+pub(crate) struct Job {
+    folder: PathBuf,
+    settings: Settings,
+}
+
+/// Held by the one command that may submit, merge or replace a job. Workers take no lock.
+pub(crate) struct Charge {
+    _lock: File,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Status {
+    pub chunks: u32,
+    pub finished_chunks: u32,
+    pub merged_chunks: u32,
+    pub frames: u32,
+    /// Those of unfinished chunks too.
+    pub rendered_frames: u32,
+}
+
+impl Charge {
+    pub(crate) fn take(folder: &Path) -> Result<Self> {
+        let path = folder.join(LOCK);
+        let file = File::create(&path).with_context(|| path.display().to_string())?;
+        // Some network file systems cannot lock. That is no reason to refuse the work.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            bail!("{}: another command is attached to this job; stop that first", folder.display());
+        }
+        Ok(Self { _lock: file })
+    }
+}
+
+impl Job {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+
+        let path = folder.join(SETTINGS);
+        if !path.exists() {
+            bail!(
+                "{}: is not a farm job, which is a folder with a {SETTINGS}; `mutoscope render --farm` makes one",
+                folder.display()
+            );
+        }
+        let read = || {
+            let text = crate::support::text::read_all(File::open(&path)?)?;
+            let Version { format } = serde_json::from_str(&text)?;
+            if format != FORMAT {
+                bail!(
+                    "it has format {format}, but this Mutoscope reads {FORMAT}; update Mutoscope"
+                );
+            }
+            let settings: Settings = serde_json::from_str(&text)?;
+            let Order { size, quality, program, .. } = &settings.order;
+            if settings.frames_in_chunk == 0
+                || settings.frames as usize > crate::pack::limits::STATES
+                || !size.iter().all(|side| (1..=crate::pack::limits::FRAME_SIDE).contains(side))
+                || !(1..=100).contains(quality)
+                || !(1..=256).contains(&program.copies)
+            {
+                bail!("frames, frames_in_chunk, size, quality or copies is out of range");
+            }
+            Ok(Self { folder: std::path::absolute(folder)?, settings })
+        };
+        read().with_context(|| path.display().to_string())
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(crate) fn order(&self) -> &Order {
+        &self.settings.order
+    }
+
+    pub(crate) fn chunk_count(&self) -> u32 {
+        self.settings.frames.div_ceil(self.settings.frames_in_chunk)
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        let done = self.done();
+        Status {
+            chunks: self.chunk_count(),
+            finished_chunks: done.len() as u32,
+            merged_chunks: done.iter().filter(|&&chunk| self.is_merged(chunk)).count() as u32,
+            frames: self.settings.frames,
+            rendered_frames: self.rendered_frames(&done),
+        }
+    }
+
+    /// What the tier holds now, as a local render would report it.
+    pub(crate) fn report(&self) -> Result<Report> {
+        let merged = self.done().into_iter().filter(|&chunk| self.is_merged(chunk));
+        let rendered = merged.map(|chunk| self.span(chunk).len()).sum();
+        let (tier, size) = (self.order().tier.clone(), Some(self.order().size));
+        let report =
+            Report { planned: self.settings.frames as usize, rendered, ..Report::default() };
+        let options = Options { tier, size, ..Options::default() };
+        Task::new(&self.pack()?, &options, &Unwatched)?.complete(report)
+    }
+
+    /// Refuses one that is no longer what the job was planned for.
+    fn pack(&self) -> Result<Pack> {
+        let Order { pack, graph, tier, size, .. } = self.order();
+        let (pack, folder) = (Pack::open(pack)?, self.folder.display());
+        let path = pack.path().display();
+        if pack.graph().fingerprint() != *graph {
+            bail!(
+                "{path} has been made anew since {folder} was planned; run `render --farm` again"
+            );
+        } else if pack.tier(tier).is_some_and(|tier| tier.size() != *size) {
+            bail!("tier {tier} of {path} is no longer the size that {folder} renders");
+        }
+        Ok(pack)
+    }
+
+    /// Whether the pack has been made anew, so that the job's frames are of no use.
+    fn is_stale(&self) -> bool {
+        Pack::open(&self.order().pack)
+            .is_ok_and(|pack| pack.graph().fingerprint() != self.order().graph)
+    }
+
+    /// Whether the frames that the tier has are still to be replaced.
+    fn is_replacing(&self) -> bool {
+        self.order().redo && !self.folder.join(WITHDRAWN).exists()
+    }
+
+    /// The chunk's place in the plan.
+    fn span(&self, chunk: u32) -> Range<u32> {
+        let Settings { frames, frames_in_chunk, .. } = self.settings;
+        let start = chunk.saturating_mul(frames_in_chunk).min(frames);
+        start..start.saturating_add(frames_in_chunk).min(frames)
+    }
+
+    fn states(&self, chunk: u32, pack: &Pack) -> Result<Vec<State>> {
+        let (path, span) = (self.folder.join(STATES), self.span(chunk));
+        let read = || {
+            let (mut file, mut states) = (File::open(&path)?, vec![0_u32; span.len()]);
+            file.seek(SeekFrom::Start(u64::from(span.start) * 4))?;
+            file.read_exact(bytemuck::cast_slice_mut(&mut states))?;
+            if states.iter().any(|&state| state >= pack.graph().about().states) {
+                bail!("it is damaged");
+            }
+            Ok(states.into_iter().map(State).collect())
+        };
+        read().with_context(|| path.display().to_string())
+    }
+
+    fn frames(&self, chunk: u32, pack: &Pack) -> Result<Vec<u32>> {
+        self.states(chunk, pack)?.into_iter().map(|state| Ok(pack.graph().frame(state)?)).collect()
+    }
+
+    fn done_folder(&self, chunk: u32) -> PathBuf {
+        self.folder.join(DONE).join(chunk.to_string())
+    }
+
+    fn is_merged(&self, chunk: u32) -> bool {
+        self.done_folder(chunk).join(MERGED).exists()
+    }
+
+    fn done(&self) -> BTreeSet<u32> {
+        let chunks = numbered(&self.folder.join(DONE)).into_iter().map(|(chunk, _)| chunk);
+        chunks.filter(|&chunk| chunk < self.chunk_count()).collect()
+    }
+
+    /// The folder of each unfinished try, with its chunk.
+    fn tries(&self) -> Vec<(u32, PathBuf)> {
+        numbered(&self.folder.join(WORK))
+    }
+
+    fn rendered_frames(&self, done: &BTreeSet<u32>) -> u32 {
+        let tries = self.tries();
+        let count = |(_, folder): &(u32, PathBuf)| {
+            Parcel::open(folder).ok().flatten().map_or(0, |parcel| parcel.frame_count())
+        };
+        let unfinished =
+            tries.chunk_by(|a, b| a.0 == b.0).filter(|same| !done.contains(&same[0].0));
+        let partial: usize = unfinished.filter_map(|same| same.iter().map(count).max()).sum();
+        (partial + done.iter().map(|&chunk| self.span(chunk).len()).sum::<usize>()) as u32
+    }
+}
+
+/// The entries whose names begin with a number, in order.
+fn numbered(folder: &Path) -> Vec<(u32, PathBuf)> {
+    let number = |entry: fs::DirEntry| {
+        Some((entry.file_name().to_str()?.split('.').next()?.parse().ok()?, entry.path()))
+    };
+    let mut entries: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().filter_map(number).collect();
+    entries.sort();
+    entries
+}
+
+/// It takes its name only when it is whole.
+fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let pending = path.with_file_name("pending");
+    let write = || {
+        let mut file = File::create(&pending)?;
+        std::io::Write::write_all(&mut file, bytes)?;
+        file.sync_all()?;
+        drop(file);
+        fs::rename(&pending, path)
+    };
+    write().with_context(|| path.display().to_string())
+}

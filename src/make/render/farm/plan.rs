@@ -1,0 +1,165 @@
+//! Makes a job's folder, or takes up the job that is there.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::{
+    Charge, DONE, Engine, FORMAT, Job, LOCK, Order, Program, SETTINGS, STATES, Settings, WITHDRAWN,
+    WORK, openjd, slurm, write_file,
+};
+use crate::make::render::Options;
+use crate::make::render::task::Task;
+use crate::pack::Pack;
+use crate::pack::write::TierLock;
+use crate::support::progress::Progress;
+use crate::support::text::counted;
+
+/// Each chunk starts the renderer and makes a shard, so there are no more than this unless asked.
+const USUAL_CHUNKS: u32 = 1000;
+const LEAST_USUAL_FRAMES: u32 = 50;
+/// Each is a folder, and a task in the farm's queue.
+const MOST_CHUNKS: u32 = 100_000;
+
+/// As `Renderer::backdrop`, for a machine that may not have the renderer.
+pub(crate) type Backdrop = fn(&[f64]) -> Option<u64>;
+
+pub(crate) struct Request {
+    pub folder: Option<PathBuf>,
+    pub program: Program,
+    pub engine: Engine,
+    pub worker: PathBuf,
+    pub chunk: Option<u32>,
+    pub backdrop: Backdrop,
+}
+
+/// An unfinished job with the same order goes on. Any other gives up its frames and is replaced.
+pub(crate) fn begin(
+    pack: &Path,
+    options: &Options,
+    request: Request,
+    progress: &dyn Progress,
+) -> Result<(Job, Charge)> {
+    let Request { folder, program, engine, worker, chunk, backdrop } = request;
+    let pack = Pack::open(pack)?;
+    pack.check_graph()?;
+    let path = std::path::absolute(pack.path())?.components().collect::<PathBuf>();
+    let folder = folder.unwrap_or_else(|| {
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!(".{}.farm", options.tier));
+        path.with_file_name(name)
+    });
+    let mut task = Task::new(&pack, options, progress)?;
+    let mut wanted = task.wanted()?;
+    let order = Order {
+        pack: path,
+        graph: pack.graph().fingerprint(),
+        tier: options.tier.clone(),
+        size: task.size,
+        selection: options.selection.clone(),
+        redo: options.redo,
+        quality: options.quality,
+        program,
+        engine,
+        worker,
+        chunk,
+    };
+    // Before any frame is made, in case the pack cannot be written.
+    drop(TierLock::shared(&pack, &options.tier)?);
+    let charge = take_folder(&folder)?;
+    let salvaged;
+    if folder.join(SETTINGS).exists() {
+        let old = Job::open(&folder)?;
+        if *old.order() == order && old.status().merged_chunks < old.chunk_count() {
+            progress.notice(&format!("going on with the job in {}", folder.display()));
+            old.reopen_lost(progress)?;
+            return Ok((old, charge));
+        }
+        retire(&old, &order, &charge, progress)?;
+        salvaged = Pack::open(pack.path())?;
+        task = Task::new(&salvaged, options, progress)?;
+        wanted = task.wanted()?;
+    }
+    clear(&folder)?;
+    let frames = task.frames.plan(wanted, |frame| backdrop(task.frames.values(frame))).frames;
+    let states: Vec<u32> = frames.iter().map(|&frame| task.frames.state(frame).0).collect();
+    create(&folder, order, &states, progress).map(|job| (job, charge))
+}
+
+fn take_folder(folder: &Path) -> Result<Charge> {
+    let is_empty = || fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none());
+    if folder.join(SETTINGS).exists() {
+        Job::open(folder)?;
+    } else if !is_empty() && !folder.join(LOCK).exists() {
+        bail!("{}: exists and is not a farm job; name another with --job", folder.display());
+    }
+    fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+    Charge::take(folder)
+}
+
+fn retire(old: &Job, new: &Order, charge: &Charge, progress: &dyn Progress) -> Result<()> {
+    let (folder, is_finished) =
+        (old.folder.display(), old.status().merged_chunks == old.chunk_count());
+    if is_finished {
+        return Ok(());
+    } else if matches!(old.order().engine, Engine::Slurm(_)) && slurm::queued_tasks(old)? > 0 {
+        bail!(
+            "{folder} is being rendered with other options; wait with `mutoscope farm attach`, or stop it with `mutoscope farm cancel`"
+        );
+    }
+    let Order { pack, graph, tier, size, .. } = old.order();
+    if *pack == new.pack && *graph != new.graph {
+        progress.notice(&format!(
+            "the job in {folder} was for the pack as it was before, and is dropped"
+        ));
+    } else if (pack, tier, size) == (&new.pack, &new.tier, &new.size) {
+        // What the tier has by now may be newer than what this job made.
+        old.stop_replacing()?;
+        old.merge_all(charge, progress)?;
+    } else if old.status().rendered_frames > 0 {
+        bail!(
+            "{folder} holds an unfinished job for another pack, tier or size; finish it, delete the folder, or name another with --job"
+        );
+    }
+    Ok(())
+}
+
+/// Touches only what a job makes.
+fn clear(folder: &Path) -> Result<()> {
+    for name in [SETTINGS, WITHDRAWN, openjd::TEMPLATE, slurm::SCRIPT] {
+        let _ = fs::remove_file(folder.join(name));
+    }
+    for name in [WORK, DONE, slurm::ARRAYS] {
+        let _ = fs::remove_dir_all(folder.join(name));
+    }
+    for path in [WORK, DONE].map(|name| folder.join(name)) {
+        fs::create_dir(&path).with_context(|| path.display().to_string())?;
+    }
+    Ok(())
+}
+
+fn create(folder: &Path, order: Order, states: &[u32], progress: &dyn Progress) -> Result<Job> {
+    let frames = states.len() as u32;
+    let usual_chunks = match &order.engine {
+        Engine::Slurm(settings) => settings.most_tasks()?.min(USUAL_CHUNKS),
+        Engine::Openjd => USUAL_CHUNKS,
+    };
+    let frames_in_chunk =
+        order.chunk.unwrap_or(frames.div_ceil(usual_chunks).max(LEAST_USUAL_FRAMES));
+    if frames.div_ceil(frames_in_chunk) > MOST_CHUNKS {
+        let least = frames.div_ceil(MOST_CHUNKS);
+        bail!("a job has at most {MOST_CHUNKS} chunks, so --chunk must be {least} or more");
+    }
+    let name = format!("mutoscope-{}-{:08x}", order.tier, fastrand::u32(..));
+    let settings = Settings { format: FORMAT, name, frames, frames_in_chunk, order };
+    let text = serde_json::to_string_pretty(&settings).context("a job's paths must be Unicode")?;
+    write_file(&folder.join(STATES), bytemuck::cast_slice(states))?;
+    write_file(&folder.join(SETTINGS), text.as_bytes())?;
+    let job = Job::open(folder)?;
+    if frames > 0 {
+        let (frames, chunks) = (counted(frames, "frame"), counted(job.chunk_count(), "chunk"));
+        progress.notice(&format!("planned {frames} as {chunks} in {}", folder.display()));
+    }
+    Ok(job)
+}

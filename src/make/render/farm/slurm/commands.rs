@@ -1,0 +1,122 @@
+//! Slurm's own programs. The user's text reaches them only as whole arguments, never in a script.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+use super::{ARRAYS, SCRIPT, Settings};
+use crate::make::render::farm::Job;
+use crate::support::text::one_line;
+
+/// One that is waiting, running or ending.
+#[derive(Debug, PartialEq)]
+pub(super) struct Task {
+    /// Our number for its array, which Slurm keeps as the job's comment.
+    pub array: u32,
+    pub index: usize,
+    /// Why it waits, unless that is only for its turn.
+    pub obstacle: Option<String>,
+}
+
+pub(super) fn array_limit() -> Result<u32> {
+    match read_limit(&run(Command::new("scontrol").args(["show", "config"]))?) {
+        0 => bail!("this Slurm has job arrays turned off (MaxArraySize is 0)"),
+        limit => Ok(limit),
+    }
+}
+
+pub(super) fn queue(name: &str) -> Result<Vec<Task>> {
+    let mut squeue = Command::new("squeue");
+    squeue.args(["--noheader", "--all", "--array", "--format=%K %k %r", "--name", name]);
+    Ok(run(without_defaults(&mut squeue, "SQUEUE_"))?.lines().filter_map(read_task).collect())
+}
+
+pub(super) fn cancel(name: &str) -> Result<()> {
+    run(without_defaults(Command::new("scancel").args(["--name", name]), "SCANCEL_")).map(drop)
+}
+
+/// Gives Slurm's id for the array.
+pub(super) fn submit(
+    job: &Job,
+    settings: &Settings,
+    array: u32,
+    tasks: usize,
+    list: &Path,
+) -> Result<String> {
+    let mut sbatch = Command::new("sbatch");
+    // Ours come last, because the last of two options counts.
+    sbatch.args(&settings.arguments).arg("--parsable").arg("--chdir").arg(&job.folder);
+    sbatch.arg(format!("--job-name={}", job.settings.name)).arg(format!("--comment={array}"));
+    sbatch.arg(format!("--array=0-{}", tasks - 1)).arg("--open-mode=append");
+    // The script writes the log. Slurm adds its own words, such as that time ran out, unless it
+    // would take the folder's name for a pattern.
+    sbatch.arg(match job.folder.to_string_lossy().contains(['%', '\\']) {
+        true => "--output=/dev/null".to_owned(),
+        false => format!("--output={ARRAYS}/{array}-%a.log"),
+    });
+    sbatch.arg(job.folder.join(SCRIPT)).arg(&job.order().worker).arg(&job.folder).arg(list);
+    let printed = run(sbatch.env_remove("SBATCH_WAIT"))?;
+    Ok(one_line(printed.lines().last().unwrap_or_default().split(';').next().unwrap_or_default()))
+}
+
+/// A user's habitual filters, such as SQUEUE_STATES, would hide tasks.
+fn without_defaults<'a>(command: &'a mut Command, prefix: &str) -> &'a mut Command {
+    let names = std::env::vars_os().map(|(name, _)| name);
+    for name in names.filter(|name| name.to_string_lossy().starts_with(prefix)) {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn run(command: &mut Command) -> Result<String> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let output = command.stdin(Stdio::null()).output().with_context(|| {
+        format!("{name} did not start; run this on a machine that has Slurm's commands")
+    })?;
+    if !output.status.success() {
+        bail!("{name} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// An array may have so many tasks. Half of the cluster's queue is left to others.
+fn read_limit(config: &str) -> u32 {
+    let value = |key: &str| {
+        let (_, rest) = config.split_once(key)?;
+        let rest = rest.trim_start_matches([' ', '\t', '=']);
+        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
+    };
+    let share = value("MaxJobCount").map(|count| count.div_ceil(2));
+    let limits = [value("MaxArraySize"), value("max_array_tasks"), share];
+    limits.into_iter().flatten().min().unwrap_or(1001)
+}
+
+fn read_task(line: &str) -> Option<Task> {
+    const USUAL: [&str; 5] = ["None", "Priority", "Resources", "JobArrayTaskLimit", "Prolog"];
+    let mut words = line.trim().splitn(3, ' ');
+    let (index, array) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+    Some(Task {
+        array,
+        index,
+        obstacle: words.next().filter(|reason| !USUAL.contains(reason)).map(one_line),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tightest_limit_counts() {
+        let config = "MaxArraySize            = 1001\nMaxJobCount             = 10000\n";
+        assert_eq!(read_limit(config), 1001);
+        assert_eq!(read_limit(&config.replace("10000", "600")), 300);
+        assert_eq!(
+            read_limit(&format!("{config}SchedulerParameters = a,max_array_tasks=40,b")),
+            40
+        );
+        assert_eq!(read_task(" 12 3 Priority"), Some(Task { array: 3, index: 12, obstacle: None }));
+        assert_eq!(read_task("0 0 launch failed").unwrap().obstacle.unwrap(), "launch failed");
+    }
+}

@@ -1,0 +1,93 @@
+//! Renders one chunk into a folder of its own. It reads the pack, and never writes to it.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::{Job, Order, WORK, write_file};
+use crate::make::game::renderer::Renderer;
+use crate::make::render::plan::Plan;
+use crate::make::render::{draw, fill};
+use crate::pack::write::Parcel;
+use crate::support::progress::Progress;
+
+/// Keeps a finished try from being empty, for a rename may replace an empty folder.
+const FINISHED: &str = "finished";
+
+impl Job {
+    /// Gives the number of frames that it drew. `start` is called only if there are any to draw.
+    pub(crate) fn work(
+        &self,
+        chunk: u32,
+        start: impl FnOnce() -> Result<Box<dyn Renderer>>,
+        progress: &dyn Progress,
+    ) -> Result<usize> {
+        if chunk >= self.chunk_count() {
+            let chunks = crate::support::text::counted(self.chunk_count(), "chunk");
+            bail!("{} has {chunks}, numbered from 0, so no chunk {chunk}", self.folder.display());
+        } else if self.done_folder(chunk).exists() {
+            return Ok(0);
+        }
+        // Asked before the pack is opened, or old frames could pass for new ones.
+        let is_replacing = self.is_replacing();
+        let (pack, Order { tier, size, quality, .. }) = (self.pack()?, self.order());
+        let earlier: Vec<Parcel> = (self.tries().into_iter())
+            .filter(|(tried, _)| *tried == chunk)
+            .filter_map(|(_, folder)| Parcel::open(&folder).ok()?)
+            .collect();
+        // Not made through `tempfile`, whose permissions would hide it from the user who merges.
+        let folder = self.folder.join(WORK).join(format!("{chunk}.{:016x}", fastrand::u64(..)));
+        fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
+        let mut writer = Parcel::writer(&folder)?;
+        let (mut frames, mut values) = (Vec::new(), HashMap::new());
+        for state in self.states(chunk, &pack)? {
+            let frame = pack.graph().frame(state)?;
+            if !is_replacing && pack.tier_has(tier, frame) {
+                continue;
+            }
+            match earlier.iter().find_map(|parcel| parcel.read(frame)) {
+                Some(jpeg) => writer.append(frame, &jpeg)?,
+                None => {
+                    values.insert(frame, pack.graph().values(state)?);
+                    frames.push(frame);
+                }
+            }
+        }
+        let count = frames.len();
+        if count == 0 {
+            writer.finish()?;
+        } else {
+            let renderer = start()?;
+            renderer.prepare(&pack)?.iter().for_each(|warning| progress.warning(warning));
+            let make = |worker: usize, batch: &[u32]| {
+                draw(&*renderer, worker, batch, |frame| values[&frame], *size, *quality)
+            };
+            let (plan, workers) = (Plan { frames, group_ends: Vec::new() }, renderer.copies());
+            progress.stage(&format!("Rendering chunk {chunk}"), Some(count as u64));
+            let job = fill::Job { plan, size: *size, workers, make: &make, progress };
+            if let Err(error) = job.run(fill::Trial::default(), writer) {
+                // Another try has finished the chunk, and the merge has cleared this one away.
+                return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
+            }
+        }
+        self.hand_in(chunk, &folder).map(|()| count)
+    }
+
+    /// Of two tries at one chunk, the first to finish counts.
+    fn hand_in(&self, chunk: u32, folder: &Path) -> Result<()> {
+        if Self::open(&self.folder)?.settings.name != self.settings.name {
+            let _ = fs::remove_dir_all(folder);
+            bail!("{}: another job has taken this one's place", self.folder.display());
+        }
+        let done = self.done_folder(chunk);
+        let renamed = write_file(&folder.join(FINISHED), b"")
+            .and_then(|()| fs::rename(folder, &done).with_context(|| done.display().to_string()));
+        if renamed.is_err() && done.exists() {
+            let _ = fs::remove_dir_all(folder);
+            return Ok(());
+        }
+        renamed
+    }
+}

@@ -1,0 +1,121 @@
+//! Which frames to make, and in what order.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::visits;
+use crate::pack::{Pack, State, Tier};
+use crate::support::text::quoted;
+
+/// Where frames share backdrops, this many groups from all over the list go first. The most seen
+/// ones are at the start of a level, and are smaller than most, so they would spoil the estimate.
+const SAMPLED_GROUPS: usize = 8;
+
+/// A frame is chosen if it passes every test that is given.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Selection {
+    /// The most seen ones, as a share of those that pass the other tests.
+    pub fraction: Option<f64>,
+    pub frames: Vec<RangeInclusive<u32>>,
+    /// Variables by name, with the values that they may have.
+    pub bounds: Vec<(String, RangeInclusive<f64>)>,
+}
+
+/// The frames of a pack, as a job sees them.
+pub(super) struct Frames<'a> {
+    shares: Vec<f64>,
+    /// Each frame's first state, with its variables. None if no state has the frame.
+    firsts: Vec<Option<(State, &'a [f64])>>,
+}
+
+/// The frames in their order.
+pub(super) struct Plan {
+    pub frames: Vec<u32>,
+    /// Where each group of frames that share a backdrop ends.
+    pub group_ends: Vec<usize>,
+}
+
+impl<'a> Frames<'a> {
+    pub(super) fn new(pack: &'a Pack) -> Result<Self> {
+        let graph = pack.graph();
+        let mut firsts = vec![None; graph.about().frames as usize];
+        for state in graph.states() {
+            firsts[graph.frame(state)? as usize].get_or_insert((state, graph.values(state)?));
+        }
+        Ok(Self { shares: visits::shares(graph)?, firsts })
+    }
+
+    pub(super) fn values(&self, frame: u32) -> &'a [f64] {
+        self.firsts[frame as usize].map_or(&[], |(_, values)| values)
+    }
+
+    pub(super) fn state(&self, frame: u32) -> State {
+        self.firsts[frame as usize].map_or(State::START, |(state, _)| state)
+    }
+
+    /// The share of played frames that these tiers have between them.
+    pub(super) fn coverage(&self, tiers: &[&Tier]) -> f64 {
+        let held =
+            (0..).zip(&self.shares).filter(|(frame, _)| tiers.iter().any(|tier| tier.has(*frame)));
+        held.fold(0.0, |sum, (_, share)| sum + share) / self.shares.iter().sum::<f64>()
+    }
+
+    /// The most seen come first.
+    pub(super) fn select(&self, pack: &Pack, selection: &Selection) -> Result<Vec<u32>> {
+        let (count, path) = (self.shares.len() as u32, pack.path().display());
+        if let Some(range) = selection.frames.iter().find(|range| *range.end() >= count) {
+            bail!("{path} has no frame {}; its frames are 0 to {}", range.end(), count - 1);
+        }
+        let mut bounds = Vec::new();
+        for (name, range) in &selection.bounds {
+            let Some(at) = pack.variables().position(|variable| variable == name) else {
+                let names = Vec::from_iter(pack.variables()).join(", ");
+                bail!("{} is not a variable; {path} has {names}", quoted(name));
+            };
+            bounds.push((at, range));
+        }
+        let is_chosen = |frame: &u32| {
+            (selection.frames.is_empty()
+                || selection.frames.iter().any(|range| range.contains(frame)))
+                && self.firsts[*frame as usize].is_some_and(|(_, values)| {
+                    bounds.iter().all(|(at, range)| range.contains(&values[*at]))
+                })
+        };
+        let mut frames: Vec<u32> = (0..count).filter(is_chosen).collect();
+        if frames.is_empty() {
+            bail!("no frame of {path} is within --frames and --where");
+        }
+        frames.sort_by(|&a, &b| self.shares[b as usize].total_cmp(&self.shares[a as usize]));
+        // Without the allowance, 0.07 of 100 would round up to 8.
+        let wanted = (selection.fraction.unwrap_or(1.0) * frames.len() as f64 - 1e-6).ceil();
+        frames.truncate((wanted as usize).max(1));
+        Ok(frames)
+    }
+
+    /// Takes frames with the most seen first. Those with one backdrop go together, and count as one.
+    pub(super) fn plan(&self, frames: Vec<u32>, backdrop: impl Fn(u32) -> Option<u64>) -> Plan {
+        let (mut groups, mut numbers) = (Vec::<(f64, Vec<u32>)>::new(), HashMap::new());
+        for &frame in &frames {
+            let Some(backdrop) = backdrop(frame) else {
+                return Plan { group_ends: (1..=frames.len()).collect(), frames };
+            };
+            let number = *numbers.entry(backdrop).or_insert(groups.len());
+            groups.resize_with(numbers.len(), Default::default);
+            groups[number].0 += self.shares[frame as usize];
+            groups[number].1.push(frame);
+        }
+        groups.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let stride = groups.len().div_ceil(SAMPLED_GROUPS).max(1);
+        let (sample, rest): (Vec<_>, Vec<_>) =
+            groups.into_iter().enumerate().partition(|(at, _)| at % stride == stride / 2);
+        let mut plan = Plan { frames: Vec::new(), group_ends: Vec::new() };
+        for (_, (_, frames)) in sample.into_iter().chain(rest) {
+            plan.frames.extend(frames);
+            plan.group_ends.push(plan.frames.len());
+        }
+        plan
+    }
+}

@@ -1,0 +1,90 @@
+//! Decodes a sound file to a scratch file, so that a long sound takes no memory.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use symphonia::core::audio::Channels;
+
+use super::downmix::downmix;
+use super::readers;
+use crate::pack::{At, limits};
+use crate::support::progress::Progress;
+
+const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
+
+pub(super) struct Decoded<'a> {
+    /// Interleaved floats.
+    pub samples: File,
+    pub rate: u32,
+    pub channels: usize,
+    /// In samples of one channel. Never zero once the file is read.
+    pub length: u64,
+    source_channels: usize,
+    scratch: &'a Path,
+    progress: &'a dyn Progress,
+}
+
+pub(super) fn decode<'a>(
+    path: &Path,
+    scratch: &'a Path,
+    progress: &'a dyn Progress,
+) -> Result<Decoded<'a>> {
+    let mut start = Vec::new();
+    File::open(path)?.take(64).read_to_end(&mut start)?;
+    let samples = tempfile::tempfile_in(scratch).at(scratch)?;
+    let mut decoded =
+        Decoded { samples, rate: 0, channels: 0, length: 0, source_channels: 0, scratch, progress };
+    if start.starts_with(b"OggS") && start.windows(7).any(|bytes| bytes == b"\x01vorbis") {
+        readers::vorbis(path, &mut decoded)?;
+    } else if let Some(wav) =
+        hound::WavReader::open(path).ok().filter(|wav| wav.spec().channels > 8)
+    {
+        readers::wide_wav(wav, &mut decoded)?;
+    } else {
+        readers::other(path, &mut decoded)?;
+    }
+    if decoded.length == 0 {
+        bail!("it holds no sound");
+    }
+    Ok(decoded)
+}
+
+impl Decoded<'_> {
+    pub(super) fn seconds(&self) -> f64 {
+        self.length as f64 / f64::from(self.rate.max(1))
+    }
+
+    pub(super) fn damage(&self) -> String {
+        format!("it is damaged or truncated at {:.2} s", self.seconds())
+    }
+
+    pub(super) fn push(&mut self, rate: u32, layout: &Channels, interleaved: &[f32]) -> Result<()> {
+        let channels = layout.count();
+        if self.length == 0 {
+            (self.rate, self.channels, self.source_channels) = (rate, channels.min(2), channels);
+        }
+        if (rate, channels) != (self.rate, self.source_channels) {
+            bail!("its rate or its channels change at {:.2} s", self.seconds());
+        }
+        if !RATES.contains(&rate) || channels == 0 {
+            bail!(
+                "it has {channels} channels at {rate} Hz; a rate is from {} to {}",
+                RATES.start(),
+                RATES.end()
+            );
+        }
+        if !interleaved.iter().all(|sample| sample.is_finite()) {
+            bail!("{}: a sample is not a number", self.damage());
+        }
+        self.length += (interleaved.len() / channels) as u64;
+        if self.seconds() > limits::SOUND_SECONDS.into() {
+            bail!("it is longer than the limit of 3 hours");
+        }
+        self.samples
+            .write_all(bytemuck::cast_slice(&downmix(interleaved, layout)))
+            .at(self.scratch)?;
+        Ok(self.progress.advance(0)?)
+    }
+}

@@ -1,0 +1,183 @@
+//! A text scene's card, and the prompts that go over any picture. Neither depends on a flag.
+
+use super::{AMBER, Drawing, FAINT, GREEN, INK, NIGHT, PANEL, RED, TypeCase};
+use crate::make::story::script::{Choice, Ending, Script};
+use crate::pack::Outcome;
+
+/// A card is laid out in units of which its shorter side has this many.
+const SHORT_SIDE: f32 = 540.0;
+const MARGIN: f32 = 44.0;
+/// The player's buttons lie below this share of the height, but for Up, which stands this far in.
+const FLOOR: f32 = 0.82;
+const UP_BUTTON: f32 = 190.0;
+const MOST_ROWS: usize = 8;
+
+/// All that differs between the frames of one scene's card.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(in crate::make::story) struct Card {
+    pub scene: usize,
+    pub tenths_left: u32,
+    pub tenths: u32,
+    pub open: Vec<usize>,
+    /// A deferred choice.
+    pub taken: Option<usize>,
+}
+
+impl Card {
+    /// With no choice lit.
+    pub(in crate::make::story) fn at(script: &Script, scene: usize, tick: u32, ticks: u32) -> Self {
+        let tenths = |ticks: u32| {
+            (f64::from(ticks) * script.manifest.fps.tick_seconds() * 10.0 - 1e-6).ceil() as u32
+        };
+        // Each reading is a frame, so a long wait is counted in whole seconds.
+        let tenths_left = match tenths(ticks - tick) {
+            left @ ..=100 => left,
+            left => left.next_multiple_of(10),
+        };
+        Self { scene, tenths_left, tenths: tenths(ticks).max(1), open: Vec::new(), taken: None }
+    }
+
+    pub(in crate::make::story) fn draw<'a>(
+        &self,
+        script: &Script,
+        size: [u32; 2],
+        type_case: &'a TypeCase,
+    ) -> Drawing<'a> {
+        let mut drawing = canvas(size, type_case);
+        let ([width, height], scene) = (drawing.size, &script.scenes[self.scene]);
+        let inner = width - 2.0 * MARGIN;
+        drawing.panel([-1.0; 2], [width + 2.0, height + 2.0], 0.0, NIGHT);
+        let (ending, colour) = match &scene.ending {
+            Ending::Next(queue) => (format!("then {}", script.describe_queue(queue)), FAINT),
+            Ending::Loop => ("repeats".to_owned(), FAINT),
+            Ending::Return => ("then back, or on in its queue".to_owned(), FAINT),
+            Ending::Outcome(Outcome::Win) => ("win".to_owned(), GREEN),
+            Ending::Outcome(Outcome::Lose) => ("lose".to_owned(), RED),
+        };
+        let ending =
+            if scene.branches.is_empty() { ending } else { format!("{ending}, or a branch") };
+        let left = match self.tenths_left {
+            left @ ..=100 => format!("{}.{} s", left / 10, left % 10),
+            left => format!("{} s", left / 10),
+        };
+        let heading =
+            type_case.shorten(&format!("{}  ·  {ending}", scene.name), 22.0, inner - 170.0);
+        drawing.text([MARGIN, 42.0], 0.0, 22.0, colour, &heading);
+        // Clear of the player's pause button.
+        drawing.text([width - MARGIN - 50.0, 42.0], 1.0, 26.0, INK, &left);
+        drawing.panel([MARGIN, 68.0], [inner, 8.0], 4.0, PANEL);
+        let share = (self.tenths_left as f32 / self.tenths as f32).min(1.0);
+        drawing.panel([MARGIN, 68.0], [inner * share, 8.0], 4.0, INK);
+
+        let top = self.draw_choices(&mut drawing, script);
+        let text = if scene.text.is_empty() { &scene.name } else { &scene.text };
+        let (room, mut size) = (top - 100.0, 54.0);
+        let mut lines = type_case.wrap(text, size, inner);
+        while lines.len() as f32 * size * 1.25 > room && size > 8.0 {
+            size *= 0.92;
+            lines = type_case.wrap(text, size, inner);
+        }
+        let first = 90.0 + (room - (lines.len() as f32 - 1.0) * size * 1.25).max(size) / 2.0;
+        for (at, line) in lines.iter().enumerate() {
+            drawing.text([width / 2.0, first + at as f32 * size * 1.25], 0.5, size, INK, line);
+        }
+        drawing
+    }
+
+    /// A row for each, lit while it is open. Gives the top of the first.
+    fn draw_choices(&self, drawing: &mut Drawing, script: &Script) -> f32 {
+        let ([width, height], type_case) = (drawing.size, drawing.type_case);
+        let mut rows = Vec::from_iter(script.choices_in(self.scene));
+        if rows.len() > MOST_ROWS {
+            rows.sort_by_key(|(number, _)| {
+                !self.open.contains(number) && self.taken != Some(*number)
+            });
+            rows.truncate(MOST_ROWS);
+        }
+        let pitch = (200.0 / rows.len().max(1) as f32).min(42.0);
+        let (size, top) = (pitch * 0.58, height * FLOOR - pitch * rows.len() as f32);
+        let label = |choice: &Choice| {
+            type_case.shorten(script.control_label(choice.control), size, width / 4.0)
+        };
+        let key_width = rows
+            .iter()
+            .map(|(_, choice)| type_case.width(&label(choice), size))
+            .fold(0.0, f32::max)
+            + size;
+        let has_up = script.manifest.controls.iter().any(|name| name.eq_ignore_ascii_case("up"));
+        let left = if has_up && width > height { UP_BUTTON } else { MARGIN };
+        for (at, (number, choice)) in rows.into_iter().enumerate() {
+            let (y, is_open) = (top + (at as f32 + 0.5) * pitch, self.open.contains(&number));
+            let (key, lettering, words) = match is_open {
+                true => (AMBER, NIGHT, INK),
+                false if self.taken == Some(number) => (GREEN, NIGHT, GREEN),
+                false => (PANEL, FAINT, FAINT),
+            };
+            drawing.panel([left, y - pitch * 0.43], [key_width, pitch * 0.86], 8.0, key);
+            drawing.text([left + key_width / 2.0, y], 0.5, size, lettering, &label(choice));
+            let text = match choice.prompt.as_deref().filter(|prompt| !prompt.is_empty()) {
+                Some(prompt) => format!("{prompt}   {}", script.describe(choice)),
+                None => script.describe(choice),
+            };
+            // A long row takes two lines of smaller letters.
+            let x = left + key_width + size * 0.6;
+            let room = width - MARGIN - x;
+            let size = if type_case.width(&text, size) > room { pitch * 0.42 } else { size };
+            let mut lines = type_case.wrap(&text.replace('\n', " "), size, room);
+            if lines.len() > 2 {
+                let rest = lines.split_off(1).join(" ");
+                lines.push(type_case.shorten(&rest, size, room));
+            }
+            for (at, line) in lines.iter().enumerate() {
+                let down = (at as f32 - (lines.len() - 1) as f32 / 2.0) * size * 1.1;
+                drawing.text([x, y + down], 0.0, size, words, line);
+            }
+        }
+        top
+    }
+}
+
+/// Over a clip, side by side above the touch buttons.
+pub(in crate::make::story) fn prompts<'a>(
+    script: &Script,
+    open: &[usize],
+    size: [u32; 2],
+    type_case: &'a TypeCase,
+) -> Drawing<'a> {
+    const SIZE: f32 = 30.0;
+    let mut drawing = canvas(size, type_case);
+    let mut texts = Vec::new();
+    for choice in open.iter().map(|&choice| &script.choices[choice]) {
+        let text = choice
+            .prompt
+            .as_deref()
+            .filter(|text| !text.is_empty())
+            .unwrap_or(script.control_label(choice.control));
+        if !texts.contains(&text) {
+            texts.push(text);
+        }
+    }
+    let ([width, height], count) = (drawing.size, texts.len() as f32);
+    let natural = texts.iter().map(|text| type_case.width(text, SIZE) + 2.0 * SIZE).sum::<f32>();
+    let size = SIZE * ((width - MARGIN) / natural).clamp(0.5, 1.0);
+    let longest = if natural * size / SIZE > width { width / count - 2.0 * size } else { width };
+    let texts = Vec::from_iter(texts.iter().map(|text| type_case.shorten(text, size, longest)));
+    let spans = Vec::from_iter(texts.iter().map(|text| type_case.width(text, size) + 2.0 * size));
+    let (mut x, y) = ((width - spans.iter().sum::<f32>()) / 2.0, height * FLOOR - size * 1.2);
+    for (text, span) in texts.iter().zip(spans) {
+        drawing.panel(
+            [x + size * 0.3, y - size * 0.9],
+            [span - size * 0.6, size * 1.8],
+            size * 0.5,
+            [14, 16, 22, 225],
+        );
+        drawing.text([x + span / 2.0, y], 0.5, size, AMBER, text);
+        x += span;
+    }
+    drawing
+}
+
+fn canvas([width, height]: [u32; 2], type_case: &TypeCase) -> Drawing<'_> {
+    let unit = SHORT_SIDE / width.min(height) as f32;
+    Drawing::new([width as f32 * unit, height as f32 * unit], type_case)
+}

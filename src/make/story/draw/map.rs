@@ -1,0 +1,255 @@
+//! The map: a box for each scene and group, in columns by distance from the start.
+
+use std::cmp::Ordering;
+use std::collections::VecDeque;
+
+use anyhow::{Result, bail};
+use image::{ImageFormat, RgbImage};
+
+use super::{AMBER, Colour, Drawing, FAINT, GREEN, INK, NIGHT, PANEL, Point, RED, Shape, TypeCase};
+use crate::make::story::script::{Action, Area, Ending, Queue, Script};
+use crate::pack::Outcome;
+
+const BOX_WIDTH: f32 = 270.0;
+const GAP: [f32; 2] = [70.0, 26.0];
+const PADDING: f32 = 12.0;
+const HEADING: f32 = 38.0;
+const LINE: f32 = 21.0;
+const TEXT: f32 = 15.0;
+const BLUE: Colour = [130, 190, 255, 255];
+/// Further columns go below, as the lines of a page do.
+const COLUMNS_ACROSS: usize = 8;
+const LARGEST_PNG: f32 = 64e6;
+const LONGEST_SIDE: f32 = 32_000.0;
+
+/// The scenes come first, and then the groups.
+#[derive(Default)]
+struct Node {
+    title: String,
+    colour: Colour,
+    lines: Vec<Line>,
+    /// The groups whose choices apply in it.
+    groups: Vec<usize>,
+    column: Option<usize>,
+    top: f32,
+}
+
+struct Line {
+    text: String,
+    colour: Colour,
+    targets: Vec<usize>,
+}
+
+pub(in crate::make::story) fn draw(
+    script: &Script,
+    type_case: &TypeCase,
+    is_svg: bool,
+) -> Result<Vec<u8>> {
+    let mut nodes = nodes(script, type_case);
+    let columns = arrange(&mut nodes, script);
+    let height = nodes.iter().map(|node| node.top + node.height()).fold(0.0, f32::max) + GAP[1];
+    let mut drawing = Drawing::new(
+        [columns.min(COLUMNS_ACROSS) as f32 * (BOX_WIDTH + GAP[0]), height],
+        type_case,
+    );
+    drawing.panel([0.0; 2], drawing.size, 0.0, NIGHT);
+    nodes.iter().for_each(|node| node.draw_links(&nodes, &mut drawing));
+    nodes.iter().for_each(|node| node.draw(&mut drawing));
+    if is_svg {
+        return Ok(drawing.to_svg().into_bytes());
+    }
+    let [width, height] = drawing.size;
+    if width * height > LARGEST_PNG || width.max(height) > LONGEST_SIDE {
+        bail!(
+            "the map is {width:.0}x{height:.0}, which is too large for PNG; end its name in .svg"
+        );
+    }
+    let (mut picture, mut png) =
+        (RgbImage::new(width as u32, height as u32), std::io::Cursor::new(Vec::new()));
+    drawing.paint_on(&mut picture);
+    picture.write_to(&mut png, ImageFormat::Png)?;
+    Ok(png.into_inner())
+}
+
+fn nodes(script: &Script, type_case: &TypeCase) -> Vec<Node> {
+    let add = |node: &mut Node, text: &str, colour: Colour, queue: Option<&Queue>| {
+        let mut targets = queue.map_or(Vec::new(), |queue| script.queued[queue.clone()].to_vec());
+        for text in
+            type_case.wrap(&text.replace(char::is_control, " "), TEXT, BOX_WIDTH - 2.0 * PADDING)
+        {
+            node.lines.push(Line { text, colour, targets: std::mem::take(&mut targets) });
+        }
+    };
+    let add_choices = |node: &mut Node, area: &Area| {
+        for choice in &script.choices[area.choices.clone()] {
+            let text =
+                format!("{} {}", script.control_label(choice.control), script.describe(choice));
+            match &choice.action {
+                Action::Goto(queue) => add(node, &text, AMBER, Some(queue)),
+                Action::Call(queue) => add(node, &text, BLUE, Some(queue)),
+                Action::Return => add(node, &text, BLUE, None),
+                Action::Stay => add(node, &text, AMBER, None),
+            }
+        }
+    };
+    let mut nodes = Vec::new();
+    for (number, scene) in script.scenes.iter().enumerate() {
+        let title = if number == script.start {
+            format!("{}  (start)", scene.name)
+        } else {
+            scene.name.clone()
+        };
+        let groups = scene.groups.iter().map(|group| script.scenes.len() + group).collect();
+        let mut node = Node { title, colour: INK, groups, ..Node::default() };
+        let shown = scene.clip.as_ref().map_or(&scene.text, |clip| &clip.file.name);
+        add(&mut node, &type_case.shorten(shown, TEXT, BOX_WIDTH * 1.6), FAINT, None);
+        let groups = Vec::from_iter(scene.groups.iter().map(|&group| &*script.groups[group].name));
+        if !groups.is_empty() {
+            add(&mut node, &format!("in {}", groups.join(" › ")), BLUE, None);
+        }
+        add(&mut node, &scene.effects.describe(&script.variables), GREEN, None);
+        add_choices(&mut node, &scene.area);
+        let then = scene
+            .seconds
+            .filter(|_| scene.clip.is_none())
+            .map_or("then".to_owned(), |seconds| format!("after {seconds} s"));
+        for (condition, queue) in &scene.branches {
+            add(
+                &mut node,
+                &format!("{then} {} → {}", condition.describe(), script.describe_queue(queue)),
+                INK,
+                Some(queue),
+            );
+        }
+        let (ending, colour, queue) = match &scene.ending {
+            Ending::Next(queue) => {
+                (format!("→ {}", script.describe_queue(queue)), INK, Some(queue))
+            }
+            Ending::Loop => ("again".to_owned(), INK, None),
+            Ending::Return => ("→ back, or on in its queue".to_owned(), INK, None),
+            Ending::Outcome(outcome) => {
+                (outcome.to_string(), if *outcome == Outcome::Win { GREEN } else { RED }, None)
+            }
+        };
+        add(&mut node, &format!("{then} {ending}"), colour, queue);
+        nodes.push(Node { colour, ..node });
+    }
+    for group in &script.groups {
+        let mut node =
+            Node { title: format!("group {}", group.name), colour: BLUE, ..Node::default() };
+        add_choices(&mut node, &group.area);
+        nodes.push(node);
+    }
+    nodes
+}
+
+/// Breadth first, so no link skips a column. Gives the number of columns.
+fn arrange(nodes: &mut [Node], script: &Script) -> usize {
+    let mut bottoms: Vec<f32> = Vec::new();
+    for root in [script.start].into_iter().chain(0..nodes.len()) {
+        if root != script.start && root < script.scenes.len() && nodes[root].column.is_none() {
+            nodes[root].lines.insert(
+                0,
+                Line { text: "unreachable".to_owned(), colour: RED, targets: Vec::new() },
+            );
+        }
+        // Each is a node, its column, and the height of what leads to it.
+        let mut waiting = VecDeque::from([(root, 0, 0.0)]);
+        while let Some((number, column, level)) = waiting.pop_front() {
+            let node = &mut nodes[number];
+            if node.column.is_some() {
+                continue;
+            }
+            bottoms.resize(bottoms.len().max(column + 1), 0.0);
+            (node.column, node.top) = (Some(column), (bottoms[column] + GAP[1]).max(level));
+            bottoms[column] = node.top + node.height();
+            node.groups.iter().for_each(|&group| waiting.push_front((group, column, 0.0)));
+            let level = if root == script.start { 0.0 } else { node.top };
+            waiting.extend(
+                node.lines
+                    .iter()
+                    .flat_map(|line| &line.targets)
+                    .map(|&target| (target, column + 1, level)),
+            );
+        }
+    }
+    let band_height =
+        |band: &[f32]| band.iter().fold(0.0, |most: f32, bottom| most.max(*bottom)) + GAP[0];
+    let heights = bottoms.chunks(COLUMNS_ACROSS).map(band_height);
+    let tops = Vec::from_iter(
+        heights.scan(0.0, |top, height| Some(std::mem::replace(top, *top + height))),
+    );
+    nodes.iter_mut().for_each(|node| node.top += tops[node.column.unwrap_or(0) / COLUMNS_ACROSS]);
+    bottoms.len()
+}
+
+impl Node {
+    fn height(&self) -> f32 {
+        HEADING + self.lines.len() as f32 * LINE + PADDING / 2.0
+    }
+
+    fn left(&self) -> f32 {
+        GAP[0] / 2.0 + (self.column.unwrap_or(0) % COLUMNS_ACROSS) as f32 * (BOX_WIDTH + GAP[0])
+    }
+
+    fn middle_of(&self, line: usize) -> f32 {
+        self.top + HEADING + (line as f32 + 0.5) * LINE - PADDING / 3.0
+    }
+
+    fn draw(&self, drawing: &mut Drawing) {
+        let (left, title) =
+            (self.left(), drawing.type_case.shorten(&self.title, 19.0, BOX_WIDTH - 2.0 * PADDING));
+        drawing.panel([left, self.top], [BOX_WIDTH, self.height()], 10.0, PANEL);
+        drawing.text([left + PADDING, self.top + HEADING / 2.0], 0.0, 19.0, self.colour, &title);
+        for (at, line) in self.lines.iter().enumerate() {
+            drawing.text([left + PADDING, self.middle_of(at)], 0.0, TEXT, line.colour, &line.text);
+        }
+    }
+
+    /// A link that would cross a box is cut to its two ends. Its line says where it leads.
+    fn draw_links(&self, nodes: &[Self], drawing: &mut Drawing) {
+        let (column, stub) = (self.column.unwrap_or(0), GAP[0] * 0.35);
+        for (at, Line { colour, targets, .. }) in self.lines.iter().enumerate() {
+            for target in targets.iter().map(|&target| &nodes[target]) {
+                let (other, y, heading) =
+                    (target.column.unwrap_or(0), self.middle_of(at), target.top + HEADING / 2.0);
+                let (left, right) = ([self.left(), y], [self.left() + BOX_WIDTH, y]);
+                let (near, far) = ([target.left(), heading], [target.left() + BOX_WIDTH, heading]);
+                let is_beside = column.abs_diff(other) <= 1
+                    && column / COLUMNS_ACROSS == other / COLUMNS_ACROSS;
+                match other.cmp(&column) {
+                    Ordering::Greater if is_beside => {
+                        arrow(drawing, (right, 1.0), (near, -1.0), *colour)
+                    }
+                    Ordering::Less if is_beside => {
+                        arrow(drawing, (left, -1.0), (far, 1.0), *colour)
+                    }
+                    Ordering::Equal => arrow(drawing, (right, 1.0), (far, 1.0), *colour),
+                    Ordering::Greater => {
+                        arrow(drawing, (right, 0.0), ([right[0] + stub, y], -1.0), *colour);
+                        arrow(drawing, ([near[0] - stub, heading], 0.0), (near, -1.0), *colour);
+                    }
+                    Ordering::Less => {
+                        arrow(drawing, (left, 0.0), ([left[0] - stub, y], 1.0), *colour)
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Each end comes with the side, -1 or 1, on which the curve lies there. It is straight from a 0.
+fn arrow(
+    drawing: &mut Drawing,
+    (from, out): (Point, f32),
+    (to, side): (Point, f32),
+    colour: Colour,
+) {
+    let reach = GAP[0] * 0.6 * out.abs();
+    let mut line = |points| drawing.shapes.push((Shape::Curve { points, width: 1.6 }, colour));
+    line([from, [from[0] + out * reach, from[1]], [to[0] + side * reach, to[1]], to]);
+    for wing in [-4.5, 4.5] {
+        let tail = [to[0] + side * 9.0, to[1] + wing];
+        line([tail, tail, to, to]);
+    }
+}

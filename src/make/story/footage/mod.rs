@@ -1,0 +1,237 @@
+//! Finds a script's media, and the length of each scene. Nothing is converted yet.
+
+mod cache;
+mod probe;
+mod video;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+pub(super) use cache::{Cache, Converted};
+
+use super::faults::Faults;
+use super::script::{Clip, File, Scene, Script};
+use super::tone;
+use crate::make::finder::Finder;
+use crate::make::sequence;
+use crate::pack::FrameRate;
+use crate::support::progress::Progress;
+use crate::support::text::{nearest, quoted};
+use probe::Video;
+
+/// A file, or the files of a pattern.
+enum Material {
+    Video(Box<Video>),
+    Sequence(Vec<PathBuf>),
+    Still(PathBuf),
+}
+
+/// The part of its material that a scene shows.
+pub(super) struct Cut {
+    material: Arc<Material>,
+    pub clip: Clip,
+    /// A still has one, whatever its scene's length.
+    pub frames: u32,
+}
+
+pub(super) struct Footage {
+    /// These two are for each scene.
+    pub ticks: Vec<u32>,
+    pub cuts: Vec<Option<Cut>>,
+    /// For each of the script's sounds.
+    pub sounds: Vec<Sound>,
+    pub font: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub(super) enum Sound {
+    File(PathBuf),
+    /// In hertz.
+    Tone(u32),
+}
+
+struct Search<'a> {
+    finder: Finder,
+    materials: HashMap<String, Arc<Material>>,
+    fps: FrameRate,
+    faults: &'a Faults,
+    progress: &'a dyn Progress,
+}
+
+/// What is missing is noted in `faults`, and then the result is not whole.
+pub(super) fn find(script: &Script, faults: &Faults, progress: &dyn Progress) -> Result<Footage> {
+    let (finder, fps) = (Finder::beside(faults.path()), script.manifest.fps);
+    let mut search = Search { finder, materials: HashMap::new(), fps, faults, progress };
+    let (mut ticks, mut cuts) = (Vec::new(), Vec::new());
+    for scene in &script.scenes {
+        progress.advance(0)?;
+        let cut = scene.clip.as_ref().and_then(|clip| {
+            search
+                .cut(clip, scene)
+                .inspect_err(|cause| faults.add(clip.file.line, format!("{cause:#}")))
+                .ok()
+        });
+        ticks.push(match &cut {
+            Some(cut) if !matches!(*cut.material, Material::Still(_)) => Some(cut.frames),
+            None if scene.clip.is_some() => None,
+            _ => scene.seconds.map(|seconds| ticks_in(seconds, fps).max(1)),
+        });
+        cuts.push(cut);
+    }
+    check_windows(script, &ticks, faults);
+    let mut sound = |File { name, line }: &File| {
+        let sound = tone::hertz(name)
+            .map_or_else(|| search.file(name).map(Sound::File), |hertz| hertz.map(Sound::Tone));
+        sound.inspect_err(|cause| faults.add(*line, cause)).ok()
+    };
+    let sounds = script.sounds.iter().filter_map(|(file, _)| sound(file)).collect();
+    let font = script.font.as_ref().and_then(|font| {
+        search.file(&font.name).inspect_err(|cause| faults.add(font.line, cause)).ok()
+    });
+    Ok(Footage { ticks: ticks.into_iter().flatten().collect(), cuts, sounds, font })
+}
+
+fn ticks_in(seconds: f64, fps: FrameRate) -> u32 {
+    (seconds * fps.per_second()).round() as u32
+}
+
+/// A group's window need only fit the longest of its scenes.
+fn check_windows(script: &Script, ticks: &[Option<u32>], faults: &Faults) {
+    let tick = script.manifest.fps.tick_seconds();
+    let check = |choices: &Range<usize>, ticks: u32, owner: &str| {
+        let length = f64::from(ticks) * tick;
+        for choice in &script.choices[choices.clone()] {
+            // A clip is rarely a round number of seconds long, so `to` may be a frame late.
+            if choice.window.start >= ticks || choice.to.is_some_and(|to| to > length + tick) {
+                let (from, to) =
+                    (choice.from, choice.to.map_or(String::new(), |to| format!(" to {to}")));
+                let length = (length * 1000.0).round() / 1000.0;
+                faults.add(choice.line, format!(
+                    "the window from {from}{to} s lies outside {owner}, which lasts {length} s; move it, lengthen the scene, or leave out `to` to run to the end"
+                ));
+            }
+        }
+    };
+    let mut longest: Vec<Option<(u32, &Scene)>> = vec![None; script.groups.len()];
+    for (scene, &ticks) in script.scenes.iter().zip(ticks) {
+        // An unknown length has had its fault.
+        let ticks = ticks.unwrap_or(u32::MAX);
+        check(&scene.area.choices, ticks, &format!("scene {}", quoted(&scene.name)));
+        for &group in &scene.groups {
+            longest[group] =
+                longest[group].filter(|(most, _)| *most >= ticks).or(Some((ticks, scene)));
+        }
+    }
+    for (group, (ticks, scene)) in
+        script.groups.iter().zip(longest).filter_map(|(group, longest)| Some((group, longest?)))
+    {
+        check(
+            &group.area.choices,
+            ticks,
+            &format!("the group's longest scene, {}", quoted(&scene.name)),
+        );
+    }
+}
+
+impl Search<'_> {
+    fn cut(&mut self, clip: &Clip, scene: &Scene) -> Result<Cut> {
+        let name = &clip.file.name;
+        let material = match self.materials.get(name) {
+            Some(material) => Arc::clone(material),
+            None => Arc::new(self.material(&clip.file)?),
+        };
+        self.materials.insert(name.clone(), Arc::clone(&material));
+        let length = match &*material {
+            Material::Video(_) if clip.rate.is_some() => {
+                bail!("clip_fps is for numbered images, and a video has its own; remove it")
+            }
+            Material::Video(video) => video.seconds,
+            Material::Sequence(files) => {
+                files.len() as f64 * clip.rate.unwrap_or(self.fps).tick_seconds()
+            }
+            Material::Still(_) if scene.seconds.is_none() => {
+                bail!("a still picture has no length; add seconds = 2")
+            }
+            Material::Still(_) => return Ok(Cut { material, clip: clip.clone(), frames: 1 }),
+        };
+        let (from, to, shown) =
+            (clip.from, clip.to.unwrap_or(length), (length * 1000.0).round() / 1000.0);
+        // Both ends go to the nearest tick, so that cuts that meet neither share a frame nor skip one.
+        let first = ticks_in(from, self.fps);
+        let frames = ticks_in(to.min(length), self.fps).saturating_sub(first);
+        if to > length + self.fps.tick_seconds() || from >= length {
+            bail!(
+                "{} lasts {shown} s, and `in` or `out` lies past that; move it, or leave it out",
+                quoted(name)
+            );
+        } else if frames == 0 && (clip.to.is_some() || from > 0.0) {
+            bail!("from in = {from} to {to} s there is no frame; make `out` later than `in`");
+        }
+        if let Some(seconds) =
+            scene.seconds.filter(|&seconds| ticks_in(seconds, self.fps).abs_diff(frames) > 1)
+        {
+            self.progress.warning(&self.faults.at(clip.file.line, format!(
+                "the clip gives the scene its length of {:.2} s, so seconds = {seconds} is ignored; trim it with `in` and `out`",
+                to - from
+            )));
+        }
+        let clip = Clip { from: f64::from(first) * self.fps.tick_seconds(), ..clip.clone() };
+        Ok(Cut { material, clip, frames: frames.max(1) })
+    }
+
+    fn material(&mut self, File { name, line }: &File) -> Result<Material> {
+        let (folder, last) = name
+            .rsplit_once('/')
+            .map_or(("", &**name), |(_, last)| name.split_at(name.len() - last.len()));
+        let source = match (self.finder.find(name), sequence::placeholder(last)) {
+            (Some(file), _) if sequence::is_image(last) => return Ok(Material::Still(file)),
+            (Some(file), _) => {
+                let video = Video::probe(file).with_context(|| quoted(name))?;
+                video.doubt.iter().for_each(|doubt| {
+                    self.progress
+                        .warning(&self.faults.at(*line, format!("{} {doubt}", quoted(name))))
+                });
+                return Ok(Material::Video(Box::new(video)));
+            }
+            (None, Some(_)) => {
+                self.finder.respell(Path::new(folder)).map(|folder| folder.join(last))
+            }
+            (None, None) => self
+                .finder
+                .respell(Path::new(name))
+                .filter(|path| path.is_dir() && !name.is_empty()),
+        };
+        let files = sequence::find(&[source.with_context(|| self.missing(name))?])?;
+        let numbers = Vec::from_iter(files.keys().copied());
+        if let Some(gap) = numbers.windows(2).find(|pair| pair[0] + 1 != pair[1]) {
+            bail!(
+                "{} lacks frame {}, and has {}; add the missing images",
+                quoted(name),
+                gap[0] + 1,
+                sequence::as_ranges(&numbers)
+            );
+        }
+        Ok(Material::Sequence(files.into_values().collect()))
+    }
+
+    fn file(&mut self, name: &str) -> Result<PathBuf> {
+        self.finder.find(name).with_context(|| self.missing(name))
+    }
+
+    fn missing(&self, name: &str) -> String {
+        let (path, folder) = (Path::new(name), Path::new(name).parent().unwrap_or(Path::new("")));
+        let entries =
+            Path::new(".").join(&self.finder.folder).join(folder).read_dir().into_iter().flatten();
+        let names =
+            Vec::from_iter(entries.flatten().flat_map(|entry| entry.file_name().into_string()));
+        let typed = path.file_name().unwrap_or_default().to_string_lossy();
+        let hint = match nearest(&typed, names.iter().map(String::as_str)) {
+            Some(near) => format!("did you mean {}?", quoted(&folder.join(near).to_string_lossy())),
+            None => "paths are relative to the script".to_owned(),
+        };
+        format!("{}; {hint}", self.finder.missing(name))
+    }
+}

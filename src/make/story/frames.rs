@@ -1,0 +1,155 @@
+//! A story's frames. None depends on a variable, a queue or a call, and each is stored once.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use image::RgbImage;
+use rayon::prelude::*;
+
+use super::draw::TypeCase;
+use super::draw::card::{self, Card};
+use super::footage::Converted;
+use super::graph::Graph;
+use super::machine::{Moment, Place};
+use super::numbering::Numbering;
+use super::script::Script;
+use crate::pack::Manifest;
+use crate::pack::write::TierWriter;
+use crate::playback::jpeg;
+use crate::playback::planes::Planes;
+use crate::support::progress::Progress;
+
+const TIER: &str = "main";
+const CARD_SIZE: [u32; 2] = [960, 540];
+const CARD_QUALITY: u8 = 85;
+/// High, because the picture under a prompt has been encoded once already.
+const PROMPT_QUALITY: u8 = 95;
+
+#[derive(PartialEq, Eq, Hash)]
+enum Frame {
+    Card(Card),
+    Clip { clip: usize, frame: u32, prompts: Vec<usize> },
+}
+
+pub(super) struct Painter<'a> {
+    pub script: &'a Script,
+    /// For each scene, its place in `clips`.
+    pub clip_of_scene: &'a [Option<usize>],
+    pub clips: &'a [Converted],
+    pub type_case: &'a TypeCase,
+}
+
+impl Painter<'_> {
+    /// Gives each state's frame number.
+    pub(super) fn store(
+        &self,
+        graph: &Graph,
+        folder: &Path,
+        manifest: &mut Manifest,
+        progress: &dyn Progress,
+    ) -> Result<Vec<u32>> {
+        let (frames, numbers) = self.number(graph);
+        let card_size = self.card_size()?;
+        let size = match &frames[0] {
+            Frame::Card(_) => card_size,
+            Frame::Clip { clip, .. } => self.clip_size(*clip)?,
+        };
+        let (mut writer, mut next) = (TierWriter::new(folder, TIER, size)?, 0..);
+        progress.stage("Storing frames", Some(frames.len() as u64));
+        for batch in frames.chunks(8 * rayon::current_num_threads()) {
+            let jpegs = batch
+                .par_iter()
+                .map(|frame| self.paint(frame, card_size))
+                .collect::<Result<Vec<_>>>()?;
+            jpegs
+                .iter()
+                .zip(&mut next)
+                .try_for_each(|(jpeg, number)| writer.append(number, jpeg))?;
+            progress.advance(batch.len() as u64)?;
+        }
+        manifest.tiers.push(writer.into_listing()?);
+        Ok(numbers)
+    }
+
+    /// Scene by scene, so that frames lie on disk as they play.
+    fn number(&self, graph: &Graph) -> (Vec<Frame>, Vec<u32>) {
+        let (mut scenes, mut views) = (Numbering::new(), Numbering::new());
+        let view = |moment: &Moment| {
+            let Place { scene, pending, tick, .. } = moment.place;
+            views.number((scenes.number(scene), pending, tick))
+        };
+        let view_of_state = Vec::from_iter(graph.moments.items.iter().map(view));
+        let mut order = Vec::from_iter(views.items.into_iter().zip(0..));
+        order.sort_unstable();
+        let (mut frames, mut numbers) = (Numbering::new(), vec![0; order.len()]);
+        for ((scene, pending, tick), view) in order {
+            let scene = scenes.items[scene as usize] as usize;
+            let taken = pending.map(|choice| choice as usize);
+            numbers[view] =
+                frames.number(self.frame(scene, taken, tick, graph.machine.ticks[scene]));
+        }
+        (frames.items, view_of_state.into_iter().map(|view| numbers[view as usize]).collect())
+    }
+
+    /// `taken` is a deferred choice, which closes the others.
+    fn frame(&self, scene: usize, taken: Option<usize>, tick: u32, ticks: u32) -> Frame {
+        let (choices, mut open) = (&self.script.choices, self.script.open_choices(scene, tick));
+        open.retain(|&choice| taken.is_none() || !choices[choice].is_deferred);
+        let Some(clip) = self.clip_of_scene[scene] else {
+            return Frame::Card(Card { open, taken, ..Card::at(self.script, scene, tick, ticks) });
+        };
+        open.retain(|&choice| choices[choice].prompt.is_some());
+        // A still has one frame for all its ticks.
+        Frame::Clip {
+            clip,
+            frame: tick.min(self.clips[clip].frames.frame_count() as u32 - 1),
+            prompts: open,
+        }
+    }
+
+    fn paint(&self, frame: &Frame, card_size @ [width, height]: [u32; 2]) -> Result<Vec<u8>> {
+        match frame {
+            Frame::Card(card) => {
+                let mut picture = RgbImage::new(width, height);
+                card.draw(self.script, card_size, self.type_case).paint_on(&mut picture);
+                jpeg::encode_compactly(&picture, CARD_QUALITY)
+            }
+            Frame::Clip { clip, frame, prompts } if prompts.is_empty() => self.read(*clip, *frame),
+            Frame::Clip { clip, frame, prompts } => {
+                let mut picture = self.decode(*clip, *frame)?;
+                card::prompts(self.script, prompts, picture.dimensions().into(), self.type_case)
+                    .paint_on(&mut picture);
+                jpeg::encode_compactly(&picture, PROMPT_QUALITY)
+            }
+        }
+    }
+
+    /// Unless the script says, cards have the shape of its first clip.
+    fn card_size(&self) -> Result<[u32; 2]> {
+        if let Some(size) = self.script.size.or(self.clips.is_empty().then_some(CARD_SIZE)) {
+            return Ok(size);
+        }
+        let [width, height] = self.clip_size(0)?;
+        Ok([
+            (CARD_SIZE[1] * width / height).clamp(CARD_SIZE[1] / 2, CARD_SIZE[1] * 3),
+            CARD_SIZE[1],
+        ])
+    }
+
+    fn clip_size(&self, clip: usize) -> Result<[u32; 2]> {
+        Ok(self.decode(clip, 0)?.dimensions().into())
+    }
+
+    fn read(&self, clip: usize, frame: u32) -> Result<Vec<u8>> {
+        self.clips[clip]
+            .frames
+            .read(frame)
+            .context("a converted clip went away during the build; run it again")
+    }
+
+    fn decode(&self, clip: usize, frame: u32) -> Result<RgbImage> {
+        let mut planes = Planes::default();
+        jpeg::decode_frame(&self.read(clip, frame)?, &mut planes)?;
+        Ok(planes.to_rgb())
+    }
+}

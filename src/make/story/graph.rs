@@ -1,0 +1,178 @@
+//! Finds every state of a story, within a budget.
+
+use std::hash::Hash;
+
+use anyhow::{Result, bail};
+
+use super::faults::Faults;
+use super::machine::{Machine, Moment, Place};
+use super::numbering::Numbering;
+use super::script::Script;
+use crate::support::progress::Progress;
+use crate::support::text::{counted, quoted};
+
+const STATES_BETWEEN_REPORTS: usize = 1 << 14;
+
+pub(super) struct Graph<'a> {
+    pub machine: Machine<'a>,
+    /// The nearest to the start come first, so a scene's first state is a way into it.
+    pub moments: Numbering<Moment>,
+    /// For each state, where most controls lead, and where its exceptions end.
+    usual: Vec<(u32, usize)>,
+    exceptions: Vec<(u8, u32)>,
+    /// States from this one on are only for `play --from`.
+    pub reachable: usize,
+}
+
+impl<'a> Graph<'a> {
+    pub(super) fn explore(
+        script: &'a Script,
+        ticks: &'a [u32],
+        budget: usize,
+        faults: &Faults,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let mut graph = Self {
+            machine: Machine::new(script, ticks),
+            moments: Numbering::new(),
+            usual: Vec::new(),
+            exceptions: Vec::new(),
+            reachable: 0,
+        };
+        let is_too_long = ticks.iter().map(|&ticks| u64::from(ticks)).sum::<u64>() > budget as u64;
+        let mut is_seen = vec![false; script.scenes.len()];
+        progress.stage("Following every choice", None);
+        for scene in [script.start].into_iter().chain(0..script.scenes.len()) {
+            if is_seen[scene] {
+                continue;
+            }
+            let first = graph.machine.begin(scene);
+            graph.moments.number(first);
+            while let Some(&moment) = graph.moments.items.get(graph.usual.len()) {
+                if is_too_long || graph.moments.items.len() > budget {
+                    bail!("{}: {}", faults.path().display(), graph.explain_excess(budget));
+                }
+                is_seen[moment.place.scene as usize] = true;
+                graph.expand(&moment);
+                if graph.usual.len().is_multiple_of(STATES_BETWEEN_REPORTS) {
+                    progress.advance(STATES_BETWEEN_REPORTS as u64)?;
+                }
+            }
+            if scene == script.start {
+                graph.reachable = graph.usual.len();
+                graph.report_stranded(faults)?;
+            }
+        }
+        Ok(graph)
+    }
+
+    pub(super) fn edges(&self, state: usize) -> (u32, &[(u8, u32)]) {
+        let start = state.checked_sub(1).map_or(0, |before| self.usual[before].1);
+        (self.usual[state].0, &self.exceptions[start..self.usual[state].1])
+    }
+
+    /// The scene, a colon and the tick, and then whatever else sets the state apart.
+    pub(super) fn name(&self, Moment { place, values, held, shots }: &Moment) -> String {
+        let script = self.machine.script;
+        let mut name = format!("{}:{}", script.scenes[place.scene as usize].name, place.tick);
+        for variable in
+            script.variables.iter().filter(|variable| variable.get(*values) != variable.start)
+        {
+            name += &format!(";{}={}", variable.name, variable.get(*values));
+        }
+        for (what, number) in [
+            ("choice", place.pending),
+            ("queue", place.queue.map(|(first, _)| first)),
+            ("call", place.caller),
+            ("held", held.map(u32::from)),
+            ("sound", shots.checked_sub(1)),
+        ] {
+            name.extend(number.map(|number| format!(";{what}.{number}")));
+        }
+        name + if place.is_over { ";end" } else { "" }
+    }
+
+    fn expand(&mut self, moment: &Moment) {
+        let mut usual = self.usual.len() as u32;
+        if self.machine.outcome(moment).is_none() {
+            let next = self.machine.step(moment, None);
+            let heard = self.machine.controls_heard(&moment.place);
+            let mut controls =
+                Vec::from_iter(heard.chain(self.machine.controls_watched(&next.place)));
+            controls.sort_unstable();
+            controls.dedup();
+            // If every control is an exception, nothing leads to what would follow without one.
+            if controls.len() < self.machine.script.manifest.controls.len() {
+                usual = self.moments.number(next);
+            }
+            for control in controls {
+                let target = self.moments.number(self.machine.step(moment, Some(control)));
+                self.exceptions.push((control as u8, target));
+            }
+        }
+        self.usual.push((usual, self.exceptions.len()));
+    }
+
+    fn report_stranded(&self, faults: &Faults) -> Result<()> {
+        for scene in self.machine.stranded.iter().map(|&scene| &self.machine.script.scenes[scene]) {
+            faults.add(scene.line, format!(
+                "scene {} can run out with no call to return from and no queue to go on with; add next, outcome or loop = true",
+                quoted(&scene.name)
+            ));
+        }
+        faults.check()
+    }
+
+    /// Names what has taken several values so far, the largest first.
+    fn explain_excess(&self, budget: usize) -> String {
+        let (script, ticks) = (self.machine.script, self.machine.ticks);
+        let mut factors = Vec::new();
+        for variable in &script.variables {
+            let mut is_seen = [false; 256];
+            self.moments
+                .items
+                .iter()
+                .for_each(|moment| is_seen[usize::from(variable.get(moment.values))] = true);
+            let kind = if variable.is_flag { "flag" } else { "counter" };
+            factors.push((
+                is_seen.iter().filter(|seen| **seen).count(),
+                format!("{kind} {}", variable.name),
+            ));
+        }
+        factors.extend([
+            (self.distinct(|place| place.caller), "places that a call returns to".to_owned()),
+            (self.distinct(|place| place.pending), "deferred choices".to_owned()),
+            (self.distinct(|place| place.queue), "places in queues".to_owned()),
+        ]);
+        factors.retain(|(count, _)| *count > 1);
+        factors.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
+        let factors =
+            Vec::from_iter(factors.iter().map(|(count, what)| format!("{what} (×{count})")));
+        let longest = ticks.iter().zip(&script.scenes).max_by_key(|(ticks, _)| **ticks);
+        let cause = match longest {
+            Some((ticks, scene)) if factors.is_empty() => {
+                format!(
+                    "of which scene {} has {ticks}. Shorten scenes or lower fps",
+                    quoted(&scene.name)
+                )
+            }
+            _ => format!(
+                "multiplied so far by {}. Use fewer or smaller ones, narrow the windows of calls",
+                factors.join(", ")
+            ),
+        };
+        let frames = counted(ticks.iter().map(|&ticks| u64::from(ticks)).sum::<u64>(), "tick");
+        format!(
+            "it is past the budget of {}. Its scenes last {frames}, {cause}, or raise --budget",
+            counted(budget, "state")
+        )
+    }
+
+    fn distinct<T: Hash + Eq>(&self, part: fn(&Place) -> T) -> usize {
+        let mut seen = Numbering::new();
+        for moment in &self.moments.items {
+            seen.number(part(&moment.place));
+        }
+        seen.items.len()
+    }
+}

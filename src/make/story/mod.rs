@@ -1,0 +1,156 @@
+//! Compiles a story script into an ordinary pack. docs/story.md is the manual.
+
+mod draw;
+mod faults;
+mod footage;
+mod frames;
+mod graph;
+mod machine;
+mod numbering;
+mod read;
+mod script;
+mod store;
+#[cfg(test)]
+mod tests;
+mod tone;
+mod variables;
+mod warnings;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::make::finder::Finder;
+use crate::make::stops_the_job;
+use crate::pack::Pack;
+use crate::pack::write::Staging;
+use crate::support::progress::Progress;
+use crate::support::text::quoted;
+use draw::TypeCase;
+use faults::Faults;
+use footage::{Cache, Cut};
+use frames::Painter;
+use graph::Graph;
+
+/// Passed within seconds, so a script that multiplies without end is refused quickly.
+pub(crate) const USUAL_BUDGET: usize = 2_000_000;
+
+pub(crate) struct Options {
+    pub budget: usize,
+    pub force: bool,
+}
+
+#[derive(serde::Serialize)]
+pub(crate) struct Built {
+    pub scenes: usize,
+    pub clips_converted: usize,
+    pub clips_reused: usize,
+}
+
+/// All that is quick to check comes before any clip is converted.
+pub(crate) fn build(
+    path: &Path,
+    destination: &Path,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Built> {
+    let faults = &Faults::new(path);
+    let script = &read::read(faults)?;
+    let footage = footage::find(script, faults, progress)?;
+    faults.check()?;
+    let type_case = &TypeCase::new(footage.font.as_deref())?;
+    let staging = Staging::new(destination, options.force)?;
+    let graph = Graph::explore(script, &footage.ticks, options.budget, faults, progress)?;
+
+    let (folder, side, mut manifest) =
+        (staging.folder(), side_folder(destination), script.manifest.clone());
+    let mut cache = Cache::new(side.join("clips"), manifest.fps, script.size, progress);
+    let clip_of_scene = &convert(&footage.cuts, &mut cache, faults, progress)?;
+    let clips = &cache.clips;
+    let tracks = store::sounds(
+        script,
+        (&footage.sounds, clips, clip_of_scene),
+        folder,
+        &mut manifest,
+        faults,
+        progress,
+    )?;
+    let frames = Painter { script, clip_of_scene, clips, type_case }.store(
+        &graph,
+        folder,
+        &mut manifest,
+        progress,
+    )?;
+    store::graph(&graph, &frames, &tracks, folder, &manifest, progress)?;
+    staging.publish(&manifest)?;
+
+    let missing = String::from_iter(type_case.missing());
+    if !missing.is_empty() {
+        let (path, missing) = (path.display(), quoted(&missing));
+        progress.warning(&format!(
+            "{path}: no font has {missing}; name one that does, with font = \"FILE\" at the top"
+        ));
+    }
+    warnings::give(&graph, &Pack::open(destination)?, &side.join("stuck"), faults, progress)?;
+    let built = Built {
+        scenes: script.scenes.len(),
+        clips_converted: clips.len() - cache.reused,
+        clips_reused: cache.reused,
+    };
+    cache.prune();
+    let _ = std::fs::remove_dir(side);
+    Ok(built)
+}
+
+/// Needs none of the script's media.
+pub(crate) fn draw_map(path: &Path, map: &Path, is_svg: bool) -> Result<Vec<u8>> {
+    let faults = Faults::new(path);
+    let script = read::read(&faults)?;
+    let (mut finder, map) = (Finder::beside(path), map.canonicalize().ok());
+    for clip in
+        script.scenes.iter().filter_map(|scene| scene.clip.as_ref()).filter(|_| map.is_some())
+    {
+        if finder.find(&clip.file.name).and_then(|path| path.canonicalize().ok()) == map {
+            faults.add(clip.file.line, "the map would replace this clip; give --map another name");
+        }
+    }
+    faults.check()?;
+    let font = script.font.as_ref().and_then(|font| finder.find(&font.name));
+    draw::map::draw(&script, &TypeCase::new(font.as_deref())?, is_svg)
+}
+
+/// Holds the converted clips, and the controls files of warnings.
+fn side_folder(pack: &Path) -> PathBuf {
+    let mut name = pack.file_name().unwrap_or_default().to_owned();
+    name.push(".story");
+    pack.with_file_name(name)
+}
+
+/// Gives each scene's place among the cache's clips.
+fn convert(
+    cuts: &[Option<Cut>],
+    cache: &mut Cache,
+    faults: &Faults,
+    progress: &dyn Progress,
+) -> Result<Vec<Option<usize>>> {
+    progress.stage(
+        "Converting clips",
+        Some(cuts.iter().flatten().map(|cut| u64::from(cut.frames)).sum()),
+    );
+    let mut numbers = Vec::new();
+    for cut in cuts {
+        let converted = cut.as_ref().map(|cut| (&cut.clip.file, cache.convert(cut)));
+        // Ctrl-C ends ffmpeg too, and that is no fault of the clip's.
+        progress.advance(0)?;
+        numbers.push(match converted {
+            Some((_, Err(error))) if stops_the_job(&error) => return Err(error),
+            Some((file, converted)) => converted
+                .inspect_err(|cause| {
+                    faults.add(file.line, format!("{}: {cause:#}", quoted(&file.name)))
+                })
+                .ok(),
+            None => None,
+        });
+    }
+    faults.check().map(|()| numbers)
+}

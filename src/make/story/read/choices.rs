@@ -1,0 +1,156 @@
+//! Choices and branches, with their conditions and effects.
+
+use std::ops::Range;
+
+use super::scenes::shown_text;
+use super::source::{Table, Value};
+use super::{Reader, SECONDS, header, one_of};
+use crate::make::story::script::{Action, Choice, Queue};
+use crate::make::story::variables::{Condition, Effects, Misread};
+use crate::support::text::quoted;
+
+const ACTION_KEYS: &[&str] = &["goto", "call", "return"];
+const OTHER_KEYS: &[&str] =
+    &["control", "from", "to", "deferred", "fresh", "if", "set", "add", "sound", "prompt"];
+
+impl Reader<'_> {
+    /// Of one scene or group.
+    pub(super) fn choices(&mut self, items: &[Value]) -> Range<usize> {
+        let first = self.script.choices.len();
+        for &item in items {
+            // One that is at fault would be said to overlap, or to lie outside its scene, in vain.
+            let faults = self.faults.count();
+            if let Some(choice) = self.choice(item).filter(|_| self.faults.count() == faults) {
+                self.check_overlap(&self.script.choices[first..], &choice);
+                self.script.choices.push(choice);
+            }
+        }
+        first..self.script.choices.len()
+    }
+
+    fn choice(&mut self, item: Value) -> Option<Choice> {
+        let faults = self.faults.count();
+        let table = item.record(&[OTHER_KEYS, ACTION_KEYS]);
+        let has = |key: &&str| table.get(key).is_some_and(|value| value.as_truth() != Some(false));
+        let does_something = ACTION_KEYS.iter().chain(&["set", "add", "sound"]).any(has);
+        if self.faults.count() == faults && !(has(&"control") && does_something) {
+            item.fault(r#"a choice needs a control and something to do: { control = "left", goto = "door" }"#);
+        }
+        let action = match one_of(&table, ACTION_KEYS) {
+            Some(value) if value.key == "goto" => Action::Goto(self.queue(value)),
+            Some(value) if value.key == "call" => Action::Call(self.queue(value)),
+            Some(value) => value.truth().map_or(Action::Stay, |_| Action::Return),
+            None => Action::Stay,
+        };
+        let seconds = |key| table.get(key)?.number(SECONDS);
+        let (from, to, is_deferred) =
+            (seconds("from").unwrap_or(0.0), seconds("to"), table.is_on("deferred"));
+        // Without the allowance, 0.1 s at 30 ticks a second would round up to 4.
+        let tick =
+            |seconds: f64| (seconds * self.script.manifest.fps.per_second() - 1e-6).ceil() as u32;
+        let window = tick(from)..to.map_or(u32::MAX, tick);
+        if let Some(to) = to.filter(|_| window.is_empty()) {
+            item.fault(format!("the window from {from} to {to} s holds no frame; make `to` later than `from`, by a frame or more"));
+        }
+        let prompt = match table.get("prompt") {
+            Some(value) => {
+                value.as_truth().map_or_else(|| shown_text(value), |is_on| is_on.then(String::new))
+            }
+            None => self.prompts_by_default.then(String::new),
+        };
+        // Otherwise one press would act on every tick.
+        let repeats = matches!(action, Action::Stay) && !is_deferred;
+        let (condition, effects, sounds) =
+            (self.condition(&table), self.effects(&table), self.sounds(&table, "sound"));
+        let control = table.get("control")?;
+        Some(Choice {
+            line: item.line,
+            control: header::control(
+                control.name()?,
+                control.line,
+                &self.script.manifest.controls,
+                self.faults,
+            )?,
+            from,
+            to,
+            window,
+            is_deferred,
+            needs_fresh_press: table.get("fresh").and_then(Value::truth).unwrap_or(repeats),
+            condition,
+            effects,
+            action,
+            sounds,
+            prompt,
+        })
+    }
+
+    fn check_overlap(&self, earlier: &[Choice], choice: &Choice) {
+        let overlaps = |other: &&Choice| {
+            other.control == choice.control
+                && other.window.start < choice.window.end
+                && choice.window.start < other.window.end
+                && other.condition.can_hold_with(&choice.condition)
+        };
+        if let Some(other) = earlier.iter().find(overlaps) {
+            let control = quoted(&self.script.manifest.controls[choice.control]);
+            let (line, since) = (other.line, other.from.max(choice.from));
+            self.faults.add(choice.line, format!(
+                "this choice for {control} overlaps the one on line {line}, from {since} s; end one window where the other begins, or give them `if` conditions that exclude each other"
+            ));
+        }
+    }
+
+    pub(super) fn branch(&mut self, item: Value) -> Option<(Condition, Queue)> {
+        let table = item.record(&[&["if", "goto"]]);
+        let Some(goto) = table.get("goto").filter(|_| table.get("if").is_some()) else {
+            item.fault(r#"write a branch as { if = "lives == 0", goto = "game_over" }"#);
+            return None;
+        };
+        Some((self.condition(&table), self.queue(goto)))
+    }
+
+    fn condition(&self, table: &Table) -> Condition {
+        let Some((value, text)) = table.get("if").and_then(|value| Some((value, value.text()?)))
+        else {
+            return Condition::default();
+        };
+        match Condition::parse(text, &self.script.variables) {
+            Ok(condition) if condition.can_hold_with(&condition) => return condition,
+            Ok(_) => value.fault(format!(
+                "{} can never hold; check it against the counter's max",
+                quoted(text)
+            )),
+            Err(Misread::Unknown(name)) => self.unknown_variable(&name, value.line),
+            Err(Misread::Malformed) => value.fault(format!(
+                "{} is not a condition; write one such as \"key and not torch and lives > 0\"",
+                quoted(text)
+            )),
+        }
+        Condition::default()
+    }
+
+    pub(super) fn effects(&self, table: &Table) -> Effects {
+        let variables = &self.script.variables;
+        let find = |entry: Value| {
+            let found = variables.iter().position(|variable| variable.name == entry.key);
+            if found.is_none() {
+                self.unknown_variable(entry.key, entry.line);
+            }
+            found
+        };
+        let set = |entry: Value| match find(entry)? {
+            at if variables[at].is_flag => Some((at, entry.truth()?.into())),
+            at => Some((at, entry.whole(0..=variables[at].most.into())? as u8)),
+        };
+        let add = |entry: Value| Some((find(entry)?, entry.whole(-255..=255)? as i16));
+        Effects {
+            set: table.entries("set").into_iter().filter_map(set).collect(),
+            add: table.entries("add").into_iter().filter_map(add).collect(),
+        }
+    }
+
+    fn unknown_variable(&self, name: &str, line: usize) {
+        let known = self.script.variables.iter().map(|variable| variable.name.as_str());
+        self.faults.unknown(line, "flag or counter", name, known);
+    }
+}

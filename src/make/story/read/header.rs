@@ -1,0 +1,169 @@
+//! The top of a script: its controls, variables and settings.
+
+use super::file;
+use super::source::{Table, Value};
+use crate::make::story::faults::Faults;
+use crate::make::story::script::Script;
+use crate::make::story::variables::{Values, Variable, is_name};
+use crate::pack::{FrameRate, Manifest, check_control_name, limits};
+use crate::support::text::quoted;
+
+const USUAL_CALL_DEPTH: i64 = 3;
+const DEEPEST_CALL: i64 = 16;
+/// `export` gives these columns another meaning, and those that begin `on_` or `loop_`.
+const COLUMNS: [&str; 5] = ["state", "frame", "outcome", "sound", "track"];
+
+/// A script with no scenes yet.
+pub(super) fn read(top: &Table, faults: &Faults) -> Script {
+    let text = |key| Some(top.get(key)?.text()?.to_owned());
+    let fps = top.get("fps").and_then(frame_rate).unwrap_or(FrameRate::DEFAULT);
+    let mut manifest = Manifest::new(fps, controls(top, faults));
+    // A latch would carry a press into a window that opens after it has ended.
+    (manifest.title, manifest.credits, manifest.latch_ms) = (text("title"), text("credits"), 0);
+    let controls = &manifest.controls;
+    let named =
+        |entry: Value| Some(controls[control(entry.key, entry.line, controls, faults)?].clone());
+    for entry in top.entries("labels") {
+        manifest.labels.extend(named(entry).zip(entry.text().map(str::to_owned)));
+    }
+    for entry in top.entries("keys") {
+        let keys = entry.items().into_iter().filter_map(Value::name).map(str::to_owned).collect();
+        manifest.keys.extend(named(entry).map(|name| (name, keys)));
+    }
+    let depth = top.get("call_depth").and_then(|depth| depth.whole(1..=DEEPEST_CALL));
+    Script {
+        manifest,
+        size: top.get("size").and_then(size),
+        font: top.get("font").and_then(file),
+        start: 0,
+        call_depth: depth.unwrap_or(USUAL_CALL_DEPTH) as u8,
+        variables: variables(top),
+        scenes: Vec::new(),
+        groups: Vec::new(),
+        choices: Vec::new(),
+        queued: Vec::new(),
+        sounds: Vec::new(),
+    }
+}
+
+pub(super) fn frame_rate(value: Value) -> Option<FrameRate> {
+    value.spelling()?.parse().inspect_err(|cause| value.fault(cause)).ok()
+}
+
+/// In any letter case, as in a controls file.
+pub(super) fn control(
+    name: &str,
+    line: usize,
+    controls: &[String],
+    faults: &Faults,
+) -> Option<usize> {
+    let found = controls.iter().position(|known| known.to_lowercase() == name.to_lowercase());
+    if found.is_none() {
+        faults.unknown(line, "control", name, controls.iter().map(String::as_str));
+    }
+    found
+}
+
+fn controls(top: &Table, faults: &Faults) -> Vec<String> {
+    let (items, mut controls) = (top.items("controls"), Vec::<String>::new());
+    if !(1..=limits::CONTROLS).contains(&items.len()) {
+        let line = top.get("controls").map_or(1, |value| value.line);
+        let example = r#"controls = ["none", "left", "right"]"#;
+        faults.add(
+            line,
+            format!(
+                "list 1 to {} controls at the top, the idle one first: {example}",
+                limits::CONTROLS
+            ),
+        );
+        return controls;
+    }
+    for (item, name) in items.into_iter().filter_map(|item| Some((item, item.name()?))) {
+        match check_control_name(name) {
+            Err(cause) => item.fault(cause),
+            Ok(()) if controls.iter().any(|known| known.to_lowercase() == name.to_lowercase()) => {
+                item.fault(format!("control {} is listed twice; remove one", quoted(name)));
+            }
+            Ok(()) => controls.push(name.to_owned()),
+        }
+    }
+    controls
+}
+
+fn size(value: Value) -> Option<[u32; 2]> {
+    const LEAST: u32 = 16;
+    let side = |text: &str| {
+        text.trim().parse().ok().filter(|side| (LEAST..=limits::FRAME_SIDE).contains(side))
+    };
+    let sides = value.text()?.split_once(['x', 'X', '×']);
+    let size = sides.and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    if size.is_none() {
+        value.fault(format!(
+            "write a size such as \"1280x720\", with each side from {LEAST} to {}",
+            limits::FRAME_SIDE
+        ));
+    }
+    size
+}
+
+fn variables(top: &Table) -> Vec<Variable> {
+    let flags = top
+        .entries("flags")
+        .into_iter()
+        .map(|flag| (flag, true, flag.truth().map_or(0, u8::from), 1));
+    let counters = top.entries("counters").into_iter().map(|entry| {
+        let (start, most) = counter(entry);
+        (entry, false, start, most)
+    });
+    let (mut variables, mut shift) = (Vec::<Variable>::new(), 0);
+    for (entry, is_flag, start, most) in flags.chain(counters) {
+        let variable = Variable { name: entry.key.to_owned(), is_flag, start, most, shift };
+        let (name, lower) = (quoted(entry.key), entry.key.to_lowercase());
+        if !is_name(entry.key) {
+            entry.fault(format!("{name} cannot name a flag or counter; begin with a letter, and use letters, digits, _ and -"));
+        } else if COLUMNS.contains(&&*lower)
+            || lower.starts_with("on_")
+            || lower.starts_with("loop_")
+        {
+            entry.fault(format!(
+                "{name} has another meaning in a state table; try {}",
+                quoted(&format!("is_{lower}"))
+            ));
+        } else if variables.iter().any(|known| known.name.to_lowercase() == lower) {
+            entry.fault(format!("{name} is declared twice; rename one"));
+        }
+        shift += variable.bits();
+        if shift > Values::BITS {
+            entry.fault(format!(
+                "flags and counters may take {} bits in all; remove some",
+                Values::BITS
+            ));
+            break;
+        }
+        variables.push(variable);
+    }
+    variables
+}
+
+/// Its start and its most. A lone number is both, as for lives.
+fn counter(entry: Value) -> (u8, u8) {
+    let whole =
+        |value: Value, least, most: u8| value.whole(least..=most.into()).map(|number| number as u8);
+    let (start, most) = if entry.is_table() {
+        let table = entry.record(&[&["start", "max"]]);
+        (table.get("start"), table.get("max"))
+    } else {
+        (Some(entry), Some(entry))
+    };
+    let most = match most.and_then(|most| whole(most, 0, u8::MAX)) {
+        Some(most @ 1..) => most,
+        _ => {
+            entry.fault(format!(
+                "give the counter's range: {} = {{ start = 0, max = 3 }}",
+                entry.key
+            ));
+            return (0, u8::MAX);
+        }
+    };
+    (start.and_then(|start| whole(start, 0, most)).unwrap_or(0), most)
+}

@@ -1,0 +1,201 @@
+//! Scenes, and the groups that hold them.
+
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::source::{Table, Value};
+use super::{Reader, SECONDS, file, header, one_of};
+use crate::make::story::script::{Area, Clip, Ending, Group, Scene};
+use crate::pack::{LoopGain, Outcome, limits};
+use crate::support::text::quoted;
+
+const AREA_KEYS: &[&str] = &["choices", "enter_sound", "exit_sound", "loops"];
+const ENDING_KEYS: &[&str] = &["next", "outcome", "loop", "return"];
+const CLIP_KEYS: &[&str] = &["in", "out", "mute", "clip_fps", "matrix"];
+const OTHER_KEYS: &[&str] =
+    &["text", "clip", "seconds", "track", "set", "add", "branches", "forget_calls"];
+const MATRICES: [&str; 3] = ["bt601", "bt709", "bt2020"];
+const DEEPEST_GROUP: usize = 16;
+const LONGEST_NAME: usize = 200;
+const LONGEST_TEXT: usize = 2000;
+const MOST_ENTRIES: usize = 256;
+
+impl Reader<'_> {
+    pub(super) fn scene(&mut self, entry: Value) -> Scene {
+        let (name, faults) = (entry.key, self.faults.count());
+        if !(1..=LONGEST_NAME).contains(&name.len())
+            || name.contains(|c: char| c == ':' || c.is_control())
+        {
+            entry.fault(format!("{} cannot name a scene; use up to {LONGEST_NAME} bytes, with no colon or line break", quoted(name)));
+        }
+        let table = entry.record(&[OTHER_KEYS, ENDING_KEYS, AREA_KEYS, CLIP_KEYS]);
+        // With a mistyped key, the one that is lacking has been named already.
+        if self.faults.count() == faults && table.get("seconds").or(table.get("clip")).is_none() {
+            entry
+                .fault(format!("scene {} has no length; add seconds = 2, or a clip", quoted(name)));
+        }
+        Scene {
+            name: name.to_owned(),
+            line: entry.line,
+            text: table.get("text").and_then(shown_text).unwrap_or_default(),
+            clip: self.clip(&table),
+            seconds: table
+                .get("seconds")
+                .and_then(|seconds| seconds.number(0.001..=*SECONDS.end())),
+            track: table.get("track").and_then(|track| self.sound(track, false)),
+            effects: self.effects(&table),
+            forgets_calls: table.is_on("forget_calls"),
+            branches: limited(&table, "branches")
+                .into_iter()
+                .filter_map(|branch| self.branch(branch))
+                .collect(),
+            ending: one_of(&table, ENDING_KEYS)
+                .and_then(|ending| self.ending(ending))
+                .unwrap_or_default(),
+            groups: Vec::new(),
+            area: self.area(&table),
+        }
+    }
+
+    fn clip(&self, table: &Table) -> Option<Clip> {
+        let Some(clip) = table.get("clip") else {
+            let strays = table.0.iter().filter(|entry| CLIP_KEYS.contains(&entry.key));
+            strays.for_each(|entry| {
+                entry.fault(format!(
+                    "{} is for a clip; add clip = \"FILE\", or remove it",
+                    entry.key
+                ))
+            });
+            return None;
+        };
+        let seconds = |key| table.get(key)?.number(SECONDS);
+        let matrix = |value: Value| {
+            let name = value.text()?;
+            let found = MATRICES.into_iter().find(|known| known.eq_ignore_ascii_case(name));
+            if found.is_none() {
+                self.faults.unknown(value.line, "matrix", name, MATRICES.into_iter());
+            }
+            found
+        };
+        Some(Clip {
+            file: file(clip)?,
+            from: seconds("in").unwrap_or(0.0),
+            to: seconds("out"),
+            is_mute: table.is_on("mute") || table.get("track").is_some(),
+            rate: table.get("clip_fps").and_then(header::frame_rate),
+            matrix: table.get("matrix").and_then(matrix),
+        })
+    }
+
+    fn ending(&mut self, value: Value) -> Option<Ending> {
+        Some(match value.key {
+            "next" => Ending::Next(self.queue(value)),
+            "loop" => value.truth().map(|_| Ending::Loop)?,
+            "return" => value.truth().map(|_| Ending::Return)?,
+            _ => match &*value.text()?.to_lowercase() {
+                "win" => Ending::Outcome(Outcome::Win),
+                "lose" => Ending::Outcome(Outcome::Lose),
+                other => {
+                    self.faults.unknown(value.line, "outcome", other, ["win", "lose"].into_iter());
+                    return None;
+                }
+            },
+        })
+    }
+
+    fn area(&mut self, table: &Table) -> Area {
+        Area {
+            choices: self.choices(&limited(table, "choices")),
+            enter_sounds: self.sounds(table, "enter_sound"),
+            exit_sounds: self.sounds(table, "exit_sound"),
+            loops: limited(table, "loops")
+                .into_iter()
+                .filter_map(|item| self.looped(item))
+                .collect(),
+        }
+    }
+
+    fn looped(&mut self, item: Value) -> Option<LoopGain> {
+        if !item.is_table() {
+            return Some(LoopGain { sound: self.sound(item, true)?, gain: 1.0 });
+        }
+        let table = item.record(&[&["file", "gain"]]);
+        let gain =
+            table.get("gain").map_or(Some(1.0), |gain| gain.number(0.0..=limits::GAIN.into()));
+        let Some(file) = table.get("file") else {
+            item.fault(r#"write a loop as "wind.wav", or { file = "wind.wav", gain = 0.5 }"#);
+            return None;
+        };
+        Some(LoopGain { sound: self.sound(file, true)?, gain: gain? as f32 })
+    }
+
+    pub(super) fn groups(&mut self, entries: &[Value]) {
+        let numbers: HashMap<&str, usize> =
+            entries.iter().enumerate().map(|(at, entry)| (entry.key, at)).collect();
+        let mut of_scene = vec![None; self.script.scenes.len()];
+        let mut of_group = vec![None; entries.len()];
+        for (group, entry) in entries.iter().enumerate() {
+            let table = entry.record(&[&["scenes", "groups"], AREA_KEYS]);
+            let join = |member: Value, parent: &mut Option<usize>| {
+                if let Some(other) = parent.replace(group).filter(|&other| other != group) {
+                    let (name, other) =
+                        (quoted(member.name().unwrap_or_default()), quoted(entries[other].key));
+                    member.fault(format!("{name} is in group {other} already; to nest groups, give the outer one groups = [\"INNER\"]"));
+                }
+            };
+            for member in table.items("scenes") {
+                self.scene_number(member)
+                    .into_iter()
+                    .for_each(|scene| join(member, &mut of_scene[scene]));
+            }
+            for (member, name) in
+                table.items("groups").into_iter().filter_map(|item| Some((item, item.name()?)))
+            {
+                match numbers.get(name) {
+                    Some(&inner) => join(member, &mut of_group[inner]),
+                    None => self.faults.unknown(
+                        member.line,
+                        "group",
+                        name,
+                        entries.iter().map(|entry| entry.key),
+                    ),
+                }
+            }
+            let area = self.area(&table);
+            self.script.groups.push(Group { name: entry.key.to_owned(), area });
+        }
+        let outward = |first| std::iter::successors(first, |&group: &usize| of_group[group]);
+        for (group, entry) in entries.iter().enumerate() {
+            if outward(Some(group)).nth(DEEPEST_GROUP).is_some() {
+                entry.fault(format!("group {} lies inside itself, or more than {DEEPEST_GROUP} deep; take it out of a group", quoted(entry.key)));
+            }
+        }
+        for (scene, first) in self.script.scenes.iter_mut().zip(of_scene) {
+            scene.groups.extend(outward(first).take(DEEPEST_GROUP));
+            scene.groups.reverse();
+        }
+    }
+}
+
+pub(super) fn shown_text(value: Value) -> Option<String> {
+    let text = value.text()?;
+    if text.chars().count() > LONGEST_TEXT {
+        value.fault(format!(
+            "{} is past the limit of {LONGEST_TEXT} letters; split the scene",
+            value.key
+        ));
+        return None;
+    }
+    // A font has whole letters, and macOS may save an accent apart from its letter.
+    Some(text.trim().nfc().collect())
+}
+
+fn limited<'a>(table: &Table<'a>, key: &str) -> Vec<Value<'a>> {
+    let mut items = table.items(key);
+    if let Some(extra) = items.get(MOST_ENTRIES) {
+        extra.fault(format!("this passes the limit of {MOST_ENTRIES} {key}; split the scene"));
+    }
+    items.truncate(MOST_ENTRIES);
+    items
+}

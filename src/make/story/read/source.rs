@@ -1,0 +1,272 @@
+//! TOML values that know their line, and note a fault when they are not what is asked for.
+
+use std::fs::File;
+use std::ops::{Range, RangeInclusive};
+
+use anyhow::{Context, Result, bail};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::make::story::faults::Faults;
+use crate::support::text::{quoted, read_all};
+
+const LARGEST_SCRIPT: u64 = 16 << 20;
+/// A string that follows one of these is a path. `gain` lies between the paths of a list of loops.
+const PATH_KEYS: [&str; 9] =
+    ["clip", "track", "sound", "enter_sound", "exit_sound", "loops", "file", "gain", "font"];
+
+pub(super) struct Source<'a> {
+    text: String,
+    line_starts: Vec<usize>,
+    pub faults: &'a Faults,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Value<'a> {
+    source: &'a Source<'a>,
+    /// Of the value, or of the list that it is in.
+    pub key: &'a str,
+    pub line: usize,
+    value: &'a DeValue<'a>,
+}
+
+/// Its entries are in the script's order.
+#[derive(Default)]
+pub(super) struct Table<'a>(pub Vec<Value<'a>>);
+
+impl<'a> Source<'a> {
+    pub(super) fn read(faults: &'a Faults) -> Result<Self> {
+        let read = || {
+            let file = std::io::Read::take(File::open(faults.path())?, LARGEST_SCRIPT + 1);
+            if file.get_ref().metadata()?.len() > LARGEST_SCRIPT {
+                bail!("it is past the limit of 16 MiB");
+            }
+            Ok(read_all(file)?)
+        };
+        let text = as_meant(&read().with_context(|| faults.path().display().to_string())?);
+        let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+        Ok(Self { text, line_starts, faults })
+    }
+
+    pub(super) fn parse(&self) -> Result<DeValue<'_>> {
+        let table = DeTable::parse(&self.text).map_err(|error| {
+            let line = self.line(error.span().unwrap_or_default());
+            let shown = quoted(self.text.lines().nth(line - 1).unwrap_or_default().trim());
+            let cause = error.message().trim_end_matches('.');
+            anyhow::Error::msg(self.faults.at(line, format!("{cause}, in {shown}")))
+        })?;
+        Ok(DeValue::Table(table.into_inner()))
+    }
+
+    pub(super) fn root(&'a self, value: &'a DeValue<'a>) -> Value<'a> {
+        Value { source: self, key: "the script", line: 1, value }
+    }
+
+    fn line(&self, span: Range<usize>) -> usize {
+        1 + self.line_starts.partition_point(|&start| start <= span.start)
+    }
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn fault(self, cause: impl std::fmt::Display) {
+        self.source.faults.add(self.line, cause);
+    }
+
+    fn expect<T>(self, found: Option<T>, wanted: &str) -> Option<T> {
+        if found.is_none() {
+            self.fault(format!("{} must be {wanted}", crate::support::text::one_line(self.key)));
+        }
+        found
+    }
+
+    pub(super) fn text(self) -> Option<&'a str> {
+        self.expect(self.value.as_str(), "text in quotes")
+    }
+
+    /// As text, but `goto = 2` names the scene `[scenes.2]`.
+    pub(super) fn name(self) -> Option<&'a str> {
+        self.value.as_integer().map(|number| number.as_str()).or_else(|| self.text())
+    }
+
+    /// A number or text, for a parser of its own.
+    pub(super) fn spelling(self) -> Option<&'a str> {
+        self.value.as_float().map(|number| number.as_str()).or_else(|| self.name())
+    }
+
+    pub(super) fn is_table(self) -> bool {
+        self.value.is_table()
+    }
+
+    pub(super) fn as_truth(self) -> Option<bool> {
+        self.value.as_bool()
+    }
+
+    pub(super) fn truth(self) -> Option<bool> {
+        self.expect(self.as_truth(), "true or false")
+    }
+
+    fn as_whole(self) -> Option<i64> {
+        self.value
+            .as_integer()
+            .and_then(|number| i64::from_str_radix(number.as_str(), number.radix()).ok())
+    }
+
+    pub(super) fn whole(self, range: RangeInclusive<i64>) -> Option<i64> {
+        let wanted = format!("a whole number from {} to {}", range.start(), range.end());
+        self.expect(self.as_whole().filter(|number| range.contains(number)), &wanted)
+    }
+
+    pub(super) fn number(self, range: RangeInclusive<f64>) -> Option<f64> {
+        let float = self.value.as_float().and_then(|number| number.as_str().parse().ok());
+        let number = float.or(self.as_whole().map(|number| number as f64));
+        let wanted = format!("a number from {} to {}, with no quotes", range.start(), range.end());
+        self.expect(number.filter(|number| range.contains(number)), &wanted)
+    }
+
+    /// A lone value is a list of one.
+    pub(super) fn items(self) -> Vec<Self> {
+        let item = |item: &'a Spanned<DeValue<'a>>| Self {
+            line: self.source.line(item.span()),
+            value: item.get_ref(),
+            ..self
+        };
+        self.value.as_array().map_or(vec![self], |items| items.iter().map(item).collect())
+    }
+
+    pub(super) fn table(self) -> Table<'a> {
+        let table = self.expect(self.value.as_table(), "a table of keys and values");
+        let mut entries = Vec::from_iter(table.into_iter().flat_map(|table| table.iter()));
+        entries.sort_by_key(|(key, _)| key.span().start);
+        let entry =
+            |(key, value): (&'a Spanned<toml::de::DeString<'a>>, &'a Spanned<DeValue<'a>>)| Self {
+                key: key.get_ref(),
+                line: self.source.line(key.span()),
+                value: value.get_ref(),
+                ..self
+            };
+        Table(entries.into_iter().map(entry).collect())
+    }
+
+    /// A table that may have only these keys.
+    pub(super) fn record(self, keys: &[&[&'static str]]) -> Table<'a> {
+        let (mut table, known) = (self.table(), keys.iter().flat_map(|keys| keys.iter().copied()));
+        table.0.retain(|entry| {
+            let is_known = known.clone().any(|key| key == entry.key);
+            if !is_known {
+                self.source.faults.unknown(entry.line, "key", entry.key, known.clone());
+            }
+            is_known
+        });
+        table
+    }
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn get(&self, key: &str) -> Option<Value<'a>> {
+        self.0.iter().copied().find(|entry| entry.key == key)
+    }
+
+    pub(super) fn is_on(&self, key: &str) -> bool {
+        self.get(key).and_then(Value::truth) == Some(true)
+    }
+
+    pub(super) fn items(&self, key: &str) -> Vec<Value<'a>> {
+        self.get(key).map_or(Vec::new(), Value::items)
+    }
+
+    pub(super) fn entries(&self, key: &str) -> Vec<Value<'a>> {
+        self.get(key).map_or(Vec::new(), |value| value.table().0)
+    }
+}
+
+/// Windows users write `"clips\new.mp4"`, which TOML would refuse or take for a line break. And a
+/// script that is copied from a web page has no-break spaces.
+fn as_meant(text: &str) -> String {
+    let (mut result, mut rest) = (String::with_capacity(text.len()), text);
+    let (mut word, mut is_path) = ("", false);
+    while let Some(first) = rest.chars().next() {
+        let until = |end: &str, from: usize| {
+            rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len())
+        };
+        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        let length = match first {
+            '#' => until("\n", 1),
+            '\'' if rest.starts_with("'''") => until("'''", 3),
+            '\'' => until("'", 1),
+            '"' if rest.starts_with("\"\"\"") => escaped_length(rest, "\"\"\""),
+            '"' if is_path => until("\"", 1),
+            '"' => escaped_length(rest, "\""),
+            _ if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
+            _ => first.len_utf8(),
+        };
+        let (token, after) = rest.split_at(length);
+        match first {
+            '=' => is_path = PATH_KEYS.contains(&word),
+            '"' | '\'' => word = token.trim_matches(first),
+            _ if is_word(first) => word = token,
+            _ => {}
+        }
+        match first == '"' && is_path {
+            true => push_path(&mut result, token),
+            false if first == '\u{a0}' => result.push(' '),
+            false => result.push_str(token),
+        }
+        rest = after;
+    }
+    result
+}
+
+fn escaped_length(text: &str, quote: &str) -> usize {
+    let mut letters = text.char_indices().skip(quote.len());
+    while let Some((at, letter)) = letters.next() {
+        if letter == '\\' {
+            letters.next();
+        } else if text[at..].starts_with(quote) {
+            return at + quote.len();
+        }
+    }
+    text.len()
+}
+
+/// Keeps `\u00e9`, which is how programs write TOML.
+fn push_path(result: &mut String, string: &str) {
+    let string = string.replace("\\\\", "/");
+    for (at, part) in string.split('\\').enumerate() {
+        let code =
+            part.strip_prefix('u').and_then(|rest| u32::from_str_radix(rest.get(..4)?, 16).ok());
+        if at > 0 {
+            result.push(if code.is_some_and(|code| code > 0x7F) { '\\' } else { '/' });
+        }
+        result.push_str(part);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_paths_lose_their_backslashes() {
+        for (typed, read) in [
+            ("a\u{a0}= 'b\u{a0}c'", "a = 'b\u{a0}c'"),
+            (r#"clip = "a\new\####.jpg" # it's "x\n""#, r#"clip = "a/new/####.jpg" # it's "x\n""#),
+            (
+                r#"sound = ["a\\b.wav", "caf\u00e9\up.wav"]"#,
+                r#"sound = ["a/b.wav", "caf\u00e9/up.wav"]"#,
+            ),
+            (
+                r#"{ sound = "a\t.wav", prompt = "clip = \"a\tb\"" }"#,
+                r#"{ sound = "a/t.wav", prompt = "clip = \"a\tb\"" }"#,
+            ),
+        ] {
+            assert_eq!(as_meant(typed), read);
+        }
+        let mut random = fastrand::Rng::with_seed(3);
+        let parts = ["\"", "'", "\"\"\"", "'''", "\\", "u00", "é", "clip", "=", "#", "\n", " "];
+        for _ in 0..5000 {
+            let text: String = (0..12).map(|_| parts[random.usize(..parts.len())]).collect();
+            let others = |text: &str| text.replace(['\\', '/'], "");
+            assert_eq!(others(&as_meant(&text)), others(&text));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Writes a story's sounds and its graph.
+
+use std::path::Path;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::faults::Faults;
+use super::footage::{Converted, Sound};
+use super::graph::Graph;
+use super::script::{File, Script};
+use super::tone;
+use crate::make::{sound, stops_the_job};
+use crate::pack::write::{GraphWriter, StateRow};
+use crate::pack::{Cues, Description, Kind, LoopGain, Manifest, TrackPosition, Variable, limits};
+use crate::support::progress::Progress;
+use crate::support::text::quoted;
+
+/// The script's sounds keep their numbers, and those of clips follow. Gives each scene's track.
+pub(super) fn sounds(
+    script: &Script,
+    (found, clips, clip_of_scene): (&[Sound], &[Converted], &[Option<usize>]),
+    folder: &Path,
+    manifest: &mut Manifest,
+    faults: &Faults,
+    progress: &dyn Progress,
+) -> Result<Vec<Option<u32>>> {
+    let mut sounds: Vec<(&File, Sound, bool)> = script
+        .sounds
+        .iter()
+        .zip(found)
+        .map(|((file, is_loop), sound)| (file, sound.clone(), *is_loop))
+        .collect();
+    let (mut numbers, mut tracks) = (vec![None; clips.len()], Vec::new());
+    for (scene, &clip) in script.scenes.iter().zip(clip_of_scene) {
+        let own = clip.zip(scene.clip.as_ref()).and_then(|(clip, named)| {
+            let path = clips[clip].sound.clone()?;
+            Some(*numbers[clip].get_or_insert_with(|| {
+                sounds.push((&named.file, Sound::File(path), false));
+                sounds.len() as u32 - 1
+            }))
+        });
+        tracks.push(scene.track.or(own));
+    }
+    if let Some((file, ..)) = sounds.get(limits::SOUNDS) {
+        faults.add(
+            file.line,
+            format!("this passes the limit of {} sounds; mute some clips", limits::SOUNDS),
+        );
+        faults.check()?;
+    }
+    progress.stage("Storing sounds", Some(sounds.len() as u64));
+    let store = |(number, (file, sound, is_loop)): (usize, &(&File, Sound, bool))| {
+        // As a state table would name it.
+        let name = match file.name.rsplit_once('.') {
+            Some((stem, _)) if *is_loop => stem,
+            _ => &file.name,
+        };
+        match sound {
+            Sound::Tone(hertz) => tone::store(*hertz, *is_loop, number as u32, folder),
+            Sound::File(path) => {
+                Ok(sound::store(path, name, *is_loop, number as u32, folder, progress)?.0)
+            }
+        }
+    };
+    let results: Vec<_> = sounds.par_iter().enumerate().map(store).collect();
+    for ((file, ..), result) in sounds.iter().zip(results) {
+        match result {
+            Ok(listing) => manifest.sounds.push(listing),
+            Err(error) if stops_the_job(&error) => return Err(error),
+            Err(cause) => faults.add(file.line, format!("{}: {cause:#}", quoted(&file.name))),
+        }
+    }
+    faults.check().map(|()| tracks)
+}
+
+pub(super) fn graph(
+    graph: &Graph,
+    frames: &[u32],
+    tracks: &[Option<u32>],
+    folder: &Path,
+    manifest: &Manifest,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let (script, mut writer) = (graph.machine.script, GraphWriter::new(folder)?);
+    let gains = Vec::from_iter((0..script.scenes.len()).map(|scene| gains(script, scene)));
+    let mut edges = vec![0; manifest.controls.len()];
+    progress.stage("Writing the graph", Some(frames.len() as u64));
+    for (state, moment) in graph.moments.items.iter().enumerate() {
+        let ((usual, exceptions), scene) = (graph.edges(state), moment.place.scene as usize);
+        edges.fill(usual);
+        exceptions.iter().for_each(|&(control, target)| edges[usize::from(control)] = target);
+        let values = Vec::from_iter(
+            script.variables.iter().map(|variable| f64::from(variable.get(moment.values))),
+        );
+        let seconds = f64::from(moment.place.tick + u32::from(moment.place.is_over))
+            * manifest.fps.tick_seconds();
+        writer.push(&StateRow {
+            name: &graph.name(moment),
+            edges: &edges,
+            outcome: graph.machine.outcome(moment),
+            values: &values,
+            cues: Cues {
+                shots: &graph.machine.shots.items[moment.shots as usize],
+                gains: &gains[scene],
+                track: tracks[scene].map(|sound| TrackPosition::new(sound, seconds)),
+            },
+            ..StateRow::default()
+        })?;
+        progress.advance(1)?;
+    }
+    let variable =
+        |name: &String| Variable { name: name.clone(), kind: Kind::Discrete, visible: false };
+    let about = Description {
+        sounds: manifest.sounds.len() as u32,
+        variables: script.variables.iter().map(|each| variable(&each.name)).collect(),
+        loops: (0..)
+            .zip(&script.sounds)
+            .filter(|(_, (_, is_loop))| *is_loop)
+            .map(|(sound, _)| sound)
+            .collect(),
+        ..Description::default()
+    };
+    Ok(writer.finish(about, frames)?)
+}
+
+/// Where a scene and its group both name a loop, the innermost gives the gain.
+fn gains(script: &Script, scene: usize) -> Vec<LoopGain> {
+    let mut gains = Vec::from_iter(script.areas(scene).rev().flat_map(|area| &area.loops).copied());
+    gains.sort_by_key(|gain| gain.sound);
+    gains.dedup_by_key(|gain| gain.sound);
+    gains.retain(|gain| gain.gain > 0.0);
+    gains
+}

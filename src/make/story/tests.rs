@@ -1,0 +1,130 @@
+use std::collections::HashSet;
+
+use super::*;
+use crate::support::progress::Unwatched;
+
+/// Scenes of a few ticks, with every kind of choice and ending.
+fn random_script(random: &mut fastrand::Rng) -> String {
+    let count = random.usize(1..6);
+    let scene = |random: &mut fastrand::Rng| format!("\"s{}\"", random.usize(..count));
+    let pick = |random: &mut fastrand::Rng, from: &[&str]| {
+        let text = from[random.usize(..from.len())].replacen('S', &scene(random), 1);
+        text.replacen('S', &scene(random), 1)
+    };
+    let choices = |random: &mut fastrand::Rng| {
+        let mut text = "choices = [".to_owned();
+        for control in ["none", "a", "b"].into_iter().skip(random.usize(..4)) {
+            let action = pick(
+                random,
+                &[
+                    "goto = S",
+                    "goto = [S, S]",
+                    "call = S",
+                    "call = [S, S]",
+                    "return = true",
+                    "add = { n = 1 }",
+                ],
+            );
+            let when = pick(random, &["", "", ", deferred = true", ", fresh = true", ", to = 0.1"]);
+            let gate =
+                pick(random, &["", "", ", if = 'key'", ", if = 'n < 2'", ", set = { key = true }"]);
+            text += &format!("{{ control = '{control}', {action}{when}{gate} }},");
+        }
+        text + "]\n"
+    };
+    let mut text = "start = 's0'\nfps = 10\ncall_depth = 2\ncontrols = ['none', 'a', 'b']\nflags.key = false\ncounters.n = { max = 2 }\n".to_owned();
+    text += &format!("[groups.g]\nscenes = [{}]\n{}", scene(random), choices(random));
+    for number in 0..count {
+        let ending = pick(
+            random,
+            &[
+                "next = S",
+                "next = [S, S]",
+                "loop = true",
+                "outcome = 'win'",
+                "outcome = 'lose'",
+                "",
+            ],
+        );
+        let extra = pick(
+            random,
+            &["", "forget_calls = true", "add.n = -1", "branches = [{ if = 'key', goto = S }]"],
+        );
+        text += &format!(
+            "[scenes.s{number}]\nseconds = 0.{}\n{ending}\n{extra}\n{}",
+            random.u8(1..4),
+            choices(random)
+        );
+    }
+    text
+}
+
+/// Gives whether the script was sound.
+fn check(text: &str) -> bool {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let faults = Faults::new(file.path());
+    let Ok(script) = read::read(&faults) else { return false };
+    let footage = footage::find(&script, &faults, &Unwatched).unwrap();
+    let explored = faults
+        .check()
+        .and_then(|()| Graph::explore(&script, &footage.ticks, 20_000, &faults, &Unwatched));
+    let Ok(mut graph) = explored else { return false };
+    let moments = graph.moments.items.clone();
+    assert_eq!(
+        HashSet::<String>::from_iter(moments.iter().map(|moment| graph.name(moment))).len(),
+        moments.len(),
+        "{text}"
+    );
+    let mut entered = HashSet::new();
+    for (state, moment) in moments.iter().enumerate() {
+        assert!(
+            moment.place.depth <= script.call_depth
+                && moment.place.tick < footage.ticks[moment.place.scene as usize]
+        );
+        assert!(!entered.insert(moment.place.scene) || moment.place.tick == 0, "{text}");
+        // The graph steps only the controls that it expects to matter.
+        for control in (0..script.manifest.controls.len())
+            .filter(|_| graph.machine.outcome(moment).is_none())
+            .collect::<Vec<_>>()
+        {
+            let (usual, exceptions) = graph.edges(state);
+            let stored = exceptions
+                .iter()
+                .find(|edge| usize::from(edge.0) == control)
+                .map_or(usual, |edge| edge.1);
+            assert!(
+                graph.machine.step(moment, Some(control)) == moments[stored as usize],
+                "{text}"
+            );
+        }
+    }
+    true
+}
+
+#[test]
+fn every_edge_is_the_machines_step_and_every_state_has_its_own_id() {
+    let mut random = fastrand::Rng::with_seed(1);
+    assert!((0..300).filter(|_| check(&random_script(&mut random))).count() > 150);
+}
+
+#[test]
+fn a_mangled_script_is_refused_or_sound() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let scraps = [
+        "", "[]", "{}", "-1", "1e99", "nan", "true", "''", "'é'", "\"", "0", "[[1]]", "255", "g",
+        "scenes", "groups",
+    ];
+    let mut sound = 0;
+    for _ in 0..1500 {
+        let text = random_script(&mut random).replace('\n', " \n ");
+        let mut words: Vec<&str> = text.split(' ').collect();
+        let values = Vec::from_iter((1..words.len()).filter(|&at| words[at - 1] == "="));
+        let at = values[random.usize(..values.len())];
+        let comma = if words[at].ends_with(',') { "," } else { "" };
+        let scrap = format!("{}{comma}", scraps[random.usize(..scraps.len())]);
+        words[at] = &scrap;
+        sound += usize::from(check(&words.join(" ")));
+    }
+    assert!((10..1000).contains(&sound), "{sound}");
+}

@@ -1,0 +1,119 @@
+//! What is allowed in a story, but is probably not meant.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::faults::Faults;
+use super::graph::Graph;
+use crate::pack::{Pack, State};
+use crate::playback::route::Routes;
+use crate::support::progress::Progress;
+use crate::support::text::{counted, quoted};
+
+/// A controls file for each is written, and the rest are only counted.
+const LISTED_TRAPS: usize = 50;
+
+/// `pack` is the graph as it was written. `folder` is for the controls files.
+pub(super) fn give(
+    graph: &Graph,
+    pack: &Pack,
+    folder: &Path,
+    faults: &Faults,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let (script, moments) = (graph.machine.script, &graph.moments.items[..graph.reachable]);
+    let warn = |line: usize, text: String| progress.warning(&faults.at(line, text));
+    let mut is_reached = vec![false; script.scenes.len()];
+    moments.iter().for_each(|moment| is_reached[moment.place.scene as usize] = true);
+    for (scene, _) in script.scenes.iter().zip(is_reached).filter(|(_, is_reached)| !is_reached) {
+        warn(
+            scene.line,
+            format!(
+                "scene {} is unreachable; lead to it with next or a choice that can be taken",
+                quoted(&scene.name)
+            ),
+        );
+    }
+    if let Some(line) = graph.machine.too_deep {
+        let depth = script.call_depth;
+        warn(
+            line,
+            format!(
+                "this call is not offered once calls are {depth} deep; raise call_depth, or give a scene that they lead to forget_calls = true"
+            ),
+        );
+    }
+
+    let _ = fs::remove_dir_all(folder);
+    let traps = traps(graph);
+    if traps.is_empty() {
+        return Ok(());
+    }
+    fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+    let routes = Routes::of(pack, |_, _| true)?;
+    for (number, &state) in traps.iter().take(LISTED_TRAPS).enumerate() {
+        let (moment, mut text) = (&moments[state], Vec::new());
+        let scene = &script.scenes[moment.place.scene as usize];
+        let plain = scene.name.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '_' });
+        let path = folder.join(format!("{}-{}.txt", number + 1, String::from_iter(plain)));
+        routes.to(State(state as u32)).write(&mut text, pack)?;
+        fs::write(&path, text).with_context(|| path.display().to_string())?;
+        let values = script
+            .variables
+            .iter()
+            .map(|variable| format!("{} = {}", variable.name, variable.get(moment.values)));
+        let given = if script.variables.is_empty() {
+            String::new()
+        } else {
+            format!(" with {}", Vec::from_iter(values).join(", "))
+        };
+        warn(
+            scene.line,
+            format!(
+                "no outcome can be reached from scene {}{given}; give it a way out. These controls get there: {}",
+                quoted(&scene.name),
+                path.display()
+            ),
+        );
+    }
+    if traps.len() > LISTED_TRAPS {
+        progress
+            .warning(&format!("nor from {}", counted(traps.len() - LISTED_TRAPS, "other scene")));
+    }
+    Ok(())
+}
+
+/// For each scene that can begin with no way left to an outcome, the nearest such state.
+fn traps(graph: &Graph) -> Vec<usize> {
+    let moments = &graph.moments.items[..graph.reachable];
+    let mut backward = Vec::new();
+    for state in 0..moments.len() {
+        let (usual, exceptions) = graph.edges(state);
+        let targets =
+            exceptions.iter().map(|&(_, target)| target).filter(|&target| target != usual);
+        backward.extend(targets.chain([usual]).map(|target| (target, state as u32)));
+    }
+    backward.sort_unstable();
+    let mut can_end =
+        Vec::from_iter(moments.iter().map(|moment| graph.machine.outcome(moment).is_some()));
+    let mut stack =
+        Vec::from_iter((0..moments.len() as u32).filter(|&state| can_end[state as usize]));
+    while let Some(state) = stack.pop() {
+        let sources = backward[backward.partition_point(|edge| edge.0 < state)..].iter();
+        for &(_, source) in sources.take_while(|edge| edge.0 == state) {
+            stack.extend(
+                (!std::mem::replace(&mut can_end[source as usize], true)).then_some(source),
+            );
+        }
+    }
+    let mut is_listed = vec![false; graph.machine.script.scenes.len()];
+    let is_trap = |&state: &usize| {
+        let place = moments[state].place;
+        !can_end[state]
+            && place.tick == 0
+            && !std::mem::replace(&mut is_listed[place.scene as usize], true)
+    };
+    (0..moments.len()).filter(is_trap).collect()
+}

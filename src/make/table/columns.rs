@@ -1,0 +1,96 @@
+//! What each column of a state table is for.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+
+use super::faults::Faults;
+use super::header;
+use crate::pack::{check_control_name, limits};
+use crate::support::text::records::{Likeness, Record, Records};
+
+/// Each field is a column's position. Named ones come with the name, less its prefix.
+#[derive(Default)]
+pub(super) struct Columns {
+    pub headings: Vec<String>,
+    pub state: usize,
+    pub frame: Option<usize>,
+    pub outcome: Option<usize>,
+    pub sound: Option<usize>,
+    pub track: Option<usize>,
+    pub controls: Vec<(usize, String)>,
+    pub loops: Vec<(usize, String)>,
+    /// Variables or notes: their cells decide.
+    pub others: Vec<(usize, String)>,
+}
+
+impl Columns {
+    pub(super) fn new(record: &Record, faults: &mut Faults) -> Result<Self> {
+        let headings: Vec<String> = record.cells().map(heading).collect();
+        faults.name_columns(&headings);
+        let mut columns = Self::default();
+        let mut seen = HashSet::new();
+        for (at, name) in headings.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            if !seen.insert(name) {
+                faults.add(record.line, at, "an earlier column has the same heading");
+            } else if let Err(cause) = columns.assign(at, name) {
+                faults.add(record.line, at, cause);
+            }
+        }
+        for (what, count, limit) in [
+            ("controls", columns.controls.len(), limits::CONTROLS),
+            ("loops", columns.loops.len(), limits::LOOPS),
+            ("variable and note columns", columns.others.len(), limits::VARIABLES),
+        ] {
+            if count > limit {
+                bail!("line {}: {count} {what} are past the limit of {limit}", record.line);
+            }
+        }
+        Ok(Self { headings, ..columns })
+    }
+
+    fn assign(&mut self, at: usize, name: &str) -> Result<(), String> {
+        if let Some(control) = name.strip_prefix(header::CONTROL_PREFIX) {
+            self.controls.push((at, control.to_owned()));
+            return check_control_name(control);
+        }
+        match (name, name.strip_prefix(header::LOOP_PREFIX)) {
+            (_, Some(sound)) => self.loops.push((at, sound.replace('\\', "/"))),
+            (header::STATE, _) => self.state = at,
+            (header::FRAME, _) => self.frame = Some(at),
+            (header::OUTCOME, _) => self.outcome = Some(at),
+            (header::SOUND, _) => self.sound = Some(at),
+            (header::TRACK, _) => self.track = Some(at),
+            _ => self.others.push((at, name.to_owned())),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn find_header(path: &std::path::Path) -> anyhow::Result<Records> {
+    if !path.metadata()?.is_file() {
+        anyhow::bail!("is not a plain file, which a state table must be");
+    }
+    let wanted = "a line with a state column and a control column, such as state,on_none";
+    Records::open(path, wanted, |line| {
+        let has_state = line.cells().any(|cell| heading(cell) == header::STATE);
+        match (
+            has_state,
+            line.cells().any(|cell| heading(cell).starts_with(header::CONTROL_PREFIX)),
+        ) {
+            (true, true) => Likeness::Whole,
+            (true, false) => Likeness::Part("no control column, such as on_none"),
+            (false, true) => Likeness::Part("no state column"),
+            (false, false) => Likeness::Nothing,
+        }
+    })
+}
+
+/// A heading in its clean form: "On Left" becomes "on_left", and "Pos X" becomes "pos_x".
+pub(super) fn heading(cell: &str) -> String {
+    let lower = cell.to_lowercase();
+    match lower.split_once(|c: char| c == '_' || c.is_whitespace()) {
+        Some((prefix @ ("on" | "loop"), name)) => format!("{prefix}_{}", name.trim_start()),
+        _ => lower.split_whitespace().collect::<Vec<_>>().join("_"),
+    }
+}

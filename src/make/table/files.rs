@@ -1,0 +1,129 @@
+//! The frames and sounds that a table names, and where they are on disk.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::names::Names;
+use crate::make::finder::Finder;
+use crate::pack::limits;
+
+const LOOP_EXTENSIONS: [&str; 4] = ["wav", "ogg", "flac", "mp3"];
+
+pub(in crate::make) struct MediaFile<'a> {
+    /// As the table gives it.
+    pub name: &'a str,
+    pub path: PathBuf,
+    /// Where the table names it first.
+    pub line: u64,
+    pub column: usize,
+}
+
+pub(in crate::make) struct SoundFile {
+    pub name: String,
+    pub path: PathBuf,
+    pub line: u64,
+    pub column: usize,
+    pub looped: bool,
+    /// The furthest that a track cell reaches into it.
+    pub latest_seconds: f64,
+}
+
+pub(in crate::make) struct Files {
+    finder: Finder,
+    frames: Names,
+    frame_lines: Vec<u64>,
+    frame_column: usize,
+    /// Only for frames whose name on disk differs from the table's.
+    respelled: HashMap<u32, PathBuf>,
+    pub sounds: Vec<SoundFile>,
+    sound_numbers: HashMap<String, u32>,
+}
+
+impl Files {
+    pub(super) fn new(table: &Path, frame_column: usize) -> Self {
+        Self {
+            finder: Finder::beside(table),
+            frames: Names::default(),
+            frame_lines: Vec::new(),
+            frame_column,
+            respelled: HashMap::new(),
+            sounds: Vec::new(),
+            sound_numbers: HashMap::new(),
+        }
+    }
+
+    pub(in crate::make) fn frame_count(&self) -> usize {
+        self.frames.len()
+    }
+
+    pub(in crate::make) fn frame(&self, number: u32) -> MediaFile<'_> {
+        let name = self.frames.get(number);
+        let path =
+            self.respelled.get(&number).cloned().unwrap_or_else(|| self.finder.folder.join(name));
+        MediaFile { name, path, line: self.frame_lines[number as usize], column: self.frame_column }
+    }
+
+    pub(super) fn add_frame(&mut self, name: &str, line: u64) -> Result<u32, String> {
+        if let Some(number) = self.frames.find(name) {
+            return Ok(number);
+        }
+        let path = self.finder.find(name).ok_or_else(|| self.finder.missing(name))?;
+        let number = self.frames.add(name);
+        self.frame_lines.push(line);
+        if path != self.finder.folder.join(name) {
+            self.respelled.insert(number, path);
+        }
+        Ok(number)
+    }
+
+    pub(super) fn add_sound(
+        &mut self,
+        name: &str,
+        line: u64,
+        column: usize,
+    ) -> Result<u32, String> {
+        if let Some(&number) = self.sound_numbers.get(name) {
+            return Ok(number);
+        }
+        let path = self.finder.find(name).ok_or_else(|| self.finder.missing(name))?;
+        let number = self.push_sound(SoundFile {
+            name: name.to_owned(),
+            path,
+            line,
+            column,
+            looped: false,
+            latest_seconds: 0.0,
+        })?;
+        self.sound_numbers.insert(name.to_owned(), number);
+        Ok(number)
+    }
+
+    pub(super) fn add_loop(&mut self, name: &str, line: u64, column: usize) -> Result<u32, String> {
+        let path = LOOP_EXTENSIONS
+            .iter()
+            .find_map(|extension| self.finder.find(&format!("{name}.{extension}")));
+        let missing = || {
+            format!(
+                "{}, nor the same with .ogg, .flac or .mp3",
+                self.finder.missing(&format!("{name}.wav"))
+            )
+        };
+        let path = path.ok_or_else(missing)?;
+        self.push_sound(SoundFile {
+            name: name.to_owned(),
+            path,
+            line,
+            column,
+            looped: true,
+            latest_seconds: 0.0,
+        })
+    }
+
+    fn push_sound(&mut self, sound: SoundFile) -> Result<u32, String> {
+        if self.sounds.len() == limits::SOUNDS {
+            return Err(format!("this passes the limit of {} sounds", limits::SOUNDS));
+        }
+        self.sounds.push(sound);
+        Ok(self.sounds.len() as u32 - 1)
+    }
+}

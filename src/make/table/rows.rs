@@ -1,0 +1,259 @@
+//! The second pass: checks each row, and hands it to the graph writer.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::columns::Columns;
+use super::faults::Faults;
+use super::files::Files;
+use super::numbers;
+use super::survey::Survey;
+use crate::pack::write::{GraphWriter, StateRow};
+use crate::pack::{Cues, Description, Kind, LoopGain, Outcome, TrackPosition, Variable, limits};
+use crate::support::progress::Progress;
+use crate::support::text::records::Record;
+use crate::support::text::{self, quoted};
+
+/// What remains in memory of a table once its rows are written.
+pub(in crate::make) struct Table {
+    pub controls: Vec<String>,
+    pub about: Description,
+    /// A row of targets for each state.
+    pub edges: Vec<u32>,
+    /// Each state's number in `files`.
+    pub frame_files: Vec<Option<u32>>,
+    pub files: Files,
+}
+
+/// Fails with every fault that the table has.
+pub(in crate::make) fn read(
+    path: &Path,
+    graph: &mut GraphWriter,
+    faults: &mut Faults,
+    progress: &dyn Progress,
+) -> Result<Table> {
+    let name = || path.display().to_string();
+    let open = || super::columns::find_header(path).with_context(name);
+    let mut records = open()?;
+    let columns = Columns::new(&records.header, faults).with_context(name)?;
+    if columns.controls.iter().skip(1).any(|(_, name)| name == "none") {
+        progress.warning("the first on_ column is the idle control, and here that is not on_none");
+    }
+    progress.stage("Reading the table", None);
+    let survey = Survey::new(open()?, &columns, faults, progress).with_context(name)?;
+
+    let mut files = Files::new(path, columns.frame.unwrap_or(0));
+    let line = records.header.line;
+    let mut add_loop = |(at, name): &(usize, String)| {
+        files.add_loop(name, line, *at).map_err(|cause| faults.add(line, *at, cause)).unwrap_or(0)
+    };
+    let loops: Vec<u32> = columns.loops.iter().map(&mut add_loop).collect();
+
+    progress.stage("Checking states", Some(survey.rows));
+    let (mut edges, mut frame_files) = (Vec::new(), Vec::new());
+    let mut record = Record::default();
+    while records.read(&mut record).with_context(name)? {
+        let mut row =
+            Row { record: &record, columns: &columns, survey: &survey, files: &mut files, faults };
+        let state = frame_files.len() as u32;
+        let (source, file) = row.frame();
+        let outcome = row.outcome();
+        let (targets, shots, gains, track) =
+            (row.edges(state), row.shots(), row.gains(&loops), row.track());
+        let values = row.values();
+        row.check_width();
+        if !faults.any() {
+            let notes: Vec<&str> = survey.notes.iter().map(|(at, _)| record.cell(*at)).collect();
+            let (name, cues) =
+                (record.cell(columns.state), Cues { shots: &shots, gains: &gains, track });
+            graph.push(&StateRow {
+                name,
+                edges: &targets,
+                outcome,
+                values: &values,
+                cues,
+                source: &source,
+                notes: &notes,
+            })?;
+            edges.extend(targets);
+        }
+        frame_files.push(file);
+        progress.advance(1)?;
+    }
+    faults.check()?;
+    if frame_files.len() != survey.states.len() {
+        bail!("{} changed while it was being read", name());
+    }
+
+    let names = |columns: Vec<(usize, String)>| columns.into_iter().map(|(_, name)| name);
+    let variable = |name| Variable { name, kind: Kind::Continuous, visible: true };
+    let about = Description {
+        sounds: files.sounds.len() as u32,
+        variables: names(survey.variables).map(variable).collect(),
+        notes: names(survey.notes).collect(),
+        loops,
+        ..Description::default()
+    };
+    Ok(Table { controls: names(columns.controls).collect(), about, edges, frame_files, files })
+}
+
+/// Each method reads some cells. After a fault it gives a value that nothing will use.
+struct Row<'a> {
+    record: &'a Record,
+    columns: &'a Columns,
+    survey: &'a Survey,
+    files: &'a mut Files,
+    faults: &'a mut Faults,
+}
+
+impl<'a> Row<'a> {
+    /// The cell and its column, if the table has that column and the cell is not empty.
+    fn filled(&self, column: Option<usize>) -> Option<(usize, &'a str)> {
+        column.map(|at| (at, self.record.cell(at))).filter(|(_, cell)| !cell.is_empty())
+    }
+
+    fn checked<T>(&mut self, column: usize, result: Result<T, String>) -> Option<T> {
+        result.map_err(|cause| self.faults.add(self.record.line, column, cause)).ok()
+    }
+
+    fn frame(&mut self) -> (String, Option<u32>) {
+        let Some((at, cell)) = self.filled(self.columns.frame) else {
+            return (String::new(), None);
+        };
+        let name = clean_path(cell);
+        let file = self.files.add_frame(&name, self.record.line);
+        (name, self.checked(at, file))
+    }
+
+    fn outcome(&mut self) -> Option<Outcome> {
+        let (at, cell) = self.filled(self.columns.outcome)?;
+        let outcome = [Outcome::Win, Outcome::Lose]
+            .into_iter()
+            .find(|o| cell.eq_ignore_ascii_case(&o.to_string()));
+        self.checked(
+            at,
+            outcome.ok_or_else(|| {
+                format!("{} is not an outcome; write win, lose or nothing", quoted(cell))
+            }),
+        )
+    }
+
+    fn edges(&mut self, state: u32) -> Vec<u32> {
+        let cells: Vec<_> =
+            self.columns.controls.iter().map(|(at, _)| self.filled(Some(*at))).collect();
+        if cells[0].is_none() && self.filled(self.columns.outcome).is_none() {
+            let name = quoted(self.record.cell(self.columns.state));
+            let cause = match cells.iter().any(Option::is_some) {
+                true => format!(
+                    "state {name} is a dead end when nothing is pressed; to wait there, give its own name"
+                ),
+                false => format!(
+                    "state {name} is a dead end with no outcome; give it a target, or win or lose"
+                ),
+            };
+            self.faults.add(self.record.line, self.columns.controls[0].0, cause);
+        }
+        let mut targets: Vec<u32> = Vec::with_capacity(cells.len());
+        for cell in cells {
+            let named = cell.and_then(|(at, name)| {
+                // pandas writes a column of whole numbers with gaps as floats.
+                let whole =
+                    || name.strip_suffix(".0").filter(|digits| digits.parse::<i64>().is_ok());
+                let target =
+                    self.survey.states.find(name).or_else(|| self.survey.states.find(whole()?));
+                self.checked(
+                    at,
+                    target.ok_or_else(|| {
+                        format!("unknown target {}: no row has that state", quoted(name))
+                    }),
+                )
+            });
+            targets.push(named.or(targets.first().copied()).unwrap_or(state));
+        }
+        targets
+    }
+
+    fn sound(&mut self, column: usize, name: &str) -> Option<u32> {
+        let sound = self.files.add_sound(&clean_path(name), self.record.line, column);
+        self.checked(column, sound)
+    }
+
+    fn shots(&mut self) -> Vec<u32> {
+        let Some((at, cell)) = self.filled(self.columns.sound) else { return Vec::new() };
+        let names = cell.split('|').map(text::trim).filter(|name| !name.is_empty());
+        if names.clone().count() > limits::SHOTS_PER_STATE {
+            self.faults.add(
+                self.record.line,
+                at,
+                format!("passes the limit of {} sounds at once", limits::SHOTS_PER_STATE),
+            );
+            return Vec::new();
+        }
+        names.filter_map(|name| self.sound(at, name)).collect()
+    }
+
+    fn gains(&mut self, loops: &[u32]) -> Vec<LoopGain> {
+        let mut gains = Vec::new();
+        for ((at, _), &sound) in self.columns.loops.iter().zip(loops) {
+            let Some((at, cell)) = self.filled(Some(*at)) else { continue };
+            let gain = self.survey.style.parse(cell).and_then(|gain| {
+                match (0.0..=limits::GAIN).contains(&(gain as f32)) {
+                    true => Ok(gain as f32),
+                    false => Err(format!("a gain is from 0 to {}, not {cell}", limits::GAIN)),
+                }
+            });
+            gains.extend(self.checked(at, gain).map(|gain| LoopGain { sound, gain }));
+        }
+        gains
+    }
+
+    fn track(&mut self) -> Option<TrackPosition> {
+        let (at, cell) = self.filled(self.columns.track)?;
+        let parts = cell.rsplit_once('@').and_then(|(name, seconds)| {
+            let seconds = numbers::read(&text::trim(seconds).replace(',', "."), '.')?;
+            (0.0..=f64::from(limits::SOUND_SECONDS))
+                .contains(&seconds)
+                .then_some((text::trim(name), seconds))
+        });
+        let unreadable = || {
+            format!(
+                "{} is not FILE@SECONDS, with seconds from 0 to {}",
+                quoted(cell),
+                limits::SOUND_SECONDS
+            )
+        };
+        let (name, seconds) = self.checked(at, parts.ok_or_else(unreadable))?;
+        let sound = self.sound(at, name)?;
+        let latest = &mut self.files.sounds[sound as usize].latest_seconds;
+        *latest = latest.max(seconds);
+        Some(TrackPosition::new(sound, seconds))
+    }
+
+    fn values(&mut self) -> Vec<f64> {
+        let survey = self.survey;
+        let value = |(at, _): &(usize, String)| {
+            let value = self
+                .filled(Some(*at))
+                .filter(|(_, cell)| !numbers::is_missing(cell))
+                .and_then(|(at, cell)| self.checked(at, survey.style.parse(cell)));
+            value.unwrap_or(f64::NAN)
+        };
+        survey.variables.iter().map(value).collect()
+    }
+
+    fn check_width(&mut self) {
+        let mut extra = self.record.cells().enumerate().skip(self.columns.headings.len());
+        if let Some((at, cell)) = extra.find(|(_, cell)| !cell.is_empty()) {
+            let cause = format!(
+                "{} lies past the last heading; a cell that holds the separator needs quotes",
+                quoted(cell)
+            );
+            self.faults.add(self.record.line, at, cause);
+        }
+    }
+}
+
+fn clean_path(cell: &str) -> String {
+    cell.replace('\\', "/")
+}

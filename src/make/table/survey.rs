@@ -1,0 +1,89 @@
+//! The first pass: the states' names, the decimal mark, and which columns hold numbers.
+
+use anyhow::{Result, bail};
+
+use super::columns::Columns;
+use super::faults::Faults;
+use super::names::Names;
+use super::numbers::{self, Style};
+use crate::pack::limits;
+use crate::support::progress::Progress;
+use crate::support::text::quoted;
+use crate::support::text::records::{Record, Records};
+
+pub(super) struct Survey {
+    pub states: Names,
+    pub rows: u64,
+    pub style: Style,
+    pub variables: Vec<(usize, String)>,
+    pub notes: Vec<(usize, String)>,
+}
+
+impl Survey {
+    pub(super) fn new(
+        mut records: Records,
+        columns: &Columns,
+        faults: &mut Faults,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let (mut states, mut lines) = (Names::default(), Vec::new());
+        let mut style = Style::new(records.separator);
+        // Numbers less texts, in each of the other columns.
+        let mut numeric_lead = vec![0i64; columns.others.len()];
+        let mut unnamed: Vec<usize> =
+            (0..columns.headings.len()).filter(|&at| columns.headings[at].is_empty()).collect();
+        let (mut record, mut rows) = (Record::default(), 0);
+        while records.read(&mut record)? {
+            rows += 1;
+            if rows > limits::STATES as u64 {
+                bail!(
+                    "line {}: the table passes the limit of {} states",
+                    record.line,
+                    limits::STATES
+                );
+            }
+            let name = record.cell(columns.state);
+            if name.is_empty() {
+                faults.add(record.line, columns.state, "the row has no state");
+            } else if let Some(first) = states.find(name) {
+                let first = lines[first as usize];
+                faults.add(
+                    record.line,
+                    columns.state,
+                    format!("duplicate state {}, first on line {first}", quoted(name)),
+                );
+            } else {
+                states.add(name);
+                lines.push(record.line);
+            }
+            for (at, _) in &columns.loops {
+                style.learn(record.cell(*at));
+            }
+            for ((at, _), lead) in columns.others.iter().zip(&mut numeric_lead) {
+                match record.cell(*at) {
+                    cell if numbers::is_missing(cell) => {}
+                    cell => *lead += if style.learn(cell) { 1 } else { -1 },
+                }
+            }
+            for at in unnamed.extract_if(.., |at| !record.cell(*at).is_empty()) {
+                progress.notice(&format!("column {} has no heading, so it is left out", at + 1));
+            }
+            progress.advance(1)?;
+        }
+        if rows == 0 {
+            bail!("has a header on line {}, but no states below it", records.header.line);
+        }
+        // A column that is mostly numbers is a variable, so that a typing error in it is reported.
+        let (mut variables, mut notes) = (Vec::new(), Vec::new());
+        for (column, lead) in columns.others.iter().zip(numeric_lead) {
+            if lead >= 0 { &mut variables } else { &mut notes }.push(column.clone());
+        }
+        for (_, name) in &notes {
+            progress.notice(&format!(
+                "column {} holds text, so it is kept as a note and has no effect on play",
+                quoted(name)
+            ));
+        }
+        Ok(Self { states, rows, style, variables, notes })
+    }
+}

@@ -1,0 +1,173 @@
+//! Turns a black-box game into a pack. docs/tabulation.md explains the choices.
+//!
+//! ```
+//! use mutoscope::game::{Description, Error, Game, Progress, Variable};
+//! use mutoscope::{Outcome, Pack, tabulate};
+//!
+//! /// Drift at least two steps to the side before the finish line.
+//! struct Drift;
+//!
+//! impl Game for Drift {
+//!     fn description(&self) -> Description {
+//!         let variables = [(Variable::new("x"), 0.0), (Variable::new("z"), 0.0)];
+//!         let fps = "30".parse().unwrap();
+//!         let mut description = Description::new(fps, &["none", "right"], variables, &["x", "z"]);
+//!         description.progress = Some(Progress::new("z", 1.0));
+//!         description
+//!     }
+//!
+//!     fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, Error> {
+//!         state[0] += 0.1 * control as f64;
+//!         state[1] += 1.0;
+//!         Ok((state[1] >= 90.0).then_some(if state[0] > 2.0 { Outcome::Win } else { Outcome::Lose }))
+//!     }
+//! }
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("drift.muto");
+//! tabulate::tabulate(&Drift, &path, &tabulate::Options::new(1000))?;
+//! assert!((800..=1000).contains(&Pack::open(&path)?.states().len()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bfs;
+mod budget;
+mod context;
+mod draft;
+pub(crate) mod index;
+mod laplacian;
+mod plan;
+mod pq;
+mod retime;
+mod sections;
+pub(crate) mod simulator;
+pub(crate) mod space;
+mod store;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+
+use crate::make::game::Game;
+use crate::pack::write::Staging;
+use crate::pack::{Manifest, Tabulation};
+use crate::support::progress::{Progress, Unwatched};
+use context::Context;
+use plan::Plan;
+use simulator::Simulator;
+use space::Space;
+pub(crate) use store::store_sounds;
+
+/// How states are chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// Hubs on cross-sections of the level. The smoothest, and the default for a game with progress.
+    Sections,
+    /// The paper's BFS+. The default for any other game.
+    BfsPlus,
+    /// The paper's priority queue.
+    Pq,
+}
+
+impl fmt::Display for Algorithm {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Sections => "sections",
+            Self::BfsPlus => "bfs+",
+            Self::Pq => "pq",
+        })
+    }
+}
+
+/// The budget is the only one that must be chosen.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The pack gets between 80% and 100% of this many states, unless the game has fewer.
+    pub budget: usize,
+    /// None picks by whether the game has a progress variable.
+    pub algorithm: Option<Algorithm>,
+    /// The same seed gives the same bytes, on any number of threads.
+    pub seed: u64,
+    /// Whether to hide the joins between merged states.
+    pub smooth: bool,
+    /// Ticks from hub to hub, for BFS+ and sections. Fewer answer sooner, and more run smoother.
+    pub chain: Option<usize>,
+    /// Variables by name, with weights to use in place of the game's.
+    pub weights: Vec<(String, f64)>,
+    /// Whether to replace a pack that exists.
+    pub force: bool,
+}
+
+impl Options {
+    /// The defaults, with a budget of states.
+    pub fn new(budget: usize) -> Self {
+        Self {
+            budget,
+            algorithm: None,
+            seed: 0,
+            smooth: true,
+            chain: None,
+            weights: Vec::new(),
+            force: false,
+        }
+    }
+}
+
+/// Why a game could not be tabulated. Nothing has been written.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+pub struct Error(anyhow::Error);
+
+/// Writes a pack that has no frames yet. It works on the threads of the current rayon pool.
+pub fn tabulate(game: &dyn Game, pack: impl AsRef<Path>, options: &Options) -> Result<(), Error> {
+    tabulate_watched(game, pack.as_ref(), options, &Unwatched).map_err(Error)
+}
+
+pub(crate) fn tabulate_watched(
+    game: &dyn Game,
+    pack: &Path,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let context = prepare(game, options, progress)?;
+    let description = &context.simulator.description;
+    let staging = Staging::new(pack, options.force)?;
+    let mut manifest = Manifest::new(description.fps, description.controls.clone());
+    manifest.title.clone_from(&description.name);
+    manifest.sounds = store_sounds(description, staging.folder(), progress)?;
+    let mut plan = Plan::new(&context, options)?;
+    let mut draft = plan.grow_or_advise(&context, options.budget)?;
+    let exact = plan.polish(&context, &mut draft)?;
+    let tabulation = Tabulation {
+        algorithm: plan.algorithm.to_string(),
+        budget: options.budget as u64,
+        seed: options.seed,
+        smoothed: options.smooth,
+        chain: (plan.algorithm != Algorithm::Pq).then_some(plan.chain as u32),
+        weights: description.variables.iter().map(|variable| variable.weight).collect(),
+    };
+    store::store_graph(&context, &draft, &exact, tabulation, staging.folder())?;
+    Ok(staging.publish(&manifest)?)
+}
+
+fn prepare<'a>(
+    game: &'a dyn Game,
+    options: &Options,
+    progress: &'a dyn Progress,
+) -> Result<Context<'a>> {
+    let mut simulator = Simulator::new(game, progress)?;
+    let description = &mut simulator.description;
+    for (name, weight) in &options.weights {
+        let at =
+            description.find(name).map_err(|cause| anyhow!("a weight cannot be set: {cause}"))?;
+        description.variables[at].weight = *weight;
+    }
+    description.check().map_err(anyhow::Error::msg)?;
+    Ok(Context { space: Space::new(description), simulator, seed: options.seed })
+}

@@ -1,0 +1,190 @@
+//! Runs the chosen algorithm, says what would do if the budget falls short, and polishes the result.
+
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+
+use super::budget::Trial;
+use super::context::Context;
+use super::draft::Draft;
+use super::laplacian::Laplacian;
+use super::survey::Survey;
+use super::{Algorithm, Options, bfs, budget, pq, retime, sections};
+use crate::make::game::Kind;
+use crate::pack::{Outcome, limits};
+
+const LONGEST_CHAIN: usize = 256;
+/// When a budget falls short, larger ones are tried up to here, to say what would do.
+const LARGEST_HINT: usize = 200_000;
+/// A game may have no way to win, so the search for one gives up sooner.
+const LARGEST_HINT_FOR_A_WIN: usize = 100_000;
+
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    pub algorithm: Algorithm,
+    pub chain: usize,
+    /// Chains get shorter if that is the only way to fill the budget, unless the user chose their length.
+    shortest_chain: usize,
+    smooth: bool,
+}
+
+impl Plan {
+    pub(super) fn new(context: &Context, options: &Options) -> Result<Self> {
+        let algorithm = match (options.algorithm, context.space.progress) {
+            (Some(Algorithm::Sections), None) => {
+                bail!("sections needs a game with a progress variable; use bfs+ or pq")
+            }
+            (Some(algorithm), _) => algorithm,
+            (None, Some(_)) => Algorithm::Sections,
+            (None, None) => Algorithm::BfsPlus,
+        };
+        let chain = options.chain.unwrap_or(if algorithm == Algorithm::Sections { 7 } else { 8 });
+        if !(1..=LONGEST_CHAIN).contains(&chain) {
+            bail!("a chain is from 1 to {LONGEST_CHAIN} ticks long");
+        }
+        if !(1..=limits::STATES).contains(&options.budget) {
+            bail!("a budget is from 1 to {} states", limits::STATES);
+        }
+        Ok(Self {
+            algorithm,
+            chain,
+            shortest_chain: options.chain.unwrap_or(1),
+            smooth: options.smooth,
+        })
+    }
+
+    /// None if the budget is too small for every path to end.
+    fn grow(&mut self, context: &Context, budget: usize) -> Result<Option<Draft>> {
+        if self.algorithm == Algorithm::Pq {
+            context.simulator.progress.stage("Growing the graph", Some(budget as u64));
+            return pq::grow(context, budget);
+        }
+        let mut exhausted = None;
+        loop {
+            let fitted = budget::fit(context, budget, |trial| self.try_once(context, trial))?;
+            // Long chains skip states, so the game itself is exhausted only when the shortest are.
+            match fitted {
+                Some(fitted) if fitted.exhausted && self.chain > self.shortest_chain => {
+                    exhausted = Some((self.chain, fitted.draft));
+                    self.chain = if self.algorithm == Algorithm::Sections {
+                        self.chain - 1
+                    } else {
+                        self.chain / 2
+                    };
+                }
+                None if exhausted.is_some() => {
+                    return Ok(exhausted.map(|(chain, draft)| {
+                        self.chain = chain;
+                        draft
+                    }));
+                }
+                fitted => return Ok(fitted.map(|fitted| fitted.draft)),
+            }
+        }
+    }
+
+    fn try_once(&self, context: &Context, trial: &Trial) -> Result<Option<Draft>> {
+        match self.algorithm {
+            Algorithm::Sections => sections::grow(context, self.chain, self.smooth, trial),
+            _ => bfs::grow(context, self.chain, trial),
+        }
+    }
+
+    /// One look with everything merged spares a game that never ends the whole search for a hint.
+    fn may_end(&self, context: &Context) -> Result<bool> {
+        context.simulator.progress.stage("Looking for the end", Some(LARGEST_HINT as u64));
+        let trial = Trial { epsilon: f64::MAX, cap: LARGEST_HINT, seed: context.seed };
+        Ok(self.algorithm == Algorithm::Pq || self.try_once(context, &trial)?.is_some())
+    }
+
+    pub(super) fn grow_or_advise(&mut self, context: &Context, budget: usize) -> Result<Draft> {
+        let is_enough = |draft: &Draft| {
+            !context.simulator.description.can_be_won
+                || draft.tags.iter().any(|tag| tag.outcome == Some(Outcome::Win))
+        };
+
+        let (fresh, grown) = (*self, self.grow(context, budget)?);
+        let progress = context.simulator.progress;
+        let mut would_do = None;
+        if !grown.as_ref().is_some_and(is_enough) && (grown.is_some() || fresh.may_end(context)?) {
+            let mut larger = budget.max(25) * 2;
+            while larger
+                <= if grown.is_some() || would_do.is_some() {
+                    LARGEST_HINT_FOR_A_WIN
+                } else {
+                    LARGEST_HINT
+                }
+            {
+                match { fresh }.grow(context, larger)? {
+                    Some(draft) if is_enough(&draft) => {
+                        would_do = Some(larger);
+                        break;
+                    }
+                    Some(_) if grown.is_none() => would_do = would_do.or(Some(larger)),
+                    _ => {}
+                }
+                larger *= 2;
+            }
+        }
+        let draft = match (would_do, grown) {
+            (Some(larger), _) => bail!(
+                "a budget of {budget} states is too small to reach the end of this game; about {larger} would do"
+            ),
+            (None, None) => bail!(
+                "a budget of {budget} states is too small to reach the end of this game, and so is any up to {}; raise it, and check that every run ends in an outcome",
+                LARGEST_HINT.max(budget)
+            ),
+            (None, Some(draft)) => draft,
+        };
+        if !is_enough(&draft) {
+            progress.notice("no state of the graph wins; if the game can be won, raise the budget");
+        }
+        if !budget::is_full(&draft, budget) {
+            progress.notice(&format!(
+                "the graph has only {} states: the game is exhausted, or no merging distance fills this budget",
+                draft.len()
+            ));
+        }
+        Ok(draft)
+    }
+
+    /// Smooths and retimes. Returns which edges were exact before that.
+    pub(super) fn polish(&self, context: &Context, draft: &mut Draft) -> Result<Vec<bool>> {
+        let (game, progress, clocks) =
+            (&context.simulator.description, context.simulator.progress, &context.space.clocks);
+        let mut smoothed = game.of_kind(Kind::Continuous);
+        // Sections has bent its chains already, and least squares would put kinks back into them.
+        smoothed.retain(|&at| {
+            game.variables[at].smooth && self.smooth && self.algorithm != Algorithm::Sections
+        });
+        let Survey { exact, mut pulls } =
+            Survey::new(context, draft, &[&smoothed[..], clocks].concat())?;
+        if self.algorithm == Algorithm::BfsPlus {
+            bfs::check_guarantee(draft, &exact, self.chain)?;
+        }
+        if pulls.is_empty() {
+            return Ok(exact);
+        }
+        progress.stage("Smoothing", Some(pulls.len() as u64));
+        let clock_pulls = pulls.split_off(smoothed.len());
+        let laplacian = Laplacian::new(draft);
+        let moves: Result<Vec<_>, _> = pulls
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|pulls| laplacian.solve(pulls, progress))
+            .collect();
+        for (&variable, moves) in smoothed.iter().zip(moves?) {
+            draft.column_mut(variable).zip(moves).for_each(|(value, moved)| *value += moved);
+        }
+        for (&clock, pulls) in clocks.iter().zip(&clock_pulls) {
+            retime::retime(
+                &context.space,
+                draft,
+                clock,
+                pulls,
+                self.smooth.then_some(&laplacian),
+                progress,
+            )?;
+        }
+        Ok(exact)
+    }
+}

@@ -1,0 +1,132 @@
+//! How states are compared: the weighted error, and the lines that no edge may cross.
+
+use crate::make::game::{Description, Kind};
+use crate::pack::Outcome;
+
+/// What is known of a state from the way that it was reached.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tag {
+    /// Only states of one class may stand in for each other. It is a hash of the outcome, the
+    /// discrete variables, which timers run, and which of them have just started.
+    pub class: u64,
+    pub outcome: Option<Outcome>,
+    /// A bit for each timer that starts on entering this state.
+    pub started: u64,
+    /// The furthest progress so far. An approximate edge must lead beyond it, which is the paper's
+    /// backward penalty made infinite, and rules out cycles.
+    pub level: f64,
+    /// The progress at which a timer last ran out. To enter from before it would skip the event.
+    pub floor: f64,
+}
+
+pub(crate) struct Space {
+    pub width: usize,
+    pub controls: usize,
+    /// Each variable that counts in the error, with its weight.
+    axes: Vec<(usize, f64)>,
+    discrete: Vec<usize>,
+    pub timers: Vec<usize>,
+    /// The variable and its direction.
+    pub progress: Option<(usize, f64)>,
+    /// Those that are retimed afterwards, and so left out of the error.
+    pub clocks: Vec<usize>,
+}
+
+impl Space {
+    pub(crate) fn new(game: &Description) -> Self {
+        let progress =
+            game.progress.as_ref().and_then(|p| Some((game.find(&p.variable).ok()?, p.direction)));
+        let mut clocks = game.of_kind(Kind::Clock);
+        clocks.retain(|&clock| Some(clock) != progress.map(|(at, _)| at));
+        let counts = |at: &usize| {
+            game.variables[*at].kind != Kind::Discrete
+                && game.variables[*at].weight > 0.0
+                && !clocks.contains(at)
+        };
+        let mut axes: Vec<_> = (0..game.variables.len())
+            .filter(counts)
+            .map(|at| (at, game.variables[at].weight))
+            .collect();
+        if axes.is_empty() {
+            axes.push((0, 0.0));
+        }
+        let (discrete, timers) = (game.of_kind(Kind::Discrete), game.of_kind(Kind::Timer));
+        Self {
+            width: game.variables.len(),
+            controls: game.controls.len(),
+            axes,
+            discrete,
+            timers,
+            progress,
+            clocks,
+        }
+    }
+
+    /// The state's weighted coordinates, between which the error is the squared distance.
+    pub(super) fn point(&self, state: &[f64]) -> Vec<f64> {
+        self.axes.iter().map(|&(at, weight)| state[at] * weight).collect()
+    }
+
+    pub(crate) fn error(&self, a: &[f64], b: &[f64]) -> f64 {
+        self.axes.iter().map(|&(at, weight)| ((a[at] - b[at]) * weight).powi(2)).sum()
+    }
+
+    /// How far along the level a state is. Zero if the game has no direction.
+    pub(super) fn along(&self, state: &[f64]) -> f64 {
+        self.progress.map_or(0.0, |(at, direction)| state[at] * direction)
+    }
+
+    pub(super) fn first_tag(&self, start: &[f64]) -> Tag {
+        let before = Tag {
+            class: 0,
+            outcome: None,
+            started: 0,
+            level: f64::NEG_INFINITY,
+            floor: f64::NEG_INFINITY,
+        };
+        self.next_tag(&before, start, start, None)
+    }
+
+    /// The tag of `after`, which the game gave as the successor of `before`.
+    pub(super) fn next_tag(
+        &self,
+        tag: &Tag,
+        before: &[f64],
+        after: &[f64],
+        outcome: Option<Outcome>,
+    ) -> Tag {
+        let (ran, runs) = (self.running(before), self.running(after));
+        let started = runs & !ran;
+        let discrete = self.discrete.iter().map(|&at| (after[at] + 0.0).to_bits());
+        let class = [Outcome::code(outcome).into(), runs, started]
+            .into_iter()
+            .chain(discrete)
+            .fold(0, |hash, word| mix(hash ^ word));
+        let (level, floor) = match self.progress {
+            None => (tag.level, tag.floor),
+            Some(_) => (
+                tag.level.max(self.along(after)),
+                if ran & !runs == 0 { tag.floor } else { self.along(before) },
+            ),
+        };
+        Tag { class, outcome, started, level, floor }
+    }
+
+    /// Whether the discrete variables agree, and the same timers run.
+    pub(crate) fn are_alike(&self, a: &[f64], b: &[f64]) -> bool {
+        self.discrete.iter().all(|&at| a[at] == b[at]) && self.running(a) == self.running(b)
+    }
+
+    /// A bit for each timer.
+    pub(crate) fn running(&self, state: &[f64]) -> u64 {
+        self.timers.iter().enumerate().map(|(bit, &at)| u64::from(state[at] > 0.0) << bit).sum()
+    }
+}
+
+/// SplitMix64's step. It is spelled out because packs must not change with the standard library's hasher.
+pub(super) fn mix(word: u64) -> u64 {
+    let word = word.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let word = (word ^ word >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    word ^ word >> 31
+}

@@ -1,0 +1,298 @@
+//! Small games of different kinds, and what every algorithm promises on them.
+
+mod paper;
+mod sections;
+
+use super::draft::Draft;
+use super::survey::Survey;
+use super::*;
+use crate::demo::slope::Slope;
+use crate::make::game::{self, Description, Kind, Sound, Variable};
+use crate::make::tabulate::Algorithm::{BfsPlus, Pq, Sections};
+use crate::pack::{FrameRate, Outcome, Pack, State};
+
+const ALL: [Algorithm; 3] = [Pq, BfsPlus, Sections];
+
+struct Toy {
+    description: Description,
+    step: fn(&mut [f64], usize) -> Option<Outcome>,
+}
+
+impl Game for Toy {
+    fn description(&self) -> Description {
+        self.description.clone()
+    }
+
+    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
+        Ok((self.step)(state, control))
+    }
+}
+
+/// Variables x, v and z, which all start at 0, and then the others.
+fn toy(others: &[(&str, Kind)], step: fn(&mut [f64], usize) -> Option<Outcome>) -> Toy {
+    let named = [("x", Kind::Continuous), ("v", Kind::Continuous), ("z", Kind::Continuous)]
+        .into_iter()
+        .chain(others.iter().copied());
+    let variables =
+        named.map(|(name, kind)| (Variable { kind, smooth: true, ..Variable::new(name) }, 0.0));
+    let mut description =
+        Description::new(FrameRate::DEFAULT, &["none", "left", "right"], variables, &["x", "z"]);
+    (description.variables[1].weight, description.variables[1].rate_of) = (0.4, Some("x".into()));
+    description.progress = Some(game::Progress::new("z", 1.0));
+    Toy { description, step }
+}
+
+fn steer(state: &mut [f64], control: usize, speed: f64) -> Option<Outcome> {
+    state[1] += ([0.0, -14.0, 14.0][control] - 2.5 * state[1] - 2.0 * state[0]) / 30.0;
+    state[0] += state[1] / 30.0;
+    state[2] += speed / 30.0;
+    (state[2] >= 40.0).then_some(Outcome::Win)
+}
+
+fn runner() -> Toy {
+    toy(&[], |state, control| steer(state, control, 9.0))
+}
+
+/// Faster on the right. A bell rings for all at z = 10, and a short chime on the left alone at z = 25.
+fn eventful() -> Toy {
+    let others = [
+        ("bell", Kind::Timer),
+        ("chime", Kind::Timer),
+        ("side", Kind::Discrete),
+        ("time", Kind::Clock),
+    ];
+    toy(&others, |state, control| {
+        let before = state[2];
+        let outcome = steer(state, control, (9.0 + 2.0 * state[0]).max(3.0));
+        let crossed = |line: f64| before < line && state[2] >= line;
+        for (timer, starts, ticks) in
+            [(3, crossed(10.0), 20.0), (4, crossed(25.0) && state[0] < 0.0, 2.0)]
+        {
+            state[timer] = if starts || (state[timer] > 0.0 && state[timer] < ticks) {
+                state[timer] + 1.0
+            } else {
+                0.0
+            };
+        }
+        state[5] = if state[2] > 30.0 && state[5] == 0.0 { state[0].signum() } else { state[5] };
+        state[6] += 1.0 / 30.0;
+        outcome
+    })
+}
+
+fn options(algorithm: Algorithm, budget: usize) -> Options {
+    Options { algorithm: Some(algorithm), ..Options::new(budget) }
+}
+
+fn grow<'a>(game: &'a dyn Game, options: &Options) -> (Context<'a>, Plan, Draft) {
+    let context = prepare(game, options, &Unwatched).unwrap();
+    let mut plan = Plan::new(&context, options).unwrap();
+    let draft = plan.grow_or_advise(&context, options.budget).unwrap();
+    (context, plan, draft)
+}
+
+fn packed(game: &dyn Game, options: &Options) -> (Pack, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    tabulate(game, folder.path().join("pack"), options).unwrap();
+    (Pack::open(folder.path().join("pack")).unwrap(), folder)
+}
+
+fn edges(pack: &Pack) -> impl Iterator<Item = (State, State)> {
+    let live = pack.states().filter(|&state| pack.outcome(state).unwrap().is_none());
+    live.flat_map(move |state| {
+        (0..pack.controls().len()).map(move |control| (state, pack.next(state, control).unwrap()))
+    })
+}
+
+/// The least and the most that any path to an outcome sums. It panics on a cycle or an unreachable state.
+fn over_all_paths(pack: &Pack, worth: impl Fn(State) -> u32) -> [u32; 2] {
+    let mut waiting = vec![0; pack.states().len()];
+    edges(pack).for_each(|(_, to)| waiting[to.index()] += 1);
+    let mut ranges = vec![[u32::MAX, 0]; waiting.len()];
+    let (mut ready, mut done, mut ends) = (vec![State::START], 0, [u32::MAX, 0]);
+    ranges[0] = [0, 0];
+    while let Some(state) = ready.pop() {
+        done += 1;
+        let here = ranges[state.index()].map(|sum| sum + worth(state));
+        let widened = |range: [u32; 2]| [range[0].min(here[0]), range[1].max(here[1])];
+        if pack.outcome(state).unwrap().is_some() {
+            ends = widened(ends);
+            continue;
+        }
+        for next in (0..pack.controls().len()).map(|control| pack.next(state, control).unwrap()) {
+            ranges[next.index()] = widened(ranges[next.index()]);
+            waiting[next.index()] -= 1;
+            ready.extend((waiting[next.index()] == 0).then_some(next));
+        }
+    }
+    assert_eq!(done, waiting.len(), "a state is unreachable, or lies on a cycle");
+    ends
+}
+
+#[test]
+fn the_budget_is_filled_every_state_is_reachable_and_every_path_ends() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let stopping = toy(&[], |state, control| steer(state, control, [9.0, 0.0, 4.0][control]));
+    let bouncing =
+        toy(&[], |state, control| steer(state, control, if state[0] > 1.0 { -3.0 } else { 9.0 }));
+    let braking = toy(&[("speed", Kind::Continuous)], |state, control| {
+        state[3] = (state[3] + if control == 1 { -0.6 } else { 0.3 }).clamp(0.0, 9.0);
+        steer(state, control, state[3])
+    });
+    for (case, game) in [runner(), eventful(), stopping, bouncing, braking].iter().enumerate() {
+        for algorithm in ALL.into_iter().cycle().take(6) {
+            let options = Options {
+                seed: random.u64(..),
+                ..options(algorithm, random.usize(12_000..20_000))
+            };
+            println!("game {case}, {options:?}");
+            let (pack, _folder) = packed(game, &options);
+            let share = pack.states().len() as f64 / options.budget as f64;
+            assert!((0.8..=1.0).contains(&share), "game {case}, {options:?}: {share}");
+            assert!(
+                over_all_paths(&pack, |_| 1)[0] > 60,
+                "game {case}, {options:?}: a path leaps ahead"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_small_game_is_exhausted_exactly() {
+    let game = toy(&[], |state, control| {
+        state[0] = (state[0] + [0.0, -1.0, 1.0][control]).clamp(-2.0, 2.0);
+        state[2] += 1.0;
+        (state[2] == 12.0).then_some(Outcome::Win)
+    });
+    for algorithm in ALL {
+        let (pack, _folder) = packed(&game, &options(algorithm, 10_000));
+        let distinct: std::collections::HashSet<_> =
+            pack.states().map(|state| format!("{:?}", pack.values(state))).collect();
+        assert_eq!(distinct.len(), 1 + 3 + 11 * 5, "{algorithm}");
+        let is_exact =
+            |state| (0..3).all(|control| pack.graph().was_exact(state, control) == Some(true));
+        assert!(pack.states().all(is_exact), "{algorithm}");
+    }
+}
+
+#[test]
+fn a_budget_that_is_too_small_names_one_that_does() {
+    let folder = tempfile::tempdir().unwrap();
+    for algorithm in ALL {
+        let message = tabulate(&Slope, folder.path().join("pack"), &options(algorithm, 100))
+            .unwrap_err()
+            .to_string();
+        let advice =
+            message.split("about ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+        let (pack, _folder) = packed(&Slope, &options(algorithm, advice));
+        assert!(
+            advice < 30_000
+                && pack.states().any(|state| pack.outcome(state).unwrap() == Some(Outcome::Win)),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_game_with_no_progress_gets_cycles_and_a_clock_that_stands_still_on_them() {
+    let mut game = toy(&[("time", Kind::Clock)], |state, control| {
+        state[3] += 1.0;
+        steer(state, control, 0.0);
+        (state[0] > 5.0).then_some(Outcome::Win)
+    });
+    game.description.progress = None;
+    for algorithm in [None, Some(Pq)] {
+        let (pack, _folder) = packed(&game, &Options { algorithm, ..Options::new(3000) });
+        assert!((2400..=3000).contains(&pack.states().len()));
+        assert!(
+            edges(&pack)
+                .all(|(from, to)| pack.values(from).unwrap()[3] <= pack.values(to).unwrap()[3])
+        );
+        let idle_for_long = (0..5000).fold(State::START, |state, _| pack.next(state, 0).unwrap());
+        assert_eq!(pack.outcome(idle_for_long).unwrap(), None);
+    }
+    assert!(
+        tabulate(&game, "unused", &options(Sections, 3000))
+            .unwrap_err()
+            .to_string()
+            .contains("needs a game with a progress")
+    );
+}
+
+#[test]
+fn each_event_sounds_once_on_every_path_and_loops_follow_their_variables() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1.muto/sounds/0000.wav");
+    let mut game = eventful();
+    game.description.sounds = vec![
+        Sound::on_event(file, "bell"),
+        Sound::on_event(file, "chime"),
+        Sound::on_outcome(file, Outcome::Win),
+        Sound::on_outcome(file, Outcome::Lose),
+        Sound::looped(file, &["x"], &[[-1.0, 0.0], [1.0, 0.5]]),
+    ];
+    for (algorithm, budget) in
+        ALL.into_iter().flat_map(|algorithm| [(algorithm, 1500), (algorithm, 15_000)])
+    {
+        let (pack, _folder) = packed(&game, &options(algorithm, budget));
+        let cues = |state| pack.graph().cues(state).unwrap();
+        let heard = [0, 1, 2, 3]
+            .map(|sound| over_all_paths(&pack, |state| cues(state).shots.contains(&sound).into()));
+        assert_eq!(heard, [[1, 1], [0, 1], [1, 1], [0, 0]], "{algorithm} at {budget}");
+        let runs = |state| pack.values(state).unwrap()[4] > 0.0;
+        assert!(
+            edges(&pack).all(|(from, to)| cues(to).shots.contains(&1) == (runs(to) && !runs(from)))
+        );
+        for state in pack.states() {
+            let expected = (pack.values(state).unwrap()[0] / 4.0 + 0.25).clamp(0.0, 0.5);
+            assert!((f64::from(cues(state).gains[0].gain) - expected).abs() < 1e-6);
+        }
+    }
+}
+
+#[test]
+fn states_share_a_frame_exactly_when_their_visible_variables_are_equal() {
+    let mut game = runner();
+    game.description.variables[..2].iter_mut().for_each(|variable| variable.visible = false);
+    let (pack, _folder) = packed(&game, &Options::new(5000));
+    let pairs: std::collections::BTreeSet<_> = pack
+        .states()
+        .map(|state| (pack.graph().frame(state).unwrap(), pack.values(state).unwrap()[2].to_bits()))
+        .collect();
+    assert_eq!((pairs.len(), pack.graph().about().frames), (135, 135), "one for each tick");
+}
+
+#[test]
+fn the_same_seed_gives_the_same_bytes_on_any_number_of_threads() {
+    for algorithm in ALL {
+        let bytes = |threads, seed| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let (pack, _folder) = pool
+                .install(|| packed(&eventful(), &Options { seed, ..options(algorithm, 30_000) }));
+            (
+                pack.graph().about().hash.clone(),
+                std::fs::read(pack.path().join("graph.bin")).unwrap(),
+            )
+        };
+        let first = bytes(1, 7);
+        assert!(first == bytes(5, 7), "{algorithm}");
+        assert_eq!(first.0 == bytes(2, 8).0, algorithm == Pq, "only PQ makes no random choice");
+    }
+}
+
+#[test]
+fn a_game_that_gives_nan_never_ends_or_describes_itself_wrongly_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let refusal = |game: &Toy| {
+        tabulate(game, folder.path().join("pack"), &Options::new(1000)).unwrap_err().to_string()
+    };
+    assert!(
+        refusal(&toy(&[], |state, control| steer(state, control, f64::NAN)))
+            .starts_with("the game gave NaN for z")
+    );
+    let endless = toy(&[], |state, control| steer(state, control, 9.0).filter(|_| false));
+    assert!(refusal(&endless).ends_with("check that every run ends in an outcome"));
+    let mut game = runner();
+    game.description.position[0] = "y".into();
+    assert!(refusal(&game).ends_with("position: \"y\" is not a variable; the game has x, v, z"));
+}

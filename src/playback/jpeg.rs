@@ -1,0 +1,92 @@
+//! JPEG to planes, which is the player's fast path, and pixels to JPEG.
+
+use anyhow::{Result, anyhow, bail};
+use image::RgbImage;
+use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use super::baseline;
+use super::planes::{Plane, Planes};
+use crate::pack::limits;
+use crate::support::panics::guarded;
+
+/// Decodes a frame of a pack into `out`, reusing its memory.
+pub(crate) fn decode_frame(jpeg: &[u8], out: &mut Planes) -> Result<()> {
+    if !baseline::decode(jpeg, out) {
+        guarded(|| decode(jpeg, out))?;
+    }
+    if !matches!(out.planes.len(), 1 | 3) {
+        bail!("it has {} components, but a frame is grey or YCbCr", out.planes.len());
+    }
+    Ok(())
+}
+
+/// Decodes any kind, with any number of components, and leaves their meaning to the caller.
+pub(crate) fn decode(jpeg: &[u8], out: &mut Planes) -> Result<()> {
+    let mut decoder = decoder(jpeg);
+    decoder.decode_headers().map_err(explain)?;
+    let size = decoder.output_dimensions();
+    let mut session = decoder.raw_output();
+    let (Some((width @ 1.., height @ 1..)), Some(layout), Some(count)) =
+        (size, session.layout(), session.num_components())
+    else {
+        bail!("it is lossless, or does not state its size");
+    };
+    let layout = &layout[..count];
+    let factors =
+        |at: usize| [layout[at].horizontal_sampling_factor, layout[at].vertical_sampling_factor];
+    let most = [0, 1].map(|axis| (0..count).map(|at| factors(at)[axis]).max().unwrap_or(1));
+    (out.width, out.height) = (width, height);
+    out.planes.resize_with(count, Plane::default);
+    for (at, (plane, shape)) in out.planes.iter_mut().zip(layout).enumerate() {
+        (plane.width, plane.height, plane.stride) = (shape.width, shape.height, shape.stride);
+        plane.step = [0, 1].map(|axis| most[axis] as f32 / factors(at)[axis] as f32);
+        plane.samples.resize(shape.byte_size, 0);
+    }
+    let mut buffers: Vec<&mut [u8]> =
+        out.planes.iter_mut().map(|plane| &mut plane.samples[..]).collect();
+    session.decode_into_planes(&mut buffers).map_err(explain)
+}
+
+/// Strict, because the lenient mode fills a truncated picture with grey and reports success.
+pub(crate) fn decoder(jpeg: &[u8]) -> JpegDecoder<ZCursor<&[u8]>> {
+    let side = limits::FRAME_SIDE as usize;
+    let options =
+        DecoderOptions::default().set_strict_mode(true).set_max_width(side).set_max_height(side);
+    JpegDecoder::new_with_options(ZCursor::new(jpeg), options)
+}
+
+pub(crate) fn explain(error: DecodeErrors) -> anyhow::Error {
+    match error.is_recoverable_eof() {
+        true => anyhow!("the JPEG is truncated"),
+        false => anyhow!("the JPEG is damaged or truncated ({})", error.to_string().trim()),
+    }
+}
+
+/// Baseline, with full-resolution colour, or with none if the picture has none.
+pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
+    let jpeg = if image.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2]) {
+        let grey: Vec<u8> = image.pixels().map(|pixel| pixel[0]).collect();
+        encoder(&grey, image.dimensions(), PixelFormat::Grayscale).quality(quality).encode()
+    } else {
+        encoder(image, image.dimensions(), PixelFormat::Rgb)
+            .quality(quality)
+            .subsampling(Subsampling::S444)
+            .encode()
+    };
+    Ok(jpeg?)
+}
+
+/// Baseline, with colour at half size, which is smaller and decodes sooner.
+pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
+    let encoder = encoder(image, image.dimensions(), PixelFormat::Rgb);
+    Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)
+}
+
+fn encoder(pixels: &[u8], (width, height): (u32, u32), format: PixelFormat) -> Encoder<'_> {
+    let encoder = Encoder::new(pixels, width as usize, height as usize, format);
+    if baseline::deserves_strips([width, height]) { encoder.restart_rows(1) } else { encoder }
+}

@@ -1,0 +1,125 @@
+//! Drives a mixer on the audio thread from the game's, through a lock-free queue.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::Instant;
+
+use rtrb::{Consumer, Producer, RingBuffer};
+
+use super::{LATENCY, Mixer, Stereo};
+use crate::pack::SAMPLE_RATE;
+use crate::playback::cue::{Cue, MOST_PER_STATE};
+
+/// What the sound device takes at a time: 11 ms. rodio's default is four times that, which is more than a tick.
+pub(crate) const DEVICE_BUFFER: u32 = 512;
+
+#[derive(Default)]
+struct Flags {
+    /// Not a cue, because a full queue must not be able to lose it.
+    paused: AtomicBool,
+    sounding: AtomicBool,
+    /// The bits of an `f32`.
+    gain: AtomicU32,
+    /// When the oldest cue in the queue was sent. Times are in nanoseconds, and zero means none.
+    sent: AtomicU64,
+    /// The longest that a cue has taken to be mixed, since that was last asked.
+    delay: AtomicU64,
+}
+
+/// The game's end.
+pub(crate) struct Remote {
+    queue: Producer<Cue>,
+    batch: Vec<Cue>,
+    flags: Arc<Flags>,
+    origin: Instant,
+}
+
+/// The audio thread's end.
+pub(crate) struct Feed {
+    mixer: Mixer,
+    queue: Consumer<Cue>,
+    /// None until something has been mixed.
+    gain: Option<f32>,
+    flags: Arc<Flags>,
+    origin: Instant,
+}
+
+pub(crate) fn connect(mixer: Mixer) -> (Remote, Feed) {
+    let (producer, consumer) = RingBuffer::new(16 * MOST_PER_STATE);
+    let (flags, origin) = (Arc::<Flags>::default(), Instant::now());
+    let remote = Remote {
+        queue: producer,
+        batch: Vec::with_capacity(MOST_PER_STATE),
+        flags: Arc::clone(&flags),
+        origin,
+    };
+    remote.set_gain(1.0);
+    (remote, Feed { mixer, queue: consumer, gain: None, flags, origin })
+}
+
+fn nanoseconds_since(origin: Instant) -> u64 {
+    origin.elapsed().as_nanos() as u64 + 1
+}
+
+impl Remote {
+    /// The mixer gets all of the cues at once. If no device is draining the queue, it gets none.
+    pub(crate) fn send(&mut self, cues: impl IntoIterator<Item = Cue>) {
+        self.batch.clear();
+        self.batch.extend(cues);
+        let now = nanoseconds_since(self.origin);
+        let _ = self.queue.push_entire_slice(&self.batch);
+        let _ = self.flags.sent.compare_exchange(0, now, Release, Relaxed);
+    }
+
+    /// The longest time from a cue to its sound leaving the mixer, in seconds, since the last call.
+    pub(crate) fn take_delay(&self) -> Option<f64> {
+        let delay = self.flags.delay.swap(0, Relaxed);
+        (delay > 0).then(|| delay as f64 / 1e9 + LATENCY as f64 / f64::from(SAMPLE_RATE))
+    }
+
+    pub(crate) fn set_paused(&self, paused: bool) {
+        self.flags.paused.store(paused, Relaxed);
+    }
+
+    pub(crate) fn set_gain(&self, gain: f32) {
+        self.flags.gain.store(gain.to_bits(), Relaxed);
+    }
+
+    pub(crate) fn is_sounding(&self) -> bool {
+        self.flags.sounding.load(Relaxed)
+    }
+}
+
+impl Feed {
+    pub(crate) fn render(&mut self, out: &mut [Stereo]) {
+        let sent = self.flags.sent.swap(0, Acquire);
+        self.mix(out);
+        if sent > 0 {
+            self.flags
+                .delay
+                .fetch_max(nanoseconds_since(self.origin).saturating_sub(sent), Relaxed);
+        }
+    }
+
+    /// For while there is no device.
+    pub(crate) fn skip(&mut self, samples: usize) {
+        self.flags.sent.store(0, Relaxed);
+        self.mix(&mut vec![[0.0; 2]; samples]);
+    }
+
+    fn mix(&mut self, out: &mut [Stereo]) {
+        while let Ok(cue) = self.queue.pop() {
+            self.mixer.apply(cue);
+        }
+        self.mixer.set_paused(self.flags.paused.load(Relaxed));
+        self.mixer.render(out);
+        // A change of volume glides across the block, or it would click.
+        let (gain, length) = (f32::from_bits(self.flags.gain.load(Relaxed)), out.len() as f32);
+        let from = self.gain.replace(gain).unwrap_or(gain);
+        for (at, pair) in out.iter_mut().enumerate() {
+            *pair = pair.map(|sample| sample * (from + (gain - from) * at as f32 / length));
+        }
+        self.flags.sounding.store(self.mixer.is_sounding(), Relaxed);
+    }
+}

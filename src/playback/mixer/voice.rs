@@ -1,0 +1,78 @@
+//! One sound that is playing.
+
+use super::Stereo;
+use crate::pack::StoredSound;
+
+/// A gain that moves to its target in a straight line, because a step would click.
+#[derive(Clone, Copy)]
+pub(super) struct Glide {
+    value: f32,
+    target: f32,
+    step: f32,
+}
+
+impl Glide {
+    pub(super) fn at(value: f32) -> Self {
+        Self { value, target: value, step: 0.0 }
+    }
+
+    pub(super) fn aim(&mut self, target: f32, samples: u32) {
+        if target != self.target {
+            self.target = target;
+            self.step = (target - self.value).abs() / samples as f32;
+        }
+    }
+
+    pub(super) fn next(&mut self) -> f32 {
+        let value = self.value;
+        let moved = value + (self.target - value).clamp(-self.step, self.step);
+        // A step too small for a float to take would never arrive.
+        self.value = if moved == value { self.target } else { moved };
+        value
+    }
+
+    pub(super) fn is_fading(&self) -> bool {
+        self.target == 0.0
+    }
+
+    pub(super) fn is_silent(&self) -> bool {
+        self.is_fading() && self.value == 0.0
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Shot,
+    Loop,
+    Track,
+}
+
+pub(super) struct Voice {
+    pub role: Role,
+    pub sound: u32,
+    /// In samples of one channel.
+    pub position: usize,
+    pub gain: Glide,
+    /// It is fading for good, and no later cue may take it up again.
+    pub dismissed: bool,
+}
+
+impl Voice {
+    /// Adds the voice to `mix`. Returns false once it has finished.
+    pub(super) fn add_to(&mut self, mix: &mut [Stereo], sound: &StoredSound) -> bool {
+        let (samples, channels, length) = (sound.samples(), sound.channels(), sound.length());
+        for [left, right] in mix {
+            if self.position >= length {
+                if self.role != Role::Loop || length == 0 {
+                    return false;
+                }
+                self.position %= length;
+            }
+            let (gain, first) = (self.gain.next(), self.position * channels);
+            *left += gain * samples[first];
+            *right += gain * samples[first + channels - 1];
+            self.position += 1;
+        }
+        !self.gain.is_silent()
+    }
+}

@@ -1,0 +1,153 @@
+//! Gamepads, which may come and go at any time. All of them act as one.
+
+use gilrs::{Axis, Button, EventType, Gilrs};
+
+use crate::playback::bindings::Direction::{self, Down, Left, Right, Up};
+use crate::playback::input::Source;
+
+/// A stick counts as pushed past the first, until it is back inside the second.
+const PUSHED: f32 = 0.55;
+const RELEASED: f32 = 0.35;
+const BUTTONS: [Button; 8] = [
+    Button::South,
+    Button::East,
+    Button::West,
+    Button::North,
+    Button::LeftTrigger,
+    Button::RightTrigger,
+    Button::LeftTrigger2,
+    Button::RightTrigger2,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Pad {
+    Cross(Direction),
+    Stick(Direction),
+    /// By its place in `BUTTONS`.
+    Button(usize),
+    Start,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum PadEvent {
+    Down(Pad),
+    Up(Pad),
+    Unplugged,
+}
+
+impl Pad {
+    pub fn source(self) -> Source {
+        Source::Pad(match self {
+            Self::Cross(direction) => direction as u32,
+            Self::Stick(direction) => 4 + direction as u32,
+            Self::Start => 8,
+            Self::Button(number) => 9 + number as u32,
+        })
+    }
+
+    /// Directions hold their own controls, and the buttons hold the others in order.
+    pub fn control(self, controls: &[String]) -> Option<usize> {
+        let with = |direction| {
+            (1..controls.len())
+                .filter(move |&control| Direction::of(&controls[control]) == direction)
+        };
+        match self {
+            Self::Cross(direction) | Self::Stick(direction) => with(Some(direction)).next(),
+            Self::Button(number) => with(None).nth(number),
+            Self::Start => None,
+        }
+    }
+
+    fn of(button: Button) -> Option<Self> {
+        Some(match button {
+            Button::DPadLeft => Self::Cross(Left),
+            Button::DPadRight => Self::Cross(Right),
+            Button::DPadUp => Self::Cross(Up),
+            Button::DPadDown => Self::Cross(Down),
+            Button::Start => Self::Start,
+            button => Self::Button(BUTTONS.iter().position(|other| *other == button)?),
+        })
+    }
+}
+
+/// Which way the left stick is pushed, on each axis.
+#[derive(Default)]
+struct Stick([Option<Direction>; 2]);
+
+impl Stick {
+    fn moved(&mut self, axis: usize, value: f32) -> impl Iterator<Item = PadEvent> + use<> {
+        let way = [[Left, Right], [Down, Up]][axis][usize::from(value > 0.0)];
+        let threshold = if self.0[axis] == Some(way) { RELEASED } else { PUSHED };
+        let now = (value.abs() > threshold).then_some(way);
+        let before = std::mem::replace(&mut self.0[axis], now);
+        let events =
+            [before.map(Pad::Stick).map(PadEvent::Up), now.map(Pad::Stick).map(PadEvent::Down)];
+        events.into_iter().flatten().filter(move |_| before != now)
+    }
+}
+
+/// On a thread of its own, until `send` says that nobody is listening. With no way to reach
+/// gamepads, the player simply has none.
+pub(super) fn listen(send: impl Fn(PadEvent) -> bool + Send + 'static) {
+    let body = move || {
+        let (Ok(mut pads), mut stick) = (Gilrs::new(), Stick::default()) else { return };
+        loop {
+            let events: Vec<PadEvent> =
+                match pads.next_event_blocking(None).map(|event| event.event) {
+                    Some(EventType::ButtonPressed(button, _)) => {
+                        Pad::of(button).map(PadEvent::Down).into_iter().collect()
+                    }
+                    Some(EventType::ButtonReleased(button, _)) => {
+                        Pad::of(button).map(PadEvent::Up).into_iter().collect()
+                    }
+                    Some(EventType::AxisChanged(Axis::LeftStickX, value, _)) => {
+                        stick.moved(0, value).collect()
+                    }
+                    Some(EventType::AxisChanged(Axis::LeftStickY, value, _)) => {
+                        stick.moved(1, value).collect()
+                    }
+                    Some(EventType::Disconnected) => {
+                        stick = Stick::default();
+                        vec![PadEvent::Unplugged]
+                    }
+                    Some(_) => continue,
+                    // A system that wakes it for nothing must not make it spin.
+                    None => {
+                        std::thread::sleep(std::time::Duration::from_millis(4));
+                        continue;
+                    }
+                };
+            if !events.into_iter().all(&send) {
+                return;
+            }
+        }
+    };
+    let _ = std::thread::Builder::new().name("gamepad".into()).spawn(body);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stick_that_trembles_at_the_threshold_is_one_press() {
+        let mut stick = Stick::default();
+        let events: Vec<_> = [0.2, 0.6, 0.5, 0.6, 0.4, -0.9, -0.4, -0.3, -0.5]
+            .into_iter()
+            .flat_map(|value| stick.moved(0, value))
+            .collect();
+        let [left, right] = [Left, Right].map(Pad::Stick);
+        assert_eq!(
+            events,
+            [PadEvent::Down(right), PadEvent::Up(right), PadEvent::Down(left), PadEvent::Up(left)]
+        );
+    }
+
+    #[test]
+    fn buttons_hold_the_controls_that_are_not_directions() {
+        let controls = ["none", "jump", "Left", "fire"].map(str::to_owned);
+        let held = [Button::DPadLeft, Button::DPadUp, Button::South, Button::East, Button::West]
+            .map(|button| Pad::of(button)?.control(&controls));
+        assert_eq!(held, [Some(2), None, Some(1), Some(3), None]);
+    }
+}

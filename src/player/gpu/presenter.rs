@@ -1,0 +1,258 @@
+//! Uploads a frame's planes and draws them, letterboxed, with shaders/present.wgsl.
+
+use super::device::Gpu;
+use super::{Patch, resources};
+use crate::playback::planes::{Plane, Planes};
+
+pub(super) struct Presenter {
+    layout: wgpu::BindGroupLayout,
+    plain: wgpu::RenderPipeline,
+    shrunk: wgpu::RenderPipeline,
+    drawn: wgpu::RenderPipeline,
+    sampler: wgpu::Sampler,
+    uniform: wgpu::Buffer,
+    /// Stands in for both chroma planes of a grey picture.
+    neutral: Plane,
+    uploaded: Option<Uploaded>,
+    /// For an RGBA picture that has to outlast its source.
+    copy: Option<wgpu::Texture>,
+}
+
+struct Uploaded {
+    /// None for a picture that was drawn on the GPU.
+    textures: Option<[wgpu::Texture; 3]>,
+    bindings: wgpu::BindGroup,
+    size: [u32; 2],
+    chroma_cover: [f32; 2],
+}
+
+impl Presenter {
+    pub(super) fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        Self::with_target(gpu, format.into())
+    }
+
+    /// Its opacity is the pass's blend constant.
+    pub(super) fn see_through(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        let color = wgpu::BlendComponent {
+            src_factor: wgpu::BlendFactor::Constant,
+            dst_factor: wgpu::BlendFactor::OneMinusConstant,
+            operation: wgpu::BlendOperation::Add,
+        };
+        let blend = Some(wgpu::BlendState { color, alpha: wgpu::BlendComponent::REPLACE });
+        Self::with_target(gpu, wgpu::ColorTargetState { blend, ..format.into() })
+    }
+
+    fn with_target(gpu: &Gpu, target: wgpu::ColorTargetState) -> Self {
+        let device = &gpu.device;
+        let layout = binding_layout(device);
+        let module =
+            device.create_shader_module(wgpu::include_wgsl!("../../../shaders/present.wgsl"));
+        let filter = wgpu::FilterMode::Linear;
+        Self {
+            plain: pipeline(device, &layout, &module, "plain", &target),
+            shrunk: pipeline(device, &layout, &module, "shrunk", &target),
+            drawn: pipeline(device, &layout, &module, "drawn", &target),
+            layout,
+            sampler: device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: filter,
+                min_filter: filter,
+                ..Default::default()
+            }),
+            uniform: device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size: size_of::<[f32; 4]>() as u64,
+                usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            }),
+            neutral: Plane { width: 1, height: 1, stride: 1, step: [1.0; 2], samples: vec![128] },
+            uploaded: None,
+            copy: None,
+        }
+    }
+
+    pub(super) fn upload(&mut self, gpu: &Gpu, picture: &Planes) {
+        let planes = [0, 1, 2].map(|at| picture.planes.get(at).unwrap_or(&self.neutral));
+        let fits = |textures: &[wgpu::Texture; 3]| {
+            textures.iter().zip(planes).all(|(texture, plane)| texture.size() == extent(plane))
+        };
+        let (textures, bindings) = match self.uploaded.take() {
+            Some(Uploaded { textures: Some(textures), bindings, .. }) if fits(&textures) => {
+                (textures, bindings)
+            }
+            _ => self.allocate(gpu, planes),
+        };
+        for (texture, plane) in textures.iter().zip(planes) {
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset: 0,
+                bytes_per_row: Some(plane.stride as u32),
+                rows_per_image: None,
+            };
+            gpu.queue.write_texture(texture.as_image_copy(), &plane.samples, layout, extent(plane));
+        }
+        let (size, chroma) = ([picture.width as u32, picture.height as u32], planes[1]);
+        let samples = [chroma.width, chroma.height];
+        let chroma_cover =
+            [0, 1].map(|axis| size[axis] as f32 / (samples[axis] as f32 * chroma.step[axis]));
+        self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size, chroma_cover });
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.uploaded = None;
+    }
+
+    pub(super) fn show(&mut self, gpu: &Gpu, picture: &wgpu::TextureView) {
+        let (bindings, size) =
+            (self.bind(gpu, [picture; 3]), [picture.texture().width(), picture.texture().height()]);
+        self.uploaded = Some(Uploaded { textures: None, bindings, size, chroma_cover: [1.0; 2] });
+    }
+
+    pub(super) fn show_copy(&mut self, gpu: &Gpu, picture: &wgpu::Texture) {
+        let copy = self.show_blank(gpu, [picture.width(), picture.height()]);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_texture(picture.as_image_copy(), copy.as_image_copy(), copy.size());
+        gpu.queue.submit([encoder.finish()]);
+    }
+
+    pub(super) fn upload_rgb(&mut self, gpu: &Gpu, picture: &image::RgbImage) {
+        let copy = self.show_blank(gpu, picture.dimensions().into());
+        let rgba: Vec<u8> =
+            picture.pixels().flat_map(|&image::Rgb([r, g, b])| [r, g, b, 255]).collect();
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(4 * picture.width()),
+            ..Default::default()
+        };
+        gpu.queue.write_texture(copy.as_image_copy(), &rgba, layout, copy.size());
+    }
+
+    fn show_blank(&mut self, gpu: &Gpu, size: [u32; 2]) -> wgpu::Texture {
+        let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_DST);
+        self.copy.take_if(|copy| [copy.width(), copy.height()] != size);
+        let copy = self
+            .copy
+            .get_or_insert_with(|| resources::texture(&gpu.device, size, format, usage))
+            .clone();
+        self.show(gpu, &copy.create_view(&Default::default()));
+        copy
+    }
+
+    pub(super) fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, area: Patch) {
+        let Some(Uploaded { textures, bindings, size, chroma_cover }) = &self.uploaded else {
+            return;
+        };
+        // A drawn picture has the target's shape, but for rounding.
+        let shape = if textures.is_some() { *size } else { [area.width, area.height] };
+        let Patch { left, top, width, height } = area.letterbox(shape);
+        let [left, top, width, height] = [left, top, width, height].map(|pixels| pixels as f32);
+        let uniform = [chroma_cover[0], chroma_cover[1], 0.25 / width, 0.25 / height];
+        gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
+        pass.set_viewport(left, top, width, height, 0.0, 1.0);
+        pass.set_pipeline(match textures {
+            None => &self.drawn,
+            Some(_) if size[0] as f32 > 2.0 * width => &self.shrunk,
+            Some(_) => &self.plain,
+        });
+        pass.set_bind_group(0, bindings, &[]);
+        pass.draw(0..4, 0..1);
+    }
+
+    fn allocate(&self, gpu: &Gpu, planes: [&Plane; 3]) -> ([wgpu::Texture; 3], wgpu::BindGroup) {
+        let textures = planes.map(|plane| {
+            let size = [plane.width as u32, plane.height as u32];
+            resources::texture(
+                &gpu.device,
+                size,
+                wgpu::TextureFormat::R8Unorm,
+                wgpu::TextureUsages::COPY_DST,
+            )
+        });
+        let views = textures.each_ref().map(|texture| texture.create_view(&Default::default()));
+        (textures, self.bind(gpu, views.each_ref()))
+    }
+
+    fn bind(&self, gpu: &Gpu, views: [&wgpu::TextureView; 3]) -> wgpu::BindGroup {
+        let first =
+            [self.uniform.as_entire_binding(), wgpu::BindingResource::Sampler(&self.sampler)];
+        resources::bindings(
+            &gpu.device,
+            &self.layout,
+            first.into_iter().chain(views.map(wgpu::BindingResource::TextureView)),
+        )
+    }
+}
+
+/// The largest centred area with the picture's shape, in whole pixels: left, top, width and height.
+pub(super) fn letterbox(picture: [u32; 2], target: [u32; 2]) -> [u32; 4] {
+    let scale = (f64::from(target[0]) / f64::from(picture[0]))
+        .min(f64::from(target[1]) / f64::from(picture[1]));
+    let [width, height] = [0, 1]
+        .map(|axis| ((f64::from(picture[axis]) * scale).round() as u32).max(1).min(target[axis]));
+    [(target[0] - width) / 2, (target[1] - height) / 2, width, height]
+}
+
+fn extent(plane: &Plane) -> wgpu::Extent3d {
+    wgpu::Extent3d {
+        width: plane.width as u32,
+        height: plane.height as u32,
+        depth_or_array_layers: 1,
+    }
+}
+
+fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let uniform = wgpu::BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Uniform,
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    };
+    let plane = wgpu::BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable: true },
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    };
+    let types = [
+        uniform,
+        wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+        plane,
+        plane,
+        plane,
+    ];
+    resources::binding_layout(device, wgpu::ShaderStages::FRAGMENT, &types)
+}
+
+fn pipeline(
+    device: &wgpu::Device,
+    layout: &wgpu::BindGroupLayout,
+    module: &wgpu::ShaderModule,
+    fragment: &str,
+    target: &wgpu::ColorTargetState,
+) -> wgpu::RenderPipeline {
+    let constants = [("TARGET_IS_SRGB", f64::from(u8::from(target.format.is_srgb())))];
+    let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        bind_group_layouts: &[Some(layout)],
+        ..Default::default()
+    });
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some(fragment),
+        layout: Some(&layout),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some("vertex"),
+            compilation_options: options.clone(),
+            buffers: &[],
+        },
+        primitive: wgpu::PrimitiveState {
+            topology: wgpu::PrimitiveTopology::TriangleStrip,
+            ..Default::default()
+        },
+        depth_stencil: None,
+        multisample: Default::default(),
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: Some(fragment),
+            compilation_options: options,
+            targets: &[Some(target.clone())],
+        }),
+        multiview_mask: None,
+        cache: None,
+    })
+}

@@ -1,0 +1,32 @@
+//! The presenter's upload with no window, for timing it.
+
+use anyhow::Result;
+
+use super::device::Gpu;
+use super::presenter::Presenter;
+use crate::playback::planes::Planes;
+
+pub(crate) struct Uploader {
+    presenter: Presenter,
+    gpu: Gpu,
+}
+
+impl Uploader {
+    /// On the adapter that a window would use.
+    pub(crate) fn new() -> Result<Self> {
+        let gpu = Gpu::preferring(wgpu::DeviceType::IntegratedGpu)?;
+        Ok(Self { presenter: Presenter::new(&gpu, wgpu::TextureFormat::Rgba8Unorm), gpu })
+    }
+
+    pub(crate) fn adapter(&self) -> String {
+        let software = if self.gpu.is_software() { ", which is software" } else { "" };
+        self.gpu.adapter.get_info().name + software
+    }
+
+    /// Returns when the adapter has the picture.
+    pub(crate) fn upload(&mut self, picture: &Planes) -> Result<()> {
+        self.presenter.upload(&self.gpu, picture);
+        self.gpu.queue.submit([]);
+        self.gpu.wait()
+    }
+}

@@ -1,0 +1,149 @@
+//! What each physical key does.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use winit::keyboard::{KeyCode, ModifiersState};
+
+use crate::pack::Pack;
+use crate::playback::bindings::{self, Direction};
+use crate::player::screens::Action;
+use crate::support::text::quoted;
+
+/// The keys that a manifest may give to a control. winit names them by their W3C codes.
+#[rustfmt::skip]
+const BINDABLE: &[KeyCode] = {
+    use KeyCode::*;
+    &[
+        KeyA, KeyB, KeyC, KeyD, KeyE, KeyF, KeyG, KeyH, KeyI, KeyJ, KeyK, KeyL, KeyM,
+        KeyN, KeyO, KeyP, KeyQ, KeyR, KeyS, KeyT, KeyU, KeyV, KeyW, KeyX, KeyY, KeyZ,
+        Digit0, Digit1, Digit2, Digit3, Digit4, Digit5, Digit6, Digit7, Digit8, Digit9,
+        Numpad0, Numpad1, Numpad2, Numpad3, Numpad4, Numpad5, Numpad6, Numpad7, Numpad8, Numpad9,
+        NumpadAdd, NumpadSubtract, NumpadMultiply, NumpadDivide, NumpadDecimal, NumpadEnter,
+        ArrowLeft, ArrowRight, ArrowUp, ArrowDown, Space, Enter, Tab, Backspace,
+        Insert, Delete, Home, End, PageUp, PageDown, ShiftLeft, ShiftRight, ControlLeft, ControlRight,
+        Backquote, Minus, Equal, BracketLeft, BracketRight, Backslash, Semicolon, Quote, Comma, Period, Slash,
+    ]
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Meaning {
+    Action(Action),
+    /// Starts the run, and holds a control if it has one.
+    Press(Option<usize>),
+}
+
+#[derive(Default)]
+pub(super) struct Keys {
+    controls: Vec<(KeyCode, usize)>,
+}
+
+impl Keys {
+    /// A choice of the user's that names no key is passed over, since a pack cannot be blamed for it.
+    pub(super) fn new(pack: &Pack, users: &BTreeMap<String, String>) -> Result<Self> {
+        let mut users = users.clone();
+        users.retain(|_, key| find(key).is_some());
+        let mut controls: Vec<(KeyCode, usize)> = Vec::new();
+        let manifest = pack.manifest_path();
+        for (control, names) in bindings::keys(pack.manifest(), &users).iter().enumerate() {
+            for name in names {
+                let (path, name_quoted) = (manifest.display(), quoted(name));
+                let Some(key) = find(name) else {
+                    bail!(
+                        "{path}: [keys]: {name_quoted} is not a key that can steer; write KeyJ, Digit1, ArrowUp or Space, for example"
+                    );
+                };
+                if controls.iter().any(|&(taken, other)| taken == key && other != control) {
+                    bail!("{path}: [keys]: {name_quoted} is given to two controls");
+                }
+                controls.push((key, control));
+            }
+        }
+        Ok(Self { controls })
+    }
+
+    /// The game's keys come before the player's letters. Q lies beside W and A, so it does not quit a run alone.
+    pub(super) fn meaning(
+        &self,
+        key: KeyCode,
+        modifiers: ModifiersState,
+        running: bool,
+    ) -> Option<Meaning> {
+        let command = modifiers.control_key() || modifiers.super_key();
+        let control =
+            self.controls.iter().find(|(bound, _)| *bound == key).map(|(_, control)| *control);
+        let action = match key {
+            KeyCode::KeyQ if command => Action::Quit,
+            _ if control.is_some() => return Some(Meaning::Press(control)),
+            KeyCode::Escape => Action::Back,
+            KeyCode::KeyP => Action::Pause,
+            KeyCode::KeyR => Action::Restart,
+            KeyCode::KeyF | KeyCode::F11 => Action::Fullscreen,
+            KeyCode::KeyQ if !running => Action::Quit,
+            // Alt-Tab and its kin belong to the system.
+            KeyCode::ControlLeft | KeyCode::ControlRight => return None,
+            _ => {
+                return (!command && !modifiers.alt_key() && BINDABLE.contains(&key))
+                    .then_some(Meaning::Press(None));
+            }
+        };
+        Some(Meaning::Action(action))
+    }
+}
+
+fn find(name: &str) -> Option<KeyCode> {
+    BINDABLE.iter().copied().find(|key| format!("{key:?}").eq_ignore_ascii_case(name))
+}
+
+/// None for a key that cannot steer.
+pub(super) fn name(key: KeyCode) -> Option<String> {
+    BINDABLE.contains(&key).then(|| format!("{key:?}"))
+}
+
+/// In a menu.
+pub(super) fn direction(key: KeyCode) -> Option<Direction> {
+    match key {
+        KeyCode::ArrowLeft | KeyCode::KeyA => Some(Direction::Left),
+        KeyCode::ArrowRight | KeyCode::KeyD => Some(Direction::Right),
+        KeyCode::ArrowUp | KeyCode::KeyW => Some(Direction::Up),
+        KeyCode::ArrowDown | KeyCode::KeyS => Some(Direction::Down),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pack::testing::TestPack;
+
+    fn keys(left: &[&str], right: &[&str]) -> Result<Keys> {
+        let names = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+        let chosen = [("left".to_owned(), names(left)), ("right".to_owned(), names(right))];
+        Keys::new(
+            &TestPack::new(&[[0; 3]], &[]).with_manifest(|manifest| manifest.keys.extend(chosen)),
+            &BTreeMap::new(),
+        )
+    }
+
+    #[test]
+    fn a_games_key_outranks_the_players_letter() {
+        let keys = keys(&["p"], &["Numpad6"]).unwrap();
+        let meaning = |key, running| keys.meaning(key, ModifiersState::empty(), running);
+        assert_eq!(meaning(KeyCode::KeyP, true), Some(Meaning::Press(Some(1))));
+        assert_eq!(meaning(KeyCode::Escape, true), Some(Meaning::Action(Action::Back)));
+        assert_eq!(meaning(KeyCode::ArrowLeft, true), Some(Meaning::Press(None)));
+        assert_eq!(meaning(KeyCode::KeyQ, true), Some(Meaning::Press(None)));
+        assert_eq!(meaning(KeyCode::KeyQ, false), Some(Meaning::Action(Action::Quit)));
+        assert_eq!(meaning(KeyCode::AltLeft, false), None);
+    }
+
+    #[test]
+    fn an_unknown_or_doubled_key_is_an_error() {
+        assert!(
+            keys(&["Escape"], &[]).err().unwrap().to_string().contains("\"Escape\" is not a key")
+        );
+        assert!(
+            keys(&["j"], &["KeyJ"]).err().unwrap().to_string().contains("given to two controls")
+        );
+    }
+}

@@ -1,0 +1,153 @@
+//! Finds the packs that the library shows.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use image::{RgbImage, imageops};
+
+use super::{Comparison, Opened};
+use crate::pack::{Manifest, Pack};
+use crate::playback::jpeg;
+use crate::playback::planes::Planes;
+use crate::player::profile::Profile;
+use crate::player::screens::Card;
+
+const MOST_PACKS: usize = 200;
+/// Coverage is counted over at most so many frames, evenly spread.
+const COUNTED_FRAMES: u32 = 50_000;
+const CARD_WIDTH: u32 = 640;
+const BACKDROP_WIDTH: u32 = 1920;
+
+pub(crate) enum Opening {
+    Pack(Box<Opened>),
+    Comparison(Box<Comparison>),
+}
+
+pub(crate) type Opener = Arc<dyn Fn() -> Result<Opening> + Send + Sync>;
+
+/// A game that is offered even before its pack has been made.
+#[derive(Clone)]
+pub(crate) struct BuiltIn {
+    pub title: &'static str,
+    pub blurb: Option<&'static str>,
+    /// None for what is no pack.
+    pub path: Option<PathBuf>,
+    pub open: Opener,
+}
+
+pub(super) struct Entry {
+    pub card: Card,
+    pub open: Opener,
+    pub manifest: Option<Manifest>,
+    pub picture: Option<RgbImage>,
+    /// The first pack's picture also lies behind the menus.
+    pub backdrop: Option<RgbImage>,
+    pub complaint: Option<anyhow::Error>,
+}
+
+impl Entry {
+    fn new(card: Card, open: Opener) -> Self {
+        Self { card, open, manifest: None, picture: None, backdrop: None, complaint: None }
+    }
+}
+
+pub(crate) fn has_packs() -> bool {
+    let profile = Profile::of_user();
+    !find(&profile, &[]).is_empty()
+}
+
+/// Beside the program and in the data folder, each with its `packs` folder, and those that were dropped.
+fn find(profile: &Profile, dropped: &[PathBuf]) -> Vec<PathBuf> {
+    let program = std::env::current_exe().ok();
+    let homes = program.as_deref().and_then(Path::parent).into_iter().chain(profile.folder());
+    let list = |folder: PathBuf| {
+        let mut paths: Vec<PathBuf> = std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
+        paths.sort();
+        paths
+    };
+    let (paths, mut seen) = (
+        homes.flat_map(|home| [home.to_owned(), home.join("packs")]).flat_map(list),
+        HashSet::new(),
+    );
+    let is_new = |path: &PathBuf| Pack::is_at(path) && seen.insert(path.canonicalize().ok());
+    paths.chain(dropped.iter().cloned()).filter(is_new).take(MOST_PACKS).collect()
+}
+
+pub(super) fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn]) -> Vec<Entry> {
+    let found = find(profile, dropped).into_iter().enumerate();
+    let found = found.map(|(at, path)| read(profile, &path, opener(path.clone()), at == 0));
+    let built_in = built_in.iter().map(|game| {
+        let open = Arc::clone(&game.open);
+        let mut entry = match &game.path {
+            Some(path) => read(profile, path, open, false),
+            None => Entry::new(Card { blurb: game.blurb, ..Card::default() }, open),
+        };
+        (entry.card.title, entry.card.coverage) =
+            (game.title.to_owned(), entry.card.coverage.or(Some(0.0)));
+        entry.picture = entry.picture.or_else(|| Some(shrunk(&canyon_picture()?, CARD_WIDTH)));
+        entry
+    });
+    found.chain(built_in).collect()
+}
+
+pub(super) fn opener(path: PathBuf) -> Opener {
+    Arc::new(move || {
+        Ok(Opening::Pack(Box::new(Opened { pack: Pack::open(&path)?, stand_in: None })))
+    })
+}
+
+pub(super) fn name_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A pack that cannot be opened still gets a card, so that a tap on it says why.
+fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
+    let mut entry = Entry::new(Card { title: name_of(path), ..Card::default() }, open);
+    let Ok(pack) = Pack::open(path) else { return entry };
+    let best = profile.best(&pack).unwrap_or_else(|error| {
+        entry.complaint = Some(error);
+        None
+    });
+    let frames = pack.graph().about().frames;
+    let counted = (0..frames).step_by(frames.div_ceil(COUNTED_FRAMES) as usize);
+    let held =
+        counted.clone().filter(|&frame| pack.tiers().iter().any(|tier| tier.has(frame))).count();
+    entry.card = Card {
+        title: pack.title().to_owned(),
+        best_seconds: best.map(|ticks| ticks as f64 * pack.frame_rate().tick_seconds()),
+        coverage: Some(held as f64 / counted.count() as f64),
+        blurb: None,
+    };
+    let picture = pack.jpeg(pack.start()).ok().flatten().and_then(|bytes| decoded(&bytes));
+    entry.picture = picture.as_ref().map(|picture| shrunk(picture, CARD_WIDTH));
+    entry.backdrop = picture.filter(|_| is_first).map(|picture| shrunk(&picture, BACKDROP_WIDTH));
+    Entry { manifest: Some(pack.manifest().clone()), ..entry }
+}
+
+pub(super) fn canyon_picture() -> Option<RgbImage> {
+    decoded(include_bytes!("../../assets/canyon.jpg"))
+}
+
+fn decoded(bytes: &[u8]) -> Option<RgbImage> {
+    let mut planes = Planes::default();
+    jpeg::decode_frame(bytes, &mut planes).ok().map(|()| planes.to_rgb())
+}
+
+/// So that its longer side is at most `longest`.
+fn shrunk(picture: &RgbImage, longest: u32) -> RgbImage {
+    match picture.width().max(picture.height()) {
+        side if side <= longest => picture.clone(),
+        side => imageops::thumbnail(
+            picture,
+            (picture.width() * longest / side).max(1),
+            (picture.height() * longest / side).max(1),
+        ),
+    }
+}

@@ -1,0 +1,85 @@
+//! Play while a pack's frames are still being baked: its states are drawn live meanwhile.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use image::RgbImage;
+
+use super::resolution::Resolution;
+use crate::pack::{Pack, State};
+use crate::player::gpu::{Gpu, Scene, Screen};
+
+/// A long job that fills the pack, on a thread of its own, until it is dropped.
+pub(crate) trait Bake: Send {
+    /// It rests during a run, so that the run has the machine to itself. It begins at rest.
+    fn set_resting(&self, is_resting: bool);
+
+    fn status(&self) -> BakeStatus;
+
+    fn failure(&self) -> Option<String>;
+
+    /// A small copy of the frame that was baked last.
+    fn latest_picture(&self) -> Option<RgbImage>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum BakeStatus {
+    Preparing,
+    Baking { done: u64, total: u64, seconds_left: u64 },
+    Finished,
+    Failed,
+}
+
+pub(crate) type MakeScene = Box<dyn Fn(&Gpu) -> Box<dyn Scene> + Send>;
+
+/// What stands in for the frames.
+pub(crate) struct StandIn {
+    pub scene: MakeScene,
+    pub bake: Box<dyn Bake>,
+}
+
+pub(super) struct Live {
+    pub bake: Box<dyn Bake>,
+    make_scene: MakeScene,
+    tick_seconds: f64,
+    /// They belong to one graphics device.
+    drawing: Option<(Box<dyn Scene>, Resolution)>,
+    drawn: Option<(State, [u32; 2])>,
+}
+
+impl Live {
+    pub fn new(StandIn { scene, bake }: StandIn, tick_seconds: f64) -> Self {
+        Self { bake, make_scene: scene, tick_seconds, drawing: None, drawn: None }
+    }
+
+    pub fn forget_device(&mut self) {
+        (self.drawing, self.drawn) = (None, None);
+    }
+
+    /// A still picture has time to be as sharp as the window.
+    pub fn show(
+        &mut self,
+        screen: &mut Screen,
+        pack: &Pack,
+        state: State,
+        is_still: bool,
+    ) -> Result<()> {
+        let (scene, resolution) = self.drawing.get_or_insert_with(|| {
+            (
+                (self.make_scene)(screen.gpu()),
+                Resolution::new(screen.is_software(), self.tick_seconds),
+            )
+        });
+        let size = if is_still { screen.size() } else { resolution.fit(screen.size()) };
+        if self.drawn.replace((state, size)) != Some((state, size)) {
+            let started = Instant::now();
+            let picture = scene.draw(screen.gpu(), size, pack.graph().values(state)?)?;
+            screen.show(&picture);
+            screen.gpu().wait()?;
+            if !is_still {
+                resolution.note(size, started.elapsed().as_secs_f64());
+            }
+        }
+        Ok(())
+    }
+}

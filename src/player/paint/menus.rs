@@ -1,0 +1,252 @@
+//! A page's heading and items.
+
+use egui::{Align2, Color32, CornerRadius, Painter, Rect, Stroke, StrokeKind, pos2, vec2};
+
+use super::theme::{self, ACCENT, DIM_TEXT, EDGE, GOLD, INK, PANEL, ROUNDING, label};
+use super::{Picture, Pictures};
+use crate::player::screens::page::{self, CAPTION, Face, Item, MARGIN, TARGET};
+use crate::player::screens::{Card, Screen, Screens};
+
+pub(super) fn paint(painter: &Painter, whole: Rect, screens: &Screens, pictures: &Pictures) {
+    heading(painter, whole, screens);
+    let page = screens.page();
+    if let Some((area, share)) = page.meter {
+        let area = theme::rect(area);
+        painter.rect(area, ROUNDING, PANEL, Stroke::new(1.0, EDGE), StrokeKind::Inside);
+        label(
+            painter,
+            area.left_center() + vec2(18.0, 0.0),
+            Align2::LEFT_CENTER,
+            "Volume",
+            [19.0, 80.0],
+            Color32::WHITE,
+        );
+        theme::bar(
+            painter,
+            area.shrink2(vec2(18.0, area.height() / 2.0 - 3.0)).with_min_x(area.left() + 104.0),
+            share,
+        );
+    }
+    for (area, name, value) in &page.readings {
+        let area = theme::rect(*area);
+        painter.rect(area, ROUNDING, PANEL, Stroke::new(1.0, EDGE), StrokeKind::Inside);
+        row(painter, area, [name, value], [Color32::WHITE, ACCENT]);
+    }
+    for (at, item) in page.items.iter().enumerate() {
+        // During a run the focus means nothing, since keys steer.
+        let has_focus = at == screens.focus() && !screens.is_steering() && !screens.is_running();
+        self::item(painter, item, has_focus || screens.is_pressed(at), pictures);
+    }
+}
+
+fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
+    let (page, room) = (screens.page(), whole.width() - 2.0 * MARGIN);
+    let line = |height: f32, text: &str, size: f32, room: f32, colour| {
+        label(
+            painter,
+            pos2(whole.center().x, height),
+            Align2::CENTER_CENTER,
+            text,
+            [size, room],
+            colour,
+        )
+    };
+    let shade_edges = |top: f32| {
+        theme::gradient(painter, whole.with_max_y(top * whole.height()), [0.85, 0.0]);
+        theme::gradient(painter, whole.with_min_y(0.72 * whole.height()), [0.0, 0.6]);
+    };
+    match screens.top() {
+        Screen::Title => {
+            shade_edges(0.62);
+            let size = (0.17 * whole.size().min_elem()).min(room / 5.6);
+            line(0.2 * whole.height(), &page.heading, size, room, Color32::WHITE);
+            if let Some(play) = page.items.first().filter(|_| !page.note.is_empty()) {
+                theme::pill(
+                    painter,
+                    pos2(whole.center().x, play.area.top - 10.0),
+                    Align2::CENTER_BOTTOM,
+                    &page.note,
+                    room,
+                    PANEL,
+                );
+            }
+        }
+        top @ (Screen::Pause | Screen::Won | Screen::Lost | Screen::Over) => {
+            shade_edges(0.4);
+            let size = 0.11 * whole.size().min_elem();
+            let middle = 0.03 * whole.height() + 0.55 * size;
+            line(
+                middle,
+                &page.heading,
+                size,
+                room,
+                if top == Screen::Won { GOLD } else { Color32::WHITE },
+            );
+            line(middle + 0.85 * size, &page.note, 0.2 * size + 9.0, room, Color32::WHITE);
+        }
+        Screen::Library
+        | Screen::Settings
+        | Screen::Keys
+        | Screen::Modes
+        | Screen::Study
+        | Screen::Naming
+        | Screen::Trial => {
+            theme::gradient(painter, whole, [0.82, 0.6]);
+            line(MARGIN + TARGET / 2.0 - 2.0, &page.heading, 32.0, room - 200.0, Color32::WHITE);
+            line(
+                whole.bottom() - MARGIN - TARGET / 2.0,
+                &page.note,
+                15.0,
+                room - 2.0 * TARGET - 16.0,
+                DIM_TEXT,
+            );
+        }
+        Screen::Loading | Screen::KeyChoice => {
+            theme::gradient(painter, whole, [0.85, 0.75]);
+            line(whole.center().y - 20.0, &page.heading, 38.0, room, Color32::WHITE);
+            line(whole.center().y + 24.0, &page.note, 19.0, room, ACCENT);
+        }
+        Screen::Trouble | Screen::Briefing | Screen::Leaving | Screen::Verdict => {
+            theme::gradient(painter, whole, [0.9, 0.8]);
+            line(0.14 * whole.height(), &page.heading, 34.0, room, GOLD);
+            theme::pill(
+                painter,
+                pos2(whole.center().x, 0.14 * whole.height() + 34.0),
+                Align2::CENTER_TOP,
+                &page.note,
+                room.min(700.0),
+                PANEL,
+            );
+        }
+        _ => {}
+    }
+}
+
+fn item(painter: &Painter, item: &Item, is_lit: bool, pictures: &Pictures) {
+    let area = theme::rect(item.area);
+    let is_filled = is_lit && !matches!(item.face, Face::Card(..));
+    let (fill, ink, value) =
+        if is_filled { (ACCENT, INK, INK) } else { (PANEL, Color32::WHITE, ACCENT) };
+    let fill = if item.face == Face::Icon(page::Icon::Pause) && !is_lit {
+        fill.gamma_multiply(0.5)
+    } else {
+        fill
+    };
+    painter.rect(area, ROUNDING, fill, Stroke::new(1.0, EDGE), StrokeKind::Inside);
+    match &item.face {
+        Face::Icon(icon) => theme::icon(painter, *icon, area.center(), 11.0, ink),
+        Face::Button(icon, word) => {
+            theme::icon(
+                painter,
+                *icon,
+                area.center() - vec2(0.0, 0.16 * area.height()),
+                0.15 * area.height(),
+                ink,
+            );
+            label(
+                painter,
+                area.center() + vec2(0.0, 0.24 * area.height()),
+                Align2::CENTER_CENTER,
+                word,
+                [17.0, area.width() - 10.0],
+                ink,
+            );
+        }
+        Face::Word(word) => label(
+            painter,
+            area.center(),
+            Align2::CENTER_CENTER,
+            word,
+            [18.0, area.width() - 10.0],
+            ink,
+        ),
+        Face::Letter(letter) => {
+            let text = if *letter == ' ' { "space".to_owned() } else { letter.to_string() };
+            label(
+                painter,
+                area.center(),
+                Align2::CENTER_CENTER,
+                &text,
+                [22.0, area.width() - 14.0],
+                ink,
+            )
+        }
+        Face::Row(name, setting) => row(painter, area, [name, setting], [ink, value]),
+        Face::Card(at, card) => {
+            self::card(painter, area, card, pictures.get(&Picture::Card(*at)));
+            if is_lit {
+                painter.rect_stroke(area, ROUNDING, Stroke::new(3.0, ACCENT), StrokeKind::Inside);
+            }
+        }
+    }
+}
+
+/// A short name leaves its room to the value.
+fn row(painter: &Painter, area: Rect, [name, value]: [&str; 2], colours: [Color32; 2]) {
+    let (inside, lengths) = (
+        area.shrink2(vec2(18.0, 0.0)),
+        [name, value].map(|text| text.chars().count() as f32 + 1.0),
+    );
+    let share = (lengths[0] / (lengths[0] + lengths[1])).clamp(0.15, 0.75);
+    let room = |share: f32| [19.0, share * inside.width() - 4.0];
+    label(painter, inside.left_center(), Align2::LEFT_CENTER, name, room(share), colours[0]);
+    label(
+        painter,
+        inside.right_center(),
+        Align2::RIGHT_CENTER,
+        value,
+        room(1.0 - share),
+        colours[1],
+    );
+}
+
+fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::TextureHandle>) {
+    let (top, caption) = area.split_top_bottom_at_y(area.bottom() - CAPTION);
+    match picture {
+        Some(picture) => theme::cover(
+            painter,
+            top,
+            CornerRadius { nw: ROUNDING, ne: ROUNDING, sw: 0, se: 0 },
+            picture,
+        ),
+        None => theme::icon(painter, page::Icon::Watch, top.center(), 20.0, EDGE),
+    }
+    let caption = caption.shrink2(vec2(14.0, 9.0));
+    label(
+        painter,
+        caption.left_top(),
+        Align2::LEFT_TOP,
+        &crate::support::text::one_line(&card.title),
+        [19.0, caption.width()],
+        Color32::WHITE,
+    );
+    let (best, colour) = card.best_seconds.map_or(("Not won yet".to_owned(), DIM_TEXT), |best| {
+        (format!("Best {}", page::seconds(best)), GOLD)
+    });
+    let half = [14.0, caption.width() / 2.0];
+    let whole_line = |text: &str, colour| {
+        label(
+            painter,
+            caption.left_bottom(),
+            Align2::LEFT_BOTTOM,
+            text,
+            [14.0, caption.width()],
+            colour,
+        )
+    };
+    match (card.blurb, card.coverage) {
+        (Some(blurb), _) => whole_line(blurb, DIM_TEXT),
+        (_, None) => whole_line("Cannot be opened", GOLD),
+        (_, Some(share)) => {
+            label(painter, caption.left_bottom(), Align2::LEFT_BOTTOM, &best, half, colour);
+            label(
+                painter,
+                caption.right_bottom(),
+                Align2::RIGHT_BOTTOM,
+                &format!("{}% rendered", (share * 100.0).floor()),
+                half,
+                DIM_TEXT,
+            );
+        }
+    }
+}

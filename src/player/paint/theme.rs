@@ -1,0 +1,186 @@
+//! The colours and the few shapes that everything over the picture is made of.
+
+use std::f32::consts::TAU;
+
+use egui::{
+    Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, TextureHandle, Vec2, pos2,
+    vec2,
+};
+
+use crate::playback::layout::Area;
+use crate::player::screens::page::Icon;
+
+pub(super) const INK: Color32 = Color32::from_rgb(24, 13, 14);
+pub(super) const PANEL: Color32 = Color32::from_rgba_premultiplied(20, 11, 12, 205);
+pub(super) const EDGE: Color32 = Color32::from_rgba_premultiplied(60, 54, 48, 60);
+pub(super) const ACCENT: Color32 = Color32::from_rgb(120, 235, 205);
+pub(super) const GOLD: Color32 = Color32::from_rgb(255, 208, 110);
+pub(super) const ALARM: Color32 = Color32::from_rgb(200, 40, 40);
+pub(super) const DIM_TEXT: Color32 = Color32::from_rgb(226, 212, 200);
+pub(super) const ROUNDING: u8 = 14;
+
+pub(super) fn rect(area: Area) -> Rect {
+    Rect::from_min_size(pos2(area.left, area.top), vec2(area.width, area.height))
+}
+
+/// Made smaller if it would be wider than `room`, and cut short if that is not enough.
+pub(super) fn label(
+    painter: &Painter,
+    at: Pos2,
+    anchor: Align2,
+    text: &str,
+    [size, room]: [f32; 2],
+    colour: Color32,
+) {
+    let text: String = text.chars().take(200).collect();
+    let width =
+        painter.layout_no_wrap(text.clone(), FontId::proportional(size.max(4.0)), colour).size().x;
+    let size = (size * (room / width).clamp(0.6, 1.0)).floor().max(4.0);
+    let mut job =
+        egui::text::LayoutJob::simple_singleline(text, FontId::proportional(size), colour);
+    job.wrap = egui::text::TextWrapping::truncate_at_width(room + 1.0);
+    let galley = painter.layout_job(job);
+    let corner = anchor.anchor_size(at, galley.size()).min;
+    // The font has only a light weight, and a second stroke beside the first makes a firmer one.
+    for shift in [0.0, size / 45.0] {
+        painter.galley(corner + vec2(shift, 0.0), galley.clone(), colour);
+    }
+}
+
+/// Wrapped text on a panel of its own size.
+pub(super) fn pill(
+    painter: &Painter,
+    at: Pos2,
+    anchor: Align2,
+    text: &str,
+    room: f32,
+    fill: Color32,
+) -> Rect {
+    let padding = vec2(12.0, 7.0);
+    let galley = painter.layout(
+        text.chars().take(700).collect(),
+        FontId::proportional(15.0),
+        Color32::WHITE,
+        room - 2.0 * padding.x,
+    );
+    let area = anchor.anchor_size(at, galley.size() + 2.0 * padding);
+    painter.rect_filled(area, ROUNDING, fill);
+    painter.galley(area.min + padding, galley, Color32::WHITE);
+    area
+}
+
+pub(super) fn gradient(painter: &Painter, area: Rect, [top, bottom]: [f32; 2]) {
+    let mut mesh = Mesh::default();
+    for (corner, darkness) in [
+        (area.left_top(), top),
+        (area.right_top(), top),
+        (area.left_bottom(), bottom),
+        (area.right_bottom(), bottom),
+    ] {
+        mesh.colored_vertex(corner, INK.gamma_multiply(darkness));
+    }
+    mesh.indices = vec![0, 1, 2, 1, 2, 3];
+    painter.add(mesh);
+}
+
+/// Fills the area with the picture's middle.
+pub(super) fn cover(
+    painter: &Painter,
+    area: Rect,
+    rounding: impl Into<egui::CornerRadius>,
+    picture: &TextureHandle,
+) {
+    let share = area.size() / picture.resolution_vec2();
+    let part = Rect::from_center_size(pos2(0.5, 0.5), share / share.max_elem());
+    painter.add(
+        egui::epaint::RectShape::filled(area, rounding, Color32::WHITE)
+            .with_texture(picture.id(), part),
+    );
+}
+
+pub(super) fn arrow(painter: &Painter, centre: Pos2, ahead: Vec2, colour: Color32) {
+    let corners = vec![
+        centre + ahead,
+        centre - 0.7 * ahead - ahead.rot90(),
+        centre - 0.7 * ahead + ahead.rot90(),
+    ];
+    painter.add(Shape::convex_polygon(corners, colour, Stroke::NONE));
+}
+
+/// It reaches `unit` from its centre.
+pub(super) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colour: Color32) {
+    let (at, stroke) =
+        (|x: f32, y: f32| centre + vec2(x, y) * unit, Stroke::new(0.24 * unit, colour));
+    let line = |points: &[[f32; 2]]| {
+        _ = painter.line(points.iter().map(|&[x, y]| at(x, y)).collect(), stroke)
+    };
+    let block = |x: f32, y: f32, size: Vec2| {
+        _ = painter.rect_filled(Rect::from_center_size(at(x, y), size * unit), 2, colour)
+    };
+    let round =
+        |turn: f32, radius: f32| [radius * (TAU * turn).sin(), -radius * (TAU * turn).cos()];
+    let arc = |from: f32, to: f32| {
+        line(&Vec::from_iter(
+            (0..=24u8).map(|step| round(from + (to - from) * f32::from(step) / 24.0, 0.85)),
+        ))
+    };
+    match icon {
+        Icon::Play => arrow(painter, centre, Vec2::RIGHT * unit, colour),
+        Icon::Pause => [-0.5, 0.5].into_iter().for_each(|x| block(x, 0.0, vec2(0.55, 1.8))),
+        Icon::Retry => {
+            arc(0.2, 1.0);
+            arrow(painter, at(0.15, -0.85), Vec2::RIGHT * 0.48 * unit, colour);
+        }
+        Icon::Rewind => [-0.5, 0.65]
+            .into_iter()
+            .for_each(|x| arrow(painter, at(x, 0.0), Vec2::LEFT * 0.72 * unit, colour)),
+        Icon::Watch => {
+            painter.rect_stroke(
+                Rect::from_center_size(centre, vec2(2.3, 1.7) * unit),
+                4,
+                stroke,
+                egui::StrokeKind::Middle,
+            );
+            arrow(painter, centre, Vec2::RIGHT * 0.45 * unit, colour);
+        }
+        Icon::Library => [[-0.52, -0.52], [0.52, -0.52], [-0.52, 0.52], [0.52, 0.52]]
+            .into_iter()
+            .for_each(|[x, y]| block(x, y, Vec2::splat(0.8))),
+        Icon::Settings => {
+            painter.circle_stroke(centre, 0.55 * unit, Stroke::new(0.4 * unit, colour));
+            let tooth =
+                |turn: f32| [0.6, 1.05].map(|radius| round(turn, radius)).map(|[x, y]| at(x, y));
+            (0..8u8).for_each(|at| {
+                _ = painter
+                    .line_segment(tooth(f32::from(at) / 8.0), Stroke::new(0.36 * unit, colour))
+            });
+        }
+        Icon::Quit => {
+            arc(0.1, 0.9);
+            line(&[[0.0, -1.05], [0.0, -0.05]]);
+        }
+        Icon::Left => line(&[[0.35, -0.8], [-0.45, 0.0], [0.35, 0.8]]),
+        Icon::Right => line(&[[-0.35, -0.8], [0.45, 0.0], [-0.35, 0.8]]),
+        Icon::Tick => line(&[[-0.85, 0.05], [-0.25, 0.7], [0.9, -0.7]]),
+        Icon::Swap => [-1.0, 1.0].into_iter().for_each(|way| {
+            line(&[[-0.9 * way, -0.5 * way], [0.5 * way, -0.5 * way]]);
+            arrow(painter, at(0.6 * way, -0.5 * way), Vec2::RIGHT * 0.42 * way * unit, colour);
+        }),
+        Icon::Ghost => {
+            painter.circle_filled(at(0.45, 0.0), 0.8 * unit, colour.gamma_multiply(0.45));
+            painter.circle_filled(at(-0.45, 0.0), 0.8 * unit, colour);
+        }
+        Icon::Unknown => {
+            label(painter, centre, Align2::CENTER_CENTER, "?", [2.5 * unit; 2], colour)
+        }
+        Icon::Less => line(&[[-0.8, 0.0], [0.8, 0.0]]),
+        Icon::More => [[[-0.8, 0.0], [0.8, 0.0]], [[0.0, -0.8], [0.0, 0.8]]]
+            .iter()
+            .for_each(|points| line(points)),
+    }
+}
+
+pub(super) fn bar(painter: &Painter, area: Rect, share: f32) {
+    painter.rect_filled(area, 3, Color32::from_white_alpha(45));
+    painter.rect_filled(area.with_max_x(area.left() + share * area.width()), 3, ACCENT);
+}

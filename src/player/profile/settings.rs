@@ -1,0 +1,59 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use crate::support::text;
+
+const MOST_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Settings {
+    /// From 0 to 100.
+    pub volume: u8,
+    /// None until it has been chosen.
+    pub fullscreen: Option<bool>,
+    /// The tier to prefer, in any pack that has one of this name.
+    pub tier: Option<String>,
+    /// Packs that were dropped on the window.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub packs: Vec<PathBuf>,
+    /// A key for each control, by name, in place of the pack's own.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub keys: BTreeMap<String, String>,
+    /// A later release's keys are kept for it.
+    #[serde(flatten)]
+    unknown: toml::Table,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (packs, keys, unknown) = Default::default();
+        Self { volume: 100, fullscreen: None, tier: None, packs, keys, unknown }
+    }
+}
+
+impl Settings {
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let read = || {
+            if !path.is_file() || path.metadata()?.len() > MOST_BYTES {
+                bail!("it is not a file of up to 1 MiB");
+            }
+            let text = text::read_all(std::fs::File::open(path)?)?;
+            let settings: Self = toml::from_str(&text)
+                .map_err(|error| anyhow::Error::msg(text::describe_toml(&error, &text)))?;
+            if settings.volume > 100 {
+                bail!("the volume is from 0 to 100, not {}", settings.volume);
+            }
+            Ok(settings)
+        };
+        read().with_context(|| path.display().to_string())
+    }
+
+    /// Loudness follows the square more nearly than the gain itself.
+    pub(crate) fn gain(&self) -> f32 {
+        (f32::from(self.volume) / 100.0).powi(2)
+    }
+}

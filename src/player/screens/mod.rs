@@ -1,0 +1,294 @@
+//! The player's screens, as a pure state machine. It gets events, sizes and time as data, and gives
+//! a page to paint and effects to carry out, so all of it is tested with no window.
+
+pub(crate) mod compare;
+mod flow;
+mod machine;
+mod model;
+pub(crate) mod page;
+mod pointers;
+#[cfg(test)]
+mod tests;
+
+use compare::Move;
+pub(crate) use flow::{COUNTDOWN, Screen};
+use machine::{Change, Machine, Transition};
+pub(crate) use model::{Action, Card, Effect, Event, Model, Score};
+use page::Page;
+pub(crate) use pointers::Contact;
+use pointers::{Pointers, Role};
+
+use crate::playback::bindings::Direction;
+use crate::playback::input::Source;
+
+/// A result ignores presses for this long, since they were meant for the run. In seconds.
+const SETTLING: f64 = 0.4;
+/// How often a fade or a countdown is drawn.
+const ANIMATION_STEP: f64 = 1.0 / 30.0;
+
+/// What a pointer does to the game.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Steer {
+    Hold([f32; 2]),
+    Release,
+}
+
+pub(crate) struct Screens {
+    machine: Machine<Screen>,
+    model: Model,
+    size: [f32; 2],
+    page: Page,
+    /// The change of the stack that `focus` and `sheet` belong to.
+    seen_changes: u64,
+    focus: usize,
+    sheet: usize,
+    pointers: Pointers,
+    shows_pause: bool,
+    /// It counts up whenever the screens may look different.
+    revision: u64,
+}
+
+impl Screens {
+    /// The stack begins with the title, and then has `above`.
+    pub(crate) fn new(mut model: Model, above: &[Screen], shows_pause: bool) -> Self {
+        let mut machine = Machine::new(Screen::Title, &mut model);
+        above
+            .iter()
+            .for_each(|&screen| machine.go(Transition::Now(Change::Push(screen)), &mut model));
+        let (page, pointers) = Default::default();
+        let mut screens = Self {
+            machine,
+            model,
+            size: [640.0, 360.0],
+            page,
+            seen_changes: 0,
+            focus: 0,
+            sheet: 0,
+            pointers,
+            shows_pause,
+            revision: 0,
+        };
+        screens.lay_out();
+        screens
+    }
+
+    pub(crate) fn top(&self) -> Screen {
+        self.machine.top()
+    }
+
+    /// Whether presses go to the game, and not to a menu.
+    pub(crate) fn is_steering(&self) -> bool {
+        use Screen::{Countdown, Play, Poised, Ready, Running};
+        matches!(self.top(), Ready | Play | Countdown | Poised | Running)
+    }
+
+    /// Whether the game's time passes.
+    pub(crate) fn is_running(&self) -> bool {
+        matches!(self.top(), Screen::Play | Screen::Replay | Screen::Running)
+    }
+
+    pub(crate) fn is_in_game(&self) -> bool {
+        self.machine.holds(Screen::InGame) || self.machine.holds(Screen::Comparing)
+    }
+
+    pub(crate) fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub(crate) fn page(&self) -> &Page {
+        &self.page
+    }
+
+    pub(crate) fn focus(&self) -> usize {
+        self.focus
+    }
+
+    pub(crate) fn is_pressed(&self, item: usize) -> bool {
+        self.pointers.any(Role::Pressing(item))
+    }
+
+    /// Seconds for which the top screen has been there.
+    pub(crate) fn age(&self) -> f64 {
+        self.machine.age()
+    }
+
+    pub(crate) fn darkness(&self) -> f32 {
+        self.machine.darkness() as f32
+    }
+
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// In how many seconds it next changes by itself, if it does.
+    pub(crate) fn next_change(&self) -> Option<f64> {
+        let is_fading = self.machine.is_fading_out() || self.machine.darkness() > 0.0;
+        (is_fading || matches!(self.top(), Screen::Countdown | Screen::Held))
+            .then_some(ANIMATION_STEP)
+    }
+
+    pub(crate) fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.model.effects)
+    }
+
+    pub(crate) fn tell(&mut self, change: impl FnOnce(&mut Model)) {
+        change(&mut self.model);
+        self.lay_out();
+    }
+
+    /// Fingers that are down are forgotten, since no release may ever come for them.
+    pub(crate) fn resize(&mut self, size: [f32; 2]) {
+        self.size = size;
+        self.pointers.forget_all();
+        self.lay_out();
+    }
+
+    pub(crate) fn update(&mut self, seconds: f64) {
+        let was_moving = self.next_change().is_some();
+        self.machine.update(seconds, &mut self.model);
+        if was_moving {
+            self.lay_out();
+        }
+    }
+
+    pub(crate) fn handle(&mut self, event: Event) {
+        match event {
+            // The screen that was pressed is on its way out.
+            Event::Act(action) if self.machine.is_fading_out() && action != Action::Quit => return,
+            Event::Act(Action::Turn(sheet)) => (self.sheet, self.focus) = (sheet, 0),
+            Event::Act(_) | Event::Started => self.model.notice.clear(),
+            Event::Interrupted => self.pointers.forget_all(),
+            _ => {}
+        }
+        self.machine.handle(&event, &mut self.model);
+        self.lay_out();
+    }
+
+    /// Presses the item that has the focus.
+    pub(crate) fn confirm(&mut self) {
+        if let Some(item) = self.page.items.get(self.focus).filter(|_| !self.is_settling()) {
+            self.handle(Event::Act(item.action));
+        }
+    }
+
+    /// Moves the focus to the nearest item that way. With none, it goes to the next or the one before.
+    pub(crate) fn navigate(&mut self, direction: Option<Direction>, is_backward: bool) {
+        let items = &self.page.items;
+        let Some(from) =
+            items.get(self.focus).filter(|_| !self.is_settling()).map(|item| item.area.centre())
+        else {
+            return;
+        };
+        self.focus = match direction {
+            None => (self.focus + if is_backward { items.len() - 1 } else { 1 }) % items.len(),
+            Some(direction) => {
+                let cost = |at: usize| {
+                    let [x, y] = [0, 1].map(|axis| items[at].area.centre()[axis] - from[axis]);
+                    let (ahead, aside) = match direction {
+                        Direction::Left => (-x, y),
+                        Direction::Right => (x, y),
+                        Direction::Up => (-y, x),
+                        Direction::Down => (y, x),
+                    };
+                    let aside_weight = if matches!(direction, Direction::Left | Direction::Right) {
+                        4.0
+                    } else {
+                        0.25
+                    };
+                    (ahead > 1.0).then_some((at, ahead + aside_weight * aside.abs()))
+                };
+                (0..items.len())
+                    .filter_map(cost)
+                    .min_by(|a, b| a.1.total_cmp(&b.1))
+                    .map_or(self.focus, |(at, _)| at)
+            }
+        };
+        self.revision += 1;
+    }
+
+    /// Takes a finger or the mouse, at a time in seconds, and says what it does to the game.
+    pub(crate) fn pointer(
+        &mut self,
+        source: Source,
+        contact: Contact,
+        point: [f32; 2],
+        now: f64,
+    ) -> Option<Steer> {
+        if self.pointers.is_copy(source, contact, point, now) {
+            return None;
+        }
+        let (role, under) = (
+            self.pointers.role(source),
+            self.page.items.iter().position(|item| item.area.contains(point)),
+        );
+        match contact {
+            Contact::Moved if self.action_of(role) == Some(Action::Compare(Move::Wipe)) => {
+                let wipe = (point[0] / self.size[0]).clamp(0.0, 1.0);
+                self.tell(|model| model.choices.wipe = wipe);
+            }
+            Contact::Moved => return (role == Some(Role::Steering)).then_some(Steer::Hold(point)),
+            Contact::Down => {
+                self.pointers.set(source, None);
+                let pressing = under
+                    .filter(|&item| !self.is_shielded(item) && !self.is_settling())
+                    .map(Role::Pressing);
+                self.pointers
+                    .set(source, pressing.or(self.is_steering().then_some(Role::Steering)));
+                if !std::mem::replace(&mut self.shows_pause, true) || pressing.is_some() {
+                    self.lay_out();
+                }
+            }
+            Contact::Up | Contact::Cancelled => {
+                self.pointers.set(source, None);
+                if let Some(Role::Pressing(item)) = role {
+                    self.revision += 1;
+                    if contact == Contact::Up && under == Some(item) && !self.is_shielded(item) {
+                        self.focus = item;
+                        self.confirm();
+                    }
+                }
+            }
+        }
+        match (role, self.pointers.role(source)) {
+            (_, Some(Role::Steering)) => Some(Steer::Hold(point)),
+            (Some(Role::Steering), _) => Some(Steer::Release),
+            _ => None,
+        }
+    }
+
+    fn action_of(&self, role: Option<Role>) -> Option<Action> {
+        let Some(Role::Pressing(item)) = role else { return None };
+        Some(self.page.items.get(item)?.action)
+    }
+
+    /// While one thumb steers, another that strays onto the pause button does not press it.
+    /// A comparison's switch and wipe are meant to be worked just then.
+    fn is_shielded(&self, item: usize) -> bool {
+        self.is_steering()
+            && self.pointers.any(Role::Steering)
+            && !matches!(self.action_of(Some(Role::Pressing(item))), Some(Action::Compare(_)))
+    }
+
+    fn is_settling(&self) -> bool {
+        use Screen::{Finished, Held, Lost, Over, Verdict, Won};
+        matches!(self.top(), Won | Lost | Over | Finished | Held | Verdict) && self.age() < SETTLING
+    }
+
+    fn lay_out(&mut self) {
+        let is_new =
+            std::mem::replace(&mut self.seen_changes, self.machine.changes()) != self.seen_changes;
+        if is_new {
+            self.sheet = 0;
+        }
+        let page = page::page(self.top(), &self.model, self.size, self.sheet, self.shows_pause);
+        // A card that arrives meanwhile must not slip under a finger, or take the focus from a button.
+        if is_new || !page.actions().eq(self.page.actions()) || page.focus != self.page.focus {
+            self.pointers.forget_presses();
+            let has_moved = !is_new && self.focus != self.page.focus;
+            let focused = self.page.actions().nth(self.focus).filter(|_| has_moved);
+            self.focus =
+                page.actions().position(|action| Some(action) == focused).unwrap_or(page.focus);
+        }
+        (self.page, self.revision) = (page, self.revision + 1);
+    }
+}

@@ -1,0 +1,74 @@
+//! Fingers and the mouse. A system may report one tap as both, and may never report a finger's end.
+
+use crate::playback::input::Source;
+
+/// A mouse event this soon after a touch is the system's copy of it. In seconds.
+const ECHO: f64 = 0.5;
+/// And so is a touch this soon after a click, in the same place.
+const FORERUNNER: (f64, f32) = (0.1, 8.0);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Contact {
+    Down,
+    Moved,
+    Up,
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Role {
+    /// It came down on the game, and steers wherever it slides.
+    Steering,
+    /// It came down on this item of the page, and acts if it is lifted there.
+    Pressing(usize),
+}
+
+#[derive(Default)]
+pub(super) struct Pointers {
+    down: Vec<(Source, Role)>,
+    last_touch: Option<f64>,
+    last_click: Option<(f64, [f32; 2])>,
+}
+
+impl Pointers {
+    /// Whether the event only repeats what the other kind of pointer has reported.
+    pub fn is_copy(&mut self, source: Source, contact: Contact, point: [f32; 2], now: f64) -> bool {
+        if source != Source::Mouse {
+            self.last_touch = Some(now);
+            let is_near = |at: [f32; 2]| (at[0] - point[0]).hypot(at[1] - point[1]) < FORERUNNER.1;
+            return contact == Contact::Down
+                && self
+                    .last_click
+                    .is_some_and(|(time, at)| now - time < FORERUNNER.0 && is_near(at));
+        }
+        let is_touched = self.down.iter().any(|(other, _)| *other != Source::Mouse);
+        let is_copy = contact == Contact::Down
+            && (is_touched || self.last_touch.is_some_and(|time| now - time < ECHO));
+        if contact == Contact::Down && !is_copy {
+            self.last_click = Some((now, point));
+        }
+        is_copy
+    }
+
+    pub fn role(&self, source: Source) -> Option<Role> {
+        self.down.iter().find(|(other, _)| *other == source).map(|(_, role)| *role)
+    }
+
+    pub fn set(&mut self, source: Source, role: Option<Role>) {
+        self.down.retain(|(other, _)| *other != source);
+        self.down.extend(role.map(|role| (source, role)));
+    }
+
+    pub fn any(&self, role: Role) -> bool {
+        self.down.iter().any(|(_, other)| *other == role)
+    }
+
+    /// The page has changed under them.
+    pub fn forget_presses(&mut self) {
+        self.down.retain(|(_, role)| *role == Role::Steering);
+    }
+
+    pub fn forget_all(&mut self) {
+        self.down.clear();
+    }
+}

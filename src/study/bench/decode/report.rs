@@ -1,0 +1,251 @@
+//! The decode benchmark's figures and verdict: as JSON, text, CSV and a plot.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Pass, Sample, Stop};
+use crate::study::bench::spread::Spread;
+use crate::study::plot::{Axis, Figure, colour};
+use crate::support::text::{counted, one_line};
+
+const MOST_POINTS: usize = 600;
+
+#[derive(Serialize)]
+pub(crate) struct Report {
+    frames: usize,
+    /// Warm, on all threads.
+    #[serde(flatten)]
+    first: Figures,
+    passes: Vec<Figures>,
+    /// What the uploads went to.
+    adapter: Option<String>,
+    /// False if the evicted frames still came from memory.
+    eviction_confirmed: Option<bool>,
+    /// Large frames that only one thread can decode.
+    frames_without_markers: usize,
+    verdict: Verdict,
+    #[serde(skip)]
+    walk: Vec<Stop>,
+    #[serde(skip)]
+    timed: Vec<Pass>,
+}
+
+#[derive(Clone, Serialize)]
+struct Figures {
+    cache: &'static str,
+    threads: usize,
+    read_ms: Spread,
+    decode_ms: Spread,
+    upload_ms: Option<Spread>,
+}
+
+#[derive(Serialize)]
+struct Verdict {
+    /// The highest frame rate that is held with nothing cached.
+    fps: f64,
+    warm_fps: f64,
+    pack_fps: f64,
+    holds: bool,
+}
+
+impl Report {
+    /// The passes on all threads come before their fellows on one. None if there is nothing in them.
+    pub(super) fn new(
+        walk: Vec<Stop>,
+        timed: Vec<Pass>,
+        pack_fps: f64,
+        adapter: Option<String>,
+    ) -> Option<Self> {
+        let passes: Vec<_> = timed.iter().map(Pass::figures).collect::<Option<_>>()?;
+        let [warm, evicted] =
+            [false, true].map(|is_evicted| timed.iter().find(|pass| pass.is_evicted == is_evicted));
+        let warm_fps = warm?.highest_rate(&walk)?;
+        let fps = evicted?.highest_rate(&walk)?.min(warm_fps);
+        Some(Self {
+            frames: walk.len(),
+            first: passes.first()?.clone(),
+            passes,
+            adapter,
+            eviction_confirmed: evicted?.reached_disk,
+            frames_without_markers: warm?
+                .samples
+                .iter()
+                .filter(|sample| sample.lacks_markers)
+                .count(),
+            verdict: Verdict { fps, warm_fps, pack_fps, holds: fps >= pack_fps },
+            walk,
+            timed,
+        })
+    }
+
+    pub(crate) fn text(&self) -> String {
+        let heading = format!("{}, in milliseconds", counted(self.frames, "frame"));
+        let mut lines =
+            vec![format!("{heading:30}{:>8}{:>8}{:>8}{:>8}", "p50", "p95", "p99", "max")];
+        for (figures, pass) in self.passes.iter().zip(&self.timed) {
+            let mut name = pass.name();
+            for (stage, spread) in [
+                ("read", Some(figures.read_ms)),
+                ("decode", Some(figures.decode_ms)),
+                ("upload", figures.upload_ms),
+            ] {
+                lines.extend(spread.map(Spread::figures).map(|[p50, p95, p99, max]| {
+                    format!(
+                        "{:22}{stage:8}{p50:8.2}{p95:8.2}{p99:8.2}{max:8.2}",
+                        std::mem::take(&mut name)
+                    )
+                }));
+            }
+        }
+        lines.push(match &self.adapter {
+            Some(adapter) => format!("\nUploads went to {}.", one_line(adapter)),
+            None => "\nNo graphics adapter was used, so uploads are not counted.".to_owned(),
+        });
+        match self.eviction_confirmed {
+            Some(true) => {}
+            Some(false) => lines.push(
+                "The evicted frames still came from memory, so a real disk may be slower."
+                    .to_owned(),
+            ),
+            None => lines.push(
+                "This system does not say whether the evicted frames came from the disk."
+                    .to_owned(),
+            ),
+        }
+        if self.frames_without_markers > 0 {
+            let count = self.frames_without_markers;
+            lines.push(format!("One thread decoded {count} of the frames, for lack of restart markers. Exporting and importing the pack adds them."));
+        }
+        let Verdict { fps, warm_fps, pack_fps, holds } = self.verdict;
+        let rate = |fps: f64| if fps < 10.0 { (fps * 10.0).floor() / 10.0 } else { fps.floor() };
+        lines.push(format!(
+            "Verdict: this device holds up to {} fps with this pack ({} once it is cached), which is {} for its {} fps.",
+            rate(fps),
+            rate(warm_fps),
+            if holds { "enough" } else { "not enough" },
+            (pack_fps * 100.0).round() / 100.0,
+        ));
+        lines.join("\n")
+    }
+
+    pub(crate) fn write_csv(&self, mut out: impl Write) -> io::Result<()> {
+        writeln!(out, "cache,threads,step,frame,bytes,branches,read_ms,decode_ms,upload_ms")?;
+        for pass in &self.timed {
+            for (step, (Stop { frame, branches }, sample)) in
+                self.walk.iter().zip(&pass.samples).enumerate()
+            {
+                let Sample { bytes, read, decode, upload, .. } = sample;
+                let (cache, threads) = (pass.cache(), pass.threads);
+                let upload = upload.map(|time| format!("{time:.4}")).unwrap_or_default();
+                writeln!(
+                    out,
+                    "{cache},{threads},{step},{frame},{bytes},{branches},{read:.4},{decode:.4},{upload}"
+                )?;
+            }
+        }
+        out.flush()
+    }
+
+    /// As SVG.
+    pub(crate) fn plot(&self) -> String {
+        let totals: Vec<Vec<f64>> = self
+            .timed
+            .iter()
+            .map(|pass| pass.samples.iter().map(Sample::total).collect())
+            .collect();
+        let time = Axis::covering("Milliseconds", totals.iter().flatten().copied().chain([0.0]));
+        let (names, group): (Vec<_>, _) =
+            (self.timed.iter().map(Pass::name).collect(), self.frames.div_ceil(MOST_POINTS));
+        let worst = |times: &[f64]| times.iter().copied().fold(0.0, f64::max);
+        let mut figure = Figure::new(900.0);
+        figure.legend(names.iter().enumerate().map(|(at, name)| (colour(at + 1), name.as_str())));
+        let steps = Axis::covering("Step", [0.0, self.frames as f64]);
+        let mut panel =
+            figure.panel("Read, decode and upload, along the walk", &steps, &time, 260.0);
+        for (at, times) in totals.iter().enumerate() {
+            let points = times
+                .chunks(group)
+                .enumerate()
+                .map(|(step, times)| [(step * group) as f64, worst(times)]);
+            panel.dots(points, 1.8, colour(at + 1));
+        }
+        let share = Axis::covering("Percentile", [0.0, 100.0]);
+        let mut panel = figure.panel("The same, from fastest to slowest", &share, &time, 260.0);
+        for (at, mut times) in totals.into_iter().enumerate() {
+            times.sort_by(f64::total_cmp);
+            let percentile = |rank: usize| {
+                100.0 * ((rank + 1) * group).min(self.frames) as f64 / self.frames as f64
+            };
+            panel.line(
+                times
+                    .chunks(group)
+                    .enumerate()
+                    .map(|(rank, times)| [percentile(rank), worst(times)]),
+                2.0,
+                colour(at + 1),
+            );
+        }
+        figure.finish()
+    }
+}
+
+impl Pass {
+    fn cache(&self) -> &'static str {
+        if self.is_evicted { "evicted" } else { "warm" }
+    }
+
+    fn name(&self) -> String {
+        format!("{}, {}", self.cache(), counted(self.threads, "thread"))
+    }
+
+    fn figures(&self) -> Option<Figures> {
+        Some(Figures {
+            cache: self.cache(),
+            threads: self.threads,
+            read_ms: Spread::of(self.samples.iter().map(|sample| sample.read))?,
+            decode_ms: Spread::of(self.samples.iter().map(|sample| sample.decode))?,
+            upload_ms: Spread::of(self.samples.iter().filter_map(|sample| sample.upload)),
+        })
+    }
+
+    /// Each tick has to read and decode all of a state's successors, and upload one. A read runs
+    /// beside the decode before it.
+    fn highest_rate(&self, walk: &[Stop]) -> Option<f64> {
+        let work = |(stop, Sample { read, decode, upload, .. }): (&Stop, &Sample)| {
+            stop.branches.max(1) as f64 * read.max(*decode)
+                + read.min(*decode)
+                + upload.unwrap_or(0.0)
+        };
+        Some(1000.0 / Spread::of(walk.iter().zip(&self.samples).map(work))?.p99)
+    }
+}
+
+impl Sample {
+    fn total(&self) -> f64 {
+        self.read + self.decode + self.upload.unwrap_or(0.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_verdict_allows_for_branching_and_for_the_slower_of_disk_and_decoder() {
+        let pass = |is_evicted, read| {
+            let samples = vec![Sample {
+                bytes: 1,
+                lacks_markers: false,
+                read,
+                decode: 5.0,
+                upload: Some(4.0),
+            }];
+            Pass { is_evicted, threads: 2, samples, reached_disk: Some(true) }
+        };
+        let walk = vec![Stop { frame: 0, branches: 3 }];
+        let report =
+            Report::new(walk, vec![pass(false, 1.0), pass(true, 12.0)], 30.0, None).unwrap();
+        assert!(report.text().ends_with("up to 22 fps with this pack (50 once it is cached), which is not enough for its 30 fps."));
+    }
+}

@@ -1,0 +1,206 @@
+//! Follows each state from its tick to the screen, for `bench play` and F3. Times are in seconds.
+
+mod reading;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+pub(crate) use reading::Reading;
+use reading::SmallerTier;
+
+use super::process;
+use super::spread::Times;
+use crate::playback::lookahead::Picture;
+
+/// For counting refreshes where presents do not follow a display.
+const ASSUMED_HERTZ: f64 = 60.0;
+
+pub(crate) struct Meter {
+    tick: f64,
+    began: f64,
+    cpu_at_start: Option<f64>,
+    pending: Option<Pending>,
+    last_shown: Option<f64>,
+    states: u64,
+    late: u64,
+    blank: u64,
+    /// Pictures that were asked for, and those of them that had to be waited for.
+    asked: u64,
+    missed: u64,
+    held: f64,
+    to_ready: Times,
+    to_present: Times,
+    to_sound: Times,
+    hertz: Option<f64>,
+    refreshes: BTreeMap<u64, u64>,
+    smaller_tier: Option<SmallerTier>,
+    /// The most in each minute of game time.
+    private_bytes: Vec<u64>,
+    next_look_at_memory: f64,
+}
+
+/// A tick whose state is not on the screen yet.
+struct Pending {
+    sampled: f64,
+    has_waited: bool,
+    found: Look,
+}
+
+/// What came of looking for a state's picture.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Look {
+    NotYet,
+    /// There is none, so it says nothing of speed.
+    Blank,
+    Level(usize),
+}
+
+impl Look {
+    pub(crate) fn at(picture: Option<&Picture>) -> Self {
+        match picture {
+            None => Self::NotYet,
+            Some(Picture { content: Err(_), .. }) => Self::Blank,
+            Some(picture) => Self::Level(picture.level),
+        }
+    }
+}
+
+/// A present that showed a new state.
+pub(crate) struct Present {
+    pub time: f64,
+    /// More than one where the game is faster than the display.
+    pub states: u64,
+    pub is_late: bool,
+    /// The display's, if presents follow it.
+    pub hertz: Option<f64>,
+    /// The longest that a cue has taken to leave the mixer, since the last present.
+    pub sound_delay: Option<f64>,
+}
+
+impl Meter {
+    pub(crate) fn new(tick: f64, now: f64) -> Self {
+        Self {
+            tick,
+            began: now,
+            cpu_at_start: process::cpu_seconds(),
+            pending: None,
+            last_shown: None,
+            states: 0,
+            late: 0,
+            blank: 0,
+            asked: 0,
+            missed: 0,
+            held: 0.0,
+            to_ready: Times::new(),
+            to_present: Times::new(),
+            to_sound: Times::new(),
+            hertz: None,
+            refreshes: BTreeMap::new(),
+            smaller_tier: None,
+            private_bytes: Vec::new(),
+            next_look_at_memory: 0.0,
+        }
+    }
+
+    /// A tick is about to read the input.
+    pub(crate) fn sampled(&mut self, now: f64) {
+        self.pending = Some(Pending { sampled: now, has_waited: false, found: Look::NotYet });
+    }
+
+    pub(crate) fn looked(&mut self, now: f64, found: Look) {
+        let Some(pending) = self.pending.as_mut().filter(|pending| pending.found == Look::NotYet)
+        else {
+            return;
+        };
+        pending.has_waited |= found == Look::NotYet;
+        pending.found = found;
+        if let Look::Level(_) = found {
+            self.to_ready.add(now - pending.sampled);
+            self.asked += 1;
+            if pending.has_waited {
+                self.missed += 1;
+                self.held += now - pending.sampled;
+            }
+        }
+    }
+
+    pub(crate) fn presented(&mut self, present: Present) {
+        let Some(Pending { sampled, found, .. }) = self.pending.take() else { return };
+        let Present { time, states, is_late, hertz, sound_delay } = present;
+        match found {
+            Look::Level(_) => self.to_present.add(time - sampled),
+            _ => self.blank += states,
+        }
+        sound_delay.into_iter().for_each(|delay| self.to_sound.add(delay));
+        if let Some(before) = self.last_shown.replace(time) {
+            let refreshes = ((time - before) * hertz.unwrap_or(ASSUMED_HERTZ)).round();
+            *self.refreshes.entry(refreshes as u64).or_default() += 1;
+        }
+        if states > 1 {
+            *self.refreshes.entry(0).or_default() += states - 1;
+        }
+        let second = self.game_seconds();
+        if matches!(found, Look::Level(1..)) {
+            let smaller = self.smaller_tier.get_or_insert(SmallerTier {
+                states: 0,
+                first_second: second,
+                last_second: second,
+            });
+            (smaller.states, smaller.last_second) = (smaller.states + states, second);
+        }
+        if second >= self.next_look_at_memory {
+            self.next_look_at_memory = second + 1.0;
+            self.look_at_memory((second / 60.0) as usize);
+        }
+        self.hertz = hertz;
+        self.states += states;
+        self.late += u64::from(is_late);
+    }
+
+    /// For a pause or a jump, across which no state is timed.
+    pub(crate) fn stop(&mut self) {
+        (self.pending, self.last_shown) = (None, None);
+    }
+
+    pub(crate) fn reading(&self, now: f64) -> Reading {
+        let megabytes = |bytes: u64| bytes as f64 / 1e6;
+        let cpu = process::cpu_seconds().zip(self.cpu_at_start).filter(|_| self.states > 0);
+        Reading {
+            game_seconds: self.game_seconds(),
+            real_seconds: now - self.began,
+            states: self.states,
+            late: self.late,
+            without_picture: self.blank,
+            held_seconds: self.held,
+            hit_rate: (self.asked > 0).then(|| 1.0 - self.missed as f64 / self.asked as f64),
+            input_to_ready_ms: self.to_ready.spread(),
+            input_to_present_ms: self.to_present.spread(),
+            cue_to_sound_ms: self.to_sound.spread(),
+            refresh_hz: self.hertz.unwrap_or(ASSUMED_HERTZ),
+            refresh_measured: self.hertz.is_some(),
+            refreshes_per_state: self.refreshes.clone(),
+            smaller_tier: self.smaller_tier,
+            cpu_cores: cpu.map(|(after, before)| (after - before) / (now - self.began)),
+            private_mb: self
+                .private_bytes
+                .iter()
+                .copied()
+                .chain(process::private_bytes())
+                .max()
+                .map(megabytes),
+            private_mb_by_minute: self.private_bytes.iter().copied().map(megabytes).collect(),
+        }
+    }
+
+    fn game_seconds(&self) -> f64 {
+        self.states as f64 * self.tick
+    }
+
+    fn look_at_memory(&mut self, minute: usize) {
+        if let Some(bytes) = process::private_bytes() {
+            self.private_bytes.resize(minute + 1, 0);
+            self.private_bytes[minute] = self.private_bytes[minute].max(bytes);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What a meter has found, as JSON and in words.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::study::bench::spread::Spread;
+use crate::support::text::counted;
+
+#[derive(Serialize)]
+pub(crate) struct Reading {
+    pub game_seconds: f64,
+    pub real_seconds: f64,
+    pub states: u64,
+    pub late: u64,
+    /// States that are left out of the hit rate and of the times to a picture.
+    pub without_picture: u64,
+    /// For which the game stood still and waited for a picture.
+    pub held_seconds: f64,
+    /// The share of ticks whose picture was ready.
+    pub hit_rate: Option<f64>,
+    pub input_to_ready_ms: Option<Spread>,
+    pub input_to_present_ms: Option<Spread>,
+    pub cue_to_sound_ms: Option<Spread>,
+    pub refresh_hz: f64,
+    pub refresh_measured: bool,
+    /// How many states stayed up for each number of refreshes.
+    pub refreshes_per_state: BTreeMap<u64, u64>,
+    pub smaller_tier: Option<SmallerTier>,
+    pub cpu_cores: Option<f64>,
+    /// The most.
+    pub private_mb: Option<f64>,
+    pub private_mb_by_minute: Vec<f64>,
+}
+
+/// The states that were shown from a smaller tier than their best, and when, in game time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct SmallerTier {
+    pub states: u64,
+    pub first_second: f64,
+    pub last_second: f64,
+}
+
+impl Reading {
+    /// Each figure's name and value. One that nothing is known of yet is left out.
+    pub(crate) fn rows(&self) -> Vec<(&'static str, String)> {
+        let times = |spread: Option<Spread>| {
+            spread.map(|Spread { p50, p99, max, .. }| {
+                format!("{p50:.2} ms; p99 {p99:.2}, max {max:.2}")
+            })
+        };
+        let held = format!("held for {:.2} s", self.held_seconds);
+        let smaller = self.smaller_tier.map(|SmallerTier { states, first_second, last_second }| {
+            format!("{}, from {first_second:.1} s to {last_second:.1} s", counted(states, "state"))
+        });
+        let rows = [
+            ("Late frames", Some(format!("{} of {}", self.late, self.states))),
+            (
+                "With no picture",
+                (self.without_picture > 0).then(|| counted(self.without_picture, "state")),
+            ),
+            ("Input to ready", times(self.input_to_ready_ms)),
+            ("Input to present", times(self.input_to_present_ms)),
+            ("Cue to sound", times(self.cue_to_sound_ms)),
+            ("Refreshes per state", self.cadence()),
+            ("Look-ahead hits", self.hit_rate.map(|rate| format!("{}; {held}", percent(rate)))),
+            ("Smaller tier", smaller),
+            ("CPU", self.cpu_cores.map(|cores| format!("{:.0}% of one core", 100.0 * cores))),
+            ("Private memory", self.private_mb.map(|size| format!("{size:.0} MB"))),
+        ];
+        rows.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    /// The commonest counts.
+    fn cadence(&self) -> Option<String> {
+        let mut counts = Vec::from_iter(&self.refreshes_per_state);
+        counts.sort_by_key(|(_, states)| std::cmp::Reverse(**states));
+        let total = self.refreshes_per_state.values().sum::<u64>() as f64;
+        let shares = counts.iter().take(3).map(|(refreshes, states)| {
+            format!("{refreshes} for {}", percent(**states as f64 / total))
+        });
+        let how = if self.refresh_measured { "" } else { ", assumed" };
+        (total > 0.0).then(|| {
+            format!("{} ({:.0} Hz{how})", Vec::from_iter(shares).join(", "), self.refresh_hz)
+        })
+    }
+}
+
+/// Never rounded to all or to none.
+fn percent(share: f64) -> String {
+    match share {
+        ..=0.0 | 1.0.. => format!("{:.0}%", 100.0 * share),
+        _ => format!("{:.1}%", (100.0 * share).clamp(0.1, 99.9)),
+    }
+}

@@ -1,0 +1,180 @@
+//! Reads results files, as `compare` wrote them or as a spreadsheet saved them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::{Side, TrialKind};
+use crate::support::progress::Progress;
+use crate::support::text::records::{Likeness, Record, Records};
+use crate::support::text::spreadsheet::unguard_name;
+use crate::support::text::{counted, quoted};
+
+const REQUIRED: [(&str, &str); 3] =
+    [("trial", "no trial column"), ("x", "no x column"), ("answer", "no answer column")];
+const OPTIONAL: [&str; 7] =
+    ["participant", "kind", "practice", "test", "planned", "a_hash", "b_hash"];
+
+pub(super) struct Row<'a> {
+    pub participant: &'a str,
+    /// Empty in a file that does not say.
+    pub test: &'a str,
+    pub kind: TrialKind,
+    pub is_correct: bool,
+    pub planned: Option<u64>,
+}
+
+/// What is kept across files, so that nothing is counted twice or pooled by mistake.
+#[derive(Default)]
+struct Seen {
+    /// By test, named participant and trial.
+    answers: HashMap<[String; 3], [Side; 2]>,
+    /// Of rows that name no test: participant, kind, whether it is practice, and trial.
+    trials: HashSet<(String, &'static str, bool, String)>,
+    repeats: u64,
+    pairs: BTreeSet<[String; 2]>,
+}
+
+pub(super) fn read(
+    files: &[PathBuf],
+    progress: &dyn Progress,
+    mut take: impl FnMut(Row),
+) -> Result<()> {
+    let (mut seen, mut paths) = (Seen::default(), HashSet::new());
+    for path in files {
+        if !paths.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+            bail!("{}: is named twice", path.display());
+        }
+        read_file(path, &mut seen, progress, &mut take)
+            .with_context(|| path.display().to_string())?;
+    }
+    if seen.repeats > 0 {
+        progress.warning(&format!(
+            "left out {} of trials that had been counted already",
+            counted(seen.repeats, "repeat")
+        ));
+    }
+    if seen.pairs.len() > 1 {
+        progress.warning(&format!(
+            "these trials compare {} different pairs of arms, and are pooled",
+            seen.pairs.len()
+        ));
+    }
+    Ok(())
+}
+
+fn read_file(
+    path: &Path,
+    seen: &mut Seen,
+    progress: &dyn Progress,
+    take: &mut impl FnMut(Row),
+) -> Result<()> {
+    let mut records = Records::open(path, "a line with the columns trial, x and answer", judge)?;
+    let columns = find_columns(&records.header)?;
+    let (file_name, mut record) = (path.display().to_string(), Record::default());
+    let mut first_repeat = None;
+    while records.read(&mut record)? {
+        let cell = |name: &str| columns.get(name).map_or("", |&column| record.cell(column));
+        let place = |name: &str| format!("line {}, column {name}", record.line);
+        let [x, answer] = ["x", "answer"].map(|name| side(cell(name)).with_context(|| place(name)));
+        let (sides, kind) = ([x?, answer?], kind(cell("kind")).with_context(|| place("kind"))?);
+        let is_practice = truth(cell("practice")).with_context(|| place("practice"))?;
+        let name =
+            columns.get("participant").map(|&column| unguard_name(record.guarded_cell(column)));
+        let participant = name.filter(|name| !name.is_empty()).unwrap_or(&file_name);
+        // A spreadsheet may have made 3 into 3.00.
+        let (test, trial) = (
+            cell("test"),
+            whole(cell("trial")).map_or(cell("trial").to_owned(), |n| n.to_string()),
+        );
+        if test.is_empty() {
+            let is_new =
+                seen.trials.insert((participant.to_owned(), kind.name(), is_practice, trial));
+            first_repeat = first_repeat.or((!is_new).then_some(record.line));
+        } else if let Some(before) = seen
+            .answers
+            .insert([test.to_owned(), name.unwrap_or_default().to_owned(), trial], sides)
+        {
+            if before != sides {
+                bail!(
+                    "line {}: this trial of test {} came before, with another x or answer",
+                    record.line,
+                    quoted(test)
+                );
+            }
+            seen.repeats += 1;
+            continue;
+        }
+        let kind = if is_practice { TrialKind::Practice } else { kind };
+        if kind == TrialKind::Test && !cell("a_hash").is_empty() {
+            let mut pair = ["a_hash", "b_hash"].map(|name| cell(name).to_owned());
+            pair.sort();
+            seen.pairs.insert(pair);
+        }
+        take(Row {
+            participant,
+            test,
+            kind,
+            is_correct: sides[0] == sides[1],
+            planned: whole(cell("planned")),
+        });
+    }
+    if let Some(line) = first_repeat {
+        progress.warning(&format!("{file_name}: line {line} repeats a trial number of its participant; every row is counted"));
+    }
+    Ok(())
+}
+
+fn judge(line: &Record) -> Likeness {
+    let lacks =
+        |(name, _): &&(&str, &str)| !line.cells().any(|cell| cell.eq_ignore_ascii_case(name));
+    match REQUIRED.iter().filter(lacks).collect::<Vec<_>>()[..] {
+        [] => Likeness::Whole,
+        [(_, lack)] => Likeness::Part(lack),
+        _ => Likeness::Nothing,
+    }
+}
+
+fn find_columns(header: &Record) -> Result<HashMap<&'static str, usize>> {
+    let mut columns = HashMap::new();
+    for (column, cell) in header.cells().enumerate() {
+        let mut known = REQUIRED.iter().map(|(name, _)| *name).chain(OPTIONAL);
+        if let Some(name) = known.find(|name| cell.replace(' ', "_").eq_ignore_ascii_case(name))
+            && columns.insert(name, column).is_some()
+        {
+            bail!("line {}: there are two {name} columns", header.line);
+        }
+    }
+    Ok(columns)
+}
+
+fn side(cell: &str) -> Result<Side> {
+    match cell {
+        "A" | "a" => Ok(Side::A),
+        "B" | "b" => Ok(Side::B),
+        "" => bail!("is empty, but must be A or B"),
+        _ => bail!("{} is not A or B", quoted(cell)),
+    }
+}
+
+fn kind(cell: &str) -> Result<TrialKind> {
+    let named = TrialKind::ALL
+        .into_iter()
+        .find(|kind| cell.is_empty() || cell.eq_ignore_ascii_case(kind.name()));
+    named.with_context(|| format!("{} is not test, practice, identical or coarse", quoted(cell)))
+}
+
+fn truth(cell: &str) -> Result<bool> {
+    match (whole(cell), cell.to_lowercase().as_str()) {
+        (Some(0), _) | (_, "" | "false" | "no") => Ok(false),
+        (Some(1), _) | (_, "true" | "yes") => Ok(true),
+        _ => bail!("{} is not 1 or 0", quoted(cell)),
+    }
+}
+
+fn whole(cell: &str) -> Option<u64> {
+    let (digits, decimals) = cell.split_once(['.', ',']).unwrap_or((cell, ""));
+    let number: u32 = digits.parse().ok()?;
+    (decimals.len() != 3 && decimals.bytes().all(|digit| digit == b'0')).then_some(number.into())
+}

@@ -1,0 +1,217 @@
+//! A view from above, for a game with no pictures. Every arm is drawn on the same ground.
+
+use anyhow::Result;
+use image::{Rgb, RgbImage};
+
+use super::Contest;
+use crate::make::tabulate::simulator::{BATCH, Simulator};
+use crate::pack::{Outcome, State};
+
+/// Cells across the level. Along one that scrolls there may be many times as many.
+const CELLS: f64 = 96.0;
+const MOST_SCREENS: f64 = 200.0;
+/// A state marks the cells this near, so that a sparse graph still makes a ground.
+const SPREAD: isize = 2;
+/// How much of the picture's width or height the level takes, across.
+const FILL: f64 = 0.8;
+/// Where the player stands along a picture that scrolls.
+const STANDING: f64 = 0.3;
+
+/// Runs of the live game that map the ground: how many, and of how many ticks.
+const SURVEY: (usize, usize) = (4096, 40);
+
+/// In rising order of what shows where two meet.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Ground {
+    Void,
+    Open,
+    Goal,
+    Hazard,
+}
+
+const GROUND_COLOURS: [[u8; 3]; 4] = [[22, 26, 34], [58, 68, 84], [50, 140, 90], [170, 56, 70]];
+const PLAYER: [u8; 3] = [255, 255, 255];
+const GHOST: [u8; 3] = [255, 208, 110];
+
+pub(crate) struct PlainView {
+    /// Each direction's variable and its factor: to the right, and up.
+    axes: [Option<(usize, f64)>; 2],
+    /// The direction in which the picture follows the player.
+    scrolls: Option<usize>,
+    least: [f64; 2],
+    /// In the game's units.
+    cell: [f64; 2],
+    counts: [usize; 2],
+    ground: Vec<Ground>,
+}
+
+impl PlainView {
+    pub(crate) fn new(contest: &Contest) -> Result<Self> {
+        let progress = contest.space.progress;
+        let direction = |axis| progress.filter(|(at, _)| *at == axis).map_or(1.0, |(_, sign)| sign);
+        let axes = contest.plane().map(|axis| axis.map(|axis| (axis, direction(axis))));
+        let scrolls = contest
+            .plane()
+            .iter()
+            .position(|axis| axis.is_some() && *axis == contest.progress_axis());
+        let (mut least, mut most) = ([f64::MAX; 2], [f64::MIN; 2]);
+        let survey = survey(contest, axes)?;
+        for (point, _) in &survey {
+            (least, most) = (
+                [0, 1].map(|at| least[at].min(point[at])),
+                [0, 1].map(|at| most[at].max(point[at])),
+            );
+        }
+        let extent = [0, 1].map(|at| (most[at] - least[at]).clamp(1e-9, 1e100));
+        // A level that scrolls keeps its shape, unless it is a mere line. Any other fills the picture.
+        let cell = match scrolls {
+            Some(along) => {
+                let width =
+                    if extent[1 - along] > 1e-9 { extent[1 - along] } else { extent[along] / 10.0 };
+                [0, 1].map(|at| if at == along { width.max(extent[at] / MOST_SCREENS) } else { width } / CELLS)
+            }
+            None => extent.map(|extent| extent / CELLS),
+        };
+        let counts = [0, 1].map(|at| (extent[at] / cell[at]) as usize + 1 + 2 * SPREAD as usize);
+        let least = [0, 1].map(|at| least[at] - SPREAD as f64 * cell[at]);
+        let mut view = Self {
+            axes,
+            scrolls,
+            least,
+            cell,
+            counts,
+            ground: vec![Ground::Void; counts[0] * counts[1]],
+        };
+        for (point, outcome) in survey {
+            let ground = match outcome {
+                None => Ground::Open,
+                Some(Outcome::Win) => Ground::Goal,
+                Some(Outcome::Lose) => Ground::Hazard,
+            };
+            view.mark(view.in_cells(point), ground);
+        }
+        Ok(view)
+    }
+
+    pub(crate) fn draw(&self, size: [u32; 2], state: &[f64], ghost: Option<&[f64]>) -> RgbImage {
+        let (sides, player) = (size.map(f64::from), self.in_cells(place(self.axes, state)));
+        let scale = match self.scrolls {
+            Some(along) => [(FILL * sides[1 - along]).min(0.9 * sides[along]) / CELLS; 2],
+            None => sides.map(|side| FILL * side / CELLS),
+        };
+        // The cell at the bottom left corner.
+        let corner = [0, 1].map(|at| match Some(at) == self.scrolls {
+            true => player[at] - STANDING * sides[at] / scale[at],
+            false => (self.counts[at] as f64 - sides[at] / scale[at]) / 2.0,
+        });
+        let cells = |at: usize| {
+            let cell =
+                |pixel: u32| (corner[at] + (f64::from(pixel) + 0.5) / scale[at]).floor() as isize;
+            Vec::from_iter((0..size[at]).map(cell))
+        };
+        let (columns, rows) = (cells(0), cells(1));
+        let mut picture = RgbImage::from_fn(size[0], size[1], |x, y| {
+            let (column, row) = (columns[x as usize], rows[(size[1] - 1 - y) as usize]);
+            let ground = self.index(column, row).map_or(Ground::Void, |at| self.ground[at]);
+            // Squares show motion where the ground is even.
+            let shade = 7 * ((column.div_euclid(12) ^ row.div_euclid(12)) & 1) as u8;
+            Rgb(GROUND_COLOURS[ground as usize].map(|level| level + shade))
+        });
+        let marks = ghost.map(|ghost| (self.in_cells(place(self.axes, ghost)), GHOST, 1.3));
+        for (cell, colour, weight) in marks.into_iter().chain([(player, PLAYER, 1.0)]) {
+            let [x, y] = [0, 1].map(|at| (cell[at] - corner[at]) * scale[at]);
+            disc(&mut picture, [x, sides[1] - y], weight * 0.022 * sides[0].min(sides[1]), colour);
+        }
+        picture
+    }
+
+    fn in_cells(&self, point: [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|at| ((point[at] - self.least[at]) / self.cell[at]).clamp(-1e9, 1e9))
+    }
+
+    fn index(&self, column: isize, row: isize) -> Option<usize> {
+        let (column, row) = (usize::try_from(column).ok()?, usize::try_from(row).ok()?);
+        (column < self.counts[0] && row < self.counts[1]).then(|| row * self.counts[0] + column)
+    }
+
+    fn mark(&mut self, [x, y]: [f64; 2], ground: Ground) {
+        let spread = if ground == Ground::Hazard { SPREAD - 1 } else { SPREAD };
+        for row in y as isize - spread..=y as isize + spread {
+            for column in x as isize - spread..=x as isize + spread {
+                if let Some(at) = self.index(column, row).filter(|&at| self.ground[at] < ground) {
+                    self.ground[at] = ground;
+                }
+            }
+        }
+    }
+}
+
+/// Where the first pack has states, and where the live game goes from them. On a ground of the
+/// pack's states alone, only the live arm would ever leave it.
+fn survey(
+    contest: &Contest,
+    axes: [Option<(usize, f64)>; 2],
+) -> Result<Vec<([f64; 2], Option<Outcome>)>> {
+    let (graph, game) = (contest.reference()?.graph(), &contest.description);
+    let (mut random, mut points) = (fastrand::Rng::with_seed(1), Vec::new());
+    let (mut states, mut controls) = (Vec::new(), Vec::new());
+    for state in graph.states() {
+        points.push((place(axes, graph.values(state)?), graph.outcome(state)?));
+    }
+    for run in 0..SURVEY.0 {
+        // A graph has few states near its start.
+        let state =
+            if run % 32 == 0 { State::START } else { State(random.u32(..graph.about().states)) };
+        if graph.outcome(state)?.is_none() {
+            states.extend(graph.values(state)?);
+            controls.push(random.usize(..game.controls.len()));
+        }
+    }
+    for _ in 0..SURVEY.1 {
+        if controls.is_empty() {
+            break;
+        }
+        let (mut outcomes, batch) = (Vec::new(), *BATCH.end());
+        for (states, controls) in
+            states.chunks_mut(batch * game.start.len()).zip(controls.chunks(batch))
+        {
+            outcomes.extend(Simulator::step_batch(&*contest.game, game, states, controls)?);
+        }
+        let (stepped, held) = (std::mem::take(&mut states), std::mem::take(&mut controls));
+        for ((state, control), outcome) in
+            stepped.chunks_exact(game.start.len()).zip(held).zip(outcomes)
+        {
+            points.push((place(axes, state), outcome));
+            if outcome.is_none() {
+                states.extend(state);
+                controls.push(if random.u8(..16) == 0 {
+                    random.usize(..game.controls.len())
+                } else {
+                    control
+                });
+            }
+        }
+    }
+    Ok(points)
+}
+
+fn place(axes: [Option<(usize, f64)>; 2], state: &[f64]) -> [f64; 2] {
+    axes.map(|axis| axis.map_or(0.0, |(at, factor)| state[at] * factor))
+}
+
+/// With a soft edge, so that it moves by less than a pixel.
+fn disc(picture: &mut RgbImage, centre: [f64; 2], radius: f64, colour: [u8; 3]) {
+    let span = |at: usize, side: u32| {
+        (centre[at] - radius - 1.0) as u32..((centre[at] + radius + 2.0) as u32).min(side)
+    };
+    for y in span(1, picture.height()) {
+        for x in span(0, picture.width()) {
+            let distance = (f64::from(x) + 0.5 - centre[0]).hypot(f64::from(y) + 0.5 - centre[1]);
+            let cover = (radius + 0.5 - distance).clamp(0.0, 1.0);
+            for (level, own) in picture[(x, y)].0.iter_mut().zip(colour) {
+                *level = (f64::from(*level) + (f64::from(own) - f64::from(*level)) * cover).round()
+                    as u8;
+            }
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Appends each answered trial to the results file, with its recordings. docs/compare.md gives the format.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::Contest;
+use super::study::{Design, Label, Segment, Trial};
+use crate::playback::script::write_header;
+use crate::study::compare::abx::Side;
+use crate::support::text::spreadsheet::{guard, guard_name};
+
+const HEADER: &str = "trial,x,answer,participant,kind,seconds,outcome,plays,late_frames,refresh_hz,\
+    a,b,a_hash,b_hash,test,seed,planned,segment_seconds,tweened,picture,recording";
+
+/// One participant's test.
+pub(crate) struct Test {
+    pub participant: String,
+    /// It tells this test from any other, in the file and in the names of recordings.
+    pub id: String,
+    pub seed: u32,
+    pub design: Design,
+    pub is_tweened: bool,
+}
+
+pub(super) struct Answered<'a> {
+    pub trial: Trial,
+    pub answer: Side,
+    pub segments: &'a [Segment],
+    pub conditions: Conditions,
+}
+
+/// What only the window knows of a trial.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Conditions {
+    pub seconds: f64,
+    pub refresh_rate: Option<f64>,
+    /// The size at which both arms were drawn.
+    pub picture: [u32; 2],
+}
+
+/// Whether trials can be added to the file. It need not exist.
+pub(crate) fn check(path: &Path) -> Result<()> {
+    let look = || {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
+            bail!("the folder {} does not exist", folder.display());
+        } else if !path.exists() {
+            return Ok(tempfile::tempfile_in(folder.unwrap_or(Path::new("."))).map(drop)?);
+        } else if !path.is_file() {
+            bail!("is not a plain file");
+        }
+        check_header(&OpenOptions::new().read(true).append(true).open(path)?)
+    };
+    look().with_context(|| path.display().to_string())
+}
+
+/// The first of results.csv, results-2.csv and so on that is new or that trials can be added to.
+pub(crate) fn usable_in(folder: &Path) -> PathBuf {
+    let later = (2..1000).map(|number| folder.join(format!("results-{number}.csv")));
+    let first = folder.join("results.csv");
+    [first.clone()]
+        .into_iter()
+        .chain(later)
+        .find(|path| !path.exists() || check(path).is_ok())
+        .unwrap_or(first)
+}
+
+fn check_header(file: &File) -> Result<()> {
+    let mut first = Vec::new();
+    BufReader::new(file).take(4096).read_until(b'\n', &mut first)?;
+    if !first.is_empty() && crate::support::text::trim(&String::from_utf8_lossy(&first)) != HEADER {
+        bail!(
+            "has other columns or separators than `compare` writes, so nothing is added to it; \
+            name a new file with --results, and give both to `compare report`"
+        );
+    }
+    Ok(())
+}
+
+/// The row is on the disk when this returns. The file is not held open, so it can be looked at meanwhile.
+pub(super) fn append(
+    path: &Path,
+    contest: &Contest,
+    test: &Test,
+    answered: &Answered,
+) -> Result<()> {
+    let write = || {
+        let recording = record(path, contest, test, answered)?;
+        let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
+        // Two stations may share the file. Not every file system has locks, and an append seldom needs one.
+        let _ = file.lock();
+        check_header(&file)?;
+        let (length, mut last) = (file.metadata()?.len(), *b"\n");
+        if length > 0 {
+            file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last))?;
+        }
+        // With no byte-order mark, Excel garbles names that are not ASCII.
+        let lead = match (length, &last) {
+            (0, _) => format!("\u{feff}{HEADER}\n"),
+            (_, b"\n") => String::new(),
+            _ => "\n".to_owned(),
+        };
+        let mut text = csv::Writer::from_writer(lead.into_bytes());
+        text.write_record(row(contest, test, answered, &recording))?;
+        let written = file.write_all(&text.into_inner()?).and_then(|()| file.sync_all());
+        // A full disk must not leave half a row in front of the second try.
+        anyhow::Ok(written.inspect_err(|_| drop(file.set_len(length)))?)
+    };
+    write().with_context(|| format!("{}: the answer could not be saved", path.display()))
+}
+
+fn row(contest: &Contest, test: &Test, answered: &Answered, recording: &str) -> Vec<String> {
+    let Answered {
+        trial, segments, conditions: Conditions { seconds, refresh_rate, picture }, ..
+    } = answered;
+    let [a, b] = trial.arms.map(|arm| &contest.arms[arm]);
+    let outcome = last_whole_x(segments).and_then(|at| segments[at].outcome);
+    vec![
+        trial.number.to_string(),
+        format!("{:?}", trial.x),
+        format!("{:?}", answered.answer),
+        guard_name(&test.participant),
+        trial.kind.name().to_owned(),
+        format!("{seconds:.2}"),
+        outcome.map_or("none".to_owned(), |outcome| outcome.to_string()),
+        segments.iter().map(|segment| format!("{:?}", segment.label)).collect(),
+        segments.iter().map(|segment| segment.late_frames).sum::<u64>().to_string(),
+        refresh_rate.map(|rate| format!("{rate:.2}")).unwrap_or_default(),
+        guard_name(&a.name),
+        guard_name(&b.name),
+        a.identity(&contest.description),
+        b.identity(&contest.description),
+        test.id.clone(),
+        test.seed.to_string(),
+        test.design.trials.to_string(),
+        test.design.seconds.to_string(),
+        u8::from(test.is_tweened).to_string(),
+        format!("{}x{}", picture[0], picture[1]),
+        guard(recording).into_owned(),
+    ]
+}
+
+fn last_whole_x(segments: &[Segment]) -> Option<usize> {
+    segments.iter().rposition(|segment| segment.label == Label::X && segment.is_whole)
+}
+
+/// Writes a controls file for each segment. Gives the last whole X's, relative to the results.
+fn record(results: &Path, contest: &Contest, test: &Test, answered: &Answered) -> Result<String> {
+    let folder = format!(
+        "{}-recordings/{}",
+        results.file_stem().unwrap_or_default().to_string_lossy(),
+        test.id
+    );
+    let name = |at: usize| {
+        format!(
+            "{folder}/{:03}-{}-{:?}.controls",
+            answered.trial.number,
+            at + 1,
+            answered.segments[at].label
+        )
+    };
+    let beside = |name: &str| -> PathBuf { results.with_file_name(name) };
+    fs::create_dir_all(beside(&folder))?;
+    for (at, segment) in answered.segments.iter().enumerate() {
+        let mut text = Vec::new();
+        if let Some(pack) = &contest.arms[answered.trial.arm(segment.label)].graph {
+            write_header(&mut text, pack)?;
+        }
+        segment.controls.write_spans(&mut text, &contest.description.controls)?;
+        let mut file = File::create(beside(&name(at)))?;
+        file.write_all(&text).and_then(|()| file.sync_all())?;
+    }
+    Ok(last_whole_x(answered.segments).map(name).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_default_file_that_a_spreadsheet_has_changed_is_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        for (header, usable) in
+            [(HEADER.to_owned(), "results.csv"), (HEADER.replace(',', ";"), "results-2.csv")]
+        {
+            fs::write(folder.path().join("results.csv"), header).unwrap();
+            assert_eq!(usable_in(folder.path()), folder.path().join(usable));
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Smoothness and responsiveness. docs/tabulation.md defines each measure.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::Ruler;
+use super::traces::Trace;
+use super::world::{Path, Spot, World};
+use crate::playback::IDLE;
+use crate::playback::input::{Input, Source};
+
+const TAP_TICKS: usize = 3;
+/// A tap whose path has not rejoined by now has had a lasting effect.
+const TAP_HORIZON: usize = 30;
+/// A prime, so that taps fall on every part of a chain.
+const TAP_SPACING: usize = 23;
+/// A tap this soon before an outcome has no time to show.
+const TAP_MARGIN: usize = 15;
+/// Probes that are held in memory at one time.
+const PROBES: usize = 512;
+
+/// A measure is None where the traces give it nothing to measure.
+#[derive(Serialize)]
+pub(crate) struct Measures {
+    pub name: String,
+    pub states: Option<usize>,
+    pub approximate_edges: Option<f64>,
+    pub jerk: Option<f64>,
+    pub jerk_ratio: Option<f64>,
+    pub lag_median: Option<f64>,
+    pub lag_p95: Option<f64>,
+    pub lost_taps: Option<f64>,
+    pub lost_taps_with_latch: Option<f64>,
+    pub drift: Option<f64>,
+    /// Each trace's share of approximate edges and its jerk.
+    #[serde(skip)]
+    pub(super) each: Vec<[f64; 2]>,
+}
+
+impl Measures {
+    /// Ticks for which a probe is followed. A longer lag is reported as one more than this.
+    pub(crate) const LONGEST_LAG: usize = 60;
+
+    pub(super) fn take(
+        name: String,
+        world: World,
+        paths: &[Path],
+        traces: &[Trace],
+        ruler: &Ruler,
+    ) -> Result<Self> {
+        let (states, latch) = match world {
+            World::Live(_) => (None, 0),
+            World::Graph(pack) => (Some(pack.states().len()), pack.manifest().latch_ticks()),
+        };
+        let lags = lags(world, paths, ruler)?;
+        let rank = |percent: usize| {
+            lags.get((lags.len() * percent).div_ceil(100).checked_sub(1)?).map(|&lag| lag as f64)
+        };
+        let jerk = |paths: &[Path]| {
+            mean(paths.iter().flat_map(|path| squared_jerks(path, ruler))).map(f64::sqrt)
+        };
+        let squared_drifts = paths.iter().zip(traces).flat_map(|(path, trace)| {
+            (0..path.spots.len()).map(|tick| drift(path, tick, trace, ruler).powi(2))
+        });
+        Ok(Self {
+            name,
+            states,
+            approximate_edges: approximate_share(world, paths),
+            jerk: jerk(paths),
+            jerk_ratio: None,
+            lag_median: rank(50),
+            lag_p95: rank(95),
+            lost_taps: lost_taps(world, paths, ruler.controls, 0)?,
+            lost_taps_with_latch: lost_taps(world, paths, ruler.controls, latch)?,
+            drift: mean(squared_drifts).map(f64::sqrt),
+            each: paths
+                .chunks(1)
+                .filter_map(|path| Some([approximate_share(world, path)?, jerk(path)?]))
+                .collect(),
+        })
+    }
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    (count > 0.0).then(|| sum / count)
+}
+
+fn approximate_share(world: World, paths: &[Path]) -> Option<f64> {
+    let World::Graph(pack) = world else { return Some(0.0) };
+    let edges = paths.iter().flat_map(|path| path.spots.iter().zip(&path.controls));
+    mean(edges.filter_map(|(spot, &control)| {
+        Some(f64::from(!pack.graph().was_exact(spot.state?, control)?))
+    }))
+}
+
+fn squared_jerks(path: &Path, ruler: &Ruler) -> impl Iterator<Item = f64> {
+    path.spots.windows(4).map(|spots| {
+        let third_difference = |&axis: &usize| {
+            [-1.0, 3.0, -3.0, 1.0]
+                .iter()
+                .zip(spots)
+                .map(|(weight, spot)| weight * spot.values[axis])
+                .sum::<f64>()
+        };
+        ruler.axes.iter().map(|axis| (third_difference(axis) * ruler.fps.powi(3)).powi(2)).sum()
+    })
+}
+
+/// The distance to the trace as a line, and not to its ticks.
+fn drift(path: &Path, tick: usize, trace: &Trace, ruler: &Ruler) -> f64 {
+    let (here, nearest) = (ruler.position(path.at(tick)), trace.matching(ruler, path, tick));
+    let from = ruler.position(trace.path.at(nearest));
+    let minus_from = |point: &[f64]| Vec::from_iter(point.iter().zip(&from).map(|(a, b)| a - b));
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let offset = minus_from(&here);
+    let to_segment = |other: usize| {
+        let segment = minus_from(&ruler.position(trace.path.at(other)));
+        let share = (dot(&offset, &segment) / dot(&segment, &segment).max(f64::MIN_POSITIVE))
+            .clamp(0.0, 1.0);
+        offset
+            .iter()
+            .zip(&segment)
+            .map(|(offset, segment)| (offset - share * segment).powi(2))
+            .sum::<f64>()
+            .sqrt()
+    };
+    to_segment(nearest.saturating_sub(1)).min(to_segment(nearest + 1))
+}
+
+/// For each change of control, in rising order: ticks until holding the new one looks different from holding the old.
+fn lags(world: World, paths: &[Path], ruler: &Ruler) -> Result<Vec<usize>> {
+    let changes = paths.iter().flat_map(|path| path.controls.windows(2).zip(&path.spots[1..]));
+    let changes: Vec<(&[usize], &Spot)> =
+        changes.filter(|(controls, _)| controls[0] != controls[1]).collect();
+    let mut lags = Vec::new();
+    for changes in changes.chunks(PROBES) {
+        let mut probes = pairs(changes.iter().map(|change| change.1));
+        world.walk(&mut probes, |at, path| {
+            (path.controls.len() < Measures::LONGEST_LAG).then_some(changes[at / 2].0[at % 2])
+        })?;
+        for [old, new] in probes.as_chunks().0 {
+            let lag = (1..=Measures::LONGEST_LAG)
+                .find(|&tick| ruler.distance(old.at(tick), new.at(tick)) >= ruler.visible);
+            // A run that ends before anything shows says nothing about lag.
+            lags.extend(lag.or(new.end().outcome.is_none().then_some(Measures::LONGEST_LAG + 1)));
+        }
+    }
+    lags.sort_unstable();
+    Ok(lags)
+}
+
+/// Taps go through the player's own input code, with a latch of so many ticks.
+fn lost_taps(world: World, paths: &[Path], controls: usize, latch: u32) -> Result<Option<f64>> {
+    let spots = paths.iter().flat_map(|path| path.spots.iter().step_by(TAP_SPACING));
+    let taps: Vec<(&Spot, usize)> = spots.zip((1..controls).cycle()).collect();
+    let mut lost = Vec::new();
+    for taps in taps.chunks(PROBES) {
+        let mut probes = pairs(taps.iter().map(|tap| tap.0));
+        let mut inputs: Vec<Input> = taps.iter().map(|_| Input::new(latch)).collect();
+        world.walk(&mut probes, |at, path| {
+            let input = &mut inputs[at / 2];
+            match (at % 2, path.controls.len()) {
+                (_, TAP_HORIZON) => return None,
+                (0, _) => return Some(IDLE),
+                (_, 0) => input.press(Source::Mouse, taps[at / 2].1),
+                (_, TAP_TICKS) => input.release(Source::Mouse),
+                _ => {}
+            }
+            Some(input.sample(|control| world.branches(path.end(), control)))
+        })?;
+        let in_time = probes
+            .as_chunks()
+            .0
+            .iter()
+            .filter(|[unpressed, _]| unpressed.controls.len() > TAP_MARGIN);
+        lost.extend(in_time.map(|[unpressed, pressed]| {
+            f64::from(
+                unpressed.spots.contains(pressed.end()) || pressed.spots.contains(unpressed.end()),
+            )
+        }));
+    }
+    Ok(mean(lost.into_iter()))
+}
+
+/// Two paths from each spot.
+fn pairs<'a>(spots: impl Iterator<Item = &'a Spot>) -> Vec<Path> {
+    spots.flat_map(|spot| [spot; 2]).map(|spot| Path::from(spot.clone())).collect()
+}

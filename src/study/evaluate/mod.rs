@@ -1,0 +1,134 @@
+//! How well packs stand in for the game that they were tabulated from.
+
+mod figures;
+mod measures;
+#[cfg(test)]
+mod tests;
+mod traces;
+mod world;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+pub(crate) use measures::Measures;
+use serde::Serialize;
+
+use crate::make::game::{Description, Game, check_made_from};
+use crate::make::tabulate::simulator::Simulator;
+use crate::pack::Pack;
+use crate::playback::script::Script;
+use crate::support::progress::Progress;
+use figures::View;
+use traces::Trace;
+use world::{Path, Spot, World};
+
+/// Each trace is held in memory. This is over half an hour at 30 ticks a second.
+const LONGEST_RECORDING: u64 = 60_000;
+
+pub(crate) struct Options {
+    /// How many traces to generate if none is recorded.
+    pub generated: usize,
+    /// Controls files.
+    pub recorded: Vec<PathBuf>,
+    pub seed: u64,
+    /// The least difference in position that a player sees.
+    pub visible: f64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Evaluation {
+    pub traces: usize,
+    pub live: Measures,
+    pub packs: Vec<Measures>,
+    /// The traces, and then their reconstructions in each pack.
+    #[serde(skip)]
+    paths: Vec<Vec<Path>>,
+    #[serde(skip)]
+    view: View,
+}
+
+/// What the measures need to know of the game.
+struct Ruler {
+    axes: Vec<usize>,
+    controls: usize,
+    fps: f64,
+    visible: f64,
+}
+
+impl Ruler {
+    fn position(&self, spot: &Spot) -> Vec<f64> {
+        self.axes.iter().map(|&axis| spot.values[axis]).collect()
+    }
+
+    fn distance(&self, a: &Spot, b: &Spot) -> f64 {
+        self.axes.iter().map(|&axis| (a.values[axis] - b.values[axis]).powi(2)).sum::<f64>().sqrt()
+    }
+}
+
+pub(crate) fn evaluate(
+    game: &dyn Game,
+    packs: &[Pack],
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Evaluation> {
+    let simulator = Simulator::new(game, progress)?;
+    let (game, world) = (&simulator.description, World::Live(&simulator));
+    packs.iter().try_for_each(|pack| check_made_from(pack, game))?;
+    let ruler = Ruler {
+        axes: game.places(&game.position),
+        controls: game.controls.len(),
+        fps: game.fps.per_second(),
+        visible: options.visible,
+    };
+
+    progress.stage("Measuring", Some(packs.len() as u64 + 1));
+    let live_paths = match &options.recorded[..] {
+        [] => traces::generate(world, game.controls.len(), options.generated, options.seed)?,
+        files => traces::play(
+            world,
+            &files.iter().map(|file| read_recording(file, game)).collect::<Result<Vec<_>>>()?,
+        )?,
+    };
+    let traces: Vec<Trace> = live_paths
+        .iter()
+        .map(|path| Trace::new(path.clone(), &ruler, game.progress.is_some()))
+        .collect();
+    let mut all = vec![Measures::take("live".to_owned(), world, &live_paths, &traces, &ruler)?];
+    let mut paths = vec![live_paths];
+    for pack in packs {
+        progress.advance(1)?;
+        let reconstructions = traces::reconstruct(World::Graph(pack), &traces, &ruler)?;
+        all.push(Measures::take(
+            pack.path().display().to_string(),
+            World::Graph(pack),
+            &reconstructions,
+            &traces,
+            &ruler,
+        )?);
+        paths.push(reconstructions);
+    }
+    // A game that moves in straight lines has only rounding error for jerk.
+    let live_jerk = all[0].jerk.filter(|&jerk| jerk > 1e-6);
+    all.iter_mut().for_each(|measures| {
+        measures.jerk_ratio = measures.jerk.zip(live_jerk).map(|(jerk, live)| jerk / live)
+    });
+    Ok(Evaluation {
+        traces: traces.len(),
+        live: all.remove(0),
+        packs: all,
+        paths,
+        view: View::new(game),
+    })
+}
+
+fn read_recording(file: &std::path::Path, game: &Description) -> Result<Script> {
+    let script = Script::read(file, &game.controls)?;
+    if !(1..=LONGEST_RECORDING).contains(&script.ticks()) {
+        bail!(
+            "{}: a trace has from 1 to {LONGEST_RECORDING} ticks, and this has {}",
+            file.display(),
+            script.ticks()
+        );
+    }
+    Ok(script)
+}

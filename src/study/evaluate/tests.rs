@@ -1,0 +1,104 @@
+use super::*;
+use crate::demo::slope::Slope;
+use crate::make::game::{self, Variable};
+use crate::make::tabulate::{self, Algorithm};
+use crate::pack::{FrameRate, Outcome};
+use crate::support::progress::Unwatched;
+
+fn measured(game: &dyn Game, recorded: &[&str], all: &[tabulate::Options]) -> Evaluation {
+    let folder = tempfile::tempdir().unwrap();
+    let pack = |(at, options): (usize, &tabulate::Options)| {
+        let path = folder.path().join(at.to_string());
+        tabulate::tabulate(game, &path, options).unwrap();
+        Pack::open(path).unwrap()
+    };
+    let recording = |(at, text): (usize, &&str)| {
+        let path = folder.path().join(format!("{at}.txt"));
+        std::fs::write(&path, text).unwrap();
+        path
+    };
+    let options = Options {
+        generated: 30,
+        recorded: recorded.iter().enumerate().map(recording).collect(),
+        seed: 0,
+        visible: 0.05,
+    };
+    evaluate(game, &Vec::from_iter(all.iter().enumerate().map(pack)), &options, &Unwatched).unwrap()
+}
+
+/// Moves 2 cm sideways on each tick that right is held, for 100 ticks.
+struct Grid;
+
+impl Game for Grid {
+    fn description(&self) -> Description {
+        let variables = ["x", "z"].map(|name| (Variable::new(name), 0.0));
+        let mut description =
+            Description::new(FrameRate::DEFAULT, &["none", "right"], variables, &["x", "z"]);
+        description.progress = Some(game::Progress::new("z", 1.0));
+        description
+    }
+
+    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
+        (state[0], state[1]) = (state[0] + 0.02 * control as f64, state[1] + 1.0);
+        Ok((state[1] == 100.0).then_some(Outcome::Win))
+    }
+}
+
+#[test]
+fn the_measures_have_the_values_worked_out_by_hand() {
+    let exact =
+        tabulate::Options { algorithm: Some(Algorithm::Pq), ..tabulate::Options::new(10_000) };
+    let coarse =
+        tabulate::Options { chain: Some(10), smooth: false, ..tabulate::Options::new(10_000) };
+    let Evaluation { live, packs, .. } = measured(&Grid, &["none 41\nright 59"], &[exact, coarse]);
+    // One change of speed gives two third differences of 2 cm, among 98.
+    let jerk = 0.02 * 27_000.0 * (2.0f64 / 98.0).sqrt();
+    for measures in [&live, &packs[0]] {
+        assert!((measures.jerk.unwrap() - jerk).abs() < 1e-6 && measures.drift.unwrap() < 1e-9);
+        assert_eq!(
+            (measures.lag_median, measures.lost_taps, measures.approximate_edges),
+            (Some(3.0), Some(0.0), Some(0.0))
+        );
+    }
+    // The press at tick 41 waits for the hub at tick 50. Of the taps at 0, 23, 46 and 69, two meet a hub.
+    let coarse = &packs[1];
+    assert_eq!(
+        (coarse.lag_median, coarse.lost_taps, coarse.lost_taps_with_latch),
+        (Some(12.0), Some(0.5), Some(0.0))
+    );
+    assert_eq!(coarse.approximate_edges, Some(0.09));
+    let gaps = (42..=100).map(|tick| 0.02 * f64::from((tick - 41).min(9)));
+    assert!(
+        (coarse.drift.unwrap() - (gaps.map(|gap| gap * gap).sum::<f64>() / 101.0).sqrt()).abs()
+            < 1e-3
+    );
+}
+
+#[test]
+fn the_papers_findings_reproduce_and_sections_does_better() {
+    for budget in [40_000, 400_000] {
+        let options = |algorithm, smooth| tabulate::Options {
+            algorithm: Some(algorithm),
+            smooth,
+            ..tabulate::Options::new(budget)
+        };
+        let mut all = vec![options(Algorithm::BfsPlus, true), options(Algorithm::Sections, true)];
+        if budget == 40_000 {
+            all.extend([options(Algorithm::BfsPlus, false), options(Algorithm::Pq, true)]);
+        }
+        let packs = measured(&Slope, &[], &all).packs;
+        let (bfs, sections) = (&packs[0], &packs[1]);
+        assert!(
+            sections.jerk.unwrap() <= bfs.jerk.unwrap() / 5.0 && sections.drift <= bfs.drift,
+            "{budget}"
+        );
+        assert!(sections.lag_median.unwrap() <= bfs.lag_median.unwrap() + 1.0, "{budget}");
+        match &packs[2..] {
+            [raw, pq] => {
+                assert!(bfs.jerk.unwrap() < raw.jerk.unwrap() / 2.0);
+                assert!(bfs.approximate_edges < pq.approximate_edges && bfs.lag_p95 < pq.lag_p95);
+            }
+            _ => assert!(sections.lost_taps_with_latch.unwrap() < 0.05),
+        }
+    }
+}

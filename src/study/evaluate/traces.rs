@@ -1,0 +1,93 @@
+//! Traces of the live game, and their reconstructions in a graph.
+
+use anyhow::Result;
+
+use super::Ruler;
+use super::world::{Path, World};
+use crate::make::tabulate::index::Index;
+use crate::pack::Outcome;
+use crate::playback::script::Script;
+
+/// For a game that need never end.
+const LONGEST_GENERATED: usize = 3600;
+const HOLDS: std::ops::RangeInclusive<usize> = 4..=24;
+/// How often a generated player may take back a loss, and how many ticks it takes back.
+const SECOND_CHANCES: usize = 40;
+const TAKEN_BACK: std::ops::RangeInclusive<usize> = 10..=90;
+
+pub(super) fn play(live: World, scripts: &[Script]) -> Result<Vec<Path>> {
+    let mut paths = vec![Path::from(live.start()?); scripts.len()];
+    live.walk(&mut paths, |at, path| scripts[at].control_at(path.controls.len() as u64))?;
+    Ok(paths)
+}
+
+/// Players who hold random controls for random times. They take back a loss and try again, or
+/// the traces would cover only the level's first hazard.
+pub(super) fn generate(live: World, controls: usize, count: usize, seed: u64) -> Result<Vec<Path>> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut paths = vec![Path::from(live.start()?); count];
+    let mut longest = paths.clone();
+    for _ in 0..=SECOND_CHANCES {
+        let mut holds = vec![(0, 0); count];
+        live.walk(&mut paths, |at, path| {
+            if holds[at].1 == 0 {
+                holds[at] = (random.usize(..controls), random.usize(HOLDS));
+            }
+            holds[at].1 -= 1;
+            (path.controls.len() < LONGEST_GENERATED).then_some(holds[at].0)
+        })?;
+        for (path, longest) in paths.iter_mut().zip(&mut longest) {
+            let lost = path.end().outcome == Some(Outcome::Lose);
+            if !lost || path.controls.len() > longest.controls.len() {
+                longest.clone_from(path);
+            }
+            if lost {
+                path.controls
+                    .truncate(path.controls.len().saturating_sub(random.usize(TAKEN_BACK)));
+                path.spots.truncate(path.controls.len() + 1);
+            }
+        }
+    }
+    Ok(longest)
+}
+
+/// A trace, with a way to find the part of it that a spot is nearest to.
+pub(super) struct Trace {
+    pub path: Path,
+    /// None in a game with no progress. It may pass one place many times, so time is the guide.
+    positions: Option<Index>,
+}
+
+impl Trace {
+    pub(super) fn new(path: Path, ruler: &Ruler, by_position: bool) -> Self {
+        let mut positions = Index::default();
+        (0..)
+            .zip(&path.spots)
+            .for_each(|(tick, spot)| positions.insert(tick, &ruler.position(spot), 0.0));
+        Self { path, positions: by_position.then_some(positions) }
+    }
+
+    /// The trace's tick that matches a tick of a reconstruction.
+    pub(super) fn matching(&self, ruler: &Ruler, path: &Path, tick: usize) -> usize {
+        let here = path.at(tick);
+        let nearest =
+            self.positions.as_ref().and_then(|positions| positions.closest(&ruler.position(here)));
+        // A player who stands still is equally near many ticks. The present one is the best of them.
+        nearest
+            .filter(|&(_, error)| error.sqrt() < ruler.distance(here, self.path.at(tick)))
+            .map_or(tick, |(tick, _)| tick as usize)
+    }
+}
+
+/// As in the paper: each tick takes the control of the trace's state that is nearest in position.
+pub(super) fn reconstruct(graph: World, traces: &[Trace], ruler: &Ruler) -> Result<Vec<Path>> {
+    let mut paths = vec![Path::from(graph.start()?); traces.len()];
+    graph.walk(&mut paths, |at, path| {
+        let (controls, tick) = (&traces[at].path.controls, path.controls.len());
+        controls
+            .get(traces[at].matching(ruler, path, tick))
+            .copied()
+            .filter(|_| tick < 2 * controls.len())
+    })?;
+    Ok(paths)
+}

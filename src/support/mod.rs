@@ -1,0 +1,6 @@
+//! Plumbing that every other part may use: text, progress, and safe file writes.
+
+pub(crate) mod output;
+pub(crate) mod panics;
+pub(crate) mod progress;
+pub(crate) mod text;
