@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::game::GameOptions;
 use super::{Terminal, print, print_json};
 use crate::pack::Pack;
-use crate::study::evaluate::{Measures, Options, evaluate};
+use crate::study::evaluate::{Options, evaluate};
 use crate::support::output::prepare_folder;
 
 /// Measure the smoothness and responsiveness of packs beside their live game
@@ -60,63 +60,8 @@ impl Evaluate {
         if self.json {
             return print_json(&evaluation);
         }
-        let heading = [
-            "",
-            "states",
-            "approx.",
-            "jerk",
-            "x live",
-            "lag",
-            "lag 95th",
-            "lost taps",
-            "latched",
-            "drift",
-        ]
-        .map(str::to_owned);
-        let rows: Vec<_> = [heading]
-            .into_iter()
-            .chain([&evaluation.live].into_iter().chain(&evaluation.packs).map(cells))
-            .collect();
-        let width =
-            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        for row in &rows {
-            let figures: String = (1..row.len())
-                .map(|column| format!("  {:>1$}", row[column], width(column)))
-                .collect();
-            print(&format!("{:1$}{figures}", row[0], width(0)))?;
-        }
-        Ok(())
+        print(&evaluation.table())
     }
-}
-
-fn cells(measures: &Measures) -> [String; 10] {
-    let cell = |value: Option<f64>, write: fn(f64) -> String| value.map_or("-".to_owned(), write);
-    let percent = |share: f64| format!("{:.1}%", share * 100.0);
-    let figure = |value: f64| {
-        format!(
-            "{value:.0$}",
-            if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize } else { 0 }
-        )
-    };
-    let lag = |ticks: f64| {
-        if ticks > Measures::LONGEST_LAG as f64 {
-            format!(">{}", Measures::LONGEST_LAG)
-        } else {
-            ticks.to_string()
-        }
-    };
-    [
-        measures.name.clone(),
-        measures.states.map_or("-".to_owned(), |states| states.to_string()),
-        cell(measures.approximate_edges, percent),
-        cell(measures.jerk, figure),
-        cell(measures.jerk_ratio, figure),
-        cell(measures.lag_median, lag),
-        cell(measures.lag_p95, lag),
-        cell(measures.lost_taps, percent),
-        cell(measures.lost_taps_with_latch, percent),
-        cell(measures.drift, figure),
-    ]
 }
 
 fn parse_distance(text: &str) -> Result<f64, String> {

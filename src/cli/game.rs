@@ -8,8 +8,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use super::terminal::{Terminal, is_interrupted};
-use crate::demo::canyon::Canyon;
-use crate::demo::slope::Slope;
+use crate::demo::built_in::BuiltInGame;
 use crate::make::game::Game;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
 use crate::make::game::renderer::Renderer;
@@ -17,45 +16,13 @@ use crate::make::render::farm::{Backdrop, Program};
 
 /// Each copy of a game may be a whole engine.
 const MOST_DEFAULT_JOBS: usize = 16;
-const NO_PICTURES: &str = "the game slope has no pictures; try --game canyon";
-#[cfg(feature = "player")]
-const CANYON_BACKDROP: Backdrop = crate::demo::canyon::scene::Bakery::backdrop_of;
-#[cfg(not(feature = "player"))]
-const CANYON_BACKDROP: Backdrop = |_| None;
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(super) enum BuiltIn {
-    /// A glowing seed rolls down a canyon, for 30 seconds
-    Canyon,
-    /// The canyon in 10 seconds
-    CanyonShort,
-    /// A ball in a gully, with rocks and puddles and no pictures
-    Slope,
-}
-
-impl BuiltIn {
-    pub(super) fn canyon(self) -> Option<Canyon> {
-        match self {
-            Self::Canyon => Some(Canyon::full()),
-            Self::CanyonShort => Some(Canyon::short()),
-            Self::Slope => None,
-        }
-    }
-
-    pub(super) fn start(self) -> Box<dyn Game + Send> {
-        match self.canyon() {
-            Some(canyon) => Box::new(canyon),
-            None => Box::new(Slope),
-        }
-    }
-}
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "The game")]
 pub(super) struct GameOptions {
     /// A game that is built in
     #[arg(long, value_name = "NAME", required_unless_present = "command", conflicts_with_all = ["command", "tcp"])]
-    pub game: Option<BuiltIn>,
+    pub game: Option<BuiltInGame>,
     /// The program connects to the loopback port in MUTOSCOPE_PORT, and does not use stdin and stdout
     #[arg(long)]
     tcp: bool,
@@ -82,7 +49,7 @@ impl GameOptions {
     pub(super) fn start_renderer(self, terminal: &Terminal) -> Result<Box<dyn Renderer>> {
         let launch = self.prepare(terminal)?;
         Ok(match self.game {
-            Some(game) => bakery(game.canyon().context(NO_PICTURES)?)?,
+            Some(game) => game.renderer()?,
             None => Box::new(ProcessRenderer::start(&launch)?),
         })
     }
@@ -93,7 +60,7 @@ impl GameOptions {
             word.to_str().map(str::to_owned).context("a farm's command must be Unicode text")
         };
         let backdrop = match self.game {
-            Some(game) => game.canyon().map(|_| CANYON_BACKDROP).context(NO_PICTURES)?,
+            Some(game) => game.backdrop()?,
             None => |_: &[f64]| None,
         };
         let program = Program {
@@ -108,7 +75,7 @@ impl GameOptions {
     }
 
     pub(super) fn from_farm(program: &Program) -> Result<Self> {
-        let game = program.game.as_ref().map(|name| BuiltIn::from_str(name, false));
+        let game = program.game.as_ref().map(|name| BuiltInGame::from_str(name, false));
         Ok(Self {
             game: game.transpose().map_err(anyhow::Error::msg)?,
             tcp: program.tcp,
@@ -135,14 +102,4 @@ impl GameOptions {
         let timeout = self.timeout.map(Duration::from_secs);
         Ok(Launch { command: self.command.clone(), tcp: self.tcp, copies, timeout, is_interrupted })
     }
-}
-
-#[cfg(feature = "player")]
-fn bakery(canyon: Canyon) -> Result<Box<dyn Renderer>> {
-    Ok(Box::new(crate::demo::canyon::scene::Bakery::new(canyon)?))
-}
-
-#[cfg(not(feature = "player"))]
-fn bakery(_: Canyon) -> Result<Box<dyn Renderer>> {
-    anyhow::bail!("this build cannot draw the canyon; build with the default features")
 }

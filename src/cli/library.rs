@@ -17,18 +17,11 @@ pub(super) struct Library {
 impl Library {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        terminal.catch_interrupts();
-        let options = crate::player::Options {
-            size: self.size,
-            fullscreen: self.fullscreen,
-            game: None,
-            built_in: super::built_in(),
-        };
-        crate::player::run(options, terminal).map(drop)
+        super::window::run(self.size, self.fullscreen, None, terminal).map(drop)
     }
 
     #[cfg(not(feature = "player"))]
     pub(super) fn run(self, _: &Terminal) -> Result<()> {
-        anyhow::bail!(super::NO_WINDOW)
+        anyhow::bail!(super::window::NO_WINDOW)
     }
 }

@@ -1,4 +1,4 @@
-//! The command line: one file for each subcommand.
+//! The command line: one file for each subcommand, which parses its arguments, calls one function and prints.
 
 mod bench;
 mod compact;
@@ -15,7 +15,6 @@ mod library;
 mod play;
 mod render;
 mod replay;
-mod run;
 mod solve;
 mod starter;
 mod story;
@@ -24,19 +23,15 @@ mod terminal;
 mod tier;
 mod values;
 mod verify;
+mod window;
 
-use std::io::{self, Write};
-
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use terminal::Terminal;
-
-#[cfg(not(feature = "player"))]
-const NO_WINDOW: &str =
-    "this build has no window; use `mutoscope replay`, or build with the default features";
+use terminal::{Terminal, print, print_json};
 
 /// Plays games whose every frame was rendered beforehand, and makes them. With no command it opens the library, or the first time the demo.
 #[derive(Parser)]
@@ -142,19 +137,4 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-/// What the library offers besides the packs that it finds.
-#[cfg(feature = "player")]
-fn built_in() -> Vec<crate::player::BuiltIn> {
-    demo::built_in().into_iter().chain([compare::card()]).collect()
-}
-
-/// Unlike `println!`, it does not panic when the pipe is closed.
-fn print(text: &str) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{text}")?)
-}
-
-fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(&serde_json::to_string_pretty(value)?)
 }

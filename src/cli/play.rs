@@ -62,7 +62,7 @@ impl Play {
 
     #[cfg(not(feature = "player"))]
     pub(super) fn run(self, _: &Terminal) -> Result<()> {
-        anyhow::bail!(super::NO_WINDOW)
+        anyhow::bail!(super::window::NO_WINDOW)
     }
 }
 
@@ -74,7 +74,7 @@ impl PlayOptions {
         use crate::support::text::counted;
 
         opened.pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
-        let (pack, script) = super::run::prepare(
+        let (pack, script) = crate::playback::start::prepare(
             opened.pack,
             self.from.as_deref(),
             self.controls.as_deref(),
@@ -83,16 +83,12 @@ impl PlayOptions {
         let opened = crate::player::Opened { pack, ..opened };
         check_distinct(&[self.controls.as_deref(), self.record.as_deref(), self.log.as_deref()])?;
         self.record.iter().chain(&self.log).try_for_each(|path| check_file(path, self.force))?;
-        terminal.catch_interrupts();
         let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
         let game = Some((
             crate::player::Opening::Pack(Box::new(opened)),
-            crate::player::RunOptions { script, record, log, exit_at_end, trial: None },
+            crate::player::RunOptions { script, record, log, exit_at_end, benchmark: None },
         ));
-        let totals = crate::player::run(
-            crate::player::Options { size, fullscreen, game, built_in: super::built_in() },
-            terminal,
-        )?;
+        let totals = super::window::run(size, fullscreen, game, terminal)?;
         if let Some(cause) = &totals.first_damage {
             terminal.warning(&format!("a corrupt frame was replaced by the one before; `mutoscope verify` lists them all: {cause}"));
         }

@@ -1,13 +1,14 @@
-use std::fs;
 use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::{Terminal, run};
+use super::Terminal;
 use crate::pack::Pack;
 use crate::playback::replay::{Outputs, replay};
-use crate::support::output::{PendingFile, check_distinct, prepare_folder};
+use crate::playback::start;
+use crate::support::output::check_distinct;
 
 /// Run a controls file with no display, and print the id of each state
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ pub(super) struct Replay {
 
 impl Replay {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        let (pack, script) = run::prepare(
+        let (pack, script) = start::prepare(
             Pack::open(&self.pack)?,
             self.from.as_deref(),
             Some(&self.controls),
@@ -52,33 +53,9 @@ impl Replay {
             self.audio.as_deref(),
             self.video.as_deref(),
         ])?;
-        if let Some(folder) = &self.frames {
-            prepare_folder(folder, self.force)?;
-        }
-        let pending = |path: &Option<PathBuf>| {
-            path.as_ref().map(|path| PendingFile::new(path, self.force)).transpose()
-        };
-        let (sheet, audio, video) =
-            (pending(&self.sheet)?, pending(&self.audio)?, pending(&self.video)?);
-        if let Some(folder) = &self.frames {
-            remove_old_frames(folder)?;
-        }
-        let outputs = Outputs {
-            frames: self.frames.as_deref(),
-            sheet: sheet.as_ref().map(PendingFile::path),
-            audio: audio.as_ref().map(PendingFile::path),
-            video: video.as_ref().map(PendingFile::path),
-        };
-        replay(&pack, &script, &outputs, &mut BufWriter::new(io::stdout().lock()), terminal)?;
-        [sheet, audio, video].into_iter().flatten().try_for_each(PendingFile::finish)
+        let Self { frames, sheet, audio, video, force, .. } = self;
+        let (outputs, mut ids) =
+            (Outputs { frames, sheet, audio, video, force }, BufWriter::new(io::stdout().lock()));
+        replay(&Arc::new(pack), &script, &outputs, &mut ids, terminal)
     }
-}
-
-/// A longer run's frames would otherwise pass for the end of this one.
-fn remove_old_frames(folder: &Path) -> Result<()> {
-    let old = (0..)
-        .map(|tick| crate::playback::replay::frame_path(folder, tick))
-        .take_while(|path| path.is_file());
-    old.into_iter()
-        .try_for_each(|path| fs::remove_file(&path).with_context(|| path.display().to_string()))
 }

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Terminal;
-use crate::pack::{Outcome, Pack, State};
-use crate::playback::route::Routes;
+use crate::pack::Pack;
+use crate::playback::route::shortest_win;
 use crate::support::output::write_or_print;
 use crate::support::text::counted;
 
@@ -27,17 +27,7 @@ pub(super) struct Solve {
 impl Solve {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
-        pack.check_graph()?;
-        let routes = Routes::of(&pack, |state, control| {
-            !self.exact || pack.graph().was_exact(state, control) != Some(false)
-        })?;
-        let is_won = |state: &State| matches!(pack.outcome(*state), Ok(Some(Outcome::Win)));
-        let goal = routes.nearest_first().find(is_won);
-        let script = routes.to(goal.with_context(|| {
-            let is_inexact = self.exact && pack.states().any(|state| is_won(&state));
-            let way = if is_inexact { " by exact edges alone; bfs+ keeps such runs" } else { "" };
-            format!("{}: no run wins{way}", self.pack.display())
-        })?);
+        let script = shortest_win(&pack, self.exact)?;
         write_or_print(self.output.as_deref(), self.force, |mut out| {
             Ok(script.write(&mut out, &pack)?)
         })?;

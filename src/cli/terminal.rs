@@ -1,10 +1,11 @@
-//! Progress and messages on stderr, and Ctrl-C.
+//! Results on stdout, progress and messages on stderr, and Ctrl-C.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::support::progress::{Interrupted, Progress};
@@ -16,6 +17,15 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn is_interrupted() -> bool {
     INTERRUPTED.load(Relaxed)
+}
+
+/// Unlike `println!`, it does not panic when the pipe is closed.
+pub(super) fn print(text: &str) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{text}")?)
+}
+
+pub(super) fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(&serde_json::to_string_pretty(value)?)
 }
 
 pub(super) struct Terminal {

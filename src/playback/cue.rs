@@ -1,6 +1,5 @@
 //! What the game tells the mixer.
 
-use super::session::Step;
 use crate::pack::{Cues, LoopGain, TrackPosition, limits};
 
 /// The most cues that one state can give.
@@ -23,9 +22,4 @@ pub(crate) fn on_entering(cues: Cues<'_>) -> impl Iterator<Item = Cue> {
     let loops = cues.gains.iter().copied().map(Cue::Loop);
     let shots = cues.shots.iter().copied().map(Cue::Shot);
     [Cue::Enter(cues.track)].into_iter().chain(loops).chain(shots)
-}
-
-/// As `on_entering`, after a `Restart` if the step is its run's first.
-pub(crate) fn on_step(step: Step, cues: Cues<'_>) -> impl Iterator<Item = Cue> {
-    (step.tick == 0).then_some(Cue::Restart).into_iter().chain(on_entering(cues))
 }

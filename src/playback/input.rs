@@ -1,4 +1,5 @@
-//! Turns presses and releases into one control a tick, and loses no tap.
+//! Turns presses and releases into one control a tick. A tap is latched: it waits a little for a
+//! state that branches on it, so that it is not lost between forks.
 
 use super::IDLE;
 
@@ -12,6 +13,19 @@ pub(crate) enum Source {
     Mouse,
     Touch(u64),
     Pad(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum InputEvent {
+    /// With no control, it only starts a run that waits for a press.
+    Press(Source, Option<usize>),
+    Release(Source),
+    /// The window has lost the focus, so no release may ever come.
+    ReleaseAll,
+    /// The window has changed shape, so no finger that is down can be trusted to report its end.
+    ReleasePointers,
+    /// For while time stands still. Keys that are down go on steering.
+    ForgetTaps,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +51,18 @@ impl Input {
     /// wait, but a tap that falls between two ticks still counts on the second.
     pub(crate) fn new(latch_ticks: u32) -> Self {
         Self { presses: Vec::with_capacity(MOST_PRESSES), latch_ticks }
+    }
+
+    pub(crate) fn apply(&mut self, event: InputEvent) {
+        match event {
+            InputEvent::Press(source, Some(control)) => self.press(source, control),
+            InputEvent::Press(source, None) | InputEvent::Release(source) => self.release(source),
+            InputEvent::ReleaseAll => self.presses.clear(),
+            InputEvent::ReleasePointers => self
+                .presses
+                .retain(|press| !matches!(press.held_by, Some(Source::Mouse | Source::Touch(_)))),
+            InputEvent::ForgetTaps => self.forget_taps(),
+        }
     }
 
     /// A source holds one control, so a finger that slides to another leaves the first.
@@ -68,15 +94,6 @@ impl Input {
             press.held_by = None;
         }
         self.drop_finished_taps();
-    }
-
-    pub(crate) fn release_all(&mut self) {
-        self.presses.clear();
-    }
-
-    pub(crate) fn release_pointers(&mut self) {
-        self.presses
-            .retain(|press| !matches!(press.held_by, Some(Source::Mouse | Source::Touch(_))));
     }
 
     /// Forgets the taps that wait. Keys that are still down go on steering.
@@ -222,7 +239,7 @@ mod tests {
         let mut input = Input::new(10);
         tap(&mut input, LEFT);
         input.press(FINGER, RIGHT);
-        input.release_all();
+        input.apply(InputEvent::ReleaseAll);
         assert_eq!(fork(&mut input), IDLE);
     }
 

@@ -1,4 +1,4 @@
-//! JPEG to planes, which is the player's fast path, and pixels to JPEG.
+//! The general JPEG decoder, for what `baseline` leaves, and the encoder.
 
 use anyhow::{Result, anyhow, bail};
 use image::RgbImage;
@@ -11,17 +11,9 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use super::baseline;
 use super::planes::{Plane, Planes};
 use crate::pack::limits;
-use crate::support::panics::guarded;
 
-/// Decodes a frame of a pack into `out`, reusing its memory.
 pub(crate) fn decode_frame(jpeg: &[u8], out: &mut Planes) -> Result<()> {
-    if !baseline::decode(jpeg, out) {
-        guarded(|| decode(jpeg, out))?;
-    }
-    if !matches!(out.planes.len(), 1 | 3) {
-        bail!("it has {} components, but a frame is grey or YCbCr", out.planes.len());
-    }
-    Ok(())
+    super::decode::decode_frame(jpeg, None, out)
 }
 
 /// Decodes any kind, with any number of components, and leaves their meaning to the caller.

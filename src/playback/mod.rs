@@ -1,24 +1,31 @@
-//! The player's pure core. Time and input arrive as data: nothing here reads a clock or knows a
-//! window, so every rule of pacing and input is tested exactly.
+//! Everything in playing that needs no device: pacing, input, the run, fetching and decoding
+//! frames, and mixing. [`Playback`] is the one loop that ties them together.
 
 pub(crate) mod baseline;
 pub(crate) mod bindings;
-pub(crate) mod crew;
 pub(crate) mod cue;
+pub(crate) mod decode;
+pub(crate) mod frames;
+mod game_loop;
 pub(crate) mod input;
 pub(crate) mod jpeg;
 pub(crate) mod layout;
-pub(crate) mod lookahead;
+pub(crate) mod meter;
 pub(crate) mod mixer;
-pub(crate) mod pacer;
-pub(crate) mod picture;
-pub(crate) mod pilot;
+mod pacer;
+mod pilot;
 pub(crate) mod planes;
 pub(crate) mod replay;
 pub(crate) mod resample;
 pub(crate) mod route;
 pub(crate) mod script;
 pub(crate) mod session;
+pub(crate) mod simulation;
+pub(crate) mod start;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use game_loop::{Display, Need, Pace, Playback, Showing};
 
 /// The position of the control that applies when nothing is pressed.
 pub(crate) const IDLE: usize = 0;

@@ -1,37 +1,24 @@
-//! Runs through a graph: where the player stands, who steers, and how the run got there.
+//! A run through a pack's graph: where it is, who steers it, and the controls that led there.
+
+use std::sync::Arc;
+
+use anyhow::Result;
 
 use super::IDLE;
-use super::input::{Input, Source};
+use super::cue::{self, Cue};
+use super::input::{Input, InputEvent};
+use super::pilot::Pilot;
 use super::script::Script;
-use crate::pack::{Outcome, Pack, Result, State};
+use super::simulation::{Phase, Position, Simulation, Step};
+use crate::pack::{self, Pack, State};
 
 /// Changes of control that a run can make before its history has to grow.
 const USUAL_SPANS: usize = 1 << 14;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Phase {
-    /// The start state is shown until the first press.
-    Waiting,
-    Playing,
-    /// With no outcome if a script ran out first.
-    Ended(Option<Outcome>),
-}
-
-/// A state that a run has entered.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Step {
-    pub tick: u64,
-    pub state: State,
-    /// The control that led here. Idle for the start.
-    pub control: usize,
-}
-
-/// Every call that takes a pack has to be given the same one.
 pub(crate) struct Session {
-    /// Steers in place of the input.
-    script: Option<Script>,
+    pack: Arc<Pack>,
+    steering: Steering,
     input: Input,
-    start: State,
     phase: Phase,
     /// None until the run's first tick, which enters the start state.
     step: Option<Step>,
@@ -41,17 +28,31 @@ pub(crate) struct Session {
     was_rewound: bool,
 }
 
+enum Steering {
+    User,
+    Script(Script),
+    Pilot(Pilot),
+}
+
 impl Session {
-    pub(crate) fn new(pack: &Pack, script: Option<Script>) -> Self {
-        let (input, history) =
-            (Input::new(pack.manifest().latch_ticks()), Script::with_capacity(USUAL_SPANS));
+    /// A script steers in place of the input.
+    pub(crate) fn new(pack: Arc<Pack>, script: Option<Script>) -> Self {
+        Self::steered_by(pack, script.map_or(Steering::User, Steering::Script))
+    }
+
+    /// Steered at random for so many ticks. A run that ends meanwhile begins again.
+    pub(crate) fn piloted(pack: Arc<Pack>, ticks: u64) -> Self {
+        Self::steered_by(pack, Steering::Pilot(Pilot::new(ticks)))
+    }
+
+    fn steered_by(pack: Arc<Pack>, steering: Steering) -> Self {
         let mut session = Self {
-            script,
-            input,
-            start: pack.start(),
+            input: Input::new(pack.manifest().latch_ticks()),
+            pack,
+            steering,
             phase: Phase::Waiting,
             step: None,
-            history,
+            history: Script::with_capacity(USUAL_SPANS),
             is_watching: false,
             was_rewound: false,
         };
@@ -59,12 +60,12 @@ impl Session {
         session
     }
 
-    pub(crate) fn phase(&self) -> Phase {
-        self.phase
+    pub(crate) fn pack(&self) -> &Arc<Pack> {
+        &self.pack
     }
 
     pub(crate) fn state(&self) -> State {
-        self.step.map_or(self.start, |step| step.state)
+        self.step.map_or(self.pack.start(), |step| step.state)
     }
 
     pub(crate) fn history(&self) -> &Script {
@@ -79,61 +80,26 @@ impl Session {
         self.was_rewound
     }
 
-    fn steering_script(&self) -> Option<&Script> {
-        if self.is_watching { Some(&self.history) } else { self.script.as_ref() }
+    /// None unless the session is piloted.
+    pub(crate) fn ticks_left(&self) -> Option<u64> {
+        let Steering::Pilot(pilot) = &self.steering else { return None };
+        Some(pilot.ticks_left)
     }
 
-    /// The best guess at the next tick's control, for decoding ahead.
-    pub(crate) fn likely_control(&self) -> usize {
-        match self.steering_script() {
-            Some(script) => {
-                script.control_at(self.step.map_or(0, |step| step.tick)).unwrap_or(IDLE)
-            }
-            None => self.input.newest(),
-        }
-    }
-
-    /// Any press starts the run. One that holds a control steers as well.
-    pub(crate) fn press(&mut self, source: Source, control: Option<usize>) {
-        if self.phase == Phase::Waiting {
-            self.phase = Phase::Playing;
-        }
-        match control {
-            Some(control) => self.input.press(source, control),
-            None => self.input.release(source),
-        }
-    }
-
-    pub(crate) fn release(&mut self, source: Source) {
-        self.input.release(source);
-    }
-
-    pub(crate) fn release_all(&mut self) {
-        self.input.release_all();
-    }
-
-    pub(crate) fn release_pointers(&mut self) {
-        self.input.release_pointers();
-    }
-
-    /// For while time stands still. Keys that are down go on steering.
-    pub(crate) fn forget_taps(&mut self) {
-        self.input.forget_taps();
-    }
-
-    /// Unless `at_once`, or steered by a script, it waits for a press.
+    /// Unless `at_once`, a run that the user steers waits for a press.
     pub(crate) fn restart(&mut self, at_once: bool) {
         self.input.forget_taps();
         self.history.truncate(0);
         (self.step, self.is_watching, self.was_rewound) = (None, false, false);
-        self.phase = if at_once || self.script.is_some() { Phase::Playing } else { Phase::Waiting };
+        let waits = !at_once && matches!(self.steering, Steering::User);
+        self.phase = if waits { Phase::Waiting } else { Phase::Playing };
     }
 
     /// Takes back the run's last ticks, so that it can go on from before them.
-    pub(crate) fn rewind(&mut self, pack: &Pack, ticks: u64) -> Result<()> {
+    pub(crate) fn rewind(&mut self, ticks: u64) -> pack::Result<()> {
         self.history.truncate(self.history.ticks().saturating_sub(ticks));
         self.watch();
-        self.stop_watching(pack)?;
+        self.stop_watching()?;
         (self.phase, self.was_rewound) = (Phase::Playing, true);
         Ok(())
     }
@@ -144,24 +110,27 @@ impl Session {
     }
 
     /// Skips to the end of the run.
-    pub(crate) fn stop_watching(&mut self, pack: &Pack) -> Result<()> {
-        while self.is_watching && self.tick(pack)?.is_some() {}
+    pub(crate) fn stop_watching(&mut self) -> pack::Result<()> {
+        while self.is_watching && self.next_step()?.is_some() {}
         self.is_watching = false;
         Ok(())
     }
 
-    /// Enters the next state. None if no run is under way.
-    pub(crate) fn tick(&mut self, pack: &Pack) -> Result<Option<Step>> {
-        if self.phase != Phase::Playing {
+    /// Enters the next state, unseen and unheard. Returns None if no run is under way.
+    pub(crate) fn next_step(&mut self) -> pack::Result<Option<Step>> {
+        if self.phase != Phase::Playing || self.ticks_left() == Some(0) {
             return Ok(None);
         }
-        let graph = pack.graph();
+        let graph = self.pack.graph();
+        if let Steering::Pilot(pilot) = &mut self.steering {
+            pilot.steer(&mut self.input, graph.control_count());
+        }
         let step = match self.step {
-            None => Step { tick: 0, state: self.start, control: IDLE },
+            None => Step { tick: 0, state: self.pack.start(), control: IDLE },
             Some(Step { tick, state, .. }) => {
                 let idle = graph.next(state, IDLE)?;
-                let control = match self.steering_script() {
-                    Some(_) => self.likely_control(),
+                let control = match self.script() {
+                    Some(_) => self.position().likely_control,
                     None => {
                         self.input.sample(|control| graph.next(state, control).ok() != Some(idle))
                     }
@@ -170,21 +139,68 @@ impl Session {
             }
         };
         let outcome = graph.outcome(step.state)?;
-        if outcome.is_some()
-            || self.steering_script().is_some_and(|script| script.ticks() == step.tick)
-        {
+        if outcome.is_some() || self.script().is_some_and(|script| script.ticks() == step.tick) {
             self.phase = Phase::Ended(outcome);
         }
         self.history.push(step.control, u64::from(step.tick > 0 && !self.is_watching));
         self.step = Some(step);
         Ok(self.step)
     }
+
+    fn script(&self) -> Option<&Script> {
+        match &self.steering {
+            _ if self.is_watching => Some(&self.history),
+            Steering::Script(script) => Some(script),
+            Steering::User | Steering::Pilot(_) => None,
+        }
+    }
+}
+
+impl Simulation for Session {
+    /// Any press starts a run that waits. One that holds a control steers as well.
+    fn input(&mut self, event: InputEvent) {
+        if self.phase == Phase::Waiting && matches!(event, InputEvent::Press(..)) {
+            self.phase = Phase::Playing;
+        }
+        self.input.apply(event);
+    }
+
+    fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    fn tick(&mut self, cues: &mut Vec<Cue>) -> Result<Option<Step>> {
+        let Some(step) = self.next_step()? else { return Ok(None) };
+        cues.extend((step.tick == 0).then_some(Cue::Restart));
+        cues.extend(cue::on_entering(self.pack.graph().cues(step.state)?));
+        Ok(Some(step))
+    }
+
+    fn position(&self) -> Position {
+        let likely_control = match self.script() {
+            Some(script) => {
+                script.control_at(self.step.map_or(0, |step| step.tick)).unwrap_or(IDLE)
+            }
+            None => self.input.newest(),
+        };
+        Position { state: self.state(), likely_control }
+    }
+
+    /// A pilot begins again only now, so that the last state is seen and the pace is not broken.
+    fn presented(&mut self) {
+        if self.ticks_left().is_some() && matches!(self.phase, Phase::Ended(_)) {
+            self.restart(true);
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pack::Outcome;
     use crate::pack::testing::TestPack;
+    use crate::playback::input::InputEvent::{ForgetTaps, Press, Release};
+    use crate::playback::input::Source;
 
     const KEY: Source = Source::Key(1);
 
@@ -196,40 +212,40 @@ mod tests {
         )
     }
 
-    fn run(session: &mut Session, pack: &Pack) -> Vec<u32> {
-        std::iter::from_fn(|| session.tick(pack).unwrap()).map(|step| step.state.0).collect()
+    fn run(session: &mut Session) -> Vec<u32> {
+        std::iter::from_fn(|| session.next_step().unwrap()).map(|step| step.state.0).collect()
     }
 
     #[test]
     fn the_first_press_starts_the_run_and_steers() {
         let pack = corridor();
-        let mut session = Session::new(&pack, None);
-        assert_eq!(session.tick(&pack).unwrap(), None);
-        session.press(KEY, Some(1));
-        session.release(KEY);
-        assert_eq!(run(&mut session, &pack), [0, 1, 2, 3, 4]);
+        let mut session = Session::new(Arc::new(pack.reopen()), None);
+        assert_eq!(session.next_step().unwrap(), None);
+        session.input(Press(KEY, Some(1)));
+        session.input(Release(KEY));
+        assert_eq!(run(&mut session), [0, 1, 2, 3, 4]);
         assert_eq!(session.phase(), Phase::Ended(Some(Outcome::Win)));
     }
 
     #[test]
     fn the_manifest_turns_the_latch_off() {
         let pack = corridor().with_manifest(|manifest| manifest.latch_ms = 0);
-        let mut session = Session::new(&pack, None);
-        session.press(KEY, Some(1));
-        session.release(KEY);
-        assert_eq!(run(&mut session, &pack), [0, 1, 2, 3, 5]);
+        let mut session = Session::new(Arc::new(pack.reopen()), None);
+        session.input(Press(KEY, Some(1)));
+        session.input(Release(KEY));
+        assert_eq!(run(&mut session), [0, 1, 2, 3, 5]);
     }
 
     #[test]
     fn taps_made_during_a_pause_are_dropped() {
         let pack = corridor();
-        let mut session = Session::new(&pack, None);
-        session.press(KEY, None);
-        session.tick(&pack).unwrap();
-        session.press(KEY, Some(1));
-        session.release(KEY);
-        session.forget_taps();
-        assert_eq!(run(&mut session, &pack), [1, 2, 3, 5]);
+        let mut session = Session::new(Arc::new(pack.reopen()), None);
+        session.input(Press(KEY, None));
+        session.next_step().unwrap();
+        session.input(Press(KEY, Some(1)));
+        session.input(Release(KEY));
+        session.input(ForgetTaps);
+        assert_eq!(run(&mut session), [1, 2, 3, 5]);
         session.restart(false);
         assert_eq!((session.phase(), session.state()), (Phase::Waiting, State::START));
     }
@@ -237,29 +253,29 @@ mod tests {
     #[test]
     fn a_run_can_be_watched_and_then_rewound_to_another_ending() {
         let pack = corridor();
-        let mut session = Session::new(&pack, None);
+        let mut session = Session::new(Arc::new(pack.reopen()), None);
         session.restart(true);
-        assert_eq!(run(&mut session, &pack), [0, 1, 2, 3, 5]);
-        session.press(KEY, Some(1));
+        assert_eq!(run(&mut session), [0, 1, 2, 3, 5]);
+        session.input(Press(KEY, Some(1)));
         session.watch();
-        assert_eq!(run(&mut session, &pack), [0, 1, 2, 3, 5]);
+        assert_eq!(run(&mut session), [0, 1, 2, 3, 5]);
         session.watch();
-        session.stop_watching(&pack).unwrap();
+        session.stop_watching().unwrap();
         assert_eq!(
             (session.phase(), session.was_rewound()),
             (Phase::Ended(Some(Outcome::Lose)), false)
         );
-        session.rewind(&pack, 2).unwrap();
+        session.rewind(2).unwrap();
         assert_eq!(
-            (session.state(), run(&mut session, &pack), session.was_rewound()),
+            (session.state(), run(&mut session), session.was_rewound()),
             (State(2), vec![3, 4], true)
         );
         assert_eq!(
-            run(&mut Session::new(&pack, Some(session.history().clone())), &pack),
+            run(&mut Session::new(Arc::new(pack.reopen()), Some(session.history().clone()))),
             [0, 1, 2, 3, 4]
         );
-        session.rewind(&pack, 99).unwrap();
-        assert_eq!(run(&mut session, &pack), [1, 2, 3, 4]);
+        session.rewind(99).unwrap();
+        assert_eq!(run(&mut session), [1, 2, 3, 4]);
     }
 
     #[test]
@@ -270,8 +286,8 @@ mod tests {
         {
             let mut script = Script::default();
             script.push(1, ticks);
-            let mut session = Session::new(&pack, Some(script));
-            assert_eq!(run(&mut session, &pack), states);
+            let mut session = Session::new(Arc::new(pack.reopen()), Some(script));
+            assert_eq!(run(&mut session), states);
             assert_eq!(session.phase(), Phase::Ended(outcome));
         }
     }

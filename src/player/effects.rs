@@ -1,20 +1,22 @@
-//! Does what the screens ask for: opens and closes packs, and keeps the user's files.
+//! Does what the screens ask for: opens and closes games, and keeps the user's files.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-use super::driver::Driver;
-use super::events::Message;
-use super::library::{self, Entry, Opener};
-use super::pack_play::Player;
-use super::paint::Picture;
-use super::shell::Shell;
-use super::{Opening, RunOptions};
+use super::controls::Controls;
+use super::game::{Game, GameKind};
+use super::keys::Keys;
+use super::library::{self, Entry};
+use super::options::{Opened, Opener, Opening, RunOptions};
+use super::pack_play::PackPlay;
+use super::paint::Texture;
+use super::screens::{Effect, Event, Score, Screen};
+use super::shell::{Message, Shell};
 use crate::pack::{Outcome, Pack, State};
 use crate::playback::bindings;
-use crate::player::screens::{Effect, Event, Score, Screen};
+use crate::playback::layout::Layout;
 use crate::support::text::one_line;
 
 impl Shell<'_> {
@@ -24,14 +26,17 @@ impl Shell<'_> {
                 self.abandon(error);
             }
         }
+        if let (host, Some(game)) = self.host()
+            && let Err(error) = game.kind.activity().update(host)
+        {
+            self.abandon(error);
+        }
         // A game that was named on the command line starts without looking at any other.
-        if self.needs_scan && matches!(self.screens.top(), Screen::Title | Screen::Library) {
-            self.needs_scan = false;
-            let (profile, built_in, dropped) = (
-                self.profile.clone(),
-                self.built_in.clone(),
-                self.screens.model().settings.packs.clone(),
-            );
+        if self.library.needs_scan && matches!(self.screens.top(), Screen::Title | Screen::Library)
+        {
+            self.library.needs_scan = false;
+            let (profile, built_in) = (self.profile.clone(), self.library.built_in.clone());
+            let dropped = self.screens.model().settings.packs.clone();
             self.in_background(move || {
                 Message::Scanned(library::scan(&profile, &dropped, &built_in))
             });
@@ -39,10 +44,10 @@ impl Shell<'_> {
     }
 
     fn carry_out(&mut self, effect: Effect) -> Result<()> {
-        match (effect, &mut self.seat.player) {
-            (Effect::Scan, _) => self.needs_scan = true,
+        match (effect, self.game.as_mut().and_then(Game::pack_play_mut)) {
+            (Effect::Scan, _) => self.library.needs_scan = true,
             (Effect::Open(card), _) => {
-                if let Some(entry) = self.entries.get(card) {
+                if let Some(entry) = self.library.entries.get(card) {
                     self.open(entry.card.title.clone(), Arc::clone(&entry.open));
                 }
             }
@@ -50,21 +55,21 @@ impl Shell<'_> {
                 self.open(library::name_of(&path), library::opener(path))
             }
             (Effect::GiveUpOpening, _) => {
-                self.request += 1;
+                self.library.request += 1;
                 self.close();
             }
             (Effect::Close, _) => self.close(),
-            (Effect::Restart { at_once }, Some(player)) => {
-                player.restart(at_once);
-                self.note_start();
-            }
-            (Effect::Rewind, Some(player)) => player.rewind()?,
-            (Effect::Watch, Some(player)) => player.watch(),
-            (Effect::StopWatching, Some(player)) => player.stop_watching()?,
-            (Effect::ApplySettings, player) => {
-                player
-                    .iter_mut()
-                    .try_for_each(|player| player.apply(&self.screens.model().settings))?;
+            (Effect::Restart { at_once }, Some(play)) => play.restart(at_once),
+            (Effect::Rewind, Some(play)) => play.rewind()?,
+            (Effect::Watch, Some(play)) => play.watch(),
+            (Effect::StopWatching, Some(play)) => play.stop_watching()?,
+            (Effect::ApplySettings, play) => {
+                let settings = &self.screens.model().settings;
+                play.map(|play| play.prefer_tier(&settings.tier)).transpose()?;
+                if let Some(Game { controls, sound, .. }) = &mut self.game {
+                    sound.set_gain(settings.gain());
+                    controls.keys = Keys::new(&controls.pack, &settings.keys)?;
+                }
                 self.describe_choices();
             }
             (Effect::SaveSettings, _) => self.save_settings(),
@@ -73,11 +78,14 @@ impl Shell<'_> {
                 self.view.set_fullscreen(is_fullscreen);
                 self.screens.tell(|model| model.is_fullscreen = is_fullscreen);
             }
-            (Effect::Quit, _) => self.has_quit = true,
-            (Effect::Compare(order), _) => self.obey(order)?,
+            (Effect::Quit, _) => self.exit.is_due = true,
             (_, None) => {}
         }
         Ok(())
+    }
+
+    pub fn pack_play(&self) -> Option<&PackPlay> {
+        self.game.as_ref()?.pack_play()
     }
 
     /// A slow or missing disk must not hold up the window.
@@ -87,9 +95,9 @@ impl Shell<'_> {
     }
 
     fn open(&mut self, title: String, open: Opener) {
-        self.request += 1;
+        self.library.request += 1;
         self.screens.tell(|model| model.title = title);
-        let request = self.request;
+        let request = self.library.request;
         self.in_background(move || Message::Opened(request, open()));
     }
 
@@ -110,9 +118,8 @@ impl Shell<'_> {
     }
 
     pub fn receive(&mut self, request: u64, opening: Result<Opening>) {
-        if request == self.request && self.screens.top() == Screen::Loading {
+        if request == self.library.request && self.screens.top() == Screen::Loading {
             match opening.and_then(|opening| self.begin(opening, RunOptions::default())) {
-                Ok(()) if self.seat.comparer.is_some() => self.handle(Event::ComparisonOpened),
                 Ok(()) => self.handle(Event::Opened),
                 Err(error) => self.handle(Event::Trouble(format!("{error:#}"))),
             }
@@ -120,20 +127,34 @@ impl Shell<'_> {
     }
 
     pub fn begin(&mut self, opening: Opening, run: RunOptions) -> Result<()> {
-        let opened = match opening {
-            Opening::Pack(opened) => *opened,
-            Opening::Comparison(comparison) => return self.begin_comparison(*comparison),
+        let (settings, is_scripted) = (self.screens.model().settings.clone(), run.steers_itself());
+        let keys = Keys::new(opening.pack(), &settings.keys)?;
+        let (title, pack, sounds, kind) = match opening {
+            Opening::Pack(opened) => {
+                let Opened { pack, stand_in } = *opened;
+                let pack = Arc::new(pack.preferring(settings.tier.as_deref()));
+                let warn =
+                    |error: &_| self.progress.warning(&format!("playing without sound: {error}"));
+                let sounds = pack.sounds().inspect_err(warn).unwrap_or_default().into();
+                let tier = settings.tier.clone();
+                let play = PackPlay::new(&pack, &sounds, tier, stand_in, run, &self.make_meter)?;
+                (
+                    self.library.title_of(&pack).to_owned(),
+                    pack,
+                    sounds,
+                    GameKind::Pack(Box::new(play)),
+                )
+            }
+            Opening::Hosted(hosted) => {
+                self.screens.host(Some(hosted.screens));
+                let kind = GameKind::Hosted((hosted.start)());
+                (hosted.title.to_owned(), hosted.pack, hosted.sounds, kind)
+            }
         };
-        let built_in =
-            self.built_in.iter().find(|game| game.path.as_deref() == Some(opened.pack.path()));
-        let (title, is_scripted) = (
-            built_in.map_or(opened.pack.title(), |game| game.title).to_owned(),
-            run.steers_itself(),
-        );
-        let mut player =
-            Player::new(opened, run, &self.screens.model().settings, &self.speaker, self.progress)?;
-        player.resize(self.view.points());
-        self.seat.player = Some(player);
+        let sound = self.speaker.mix(&sounds, pack.frame_rate(), settings.gain(), self.progress);
+        let controls =
+            Controls { layout: Layout::new(pack.controls(), self.view.points()), pack, keys };
+        self.game = Some(Game { kind, controls, sound, is_named: self.library.request == 0 });
         self.view.window.set_title(&format!("{} - Mutoscope", one_line(&title)));
         self.screens.tell(|model| {
             (model.title, model.is_scripted, model.has_begun) = (title, is_scripted, is_scripted)
@@ -143,45 +164,30 @@ impl Shell<'_> {
     }
 
     pub fn close(&mut self) {
-        if let Some(findings) = self.seat.player.as_ref().and_then(Player::findings) {
-            self.totals.findings = Some(findings);
-        }
-        if let Some(Err(error)) = self.seat.player.take().map(Player::finish) {
-            self.failure.get_or_insert(error);
-        }
-        self.seat.comparer = None;
-        self.speaker.play(None);
-        self.view.window.set_title("Mutoscope");
-        self.view.unload(|picture| *picture == Picture::Baked);
-        self.describe_choices();
-    }
-
-    /// Tells the screens if a press, or a controls file, has set the run going.
-    pub fn note_start(&mut self) {
-        let has_begun = self.seat.player.as_ref().is_some_and(Player::has_begun);
-        if has_begun != self.screens.model().has_begun
-            || (has_begun && self.screens.top() == Screen::Ready)
-        {
-            self.screens.tell(|model| model.has_begun = has_begun);
-            if has_begun {
-                self.screens.handle(Event::Started);
+        if let Some(Game { kind: GameKind::Pack(play), .. }) = self.game.take() {
+            let damage = &mut self.exit.totals.first_damage;
+            *damage = damage.take().or(play.playback.first_damage().map(str::to_owned));
+            if let Err(error) = play.finish() {
+                self.exit.failure.get_or_insert(error);
             }
         }
+        self.screens.host(None);
+        self.speaker.play(None);
+        self.view.window.set_title("Mutoscope");
+        self.view.unload(|texture| *texture == Texture::Baked);
+        self.describe_choices();
     }
 
     pub fn end_run(&mut self, outcome: Option<Outcome>) {
         self.keep_score(outcome);
-        self.has_quit |= self.seat.player.as_ref().is_some_and(|player| player.exits_at_end);
+        self.exit.is_due |= self.game.as_ref().is_some_and(Game::exits_at_end);
         self.handle(Event::Ended(outcome));
     }
 
     fn keep_score(&mut self, outcome: Option<Outcome>) {
-        let Some(player) = self.seat.player.as_ref().filter(|player| !player.session.is_watching())
-        else {
-            return;
-        };
-        let (pack, run, was_rewound) =
-            (&player.pack, player.session.history(), player.session.was_rewound());
+        let session = self.pack_play().map(PackPlay::session);
+        let Some(session) = session.filter(|session| !session.is_watching()) else { return };
+        let (pack, run, was_rewound) = (session.pack(), session.history(), session.was_rewound());
         let is_whole = pack.start() == State::START;
         let counts = outcome == Some(Outcome::Win)
             && is_whole
@@ -202,40 +208,43 @@ impl Shell<'_> {
         best.err().iter().chain(&is_new_best.err()).for_each(|error| self.complain(error));
     }
 
-    /// The pack cannot be played any further. The run so far is kept, and the window says why.
+    /// The game cannot be played any further. The run so far is kept, and the window says why.
     pub fn abandon(&mut self, error: anyhow::Error) {
         let mut text = format!("{error:#}");
-        let player = self.seat.player.as_ref();
-        if let Some(player) = player.filter(|player| player.session.history().ticks() > 0) {
-            text += &match self.profile.rescue(&player.pack, player.session.history()) {
+        let session = self.pack_play().map(PackPlay::session);
+        if let Some(session) = session.filter(|session| session.history().ticks() > 0) {
+            text += &match self.profile.rescue(session.pack(), session.history()) {
                 Ok(path) => format!("\nThe run so far is saved as {}", path.display()),
                 Err(error) => format!("\n{error:#}"),
             };
         }
-        self.has_quit |= player.is_some_and(|player| player.exits_at_end);
-        if self.request == 0 && self.seat.driver().is_some() {
-            self.failure = Some(anyhow::Error::msg(text.clone()));
+        self.exit.is_due |= self.game.as_ref().is_some_and(Game::exits_at_end);
+        if self.game.as_ref().is_some_and(|game| game.is_named) {
+            self.exit.failure = Some(anyhow::Error::msg(text.clone()));
         }
         self.close();
         self.screens.handle(Event::Trouble(text));
     }
 
-    pub fn shelve(&mut self, entries: Vec<Entry>) {
-        self.view.unload(|picture| *picture != Picture::Baked);
+    /// Takes the result of a scan.
+    pub fn show_entries(&mut self, entries: Vec<Entry>) {
+        self.view.unload(|texture| *texture != Texture::Baked);
         self.screens
             .tell(|model| model.cards = entries.iter().map(|entry| entry.card.clone()).collect());
-        self.entries = entries;
+        self.library.entries = entries;
         self.describe_choices();
         let complaints: Vec<_> =
-            self.entries.iter_mut().filter_map(|entry| entry.complaint.take()).collect();
+            self.library.entries.iter_mut().filter_map(|entry| entry.complaint.take()).collect();
         complaints.iter().for_each(|error| self.complain(error));
     }
 
     /// The tiers and keys that the settings offer: the open pack's, or else those of the whole library.
     fn describe_choices(&mut self) {
-        let manifests = match &self.seat.player {
-            Some(player) => vec![player.pack.manifest()],
-            None => self.entries.iter().filter_map(|entry| entry.manifest.as_ref()).collect(),
+        let manifests = match self.game.as_ref().and_then(Game::pack_play) {
+            Some(play) => vec![play.session().pack().manifest()],
+            None => {
+                self.library.entries.iter().filter_map(|entry| entry.manifest.as_ref()).collect()
+            }
         };
         self.screens.tell(|model| {
             (model.tiers, model.bindings) = Default::default();
@@ -272,9 +281,7 @@ impl Shell<'_> {
         }
     }
 
-    /// For what the user should know, but that stops nothing.
     pub fn complain(&mut self, error: &anyhow::Error) {
-        self.progress.warning(&format!("{error:#}"));
-        self.screens.tell(|model| model.notice = format!("{error:#}"));
+        self.host().0.complain(error);
     }
 }

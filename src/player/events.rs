@@ -1,117 +1,123 @@
-//! The window, and its events on their way to the shell.
+//! The window's event loop. It sends keys, pointers and gamepads to the game or to the screens.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use winit::application::ApplicationHandler;
-use winit::dpi::PhysicalSize;
-use winit::event::{MouseButton, TouchPhase, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
-use winit::window::{Icon, Window, WindowId};
+use winit::dpi::PhysicalPosition;
+use winit::event::{KeyEvent, MouseButton, TouchPhase, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
+use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
+use winit::window::WindowId;
 
-use super::gamepad::{self, PadEvent};
-use super::library::Entry;
-use super::shell::{Next, Shell};
+use super::game::Game;
+use super::gamepad::{self, InMenu, PadEvent};
+use super::keys::{self, Keys, Meaning};
+use super::options::{Opening, Options, Totals};
+use super::screens::page::InputMode;
+use super::screens::{Action, Contact, Event, Screen, Steer};
+use super::shell::{Message, Next, Shell};
 use super::view::View;
-use super::{Opening, Options, Totals};
-use crate::playback::input::Source;
-use crate::player::screens::Contact;
+use crate::playback::input::{InputEvent, Source};
 use crate::support::progress::Progress;
 
-/// For menus and for drawing live, on a GPU. A software renderer could not fill it in time.
-const ROOMY: [u32; 2] = [1280, 720];
-const SMALLEST: [u32; 2] = [640, 360];
+#[derive(Debug, thiserror::Error)]
+#[error("there is no display to open a window on; `mutoscope replay` plays a pack without one")]
+pub(crate) struct NoDisplay;
 
-/// What other threads tell the window's.
-pub(super) enum Message {
-    Pad(PadEvent),
-    Scanned(Vec<Entry>),
-    /// With the number of the request.
-    Opened(u64, Result<Opening>),
+/// Opens the window, and returns when the user quits.
+pub(crate) fn run(options: Options, progress: &dyn Progress) -> Result<Totals> {
+    if let Some((opening, _)) = &options.game {
+        Keys::new(opening.pack(), &Default::default())?;
+    }
+    let event_loop = EventLoop::with_user_event().build().map_err(|_| NoDisplay)?;
+    let mut app = App {
+        lifecycle: Lifecycle::Starting(options, event_loop.create_proxy()),
+        progress,
+        has_focus: true,
+        modifiers: ModifiersState::empty(),
+        cursor: PhysicalPosition::default(),
+    };
+    event_loop.run_app(&mut app)?;
+    match app.lifecycle {
+        Lifecycle::Closed(result) => result,
+        _ => Ok(Totals::default()),
+    }
 }
 
-pub(super) struct App<'a> {
+struct App<'a> {
+    lifecycle: Lifecycle<'a>,
     progress: &'a dyn Progress,
-    proxy: EventLoopProxy<Message>,
-    /// Until the window opens.
-    options: Option<Options>,
-    shell: Option<Shell<'a>>,
-    pub result: Result<Totals>,
+    has_focus: bool,
+    modifiers: ModifiersState,
+    cursor: PhysicalPosition<f64>,
 }
 
-impl<'a> App<'a> {
-    pub(super) fn new(
-        options: Options,
-        proxy: EventLoopProxy<Message>,
-        progress: &'a dyn Progress,
-    ) -> Self {
-        Self { progress, proxy, options: Some(options), shell: None, result: Ok(Totals::default()) }
-    }
+enum Lifecycle<'a> {
+    Starting(Options, EventLoopProxy<Message>),
+    Open(Box<Shell<'a>>),
+    Closed(Result<Totals>),
+}
 
-    fn open_window(&self, event_loop: &ActiveEventLoop, options: Options) -> Result<Shell<'a>> {
-        let baked = match &options.game {
-            Some((Opening::Pack(opened), _)) if opened.stand_in.is_none() => Some(opened),
-            _ => None,
+impl App<'_> {
+    /// The surface has to go while the connection to the display is still there.
+    fn close(&mut self, event_loop: &ActiveEventLoop, error: Option<anyhow::Error>) {
+        let result = match std::mem::replace(
+            &mut self.lifecycle,
+            Lifecycle::Closed(Ok(Totals::default())),
+        ) {
+            Lifecycle::Starting(..) => Ok(Totals::default()),
+            Lifecycle::Open(shell) => shell.finish(),
+            Lifecycle::Closed(result) => result,
         };
-        let frames = baked.and_then(|opened| opened.pack.tiers().first()).map(|tier| tier.size());
-        let size = options.size.unwrap_or_else(|| fitted(frames.unwrap_or(SMALLEST), event_loop));
-        let attributes = Window::default_attributes()
-            .with_title("Mutoscope")
-            .with_window_icon(icon())
-            .with_inner_size(PhysicalSize::<u32>::from(size));
-        let window =
-            Arc::new(event_loop.create_window(attributes).context("the window would not open")?);
-        #[cfg(windows)]
-        super::windows::calm_touch(&window);
-        let view = View::new(event_loop.owned_display_handle(), Arc::clone(&window))?;
-        if options.size.is_none() && baked.is_none() && !view.is_software() {
-            let _ = window.request_inner_size(PhysicalSize::<u32>::from(fitted(ROOMY, event_loop)));
-        }
-        let proxy = self.proxy.clone();
-        gamepad::listen(move |event| proxy.send_event(Message::Pad(event)).is_ok());
-        Shell::new(view, options, self.proxy.clone(), self.progress)
-    }
-
-    fn fail(&mut self, event_loop: &ActiveEventLoop, error: anyhow::Error) {
-        self.result = Err(error);
+        self.lifecycle = Lifecycle::Closed(error.map_or(result, Err));
         event_loop.exit();
     }
 }
 
 impl ApplicationHandler<Message> for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(options) = self.options.take() else { return };
-        match self.open_window(event_loop, options) {
-            Ok(shell) => self.shell = Some(shell),
-            Err(error) => self.fail(event_loop, error),
-        }
+        self.lifecycle = match std::mem::replace(
+            &mut self.lifecycle,
+            Lifecycle::Closed(Ok(Totals::default())),
+        ) {
+            Lifecycle::Starting(options, proxy) => {
+                match open(event_loop, options, proxy, self.progress) {
+                    Ok(shell) => Lifecycle::Open(Box::new(shell)),
+                    Err(error) => return self.close(event_loop, Some(error)),
+                }
+            }
+            lifecycle => lifecycle,
+        };
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(shell) = &mut self.shell else { return };
+        let Lifecycle::Open(shell) = &mut self.lifecycle else { return };
         shell.keep_time();
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => shell.has_quit = true,
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => shell.exit.is_due = true,
             WindowEvent::Resized(size) => shell.resize(size.into()),
             WindowEvent::ScaleFactorChanged { .. } => shell.rescale(),
             WindowEvent::RedrawRequested => shell.view.expose(),
-            WindowEvent::Focused(has_focus) => shell.set_focus(has_focus),
+            WindowEvent::Focused(true) => self.has_focus = true,
+            WindowEvent::Focused(false) => {
+                self.has_focus = false;
+                shell.interrupt();
+            }
             WindowEvent::Occluded(true) => shell.interrupt(),
             WindowEvent::DroppedFile(path) => shell.take_dropped(&path),
-            WindowEvent::ModifiersChanged(modifiers) => shell.modifiers = modifiers.state(),
+            WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             // winit makes up key events when focus changes. They are nobody's presses.
-            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => shell.key(&event),
+            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
+                shell.key(&event, self.modifiers)
+            }
             WindowEvent::CursorMoved { position, .. } => {
-                shell.cursor = position;
+                self.cursor = position;
                 shell.pointer(Source::Mouse, Contact::Moved, position);
             }
             WindowEvent::MouseInput { state, button: MouseButton::Left, .. } => {
-                shell.pointer(
-                    Source::Mouse,
-                    if state.is_pressed() { Contact::Down } else { Contact::Up },
-                    shell.cursor,
-                );
+                let contact = if state.is_pressed() { Contact::Down } else { Contact::Up };
+                shell.pointer(Source::Mouse, contact, self.cursor);
             }
             WindowEvent::Touch(touch) => {
                 let contact = match touch.phase {
@@ -127,56 +133,158 @@ impl ApplicationHandler<Message> for App<'_> {
     }
 
     fn user_event(&mut self, _: &ActiveEventLoop, message: Message) {
-        let Some(shell) = &mut self.shell else { return };
+        let Lifecycle::Open(shell) = &mut self.lifecycle else { return };
         shell.keep_time();
         match message {
+            Message::Pad(PadEvent::Down(_)) if !self.has_focus => {}
             Message::Pad(event) => shell.pad(event),
-            Message::Scanned(entries) => shell.shelve(entries),
+            Message::Scanned(entries) => shell.show_entries(entries),
             Message::Opened(request, opened) => shell.receive(request, opened),
         }
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(shell) = self.shell.as_mut().filter(|_| !event_loop.exiting()) else { return };
-        match if shell.has_quit || self.progress.advance(0).is_err() {
-            Ok(Next::Quit)
-        } else {
-            shell.turn()
-        } {
+        let Lifecycle::Open(shell) = &mut self.lifecycle else { return };
+        let must_quit = shell.exit.is_due || self.progress.advance(0).is_err();
+        match if must_quit { Ok(Next::Quit) } else { shell.turn() } {
             Ok(Next::Now) => event_loop.set_control_flow(ControlFlow::Poll),
             Ok(Next::After(seconds)) => event_loop.set_control_flow(ControlFlow::WaitUntil(
                 Instant::now() + Duration::from_secs_f64(seconds),
             )),
-            Ok(Next::Quit) => event_loop.exit(),
-            Err(error) => self.fail(event_loop, error),
+            quit => self.close(event_loop, quit.err()),
         }
     }
 
-    /// The surface has to go while the connection to the display is still there.
-    fn exiting(&mut self, _: &ActiveEventLoop) {
-        if let Some(finished) = self.shell.take().map(Shell::finish)
-            && self.result.is_ok()
-        {
-            self.result = finished;
-        }
+    fn exiting(&mut self, event_loop: &ActiveEventLoop) {
+        self.close(event_loop, None);
     }
 }
 
-fn icon() -> Option<Icon> {
-    let image = image::load_from_memory(include_bytes!("../../assets/icon.png")).ok()?.into_rgba8();
-    Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
+fn open<'a>(
+    event_loop: &ActiveEventLoop,
+    options: Options,
+    proxy: EventLoopProxy<Message>,
+    progress: &'a dyn Progress,
+) -> Result<Shell<'a>> {
+    let baked = match &options.game {
+        Some((Opening::Pack(opened), _)) if opened.stand_in.is_none() => Some(&opened.pack),
+        _ => None,
+    };
+    let view = View::open(event_loop, options.size, baked)?;
+    let for_pads = proxy.clone();
+    gamepad::listen(move |event| for_pads.send_event(Message::Pad(event)).is_ok());
+    Shell::new(view, options, proxy, progress)
 }
 
-/// Large enough to play in, and small enough for the monitor.
-fn fitted(size: [u32; 2], event_loop: &ActiveEventLoop) -> [u32; 2] {
-    let [width, height] = size.map(f64::from);
-    let monitor = event_loop
-        .primary_monitor()
-        .or_else(|| event_loop.available_monitors().next())
-        .map(|monitor| monitor.size());
-    let room = monitor
-        .filter(|size| size.width > 0)
-        .map_or([1920.0, 1080.0], |size| size.cast::<f64>().into());
-    let shrink = (0.9 * room[0] / width).min(0.9 * room[1] / height).min(1.0);
-    [((width * shrink) as u32).max(SMALLEST[0]), ((height * shrink) as u32).max(SMALLEST[1])]
+impl Shell<'_> {
+    fn key(&mut self, event: &KeyEvent, modifiers: ModifiersState) {
+        let PhysicalKey::Code(key) = event.physical_key else { return };
+        let (source, top) = (Source::Key(key as u32), self.screens.top());
+        if !event.state.is_pressed() {
+            return self.input(InputEvent::Release(source));
+        } else if top == Screen::KeyChoice && key != KeyCode::Escape && !event.repeat {
+            return keys::name(key)
+                .into_iter()
+                .for_each(|name| self.handle(Event::KeyChosen(name)));
+        } else if self.screens.page().input == InputMode::Typing && self.type_text(key, event) {
+            return;
+        } else if key == KeyCode::F3 {
+            let play = self.game.as_mut().and_then(Game::pack_play_mut).filter(|_| !event.repeat);
+            return play.into_iter().for_each(|play| play.toggle_figures(&self.make_meter));
+        }
+        let is_running = self.screens.is_running() || top == Screen::Countdown;
+        let can_switch = top == Screen::Hosted && self.screens.is_steering();
+        let meaning = match &self.game {
+            _ if event.repeat => None,
+            _ if can_switch && key == KeyCode::F2 => Some(Meaning::Action(Action::Switch)),
+            Some(game) => game.controls.keys.meaning(key, modifiers, is_running),
+            None => Keys::default().meaning(key, modifiers, is_running),
+        };
+        match meaning {
+            Some(Meaning::Action(action)) => return self.handle(Event::Act(action)),
+            Some(Meaning::Press(None)) if can_switch && key == KeyCode::Tab => {
+                self.handle(Event::Act(Action::Switch))
+            }
+            Some(Meaning::Press(control)) => self.press(source, control),
+            None => {}
+        }
+        if !self.screens.is_steering() {
+            match key {
+                KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Space if !event.repeat => {
+                    self.screens.confirm()
+                }
+                KeyCode::Tab if !modifiers.alt_key() => {
+                    self.screens.navigate(None, modifiers.shift_key())
+                }
+                key => keys::direction(key)
+                    .into_iter()
+                    .for_each(|direction| self.screens.navigate(Some(direction), false)),
+            }
+            self.carry_out_effects();
+        }
+    }
+
+    fn pointer(&mut self, source: Source, contact: Contact, position: PhysicalPosition<f64>) {
+        let point = [position.x, position.y].map(|pixels| pixels as f32 / self.view.scale);
+        match self.screens.pointer(source, contact, point, self.clock.now()) {
+            // A thumb that was down before the start does not set the run going by sliding.
+            Some(Steer::Hold(_))
+                if contact == Contact::Moved && self.screens.page().input == InputMode::Waiting => {
+            }
+            Some(Steer::Hold(point)) => {
+                let layout = self.game.as_ref().map(|game| &game.controls.layout);
+                self.press(source, layout.and_then(|layout| layout.control_at(point)))
+            }
+            Some(Steer::Release) => self.input(InputEvent::Release(source)),
+            None => {}
+        }
+        self.carry_out_effects();
+    }
+
+    fn pad(&mut self, event: PadEvent) {
+        match event {
+            PadEvent::Unplugged => self.interrupt(),
+            PadEvent::Up(pad) => self.input(InputEvent::Release(pad.source())),
+            PadEvent::Down(pad) => match pad.in_menu(self.screens.is_steering()) {
+                InMenu::Nothing => {
+                    let pack = self.game.as_ref().map(|game| &game.controls.pack);
+                    match pack.and_then(|pack| pad.control(pack.controls())) {
+                        None if self.screens.top() == Screen::Hosted
+                            && self.screens.is_running() =>
+                        {
+                            self.screens.handle(Event::Act(Action::Switch))
+                        }
+                        control => self.press(pad.source(), control),
+                    }
+                }
+                InMenu::Move(direction) => self.screens.navigate(Some(direction), false),
+                InMenu::Confirm => self.screens.confirm(),
+                InMenu::Act(action) => self.screens.handle(Event::Act(action)),
+            },
+        }
+        self.carry_out_effects();
+    }
+
+    /// A key can be held ready during a pause, but only a press on the start state begins a run.
+    fn press(&mut self, source: Source, control: Option<usize>) {
+        if self.screens.is_steering() || self.screens.model().has_begun {
+            self.input(InputEvent::Press(source, control));
+        }
+        if self.screens.page().input == InputMode::Waiting {
+            self.screens.handle(Event::Started);
+        }
+    }
+
+    /// Returns false if the key is no part of typing.
+    fn type_text(&mut self, key: KeyCode, event: &KeyEvent) -> bool {
+        let letters =
+            event.text.iter().flat_map(|text| text.chars()).filter(|letter| !letter.is_control());
+        let actions: Vec<Action> = match key {
+            KeyCode::Backspace => vec![Action::Erase],
+            KeyCode::Enter | KeyCode::NumpadEnter if !event.repeat => vec![Action::Back],
+            _ => letters.map(Action::Type).collect(),
+        };
+        actions.iter().for_each(|&action| self.handle(Event::Act(action)));
+        !actions.is_empty()
+    }
 }

@@ -2,6 +2,7 @@
 
 use gilrs::{Axis, Button, EventType, Gilrs};
 
+use super::screens::Action;
 use crate::playback::bindings::Direction::{self, Down, Left, Right, Up};
 use crate::playback::input::Source;
 
@@ -35,7 +36,27 @@ pub(super) enum PadEvent {
     Unplugged,
 }
 
+/// What a press does to the screens.
+#[derive(Debug, PartialEq)]
+pub(super) enum InMenu {
+    Nothing,
+    Move(Direction),
+    Confirm,
+    Act(Action),
+}
+
 impl Pad {
+    pub fn in_menu(self, is_steering: bool) -> InMenu {
+        match self {
+            Self::Start => InMenu::Act(Action::Pause),
+            _ if is_steering => InMenu::Nothing,
+            Self::Cross(direction) | Self::Stick(direction) => InMenu::Move(direction),
+            Self::Button(0) => InMenu::Confirm,
+            Self::Button(1) => InMenu::Act(Action::Back),
+            Self::Button(_) => InMenu::Nothing,
+        }
+    }
+
     pub fn source(self) -> Source {
         Source::Pad(match self {
             Self::Cross(direction) => direction as u32,
@@ -149,5 +170,23 @@ mod tests {
         let held = [Button::DPadLeft, Button::DPadUp, Button::South, Button::East, Button::West]
             .map(|button| Pad::of(button)?.control(&controls));
         assert_eq!(held, [Some(2), None, Some(1), Some(3), None]);
+    }
+
+    #[test]
+    fn a_gamepad_works_menus_and_only_start_does_during_a_run() {
+        let pads = [Pad::Stick(Direction::Up), Pad::Button(0), Pad::Button(1), Pad::Start];
+        assert_eq!(
+            pads.map(|pad| pad.in_menu(false)),
+            [
+                InMenu::Move(Direction::Up),
+                InMenu::Confirm,
+                InMenu::Act(Action::Back),
+                InMenu::Act(Action::Pause)
+            ]
+        );
+        assert_eq!(
+            pads.map(|pad| pad.in_menu(true)),
+            [InMenu::Nothing, InMenu::Nothing, InMenu::Nothing, InMenu::Act(Action::Pause)]
+        );
     }
 }

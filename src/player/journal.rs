@@ -4,16 +4,16 @@ use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use crossbeam::channel::{self, RecvTimeoutError, Sender};
 use rtrb::{Producer, RingBuffer};
 
 use crate::pack::Pack;
 use crate::playback::script::{self, Script};
-use crate::playback::session::Step;
+use crate::playback::simulation::Step;
 use crate::support::text::spreadsheet::guard;
 
 /// The most that a killed player loses.
@@ -22,7 +22,7 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 #[derive(Clone, Copy)]
 pub(super) struct Shown {
     pub step: Step,
-    /// Seconds since the session's first state was shown.
+    /// In seconds. The log counts from its first row.
     pub time: f64,
     pub late: bool,
     pub corrupt: bool,
@@ -31,7 +31,7 @@ pub(super) struct Shown {
 pub(super) struct Journal {
     queue: Producer<Shown>,
     overflowed: bool,
-    stop: SyncSender<()>,
+    stop: Sender<()>,
     thread: JoinHandle<Result<()>>,
 }
 
@@ -44,7 +44,7 @@ impl Journal {
         let mut log = log.map(Log::create).transpose()?;
         let mut recording = record.map(|path| Recording::create(path, &pack)).transpose()?;
         let (queue, mut rows) = RingBuffer::new(1 << 16);
-        let (stop, stopped) = mpsc::sync_channel(0);
+        let (stop, stopped) = channel::bounded(0);
         let body = move || {
             loop {
                 let stopping =
@@ -95,13 +95,14 @@ struct Log {
     path: PathBuf,
     table: csv::Writer<File>,
     run: u64,
+    first_time: Option<f64>,
 }
 
 impl Log {
     fn create(path: &Path) -> Result<Self> {
         let mut table = csv::Writer::from_writer(create(path)?);
         table.write_record(["tick", "state", "control", "shown_ms", "late", "corrupt", "run"])?;
-        Ok(Self { path: path.to_owned(), table, run: 0 })
+        Ok(Self { path: path.to_owned(), table, run: 0, first_time: None })
     }
 
     fn add(&mut self, pack: &Pack, shown: &[Shown]) -> Result<()> {
@@ -110,7 +111,8 @@ impl Log {
             // If the pack has gone, the player says so, and the recording matters more than a name.
             let (state, control) =
                 (pack.name(step.state).unwrap_or_default(), &pack.controls()[step.control]);
-            let milliseconds = format!("{:.3}", time * 1000.0);
+            let milliseconds =
+                format!("{:.3}", (time - *self.first_time.get_or_insert(time)) * 1000.0);
             self.table.serialize((
                 step.tick,
                 guard(&state),

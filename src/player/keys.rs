@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use winit::keyboard::{KeyCode, ModifiersState};
 
+use super::screens::Action;
 use crate::pack::Pack;
 use crate::playback::bindings::{self, Direction};
-use crate::player::screens::Action;
 use crate::support::text::quoted;
 
 /// The keys that a manifest may give to a control. winit names them by their W3C codes.

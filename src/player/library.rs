@@ -1,18 +1,19 @@
-//! Finds the packs that the library shows.
+//! Finds the packs that the library screen shows, and reads a card for each.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
 use image::{RgbImage, imageops};
 
-use super::{Comparison, Opened};
+use super::options::{BuiltIn, Opened, Opener, Opening};
+use super::paint::Texture;
+use super::profile::Profile;
+use super::screens::Card;
+use super::view::View;
 use crate::pack::{Manifest, Pack};
-use crate::playback::jpeg;
+use crate::playback::decode::decode_frame;
 use crate::playback::planes::Planes;
-use crate::player::profile::Profile;
-use crate::player::screens::Card;
 
 const MOST_PACKS: usize = 200;
 /// Coverage is counted over at most so many frames, evenly spread.
@@ -20,21 +21,31 @@ const COUNTED_FRAMES: u32 = 50_000;
 const CARD_WIDTH: u32 = 640;
 const BACKDROP_WIDTH: u32 = 1920;
 
-pub(crate) enum Opening {
-    Pack(Box<Opened>),
-    Comparison(Box<Comparison>),
+pub(super) struct Library {
+    pub built_in: Vec<BuiltIn>,
+    pub entries: Vec<Entry>,
+    pub needs_scan: bool,
+    /// Counts the games that have been asked for. An earlier one that arrives late is not wanted.
+    pub request: u64,
 }
 
-pub(crate) type Opener = Arc<dyn Fn() -> Result<Opening> + Send + Sync>;
+impl Library {
+    pub fn new(built_in: Vec<BuiltIn>) -> Self {
+        Self { built_in, entries: Vec::new(), needs_scan: false, request: 0 }
+    }
 
-/// A game that is offered even before its pack has been made.
-#[derive(Clone)]
-pub(crate) struct BuiltIn {
-    pub title: &'static str,
-    pub blurb: Option<&'static str>,
-    /// None for what is no pack.
-    pub path: Option<PathBuf>,
-    pub open: Opener,
+    pub fn title_of<'a>(&self, pack: &'a Pack) -> &'a str {
+        let built_in = self.built_in.iter().find(|game| game.path.as_deref() == Some(pack.path()));
+        built_in.map_or(pack.title(), |game| game.title)
+    }
+
+    pub fn load_pictures(&self, view: &mut View) {
+        let own = self.entries.first().and_then(|entry| entry.backdrop.as_ref());
+        view.load(Texture::Backdrop, || own.cloned().or_else(default_picture));
+        for (at, entry) in self.entries.iter().enumerate() {
+            view.load(Texture::Card(at), || entry.picture.clone());
+        }
+    }
 }
 
 pub(super) struct Entry {
@@ -91,7 +102,7 @@ pub(super) fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn])
         };
         (entry.card.title, entry.card.coverage) =
             (game.title.to_owned(), entry.card.coverage.or(Some(0.0)));
-        entry.picture = entry.picture.or_else(|| Some(shrunk(&canyon_picture()?, CARD_WIDTH)));
+        entry.picture = entry.picture.or_else(|| Some(shrunk(&default_picture()?, CARD_WIDTH)));
         entry
     });
     found.chain(built_in).collect()
@@ -110,7 +121,7 @@ pub(super) fn name_of(path: &Path) -> String {
 /// A pack that cannot be opened still gets a card, so that a tap on it says why.
 fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
     let mut entry = Entry::new(Card { title: name_of(path), ..Card::default() }, open);
-    let Ok(pack) = Pack::open(path) else { return entry };
+    let Ok(pack) = Pack::open(path).map(Arc::new) else { return entry };
     let best = profile.best(&pack).unwrap_or_else(|error| {
         entry.complaint = Some(error);
         None
@@ -131,13 +142,13 @@ fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
     Entry { manifest: Some(pack.manifest().clone()), ..entry }
 }
 
-pub(super) fn canyon_picture() -> Option<RgbImage> {
+fn default_picture() -> Option<RgbImage> {
     decoded(include_bytes!("../../assets/canyon.jpg"))
 }
 
 fn decoded(bytes: &[u8]) -> Option<RgbImage> {
     let mut planes = Planes::default();
-    jpeg::decode_frame(bytes, &mut planes).ok().map(|()| planes.to_rgb())
+    decode_frame(bytes, None, &mut planes).ok().map(|()| planes.to_rgb())
 }
 
 /// So that its longer side is at most `longest`.

@@ -5,9 +5,9 @@ use std::time::Instant;
 use anyhow::Result;
 use image::RgbImage;
 
+use super::gpu::{Gpu, Scene, SwapChain};
 use super::resolution::Resolution;
 use crate::pack::{Pack, State};
-use crate::player::gpu::{Gpu, Scene, Screen};
 
 /// A long job that fills the pack, on a thread of its own, until it is dropped.
 pub(crate) trait Bake: Send {
@@ -40,6 +40,8 @@ pub(crate) struct StandIn {
 
 pub(super) struct Live {
     pub bake: Box<dyn Bake>,
+    /// None while the bake rests.
+    pub status: Option<BakeStatus>,
     make_scene: MakeScene,
     tick_seconds: f64,
     /// They belong to one graphics device.
@@ -49,7 +51,7 @@ pub(super) struct Live {
 
 impl Live {
     pub fn new(StandIn { scene, bake }: StandIn, tick_seconds: f64) -> Self {
-        Self { bake, make_scene: scene, tick_seconds, drawing: None, drawn: None }
+        Self { bake, status: None, make_scene: scene, tick_seconds, drawing: None, drawn: None }
     }
 
     pub fn forget_device(&mut self) {
@@ -59,23 +61,23 @@ impl Live {
     /// A still picture has time to be as sharp as the window.
     pub fn show(
         &mut self,
-        screen: &mut Screen,
+        swap_chain: &mut SwapChain,
         pack: &Pack,
         state: State,
         is_still: bool,
     ) -> Result<()> {
         let (scene, resolution) = self.drawing.get_or_insert_with(|| {
             (
-                (self.make_scene)(screen.gpu()),
-                Resolution::new(screen.is_software(), self.tick_seconds),
+                (self.make_scene)(swap_chain.gpu()),
+                Resolution::new(swap_chain.is_software(), self.tick_seconds),
             )
         });
-        let size = if is_still { screen.size() } else { resolution.fit(screen.size()) };
+        let size = if is_still { swap_chain.size() } else { resolution.fit(swap_chain.size()) };
         if self.drawn.replace((state, size)) != Some((state, size)) {
             let started = Instant::now();
-            let picture = scene.draw(screen.gpu(), size, pack.graph().values(state)?)?;
-            screen.show(&picture);
-            screen.gpu().wait()?;
+            let picture = scene.draw(swap_chain.gpu(), size, pack.graph().values(state)?)?;
+            swap_chain.presenter.show_drawn(&picture);
+            swap_chain.gpu().wait()?;
             if !is_still {
                 resolution.note(size, started.elapsed().as_secs_f64());
             }

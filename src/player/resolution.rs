@@ -11,7 +11,7 @@ const TIMED_PICTURES: usize = 7;
 const CRAWL: f64 = 0.3;
 
 /// How many pixels can be drawn in time.
-pub(super) struct Resolution {
+pub(crate) struct Resolution {
     pixels: f64,
     allowed_seconds: f64,
     times: Vec<f64>,

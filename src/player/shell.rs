@@ -1,70 +1,85 @@
-//! One turn of the window: let time pass for the screens, run the ticks that are due, and draw.
+//! All that the open window holds, and one turn of it: time passes for the screens, the playback
+//! loop advances, and the picture is presented.
 
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, anyhow};
-use winit::dpi::PhysicalPosition;
 use winit::event_loop::EventLoopProxy;
-use winit::keyboard::ModifiersState;
 
-use super::awake::Awake;
-use super::driver::{Need, Seat};
-use super::events::Message;
-use super::library::{BuiltIn, Entry};
-use super::paint::{self, Picture};
-
+use super::activity::Host;
+use super::game::{Due, Game};
+use super::gamepad::PadEvent;
+use super::library::{Entry, Library};
+use super::options::{MakeMeter, Opening, Options, Totals};
+use super::paint::{self, Hud};
+use super::profile::{Profile, Settings};
+use super::screens::{Event, Model, Screen, Screens};
 use super::speaker::Speaker;
-use super::view::View;
-use super::{Opening, Options, Totals};
-use crate::playback::lookahead::DECODE_POLL;
-use crate::player::profile::{Profile, Settings};
-use crate::player::screens::{Event, Model, Screen, Screens};
+use super::view::{IDLE_POLL, View};
+use crate::playback::frames::DECODE_POLL;
+use crate::playback::input::InputEvent;
 use crate::support::panics::caught;
 use crate::support::progress::Progress;
 
-/// Both in seconds. For a window that has no buffer to give. It doubles each time, up to the next.
-const HIDDEN_POLL: f64 = 0.02;
-/// Outside a run only Ctrl-C and the pack need a look.
-const IDLE_POLL: f64 = 0.25;
+/// In seconds, before a device that was lost in the middle of a turn is made again.
+const RECOVERY_DELAY: f64 = 0.02;
 /// A longer gap between turns means that the machine has slept.
 const SLEEP: Duration = Duration::from_secs(3);
 
+pub(super) struct Shell<'a> {
+    /// It holds GPU objects, so it is dropped before the view.
+    pub game: Option<Game>,
+    pub view: View,
+    pub screens: Screens,
+    pub speaker: Speaker,
+    pub library: Library,
+    pub profile: Profile,
+    pub saved_settings: Settings,
+    pub clock: Clock,
+    pub exit: Exit,
+    pub progress: &'a dyn Progress,
+    pub proxy: EventLoopProxy<Message>,
+    pub make_meter: MakeMeter,
+}
+
+/// What other threads tell the window's.
+pub(super) enum Message {
+    Pad(PadEvent),
+    Scanned(Vec<Entry>),
+    /// With the number of the request.
+    Opened(u64, Result<Opening>),
+}
+
+/// When the next turn is due.
 pub(super) enum Next {
     Now,
     After(f64),
     Quit,
 }
 
-pub(super) struct Shell<'a> {
-    /// It holds GPU objects, so it is dropped before the view.
-    pub seat: Seat,
-    pub view: View,
-    pub screens: Screens,
-    pub profile: Profile,
-    pub saved_settings: Settings,
-    pub speaker: Speaker,
-    pub progress: &'a dyn Progress,
-    pub proxy: EventLoopProxy<Message>,
-    pub built_in: Vec<BuiltIn>,
-    pub entries: Vec<Entry>,
-    pub needs_scan: bool,
-    /// Of the pack that was last asked for. An earlier one that arrives is not wanted.
-    pub request: u64,
+#[derive(Default)]
+pub(super) struct Exit {
+    pub is_due: bool,
     pub totals: Totals,
-    /// What went wrong with the pack that the command named, which decides the exit status.
+    /// What went wrong with the game that the command named, or with its log.
     pub failure: Option<anyhow::Error>,
-    pub has_quit: bool,
-    pub has_focus: bool,
-    pub modifiers: ModifiersState,
-    pub cursor: PhysicalPosition<f64>,
-    pub origin: Instant,
-    laid_out_for: Option<([u32; 2], f32)>,
-    awake: Awake,
+}
+
+pub(super) struct Clock {
+    origin: Instant,
     /// By two clocks, because systems differ in which of them runs on during sleep.
     last_turn: (Instant, SystemTime),
-    hidden_poll: f64,
-    /// A test loses the device when the run has shown this many states.
-    sabotage: Option<u64>,
+}
+
+impl Clock {
+    fn start() -> Self {
+        Self { origin: Instant::now(), last_turn: (Instant::now(), SystemTime::now()) }
+    }
+
+    /// In seconds.
+    pub fn now(&self) -> f64 {
+        self.origin.elapsed().as_secs_f64()
+    }
 }
 
 impl<'a> Shell<'a> {
@@ -85,69 +100,50 @@ impl<'a> Shell<'a> {
         view.set_fullscreen(is_fullscreen);
         let above: &[Screen] = match &options.game {
             None => &[],
-            Some((Opening::Comparison(_), _)) => &[Screen::Library, Screen::Modes],
+            Some((Opening::Hosted(_), _)) => &[Screen::Library, Screen::Hosted],
             Some((_, run)) if run.steers_itself() => &[Screen::Library, Screen::Play],
             Some(_) => &[Screen::Library, Screen::Ready],
         };
+        let model = Model { settings: settings.clone(), is_fullscreen, ..Model::default() };
         let mut shell = Self {
-            seat: Seat::default(),
+            game: None,
             view,
-            saved_settings: settings.clone(),
-            screens: Screens::new(
-                Model { settings, is_fullscreen, ..Model::default() },
-                above,
-                options.game.is_none(),
-            ),
-            profile,
+            screens: Screens::new(model, above, options.game.is_none()),
             speaker: Speaker::start()?,
+            library: Library::new(options.built_in),
+            profile,
+            saved_settings: settings,
+            clock: Clock::start(),
+            exit: Exit::default(),
             progress,
             proxy,
-            built_in: options.built_in,
-            entries: Vec::new(),
-            needs_scan: false,
-            request: 0,
-            totals: Totals::default(),
-            failure: None,
-            has_quit: false,
-            has_focus: true,
-            modifiers: ModifiersState::empty(),
-            cursor: PhysicalPosition::default(),
-            origin: Instant::now(),
-            laid_out_for: None,
-            awake: Awake::default(),
-            last_turn: (Instant::now(), SystemTime::now()),
-            hidden_poll: HIDDEN_POLL,
-            sabotage: std::env::var("MUTOSCOPE_LOSE_DEVICE_AT")
-                .ok()
-                .and_then(|states| states.parse().ok()),
+            make_meter: options.make_meter,
         };
         complaint.iter().for_each(|error| shell.complain(error));
         if let Some((opening, run)) = options.game {
             shell.begin(opening, run)?;
         }
         shell.rescale();
-        shell.last_turn = (Instant::now(), SystemTime::now());
+        shell.clock = Clock::start();
         Ok(shell)
     }
 
     pub fn finish(mut self) -> Result<Totals> {
         self.save_settings();
         self.close();
-        self.failure.map_or(Ok(self.totals), Err)
+        self.exit.failure.map_or(Ok(self.exit.totals), Err)
     }
 
     /// It may leave the layout as it is, but a finger can still be lost in it.
     pub fn rescale(&mut self) {
-        self.laid_out_for = None;
+        self.view.forget_size();
         self.resize(self.view.window.inner_size().into());
     }
 
     pub fn resize(&mut self, size: [u32; 2]) {
-        let points = self.view.resize(size);
-        // X11 reports a move as a resize too.
-        if self.laid_out_for.replace((size, self.view.scale)) != Some((size, self.view.scale)) {
+        if let Some(points) = self.view.resize(size) {
             self.screens.resize(points);
-            self.seat.with(|driver| driver.resize(points));
+            self.game.iter_mut().for_each(|game| game.resize(points));
         }
         let is_fullscreen = self.view.is_fullscreen();
         self.screens.tell(|model| model.is_fullscreen = is_fullscreen);
@@ -159,12 +155,12 @@ impl<'a> Shell<'a> {
     pub fn turn(&mut self) -> Result<Next> {
         self.keep_time();
         self.carry_out_effects();
-        self.awake.set(self.screens.is_running());
-        if self.has_quit {
+        self.view.awake.set(self.screens.is_running());
+        if self.exit.is_due {
             return Ok(Next::Quit);
         } else if self.view.is_broken() {
             self.interrupt();
-            let _ = caught(|| self.seat.with(|driver| driver.forget_device()));
+            let _ = caught(|| self.game.iter_mut().for_each(Game::forget_device));
             if !self.view.rebuild()? {
                 return Ok(Next::After(IDLE_POLL));
             }
@@ -174,8 +170,8 @@ impl<'a> Shell<'a> {
             .unwrap_or_else(|panic| Err(anyhow!("the player failed: {panic}")))
         {
             Ok(next) => return Ok(next),
-            Err(_) if self.view.is_broken() => return Ok(Next::After(HIDDEN_POLL)),
-            Err(error) if self.seat.driver().is_some() => self.abandon(error),
+            Err(_) if self.view.is_broken() => return Ok(Next::After(RECOVERY_DELAY)),
+            Err(error) if self.game.is_some() => self.abandon(error),
             Err(error) => return Err(error),
         }
         Ok(Next::Now)
@@ -183,100 +179,97 @@ impl<'a> Shell<'a> {
 
     /// Call it before each event too, or a fade that the event begins would take in the idle time before it.
     pub fn keep_time(&mut self) {
-        let (then, then_by_calendar) =
-            std::mem::replace(&mut self.last_turn, (Instant::now(), SystemTime::now()));
-        let passed = self.last_turn.0 - then;
+        let (now, today) = (Instant::now(), SystemTime::now());
+        let (then, then_by_calendar) = std::mem::replace(&mut self.clock.last_turn, (now, today));
+        let gap = (now - then).max(today.duration_since(then_by_calendar).unwrap_or_default());
         // The first picture of a live scene compiles its shaders, which is slow but is no sleep.
-        if passed.max(self.last_turn.1.duration_since(then_by_calendar).unwrap_or_default()) > SLEEP
-            && self.totals.states > 1
-        {
+        if gap > SLEEP && self.exit.totals.states > 1 {
             self.interrupt();
         }
-        self.screens.update(passed.as_secs_f64());
+        self.screens.update((now - then).as_secs_f64());
     }
 
     fn draw_if_due(&mut self) -> Result<Next> {
-        if let Some(driver) = self.seat.driver_mut() {
-            driver.prepare(&self.screens, &mut self.view)?;
-        }
-        let looks = |shell: &Self| {
-            (shell.screens.revision(), shell.seat.driver().map(|driver| driver.hud()))
-        };
-        let is_stale = self.view.is_stale(looks(self));
+        let is_stale = self.view.is_stale(self.overlay_version());
         let rest = self.screens.next_change().unwrap_or(IDLE_POLL);
-        let need = match self.seat.driver_mut() {
-            Some(driver) => driver.need(is_stale)?,
-            None if is_stale => Need::Picture,
-            None => Need::Rest(rest),
+        let due = match &mut self.game {
+            Some(game) => game.due(&self.screens, is_stale, self.clock.now())?,
+            None if is_stale => Due::Picture,
+            None => Due::Rest(rest),
         };
-        match need {
-            Need::Rest(seconds) => return Ok(Next::After(seconds.min(rest))),
-            Need::Ending(outcome) => {
+        match due {
+            Due::Rest(seconds) => return Ok(Next::After(seconds.min(rest))),
+            Due::End(outcome) => {
                 self.end_run(outcome);
                 return Ok(Next::Now);
             }
-            Need::Picture => {}
+            Due::Picture => {}
         }
-
-        let screen = self.view.screen()?;
-        if !screen.has_buffer() {
-            screen.acquire()?;
-            // Input that came during the wait is handled first, so the tick samples it as late as it can.
-            self.hidden_poll = if screen.has_buffer() {
-                HIDDEN_POLL / 2.0
-            } else {
-                (2.0 * self.hidden_poll).min(IDLE_POLL)
-            };
-            return Ok(if screen.has_buffer() { Next::Now } else { Next::After(self.hidden_poll) });
+        // Input that came during the wait for a buffer is handled first, so the tick samples it as late as it can.
+        if !self.view.swap_chain()?.has_buffer() {
+            return Ok(self.view.acquire()?.map_or(Next::Now, Next::After));
         }
-        if self.sabotage.take_if(|states| *states <= self.totals.states).is_some() {
-            screen.gpu().lose();
+        self.view.lose_device_for_test(self.exit.totals.states);
+        let swap_chain = self.view.swap_chain()?;
+        let now = self.clock.now();
+        match self.game.as_mut().map(|game| game.draw(swap_chain, now)).transpose()? {
+            Some(false) => return Ok(Next::After(DECODE_POLL)),
+            Some(true) => {}
+            None => swap_chain.clear(),
         }
-        match self.seat.driver_mut() {
-            // The game holds still, so that nobody steers blind.
-            Some(driver) => {
-                if !driver.advance(screen, &mut self.totals)? {
-                    return Ok(Next::After(DECODE_POLL));
-                }
-            }
-            None => screen.clear(),
-        }
-        self.load_pictures();
-        let (looks, size) = (looks(self), self.view.points());
-
-        self.view.present(looks, |painter, pictures| {
-            paint::all(painter, size, &self.screens, &self.seat, pictures)
-        })?;
-        self.seat.with(|driver| driver.presented(&mut self.totals));
+        self.present()?;
         // Each step of an animation makes the screens stale, so only a run goes straight on.
-        Ok(if self.screens.is_running() || self.screens.next_change().is_none() {
-            Next::Now
-        } else {
-            Next::After(rest)
-        })
+        let is_animating = !self.screens.is_running() && self.screens.next_change().is_some();
+        Ok(if is_animating { Next::After(rest) } else { Next::Now })
     }
 
-    fn load_pictures(&mut self) {
+    fn present(&mut self) -> Result<()> {
         if !self.screens.is_in_game() {
-            let own = self.entries.first().and_then(|entry| entry.backdrop.as_ref());
-            self.view
-                .load(Picture::Backdrop, || own.cloned().or_else(super::library::canyon_picture));
-            for (at, entry) in self.entries.iter().enumerate() {
-                self.view.load(Picture::Card(at), || entry.picture.clone());
-            }
+            self.library.load_pictures(&mut self.view);
         }
+        let (screens, game) = (&self.screens, self.game.as_ref());
+        self.view.present(self.overlay_version(), |painter, whole, textures| {
+            let paint_game = |game: &Game| {
+                game.activity().paint(painter, whole, screens, &game.controls, textures)
+            };
+            // A pack's marks lie over a menu's shading, and a hosted game's plots under its buttons.
+            let is_pack = |game: &&Game| game.pack_play().is_some();
+            paint::backdrop(painter, whole, screens, textures);
+            game.into_iter().filter(|game| !is_pack(game)).for_each(paint_game);
+            paint::page(painter, whole, screens, textures);
+            game.into_iter().filter(is_pack).for_each(paint_game);
+            paint::notice_and_fade(painter, whole, screens);
+        })?;
+        let Some(game) = &mut self.game else { return Ok(()) };
+        let present = game.presented(self.view.is_software(), self.clock.now());
+        if self.screens.top() != Screen::Replay {
+            let totals = &mut self.exit.totals;
+            totals.states += present.states;
+            totals.late += present.states * u64::from(present.is_late);
+            totals.corrupt += present.states * u64::from(present.is_damaged);
+        }
+        self.exit.is_due |=
+            self.pack_play().is_some_and(|play| play.session().ticks_left() == Some(0));
+        Ok(())
     }
 
-    pub fn set_focus(&mut self, has_focus: bool) {
-        self.has_focus = has_focus;
-        if !has_focus {
-            self.interrupt();
-        }
+    /// The overlay is laid out again only when this changes.
+    fn overlay_version(&self) -> (u64, Option<Hud>) {
+        (self.screens.revision(), self.game.as_ref().map(Game::hud))
+    }
+
+    pub fn host(&mut self) -> (Host<'_>, Option<&mut Game>) {
+        let Self { screens, view, progress, clock, game, .. } = self;
+        (Host { screens, view, progress: *progress, now: clock.now() }, game.as_mut())
+    }
+
+    pub fn input(&mut self, event: InputEvent) {
+        self.game.iter_mut().for_each(|game| game.input(event));
     }
 
     /// Lets go of everything that is held, and pauses.
     pub fn interrupt(&mut self) {
-        self.seat.with(|driver| driver.release_all());
+        self.input(InputEvent::ReleaseAll);
         self.handle(Event::Interrupted);
     }
 

@@ -3,16 +3,15 @@
 use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 use rodio::cpal::traits::{DeviceTrait, HostTrait};
 use rodio::cpal::{self, BufferSize, ErrorKind};
 use rodio::{DeviceSinkBuilder, MixerDeviceSink};
 
-use crate::pack::SAMPLE_RATE;
-use crate::pack::{FrameRate, StoredSound};
+use crate::pack::{FrameRate, SAMPLE_RATE, StoredSound};
 use crate::playback::mixer::Mixer;
 use crate::playback::mixer::remote::{self, DEVICE_BUFFER, Feed, Remote};
 use crate::playback::resample::Resampler;
@@ -35,7 +34,7 @@ pub(super) struct Speaker {
 
 impl Speaker {
     pub(super) fn start() -> Result<Self> {
-        let ((feeds, incoming), (report, found)) = (mpsc::channel(), mpsc::channel());
+        let ((feeds, incoming), (report, found)) = (channel::unbounded(), channel::unbounded());
         std::thread::Builder::new().name("speaker".into()).spawn(move || {
             // ALSA would print some twenty lines of its own when there is no device.
             #[cfg(target_os = "linux")]
@@ -82,7 +81,7 @@ impl Speaker {
     }
 }
 
-/// Plays one feed on whichever device is the default. Gives the next feed, or none when it is to end.
+/// Plays one feed on whichever device is the default. Returns the next feed, or none when it is to end.
 fn serve(
     mut feed: Feed,
     incoming: &Receiver<Option<Feed>>,
@@ -97,7 +96,7 @@ fn serve(
         let (opened, mut mixed_until) = (Output::open(), Instant::now());
         report.take().map(|report| report.send(opened.is_ok()));
         if let Ok(output) = opened {
-            let (give_back, given_back) = mpsc::channel();
+            let (give_back, given_back) = channel::unbounded();
             output.sink.mixer().add(
                 Stream::new(
                     feed,
@@ -110,7 +109,7 @@ fn serve(
             loop {
                 match wait(CHECK_INTERVAL) {
                     Some(next) => return next,
-                    None if !output.is_sound() => break,
+                    None if !output.is_working() => break,
                     None => {}
                 }
             }
@@ -177,7 +176,7 @@ impl Output {
     }
 
     /// A device that has gone may say so, or may only stop asking for samples. Some are slow to start.
-    fn is_sound(&self) -> bool {
+    fn is_working(&self) -> bool {
         let is_default =
             cpal::default_host().default_output_device().and_then(|device| device.id().ok())
                 == self.device;
@@ -287,10 +286,14 @@ mod tests {
         for rate in [44_100, 48_000, 96_000] {
             let (mut remote, feed) =
                 remote::connect(Mixer::new(pack.sounds().unwrap().into(), pack.frame_rate()));
-            remote.send([Cue::Shot(0)]);
-            let stream =
-                Stream::new(feed, NonZero::new(rate).unwrap(), Arc::default(), mpsc::channel().0)
-                    .unwrap();
+            remote.send(&[Cue::Shot(0)]);
+            let stream = Stream::new(
+                feed,
+                NonZero::new(rate).unwrap(),
+                Arc::default(),
+                channel::unbounded().0,
+            )
+            .unwrap();
             let left: Vec<f64> =
                 stream.step_by(2).skip(5000).take(rate as usize).map(f64::from).collect();
             let mean = |term: &dyn Fn(usize) -> f64| {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::cli::{Terminal, print, print_json};
 use crate::pack::Pack;
-use crate::study::bench::decode::{Report, measure};
+use crate::study::bench::decode::measure;
 use crate::support::output::{PendingFile, check_distinct};
 
 /// Time reading, decoding and uploading frames along a walk of the graph
@@ -45,7 +45,7 @@ impl Decode {
             self.plot.as_ref().map(pending).transpose()?,
         );
         terminal.catch_interrupts();
-        let report = self.measure(&pack, terminal)?;
+        let report = measure(&pack, self.frames as usize, !self.no_upload, terminal)?;
         terminal.clear();
         if let Some(csv) = csv {
             let mut rows = Vec::new();
@@ -54,19 +54,5 @@ impl Decode {
         }
         plot.map(|plot| plot.fill(report.plot())).transpose()?;
         if self.json { print_json(&report) } else { print(&report.text()) }
-    }
-
-    fn measure(&self, pack: &Pack, terminal: &Terminal) -> Result<Report> {
-        #[cfg(feature = "player")]
-        if !self.no_upload
-            && let Ok(mut uploader) = crate::player::gpu::Uploader::new()
-        {
-            let upload = crate::study::bench::decode::Upload {
-                adapter: uploader.adapter(),
-                send: &mut |planes| uploader.upload(planes),
-            };
-            return measure(pack, self.frames as usize, Some(upload), terminal);
-        }
-        measure(pack, self.frames as usize, None, terminal)
     }
 }

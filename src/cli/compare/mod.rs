@@ -1,22 +1,18 @@
 //! A/B play, and the report on its blind tests.
 
 mod report;
-#[cfg(feature = "player")]
-mod start;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::Resettable;
 use clap::value_parser;
-#[cfg(feature = "player")]
-pub(super) use start::card;
 
 use super::Terminal;
 use super::game::GameOptions;
 use super::values::parse_size;
-use crate::study::compare::bout::Mode;
-use crate::study::compare::study::{Design, LONGEST_NAME, MOST_SECONDS, MOST_TRIALS};
+use crate::study::compare::design::{Design, LONGEST_NAME, MOST_SECONDS, MOST_TRIALS};
+use crate::study::compare::run::Mode;
 
 /// Play a live game against its tabulations, openly or blind
 ///
@@ -55,7 +51,7 @@ pub(super) struct Compare {
     game: GameOptions,
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "The blind test")]
 struct StudyOptions {
     /// The CSV file that each trial is added to [default: studies/results.csv in your data folder]
@@ -92,9 +88,43 @@ impl Compare {
         match self.report.take() {
             Some(report) => report.run(terminal),
             #[cfg(feature = "player")]
-            None => start::run(self, terminal),
+            None => self.play(terminal),
             #[cfg(not(feature = "player"))]
-            None => anyhow::bail!(super::NO_WINDOW),
+            None => anyhow::bail!(super::window::NO_WINDOW),
+        }
+    }
+
+    #[cfg(feature = "player")]
+    fn play(self, terminal: &Terminal) -> Result<()> {
+        use crate::player::{NoDisplay, RunOptions};
+        use crate::study::compare::setup::{self, Source};
+
+        let Self { arms, mode, budget, tween, plain, study, game, .. } = self;
+        let design = study.design();
+        let StudyOptions { results, participant, coarse_pack, seed, .. } = study;
+        let options = setup::Options {
+            arms,
+            mode,
+            budget,
+            tween,
+            plain,
+            design,
+            results,
+            participant,
+            coarse_pack,
+            seed,
+        };
+        let source = |pack: Option<&_>| match game.prepare(terminal)? {
+            launch if !launch.command.is_empty() => Ok(Source::Program(launch)),
+            _ => crate::demo::library::compared(game.game, pack),
+        };
+        let game = Some((setup::prepare(options, source, terminal)?, RunOptions::default()));
+        terminal.clear();
+        match super::window::run(self.size, self.fullscreen, game, terminal) {
+            Err(error) if error.is::<NoDisplay>() => anyhow::bail!(
+                "there is no display to open a window on; `mutoscope evaluate` compares packs with their game without one"
+            ),
+            played => played.map(drop),
         }
     }
 }

@@ -1,54 +1,54 @@
-//! Turns coded bits into blocks of coefficients. One look in a table usually gives two of them:
-//! their places, their values and how many bits they take.
+//! Huffman decoding: turns entropy-coded bits into blocks of coefficients. One table lookup usually
+//! gives two coefficients: their zigzag indices, their values and how many bits they take.
 
-use super::idct::{Block, PLACES};
+use super::idct::{Block, ZIGZAG};
 
-const LAST: usize = 63;
+const LAST_INDEX: usize = 63;
 const LOOKUP_BITS: usize = 11;
-/// The step that ends a block. It wraps round to the next place, where its zero does no harm.
-const END: u8 = 129;
-/// The step for bits that are no code.
-const FAULT: u8 = 64;
+/// The advance of an end-of-block code. It wraps round to the next index, where its zero does no harm.
+const END_OF_BLOCK: u8 = 129;
+/// The advance for bits that are no code.
+const INVALID: u8 = 64;
 const PADDING: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Coefficient {
     /// Of its code and its value together.
     bits: u8,
-    /// From the coefficient before.
-    step: u8,
+    /// In zigzag order, from the coefficient before: the run of zeros, plus one.
+    advance: u8,
     value: i16,
 }
 
-/// Two coefficients, or the same one twice. Both steps are from the coefficient before the first.
+/// Two coefficients, or the same one twice. Both advances are from the coefficient before the first.
 #[derive(Clone, Copy)]
 #[repr(align(8))]
 struct Pair {
     bits: u8,
-    steps: [u8; 2],
+    advances: [u8; 2],
     values: [i16; 2],
 }
 
-const TOO_LONG: Pair = Pair { bits: 0, steps: [FAULT; 2], values: [0; 2] };
+const TOO_LONG: Pair = Pair { bits: 0, advances: [INVALID; 2], values: [0; 2] };
 
-pub(super) struct Table {
+pub(super) struct HuffmanTable {
     pairs: [Pair; 1 << LOOKUP_BITS],
-    /// For each length: the 16-bit pattern that its codes end at, and their last symbol's place plus one.
+    /// For each length: the 16-bit pattern that its codes end at, and their last symbol's index plus one.
     ends: [(u32, usize); 16],
     symbols: Vec<u8>,
     is_dc: bool,
 }
 
-impl Table {
+impl HuffmanTable {
     /// `counts` has the number of codes of each length.
     pub(super) fn new(counts: &[u8; 16], symbols: &[u8], is_dc: bool) -> Option<Box<Self>> {
-        let (mut pattern, mut place) = (0, 0);
+        let (mut pattern, mut index) = (0, 0);
         let ends = std::array::from_fn(|at| {
             pattern += u32::from(counts[at]) << (15 - at);
-            place += usize::from(counts[at]);
-            (pattern, place)
+            index += usize::from(counts[at]);
+            (pattern, index)
         });
-        if pattern > 1 << 16 || place != symbols.len() {
+        if pattern > 1 << 16 || index != symbols.len() {
             return None;
         }
         let mut table =
@@ -59,18 +59,18 @@ impl Table {
             let pairs = &mut table.pairs[code..][..1 << spare];
             pairs.fill(Pair {
                 bits: first.bits,
-                steps: [first.step % 128, first.step],
+                advances: [first.advance % 128, first.advance],
                 values: [first.value; 2],
             });
             let fits = |(_, second): &&(usize, Coefficient)| {
-                !is_dc && first.step != END && usize::from(second.bits) <= spare
+                !is_dc && first.advance != END_OF_BLOCK && usize::from(second.bits) <= spare
             };
             for &(code, second) in short.iter().take_while(fits) {
-                let (bits, steps) =
-                    (first.bits + second.bits, [first.step, first.step + second.step]);
+                let (bits, advances) =
+                    (first.bits + second.bits, [first.advance, first.advance + second.advance]);
                 pairs[code >> first.bits..][..1 << (LOOKUP_BITS - usize::from(bits))].fill(Pair {
                     bits,
-                    steps,
+                    advances,
                     values: [first.value, second.value],
                 });
             }
@@ -78,7 +78,7 @@ impl Table {
         Some(table)
     }
 
-    /// Those that fit in one look, the shortest first, each with its first place in the table.
+    /// The coefficients that fit in one lookup, the shortest first, each with its first index in the table.
     fn short_coefficients(&self) -> Vec<(usize, Coefficient)> {
         let (mut short, mut at) = (Vec::new(), 0);
         while at < 1 << LOOKUP_BITS {
@@ -98,25 +98,25 @@ impl Table {
 
     #[cold]
     fn search(&self, bits: u64) -> Coefficient {
-        let (pattern, fault) =
-            ((bits >> 48) as u32, Coefficient { bits: 16, step: FAULT, value: 0 });
+        let (pattern, invalid) =
+            ((bits >> 48) as u32, Coefficient { bits: 16, advance: INVALID, value: 0 });
         let length = 1 + self.ends.iter().filter(|(end, _)| *end <= pattern).count();
-        let Some(&(end, place)) = self.ends.get(length - 1) else { return fault };
-        let symbol = self.symbols[place - 1 - ((end - 1 - pattern) >> (16 - length)) as usize];
-        let (step, size) = match (symbol >> 4, symbol & 15) {
+        let Some(&(end, index)) = self.ends.get(length - 1) else { return invalid };
+        let symbol = self.symbols[index - 1 - ((end - 1 - pattern) >> (16 - length)) as usize];
+        let (advance, size) = match (symbol >> 4, symbol & 15) {
             (0, size @ ..=11) if self.is_dc => (0, size),
-            _ if self.is_dc => return fault,
-            (0, 0) => (END, 0),
-            (zeros @ 15, size @ 0) | (zeros, size @ 1..=10) => (zeros + 1, size),
-            _ => return fault,
+            _ if self.is_dc => return invalid,
+            (0, 0) => (END_OF_BLOCK, 0),
+            (run @ 15, size @ 0) | (run, size @ 1..=10) => (run + 1, size),
+            _ => return invalid,
         };
         let raw = (bits << length >> 48 >> (16 - size)) as i16;
         let value = if raw < (1 << size) / 2 { raw + 1 - (1 << size) } else { raw };
-        Coefficient { bits: length as u8 + size, step, value }
+        Coefficient { bits: length as u8 + size, advance, value }
     }
 }
 
-/// Copies coded bytes without the zero that follows each 0xFF, and pads them for `Reader`.
+/// Copies coded bytes without the zero that follows each 0xFF, and pads them for `BitReader`.
 pub(super) fn unstuff(coded: &[u8], out: &mut Vec<u8>) {
     let mut start = 0;
     out.clear();
@@ -129,13 +129,13 @@ pub(super) fn unstuff(coded: &[u8], out: &mut Vec<u8>) {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
+pub(super) struct BitReader<'a> {
     unstuffed: &'a [u8],
     /// In bits.
     position: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> BitReader<'a> {
     pub(super) fn new(unstuffed: &'a [u8]) -> Self {
         Self { unstuffed, position: 0 }
     }
@@ -145,45 +145,47 @@ impl<'a> Reader<'a> {
         self.position.div_ceil(8) + PADDING == self.unstuffed.len()
     }
 
-    /// Fills a zeroed block. `mean` carries over from the component's last. False if it has nothing but that.
+    /// Fills a zeroed block. Returns whether it has any AC coefficient, or None if the data is damaged.
     #[inline(always)]
-    pub(super) fn block(
+    pub(super) fn read_block(
         &mut self,
-        dc: &Table,
-        ac: &Table,
-        mean: &mut i16,
+        dc: &HuffmanTable,
+        ac: &HuffmanTable,
+        dc_predictor: &mut i16,
         block: &mut Block,
     ) -> Option<bool> {
-        let mut place = |at: usize, value| block.0[usize::from(PLACES[at % 64]) % 64] = value;
+        let mut store = |at: usize, value| block.0[usize::from(ZIGZAG[at % 64]) % 64] = value;
         let mut bits = self.peek()?;
-        let change = match dc.look_up(bits) {
+        let dc_difference = match dc.look_up(bits) {
             Pair { bits: 0, .. } => {
-                Some(self.read_slowly(dc, &mut bits)?).filter(|found| found.step != FAULT)?.value
+                Some(self.read_slowly(dc, &mut bits)?)
+                    .filter(|found| found.advance != INVALID)?
+                    .value
             }
             pair => self.take(pair, &mut bits)[0],
         };
         let (mut at, mut pair) = (0, ac.look_up(bits));
-        *mean = mean.wrapping_add(change);
-        place(0, *mean);
+        *dc_predictor = dc_predictor.wrapping_add(dc_difference);
+        store(0, *dc_predictor);
         loop {
             for _ in 1..57 / LOOKUP_BITS {
-                let [first, second] = pair.steps.map(|step| at + usize::from(step));
+                let [first, second] = pair.advances.map(|advance| at + usize::from(advance));
                 // The second of a pair may belong to the next block.
-                if first >= LAST {
-                    let Coefficient { step, value, .. } = self.read_slowly(ac, &mut bits)?;
-                    at += usize::from(step);
+                if first >= LAST_INDEX {
+                    let Coefficient { advance, value, .. } = self.read_slowly(ac, &mut bits)?;
+                    at += usize::from(advance);
                     pair = ac.look_up(bits);
-                    place(at, value);
+                    store(at, value);
                 } else {
                     let values = self.take(pair, &mut bits);
                     // Looking before storing is faster where loads wait for earlier stores' addresses.
                     (at, pair) = (second, ac.look_up(bits));
-                    place(first, values[0]);
-                    place(second, values[1]);
+                    store(first, values[0]);
+                    store(second, values[1]);
                 }
-                if at >= LAST {
-                    return (at == LAST || at >= usize::from(END))
-                        .then_some(at != usize::from(END));
+                if at >= LAST_INDEX {
+                    return (at == LAST_INDEX || at >= usize::from(END_OF_BLOCK))
+                        .then_some(at != usize::from(END_OF_BLOCK));
                 }
             }
             bits = self.peek()?;
@@ -199,7 +201,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn read_slowly(&mut self, table: &Table, bits: &mut u64) -> Option<Coefficient> {
+    fn read_slowly(&mut self, table: &HuffmanTable, bits: &mut u64) -> Option<Coefficient> {
         let found = table.search(self.peek()?);
         self.position += usize::from(found.bits);
         *bits = self.peek()?;

@@ -1,4 +1,4 @@
-//! The inverse cosine transform, with the arithmetic of libjpeg's "slow integer" one, so its pixels
+//! Dequantisation and the inverse DCT, with the arithmetic of libjpeg's "slow integer" one, so its pixels
 //! are libjpeg's exactly.
 //!
 //! Processors multiply and add neighbouring words in one step. A block keeps its frequencies in
@@ -7,7 +7,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8, u8x32};
 
-/// Coefficients, or what to multiply them by.
+/// DCT coefficients, or a quantisation table.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 pub(super) struct Block(pub [i16; 64]);
@@ -25,10 +25,10 @@ const WEIGHTS: [[[i16; 2]; 4]; 4] = [
 ];
 
 /// Where each coefficient lies in a block, in the zigzag order in which they are coded.
-pub(super) const PLACES: [u8; 64] = {
-    let (mut places, mut at, mut x, mut y) = ([0; 64], 0, 0, 0);
+pub(super) const ZIGZAG: [u8; 64] = {
+    let (mut positions, mut at, mut x, mut y) = ([0; 64], 0, 0, 0);
     while at < 64 {
-        places[at] = (RANKS[y] / 2 * 16 + RANKS[x] * 2 + RANKS[y] % 2) as u8;
+        positions[at] = (RANKS[y] / 2 * 16 + RANKS[x] * 2 + RANKS[y] % 2) as u8;
         at += 1;
         (x, y) = match ((x + y) % 2 == 0, x, y) {
             (true, 7, _) | (false, 0, ..7) => (x, y + 1),
@@ -37,22 +37,26 @@ pub(super) const PLACES: [u8; 64] = {
             (false, ..) => (x - 1, y + 1),
         };
     }
-    places
+    positions
 };
 
-/// Writes a row of blocks, and leaves them zeroed. Each block says if it has more than its mean.
+/// Writes the samples of a row of blocks, and leaves them zeroed. Each block says if it has AC coefficients.
 /// `stride` is in blocks.
 #[inline(always)]
-pub(super) fn draw<S: Simd>(
+pub(super) fn write_blocks<S: Simd>(
     simd: S,
     blocks: &mut [(Block, bool)],
-    steps: &Block,
+    quantisation: &Block,
     out: &mut [[u8; 8]],
     stride: u16,
 ) {
     let stride = usize::from(stride);
-    for ((block, has_detail), at) in blocks.iter_mut().zip(0..) {
-        let samples = if *has_detail { transform(simd, block, steps) } else { flat(block, steps) };
+    for ((block, has_ac), at) in blocks.iter_mut().zip(0..) {
+        let samples = if *has_ac {
+            dequantise_and_transform(simd, block, quantisation)
+        } else {
+            dc_only(block, quantisation)
+        };
         let out = &mut out[at..][..=7 * stride];
         for (y, row) in samples.as_chunks().0.iter().enumerate() {
             out[y * stride] = *row;
@@ -61,27 +65,31 @@ pub(super) fn draw<S: Simd>(
 }
 
 #[inline(always)]
-fn transform<S: Simd>(simd: S, block: &mut Block, steps: &Block) -> [u8; 64] {
+fn dequantise_and_transform<S: Simd>(simd: S, block: &mut Block, quantisation: &Block) -> [u8; 64] {
     let Block(coefficients) = std::mem::replace(block, Block([0; 64]));
     let mut pairs = [i16x16::splat(simd, 0); 4];
     for (at, pair) in pairs.iter_mut().enumerate() {
         *pair = i16x16::from_slice(simd, &coefficients[16 * at..][..16])
-            * i16x16::from_slice(simd, &steps.0[16 * at..][..16]);
+            * i16x16::from_slice(simd, &quantisation.0[16 * at..][..16]);
     }
-    let ([a, h], [b, g], [c, f], [d, e]) =
-        (down(pairs, 0), down(pairs, 1), down(pairs, 2), down(pairs, 3));
-    bytemuck::cast([across([a, b, c, d]), across([e, f, g, h])])
+    let ([a, h], [b, g], [c, f], [d, e]) = (
+        column_pass(pairs, 0),
+        column_pass(pairs, 1),
+        column_pass(pairs, 2),
+        column_pass(pairs, 3),
+    );
+    bytemuck::cast([row_pass([a, b, c, d]), row_pass([e, f, g, h])])
 }
 
 #[inline(always)]
-fn flat(block: &mut Block, steps: &Block) -> [u8; 64] {
-    let mean = i32::from(std::mem::take(&mut block.0[0]).wrapping_mul(steps.0[0]));
-    [(((mean + 4) >> 3) + 128).clamp(0, 255) as u8; 64]
+fn dc_only(block: &mut Block, quantisation: &Block) -> [u8; 64] {
+    let dc = i32::from(std::mem::take(&mut block.0[0]).wrapping_mul(quantisation.0[0]));
+    [(((dc + 4) >> 3) + 128).clamp(0, 255) as u8; 64]
 }
 
 /// Transforms all columns, for one row and its mirror.
 #[inline(always)]
-fn down<S: Simd>(pairs: [i16x16<S>; 4], row: usize) -> [i32x8<S>; 2] {
+fn column_pass<S: Simd>(pairs: [i16x16<S>; 4], row: usize) -> [i32x8<S>; 2] {
     let mut weights = [[0; 16]; 4];
     for (weights, of_pair) in weights.iter_mut().zip(WEIGHTS) {
         *weights = bytemuck::cast([of_pair[row]; 8]);
@@ -91,7 +99,7 @@ fn down<S: Simd>(pairs: [i16x16<S>; 4], row: usize) -> [i32x8<S>; 2] {
 
 /// Transforms four rows, two at a time.
 #[inline(always)]
-fn across<S: Simd>([a, b, c, d]: [i32x8<S>; 4]) -> [u8; 32] {
+fn row_pass<S: Simd>([a, b, c, d]: [i32x8<S>; 4]) -> [u8; 32] {
     const UNMIRROR: [u8; 16] = [0, 1, 2, 3, 11, 10, 9, 8, 4, 5, 6, 7, 15, 14, 13, 12];
     let samples: u8x32<S> = two_rows(a, b).saturating_narrow(two_rows(c, d)).bitcast();
     (samples ^ 128)

@@ -1,4 +1,5 @@
-//! Decodes the usual kind of JPEG straight into planes, in strips that threads can share.
+//! Decodes baseline JPEG straight into planes. A strip is a run of whole MCU rows that begins at a
+//! restart marker, so threads can decode a picture's strips at once.
 //!
 //! It gives up on anything unusual or damaged, and `jpeg` then decodes that or says what is wrong.
 //! Colour is upsampled later, by the shader, so a strip needs nothing of its neighbours and leaves no seam.
@@ -13,21 +14,21 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 use header::{Component, Scan};
-use huffman::{Reader, Table};
+use huffman::{BitReader, HuffmanTable};
 use idct::Block;
 
 use super::planes::{Plane, Planes};
 
-/// Reading this many units before transforming them keeps each loop tight, and its data in the cache.
+/// Reading this many MCUs before transforming them keeps each loop tight, and its data in the cache.
 const BATCH: usize = 32;
 
-/// A batch's blocks, in their rows: up to two of luma, and one of each chroma. Each says if it has detail.
+/// A batch's blocks, in their rows: up to two of luma, and one of each chroma. Each says if it has AC coefficients.
 type Rows = [[(Block, bool); 2 * BATCH]; 4];
 
 pub(super) struct Decoder<'a> {
     scan: Scan<'a>,
-    /// Of units. They are the fewest that begin and end with a restart interval.
-    rows_per_strip: usize,
+    /// The fewest MCU rows that hold a whole number of restart intervals.
+    mcu_rows_per_strip: usize,
     level: Level,
 }
 
@@ -36,14 +37,9 @@ pub(super) struct Strip<'a> {
     planes: Vec<&'a mut [u8]>,
 }
 
-/// Gives whether it could.
-pub(super) fn decode(jpeg: &[u8], out: &mut Planes) -> bool {
-    Decoder::new(jpeg).is_some_and(|decoder| decoder.decode_all(decoder.strips(out).into_iter()))
-}
-
-/// Whether several threads could share it.
+/// Whether the JPEG has restart markers that let several threads share it.
 pub(crate) fn has_strips(jpeg: &[u8]) -> bool {
-    Decoder::new(jpeg).is_some_and(|decoder| decoder.rows_per_strip < decoder.scan.units[1])
+    Decoder::new(jpeg).is_some_and(|decoder| decoder.mcu_rows_per_strip < decoder.scan.mcus[1])
 }
 
 /// A smaller picture is decoded before a second thread has woken.
@@ -52,81 +48,83 @@ pub(crate) fn deserves_strips([width, height]: [u32; 2]) -> bool {
 }
 
 impl<'a> Decoder<'a> {
+    /// Returns None if this is not a baseline JPEG of the usual samplings.
     pub(super) fn new(jpeg: &'a [u8]) -> Option<Self> {
         let scan = Scan::find(jpeg)?;
-        let [across, down] = scan.units;
-        let rows = (1..down).find(|rows| (rows * across).is_multiple_of(scan.units_per_interval));
-        Some(Self { scan, rows_per_strip: rows.unwrap_or(down), level: Level::new() })
+        let [across, down] = scan.mcus;
+        let rows = (1..down).find(|rows| (rows * across).is_multiple_of(scan.restart_interval));
+        Some(Self { scan, mcu_rows_per_strip: rows.unwrap_or(down), level: Level::new() })
     }
 
-    /// Gives `out` the picture's shape, and divides it.
+    /// Resizes `out` to the picture, and divides it into strips.
     pub(super) fn strips<'p>(&self, out: &'p mut Planes) -> Vec<Strip<'p>> {
-        let Scan { size, components, units, units_per_interval, intervals, .. } = &self.scan;
+        let Scan { size, components, mcus, restart_interval, intervals, .. } = &self.scan;
         [out.width, out.height] = *size;
         out.planes.resize_with(components.len(), Plane::default);
-        let per_strip = (self.rows_per_strip * units[0]).div_ceil(*units_per_interval);
+        let per_strip = (self.mcu_rows_per_strip * mcus[0]).div_ceil(*restart_interval);
         let strip = |first| Strip {
             intervals: first..intervals.len().min(first + per_strip),
             planes: Vec::new(),
         };
         let mut strips: Vec<_> = (0..intervals.len()).step_by(per_strip).map(strip).collect();
-        for (plane, Component { blocks, .. }) in out.planes.iter_mut().zip(components) {
-            let step = [0, 1].map(|axis| components[0].blocks[axis] / blocks[axis]);
+        for (plane, Component { sampling, .. }) in out.planes.iter_mut().zip(components) {
+            let step = [0, 1].map(|axis| components[0].sampling[axis] / sampling[axis]);
             [plane.width, plane.height] = [0, 1].map(|axis| size[axis].div_ceil(step[axis]));
             (plane.step, plane.stride) =
-                (step.map(|pixels| pixels as f32), 8 * blocks[0] * units[0]);
-            let row = 8 * blocks[1] * plane.stride;
-            plane.samples.resize(row * units[1], 0);
-            let parts = plane.samples.chunks_mut(row * self.rows_per_strip);
+                (step.map(|pixels| pixels as f32), 8 * sampling[0] * mcus[0]);
+            let row = 8 * sampling[1] * plane.stride;
+            plane.samples.resize(row * mcus[1], 0);
+            let parts = plane.samples.chunks_mut(row * self.mcu_rows_per_strip);
             strips.iter_mut().zip(parts).for_each(|(strip, part)| strip.planes.push(part));
         }
         strips
     }
 
-    /// False if one of them has a fault.
-    pub(super) fn decode_all<'p>(&self, mut strips: impl Iterator<Item = Strip<'p>>) -> bool {
-        let Some(order) = self.order() else { return false };
+    /// Returns false if one of them is damaged.
+    pub(super) fn decode_strips<'p>(&self, mut strips: impl Iterator<Item = Strip<'p>>) -> bool {
+        let Some(mcu_blocks) = self.mcu_blocks() else { return false };
         let (mut rows, mut unstuffed) = ([[(Block([0; 64]), false); _]; _], Vec::new());
-        strips.all(|strip| self.decode(strip, &order, &mut rows, &mut unstuffed).is_some())
+        strips
+            .all(|strip| self.decode_strip(strip, &mcu_blocks, &mut rows, &mut unstuffed).is_some())
     }
 
-    fn decode(
+    fn decode_strip(
         &self,
         mut strip: Strip,
-        order: &[Turn],
+        mcu_blocks: &[McuBlock],
         rows: &mut Rows,
         unstuffed: &mut Vec<u8>,
     ) -> Option<()> {
-        let Scan { units: [across, down], units_per_interval, intervals, .. } = &self.scan;
-        let first = strip.intervals.start * units_per_interval;
+        let Scan { mcus: [across, down], restart_interval, intervals, .. } = &self.scan;
+        let first = strip.intervals.start * restart_interval;
         for at in strip.intervals {
             huffman::unstuff(intervals[at], unstuffed);
-            let (mut reader, mut means) = (Reader::new(unstuffed), [0; 3]);
-            let (mut unit, end) = (
-                at * units_per_interval - first,
-                (across * down).min((at + 1) * units_per_interval) - first,
+            let (mut reader, mut dc_predictors) = (BitReader::new(unstuffed), [0; 3]);
+            let (mut mcu, end) = (
+                at * restart_interval - first,
+                (across * down).min((at + 1) * restart_interval) - first,
             );
-            while unit < end {
-                let (column, row) = (unit % across, unit / across);
-                let count = BATCH.min(end - unit).min(across - column);
-                dispatch!(self.level, _ => read(&mut reader, order, &mut means, count, rows))?;
-                self.draw(rows, column..column + count, row, &mut strip.planes);
-                unit += count;
+            while mcu < end {
+                let (column, row) = (mcu % across, mcu / across);
+                let count = BATCH.min(end - mcu).min(across - column);
+                dispatch!(self.level, _ => read_mcus(&mut reader, mcu_blocks, &mut dc_predictors, count, rows))?;
+                self.inverse_dct(rows, column..column + count, row, &mut strip.planes);
+                mcu += count;
             }
             reader.is_at_end().then_some(())?;
         }
         Some(())
     }
 
-    /// None if a table is missing.
-    fn order(&self) -> Option<Vec<Turn<'_>>> {
-        let (mut order, mut row) = (Vec::new(), 0);
-        for (component, &Component { blocks: [across, down], tables, .. }) in
+    /// An MCU's blocks, in the order in which they are coded. None if a Huffman table is missing.
+    fn mcu_blocks(&self) -> Option<Vec<McuBlock<'_>>> {
+        let (mut mcu_blocks, mut row) = (Vec::new(), 0);
+        for (component, &Component { sampling: [across, down], tables, .. }) in
             self.scan.components.iter().enumerate()
         {
             let (dc, ac) =
                 (self.scan.tables[tables[0]].as_deref()?, self.scan.tables[tables[1]].as_deref()?);
-            order.extend((0..across * down).map(|at| Turn {
+            mcu_blocks.extend((0..across * down).map(|at| McuBlock {
                 component,
                 dc,
                 ac,
@@ -136,53 +134,53 @@ impl<'a> Decoder<'a> {
             }));
             row += down;
         }
-        Some(order)
+        Some(mcu_blocks)
     }
 
-    fn draw(
+    fn inverse_dct(
         &self,
         rows: &mut Rows,
-        units: Range<usize>,
-        unit_row: usize,
+        mcus: Range<usize>,
+        mcu_row: usize,
         planes: &mut [&mut [u8]],
     ) {
         let mut rows = rows.iter_mut();
-        for (&Component { blocks: [across, down], ref steps, .. }, plane) in
+        for (&Component { sampling: [across, down], ref quantisation, .. }, plane) in
             self.scan.components.iter().zip(planes)
         {
-            let stride = across * self.scan.units[0];
-            for (y, blocks) in (down * unit_row..down * (unit_row + 1)).zip(&mut rows) {
-                let out = &mut plane.as_chunks_mut().0[8 * y * stride + across * units.start..];
-                dispatch!(self.level, simd => idct::draw(simd, &mut blocks[..across * units.len()], steps, out, stride as u16));
+            let stride = across * self.scan.mcus[0];
+            for (y, blocks) in (down * mcu_row..down * (mcu_row + 1)).zip(&mut rows) {
+                let out = &mut plane.as_chunks_mut().0[8 * y * stride + across * mcus.start..];
+                dispatch!(self.level, simd => idct::write_blocks(simd, &mut blocks[..across * mcus.len()], quantisation, out, stride as u16));
             }
         }
     }
 }
 
-/// A block of a unit, in the order in which they are coded.
-struct Turn<'a> {
+/// One block of an MCU: its component, its Huffman tables and its place.
+struct McuBlock<'a> {
     component: usize,
-    dc: &'a Table,
-    ac: &'a Table,
+    dc: &'a HuffmanTable,
+    ac: &'a HuffmanTable,
     row: usize,
     column: usize,
     across: usize,
 }
 
 #[inline(always)]
-fn read(
-    shared: &mut Reader,
-    order: &[Turn],
-    means: &mut [i16; 3],
-    units: usize,
+fn read_mcus(
+    shared: &mut BitReader,
+    mcu_blocks: &[McuBlock],
+    dc_predictors: &mut [i16; 3],
+    count: usize,
     rows: &mut Rows,
 ) -> Option<()> {
     // A copy stays in registers.
     let mut reader = *shared;
-    for unit in 0..units {
-        for &Turn { component, dc, ac, row, column, across } in order {
-            let (block, has_detail) = &mut rows[row][unit * across + column];
-            *has_detail = reader.block(dc, ac, &mut means[component], block)?;
+    for mcu in 0..count {
+        for &McuBlock { component, dc, ac, row, column, across } in mcu_blocks {
+            let (block, has_ac) = &mut rows[row][mcu * across + column];
+            *has_ac = reader.read_block(dc, ac, &mut dc_predictors[component], block)?;
         }
     }
     *shared = reader;

@@ -1,7 +1,7 @@
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use super::*;
-use crate::playback::crew::Crew;
+use crate::playback::decode::{DecodePool, decode_baseline, decode_frame};
 use crate::playback::jpeg;
 
 /// From flat to as harsh as pixels can be, in each of the usual samplings.
@@ -30,7 +30,7 @@ fn picture(
         .subsampling(sampling)
         .optimize_huffman(random.bool());
     match interval {
-        Some(units) => encoder.restart_blocks(units),
+        Some(mcus) => encoder.restart_blocks(mcus),
         None => encoder.restart_rows(1),
     }
     .encode()
@@ -47,19 +47,19 @@ fn whole(jpeg: &[u8]) -> Planes {
 #[test]
 fn strips_give_the_pixels_of_a_whole_decode_on_any_processor() {
     let (mut random, mut planes) = (fastrand::Rng::with_seed(1), Planes::default());
-    let crews = [2, 3, 8].map(Crew::of);
+    let pools = [2, 3, 8].map(DecodePool::of);
     for round in 0..600 {
         let size = [random.usize(1..if round % 10 == 0 { 600 } else { 70 }), random.usize(1..130)];
         let interval = random.bool().then(|| random.u16(0..8));
         let jpeg = picture(&mut random, size, interval);
         let wanted = whole(&jpeg);
-        assert!(crews[round % 3].share(&jpeg, &mut planes), "round {round}");
+        assert!(decode_baseline(&jpeg, pools[round % 3].as_ref(), &mut planes), "round {round}");
         assert!(planes.has_pixels_of(&wanted), "round {round}");
         let (oldest, mut alone) = (
             Decoder { level: Level::baseline(), ..Decoder::new(&jpeg).unwrap() },
             Planes::default(),
         );
-        assert!(oldest.decode_all(oldest.strips(&mut alone).into_iter()));
+        assert!(oldest.decode_strips(oldest.strips(&mut alone).into_iter()));
         assert!(alone == planes, "round {round}");
     }
 }
@@ -70,28 +70,31 @@ fn an_unusual_frame_is_left_to_the_other_decoder() {
     let encoder = || Encoder::new(&pixels, 40, 30, PixelFormat::Rgb);
     for encoder in [encoder().progressive(true), encoder().subsampling(Subsampling::S411)] {
         let (jpeg, mut planes) = (encoder.encode().unwrap(), Planes::default());
-        assert!(!decode(&jpeg, &mut planes));
-        Crew::of(2).decode(&jpeg, &mut planes).unwrap();
+        assert!(!decode_baseline(&jpeg, None, &mut planes));
+        decode_frame(&jpeg, DecodePool::of(2).as_ref(), &mut planes).unwrap();
         assert!(planes.has_pixels_of(&whole(&jpeg)));
     }
 }
 
 #[test]
 fn damage_never_panics_and_a_frame_that_is_cut_short_is_an_error() {
-    let (mut random, crew, mut planes) =
-        (fastrand::Rng::with_seed(3), Crew::of(2), Planes::default());
+    let (mut random, pool, mut planes) =
+        (fastrand::Rng::with_seed(3), DecodePool::of(2), Planes::default());
     for round in 0..300 {
         let sound = picture(&mut random, [20, 40], Some(round % 4));
-        assert!(crew.decode(&sound[..random.usize(..sound.len() - 20)], &mut planes).is_err());
+        assert!(
+            decode_frame(&sound[..random.usize(..sound.len() - 20)], pool.as_ref(), &mut planes)
+                .is_err()
+        );
         let mut hollow = sound.clone();
         hollow.drain(sound.len() - 5..sound.len() - 2);
-        assert!(!decode(&hollow, &mut planes), "round {round}");
+        assert!(!decode_baseline(&hollow, None, &mut planes), "round {round}");
         for _ in 0..30 {
             let mut jpeg = sound.clone();
             let reach = if random.bool() { jpeg.len() } else { jpeg.len().min(300) };
             jpeg[random.usize(..reach)] =
                 [0x00, 0xFF, 0xD3, random.u8(..), random.u8(..16)][random.usize(..5)];
-            decode(&jpeg, &mut planes);
+            decode_baseline(&jpeg, None, &mut planes);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A look-ahead limiter. It turns the whole mix down before a peak arrives, and never bends a wave.
 
-use super::Stereo;
+use super::voice::Stereo;
 
 /// 4 ms: the gain comes down over this long, and the mix is delayed by as much.
 pub(crate) const LOOKAHEAD: usize = 192;

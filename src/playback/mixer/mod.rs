@@ -11,12 +11,11 @@ use std::sync::Arc;
 
 pub(crate) use limiter::LOOKAHEAD as LATENCY;
 use limiter::Limiter;
+pub(crate) use voice::Stereo;
 use voice::{Glide, Role, Voice};
 
 use crate::pack::{FrameRate, LoopGain, SAMPLE_RATE, StoredSound, TrackPosition, limits};
 use crate::playback::cue::Cue;
-
-pub(crate) type Stereo = [f32; 2];
 
 const MILLISECOND: u32 = SAMPLE_RATE / 1000;
 const LOOP_GLIDE: u32 = 30 * MILLISECOND;

@@ -30,7 +30,6 @@ struct Flags {
 /// The game's end.
 pub(crate) struct Remote {
     queue: Producer<Cue>,
-    batch: Vec<Cue>,
     flags: Arc<Flags>,
     origin: Instant,
 }
@@ -48,12 +47,7 @@ pub(crate) struct Feed {
 pub(crate) fn connect(mixer: Mixer) -> (Remote, Feed) {
     let (producer, consumer) = RingBuffer::new(16 * MOST_PER_STATE);
     let (flags, origin) = (Arc::<Flags>::default(), Instant::now());
-    let remote = Remote {
-        queue: producer,
-        batch: Vec::with_capacity(MOST_PER_STATE),
-        flags: Arc::clone(&flags),
-        origin,
-    };
+    let remote = Remote { queue: producer, flags: Arc::clone(&flags), origin };
     remote.set_gain(1.0);
     (remote, Feed { mixer, queue: consumer, gain: None, flags, origin })
 }
@@ -64,11 +58,9 @@ fn nanoseconds_since(origin: Instant) -> u64 {
 
 impl Remote {
     /// The mixer gets all of the cues at once. If no device is draining the queue, it gets none.
-    pub(crate) fn send(&mut self, cues: impl IntoIterator<Item = Cue>) {
-        self.batch.clear();
-        self.batch.extend(cues);
+    pub(crate) fn send(&mut self, cues: &[Cue]) {
         let now = nanoseconds_since(self.origin);
-        let _ = self.queue.push_entire_slice(&self.batch);
+        let _ = self.queue.push_entire_slice(cues);
         let _ = self.flags.sent.compare_exchange(0, now, Release, Relaxed);
     }
 

@@ -154,7 +154,7 @@ fn a_pause_is_silent_and_the_sound_goes_on_from_where_it_stood() {
     let sound = tone(101.0, 0.8, 2);
     let (mixer, _pack) = mixer(std::slice::from_ref(&sound));
     let (mut remote, mut feed) = remote::connect(mixer);
-    remote.send(looped(1.0));
+    remote.send(&looped(1.0));
     let mut out = vec![[0.0; 2]; 30 * TICK];
     for (tick, block) in out.chunks_mut(TICK).enumerate() {
         remote.set_paused((10..20).contains(&tick));

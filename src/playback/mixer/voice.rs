@@ -1,7 +1,9 @@
 //! One sound that is playing.
 
-use super::Stereo;
 use crate::pack::StoredSound;
+
+/// One sample of each channel.
+pub(crate) type Stereo = [f32; 2];
 
 /// A gain that moves to its target in a straight line, because a step would click.
 #[derive(Clone, Copy)]

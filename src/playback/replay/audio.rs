@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use hound::{SampleFormat, WavSpec, WavWriter};
 
+use super::run::Run;
 use crate::pack::{Pack, SAMPLE_RATE};
 use crate::playback::cue;
 use crate::playback::mixer::{LATENCY, Mixer};
-use crate::playback::session::Step;
 use crate::support::progress::Progress;
 
 /// A WAV file holds 4 GiB, a little over six hours. This leaves room for the longest one-shot.
@@ -19,7 +19,7 @@ const BLOCK: usize = 256;
 
 pub(super) fn write(
     pack: &Pack,
-    steps: impl Iterator<Item = crate::pack::Result<Step>>,
+    mut run: Run,
     count: u64,
     path: &Path,
     progress: &dyn Progress,
@@ -36,29 +36,29 @@ pub(super) fn write(
         bits_per_sample: 16,
         sample_format: SampleFormat::Int,
     };
-    let mut tape =
-        Tape { mixer, file: WavWriter::create(path, spec).with_context(name)?, mixed: 0 };
-    for step in steps {
-        let step = step?;
-        cue::on_entering(pack.graph().cues(step.state)?).for_each(|cue| tape.mixer.apply(cue));
-        tape.mix_until(rate.units_in(step.tick + 1, SAMPLE_RATE)).with_context(name)?;
+    let mut mixdown =
+        Mixdown { mixer, file: WavWriter::create(path, spec).with_context(name)?, mixed: 0 };
+    while let Some(step) =
+        run.next(None, |cues| cues.iter().for_each(|&cue| mixdown.mixer.apply(cue)))?
+    {
+        mixdown.mix_until(rate.units_in(step.tick + 1, SAMPLE_RATE)).with_context(name)?;
         progress.advance(1)?;
     }
-    tape.mixer.apply(cue::END);
-    while tape.mixer.is_sounding() {
-        tape.mix_until(tape.mixed + BLOCK as u64).with_context(name)?;
+    mixdown.mixer.apply(cue::END);
+    while mixdown.mixer.is_sounding() {
+        mixdown.mix_until(mixdown.mixed + BLOCK as u64).with_context(name)?;
     }
-    tape.mix_until(tape.mixed + LATENCY as u64).with_context(name)?;
-    tape.file.finalize().with_context(name)
+    mixdown.mix_until(mixdown.mixed + LATENCY as u64).with_context(name)?;
+    mixdown.file.finalize().with_context(name)
 }
 
-struct Tape {
+struct Mixdown {
     mixer: Mixer,
     file: WavWriter<BufWriter<File>>,
     mixed: u64,
 }
 
-impl Tape {
+impl Mixdown {
     /// Leaves out the mixer's first samples, which are only its latency.
     fn mix_until(&mut self, end: u64) -> hound::Result<()> {
         let mut block = [[0.0; 2]; BLOCK];

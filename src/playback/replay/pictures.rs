@@ -1,66 +1,87 @@
-//! What the window would show for each frame, drawn on the processor.
+//! Writes what the window would show of a run: as PNG files, a contact sheet or a video.
 
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
 use image::{Rgb, RgbImage};
 
-use crate::pack::{FrameReader, Pack};
-use crate::playback::picture::{self, Absent};
+use super::run::Run;
+use super::sheet::Sheet;
+use super::video::Video;
+use crate::pack::Pack;
 use crate::playback::planes::Planes;
+use crate::playback::{Display, Showing};
+use crate::support::progress::Progress;
+use crate::support::text::counted;
 
 pub(super) struct Pictures<'a> {
-    pack: &'a Pack,
-    reader: FrameReader,
-    planes: Planes,
-    /// The last frame that was asked for, with what was shown for it.
-    shown: Option<(u32, RgbImage)>,
-    shown_is_damaged: bool,
-    /// Ticks on which a corrupt frame was due.
-    pub damaged: u64,
-    pub first_damage: Option<String>,
+    pub folder: Option<&'a Path>,
+    pub sheet: Option<&'a Path>,
+    /// With its sound.
+    pub video: Option<(&'a Path, &'a Path)>,
 }
 
-impl<'a> Pictures<'a> {
-    pub(super) fn new(pack: &'a Pack) -> Self {
-        let (reader, planes) = Default::default();
-        Self {
-            pack,
-            reader,
-            planes,
-            shown: None,
-            shown_is_damaged: false,
-            damaged: 0,
-            first_damage: None,
-        }
-    }
-
-    pub(super) fn show(&mut self, frame: u32) -> &RgbImage {
-        let image = match self.shown.take() {
-            Some((shown, image)) if shown == frame => image,
-            previous => self.draw(frame, previous.map(|(_, image)| image)),
-        };
-        self.damaged += u64::from(self.shown_is_damaged);
-        &self.shown.insert((frame, image)).1
-    }
-
-    fn draw(&mut self, frame: u32, previous: Option<RgbImage>) -> RgbImage {
-        let loaded = picture::load(self.pack, &mut self.reader, frame, &mut self.planes);
-        self.shown_is_damaged = matches!(loaded, Err(Absent::Damaged(_)));
-        let placeholder = || picture::placeholder(self.pack).to_rgb();
-        match loaded {
-            Ok(()) => self.planes.to_rgb(),
-            Err(Absent::NotRendered) => placeholder(),
-            Err(Absent::Damaged(cause) | Absent::Lost(cause)) => {
-                self.first_damage.get_or_insert(cause);
-                marked(previous.unwrap_or_else(placeholder))
+impl Pictures<'_> {
+    /// The run has `count` states.
+    pub(super) fn write(
+        self,
+        pack: &Pack,
+        mut run: Run,
+        count: u64,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let wants_all = self.folder.is_some() || self.video.is_some();
+        let mut video = self.video.map(|(path, audio)| Video::new(path, audio, pack.frame_rate()));
+        let mut sheet = self.sheet.map(|path| (path, Sheet::new(count)));
+        let (mut image, mut damaged) = (RgbImage::default(), 0);
+        for tick in 0..count {
+            progress.advance(1)?;
+            let is_wanted = wants_all || sheet.as_ref().is_some_and(|(_, sheet)| sheet.wants(tick));
+            run.next(is_wanted.then_some(&mut image), |_| {})?;
+            if !is_wanted {
+                continue;
+            } else if run.0.showing() == Some(Showing::Previous) {
+                mark(&mut image);
+                damaged += 1;
             }
+            if let Some(folder) = self.folder {
+                let path = frame_path(folder, tick);
+                image.save(&path).with_context(|| path.display().to_string())?;
+            }
+            video.as_mut().map(|video| video.add(&image)).transpose()?;
+            sheet.iter_mut().for_each(|(_, sheet)| sheet.add(tick, &image));
         }
+        if let Some((path, sheet)) = sheet {
+            sheet
+                .finish()
+                .save_with_format(path, image::ImageFormat::Png)
+                .with_context(|| path.display().to_string())?;
+        }
+        video.map(Video::finish).transpose()?;
+        if let Some(cause) = run.0.first_damage() {
+            let count = counted(damaged, "corrupt frame");
+            progress.warning(&format!(
+                "{count} replaced by the one before, marked. The first: {cause}"
+            ));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn frame_path(folder: &Path, tick: u64) -> PathBuf {
+    folder.join(format!("{tick:06}.png"))
+}
+
+impl Display for RgbImage {
+    fn show(&mut self, picture: &Planes) {
+        *self = picture.to_rgb();
     }
 }
 
 /// A red corner, at the top left.
-fn marked(mut image: RgbImage) -> RgbImage {
+fn mark(image: &mut RgbImage) {
     let side = image.width().min(image.height()).div_ceil(10);
     for y in 0..side {
         (0..side - y).for_each(|x| image.put_pixel(x, y, Rgb([230, 40, 40])));
     }
-    image
 }

@@ -1,3 +1,5 @@
+//! Chooses a graphics adapter and starts its device, whose failures become errors.
+
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -13,6 +15,7 @@ const NO_ADAPTER: &str = match cfg!(windows) {
     }
 };
 
+#[derive(Clone)]
 pub(crate) struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,

@@ -1,10 +1,13 @@
 //! Uploads a frame's planes and draws them, letterboxed, with shaders/present.wgsl.
 
 use super::device::Gpu;
-use super::{Patch, resources};
+use super::rect::Patch;
+use super::resources;
+use crate::playback::Display;
 use crate::playback::planes::{Plane, Planes};
 
-pub(super) struct Presenter {
+pub(crate) struct Presenter {
+    gpu: Gpu,
     layout: wgpu::BindGroupLayout,
     plain: wgpu::RenderPipeline,
     shrunk: wgpu::RenderPipeline,
@@ -49,6 +52,7 @@ impl Presenter {
             device.create_shader_module(wgpu::include_wgsl!("../../../shaders/present.wgsl"));
         let filter = wgpu::FilterMode::Linear;
         Self {
+            gpu: gpu.clone(),
             plain: pipeline(device, &layout, &module, "plain", &target),
             shrunk: pipeline(device, &layout, &module, "shrunk", &target),
             drawn: pipeline(device, &layout, &module, "drawn", &target),
@@ -70,72 +74,47 @@ impl Presenter {
         }
     }
 
-    pub(super) fn upload(&mut self, gpu: &Gpu, picture: &Planes) {
-        let planes = [0, 1, 2].map(|at| picture.planes.get(at).unwrap_or(&self.neutral));
-        let fits = |textures: &[wgpu::Texture; 3]| {
-            textures.iter().zip(planes).all(|(texture, plane)| texture.size() == extent(plane))
-        };
-        let (textures, bindings) = match self.uploaded.take() {
-            Some(Uploaded { textures: Some(textures), bindings, .. }) if fits(&textures) => {
-                (textures, bindings)
-            }
-            _ => self.allocate(gpu, planes),
-        };
-        for (texture, plane) in textures.iter().zip(planes) {
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset: 0,
-                bytes_per_row: Some(plane.stride as u32),
-                rows_per_image: None,
-            };
-            gpu.queue.write_texture(texture.as_image_copy(), &plane.samples, layout, extent(plane));
-        }
-        let (size, chroma) = ([picture.width as u32, picture.height as u32], planes[1]);
-        let samples = [chroma.width, chroma.height];
-        let chroma_cover =
-            [0, 1].map(|axis| size[axis] as f32 / (samples[axis] as f32 * chroma.step[axis]));
-        self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size, chroma_cover });
-    }
-
     pub(super) fn clear(&mut self) {
         self.uploaded = None;
     }
 
-    pub(super) fn show(&mut self, gpu: &Gpu, picture: &wgpu::TextureView) {
+    /// Shows what a `Scene` has drawn.
+    pub(crate) fn show_drawn(&mut self, picture: &wgpu::TextureView) {
         let (bindings, size) =
-            (self.bind(gpu, [picture; 3]), [picture.texture().width(), picture.texture().height()]);
+            (self.bind([picture; 3]), [picture.texture().width(), picture.texture().height()]);
         self.uploaded = Some(Uploaded { textures: None, bindings, size, chroma_cover: [1.0; 2] });
     }
 
-    pub(super) fn show_copy(&mut self, gpu: &Gpu, picture: &wgpu::Texture) {
-        let copy = self.show_blank(gpu, [picture.width(), picture.height()]);
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+    pub(super) fn show_copy(&mut self, picture: &wgpu::Texture) {
+        let copy = self.show_blank([picture.width(), picture.height()]);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_texture(picture.as_image_copy(), copy.as_image_copy(), copy.size());
-        gpu.queue.submit([encoder.finish()]);
+        self.gpu.queue.submit([encoder.finish()]);
     }
 
-    pub(super) fn upload_rgb(&mut self, gpu: &Gpu, picture: &image::RgbImage) {
-        let copy = self.show_blank(gpu, picture.dimensions().into());
+    pub(super) fn upload_rgb(&mut self, picture: &image::RgbImage) {
+        let copy = self.show_blank(picture.dimensions().into());
         let rgba: Vec<u8> =
             picture.pixels().flat_map(|&image::Rgb([r, g, b])| [r, g, b, 255]).collect();
         let layout = wgpu::TexelCopyBufferLayout {
             bytes_per_row: Some(4 * picture.width()),
             ..Default::default()
         };
-        gpu.queue.write_texture(copy.as_image_copy(), &rgba, layout, copy.size());
+        self.gpu.queue.write_texture(copy.as_image_copy(), &rgba, layout, copy.size());
     }
 
-    fn show_blank(&mut self, gpu: &Gpu, size: [u32; 2]) -> wgpu::Texture {
+    fn show_blank(&mut self, size: [u32; 2]) -> wgpu::Texture {
         let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_DST);
         self.copy.take_if(|copy| [copy.width(), copy.height()] != size);
         let copy = self
             .copy
-            .get_or_insert_with(|| resources::texture(&gpu.device, size, format, usage))
+            .get_or_insert_with(|| resources::texture(&self.gpu.device, size, format, usage))
             .clone();
-        self.show(gpu, &copy.create_view(&Default::default()));
+        self.show_drawn(&copy.create_view(&Default::default()));
         copy
     }
 
-    pub(super) fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, area: Patch) {
+    pub(super) fn draw(&self, pass: &mut wgpu::RenderPass, area: Patch) {
         let Some(Uploaded { textures, bindings, size, chroma_cover }) = &self.uploaded else {
             return;
         };
@@ -144,7 +123,7 @@ impl Presenter {
         let Patch { left, top, width, height } = area.letterbox(shape);
         let [left, top, width, height] = [left, top, width, height].map(|pixels| pixels as f32);
         let uniform = [chroma_cover[0], chroma_cover[1], 0.25 / width, 0.25 / height];
-        gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
+        self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         pass.set_viewport(left, top, width, height, 0.0, 1.0);
         pass.set_pipeline(match textures {
             None => &self.drawn,
@@ -155,38 +134,62 @@ impl Presenter {
         pass.draw(0..4, 0..1);
     }
 
-    fn allocate(&self, gpu: &Gpu, planes: [&Plane; 3]) -> ([wgpu::Texture; 3], wgpu::BindGroup) {
+    fn allocate(&self, planes: [&Plane; 3]) -> ([wgpu::Texture; 3], wgpu::BindGroup) {
         let textures = planes.map(|plane| {
             let size = [plane.width as u32, plane.height as u32];
             resources::texture(
-                &gpu.device,
+                &self.gpu.device,
                 size,
                 wgpu::TextureFormat::R8Unorm,
                 wgpu::TextureUsages::COPY_DST,
             )
         });
         let views = textures.each_ref().map(|texture| texture.create_view(&Default::default()));
-        (textures, self.bind(gpu, views.each_ref()))
+        (textures, self.bind(views.each_ref()))
     }
 
-    fn bind(&self, gpu: &Gpu, views: [&wgpu::TextureView; 3]) -> wgpu::BindGroup {
+    fn bind(&self, views: [&wgpu::TextureView; 3]) -> wgpu::BindGroup {
         let first =
             [self.uniform.as_entire_binding(), wgpu::BindingResource::Sampler(&self.sampler)];
         resources::bindings(
-            &gpu.device,
+            &self.gpu.device,
             &self.layout,
             first.into_iter().chain(views.map(wgpu::BindingResource::TextureView)),
         )
     }
 }
 
-/// The largest centred area with the picture's shape, in whole pixels: left, top, width and height.
-pub(super) fn letterbox(picture: [u32; 2], target: [u32; 2]) -> [u32; 4] {
-    let scale = (f64::from(target[0]) / f64::from(picture[0]))
-        .min(f64::from(target[1]) / f64::from(picture[1]));
-    let [width, height] = [0, 1]
-        .map(|axis| ((f64::from(picture[axis]) * scale).round() as u32).max(1).min(target[axis]));
-    [(target[0] - width) / 2, (target[1] - height) / 2, width, height]
+impl Display for Presenter {
+    fn show(&mut self, picture: &Planes) {
+        let planes = [0, 1, 2].map(|at| picture.planes.get(at).unwrap_or(&self.neutral));
+        let fits = |textures: &[wgpu::Texture; 3]| {
+            textures.iter().zip(planes).all(|(texture, plane)| texture.size() == extent(plane))
+        };
+        let (textures, bindings) = match self.uploaded.take() {
+            Some(Uploaded { textures: Some(textures), bindings, .. }) if fits(&textures) => {
+                (textures, bindings)
+            }
+            _ => self.allocate(planes),
+        };
+        for (texture, plane) in textures.iter().zip(planes) {
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset: 0,
+                bytes_per_row: Some(plane.stride as u32),
+                rows_per_image: None,
+            };
+            self.gpu.queue.write_texture(
+                texture.as_image_copy(),
+                &plane.samples,
+                layout,
+                extent(plane),
+            );
+        }
+        let (size, chroma) = ([picture.width as u32, picture.height as u32], planes[1]);
+        let samples = [chroma.width, chroma.height];
+        let chroma_cover =
+            [0, 1].map(|axis| size[axis] as f32 / (samples[axis] as f32 * chroma.step[axis]));
+        self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size, chroma_cover });
+    }
 }
 
 fn extent(plane: &Plane) -> wgpu::Extent3d {

@@ -3,29 +3,8 @@
 use anyhow::Result;
 use image::RgbImage;
 
-use super::Gpu;
-
-/// A rectangle of pixels, which is never empty.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Patch {
-    pub left: u32,
-    pub top: u32,
-    pub width: u32,
-    pub height: u32,
-}
-
-impl Patch {
-    pub(crate) fn whole([width, height]: [u32; 2]) -> Self {
-        Self { left: 0, top: 0, width, height }
-    }
-
-    /// The largest centred part of it that has the picture's shape.
-    pub(crate) fn letterbox(self, picture: [u32; 2]) -> Self {
-        let [left, top, width, height] =
-            super::presenter::letterbox(picture, [self.width, self.height]);
-        Self { left: self.left + left, top: self.top + top, width, height }
-    }
-}
+use super::device::Gpu;
+use super::rect::Patch;
 
 pub(crate) struct Readback {
     buffer: wgpu::Buffer,

@@ -1,4 +1,4 @@
-//! Short ways to make what every renderer needs.
+//! Helpers that make wgpu textures, bind groups and their layouts.
 
 /// Its bindings are numbered in order.
 pub(crate) fn binding_layout(

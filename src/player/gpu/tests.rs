@@ -5,8 +5,10 @@ use libjpeg_turbo_rs::{PixelFormat, Subsampling};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
 use super::device::{Gpu, black_pass};
-use super::presenter::{Presenter, letterbox};
+use super::presenter::Presenter;
+use super::rect::letterbox;
 use super::{Patch, Readback};
+use crate::playback::Display;
 use crate::playback::jpeg;
 use crate::playback::planes::Planes;
 
@@ -18,7 +20,7 @@ fn draw(
 ) -> RgbImage {
     let target = super::target(&gpu.device, [width, height], format);
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    presenter.draw(gpu, &mut black_pass(&mut encoder, &target), Patch::whole([width, height]));
+    presenter.draw(&mut black_pass(&mut encoder, &target), Patch::whole([width, height]));
     let readback =
         Readback::new(gpu, &mut encoder, target.texture(), Patch::whole([width, height]));
     gpu.queue.submit([encoder.finish()]);
@@ -58,7 +60,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
                 .unwrap();
                 let mut planes = Planes::default();
                 jpeg::decode_frame(&file, &mut planes).unwrap();
-                presenter.upload(&gpu, &planes);
+                presenter.show(&planes);
                 let drawn = draw(&gpu, &presenter, format, [width as u32, height as u32]);
                 let case = format!("{format:?} {width}x{height} {pixels:?} {sampling:?}");
                 assert!(largest_difference(&drawn, &planes.to_rgb()) <= 2, "{case}");
@@ -73,7 +75,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
 fn the_picture_is_letterboxed_in_black_at_any_size() {
     let gpu = Gpu::offscreen().unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
-    presenter.upload(&gpu, &Planes::grey(16, 9, vec![200; 16 * 9]));
+    presenter.show(&Planes::grey(16, 9, vec![200; 16 * 9]));
     for (target, area) in [
         ([64, 36], [0, 0, 64, 36]),
         ([100, 18], [34, 0, 32, 18]),
@@ -94,7 +96,7 @@ fn a_shrunk_picture_keeps_its_thin_lines() {
     let gpu = Gpu::offscreen().unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     let lines = (0..64 * 64).map(|at| if at % 4 == 0 { 240 } else { 0 }).collect();
-    presenter.upload(&gpu, &Planes::grey(64, 64, lines));
+    presenter.show(&Planes::grey(64, 64, lines));
     assert!(
         largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [16, 16]), &[60; 16 * 16 * 3]) <= 1
     );

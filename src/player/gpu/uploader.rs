@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::device::Gpu;
 use super::presenter::Presenter;
+use crate::playback::Display;
 use crate::playback::planes::Planes;
 
 pub(crate) struct Uploader {
@@ -25,7 +26,7 @@ impl Uploader {
 
     /// Returns when the adapter has the picture.
     pub(crate) fn upload(&mut self, picture: &Planes) -> Result<()> {
-        self.presenter.upload(&self.gpu, picture);
+        self.presenter.show(picture);
         self.gpu.queue.submit([]);
         self.gpu.wait()
     }

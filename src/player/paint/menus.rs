@@ -1,13 +1,38 @@
-//! A page's heading and items.
+//! Paints the screens: the backdrop, a page's heading and items, a notice and the fade.
 
 use egui::{Align2, Color32, CornerRadius, Painter, Rect, Stroke, StrokeKind, pos2, vec2};
 
+use super::hud::{Texture, Textures};
 use super::theme::{self, ACCENT, DIM_TEXT, EDGE, GOLD, INK, PANEL, ROUNDING, label};
-use super::{Picture, Pictures};
-use crate::player::screens::page::{self, CAPTION, Face, Item, MARGIN, TARGET};
-use crate::player::screens::{Card, Screen, Screens};
+use crate::player::screens::page::{self, CAPTION, Face, Item, MARGIN, Style, TARGET};
+use crate::player::screens::{Card, Screens};
+use crate::support::text::one_line;
 
-pub(super) fn paint(painter: &Painter, whole: Rect, screens: &Screens, pictures: &Pictures) {
+pub(crate) fn backdrop(painter: &Painter, whole: Rect, screens: &Screens, textures: &Textures) {
+    if let Some(picture) = textures.get(&Texture::Backdrop).filter(|_| !screens.is_in_game()) {
+        theme::cover(painter, whole, 0, picture);
+    }
+}
+
+pub(crate) fn notice_and_fade(painter: &Painter, whole: Rect, screens: &Screens) {
+    let notice = &screens.model().notice;
+    if !notice.is_empty() {
+        let at = whole.center_bottom() - vec2(0.0, 140.0);
+        theme::pill(
+            painter,
+            at,
+            Align2::CENTER_BOTTOM,
+            &one_line(notice),
+            whole.width() - 48.0,
+            PANEL,
+        );
+    }
+    if screens.darkness() > 0.0 {
+        painter.rect_filled(whole, 0, Color32::BLACK.gamma_multiply(screens.darkness()));
+    }
+}
+
+pub(crate) fn page(painter: &Painter, whole: Rect, screens: &Screens, textures: &Textures) {
     heading(painter, whole, screens);
     let page = screens.page();
     if let Some((area, share)) = page.meter {
@@ -35,7 +60,7 @@ pub(super) fn paint(painter: &Painter, whole: Rect, screens: &Screens, pictures:
     for (at, item) in page.items.iter().enumerate() {
         // During a run the focus means nothing, since keys steer.
         let has_focus = at == screens.focus() && !screens.is_steering() && !screens.is_running();
-        self::item(painter, item, has_focus || screens.is_pressed(at), pictures);
+        self::item(painter, item, has_focus || screens.is_pressed(at), textures);
     }
 }
 
@@ -55,8 +80,8 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
         theme::gradient(painter, whole.with_max_y(top * whole.height()), [0.85, 0.0]);
         theme::gradient(painter, whole.with_min_y(0.72 * whole.height()), [0.0, 0.6]);
     };
-    match screens.top() {
-        Screen::Title => {
+    match page.style {
+        Style::Title => {
             shade_edges(0.62);
             let size = (0.17 * whole.size().min_elem()).min(room / 5.6);
             line(0.2 * whole.height(), &page.heading, size, room, Color32::WHITE);
@@ -71,7 +96,7 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
                 );
             }
         }
-        top @ (Screen::Pause | Screen::Won | Screen::Lost | Screen::Over) => {
+        Style::Result | Style::Victory => {
             shade_edges(0.4);
             let size = 0.11 * whole.size().min_elem();
             let middle = 0.03 * whole.height() + 0.55 * size;
@@ -80,17 +105,11 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
                 &page.heading,
                 size,
                 room,
-                if top == Screen::Won { GOLD } else { Color32::WHITE },
+                if page.style == Style::Victory { GOLD } else { Color32::WHITE },
             );
             line(middle + 0.85 * size, &page.note, 0.2 * size + 9.0, room, Color32::WHITE);
         }
-        Screen::Library
-        | Screen::Settings
-        | Screen::Keys
-        | Screen::Modes
-        | Screen::Study
-        | Screen::Naming
-        | Screen::Trial => {
+        Style::Menu => {
             theme::gradient(painter, whole, [0.82, 0.6]);
             line(MARGIN + TARGET / 2.0 - 2.0, &page.heading, 32.0, room - 200.0, Color32::WHITE);
             line(
@@ -101,12 +120,12 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
                 DIM_TEXT,
             );
         }
-        Screen::Loading | Screen::KeyChoice => {
+        Style::Prompt => {
             theme::gradient(painter, whole, [0.85, 0.75]);
             line(whole.center().y - 20.0, &page.heading, 38.0, room, Color32::WHITE);
             line(whole.center().y + 24.0, &page.note, 19.0, room, ACCENT);
         }
-        Screen::Trouble | Screen::Briefing | Screen::Leaving | Screen::Verdict => {
+        Style::Message => {
             theme::gradient(painter, whole, [0.9, 0.8]);
             line(0.14 * whole.height(), &page.heading, 34.0, room, GOLD);
             theme::pill(
@@ -118,11 +137,11 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
                 PANEL,
             );
         }
-        _ => {}
+        Style::Bare => {}
     }
 }
 
-fn item(painter: &Painter, item: &Item, is_lit: bool, pictures: &Pictures) {
+fn item(painter: &Painter, item: &Item, is_lit: bool, textures: &Textures) {
     let area = theme::rect(item.area);
     let is_filled = is_lit && !matches!(item.face, Face::Card(..));
     let (fill, ink, value) =
@@ -173,7 +192,7 @@ fn item(painter: &Painter, item: &Item, is_lit: bool, pictures: &Pictures) {
         }
         Face::Row(name, setting) => row(painter, area, [name, setting], [ink, value]),
         Face::Card(at, card) => {
-            self::card(painter, area, card, pictures.get(&Picture::Card(*at)));
+            self::card(painter, area, card, textures.get(&Texture::Card(*at)));
             if is_lit {
                 painter.rect_stroke(area, ROUNDING, Stroke::new(3.0, ACCENT), StrokeKind::Inside);
             }
@@ -216,7 +235,7 @@ fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::Textu
         painter,
         caption.left_top(),
         Align2::LEFT_TOP,
-        &crate::support::text::one_line(&card.title),
+        &one_line(&card.title),
         [19.0, caption.width()],
         Color32::WHITE,
     );

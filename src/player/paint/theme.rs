@@ -10,21 +10,21 @@ use egui::{
 use crate::playback::layout::Area;
 use crate::player::screens::page::Icon;
 
-pub(super) const INK: Color32 = Color32::from_rgb(24, 13, 14);
-pub(super) const PANEL: Color32 = Color32::from_rgba_premultiplied(20, 11, 12, 205);
-pub(super) const EDGE: Color32 = Color32::from_rgba_premultiplied(60, 54, 48, 60);
-pub(super) const ACCENT: Color32 = Color32::from_rgb(120, 235, 205);
-pub(super) const GOLD: Color32 = Color32::from_rgb(255, 208, 110);
-pub(super) const ALARM: Color32 = Color32::from_rgb(200, 40, 40);
-pub(super) const DIM_TEXT: Color32 = Color32::from_rgb(226, 212, 200);
-pub(super) const ROUNDING: u8 = 14;
+pub(crate) const INK: Color32 = Color32::from_rgb(24, 13, 14);
+pub(crate) const PANEL: Color32 = Color32::from_rgba_premultiplied(20, 11, 12, 205);
+pub(crate) const EDGE: Color32 = Color32::from_rgba_premultiplied(60, 54, 48, 60);
+pub(crate) const ACCENT: Color32 = Color32::from_rgb(120, 235, 205);
+pub(crate) const GOLD: Color32 = Color32::from_rgb(255, 208, 110);
+pub(crate) const ALARM: Color32 = Color32::from_rgb(200, 40, 40);
+pub(crate) const DIM_TEXT: Color32 = Color32::from_rgb(226, 212, 200);
+pub(crate) const ROUNDING: u8 = 14;
 
-pub(super) fn rect(area: Area) -> Rect {
+pub(crate) fn rect(area: Area) -> Rect {
     Rect::from_min_size(pos2(area.left, area.top), vec2(area.width, area.height))
 }
 
 /// Made smaller if it would be wider than `room`, and cut short if that is not enough.
-pub(super) fn label(
+pub(crate) fn label(
     painter: &Painter,
     at: Pos2,
     anchor: Align2,
@@ -48,7 +48,7 @@ pub(super) fn label(
 }
 
 /// Wrapped text on a panel of its own size.
-pub(super) fn pill(
+pub(crate) fn pill(
     painter: &Painter,
     at: Pos2,
     anchor: Align2,
@@ -69,7 +69,7 @@ pub(super) fn pill(
     area
 }
 
-pub(super) fn gradient(painter: &Painter, area: Rect, [top, bottom]: [f32; 2]) {
+pub(crate) fn gradient(painter: &Painter, area: Rect, [top, bottom]: [f32; 2]) {
     let mut mesh = Mesh::default();
     for (corner, darkness) in [
         (area.left_top(), top),
@@ -84,7 +84,7 @@ pub(super) fn gradient(painter: &Painter, area: Rect, [top, bottom]: [f32; 2]) {
 }
 
 /// Fills the area with the picture's middle.
-pub(super) fn cover(
+pub(crate) fn cover(
     painter: &Painter,
     area: Rect,
     rounding: impl Into<egui::CornerRadius>,
@@ -98,7 +98,7 @@ pub(super) fn cover(
     );
 }
 
-pub(super) fn arrow(painter: &Painter, centre: Pos2, ahead: Vec2, colour: Color32) {
+pub(crate) fn arrow(painter: &Painter, centre: Pos2, ahead: Vec2, colour: Color32) {
     let corners = vec![
         centre + ahead,
         centre - 0.7 * ahead - ahead.rot90(),
@@ -108,7 +108,7 @@ pub(super) fn arrow(painter: &Painter, centre: Pos2, ahead: Vec2, colour: Color3
 }
 
 /// It reaches `unit` from its centre.
-pub(super) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colour: Color32) {
+pub(crate) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colour: Color32) {
     let (at, stroke) =
         (|x: f32, y: f32| centre + vec2(x, y) * unit, Stroke::new(0.24 * unit, colour));
     let line = |points: &[[f32; 2]]| {
@@ -180,7 +180,7 @@ pub(super) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colou
     }
 }
 
-pub(super) fn bar(painter: &Painter, area: Rect, share: f32) {
+pub(crate) fn bar(painter: &Painter, area: Rect, share: f32) {
     painter.rect_filled(area, 3, Color32::from_white_alpha(45));
     painter.rect_filled(area.with_max_x(area.left() + share * area.width()), 3, ACCENT);
 }

@@ -7,6 +7,7 @@ mod tests;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 pub(crate) use settings::Settings;
@@ -47,11 +48,11 @@ impl Profile {
     }
 
     /// The quickest win, in ticks. A damaged file is set aside, as for settings.
-    pub(crate) fn best(&self, pack: &Pack) -> Result<Option<u64>> {
+    pub(crate) fn best(&self, pack: &Arc<Pack>) -> Result<Option<u64>> {
         let best = self.read(&best_file(pack), |path| {
             let run = Script::read(path, pack.controls())?;
-            let mut session = Session::new(pack, Some(run));
-            let last = std::iter::from_fn(|| session.tick(pack).ok().flatten()).last();
+            let mut session = Session::new(Arc::clone(pack), Some(run));
+            let last = std::iter::from_fn(|| session.next_step().ok().flatten()).last();
             match last.filter(|last| matches!(pack.outcome(last.state), Ok(Some(Outcome::Win)))) {
                 Some(last) => Ok(Some(last.tick)),
                 // The fault may be the pack's, and the run still good for a sound copy of it.
@@ -63,7 +64,7 @@ impl Profile {
     }
 
     /// Keeps a winning run if it is the quickest so far, and says whether it was.
-    pub(crate) fn offer_best(&self, pack: &Pack, run: &Script) -> Result<bool> {
+    pub(crate) fn offer_best(&self, pack: &Arc<Pack>, run: &Script) -> Result<bool> {
         let is_best = self.best(pack).unwrap_or(None).is_none_or(|best| run.ticks() < best);
         if is_best {
             write_whole(&self.path(&best_file(pack))?, &recording(pack, run)?)?;

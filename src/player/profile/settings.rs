@@ -1,3 +1,5 @@
+//! The user's settings, as settings.toml holds them.
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

@@ -19,7 +19,7 @@ fn the_frozen_profile_is_read_whole_and_saving_keeps_what_is_not_understood() {
     let (profile, folder) = profile();
     let frozen = Path::new(FIXTURES).join("profile-1");
     let text = fs::read_to_string(frozen.join(SETTINGS)).unwrap();
-    let pack = Pack::open(Path::new(FIXTURES).join("format-1.muto")).unwrap();
+    let pack = Arc::new(Pack::open(Path::new(FIXTURES).join("format-1.muto")).unwrap());
     write_whole(
         &folder.path().join(best_file(&pack)),
         &fs::read(frozen.join(best_file(&pack))).unwrap(),
@@ -73,8 +73,9 @@ fn each_damaged_file_is_set_aside_under_a_name_of_its_own() {
 #[test]
 fn only_a_quicker_win_replaces_the_best() {
     let (profile, folder) = profile();
-    let pack =
+    let stored =
         TestPack::new(&[[0, 1, 2], [1; 3], [2; 3]], &[(1, Outcome::Win), (2, Outcome::Lose)]);
+    let pack = Arc::new(stored.reopen());
     assert_eq!(profile.best(&pack).unwrap(), None);
     for (wait, is_best, best) in [(9, true, 10), (9, false, 10), (20, false, 10), (3, true, 4)] {
         assert_eq!(profile.offer_best(&pack, &run(&[(0, wait), (1, 1)])).unwrap(), is_best);
@@ -89,7 +90,7 @@ fn only_a_quicker_win_replaces_the_best() {
     let damaged = tempfile::tempdir().unwrap();
     fs::write(damaged.path().join("graph.bin"), graph).unwrap();
     fs::copy(copy.manifest_path(), damaged.path().join("manifest.toml")).unwrap();
-    assert_eq!(profile.best(&Pack::open(damaged.path()).unwrap()).unwrap(), None);
+    assert_eq!(profile.best(&Arc::new(Pack::open(damaged.path()).unwrap())).unwrap(), None);
     assert_eq!(
         profile.best(&pack).unwrap(),
         Some(4),

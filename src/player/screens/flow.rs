@@ -1,6 +1,5 @@
-//! The screens, and what leads from one to another.
+//! The player's own screens, and what leads from one to another.
 
-use super::compare::{HOLD, Order};
 use super::machine::Change::{Leave, Pop, Push, Replace};
 use super::machine::Reaction::{Done, Go, Pass};
 use super::machine::Transition::{Faded, Now};
@@ -33,22 +32,8 @@ pub(crate) enum Screen {
     /// A controls file ran out before an outcome.
     Over,
 
-    /// A comparison's menu.
-    Modes,
-    /// A comparison's run waits for a press, to start or to go on.
-    Poised,
-    Running,
-    Finished,
-    /// A blind segment has just ended.
-    Held,
-    /// The researcher sets up a blind test.
-    Study,
-    Naming,
-    Briefing,
-    Trial,
-    /// Asks whether the test is to be abandoned.
-    Leaving,
-    Verdict,
+    /// Whichever of its own screens a hosted game has on top.
+    Hosted,
 
     // These are only ever parents.
     Anywhere,
@@ -60,9 +45,6 @@ pub(crate) enum Screen {
     /// The run is going on, or is about to.
     Steering,
     AfterRun,
-    /// A comparison is open.
-    Comparing,
-    InBout,
 }
 
 use Screen::*;
@@ -76,11 +58,7 @@ impl State for Screen {
             Anywhere => None,
             Title | BeyondTitle => Some(Anywhere),
             Library | Visit => Some(BeyondTitle),
-            Loading | Settings | Keys | KeyChoice | Trouble | InGame | Comparing => Some(Visit),
-            Modes | InBout | Study | Naming | Briefing | Trial | Leaving | Verdict => {
-                Some(Comparing)
-            }
-            Poised | Running | Finished | Held => Some(InBout),
+            Loading | Settings | Keys | KeyChoice | Trouble | InGame | Hosted => Some(Visit),
             Ready | Replay | Pause | Steering | AfterRun => Some(InGame),
             Play | Countdown => Some(Steering),
             Won | Lost | Over => Some(AfterRun),
@@ -91,17 +69,13 @@ impl State for Screen {
         match self {
             Title | Library => model.effects.push(Effect::Scan),
             Replay => model.effects.push(Effect::Watch),
-            InBout => model.effects.push(Effect::Compare(Order::NewBout)),
             _ => {}
         }
     }
 
     fn exit(self, model: &mut Model) {
         match self {
-            InGame | Comparing => model.effects.extend([Effect::Close, Effect::Scan]),
-            InBout => model.effects.push(Effect::Compare(Order::EndBout)),
-            // The next participant is someone else.
-            Verdict => model.choices.participant.clear(),
+            InGame | Hosted => model.effects.extend([Effect::Close, Effect::Scan]),
             Replay => model.effects.push(Effect::StopWatching),
             Settings => model.effects.push(Effect::SaveSettings),
             _ => {}
@@ -109,15 +83,13 @@ impl State for Screen {
     }
 
     fn update(self, age: f64) -> Option<Transition<Self>> {
-        ((self == Countdown && age >= COUNTDOWN) || (self == Held && age >= HOLD))
-            .then_some(Now(Pop))
+        (self == Countdown && age >= COUNTDOWN).then_some(Now(Pop))
     }
 
     fn handle(self, event: &Event, model: &mut Model) -> Reaction<Self> {
-        match (self.compare(event, model), event) {
-            (Pass, Event::Act(action)) => self.act(*action, model),
-            (Pass, event) => self.react(event, model),
-            (reaction, _) => reaction,
+        match event {
+            Event::Act(action) => self.act(*action, model),
+            event => self.react(event, model),
         }
     }
 }
@@ -125,8 +97,13 @@ impl State for Screen {
 impl Screen {
     fn react(self, event: &Event, model: &mut Model) -> Reaction<Self> {
         match (self, event) {
-            (Loading, Event::Opened) => Go(Faded(Replace(Ready))),
-            (Ready, Event::Started) => Go(Now(Replace(Play))),
+            (Loading, Event::Opened) => {
+                Go(Faded(Replace(if model.is_hosted { Hosted } else { Ready })))
+            }
+            (Ready, Event::Started) => {
+                model.has_begun = true;
+                Go(Now(Replace(Play)))
+            }
             (Play, Event::Ended(outcome)) => Go(Now(Push(match outcome {
                 Some(Outcome::Win) => Won,
                 Some(Outcome::Lose) => Lost,
@@ -200,13 +177,16 @@ impl Screen {
             (AfterRun, Action::Rewind) if !model.is_scripted => {
                 (Some(Effect::Rewind), Some(Now(Replace(Countdown))))
             }
-            (InGame, Action::Retry) => {
-                (Some(Effect::Restart { at_once: true }), Some(Now(Leave(InGame, Play))))
+            (InGame, Action::Retry | Action::Restart) => {
+                // A controls file needs no press to start it.
+                let at_once = action == Action::Retry || model.is_scripted;
+                model.has_begun = at_once;
+                let next = if at_once { Play } else { Ready };
+                (Some(Effect::Restart { at_once }), Some(Now(Leave(InGame, next))))
             }
-            (InGame, Action::Restart) => {
-                (Some(Effect::Restart { at_once: false }), Some(Now(Leave(InGame, Ready))))
+            (InGame, Action::Library) | (Hosted, Action::Back) => {
+                (None, Some(Faded(Leave(BeyondTitle, Library))))
             }
-            (InGame, Action::Library) => (None, Some(Faded(Leave(BeyondTitle, Library)))),
             (Anywhere, Action::Fullscreen) => (Some(Effect::Fullscreen), None),
             (Anywhere, Action::Quit) => (Some(Effect::Quit), None),
             _ => return Pass,

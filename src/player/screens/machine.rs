@@ -1,9 +1,10 @@
-//! A stack of states, each of which has parents that share its behaviour. Times are in seconds.
+//! A hierarchical state machine with a stack. An event goes to the top state and then up through its
+//! parents, so a transition that several states share is written once. Times are in seconds.
 
 /// Each half of a fade: out, and in again.
-pub(super) const FADE: f64 = 0.16;
+pub(crate) const FADE: f64 = 0.16;
 
-pub(super) trait State: Copy + PartialEq {
+pub(crate) trait State: Copy + PartialEq {
     type Event;
     type Context;
 
@@ -26,14 +27,14 @@ pub(super) trait State: Copy + PartialEq {
     }
 }
 
-pub(super) enum Reaction<S> {
+pub(crate) enum Reaction<S> {
     Pass,
     Done,
     Go(Transition<S>),
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Change<S> {
+pub(crate) enum Change<S> {
     Push(S),
     Pop,
     Replace(S),
@@ -42,13 +43,13 @@ pub(super) enum Change<S> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Transition<S> {
+pub(crate) enum Transition<S> {
     Now(Change<S>),
     /// The picture fades out first, and in again afterwards.
     Faded(Change<S>),
 }
 
-pub(super) struct Machine<S> {
+pub(crate) struct Machine<S> {
     /// It is never empty.
     stack: Vec<S>,
     age: f64,
@@ -75,10 +76,6 @@ impl<S: State> Machine<S> {
         active(&self.stack).contains(&state)
     }
 
-    pub fn age(&self) -> f64 {
-        self.age
-    }
-
     pub fn changes(&self) -> u64 {
         self.changes
     }
@@ -91,14 +88,19 @@ impl<S: State> Machine<S> {
         self.pending.is_some()
     }
 
-    pub fn handle(&mut self, event: &S::Event, context: &mut S::Context) {
+    /// Returns false if no state has a use for the event.
+    pub fn handle(&mut self, event: &S::Event, context: &mut S::Context) -> bool {
         for state in self.top().lineage() {
             match state.handle(event, context) {
                 Reaction::Pass => {}
-                Reaction::Done => return,
-                Reaction::Go(transition) => return self.go(transition, context),
+                Reaction::Done => return true,
+                Reaction::Go(transition) => {
+                    self.go(transition, context);
+                    return true;
+                }
             }
         }
+        false
     }
 
     pub fn update(&mut self, seconds: f64, context: &mut S::Context) {

@@ -1,20 +1,23 @@
 //! The player's screens, as a pure state machine. It gets events, sizes and time as data, and gives
 //! a page to paint and effects to carry out, so all of it is tested with no window.
 
-pub(crate) mod compare;
 mod flow;
-mod machine;
+mod hosted;
+pub(crate) mod machine;
 mod model;
 pub(crate) mod page;
+mod pages;
 mod pointers;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
-use compare::Move;
+use std::any::Any;
+
 pub(crate) use flow::{COUNTDOWN, Screen};
+pub(crate) use hosted::HostedScreens;
 use machine::{Change, Machine, Transition};
 pub(crate) use model::{Action, Card, Effect, Event, Model, Score};
-use page::Page;
+use page::{InputMode, Page};
 pub(crate) use pointers::Contact;
 use pointers::{Pointers, Role};
 
@@ -22,7 +25,7 @@ use crate::playback::bindings::Direction;
 use crate::playback::input::Source;
 
 /// A result ignores presses for this long, since they were meant for the run. In seconds.
-const SETTLING: f64 = 0.4;
+pub(crate) const SETTLING: f64 = 0.4;
 /// How often a fade or a countdown is drawn.
 const ANIMATION_STEP: f64 = 1.0 / 30.0;
 
@@ -36,10 +39,12 @@ pub(crate) enum Steer {
 pub(crate) struct Screens {
     machine: Machine<Screen>,
     model: Model,
+    hosted: Option<Box<dyn HostedScreens>>,
     size: [f32; 2],
     page: Page,
-    /// The change of the stack that `focus` and `sheet` belong to.
-    seen_changes: u64,
+    /// The change of the stack that `age`, `focus` and `sheet` belong to.
+    seen_changes: [u64; 2],
+    age: f64,
     focus: usize,
     sheet: usize,
     pointers: Pointers,
@@ -59,9 +64,11 @@ impl Screens {
         let mut screens = Self {
             machine,
             model,
+            hosted: None,
             size: [640.0, 360.0],
             page,
-            seen_changes: 0,
+            seen_changes: [0; 2],
+            age: 0.0,
             focus: 0,
             sheet: 0,
             pointers,
@@ -78,17 +85,21 @@ impl Screens {
 
     /// Whether presses go to the game, and not to a menu.
     pub(crate) fn is_steering(&self) -> bool {
-        use Screen::{Countdown, Play, Poised, Ready, Running};
-        matches!(self.top(), Ready | Play | Countdown | Poised | Running)
+        matches!(self.page.input, InputMode::Waiting | InputMode::Countdown | InputMode::Playing)
     }
 
     /// Whether the game's time passes.
     pub(crate) fn is_running(&self) -> bool {
-        matches!(self.top(), Screen::Play | Screen::Replay | Screen::Running)
+        matches!(self.page.input, InputMode::Playing | InputMode::Watching)
+    }
+
+    /// Whether a tap is kept for the game's next fork. One that is made while time stands still is not.
+    pub(crate) fn takes_taps(&self) -> bool {
+        matches!(self.page.input, InputMode::Waiting | InputMode::Playing)
     }
 
     pub(crate) fn is_in_game(&self) -> bool {
-        self.machine.holds(Screen::InGame) || self.machine.holds(Screen::Comparing)
+        self.machine.holds(Screen::InGame) || self.machine.holds(Screen::Hosted)
     }
 
     pub(crate) fn model(&self) -> &Model {
@@ -109,7 +120,7 @@ impl Screens {
 
     /// Seconds for which the top screen has been there.
     pub(crate) fn age(&self) -> f64 {
-        self.machine.age()
+        self.age
     }
 
     pub(crate) fn darkness(&self) -> f32 {
@@ -123,8 +134,7 @@ impl Screens {
     /// In how many seconds it next changes by itself, if it does.
     pub(crate) fn next_change(&self) -> Option<f64> {
         let is_fading = self.machine.is_fading_out() || self.machine.darkness() > 0.0;
-        (is_fading || matches!(self.top(), Screen::Countdown | Screen::Held))
-            .then_some(ANIMATION_STEP)
+        (is_fading || self.page.is_timed).then_some(ANIMATION_STEP)
     }
 
     pub(crate) fn take_effects(&mut self) -> Vec<Effect> {
@@ -136,6 +146,25 @@ impl Screens {
         self.lay_out();
     }
 
+    pub(crate) fn host(&mut self, hosted: Option<Box<dyn HostedScreens>>) {
+        (self.model.is_hosted, self.hosted) = (hosted.is_some(), hosted);
+        self.lay_out();
+    }
+
+    /// For the game that brought them. None if they are not a `T`.
+    pub(crate) fn hosted<T: HostedScreens>(&self) -> Option<&T> {
+        (self.hosted.as_deref()? as &dyn Any).downcast_ref()
+    }
+
+    pub(crate) fn tell_hosted<T: HostedScreens, R>(
+        &mut self,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Option<R> {
+        let result = change((self.hosted.as_deref_mut()? as &mut dyn Any).downcast_mut()?);
+        self.lay_out();
+        Some(result)
+    }
+
     /// Fingers that are down are forgotten, since no release may ever come for them.
     pub(crate) fn resize(&mut self, size: [f32; 2]) {
         self.size = size;
@@ -145,7 +174,9 @@ impl Screens {
 
     pub(crate) fn update(&mut self, seconds: f64) {
         let was_moving = self.next_change().is_some();
+        self.age += seconds;
         self.machine.update(seconds, &mut self.model);
+        self.hosted.iter_mut().for_each(|hosted| hosted.update(seconds));
         if was_moving {
             self.lay_out();
         }
@@ -160,7 +191,10 @@ impl Screens {
             Event::Interrupted => self.pointers.forget_all(),
             _ => {}
         }
-        self.machine.handle(&event, &mut self.model);
+        let hosted = self.hosted.as_mut().filter(|_| self.machine.top() == Screen::Hosted);
+        if !hosted.is_some_and(|hosted| hosted.handle(&event, &mut self.model.notice)) {
+            self.machine.handle(&event, &mut self.model);
+        }
         self.lay_out();
     }
 
@@ -222,9 +256,8 @@ impl Screens {
             self.page.items.iter().position(|item| item.area.contains(point)),
         );
         match contact {
-            Contact::Moved if self.action_of(role) == Some(Action::Compare(Move::Wipe)) => {
-                let wipe = (point[0] / self.size[0]).clamp(0.0, 1.0);
-                self.tell(|model| model.choices.wipe = wipe);
+            Contact::Moved if self.action_of(role) == Some(Action::Drag) => {
+                self.handle(Event::Dragged((point[0] / self.size[0]).clamp(0.0, 1.0)))
             }
             Contact::Moved => return (role == Some(Role::Steering)).then_some(Steer::Hold(point)),
             Contact::Down => {
@@ -262,25 +295,38 @@ impl Screens {
     }
 
     /// While one thumb steers, another that strays onto the pause button does not press it.
-    /// A comparison's switch and wipe are meant to be worked just then.
+    /// A hosted game's switch and slider are meant to be worked just then.
     fn is_shielded(&self, item: usize) -> bool {
         self.is_steering()
             && self.pointers.any(Role::Steering)
-            && !matches!(self.action_of(Some(Role::Pressing(item))), Some(Action::Compare(_)))
+            && !matches!(
+                self.action_of(Some(Role::Pressing(item))),
+                Some(Action::Switch | Action::Drag)
+            )
     }
 
     fn is_settling(&self) -> bool {
-        use Screen::{Finished, Held, Lost, Over, Verdict, Won};
-        matches!(self.top(), Won | Lost | Over | Finished | Held | Verdict) && self.age() < SETTLING
+        self.page.settles && self.age < SETTLING
     }
 
     fn lay_out(&mut self) {
-        let is_new =
-            std::mem::replace(&mut self.seen_changes, self.machine.changes()) != self.seen_changes;
+        let hosted = self.hosted.as_mut().filter(|_| self.machine.top() == Screen::Hosted);
+        let changes =
+            [self.machine.changes(), hosted.as_ref().map_or(0, |hosted| hosted.changes())];
+        let is_new = std::mem::replace(&mut self.seen_changes, changes) != changes;
         if is_new {
-            self.sheet = 0;
+            (self.age, self.sheet) = (0.0, 0);
         }
-        let page = page::page(self.top(), &self.model, self.size, self.sheet, self.shows_pause);
+        let page = match hosted {
+            Some(hosted) => hosted.page(self.size),
+            None => pages::page(
+                self.machine.top(),
+                &self.model,
+                self.size,
+                self.sheet,
+                self.shows_pause,
+            ),
+        };
         // A card that arrives meanwhile must not slip under a finger, or take the focus from a button.
         if is_new || !page.actions().eq(self.page.actions()) || page.focus != self.page.focus {
             self.pointers.forget_presses();

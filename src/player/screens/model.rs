@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::compare::{Choices, Move, Order};
 use crate::pack::Outcome;
 use crate::player::profile::Settings;
 
@@ -35,20 +34,27 @@ pub(crate) enum Action {
     ResetKeys,
     /// To this sheet of a long list.
     Turn(usize),
-    Compare(Move),
+    // Only hosted screens offer the rest.
+    /// F2, Tab or a gamepad's spare button, during a run.
+    Switch,
+    Type(char),
+    Erase,
+    /// An item that is dragged sideways, and not pressed.
+    Drag,
+    /// One of their own, by a number that they give it.
+    Hosted(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Event {
     Act(Action),
     Opened,
-    ComparisonOpened,
-    /// The answer to a trial is saved.
-    Answered,
     Started,
     Ended(Option<Outcome>),
     /// The player cannot have been steering: the focus, the window, the GPU or some time was lost.
     Interrupted,
+    /// To this share of the width.
+    Dragged(f32),
     KeyChosen(String),
     Dropped(PathBuf),
     Trouble(String),
@@ -70,7 +76,6 @@ pub(crate) enum Effect {
     SaveSettings,
     Fullscreen,
     Quit,
-    Compare(Order),
 }
 
 /// A pack in the library.
@@ -103,10 +108,11 @@ pub(crate) struct Model {
     pub chosen_control: usize,
     /// Of the pack that is open, or is being opened.
     pub title: String,
+    /// Whether the open game brings screens of its own.
+    pub is_hosted: bool,
     pub is_scripted: bool,
     pub has_begun: bool,
     pub score: Score,
-    pub choices: Choices,
     pub trouble: String,
     /// It is shown until the next press of a button.
     pub notice: String,

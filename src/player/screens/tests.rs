@@ -1,37 +1,26 @@
 use std::collections::HashSet;
+use std::fmt::Debug;
 
 use super::Screen::*;
 use super::machine::FADE;
 use super::page::{TARGET, points_scale};
 use super::*;
 use crate::pack::Outcome;
-use crate::study::compare::abx::{Tally, TrialKind};
-use crate::study::compare::bout::Mode;
-use crate::study::compare::study::Standing;
 
-pub(super) const FINGER: Source = Source::Touch(1);
-pub(super) const THUMB: Source = Source::Touch(2);
-pub(super) const GAME: [f32; 2] = [100.0, 200.0];
-const SHOWN: [Screen; 26] = [
+pub(crate) const FINGER: Source = Source::Touch(1);
+pub(crate) const THUMB: Source = Source::Touch(2);
+pub(crate) const GAME: [f32; 2] = [100.0, 200.0];
+const SHOWN: [Screen; 15] = [
     Title, Library, Loading, Settings, Keys, KeyChoice, Trouble, Ready, Play, Countdown, Replay,
-    Pause, Won, Lost, Over, Modes, Poised, Running, Finished, Held, Study, Naming, Briefing, Trial,
-    Leaving, Verdict,
+    Pause, Won, Lost, Over,
 ];
 
-pub(super) fn screens(above: &[Screen]) -> Screens {
+pub(crate) fn screens(above: &[Screen]) -> Screens {
     let model = Model {
         cards: vec![Card { coverage: Some(1.0), ..Card::default() }; 9],
         tiers: vec!["full".into(), "preview".into()],
         bindings: (0..20).map(|control| (format!("control {control}"), vec![])).collect(),
         has_begun: true,
-        choices: compare::Choices {
-            arms: vec!["live".into(), "graph".into()],
-            baked: vec![1],
-            has_coarse: true,
-            mode: if above.contains(&Briefing) { Mode::Blind } else { Mode::Switch },
-            standing: Standing { played: [true; 3], ..Standing::default() },
-            ..Default::default()
-        },
         ..Model::default()
     };
     let mut screens = Screens::new(model, above, true);
@@ -39,7 +28,7 @@ pub(super) fn screens(above: &[Screen]) -> Screens {
     screens
 }
 
-pub(super) fn place_of(screens: &Screens, action: Action) -> [f32; 2] {
+pub(crate) fn place_of(screens: &Screens, action: Action) -> [f32; 2] {
     screens
         .page()
         .items
@@ -51,7 +40,7 @@ pub(super) fn place_of(screens: &Screens, action: Action) -> [f32; 2] {
 }
 
 /// And waits for any fade.
-pub(super) fn tap(screens: &mut Screens, action: Action) {
+pub(crate) fn tap(screens: &mut Screens, action: Action) {
     let place = place_of(screens, action);
     for contact in [Contact::Down, Contact::Up] {
         assert_eq!(screens.pointer(FINGER, contact, place, 0.0), None);
@@ -258,6 +247,10 @@ fn a_long_hold_keeps_steering_and_a_finger_with_no_end_does_not_stick() {
 
 #[test]
 fn on_every_screen_and_size_each_target_is_large_apart_and_in_reach_of_the_arrows() {
+    check_targets(&SHOWN, |screen| screens(&[screen]));
+}
+
+pub(crate) fn check_targets<S: Copy + Debug>(shown: &[S], open: impl Fn(S) -> Screens) {
     for (pixels, scale) in
         [[2160, 1440], [1440, 2160], [1280, 720], [640, 360], [360, 640], [3440, 1440], [500, 500]]
             .into_iter()
@@ -270,8 +263,8 @@ fn on_every_screen_and_size_each_target_is_large_apart_and_in_reach_of_the_arrow
                 || TARGET * scale / pixels[0].min(pixels[1]) as f32 * 90.0 >= 8.999
         );
         let size = pixels.map(|side| side as f32 / scale);
-        for (screen, sheet) in SHOWN.into_iter().flat_map(|screen| [(screen, 0), (screen, 1)]) {
-            let mut screens = screens(&[screen]);
+        for (screen, sheet) in shown.iter().flat_map(|&screen| [(screen, 0), (screen, 1)]) {
+            let mut screens = open(screen);
             screens.resize(size);
             screens.update(SETTLING);
             screens.handle(Event::Act(Action::Turn(sheet)));
@@ -315,11 +308,14 @@ fn on_every_screen_and_size_each_target_is_large_apart_and_in_reach_of_the_arrow
 
 #[test]
 fn a_window_of_no_size_still_has_a_layout() {
-    for (screen, pixels) in SHOWN
-        .into_iter()
-        .flat_map(|screen| [[0, 0], [0, 700], [1, 1]].map(|pixels| (screen, pixels)))
+    check_layout_at_no_size(&SHOWN, |screen| screens(&[screen]));
+}
+
+pub(crate) fn check_layout_at_no_size<S: Copy>(shown: &[S], open: impl Fn(S) -> Screens) {
+    for (screen, pixels) in
+        shown.iter().flat_map(|&screen| [[0, 0], [0, 700], [1, 1]].map(|pixels| (screen, pixels)))
     {
-        let mut screens = screens(&[screen]);
+        let mut screens = open(screen);
         screens.resize(pixels.map(|side: u32| side.max(1) as f32 / points_scale(pixels, 1.5)));
         assert!(
             screens.page().items.iter().all(|item| item
@@ -335,49 +331,51 @@ fn a_window_of_no_size_still_has_a_layout() {
 fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_game_half_open() {
     let mut random = fastrand::Rng::with_seed(4);
     let mut seen = Vec::new();
-    for above in [
-        &[][..],
-        &[Library],
-        &[Settings, Keys],
-        &[Library, Play],
-        &[Library, Modes, Study, Briefing],
-    ]
-    .repeat(70)
-    {
-        let (mut screens, mut is_open) =
-            (screens(above), above.contains(&Play) || above.contains(&Modes));
-        screens.tell(|model| {
-            model.choices.score = random.bool().then(|| Tally::default().score(TrialKind::Test))
-        });
+    for above in [&[][..], &[Library], &[Settings, Keys], &[Library, Play]].repeat(70) {
+        let mut screens = screens(above);
         for _ in 0..200 {
-            let events = [
-                Event::Opened,
-                Event::ComparisonOpened,
-                Event::Answered,
-                Event::Started,
-                Event::Interrupted,
-                Event::Act(Action::Back),
-                Event::Act(Action::Restart),
-                Event::KeyChosen("KeyA".into()),
-            ];
-            match random.usize(..40) {
-                0 => screens.handle(Event::Trouble("fault".into())),
-                1 => screens.handle(Event::Dropped("a.muto".into())),
-                2..6 => screens.handle(Event::Ended(
-                    random.choice([None, Some(Outcome::Win), Some(Outcome::Lose)]).unwrap(),
-                )),
-                6..18 => screens.handle(random.choice(events).unwrap()),
-                18..26 => screens.update(random.f64()),
-                _ => {
-                    screens.focus = random.usize(..screens.page().items.len());
-                    screens.confirm();
-                }
-            }
-            let closes = screens.take_effects().contains(&Effect::Close);
-            assert_eq!(closes, std::mem::replace(&mut is_open, screens.is_in_game()) && !is_open);
-            assert!(!screens.page().items.is_empty(), "{:?}", screens.top());
+            take_random_step(&mut screens, &mut random);
             seen.push(screens.top());
         }
     }
     assert_eq!(SHOWN.iter().find(|screen| !seen.contains(screen)), None);
+}
+
+/// Checks that there is a way out afterwards, and that a game is closed just when it is left.
+pub(crate) fn take_random_step(screens: &mut Screens, random: &mut fastrand::Rng) {
+    let was_open = screens.is_in_game();
+    let events = [
+        Event::Opened,
+        Event::Started,
+        Event::Interrupted,
+        Event::Act(Action::Back),
+        Event::Act(Action::Restart),
+        Event::KeyChosen("KeyA".into()),
+    ];
+    match random.usize(..40) {
+        0 => screens.handle(Event::Trouble("fault".into())),
+        1 => screens.handle(Event::Dropped("a.muto".into())),
+        2..6 => screens.handle(Event::Ended(
+            random.choice([None, Some(Outcome::Win), Some(Outcome::Lose)]).unwrap(),
+        )),
+        6..18 => screens.handle(random.choice(events).unwrap()),
+        18..26 => screens.update(random.f64()),
+        _ => {
+            screens.focus = random.usize(..screens.page().items.len());
+            screens.confirm();
+        }
+    }
+    assert_eq!(screens.take_effects().contains(&Effect::Close), was_open && !screens.is_in_game());
+    assert!(!screens.page().items.is_empty(), "{:?}", screens.top());
+}
+
+#[test]
+fn a_restart_waits_for_a_press_unless_a_script_steers() {
+    for (is_scripted, next) in [(false, Ready), (true, Play)] {
+        let mut screens = screens(&[Play, Pause]);
+        screens.tell(|model| model.is_scripted = is_scripted);
+        tap(&mut screens, Action::Restart);
+        assert_eq!((screens.top(), screens.model().has_begun), (next, is_scripted));
+        assert_eq!(screens.take_effects(), [Effect::Restart { at_once: is_scripted }]);
+    }
 }

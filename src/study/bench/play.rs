@@ -1,58 +1,204 @@
-//! Plays a pack in real time with no window and no sound device, and meters it.
+//! `bench play`: drives the playback loop in real time, steered at random, and meters it.
 
+use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use crossbeam::channel;
+use serde::Serialize;
 
-use super::meter::{Look, Meter, Present, Reading};
+use super::clock::Clock;
+use super::meter::{LatencyMeter, Reading};
 use crate::pack::{Pack, SAMPLE_RATE, StoredSound};
-use crate::playback::cue;
-use crate::playback::lookahead::{DECODE_POLL, Disk, Lookahead};
+use crate::playback::frames::{DECODE_POLL, Lookahead, RealDisk};
 use crate::playback::mixer::Mixer;
 use crate::playback::mixer::remote::{self, DEVICE_BUFFER, Feed, Remote};
-use crate::playback::pacer::Pacer;
-use crate::playback::picture::Absent;
-use crate::playback::pilot::Pilot;
+use crate::playback::planes::Planes;
 use crate::playback::session::Session;
+use crate::playback::{Display, Need, Pace, Playback};
 use crate::support::progress::Progress;
 
-/// What a benchmark does to the player, with a window or without.
-pub(crate) struct Trial {
-    pub pilot: Pilot,
-    pub disk: Disk,
+pub(crate) struct Options {
+    pub seconds: f64,
+    /// The seconds during which reads are slowed to a memory card's.
+    pub slow_reads: Range<f64>,
+    pub output: Output,
+    /// The start of the program.
+    pub started: Instant,
 }
 
-pub(crate) struct Findings {
-    /// When the start state's picture was ready to upload.
-    pub first_frame: Instant,
-    pub reading: Reading,
+pub(crate) enum Output {
+    /// Unpaced, each tick follows as soon as the last one's picture is ready.
+    Nowhere {
+        is_paced: bool,
+    },
+    Window {
+        size: Option<[u32; 2]>,
+        fullscreen: bool,
+    },
 }
 
-/// With `is_paced` false, each tick follows as soon as the last one's picture is ready.
-pub(crate) fn without_window(
+#[derive(Serialize)]
+pub(crate) struct Report {
+    window: bool,
+    fps: f64,
+    first_frame_ms: f64,
+    #[serde(flatten)]
+    reading: Reading,
+}
+
+pub(crate) fn measure(pack: Pack, options: Options, progress: &dyn Progress) -> Result<Report> {
+    let (fps, path) = (pack.frame_rate().per_second(), pack.path().to_owned());
+    let starts_with_picture = pack.has_picture(pack.start())?;
+    let (ticks, disk) =
+        ((options.seconds * fps).ceil() as u64, RealDisk::slowed(options.slow_reads));
+    let clock = Rc::new(options.started);
+    let (first_frame, reading) = match options.output {
+        Output::Nowhere { is_paced } => {
+            let pace = if is_paced { Pace::Timer } else { Pace::Unpaced };
+            without_window(Arc::new(pack), ticks, disk, pace, clock, progress)?
+        }
+        #[cfg(feature = "player")]
+        Output::Window { size, fullscreen } => in_window(
+            pack,
+            crate::player::Benchmark { ticks, disk },
+            size,
+            fullscreen,
+            clock,
+            progress,
+        )?,
+        #[cfg(not(feature = "player"))]
+        Output::Window { .. } => bail!(
+            "this build has no window; leave out --window, or build with the default features"
+        ),
+    };
+    if reading.without_picture == reading.states && (reading.states > 0 || !starts_with_picture) {
+        bail!("{}: play met no picture, so there is nothing to measure", path.display());
+    }
+    let window = matches!(options.output, Output::Window { .. });
+    Ok(Report { window, fps, first_frame_ms: 1000.0 * first_frame, reading })
+}
+
+impl Report {
+    pub(crate) fn text(&self) -> String {
+        let Reading { game_seconds: game, real_seconds: real, .. } = self.reading;
+        let place = if self.window { "in a window" } else { "with no window" };
+        let first = ("First frame", format!("{:.1} ms", self.first_frame_ms));
+        let rows = [first].into_iter().chain(self.reading.rows());
+        let rows: String = rows.map(|(name, value)| format!("\n{name:21}{value}")).collect();
+        format!("Played {game:.1} s of game time in {real:.1} s, {place}{rows}")
+    }
+}
+
+/// Returns the time at which the first picture was ready, and the meter's reading.
+#[cfg(feature = "player")]
+fn in_window(
     pack: Pack,
-    trial: Trial,
-    is_paced: bool,
+    benchmark: crate::player::Benchmark,
+    size: Option<[u32; 2]>,
+    fullscreen: bool,
+    clock: Rc<dyn Clock>,
     progress: &dyn Progress,
-) -> Result<Findings> {
-    let pack = Arc::new(pack);
-    let sounds: Arc<[StoredSound]> = pack.sounds()?.into();
-    let lookahead =
-        Lookahead::start(Arc::clone(&pack), Arc::clone(&pack), Arc::clone(&sounds), trial.disk)?;
-    let (sound, feed) = remote::connect(Mixer::new(sounds, pack.frame_rate()));
-    let mut session = Session::new(&pack, None);
-    session.restart(true);
-    let player = Headless { pack, session, lookahead, sound, origin: Instant::now() };
-    let is_over = AtomicBool::new(false);
+) -> Result<(f64, Reading)> {
+    use crate::player::{self, NoDisplay, Opened, Opening, RunOptions};
+
+    let (report_to, readings) = channel::unbounded();
+    let run = RunOptions { benchmark: Some(benchmark), exit_at_end: true, ..RunOptions::default() };
+    let options = player::Options {
+        size,
+        fullscreen,
+        game: Some((Opening::Pack(Box::new(Opened { pack, stand_in: None })), run)),
+        built_in: Vec::new(),
+        make_meter: Box::new(move |tick| {
+            Box::new(LatencyMeter::new(tick, Rc::clone(&clock), Some(report_to.clone())))
+        }),
+    };
+    match player::run(options, progress) {
+        Err(error) if error.is::<NoDisplay>() => {
+            bail!("there is no display to open a window on; leave out --window")
+        }
+        totals => totals?.first_damage.map_or(Ok(()), |cause| bail!(cause))?,
+    }
+    let timed = readings.try_recv().ok().and_then(|reading| Some((reading.first_frame?, reading)));
+    timed.context("the window was closed before its first frame")
+}
+
+/// Returns the same as `in_window`.
+fn without_window(
+    pack: Arc<Pack>,
+    ticks: u64,
+    disk: RealDisk,
+    pace: Pace,
+    clock: Rc<dyn Clock>,
+    progress: &dyn Progress,
+) -> Result<(f64, Reading)> {
+    let (sounds, rate): (Arc<[StoredSound]>, _) = (pack.sounds()?.into(), pack.frame_rate());
+    let frames = Lookahead::start(&pack, Arc::clone(&pack), Arc::clone(&sounds), disk)?;
+    let playback = Playback::new(Session::piloted(pack, ticks), rate, Some(frames));
+    let ((sound, feed), is_over) =
+        (remote::connect(Mixer::new(sounds, rate)), AtomicBool::new(false));
     thread::scope(|scope| {
         scope.spawn(|| pull_sound(feed, &is_over));
-        let findings = player.play(trial.pilot, is_paced, progress);
+        let result = drive(playback, sound, pace, clock, progress);
         is_over.store(true, Relaxed);
-        findings
+        result
     })
+}
+
+fn drive(
+    mut playback: Playback<Session>,
+    mut sound: Remote,
+    pace: Pace,
+    clock: Rc<dyn Clock>,
+    progress: &dyn Progress,
+) -> Result<(f64, Reading)> {
+    present_next(&mut playback, &mut sound, &*clock)?;
+    let (first_frame, (report_to, readings)) = (clock.now(), channel::bounded(1));
+    progress.stage("Playing", playback.simulation.ticks_left());
+    let tick = playback.simulation.pack().frame_rate().tick_seconds();
+    playback.meter = Some(Box::new(LatencyMeter::new(tick, Rc::clone(&clock), Some(report_to))));
+    playback.start_clock(pace);
+    while playback.simulation.ticks_left() > Some(0) {
+        progress.advance(present_next(&mut playback, &mut sound, &*clock)?)?;
+    }
+    playback.meter.take().into_iter().for_each(|meter| meter.finish());
+    Ok((first_frame, readings.recv().context("the meter gave no reading")?))
+}
+
+/// A picture counts as presented once it is ready to upload. Returns the new states that it showed.
+fn present_next(
+    playback: &mut Playback<Session>,
+    sound: &mut Remote,
+    clock: &dyn Clock,
+) -> Result<u64> {
+    loop {
+        if let Need::TickAt(time) = playback.need(clock.now())? {
+            clock.sleep_until(time);
+        }
+        if playback.advance(clock.now(), Some(&mut Nowhere))? {
+            break;
+        }
+        clock.sleep_until(clock.now() + DECODE_POLL);
+    }
+    if let Some(cause) = playback.first_damage() {
+        bail!("{cause}");
+    }
+    playback.play_cues(|cues| sound.send(cues));
+    let present = playback.presented(clock.now());
+    if let (Some(delay), Some(meter)) = (sound.take_delay(), &mut playback.meter) {
+        meter.heard(delay);
+    }
+    Ok(present.states)
+}
+
+struct Nowhere;
+
+impl Display for Nowhere {
+    fn show(&mut self, _: &Planes) {}
 }
 
 /// As a sound device would.
@@ -66,84 +212,54 @@ fn pull_sound(mut feed: Feed, is_over: &AtomicBool) {
     }
 }
 
-struct Headless {
-    pack: Arc<Pack>,
-    session: Session,
-    lookahead: Lookahead,
-    sound: Remote,
-    origin: Instant,
-}
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
 
-impl Headless {
-    fn play(
-        mut self,
-        mut pilot: Pilot,
-        is_paced: bool,
-        progress: &dyn Progress,
-    ) -> Result<Findings> {
-        let tick = self.pack.frame_rate().tick_seconds();
-        self.wait_for_picture(&mut Meter::new(tick, 0.0))?;
-        let first_frame = Instant::now();
-        progress.stage("Playing", Some(pilot.ticks_left()));
-        let (mut pacer, mut meter) = (Pacer::new(tick, false), Meter::new(tick, self.now()));
-        while pilot.ticks_left() > 0 {
-            if !is_paced {
-                pacer.stop();
-            }
-            let wait = pacer.wake_at().map_or(0.0, |time| time - self.now());
-            thread::sleep(Duration::from_secs_f64(wait.max(0.0)));
-            let now = self.now();
-            if pacer.ticks(now) == 0 {
-                continue;
-            }
-            meter.sampled(now);
-            pilot.steer(&mut self.session, &self.pack);
-            let step = self.session.tick(&self.pack)?;
-            self.wait_for_picture(&mut meter)?;
-            if let Some(step) = step {
-                self.sound.send(cue::on_step(step, self.pack.graph().cues(step.state)?));
-            }
-            let time = self.now();
-            meter.presented(Present {
-                time,
-                states: 1,
-                is_late: pacer.presented(time),
-                hertz: None,
-                sound_delay: self.sound.take_delay(),
-            });
-            pilot.go_on(&mut self.session);
-            self.follow();
-            progress.advance(1)?;
+    use super::*;
+    use crate::pack::testing::TestPack;
+    use crate::playback::frames::testing::{self, Workers, branching_pack};
+    use crate::support::progress::Unwatched;
+
+    /// The fetch and decode threads work while the benchmark sleeps.
+    impl Clock for RefCell<Workers> {
+        fn now(&self) -> f64 {
+            self.borrow().card.now.get()
         }
-        Ok(Findings { first_frame, reading: meter.reading(self.now()) })
-    }
 
-    fn wait_for_picture(&mut self, meter: &mut Meter) -> Result<()> {
-        let frame = self.pack.graph().frame(self.session.state())?;
-        loop {
-            let picture = self.lookahead.picture(frame);
-            let absent = picture.and_then(|picture| picture.content.as_ref().err());
-            if let Some(Absent::Damaged(cause) | Absent::Lost(cause)) =
-                absent.map(|absent| &**absent)
-            {
-                bail!(cause.clone());
-            }
-            let found = Look::at(picture);
-            meter.looked(self.now(), found);
-            if found != Look::NotYet {
-                return Ok(());
-            }
-            self.follow();
-            self.lookahead.check()?;
-            thread::sleep(Duration::from_secs_f64(DECODE_POLL));
+        fn sleep_until(&self, time: f64) {
+            self.borrow_mut().work_until(time);
         }
     }
 
-    fn follow(&mut self) {
-        self.lookahead.follow(self.session.state(), self.session.likely_control());
+    /// Two seconds of game time.
+    fn simulated(pack: &TestPack, pace: Pace, is_slow: bool) -> Reading {
+        let (frames, workers) = testing::open(pack);
+        workers.card.is_slow.set(is_slow);
+        let (session, rate) = (Session::piloted(Arc::new(pack.reopen()), 60), pack.frame_rate());
+        let (sound, _feed) = remote::connect(Mixer::new(Arc::new([]), rate));
+        let playback = Playback::new(session, rate, Some(frames));
+        drive(playback, sound, pace, Rc::new(RefCell::new(workers)), &Unwatched).unwrap().1
     }
 
-    fn now(&self) -> f64 {
-        self.origin.elapsed().as_secs_f64()
+    #[test]
+    fn paced_play_keeps_to_the_clock_and_unpaced_play_waits_only_for_pictures() {
+        let pack = branching_pack(3, &[4600]);
+        let paced = simulated(&pack, Pace::Timer, false);
+        assert_eq!((paced.states, paced.late, paced.hit_rate), (60, 0, Some(1.0)));
+        assert!((paced.real_seconds - 59.0 / 30.0).abs() < 1e-3, "{}", paced.real_seconds);
+        assert_eq!(paced.refreshes_per_state, [(2, 59)].into());
+        let unpaced = simulated(&pack, Pace::Unpaced, false);
+        assert_eq!(unpaced.states, 60);
+        assert!(unpaced.real_seconds <= 60.0 * 2.0 * DECODE_POLL, "{}", unpaced.real_seconds);
+    }
+
+    #[test]
+    fn slow_reads_bring_the_smaller_tier_or_else_hold_the_game() {
+        let soft = simulated(&branching_pack(3, &[46_000, 400]), Pace::Timer, true);
+        assert!(soft.smaller_tier.unwrap().states > 30);
+        let held = simulated(&branching_pack(3, &[46_000]), Pace::Timer, true);
+        assert_eq!((held.states, held.smaller_tier), (60, None));
+        assert!(held.real_seconds > 1.5 * held.game_seconds && held.late > 0);
     }
 }

@@ -1,156 +1,24 @@
-//! A live game against its tabulations. Like `play`, it knows no clock and no window.
+//! A/B play: a live game against its tabulations, openly or in a blind test, and the statistics of
+//! those tests. Each way of playing the game is an *arm*. docs/compare.md is the manual.
 
 pub(crate) mod abx;
-pub(crate) mod arm;
-pub(crate) mod bout;
-pub(crate) mod plain;
-pub(crate) mod results;
-mod runner;
-pub(crate) mod sitting;
-pub(crate) mod study;
+mod arm;
+mod arm_run;
+mod blind_test;
+mod comparison;
+#[cfg(feature = "player")]
+mod compositor;
+pub(crate) mod design;
+#[cfg(feature = "player")]
+mod overlay;
+mod plain;
+#[cfg(feature = "player")]
+mod play;
+mod results;
+pub(crate) mod run;
+#[cfg(feature = "player")]
+pub(crate) mod screens;
+#[cfg(feature = "player")]
+pub(crate) mod setup;
 #[cfg(test)]
 mod tests;
-
-use std::sync::Arc;
-
-use anyhow::{Context, Result};
-use arm::Arm;
-use tempfile::TempDir;
-
-use crate::make::game::soundtrack::Soundtrack;
-use crate::make::game::{Description, Game};
-use crate::make::tabulate::simulator::Simulator;
-use crate::make::tabulate::space::Space;
-use crate::make::tabulate::{Algorithm, Options, store_sounds, tabulate_watched};
-use crate::pack::{Outcome, Pack, StoredSound};
-use crate::support::progress::{Progress, Unwatched};
-
-/// The coarse graph has the first of these that is enough for it.
-const COARSE_BUDGETS: [usize; 4] = [1_000, 3_000, 10_000, 30_000];
-const COARSE_CHAIN: usize = 16;
-
-/// One game, and the ways in which it can be played.
-pub(crate) struct Contest {
-    game: Box<dyn Game + Send>,
-    pub description: Description,
-    space: Space,
-    /// Every arm is heard through these, and none through its own pack's.
-    soundtrack: Soundtrack,
-    pub sounds: Arc<[StoredSound]>,
-    /// The first is the live game.
-    pub arms: Vec<Arm>,
-    /// The arm that anyone should be able to tell from the game.
-    pub coarse: Option<usize>,
-    /// It holds the sounds and the graphs that were made on the spot, so it is dropped last.
-    scratch: TempDir,
-}
-
-impl Contest {
-    pub(crate) const LIVE: usize = 0;
-
-    pub(crate) fn new(game: Box<dyn Game + Send>, progress: &dyn Progress) -> Result<Self> {
-        let description = Simulator::new(&*game, progress)?.description;
-        let scratch = tempfile::Builder::new().prefix("mutoscope-").tempdir();
-        let scratch = scratch.context("a temporary folder could not be made")?;
-        let count = store_sounds(&description, scratch.path(), progress)?.len();
-        Ok(Self {
-            game,
-            space: Space::new(&description),
-            soundtrack: Soundtrack::new(&description),
-            sounds: StoredSound::open_all(scratch.path(), count)?.into(),
-            arms: vec![Arm::live()],
-            coarse: None,
-            scratch,
-            description,
-        })
-    }
-
-    /// Gives the new arm. A pack of other rules is refused.
-    pub(crate) fn add(&mut self, name: String, pack: Pack) -> Result<usize> {
-        arm::check(&pack, &Simulator::new(&*self.game, &Unwatched)?)?;
-        self.arms.push(Arm { name, graph: Some(Arc::new(pack)) });
-        Ok(self.arms.len() - 1)
-    }
-
-    /// An arm for each algorithm that suits the game, the default first. Only that one has to succeed.
-    pub(crate) fn tabulate_all(&mut self, budget: usize, progress: &dyn Progress) -> Result<()> {
-        let all = [
-            (Algorithm::Sections, "Sections"),
-            (Algorithm::BfsPlus, "BFS+"),
-            (Algorithm::Pq, "PQ"),
-        ];
-        let suitable = &all[usize::from(self.description.progress.is_none())..];
-        for (at, &(algorithm, name)) in suitable.iter().enumerate() {
-            let options = Options { algorithm: Some(algorithm), ..Options::new(budget) };
-            match self.tabulate(name, &options, progress) {
-                Err(error) if at > 0 && progress.advance(0).is_ok() => {
-                    progress.warning(&format!("there is no {name} arm: {error:#}"))
-                }
-                made => drop(made?),
-            }
-        }
-        Ok(())
-    }
-
-    /// Few states, long chains and no smoothing, so that it both lags and jumps.
-    pub(crate) fn tabulate_coarse(&mut self, progress: &dyn Progress) -> Result<()> {
-        let mut made = Ok(Self::LIVE);
-        for budget in COARSE_BUDGETS {
-            let (algorithm, chain) = (Some(Algorithm::BfsPlus), Some(COARSE_CHAIN));
-            let options = Options { algorithm, chain, smooth: false, ..Options::new(budget) };
-            progress.advance(0)?;
-            made = self.tabulate("Coarse", &options, &Unwatched);
-            if made.is_ok() {
-                break;
-            }
-        }
-        self.coarse =
-            Some(made.context("no coarse graph could be made; give one with --coarse-pack")?);
-        Ok(())
-    }
-
-    fn tabulate(
-        &mut self,
-        name: &str,
-        options: &Options,
-        progress: &dyn Progress,
-    ) -> Result<usize> {
-        let path = self.scratch.path().join(format!("{}.muto", self.arms.len()));
-        tabulate_watched(&*self.game, &path, options, progress)?;
-        self.add(format!("{name} at {}", options.budget), Pack::open(path)?)
-    }
-
-    /// Every arm is steered by its keys and latch, and shown on its map.
-    pub(crate) fn reference(&self) -> Result<&Arc<Pack>> {
-        self.arms.iter().find_map(|arm| arm.graph.as_ref()).context("there is no pack to compare")
-    }
-
-    /// The position's variables as seen from above: across the screen, and up it.
-    pub(crate) fn plane(&self) -> [Option<usize>; 2] {
-        let axes = self.description.places(&self.description.position);
-        let progress = self.progress_axis().filter(|axis| axes[1..].contains(axis));
-        [axes.first().copied(), progress.or(axes.get(1).copied())]
-    }
-
-    /// The position's variable in which steering shows best.
-    pub(crate) fn steered_axis(&self) -> usize {
-        let axes = self.description.places(&self.description.position);
-        axes.iter().copied().find(|&axis| Some(axis) != self.progress_axis()).unwrap_or(axes[0])
-    }
-
-    fn progress_axis(&self) -> Option<usize> {
-        self.description.find(&self.description.progress.as_ref()?.variable).ok()
-    }
-
-    /// Where each of the controls takes the live game from this state.
-    fn try_controls(
-        &self,
-        state: &[f64],
-        controls: &[usize],
-    ) -> Result<Vec<(Vec<f64>, Option<Outcome>)>> {
-        let mut states = state.repeat(controls.len());
-        let outcomes =
-            Simulator::step_batch(&*self.game, &self.description, &mut states, controls)?;
-        Ok(states.chunks_exact(state.len()).map(<[f64]>::to_vec).zip(outcomes).collect())
-    }
-}

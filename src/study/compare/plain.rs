@@ -3,7 +3,7 @@
 use anyhow::Result;
 use image::{Rgb, RgbImage};
 
-use super::Contest;
+use super::comparison::Comparison;
 use crate::make::tabulate::simulator::{BATCH, Simulator};
 use crate::pack::{Outcome, State};
 
@@ -46,16 +46,16 @@ pub(crate) struct PlainView {
 }
 
 impl PlainView {
-    pub(crate) fn new(contest: &Contest) -> Result<Self> {
-        let progress = contest.space.progress;
+    pub(crate) fn new(comparison: &Comparison) -> Result<Self> {
+        let progress = comparison.space.progress;
         let direction = |axis| progress.filter(|(at, _)| *at == axis).map_or(1.0, |(_, sign)| sign);
-        let axes = contest.plane().map(|axis| axis.map(|axis| (axis, direction(axis))));
-        let scrolls = contest
+        let axes = comparison.plane().map(|axis| axis.map(|axis| (axis, direction(axis))));
+        let scrolls = comparison
             .plane()
             .iter()
-            .position(|axis| axis.is_some() && *axis == contest.progress_axis());
+            .position(|axis| axis.is_some() && *axis == comparison.progress_axis());
         let (mut least, mut most) = ([f64::MAX; 2], [f64::MIN; 2]);
-        let survey = survey(contest, axes)?;
+        let survey = survey(comparison, axes)?;
         for (point, _) in &survey {
             (least, most) = (
                 [0, 1].map(|at| least[at].min(point[at])),
@@ -149,10 +149,10 @@ impl PlainView {
 /// Where the first pack has states, and where the live game goes from them. On a ground of the
 /// pack's states alone, only the live arm would ever leave it.
 fn survey(
-    contest: &Contest,
+    comparison: &Comparison,
     axes: [Option<(usize, f64)>; 2],
 ) -> Result<Vec<([f64; 2], Option<Outcome>)>> {
-    let (graph, game) = (contest.reference()?.graph(), &contest.description);
+    let (graph, game) = (comparison.reference()?.graph(), &comparison.description);
     let (mut random, mut points) = (fastrand::Rng::with_seed(1), Vec::new());
     let (mut states, mut controls) = (Vec::new(), Vec::new());
     for state in graph.states() {
@@ -175,7 +175,7 @@ fn survey(
         for (states, controls) in
             states.chunks_mut(batch * game.start.len()).zip(controls.chunks(batch))
         {
-            outcomes.extend(Simulator::step_batch(&*contest.game, game, states, controls)?);
+            outcomes.extend(Simulator::step_batch(&*comparison.game, game, states, controls)?);
         }
         let (stepped, held) = (std::mem::take(&mut states), std::mem::take(&mut controls));
         for ((state, control), outcome) in

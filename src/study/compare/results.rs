@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Contest;
-use super::study::{Design, Label, Segment, Trial};
+use super::abx::Side;
+use super::comparison::Comparison;
+use super::design::{Design, Label, Segment, Trial};
 use crate::playback::script::write_header;
-use crate::study::compare::abx::Side;
 use crate::support::text::spreadsheet::{guard, guard_name};
 
 const HEADER: &str = "trial,x,answer,participant,kind,seconds,outcome,plays,late_frames,refresh_hz,\
@@ -83,12 +83,12 @@ fn check_header(file: &File) -> Result<()> {
 /// The row is on the disk when this returns. The file is not held open, so it can be looked at meanwhile.
 pub(super) fn append(
     path: &Path,
-    contest: &Contest,
+    comparison: &Comparison,
     test: &Test,
     answered: &Answered,
 ) -> Result<()> {
     let write = || {
-        let recording = record(path, contest, test, answered)?;
+        let recording = record(path, comparison, test, answered)?;
         let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
         // Two stations may share the file. Not every file system has locks, and an append seldom needs one.
         let _ = file.lock();
@@ -104,7 +104,7 @@ pub(super) fn append(
             _ => "\n".to_owned(),
         };
         let mut text = csv::Writer::from_writer(lead.into_bytes());
-        text.write_record(row(contest, test, answered, &recording))?;
+        text.write_record(row(comparison, test, answered, &recording))?;
         let written = file.write_all(&text.into_inner()?).and_then(|()| file.sync_all());
         // A full disk must not leave half a row in front of the second try.
         anyhow::Ok(written.inspect_err(|_| drop(file.set_len(length)))?)
@@ -112,11 +112,11 @@ pub(super) fn append(
     write().with_context(|| format!("{}: the answer could not be saved", path.display()))
 }
 
-fn row(contest: &Contest, test: &Test, answered: &Answered, recording: &str) -> Vec<String> {
+fn row(comparison: &Comparison, test: &Test, answered: &Answered, recording: &str) -> Vec<String> {
     let Answered {
         trial, segments, conditions: Conditions { seconds, refresh_rate, picture }, ..
     } = answered;
-    let [a, b] = trial.arms.map(|arm| &contest.arms[arm]);
+    let [a, b] = trial.arms.map(|arm| &comparison.arms[arm]);
     let outcome = last_whole_x(segments).and_then(|at| segments[at].outcome);
     vec![
         trial.number.to_string(),
@@ -131,8 +131,8 @@ fn row(contest: &Contest, test: &Test, answered: &Answered, recording: &str) -> 
         refresh_rate.map(|rate| format!("{rate:.2}")).unwrap_or_default(),
         guard_name(&a.name),
         guard_name(&b.name),
-        a.identity(&contest.description),
-        b.identity(&contest.description),
+        a.identity(&comparison.description),
+        b.identity(&comparison.description),
         test.id.clone(),
         test.seed.to_string(),
         test.design.trials.to_string(),
@@ -148,7 +148,12 @@ fn last_whole_x(segments: &[Segment]) -> Option<usize> {
 }
 
 /// Writes a controls file for each segment. Gives the last whole X's, relative to the results.
-fn record(results: &Path, contest: &Contest, test: &Test, answered: &Answered) -> Result<String> {
+fn record(
+    results: &Path,
+    comparison: &Comparison,
+    test: &Test,
+    answered: &Answered,
+) -> Result<String> {
     let folder = format!(
         "{}-recordings/{}",
         results.file_stem().unwrap_or_default().to_string_lossy(),
@@ -166,10 +171,10 @@ fn record(results: &Path, contest: &Contest, test: &Test, answered: &Answered) -
     fs::create_dir_all(beside(&folder))?;
     for (at, segment) in answered.segments.iter().enumerate() {
         let mut text = Vec::new();
-        if let Some(pack) = &contest.arms[answered.trial.arm(segment.label)].graph {
+        if let Some(pack) = &comparison.arms[answered.trial.arm(segment.label)].graph {
             write_header(&mut text, pack)?;
         }
-        segment.controls.write_spans(&mut text, &contest.description.controls)?;
+        segment.controls.write_spans(&mut text, &comparison.description.controls)?;
         let mut file = File::create(beside(&name(at)))?;
         file.write_all(&text).and_then(|()| file.sync_all())?;
     }

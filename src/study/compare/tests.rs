@@ -1,71 +1,74 @@
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use super::bout::Bout;
+use super::abx::{self, Side, TrialKind};
+use super::blind_test::BlindTest;
+use super::comparison::Comparison;
+use super::design::{Design, Label, Segment, plan};
 use super::results::{Conditions, Test};
-use super::sitting::Sitting;
-use super::study::{Design, Label, Segment, plan};
-use super::*;
+use super::run::Run;
 use crate::demo::slope::Slope;
-use crate::make::game::Error;
+use crate::make::game::{Description, Error, Game};
+use crate::pack::{Outcome, Pack};
+use crate::playback::input::InputEvent;
 use crate::playback::input::Source;
 use crate::playback::script::Script;
-use crate::study::compare::abx::{self, Side, TrialKind};
+use crate::support::progress::Unwatched;
 
 const GRAPH: usize = 1;
 const RIGHT: usize = 2;
 
 /// The live slope and a coarse graph of it.
-static CONTEST: LazyLock<Arc<Contest>> = LazyLock::new(|| Arc::new(contest()));
+static COMPARISON: LazyLock<Arc<Comparison>> = LazyLock::new(|| Arc::new(comparison()));
 
-fn contest() -> Contest {
-    let mut contest = Contest::new(Box::new(Slope), &Unwatched).unwrap();
-    contest.tabulate_coarse(&Unwatched).unwrap();
-    contest
+fn comparison() -> Comparison {
+    let mut comparison = Comparison::new(Box::new(Slope), &Unwatched).unwrap();
+    comparison.tabulate_coarse(&Unwatched).unwrap();
+    comparison
 }
 
-fn run(bout: &mut Bout, ticks: usize) {
-    (0..ticks).for_each(|_| drop(bout.advance().unwrap()));
+fn advance(run: &mut Run, ticks: usize) {
+    (0..ticks).for_each(|_| _ = run.advance(&mut Vec::new()).unwrap());
 }
 
 #[test]
 fn a_switch_goes_on_from_the_nearest_state_and_back_from_the_very_values() {
-    let mut bout = Bout::new(&CONTEST, &[Contest::LIVE], None).unwrap();
-    bout.with_input(|input| input.press(Source::Mouse, RIGHT));
-    run(&mut bout, 25);
-    let (live, pack) = (bout.runners[0].values.clone(), CONTEST.reference().unwrap());
-    bout.switch_to(GRAPH).unwrap();
-    let error = |values: &[f64]| CONTEST.space.error(&live, values);
+    let mut run = Run::new(&COMPARISON, &[Comparison::LIVE], None).unwrap();
+    run.input(InputEvent::Press(Source::Mouse, Some(RIGHT)));
+    advance(&mut run, 25);
+    let (live, pack) = (run.arms[0].values.clone(), COMPARISON.reference().unwrap());
+    run.switch_to(GRAPH).unwrap();
+    let error = |values: &[f64]| COMPARISON.space.error(&live, values);
     let rivals = pack.graph().states().filter(|&state| pack.outcome(state).unwrap().is_none());
     let rivals = rivals
         .map(|state| pack.values(state).unwrap())
-        .filter(|values| CONTEST.space.are_alike(&live, values));
+        .filter(|values| COMPARISON.space.are_alike(&live, values));
     assert_eq!(
-        Some(error(&bout.runners[0].values)),
+        Some(error(&run.arms[0].values)),
         rivals.map(|values| error(&values)).reduce(f64::min)
     );
 
-    let state = bout.runners[0].state;
-    run(&mut bout, 1);
-    assert_eq!(bout.runners[0].state, pack.next(state, RIGHT).unwrap());
-    let mut expected = bout.runners[0].values.clone();
-    bout.switch_to(Contest::LIVE).unwrap();
-    run(&mut bout, 1);
+    let state = run.arms[0].state;
+    advance(&mut run, 1);
+    assert_eq!(run.arms[0].state, pack.next(state, RIGHT).unwrap());
+    let mut expected = run.arms[0].values.clone();
+    run.switch_to(Comparison::LIVE).unwrap();
+    advance(&mut run, 1);
     Slope.step(&mut expected, RIGHT).unwrap();
-    assert_eq!(bout.runners[0].values, expected);
+    assert_eq!(run.arms[0].values, expected);
 }
 
 #[test]
 fn side_by_side_only_the_graph_leaves_input_unanswered_and_twins_do_not_drift() {
     let steered = |arms: [usize; 2]| {
-        let mut bout = Bout::new(&CONTEST, &arms, None).unwrap();
-        run(&mut bout, 3);
-        bout.with_input(|input| input.press(Source::Mouse, RIGHT));
-        run(&mut bout, 30);
-        bout.samples
+        let mut run = Run::new(&COMPARISON, &arms, None).unwrap();
+        advance(&mut run, 3);
+        run.input(InputEvent::Press(Source::Mouse, Some(RIGHT)));
+        advance(&mut run, 30);
+        run.samples
     };
-    let samples = steered([Contest::LIVE, GRAPH]);
+    let samples = steered([Comparison::LIVE, GRAPH]);
     let unanswered = |arm: usize| samples[arm].iter().filter(|sample| sample.is_unanswered).count();
-    let pack = CONTEST.reference().unwrap();
+    let pack = COMPARISON.reference().unwrap();
     let idle_run = std::iter::successors(Some(pack.start()), |&state| pack.next(state, 0).ok());
     let wait =
         idle_run.skip(3).position(|state| pack.next(state, RIGHT).ok() != pack.next(state, 0).ok());
@@ -78,15 +81,15 @@ fn side_by_side_only_the_graph_leaves_input_unanswered_and_twins_do_not_drift() 
 
 #[test]
 fn tweening_blends_two_steps_and_a_blind_segment_ends_on_time() {
-    let mut bout = Bout::new(&CONTEST, &[Contest::LIVE], Some(4)).unwrap();
-    run(&mut bout, 9);
-    let runner = &bout.runners[0];
-    assert!(bout.is_over() && runner.history.ticks() == 4);
+    let mut run = Run::new(&COMPARISON, &[Comparison::LIVE], Some(4)).unwrap();
+    advance(&mut run, 9);
+    let arm_run = &run.arms[0];
+    assert!(run.is_over() && arm_run.history.ticks() == 4);
     assert_eq!(
-        [0.0, 1.0].map(|share| runner.tweened(&CONTEST, share)),
-        [runner.before.clone(), runner.values.clone()]
+        [0.0, 1.0].map(|share| arm_run.tweened(&COMPARISON, share)),
+        [arm_run.before.clone(), arm_run.values.clone()]
     );
-    assert!((runner.tweened(&CONTEST, 0.5)[5] - 3.5 / 30.0).abs() < 1e-12);
+    assert!((arm_run.tweened(&COMPARISON, 0.5)[5] - 3.5 / 30.0).abs() < 1e-12);
 }
 
 /// The slope with another name, version or steering.
@@ -108,8 +111,8 @@ impl Game for Variant {
 #[test]
 fn a_pack_of_another_game_version_or_rule_is_refused_with_the_reason() {
     let add = |game: Variant| {
-        let pack = Pack::open(CONTEST.reference().unwrap().path()).unwrap();
-        Contest::new(Box::new(game), &Unwatched)
+        let pack = Pack::open(COMPARISON.reference().unwrap().path()).unwrap();
+        Comparison::new(Box::new(game), &Unwatched)
             .unwrap()
             .add("pack".into(), pack)
             .map_err(|error| error.to_string())
@@ -166,15 +169,15 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
     let name = "=HYPERLINK(\"x\"), Zoë";
     let test =
         Test { participant: name.into(), id: "t1-7".into(), seed: 7, design, is_tweened: false };
-    let mut sitting = Sitting::new(&CONTEST, test, [Contest::LIVE, GRAPH], path.clone());
+    let mut blind_test = BlindTest::new(&COMPARISON, test, [Comparison::LIVE, GRAPH], path.clone());
     for (answered, trial) in plan(&design, [0, 1], None, 7).into_iter().enumerate() {
         for (label, is_whole) in
             [(Label::X, false), (Label::A, true), (Label::B, true), (Label::X, true)]
         {
-            assert!(!sitting.standing().can_answer() && sitting.score().is_none());
+            assert!(!blind_test.progress().can_answer() && blind_test.score().is_none());
             let mut controls = Script::default();
             controls.push(RIGHT, 5);
-            sitting.segments.push(Segment {
+            blind_test.segments.push(Segment {
                 label,
                 controls,
                 outcome: None,
@@ -184,11 +187,11 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
         }
         if answered == 0 {
             std::fs::create_dir(&path).unwrap();
-            assert!(sitting.answer(&CONTEST, trial.x, Conditions::default()).is_err());
+            assert!(blind_test.answer(&COMPARISON, trial.x, Conditions::default()).is_err());
             std::fs::remove_dir(&path).unwrap();
         }
-        assert!(sitting.standing().can_answer());
-        sitting.answer(&CONTEST, trial.x, Conditions::default()).unwrap();
+        assert!(blind_test.progress().can_answer());
+        blind_test.answer(&COMPARISON, trial.x, Conditions::default()).unwrap();
         let report = abx::report(std::slice::from_ref(&path), &Unwatched).unwrap();
         let one = &report.participants[0];
         assert_eq!(
@@ -196,9 +199,9 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
             (name, answered as u64, 3 - answered as u64)
         );
     }
-    assert_eq!(sitting.score().unwrap().p(), "0.1250");
+    assert_eq!(blind_test.score().unwrap().p(), "0.1250");
     let text = std::fs::read_to_string(&path).unwrap();
     assert!(text.contains(",\"'=HYPERLINK(\"\"x\"\"), Zoë\",practice,0.00,none,XABX,4,"), "{text}");
     let recording = folder.path().join(text.lines().last().unwrap().rsplit(',').next().unwrap());
-    assert_eq!(Script::read(&recording, &CONTEST.description.controls).unwrap().ticks(), 5);
+    assert_eq!(Script::read(&recording, &COMPARISON.description.controls).unwrap().ticks(), 5);
 }

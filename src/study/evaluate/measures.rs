@@ -3,15 +3,16 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Ruler;
+use super::metric::Metric;
 use super::traces::Trace;
 use super::world::{Path, Spot, World};
 use crate::playback::IDLE;
 use crate::playback::input::{Input, Source};
 
 const TAP_TICKS: usize = 3;
-/// A tap whose path has not rejoined by now has had a lasting effect.
-const TAP_HORIZON: usize = 30;
+/// Ticks for which a tap is followed. It is lost if its path has rejoined the unpressed one by then.
+/// Paths keep merging, so the longer horizon finds more.
+const TAP_HORIZONS: [usize; 2] = [30, 60];
 /// A prime, so that taps fall on every part of a chain.
 const TAP_SPACING: usize = 23;
 /// A tap this soon before an outcome has no time to show.
@@ -32,6 +33,8 @@ pub(crate) struct Measures {
     pub lost_taps: Option<f64>,
     pub lost_taps_with_latch: Option<f64>,
     pub drift: Option<f64>,
+    pub lost_taps_60: Option<f64>,
+    pub lost_taps_60_with_latch: Option<f64>,
     /// Each trace's share of approximate edges and its jerk.
     #[serde(skip)]
     pub(super) each: Vec<[f64; 2]>,
@@ -46,22 +49,23 @@ impl Measures {
         world: World,
         paths: &[Path],
         traces: &[Trace],
-        ruler: &Ruler,
+        metric: &Metric,
     ) -> Result<Self> {
         let (states, latch) = match world {
             World::Live(_) => (None, 0),
             World::Graph(pack) => (Some(pack.states().len()), pack.manifest().latch_ticks()),
         };
-        let lags = lags(world, paths, ruler)?;
+        let lags = lags(world, paths, metric)?;
         let rank = |percent: usize| {
             lags.get((lags.len() * percent).div_ceil(100).checked_sub(1)?).map(|&lag| lag as f64)
         };
         let jerk = |paths: &[Path]| {
-            mean(paths.iter().flat_map(|path| squared_jerks(path, ruler))).map(f64::sqrt)
+            mean(paths.iter().flat_map(|path| squared_jerks(path, metric))).map(f64::sqrt)
         };
         let squared_drifts = paths.iter().zip(traces).flat_map(|(path, trace)| {
-            (0..path.spots.len()).map(|tick| drift(path, tick, trace, ruler).powi(2))
+            (0..path.spots.len()).map(|tick| drift(path, tick, trace, metric).powi(2))
         });
+        let lost = |latch, horizon| lost_taps(world, paths, metric.controls, latch, horizon);
         Ok(Self {
             name,
             states,
@@ -70,8 +74,10 @@ impl Measures {
             jerk_ratio: None,
             lag_median: rank(50),
             lag_p95: rank(95),
-            lost_taps: lost_taps(world, paths, ruler.controls, 0)?,
-            lost_taps_with_latch: lost_taps(world, paths, ruler.controls, latch)?,
+            lost_taps: lost(0, TAP_HORIZONS[0])?,
+            lost_taps_with_latch: lost(latch, TAP_HORIZONS[0])?,
+            lost_taps_60: lost(0, TAP_HORIZONS[1])?,
+            lost_taps_60_with_latch: lost(latch, TAP_HORIZONS[1])?,
             drift: mean(squared_drifts).map(f64::sqrt),
             each: paths
                 .chunks(1)
@@ -94,7 +100,7 @@ fn approximate_share(world: World, paths: &[Path]) -> Option<f64> {
     }))
 }
 
-fn squared_jerks(path: &Path, ruler: &Ruler) -> impl Iterator<Item = f64> {
+fn squared_jerks(path: &Path, metric: &Metric) -> impl Iterator<Item = f64> {
     path.spots.windows(4).map(|spots| {
         let third_difference = |&axis: &usize| {
             [-1.0, 3.0, -3.0, 1.0]
@@ -103,19 +109,19 @@ fn squared_jerks(path: &Path, ruler: &Ruler) -> impl Iterator<Item = f64> {
                 .map(|(weight, spot)| weight * spot.values[axis])
                 .sum::<f64>()
         };
-        ruler.axes.iter().map(|axis| (third_difference(axis) * ruler.fps.powi(3)).powi(2)).sum()
+        metric.axes.iter().map(|axis| (third_difference(axis) * metric.fps.powi(3)).powi(2)).sum()
     })
 }
 
 /// The distance to the trace as a line, and not to its ticks.
-fn drift(path: &Path, tick: usize, trace: &Trace, ruler: &Ruler) -> f64 {
-    let (here, nearest) = (ruler.position(path.at(tick)), trace.matching(ruler, path, tick));
-    let from = ruler.position(trace.path.at(nearest));
+fn drift(path: &Path, tick: usize, trace: &Trace, metric: &Metric) -> f64 {
+    let (here, nearest) = (metric.position(path.at(tick)), trace.matching(metric, path, tick));
+    let from = metric.position(trace.path.at(nearest));
     let minus_from = |point: &[f64]| Vec::from_iter(point.iter().zip(&from).map(|(a, b)| a - b));
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let offset = minus_from(&here);
     let to_segment = |other: usize| {
-        let segment = minus_from(&ruler.position(trace.path.at(other)));
+        let segment = minus_from(&metric.position(trace.path.at(other)));
         let share = (dot(&offset, &segment) / dot(&segment, &segment).max(f64::MIN_POSITIVE))
             .clamp(0.0, 1.0);
         offset
@@ -129,7 +135,7 @@ fn drift(path: &Path, tick: usize, trace: &Trace, ruler: &Ruler) -> f64 {
 }
 
 /// For each change of control, in rising order: ticks until holding the new one looks different from holding the old.
-fn lags(world: World, paths: &[Path], ruler: &Ruler) -> Result<Vec<usize>> {
+fn lags(world: World, paths: &[Path], metric: &Metric) -> Result<Vec<usize>> {
     let changes = paths.iter().flat_map(|path| path.controls.windows(2).zip(&path.spots[1..]));
     let changes: Vec<(&[usize], &Spot)> =
         changes.filter(|(controls, _)| controls[0] != controls[1]).collect();
@@ -141,7 +147,7 @@ fn lags(world: World, paths: &[Path], ruler: &Ruler) -> Result<Vec<usize>> {
         })?;
         for [old, new] in probes.as_chunks().0 {
             let lag = (1..=Measures::LONGEST_LAG)
-                .find(|&tick| ruler.distance(old.at(tick), new.at(tick)) >= ruler.visible);
+                .find(|&tick| metric.distance(old.at(tick), new.at(tick)) >= metric.visible);
             // A run that ends before anything shows says nothing about lag.
             lags.extend(lag.or(new.end().outcome.is_none().then_some(Measures::LONGEST_LAG + 1)));
         }
@@ -151,7 +157,13 @@ fn lags(world: World, paths: &[Path], ruler: &Ruler) -> Result<Vec<usize>> {
 }
 
 /// Taps go through the player's own input code, with a latch of so many ticks.
-fn lost_taps(world: World, paths: &[Path], controls: usize, latch: u32) -> Result<Option<f64>> {
+fn lost_taps(
+    world: World,
+    paths: &[Path],
+    controls: usize,
+    latch: u32,
+    horizon: usize,
+) -> Result<Option<f64>> {
     let spots = paths.iter().flat_map(|path| path.spots.iter().step_by(TAP_SPACING));
     let taps: Vec<(&Spot, usize)> = spots.zip((1..controls).cycle()).collect();
     let mut lost = Vec::new();
@@ -161,7 +173,7 @@ fn lost_taps(world: World, paths: &[Path], controls: usize, latch: u32) -> Resul
         world.walk(&mut probes, |at, path| {
             let input = &mut inputs[at / 2];
             match (at % 2, path.controls.len()) {
-                (_, TAP_HORIZON) => return None,
+                (_, ticks) if ticks == horizon => return None,
                 (0, _) => return Some(IDLE),
                 (_, 0) => input.press(Source::Mouse, taps[at / 2].1),
                 (_, TAP_TICKS) => input.release(Source::Mouse),

@@ -1,7 +1,8 @@
 //! How well packs stand in for the game that they were tabulated from.
 
-mod figures;
+mod evaluation;
 mod measures;
+mod metric;
 #[cfg(test)]
 mod tests;
 mod traces;
@@ -10,17 +11,17 @@ mod world;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-pub(crate) use measures::Measures;
-use serde::Serialize;
 
 use crate::make::game::{Description, Game, check_made_from};
 use crate::make::tabulate::simulator::Simulator;
 use crate::pack::Pack;
 use crate::playback::script::Script;
 use crate::support::progress::Progress;
-use figures::View;
+use evaluation::{Evaluation, View};
+use measures::Measures;
+use metric::Metric;
 use traces::Trace;
-use world::{Path, Spot, World};
+use world::World;
 
 /// Each trace is held in memory. This is over half an hour at 30 ticks a second.
 const LONGEST_RECORDING: u64 = 60_000;
@@ -35,36 +36,6 @@ pub(crate) struct Options {
     pub visible: f64,
 }
 
-#[derive(Serialize)]
-pub(crate) struct Evaluation {
-    pub traces: usize,
-    pub live: Measures,
-    pub packs: Vec<Measures>,
-    /// The traces, and then their reconstructions in each pack.
-    #[serde(skip)]
-    paths: Vec<Vec<Path>>,
-    #[serde(skip)]
-    view: View,
-}
-
-/// What the measures need to know of the game.
-struct Ruler {
-    axes: Vec<usize>,
-    controls: usize,
-    fps: f64,
-    visible: f64,
-}
-
-impl Ruler {
-    fn position(&self, spot: &Spot) -> Vec<f64> {
-        self.axes.iter().map(|&axis| spot.values[axis]).collect()
-    }
-
-    fn distance(&self, a: &Spot, b: &Spot) -> f64 {
-        self.axes.iter().map(|&axis| (a.values[axis] - b.values[axis]).powi(2)).sum::<f64>().sqrt()
-    }
-}
-
 pub(crate) fn evaluate(
     game: &dyn Game,
     packs: &[Pack],
@@ -74,7 +45,7 @@ pub(crate) fn evaluate(
     let simulator = Simulator::new(game, progress)?;
     let (game, world) = (&simulator.description, World::Live(&simulator));
     packs.iter().try_for_each(|pack| check_made_from(pack, game))?;
-    let ruler = Ruler {
+    let metric = Metric {
         axes: game.places(&game.position),
         controls: game.controls.len(),
         fps: game.fps.per_second(),
@@ -91,19 +62,19 @@ pub(crate) fn evaluate(
     };
     let traces: Vec<Trace> = live_paths
         .iter()
-        .map(|path| Trace::new(path.clone(), &ruler, game.progress.is_some()))
+        .map(|path| Trace::new(path.clone(), &metric, game.progress.is_some()))
         .collect();
-    let mut all = vec![Measures::take("live".to_owned(), world, &live_paths, &traces, &ruler)?];
+    let mut all = vec![Measures::take("live".to_owned(), world, &live_paths, &traces, &metric)?];
     let mut paths = vec![live_paths];
     for pack in packs {
         progress.advance(1)?;
-        let reconstructions = traces::reconstruct(World::Graph(pack), &traces, &ruler)?;
+        let reconstructions = traces::reconstruct(World::Graph(pack), &traces, &metric)?;
         all.push(Measures::take(
             pack.path().display().to_string(),
             World::Graph(pack),
             &reconstructions,
             &traces,
-            &ruler,
+            &metric,
         )?);
         paths.push(reconstructions);
     }

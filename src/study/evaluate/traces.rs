@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Ruler;
+use super::metric::Metric;
 use super::world::{Path, World};
 use crate::make::tabulate::index::Index;
 use crate::pack::Outcome;
@@ -59,33 +59,33 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    pub(super) fn new(path: Path, ruler: &Ruler, by_position: bool) -> Self {
+    pub(super) fn new(path: Path, metric: &Metric, by_position: bool) -> Self {
         let mut positions = Index::default();
         (0..)
             .zip(&path.spots)
-            .for_each(|(tick, spot)| positions.insert(tick, &ruler.position(spot), 0.0));
+            .for_each(|(tick, spot)| positions.insert(tick, &metric.position(spot), 0.0));
         Self { path, positions: by_position.then_some(positions) }
     }
 
     /// The trace's tick that matches a tick of a reconstruction.
-    pub(super) fn matching(&self, ruler: &Ruler, path: &Path, tick: usize) -> usize {
+    pub(super) fn matching(&self, metric: &Metric, path: &Path, tick: usize) -> usize {
         let here = path.at(tick);
         let nearest =
-            self.positions.as_ref().and_then(|positions| positions.closest(&ruler.position(here)));
+            self.positions.as_ref().and_then(|positions| positions.closest(&metric.position(here)));
         // A player who stands still is equally near many ticks. The present one is the best of them.
         nearest
-            .filter(|&(_, error)| error.sqrt() < ruler.distance(here, self.path.at(tick)))
+            .filter(|&(_, error)| error.sqrt() < metric.distance(here, self.path.at(tick)))
             .map_or(tick, |(tick, _)| tick as usize)
     }
 }
 
 /// As in the paper: each tick takes the control of the trace's state that is nearest in position.
-pub(super) fn reconstruct(graph: World, traces: &[Trace], ruler: &Ruler) -> Result<Vec<Path>> {
+pub(super) fn reconstruct(graph: World, traces: &[Trace], metric: &Metric) -> Result<Vec<Path>> {
     let mut paths = vec![Path::from(graph.start()?); traces.len()];
     graph.walk(&mut paths, |at, path| {
         let (controls, tick) = (&traces[at].path.controls, path.controls.len());
         controls
-            .get(traces[at].matching(ruler, path, tick))
+            .get(traces[at].matching(metric, path, tick))
             .copied()
             .filter(|_| tick < 2 * controls.len())
     })?;

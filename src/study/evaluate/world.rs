@@ -1,4 +1,4 @@
-//! The live game and a pack's graph behind one face, so that both are measured by the same code.
+//! Steps the live game or a pack's graph through one interface, so that the same code measures both.
 
 use anyhow::Result;
 

@@ -1,69 +1,58 @@
-//! Times reading, decoding and uploading along a random walk of the graph, really decoding every time.
+//! `bench decode`: times reading, decoding and uploading along a random walk of the graph, with no cache.
 
 mod report;
+mod samples;
 
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 pub(crate) use report::Report;
+use samples::{Pass, Sample, Visit};
 
 use super::process;
 use crate::pack::{FrameReader, Pack, State};
 use crate::playback::baseline;
-use crate::playback::crew::Crew;
-use crate::playback::lookahead;
+use crate::playback::decode::{DecodePool, decode_frame};
+use crate::playback::frames::branches;
 use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 
 /// Steps in a row with no picture, after which the walk gives up.
-const PATIENCE: usize = 1_000_000;
+const MOST_BLANK_STEPS: usize = 1_000_000;
 
 /// Gives pictures to a graphics adapter.
-pub(crate) struct Upload<'a> {
-    pub adapter: String,
+struct Upload {
+    adapter: String,
     /// It returns when the adapter has the picture.
-    pub send: &'a mut dyn FnMut(&Planes) -> Result<()>,
+    send: Box<dyn FnMut(&Planes) -> Result<()>>,
 }
 
-/// A state with a picture.
-struct Stop {
-    frame: u32,
-    /// The new frames that have to be ready a tick later.
-    branches: usize,
-}
-
-/// The whole walk, under one condition.
-struct Pass {
-    is_evicted: bool,
-    threads: usize,
-    samples: Vec<Sample>,
-    /// Whether most frames came from a device. None if the system does not say.
-    reached_disk: Option<bool>,
-}
-
-/// In milliseconds.
-struct Sample {
-    bytes: usize,
-    lacks_markers: bool,
-    /// Finding the frame, copying it and checking its checksum.
-    read: f64,
-    decode: f64,
-    upload: Option<f64>,
+impl Upload {
+    /// None if there is no adapter.
+    fn start() -> Option<Self> {
+        #[cfg(feature = "player")]
+        if let Ok(mut uploader) = crate::player::gpu::Uploader::new() {
+            let adapter = uploader.adapter();
+            return Some(Self { adapter, send: Box::new(move |planes| uploader.upload(planes)) });
+        }
+        None
+    }
 }
 
 /// `count` is at least one.
 pub(crate) fn measure(
     pack: &Pack,
     count: usize,
-    mut upload: Option<Upload>,
+    wants_upload: bool,
     progress: &dyn Progress,
 ) -> Result<Report> {
-    let (walk, crews) = (walk(pack, count)?, [Crew::of_all_cores(), Crew::of(1)]);
+    let mut upload = wants_upload.then(Upload::start).flatten();
+    let (walk, all_cores) = (walk(pack, count)?, DecodePool::of_all_cores());
     progress.stage("Decoding", Some(4 * count as u64));
     let mut passes = Vec::new();
     for is_evicted in [false, true] {
-        for crew in &crews {
-            passes.push(pass(pack, &walk, is_evicted, crew, upload.as_mut(), progress)?);
+        for pool in [all_cores.as_ref(), None] {
+            passes.push(pass(pack, &walk, is_evicted, pool, upload.as_mut(), progress)?);
         }
     }
     Report::new(walk, passes, pack.frame_rate().per_second(), upload.map(|upload| upload.adapter))
@@ -72,9 +61,9 @@ pub(crate) fn measure(
 
 fn pass(
     pack: &Pack,
-    walk: &[Stop],
+    walk: &[Visit],
     is_evicted: bool,
-    crew: &Crew,
+    pool: Option<&DecodePool>,
     mut upload: Option<&mut Upload>,
     progress: &dyn Progress,
 ) -> Result<Pass> {
@@ -82,7 +71,7 @@ fn pass(
         (FrameReader::default(), Vec::new(), Planes::default());
     let (mut samples, mut from_disk) = (Vec::new(), Some(0));
     // The first frame is done twice, because buffers and textures are made for it.
-    for &Stop { frame, .. } in walk[..1].iter().chain(walk) {
+    for &Visit { frame, .. } in walk[..1].iter().chain(walk) {
         if is_evicted {
             reader = FrameReader::default();
             pack.evict(frame);
@@ -94,7 +83,7 @@ fn pass(
         from_disk = from_disk
             .zip(blocks)
             .map(|(count, _)| count + usize::from(process::blocks_read() > blocks));
-        let decode = timed(|| crew.decode(&jpeg, &mut planes))
+        let decode = timed(|| decode_frame(&jpeg, pool, &mut planes))
             .with_context(|| format!("{}: frame {frame}", pack.path().display()))?;
         let upload = upload.as_mut().map(|upload| timed(|| (upload.send)(&planes))).transpose()?;
         let is_large = baseline::deserves_strips([planes.width as u32, planes.height as u32]);
@@ -110,7 +99,7 @@ fn pass(
     samples.remove(0);
     Ok(Pass {
         is_evicted,
-        threads: crew.threads(),
+        threads: pool.map_or(1, DecodePool::threads),
         reached_disk: from_disk.map(|count| 2 * count > walk.len()),
         samples,
     })
@@ -122,17 +111,17 @@ fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 }
 
 /// The frames that a player meets who changes control at random, and starts again at each outcome.
-fn walk(pack: &Pack, count: usize) -> Result<Vec<Stop>> {
+fn walk(pack: &Pack, count: usize) -> Result<Vec<Visit>> {
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut stops, mut state, mut control, mut blank_steps) = (Vec::new(), State::START, 0, 0);
-    while stops.len() < count {
+    let (mut visits, mut state, mut control, mut blank_steps) = (Vec::new(), State::START, 0, 0);
+    while visits.len() < count {
         if pack.has_picture(state)? {
-            stops.push(Stop {
+            visits.push(Visit {
                 frame: pack.graph().frame(state)?,
-                branches: lookahead::branches(pack.graph(), state),
+                branches: branches(pack.graph(), state),
             });
             blank_steps = 0;
-        } else if blank_steps == PATIENCE {
+        } else if blank_steps == MOST_BLANK_STEPS {
             bail!(
                 "{}: play meets no picture, so there is nothing to decode",
                 pack.path().display()
@@ -145,5 +134,5 @@ fn walk(pack: &Pack, count: usize) -> Result<Vec<Stop>> {
         state =
             if pack.outcome(state)?.is_some() { State::START } else { pack.next(state, control)? };
     }
-    Ok(stops)
+    Ok(visits)
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Pass, Sample, Stop};
+use super::samples::{Pass, Sample, Visit};
 use crate::study::bench::spread::Spread;
 use crate::study::plot::{Axis, Figure, colour};
 use crate::support::text::{counted, one_line};
@@ -26,7 +26,7 @@ pub(crate) struct Report {
     frames_without_markers: usize,
     verdict: Verdict,
     #[serde(skip)]
-    walk: Vec<Stop>,
+    walk: Vec<Visit>,
     #[serde(skip)]
     timed: Vec<Pass>,
 }
@@ -52,7 +52,7 @@ struct Verdict {
 impl Report {
     /// The passes on all threads come before their fellows on one. None if there is nothing in them.
     pub(super) fn new(
-        walk: Vec<Stop>,
+        walk: Vec<Visit>,
         timed: Vec<Pass>,
         pack_fps: f64,
         adapter: Option<String>,
@@ -132,7 +132,7 @@ impl Report {
     pub(crate) fn write_csv(&self, mut out: impl Write) -> io::Result<()> {
         writeln!(out, "cache,threads,step,frame,bytes,branches,read_ms,decode_ms,upload_ms")?;
         for pass in &self.timed {
-            for (step, (Stop { frame, branches }, sample)) in
+            for (step, (Visit { frame, branches }, sample)) in
                 self.walk.iter().zip(&pass.samples).enumerate()
             {
                 let Sample { bytes, read, decode, upload, .. } = sample;
@@ -211,8 +211,8 @@ impl Pass {
 
     /// Each tick has to read and decode all of a state's successors, and upload one. A read runs
     /// beside the decode before it.
-    fn highest_rate(&self, walk: &[Stop]) -> Option<f64> {
-        let work = |(stop, Sample { read, decode, upload, .. }): (&Stop, &Sample)| {
+    fn highest_rate(&self, walk: &[Visit]) -> Option<f64> {
+        let work = |(stop, Sample { read, decode, upload, .. }): (&Visit, &Sample)| {
             stop.branches.max(1) as f64 * read.max(*decode)
                 + read.min(*decode)
                 + upload.unwrap_or(0.0)
@@ -243,7 +243,7 @@ mod tests {
             }];
             Pass { is_evicted, threads: 2, samples, reached_disk: Some(true) }
         };
-        let walk = vec![Stop { frame: 0, branches: 3 }];
+        let walk = vec![Visit { frame: 0, branches: 3 }];
         let report =
             Report::new(walk, vec![pass(false, 1.0), pass(true, 12.0)], 30.0, None).unwrap();
         assert!(report.text().ends_with("up to 22 fps with this pack (50 once it is cached), which is not enough for its 30 fps."));

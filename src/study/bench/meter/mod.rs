@@ -1,22 +1,30 @@
-//! Follows each state from its tick to the screen, for `bench play` and F3. Times are in seconds.
+//! The latency meter of `bench play` and F3. It follows each state from its tick to the screen.
+//! Times are in seconds.
 
 mod reading;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use crossbeam::channel::Sender;
 pub(crate) use reading::Reading;
 use reading::SmallerTier;
 
+use super::clock::Clock;
 use super::process;
 use super::spread::Times;
-use crate::playback::lookahead::Picture;
+use crate::playback::meter::{Lookup, Meter, Present};
 
 /// For counting refreshes where presents do not follow a display.
 const ASSUMED_HERTZ: f64 = 60.0;
 
-pub(crate) struct Meter {
+pub(crate) struct LatencyMeter {
+    clock: Rc<dyn Clock>,
+    /// It is sent the last reading.
+    report_to: Option<Sender<Reading>>,
+    first_frame: Option<f64>,
     tick: f64,
     began: f64,
     cpu_at_start: Option<f64>,
@@ -44,45 +52,22 @@ pub(crate) struct Meter {
 struct Pending {
     sampled: f64,
     has_waited: bool,
-    found: Look,
+    found: Lookup,
 }
 
-/// What came of looking for a state's picture.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Look {
-    NotYet,
-    /// There is none, so it says nothing of speed.
-    Blank,
-    Level(usize),
-}
-
-impl Look {
-    pub(crate) fn at(picture: Option<&Picture>) -> Self {
-        match picture {
-            None => Self::NotYet,
-            Some(Picture { content: Err(_), .. }) => Self::Blank,
-            Some(picture) => Self::Level(picture.level),
-        }
+impl LatencyMeter {
+    /// One that only shows its figures.
+    pub(crate) fn for_f3(tick: f64) -> Box<dyn Meter> {
+        Box::new(Self::new(tick, Rc::new(std::time::Instant::now()), None))
     }
-}
 
-/// A present that showed a new state.
-pub(crate) struct Present {
-    pub time: f64,
-    /// More than one where the game is faster than the display.
-    pub states: u64,
-    pub is_late: bool,
-    /// The display's, if presents follow it.
-    pub hertz: Option<f64>,
-    /// The longest that a cue has taken to leave the mixer, since the last present.
-    pub sound_delay: Option<f64>,
-}
-
-impl Meter {
-    pub(crate) fn new(tick: f64, now: f64) -> Self {
+    pub(super) fn new(tick: f64, clock: Rc<dyn Clock>, report_to: Option<Sender<Reading>>) -> Self {
         Self {
             tick,
-            began: now,
+            began: clock.now(),
+            clock,
+            report_to,
+            first_frame: None,
             cpu_at_start: process::cpu_seconds(),
             pending: None,
             last_shown: None,
@@ -103,70 +88,12 @@ impl Meter {
         }
     }
 
-    /// A tick is about to read the input.
-    pub(crate) fn sampled(&mut self, now: f64) {
-        self.pending = Some(Pending { sampled: now, has_waited: false, found: Look::NotYet });
-    }
-
-    pub(crate) fn looked(&mut self, now: f64, found: Look) {
-        let Some(pending) = self.pending.as_mut().filter(|pending| pending.found == Look::NotYet)
-        else {
-            return;
-        };
-        pending.has_waited |= found == Look::NotYet;
-        pending.found = found;
-        if let Look::Level(_) = found {
-            self.to_ready.add(now - pending.sampled);
-            self.asked += 1;
-            if pending.has_waited {
-                self.missed += 1;
-                self.held += now - pending.sampled;
-            }
-        }
-    }
-
-    pub(crate) fn presented(&mut self, present: Present) {
-        let Some(Pending { sampled, found, .. }) = self.pending.take() else { return };
-        let Present { time, states, is_late, hertz, sound_delay } = present;
-        match found {
-            Look::Level(_) => self.to_present.add(time - sampled),
-            _ => self.blank += states,
-        }
-        sound_delay.into_iter().for_each(|delay| self.to_sound.add(delay));
-        if let Some(before) = self.last_shown.replace(time) {
-            let refreshes = ((time - before) * hertz.unwrap_or(ASSUMED_HERTZ)).round();
-            *self.refreshes.entry(refreshes as u64).or_default() += 1;
-        }
-        if states > 1 {
-            *self.refreshes.entry(0).or_default() += states - 1;
-        }
-        let second = self.game_seconds();
-        if matches!(found, Look::Level(1..)) {
-            let smaller = self.smaller_tier.get_or_insert(SmallerTier {
-                states: 0,
-                first_second: second,
-                last_second: second,
-            });
-            (smaller.states, smaller.last_second) = (smaller.states + states, second);
-        }
-        if second >= self.next_look_at_memory {
-            self.next_look_at_memory = second + 1.0;
-            self.look_at_memory((second / 60.0) as usize);
-        }
-        self.hertz = hertz;
-        self.states += states;
-        self.late += u64::from(is_late);
-    }
-
-    /// For a pause or a jump, across which no state is timed.
-    pub(crate) fn stop(&mut self) {
-        (self.pending, self.last_shown) = (None, None);
-    }
-
-    pub(crate) fn reading(&self, now: f64) -> Reading {
+    fn reading(&self) -> Reading {
+        let now = self.clock.now();
         let megabytes = |bytes: u64| bytes as f64 / 1e6;
         let cpu = process::cpu_seconds().zip(self.cpu_at_start).filter(|_| self.states > 0);
         Reading {
+            first_frame: self.first_frame,
             game_seconds: self.game_seconds(),
             real_seconds: now - self.began,
             states: self.states,
@@ -202,5 +129,79 @@ impl Meter {
             self.private_bytes.resize(minute + 1, 0);
             self.private_bytes[minute] = self.private_bytes[minute].max(bytes);
         }
+    }
+}
+
+impl Meter for LatencyMeter {
+    fn sampled(&mut self) {
+        let now = self.clock.now();
+        self.pending = Some(Pending { sampled: now, has_waited: false, found: Lookup::NotYet });
+    }
+
+    fn looked(&mut self, found: Lookup) {
+        let now = self.clock.now();
+        self.first_frame = self.first_frame.or((found != Lookup::NotYet).then_some(now));
+        let Some(pending) = self.pending.as_mut().filter(|pending| pending.found == Lookup::NotYet)
+        else {
+            return;
+        };
+        pending.has_waited |= found == Lookup::NotYet;
+        pending.found = found;
+        if let Lookup::Level(_) = found {
+            self.to_ready.add(now - pending.sampled);
+            self.asked += 1;
+            if pending.has_waited {
+                self.missed += 1;
+                self.held += now - pending.sampled;
+            }
+        }
+    }
+
+    fn presented(&mut self, Present { states, is_late, hertz, .. }: Present) {
+        let Some(Pending { sampled, found, .. }) = self.pending.take() else { return };
+        let time = self.clock.now();
+        match found {
+            Lookup::Level(_) => self.to_present.add(time - sampled),
+            _ => self.blank += states,
+        }
+        if let Some(before) = self.last_shown.replace(time) {
+            let refreshes = ((time - before) * hertz.unwrap_or(ASSUMED_HERTZ)).round();
+            *self.refreshes.entry(refreshes as u64).or_default() += 1;
+        }
+        if states > 1 {
+            *self.refreshes.entry(0).or_default() += states - 1;
+        }
+        let second = self.game_seconds();
+        if matches!(found, Lookup::Level(1..)) {
+            let smaller = self.smaller_tier.get_or_insert(SmallerTier {
+                states: 0,
+                first_second: second,
+                last_second: second,
+            });
+            (smaller.states, smaller.last_second) = (smaller.states + states, second);
+        }
+        if second >= self.next_look_at_memory {
+            self.next_look_at_memory = second + 1.0;
+            self.look_at_memory((second / 60.0) as usize);
+        }
+        self.hertz = hertz;
+        self.states += states;
+        self.late += u64::from(is_late);
+    }
+
+    fn heard(&mut self, delay: f64) {
+        self.to_sound.add(delay);
+    }
+
+    fn stopped(&mut self) {
+        (self.pending, self.last_shown) = (None, None);
+    }
+
+    fn rows(&self) -> Vec<(&'static str, String)> {
+        self.reading().rows()
+    }
+
+    fn finish(self: Box<Self>) {
+        self.report_to.iter().for_each(|sender| drop(sender.send(self.reading())));
     }
 }

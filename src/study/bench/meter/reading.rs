@@ -9,6 +9,9 @@ use crate::support::text::counted;
 
 #[derive(Serialize)]
 pub(crate) struct Reading {
+    /// When the meter first saw a picture ready, by its clock.
+    #[serde(skip)]
+    pub first_frame: Option<f64>,
     pub game_seconds: f64,
     pub real_seconds: f64,
     pub states: u64,

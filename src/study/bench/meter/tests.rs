@@ -1,31 +1,50 @@
+use std::cell::Cell;
+
 use super::*;
 
-/// At 25 fps on a 50 Hz display. Its picture takes `wait` to come, and drawing takes 2 ms.
-fn show(meter: &mut Meter, at: f64, wait: f64, level: usize) {
-    meter.sampled(at);
-    if wait > 0.0 {
-        meter.looked(at, Look::NotYet);
+impl Clock for Cell<f64> {
+    fn now(&self) -> f64 {
+        self.get()
     }
-    meter.looked(at + wait, Look::Level(level));
-    meter.looked(at + wait + 0.001, Look::Level(0));
+
+    fn sleep_until(&self, time: f64) {
+        self.set(time);
+    }
+}
+
+fn meter() -> LatencyMeter {
+    LatencyMeter::new(0.04, Rc::new(Cell::new(0.0)), None)
+}
+
+/// At 25 fps on a 50 Hz display. Its picture takes `wait` to come, and drawing takes 2 ms.
+fn show(meter: &mut LatencyMeter, at: f64, wait: f64, level: usize) {
+    meter.clock.sleep_until(at);
+    meter.sampled();
+    if wait > 0.0 {
+        meter.looked(Lookup::NotYet);
+    }
+    meter.clock.sleep_until(at + wait);
+    meter.looked(Lookup::Level(level));
+    meter.clock.sleep_until(at + wait + 0.001);
+    meter.looked(Lookup::Level(0));
+    meter.clock.sleep_until(at + wait + 0.002);
     meter.presented(Present {
-        time: at + wait + 0.002,
         states: 1,
         is_late: wait > 0.02,
+        is_damaged: false,
         hertz: Some(50.0),
-        sound_delay: Some(0.01),
     });
 }
 
 #[test]
 fn it_counts_hits_holds_refreshes_and_the_smaller_tier() {
-    let mut meter = Meter::new(0.04, 0.0);
+    let mut meter = meter();
     for (at, wait, level) in [(0.0, 0.0, 0), (0.04, 0.0, 1), (0.08, 0.06, 1), (0.18, 0.0, 0)] {
         show(&mut meter, at, wait, level);
     }
-    meter.stop();
+    meter.stopped();
     show(&mut meter, 9.0, 0.0, 0);
-    let reading = meter.reading(10.0);
+    let reading = meter.reading();
     assert_eq!((reading.states, reading.late, reading.hit_rate), (5, 1, Some(0.8)));
     assert!((reading.held_seconds - 0.06).abs() < 1e-9);
     assert_eq!(reading.refreshes_per_state, [(2, 2), (5, 1)].into());
@@ -45,7 +64,7 @@ fn it_counts_hits_holds_refreshes_and_the_smaller_tier() {
 
 #[test]
 fn before_any_state_it_claims_nothing() {
-    let reading = Meter::new(0.04, 0.0).reading(0.0);
+    let reading = meter().reading();
     assert_eq!(
         (reading.hit_rate, reading.cpu_cores, reading.input_to_ready_ms),
         (None, None, None)
@@ -56,5 +75,5 @@ fn before_any_state_it_claims_nothing() {
 #[cfg(any(target_os = "linux", windows))]
 fn memory_that_is_touched_is_counted() {
     let ballast = std::hint::black_box(vec![1u8; 200_000_000]);
-    assert!(Meter::new(0.04, 0.0).reading(0.0).private_mb.unwrap() > ballast.len() as f64 / 1e6);
+    assert!(meter().reading().private_mb.unwrap() > ballast.len() as f64 / 1e6);
 }

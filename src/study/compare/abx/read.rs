@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{Side, TrialKind};
+use super::score::{Side, TrialKind};
 use crate::support::progress::Progress;
 use crate::support::text::records::{Likeness, Record, Records};
 use crate::support::text::spreadsheet::unguard_name;

@@ -1,0 +1,76 @@
+use anyhow::Result;
+
+use super::Terminal;
+use super::play::PlayOptions;
+#[cfg(feature = "player")]
+use crate::demo::first_run::{self, Ending, Showcase};
+
+/// Bake the canyon into your cache folder, and play it
+///
+/// It can be played at once, drawn live, and the bake goes on between runs. With no display it
+/// bakes, and replays a winning run to a contact sheet and a WAV.
+#[derive(clap::Args, Default)]
+pub(super) struct Demo {
+    /// The whole 30-second level, and not the 10-second cut
+    #[arg(long)]
+    full: bool,
+    /// Open no window, even if there is a display
+    #[arg(long)]
+    no_window: bool,
+    #[command(flatten)]
+    playing: PlayOptions,
+}
+
+impl Demo {
+    #[cfg(feature = "player")]
+    pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        let play = |opened| {
+            terminal.clear();
+            self.playing.play(opened, terminal)
+        };
+        let ending = match self.no_window {
+            true => first_run::to_files(self.full, terminal),
+            false => first_run::run(self.full, play, terminal),
+        };
+        report(ending?, terminal)
+    }
+
+    #[cfg(not(feature = "player"))]
+    pub(super) fn run(self, _: &Terminal) -> Result<()> {
+        anyhow::bail!(super::window::NO_WINDOW)
+    }
+}
+
+/// What runs when there are no arguments.
+#[cfg(feature = "player")]
+pub(super) fn without_arguments(terminal: &Terminal) -> Result<()> {
+    if first_run::is_first_start()? {
+        return Demo::default().run(terminal);
+    }
+    let played = super::library::Library::default().run(terminal);
+    report(first_run::or_to_files(played, false, terminal)?, terminal)
+}
+
+#[cfg(feature = "player")]
+fn report(ending: Ending, terminal: &Terminal) -> Result<()> {
+    terminal.clear();
+    match ending {
+        Ending::Played => {}
+        Ending::PlayedWhileBaking { path, is_baked: true } => {
+            terminal.say(&format!("{} is baked", path.display()))
+        }
+        Ending::PlayedWhileBaking { path, .. } => terminal
+            .say(&format!("{} is partly baked; the next start goes on with it", path.display())),
+        Ending::Replayed(Showcase { pack, sheet, audio, controls }) => {
+            for (name, path) in [
+                ("The baked pack:", pack),
+                ("A winning run's sheet:", sheet),
+                ("Its sound:", audio),
+                ("Its controls:", controls),
+            ] {
+                super::print(&format!("{name:25}{}", path.display()))?;
+            }
+        }
+    }
+    Ok(())
+}

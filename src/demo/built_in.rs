@@ -1,0 +1,65 @@
+//! The games that `--game` names.
+
+use anyhow::{Context, Result};
+
+use super::canyon::Canyon;
+#[cfg(feature = "player")]
+use super::canyon::scene::{Bakery, Live};
+use super::slope::Slope;
+use crate::make::game::Game;
+use crate::make::game::renderer::Renderer;
+use crate::make::render::farm::Backdrop;
+
+const NO_PICTURES: &str = "the game slope has no pictures; try --game canyon";
+#[cfg(feature = "player")]
+const CANYON_BACKDROP: Backdrop = Bakery::backdrop_of;
+#[cfg(not(feature = "player"))]
+const CANYON_BACKDROP: Backdrop = |_| None;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum BuiltInGame {
+    /// A glowing seed rolls down a canyon, for 30 seconds
+    Canyon,
+    /// The canyon in 10 seconds
+    CanyonShort,
+    /// A ball in a gully, with rocks and puddles and no pictures
+    Slope,
+}
+
+impl BuiltInGame {
+    pub(crate) fn canyon(self) -> Option<Canyon> {
+        match self {
+            Self::Canyon => Some(Canyon::full()),
+            Self::CanyonShort => Some(Canyon::short()),
+            Self::Slope => None,
+        }
+    }
+
+    pub(crate) fn start(self) -> Box<dyn Game + Send> {
+        match self.canyon() {
+            Some(canyon) => Box::new(canyon),
+            None => Box::new(Slope),
+        }
+    }
+
+    pub(crate) fn renderer(self) -> Result<Box<dyn Renderer>> {
+        match self.canyon().context(NO_PICTURES)? {
+            #[cfg(feature = "player")]
+            canyon => Ok(Box::new(Bakery::new(canyon)?)),
+            #[cfg(not(feature = "player"))]
+            _ => {
+                anyhow::bail!("this build cannot draw the canyon; build with the default features")
+            }
+        }
+    }
+
+    /// What its renderer would say, for planning a farm's job with no graphics device.
+    pub(crate) fn backdrop(self) -> Result<Backdrop> {
+        self.canyon().map(|_| CANYON_BACKDROP).context(NO_PICTURES)
+    }
+}
+
+#[cfg(feature = "player")]
+pub(super) fn live_scene(canyon: Canyon) -> crate::player::MakeScene {
+    Box::new(move |gpu| Box::new(Live::new(gpu, canyon.clone())))
+}

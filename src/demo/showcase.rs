@@ -1,0 +1,68 @@
+//! What the demo leaves where there is no display: a winning run, as pictures and sound.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use crate::pack::{Outcome, Pack, State};
+use crate::playback::IDLE;
+use crate::playback::replay::{Outputs, replay};
+use crate::playback::script::Script;
+use crate::support::output::PendingFile;
+use crate::support::progress::Progress;
+
+pub(crate) struct Showcase {
+    pub pack: PathBuf,
+    pub sheet: PathBuf,
+    pub audio: PathBuf,
+    pub controls: PathBuf,
+}
+
+/// The files go beside the pack.
+pub(super) fn write(path: &Path, progress: &dyn Progress) -> Result<Showcase> {
+    let pack = Arc::new(Pack::open(path)?);
+    let [sheet, audio, controls] = ["png", "wav", "controls"].map(|end| path.with_extension(end));
+    let (mut script, mut recording) = (Script::default(), Vec::new());
+    winning_run(&pack)?.into_iter().for_each(|control| script.push(control, 1));
+    script.write(&mut recording, &pack)?;
+    let outputs = Outputs {
+        sheet: Some(sheet.clone()),
+        audio: Some(audio.clone()),
+        force: true,
+        ..Outputs::default()
+    };
+    replay(&pack, &script, &outputs, &mut io::sink(), progress)?;
+    PendingFile::new(&controls, true)?.fill(recording)?;
+    Ok(Showcase { pack: path.to_owned(), sheet, audio, controls })
+}
+
+/// The win that sets off the most sounds, and so the most events, with the least steering.
+/// It goes tick by tick, which ends because the canyon has no cycles.
+fn winning_run(pack: &Pack) -> Result<Vec<usize>> {
+    const SOUND: i64 = 10_000;
+    let mut runs = BTreeMap::from([(State::START, (0, Vec::new()))]);
+    let mut best: Option<(i64, Vec<usize>)> = None;
+    while !runs.is_empty() {
+        for (state, (score, controls)) in std::mem::take(&mut runs) {
+            match pack.outcome(state)? {
+                Some(Outcome::Win) => best = best.max(Some((score, controls))),
+                Some(_) => {}
+                None => {
+                    for control in 0..pack.controls().len() {
+                        let next = pack.next(state, control)?;
+                        let steers = control != IDLE && next != pack.next(state, IDLE)?;
+                        let score = score + SOUND * pack.graph().cues(next)?.shots.len() as i64
+                            - i64::from(steers);
+                        if runs.get(&next).is_none_or(|(other, _)| score > *other) {
+                            runs.insert(next, (score, [&controls[..], &[control]].concat()));
+                        }
+                    }
+                }
+            }
+        }
+    }
+    best.map(|(_, controls)| controls).context("no run of the canyon wins")
+}

@@ -1,0 +1,49 @@
+//! Why a frame may have no picture, and the placeholder for one that is not rendered yet.
+
+use crate::pack::{Error, Pack};
+use crate::playback::planes::Planes;
+
+const PLACEHOLDER_SIZE: [u32; 2] = [640, 360];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Absent {
+    /// No tier holds it yet.
+    NotRendered,
+    /// With the file and the cause.
+    Damaged(String),
+    /// The whole pack has gone, as when its card is pulled.
+    Lost(String),
+}
+
+/// Sorts the result of a read into the frame, or the reason that there is none.
+pub(super) fn found<T>(read: Result<Option<T>, Error>) -> Result<T, Absent> {
+    match read {
+        Ok(found) => found.ok_or(Absent::NotRendered),
+        Err(error @ Error::Lost { .. }) => Err(Absent::Lost(error.to_string())),
+        Err(error) => Err(Absent::Damaged(error.to_string())),
+    }
+}
+
+/// Dark stripes and a crossed-out box, at the size of the pack's frames.
+pub(crate) fn placeholder(pack: &Pack) -> Planes {
+    let size = pack
+        .tiers()
+        .first()
+        .map_or(PLACEHOLDER_SIZE, |tier| [tier.listing.width, tier.listing.height]);
+    let [width, height] = size.map(|side| side as usize);
+    let unit = (width.min(height) / 12).max(1);
+    let shade = |x: usize, y: usize| {
+        let (dx, dy) = (x.abs_diff(width / 2), y.abs_diff(height / 2));
+        let on_mark = dx.max(dy) <= unit && (unit - dx.max(dy)).min(dx.abs_diff(dy)) <= unit / 12;
+        match (on_mark, (x + y) / unit % 2) {
+            (true, _) => 120,
+            (false, 0) => 28,
+            (false, _) => 40,
+        }
+    };
+    Planes::grey(
+        width,
+        height,
+        (0..width * height).map(|at| shade(at % width, at / width)).collect(),
+    )
+}

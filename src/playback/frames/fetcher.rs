@@ -1,0 +1,210 @@
+//! The fetch thread, which copies nearby frames out of the pack and so does all the waiting for the disk.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use triple_buffer::Output;
+
+use super::absent::{self, Absent};
+use super::cache::{FrameCache, NO_LEVEL};
+use super::disk::Disk;
+use super::governor::Governor;
+use super::nearby::{self, MOST_FRAMES, Near, branches};
+use crate::pack::{FrameReader, Pack, State, StoredSound};
+use crate::playback::simulation::Position;
+
+/// Past this, only the shown frame and its likeliest successor are fetched.
+const MOST_BYTES: usize = 64 << 20;
+/// States whose graph and sound bytes are not asked for again.
+const REMEMBERED_STATES: usize = 200;
+/// How much of a sound is asked for. The system's own read-ahead follows it from there.
+const SOUND_SECONDS: f64 = 2.0;
+const LOOP_SECONDS: f64 = 30.0;
+/// How often the pack is looked at for frames that have been rendered meanwhile, in seconds.
+const REFRESH_INTERVAL: f64 = 1.0;
+
+/// What came of one step of the fetch or decode thread.
+#[derive(Debug, PartialEq)]
+pub(super) enum Work {
+    Done,
+    Idle,
+    Stopped,
+}
+
+pub(super) struct Fetcher<D> {
+    pack: Arc<Pack>,
+    sounds: Arc<[StoredSound]>,
+    disk: D,
+    position: Output<Option<Position>>,
+    files: FrameCache<Vec<u8>>,
+    reader: FrameReader,
+    governor: Governor,
+    entered: Option<State>,
+    prefetched: VecDeque<State>,
+    prefetched_loops: HashSet<u32>,
+}
+
+impl<D: Disk> Fetcher<D> {
+    pub(super) fn new(
+        pack: Arc<Pack>,
+        sounds: Arc<[StoredSound]>,
+        disk: D,
+        position: Output<Option<Position>>,
+        files: FrameCache<Vec<u8>>,
+    ) -> Self {
+        Self {
+            governor: Governor::new(pack.frame_rate().tick_seconds()),
+            pack,
+            sounds,
+            disk,
+            position,
+            files,
+            reader: FrameReader::default(),
+            entered: None,
+            prefetched: VecDeque::new(),
+            prefetched_loops: HashSet::new(),
+        }
+    }
+
+    pub(super) fn run(mut self, played: &Pack, decoder: &Thread) {
+        let mut looked = self.disk.now();
+        loop {
+            match self.step() {
+                Work::Done => decoder.unpark(),
+                Work::Idle if self.disk.now() - looked >= REFRESH_INTERVAL => {
+                    played.look_for_loss();
+                    self.refresh();
+                    looked = self.disk.now();
+                }
+                Work::Idle => thread::park_timeout(Duration::from_secs_f64(REFRESH_INTERVAL)),
+                Work::Stopped => return,
+            }
+        }
+    }
+
+    /// Makes at most one read, so that a new position never waits for more than that.
+    pub(super) fn step(&mut self) -> Work {
+        let Some(position) = *self.position.read() else { return Work::Stopped };
+        let pack = Arc::clone(&self.pack);
+        let frames = || nearby::frames(pack.graph(), position);
+        // Looking further into a cold graph takes reads of its own, which urgent frames cannot wait for.
+        let urgent = if self.files.bytes(Vec::len) < MOST_BYTES { 1 } else { 0 };
+        let missing = frames()
+            .take_while(|near| near.depth <= urgent)
+            .find(|near| self.files.find(near.frame).is_none());
+        if missing.is_none_or(|near| near.depth > 0)
+            && self.entered.replace(position.state) != Some(position.state)
+        {
+            self.governor.entered(branches(pack.graph(), position.state));
+        }
+        if let Some(near) = missing {
+            self.files.retain_newest(2 * urgent * MOST_FRAMES);
+            return self.fetch_missing(near);
+        }
+        let mut wanted: Vec<Near> = frames().collect();
+        self.files.retain(|file| wanted.iter().any(|near| near.frame == file.frame));
+        if self.files.bytes(Vec::len) >= MOST_BYTES {
+            wanted.truncate(2);
+        }
+        let level = |near: &Near| self.files.find(near.frame).map(|file| file.level);
+        let missing = wanted.iter().copied().find(|near| level(near).is_none());
+        let coarser_than = |best: usize| {
+            wanted
+                .iter()
+                .copied()
+                .find(|near| level(near).is_some_and(|level| (best + 1..NO_LEVEL).contains(&level)))
+        };
+        // A frame may have fewer levels than the one that the governor fell on.
+        let probe = self.governor.probe(self.disk.now()).and_then(|above| {
+            (0..=above).rev().find_map(|level| Some((coarser_than(level)?, level)))
+        });
+        match (missing, probe, coarser_than(self.governor.level())) {
+            (Some(near), _, _) if near.depth <= 1 => return self.fetch_missing(near),
+            _ if self.prefetch(position, missing.map_or(usize::MAX, |near| near.depth)) => {}
+            (_, Some((near, level)), _) => {
+                let seconds = self.fetch(near.frame, level);
+                self.governor.probed(self.disk.now(), level, seconds);
+            }
+            (Some(near), _, _) => return self.fetch_missing(near),
+            (_, _, Some(near)) => {
+                let seconds = self.fetch(near.frame, self.governor.level());
+                self.governor.read(seconds);
+            }
+            _ => return Work::Idle,
+        }
+        Work::Done
+    }
+
+    /// Reopens the pack if its frames have changed. Returns false if they are the same.
+    pub(super) fn refresh(&mut self) -> bool {
+        let Some(pack) = self.pack.refreshed() else { return false };
+        (self.pack, self.reader) = (Arc::new(pack), FrameReader::default());
+        self.files.retain(|file| file.content.is_ok());
+        true
+    }
+
+    fn fetch_missing(&mut self, Near { frame, depth, .. }: Near) -> Work {
+        let level = self.governor.choose(self.disk.now(), depth, || self.pack.level_count(frame));
+        let seconds = self.fetch(frame, level);
+        self.governor.read(seconds);
+        Work::Done
+    }
+
+    /// Returns the seconds that it took.
+    fn fetch(&mut self, frame: u32, level: usize) -> f64 {
+        let began = self.disk.now();
+        self.files.insert_with(frame, |bytes| {
+            let mut read = absent::found(self.reader.fetch(&self.pack, frame, level, bytes));
+            // Compaction may have moved it.
+            if let Some(pack) =
+                matches!(read, Err(Absent::Damaged(_))).then(|| self.pack.refreshed()).flatten()
+            {
+                (self.pack, self.reader) = (Arc::new(pack), FrameReader::default());
+                read = absent::found(self.reader.fetch(&self.pack, frame, level, bytes));
+            }
+            match read {
+                Ok(level) => {
+                    self.disk.finish_read(began, bytes.len());
+                    (level, Ok(()))
+                }
+                Err(absent) => (NO_LEVEL, Err(Arc::new(absent))),
+            }
+        });
+        self.disk.now() - began
+    }
+
+    /// Brings in the graph and sound bytes of one more state, so that neither the presenter nor the
+    /// mixer meets a page fault there. False if all up to that depth have been brought in.
+    fn prefetch(&mut self, position: Position, depth: usize) -> bool {
+        let pack = Arc::clone(&self.pack);
+        let mut states =
+            nearby::states(pack.graph(), position).take_while(|near| near.depth <= depth);
+        match states.find(|near| !self.prefetched.contains(&near.state)) {
+            None => false,
+            Some(Near { state, .. }) => {
+                self.prefetched.truncate(REMEMBERED_STATES);
+                self.prefetched.push_front(state);
+                let _ = self.prefetch_sounds(state);
+                true
+            }
+        }
+    }
+
+    fn prefetch_sounds(&mut self, state: State) -> crate::pack::Result<()> {
+        let cues = self.pack.graph().cues(state)?;
+        let shots = cues.shots.iter().map(|&sound| (sound, 0.0..SOUND_SECONDS));
+        let track =
+            cues.track.map(|track| (track.sound, track.seconds..track.seconds + SOUND_SECONDS));
+        let new_loops = cues.gains.iter().filter(|gain| self.prefetched_loops.insert(gain.sound));
+        for (sound, seconds) in
+            shots.chain(track).chain(new_loops.map(|gain| (gain.sound, 0.0..LOOP_SECONDS)))
+        {
+            if let Some(sound) = self.sounds.get(sound as usize) {
+                sound.prefetch(seconds);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Chooses the level at which frames are fetched, from how long reads take. Level 0 is the best tier
+//! that has a frame, and each further one is a smaller tier. Times are in seconds.
+
+/// Shares of each tick that reading may take. The gap between them keeps the level from flapping.
+const FALL_ABOVE: f64 = 0.8;
+const CLIMB_BELOW: f64 = 0.6;
+/// With this many ticks in hand, slow reads may yet turn out to be a hiccup.
+const SAFE_DEPTH: usize = 4;
+const PROBE_INTERVAL: f64 = 1.0;
+/// How much the newest state counts in the mean branching.
+const BRANCHING_WEIGHT: f64 = 0.125;
+
+pub(super) struct Governor {
+    tick: f64,
+    level: usize,
+    /// The last two reads at this level.
+    reads: [f64; 2],
+    /// The frames that each tick needs, lately.
+    branching: Option<f64>,
+    next_probe: f64,
+}
+
+impl Governor {
+    pub(super) fn new(tick: f64) -> Self {
+        Self { tick, level: 0, reads: [0.0; 2], branching: None, next_probe: 0.0 }
+    }
+
+    pub(super) fn level(&self) -> usize {
+        self.level
+    }
+
+    pub(super) fn entered(&mut self, branches: usize) {
+        let mean = self.branching.get_or_insert(branches as f64);
+        *mean += BRANCHING_WEIGHT * (branches as f64 - *mean);
+    }
+
+    pub(super) fn read(&mut self, seconds: f64) {
+        self.reads = [self.reads[1], seconds];
+    }
+
+    /// The level for a frame that is due in `depth` ticks and has `levels` of them. It falls all the
+    /// way at once, because a late frame is worse than a soft one.
+    pub(super) fn choose(
+        &mut self,
+        now: f64,
+        depth: usize,
+        levels: impl FnOnce() -> usize,
+    ) -> usize {
+        if depth < SAFE_DEPTH && self.load() > FALL_ABOVE {
+            let smallest = levels().saturating_sub(1);
+            if smallest > self.level {
+                (self.level, self.reads, self.next_probe) =
+                    (smallest, [0.0; 2], now + PROBE_INTERVAL);
+            }
+        }
+        self.level
+    }
+
+    /// The level above, when it is time to try one read there. While even the smaller frames are
+    /// too slow, a try could only make one late.
+    pub(super) fn probe(&self, now: f64) -> Option<usize> {
+        self.level.checked_sub(1).filter(|_| now >= self.next_probe && self.load() < CLIMB_BELOW)
+    }
+
+    pub(super) fn probed(&mut self, now: f64, level: usize, seconds: f64) {
+        self.next_probe = now + PROBE_INTERVAL;
+        if self.share(seconds) < CLIMB_BELOW {
+            (self.level, self.reads) = (level, [seconds; 2]);
+        }
+    }
+
+    fn load(&self) -> f64 {
+        self.share(self.reads[0].midpoint(self.reads[1]))
+    }
+
+    fn share(&self, read: f64) -> f64 {
+        read * self.branching.unwrap_or(1.0) / self.tick
+    }
+}

@@ -1,0 +1,217 @@
+//! Keeps the pictures of the shown state's successors decoded and ready.
+//!
+//! One thread fetches frames and another decodes them. Triple buffers carry the position to both,
+//! bytes from one to the other, and pictures to the playback loop. So nobody ever blocks, and the
+//! loop neither allocates a picture nor frees one.
+
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use triple_buffer::{Input, Output, triple_buffer};
+
+use super::absent::Absent;
+use super::cache::{CachedFrame, FrameCache, Published};
+use super::disk::{Disk, RealDisk, UntimedDisk};
+use super::fetcher::{Fetcher, Work};
+use super::nearby;
+use crate::pack::{Pack, StoredSound};
+use crate::playback::IDLE;
+use crate::playback::decode::{DecodePool, decode_frame};
+use crate::playback::planes::Planes;
+use crate::playback::simulation::Position;
+
+/// How soon to look again for a picture that is on its way, in seconds.
+pub(crate) const DECODE_POLL: f64 = 0.001;
+
+/// All successors are held, and frames beyond them up to this many in all, so that a slow decode
+/// passes unseen. More would mostly be decoded for nothing where the graph branches.
+const USUAL_PICTURES: usize = 5;
+/// Past this, only the shown frame and its likeliest successor are decoded.
+const MOST_BYTES: usize = 128 << 20;
+
+/// The playback loop's end.
+pub(crate) struct Lookahead {
+    pack: Arc<Pack>,
+    /// None tells a thread to end.
+    positions: [Input<Option<Position>>; 2],
+    last_sent: Position,
+    pictures: Published<Planes>,
+    workers: Workers,
+}
+
+enum Workers {
+    Threads(Vec<JoinHandle<()>>),
+    /// Stepped by the caller, when it asks for a picture.
+    OnDemand(Box<(Fetcher<UntimedDisk>, Decoder)>),
+}
+
+impl Lookahead {
+    /// `frames` is the pack that is `played`, or a later opening of it.
+    pub(crate) fn start(
+        played: &Arc<Pack>,
+        frames: Arc<Pack>,
+        sounds: Arc<[StoredSound]>,
+        disk: RealDisk,
+    ) -> std::io::Result<Self> {
+        let (mut lookahead, fetcher, decoder) =
+            Self::unstarted(frames, sounds, disk, DecodePool::of_all_cores());
+        let decoding = thread::Builder::new().name("decode".into()).spawn(|| decoder.run())?;
+        let (played, to_wake) = (Arc::clone(played), decoding.thread().clone());
+        let fetch = move || fetcher.run(&played, &to_wake);
+        let fetching = thread::Builder::new().name("fetch".into()).spawn(fetch)?;
+        lookahead.workers = Workers::Threads(vec![decoding, fetching]);
+        Ok(lookahead)
+    }
+
+    /// Has no threads, so a picture is never late and always of the best tier.
+    pub(crate) fn on_demand(pack: Arc<Pack>) -> Self {
+        let (mut lookahead, fetcher, decoder) =
+            Self::unstarted(pack, Arc::new([]), UntimedDisk, None);
+        lookahead.workers = Workers::OnDemand(Box::new((fetcher, decoder)));
+        lookahead
+    }
+
+    pub(super) fn unstarted<D: Disk>(
+        pack: Arc<Pack>,
+        sounds: Arc<[StoredSound]>,
+        disk: D,
+        pool: Option<DecodePool>,
+    ) -> (Self, Fetcher<D>, Decoder) {
+        let start = Position { state: pack.start(), likely_control: IDLE };
+        let [(to_fetcher, for_fetcher), (to_decoder, for_decoder)] =
+            [(); 2].map(|()| triple_buffer(&Some(start)));
+        let ((fetched, files), (decoded, pictures)) = (FrameCache::new(), FrameCache::new());
+        (
+            Self {
+                pack: Arc::clone(&pack),
+                positions: [to_fetcher, to_decoder],
+                last_sent: start,
+                pictures,
+                workers: Workers::Threads(Vec::new()),
+            },
+            Fetcher::new(Arc::clone(&pack), sounds, disk, for_fetcher, fetched),
+            Decoder { pack, pool, position: for_decoder, files, pictures: decoded },
+        )
+    }
+
+    pub(crate) fn pack(&self) -> &Pack {
+        &self.pack
+    }
+
+    /// Tells the threads where play is. It sets every core to work, so take the picture first.
+    pub(crate) fn follow(&mut self, position: Position) {
+        if std::mem::replace(&mut self.last_sent, position) != position {
+            self.send(Some(position));
+        }
+    }
+
+    /// The picture of `frame`, which is that of `position`. None while it is still on its way.
+    pub(crate) fn picture(
+        &mut self,
+        frame: u32,
+        position: Position,
+    ) -> Option<CachedFrame<Planes>> {
+        if matches!(self.workers, Workers::OnDemand(_)) {
+            self.follow(position);
+        }
+        if let Workers::OnDemand(workers) = &mut self.workers {
+            // Each does its most urgent work first, which is this frame.
+            workers.0.step();
+            workers.1.step();
+        }
+        self.find(frame).cloned()
+    }
+
+    /// Only among the pictures that are decoded already.
+    pub(crate) fn find(&mut self, frame: u32) -> Option<&CachedFrame<Planes>> {
+        self.pictures.read().iter().find(|picture| picture.frame == frame)
+    }
+
+    /// Fails if a thread has panicked, so that no picture will ever come.
+    pub(crate) fn check(&self) -> anyhow::Result<()> {
+        let has_stopped = self.threads().iter().any(JoinHandle::is_finished);
+        anyhow::ensure!(!has_stopped, "the decode thread has stopped");
+        Ok(())
+    }
+
+    fn threads(&self) -> &[JoinHandle<()>] {
+        match &self.workers {
+            Workers::Threads(threads) => threads,
+            Workers::OnDemand(_) => &[],
+        }
+    }
+
+    fn send(&mut self, position: Option<Position>) {
+        self.positions.iter_mut().for_each(|input| input.write(position));
+        self.threads().iter().for_each(|thread| thread.thread().unpark());
+    }
+}
+
+impl Drop for Lookahead {
+    fn drop(&mut self) {
+        self.send(None);
+        if let Workers::Threads(threads) = &mut self.workers {
+            threads.drain(..).for_each(|thread| drop(thread.join()));
+        }
+    }
+}
+
+/// The decode thread's end.
+pub(super) struct Decoder {
+    pack: Arc<Pack>,
+    pool: Option<DecodePool>,
+    position: Output<Option<Position>>,
+    files: Published<Vec<u8>>,
+    pub pictures: FrameCache<Planes>,
+}
+
+impl Decoder {
+    fn run(mut self) {
+        loop {
+            match self.step() {
+                Work::Done => {}
+                Work::Idle => thread::park(),
+                Work::Stopped => return,
+            }
+        }
+    }
+
+    /// Decodes at most one frame, so that a new position never waits for more than that.
+    pub(super) fn step(&mut self) -> Work {
+        let Some(position) = *self.position.read() else { return Work::Stopped };
+        let nearest = nearby::frames(self.pack.graph(), position).enumerate();
+        let mut wanted: Vec<u32> = nearest
+            .take_while(|(at, near)| near.depth <= 1 || *at < USUAL_PICTURES)
+            .map(|(_, near)| near.frame)
+            .collect();
+        self.pictures.retain(|picture| wanted.contains(&picture.frame));
+        if self.pictures.bytes(Planes::bytes) >= MOST_BYTES {
+            wanted.truncate(2);
+        }
+        let files = self.files.read();
+        let file = |&frame: &u32| files.iter().find(|file| file.frame == frame);
+        let fetched =
+            || wanted.iter().filter_map(file).map(|file| (file, self.pictures.find(file.frame)));
+        let missing = fetched().find(|(_, picture)| picture.is_none());
+        let improved = || {
+            fetched()
+                .find(|(file, picture)| picture.is_some_and(|picture| file.level < picture.level))
+        };
+        let Some((&CachedFrame { frame, level, ref content }, _)) = missing.or_else(improved)
+        else {
+            return Work::Idle;
+        };
+        let damaged = |cause: anyhow::Error| {
+            Arc::new(Absent::Damaged(format!(
+                "{}: frame {frame}: {cause}",
+                self.pack.path().display()
+            )))
+        };
+        self.pictures.insert_with(frame, |planes| {
+            let mut decode =
+                |stored: Arc<Vec<u8>>| decode_frame(&stored, self.pool.as_ref(), planes);
+            (level, content.clone().and_then(|stored| decode(stored).map_err(damaged)))
+        });
+        Work::Done
+    }
+}

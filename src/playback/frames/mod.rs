@@ -1,0 +1,18 @@
+//! Fetches and decodes the frames that play may need next, so that input never waits for either.
+
+mod absent;
+mod cache;
+mod disk;
+mod fetcher;
+mod governor;
+mod lookahead;
+mod nearby;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+
+pub(super) use absent::{Absent, placeholder};
+pub(crate) use disk::RealDisk;
+pub(crate) use lookahead::{DECODE_POLL, Lookahead};
+pub(crate) use nearby::branches;

@@ -1,0 +1,56 @@
+//! The states and frames that play may reach soon, the most urgent first.
+
+use crate::pack::{Graph, State};
+use crate::playback::IDLE;
+use crate::playback::simulation::Position;
+
+const MOST_STATES: usize = 48;
+/// Past this, further successors are fetched only if they are chosen.
+pub(super) const MOST_FRAMES: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(super) struct Near {
+    pub state: State,
+    pub frame: u32,
+    /// In ticks from the shown state.
+    pub depth: usize,
+}
+
+/// Breadth first: by the likely control, then idle, then the rest. Each state is read from the
+/// graph only when it is asked for. The playback loop reports a damaged graph when it gets there.
+pub(super) fn states(graph: &Graph, position: Position) -> impl Iterator<Item = Near> {
+    let (mut found, mut given, mut expanded) = (vec![(position.state, 0)], 0, 0);
+    std::iter::from_fn(move || {
+        while given == found.len() {
+            let &(from, depth) = found.get(expanded)?;
+            expanded += 1;
+            let controls =
+                [position.likely_control, IDLE].into_iter().chain(0..graph.control_count());
+            for next in controls.filter_map(|control| graph.next(from, control).ok()) {
+                if found.len() < MOST_STATES && found.iter().all(|(state, _)| *state != next) {
+                    found.push((next, depth + 1));
+                }
+            }
+        }
+        given += 1;
+        Some(found[given - 1])
+    })
+    .filter_map(|(state, depth)| Some(Near { state, frame: graph.frame(state).ok()?, depth }))
+}
+
+/// The nearest state of each distinct frame.
+pub(super) fn frames(graph: &Graph, position: Position) -> impl Iterator<Item = Near> {
+    let mut seen = Vec::new();
+    let is_new = move |near: &Near| {
+        let is_new = !seen.contains(&near.frame);
+        seen.push(near.frame);
+        is_new
+    };
+    states(graph, position).filter(is_new).take(MOST_FRAMES)
+}
+
+/// How many new frames have to be ready a tick after this state is shown.
+pub(crate) fn branches(graph: &Graph, state: State) -> usize {
+    let frames = frames(graph, Position { state, likely_control: IDLE });
+    frames.take_while(|near| near.depth <= 1).filter(|near| near.depth == 1).count()
+}

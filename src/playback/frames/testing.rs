@@ -1,0 +1,82 @@
+//! The fetch and decode threads' bodies on a simulated memory card, for tests to step.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::disk::{self, Disk};
+use super::fetcher::{Fetcher, Work};
+use super::lookahead::{Decoder, Lookahead};
+use crate::pack::Outcome;
+use crate::pack::testing::TestPack;
+
+/// Time passes only in reads. It counts each byte as a hundred, so that small files stand for large ones.
+#[derive(Clone, Default)]
+pub(crate) struct Card {
+    pub now: Rc<Cell<f64>>,
+    pub is_slow: Rc<Cell<bool>>,
+}
+
+impl Disk for Card {
+    fn now(&self) -> f64 {
+        self.now.get()
+    }
+
+    fn finish_read(&self, since: f64, bytes: usize) {
+        self.now
+            .set(since + if self.is_slow.get() { disk::card_seconds(100 * bytes) } else { 0.0005 });
+    }
+}
+
+pub(crate) struct Workers {
+    pub(super) fetcher: Fetcher<Card>,
+    pub(super) decoder: Decoder,
+    pub card: Card,
+}
+
+impl Workers {
+    /// A read that is under way at that time is finished, but not decoded.
+    pub(crate) fn work_until(&mut self, time: f64) {
+        while self.card.now() < time {
+            while self.decoder.step() == Work::Done {}
+            if self.fetcher.step() == Work::Idle {
+                self.card.now.set(time);
+            }
+        }
+    }
+
+    pub(crate) fn finish(&mut self) {
+        while self.fetcher.step() == Work::Done {}
+        while self.decoder.step() == Work::Done {}
+    }
+}
+
+pub(crate) fn open(pack: &TestPack) -> (Lookahead, Workers) {
+    let card = Card::default();
+    let (lookahead, fetcher, decoder) =
+        Lookahead::unstarted(Arc::new(pack.reopen()), Arc::new([]), card.clone(), None);
+    (lookahead, Workers { fetcher, decoder, card })
+}
+
+pub(crate) fn flat(shade: u8) -> Vec<u8> {
+    crate::playback::jpeg::encode(&image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3])), 100)
+        .unwrap()
+}
+
+/// Each state's frame is flat grey, ten times its number.
+pub(crate) fn shaded_pack(edges: &[[u32; 3]], outcomes: &[(usize, Outcome)]) -> TestPack {
+    let frames: Vec<_> = (0..edges.len()).map(|state| flat(state as u8 * 10)).collect();
+    TestPack::new(edges, outcomes).with_tier("main", frames.iter().map(|jpeg| Some(&jpeg[..])))
+}
+
+/// Branches `ways` ways on every tick, with a tier of each size in bytes.
+pub(crate) fn branching_pack(ways: u32, sizes: &[usize]) -> TestPack {
+    let edges: Vec<_> = (0..1000)
+        .map(|state| [0, 1, 2].map(|way| (state * ways + 1 + way % ways) % 1000))
+        .collect();
+    sizes.iter().fold(TestPack::new(&edges, &[]), |pack, &size| {
+        let mut jpeg = flat(9);
+        jpeg.resize(size, 0);
+        pack.with_tier(&format!("tier{size}"), edges.iter().map(|_| Some(&jpeg[..])))
+    })
+}

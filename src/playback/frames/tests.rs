@@ -1,0 +1,179 @@
+use std::ops::Range;
+
+use super::absent::Absent;
+use super::fetcher::Work;
+use super::lookahead::Lookahead;
+use super::testing::{Workers, branching_pack, flat, open, shaded_pack};
+use crate::pack::State;
+use crate::pack::testing::TestPack;
+use crate::playback::simulation::Position;
+
+const TICK: f64 = 1.0 / 30.0;
+
+fn pair(edges: &[[u32; 3]]) -> (Lookahead, Workers, TestPack) {
+    let pack = shaded_pack(edges, &[]);
+    let (lookahead, workers) = open(&pack);
+    (lookahead, workers, pack)
+}
+
+fn at(state: State, likely_control: usize) -> Position {
+    Position { state, likely_control }
+}
+
+fn shade(lookahead: &mut Lookahead, frame: u32) -> Option<u8> {
+    Some(lookahead.find(frame)?.content.as_ref().unwrap().planes[0].samples[0])
+}
+
+fn absence(lookahead: &mut Lookahead, frame: u32) -> Absent {
+    (*lookahead.find(frame).unwrap().content.clone().unwrap_err()).clone()
+}
+
+/// Ten seconds of random play. Gives each state's level, and how long the game was held for it.
+fn play(pack: &TestPack, slow_ticks: Range<usize>, seed: u64) -> Vec<(usize, f64)> {
+    let (mut lookahead, mut workers) = open(pack);
+    let card = workers.card.clone();
+    let (mut random, mut state, mut due) = (fastrand::Rng::with_seed(seed), State::START, 0.5);
+    let show = |tick| {
+        card.is_slow.set(slow_ticks.contains(&tick));
+        workers.work_until(due);
+        let control = random.usize(..3);
+        state = pack.next(state, control).unwrap();
+        lookahead.follow(at(state, control));
+        let mut held = 0.0;
+        while lookahead.find(state.0).is_none() {
+            if workers.decoder.step() == Work::Idle {
+                assert_eq!(workers.fetcher.step(), Work::Done);
+            }
+            held = card.now.get() - due;
+        }
+        due += TICK + if held > TICK / 2.0 { held } else { 0.0 };
+        (lookahead.find(state.0).unwrap().level, held)
+    };
+    (0..300).map(show).collect()
+}
+
+#[test]
+fn on_a_slow_card_it_falls_back_before_a_frame_is_late_and_climbs_back_after() {
+    for sizes in [&[4600, 400][..], &[4600, 9000, 3500, 400]] {
+        let pack = branching_pack(3, sizes);
+        for seed in 0..10 {
+            let shown = play(&pack, 50 + seed as usize..170, seed);
+            assert!(shown.iter().all(|(_, held)| *held < TICK / 2.0), "{shown:?}");
+            let coarse =
+                |ticks: Range<usize>| shown[ticks].iter().filter(|(level, _)| *level > 0).count();
+            assert_eq!([coarse(0..50), coarse(240..300)], [0, 0]);
+            assert!(coarse(70..170) > 90, "{shown:?}");
+        }
+    }
+}
+
+#[test]
+fn it_climbs_back_among_frames_that_the_best_tier_lacks() {
+    let edges: Vec<_> =
+        (0..1000).map(|state| [1, 2, 3].map(|step| (state + step) % 1000)).collect();
+    let pack = [(9000, 150), (8000, 1000), (400, 1000)].iter().fold(
+        TestPack::new(&edges, &[]),
+        |pack, &(size, count)| {
+            let mut jpeg = flat(9);
+            jpeg.resize(size, 0);
+            pack.with_tier(
+                &format!("tier{size}"),
+                (0..1000).map(|frame| (frame < count).then_some(&jpeg[..])),
+            )
+        },
+    );
+    let levels = Vec::from_iter(play(&pack, 0..100, 1).into_iter().map(|(level, _)| level));
+    assert!(levels.contains(&2) && levels[200..] == [0; 100], "{levels:?}");
+}
+
+#[test]
+fn a_card_that_keeps_up_with_the_branching_keeps_the_best_tier() {
+    assert!(
+        play(&branching_pack(1, &[4600, 400]), 0..300, 1).iter().all(|shown| *shown == (0, 0.0))
+    );
+}
+
+#[test]
+fn with_no_smaller_tier_every_frame_still_comes_but_later() {
+    let shown = play(&branching_pack(3, &[4600]), 50..170, 1);
+    assert!(shown.iter().all(|(level, _)| *level == 0));
+    let held = |ticks: Range<usize>| shown[ticks].iter().filter(|(_, held)| *held > 0.0).count();
+    assert!(held(50..170) > 10 && held(0..50) + held(175..300) == 0, "{shown:?}");
+}
+
+#[test]
+fn a_soft_picture_that_stays_up_is_sharpened() {
+    let pack = branching_pack(3, &[4600, 400]);
+    let (mut lookahead, mut workers) = open(&pack);
+    workers.card.is_slow.set(true);
+    workers.finish();
+    lookahead.follow(at(State(500), 0));
+    workers.finish();
+    assert_eq!(lookahead.find(500).unwrap().level, 1);
+    workers.card.now.set(9.0);
+    workers.finish();
+    assert_eq!(lookahead.find(500).unwrap().level, 0);
+}
+
+#[test]
+fn the_shown_frame_comes_first_then_the_held_control_then_idle() {
+    let (mut lookahead, mut workers, _pack) = pair(&[[1, 2, 3], [1; 3], [2; 3], [4; 3], [4; 3]]);
+    lookahead.follow(at(State::START, 2));
+    let mut order = Vec::new();
+    while [workers.fetcher.step(), workers.decoder.step()].contains(&Work::Done) {
+        let new = (0..5).find(|frame| lookahead.find(*frame).is_some() && !order.contains(frame));
+        order.extend(new);
+    }
+    assert_eq!(order, [0, 3, 1, 2, 4]);
+}
+
+#[test]
+fn whatever_is_pressed_its_frame_is_ready_and_memory_stays_flat() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let edges: Vec<[u32; 3]> = (0..25).map(|_| [(); 3].map(|()| random.u32(..25))).collect();
+    let (mut lookahead, mut workers, _pack) = pair(&edges);
+    let mut state = 0;
+    for _ in 0..2000 {
+        workers.finish();
+        state = edges[state as usize][random.usize(..3)];
+        assert_eq!(shade(&mut lookahead, state), Some(state as u8 * 10));
+        lookahead.follow(at(State(state), random.usize(..3)));
+    }
+    let buffers = workers.decoder.pictures.buffers.len();
+    assert!(buffers <= 12, "{buffers} buffers");
+}
+
+#[test]
+fn frames_are_found_as_they_are_rendered_and_after_compaction() {
+    use crate::pack::write::{TierLock, TierWriter};
+
+    let pack = TestPack::new(&[[0; 3], [1; 3]], &[]);
+    let (mut lookahead, mut workers) = open(&pack);
+    workers.finish();
+    assert_eq!(absence(&mut lookahead, 0), Absent::NotRendered);
+    let write = |shade: u8| {
+        let lock = TierLock::sole(&pack, "main").unwrap();
+        let mut writer = TierWriter::extending(&pack.reopen(), &lock, [8, 8]).unwrap();
+        let flat = image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3]));
+        let jpeg = crate::playback::jpeg::encode(&flat, 100).unwrap();
+        (0..2).for_each(|frame| writer.append(frame, &jpeg).unwrap());
+        writer.finish_as_whole().unwrap();
+    };
+    write(40);
+    assert!(workers.fetcher.refresh());
+    write(80);
+    workers.finish();
+    assert_eq!(shade(&mut lookahead, 0), Some(80));
+}
+
+#[test]
+fn missing_and_damaged_frames_are_answers_too() {
+    let pack =
+        TestPack::new(&[[1; 3], [1; 3]], &[]).with_tier("main", [None, Some(&b"no JPEG"[..])]);
+    let (mut lookahead, mut workers) = open(&pack);
+    workers.finish();
+    assert_eq!(absence(&mut lookahead, 0), Absent::NotRendered);
+    assert!(matches!(absence(&mut lookahead, 1), Absent::Damaged(_)));
+    drop(lookahead);
+    assert_eq!([workers.fetcher.step(), workers.decoder.step()], [Work::Stopped, Work::Stopped]);
+}

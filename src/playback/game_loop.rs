@@ -1,0 +1,295 @@
+//! The one playback loop. The window, `compare`, `replay` and `bench play` all drive it.
+//!
+//! It has no clock and no device: time, in seconds, and input are arguments, and it gives a picture
+//! and cues. A driver asks what it [`need`](Playback::need)s, calls [`advance`](Playback::advance),
+//! plays the [`cues`](Playback::play_cues), and reports that it has [`presented`](Playback::presented).
+
+use anyhow::{Result, bail};
+
+use super::cue::{self, Cue};
+use super::frames::{Absent, Lookahead, placeholder};
+use super::meter::{Lookup, Meter, Present};
+use super::pacer::Pacer;
+use super::planes::Planes;
+use super::simulation::{Phase, Simulation, Step};
+use crate::pack::{FrameRate, Outcome};
+
+/// Room for the ticks of one present, so that steady play never allocates.
+const USUAL_TICKS: usize = 64;
+
+pub(crate) struct Playback<S: ?Sized> {
+    tick_seconds: f64,
+    /// None until the clock is started.
+    pacer: Option<(Pacer, Pace)>,
+    is_paused: bool,
+    /// When the last state of a finished run has had its tick.
+    ends_at: Option<f64>,
+    /// None if the driver draws the states itself.
+    frames: Option<Lookahead>,
+    /// The frame that the display was last given a picture for.
+    showing: Option<(u32, Showing)>,
+    /// Made when it is first needed.
+    placeholder: Option<Planes>,
+    is_waiting_for_picture: bool,
+    /// The states that are entered but not presented yet, and those of the last present.
+    entered: Vec<Step>,
+    presented: Vec<Step>,
+    cues: Vec<Cue>,
+    damaged_states: u64,
+    first_damage: Option<String>,
+    pub meter: Option<Box<dyn Meter>>,
+    pub simulation: S,
+}
+
+/// Where pictures go. It keeps each until it is given the next.
+pub(crate) trait Display {
+    fn show(&mut self, picture: &Planes);
+}
+
+/// What decides when a tick is due.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pace {
+    /// The display's refresh, if presents turn out to wait for it, and otherwise a timer.
+    Refresh,
+    Timer,
+    /// Each call of `advance` is a tick.
+    Unpaced,
+}
+
+/// What the loop waits for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Need {
+    /// A call of `advance` now, since there is something new to show.
+    Picture,
+    /// A call of `advance` at this time, or at once if it has passed.
+    TickAt(f64),
+    /// The run is over at this time, when its last state has had its tick.
+    EndAt(f64, Option<Outcome>),
+    Nothing,
+}
+
+/// What the display has for the current state.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Showing {
+    /// Its frame, at this level. Zero is the best.
+    Frame(usize),
+    /// The frame is not rendered yet.
+    Placeholder,
+    /// The frame is damaged, so the picture before it stays. The driver marks it.
+    Previous,
+}
+
+impl<S: Simulation> Playback<S> {
+    pub(crate) fn new(simulation: S, rate: FrameRate, frames: Option<Lookahead>) -> Self {
+        Self {
+            tick_seconds: rate.tick_seconds(),
+            pacer: None,
+            is_paused: false,
+            ends_at: None,
+            frames,
+            showing: None,
+            placeholder: None,
+            is_waiting_for_picture: false,
+            entered: Vec::with_capacity(USUAL_TICKS),
+            presented: Vec::with_capacity(USUAL_TICKS),
+            cues: Vec::with_capacity(4 * cue::MOST_PER_STATE),
+            damaged_states: 0,
+            first_damage: None,
+            meter: None,
+            simulation,
+        }
+    }
+}
+
+impl<S: Simulation + ?Sized> Playback<S> {
+    pub(crate) fn need(&mut self, now: f64) -> Result<Need> {
+        self.frames.as_ref().map(Lookahead::check).transpose()?;
+        self.look_ahead();
+        if !self.entered.is_empty() {
+            return Ok(Need::Picture);
+        } else if let Some((pacer, _)) = self.pacer.as_ref().filter(|_| self.is_running()) {
+            return Ok(Need::TickAt(pacer.wake_at().unwrap_or(now)));
+        }
+        self.stop_schedule();
+        if self.pacer.is_none() || !self.is_up_to_date()? {
+            return Ok(Need::Picture);
+        }
+        let (Some(end), Phase::Ended(outcome), false) =
+            (self.ends_at, self.simulation.phase(), self.is_paused)
+        else {
+            return Ok(Need::Nothing);
+        };
+        self.cues.extend((now >= end).then_some(cue::END));
+        Ok(Need::EndAt(end, outcome))
+    }
+
+    /// Runs the ticks that are due, and gives the display the picture of the state that they reach.
+    /// Returns false while that picture is still being read or decoded. The game then holds still,
+    /// so that nobody steers blind. With no display, no picture is looked for.
+    pub(crate) fn advance(&mut self, now: f64, display: Option<&mut dyn Display>) -> Result<bool> {
+        let is_due = self.is_running() && self.entered.is_empty();
+        let ticks = match self.pacer.as_mut().filter(|_| is_due) {
+            None => 0,
+            Some((_, Pace::Unpaced)) => 1,
+            Some((pacer, _)) => pacer.ticks(now),
+        };
+        for _ in 0..ticks {
+            self.meter.iter_mut().for_each(|meter| meter.sampled());
+            self.entered.extend(self.simulation.tick(&mut self.cues)?);
+        }
+        let is_ready = display.map_or(Ok(true), |display| self.show(display))?;
+        self.is_waiting_for_picture = !is_ready;
+        Ok(is_ready)
+    }
+
+    /// Hands over the cues that are due, if there are any. A state is not heard before it can be seen.
+    pub(crate) fn play_cues(&mut self, play: impl FnOnce(&[Cue])) {
+        if !self.is_waiting_for_picture && !self.cues.is_empty() {
+            play(&self.cues);
+            self.cues.clear();
+        }
+    }
+
+    /// Call once the picture from `advance` has been handed to the screen.
+    pub(crate) fn presented(&mut self, now: f64) -> Present {
+        std::mem::swap(&mut self.entered, &mut self.presented);
+        self.entered.clear();
+        let mut pacer = self.pacer.as_mut().map(|(pacer, _)| pacer);
+        let present = Present {
+            states: self.presented.len() as u64,
+            is_late: pacer.as_mut().is_some_and(|pacer| pacer.presented(now)),
+            hertz: pacer.and_then(|pacer| pacer.refresh_rate()),
+            is_damaged: self.showing() == Some(Showing::Previous),
+        };
+        if present.states > 0 {
+            self.damaged_states += present.states * u64::from(present.is_damaged);
+            self.meter.iter_mut().for_each(|meter| meter.presented(present));
+            self.simulation.presented();
+            let is_over = matches!(self.simulation.phase(), Phase::Ended(_));
+            self.ends_at = is_over.then_some(now + self.tick_seconds);
+        }
+        present
+    }
+
+    /// No tick runs before this. A window calls it once its first picture is up, since that one is
+    /// slow. A second call changes nothing.
+    pub(crate) fn start_clock(&mut self, pace: Pace) {
+        let tick = self.tick_seconds;
+        self.pacer.get_or_insert_with(|| (Pacer::new(tick, pace == Pace::Refresh), pace));
+    }
+
+    pub(crate) fn has_clock(&self) -> bool {
+        self.pacer.is_some()
+    }
+
+    pub(crate) fn set_paused(&mut self, is_paused: bool) {
+        self.is_paused = is_paused;
+    }
+
+    /// Call when the simulation has been moved other than by a tick, as by a restart or a rewind.
+    pub(crate) fn jump(&mut self, heard: Cue) {
+        self.stop_schedule();
+        (self.ends_at, self.is_waiting_for_picture) = (None, false);
+        self.entered.clear();
+        self.cues.clear();
+        self.cues.push(heard);
+    }
+
+    pub(crate) fn set_frames(&mut self, frames: Option<Lookahead>) {
+        (self.frames, self.showing, self.placeholder) = (frames, None, None);
+    }
+
+    /// The display has lost its picture, and the next may keep another pace.
+    pub(crate) fn forget_display(&mut self) {
+        (self.showing, self.pacer) = (None, None);
+    }
+
+    pub(crate) fn showing(&self) -> Option<Showing> {
+        self.showing.map(|(_, showing)| showing)
+    }
+
+    /// The states of the last present.
+    pub(crate) fn presented_steps(&self) -> &[Step] {
+        &self.presented
+    }
+
+    /// How many states have had a damaged frame, counting those that are about to be presented.
+    pub(crate) fn damaged_states(&self) -> u64 {
+        let is_damaged = self.showing() == Some(Showing::Previous);
+        self.damaged_states + self.entered.len() as u64 * u64::from(is_damaged)
+    }
+
+    /// The file and the cause.
+    pub(crate) fn first_damage(&self) -> Option<&str> {
+        self.first_damage.as_deref()
+    }
+
+    /// How much of the current state's tick will have passed when a picture begun now is shown.
+    pub(crate) fn share_of_tick(&self, now: f64) -> f64 {
+        let pacer = self.pacer.as_ref().filter(|_| self.is_running());
+        pacer.map_or(1.0, |(pacer, _)| pacer.share_of_tick(now))
+    }
+
+    fn is_running(&self) -> bool {
+        !self.is_paused && self.simulation.phase() == Phase::Playing
+    }
+
+    fn stop_schedule(&mut self) {
+        self.pacer.iter_mut().for_each(|(pacer, _)| pacer.stop());
+        self.meter.iter_mut().for_each(|meter| meter.stopped());
+    }
+
+    fn look_ahead(&mut self) {
+        self.frames.iter_mut().for_each(|frames| frames.follow(self.simulation.position()));
+    }
+
+    /// Whether the display has the best picture of the current state that there is. One that was
+    /// missing may have been rendered since, and a soft one read again from a better tier.
+    fn is_up_to_date(&mut self) -> Result<bool> {
+        let Some(frames) = &mut self.frames else { return Ok(true) };
+        let frame = frames.pack().graph().frame(self.simulation.position().state)?;
+        let level = match self.showing.filter(|(shown, _)| *shown == frame) {
+            None => return Ok(false),
+            Some((_, Showing::Frame(level))) => level,
+            Some(_) => usize::MAX,
+        };
+        Ok(!frames.find(frame).is_some_and(|found| found.content.is_ok() && found.level < level))
+    }
+
+    /// The one rule for what stands in for a frame that is missing or damaged.
+    fn show(&mut self, display: &mut dyn Display) -> Result<bool> {
+        let (is_up_to_date, position) = (self.is_up_to_date()?, self.simulation.position());
+        let Some(frames) = &mut self.frames else { return Ok(true) };
+        let frame = frames.pack().graph().frame(position.state)?;
+        let found = if is_up_to_date { None } else { frames.picture(frame, position) };
+        let lookup = match (&found, self.showing) {
+            (Some(found), _) if found.content.is_ok() => Lookup::Level(found.level),
+            (None, _) if !is_up_to_date => Lookup::NotYet,
+            (None, Some((_, Showing::Frame(level)))) => Lookup::Level(level),
+            _ => Lookup::Absent,
+        };
+        // The meter is told first, because following sets every core to work.
+        self.meter.iter_mut().for_each(|meter| meter.looked(lookup));
+        frames.follow(position);
+        let Some(found) = found else { return Ok(is_up_to_date) };
+        let showing = match found.content.as_ref().map_err(|absent| &**absent) {
+            Ok(planes) => {
+                display.show(planes);
+                Showing::Frame(found.level)
+            }
+            Err(Absent::NotRendered) => Showing::Placeholder,
+            Err(Absent::Damaged(cause)) => {
+                self.first_damage.get_or_insert_with(|| cause.clone());
+                Showing::Previous
+            }
+            Err(Absent::Lost(cause)) => bail!(cause.clone()),
+        };
+        let before = self.showing.replace((frame, showing)).map(|(_, showing)| showing);
+        if (before, showing) == (None, Showing::Previous)
+            || (showing == Showing::Placeholder && before != Some(showing))
+        {
+            display.show(self.placeholder.get_or_insert_with(|| placeholder(frames.pack())));
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,37 @@
+//! Drives the playback loop a tick at a time, as fast as it will go.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::pack::Pack;
+use crate::playback::cue::Cue;
+use crate::playback::frames::Lookahead;
+use crate::playback::script::Script;
+use crate::playback::session::Session;
+use crate::playback::simulation::Step;
+use crate::playback::{Display, Pace, Playback};
+
+pub(super) struct Run(pub Playback<Session>);
+
+impl Run {
+    pub(super) fn new(pack: &Arc<Pack>, script: &Script) -> Self {
+        let session = Session::new(Arc::clone(pack), Some(script.clone()));
+        let frames = Lookahead::on_demand(Arc::clone(pack));
+        let mut playback = Playback::new(session, pack.frame_rate(), Some(frames));
+        playback.start_clock(Pace::Unpaced);
+        Self(playback)
+    }
+
+    /// Returns None once the run is over. A frame is decoded only if there is a display.
+    pub(super) fn next(
+        &mut self,
+        display: Option<&mut dyn Display>,
+        play: impl FnOnce(&[Cue]),
+    ) -> Result<Option<Step>> {
+        anyhow::ensure!(self.0.advance(0.0, display)?, "a frame was not decoded");
+        self.0.play_cues(play);
+        self.0.presented(0.0);
+        Ok(self.0.presented_steps().first().copied())
+    }
+}

@@ -1,0 +1,66 @@
+//! Finds where a run of `play` or `replay` begins, and reads the controls file that steers it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::script::Script;
+use crate::pack::{Pack, State};
+use crate::support::progress::Progress;
+use crate::support::text::{nearest, quoted};
+
+/// The run begins at `from`, or else where the controls file was recorded from.
+pub(crate) fn prepare(
+    pack: Pack,
+    from: Option<&str>,
+    controls: Option<&Path>,
+    progress: &dyn Progress,
+) -> Result<(Pack, Option<Script>)> {
+    let script = controls.map(|path| read_script(path, &pack, progress)).transpose()?;
+    let start = match from {
+        Some(from) => find(&pack, from)?,
+        None => script.as_ref().and_then(|script| script.start).map_or(State::START, State),
+    };
+    Ok((pack.starting_at(start), script))
+}
+
+fn read_script(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<Script> {
+    let script = Script::read(path, pack.controls())?;
+    let (about, path) = (pack.graph().about(), path.display());
+    if let Some(recorded) = script.graph.as_ref().filter(|recorded| **recorded != about.hash) {
+        progress.warning(&format!(
+            "{path} was recorded on another graph ({recorded}, not {}), so the run may differ",
+            about.hash
+        ));
+    }
+    match script.start.filter(|&start| start >= about.states) {
+        Some(start) => bail!("{path}: it starts at state number {start}, which this pack lacks"),
+        None => Ok(script),
+    }
+}
+
+/// The state with that id, or else a scene's first, which a story makes the nearest way into it.
+fn find(pack: &Pack, wanted: &str) -> Result<State> {
+    let (mut entrance, mut scenes) = (None, BTreeSet::new());
+    for state in pack.states() {
+        let name = pack.name(state)?;
+        match name.split_once(':') {
+            _ if name == wanted => return Ok(state),
+            Some((scene, _)) if scene == wanted => entrance = entrance.or(Some(state)),
+            Some((scene, _)) if !scenes.contains(scene) => drop(scenes.insert(scene.to_owned())),
+            _ => {}
+        }
+    }
+    entrance.ok_or_else(|| {
+        let near = nearest(wanted, scenes.iter().map(String::as_str));
+        let hint = near.map_or("`mutoscope export` lists them".to_owned(), |near| {
+            format!("did you mean {}?", quoted(near))
+        });
+        anyhow::anyhow!(
+            "{} has no scene or state {}; {hint}",
+            pack.path().display(),
+            quoted(wanted)
+        )
+    })
+}

@@ -1,0 +1,151 @@
+//! The game that is open in the window. This is where the window drives the playback loop.
+
+use anyhow::Result;
+
+use super::activity::Activity;
+use super::controls::Controls;
+use super::gpu::SwapChain;
+use super::pack_play::PackPlay;
+use super::paint::Hud;
+use super::screens::Screens;
+use crate::pack::Outcome;
+use crate::playback::input::InputEvent;
+use crate::playback::layout::Layout;
+use crate::playback::meter::Present;
+use crate::playback::mixer::remote::Remote;
+use crate::playback::simulation::Simulation;
+use crate::playback::{Need, Pace, Playback};
+
+/// In seconds. A change of the overlay waits for the next tick, unless that is further off than this.
+const OVERLAY_DELAY: f64 = 0.05;
+/// `--exit-at-end` lets the device play out its buffer, and one-shots ring for a while.
+const LINGER: std::ops::Range<f64> = 0.1..5.0;
+
+pub(super) struct Game {
+    pub kind: GameKind,
+    pub controls: Controls,
+    pub sound: Remote,
+    /// Whether the command line named it, so that its failure decides the exit status.
+    pub is_named: bool,
+}
+
+pub(super) enum GameKind {
+    Pack(Box<PackPlay>),
+    Hosted(Box<dyn Activity>),
+}
+
+/// What the window is to do next.
+pub(super) enum Due {
+    Picture,
+    /// For at most so many seconds.
+    Rest(f64),
+    End(Option<Outcome>),
+}
+
+impl Game {
+    pub fn activity(&self) -> &dyn Activity {
+        match &self.kind {
+            GameKind::Pack(play) => &**play,
+            GameKind::Hosted(activity) => &**activity,
+        }
+    }
+
+    pub fn pack_play(&self) -> Option<&PackPlay> {
+        if let GameKind::Pack(play) = &self.kind { Some(play) } else { None }
+    }
+
+    pub fn pack_play_mut(&mut self) -> Option<&mut PackPlay> {
+        if let GameKind::Pack(play) = &mut self.kind { Some(play) } else { None }
+    }
+
+    pub fn input(&mut self, event: InputEvent) {
+        self.kind.playback().simulation.input(event);
+    }
+
+    pub fn resize(&mut self, points: [f32; 2]) {
+        self.controls.layout = Layout::new(self.controls.pack.controls(), points);
+        self.input(InputEvent::ReleasePointers);
+    }
+
+    pub fn hud(&self) -> Hud {
+        let (hud, layout) = (self.activity().hud(), &self.controls.layout);
+        Hud { held: hud.held.filter(|_| matches!(layout, Layout::Buttons(_))), ..hud }
+    }
+
+    pub fn exits_at_end(&self) -> bool {
+        self.pack_play().is_some_and(|play| play.exits_at_end)
+    }
+
+    /// `is_stale` says that the overlay has to be painted again.
+    pub fn due(&mut self, screens: &Screens, is_stale: bool, now: f64) -> Result<Due> {
+        if !screens.takes_taps() {
+            self.input(InputEvent::ForgetTaps);
+        }
+        let playback = self.kind.playback();
+        playback.set_paused(!screens.is_running());
+        let need = playback.need(now)?;
+        // A restart has to reach the mixer before it is unpaused, or the old run would be heard.
+        playback.play_cues(|cues| self.sound.send(cues));
+        self.sound.set_paused(screens.page().pauses_sound);
+        Ok(match need {
+            Need::Picture => Due::Picture,
+            Need::TickAt(time) => match self.activity().next_picture(now, time) - now {
+                wait if wait > 0.0 && !(is_stale && wait > OVERLAY_DELAY) => Due::Rest(wait),
+                _ => Due::Picture,
+            },
+            _ if is_stale => Due::Picture,
+            Need::Nothing => Due::Rest(f64::MAX),
+            Need::EndAt(end, _) if now < end => Due::Rest(end - now),
+            Need::EndAt(end, outcome) => {
+                let linger = if self.sound.is_sounding() { LINGER.end } else { LINGER.start };
+                match self.exits_at_end() && now < end + linger {
+                    true => Due::Rest(LINGER.start),
+                    false => Due::End(outcome),
+                }
+            }
+        })
+    }
+
+    /// Returns false if the picture is not decoded yet.
+    pub fn draw(&mut self, swap_chain: &mut SwapChain, now: f64) -> Result<bool> {
+        if !self.kind.playback().advance(now, Some(&mut swap_chain.presenter))? {
+            return Ok(false);
+        }
+        self.kind.activity().draw(swap_chain, now)?;
+        self.kind.playback().play_cues(|cues| self.sound.send(cues));
+        Ok(true)
+    }
+
+    pub fn presented(&mut self, is_software: bool, now: f64) -> Present {
+        let playback = self.kind.playback();
+        let present = playback.presented(now);
+        // A software renderer's steady drawing time would pass for a refresh.
+        playback.start_clock(if is_software { Pace::Timer } else { Pace::Refresh });
+        if let (Some(delay), Some(meter)) = (self.sound.take_delay(), &mut playback.meter) {
+            meter.heard(delay);
+        }
+        self.kind.activity().presented(present, now);
+        present
+    }
+
+    pub fn forget_device(&mut self) {
+        self.kind.playback().forget_display();
+        self.kind.activity().forget_device();
+    }
+}
+
+impl GameKind {
+    pub fn activity(&mut self) -> &mut dyn Activity {
+        match self {
+            Self::Pack(play) => &mut **play,
+            Self::Hosted(activity) => &mut **activity,
+        }
+    }
+
+    pub fn playback(&mut self) -> &mut Playback<dyn Simulation> {
+        match self {
+            Self::Pack(play) => &mut play.playback,
+            Self::Hosted(activity) => activity.playback(),
+        }
+    }
+}

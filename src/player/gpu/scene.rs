@@ -1,0 +1,14 @@
+//! How a game that is drawn live plugs into the player.
+
+use super::device::Gpu;
+
+/// Draws a game's states as they are played, in place of a pack's frames.
+pub(crate) trait Scene {
+    /// Gives an RGBA picture of that size, whose values are sRGB-encoded.
+    fn draw(
+        &mut self,
+        gpu: &Gpu,
+        size: [u32; 2],
+        state: &[f64],
+    ) -> anyhow::Result<wgpu::TextureView>;
+}

@@ -1,0 +1,187 @@
+//! A window's swap chain, with the picture and the overlay that go on it.
+
+use anyhow::{Context, Result};
+
+use super::device::{Gpu, black_pass, first_that_works};
+use super::overlay::Overlay;
+use super::presenter::Presenter;
+use super::rect::Patch;
+
+/// Where the picture goes, and a second one that is drawn after it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Pairing {
+    pub areas: [Patch; 2],
+    /// The second is not drawn to the left of this column.
+    pub from_column: u32,
+    pub opacity: f64,
+}
+
+pub(crate) struct SwapChain {
+    /// Declared before the surface, so that it is dropped first.
+    buffer: Option<wgpu::SurfaceTexture>,
+    surface: wgpu::Surface<'static>,
+    config: wgpu::SurfaceConfiguration,
+    needs_configuring: bool,
+    pub presenter: Presenter,
+    second: Option<Presenter>,
+    pub pairing: Option<Pairing>,
+    overlay: Overlay,
+    gpu: Gpu,
+}
+
+impl SwapChain {
+    /// If `WGPU_BACKEND` names back ends that do not work, the others are tried too.
+    pub(crate) fn new(
+        display: impl wgpu::wgt::WgpuHasDisplayHandle + Clone,
+        window: impl Into<wgpu::SurfaceTarget<'static>> + Clone,
+        size: [u32; 2],
+    ) -> Result<Self> {
+        let with = |backends: wgpu::Backends| {
+            let descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(
+                display.clone(),
+            ));
+            let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..descriptor });
+            // Showing JPEGs is light work, and a tablet runs on a battery.
+            first_that_works(&instance, wgpu::DeviceType::IntegratedGpu, |gpu| {
+                Self::on(gpu, instance.create_surface(window.clone())?, size)
+            })
+        };
+        let chosen = wgpu::Backends::from_env().unwrap_or(wgpu::Backends::all());
+        with(chosen)
+            .or_else(|error| if chosen.is_all() { Err(error) } else { with(wgpu::Backends::all()) })
+    }
+
+    fn on(gpu: Gpu, surface: wgpu::Surface<'static>, [width, height]: [u32; 2]) -> Result<Self> {
+        let mut config = surface
+            .get_default_config(&gpu.adapter, width, height)
+            .context("the graphics adapter cannot draw in the window")?;
+        // JPEG is already sRGB-encoded, so a plain 8-bit target saves decoding and encoding it again.
+        let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm];
+        let formats = surface.get_capabilities(&gpu.adapter).formats;
+        config.format =
+            formats.into_iter().find(|format| plain.contains(format)).unwrap_or(config.format);
+        config.present_mode = wgpu::PresentMode::Fifo;
+        config.desired_maximum_frame_latency = 1;
+        let (presenter, overlay) =
+            (Presenter::new(&gpu, config.format), Overlay::new(&gpu, config.format));
+        let mut swap_chain = Self {
+            buffer: None,
+            surface,
+            config,
+            needs_configuring: true,
+            presenter,
+            second: None,
+            pairing: None,
+            overlay,
+            gpu,
+        };
+        swap_chain.resize([width, height]);
+        swap_chain.configure().map(|()| swap_chain)
+    }
+
+    pub(crate) fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub(crate) fn is_software(&self) -> bool {
+        self.gpu.is_software()
+    }
+
+    pub(crate) fn size(&self) -> [u32; 2] {
+        [self.config.width, self.config.height]
+    }
+
+    pub(crate) fn resize(&mut self, size: [u32; 2]) {
+        let size = size.map(|side| side.min(self.gpu.device.limits().max_texture_dimension_2d));
+        if size != self.size() {
+            [self.config.width, self.config.height] = size;
+            (self.buffer, self.pairing) = (None, None);
+            self.needs_configuring = true;
+        }
+    }
+
+    fn configure(&mut self) -> Result<()> {
+        if !self.size().contains(&0) && std::mem::take(&mut self.needs_configuring) {
+            self.surface.configure(&self.gpu.device, &self.config);
+        }
+        self.gpu.check()
+    }
+
+    pub(crate) fn has_buffer(&self) -> bool {
+        self.buffer.is_some()
+    }
+
+    /// Waits for the display to hand back a buffer. There is none while the window is hidden.
+    pub(crate) fn acquire(&mut self) -> Result<()> {
+        use wgpu::CurrentSurfaceTexture::{
+            Lost, Occluded, Outdated, Suboptimal, Success, Timeout, Validation,
+        };
+        if self.size().contains(&0) {
+            return Ok(());
+        }
+        self.configure()?;
+        match self.surface.get_current_texture() {
+            // A resize, which is what makes a buffer suboptimal, arrives as an event of its own.
+            Success(buffer) | Suboptimal(buffer) => self.buffer = Some(buffer),
+            Outdated | Lost => self.needs_configuring = true,
+            Timeout | Occluded | Validation => {}
+        }
+        self.gpu.check()
+    }
+
+    /// Leaves only the overlay.
+    pub(crate) fn clear(&mut self) {
+        self.presenter.clear();
+        self.pairing = None;
+    }
+
+    /// Shows a copy of what a `Scene` has drawn, so that it may then draw the first picture.
+    pub(crate) fn show_second(&mut self, picture: &wgpu::TextureView) {
+        let second = self
+            .second
+            .get_or_insert_with(|| Presenter::see_through(&self.gpu, self.config.format));
+        second.show_copy(picture.texture());
+    }
+
+    pub(crate) fn upload_rgb(&mut self, picture: &image::RgbImage, is_second: bool) {
+        let presenter = match is_second {
+            true => self
+                .second
+                .get_or_insert_with(|| Presenter::see_through(&self.gpu, self.config.format)),
+            false => &mut self.presenter,
+        };
+        presenter.upload_rgb(picture);
+    }
+
+    /// For the overlay to paint, for as long as the handle is kept.
+    pub(crate) fn overlay_picture(&self, picture: &image::RgbImage) -> egui::TextureHandle {
+        self.overlay.load(picture)
+    }
+
+    pub(crate) fn repaint_overlay(&mut self, scale: f32, paint: impl Fn(&egui::Painter)) {
+        self.overlay.repaint(&self.gpu, self.size(), scale, paint);
+    }
+
+    /// Draws into the buffer in hand, and gives it to the display.
+    pub(crate) fn present(&mut self) -> Result<()> {
+        let Some(buffer) = self.buffer.take() else { return Ok(()) };
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let mut pass = black_pass(&mut encoder, &buffer.texture.create_view(&Default::default()));
+        let [width, height] = self.size();
+        let first = self.pairing.map_or(Patch::whole([width, height]), |pairing| pairing.areas[0]);
+        self.presenter.draw(&mut pass, first);
+        if let (Some(second), Some(Pairing { areas, from_column, opacity })) =
+            (&self.second, self.pairing)
+            && from_column < width
+        {
+            pass.set_scissor_rect(from_column, 0, width - from_column, height);
+            pass.set_blend_constant(wgpu::Color { r: opacity, g: opacity, b: opacity, a: opacity });
+            second.draw(&mut pass, areas[1]);
+        }
+        self.overlay.draw(&mut pass, self.size());
+        drop(pass);
+        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.queue.present(buffer);
+        self.gpu.check()
+    }
+}

@@ -1,0 +1,226 @@
+//! What playing a pack adds to the loop: rewinding and watching, the log, live drawing and F3.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use egui::{Painter, Rect};
+
+use super::activity::{Activity, Host};
+use super::controls::Controls;
+use super::gpu::SwapChain;
+use super::journal::{Journal, Shown};
+use super::live::{BakeStatus, Live, StandIn};
+use super::options::{MakeMeter, RunOptions};
+use super::paint::{self, Hud, Mark, PackOverlay, Texture, Textures};
+use super::screens::{Screen, Screens};
+use crate::pack::{Pack, StoredSound};
+use crate::playback::cue::Cue;
+use crate::playback::frames::{Lookahead, RealDisk};
+use crate::playback::meter::{Lookup, Present};
+use crate::playback::session::Session;
+use crate::playback::simulation::{Phase, Simulation};
+use crate::playback::{Playback, Showing};
+
+/// Both in seconds.
+const REWIND: f64 = 3.0;
+/// Each new reading of F3's figures lays the overlay out again.
+const FIGURES_INTERVAL: f64 = 0.5;
+
+pub(super) struct PackPlay {
+    pub playback: Playback<Session>,
+    pub exits_at_end: bool,
+    /// To start the look-ahead again with.
+    sounds: Arc<[StoredSound]>,
+    disk: RealDisk,
+    tier: Option<String>,
+    /// In place of the frames, until they are all baked.
+    live: Option<Live>,
+    journal: Journal,
+    /// Only while F3 shows them.
+    figures: Option<Figures>,
+}
+
+#[derive(Default)]
+struct Figures {
+    rows: Vec<(&'static str, String)>,
+    /// The interval in which they were read, counted from 1.
+    stamp: u64,
+}
+
+impl PackPlay {
+    /// The pack prefers `tier` already.
+    pub fn new(
+        pack: &Arc<Pack>,
+        sounds: &Arc<[StoredSound]>,
+        tier: Option<String>,
+        stand_in: Option<StandIn>,
+        run: RunOptions,
+        make_meter: &MakeMeter,
+    ) -> Result<Self> {
+        let (session, disk) = match run.benchmark {
+            Some(benchmark) => {
+                (Session::piloted(Arc::clone(pack), benchmark.ticks), benchmark.disk)
+            }
+            None => (Session::new(Arc::clone(pack), run.script), RealDisk::at_full_speed()),
+        };
+        let tick = pack.frame_rate().tick_seconds();
+        let start = || Lookahead::start(pack, Arc::clone(pack), Arc::clone(sounds), disk.clone());
+        let frames = stand_in.is_none().then(start).transpose()?;
+        let mut playback = Playback::new(session, pack.frame_rate(), frames);
+        playback.meter = playback.simulation.ticks_left().map(|_| make_meter(tick));
+        Ok(Self {
+            playback,
+            exits_at_end: run.exit_at_end,
+            sounds: Arc::clone(sounds),
+            disk,
+            tier,
+            live: stand_in.map(|stand_in| Live::new(stand_in, tick)),
+            journal: Journal::start(Arc::clone(pack), run.log.as_deref(), run.record.as_deref())?,
+            figures: None,
+        })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.playback.meter.into_iter().for_each(|meter| meter.finish());
+        self.journal.finish()
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.playback.simulation
+    }
+
+    pub fn prefer_tier(&mut self, tier: &Option<String>) -> Result<()> {
+        let is_new = std::mem::replace(&mut self.tier, tier.clone()) != *tier;
+        if is_new && self.live.is_none() { self.reopen_frames() } else { Ok(()) }
+    }
+
+    pub fn restart(&mut self, at_once: bool) {
+        self.jump().restart(at_once);
+    }
+
+    pub fn rewind(&mut self) -> Result<()> {
+        let ticks = (REWIND * self.session().pack().frame_rate().per_second()).ceil();
+        Ok(self.jump().rewind(ticks as u64)?)
+    }
+
+    pub fn watch(&mut self) {
+        self.jump().watch();
+    }
+
+    pub fn stop_watching(&mut self) -> Result<()> {
+        if !matches!(self.session().phase(), Phase::Ended(_)) {
+            self.jump();
+        }
+        Ok(self.playback.simulation.stop_watching()?)
+    }
+
+    /// A benchmark's meter goes on while its figures are hidden.
+    pub fn toggle_figures(&mut self, make_meter: &MakeMeter) {
+        self.figures = self.figures.is_none().then(Figures::default);
+        if self.session().ticks_left().is_none() {
+            let tick = self.session().pack().frame_rate().tick_seconds();
+            self.playback.meter = self.figures.as_ref().map(|_| make_meter(tick));
+        }
+    }
+
+    fn jump(&mut self) -> &mut Session {
+        self.playback.jump(Cue::Restart);
+        &mut self.playback.simulation
+    }
+
+    fn reopen_frames(&mut self) -> Result<()> {
+        let played = self.session().pack();
+        let pack = Pack::open(played.path())?;
+        if pack.graph().about().hash != played.graph().about().hash {
+            bail!("{}: another pack has taken its place", pack.path().display());
+        }
+        let pack = Arc::new(pack.preferring(self.tier.as_deref()));
+        let frames = Lookahead::start(played, pack, Arc::clone(&self.sounds), self.disk.clone())?;
+        self.playback.set_frames(Some(frames));
+        Ok(())
+    }
+}
+
+impl Activity for PackPlay {
+    fn playback(&mut self) -> &mut Playback<dyn Simulation> {
+        &mut self.playback
+    }
+
+    fn update(&mut self, Host { screens, view, now, .. }: Host) -> Result<()> {
+        self.session().pack().check_present()?;
+        if let (Some(figures), Some(meter)) = (&mut self.figures, &self.playback.meter) {
+            let stamp = 1 + (now / FIGURES_INTERVAL) as u64;
+            if figures.stamp != stamp {
+                *figures = Figures { rows: meter.rows(), stamp };
+            }
+        }
+        let Some(live) = &mut self.live else { return Ok(()) };
+        // Nothing else would notice that the pack has gone, since there is no fetch thread yet.
+        self.playback.simulation.pack().look_for_loss();
+        // The bake also waits for the first picture, which would be slow to come beside it.
+        let is_resting = screens.is_running()
+            || screens.top() == Screen::Countdown
+            || !self.playback.has_clock();
+        live.bake.set_resting(is_resting);
+        live.status = Some(live.bake.status()).filter(|_| !is_resting);
+        if live.status == Some(BakeStatus::Finished) {
+            self.live = None;
+            self.reopen_frames()?;
+        } else if let Some(picture) = live.status.and_then(|_| live.bake.latest_picture()) {
+            view.unload(|texture| *texture == Texture::Baked);
+            view.load(Texture::Baked, || Some(picture));
+            view.repaint();
+        }
+        Ok(())
+    }
+
+    fn draw(&mut self, swap_chain: &mut SwapChain, _: f64) -> Result<()> {
+        let Some(live) = &mut self.live else { return Ok(()) };
+        let (session, is_first) = (&self.playback.simulation, !self.playback.has_clock());
+        live.show(swap_chain, session.pack(), session.state(), live.status.is_some() || is_first)?;
+        self.playback.meter.iter_mut().for_each(|meter| meter.looked(Lookup::Level(0)));
+        Ok(())
+    }
+
+    fn hud(&self) -> Hud {
+        Hud {
+            held: Some(self.session().position().likely_control),
+            mark: match self.playback.showing() {
+                Some(Showing::Placeholder) => Some(Mark::NotRendered(self.session().state())),
+                Some(Showing::Previous) => Some(Mark::Corrupt(self.playback.damaged_states())),
+                _ => self.live.as_ref().map(|_| Mark::Live),
+            },
+            bake: self.live.as_ref().and_then(|live| live.status),
+            stamp: self.figures.as_ref().map_or(0, |figures| figures.stamp),
+        }
+    }
+
+    fn paint(
+        &self,
+        painter: &Painter,
+        whole: Rect,
+        screens: &Screens,
+        controls: &Controls,
+        textures: &Textures,
+    ) {
+        let overlay = PackOverlay {
+            hud: self.hud(),
+            figures: self.figures.as_ref().map_or(&[], |figures| &figures.rows),
+            bake_failure: self.live.as_ref().and_then(|live| live.bake.failure()),
+        };
+        paint::pack(painter, whole, screens, controls, textures, overlay);
+    }
+
+    fn presented(&mut self, Present { is_late, is_damaged, .. }: Present, now: f64) {
+        // Watching a run again is not a run, so it is not recorded.
+        if !self.session().is_watching() {
+            for &step in self.playback.presented_steps() {
+                self.journal.add(Shown { step, time: now, late: is_late, corrupt: is_damaged });
+            }
+        }
+    }
+
+    fn forget_device(&mut self) {
+        self.live.iter_mut().for_each(Live::forget_device);
+    }
+}

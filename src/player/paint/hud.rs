@@ -1,0 +1,36 @@
+//! What the overlay shows besides the screens: the game's head-up display, and pictures.
+
+use std::collections::HashMap;
+
+use crate::pack::State;
+use crate::player::live::BakeStatus;
+
+/// All that the overlay takes from the game. It is painted again only when this or the screens change.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Hud {
+    /// The on-screen button that is down.
+    pub held: Option<usize>,
+    pub mark: Option<Mark>,
+    pub bake: Option<BakeStatus>,
+    /// It changes whenever plots or figures do.
+    pub stamp: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mark {
+    NotRendered(State),
+    /// With the count so far.
+    Corrupt(u64),
+    Live,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Texture {
+    /// Behind the menus.
+    Backdrop,
+    Card(usize),
+    /// The frame that a bake made last.
+    Baked,
+}
+
+pub(crate) type Textures = HashMap<Texture, egui::TextureHandle>;

@@ -1,0 +1,254 @@
+//! What lies over a pack in play: where to touch, the countdown, marks, figures and the bake.
+
+use std::time::Duration;
+
+use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, StrokeKind, Vec2, pos2, vec2};
+use indicatif::HumanDuration;
+
+use super::hud::{Hud, Mark, Texture, Textures};
+use super::theme::{self, ACCENT, ALARM, DIM_TEXT, EDGE, INK, PANEL, ROUNDING, label, pill};
+use crate::playback::bindings::{self, Direction};
+use crate::playback::layout::Layout;
+use crate::player::controls::Controls;
+use crate::player::live::BakeStatus;
+use crate::player::screens::page::{InputMode, MARGIN, TARGET};
+use crate::player::screens::{COUNTDOWN, Screen, Screens};
+use crate::support::text::{counted, one_line};
+
+pub(crate) struct PackOverlay<'a> {
+    pub hud: Hud,
+    /// F3's.
+    pub figures: &'a [(&'static str, String)],
+    pub bake_failure: Option<String>,
+}
+
+pub(crate) fn pack(
+    painter: &Painter,
+    whole: Rect,
+    screens: &Screens,
+    controls: &Controls,
+    textures: &Textures,
+    overlay: PackOverlay,
+) {
+    let (hud, top) = (overlay.hud, screens.top());
+    let has_heading = matches!(top, Screen::Pause | Screen::Won | Screen::Lost | Screen::Over);
+    if screens.is_steering() {
+        touch_targets(painter, whole, screens, controls, hud.held);
+    } else if !has_heading && top != Screen::Replay {
+        return;
+    }
+    if top == Screen::Countdown {
+        let beat = (3.0 * (1.0 - screens.age() / COUNTDOWN)).clamp(0.01, 3.0) as f32;
+        let (centre, radius) = (
+            pos2(whole.center().x, 0.3 * whole.height()),
+            44.0 + 10.0 * (beat - beat.ceil() + 1.0).powi(3),
+        );
+        painter.circle(centre, radius, PANEL, Stroke::new(3.0, ACCENT));
+        label(
+            painter,
+            centre,
+            Align2::CENTER_CENTER,
+            &beat.ceil().to_string(),
+            [56.0, 80.0],
+            Color32::WHITE,
+        );
+    }
+    let below_heading = 0.03 * whole.height() + 0.2 * whole.size().min_elem();
+    let mark = match hud.mark {
+        Some(Mark::NotRendered(state)) => Some((
+            format!("No frame for {}", one_line(&controls.pack.name(state).unwrap_or_default())),
+            PANEL,
+        )),
+        Some(Mark::Corrupt(count)) => Some((counted(count.max(1), "corrupt frame"), ALARM)),
+        Some(Mark::Live) => Some(("Drawn live".to_owned(), PANEL)),
+        None => None,
+    };
+    let mut corner = pos2(MARGIN, if has_heading { below_heading } else { MARGIN });
+    for (text, fill) in
+        mark.into_iter().chain((top == Screen::Replay).then(|| ("Replay".to_owned(), PANEL)))
+    {
+        corner.y = pill(
+            painter,
+            corner,
+            Align2::LEFT_TOP,
+            &text,
+            whole.width() - TARGET - 3.0 * MARGIN,
+            fill,
+        )
+        .bottom()
+            + 6.0;
+    }
+    figures(painter, corner, whole.width() - 2.0 * MARGIN, overlay.figures);
+    if let Some(status) = hud.bake {
+        let corner = pos2(whole.right() - MARGIN, below_heading.max(TARGET + 2.0 * MARGIN));
+        match overlay.bake_failure {
+            Some(cause) => {
+                _ = pill(
+                    painter,
+                    corner,
+                    Align2::RIGHT_TOP,
+                    &format!("The bake has stopped: {cause}"),
+                    whole.width() / 2.0,
+                    PANEL,
+                )
+            }
+            None => bake(painter, corner, status, textures),
+        }
+    }
+}
+
+/// Shows where to touch. `held` is the control whose button is lit.
+pub(crate) fn touch_targets(
+    painter: &Painter,
+    whole: Rect,
+    screens: &Screens,
+    controls: &Controls,
+    held: Option<usize>,
+) {
+    let (Controls { pack, layout, .. }, is_waiting) =
+        (controls, screens.page().input == InputMode::Waiting);
+    let keys = bindings::keys(pack.manifest(), &screens.model().settings.keys);
+    let key_names = |control: usize| {
+        Vec::from_iter(keys[control].iter().map(|key| bindings::short_name(key))).join(" / ")
+    };
+    match layout {
+        Layout::Halves { left, right, .. } if !screens.is_running() => {
+            // Rings under the two thumbs show where to touch.
+            for (control, side) in [(*left, -1.0), (*right, 1.0)] {
+                let centre = pos2(
+                    whole.center().x
+                        + side * (whole.width() / 2.0 - 78.0).min(0.36 * whole.width()),
+                    whole.bottom() - 0.06 * whole.height() - 56.0,
+                );
+                painter.circle(centre, 40.0, PANEL, Stroke::new(2.5, ACCENT));
+                painter.circle_stroke(centre, 49.0, Stroke::new(1.5, ACCENT.gamma_multiply(0.5)));
+                theme::arrow(
+                    painter,
+                    centre - vec2(0.0, 9.0),
+                    vec2(12.0 * side, 0.0),
+                    Color32::WHITE,
+                );
+                label(
+                    painter,
+                    centre + vec2(0.0, 17.0),
+                    Align2::CENTER_CENTER,
+                    &key_names(control),
+                    [13.0, 62.0],
+                    DIM_TEXT,
+                );
+            }
+        }
+        Layout::Halves { .. } => {}
+        Layout::Buttons(buttons) => {
+            for &(control, area) in buttons {
+                let (name, area, is_held) =
+                    (&pack.controls()[control], theme::rect(area), held == Some(control));
+                let (fill, ink) = if is_held { (ACCENT, INK) } else { (PANEL, Color32::WHITE) };
+                painter.rect(area, ROUNDING, fill, Stroke::new(1.0, EDGE), StrokeKind::Inside);
+                let unit = area.height().min(60.0) / 6.0;
+                let centre = area.center() - vec2(0.0, 0.8 * unit);
+                match (pack.manifest().labels.get(name), Direction::of(name)) {
+                    (None, Some(direction)) => theme::arrow(
+                        painter,
+                        centre,
+                        unit * [Vec2::LEFT, Vec2::RIGHT, Vec2::UP, Vec2::DOWN][direction as usize],
+                        ink,
+                    ),
+                    (word, _) => label(
+                        painter,
+                        centre,
+                        Align2::CENTER_CENTER,
+                        &one_line(word.unwrap_or(name)),
+                        [2.1 * unit, area.width() - 10.0],
+                        ink,
+                    ),
+                }
+                label(
+                    painter,
+                    area.center() + vec2(0.0, 1.6 * unit),
+                    Align2::CENTER_CENTER,
+                    &key_names(control),
+                    [1.4 * unit, area.width() - 8.0],
+                    ink,
+                );
+            }
+        }
+    }
+    if is_waiting {
+        let (hint, at, anchor) = match layout {
+            Layout::Halves { .. } if whole.width() >= 600.0 => (
+                "Hold either side, or a key, to start and steer",
+                whole.center_bottom() - vec2(0.0, 10.0),
+                Align2::CENTER_BOTTOM,
+            ),
+            Layout::Halves { .. } => (
+                "Hold either side to start and steer",
+                whole.center_bottom() - vec2(0.0, 0.06 * whole.height() + 120.0),
+                Align2::CENTER_BOTTOM,
+            ),
+            Layout::Buttons(_) => (
+                "Press a button or a key to start",
+                pos2(whole.center().x, (0.3 * whole.height()).max(TARGET + 2.0 * MARGIN)),
+                Align2::CENTER_TOP,
+            ),
+        };
+        pill(painter, at, anchor, hint, whole.width() - 2.0 * MARGIN, PANEL);
+    }
+}
+
+fn figures(painter: &Painter, top_left: Pos2, room: f32, rows: &[(&str, String)]) {
+    const PADDING: f32 = 10.0;
+    if rows.is_empty() {
+        return;
+    }
+    let scale = (room / 460.0).min(1.0);
+    let (line, names, values) = (18.0 * scale, 130.0 * scale, 330.0 * scale - 2.0 * PADDING);
+    let size = vec2(names + values, line * rows.len() as f32) + Vec2::splat(2.0 * PADDING);
+    painter.rect_filled(Rect::from_min_size(top_left, size), ROUNDING, PANEL);
+    for (row, (name, value)) in rows.iter().enumerate() {
+        let at = top_left + vec2(PADDING, PADDING + line * (row as f32 + 0.5));
+        label(painter, at, Align2::LEFT_CENTER, name, [13.0 * scale, names], DIM_TEXT);
+        label(
+            painter,
+            at + vec2(names, 0.0),
+            Align2::LEFT_CENTER,
+            value,
+            [13.0 * scale, values],
+            Color32::WHITE,
+        );
+    }
+}
+
+fn bake(painter: &Painter, top_right: Pos2, status: BakeStatus, textures: &Textures) {
+    const WIDTH: f32 = 150.0;
+    const PADDING: f32 = 8.0;
+    let (heading, detail, share) = match status {
+        BakeStatus::Baking { done, total, seconds_left } => {
+            let left = HumanDuration(Duration::from_secs(seconds_left.max(1)));
+            (
+                format!("Baked {done} of {total}"),
+                format!("About {left} left"),
+                done as f32 / total as f32,
+            )
+        }
+        _ => ("Baking the frames".to_owned(), "You can play meanwhile".to_owned(), 0.0),
+    };
+    let picture = textures.get(&Texture::Baked);
+    let picture_height = if picture.is_some() { WIDTH * 9.0 / 16.0 + PADDING } else { 0.0 };
+    let card = Align2::RIGHT_TOP
+        .anchor_size(top_right, vec2(WIDTH, picture_height + 44.0) + Vec2::splat(2.0 * PADDING));
+    painter.rect_filled(card, ROUNDING, PANEL);
+    let inside = card.shrink(PADDING);
+    picture.into_iter().for_each(|picture| {
+        theme::cover(
+            painter,
+            inside.with_max_y(inside.top() + picture_height - PADDING),
+            8,
+            picture,
+        )
+    });
+    let top = inside.min + vec2(0.0, picture_height);
+    label(painter, top, Align2::LEFT_TOP, &heading, [14.0, WIDTH], Color32::WHITE);
+    theme::bar(painter, Rect::from_min_size(top + vec2(0.0, 21.0), vec2(WIDTH, 4.0)), share);
+    label(painter, top + vec2(0.0, 30.0), Align2::LEFT_TOP, &detail, [12.0, WIDTH], DIM_TEXT);
+}

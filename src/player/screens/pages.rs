@@ -1,0 +1,219 @@
+//! The page of each of the player's own screens.
+
+use super::flow::Screen;
+use super::model::{Action, Card, Model};
+use super::page::{
+    BELOW_HEADER, Builder, CAPTION, Face, GAP, Icon, InputMode, MARGIN, Page, Style, TARGET, area,
+    seconds,
+};
+use crate::playback::bindings::short_name;
+use crate::support::text::one_line;
+
+pub(super) fn page(
+    screen: Screen,
+    model: &Model,
+    size: [f32; 2],
+    sheet: usize,
+    shows_pause: bool,
+) -> Page {
+    use Action::*;
+
+    let mut page = Builder::new(size);
+    let library = (Library, Icon::Library, "Library");
+    let quit = (Quit, Icon::Quit, "Quit");
+    let settings = (Settings, Icon::Settings, "Settings");
+    match screen {
+        Screen::Title => {
+            let first = model.cards.iter().position(|card| card.coverage.is_some());
+            page.say(Style::Title, "Mutoscope", first.map_or("", |card| &model.cards[card].title));
+            let play = first.map(|card| (Open(card), Icon::Play, "Play"));
+            page.buttons(&Vec::from_iter(play.into_iter().chain([library, settings, quit])));
+        }
+        Screen::Library => {
+            page.say(Style::Menu, "Library", "Drop a pack on the window to play it");
+            page.library(&model.cards, sheet);
+            page.corner(size[0] - MARGIN - TARGET, Settings, Icon::Settings);
+            page.corner(MARGIN, Back, Icon::Left);
+        }
+        Screen::Loading => {
+            page.say(Style::Prompt, &model.title, "Loading");
+            page.corner(MARGIN, Back, Icon::Left);
+        }
+        Screen::Settings => page.settings(model),
+        Screen::Keys => page.keys(model, sheet),
+        Screen::KeyChoice => {
+            let control = model.bindings.get(model.chosen_control).map_or("", |binding| &binding.0);
+            page.say(
+                Style::Prompt,
+                &format!("Press a key for {control}"),
+                "Esc leaves it as it is",
+            );
+            page.corner(MARGIN, Back, Icon::Left);
+        }
+        Screen::Trouble => {
+            page.say(Style::Message, "This game cannot go on", &model.trouble);
+            page.buttons(&[(Back, Icon::Left, "Back"), quit]);
+        }
+        Screen::Ready | Screen::Play | Screen::Countdown if shows_pause => {
+            page.corner(size[0] - MARGIN - TARGET, Pause, Icon::Pause)
+        }
+        Screen::Replay => page.corner(size[0] - MARGIN - TARGET, Back, Icon::Right),
+        Screen::Pause => {
+            page.say(Style::Result, "Paused", &model.title);
+            page.buttons(&[
+                (Resume, Icon::Play, "Resume"),
+                (Restart, Icon::Retry, "Restart"),
+                settings,
+                library,
+                quit,
+            ]);
+        }
+        Screen::Won | Screen::Lost | Screen::Over => {
+            page.result(screen, model);
+            let rewind = (!model.is_scripted).then_some((Rewind, Icon::Rewind, "Rewind"));
+            let retry = [(Retry, Icon::Retry, "Retry")];
+            page.buttons(&Vec::from_iter(retry.into_iter().chain(rewind).chain([
+                (Watch, Icon::Watch, "Replay"),
+                library,
+                quit,
+            ])));
+        }
+        _ => {}
+    }
+    let input = match screen {
+        Screen::Ready => InputMode::Waiting,
+        Screen::Countdown => InputMode::Countdown,
+        Screen::Play => InputMode::Playing,
+        Screen::Replay => InputMode::Watching,
+        _ => InputMode::Menu,
+    };
+    let is_result = matches!(screen, Screen::Won | Screen::Lost | Screen::Over);
+    Page {
+        input,
+        settles: is_result,
+        is_timed: screen == Screen::Countdown,
+        pauses_sound: !is_result && matches!(input, InputMode::Menu | InputMode::Countdown),
+        ..page.page
+    }
+}
+
+impl Builder {
+    fn result(&mut self, screen: Screen, model: &Model) {
+        let (score, time) = (model.score, seconds(model.score.seconds));
+        let note = match (screen, score.best_seconds) {
+            (Screen::Won, _) if score.is_new_best => format!("{time}, your best"),
+            (Screen::Won, _) if score.was_rewound => {
+                format!("{time} with a rewind, which sets no best time")
+            }
+            (Screen::Won, Some(best)) => format!("{time}. Your best is {}", seconds(best)),
+            (Screen::Won, None) => time,
+            _ => format!("After {time}"),
+        };
+        let heading = match screen {
+            Screen::Won => "You win",
+            Screen::Lost => "You lose",
+            _ => "The end",
+        };
+        self.say(
+            if screen == Screen::Won { Style::Victory } else { Style::Result },
+            heading,
+            &note,
+        );
+    }
+
+    fn library(&mut self, cards: &[Card], sheet: usize) {
+        let [width, height] = self.size;
+        let columns = ((width - 2.0 * MARGIN) / 255.0).max(1.0) as usize;
+        let card_width = ((width - 2.0 * MARGIN + GAP) / columns as f32 - GAP).min(300.0);
+        // Pictures are cropped a little if that makes room for another row.
+        let room = height - BELOW_HEADER - TARGET - MARGIN;
+        let rows = (room / 190.0).floor().min(cards.len().div_ceil(columns) as f32).max(1.0);
+        let card = [card_width, (card_width * 9.0 / 16.0 + CAPTION).min(room / rows - GAP - 0.1)];
+        let face = |at: usize| (Action::Open(at), Face::Card(at, cards[at].clone()));
+        self.grid(cards.len(), columns, card, sheet, face);
+    }
+
+    fn settings(&mut self, model: &Model) {
+        self.say(Style::Menu, "Settings", "");
+        let rows = [0, 1, 2, 3].map(|at| self.row(at));
+        let meter = self.stepper(rows[0], Action::Volume);
+        self.page.meter = Some((meter, f32::from(model.settings.volume) / 100.0));
+        let quality = model.settings.tier.as_deref().unwrap_or("Best there is");
+        let named = |name: &str, value: &str| Face::Row(name.to_owned(), value.to_owned());
+        self.add(
+            Action::Fullscreen,
+            named("Fullscreen", if model.is_fullscreen { "On" } else { "Off" }),
+            rows[1],
+        );
+        self.add(Action::Quality, named("Quality", quality), rows[2]);
+        self.add(Action::Keys, named("Keys", "Change"), rows[3]);
+        self.corner(MARGIN, Action::Back, Icon::Left);
+    }
+
+    fn keys(&mut self, model: &Model, sheet: usize) {
+        self.say(Style::Menu, "Keys", "");
+        let columns = if self.size[0] >= 600.0 { 2 } else { 1 };
+        let width = ((self.size[0] - 2.0 * MARGIN + GAP) / columns as f32 - GAP).min(340.0);
+        let face = |at: usize| {
+            let (control, keys) = &model.bindings[at];
+            let keys = Vec::from_iter(keys.iter().map(|key| short_name(key))).join(" / ");
+            (
+                Action::Bind(at),
+                Face::Row(
+                    one_line(control),
+                    if keys.is_empty() { "None".to_owned() } else { keys },
+                ),
+            )
+        };
+        self.grid(model.bindings.len(), columns, [width, TARGET], sheet, face);
+        self.add(
+            Action::ResetKeys,
+            Face::Word("Reset"),
+            area(self.size[0] - MARGIN - 88.0, MARGIN, 88.0, TARGET),
+        );
+        self.corner(MARGIN, Action::Back, Icon::Left);
+    }
+
+    /// As many cells as fit below the header, with arrows in the bottom corners to the other sheets.
+    fn grid(
+        &mut self,
+        count: usize,
+        columns: usize,
+        cell: [f32; 2],
+        sheet: usize,
+        face: impl Fn(usize) -> (Action, Face),
+    ) {
+        let ([width, height], step) = (self.size, cell.map(|side| side + GAP));
+        let (columns, bottom) = (columns.min(count.max(1)), height - MARGIN - TARGET);
+        let room = |bottom: f32| columns * ((bottom - BELOW_HEADER) / step[1]).max(1.0) as usize;
+        let each = if count <= room(bottom + TARGET) { count.max(1) } else { room(bottom) };
+        let (sheets, left) =
+            (count.div_ceil(each).max(1), (width - step[0] * columns as f32 + GAP) / 2.0);
+        let sheet = sheet.min(sheets - 1);
+        let spare = bottom - BELOW_HEADER - count.min(each).div_ceil(columns) as f32 * step[1];
+        let top = BELOW_HEADER + (0.4 * spare).max(0.0);
+        for (place, at) in (sheet * each..count).take(each).enumerate() {
+            let ((action, face), [column, row]) =
+                (face(at), [place % columns, place / columns].map(|at| at as f32));
+            self.add(
+                action,
+                face,
+                area(left + column * step[0], top + row * step[1], cell[0], cell[1]),
+            );
+        }
+        if sheet > 0 {
+            self.add(
+                Action::Turn(sheet - 1),
+                Face::Icon(Icon::Left),
+                area(MARGIN, bottom, TARGET, TARGET),
+            );
+        }
+        if sheet + 1 < sheets {
+            self.add(
+                Action::Turn(sheet + 1),
+                Face::Icon(Icon::Right),
+                area(width - MARGIN - TARGET, bottom, TARGET, TARGET),
+            );
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! One arm's part in a run: its state, its own latch, and the controls that it was given.
+
+use anyhow::Result;
+
+use super::arm;
+use super::comparison::Comparison;
+use crate::make::game::Kind;
+use crate::pack::{Outcome, State};
+use crate::playback::IDLE;
+use crate::playback::input::Input;
+use crate::playback::script::Script;
+
+pub(crate) struct ArmRun {
+    pub arm: usize,
+    /// It means nothing in the live game.
+    pub state: State,
+    pub values: Vec<f64>,
+    /// The values a tick ago.
+    pub before: Vec<f64>,
+    pub outcome: Option<Outcome>,
+    pub history: Script,
+    pub(super) input: Input,
+    /// The control that the arm last acted on. A chain goes on with it, whatever is held meanwhile.
+    acting: usize,
+    /// On the last tick, the player wanted another control than that.
+    pub is_unanswered: bool,
+}
+
+impl ArmRun {
+    pub(super) fn new(comparison: &Comparison, arm: usize) -> Result<Self> {
+        let start = &comparison.description.start;
+        Ok(Self {
+            arm,
+            state: State::START,
+            values: start.clone(),
+            before: start.clone(),
+            outcome: None,
+            history: Script::default(),
+            input: Input::new(comparison.reference()?.manifest().latch_ticks()),
+            acting: IDLE,
+            is_unanswered: false,
+        })
+    }
+
+    pub(super) fn tick(&mut self, comparison: &Comparison) -> Result<()> {
+        self.before.clone_from(&self.values);
+        self.is_unanswered = false;
+        if self.outcome.is_some() {
+            return Ok(());
+        }
+        let (graph, from, wanted) =
+            (comparison.arms[self.arm].graph.as_deref(), self.state, self.input.newest());
+        let control = self.input.sample(|control| match graph {
+            Some(pack) => pack.next(from, control).ok() != pack.next(from, IDLE).ok(),
+            None => control != IDLE,
+        });
+        // A graph has no need of this. But a slow game would otherwise delay only its own arm's pictures.
+        let mut steps = comparison.try_controls(&self.values, &[control, self.acting])?;
+        let is_heard = match graph {
+            Some(pack) => {
+                self.state = pack.next(from, control)?;
+                (self.values, self.outcome) = (pack.values(self.state)?, pack.outcome(self.state)?);
+                self.state != pack.next(from, self.acting)?
+            }
+            None => {
+                let is_heard = steps[0] != steps[1];
+                (self.values, self.outcome) = steps.swap_remove(0);
+                is_heard
+            }
+        };
+        if is_heard {
+            self.acting = control;
+        }
+        self.is_unanswered = wanted != self.acting;
+        self.history.push(control, 1);
+        Ok(())
+    }
+
+    /// The live game goes on from these very values, and a graph from its nearest state.
+    pub(super) fn move_to(&mut self, comparison: &Comparison, arm: usize) -> Result<()> {
+        let is_new = std::mem::replace(&mut self.arm, arm) != arm;
+        if let Some(pack) =
+            comparison.arms[arm].graph.as_ref().filter(|_| is_new && self.outcome.is_none())
+        {
+            self.state = match self.history.ticks() {
+                0 => State::START,
+                _ => arm::nearest(pack, &comparison.space, &self.values)?,
+            };
+            self.values = pack.values(self.state)?;
+        }
+        Ok(())
+    }
+
+    /// Part of the way from the last tick's values to this one's. What cannot be blended changes on arrival.
+    pub(crate) fn tweened(&self, comparison: &Comparison, share: f64) -> Vec<f64> {
+        let ends = self.before.iter().zip(&self.values);
+        let blend =
+            |(variable, (&from, &to)): (&crate::make::game::Variable, (&f64, &f64))| match variable
+                .kind
+            {
+                _ if share >= 1.0 => to,
+                Kind::Discrete => from,
+                Kind::Timer if to < from => from,
+                _ => from + (to - from) * share,
+            };
+        comparison.description.variables.iter().zip(ends).map(blend).collect()
+    }
+}

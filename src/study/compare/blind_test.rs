@@ -1,0 +1,71 @@
+//! A blind test that is under way.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::abx::{Score, Side, Tally, TrialKind};
+use super::comparison::Comparison;
+use super::design::{self, Label, Segment, TestProgress, Trial};
+use super::results::{self, Answered, Conditions, Test};
+
+pub(crate) struct BlindTest {
+    test: Test,
+    results: PathBuf,
+    /// The current one is the last.
+    trials: Vec<Trial>,
+    /// Of the current trial.
+    pub segments: Vec<Segment>,
+    tally: Tally,
+}
+
+impl BlindTest {
+    pub(crate) fn new(
+        comparison: &Comparison,
+        test: Test,
+        pair: [usize; 2],
+        results: PathBuf,
+    ) -> Self {
+        let mut trials = design::plan(&test.design, pair, comparison.coarse, test.seed);
+        trials.reverse();
+        Self { test, results, trials, segments: Vec::new(), tally: Tally::default() }
+    }
+
+    pub(crate) fn arm(&self, label: Label) -> Option<usize> {
+        Some(self.trials.last()?.arm(label))
+    }
+
+    pub(crate) fn progress(&self) -> TestProgress {
+        let (design, number) =
+            (self.test.design, self.trials.last().map_or(0, |trial| trial.number));
+        let is_practice = number <= design.practice;
+        let is_played = |label| self.segments.iter().any(|one| one.label == label && one.is_whole);
+        TestProgress {
+            is_practice,
+            number: if is_practice { number } else { number - design.practice },
+            count: if is_practice { design.practice } else { design.after_practice() },
+            played: [Label::A, Label::B, Label::X].map(is_played),
+        }
+    }
+
+    /// If the answer cannot be saved, the trial stays as it is, to be answered again.
+    pub(crate) fn answer(
+        &mut self,
+        comparison: &Comparison,
+        answer: Side,
+        conditions: Conditions,
+    ) -> Result<()> {
+        let trial = *self.trials.last().context("the test is over")?;
+        let answered = Answered { trial, answer, segments: &self.segments, conditions };
+        results::append(&self.results, comparison, &self.test, &answered)?;
+        self.tally.add(trial.kind, answer == trial.x);
+        self.trials.pop();
+        self.segments.clear();
+        Ok(())
+    }
+
+    /// None until the last trial is answered.
+    pub(crate) fn score(&self) -> Option<Score> {
+        self.trials.is_empty().then(|| self.tally.score(TrialKind::Test))
+    }
+}

@@ -1,0 +1,118 @@
+//! The design of a blind test, and its trials, which follow from the seed.
+
+use super::abx::{Side, TrialKind};
+use crate::pack::Outcome;
+use crate::playback::script::Script;
+
+/// Of each kind.
+pub(crate) const MOST_TRIALS: u32 = 1000;
+pub(crate) const MOST_SECONDS: f64 = 600.0;
+/// In characters.
+pub(crate) const LONGEST_NAME: usize = 60;
+
+/// All that is fixed before a test begins.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Design {
+    pub trials: u32,
+    pub practice: u32,
+    /// Controls that are mixed in with the trials.
+    pub identical: u32,
+    pub coarse: u32,
+    /// The longest that a segment lasts.
+    pub seconds: f64,
+}
+
+impl Design {
+    pub(crate) const USUAL: Self =
+        Self { trials: 16, practice: 2, identical: 0, coarse: 0, seconds: 5.0 };
+
+    /// The participant cannot tell a control from a trial, so they are counted together.
+    pub(crate) fn after_practice(&self) -> u32 {
+        self.trials + self.identical + self.coarse
+    }
+}
+
+impl Default for Design {
+    fn default() -> Self {
+        Self::USUAL
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Label {
+    #[default]
+    A,
+    B,
+    X,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Trial {
+    /// From 1, with practice first.
+    pub number: u32,
+    pub kind: TrialKind,
+    pub arms: [usize; 2],
+    pub x: Side,
+}
+
+impl Trial {
+    pub(crate) fn arm(&self, label: Label) -> usize {
+        self.arms[if label == Label::X { self.x as usize } else { label as usize }]
+    }
+}
+
+/// How far a test has got. It is all that a participant may know of a trial.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct TestProgress {
+    pub is_practice: bool,
+    /// From 1, with practice counted apart.
+    pub number: u32,
+    pub count: u32,
+    /// By label, to the end.
+    pub played: [bool; 3],
+}
+
+impl TestProgress {
+    pub(crate) fn can_answer(&self) -> bool {
+        self.played == [true; 3]
+    }
+}
+
+/// One play of A, B or X.
+pub(crate) struct Segment {
+    pub label: Label,
+    pub controls: Script,
+    pub outcome: Option<Outcome>,
+    /// False if it was interrupted.
+    pub is_whole: bool,
+    pub late_frames: u64,
+}
+
+/// Each X is a coin toss of its own. Were there as many of A as of B, the last could be worked out.
+pub(crate) fn plan(
+    design: &Design,
+    pair: [usize; 2],
+    coarse: Option<usize>,
+    seed: u32,
+) -> Vec<Trial> {
+    // A hash, and not a generator's stream, so that anyone can check the draws in any language.
+    let draw = |what: &str, number: usize| {
+        *blake3::hash(format!("{seed} {what} {number}").as_bytes()).as_bytes()
+    };
+    let repeated = |kind, arms, count: u32| std::iter::repeat_n((kind, arms), count as usize);
+    let controls = coarse
+        .into_iter()
+        .flat_map(|arm| repeated(TrialKind::Coarse, [pair[0], arm], design.coarse));
+    let mut mixed: Vec<_> = repeated(TrialKind::Test, pair, design.trials)
+        .chain(repeated(TrialKind::Identical, [pair[0]; 2], design.identical))
+        .chain(controls)
+        .zip(1..)
+        .collect();
+    mixed.sort_by_cached_key(|&(_, number)| draw("order", number));
+    let all = repeated(TrialKind::Practice, pair, design.practice)
+        .chain(mixed.into_iter().map(|(trial, _)| trial));
+    let toss = |number| if draw("x", number)[0] % 2 == 0 { Side::A } else { Side::B };
+    all.zip(1..)
+        .map(|((kind, arms), number)| Trial { number: number as u32, kind, arms, x: toss(number) })
+        .collect()
+}

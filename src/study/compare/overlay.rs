@@ -1,0 +1,195 @@
+//! What lies over a comparison's run: which arm is which, the wipe, and the plots.
+
+use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
+
+use super::run::{Mode, PLOTTED_SECONDS, Run, Sample};
+use super::screens::Choices;
+use crate::pack::Outcome;
+use crate::player::Controls;
+use crate::player::paint::theme::{ACCENT, DIM_TEXT, GOLD, INK, PANEL, label, pill};
+use crate::player::paint::touch_targets;
+use crate::player::screens::Screens;
+use crate::player::screens::page::{BELOW_HEADER, MARGIN};
+use crate::support::text::one_line;
+
+const ARM_COLOURS: [Color32; 2] = [ACCENT, GOLD];
+const UNANSWERED: Color32 = Color32::from_rgb(255, 96, 96);
+/// Beside the plots, for the buttons in the corners.
+const CORNERS: [f32; 2] = [BELOW_HEADER, 112.0];
+
+/// From the top of the window, with the buttons.
+pub(super) fn plots_height([width, height]: [f32; 2]) -> f32 {
+    if width < height { BELOW_HEADER + 84.0 } else { (0.2 * height).max(BELOW_HEADER + 8.0) }
+}
+
+pub(super) fn paint(
+    painter: &Painter,
+    whole: Rect,
+    screens: &Screens,
+    controls: &Controls,
+    run: &Run,
+    choices: &Choices,
+) {
+    let ending = |at: usize| match run.arms.get(at).and_then(|arm_run| arm_run.outcome) {
+        Some(Outcome::Win) => ", won",
+        Some(Outcome::Lose) => ", lost",
+        None => "",
+    };
+    let top = whole.center_top() + vec2(0.0, MARGIN + 12.0);
+    match choices.mode {
+        Mode::Blind => {
+            painter.circle_filled(top + vec2(0.0, 16.0), 26.0, PANEL);
+            let letter = &screens.page().heading;
+            label(
+                painter,
+                top + vec2(0.0, 16.0),
+                Align2::CENTER_CENTER,
+                letter,
+                [32.0, 40.0],
+                Color32::WHITE,
+            );
+        }
+        Mode::Switch => {
+            let (text, room) = (
+                format!("{}{}", screens.page().heading, ending(0)),
+                whole.width() - 2.0 * CORNERS[1],
+            );
+            tag(painter, top, Align2::CENTER_TOP, &text, room, choices.side);
+        }
+        Mode::Split | Mode::Ghost => {
+            let (strip, picture) = whole.split_top_bottom_at_y(plots_height(whole.size().into()));
+            plots(painter, strip, whole.width() < whole.height(), run);
+            let second = match picture.width() >= picture.height() {
+                true => picture.center_top(),
+                false if choices.mode == Mode::Split => picture.left_center(),
+                false => picture.left_top() + vec2(0.0, 36.0),
+            };
+            for (at, corner) in [picture.left_top(), second].into_iter().enumerate() {
+                let role = if at != run.leader() && choices.mode == Mode::Ghost {
+                    ", the ghost"
+                } else {
+                    ""
+                };
+                let text = format!("{}{role}{}", choices.name_of(at), ending(at));
+                let room = if second.x > 0.0 { second.x } else { picture.width() } - 12.0;
+                tag(painter, corner + vec2(6.0, 6.0), Align2::LEFT_TOP, &text, room, at);
+            }
+        }
+        Mode::Baked => {
+            let wipe = choices.wipe * whole.width();
+            painter.vline(wipe, whole.y_range(), Stroke::new(2.0, Color32::WHITE));
+            let at = pos2(wipe, (0.25 * whole.height()).max(BELOW_HEADER) + 64.0);
+            pill(painter, at - vec2(8.0, 0.0), Align2::RIGHT_TOP, "Baked", 200.0, PANEL);
+            pill(painter, at + vec2(8.0, 0.0), Align2::LEFT_TOP, "Drawn live", 200.0, PANEL);
+        }
+    }
+    if screens.is_steering() {
+        touch_targets(painter, whole, screens, controls, run.held_control());
+    }
+}
+
+/// An arm's name, underlined in its colour.
+fn tag(painter: &Painter, at: Pos2, anchor: Align2, text: &str, room: f32, side: usize) {
+    let area = pill(painter, at, anchor, &one_line(text), room, PANEL).shrink2(vec2(12.0, 3.0));
+    painter.hline(area.x_range(), area.bottom(), Stroke::new(2.5, ARM_COLOURS[side]));
+}
+
+fn plots(painter: &Painter, strip: Rect, is_upright: bool, run: &Run) {
+    painter.rect_filled(strip, 0, INK);
+    let room = match is_upright {
+        true => strip.with_min_y(BELOW_HEADER - 4.0).shrink2(vec2(4.0, 0.0)),
+        false => strip.with_min_x(CORNERS[0] - 4.0).with_max_x(strip.right() - CORNERS[1] + 4.0),
+    };
+    let (game, width) = (&run.comparison.description, room.width() / 3.0);
+    let ticks = PLOTTED_SECONDS * game.fps.per_second();
+    let area = |at: f32| {
+        Rect::from_min_size(room.min + vec2(at * width, 0.0), vec2(width, room.height()))
+            .shrink(4.0)
+    };
+    let plot = |at: f32| Plot { painter, area: area(at), run, ticks };
+    let position = one_line(&game.variables[run.comparison.steered_axis()].name);
+    plot(0.0).draw(&position, None, |_, sample| Some(sample.steered));
+    plot(0.0).mark_unanswered();
+    plot(1.0).draw("drift", Some(0.0), |arm, sample| sample.drift.filter(|_| arm == 1));
+    plot(2.0).draw("jerk", Some(0.0), |_, sample| sample.jerk);
+}
+
+struct Plot<'a> {
+    painter: &'a Painter,
+    area: Rect,
+    run: &'a Run,
+    /// How many it spans.
+    ticks: f64,
+}
+
+impl Plot<'_> {
+    fn x(&self, tick: u64) -> f32 {
+        let first = (self.run.tick as f64 - self.ticks).max(0.0);
+        self.area.left() + self.area.width() * ((tick as f64 - first) / self.ticks) as f32
+    }
+
+    fn samples(&self, arm: usize) -> impl Iterator<Item = &Sample> {
+        self.run.samples[arm].iter().filter(|sample| self.x(sample.tick) >= self.area.left())
+    }
+
+    fn draw(&self, name: &str, floor: Option<f64>, value: impl Fn(usize, &Sample) -> Option<f64>) {
+        self.painter.rect_filled(self.area, 4, Color32::from_white_alpha(14));
+        let lines = [0, 1].map(|arm| {
+            Vec::from_iter(
+                self.samples(arm)
+                    .filter_map(|sample| Some((self.x(sample.tick), value(arm, sample)?))),
+            )
+        });
+        let values = || lines.iter().flatten().map(|(_, value)| *value);
+        let least = floor.or(values().reduce(f64::min)).unwrap_or_default();
+        let most = values().fold(least, f64::max);
+        let (inside, span) = (
+            self.area.with_min_y(self.area.top() + 18.0).shrink2(vec2(0.0, 2.0)),
+            (most - least).max(1e-9),
+        );
+        let y = |value: f64| {
+            inside.bottom() - 6.0 - (inside.height() - 6.0) * ((value - least) / span) as f32
+        };
+        for (line, colour) in lines.iter().zip(ARM_COLOURS).rev() {
+            self.painter.line(
+                line.iter().map(|&(x, value)| pos2(x, y(value))).collect(),
+                Stroke::new(1.5, colour),
+            );
+        }
+        let text = match floor {
+            Some(_) => format!("{name}, up to {}", figure(most)),
+            None => format!("{name}, {} to {}", figure(least), figure(most)),
+        };
+        label(
+            self.painter,
+            self.area.min + vec2(5.0, 2.0),
+            Align2::LEFT_TOP,
+            &text,
+            [12.0, self.area.width() - 10.0],
+            DIM_TEXT,
+        );
+    }
+
+    /// A row of marks for each arm, along the bottom.
+    fn mark_unanswered(&self) {
+        let width = (self.area.width() / self.ticks as f32).max(1.0);
+        for (arm, above) in [(0, 7.0), (1, 3.5)] {
+            for sample in self.samples(arm).filter(|sample| sample.is_unanswered) {
+                let corner = pos2(self.x(sample.tick) - width, self.area.bottom() - above);
+                self.painter.rect_filled(
+                    Rect::from_min_size(corner, vec2(width, 3.0)),
+                    0,
+                    UNANSWERED,
+                );
+            }
+        }
+    }
+}
+
+fn figure(value: f64) -> String {
+    match value.abs() {
+        ..10.0 => format!("{value:.2}"),
+        ..1e5 => format!("{value:.0}"),
+        _ => format!("{value:.1e}"),
+    }
+}

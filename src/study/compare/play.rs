@@ -1,0 +1,294 @@
+//! A comparison in the window. It does what its screens ask for, and draws the arms of each run.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use egui::{Painter, Rect};
+
+use super::abx::Side;
+use super::blind_test::BlindTest;
+use super::comparison::Comparison;
+use super::compositor::{Composition, Compositor, Graphics};
+use super::design::Segment;
+use super::overlay;
+use super::results::{Conditions, Test};
+use super::run::{Mode, Run};
+use super::screens::{Choices, CompareEffect, CompareScreens};
+use crate::playback::Playback;
+use crate::playback::cue::{self, Cue};
+use crate::playback::frames::{Lookahead, RealDisk};
+use crate::playback::meter::Present;
+use crate::playback::simulation::Simulation;
+use crate::player::gpu::{Patch, SwapChain};
+use crate::player::paint::Textures;
+use crate::player::screens::Screens;
+use crate::player::{Activity, Controls, Host, Hud};
+
+/// Between tweened pictures, where presents do not follow a display. In seconds.
+const TWEEN_INTERVAL: f64 = 1.0 / 60.0;
+
+pub(super) struct ComparePlay {
+    comparison: Arc<Comparison>,
+    /// It has no run while a menu is up.
+    playback: Playback<Option<Run>>,
+    compositor: Compositor,
+    /// A copy of the screens' own.
+    choices: Choices,
+    /// The share of the window's height that the plots take.
+    plots_share: f32,
+    last_present: f64,
+    /// Of this run.
+    late_frames: u64,
+    tests: Tests,
+}
+
+/// The blind tests that are taken while the comparison is open.
+struct Tests {
+    results: PathBuf,
+    /// Each test has the seed after the last one's.
+    next_seed: u32,
+    current: Option<BlindTest>,
+    trial_began: f64,
+    refresh_rate: Option<f64>,
+}
+
+impl ComparePlay {
+    pub(super) fn new(
+        comparison: Comparison,
+        graphics: Graphics,
+        results: PathBuf,
+        seed: u32,
+    ) -> Self {
+        Self {
+            playback: Playback::new(None, comparison.description.fps, None),
+            comparison: Arc::new(comparison),
+            compositor: Compositor::new(graphics),
+            choices: Choices::default(),
+            plots_share: 0.0,
+            last_present: 0.0,
+            late_frames: 0,
+            tests: Tests {
+                results,
+                next_seed: seed,
+                current: None,
+                trial_began: 0.0,
+                refresh_rate: None,
+            },
+        }
+    }
+
+    fn carry_out(&mut self, effect: CompareEffect, host: &mut Host) -> Result<()> {
+        let mut is_answered = false;
+        match effect {
+            CompareEffect::NewRun => self.new_run()?,
+            CompareEffect::EndRun => self.end_run(),
+            CompareEffect::Switch => {
+                let arm = self.choices.pair[self.choices.side];
+                self.playback.simulation.iter_mut().try_for_each(|run| run.switch_to(arm))?
+            }
+            CompareEffect::BeginTest => self.begin_test(host)?,
+            CompareEffect::Answer(side) => {
+                is_answered =
+                    self.answer(side, host.now).inspect_err(|error| host.complain(error)).is_ok()
+            }
+        }
+        if let Some(test) = &self.tests.current {
+            host.screens.tell_hosted(|screens: &mut CompareScreens| {
+                screens.show_test(test.progress(), test.score(), is_answered)
+            });
+        }
+        host.view.repaint();
+        Ok(())
+    }
+
+    fn new_run(&mut self) -> Result<()> {
+        let (choices, mut last_tick) = (&self.choices, None);
+        let arms = match choices.mode {
+            Mode::Switch => vec![choices.pair[choices.side]],
+            Mode::Split | Mode::Ghost => choices.pair.to_vec(),
+            Mode::Baked => vec![choices.baked_arm().context("no pack has frames")?],
+            Mode::Blind => {
+                last_tick =
+                    Some((choices.design.seconds / self.tick_seconds()).round().max(1.0) as u64);
+                let arm = self.tests.current.as_ref().and_then(|test| test.arm(choices.label));
+                vec![arm.context("the test is over")?]
+            }
+        };
+        if choices.mode != Mode::Blind {
+            self.compositor.set_interval(self.picture_interval());
+        }
+        let baked =
+            self.comparison.arms[arms[0]].graph.as_ref().filter(|_| choices.mode == Mode::Baked);
+        let start = |pack| {
+            Lookahead::start(pack, Arc::clone(pack), Arc::new([]), RealDisk::at_full_speed())
+        };
+        self.playback.set_frames(baked.map(start).transpose()?);
+        self.playback.simulation = Some(Run::new(&self.comparison, &arms, last_tick)?);
+        self.playback.jump(Cue::Restart);
+        self.late_frames = 0;
+        Ok(())
+    }
+
+    fn end_run(&mut self) {
+        self.playback.set_frames(None);
+        self.playback.jump(cue::END);
+        let run = self.playback.simulation.take();
+        let played = run.filter(|run| self.choices.mode == Mode::Blind && run.tick > 0);
+        if let (Some(mut run), Some(test)) = (played, &mut self.tests.current) {
+            let (is_whole, arm) = (run.is_over(), run.arms.swap_remove(0));
+            test.segments.push(Segment {
+                label: self.choices.label,
+                controls: arm.history,
+                outcome: arm.outcome,
+                is_whole,
+                late_frames: self.late_frames,
+            });
+        }
+    }
+
+    fn begin_test(&mut self, host: &mut Host) -> Result<()> {
+        let began = std::time::Instant::now();
+        self.compositor.set_interval(self.picture_interval());
+        self.compositor.fix_size(host.view.swap_chain()?, &self.comparison.description.start)?;
+        let (choices, tests) = (&self.choices, &mut self.tests);
+        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let test = Test {
+            participant: crate::support::text::trim(&choices.participant).to_owned(),
+            id: format!("t{since_epoch}-{:06x}", fastrand::u32(..1 << 24)),
+            seed: tests.next_seed,
+            design: choices.design,
+            is_tweened: choices.is_tweened(),
+        };
+        tests.current =
+            Some(BlindTest::new(&self.comparison, test, choices.pair, tests.results.clone()));
+        tests.next_seed = tests.next_seed.wrapping_add(1);
+        tests.refresh_rate = host.view.refresh_rate();
+        // Finding the size takes up to a second, which is not the participant's time.
+        tests.trial_began = host.now + began.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    fn answer(&mut self, side: Side, now: f64) -> Result<()> {
+        let Tests { current, trial_began, refresh_rate, .. } = &mut self.tests;
+        let conditions = Conditions {
+            seconds: now - *trial_began,
+            refresh_rate: *refresh_rate,
+            picture: self.compositor.size,
+        };
+        current.as_mut().context("no test has begun")?.answer(
+            &self.comparison,
+            side,
+            conditions,
+        )?;
+        *trial_began = now;
+        Ok(())
+    }
+
+    fn run_with_plots(&self) -> Option<&Run> {
+        self.playback.simulation.as_ref().filter(|run| run.arms.len() == 2)
+    }
+
+    fn composition(&self, now: f64) -> Composition {
+        let game = &self.comparison.description;
+        let Some(run) = &self.playback.simulation else {
+            return Composition::Still(game.start.clone());
+        };
+        let share = if self.choices.is_tweened() { self.playback.share_of_tick(now) } else { 1.0 };
+        let values = |at: usize| run.arms[at].tweened(&self.comparison, share);
+        let pack = self.comparison.arms[run.arms[0].arm].graph.as_ref();
+        match (self.choices.mode, pack.and_then(|pack| pack.tiers().first()), run.arms.len()) {
+            (Mode::Baked, Some(tier), _) => {
+                Composition::Wiped(values(0), tier.size(), self.choices.wipe)
+            }
+            (Mode::Split, _, 2) => Composition::Split([values(0), values(1)]),
+            (Mode::Ghost, _, 2) => {
+                // Seen from one camera, the two pictures differ by the ghost alone.
+                let (mut ghost, other) = (values(run.leader()), values(1 - run.leader()));
+                game.places(&game.position).into_iter().for_each(|axis| ghost[axis] = other[axis]);
+                Composition::Ghost([values(run.leader()), ghost])
+            }
+            _ => Composition::One(values(0)),
+        }
+    }
+
+    fn tick_seconds(&self) -> f64 {
+        self.comparison.description.fps.tick_seconds()
+    }
+
+    fn picture_interval(&self) -> f64 {
+        let tick = self.tick_seconds();
+        if self.choices.is_tweened() { tick.min(TWEEN_INTERVAL) } else { tick }
+    }
+}
+
+impl Activity for ComparePlay {
+    fn playback(&mut self) -> &mut Playback<dyn Simulation> {
+        &mut self.playback
+    }
+
+    fn update(&mut self, mut host: Host) -> Result<()> {
+        let points = host.view.points();
+        self.plots_share = overlay::plots_height(points) / points[1];
+        let Some(screens) = host.screens.hosted::<CompareScreens>() else { return Ok(()) };
+        if self.choices != *screens.choices() {
+            self.choices = screens.choices().clone();
+        }
+        // Asking for nothing would still count as a change of the screens.
+        if screens.has_effects() {
+            for effect in host.screens.tell_hosted(CompareScreens::take_effects).unwrap_or_default()
+            {
+                self.carry_out(effect, &mut host)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// With tweening there are pictures between ticks, wherever one has time.
+    fn next_picture(&self, now: f64, tick_at: f64) -> f64 {
+        let between = self.last_present + TWEEN_INTERVAL / 2.0;
+        let has_time = tick_at - now.max(between) > TWEEN_INTERVAL / 2.0;
+        if self.choices.is_tweened() && has_time { between } else { tick_at }
+    }
+
+    fn draw(&mut self, swap_chain: &mut SwapChain, now: f64) -> Result<()> {
+        let [width, height] = swap_chain.size();
+        let plots = self.run_with_plots().map_or(0.0, |_| self.plots_share * height as f32);
+        let top = (plots as u32).min(height - 1);
+        let room = Patch { left: 0, top, width, height: height - top };
+        self.compositor.draw(swap_chain, self.composition(now), room)
+    }
+
+    /// A lit button follows the finger, and not an arm's latch, which would give the arm away.
+    fn hud(&self) -> Hud {
+        Hud {
+            held: self.playback.simulation.as_ref().and_then(Run::held_control),
+            stamp: self.run_with_plots().map_or(0, |run| run.tick),
+            ..Hud::default()
+        }
+    }
+
+    fn paint(
+        &self,
+        painter: &Painter,
+        whole: Rect,
+        screens: &Screens,
+        controls: &Controls,
+        _: &Textures,
+    ) {
+        if let Some(run) = &self.playback.simulation {
+            overlay::paint(painter, whole, screens, controls, run, &self.choices);
+        }
+    }
+
+    fn presented(&mut self, present: Present, now: f64) {
+        self.tests.refresh_rate = present.hertz.or(self.tests.refresh_rate);
+        self.late_frames += present.states * u64::from(present.is_late);
+        self.last_present = now;
+    }
+
+    fn forget_device(&mut self) {
+        self.compositor.forget_device();
+    }
+}

@@ -1,0 +1,203 @@
+//! Gets a comparison ready for the window: its game, its arms, and what draws them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use super::comparison::Comparison;
+use super::compositor::{Graphics, RenderFn};
+use super::design::Design;
+use super::plain::PlainView;
+use super::play::ComparePlay;
+use super::results;
+use super::run::Mode;
+use super::screens::{Choices, CompareScreens};
+use crate::make::game::Game;
+use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
+use crate::make::game::renderer::{Picture, Renderer};
+use crate::pack::Pack;
+use crate::player::profile::Profile;
+use crate::player::{Hosted, MakeScene, Opening};
+use crate::support::progress::Progress;
+
+const BUDGET: u32 = 40_000;
+/// A game's own renderer is used if it draws so large a picture in so long.
+const TEST_PICTURE: ([u32; 2], Duration) = ([320, 180], Duration::from_millis(250));
+const RENDER_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The game that is compared.
+pub(crate) enum Source {
+    BuiltIn {
+        game: Box<dyn Game + Send>,
+        scene: Option<MakeScene>,
+        /// A pack with frames, to offer beside the graphs that are tabulated on the spot.
+        baked: Option<Box<Pack>>,
+    },
+    Program(Launch),
+}
+
+/// The options of `compare`, whose help describes them.
+#[derive(Default)]
+pub(crate) struct Options {
+    pub arms: Vec<PathBuf>,
+    pub mode: Option<Mode>,
+    pub budget: Option<u32>,
+    pub tween: bool,
+    pub plain: bool,
+    pub design: Design,
+    pub results: Option<PathBuf>,
+    pub participant: Option<String>,
+    pub coarse_pack: Option<PathBuf>,
+    pub seed: Option<u32>,
+}
+
+/// `source` finds the game, given the first of the packs.
+pub(crate) fn prepare(
+    options: Options,
+    source: impl FnOnce(Option<&Pack>) -> Result<Source>,
+    progress: &dyn Progress,
+) -> Result<Opening> {
+    let Options { mode, budget, tween, plain, design, .. } = options;
+    let arms: Vec<_> = options.arms.iter().map(|path| open_arm(path)).collect::<Result<_>>()?;
+    let first_pack = arms.iter().find_map(|(_, pack)| pack.as_ref());
+    if first_pack.is_some() && budget.is_some() {
+        bail!(
+            "--budget is for graphs that are tabulated on the spot, so it does not go with a pack"
+        );
+    }
+    options.results.as_deref().map(results::check).transpose()?;
+    let (game, scene, baked, program): (Box<dyn Game + Send>, _, _, _) = match source(first_pack)? {
+        Source::BuiltIn { game, scene, baked } => (game, scene, baked, None),
+        Source::Program(launch) => {
+            (Box::new(ProcessGame::start(&launch)?), None, None, Some(launch))
+        }
+    };
+    let mut comparison = Comparison::new(game, progress)?;
+    let add = |(name, pack): (String, Option<Pack>)| {
+        pack.map_or(Ok(Comparison::LIVE), |pack| comparison.add(name, pack))
+    };
+    let named: Vec<usize> = arms.into_iter().map(add).collect::<Result<_>>()?;
+    if let Some(path) = &options.coarse_pack {
+        comparison.coarse = Some(comparison.add("Coarse".to_owned(), Pack::open(path)?)?);
+    }
+    let first_graph =
+        named.iter().copied().find(|&arm| arm != Comparison::LIVE).unwrap_or(comparison.arms.len());
+    if first_graph == comparison.arms.len() {
+        comparison.tabulate_all(budget.unwrap_or(BUDGET) as usize, progress)?;
+        // It is only a cache, so one that is out of date is passed over.
+        baked.map(|pack| comparison.add("The demo's pack".to_owned(), *pack));
+    }
+    if comparison.coarse.is_none() && (design.coarse > 0 || mode.is_none()) {
+        match comparison.tabulate_coarse(progress) {
+            Err(error) if design.coarse == 0 && progress.advance(0).is_ok() => {
+                progress.notice(&format!("{error:#}"))
+            }
+            made => made?,
+        }
+    }
+    let results = options.results.unwrap_or_else(|| {
+        results::usable_in(
+            &Profile::of_user().folder().map(|folder| folder.join("studies")).unwrap_or_default(),
+        )
+    });
+    let choices = Choices {
+        arms: comparison.arms.iter().map(|arm| arm.name.clone()).collect(),
+        pair: if let [a, b, ..] = named[..] { [a, b] } else { [Comparison::LIVE, first_graph] },
+        baked: (0..comparison.arms.len())
+            .filter(|&arm| comparison.arms[arm].has_frames())
+            .collect(),
+        has_coarse: comparison.coarse.is_some(),
+        mode: mode.unwrap_or_default(),
+        wants_tweening: tween,
+        wipe: 0.5,
+        design,
+        participant: options.participant.unwrap_or_default(),
+        results: results.display().to_string(),
+        ..Choices::default()
+    };
+    if mode == Some(Mode::Baked) && choices.baked.is_empty() {
+        bail!(
+            "no pack here has frames to compare; run `mutoscope render` on one, or `mutoscope demo` for the canyon"
+        );
+    } else if mode == Some(Mode::Baked) && tween {
+        progress.notice("tweening is off, since baked frames cannot be drawn between steps");
+    }
+    let own = match program {
+        _ if plain => None,
+        Some(launch) => program_graphics(launch, &comparison, progress)?,
+        None => scene.map(Graphics::Scene),
+    };
+    let graphics = own.map_or_else(|| PlainView::new(&comparison).map(Graphics::Plain), Ok)?;
+    let seed = options.seed.unwrap_or_else(|| fastrand::u32(..));
+    Ok(Opening::Hosted(Hosted {
+        title: "Compare",
+        pack: Arc::clone(comparison.reference()?),
+        sounds: Arc::clone(&comparison.sounds),
+        screens: Box::new(CompareScreens::new(choices, mode.is_none())),
+        start: Box::new(move || Box::new(ComparePlay::new(comparison, graphics, results, seed))),
+    }))
+}
+
+/// Returns its name and its pack. The live game has none.
+fn open_arm(path: &Path) -> Result<(String, Option<Pack>)> {
+    let name = path.file_name().map_or(path, Path::new).display().to_string();
+    Ok((name, if path.as_os_str() == "live" { None } else { Some(Pack::open(path)?) }))
+}
+
+/// None if the program cannot draw, or is too slow at it.
+fn program_graphics(
+    launch: Launch,
+    comparison: &Comparison,
+    progress: &dyn Progress,
+) -> Result<Option<Graphics>> {
+    match renderer(launch, &comparison.description.start) {
+        Ok((render, taken)) => {
+            if taken.as_secs_f64() > 3.0 * comparison.description.fps.tick_seconds() {
+                progress.warning(
+                    "the game draws too slowly to keep its frame rate; --plain would keep it",
+                );
+            }
+            Ok(Some(Graphics::Rendered(render)))
+        }
+        Err(error) => {
+            progress.advance(0)?;
+            let cause = format!("{error:#}").lines().next().unwrap_or_default().to_owned();
+            progress.notice(&format!(
+                "drawing a plain view from above, for lack of a quick renderer: {cause}"
+            ));
+            Ok(None)
+        }
+    }
+}
+
+/// A copy of its own, since a program that cannot draw may end when it is asked to. Also returns a picture's time.
+fn renderer(launch: Launch, start: &[f64]) -> Result<(RenderFn, Duration)> {
+    let game = ProcessRenderer::start(&Launch {
+        copies: 1,
+        timeout: launch.timeout.or(Some(RENDER_TIMEOUT)),
+        ..launch
+    })?;
+    let render = move |size, state: &[f64]| match game
+        .render(0, size, &[state])?
+        .pop()
+        .context("it gave no picture")?
+    {
+        Picture::Pixels(picture) => Ok(picture),
+        Picture::File { ref path, .. } => match crate::make::picture::pixels(path)? {
+            picture if size == <[u32; 2]>::from(picture.dimensions()) => Ok(picture),
+            picture => Ok(image::imageops::thumbnail(&picture, size[0], size[1])),
+        },
+    };
+    // The first picture may include the renderer's start.
+    render(TEST_PICTURE.0, start)?;
+    let started = Instant::now();
+    render(TEST_PICTURE.0, start)?;
+    match started.elapsed() {
+        taken if taken > TEST_PICTURE.1 => {
+            bail!("a picture takes {:.1} seconds", taken.as_secs_f64())
+        }
+        taken => Ok((Box::new(render), taken)),
+    }
+}
