@@ -1,4 +1,4 @@
-//! Fills the demo's pack, at a size that suits the machine.
+//! Bakes the demo: renders its pack's frames, at a size that suits the machine.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! What the demo leaves where there is no display: a winning run, as pictures and sound.
+//! With no display, the demo writes a winning run to files: a contact sheet, its sound and its controls.
 
 use std::collections::BTreeMap;
 use std::io;

@@ -1,4 +1,4 @@
-//! What the game tells the mixer.
+//! Cues: the messages by which a run tells the mixer to start, fade or move a sound.
 
 use crate::pack::{Cues, LoopGain, TrackPosition, limits};
 

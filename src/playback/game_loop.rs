@@ -26,7 +26,7 @@ pub(crate) struct Playback<S: ?Sized> {
     ends_at: Option<f64>,
     /// None if the driver draws the states itself.
     frames: Option<Lookahead>,
-    /// The frame that the display was last given a picture for.
+    /// The frame that the sink was last given a picture for.
     showing: Option<(u32, Showing)>,
     /// Made when it is first needed.
     placeholder: Option<Planes>,
@@ -42,7 +42,7 @@ pub(crate) struct Playback<S: ?Sized> {
 }
 
 /// Where pictures go. It keeps each until it is given the next.
-pub(crate) trait Display {
+pub(crate) trait PictureSink {
     fn show(&mut self, picture: &Planes);
 }
 
@@ -68,7 +68,7 @@ pub(crate) enum Need {
     Nothing,
 }
 
-/// What the display has for the current state.
+/// What the sink has for the current state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Showing {
     /// Its frame, at this level. Zero is the best.
@@ -123,10 +123,10 @@ impl<S: Simulation + ?Sized> Playback<S> {
         Ok(Need::EndAt(end, outcome))
     }
 
-    /// Runs the ticks that are due, and gives the display the picture of the state that they reach.
+    /// Runs the ticks that are due, and gives the sink the picture of the state that they reach.
     /// Returns false while that picture is still being read or decoded. The game then holds still,
-    /// so that nobody steers blind. With no display, no picture is looked for.
-    pub(crate) fn advance(&mut self, now: f64, display: Option<&mut dyn Display>) -> Result<bool> {
+    /// so that nobody steers blind. With no sink, no picture is looked for.
+    pub(crate) fn advance(&mut self, now: f64, sink: Option<&mut dyn PictureSink>) -> Result<bool> {
         let is_due = self.is_running() && self.entered.is_empty();
         let ticks = match self.pacer.as_mut().filter(|_| is_due) {
             None => 0,
@@ -137,7 +137,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
             self.meter.iter_mut().for_each(|meter| meter.sampled());
             self.entered.extend(self.simulation.tick(&mut self.cues)?);
         }
-        let is_ready = display.map_or(Ok(true), |display| self.show(display))?;
+        let is_ready = sink.map_or(Ok(true), |sink| self.show(sink))?;
         self.is_waiting_for_picture = !is_ready;
         Ok(is_ready)
     }
@@ -199,7 +199,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         (self.frames, self.showing, self.placeholder) = (frames, None, None);
     }
 
-    /// The display has lost its picture, and the next may keep another pace.
+    /// The sink has lost its picture, and the next display may keep another pace.
     pub(crate) fn forget_display(&mut self) {
         (self.showing, self.pacer) = (None, None);
     }
@@ -243,7 +243,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         self.frames.iter_mut().for_each(|frames| frames.follow(self.simulation.position()));
     }
 
-    /// Whether the display has the best picture of the current state that there is. One that was
+    /// Whether the sink has the best picture of the current state that there is. One that was
     /// missing may have been rendered since, and a soft one read again from a better tier.
     fn is_up_to_date(&mut self) -> Result<bool> {
         let Some(frames) = &mut self.frames else { return Ok(true) };
@@ -257,7 +257,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
     }
 
     /// The one rule for what stands in for a frame that is missing or damaged.
-    fn show(&mut self, display: &mut dyn Display) -> Result<bool> {
+    fn show(&mut self, sink: &mut dyn PictureSink) -> Result<bool> {
         let (is_up_to_date, position) = (self.is_up_to_date()?, self.simulation.position());
         let Some(frames) = &mut self.frames else { return Ok(true) };
         let frame = frames.pack().graph().frame(position.state)?;
@@ -274,7 +274,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         let Some(found) = found else { return Ok(is_up_to_date) };
         let showing = match found.content.as_ref().map_err(|absent| &**absent) {
             Ok(planes) => {
-                display.show(planes);
+                sink.show(planes);
                 Showing::Frame(found.level)
             }
             Err(Absent::NotRendered) => Showing::Placeholder,
@@ -288,7 +288,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         if (before, showing) == (None, Showing::Previous)
             || (showing == Showing::Placeholder && before != Some(showing))
         {
-            display.show(self.placeholder.get_or_insert_with(|| placeholder(frames.pack())));
+            sink.show(self.placeholder.get_or_insert_with(|| placeholder(frames.pack())));
         }
         Ok(true)
     }

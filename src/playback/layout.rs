@@ -1,4 +1,4 @@
-//! Where on the screen a finger or the mouse holds each control. Lengths are in points, as the screens' are.
+//! Which part of the window holds each control for a finger or the mouse. Lengths are in points.
 
 use super::bindings::Direction;
 

@@ -1,4 +1,4 @@
-//! How `bench play` and F3 watch the playback loop.
+//! The trait by which a latency meter watches the playback loop, for `bench play` and for F3.
 
 /// Told of each step that a state takes from its tick to the screen. It reads its own clock.
 pub(crate) trait Meter {

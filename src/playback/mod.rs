@@ -13,8 +13,8 @@ pub(crate) mod layout;
 pub(crate) mod meter;
 pub(crate) mod mixer;
 mod pacer;
-mod pilot;
 pub(crate) mod planes;
+mod random_player;
 pub(crate) mod replay;
 pub(crate) mod resample;
 pub(crate) mod route;
@@ -25,7 +25,7 @@ pub(crate) mod start;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use game_loop::{Display, Need, Pace, Playback, Showing};
+pub(crate) use game_loop::{Need, Pace, PictureSink, Playback, Showing};
 
 /// The position of the control that applies when nothing is pressed.
 pub(crate) const IDLE: usize = 0;

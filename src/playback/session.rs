@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::IDLE;
 use super::cue::{self, Cue};
 use super::input::{Input, InputEvent};
-use super::pilot::Pilot;
+use super::random_player::RandomPlayer;
 use super::script::Script;
 use super::simulation::{Phase, Position, Simulation, Step};
 use crate::pack::{self, Pack, State};
@@ -31,7 +31,7 @@ pub(crate) struct Session {
 enum Steering {
     User,
     Script(Script),
-    Pilot(Pilot),
+    Random(RandomPlayer),
 }
 
 impl Session {
@@ -41,8 +41,8 @@ impl Session {
     }
 
     /// Steered at random for so many ticks. A run that ends meanwhile begins again.
-    pub(crate) fn piloted(pack: Arc<Pack>, ticks: u64) -> Self {
-        Self::steered_by(pack, Steering::Pilot(Pilot::new(ticks)))
+    pub(crate) fn at_random(pack: Arc<Pack>, ticks: u64) -> Self {
+        Self::steered_by(pack, Steering::Random(RandomPlayer::new(ticks)))
     }
 
     fn steered_by(pack: Arc<Pack>, steering: Steering) -> Self {
@@ -80,10 +80,10 @@ impl Session {
         self.was_rewound
     }
 
-    /// None unless the session is piloted.
+    /// None unless it is steered at random.
     pub(crate) fn ticks_left(&self) -> Option<u64> {
-        let Steering::Pilot(pilot) = &self.steering else { return None };
-        Some(pilot.ticks_left)
+        let Steering::Random(player) = &self.steering else { return None };
+        Some(player.ticks_left)
     }
 
     /// Unless `at_once`, a run that the user steers waits for a press.
@@ -122,8 +122,8 @@ impl Session {
             return Ok(None);
         }
         let graph = self.pack.graph();
-        if let Steering::Pilot(pilot) = &mut self.steering {
-            pilot.steer(&mut self.input, graph.control_count());
+        if let Steering::Random(player) = &mut self.steering {
+            player.steer(&mut self.input, graph.control_count());
         }
         let step = match self.step {
             None => Step { tick: 0, state: self.pack.start(), control: IDLE },
@@ -151,7 +151,7 @@ impl Session {
         match &self.steering {
             _ if self.is_watching => Some(&self.history),
             Steering::Script(script) => Some(script),
-            Steering::User | Steering::Pilot(_) => None,
+            Steering::User | Steering::Random(_) => None,
         }
     }
 }
@@ -186,7 +186,7 @@ impl Simulation for Session {
         Position { state: self.state(), likely_control }
     }
 
-    /// A pilot begins again only now, so that the last state is seen and the pace is not broken.
+    /// A random player begins again only now, so that the last state is seen and the pace is not broken.
     fn presented(&mut self) {
         if self.ticks_left().is_some() && matches!(self.phase, Phase::Ended(_)) {
             self.restart(true);

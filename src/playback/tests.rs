@@ -19,7 +19,7 @@ const TICK: f64 = 1.0 / 30.0;
 #[derive(Debug, Default, PartialEq)]
 struct Shade(u8, usize);
 
-impl Display for Shade {
+impl PictureSink for Shade {
     fn show(&mut self, picture: &Planes) {
         *self = Self(picture.planes[0].samples[0], self.1 + 1);
     }
@@ -90,7 +90,8 @@ fn a_missing_frame_shows_the_placeholder_and_a_damaged_one_keeps_the_picture_bef
     let edges = [1, 2, 3, 4, 4].map(|next| [next; 3]);
     let pack =
         TestPack::new(&edges, &[]).with_tier("main", [damaged, Some(&sound), damaged, None, None]);
-    let ((mut playback, mut workers), mut shade) = (start(&pack, Pace::Unpaced), Shade::default());
+    let ((mut playback, mut workers), mut shade) = (start(&pack, Pace::Timer), Shade::default());
+    let mut now = 0.0;
     for (showing, shown, damaged_states) in [
         (Showing::Previous, Shade(PLACEHOLDER, 1), 1),
         (Showing::Frame(0), Shade(70, 2), 1),
@@ -99,10 +100,12 @@ fn a_missing_frame_shows_the_placeholder_and_a_damaged_one_keeps_the_picture_bef
         (Showing::Placeholder, Shade(PLACEHOLDER, 3), 2),
     ] {
         workers.finish();
-        assert!(playback.advance(0.0, Some(&mut shade)).unwrap());
+        assert!(playback.advance(now, Some(&mut shade)).unwrap());
         assert_eq!((playback.showing(), &shade), (Some(showing), &shown));
-        assert_eq!(playback.presented(0.0).is_damaged, showing == Showing::Previous);
+        assert_eq!(playback.presented(now).is_damaged, showing == Showing::Previous);
         assert_eq!(playback.damaged_states(), damaged_states);
+        now += TICK;
+        assert_eq!(playback.need(now - TICK).unwrap(), Need::TickAt(now), "no state is cut short");
     }
     assert!(playback.first_damage().unwrap().contains("frame 0"));
 }

@@ -1,4 +1,4 @@
-//! Does what the screens ask for: opens and closes games, and keeps the user's files.
+//! Carries out the effects that the screens ask for: opens and closes games, and saves the user's files.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::controls::Controls;
-use super::game::{Game, GameKind};
+use super::game::{GameKind, OpenGame};
 use super::keys::Keys;
 use super::library::{self, Entry};
 use super::options::{Opened, Opener, Opening, RunOptions};
@@ -44,7 +44,7 @@ impl Shell<'_> {
     }
 
     fn carry_out(&mut self, effect: Effect) -> Result<()> {
-        match (effect, self.game.as_mut().and_then(Game::pack_play_mut)) {
+        match (effect, self.game.as_mut().and_then(OpenGame::pack_play_mut)) {
             (Effect::Scan, _) => self.library.needs_scan = true,
             (Effect::Open(card), _) => {
                 if let Some(entry) = self.library.entries.get(card) {
@@ -66,7 +66,7 @@ impl Shell<'_> {
             (Effect::ApplySettings, play) => {
                 let settings = &self.screens.model().settings;
                 play.map(|play| play.prefer_tier(&settings.tier)).transpose()?;
-                if let Some(Game { controls, sound, .. }) = &mut self.game {
+                if let Some(OpenGame { controls, sound, .. }) = &mut self.game {
                     sound.set_gain(settings.gain());
                     controls.keys = Keys::new(&controls.pack, &settings.keys)?;
                 }
@@ -154,7 +154,7 @@ impl Shell<'_> {
         let sound = self.speaker.mix(&sounds, pack.frame_rate(), settings.gain(), self.progress);
         let controls =
             Controls { layout: Layout::new(pack.controls(), self.view.points()), pack, keys };
-        self.game = Some(Game { kind, controls, sound, is_named: self.library.request == 0 });
+        self.game = Some(OpenGame { kind, controls, sound, is_named: self.library.request == 0 });
         self.view.window.set_title(&format!("{} - Mutoscope", one_line(&title)));
         self.screens.tell(|model| {
             (model.title, model.is_scripted, model.has_begun) = (title, is_scripted, is_scripted)
@@ -164,7 +164,7 @@ impl Shell<'_> {
     }
 
     pub fn close(&mut self) {
-        if let Some(Game { kind: GameKind::Pack(play), .. }) = self.game.take() {
+        if let Some(OpenGame { kind: GameKind::Pack(play), .. }) = self.game.take() {
             let damage = &mut self.exit.totals.first_damage;
             *damage = damage.take().or(play.playback.first_damage().map(str::to_owned));
             if let Err(error) = play.finish() {
@@ -180,7 +180,7 @@ impl Shell<'_> {
 
     pub fn end_run(&mut self, outcome: Option<Outcome>) {
         self.keep_score(outcome);
-        self.exit.is_due |= self.game.as_ref().is_some_and(Game::exits_at_end);
+        self.exit.is_due |= self.game.as_ref().is_some_and(OpenGame::exits_at_end);
         self.handle(Event::Ended(outcome));
     }
 
@@ -218,7 +218,7 @@ impl Shell<'_> {
                 Err(error) => format!("\n{error:#}"),
             };
         }
-        self.exit.is_due |= self.game.as_ref().is_some_and(Game::exits_at_end);
+        self.exit.is_due |= self.game.as_ref().is_some_and(OpenGame::exits_at_end);
         if self.game.as_ref().is_some_and(|game| game.is_named) {
             self.exit.failure = Some(anyhow::Error::msg(text.clone()));
         }
@@ -240,7 +240,7 @@ impl Shell<'_> {
 
     /// The tiers and keys that the settings offer: the open pack's, or else those of the whole library.
     fn describe_choices(&mut self) {
-        let manifests = match self.game.as_ref().and_then(Game::pack_play) {
+        let manifests = match self.game.as_ref().and_then(OpenGame::pack_play) {
             Some(play) => vec![play.session().pack().manifest()],
             None => {
                 self.library.entries.iter().filter_map(|entry| entry.manifest.as_ref()).collect()

@@ -10,7 +10,7 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy}
 use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 use winit::window::WindowId;
 
-use super::game::Game;
+use super::game::OpenGame;
 use super::gamepad::{self, InMenu, PadEvent};
 use super::keys::{self, Keys, Meaning};
 use super::options::{Opening, Options, Totals};
@@ -189,7 +189,8 @@ impl Shell<'_> {
         } else if self.screens.page().input == InputMode::Typing && self.type_text(key, event) {
             return;
         } else if key == KeyCode::F3 {
-            let play = self.game.as_mut().and_then(Game::pack_play_mut).filter(|_| !event.repeat);
+            let play =
+                self.game.as_mut().and_then(OpenGame::pack_play_mut).filter(|_| !event.repeat);
             return play.into_iter().for_each(|play| play.toggle_figures(&self.make_meter));
         }
         let is_running = self.screens.is_running() || top == Screen::Countdown;

@@ -21,7 +21,7 @@ const OVERLAY_DELAY: f64 = 0.05;
 /// `--exit-at-end` lets the device play out its buffer, and one-shots ring for a while.
 const LINGER: std::ops::Range<f64> = 0.1..5.0;
 
-pub(super) struct Game {
+pub(super) struct OpenGame {
     pub kind: GameKind,
     pub controls: Controls,
     pub sound: Remote,
@@ -42,7 +42,7 @@ pub(super) enum Due {
     End(Option<Outcome>),
 }
 
-impl Game {
+impl OpenGame {
     pub fn activity(&self) -> &dyn Activity {
         match &self.kind {
             GameKind::Pack(play) => &**play,

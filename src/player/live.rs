@@ -1,4 +1,4 @@
-//! Play while a pack's frames are still being baked: its states are drawn live meanwhile.
+//! Draws a pack's states live while a background job, the bake, is still rendering its frames.
 
 use std::time::Instant;
 

@@ -59,7 +59,7 @@ impl PackPlay {
     ) -> Result<Self> {
         let (session, disk) = match run.benchmark {
             Some(benchmark) => {
-                (Session::piloted(Arc::clone(pack), benchmark.ticks), benchmark.disk)
+                (Session::at_random(Arc::clone(pack), benchmark.ticks), benchmark.disk)
             }
             None => (Session::new(Arc::clone(pack), run.script), RealDisk::at_full_speed()),
         };

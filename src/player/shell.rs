@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use winit::event_loop::EventLoopProxy;
 
 use super::activity::Host;
-use super::game::{Due, Game};
+use super::game::{Due, OpenGame};
 use super::gamepad::PadEvent;
 use super::library::{Entry, Library};
 use super::options::{MakeMeter, Opening, Options, Totals};
@@ -28,14 +28,14 @@ const SLEEP: Duration = Duration::from_secs(3);
 
 pub(super) struct Shell<'a> {
     /// It holds GPU objects, so it is dropped before the view.
-    pub game: Option<Game>,
+    pub game: Option<OpenGame>,
     pub view: View,
     pub screens: Screens,
     pub speaker: Speaker,
     pub library: Library,
     pub profile: Profile,
     pub saved_settings: Settings,
-    pub clock: Clock,
+    pub clock: TurnClock,
     pub exit: Exit,
     pub progress: &'a dyn Progress,
     pub proxy: EventLoopProxy<Message>,
@@ -65,13 +65,13 @@ pub(super) struct Exit {
     pub failure: Option<anyhow::Error>,
 }
 
-pub(super) struct Clock {
+pub(super) struct TurnClock {
     origin: Instant,
     /// By two clocks, because systems differ in which of them runs on during sleep.
     last_turn: (Instant, SystemTime),
 }
 
-impl Clock {
+impl TurnClock {
     fn start() -> Self {
         Self { origin: Instant::now(), last_turn: (Instant::now(), SystemTime::now()) }
     }
@@ -113,7 +113,7 @@ impl<'a> Shell<'a> {
             library: Library::new(options.built_in),
             profile,
             saved_settings: settings,
-            clock: Clock::start(),
+            clock: TurnClock::start(),
             exit: Exit::default(),
             progress,
             proxy,
@@ -124,7 +124,7 @@ impl<'a> Shell<'a> {
             shell.begin(opening, run)?;
         }
         shell.rescale();
-        shell.clock = Clock::start();
+        shell.clock = TurnClock::start();
         Ok(shell)
     }
 
@@ -160,7 +160,7 @@ impl<'a> Shell<'a> {
             return Ok(Next::Quit);
         } else if self.view.is_broken() {
             self.interrupt();
-            let _ = caught(|| self.game.iter_mut().for_each(Game::forget_device));
+            let _ = caught(|| self.game.iter_mut().for_each(OpenGame::forget_device));
             if !self.view.rebuild()? {
                 return Ok(Next::After(IDLE_POLL));
             }
@@ -229,11 +229,11 @@ impl<'a> Shell<'a> {
         }
         let (screens, game) = (&self.screens, self.game.as_ref());
         self.view.present(self.overlay_version(), |painter, whole, textures| {
-            let paint_game = |game: &Game| {
+            let paint_game = |game: &OpenGame| {
                 game.activity().paint(painter, whole, screens, &game.controls, textures)
             };
             // A pack's marks lie over a menu's shading, and a hosted game's plots under its buttons.
-            let is_pack = |game: &&Game| game.pack_play().is_some();
+            let is_pack = |game: &&OpenGame| game.pack_play().is_some();
             paint::backdrop(painter, whole, screens, textures);
             game.into_iter().filter(|game| !is_pack(game)).for_each(paint_game);
             paint::page(painter, whole, screens, textures);
@@ -255,10 +255,10 @@ impl<'a> Shell<'a> {
 
     /// The overlay is laid out again only when this changes.
     fn overlay_version(&self) -> (u64, Option<Hud>) {
-        (self.screens.revision(), self.game.as_ref().map(Game::hud))
+        (self.screens.revision(), self.game.as_ref().map(OpenGame::hud))
     }
 
-    pub fn host(&mut self) -> (Host<'_>, Option<&mut Game>) {
+    pub fn host(&mut self) -> (Host<'_>, Option<&mut OpenGame>) {
         let Self { screens, view, progress, clock, game, .. } = self;
         (Host { screens, view, progress: *progress, now: clock.now() }, game.as_mut())
     }

@@ -50,7 +50,7 @@ impl Speaker {
         Ok(Self { feeds, found })
     }
 
-    /// Plays a new mixer of these sounds, and gives its remote control.
+    /// Plays a new mixer of these sounds, and returns its remote control.
     pub(super) fn mix(
         &self,
         sounds: &Arc<[StoredSound]>,

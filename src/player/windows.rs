@@ -1,4 +1,4 @@
-//! What Windows has to be told.
+//! Calls into Windows: for the console, for keeping the display on, and for touch without its gestures.
 
 #![expect(unsafe_code, reason = "each function here is a call into the system")]
 

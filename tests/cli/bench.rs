@@ -1,4 +1,5 @@
-//! The benchmarks. They are held to what they count, and never to a speed.
+//! The benchmarks. They are held to what they count, and never to a time.
+//! `study::bench::play` has the tests of pacing, on a simulated clock.
 
 use image::RgbImage;
 use serde_json::Value;
@@ -75,11 +76,10 @@ fn decode_reports_four_passes_each_frame_and_a_verdict() {
 }
 
 #[test]
-fn play_goes_on_through_outcomes_and_keeps_to_the_clock() {
+fn play_goes_on_through_outcomes_for_as_many_ticks_as_it_is_told() {
     let workspace = short_game();
     let report = workspace.run("bench play game.muto --seconds 1 --json").json();
     assert_eq!(report["states"], 30);
-    assert!(report["real_seconds"].as_f64().unwrap() > 0.9);
     for name in ["input_to_ready_ms", "input_to_present_ms", "cue_to_sound_ms"] {
         assert_ordered(&report[name]);
     }
@@ -118,7 +118,7 @@ fn a_pack_plays_from_more_shards_than_files_may_be_open() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn slow_reads_bring_the_smaller_tier_or_else_hold_the_game() {
+fn slow_reads_bring_the_smaller_tier_and_skip_no_state() {
     let workspace = Workspace::new();
     workspace.write("a.jpg", noise(512));
     workspace.write("b.jpg", encoder(&gradient(256, 256)).encode().unwrap());
@@ -129,5 +129,4 @@ fn slow_reads_bring_the_smaller_tier_or_else_hold_the_game() {
     assert!(play("two.muto", "a.jpg b.jpg")["smaller_tier"]["states"].as_u64().unwrap() > 20);
     let held = play("one.muto", "a.jpg");
     assert_eq!((&held["states"], &held["smaller_tier"]), (&40.into(), &Value::Null));
-    assert!(held["real_seconds"].as_f64().unwrap() > 0.3 && held["late"] != 0, "{held}");
 }

@@ -134,20 +134,20 @@ fn a_pause_and_a_hidden_window_rest_and_only_play_keeps_the_display_awake() {
     let mut command = workspace.command(PLAY);
     command.env("PATH", format!("{}:/usr/bin:/bin", workspace.path("bin").display()));
     let game = desktop.start(command).focused();
-    // Hundredths of a second of processor time, which a busy machine does not add to.
-    let used = || {
-        game.system_file("stat")
-            .split(' ')
-            .skip(13)
-            .take(2)
-            .map(|ticks| ticks.parse::<u64>().unwrap())
-            .sum::<u64>()
-    };
+    // At rest, the window's thread is found asleep four times in a row, and has not woken in
+    // between. One that spins is never asleep, and one that plays or polls keeps waking.
     let assert_resting = || {
-        sleep(Duration::from_secs(1));
-        let before = used();
-        sleep(Duration::from_secs(2));
-        assert!(used() - before <= 6, "{} hundredths", used() - before);
+        let mut seen = Vec::new();
+        wait_for("the window's thread to rest", || {
+            let status = game.system_file("status");
+            let is_wanted =
+                |line: &&str| line.starts_with("State:") || line.contains("ctxt_switches");
+            seen.push(status.lines().filter(is_wanted).collect::<String>());
+            let last_four = seen.last_chunk::<4>();
+            last_four.is_some_and(|last| {
+                last.iter().all(|one| *one == last[0] && one.contains("sleeping"))
+            })
+        });
     };
     game.wait_for_colour(CENTRE, BLUE);
     assert_eq!(workspace.read("awake"), "");

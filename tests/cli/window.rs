@@ -169,7 +169,7 @@ fn a_script_plays_at_once_and_a_corrupt_frame_is_marked_and_counted() {
     game.interrupt();
     let (log, messages) = game.finish();
     assert!(log.iter().all(|row| row.corrupt == u8::from(row.tick > 10)));
-    assert!(log[15].shown_ms > 450.0, "no state is cut short");
+    assert!(log[0].shown_ms == 0.0 && log.is_sorted_by(|a, b| a.shown_ms < b.shown_ms));
     assert_has(&messages, "5 corrupt");
     assert_has(&messages, "00000001.shard: frame 2");
 }

@@ -110,7 +110,7 @@ fn row_pass<S: Simd>([a, b, c, d]: [i32x8<S>; 4]) -> [u8; 32] {
         .into()
 }
 
-/// Gives both rows' first halves, and then their second halves backward.
+/// Returns both rows' first halves, and then their second halves backward.
 #[inline(always)]
 fn two_rows<S: Simd>(upper: i32x8<S>, lower: i32x8<S>) -> i16x16<S> {
     let rows = upper.saturating_narrow(lower);

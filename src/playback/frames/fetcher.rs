@@ -10,8 +10,8 @@ use triple_buffer::Output;
 use super::absent::{self, Absent};
 use super::cache::{FrameCache, NO_LEVEL};
 use super::disk::Disk;
-use super::governor::Governor;
 use super::nearby::{self, MOST_FRAMES, Near, branches};
+use super::tier_chooser::TierChooser;
 use crate::pack::{FrameReader, Pack, State, StoredSound};
 use crate::playback::simulation::Position;
 
@@ -33,20 +33,20 @@ pub(super) enum Work {
     Stopped,
 }
 
-pub(super) struct Fetcher<D> {
+pub(super) struct FetchWorker<D> {
     pack: Arc<Pack>,
     sounds: Arc<[StoredSound]>,
     disk: D,
     position: Output<Option<Position>>,
     files: FrameCache<Vec<u8>>,
     reader: FrameReader,
-    governor: Governor,
+    tier_chooser: TierChooser,
     entered: Option<State>,
     prefetched: VecDeque<State>,
     prefetched_loops: HashSet<u32>,
 }
 
-impl<D: Disk> Fetcher<D> {
+impl<D: Disk> FetchWorker<D> {
     pub(super) fn new(
         pack: Arc<Pack>,
         sounds: Arc<[StoredSound]>,
@@ -55,7 +55,7 @@ impl<D: Disk> Fetcher<D> {
         files: FrameCache<Vec<u8>>,
     ) -> Self {
         Self {
-            governor: Governor::new(pack.frame_rate().tick_seconds()),
+            tier_chooser: TierChooser::new(pack.frame_rate().tick_seconds()),
             pack,
             sounds,
             disk,
@@ -97,7 +97,7 @@ impl<D: Disk> Fetcher<D> {
         if missing.is_none_or(|near| near.depth > 0)
             && self.entered.replace(position.state) != Some(position.state)
         {
-            self.governor.entered(branches(pack.graph(), position.state));
+            self.tier_chooser.entered(branches(pack.graph(), position.state));
         }
         if let Some(near) = missing {
             self.files.retain_newest(2 * urgent * MOST_FRAMES);
@@ -116,21 +116,21 @@ impl<D: Disk> Fetcher<D> {
                 .copied()
                 .find(|near| level(near).is_some_and(|level| (best + 1..NO_LEVEL).contains(&level)))
         };
-        // A frame may have fewer levels than the one that the governor fell on.
-        let probe = self.governor.probe(self.disk.now()).and_then(|above| {
+        // A frame may have fewer levels than the one that play has fallen back to.
+        let probe = self.tier_chooser.probe(self.disk.now()).and_then(|above| {
             (0..=above).rev().find_map(|level| Some((coarser_than(level)?, level)))
         });
-        match (missing, probe, coarser_than(self.governor.level())) {
+        match (missing, probe, coarser_than(self.tier_chooser.level())) {
             (Some(near), _, _) if near.depth <= 1 => return self.fetch_missing(near),
             _ if self.prefetch(position, missing.map_or(usize::MAX, |near| near.depth)) => {}
             (_, Some((near, level)), _) => {
                 let seconds = self.fetch(near.frame, level);
-                self.governor.probed(self.disk.now(), level, seconds);
+                self.tier_chooser.probed(self.disk.now(), level, seconds);
             }
             (Some(near), _, _) => return self.fetch_missing(near),
             (_, _, Some(near)) => {
-                let seconds = self.fetch(near.frame, self.governor.level());
-                self.governor.read(seconds);
+                let seconds = self.fetch(near.frame, self.tier_chooser.level());
+                self.tier_chooser.read(seconds);
             }
             _ => return Work::Idle,
         }
@@ -146,9 +146,10 @@ impl<D: Disk> Fetcher<D> {
     }
 
     fn fetch_missing(&mut self, Near { frame, depth, .. }: Near) -> Work {
-        let level = self.governor.choose(self.disk.now(), depth, || self.pack.level_count(frame));
+        let level =
+            self.tier_chooser.choose(self.disk.now(), depth, || self.pack.level_count(frame));
         let seconds = self.fetch(frame, level);
-        self.governor.read(seconds);
+        self.tier_chooser.read(seconds);
         Work::Done
     }
 

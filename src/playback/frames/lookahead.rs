@@ -12,7 +12,7 @@ use triple_buffer::{Input, Output, triple_buffer};
 use super::absent::Absent;
 use super::cache::{CachedFrame, FrameCache, Published};
 use super::disk::{Disk, RealDisk, UntimedDisk};
-use super::fetcher::{Fetcher, Work};
+use super::fetcher::{FetchWorker, Work};
 use super::nearby;
 use crate::pack::{Pack, StoredSound};
 use crate::playback::IDLE;
@@ -42,7 +42,7 @@ pub(crate) struct Lookahead {
 enum Workers {
     Threads(Vec<JoinHandle<()>>),
     /// Stepped by the caller, when it asks for a picture.
-    OnDemand(Box<(Fetcher<UntimedDisk>, Decoder)>),
+    OnDemand(Box<(FetchWorker<UntimedDisk>, DecodeWorker)>),
 }
 
 impl Lookahead {
@@ -76,7 +76,7 @@ impl Lookahead {
         sounds: Arc<[StoredSound]>,
         disk: D,
         pool: Option<DecodePool>,
-    ) -> (Self, Fetcher<D>, Decoder) {
+    ) -> (Self, FetchWorker<D>, DecodeWorker) {
         let start = Position { state: pack.start(), likely_control: IDLE };
         let [(to_fetcher, for_fetcher), (to_decoder, for_decoder)] =
             [(); 2].map(|()| triple_buffer(&Some(start)));
@@ -89,8 +89,8 @@ impl Lookahead {
                 pictures,
                 workers: Workers::Threads(Vec::new()),
             },
-            Fetcher::new(Arc::clone(&pack), sounds, disk, for_fetcher, fetched),
-            Decoder { pack, pool, position: for_decoder, files, pictures: decoded },
+            FetchWorker::new(Arc::clone(&pack), sounds, disk, for_fetcher, fetched),
+            DecodeWorker { pack, pool, position: for_decoder, files, pictures: decoded },
         )
     }
 
@@ -157,7 +157,7 @@ impl Drop for Lookahead {
 }
 
 /// The decode thread's end.
-pub(super) struct Decoder {
+pub(super) struct DecodeWorker {
     pack: Arc<Pack>,
     pool: Option<DecodePool>,
     position: Output<Option<Position>>,
@@ -165,7 +165,7 @@ pub(super) struct Decoder {
     pub pictures: FrameCache<Planes>,
 }
 
-impl Decoder {
+impl DecodeWorker {
     fn run(mut self) {
         loop {
             match self.step() {

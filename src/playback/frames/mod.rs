@@ -4,13 +4,13 @@ mod absent;
 mod cache;
 mod disk;
 mod fetcher;
-mod governor;
 mod lookahead;
 mod nearby;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod tier_chooser;
 
 pub(super) use absent::{Absent, placeholder};
 pub(crate) use disk::RealDisk;

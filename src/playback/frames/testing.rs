@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::disk::{self, Disk};
-use super::fetcher::{Fetcher, Work};
-use super::lookahead::{Decoder, Lookahead};
+use super::fetcher::{FetchWorker, Work};
+use super::lookahead::{DecodeWorker, Lookahead};
 use crate::pack::Outcome;
 use crate::pack::testing::TestPack;
 
@@ -29,8 +29,8 @@ impl Disk for Card {
 }
 
 pub(crate) struct Workers {
-    pub(super) fetcher: Fetcher<Card>,
-    pub(super) decoder: Decoder,
+    pub(super) fetcher: FetchWorker<Card>,
+    pub(super) decoder: DecodeWorker,
     pub card: Card,
 }
 

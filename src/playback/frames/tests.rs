@@ -28,7 +28,7 @@ fn absence(lookahead: &mut Lookahead, frame: u32) -> Absent {
     (*lookahead.find(frame).unwrap().content.clone().unwrap_err()).clone()
 }
 
-/// Ten seconds of random play. Gives each state's level, and how long the game was held for it.
+/// Ten seconds of random play. Returns each state's level, and how long the game was held for it.
 fn play(pack: &TestPack, slow_ticks: Range<usize>, seed: u64) -> Vec<(usize, f64)> {
     let (mut lookahead, mut workers) = open(pack);
     let card = workers.card.clone();

@@ -1,4 +1,4 @@
-//! A look-ahead limiter. It turns the whole mix down before a peak arrives, and never bends a wave.
+//! A look-ahead limiter. It turns the whole mix down before a peak arrives, so that nothing clips.
 
 use super::voice::Stereo;
 

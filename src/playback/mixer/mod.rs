@@ -12,13 +12,13 @@ use std::sync::Arc;
 pub(crate) use limiter::LOOKAHEAD as LATENCY;
 use limiter::Limiter;
 pub(crate) use voice::Stereo;
-use voice::{Glide, Role, Voice};
+use voice::{Ramp, Role, Voice};
 
 use crate::pack::{FrameRate, LoopGain, SAMPLE_RATE, StoredSound, TrackPosition, limits};
 use crate::playback::cue::Cue;
 
 const MILLISECOND: u32 = SAMPLE_RATE / 1000;
-const LOOP_GLIDE: u32 = 30 * MILLISECOND;
+const LOOP_RAMP: u32 = 30 * MILLISECOND;
 const CROSSFADE: u32 = 20 * MILLISECOND;
 /// How far a track may stray from its states before it jumps back. Above the device's jitter,
 /// and below what is seen as bad lip sync.
@@ -36,7 +36,7 @@ pub(crate) struct Mixer {
     /// Samples since the run began. Loops run on it even while silent, so layers stay in step.
     clock: usize,
     /// Falls to zero for a pause.
-    master: Glide,
+    master: Ramp,
     limiter: Limiter,
 }
 
@@ -48,7 +48,7 @@ impl Mixer {
             voices: Vec::with_capacity(MOST_VOICES),
             track: None,
             clock: 0,
-            master: Glide::at(1.0),
+            master: Ramp::at(1.0),
             limiter: Limiter::new(),
         }
     }
@@ -65,15 +65,15 @@ impl Mixer {
                 (self.track, self.clock) = (None, 0);
             }
             Cue::Enter(track) => {
-                self.playing(Role::Loop).for_each(|voice| voice.gain.aim(0.0, LOOP_GLIDE));
+                self.playing(Role::Loop).for_each(|voice| voice.gain.aim(0.0, LOOP_RAMP));
                 self.follow_track(track);
             }
             Cue::Loop(LoopGain { sound, gain }) => {
                 let playing = self.playing(Role::Loop).find(|voice| voice.sound == sound);
                 match playing {
-                    Some(voice) => voice.gain.aim(gain, LOOP_GLIDE),
+                    Some(voice) => voice.gain.aim(gain, LOOP_RAMP),
                     None if gain > 0.0 => {
-                        self.start(Role::Loop, sound, self.clock, fade_in(gain, LOOP_GLIDE))
+                        self.start(Role::Loop, sound, self.clock, fade_in(gain, LOOP_RAMP))
                     }
                     None => {}
                 }
@@ -82,7 +82,7 @@ impl Mixer {
                 if self.playing(Role::Shot).count() == MOST_SHOTS {
                     self.playing(Role::Shot).take(1).for_each(dismiss);
                 }
-                self.start(Role::Shot, sound, 0, Glide::at(1.0));
+                self.start(Role::Shot, sound, 0, Ramp::at(1.0));
             }
         }
     }
@@ -137,7 +137,7 @@ impl Mixer {
         self.voices.iter_mut().filter(move |voice| voice.role == role && !voice.dismissed)
     }
 
-    fn start(&mut self, role: Role, sound: u32, position: usize, gain: Glide) {
+    fn start(&mut self, role: Role, sound: u32, position: usize, gain: Ramp) {
         if self.voices.len() == MOST_VOICES {
             self.voices
                 .remove(self.voices.iter().position(|voice| voice.gain.is_fading()).unwrap_or(0));
@@ -146,10 +146,10 @@ impl Mixer {
     }
 }
 
-fn fade_in(gain: f32, samples: u32) -> Glide {
-    let mut glide = Glide::at(0.0);
-    glide.aim(gain, samples);
-    glide
+fn fade_in(gain: f32, samples: u32) -> Ramp {
+    let mut ramp = Ramp::at(0.0);
+    ramp.aim(gain, samples);
+    ramp
 }
 
 fn dismiss(voice: &mut Voice) {

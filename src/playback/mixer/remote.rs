@@ -106,7 +106,7 @@ impl Feed {
         }
         self.mixer.set_paused(self.flags.paused.load(Relaxed));
         self.mixer.render(out);
-        // A change of volume glides across the block, or it would click.
+        // A change of volume ramps across the block, or it would click.
         let (gain, length) = (f32::from_bits(self.flags.gain.load(Relaxed)), out.len() as f32);
         let from = self.gain.replace(gain).unwrap_or(gain);
         for (at, pair) in out.iter_mut().enumerate() {

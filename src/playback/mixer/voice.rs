@@ -1,4 +1,4 @@
-//! One sound that is playing.
+//! A voice: one sound that is playing, with its position and gain.
 
 use crate::pack::StoredSound;
 
@@ -7,13 +7,13 @@ pub(crate) type Stereo = [f32; 2];
 
 /// A gain that moves to its target in a straight line, because a step would click.
 #[derive(Clone, Copy)]
-pub(super) struct Glide {
+pub(super) struct Ramp {
     value: f32,
     target: f32,
     step: f32,
 }
 
-impl Glide {
+impl Ramp {
     pub(super) fn at(value: f32) -> Self {
         Self { value, target: value, step: 0.0 }
     }
@@ -54,7 +54,7 @@ pub(super) struct Voice {
     pub sound: u32,
     /// In samples of one channel.
     pub position: usize,
-    pub gain: Glide,
+    pub gain: Ramp,
     /// It is fading for good, and no later cue may take it up again.
     pub dismissed: bool,
 }

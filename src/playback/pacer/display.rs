@@ -37,7 +37,7 @@ impl Display {
     pub(super) const NEVER_LOCKS: Self = Self::Free { retry_at: f64::INFINITY };
     pub(super) const UNKNOWN: Self = Self::Probing { times: [0.0; SETTLING + PROBE + 1], count: 0 };
 
-    /// Takes the time at which a buffer came back. Gives its refresh, if the display is known.
+    /// Takes the time at which a buffer came back. Returns its refresh, if the display is known.
     pub(super) fn observe(&mut self, now: f64) -> Option<Refresh> {
         match self {
             Self::Free { retry_at } if now >= *retry_at => *self = Self::UNKNOWN,

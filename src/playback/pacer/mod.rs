@@ -52,7 +52,7 @@ impl Pacer {
             .map(|due| due - self.lead())
     }
 
-    /// Call with a buffer in hand. Gives the ticks to run before presenting it: more than one only
+    /// Call with a buffer in hand. Returns the ticks to run before presenting it: more than one only
     /// where the game's rate is above the display's.
     pub(crate) fn ticks(&mut self, now: f64) -> u32 {
         let refresh = self.display.observe(now);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use pictures::{Pictures, frame_path};
 
-use run::Run;
+use run::ScriptedRun;
 
 use super::script::Script;
 use crate::pack::Pack;
@@ -52,7 +52,7 @@ pub(crate) fn replay(
     video.map(|_| video::check_ffmpeg()).transpose()?;
 
     // The run is played once for each kind of output, since a video needs its sound whole first.
-    let (mut run, mut count) = (Run::new(pack, script), 0);
+    let (mut run, mut count) = (ScriptedRun::new(pack, script), 0);
     while let Some(step) = run.next(None, |_| {})? {
         writeln!(ids, "{}", one_line(&pack.name(step.state)?))?;
         count += 1;
@@ -64,12 +64,12 @@ pub(crate) fn replay(
     let audio = audio.or(scratch_audio.as_deref());
     if let Some(path) = audio {
         progress.stage("Mixing", Some(count));
-        audio::write(pack, Run::new(pack, script), count, path, progress)?;
+        audio::write(pack, ScriptedRun::new(pack, script), count, path, progress)?;
     }
     if folder.or(sheet).or(video).is_some() {
         progress.stage("Writing pictures", Some(count));
         let pictures = Pictures { folder, sheet, video: video.zip(audio) };
-        pictures.write(pack, Run::new(pack, script), count, progress)?;
+        pictures.write(pack, ScriptedRun::new(pack, script), count, progress)?;
     }
     files.into_iter().flatten().try_for_each(PendingFile::finish)
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use image::{Rgb, RgbImage};
 
-use super::run::Run;
+use super::run::ScriptedRun;
 use super::sheet::Sheet;
 use super::video::Video;
 use crate::pack::Pack;
 use crate::playback::planes::Planes;
-use crate::playback::{Display, Showing};
+use crate::playback::{PictureSink, Showing};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
@@ -26,7 +26,7 @@ impl Pictures<'_> {
     pub(super) fn write(
         self,
         pack: &Pack,
-        mut run: Run,
+        mut run: ScriptedRun,
         count: u64,
         progress: &dyn Progress,
     ) -> Result<()> {
@@ -72,7 +72,7 @@ pub(super) fn frame_path(folder: &Path, tick: u64) -> PathBuf {
     folder.join(format!("{tick:06}.png"))
 }
 
-impl Display for RgbImage {
+impl PictureSink for RgbImage {
     fn show(&mut self, picture: &Planes) {
         *self = picture.to_rgb();
     }

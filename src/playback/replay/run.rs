@@ -10,11 +10,11 @@ use crate::playback::frames::Lookahead;
 use crate::playback::script::Script;
 use crate::playback::session::Session;
 use crate::playback::simulation::Step;
-use crate::playback::{Display, Pace, Playback};
+use crate::playback::{Pace, PictureSink, Playback};
 
-pub(super) struct Run(pub Playback<Session>);
+pub(super) struct ScriptedRun(pub Playback<Session>);
 
-impl Run {
+impl ScriptedRun {
     pub(super) fn new(pack: &Arc<Pack>, script: &Script) -> Self {
         let session = Session::new(Arc::clone(pack), Some(script.clone()));
         let frames = Lookahead::on_demand(Arc::clone(pack));
@@ -23,13 +23,13 @@ impl Run {
         Self(playback)
     }
 
-    /// Returns None once the run is over. A frame is decoded only if there is a display.
+    /// Returns None once the run is over. A frame is decoded only if there is a sink.
     pub(super) fn next(
         &mut self,
-        display: Option<&mut dyn Display>,
+        sink: Option<&mut dyn PictureSink>,
         play: impl FnOnce(&[Cue]),
     ) -> Result<Option<Step>> {
-        anyhow::ensure!(self.0.advance(0.0, display)?, "a frame was not decoded");
+        anyhow::ensure!(self.0.advance(0.0, sink)?, "a frame was not decoded");
         self.0.play_cues(play);
         self.0.presented(0.0);
         Ok(self.0.presented_steps().first().copied())

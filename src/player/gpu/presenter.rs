@@ -3,7 +3,7 @@
 use super::device::Gpu;
 use super::rect::Patch;
 use super::resources;
-use crate::playback::Display;
+use crate::playback::PictureSink;
 use crate::playback::planes::{Plane, Planes};
 
 pub(crate) struct Presenter {
@@ -159,7 +159,7 @@ impl Presenter {
     }
 }
 
-impl Display for Presenter {
+impl PictureSink for Presenter {
     fn show(&mut self, picture: &Planes) {
         let planes = [0, 1, 2].map(|at| picture.planes.get(at).unwrap_or(&self.neutral));
         let fits = |textures: &[wgpu::Texture; 3]| {

@@ -4,7 +4,7 @@ use super::device::Gpu;
 
 /// Draws a game's states as they are played, in place of a pack's frames.
 pub(crate) trait Scene {
-    /// Gives an RGBA picture of that size, whose values are sRGB-encoded.
+    /// Returns an RGBA picture of that size, whose values are sRGB-encoded.
     fn draw(
         &mut self,
         gpu: &Gpu,

@@ -8,7 +8,7 @@ use super::device::{Gpu, black_pass};
 use super::presenter::Presenter;
 use super::rect::letterbox;
 use super::{Patch, Readback};
-use crate::playback::Display;
+use crate::playback::PictureSink;
 use crate::playback::jpeg;
 use crate::playback::planes::Planes;
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::device::Gpu;
 use super::presenter::Presenter;
-use crate::playback::Display;
+use crate::playback::PictureSink;
 use crate::playback::planes::Planes;
 
 pub(crate) struct Uploader {

@@ -1,4 +1,5 @@
-//! What lies over a pack in play: where to touch, the countdown, marks, figures and the bake.
+//! Paints what lies over a pack in play: touch targets, the countdown, notices about the frame, F3's
+//! figures and the bake's progress.
 
 use std::time::Duration;
 

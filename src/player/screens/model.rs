@@ -1,4 +1,4 @@
-//! What the screens are told, what they show, and what they ask for.
+//! The screens' data: the events that they take, the model that they show, and the effects that they ask for.
 
 use std::path::PathBuf;
 

@@ -178,7 +178,7 @@ impl Builder {
         area((self.size[0] - width) / 2.0, top, width, TARGET)
     }
 
-    /// Puts less and more at the right of the row, and gives the rest of it.
+    /// Puts less and more at the right of the row, and returns the rest of it.
     pub fn stepper(&mut self, row: Area, mut action: impl FnMut(i32) -> Action) -> Area {
         let rest = Area { width: row.width - 2.0 * (TARGET + GAP), ..row };
         for (steps, icon, place) in [(-1, Icon::Less, 0.0), (1, Icon::More, 1.0)] {

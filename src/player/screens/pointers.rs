@@ -1,4 +1,5 @@
-//! Fingers and the mouse. A system may report one tap as both, and may never report a finger's end.
+//! Tracks the fingers and the mouse button that are down. A system may report one tap as both a
+//! touch and a click, and may never report that a finger was lifted.
 
 use crate::playback::input::Source;
 

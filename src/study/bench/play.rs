@@ -19,7 +19,7 @@ use crate::playback::mixer::Mixer;
 use crate::playback::mixer::remote::{self, DEVICE_BUFFER, Feed, Remote};
 use crate::playback::planes::Planes;
 use crate::playback::session::Session;
-use crate::playback::{Display, Need, Pace, Playback};
+use crate::playback::{Need, Pace, PictureSink, Playback};
 use crate::support::progress::Progress;
 
 pub(crate) struct Options {
@@ -138,7 +138,7 @@ fn without_window(
 ) -> Result<(f64, Reading)> {
     let (sounds, rate): (Arc<[StoredSound]>, _) = (pack.sounds()?.into(), pack.frame_rate());
     let frames = Lookahead::start(&pack, Arc::clone(&pack), Arc::clone(&sounds), disk)?;
-    let playback = Playback::new(Session::piloted(pack, ticks), rate, Some(frames));
+    let playback = Playback::new(Session::at_random(pack, ticks), rate, Some(frames));
     let ((sound, feed), is_over) =
         (remote::connect(Mixer::new(sounds, rate)), AtomicBool::new(false));
     thread::scope(|scope| {
@@ -197,7 +197,7 @@ fn present_next(
 
 struct Nowhere;
 
-impl Display for Nowhere {
+impl PictureSink for Nowhere {
     fn show(&mut self, _: &Planes) {}
 }
 
@@ -236,7 +236,7 @@ mod tests {
     fn simulated(pack: &TestPack, pace: Pace, is_slow: bool) -> Reading {
         let (frames, workers) = testing::open(pack);
         workers.card.is_slow.set(is_slow);
-        let (session, rate) = (Session::piloted(Arc::new(pack.reopen()), 60), pack.frame_rate());
+        let (session, rate) = (Session::at_random(Arc::new(pack.reopen()), 60), pack.frame_rate());
         let (sound, _feed) = remote::connect(Mixer::new(Arc::new([]), rate));
         let playback = Playback::new(session, rate, Some(frames));
         drive(playback, sound, pace, Rc::new(RefCell::new(workers)), &Unwatched).unwrap().1

@@ -1,4 +1,4 @@
-//! What the system says that this process has used. None where it does not say.
+//! The processor time, disk reads and memory that this process has used. None where the system does not say.
 
 pub(super) use system::{blocks_read, cpu_seconds, private_bytes};
 

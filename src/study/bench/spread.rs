@@ -1,4 +1,4 @@
-//! The four figures by which every latency is reported.
+//! Sums up latencies as their median, 95th and 99th percentiles, and maximum.
 
 use hdrhistogram::Histogram;
 use serde::Serialize;

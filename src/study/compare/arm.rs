@@ -1,4 +1,4 @@
-//! The live game or one tabulation of it.
+//! An arm of a comparison: the live game, or one pack that was tabulated from it.
 
 use std::sync::Arc;
 

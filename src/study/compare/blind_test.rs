@@ -1,4 +1,4 @@
-//! A blind test that is under way.
+//! A blind test that is under way: its remaining trials, and the score so far.
 
 use std::path::PathBuf;
 

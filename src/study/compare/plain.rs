@@ -1,4 +1,4 @@
-//! A view from above, for a game with no pictures. Every arm is drawn on the same ground.
+//! Draws a map from above, for a game with no pictures. Every arm is drawn on the same map.
 
 use anyhow::Result;
 use image::{Rgb, RgbImage};

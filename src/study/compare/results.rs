@@ -147,7 +147,7 @@ fn last_whole_x(segments: &[Segment]) -> Option<usize> {
     segments.iter().rposition(|segment| segment.label == Label::X && segment.is_whole)
 }
 
-/// Writes a controls file for each segment. Gives the last whole X's, relative to the results.
+/// Writes a controls file for each segment. Returns the last whole X's, relative to the results.
 fn record(
     results: &Path,
     comparison: &Comparison,

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::dynamics::Path;
 use super::measures::Measures;
-use super::world::Path;
 use crate::pack::Pack;
 use crate::study::plot::{Axis, Figure, colour};
 
@@ -94,7 +94,7 @@ impl Evaluation {
 
     fn traces(&self) -> String {
         let from_above = |path: &Path| {
-            Vec::from_iter(path.spots.iter().map(|spot| self.view.point(&spot.values)))
+            Vec::from_iter(path.points.iter().map(|point| self.view.point(&point.values)))
         };
         let [along, across] = self.view.axes(self.paths.iter().flatten().flat_map(from_above));
         let mut figure = Figure::new(WIDTH);

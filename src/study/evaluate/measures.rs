@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::dynamics::{Dynamics, Path, Point};
 use super::metric::Metric;
 use super::traces::Trace;
-use super::world::{Path, Spot, World};
 use crate::playback::IDLE;
 use crate::playback::input::{Input, Source};
 
@@ -46,16 +46,16 @@ impl Measures {
 
     pub(super) fn take(
         name: String,
-        world: World,
+        dynamics: Dynamics,
         paths: &[Path],
         traces: &[Trace],
         metric: &Metric,
     ) -> Result<Self> {
-        let (states, latch) = match world {
-            World::Live(_) => (None, 0),
-            World::Graph(pack) => (Some(pack.states().len()), pack.manifest().latch_ticks()),
+        let (states, latch) = match dynamics {
+            Dynamics::Live(_) => (None, 0),
+            Dynamics::Graph(pack) => (Some(pack.states().len()), pack.manifest().latch_ticks()),
         };
-        let lags = lags(world, paths, metric)?;
+        let lags = lags(dynamics, paths, metric)?;
         let rank = |percent: usize| {
             lags.get((lags.len() * percent).div_ceil(100).checked_sub(1)?).map(|&lag| lag as f64)
         };
@@ -63,13 +63,13 @@ impl Measures {
             mean(paths.iter().flat_map(|path| squared_jerks(path, metric))).map(f64::sqrt)
         };
         let squared_drifts = paths.iter().zip(traces).flat_map(|(path, trace)| {
-            (0..path.spots.len()).map(|tick| drift(path, tick, trace, metric).powi(2))
+            (0..path.points.len()).map(|tick| drift(path, tick, trace, metric).powi(2))
         });
-        let lost = |latch, horizon| lost_taps(world, paths, metric.controls, latch, horizon);
+        let lost = |latch, horizon| lost_taps(dynamics, paths, metric.controls, latch, horizon);
         Ok(Self {
             name,
             states,
-            approximate_edges: approximate_share(world, paths),
+            approximate_edges: approximate_share(dynamics, paths),
             jerk: jerk(paths),
             jerk_ratio: None,
             lag_median: rank(50),
@@ -81,7 +81,7 @@ impl Measures {
             drift: mean(squared_drifts).map(f64::sqrt),
             each: paths
                 .chunks(1)
-                .filter_map(|path| Some([approximate_share(world, path)?, jerk(path)?]))
+                .filter_map(|path| Some([approximate_share(dynamics, path)?, jerk(path)?]))
                 .collect(),
         })
     }
@@ -92,21 +92,21 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     (count > 0.0).then(|| sum / count)
 }
 
-fn approximate_share(world: World, paths: &[Path]) -> Option<f64> {
-    let World::Graph(pack) = world else { return Some(0.0) };
-    let edges = paths.iter().flat_map(|path| path.spots.iter().zip(&path.controls));
-    mean(edges.filter_map(|(spot, &control)| {
-        Some(f64::from(!pack.graph().was_exact(spot.state?, control)?))
+fn approximate_share(dynamics: Dynamics, paths: &[Path]) -> Option<f64> {
+    let Dynamics::Graph(pack) = dynamics else { return Some(0.0) };
+    let edges = paths.iter().flat_map(|path| path.points.iter().zip(&path.controls));
+    mean(edges.filter_map(|(point, &control)| {
+        Some(f64::from(!pack.graph().was_exact(point.state?, control)?))
     }))
 }
 
 fn squared_jerks(path: &Path, metric: &Metric) -> impl Iterator<Item = f64> {
-    path.spots.windows(4).map(|spots| {
+    path.points.windows(4).map(|points| {
         let third_difference = |&axis: &usize| {
             [-1.0, 3.0, -3.0, 1.0]
                 .iter()
-                .zip(spots)
-                .map(|(weight, spot)| weight * spot.values[axis])
+                .zip(points)
+                .map(|(weight, point)| weight * point.values[axis])
                 .sum::<f64>()
         };
         metric.axes.iter().map(|axis| (third_difference(axis) * metric.fps.powi(3)).powi(2)).sum()
@@ -135,14 +135,14 @@ fn drift(path: &Path, tick: usize, trace: &Trace, metric: &Metric) -> f64 {
 }
 
 /// For each change of control, in rising order: ticks until holding the new one looks different from holding the old.
-fn lags(world: World, paths: &[Path], metric: &Metric) -> Result<Vec<usize>> {
-    let changes = paths.iter().flat_map(|path| path.controls.windows(2).zip(&path.spots[1..]));
-    let changes: Vec<(&[usize], &Spot)> =
+fn lags(dynamics: Dynamics, paths: &[Path], metric: &Metric) -> Result<Vec<usize>> {
+    let changes = paths.iter().flat_map(|path| path.controls.windows(2).zip(&path.points[1..]));
+    let changes: Vec<(&[usize], &Point)> =
         changes.filter(|(controls, _)| controls[0] != controls[1]).collect();
     let mut lags = Vec::new();
     for changes in changes.chunks(PROBES) {
         let mut probes = pairs(changes.iter().map(|change| change.1));
-        world.walk(&mut probes, |at, path| {
+        dynamics.walk(&mut probes, |at, path| {
             (path.controls.len() < Measures::LONGEST_LAG).then_some(changes[at / 2].0[at % 2])
         })?;
         for [old, new] in probes.as_chunks().0 {
@@ -158,19 +158,19 @@ fn lags(world: World, paths: &[Path], metric: &Metric) -> Result<Vec<usize>> {
 
 /// Taps go through the player's own input code, with a latch of so many ticks.
 fn lost_taps(
-    world: World,
+    dynamics: Dynamics,
     paths: &[Path],
     controls: usize,
     latch: u32,
     horizon: usize,
 ) -> Result<Option<f64>> {
-    let spots = paths.iter().flat_map(|path| path.spots.iter().step_by(TAP_SPACING));
-    let taps: Vec<(&Spot, usize)> = spots.zip((1..controls).cycle()).collect();
+    let points = paths.iter().flat_map(|path| path.points.iter().step_by(TAP_SPACING));
+    let taps: Vec<(&Point, usize)> = points.zip((1..controls).cycle()).collect();
     let mut lost = Vec::new();
     for taps in taps.chunks(PROBES) {
         let mut probes = pairs(taps.iter().map(|tap| tap.0));
         let mut inputs: Vec<Input> = taps.iter().map(|_| Input::new(latch)).collect();
-        world.walk(&mut probes, |at, path| {
+        dynamics.walk(&mut probes, |at, path| {
             let input = &mut inputs[at / 2];
             match (at % 2, path.controls.len()) {
                 (_, ticks) if ticks == horizon => return None,
@@ -179,7 +179,7 @@ fn lost_taps(
                 (_, TAP_TICKS) => input.release(Source::Mouse),
                 _ => {}
             }
-            Some(input.sample(|control| world.branches(path.end(), control)))
+            Some(input.sample(|control| dynamics.branches(path.end(), control)))
         })?;
         let in_time = probes
             .as_chunks()
@@ -188,14 +188,15 @@ fn lost_taps(
             .filter(|[unpressed, _]| unpressed.controls.len() > TAP_MARGIN);
         lost.extend(in_time.map(|[unpressed, pressed]| {
             f64::from(
-                unpressed.spots.contains(pressed.end()) || pressed.spots.contains(unpressed.end()),
+                unpressed.points.contains(pressed.end())
+                    || pressed.points.contains(unpressed.end()),
             )
         }));
     }
     Ok(mean(lost.into_iter()))
 }
 
-/// Two paths from each spot.
-fn pairs<'a>(spots: impl Iterator<Item = &'a Spot>) -> Vec<Path> {
-    spots.flat_map(|spot| [spot; 2]).map(|spot| Path::from(spot.clone())).collect()
+/// Two paths from each point.
+fn pairs<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<Path> {
+    points.flat_map(|point| [point; 2]).map(|point| Path::from(point.clone())).collect()
 }

@@ -1,6 +1,6 @@
 //! Distances between the states of a game.
 
-use super::world::Spot;
+use super::dynamics::Point;
 
 /// What the measures need to know of the game.
 pub(super) struct Metric {
@@ -11,11 +11,11 @@ pub(super) struct Metric {
 }
 
 impl Metric {
-    pub fn position(&self, spot: &Spot) -> Vec<f64> {
-        self.axes.iter().map(|&axis| spot.values[axis]).collect()
+    pub fn position(&self, point: &Point) -> Vec<f64> {
+        self.axes.iter().map(|&axis| point.values[axis]).collect()
     }
 
-    pub fn distance(&self, a: &Spot, b: &Spot) -> f64 {
+    pub fn distance(&self, a: &Point, b: &Point) -> f64 {
         self.axes.iter().map(|&axis| (a.values[axis] - b.values[axis]).powi(2)).sum::<f64>().sqrt()
     }
 }

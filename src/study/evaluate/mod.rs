@@ -1,12 +1,12 @@
-//! How well packs stand in for the game that they were tabulated from.
+//! `evaluate`: measures how closely packs follow the game that they were tabulated from.
 
+mod dynamics;
 mod evaluation;
 mod measures;
 mod metric;
 #[cfg(test)]
 mod tests;
 mod traces;
-mod world;
 
 use std::path::PathBuf;
 
@@ -17,11 +17,11 @@ use crate::make::tabulate::simulator::Simulator;
 use crate::pack::Pack;
 use crate::playback::script::Script;
 use crate::support::progress::Progress;
+use dynamics::Dynamics;
 use evaluation::{Evaluation, View};
 use measures::Measures;
 use metric::Metric;
 use traces::Trace;
-use world::World;
 
 /// Each trace is held in memory. This is over half an hour at 30 ticks a second.
 const LONGEST_RECORDING: u64 = 60_000;
@@ -43,7 +43,7 @@ pub(crate) fn evaluate(
     progress: &dyn Progress,
 ) -> Result<Evaluation> {
     let simulator = Simulator::new(game, progress)?;
-    let (game, world) = (&simulator.description, World::Live(&simulator));
+    let (game, dynamics) = (&simulator.description, Dynamics::Live(&simulator));
     packs.iter().try_for_each(|pack| check_made_from(pack, game))?;
     let metric = Metric {
         axes: game.places(&game.position),
@@ -54,9 +54,9 @@ pub(crate) fn evaluate(
 
     progress.stage("Measuring", Some(packs.len() as u64 + 1));
     let live_paths = match &options.recorded[..] {
-        [] => traces::generate(world, game.controls.len(), options.generated, options.seed)?,
+        [] => traces::generate(dynamics, game.controls.len(), options.generated, options.seed)?,
         files => traces::play(
-            world,
+            dynamics,
             &files.iter().map(|file| read_recording(file, game)).collect::<Result<Vec<_>>>()?,
         )?,
     };
@@ -64,14 +64,14 @@ pub(crate) fn evaluate(
         .iter()
         .map(|path| Trace::new(path.clone(), &metric, game.progress.is_some()))
         .collect();
-    let mut all = vec![Measures::take("live".to_owned(), world, &live_paths, &traces, &metric)?];
+    let mut all = vec![Measures::take("live".to_owned(), dynamics, &live_paths, &traces, &metric)?];
     let mut paths = vec![live_paths];
     for pack in packs {
         progress.advance(1)?;
-        let reconstructions = traces::reconstruct(World::Graph(pack), &traces, &metric)?;
+        let reconstructions = traces::reconstruct(Dynamics::Graph(pack), &traces, &metric)?;
         all.push(Measures::take(
             pack.path().display().to_string(),
-            World::Graph(pack),
+            Dynamics::Graph(pack),
             &reconstructions,
             &traces,
             &metric,

@@ -74,6 +74,29 @@ fn the_measures_have_the_values_worked_out_by_hand() {
     );
 }
 
+/// A press moves it sideways for good, until a funnel at tick 45 brings every path back to the middle.
+struct Funnel;
+
+impl Game for Funnel {
+    fn description(&self) -> Description {
+        Grid.description()
+    }
+
+    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
+        let outcome = Grid.step(state, control);
+        state[0] = if state[1] == 45.0 { 0.0 } else { state[0] };
+        outcome
+    }
+}
+
+#[test]
+fn a_tap_that_lasts_30_ticks_but_not_60_is_lost_only_by_the_longer_measure() {
+    // Of the taps at 0, 23, 46 and 69, the funnel comes 45 and 22 ticks after the first two.
+    let live = measured(&Funnel, &["none 100"], &[]).live;
+    assert_eq!([live.lost_taps, live.lost_taps_with_latch], [Some(0.25); 2]);
+    assert_eq!([live.lost_taps_60, live.lost_taps_60_with_latch], [Some(0.5); 2]);
+}
+
 #[test]
 fn the_papers_findings_reproduce_and_sections_does_better() {
     for budget in [40_000, 400_000] {

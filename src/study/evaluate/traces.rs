@@ -1,9 +1,9 @@
-//! Traces of the live game, and their reconstructions in a graph.
+//! A trace is a run of the live game. This makes traces, and follows each as closely as a graph can.
 
 use anyhow::Result;
 
+use super::dynamics::{Dynamics, Path};
 use super::metric::Metric;
-use super::world::{Path, World};
 use crate::make::tabulate::index::Index;
 use crate::pack::Outcome;
 use crate::playback::script::Script;
@@ -15,7 +15,7 @@ const HOLDS: std::ops::RangeInclusive<usize> = 4..=24;
 const SECOND_CHANCES: usize = 40;
 const TAKEN_BACK: std::ops::RangeInclusive<usize> = 10..=90;
 
-pub(super) fn play(live: World, scripts: &[Script]) -> Result<Vec<Path>> {
+pub(super) fn play(live: Dynamics, scripts: &[Script]) -> Result<Vec<Path>> {
     let mut paths = vec![Path::from(live.start()?); scripts.len()];
     live.walk(&mut paths, |at, path| scripts[at].control_at(path.controls.len() as u64))?;
     Ok(paths)
@@ -23,7 +23,12 @@ pub(super) fn play(live: World, scripts: &[Script]) -> Result<Vec<Path>> {
 
 /// Players who hold random controls for random times. They take back a loss and try again, or
 /// the traces would cover only the level's first hazard.
-pub(super) fn generate(live: World, controls: usize, count: usize, seed: u64) -> Result<Vec<Path>> {
+pub(super) fn generate(
+    live: Dynamics,
+    controls: usize,
+    count: usize,
+    seed: u64,
+) -> Result<Vec<Path>> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut paths = vec![Path::from(live.start()?); count];
     let mut longest = paths.clone();
@@ -44,14 +49,14 @@ pub(super) fn generate(live: World, controls: usize, count: usize, seed: u64) ->
             if lost {
                 path.controls
                     .truncate(path.controls.len().saturating_sub(random.usize(TAKEN_BACK)));
-                path.spots.truncate(path.controls.len() + 1);
+                path.points.truncate(path.controls.len() + 1);
             }
         }
     }
     Ok(longest)
 }
 
-/// A trace, with a way to find the part of it that a spot is nearest to.
+/// A trace, with a way to find the part of it that a point is nearest to.
 pub(super) struct Trace {
     pub path: Path,
     /// None in a game with no progress. It may pass one place many times, so time is the guide.
@@ -62,8 +67,8 @@ impl Trace {
     pub(super) fn new(path: Path, metric: &Metric, by_position: bool) -> Self {
         let mut positions = Index::default();
         (0..)
-            .zip(&path.spots)
-            .for_each(|(tick, spot)| positions.insert(tick, &metric.position(spot), 0.0));
+            .zip(&path.points)
+            .for_each(|(tick, point)| positions.insert(tick, &metric.position(point), 0.0));
         Self { path, positions: by_position.then_some(positions) }
     }
 
@@ -80,7 +85,7 @@ impl Trace {
 }
 
 /// As in the paper: each tick takes the control of the trace's state that is nearest in position.
-pub(super) fn reconstruct(graph: World, traces: &[Trace], metric: &Metric) -> Result<Vec<Path>> {
+pub(super) fn reconstruct(graph: Dynamics, traces: &[Trace], metric: &Metric) -> Result<Vec<Path>> {
     let mut paths = vec![Path::from(graph.start()?); traces.len()];
     graph.walk(&mut paths, |at, path| {
         let (controls, tick) = (&traces[at].path.controls, path.controls.len());

@@ -1,4 +1,4 @@
-//! What a meter has found, as JSON and in words.
+//! The latency meter's figures, as JSON and as text.
 
 use std::collections::BTreeMap;
 

@@ -7,48 +7,48 @@ use crate::pack::{Outcome, Pack, State};
 use crate::playback::IDLE;
 
 #[derive(Clone, Copy)]
-pub(super) enum World<'a> {
+pub(super) enum Dynamics<'a> {
     Live(&'a Simulator<'a>),
     Graph(&'a Pack),
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Spot {
+pub(super) struct Point {
     pub values: Vec<f64>,
     /// Only in a graph.
     pub state: Option<State>,
     pub outcome: Option<Outcome>,
 }
 
-/// A way through a world. There is one more spot than there are controls.
+/// A way through a dynamics. There is one more point than there are controls.
 #[derive(Clone)]
 pub(super) struct Path {
-    pub spots: Vec<Spot>,
+    pub points: Vec<Point>,
     pub controls: Vec<usize>,
 }
 
 impl Path {
-    pub(super) fn from(spot: Spot) -> Self {
-        Self { spots: vec![spot], controls: Vec::new() }
+    pub(super) fn from(point: Point) -> Self {
+        Self { points: vec![point], controls: Vec::new() }
     }
 
-    pub(super) fn end(&self) -> &Spot {
-        &self.spots[self.controls.len()]
+    pub(super) fn end(&self) -> &Point {
+        &self.points[self.controls.len()]
     }
 
     /// A path that has ended stays where it is.
-    pub(super) fn at(&self, tick: usize) -> &Spot {
-        &self.spots[tick.min(self.controls.len())]
+    pub(super) fn at(&self, tick: usize) -> &Point {
+        &self.points[tick.min(self.controls.len())]
     }
 }
 
-impl World<'_> {
-    pub(super) fn start(self) -> Result<Spot> {
+impl Dynamics<'_> {
+    pub(super) fn start(self) -> Result<Point> {
         match self {
             Self::Live(game) => {
-                Ok(Spot { values: game.description.start.clone(), state: None, outcome: None })
+                Ok(Point { values: game.description.start.clone(), state: None, outcome: None })
             }
-            Self::Graph(pack) => spot(pack, State::START),
+            Self::Graph(pack) => point(pack, State::START),
         }
     }
 
@@ -66,9 +66,9 @@ impl World<'_> {
                 .filter_map(|&at| Some((at, steer(at, &paths[at])?)));
             let controls: Vec<usize>;
             (going, controls) = moves.unzip();
-            let spots = self.step(going.iter().map(|&at| paths[at].end()), &controls)?;
-            for ((&at, control), spot) in going.iter().zip(controls).zip(spots) {
-                paths[at].spots.push(spot);
+            let points = self.step(going.iter().map(|&at| paths[at].end()), &controls)?;
+            for ((&at, control), point) in going.iter().zip(controls).zip(points) {
+                paths[at].points.push(point);
                 paths[at].controls.push(control);
             }
         }
@@ -76,8 +76,8 @@ impl World<'_> {
     }
 
     /// Whether the control leads somewhere other than idle does. The live game hears every press.
-    pub(super) fn branches(self, spot: &Spot, control: usize) -> bool {
-        match (self, spot.state) {
+    pub(super) fn branches(self, point: &Point, control: usize) -> bool {
+        match (self, point.state) {
             (Self::Graph(pack), Some(state)) => {
                 pack.next(state, control).ok() != pack.next(state, IDLE).ok()
             }
@@ -87,29 +87,34 @@ impl World<'_> {
 
     fn step<'s>(
         self,
-        spots: impl Iterator<Item = &'s Spot>,
+        points: impl Iterator<Item = &'s Point>,
         controls: &[usize],
-    ) -> Result<Vec<Spot>> {
+    ) -> Result<Vec<Point>> {
         match self {
             Self::Live(game) => {
-                let mut values: Vec<f64> = spots.flat_map(|spot| &spot.values).copied().collect();
+                let mut values: Vec<f64> =
+                    points.flat_map(|point| &point.values).copied().collect();
                 let outcomes = game.step(&mut values, controls)?;
                 let states = values.chunks_exact(game.description.start.len());
                 Ok(states
                     .zip(outcomes)
-                    .map(|(values, outcome)| Spot { values: values.to_vec(), state: None, outcome })
+                    .map(|(values, outcome)| Point {
+                        values: values.to_vec(),
+                        state: None,
+                        outcome,
+                    })
                     .collect())
             }
-            Self::Graph(pack) => spots
+            Self::Graph(pack) => points
                 .zip(controls)
                 .map(|(from, &control)| {
-                    spot(pack, pack.next(from.state.unwrap_or(State::START), control)?)
+                    point(pack, pack.next(from.state.unwrap_or(State::START), control)?)
                 })
                 .collect(),
         }
     }
 }
 
-fn spot(pack: &Pack, state: State) -> Result<Spot> {
-    Ok(Spot { values: pack.values(state)?, state: Some(state), outcome: pack.outcome(state)? })
+fn point(pack: &Pack, state: State) -> Result<Point> {
+    Ok(Point { values: pack.values(state)?, state: Some(state), outcome: pack.outcome(state)? })
 }

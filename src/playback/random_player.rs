@@ -5,12 +5,12 @@ use super::input::{Input, Source};
 
 const SOURCE: Source = Source::Pad(u32::MAX);
 
-pub(super) struct Pilot {
+pub(super) struct RandomPlayer {
     random: fastrand::Rng,
     pub ticks_left: u64,
 }
 
-impl Pilot {
+impl RandomPlayer {
     pub(super) fn new(ticks: u64) -> Self {
         Self { random: fastrand::Rng::with_seed(1), ticks_left: ticks }
     }

@@ -10,7 +10,7 @@ const PROBE_INTERVAL: f64 = 1.0;
 /// How much the newest state counts in the mean branching.
 const BRANCHING_WEIGHT: f64 = 0.125;
 
-pub(super) struct Governor {
+pub(super) struct TierChooser {
     tick: f64,
     level: usize,
     /// The last two reads at this level.
@@ -20,7 +20,7 @@ pub(super) struct Governor {
     next_probe: f64,
 }
 
-impl Governor {
+impl TierChooser {
     pub(super) fn new(tick: f64) -> Self {
         Self { tick, level: 0, reads: [0.0; 2], branching: None, next_probe: 0.0 }
     }
