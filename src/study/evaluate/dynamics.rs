@@ -20,7 +20,7 @@ pub(super) struct Point {
     pub outcome: Option<Outcome>,
 }
 
-/// A way through a dynamics. There is one more point than there are controls.
+/// The points that a run passes, and its controls. There is one more point than there are controls.
 #[derive(Clone)]
 pub(super) struct Path {
     pub points: Vec<Point>,
