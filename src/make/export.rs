@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::table::header;
 use crate::pack::{FrameReader, Pack, State};
+use crate::support::atomic::AtomicFile;
 use crate::support::progress::Progress;
 use crate::support::text::{quoted, spreadsheet};
 
@@ -52,12 +53,13 @@ pub(crate) fn export_folder(pack: &Pack, folder: &Path, progress: &dyn Progress)
         progress.advance(1)?;
     }
     // The table comes last, so a folder that has one is whole.
-    let (partial, table) = (folder.join("states.csv.partial"), folder.join("states.csv"));
-    let write_whole = || -> Result<()> {
-        write_table(pack, Paths::Exported, fs::File::create(&partial)?)?;
-        Ok(fs::rename(&partial, &table)?)
+    let table = folder.join("states.csv");
+    let write = || -> Result<()> {
+        let file = AtomicFile::at(&folder.join("states.csv.partial"))?;
+        write_table(pack, Paths::Exported, fs::File::create(file.path())?)?;
+        Ok(file.persist(&table)?)
     };
-    write_whole().with_context(|| table.display().to_string())
+    write().with_context(|| table.display().to_string())
 }
 
 fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Plumbing that every other part may use: text, progress, and safe file writes.
 
+pub(crate) mod atomic;
 pub(crate) mod output;
 pub(crate) mod panics;
 pub(crate) mod progress;

@@ -1,37 +1,30 @@
-//! Outputs that are never overwritten by accident, and never left half-written.
+//! Files and folders that the user names as outputs. None is overwritten without `--force`.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use tempfile::TempPath;
 
-/// A file that is written under another name, and takes its own when it is whole.
+use super::atomic::{AtomicFile, folder_of};
+
+/// An output whose path has been checked. Write to `path`, and then call `finish`.
 pub(crate) struct PendingFile {
     destination: PathBuf,
     /// None for a device or a pipe, such as /dev/stdout, which is written directly.
-    partial: Option<TempPath>,
+    partial: Option<AtomicFile>,
 }
 
 impl PendingFile {
     pub(crate) fn new(destination: &Path, force: bool) -> Result<Self> {
         check_file(destination, force)?;
-        let mut partial = None;
-        if !is_stream(destination) {
-            let folder = destination.parent().unwrap_or(Path::new(""));
-            // Made by hand, because a temporary file's own permissions would hide it from other users.
-            let file = tempfile::Builder::new()
-                .suffix(".partial")
-                .make_in(folder, |path| fs::File::create_new(path));
-            partial =
-                Some(file.with_context(|| destination.display().to_string())?.into_temp_path());
-        }
+        let partial = (!is_stream(destination)).then(|| AtomicFile::beside(destination));
+        let partial = partial.transpose().with_context(|| destination.display().to_string())?;
         Ok(Self { destination: destination.to_owned(), partial })
     }
 
     pub(crate) fn path(&self) -> &Path {
-        self.partial.as_deref().unwrap_or(&self.destination)
+        self.partial.as_ref().map_or(&self.destination, AtomicFile::path)
     }
 
     /// Writes all of it at once.
@@ -64,8 +57,7 @@ pub(crate) fn write_or_print<T>(
 }
 
 pub(crate) fn check_file(path: &Path, force: bool) -> Result<()> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     if path.is_dir() {
         bail!("{}: is a folder, but a file is to be written there", path.display());
     } else if path.is_file() && !force {
@@ -84,7 +76,7 @@ pub(crate) fn prepare_folder(path: &Path, force: bool) -> Result<()> {
     fs::create_dir_all(path).with_context(|| path.display().to_string())
 }
 
-/// Two options that name one file would each ruin the other's.
+/// Fails if two options name one file, since each would overwrite the other.
 pub(crate) fn check_distinct(paths: &[Option<&Path>]) -> Result<()> {
     let files = paths.iter().flatten().filter(|path| !is_stream(path));
     let files: Vec<_> = files

@@ -7,13 +7,13 @@ use crate::pack::container::{ALIGNMENT, Header, Section, table_end};
 
 pub(in crate::pack) type Sections<'a> = Vec<(&'a str, Box<dyn Read + 'a>)>;
 
-/// Streams each section into a new file, and syncs it.
+/// Streams each section into the file, and syncs it.
 pub(in crate::pack) fn write_container(
     path: &Path,
     magic: &[u8; 8],
     sections: Sections,
 ) -> io::Result<()> {
-    let mut out = BufWriter::new(File::create_new(path)?);
+    let mut out = BufWriter::new(File::create(path)?);
     let mut position = table_end(sections.len()) as u64;
     out.write_all(&vec![0; position as usize])?;
     let mut table = Vec::new();

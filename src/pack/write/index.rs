@@ -4,22 +4,21 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
-
-use super::container::write_container;
+use super::container::{Sections, write_container};
+use super::listings;
 use super::lock::{TierLock, open_lock_file};
-use super::{listings, sync_folder};
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{Folder, LOCK, TIERS, segment_file, shard_file, tier_folder};
 use crate::pack::tier::{ENTRIES, Entry, MAGIC, SHARDS, ShardRecord, Tier};
+use crate::support::atomic::{AtomicFile, sync_folder};
 
 /// A long render commits every few seconds. This many segments are merged into one.
 pub(in crate::pack) const MOST_SEGMENTS: u32 = 128;
 
 /// A segment that is on disk, but has no number yet.
 pub(super) struct PendingSegment {
-    file: TempPath,
+    file: AtomicFile,
     pack: PathBuf,
     tier: String,
 }
@@ -34,26 +33,15 @@ impl PendingSegment {
         let (entries, shards): (&[u8], &[u8]) =
             (bytemuck::cast_slice(entries), bytemuck::cast_slice(shards));
         let folder = pack.join(tier_folder(tier));
-        let write = |path: &Path| {
-            write_container(
-                path,
-                MAGIC,
-                vec![(ENTRIES, Box::new(entries)), (SHARDS, Box::new(shards))],
-            )
-        };
-        let file = tempfile::Builder::new().prefix("").suffix(".pending").make_in(&folder, write);
-        Ok(Self {
-            file: file.at(&folder)?.into_temp_path(),
-            pack: pack.to_owned(),
-            tier: tier.to_owned(),
-        })
+        let file = AtomicFile::in_folder(&folder, ".pending").at(&folder)?;
+        let sections: Sections = vec![(ENTRIES, Box::new(entries)), (SHARDS, Box::new(shards))];
+        write_container(file.path(), MAGIC, sections).at(&folder)?;
+        Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned() })
     }
 
     pub(super) fn take_number(self, number: u32) -> Result<()> {
         let path = self.pack.join(segment_file(&self.tier, number));
-        self.file.persist(&path).map_err(|error| error.error).at(&path)?;
-        sync_folder(&self.pack.join(tier_folder(&self.tier)));
-        Ok(())
+        self.file.persist(&path).at(&path)
     }
 }
 

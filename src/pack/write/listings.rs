@@ -1,16 +1,11 @@
 //! Rewrites the manifest's tiers, and keeps all else that a person has written there.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::Path;
-use std::time::Duration;
-
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
-use super::sync_folder;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{Folder, MANIFEST, TIERS};
+use crate::support::atomic::AtomicFile;
 
 const KEY: &str = "tiers";
 
@@ -46,25 +41,7 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
     let text = document.to_string();
     Manifest::parse(&text, &path)?;
 
+    // Not beside the manifest, where one that a crash left would keep --force from replacing the pack.
     let pending = folder.path().join(TIERS).join("manifest.pending");
-    let _ = fs::remove_file(&pending);
-    let mut file = File::create_new(&pending).at(&pending)?;
-    file.write_all(text.as_bytes()).and_then(|()| file.sync_all()).at(&pending)?;
-    drop(file);
-    replace(&pending, &path).at(&path)?;
-    sync_folder(folder.path());
-    Ok(())
-}
-
-/// On Windows, a player or a virus scanner that has the old file open for a moment can block this.
-fn replace(new: &Path, old: &Path) -> io::Result<()> {
-    for _ in 0..200 {
-        match fs::rename(new, old) {
-            Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {
-                std::thread::sleep(Duration::from_millis(10))
-            }
-            renamed => return renamed,
-        }
-    }
-    fs::rename(new, old)
+    AtomicFile::at(&pending).at(&pending)?.fill(text.as_bytes(), &path).at(&path)
 }

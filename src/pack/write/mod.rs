@@ -17,8 +17,3 @@ pub(crate) use parcel::Parcel;
 pub(crate) use sound::SoundWriter;
 pub(crate) use staging::Staging;
 pub(crate) use tier::TierWriter;
-
-/// Makes a rename or a new file survive a power cut, where the system can sync a folder.
-fn sync_folder(path: &std::path::Path) {
-    let _ = std::fs::File::open(path).and_then(|folder| folder.sync_all());
-}

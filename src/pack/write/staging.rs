@@ -5,10 +5,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::sync_folder;
 use crate::pack::Manifest;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::storage::{GRAPH, LOCK, MANIFEST, SOUNDS, TIERS};
+use crate::support::atomic::sync_folder;
 
 const NEW: &str = "new";
 const OLD: &str = "old";

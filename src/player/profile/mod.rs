@@ -4,8 +4,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,6 +14,7 @@ pub(crate) use settings::Settings;
 use crate::pack::{Outcome, Pack};
 use crate::playback::script::Script;
 use crate::playback::session::Session;
+use crate::support::atomic::AtomicFile;
 
 const SETTINGS: &str = "settings.toml";
 
@@ -44,7 +44,7 @@ impl Profile {
     pub(crate) fn save_settings(&self, settings: &Settings) -> Result<()> {
         // It may have been damaged since it was read.
         let _ = self.settings();
-        write_whole(&self.path(SETTINGS)?, toml::to_string(settings)?.as_bytes())
+        save_file(&self.path(SETTINGS)?, toml::to_string(settings)?.as_bytes())
     }
 
     /// The quickest win, in ticks. A damaged file is set aside, as for settings.
@@ -67,7 +67,7 @@ impl Profile {
     pub(crate) fn offer_best(&self, pack: &Arc<Pack>, run: &Script) -> Result<bool> {
         let is_best = self.best(pack).unwrap_or(None).is_none_or(|best| run.ticks() < best);
         if is_best {
-            write_whole(&self.path(&best_file(pack))?, &recording(pack, run)?)?;
+            save_file(&self.path(&best_file(pack))?, &recording(pack, run)?)?;
         }
         Ok(is_best)
     }
@@ -76,7 +76,7 @@ impl Profile {
     pub(crate) fn rescue(&self, pack: &Pack, run: &Script) -> Result<PathBuf> {
         let path =
             unused(&self.path(&format!("rescued/{}", pack.graph().about().hash))?, "controls");
-        write_whole(&path, &recording(pack, run)?).map(|()| path)
+        save_file(&path, &recording(pack, run)?).map(|()| path)
     }
 
     fn path(&self, file: &str) -> Result<PathBuf> {
@@ -114,16 +114,10 @@ fn unused(path: &Path, ending: &str) -> PathBuf {
 }
 
 /// A crash or a flat battery leaves the old file or the new one, and never a part.
-fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+fn save_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new()
-            .suffix(".partial")
-            .make_in(folder, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+        AtomicFile::beside(path)?.fill(bytes, path)
     };
     write().with_context(|| format!("{} could not be saved", path.display()))
 }

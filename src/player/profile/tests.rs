@@ -20,7 +20,7 @@ fn the_frozen_profile_is_read_whole_and_saving_keeps_what_is_not_understood() {
     let frozen = Path::new(FIXTURES).join("profile-1");
     let text = fs::read_to_string(frozen.join(SETTINGS)).unwrap();
     let pack = Arc::new(Pack::open(Path::new(FIXTURES).join("format-1.muto")).unwrap());
-    write_whole(
+    save_file(
         &folder.path().join(best_file(&pack)),
         &fs::read(frozen.join(best_file(&pack))).unwrap(),
     )

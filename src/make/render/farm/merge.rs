@@ -5,9 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Charge, Job, MERGED, WITHDRAWN, write_file};
+use super::{Charge, Job, MERGED, WITHDRAWN};
 use crate::pack::Pack;
 use crate::pack::write::{Parcel, TierLock, TierWriter};
+use crate::support::atomic::write_file;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 

@@ -278,16 +278,3 @@ fn numbered(folder: &Path) -> Vec<(u32, PathBuf)> {
     entries.sort();
     entries
 }
-
-/// It takes its name only when it is whole.
-fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let pending = path.with_file_name("pending");
-    let write = || {
-        let mut file = File::create(&pending)?;
-        std::io::Write::write_all(&mut file, bytes)?;
-        file.sync_all()?;
-        drop(file);
-        fs::rename(&pending, path)
-    };
-    write().with_context(|| path.display().to_string())
-}

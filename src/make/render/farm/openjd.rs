@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Job, write_file};
+use super::Job;
+use crate::support::atomic::write_file;
 
 pub(super) const TEMPLATE: &str = "template.json";
 

@@ -7,12 +7,13 @@ use anyhow::{Context, Result, bail};
 
 use super::{
     Charge, DONE, Engine, FORMAT, Job, LOCK, Order, Program, SETTINGS, STATES, Settings, WITHDRAWN,
-    WORK, openjd, slurm, write_file,
+    WORK, openjd, slurm,
 };
 use crate::make::render::Options;
 use crate::make::render::task::Task;
 use crate::pack::Pack;
 use crate::pack::write::TierLock;
+use crate::support::atomic::write_file;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 

@@ -6,11 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Job, Order, WORK, write_file};
+use super::{Job, Order, WORK};
 use crate::make::game::renderer::Renderer;
 use crate::make::render::plan::Plan;
 use crate::make::render::{draw, fill};
 use crate::pack::write::Parcel;
+use crate::support::atomic::write_file;
 use crate::support::progress::Progress;
 
 /// Keeps a finished try from being empty, for a rename may replace an empty folder.

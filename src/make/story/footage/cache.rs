@@ -14,6 +14,7 @@ use crate::make::picture::{self, Changes};
 use crate::pack::FrameRate;
 use crate::pack::write::{Parcel, TierWriter};
 use crate::playback::jpeg;
+use crate::support::atomic;
 use crate::support::progress::Progress;
 
 /// Raise it when a conversion changes, so that no old result is reused.
@@ -77,7 +78,7 @@ impl<'a> Cache<'a> {
                 let partial = folder.with_extension("partial");
                 [&folder, &partial].iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
                 self.fill(&partial, cut).inspect_err(|_| drop(fs::remove_dir_all(&partial)))?;
-                fs::rename(&partial, &folder).with_context(|| folder.display().to_string())?;
+                atomic::rename(&partial, &folder).with_context(|| folder.display().to_string())?;
                 open(&folder, cut)
                     .with_context(|| format!("{} cannot be read back", folder.display()))?
             }

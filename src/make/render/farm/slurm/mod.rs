@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{Charge, Job, numbered, write_file};
+use super::{Charge, Job, numbered};
 use crate::make::sequence::as_ranges;
+use crate::support::atomic::write_file;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, one_line};
 

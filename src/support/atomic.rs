@@ -1,0 +1,102 @@
+//! Atomic file writes: after a crash or a power cut there is the old file or the new one, never a part.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Context;
+use tempfile::TempPath;
+
+/// A file under a temporary name. Dropping it deletes it, and `persist` gives it its real name.
+pub(crate) struct AtomicFile(TempPath);
+
+impl AtomicFile {
+    /// Creates an empty file with a random name, so that writers cannot collide.
+    pub(crate) fn in_folder(folder: &Path, suffix: &str) -> io::Result<Self> {
+        // tempfile's own way to create it would hide it from other users.
+        let create = |path: &Path| File::create_new(path);
+        Ok(Self(tempfile::Builder::new().suffix(suffix).make_in(folder, create)?.into_temp_path()))
+    }
+
+    pub(crate) fn beside(destination: &Path) -> io::Result<Self> {
+        Self::in_folder(folder_of(destination), ".partial")
+    }
+
+    /// Creates an empty file with a fixed name, in place of any that a killed writer left there.
+    pub(crate) fn at(path: &Path) -> io::Result<Self> {
+        let _ = fs::remove_file(path);
+        File::create_new(path)?;
+        TempPath::try_from_path(path).map(Self)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Writes the whole content, and persists it.
+    pub(crate) fn fill(self, bytes: &[u8], destination: &Path) -> io::Result<()> {
+        fs::write(self.path(), bytes)?;
+        self.persist(destination)
+    }
+
+    /// Syncs the content to disk, and then renames the file over `destination`.
+    pub(crate) fn persist(mut self, destination: &Path) -> io::Result<()> {
+        File::options().write(true).open(self.path())?.sync_all()?;
+        rename(self.path(), destination)?;
+        self.0.disable_cleanup(true);
+        Ok(())
+    }
+}
+
+/// Creates or replaces a file atomically. An error names the file.
+pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let written = AtomicFile::beside(path).and_then(|file| file.fill(bytes, path));
+    written.with_context(|| path.display().to_string())
+}
+
+/// Renames a file or a folder, and syncs the new name to disk.
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    // On Windows, a player or a virus scanner that has the old file open for a moment blocks it.
+    let is_blocked =
+        |error: &io::Error| cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied;
+    let mut retries = 0..200;
+    while let Err(error) = fs::rename(from, to) {
+        if !is_blocked(&error) || retries.next().is_none() {
+            return Err(error);
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    sync_folder(folder_of(to));
+    Ok(())
+}
+
+/// Makes a rename or a new file survive a power cut, where the system can sync a folder.
+pub(crate) fn sync_folder(path: &Path) {
+    let _ = File::open(path).and_then(|folder| folder.sync_all());
+}
+
+/// The folder that holds a file, which is `.` for a bare name.
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_persisted_file_replaces_the_old_one_and_no_temporary_file_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, leftover] = ["file", "leftover"].map(|name| folder.path().join(name));
+        fs::write(&path, "old").unwrap();
+        let usual_permissions = path.metadata().unwrap().permissions();
+        fs::write(&leftover, "from a killed writer").unwrap();
+        fs::write(AtomicFile::at(&leftover).unwrap().path(), "abandoned").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        write_file(&path, b"new").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        assert_eq!(path.metadata().unwrap().permissions(), usual_permissions);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+}
