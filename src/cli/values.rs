@@ -6,13 +6,7 @@ use std::path::PathBuf;
 use crate::pack::{check_tier_name, limits};
 
 pub(super) fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    let side = |text: &str| {
-        text.trim().parse().ok().filter(|side| (1..=limits::FRAME_SIDE).contains(side))
-    };
-    let size = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or_else(|| {
+    crate::support::text::parse_size(text, 1..=limits::FRAME_SIDE).ok_or_else(|| {
         format!(
             "a size is WIDTHxHEIGHT, such as 1280x720, with each side from 1 to {}",
             limits::FRAME_SIDE

@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::faults::Faults;
 use super::order::in_play_order;
 use super::picture::{self, BATCH_PER_THREAD, Changes};
-use super::table::{Faults, Table};
+use super::table::Table;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
 use crate::support::progress::Progress;
@@ -21,7 +22,7 @@ pub(super) fn store(
     table: &Table,
     folder: &Path,
     manifest: &mut Manifest,
-    faults: &mut Faults,
+    faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<Vec<u32>> {
     let order = files_in_play_order(table);
@@ -41,7 +42,11 @@ pub(super) fn store(
         {
             let picture = match prepared {
                 Err(cause) => {
-                    faults.add(file.line, file.column, format!("{}: {cause:#}", quoted(file.name)));
+                    faults.add_at_cell(
+                        file.line,
+                        file.column,
+                        format!("{}: {cause:#}", quoted(file.name)),
+                    );
                     continue;
                 }
                 // After a fault the files are still read, to report all that are bad.

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::table::{self, Faults, SoundFile};
+use super::faults::Faults;
+use super::table::{self, SoundFile};
 use super::{frames, sound, stops_the_job};
 use crate::pack::write::{GraphWriter, Staging};
 use crate::pack::{FrameRate, Manifest};
@@ -28,13 +29,13 @@ pub(crate) fn import(
 ) -> Result<()> {
     let staging = Staging::new(destination, options.force)?;
     let mut graph = GraphWriter::new(staging.folder())?;
-    let mut faults = Faults::new(table_path);
-    let table = table::read(table_path, &mut graph, &mut faults, progress)?;
+    let faults = Faults::of_table(table_path);
+    let table = table::read(table_path, &mut graph, &faults, progress)?;
 
     let mut manifest = Manifest::new(options.fps, table.controls.clone());
     (manifest.title, manifest.credits) = (options.title, options.credits);
-    store_sounds(&table.files.sounds, staging.folder(), &mut manifest, &mut faults, progress)?;
-    let frames = frames::store(&table, staging.folder(), &mut manifest, &mut faults, progress)?;
+    store_sounds(&table.files.sounds, staging.folder(), &mut manifest, &faults, progress)?;
+    let frames = frames::store(&table, staging.folder(), &mut manifest, &faults, progress)?;
     faults.check()?;
 
     progress.stage("Writing the graph", None);
@@ -47,7 +48,7 @@ fn store_sounds(
     files: &[SoundFile],
     folder: &Path,
     manifest: &mut Manifest,
-    faults: &mut Faults,
+    faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<()> {
     if files.is_empty() {
@@ -68,7 +69,7 @@ fn store_sounds(
                 manifest.sounds.push(listing);
             }
             Err(error) if stops_the_job(&error) => return Err(error),
-            Err(cause) => faults.add(
+            Err(cause) => faults.add_at_cell(
                 file.line,
                 file.column,
                 format!("{}: {cause:#}", quoted(&file.path.to_string_lossy())),

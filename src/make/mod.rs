@@ -1,6 +1,7 @@
 //! Ways to make a pack, and to take one apart again.
 
 pub(crate) mod export;
+mod faults;
 pub(crate) mod finder;
 mod frames;
 pub mod game;

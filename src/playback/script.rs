@@ -26,7 +26,8 @@ pub(crate) struct Script {
 impl Script {
     pub(crate) fn read(path: &Path, controls: &[String]) -> Result<Self> {
         let read = || Self::parse(Lines::open(path)?, controls);
-        read().with_context(|| path.display().to_string())
+        let explain = |error| anyhow!(text::with_encoding_hint(format!("{error:#}"), path));
+        read().map_err(explain).with_context(|| path.display().to_string())
     }
 
     fn parse(mut lines: Lines, controls: &[String]) -> Result<Self> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use image::RgbImage;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::draw::TypeCase;
@@ -11,7 +12,6 @@ use super::draw::card::{self, Card};
 use super::footage::Converted;
 use super::graph::Graph;
 use super::machine::{Moment, Place};
-use super::numbering::Numbering;
 use super::script::Script;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
@@ -73,22 +73,23 @@ impl Painter<'_> {
 
     /// Scene by scene, so that frames lie on disk as they play.
     fn number(&self, graph: &Graph) -> (Vec<Frame>, Vec<u32>) {
-        let (mut scenes, mut views) = (Numbering::new(), Numbering::new());
+        let (mut scenes, mut views) = (IndexSet::new(), IndexSet::new());
         let view = |moment: &Moment| {
             let Place { scene, pending, tick, .. } = moment.place;
-            views.number((scenes.number(scene), pending, tick))
+            views.insert_full((scenes.insert_full(scene).0, pending, tick)).0
         };
-        let view_of_state = Vec::from_iter(graph.moments.items.iter().map(view));
-        let mut order = Vec::from_iter(views.items.into_iter().zip(0..));
+        let view_of_state = Vec::from_iter(graph.moments.iter().map(view));
+        let mut order = Vec::from_iter(views.into_iter().zip(0..));
         order.sort_unstable();
-        let (mut frames, mut numbers) = (Numbering::new(), vec![0; order.len()]);
+        let (mut frames, mut numbers) = (IndexSet::new(), vec![0; order.len()]);
         for ((scene, pending, tick), view) in order {
-            let scene = scenes.items[scene as usize] as usize;
+            let scene = scenes[scene] as usize;
             let taken = pending.map(|choice| choice as usize);
-            numbers[view] =
-                frames.number(self.frame(scene, taken, tick, graph.machine.ticks[scene]));
+            numbers[view] = frames
+                .insert_full(self.frame(scene, taken, tick, graph.machine.ticks[scene]))
+                .0 as u32;
         }
-        (frames.items, view_of_state.into_iter().map(|view| numbers[view as usize]).collect())
+        (Vec::from_iter(frames), view_of_state.into_iter().map(|view| numbers[view]).collect())
     }
 
     /// `taken` is a deferred choice, which closes the others.

@@ -1,13 +1,14 @@
 //! Finds every state of a story, within a budget.
 
+use std::collections::HashSet;
 use std::hash::Hash;
 
 use anyhow::{Result, bail};
+use indexmap::IndexSet;
 
-use super::faults::Faults;
 use super::machine::{Machine, Moment, Place};
-use super::numbering::Numbering;
 use super::script::Script;
+use crate::make::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
 
@@ -16,7 +17,7 @@ const STATES_BETWEEN_REPORTS: usize = 1 << 14;
 pub(super) struct Graph<'a> {
     pub machine: Machine<'a>,
     /// The nearest to the start come first, so a scene's first state is a way into it.
-    pub moments: Numbering<Moment>,
+    pub moments: IndexSet<Moment, hashbrown::DefaultHashBuilder>,
     /// For each state, where most controls lead, and where its exceptions end.
     usual: Vec<(u32, usize)>,
     exceptions: Vec<(u8, u32)>,
@@ -34,7 +35,7 @@ impl<'a> Graph<'a> {
     ) -> Result<Self> {
         let mut graph = Self {
             machine: Machine::new(script, ticks),
-            moments: Numbering::new(),
+            moments: IndexSet::default(),
             usual: Vec::new(),
             exceptions: Vec::new(),
             reachable: 0,
@@ -47,9 +48,9 @@ impl<'a> Graph<'a> {
                 continue;
             }
             let first = graph.machine.begin(scene);
-            graph.moments.number(first);
-            while let Some(&moment) = graph.moments.items.get(graph.usual.len()) {
-                if is_too_long || graph.moments.items.len() > budget {
+            graph.moments.insert(first);
+            while let Some(&moment) = graph.moments.get_index(graph.usual.len()) {
+                if is_too_long || graph.moments.len() > budget {
                     bail!("{}: {}", faults.path().display(), graph.explain_excess(budget));
                 }
                 is_seen[moment.place.scene as usize] = true;
@@ -103,11 +104,12 @@ impl<'a> Graph<'a> {
             controls.dedup();
             // If every control is an exception, nothing leads to what would follow without one.
             if controls.len() < self.machine.script.manifest.controls.len() {
-                usual = self.moments.number(next);
+                usual = self.moments.insert_full(next).0 as u32;
             }
             for control in controls {
-                let target = self.moments.number(self.machine.step(moment, Some(control)));
-                self.exceptions.push((control as u8, target));
+                let (target, _) =
+                    self.moments.insert_full(self.machine.step(moment, Some(control)));
+                self.exceptions.push((control as u8, target as u32));
             }
         }
         self.usual.push((usual, self.exceptions.len()));
@@ -130,7 +132,6 @@ impl<'a> Graph<'a> {
         for variable in &script.variables {
             let mut is_seen = [false; 256];
             self.moments
-                .items
                 .iter()
                 .for_each(|moment| is_seen[usize::from(variable.get(moment.values))] = true);
             let kind = if variable.is_flag { "flag" } else { "counter" };
@@ -169,10 +170,6 @@ impl<'a> Graph<'a> {
     }
 
     fn distinct<T: Hash + Eq>(&self, part: fn(&Place) -> T) -> usize {
-        let mut seen = Numbering::new();
-        for moment in &self.moments.items {
-            seen.number(part(&moment.place));
-        }
-        seen.items.len()
+        self.moments.iter().map(|moment| part(&moment.place)).collect::<HashSet<_>>().len()
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::numbering::Numbering;
+use indexmap::IndexSet;
+
 use super::script::{Action, Choice, Ending, Queue, Script};
 use super::variables::Values;
 use crate::pack::Outcome;
@@ -38,8 +39,8 @@ pub(super) struct Machine<'a> {
     pub script: &'a Script,
     /// Of each scene.
     pub ticks: &'a [u32],
-    callers: Numbering<Place>,
-    pub shots: Numbering<Vec<u32>>,
+    callers: IndexSet<Place>,
+    pub shots: IndexSet<Vec<u32>>,
     /// Scenes that ran out with nowhere to go.
     pub stranded: BTreeSet<usize>,
     /// The line of a call that was not offered, for the depth.
@@ -55,13 +56,11 @@ struct Move {
 
 impl<'a> Machine<'a> {
     pub(super) fn new(script: &'a Script, ticks: &'a [u32]) -> Self {
-        let mut shots = Numbering::new();
-        shots.number(Vec::new());
         Self {
             script,
             ticks,
-            callers: Numbering::new(),
-            shots,
+            callers: IndexSet::new(),
+            shots: IndexSet::from([Vec::new()]),
             stranded: BTreeSet::new(),
             too_deep: None,
         }
@@ -176,7 +175,7 @@ impl<'a> Machine<'a> {
             shots.sort_unstable();
             shots.dedup();
             shots.truncate(crate::pack::limits::SHOTS_PER_STATE);
-            moment.shots = self.shots.number(shots);
+            moment.shots = self.shots.insert_full(shots).0 as u32;
         }
         moment
     }
@@ -188,7 +187,7 @@ impl<'a> Machine<'a> {
             Action::Call(queue) => {
                 let from = step.place;
                 (step.place.caller, step.place.depth) =
-                    (Some(self.callers.number(from)), from.depth + 1);
+                    (Some(self.callers.insert_full(from).0 as u32), from.depth + 1);
                 // The caller is interrupted, and has not been left.
                 self.start(step, queue.clone());
             }
@@ -250,8 +249,7 @@ impl<'a> Machine<'a> {
 
     /// With no call to return from, the scene is noted, and goes round.
     fn resume(&mut self, step: &mut Move) {
-        let Some(caller) = step.place.caller.map(|caller| self.callers.items[caller as usize])
-        else {
+        let Some(caller) = step.place.caller.map(|caller| self.callers[caller as usize]) else {
             self.stranded.insert(step.place.scene as usize);
             step.place.tick = 0;
             return;

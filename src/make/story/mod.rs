@@ -1,12 +1,10 @@
 //! Compiles a story script into an ordinary pack. docs/story.md is the manual.
 
 mod draw;
-mod faults;
 mod footage;
 mod frames;
 mod graph;
 mod machine;
-mod numbering;
 mod read;
 mod script;
 mod store;
@@ -20,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::make::faults::Faults;
 use crate::make::finder::Finder;
 use crate::make::stops_the_job;
 use crate::pack::Pack;
@@ -27,7 +26,6 @@ use crate::pack::write::Staging;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
 use draw::TypeCase;
-use faults::Faults;
 use footage::{Cache, Cut};
 use frames::Painter;
 use graph::Graph;
@@ -54,7 +52,7 @@ pub(crate) fn build(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built> {
-    let faults = &Faults::new(path);
+    let faults = &Faults::of_script(path);
     let script = &read::read(faults)?;
     let footage = footage::find(script, faults, progress)?;
     faults.check()?;
@@ -104,7 +102,7 @@ pub(crate) fn build(
 
 /// Needs none of the script's media.
 pub(crate) fn draw_map(path: &Path, map: &Path, is_svg: bool) -> Result<Vec<u8>> {
-    let faults = Faults::new(path);
+    let faults = Faults::of_script(path);
     let script = read::read(&faults)?;
     let (mut finder, map) = (Finder::beside(path), map.canonicalize().ok());
     for clip in

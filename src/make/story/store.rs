@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::faults::Faults;
 use super::footage::{Converted, Sound};
 use super::graph::Graph;
 use super::script::{File, Script};
 use super::tone;
+use crate::make::faults::Faults;
 use crate::make::{sound, stops_the_job};
 use crate::pack::write::{GraphWriter, StateRow};
 use crate::pack::{Cues, Description, Kind, LoopGain, Manifest, TrackPosition, Variable, limits};
@@ -86,7 +86,7 @@ pub(super) fn graph(
     let gains = Vec::from_iter((0..script.scenes.len()).map(|scene| gains(script, scene)));
     let mut edges = vec![0; manifest.controls.len()];
     progress.stage("Writing the graph", Some(frames.len() as u64));
-    for (state, moment) in graph.moments.items.iter().enumerate() {
+    for (state, moment) in graph.moments.iter().enumerate() {
         let ((usual, exceptions), scene) = (graph.edges(state), moment.place.scene as usize);
         edges.fill(usual);
         exceptions.iter().for_each(|&(control, target)| edges[usize::from(control)] = target);
@@ -101,7 +101,7 @@ pub(super) fn graph(
             outcome: graph.machine.outcome(moment),
             values: &values,
             cues: Cues {
-                shots: &graph.machine.shots.items[moment.shots as usize],
+                shots: &graph.machine.shots[moment.shots as usize],
                 gains: &gains[scene],
                 track: tracks[scene].map(|sound| TrackPosition::new(sound, seconds)),
             },

@@ -63,14 +63,14 @@ fn random_script(random: &mut fastrand::Rng) -> String {
 fn check(text: &str) -> bool {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    let faults = Faults::new(file.path());
+    let faults = Faults::of_script(file.path());
     let Ok(script) = read::read(&faults) else { return false };
     let footage = footage::find(&script, &faults, &Unwatched).unwrap();
     let explored = faults
         .check()
         .and_then(|()| Graph::explore(&script, &footage.ticks, 20_000, &faults, &Unwatched));
     let Ok(mut graph) = explored else { return false };
-    let moments = graph.moments.items.clone();
+    let moments = graph.moments.clone();
     assert_eq!(
         HashSet::<String>::from_iter(moments.iter().map(|moment| graph.name(moment))).len(),
         moments.len(),

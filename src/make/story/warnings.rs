@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::faults::Faults;
 use super::graph::Graph;
+use crate::make::faults::Faults;
 use crate::pack::{Pack, State};
 use crate::playback::route::Routes;
 use crate::support::progress::Progress;
@@ -23,7 +23,7 @@ pub(super) fn give(
     faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let (script, moments) = (graph.machine.script, &graph.moments.items[..graph.reachable]);
+    let (script, moments) = (graph.machine.script, &graph.moments[..graph.reachable]);
     let warn = |line: usize, text: String| progress.warning(&faults.at(line, text));
     let mut is_reached = vec![false; script.scenes.len()];
     moments.iter().for_each(|moment| is_reached[moment.place.scene as usize] = true);
@@ -87,7 +87,7 @@ pub(super) fn give(
 
 /// For each scene that can begin with no way left to an outcome, the nearest such state.
 fn traps(graph: &Graph) -> Vec<usize> {
-    let moments = &graph.moments.items[..graph.reachable];
+    let moments = &graph.moments[..graph.reachable];
     let mut backward = Vec::new();
     for state in 0..moments.len() {
         let (usual, exceptions) = graph.edges(state);

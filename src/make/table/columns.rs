@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
-use super::faults::Faults;
 use super::header;
+use crate::make::faults::Faults;
 use crate::pack::{check_control_name, limits};
-use crate::support::text::records::{Likeness, Record, Records};
+use crate::support::text::records::{HeaderMatch, Record, Records};
 
 /// Each field is a column's position. Named ones come with the name, less its prefix.
 #[derive(Default)]
@@ -25,16 +25,16 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    pub(super) fn new(record: &Record, faults: &mut Faults) -> Result<Self> {
+    pub(super) fn new(record: &Record, faults: &Faults) -> Result<Self> {
         let headings: Vec<String> = record.cells().map(heading).collect();
         faults.name_columns(&headings);
         let mut columns = Self::default();
         let mut seen = HashSet::new();
         for (at, name) in headings.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             if !seen.insert(name) {
-                faults.add(record.line, at, "an earlier column has the same heading");
+                faults.add_at_cell(record.line, at, "an earlier column has the same heading");
             } else if let Err(cause) = columns.assign(at, name) {
-                faults.add(record.line, at, cause);
+                faults.add_at_cell(record.line, at, cause);
             }
         }
         for (what, count, limit) in [
@@ -78,10 +78,10 @@ pub(super) fn find_header(path: &std::path::Path) -> anyhow::Result<Records> {
             has_state,
             line.cells().any(|cell| heading(cell).starts_with(header::CONTROL_PREFIX)),
         ) {
-            (true, true) => Likeness::Whole,
-            (true, false) => Likeness::Part("no control column, such as on_none"),
-            (false, true) => Likeness::Part("no state column"),
-            (false, false) => Likeness::Nothing,
+            (true, true) => HeaderMatch::Whole,
+            (true, false) => HeaderMatch::Part("no control column, such as on_none"),
+            (false, true) => HeaderMatch::Part("no state column"),
+            (false, false) => HeaderMatch::Nothing,
         }
     })
 }

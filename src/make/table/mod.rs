@@ -1,15 +1,12 @@
 //! Reads a state table in two passes, so that a row may name a later one and memory stays small.
 
 mod columns;
-mod faults;
 mod files;
 mod names;
 mod numbers;
-
 mod rows;
 mod survey;
 
-pub(super) use faults::Faults;
 pub(super) use files::SoundFile;
 pub(super) use rows::{Table, read};
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::columns::Columns;
-use super::faults::Faults;
 use super::files::Files;
 use super::numbers;
 use super::survey::Survey;
+use crate::make::faults::Faults;
 use crate::pack::write::{GraphWriter, StateRow};
 use crate::pack::{Cues, Description, Kind, LoopGain, Outcome, TrackPosition, Variable, limits};
 use crate::support::progress::Progress;
@@ -30,7 +30,7 @@ pub(in crate::make) struct Table {
 pub(in crate::make) fn read(
     path: &Path,
     graph: &mut GraphWriter,
-    faults: &mut Faults,
+    faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<Table> {
     let name = || path.display().to_string();
@@ -46,7 +46,10 @@ pub(in crate::make) fn read(
     let mut files = Files::new(path, columns.frame.unwrap_or(0));
     let line = records.header.line;
     let mut add_loop = |(at, name): &(usize, String)| {
-        files.add_loop(name, line, *at).map_err(|cause| faults.add(line, *at, cause)).unwrap_or(0)
+        files
+            .add_loop(name, line, *at)
+            .map_err(|cause| faults.add_at_cell(line, *at, cause))
+            .unwrap_or(0)
     };
     let loops: Vec<u32> = columns.loops.iter().map(&mut add_loop).collect();
 
@@ -104,7 +107,7 @@ struct Row<'a> {
     columns: &'a Columns,
     survey: &'a Survey,
     files: &'a mut Files,
-    faults: &'a mut Faults,
+    faults: &'a Faults,
 }
 
 impl<'a> Row<'a> {
@@ -114,7 +117,7 @@ impl<'a> Row<'a> {
     }
 
     fn checked<T>(&mut self, column: usize, result: Result<T, String>) -> Option<T> {
-        result.map_err(|cause| self.faults.add(self.record.line, column, cause)).ok()
+        result.map_err(|cause| self.faults.add_at_cell(self.record.line, column, cause)).ok()
     }
 
     fn frame(&mut self) -> (String, Option<u32>) {
@@ -152,7 +155,7 @@ impl<'a> Row<'a> {
                     "state {name} is a dead end with no outcome; give it a target, or win or lose"
                 ),
             };
-            self.faults.add(self.record.line, self.columns.controls[0].0, cause);
+            self.faults.add_at_cell(self.record.line, self.columns.controls[0].0, cause);
         }
         let mut targets: Vec<u32> = Vec::with_capacity(cells.len());
         for cell in cells {
@@ -183,7 +186,7 @@ impl<'a> Row<'a> {
         let Some((at, cell)) = self.filled(self.columns.sound) else { return Vec::new() };
         let names = cell.split('|').map(text::trim).filter(|name| !name.is_empty());
         if names.clone().count() > limits::SHOTS_PER_STATE {
-            self.faults.add(
+            self.faults.add_at_cell(
                 self.record.line,
                 at,
                 format!("passes the limit of {} sounds at once", limits::SHOTS_PER_STATE),
@@ -249,7 +252,7 @@ impl<'a> Row<'a> {
                 "{} lies past the last heading; a cell that holds the separator needs quotes",
                 quoted(cell)
             );
-            self.faults.add(self.record.line, at, cause);
+            self.faults.add_at_cell(self.record.line, at, cause);
         }
     }
 }

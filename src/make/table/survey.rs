@@ -3,9 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::columns::Columns;
-use super::faults::Faults;
 use super::names::Names;
 use super::numbers::{self, Style};
+use crate::make::faults::Faults;
 use crate::pack::limits;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
@@ -23,7 +23,7 @@ impl Survey {
     pub(super) fn new(
         mut records: Records,
         columns: &Columns,
-        faults: &mut Faults,
+        faults: &Faults,
         progress: &dyn Progress,
     ) -> Result<Self> {
         let (mut states, mut lines) = (Names::default(), Vec::new());
@@ -44,10 +44,10 @@ impl Survey {
             }
             let name = record.cell(columns.state);
             if name.is_empty() {
-                faults.add(record.line, columns.state, "the row has no state");
+                faults.add_at_cell(record.line, columns.state, "the row has no state");
             } else if let Some(first) = states.find(name) {
                 let first = lines[first as usize];
-                faults.add(
+                faults.add_at_cell(
                     record.line,
                     columns.state,
                     format!("duplicate state {}, first on line {first}", quoted(name)),

@@ -1,11 +1,10 @@
-//! Reads lines in any common encoding, with any line ending, in bounded memory.
+//! Reads lines in UTF-8, UTF-16 or Windows-1252, with any line ending, in bounded memory.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use super::encoding::{decode_line, transcode};
 
 pub(crate) const MAX_LINE_BYTES: usize = 1 << 20;
 
@@ -22,14 +21,7 @@ impl Lines {
     }
 
     pub(crate) fn new(reader: impl Read + 'static) -> io::Result<Self> {
-        let mut reader = BufReader::with_capacity(1 << 16, reader);
-        let utf16 = unmarked_utf16(reader.fill_buf()?);
-        let decoder = DecodeReaderBytesBuilder::new()
-            .encoding(utf16)
-            .bom_override(true)
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(reader);
+        let decoder = transcode(BufReader::with_capacity(1 << 16, reader))?;
         Ok(Self {
             reader: Box::new(BufReader::with_capacity(1 << 16, decoder)),
             bytes: Vec::new(),
@@ -53,15 +45,12 @@ impl Lines {
         if self.bytes.contains(&0) {
             return Err(invalid(format!("line {} is binary data, not text", self.number)));
         }
-        match std::str::from_utf8(&self.bytes) {
-            Ok(text) => line.push_str(text),
-            Err(_) => line.push_str(&WINDOWS_1252.decode_without_bom_handling(&self.bytes).0),
-        }
         // DOS tools end a file with Ctrl-Z.
-        line.truncate(line.trim_end_matches('\x1a').len());
+        line.push_str(decode_line(&self.bytes).trim_end_matches('\x1a'));
         Ok(true)
     }
 
+    /// `BufRead::lines` has no limit on a line's length, and does not end one at a lone CR.
     fn read_bytes(&mut self) -> io::Result<bool> {
         self.bytes.clear();
         loop {
@@ -73,7 +62,7 @@ impl Lines {
                 self.reader.consume(1);
                 continue;
             }
-            let end = buffer.iter().position(|&byte| byte == b'\n' || byte == b'\r');
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
             let length = end.unwrap_or(buffer.len());
             if self.bytes.len() + length > MAX_LINE_BYTES {
                 let line = self.number + 1;
@@ -89,26 +78,14 @@ impl Lines {
     }
 }
 
-/// UTF-16 with no byte-order mark shows as a zero in every other byte of its ASCII.
-fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
-    let pairs = start.chunks_exact(2).take(256);
-    let most =
-        |ascii: fn(&[u8]) -> bool| pairs.clone().filter(|p| ascii(p)).count() * 3 > pairs.len();
-    if most(|pair| pair[0] != 0 && pair[1] == 0) {
-        Some(UTF_16LE)
-    } else if most(|pair| pair[0] == 0 && pair[1] != 0) {
-        Some(UTF_16BE)
-    } else {
-        None
-    }
-}
-
 fn invalid(cause: String) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause)
 }
 
 #[cfg(test)]
 mod tests {
+    use encoding_rs::WINDOWS_1252;
+
     use super::*;
 
     fn read_all(bytes: Vec<u8>) -> io::Result<Vec<String>> {

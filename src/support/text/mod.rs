@@ -1,14 +1,22 @@
-//! Text files as people really save them.
+//! Reads the text files that people write, and puts their text safely into messages.
 
+mod encoding;
 mod lines;
 pub(crate) mod records;
 pub(crate) mod spreadsheet;
 
-pub(crate) use lines::{Lines, MAX_LINE_BYTES};
+use std::ops::RangeInclusive;
+
+pub(crate) use encoding::with_encoding_hint;
+pub(crate) use lines::Lines;
 
 /// Trims the blanks that editors leave behind, including those that cannot be seen.
 pub(crate) fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
+    text.trim_matches(is_blank)
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
 }
 
 /// Quotes a user's text for a message, short and on one line.
@@ -57,7 +65,14 @@ pub(crate) fn nearest<'a>(
     best.filter(|(distance, _)| *distance <= allowed).map(|(_, name)| name)
 }
 
-/// In any encoding that `Lines` reads.
+/// Reads `WIDTHxHEIGHT`. None unless both lie within `sides`.
+pub(crate) fn parse_size(text: &str, sides: RangeInclusive<u32>) -> Option<[u32; 2]> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| sides.contains(side));
+    let (width, height) = text.split_once(['x', 'X', '×'])?;
+    Some([side(width)?, side(height)?])
+}
+
+/// Reads a whole file through `Lines`, so that every line ends in `\n`.
 pub(crate) fn read_all(file: impl std::io::Read + 'static) -> std::io::Result<String> {
     let mut lines = Lines::new(file)?;
     let (mut text, mut line) = (String::new(), String::new());
@@ -68,6 +83,7 @@ pub(crate) fn read_all(file: impl std::io::Read + 'static) -> std::io::Result<St
     Ok(text)
 }
 
+/// A TOML error on one line, with its line and column in `text`.
 pub(crate) fn describe_toml(error: &toml::de::Error, text: &str) -> String {
     let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
         return error.message().to_owned();

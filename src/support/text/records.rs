@@ -1,20 +1,24 @@
-//! Finds a table's header and its separator, and splits the rows after it into cells.
+//! Finds a table's header and its separator, and reads the rows after it.
 //!
-//! The `csv` crate is not used for this: it takes a quote after a space as text, accepts a quote
-//! that is never closed, and has no bound on a row's length.
+//! Cells are split by csv-core, the parser inside the `csv` crate. `csv::Reader` itself takes a quote
+//! after a space as text, accepts a quote that is never closed, and has no limit on a row's length.
+//! Feeding the parser one cell at a time avoids all three.
 
 use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use csv_core::ReadFieldResult;
 
-use crate::support::text::{self, Lines, MAX_LINE_BYTES, spreadsheet};
+use super::lines::{Lines, MAX_LINE_BYTES};
+use super::spreadsheet;
+use crate::support::text;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 const MOST_TITLE_LINES: usize = 100;
 
-/// What a line has of the header that is being looked for.
-pub(crate) enum Likeness {
+/// How far a line matches the header that is being looked for.
+pub(crate) enum HeaderMatch {
     Whole,
     /// With what it lacks, such as "no state column".
     Part(&'static str),
@@ -27,7 +31,6 @@ pub(crate) struct Record {
     pub line: u64,
     text: String,
     cells: Vec<Range<usize>>,
-    in_quotes: bool,
 }
 
 impl Record {
@@ -45,45 +48,66 @@ impl Record {
         (0..self.cells.len()).map(|column| self.cell(column))
     }
 
-    fn start(&mut self, line: u64) {
-        self.line = line;
-        self.text.clear();
-        self.cells.clear();
-        self.in_quotes = false;
+    fn is_blank(&self) -> bool {
+        self.cells().all(str::is_empty)
+    }
+}
+
+struct Splitter {
+    parser: csv_core::Reader,
+    /// The parser's output for one cell.
+    unquoted: Vec<u8>,
+    in_quotes: bool,
+}
+
+impl Splitter {
+    /// The parser takes one byte as its separator, but `sep=` may name any character. This stands in
+    /// for it, since `Lines` never gives one.
+    const SEPARATOR: char = '\0';
+
+    fn new() -> Self {
+        let parser = csv_core::ReaderBuilder::new().delimiter(Self::SEPARATOR as u8).build();
+        Self { parser, unquoted: Vec::new(), in_quotes: false }
     }
 
-    /// Adds a line. If it ends inside quotes, the last cell goes on in the next one.
-    fn add_line(&mut self, line: &str, separator: char) {
-        let mut start = 0;
-        if self.in_quotes {
-            start = self.cells.pop().map_or(0, |cell| cell.start);
-            self.text.push('\n');
-        }
-        let mut blank = !self.in_quotes;
-        let mut chars = line.chars().peekable();
-        while let Some(c) = chars.next() {
-            match c {
-                '"' if self.in_quotes && chars.next_if_eq(&'"').is_some() => self.text.push('"'),
-                '"' if self.in_quotes || blank => {
-                    (self.in_quotes, blank) = (!self.in_quotes, false)
-                }
-                _ if c == separator && !self.in_quotes => {
-                    self.cells.push(start..self.text.len());
-                    (start, blank) = (self.text.len(), true);
-                }
-                _ => {
-                    self.text.push(c);
-                    blank &= c.is_whitespace() || c == '\u{feff}';
-                }
+    fn start(&mut self, record: &mut Record, line: u64) {
+        self.parser.reset();
+        self.in_quotes = false;
+        record.line = line;
+        record.text.clear();
+        record.cells.clear();
+    }
+
+    /// Adds a line's cells. If it ends inside quotes, the last cell goes on in the next line.
+    fn add_line(&mut self, record: &mut Record, line: &str, separator: char) {
+        let line = line.replace(separator, Self::SEPARATOR.encode_utf8(&mut [0])) + "\n";
+        self.unquoted.resize(line.len(), 0);
+        let mut rest = line.as_str();
+        while !rest.is_empty() {
+            if !self.in_quotes {
+                rest = rest.trim_start_matches(|c| c != '\n' && text::is_blank(c));
+            }
+            let (result, read, written) =
+                self.parser.read_field(rest.as_bytes(), &mut self.unquoted);
+            rest = &rest[read..];
+            let cell = String::from_utf8_lossy(&self.unquoted[..written]);
+            record
+                .text
+                .extend(cell.chars().map(|c| if c == Self::SEPARATOR { separator } else { c }));
+            // The parser also asks for more after an empty line, of which it writes nothing.
+            self.in_quotes = result == ReadFieldResult::InputEmpty && written > 0;
+            if !self.in_quotes {
+                let start = record.cells.last().map_or(0, |cell| cell.end);
+                record.cells.push(start..record.text.len());
             }
         }
-        self.cells.push(start..self.text.len());
     }
 }
 
 pub(crate) struct Records {
     lines: Lines,
     line: String,
+    splitter: Splitter,
     pub separator: char,
     pub header: Record,
 }
@@ -93,10 +117,11 @@ impl Records {
     pub(crate) fn open(
         path: &Path,
         wanted: &str,
-        judge: impl Fn(&Record) -> Likeness,
+        judge: impl Fn(&Record) -> HeaderMatch,
     ) -> Result<Self> {
         let mut lines = Lines::open(path)?;
         let (mut line, mut header) = (String::new(), Record::default());
+        let mut splitter = Splitter::new();
         let mut separators = SEPARATORS.to_vec();
         let (mut near_miss, mut titles) = (None, 0);
         while titles <= MOST_TITLE_LINES && read_line(&mut lines, &mut line)? {
@@ -104,14 +129,15 @@ impl Records {
                 separators.insert(0, declared);
             }
             for &separator in &separators {
-                header.start(lines.number());
-                header.add_line(&line, separator);
+                splitter.start(&mut header, lines.number());
+                splitter.add_line(&mut header, &line, separator);
                 match judge(&header) {
-                    Likeness::Whole => {
-                        return Self { lines, line, separator, header }.with_whole_header();
+                    HeaderMatch::Whole => {
+                        return Self { lines, line, splitter, separator, header }
+                            .with_whole_header();
                     }
-                    Likeness::Part(lack) => near_miss = Some((header.line, lack)),
-                    Likeness::Nothing => {}
+                    HeaderMatch::Part(lack) => near_miss = Some((header.line, lack)),
+                    HeaderMatch::Nothing => {}
                 }
             }
             titles +=
@@ -126,12 +152,10 @@ impl Records {
     /// Reads the next row that is neither empty nor the header over again. False at the end.
     pub(crate) fn read(&mut self, record: &mut Record) -> Result<bool> {
         while self.lines.read(&mut self.line)? {
-            record.start(self.lines.number());
-            record.add_line(&self.line, self.separator);
+            self.splitter.start(record, self.lines.number());
+            self.splitter.add_line(record, &self.line, self.separator);
             self.finish_quotes(record)?;
-            if record.cells().any(|cell| !cell.is_empty())
-                && !record.cells().eq(self.header.cells())
-            {
+            if !record.is_blank() && !record.cells().eq(self.header.cells()) {
                 return Ok(true);
             }
         }
@@ -145,15 +169,15 @@ impl Records {
     }
 
     fn finish_quotes(&mut self, record: &mut Record) -> Result<()> {
-        while record.in_quotes {
+        while self.splitter.in_quotes {
             if record.text.len() > MAX_LINE_BYTES || !self.lines.read(&mut self.line)? {
                 bail!(
                     "line {}, column {}: a quote opens here and is not closed",
                     record.line,
-                    record.cells.len()
+                    record.cells.len() + 1
                 );
             }
-            record.add_line(&self.line, self.separator);
+            self.splitter.add_line(record, &self.line, self.separator);
         }
         Ok(())
     }
@@ -172,4 +196,29 @@ fn read_line(lines: &mut Lines, line: &mut String) -> Result<bool> {
 fn declared_separator(line: &str) -> Option<char> {
     let (key, value) = line.trim_start_matches([' ', '"']).split_once('=')?;
     key.eq_ignore_ascii_case("sep").then(|| value.chars().next())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_may_follow_blanks_and_hold_any_separator_or_empty_lines() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for separator in [",", "\t", "§"] {
+            let text = "sep=,\nx,y\n\n \"a, \"\"b\"\"\" ,\u{a0}\"c\n\n d\"\n5\" nail,\n";
+            std::fs::write(&file, text.replace(',', separator)).unwrap();
+            let judge = |line: &Record| match line.cells().eq(["x", "y"]) {
+                true => HeaderMatch::Whole,
+                false => HeaderMatch::Nothing,
+            };
+            let mut records = Records::open(file.path(), "", judge).unwrap();
+            let (mut record, first) = (Record::default(), format!("a{separator} \"b\""));
+            for (line, cells) in [(4, [&first, "c\n\n d"]), (7, ["5\" nail", ""])] {
+                assert!(records.read(&mut record).unwrap());
+                assert_eq!((record.line, Vec::from_iter(record.cells())), (line, cells.to_vec()));
+            }
+            assert!(!records.read(&mut record).unwrap());
+        }
+    }
 }

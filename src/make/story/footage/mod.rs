@@ -12,9 +12,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 pub(super) use cache::{Cache, Converted};
 
-use super::faults::Faults;
 use super::script::{Clip, File, Scene, Script};
 use super::tone;
+use crate::make::faults::Faults;
 use crate::make::finder::Finder;
 use crate::make::sequence;
 use crate::pack::FrameRate;

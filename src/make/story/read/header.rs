@@ -2,11 +2,11 @@
 
 use super::file;
 use super::source::{Table, Value};
-use crate::make::story::faults::Faults;
+use crate::make::faults::Faults;
 use crate::make::story::script::Script;
 use crate::make::story::variables::{Values, Variable, is_name};
 use crate::pack::{FrameRate, Manifest, check_control_name, limits};
-use crate::support::text::quoted;
+use crate::support::text::{parse_size, quoted};
 
 const USUAL_CALL_DEPTH: i64 = 3;
 const DEEPEST_CALL: i64 = 16;
@@ -92,11 +92,7 @@ fn controls(top: &Table, faults: &Faults) -> Vec<String> {
 
 fn size(value: Value) -> Option<[u32; 2]> {
     const LEAST: u32 = 16;
-    let side = |text: &str| {
-        text.trim().parse().ok().filter(|side| (LEAST..=limits::FRAME_SIDE).contains(side))
-    };
-    let sides = value.text()?.split_once(['x', 'X', '×']);
-    let size = sides.and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    let size = parse_size(value.text()?, LEAST..=limits::FRAME_SIDE);
     if size.is_none() {
         value.fault(format!(
             "write a size such as \"1280x720\", with each side from {LEAST} to {}",

@@ -2,6 +2,7 @@
 
 mod choices;
 mod header;
+mod repair;
 mod scenes;
 mod source;
 
@@ -9,8 +10,8 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::faults::Faults;
 use super::script::{File, Queue, Script};
+use crate::make::faults::Faults;
 use crate::pack::limits;
 use crate::support::text::quoted;
 use source::{Source, Table, Value};

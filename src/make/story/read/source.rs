@@ -7,13 +7,11 @@ use anyhow::{Context, Result, bail};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::make::story::faults::Faults;
-use crate::support::text::{quoted, read_all};
+use super::repair::repair;
+use crate::make::faults::Faults;
+use crate::support::text::{quoted, read_all, with_encoding_hint};
 
 const LARGEST_SCRIPT: u64 = 16 << 20;
-/// A string that follows one of these is a path. `gain` lies between the paths of a list of loops.
-const PATH_KEYS: [&str; 9] =
-    ["clip", "track", "sound", "enter_sound", "exit_sound", "loops", "file", "gain", "font"];
 
 pub(super) struct Source<'a> {
     text: String,
@@ -43,7 +41,7 @@ impl<'a> Source<'a> {
             }
             Ok(read_all(file)?)
         };
-        let text = as_meant(&read().with_context(|| faults.path().display().to_string())?);
+        let text = repair(&read().with_context(|| faults.path().display().to_string())?);
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
         Ok(Self { text, line_starts, faults })
     }
@@ -53,7 +51,8 @@ impl<'a> Source<'a> {
             let line = self.line(error.span().unwrap_or_default());
             let shown = quoted(self.text.lines().nth(line - 1).unwrap_or_default().trim());
             let cause = error.message().trim_end_matches('.');
-            anyhow::Error::msg(self.faults.at(line, format!("{cause}, in {shown}")))
+            let message = self.faults.at(line, format!("{cause}, in {shown}"));
+            anyhow::Error::msg(with_encoding_hint(message, self.faults.path()))
         })?;
         Ok(DeValue::Table(table.into_inner()))
     }
@@ -176,97 +175,5 @@ impl<'a> Table<'a> {
 
     pub(super) fn entries(&self, key: &str) -> Vec<Value<'a>> {
         self.get(key).map_or(Vec::new(), |value| value.table().0)
-    }
-}
-
-/// Windows users write `"clips\new.mp4"`, which TOML would refuse or take for a line break. And a
-/// script that is copied from a web page has no-break spaces.
-fn as_meant(text: &str) -> String {
-    let (mut result, mut rest) = (String::with_capacity(text.len()), text);
-    let (mut word, mut is_path) = ("", false);
-    while let Some(first) = rest.chars().next() {
-        let until = |end: &str, from: usize| {
-            rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len())
-        };
-        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-        let length = match first {
-            '#' => until("\n", 1),
-            '\'' if rest.starts_with("'''") => until("'''", 3),
-            '\'' => until("'", 1),
-            '"' if rest.starts_with("\"\"\"") => escaped_length(rest, "\"\"\""),
-            '"' if is_path => until("\"", 1),
-            '"' => escaped_length(rest, "\""),
-            _ if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
-            _ => first.len_utf8(),
-        };
-        let (token, after) = rest.split_at(length);
-        match first {
-            '=' => is_path = PATH_KEYS.contains(&word),
-            '"' | '\'' => word = token.trim_matches(first),
-            _ if is_word(first) => word = token,
-            _ => {}
-        }
-        match first == '"' && is_path {
-            true => push_path(&mut result, token),
-            false if first == '\u{a0}' => result.push(' '),
-            false => result.push_str(token),
-        }
-        rest = after;
-    }
-    result
-}
-
-fn escaped_length(text: &str, quote: &str) -> usize {
-    let mut letters = text.char_indices().skip(quote.len());
-    while let Some((at, letter)) = letters.next() {
-        if letter == '\\' {
-            letters.next();
-        } else if text[at..].starts_with(quote) {
-            return at + quote.len();
-        }
-    }
-    text.len()
-}
-
-/// Keeps `\u00e9`, which is how programs write TOML.
-fn push_path(result: &mut String, string: &str) {
-    let string = string.replace("\\\\", "/");
-    for (at, part) in string.split('\\').enumerate() {
-        let code =
-            part.strip_prefix('u').and_then(|rest| u32::from_str_radix(rest.get(..4)?, 16).ok());
-        if at > 0 {
-            result.push(if code.is_some_and(|code| code > 0x7F) { '\\' } else { '/' });
-        }
-        result.push_str(part);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_paths_lose_their_backslashes() {
-        for (typed, read) in [
-            ("a\u{a0}= 'b\u{a0}c'", "a = 'b\u{a0}c'"),
-            (r#"clip = "a\new\####.jpg" # it's "x\n""#, r#"clip = "a/new/####.jpg" # it's "x\n""#),
-            (
-                r#"sound = ["a\\b.wav", "caf\u00e9\up.wav"]"#,
-                r#"sound = ["a/b.wav", "caf\u00e9/up.wav"]"#,
-            ),
-            (
-                r#"{ sound = "a\t.wav", prompt = "clip = \"a\tb\"" }"#,
-                r#"{ sound = "a/t.wav", prompt = "clip = \"a\tb\"" }"#,
-            ),
-        ] {
-            assert_eq!(as_meant(typed), read);
-        }
-        let mut random = fastrand::Rng::with_seed(3);
-        let parts = ["\"", "'", "\"\"\"", "'''", "\\", "u00", "é", "clip", "=", "#", "\n", " "];
-        for _ in 0..5000 {
-            let text: String = (0..12).map(|_| parts[random.usize(..parts.len())]).collect();
-            let others = |text: &str| text.replace(['\\', '/'], "");
-            assert_eq!(others(&as_meant(&text)), others(&text));
-        }
     }
 }

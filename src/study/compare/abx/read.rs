@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::score::{Side, TrialKind};
 use crate::support::progress::Progress;
-use crate::support::text::records::{Likeness, Record, Records};
+use crate::support::text::records::{HeaderMatch, Record, Records};
 use crate::support::text::spreadsheet::unguard_name;
 use crate::support::text::{counted, quoted};
 
@@ -126,13 +126,13 @@ fn read_file(
     Ok(())
 }
 
-fn judge(line: &Record) -> Likeness {
+fn judge(line: &Record) -> HeaderMatch {
     let lacks =
         |(name, _): &&(&str, &str)| !line.cells().any(|cell| cell.eq_ignore_ascii_case(name));
     match REQUIRED.iter().filter(lacks).collect::<Vec<_>>()[..] {
-        [] => Likeness::Whole,
-        [(_, lack)] => Likeness::Part(lack),
-        _ => Likeness::Nothing,
+        [] => HeaderMatch::Whole,
+        [(_, lack)] => HeaderMatch::Part(lack),
+        _ => HeaderMatch::Nothing,
     }
 }
 

@@ -1,0 +1,90 @@
+//! Repairs two common slips in a script before it is parsed: backslashes in Windows paths, and the
+//! no-break spaces of text that was copied from a web page.
+//!
+//! Neither can wait until after parsing. TOML refuses a no-break space, reads `"clips\new.mp4"` with
+//! a line break in it, and finds no end to `"frames\"`.
+
+use toml_parser::Source;
+use toml_parser::lexer::TokenKind;
+
+const NO_BREAK_SPACE: char = '\u{a0}';
+/// A string that follows one of these is a path. `gain` lies between the paths of a list of loops.
+const PATH_KEYS: [&str; 9] =
+    ["clip", "track", "sound", "enter_sound", "exit_sound", "loops", "file", "gain", "font"];
+
+/// Every line keeps its number.
+pub(super) fn repair(text: &str) -> String {
+    // Two spaces take the bytes of a no-break space, so positions are the same in both texts.
+    let spaced = text.replace(NO_BREAK_SPACE, "  ");
+    let (mut result, mut at) = (String::with_capacity(text.len()), 0);
+    let (mut key, mut is_path) = ("", false);
+    while let Some(token) = Source::new(&spaced[at..]).lex().next().filter(|_| at < text.len()) {
+        let mut typed = &text[at..at + token.span().end()];
+        if is_path && token.kind() == TokenKind::BasicString {
+            // In a path, a backslash does not escape the closing quote.
+            typed = typed.match_indices('"').nth(1).map_or(typed, |(end, _)| &typed[..=end]);
+        }
+        match token.kind() {
+            TokenKind::Equals => is_path = PATH_KEYS.contains(&key),
+            TokenKind::Atom | TokenKind::BasicString | TokenKind::LiteralString => {
+                key = typed.trim_matches(['"', '\'']);
+            }
+            _ => {}
+        }
+        match token.kind() {
+            TokenKind::BasicString | TokenKind::MlBasicString if is_path => {
+                push_path(&mut result, typed)
+            }
+            TokenKind::Whitespace => result.push_str(&typed.replace(NO_BREAK_SPACE, " ")),
+            _ => result.push_str(typed),
+        }
+        at += typed.len();
+    }
+    result
+}
+
+/// Turns backslashes into slashes, but keeps an escape such as `\u00e9`, which programs write.
+fn push_path(result: &mut String, string: &str) {
+    let string = string.replace("\\\\", "/");
+    for (at, part) in string.split('\\').enumerate() {
+        let code =
+            part.strip_prefix('u').and_then(|rest| u32::from_str_radix(rest.get(..4)?, 16).ok());
+        if at > 0 {
+            result.push(if code.is_some_and(|code| code > 0x7F) { '\\' } else { '/' });
+        }
+        result.push_str(part);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_paths_lose_their_backslashes() {
+        for (typed, read) in [
+            ("a\u{a0}= 'b\u{a0}c'", "a = 'b\u{a0}c'"),
+            (r#"clip = "a\" # "b\""#, r#"clip = "a/" # "b\""#),
+            (r#"{ clip = "a", "sound" = "b\c" }"#, r#"{ clip = "a", "sound" = "b/c" }"#),
+            (r#"clip = "a\new\####.jpg" # it's "x\n""#, r#"clip = "a/new/####.jpg" # it's "x\n""#),
+            (
+                r#"sound = ["a\\b.wav", "caf\u00e9\up.wav"]"#,
+                r#"sound = ["a/b.wav", "caf\u00e9/up.wav"]"#,
+            ),
+            (
+                r#"{ sound = "a\t.wav", prompt = "clip = \"a\tb\"" }"#,
+                r#"{ sound = "a/t.wav", prompt = "clip = \"a\tb\"" }"#,
+            ),
+        ] {
+            assert_eq!(repair(typed), read);
+        }
+        let mut random = fastrand::Rng::with_seed(3);
+        let parts =
+            ["\"", "'", "\"\"\"", "'''", "\\", "u00", "é", "clip", "=", "#", "\n", " ", "\u{feff}"];
+        for _ in 0..5000 {
+            let text: String = (0..12).map(|_| parts[random.usize(..parts.len())]).collect();
+            let others = |text: &str| text.replace(['\\', '/'], "");
+            assert_eq!(others(&repair(&text)), others(&text));
+        }
+    }
+}
