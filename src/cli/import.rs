@@ -2,10 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::info::Summary;
 use super::{Terminal, print_json};
 use crate::make::import::{Options, import};
-use crate::pack::{FrameRate, Pack};
+use crate::pack::{FrameRate, Pack, Summary};
 
 /// Make a pack from a state table and the frames and sounds that it names
 #[derive(clap::Args)]

@@ -1,29 +1,9 @@
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Terminal;
-use crate::support::output::{PendingFile, check_file};
-
-macro_rules! adapters {
-    ($($name:literal),* $(,)?) => {
-        [$(($name, include_str!(concat!("../../tools/adapters/", $name)))),*]
-    };
-}
-
-const FILES: [(&str, &str); 10] = adapters![
-    "README.md",
-    "mutoscope.py",
-    "game.py",
-    "gym_adapter.py",
-    "blender_adapter.py",
-    "build_scene.py",
-    "godot/project.godot",
-    "godot/mutoscope.gd",
-    "godot/game.gd",
-    "godot/game.tscn",
-];
+use crate::make::starter;
 
 /// Write a starter project: a game, and adapters for Python, Gymnasium, Godot and Blender
 #[derive(clap::Args)]
@@ -38,16 +18,8 @@ pub(super) struct Starter {
 
 impl Starter {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        let files = FILES.map(|(name, text)| (self.folder.join(name), text));
-        let mut existing = files.iter().filter(|(path, _)| path.exists());
-        existing.try_for_each(|(path, _)| check_file(path, self.force))?;
-        for (path, text) in &files {
-            let folder = path.parent().unwrap_or(&self.folder);
-            fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-            PendingFile::new(path, self.force)?.fill(text)?;
-        }
-        terminal
-            .say(&format!("Wrote a starter project; {} says how to go on", files[0].0.display()));
+        let readme = starter::write(&self.folder, self.force)?;
+        terminal.say(&format!("Wrote a starter project; {} says how to go on", readme.display()));
         Ok(())
     }
 }

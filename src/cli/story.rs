@@ -2,11 +2,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::info::Summary;
 use super::tabulate::parse_budget;
 use super::{Terminal, print_json};
 use crate::make::story::{self, Built, Options};
-use crate::pack::Pack;
+use crate::pack::{Pack, Summary};
 use crate::support::output::{PendingFile, check_distinct, check_file};
 use crate::support::text::counted;
 

@@ -4,10 +4,9 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::game::GameOptions;
-use super::info::Summary;
 use super::{Terminal, print_json};
 use crate::make::tabulate::{Algorithm, Options, tabulate_watched};
-use crate::pack::{Pack, limits};
+use crate::pack::{Pack, Summary, limits};
 
 /// Turn a game into a pack that has no frames yet
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! A pack's state table as CSV, alone or with the files that it names.
+//! Writes a pack's state table as CSV, alone or with the files that it names.
 
 use std::fs;
 use std::io::Write;

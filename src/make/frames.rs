@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::faults::Faults;
 use super::order::in_play_order;
 use super::picture::{self, BATCH_PER_THREAD, Changes};
-use super::table::Table;
+use super::table::StateTable;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
 use crate::support::progress::Progress;
@@ -19,7 +19,7 @@ const TIER: &str = "main";
 
 /// Returns each state's frame number.
 pub(super) fn store(
-    table: &Table,
+    table: &StateTable,
     folder: &Path,
     manifest: &mut Manifest,
     faults: &Faults,
@@ -78,7 +78,7 @@ pub(super) fn store(
     Ok(table.frame_files.iter().filter_map(frame).collect())
 }
 
-fn files_in_play_order(table: &Table) -> Vec<u32> {
+fn files_in_play_order(table: &StateTable) -> Vec<u32> {
     let controls = table.controls.len();
     let edges = |state: u32| &table.edges[state as usize * controls..][..controls];
     let file = |state: u32| table.frame_files[state as usize];

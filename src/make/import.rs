@@ -1,4 +1,4 @@
-//! A state table and its files become a pack.
+//! Makes a pack from a state table and the frames and sounds that it names.
 
 use std::path::Path;
 

@@ -11,6 +11,7 @@ pub(crate) mod picture;
 pub(crate) mod render;
 pub(crate) mod sequence;
 pub(crate) mod sound;
+pub(crate) mod starter;
 pub(crate) mod story;
 mod table;
 pub mod tabulate;

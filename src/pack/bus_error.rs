@@ -23,13 +23,13 @@ static SLOTS: AtomicPtr<Slot> = AtomicPtr::new(null_mut());
 static FREE: Mutex<Vec<&'static Slot>> = Mutex::new(Vec::new());
 static PREVIOUS: OnceLock<libc::sigaction> = OnceLock::new();
 
-/// Covers a map for as long as it lives. Drop it before the map.
-pub(super) struct Cover {
+/// Registers a map with the handler for as long as it lives. Drop it before the map.
+pub(super) struct MapGuard {
     slot: &'static Slot,
     _is_lost: Arc<AtomicBool>,
 }
 
-impl Cover {
+impl MapGuard {
     pub(super) fn new(map: &[u8], is_lost: &Arc<AtomicBool>) -> Self {
         static HANDLER: Once = Once::new();
         HANDLER.call_once(install);
@@ -47,7 +47,7 @@ impl Cover {
     }
 }
 
-impl Drop for Cover {
+impl Drop for MapGuard {
     fn drop(&mut self) {
         self.slot.length.store(0, SeqCst);
         FREE.lock().unwrap_or_else(PoisonError::into_inner).push(self.slot);

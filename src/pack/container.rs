@@ -1,4 +1,4 @@
-//! The envelope of the graph file and of index segments: a header, a table, then sections.
+//! Reads the layout that the graph file and index segments share: a header, a table, then sections.
 
 use std::ops::Range;
 

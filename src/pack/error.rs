@@ -1,7 +1,9 @@
+//! The error of every operation on a pack. It always names a file.
+
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::FORMAT_VERSION;
+use super::limits::FORMAT_VERSION;
 
 /// Why a pack could not be read or written.
 #[derive(Debug, thiserror::Error)]

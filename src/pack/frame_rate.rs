@@ -1,3 +1,5 @@
+//! Frame rates as exact ratios, and their spellings.
+
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;

@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
 use super::container::{Array, Container};
+use super::cues::{Cues, LoopGain, TrackPosition};
 use super::description::Description;
 use super::error::{Error, Result};
 use super::limits;
+use super::state::{Outcome, State};
 use super::storage::{Folder, GRAPH};
 
 pub(super) const MAGIC: &[u8; 8] = b"MUTOGRPH";
@@ -28,81 +30,6 @@ pub(super) mod tag {
     pub const NOTES: [&str; 2] = ["notes.i", "notes"];
     pub const SHOTS: [&str; 2] = ["shots.i", "shots"];
     pub const GAINS: [&str; 2] = ["gains.i", "gains"];
-}
-
-/// A state of one pack's graph.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct State(pub(crate) u32);
-
-impl State {
-    pub(crate) const START: Self = Self(0);
-
-    /// Its position among the pack's states. The start is 0.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// How a run ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Outcome {
-    /// The player won.
-    Win,
-    /// The player lost.
-    Lose,
-}
-
-impl Outcome {
-    pub(crate) fn code(outcome: Option<Self>) -> u8 {
-        match outcome {
-            None => 0,
-            Some(Self::Win) => 1,
-            Some(Self::Lose) => 2,
-        }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Win => "win",
-            Self::Lose => "lose",
-        })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct LoopGain {
-    pub sound: u32,
-    pub gain: f32,
-}
-
-/// Where a soundtrack stands at a state.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct TrackPosition {
-    pub sound: u32,
-    reserved: u32,
-    pub seconds: f64,
-}
-
-impl TrackPosition {
-    pub(super) const NONE: Self = Self::new(u32::MAX, 0.0);
-
-    pub(crate) const fn new(sound: u32, seconds: f64) -> Self {
-        Self { sound, reserved: 0, seconds }
-    }
-}
-
-/// What is heard at a state.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Cues<'a> {
-    pub shots: &'a [u32],
-    pub gains: &'a [LoopGain],
-    pub track: Option<TrackPosition>,
 }
 
 struct List<T> {
@@ -285,7 +212,7 @@ impl Graph {
         hash(digest(edges), digest(self.file.items(&self.outcomes)))
     }
 
-    /// Takes a value that has been read, and that is zero if the file had gone by then.
+    /// Passes on a value just read from the map, or fails if the file has gone, since it then reads as zeros.
     pub(super) fn present<T>(&self, value: T) -> Result<T> {
         let value = std::hint::black_box(value);
         self.file.mapped().check_present().map(|()| value)

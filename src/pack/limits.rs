@@ -1,4 +1,7 @@
-//! The format's limits. docs/format.md lists them.
+//! The format's version and limits. docs/format.md lists them.
+
+/// The newest version that this release reads, and the one that it writes.
+pub(crate) const FORMAT_VERSION: u32 = 1;
 
 pub(crate) const STATES: usize = 100_000_000;
 pub(crate) const CONTROLS: usize = 256;

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::FrameRate;
 use super::error::{At, Error, Result};
+use super::limits::{self, FORMAT_VERSION};
 use super::storage::{Folder, MANIFEST};
-use super::{FORMAT_VERSION, FrameRate, limits};
 use crate::support::text::{describe_toml, quoted, read_all};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -153,7 +154,7 @@ pub(crate) fn check_tier_name(name: &str) -> std::result::Result<(), String> {
     Ok(())
 }
 
-/// A control's name has to survive a line of a controls file.
+/// A control's name must read back unchanged from a line of a controls file.
 pub(crate) fn check_control_name(name: &str) -> std::result::Result<(), String> {
     if name.is_empty()
         || name != crate::support::text::trim(name)

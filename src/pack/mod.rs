@@ -1,17 +1,22 @@
 //! The pack format: read, write, verify. docs/format.md specifies it.
 
-mod archive;
 #[cfg(unix)]
 mod bus_error;
 mod container;
+mod cues;
 mod description;
 mod error;
+pub(crate) mod findings;
 mod frame_rate;
+mod frame_reader;
 mod graph;
 pub(crate) mod limits;
 mod manifest;
+mod reader;
 mod sound;
+mod state;
 mod storage;
+mod summary;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -20,284 +25,21 @@ mod tier;
 pub(crate) mod verify;
 pub(crate) mod write;
 
-use std::borrow::Cow;
-use std::path::Path;
-
-pub(crate) use archive::FrameReader;
+pub(crate) use cues::{Cues, LoopGain, TrackPosition};
 pub use description::Kind;
 pub(crate) use description::{Description, GameName, Probe, Tabulation, Variable};
 pub use error::Error;
 pub(crate) use error::{At, Result};
 pub use frame_rate::FrameRate;
 pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
-pub(crate) use graph::{Cues, Graph, LoopGain, TrackPosition};
-pub use graph::{Outcome, State};
+pub(crate) use frame_reader::FrameReader;
+pub(crate) use graph::Graph;
 pub(crate) use manifest::{Manifest, SoundListing, check_control_name, check_tier_name};
+pub use reader::Pack;
 pub(crate) use sound::{SAMPLE_RATE, StoredSound};
-use storage::{Folder, MANIFEST};
+pub use state::{Outcome, State};
+pub(crate) use summary::Summary;
 pub(crate) use tier::Tier;
 
 #[cfg(target_endian = "big")]
 compile_error!("packs are little-endian, and are cast in place");
-
-pub(crate) const FORMAT_VERSION: u32 = 1;
-
-/// An open pack: a graph of states, with a picture for each.
-///
-/// Opening reads only headers, so it is as quick for a million states as for ten. Damage therefore
-/// shows as an error from the call that meets it.
-pub struct Pack {
-    folder: Folder,
-    title: String,
-    manifest: Manifest,
-    graph: Graph,
-    /// Only to ask for its length.
-    graph_file: std::fs::File,
-    tiers: Vec<Tier>,
-    preferred_tier: Option<String>,
-    start: State,
-}
-
-impl Pack {
-    /// Opens the pack in a folder.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let folder = Folder::open(path)?;
-        if !folder.has(MANIFEST) {
-            let cause = format!(
-                "is not a pack, which is a folder with a {MANIFEST}; `mutoscope import` makes one"
-            );
-            return Err(Error::invalid(path, cause));
-        }
-        let (manifest, tiers) = open_tiers(&folder)?;
-        let graph = Graph::open(&folder)?;
-        for (what, listed, wanted) in [
-            ("controls", manifest.controls.len(), graph.about().controls),
-            ("sounds", manifest.sounds.len(), graph.about().sounds),
-        ] {
-            if listed != wanted as usize {
-                let cause = format!("lists {listed} {what}, but the graph has {wanted}");
-                return Err(Error::invalid(&path.join(MANIFEST), cause));
-            }
-        }
-
-        let title = manifest.title.clone().unwrap_or_else(|| folder.name());
-        Ok(Self {
-            graph_file: folder.file(storage::GRAPH)?,
-            folder,
-            title,
-            manifest,
-            graph,
-            tiers,
-            preferred_tier: None,
-            start: State::START,
-        })
-    }
-
-    /// The manifest's title, or else the folder's name.
-    pub fn title(&self) -> &str {
-        &self.title
-    }
-
-    /// How fast states follow each other.
-    pub fn frame_rate(&self) -> FrameRate {
-        self.manifest.fps
-    }
-
-    /// The names of the controls. The first is the idle one.
-    pub fn controls(&self) -> &[String] {
-        &self.manifest.controls
-    }
-
-    /// Where every run begins.
-    pub fn start(&self) -> State {
-        self.start
-    }
-
-    /// Every state, the start first.
-    pub fn states(&self) -> impl ExactSizeIterator<Item = State> + use<> {
-        self.graph.states()
-    }
-
-    /// The state that follows, for a control given by its position in [`controls`](Self::controls).
-    /// A state with an outcome is followed by itself.
-    pub fn next(&self, state: State, control: usize) -> Result<State> {
-        self.graph.next(state, control)
-    }
-
-    /// Whether the run ends at this state, and how.
-    pub fn outcome(&self, state: State) -> Result<Option<Outcome>> {
-        self.graph.outcome(state)
-    }
-
-    /// The state's id, as `replay` and `export` print it.
-    pub fn name(&self, state: State) -> Result<Cow<'_, str>> {
-        self.graph.name(state)
-    }
-
-    /// The names of the state variables.
-    pub fn variables(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.graph.about().variables.iter().map(|variable| variable.name.as_str())
-    }
-
-    /// The state's variables, in the order of [`variables`](Self::variables). NaN means no value.
-    pub fn values(&self, state: State) -> Result<Vec<f64>> {
-        self.graph.present(self.graph.values(state)?.to_vec())
-    }
-
-    /// The state's picture from the best tier that has one, as a JPEG file.
-    pub fn jpeg(&self, state: State) -> Result<Option<Vec<u8>>> {
-        Ok(FrameReader::default().read(self, self.graph.frame(state)?)?.map(<[u8]>::to_vec))
-    }
-
-    pub(crate) fn is_at(path: &Path) -> bool {
-        path.join(MANIFEST).is_file() && path.join(storage::GRAPH).is_file()
-    }
-
-    /// Puts a tier first, if it has one of that name, for this reader alone.
-    pub(crate) fn preferring(mut self, tier: Option<&str>) -> Self {
-        self.tiers.sort_by_key(|listed| Some(listed.listing.name.as_str()) != tier);
-        Self { preferred_tier: tier.map(str::to_owned), ..self }
-    }
-
-    /// Has runs begin elsewhere, for this reader alone.
-    pub(crate) fn starting_at(self, start: State) -> Self {
-        Self { start, ..self }
-    }
-
-    /// It is cheap enough for every tick.
-    pub(crate) fn check_present(&self) -> Result<()> {
-        self.folder.check_present()
-    }
-
-    /// Asks the system, so that `check_present` knows of a loss that no read would show.
-    pub(crate) fn look_for_loss(&self) {
-        self.folder.note_truncation(&self.graph_file, self.graph.container().mapped());
-    }
-
-    pub(crate) fn path(&self) -> &Path {
-        self.folder.path()
-    }
-
-    pub(crate) fn manifest(&self) -> &Manifest {
-        &self.manifest
-    }
-
-    pub(crate) fn manifest_path(&self) -> std::path::PathBuf {
-        self.path().join(MANIFEST)
-    }
-
-    /// A line for each key of the manifest that means nothing to this release.
-    pub(crate) fn unknown_keys(&self) -> impl Iterator<Item = String> {
-        self.manifest.unknown.keys().map(|key| {
-            format!(
-                "{}: the key {} is unknown, and is ignored",
-                self.manifest_path().display(),
-                crate::support::text::quoted(key)
-            )
-        })
-    }
-
-    pub(crate) fn graph(&self) -> &Graph {
-        &self.graph
-    }
-
-    /// Checks the graph's checksums, for a job that is about to read all of it anyway.
-    pub(crate) fn check_graph(&self) -> Result<()> {
-        self.graph.container().verify().into_iter().next().map_or(Ok(()), Err)
-    }
-
-    /// With `check_graph` and the frames' own checksums, this covers all that a pack holds.
-    pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
-        self.tiers.iter().try_for_each(Tier::check_index)?;
-        (0..)
-            .zip(&self.manifest.sounds)
-            .try_for_each(|(sound, listing)| verify::check_sound(self, sound, listing.crc32))
-    }
-
-    pub(crate) fn tiers(&self) -> &[Tier] {
-        &self.tiers
-    }
-
-    pub(crate) fn tier(&self, name: &str) -> Option<&Tier> {
-        self.tiers.iter().find(|tier| tier.listing.name == name)
-    }
-
-    /// False if there is no such tier.
-    pub(crate) fn tier_has(&self, tier: &str, frame: u32) -> bool {
-        self.tier(tier).is_some_and(|tier| tier.has(frame))
-    }
-
-    /// The same pack with its frames as they are now, if they have changed since it was opened.
-    pub(crate) fn refreshed(&self) -> Option<Self> {
-        let has_changed = self.tiers.iter().any(|tier| tier.has_grown(&self.folder))
-            || Manifest::read(&self.folder).ok()?.tiers != self.manifest.tiers;
-        let fresh = has_changed.then(|| Self::open(self.path()).ok())??;
-        let identity = |pack: &Self| (pack.graph.about().hash.clone(), pack.graph.about().frames);
-        (identity(&fresh) == identity(self))
-            .then(|| fresh.preferring(self.preferred_tier.as_deref()))
-    }
-
-    /// What the files of its tiers take, whether or not anything refers to them.
-    pub(crate) fn bytes_in_tiers(&self) -> u64 {
-        let files =
-            self.folder.list(storage::TIERS).into_iter().flat_map(|tier| self.folder.list(tier));
-        files
-            .filter_map(|file| self.path().join(file).symlink_metadata().ok())
-            .map(|file| file.len())
-            .sum()
-    }
-
-    /// Folders that the manifest does not list, each with whether it has an index. One with none is
-    /// what a render leaves that is killed before its first commit.
-    pub(crate) fn unlisted_tiers(&self) -> Vec<(String, bool)> {
-        let folders = self
-            .folder
-            .list(storage::TIERS)
-            .into_iter()
-            .filter(|folder| self.path().join(folder).is_dir());
-        let describe = |folder: std::path::PathBuf| {
-            let has_index = self
-                .folder
-                .list(&folder)
-                .iter()
-                .any(|file| file.extension().is_some_and(|end| end == "index"));
-            Some((folder.file_name()?.to_str()?.to_owned(), has_index))
-        };
-        folders
-            .filter_map(describe)
-            .filter(|(name, _)| self.tier(name).is_none() && check_tier_name(name).is_ok())
-            .collect()
-    }
-
-    pub(crate) fn has_picture(&self, state: State) -> Result<bool> {
-        let frame = self.graph.frame(state)?;
-        Ok(self.tiers.iter().any(|tier| tier.has(frame)))
-    }
-
-    pub(crate) fn sound(&self, sound: u32) -> Result<StoredSound> {
-        StoredSound::open(&self.folder, sound)
-    }
-
-    pub(crate) fn sounds(&self) -> Result<Vec<StoredSound>> {
-        (0..self.graph.about().sounds).map(|sound| self.sound(sound)).collect()
-    }
-}
-
-/// A writer may merge segments meanwhile. It changes the manifest first, which gives that away.
-fn open_tiers(folder: &Folder) -> Result<(Manifest, Vec<Tier>)> {
-    let mut manifest = Manifest::read(folder)?;
-    loop {
-        let tiers: Result<_> = manifest.tiers.iter().map(|tier| Tier::open(folder, tier)).collect();
-        let before = std::mem::replace(&mut manifest, Manifest::read(folder)?);
-        if before.tiers == manifest.tiers {
-            return Ok((manifest, tiers?));
-        }
-    }
-}
-
-impl std::fmt::Debug for Pack {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Pack").field("path", &self.path()).finish_non_exhaustive()
-    }
-}

@@ -1,4 +1,5 @@
-//! The names of a pack's files, and the one way to their bytes.
+//! The names of a pack's files, and how they are opened, mapped and read. All of a pack's bytes come
+//! through here.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -38,17 +39,17 @@ pub(super) struct Folder {
     path: PathBuf,
     resolved: PathBuf,
     may_map: bool,
-    presence: Presence,
+    loss: LossFlag,
 }
 
 /// Whether any of a pack's files has gone away under its map.
 #[derive(Clone)]
-struct Presence {
+struct LossFlag {
     pack: Arc<Path>,
     is_lost: Arc<AtomicBool>,
 }
 
-impl Presence {
+impl LossFlag {
     fn check(&self) -> Result<()> {
         if self.is_lost.load(SeqCst) {
             Err(Error::Lost { path: self.pack.to_path_buf() })
@@ -66,7 +67,7 @@ impl Folder {
             path: path.to_owned(),
             resolved,
             may_map,
-            presence: Presence { pack: path.into(), is_lost: Arc::default() },
+            loss: LossFlag { pack: path.into(), is_lost: Arc::default() },
         })
     }
 
@@ -76,12 +77,12 @@ impl Folder {
     }
 
     pub(super) fn check_present(&self) -> Result<()> {
-        self.presence.check()
+        self.loss.check()
     }
 
     /// A file that cannot be read is only damage, unless the whole pack has gone with it.
     fn or_lost<T>(&self, result: Result<T>) -> Result<T> {
-        self.presence.is_lost.fetch_or(result.is_err() && !self.has(MANIFEST), SeqCst);
+        self.loss.is_lost.fetch_or(result.is_err() && !self.has(MANIFEST), SeqCst);
         self.check_present().and(result)
     }
 
@@ -123,10 +124,9 @@ impl Folder {
     pub(super) fn map(&self, file: impl AsRef<Path>) -> Result<Mapped> {
         let path = self.path.join(&file);
         let file = self.file(file)?;
-        let bytes =
-            if self.may_map { Bytes::map(&file, &self.presence) } else { Bytes::read(&file) }
-                .at(&path)?;
-        Ok(Mapped { path, bytes, presence: self.presence.clone() })
+        let bytes = if self.may_map { Bytes::map(&file, &self.loss) } else { Bytes::read(&file) }
+            .at(&path)?;
+        Ok(Mapped { path, bytes, loss: self.loss.clone() })
     }
 
     pub(super) fn shard(&self, file: PathBuf) -> Result<Shard> {
@@ -154,7 +154,7 @@ impl Folder {
                     .seek(SeekFrom::Start(range.start as u64))
                     .and_then(|_| file.take(range.len() as u64).read_to_end(buffer));
                 let is_short = read.as_ref().is_ok_and(|&length| length < range.len());
-                self.presence.is_lost.fetch_or(is_short && !self.has(MANIFEST), SeqCst);
+                self.loss.is_lost.fetch_or(is_short && !self.has(MANIFEST), SeqCst);
                 self.or_lost(read.at(path)).map(|_| (&**path, &buffer[..]))
             }
         }
@@ -169,7 +169,7 @@ impl Folder {
     pub(super) fn note_truncation(&self, file: &File, mapped: &Mapped) {
         let is_short = self.may_map
             && file.metadata().map_or(true, |file| file.len() < mapped.bytes().len() as u64);
-        self.presence.is_lost.fetch_or(is_short, SeqCst);
+        self.loss.is_lost.fetch_or(is_short, SeqCst);
     }
 }
 
@@ -232,23 +232,23 @@ impl Shard {
 enum Bytes {
     Map {
         #[cfg(unix)]
-        _cover: super::bus_error::Cover,
+        _guard: super::bus_error::MapGuard,
         map: Mmap,
     },
     /// In words, so that they are aligned as a map is, and with their length.
-    Held(Vec<u64>, usize),
+    Copied(Vec<u64>, usize),
 }
 
 impl Bytes {
     #[cfg_attr(not(unix), expect(unused_variables))]
-    fn map(file: &File, presence: &Presence) -> std::io::Result<Self> {
+    fn map(file: &File, loss: &LossFlag) -> std::io::Result<Self> {
         // SAFETY: the format never changes a byte once it is written: files are immutable or
         // append-only. Every value read from a map is checked before it is used as an index.
         #[expect(unsafe_code)]
         let map = unsafe { Mmap::map(file) }?;
         Ok(Self::Map {
             #[cfg(unix)]
-            _cover: super::bus_error::Cover::new(&map, &presence.is_lost),
+            _guard: super::bus_error::MapGuard::new(&map, &loss.is_lost),
             map,
         })
     }
@@ -258,7 +258,7 @@ impl Bytes {
         words.try_reserve_exact(length.div_ceil(8))?;
         words.resize(length.div_ceil(8), 0);
         file.read_exact(&mut bytemuck::cast_slice_mut(&mut words)[..length])?;
-        Ok(Self::Held(words, length))
+        Ok(Self::Copied(words, length))
     }
 }
 
@@ -266,7 +266,7 @@ impl Bytes {
 pub(super) struct Mapped {
     path: PathBuf,
     bytes: Bytes,
-    presence: Presence,
+    loss: LossFlag,
 }
 
 impl Mapped {
@@ -278,7 +278,7 @@ impl Mapped {
     pub(super) fn bytes(&self) -> &[u8] {
         match &self.bytes {
             Bytes::Map { map, .. } => map,
-            Bytes::Held(words, length) => &bytemuck::cast_slice(words)[..*length],
+            Bytes::Copied(words, length) => &bytemuck::cast_slice(words)[..*length],
         }
     }
 
@@ -288,7 +288,7 @@ impl Mapped {
     }
 
     pub(super) fn check_present(&self) -> Result<()> {
-        self.presence.check()
+        self.loss.check()
     }
 
     pub(super) fn invalid(&self, cause: impl Into<String>) -> Error {

@@ -69,8 +69,11 @@ impl TestPack {
     }
 
     fn open(folder: tempfile::TempDir, manifest: &Manifest) -> Self {
-        std::fs::write(folder.path().join(super::MANIFEST), toml::to_string(manifest).unwrap())
-            .unwrap();
+        std::fs::write(
+            folder.path().join(super::storage::MANIFEST),
+            toml::to_string(manifest).unwrap(),
+        )
+        .unwrap();
         Self { pack: Pack::open(folder.path()).unwrap(), folder }
     }
 }

@@ -3,6 +3,7 @@
 use std::io::Cursor;
 
 use super::container::{Container, Header, Section};
+use super::storage::MANIFEST;
 use super::testing::TestPack;
 use super::write::container::{Sections, write_container};
 use super::write::{Staging, TierLock, TierWriter};
@@ -85,7 +86,7 @@ fn writers_take_turns_while_a_reader_follows_and_segments_are_merged() {
     });
     let fresh = pack.refreshed().unwrap();
     assert_eq!(frames(&fresh), Vec::from_iter((0..states).map(|frame| Some(frame.to_string()))));
-    assert!(fresh.tiers[0].segments.len() <= write::index::MOST_SEGMENTS as usize);
+    assert!(fresh.tiers()[0].segments.len() <= write::index::MOST_SEGMENTS as usize);
     let report = verify::verify(&fresh, &|_| Ok(()), &Unwatched).unwrap();
     assert_eq!(report.fault_count, 0);
     // Windows keeps an old segment that the reader had mapped, until the next compaction.
@@ -140,7 +141,7 @@ fn frames_spill_into_more_shards_than_a_reader_keeps_open() {
     (0..200u32).for_each(|frame| tier.append(frame, &frame.to_le_bytes()).unwrap());
     let listing = tier.into_listing().unwrap();
     let pack = pack.with_manifest(|manifest| manifest.tiers.push(listing));
-    assert_eq!(pack.tiers[0].segments[0].shards().len(), 100);
+    assert_eq!(pack.tiers()[0].segments[0].shards().len(), 100);
     let mut reader = FrameReader::default();
     for frame in (0..600u32).map(|step| step * 7 % 200) {
         assert_eq!(reader.read(&pack, frame).unwrap(), Some(&frame.to_le_bytes()[..]));
@@ -153,7 +154,7 @@ fn with_sections(
     change: impl FnOnce(&mut Vec<(&str, Vec<u8>)>),
 ) -> (tempfile::TempDir, Result<Pack>) {
     let pack = three_states();
-    let old: &Container = pack.graph.container();
+    let old: &Container = pack.graph().container();
     let bytes = |name| old.items(&old.require::<u8>(name, None).unwrap()).to_vec();
     let mut sections =
         ["about", "edges", "outcomes", "frames"].map(|name| (name, bytes(name))).to_vec();

@@ -1,12 +1,12 @@
-//! The full check: every byte outside the manifest, and every value of the graph.
+//! Checks a whole pack: the checksum of every byte outside the manifest, and every value of the graph.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::archive::check_frame_bytes;
 use super::error::{Error, Result};
+use super::frame_reader::check_frame_bytes;
 use super::storage::{GRAPH, LOCK, MANIFEST, SOUNDS, TIERS, segment_file, shard_file, sound_file};
 use super::tier::{CODEC_JPEG, CODEC_WITHDRAWN, Entry, ShardRecord, Tier};
 use super::{Graph, Pack, State};
@@ -20,10 +20,10 @@ pub(crate) type FrameCheck<'a> = &'a (dyn Fn(&[u8]) -> std::result::Result<(), S
 
 #[derive(Default)]
 pub(crate) struct Report {
-    /// The first of them.
+    /// The first `LISTED_FAULTS` of them.
     pub faults: Vec<Error>,
     pub fault_count: usize,
-    /// Oddities that a sound pack may have.
+    /// Oddities that an undamaged pack may have.
     pub warnings: Vec<String>,
     pub unreachable: Vec<State>,
     pub without_frame: Vec<State>,
@@ -54,11 +54,11 @@ pub(crate) fn verify(
     let mut report = Report { warnings: pack.unknown_keys().collect(), ..Report::default() };
     let mut known: HashSet<PathBuf> = [MANIFEST, GRAPH].map(PathBuf::from).into();
     check_graph(pack, &mut report);
-    for (sound, listing) in (0..).zip(&pack.manifest.sounds) {
+    for (sound, listing) in (0..).zip(&pack.manifest().sounds) {
         known.insert(sound_file(sound));
-        report.add(check_sound(pack, sound, listing.crc32).err());
+        report.add(pack.check_sound(sound, listing.crc32).err());
     }
-    for tier in &pack.tiers {
+    for tier in pack.tiers() {
         let name = &tier.listing.name;
         let shards = check_index(pack, tier, &mut report);
         let segments = (tier.listing.first_segment..=u32::MAX).take(tier.segments.len());
@@ -75,7 +75,7 @@ pub(crate) fn verify(
 }
 
 fn check_graph(pack: &Pack, report: &mut Report) {
-    let graph = &pack.graph;
+    let graph = pack.graph();
     report.add(graph.container().verify());
     if report.fault_count == 0 && graph.compute_hash() != graph.about().hash {
         report.add([graph.container().invalid("the graph does not match its hash")]);
@@ -116,20 +116,17 @@ fn reachable(graph: &Graph) -> Vec<bool> {
     seen
 }
 
-pub(super) fn check_sound(pack: &Pack, sound: u32, checksum: u32) -> Result<()> {
-    if crc32fast::hash(pack.sound(sound)?.bytes()) == checksum {
-        return Ok(());
-    }
-    Err(Error::invalid(&pack.path().join(sound_file(sound)), "does not match its checksum"))
-}
-
-struct Shard<'a> {
+struct ShardContents<'a> {
     record: ShardRecord,
     entries: Vec<&'a Entry>,
 }
 
 /// Checks a tier's segments, and gathers what they say of each shard.
-fn check_index<'a>(pack: &Pack, tier: &'a Tier, report: &mut Report) -> BTreeMap<u32, Shard<'a>> {
+fn check_index<'a>(
+    pack: &Pack,
+    tier: &'a Tier,
+    report: &mut Report,
+) -> BTreeMap<u32, ShardContents<'a>> {
     let mut shards = BTreeMap::new();
     for segment in &tier.segments {
         let faults = segment.file.verify();
@@ -141,13 +138,15 @@ fn check_index<'a>(pack: &Pack, tier: &'a Tier, report: &mut Report) -> BTreeMap
             report.add([segment.file.invalid("its frames are out of order")]);
         }
         for &record in segment.shards() {
-            shards.entry(record.shard).or_insert(Shard { record, entries: Vec::new() }).record =
-                record;
+            shards
+                .entry(record.shard)
+                .or_insert(ShardContents { record, entries: Vec::new() })
+                .record = record;
         }
         for entry in segment.entries().iter().filter(|entry| entry.codec != CODEC_WITHDRAWN) {
             let fault = |cause| segment.file.invalid(format!("frame {} {cause}", entry.frame));
             match shards.get_mut(&entry.shard) {
-                _ if entry.frame >= pack.graph.about().frames => {
+                _ if entry.frame >= pack.graph().about().frames => {
                     report.add([fault("is not in the graph")])
                 }
                 Some(shard) if entry.range().end <= shard.record.length as usize => {
@@ -163,7 +162,7 @@ fn check_index<'a>(pack: &Pack, tier: &'a Tier, report: &mut Report) -> BTreeMap
 fn check_shard(
     pack: &Pack,
     tier: &str,
-    Shard { record, entries }: &Shard,
+    ShardContents { record, entries }: &ShardContents,
     check_frame: FrameCheck,
     progress: &dyn Progress,
 ) -> std::result::Result<Report, Interrupted> {
@@ -208,7 +207,7 @@ fn check_strays(pack: &Pack, known: &HashSet<PathBuf>, report: &mut Report) {
     };
     let mut files = list(Path::new(SOUNDS));
     for folder in list(Path::new(TIERS)) {
-        match pack.tiers.iter().find(|tier| folder.ends_with(&tier.listing.name)) {
+        match pack.tiers().iter().find(|tier| folder.ends_with(&tier.listing.name)) {
             None if pack.path().join(&folder).is_dir() => files.extend(list(&folder)),
             None => files.push(folder),
             Some(tier) => {

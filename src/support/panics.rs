@@ -1,4 +1,4 @@
-//! Decoders from other crates can panic on a damaged file. Here that becomes an error like any other.
+//! Turns a panic into an error. Decoders from other crates can panic on a damaged file.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -15,7 +15,7 @@ pub(crate) fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
         .unwrap_or_else(|_| Err(anyhow!("it is damaged in a way that the decoder cannot describe")))
 }
 
-/// A panic prints nothing, and gives its message.
+/// Runs `work`. If it panics, nothing is printed and the message is returned.
 pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     static QUIET_HOOK: Once = Once::new();
     QUIET_HOOK.call_once(|| {

@@ -1,4 +1,5 @@
-//! A story's frames. None depends on a variable, a queue or a call, and each is stored once.
+//! Makes and stores a story's frames. A frame depends on no variable, queue or call, so many states
+//! share one.
 
 use std::path::Path;
 
@@ -7,12 +8,12 @@ use image::RgbImage;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::draw::TypeCase;
+use super::draw::Fonts;
 use super::draw::card::{self, Card};
 use super::footage::Converted;
-use super::graph::Graph;
-use super::machine::{Moment, Place};
-use super::script::Script;
+use super::graph::StoryGraph;
+use super::machine::{Node, Position};
+use super::script::StoryScript;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
 use crate::playback::jpeg;
@@ -31,19 +32,19 @@ enum Frame {
     Clip { clip: usize, frame: u32, prompts: Vec<usize> },
 }
 
-pub(super) struct Painter<'a> {
-    pub script: &'a Script,
-    /// For each scene, its place in `clips`.
+pub(super) struct FrameMaker<'a> {
+    pub script: &'a StoryScript,
+    /// For each scene, its index in `clips`.
     pub clip_of_scene: &'a [Option<usize>],
     pub clips: &'a [Converted],
-    pub type_case: &'a TypeCase,
+    pub fonts: &'a Fonts,
 }
 
-impl Painter<'_> {
+impl FrameMaker<'_> {
     /// Gives each state's frame number.
     pub(super) fn store(
         &self,
-        graph: &Graph,
+        graph: &StoryGraph,
         folder: &Path,
         manifest: &mut Manifest,
         progress: &dyn Progress,
@@ -72,13 +73,13 @@ impl Painter<'_> {
     }
 
     /// Scene by scene, so that frames lie on disk as they play.
-    fn number(&self, graph: &Graph) -> (Vec<Frame>, Vec<u32>) {
+    fn number(&self, graph: &StoryGraph) -> (Vec<Frame>, Vec<u32>) {
         let (mut scenes, mut views) = (IndexSet::new(), IndexSet::new());
-        let view = |moment: &Moment| {
-            let Place { scene, pending, tick, .. } = moment.place;
+        let view = |node: &Node| {
+            let Position { scene, pending, tick, .. } = node.position;
             views.insert_full((scenes.insert_full(scene).0, pending, tick)).0
         };
-        let view_of_state = Vec::from_iter(graph.moments.iter().map(view));
+        let view_of_state = Vec::from_iter(graph.nodes.iter().map(view));
         let mut order = Vec::from_iter(views.into_iter().zip(0..));
         order.sort_unstable();
         let (mut frames, mut numbers) = (IndexSet::new(), vec![0; order.len()]);
@@ -92,7 +93,7 @@ impl Painter<'_> {
         (Vec::from_iter(frames), view_of_state.into_iter().map(|view| numbers[view]).collect())
     }
 
-    /// `taken` is a deferred choice, which closes the others.
+    /// `taken` is a deferred choice that has been taken, which closes the other deferred ones.
     fn frame(&self, scene: usize, taken: Option<usize>, tick: u32, ticks: u32) -> Frame {
         let (choices, mut open) = (&self.script.choices, self.script.open_choices(scene, tick));
         open.retain(|&choice| taken.is_none() || !choices[choice].is_deferred);
@@ -112,13 +113,13 @@ impl Painter<'_> {
         match frame {
             Frame::Card(card) => {
                 let mut picture = RgbImage::new(width, height);
-                card.draw(self.script, card_size, self.type_case).paint_on(&mut picture);
+                card.draw(self.script, card_size, self.fonts).paint_on(&mut picture);
                 jpeg::encode_compactly(&picture, CARD_QUALITY)
             }
             Frame::Clip { clip, frame, prompts } if prompts.is_empty() => self.read(*clip, *frame),
             Frame::Clip { clip, frame, prompts } => {
                 let mut picture = self.decode(*clip, *frame)?;
-                card::prompts(self.script, prompts, picture.dimensions().into(), self.type_case)
+                card::prompts(self.script, prompts, picture.dimensions().into(), self.fonts)
                     .paint_on(&mut picture);
                 jpeg::encode_compactly(&picture, PROMPT_QUALITY)
             }

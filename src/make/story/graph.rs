@@ -6,28 +6,29 @@ use std::hash::Hash;
 use anyhow::{Result, bail};
 use indexmap::IndexSet;
 
-use super::machine::{Machine, Moment, Place};
-use super::script::Script;
+use super::machine::{Machine, Node, Position};
+use super::script::StoryScript;
 use crate::make::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
 
 const STATES_BETWEEN_REPORTS: usize = 1 << 14;
 
-pub(super) struct Graph<'a> {
+pub(super) struct StoryGraph<'a> {
     pub machine: Machine<'a>,
     /// The nearest to the start come first, so a scene's first state is a way into it.
-    pub moments: IndexSet<Moment, hashbrown::DefaultHashBuilder>,
-    /// For each state, where most controls lead, and where its exceptions end.
+    pub nodes: IndexSet<Node, hashbrown::DefaultHashBuilder>,
+    /// For each state, the target of most controls, and the end of its range in `exceptions`.
     usual: Vec<(u32, usize)>,
+    /// Controls that lead elsewhere, each with its target.
     exceptions: Vec<(u8, u32)>,
     /// States from this one on are only for `play --from`.
     pub reachable: usize,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> StoryGraph<'a> {
     pub(super) fn explore(
-        script: &'a Script,
+        script: &'a StoryScript,
         ticks: &'a [u32],
         budget: usize,
         faults: &Faults,
@@ -35,7 +36,7 @@ impl<'a> Graph<'a> {
     ) -> Result<Self> {
         let mut graph = Self {
             machine: Machine::new(script, ticks),
-            moments: IndexSet::default(),
+            nodes: IndexSet::default(),
             usual: Vec::new(),
             exceptions: Vec::new(),
             reachable: 0,
@@ -48,13 +49,13 @@ impl<'a> Graph<'a> {
                 continue;
             }
             let first = graph.machine.begin(scene);
-            graph.moments.insert(first);
-            while let Some(&moment) = graph.moments.get_index(graph.usual.len()) {
-                if is_too_long || graph.moments.len() > budget {
+            graph.nodes.insert(first);
+            while let Some(&node) = graph.nodes.get_index(graph.usual.len()) {
+                if is_too_long || graph.nodes.len() > budget {
                     bail!("{}: {}", faults.path().display(), graph.explain_excess(budget));
                 }
-                is_seen[moment.place.scene as usize] = true;
-                graph.expand(&moment);
+                is_seen[node.position.scene as usize] = true;
+                graph.expand(&node);
                 if graph.usual.len().is_multiple_of(STATES_BETWEEN_REPORTS) {
                     progress.advance(STATES_BETWEEN_REPORTS as u64)?;
                 }
@@ -73,42 +74,41 @@ impl<'a> Graph<'a> {
     }
 
     /// The scene, a colon and the tick, and then whatever else sets the state apart.
-    pub(super) fn name(&self, Moment { place, values, held, shots }: &Moment) -> String {
+    pub(super) fn name(&self, Node { position, values, held, shots }: &Node) -> String {
         let script = self.machine.script;
-        let mut name = format!("{}:{}", script.scenes[place.scene as usize].name, place.tick);
+        let mut name = format!("{}:{}", script.scenes[position.scene as usize].name, position.tick);
         for variable in
             script.variables.iter().filter(|variable| variable.get(*values) != variable.start)
         {
             name += &format!(";{}={}", variable.name, variable.get(*values));
         }
         for (what, number) in [
-            ("choice", place.pending),
-            ("queue", place.queue.map(|(first, _)| first)),
-            ("call", place.caller),
+            ("choice", position.pending),
+            ("queue", position.queue.map(|(first, _)| first)),
+            ("call", position.caller),
             ("held", held.map(u32::from)),
             ("sound", shots.checked_sub(1)),
         ] {
             name.extend(number.map(|number| format!(";{what}.{number}")));
         }
-        name + if place.is_over { ";end" } else { "" }
+        name + if position.is_over { ";end" } else { "" }
     }
 
-    fn expand(&mut self, moment: &Moment) {
+    fn expand(&mut self, node: &Node) {
         let mut usual = self.usual.len() as u32;
-        if self.machine.outcome(moment).is_none() {
-            let next = self.machine.step(moment, None);
-            let heard = self.machine.controls_heard(&moment.place);
+        if self.machine.outcome(node).is_none() {
+            let next = self.machine.step(node, None);
+            let heard = self.machine.controls_heard(&node.position);
             let mut controls =
-                Vec::from_iter(heard.chain(self.machine.controls_watched(&next.place)));
+                Vec::from_iter(heard.chain(self.machine.controls_watched(&next.position)));
             controls.sort_unstable();
             controls.dedup();
             // If every control is an exception, nothing leads to what would follow without one.
             if controls.len() < self.machine.script.manifest.controls.len() {
-                usual = self.moments.insert_full(next).0 as u32;
+                usual = self.nodes.insert_full(next).0 as u32;
             }
             for control in controls {
-                let (target, _) =
-                    self.moments.insert_full(self.machine.step(moment, Some(control)));
+                let (target, _) = self.nodes.insert_full(self.machine.step(node, Some(control)));
                 self.exceptions.push((control as u8, target as u32));
             }
         }
@@ -131,9 +131,9 @@ impl<'a> Graph<'a> {
         let mut factors = Vec::new();
         for variable in &script.variables {
             let mut is_seen = [false; 256];
-            self.moments
+            self.nodes
                 .iter()
-                .for_each(|moment| is_seen[usize::from(variable.get(moment.values))] = true);
+                .for_each(|node| is_seen[usize::from(variable.get(node.values))] = true);
             let kind = if variable.is_flag { "flag" } else { "counter" };
             factors.push((
                 is_seen.iter().filter(|seen| **seen).count(),
@@ -141,9 +141,9 @@ impl<'a> Graph<'a> {
             ));
         }
         factors.extend([
-            (self.distinct(|place| place.caller), "places that a call returns to".to_owned()),
-            (self.distinct(|place| place.pending), "deferred choices".to_owned()),
-            (self.distinct(|place| place.queue), "places in queues".to_owned()),
+            (self.distinct(|position| position.caller), "places that a call returns to".to_owned()),
+            (self.distinct(|position| position.pending), "deferred choices".to_owned()),
+            (self.distinct(|position| position.queue), "places in queues".to_owned()),
         ]);
         factors.retain(|(count, _)| *count > 1);
         factors.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
@@ -169,7 +169,7 @@ impl<'a> Graph<'a> {
         )
     }
 
-    fn distinct<T: Hash + Eq>(&self, part: fn(&Place) -> T) -> usize {
-        self.moments.iter().map(|moment| part(&moment.place)).collect::<HashSet<_>>().len()
+    fn distinct<T: Hash + Eq>(&self, part: fn(&Position) -> T) -> usize {
+        self.nodes.iter().map(|node| part(&node.position)).collect::<HashSet<_>>().len()
     }
 }

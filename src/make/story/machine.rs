@@ -1,21 +1,21 @@
-//! The rules of a story: what follows each moment, for each control.
+//! A story's state machine: which state follows each state, for each control.
 
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
-use super::script::{Action, Choice, Ending, Queue, Script};
+use super::script::{Action, Choice, Ending, Queue, StoryScript};
 use super::variables::Values;
 use crate::pack::Outcome;
 
-/// Where a story stands, but for its variables. A call returns to one.
+/// Where a story stands, apart from its variables. A call returns to one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Place {
+pub(super) struct Position {
     pub scene: u32,
     pub tick: u32,
     /// A deferred choice that has been taken.
     pub pending: Option<u32>,
-    /// What is left of a queue, as a range of `Script::queued`.
+    /// What is left of a queue, as a range of `StoryScript::queued`.
     pub queue: Option<(u32, u32)>,
     /// In `Machine::callers`.
     pub caller: Option<u32>,
@@ -26,8 +26,8 @@ pub(super) struct Place {
 
 /// One state of the graph.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Moment {
-    pub place: Place,
+pub(super) struct Node {
+    pub position: Position,
     pub values: Values,
     /// The control that led here, only where a choice needs a fresh press of it.
     pub held: Option<u8>,
@@ -36,26 +36,26 @@ pub(super) struct Moment {
 }
 
 pub(super) struct Machine<'a> {
-    pub script: &'a Script,
-    /// Of each scene.
+    pub script: &'a StoryScript,
+    /// The length of each scene.
     pub ticks: &'a [u32],
-    callers: IndexSet<Place>,
+    callers: IndexSet<Position>,
     pub shots: IndexSet<Vec<u32>>,
     /// Scenes that ran out with nowhere to go.
     pub stranded: BTreeSet<usize>,
-    /// The line of a call that was not offered, for the depth.
+    /// The line of a call that was not offered because calls were too deep.
     pub too_deep: Option<usize>,
 }
 
 /// A step under way.
-struct Move {
-    place: Place,
+struct Transition {
+    position: Position,
     values: Values,
     shots: Vec<u32>,
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(script: &'a Script, ticks: &'a [u32]) -> Self {
+    pub(super) fn new(script: &'a StoryScript, ticks: &'a [u32]) -> Self {
         Self {
             script,
             ticks,
@@ -67,32 +67,32 @@ impl<'a> Machine<'a> {
     }
 
     /// As if the story began with this scene.
-    pub(super) fn begin(&mut self, scene: usize) -> Moment {
+    pub(super) fn begin(&mut self, scene: usize) -> Node {
         let values = self
             .script
             .variables
             .iter()
             .fold(0, |values, variable| variable.put(values, variable.start));
-        let mut step = Move { place: Place::default(), values, shots: Vec::new() };
+        let mut step = Transition { position: Position::default(), values, shots: Vec::new() };
         self.enter(&mut step, scene, &[]);
         self.settle(step, None)
     }
 
-    /// It comes with a scene's last frame.
-    pub(super) fn outcome(&self, Moment { place, values, .. }: &Moment) -> Option<Outcome> {
-        let scene = &self.script.scenes[place.scene as usize];
+    /// An outcome is reached at its scene's last frame.
+    pub(super) fn outcome(&self, Node { position, values, .. }: &Node) -> Option<Outcome> {
+        let scene = &self.script.scenes[position.scene as usize];
         let Ending::Outcome(outcome) = scene.ending else { return None };
-        let is_settled = self.is_last(place)
-            && place.pending.is_none()
-            && self.branch(place, *values).is_none()
-            && self.controls_heard(place).next().is_none();
-        (is_settled || place.is_over).then_some(outcome)
+        let is_settled = self.is_last(position)
+            && position.pending.is_none()
+            && self.branch(position, *values).is_none()
+            && self.controls_heard(position).next().is_none();
+        (is_settled || position.is_over).then_some(outcome)
     }
 
     /// The controls that may do more than let time pass. No other needs a step of its own.
     pub(super) fn controls_heard(
         &self,
-        Place { scene, tick, .. }: &Place,
+        Position { scene, tick, .. }: &Position,
     ) -> impl Iterator<Item = usize> {
         let open = self
             .script
@@ -101,25 +101,29 @@ impl<'a> Machine<'a> {
         open.map(|(_, choice)| choice.control)
     }
 
-    /// The controls whose being held at the step into this place has to be remembered.
-    pub(super) fn controls_watched(&self, place: &Place) -> impl Iterator<Item = usize> + use<'a> {
-        let tick = place.tick;
+    /// The controls whose being held at the step into this position has to be remembered.
+    pub(super) fn controls_watched(
+        &self,
+        position: &Position,
+    ) -> impl Iterator<Item = usize> + use<'a> {
+        let tick = position.tick;
         let watches = move |(_, choice): &(usize, &Choice)| {
             choice.needs_fresh_press && choice.window.contains(&tick)
         };
         self.script
-            .choices_in(place.scene as usize)
+            .choices_in(position.scene as usize)
             .filter(watches)
             .map(|(_, choice)| choice.control)
     }
 
     /// With no control, time passes.
-    pub(super) fn step(&mut self, moment: &Moment, control: Option<usize>) -> Moment {
-        let mut step = Move { place: moment.place, values: moment.values, shots: Vec::new() };
-        match control.and_then(|control| self.chosen(moment, control)) {
+    pub(super) fn step(&mut self, node: &Node, control: Option<usize>) -> Node {
+        let mut step =
+            Transition { position: node.position, values: node.values, shots: Vec::new() };
+        match control.and_then(|control| self.chosen(node, control)) {
             Some((number, choice)) if choice.is_deferred => {
                 step.shots.extend(&choice.sounds);
-                step.place.pending = Some(number as u32);
+                step.position.pending = Some(number as u32);
                 self.advance(&mut step);
             }
             Some((_, choice)) => {
@@ -133,25 +137,25 @@ impl<'a> Machine<'a> {
 
     fn chosen(
         &mut self,
-        Moment { place, values, held, .. }: &Moment,
+        Node { position, values, held, .. }: &Node,
         control: usize,
     ) -> Option<(usize, &'a Choice)> {
         let script = self.script;
-        for (number, choice) in script.choices_in(place.scene as usize) {
+        for (number, choice) in script.choices_in(position.scene as usize) {
             if choice.control != control
-                || !choice.window.contains(&place.tick)
+                || !choice.window.contains(&position.tick)
                 || !choice.condition.holds(&script.variables, *values)
             {
                 continue;
             }
             match choice.action {
-                Action::Call(_) if place.depth >= script.call_depth => {
+                Action::Call(_) if position.depth >= script.call_depth => {
                     self.too_deep = Some(choice.line)
                 }
-                Action::Return if place.caller.is_none() => {}
+                Action::Return if position.caller.is_none() => {}
                 // These keep the control from an inner choice all the same.
                 _ if choice.needs_fresh_press && *held == Some(control as u8) => return None,
-                _ if choice.is_deferred && place.pending.is_some() => return None,
+                _ if choice.is_deferred && position.pending.is_some() => return None,
                 _ => return Some((number, choice)),
             }
         }
@@ -160,33 +164,32 @@ impl<'a> Machine<'a> {
 
     fn settle(
         &mut self,
-        Move { place, values, mut shots }: Move,
+        Transition { position, values, mut shots }: Transition,
         control: Option<usize>,
-    ) -> Moment {
+    ) -> Node {
         let held = control
-            .filter(|&control| self.controls_watched(&place).any(|watched| watched == control));
-        let mut moment =
-            Moment { place, values, held: held.map(|control| control as u8), shots: 0 };
-        if self.outcome(&moment).is_some() {
-            shots.extend(&self.script.scenes[place.scene as usize].area.exit_sounds);
-            moment.held = None;
+            .filter(|&control| self.controls_watched(&position).any(|watched| watched == control));
+        let mut node = Node { position, values, held: held.map(|control| control as u8), shots: 0 };
+        if self.outcome(&node).is_some() {
+            shots.extend(&self.script.scenes[position.scene as usize].scope.exit_sounds);
+            node.held = None;
         }
         if !shots.is_empty() {
             shots.sort_unstable();
             shots.dedup();
             shots.truncate(crate::pack::limits::SHOTS_PER_STATE);
-            moment.shots = self.shots.insert_full(shots).0 as u32;
+            node.shots = self.shots.insert_full(shots).0 as u32;
         }
-        moment
+        node
     }
 
-    fn act(&mut self, step: &mut Move, choice: &Choice) {
+    fn act(&mut self, step: &mut Transition, choice: &Choice) {
         step.values = choice.effects.apply(&self.script.variables, step.values);
         match &choice.action {
             Action::Goto(queue) => self.go(step, queue.clone()),
             Action::Call(queue) => {
-                let from = step.place;
-                (step.place.caller, step.place.depth) =
+                let from = step.position;
+                (step.position.caller, step.position.depth) =
                     (Some(self.callers.insert_full(from).0 as u32), from.depth + 1);
                 // The caller is interrupted, and has not been left.
                 self.start(step, queue.clone());
@@ -197,74 +200,75 @@ impl<'a> Machine<'a> {
     }
 
     /// One tick on, which after a scene's last is its ending.
-    fn advance(&mut self, step: &mut Move) {
-        let (script, place) = (self.script, step.place);
-        if !self.is_last(&place) {
-            step.place.tick += 1;
-        } else if let Some(choice) = step.place.pending.take() {
+    fn advance(&mut self, step: &mut Transition) {
+        let (script, position) = (self.script, step.position);
+        if !self.is_last(&position) {
+            step.position.tick += 1;
+        } else if let Some(choice) = step.position.pending.take() {
             self.act(step, &script.choices[choice as usize]);
-        } else if let Some(queue) = self.branch(&place, step.values) {
+        } else if let Some(queue) = self.branch(&position, step.values) {
             self.go(step, queue);
         } else {
-            match (&script.scenes[place.scene as usize].ending, place.queue) {
-                (Ending::Outcome(_), _) => step.place.is_over = true,
+            match (&script.scenes[position.scene as usize].ending, position.queue) {
+                (Ending::Outcome(_), _) => step.position.is_over = true,
                 (_, Some((first, end))) => self.go(step, first as usize..end as usize),
                 (Ending::Next(queue), _) => self.go(step, queue.clone()),
-                (Ending::Loop, _) => step.place.tick = 0,
+                (Ending::Loop, _) => step.position.tick = 0,
                 (Ending::Return, _) => self.resume(step),
             }
         }
     }
 
-    fn go(&mut self, step: &mut Move, queue: Queue) {
+    fn go(&mut self, step: &mut Transition, queue: Queue) {
         self.leave(step, self.script.queued[queue.start]);
         self.start(step, queue);
     }
 
-    fn start(&mut self, step: &mut Move, queue: Queue) {
-        step.place.queue = (queue.len() > 1).then_some((queue.start as u32 + 1, queue.end as u32));
-        let inside = &self.script.scenes[step.place.scene as usize].groups;
+    fn start(&mut self, step: &mut Transition, queue: Queue) {
+        step.position.queue =
+            (queue.len() > 1).then_some((queue.start as u32 + 1, queue.end as u32));
+        let inside = &self.script.scenes[step.position.scene as usize].groups;
         self.enter(step, self.script.queued[queue.start], inside);
     }
 
-    fn enter(&self, step: &mut Move, number: usize, inside: &[usize]) {
+    fn enter(&self, step: &mut Transition, number: usize, inside: &[usize]) {
         let (script, scene) = (self.script, &self.script.scenes[number]);
         let entered = scene.groups.iter().filter(|group| !inside.contains(group));
-        step.shots.extend(entered.flat_map(|&group| &script.groups[group].area.enter_sounds));
-        step.shots.extend(&scene.area.enter_sounds);
+        step.shots.extend(entered.flat_map(|&group| &script.groups[group].scope.enter_sounds));
+        step.shots.extend(&scene.scope.enter_sounds);
         step.values = scene.effects.apply(&script.variables, step.values);
-        step.place = Place { scene: number as u32, tick: 0, pending: None, ..step.place };
+        step.position = Position { scene: number as u32, tick: 0, pending: None, ..step.position };
         if scene.forgets_calls {
-            (step.place.caller, step.place.depth) = (None, 0);
+            (step.position.caller, step.position.depth) = (None, 0);
         }
     }
 
-    fn leave(&self, step: &mut Move, toward: usize) {
-        let (script, scene) = (self.script, &self.script.scenes[step.place.scene as usize]);
+    fn leave(&self, step: &mut Transition, toward: usize) {
+        let (script, scene) = (self.script, &self.script.scenes[step.position.scene as usize]);
         let left =
             scene.groups.iter().filter(|group| !script.scenes[toward].groups.contains(group));
-        step.shots.extend(left.flat_map(|&group| &script.groups[group].area.exit_sounds));
-        step.shots.extend(&scene.area.exit_sounds);
+        step.shots.extend(left.flat_map(|&group| &script.groups[group].scope.exit_sounds));
+        step.shots.extend(&scene.scope.exit_sounds);
     }
 
     /// With no call to return from, the scene is noted, and goes round.
-    fn resume(&mut self, step: &mut Move) {
-        let Some(caller) = step.place.caller.map(|caller| self.callers[caller as usize]) else {
-            self.stranded.insert(step.place.scene as usize);
-            step.place.tick = 0;
+    fn resume(&mut self, step: &mut Transition) {
+        let Some(caller) = step.position.caller.map(|caller| self.callers[caller as usize]) else {
+            self.stranded.insert(step.position.scene as usize);
+            step.position.tick = 0;
             return;
         };
         self.leave(step, caller.scene as usize);
-        step.place = caller;
+        step.position = caller;
         self.advance(step);
     }
 
-    fn is_last(&self, place: &Place) -> bool {
-        place.tick + 1 == self.ticks[place.scene as usize]
+    fn is_last(&self, position: &Position) -> bool {
+        position.tick + 1 == self.ticks[position.scene as usize]
     }
 
-    fn branch(&self, place: &Place, values: Values) -> Option<Queue> {
-        let mut branches = self.script.scenes[place.scene as usize].branches.iter();
+    fn branch(&self, position: &Position, values: Values) -> Option<Queue> {
+        let mut branches = self.script.scenes[position.scene as usize].branches.iter();
         branches
             .find(|(condition, _)| condition.holds(&self.script.variables, values))
             .map(|(_, queue)| queue.clone())

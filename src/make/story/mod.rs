@@ -25,12 +25,12 @@ use crate::pack::Pack;
 use crate::pack::write::Staging;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
-use draw::TypeCase;
+use draw::Fonts;
 use footage::{Cache, Cut};
-use frames::Painter;
-use graph::Graph;
+use frames::FrameMaker;
+use graph::StoryGraph;
 
-/// Passed within seconds, so a script that multiplies without end is refused quickly.
+/// The default limit on states. It is reached in seconds, so a script with too many is refused quickly.
 pub(crate) const USUAL_BUDGET: usize = 2_000_000;
 
 pub(crate) struct Options {
@@ -56,9 +56,9 @@ pub(crate) fn build(
     let script = &read::read(faults)?;
     let footage = footage::find(script, faults, progress)?;
     faults.check()?;
-    let type_case = &TypeCase::new(footage.font.as_deref())?;
+    let fonts = &Fonts::new(footage.font.as_deref())?;
     let staging = Staging::new(destination, options.force)?;
-    let graph = Graph::explore(script, &footage.ticks, options.budget, faults, progress)?;
+    let graph = StoryGraph::explore(script, &footage.ticks, options.budget, faults, progress)?;
 
     let (folder, side, mut manifest) =
         (staging.folder(), side_folder(destination), script.manifest.clone());
@@ -73,7 +73,7 @@ pub(crate) fn build(
         faults,
         progress,
     )?;
-    let frames = Painter { script, clip_of_scene, clips, type_case }.store(
+    let frames = FrameMaker { script, clip_of_scene, clips, fonts }.store(
         &graph,
         folder,
         &mut manifest,
@@ -82,14 +82,14 @@ pub(crate) fn build(
     store::graph(&graph, &frames, &tracks, folder, &manifest, progress)?;
     staging.publish(&manifest)?;
 
-    let missing = String::from_iter(type_case.missing());
+    let missing = String::from_iter(fonts.missing());
     if !missing.is_empty() {
         let (path, missing) = (path.display(), quoted(&missing));
         progress.warning(&format!(
             "{path}: no font has {missing}; name one that does, with font = \"FILE\" at the top"
         ));
     }
-    warnings::give(&graph, &Pack::open(destination)?, &side.join("stuck"), faults, progress)?;
+    warnings::report(&graph, &Pack::open(destination)?, &side.join("stuck"), faults, progress)?;
     let built = Built {
         scenes: script.scenes.len(),
         clips_converted: clips.len() - cache.reused,
@@ -100,7 +100,7 @@ pub(crate) fn build(
     Ok(built)
 }
 
-/// Needs none of the script's media.
+/// Returns the map as a PNG or SVG file. It needs none of the script's media.
 pub(crate) fn draw_map(path: &Path, map: &Path, is_svg: bool) -> Result<Vec<u8>> {
     let faults = Faults::of_script(path);
     let script = read::read(&faults)?;
@@ -114,7 +114,7 @@ pub(crate) fn draw_map(path: &Path, map: &Path, is_svg: bool) -> Result<Vec<u8>>
     }
     faults.check()?;
     let font = script.font.as_ref().and_then(|font| finder.find(&font.name));
-    draw::map::draw(&script, &TypeCase::new(font.as_deref())?, is_svg)
+    draw::map::draw(&script, &Fonts::new(font.as_deref())?, is_svg)
 }
 
 /// Holds the converted clips, and the controls files of warnings.

@@ -1,15 +1,15 @@
-//! A script once it is read: every name has become a number.
+//! A story script after reading, in which scenes, controls and sounds are known by number.
 
 use std::ops::Range;
 
 use super::variables::{Condition, Effects, Variable};
 use crate::pack::{FrameRate, LoopGain, Manifest, Outcome};
 
-pub(super) struct Script {
+pub(super) struct StoryScript {
     /// With no tiers or sounds yet.
     pub manifest: Manifest,
     pub size: Option<[u32; 2]>,
-    pub font: Option<File>,
+    pub font: Option<NamedFile>,
     pub start: usize,
     pub call_depth: u8,
     pub variables: Vec<Variable>,
@@ -19,17 +19,17 @@ pub(super) struct Script {
     /// The scenes of every queue, end to end.
     pub queued: Vec<usize>,
     /// Each with whether it is a loop.
-    pub sounds: Vec<(File, bool)>,
+    pub sounds: Vec<(NamedFile, bool)>,
 }
 
-/// As the script names it, with forward slashes.
+/// A file as the script names it, with forward slashes.
 #[derive(Clone)]
-pub(super) struct File {
+pub(super) struct NamedFile {
     pub name: String,
     pub line: usize,
 }
 
-/// One scene or several, as a range of `Script::queued`.
+/// One scene or several, as a range of `StoryScript::queued`.
 pub(super) type Queue = Range<usize>;
 
 #[derive(Default)]
@@ -47,12 +47,12 @@ pub(super) struct Scene {
     pub ending: Ending,
     /// The outermost comes first.
     pub groups: Vec<usize>,
-    pub area: Area,
+    pub scope: Scope,
 }
 
 #[derive(Clone)]
 pub(super) struct Clip {
-    pub file: File,
+    pub file: NamedFile,
     pub from: f64,
     pub to: Option<f64>,
     pub is_mute: bool,
@@ -73,12 +73,12 @@ pub(super) enum Ending {
 
 pub(super) struct Group {
     pub name: String,
-    pub area: Area,
+    pub scope: Scope,
 }
 
-/// What a scene and a group both have.
+/// The choices and sounds that apply inside a scene, or inside a group of scenes.
 #[derive(Default)]
-pub(super) struct Area {
+pub(super) struct Scope {
     pub choices: Range<usize>,
     pub enter_sounds: Vec<u32>,
     pub exit_sounds: Vec<u32>,
@@ -110,16 +110,16 @@ pub(super) enum Action {
     Stay,
 }
 
-impl Script {
+impl StoryScript {
     /// The scene's groups from the outermost in, and then the scene itself.
-    pub(super) fn areas(&self, scene: usize) -> impl DoubleEndedIterator<Item = &Area> {
+    pub(super) fn scopes(&self, scene: usize) -> impl DoubleEndedIterator<Item = &Scope> {
         let scene = &self.scenes[scene];
-        scene.groups.iter().map(|&group| &self.groups[group].area).chain([&scene.area])
+        scene.groups.iter().map(|&group| &self.groups[group].scope).chain([&scene.scope])
     }
 
     /// With their numbers. Of two that could be taken, the earlier wins.
     pub(super) fn choices_in(&self, scene: usize) -> impl Iterator<Item = (usize, &Choice)> {
-        self.areas(scene).flat_map(|area| area.choices.clone()).map(|at| (at, &self.choices[at]))
+        self.scopes(scene).flat_map(|scope| scope.choices.clone()).map(|at| (at, &self.choices[at]))
     }
 
     /// The choices that a player may have at this tick, whatever the flags are.

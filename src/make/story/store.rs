@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::footage::{Converted, Sound};
-use super::graph::Graph;
-use super::script::{File, Script};
+use super::footage::{Converted, SoundSource};
+use super::graph::StoryGraph;
+use super::script::{NamedFile, StoryScript};
 use super::tone;
 use crate::make::faults::Faults;
 use crate::make::{sound, stops_the_job};
@@ -18,14 +18,14 @@ use crate::support::text::quoted;
 
 /// The script's sounds keep their numbers, and those of clips follow. Gives each scene's track.
 pub(super) fn sounds(
-    script: &Script,
-    (found, clips, clip_of_scene): (&[Sound], &[Converted], &[Option<usize>]),
+    script: &StoryScript,
+    (found, clips, clip_of_scene): (&[SoundSource], &[Converted], &[Option<usize>]),
     folder: &Path,
     manifest: &mut Manifest,
     faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<u32>>> {
-    let mut sounds: Vec<(&File, Sound, bool)> = script
+    let mut sounds: Vec<(&NamedFile, SoundSource, bool)> = script
         .sounds
         .iter()
         .zip(found)
@@ -36,7 +36,7 @@ pub(super) fn sounds(
         let own = clip.zip(scene.clip.as_ref()).and_then(|(clip, named)| {
             let path = clips[clip].sound.clone()?;
             Some(*numbers[clip].get_or_insert_with(|| {
-                sounds.push((&named.file, Sound::File(path), false));
+                sounds.push((&named.file, SoundSource::File(path), false));
                 sounds.len() as u32 - 1
             }))
         });
@@ -50,15 +50,15 @@ pub(super) fn sounds(
         faults.check()?;
     }
     progress.stage("Storing sounds", Some(sounds.len() as u64));
-    let store = |(number, (file, sound, is_loop)): (usize, &(&File, Sound, bool))| {
+    let store = |(number, (file, sound, is_loop)): (usize, &(&NamedFile, SoundSource, bool))| {
         // As a state table would name it.
         let name = match file.name.rsplit_once('.') {
             Some((stem, _)) if *is_loop => stem,
             _ => &file.name,
         };
         match sound {
-            Sound::Tone(hertz) => tone::store(*hertz, *is_loop, number as u32, folder),
-            Sound::File(path) => {
+            SoundSource::Tone(hertz) => tone::store(*hertz, *is_loop, number as u32, folder),
+            SoundSource::File(path) => {
                 Ok(sound::store(path, name, *is_loop, number as u32, folder, progress)?.0)
             }
         }
@@ -75,7 +75,7 @@ pub(super) fn sounds(
 }
 
 pub(super) fn graph(
-    graph: &Graph,
+    graph: &StoryGraph,
     frames: &[u32],
     tracks: &[Option<u32>],
     folder: &Path,
@@ -86,22 +86,22 @@ pub(super) fn graph(
     let gains = Vec::from_iter((0..script.scenes.len()).map(|scene| gains(script, scene)));
     let mut edges = vec![0; manifest.controls.len()];
     progress.stage("Writing the graph", Some(frames.len() as u64));
-    for (state, moment) in graph.moments.iter().enumerate() {
-        let ((usual, exceptions), scene) = (graph.edges(state), moment.place.scene as usize);
+    for (state, node) in graph.nodes.iter().enumerate() {
+        let ((usual, exceptions), scene) = (graph.edges(state), node.position.scene as usize);
         edges.fill(usual);
         exceptions.iter().for_each(|&(control, target)| edges[usize::from(control)] = target);
         let values = Vec::from_iter(
-            script.variables.iter().map(|variable| f64::from(variable.get(moment.values))),
+            script.variables.iter().map(|variable| f64::from(variable.get(node.values))),
         );
-        let seconds = f64::from(moment.place.tick + u32::from(moment.place.is_over))
+        let seconds = f64::from(node.position.tick + u32::from(node.position.is_over))
             * manifest.fps.tick_seconds();
         writer.push(&StateRow {
-            name: &graph.name(moment),
+            name: &graph.name(node),
             edges: &edges,
-            outcome: graph.machine.outcome(moment),
+            outcome: graph.machine.outcome(node),
             values: &values,
             cues: Cues {
-                shots: &graph.machine.shots[moment.shots as usize],
+                shots: &graph.machine.shots[node.shots as usize],
                 gains: &gains[scene],
                 track: tracks[scene].map(|sound| TrackPosition::new(sound, seconds)),
             },
@@ -125,8 +125,9 @@ pub(super) fn graph(
 }
 
 /// Where a scene and its group both name a loop, the innermost gives the gain.
-fn gains(script: &Script, scene: usize) -> Vec<LoopGain> {
-    let mut gains = Vec::from_iter(script.areas(scene).rev().flat_map(|area| &area.loops).copied());
+fn gains(script: &StoryScript, scene: usize) -> Vec<LoopGain> {
+    let mut gains =
+        Vec::from_iter(script.scopes(scene).rev().flat_map(|scope| &scope.loops).copied());
     gains.sort_by_key(|gain| gain.sound);
     gains.dedup_by_key(|gain| gain.sound);
     gains.retain(|gain| gain.gain > 0.0);

@@ -68,24 +68,24 @@ fn check(text: &str) -> bool {
     let footage = footage::find(&script, &faults, &Unwatched).unwrap();
     let explored = faults
         .check()
-        .and_then(|()| Graph::explore(&script, &footage.ticks, 20_000, &faults, &Unwatched));
+        .and_then(|()| StoryGraph::explore(&script, &footage.ticks, 20_000, &faults, &Unwatched));
     let Ok(mut graph) = explored else { return false };
-    let moments = graph.moments.clone();
+    let nodes = graph.nodes.clone();
     assert_eq!(
-        HashSet::<String>::from_iter(moments.iter().map(|moment| graph.name(moment))).len(),
-        moments.len(),
+        HashSet::<String>::from_iter(nodes.iter().map(|node| graph.name(node))).len(),
+        nodes.len(),
         "{text}"
     );
     let mut entered = HashSet::new();
-    for (state, moment) in moments.iter().enumerate() {
+    for (state, node) in nodes.iter().enumerate() {
         assert!(
-            moment.place.depth <= script.call_depth
-                && moment.place.tick < footage.ticks[moment.place.scene as usize]
+            node.position.depth <= script.call_depth
+                && node.position.tick < footage.ticks[node.position.scene as usize]
         );
-        assert!(!entered.insert(moment.place.scene) || moment.place.tick == 0, "{text}");
+        assert!(!entered.insert(node.position.scene) || node.position.tick == 0, "{text}");
         // The graph steps only the controls that it expects to matter.
         for control in (0..script.manifest.controls.len())
-            .filter(|_| graph.machine.outcome(moment).is_none())
+            .filter(|_| graph.machine.outcome(node).is_none())
             .collect::<Vec<_>>()
         {
             let (usual, exceptions) = graph.edges(state);
@@ -93,10 +93,7 @@ fn check(text: &str) -> bool {
                 .iter()
                 .find(|edge| usize::from(edge.0) == control)
                 .map_or(usual, |edge| edge.1);
-            assert!(
-                graph.machine.step(moment, Some(control)) == moments[stored as usize],
-                "{text}"
-            );
+            assert!(graph.machine.step(node, Some(control)) == nodes[stored as usize], "{text}");
         }
     }
     true

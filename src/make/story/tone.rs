@@ -1,4 +1,4 @@
-//! `"tone:440"`, which stands in for a sound as a card does for a clip.
+//! Generates placeholder sounds: a script may name `"tone:440"` in place of a sound file.
 
 use std::f32::consts::TAU;
 use std::path::Path;

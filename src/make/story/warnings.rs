@@ -1,11 +1,11 @@
-//! What is allowed in a story, but is probably not meant.
+//! Warns of what a story may have but probably does not mean to, such as an unreachable scene.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::graph::Graph;
+use super::graph::StoryGraph;
 use crate::make::faults::Faults;
 use crate::pack::{Pack, State};
 use crate::playback::route::Routes;
@@ -16,17 +16,17 @@ use crate::support::text::{counted, quoted};
 const LISTED_TRAPS: usize = 50;
 
 /// `pack` is the graph as it was written. `folder` is for the controls files.
-pub(super) fn give(
-    graph: &Graph,
+pub(super) fn report(
+    graph: &StoryGraph,
     pack: &Pack,
     folder: &Path,
     faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let (script, moments) = (graph.machine.script, &graph.moments[..graph.reachable]);
+    let (script, nodes) = (graph.machine.script, &graph.nodes[..graph.reachable]);
     let warn = |line: usize, text: String| progress.warning(&faults.at(line, text));
     let mut is_reached = vec![false; script.scenes.len()];
-    moments.iter().for_each(|moment| is_reached[moment.place.scene as usize] = true);
+    nodes.iter().for_each(|node| is_reached[node.position.scene as usize] = true);
     for (scene, _) in script.scenes.iter().zip(is_reached).filter(|(_, is_reached)| !is_reached) {
         warn(
             scene.line,
@@ -54,8 +54,8 @@ pub(super) fn give(
     fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     let routes = Routes::of(pack, |_, _| true)?;
     for (number, &state) in traps.iter().take(LISTED_TRAPS).enumerate() {
-        let (moment, mut text) = (&moments[state], Vec::new());
-        let scene = &script.scenes[moment.place.scene as usize];
+        let (node, mut text) = (&nodes[state], Vec::new());
+        let scene = &script.scenes[node.position.scene as usize];
         let plain = scene.name.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '_' });
         let path = folder.join(format!("{}-{}.txt", number + 1, String::from_iter(plain)));
         routes.to(State(state as u32)).write(&mut text, pack)?;
@@ -63,7 +63,7 @@ pub(super) fn give(
         let values = script
             .variables
             .iter()
-            .map(|variable| format!("{} = {}", variable.name, variable.get(moment.values)));
+            .map(|variable| format!("{} = {}", variable.name, variable.get(node.values)));
         let given = if script.variables.is_empty() {
             String::new()
         } else {
@@ -86,10 +86,10 @@ pub(super) fn give(
 }
 
 /// For each scene that can begin with no way left to an outcome, the nearest such state.
-fn traps(graph: &Graph) -> Vec<usize> {
-    let moments = &graph.moments[..graph.reachable];
+fn traps(graph: &StoryGraph) -> Vec<usize> {
+    let nodes = &graph.nodes[..graph.reachable];
     let mut backward = Vec::new();
-    for state in 0..moments.len() {
+    for state in 0..nodes.len() {
         let (usual, exceptions) = graph.edges(state);
         let targets =
             exceptions.iter().map(|&(_, target)| target).filter(|&target| target != usual);
@@ -97,9 +97,9 @@ fn traps(graph: &Graph) -> Vec<usize> {
     }
     backward.sort_unstable();
     let mut can_end =
-        Vec::from_iter(moments.iter().map(|moment| graph.machine.outcome(moment).is_some()));
+        Vec::from_iter(nodes.iter().map(|node| graph.machine.outcome(node).is_some()));
     let mut stack =
-        Vec::from_iter((0..moments.len() as u32).filter(|&state| can_end[state as usize]));
+        Vec::from_iter((0..nodes.len() as u32).filter(|&state| can_end[state as usize]));
     while let Some(state) = stack.pop() {
         let sources = backward[backward.partition_point(|edge| edge.0 < state)..].iter();
         for &(_, source) in sources.take_while(|edge| edge.0 == state) {
@@ -110,10 +110,10 @@ fn traps(graph: &Graph) -> Vec<usize> {
     }
     let mut is_listed = vec![false; graph.machine.script.scenes.len()];
     let is_trap = |&state: &usize| {
-        let place = moments[state].place;
+        let position = nodes[state].position;
         !can_end[state]
-            && place.tick == 0
-            && !std::mem::replace(&mut is_listed[place.scene as usize], true)
+            && position.tick == 0
+            && !std::mem::replace(&mut is_listed[position.scene as usize], true)
     };
-    (0..moments.len()).filter(is_trap).collect()
+    (0..nodes.len()).filter(is_trap).collect()
 }

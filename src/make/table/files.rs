@@ -9,7 +9,7 @@ use crate::pack::limits;
 
 const LOOP_EXTENSIONS: [&str; 4] = ["wav", "ogg", "flac", "mp3"];
 
-pub(in crate::make) struct MediaFile<'a> {
+pub(crate) struct MediaFile<'a> {
     /// As the table gives it.
     pub name: &'a str,
     pub path: PathBuf,
@@ -18,7 +18,7 @@ pub(in crate::make) struct MediaFile<'a> {
     pub column: usize,
 }
 
-pub(in crate::make) struct SoundFile {
+pub(crate) struct SoundFile {
     pub name: String,
     pub path: PathBuf,
     pub line: u64,
@@ -28,7 +28,7 @@ pub(in crate::make) struct SoundFile {
     pub latest_seconds: f64,
 }
 
-pub(in crate::make) struct Files {
+pub(crate) struct Files {
     finder: Finder,
     frames: Names,
     frame_lines: Vec<u64>,
@@ -52,11 +52,11 @@ impl Files {
         }
     }
 
-    pub(in crate::make) fn frame_count(&self) -> usize {
+    pub(crate) fn frame_count(&self) -> usize {
         self.frames.len()
     }
 
-    pub(in crate::make) fn frame(&self, number: u32) -> MediaFile<'_> {
+    pub(crate) fn frame(&self, number: u32) -> MediaFile<'_> {
         let name = self.frames.get(number);
         let path =
             self.respelled.get(&number).cloned().unwrap_or_else(|| self.finder.folder.join(name));

@@ -2,13 +2,13 @@
 
 mod columns;
 mod files;
+mod first_pass;
 mod names;
 mod numbers;
 mod rows;
-mod survey;
 
 pub(super) use files::SoundFile;
-pub(super) use rows::{Table, read};
+pub(super) use rows::{StateTable, read};
 
 /// The spelling of the columns, for `export`.
 pub(super) mod header {

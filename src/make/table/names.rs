@@ -1,4 +1,5 @@
-//! Numbers distinct strings in the order of their arrival, at a few bytes each beyond their text.
+//! Numbers distinct strings in the order of their arrival. Unlike an `IndexSet<String>` it keeps them
+//! in one buffer, at a few bytes each beyond their text, since a table may have 100 million states.
 
 use std::hash::{BuildHasher, RandomState};
 

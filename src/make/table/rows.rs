@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 
 use super::columns::Columns;
 use super::files::Files;
+use super::first_pass::FirstPass;
 use super::numbers;
-use super::survey::Survey;
 use crate::make::faults::Faults;
 use crate::pack::write::{GraphWriter, StateRow};
 use crate::pack::{Cues, Description, Kind, LoopGain, Outcome, TrackPosition, Variable, limits};
@@ -16,7 +16,7 @@ use crate::support::text::records::Record;
 use crate::support::text::{self, quoted};
 
 /// What remains in memory of a table once its rows are written.
-pub(in crate::make) struct Table {
+pub(crate) struct StateTable {
     pub controls: Vec<String>,
     pub about: Description,
     /// A row of targets for each state.
@@ -27,12 +27,12 @@ pub(in crate::make) struct Table {
 }
 
 /// Fails with every fault that the table has.
-pub(in crate::make) fn read(
+pub(crate) fn read(
     path: &Path,
     graph: &mut GraphWriter,
     faults: &Faults,
     progress: &dyn Progress,
-) -> Result<Table> {
+) -> Result<StateTable> {
     let name = || path.display().to_string();
     let open = || super::columns::find_header(path).with_context(name);
     let mut records = open()?;
@@ -41,7 +41,7 @@ pub(in crate::make) fn read(
         progress.warning("the first on_ column is the idle control, and here that is not on_none");
     }
     progress.stage("Reading the table", None);
-    let survey = Survey::new(open()?, &columns, faults, progress).with_context(name)?;
+    let first_pass = FirstPass::new(open()?, &columns, faults, progress).with_context(name)?;
 
     let mut files = Files::new(path, columns.frame.unwrap_or(0));
     let line = records.header.line;
@@ -53,12 +53,17 @@ pub(in crate::make) fn read(
     };
     let loops: Vec<u32> = columns.loops.iter().map(&mut add_loop).collect();
 
-    progress.stage("Checking states", Some(survey.rows));
+    progress.stage("Checking states", Some(first_pass.rows));
     let (mut edges, mut frame_files) = (Vec::new(), Vec::new());
     let mut record = Record::default();
     while records.read(&mut record).with_context(name)? {
-        let mut row =
-            Row { record: &record, columns: &columns, survey: &survey, files: &mut files, faults };
+        let mut row = Row {
+            record: &record,
+            columns: &columns,
+            first_pass: &first_pass,
+            files: &mut files,
+            faults,
+        };
         let state = frame_files.len() as u32;
         let (source, file) = row.frame();
         let outcome = row.outcome();
@@ -67,7 +72,8 @@ pub(in crate::make) fn read(
         let values = row.values();
         row.check_width();
         if !faults.any() {
-            let notes: Vec<&str> = survey.notes.iter().map(|(at, _)| record.cell(*at)).collect();
+            let notes: Vec<&str> =
+                first_pass.notes.iter().map(|(at, _)| record.cell(*at)).collect();
             let (name, cues) =
                 (record.cell(columns.state), Cues { shots: &shots, gains: &gains, track });
             graph.push(&StateRow {
@@ -85,7 +91,7 @@ pub(in crate::make) fn read(
         progress.advance(1)?;
     }
     faults.check()?;
-    if frame_files.len() != survey.states.len() {
+    if frame_files.len() != first_pass.states.len() {
         bail!("{} changed while it was being read", name());
     }
 
@@ -93,19 +99,19 @@ pub(in crate::make) fn read(
     let variable = |name| Variable { name, kind: Kind::Continuous, visible: true };
     let about = Description {
         sounds: files.sounds.len() as u32,
-        variables: names(survey.variables).map(variable).collect(),
-        notes: names(survey.notes).collect(),
+        variables: names(first_pass.variables).map(variable).collect(),
+        notes: names(first_pass.notes).collect(),
         loops,
         ..Description::default()
     };
-    Ok(Table { controls: names(columns.controls).collect(), about, edges, frame_files, files })
+    Ok(StateTable { controls: names(columns.controls).collect(), about, edges, frame_files, files })
 }
 
 /// Each method reads some cells. After a fault it gives a value that nothing will use.
 struct Row<'a> {
     record: &'a Record,
     columns: &'a Columns,
-    survey: &'a Survey,
+    first_pass: &'a FirstPass,
     files: &'a mut Files,
     faults: &'a Faults,
 }
@@ -163,8 +169,11 @@ impl<'a> Row<'a> {
                 // pandas writes a column of whole numbers with gaps as floats.
                 let whole =
                     || name.strip_suffix(".0").filter(|digits| digits.parse::<i64>().is_ok());
-                let target =
-                    self.survey.states.find(name).or_else(|| self.survey.states.find(whole()?));
+                let target = self
+                    .first_pass
+                    .states
+                    .find(name)
+                    .or_else(|| self.first_pass.states.find(whole()?));
                 self.checked(
                     at,
                     target.ok_or_else(|| {
@@ -200,7 +209,7 @@ impl<'a> Row<'a> {
         let mut gains = Vec::new();
         for ((at, _), &sound) in self.columns.loops.iter().zip(loops) {
             let Some((at, cell)) = self.filled(Some(*at)) else { continue };
-            let gain = self.survey.style.parse(cell).and_then(|gain| {
+            let gain = self.first_pass.style.parse(cell).and_then(|gain| {
                 match (0.0..=limits::GAIN).contains(&(gain as f32)) {
                     true => Ok(gain as f32),
                     false => Err(format!("a gain is from 0 to {}, not {cell}", limits::GAIN)),
@@ -234,15 +243,15 @@ impl<'a> Row<'a> {
     }
 
     fn values(&mut self) -> Vec<f64> {
-        let survey = self.survey;
+        let first_pass = self.first_pass;
         let value = |(at, _): &(usize, String)| {
             let value = self
                 .filled(Some(*at))
                 .filter(|(_, cell)| !numbers::is_missing(cell))
-                .and_then(|(at, cell)| self.checked(at, survey.style.parse(cell)));
+                .and_then(|(at, cell)| self.checked(at, first_pass.style.parse(cell)));
             value.unwrap_or(f64::NAN)
         };
-        survey.variables.iter().map(value).collect()
+        first_pass.variables.iter().map(value).collect()
     }
 
     fn check_width(&mut self) {

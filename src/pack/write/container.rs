@@ -1,18 +1,16 @@
+//! Writes the layout that the graph file and index segments share: a header, a table, then sections.
+
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
-use crate::pack::FORMAT_VERSION;
 use crate::pack::container::{ALIGNMENT, Header, Section, table_end};
+use crate::pack::limits::FORMAT_VERSION;
 
-pub(in crate::pack) type Sections<'a> = Vec<(&'a str, Box<dyn Read + 'a>)>;
+pub(crate) type Sections<'a> = Vec<(&'a str, Box<dyn Read + 'a>)>;
 
 /// Streams each section into the file, and syncs it.
-pub(in crate::pack) fn write_container(
-    path: &Path,
-    magic: &[u8; 8],
-    sections: Sections,
-) -> io::Result<()> {
+pub(crate) fn write_container(path: &Path, magic: &[u8; 8], sections: Sections) -> io::Result<()> {
     let mut out = BufWriter::new(File::create(path)?);
     let mut position = table_end(sections.len()) as u64;
     out.write_all(&vec![0; position as usize])?;

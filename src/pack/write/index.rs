@@ -14,7 +14,7 @@ use crate::pack::tier::{ENTRIES, Entry, MAGIC, SHARDS, ShardRecord, Tier};
 use crate::support::atomic::{AtomicFile, sync_folder};
 
 /// A long render commits every few seconds. This many segments are merged into one.
-pub(in crate::pack) const MOST_SEGMENTS: u32 = 128;
+pub(crate) const MOST_SEGMENTS: u32 = 128;
 
 /// A segment that is on disk, but has no number yet.
 pub(super) struct PendingSegment {

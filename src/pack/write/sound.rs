@@ -1,3 +1,5 @@
+//! Writes one of a pack's sounds as a WAV file, and gives its checksum.
+
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! The folder in which a pack is built before it takes its name.
+//! Builds a new pack in a temporary folder, and renames it into place when it is whole.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
@@ -18,7 +18,7 @@ const OLD: &str = "old";
 pub(crate) struct Staging {
     destination: PathBuf,
     replace: bool,
-    workshop: PathBuf,
+    partial: PathBuf,
     folder: PathBuf,
     lock: Option<File>,
 }
@@ -28,25 +28,25 @@ impl Staging {
         let Some(name) = destination.file_name() else {
             return Err(Error::invalid(destination, "cannot name a pack; try NAME.muto"));
         };
-        let mut partial = name.to_owned();
-        partial.push(".partial");
-        let workshop = destination.with_file_name(partial);
+        let mut partial_name = name.to_owned();
+        partial_name.push(".partial");
+        let partial = destination.with_file_name(partial_name);
         let destination = destination.with_file_name(name);
         check_destination(&destination, replace)?;
-        fs::create_dir_all(&workshop).at(&workshop)?;
-        if let Some(stranger) = stranger_in(&workshop, &[LOCK, NEW, OLD])? {
+        fs::create_dir_all(&partial).at(&partial)?;
+        if let Some(unexpected) = unexpected_entry(&partial, &[LOCK, NEW, OLD])? {
             return Err(Error::invalid(
-                &stranger,
+                &unexpected,
                 "is in the folder needed for building the pack; move it",
             ));
         }
-        let lock = File::create(workshop.join(LOCK)).at(&workshop)?;
+        let lock = File::create(partial.join(LOCK)).at(&partial)?;
         // Some network file systems cannot lock. That is no reason to refuse the work.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::invalid(&destination, "another command is writing this pack"));
         }
-        let folder = workshop.join(NEW);
-        let staging = Self { destination, replace, workshop, folder, lock: Some(lock) };
+        let folder = partial.join(NEW);
+        let staging = Self { destination, replace, partial, folder, lock: Some(lock) };
         staging.clear();
         fs::create_dir(&staging.folder).at(&staging.folder)?;
         Ok(staging)
@@ -68,7 +68,7 @@ impl Staging {
         for folder in [SOUNDS, TIERS, "."] {
             sync_folder(&self.folder.join(folder));
         }
-        let old = self.workshop.join(OLD);
+        let old = self.partial.join(OLD);
         if check_destination(&self.destination, self.replace)? {
             fs::rename(&self.destination, &old).at(&self.destination)?;
         }
@@ -82,7 +82,7 @@ impl Staging {
 
     fn clear(&self) {
         for folder in [NEW, OLD] {
-            let _ = fs::remove_dir_all(self.workshop.join(folder));
+            let _ = fs::remove_dir_all(self.partial.join(folder));
         }
     }
 }
@@ -92,8 +92,8 @@ impl Drop for Staging {
         self.clear();
         // Windows cannot remove a folder that holds an open file.
         self.lock = None;
-        let _ = fs::remove_file(self.workshop.join(LOCK));
-        let _ = fs::remove_dir(&self.workshop);
+        let _ = fs::remove_file(self.partial.join(LOCK));
+        let _ = fs::remove_dir(&self.partial);
     }
 }
 
@@ -114,12 +114,15 @@ fn check_destination(path: &Path, replace: bool) -> Result<bool> {
             "another command is rendering into it; try again when that has finished",
         ));
     }
-    let litter = [".DS_Store", "Thumbs.db", "desktop.ini"];
-    let stranger = match path.join(MANIFEST).exists() || path.join(GRAPH).exists() {
-        true => stranger_in(path, &[&[MANIFEST, GRAPH, SOUNDS, TIERS], &litter[..]].concat())?,
-        false => stranger_in(path, &litter)?,
+    let system_files = [".DS_Store", "Thumbs.db", "desktop.ini"];
+    let unexpected = match path.join(MANIFEST).exists() || path.join(GRAPH).exists() {
+        true => unexpected_entry(
+            path,
+            &[&[MANIFEST, GRAPH, SOUNDS, TIERS], &system_files[..]].concat(),
+        )?,
+        false => unexpected_entry(path, &system_files)?,
     };
-    match stranger {
+    match unexpected {
         Some(file) => {
             Err(Error::invalid(&file, "is not part of a pack, so --force will not delete it"))
         }
@@ -127,7 +130,7 @@ fn check_destination(path: &Path, replace: bool) -> Result<bool> {
     }
 }
 
-fn stranger_in(folder: &Path, expected: &[&str]) -> Result<Option<PathBuf>> {
+fn unexpected_entry(folder: &Path, expected: &[&str]) -> Result<Option<PathBuf>> {
     let mut entries = fs::read_dir(folder).at(folder)?.flatten();
     let known = |name: &OsStr| expected.iter().any(|expected| name == *expected);
     Ok(entries.find(|entry| !known(&entry.file_name())).map(|entry| entry.path()))

@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use super::detached::{self, DetachedTier};
 use super::index::{Commit, PendingSegment};
 use super::lock::TierLock;
-use super::parcel::Parcel;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{shard_file, tier_folder};
@@ -16,13 +16,13 @@ use crate::pack::{Pack, limits};
 pub(crate) struct TierWriter {
     folder: PathBuf,
     listing: TierListing,
-    pub(in crate::pack) shard_limit: u32,
+    pub(crate) shard_limit: u32,
     last_shard: u32,
     open: Option<OpenShard>,
-    /// These two are not committed yet. For a parcel they are all that it holds.
+    /// These two are not committed yet. For a detached tier they are all that it holds.
     sealed: Vec<ShardRecord>,
     entries: Vec<Entry>,
-    is_parcel: bool,
+    is_detached: bool,
     is_changed: bool,
 }
 
@@ -55,7 +55,7 @@ impl TierWriter {
             open: None,
             sealed: Vec::new(),
             entries: Vec::new(),
-            is_parcel: false,
+            is_detached: false,
             is_changed: false,
         })
     }
@@ -69,14 +69,15 @@ impl TierWriter {
         Ok(writer)
     }
 
-    pub(super) fn for_parcel(self) -> Self {
-        Self { is_parcel: true, ..self }
+    /// For a `DetachedTier`. Each commit replaces its segment, and touches nothing outside the folder.
+    pub(crate) fn detached(folder: &Path) -> Result<Self> {
+        Ok(Self { is_detached: true, ..Self::new(folder, detached::TIER, [0; 2])? })
     }
 
-    /// Takes a parcel's frames by linking its shards, which copies nothing where links can be made.
-    pub(crate) fn adopt(&mut self, parcel: &Parcel) -> Result<()> {
-        for record in &parcel.shards {
-            let source = parcel.shard_path(record.shard);
+    /// Takes a detached tier's frames by linking its shards, which copies nothing where links can be made.
+    pub(crate) fn adopt(&mut self, detached: &DetachedTier) -> Result<()> {
+        for record in &detached.shards {
+            let source = detached.shard_path(record.shard);
             let (shard, ..) = self.claim(|path| match fs::hard_link(&source, path) {
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
                     let mut copy = File::create_new(path)?;
@@ -86,7 +87,7 @@ impl TierWriter {
                 linked => linked,
             })?;
             self.sealed.push(ShardRecord { shard, ..*record });
-            let entries = parcel.entries.iter().filter(|entry| entry.shard == record.shard);
+            let entries = detached.entries.iter().filter(|entry| entry.shard == record.shard);
             self.entries.extend(entries.map(|entry| Entry { shard, ..*entry }));
             self.is_changed = true;
         }
@@ -147,7 +148,7 @@ impl TierWriter {
     pub(crate) fn commit(&mut self) -> Result<()> {
         if !std::mem::take(&mut self.is_changed) {
             return Ok(());
-        } else if self.is_parcel {
+        } else if self.is_detached {
             let all = (self.sealed.clone(), self.entries.clone());
             let segment = self.segment();
             (self.sealed, self.entries) = all;
@@ -176,7 +177,7 @@ impl TierWriter {
         let mut shards = std::mem::take(&mut self.sealed);
         let mut entries = std::mem::take(&mut self.entries);
         shards.extend(self.open.as_mut().map(|shard| shard.sync(false)).transpose()?);
-        // The last word on a frame decides.
+        // A frame's last entry wins.
         entries.reverse();
         entries.sort_by_key(|entry| entry.frame);
         entries.dedup_by_key(|entry| entry.frame);

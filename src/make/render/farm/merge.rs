@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::{Charge, Job, MERGED, WITHDRAWN};
 use crate::pack::Pack;
-use crate::pack::write::{Parcel, TierLock, TierWriter};
+use crate::pack::write::{DetachedTier, TierLock, TierWriter};
 use crate::support::atomic::write_file;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
@@ -15,14 +15,14 @@ use crate::support::text::counted;
 impl Job {
     /// Takes the finished chunks. A damaged one is made unfinished again.
     pub(crate) fn merge(&self, _: &Charge, progress: &dyn Progress) -> Result<()> {
-        let (mut chunks, mut parcels) = (Vec::new(), Vec::new());
+        let (mut chunks, mut tiers) = (Vec::new(), Vec::new());
         let mut done = self.done();
         for chunk in done.clone().into_iter().filter(|&chunk| !self.is_merged(chunk)) {
             let folder = self.done_folder(chunk);
-            match Parcel::open(&folder) {
-                Ok(parcel) => {
+            match DetachedTier::open(&folder) {
+                Ok(tier) => {
                     chunks.push(folder);
-                    parcels.extend(parcel);
+                    tiers.extend(tier);
                 }
                 Err(cause) if is_passing(&cause) => return Err(cause.into()),
                 Err(cause) => {
@@ -32,7 +32,7 @@ impl Job {
                 }
             }
         }
-        self.adopt(parcels)?;
+        self.adopt(tiers)?;
         for folder in chunks {
             mark_merged(&folder)?;
         }
@@ -70,8 +70,8 @@ impl Job {
         self.merge(charge, progress)?;
         let tries = self.tries();
         let fullest = |same: &[(u32, std::path::PathBuf)]| {
-            let parcels = same.iter().filter_map(|(_, folder)| Parcel::open(folder).ok()?);
-            parcels.max_by_key(Parcel::frame_count)
+            let tiers = same.iter().filter_map(|(_, folder)| DetachedTier::open(folder).ok()?);
+            tiers.max_by_key(DetachedTier::frame_count)
         };
         self.adopt(Vec::from_iter(tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest)))?;
         for (_, folder) in tries {
@@ -82,8 +82,8 @@ impl Job {
 
     /// As in a local render, the frames to redo go once the renderer is known to work. After that
     /// no frame is replaced, since one that the tier has is as new as the job's.
-    fn adopt(&self, mut parcels: Vec<Parcel>) -> Result<()> {
-        if parcels.is_empty() {
+    fn adopt(&self, mut tiers: Vec<DetachedTier>) -> Result<()> {
+        if tiers.is_empty() {
             return Ok(());
         }
         let (order, is_replacing) = (self.order(), self.is_replacing());
@@ -98,9 +98,9 @@ impl Job {
                 .filter(|&frame| is_held(frame))
                 .for_each(|frame| writer.withdraw(frame));
         }
-        for parcel in &mut parcels {
-            parcel.retain(|frame| is_replacing || !is_held(frame));
-            writer.adopt(parcel)?;
+        for tier in &mut tiers {
+            tier.retain(|frame| is_replacing || !is_held(frame));
+            writer.adopt(tier)?;
         }
         writer.finish()?;
         if is_replacing { self.stop_replacing() } else { Ok(()) }
@@ -119,6 +119,6 @@ fn is_passing(error: &crate::pack::Error) -> bool {
 fn mark_merged(folder: &Path) -> Result<()> {
     let mark = folder.join(MERGED);
     fs::File::create(&mark).with_context(|| mark.display().to_string())?;
-    Parcel::delete(folder);
+    DetachedTier::delete(folder);
     Ok(())
 }

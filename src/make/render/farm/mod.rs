@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use super::task::Task;
 use super::{Options, Report};
-use crate::pack::write::Parcel;
+use crate::pack::write::DetachedTier;
 use crate::pack::{Pack, State};
 use crate::support::progress::Unwatched;
 
@@ -259,7 +259,7 @@ impl Job {
     fn rendered_frames(&self, done: &BTreeSet<u32>) -> u32 {
         let tries = self.tries();
         let count = |(_, folder): &(u32, PathBuf)| {
-            Parcel::open(folder).ok().flatten().map_or(0, |parcel| parcel.frame_count())
+            DetachedTier::open(folder).ok().flatten().map_or(0, |tier| tier.frame_count())
         };
         let unfinished =
             tries.chunk_by(|a, b| a.0 == b.0).filter(|same| !done.contains(&same[0].0));

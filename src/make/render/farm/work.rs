@@ -10,7 +10,7 @@ use super::{Job, Order, WORK};
 use crate::make::game::renderer::Renderer;
 use crate::make::render::plan::Plan;
 use crate::make::render::{draw, fill};
-use crate::pack::write::Parcel;
+use crate::pack::write::{DetachedTier, TierWriter};
 use crate::support::atomic::write_file;
 use crate::support::progress::Progress;
 
@@ -34,21 +34,21 @@ impl Job {
         // Asked before the pack is opened, or old frames could pass for new ones.
         let is_replacing = self.is_replacing();
         let (pack, Order { tier, size, quality, .. }) = (self.pack()?, self.order());
-        let earlier: Vec<Parcel> = (self.tries().into_iter())
+        let earlier: Vec<DetachedTier> = (self.tries().into_iter())
             .filter(|(tried, _)| *tried == chunk)
-            .filter_map(|(_, folder)| Parcel::open(&folder).ok()?)
+            .filter_map(|(_, folder)| DetachedTier::open(&folder).ok()?)
             .collect();
         // Not made through `tempfile`, whose permissions would hide it from the user who merges.
         let folder = self.folder.join(WORK).join(format!("{chunk}.{:016x}", fastrand::u64(..)));
         fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
-        let mut writer = Parcel::writer(&folder)?;
+        let mut writer = TierWriter::detached(&folder)?;
         let (mut frames, mut values) = (Vec::new(), HashMap::new());
         for state in self.states(chunk, &pack)? {
             let frame = pack.graph().frame(state)?;
             if !is_replacing && pack.tier_has(tier, frame) {
                 continue;
             }
-            match earlier.iter().find_map(|parcel| parcel.read(frame)) {
+            match earlier.iter().find_map(|tier| tier.read(frame)) {
                 Some(jpeg) => writer.append(frame, &jpeg)?,
                 None => {
                     values.insert(frame, pack.graph().values(state)?);

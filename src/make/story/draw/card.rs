@@ -1,7 +1,8 @@
 //! A text scene's card, and the prompts that go over any picture. Neither depends on a flag.
 
-use super::{AMBER, Drawing, FAINT, GREEN, INK, NIGHT, PANEL, RED, TypeCase};
-use crate::make::story::script::{Choice, Ending, Script};
+use super::drawing::{AMBER, BACKGROUND, Drawing, FAINT, FOREGROUND, GREEN, PANEL, RED};
+use super::fonts::Fonts;
+use crate::make::story::script::{Choice, Ending, StoryScript};
 use crate::pack::Outcome;
 
 /// A card is laid out in units of which its shorter side has this many.
@@ -14,7 +15,7 @@ const MOST_ROWS: usize = 8;
 
 /// All that differs between the frames of one scene's card.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(in crate::make::story) struct Card {
+pub(crate) struct Card {
     pub scene: usize,
     pub tenths_left: u32,
     pub tenths: u32,
@@ -25,7 +26,7 @@ pub(in crate::make::story) struct Card {
 
 impl Card {
     /// With no choice lit.
-    pub(in crate::make::story) fn at(script: &Script, scene: usize, tick: u32, ticks: u32) -> Self {
+    pub(crate) fn at(script: &StoryScript, scene: usize, tick: u32, ticks: u32) -> Self {
         let tenths = |ticks: u32| {
             (f64::from(ticks) * script.manifest.fps.tick_seconds() * 10.0 - 1e-6).ceil() as u32
         };
@@ -37,16 +38,16 @@ impl Card {
         Self { scene, tenths_left, tenths: tenths(ticks).max(1), open: Vec::new(), taken: None }
     }
 
-    pub(in crate::make::story) fn draw<'a>(
+    pub(crate) fn draw<'a>(
         &self,
-        script: &Script,
+        script: &StoryScript,
         size: [u32; 2],
-        type_case: &'a TypeCase,
+        fonts: &'a Fonts,
     ) -> Drawing<'a> {
-        let mut drawing = canvas(size, type_case);
+        let mut drawing = canvas(size, fonts);
         let ([width, height], scene) = (drawing.size, &script.scenes[self.scene]);
         let inner = width - 2.0 * MARGIN;
-        drawing.panel([-1.0; 2], [width + 2.0, height + 2.0], 0.0, NIGHT);
+        drawing.panel([-1.0; 2], [width + 2.0, height + 2.0], 0.0, BACKGROUND);
         let (ending, colour) = match &scene.ending {
             Ending::Next(queue) => (format!("then {}", script.describe_queue(queue)), FAINT),
             Ending::Loop => ("repeats".to_owned(), FAINT),
@@ -60,33 +61,38 @@ impl Card {
             left @ ..=100 => format!("{}.{} s", left / 10, left % 10),
             left => format!("{} s", left / 10),
         };
-        let heading =
-            type_case.shorten(&format!("{}  ·  {ending}", scene.name), 22.0, inner - 170.0);
+        let heading = fonts.shorten(&format!("{}  ·  {ending}", scene.name), 22.0, inner - 170.0);
         drawing.text([MARGIN, 42.0], 0.0, 22.0, colour, &heading);
         // Clear of the player's pause button.
-        drawing.text([width - MARGIN - 50.0, 42.0], 1.0, 26.0, INK, &left);
+        drawing.text([width - MARGIN - 50.0, 42.0], 1.0, 26.0, FOREGROUND, &left);
         drawing.panel([MARGIN, 68.0], [inner, 8.0], 4.0, PANEL);
         let share = (self.tenths_left as f32 / self.tenths as f32).min(1.0);
-        drawing.panel([MARGIN, 68.0], [inner * share, 8.0], 4.0, INK);
+        drawing.panel([MARGIN, 68.0], [inner * share, 8.0], 4.0, FOREGROUND);
 
         let top = self.draw_choices(&mut drawing, script);
         let text = if scene.text.is_empty() { &scene.name } else { &scene.text };
         let (room, mut size) = (top - 100.0, 54.0);
-        let mut lines = type_case.wrap(text, size, inner);
+        let mut lines = fonts.wrap(text, size, inner);
         while lines.len() as f32 * size * 1.25 > room && size > 8.0 {
             size *= 0.92;
-            lines = type_case.wrap(text, size, inner);
+            lines = fonts.wrap(text, size, inner);
         }
         let first = 90.0 + (room - (lines.len() as f32 - 1.0) * size * 1.25).max(size) / 2.0;
         for (at, line) in lines.iter().enumerate() {
-            drawing.text([width / 2.0, first + at as f32 * size * 1.25], 0.5, size, INK, line);
+            drawing.text(
+                [width / 2.0, first + at as f32 * size * 1.25],
+                0.5,
+                size,
+                FOREGROUND,
+                line,
+            );
         }
         drawing
     }
 
     /// A row for each, lit while it is open. Gives the top of the first.
-    fn draw_choices(&self, drawing: &mut Drawing, script: &Script) -> f32 {
-        let ([width, height], type_case) = (drawing.size, drawing.type_case);
+    fn draw_choices(&self, drawing: &mut Drawing, script: &StoryScript) -> f32 {
+        let ([width, height], fonts) = (drawing.size, drawing.fonts);
         let mut rows = Vec::from_iter(script.choices_in(self.scene));
         if rows.len() > MOST_ROWS {
             rows.sort_by_key(|(number, _)| {
@@ -97,20 +103,18 @@ impl Card {
         let pitch = (200.0 / rows.len().max(1) as f32).min(42.0);
         let (size, top) = (pitch * 0.58, height * FLOOR - pitch * rows.len() as f32);
         let label = |choice: &Choice| {
-            type_case.shorten(script.control_label(choice.control), size, width / 4.0)
+            fonts.shorten(script.control_label(choice.control), size, width / 4.0)
         };
-        let key_width = rows
-            .iter()
-            .map(|(_, choice)| type_case.width(&label(choice), size))
-            .fold(0.0, f32::max)
-            + size;
+        let key_width =
+            rows.iter().map(|(_, choice)| fonts.width(&label(choice), size)).fold(0.0, f32::max)
+                + size;
         let has_up = script.manifest.controls.iter().any(|name| name.eq_ignore_ascii_case("up"));
         let left = if has_up && width > height { UP_BUTTON } else { MARGIN };
         for (at, (number, choice)) in rows.into_iter().enumerate() {
             let (y, is_open) = (top + (at as f32 + 0.5) * pitch, self.open.contains(&number));
             let (key, lettering, words) = match is_open {
-                true => (AMBER, NIGHT, INK),
-                false if self.taken == Some(number) => (GREEN, NIGHT, GREEN),
+                true => (AMBER, BACKGROUND, FOREGROUND),
+                false if self.taken == Some(number) => (GREEN, BACKGROUND, GREEN),
                 false => (PANEL, FAINT, FAINT),
             };
             drawing.panel([left, y - pitch * 0.43], [key_width, pitch * 0.86], 8.0, key);
@@ -122,11 +126,11 @@ impl Card {
             // A long row takes two lines of smaller letters.
             let x = left + key_width + size * 0.6;
             let room = width - MARGIN - x;
-            let size = if type_case.width(&text, size) > room { pitch * 0.42 } else { size };
-            let mut lines = type_case.wrap(&text.replace('\n', " "), size, room);
+            let size = if fonts.width(&text, size) > room { pitch * 0.42 } else { size };
+            let mut lines = fonts.wrap(&text.replace('\n', " "), size, room);
             if lines.len() > 2 {
                 let rest = lines.split_off(1).join(" ");
-                lines.push(type_case.shorten(&rest, size, room));
+                lines.push(fonts.shorten(&rest, size, room));
             }
             for (at, line) in lines.iter().enumerate() {
                 let down = (at as f32 - (lines.len() - 1) as f32 / 2.0) * size * 1.1;
@@ -138,14 +142,14 @@ impl Card {
 }
 
 /// Over a clip, side by side above the touch buttons.
-pub(in crate::make::story) fn prompts<'a>(
-    script: &Script,
+pub(crate) fn prompts<'a>(
+    script: &StoryScript,
     open: &[usize],
     size: [u32; 2],
-    type_case: &'a TypeCase,
+    fonts: &'a Fonts,
 ) -> Drawing<'a> {
     const SIZE: f32 = 30.0;
-    let mut drawing = canvas(size, type_case);
+    let mut drawing = canvas(size, fonts);
     let mut texts = Vec::new();
     for choice in open.iter().map(|&choice| &script.choices[choice]) {
         let text = choice
@@ -158,11 +162,11 @@ pub(in crate::make::story) fn prompts<'a>(
         }
     }
     let ([width, height], count) = (drawing.size, texts.len() as f32);
-    let natural = texts.iter().map(|text| type_case.width(text, SIZE) + 2.0 * SIZE).sum::<f32>();
+    let natural = texts.iter().map(|text| fonts.width(text, SIZE) + 2.0 * SIZE).sum::<f32>();
     let size = SIZE * ((width - MARGIN) / natural).clamp(0.5, 1.0);
     let longest = if natural * size / SIZE > width { width / count - 2.0 * size } else { width };
-    let texts = Vec::from_iter(texts.iter().map(|text| type_case.shorten(text, size, longest)));
-    let spans = Vec::from_iter(texts.iter().map(|text| type_case.width(text, size) + 2.0 * size));
+    let texts = Vec::from_iter(texts.iter().map(|text| fonts.shorten(text, size, longest)));
+    let spans = Vec::from_iter(texts.iter().map(|text| fonts.width(text, size) + 2.0 * size));
     let (mut x, y) = ((width - spans.iter().sum::<f32>()) / 2.0, height * FLOOR - size * 1.2);
     for (text, span) in texts.iter().zip(spans) {
         drawing.panel(
@@ -177,7 +181,7 @@ pub(in crate::make::story) fn prompts<'a>(
     drawing
 }
 
-fn canvas([width, height]: [u32; 2], type_case: &TypeCase) -> Drawing<'_> {
+fn canvas([width, height]: [u32; 2], fonts: &Fonts) -> Drawing<'_> {
     let unit = SHORT_SIDE / width.min(height) as f32;
-    Drawing::new([width as f32 * unit, height as f32 * unit], type_case)
+    Drawing::new([width as f32 * unit, height as f32 * unit], fonts)
 }

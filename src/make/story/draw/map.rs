@@ -6,8 +6,11 @@ use std::collections::VecDeque;
 use anyhow::{Result, bail};
 use image::{ImageFormat, RgbImage};
 
-use super::{AMBER, Colour, Drawing, FAINT, GREEN, INK, NIGHT, PANEL, Point, RED, Shape, TypeCase};
-use crate::make::story::script::{Action, Area, Ending, Queue, Script};
+use super::drawing::{
+    AMBER, BACKGROUND, Colour, Drawing, FAINT, FOREGROUND, GREEN, PANEL, Point, RED, Shape,
+};
+use super::fonts::Fonts;
+use crate::make::story::script::{Action, Ending, Queue, Scope, StoryScript};
 use crate::pack::Outcome;
 
 const BOX_WIDTH: f32 = 270.0;
@@ -40,19 +43,13 @@ struct Line {
     targets: Vec<usize>,
 }
 
-pub(in crate::make::story) fn draw(
-    script: &Script,
-    type_case: &TypeCase,
-    is_svg: bool,
-) -> Result<Vec<u8>> {
-    let mut nodes = nodes(script, type_case);
+pub(crate) fn draw(script: &StoryScript, fonts: &Fonts, is_svg: bool) -> Result<Vec<u8>> {
+    let mut nodes = nodes(script, fonts);
     let columns = arrange(&mut nodes, script);
     let height = nodes.iter().map(|node| node.top + node.height()).fold(0.0, f32::max) + GAP[1];
-    let mut drawing = Drawing::new(
-        [columns.min(COLUMNS_ACROSS) as f32 * (BOX_WIDTH + GAP[0]), height],
-        type_case,
-    );
-    drawing.panel([0.0; 2], drawing.size, 0.0, NIGHT);
+    let mut drawing =
+        Drawing::new([columns.min(COLUMNS_ACROSS) as f32 * (BOX_WIDTH + GAP[0]), height], fonts);
+    drawing.panel([0.0; 2], drawing.size, 0.0, BACKGROUND);
     nodes.iter().for_each(|node| node.draw_links(&nodes, &mut drawing));
     nodes.iter().for_each(|node| node.draw(&mut drawing));
     if is_svg {
@@ -71,17 +68,17 @@ pub(in crate::make::story) fn draw(
     Ok(png.into_inner())
 }
 
-fn nodes(script: &Script, type_case: &TypeCase) -> Vec<Node> {
+fn nodes(script: &StoryScript, fonts: &Fonts) -> Vec<Node> {
     let add = |node: &mut Node, text: &str, colour: Colour, queue: Option<&Queue>| {
         let mut targets = queue.map_or(Vec::new(), |queue| script.queued[queue.clone()].to_vec());
         for text in
-            type_case.wrap(&text.replace(char::is_control, " "), TEXT, BOX_WIDTH - 2.0 * PADDING)
+            fonts.wrap(&text.replace(char::is_control, " "), TEXT, BOX_WIDTH - 2.0 * PADDING)
         {
             node.lines.push(Line { text, colour, targets: std::mem::take(&mut targets) });
         }
     };
-    let add_choices = |node: &mut Node, area: &Area| {
-        for choice in &script.choices[area.choices.clone()] {
+    let add_choices = |node: &mut Node, scope: &Scope| {
+        for choice in &script.choices[scope.choices.clone()] {
             let text =
                 format!("{} {}", script.control_label(choice.control), script.describe(choice));
             match &choice.action {
@@ -100,15 +97,15 @@ fn nodes(script: &Script, type_case: &TypeCase) -> Vec<Node> {
             scene.name.clone()
         };
         let groups = scene.groups.iter().map(|group| script.scenes.len() + group).collect();
-        let mut node = Node { title, colour: INK, groups, ..Node::default() };
+        let mut node = Node { title, colour: FOREGROUND, groups, ..Node::default() };
         let shown = scene.clip.as_ref().map_or(&scene.text, |clip| &clip.file.name);
-        add(&mut node, &type_case.shorten(shown, TEXT, BOX_WIDTH * 1.6), FAINT, None);
+        add(&mut node, &fonts.shorten(shown, TEXT, BOX_WIDTH * 1.6), FAINT, None);
         let groups = Vec::from_iter(scene.groups.iter().map(|&group| &*script.groups[group].name));
         if !groups.is_empty() {
             add(&mut node, &format!("in {}", groups.join(" › ")), BLUE, None);
         }
         add(&mut node, &scene.effects.describe(&script.variables), GREEN, None);
-        add_choices(&mut node, &scene.area);
+        add_choices(&mut node, &scene.scope);
         let then = scene
             .seconds
             .filter(|_| scene.clip.is_none())
@@ -117,16 +114,16 @@ fn nodes(script: &Script, type_case: &TypeCase) -> Vec<Node> {
             add(
                 &mut node,
                 &format!("{then} {} → {}", condition.describe(), script.describe_queue(queue)),
-                INK,
+                FOREGROUND,
                 Some(queue),
             );
         }
         let (ending, colour, queue) = match &scene.ending {
             Ending::Next(queue) => {
-                (format!("→ {}", script.describe_queue(queue)), INK, Some(queue))
+                (format!("→ {}", script.describe_queue(queue)), FOREGROUND, Some(queue))
             }
-            Ending::Loop => ("again".to_owned(), INK, None),
-            Ending::Return => ("→ back, or on in its queue".to_owned(), INK, None),
+            Ending::Loop => ("again".to_owned(), FOREGROUND, None),
+            Ending::Return => ("→ back, or on in its queue".to_owned(), FOREGROUND, None),
             Ending::Outcome(outcome) => {
                 (outcome.to_string(), if *outcome == Outcome::Win { GREEN } else { RED }, None)
             }
@@ -137,14 +134,14 @@ fn nodes(script: &Script, type_case: &TypeCase) -> Vec<Node> {
     for group in &script.groups {
         let mut node =
             Node { title: format!("group {}", group.name), colour: BLUE, ..Node::default() };
-        add_choices(&mut node, &group.area);
+        add_choices(&mut node, &group.scope);
         nodes.push(node);
     }
     nodes
 }
 
 /// Breadth first, so no link skips a column. Gives the number of columns.
-fn arrange(nodes: &mut [Node], script: &Script) -> usize {
+fn arrange(nodes: &mut [Node], script: &StoryScript) -> usize {
     let mut bottoms: Vec<f32> = Vec::new();
     for root in [script.start].into_iter().chain(0..nodes.len()) {
         if root != script.start && root < script.scenes.len() && nodes[root].column.is_none() {
@@ -198,7 +195,7 @@ impl Node {
 
     fn draw(&self, drawing: &mut Drawing) {
         let (left, title) =
-            (self.left(), drawing.type_case.shorten(&self.title, 19.0, BOX_WIDTH - 2.0 * PADDING));
+            (self.left(), drawing.fonts.shorten(&self.title, 19.0, BOX_WIDTH - 2.0 * PADDING));
         drawing.panel([left, self.top], [BOX_WIDTH, self.height()], 10.0, PANEL);
         drawing.text([left + PADDING, self.top + HEADING / 2.0], 0.0, 19.0, self.colour, &title);
         for (at, line) in self.lines.iter().enumerate() {

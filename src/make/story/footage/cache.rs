@@ -1,4 +1,4 @@
-//! Converts each clip once. The results are kept by content, so a rebuild takes them as they are.
+//! Converts clips to frames and sound, and caches the results by content, so that a rebuild reuses them.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -9,23 +9,23 @@ use image::RgbImage;
 use rayon::prelude::*;
 
 use super::probe::{Stream, Video};
-use super::{Cut, Material};
+use super::{Cut, Media};
 use crate::make::picture::{self, Changes};
 use crate::pack::FrameRate;
-use crate::pack::write::{Parcel, TierWriter};
+use crate::pack::write::{DetachedTier, TierWriter};
 use crate::playback::jpeg;
 use crate::support::atomic;
 use crate::support::progress::Progress;
 
 /// Raise it when a conversion changes, so that no old result is reused.
-const RECIPE: u32 = 1;
+const CONVERSION_VERSION: u32 = 1;
 const QUALITY: u8 = 92;
 const SOUND: &str = "sound.flac";
 const SOUND_DIGEST: &str = "sound.blake3";
 /// A video's last picture may be held this long, where its pictures end before their stated length.
 const LONGEST_HOLD: f64 = 0.5;
 
-pub(in crate::make::story) struct Cache<'a> {
+pub(crate) struct Cache<'a> {
     folder: PathBuf,
     fps: FrameRate,
     /// The most that a video's pictures may measure.
@@ -37,13 +37,13 @@ pub(in crate::make::story) struct Cache<'a> {
     pub reused: usize,
 }
 
-pub(in crate::make::story) struct Converted {
-    pub frames: Parcel,
+pub(crate) struct Converted {
+    pub frames: DetachedTier,
     pub sound: Option<PathBuf>,
 }
 
 impl<'a> Cache<'a> {
-    pub(in crate::make::story) fn new(
+    pub(crate) fn new(
         folder: PathBuf,
         fps: FrameRate,
         size: Option<[u32; 2]>,
@@ -61,8 +61,8 @@ impl<'a> Cache<'a> {
         }
     }
 
-    /// Gives its place in `clips`. Scenes that show the same get the same.
-    pub(in crate::make::story) fn convert(&mut self, cut: &Cut) -> Result<usize> {
+    /// Gives its place in `clips`. Scenes that show the same cut share one.
+    pub(crate) fn convert(&mut self, cut: &Cut) -> Result<usize> {
         let key = self.key(cut)?;
         if let Some(&number) = self.numbers.get(&key) {
             return self.progress.advance(cut.frames.into()).map(|()| number).map_err(Into::into);
@@ -89,7 +89,7 @@ impl<'a> Cache<'a> {
     }
 
     /// Deletes the conversions that this build has not used.
-    pub(in crate::make::story) fn prune(self) {
+    pub(crate) fn prune(self) {
         let used: HashSet<PathBuf> = self.numbers.keys().map(|key| self.folder.join(key)).collect();
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         for path in entries.map(|entry| entry.path()).filter(|path| !used.contains(path)) {
@@ -103,8 +103,8 @@ impl<'a> Cache<'a> {
 
     fn key(&mut self, cut: &Cut) -> Result<String> {
         let (clip, mut key) = (&cut.clip, blake3::Hasher::new());
-        key.update(format!("{RECIPE} {}", cut.frames).as_bytes());
-        if let Material::Video(_) = *cut.material {
+        key.update(format!("{CONVERSION_VERSION} {}", cut.frames).as_bytes());
+        if let Media::Video(_) = *cut.media {
             key.update(
                 format!(
                     " {} {:?} {} {} {:?}",
@@ -125,10 +125,10 @@ impl<'a> Cache<'a> {
 
     /// The video, or the image of each frame.
     fn files<'b>(&self, cut: &'b Cut) -> Vec<&'b Path> {
-        match &*cut.material {
-            Material::Video(video) => vec![&video.path],
-            Material::Still(path) => vec![path],
-            Material::Sequence(files) => {
+        match &*cut.media {
+            Media::Video(video) => vec![&video.path],
+            Media::Still(path) => vec![path],
+            Media::Sequence(files) => {
                 let rate = cut.clip.rate.unwrap_or(self.fps).per_second();
                 let at = |tick: u32| {
                     ((cut.clip.from + f64::from(tick) * self.fps.tick_seconds()) * rate + 1e-6)
@@ -140,9 +140,9 @@ impl<'a> Cache<'a> {
     }
 
     fn fill(&self, folder: &Path, cut: &Cut) -> Result<()> {
-        let mut writer = Parcel::writer(folder)?;
-        match &*cut.material {
-            Material::Video(video) => self.fill_from_video(&mut writer, folder, cut, video)?,
+        let mut writer = TierWriter::detached(folder)?;
+        match &*cut.media {
+            Media::Video(video) => self.fill_from_video(&mut writer, folder, cut, video)?,
             _ => self.fill_from_images(&mut writer, cut)?,
         }
         Ok(writer.finish()?)
@@ -219,15 +219,15 @@ fn digest(path: &Path) -> Result<blake3::Hash> {
 }
 
 fn sound_of(cut: &Cut) -> Option<&Stream> {
-    match &*cut.material {
-        Material::Video(video) if !cut.clip.is_mute => video.sound.as_ref(),
+    match &*cut.media {
+        Media::Video(video) if !cut.clip.is_mute => video.sound.as_ref(),
         _ => None,
     }
 }
 
-/// None unless all of it is there and sound.
+/// None unless all of it is there and undamaged.
 fn open(folder: &Path, cut: &Cut) -> Option<Converted> {
-    let frames = Parcel::open(folder).ok()??;
+    let frames = DetachedTier::open(folder).ok()??;
     let sound = sound_of(cut).map(|_| folder.join(SOUND));
     let recorded = fs::read(folder.join(SOUND_DIGEST)).unwrap_or_default();
     let is_whole =

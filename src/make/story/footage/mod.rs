@@ -12,7 +12,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 pub(super) use cache::{Cache, Converted};
 
-use super::script::{Clip, File, Scene, Script};
+use super::script::{Clip, NamedFile, Scene, StoryScript};
 use super::tone;
 use crate::make::faults::Faults;
 use crate::make::finder::Finder;
@@ -23,31 +23,32 @@ use crate::support::text::{nearest, quoted};
 use probe::Video;
 
 /// A file, or the files of a pattern.
-enum Material {
+enum Media {
     Video(Box<Video>),
     Sequence(Vec<PathBuf>),
     Still(PathBuf),
 }
 
-/// The part of its material that a scene shows.
+/// The part of its media that a scene shows.
 pub(super) struct Cut {
-    material: Arc<Material>,
+    media: Arc<Media>,
     pub clip: Clip,
     /// A still has one, whatever its scene's length.
     pub frames: u32,
 }
 
 pub(super) struct Footage {
-    /// These two are for each scene.
+    /// The length of each scene.
     pub ticks: Vec<u32>,
+    /// For each scene. None where it has no clip.
     pub cuts: Vec<Option<Cut>>,
     /// For each of the script's sounds.
-    pub sounds: Vec<Sound>,
+    pub sounds: Vec<SoundSource>,
     pub font: Option<PathBuf>,
 }
 
 #[derive(Clone)]
-pub(super) enum Sound {
+pub(super) enum SoundSource {
     File(PathBuf),
     /// In hertz.
     Tone(u32),
@@ -55,16 +56,20 @@ pub(super) enum Sound {
 
 struct Search<'a> {
     finder: Finder,
-    materials: HashMap<String, Arc<Material>>,
+    media: HashMap<String, Arc<Media>>,
     fps: FrameRate,
     faults: &'a Faults,
     progress: &'a dyn Progress,
 }
 
 /// What is missing is noted in `faults`, and then the result is not whole.
-pub(super) fn find(script: &Script, faults: &Faults, progress: &dyn Progress) -> Result<Footage> {
+pub(super) fn find(
+    script: &StoryScript,
+    faults: &Faults,
+    progress: &dyn Progress,
+) -> Result<Footage> {
     let (finder, fps) = (Finder::beside(faults.path()), script.manifest.fps);
-    let mut search = Search { finder, materials: HashMap::new(), fps, faults, progress };
+    let mut search = Search { finder, media: HashMap::new(), fps, faults, progress };
     let (mut ticks, mut cuts) = (Vec::new(), Vec::new());
     for scene in &script.scenes {
         progress.advance(0)?;
@@ -75,16 +80,18 @@ pub(super) fn find(script: &Script, faults: &Faults, progress: &dyn Progress) ->
                 .ok()
         });
         ticks.push(match &cut {
-            Some(cut) if !matches!(*cut.material, Material::Still(_)) => Some(cut.frames),
+            Some(cut) if !matches!(*cut.media, Media::Still(_)) => Some(cut.frames),
             None if scene.clip.is_some() => None,
             _ => scene.seconds.map(|seconds| ticks_in(seconds, fps).max(1)),
         });
         cuts.push(cut);
     }
     check_windows(script, &ticks, faults);
-    let mut sound = |File { name, line }: &File| {
-        let sound = tone::hertz(name)
-            .map_or_else(|| search.file(name).map(Sound::File), |hertz| hertz.map(Sound::Tone));
+    let mut sound = |NamedFile { name, line }: &NamedFile| {
+        let sound = tone::hertz(name).map_or_else(
+            || search.file(name).map(SoundSource::File),
+            |hertz| hertz.map(SoundSource::Tone),
+        );
         sound.inspect_err(|cause| faults.add(*line, cause)).ok()
     };
     let sounds = script.sounds.iter().filter_map(|(file, _)| sound(file)).collect();
@@ -99,7 +106,7 @@ fn ticks_in(seconds: f64, fps: FrameRate) -> u32 {
 }
 
 /// A group's window need only fit the longest of its scenes.
-fn check_windows(script: &Script, ticks: &[Option<u32>], faults: &Faults) {
+fn check_windows(script: &StoryScript, ticks: &[Option<u32>], faults: &Faults) {
     let tick = script.manifest.fps.tick_seconds();
     let check = |choices: &Range<usize>, ticks: u32, owner: &str| {
         let length = f64::from(ticks) * tick;
@@ -119,7 +126,7 @@ fn check_windows(script: &Script, ticks: &[Option<u32>], faults: &Faults) {
     for (scene, &ticks) in script.scenes.iter().zip(ticks) {
         // An unknown length has had its fault.
         let ticks = ticks.unwrap_or(u32::MAX);
-        check(&scene.area.choices, ticks, &format!("scene {}", quoted(&scene.name)));
+        check(&scene.scope.choices, ticks, &format!("scene {}", quoted(&scene.name)));
         for &group in &scene.groups {
             longest[group] =
                 longest[group].filter(|(most, _)| *most >= ticks).or(Some((ticks, scene)));
@@ -129,7 +136,7 @@ fn check_windows(script: &Script, ticks: &[Option<u32>], faults: &Faults) {
         script.groups.iter().zip(longest).filter_map(|(group, longest)| Some((group, longest?)))
     {
         check(
-            &group.area.choices,
+            &group.scope.choices,
             ticks,
             &format!("the group's longest scene, {}", quoted(&scene.name)),
         );
@@ -139,23 +146,23 @@ fn check_windows(script: &Script, ticks: &[Option<u32>], faults: &Faults) {
 impl Search<'_> {
     fn cut(&mut self, clip: &Clip, scene: &Scene) -> Result<Cut> {
         let name = &clip.file.name;
-        let material = match self.materials.get(name) {
-            Some(material) => Arc::clone(material),
-            None => Arc::new(self.material(&clip.file)?),
+        let media = match self.media.get(name) {
+            Some(media) => Arc::clone(media),
+            None => Arc::new(self.media(&clip.file)?),
         };
-        self.materials.insert(name.clone(), Arc::clone(&material));
-        let length = match &*material {
-            Material::Video(_) if clip.rate.is_some() => {
+        self.media.insert(name.clone(), Arc::clone(&media));
+        let length = match &*media {
+            Media::Video(_) if clip.rate.is_some() => {
                 bail!("clip_fps is for numbered images, and a video has its own; remove it")
             }
-            Material::Video(video) => video.seconds,
-            Material::Sequence(files) => {
+            Media::Video(video) => video.seconds,
+            Media::Sequence(files) => {
                 files.len() as f64 * clip.rate.unwrap_or(self.fps).tick_seconds()
             }
-            Material::Still(_) if scene.seconds.is_none() => {
+            Media::Still(_) if scene.seconds.is_none() => {
                 bail!("a still picture has no length; add seconds = 2")
             }
-            Material::Still(_) => return Ok(Cut { material, clip: clip.clone(), frames: 1 }),
+            Media::Still(_) => return Ok(Cut { media, clip: clip.clone(), frames: 1 }),
         };
         let (from, to, shown) =
             (clip.from, clip.to.unwrap_or(length), (length * 1000.0).round() / 1000.0);
@@ -179,22 +186,22 @@ impl Search<'_> {
             )));
         }
         let clip = Clip { from: f64::from(first) * self.fps.tick_seconds(), ..clip.clone() };
-        Ok(Cut { material, clip, frames: frames.max(1) })
+        Ok(Cut { media, clip, frames: frames.max(1) })
     }
 
-    fn material(&mut self, File { name, line }: &File) -> Result<Material> {
+    fn media(&mut self, NamedFile { name, line }: &NamedFile) -> Result<Media> {
         let (folder, last) = name
             .rsplit_once('/')
             .map_or(("", &**name), |(_, last)| name.split_at(name.len() - last.len()));
         let source = match (self.finder.find(name), sequence::placeholder(last)) {
-            (Some(file), _) if sequence::is_image(last) => return Ok(Material::Still(file)),
+            (Some(file), _) if sequence::is_image(last) => return Ok(Media::Still(file)),
             (Some(file), _) => {
                 let video = Video::probe(file).with_context(|| quoted(name))?;
                 video.doubt.iter().for_each(|doubt| {
                     self.progress
                         .warning(&self.faults.at(*line, format!("{} {doubt}", quoted(name))))
                 });
-                return Ok(Material::Video(Box::new(video)));
+                return Ok(Media::Video(Box::new(video)));
             }
             (None, Some(_)) => {
                 self.finder.respell(Path::new(folder)).map(|folder| folder.join(last))
@@ -214,7 +221,7 @@ impl Search<'_> {
                 sequence::as_ranges(&numbers)
             );
         }
-        Ok(Material::Sequence(files.into_values().collect()))
+        Ok(Media::Sequence(files.into_values().collect()))
     }
 
     fn file(&mut self, name: &str) -> Result<PathBuf> {

@@ -1,4 +1,4 @@
-//! What ffprobe says of a video. Its stated length is often a guess, so every packet is counted.
+//! Asks ffprobe about a video. Its stated length is often a guess, so every packet is counted.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -1,10 +1,10 @@
-//! Choices and branches, with their conditions and effects.
+//! Reads choices and branches, with their conditions and effects.
 
 use std::ops::Range;
 
-use super::scenes::shown_text;
-use super::source::{Table, Value};
-use super::{Reader, SECONDS, header, one_of};
+use super::header;
+use super::reader::Reader;
+use super::source::{SECONDS, Table, Value, one_of, shown_text};
 use crate::make::story::script::{Action, Choice, Queue};
 use crate::make::story::variables::{Condition, Effects, Misread};
 use crate::support::text::quoted;

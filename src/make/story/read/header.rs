@@ -1,9 +1,8 @@
-//! The top of a script: its controls, variables and settings.
+//! Reads the top of a script: its controls, variables and settings.
 
-use super::file;
-use super::source::{Table, Value};
+use super::source::{Table, Value, file};
 use crate::make::faults::Faults;
-use crate::make::story::script::Script;
+use crate::make::story::script::StoryScript;
 use crate::make::story::variables::{Values, Variable, is_name};
 use crate::pack::{FrameRate, Manifest, check_control_name, limits};
 use crate::support::text::{parse_size, quoted};
@@ -14,7 +13,7 @@ const DEEPEST_CALL: i64 = 16;
 const COLUMNS: [&str; 5] = ["state", "frame", "outcome", "sound", "track"];
 
 /// A script with no scenes yet.
-pub(super) fn read(top: &Table, faults: &Faults) -> Script {
+pub(super) fn read(top: &Table, faults: &Faults) -> StoryScript {
     let text = |key| Some(top.get(key)?.text()?.to_owned());
     let fps = top.get("fps").and_then(frame_rate).unwrap_or(FrameRate::DEFAULT);
     let mut manifest = Manifest::new(fps, controls(top, faults));
@@ -31,7 +30,7 @@ pub(super) fn read(top: &Table, faults: &Faults) -> Script {
         manifest.keys.extend(named(entry).map(|name| (name, keys)));
     }
     let depth = top.get("call_depth").and_then(|depth| depth.whole(1..=DEEPEST_CALL));
-    Script {
+    StoryScript {
         manifest,
         size: top.get("size").and_then(size),
         font: top.get("font").and_then(file),

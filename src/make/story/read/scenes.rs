@@ -1,16 +1,15 @@
-//! Scenes, and the groups that hold them.
+//! Reads scenes, and the groups that hold them.
 
 use std::collections::HashMap;
 
-use unicode_normalization::UnicodeNormalization;
-
-use super::source::{Table, Value};
-use super::{Reader, SECONDS, file, header, one_of};
-use crate::make::story::script::{Area, Clip, Ending, Group, Scene};
+use super::header;
+use super::reader::Reader;
+use super::source::{SECONDS, Table, Value, file, one_of, shown_text};
+use crate::make::story::script::{Clip, Ending, Group, Scene, Scope};
 use crate::pack::{LoopGain, Outcome, limits};
 use crate::support::text::quoted;
 
-const AREA_KEYS: &[&str] = &["choices", "enter_sound", "exit_sound", "loops"];
+const SCOPE_KEYS: &[&str] = &["choices", "enter_sound", "exit_sound", "loops"];
 const ENDING_KEYS: &[&str] = &["next", "outcome", "loop", "return"];
 const CLIP_KEYS: &[&str] = &["in", "out", "mute", "clip_fps", "matrix"];
 const OTHER_KEYS: &[&str] =
@@ -18,7 +17,6 @@ const OTHER_KEYS: &[&str] =
 const MATRICES: [&str; 3] = ["bt601", "bt709", "bt2020"];
 const DEEPEST_GROUP: usize = 16;
 const LONGEST_NAME: usize = 200;
-const LONGEST_TEXT: usize = 2000;
 const MOST_ENTRIES: usize = 256;
 
 impl Reader<'_> {
@@ -29,7 +27,7 @@ impl Reader<'_> {
         {
             entry.fault(format!("{} cannot name a scene; use up to {LONGEST_NAME} bytes, with no colon or line break", quoted(name)));
         }
-        let table = entry.record(&[OTHER_KEYS, ENDING_KEYS, AREA_KEYS, CLIP_KEYS]);
+        let table = entry.record(&[OTHER_KEYS, ENDING_KEYS, SCOPE_KEYS, CLIP_KEYS]);
         // With a mistyped key, the one that is lacking has been named already.
         if self.faults.count() == faults && table.get("seconds").or(table.get("clip")).is_none() {
             entry
@@ -54,7 +52,7 @@ impl Reader<'_> {
                 .and_then(|ending| self.ending(ending))
                 .unwrap_or_default(),
             groups: Vec::new(),
-            area: self.area(&table),
+            scope: self.scope(&table),
         }
     }
 
@@ -104,8 +102,8 @@ impl Reader<'_> {
         })
     }
 
-    fn area(&mut self, table: &Table) -> Area {
-        Area {
+    fn scope(&mut self, table: &Table) -> Scope {
+        Scope {
             choices: self.choices(&limited(table, "choices")),
             enter_sounds: self.sounds(table, "enter_sound"),
             exit_sounds: self.sounds(table, "exit_sound"),
@@ -136,7 +134,7 @@ impl Reader<'_> {
         let mut of_scene = vec![None; self.script.scenes.len()];
         let mut of_group = vec![None; entries.len()];
         for (group, entry) in entries.iter().enumerate() {
-            let table = entry.record(&[&["scenes", "groups"], AREA_KEYS]);
+            let table = entry.record(&[&["scenes", "groups"], SCOPE_KEYS]);
             let join = |member: Value, parent: &mut Option<usize>| {
                 if let Some(other) = parent.replace(group).filter(|&other| other != group) {
                     let (name, other) =
@@ -162,8 +160,8 @@ impl Reader<'_> {
                     ),
                 }
             }
-            let area = self.area(&table);
-            self.script.groups.push(Group { name: entry.key.to_owned(), area });
+            let scope = self.scope(&table);
+            self.script.groups.push(Group { name: entry.key.to_owned(), scope });
         }
         let outward = |first| std::iter::successors(first, |&group: &usize| of_group[group]);
         for (group, entry) in entries.iter().enumerate() {
@@ -176,19 +174,6 @@ impl Reader<'_> {
             scene.groups.reverse();
         }
     }
-}
-
-pub(super) fn shown_text(value: Value) -> Option<String> {
-    let text = value.text()?;
-    if text.chars().count() > LONGEST_TEXT {
-        value.fault(format!(
-            "{} is past the limit of {LONGEST_TEXT} letters; split the scene",
-            value.key
-        ));
-        return None;
-    }
-    // A font has whole letters, and macOS may save an accent apart from its letter.
-    Some(text.trim().nfc().collect())
 }
 
 fn limited<'a>(table: &Table<'a>, key: &str) -> Vec<Value<'a>> {

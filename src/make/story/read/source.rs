@@ -1,16 +1,20 @@
-//! TOML values that know their line, and note a fault when they are not what is asked for.
+//! The script's TOML values. Each knows its line, and notes a fault if it has the wrong type or range.
 
-use std::fs::File;
 use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Context, Result, bail};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use unicode_normalization::UnicodeNormalization;
 
 use super::repair::repair;
 use crate::make::faults::Faults;
+use crate::make::story::script::NamedFile;
 use crate::support::text::{quoted, read_all, with_encoding_hint};
 
+/// For any time in a script.
+pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
+const LONGEST_TEXT: usize = 2000;
 const LARGEST_SCRIPT: u64 = 16 << 20;
 
 pub(super) struct Source<'a> {
@@ -22,7 +26,7 @@ pub(super) struct Source<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Value<'a> {
     source: &'a Source<'a>,
-    /// Of the value, or of the list that it is in.
+    /// The key of this value, or of the list that it is in.
     pub key: &'a str,
     pub line: usize,
     value: &'a DeValue<'a>,
@@ -35,7 +39,7 @@ pub(super) struct Table<'a>(pub Vec<Value<'a>>);
 impl<'a> Source<'a> {
     pub(super) fn read(faults: &'a Faults) -> Result<Self> {
         let read = || {
-            let file = std::io::Read::take(File::open(faults.path())?, LARGEST_SCRIPT + 1);
+            let file = std::io::Read::take(std::fs::File::open(faults.path())?, LARGEST_SCRIPT + 1);
             if file.get_ref().metadata()?.len() > LARGEST_SCRIPT {
                 bail!("it is past the limit of 16 MiB");
             }
@@ -176,4 +180,37 @@ impl<'a> Table<'a> {
     pub(super) fn entries(&self, key: &str) -> Vec<Value<'a>> {
         self.get(key).map_or(Vec::new(), |value| value.table().0)
     }
+}
+
+/// A path, with forward slashes.
+pub(super) fn file(value: Value) -> Option<NamedFile> {
+    Some(NamedFile {
+        name: crate::support::text::trim(value.text()?).replace('\\', "/"),
+        line: value.line,
+    })
+}
+
+/// Notes a fault unless at most one of the keys is there. Gives the first.
+pub(super) fn one_of<'a>(table: &Table<'a>, keys: &[&str]) -> Option<Value<'a>> {
+    let is_given = |entry: &&Value| keys.contains(&entry.key) && entry.as_truth() != Some(false);
+    let mut given = table.0.iter().filter(is_given).copied();
+    let first = given.next()?;
+    given.for_each(|other| {
+        other.fault(format!("{} and {} cannot both be given; remove one", first.key, other.key))
+    });
+    Some(first)
+}
+
+/// Text that is drawn on a card or a prompt.
+pub(super) fn shown_text(value: Value) -> Option<String> {
+    let text = value.text()?;
+    if text.chars().count() > LONGEST_TEXT {
+        value.fault(format!(
+            "{} is past the limit of {LONGEST_TEXT} letters; split the scene",
+            value.key
+        ));
+        return None;
+    }
+    // A font has whole letters, and macOS may save an accent apart from its letter.
+    Some(text.trim().nfc().collect())
 }

@@ -11,7 +11,7 @@ use crate::support::progress::Progress;
 use crate::support::text::quoted;
 use crate::support::text::records::{Record, Records};
 
-pub(super) struct Survey {
+pub(super) struct FirstPass {
     pub states: Names,
     pub rows: u64,
     pub style: Style,
@@ -19,7 +19,7 @@ pub(super) struct Survey {
     pub notes: Vec<(usize, String)>,
 }
 
-impl Survey {
+impl FirstPass {
     pub(super) fn new(
         mut records: Records,
         columns: &Columns,

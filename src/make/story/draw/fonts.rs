@@ -15,7 +15,7 @@ use epaint_default_fonts::{HACK_REGULAR, UBUNTU_LIGHT};
 /// Outlines are kept at this size.
 pub(super) const UNITS: f32 = 1000.0;
 
-pub(in crate::make::story) struct TypeCase {
+pub(crate) struct Fonts {
     /// The script's own font, which comes first.
     own: Vec<u8>,
     glyphs: Mutex<HashMap<char, Arc<Glyph>>>,
@@ -30,8 +30,8 @@ pub(super) struct Glyph {
 
 struct Pen(PathBuilder);
 
-impl TypeCase {
-    pub(in crate::make::story) fn new(font: Option<&Path>) -> Result<Self> {
+impl Fonts {
+    pub(crate) fn new(font: Option<&Path>) -> Result<Self> {
         let read = |path: &Path| {
             let bytes = std::fs::read(path)?;
             FontRef::from_index(&bytes, 0).ok().context("it is not a TrueType or OpenType font")?;
@@ -44,7 +44,7 @@ impl TypeCase {
 
     pub(super) fn glyph(&self, letter: char) -> Arc<Glyph> {
         let mut glyphs = self.glyphs.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(glyphs.entry(letter).or_insert_with(|| Arc::new(self.cut(letter))))
+        Arc::clone(glyphs.entry(letter).or_insert_with(|| Arc::new(self.load(letter))))
     }
 
     pub(super) fn width(&self, text: &str, size: f32) -> f32 {
@@ -52,7 +52,7 @@ impl TypeCase {
     }
 
     /// The letters that were asked for, and that no font has.
-    pub(in crate::make::story) fn missing(&self) -> Vec<char> {
+    pub(crate) fn missing(&self) -> Vec<char> {
         let glyphs = self.glyphs.lock().unwrap_or_else(PoisonError::into_inner);
         let mut missing = Vec::from_iter(
             glyphs.iter().filter(|(_, glyph)| glyph.is_missing).map(|(letter, _)| *letter),
@@ -96,7 +96,7 @@ impl TypeCase {
         text.chars().take_while(fits).chain(['…']).collect()
     }
 
-    fn cut(&self, letter: char) -> Glyph {
+    fn load(&self, letter: char) -> Glyph {
         let letter = if letter.is_whitespace() || letter.is_control() { ' ' } else { letter };
         let fonts = [&self.own, UBUNTU_LIGHT, HACK_REGULAR];
         let mut fonts = fonts.into_iter().filter_map(|bytes| FontRef::from_index(bytes, 0).ok());

@@ -1,11 +1,11 @@
-//! Fetches frames from the shards.
+//! Reads a frame's bytes from the shard that holds it, and checks them.
 
 use std::collections::VecDeque;
 
 use super::error::{Error, Result};
 use super::storage::{Shard, segment_file, shard_file};
 use super::tier::Entry;
-use super::{Pack, Tier, limits};
+use super::{Pack, State, Tier, limits};
 
 /// Bounds the address space and page tables that a pack of any size can take.
 const OPEN_SHARDS: usize = 16;
@@ -33,8 +33,8 @@ impl FrameReader {
         tier: &str,
         frame: u32,
     ) -> Result<Option<&[u8]>> {
-        let tier = pack.tiers.iter().position(|listed| listed.listing.name == tier);
-        let found = tier.and_then(|tier| Some((tier, pack.tiers[tier].find(frame)?)));
+        let tier = pack.tiers().iter().position(|listed| listed.listing.name == tier);
+        let found = tier.and_then(|tier| Some((tier, pack.tiers()[tier].find(frame)?)));
         let Some((tier, entry)) = found else { return pack.check_present().map(|()| None) };
         self.read_entry(pack, tier, entry).map(Some)
     }
@@ -75,7 +75,7 @@ impl FrameReader {
         let position = self.shards.iter().position(|(open, _)| *open == key);
         let shard = match position.and_then(|at| self.shards.remove(at)) {
             Some((_, shard)) => shard,
-            None => pack.folder.shard(shard_file(&pack.tiers[tier].listing.name, entry.shard))?,
+            None => pack.folder.shard(shard_file(&pack.tiers()[tier].listing.name, entry.shard))?,
         };
         self.shards.truncate(OPEN_SHARDS - 1);
         self.shards.push_front((key, shard));
@@ -84,15 +84,20 @@ impl FrameReader {
 }
 
 impl Pack {
+    /// The state's picture from the best tier that has one, as a JPEG file.
+    pub fn jpeg(&self, state: State) -> Result<Option<Vec<u8>>> {
+        Ok(FrameReader::default().read(self, self.graph().frame(state)?)?.map(<[u8]>::to_vec))
+    }
+
     /// How many levels `FrameReader::fetch` has of a frame.
     pub(crate) fn level_count(&self, frame: u32) -> usize {
         levels(self, frame).count()
     }
 
-    /// Asks the system to forget the frame's shard and its tier's index, and nothing else.
+    /// Drops the frame's shard and its tier's index from the system's cache, to measure a cold read.
     pub(crate) fn evict(&self, frame: u32) {
         let Some((tier, entry)) = levels(self, frame).next() else { return };
-        let Tier { listing, segments } = &self.tiers[tier];
+        let Tier { listing, segments } = &self.tiers()[tier];
         self.folder.evict(shard_file(&listing.name, entry.shard));
         for (segment, number) in segments.iter().zip(listing.first_segment..=u32::MAX) {
             segment.file.mapped().release();
@@ -101,10 +106,10 @@ impl Pack {
     }
 }
 
-/// The frame in the best tier that has it, and then in each that has it in fewer bytes still.
+/// A frame's levels: its entry in the best tier that has it, then each later one that is smaller still.
 fn levels(pack: &Pack, frame: u32) -> impl Iterator<Item = (usize, &Entry)> {
     let found =
-        pack.tiers.iter().enumerate().filter_map(move |(at, tier)| Some((at, tier.find(frame)?)));
+        pack.tiers().iter().enumerate().filter_map(move |(at, tier)| Some((at, tier.find(frame)?)));
     let mut least = u64::MAX;
     found.filter(move |(_, entry)| {
         let before = least;
@@ -113,7 +118,7 @@ fn levels(pack: &Pack, frame: u32) -> impl Iterator<Item = (usize, &Entry)> {
     })
 }
 
-/// Takes as many of the entry's bytes as the shard has.
+/// Checks a frame's length and checksum. `bytes` is as much of the entry's range as the shard has.
 pub(super) fn check_frame_bytes<'a>(
     shard: &std::path::Path,
     bytes: &'a [u8],

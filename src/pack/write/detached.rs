@@ -1,30 +1,26 @@
-//! Frames that were stored away from their pack: shards and one segment, ready to be adopted.
+//! A tier outside any pack: shards and one index segment. A farm's workers and a story's clip cache
+//! store frames so, and `TierWriter::adopt` links them into a pack.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::TierWriter;
-use crate::pack::archive::check_frame_bytes;
 use crate::pack::error::{At, Error, Result};
+use crate::pack::frame_reader::check_frame_bytes;
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{Folder, TIERS, segment_file, shard_file};
 use crate::pack::tier::{Entry, ShardRecord, Tier};
 
-const TIER: &str = "parcel";
+/// Its name on disk, which jobs and caches of earlier releases have too.
+pub(super) const TIER: &str = "parcel";
 
-pub(crate) struct Parcel {
+pub(crate) struct DetachedTier {
     folder: PathBuf,
     pub(super) entries: Vec<Entry>,
     pub(super) shards: Vec<ShardRecord>,
 }
 
-impl Parcel {
-    /// Each commit replaces the parcel's segment, and touches nothing outside the folder.
-    pub(crate) fn writer(folder: &Path) -> Result<TierWriter> {
-        Ok(TierWriter::new(folder, TIER, [0; 2])?.for_parcel())
-    }
-
+impl DetachedTier {
     /// None if nothing has been committed there. It reads no frame.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
         if !path.join(segment_file(TIER, 1)).exists() {
@@ -34,14 +30,14 @@ impl Parcel {
         let tier = Tier::open(&Folder::open(path)?.without_maps(), &listing)?;
         tier.check_index()?;
         let shards = tier.shards().into_values().collect();
-        let parcel = Self { folder: path.to_owned(), entries: tier.entries(), shards };
-        for record in &parcel.shards {
-            let path = parcel.shard_path(record.shard);
+        let detached = Self { folder: path.to_owned(), entries: tier.entries(), shards };
+        for record in &detached.shards {
+            let path = detached.shard_path(record.shard);
             if path.metadata().at(&path)?.len() < record.length.into() {
                 return Err(Error::invalid(&path, "is cut short"));
             }
         }
-        Ok(Some(parcel))
+        Ok(Some(detached))
     }
 
     pub(crate) fn frame_count(&self) -> usize {
@@ -54,7 +50,7 @@ impl Parcel {
         self.shards.retain(|record| self.entries.iter().any(|entry| entry.shard == record.shard));
     }
 
-    /// The frame's JPEG, if the parcel has it and it is sound.
+    /// The frame's JPEG, if it is there and undamaged.
     pub(crate) fn read(&self, frame: u32) -> Option<Vec<u8>> {
         let at = self.entries.binary_search_by_key(&frame, |entry| entry.frame).ok()?;
         let entry = &self.entries[at];
@@ -66,7 +62,7 @@ impl Parcel {
         Some(jpeg)
     }
 
-    /// Leaves the folder, with whatever else it holds.
+    /// Deletes the frames, and leaves all else in the folder.
     pub(crate) fn delete(folder: &Path) {
         let _ = fs::remove_dir_all(folder.join(TIERS));
     }

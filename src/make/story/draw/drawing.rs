@@ -1,0 +1,188 @@
+//! A list of boxes, curves and lines of text, which can be painted on an image or written as SVG.
+
+use std::fmt::Write;
+
+use image::RgbImage;
+use tiny_skia::{FillRule, IntSize, Paint, PathBuilder, Pixmap, Stroke, Transform};
+use unicode_normalization::UnicodeNormalization;
+
+use super::fonts::{self, Fonts};
+
+pub(super) type Colour = [u8; 4];
+pub(super) type Point = [f32; 2];
+
+pub(super) const BACKGROUND: Colour = [22, 26, 34, 255];
+pub(super) const PANEL: Colour = [42, 49, 63, 255];
+pub(super) const FOREGROUND: Colour = [240, 240, 235, 255];
+pub(super) const FAINT: Colour = [158, 167, 183, 255];
+pub(super) const AMBER: Colour = [255, 196, 77, 255];
+pub(super) const GREEN: Colour = [110, 220, 140, 255];
+pub(super) const RED: Colour = [255, 125, 115, 255];
+/// The built-in font is light, so its outlines are thickened by this share of their size.
+const WEIGHT: f32 = 0.028;
+
+pub(super) enum Shape {
+    Panel {
+        corner: Point,
+        size: Point,
+        radius: f32,
+    },
+    /// From the left end of its baseline.
+    Text {
+        start: Point,
+        size: f32,
+        text: String,
+    },
+    /// A cubic Bézier curve.
+    Curve {
+        points: [Point; 4],
+        width: f32,
+    },
+}
+
+pub(crate) struct Drawing<'a> {
+    pub(super) size: Point,
+    pub(super) fonts: &'a Fonts,
+    pub(super) shapes: Vec<(Shape, Colour)>,
+}
+
+impl<'a> Drawing<'a> {
+    pub(super) fn new(size: Point, fonts: &'a Fonts) -> Self {
+        Self { size, fonts, shapes: Vec::new() }
+    }
+
+    pub(super) fn panel(&mut self, corner: Point, size: Point, radius: f32, colour: Colour) {
+        let radius = radius.min(size[0] / 2.0).min(size[1] / 2.0);
+        self.shapes.push((Shape::Panel { corner, size, radius }, colour));
+    }
+
+    /// `y` is the line's middle. `x` is its left end, middle or right end, for an `anchor` of 0, 0.5 or 1.
+    pub(super) fn text(
+        &mut self,
+        [x, y]: Point,
+        anchor: f32,
+        size: f32,
+        colour: Colour,
+        text: &str,
+    ) {
+        let text: String = text.nfc().collect();
+        let start = [x - anchor * self.fonts.width(&text, size), y + 0.34 * size];
+        self.shapes.push((Shape::Text { start, size, text }, colour));
+    }
+
+    /// Stretches the drawing over the picture.
+    pub(crate) fn paint_on(&self, picture: &mut RgbImage) {
+        let (width, height) = picture.dimensions();
+        let mut opaque = vec![255; picture.len() / 3 * 4];
+        for (painted, pixel) in opaque.chunks_exact_mut(4).zip(picture.chunks_exact(3)) {
+            painted[..3].copy_from_slice(pixel);
+        }
+        let Some(mut pixmap) =
+            IntSize::from_wh(width, height).and_then(|size| Pixmap::from_vec(opaque, size))
+        else {
+            return;
+        };
+        let scale =
+            Transform::from_scale(width as f32 / self.size[0], height as f32 / self.size[1]);
+        self.shapes
+            .iter()
+            .for_each(|(shape, colour)| self.paint(&mut pixmap, shape, *colour, scale));
+        for (pixel, painted) in picture.pixels_mut().zip(pixmap.data().chunks_exact(4)) {
+            pixel.0.copy_from_slice(&painted[..3]);
+        }
+    }
+
+    fn paint(
+        &self,
+        pixmap: &mut Pixmap,
+        shape: &Shape,
+        [red, green, blue, alpha]: Colour,
+        scale: Transform,
+    ) {
+        let (mut paint, mut path) = (Paint::default(), PathBuilder::new());
+        paint.set_color_rgba8(red, green, blue, alpha);
+        let stroke = |width| Stroke { width, ..Stroke::default() };
+        match *shape {
+            Shape::Panel { corner: [left, top], size: [width, height], radius } => {
+                let (right, bottom) = (left + width, top + height);
+                path.move_to(left + radius, top);
+                for ([x, y], [across, down]) in [
+                    ([right, top], [1.0, 0.0]),
+                    ([right, bottom], [0.0, 1.0]),
+                    ([left, bottom], [-1.0, 0.0]),
+                    ([left, top], [0.0, -1.0]),
+                ] {
+                    path.line_to(x - across * radius, y - down * radius);
+                    path.quad_to(x, y, x - down * radius, y + across * radius);
+                }
+                path.finish().iter().for_each(|path| {
+                    pixmap.fill_path(path, &paint, FillRule::Winding, scale, None)
+                });
+            }
+            Shape::Curve { points: [[x0, y0], [x1, y1], [x2, y2], [x3, y3]], width } => {
+                path.move_to(x0, y0);
+                path.cubic_to(x1, y1, x2, y2, x3, y3);
+                path.finish()
+                    .iter()
+                    .for_each(|path| pixmap.stroke_path(path, &paint, &stroke(width), scale, None));
+            }
+            Shape::Text { start: [mut x, y], size, ref text } => {
+                let unit = size / fonts::UNITS;
+                for glyph in text.chars().map(|letter| self.fonts.glyph(letter)) {
+                    if let Some(outline) = &glyph.outline {
+                        let place = scale.pre_translate(x, y).pre_scale(unit, unit);
+                        pixmap.fill_path(outline, &paint, FillRule::Winding, place, None);
+                        pixmap.stroke_path(
+                            outline,
+                            &paint,
+                            &stroke(WEIGHT * fonts::UNITS),
+                            place,
+                            None,
+                        );
+                    }
+                    x += glyph.advance * unit;
+                }
+            }
+        }
+    }
+
+    pub(crate) fn to_svg(&self) -> String {
+        let [width, height] = self.size;
+        let mut svg = format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" font-family=\"Ubuntu, sans-serif\" xml:space=\"preserve\">\n"
+        );
+        for (shape, [red, green, blue, alpha]) in &self.shapes {
+            let (colour, opacity) =
+                (format!("#{red:02x}{green:02x}{blue:02x}"), f32::from(*alpha) / 255.0);
+            let _ = match shape {
+                Shape::Panel { corner: [x, y], size: [width, height], radius } => {
+                    writeln!(
+                        svg,
+                        r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="{radius}" fill="{colour}" opacity="{opacity}"/>"#
+                    )
+                }
+                Shape::Curve { points, width } => {
+                    let [from, a, b, to] = points.map(|[x, y]| format!("{x} {y}"));
+                    writeln!(
+                        svg,
+                        r#"<path d="M{from}C{a} {b} {to}" fill="none" stroke="{colour}" stroke-width="{width}" opacity="{opacity}"/>"#
+                    )
+                }
+                // The viewer's font may be wider than ours, so each line is given its length.
+                Shape::Text { start: [x, y], size, text } => {
+                    let length = self.fonts.width(text, *size);
+                    let text = text
+                        .replace('&', "&amp;")
+                        .replace('<', "&lt;")
+                        .replace('>', "&gt;")
+                        .replace(['\u{fffe}', '\u{ffff}'], "");
+                    writeln!(
+                        svg,
+                        r#"<text x="{x}" y="{y}" font-size="{size}" fill="{colour}" textLength="{length}" lengthAdjust="spacingAndGlyphs">{text}</text>"#
+                    )
+                }
+            };
+        }
+        svg + "</svg>\n"
+    }
+}

@@ -1,0 +1,73 @@
+//! What `verify` says of a pack, as JSON or in words.
+
+use serde::Serialize;
+
+use super::verify::{FrameCheck, verify};
+use super::{Error, Pack, State};
+use crate::support::progress::{Interrupted, Progress};
+use crate::support::text::{counted, quoted};
+
+const EXAMPLES: usize = 20;
+
+#[derive(Default, Serialize)]
+pub(crate) struct Findings {
+    pub ok: bool,
+    pub fault_count: usize,
+    pub faults: Vec<String>,
+    pub warnings: Vec<String>,
+    states: usize,
+    unreachable_states: usize,
+    unreachable_examples: Vec<String>,
+    states_without_frame: usize,
+    without_frame_examples: Vec<String>,
+}
+
+impl Findings {
+    /// Verifies the pack.
+    pub(crate) fn of(
+        pack: &Pack,
+        check_frame: FrameCheck,
+        progress: &dyn Progress,
+    ) -> Result<Self, Interrupted> {
+        let report = verify(pack, check_frame, progress)?;
+        let examples = |states: &[State]| {
+            states
+                .iter()
+                .filter_map(|&state| Some(pack.name(state).ok()?.into_owned()))
+                .take(EXAMPLES)
+                .collect()
+        };
+        Ok(Self {
+            ok: report.fault_count == 0,
+            fault_count: report.fault_count,
+            faults: report.faults.iter().map(ToString::to_string).collect(),
+            states: pack.states().len(),
+            unreachable_states: report.unreachable.len(),
+            unreachable_examples: examples(&report.unreachable),
+            states_without_frame: report.without_frame.len(),
+            without_frame_examples: examples(&report.without_frame),
+            warnings: report.warnings,
+        })
+    }
+
+    /// For a pack that could not even be opened.
+    pub(crate) fn of_error(error: &Error) -> Self {
+        Self { fault_count: 1, faults: vec![error.to_string()], ..Self::default() }
+    }
+
+    pub(crate) fn in_words(&self) -> String {
+        let verdict = if self.ok { "ok: every checksum and edge is right" } else { "damaged" };
+        let mut text = format!("{verdict} ({})", counted(self.states, "state"));
+        for (count, examples, what) in [
+            (self.unreachable_states, &self.unreachable_examples, "unreachable from the start"),
+            (self.states_without_frame, &self.without_frame_examples, "with no frame"),
+        ] {
+            if count > 0 {
+                let names = examples.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
+                let more = if count > examples.len() { ", ..." } else { "" };
+                text += &format!("\n{} {what}: {names}{more}", counted(count, "state"));
+            }
+        }
+        text
+    }
+}

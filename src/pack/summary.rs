@@ -1,0 +1,163 @@
+//! What `info` says of a pack, as JSON or in words.
+
+use indicatif::DecimalBytes;
+use serde::Serialize;
+
+use super::error::Result;
+use super::{GameName, Outcome, Pack, SAMPLE_RATE, Tabulation};
+use crate::support::text::{counted, one_line};
+
+#[derive(Serialize)]
+pub(crate) struct Summary {
+    format: u32,
+    title: String,
+    credits: Option<String>,
+    game: Option<GameName>,
+    tabulation: Option<Tabulation>,
+    hubs: Option<u32>,
+    graph_hash: String,
+    fps: f64,
+    fps_exact: String,
+    controls: Vec<String>,
+    states: usize,
+    winning_states: usize,
+    losing_states: usize,
+    states_without_frame: usize,
+    /// Distinct frame numbers, with or without a picture.
+    frames: u32,
+    variables: Vec<String>,
+    tiers: Vec<TierSummary>,
+    sounds: Vec<SoundSummary>,
+}
+
+#[derive(Serialize)]
+struct TierSummary {
+    name: String,
+    width: u32,
+    height: u32,
+    frames: u32,
+    bytes: u64,
+}
+
+#[derive(Serialize)]
+struct SoundSummary {
+    name: String,
+    seconds: f64,
+}
+
+impl Summary {
+    pub(crate) fn of(pack: &Pack) -> Result<Self> {
+        let (manifest, about) = (pack.manifest(), pack.graph().about());
+        let (mut winning_states, mut losing_states, mut states_without_frame) = (0, 0, 0);
+        for state in pack.states() {
+            winning_states += usize::from(pack.outcome(state)? == Some(Outcome::Win));
+            losing_states += usize::from(pack.outcome(state)? == Some(Outcome::Lose));
+            states_without_frame += usize::from(!pack.has_picture(state)?);
+        }
+        let tiers = pack.tiers().iter().map(|tier| {
+            let ((bytes, frames), listing) = (tier.measure(about.frames), &tier.listing);
+            TierSummary {
+                name: listing.name.clone(),
+                width: listing.width,
+                height: listing.height,
+                frames,
+                bytes,
+            }
+        });
+        let sounds =
+            manifest.sounds.iter().zip(pack.sounds()?).map(|(listing, sound)| SoundSummary {
+                name: listing.name.clone(),
+                seconds: sound.length() as f64 / f64::from(SAMPLE_RATE),
+            });
+        Ok(Self {
+            format: manifest.format,
+            title: pack.title().to_owned(),
+            credits: manifest.credits.clone(),
+            game: about.game.clone(),
+            tabulation: about.tabulation.clone(),
+            hubs: pack.graph().hub_count(),
+            graph_hash: about.hash.clone(),
+            fps: manifest.fps.per_second(),
+            fps_exact: manifest.fps.to_string(),
+            controls: manifest.controls.clone(),
+            states: pack.states().len(),
+            winning_states,
+            losing_states,
+            states_without_frame,
+            frames: about.frames,
+            variables: pack.variables().map(str::to_owned).collect(),
+            tiers: tiers.collect(),
+            sounds: sounds.collect(),
+        })
+    }
+
+    pub(crate) fn states_in_brief(&self) -> String {
+        let (wins, losses) = (self.winning_states, self.losing_states);
+        format!(
+            "{} ({wins} win, {losses} lose), {} to render",
+            counted(self.states, "state"),
+            counted(self.frames, "frame")
+        )
+    }
+
+    pub(crate) fn in_brief(&self) -> String {
+        let pictures =
+            counted(self.tiers.iter().map(|tier| u64::from(tier.frames)).sum::<u64>(), "frame");
+        let bytes = DecimalBytes(self.tiers.iter().map(|tier| tier.bytes).sum());
+        format!(
+            "{}, {pictures} ({bytes}), {}",
+            counted(self.states, "state"),
+            counted(self.sounds.len(), "sound")
+        )
+    }
+
+    pub(crate) fn in_full(&self) -> String {
+        let Self {
+            states,
+            winning_states: wins,
+            losing_states: losses,
+            states_without_frame: blank,
+            ..
+        } = self;
+        let mut lines = vec![("title", self.title.clone())];
+        lines.extend(self.credits.clone().map(|credits| ("credits", credits)));
+        lines.extend(self.game.as_ref().map(|game| ("game", game.to_string())));
+        lines.extend(self.tabulation.as_ref().map(|made| {
+            let smoothed = if made.smoothed { "smoothed" } else { "not smoothed" };
+            let hubs = counted(self.hubs.unwrap_or(0), "hub");
+            ("made by", format!("{}, {smoothed}, seed {}, {hubs}", made.algorithm, made.seed))
+        }));
+        lines.extend([
+            ("format", self.format.to_string()),
+            ("graph", self.graph_hash.clone()),
+            ("fps", self.fps_exact.clone()),
+            ("controls", self.controls.join(", ")),
+            ("states", format!("{states} ({wins} win, {losses} lose, {blank} with no frame)")),
+            ("frames", self.frames.to_string()),
+        ]);
+        lines
+            .extend((!self.variables.is_empty()).then(|| ("variables", self.variables.join(", "))));
+        lines.extend(self.tiers.iter().map(
+            |TierSummary { name, width, height, frames, bytes }| {
+                (
+                    "tier",
+                    format!(
+                        "{name}: {frames} of {}, {width}x{height}, {}",
+                        counted(self.frames, "frame"),
+                        DecimalBytes(*bytes)
+                    ),
+                )
+            },
+        ));
+        lines.extend(
+            self.sounds
+                .iter()
+                .map(|sound| ("sound", format!("{}: {:.2} s", sound.name, sound.seconds))),
+        );
+        lines
+            .iter()
+            .map(|(label, text)| format!("{label:<10}{}", one_line(text)))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
