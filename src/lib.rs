@@ -1,7 +1,12 @@
 //! Mutoscope plays games whose every frame was rendered beforehand.
 //!
 //! A game is a [`Pack`]: a graph of states, in which a control picks the next state and each state
-//! has a picture. To make one from a game of your own, implement [`game::Game`] and see [`tabulate`].
+//! has a picture. To make one from a game of your own:
+//!
+//! 1. Implement [`game::Game`], and turn it into a graph with [`tabulate::tabulate`].
+//! 2. Implement [`render::Renderer`], and add the pictures with [`render::render`].
+//!
+//! The `examples` folder has a program for each step. This opens a pack and walks it:
 //!
 //! ```
 //! use mutoscope::{Outcome, Pack};
@@ -35,5 +40,6 @@ mod support;
 /// The binary's entry point. It is no part of the library's interface.
 #[doc(hidden)]
 pub use cli::main as run_command_line;
-pub use make::{game, tabulate};
+#[doc(inline)]
+pub use make::{game, render, tabulate};
 pub use pack::{Error, FrameRate, Outcome, Pack, State};

@@ -11,7 +11,7 @@ use super::terminal::{Terminal, is_interrupted};
 use crate::demo::built_in::BuiltInGame;
 use crate::make::game::Game;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
-use crate::make::game::renderer::Renderer;
+use crate::make::render::Renderer;
 use crate::make::render::farm::{Backdrop, Program};
 
 /// Each copy of a game may be a whole engine.

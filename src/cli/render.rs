@@ -82,7 +82,7 @@ impl Render {
             return self.farm.run(pack, &options, &self.game, self.filling.json, terminal);
         }
         let renderer = self.game.start_renderer(terminal)?;
-        let report = render::render(pack, &*renderer, &options, terminal)?;
+        let report = render::render_watched(&*renderer, pack, &options, terminal)?;
         print_report(&report, self.filling.json, terminal)
     }
 }
@@ -91,9 +91,8 @@ impl Chosen {
     pub(super) fn options(&self) -> Options {
         let (frames, bounds) = (self.frames.clone(), self.bounds.clone());
         Options {
-            tier: self.tier.clone(),
             selection: Selection { fraction: self.fraction, frames, bounds },
-            ..Options::default()
+            ..Options::new(&self.tier)
         }
     }
 }

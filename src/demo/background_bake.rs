@@ -13,7 +13,8 @@ use super::cache::Cache;
 use crate::demo::canyon::scene::Bakery;
 use crate::player::{Bake, BakeStatus};
 
-use crate::make::game::renderer::{Picture, Renderer};
+use crate::make::game::Error;
+use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
 
@@ -170,7 +171,7 @@ struct RestingRenderer<'a> {
 }
 
 impl Renderer for RestingRenderer<'_> {
-    fn prepare(&self, pack: &crate::pack::Pack) -> Result<Vec<String>> {
+    fn prepare(&self, pack: &crate::pack::Pack) -> Result<Vec<String>, Error> {
         self.renderer.prepare(pack)
     }
 
@@ -178,14 +179,19 @@ impl Renderer for RestingRenderer<'_> {
         self.renderer.backdrop(state)
     }
 
-    fn render(&self, copy: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>> {
+    fn render(
+        &self,
+        copy: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Vec<Picture>, Error> {
         let mut pictures = Vec::new();
         for states in states.chunks(FRAMES_BETWEEN_RESTS) {
             self.shared.rest()?;
             pictures.extend(self.renderer.render(copy, size, states)?);
         }
-        if let Some(Picture::Pixels(last)) = pictures.last() {
-            let thumbnail = imageops::thumbnail(last, THUMBNAIL[0], THUMBNAIL[1]);
+        if let Some(last) = pictures.last() {
+            let thumbnail = imageops::thumbnail(&*last.pixels()?, THUMBNAIL[0], THUMBNAIL[1]);
             self.shared.state().picture = Some(thumbnail);
         }
         Ok(pictures)

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::make::game::renderer::Renderer;
-use crate::make::render::{self, Options};
+use crate::make::render::{self, Options, Renderer};
 use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
 
@@ -27,7 +26,7 @@ pub(super) fn baked(pack: &Pack) -> u32 {
 }
 
 fn options(size: [u32; 2]) -> Options {
-    Options { tier: TIER.to_owned(), size: Some(size), quality: QUALITY, ..Options::default() }
+    Options { size: Some(size), quality: QUALITY, ..Options::new(TIER) }
 }
 
 /// Times some frames at the least size, unless a bake has begun already.
@@ -39,9 +38,9 @@ pub(super) fn choose_size(
     if let Some(tier) = Pack::open(pack)?.tier(TIER) {
         return Ok(tier.size());
     }
-    let estimate = render::render(
-        pack,
+    let estimate = render::render_watched(
         renderer,
+        pack,
         &Options { estimate_only: true, ..options(SIZES[0]) },
         &Quiet(progress),
     )?;
@@ -65,7 +64,7 @@ pub(super) fn fill(
     size: [u32; 2],
     progress: &dyn Progress,
 ) -> Result<()> {
-    render::render(pack, renderer, &options(size), progress).map(drop)
+    render::render_watched(renderer, pack, &options(size), progress).map(drop)
 }
 
 /// Keeps back an estimate for a size that may not be used.

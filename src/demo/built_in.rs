@@ -7,7 +7,7 @@ use super::canyon::Canyon;
 use super::canyon::scene::{Bakery, Live};
 use super::slope::Slope;
 use crate::make::game::Game;
-use crate::make::game::renderer::Renderer;
+use crate::make::render::Renderer;
 use crate::make::render::farm::Backdrop;
 
 const NO_PICTURES: &str = "the game slope has no pictures; try --game canyon";

@@ -8,7 +8,7 @@ pub mod game;
 pub(crate) mod import;
 mod order;
 pub(crate) mod picture;
-pub(crate) mod render;
+pub mod render;
 pub(crate) mod sequence;
 pub(crate) mod sound;
 pub(crate) mod starter;

@@ -26,6 +26,7 @@ mod footage;
 mod frames;
 #[cfg(target_os = "linux")]
 mod games;
+mod library;
 mod outputs;
 mod released;
 #[cfg(target_os = "linux")]

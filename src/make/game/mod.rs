@@ -2,7 +2,6 @@
 
 mod description;
 pub(crate) mod process;
-pub(crate) mod renderer;
 pub(crate) mod soundtrack;
 mod synthesis;
 
@@ -13,7 +12,7 @@ pub(crate) use synthesis::{Gain, Synthesis};
 pub use crate::pack::Kind;
 use crate::pack::{GameName, Outcome, Pack};
 
-/// Any reason why a game could not take a step.
+/// Any reason why a game could not take a step, or a renderer could not draw.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
 
 /// A game whose whole state is a vector of numbers.

@@ -9,8 +9,9 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::options::{Options, Report};
+use super::renderer::check_fits_tier;
 use super::task::Task;
-use super::{Options, Report, prepare_sized};
 use crate::make::export::io_error;
 use crate::make::picture::{self, BATCH_PER_THREAD, Changes};
 use crate::make::sequence;
@@ -141,10 +142,13 @@ fn store(
 ) -> Result<Vec<Refused>> {
     let (mut refused, mut changes, mut committed) =
         (Vec::new(), Changes::default(), Instant::now());
+    let prepare = |path: &Path| {
+        let prepared = picture::prepare(path)?;
+        check_fits_tier(prepared.size, size).map(|()| prepared)
+    };
     progress.stage("Storing frames", Some(files.len() as u64));
     for batch in files.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
-        let pictures: Vec<_> =
-            batch.par_iter().map(|(_, path)| prepare_sized(path, size)).collect();
+        let pictures: Vec<_> = batch.par_iter().map(|(_, path)| prepare(path)).collect();
         for (&(frame, path), picture) in batch.iter().zip(pictures) {
             let file = path.display().to_string();
             match picture {

@@ -15,7 +15,7 @@ use crate::support::text::quoted;
 const SAMPLED_GROUPS: usize = 8;
 
 /// A frame is chosen if it passes every test that is given.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Selection {
     /// The most seen ones, as a share of those that pass the other tests.
     pub fraction: Option<f64>,

@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use indicatif::{DecimalBytes, HumanDuration};
 
 use super::fill::{Job, Make};
+use super::options::{Options, Report};
 use super::plan::Frames;
-use super::{Options, Report};
 use crate::make::tiers::check_room;
 use crate::pack::write::{TierLock, TierWriter};
 use crate::pack::{Pack, limits};

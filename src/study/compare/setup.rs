@@ -16,7 +16,7 @@ use super::run::Mode;
 use super::screens::{Choices, CompareScreens};
 use crate::make::game::Game;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
-use crate::make::game::renderer::{Picture, Renderer};
+use crate::make::render::Renderer;
 use crate::pack::Pack;
 use crate::player::profile::Profile;
 use crate::player::{Hosted, MakeScene, Opening};
@@ -179,16 +179,12 @@ fn renderer(launch: Launch, start: &[f64]) -> Result<(RenderFn, Duration)> {
         timeout: launch.timeout.or(Some(RENDER_TIMEOUT)),
         ..launch
     })?;
-    let render = move |size, state: &[f64]| match game
-        .render(0, size, &[state])?
-        .pop()
-        .context("it gave no picture")?
-    {
-        Picture::Pixels(picture) => Ok(picture),
-        Picture::File { ref path, .. } => match crate::make::picture::pixels(path)? {
+    let render = move |size, state: &[f64]| {
+        let pictures = game.render(0, size, &[state]).map_err(anyhow::Error::from_boxed)?;
+        match pictures.first().context("it gave no picture")?.pixels()?.into_owned() {
             picture if size == <[u32; 2]>::from(picture.dimensions()) => Ok(picture),
             picture => Ok(image::imageops::thumbnail(&picture, size[0], size[1])),
-        },
+        }
     };
     // The first picture may include the renderer's start.
     render(TEST_PICTURE.0, start)?;

@@ -3,15 +3,15 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::Result;
 use image::RgbImage;
 
 use super::canvas::Canvas;
 use super::painter::{Painter, SEEDS, Stage};
 use super::{Backdrop, Canyon, Quality, Seed};
 use crate::demo::canyon::state::State;
-use crate::make::game::renderer::{Picture, Renderer};
-use crate::make::game::{Game, check_made_from};
+use crate::make::game::{Error, Game, check_made_from};
+use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
 use crate::player::gpu::{Gpu, Patch, Readback};
 
@@ -121,25 +121,23 @@ impl Bakery {
 }
 
 impl Renderer for Bakery {
-    fn prepare(&self, pack: &Pack) -> Result<Vec<String>> {
-        check_made_from(pack, &self.painter.canyon.description()).map(|()| Vec::new())
+    fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
+        check_made_from(pack, &self.painter.canyon.description())?;
+        Ok(Vec::new())
     }
 
     fn backdrop(&self, state: &[f64]) -> Option<u64> {
         Self::backdrop_of(state)
     }
 
-    fn render(&self, _: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>> {
+    fn render(&self, _: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>, Error> {
         let (longest, most) =
             (size[0].max(size[1]), self.gpu.device.limits().max_texture_dimension_2d);
         if longest > most {
-            bail!("this graphics adapter draws at most {most} pixels a side");
+            return Err(format!("this graphics adapter draws at most {most} pixels a side").into());
         }
-        let states: Vec<State> = states
-            .iter()
-            .map(|state| State::of(state))
-            .collect::<Result<_, _>>()
-            .map_err(|cause| anyhow!(cause))?;
+        let states: Vec<State> =
+            states.iter().map(|state| State::of(state)).collect::<Result<_, _>>()?;
         let Bench { canvas, stage } =
             &mut *self.bench.lock().unwrap_or_else(PoisonError::into_inner);
         if canvas.take_if(|canvas| canvas.size != size).is_some() {
@@ -154,7 +152,7 @@ impl Renderer for Bakery {
             .chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b))
             .flat_map(|alike| alike.chunks(SEEDS))
         {
-            pictures.extend(self.bake(canvas, stage, alike)?.into_iter().map(Picture::Pixels));
+            pictures.extend(self.bake(canvas, stage, alike)?.into_iter().map(Picture::from_pixels));
         }
         Ok(pictures)
     }

@@ -7,7 +7,7 @@ use image::RgbImage;
 use super::*;
 use crate::demo::canyon::tests::{route, run, tabulated};
 use crate::make::game::Game;
-use crate::make::game::renderer::{Picture, Renderer};
+use crate::make::render::Renderer;
 use crate::player::gpu::Readback;
 
 const SIZE: [u32; 2] = [256, 144];
@@ -17,10 +17,7 @@ static BAKERY: LazyLock<Bakery> = LazyLock::new(|| Bakery::new(Canyon::short()).
 fn bake(states: &[State]) -> Vec<RgbImage> {
     let pictures =
         BAKERY.render(0, SIZE, &Vec::from_iter(states.iter().map(State::values))).unwrap();
-    pictures
-        .into_iter()
-        .map(|picture| if let Picture::Pixels(pixels) = picture { pixels } else { unreachable!() })
-        .collect()
+    pictures.iter().map(|picture| picture.pixels().unwrap().into_owned()).collect()
 }
 
 fn winning_run() -> Vec<State> {

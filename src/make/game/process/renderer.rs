@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::{Copies, Launch, Request, parse, read_description};
-use crate::make::game::renderer::{Picture, Renderer};
-use crate::make::game::{Description, check_made_from};
+use crate::make::game::{Description, Error, check_made_from};
+use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
 use crate::support::text::one_line;
 
@@ -32,7 +32,7 @@ impl ProcessRenderer {
 }
 
 impl Renderer for ProcessRenderer {
-    fn prepare(&self, pack: &Pack) -> Result<Vec<String>> {
+    fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
         #[derive(Deserialize)]
         struct Prepared {
             ok: bool,
@@ -41,12 +41,13 @@ impl Renderer for ProcessRenderer {
         }
 
         if let Some(game) = &self.game {
-            return check_made_from(pack, game).map(|()| Vec::new());
+            check_made_from(pack, game)?;
+            return Ok(Vec::new());
         }
         pack.check_graph()?;
         let (fps, variables) = (pack.frame_rate().per_second(), &pack.graph().about().variables);
         let mut warnings = Vec::new();
-        for copy in 0..self.copies() {
+        for copy in 0..self.workers() {
             let read = |reply: &str| match parse(reply)? {
                 Prepared { ok: true, warnings } => Ok(warnings),
                 _ => bail!("cannot draw this pack"),
@@ -56,16 +57,21 @@ impl Renderer for ProcessRenderer {
         Ok(warnings.iter().map(|warning| one_line(warning)).collect())
     }
 
-    fn copies(&self) -> usize {
+    fn workers(&self) -> usize {
         self.copies.0.len()
     }
 
-    fn render(&self, copy: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>> {
+    fn render(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Vec<Picture>, Error> {
         // A folder for each request, so that an old file can never pass for a new one.
         let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
         let paths: Vec<_> =
             (0..states.len()).map(|at| folder.path().join(format!("{at}.jpg"))).collect();
-        self.copies.get(copy).ask(&Request::Render { size, states, paths: &paths }, |reply| {
+        self.copies.get(worker).ask(&Request::Render { size, states, paths: &paths }, |reply| {
             if !parse::<Done>(reply)?.ok {
                 bail!("did not render the frames");
             }
@@ -78,7 +84,7 @@ impl Renderer for ProcessRenderer {
         })?;
         Ok(paths
             .into_iter()
-            .map(|path| Picture::File { path, _folder: Arc::clone(&folder) })
+            .map(|path| Picture::from_temporary_file(path, Arc::clone(&folder)))
             .collect())
     }
 }

@@ -180,10 +180,9 @@ impl Job {
     pub(crate) fn report(&self) -> Result<Report> {
         let merged = self.done().into_iter().filter(|&chunk| self.is_merged(chunk));
         let rendered = merged.map(|chunk| self.span(chunk).len()).sum();
-        let (tier, size) = (self.order().tier.clone(), Some(self.order().size));
         let report =
             Report { planned: self.settings.frames as usize, rendered, ..Report::default() };
-        let options = Options { tier, size, ..Options::default() };
+        let options = Options { size: Some(self.order().size), ..Options::new(&self.order().tier) };
         Task::new(&self.pack()?, &options, &Unwatched)?.complete(report)
     }
 

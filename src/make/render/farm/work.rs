@@ -7,9 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::{Job, Order, WORK};
-use crate::make::game::renderer::Renderer;
+use crate::make::render::encoder::{self, FrameEncoder};
 use crate::make::render::plan::Plan;
-use crate::make::render::{draw, fill};
+use crate::make::render::{Renderer, fill};
 use crate::pack::write::{DetachedTier, TierWriter};
 use crate::support::atomic::write_file;
 use crate::support::progress::Progress;
@@ -61,11 +61,14 @@ impl Job {
             writer.finish()?;
         } else {
             let renderer = start()?;
-            renderer.prepare(&pack)?.iter().for_each(|warning| progress.warning(warning));
+            encoder::prepare(&*renderer, &pack)?
+                .iter()
+                .for_each(|warning| progress.warning(warning));
+            let encoder = FrameEncoder { renderer: &*renderer, size: *size, quality: *quality };
             let make = |worker: usize, batch: &[u32]| {
-                draw(&*renderer, worker, batch, |frame| values[&frame], *size, *quality)
+                encoder.encode(worker, batch, |frame| values[&frame])
             };
-            let (plan, workers) = (Plan { frames, group_ends: Vec::new() }, renderer.copies());
+            let (plan, workers) = (Plan { frames, group_ends: Vec::new() }, encoder.workers());
             progress.stage(&format!("Rendering chunk {chunk}"), Some(count as u64));
             let job = fill::Job { plan, size: *size, workers, make: &make, progress };
             if let Err(error) = job.run(fill::Trial::default(), writer) {

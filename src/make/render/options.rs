@@ -1,0 +1,88 @@
+//! What a render is asked to do, and its report of what it did.
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::plan::Selection;
+use crate::pack::{check_tier_name, limits};
+
+pub(crate) const DEFAULT_QUALITY: u8 = 90;
+
+/// Which tier to fill, and how. The tier's name is the only one that must be chosen.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Up to 64 of `a-z`, `0-9`, `-` and `_`. The tier is made if the pack has none of this name.
+    pub tier: String,
+    /// Width and height, each from 1 to 8192. None keeps the tier's, or gives a new one 1280x720.
+    pub size: Option<[u32; 2]>,
+    /// JPEG quality, from 1 to 100. The default is 90.
+    pub quality: u8,
+    /// Whether to replace frames that the tier has already. By default they are skipped.
+    pub redo: bool,
+    pub(crate) selection: Selection,
+    /// The most bytes that the render may add.
+    pub(crate) most_bytes: Option<u64>,
+    /// Stop after the estimate, and store nothing.
+    pub(crate) estimate_only: bool,
+}
+
+impl Options {
+    /// The defaults, with the name of a tier.
+    pub fn new(tier: &str) -> Self {
+        Self {
+            tier: tier.to_owned(),
+            size: None,
+            quality: DEFAULT_QUALITY,
+            redo: false,
+            selection: Selection::default(),
+            most_bytes: None,
+            estimate_only: false,
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        check_tier_name(&self.tier).map_err(anyhow::Error::msg)?;
+        let is_allowed =
+            |size: &[u32; 2]| size.iter().all(|side| (1..=limits::FRAME_SIDE).contains(side));
+        if let Some([width, height]) = self.size.filter(|size| !is_allowed(size)) {
+            bail!(
+                "each side of a size is from 1 to {}, so not {width}x{height}",
+                limits::FRAME_SIDE
+            );
+        } else if !(1..=100).contains(&self.quality) {
+            bail!("a quality is from 1 to 100, not {}", self.quality);
+        }
+        Ok(())
+    }
+}
+
+/// What a render did, and what its tier holds now.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub(crate) tier: String,
+    /// The width of the tier's frames, in pixels.
+    pub width: u32,
+    /// Their height.
+    pub height: u32,
+    /// The frames that the render set out to make.
+    pub(crate) planned: usize,
+    /// The frames that this render stored.
+    pub rendered: usize,
+    pub(crate) estimated_seconds: f64,
+    pub(crate) estimated_bytes: u64,
+    pub(crate) seconds: f64,
+    /// The frames that the tier has now.
+    pub frames: u32,
+    /// The frames that a full tier of this pack has.
+    pub total_frames: u32,
+    /// The size of the tier's frames together.
+    pub bytes: u64,
+    /// The share of played frames that this tier has, and that any tier has.
+    pub(crate) coverage: f64,
+    pub(crate) pack_coverage: f64,
+    /// Those that [`Renderer::prepare`](super::Renderer::prepare) gave.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}

@@ -1,0 +1,118 @@
+//! The trait that every renderer implements, and the pictures that it gives.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use image::RgbImage;
+use tempfile::TempDir;
+
+use crate::make::{game, picture};
+use crate::pack::Pack;
+use crate::playback::jpeg;
+
+/// Draws the states of a game.
+///
+/// A picture must depend on its state's visible variables alone: states come in any order, and
+/// those that differ only in invisible variables share one frame.
+pub trait Renderer: Sync {
+    /// Gives one picture for each state, in the same order, of `size` (width and height).
+    ///
+    /// A state holds its values in the order of [`Pack::variables`]. `worker` is below
+    /// [`workers`](Self::workers), and calls that run at the same time have different ones, so it
+    /// can index something that cannot be shared, such as a graphics context.
+    fn render(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Vec<Picture>, game::Error>;
+
+    /// Called before the first picture. Returns an error to refuse a pack that it cannot draw, and
+    /// otherwise any warnings for the user. The default accepts every pack.
+    fn prepare(&self, _pack: &Pack) -> Result<Vec<String>, game::Error> {
+        Ok(Vec::new())
+    }
+
+    /// How many threads may call [`render`](Self::render) at once. The default is 1.
+    fn workers(&self) -> usize {
+        1
+    }
+
+    /// A key for the part of the picture that many states have in common, such as the scenery seen
+    /// from one camera position. States with equal keys are asked for one after another, so that
+    /// the renderer can reuse that part. If any state has none, as by default, none are grouped.
+    fn backdrop(&self, _state: &[f64]) -> Option<u64> {
+        None
+    }
+}
+
+/// What a [`Renderer`] gives for one state.
+pub struct Picture(Source);
+
+enum Source {
+    /// In sRGB.
+    Pixels(RgbImage),
+    /// An image file, which lasts as long as its folder is held.
+    File { path: PathBuf, _folder: Arc<TempDir> },
+}
+
+impl Picture {
+    /// From sRGB pixels, row by row from the top left, with a byte each for red, green and blue.
+    /// Fails unless there are exactly three bytes for each pixel of `size` (width and height).
+    pub fn from_rgb([width, height]: [u32; 2], bytes: Vec<u8>) -> Result<Self, game::Error> {
+        let (given, needed) = (bytes.len(), 3 * u128::from(width) * u128::from(height));
+        match RgbImage::from_raw(width, height, bytes).filter(|_| given as u128 == needed) {
+            Some(pixels) => Ok(Self::from_pixels(pixels)),
+            None => {
+                Err(format!("an RGB picture of {width}x{height} has {needed} bytes, not {given}")
+                    .into())
+            }
+        }
+    }
+
+    pub(crate) fn from_pixels(pixels: RgbImage) -> Self {
+        Self(Source::Pixels(pixels))
+    }
+
+    pub(crate) fn from_temporary_file(path: PathBuf, folder: Arc<TempDir>) -> Self {
+        Self(Source::File { path, _folder: folder })
+    }
+
+    /// For showing at once. A file is decoded, and may be of any size.
+    pub(crate) fn pixels(&self) -> Result<Cow<'_, RgbImage>> {
+        match &self.0 {
+            Source::Pixels(pixels) => Ok(Cow::Borrowed(pixels)),
+            Source::File { path, .. } => picture::pixels(path).map(Cow::Owned),
+        }
+    }
+
+    /// The JPEG to store in a tier of `size`. `quality` is for pixels; a file is stored as `import` would.
+    pub(super) fn to_jpeg(&self, size: [u32; 2], quality: u8) -> Result<Vec<u8>> {
+        match &self.0 {
+            Source::Pixels(pixels) => {
+                check_fits_tier(pixels.dimensions().into(), size)?;
+                jpeg::encode_compactly(pixels, quality)
+            }
+            Source::File { path, .. } => {
+                let prepared = picture::prepare(path)?;
+                check_fits_tier(prepared.size, size).map(|()| prepared.jpeg)
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Picture").finish_non_exhaustive()
+    }
+}
+
+pub(super) fn check_fits_tier([across, down]: [u32; 2], [width, height]: [u32; 2]) -> Result<()> {
+    if [across, down] != [width, height] {
+        bail!("it is {across}x{down}, but the tier is {width}x{height}");
+    }
+    Ok(())
+}
