@@ -1,11 +1,12 @@
-//! What every way of filling a tier shares: its size, the frames wanted, and the report.
+//! One filling of a tier, whether by a renderer, a larger tier, image files or a farm. It settles the
+//! size, chooses the frames, checks the disk and makes the report.
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use indicatif::{DecimalBytes, HumanDuration};
 
-use super::fill::{Job, Make};
+use super::fill::{Make, RenderPool};
 use super::options::{Options, Report};
 use super::plan::Frames;
 use crate::make::tiers::check_room;
@@ -61,6 +62,7 @@ impl<'a> Task<'a> {
         self.pack.tier_has(&self.options.tier, frame)
     }
 
+    /// Makes and stores the wanted frames. `is_possible` says which ones `make` can make.
     pub(super) fn run(
         &self,
         is_possible: impl Fn(u32) -> bool,
@@ -83,26 +85,27 @@ impl<'a> Task<'a> {
             )),
         }
         wanted.retain(|&frame| self.is_wanted(frame));
-        let job = Job { plan: self.frames.plan(wanted, backdrop), size, workers, make, progress };
-        let mut report = Report { planned: job.plan.frames.len(), ..Report::default() };
+        let pool =
+            RenderPool { plan: self.frames.plan(wanted, backdrop), size, workers, make, progress };
+        let mut report = Report { planned: pool.plan.frames.len(), ..Report::default() };
         if report.planned > 0 {
             // Before any frame is made, in case the pack cannot be written.
             let lock = (!options.estimate_only)
                 .then(|| TierLock::shared(pack, &options.tier))
                 .transpose()?;
             progress.stage("Estimating", None);
-            let mut trial = job.trial();
-            let has_nothing_to_store = lock.is_none() || trial.is_empty() || options.redo;
-            if let Some(failure) = trial.failure.take_if(|_| has_nothing_to_store) {
+            let mut estimate = pool.estimate();
+            let has_nothing_to_store = lock.is_none() || estimate.is_empty() || options.redo;
+            if let Some(failure) = estimate.failure.take_if(|_| has_nothing_to_store) {
                 return Err(failure);
             }
-            (report.estimated_seconds, report.estimated_bytes) = (trial.seconds, trial.bytes);
+            (report.estimated_seconds, report.estimated_bytes) = (estimate.seconds, estimate.bytes);
             self.announce(&report)?;
             if let Some(lock) = &lock {
                 let mut writer = TierWriter::extending(pack, lock, size)?;
                 // Old frames go only now that the renderer is known to work. If the job is then
                 // cut short, what it has yet to redo is simply missing, and any render finishes it.
-                job.plan
+                pool.plan
                     .frames
                     .iter()
                     .filter(|&&frame| self.is_held(frame))
@@ -110,7 +113,7 @@ impl<'a> Task<'a> {
                 progress.stage("Rendering", Some(report.planned as u64));
                 let hint =
                     if options.redo { "run it again without --redo" } else { "run it again" };
-                job.run(trial, writer).inspect_err(|_| {
+                pool.run(estimate, writer).inspect_err(|_| {
                     progress.notice(&format!("the frames made so far are stored; {hint} to go on"))
                 })?;
                 report.rendered = report.planned;
@@ -120,6 +123,7 @@ impl<'a> Task<'a> {
         self.complete(report)
     }
 
+    /// Tells the user the estimate, and fails if the frames would not fit.
     fn announce(&self, report: &Report) -> Result<()> {
         let ([width, height], bytes) = (self.size, DecimalBytes(report.estimated_bytes));
         let time =

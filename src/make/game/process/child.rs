@@ -1,15 +1,15 @@
 //! One copy of the game. Threads do its reading and writing, so that no wait is without a limit.
 
-use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::{self, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use crossbeam::channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
+use crossbeam::queue::ArrayQueue;
 
 use super::{Launch, Request, USUAL_TIMEOUT, system};
 use crate::support::progress::Interrupted;
@@ -23,8 +23,7 @@ const LOG_LINES: usize = 20;
 const SHOWN_CHARACTERS: usize = 400;
 
 /// The last lines of the game's stderr, and of whatever on its stdout is not a reply.
-#[derive(Clone, Default)]
-struct Log(Arc<Mutex<VecDeque<String>>>);
+type Log = Arc<ArrayQueue<String>>;
 
 pub(super) struct Child {
     process: process::Child,
@@ -63,15 +62,15 @@ impl Child {
         let mut process =
             command.spawn().with_context(|| format!("the game `{name}` did not start"))?;
         let pipes = (process.stdin.take(), process.stdout.take(), process.stderr.take());
-        let (requests, outgoing) = mpsc::channel();
-        let (incoming, replies) = mpsc::sync_channel(1);
+        let (requests, outgoing) = unbounded();
+        let (incoming, replies) = bounded(1);
         let Launch { timeout, is_interrupted, .. } = *launch;
         let mut child = Self {
             process,
             name,
             requests: Some(requests),
             replies,
-            log: Log::default(),
+            log: Arc::new(ArrayQueue::new(LOG_LINES)),
             chosen_timeout: timeout,
             timeout: timeout.unwrap_or(USUAL_TIMEOUT),
             is_interrupted,
@@ -192,8 +191,9 @@ impl Child {
         }
         // Its stderr may be a little behind its reply.
         thread::sleep(GRACE / 3);
-        let log = self.log.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let lines: String = log.iter().map(|line| format!("\n    {line}")).collect();
+        // Bounded, because a game that is still running may write lines as fast as they are taken.
+        let log = std::iter::from_fn(|| self.log.pop()).take(LOG_LINES);
+        let lines: String = log.map(|line| format!("\n    {line}")).collect();
         let log = if lines.is_empty() {
             "its stderr is empty".to_owned()
         } else {
@@ -222,7 +222,7 @@ impl Drop for Child {
 /// Lines that start with a brace go to `replies`, if there is one, and all others to the log.
 fn read_lines(
     source: impl Read + Send + 'static,
-    replies: Option<SyncSender<String>>,
+    replies: Option<Sender<String>>,
     log: Log,
 ) -> Result<()> {
     let body = move || {
@@ -236,13 +236,7 @@ fn read_lines(
             match &replies {
                 Some(_) if length as u64 == LONGEST_REPLY => return,
                 Some(replies) if line.starts_with('{') => drop(replies.send(line.to_owned())),
-                _ => {
-                    let mut log = log.0.lock().unwrap_or_else(PoisonError::into_inner);
-                    if log.len() == LOG_LINES {
-                        log.pop_front();
-                    }
-                    log.push_back(shortened(line));
-                }
+                _ => drop(log.force_push(shortened(line))),
             }
             bytes.clear();
         }

@@ -70,8 +70,8 @@ impl Job {
             };
             let (plan, workers) = (Plan { frames, group_ends: Vec::new() }, encoder.workers());
             progress.stage(&format!("Rendering chunk {chunk}"), Some(count as u64));
-            let job = fill::Job { plan, size: *size, workers, make: &make, progress };
-            if let Err(error) = job.run(fill::Trial::default(), writer) {
+            let pool = fill::RenderPool { plan, size: *size, workers, make: &make, progress };
+            if let Err(error) = pool.run(fill::Estimate::default(), writer) {
                 // Another try has finished the chunk, and the merge has cleared this one away.
                 return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
             }
