@@ -1,13 +1,15 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
+use super::filling::print_report;
 use super::game::GameOptions;
-use super::render::print_report;
 use super::{Terminal, print, print_json};
 use crate::make::render::Options;
-use crate::make::render::farm::{self, Charge, Engine, Job, Request, openjd, slurm};
-use crate::support::progress::{Interrupted, Progress};
+use crate::make::render::farm::{
+    self, Engine, Job, JobLock, JobRequest, SlurmSettings, openjd, slurm,
+};
+use crate::support::progress::Progress;
 use crate::support::text::counted;
 
 const USUAL_RETRIES: u32 = 2;
@@ -96,29 +98,22 @@ impl FarmOptions {
         let Self { job: folder, chunk, sbatch: arguments, retries, max_queued, detach, .. } = self;
         let engine = if self.farm == Some(EngineName::Slurm) {
             let retries = retries.unwrap_or(USUAL_RETRIES);
-            Engine::Slurm(slurm::Settings { arguments, retries, most_queued: max_queued })
+            Engine::Slurm(SlurmSettings { arguments, retries, most_queued: max_queued })
         } else if detach || !arguments.is_empty() || retries.or(max_queued).is_some() {
             bail!("--sbatch, --retries, --max-queued and --detach are for --farm slurm");
         } else {
             Engine::Openjd
         };
-        let worker = match self.worker {
-            // A bare name is looked for on each worker's PATH.
-            Some(name) if name.components().count() == 1 => name,
-            Some(path) => std::path::absolute(path)?,
-            None => std::env::current_exe()?,
-        };
         let (program, backdrop) = game.for_farm()?;
-        let request = Request { folder, program, engine, worker, chunk, backdrop };
-        let (job, charge) = farm::begin(pack, options, request, terminal)?;
-        match &job.order().engine {
+        let request = JobRequest { folder, program, engine, worker: self.worker, chunk, backdrop };
+        let (job, lock) = farm::begin(pack, options, request, terminal)?;
+        match &job.spec().engine {
             _ if job.chunk_count() == 0 => print_report(&job.report()?, json, terminal),
-            Engine::Slurm(settings) if detach => {
-                slurm::Watcher::new(&job, settings, &charge, terminal)?.look()?;
-                terminal.notice(&how_to_attach(&job));
+            Engine::Slurm(_) if detach => {
+                slurm::submit(&job, &lock, terminal)?;
                 print_status(&job, json)
             }
-            Engine::Slurm(_) => attach(&job, &charge, json, terminal),
+            Engine::Slurm(_) => attach(&job, &lock, json, terminal),
             Engine::Openjd => {
                 let template = openjd::write_template(&job)?;
                 terminal
@@ -136,23 +131,22 @@ impl FarmOptions {
 
 impl Farm {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        let open = |folder: &Path| anyhow::Ok((Job::open(folder)?, Charge::take(folder)?));
+        let open = |folder: &Path| anyhow::Ok((Job::open(folder)?, JobLock::take(folder)?));
         match self {
             Self::Status(Named { job, json }) => print_status(&Job::open(&job)?, json),
             Self::Attach(Named { job, json }) => {
-                let (job, charge) = open(&job)?;
-                attach(&job, &charge, json, terminal)
+                let (job, lock) = open(&job)?;
+                attach(&job, &lock, json, terminal)
             }
             Self::Cancel(Named { job, json }) => {
-                let (job, charge) = open(&job)?;
-                slurm_settings(&job)?;
-                slurm::cancel(&job, &charge, terminal)?;
+                let (job, lock) = open(&job)?;
+                slurm::cancel(&job, &lock, terminal)?;
                 terminal.clear();
                 print_status(&job, json)
             }
             Self::Merge(Named { job, json }) => {
-                let (job, charge) = open(&job)?;
-                job.merge(&charge, terminal)?;
+                let (job, lock) = open(&job)?;
+                job.merge(&lock, terminal)?;
                 print_report(&job.report()?, json, terminal)?;
                 // A failure, so that no scheduler takes the job for finished.
                 match job.chunk_count() - job.status().merged_chunks {
@@ -164,47 +158,19 @@ impl Farm {
                     ),
                 }
             }
-            Self::Work { job, chunk } => work(&Job::open(&job)?, chunk, terminal),
+            Self::Work { job, chunk } => {
+                let start = |program: &_| GameOptions::from_farm(program)?.start_renderer(terminal);
+                let count = counted(Job::open(&job)?.work(chunk, start, terminal)?, "frame");
+                terminal.clear();
+                print(&format!("Chunk {chunk} is finished; this run drew {count}"))
+            }
         }
     }
 }
 
-fn work(job: &Job, chunk: u32, terminal: &Terminal) -> Result<()> {
-    let program = &job.order().program;
-    let start = || {
-        std::env::set_current_dir(&program.folder)
-            .with_context(|| program.folder.display().to_string())?;
-        GameOptions::from_farm(program)?.start_renderer(terminal)
-    };
-    let count = job.work(chunk, start, terminal)?;
-    terminal.clear();
-    print(&format!("Chunk {chunk} is finished; this run drew {}", counted(count, "frame")))
-}
-
-fn attach(job: &Job, charge: &Charge, json: bool, terminal: &Terminal) -> Result<()> {
-    let watched = slurm::Watcher::new(job, slurm_settings(job)?, charge, terminal)?.watch();
-    if watched.as_ref().is_err_and(|error| error.is::<Interrupted>()) {
-        terminal.notice(&how_to_attach(job));
-    }
-    watched?;
+fn attach(job: &Job, lock: &JobLock, json: bool, terminal: &Terminal) -> Result<()> {
+    slurm::attach(job, lock, terminal)?;
     print_report(&job.report()?, json, terminal)
-}
-
-fn slurm_settings(job: &Job) -> Result<&slurm::Settings> {
-    match &job.order().engine {
-        Engine::Slurm(settings) => Ok(settings),
-        Engine::Openjd => bail!(
-            "{}: is an Open Job Description bundle, which its own scheduler runs and cancels",
-            job.folder().display()
-        ),
-    }
-}
-
-fn how_to_attach(job: &Job) -> String {
-    format!(
-        "the tasks go on. To merge and retry them, run this again, or `mutoscope farm attach` on {}",
-        job.folder().display()
-    )
 }
 
 fn print_status(job: &Job, json: bool) -> Result<()> {

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::render::{Chosen, print_report};
+use super::filling::{Chosen, print_report};
 use super::values::parse_size;
 use super::{Terminal, print_json};
 use crate::make::render::{Options, exchange};
@@ -61,20 +61,24 @@ impl Frames {
             }
             Self::Import { chosen, images, size, redo, json } => {
                 let options = Options { size, redo, ..chosen.options() };
-                report(&exchange::take(&chosen.pack, &images, &options, terminal)?, json, terminal)
+                report(
+                    &exchange::import_images(&chosen.pack, &images, &options, terminal)?,
+                    json,
+                    terminal,
+                )
             }
         }
     }
 }
 
-fn report(taken: &exchange::Taken, json: bool, terminal: &Terminal) -> Result<()> {
+fn report(imported: &exchange::Imported, json: bool, terminal: &Terminal) -> Result<()> {
     terminal.clear();
-    if !taken.missing.is_empty() {
-        let (count, list) = (counted(taken.missing.len(), "frame"), taken.missing_ranges());
+    if !imported.missing.is_empty() {
+        let (count, list) = (counted(imported.missing.len(), "frame"), imported.missing_ranges());
         terminal.warning(&format!("the image is missing for {count}: {list}"));
     }
-    if json { print_json(taken) } else { print_report(&taken.report, false, terminal) }?;
-    if taken.refused.is_empty() {
+    if json { print_json(imported) } else { print_report(&imported.report, false, terminal) }?;
+    if imported.refused.is_empty() {
         return Ok(());
     }
     let line = |refused: &exchange::Refused| {
@@ -82,7 +86,7 @@ fn report(taken: &exchange::Taken, json: bool, terminal: &Terminal) -> Result<()
     };
     bail!(
         "{} could not be stored, so the tier is as it was for these frames:{}",
-        counted(taken.refused.len(), "image"),
-        taken.refused.iter().map(line).collect::<String>()
+        counted(imported.refused.len(), "image"),
+        imported.refused.iter().map(line).collect::<String>()
     )
 }

@@ -7,6 +7,7 @@ mod demo;
 mod evaluate;
 mod export;
 mod farm;
+mod filling;
 mod frames;
 mod game;
 mod import;

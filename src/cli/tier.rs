@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use indicatif::DecimalBytes;
 
 use super::Terminal;
-use super::render::{Filling, print_report};
+use super::filling::{Filling, print_report};
 use crate::make::{render, tiers};
 use crate::pack::Pack;
 use crate::support::text::counted;

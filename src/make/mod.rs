@@ -17,7 +17,7 @@ mod table;
 pub mod tabulate;
 pub(crate) mod tiers;
 
-/// Whether the disk or the user stopped the work, so that the file in hand is not at fault.
+/// Whether an error came from writing the pack or from Ctrl-C, and not from the input file being read.
 pub(crate) fn stops_the_job(error: &anyhow::Error) -> bool {
     error.is::<crate::pack::Error>() || error.is::<crate::support::progress::Interrupted>()
 }

@@ -1,4 +1,4 @@
-//! Housekeeping for a pack's tiers.
+//! Reorders, drops and compacts a pack's tiers, and checks that there is disk space for one.
 
 use anyhow::{Result, anyhow, bail};
 use indicatif::DecimalBytes;
@@ -20,7 +20,7 @@ pub(crate) fn named_tier<'a>(pack: &'a Pack, name: &str) -> Result<&'a Tier> {
     })
 }
 
-/// A refusal comes with the bytes that there is room for.
+/// Fails if `bytes` are over `limit` or would not fit on the disk, with the bytes that would and a message.
 pub(super) fn check_room(pack: &Pack, bytes: u64, limit: Option<u64>) -> Result<(), (u64, String)> {
     // Some network file systems do not say.
     let free = fs4::available_space(pack.path()).unwrap_or(u64::MAX);

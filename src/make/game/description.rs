@@ -1,3 +1,5 @@
+//! What a game says about itself (its controls, variables and sounds), and the checks on that.
+
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -7,7 +9,7 @@ use super::Synthesis;
 use crate::pack::{FrameRate, Kind, Outcome, check_control_name, limits};
 use crate::support::text::quoted;
 
-/// A bit for each must fit a word.
+/// Each timer has a bit in a `u64`.
 const MOST_TIMERS: usize = 64;
 
 /// What a game tells of itself. docs/protocol.md explains each field.
@@ -82,7 +84,7 @@ pub struct Sound {
     pub(crate) follows: Option<Vec<String>>,
     #[serde(default)]
     pub(crate) gain: Vec<[f64; 2]>,
-    /// With this, `file` is only its name.
+    /// For a built-in game that computes the samples. `file` is then only a name.
     #[serde(skip)]
     pub(crate) synthesis: Option<Synthesis>,
 }

@@ -47,6 +47,7 @@ pub(crate) fn agree(a: f64, b: f64) -> bool {
     (a - b).abs() <= 1e-5 * (1.0 + a.abs())
 }
 
+/// Fails if the pack was tabulated from another game or version, or if its graph is damaged.
 pub(crate) fn check_made_from(pack: &Pack, game: &Description) -> anyhow::Result<()> {
     let (path, name) = (
         pack.path().display(),

@@ -1,4 +1,4 @@
-//! What a game's description says is heard in a state.
+//! Works out, from a game's description, which sounds start in a state and how loud each loop is.
 
 use super::{Description, Kind, Sound};
 use crate::pack::{LoopGain, Outcome};
@@ -28,7 +28,7 @@ impl Soundtrack {
         self.loops.iter().map(|(sound, _)| *sound)
     }
 
-    /// `started` has a bit for each timer that starts on entering the state.
+    /// The sounds that play once. `started` has a bit for each timer that starts on entering the state.
     pub(crate) fn shots(&self, started: u64, outcome: Option<Outcome>) -> Vec<u32> {
         let plays = |&at: &u32| {
             started & self.events[at as usize] != 0

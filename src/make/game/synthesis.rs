@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-/// A loop's gain in a state. The bounds are those that a public `Sound` has to keep.
+/// A loop's gain in a state. The bounds keep the public `Sound` `Send`, `Sync` and unwind-safe.
 pub(crate) type Gain = Arc<dyn Fn(&[f64]) -> f32 + Send + Sync + RefUnwindSafe>;
 
 #[derive(Clone)]

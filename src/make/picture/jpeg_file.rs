@@ -5,8 +5,8 @@ use image::metadata::Orientation;
 use image::{DynamicImage, RgbImage};
 use libjpeg_turbo_rs::{read_coefficients, write_coefficients_optimized};
 
+use super::loaded::{Content, Loaded, check_size};
 use super::markers::{Colours, Markers};
-use super::{Content, Loaded, check_size};
 use crate::playback::planes::{Planes, ycbcr_to_rgb};
 use crate::playback::{baseline, jpeg};
 use crate::support::panics::guarded;

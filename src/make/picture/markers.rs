@@ -1,4 +1,4 @@
-//! Walks a JPEG file's markers, to learn what kind it is and to drop all that is not picture.
+//! Walks a JPEG file's markers, to learn what kind it is and to strip its metadata.
 
 use anyhow::{Result, bail};
 

@@ -2,6 +2,7 @@
 
 mod changes;
 mod jpeg_file;
+mod loaded;
 mod markers;
 mod profile;
 mod rare;
@@ -17,12 +18,12 @@ use crate::playback::jpeg;
 use crate::playback::planes::Planes;
 use crate::support::panics::guarded;
 pub(crate) use changes::Changes;
+use loaded::{Content, LARGEST_FILE, Loaded};
 
-/// Room for the largest frame as uncompressed RGBA floats.
-const LARGEST_FILE: u64 = 2 << 30;
 /// Files that each thread prepares before all are written, which bounds memory.
 pub(super) const BATCH_PER_THREAD: usize = 16;
 
+/// An image file, made ready to be stored as a frame.
 pub(crate) struct Prepared {
     pub jpeg: Vec<u8>,
     pub size: [u32; 2],
@@ -39,19 +40,6 @@ pub(crate) enum Change {
     ForeignProfile,
 }
 
-/// What a file's reader makes of it.
-struct Loaded {
-    content: Content,
-    is_srgb: bool,
-}
-
-enum Content {
-    /// Fit to be stored, and known to decode.
-    Jpeg { bytes: Vec<u8>, size: [u32; 2] },
-    /// Upright, opaque and in sRGB, with the reason why it must be encoded.
-    Pixels(RgbImage, &'static str),
-}
-
 /// The content decides the format, whatever the file is called.
 fn load(path: &Path) -> Result<Loaded> {
     match path.metadata()?.len() {
@@ -65,7 +53,7 @@ fn load(path: &Path) -> Result<Loaded> {
     })
 }
 
-/// For showing at once, with nothing stored.
+/// Decodes an image file that is to be shown and not stored.
 pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
     match load(path)?.content {
         Content::Pixels(image, _) => Ok(image),
@@ -98,16 +86,6 @@ pub(crate) fn prepare(path: &Path) -> Result<Prepared> {
     let mut digest = [0; 16];
     blake3::Hasher::new().update(&jpeg).finalize_xof().fill(&mut digest);
     Ok(Prepared { jpeg, size, digest, changes })
-}
-
-fn check_size(width: u32, height: u32) -> Result<()> {
-    if width == 0 || height == 0 {
-        bail!("it has no pixels");
-    }
-    if width.max(height) > limits::FRAME_SIDE {
-        bail!("{width}x{height} is past the limit of {} pixels a side", limits::FRAME_SIDE);
-    }
-    Ok(())
 }
 
 /// Quality 95, unless noise or hard edges would fall below 40 dB at that.

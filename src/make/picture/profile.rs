@@ -1,4 +1,4 @@
-//! Tells an sRGB colour profile by what it does, since its name may say anything.
+//! Recognises an sRGB colour profile by converting sample colours with it, since its name may say anything.
 
 use std::cell::RefCell;
 

@@ -9,7 +9,7 @@ use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
-use super::check_size;
+use super::loaded::check_size;
 
 /// Whether a TIFF's colours are already multiplied by its alpha.
 pub(super) fn tiff_is_premultiplied(file: &[u8]) -> bool {

@@ -5,7 +5,8 @@ use std::io::Cursor;
 use anyhow::{Context, Result, bail};
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage};
 
-use super::{Content, LARGEST_FILE, Loaded, check_size, profile, rare};
+use super::loaded::{Content, LARGEST_FILE, Loaded, check_size};
+use super::{profile, rare};
 
 pub(super) fn load(file: &[u8]) -> Result<Loaded> {
     let is_big_tiff = file.starts_with(b"II+\0") || file.starts_with(b"MM\0+");

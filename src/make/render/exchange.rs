@@ -22,11 +22,11 @@ use crate::support::text::{counted, spreadsheet};
 
 const FRAME_COLUMN: &str = "frame";
 
-/// So many images, drawn by lot, decide the size of a new tier.
+/// This many images, picked at random, decide the size of a new tier.
 const SAMPLED_IMAGES: usize = 63;
 
 #[derive(Serialize)]
-pub(crate) struct Taken {
+pub(crate) struct Imported {
     #[serde(flatten)]
     pub report: Report,
     /// Frames that are wanted and have no file.
@@ -70,27 +70,28 @@ pub(crate) fn write_to_do(
     Ok(wanted.len())
 }
 
-/// Stores the wanted frames that have a sound file among the sources.
-pub(crate) fn take(
+/// Stores the wanted frames that have a usable image among the sources.
+pub(crate) fn import_images(
     pack: &Path,
     sources: &[PathBuf],
     options: &Options,
     progress: &dyn Progress,
-) -> Result<Taken> {
+) -> Result<Imported> {
     let (pack, started) = (Pack::open(pack)?, Instant::now());
     pack.check_graph()?;
     let files = sequence::find(sources)?;
     let total = pack.graph().about().frames;
-    let strangers: Vec<u64> = files.range(u64::from(total)..).map(|(&number, _)| number).collect();
-    if !strangers.is_empty() {
+    let out_of_range: Vec<u64> =
+        files.range(u64::from(total)..).map(|(&number, _)| number).collect();
+    if !out_of_range.is_empty() {
         let cause = format!(
             "{} has frames 0 to {}, so there is no use for {}: {}",
             pack.path().display(),
             total - 1,
-            counted(strangers.len(), "image"),
-            sequence::as_ranges(&strangers)
+            counted(out_of_range.len(), "image"),
+            sequence::as_ranges(&out_of_range)
         );
-        if strangers.len() == files.len() {
+        if out_of_range.len() == files.len() {
             bail!(cause);
         }
         progress.warning(&cause);
@@ -117,10 +118,10 @@ pub(crate) fn take(
         seconds: started.elapsed().as_secs_f64(),
         ..Report::default()
     };
-    Ok(Taken { report: task.complete(report)?, missing: missing.collect(), refused })
+    Ok(Imported { report: task.complete(report)?, missing: missing.collect(), refused })
 }
 
-impl Taken {
+impl Imported {
     pub(crate) fn missing_ranges(&self) -> String {
         sequence::as_ranges(&self.missing)
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use crossbeam::channel::{RecvError, Sender, after, bounded, select};
 
-use super::plan::Plan;
+use super::plan::FrameOrder;
 use crate::pack::write::TierWriter;
 use crate::support::progress::Progress;
 
@@ -29,7 +29,7 @@ pub(super) type Make<'a> = &'a (dyn Fn(usize, &[u32]) -> Result<Vec<Result<Vec<u
 
 /// The workers take batches from the front of `plan`, and the calling thread stores what they make.
 pub(super) struct RenderPool<'a> {
-    pub plan: Plan,
+    pub plan: FrameOrder,
     pub size: [u32; 2],
     pub workers: usize,
     pub make: Make<'a>,

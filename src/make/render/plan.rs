@@ -24,15 +24,15 @@ pub(crate) struct Selection {
     pub bounds: Vec<(String, RangeInclusive<f64>)>,
 }
 
-/// The frames of a pack, as a job sees them.
+/// For each frame of a pack, how often it is seen and a state that shows it.
 pub(super) struct Frames<'a> {
     shares: Vec<f64>,
     /// Each frame's first state, with its variables. None if no state has the frame.
     firsts: Vec<Option<(State, &'a [f64])>>,
 }
 
-/// The frames in their order.
-pub(super) struct Plan {
+/// The frames to make, in the order to make them.
+pub(super) struct FrameOrder {
     pub frames: Vec<u32>,
     /// Where each group of frames that share a backdrop ends.
     pub group_ends: Vec<usize>,
@@ -95,12 +95,17 @@ impl<'a> Frames<'a> {
         Ok(frames)
     }
 
-    /// Takes frames with the most seen first. Those with one backdrop go together, and count as one.
-    pub(super) fn plan(&self, frames: Vec<u32>, backdrop: impl Fn(u32) -> Option<u64>) -> Plan {
+    /// `frames` come with the most seen first. Those that share a backdrop are grouped, and the
+    /// groups are ordered by how often they are seen.
+    pub(super) fn plan(
+        &self,
+        frames: Vec<u32>,
+        backdrop: impl Fn(u32) -> Option<u64>,
+    ) -> FrameOrder {
         let (mut groups, mut numbers) = (Vec::<(f64, Vec<u32>)>::new(), HashMap::new());
         for &frame in &frames {
             let Some(backdrop) = backdrop(frame) else {
-                return Plan { group_ends: (1..=frames.len()).collect(), frames };
+                return FrameOrder { group_ends: (1..=frames.len()).collect(), frames };
             };
             let number = *numbers.entry(backdrop).or_insert(groups.len());
             groups.resize_with(numbers.len(), Default::default);
@@ -111,7 +116,7 @@ impl<'a> Frames<'a> {
         let stride = groups.len().div_ceil(SAMPLED_GROUPS).max(1);
         let (sample, rest): (Vec<_>, Vec<_>) =
             groups.into_iter().enumerate().partition(|(at, _)| at % stride == stride / 2);
-        let mut plan = Plan { frames: Vec::new(), group_ends: Vec::new() };
+        let mut plan = FrameOrder { frames: Vec::new(), group_ends: Vec::new() };
         for (_, (_, frames)) in sample.into_iter().chain(rest) {
             plan.frames.extend(frames);
             plan.group_ends.push(plan.frames.len());

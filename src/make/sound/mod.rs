@@ -1,6 +1,6 @@
 //! Converts a sound file once, to 48 kHz with one or two channels, so the mixer only adds samples.
 
-mod decode;
+mod decoded;
 mod downmix;
 mod readers;
 
@@ -15,7 +15,7 @@ use crate::pack::{At, SAMPLE_RATE, SoundListing};
 use crate::playback::resample::Resampler;
 use crate::support::panics::guarded;
 use crate::support::progress::Progress;
-use decode::Decoded;
+use decoded::Decoded;
 
 /// Gives the entry for the manifest, and the length in seconds.
 pub(crate) fn store(
@@ -27,7 +27,7 @@ pub(crate) fn store(
     progress: &dyn Progress,
 ) -> Result<(SoundListing, f64)> {
     let Decoded { samples, rate, channels, length, .. } =
-        guarded(|| decode::decode(path, folder, progress))?;
+        guarded(|| readers::decode(path, folder, progress))?;
     let mut input = Input { samples: BufReader::new(samples), looped };
     input.samples.rewind().at(folder)?;
     let stored = ((length * u64::from(SAMPLE_RATE) + u64::from(rate) / 2) / u64::from(rate)).max(1);

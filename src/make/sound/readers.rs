@@ -1,7 +1,7 @@
-//! One reader for each library that decodes sound.
+//! Decodes a sound file with whichever of three libraries reads its kind correctly.
 
 use std::fs::File;
-use std::io::{BufReader, ErrorKind};
+use std::io::{BufReader, ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -15,7 +15,8 @@ use symphonia::core::formats::{FormatOptions, TrackType};
 use symphonia::core::io::{MediaSourceStream, MediaSourceStreamOptions};
 use symphonia::core::meta::MetadataOptions;
 
-use super::decode::Decoded;
+use super::decoded::Decoded;
+use crate::support::progress::Progress;
 
 /// A WAV written to a pipe claims to be about as long as a WAV can be: at least this many samples.
 const UNKNOWN_LENGTH: u64 = 250_000_000;
@@ -32,8 +33,31 @@ const VORBIS_SPEAKERS: [&[u8]; 8] = [
     &[0, 2, 1, 9, 10, 4, 5, 3],
 ];
 
+pub(super) fn decode<'a>(
+    path: &Path,
+    scratch: &'a Path,
+    progress: &'a dyn Progress,
+) -> Result<Decoded<'a>> {
+    let mut start = Vec::new();
+    File::open(path)?.take(64).read_to_end(&mut start)?;
+    let mut decoded = Decoded::new(scratch, progress)?;
+    if start.starts_with(b"OggS") && start.windows(7).any(|bytes| bytes == b"\x01vorbis") {
+        vorbis(path, &mut decoded)?;
+    } else if let Some(wav) =
+        hound::WavReader::open(path).ok().filter(|wav| wav.spec().channels > 8)
+    {
+        wide_wav(wav, &mut decoded)?;
+    } else {
+        other(path, &mut decoded)?;
+    }
+    if decoded.length == 0 {
+        bail!("it holds no sound");
+    }
+    Ok(decoded)
+}
+
 /// Symphonia undoes Vorbis's channel couplings in the wrong order, which garbles surround sound.
-pub(super) fn vorbis(path: &Path, out: &mut Decoded) -> Result<()> {
+fn vorbis(path: &Path, out: &mut Decoded) -> Result<()> {
     let mut reader =
         OggStreamReader::new(BufReader::new(File::open(path)?)).with_context(|| out.damage())?;
     while let Some(channels) =
@@ -59,10 +83,7 @@ pub(super) fn vorbis(path: &Path, out: &mut Decoded) -> Result<()> {
 }
 
 /// Symphonia takes only as many channels as it knows speakers.
-pub(super) fn wide_wav(
-    mut wav: hound::WavReader<BufReader<File>>,
-    out: &mut Decoded,
-) -> Result<()> {
+fn wide_wav(mut wav: hound::WavReader<BufReader<File>>, out: &mut Decoded) -> Result<()> {
     let spec = wav.spec();
     let scale = 0.5f32.powi(i32::from(spec.bits_per_sample) - 1);
     let mut samples: Box<dyn Iterator<Item = hound::Result<f32>>> = match spec.sample_format {
@@ -82,7 +103,7 @@ pub(super) fn wide_wav(
 }
 
 /// WAV, FLAC and MP3.
-pub(super) fn other(path: &Path, out: &mut Decoded) -> Result<()> {
+fn other(path: &Path, out: &mut Decoded) -> Result<()> {
     let source =
         MediaSourceStream::new(Box::new(File::open(path)?), MediaSourceStreamOptions::default());
     let mut format = symphonia::default::get_probe()

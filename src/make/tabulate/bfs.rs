@@ -5,13 +5,13 @@ use std::collections::VecDeque;
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::budget::Trial;
-use super::context::{Context, Pace, Run, Successor, Targets, WAVE};
+use super::budget::Attempt;
+use super::context::{Context, Run, StallDetector, Successor, Targets, WAVE};
 use super::draft::{Draft, OPEN};
 use super::index::{Index, Search};
 use super::space::Tag;
 
-struct Growth<'a> {
+struct BfsGrowth<'a> {
     context: &'a Context<'a>,
     draft: Draft,
     hubs: Targets,
@@ -19,23 +19,23 @@ struct Growth<'a> {
     queue: VecDeque<u32>,
     /// Edges of players who have stopped gaining ground. A hub for each would never end.
     stalled: Vec<Successor>,
-    pace: Pace,
+    stalls: StallDetector,
     random: fastrand::Rng,
     epsilon: f64,
 }
 
-/// None if it passes the trial's cap.
-pub(super) fn grow(context: &Context, chain: usize, trial: &Trial) -> Result<Option<Draft>> {
-    let mut growth = Growth {
+/// None if it passes the attempt's cap.
+pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result<Option<Draft>> {
+    let mut growth = BfsGrowth {
         context,
         draft: context.start(),
         hubs: Targets::default(),
         outcomes: Index::default(),
         queue: [0].into(),
         stalled: Vec::new(),
-        pace: Pace::default(),
-        random: fastrand::Rng::with_seed(trial.seed),
-        epsilon: trial.epsilon,
+        stalls: StallDetector::default(),
+        random: fastrand::Rng::with_seed(attempt.seed),
+        epsilon: attempt.epsilon,
     };
     growth.hubs.insert(&context.space, &growth.draft, 0);
     while !growth.queue.is_empty() {
@@ -45,7 +45,7 @@ pub(super) fn grow(context: &Context, chain: usize, trial: &Trial) -> Result<Opt
             growth.settle_stalled();
         }
         context.simulator.progress.advance((growth.draft.len() - before) as u64)?;
-        if growth.draft.len() > trial.cap {
+        if growth.draft.len() > attempt.cap {
             return Ok(None);
         }
     }
@@ -53,7 +53,7 @@ pub(super) fn grow(context: &Context, chain: usize, trial: &Trial) -> Result<Opt
     Ok(growth.draft.pruned())
 }
 
-impl Growth<'_> {
+impl BfsGrowth<'_> {
     fn grow_wave(&mut self, chain: usize) -> Result<()> {
         let mut runs = Vec::new();
         let mut controls: Vec<usize> = (0..self.draft.controls).collect();
@@ -81,7 +81,7 @@ impl Growth<'_> {
 
     fn add_chain(&mut self, run: &Run) {
         let stalled =
-            self.pace.has_stalled(&self.context.space, &run.tags[0], &run.end_tag(), run.ticks());
+            self.stalls.has_stalled(&self.context.space, &run.tags[0], &run.end_tag(), run.ticks());
         let mut from = run.from;
         for tick in 1..=run.ticks() {
             let (arrival, last) = ((run.at(tick), &run.tags[tick]), tick == run.ticks());
@@ -125,7 +125,7 @@ impl Growth<'_> {
             }
             self.draft.targets_mut(from)[edge.control] = match self.near_hub(from, arrival) {
                 Some(hub) => hub,
-                None if self.pace.has_stalled(
+                None if self.stalls.has_stalled(
                     &self.context.space,
                     self.draft.tag(from),
                     &edge.tag,

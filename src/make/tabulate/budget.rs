@@ -8,18 +8,19 @@ use super::space::mix;
 
 /// A result has at least this share of the budget.
 const LEAST_SHARE: f64 = 0.8;
-/// The search goes on for this share while it is young, since every state buys smoothness.
+/// For its first `EAGER_ATTEMPTS` the search insists on this share, since more states run smoother.
 const GOOD_SHARE: f64 = 0.9;
-const EAGER_TRIALS: u64 = 6;
+const EAGER_ATTEMPTS: u64 = 6;
 const AIM: f64 = 0.96;
-const MOST_TRIALS: u64 = 60;
+const MOST_ATTEMPTS: u64 = 60;
 /// A game that gains little with each chain, as a pendulum does, stays in a tiny graph or fills
 /// its whole space. No seed closes a gap of this factor.
 const HOPELESS_GAP: usize = 8;
-/// A trial is at most about this much larger than the last, because a guess far ahead is poor.
+/// An attempt is at most about this much larger than the last, because a guess far ahead is poor.
 const MOST_GROWTH: f64 = 10.0;
 
-pub(super) struct Trial {
+/// The settings for growing one graph.
+pub(super) struct Attempt {
     /// The squared distance within which states merge.
     pub epsilon: f64,
     /// Give up past this many states.
@@ -37,22 +38,23 @@ pub(super) struct Fitted {
 pub(super) fn fit(
     context: &Context,
     budget: usize,
-    grow: impl Fn(&Trial) -> Result<Option<Draft>>,
+    grow: impl Fn(&Attempt) -> Result<Option<Draft>>,
 ) -> Result<Option<Fitted>> {
     let scale = typical_error(context)?;
     let (finest, coarsest) = (scale * 1e-12, scale * 1e8);
     // Relinking drops some states, and a count just over the budget still guides the next guess.
-    let mut trial = Trial { epsilon: scale * 4.0, cap: budget + budget / 2, seed: context.seed };
+    let mut attempt =
+        Attempt { epsilon: scale * 4.0, cap: budget + budget / 2, seed: context.seed };
     let (mut too_fine, mut too_coarse) = (0.0, f64::INFINITY);
     let (mut last, mut best): (Option<(f64, f64)>, Option<Draft>) = (None, None);
     let mut jumps = 0;
-    for attempt in 1..=MOST_TRIALS {
+    for number in 1..=MOST_ATTEMPTS {
         context
             .simulator
             .progress
-            .stage(&format!("Growing the graph, try {attempt}"), Some(budget as u64));
-        let epsilon = trial.epsilon;
-        let draft = grow(&trial)?;
+            .stage(&format!("Growing the graph, try {number}"), Some(budget as u64));
+        let epsilon = attempt.epsilon;
+        let draft = grow(&attempt)?;
         let count = draft.as_ref().map(|draft| draft.len() as f64);
         match draft.filter(|draft| draft.len() <= budget) {
             Some(draft) if draft.len() as f64 >= GOOD_SHARE * budget as f64 => {
@@ -68,7 +70,7 @@ pub(super) fn fit(
             None if epsilon >= coarsest => break,
             None => too_fine = epsilon,
         }
-        if attempt >= EAGER_TRIALS && best.as_ref().is_some_and(|best| is_full(best, budget)) {
+        if number >= EAGER_ATTEMPTS && best.as_ref().is_some_and(|best| is_full(best, budget)) {
             break;
         }
         // The count follows a power of epsilon, whose exponent the last two counts give.
@@ -87,14 +89,14 @@ pub(super) fn fit(
         last = count.map(|count| (epsilon, count)).or(last);
         if too_coarse < too_fine * 1.02 {
             // The count jumps across the window here. Other random choices put the jump elsewhere.
-            (trial.seed, too_fine, too_coarse) =
-                (mix(trial.seed), too_fine / 1.5, too_coarse * 1.5);
+            (attempt.seed, too_fine, too_coarse) =
+                (mix(attempt.seed), too_fine / 1.5, too_coarse * 1.5);
             jumps += 1;
             if jumps > 1 && best.as_ref().is_some_and(|best| best.len() < budget / HOPELESS_GAP) {
                 break;
             }
         }
-        trial.epsilon = match guess.filter(|&guess| too_fine < guess && guess < too_coarse) {
+        attempt.epsilon = match guess.filter(|&guess| too_fine < guess && guess < too_coarse) {
             Some(guess) => guess.min(coarsest),
             None if too_coarse.is_infinite() => (too_fine * too_fine / scale * 4.0)
                 .clamp(too_fine * 4.0, coarsest.max(too_fine * 4.0)),

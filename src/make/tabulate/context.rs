@@ -1,4 +1,5 @@
-//! What every algorithm needs: true successors, true runs, and the states that an edge may lead to.
+//! What the three algorithms share: stepping the real game from states of the draft, and finding the
+//! stored state that best stands in for the result.
 
 use std::collections::HashMap;
 
@@ -153,14 +154,14 @@ impl Targets {
     }
 }
 
-/// Tells a player who has all but stopped, and who would otherwise take states without end.
+/// Detects a player who has almost stopped, and who would otherwise use up states without end.
 #[derive(Default)]
-pub(super) struct Pace {
+pub(super) struct StallDetector {
     gained: f64,
     ticks: f64,
 }
 
-impl Pace {
+impl StallDetector {
     const STALLED: f64 = 0.1;
 
     /// Takes note of a stretch of play, and says whether it gained far less ground than is usual.

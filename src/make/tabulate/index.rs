@@ -1,7 +1,8 @@
 //! Nearest neighbours among points that keep arriving.
 //!
 //! Points arrive in order of progress, which ruins a tree that grows by insertion, so this is a
-//! few balanced k-d trees that merge as they grow. No crate prunes by "ahead of", as links need.
+//! few balanced k-d trees that merge as they grow. No crate can limit a search to the points that
+//! are further along the level, which edges need.
 
 use std::ops::Range;
 

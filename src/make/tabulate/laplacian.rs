@@ -1,4 +1,5 @@
-//! Solves the graph's Laplacian. One serves every variable.
+//! Solves the least-squares system of smoothing. Its matrix is the graph's Laplacian, which is the
+//! same for every variable.
 //!
 //! Plain conjugate gradients take an iteration for each tick of the level. Here each is preconditioned
 //! by ever coarser copies of the graph, which carry a correction along the whole level at once.

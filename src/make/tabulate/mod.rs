@@ -34,8 +34,10 @@ mod bfs;
 mod budget;
 mod context;
 mod draft;
+mod edge_errors;
 pub(crate) mod index;
 mod laplacian;
+mod options;
 mod plan;
 mod pq;
 mod retime;
@@ -43,11 +45,10 @@ mod sections;
 pub(crate) mod simulator;
 pub(crate) mod space;
 mod store;
-mod survey;
+
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
@@ -57,67 +58,11 @@ use crate::pack::write::Staging;
 use crate::pack::{Manifest, Tabulation};
 use crate::support::progress::{Progress, Unwatched};
 use context::Context;
+pub use options::{Algorithm, Options};
 use plan::Plan;
 use simulator::Simulator;
 use space::Space;
 pub(crate) use store::store_sounds;
-
-/// How states are chosen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Algorithm {
-    /// Hubs on cross-sections of the level. The smoothest, and the default for a game with progress.
-    Sections,
-    /// The paper's BFS+. The default for any other game.
-    BfsPlus,
-    /// The paper's priority queue.
-    Pq,
-}
-
-impl fmt::Display for Algorithm {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Sections => "sections",
-            Self::BfsPlus => "bfs+",
-            Self::Pq => "pq",
-        })
-    }
-}
-
-/// The budget is the only one that must be chosen.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    /// The pack gets between 80% and 100% of this many states, unless the game has fewer.
-    pub budget: usize,
-    /// None picks by whether the game has a progress variable.
-    pub algorithm: Option<Algorithm>,
-    /// The same seed gives the same bytes, on any number of threads.
-    pub seed: u64,
-    /// Whether to hide the joins between merged states.
-    pub smooth: bool,
-    /// Ticks from hub to hub, for BFS+ and sections. Fewer answer sooner, and more run smoother.
-    pub chain: Option<usize>,
-    /// Variables by name, with weights to use in place of the game's.
-    pub weights: Vec<(String, f64)>,
-    /// Whether to replace a pack that exists.
-    pub force: bool,
-}
-
-impl Options {
-    /// The defaults, with a budget of states.
-    pub fn new(budget: usize) -> Self {
-        Self {
-            budget,
-            algorithm: None,
-            seed: 0,
-            smooth: true,
-            chain: None,
-            weights: Vec::new(),
-            force: false,
-        }
-    }
-}
 
 /// Why a game could not be tabulated. Nothing has been written.
 #[derive(Debug, thiserror::Error)]

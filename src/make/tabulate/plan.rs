@@ -1,14 +1,16 @@
-//! Runs the chosen algorithm, says what would do if the budget falls short, and polishes the result.
+//! Runs the chosen algorithm, and then smooths and retimes its graph. If the budget is too small to
+//! reach the end of the game, it finds one that is not, to suggest.
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::budget::Trial;
+use super::budget::Attempt;
 use super::context::Context;
 use super::draft::Draft;
+use super::edge_errors::EdgeErrors;
 use super::laplacian::Laplacian;
-use super::survey::Survey;
-use super::{Algorithm, Options, bfs, budget, pq, retime, sections};
+use super::options::{Algorithm, Options};
+use super::{bfs, budget, pq, retime, sections};
 use crate::make::game::Kind;
 use crate::pack::{Outcome, limits};
 
@@ -60,7 +62,7 @@ impl Plan {
         }
         let mut exhausted = None;
         loop {
-            let fitted = budget::fit(context, budget, |trial| self.try_once(context, trial))?;
+            let fitted = budget::fit(context, budget, |attempt| self.try_once(context, attempt))?;
             // Long chains skip states, so the game itself is exhausted only when the shortest are.
             match fitted {
                 Some(fitted) if fitted.exhausted && self.chain > self.shortest_chain => {
@@ -82,18 +84,18 @@ impl Plan {
         }
     }
 
-    fn try_once(&self, context: &Context, trial: &Trial) -> Result<Option<Draft>> {
+    fn try_once(&self, context: &Context, attempt: &Attempt) -> Result<Option<Draft>> {
         match self.algorithm {
-            Algorithm::Sections => sections::grow(context, self.chain, self.smooth, trial),
-            _ => bfs::grow(context, self.chain, trial),
+            Algorithm::Sections => sections::grow(context, self.chain, self.smooth, attempt),
+            _ => bfs::grow(context, self.chain, attempt),
         }
     }
 
-    /// One look with everything merged spares a game that never ends the whole search for a hint.
+    /// Whether any run ends when all states merge. If none does, no larger budget is worth trying.
     fn may_end(&self, context: &Context) -> Result<bool> {
         context.simulator.progress.stage("Looking for the end", Some(LARGEST_HINT as u64));
-        let trial = Trial { epsilon: f64::MAX, cap: LARGEST_HINT, seed: context.seed };
-        Ok(self.algorithm == Algorithm::Pq || self.try_once(context, &trial)?.is_some())
+        let attempt = Attempt { epsilon: f64::MAX, cap: LARGEST_HINT, seed: context.seed };
+        Ok(self.algorithm == Algorithm::Pq || self.try_once(context, &attempt)?.is_some())
     }
 
     pub(super) fn grow_or_advise(&mut self, context: &Context, budget: usize) -> Result<Draft> {
@@ -156,8 +158,8 @@ impl Plan {
         smoothed.retain(|&at| {
             game.variables[at].smooth && self.smooth && self.algorithm != Algorithm::Sections
         });
-        let Survey { exact, mut pulls } =
-            Survey::new(context, draft, &[&smoothed[..], clocks].concat())?;
+        let EdgeErrors { exact, mut pulls } =
+            EdgeErrors::new(context, draft, &[&smoothed[..], clocks].concat())?;
         if self.algorithm == Algorithm::BfsPlus {
             bfs::check_guarantee(draft, &exact, self.chain)?;
         }

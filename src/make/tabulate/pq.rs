@@ -1,11 +1,11 @@
-//! The paper's PQ: make the worst edge exact, until the budget is spent.
+//! The paper's priority queue algorithm: make the worst edge exact, until the budget is spent.
 
 use std::collections::BinaryHeap;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::context::{Context, Pace, Successor, Targets, WAVE};
+use super::context::{Context, StallDetector, Successor, Targets, WAVE};
 use super::draft::{Draft, OPEN};
 
 /// Below this an error is only rounding.
@@ -53,7 +53,7 @@ impl Eq for Queued {}
 pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
     let space = &context.space;
     let mut draft = context.start();
-    let (mut targets, mut pace) = (Targets::default(), Pace::default());
+    let (mut targets, mut stalls) = (Targets::default(), StallDetector::default());
     targets.insert(space, &draft, 0);
     let (mut queue, mut stalled) = (BinaryHeap::new(), Vec::new());
     let (mut linked, mut furthest_outcome) = (0, f64::NEG_INFINITY);
@@ -81,7 +81,7 @@ pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
                 continue;
             } else if edge.error < before {
                 queue.push(edge);
-            } else if pace.has_stalled(space, draft.tag(*from), tag, 1)
+            } else if stalls.has_stalled(space, draft.tag(*from), tag, 1)
                 && (edge.error.is_finite() || furthest_outcome > tag.level)
             {
                 stalled.push(edge);

@@ -7,7 +7,7 @@ use crate::support::progress::{Interrupted, Progress};
 
 const TEMPLATE_POINTS: usize = 200;
 
-/// The paper's remap, smooth, relearn and remap. `pulls` is the survey's, for the clock as it stands.
+/// The paper's remap, smooth, relearn and remap. `pulls` is from `EdgeErrors`, for the clock as it stands.
 /// With no Laplacian it only remaps.
 pub(super) fn retime(
     space: &Space,
@@ -23,7 +23,7 @@ pub(super) fn retime(
     if space.progress.is_some() && pulls.iter().any(|pull| pull.abs() > 1e-9) {
         let along: Vec<f64> = draft.states().map(|state| space.along(draft.state(state))).collect();
         // Each state was first reached by a real run, so its clock is a sample of real play.
-        times = Template::learn(&along, &original).remap(&along);
+        times = TimeCurve::learn(&along, &original).remap(&along);
         if let Some(laplacian) = laplacian {
             let moved: Vec<f64> =
                 times.iter().zip(&original).map(|(time, original)| time - original).collect();
@@ -33,7 +33,7 @@ pub(super) fn retime(
                 progress,
             )?;
             times.iter_mut().zip(moves).for_each(|(time, moved)| *time += moved);
-            times = Template::learn(&along, &times).remap(&along);
+            times = TimeCurve::learn(&along, &times).remap(&along);
         }
     }
     never_run_backward(draft, &mut times);
@@ -42,9 +42,9 @@ pub(super) fn retime(
 }
 
 /// Time as a rising function of progress: straight lines through local means.
-struct Template(Vec<[f64; 2]>);
+struct TimeCurve(Vec<[f64; 2]>);
 
-impl Template {
+impl TimeCurve {
     fn learn(along: &[f64], times: &[f64]) -> Self {
         let (start, end) = (along[0], along.iter().copied().fold(along[0], f64::max));
         let bins = TEMPLATE_POINTS.min(along.len().isqrt());

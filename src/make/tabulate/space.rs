@@ -1,4 +1,4 @@
-//! How states are compared: the weighted error, and the lines that no edge may cross.
+//! How states are compared: the weighted distance between them, and which may never be merged.
 
 use crate::make::game::{Description, Kind};
 use crate::pack::Outcome;

@@ -17,7 +17,8 @@ use crate::support::progress::Progress;
 
 const PROBES: usize = 32;
 
-/// Before the long work, so that a missing file is found at once.
+/// Converts the game's sounds into the pack. Call it before the long work, so that a missing file is
+/// found at once.
 pub(crate) fn store_sounds(
     game: &Description,
     folder: &Path,

@@ -1,5 +1,7 @@
-//! One copy of the game. Threads do its reading and writing, so that no wait is without a limit.
+//! One running copy of a game's program. Threads read and write its pipes or socket, so that a wait
+//! for a reply can time out or be interrupted.
 
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::{self, Command, Stdio};
@@ -11,16 +13,30 @@ use anyhow::{Context, Result, anyhow, bail};
 use crossbeam::channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 use crossbeam::queue::ArrayQueue;
 
-use super::{Launch, Request, USUAL_TIMEOUT, system};
+use super::messages::Request;
+use super::system;
 use crate::support::progress::Interrupted;
 use crate::support::text::one_line;
 
+const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);
-/// For a game to finish its last words, or to quit by itself.
+/// How long a game is given to finish its output, or to quit by itself.
 const GRACE: Duration = Duration::from_millis(300);
 const LONGEST_REPLY: u64 = 64 << 20;
 const LOG_LINES: usize = 20;
 const SHOWN_CHARACTERS: usize = 400;
+
+/// How to start a game's program.
+pub(crate) struct Launch {
+    /// The program and its arguments.
+    pub command: Vec<OsString>,
+    pub tcp: bool,
+    pub copies: usize,
+    /// For each reply. With none, a render may take any time, and all else `USUAL_TIMEOUT`.
+    pub timeout: Option<Duration>,
+    /// Polled during a wait, so that Ctrl-C need not wait for a reply.
+    pub is_interrupted: fn() -> bool,
+}
 
 /// The last lines of the game's stderr, and of whatever on its stdout is not a reply.
 type Log = Arc<ArrayQueue<String>>;
@@ -94,7 +110,7 @@ impl Child {
         Ok(child)
     }
 
-    /// Sends a request and hands the reply to `read`, whose error goes on from "the game ...".
+    /// Sends a request and hands the reply to `read`, whose error text continues "the game ...".
     pub(super) fn ask<T>(
         &mut self,
         request: &Request,
@@ -167,6 +183,7 @@ impl Child {
         }
     }
 
+    /// Fails if the user has interrupted, the game has quit, or the timeout has passed.
     fn check_waiting(&mut self, started: Instant, lack: &str, hint: &str) -> Result<()> {
         if (self.is_interrupted)() {
             bail!(Interrupted);
@@ -185,6 +202,7 @@ impl Child {
         }
     }
 
+    /// Adds the command, the exchange and the game's log to an error, and marks this copy as failed.
     fn explain(&mut self, cause: anyhow::Error, exchange: &str) -> anyhow::Error {
         if cause.is::<Interrupted>() {
             return cause;

@@ -1,56 +1,35 @@
 //! A game in child processes, by the protocol of docs/protocol.md.
 
 mod child;
+mod messages;
 mod renderer;
 mod system;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{Description, Error, Game, agree};
-use crate::pack::{Outcome, Variable};
+use crate::pack::Outcome;
 use child::Child;
+pub(crate) use child::Launch;
+use messages::{Request, parse, read_description};
 pub(crate) use renderer::ProcessRenderer;
 
-const PROTOCOL: u64 = 1;
 /// Some steps are asked for twice: in each of the first batches, and then in one of so many.
 const CHECKED_BATCHES: usize = 32;
 const CHECKED_STEPS: usize = 16;
-const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
-
-pub(crate) struct Launch {
-    /// The program and its arguments.
-    pub command: Vec<OsString>,
-    pub tcp: bool,
-    pub copies: usize,
-    /// For each reply. With none, a render may take any time, and all else `USUAL_TIMEOUT`.
-    pub timeout: Option<Duration>,
-    /// Polled during a wait, so that Ctrl-C need not wait for a reply.
-    pub is_interrupted: fn() -> bool,
-}
 
 pub(crate) struct ProcessGame {
     description: Description,
-    copies: Copies,
+    copies: ChildPool,
     batches: AtomicUsize,
 }
 
-struct Copies(Vec<Mutex<Child>>);
-
-#[derive(Serialize)]
-#[serde(tag = "op", rename_all = "lowercase")]
-enum Request<'a> {
-    Describe,
-    Step { states: Vec<&'a [f64]>, controls: &'a [usize] },
-    Prepare { fps: f64, variables: &'a [Variable] },
-    Render { size: [u32; 2], states: &'a [&'a [f64]], paths: &'a [PathBuf] },
-}
+/// The running copies of one program. Each answers one request at a time.
+struct ChildPool(Vec<Mutex<Child>>);
 
 #[derive(Deserialize)]
 struct Stepped {
@@ -58,8 +37,9 @@ struct Stepped {
     outcomes: Vec<Option<Outcome>>,
 }
 
-impl Copies {
-    /// Gives what `read` makes of the first copy's description. All must give the same `start`.
+impl ChildPool {
+    /// Starts the copies, and returns the first one's description as `read` parses it. Fails unless
+    /// `start` finds the same start state in every copy's description.
     /// Call it from a thread that outlives the game: on Linux the children die with that thread.
     fn start<T>(
         launch: &Launch,
@@ -95,7 +75,7 @@ impl ProcessGame {
         let read = |reply: &str| {
             read_description(reply)?.context("only draws, so it can be used with `render` alone")
         };
-        let (copies, description) = Copies::start(launch, read, |game| &game.start)?;
+        let (copies, description) = ChildPool::start(launch, read, |game| &game.start)?;
         Ok(Self { description, copies, batches: AtomicUsize::new(0) })
     }
 
@@ -192,48 +172,4 @@ impl Game for ProcessGame {
         states.copy_from_slice(&stepped.states.concat());
         Ok(stepped.outcomes)
     }
-}
-
-/// None from a program that draws any game.
-fn read_description(reply: &str) -> Result<Option<Description>> {
-    #[derive(Deserialize)]
-    struct Opening {
-        protocol: u64,
-        #[serde(default)]
-        draws_any_game: bool,
-    }
-
-    match parse(reply)? {
-        Opening { protocol: PROTOCOL, draws_any_game: true } => return Ok(None),
-        Opening { protocol: PROTOCOL, .. } => {}
-        Opening { protocol, .. } => {
-            bail!("speaks protocol {protocol}, but this Mutoscope speaks {PROTOCOL}")
-        }
-    }
-    let description: Description = parse(reply)?;
-    match description.check() {
-        Ok(()) => Ok(Some(description)),
-        Err(cause) => bail!("describes itself wrongly: {cause}"),
-    }
-}
-
-fn parse<'a, T: Deserialize<'a>>(reply: &'a str) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Refusal {
-        error: String,
-    }
-
-    serde_json::from_str(reply).or_else(|cause| {
-        if let Ok(Refusal { error }) = serde_json::from_str(reply) {
-            bail!("reported an error: {error}");
-        }
-        // Python prints these as bare words, and JavaScript as null.
-        let place = reply.get(cause.column().saturating_sub(2)..).unwrap_or_default();
-        let is_word =
-            ["NaN", "Infinity"].iter().any(|word| place.find(word).is_some_and(|at| at <= 2));
-        if is_word || cause.to_string().contains("null, expected f64") {
-            bail!("returned NaN or infinity, at column {} of its reply", cause.column());
-        }
-        bail!("gave a reply that cannot be read: {cause}")
-    })
 }

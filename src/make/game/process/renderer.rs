@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::{Copies, Launch, Request, parse, read_description};
+use super::messages::{Request, parse, read_description};
+use super::{ChildPool, Launch};
 use crate::make::game::{Description, Error, check_made_from};
 use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
@@ -14,7 +15,7 @@ use crate::support::text::one_line;
 pub(crate) struct ProcessRenderer {
     /// None if it draws any game.
     game: Option<Description>,
-    copies: Copies,
+    copies: ChildPool,
 }
 
 #[derive(Deserialize)]
@@ -24,7 +25,7 @@ struct Done {
 
 impl ProcessRenderer {
     pub(crate) fn start(launch: &Launch) -> Result<Self> {
-        let (copies, game) = Copies::start(launch, read_description, |game| {
+        let (copies, game) = ChildPool::start(launch, read_description, |game| {
             game.as_ref().map_or(&[], |game| &game.start)
         })?;
         Ok(Self { game, copies })

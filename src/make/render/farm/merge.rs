@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Charge, Job, MERGED, WITHDRAWN};
+use super::{Job, JobLock, MERGED, WITHDRAWN};
 use crate::pack::Pack;
 use crate::pack::write::{DetachedTier, TierLock, TierWriter};
 use crate::support::atomic::write_file;
@@ -14,7 +14,7 @@ use crate::support::text::counted;
 
 impl Job {
     /// Takes the finished chunks. A damaged one is made unfinished again.
-    pub(crate) fn merge(&self, _: &Charge, progress: &dyn Progress) -> Result<()> {
+    pub(crate) fn merge(&self, _: &JobLock, progress: &dyn Progress) -> Result<()> {
         let (mut chunks, mut tiers) = (Vec::new(), Vec::new());
         let mut done = self.done();
         for chunk in done.clone().into_iter().filter(|&chunk| !self.is_merged(chunk)) {
@@ -24,7 +24,7 @@ impl Job {
                     chunks.push(folder);
                     tiers.extend(tier);
                 }
-                Err(cause) if is_passing(&cause) => return Err(cause.into()),
+                Err(cause) if is_transient(&cause) => return Err(cause.into()),
                 Err(cause) => {
                     progress.warning(&format!("chunk {chunk} must be rendered again: {cause}"));
                     fs::remove_dir_all(&folder).with_context(|| folder.display().to_string())?;
@@ -45,7 +45,7 @@ impl Job {
     /// A merged chunk is unfinished again if its frames have since gone, as with a dropped tier.
     pub(super) fn reopen_lost(&self, progress: &dyn Progress) -> Result<()> {
         let (pack, mut lost) = (self.pack()?, 0);
-        let tier = &self.order().tier;
+        let tier = &self.spec().tier;
         for chunk in self.done().into_iter().filter(|&chunk| self.is_merged(chunk)) {
             if !self.frames(chunk, &pack)?.into_iter().all(|frame| pack.tier_has(tier, frame)) {
                 let folder = self.done_folder(chunk);
@@ -63,11 +63,11 @@ impl Job {
     }
 
     /// Also takes what unfinished chunks have made. Call it only when no worker is running.
-    pub(crate) fn merge_all(&self, charge: &Charge, progress: &dyn Progress) -> Result<()> {
+    pub(crate) fn merge_all(&self, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
         if self.is_stale() {
             return Ok(());
         }
-        self.merge(charge, progress)?;
+        self.merge(lock, progress)?;
         let tries = self.tries();
         let fullest = |same: &[(u32, std::path::PathBuf)]| {
             let tiers = same.iter().filter_map(|(_, folder)| DetachedTier::open(folder).ok()?);
@@ -86,12 +86,12 @@ impl Job {
         if tiers.is_empty() {
             return Ok(());
         }
-        let (order, is_replacing) = (self.order(), self.is_replacing());
-        let lock = TierLock::shared(&Pack::open(&order.pack)?, &order.tier)?;
+        let (spec, is_replacing) = (self.spec(), self.is_replacing());
+        let lock = TierLock::shared(&Pack::open(&spec.pack)?, &spec.tier)?;
         // Opened under the lock, so that it cannot be made anew or compacted meanwhile.
         let pack = self.pack()?;
-        let is_held = |frame: u32| pack.tier_has(&order.tier, frame);
-        let mut writer = TierWriter::extending(&pack, &lock, order.size)?;
+        let is_held = |frame: u32| pack.tier_has(&spec.tier, frame);
+        let mut writer = TierWriter::extending(&pack, &lock, spec.size)?;
         for chunk in (0..self.chunk_count()).filter(|_| is_replacing) {
             self.frames(chunk, &pack)?
                 .into_iter()
@@ -112,7 +112,7 @@ impl Job {
 }
 
 /// Whether the storage or a permission is at fault, and the chunk may well be sound.
-fn is_passing(error: &crate::pack::Error) -> bool {
+fn is_transient(error: &crate::pack::Error) -> bool {
     matches!(error, crate::pack::Error::Io { cause, .. } if cause.kind() != std::io::ErrorKind::NotFound)
 }
 

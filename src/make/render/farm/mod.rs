@@ -5,6 +5,7 @@ mod merge;
 pub(crate) mod openjd;
 mod plan;
 pub(crate) mod slurm;
+mod spec;
 mod work;
 
 use std::collections::BTreeSet;
@@ -14,8 +15,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-pub(crate) use plan::{Backdrop, Request, begin};
+pub(crate) use plan::{Backdrop, JobRequest, begin};
 use serde::{Deserialize, Serialize};
+use spec::JobSpec;
+pub(crate) use spec::{Engine, Program, SlurmSettings};
 
 use super::task::Task;
 use super::{Options, Report};
@@ -37,60 +40,25 @@ const DONE: &str = "done";
 /// In a done chunk's folder, once its frames are in the pack.
 const MERGED: &str = "merged";
 
-/// What the user asked for. The same order takes up the same job again.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Order {
-    pub pack: PathBuf,
-    /// The graph's fingerprint.
-    pub graph: String,
-    pub tier: String,
-    pub size: [u32; 2],
-    pub selection: super::Selection,
-    pub redo: bool,
-    pub quality: u8,
-    pub program: Program,
-    pub engine: Engine,
-    /// Mutoscope, as the workers find it.
-    pub worker: PathBuf,
-    pub chunk: Option<u32>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Program {
-    /// A built-in game, or else the command.
-    pub game: Option<String>,
-    pub command: Vec<String>,
-    /// Where the command runs.
-    pub folder: PathBuf,
-    pub tcp: bool,
-    pub copies: u16,
-    pub timeout: Option<u64>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Engine {
-    Slurm(slurm::Settings),
-    Openjd,
-}
-
+/// The contents of job.json.
 #[derive(Serialize, Deserialize)]
-struct Settings {
+struct JobFile {
     format: u32,
     /// Tells this job's tasks from all others in a queue.
     name: String,
     frames: u32,
     frames_in_chunk: u32,
-    order: Order,
+    #[serde(rename = "order")]
+    spec: JobSpec,
 }
 
 pub(crate) struct Job {
     folder: PathBuf,
-    settings: Settings,
+    settings: JobFile,
 }
 
 /// Held by the one command that may submit, merge or replace a job. Workers take no lock.
-pub(crate) struct Charge {
+pub(crate) struct JobLock {
     _lock: File,
 }
 
@@ -104,7 +72,7 @@ pub(crate) struct Status {
     pub rendered_frames: u32,
 }
 
-impl Charge {
+impl JobLock {
     pub(crate) fn take(folder: &Path) -> Result<Self> {
         let path = folder.join(LOCK);
         let file = File::create(&path).with_context(|| path.display().to_string())?;
@@ -138,8 +106,8 @@ impl Job {
                     "it has format {format}, but this Mutoscope reads {FORMAT}; update Mutoscope"
                 );
             }
-            let settings: Settings = serde_json::from_str(&text)?;
-            let Order { size, quality, program, .. } = &settings.order;
+            let settings: JobFile = serde_json::from_str(&text)?;
+            let JobSpec { size, quality, program, .. } = &settings.spec;
             if settings.frames_in_chunk == 0
                 || settings.frames as usize > crate::pack::limits::STATES
                 || !size.iter().all(|side| (1..=crate::pack::limits::FRAME_SIDE).contains(side))
@@ -157,8 +125,8 @@ impl Job {
         &self.folder
     }
 
-    pub(crate) fn order(&self) -> &Order {
-        &self.settings.order
+    pub(crate) fn spec(&self) -> &JobSpec {
+        &self.settings.spec
     }
 
     pub(crate) fn chunk_count(&self) -> u32 {
@@ -182,13 +150,13 @@ impl Job {
         let rendered = merged.map(|chunk| self.span(chunk).len()).sum();
         let report =
             Report { planned: self.settings.frames as usize, rendered, ..Report::default() };
-        let options = Options { size: Some(self.order().size), ..Options::new(&self.order().tier) };
+        let options = Options { size: Some(self.spec().size), ..Options::new(&self.spec().tier) };
         Task::new(&self.pack()?, &options, &Unwatched)?.complete(report)
     }
 
-    /// Refuses one that is no longer what the job was planned for.
+    /// Opens the pack, and fails if it is no longer the one that the job was planned for.
     fn pack(&self) -> Result<Pack> {
-        let Order { pack, graph, tier, size, .. } = self.order();
+        let JobSpec { pack, graph, tier, size, .. } = self.spec();
         let (pack, folder) = (Pack::open(pack)?, self.folder.display());
         let path = pack.path().display();
         if pack.graph().fingerprint() != *graph {
@@ -203,18 +171,18 @@ impl Job {
 
     /// Whether the pack has been made anew, so that the job's frames are of no use.
     fn is_stale(&self) -> bool {
-        Pack::open(&self.order().pack)
-            .is_ok_and(|pack| pack.graph().fingerprint() != self.order().graph)
+        Pack::open(&self.spec().pack)
+            .is_ok_and(|pack| pack.graph().fingerprint() != self.spec().graph)
     }
 
     /// Whether the frames that the tier has are still to be replaced.
     fn is_replacing(&self) -> bool {
-        self.order().redo && !self.folder.join(WITHDRAWN).exists()
+        self.spec().redo && !self.folder.join(WITHDRAWN).exists()
     }
 
-    /// The chunk's place in the plan.
+    /// The positions of the chunk's frames in `STATES`.
     fn span(&self, chunk: u32) -> Range<u32> {
-        let Settings { frames, frames_in_chunk, .. } = self.settings;
+        let JobFile { frames, frames_in_chunk, .. } = self.settings;
         let start = chunk.saturating_mul(frames_in_chunk).min(frames);
         start..start.saturating_add(frames_in_chunk).min(frames)
     }

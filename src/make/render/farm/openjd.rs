@@ -33,7 +33,7 @@ pub(crate) fn write_template(job: &Job) -> Result<PathBuf> {
                 "name": "Mutoscope",
                 "description": "The mutoscope program, as the workers find it.",
                 "type": "STRING",
-                "default": job.order().worker,
+                "default": job.spec().worker,
             },
         ],
         "steps": [

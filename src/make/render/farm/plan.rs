@@ -1,4 +1,4 @@
-//! Makes a job's folder, or takes up the job that is there.
+//! Plans a new job and makes its folder, or resumes the job that is already there.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{
-    Charge, DONE, Engine, FORMAT, Job, LOCK, Order, Program, SETTINGS, STATES, Settings, WITHDRAWN,
-    WORK, openjd, slurm,
+    DONE, Engine, FORMAT, Job, JobFile, JobLock, JobSpec, LOCK, Program, SETTINGS, STATES,
+    WITHDRAWN, WORK, openjd, slurm,
 };
 use crate::make::render::Options;
 use crate::make::render::task::Task;
@@ -26,23 +26,30 @@ const MOST_CHUNKS: u32 = 100_000;
 /// As `Renderer::backdrop`, for a machine that may not have the renderer.
 pub(crate) type Backdrop = fn(&[f64]) -> Option<u64>;
 
-pub(crate) struct Request {
+pub(crate) struct JobRequest {
     pub folder: Option<PathBuf>,
     pub program: Program,
     pub engine: Engine,
-    pub worker: PathBuf,
+    /// Mutoscope on the workers. None means this program.
+    pub worker: Option<PathBuf>,
     pub chunk: Option<u32>,
     pub backdrop: Backdrop,
 }
 
-/// An unfinished job with the same order goes on. Any other gives up its frames and is replaced.
+/// Resumes an unfinished job with the same spec. Any other has its frames merged, and is replaced.
 pub(crate) fn begin(
     pack: &Path,
     options: &Options,
-    request: Request,
+    request: JobRequest,
     progress: &dyn Progress,
-) -> Result<(Job, Charge)> {
-    let Request { folder, program, engine, worker, chunk, backdrop } = request;
+) -> Result<(Job, JobLock)> {
+    let JobRequest { folder, program, engine, worker, chunk, backdrop } = request;
+    let worker = match worker {
+        // A bare name is looked for on each worker's PATH.
+        Some(name) if name.components().count() == 1 => name,
+        Some(path) => std::path::absolute(path)?,
+        None => std::env::current_exe()?,
+    };
     let pack = Pack::open(pack)?;
     pack.check_graph()?;
     let path = std::path::absolute(pack.path())?.components().collect::<PathBuf>();
@@ -53,7 +60,7 @@ pub(crate) fn begin(
     });
     let mut task = Task::new(&pack, options, progress)?;
     let mut wanted = task.wanted()?;
-    let order = Order {
+    let spec = JobSpec {
         pack: path,
         graph: pack.graph().fingerprint(),
         tier: options.tier.clone(),
@@ -68,16 +75,16 @@ pub(crate) fn begin(
     };
     // Before any frame is made, in case the pack cannot be written.
     drop(TierLock::shared(&pack, &options.tier)?);
-    let charge = take_folder(&folder)?;
+    let lock = take_folder(&folder)?;
     let salvaged;
     if folder.join(SETTINGS).exists() {
         let old = Job::open(&folder)?;
-        if *old.order() == order && old.status().merged_chunks < old.chunk_count() {
+        if *old.spec() == spec && old.status().merged_chunks < old.chunk_count() {
             progress.notice(&format!("going on with the job in {}", folder.display()));
             old.reopen_lost(progress)?;
-            return Ok((old, charge));
+            return Ok((old, lock));
         }
-        retire(&old, &order, &charge, progress)?;
+        retire(&old, &spec, &lock, progress)?;
         salvaged = Pack::open(pack.path())?;
         task = Task::new(&salvaged, options, progress)?;
         wanted = task.wanted()?;
@@ -85,10 +92,10 @@ pub(crate) fn begin(
     clear(&folder)?;
     let frames = task.frames.plan(wanted, |frame| backdrop(task.frames.values(frame))).frames;
     let states: Vec<u32> = frames.iter().map(|&frame| task.frames.state(frame).0).collect();
-    create(&folder, order, &states, progress).map(|job| (job, charge))
+    create(&folder, spec, &states, progress).map(|job| (job, lock))
 }
 
-fn take_folder(folder: &Path) -> Result<Charge> {
+fn take_folder(folder: &Path) -> Result<JobLock> {
     let is_empty = || fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none());
     if folder.join(SETTINGS).exists() {
         Job::open(folder)?;
@@ -96,20 +103,21 @@ fn take_folder(folder: &Path) -> Result<Charge> {
         bail!("{}: exists and is not a farm job; name another with --job", folder.display());
     }
     fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-    Charge::take(folder)
+    JobLock::take(folder)
 }
 
-fn retire(old: &Job, new: &Order, charge: &Charge, progress: &dyn Progress) -> Result<()> {
+/// Saves the frames of a job that is about to be replaced, or fails if they would be lost.
+fn retire(old: &Job, new: &JobSpec, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
     let (folder, is_finished) =
         (old.folder.display(), old.status().merged_chunks == old.chunk_count());
     if is_finished {
         return Ok(());
-    } else if matches!(old.order().engine, Engine::Slurm(_)) && slurm::queued_tasks(old)? > 0 {
+    } else if matches!(old.spec().engine, Engine::Slurm(_)) && slurm::queued_tasks(old)? > 0 {
         bail!(
             "{folder} is being rendered with other options; wait with `mutoscope farm attach`, or stop it with `mutoscope farm cancel`"
         );
     }
-    let Order { pack, graph, tier, size, .. } = old.order();
+    let JobSpec { pack, graph, tier, size, .. } = old.spec();
     if *pack == new.pack && *graph != new.graph {
         progress.notice(&format!(
             "the job in {folder} was for the pack as it was before, and is dropped"
@@ -117,7 +125,7 @@ fn retire(old: &Job, new: &Order, charge: &Charge, progress: &dyn Progress) -> R
     } else if (pack, tier, size) == (&new.pack, &new.tier, &new.size) {
         // What the tier has by now may be newer than what this job made.
         old.stop_replacing()?;
-        old.merge_all(charge, progress)?;
+        old.merge_all(lock, progress)?;
     } else if old.status().rendered_frames > 0 {
         bail!(
             "{folder} holds an unfinished job for another pack, tier or size; finish it, delete the folder, or name another with --job"
@@ -126,7 +134,7 @@ fn retire(old: &Job, new: &Order, charge: &Charge, progress: &dyn Progress) -> R
     Ok(())
 }
 
-/// Touches only what a job makes.
+/// Empties the folder for a new job. It deletes only what a job makes.
 fn clear(folder: &Path) -> Result<()> {
     for name in [SETTINGS, WITHDRAWN, openjd::TEMPLATE, slurm::SCRIPT] {
         let _ = fs::remove_file(folder.join(name));
@@ -140,20 +148,20 @@ fn clear(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn create(folder: &Path, order: Order, states: &[u32], progress: &dyn Progress) -> Result<Job> {
+fn create(folder: &Path, spec: JobSpec, states: &[u32], progress: &dyn Progress) -> Result<Job> {
     let frames = states.len() as u32;
-    let usual_chunks = match &order.engine {
-        Engine::Slurm(settings) => settings.most_tasks()?.min(USUAL_CHUNKS),
+    let usual_chunks = match &spec.engine {
+        Engine::Slurm(settings) => slurm::most_tasks(settings)?.min(USUAL_CHUNKS),
         Engine::Openjd => USUAL_CHUNKS,
     };
     let frames_in_chunk =
-        order.chunk.unwrap_or(frames.div_ceil(usual_chunks).max(LEAST_USUAL_FRAMES));
+        spec.chunk.unwrap_or(frames.div_ceil(usual_chunks).max(LEAST_USUAL_FRAMES));
     if frames.div_ceil(frames_in_chunk) > MOST_CHUNKS {
         let least = frames.div_ceil(MOST_CHUNKS);
         bail!("a job has at most {MOST_CHUNKS} chunks, so --chunk must be {least} or more");
     }
-    let name = format!("mutoscope-{}-{:08x}", order.tier, fastrand::u32(..));
-    let settings = Settings { format: FORMAT, name, frames, frames_in_chunk, order };
+    let name = format!("mutoscope-{}-{:08x}", spec.tier, fastrand::u32(..));
+    let settings = JobFile { format: FORMAT, name, frames, frames_in_chunk, spec };
     let text = serde_json::to_string_pretty(&settings).context("a job's paths must be Unicode")?;
     write_file(&folder.join(STATES), bytemuck::cast_slice(states))?;
     write_file(&folder.join(SETTINGS), text.as_bytes())?;

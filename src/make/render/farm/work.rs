@@ -6,9 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Job, Order, WORK};
+use super::{Job, JobSpec, Program, WORK};
 use crate::make::render::encoder::{self, FrameEncoder};
-use crate::make::render::plan::Plan;
+use crate::make::render::plan::FrameOrder;
 use crate::make::render::{Renderer, fill};
 use crate::pack::write::{DetachedTier, TierWriter};
 use crate::support::atomic::write_file;
@@ -18,11 +18,12 @@ use crate::support::progress::Progress;
 const FINISHED: &str = "finished";
 
 impl Job {
-    /// Gives the number of frames that it drew. `start` is called only if there are any to draw.
+    /// Returns the number of frames that it drew. Only if there are any to draw does it call `start`,
+    /// after moving this process into the program's folder.
     pub(crate) fn work(
         &self,
         chunk: u32,
-        start: impl FnOnce() -> Result<Box<dyn Renderer>>,
+        start: impl FnOnce(&Program) -> Result<Box<dyn Renderer>>,
         progress: &dyn Progress,
     ) -> Result<usize> {
         if chunk >= self.chunk_count() {
@@ -33,7 +34,7 @@ impl Job {
         }
         // Asked before the pack is opened, or old frames could pass for new ones.
         let is_replacing = self.is_replacing();
-        let (pack, Order { tier, size, quality, .. }) = (self.pack()?, self.order());
+        let (pack, JobSpec { tier, size, quality, .. }) = (self.pack()?, self.spec());
         let earlier: Vec<DetachedTier> = (self.tries().into_iter())
             .filter(|(tried, _)| *tried == chunk)
             .filter_map(|(_, folder)| DetachedTier::open(&folder).ok()?)
@@ -60,7 +61,10 @@ impl Job {
         if count == 0 {
             writer.finish()?;
         } else {
-            let renderer = start()?;
+            let program = &self.spec().program;
+            std::env::set_current_dir(&program.folder)
+                .with_context(|| program.folder.display().to_string())?;
+            let renderer = start(program)?;
             encoder::prepare(&*renderer, &pack)?
                 .iter()
                 .for_each(|warning| progress.warning(warning));
@@ -68,7 +72,8 @@ impl Job {
             let make = |worker: usize, batch: &[u32]| {
                 encoder.encode(worker, batch, |frame| values[&frame])
             };
-            let (plan, workers) = (Plan { frames, group_ends: Vec::new() }, encoder.workers());
+            let (plan, workers) =
+                (FrameOrder { frames, group_ends: Vec::new() }, encoder.workers());
             progress.stage(&format!("Rendering chunk {chunk}"), Some(count as u64));
             let pool = fill::RenderPool { plan, size: *size, workers, make: &make, progress };
             if let Err(error) = pool.run(fill::Estimate::default(), writer) {
@@ -76,11 +81,11 @@ impl Job {
                 return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
             }
         }
-        self.hand_in(chunk, &folder).map(|()| count)
+        self.mark_done(chunk, &folder).map(|()| count)
     }
 
     /// Of two tries at one chunk, the first to finish counts.
-    fn hand_in(&self, chunk: u32, folder: &Path) -> Result<()> {
+    fn mark_done(&self, chunk: u32, folder: &Path) -> Result<()> {
         if Self::open(&self.folder)?.settings.name != self.settings.name {
             let _ = fs::remove_dir_all(folder);
             bail!("{}: another job has taken this one's place", self.folder.display());

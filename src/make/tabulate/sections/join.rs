@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::cluster::{Arrival, Centres};
-use super::{Growth, Hub};
+use super::growth::{Hub, SectionGrowth};
 use crate::make::tabulate::context::Run;
 use crate::make::tabulate::draft::OPEN;
 
@@ -20,7 +20,7 @@ struct Ending {
     ruled_out: Vec<u32>,
 }
 
-impl Growth<'_> {
+impl SectionGrowth<'_> {
     pub(super) fn join(&mut self, runs: Vec<Run>) -> Result<Vec<Hub>> {
         let (ended, mut runs): (Vec<Run>, Vec<Run>) = runs.into_iter().partition(Run::has_ended);
         for run in &ended {

@@ -1,18 +1,20 @@
-//! Hubs only on cross-sections of the level, joined by chains that bend smoothly onto them.
-//! docs/tabulation.md explains it.
+//! The sections algorithm. Hubs (the states that branch) lie only on cross-sections of the level,
+//! joined by chains of states that bend smoothly onto them. docs/tabulation.md explains it.
 
 mod bend;
 mod cluster;
+mod growth;
 mod join;
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::budget::Trial;
+use super::budget::Attempt;
 use super::context::{Context, Run};
 use super::draft::Draft;
 use bend::Bender;
+use growth::{Hub, SectionGrowth};
 
 /// A slow player makes at most this many stops between two sections by choice. After that only
 /// the control that gains the most ground is followed.
@@ -23,46 +25,22 @@ const MOST_STOPS: usize = 60;
 /// The share of random players who hold their control through a hub. The others pick afresh.
 const HOLDING: f64 = 0.5;
 
-/// A hub whose chains have yet to be run.
-struct Hub {
-    state: u32,
-    /// How often random play comes by with each control held, in relation to the other hubs.
-    traffic: Vec<f64>,
-}
-
-struct Growth<'a> {
-    context: &'a Context<'a>,
-    draft: Draft,
-    bender: Bender,
-    random: fastrand::Rng,
-    epsilon: f64,
-    /// The usual length of a chain, and the lengths that one may take to end on a section.
-    chain: usize,
-    lengths: std::ops::RangeInclusive<usize>,
-    /// For each hub with runs under way: the traffic that leaves it by each control.
-    traffic: HashMap<u32, Vec<f64>>,
-    /// Sections in a row on which nobody has gained ground.
-    standstill: usize,
-    /// A hub, a control, and an earlier control that does just the same there.
-    repeats: Vec<(u32, usize, usize)>,
-}
-
-/// None if it passes the trial's cap, or if no run reaches an outcome.
+/// None if it passes the attempt's cap, or if no run reaches an outcome.
 pub(super) fn grow(
     context: &Context,
     chain: usize,
     smooth: bool,
-    trial: &Trial,
+    attempt: &Attempt,
 ) -> Result<Option<Draft>> {
     // Jerk climbs steeply as a chain shortens, so chains mostly stretch. With the longest about twice
     // the shortest, a fast player always finds a section within reach.
     let shortest = chain - chain / 6;
-    let mut growth = Growth {
+    let mut growth = SectionGrowth {
         context,
         draft: context.start(),
         bender: Bender::new(context, smooth),
-        random: fastrand::Rng::with_seed(trial.seed),
-        epsilon: trial.epsilon,
+        random: fastrand::Rng::with_seed(attempt.seed),
+        epsilon: attempt.epsilon,
         chain,
         lengths: shortest..=2 * shortest - 1,
         traffic: HashMap::new(),
@@ -73,21 +51,21 @@ pub(super) fn grow(
         (vec![Hub { state: 0, traffic: vec![1.0; context.space.controls] }], Vec::new());
     while !(hubs.is_empty() && early.is_empty()) {
         let before = growth.draft.len();
-        let Some(arrivals) = growth.run_to_next_section(&hubs, &mut early, trial.cap)? else {
+        let Some(arrivals) = growth.run_to_next_section(&hubs, &mut early, attempt.cap)? else {
             return Ok(None);
         };
         hubs = growth.join(arrivals)?;
         growth.rescale_traffic(&mut hubs, &early);
         context.simulator.progress.advance((growth.draft.len() - before) as u64)?;
     }
-    let Growth { mut draft, repeats, .. } = growth;
+    let SectionGrowth { mut draft, repeats, .. } = growth;
     for (hub, control, earlier) in repeats {
         draft.lead(hub, control, draft.targets(hub)[earlier]);
     }
     Ok(draft.pruned())
 }
 
-impl Growth<'_> {
+impl SectionGrowth<'_> {
     /// The runs that end on the next section, or in an outcome. Those that get there too soon stay
     /// in `early`, to go on to the section after. Those that are too slow stop at hubs on the way.
     fn run_to_next_section(
@@ -169,8 +147,8 @@ impl Growth<'_> {
         Ok(distinct)
     }
 
-    /// Where the middle of the traffic stands after a usual chain. None if nobody gains ground; the
-    /// section is then a moment in time and not a place.
+    /// The median progress of simulated random players after a chain of the usual length. None if
+    /// nobody gains ground; the section is then a moment in time and not a place.
     fn place_section(&self, runs: &[Run]) -> Option<f64> {
         let space = &self.context.space;
         let going = runs.iter().filter(|run| !run.has_ended());
@@ -207,10 +185,6 @@ impl Growth<'_> {
         let arrived: std::collections::HashSet<u32> =
             arrivals.iter().filter(|run| !run.has_ended()).map(|run| run.from).collect();
         slow.retain(|run| !arrived.contains(&run.from));
-    }
-
-    fn traffic_on(&self, run: &Run) -> f64 {
-        self.traffic[&run.from][run.control]
     }
 
     /// Keeps the traffic's total at one, or it would dwindle to nothing as runs are lost.

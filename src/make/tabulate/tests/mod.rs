@@ -4,7 +4,7 @@ mod paper;
 mod sections;
 
 use super::draft::Draft;
-use super::survey::Survey;
+use super::edge_errors::EdgeErrors;
 use super::*;
 use crate::demo::slope::Slope;
 use crate::make::game::{self, Description, Kind, Sound, Variable};

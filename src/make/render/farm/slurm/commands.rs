@@ -1,17 +1,22 @@
-//! Slurm's own programs. The user's text reaches them only as whole arguments, never in a script.
+//! Runs sbatch, squeue, scancel and scontrol.
+//!
+//! The user's text reaches them only as whole arguments, never in a script.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-use super::{ARRAYS, SCRIPT, Settings};
-use crate::make::render::farm::Job;
+use crate::make::render::farm::{Job, SlurmSettings};
 use crate::support::text::one_line;
 
-/// One that is waiting, running or ending.
+pub(crate) const SCRIPT: &str = "task.sh";
+/// Holds `ARRAY.txt`, with the chunk of each task on a line, and `ARRAY-TASK.log`.
+pub(crate) const ARRAYS: &str = "slurm";
+
+/// A task that is waiting, running or ending.
 #[derive(Debug, PartialEq)]
-pub(super) struct Task {
+pub(super) struct QueuedTask {
     /// Our number for its array, which Slurm keeps as the job's comment.
     pub array: u32,
     pub index: usize,
@@ -26,7 +31,7 @@ pub(super) fn array_limit() -> Result<u32> {
     }
 }
 
-pub(super) fn queue(name: &str) -> Result<Vec<Task>> {
+pub(super) fn queue(name: &str) -> Result<Vec<QueuedTask>> {
     let mut squeue = Command::new("squeue");
     squeue.args(["--noheader", "--all", "--array", "--format=%K %k %r", "--name", name]);
     Ok(run(without_defaults(&mut squeue, "SQUEUE_"))?.lines().filter_map(read_task).collect())
@@ -39,7 +44,7 @@ pub(super) fn cancel(name: &str) -> Result<()> {
 /// Gives Slurm's id for the array.
 pub(super) fn submit(
     job: &Job,
-    settings: &Settings,
+    settings: &SlurmSettings,
     array: u32,
     tasks: usize,
     list: &Path,
@@ -55,7 +60,7 @@ pub(super) fn submit(
         true => "--output=/dev/null".to_owned(),
         false => format!("--output={ARRAYS}/{array}-%a.log"),
     });
-    sbatch.arg(job.folder.join(SCRIPT)).arg(&job.order().worker).arg(&job.folder).arg(list);
+    sbatch.arg(job.folder.join(SCRIPT)).arg(&job.spec().worker).arg(&job.folder).arg(list);
     let printed = run(sbatch.env_remove("SBATCH_WAIT"))?;
     Ok(one_line(printed.lines().last().unwrap_or_default().split(';').next().unwrap_or_default()))
 }
@@ -92,11 +97,11 @@ fn read_limit(config: &str) -> u32 {
     limits.into_iter().flatten().min().unwrap_or(1001)
 }
 
-fn read_task(line: &str) -> Option<Task> {
+fn read_task(line: &str) -> Option<QueuedTask> {
     const USUAL: [&str; 5] = ["None", "Priority", "Resources", "JobArrayTaskLimit", "Prolog"];
     let mut words = line.trim().splitn(3, ' ');
     let (index, array) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-    Some(Task {
+    Some(QueuedTask {
         array,
         index,
         obstacle: words.next().filter(|reason| !USUAL.contains(reason)).map(one_line),
@@ -116,7 +121,10 @@ mod tests {
             read_limit(&format!("{config}SchedulerParameters = a,max_array_tasks=40,b")),
             40
         );
-        assert_eq!(read_task(" 12 3 Priority"), Some(Task { array: 3, index: 12, obstacle: None }));
+        assert_eq!(
+            read_task(" 12 3 Priority"),
+            Some(QueuedTask { array: 3, index: 12, obstacle: None })
+        );
         assert_eq!(read_task("0 0 launch failed").unwrap().obstacle.unwrap(), "launch failed");
     }
 }

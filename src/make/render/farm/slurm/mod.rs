@@ -9,17 +9,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use serde::{Deserialize, Serialize};
+pub(super) use commands::{ARRAYS, SCRIPT};
 
-use super::{Charge, Job, numbered};
+use super::{Engine, Job, JobLock, SlurmSettings, numbered};
 use crate::make::sequence::as_ranges;
 use crate::support::atomic::write_file;
-use crate::support::progress::Progress;
+use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::{counted, one_line};
 
-pub(super) const SCRIPT: &str = "task.sh";
-/// Holds `ARRAY.txt`, with the chunk of each task on a line, and `ARRAY-TASK.log`.
-pub(super) const ARRAYS: &str = "slurm";
 /// A list that no longer counts toward the retries has this extension.
 const SPENT: &str = "old";
 const SCRIPT_TEXT: &str = r#"#!/bin/sh
@@ -32,41 +29,59 @@ const POLLS: std::ops::Range<Duration> = Duration::from_millis(500)..Duration::f
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 const SHOWN_LOG_LINES: usize = 25;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Settings {
-    /// For `sbatch`, each as one argument.
-    pub arguments: Vec<String>,
-    pub retries: u32,
-    pub most_queued: Option<u32>,
+/// Submits as many chunks as there is room for, and does not wait for them.
+pub(crate) fn submit(job: &Job, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
+    Watcher::new(job, lock, progress)?.tend(&commands::queue(&job.settings.name)?)?;
+    progress.notice(&how_to_attach(job));
+    Ok(())
 }
 
-impl Settings {
-    /// How many tasks may be in the queue at once.
-    pub(super) fn most_tasks(&self) -> Result<u32> {
-        Ok(commands::array_limit()?.min(self.most_queued.unwrap_or(u32::MAX)).max(1))
+/// Submits, merges and retries chunks until the job is whole.
+pub(crate) fn attach(job: &Job, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
+    let watched = Watcher::new(job, lock, progress)?.watch();
+    if watched.as_ref().is_err_and(|error| error.is::<Interrupted>()) {
+        progress.notice(&how_to_attach(job));
+    }
+    watched
+}
+
+fn how_to_attach(job: &Job) -> String {
+    format!(
+        "the tasks go on. To merge and retry them, run this again, or `mutoscope farm attach` on {}",
+        job.folder().display()
+    )
+}
+
+fn slurm_settings(job: &Job) -> Result<&SlurmSettings> {
+    match &job.spec().engine {
+        Engine::Slurm(settings) => Ok(settings),
+        Engine::Openjd => bail!(
+            "{}: is an Open Job Description bundle, which its own scheduler runs and cancels",
+            job.folder().display()
+        ),
     }
 }
 
-pub(crate) struct Watcher<'a> {
+/// How many tasks may be in the queue at once.
+pub(super) fn most_tasks(settings: &SlurmSettings) -> Result<u32> {
+    Ok(commands::array_limit()?.min(settings.most_queued.unwrap_or(u32::MAX)).max(1))
+}
+
+struct Watcher<'a> {
     job: &'a Job,
-    settings: &'a Settings,
-    charge: &'a Charge,
+    settings: &'a SlurmSettings,
+    lock: &'a JobLock,
     progress: &'a dyn Progress,
     most_tasks: usize,
     /// The chunks of each array that counts, by its number.
     arrays: HashMap<u32, Vec<u32>>,
-    /// Those that the user has been told of.
+    /// Slurm's reasons for holding tasks back that the user has been told of.
     obstacles: BTreeSet<String>,
 }
 
 impl<'a> Watcher<'a> {
-    pub(crate) fn new(
-        job: &'a Job,
-        settings: &'a Settings,
-        charge: &'a Charge,
-        progress: &'a dyn Progress,
-    ) -> Result<Self> {
-        let folder = job.folder.join(ARRAYS);
+    fn new(job: &'a Job, lock: &'a JobLock, progress: &'a dyn Progress) -> Result<Self> {
+        let (settings, folder) = (slurm_settings(job)?, job.folder.join(ARRAYS));
         fs::create_dir_all(&folder).with_context(|| folder.display().to_string())?;
         write_file(&job.folder.join(SCRIPT), SCRIPT_TEXT.as_bytes())?;
         let mut arrays = HashMap::new();
@@ -74,16 +89,11 @@ impl<'a> Watcher<'a> {
             let text = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
             arrays.insert(number, text.lines().flat_map(str::parse).collect());
         }
-        let most_tasks = settings.most_tasks()? as usize;
-        Ok(Self { job, settings, charge, progress, most_tasks, arrays, obstacles: BTreeSet::new() })
+        let most_tasks = most_tasks(settings)? as usize;
+        Ok(Self { job, settings, lock, progress, most_tasks, arrays, obstacles: BTreeSet::new() })
     }
 
-    /// Merges what has finished, and submits what there is room for.
-    pub(crate) fn look(&mut self) -> Result<()> {
-        self.tend(&commands::queue(&self.job.settings.name)?).map(drop)
-    }
-
-    pub(crate) fn watch(&mut self) -> Result<()> {
+    fn watch(&mut self) -> Result<()> {
         let (job, started) = (self.job, Instant::now());
         self.progress.stage("Rendering on the farm", Some(job.settings.frames.into()));
         let (mut shown, mut heard) = (0, started);
@@ -105,9 +115,9 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    /// True once the job is whole.
+    /// Merges what has finished, and submits what there is room for. Returns true once the job is whole.
     /// The queue is read before the folder, so a task that ends between the two is not taken for lost.
-    fn tend(&mut self, queue: &[commands::Task]) -> Result<bool> {
+    fn tend(&mut self, queue: &[commands::QueuedTask]) -> Result<bool> {
         for obstacle in queue.iter().filter_map(|task| task.obstacle.as_ref()) {
             if self.obstacles.insert(obstacle.clone()) {
                 self.progress
@@ -115,9 +125,9 @@ impl<'a> Watcher<'a> {
             }
         }
         let job = self.job;
-        job.merge(self.charge, self.progress)?;
+        job.merge(self.lock, self.progress)?;
         let done = job.done();
-        let chunk_of = |task: &commands::Task| self.arrays.get(&task.array)?.get(task.index);
+        let chunk_of = |task: &commands::QueuedTask| self.arrays.get(&task.array)?.get(task.index);
         let busy: BTreeSet<u32> = queue.iter().filter_map(chunk_of).copied().collect();
         let mut tries = HashMap::<u32, u32>::new();
         self.arrays.values().flatten().for_each(|&chunk| *tries.entry(chunk).or_default() += 1);
@@ -178,7 +188,7 @@ impl<'a> Watcher<'a> {
             ),
             false => format!("the end of {}:\n    {}", log.display(), lines.join("\n    ")),
         };
-        wind_up(self.job, self.charge, self.progress)?;
+        wind_up(self.job, self.lock, self.progress)?;
         Ok(anyhow::anyhow!(
             "{} failed {}: {}. All that was rendered is stored; run this again to go on\n  {ending}",
             counted(failed.len(), "chunk"),
@@ -188,12 +198,13 @@ impl<'a> Watcher<'a> {
     }
 }
 
-pub(crate) fn queued_tasks(job: &Job) -> Result<usize> {
+pub(super) fn queued_tasks(job: &Job) -> Result<usize> {
     Ok(commands::queue(&job.settings.name)?.len())
 }
 
 /// Ends the job's tasks, and stores what they made.
-pub(crate) fn cancel(job: &Job, charge: &Charge, progress: &dyn Progress) -> Result<()> {
+pub(crate) fn cancel(job: &Job, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
+    slurm_settings(job)?;
     commands::cancel(&job.settings.name)?;
     let started = Instant::now();
     progress.stage("Waiting for the tasks to end", None);
@@ -204,16 +215,16 @@ pub(crate) fn cancel(job: &Job, charge: &Charge, progress: &dyn Progress) -> Res
         progress.advance(0)?;
         std::thread::sleep(POLLS.start);
     }
-    wind_up(job, charge, progress)
+    wind_up(job, lock, progress)
 }
 
-/// Once no task runs. Whoever takes the job up again has all its retries.
-fn wind_up(job: &Job, charge: &Charge, progress: &dyn Progress) -> Result<()> {
+/// Resets the count of retries, and stores all that was rendered. Call it only when no task is running.
+fn wind_up(job: &Job, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
     for (_, list) in lists(job) {
         fs::rename(&list, list.with_extension(SPENT))
             .with_context(|| list.display().to_string())?;
     }
-    job.merge_all(charge, progress)
+    job.merge_all(lock, progress)
 }
 
 fn lists(job: &Job) -> impl Iterator<Item = (u32, PathBuf)> {

@@ -1,14 +1,14 @@
-//! Decodes a sound file to a scratch file, so that a long sound takes no memory.
+//! Checks a sound's samples as they are decoded, and keeps them in a scratch file, so that a long
+//! sound takes no memory.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use symphonia::core::audio::Channels;
 
 use super::downmix::downmix;
-use super::readers;
 use crate::pack::{At, limits};
 use crate::support::progress::Progress;
 
@@ -26,32 +26,12 @@ pub(super) struct Decoded<'a> {
     progress: &'a dyn Progress,
 }
 
-pub(super) fn decode<'a>(
-    path: &Path,
-    scratch: &'a Path,
-    progress: &'a dyn Progress,
-) -> Result<Decoded<'a>> {
-    let mut start = Vec::new();
-    File::open(path)?.take(64).read_to_end(&mut start)?;
-    let samples = tempfile::tempfile_in(scratch).at(scratch)?;
-    let mut decoded =
-        Decoded { samples, rate: 0, channels: 0, length: 0, source_channels: 0, scratch, progress };
-    if start.starts_with(b"OggS") && start.windows(7).any(|bytes| bytes == b"\x01vorbis") {
-        readers::vorbis(path, &mut decoded)?;
-    } else if let Some(wav) =
-        hound::WavReader::open(path).ok().filter(|wav| wav.spec().channels > 8)
-    {
-        readers::wide_wav(wav, &mut decoded)?;
-    } else {
-        readers::other(path, &mut decoded)?;
+impl<'a> Decoded<'a> {
+    pub(super) fn new(scratch: &'a Path, progress: &'a dyn Progress) -> Result<Self> {
+        let samples = tempfile::tempfile_in(scratch).at(scratch)?;
+        Ok(Self { samples, rate: 0, channels: 0, length: 0, source_channels: 0, scratch, progress })
     }
-    if decoded.length == 0 {
-        bail!("it holds no sound");
-    }
-    Ok(decoded)
-}
 
-impl Decoded<'_> {
     pub(super) fn seconds(&self) -> f64 {
         self.length as f64 / f64::from(self.rate.max(1))
     }

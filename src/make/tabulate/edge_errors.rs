@@ -8,19 +8,19 @@ use super::draft::Draft;
 use crate::make::game::agree;
 
 /// How each edge compares with the game.
-pub(super) struct Survey {
+pub(super) struct EdgeErrors {
     pub exact: Vec<bool>,
     /// For each variable that was asked for, the net pull of the edges' errors on each state.
     pub pulls: Vec<Vec<f64>>,
 }
 
-impl Survey {
+impl EdgeErrors {
     pub(super) fn new(context: &Context, draft: &Draft, variables: &[usize]) -> Result<Self> {
         let progress = context.simulator.progress;
         progress.stage("Checking edges", Some(draft.len() as u64));
         let compared: Vec<usize> =
             (0..draft.width).filter(|at| !context.space.clocks.contains(at)).collect();
-        let mut survey = Self {
+        let mut errors = Self {
             exact: vec![true; draft.edges.len()],
             pulls: vec![vec![0.0; draft.len()]; variables.len()],
         };
@@ -33,8 +33,8 @@ impl Survey {
                 let stored = draft.state(target);
                 let exact = tag.outcome == draft.tag(target).outcome
                     && compared.iter().all(|&at| agree(values[at], stored[at]));
-                survey.exact[from as usize * draft.controls + control] = exact;
-                for (pull, &variable) in survey.pulls.iter_mut().zip(variables) {
+                errors.exact[from as usize * draft.controls + control] = exact;
+                for (pull, &variable) in errors.pulls.iter_mut().zip(variables) {
                     let error = values[variable] - stored[variable];
                     pull[target as usize] += error;
                     pull[from as usize] -= error;
@@ -42,6 +42,6 @@ impl Survey {
             }
             progress.advance(states.len() as u64)?;
         }
-        Ok(survey)
+        Ok(errors)
     }
 }

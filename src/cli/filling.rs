@@ -1,0 +1,105 @@
+//! The options and the report that every command that fills a tier shares.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use indicatif::DecimalBytes;
+
+use super::values::{
+    parse_bounds, parse_bytes, parse_fraction, parse_frames, parse_size, parse_tier,
+};
+use super::{Terminal, print, print_json};
+use crate::make::render::{DEFAULT_QUALITY, Options, Report, Selection};
+use crate::support::text::counted;
+
+/// The frames that a command is about.
+#[derive(clap::Args)]
+pub(super) struct Chosen {
+    /// The pack's folder
+    pub pack: PathBuf,
+    /// The tier to fill, such as preview. It is made if the pack has none of that name
+    #[arg(long, value_name = "NAME", value_parser = parse_tier)]
+    tier: String,
+    /// Only this share of the frames, such as 0.3: those that are seen most
+    #[arg(long, value_name = "F", value_parser = parse_fraction)]
+    fraction: Option<f64>,
+    /// Only these frame numbers, such as 0-99,250
+    #[arg(long, value_name = "RANGES", value_delimiter = ',', value_parser = parse_frames)]
+    frames: Vec<RangeInclusive<u32>>,
+    /// Only frames with a variable in this range, such as pos_z=-60..-40. May be repeated
+    #[arg(long = "where", value_name = "NAME=FROM..TO", value_parser = parse_bounds)]
+    bounds: Vec<(String, RangeInclusive<f64>)>,
+}
+
+/// What `render` and `tier derive` share.
+#[derive(clap::Args)]
+pub(super) struct Filling {
+    #[command(flatten)]
+    pub chosen: Chosen,
+    /// The frames' size in pixels [default: the tier's, or 1280x720 for a new one]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
+    /// Replace the chosen frames that the tier has already
+    #[arg(long, visible_alias = "force")]
+    redo: bool,
+    /// JPEG quality, from 1 to 100. A program's own pictures are stored as `import` would
+    #[arg(long, value_name = "Q", default_value_t = DEFAULT_QUALITY, value_parser = clap::value_parser!(u8).range(1..=100))]
+    quality: u8,
+    /// Refuse to start if the new frames would take more than this, such as 20GB
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    max_disk: Option<u64>,
+    /// Make a few frames, say what the job would take, and store nothing
+    #[arg(long)]
+    estimate: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Chosen {
+    pub(super) fn options(&self) -> Options {
+        let (frames, bounds) = (self.frames.clone(), self.bounds.clone());
+        Options {
+            selection: Selection { fraction: self.fraction, frames, bounds },
+            ..Options::new(&self.tier)
+        }
+    }
+}
+
+impl Filling {
+    pub(super) fn options(&self) -> Options {
+        Options {
+            size: self.size,
+            redo: self.redo,
+            quality: self.quality,
+            most_bytes: self.max_disk,
+            estimate_only: self.estimate,
+            ..self.chosen.options()
+        }
+    }
+}
+
+pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> Result<()> {
+    terminal.clear();
+    if json {
+        return print_json(report);
+    }
+    let Report { tier, frames, total_frames, seconds, .. } = report;
+    let done = match report.rendered {
+        _ if report.planned == 0 => "No frame was missing".to_owned(),
+        0 => "Nothing was stored".to_owned(),
+        // A farm job may have been left and taken up again, so its time is not known.
+        count if *seconds == 0.0 => format!("Stored {}", counted(count, "frame")),
+        count => format!("Stored {} in {seconds:.1} s", counted(count, "frame")),
+    };
+    // Rounded down, so that 100% means all.
+    let percent = |share: f64| (share * 1000.0).floor() / 10.0;
+    print(&format!(
+        "{done}. Tier {tier} has {frames} of {} ({}), which covers {}% of played frames; all tiers together cover {}%",
+        counted(*total_frames, "frame"),
+        DecimalBytes(report.bytes),
+        percent(report.coverage),
+        percent(report.pack_coverage),
+    ))
+}

@@ -1,0 +1,31 @@
+//! What the reader of each image format returns, and the limits that they all apply.
+
+use anyhow::{Result, bail};
+use image::RgbImage;
+
+use crate::pack::limits;
+
+/// Room for the largest frame as uncompressed RGBA floats.
+pub(super) const LARGEST_FILE: u64 = 2 << 30;
+
+pub(super) struct Loaded {
+    pub content: Content,
+    pub is_srgb: bool,
+}
+
+pub(super) enum Content {
+    /// Fit to be stored, and known to decode.
+    Jpeg { bytes: Vec<u8>, size: [u32; 2] },
+    /// Upright, opaque and in sRGB, with the reason why it must be encoded.
+    Pixels(RgbImage, &'static str),
+}
+
+pub(super) fn check_size(width: u32, height: u32) -> Result<()> {
+    if width == 0 || height == 0 {
+        bail!("it has no pixels");
+    }
+    if width.max(height) > limits::FRAME_SIDE {
+        bail!("{width}x{height} is past the limit of {} pixels a side", limits::FRAME_SIDE);
+    }
+    Ok(())
+}

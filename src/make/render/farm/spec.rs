@@ -1,0 +1,53 @@
+//! What the user asked a farm to do. It is stored in job.json, so its fields keep their names.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::make::render::Selection;
+
+/// A command with an equal spec resumes the job, and any other replaces it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct JobSpec {
+    pub pack: PathBuf,
+    /// The graph's fingerprint.
+    pub graph: String,
+    pub tier: String,
+    pub size: [u32; 2],
+    pub selection: Selection,
+    pub redo: bool,
+    pub quality: u8,
+    pub program: Program,
+    pub engine: Engine,
+    /// Mutoscope, as the workers find it.
+    pub worker: PathBuf,
+    pub chunk: Option<u32>,
+}
+
+/// How a worker starts the renderer.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Program {
+    /// A built-in game, or else the command.
+    pub game: Option<String>,
+    pub command: Vec<String>,
+    /// Where the command runs.
+    pub folder: PathBuf,
+    pub tcp: bool,
+    pub copies: u16,
+    pub timeout: Option<u64>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Engine {
+    Slurm(SlurmSettings),
+    Openjd,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SlurmSettings {
+    /// For `sbatch`, each as one argument.
+    pub arguments: Vec<String>,
+    pub retries: u32,
+    pub most_queued: Option<u32>,
+}
