@@ -10,7 +10,7 @@ use image::{RgbImage, imageops};
 
 use super::bake;
 use super::cache::Cache;
-use crate::demo::canyon::scene::Bakery;
+use crate::demo::canyon::scene::CanyonRenderer;
 use crate::player::{Bake, BakeStatus};
 
 use crate::make::game::Error;
@@ -107,7 +107,7 @@ impl Shared {
         (state.inherited, state.total) =
             (bake::baked(&pack).into(), pack.graph().about().frames.into());
         drop(state);
-        let renderer = RestingRenderer { renderer: Bakery::new(canyon)?, shared: self };
+        let renderer = RestingRenderer { renderer: CanyonRenderer::new(canyon)?, shared: self };
         let size = loop {
             self.rest()?;
             let rested = self.state().rested;
@@ -166,7 +166,7 @@ impl Progress for Shared {
 
 /// Rests when it is told to, and shows what it has made.
 struct RestingRenderer<'a> {
-    renderer: Bakery,
+    renderer: CanyonRenderer,
     shared: &'a Shared,
 }
 

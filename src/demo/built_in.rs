@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::canyon::Canyon;
 #[cfg(feature = "player")]
-use super::canyon::scene::{Bakery, Live};
+use super::canyon::scene::{CanyonRenderer, LiveScene};
 use super::slope::Slope;
 use crate::make::game::Game;
 use crate::make::render::Renderer;
@@ -12,7 +12,7 @@ use crate::make::render::farm::Backdrop;
 
 const NO_PICTURES: &str = "the game slope has no pictures; try --game canyon";
 #[cfg(feature = "player")]
-const CANYON_BACKDROP: Backdrop = Bakery::backdrop_of;
+const CANYON_BACKDROP: Backdrop = CanyonRenderer::backdrop_of;
 #[cfg(not(feature = "player"))]
 const CANYON_BACKDROP: Backdrop = |_| None;
 
@@ -45,7 +45,7 @@ impl BuiltInGame {
     pub(crate) fn renderer(self) -> Result<Box<dyn Renderer>> {
         match self.canyon().context(NO_PICTURES)? {
             #[cfg(feature = "player")]
-            canyon => Ok(Box::new(Bakery::new(canyon)?)),
+            canyon => Ok(Box::new(CanyonRenderer::new(canyon)?)),
             #[cfg(not(feature = "player"))]
             _ => {
                 anyhow::bail!("this build cannot draw the canyon; build with the default features")
@@ -61,5 +61,5 @@ impl BuiltInGame {
 
 #[cfg(feature = "player")]
 pub(super) fn live_scene(canyon: Canyon) -> crate::player::MakeScene {
-    Box::new(move |gpu| Box::new(Live::new(gpu, canyon.clone())))
+    Box::new(move |gpu| Box::new(LiveScene::new(gpu, canyon.clone())))
 }

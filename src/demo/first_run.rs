@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::background_bake::BackgroundBake;
 use super::bake;
 use super::cache::Cache;
-use super::canyon::scene::Bakery;
+use super::canyon::scene::CanyonRenderer;
 pub(crate) use super::showcase::Showcase;
 use crate::pack::Pack;
 use crate::player::{self, NoDisplay, Opened, StandIn};
@@ -64,7 +64,7 @@ pub(crate) fn or_to_files(
 pub(crate) fn to_files(is_full: bool, progress: &dyn Progress) -> Result<Ending> {
     let cache = Cache::new(is_full)?;
     if !bake::is_whole(&cache.open_or_tabulate(progress)?) {
-        let renderer = Bakery::new(cache.canyon.clone())?;
+        let renderer = CanyonRenderer::new(cache.canyon.clone())?;
         let size = bake::choose_size(&cache.path, &renderer, progress)?;
         bake::fill(&cache.path, &renderer, size, progress)?;
     }

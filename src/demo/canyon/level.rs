@@ -1,4 +1,6 @@
-//! What stands where. A place is `along` the canyon, which is -z, and `across` from its centre line.
+//! The two levels: where their rocks, forks, chasms and swarms are.
+//!
+//! A place is `along` the canyon, which is -z, and `across` from its centre line.
 
 /// Metres, as all lengths are.
 pub(super) struct Level {

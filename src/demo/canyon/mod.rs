@@ -12,39 +12,14 @@ mod swarm;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
-
-use level::Level;
+pub(crate) use rules::Canyon;
 use state::State;
-use swarm::Swarm;
 
 use crate::make::game::{Description, Error, Game, Progress};
 use crate::pack::{FrameRate, Outcome};
 
 /// Raise it whenever the rules or a level change, so that old packs are not drawn with the new scene.
 const VERSION: &str = "1";
-
-#[derive(Clone)]
-pub(crate) struct Canyon {
-    level: &'static Level,
-    swarms: Arc<[Swarm]>,
-}
-
-impl Canyon {
-    /// About 30 seconds.
-    pub(crate) fn full() -> Self {
-        Self::new(&level::FULL)
-    }
-
-    /// About 10 seconds, with all three events.
-    pub(crate) fn short() -> Self {
-        Self::new(&level::SHORT)
-    }
-
-    fn new(level: &'static Level) -> Self {
-        Self { level, swarms: level.roosts.iter().map(Swarm::new).collect() }
-    }
-}
 
 impl Game for Canyon {
     fn description(&self) -> Description {

@@ -1,12 +1,14 @@
-//! One tick of the game. docs/canyon.md tells it in words.
+//! The game, and what one tick does to a state. docs/canyon.md tells it in words.
+
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3, dvec2, dvec3};
 
-use super::Canyon;
 use super::ground::{centre, datum, ease, within};
-use super::level::{Fork, Gap};
+use super::level::{self, Fork, Gap, Level};
 use super::pace::{RUN_OUT, Zone};
 use super::state::{BRIDGE, GUST, SPLASH, State};
+use super::swarm::Swarm;
 use crate::pack::Outcome;
 
 pub(super) const TICK: f64 = 1.0 / 30.0;
@@ -32,7 +34,27 @@ const STEP: f64 = 0.35;
 /// Any deeper, and the seed would leave the picture first.
 const FATAL_FALL: f64 = 0.6;
 
+#[derive(Clone)]
+pub(crate) struct Canyon {
+    pub(super) level: &'static Level,
+    pub(super) swarms: Arc<[Swarm]>,
+}
+
 impl Canyon {
+    /// About 30 seconds.
+    pub(crate) fn full() -> Self {
+        Self::new(&level::FULL)
+    }
+
+    /// About 10 seconds, with all three events.
+    pub(crate) fn short() -> Self {
+        Self::new(&level::SHORT)
+    }
+
+    fn new(level: &'static Level) -> Self {
+        Self { level, swarms: level.roosts.iter().map(Swarm::new).collect() }
+    }
+
     pub(super) fn start(&self) -> State {
         let along = self.level.place_at(TICK, Zone::Cruise, 0.0);
         let place = |along: f64| dvec3(centre(along), datum(along) + RADIUS, -along);

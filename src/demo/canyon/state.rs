@@ -1,4 +1,4 @@
-//! The 17 variables of the paper's Table 1.
+//! The canyon's state: the 17 variables of the paper's Table 1.
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;

@@ -1,3 +1,5 @@
+//! The canyon's rules, played live and tabulated.
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use glam::dvec2;
@@ -6,6 +8,7 @@ use super::level::{Fork, Gap};
 use super::pace::Zone;
 use super::rules::{EVENT_SECONDS, RADIUS, TICK};
 use super::state::{BRIDGE, GUST, SPLASH};
+use super::swarm::Swarm;
 use super::*;
 use crate::make::game::Kind;
 use crate::make::tabulate::{Options, tabulate};

@@ -26,11 +26,11 @@ pub(super) struct Camera {
     pub finale: f32,
 }
 
-/// A part of the picture, from its lowest corner to its highest, where the whole is -1 to 1.
+/// A rectangle of the picture, from its lowest corner to its highest, where the whole is -1 to 1.
 #[derive(Clone, Copy)]
-pub(super) struct Window(pub [Vec2; 2]);
+pub(super) struct ScreenRect(pub [Vec2; 2]);
 
-impl Window {
+impl ScreenRect {
     pub const WHOLE: Self = Self([Vec2::NEG_ONE, Vec2::ONE]);
 
     pub fn of(patch: Patch, size: [u32; 2]) -> Self {
@@ -96,8 +96,8 @@ impl Camera {
         }
     }
 
-    /// A test of whether any of a box may show in the window.
-    pub fn sees(&self, Window([low, high]): Window) -> impl Fn(&[Vec3; 2]) -> bool + use<> {
+    /// A test of whether any of a box may show in the rectangle.
+    pub fn sees(&self, ScreenRect([low, high]): ScreenRect) -> impl Fn(&[Vec3; 2]) -> bool + use<> {
         let [x, y, _, w] = [0, 1, 2, 3].map(|row| self.clip_from_world.row(row));
         let sides: [Vec4; 4] = [x - low.x * w, high.x * w - x, y - low.y * w, high.y * w - y];
         move |&[low, high]| {
@@ -108,11 +108,11 @@ impl Camera {
         }
     }
 
-    /// The least window that holds a ball. It may reach outside the picture.
-    pub fn window_on(&self, centre: Vec3, radius: f32) -> Window {
+    /// The least rectangle that holds a ball. It may reach outside the picture.
+    pub fn rect_around(&self, centre: Vec3, radius: f32) -> ScreenRect {
         let (offset, depth) = (centre - self.eye, (centre - self.eye).dot(self.forward));
         if depth <= radius + NEAR {
-            return Window::WHOLE;
+            return ScreenRect::WHOLE;
         }
         // Where the two tangents from the eye lie, in the plane of each axis.
         let tangents = [self.right, self.up].map(|axis| {
@@ -122,6 +122,6 @@ impl Camera {
                 (aside * depth + reach) / (depth * depth - radius * radius) / axis.length()
             })
         });
-        Window([0, 1].map(|end| vec2(tangents[0][end], tangents[1][end])))
+        ScreenRect([0, 1].map(|end| vec2(tangents[0][end], tangents[1][end])))
     }
 }

@@ -1,4 +1,4 @@
-//! A mesh on the GPU, drawn only where it can show.
+//! A mesh on the GPU, in pieces, so that those out of view can be culled.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! What is made afresh for each backdrop: the swarm's moths, and soft puffs of mist and light.
+//! The geometry that is built again for each backdrop: the swarm's moths, and soft puffs of mist and light.
 
 use std::f32::consts::TAU;
 
@@ -6,10 +6,11 @@ use bytemuck::{Pod, Zeroable};
 use fastrand::Rng;
 use glam::{Vec3, Vec4, vec3};
 
+use super::visible::Backdrop;
 use super::world::mesh::Mesh;
-use super::world::plants::{DEADLY, FRIENDLY, Stuff, any_direction, between, leaf};
-use super::world::{Glow, Plunge, SKYLIGHT, place};
-use super::{Backdrop, Canyon};
+use super::world::parts::{DEADLY, FRIENDLY, Material, any_direction, between, leaf};
+use super::world::{Glow, SKYLIGHT, WaterfallFoot, place};
+use crate::demo::canyon::Canyon;
 use crate::demo::canyon::ground::within;
 use crate::demo::canyon::level::Gap;
 use crate::demo::canyon::swarm::{Moth, STING_RADIUS};
@@ -37,7 +38,7 @@ pub(super) struct Moving {
 impl Moving {
     pub fn new(
         canyon: &Canyon,
-        plunges: &[Plunge],
+        waterfall_feet: &[WaterfallFoot],
         glows: &[Glow],
         backdrop: &Backdrop,
         detail: f32,
@@ -49,8 +50,8 @@ impl Moving {
                 moving.add_cell(&moth, &mut Rng::with_seed(number as u64), backdrop.time, detail);
             }
         }
-        for plunge in plunges.iter().filter(|plunge| is_seen(-plunge.foot.z)) {
-            moving.add_mist(plunge, backdrop.time, detail);
+        for waterfall in waterfall_feet.iter().filter(|waterfall| is_seen(-waterfall.foot.z)) {
+            moving.add_mist(waterfall, backdrop.time, detail);
         }
         for glow in glows.iter().filter(|glow| is_seen(-glow.centre.z)) {
             moving.puff(glow.centre, glow.radius, glow.light, 0.0);
@@ -59,7 +60,11 @@ impl Moving {
             // Mist that wells out of a chasm shows from afar that it is there.
             for across in [-4.5, -1.5, 1.5, 4.5] {
                 let foot = place((gap.start + 0.6 * Gap::LENGTH) as f32, across, -2.8);
-                moving.add_mist(&Plunge { foot, width: 4.0 }, backdrop.time * 0.5 + across, 0.0);
+                moving.add_mist(
+                    &WaterfallFoot { foot, width: 4.0 },
+                    backdrop.time * 0.5 + across,
+                    0.0,
+                );
             }
         }
         if let Some((gap, across)) = canyon.level.bridge() {
@@ -111,9 +116,9 @@ impl Moving {
             // Only those that sting have the colour of danger.
             let colour =
                 HEALTHY.lerp(INFECTED.lerp(DEADLY, f32::from(is_ember) * rearing), infection);
-            let stuff = Stuff {
+            let material = Material {
                 glow: 0.2 + infection * (0.5 * rearing - 0.12),
-                ..Stuff::new(colour, SKYLIGHT)
+                ..Material::new(colour, SKYLIGHT)
             };
             let (heading, beat) = (
                 (vec3(-sin, 0.9, cos) + 0.5 * tilt).normalize(),
@@ -123,7 +128,7 @@ impl Moving {
             for wing in [-1.0, 1.0].into_iter().filter(|_| size > 0.01) {
                 leaf(
                     &mut self.moths,
-                    stuff,
+                    material,
                     body,
                     (side * wing + back * beat + 0.4 * heading).normalize() * size * 1.3,
                     heading * 0.5 * size,
@@ -136,7 +141,7 @@ impl Moving {
         }
     }
 
-    fn add_mist(&mut self, plunge: &Plunge, time: f32, detail: f32) {
+    fn add_mist(&mut self, waterfall: &WaterfallFoot, time: f32, detail: f32) {
         let (mut random, count) = (Rng::with_seed(1), if detail < 0.5 { 2 } else { 9 });
         for number in 0..count {
             let (age, heading) = (
@@ -144,11 +149,12 @@ impl Moving {
                 any_direction(&mut random),
             );
             let cover = 0.42 * (TAU / 2.0 * age).sin();
-            let centre =
-                plunge.foot + (heading * 0.7 * plunge.width + Vec3::Y * 1.4) * age + Vec3::Y * 0.3;
+            let centre = waterfall.foot
+                + (heading * 0.7 * waterfall.width + Vec3::Y * 1.4) * age
+                + Vec3::Y * 0.3;
             self.puff(
                 centre,
-                plunge.width * (0.35 + 0.45 * age),
+                waterfall.width * (0.35 + 0.45 * age),
                 vec3(1.1, 1.2, 1.3) * cover,
                 cover,
             );

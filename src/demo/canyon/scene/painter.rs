@@ -1,4 +1,4 @@
-//! Draws a backdrop, and then the seed and all that it touches over it.
+//! Runs the scene's render passes: first a backdrop, and then over it the seed and all that it touches.
 
 use std::ops::Range;
 
@@ -7,13 +7,15 @@ use glam::{Mat4, Vec4, vec4};
 use wgpu::BufferUsages;
 use wgpu::LoadOp::{Clear, Load};
 
-use super::camera::{Camera, Window};
+use super::camera::{Camera, ScreenRect};
 use super::canvas::{Canvas, begin, cover};
 use super::model::{Model, upload};
 use super::moving::Moving;
 use super::pipelines::{DEPTH, Pipelines};
-use super::world::{BEHIND, BEYOND, Glow, Plunge, SUN, World, place};
-use super::{Backdrop, Canyon, GRASS_RANGE, Quality, REACH, Seed};
+use super::quality::{GRASS_RANGE, Quality};
+use super::visible::{Backdrop, REACH, Seed};
+use super::world::{BEHIND, BEYOND, Glow, SUN, WaterfallFoot, World, place};
+use crate::demo::canyon::Canyon;
 use crate::player::gpu::{Gpu, Patch, bindings, target};
 
 /// The most seeds that one submission can draw.
@@ -53,12 +55,12 @@ pub(super) struct Painter {
     plants: Model,
     water: Model,
     waterfalls: Model,
-    plunges: Vec<Plunge>,
+    waterfall_feet: Vec<WaterfallFoot>,
     glows: Vec<Glow>,
 }
 
 /// A backdrop that has been drawn, and that seeds can be drawn over.
-pub(super) struct Stage {
+pub(super) struct DrawnBackdrop {
     pub backdrop: Backdrop,
     pub camera: Camera,
 }
@@ -110,7 +112,7 @@ impl Painter {
             plants: Model::new(device, world.plants, 4.0, 2.5),
             water: Model::new(device, world.water, 8.0, 0.0),
             waterfalls: Model::new(device, world.waterfalls, 16.0, 0.0),
-            plunges: world.plunges,
+            waterfall_feet: world.waterfall_feet,
             glows: world.glows,
             canyon,
             quality,
@@ -153,7 +155,7 @@ impl Painter {
         gpu.queue.submit([encoder.finish()]);
     }
 
-    pub fn draw_backdrop(&self, gpu: &Gpu, canvas: &Canvas, backdrop: Backdrop) -> Stage {
+    pub fn draw_backdrop(&self, gpu: &Gpu, canvas: &Canvas, backdrop: Backdrop) -> DrawnBackdrop {
         let [width, height] = canvas.size.map(|side| (side * canvas.samples) as f32);
         let (level, pipelines) = (self.canyon.level, &self.pipelines);
         let camera = Camera::new(level, backdrop.time, backdrop.cameras, width / height);
@@ -168,13 +170,19 @@ impl Painter {
             finale_and_floor: vec4(camera.finale, place(1.0, 0.0, 0.0).y, 0.0, 0.0),
         };
         gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
-        let moving =
-            Moving::new(&self.canyon, &self.plunges, &self.glows, &backdrop, self.quality.detail);
+        let moving = Moving::new(
+            &self.canyon,
+            &self.waterfall_feet,
+            &self.glows,
+            &backdrop,
+            self.quality.detail,
+        );
         let (moths, puffs) = (
             Model::new(&gpu.device, moving.moths, 64.0, 0.0),
             upload(&gpu.device, bytemuck::cast_slice(&moving.puffs), BufferUsages::VERTEX),
         );
-        let (sees, eye, near) = (camera.sees(Window::WHOLE), -camera.eye.z, near_grass(&backdrop));
+        let (sees, eye, near) =
+            (camera.sees(ScreenRect::WHOLE), -camera.eye.z, near_grass(&backdrop));
         let ahead = |distance: f32| eye - 16.0..eye + distance;
 
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
@@ -232,7 +240,7 @@ impl Painter {
         pass.draw(0..6, 0..moving.puffs.len() as u32);
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
-        Stage { backdrop, camera }
+        DrawnBackdrop { backdrop, camera }
     }
 
     /// Finishes a patch of the canvas's picture. Each seed of one submission needs a `slot` of its own.
@@ -240,7 +248,7 @@ impl Painter {
         &self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        (canvas, stage): (&Canvas, &Stage),
+        (canvas, drawn): (&Canvas, &DrawnBackdrop),
         seed: Option<(usize, &Seed)>,
         patch: Patch,
     ) {
@@ -279,8 +287,8 @@ impl Painter {
         self.grass.draw(
             &mut pass,
             &pipelines.near_grass,
-            near_grass(&stage.backdrop),
-            stage.camera.sees(Window::of(patch, canvas.size)),
+            near_grass(&drawn.backdrop),
+            drawn.camera.sees(ScreenRect::of(patch, canvas.size)),
         );
         if let Some(seed) = seed {
             pass.set_pipeline(&pipelines.sparks);

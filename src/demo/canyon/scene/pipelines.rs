@@ -5,9 +5,10 @@ use wgpu::TextureFormat::{Depth32Float, R32Float, Rgba8Unorm, Rgba16Float};
 
 use super::camera::FAR;
 use super::moving::Puff;
+use super::quality::{GRASS_RANGE, Quality};
+use super::visible::{REACH, SPLASH_REACH};
 use super::world::mesh::Vertex;
 use super::world::{SKYLIGHT, SUN, SUNLIGHT};
-use super::{GRASS_RANGE, Quality, REACH, SPLASH_REACH};
 use crate::demo::canyon::rules::{EVENT_SECONDS, RADIUS};
 use crate::demo::canyon::state::{GUST, SPLASH};
 

@@ -1,22 +1,27 @@
-//! These need an adapter; a software one will do.
+//! The canyon's pictures. These tests need a graphics adapter; a software one will do.
 
 use std::sync::LazyLock;
 
 use image::RgbImage;
 
+use super::camera::Camera;
+use super::visible::Backdrop;
 use super::*;
+use crate::demo::canyon::Canyon;
+use crate::demo::canyon::state::{SPLASH, State};
 use crate::demo::canyon::tests::{route, run, tabulated};
 use crate::make::game::Game;
 use crate::make::render::Renderer;
-use crate::player::gpu::Readback;
+use crate::player::gpu::{Gpu, Patch, Readback, Scene};
 
 const SIZE: [u32; 2] = [256, 144];
 
-static BAKERY: LazyLock<Bakery> = LazyLock::new(|| Bakery::new(Canyon::short()).unwrap());
+static RENDERER: LazyLock<CanyonRenderer> =
+    LazyLock::new(|| CanyonRenderer::new(Canyon::short()).unwrap());
 
 fn bake(states: &[State]) -> Vec<RgbImage> {
     let pictures =
-        BAKERY.render(0, SIZE, &Vec::from_iter(states.iter().map(State::values))).unwrap();
+        RENDERER.render(0, SIZE, &Vec::from_iter(states.iter().map(State::values))).unwrap();
     pictures.iter().map(|picture| picture.pixels().unwrap().into_owned()).collect()
 }
 
@@ -47,7 +52,7 @@ fn a_patch_on_a_shared_backdrop_is_the_picture_that_a_whole_drawing_gives() {
     for state in
         wet.iter().step_by(23).chain(splash).chain(dry[130..].iter().step_by(22)).chain(&crashes)
     {
-        let (patched, whole) = (&bake(&[*state])[0], BAKERY.draw_whole(SIZE, state).unwrap());
+        let (patched, whole) = (&bake(&[*state])[0], RENDERER.draw_whole(SIZE, state).unwrap());
         assert_eq!(changed_pixels(patched, &whole, 1), 0, "at {}", state.along());
     }
 }
@@ -86,7 +91,7 @@ fn grass_and_water_are_disturbed_more_behind_the_seed_than_ahead() {
             backdrop.cameras,
             16.0 / 9.0,
         );
-        let row = camera.window_on(state.position.as_vec3(), 0.0).patch(SIZE).top;
+        let row = camera.rect_around(state.position.as_vec3(), 0.0).patch(SIZE).top;
         let part = |top, height| {
             pictures
                 .iter()
@@ -104,7 +109,7 @@ fn grass_and_water_are_disturbed_more_behind_the_seed_than_ahead() {
 #[test]
 fn the_live_scene_draws_at_any_size_and_looks_like_the_bake() {
     let (gpu, state) = (Gpu::offscreen().unwrap(), at(&winning_run(), 36.0));
-    let mut live = Live::new(&gpu, Canyon::short());
+    let mut live = LiveScene::new(&gpu, Canyon::short());
     let mut draw = |size: [u32; 2]| {
         let view = live.draw(&gpu, size, state.values()).unwrap();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
@@ -126,7 +131,7 @@ fn the_live_scene_draws_at_any_size_and_looks_like_the_bake() {
 #[test]
 fn dozens_of_states_share_each_backdrop() {
     let (pack, _folder) = tabulated(&Canyon::short(), 12_000);
-    let backdrop = |state| BAKERY.backdrop(pack.graph().values(state).unwrap());
+    let backdrop = |state| RENDERER.backdrop(pack.graph().values(state).unwrap());
     let backdrops: std::collections::HashSet<_> = pack.states().map(backdrop).collect();
     assert!(pack.states().len() > 20 * backdrops.len(), "{} backdrops", backdrops.len());
 }

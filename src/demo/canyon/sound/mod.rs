@@ -1,7 +1,7 @@
-//! What is heard in each state.
+//! The canyon's list of sounds, and how loud each loop is in a state.
 
+mod generators;
 mod synth;
-mod voices;
 
 use std::sync::Arc;
 
@@ -16,51 +16,51 @@ use super::swarm::Swarm;
 use crate::make::game::{Sound, Synthesis};
 use crate::pack::Outcome;
 
-type Voice = fn(&mut Rng) -> Wave;
-type Gain = fn(&Canyon, &State) -> f64;
+type Generator = fn(&mut Rng) -> Wave;
+type LoopLevel = fn(&Canyon, &State) -> f64;
 
-const LOOPS: [(&str, Voice, Gain); 9] = [
-    ("roll-slow", voices::rolling_slowly, |canyon, state| {
+const LOOPS: [(&str, Generator, LoopLevel); 9] = [
+    ("roll-slow", generators::rolling_slowly, |canyon, state| {
         contact(canyon, state).stone * (1.0 - haste(state))
     }),
-    ("roll-fast", voices::rolling_fast, |canyon, state| {
+    ("roll-fast", generators::rolling_fast, |canyon, state| {
         contact(canyon, state).stone * haste(state)
     }),
-    ("roll-grass", voices::rolling_in_grass, |canyon, state| contact(canyon, state).grass),
-    ("roll-water", voices::rolling_in_water, |canyon, state| contact(canyon, state).water),
-    ("roll-vines", voices::rolling_on_vines, |canyon, state| contact(canyon, state).vines),
-    ("wind", voices::wind, wind),
-    ("water", voices::water, water),
-    ("cave", voices::cave_air, |canyon, state| within(canyon.level.cave, 4.0, state.along())),
-    ("swarm", voices::swarm, swarm),
+    ("roll-grass", generators::rolling_in_grass, |canyon, state| contact(canyon, state).grass),
+    ("roll-water", generators::rolling_in_water, |canyon, state| contact(canyon, state).water),
+    ("roll-vines", generators::rolling_on_vines, |canyon, state| contact(canyon, state).vines),
+    ("wind", generators::wind, wind),
+    ("water", generators::water, water),
+    ("cave", generators::cave_air, |canyon, state| within(canyon.level.cave, 4.0, state.along())),
+    ("swarm", generators::swarm, swarm),
 ];
 
 pub(super) fn all(canyon: &Canyon) -> Vec<Sound> {
-    let looped = LOOPS.map(|(name, voice, gain)| {
+    let looped = LOOPS.map(|(name, generator, gain)| {
         let canyon = canyon.clone();
         let gain = move |values: &[f64]| {
             State::of(values).map_or(0.0, |state| gain(&canyon, &state) as f32)
         };
-        made(Sound::looped(name, &[], &[]), voice, Some(Arc::new(gain)))
+        made(Sound::looped(name, &[], &[]), generator, Some(Arc::new(gain)))
     });
-    let events: [(&str, usize, Voice); 3] = [
-        ("bridge.wav", BRIDGE, voices::bridge),
-        ("gust.wav", GUST, voices::gust),
-        ("splash.wav", SPLASH, voices::splash),
+    let events: [(&str, usize, Generator); 3] = [
+        ("bridge.wav", BRIDGE, generators::bridge),
+        ("gust.wav", GUST, generators::gust),
+        ("splash.wav", SPLASH, generators::splash),
     ];
-    let events = events.map(|(name, event, voice)| {
-        made(Sound::on_event(name, &format!("event_timer_{event}")), voice, None)
+    let events = events.map(|(name, event, generator)| {
+        made(Sound::on_event(name, &format!("event_timer_{event}")), generator, None)
     });
     let endings = [
-        made(Sound::on_outcome("win.wav", Outcome::Win), voices::win, None),
-        made(Sound::on_outcome("lose.wav", Outcome::Lose), voices::lose, None),
+        made(Sound::on_outcome("win.wav", Outcome::Win), generators::win, None),
+        made(Sound::on_outcome("lose.wav", Outcome::Lose), generators::lose, None),
     ];
     looped.into_iter().chain(events).chain(endings).collect()
 }
 
-fn made(sound: Sound, voice: Voice, gain: Option<crate::make::game::Gain>) -> Sound {
+fn made(sound: Sound, generator: Generator, gain: Option<crate::make::game::Gain>) -> Sound {
     let samples = move || {
-        let [left, right] = [1, 2].map(|seed| voice(&mut Rng::with_seed(seed)).0);
+        let [left, right] = [1, 2].map(|seed| generator(&mut Rng::with_seed(seed)).0);
         // Each ear gets some of the other's, or noise would seem to come from nowhere.
         left.iter()
             .zip(right)

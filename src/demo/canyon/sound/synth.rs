@@ -1,4 +1,4 @@
-//! The few parts that every sound is built from.
+//! A small synthesiser: the oscillators, filters and envelopes that every sound is built from.
 
 use std::f32::consts::{PI, TAU};
 

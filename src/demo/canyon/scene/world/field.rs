@@ -1,10 +1,11 @@
-//! The rock's distance on a lattice that follows the canyon, and is finest near its floor.
+//! The signed distance to the rock, sampled on a lattice that follows the canyon and is finest near
+//! its floor.
 
 use glam::{USizeVec3, Vec3, usizevec3};
 use rayon::prelude::*;
 
+use super::environment::{BEHIND, BEYOND, place};
 use super::shape::Column;
-use super::{BEHIND, BEYOND, place};
 use crate::demo::canyon::level::Level;
 
 /// The spacing has grown by two fifths at this distance from the track.

@@ -7,9 +7,9 @@ use std::f32::consts::TAU;
 use glam::{USizeVec3, Vec3, vec3};
 use rayon::prelude::*;
 
+use super::environment::{SKYLIGHT, SUN, SUNLIGHT};
 use super::field::Field;
 use super::surface::Surface;
-use super::{SKYLIGHT, SUN, SUNLIGHT};
 
 const RAYS: usize = 16;
 const BOUNCES: usize = 4;

@@ -1,4 +1,4 @@
-//! Vertices as the shaders take them, and triangles sorted into boxes that can be left undrawn.
+//! Vertices as the shaders take them, and triangles sorted into boxes for culling.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -1,125 +1,24 @@
-//! The forms of plants, out of blades, leaves and stems.
+//! Builds each kind of plant out of blades, leaves and stems.
 
 use std::f32::consts::TAU;
 
 use fastrand::Rng;
 use glam::{Vec3, vec3};
 
-use super::Glow;
-use super::mesh::{Mesh, Motion, Vertex, bytes, pack_colour, pack_light, pack_normal};
-use super::noise::solid;
+use super::mesh::{Mesh, Motion};
+use super::parts::{
+    BARK, GREEN, LIME, Material, any_direction, between, leaf, level_direction, stem,
+};
 
-pub(super) const GREEN: Vec3 = vec3(0.06, 0.17, 0.03);
-pub(super) const LIME: Vec3 = vec3(0.17, 0.27, 0.04);
-pub(super) const GOLD: Vec3 = vec3(0.62, 0.33, 0.03);
-pub(super) const BARK: Vec3 = vec3(0.15, 0.11, 0.075);
-/// The seed's own colour, for whatever helps it.
-pub(in crate::demo::canyon::scene) const FRIENDLY: Vec3 = vec3(0.2, 0.9, 0.7);
-/// For whatever ends the run.
-pub(in crate::demo::canyon::scene) const DEADLY: Vec3 = vec3(1.0, 0.02, 0.2);
-
-/// What the next part is made of.
-#[derive(Clone, Copy)]
-pub(in crate::demo::canyon::scene) struct Stuff {
-    pub colour: Vec3,
-    pub glow: f32,
+/// A halo in the air round something that shines.
+pub(in crate::demo::canyon::scene) struct Glow {
+    pub centre: Vec3,
+    pub radius: f32,
     pub light: Vec3,
-    pub motion: Motion,
-    /// These go from 0 to 1: how far it moves, where it is in its rhythm, and when it grows.
-    pub give: f32,
-    pub phase: f32,
-    pub birth: f32,
 }
 
-impl Stuff {
-    pub fn new(colour: Vec3, light: Vec3) -> Self {
-        Self {
-            colour,
-            glow: 0.0,
-            light,
-            motion: Motion::Swaying,
-            give: 0.0,
-            phase: 0.0,
-            birth: 0.0,
-        }
-    }
-
-    /// `thinness` lets the sun shine through.
-    pub fn vertex(&self, position: Vec3, root: Vec3, normal: Vec3, thinness: f32) -> Vertex {
-        let [give, phase, birth, _] = bytes(vec3(self.give, self.phase, self.birth), 0.0);
-        Vertex {
-            position,
-            root,
-            normal: pack_normal(normal, thinness),
-            light: pack_light(self.light, 0.0),
-            colour: pack_colour(self.colour, self.glow),
-            motion: [self.motion as u8, give, phase, birth],
-        }
-    }
-}
-
-pub(in crate::demo::canyon::scene) fn between(random: &mut Rng, from: f32, to: f32) -> f32 {
-    from + (to - from) * random.f32()
-}
-
-pub(in crate::demo::canyon::scene) fn level_direction(random: &mut Rng) -> Vec3 {
-    let (sin, cos) = (TAU * random.f32()).sin_cos();
-    vec3(cos, 0.0, sin)
-}
-
-pub(in crate::demo::canyon::scene) fn any_direction(random: &mut Rng) -> Vec3 {
-    let up = between(random, -1.0, 1.0);
-    level_direction(random) * (1.0 - up * up).sqrt() + Vec3::Y * up
-}
-
-/// A diamond from `root` to `root + reach`, whose width lies toward `side`.
-pub(in crate::demo::canyon::scene) fn leaf(
-    mesh: &mut Mesh,
-    stuff: Stuff,
-    root: Vec3,
-    reach: Vec3,
-    side: Vec3,
-) {
-    let normal = reach.cross(side);
-    let (middle, wing) =
-        (root + 0.45 * reach, normal.cross(reach).normalize_or_zero() * side.length());
-    mesh.strip(
-        [root, middle - wing, middle + wing, root + reach]
-            .map(|point| stuff.vertex(point, root, normal, 1.0)),
-    );
-}
-
-/// A tube along a path. `stuff` gives the material for each share of the way.
-pub(super) fn stem(
-    mesh: &mut Mesh,
-    path: &[Vec3],
-    radii: [f32; 2],
-    sides: usize,
-    stuff: impl Fn(f32) -> Stuff,
-) {
-    let (first, second) =
-        (path[path.len() - 1] - path[0]).normalize_or(Vec3::Y).any_orthonormal_pair();
-    let ring = |(at, &centre): (usize, &Vec3)| {
-        let share = at as f32 / (path.len() - 1) as f32;
-        let (stuff, radius) = (stuff(share), radii[0] + (radii[1] - radii[0]) * share);
-        (0..=sides).map(move |side| {
-            let (sin, cos) = (TAU * side as f32 / sides as f32).sin_cos();
-            let outward = first * cos + second * sin;
-            // Ridges and furrows, as in bark.
-            let grain = solid(centre * 2.0 + outward * 1.7);
-            Stuff { colour: stuff.colour * (1.0 + 0.6 * grain), ..stuff }.vertex(
-                centre + outward * radius * (1.0 + 0.16 * grain),
-                centre,
-                outward,
-                0.0,
-            )
-        })
-    };
-    mesh.sheet(sides + 1, path.iter().enumerate().flat_map(ring));
-}
-
-/// Grows plants. With less `detail` their parts are fewer and larger.
-pub(super) struct Gardener {
+/// Adds plants to its meshes. With less `detail` their parts are fewer and larger.
+pub(super) struct PlantBuilder {
     pub grass: Mesh,
     pub verge: Mesh,
     pub plants: Mesh,
@@ -128,7 +27,7 @@ pub(super) struct Gardener {
     pub detail: f32,
 }
 
-impl Gardener {
+impl PlantBuilder {
     pub fn new(detail: f32) -> Self {
         let (grass, verge, plants, glows) = Default::default();
         Self { grass, verge, plants, glows, random: Rng::with_seed(1), detail }
@@ -160,13 +59,13 @@ impl Gardener {
                 * self.coarseness().powi(2).min(4.0);
             let (colour, phase) = (colour * self.between(0.75, 1.3), self.random.f32());
             let vertex = |(share, width): (f32, f32)| {
-                let stuff = Stuff {
+                let material = Material {
                     motion: Motion::Grass,
                     give: share,
                     phase,
-                    ..Stuff::new(colour * (0.45 + 0.8 * share), light)
+                    ..Material::new(colour * (0.45 + 0.8 * share), light)
                 };
-                stuff.vertex(
+                material.vertex(
                     root + Vec3::Y * height * share + lean * share * share + side * width,
                     root,
                     Vec3::Y + 0.7 * outward,
@@ -183,14 +82,14 @@ impl Gardener {
         }
     }
 
-    pub fn flower(&mut self, stuff: Stuff, root: Vec3, height: f32, size: f32) {
-        let (head, stuff) = (
+    pub fn flower(&mut self, material: Material, root: Vec3, height: f32, size: f32) {
+        let (head, material) = (
             root + (Vec3::Y + 0.25 * level_direction(&mut self.random)) * height,
-            Stuff { give: 0.25, phase: self.random.f32(), ..stuff },
+            Material { give: 0.25, phase: self.random.f32(), ..material },
         );
-        let stalk = Stuff { colour: GREEN, glow: 0.0, ..stuff };
+        let stalk = Material { colour: GREEN, glow: 0.0, ..material };
         let foot = [-0.01, 0.01].map(|side| {
-            Stuff { give: 0.0, ..stalk }.vertex(root + Vec3::X * side, root, Vec3::Y, 1.0)
+            Material { give: 0.0, ..stalk }.vertex(root + Vec3::X * side, root, Vec3::Y, 1.0)
         });
         self.plants.strip(foot.into_iter().chain([stalk.vertex(head, root, Vec3::Y, 1.0)]));
         let facing = (vec3(0.0, 1.0, 0.7) + 0.5 * any_direction(&mut self.random)).normalize();
@@ -199,7 +98,7 @@ impl Gardener {
             let outward = first * cos + second * sin;
             leaf(
                 &mut self.plants,
-                stuff,
+                material,
                 head,
                 (outward + 0.3 * facing) * size,
                 outward.cross(facing) * 0.36 * size,
@@ -217,10 +116,10 @@ impl Gardener {
             for share in (1..=leaflets).map(|at| at as f32 / leaflets as f32) {
                 let point =
                     root + (outward * share + Vec3::Y * share * (rise - 0.9 * share)) * size;
-                let stuff = Stuff {
+                let material = Material {
                     give: 0.4 * share,
                     phase,
-                    ..Stuff::new(colour * (0.6 + 0.6 * share), light)
+                    ..Material::new(colour * (0.6 + 0.6 * share), light)
                 };
                 let onward =
                     (outward + Vec3::Y * (rise - 1.8 * share)) * size * 0.62 / leaflets as f32;
@@ -230,7 +129,7 @@ impl Gardener {
                         + onward;
                     self.plants.strip(
                         [point - onward, point + onward * 0.6, tip]
-                            .map(|corner| stuff.vertex(corner, root, Vec3::Y, 1.0)),
+                            .map(|corner| material.vertex(corner, root, Vec3::Y, 1.0)),
                     );
                 }
             }
@@ -238,19 +137,20 @@ impl Gardener {
     }
 
     /// A cloud of leaves, darker inside and below.
-    pub fn foliage(&mut self, stuff: Stuff, centre: Vec3, radius: f32, leaf_size: f32) {
+    pub fn foliage(&mut self, material: Material, centre: Vec3, radius: f32, leaf_size: f32) {
         let tint = self.between(0.75, 1.25);
         for _ in 0..self.count(5.5 * (radius / leaf_size).powi(2)) {
             let offset = any_direction(&mut self.random) * self.random.f32().powf(0.4);
-            let colour =
-                stuff.colour * tint * vec3(self.between(0.8, 1.2), self.between(0.85, 1.15), 1.0);
-            let light = stuff.light * (0.55 + 0.45 * offset.length() + 0.3 * offset.y);
-            let stuff = Stuff {
+            let colour = material.colour
+                * tint
+                * vec3(self.between(0.8, 1.2), self.between(0.85, 1.15), 1.0);
+            let light = material.light * (0.55 + 0.45 * offset.length() + 0.3 * offset.y);
+            let material = Material {
                 colour,
                 light,
                 phase: self.random.f32(),
-                birth: stuff.birth + 0.15 * self.random.f32(),
-                ..stuff
+                birth: material.birth + 0.15 * self.random.f32(),
+                ..material
             };
             let size = leaf_size * self.coarseness() * self.between(0.7, 1.2);
             let (reach, side) = (
@@ -259,7 +159,7 @@ impl Gardener {
             );
             leaf(
                 &mut self.plants,
-                stuff,
+                material,
                 centre + offset * vec3(radius, 0.7 * radius, radius),
                 reach,
                 side,
@@ -267,8 +167,8 @@ impl Gardener {
         }
     }
 
-    pub fn tree(&mut self, leaves: Stuff, root: Vec3, height: f32, lean: Vec3, leaf_size: f32) {
-        let bark = Stuff::new(BARK, leaves.light);
+    pub fn tree(&mut self, leaves: Material, root: Vec3, height: f32, lean: Vec3, leaf_size: f32) {
+        let bark = Material::new(BARK, leaves.light);
         let trunk = self.limb(
             bark,
             root - Vec3::Y * 0.3,
@@ -287,7 +187,7 @@ impl Gardener {
             for (at, radius) in [(5, 0.19), (3, 0.15)] {
                 let birth = self.between(0.0, 0.6);
                 self.foliage(
-                    Stuff { give: 0.35, birth, ..leaves },
+                    Material { give: 0.35, birth, ..leaves },
                     limb[at],
                     radius * height,
                     leaf_size,
@@ -296,7 +196,7 @@ impl Gardener {
         }
     }
 
-    fn limb(&mut self, bark: Stuff, from: Vec3, reach: Vec3, radii: [f32; 2]) -> Vec<Vec3> {
+    fn limb(&mut self, bark: Material, from: Vec3, reach: Vec3, radii: [f32; 2]) -> Vec<Vec3> {
         let crook = any_direction(&mut self.random) * reach.length() * 0.09;
         let path: Vec<Vec3> = (0..=5u8)
             .map(|at| f32::from(at) / 5.0)
@@ -324,7 +224,7 @@ impl Gardener {
         for _ in 0..5 {
             let (outward, height) = (level_direction(&mut self.random), self.between(0.12, 0.5));
             let head = root + outward * self.between(0.1, 0.45) + Vec3::Y * height;
-            let stalk = Stuff { glow: 0.06, ..Stuff::new(vec3(0.3, 0.45, 0.7), light) };
+            let stalk = Material { glow: 0.06, ..Material::new(vec3(0.3, 0.45, 0.7), light) };
             stem(
                 &mut self.plants,
                 &[head - Vec3::Y * (height + 0.1) - outward * 0.1, head],
@@ -332,9 +232,9 @@ impl Gardener {
                 4,
                 |_| stalk,
             );
-            let (width, cap) = (0.05 + 0.24 * height, |share: f32| Stuff {
+            let (width, cap) = (0.05 + 0.24 * height, |share: f32| Material {
                 glow: 0.7 - 0.6 * share,
-                ..Stuff::new(COLOUR, light)
+                ..Material::new(COLOUR, light)
             });
             let [brim, shoulder, crown] =
                 [0.0, 0.45, 0.65].map(|rise| head + Vec3::Y * rise * width);
@@ -351,16 +251,16 @@ impl Gardener {
     /// It hangs from `root`, and may end in a lantern of a bud.
     pub fn creeper(&mut self, root: Vec3, length: f32, light: Vec3, has_lantern: bool) {
         let (phase, colour) = (self.random.f32(), GREEN.lerp(LIME, self.random.f32()));
-        let stuff = |drop: f32| Stuff {
+        let material = |drop: f32| Material {
             motion: Motion::Hanging,
             give: drop / 4.0,
             phase,
-            ..Stuff::new(colour, light)
+            ..Material::new(colour, light)
         };
         let thread =
             (0..=9u8).map(|at| (f32::from(at / 2) / 4.0 * length, f32::from(at % 2) * 0.02));
         self.plants.strip(thread.map(|(drop, side)| {
-            stuff(drop).vertex(root + vec3(side, -drop, 0.0), root, Vec3::Z, 0.0)
+            material(drop).vertex(root + vec3(side, -drop, 0.0), root, Vec3::Z, 0.0)
         }));
         for _ in 0..self.count(13.0 * length) {
             let (drop, size) =
@@ -368,14 +268,14 @@ impl Gardener {
             let reach = (level_direction(&mut self.random) - Vec3::Y * 0.9).normalize() * size;
             leaf(
                 &mut self.plants,
-                stuff(drop),
+                material(drop),
                 root - Vec3::Y * drop,
                 reach,
                 level_direction(&mut self.random) * 0.36 * size,
             );
         }
         for side in [Vec3::X, Vec3::Z].into_iter().filter(|_| has_lantern) {
-            let lantern = Stuff { colour: vec3(1.0, 0.42, 0.07), glow: 0.7, ..stuff(length) };
+            let lantern = Material { colour: vec3(1.0, 0.42, 0.07), glow: 0.7, ..material(length) };
             leaf(&mut self.plants, lantern, root - Vec3::Y * length, Vec3::Y * -0.13, side * 0.042);
         }
     }

@@ -4,25 +4,26 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec3, vec3};
 
+use super::environment::{SKYLIGHT, place};
 use super::mesh::{Mesh, Motion, Vertex, pack_light, pack_normal};
 use super::noise::solid;
-use super::plants::{
-    BARK, DEADLY, FRIENDLY, GOLD, GREEN, Gardener, LIME, Stuff, any_direction, leaf,
-    level_direction, stem,
+use super::parts::{
+    BARK, DEADLY, FRIENDLY, GOLD, GREEN, LIME, Material, any_direction, leaf, level_direction, stem,
 };
-use super::{Glow, SKYLIGHT, Site, Terrain, place};
+use super::plants::{Glow, PlantBuilder};
+use super::terrain::{Site, Terrain};
 use crate::demo::canyon::level::Gap;
 
 impl Terrain<'_> {
-    pub fn furnish(&self, rock: &mut Mesh, gardener: &mut Gardener) {
+    pub fn add_props(&self, rock: &mut Mesh, builder: &mut PlantBuilder) {
         let length = self.level.finish as f32 + 10.0;
-        for _ in 0..gardener.count(9.0 * length) {
-            let site = self.floor(gardener.between(-6.0, length), gardener.between(-7.5, 7.5));
+        for _ in 0..builder.count(9.0 * length) {
+            let site = self.floor(builder.between(-6.0, length), builder.between(-7.5, 7.5));
             // On the track there are only pebbles, which the seed can be believed to roll over.
-            let size = gardener.between(0.04, 0.085)
-                + 0.3 * site.overstep.clamp(0.0, 3.0) * gardener.random.f32().powi(7);
+            let size = builder.between(0.04, 0.085)
+                + 0.3 * site.overstep.clamp(0.0, 3.0) * builder.random.f32().powi(7);
             if site.height > -1.5 && site.height < 2.5 {
-                boulder(rock, &site, size, 0.35 * gardener.random.f32().powi(2));
+                boulder(rock, &site, size, 0.35 * builder.random.f32().powi(2));
             }
         }
         for crag in self.level.all_crags() {
@@ -34,19 +35,19 @@ impl Terrain<'_> {
                 1.08 * radius,
                 0.58,
             );
-            gardener.glows.push(Glow {
+            builder.glows.push(Glow {
                 centre: site.point + Vec3::Y * 0.9,
                 radius: radius + 1.0,
                 light: 0.2 * DEADLY,
             });
             for _ in 0..22 {
-                let outward = level_direction(&mut gardener.random) * gardener.random.f32().sqrt();
+                let outward = level_direction(&mut builder.random) * builder.random.f32().sqrt();
                 let reach = (Vec3::Y + 0.55 * outward)
-                    * gardener.between(0.7, 1.0)
+                    * builder.between(0.7, 1.0)
                     * (0.75 + radius)
                     * (1.35 - 0.75 * outward.length());
                 crystal(
-                    &mut gardener.plants,
+                    &mut builder.plants,
                     site.point + outward * radius * 0.72,
                     reach,
                     0.1 + 0.07 * radius,
@@ -54,15 +55,15 @@ impl Terrain<'_> {
                 );
             }
         }
-        self.level.gaps.iter().for_each(|gap| self.mark_ramp(gardener, gap));
+        self.level.gaps.iter().for_each(|gap| self.mark_ramp(builder, gap));
         if let Some((gap, across)) = self.level.bridge() {
-            self.bud(gardener, gap, across as f32);
-            bridge(gardener, gap, across as f32);
+            self.bud(builder, gap, across as f32);
+            bridge(builder, gap, across as f32);
         }
     }
 
     /// Glowing lichen, in arrowheads that point over the gap.
-    fn mark_ramp(&self, gardener: &mut Gardener, gap: &Gap) {
+    fn mark_ramp(&self, builder: &mut PlantBuilder, gap: &Gap) {
         for (arrow, step) in (0..3u8).flat_map(|arrow| (-12..=12i8).map(move |step| (arrow, step)))
         {
             let side = f64::from(step) / 12.0;
@@ -72,26 +73,26 @@ impl Terrain<'_> {
             );
             let root =
                 place(along as f32, across as f32, self.level.relief(along, across) as f32 + 0.04);
-            let stuff = Stuff { glow: 0.3, ..Stuff::new(FRIENDLY, SKYLIGHT) };
+            let material = Material { glow: 0.3, ..Material::new(FRIENDLY, SKYLIGHT) };
             for _ in 0..3 {
-                let reach = (level_direction(&mut gardener.random) + Vec3::Y * 0.5) * 0.12;
-                leaf(&mut gardener.plants, stuff, root, reach, reach.cross(Vec3::Y) * 0.4);
+                let reach = (level_direction(&mut builder.random) + Vec3::Y * 0.5) * 0.12;
+                leaf(&mut builder.plants, material, root, reach, reach.cross(Vec3::Y) * 0.4);
             }
         }
     }
 
     /// A bed of glowing flowers, with roots that run on to the brink.
-    fn bud(&self, gardener: &mut Gardener, gap: &Gap, across: f32) {
+    fn bud(&self, builder: &mut PlantBuilder, gap: &Gap, across: f32) {
         let (along, reach) = ((gap.start - Gap::BUD_LEAD) as f32, Gap::BRIDGE_HALF_WIDTH as f32);
         for _ in 0..46 {
-            let offset = level_direction(&mut gardener.random)
-                * gardener.between(0.3, 1.0).sqrt()
+            let offset = level_direction(&mut builder.random)
+                * builder.between(0.3, 1.0).sqrt()
                 * reach
                 * 0.9;
             let (site, height) =
-                (self.floor(along + offset.z, across + offset.x), gardener.between(0.15, 0.5));
-            gardener.flower(
-                Stuff { glow: 0.45, ..Stuff::new(FRIENDLY, site.light) },
+                (self.floor(along + offset.z, across + offset.x), builder.between(0.15, 0.5));
+            builder.flower(
+                Material { glow: 0.45, ..Material::new(FRIENDLY, site.light) },
                 site.point,
                 height,
                 0.11,
@@ -107,18 +108,18 @@ impl Terrain<'_> {
                     .point
             };
             let path: Vec<Vec3> = (0..=30u8).map(|at| point(f32::from(at) / 30.0)).collect();
-            let stuff = Stuff::new(BARK.lerp(GREEN, 0.5), SKYLIGHT);
-            stem(&mut gardener.plants, &path, [0.025, 0.07], 5, |_| stuff);
+            let material = Material::new(BARK.lerp(GREEN, 0.5), SKYLIGHT);
+            stem(&mut builder.plants, &path, [0.025, 0.07], 5, |_| material);
             for (at, &point) in path.iter().cycle().take(3 * path.len()).enumerate() {
-                let reach = (level_direction(&mut gardener.random) + Vec3::Y * 0.6) * 0.13;
-                let stuff = if at % 4 == 0 {
-                    Stuff { glow: 0.3, ..Stuff::new(FRIENDLY, SKYLIGHT) }
+                let reach = (level_direction(&mut builder.random) + Vec3::Y * 0.6) * 0.13;
+                let material = if at % 4 == 0 {
+                    Material { glow: 0.3, ..Material::new(FRIENDLY, SKYLIGHT) }
                 } else {
-                    Stuff::new(LIME, SKYLIGHT)
+                    Material::new(LIME, SKYLIGHT)
                 };
                 leaf(
-                    &mut gardener.plants,
-                    stuff,
+                    &mut builder.plants,
+                    material,
                     point + Vec3::Y * 0.03,
                     reach,
                     reach.cross(Vec3::Y) * 0.35,
@@ -129,13 +130,13 @@ impl Terrain<'_> {
 }
 
 /// Vines that weave across the gap, the outer ones higher, and come into leaf behind their tips.
-fn bridge(gardener: &mut Gardener, gap: &Gap, across: f32) {
+fn bridge(builder: &mut PlantBuilder, gap: &Gap, across: f32) {
     const VINES: u8 = 17;
     for vine in 0..VINES {
         let (side, twist, delay) = (
             2.0 * f32::from(vine) / f32::from(VINES - 1) - 1.0,
-            TAU * gardener.random.f32(),
-            gardener.between(0.0, 0.15),
+            TAU * builder.random.f32(),
+            builder.between(0.0, 0.15),
         );
         let point = |share: f32| {
             let (sin, cos) = (11.0 * share + twist).sin_cos();
@@ -149,41 +150,39 @@ fn bridge(gardener: &mut Gardener, gap: &Gap, across: f32) {
         let (colour, glow) = if vine % 4 == 2 {
             (FRIENDLY, 0.22)
         } else {
-            ((1.8 * BARK).lerp(LIME, gardener.random.f32().powi(2)), 0.0)
+            ((1.8 * BARK).lerp(LIME, builder.random.f32().powi(2)), 0.0)
         };
-        let stuff = |share: f32| Stuff {
+        let material = |share: f32| Material {
             motion: Motion::Bridge,
             birth: delay + 0.62 * share,
             glow,
-            ..Stuff::new(colour, vec3(0.8, 0.75, 0.8))
+            ..Material::new(colour, vec3(0.8, 0.75, 0.8))
         };
         let path: Vec<Vec3> = (0..=22u8).map(|at| point(f32::from(at) / 22.0)).collect();
         stem(
-            &mut gardener.plants,
+            &mut builder.plants,
             &path,
             if glow > 0.0 { [0.045; 2] } else { [0.11, 0.08] },
             5,
-            stuff,
+            material,
         );
-        for _ in 0..gardener.count(8.0 + 70.0 * side.powi(4)) {
-            let (share, size) = (
-                gardener.random.f32(),
-                gardener.between(0.16, 0.34) * gardener.coarseness().sqrt(),
-            );
+        for _ in 0..builder.count(8.0 + 70.0 * side.powi(4)) {
+            let (share, size) =
+                (builder.random.f32(), builder.between(0.16, 0.34) * builder.coarseness().sqrt());
             let reach =
-                (any_direction(&mut gardener.random) + vec3(side, 0.3, 0.0)).normalize() * size;
-            let (colour, glow) = if gardener.random.f32() < 0.12 {
+                (any_direction(&mut builder.random) + vec3(side, 0.3, 0.0)).normalize() * size;
+            let (colour, glow) = if builder.random.f32() < 0.12 {
                 (GOLD, 0.3)
             } else {
-                (LIME * gardener.between(0.4, 1.5), 0.03)
+                (LIME * builder.between(0.4, 1.5), 0.03)
             };
-            let leaves = Stuff { colour, glow, ..stuff(share + 0.15) };
+            let leaves = Material { colour, glow, ..material(share + 0.15) };
             leaf(
-                &mut gardener.plants,
+                &mut builder.plants,
                 leaves,
                 point(share),
                 reach,
-                any_direction(&mut gardener.random) * 0.36 * size,
+                any_direction(&mut builder.random) * 0.36 * size,
             );
         }
     }
@@ -220,11 +219,11 @@ fn crystal(mesh: &mut Mesh, root: Vec3, reach: Vec3, radius: f32, light: Vec3) {
     let corners = [first, second, -first, -second, first];
     for (face, pair) in corners.windows(2).enumerate() {
         let vertex = |point: Vec3, glow: f32| {
-            let stuff = Stuff {
+            let material = Material {
                 glow: glow * (0.6 + 0.13 * face as f32),
-                ..Stuff::new(vec3(0.03, 0.01, 0.03).lerp(DEADLY, glow.sqrt()), light)
+                ..Material::new(vec3(0.03, 0.01, 0.03).lerp(DEADLY, glow.sqrt()), light)
             };
-            stuff.vertex(point, root, pair[0] + pair[1], 0.0)
+            material.vertex(point, root, pair[0] + pair[1], 0.0)
         };
         let edge = |share: f32, width: f32, glow: f32| {
             [0, 1].map(|at| vertex(root + reach * share + pair[at] * radius * width, glow))

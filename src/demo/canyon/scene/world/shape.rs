@@ -1,9 +1,9 @@
-//! The rock, as a rough distance to its surface that is positive in the air.
+//! The rock's shape, as an approximate signed distance function that is positive in the air.
 
 use glam::{Vec3, vec2, vec3};
 
+use super::environment::{SUN, place};
 use super::noise::{flat, line, mix, ramp, solid};
-use super::{SUN, place};
 use crate::demo::canyon::ground::within;
 use crate::demo::canyon::level::{Fork, Gap, Level};
 

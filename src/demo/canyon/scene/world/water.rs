@@ -4,21 +4,15 @@ use std::f32::consts::PI;
 
 use glam::{Vec3, vec3};
 
+use super::environment::{BEHIND, SKYLIGHT, place};
 use super::mesh::{Mesh, Vertex, bytes, pack_light, pack_normal};
-use super::{BEHIND, SKYLIGHT, Terrain, place};
+use super::terrain::{Terrain, WaterfallFoot};
 use crate::demo::canyon::ground::within;
 use crate::demo::canyon::level::{Fork, Gap};
 
 const STEP: f32 = 0.6;
 /// Below the dry floor, so that the creek's bed makes its own shore.
 const FREEBOARD: f32 = 0.07;
-
-/// Where a waterfall lands, and how wide it is.
-#[derive(Clone, Copy)]
-pub(in crate::demo::canyon::scene) struct Plunge {
-    pub foot: Vec3,
-    pub width: f32,
-}
 
 impl Terrain<'_> {
     pub fn water(&self) -> Mesh {
@@ -52,9 +46,9 @@ impl Terrain<'_> {
         });
         let position = place(along, across, height);
         let churn = self
-            .plunges
+            .waterfall_feet
             .iter()
-            .map(|plunge| 1.5 - plunge.foot.distance(position) / (1.3 * plunge.width))
+            .map(|waterfall| 1.5 - waterfall.foot.distance(position) / (1.3 * waterfall.width))
             .fold(0.0, f32::max);
         Vertex {
             position,
@@ -128,6 +122,6 @@ impl Terrain<'_> {
             usize::from(SIDES) + 1,
             rows.iter().flat_map(|&row| (0..=SIDES).map(move |at| vertex(row, at))),
         );
-        self.plunges.push(Plunge { foot: rows[rows.len() - 1].0, width });
+        self.waterfall_feet.push(WaterfallFoot { foot: rows[rows.len() - 1].0, width });
     }
 }

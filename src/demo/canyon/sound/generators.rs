@@ -1,4 +1,5 @@
-//! Each sound of the canyon. One call makes one channel, and chance makes the two differ.
+//! Synthesises each sound of the canyon. One call makes one channel, and two random seeds make the
+//! left and right differ.
 
 use std::f32::consts::TAU;
 

@@ -1,4 +1,4 @@
-//! Renders offscreen. A backdrop is drawn once, and each of its states adds only a patch.
+//! Renders a pack's frames offscreen. A backdrop is drawn once, and each of its states adds only a patch.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Mutex, PoisonError};
@@ -7,34 +7,36 @@ use anyhow::Result;
 use image::RgbImage;
 
 use super::canvas::Canvas;
-use super::painter::{Painter, SEEDS, Stage};
-use super::{Backdrop, Canyon, Quality, Seed};
+use super::painter::{DrawnBackdrop, Painter, SEEDS};
+use super::quality::Quality;
+use super::visible::{Backdrop, Seed};
+use crate::demo::canyon::Canyon;
 use crate::demo::canyon::state::State;
 use crate::make::game::{Error, Game, check_made_from};
 use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
 use crate::player::gpu::{Gpu, Patch, Readback};
 
-pub(crate) struct Bakery {
+pub(crate) struct CanyonRenderer {
     gpu: Gpu,
     painter: Painter,
-    bench: Mutex<Bench>,
+    cache: Mutex<Cache>,
 }
 
 /// What is kept from one batch to the next.
 #[derive(Default)]
-struct Bench {
+struct Cache {
     canvas: Option<Canvas>,
-    /// With the whole picture as it is without a seed, once that has been needed.
-    stage: Option<(Stage, RgbImage)>,
+    /// The last backdrop, and its whole picture with no seed in it.
+    drawn: Option<(DrawnBackdrop, RgbImage)>,
 }
 
-impl Bakery {
+impl CanyonRenderer {
     pub(crate) fn new(canyon: Canyon) -> Result<Self> {
         let gpu = Gpu::offscreen()?;
         let painter = Painter::new(&gpu, canyon, Quality::FINE);
         gpu.check()?;
-        Ok(Self { gpu, painter, bench: Mutex::default() })
+        Ok(Self { gpu, painter, cache: Mutex::default() })
     }
 
     /// It needs no graphics device, so a farm job can be planned without one.
@@ -43,45 +45,45 @@ impl Bakery {
         Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(bytemuck::bytes_of(&backdrop)))
     }
 
-    /// States that share a backdrop.
-    fn bake(
+    /// Draws states that all share a backdrop. `kept` is reused if it is that backdrop.
+    fn draw_group(
         &self,
         canvas: &Canvas,
-        kept: &mut Option<(Stage, RgbImage)>,
+        kept: &mut Option<(DrawnBackdrop, RgbImage)>,
         states: &[State],
     ) -> Result<Vec<RgbImage>> {
         let (level, backdrop) = (self.painter.canyon.level, Backdrop::of(&states[0]));
-        let (stage, empty) = match kept.take().filter(|(stage, _)| stage.backdrop == backdrop) {
-            Some(staged) => kept.insert(staged),
+        let (drawn, empty) = match kept.take().filter(|(drawn, _)| drawn.backdrop == backdrop) {
+            Some(same) => kept.insert(same),
             None => {
-                let stage = self.painter.draw_backdrop(&self.gpu, canvas, backdrop);
+                let drawn = self.painter.draw_backdrop(&self.gpu, canvas, backdrop);
                 let mut empty = [RgbImage::new(canvas.size[0], canvas.size[1])];
-                self.draw(canvas, &stage, &[(None, Patch::whole(canvas.size))], &mut empty)?;
+                self.draw(canvas, &drawn, &[(None, Patch::whole(canvas.size))], &mut empty)?;
                 let [empty] = empty;
-                kept.insert((stage, empty))
+                kept.insert((drawn, empty))
             }
         };
         let seed = |state: &State| Seed::of(level, state);
         let seeds: Vec<_> = states
             .iter()
             .map(seed)
-            .map(|seed| (Some(seed), seed.window(&stage.camera).patch(canvas.size)))
+            .map(|seed| (Some(seed), seed.rect(&drawn.camera).patch(canvas.size)))
             .collect();
         let mut pictures = vec![empty.clone(); states.len()];
-        self.draw(canvas, stage, &seeds, &mut pictures)?;
+        self.draw(canvas, drawn, &seeds, &mut pictures)?;
         Ok(pictures)
     }
 
     /// With no sharing and no patch, for comparison.
     #[cfg(test)]
     pub(super) fn draw_whole(&self, size: [u32; 2], state: &State) -> Result<RgbImage> {
-        let mut bench = self.bench.lock().unwrap();
-        bench.stage = None;
+        let mut cache = self.cache.lock().unwrap();
+        cache.drawn = None;
         let (canvas, seed) =
             (self.painter.canvas(&self.gpu, size, 2), Seed::of(self.painter.canyon.level, state));
-        let stage = self.painter.draw_backdrop(&self.gpu, &canvas, Backdrop::of(state));
+        let drawn = self.painter.draw_backdrop(&self.gpu, &canvas, Backdrop::of(state));
         let mut pictures = [RgbImage::new(size[0], size[1])];
-        self.draw(&canvas, &stage, &[(Some(seed), Patch::whole(size))], &mut pictures)?;
+        self.draw(&canvas, &drawn, &[(Some(seed), Patch::whole(size))], &mut pictures)?;
         let [picture] = pictures;
         Ok(picture)
     }
@@ -90,7 +92,7 @@ impl Bakery {
     fn draw(
         &self,
         canvas: &Canvas,
-        stage: &Stage,
+        drawn: &DrawnBackdrop,
         seeds: &[(Option<Seed>, Patch)],
         pictures: &mut [RgbImage],
     ) -> Result<()> {
@@ -100,7 +102,7 @@ impl Bakery {
             self.painter.finish(
                 &self.gpu,
                 &mut encoder,
-                (canvas, stage),
+                (canvas, drawn),
                 seed.as_ref().map(|seed| (slot, seed)),
                 *patch,
             );
@@ -120,7 +122,7 @@ impl Bakery {
     }
 }
 
-impl Renderer for Bakery {
+impl Renderer for CanyonRenderer {
     fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
         check_made_from(pack, &self.painter.canyon.description())?;
         Ok(Vec::new())
@@ -138,10 +140,10 @@ impl Renderer for Bakery {
         }
         let states: Vec<State> =
             states.iter().map(|state| State::of(state)).collect::<Result<_, _>>()?;
-        let Bench { canvas, stage } =
-            &mut *self.bench.lock().unwrap_or_else(PoisonError::into_inner);
+        let Cache { canvas, drawn } =
+            &mut *self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         if canvas.take_if(|canvas| canvas.size != size).is_some() {
-            *stage = None;
+            *drawn = None;
         }
         // Past 4K the pixels are small enough, and four samples of each would take gigabytes.
         let canvas = canvas.get_or_insert_with(|| {
@@ -152,7 +154,9 @@ impl Renderer for Bakery {
             .chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b))
             .flat_map(|alike| alike.chunks(SEEDS))
         {
-            pictures.extend(self.bake(canvas, stage, alike)?.into_iter().map(Picture::from_pixels));
+            pictures.extend(
+                self.draw_group(canvas, drawn, alike)?.into_iter().map(Picture::from_pixels),
+            );
         }
         Ok(pictures)
     }

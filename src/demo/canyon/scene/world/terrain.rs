@@ -1,0 +1,108 @@
+//! The finished rock with its ambient light, and the places on it where plants, props and water can go.
+
+use glam::{Vec3, vec3};
+
+use super::environment::{SKYLIGHT, place};
+use super::field::Field;
+use super::light;
+use super::surface::Surface;
+use crate::demo::canyon::level::Level;
+
+pub(super) struct Terrain<'a> {
+    pub level: &'a Level,
+    pub field: Field,
+    pub surface: Surface,
+    pub ambient: Vec<Vec3>,
+    /// For each upright line of the lattice, the lowest vertex that faces up.
+    floors: Vec<Option<u32>>,
+    pub waterfall_feet: Vec<WaterfallFoot>,
+}
+
+/// Where a waterfall lands, and how wide it is.
+#[derive(Clone, Copy)]
+pub(in crate::demo::canyon::scene) struct WaterfallFoot {
+    pub foot: Vec3,
+    pub width: f32,
+}
+
+/// A place on the rock.
+pub(super) struct Site {
+    pub point: Vec3,
+    pub normal: Vec3,
+    pub light: Vec3,
+    pub along: f32,
+    pub across: f32,
+    pub height: f32,
+    pub overstep: f32,
+}
+
+impl<'a> Terrain<'a> {
+    pub fn new(level: &'a Level, spacing: f32) -> Self {
+        let field = Field::new(level, spacing);
+        let surface = Surface::new(&field);
+        let ambient = light::ambient(&field, &surface);
+        let mut terrain =
+            Self { level, floors: Vec::new(), field, surface, ambient, waterfall_feet: Vec::new() };
+        terrain.find_floors();
+        terrain
+    }
+
+    /// The surface's triangles, with their areas.
+    pub fn triangles(&self) -> impl Iterator<Item = ([u32; 3], f32)> {
+        self.surface.triangles.iter().map(|&triangle| {
+            let [a, b, c] = triangle.map(|corner| self.surface.points[corner as usize]);
+            (triangle, (b - a).cross(c - a).length() / 2.0)
+        })
+    }
+
+    /// Two random numbers from 0 to 1 give a random place on the triangle.
+    pub fn site(&self, [a, b, c]: [u32; 3], [first, second]: [f32; 2]) -> Site {
+        let [first, second] =
+            if first + second > 1.0 { [1.0 - first, 1.0 - second] } else { [first, second] };
+        let mix = |values: &[Vec3]| {
+            values[a as usize] * (1.0 - first - second)
+                + values[b as usize] * first
+                + values[c as usize] * second
+        };
+        self.describe(mix(&self.surface.points), mix(&self.surface.normals), mix(&self.ambient))
+    }
+
+    pub fn floor(&self, along: f32, across: f32) -> Site {
+        let point = place(along, across, 0.0);
+        match self.line(point).and_then(|line| self.floors[line]).map(|vertex| vertex as usize) {
+            Some(at) => self.describe(
+                point.with_y(self.surface.points[at].y),
+                self.surface.normals[at],
+                self.ambient[at],
+            ),
+            None => self.describe(point - Vec3::Y * 20.0, Vec3::Y, SKYLIGHT),
+        }
+    }
+
+    fn find_floors(&mut self) {
+        let Surface { points, normals, .. } = &self.surface;
+        let mut floors = vec![None; self.field.size.x * self.field.size.z];
+        for at in (0..points.len()).filter(|&at| normals[at].y > 0.3) {
+            // A vertex lies between four lines, and stands for them all.
+            for corner in [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]] {
+                let point = points[at] + vec3(corner[0], 0.0, corner[1]) * 0.5 * self.field.spacing;
+                if let Some(floor) = self.line(point).map(|line| &mut floors[line])
+                    && floor.is_none_or(|other: u32| points[at].y < points[other as usize].y - 1.0)
+                {
+                    *floor = Some(at as u32);
+                }
+            }
+        }
+        self.floors = floors;
+    }
+
+    fn line(&self, point: Vec3) -> Option<usize> {
+        self.field.nearest(point).map(|node| node.z * self.field.size.x + node.x)
+    }
+
+    pub fn describe(&self, point: Vec3, normal: Vec3, light: Vec3) -> Site {
+        let (along, offset) = (-point.z, point - place(-point.z, 0.0, 0.0));
+        let overstep = self.level.overstep(along.into(), offset.x.into()) as f32;
+        Site { point, normal, light, along, across: offset.x, height: offset.y, overstep }
+    }
+}
