@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::{Terminal, print, print_json};
 use crate::pack::Pack;
 use crate::pack::findings::Findings;
-use crate::playback::jpeg;
+use crate::playback::decode::decode_frame;
 use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
@@ -47,7 +47,7 @@ impl Verify {
     fn check(&self, pack: &Pack, terminal: &Terminal) -> Result<Findings> {
         let check_frame = |bytes: &[u8]| match self.decode {
             true => {
-                jpeg::decode_frame(bytes, &mut Planes::default()).map_err(|cause| cause.to_string())
+                decode_frame(bytes, None, &mut Planes::default()).map_err(|cause| cause.to_string())
             }
             false => Ok(()),
         };

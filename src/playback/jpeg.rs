@@ -1,20 +1,13 @@
-//! The general JPEG decoder, for what `baseline` leaves, and the encoder.
+//! The general JPEG decoder, zune-jpeg, for all that `baseline` leaves.
 
 use anyhow::{Result, anyhow, bail};
-use image::RgbImage;
-use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::baseline;
 use super::planes::{Plane, Planes};
 use crate::pack::limits;
-
-pub(crate) fn decode_frame(jpeg: &[u8], out: &mut Planes) -> Result<()> {
-    super::decode::decode_frame(jpeg, None, out)
-}
 
 /// Decodes any kind, with any number of components, and leaves their meaning to the caller.
 pub(crate) fn decode(jpeg: &[u8], out: &mut Planes) -> Result<()> {
@@ -56,29 +49,4 @@ pub(crate) fn explain(error: DecodeErrors) -> anyhow::Error {
         true => anyhow!("the JPEG is truncated"),
         false => anyhow!("the JPEG is damaged or truncated ({})", error.to_string().trim()),
     }
-}
-
-/// Baseline, with full-resolution colour, or with none if the picture has none.
-pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
-    let jpeg = if image.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2]) {
-        let grey: Vec<u8> = image.pixels().map(|pixel| pixel[0]).collect();
-        encoder(&grey, image.dimensions(), PixelFormat::Grayscale).quality(quality).encode()
-    } else {
-        encoder(image, image.dimensions(), PixelFormat::Rgb)
-            .quality(quality)
-            .subsampling(Subsampling::S444)
-            .encode()
-    };
-    Ok(jpeg?)
-}
-
-/// Baseline, with colour at half size, which is smaller and decodes sooner.
-pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
-    let encoder = encoder(image, image.dimensions(), PixelFormat::Rgb);
-    Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)
-}
-
-fn encoder(pixels: &[u8], (width, height): (u32, u32), format: PixelFormat) -> Encoder<'_> {
-    let encoder = Encoder::new(pixels, width as usize, height as usize, format);
-    if baseline::deserves_strips([width, height]) { encoder.restart_rows(1) } else { encoder }
 }

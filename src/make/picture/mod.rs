@@ -13,8 +13,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use image::RgbImage;
 
+use crate::make::encode::encode;
 use crate::pack::limits;
-use crate::playback::jpeg;
+use crate::playback::decode::decode_frame;
 use crate::playback::planes::Planes;
 use crate::support::panics::guarded;
 pub(crate) use changes::Changes;
@@ -59,7 +60,7 @@ pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
         Content::Pixels(image, _) => Ok(image),
         Content::Jpeg { bytes, .. } => {
             let mut planes = Planes::default();
-            jpeg::decode_frame(&bytes, &mut planes).map(|()| planes.to_rgb())
+            decode_frame(&bytes, None, &mut planes).map(|()| planes.to_rgb())
         }
     }
 }
@@ -91,9 +92,9 @@ pub(crate) fn prepare(path: &Path) -> Result<Prepared> {
 /// Quality 95, unless noise or hard edges would fall below 40 dB at that.
 fn encode_faithfully(image: &RgbImage) -> Result<Vec<u8>> {
     const SQUARED_ERROR_AT_40_DB: f64 = 255.0 * 255.0 / 10_000.0;
-    let encoded = jpeg::encode(image, 95)?;
+    let encoded = encode(image, 95)?;
     let mut planes = Planes::default();
-    jpeg::decode_frame(&encoded, &mut planes)?;
+    decode_frame(&encoded, None, &mut planes)?;
     let error: u64 = planes
         .to_rgb()
         .iter()
@@ -103,6 +104,6 @@ fn encode_faithfully(image: &RgbImage) -> Result<Vec<u8>> {
     if error as f64 <= SQUARED_ERROR_AT_40_DB * image.len() as f64 {
         Ok(encoded)
     } else {
-        jpeg::encode(image, 100)
+        encode(image, 100)
     }
 }

@@ -7,10 +7,11 @@ use image::imageops::{self, FilterType};
 
 use super::options::{Options, Report};
 use super::task::Task;
+use crate::make::encode::encode_compactly;
 use crate::make::tiers::named_tier;
 use crate::pack::write::TierLock;
 use crate::pack::{FrameReader, Pack};
-use crate::playback::jpeg;
+use crate::playback::decode::decode_frame;
 use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 
@@ -43,10 +44,10 @@ pub(crate) fn derive(
         let (mut reader, mut planes) = (FrameReader::default(), Planes::default());
         let shrink = |&frame: &u32| {
             let jpeg = reader.read_from(&pack, source, frame)?.unwrap_or_default();
-            jpeg::decode_frame(jpeg, &mut planes)
+            decode_frame(jpeg, None, &mut planes)
                 .with_context(|| format!("frame {frame} of tier {source}"))?;
             let smaller = imageops::resize(&planes.to_rgb(), width, height, FilterType::CatmullRom);
-            jpeg::encode_compactly(&smaller, options.quality)
+            encode_compactly(&smaller, options.quality)
         };
         Ok(batch.iter().map(shrink).collect())
     };

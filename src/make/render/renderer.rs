@@ -9,9 +9,9 @@ use anyhow::{Result, bail};
 use image::RgbImage;
 use tempfile::TempDir;
 
+use crate::make::encode::encode_compactly;
 use crate::make::{game, picture};
 use crate::pack::Pack;
-use crate::playback::jpeg;
 
 /// Draws the states of a game.
 ///
@@ -94,7 +94,7 @@ impl Picture {
         match &self.0 {
             Source::Pixels(pixels) => {
                 check_fits_tier(pixels.dimensions().into(), size)?;
-                jpeg::encode_compactly(pixels, quality)
+                encode_compactly(pixels, quality)
             }
             Source::File { path, .. } => {
                 let prepared = picture::prepare(path)?;

@@ -14,9 +14,10 @@ use super::footage::Converted;
 use super::graph::StoryGraph;
 use super::machine::{Node, Position};
 use super::script::StoryScript;
+use crate::make::encode::encode_compactly;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
-use crate::playback::jpeg;
+use crate::playback::decode::decode_frame;
 use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 
@@ -114,14 +115,14 @@ impl FrameMaker<'_> {
             Frame::Card(card) => {
                 let mut picture = RgbImage::new(width, height);
                 card.draw(self.script, card_size, self.fonts).paint_on(&mut picture);
-                jpeg::encode_compactly(&picture, CARD_QUALITY)
+                encode_compactly(&picture, CARD_QUALITY)
             }
             Frame::Clip { clip, frame, prompts } if prompts.is_empty() => self.read(*clip, *frame),
             Frame::Clip { clip, frame, prompts } => {
                 let mut picture = self.decode(*clip, *frame)?;
                 card::prompts(self.script, prompts, picture.dimensions().into(), self.fonts)
                     .paint_on(&mut picture);
-                jpeg::encode_compactly(&picture, PROMPT_QUALITY)
+                encode_compactly(&picture, PROMPT_QUALITY)
             }
         }
     }
@@ -151,7 +152,7 @@ impl FrameMaker<'_> {
 
     fn decode(&self, clip: usize, frame: u32) -> Result<RgbImage> {
         let mut planes = Planes::default();
-        jpeg::decode_frame(&self.read(clip, frame)?, &mut planes)?;
+        decode_frame(&self.read(clip, frame)?, None, &mut planes)?;
         Ok(planes.to_rgb())
     }
 }

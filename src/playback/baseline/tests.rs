@@ -1,6 +1,7 @@
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use super::*;
+use crate::make::encode::{encode, encode_compactly};
 use crate::playback::decode::{DecodePool, decode_baseline, decode_frame};
 use crate::playback::jpeg;
 
@@ -103,7 +104,7 @@ fn damage_never_panics_and_a_frame_that_is_cut_short_is_an_error() {
 fn large_frames_are_encoded_with_markers() {
     for (side, has_markers) in [(256, true), (255, false)] {
         let image = image::RgbImage::from_fn(side, side, |x, y| image::Rgb([x as u8, y as u8, 9]));
-        for jpeg in [jpeg::encode(&image, 90), jpeg::encode_compactly(&image, 90)] {
+        for jpeg in [encode(&image, 90), encode_compactly(&image, 90)] {
             assert_eq!(has_strips(&jpeg.unwrap()), has_markers);
         }
     }

@@ -59,7 +59,7 @@ pub(crate) fn open(pack: &TestPack) -> (Lookahead, Workers) {
 }
 
 pub(crate) fn flat(shade: u8) -> Vec<u8> {
-    crate::playback::jpeg::encode(&image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3])), 100)
+    crate::make::encode::encode(&image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3])), 100)
         .unwrap()
 }
 

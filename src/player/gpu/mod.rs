@@ -14,7 +14,7 @@ mod uploader;
 
 pub(crate) use device::Gpu;
 pub(crate) use readback::Readback;
-pub(crate) use rect::Patch;
+pub(crate) use rect::PixelRect;
 pub(crate) use resources::{binding_layout, bindings, target};
 pub(crate) use scene::Scene;
 pub(crate) use swap_chain::{Pairing, SwapChain};

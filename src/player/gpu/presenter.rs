@@ -1,7 +1,7 @@
 //! Uploads a frame's planes and draws them, letterboxed, with shaders/present.wgsl.
 
 use super::device::Gpu;
-use super::rect::Patch;
+use super::rect::PixelRect;
 use super::resources;
 use crate::playback::PictureSink;
 use crate::playback::planes::{Plane, Planes};
@@ -114,13 +114,13 @@ impl Presenter {
         copy
     }
 
-    pub(super) fn draw(&self, pass: &mut wgpu::RenderPass, area: Patch) {
+    pub(super) fn draw(&self, pass: &mut wgpu::RenderPass, area: PixelRect) {
         let Some(Uploaded { textures, bindings, size, chroma_cover }) = &self.uploaded else {
             return;
         };
         // A drawn picture has the target's shape, but for rounding.
         let shape = if textures.is_some() { *size } else { [area.width, area.height] };
-        let Patch { left, top, width, height } = area.letterbox(shape);
+        let PixelRect { left, top, width, height } = area.letterbox(shape);
         let [left, top, width, height] = [left, top, width, height].map(|pixels| pixels as f32);
         let uniform = [chroma_cover[0], chroma_cover[1], 0.25 / width, 0.25 / height];
         self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));

@@ -4,30 +4,30 @@ use anyhow::Result;
 use image::RgbImage;
 
 use super::device::Gpu;
-use super::rect::Patch;
+use super::rect::PixelRect;
 
 pub(crate) struct Readback {
     buffer: wgpu::Buffer,
-    patch: Patch,
+    rect: PixelRect,
     stride: u32,
 }
 
 impl Readback {
-    /// Copies a patch of an RGBA texture, as it is at this point of the encoder's work.
+    /// Copies a rect of an RGBA texture, as it is at this point of the encoder's work.
     pub(crate) fn new(
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         texture: &wgpu::Texture,
-        patch: Patch,
+        rect: PixelRect,
     ) -> Self {
-        let stride = (patch.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let stride = (rect.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            size: u64::from(stride) * u64::from(patch.height),
+            size: u64::from(stride) * u64::from(rect.height),
             usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
-        let origin = wgpu::Origin3d { x: patch.left, y: patch.top, z: 0 };
+        let origin = wgpu::Origin3d { x: rect.left, y: rect.top, z: 0 };
         let layout = wgpu::TexelCopyBufferLayout {
             offset: 0,
             bytes_per_row: Some(stride),
@@ -36,17 +36,17 @@ impl Readback {
         encoder.copy_texture_to_buffer(
             wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
             wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-            wgpu::Extent3d { width: patch.width, height: patch.height, depth_or_array_layers: 1 },
+            wgpu::Extent3d { width: rect.width, height: rect.height, depth_or_array_layers: 1 },
         );
         // A failure shows when the bytes are asked for.
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
-        Self { buffer, patch, stride }
+        Self { buffer, rect, stride }
     }
 
     /// Call it after `Gpu::wait`. The picture is as large as the texture.
     pub(crate) fn paste_into(&self, picture: &mut RgbImage) -> Result<()> {
         let [left, top, width] =
-            [self.patch.left, self.patch.top, self.patch.width].map(|pixels| pixels as usize);
+            [self.rect.left, self.rect.top, self.rect.width].map(|pixels| pixels as usize);
         let (bytes, row_length) = (self.buffer.get_mapped_range(..)?, 3 * picture.width() as usize);
         for (to, from) in picture
             .chunks_exact_mut(row_length)

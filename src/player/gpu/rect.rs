@@ -2,14 +2,14 @@
 
 /// A rectangle of pixels, which is never empty.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Patch {
+pub(crate) struct PixelRect {
     pub left: u32,
     pub top: u32,
     pub width: u32,
     pub height: u32,
 }
 
-impl Patch {
+impl PixelRect {
     pub(crate) fn whole([width, height]: [u32; 2]) -> Self {
         Self { left: 0, top: 0, width, height }
     }

@@ -5,12 +5,12 @@ use anyhow::{Context, Result};
 use super::device::{Gpu, black_pass, first_that_works};
 use super::overlay::Overlay;
 use super::presenter::Presenter;
-use super::rect::Patch;
+use super::rect::PixelRect;
 
 /// Where the picture goes, and a second one that is drawn after it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Pairing {
-    pub areas: [Patch; 2],
+    pub areas: [PixelRect; 2],
     /// The second is not drawn to the left of this column.
     pub from_column: u32,
     pub opacity: f64,
@@ -168,7 +168,8 @@ impl SwapChain {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut pass = black_pass(&mut encoder, &buffer.texture.create_view(&Default::default()));
         let [width, height] = self.size();
-        let first = self.pairing.map_or(Patch::whole([width, height]), |pairing| pairing.areas[0]);
+        let first =
+            self.pairing.map_or(PixelRect::whole([width, height]), |pairing| pairing.areas[0]);
         self.presenter.draw(&mut pass, first);
         if let (Some(second), Some(Pairing { areas, from_column, opacity })) =
             (&self.second, self.pairing)

@@ -7,9 +7,9 @@ use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 use super::device::{Gpu, black_pass};
 use super::presenter::Presenter;
 use super::rect::letterbox;
-use super::{Patch, Readback};
+use super::{PixelRect, Readback};
 use crate::playback::PictureSink;
-use crate::playback::jpeg;
+use crate::playback::decode::decode_frame;
 use crate::playback::planes::Planes;
 
 fn draw(
@@ -20,9 +20,9 @@ fn draw(
 ) -> RgbImage {
     let target = super::target(&gpu.device, [width, height], format);
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    presenter.draw(&mut black_pass(&mut encoder, &target), Patch::whole([width, height]));
+    presenter.draw(&mut black_pass(&mut encoder, &target), PixelRect::whole([width, height]));
     let readback =
-        Readback::new(gpu, &mut encoder, target.texture(), Patch::whole([width, height]));
+        Readback::new(gpu, &mut encoder, target.texture(), PixelRect::whole([width, height]));
     gpu.queue.submit([encoder.finish()]);
     gpu.wait().unwrap();
     let mut picture = RgbImage::new(width, height);
@@ -59,7 +59,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
                 )
                 .unwrap();
                 let mut planes = Planes::default();
-                jpeg::decode_frame(&file, &mut planes).unwrap();
+                decode_frame(&file, None, &mut planes).unwrap();
                 presenter.show(&planes);
                 let drawn = draw(&gpu, &presenter, format, [width as u32, height as u32]);
                 let case = format!("{format:?} {width}x{height} {pixels:?} {sampling:?}");

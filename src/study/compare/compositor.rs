@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use image::RgbImage;
 
 use super::plain::PlainView;
-use crate::player::gpu::{Pairing, Patch, Scene, SwapChain};
+use crate::player::gpu::{Pairing, PixelRect, Scene, SwapChain};
 use crate::player::{MakeScene, Resolution};
 
 const GHOST_OPACITY: f64 = 0.4;
@@ -46,7 +46,7 @@ pub(super) struct Compositor {
     interval: f64,
     /// In a blind test, since a size that followed the load could follow the arm.
     is_size_fixed: bool,
-    drawn: Option<(Composition, Patch)>,
+    drawn: Option<(Composition, PixelRect)>,
     /// Of the last picture that was not a still.
     pub size: [u32; 2],
 }
@@ -77,7 +77,7 @@ impl Compositor {
     }
 
     pub fn fix_size(&mut self, swap_chain: &mut SwapChain, state: &[f64]) -> Result<()> {
-        let (started, room) = (Instant::now(), Patch::whole(swap_chain.size()));
+        let (started, room) = (Instant::now(), PixelRect::whole(swap_chain.size()));
         for _ in (0..CALIBRATION.0).take_while(|_| started.elapsed() < CALIBRATION.1) {
             self.drawn = None;
             self.draw(swap_chain, Composition::One(state.to_vec()), room)?;
@@ -90,7 +90,7 @@ impl Compositor {
         &mut self,
         swap_chain: &mut SwapChain,
         composition: Composition,
-        room: Patch,
+        room: PixelRect,
     ) -> Result<()> {
         let has_one_picture =
             matches!((&composition, &self.graphics), (Composition::Ghost(_), Graphics::Plain(_)));
@@ -165,7 +165,7 @@ impl Compositor {
     }
 }
 
-fn pairing(composition: &Composition, room: Patch, has_one_picture: bool) -> Pairing {
+fn pairing(composition: &Composition, room: PixelRect, has_one_picture: bool) -> Pairing {
     let both = Pairing { areas: [room; 2], from_column: 0, opacity: 1.0 };
     match composition {
         Composition::Ghost(_) if !has_one_picture => Pairing { opacity: GHOST_OPACITY, ..both },
@@ -180,13 +180,13 @@ fn pairing(composition: &Composition, room: Patch, has_one_picture: bool) -> Pai
 }
 
 /// Side by side or one above the other, of one size, with a line between.
-fn halves(room: Patch) -> [Patch; 2] {
+fn halves(room: PixelRect) -> [PixelRect; 2] {
     let half = |side: u32| (side / 2).saturating_sub(1).max(1);
     let (width, height) = (half(room.width), half(room.height));
     match room.width >= room.height {
-        true => [0, room.width - width].map(|left| Patch { left, width, ..room }),
+        true => [0, room.width - width].map(|left| PixelRect { left, width, ..room }),
         false => {
-            [0, room.height - height].map(|down| Patch { top: room.top + down, height, ..room })
+            [0, room.height - height].map(|down| PixelRect { top: room.top + down, height, ..room })
         }
     }
 }

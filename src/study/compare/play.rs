@@ -21,7 +21,7 @@ use crate::playback::cue::{self, Cue};
 use crate::playback::frames::{Lookahead, RealDisk};
 use crate::playback::meter::Present;
 use crate::playback::simulation::Simulation;
-use crate::player::gpu::{Patch, SwapChain};
+use crate::player::gpu::{PixelRect, SwapChain};
 use crate::player::paint::Textures;
 use crate::player::screens::Screens;
 use crate::player::{Activity, Controls, Host, Hud};
@@ -256,7 +256,7 @@ impl Activity for ComparePlay {
         let [width, height] = swap_chain.size();
         let plots = self.run_with_plots().map_or(0.0, |_| self.plots_share * height as f32);
         let top = (plots as u32).min(height - 1);
-        let room = Patch { left: 0, top, width, height: height - top };
+        let room = PixelRect { left: 0, top, width, height: height - top };
         self.compositor.draw(swap_chain, self.composition(now), room)
     }
 

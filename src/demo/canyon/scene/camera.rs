@@ -7,7 +7,7 @@ use super::world::place;
 use crate::demo::canyon::ground::{ease, within};
 use crate::demo::canyon::level::{Fork, Level};
 use crate::demo::canyon::pace::RUN_OUT;
-use crate::player::gpu::Patch;
+use crate::player::gpu::PixelRect;
 
 const NEAR: f32 = 0.25;
 pub(super) const FAR: f32 = 150.0;
@@ -33,7 +33,7 @@ pub(super) struct ScreenRect(pub [Vec2; 2]);
 impl ScreenRect {
     pub const WHOLE: Self = Self([Vec2::NEG_ONE, Vec2::ONE]);
 
-    pub fn of(patch: Patch, size: [u32; 2]) -> Self {
+    pub fn of(patch: PixelRect, size: [u32; 2]) -> Self {
         let corner = |x: u32, y: u32| {
             (uvec2(x, y).as_vec2() / UVec2::from(size).as_vec2() - 0.5) * vec2(2.0, -2.0)
         };
@@ -44,12 +44,12 @@ impl ScreenRect {
     }
 
     /// The pixels that hold it, as far as they are in the picture.
-    pub fn patch(self, size: [u32; 2]) -> Patch {
+    pub fn patch(self, size: [u32; 2]) -> PixelRect {
         let (Self([low, high]), size) = (self, UVec2::from(size));
         let pixel = |point: Vec2| (point * vec2(0.5, -0.5) + 0.5) * size.as_vec2();
         let first = pixel(vec2(low.x, high.y)).as_uvec2().min(size - 1);
         let end = pixel(vec2(high.x, low.y)).ceil().as_uvec2().clamp(first + 1, size);
-        Patch { left: first.x, top: first.y, width: end.x - first.x, height: end.y - first.y }
+        PixelRect { left: first.x, top: first.y, width: end.x - first.x, height: end.y - first.y }
     }
 
     pub fn with(self, Self([low, high]): Self) -> Self {

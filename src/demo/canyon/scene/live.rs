@@ -8,7 +8,7 @@ use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
 use crate::demo::canyon::Canyon;
 use crate::demo::canyon::state::State;
-use crate::player::gpu::{Gpu, Patch, Scene};
+use crate::player::gpu::{Gpu, PixelRect, Scene};
 
 pub(crate) struct LiveScene {
     painter: Painter,
@@ -35,7 +35,7 @@ impl Scene for LiveScene {
             &mut encoder,
             (canvas, &stage),
             Some((0, &seed)),
-            Patch::whole(size),
+            PixelRect::whole(size),
         );
         gpu.queue.submit([encoder.finish()]);
         Ok(canvas.picture.clone())

@@ -16,7 +16,7 @@ use super::quality::{GRASS_RANGE, Quality};
 use super::visible::{Backdrop, REACH, Seed};
 use super::world::{BEHIND, BEYOND, Glow, SUN, WaterfallFoot, World, place};
 use crate::demo::canyon::Canyon;
-use crate::player::gpu::{Gpu, Patch, bindings, target};
+use crate::player::gpu::{Gpu, PixelRect, bindings, target};
 
 /// The most seeds that one submission can draw.
 pub(super) const SEEDS: usize = 64;
@@ -250,7 +250,7 @@ impl Painter {
         encoder: &mut wgpu::CommandEncoder,
         (canvas, drawn): (&Canvas, &DrawnBackdrop),
         seed: Option<(usize, &Seed)>,
-        patch: Patch,
+        patch: PixelRect,
     ) {
         let (slot, seed) = seed.unzip();
         let (pipelines, offset) = (&self.pipelines, (slot.unwrap_or(0) * SEED_STRIDE) as u32);

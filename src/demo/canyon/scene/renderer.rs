@@ -15,7 +15,7 @@ use crate::demo::canyon::state::State;
 use crate::make::game::{Error, Game, check_made_from};
 use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
-use crate::player::gpu::{Gpu, Patch, Readback};
+use crate::player::gpu::{Gpu, PixelRect, Readback};
 
 pub(crate) struct CanyonRenderer {
     gpu: Gpu,
@@ -58,7 +58,7 @@ impl CanyonRenderer {
             None => {
                 let drawn = self.painter.draw_backdrop(&self.gpu, canvas, backdrop);
                 let mut empty = [RgbImage::new(canvas.size[0], canvas.size[1])];
-                self.draw(canvas, &drawn, &[(None, Patch::whole(canvas.size))], &mut empty)?;
+                self.draw(canvas, &drawn, &[(None, PixelRect::whole(canvas.size))], &mut empty)?;
                 let [empty] = empty;
                 kept.insert((drawn, empty))
             }
@@ -83,7 +83,7 @@ impl CanyonRenderer {
             (self.painter.canvas(&self.gpu, size, 2), Seed::of(self.painter.canyon.level, state));
         let drawn = self.painter.draw_backdrop(&self.gpu, &canvas, Backdrop::of(state));
         let mut pictures = [RgbImage::new(size[0], size[1])];
-        self.draw(&canvas, &drawn, &[(Some(seed), Patch::whole(size))], &mut pictures)?;
+        self.draw(&canvas, &drawn, &[(Some(seed), PixelRect::whole(size))], &mut pictures)?;
         let [picture] = pictures;
         Ok(picture)
     }
@@ -93,7 +93,7 @@ impl CanyonRenderer {
         &self,
         canvas: &Canvas,
         drawn: &DrawnBackdrop,
-        seeds: &[(Option<Seed>, Patch)],
+        seeds: &[(Option<Seed>, PixelRect)],
         pictures: &mut [RgbImage],
     ) -> Result<()> {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());

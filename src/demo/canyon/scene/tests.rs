@@ -12,7 +12,7 @@ use crate::demo::canyon::state::{SPLASH, State};
 use crate::demo::canyon::tests::{route, run, tabulated};
 use crate::make::game::Game;
 use crate::make::render::Renderer;
-use crate::player::gpu::{Gpu, Patch, Readback, Scene};
+use crate::player::gpu::{Gpu, PixelRect, Readback, Scene};
 
 const SIZE: [u32; 2] = [256, 144];
 
@@ -113,7 +113,7 @@ fn the_live_scene_draws_at_any_size_and_looks_like_the_bake() {
     let mut draw = |size: [u32; 2]| {
         let view = live.draw(&gpu, size, state.values()).unwrap();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let readback = Readback::new(&gpu, &mut encoder, view.texture(), Patch::whole(size));
+        let readback = Readback::new(&gpu, &mut encoder, view.texture(), PixelRect::whole(size));
         gpu.queue.submit([encoder.finish()]);
         gpu.wait().unwrap();
         let mut picture = RgbImage::new(size[0], size[1]);

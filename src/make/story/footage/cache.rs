@@ -10,10 +10,10 @@ use rayon::prelude::*;
 
 use super::probe::{Stream, Video};
 use super::{Cut, Media};
+use crate::make::encode::encode_compactly;
 use crate::make::picture::{self, Changes};
 use crate::pack::FrameRate;
 use crate::pack::write::{DetachedTier, TierWriter};
-use crate::playback::jpeg;
 use crate::support::atomic;
 use crate::support::progress::Progress;
 
@@ -173,8 +173,7 @@ impl<'a> Cache<'a> {
     ) -> Result<()> {
         let (mut batch, mut count, mut last) = (Vec::new(), 0, Vec::new());
         let mut flush = |batch: &mut Vec<RgbImage>| {
-            let jpegs =
-                batch.par_drain(..).map(|picture| jpeg::encode_compactly(&picture, QUALITY));
+            let jpegs = batch.par_drain(..).map(|picture| encode_compactly(&picture, QUALITY));
             for jpeg in jpegs.collect::<Result<Vec<_>>>()? {
                 writer.append(count, &jpeg)?;
                 (count, last) = (count + 1, jpeg);
