@@ -7,6 +7,7 @@ use super::{Terminal, print, print_json};
 use crate::pack::Pack;
 use crate::study::evaluate::{Options, evaluate};
 use crate::support::output::prepare_folder;
+use crate::support::progress::Progress;
 
 /// Measure the smoothness and responsiveness of packs beside their live game
 #[derive(clap::Args)]
@@ -60,7 +61,9 @@ impl Evaluate {
         if self.json {
             return print_json(&evaluation);
         }
-        print(&evaluation.table())
+        print(&evaluation.table())?;
+        terminal.notice(&evaluation.lost_taps_at_60());
+        Ok(())
     }
 }
 

@@ -170,9 +170,9 @@ fn evaluate_prints_every_measure_draws_its_plots_and_refuses_another_game() {
     let workspace = workspace("pass");
     workspace.run("tabulate -o a<&>.muto --budget 10000 -- python3 game.py");
     workspace.run("tabulate -o b.muto --budget 10000 --algorithm bfs+ -- python3 game.py");
-    let table = workspace
-        .run("evaluate a<&>.muto b.muto --traces 5 --plots plots -- python3 game.py")
-        .stdout;
+    let Printed { stdout: table, stderr } =
+        workspace.run("evaluate a<&>.muto b.muto --traces 5 --plots plots -- python3 game.py");
+    assert_has(&stderr, "followed for 60:\n  live: 0.0%, latched 0.0%\n  a<&>.muto: ");
     let rows: Vec<Vec<&str>> =
         table.lines().skip(1).map(|line| line.split_whitespace().collect()).collect();
     assert_eq!(Vec::from_iter(rows.iter().map(|row| row[0])), ["live", "a<&>.muto", "b.muto"]);

@@ -36,8 +36,6 @@ impl Evaluation {
             "lost taps",
             "latched",
             "drift",
-            "lost by 60",
-            "latched",
         ]
         .map(str::to_owned);
         let rows: Vec<_> = [heading]
@@ -46,13 +44,24 @@ impl Evaluation {
             .collect();
         let width =
             |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let line = |row: &[String; 12]| {
+        let line = |row: &[String; 10]| {
             let figures: String = (1..row.len())
                 .map(|column| format!("  {:>1$}", row[column], width(column)))
                 .collect();
             format!("{:1$}{figures}", row[0], width(0))
         };
         Vec::from_iter(rows.iter().map(line)).join("\n")
+    }
+
+    /// It is apart from the table, whose columns scripts rely on.
+    pub(crate) fn lost_taps_at_60(&self) -> String {
+        let line = |measures: &Measures| {
+            let [lost, latched] = [measures.lost_taps_60, measures.lost_taps_60_with_latch]
+                .map(|share| cell(share, percent));
+            format!("\n  {}: {lost}, latched {latched}", measures.name)
+        };
+        let lines: String = [&self.live].into_iter().chain(&self.packs).map(line).collect();
+        format!("the table follows each tap for 30 ticks. Lost taps when followed for 60:{lines}")
     }
 
     /// Each figure's file name and SVG.
@@ -129,9 +138,15 @@ impl Evaluation {
     }
 }
 
-fn cells(measures: &Measures) -> [String; 12] {
-    let cell = |value: Option<f64>, write: fn(f64) -> String| value.map_or("-".to_owned(), write);
-    let percent = |share: f64| format!("{:.1}%", share * 100.0);
+fn cell(value: Option<f64>, write: fn(f64) -> String) -> String {
+    value.map_or("-".to_owned(), write)
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+fn cells(measures: &Measures) -> [String; 10] {
     let figure = |value: f64| {
         format!(
             "{value:.0$}",
@@ -156,8 +171,6 @@ fn cells(measures: &Measures) -> [String; 12] {
         cell(measures.lost_taps, percent),
         cell(measures.lost_taps_with_latch, percent),
         cell(measures.drift, figure),
-        cell(measures.lost_taps_60, percent),
-        cell(measures.lost_taps_60_with_latch, percent),
     ]
 }
 

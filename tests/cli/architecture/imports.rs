@@ -59,6 +59,7 @@ impl Module {
                 TokenTree::Group(group) if group.to_string().replace(' ', "") == "[cfg(test)]" => {
                     &after[after.iter().position(ends_item).map_or(after.len(), |at| at + 1)..]
                 }
+                _ if is_public && is_parenthesised(first) => after,
                 TokenTree::Group(group) => {
                     self.read(group.stream());
                     after
