@@ -32,7 +32,7 @@ pub(crate) fn run(options: Options, progress: &dyn Progress) -> Result<Totals> {
     }
     let event_loop = EventLoop::with_user_event().build().map_err(|_| NoDisplay)?;
     let mut app = App {
-        lifecycle: Lifecycle::Starting(options, event_loop.create_proxy()),
+        lifecycle: Lifecycle::Starting(Box::new(options), event_loop.create_proxy()),
         progress,
         has_focus: true,
         modifiers: ModifiersState::empty(),
@@ -54,7 +54,7 @@ struct App<'a> {
 }
 
 enum Lifecycle<'a> {
-    Starting(Options, EventLoopProxy<Message>),
+    Starting(Box<Options>, EventLoopProxy<Message>),
     Open(Box<Shell<'a>>),
     Closed(Result<Totals>),
 }
@@ -82,7 +82,7 @@ impl ApplicationHandler<Message> for App<'_> {
             Lifecycle::Closed(Ok(Totals::default())),
         ) {
             Lifecycle::Starting(options, proxy) => {
-                match open(event_loop, options, proxy, self.progress) {
+                match open(event_loop, *options, proxy, self.progress) {
                     Ok(shell) => Lifecycle::Open(Box::new(shell)),
                     Err(error) => return self.close(event_loop, Some(error)),
                 }

@@ -132,7 +132,8 @@ fn a_faulty_renderer_gets_a_clear_error_and_a_later_render_goes_on() {
 #[test]
 fn wrong_options_and_packs_are_refused() {
     let (path, folder) = tabulated();
-    let changes: [(fn(&mut Options), &str); 5] = [
+    type Change = fn(&mut Options);
+    let changes: [(Change, &str); 5] = [
         (|options| options.tier = "../up".into(), "a name is up to 64"),
         (|options| options.size = Some([0, 9]), "from 1 to 8192, so not 0x9"),
         (|options| options.size = Some([u32::MAX; 2]), "from 1 to 8192"),

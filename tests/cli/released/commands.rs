@@ -14,7 +14,7 @@ fn entries(help: &str) -> Vec<(&str, String)> {
         match line.len() - line.trim_start().len() {
             0 => heading = line,
             _ if heading.starts_with("Usage:") => {}
-            ..=6 => entries.push((heading, line.trim().to_owned())),
+            1..=6 => entries.push((heading, line.trim().to_owned())),
             _ => entries.last_mut().unwrap().1 += &format!("  {}", line.trim()),
         }
     }

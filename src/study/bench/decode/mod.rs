@@ -20,11 +20,13 @@ use crate::support::progress::Progress;
 /// Steps in a row with no picture, after which the walk gives up.
 const MOST_BLANK_STEPS: usize = 1_000_000;
 
+type SendFn = dyn FnMut(&Planes) -> Result<()>;
+
 /// Gives pictures to a graphics adapter.
 struct Upload {
     adapter: String,
     /// It returns when the adapter has the picture.
-    send: Box<dyn FnMut(&Planes) -> Result<()>>,
+    send: Box<SendFn>,
 }
 
 impl Upload {
