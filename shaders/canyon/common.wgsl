@@ -1,4 +1,4 @@
-// What every pass of the canyon shares. src/canyon/scene/pipelines.rs puts the constants before it.
+// What every pass of the canyon shares. src/demo/canyon/scene/pipelines.rs puts the constants before it.
 
 struct View {
     clip_from_world: mat4x4f,

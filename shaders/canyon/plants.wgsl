@@ -1,4 +1,4 @@
-// Plants, moths and thorns. The kinds of motion are those of `Motion` in src/canyon/scene/world/mesh.rs.
+// Plants, moths and thorns. The kinds of motion are those of `Motion` in src/demo/canyon/scene/world/mesh.rs.
 
 const GRASS = 1u;
 const HANGING = 2u;

@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::Terminal;
 use super::play::PlayOptions;
 #[cfg(feature = "player")]
-use crate::demo::first_run::{self, Ending, Showcase};
+use crate::demo::first_run::{self, DemoEnd, Showcase};
 
 /// Bake the canyon into your cache folder, and play it
 ///
@@ -52,16 +52,16 @@ pub(super) fn without_arguments(terminal: &Terminal) -> Result<()> {
 }
 
 #[cfg(feature = "player")]
-fn report(ending: Ending, terminal: &Terminal) -> Result<()> {
+fn report(ending: DemoEnd, terminal: &Terminal) -> Result<()> {
     terminal.clear();
     match ending {
-        Ending::Played => {}
-        Ending::PlayedWhileBaking { path, is_baked: true } => {
+        DemoEnd::Played => {}
+        DemoEnd::PlayedWhileBaking { path, is_baked: true } => {
             terminal.say(&format!("{} is baked", path.display()))
         }
-        Ending::PlayedWhileBaking { path, .. } => terminal
+        DemoEnd::PlayedWhileBaking { path, .. } => terminal
             .say(&format!("{} is partly baked; the next start goes on with it", path.display())),
-        Ending::Replayed(Showcase { pack, sheet, audio, controls }) => {
+        DemoEnd::Replayed(Showcase { pack, sheet, audio, controls }) => {
             for (name, path) in [
                 ("The baked pack:", pack),
                 ("A winning run's sheet:", sheet),

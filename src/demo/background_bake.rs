@@ -181,14 +181,14 @@ impl Renderer for RestingRenderer<'_> {
 
     fn render(
         &self,
-        copy: usize,
+        worker: usize,
         size: [u32; 2],
         states: &[&[f64]],
     ) -> Result<Vec<Picture>, Error> {
         let mut pictures = Vec::new();
         for states in states.chunks(FRAMES_BETWEEN_RESTS) {
             self.shared.rest()?;
-            pictures.extend(self.renderer.render(copy, size, states)?);
+            pictures.extend(self.renderer.render(worker, size, states)?);
         }
         if let Some(last) = pictures.last() {
             let thumbnail = imageops::thumbnail(&*last.pixels()?, THUMBNAIL[0], THUMBNAIL[1]);

@@ -13,7 +13,7 @@ use crate::pack::Pack;
 use crate::player::{self, NoDisplay, Opened, StandIn};
 use crate::support::progress::Progress;
 
-pub(crate) enum Ending {
+pub(crate) enum DemoEnd {
     /// The pack was baked already.
     Played,
     PlayedWhileBaking {
@@ -34,13 +34,13 @@ pub(crate) fn run(
     is_full: bool,
     play: impl FnOnce(Opened) -> Result<()>,
     progress: &dyn Progress,
-) -> Result<Ending> {
+) -> Result<DemoEnd> {
     let cache = Cache::new(is_full)?;
     let opened = open(&cache, progress)?;
     let was_baking = opened.stand_in.is_some();
     match or_to_files(play(opened), is_full, progress)? {
-        Ending::Played if was_baking => {
-            Ok(Ending::PlayedWhileBaking { is_baked: is_baked(&cache), path: cache.path })
+        DemoEnd::Played if was_baking => {
+            Ok(DemoEnd::PlayedWhileBaking { is_baked: is_baked(&cache), path: cache.path })
         }
         ending => Ok(ending),
     }
@@ -51,24 +51,24 @@ pub(crate) fn or_to_files(
     played: Result<()>,
     is_full: bool,
     progress: &dyn Progress,
-) -> Result<Ending> {
+) -> Result<DemoEnd> {
     match played {
         Err(error) if error.is::<NoDisplay>() => {
             progress.notice("there is no display, so the canyon is replayed to files");
             to_files(is_full, progress)
         }
-        played => played.map(|()| Ending::Played),
+        played => played.map(|()| DemoEnd::Played),
     }
 }
 
-pub(crate) fn to_files(is_full: bool, progress: &dyn Progress) -> Result<Ending> {
+pub(crate) fn to_files(is_full: bool, progress: &dyn Progress) -> Result<DemoEnd> {
     let cache = Cache::new(is_full)?;
     if !bake::is_whole(&cache.open_or_tabulate(progress)?) {
         let renderer = CanyonRenderer::new(cache.canyon.clone())?;
         let size = bake::choose_size(&cache.path, &renderer, progress)?;
         bake::fill(&cache.path, &renderer, size, progress)?;
     }
-    super::showcase::write(&cache.path, progress).map(Ending::Replayed)
+    super::showcase::write(&cache.path, progress).map(DemoEnd::Replayed)
 }
 
 /// A pack that is not baked yet is drawn live, while a thread bakes it.

@@ -10,7 +10,7 @@ use super::cache::Cache;
 use super::first_run;
 use crate::pack::Pack;
 use crate::player::{BuiltIn, Opening};
-use crate::study::compare::setup::{self, Source};
+use crate::study::compare::setup::{self, GameSource};
 use crate::support::progress::Unwatched;
 
 /// The canyon's two cuts, if there is a folder to keep them in, and its comparison.
@@ -40,7 +40,7 @@ pub(crate) fn games() -> Vec<BuiltIn> {
 }
 
 /// The game that is named, or else the one that the pack was tabulated from, or else the short canyon.
-pub(crate) fn compared(named: Option<BuiltInGame>, pack: Option<&Pack>) -> Result<Source> {
+pub(crate) fn compared(named: Option<BuiltInGame>, pack: Option<&Pack>) -> Result<GameSource> {
     let game = match (named, pack) {
         (None, Some(pack)) => game_of(pack)?,
         _ => named.unwrap_or(BuiltInGame::CanyonShort),
@@ -50,7 +50,11 @@ pub(crate) fn compared(named: Option<BuiltInGame>, pack: Option<&Pack>) -> Resul
             Cache::new(game == BuiltInGame::Canyon).ok().filter(|_| game != BuiltInGame::Slope)?;
         Pack::open(cache.path).ok().filter(|pack| !pack.tiers().is_empty()).map(Box::new)
     };
-    Ok(Source::BuiltIn { game: game.start(), scene: game.canyon().map(live_scene), baked: baked() })
+    Ok(GameSource::BuiltIn {
+        game: game.start(),
+        scene: game.canyon().map(live_scene),
+        baked: baked(),
+    })
 }
 
 fn game_of(pack: &Pack) -> Result<BuiltInGame> {

@@ -12,11 +12,12 @@ use super::library::{self, Entry};
 use super::options::{Opened, Opener, Opening, RunOptions};
 use super::pack_play::PackPlay;
 use super::paint::Texture;
-use super::screens::{Effect, Event, Score, Screen};
+use super::screens::{Effect, Event, RunResult, Screen};
 use super::shell::{Message, Shell};
 use crate::pack::{Outcome, Pack, State};
 use crate::playback::bindings;
 use crate::playback::layout::Layout;
+use crate::support::panics::caught;
 use crate::support::text::one_line;
 
 impl Shell<'_> {
@@ -26,10 +27,13 @@ impl Shell<'_> {
                 self.abandon(error);
             }
         }
-        if let (host, Some(game)) = self.host()
-            && let Err(error) = game.kind.activity().update(host)
-        {
-            self.abandon(error);
+        let (host, game) = self.host();
+        match caught(|| game.map(|game| game.kind.activity().update(host)).transpose()) {
+            Ok(Ok(_)) => {}
+            Ok(Err(error)) => self.abandon(error),
+            // wgpu may panic on a lost device, which the next turn replaces.
+            Err(_) if self.view.is_broken() => {}
+            Err(panic) => self.abandon(anyhow!("the player failed: {panic}")),
         }
         // A game that was named on the command line starts without looking at any other.
         if self.library.needs_scan && matches!(self.screens.top(), Screen::Title | Screen::Library)
@@ -198,7 +202,7 @@ impl Shell<'_> {
             if counts { self.profile.offer_best(pack, run) } else { Ok(false) },
         );
         let seconds = |ticks: u64| ticks as f64 * pack.frame_rate().tick_seconds();
-        let score = Score {
+        let score = RunResult {
             seconds: seconds(run.ticks()),
             best_seconds: best.as_ref().ok().and_then(|best| best.map(seconds)),
             is_new_best: matches!(is_new_best, Ok(true)),

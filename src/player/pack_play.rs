@@ -155,12 +155,14 @@ impl Activity for PackPlay {
             }
         }
         let Some(live) = &mut self.live else { return Ok(()) };
-        // Nothing else would notice that the pack has gone, since there is no fetch thread yet.
-        self.playback.simulation.pack().look_for_loss();
         // The bake also waits for the first picture, which would be slow to come beside it.
         let is_resting = screens.is_running()
             || screens.top() == Screen::Countdown
             || !self.playback.has_clock();
+        if !is_resting {
+            // There is no fetch thread yet to do this.
+            self.playback.simulation.pack().look_for_loss();
+        }
         live.bake.set_resting(is_resting);
         live.status = Some(live.bake.status()).filter(|_| !is_resting);
         if live.status == Some(BakeStatus::Finished) {

@@ -97,7 +97,7 @@ impl Compare {
     #[cfg(feature = "player")]
     fn play(self, terminal: &Terminal) -> Result<()> {
         use crate::player::{NoDisplay, RunOptions};
-        use crate::study::compare::setup::{self, Source};
+        use crate::study::compare::setup::{self, GameSource};
 
         let Self { arms, mode, budget, tween, plain, study, game, .. } = self;
         let design = study.design();
@@ -115,7 +115,7 @@ impl Compare {
             seed,
         };
         let source = |pack: Option<&_>| match game.prepare(terminal)? {
-            launch if !launch.command.is_empty() => Ok(Source::Program(launch)),
+            launch if !launch.command.is_empty() => Ok(GameSource::Program(launch)),
             _ => crate::demo::library::compared(game.game, pack),
         };
         let game = Some((setup::prepare(options, source, terminal)?, RunOptions::default()));

@@ -50,9 +50,9 @@ pub trait Renderer: Sync {
 }
 
 /// What a [`Renderer`] gives for one state.
-pub struct Picture(Source);
+pub struct Picture(PictureData);
 
-enum Source {
+enum PictureData {
     /// In sRGB.
     Pixels(RgbImage),
     /// An image file, which lasts as long as its folder is held.
@@ -74,29 +74,29 @@ impl Picture {
     }
 
     pub(crate) fn from_pixels(pixels: RgbImage) -> Self {
-        Self(Source::Pixels(pixels))
+        Self(PictureData::Pixels(pixels))
     }
 
     pub(crate) fn from_temporary_file(path: PathBuf, folder: Arc<TempDir>) -> Self {
-        Self(Source::File { path, _folder: folder })
+        Self(PictureData::File { path, _folder: folder })
     }
 
     /// For showing at once. A file is decoded, and may be of any size.
     pub(crate) fn pixels(&self) -> Result<Cow<'_, RgbImage>> {
         match &self.0 {
-            Source::Pixels(pixels) => Ok(Cow::Borrowed(pixels)),
-            Source::File { path, .. } => picture::pixels(path).map(Cow::Owned),
+            PictureData::Pixels(pixels) => Ok(Cow::Borrowed(pixels)),
+            PictureData::File { path, .. } => picture::pixels(path).map(Cow::Owned),
         }
     }
 
     /// The JPEG to store in a tier of `size`. `quality` is for pixels; a file is stored as `import` would.
     pub(super) fn to_jpeg(&self, size: [u32; 2], quality: u8) -> Result<Vec<u8>> {
         match &self.0 {
-            Source::Pixels(pixels) => {
+            PictureData::Pixels(pixels) => {
                 check_fits_tier(pixels.dimensions().into(), size)?;
                 encode_compactly(pixels, quality)
             }
-            Source::File { path, .. } => {
+            PictureData::File { path, .. } => {
                 let prepared = picture::prepare(path)?;
                 check_fits_tier(prepared.size, size).map(|()| prepared.jpeg)
             }

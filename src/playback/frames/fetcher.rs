@@ -176,7 +176,7 @@ impl<D: Disk> FetchWorker<D> {
         self.disk.now() - began
     }
 
-    /// Brings in the graph and sound bytes of one more state, so that neither the presenter nor the
+    /// Brings in the graph and sound bytes of one more state, so that neither the loop nor the
     /// mixer meets a page fault there. False if all up to that depth have been brought in.
     fn prefetch(&mut self, position: Position, depth: usize) -> bool {
         let pack = Arc::clone(&self.pack);

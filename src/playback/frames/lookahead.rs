@@ -111,14 +111,7 @@ impl Lookahead {
         frame: u32,
         position: Position,
     ) -> Option<CachedFrame<Planes>> {
-        if matches!(self.workers, Workers::OnDemand(_)) {
-            self.follow(position);
-        }
-        if let Workers::OnDemand(workers) = &mut self.workers {
-            // Each does its most urgent work first, which is this frame.
-            workers.0.step();
-            workers.1.step();
-        }
+        while self.find(frame).is_none() && self.work_on_demand(position) {}
         self.find(frame).cloned()
     }
 
@@ -132,6 +125,15 @@ impl Lookahead {
         let has_stopped = self.threads().iter().any(JoinHandle::is_finished);
         anyhow::ensure!(!has_stopped, "the decode thread has stopped");
         Ok(())
+    }
+
+    /// Steps both workers once, each of which does its most urgent work first. Returns false if
+    /// neither had any, or if they have threads of their own.
+    fn work_on_demand(&mut self, position: Position) -> bool {
+        let Workers::OnDemand(workers) = &mut self.workers else { return false };
+        self.positions.iter_mut().for_each(|input| input.write(Some(position)));
+        self.last_sent = position;
+        [workers.0.step(), workers.1.step()].contains(&Work::Done)
     }
 
     fn threads(&self) -> &[JoinHandle<()>] {

@@ -12,12 +12,12 @@ use crate::pack::testing::TestPack;
 
 /// Time passes only in reads. It counts each byte as a hundred, so that small files stand for large ones.
 #[derive(Clone, Default)]
-pub(crate) struct Card {
+pub(crate) struct MemoryCard {
     pub now: Rc<Cell<f64>>,
     pub is_slow: Rc<Cell<bool>>,
 }
 
-impl Disk for Card {
+impl Disk for MemoryCard {
     fn now(&self) -> f64 {
         self.now.get()
     }
@@ -29,9 +29,9 @@ impl Disk for Card {
 }
 
 pub(crate) struct Workers {
-    pub(super) fetcher: FetchWorker<Card>,
+    pub(super) fetcher: FetchWorker<MemoryCard>,
     pub(super) decoder: DecodeWorker,
-    pub card: Card,
+    pub card: MemoryCard,
 }
 
 impl Workers {
@@ -52,7 +52,7 @@ impl Workers {
 }
 
 pub(crate) fn open(pack: &TestPack) -> (Lookahead, Workers) {
-    let card = Card::default();
+    let card = MemoryCard::default();
     let (lookahead, fetcher, decoder) =
         Lookahead::unstarted(Arc::new(pack.reopen()), Arc::new([]), card.clone(), None);
     (lookahead, Workers { fetcher, decoder, card })

@@ -144,6 +144,25 @@ fn whatever_is_pressed_its_frame_is_ready_and_memory_stays_flat() {
 }
 
 #[test]
+fn on_demand_every_picture_comes_at_once_whatever_the_caches_have_kept() {
+    // In a ring of about the cache's size, a frame is wanted again just as it is to be evicted.
+    let mut random = fastrand::Rng::with_seed(5);
+    for (length, wanders) in (28..40).flat_map(|length| [(length, false), (length, true)]) {
+        let ring = (0..length).map(|state| [(state + 1) % length, length, random.u32(..length)]);
+        let edges: Vec<_> = ring.chain([[0; 3]]).collect();
+        let frames: Vec<_> = (0..=length).map(|state| flat(state as u8)).collect();
+        let pack =
+            TestPack::new(&edges, &[]).with_tier("main", frames.iter().map(|jpeg| Some(&jpeg[..])));
+        let (mut lookahead, mut state) = (Lookahead::on_demand(pack.reopen().into()), State::START);
+        for _ in 0..100 {
+            assert!(lookahead.picture(state.0, at(state, 0)).is_some(), "a ring of {length}");
+            assert_eq!(shade(&mut lookahead, state.0), Some(state.0 as u8));
+            state = pack.next(state, if wanders { random.usize(..3) } else { 0 }).unwrap();
+        }
+    }
+}
+
+#[test]
 fn frames_are_found_as_they_are_rendered_and_after_compaction() {
     use crate::pack::write::{TierLock, TierWriter};
 

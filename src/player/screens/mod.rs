@@ -16,7 +16,7 @@ use std::any::Any;
 pub(crate) use flow::{COUNTDOWN, Screen};
 pub(crate) use hosted::HostedScreens;
 use machine::{Change, Machine, Transition};
-pub(crate) use model::{Action, Card, Effect, Event, Model, Score};
+pub(crate) use model::{Action, Card, Effect, Event, Model, RunResult};
 use page::{InputMode, Page};
 pub(crate) use pointers::Contact;
 use pointers::{Pointers, Role};

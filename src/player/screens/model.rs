@@ -90,7 +90,7 @@ pub(crate) struct Card {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Score {
+pub(crate) struct RunResult {
     pub seconds: f64,
     pub best_seconds: Option<f64>,
     pub is_new_best: bool,
@@ -112,7 +112,7 @@ pub(crate) struct Model {
     pub is_hosted: bool,
     pub is_scripted: bool,
     pub has_begun: bool,
-    pub score: Score,
+    pub score: RunResult,
     pub trouble: String,
     /// It is shown until the next press of a button.
     pub notice: String,

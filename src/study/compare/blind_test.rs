@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::abx::{Score, Side, Tally, TrialKind};
 use super::comparison::Comparison;
-use super::design::{self, Label, Segment, TestProgress, Trial};
+use super::design::{self, BlindSegment, Label, TestProgress, Trial};
 use super::results::{self, Answered, Conditions, Test};
 
 pub(crate) struct BlindTest {
@@ -15,7 +15,7 @@ pub(crate) struct BlindTest {
     /// The current one is the last.
     trials: Vec<Trial>,
     /// Of the current trial.
-    pub segments: Vec<Segment>,
+    pub segments: Vec<BlindSegment>,
     tally: Tally,
 }
 

@@ -79,7 +79,7 @@ impl TestProgress {
 }
 
 /// One play of A, B or X.
-pub(crate) struct Segment {
+pub(crate) struct BlindSegment {
     pub label: Label,
     pub controls: Script,
     pub outcome: Option<Outcome>,

@@ -5,11 +5,11 @@ use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
 use super::run::{Mode, PLOTTED_SECONDS, Run, Sample};
 use super::screens::Choices;
 use crate::pack::Outcome;
-use crate::player::Controls;
-use crate::player::paint::theme::{ACCENT, DIM_TEXT, GOLD, INK, PANEL, label, pill};
+use crate::player::paint::theme::{ACCENT, ALARM, DIM_TEXT, GOLD, INK, PANEL, label, pill};
 use crate::player::paint::touch_targets;
 use crate::player::screens::Screens;
 use crate::player::screens::page::{BELOW_HEADER, MARGIN};
+use crate::player::{Controls, Hud};
 use crate::support::text::one_line;
 
 const ARM_COLOURS: [Color32; 2] = [ACCENT, GOLD];
@@ -29,6 +29,7 @@ pub(super) fn paint(
     controls: &Controls,
     run: &Run,
     choices: &Choices,
+    hud: Hud,
 ) {
     let ending = |at: usize| match run.arms.get(at).and_then(|arm_run| arm_run.outcome) {
         Some(Outcome::Win) => ", won",
@@ -79,12 +80,13 @@ pub(super) fn paint(
             let wipe = choices.wipe * whole.width();
             painter.vline(wipe, whole.y_range(), Stroke::new(2.0, Color32::WHITE));
             let at = pos2(wipe, (0.25 * whole.height()).max(BELOW_HEADER) + 64.0);
-            pill(painter, at - vec2(8.0, 0.0), Align2::RIGHT_TOP, "Baked", 200.0, PANEL);
+            let (baked, fill) = hud.mark.map_or(("Baked", PANEL), |_| ("Corrupt frame", ALARM));
+            pill(painter, at - vec2(8.0, 0.0), Align2::RIGHT_TOP, baked, 200.0, fill);
             pill(painter, at + vec2(8.0, 0.0), Align2::LEFT_TOP, "Drawn live", 200.0, PANEL);
         }
     }
     if screens.is_steering() {
-        touch_targets(painter, whole, screens, controls, run.held_control());
+        touch_targets(painter, whole, screens, controls, hud.held);
     }
 }
 

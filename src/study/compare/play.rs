@@ -11,18 +11,18 @@ use super::abx::Side;
 use super::blind_test::BlindTest;
 use super::comparison::Comparison;
 use super::compositor::{Composition, Compositor, Graphics};
-use super::design::Segment;
+use super::design::BlindSegment;
 use super::overlay;
 use super::results::{Conditions, Test};
 use super::run::{Mode, Run};
 use super::screens::{Choices, CompareEffect, CompareScreens};
-use crate::playback::Playback;
 use crate::playback::cue::{self, Cue};
 use crate::playback::frames::{Lookahead, RealDisk};
 use crate::playback::meter::Present;
 use crate::playback::simulation::Simulation;
+use crate::playback::{Playback, Showing};
 use crate::player::gpu::{PixelRect, SwapChain};
-use crate::player::paint::Textures;
+use crate::player::paint::{Mark, Textures};
 use crate::player::screens::Screens;
 use crate::player::{Activity, Controls, Host, Hud};
 
@@ -138,7 +138,7 @@ impl ComparePlay {
         let played = run.filter(|run| self.choices.mode == Mode::Blind && run.tick > 0);
         if let (Some(mut run), Some(test)) = (played, &mut self.tests.current) {
             let (is_whole, arm) = (run.is_over(), run.arms.swap_remove(0));
-            test.segments.push(Segment {
+            test.segments.push(BlindSegment {
                 label: self.choices.label,
                 controls: arm.history,
                 outcome: arm.outcome,
@@ -262,8 +262,10 @@ impl Activity for ComparePlay {
 
     /// A lit button follows the finger, and not an arm's latch, which would give the arm away.
     fn hud(&self) -> Hud {
+        let is_damaged = self.playback.showing() == Some(Showing::Previous);
         Hud {
             held: self.playback.simulation.as_ref().and_then(Run::held_control),
+            mark: is_damaged.then(|| Mark::Corrupt(self.playback.damaged_states())),
             stamp: self.run_with_plots().map_or(0, |run| run.tick),
             ..Hud::default()
         }
@@ -278,7 +280,7 @@ impl Activity for ComparePlay {
         _: &Textures,
     ) {
         if let Some(run) = &self.playback.simulation {
-            overlay::paint(painter, whole, screens, controls, run, &self.choices);
+            overlay::paint(painter, whole, screens, controls, run, &self.choices, self.hud());
         }
     }
 

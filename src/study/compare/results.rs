@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::abx::Side;
 use super::comparison::Comparison;
-use super::design::{Design, Label, Segment, Trial};
+use super::design::{BlindSegment, Design, Label, Trial};
 use crate::playback::script::write_header;
 use crate::support::text::spreadsheet::{guard, guard_name};
 
@@ -28,7 +28,7 @@ pub(crate) struct Test {
 pub(super) struct Answered<'a> {
     pub trial: Trial,
     pub answer: Side,
-    pub segments: &'a [Segment],
+    pub segments: &'a [BlindSegment],
     pub conditions: Conditions,
 }
 
@@ -143,7 +143,7 @@ fn row(comparison: &Comparison, test: &Test, answered: &Answered, recording: &st
     ]
 }
 
-fn last_whole_x(segments: &[Segment]) -> Option<usize> {
+fn last_whole_x(segments: &[BlindSegment]) -> Option<usize> {
     segments.iter().rposition(|segment| segment.label == Label::X && segment.is_whole)
 }
 

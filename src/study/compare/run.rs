@@ -48,7 +48,7 @@ pub(crate) struct Sample {
 pub(crate) struct Run {
     pub comparison: Arc<Comparison>,
     pub arms: Vec<ArmRun>,
-    /// For each arm_run, the oldest first.
+    /// For each arm, the oldest first.
     pub samples: Vec<VecDeque<Sample>>,
     pub tick: u64,
     /// A blind segment ends here.

@@ -28,7 +28,7 @@ const TEST_PICTURE: ([u32; 2], Duration) = ([320, 180], Duration::from_millis(25
 const RENDER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The game that is compared.
-pub(crate) enum Source {
+pub(crate) enum GameSource {
     BuiltIn {
         game: Box<dyn Game + Send>,
         scene: Option<MakeScene>,
@@ -56,7 +56,7 @@ pub(crate) struct Options {
 /// `source` finds the game, given the first of the packs.
 pub(crate) fn prepare(
     options: Options,
-    source: impl FnOnce(Option<&Pack>) -> Result<Source>,
+    source: impl FnOnce(Option<&Pack>) -> Result<GameSource>,
     progress: &dyn Progress,
 ) -> Result<Opening> {
     let Options { mode, budget, tween, plain, design, .. } = options;
@@ -69,8 +69,8 @@ pub(crate) fn prepare(
     }
     options.results.as_deref().map(results::check).transpose()?;
     let (game, scene, baked, program): (Box<dyn Game + Send>, _, _, _) = match source(first_pack)? {
-        Source::BuiltIn { game, scene, baked } => (game, scene, baked, None),
-        Source::Program(launch) => {
+        GameSource::BuiltIn { game, scene, baked } => (game, scene, baked, None),
+        GameSource::Program(launch) => {
             (Box::new(ProcessGame::start(&launch)?), None, None, Some(launch))
         }
     };

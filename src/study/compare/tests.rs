@@ -3,7 +3,7 @@ use std::sync::{Arc, LazyLock};
 use super::abx::{self, Side, TrialKind};
 use super::blind_test::BlindTest;
 use super::comparison::Comparison;
-use super::design::{Design, Label, Segment, plan};
+use super::design::{BlindSegment, Design, Label, plan};
 use super::results::{Conditions, Test};
 use super::run::Run;
 use crate::demo::slope::Slope;
@@ -177,7 +177,7 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
             assert!(!blind_test.progress().can_answer() && blind_test.score().is_none());
             let mut controls = Script::default();
             controls.push(RIGHT, 5);
-            blind_test.segments.push(Segment {
+            blind_test.segments.push(BlindSegment {
                 label,
                 controls,
                 outcome: None,

@@ -20,7 +20,7 @@ pub(crate) struct Evaluation {
     #[serde(skip)]
     pub(super) paths: Vec<Vec<Path>>,
     #[serde(skip)]
-    pub(super) view: View,
+    pub(super) view: Projection,
 }
 
 impl Evaluation {
@@ -175,9 +175,9 @@ fn cells(measures: &Measures) -> [String; 10] {
 }
 
 /// The two variables that make a view from above, with their names.
-pub(super) struct View([(usize, String); 2]);
+pub(super) struct Projection([(usize, String); 2]);
 
-impl View {
+impl Projection {
     /// Along the level and across it. A game of one dimension gets another variable as its second.
     pub(super) fn new(game: &crate::make::game::Description) -> Self {
         let position = game.places(&game.position);

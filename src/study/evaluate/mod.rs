@@ -18,7 +18,7 @@ use crate::pack::Pack;
 use crate::playback::script::Script;
 use crate::support::progress::Progress;
 use dynamics::Dynamics;
-use evaluation::{Evaluation, View};
+use evaluation::{Evaluation, Projection};
 use measures::Measures;
 use metric::Metric;
 use traces::Trace;
@@ -88,7 +88,7 @@ pub(crate) fn evaluate(
         live: all.remove(0),
         packs: all,
         paths,
-        view: View::new(game),
+        view: Projection::new(game),
     })
 }
 

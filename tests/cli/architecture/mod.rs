@@ -36,6 +36,19 @@ fn each_part_uses_only_what_the_table_allows() {
 }
 
 #[test]
+fn each_path_on_the_page_exists() {
+    let page = std::fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
+    let is_path =
+        |text: &&str| text.contains('/') && !text.contains([' ', '\n']) && !text.starts_with("..");
+    let paths = Vec::from_iter(page.split('`').skip(1).step_by(2).filter(is_path));
+    assert!(paths.len() > 20);
+    for path in paths {
+        let exists = |folder| Path::new(ROOT).join(folder).join(path).exists();
+        assert!(exists("src") || exists("."), "{path}");
+    }
+}
+
+#[test]
 fn no_files_import_each_other_in_a_circle() {
     assert_eq!(in_circles(&imports(&sources())), [""; 0]);
 }

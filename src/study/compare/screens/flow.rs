@@ -1,6 +1,6 @@
 //! A comparison's screens, and what leads from one to another.
 
-use super::model::{Choices, CompareAction, CompareEffect, Field, Model};
+use super::model::{Choices, CompareAction, CompareEffect, CompareModel, Field};
 use crate::player::screens::machine::Change::{Leave, Pop, Push, Replace};
 use crate::player::screens::machine::Reaction::{self, Done, Go, Pass};
 use crate::player::screens::machine::State;
@@ -46,17 +46,17 @@ use CompareScreen::*;
 
 impl State for CompareScreen {
     type Event = CompareEvent;
-    type Context = Model;
+    type Context = CompareModel;
 
     fn parent(self) -> Option<Self> {
         matches!(self, Waiting | Running | Finished | SegmentEnded).then_some(InRun)
     }
 
-    fn enter(self, model: &mut Model) {
+    fn enter(self, model: &mut CompareModel) {
         model.effects.extend((self == InRun).then_some(CompareEffect::NewRun));
     }
 
-    fn exit(self, model: &mut Model) {
+    fn exit(self, model: &mut CompareModel) {
         match self {
             InRun => model.effects.push(CompareEffect::EndRun),
             // The next participant is someone else.
@@ -69,7 +69,7 @@ impl State for CompareScreen {
         (self == SegmentEnded && age >= HOLD).then_some(Now(Pop))
     }
 
-    fn handle(self, event: &CompareEvent, model: &mut Model) -> Reaction<Self> {
+    fn handle(self, event: &CompareEvent, model: &mut CompareModel) -> Reaction<Self> {
         match event {
             CompareEvent::Player(event) => self.react(event, model),
             CompareEvent::Chosen(action) => self.act(*action, model),
@@ -82,7 +82,11 @@ impl State for CompareScreen {
 }
 
 impl CompareScreen {
-    fn react(self, event: &Event, Model { choices, effects, .. }: &mut Model) -> Reaction<Self> {
+    fn react(
+        self,
+        event: &Event,
+        CompareModel { choices, effects, .. }: &mut CompareModel,
+    ) -> Reaction<Self> {
         let is_blind = choices.mode == Mode::Blind;
         let mut change = None;
         match (self, event) {
@@ -135,7 +139,7 @@ impl CompareScreen {
     fn act(
         self,
         action: CompareAction,
-        Model { choices, effects, notice }: &mut Model,
+        CompareModel { choices, effects, notice }: &mut CompareModel,
     ) -> Reaction<Self> {
         match (self, action) {
             (Modes, CompareAction::Cycle(side)) => {

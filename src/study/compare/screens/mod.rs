@@ -8,7 +8,7 @@ mod tests;
 
 use flow::{CompareEvent, CompareScreen};
 pub(super) use model::{Choices, CompareEffect};
-use model::{CompareAction, Model};
+use model::{CompareAction, CompareModel};
 
 use super::abx::Score;
 use super::design::TestProgress;
@@ -18,7 +18,7 @@ use crate::player::screens::{Action, Event, HostedScreens};
 
 pub(super) struct CompareScreens {
     machine: Machine<CompareScreen>,
-    model: Model,
+    model: CompareModel,
     /// Each action that a page has offered. The player knows one by its place here.
     offered: Vec<CompareAction>,
 }
@@ -30,7 +30,7 @@ impl CompareScreens {
             (CompareAction::Enter(choices.mode), true),
             (CompareAction::Proceed, !choices.participant.is_empty()),
         ];
-        let mut model = Model { choices, ..Model::default() };
+        let mut model = CompareModel { choices, ..CompareModel::default() };
         let mut machine = Machine::new(CompareScreen::Modes, &mut model);
         for (action, _) in actions.into_iter().filter(|&(_, is_taken)| is_taken && !opens_menu) {
             machine.handle(&CompareEvent::Chosen(action), &mut model);

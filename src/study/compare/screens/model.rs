@@ -5,7 +5,7 @@ use crate::study::compare::design::{Design, Label, TestProgress};
 use crate::study::compare::run::Mode;
 
 #[derive(Default)]
-pub(crate) struct Model {
+pub(crate) struct CompareModel {
     pub choices: Choices,
     pub effects: Vec<CompareEffect>,
     pub notice: Option<&'static str>,

@@ -63,7 +63,7 @@ impl PageBuilder<'_> {
             | CompareScreen::Running
             | CompareScreen::Finished
             | CompareScreen::SegmentEnded => self.run(screen, choices),
-            CompareScreen::TestSetup => self.study(choices),
+            CompareScreen::TestSetup => self.test_setup(choices),
             CompareScreen::Naming => self.naming(choices),
             CompareScreen::Briefing => {
                 self.builder.say(Style::Message, "Can you tell them apart?", &briefing(choices));
@@ -171,7 +171,7 @@ impl PageBuilder<'_> {
         }
     }
 
-    fn study(&mut self, choices: &Choices) {
+    fn test_setup(&mut self, choices: &Choices) {
         let ([width, _], design) = (self.builder.size, choices.design);
         self.builder.say(Style::Menu, "Blind test", &format!("Answers go to {}", choices.results));
         let begin = area(width - MARGIN - WORD_WIDTH, MARGIN, WORD_WIDTH, TARGET);
