@@ -168,6 +168,8 @@ impl<S: Simulation + ?Sized> Playback<S> {
             let is_over = matches!(self.simulation.phase(), Phase::Ended(_));
             self.ends_at = is_over.then_some(now + self.tick_seconds);
         }
+        // Only now, since the threads would take the processor from the present.
+        self.look_ahead();
         present
     }
 
@@ -268,10 +270,11 @@ impl<S: Simulation + ?Sized> Playback<S> {
             (None, Some((_, Showing::Frame(level)))) => Lookup::Level(level),
             _ => Lookup::Absent,
         };
-        // The meter is told first, because following sets every core to work.
         self.meter.iter_mut().for_each(|meter| meter.looked(lookup));
-        frames.follow(position);
-        let Some(found) = found else { return Ok(is_up_to_date) };
+        let Some(found) = found else {
+            frames.follow(position);
+            return Ok(is_up_to_date);
+        };
         let showing = match found.content.as_ref().map_err(|absent| &**absent) {
             Ok(planes) => {
                 sink.show(planes);

@@ -98,7 +98,7 @@ impl Lookahead {
         &self.pack
     }
 
-    /// Tells the threads where play is. It sets every core to work, so take the picture first.
+    /// Tells the threads where play is. It sets every core to work.
     pub(crate) fn follow(&mut self, position: Position) {
         if std::mem::replace(&mut self.last_sent, position) != position {
             self.send(Some(position));
