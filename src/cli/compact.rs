@@ -4,7 +4,7 @@ use anyhow::Result;
 use indicatif::DecimalBytes;
 
 use super::{Terminal, print_json};
-use crate::make::tiers;
+use crate::make::compact::compact;
 use crate::pack::Pack;
 
 /// Free the space of replaced frames, and lay the others out in the order of play
@@ -21,7 +21,7 @@ impl Compact {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
         let before = pack.bytes_in_tiers();
-        tiers::compact(pack, terminal)?;
+        compact(pack, terminal)?;
         let after = Pack::open(&self.pack)?.bytes_in_tiers();
         terminal.clear();
         let (path, from, to) = (self.pack.display(), DecimalBytes(before), DecimalBytes(after));

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::game::GameOptions;
 use super::{Terminal, print, print_json};
 use crate::pack::Pack;
 use crate::study::evaluate::{Options, evaluate};
-use crate::support::output::prepare_folder;
+use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 
 /// Measure the smoothness and responsiveness of packs beside their live game
@@ -43,7 +43,8 @@ pub(super) struct Evaluate {
 impl Evaluate {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let packs = self.packs.iter().map(Pack::open).collect::<Result<Vec<_>, _>>()?;
-        self.plots.iter().try_for_each(|folder| prepare_folder(folder, self.force))?;
+        let outputs = Outputs::new(self.force, self.packs.iter().chain(&self.controls));
+        self.plots.iter().try_for_each(|folder| outputs.folder(folder))?;
         let options = Options {
             generated: self.traces.into(),
             recorded: self.controls,
@@ -53,8 +54,7 @@ impl Evaluate {
         let evaluation = evaluate(&*self.game.start(terminal)?, &packs, &options, terminal)?;
         if let Some(folder) = &self.plots {
             for (name, svg) in evaluation.plots(&packs)? {
-                let path = folder.join(name);
-                std::fs::write(&path, svg).with_context(|| path.display().to_string())?;
+                outputs.write_in_folder(&folder.join(name), svg.as_bytes())?;
             }
         }
         terminal.clear();

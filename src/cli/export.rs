@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::Terminal;
 use crate::make::export::{export_folder, export_table};
-use crate::pack::Pack;
-use crate::support::output::{prepare_folder, write_or_print};
+use crate::pack::{FrameRate, Pack};
+use crate::support::output::Outputs;
+use crate::support::progress::Progress;
 
 /// Print a pack's state table as CSV
 #[derive(clap::Args)]
@@ -27,10 +28,14 @@ impl Export {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
         pack.check_graph()?;
-        if let Some(folder) = &self.folder {
-            prepare_folder(folder, self.force)?;
-            return export_folder(&pack, folder, terminal);
+        let mut outputs = Outputs::new(self.force, [&self.pack]);
+        if pack.frame_rate() != FrameRate::DEFAULT {
+            let fps = pack.frame_rate();
+            terminal.notice(&format!("a table has no frame rate, so import it with --fps {fps}"));
         }
-        write_or_print(self.output.as_deref(), self.force, |out| export_table(&pack, out))
+        match &self.folder {
+            Some(folder) => export_folder(pack, folder, &mut outputs, terminal),
+            None => outputs.write_or_print(self.output.as_deref(), |out| export_table(&pack, out)),
+        }
     }
 }

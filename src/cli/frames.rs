@@ -7,7 +7,7 @@ use super::values::parse_size;
 use super::{Terminal, print_json};
 use crate::make::render::{Options, exchange};
 use crate::pack::Pack;
-use crate::support::output::write_or_print;
+use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, one_line};
 
@@ -53,9 +53,10 @@ impl Frames {
             Self::Export { chosen, redo, output, force } => {
                 let (pack, options) =
                     (Pack::open(&chosen.pack)?, Options { redo, ..chosen.options() });
-                let count = write_or_print(output.as_deref(), force, |out| {
-                    exchange::write_to_do(&pack, &options, out, terminal)
-                })?;
+                let count = Outputs::new(force, [&chosen.pack])
+                    .write_or_print(output.as_deref(), |out| {
+                        exchange::write_to_do(&pack, &options, out, terminal)
+                    })?;
                 terminal.say(&format!("Tier {} needs {}", options.tier, counted(count, "frame")));
                 Ok(())
             }

@@ -69,7 +69,7 @@ impl Play {
 #[cfg(feature = "player")]
 impl PlayOptions {
     pub(super) fn play(self, opened: crate::player::Opened, terminal: &Terminal) -> Result<()> {
-        use crate::support::output::{check_distinct, check_file};
+        use crate::support::output::Outputs;
         use crate::support::progress::Progress;
         use crate::support::text::counted;
 
@@ -81,8 +81,9 @@ impl PlayOptions {
             terminal,
         )?;
         let opened = crate::player::Opened { pack, ..opened };
-        check_distinct(&[self.controls.as_deref(), self.record.as_deref(), self.log.as_deref()])?;
-        self.record.iter().chain(&self.log).try_for_each(|path| check_file(path, self.force))?;
+        let inputs = [opened.pack.path()].into_iter().chain(self.controls.as_deref());
+        let mut outputs = Outputs::new(self.force, inputs);
+        self.record.iter().chain(&self.log).try_for_each(|path| outputs.claim_file(path))?;
         let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
         let game = Some((
             crate::player::Opening::Pack(Box::new(opened)),

@@ -5,7 +5,6 @@ use super::farm::FarmOptions;
 use super::filling::{Filling, print_report};
 use super::game::GameOptions;
 use crate::make::render;
-use crate::pack::Pack;
 use crate::support::progress::Progress;
 
 /// Fill a tier with frames, the most seen first
@@ -25,8 +24,9 @@ pub(super) struct Render {
 impl Render {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let (pack, options) = (&self.filling.chosen.pack, self.filling.options());
-        // A renderer may take minutes to start, so a mistyped pack is caught first.
-        Pack::open(pack)?.unknown_keys().for_each(|key| terminal.warning(&key));
+        // A renderer may take minutes to start, so the pack is checked and held first.
+        let held = render::hold(pack, &options)?;
+        held.unknown_keys().for_each(|key| terminal.warning(&key));
         if self.farm.is_wanted() {
             return self.farm.run(pack, &options, &self.game, self.filling.json, terminal);
         }

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::Terminal;
 use crate::pack::Pack;
-use crate::playback::replay::{Outputs, replay};
+use crate::playback::replay::{Files, replay};
 use crate::playback::start;
-use crate::support::output::check_distinct;
+use crate::support::output::Outputs;
 
 /// Run a controls file with no display, and print the id of each state
 #[derive(clap::Args)]
@@ -47,15 +47,10 @@ impl Replay {
             terminal,
         )?;
         let script = script.unwrap_or_default();
-        check_distinct(&[
-            Some(&self.controls),
-            self.sheet.as_deref(),
-            self.audio.as_deref(),
-            self.video.as_deref(),
-        ])?;
-        let Self { frames, sheet, audio, video, force, .. } = self;
-        let (outputs, mut ids) =
-            (Outputs { frames, sheet, audio, video, force }, BufWriter::new(io::stdout().lock()));
-        replay(&Arc::new(pack), &script, &outputs, &mut ids, terminal)
+        let mut outputs = Outputs::new(self.force, [&self.pack, &self.controls]);
+        let Self { frames, sheet, audio, video, .. } = self;
+        let files = Files { frames, sheet, audio, video };
+        let mut ids = BufWriter::new(io::stdout().lock());
+        replay(&Arc::new(pack), &script, &files, &mut outputs, &mut ids, terminal)
     }
 }

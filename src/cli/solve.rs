@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Terminal;
 use crate::pack::Pack;
 use crate::playback::route::shortest_win;
-use crate::support::output::write_or_print;
+use crate::support::output::Outputs;
 use crate::support::text::counted;
 
 /// Find a shortest winning run, and print it as a controls file
@@ -28,9 +28,8 @@ impl Solve {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
         let script = shortest_win(&pack, self.exact)?;
-        write_or_print(self.output.as_deref(), self.force, |mut out| {
-            Ok(script.write(&mut out, &pack)?)
-        })?;
+        Outputs::new(self.force, [&self.pack])
+            .write_or_print(self.output.as_deref(), |mut out| Ok(script.write(&mut out, &pack)?))?;
         terminal
             .say(&format!("The shortest winning run takes {}", counted(script.ticks(), "tick")));
         Ok(())

@@ -6,7 +6,7 @@ use super::tabulate::parse_budget;
 use super::{Terminal, print_json};
 use crate::make::story::{self, Built, Options};
 use crate::pack::{Pack, Summary};
-use crate::support::output::{PendingFile, check_distinct, check_file};
+use crate::support::output::Outputs;
 use crate::support::text::counted;
 
 /// Make a pack from a story script: scenes of text or film, and choices between them
@@ -43,8 +43,14 @@ impl Story {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         terminal.catch_interrupts();
         let map = self.map.map(|map| map.unwrap_or_else(|| self.script.with_extension("map.png")));
-        check_distinct(&[Some(&self.script), self.output.as_deref(), map.as_deref()])?;
-        map.iter().try_for_each(|map| is_svg(map).and(check_file(map, self.force)))?;
+        let mut outputs = Outputs::new(self.force, [&self.script]);
+        self.output.iter().try_for_each(|pack| outputs.claim(pack))?;
+        // Before the pack, which should not be replaced by a command that then fails.
+        let map = map.as_ref().map(|map| {
+            let is_svg = is_svg(map)?;
+            anyhow::Ok((map, outputs.file(map)?, story::draw_map(&self.script, map, is_svg)?))
+        });
+        let map = map.transpose()?;
         if let Some(output) = &self.output {
             let options = Options { budget: self.budget, force: self.force };
             let built = story::build(&self.script, output, &options, terminal)?;
@@ -59,9 +65,8 @@ impl Story {
                 print_json(&Report { summary, built })?;
             }
         }
-        if let Some(map) = &map {
-            let picture = story::draw_map(&self.script, map, is_svg(map)?)?;
-            PendingFile::new(map, self.force)?.fill(picture)?;
+        if let Some((map, file, picture)) = map {
+            file.fill(picture)?;
             terminal.say(&format!("Wrote {}", map.display()));
         }
         Ok(())

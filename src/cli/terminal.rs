@@ -1,4 +1,5 @@
-//! Results on stdout, progress and messages on stderr, and Ctrl-C.
+//! Results on stdout, progress and messages on stderr, and Ctrl-C. Text from a pack or a game
+//! may be in any of them, so all are made inert here.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Once;
@@ -9,6 +10,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::support::progress::{Interrupted, Progress};
+use crate::support::text::{inert, inert_json, one_line};
 
 /// How often a log, which cannot redraw a bar, gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(2);
@@ -21,11 +23,11 @@ pub(super) fn is_interrupted() -> bool {
 
 /// Unlike `println!`, it does not panic when the pipe is closed.
 pub(super) fn print(text: &str) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{text}")?)
+    Ok(writeln!(io::stdout(), "{}", inert(text))?)
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(&serde_json::to_string_pretty(value)?)
+    print(&inert_json(&serde_json::to_string_pretty(value)?))
 }
 
 pub(super) struct Terminal {
@@ -51,7 +53,7 @@ impl Terminal {
     }
 
     pub(super) fn say(&self, message: &str) {
-        let _ = self.bar.suspend(|| writeln!(io::stderr(), "{message}"));
+        let _ = self.bar.suspend(|| writeln!(io::stderr(), "{}", inert(message)));
     }
 
     pub(super) fn clear(&self) {
@@ -89,7 +91,7 @@ impl Progress for Terminal {
         self.bar.set_style(
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
         );
-        self.bar.set_message(name.to_owned());
+        self.bar.set_message(one_line(name));
         match total {
             Some(total) => self.bar.set_length(total),
             None => self.bar.unset_length(),
@@ -108,10 +110,10 @@ impl Progress for Terminal {
     }
 
     fn notice(&self, message: &str) {
-        self.say(&format!("note: {message}"));
+        self.say(&format!("note: {}", one_line(message)));
     }
 
     fn warning(&self, message: &str) {
-        self.say(&format!("warning: {message}"));
+        self.say(&format!("warning: {}", one_line(message)));
     }
 }

@@ -51,8 +51,7 @@ impl Tier {
             ),
             Self::Drop { named: Named { pack, tier }, force } => {
                 let pack = Pack::open(pack)?;
-                let (bytes, frames) =
-                    tiers::named_tier(&pack, &tier)?.measure(pack.graph().about().frames);
+                let (bytes, frames) = tiers::measure_for_drop(&pack, &tier)?;
                 let held = format!("{} ({})", counted(frames, "frame"), DecimalBytes(bytes));
                 if !force {
                     bail!(
@@ -65,7 +64,7 @@ impl Tier {
                 Ok(())
             }
             Self::Prefer(Named { pack, tier }) => {
-                tiers::prefer(&Pack::open(pack)?, &tier)?;
+                tiers::prefer(&pack, &tier)?;
                 terminal.say(&format!("Tier {tier} now comes first"));
                 Ok(())
             }

@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 
 use crate::pack::{Outcome, Pack, State};
 use crate::playback::IDLE;
-use crate::playback::replay::{Outputs, replay};
+use crate::playback::replay::{Files, replay};
 use crate::playback::script::Script;
-use crate::support::output::PendingFile;
+use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 
 pub(crate) struct Showcase {
@@ -28,14 +28,11 @@ pub(super) fn write(path: &Path, progress: &dyn Progress) -> Result<Showcase> {
     let (mut script, mut recording) = (Script::default(), Vec::new());
     winning_run(&pack)?.into_iter().for_each(|control| script.push(control, 1));
     script.write(&mut recording, &pack)?;
-    let outputs = Outputs {
-        sheet: Some(sheet.clone()),
-        audio: Some(audio.clone()),
-        force: true,
-        ..Outputs::default()
-    };
-    replay(&pack, &script, &outputs, &mut io::sink(), progress)?;
-    PendingFile::new(&controls, true)?.fill(recording)?;
+    let files =
+        Files { sheet: Some(sheet.clone()), audio: Some(audio.clone()), ..Files::default() };
+    let mut outputs = Outputs::new(true, [path]);
+    replay(&pack, &script, &files, &mut outputs, &mut io::sink(), progress)?;
+    outputs.file(&controls)?.fill(recording)?;
     Ok(Showcase { pack: path.to_owned(), sheet, audio, controls })
 }
 

@@ -1,16 +1,17 @@
 //! Writes a pack's state table as CSV, alone or with the files that it names.
 
-use std::fs;
+use std::collections::{BTreeSet, HashSet};
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::table::header;
 use crate::pack::{FrameReader, Pack, State};
-use crate::support::atomic::AtomicFile;
+use crate::support::output::Outputs;
 use crate::support::progress::Progress;
-use crate::support::text::{quoted, spreadsheet};
+use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet};
 
 /// Which files the table names.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,40 +27,52 @@ pub(crate) fn export_table(pack: &Pack, out: impl Write) -> Result<()> {
 }
 
 /// Writes `states.csv`, frames and sounds, which import as the same game with no original at hand.
-pub(crate) fn export_folder(pack: &Pack, folder: &Path, progress: &dyn Progress) -> Result<()> {
-    let write = |name: &str, bytes: &[u8]| {
-        let path = folder.join(name);
-        fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| fs::write(&path, bytes))
-            .with_context(|| path.display().to_string())
-    };
-    let about = pack.graph().about();
-    let name = |sound| match about.loops.contains(&sound) {
-        true => loop_file(pack, sound),
-        false => Ok(sound_name(pack, Paths::Exported, sound)),
-    };
-    let sound_files: Vec<String> = (0..about.sounds).map(name).collect::<Result<_>>()?;
+pub(crate) fn export_folder(
+    pack: Pack,
+    folder: &Path,
+    outputs: &mut Outputs,
+    progress: &dyn Progress,
+) -> Result<()> {
     pack.check_index_and_sounds()?;
+    outputs.folder(folder)?;
+    let (table, mut written) = (outputs.file(&folder.join("states.csv"))?, BTreeSet::new());
+    let pack = Arc::new(pack).repeat_if_tier_dropped(|pack| {
+        write_media(pack, folder, outputs, &mut written, progress).map(|()| Arc::clone(pack))
+    })?;
+    // The table comes last, so a new folder that has one is whole.
+    table.write_with(|out| write_table(&pack, Paths::Exported, out))
+}
+
+/// `written` has the frames of an earlier try, of which the pack may have lost some.
+fn write_media(
+    pack: &Pack,
+    folder: &Path,
+    outputs: &Outputs,
+    written: &mut BTreeSet<u32>,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let (about, mut reader) = (pack.graph().about(), FrameReader::default());
     progress.stage("Writing frames and sounds", Some(u64::from(about.frames + about.sounds)));
-    let mut reader = FrameReader::default();
     for frame in 0..about.frames {
+        let path = folder.join(frame_file(frame));
         if let Some(jpeg) = reader.read(pack, frame)? {
-            write(&frame_file(frame), jpeg)?;
+            outputs.write_in_folder(&path, jpeg)?;
+            written.insert(frame);
+        } else if written.remove(&frame) {
+            let _ = std::fs::remove_file(path);
         }
         progress.advance(1)?;
     }
-    for (sound, name) in (0..).zip(sound_files) {
-        write(&name, pack.sound(sound)?.bytes())?;
+    let loops = loop_names(pack, Paths::Exported);
+    for sound in 0..about.sounds {
+        let name = match about.loops.iter().position(|&looped| looped == sound) {
+            Some(at) => format!("{}.wav", loops[at]),
+            None => sound_name(pack, Paths::Exported, sound),
+        };
+        outputs.write_in_folder(&folder.join(name), pack.sound(sound)?.bytes())?;
         progress.advance(1)?;
     }
-    // The table comes last, so a folder that has one is whole.
-    let table = folder.join("states.csv");
-    let write = || -> Result<()> {
-        let file = AtomicFile::at(&folder.join("states.csv.partial"))?;
-        write_table(pack, Paths::Exported, fs::File::create(file.path())?)?;
-        Ok(file.persist(&table)?)
-    };
-    write().with_context(|| table.display().to_string())
+    Ok(())
 }
 
 fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {
@@ -74,20 +87,29 @@ fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {
     headings.extend(pack.controls().iter().map(|name| format!("{}{name}", header::CONTROL_PREFIX)));
     headings.push(header::OUTCOME.to_owned());
     headings.extend(has_sound.then(|| header::SOUND.to_owned()));
-    headings.extend(about.loops.iter().map(|&sound| {
-        format!("{}{}", header::LOOP_PREFIX, sound_name(pack, Paths::Original, sound))
-    }));
+    let loops = loop_names(pack, paths);
+    headings.extend(loops.iter().map(|name| format!("{}{name}", header::LOOP_PREFIX)));
     headings.extend(has_track.then(|| header::TRACK.to_owned()));
-    headings.extend(pack.variables().map(str::to_owned).chain(about.notes.iter().cloned()));
+    headings.extend(pack.variables().map(header::of_variable).chain(about.notes.iter().cloned()));
+    let keeps_spelling = headings.iter().any(|heading| header::clean(heading) != *heading);
+    headings.extend(keeps_spelling.then(|| header::KEEP_SPELLING.to_owned()));
 
     let mut table = csv::Writer::from_writer(out);
-    let mut write = |cells: &[String]| -> std::io::Result<()> {
+    let mut write = |cells: &[String]| {
+        // Each cell may gain a separator, an apostrophe and two quotes, and each quote is doubled.
+        let length = |cell: &String| cell.len() + cell.matches('"').count() + 4;
+        if cells.iter().map(length).sum::<usize>() > MAX_LINE_BYTES {
+            let (path, state) = (pack.path().display(), quoted(&cells[0]));
+            bail!("{path}: the row {state} would pass the limit of 1 MiB for a line of a table");
+        }
         let guarded = cells.iter().map(|cell| spreadsheet::guard(cell).into_owned());
-        table.write_record(guarded).map_err(io_error)
+        Ok(table.write_record(guarded).map_err(io_error)?)
     };
     write(&headings)?;
     for state in pack.states() {
-        write(&row(pack, paths, state, has_sound, has_track)?)?;
+        let mut cells = row(pack, paths, state, has_sound, has_track)?;
+        cells.resize(headings.len(), String::new());
+        write(&cells)?;
     }
     Ok(table.flush()?)
 }
@@ -166,17 +188,26 @@ fn sound_name(pack: &Pack, paths: Paths, sound: u32) -> String {
     }
 }
 
-/// A loop's file takes its name from the pack, which must not lead out of the folder.
-fn loop_file(pack: &Pack, sound: u32) -> Result<String> {
-    let name = format!("{}.wav", sound_name(pack, Paths::Original, sound));
-    if !Path::new(&name).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
-        bail!(
-            "{}: the loop {} would lie outside the folder; rename it there",
-            pack.manifest_path().display(),
-            quoted(&name)
-        );
-    }
-    Ok(name)
+/// A loop's heading names its file. In an exported folder it keeps its name if that is of a file
+/// that any system can have there, and that nothing else has.
+fn loop_names(pack: &Pack, paths: Paths) -> Vec<String> {
+    let is_plain = |part: &str| {
+        !part.is_empty()
+            && !part.ends_with(['.', ' '])
+            && !part.starts_with(' ')
+            && part.len() <= 200
+            && !part.contains(|c: char| c.is_control() || r#"\:*?"<>|"#.contains(c))
+    };
+    let mut seen = HashSet::new();
+    let name = |&sound: &u32| {
+        let name = sound_name(pack, Paths::Original, sound);
+        let lower = name.to_lowercase();
+        let is_numbered =
+            lower.strip_prefix("sounds/").is_some_and(|rest| rest.parse::<u32>().is_ok());
+        let is_fit = name.split('/').all(is_plain) && !is_numbered && seen.insert(lower);
+        if is_fit || paths == Paths::Original { name } else { format!("sounds/{sound:04}") }
+    };
+    pack.graph().about().loops.iter().map(name).collect()
 }
 
 /// Unlike the crate's own conversion it keeps the kind, by which a closed pipe is known.

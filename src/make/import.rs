@@ -32,8 +32,13 @@ pub(crate) fn import(
     let faults = Faults::of_table(table_path);
     let table = table::read(table_path, &mut graph, &faults, progress)?;
 
+    staging.check_inputs(table.files.sounds.iter().map(|sound| &sound.path))?;
+    let frames = 0..table.files.frame_count() as u32;
+    staging.check_inputs(frames.map(|frame| table.files.frame(frame).path))?;
+
     let mut manifest = Manifest::new(options.fps, table.controls.clone());
     (manifest.title, manifest.credits) = (options.title, options.credits);
+    staging.check_manifest(&manifest)?;
     store_sounds(&table.files.sounds, staging.folder(), &mut manifest, &faults, progress)?;
     let frames = frames::store(&table, staging.folder(), &mut manifest, &faults, progress)?;
     faults.check()?;

@@ -1,5 +1,6 @@
 //! Ways to make a pack, and to take one apart again.
 
+pub(crate) mod compact;
 pub(crate) mod encode;
 pub(crate) mod export;
 mod faults;

@@ -1,11 +1,10 @@
 //! The starter project: a small game and the engine adapters, embedded from `tools/adapters`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::support::output::{PendingFile, check_file};
+use crate::support::output::Outputs;
 
 macro_rules! adapters {
     ($($name:literal),* $(,)?) => {
@@ -29,12 +28,10 @@ const FILES: [(&str, &str); 10] = adapters![
 /// Returns the path of its README. Without `force`, nothing is written if any of the files exists.
 pub(crate) fn write(folder: &Path, force: bool) -> Result<PathBuf> {
     let files = FILES.map(|(name, text)| (folder.join(name), text));
-    let mut existing = files.iter().filter(|(path, _)| path.exists());
-    existing.try_for_each(|(path, _)| check_file(path, force))?;
-    for (path, text) in &files {
-        let folder = path.parent().unwrap_or(folder);
-        fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-        PendingFile::new(path, force)?.fill(text)?;
-    }
+    let outputs = Outputs::new(force, [""; 0]);
+    files
+        .iter()
+        .try_for_each(|(path, _)| outputs.check_place(path).and(outputs.check_free(path)))?;
+    files.iter().try_for_each(|(path, text)| outputs.write_in_folder(path, text.as_bytes()))?;
     Ok(folder.join("README.md"))
 }

@@ -10,20 +10,27 @@ use super::{Pack, State, Tier, limits};
 /// Bounds the address space and page tables that a pack of any size can take.
 const OPEN_SHARDS: usize = 16;
 
-/// One thread's view of a pack's frames. It shares nothing, so it takes no lock.
+/// One thread's view of a pack's frames. It shares nothing, so it takes no lock, and it finds a frame
+/// that compaction has moved.
 #[derive(Default)]
 pub(crate) struct FrameReader {
-    /// By tier and shard number. The most recently used comes first.
-    shards: VecDeque<((usize, u32), Shard)>,
+    shards: OpenShards,
+    /// The pack as it was when a frame was last found to have moved.
+    newer: Option<Pack>,
+    jpeg: Vec<u8>,
 }
+
+/// By tier and shard number. The most recently used comes first.
+#[derive(Default)]
+struct OpenShards(VecDeque<((usize, u32), Shard)>);
+
+/// A frame's level, with its tier's position and its entry there.
+type Place<'a> = Option<(usize, (usize, &'a Entry))>;
 
 impl FrameReader {
     /// The frame's JPEG from the best tier that has it, checked against its checksum.
     pub(crate) fn read(&mut self, pack: &Pack, frame: u32) -> Result<Option<&[u8]>> {
-        let Some((tier, entry)) = levels(pack, frame).next() else {
-            return pack.check_present().map(|()| None);
-        };
-        self.read_entry(pack, tier, entry).map(Some)
+        self.read_at(pack, |pack| levels(pack, frame).enumerate().next())
     }
 
     /// As `read`, from one tier alone.
@@ -33,10 +40,10 @@ impl FrameReader {
         tier: &str,
         frame: u32,
     ) -> Result<Option<&[u8]>> {
-        let tier = pack.tiers().iter().position(|listed| listed.listing.name == tier);
-        let found = tier.and_then(|tier| Some((tier, pack.tiers()[tier].find(frame)?)));
-        let Some((tier, entry)) = found else { return pack.check_present().map(|()| None) };
-        self.read_entry(pack, tier, entry).map(Some)
+        self.read_at(pack, |pack| {
+            let tier = pack.tiers().iter().position(|listed| listed.listing.name == tier)?;
+            Some((0, (tier, pack.tiers()[tier].find(frame)?)))
+        })
     }
 
     /// Copies a frame into `out`, so that whoever decodes it cannot wait for the disk. Level 0 is
@@ -49,37 +56,60 @@ impl FrameReader {
         level: usize,
         out: &mut Vec<u8>,
     ) -> Result<Option<usize>> {
-        let Some((level, (tier, entry))) = levels(pack, frame).enumerate().take(level + 1).last()
-        else {
-            return pack.check_present().map(|()| None);
-        };
-        let shard = self.shard(pack, tier, entry)?;
+        self.copy(pack, |pack| levels(pack, frame).enumerate().take(level + 1).last(), out)
+    }
+
+    fn read_at(&mut self, pack: &Pack, find: impl Fn(&Pack) -> Place) -> Result<Option<&[u8]>> {
+        let mut jpeg = std::mem::take(&mut self.jpeg);
+        let found = self.copy(pack, find, &mut jpeg);
+        self.jpeg = jpeg;
+        Ok(found?.map(|_| &self.jpeg[..]))
+    }
+
+    fn copy(
+        &mut self,
+        pack: &Pack,
+        find: impl Fn(&Pack) -> Place,
+        out: &mut Vec<u8>,
+    ) -> Result<Option<usize>> {
+        loop {
+            let pack = self.newer.as_ref().unwrap_or(pack);
+            let Some((level, (tier, entry))) = find(pack) else {
+                return pack.check_present().map(|()| None);
+            };
+            match self.shards.copy(pack, tier, entry, out) {
+                Ok(()) => return Ok(Some(level)),
+                Err(error @ Error::Lost { .. }) => return Err(error),
+                Err(error) => self.newer = Some(pack.refreshed().ok_or(error)?),
+            }
+            self.shards.0.clear();
+        }
+    }
+}
+
+impl OpenShards {
+    fn copy(&mut self, pack: &Pack, tier: usize, entry: &Entry, out: &mut Vec<u8>) -> Result<()> {
+        let shard = self.open(pack, tier, entry)?;
         // One request for just these bytes, in place of the system's guess at each page fault.
         shard.mapped().inspect(|mapped| mapped.prefetch(entry.range()));
         let (path, bytes) = pack.folder.read(shard, entry.range())?;
         out.clear();
         out.extend(bytes);
-        let checked = check_frame_bytes(path, out, entry).map(|_| Some(level));
+        let checked = check_frame_bytes(path, out, entry).map(drop);
         shard.mapped().inspect(|mapped| mapped.release());
         pack.check_present().and(checked)
     }
 
-    fn read_entry(&mut self, pack: &Pack, tier: usize, entry: &Entry) -> Result<&[u8]> {
-        let (path, bytes) = pack.folder.read(self.shard(pack, tier, entry)?, entry.range())?;
-        let checked = check_frame_bytes(path, bytes, entry);
-        pack.check_present().and(checked)
-    }
-
-    fn shard(&mut self, pack: &Pack, tier: usize, entry: &Entry) -> Result<&mut Shard> {
+    fn open(&mut self, pack: &Pack, tier: usize, entry: &Entry) -> Result<&mut Shard> {
         let key = (tier, entry.shard);
-        let position = self.shards.iter().position(|(open, _)| *open == key);
-        let shard = match position.and_then(|at| self.shards.remove(at)) {
+        let position = self.0.iter().position(|(open, _)| *open == key);
+        let shard = match position.and_then(|at| self.0.remove(at)) {
             Some((_, shard)) => shard,
             None => pack.folder.shard(shard_file(&pack.tiers()[tier].listing.name, entry.shard))?,
         };
-        self.shards.truncate(OPEN_SHARDS - 1);
-        self.shards.push_front((key, shard));
-        Ok(&mut self.shards[0].1)
+        self.0.truncate(OPEN_SHARDS - 1);
+        self.0.push_front((key, shard));
+        Ok(&mut self.0[0].1)
     }
 }
 

@@ -1,6 +1,7 @@
 //! `manifest.toml`: the part of a pack that a person may edit.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io::{Cursor, Read};
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use super::FrameRate;
 use super::error::{At, Error, Result};
 use super::limits::{self, FORMAT_VERSION};
 use super::storage::{Folder, MANIFEST};
-use crate::support::text::{describe_toml, quoted, read_all};
+use crate::support::text::{parse_toml, quoted, read_all};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -83,29 +84,32 @@ impl Manifest {
     }
 
     pub(super) fn text(folder: &Folder) -> Result<String> {
-        let path = folder.path().join(MANIFEST);
-        let file = folder.file(MANIFEST)?;
-        if file.metadata().at(&path)?.len() > limits::TEXT_BYTES as u64 {
-            return Err(Error::invalid(&path, "is larger than the limit of 4 MiB"));
-        }
-        read_all(file).at(&path)
+        let (path, file) = (folder.path().join(MANIFEST), folder.file(MANIFEST)?);
+        let length = file.metadata().at(&path)?.len();
+        read_text(file, length, &path)
     }
 
-    pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
+    /// Every writer calls this, so that none stores a manifest that a reader would refuse.
+    pub(super) fn check_text(text: &str, path: &Path) -> Result<()> {
+        let text = read_text(Cursor::new(text.to_owned()), text.len() as u64, path)?;
+        Self::parse(&text, path).map(drop)
+    }
+
+    fn parse(text: &str, path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {
             format: u64,
         }
 
-        let unreadable = |error: toml::de::Error| Error::invalid(path, describe_toml(&error, text));
+        let invalid = |cause| Error::invalid(path, cause);
         // A later format may change any other key, so the version is read alone first.
-        Error::check_version(path, toml::from_str::<Version>(text).map_err(unreadable)?.format)?;
-        let manifest: Self = toml::from_str(text).map_err(unreadable)?;
-        manifest.check().map_err(|cause| Error::invalid(path, cause))?;
+        Error::check_version(path, parse_toml::<Version>(text).map_err(invalid)?.format)?;
+        let manifest: Self = parse_toml(text).map_err(invalid)?;
+        manifest.check().map_err(invalid)?;
         Ok(manifest)
     }
 
-    pub(super) fn check(&self) -> std::result::Result<(), String> {
+    fn check(&self) -> std::result::Result<(), String> {
         for (what, count, limit) in [
             ("controls", self.controls.len(), limits::CONTROLS),
             ("tiers", self.tiers.len(), limits::TIERS),
@@ -144,6 +148,13 @@ impl Manifest {
         }
         Ok(())
     }
+}
+
+fn read_text(file: impl Read + 'static, length: u64, path: &Path) -> Result<String> {
+    if length > limits::TEXT_BYTES as u64 {
+        return Err(Error::invalid(path, "is larger than the limit of 4 MiB"));
+    }
+    read_all(file).at(path)
 }
 
 pub(crate) fn check_tier_name(name: &str) -> std::result::Result<(), String> {

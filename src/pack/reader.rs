@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::error::{Error, Result};
+use super::partial;
 use super::storage::{self, Folder, MANIFEST, sound_file};
 use super::{FrameRate, Graph, Manifest, Outcome, State, StoredSound, Tier, check_tier_name};
 
@@ -16,8 +18,8 @@ pub struct Pack {
     title: String,
     manifest: Manifest,
     graph: Graph,
-    /// Kept open so that `look_for_loss` can ask for its length.
-    graph_file: std::fs::File,
+    /// Kept open so that `look_for_loss` can ask for its length, and a writer whether it was replaced.
+    pub(super) graph_file: std::fs::File,
     tiers: Vec<Tier>,
     preferred_tier: Option<String>,
     start: State,
@@ -27,6 +29,7 @@ impl Pack {
     /// Opens the pack in a folder.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        partial::recover(path)?;
         let folder = Folder::open(path)?;
         if !folder.has(MANIFEST) {
             let cause = format!(
@@ -34,6 +37,8 @@ impl Pack {
             );
             return Err(Error::invalid(path, cause));
         }
+        // Opened first, so that while it is still in its place, all else is of the same pack.
+        let graph_file = folder.file(storage::GRAPH);
         let (manifest, tiers) = open_tiers(&folder)?;
         let graph = Graph::open(&folder)?;
         for (what, listed, wanted) in [
@@ -48,7 +53,7 @@ impl Pack {
 
         let title = manifest.title.clone().unwrap_or_else(|| folder.name());
         Ok(Self {
-            graph_file: folder.file(storage::GRAPH)?,
+            graph_file: graph_file?,
             folder,
             title,
             manifest,
@@ -111,7 +116,7 @@ impl Pack {
     }
 
     pub(crate) fn is_at(path: &Path) -> bool {
-        path.join(MANIFEST).is_file() && path.join(storage::GRAPH).is_file()
+        crate::support::output::is_pack(path)
     }
 
     /// Puts a tier first, if it has one of that name, for this reader alone.
@@ -190,19 +195,38 @@ impl Pack {
         self.tiers.iter().find(|tier| tier.listing.name == name)
     }
 
-    /// False if there is no such tier.
-    pub(crate) fn tier_has(&self, tier: &str, frame: u32) -> bool {
-        self.tier(tier).is_some_and(|tier| tier.has(frame))
+    /// Whether the tier has the frame, and no `--redo` has yet to replace it.
+    pub(crate) fn is_done(&self, tier: &str, frame: u32) -> bool {
+        self.tier(tier).is_some_and(|tier| tier.is_done(frame))
     }
 
     /// The same pack with its frames as they are now, if they have changed since it was opened.
     pub(crate) fn refreshed(&self) -> Option<Self> {
-        let has_changed = self.tiers.iter().any(|tier| tier.has_grown(&self.folder))
+        let has_changed = self.tiers.iter().any(|tier| tier.has_changed(&self.folder))
             || Manifest::read(&self.folder).ok()?.tiers != self.manifest.tiers;
         let fresh = has_changed.then(|| Self::open(self.path()).ok())??;
         let identity = |pack: &Self| (pack.graph.about().hash.clone(), pack.graph.about().frames);
         (identity(&fresh) == identity(self))
-            .then(|| fresh.preferring(self.preferred_tier.as_deref()))
+            .then(|| fresh.preferring(self.preferred_tier.as_deref()).starting_at(self.start))
+    }
+
+    /// Runs a job that reads many frames. If a tier is dropped meanwhile, its result would be partly
+    /// from before and partly from after, so it runs again.
+    pub(crate) fn repeat_if_tier_dropped<T>(
+        self: &Arc<Self>,
+        mut job: impl FnMut(&Arc<Self>) -> T,
+    ) -> T {
+        let mut pack = Arc::clone(self);
+        loop {
+            let result = job(&pack);
+            let lacks_a_tier = |fresh: &Self| {
+                pack.tiers.iter().any(|tier| fresh.tier(&tier.listing.name).is_none())
+            };
+            match pack.refreshed().filter(lacks_a_tier) {
+                Some(fresh) => pack = Arc::new(fresh),
+                None => return result,
+            }
+        }
     }
 
     /// The size of all files in its tiers, whether or not anything refers to them.
@@ -215,23 +239,19 @@ impl Pack {
             .sum()
     }
 
-    /// Folders that the manifest does not list, each with whether it has an index. One with none is
-    /// what a render leaves that is killed before its first commit.
+    /// Folders that the manifest does not list, each with whether it may hold frames of use. A render
+    /// that is killed before its first commit leaves one that does not, and so does a killed drop.
     pub(crate) fn unlisted_tiers(&self) -> Vec<(String, bool)> {
-        let folders = self
-            .folder
-            .list(storage::TIERS)
-            .into_iter()
-            .filter(|folder| self.path().join(folder).is_dir());
+        let folders = self.folder.list(storage::TIERS).into_iter();
         let describe = |folder: std::path::PathBuf| {
-            let has_index = self
-                .folder
-                .list(&folder)
-                .iter()
-                .any(|file| file.extension().is_some_and(|end| end == "index"));
-            Some((folder.file_name()?.to_str()?.to_owned(), has_index))
+            let files = self.folder.list(&folder);
+            let has_index =
+                files.iter().any(|file| file.extension().is_some_and(|end| end == "index"));
+            let name = folder.file_name()?.to_str()?;
+            Some((name.to_owned(), has_index && !self.folder.is_dropped(name)))
         };
         folders
+            .filter(|folder| self.path().join(folder).is_dir())
             .filter_map(describe)
             .filter(|(name, _)| self.tier(name).is_none() && check_tier_name(name).is_ok())
             .collect()
@@ -256,7 +276,9 @@ impl Pack {
 fn open_tiers(folder: &Folder) -> Result<(Manifest, Vec<Tier>)> {
     let mut manifest = Manifest::read(folder)?;
     loop {
-        let tiers: Result<_> = manifest.tiers.iter().map(|tier| Tier::open(folder, tier)).collect();
+        let opened = manifest.tiers.iter().map(|tier| (Tier::open(folder, tier), &tier.name));
+        let tiers: Result<_> =
+            opened.filter(|(_, name)| !folder.is_dropped(name)).map(|(tier, _)| tier).collect();
         let before = std::mem::replace(&mut manifest, Manifest::read(folder)?);
         if before.tiers == manifest.tiers {
             return Ok((manifest, tiers?));

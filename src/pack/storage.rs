@@ -17,6 +17,8 @@ pub(super) const GRAPH: &str = "graph.bin";
 pub(super) const SOUNDS: &str = "sounds";
 pub(super) const TIERS: &str = "tiers";
 pub(super) const LOCK: &str = "lock";
+/// In a tier's folder, from the moment that the tier is dropped until its files are gone.
+pub(super) const DROPPED: &str = "dropped";
 
 pub(super) fn tier_folder(tier: &str) -> PathBuf {
     Path::new(TIERS).join(tier)
@@ -28,6 +30,10 @@ pub(super) fn sound_file(sound: u32) -> PathBuf {
 
 pub(super) fn segment_file(tier: &str, number: u32) -> PathBuf {
     tier_folder(tier).join(format!("{number:08}.index"))
+}
+
+pub(super) fn segment_number(file: &Path) -> Option<u32> {
+    file.file_name()?.to_str()?.strip_suffix(".index")?.parse().ok()
 }
 
 pub(super) fn shard_file(tier: &str, number: u32) -> PathBuf {
@@ -119,6 +125,16 @@ impl Folder {
             return Err(Error::invalid(&path, "is not a plain file"));
         }
         File::open(resolved).at(&path)
+    }
+
+    /// A container's header, which has a checksum of the checksums of all that it holds.
+    pub(super) fn header(&self, file: impl AsRef<Path>) -> Option<[u8; 32]> {
+        let mut header = [0; 32];
+        self.file(file).ok()?.read_exact(&mut header).ok().map(|()| header)
+    }
+
+    pub(super) fn is_dropped(&self, tier: &str) -> bool {
+        self.has(tier_folder(tier).join(DROPPED))
     }
 
     pub(super) fn map(&self, file: impl AsRef<Path>) -> Result<Mapped> {

@@ -36,6 +36,8 @@ struct TierSummary {
     width: u32,
     height: u32,
     frames: u32,
+    /// Of those, the ones that a `--redo` has yet to replace.
+    frames_to_redo: usize,
     bytes: u64,
 }
 
@@ -61,6 +63,7 @@ impl Summary {
                 width: listing.width,
                 height: listing.height,
                 frames,
+                frames_to_redo: tier.to_redo().len(),
                 bytes,
             }
         });
@@ -138,11 +141,15 @@ impl Summary {
         lines
             .extend((!self.variables.is_empty()).then(|| ("variables", self.variables.join(", "))));
         lines.extend(self.tiers.iter().map(
-            |TierSummary { name, width, height, frames, bytes }| {
+            |TierSummary { name, width, height, frames, frames_to_redo, bytes }| {
+                let redo = match frames_to_redo {
+                    0 => String::new(),
+                    count => format!(", {count} still to redo"),
+                };
                 (
                     "tier",
                     format!(
-                        "{name}: {frames} of {}, {width}x{height}, {}",
+                        "{name}: {frames} of {}, {width}x{height}, {}{redo}",
                         counted(self.frames, "frame"),
                         DecimalBytes(*bytes)
                     ),

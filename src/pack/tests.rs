@@ -44,15 +44,18 @@ fn a_state_shows_the_best_tier_that_has_its_frame() {
 }
 
 #[test]
-fn the_newest_segment_wins_and_may_withdraw_a_frame() {
+fn the_newest_segment_wins_and_a_frame_to_redo_keeps_its_picture() {
     let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b"), Some(b"c")]);
-    let mut redo = TierWriter::new(pack.path(), "main", [8, 8]).unwrap();
-    redo.withdraw(2);
-    redo.withdraw(1);
+    let lock = TierLock::shared(&pack, "main").unwrap();
+    let mut redo = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+    redo.mark_for_redo([1, 2]);
+    redo.commit().unwrap();
+    assert!(pack.refreshed().is_none(), "marks alone are not committed");
     redo.append(1, b"new b").unwrap();
     assert_eq!(frames(&pack.reopen()), some(["a", "b", "c"]), "nothing shows before the commit");
     redo.commit().unwrap();
-    assert_eq!(frames(&pack.reopen()), some(["a", "new b", ""]));
+    assert_eq!(frames(&pack.reopen()), some(["a", "new b", "c"]));
+    assert_eq!(pack.reopen().tiers()[0].to_redo(), [2]);
     assert_eq!(faults(&pack.reopen()), [""; 0]);
 
     redo.finish().unwrap();
@@ -105,6 +108,20 @@ fn a_tier_in_use_cannot_be_deleted_and_a_dropped_one_does_not_come_back() {
     writer.append(1, b"new").unwrap();
     writer.finish().unwrap();
     assert_eq!(frames(&pack.reopen()), some(["", "new", ""]));
+}
+
+#[test]
+fn marks_for_redo_outlast_the_merging_of_segments() {
+    let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b"), Some(b"c")]);
+    let lock = TierLock::shared(&pack, "main").unwrap();
+    let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+    writer.mark_for_redo([0, 1, 2]);
+    for _ in 0..=write::index::MOST_SEGMENTS {
+        writer.append(1, b"new").and_then(|()| writer.commit()).unwrap();
+    }
+    let fresh = pack.reopen();
+    assert!(fresh.tiers()[0].segments.len() < 5);
+    assert_eq!(fresh.tiers()[0].to_redo(), [0, 2]);
 }
 
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 //! A tier's index: numbered segments that say where each frame lies.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -14,6 +14,7 @@ use super::storage::{Folder, segment_file};
 pub(super) const MAGIC: &[u8; 8] = b"MUTOINDX";
 pub(super) const ENTRIES: &str = "entries";
 pub(super) const SHARDS: &str = "shards";
+pub(super) const REDO: &str = "redo";
 /// Such an entry points at no bytes.
 pub(super) const CODEC_WITHDRAWN: u16 = 0;
 pub(super) const CODEC_JPEG: u16 = 1;
@@ -54,6 +55,7 @@ pub(super) struct Segment {
     pub file: Container,
     entries: Array<Entry>,
     shards: Array<ShardRecord>,
+    redo: Option<Array<u32>>,
 }
 
 impl Segment {
@@ -62,6 +64,7 @@ impl Segment {
         Ok(Self {
             entries: file.require(ENTRIES, None)?,
             shards: file.require(SHARDS, None)?,
+            redo: file.find(REDO, None)?,
             file,
         })
     }
@@ -73,6 +76,11 @@ impl Segment {
 
     pub(super) fn shards(&self) -> &[ShardRecord] {
         self.file.items(&self.shards)
+    }
+
+    /// The frames whose pictures are to be replaced, in rising order.
+    fn redo(&self) -> &[u32] {
+        self.redo.as_ref().map_or(&[], |redo| self.file.items(redo))
     }
 
     fn find(&self, frame: u32) -> Option<&Entry> {
@@ -107,10 +115,24 @@ impl Tier {
         Ok(Self { listing: listing.clone(), segments })
     }
 
-    /// Whether a segment has been committed since it was opened.
-    pub(super) fn has_grown(&self, folder: &Folder) -> bool {
-        let next = self.listing.first_segment.checked_add(self.segments.len() as u32);
-        next.is_some_and(|next| folder.has(segment_file(&self.listing.name, next)))
+    /// Whether a segment has been committed since it was opened, or its last one deleted or replaced.
+    pub(super) fn has_changed(&self, folder: &Folder) -> bool {
+        let (name, older) = (&self.listing.name, self.segments.len() - 1);
+        let last = self.listing.first_segment + older as u32;
+        let opened = self.segments[older].file.mapped().bytes().first_chunk();
+        last.checked_add(1).is_some_and(|next| folder.has(segment_file(name, next)))
+            || folder.header(segment_file(name, last)).as_ref() != opened
+            || folder.is_dropped(name)
+    }
+
+    /// Whether it still has every shard that it had when it was `earlier`.
+    pub(super) fn has_only_grown(&self, earlier: &Self) -> bool {
+        let shards = self.shards();
+        earlier.shards().values().all(|old| {
+            shards.get(&old.shard).is_some_and(|new| {
+                new.checksum == old.checksum || (old.sealed == 0 && new.length > old.length)
+            })
+        })
     }
 
     pub(crate) fn size(&self) -> [u32; 2] {
@@ -147,6 +169,36 @@ impl Tier {
 
     pub(crate) fn has(&self, frame: u32) -> bool {
         self.find(frame).is_some()
+    }
+
+    /// Whether it has a picture of the frame that no `--redo` has yet to replace.
+    pub(crate) fn is_done(&self, frame: u32) -> bool {
+        let verdict = |segment: &Segment| match segment.redo().binary_search(&frame) {
+            Ok(_) => Some(false),
+            Err(_) => segment.find(frame).map(|entry| entry.codec == CODEC_JPEG),
+        };
+        self.segments.iter().rev().find_map(verdict).unwrap_or(false)
+    }
+
+    /// The frames whose pictures a `--redo` has yet to replace, in rising order.
+    pub(crate) fn to_redo(&self) -> Vec<u32> {
+        let marked = BTreeSet::from_iter(self.segments.iter().flat_map(Segment::redo).copied());
+        marked.into_iter().filter(|&frame| self.has(frame) && !self.is_done(frame)).collect()
+    }
+
+    /// For each shard, how many of its bytes are pictures that the tier shows, and how many it has.
+    pub(crate) fn shard_use(&self) -> BTreeMap<u32, [u64; 2]> {
+        let mut bytes = BTreeMap::from_iter(
+            self.shards().into_values().map(|record| (record.shard, [0, record.length.into()])),
+        );
+        for entry in self.entries() {
+            bytes.entry(entry.shard).or_default()[0] += u64::from(entry.length);
+        }
+        bytes
+    }
+
+    pub(crate) fn shard_of(&self, frame: u32) -> Option<u32> {
+        self.find(frame).map(|entry| entry.shard)
     }
 
     /// The bytes of all the pictures that it shows, and their number.

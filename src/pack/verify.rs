@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::error::{Error, Result};
 use super::frame_reader::check_frame_bytes;
-use super::storage::{GRAPH, LOCK, MANIFEST, SOUNDS, TIERS, segment_file, shard_file, sound_file};
+use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
 use super::tier::{CODEC_JPEG, CODEC_WITHDRAWN, Entry, ShardRecord, Tier};
 use super::{Graph, Pack, State};
 use crate::support::progress::{Interrupted, Progress};
@@ -52,26 +52,51 @@ pub(crate) fn verify(
     progress: &dyn Progress,
 ) -> std::result::Result<Report, Interrupted> {
     let mut report = Report { warnings: pack.unknown_keys().collect(), ..Report::default() };
-    let mut known: HashSet<PathBuf> = [MANIFEST, GRAPH].map(PathBuf::from).into();
     check_graph(pack, &mut report);
     for (sound, listing) in (0..).zip(&pack.manifest().sounds) {
-        known.insert(sound_file(sound));
         report.add(pack.check_sound(sound, listing.crc32).err());
     }
     for tier in pack.tiers() {
-        let name = &tier.listing.name;
+        report.merge(check_tier(pack, tier, check_frame, progress)?);
+    }
+    check_strays(pack, &mut report);
+    Ok(report)
+}
+
+/// Fails at the first value that play would refuse. It reads no checksum and no frame.
+pub(super) fn check_values(pack: &Pack) -> Result<()> {
+    pack.sounds()?;
+    pack.states().try_for_each(|state| check_state(pack.graph(), state))
+}
+
+/// Starts over if the tier was compacted or dropped meanwhile, which looks like damage.
+fn check_tier(
+    pack: &Pack,
+    tier: &Tier,
+    check_frame: FrameCheck,
+    progress: &dyn Progress,
+) -> std::result::Result<Report, Interrupted> {
+    let (name, mut newer) = (&tier.listing.name, None);
+    loop {
+        let (pack, mut report) = (newer.as_ref().unwrap_or(pack), Report::default());
+        let Some(tier) = pack.tier(name) else { return Ok(report) };
         let shards = check_index(pack, tier, &mut report);
-        let segments = (tier.listing.first_segment..=u32::MAX).take(tier.segments.len());
-        known.extend(segments.map(|number| segment_file(name, number)));
-        known.extend(shards.keys().map(|&number| shard_file(name, number)));
         let frames = shards.values().map(|shard| shard.entries.len() as u64).sum();
         progress.stage(&format!("Checking tier {name}"), Some(frames));
-        for shard in shards.values() {
-            report.merge(check_shard(pack, name, shard, check_frame, progress)?);
+        for (number, [shown, _]) in tier.shard_use() {
+            // Compaction on a full disk deletes such a shard before it can say so in the index.
+            let is_gone = shown == 0 && !pack.folder.has(shard_file(name, number));
+            if let Some(shard) = shards.get(&number).filter(|_| !is_gone) {
+                report.merge(check_shard(pack, name, shard, check_frame, progress)?);
+            }
+        }
+        let is_rewritten =
+            |fresh: &Pack| fresh.tier(name).is_none_or(|now| !now.has_only_grown(tier));
+        match (report.fault_count > 0).then(|| pack.refreshed().filter(is_rewritten)).flatten() {
+            Some(fresh) => newer = Some(fresh),
+            None => return Ok(report),
         }
     }
-    check_strays(pack, &known, &mut report);
-    Ok(report)
 }
 
 fn check_graph(pack: &Pack, report: &mut Report) {
@@ -197,36 +222,36 @@ fn check_shard(
 }
 
 /// Names files that nothing refers to. A segment beyond a gap means that frames were lost.
-fn check_strays(pack: &Pack, known: &HashSet<PathBuf>, report: &mut Report) {
-    let list = |folder: &Path| {
-        let mut files = pack.folder.list(folder);
-        files.retain(|file| {
-            !(file.ends_with(LOCK) && file.starts_with(TIERS) && !pack.path().join(file).is_dir())
-        });
-        files
-    };
-    let mut files = list(Path::new(SOUNDS));
-    for folder in list(Path::new(TIERS)) {
-        match pack.tiers().iter().find(|tier| folder.ends_with(&tier.listing.name)) {
-            None if pack.path().join(&folder).is_dir() => files.extend(list(&folder)),
-            None => files.push(folder),
-            Some(tier) => {
-                let first = segment_file(&tier.listing.name, tier.listing.first_segment);
-                for file in list(&folder).into_iter().filter(|file| !known.contains(file)) {
-                    if file.extension() == first.extension() && file > first {
-                        report.add([Error::invalid(
-                            &pack.path().join(file),
-                            "a segment before it is missing",
-                        )]);
-                    } else {
-                        files.push(file);
-                    }
-                }
-            }
+fn check_strays(pack: &Pack, report: &mut Report) {
+    let mut files = pack.folder.list(SOUNDS);
+    for entry in pack.folder.list(TIERS) {
+        match pack.path().join(&entry).is_dir() {
+            true => files.extend(pack.folder.list(entry)),
+            false => files.push(entry),
         }
     }
-    for file in files.iter().filter(|file| !known.contains(*file)) {
-        let path = pack.path().join(file);
-        report.warnings.push(format!("{}: nothing in the pack refers to it", path.display()));
+    // Opened after the listing, so that it knows every segment that a writer had committed by then.
+    let fresh = pack.refreshed();
+    let pack = fresh.as_ref().unwrap_or(pack);
+    let mut known: HashSet<PathBuf> = (0..pack.graph().about().sounds).map(sound_file).collect();
+    for tier in pack.tiers() {
+        let name = &tier.listing.name;
+        let segments = (tier.listing.first_segment..=u32::MAX).take(tier.segments.len());
+        known.extend(segments.map(|number| segment_file(name, number)));
+        known.extend(tier.shards().into_keys().map(|number| shard_file(name, number)));
+    }
+    let is_lock = |file: &Path| file.ends_with(LOCK) && file.starts_with(TIERS);
+    files.retain(|file| !known.contains(file) && !is_lock(file) && pack.folder.has(file));
+    for file in files {
+        let is_past_a_gap = |tier: &Tier| {
+            let first = segment_file(&tier.listing.name, tier.listing.first_segment);
+            file.parent() == first.parent() && segment_number(&file) > segment_number(&first)
+        };
+        let path = pack.path().join(&file);
+        if pack.tiers().iter().any(is_past_a_gap) {
+            report.add([Error::invalid(&path, "a segment before it is missing")]);
+        } else {
+            report.warnings.push(format!("{}: nothing in the pack refers to it", path.display()));
+        }
     }
 }

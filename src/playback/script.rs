@@ -124,6 +124,13 @@ fn parse_line(words: &str, controls: &[String]) -> Result<(usize, u64)> {
     }
 }
 
+/// Whether the file begins as those do that we write.
+pub(crate) fn is_recording(path: &Path) -> bool {
+    let mut line = String::new();
+    Lines::open(path).and_then(|mut lines| lines.read(&mut line)).is_ok()
+        && line.starts_with(HASH_COMMENT)
+}
+
 pub(crate) fn write_header(out: &mut impl Write, pack: &Pack) -> io::Result<()> {
     writeln!(out, "{HASH_COMMENT}{}", pack.graph().about().hash)?;
     match pack.start() {

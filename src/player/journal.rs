@@ -88,6 +88,10 @@ impl Journal {
 }
 
 fn create(path: &Path) -> Result<File> {
+    // An old file may be a hard link, whose other names must keep their content.
+    if path.symlink_metadata().is_ok_and(|old| old.is_file()) {
+        let _ = std::fs::remove_file(path);
+    }
     File::create(path).with_context(|| path.display().to_string())
 }
 

@@ -212,9 +212,6 @@ impl Panel<'_> {
 }
 
 fn text([x, y]: [f64; 2], attributes: &str, content: &str) -> String {
-    let content = crate::support::text::one_line(content)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;");
+    let content = crate::support::text::in_xml(content);
     format!("<text x=\"{x:.1}\" y=\"{y:.1}\" {attributes}>{content}</text>\n")
 }

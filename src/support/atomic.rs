@@ -1,7 +1,7 @@
 //! Atomic file writes: after a crash or a power cut there is the old file or the new one, never a part.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
@@ -40,6 +40,14 @@ impl AtomicFile {
         self.persist(destination)
     }
 
+    /// As `fill`, but a power cut may undo it. For thousands of files that can be made again.
+    pub(super) fn fill_unsynced(mut self, bytes: &[u8], destination: &Path) -> io::Result<()> {
+        fs::write(self.path(), bytes)?;
+        rename_unsynced(self.path(), destination)?;
+        self.0.disable_cleanup(true);
+        Ok(())
+    }
+
     /// Syncs the content to disk, and then renames the file over `destination`.
     pub(crate) fn persist(mut self, destination: &Path) -> io::Result<()> {
         File::options().write(true).open(self.path())?.sync_all()?;
@@ -47,6 +55,12 @@ impl AtomicFile {
         self.0.disable_cleanup(true);
         Ok(())
     }
+}
+
+/// Whether this is the name of an `AtomicFile` or other temporary file that a killed writer left.
+pub(crate) fn is_temporary(name: &str) -> bool {
+    let random = name.strip_prefix(".tmp").and_then(|rest| rest.split_at_checked(6));
+    random.is_some_and(|(_, suffix)| matches!(suffix, "" | ".partial" | ".pending"))
 }
 
 /// Creates or replaces a file atomically. An error names the file.
@@ -57,27 +71,39 @@ pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 
 /// Renames a file or a folder, and syncs the new name to disk.
 pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    // On Windows, a player or a virus scanner that has the old file open for a moment blocks it.
-    let is_blocked =
-        |error: &io::Error| cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied;
-    let mut retries = 0..200;
+    rename_unsynced(from, to)?;
+    sync_folder(folder_of(to))
+}
+
+/// Tries for five seconds. On Windows and its shares, a player or a virus scanner that has a file
+/// open blocks the renaming of that file, and of any folder above it.
+pub(crate) fn rename_unsynced(from: &Path, to: &Path) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    let is_blocked = |error: &io::Error| {
+        matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ResourceBusy)
+            || (cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION))
+    };
+    let mut retries = 0..250;
     while let Err(error) = fs::rename(from, to) {
         if !is_blocked(&error) || retries.next().is_none() {
             return Err(error);
         }
-        std::thread::sleep(Duration::from_millis(10));
+        std::thread::sleep(Duration::from_millis(20));
     }
-    sync_folder(folder_of(to));
     Ok(())
 }
 
 /// Makes a rename or a new file survive a power cut, where the system can sync a folder.
-pub(crate) fn sync_folder(path: &Path) {
-    let _ = File::open(path).and_then(|folder| folder.sync_all());
+pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
+    let Ok(folder) = File::open(path) else { return Ok(()) };
+    folder.sync_all().or_else(|error| match error.kind() {
+        ErrorKind::InvalidInput | ErrorKind::Unsupported | ErrorKind::PermissionDenied => Ok(()),
+        _ => Err(error),
+    })
 }
 
 /// The folder that holds a file, which is `.` for a bare name.
-pub(super) fn folder_of(file: &Path) -> &Path {
+pub(crate) fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod atomic;
 pub(crate) mod output;
+pub(crate) mod own_files;
 pub(crate) mod panics;
 pub(crate) mod progress;
 pub(crate) mod text;

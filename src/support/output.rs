@@ -1,12 +1,25 @@
-//! Files and folders that the user names as outputs. None is overwritten without `--force`.
+//! The files and folders that the user names as outputs. None is overwritten without `--force`, and
+//! none may replace an input or lie inside a pack, even with it.
 
 use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use same_file::is_same_file;
+use walkdir::WalkDir;
 
 use super::atomic::{AtomicFile, folder_of};
+use super::text::inert;
+
+/// One command's outputs, which it claims before it starts its work.
+pub(crate) struct Outputs {
+    force: bool,
+    /// Files and packs.
+    inputs: Vec<PathBuf>,
+    /// Resolved.
+    claimed: Vec<PathBuf>,
+}
 
 /// An output whose path has been checked. Write to `path`, and then call `finish`.
 pub(crate) struct PendingFile {
@@ -15,22 +28,130 @@ pub(crate) struct PendingFile {
     partial: Option<AtomicFile>,
 }
 
-impl PendingFile {
-    pub(crate) fn new(destination: &Path, force: bool) -> Result<Self> {
-        check_file(destination, force)?;
-        let partial = (!is_stream(destination)).then(|| AtomicFile::beside(destination));
-        let partial = partial.transpose().with_context(|| destination.display().to_string())?;
-        Ok(Self { destination: destination.to_owned(), partial })
+impl Outputs {
+    pub(crate) fn new(force: bool, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let inputs = inputs.into_iter().map(|input| input.as_ref().to_owned()).collect();
+        Self { force, inputs, claimed: Vec::new() }
     }
 
+    pub(crate) fn file(&mut self, path: &Path) -> Result<PendingFile> {
+        self.claim_file(path)?;
+        let partial = (!is_stream(path)).then(|| AtomicFile::beside(path));
+        let partial = partial.transpose().with_context(|| path.display().to_string())?;
+        Ok(PendingFile { destination: path.to_owned(), partial })
+    }
+
+    pub(crate) fn optional_file(&mut self, path: Option<&Path>) -> Result<Option<PendingFile>> {
+        path.map(|path| self.file(path)).transpose()
+    }
+
+    /// For a file that the caller writes in place, such as a log.
+    pub(crate) fn claim_file(&mut self, path: &Path) -> Result<()> {
+        self.claim(path)?;
+        self.check_free(path)?;
+        match folder_of(path) {
+            folder if folder.is_dir() => Ok(()),
+            folder => bail!("{}: the folder {} does not exist", path.display(), folder.display()),
+        }
+    }
+
+    /// Keeps this command's other outputs away from the path, and out of it.
+    pub(crate) fn claim(&mut self, path: &Path) -> Result<()> {
+        if is_stream(path) {
+            return Ok(());
+        }
+        self.check_place(path)?;
+        // A hard link has no trace of the pack in its path.
+        let files = self.inputs.iter().filter(|input| path.is_file() && is_pack(input));
+        for file in files.flat_map(WalkDir::new).flatten() {
+            if is_same_plain_file(path, file.path()) {
+                bail!("{}: is a link to {}; name another", path.display(), file.path().display());
+            }
+        }
+        self.claimed.push(resolve(path));
+        Ok(())
+    }
+
+    /// Makes the folder. One that already holds something needs `--force`.
+    pub(crate) fn folder(&self, path: &Path) -> Result<()> {
+        self.check_place(path)?;
+        refuse_within(path, resolve(path).ancestors())?;
+        if !self.force && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
+            let path = path.display();
+            bail!("{path}: already exists and is not empty; add --force to write into it");
+        }
+        fs::create_dir_all(path).with_context(|| path.display().to_string())
+    }
+
+    /// Writes one of the files of a `folder`. It replaces a link there, and not what that leads to.
+    pub(crate) fn write_in_folder(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.check_place(path)?;
+        fs::create_dir_all(folder_of(path))
+            .and_then(|()| AtomicFile::beside(path)?.fill_unsynced(bytes, path))
+            .with_context(|| path.display().to_string())
+    }
+
+    /// Writes to the file if one is named, and otherwise to stdout.
+    pub(crate) fn write_or_print<T>(
+        &mut self,
+        path: Option<&Path>,
+        write: impl FnOnce(&mut dyn Write) -> Result<T>,
+    ) -> Result<T> {
+        let Some(path) = path else {
+            return match io::stdout().is_terminal() {
+                true => write(&mut InertLines(Vec::new())),
+                false => write(&mut io::stdout().lock()),
+            };
+        };
+        self.file(path)?.write_with(write)
+    }
+
+    /// Fails if something is there that a file may not replace.
+    pub(crate) fn check_free(&self, path: &Path) -> Result<()> {
+        if path.is_dir() {
+            bail!("{}: is a folder, but a file is to be written there", path.display());
+        } else if path.is_file() && !self.force {
+            bail!("{}: already exists; add --force to replace it", path.display());
+        }
+        Ok(())
+    }
+
+    /// Fails if the path leads into a pack, to an input or to another output.
+    pub(crate) fn check_place(&self, path: &Path) -> Result<()> {
+        check_outside_packs(path)?;
+        let (place, shown) = (resolve(path), path.display());
+        if self.inputs.iter().any(|input| is_same_plain_file(path, input)) {
+            bail!("{shown}: is named by two options, so it would replace an input; name another");
+        }
+        let clashes = |other: &PathBuf| place.starts_with(other) || is_same_plain_file(path, other);
+        match self.claimed.iter().find(|other| clashes(other)) {
+            Some(other) => bail!("{}: is named by two options", other.display()),
+            None => Ok(()),
+        }
+    }
+}
+
+impl PendingFile {
     pub(crate) fn path(&self) -> &Path {
         self.partial.as_ref().map_or(&self.destination, AtomicFile::path)
     }
 
     /// Writes all of it at once.
     pub(crate) fn fill(self, bytes: impl AsRef<[u8]>) -> Result<()> {
-        fs::write(self.path(), bytes).with_context(|| self.destination.display().to_string())?;
-        self.finish()
+        self.write_with(|file| Ok(file.write_all(bytes.as_ref())?))
+    }
+
+    pub(crate) fn write_with<T>(
+        self,
+        write: impl FnOnce(&mut dyn Write) -> Result<T>,
+    ) -> Result<T> {
+        let named = |error: anyhow::Error| match error.is::<io::Error>() {
+            true => error.context(self.destination.display().to_string()),
+            false => error,
+        };
+        let file = fs::File::create(self.path()).map_err(Into::into);
+        let result = file.and_then(|mut file| write(&mut file)).map_err(named)?;
+        self.finish().map(|()| result)
     }
 
     pub(crate) fn finish(self) -> Result<()> {
@@ -39,53 +160,75 @@ impl PendingFile {
     }
 }
 
-/// Writes to the file if one is named, and otherwise to stdout.
-pub(crate) fn write_or_print<T>(
-    path: Option<&Path>,
-    force: bool,
-    write: impl FnOnce(&mut dyn Write) -> Result<T>,
-) -> Result<T> {
-    let Some(path) = path else { return write(&mut io::stdout().lock()) };
-    let pending = PendingFile::new(path, force)?;
-    let named = |error: anyhow::Error| match error.is::<io::Error>() {
-        true => error.context(path.display().to_string()),
-        false => error,
-    };
-    let file = fs::File::create(pending.path()).map_err(Into::into);
-    let result = file.and_then(|mut file| write(&mut file)).map_err(named)?;
-    pending.finish().map(|()| result)
-}
+/// A terminal gets a table's control characters spelled out. A pipe or a file gets them as they are.
+struct InertLines(Vec<u8>);
 
-pub(crate) fn check_file(path: &Path, force: bool) -> Result<()> {
-    let folder = folder_of(path);
-    if path.is_dir() {
-        bail!("{}: is a folder, but a file is to be written there", path.display());
-    } else if path.is_file() && !force {
-        bail!("{}: already exists; add --force to replace it", path.display());
-    } else if !folder.is_dir() {
-        bail!("{}: the folder {} does not exist", path.display(), folder.display());
+impl Write for InertLines {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.extend(bytes);
+        let whole = memchr::memrchr(b'\n', &self.0).map_or(0, |end| end + 1);
+        let lines = inert(&String::from_utf8_lossy(self.0.drain(..whole).as_slice()));
+        io::stdout().write_all(lines.as_bytes()).map(|()| bytes.len())
     }
-    Ok(())
-}
 
-/// Makes the folder. One that already holds something needs `--force`.
-pub(crate) fn prepare_folder(path: &Path, force: bool) -> Result<()> {
-    if !force && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
-        bail!("{}: already exists and is not empty; add --force to write into it", path.display());
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
     }
-    fs::create_dir_all(path).with_context(|| path.display().to_string())
 }
 
-/// Fails if two options name one file, since each would overwrite the other.
-pub(crate) fn check_distinct(paths: &[Option<&Path>]) -> Result<()> {
-    let files = paths.iter().flatten().filter(|path| !is_stream(path));
-    let files: Vec<_> = files
-        .filter_map(|path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok())
-        .collect();
-    match files.iter().enumerate().find(|(at, file)| files[..*at].contains(file)) {
-        Some((_, file)) => bail!("{}: is named by two options", file.display()),
+/// Whether the folder has the two files that every pack has.
+pub(crate) fn is_pack(folder: &Path) -> bool {
+    ["manifest.toml", "graph.bin"].iter().all(|name| folder.join(name).is_file())
+}
+
+/// Fails if the path lies inside a pack, or is a link into one.
+pub(crate) fn check_outside_packs(path: &Path) -> Result<()> {
+    refuse_within(path, resolve(path).ancestors().skip(1))?;
+    match path.file_name() {
+        Some(_) => refuse_within(path, resolve(folder_of(path)).ancestors()),
         None => Ok(()),
     }
+}
+
+fn refuse_within<'a>(path: &Path, mut folders: impl Iterator<Item = &'a Path>) -> Result<()> {
+    match folders.find(|folder| is_pack(folder)) {
+        Some(pack) => bail!(
+            "{}: would be written inside the pack {}; name a place outside it",
+            path.display(),
+            pack.display()
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Where a path leads, with no link or `..` left in it. Its end need not exist.
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let mut existing = path.ancestors().filter_map(|start| {
+            Some((Path::new(".").join(start).canonicalize().ok()?, path.strip_prefix(start).ok()?))
+        });
+        let Some((mut resolved, rest)) = existing.next() else { break };
+        for part in rest.components() {
+            match part {
+                Component::ParentDir => drop(resolved.pop()),
+                part => resolved.push(part),
+            }
+            resolved = resolved.canonicalize().unwrap_or(resolved);
+        }
+        // A link to a file that does not exist yet.
+        match resolved.read_link() {
+            Ok(target) => path = resolved.with_file_name(target),
+            Err(_) => return resolved,
+        }
+    }
+    path
+}
+
+/// The comparison opens both, which would block on a pipe.
+pub(crate) fn is_same_plain_file(one: &Path, other: &Path) -> bool {
+    one.is_file() && other.is_file() && is_same_file(one, other).unwrap_or(false)
 }
 
 fn is_stream(path: &Path) -> bool {

@@ -110,6 +110,8 @@ fn a_job_gives_way_to_another_order_without_loss_and_knows_its_own_graph() {
     assert_has(&plan(&workspace, "--quality 80", 50).stderr, "13 frames as 2 chunks");
     work(&workspace, 0..1);
     let table = workspace.read("table.csv").replace(",3,1\n", ",3.5,1\n");
+    assert_has(&workspace.fail("import table.csv -o game.muto --force"), "is filling it");
+    std::fs::remove_dir_all(workspace.path("game.muto")).unwrap();
     workspace.import(&table);
     for command in ["work game.farm.farm --chunk 1", "merge game.farm.farm"] {
         assert_has(&workspace.fail(&format!("farm {command}")), "has been made anew");
@@ -135,8 +137,11 @@ fn old_frames_never_pass_for_new_ones_nor_lost_ones_for_stored() {
 
     plan(&workspace, "--redo", 50);
     work(&workspace, 0..1);
+    let other = format!("{PLAN} -- python3 painter.py 50");
+    assert_has(&workspace.fail(&other), "has redone frames that are not in the pack yet");
     assert_has(&workspace.fail("farm merge game.farm.farm"), "2 chunks still to be rendered");
-    assert_eq!(held(), 8);
+    assert_eq!(stored(&pack).iter().zip(&new).filter(|(now, old)| now == old).count(), 13);
+    assert_has(&workspace.run("info game.muto").stdout, "13 still to redo");
     workspace.run("tier drop game.muto --tier farm --force");
     assert_has(&plan(&workspace, "--redo", 50).stderr, "lost frames of 1 chunk");
     work(&workspace, 0..3);

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::cli::{Terminal, print, print_json};
 use crate::pack::Pack;
 use crate::study::bench::decode::measure;
-use crate::support::output::{PendingFile, check_distinct};
+use crate::support::output::Outputs;
 
 /// Time reading, decoding and uploading frames along a walk of the graph
 ///
@@ -38,14 +39,13 @@ pub(in crate::cli) struct Decode {
 impl Decode {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
-        check_distinct(&[self.csv.as_deref(), self.plot.as_deref()])?;
-        let pending = |path: &PathBuf| PendingFile::new(path, self.force);
-        let (csv, plot) = (
-            self.csv.as_ref().map(pending).transpose()?,
-            self.plot.as_ref().map(pending).transpose()?,
-        );
+        let mut outputs = Outputs::new(self.force, [&self.pack]);
+        let csv = outputs.optional_file(self.csv.as_deref())?;
+        let plot = outputs.optional_file(self.plot.as_deref())?;
         terminal.catch_interrupts();
-        let report = measure(&pack, self.frames as usize, !self.no_upload, terminal)?;
+        let report = Arc::new(pack).repeat_if_tier_dropped(|pack| {
+            measure(pack, self.frames as usize, !self.no_upload, terminal)
+        })?;
         terminal.clear();
         if let Some(csv) = csv {
             let mut rows = Vec::new();

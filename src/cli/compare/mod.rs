@@ -102,6 +102,10 @@ impl Compare {
         let Self { arms, mode, budget, tween, plain, study, game, .. } = self;
         let design = study.design();
         let StudyOptions { results, participant, coarse_pack, seed, .. } = study;
+        // Trials are added to the file, so it needs no --force.
+        let mut outputs =
+            crate::support::output::Outputs::new(true, arms.iter().chain(&coarse_pack));
+        results.iter().try_for_each(|results| outputs.claim(results))?;
         let options = setup::Options {
             arms,
             mode,

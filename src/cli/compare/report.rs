@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::cli::{Terminal, print, print_json};
 use crate::study::compare::abx::report;
-use crate::support::output::{PendingFile, check_distinct};
+use crate::support::output::Outputs;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -28,8 +28,7 @@ pub(super) enum Command {
 impl Command {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let Self::Report { files, plot, force, json } = self;
-        files.iter().try_for_each(|file| check_distinct(&[Some(file), plot.as_deref()]))?;
-        let plot = plot.map(|path| PendingFile::new(&path, force)).transpose()?;
+        let plot = Outputs::new(force, &files).optional_file(plot.as_deref())?;
         let report = report(&files, terminal)?;
         terminal.clear();
         plot.map(|plot| plot.fill(report.plot())).transpose()?;

@@ -9,8 +9,8 @@ use super::options::{Options, Report};
 use super::task::Task;
 use crate::make::encode::encode_compactly;
 use crate::make::tiers::named_tier;
-use crate::pack::write::TierLock;
-use crate::pack::{FrameReader, Pack};
+use crate::pack::FrameReader;
+use crate::pack::write::HeldPack;
 use crate::playback::decode::decode_frame;
 use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
@@ -22,7 +22,7 @@ pub(crate) fn derive(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Report> {
-    let pack = Pack::open(pack)?;
+    let pack = HeldPack::open(pack, &[source, &options.tier])?;
     pack.check_graph()?;
     let from = named_tier(&pack, source)?;
     let task = Task::new(&pack, options, progress)?;
@@ -38,8 +38,6 @@ pub(crate) fn derive(
             fitting_height.max(1)
         );
     }
-    // Keeps compaction from moving the source.
-    let _lock = TierLock::shared(&pack, source)?;
     let make = |_, batch: &[u32]| {
         let (mut reader, mut planes) = (FrameReader::default(), Planes::default());
         let shrink = |&frame: &u32| {

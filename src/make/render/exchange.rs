@@ -16,7 +16,7 @@ use crate::make::export::io_error;
 use crate::make::picture::{self, BATCH_PER_THREAD, Changes};
 use crate::make::sequence;
 use crate::pack::Pack;
-use crate::pack::write::{TierLock, TierWriter};
+use crate::pack::write::{HeldPack, TierLock, TierWriter};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, spreadsheet};
 
@@ -77,7 +77,7 @@ pub(crate) fn import_images(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Imported> {
-    let (pack, started) = (Pack::open(pack)?, Instant::now());
+    let (pack, started) = (HeldPack::open(pack, &[&options.tier])?, Instant::now());
     pack.check_graph()?;
     let files = sequence::find(sources)?;
     let total = pack.graph().about().frames;

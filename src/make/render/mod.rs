@@ -44,7 +44,7 @@ pub(crate) use plan::Selection;
 pub use renderer::{Picture, Renderer};
 use task::Task;
 
-use crate::pack::Pack;
+use crate::pack::write::HeldPack;
 use crate::support::progress::{Progress, Unwatched};
 
 /// Why a tier could not be filled. The frames that were stored until then are kept.
@@ -55,7 +55,8 @@ pub struct Error(anyhow::Error);
 /// Renders the frames that a tier lacks, the most seen first, and stores them as it goes.
 ///
 /// After a failure or a kill, the same call without [`redo`](Options::redo) goes on from there. It
-/// refuses to go past its first few frames if the rest would not fit on the disk. A [`Pack`] that
+/// refuses to go past its first few frames if the rest would not fit on the disk. A
+/// [`Pack`](crate::Pack) that
 /// is open already must be opened again to see the new frames.
 pub fn render(
     renderer: &dyn Renderer,
@@ -65,6 +66,12 @@ pub fn render(
     render_watched(renderer, pack.as_ref(), options, &Unwatched).map_err(Error)
 }
 
+/// Keeps the pack and the tier from being replaced or deleted. Call it before starting a renderer.
+pub(crate) fn hold(pack: &Path, options: &Options) -> Result<HeldPack> {
+    let tier = (!options.estimate_only).then_some(options.tier.as_str());
+    Ok(HeldPack::open(pack, tier.as_slice())?)
+}
+
 pub(crate) fn render_watched(
     renderer: &dyn Renderer,
     pack: &Path,
@@ -72,7 +79,7 @@ pub(crate) fn render_watched(
     progress: &dyn Progress,
 ) -> Result<Report> {
     options.check()?;
-    let pack = Pack::open(pack)?;
+    let pack = hold(pack, options)?;
     let warnings = encoder::prepare(renderer, &pack)?;
     warnings.iter().for_each(|warning| progress.warning(warning));
     let task = Task::new(&pack, options, progress)?;

@@ -55,11 +55,7 @@ impl<'a> Task<'a> {
     }
 
     fn is_wanted(&self, frame: u32) -> bool {
-        self.options.redo || !self.is_held(frame)
-    }
-
-    fn is_held(&self, frame: u32) -> bool {
-        self.pack.tier_has(&self.options.tier, frame)
+        self.options.redo || !self.pack.is_done(&self.options.tier, frame)
     }
 
     /// Makes and stores the wanted frames. `is_possible` says which ones `make` can make.
@@ -103,24 +99,26 @@ impl<'a> Task<'a> {
             self.announce(&report)?;
             if let Some(lock) = &lock {
                 let mut writer = TierWriter::extending(pack, lock, size)?;
-                // Old frames go only now that the renderer is known to work. If the job is then
-                // cut short, what it has yet to redo is simply missing, and any render finishes it.
-                pool.plan
-                    .frames
-                    .iter()
-                    .filter(|&&frame| self.is_held(frame))
-                    .for_each(|&frame| writer.withdraw(frame));
+                let old = pack.tier(&options.tier).filter(|_| options.redo);
+                let frames = pool.plan.frames.iter().copied();
+                writer.mark_for_redo(frames.filter(|&frame| old.is_some_and(|old| old.has(frame))));
                 progress.stage("Rendering", Some(report.planned as u64));
-                let hint =
-                    if options.redo { "run it again without --redo" } else { "run it again" };
-                pool.run(estimate, writer).inspect_err(|_| {
-                    progress.notice(&format!("the frames made so far are stored; {hint} to go on"))
-                })?;
+                pool.run(estimate, writer).inspect_err(|_| progress.notice(self.how_to_go_on()))?;
                 report.rendered = report.planned;
             }
         }
         report.seconds = started.elapsed().as_secs_f64();
         self.complete(report)
+    }
+
+    fn how_to_go_on(&self) -> &'static str {
+        match self.pack.refreshed() {
+            None => "no frame was stored, so the tier is as it was",
+            Some(_) if self.options.redo => {
+                "the frames made so far are stored, and the others keep their old pictures; run it again without --redo to go on"
+            }
+            Some(_) => "the frames made so far are stored; run it again to go on",
+        }
     }
 
     /// Tells the user the estimate, and fails if the frames would not fit.

@@ -14,15 +14,16 @@ mod tone;
 mod variables;
 mod warnings;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
 use crate::make::faults::Faults;
 use crate::make::finder::Finder;
 use crate::make::stops_the_job;
-use crate::pack::Pack;
 use crate::pack::write::Staging;
+use crate::pack::{Pack, beside};
+use crate::support::output::is_same_plain_file;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
 use draw::Fonts;
@@ -32,6 +33,9 @@ use graph::StoryGraph;
 
 /// The default limit on states. It is reached in seconds, so a script with too many is refused quickly.
 pub(crate) const USUAL_BUDGET: usize = 2_000_000;
+
+/// Beside the pack. It holds the converted clips, and the controls files of warnings.
+const SIDE_FOLDER: &str = ".story";
 
 pub(crate) struct Options {
     pub budget: usize,
@@ -58,10 +62,12 @@ pub(crate) fn build(
     faults.check()?;
     let fonts = &Fonts::new(footage.font.as_deref())?;
     let staging = Staging::new(destination, options.force)?;
+    staging.check_manifest(&script.manifest)?;
+    staging.check_inputs(footage::files(script, path).into_iter().map(|(_, file)| file))?;
     let graph = StoryGraph::explore(script, &footage.ticks, options.budget, faults, progress)?;
 
     let (folder, side, mut manifest) =
-        (staging.folder(), side_folder(destination), script.manifest.clone());
+        (staging.folder(), beside(destination, SIDE_FOLDER), script.manifest.clone());
     let mut cache = Cache::new(side.join("clips"), manifest.fps, script.size, progress);
     let clip_of_scene = &convert(&footage.cuts, &mut cache, faults, progress)?;
     let clips = &cache.clips;
@@ -104,24 +110,14 @@ pub(crate) fn build(
 pub(crate) fn draw_map(path: &Path, map: &Path, is_svg: bool) -> Result<Vec<u8>> {
     let faults = Faults::of_script(path);
     let script = read::read(&faults)?;
-    let (mut finder, map) = (Finder::beside(path), map.canonicalize().ok());
-    for clip in
-        script.scenes.iter().filter_map(|scene| scene.clip.as_ref()).filter(|_| map.is_some())
-    {
-        if finder.find(&clip.file.name).and_then(|path| path.canonicalize().ok()) == map {
-            faults.add(clip.file.line, "the map would replace this clip; give --map another name");
-        }
+    let inputs = map.is_file().then(|| footage::files(&script, path)).unwrap_or_default();
+    if let Some((line, _)) = inputs.iter().find(|(_, file)| is_same_plain_file(map, file)) {
+        faults
+            .add(*line, "the map would replace this clip, sound or font; give --map another name");
     }
     faults.check()?;
-    let font = script.font.as_ref().and_then(|font| finder.find(&font.name));
+    let font = script.font.as_ref().and_then(|font| Finder::beside(path).find(&font.name));
     draw::map::draw(&script, &Fonts::new(font.as_deref())?, is_svg)
-}
-
-/// Holds the converted clips, and the controls files of warnings.
-fn side_folder(pack: &Path) -> PathBuf {
-    let mut name = pack.file_name().unwrap_or_default().to_owned();
-    name.push(".story");
-    pack.with_file_name(name)
 }
 
 /// Gives each scene's place among the cache's clips.

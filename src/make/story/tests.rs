@@ -125,3 +125,21 @@ fn a_mangled_script_is_refused_or_sound() {
     }
     assert!((10..1000).contains(&sound), "{sound}");
 }
+
+#[test]
+fn a_script_that_nests_too_deeply_is_refused_and_a_long_one_is_not() {
+    let read = |value: String| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, format!("controls = ['none']\nscenes.a.next = {value}")).unwrap();
+        read::read(&Faults::of_script(file.path())).map(drop).map_err(|error| format!("{error:#}"))
+    };
+    let dotted = format!("{{{}a = ", "a.".repeat(50));
+    for (open, close) in [("[", "]"), (&dotted, "}"), (&format!("{dotted}[\n1.5,"), "]}")] {
+        let message = read(format!("{}1{}", open.repeat(70), close.repeat(70))).unwrap_err();
+        assert!(message.contains(": line ") && message.contains("limit of 64 levels"), "{message}");
+    }
+    assert_eq!(read(format!("[{}]", "{ a.b = [0.5, '[.{'] },\n".repeat(200))), Ok(()));
+    let unclosed =
+        read(format!("['a'\n{}", "[scenes.b]\nseconds = 0.5\n".repeat(200))).unwrap_err();
+    assert!(!unclosed.contains("limit"), "the parser says where the slip is: {unclosed}");
+}

@@ -9,6 +9,8 @@ use super::graph::StoryGraph;
 use crate::make::faults::Faults;
 use crate::pack::{Pack, State};
 use crate::playback::route::Routes;
+use crate::playback::script::is_recording;
+use crate::support::own_files::{self, is_numbered};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
 
@@ -46,7 +48,11 @@ pub(super) fn report(
         );
     }
 
-    let _ = fs::remove_dir_all(folder);
+    let is_route = |name: &str| {
+        let number = name.split_once('-').map_or("", |(number, _)| number);
+        is_numbered(number, 1, "") && name.ends_with(".txt") && is_recording(&folder.join(name))
+    };
+    let _ = own_files::delete(folder, &|path| matches!(path, [name] if is_route(name)));
     let traps = traps(graph);
     if traps.is_empty() {
         return Ok(());

@@ -26,12 +26,19 @@ pub(super) struct Columns {
 
 impl Columns {
     pub(super) fn new(record: &Record, faults: &Faults) -> Result<Self> {
+        let keeps_spelling =
+            record.cells().any(|cell| header::clean(cell) == header::KEEP_SPELLING);
+        let heading = if keeps_spelling { header::spelled } else { header::clean };
         let headings: Vec<String> = record.cells().map(heading).collect();
         faults.name_columns(&headings);
         let mut columns = Self::default();
         let mut seen = HashSet::new();
         for (at, name) in headings.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            if !seen.insert(name) {
+            // "x" and "(variable) x" are one column, but "frame" and "(variable) frame" are two.
+            let same = name
+                .strip_prefix(header::VARIABLE_PREFIX)
+                .map_or(name.clone(), header::of_variable);
+            if !seen.insert(same) {
                 faults.add_at_cell(record.line, at, "an earlier column has the same heading");
             } else if let Err(cause) = columns.assign(at, name) {
                 faults.add_at_cell(record.line, at, cause);
@@ -50,7 +57,10 @@ impl Columns {
     }
 
     fn assign(&mut self, at: usize, name: &str) -> Result<(), String> {
-        if let Some(control) = name.strip_prefix(header::CONTROL_PREFIX) {
+        if let Some(variable) = name.strip_prefix(header::VARIABLE_PREFIX) {
+            self.others.push((at, variable.to_owned()));
+            return Ok(());
+        } else if let Some(control) = name.strip_prefix(header::CONTROL_PREFIX) {
             self.controls.push((at, control.to_owned()));
             return check_control_name(control);
         }
@@ -61,6 +71,7 @@ impl Columns {
             (header::OUTCOME, _) => self.outcome = Some(at),
             (header::SOUND, _) => self.sound = Some(at),
             (header::TRACK, _) => self.track = Some(at),
+            (header::KEEP_SPELLING, _) => {}
             _ => self.others.push((at, name.to_owned())),
         }
         Ok(())
@@ -73,10 +84,10 @@ pub(super) fn find_header(path: &std::path::Path) -> anyhow::Result<Records> {
     }
     let wanted = "a line with a state column and a control column, such as state,on_none";
     Records::open(path, wanted, |line| {
-        let has_state = line.cells().any(|cell| heading(cell) == header::STATE);
+        let has_state = line.cells().any(|cell| header::clean(cell) == header::STATE);
         match (
             has_state,
-            line.cells().any(|cell| heading(cell).starts_with(header::CONTROL_PREFIX)),
+            line.cells().any(|cell| header::clean(cell).starts_with(header::CONTROL_PREFIX)),
         ) {
             (true, true) => HeaderMatch::Whole,
             (true, false) => HeaderMatch::Part("no control column, such as on_none"),
@@ -84,13 +95,4 @@ pub(super) fn find_header(path: &std::path::Path) -> anyhow::Result<Records> {
             (false, false) => HeaderMatch::Nothing,
         }
     })
-}
-
-/// A heading in its clean form: "On Left" becomes "on_left", and "Pos X" becomes "pos_x".
-pub(super) fn heading(cell: &str) -> String {
-    let lower = cell.to_lowercase();
-    match lower.split_once(|c: char| c == '_' || c.is_whitespace()) {
-        Some((prefix @ ("on" | "loop"), name)) => format!("{prefix}_{}", name.trim_start()),
-        _ => lower.split_whitespace().collect::<Vec<_>>().join("_"),
-    }
 }

@@ -85,6 +85,8 @@ pub(crate) fn tabulate_watched(
     let staging = Staging::new(pack, options.force)?;
     let mut manifest = Manifest::new(description.fps, description.controls.clone());
     manifest.title.clone_from(&description.name);
+    staging.check_manifest(&manifest)?;
+    staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
     let mut plan = Plan::new(&context, options)?;
     let mut draft = plan.grow_or_advise(&context, options.budget)?;

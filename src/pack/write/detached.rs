@@ -1,15 +1,17 @@
 //! A tier outside any pack: shards and one index segment. A farm's workers and a story's clip cache
 //! store frames so, and `TierWriter::adopt` links them into a pack.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use super::own_files::is_in_pack;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::frame_reader::check_frame_bytes;
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{Folder, TIERS, segment_file, shard_file};
 use crate::pack::tier::{Entry, ShardRecord, Tier};
+use crate::support::own_files;
 
 /// Its name on disk, which jobs and caches of earlier releases have too.
 pub(super) const TIER: &str = "parcel";
@@ -63,11 +65,22 @@ impl DetachedTier {
     }
 
     /// Deletes the frames, and leaves all else in the folder.
-    pub(crate) fn delete(folder: &Path) {
-        let _ = fs::remove_dir_all(folder.join(TIERS));
+    pub(crate) fn delete_frames(folder: &Path) {
+        let _ = own_files::delete(folder, &is_frame_file);
+    }
+
+    /// Deletes the folder, with its frames and the caller's own files. Any other file stays, and is an error.
+    pub(crate) fn delete(folder: &Path, files: &[&str]) -> Result<()> {
+        let is_own =
+            |path: &[&str]| is_frame_file(path) || matches!(path, [name] if files.contains(name));
+        own_files::delete(folder, &is_own).at(folder)
     }
 
     pub(super) fn shard_path(&self, shard: u32) -> PathBuf {
         self.folder.join(shard_file(TIER, shard))
     }
+}
+
+fn is_frame_file(path: &[&str]) -> bool {
+    path[0] == TIERS && is_in_pack(path, 0)
 }

@@ -1,17 +1,20 @@
 //! Changes the index and the manifest of a pack that is in use. docs/format.md gives the rules.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use super::container::{Sections, write_container};
 use super::listings;
-use super::lock::{TierLock, open_lock_file};
+use super::lock::{TierLock, lock_folder};
+use super::own_files::holds_frames;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::{Manifest, TierListing};
-use crate::pack::storage::{Folder, LOCK, TIERS, segment_file, shard_file, tier_folder};
-use crate::pack::tier::{ENTRIES, Entry, MAGIC, SHARDS, ShardRecord, Tier};
-use crate::support::atomic::{AtomicFile, sync_folder};
+use crate::pack::storage::{
+    DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
+};
+use crate::pack::tier::{ENTRIES, Entry, MAGIC, REDO, SHARDS, ShardRecord, Tier};
+use crate::support::atomic::{self, AtomicFile, is_temporary, sync_folder};
 
 /// A long render commits every few seconds. This many segments are merged into one.
 pub(crate) const MOST_SEGMENTS: u32 = 128;
@@ -29,12 +32,17 @@ impl PendingSegment {
         tier: &str,
         entries: &[Entry],
         shards: &[ShardRecord],
+        redo: &[u32],
     ) -> Result<Self> {
-        let (entries, shards): (&[u8], &[u8]) =
-            (bytemuck::cast_slice(entries), bytemuck::cast_slice(shards));
+        let [entries, shards, redo]: [&[u8]; 3] = [
+            bytemuck::cast_slice(entries),
+            bytemuck::cast_slice(shards),
+            bytemuck::cast_slice(redo),
+        ];
         let folder = pack.join(tier_folder(tier));
         let file = AtomicFile::in_folder(&folder, ".pending").at(&folder)?;
-        let sections: Sections = vec![(ENTRIES, Box::new(entries)), (SHARDS, Box::new(shards))];
+        let mut sections: Sections = vec![(ENTRIES, Box::new(entries)), (SHARDS, Box::new(shards))];
+        sections.extend((!redo.is_empty()).then(|| (REDO, Box::new(redo) as _)));
         write_container(file.path(), MAGIC, sections).at(&folder)?;
         Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned() })
     }
@@ -45,81 +53,113 @@ impl PendingSegment {
     }
 }
 
-/// Holds the pack's one commit lock, with the tiers as they stand under it.
+/// A change to one tier. It holds the pack's one commit lock, with the tiers as they stand under it.
 pub(crate) struct Commit {
     folder: Folder,
     tiers: Vec<TierListing>,
-    _lock: File,
+    lock: TierLock,
+    _commit_lock: File,
 }
 
 impl Commit {
-    pub(crate) fn begin(pack: &Path) -> Result<Self> {
-        let lock = open_lock_file(&pack.join(TIERS))?;
+    pub(crate) fn begin(lock: TierLock) -> Result<Self> {
         // Where a file system cannot lock, one writer at a time is still safe.
-        let _ = lock.lock();
-        let folder = Folder::open(pack)?;
-        Ok(Self { tiers: Manifest::read(&folder)?.tiers, folder, _lock: lock })
+        let wait = |file: &File| file.lock().map_err(TryLockError::Error);
+        let (commit_lock, _) = lock_folder(&lock.pack().join(TIERS), wait)?;
+        lock.check()?;
+        let folder = Folder::open(lock.pack())?;
+        let mut tiers = Manifest::read(&folder)?.tiers;
+        tiers.retain(|listing| !folder.is_dropped(&listing.name));
+        Ok(Self { tiers, folder, lock, _commit_lock: commit_lock })
     }
 
     /// Puts the tier before all others.
-    pub(crate) fn prefer(mut self, tier: &TierLock) -> Result<()> {
-        self.tiers.sort_by_key(|listing| listing.name != tier.tier());
+    pub(crate) fn prefer(mut self) -> Result<()> {
+        self.tiers.sort_by_key(|listing| listing.name != self.lock.tier());
         listings::write(&self.folder, &self.tiers)
     }
 
-    /// Needs the sole lock.
-    pub(crate) fn drop_tier(mut self, tier: TierLock) -> Result<()> {
-        self.tiers.retain(|listing| listing.name != tier.tier());
-        listings::write(&self.folder, &self.tiers)?;
-        self.delete(tier.tier(), |_| true);
-        let folder = self.folder.path().join(tier_folder(tier.tier()));
+    /// A rename decides it, since that needs no room on the disk. Needs the sole lock.
+    pub(crate) fn drop_tier(mut self) -> Result<()> {
+        let (pack, name) = (self.folder.path(), self.lock.tier());
+        let folder = pack.join(tier_folder(name));
+        if let Some(listed) = self.listed() {
+            let first = pack.join(segment_file(name, listed.first_segment));
+            atomic::rename(&first, &folder.join(DROPPED)).at(&first)?;
+        }
+        self.tiers.retain(|listing| listing.name != name);
+        let unlist = || match self.folder.is_dropped(name) {
+            true => listings::write(&self.folder, &self.tiers),
+            false => Ok(()),
+        };
+        let unlisted = unlist();
+        let is_empty = self.delete(|_| true);
+        // On a full disk there is room for the manifest only now.
+        unlisted.or_else(|_| unlist())?;
+        for file in [DROPPED, LOCK].into_iter().filter(|_| is_empty) {
+            let _ = fs::remove_file(folder.join(file));
+        }
         // Windows cannot remove a folder that holds an open file.
-        drop(tier);
-        let _ = fs::remove_file(folder.join(LOCK));
+        drop(self.lock);
         let _ = fs::remove_dir(folder);
         Ok(())
     }
 
-    /// Deletes the shards that the tier's index does not know. Needs the sole lock.
-    pub(crate) fn sweep(self, tier: &TierLock) -> Result<()> {
-        let name = tier.tier();
-        let Some(listed) = self.tiers.iter().find(|listed| listed.name == name) else {
-            return Ok(());
-        };
+    /// Deletes the files that the tier's index does not know, and the shards that are `unwanted`.
+    /// It needs no room on the disk, but it needs the sole lock.
+    pub(crate) fn sweep(self, unwanted: &HashSet<u32>) -> Result<()> {
+        let (name, Some(listed)) = (self.lock.tier(), self.listed()) else { return Ok(()) };
         let index = Tier::open(&self.folder, listed)?;
         // A segment beyond a gap may know of shards that these do not.
-        if self.next_number(name)?
-            != listed.first_segment.saturating_add(index.segments.len() as u32)
-        {
+        if self.next_number()? != listed.first_segment.saturating_add(index.segments.len() as u32) {
             let cause =
                 format!("a segment of tier {name} is missing; `mutoscope verify` says more");
             return Err(Error::invalid(self.folder.path(), cause));
         }
-        let known: HashSet<PathBuf> =
-            index.shards().into_keys().map(|shard| shard_file(name, shard)).collect();
-        self.delete(name, |file| {
-            file.extension().is_some_and(|end| end != "index") && !known.contains(file)
+        let wanted = index.shards().into_keys().filter(|shard| !unwanted.contains(shard));
+        let known: HashSet<PathBuf> = wanted.map(|shard| shard_file(name, shard)).collect();
+        self.delete(|file| {
+            !known.contains(file) && segment_number(file) < Some(listed.first_segment)
         });
         Ok(())
     }
 
+    /// Fails unless the tier is as the writer assumed: of its size, and there if it `was_listed`.
+    pub(super) fn check_tier(self, tier: &TierListing, was_listed: bool) -> Result<Self> {
+        let cause = match self.listed() {
+            None if was_listed => "has been taken out of the manifest".to_owned(),
+            Some(TierListing { width, height, .. })
+                if [*width, *height] != [tier.width, tier.height] =>
+            {
+                format!("has become {width}x{height}, and not {}x{},", tier.width, tier.height)
+            }
+            _ => return Ok(self),
+        };
+        let cause = format!("tier {} {cause} since this job began; run it again", tier.name);
+        Err(Error::invalid(self.folder.path(), cause))
+    }
+
     pub(super) fn add(mut self, tier: &TierListing, segment: PendingSegment) -> Result<()> {
-        let Some(listed) = self.tiers.iter().find(|listed| listed.name == tier.name).cloned()
-        else {
+        let Some(listed) = self.listed().cloned() else {
             return self.start_from(tier, segment).map(drop);
         };
-        let number = self.next_number(&tier.name)?;
+        let number = self.next_number()?;
         segment.take_number(number)?;
         if number.saturating_sub(listed.first_segment) >= MOST_SEGMENTS {
             let whole = Tier::open(&self.folder, &listed)?;
             // Merging would put a right checksum on damage.
             whole.check_index()?;
-            let shards = Vec::from_iter(whole.shards().into_values());
-            let merged =
-                PendingSegment::write(self.folder.path(), &tier.name, &whole.entries(), &shards)?;
+            let (pack, shards) = (self.folder.path(), Vec::from_iter(whole.shards().into_values()));
+            let merged = PendingSegment::write(
+                pack,
+                &tier.name,
+                &whole.entries(),
+                &shards,
+                &whole.to_redo(),
+            )?;
             drop(whole);
             let first = self.start_from(tier, merged)?;
-            self.delete(&tier.name, |file| file.extension() == first.extension() && *file != first);
+            self.delete(|file| segment_number(file).is_some() && *file != first);
         }
         Ok(())
     }
@@ -132,15 +172,20 @@ impl Commit {
         mut kept: HashSet<PathBuf>,
     ) -> Result<()> {
         kept.insert(self.start_from(tier, segment)?);
-        self.delete(&tier.name, |file| !kept.contains(file));
+        self.delete(|file| !kept.contains(file));
         Ok(())
+    }
+
+    fn listed(&self) -> Option<&TierListing> {
+        self.tiers.iter().find(|listed| listed.name == self.lock.tier())
     }
 
     /// Commits a segment as the tier's first, and gives its file.
     fn start_from(&mut self, tier: &TierListing, segment: PendingSegment) -> Result<PathBuf> {
-        let first_segment = self.next_number(&tier.name)?;
+        let (first_segment, tiers) = (self.next_number()?, self.folder.path().join(TIERS));
+        let dropped = tiers.join(&tier.name).join(DROPPED);
         segment.take_number(first_segment)?;
-        sync_folder(&self.folder.path().join(TIERS));
+        sync_folder(&tiers).and_then(|()| sync_folder(self.folder.path())).at(&tiers)?;
         match self.tiers.iter_mut().find(|listed| listed.name == tier.name) {
             Some(listed) => listed.first_segment = first_segment,
             None => {
@@ -154,30 +199,33 @@ impl Commit {
             }
         }
         listings::write(&self.folder, &self.tiers)?;
+        // A killed drop of an earlier tier of this name leaves its mark.
+        if self.folder.is_dropped(&tier.name) {
+            fs::remove_file(&dropped)
+                .and_then(|()| sync_folder(&tiers.join(&tier.name)))
+                .at(&dropped)?;
+        }
         Ok(segment_file(&tier.name, first_segment))
     }
 
     /// Past every segment in the folder, so that none that a crash left behind comes back to life.
-    fn next_number(&self, tier: &str) -> Result<u32> {
-        let number = |file: &PathBuf| {
-            file.file_name()?.to_str()?.strip_suffix(".index")?.parse::<u32>().ok()
-        };
-        let last = self.folder.list(tier_folder(tier)).iter().filter_map(number).max();
-        let next = last.unwrap_or(0).checked_add(1);
-        next.ok_or_else(|| {
+    fn next_number(&self) -> Result<u32> {
+        let tier = self.lock.tier();
+        let files = self.folder.list(tier_folder(tier));
+        let last = files.iter().filter_map(|file| segment_number(file)).max();
+        last.unwrap_or(0).checked_add(1).ok_or_else(|| {
             Error::invalid(self.folder.path(), format!("tier {tier} has no segment numbers left"))
         })
     }
 
-    /// Touches only the format's own kinds of file. One that is in use stays for the next compaction.
-    fn delete(&self, tier: &str, is_unwanted: impl Fn(&PathBuf) -> bool) {
+    /// Touches only the format's own files. Returns false if one is in use, and so stays for the next compaction.
+    fn delete(&self, is_unwanted: impl Fn(&PathBuf) -> bool) -> bool {
         let is_ours = |file: &PathBuf| {
-            file.extension().is_some_and(|end| end == "index" || end == "shard" || end == "pending")
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            holds_frames(&name) || is_temporary(&name)
         };
-        for file in self.folder.list(tier_folder(tier)) {
-            if is_ours(&file) && is_unwanted(&file) {
-                let _ = fs::remove_file(self.folder.path().join(file));
-            }
-        }
+        let files = self.folder.list(tier_folder(self.lock.tier())).into_iter();
+        let unwanted = files.filter(|file| is_ours(file) && is_unwanted(file));
+        unwanted.filter(|file| fs::remove_file(self.folder.path().join(file)).is_err()).count() == 0
     }
 }

@@ -2,6 +2,7 @@
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
+use super::own_files::PENDING_MANIFEST;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{Folder, MANIFEST, TIERS};
@@ -20,18 +21,17 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
         document.remove(KEY).and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
     let table = |tier: &TierListing| {
         let is_same = |table: &&Table| table.get("name").and_then(Item::as_str) == Some(&tier.name);
-        let mut table = old.iter().find(is_same).cloned().unwrap_or_else(|| {
-            let (width, height) = (i64::from(tier.width), i64::from(tier.height));
-            Table::from_iter([
-                ("name", value(&tier.name)),
-                ("width", value(width)),
-                ("height", value(height)),
-            ])
-        });
+        let mut table = old
+            .iter()
+            .find(is_same)
+            .cloned()
+            .unwrap_or_else(|| Table::from_iter([("name", value(&tier.name))]));
         table.set_position(None);
-        if table.get("first_segment").and_then(Item::as_integer) != Some(tier.first_segment.into())
-        {
-            table["first_segment"] = value(i64::from(tier.first_segment));
+        let numbers = [tier.width, tier.height, tier.first_segment].map(i64::from);
+        for (key, number) in ["width", "height", "first_segment"].into_iter().zip(numbers) {
+            if table.get(key).and_then(Item::as_integer) != Some(number) {
+                table[key] = value(number);
+            }
         }
         table
     };
@@ -39,9 +39,8 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
         document[KEY] = Item::ArrayOfTables(tiers.iter().map(table).collect::<ArrayOfTables>());
     }
     let text = document.to_string();
-    Manifest::parse(&text, &path)?;
+    Manifest::check_text(&text, &path)?;
 
-    // Not beside the manifest, where one that a crash left would keep --force from replacing the pack.
-    let pending = folder.path().join(TIERS).join("manifest.pending");
+    let pending = folder.path().join(TIERS).join(PENDING_MANIFEST);
     AtomicFile::at(&pending).at(&pending)?.fill(text.as_bytes(), &path).at(&path)
 }

@@ -1,74 +1,181 @@
-//! Keeps compaction and deletion away from a tier while anything is adding to it.
+//! The locks that keep a pack from being replaced, and a tier from being deleted, under a job. The
+//! system releases each when its process ends, however that comes about.
+//!
+//! Some network file systems cannot lock. Work that only adds goes on there, since each commit checks
+//! what it assumed. Work that deletes does not.
 
 use std::fs::{self, File, TryLockError};
-use std::path::Path;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::pack::Pack;
+use same_file::Handle;
+
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::check_tier_name;
-use crate::pack::storage::{LOCK, TIERS, tier_folder};
+use crate::pack::storage::{Folder, GRAPH, LOCK, TIERS, tier_folder};
+use crate::pack::{Pack, partial};
 
-/// The system releases it when the process ends, however that comes about.
+type Locked = std::result::Result<(), TryLockError>;
+
+/// A pack that cannot be replaced while this lasts.
+pub(crate) struct HeldPack {
+    pack: Pack,
+    _graph: GraphLock,
+    _tiers: Vec<TierLock>,
+}
+
+/// A shared lock on the graph's file, which every pack has, so that taking it writes nothing.
+struct GraphLock {
+    pack: PathBuf,
+    file: File,
+    header: Option<[u8; 32]>,
+}
+
+/// It holds the pack too.
+#[derive(Clone)]
 pub(crate) struct TierLock {
     tier: String,
-    _file: File,
+    locks: Arc<(GraphLock, File)>,
+}
+
+impl HeldPack {
+    /// Those of the tiers that exist cannot be dropped or compacted either.
+    pub(crate) fn open(path: &Path, tiers: &[&str]) -> Result<Self> {
+        let pack = Pack::open(path)?;
+        let graph = GraphLock::take(&pack)?;
+        let existing = tiers.iter().filter(|name| pack.tier(name).is_some());
+        let tiers = existing.map(|name| TierLock::shared(&pack, name)).collect::<Result<_>>()?;
+        Ok(Self { pack: pack.refreshed().unwrap_or(pack), _graph: graph, _tiers: tiers })
+    }
+}
+
+impl Deref for HeldPack {
+    type Target = Pack;
+
+    fn deref(&self) -> &Pack {
+        &self.pack
+    }
+}
+
+impl GraphLock {
+    /// This locks and then looks for a replacement. `Staging` locks and then looks for this, so at
+    /// least one of the two sees the other.
+    fn take(pack: &Pack) -> Result<Self> {
+        let (path, file) = (pack.path(), pack.folder.file(GRAPH)?);
+        let is_locked = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        if is_locked
+            || [path, &path.canonicalize().at(path)?].into_iter().any(partial::is_in_use)
+            || !is_at(&pack.graph_file, &path.join(GRAPH))
+        {
+            let cause = "another command is replacing it; try again when that has finished";
+            return Err(Error::invalid(path, cause));
+        }
+        let header = pack.graph().container().mapped().bytes().first_chunk().copied();
+        Ok(Self { pack: path.to_owned(), file, header })
+    }
 }
 
 impl TierLock {
     /// For adding frames. Any number of writers may hold it.
     pub(crate) fn shared(pack: &Pack, tier: &str) -> Result<Self> {
-        Self::take(pack, tier, File::try_lock_shared, "is being compacted or dropped")
+        let (lock, locked) = Self::take(pack, tier, File::try_lock_shared)?;
+        if let Err(TryLockError::WouldBlock) = locked {
+            let cause = "is being compacted or dropped; try again when that has finished";
+            return Err(Error::invalid(pack.path(), format!("tier {tier} {cause}")));
+        }
+        Ok(lock)
     }
 
     /// For deleting files.
     pub(crate) fn sole(pack: &Pack, tier: &str) -> Result<Self> {
-        Self::take(pack, tier, File::try_lock, "is being written by another command")
+        let (lock, locked) = Self::take(pack, tier, File::try_lock)?;
+        let busy = format!("tier {tier} is being written by another command");
+        locked.map(|()| lock).map_err(|error| refusal(pack.path(), error, &busy))
     }
 
     pub(crate) fn tier(&self) -> &str {
         &self.tier
     }
 
-    fn take(
-        pack: &Pack,
-        tier: &str,
-        lock: fn(&File) -> std::result::Result<(), TryLockError>,
-        refusal: &str,
-    ) -> Result<Self> {
+    pub(super) fn pack(&self) -> &Path {
+        &self.locks.0.pack
+    }
+
+    /// No lock stops `mv`, `cp` or `rm`, so each commit checks that these are the files that were locked.
+    pub(super) fn check(&self) -> Result<()> {
+        let (GraphLock { pack, file, header }, tier_file) = &*self.locks;
+        if !is_at(file, &pack.join(GRAPH)) || Folder::open(pack)?.header(GRAPH) != *header {
+            return Err(Error::invalid(
+                pack,
+                "has been replaced since this job began; run it again",
+            ));
+        } else if !is_at(tier_file, &pack.join(tier_folder(&self.tier)).join(LOCK)) {
+            let cause = format!("tier {} has been deleted since this job began", self.tier);
+            return Err(Error::invalid(pack, cause + "; run it again"));
+        }
+        Ok(())
+    }
+
+    fn take(pack: &Pack, tier: &str, lock: fn(&File) -> Locked) -> Result<(Self, Locked)> {
         check_tier_name(tier).map_err(|cause| Error::invalid(pack.path(), cause))?;
         if tier == LOCK {
-            return Err(Error::invalid(
-                pack.path(),
-                "a tier that is written to cannot be named lock",
-            ));
-        }
-        let folder = pack.path().join(tier_folder(tier));
-        for folder in [&pack.path().join(TIERS), &folder] {
-            refuse_link(folder)?;
-            fs::create_dir_all(folder).at(folder)?;
-        }
-        let file = open_lock_file(&folder)?;
-        // Some network file systems cannot lock. That is no reason to refuse the work.
-        if let Err(TryLockError::WouldBlock) = lock(&file) {
-            let cause = format!("tier {tier} {refusal}; try again when that has finished");
+            let cause = "a tier that is written to cannot be named lock";
             return Err(Error::invalid(pack.path(), cause));
         }
-        Ok(Self { tier: tier.to_owned(), _file: file })
+        let graph = GraphLock::take(pack)?;
+        refuse_link(&pack.path().join(TIERS))?;
+        let (file, locked) = lock_folder(&pack.path().join(tier_folder(tier)), lock)?;
+        Ok((Self { tier: tier.to_owned(), locks: Arc::new((graph, file)) }, locked))
     }
 }
 
-/// Whether a command is writing to any tier. Its commits would ruin a pack that took this one's place.
-pub(super) fn is_being_written(pack: &Path) -> bool {
+/// Fails unless it is certain that no job holds the pack. Earlier releases lock only a tier.
+pub(super) fn check_unheld(pack: &Path) -> Result<()> {
     let tiers = fs::read_dir(pack.join(TIERS)).into_iter().flatten().flatten();
-    let mut locks =
-        tiers.map(|tier| tier.path().join(LOCK)).filter(|lock| lock.is_file()).flat_map(File::open);
-    locks.any(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock)))
+    let files = tiers.map(|tier| tier.path().join(LOCK)).chain([pack.join(GRAPH)]);
+    for path in files.filter(|path| path.is_file()) {
+        // NFS locks a file exclusively only if it is open for writing. Others do not mind.
+        let file = File::options().write(true).open(&path).or_else(|_| File::open(&path));
+        let locked = file.at(&path)?.try_lock();
+        locked.map_err(|error| refusal(pack, error, "another command is rendering into it"))?;
+    }
+    Ok(())
 }
 
-pub(super) fn open_lock_file(folder: &Path) -> Result<File> {
+/// Makes the folder and its lock file, and tries to lock that.
+pub(super) fn lock_folder(folder: &Path, lock: fn(&File) -> Locked) -> Result<(File, Locked)> {
     let path = folder.join(LOCK);
-    refuse_link(&path)?;
-    File::options().read(true).write(true).create(true).truncate(false).open(&path).at(&path)
+    // The last holder may delete the file between its opening here and its locking.
+    for _ in 0..3 {
+        refuse_link(folder)?;
+        refuse_link(&path)?;
+        fs::create_dir_all(folder).at(folder)?;
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(false);
+        let file = options.open(&path).at(&path)?;
+        let locked = lock(&file);
+        if locked.is_err() || is_at(&file, &path) {
+            return Ok((file, locked));
+        }
+    }
+    Err(Error::invalid(&path, "is deleted as soon as it is made"))
+}
+
+pub(super) fn refusal(pack: &Path, error: TryLockError, busy: &str) -> Error {
+    let cause = match error {
+        TryLockError::WouldBlock => format!("{busy}; try again when that has finished"),
+        TryLockError::Error(cause) => format!(
+            "cannot be locked, so it may be in use, and nothing is deleted: {cause}; use a disk that has locks, or delete it yourself"
+        ),
+    };
+    Error::invalid(pack, cause)
+}
+
+fn is_at(file: &File, path: &Path) -> bool {
+    let is_same =
+        || Some(Handle::from_file(file.try_clone().ok()?).ok()? == Handle::from_path(path).ok()?);
+    is_same().unwrap_or(false)
 }
 
 /// A pack from elsewhere must not be able to aim writing or deleting at another place.

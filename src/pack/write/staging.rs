@@ -1,53 +1,53 @@
 //! Builds a new pack in a temporary folder, and renames it into place when it is whole.
 
-use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::pack::Manifest;
+use super::lock::{check_unheld, lock_folder, refusal};
+use super::own_files::{delete_pack, is_in_pack};
+use super::reservation::check_unreserved;
 use crate::pack::error::{At, Error, Result};
-use crate::pack::storage::{GRAPH, LOCK, MANIFEST, SOUNDS, TIERS};
-use crate::support::atomic::sync_folder;
+use crate::pack::partial::{self, OLD};
+use crate::pack::storage::{Folder, GRAPH, LOCK, MANIFEST, SOUNDS, TIERS};
+use crate::pack::{Graph, Manifest, Pack, graph, verify};
+use crate::support::atomic::{folder_of, rename_unsynced, sync_folder};
+use crate::support::output::{check_outside_packs, resolve};
+use crate::support::own_files::first_foreign;
 
-const NEW: &str = "new";
-const OLD: &str = "old";
+/// A finished pack that could not take its name stays in one, and the next build takes the other.
+const BUILDS: [&str; 2] = ["new", "next"];
 
-/// `NAME.partial`, beside the pack. Dropping it removes it, and the next writer clears one that a
-/// killed writer left.
+/// A build in `NAME.partial`, beside the pack. Dropping it deletes the build, unless that is finished.
 pub(crate) struct Staging {
     destination: PathBuf,
     replace: bool,
     partial: PathBuf,
     folder: PathBuf,
+    is_finished: bool,
     lock: Option<File>,
 }
 
 impl Staging {
-    pub(crate) fn new(destination: &Path, replace: bool) -> Result<Self> {
+    pub(crate) fn new(destination: &Path, replace: bool) -> anyhow::Result<Self> {
         let Some(name) = destination.file_name() else {
-            return Err(Error::invalid(destination, "cannot name a pack; try NAME.muto"));
+            return Err(Error::invalid(destination, "cannot name a pack; try NAME.muto").into());
         };
-        let mut partial_name = name.to_owned();
-        partial_name.push(".partial");
-        let partial = destination.with_file_name(partial_name);
         let destination = destination.with_file_name(name);
+        check_outside_packs(&destination)?;
+        partial::recover(&destination)?;
         check_destination(&destination, replace)?;
-        fs::create_dir_all(&partial).at(&partial)?;
-        if let Some(unexpected) = unexpected_entry(&partial, &[LOCK, NEW, OLD])? {
-            return Err(Error::invalid(
-                &unexpected,
-                "is in the folder needed for building the pack; move it",
-            ));
+        let partial = partial::folder(&destination);
+        let lock = Some(take_folder(&partial, &destination)?);
+        let is_free = |build: &&str| !partial.join(build).join(MANIFEST).exists();
+        let folder = partial.join(BUILDS.into_iter().find(is_free).unwrap_or(BUILDS[1]));
+        let staging = Self { destination, replace, partial, folder, is_finished: false, lock };
+        partial::restore_old(&staging.destination)?;
+        for leftover in [&staging.partial.join(OLD), &staging.folder] {
+            delete_pack(leftover).at(leftover)?;
         }
-        let lock = File::create(partial.join(LOCK)).at(&partial)?;
-        // Some network file systems cannot lock. That is no reason to refuse the work.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::invalid(&destination, "another command is writing this pack"));
-        }
-        let folder = partial.join(NEW);
-        let staging = Self { destination, replace, partial, folder, lock: Some(lock) };
-        staging.clear();
+        // From here on no job can take hold of the pack, but one may just have.
+        check_destination(&staging.destination, replace)?;
         fs::create_dir(&staging.folder).at(&staging.folder)?;
         Ok(staging)
     }
@@ -56,44 +56,110 @@ impl Staging {
         &self.folder
     }
 
-    /// Writes the manifest, without which the folder is no pack, and moves the pack into place.
-    pub(crate) fn publish(self, manifest: &Manifest) -> Result<()> {
+    /// Fails if one of the files is part of the pack that is to be replaced.
+    pub(crate) fn check_inputs(
+        &self,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<()> {
+        let Ok(old) = self.destination.canonicalize() else { return Ok(()) };
+        match inputs.into_iter().find(|input| resolve(input.as_ref()).starts_with(&old)) {
+            Some(input) => Err(Error::invalid(
+                input.as_ref(),
+                "is an input, and is part of the pack that --force would replace; copy it elsewhere",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The manifest as it would be stored. Call it before long work too, to fail early.
+    pub(crate) fn check_manifest(&self, manifest: &Manifest) -> Result<String> {
         let path = self.folder.join(MANIFEST);
-        manifest.check().map_err(|cause| Error::invalid(&self.destination, cause))?;
         let text =
-            toml::to_string(manifest).map_err(|error| Error::invalid(&path, error.to_string()))?;
+            toml::to_string(manifest).map_err(|error| Error::invalid(&path, error.to_string()));
+        let checked = text.and_then(|text| Manifest::check_text(&text, &path).map(|()| text));
+        checked.map_err(|error| self.unreadable(error))
+    }
+
+    /// Writes the manifest, reads the pack as a player would, and moves it into place.
+    pub(crate) fn publish(mut self, manifest: &Manifest) -> Result<()> {
+        let (text, path) = (self.check_manifest(manifest)?, self.folder.join(MANIFEST));
         File::create_new(&path)
             .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()))
             .at(&path)?;
-        for folder in [SOUNDS, TIERS, "."] {
-            sync_folder(&self.folder.join(folder));
+        let read = Pack::open(&self.folder).and_then(|pack| verify::check_values(&pack));
+        read.map_err(|error| self.unreadable(error))?;
+        for folder in [SOUNDS, TIERS, "."].map(|folder| self.folder.join(folder)) {
+            sync_folder(&folder).at(&folder)?;
         }
-        let old = self.partial.join(OLD);
-        if check_destination(&self.destination, self.replace)? {
-            fs::rename(&self.destination, &old).at(&self.destination)?;
+        self.is_finished = true;
+        for earlier in BUILDS.map(|build| self.partial.join(build)) {
+            let _ = (earlier != self.folder).then(|| delete_pack(&earlier));
         }
-        if let Err(error) = fs::rename(&self.folder, &self.destination) {
-            let _ = fs::rename(&old, &self.destination);
-            return Err(error).at(&self.destination);
-        }
-        sync_folder(&self.destination.join(".."));
+        self.swap().map_err(|error| {
+            let kept = self.folder.display();
+            let cause = format!("the new pack is finished, and is kept in {kept}; close any player, terminal or file manager that has it or the old pack open, and then move it here or run this again\n{error}");
+            Error::invalid(&self.destination, cause)
+        })?;
+        sync_folder(folder_of(&self.destination)).at(&self.destination)?;
+        let _ = delete_pack(&self.partial.join(OLD));
         Ok(())
     }
 
-    fn clear(&self) {
-        for folder in [NEW, OLD] {
-            let _ = fs::remove_dir_all(self.partial.join(folder));
+    fn swap(&self) -> Result<()> {
+        let old = self.partial.join(OLD);
+        if check_destination(&self.destination, self.replace)? {
+            rename_unsynced(&self.destination, &old).at(&self.destination)?;
         }
+        rename_unsynced(&self.folder, &self.destination).at(&self.folder).inspect_err(|_| {
+            let _ = rename_unsynced(&old, &self.destination);
+        })
+    }
+
+    fn unreadable(&self, error: Error) -> Error {
+        let cause = error.to_string().replace(&*self.folder.join("").to_string_lossy(), "");
+        Error::invalid(
+            &self.destination,
+            format!("was not written, since it would not open: {cause}"),
+        )
     }
 }
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        self.clear();
+        if !self.is_finished {
+            let _ = delete_pack(&self.folder);
+        }
+        let _ = fs::remove_file(self.partial.join(LOCK));
         // Windows cannot remove a folder that holds an open file.
         self.lock = None;
-        let _ = fs::remove_file(self.partial.join(LOCK));
         let _ = fs::remove_dir(&self.partial);
+    }
+}
+
+fn take_folder(partial: &Path, destination: &Path) -> Result<File> {
+    let is_own = |path: &[&str]| match *path {
+        [LOCK] => partial.join(LOCK).metadata().is_ok_and(|lock| lock.len() == 0),
+        [build, ref inner @ ..] if build == OLD || BUILDS.contains(&build) => {
+            inner == [""] || is_in_pack(inner, usize::MAX)
+        }
+        _ => false,
+    };
+    let was_there = partial.exists();
+    // Another command's build changes while it is looked at, which the lock will show.
+    let foreign = was_there.then(|| first_foreign(partial, &is_own).ok()).flatten().flatten();
+    if let Some(foreign) = foreign.filter(|foreign| *foreign != partial.join(OLD)) {
+        return Err(Error::invalid(
+            &foreign,
+            "is in the folder needed for building the pack; move it",
+        ));
+    }
+    match lock_folder(partial, File::try_lock)? {
+        (lock, Ok(())) => Ok(lock),
+        (lock, Err(TryLockError::Error(_))) if !was_there => Ok(lock),
+        (_, Err(TryLockError::WouldBlock)) => {
+            Err(Error::invalid(destination, "another command is writing this pack"))
+        }
+        (_, Err(error)) => Err(refusal(partial, error, "")),
     }
 }
 
@@ -101,28 +167,16 @@ impl Drop for Staging {
 fn check_destination(path: &Path, replace: bool) -> Result<bool> {
     if path.symlink_metadata().is_err() {
         return Ok(false);
-    }
-    if !replace {
+    } else if !replace {
         return Err(Error::invalid(path, "already exists; add --force to replace it"));
-    }
-    if !path.is_dir() {
+    } else if !path.is_dir() {
         return Err(Error::invalid(path, "is not a pack, so --force will not replace it"));
     }
-    if super::lock::is_being_written(path) {
-        return Err(Error::invalid(
-            path,
-            "another command is rendering into it; try again when that has finished",
-        ));
-    }
-    let system_files = [".DS_Store", "Thumbs.db", "desktop.ini"];
-    let unexpected = match path.join(MANIFEST).exists() || path.join(GRAPH).exists() {
-        true => unexpected_entry(
-            path,
-            &[&[MANIFEST, GRAPH, SOUNDS, TIERS], &system_files[..]].concat(),
-        )?,
-        false => unexpected_entry(path, &system_files)?,
-    };
-    match unexpected {
+    check_unheld(path)?;
+    check_unreserved(path)?;
+    let sounds = sound_count(&Folder::open(path)?);
+    let is_own = |inner: &[&str]| sounds.is_some_and(|sounds| is_in_pack(inner, sounds));
+    match first_foreign(path, &is_own).at(path)? {
         Some(file) => {
             Err(Error::invalid(&file, "is not part of a pack, so --force will not delete it"))
         }
@@ -130,8 +184,12 @@ fn check_destination(path: &Path, replace: bool) -> Result<bool> {
     }
 }
 
-fn unexpected_entry(folder: &Path, expected: &[&str]) -> Result<Option<PathBuf>> {
-    let mut entries = fs::read_dir(folder).at(folder)?.flatten();
-    let known = |name: &OsStr| expected.iter().any(|expected| name == *expected);
-    Ok(entries.find(|entry| !known(&entry.file_name())).map(|entry| entry.path()))
+/// None unless the content of the graph or of the manifest shows that this is a pack. It may be damaged.
+fn sound_count(folder: &Folder) -> Option<usize> {
+    let begins_as_graph =
+        || folder.header(GRAPH).is_some_and(|header| header.starts_with(graph::MAGIC));
+    (Manifest::read(folder).map(|manifest| manifest.sounds.len()))
+        .or_else(|_| Graph::open(folder).map(|graph| graph.about().sounds as usize))
+        .ok()
+        .or_else(|| begins_as_graph().then_some(usize::MAX))
 }

@@ -1,5 +1,6 @@
 //! Appends frames to shards of its own, and commits them as segments of the tier's index.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use super::lock::TierLock;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{shard_file, tier_folder};
-use crate::pack::tier::{CODEC_JPEG, Entry, ShardRecord};
+use crate::pack::tier::{CODEC_JPEG, Entry, ShardRecord, Tier};
 use crate::pack::{Pack, limits};
 
 pub(crate) struct TierWriter {
@@ -19,10 +20,13 @@ pub(crate) struct TierWriter {
     pub(crate) shard_limit: u32,
     last_shard: u32,
     open: Option<OpenShard>,
-    /// These two are not committed yet. For a detached tier they are all that it holds.
+    /// These three are not committed yet. For a detached tier they are all that it holds.
     sealed: Vec<ShardRecord>,
     entries: Vec<Entry>,
-    is_detached: bool,
+    redo: BTreeSet<u32>,
+    /// None outside a pack that others may know of.
+    lock: Option<TierLock>,
+    is_listed: bool,
     is_changed: bool,
 }
 
@@ -32,13 +36,19 @@ struct OpenShard {
     file: BufWriter<File>,
     length: u32,
     checksum: crc32fast::Hasher,
+    synced: Option<ShardRecord>,
 }
 
 impl OpenShard {
     fn sync(&mut self, sealed: bool) -> Result<ShardRecord> {
         self.file.flush().and_then(|()| self.file.get_ref().sync_all()).at(&self.path)?;
         let (checksum, sealed) = (self.checksum.clone().finalize(), sealed.into());
-        Ok(ShardRecord { shard: self.number, length: self.length, checksum, sealed })
+        Ok(*self.synced.insert(ShardRecord {
+            shard: self.number,
+            length: self.length,
+            checksum,
+            sealed,
+        }))
     }
 }
 
@@ -55,23 +65,26 @@ impl TierWriter {
             open: None,
             sealed: Vec::new(),
             entries: Vec::new(),
-            is_detached: false,
+            redo: BTreeSet::new(),
+            lock: None,
+            is_listed: false,
             is_changed: false,
         })
     }
 
     /// For a pack that others may be playing or adding to. The tier need not exist.
     pub(crate) fn extending(pack: &Pack, lock: &TierLock, size: [u32; 2]) -> Result<Self> {
+        lock.check()?;
         let mut writer = Self::new(pack.path(), lock.tier(), size)?;
         // A player may still know an old shard by a number that compaction has freed.
         let shards = pack.tier(lock.tier()).map(|tier| tier.shards());
         writer.last_shard = shards.and_then(|shards| shards.into_keys().max()).unwrap_or(0);
-        Ok(writer)
+        Ok(Self { lock: Some(lock.clone()), is_listed: pack.tier(lock.tier()).is_some(), ..writer })
     }
 
     /// For a `DetachedTier`. Each commit replaces its segment, and touches nothing outside the folder.
     pub(crate) fn detached(folder: &Path) -> Result<Self> {
-        Ok(Self { is_detached: true, ..Self::new(folder, detached::TIER, [0; 2])? })
+        Self::new(folder, detached::TIER, [0; 2])
     }
 
     /// Takes a detached tier's frames by linking its shards, which copies nothing where links can be made.
@@ -106,13 +119,12 @@ impl TierWriter {
         if self.open.as_ref().is_some_and(|shard| shard.length + length > self.shard_limit) {
             self.seal()?;
         }
-        // After a failed write the shard is given up, since its length is no longer known.
         let mut shard = match self.open.take() {
             Some(shard) => shard,
             None => self.claim_shard()?,
         };
         if let Err(error) = shard.file.write_all(jpeg) {
-            self.entries.retain(|entry| entry.shard != shard.number);
+            self.give_up(&shard);
             return Err(error).at(&shard.path);
         }
         shard.checksum.update(jpeg);
@@ -131,63 +143,108 @@ impl TierWriter {
         Ok(())
     }
 
-    /// Takes a frame out of the tier, unless it is appended afterwards.
-    pub(crate) fn withdraw(&mut self, frame: u32) {
-        self.entries.push(Entry { frame, ..bytemuck::Zeroable::zeroed() });
-        self.is_changed = true;
+    /// Marks pictures that are to be replaced. Each is shown until then, and any render takes it for
+    /// missing. The marks are committed with the first new frame, so a job that stores none changes nothing.
+    pub(crate) fn mark_for_redo(&mut self, frames: impl IntoIterator<Item = u32>) {
+        self.redo.extend(frames);
     }
 
     /// Ends the tier of a pack that is being built. The caller lists it in the manifest.
     pub(crate) fn into_listing(mut self) -> Result<TierListing> {
         self.seal()?;
-        self.segment()?.take_number(self.listing.first_segment)?;
+        self.segment(&[])?.take_number(self.listing.first_segment)?;
         Ok(self.listing)
     }
 
-    /// Makes all that was appended part of the pack, for good.
+    /// Makes all that was appended part of the pack, for good. After a failure it can be tried again.
     pub(crate) fn commit(&mut self) -> Result<()> {
-        if !std::mem::take(&mut self.is_changed) {
+        if !self.is_changed {
             return Ok(());
-        } else if self.is_detached {
-            let all = (self.sealed.clone(), self.entries.clone());
-            let segment = self.segment();
-            (self.sealed, self.entries) = all;
-            return segment?.take_number(self.listing.first_segment);
         }
-        let segment = self.segment()?;
-        Commit::begin(&self.folder)?.add(&self.listing, segment)
+        self.lock.as_ref().map(TierLock::check).transpose()?;
+        let has_frames = !self.entries.is_empty();
+        let appended = BTreeSet::from_iter(self.entries.iter().map(|entry| entry.frame));
+        let redo = Vec::from_iter(self.redo.difference(&appended).copied().filter(|_| has_frames));
+        if self.lock.is_none() {
+            self.segment(&[])?.take_number(self.listing.first_segment)?;
+        } else if has_frames || !self.sealed.is_empty() {
+            let segment = self.segment(&redo)?;
+            self.begin()?.add(&self.listing, segment)?;
+            self.is_listed = true;
+            self.sealed.clear();
+            self.entries.clear();
+            self.redo.retain(|_| !has_frames);
+        }
+        self.is_changed = false;
+        Ok(())
     }
 
     pub(crate) fn finish(mut self) -> Result<()> {
-        self.seal()?;
-        self.commit()
+        // If the last shard fails, earlier ones are still worth committing.
+        let sealed = self.seal();
+        sealed.and(self.commit())
     }
 
-    /// Makes what was appended the whole of the tier, and deletes the rest. It needs the sole lock.
-    pub(crate) fn finish_as_whole(mut self) -> Result<()> {
+    /// Makes the tier of what was appended and of its old shards that are `kept`, and deletes the
+    /// rest. It takes the pack, since Windows cannot delete a mapped file, and needs the sole lock.
+    pub(crate) fn finish_compaction(
+        mut self,
+        pack: Pack,
+        is_kept: impl Fn(u32) -> bool,
+    ) -> Result<()> {
         self.seal()?;
+        let old = pack.tier(&self.listing.name);
+        let redo = old.map(Tier::to_redo).unwrap_or_default();
+        let shards = old.into_iter().flat_map(|old| old.shards().into_values());
+        self.sealed.extend(shards.filter(|record| is_kept(record.shard)));
+        self.entries
+            .extend(old.into_iter().flat_map(Tier::entries).filter(|entry| is_kept(entry.shard)));
+        drop(pack);
         let shards = self.sealed.iter().map(|record| shard_file(&self.listing.name, record.shard));
-        let kept = shards.collect();
-        let segment = self.segment()?;
-        Commit::begin(&self.folder)?.replace(&self.listing, segment, kept)
+        let (kept, segment) = (shards.collect(), self.segment(&redo)?);
+        self.begin()?.replace(&self.listing, segment, kept)
+    }
+
+    fn begin(&self) -> Result<Commit> {
+        let lock =
+            self.lock.clone().ok_or_else(|| Error::invalid(&self.folder, "is not locked"))?;
+        Commit::begin(lock)?.check_tier(&self.listing, self.is_listed)
     }
 
     /// Syncs the shards, and only then lets a segment point at them.
-    fn segment(&mut self) -> Result<PendingSegment> {
-        let mut shards = std::mem::take(&mut self.sealed);
-        let mut entries = std::mem::take(&mut self.entries);
-        shards.extend(self.open.as_mut().map(|shard| shard.sync(false)).transpose()?);
+    fn segment(&mut self, redo: &[u32]) -> Result<PendingSegment> {
+        let mut shards = self.sealed.clone();
+        if let Some(mut shard) = self.open.take() {
+            shards.push(shard.sync(false).inspect_err(|_| self.give_up(&shard))?);
+            self.open = Some(shard);
+        }
         // A frame's last entry wins.
-        entries.reverse();
-        entries.sort_by_key(|entry| entry.frame);
-        entries.dedup_by_key(|entry| entry.frame);
-        PendingSegment::write(&self.folder, &self.listing.name, &entries, &shards)
+        self.entries.reverse();
+        self.entries.sort_by_key(|entry| entry.frame);
+        self.entries.dedup_by_key(|entry| entry.frame);
+        PendingSegment::write(&self.folder, &self.listing.name, &self.entries, &shards, redo)
+    }
+
+    /// After a failed write or sync, what the shard holds past its last commit is not known.
+    fn give_up(&mut self, shard: &OpenShard) {
+        // A detached tier's next segment replaces its last, so it must say again what that said.
+        let synced = shard.synced.filter(|_| self.lock.is_none());
+        let length = synced.map_or(0, |record| record.length);
+        self.entries.retain(|entry| entry.shard != shard.number || entry.offset < length);
+        self.sealed.extend(synced);
     }
 
     fn claim_shard(&mut self) -> Result<OpenShard> {
         let (number, path, file) = self.claim(|path| File::create_new(path))?;
         let file = BufWriter::with_capacity(1 << 18, file);
-        Ok(OpenShard { number, path, file, length: 0, checksum: crc32fast::Hasher::new() })
+        Ok(OpenShard {
+            number,
+            path,
+            file,
+            length: 0,
+            checksum: crc32fast::Hasher::new(),
+            synced: None,
+        })
     }
 
     /// Creating the file is the claim, so no two writers share a shard.
@@ -204,9 +261,7 @@ impl TierWriter {
 
     fn seal(&mut self) -> Result<()> {
         let Some(mut shard) = self.open.take() else { return Ok(()) };
-        let record = shard
-            .sync(true)
-            .inspect_err(|_| self.entries.retain(|entry| entry.shard != shard.number))?;
+        let record = shard.sync(true).inspect_err(|_| self.give_up(&shard))?;
         self.sealed.push(record);
         self.is_changed = true;
         Ok(())

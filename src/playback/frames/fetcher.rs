@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use triple_buffer::Output;
 
-use super::absent::{self, Absent};
+use super::absent;
 use super::cache::{FrameCache, NO_LEVEL};
 use super::disk::Disk;
 use super::nearby::{self, MOST_FRAMES, Near, branches};
@@ -157,15 +157,7 @@ impl<D: Disk> FetchWorker<D> {
     fn fetch(&mut self, frame: u32, level: usize) -> f64 {
         let began = self.disk.now();
         self.files.insert_with(frame, |bytes| {
-            let mut read = absent::found(self.reader.fetch(&self.pack, frame, level, bytes));
-            // Compaction may have moved it.
-            if let Some(pack) =
-                matches!(read, Err(Absent::Damaged(_))).then(|| self.pack.refreshed()).flatten()
-            {
-                (self.pack, self.reader) = (Arc::new(pack), FrameReader::default());
-                read = absent::found(self.reader.fetch(&self.pack, frame, level, bytes));
-            }
-            match read {
+            match absent::found(self.reader.fetch(&self.pack, frame, level, bytes)) {
                 Ok(level) => {
                     self.disk.finish_read(began, bytes.len());
                     (level, Ok(()))

@@ -7,48 +7,43 @@ mod sheet;
 mod video;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use pictures::{Pictures, frame_path};
-
+use anyhow::Result;
+use pictures::Pictures;
 use run::ScriptedRun;
 
 use super::script::Script;
 use crate::pack::Pack;
-use crate::support::output::{PendingFile, prepare_folder};
+use crate::support::output::{Outputs, PendingFile};
 use crate::support::progress::Progress;
 use crate::support::text::one_line;
 
 #[derive(Default)]
-pub(crate) struct Outputs {
+pub(crate) struct Files {
     /// A folder, for a PNG file of each state.
     pub frames: Option<PathBuf>,
     /// A PNG file.
     pub sheet: Option<PathBuf>,
     pub audio: Option<PathBuf>,
     pub video: Option<PathBuf>,
-    /// Replace files that exist.
-    pub force: bool,
 }
 
-/// Writes the id of each state to `ids`, a line each, and then the outputs.
+/// Writes the id of each state to `ids`, a line each, and then the files.
 pub(crate) fn replay(
     pack: &Arc<Pack>,
     script: &Script,
-    outputs: &Outputs,
+    files: &Files,
+    outputs: &mut Outputs,
     ids: &mut impl Write,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let folder = outputs.frames.as_deref();
-    folder.map(|folder| prepare_folder(folder, outputs.force)).transpose()?;
-    let pending = |path: &Option<PathBuf>| {
-        path.as_ref().map(|path| PendingFile::new(path, outputs.force)).transpose()
-    };
-    let files = [pending(&outputs.sheet)?, pending(&outputs.audio)?, pending(&outputs.video)?];
+    let folder = files.frames.as_deref();
+    folder.map(|folder| outputs.folder(folder)).transpose()?;
+    let mut pending = |path: &Option<PathBuf>| outputs.optional_file(path.as_deref());
+    let files = [pending(&files.sheet)?, pending(&files.audio)?, pending(&files.video)?];
     let [sheet, audio, video] = files.each_ref().map(|file| file.as_ref().map(PendingFile::path));
-    folder.map(remove_old_frames).transpose()?;
     video.map(|_| video::check_ffmpeg()).transpose()?;
 
     // The run is played once for each kind of output, since a video needs its sound whole first.
@@ -67,15 +62,11 @@ pub(crate) fn replay(
         audio::write(pack, ScriptedRun::new(pack, script), count, path, progress)?;
     }
     if folder.or(sheet).or(video).is_some() {
-        progress.stage("Writing pictures", Some(count));
-        let pictures = Pictures { folder, sheet, video: video.zip(audio) };
-        pictures.write(pack, ScriptedRun::new(pack, script), count, progress)?;
+        let pictures = Pictures { folder, sheet, video: video.zip(audio), outputs };
+        pack.repeat_if_tier_dropped(|pack| {
+            progress.stage("Writing pictures", Some(count));
+            pictures.write(pack, ScriptedRun::new(pack, script), count, progress)
+        })?;
     }
     files.into_iter().flatten().try_for_each(PendingFile::finish)
-}
-
-/// A longer run's frames would otherwise pass for the end of this one.
-fn remove_old_frames(folder: &Path) -> Result<()> {
-    let mut old = (0..).map(|tick| frame_path(folder, tick)).take_while(|path| path.is_file());
-    old.try_for_each(|path| std::fs::remove_file(&path).with_context(|| path.display().to_string()))
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use image::{Rgb, RgbImage};
+use image::{ImageFormat, Rgb, RgbImage};
 
 use super::run::ScriptedRun;
 use super::sheet::Sheet;
@@ -11,6 +11,7 @@ use super::video::Video;
 use crate::pack::Pack;
 use crate::playback::planes::Planes;
 use crate::playback::{PictureSink, Showing};
+use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
@@ -19,12 +20,13 @@ pub(super) struct Pictures<'a> {
     pub sheet: Option<&'a Path>,
     /// With its sound.
     pub video: Option<(&'a Path, &'a Path)>,
+    pub outputs: &'a Outputs,
 }
 
 impl Pictures<'_> {
     /// The run has `count` states.
     pub(super) fn write(
-        self,
+        &self,
         pack: &Pack,
         mut run: ScriptedRun,
         count: u64,
@@ -45,8 +47,7 @@ impl Pictures<'_> {
                 damaged += 1;
             }
             if let Some(folder) = self.folder {
-                let path = frame_path(folder, tick);
-                image.save(&path).with_context(|| path.display().to_string())?;
+                self.outputs.write_in_folder(&frame_path(folder, tick), &png(&image)?)?;
             }
             video.as_mut().map(|video| video.add(&image)).transpose()?;
             sheet.iter_mut().for_each(|(_, sheet)| sheet.add(tick, &image));
@@ -54,10 +55,11 @@ impl Pictures<'_> {
         if let Some((path, sheet)) = sheet {
             sheet
                 .finish()
-                .save_with_format(path, image::ImageFormat::Png)
+                .save_with_format(path, ImageFormat::Png)
                 .with_context(|| path.display().to_string())?;
         }
         video.map(Video::finish).transpose()?;
+        self.folder.map(|folder| self.remove_old_frames(folder, count, progress)).transpose()?;
         if let Some(cause) = run.0.first_damage() {
             let count = counted(damaged, "corrupt frame");
             progress.warning(&format!(
@@ -66,9 +68,35 @@ impl Pictures<'_> {
         }
         Ok(())
     }
+
+    /// A longer run's frames would otherwise pass for the end of this one. A file is known for one
+    /// of ours by being just what we would write for its pixels.
+    fn remove_old_frames(&self, folder: &Path, from: u64, progress: &dyn Progress) -> Result<()> {
+        let is_ours = |path: &Path| {
+            let bytes = std::fs::read(path).ok()?;
+            let image = image::load_from_memory_with_format(&bytes, ImageFormat::Png).ok()?;
+            (png(image.as_rgb8()?).ok()? == bytes).then(|| self.outputs.check_place(path).ok())?
+        };
+        for path in (from..).map(|tick| frame_path(folder, tick)).take_while(|path| path.is_file())
+        {
+            if is_ours(&path).is_none() {
+                progress.warning(&format!("{} is not from a replay, so it stays", path.display()));
+                break;
+            }
+            std::fs::remove_file(&path).with_context(|| path.display().to_string())?;
+            progress.advance(0)?;
+        }
+        Ok(())
+    }
 }
 
-pub(super) fn frame_path(folder: &Path, tick: u64) -> PathBuf {
+fn png(image: &RgbImage) -> Result<Vec<u8>> {
+    let mut file = std::io::Cursor::new(Vec::new());
+    image.write_to(&mut file, ImageFormat::Png)?;
+    Ok(file.into_inner())
+}
+
+fn frame_path(folder: &Path, tick: u64) -> PathBuf {
     folder.join(format!("{tick:06}.png"))
 }
 

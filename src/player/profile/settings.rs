@@ -44,8 +44,7 @@ impl Settings {
                 bail!("it is not a file of up to 1 MiB");
             }
             let text = text::read_all(std::fs::File::open(path)?)?;
-            let settings: Self = toml::from_str(&text)
-                .map_err(|error| anyhow::Error::msg(text::describe_toml(&error, &text)))?;
+            let settings: Self = text::parse_toml(&text).map_err(anyhow::Error::msg)?;
             if settings.volume > 100 {
                 bail!("the volume is from 0 to 100, not {}", settings.volume);
             }

@@ -4,11 +4,14 @@ mod encoding;
 mod lines;
 pub(crate) mod records;
 pub(crate) mod spreadsheet;
+mod toml;
 
 use std::ops::RangeInclusive;
 
 pub(crate) use encoding::with_encoding_hint;
-pub(crate) use lines::Lines;
+pub(crate) use lines::{Lines, MAX_LINE_BYTES};
+
+pub(crate) use self::toml::{check_toml_depth, parse_toml};
 
 /// Trims the blanks that editors leave behind, including those that cannot be seen.
 pub(crate) fn trim(text: &str) -> &str {
@@ -28,17 +31,46 @@ pub(crate) fn quoted(text: &str) -> String {
     }
 }
 
-/// Spells out line breaks and terminal escapes.
+/// Spells out line breaks, terminal escapes and all else that is not shown as a character.
 pub(crate) fn one_line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() && c != '\t' {
+        if is_command(c) {
             line.extend(c.escape_default());
         } else {
             line.push(c);
         }
     }
     line
+}
+
+/// As `one_line`, for a message of several lines.
+pub(crate) fn inert(text: &str) -> String {
+    Vec::from_iter(text.split('\n').map(one_line)).join("\n")
+}
+
+/// As `inert`, for JSON text. It stays JSON, with the same value.
+pub(crate) fn inert_json(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_command(c) && c != '\n' {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    text
+}
+
+/// The text as the content of an XML element.
+pub(crate) fn in_xml(text: &str) -> String {
+    one_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// Control characters, line separators, the overrides of text direction, and two that XML forbids.
+fn is_command(c: char) -> bool {
+    (c.is_control() && c != '\t')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// "1 state", "2 states".
@@ -81,14 +113,4 @@ pub(crate) fn read_all(file: impl std::io::Read + 'static) -> std::io::Result<St
         text.push('\n');
     }
     Ok(text)
-}
-
-/// A TOML error on one line, with its line and column in `text`.
-pub(crate) fn describe_toml(error: &toml::de::Error, text: &str) -> String {
-    let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
-        return error.message().to_owned();
-    };
-    let line = before.matches('\n').count() + 1;
-    let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-    format!("line {line}, column {column}: {}", error.message())
 }

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Job, JobLock, MERGED, WITHDRAWN};
-use crate::pack::Pack;
+use super::{Job, JobLock, MERGED, WITHDRAWN, delete_try};
 use crate::pack::write::{DetachedTier, TierLock, TierWriter};
 use crate::support::atomic::write_file;
 use crate::support::progress::Progress;
@@ -27,7 +26,7 @@ impl Job {
                 Err(cause) if is_transient(&cause) => return Err(cause.into()),
                 Err(cause) => {
                     progress.warning(&format!("chunk {chunk} must be rendered again: {cause}"));
-                    fs::remove_dir_all(&folder).with_context(|| folder.display().to_string())?;
+                    delete_try(&folder)?;
                     done.remove(&chunk);
                 }
             }
@@ -37,9 +36,15 @@ impl Job {
             mark_merged(&folder)?;
         }
         for (_, folder) in self.tries().into_iter().filter(|(chunk, _)| done.contains(chunk)) {
-            let _ = fs::remove_dir_all(folder);
+            let _ = delete_try(&folder);
         }
-        if done.len() as u32 == self.chunk_count() { self.reopen_lost(progress) } else { Ok(()) }
+        if done.len() as u32 == self.chunk_count() {
+            self.reopen_lost(progress)?;
+            if self.done() == done {
+                self.release();
+            }
+        }
+        Ok(())
     }
 
     /// A merged chunk is unfinished again if its frames have since gone, as with a dropped tier.
@@ -47,9 +52,9 @@ impl Job {
         let (pack, mut lost) = (self.pack()?, 0);
         let tier = &self.spec().tier;
         for chunk in self.done().into_iter().filter(|&chunk| self.is_merged(chunk)) {
-            if !self.frames(chunk, &pack)?.into_iter().all(|frame| pack.tier_has(tier, frame)) {
+            if !self.frames(chunk, &pack)?.into_iter().all(|frame| pack.is_done(tier, frame)) {
                 let folder = self.done_folder(chunk);
-                fs::remove_dir_all(&folder).with_context(|| folder.display().to_string())?;
+                delete_try(&folder)?;
                 lost += 1;
             }
         }
@@ -75,31 +80,30 @@ impl Job {
         };
         self.adopt(Vec::from_iter(tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest)))?;
         for (_, folder) in tries {
-            let _ = fs::remove_dir_all(folder);
+            let _ = delete_try(&folder);
         }
         Ok(())
     }
 
-    /// As in a local render, the frames to redo go once the renderer is known to work. After that
-    /// no frame is replaced, since one that the tier has is as new as the job's.
+    /// As in a local render, the frames to redo are marked once the renderer is known to work. After
+    /// that only those are replaced, since any other that the tier has is as new as the job's.
     fn adopt(&self, mut tiers: Vec<DetachedTier>) -> Result<()> {
         if tiers.is_empty() {
             return Ok(());
         }
         let (spec, is_replacing) = (self.spec(), self.is_replacing());
-        let lock = TierLock::shared(&Pack::open(&spec.pack)?, &spec.tier)?;
-        // Opened under the lock, so that it cannot be made anew or compacted meanwhile.
+        let lock = TierLock::shared(&*self.pack()?, &spec.tier)?;
+        // Opened under the lock, so that it cannot be compacted meanwhile.
         let pack = self.pack()?;
-        let is_held = |frame: u32| pack.tier_has(&spec.tier, frame);
+        let is_done = |frame: u32| pack.is_done(&spec.tier, frame);
         let mut writer = TierWriter::extending(&pack, &lock, spec.size)?;
         for chunk in (0..self.chunk_count()).filter(|_| is_replacing) {
-            self.frames(chunk, &pack)?
-                .into_iter()
-                .filter(|&frame| is_held(frame))
-                .for_each(|frame| writer.withdraw(frame));
+            writer.mark_for_redo(
+                self.frames(chunk, &pack)?.into_iter().filter(|&frame| is_done(frame)),
+            );
         }
         for tier in &mut tiers {
-            tier.retain(|frame| is_replacing || !is_held(frame));
+            tier.retain(|frame| is_replacing || !is_done(frame));
             writer.adopt(tier)?;
         }
         writer.finish()?;
@@ -119,6 +123,6 @@ fn is_transient(error: &crate::pack::Error) -> bool {
 fn mark_merged(folder: &Path) -> Result<()> {
     let mark = folder.join(MERGED);
     fs::File::create(&mark).with_context(|| mark.display().to_string())?;
-    DetachedTier::delete(folder);
+    DetachedTier::delete_frames(folder);
     Ok(())
 }

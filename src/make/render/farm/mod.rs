@@ -22,16 +22,16 @@ pub(crate) use spec::{Engine, Program, SlurmSettings};
 
 use super::task::Task;
 use super::{Options, Report};
-use crate::pack::write::DetachedTier;
+use crate::pack::write::{DetachedTier, HeldPack, reservation};
 use crate::pack::{Pack, State};
-use crate::support::progress::Unwatched;
+use crate::support::progress::{Progress, Unwatched};
 
 const FORMAT: u32 = 1;
 const SETTINGS: &str = "job.json";
 /// A little-endian u32 for each frame, in the plan's order: a state that shows it.
 const STATES: &str = "states.bin";
 const LOCK: &str = "mutoscope.lock";
-/// For `--redo`: the old frames are out of the tier, so whatever it has of the job's frames is new.
+/// For `--redo`: the tier's old frames have been marked, so it can be asked which are new.
 const WITHDRAWN: &str = "withdrawn";
 /// Holds `CHUNK.RANDOM` for each try that is under way or was cut short.
 const WORK: &str = "work";
@@ -39,6 +39,8 @@ const WORK: &str = "work";
 const DONE: &str = "done";
 /// In a done chunk's folder, once its frames are in the pack.
 const MERGED: &str = "merged";
+/// Keeps a finished try from being empty, for a rename may replace an empty folder.
+const FINISHED: &str = "finished";
 
 /// The contents of job.json.
 #[derive(Serialize, Deserialize)]
@@ -151,13 +153,27 @@ impl Job {
         let report =
             Report { planned: self.settings.frames as usize, rendered, ..Report::default() };
         let options = Options { size: Some(self.spec().size), ..Options::new(&self.spec().tier) };
-        Task::new(&self.pack()?, &options, &Unwatched)?.complete(report)
+        Task::new(&*self.pack()?, &options, &Unwatched)?.complete(report)
     }
 
-    /// Opens the pack, and fails if it is no longer the one that the job was planned for.
-    fn pack(&self) -> Result<Pack> {
+    /// Keeps `--force` from replacing the pack, even while no command is running, until `release`.
+    fn reserve(&self, progress: &dyn Progress) {
+        if let Err(cause) = reservation::reserve(&self.spec().pack, &self.folder.join(SETTINGS)) {
+            let pack = self.spec().pack.display();
+            progress.warning(&format!(
+                "{pack} cannot be reserved, so do not replace it before the job ends: {cause:#}"
+            ));
+        }
+    }
+
+    fn release(&self) {
+        reservation::release(&self.spec().pack, &self.folder.join(SETTINGS));
+    }
+
+    /// Holds the pack, and fails if it is no longer the one that the job was planned for.
+    fn pack(&self) -> Result<HeldPack> {
         let JobSpec { pack, graph, tier, size, .. } = self.spec();
-        let (pack, folder) = (Pack::open(pack)?, self.folder.display());
+        let (pack, folder) = (HeldPack::open(pack, &[])?, self.folder.display());
         let path = pack.path().display();
         if pack.graph().fingerprint() != *graph {
             bail!(
@@ -175,7 +191,7 @@ impl Job {
             .is_ok_and(|pack| pack.graph().fingerprint() != self.spec().graph)
     }
 
-    /// Whether the frames that the tier has are still to be replaced.
+    /// Whether all the frames that the tier has are to be replaced, though none is marked so yet.
     fn is_replacing(&self) -> bool {
         self.spec().redo && !self.folder.join(WITHDRAWN).exists()
     }
@@ -233,6 +249,11 @@ impl Job {
         let partial: usize = unfinished.filter_map(|same| same.iter().map(count).max()).sum();
         (partial + done.iter().map(|&chunk| self.span(chunk).len()).sum::<usize>()) as u32
     }
+}
+
+/// Deletes a try's folder, finished or not.
+fn delete_try(folder: &Path) -> Result<()> {
+    Ok(DetachedTier::delete(folder, &[FINISHED, MERGED])?)
 }
 
 /// The entries whose names begin with a number, in order.

@@ -7,13 +7,15 @@ use anyhow::{Context, Result, bail};
 
 use super::{
     DONE, Engine, FORMAT, Job, JobFile, JobLock, JobSpec, LOCK, Program, SETTINGS, STATES,
-    WITHDRAWN, WORK, openjd, slurm,
+    WITHDRAWN, WORK, delete_try, numbered, openjd, slurm,
 };
 use crate::make::render::Options;
 use crate::make::render::task::Task;
 use crate::pack::Pack;
-use crate::pack::write::TierLock;
+use crate::pack::write::{HeldPack, TierLock};
 use crate::support::atomic::write_file;
+use crate::support::output::check_outside_packs;
+use crate::support::own_files::{self, is_numbered};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
@@ -50,7 +52,7 @@ pub(crate) fn begin(
         Some(path) => std::path::absolute(path)?,
         None => std::env::current_exe()?,
     };
-    let pack = Pack::open(pack)?;
+    let pack = HeldPack::open(pack, &[&options.tier])?;
     pack.check_graph()?;
     let path = std::path::absolute(pack.path())?.components().collect::<PathBuf>();
     let folder = folder.unwrap_or_else(|| {
@@ -58,6 +60,7 @@ pub(crate) fn begin(
         name.push(format!(".{}.farm", options.tier));
         path.with_file_name(name)
     });
+    check_outside_packs(&folder.join(SETTINGS))?;
     let mut task = Task::new(&pack, options, progress)?;
     let mut wanted = task.wanted()?;
     let spec = JobSpec {
@@ -82,9 +85,11 @@ pub(crate) fn begin(
         if *old.spec() == spec && old.status().merged_chunks < old.chunk_count() {
             progress.notice(&format!("going on with the job in {}", folder.display()));
             old.reopen_lost(progress)?;
+            old.reserve(progress);
             return Ok((old, lock));
         }
         retire(&old, &spec, &lock, progress)?;
+        old.release();
         salvaged = Pack::open(pack.path())?;
         task = Task::new(&salvaged, options, progress)?;
         wanted = task.wanted()?;
@@ -123,6 +128,12 @@ fn retire(old: &Job, new: &JobSpec, lock: &JobLock, progress: &dyn Progress) -> 
             "the job in {folder} was for the pack as it was before, and is dropped"
         ));
     } else if (pack, tier, size) == (&new.pack, &new.tier, &new.size) {
+        let is_redone_anyway = new.redo && new.selection == old.spec().selection;
+        if old.is_replacing() && old.status().finished_chunks > 0 && !is_redone_anyway {
+            bail!(
+                "{folder} has redone frames that are not in the pack yet; store them with `mutoscope farm merge`, or delete the folder"
+            );
+        }
         // What the tier has by now may be newer than what this job made.
         old.stop_replacing()?;
         old.merge_all(lock, progress)?;
@@ -139,11 +150,19 @@ fn clear(folder: &Path) -> Result<()> {
     for name in [SETTINGS, WITHDRAWN, openjd::TEMPLATE, slurm::SCRIPT] {
         let _ = fs::remove_file(folder.join(name));
     }
-    for name in [WORK, DONE, slurm::ARRAYS] {
-        let _ = fs::remove_dir_all(folder.join(name));
-    }
+    let is_list_or_log = |name: &str| {
+        let name = name.replacen('-', "", 1);
+        [".txt", ".old", ".log"].iter().any(|suffix| is_numbered(&name, 1, suffix))
+    };
+    let _ = own_files::delete(
+        &folder.join(slurm::ARRAYS),
+        &|path| matches!(path, [name] if is_list_or_log(name)),
+    );
+    // An old try that is still running is turned away when it ends. An old chunk would pass for a new one.
+    numbered(&folder.join(WORK)).iter().for_each(|(_, folder)| drop(delete_try(folder)));
+    numbered(&folder.join(DONE)).iter().try_for_each(|(_, folder)| delete_try(folder))?;
     for path in [WORK, DONE].map(|name| folder.join(name)) {
-        fs::create_dir(&path).with_context(|| path.display().to_string())?;
+        fs::create_dir_all(&path).with_context(|| path.display().to_string())?;
     }
     Ok(())
 }
@@ -167,6 +186,7 @@ fn create(folder: &Path, spec: JobSpec, states: &[u32], progress: &dyn Progress)
     write_file(&folder.join(SETTINGS), text.as_bytes())?;
     let job = Job::open(folder)?;
     if frames > 0 {
+        job.reserve(progress);
         let (frames, chunks) = (counted(frames, "frame"), counted(job.chunk_count(), "chunk"));
         progress.notice(&format!("planned {frames} as {chunks} in {}", folder.display()));
     }

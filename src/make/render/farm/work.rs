@@ -6,16 +6,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Job, JobSpec, Program, WORK};
+use super::{FINISHED, Job, JobSpec, Program, WORK, delete_try};
 use crate::make::render::encoder::{self, FrameEncoder};
 use crate::make::render::plan::FrameOrder;
 use crate::make::render::{Renderer, fill};
 use crate::pack::write::{DetachedTier, TierWriter};
-use crate::support::atomic::write_file;
+use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;
-
-/// Keeps a finished try from being empty, for a rename may replace an empty folder.
-const FINISHED: &str = "finished";
 
 impl Job {
     /// Returns the number of frames that it drew. Only if there are any to draw does it call `start`,
@@ -46,7 +43,7 @@ impl Job {
         let (mut frames, mut values) = (Vec::new(), HashMap::new());
         for state in self.states(chunk, &pack)? {
             let frame = pack.graph().frame(state)?;
-            if !is_replacing && pack.tier_has(tier, frame) {
+            if !is_replacing && pack.is_done(tier, frame) {
                 continue;
             }
             match earlier.iter().find_map(|tier| tier.read(frame)) {
@@ -87,14 +84,20 @@ impl Job {
     /// Of two tries at one chunk, the first to finish counts.
     fn mark_done(&self, chunk: u32, folder: &Path) -> Result<()> {
         if Self::open(&self.folder)?.settings.name != self.settings.name {
-            let _ = fs::remove_dir_all(folder);
+            let _ = delete_try(folder);
             bail!("{}: another job has taken this one's place", self.folder.display());
         }
         let done = self.done_folder(chunk);
+        let advice = || {
+            format!(
+                "its frames are kept in {}; close whatever has a file open there, and run the chunk again",
+                folder.display()
+            )
+        };
         let renamed = write_file(&folder.join(FINISHED), b"")
-            .and_then(|()| fs::rename(folder, &done).with_context(|| done.display().to_string()));
+            .and_then(|()| atomic::rename(folder, &done).with_context(advice));
         if renamed.is_err() && done.exists() {
-            let _ = fs::remove_dir_all(folder);
+            let _ = delete_try(folder);
             return Ok(());
         }
         renamed

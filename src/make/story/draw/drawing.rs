@@ -171,11 +171,7 @@ impl<'a> Drawing<'a> {
                 // The viewer's font may be wider than ours, so each line is given its length.
                 Shape::Text { start: [x, y], size, text } => {
                     let length = self.fonts.width(text, *size);
-                    let text = text
-                        .replace('&', "&amp;")
-                        .replace('<', "&lt;")
-                        .replace('>', "&gt;")
-                        .replace(['\u{fffe}', '\u{ffff}'], "");
+                    let text = crate::support::text::in_xml(text);
                     writeln!(
                         svg,
                         r#"<text x="{x}" y="{y}" font-size="{size}" fill="{colour}" textLength="{length}" lengthAdjust="spacingAndGlyphs">{text}</text>"#

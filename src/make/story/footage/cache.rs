@@ -74,18 +74,26 @@ impl<'a> Cache<'a> {
                 self.progress.advance(cut.frames.into())?;
                 converted
             }
-            None => {
-                let partial = folder.with_extension("partial");
-                [&folder, &partial].iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
-                self.fill(&partial, cut).inspect_err(|_| drop(fs::remove_dir_all(&partial)))?;
-                atomic::rename(&partial, &folder).with_context(|| folder.display().to_string())?;
-                open(&folder, cut)
-                    .with_context(|| format!("{} cannot be read back", folder.display()))?
-            }
+            None => self.convert_anew(&folder, cut)?,
         };
         self.numbers.insert(key, self.clips.len());
         self.clips.push(converted);
         Ok(self.clips.len() - 1)
+    }
+
+    /// A conversion that is finished but cannot be renamed is kept, and the next build takes it.
+    fn convert_anew(&self, folder: &Path, cut: &Cut) -> Result<Converted> {
+        let partial = folder.with_extension("partial");
+        if open(&partial, cut).is_none() {
+            delete(&partial)?;
+            self.fill(&partial, cut).inspect_err(|_| drop(delete(&partial)))?;
+        }
+        delete(folder)?;
+        atomic::rename(&partial, folder).with_context(|| {
+            let partial = partial.display();
+            format!("it is converted, and kept in {partial}; close whatever has a file open there, and run this again")
+        })?;
+        open(folder, cut).with_context(|| format!("{} cannot be read back", folder.display()))
     }
 
     /// Deletes the conversions that this build has not used.
@@ -95,7 +103,7 @@ impl<'a> Cache<'a> {
         for path in entries.map(|entry| entry.path()).filter(|path| !used.contains(path)) {
             let key = path.file_stem().unwrap_or_default().as_encoded_bytes();
             if key.len() == 32 && key.iter().all(u8::is_ascii_hexdigit) {
-                let _ = fs::remove_dir_all(path);
+                let _ = delete(&path);
             }
         }
         let _ = fs::remove_dir(&self.folder);
@@ -209,6 +217,10 @@ impl<'a> Cache<'a> {
         }
         Ok(())
     }
+}
+
+fn delete(folder: &Path) -> Result<()> {
+    Ok(DetachedTier::delete(folder, &[SOUND, SOUND_DIGEST])?)
 }
 
 fn digest(path: &Path) -> Result<blake3::Hash> {

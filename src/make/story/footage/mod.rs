@@ -4,7 +4,7 @@ mod cache;
 mod probe;
 mod video;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -101,6 +101,33 @@ pub(super) fn find(
     Ok(Footage { ticks: ticks.into_iter().flatten().collect(), cuts, sounds, font })
 }
 
+/// Those of the files that the script at `path` names that exist, each with its line. None is opened.
+pub(super) fn files(script: &StoryScript, path: &Path) -> Vec<(usize, PathBuf)> {
+    let clips = script.scenes.iter().filter_map(|scene| Some(&scene.clip.as_ref()?.file));
+    let named = clips.chain(script.sounds.iter().map(|(file, _)| file)).chain(&script.font);
+    let (mut finder, mut seen, mut files) = (Finder::beside(path), HashSet::new(), Vec::new());
+    for NamedFile { name, line } in named.filter(|file| seen.insert(&file.name)) {
+        let found = finder.find(name).map(|file| vec![file]).or_else(|| {
+            Some(sequence::find(&[find_sequence(&mut finder, name)?]).ok()?.into_values().collect())
+        });
+        files.extend(found.into_iter().flatten().map(|file| (*line, file)));
+    }
+    files
+}
+
+/// The pattern or the folder of numbered images that the name stands for.
+fn find_sequence(finder: &mut Finder, name: &str) -> Option<PathBuf> {
+    let (folder, last) = name.split_at(name.len() - last_part(name).len());
+    match sequence::placeholder(last) {
+        Some(_) => finder.respell(Path::new(folder)).map(|folder| folder.join(last)),
+        None => finder.respell(Path::new(name)).filter(|path| path.is_dir() && !name.is_empty()),
+    }
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit_once('/').map_or(name, |(_, last)| last)
+}
+
 fn ticks_in(seconds: f64, fps: FrameRate) -> u32 {
     (seconds * fps.per_second()).round() as u32
 }
@@ -190,12 +217,9 @@ impl Search<'_> {
     }
 
     fn media(&mut self, NamedFile { name, line }: &NamedFile) -> Result<Media> {
-        let (folder, last) = name
-            .rsplit_once('/')
-            .map_or(("", &**name), |(_, last)| name.split_at(name.len() - last.len()));
-        let source = match (self.finder.find(name), sequence::placeholder(last)) {
-            (Some(file), _) if sequence::is_image(last) => return Ok(Media::Still(file)),
-            (Some(file), _) => {
+        let source = match self.finder.find(name) {
+            Some(file) if sequence::is_image(last_part(name)) => return Ok(Media::Still(file)),
+            Some(file) => {
                 let video = Video::probe(file).with_context(|| quoted(name))?;
                 video.doubt.iter().for_each(|doubt| {
                     self.progress
@@ -203,13 +227,7 @@ impl Search<'_> {
                 });
                 return Ok(Media::Video(Box::new(video)));
             }
-            (None, Some(_)) => {
-                self.finder.respell(Path::new(folder)).map(|folder| folder.join(last))
-            }
-            (None, None) => self
-                .finder
-                .respell(Path::new(name))
-                .filter(|path| path.is_dir() && !name.is_empty()),
+            None => find_sequence(&mut self.finder, name),
         };
         let files = sequence::find(&[source.with_context(|| self.missing(name))?])?;
         let numbers = Vec::from_iter(files.keys().copied());

@@ -43,9 +43,11 @@ impl<'a> Source<'a> {
             if file.get_ref().metadata()?.len() > LARGEST_SCRIPT {
                 bail!("it is past the limit of 16 MiB");
             }
-            Ok(read_all(file)?)
+            let text = repair(&read_all(file)?);
+            crate::support::text::check_toml_depth(&text).map_err(anyhow::Error::msg)?;
+            Ok(text)
         };
-        let text = repair(&read().with_context(|| faults.path().display().to_string())?);
+        let text = read().with_context(|| faults.path().display().to_string())?;
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
         Ok(Self { text, line_starts, faults })
     }

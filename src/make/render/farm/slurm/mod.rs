@@ -84,6 +84,8 @@ impl<'a> Watcher<'a> {
         let (settings, folder) = (slurm_settings(job)?, job.folder.join(ARRAYS));
         fs::create_dir_all(&folder).with_context(|| folder.display().to_string())?;
         write_file(&job.folder.join(SCRIPT), SCRIPT_TEXT.as_bytes())?;
+        let _held = job.pack()?;
+        job.reserve(progress);
         let mut arrays = HashMap::new();
         for (number, path) in lists(job) {
             let text = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
@@ -224,7 +226,7 @@ fn wind_up(job: &Job, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
         fs::rename(&list, list.with_extension(SPENT))
             .with_context(|| list.display().to_string())?;
     }
-    job.merge_all(lock, progress)
+    job.merge_all(lock, progress).inspect(|()| job.release())
 }
 
 fn lists(job: &Job) -> impl Iterator<Item = (u32, PathBuf)> {

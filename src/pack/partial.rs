@@ -1,0 +1,59 @@
+//! `NAME.partial`, the folder beside a pack in which its replacement is built. Replacing takes two
+//! renames, and whichever command comes next undoes the first if a kill came between them.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use super::error::{Error, Result};
+use super::storage::{GRAPH, LOCK, MANIFEST};
+use crate::support::atomic;
+
+/// Where the old pack waits until the new one has its name.
+pub(super) const OLD: &str = "old";
+
+/// The pack's path with this added to its name.
+pub(crate) fn beside(pack: &Path, suffix: &str) -> PathBuf {
+    let mut name = pack.file_name().unwrap_or_default().to_owned();
+    name.push(suffix);
+    pack.with_file_name(name)
+}
+
+pub(super) fn folder(pack: &Path) -> PathBuf {
+    beside(pack, ".partial")
+}
+
+/// Whether a command is building a pack to take this one's place.
+pub(super) fn is_in_use(pack: &Path) -> bool {
+    let lock = folder(pack).join(LOCK);
+    let is_held = |lock: File| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock));
+    lock.is_file() && File::open(lock).is_ok_and(is_held)
+}
+
+/// For any command but the one that holds the folder's lock.
+pub(super) fn recover(pack: &Path) -> Result<()> {
+    if !is_between_renames(pack) {
+        return Ok(());
+    }
+    // Waits for a writer that is alive, and for another command that is recovering.
+    let lock = File::options().write(true).open(folder(pack).join(LOCK));
+    let _ = lock.as_ref().map(File::lock);
+    restore_old(pack)
+}
+
+/// Needs the folder's lock.
+pub(super) fn restore_old(pack: &Path) -> Result<()> {
+    if !is_between_renames(pack) {
+        return Ok(());
+    }
+    let old = folder(pack).join(OLD);
+    atomic::rename(&old, pack).map_err(|cause| {
+        let old = old.display();
+        Error::invalid(pack, format!("the pack is in {old}, and must be moved back here: {cause}"))
+    })
+}
+
+/// An old pack that has been replaced loses these two files first.
+fn is_between_renames(pack: &Path) -> bool {
+    let has_pack = |folder: &Path| [MANIFEST, GRAPH].iter().any(|file| folder.join(file).exists());
+    !has_pack(pack) && has_pack(&folder(pack).join(OLD))
+}

@@ -1,0 +1,65 @@
+//! Clears the folders that we make. A user may have put files there, so only names that we write go.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::atomic::is_temporary;
+
+/// Takes the parts of a path within the folder. A folder's path ends with an empty part.
+pub(crate) type IsOwn<'a> = &'a dyn Fn(&[&str]) -> bool;
+
+/// The first file, folder or link in it that is not ours.
+pub(crate) fn first_foreign(folder: &Path, is_own: IsOwn) -> io::Result<Option<PathBuf>> {
+    for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
+        let entry = entry?;
+        if !may_delete(&entry, folder, is_own) {
+            return Ok(Some(entry.into_path()));
+        }
+    }
+    Ok(None)
+}
+
+/// Deletes what is ours, and the folder if that empties it. It follows no link.
+pub(crate) fn delete(folder: &Path, is_own: IsOwn) -> io::Result<()> {
+    let walk = WalkDir::new(folder).follow_root_links(false).min_depth(1).into_iter();
+    let own =
+        Vec::from_iter(walk.filter_entry(|entry| may_delete(entry, folder, is_own)).flatten());
+    for entry in own.iter().rev() {
+        let _ = match entry.file_type().is_dir() {
+            true => fs::remove_dir(entry.path()),
+            false => fs::remove_file(entry.path()),
+        };
+    }
+    // Whatever could not be deleted shows here.
+    fs::remove_dir(folder)
+        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Whether the name is at least `least` decimal digits, and then `suffix`.
+pub(crate) fn is_numbered(name: &str, least: usize, suffix: &str) -> bool {
+    name.strip_suffix(suffix)
+        .is_some_and(|number| number.len() >= least && number.bytes().all(|c| c.is_ascii_digit()))
+}
+
+fn may_delete(entry: &DirEntry, folder: &Path, is_own: IsOwn) -> bool {
+    let inner = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+    let Some(mut parts) = inner.iter().map(|part| part.to_str()).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    if entry.file_type().is_dir() {
+        parts.push("");
+        return is_own(&parts);
+    }
+    let name = parts.last().copied().unwrap_or_default();
+    entry.file_type().is_file() && (is_own(&parts) || is_temporary(name) || is_system_file(name))
+}
+
+/// File managers, macOS and NFS leave these in any folder.
+fn is_system_file(name: &str) -> bool {
+    matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini")
+        || name.starts_with("._")
+        || name.starts_with(".nfs")
+}
