@@ -1,6 +1,6 @@
 //! The binary, used as its users use it.
 //!
-//! `window` needs a display server, a sound server and ffmpeg, `engines` needs other programs, and
+//! `window` needs a display server, a sound server and ffmpeg, `safety` needs strace, `engines` needs other programs, and
 //! `footage` needs third-party files, so their tests are ignored by default. tools/test,
 //! tools/check-engines and .ci/run run them.
 
@@ -32,6 +32,9 @@ mod released;
 #[cfg(target_os = "linux")]
 mod render;
 mod report;
+mod round_trip;
+#[cfg(target_os = "linux")]
+mod safety;
 mod sounds;
 mod story;
 #[cfg(target_os = "linux")]
