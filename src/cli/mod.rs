@@ -106,6 +106,11 @@ pub fn main() -> ExitCode {
         if is_unseen {
             crate::player::windows::show_error(&error.to_string());
         }
+        // Clap would repeat an argument as it is.
+        if std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control)) {
+            Terminal::new().say(error.to_string().trim_end());
+            std::process::exit(error.exit_code());
+        }
         error.exit()
     });
     #[cfg(feature = "player")]

@@ -113,7 +113,7 @@ impl Compaction<'_> {
             wasteful.sort_unstable();
             let Some(&(least, _)) = wasteful.first() else {
                 self.progress.notice(&format!(
-                    "tier {} has no waste, and there is no room to lay it out in the order of play",
+                    "tier {} has no replaced frames, and there is no room to lay it out in the order of play",
                     lock.tier()
                 ));
                 return Ok(None);

@@ -4,13 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::limits::FORMAT_VERSION;
+use crate::support::text::one_line;
 
 /// Why a pack could not be read or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The operating system refused.
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}", one_line(&path.to_string_lossy()))]
     #[non_exhaustive]
     Io {
         /// The file or folder.
@@ -19,7 +20,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// A file is damaged, or holds what the format does not allow.
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}", one_line(&path.to_string_lossy()))]
     #[non_exhaustive]
     Invalid {
         /// The file or folder.

@@ -35,7 +35,8 @@ pub(super) fn recover(pack: &Path) -> Result<()> {
         return Ok(());
     }
     // Waits for a writer that is alive, and for another command that is recovering.
-    let lock = File::options().write(true).open(folder(pack).join(LOCK));
+    let path = folder(pack).join(LOCK);
+    let lock = path.is_file().then(|| File::options().write(true).open(path).ok()).flatten();
     let _ = lock.as_ref().map(File::lock);
     restore_old(pack)
 }

@@ -26,7 +26,7 @@ pub struct Pack {
 }
 
 impl Pack {
-    /// Opens the pack in a folder.
+    /// Opens the pack in a folder. If a command was killed while replacing it, it is put back first.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         partial::recover(path)?;
@@ -116,7 +116,7 @@ impl Pack {
     }
 
     pub(crate) fn is_at(path: &Path) -> bool {
-        crate::support::output::is_pack(path)
+        crate::support::paths::is_pack(path)
     }
 
     /// Puts a tier first, if it has one of that name, for this reader alone.

@@ -76,6 +76,10 @@ impl Script {
     }
 
     pub(crate) fn write(&self, out: &mut impl Write, pack: &Pack) -> io::Result<()> {
+        if self.ticks() > MOST_TICKS {
+            let cause = format!("the run is past a controls file's limit of {MOST_TICKS} ticks");
+            return Err(io::Error::other(cause));
+        }
         write_header(out, pack)?;
         self.write_spans(out, pack.controls())
     }

@@ -4,5 +4,6 @@ pub(crate) mod atomic;
 pub(crate) mod output;
 pub(crate) mod own_files;
 pub(crate) mod panics;
+pub(crate) mod paths;
 pub(crate) mod progress;
 pub(crate) mod text;

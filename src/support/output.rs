@@ -3,13 +3,13 @@
 
 use std::fs;
 use std::io::{self, IsTerminal, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use same_file::is_same_file;
 use walkdir::WalkDir;
 
 use super::atomic::{AtomicFile, folder_of};
+use super::paths::{check_outside_packs, is_pack, is_same_plain_file, refuse_within, resolve};
 use super::text::inert;
 
 /// One command's outputs, which it claims before it starts its work.
@@ -174,61 +174,6 @@ impl Write for InertLines {
     fn flush(&mut self) -> io::Result<()> {
         io::stdout().flush()
     }
-}
-
-/// Whether the folder has the two files that every pack has.
-pub(crate) fn is_pack(folder: &Path) -> bool {
-    ["manifest.toml", "graph.bin"].iter().all(|name| folder.join(name).is_file())
-}
-
-/// Fails if the path lies inside a pack, or is a link into one.
-pub(crate) fn check_outside_packs(path: &Path) -> Result<()> {
-    refuse_within(path, resolve(path).ancestors().skip(1))?;
-    match path.file_name() {
-        Some(_) => refuse_within(path, resolve(folder_of(path)).ancestors()),
-        None => Ok(()),
-    }
-}
-
-fn refuse_within<'a>(path: &Path, mut folders: impl Iterator<Item = &'a Path>) -> Result<()> {
-    match folders.find(|folder| is_pack(folder)) {
-        Some(pack) => bail!(
-            "{}: would be written inside the pack {}; name a place outside it",
-            path.display(),
-            pack.display()
-        ),
-        None => Ok(()),
-    }
-}
-
-/// Where a path leads, with no link or `..` left in it. Its end need not exist.
-pub(crate) fn resolve(path: &Path) -> PathBuf {
-    const MOST_LINKS: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        let mut existing = path.ancestors().filter_map(|start| {
-            Some((Path::new(".").join(start).canonicalize().ok()?, path.strip_prefix(start).ok()?))
-        });
-        let Some((mut resolved, rest)) = existing.next() else { break };
-        for part in rest.components() {
-            match part {
-                Component::ParentDir => drop(resolved.pop()),
-                part => resolved.push(part),
-            }
-            resolved = resolved.canonicalize().unwrap_or(resolved);
-        }
-        // A link to a file that does not exist yet.
-        match resolved.read_link() {
-            Ok(target) => path = resolved.with_file_name(target),
-            Err(_) => return resolved,
-        }
-    }
-    path
-}
-
-/// The comparison opens both, which would block on a pipe.
-pub(crate) fn is_same_plain_file(one: &Path, other: &Path) -> bool {
-    one.is_file() && other.is_file() && is_same_file(one, other).unwrap_or(false)
 }
 
 fn is_stream(path: &Path) -> bool {

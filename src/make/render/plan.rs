@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::visits;
 use crate::pack::{Pack, State, Tier};
-use crate::support::text::quoted;
+use crate::support::text::{one_line, quoted};
 
 /// Where frames share backdrops, this many groups from all over the list go first. The most seen
 /// ones are at the start of a level, and are smaller than most, so they would spoil the estimate.
@@ -72,7 +72,7 @@ impl<'a> Frames<'a> {
         let mut bounds = Vec::new();
         for (name, range) in &selection.bounds {
             let Some(at) = pack.variables().position(|variable| variable == name) else {
-                let names = Vec::from_iter(pack.variables()).join(", ");
+                let names = one_line(&Vec::from_iter(pack.variables()).join(", "));
                 bail!("{} is not a variable; {path} has {names}", quoted(name));
             };
             bounds.push((at, range));

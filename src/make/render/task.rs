@@ -103,7 +103,9 @@ impl<'a> Task<'a> {
                 let frames = pool.plan.frames.iter().copied();
                 writer.mark_for_redo(frames.filter(|&frame| old.is_some_and(|old| old.has(frame))));
                 progress.stage("Rendering", Some(report.planned as u64));
-                pool.run(estimate, writer).inspect_err(|_| progress.notice(self.how_to_go_on()))?;
+                pool.run(estimate, writer).inspect_err(|_| {
+                    lock.check().iter().for_each(|()| progress.notice(self.how_to_go_on()))
+                })?;
                 report.rendered = report.planned;
             }
         }

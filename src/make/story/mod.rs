@@ -23,7 +23,7 @@ use crate::make::finder::Finder;
 use crate::make::stops_the_job;
 use crate::pack::write::Staging;
 use crate::pack::{Pack, beside};
-use crate::support::output::is_same_plain_file;
+use crate::support::paths::is_same_plain_file;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
 use draw::Fonts;
@@ -110,7 +110,7 @@ pub(crate) fn build(
 pub(crate) fn draw_map(path: &Path, map: &Path, is_svg: bool) -> Result<Vec<u8>> {
     let faults = Faults::of_script(path);
     let script = read::read(&faults)?;
-    let inputs = map.is_file().then(|| footage::files(&script, path)).unwrap_or_default();
+    let inputs = if map.is_file() { footage::files(&script, path) } else { Vec::new() };
     if let Some((line, _)) = inputs.iter().find(|(_, file)| is_same_plain_file(map, file)) {
         faults
             .add(*line, "the map would replace this clip, sound or font; give --map another name");

@@ -103,7 +103,7 @@ impl TierLock {
     }
 
     /// No lock stops `mv`, `cp` or `rm`, so each commit checks that these are the files that were locked.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let (GraphLock { pack, file, header }, tier_file) = &*self.locks;
         if !is_at(file, &pack.join(GRAPH)) || Folder::open(pack)?.header(GRAPH) != *header {
             return Err(Error::invalid(

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::pack::error::{Error, Result};
 use crate::pack::{beside, limits};
 use crate::support::atomic::{folder_of, write_file};
-use crate::support::output::resolve;
+use crate::support::paths::resolve;
 
 const DIGITS: usize = 16;
 

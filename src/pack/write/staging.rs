@@ -1,5 +1,6 @@
 //! Builds a new pack in a temporary folder, and renames it into place when it is whole.
 
+use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,8 +13,8 @@ use crate::pack::partial::{self, OLD};
 use crate::pack::storage::{Folder, GRAPH, LOCK, MANIFEST, SOUNDS, TIERS};
 use crate::pack::{Graph, Manifest, Pack, graph, verify};
 use crate::support::atomic::{folder_of, rename_unsynced, sync_folder};
-use crate::support::output::{check_outside_packs, resolve};
 use crate::support::own_files::first_foreign;
+use crate::support::paths::{check_outside_packs, resolve};
 
 /// A finished pack that could not take its name stays in one, and the next build takes the other.
 const BUILDS: [&str; 2] = ["new", "next"];
@@ -62,7 +63,14 @@ impl Staging {
         inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<()> {
         let Ok(old) = self.destination.canonicalize() else { return Ok(()) };
-        match inputs.into_iter().find(|input| resolve(input.as_ref()).starts_with(&old)) {
+        // A million frames lie in a few folders, so each folder is resolved once.
+        let mut folders = HashMap::new();
+        let mut is_inside = |input: &Path| match input.is_symlink() {
+            true => resolve(input).starts_with(&old),
+            false => *(folders.entry(folder_of(input).to_owned()))
+                .or_insert_with_key(|folder| resolve(folder).starts_with(&old)),
+        };
+        match inputs.into_iter().find(|input| is_inside(input.as_ref())) {
             Some(input) => Err(Error::invalid(
                 input.as_ref(),
                 "is an input, and is part of the pack that --force would replace; copy it elsewhere",
@@ -96,8 +104,12 @@ impl Staging {
             let _ = (earlier != self.folder).then(|| delete_pack(&earlier));
         }
         self.swap().map_err(|error| {
+            let remedy = match error {
+                Error::Io { .. } => "close any player, terminal or file manager that has it or the old pack open",
+                _ => "put that right",
+            };
             let kept = self.folder.display();
-            let cause = format!("the new pack is finished, and is kept in {kept}; close any player, terminal or file manager that has it or the old pack open, and then move it here or run this again\n{error}");
+            let cause = format!("the new pack could not take this name: {error}\nit is finished, and is kept in {kept}; {remedy}, and then move it into place or run this again");
             Error::invalid(&self.destination, cause)
         })?;
         sync_folder(folder_of(&self.destination)).at(&self.destination)?;

@@ -32,6 +32,7 @@ fn no_command_passes_a_control_character_on() {
         "info game.muto",
         "info game.muto --json",
         &format!("info no{HOSTILE}"),
+        &format!("frames export game.muto --tier {HOSTILE}"),
         "replay game.muto --controls controls.txt",
         "import table.csv -o game.muto --force",
         "tabulate -o t.muto --budget 9 -- python3 error.py",

@@ -14,8 +14,8 @@ use crate::make::render::task::Task;
 use crate::pack::Pack;
 use crate::pack::write::{HeldPack, TierLock};
 use crate::support::atomic::write_file;
-use crate::support::output::check_outside_packs;
 use crate::support::own_files::{self, is_numbered};
+use crate::support::paths::check_outside_packs;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
