@@ -2,7 +2,7 @@
 
 use gilrs::{Axis, Button, EventType, Gilrs};
 
-use super::screens::Action;
+use super::screens::{self, Action};
 use crate::playback::bindings::Direction::{self, Down, Left, Right, Up};
 use crate::playback::input::Source;
 
@@ -64,6 +64,13 @@ impl Pad {
             Self::Start => 8,
             Self::Button(number) => 9 + number as u32,
         })
+    }
+
+    pub fn button(self) -> screens::Button {
+        match self {
+            Self::Cross(_) | Self::Stick(_) => screens::Button::Direction(self.source()),
+            Self::Button(_) | Self::Start => screens::Button::Pad(self.source()),
+        }
     }
 
     /// Directions hold their own controls, and the buttons hold the others in order.

@@ -7,6 +7,7 @@
 mod activity;
 mod awake;
 mod controls;
+mod dispatch;
 mod effects;
 mod events;
 mod game;

@@ -1,5 +1,8 @@
 //! `play` in a real window, with real key presses and sound.
 
+use std::thread::sleep;
+use std::time::Duration;
+
 use crate::desktop::*;
 use crate::support::*;
 
@@ -229,4 +232,29 @@ fn f3_shows_the_figures_that_the_benchmark_gives() {
     wait_for("six rows of figures", || !is_near(game.screenshot().get_pixel(40, 130), RED));
     desktop.xdotool("key F3");
     wait_for("them to go", is_bare);
+}
+
+#[test]
+#[ignore = "needs Xvfb; tools/test runs it"]
+fn a_key_held_over_from_play_does_nothing_in_a_menu_but_repeats_once_it_is_pressed_again() {
+    let workspace = Workspace::new();
+    let corridor: String = (0..5).map(|at| format!("{at},{},,,\n", at + 1)).collect();
+    workspace.import(&format!("state,on_none,on_left,on_right,outcome\n{corridor}5,,,,lose\n"));
+    let desktop = Desktop::new(&workspace);
+    let game = desktop.play("").focused();
+    let [first_button, last_button] = [[30, 310], [520, 310]];
+    // The X server begins to repeat a key after 0.66 s.
+    let assert_unmoved = || {
+        sleep(Duration::from_secs(2));
+        assert!(is_near(game.screenshot().get_pixel(first_button[0], first_button[1]), FOCUS));
+    };
+    desktop.xdotool("keydown Right");
+    game.wait_for_menu();
+    assert_unmoved();
+    let _other = Process::start(&mut desktop.tool("xlogo", "-geometry 50x50+900+500"));
+    desktop.xdotool("search --sync --onlyvisible --name xlogo windowfocus --sync sleep 0.5");
+    desktop.xdotool(&format!("windowfocus --sync {}", game.window()));
+    assert_unmoved();
+    desktop.xdotool("keyup Right keydown Right");
+    game.wait_for_colour(last_button, FOCUS);
 }

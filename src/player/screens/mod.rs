@@ -2,6 +2,9 @@
 //! a page to paint and effects to carry out, so all of it is tested with no window.
 
 mod flow;
+mod held;
+#[cfg(test)]
+pub(crate) mod held_tests;
 mod hosted;
 pub(crate) mod machine;
 mod model;
@@ -14,6 +17,8 @@ pub(crate) mod tests;
 use std::any::Any;
 
 pub(crate) use flow::{COUNTDOWN, Screen};
+use held::HeldButtons;
+pub(crate) use held::{Button, Press, Stroke};
 pub(crate) use hosted::HostedScreens;
 use machine::{Change, Machine, Transition};
 pub(crate) use model::{Action, Card, Effect, Event, Model, RunResult};
@@ -48,6 +53,7 @@ pub(crate) struct Screens {
     focus: usize,
     sheet: usize,
     pointers: Pointers,
+    held: HeldButtons,
     shows_pause: bool,
     /// It counts up whenever the screens may look different.
     revision: u64,
@@ -60,7 +66,7 @@ impl Screens {
         above
             .iter()
             .for_each(|&screen| machine.go(Transition::Now(Change::Push(screen)), &mut model));
-        let (page, pointers) = Default::default();
+        let (page, pointers, held) = Default::default();
         let mut screens = Self {
             machine,
             model,
@@ -72,6 +78,7 @@ impl Screens {
             focus: 0,
             sheet: 0,
             pointers,
+            held,
             shows_pause,
             revision: 0,
         };
@@ -175,6 +182,7 @@ impl Screens {
     pub(crate) fn update(&mut self, seconds: f64) {
         let was_moving = self.next_change().is_some();
         self.age += seconds;
+        self.held.update(seconds);
         self.machine.update(seconds, &mut self.model);
         self.hosted.iter_mut().for_each(|hosted| hosted.update(seconds));
         if was_moving {
@@ -196,6 +204,24 @@ impl Screens {
             self.machine.handle(&event, &mut self.model);
         }
         self.lay_out();
+    }
+
+    /// Takes a key or a gamepad's button. None means that it is to do nothing.
+    pub(crate) fn stroke(&mut self, button: Button, stroke: Stroke) -> Option<Press> {
+        let is_playing = matches!(self.page.input, InputMode::Countdown | InputMode::Playing);
+        let press = self.held.take(button, stroke, is_playing);
+        if self.is_steering() || self.is_running() || self.is_settling() {
+            self.held.hold_over();
+        }
+        press
+    }
+
+    pub(crate) fn lose_focus(&mut self) {
+        self.held.lose_focus();
+    }
+
+    pub(crate) fn unplug_gamepad(&mut self) {
+        self.held.unplug_gamepad();
     }
 
     /// Presses the item that has the focus.
@@ -305,7 +331,8 @@ impl Screens {
             )
     }
 
-    fn is_settling(&self) -> bool {
+    /// Whether presses are still taken to be meant for the run that has just ended.
+    pub(crate) fn is_settling(&self) -> bool {
         self.page.settles && self.age < SETTLING
     }
 
@@ -336,5 +363,8 @@ impl Screens {
                 page.actions().position(|action| Some(action) == focused).unwrap_or(page.focus);
         }
         (self.page, self.revision) = (page, self.revision + 1);
+        if self.is_steering() || self.is_running() {
+            self.held.hold_over();
+        }
     }
 }

@@ -3,6 +3,7 @@ use super::flow::HOLD;
 use super::model::Field;
 use super::*;
 use crate::playback::input::Source;
+use crate::player::screens::held_tests::check_held_over;
 use crate::player::screens::machine::{Change, Transition};
 use crate::player::screens::tests::{self as player, FINGER, GAME, THUMB, place_of, tap};
 use crate::player::screens::{Contact, SETTLING, Screen, Screens};
@@ -69,6 +70,15 @@ fn make(screens: &mut Screens, actions: &[CompareAction]) {
 
 fn effects(screens: &mut Screens) -> Vec<CompareEffect> {
     screens.tell_hosted(CompareScreens::take_effects).unwrap()
+}
+
+#[test]
+fn nothing_that_is_held_over_acts_after_a_run_or_a_blind_segment() {
+    for above in [&[Running][..], &[TestSetup, Briefing, TrialMenu, Running]] {
+        for event in [Event::Ended(None), Event::Act(Action::Pause), Event::Interrupted] {
+            check_held_over(|| screens(above), &event);
+        }
+    }
 }
 
 #[test]

@@ -1,0 +1,154 @@
+//! Sends keys, pointers and gamepads to the game or to the screens.
+
+use winit::dpi::PhysicalPosition;
+use winit::event::KeyEvent;
+use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
+
+use super::game::OpenGame;
+use super::gamepad::{InMenu, Pad, PadEvent};
+use super::keys::{self, Keys, Meaning};
+use super::screens::page::InputMode;
+use super::screens::{Action, Button, Contact, Event, Press, Screen, Steer, Stroke};
+use super::shell::Shell;
+use crate::playback::input::{InputEvent, Source};
+
+impl Shell<'_> {
+    pub fn key(&mut self, event: &KeyEvent, is_synthetic: bool, modifiers: ModifiersState) {
+        let PhysicalKey::Code(key) = event.physical_key else { return };
+        let (source, top) = (Source::Key(key as u32), self.screens.top());
+        // winit makes up key events when the focus changes. They are nobody's presses.
+        let stroke = match (event.state.is_pressed(), is_synthetic) {
+            (false, true) => return,
+            (true, true) => Stroke::FoundDown,
+            (false, false) => Stroke::Up,
+            (true, false) if event.repeat => Stroke::Repeat,
+            (true, false) => Stroke::Down,
+        };
+        if stroke == Stroke::Up {
+            self.input(InputEvent::Release(source));
+        }
+        let Some(press) = self.screens.stroke(Button::Key(source), stroke) else { return };
+        let is_fresh = press == Press::Fresh;
+        if top == Screen::KeyChoice && key != KeyCode::Escape && is_fresh {
+            return keys::name(key)
+                .into_iter()
+                .for_each(|name| self.handle(Event::KeyChosen(name)));
+        } else if self.screens.page().input == InputMode::Typing
+            && self.type_text(key, event, is_fresh)
+        {
+            return;
+        } else if key == KeyCode::F3 {
+            let play = self.game.as_mut().and_then(OpenGame::pack_play_mut).filter(|_| is_fresh);
+            return play.into_iter().for_each(|play| play.toggle_figures(&self.make_meter));
+        }
+        let is_running = self.screens.is_running() || top == Screen::Countdown;
+        let can_switch = top == Screen::Hosted && self.screens.is_steering();
+        let meaning = match &self.game {
+            _ if !is_fresh => None,
+            _ if can_switch && key == KeyCode::F2 => Some(Meaning::Action(Action::Switch)),
+            Some(game) => game.controls.keys.meaning(key, modifiers, is_running),
+            None => Keys::default().meaning(key, modifiers, is_running),
+        };
+        match meaning {
+            Some(Meaning::Action(action)) => return self.handle(Event::Act(action)),
+            Some(Meaning::Press(None)) if can_switch && key == KeyCode::Tab => {
+                self.handle(Event::Act(Action::Switch))
+            }
+            Some(Meaning::Press(control)) => self.press(source, control),
+            None => {}
+        }
+        if !self.screens.is_steering() {
+            match key {
+                KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Space if is_fresh => {
+                    self.screens.confirm()
+                }
+                KeyCode::Tab if !modifiers.alt_key() => {
+                    self.screens.navigate(None, modifiers.shift_key())
+                }
+                key => keys::direction(key)
+                    .into_iter()
+                    .for_each(|direction| self.screens.navigate(Some(direction), false)),
+            }
+            self.carry_out_effects();
+        }
+    }
+
+    pub fn pointer(&mut self, source: Source, contact: Contact, position: PhysicalPosition<f64>) {
+        let point = [position.x, position.y].map(|pixels| pixels as f32 / self.view.scale);
+        match self.screens.pointer(source, contact, point, self.clock.now()) {
+            // A thumb that was down before the start does not set the run going by sliding.
+            Some(Steer::Hold(_))
+                if contact == Contact::Moved && self.screens.page().input == InputMode::Waiting => {
+            }
+            Some(Steer::Hold(point)) => {
+                let layout = self.game.as_ref().map(|game| &game.controls.layout);
+                self.press(source, layout.and_then(|layout| layout.control_at(point)))
+            }
+            Some(Steer::Release) => self.input(InputEvent::Release(source)),
+            None => {}
+        }
+        self.carry_out_effects();
+    }
+
+    pub fn pad(&mut self, event: PadEvent) {
+        match event {
+            PadEvent::Unplugged => {
+                self.screens.unplug_gamepad();
+                self.interrupt();
+            }
+            PadEvent::Up(pad) => {
+                self.screens.stroke(pad.button(), Stroke::Up);
+                self.input(InputEvent::Release(pad.source()));
+            }
+            PadEvent::Down(pad) => {
+                // Its Back button is a control too, so a result ignores that for a moment as well.
+                if self.screens.stroke(pad.button(), Stroke::Down).is_some()
+                    && !self.screens.is_settling()
+                {
+                    self.press_pad(pad);
+                }
+            }
+        }
+        self.carry_out_effects();
+    }
+
+    fn press_pad(&mut self, pad: Pad) {
+        match pad.in_menu(self.screens.is_steering()) {
+            InMenu::Nothing => {
+                let pack = self.game.as_ref().map(|game| &game.controls.pack);
+                match pack.and_then(|pack| pad.control(pack.controls())) {
+                    None if self.screens.top() == Screen::Hosted && self.screens.is_running() => {
+                        self.screens.handle(Event::Act(Action::Switch))
+                    }
+                    control => self.press(pad.source(), control),
+                }
+            }
+            InMenu::Move(direction) => self.screens.navigate(Some(direction), false),
+            InMenu::Confirm => self.screens.confirm(),
+            InMenu::Act(action) => self.screens.handle(Event::Act(action)),
+        }
+    }
+
+    /// A key can be held ready during a pause, but only a press on the start state begins a run.
+    fn press(&mut self, source: Source, control: Option<usize>) {
+        if self.screens.is_steering() || self.screens.model().has_begun {
+            self.input(InputEvent::Press(source, control));
+        }
+        if self.screens.page().input == InputMode::Waiting {
+            self.screens.handle(Event::Started);
+        }
+    }
+
+    /// Returns false if the key is no part of typing.
+    fn type_text(&mut self, key: KeyCode, event: &KeyEvent, is_fresh: bool) -> bool {
+        let letters =
+            event.text.iter().flat_map(|text| text.chars()).filter(|letter| !letter.is_control());
+        let actions: Vec<Action> = match key {
+            KeyCode::Backspace => vec![Action::Erase],
+            KeyCode::Enter | KeyCode::NumpadEnter if is_fresh => vec![Action::Back],
+            _ => letters.map(Action::Type).collect(),
+        };
+        actions.iter().for_each(|&action| self.handle(Event::Act(action)));
+        !actions.is_empty()
+    }
+}
