@@ -45,7 +45,9 @@ impl Demo {
 #[cfg(feature = "player")]
 pub(super) fn without_arguments(terminal: &Terminal) -> Result<()> {
     if first_run::is_first_start()? {
-        return Demo::default().run(terminal);
+        let mut demo = Demo::default();
+        demo.playing.is_first_start = true;
+        return demo.run(terminal);
     }
     let played = super::library::Library::default().run(terminal);
     report(first_run::or_to_files(played, false, terminal)?, terminal)

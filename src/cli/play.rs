@@ -10,7 +10,7 @@ use super::values::parse_size;
 /// Any press starts the run. Arrows and WASD hold left, right, up and down; Space and the digits
 /// hold other controls. The mouse and touch work too.
 ///
-/// Esc or P pauses, R restarts, F or F11 switches fullscreen, F3 shows the latency, and Ctrl+Q quits (Q alone, outside a run).
+/// Esc or P pauses, R restarts, F or F11 switches fullscreen, F3 shows the latency and the devices, and Ctrl+Q quits (Q alone, outside a run).
 #[derive(clap::Args)]
 pub(super) struct Play {
     /// The pack's folder
@@ -49,6 +49,8 @@ pub(super) struct PlayOptions {
     /// On quitting, print the counts of states, late frames and corrupt frames as JSON
     #[arg(long)]
     json: bool,
+    #[arg(skip)]
+    pub(super) is_first_start: bool,
 }
 
 impl Play {
@@ -84,10 +86,17 @@ impl PlayOptions {
         let inputs = [opened.pack.path()].into_iter().chain(self.controls.as_deref());
         let mut outputs = Outputs::new(self.force, inputs);
         self.record.iter().chain(&self.log).try_for_each(|path| outputs.claim_file(path))?;
-        let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
+        let Self { size, fullscreen, record, log, exit_at_end, is_first_start, .. } = self;
         let game = Some((
             crate::player::Opening::Pack(Box::new(opened)),
-            crate::player::RunOptions { script, record, log, exit_at_end, benchmark: None },
+            crate::player::RunOptions {
+                script,
+                record,
+                log,
+                exit_at_end,
+                benchmark: None,
+                is_first_start,
+            },
         ));
         let totals = super::window::run(size, fullscreen, game, terminal)?;
         if let Some(cause) = &totals.first_damage {

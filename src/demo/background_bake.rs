@@ -11,7 +11,7 @@ use image::{RgbImage, imageops};
 use super::bake;
 use super::cache::Cache;
 use crate::demo::canyon::scene::CanyonRenderer;
-use crate::player::{Bake, BakeStatus};
+use crate::player::{Bake, BakeStatus, diagnostics};
 
 use crate::make::game::Error;
 use crate::make::render::{Picture, Renderer};
@@ -36,6 +36,8 @@ struct Shared {
 struct State {
     may_work: bool,
     must_stop: bool,
+    /// On a new graphics device.
+    must_start_again: bool,
     rested: Duration,
     /// When frames began to be stored, with the rest that had been taken by then.
     began: Option<(Instant, Duration)>,
@@ -48,20 +50,23 @@ struct State {
     picture: Option<RgbImage>,
 }
 
+impl State {
+    fn go_on(&self) -> Result<(), Interrupted> {
+        if self.must_stop || self.must_start_again { Err(Interrupted) } else { Ok(()) }
+    }
+}
+
 impl BackgroundBake {
     pub fn start(cache: &Cache) -> Result<Self> {
-        let (cache, shared) = (cache.clone(), Arc::<Shared>::default());
+        let cache = cache.clone();
+        Self::spawn(move |shared| shared.bake(cache.clone()))
+    }
+
+    /// `bake` has a graphics device only until it returns.
+    fn spawn(bake: impl Fn(&Shared) -> Result<()> + Send + 'static) -> Result<Self> {
+        let shared = Arc::<Shared>::default();
         let theirs = Arc::clone(&shared);
-        let body = move || match theirs.bake(cache) {
-            Ok(()) => theirs.state().status = Some(BakeStatus::Finished),
-            Err(error) if error.is::<Interrupted>() => {}
-            Err(error) => {
-                theirs.warning(&format!("the bake has stopped: {error:#}"));
-                let mut state = theirs.state();
-                (state.status, state.failure) =
-                    (Some(BakeStatus::Failed), Some(format!("{error:#}")));
-            }
-        };
+        let body = move || theirs.run(bake);
         Ok(Self { shared, thread: Some(thread::Builder::new().name("bake".into()).spawn(body)?) })
     }
 }
@@ -82,6 +87,12 @@ impl Bake for BackgroundBake {
         }
     }
 
+    fn forget_device(&self) {
+        let mut state = self.shared.state();
+        (state.may_work, state.must_start_again) = (false, true);
+        self.shared.changed.notify_all();
+    }
+
     fn status(&self) -> BakeStatus {
         self.shared.state().status.unwrap_or(BakeStatus::Preparing)
     }
@@ -100,8 +111,32 @@ impl Shared {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn run(&self, bake: impl Fn(&Self) -> Result<()>) {
+        loop {
+            match self.rest().map_err(anyhow::Error::from).and_then(|()| bake(self)) {
+                Ok(()) => return self.state().status = Some(BakeStatus::Finished),
+                Err(error) if error.is::<Interrupted>() || self.state().go_on().is_err() => {}
+                Err(error) => {
+                    self.warning(&format!("the bake has stopped: {error:#}"));
+                    let mut state = self.state();
+                    (state.status, state.failure) =
+                        (Some(BakeStatus::Failed), Some(format!("{error:#}")));
+                }
+            }
+            // The bake may find that the device is lost before the window does.
+            let mut state = self
+                .changed
+                .wait_while(self.state(), |state| state.go_on().is_ok())
+                .unwrap_or_else(PoisonError::into_inner);
+            if state.must_stop {
+                return;
+            }
+            *state = State { may_work: state.may_work, ..State::default() };
+        }
+    }
+
     fn bake(&self, Cache { canyon, path, .. }: Cache) -> Result<()> {
-        self.rest()?;
+        diagnostics::note("The bake is starting a graphics device of its own");
         let pack = Pack::open(&path)?;
         let mut state = self.state();
         (state.inherited, state.total) =
@@ -125,11 +160,11 @@ impl Shared {
         if !state.may_work {
             state = self
                 .changed
-                .wait_while(state, |state| !state.may_work && !state.must_stop)
+                .wait_while(state, |state| !state.may_work && state.go_on().is_ok())
                 .unwrap_or_else(PoisonError::into_inner);
             state.rested += started.elapsed();
         }
-        if state.must_stop { Err(Interrupted) } else { Ok(()) }
+        state.go_on()
     }
 }
 
@@ -154,12 +189,13 @@ impl Progress for Shared {
                 state.status = Some(BakeStatus::Baking { done, total: state.total, seconds_left });
             }
         }
-        if state.must_stop { Err(Interrupted) } else { Ok(()) }
+        state.go_on()
     }
 
     fn notice(&self, _: &str) {}
 
     fn warning(&self, message: &str) {
+        diagnostics::note(&format!("Warning: {message}"));
         let _ = writeln!(std::io::stderr(), "warning: {message}");
     }
 }
@@ -195,5 +231,48 @@ impl Renderer for RestingRenderer<'_> {
             self.shared.state().picture = Some(thumbnail);
         }
         Ok(pictures)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    use crossbeam::channel::{self, Receiver};
+
+    use super::*;
+
+    /// Tells when it has made its device, and when it has let go. The first try ends by `first`.
+    fn started(first: fn(&Shared) -> Result<()>) -> (BackgroundBake, Receiver<&'static str>) {
+        let ((tell, told), is_first) = (channel::unbounded(), AtomicBool::new(true));
+        let bake = BackgroundBake::spawn(move |shared| {
+            tell.send("made")?;
+            let result = if is_first.swap(false, Relaxed) { first(shared) } else { Ok(()) };
+            tell.send("let go")?;
+            result
+        });
+        (bake.unwrap(), told)
+    }
+
+    #[test]
+    fn a_resting_or_failed_bake_lets_go_of_a_lost_device_and_goes_on_when_it_is_told_to() {
+        let resting = |shared: &Shared| loop {
+            shared.rest()?;
+            thread::yield_now();
+        };
+        for first in [resting, |_: &Shared| anyhow::bail!("it was lost")] {
+            let (mut bake, told) = started(first);
+            let next = || told.recv_timeout(Duration::from_secs(60));
+            bake.set_resting(false);
+            assert_eq!(next(), Ok("made"));
+            bake.set_resting(true);
+            bake.forget_device();
+            assert_eq!(next(), Ok("let go"));
+            assert!(told.recv_timeout(Duration::from_millis(100)).is_err(), "it did not wait");
+            bake.set_resting(false);
+            assert_eq!([next(), next()], [Ok("made"), Ok("let go")]);
+            bake.thread.take().unwrap().join().unwrap();
+            assert_eq!((bake.status(), bake.failure()), (BakeStatus::Finished, None));
+        }
     }
 }

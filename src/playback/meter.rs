@@ -1,5 +1,7 @@
 //! The trait by which a latency meter watches the playback loop, for `bench play` and for F3.
 
+use super::devices::{Graphics, SoundBuffer};
+
 /// Told of each step that a state takes from its tick to the screen. It reads its own clock.
 pub(crate) trait Meter {
     /// A tick is about to read the input.
@@ -12,6 +14,9 @@ pub(crate) trait Meter {
 
     /// A cue took this many seconds to leave the mixer.
     fn heard(&mut self, delay: f64);
+
+    /// Called at each present in a window, since either device may change.
+    fn runs_on(&mut self, graphics: &Graphics, sound: Option<SoundBuffer>);
 
     /// Play has paused or jumped, and no state is to be timed across that.
     fn stopped(&mut self);

@@ -5,6 +5,7 @@ pub(crate) mod baseline;
 pub(crate) mod bindings;
 pub(crate) mod cue;
 pub(crate) mod decode;
+pub(crate) mod devices;
 pub(crate) mod frames;
 mod game_loop;
 pub(crate) mod input;

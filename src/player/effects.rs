@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::controls::Controls;
+use super::diagnostics;
 use super::game::{GameKind, OpenGame};
 use super::keys::Keys;
 use super::library::{self, Entry};
@@ -125,7 +126,10 @@ impl Shell<'_> {
         if request == self.library.request && self.screens.top() == Screen::Loading {
             match opening.and_then(|opening| self.begin(opening, RunOptions::default())) {
                 Ok(()) => self.handle(Event::Opened),
-                Err(error) => self.handle(Event::Trouble(format!("{error:#}"))),
+                Err(error) => {
+                    diagnostics::note(&format!("The game would not open: {error:#}"));
+                    self.handle(Event::Trouble(format!("{error:#}")))
+                }
             }
         }
     }
@@ -168,6 +172,7 @@ impl Shell<'_> {
     }
 
     pub fn close(&mut self) {
+        self.note_stretch();
         if let Some(OpenGame { kind: GameKind::Pack(play), .. }) = self.game.take() {
             let damage = &mut self.exit.totals.first_damage;
             *damage = damage.take().or(play.playback.first_damage().map(str::to_owned));
@@ -215,6 +220,7 @@ impl Shell<'_> {
     /// The game cannot be played any further. The run so far is kept, and the window says why.
     pub fn abandon(&mut self, error: anyhow::Error) {
         let mut text = format!("{error:#}");
+        diagnostics::note(&format!("The game cannot go on: {text}"));
         let session = self.pack_play().map(PackPlay::session);
         if let Some(session) = session.filter(|session| session.history().ticks() > 0) {
             text += &match self.profile.rescue(session.pack(), session.history()) {

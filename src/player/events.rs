@@ -10,9 +10,11 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy}
 use winit::keyboard::ModifiersState;
 use winit::window::WindowId;
 
+use super::diagnostics;
 use super::gamepad::{self, PadEvent};
 use super::keys::Keys;
 use super::options::{Opening, Options, Totals};
+use super::profile::Profile;
 use super::screens::Contact;
 use super::shell::{Message, Next, Shell};
 use super::view::View;
@@ -25,6 +27,16 @@ pub(crate) struct NoDisplay;
 
 /// Opens the window, and returns when the user quits.
 pub(crate) fn run(options: Options, progress: &dyn Progress) -> Result<Totals> {
+    Profile::of_user().folder().into_iter().for_each(diagnostics::start);
+    let result = run_event_loop(options, progress);
+    match &result {
+        Ok(_) => diagnostics::note("Closed"),
+        Err(error) => diagnostics::note(&format!("Closed by an error: {error:#}")),
+    }
+    result
+}
+
+fn run_event_loop(options: Options, progress: &dyn Progress) -> Result<Totals> {
     if let Some((opening, _)) = &options.game {
         Keys::new(opening.pack(), &Default::default())?;
     }

@@ -9,6 +9,7 @@ use super::pack_play::PackPlay;
 use super::paint::Hud;
 use super::screens::Screens;
 use crate::pack::Outcome;
+use crate::playback::devices::Graphics;
 use crate::playback::input::InputEvent;
 use crate::playback::layout::Layout;
 use crate::playback::meter::Present;
@@ -116,13 +117,15 @@ impl OpenGame {
         Ok(true)
     }
 
-    pub fn presented(&mut self, is_software: bool, now: f64) -> Present {
+    pub fn presented(&mut self, graphics: &Graphics, now: f64) -> Present {
         let playback = self.kind.playback();
         let present = playback.presented(now);
         // A software renderer's steady drawing time would pass for a refresh.
-        playback.start_clock(if is_software { Pace::Timer } else { Pace::Refresh });
-        if let (Some(delay), Some(meter)) = (self.sound.take_delay(), &mut playback.meter) {
-            meter.heard(delay);
+        playback.start_clock(if graphics.software { Pace::Timer } else { Pace::Refresh });
+        let delay = self.sound.take_delay();
+        if let Some(meter) = &mut playback.meter {
+            delay.into_iter().for_each(|delay| meter.heard(delay));
+            meter.runs_on(graphics, self.sound.buffer());
         }
         self.kind.activity().presented(present, now);
         present

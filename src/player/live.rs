@@ -14,6 +14,10 @@ pub(crate) trait Bake: Send {
     /// It rests during a run, so that the run has the machine to itself. It begins at rest.
     fn set_resting(&self, is_resting: bool);
 
+    /// The window's graphics device is lost, so the bake's may be too. It lets go of that, and goes
+    /// on with a new one when it is next told to work.
+    fn forget_device(&self);
+
     fn status(&self) -> BakeStatus;
 
     fn failure(&self) -> Option<String>;
@@ -56,6 +60,7 @@ impl Live {
 
     pub fn forget_device(&mut self) {
         (self.drawing, self.drawn) = (None, None);
+        self.bake.forget_device();
     }
 
     /// A still picture has time to be as sharp as the window.

@@ -7,6 +7,7 @@
 mod activity;
 mod awake;
 mod controls;
+pub(crate) mod diagnostics;
 mod dispatch;
 mod effects;
 mod events;
@@ -20,11 +21,14 @@ mod live;
 mod options;
 mod pack_play;
 pub(crate) mod paint;
+mod placement;
 pub(crate) mod profile;
+mod recovery;
 mod resolution;
 pub(crate) mod screens;
 mod shell;
 mod speaker;
+mod stretch;
 mod view;
 #[cfg(windows)]
 pub(crate) mod windows;

@@ -77,6 +77,8 @@ pub(crate) struct RunOptions {
     pub log: Option<PathBuf>,
     pub exit_at_end: bool,
     pub benchmark: Option<Benchmark>,
+    /// The program was started with no arguments, and chose this game itself.
+    pub is_first_start: bool,
 }
 
 impl RunOptions {

@@ -7,14 +7,17 @@ use anyhow::{Result, anyhow};
 use winit::event_loop::EventLoopProxy;
 
 use super::activity::Host;
+use super::diagnostics;
 use super::game::{Due, OpenGame};
 use super::gamepad::PadEvent;
 use super::library::{Entry, Library};
 use super::options::{MakeMeter, Opening, Options, Totals};
 use super::paint::{self, Hud};
+use super::placement::Launch;
 use super::profile::{Profile, Settings};
 use super::screens::{Event, Model, Screen, Screens};
 use super::speaker::Speaker;
+use super::stretch::Stretch;
 use super::view::{IDLE_POLL, View};
 use crate::playback::frames::DECODE_POLL;
 use crate::playback::input::InputEvent;
@@ -40,6 +43,8 @@ pub(super) struct Shell<'a> {
     pub progress: &'a dyn Progress,
     pub proxy: EventLoopProxy<Message>,
     pub make_meter: MakeMeter,
+    /// None while the game's time stands still.
+    stretch: Option<Stretch>,
 }
 
 /// What other threads tell the window's.
@@ -93,10 +98,13 @@ impl<'a> Shell<'a> {
         let (settings, complaint) = profile
             .settings()
             .map_or_else(|error| (Settings::default(), Some(error)), |settings| (settings, None));
-        // A tablet has no keyboard to ask for it with.
-        let by_default = cfg!(windows) && options.game.is_none();
-        let is_fullscreen = options.fullscreen
-            || (options.size.is_none() && settings.fullscreen.unwrap_or(by_default));
+        let launch = Launch {
+            asks_for_fullscreen: options.fullscreen,
+            has_size: options.size.is_some(),
+            setting: settings.fullscreen,
+            names_no_game: options.game.as_ref().is_none_or(|(_, run)| run.is_first_start),
+        };
+        let is_fullscreen = launch.is_fullscreen(cfg!(windows));
         view.set_fullscreen(is_fullscreen);
         let above: &[Screen] = match &options.game {
             None => &[],
@@ -118,10 +126,14 @@ impl<'a> Shell<'a> {
             progress,
             proxy,
             make_meter: options.make_meter,
+            stretch: None,
         };
         complaint.iter().for_each(|error| shell.complain(error));
         if let Some((opening, run)) = options.game {
             shell.begin(opening, run)?;
+        }
+        if shell.screens.model().notice.is_empty() && !shell.screens.model().is_scripted {
+            shell.tell_of_software();
         }
         shell.rescale();
         shell.clock = TurnClock::start();
@@ -156,14 +168,18 @@ impl<'a> Shell<'a> {
         self.keep_time();
         self.carry_out_effects();
         self.view.awake.set(self.screens.is_running());
+        if !self.screens.is_running() {
+            self.note_stretch();
+        }
         if self.exit.is_due {
             return Ok(Next::Quit);
         } else if self.view.is_broken() {
             self.interrupt();
             let _ = caught(|| self.game.iter_mut().for_each(OpenGame::forget_device));
-            if !self.view.rebuild()? {
+            if !self.view.rebuild(self.clock.now())? {
                 return Ok(Next::After(IDLE_POLL));
             }
+            self.tell_of_software();
         }
         // wgpu and egui may panic on a device that is lost in the middle of their work.
         match caught(|| self.draw_if_due())
@@ -241,7 +257,10 @@ impl<'a> Shell<'a> {
             paint::notice_and_fade(painter, whole, screens);
         })?;
         let Some(game) = &mut self.game else { return Ok(()) };
-        let present = game.presented(self.view.is_software(), self.clock.now());
+        let present = game.presented(self.view.swap_chain()?.graphics(), self.clock.now());
+        if self.screens.is_running() {
+            self.stretch.get_or_insert_default().add(present);
+        }
         if self.screens.top() != Screen::Replay {
             let totals = &mut self.exit.totals;
             totals.states += present.states;
@@ -251,6 +270,19 @@ impl<'a> Shell<'a> {
         self.exit.is_due |=
             self.pack_play().is_some_and(|play| play.session().ticks_left() == Some(0));
         Ok(())
+    }
+
+    fn tell_of_software(&mut self) {
+        if let Some(notice) = self.view.software_notice() {
+            diagnostics::note(notice);
+            self.screens.tell(|model| model.notice = notice.to_owned());
+        }
+    }
+
+    pub fn note_stretch(&mut self) {
+        if let Some(stretch) = self.stretch.take() {
+            stretch.note(self.game.as_ref().and_then(|game| game.sound.buffer()));
+        }
     }
 
     /// The overlay is laid out again only when this changes.

@@ -2,33 +2,28 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use image::RgbImage;
 use winit::dpi::PhysicalSize;
 use winit::event_loop::{ActiveEventLoop, OwnedDisplayHandle};
 use winit::window::{Fullscreen, Icon, Window};
 
 use super::awake::Awake;
-use super::gpu::SwapChain;
+use super::diagnostics;
+use super::gpu::{Search, SwapChain};
 use super::paint::{Hud, Texture, Textures};
+use super::placement::{Monitor, ROOMY, SMALLEST};
+use super::recovery::{Recovery, Step};
 use super::screens::page::points_scale;
 use crate::pack::Pack;
+use crate::playback::devices::Graphics;
 use crate::support::panics::caught;
-
-/// A driver may take a while to come back after sleep or an update.
-const PATIENCE: Duration = Duration::from_secs(15);
-/// A device that lasts this long has come back for good.
-const STEADY: Duration = Duration::from_secs(5);
 
 /// Both in seconds. The wait for a window that has no buffer to give. It doubles each time, up to the next.
 const HIDDEN_POLL: f64 = 0.02;
 /// Outside a run only Ctrl-C and the pack need a look.
 pub(super) const IDLE_POLL: f64 = 0.25;
-/// For menus and for drawing live, on a GPU. A software renderer could not fill it in time.
-const ROOMY: [u32; 2] = [1280, 720];
-const SMALLEST: [u32; 2] = [640, 360];
 
 pub(crate) struct View {
     /// None between the loss of a device and its replacement. It is dropped before the window.
@@ -45,8 +40,12 @@ pub(crate) struct View {
     painted: Option<(u64, Option<Hud>)>,
     is_exposed: bool,
     hidden_poll: f64,
-    /// The first and the latest of a run of failures.
-    failures: Option<[Instant; 2]>,
+    search: Search,
+    recovery: Recovery,
+    /// Why the last device failed, or could not be replaced.
+    failure: Option<anyhow::Error>,
+    /// Whether this device has shown anything.
+    has_presented: bool,
     /// A test loses the device when this many states have been shown.
     lose_device_at: Option<u64>,
 }
@@ -59,7 +58,12 @@ impl View {
         baked: Option<&Pack>,
     ) -> Result<Self> {
         let frames = baked.and_then(|pack| pack.tiers().first()).map(|tier| tier.size());
-        let wanted = size.unwrap_or_else(|| fitted(frames.unwrap_or(SMALLEST), event_loop));
+        let monitor = monitor(event_loop);
+        let wanted = size.unwrap_or_else(|| monitor.fit(frames.unwrap_or(SMALLEST)));
+        diagnostics::note(&format!(
+            "Opening a window of {}x{} on a monitor of {}x{} at scale {}",
+            wanted[0], wanted[1], monitor.pixels[0], monitor.pixels[1], monitor.scale
+        ));
         let attributes = Window::default_attributes()
             .with_title("Mutoscope")
             .with_window_icon(icon())
@@ -69,9 +73,10 @@ impl View {
         #[cfg(windows)]
         super::windows::calm_touch(&window);
         let (display, actual) = (event_loop.owned_display_handle(), window.inner_size().into());
-        let swap_chain = SwapChain::new(display.clone(), Arc::clone(&window), actual)?;
+        let search = Search::FOR_WINDOW;
+        let swap_chain = SwapChain::new(display.clone(), Arc::clone(&window), actual, search)?;
         if size.is_none() && baked.is_none() && !swap_chain.is_software() {
-            let _ = window.request_inner_size(PhysicalSize::<u32>::from(fitted(ROOMY, event_loop)));
+            let _ = window.request_inner_size(PhysicalSize::<u32>::from(monitor.fit(ROOMY)));
         }
         Ok(Self {
             swap_chain: Some(swap_chain),
@@ -85,7 +90,10 @@ impl View {
             painted: None,
             is_exposed: true,
             hidden_poll: HIDDEN_POLL,
-            failures: None,
+            search,
+            recovery: Recovery::default(),
+            failure: None,
+            has_presented: false,
             lose_device_at: std::env::var("MUTOSCOPE_LOSE_DEVICE_AT")
                 .ok()
                 .and_then(|states| states.parse().ok()),
@@ -94,6 +102,9 @@ impl View {
 
     /// Waits for a buffer to draw in. If the window is hidden, returns the seconds until the next try.
     pub fn acquire(&mut self) -> Result<Option<f64>> {
+        if !self.has_presented {
+            diagnostics::note("Drawing the first picture");
+        }
         self.swap_chain()?.acquire()?;
         let is_hidden = !self.swap_chain()?.has_buffer();
         self.hidden_poll = match is_hidden {
@@ -127,25 +138,46 @@ impl View {
         self.swap_chain.as_ref().is_none_or(|swap_chain| swap_chain.gpu().check().is_err())
     }
 
-    /// Returns false if it is worth trying again in a moment.
-    pub fn rebuild(&mut self) -> Result<bool> {
-        let (now, cause) = (
-            Instant::now(),
-            self.swap_chain.as_ref().and_then(|swap_chain| swap_chain.gpu().check().err()),
-        );
-        let first =
-            self.failures.filter(|[_, last]| now - *last < STEADY).map_or(now, |[first, _]| first);
-        self.failures = Some([first, now]);
-        // A window takes one swap chain at a time, and a lost device may panic as it is let go.
-        let _ = caught(|| drop(self.swap_chain.take()));
-        (self.textures, self.painted) = (HashMap::new(), None);
-        match (SwapChain::new(self.display.clone(), Arc::clone(&self.window), self.size), cause) {
-            (Err(cause), _) | (_, Some(cause)) if now - first > PATIENCE => {
+    /// What to tell the user if it draws in software.
+    pub fn software_notice(&self) -> Option<&'static str> {
+        self.recovery.software_notice(cfg!(windows)).filter(|_| self.is_software())
+    }
+
+    /// Returns false if it is worth trying again in a moment. `now` is in seconds.
+    pub fn rebuild(&mut self, now: f64) -> Result<bool> {
+        if let Some(broken) = self.swap_chain.take() {
+            self.let_go(broken, now);
+        }
+        let allows_software = match self.recovery.step(now) {
+            Step::Wait => return Ok(false),
+            Step::TryHardware => false,
+            Step::TryAny => true,
+            Step::GiveUp => {
+                let cause = self.failure.take().unwrap_or(anyhow!("the graphics device is lost"));
                 bail!("{cause:#}, and it keeps failing")
             }
-            (swap_chain, _) => self.swap_chain = swap_chain.ok(),
+        };
+        let search = Search { allows_software, ..self.search };
+        match SwapChain::new(self.display.clone(), Arc::clone(&self.window), self.size, search) {
+            Ok(swap_chain) => {
+                self.swap_chain = Some(swap_chain);
+                self.recovery.replaced(now);
+            }
+            Err(cause) => self.failure = Some(cause),
         }
         Ok(self.swap_chain.is_some())
+    }
+
+    /// A window takes one swap chain at a time, and DirectX 12 makes no device while a lost one is held.
+    fn let_go(&mut self, broken: SwapChain, now: f64) {
+        self.failure = broken.gpu().check().err();
+        self.failure.iter().for_each(|cause| diagnostics::note(&format!("Error: {cause:#}")));
+        self.search.avoided |= broken.gpu().faulty_backend();
+        let counts_as_hardware = std::env::var_os("MUTOSCOPE_LOSE_AS_HARDWARE").is_some();
+        self.recovery.lost(!broken.is_software() || counts_as_hardware, now);
+        // A lost device may panic as it is dropped.
+        let _ = caught(|| drop(broken));
+        (self.textures, self.painted, self.has_presented) = (HashMap::new(), None, false);
     }
 
     /// Returns the size in points if it has to be laid out again. X11 reports a move as a resize too.
@@ -213,6 +245,14 @@ impl View {
         }
         swap_chain.present()?;
         self.is_exposed = false;
+        if !std::mem::replace(&mut self.has_presented, true) {
+            let ([width, height], graphics) = (swap_chain.size(), swap_chain.graphics());
+            let Graphics { backend, adapter, present_mode, software, .. } = graphics;
+            let kind = if *software { "software" } else { "hardware" };
+            diagnostics::note(&format!(
+                "First picture, {width}x{height}: back end {backend}, adapter {adapter}, in {kind}, present mode {present_mode}"
+            ));
+        }
         Ok(())
     }
 }
@@ -222,16 +262,11 @@ fn icon() -> Option<Icon> {
     Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
 }
 
-/// Large enough to play in, and small enough for the monitor.
-fn fitted(size: [u32; 2], event_loop: &ActiveEventLoop) -> [u32; 2] {
-    let [width, height] = size.map(f64::from);
-    let monitor = event_loop
+fn monitor(event_loop: &ActiveEventLoop) -> Monitor {
+    event_loop
         .primary_monitor()
         .or_else(|| event_loop.available_monitors().next())
-        .map(|monitor| monitor.size());
-    let room = monitor
-        .filter(|size| size.width > 0)
-        .map_or([1920.0, 1080.0], |size| size.cast::<f64>().into());
-    let shrink = (0.9 * room[0] / width).min(0.9 * room[1] / height).min(1.0);
-    [((width * shrink) as u32).max(SMALLEST[0]), ((height * shrink) as u32).max(SMALLEST[1])]
+        .map(|monitor| Monitor { pixels: monitor.size().into(), scale: monitor.scale_factor() })
+        .filter(|monitor| !monitor.pixels.contains(&0))
+        .unwrap_or(Monitor::USUAL)
 }

@@ -16,6 +16,8 @@ mod demo;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod desktop;
 #[cfg(all(target_os = "linux", feature = "player"))]
+mod diagnostics;
+#[cfg(all(target_os = "linux", feature = "player"))]
 mod engines;
 #[cfg(target_os = "linux")]
 mod exchange;

@@ -20,8 +20,8 @@ use crate::playback::cue::Cue;
 const MILLISECOND: u32 = SAMPLE_RATE / 1000;
 const LOOP_RAMP: u32 = 30 * MILLISECOND;
 const CROSSFADE: u32 = 20 * MILLISECOND;
-/// How far a track may stray from its states before it jumps back. Above the device's jitter,
-/// and below what is seen as bad lip sync.
+/// How far a track may stray from its states before it jumps back, besides the cues' jitter. It is
+/// below what is seen as bad lip sync.
 const TRACK_SLACK: u32 = 60 * MILLISECOND;
 /// Past this, the oldest one-shot fades.
 const MOST_SHOTS: usize = limits::SHOTS_PER_STATE;
@@ -33,6 +33,7 @@ pub(crate) struct Mixer {
     tick_seconds: f64,
     voices: Vec<Voice>,
     track: Option<TrackPosition>,
+    cue_jitter: usize,
     /// Samples since the run began. Loops run on it even while silent, so layers stay in step.
     clock: usize,
     /// Falls to zero for a pause.
@@ -47,6 +48,7 @@ impl Mixer {
             tick_seconds: rate.tick_seconds(),
             voices: Vec::with_capacity(MOST_VOICES),
             track: None,
+            cue_jitter: 0,
             clock: 0,
             master: Ramp::at(1.0),
             limiter: Limiter::new(),
@@ -92,6 +94,12 @@ impl Mixer {
         self.master.aim(if paused { 0.0 } else { 1.0 }, CROSSFADE / 2);
     }
 
+    /// By how many samples a cue may be applied late. All that come between two of a device's
+    /// callbacks are applied together, and that is no reason for a track to jump.
+    pub(crate) fn set_cue_jitter(&mut self, samples: usize) {
+        self.cue_jitter = samples;
+    }
+
     pub(crate) fn is_sounding(&self) -> bool {
         !self.voices.is_empty()
     }
@@ -123,7 +131,8 @@ impl Mixer {
             previous.sound == track.sound
                 && (step - self.tick_seconds).abs() < self.tick_seconds / 2.0
         });
-        let in_step = |voice: &mut Voice| voice.position.abs_diff(position) < TRACK_SLACK as usize;
+        let slack = TRACK_SLACK as usize + self.cue_jitter;
+        let in_step = |voice: &mut Voice| voice.position.abs_diff(position) < slack;
         if follows && self.playing(Role::Track).any(in_step) {
             return;
         }

@@ -10,8 +10,9 @@ use rtrb::{Consumer, Producer, RingBuffer};
 use super::{LATENCY, Mixer, Stereo};
 use crate::pack::SAMPLE_RATE;
 use crate::playback::cue::{Cue, MOST_PER_STATE};
+use crate::playback::devices::SoundBuffer;
 
-/// What the sound device takes at a time: 11 ms. rodio's default is four times that, which is more than a tick.
+/// The callback size that the player hopes for: 11 ms, which is well under a tick. A device may use any other.
 pub(crate) const DEVICE_BUFFER: u32 = 512;
 
 #[derive(Default)]
@@ -25,6 +26,8 @@ struct Flags {
     sent: AtomicU64,
     /// The longest that a cue has taken to be mixed, since that was last asked.
     delay: AtomicU64,
+    /// The fields of a `SoundBuffer`. Zero frames means that there is no device.
+    buffer: [AtomicU32; 3],
 }
 
 /// The game's end.
@@ -70,6 +73,13 @@ impl Remote {
         (delay > 0).then(|| delay as f64 / 1e9 + LATENCY as f64 / f64::from(SAMPLE_RATE))
     }
 
+    /// None while no device is taking the sound.
+    pub(crate) fn buffer(&self) -> Option<SoundBuffer> {
+        let [frames, most_frames, sample_rate] =
+            self.flags.buffer.each_ref().map(|field| field.load(Relaxed));
+        (frames > 0 && sample_rate > 0).then_some(SoundBuffer { frames, most_frames, sample_rate })
+    }
+
     pub(crate) fn set_paused(&self, paused: bool) {
         self.flags.paused.store(paused, Relaxed);
     }
@@ -94,8 +104,18 @@ impl Feed {
         }
     }
 
+    pub(crate) fn set_buffer(&mut self, buffer: SoundBuffer) {
+        let SoundBuffer { frames, most_frames, sample_rate } = buffer;
+        for (field, value) in self.flags.buffer.iter().zip([frames, most_frames, sample_rate]) {
+            field.store(value, Relaxed);
+        }
+        let samples = u64::from(most_frames) * u64::from(SAMPLE_RATE) / u64::from(sample_rate);
+        self.mixer.set_cue_jitter(samples as usize);
+    }
+
     /// For while there is no device.
     pub(crate) fn skip(&mut self, samples: usize) {
+        self.flags.buffer[0].store(0, Relaxed);
         self.flags.sent.store(0, Relaxed);
         self.mix(&mut vec![[0.0; 2]; samples]);
     }

@@ -1,9 +1,11 @@
-//! Chooses a graphics adapter and starts its device, whose failures become errors.
+//! Finds a graphics adapter and starts its device, whose failures become errors.
 
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use super::search::{Attempt, Search};
+use crate::player::diagnostics;
 use crate::support::panics::caught;
 
 const NO_ADAPTER: &str = match cfg!(windows) {
@@ -11,7 +13,7 @@ const NO_ADAPTER: &str = match cfg!(windows) {
         "no graphics adapter can be used; install the graphics driver from Windows Update, or from the maker of this device"
     }
     false => {
-        "no graphics adapter can be used; install a graphics driver (on Debian or Ubuntu, mesa-vulkan-drivers), or use `mutoscope replay`"
+        "no graphics adapter can be used; install a graphics driver (on Debian or Ubuntu, mesa-vulkan-drivers). `mutoscope replay` plays a pack without one"
     }
 };
 
@@ -21,19 +23,27 @@ pub(crate) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     /// wgpu reports through a callback, and would panic without one.
-    failure: Arc<OnceLock<String>>,
+    failure: Arc<OnceLock<Failure>>,
+}
+
+struct Failure {
+    cause: String,
+    /// It lies in the back end, as when its compiler refuses a valid shader.
+    is_internal: bool,
 }
 
 impl Gpu {
-    /// With no window.
-    pub(crate) fn offscreen() -> Result<Self> {
-        Self::preferring(wgpu::DeviceType::DiscreteGpu)
+    /// With no window, on the first adapter for which `set_up` succeeds.
+    pub(crate) fn offscreen<T>(set_up: impl FnMut(Gpu) -> Result<T>) -> Result<T> {
+        Self::without_window(Search::FOR_RENDERING, set_up)
     }
 
-    pub(super) fn preferring(kind: wgpu::DeviceType) -> Result<Self> {
-        let instance =
-            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        first_that_works(&instance, kind, Ok)
+    pub(super) fn without_window<T>(
+        search: Search,
+        mut set_up: impl FnMut(Gpu) -> Result<T>,
+    ) -> Result<T> {
+        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env;
+        first_that_works(search, descriptor, |_, gpu| set_up(gpu))
     }
 
     fn new(adapter: wgpu::Adapter) -> Result<Self> {
@@ -47,12 +57,17 @@ impl Gpu {
             .with_context(|| {
                 format!("the graphics adapter {} would not start", adapter.get_info().name)
             })?;
-        let failure = Arc::<OnceLock<String>>::default();
+        let failure = Arc::<OnceLock<Failure>>::default();
         let first = Arc::clone(&failure);
-        device.on_uncaptured_error(Arc::new(move |error| drop(first.set(error.to_string()))));
+        device.on_uncaptured_error(Arc::new(move |error| {
+            let is_internal = matches!(error, wgpu::Error::Internal { .. });
+            let _ = first.set(Failure { cause: error.to_string(), is_internal });
+        }));
         let first = Arc::clone(&failure);
         device.set_device_lost_callback(move |_, cause| {
-            drop(first.set(format!("it was lost ({cause})")))
+            let detail = if cause.is_empty() { cause } else { format!(" ({cause})") };
+            let _ =
+                first.set(Failure { cause: format!("it was lost{detail}"), is_internal: false });
         });
         Ok(Self { adapter, device, queue, failure })
     }
@@ -75,38 +90,61 @@ impl Gpu {
 
     pub(crate) fn check(&self) -> Result<()> {
         match self.failure.get() {
-            Some(cause) => bail!("the graphics device failed: {cause}"),
+            Some(Failure { cause, .. }) => bail!("the graphics device failed: {cause}"),
             None => Ok(()),
+        }
+    }
+
+    /// Its back end, if that has failed in a way that it would again.
+    pub(crate) fn faulty_backend(&self) -> wgpu::Backends {
+        match self.failure.get().is_some_and(|failure| failure.is_internal) {
+            true => self.adapter.get_info().backend.into(),
+            false => wgpu::Backends::empty(),
         }
     }
 }
 
-/// Tries every adapter of every back end: the preferred type first, software last, and OpenGL after its peers.
+/// Tries adapters in the search's order. Each step is noted first, since a driver may crash in it.
 pub(super) fn first_that_works<T>(
-    instance: &wgpu::Instance,
-    preferred: wgpu::DeviceType,
-    mut set_up: impl FnMut(Gpu) -> Result<T>,
+    search: Search,
+    descriptor: impl Fn() -> wgpu::InstanceDescriptor,
+    mut set_up: impl FnMut(&wgpu::Instance, Gpu) -> Result<T>,
 ) -> Result<T> {
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    adapters.sort_by_key(|adapter| {
-        let info = adapter.get_info();
-        (
-            info.device_type == wgpu::DeviceType::Cpu,
-            info.backend == wgpu::Backend::Gl,
-            info.device_type != preferred,
-        )
-    });
-    let mut failures = String::new();
-    for adapter in adapters {
-        let info = adapter.get_info();
-        match caught(|| Gpu::new(adapter).and_then(&mut set_up))
-            .unwrap_or_else(|panic| Err(anyhow!(panic)))
-        {
-            Ok(ready) => return Ok(ready),
-            Err(cause) => failures += &format!("\n  {} by {}: {cause:#}", info.name, info.backend),
+    let (mut tried, mut failures) = (Vec::new(), String::new());
+    for Attempt { backends, allows_software } in
+        search.attempts(wgpu::Backends::from_env(), cfg!(windows))
+    {
+        let compiled = backends & wgpu::Instance::enabled_backend_features();
+        let names = Vec::from_iter(compiled.iter_names().map(|(name, _)| name.to_lowercase()));
+        let kind = if allows_software { "any adapter" } else { "a hardware adapter" };
+        diagnostics::note(&format!("Looking for {kind} by the back ends [{}]", names.join(", ")));
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..descriptor() });
+        let adapters = pollster::block_on(instance.enumerate_adapters(backends));
+        let mut adapters = Vec::from_iter(adapters.into_iter().map(|one| (one.get_info(), one)));
+        adapters.retain(|(info, _)| {
+            !tried.contains(info) && (allows_software || info.device_type != wgpu::DeviceType::Cpu)
+        });
+        adapters.sort_by_key(|(info, _)| search.rank(info.device_type, info.backend));
+        for (info, adapter) in adapters {
+            let name = format!("{} by {}", info.name, info.backend);
+            diagnostics::note(&format!("Starting {name}, with the driver {}", driver(&info)));
+            match caught(|| Gpu::new(adapter).and_then(|gpu| set_up(&instance, gpu)))
+                .unwrap_or_else(|panic| Err(anyhow!(panic)))
+            {
+                Ok(ready) => return Ok(ready),
+                Err(cause) => {
+                    diagnostics::note(&format!("It cannot be used: {cause:#}"));
+                    failures += &format!("\n  {name}: {cause:#}");
+                    tried.push(info);
+                }
+            }
         }
     }
     bail!("{NO_ADAPTER}{failures}")
+}
+
+pub(super) fn driver(info: &wgpu::AdapterInfo) -> String {
+    format!("{} {}", info.driver, info.driver_info).trim().to_owned()
 }
 
 /// Begins a pass that starts from black, which is the letterbox.

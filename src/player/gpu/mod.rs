@@ -1,12 +1,16 @@
 //! The wgpu device, and what is drawn with it.
 
 mod device;
+// On macOS, wgpu leaves out the translator.
+#[cfg(all(test, not(target_vendor = "apple")))]
+pub(crate) mod hlsl;
 mod overlay;
 mod presenter;
 mod readback;
 mod rect;
 mod resources;
 mod scene;
+mod search;
 mod swap_chain;
 #[cfg(test)]
 mod tests;
@@ -17,5 +21,6 @@ pub(crate) use readback::Readback;
 pub(crate) use rect::PixelRect;
 pub(crate) use resources::{binding_layout, bindings, target};
 pub(crate) use scene::Scene;
+pub(crate) use search::Search;
 pub(crate) use swap_chain::{Pairing, SwapChain};
 pub(crate) use uploader::Uploader;

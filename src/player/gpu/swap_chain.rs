@@ -2,10 +2,13 @@
 
 use anyhow::{Context, Result};
 
-use super::device::{Gpu, black_pass, first_that_works};
+use super::device::{Gpu, black_pass, driver, first_that_works};
 use super::overlay::Overlay;
 use super::presenter::Presenter;
 use super::rect::PixelRect;
+use super::search::Search;
+use crate::playback::devices::Graphics;
+use crate::support::panics::caught;
 
 /// Where the picture goes, and a second one that is drawn after it.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,28 +30,22 @@ pub(crate) struct SwapChain {
     pub pairing: Option<Pairing>,
     overlay: Overlay,
     gpu: Gpu,
+    graphics: Graphics,
 }
 
 impl SwapChain {
-    /// If `WGPU_BACKEND` names back ends that do not work, the others are tried too.
     pub(crate) fn new(
         display: impl wgpu::wgt::WgpuHasDisplayHandle + Clone,
         window: impl Into<wgpu::SurfaceTarget<'static>> + Clone,
         size: [u32; 2],
+        search: Search,
     ) -> Result<Self> {
-        let with = |backends: wgpu::Backends| {
-            let descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(
-                display.clone(),
-            ));
-            let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..descriptor });
-            // Showing JPEGs is light work, and a tablet runs on a battery.
-            first_that_works(&instance, wgpu::DeviceType::IntegratedGpu, |gpu| {
-                Self::on(gpu, instance.create_surface(window.clone())?, size)
-            })
+        let descriptor = || {
+            wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(display.clone()))
         };
-        let chosen = wgpu::Backends::from_env().unwrap_or(wgpu::Backends::all());
-        with(chosen)
-            .or_else(|error| if chosen.is_all() { Err(error) } else { with(wgpu::Backends::all()) })
+        first_that_works(search, descriptor, |instance, gpu| {
+            Self::on(gpu, instance.create_surface(window.clone())?, size)
+        })
     }
 
     fn on(gpu: Gpu, surface: wgpu::Surface<'static>, [width, height]: [u32; 2]) -> Result<Self> {
@@ -64,6 +61,14 @@ impl SwapChain {
         config.desired_maximum_frame_latency = 1;
         let (presenter, overlay) =
             (Presenter::new(&gpu, config.format), Overlay::new(&gpu, config.format));
+        let info = gpu.adapter.get_info();
+        let graphics = Graphics {
+            backend: info.backend.to_str(),
+            driver: driver(&info),
+            adapter: info.name,
+            software: gpu.is_software(),
+            present_mode: format!("{:?}", config.present_mode).to_lowercase(),
+        };
         let mut swap_chain = Self {
             buffer: None,
             surface,
@@ -74,6 +79,7 @@ impl SwapChain {
             pairing: None,
             overlay,
             gpu,
+            graphics,
         };
         swap_chain.resize([width, height]);
         swap_chain.configure().map(|()| swap_chain)
@@ -83,8 +89,12 @@ impl SwapChain {
         &self.gpu
     }
 
+    pub(crate) fn graphics(&self) -> &Graphics {
+        &self.graphics
+    }
+
     pub(crate) fn is_software(&self) -> bool {
-        self.gpu.is_software()
+        self.graphics.software
     }
 
     pub(crate) fn size(&self) -> [u32; 2] {
@@ -94,8 +104,11 @@ impl SwapChain {
     pub(crate) fn resize(&mut self, size: [u32; 2]) {
         let size = size.map(|side| side.min(self.gpu.device.limits().max_texture_dimension_2d));
         if size != self.size() {
+            // DirectX 12 gives out a buffer for each one that is presented. If the one in hand were
+            // dropped, the wait for the next would last a second. A failure shows in `Gpu::check`.
+            let _ = caught(|| self.present());
             [self.config.width, self.config.height] = size;
-            (self.buffer, self.pairing) = (None, None);
+            self.pairing = None;
             self.needs_configuring = true;
         }
     }

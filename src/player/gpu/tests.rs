@@ -37,7 +37,7 @@ fn largest_difference(a: &[u8], b: &[u8]) -> u8 {
 
 #[test]
 fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
-    let gpu = Gpu::offscreen().unwrap();
+    let gpu = Gpu::offscreen(Ok).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for format in [Rgba8Unorm, Rgba8UnormSrgb] {
         let mut presenter = Presenter::new(&gpu, format);
@@ -73,7 +73,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
 
 #[test]
 fn the_picture_is_letterboxed_in_black_at_any_size() {
-    let gpu = Gpu::offscreen().unwrap();
+    let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     presenter.show(&Planes::grey(16, 9, vec![200; 16 * 9]));
     for (target, area) in [
@@ -93,7 +93,7 @@ fn the_picture_is_letterboxed_in_black_at_any_size() {
 
 #[test]
 fn a_shrunk_picture_keeps_its_thin_lines() {
-    let gpu = Gpu::offscreen().unwrap();
+    let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     let lines = (0..64 * 64).map(|at| if at % 4 == 0 { 240 } else { 0 }).collect();
     presenter.show(&Planes::grey(64, 64, lines));

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::device::Gpu;
 use super::presenter::Presenter;
+use super::search::Search;
 use crate::playback::PictureSink;
 use crate::playback::planes::Planes;
 
@@ -15,7 +16,7 @@ pub(crate) struct Uploader {
 impl Uploader {
     /// On the adapter that a window would use.
     pub(crate) fn new() -> Result<Self> {
-        let gpu = Gpu::preferring(wgpu::DeviceType::IntegratedGpu)?;
+        let gpu = Gpu::without_window(Search::FOR_WINDOW, Ok)?;
         Ok(Self { presenter: Presenter::new(&gpu, wgpu::TextureFormat::Rgba8Unorm), gpu })
     }
 

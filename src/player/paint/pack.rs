@@ -79,7 +79,15 @@ pub(crate) fn pack(
         .bottom()
             + 6.0;
     }
-    figures(painter, corner, whole.width() - 2.0 * MARGIN, overlay.figures);
+    // They stay clear of a menu's buttons, which lie along the bottom.
+    let tops = screens.page().items.iter().map(|item| item.area.top).filter(|&top| top > corner.y);
+    let bottom = tops.fold(whole.bottom(), f32::min) - 6.0;
+    figures(
+        painter,
+        corner,
+        vec2(whole.width() - 2.0 * MARGIN, bottom - corner.y),
+        overlay.figures,
+    );
     if let Some(status) = hud.bake {
         let corner = pos2(whole.right() - MARGIN, below_heading.max(TARGET + 2.0 * MARGIN));
         match overlay.bake_failure {
@@ -197,12 +205,13 @@ pub(crate) fn touch_targets(
     }
 }
 
-fn figures(painter: &Painter, top_left: Pos2, room: f32, rows: &[(&str, String)]) {
+fn figures(painter: &Painter, top_left: Pos2, room: Vec2, rows: &[(&str, String)]) {
     const PADDING: f32 = 10.0;
     if rows.is_empty() {
         return;
     }
-    let scale = (room / 460.0).min(1.0);
+    let scale =
+        (room.x / 460.0).min((room.y - 2.0 * PADDING) / (18.0 * rows.len() as f32)).min(1.0);
     let (line, names, values) = (18.0 * scale, 130.0 * scale, 330.0 * scale - 2.0 * PADDING);
     let size = vec2(names + values, line * rows.len() as f32) + Vec2::splat(2.0 * PADDING);
     painter.rect_filled(Rect::from_min_size(top_left, size), ROUNDING, PANEL);

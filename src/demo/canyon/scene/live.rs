@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 
 use super::canvas::Canvas;
 use super::painter::Painter;
+use super::pipelines::check_adapter;
 use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
 use crate::demo::canyon::Canyon;
@@ -11,26 +12,29 @@ use crate::demo::canyon::state::State;
 use crate::player::gpu::{Gpu, PixelRect, Scene};
 
 pub(crate) struct LiveScene {
-    painter: Painter,
+    /// Or why the adapter cannot draw the scene.
+    painter: Result<Painter>,
     canvas: Option<Canvas>,
 }
 
 impl LiveScene {
     pub(crate) fn new(gpu: &Gpu, canyon: Canyon) -> Self {
         let quality = if gpu.is_software() { Quality::ROUGH } else { Quality::FINE };
-        Self { painter: Painter::new(gpu, canyon, quality), canvas: None }
+        let painter = check_adapter(&gpu.adapter).map(|()| Painter::new(gpu, canyon, quality));
+        Self { painter, canvas: None }
     }
 }
 
 impl Scene for LiveScene {
     fn draw(&mut self, gpu: &Gpu, size: [u32; 2], state: &[f64]) -> Result<wgpu::TextureView> {
         let state = State::of(state).map_err(|cause| anyhow!(cause))?;
+        let painter = self.painter.as_ref().map_err(|cause| anyhow!("{cause}"))?;
         self.canvas.take_if(|canvas| canvas.size != size);
-        let canvas = self.canvas.get_or_insert_with(|| self.painter.canvas(gpu, size, 1));
-        let stage = self.painter.draw_backdrop(gpu, canvas, Backdrop::of(&state));
+        let canvas = self.canvas.get_or_insert_with(|| painter.canvas(gpu, size, 1));
+        let stage = painter.draw_backdrop(gpu, canvas, Backdrop::of(&state));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let seed = Seed::of(self.painter.canyon.level, &state);
-        self.painter.finish(
+        let seed = Seed::of(painter.canyon.level, &state);
+        painter.finish(
             gpu,
             &mut encoder,
             (canvas, &stage),

@@ -1,5 +1,6 @@
 //! The scene's shaders, and how each is run. docs/canyon.md lists the passes.
 
+use anyhow::{Result, ensure};
 use wgpu::CompareFunction::{Always, Equal, Greater, Less};
 use wgpu::TextureFormat::{Depth32Float, R32Float, Rgba8Unorm, Rgba16Float};
 
@@ -61,21 +62,10 @@ impl Pipelines {
             bind_group_layouts: &layouts.each_ref().map(Some),
             ..Default::default()
         });
-        let prelude =
-            constants(quality) + shader!("common").1 + shader!("noise").1 + shader!("air").1;
-        let module = |(name, source): (&str, &str)| {
-            let source = wgpu::ShaderSource::Wgsl((prelude.clone() + source).into());
+        let [rock, sky, plants, haze, water, seed] = sources(quality).map(|(name, source)| {
+            let source = wgpu::ShaderSource::Wgsl(source.into());
             device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(name), source })
-        };
-        let [rock, sky, plants, haze, water, seed] = [
-            shader!("rock"),
-            shader!("sky"),
-            shader!("plants"),
-            shader!("haze"),
-            shader!("water"),
-            shader!("seed"),
-        ]
-        .map(module);
+        });
         let vertices = wgpu::VertexBufferLayout {
             array_stride: size_of::<Vertex>() as u64,
             step_mode: wgpu::VertexStepMode::Vertex,
@@ -138,6 +128,38 @@ impl Pipelines {
             layouts,
         }
     }
+}
+
+/// Fails for an adapter that cannot draw to the scene's targets, as some by OpenGL cannot.
+pub(super) fn check_adapter(adapter: &wgpu::Adapter) -> Result<()> {
+    let is_target = |format| {
+        let usages = adapter.get_texture_format_features(format).allowed_usages;
+        usages.contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
+    };
+    let remedy = match cfg!(windows) {
+        true => "a DirectX 12 or Vulkan driver",
+        false => "a Vulkan driver (on Debian or Ubuntu, mesa-vulkan-drivers)",
+    };
+    ensure!(
+        [R32Float, Rgba16Float].into_iter().all(is_target),
+        "the canyon is drawn to floating-point textures, which this adapter cannot do by {}; install {remedy}",
+        adapter.get_info().backend
+    );
+    Ok(())
+}
+
+/// Each shader module's name and whole text.
+fn sources(quality: Quality) -> [(&'static str, String); 6] {
+    let prelude = constants(quality) + shader!("common").1 + shader!("noise").1 + shader!("air").1;
+    [
+        shader!("rock"),
+        shader!("sky"),
+        shader!("plants"),
+        shader!("haze"),
+        shader!("water"),
+        shader!("seed"),
+    ]
+    .map(|(name, source)| (name, prelude.clone() + source))
 }
 
 /// What the shaders and the Rust code have to agree on.
@@ -240,4 +262,23 @@ fn build(
         multiview_mask: None,
         cache: None,
     })
+}
+
+#[cfg(all(test, not(target_vendor = "apple")))]
+mod tests {
+    use super::*;
+    use crate::player::gpu::hlsl::assert_translates;
+
+    #[test]
+    fn every_shader_translates_to_hlsl_at_each_quality() {
+        let all = [Quality::FINE, Quality::ROUGH].map(sources);
+        all.as_flattened().iter().for_each(|(name, source)| assert_translates(name, source, &[]));
+        for file in std::fs::read_dir("shaders/canyon").unwrap().map(Result::unwrap) {
+            let text = std::fs::read_to_string(file.path()).unwrap();
+            assert!(
+                all[0].iter().any(|(_, source)| source.contains(&text)),
+                "{file:?} is left out"
+            );
+        }
+    }
 }

@@ -8,6 +8,7 @@ use image::RgbImage;
 
 use super::canvas::Canvas;
 use super::painter::{DrawnBackdrop, Painter, SEEDS};
+use super::pipelines::check_adapter;
 use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
 use crate::demo::canyon::Canyon;
@@ -33,10 +34,12 @@ struct Cache {
 
 impl CanyonRenderer {
     pub(crate) fn new(canyon: Canyon) -> Result<Self> {
-        let gpu = Gpu::offscreen()?;
-        let painter = Painter::new(&gpu, canyon, Quality::FINE);
-        gpu.check()?;
-        Ok(Self { gpu, painter, cache: Mutex::default() })
+        Gpu::offscreen(|gpu| {
+            check_adapter(&gpu.adapter)?;
+            let painter = Painter::new(&gpu, canyon.clone(), Quality::FINE);
+            gpu.check()?;
+            Ok(Self { gpu, painter, cache: Mutex::default() })
+        })
     }
 
     /// It needs no graphics device, so a farm job can be planned without one.

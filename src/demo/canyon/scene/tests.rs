@@ -108,7 +108,7 @@ fn grass_and_water_are_disturbed_more_behind_the_seed_than_ahead() {
 
 #[test]
 fn the_live_scene_draws_at_any_size_and_looks_like_the_bake() {
-    let (gpu, state) = (Gpu::offscreen().unwrap(), at(&winning_run(), 36.0));
+    let (gpu, state) = (Gpu::offscreen(Ok).unwrap(), at(&winning_run(), 36.0));
     let mut live = LiveScene::new(&gpu, Canyon::short());
     let mut draw = |size: [u32; 2]| {
         let view = live.draw(&gpu, size, state.values()).unwrap();

@@ -15,6 +15,7 @@ use reading::SmallerTier;
 use super::clock::Clock;
 use super::process;
 use super::spread::Times;
+use crate::playback::devices::{Graphics, SoundBuffer};
 use crate::playback::meter::{Lookup, Meter, Present};
 
 /// For counting refreshes where presents do not follow a display.
@@ -40,7 +41,10 @@ pub(crate) struct LatencyMeter {
     to_ready: Times,
     to_present: Times,
     to_sound: Times,
+    /// As last measured. Each new run has to measure it again.
     hertz: Option<f64>,
+    graphics: Option<Graphics>,
+    sound_buffer: Option<SoundBuffer>,
     refreshes: BTreeMap<u64, u64>,
     smaller_tier: Option<SmallerTier>,
     /// The most in each minute of game time.
@@ -81,6 +85,8 @@ impl LatencyMeter {
             to_present: Times::new(),
             to_sound: Times::new(),
             hertz: None,
+            graphics: None,
+            sound_buffer: None,
             refreshes: BTreeMap::new(),
             smaller_tier: None,
             private_bytes: Vec::new(),
@@ -106,6 +112,8 @@ impl LatencyMeter {
             cue_to_sound_ms: self.to_sound.spread(),
             refresh_hz: self.hertz.unwrap_or(ASSUMED_HERTZ),
             refresh_measured: self.hertz.is_some(),
+            graphics: self.graphics.clone(),
+            sound_buffer: self.sound_buffer,
             refreshes_per_state: self.refreshes.clone(),
             smaller_tier: self.smaller_tier,
             cpu_cores: cpu.map(|(after, before)| (after - before) / (now - self.began)),
@@ -160,12 +168,13 @@ impl Meter for LatencyMeter {
     fn presented(&mut self, Present { states, is_late, hertz, .. }: Present) {
         let Some(Pending { sampled, found, .. }) = self.pending.take() else { return };
         let time = self.clock.now();
+        self.hertz = hertz.or(self.hertz);
         match found {
             Lookup::Level(_) => self.to_present.add(time - sampled),
             _ => self.blank += states,
         }
         if let Some(before) = self.last_shown.replace(time) {
-            let refreshes = ((time - before) * hertz.unwrap_or(ASSUMED_HERTZ)).round();
+            let refreshes = ((time - before) * self.hertz.unwrap_or(ASSUMED_HERTZ)).round();
             *self.refreshes.entry(refreshes as u64).or_default() += 1;
         }
         if states > 1 {
@@ -184,13 +193,19 @@ impl Meter for LatencyMeter {
             self.next_look_at_memory = second + 1.0;
             self.look_at_memory((second / 60.0) as usize);
         }
-        self.hertz = hertz;
         self.states += states;
         self.late += u64::from(is_late);
     }
 
     fn heard(&mut self, delay: f64) {
         self.to_sound.add(delay);
+    }
+
+    fn runs_on(&mut self, graphics: &Graphics, sound: Option<SoundBuffer>) {
+        if self.graphics.as_ref() != Some(graphics) {
+            self.graphics = Some(graphics.clone());
+        }
+        self.sound_buffer = sound;
     }
 
     fn stopped(&mut self) {

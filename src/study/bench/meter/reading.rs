@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::playback::devices::{Graphics, SoundBuffer, describe_refresh};
 use crate::study::bench::spread::Spread;
 use crate::support::text::counted;
 
@@ -27,6 +28,9 @@ pub(crate) struct Reading {
     pub cue_to_sound_ms: Option<Spread>,
     pub refresh_hz: f64,
     pub refresh_measured: bool,
+    /// Both are None with no window.
+    pub graphics: Option<Graphics>,
+    pub sound_buffer: Option<SoundBuffer>,
     /// How many states stayed up for each number of refreshes.
     pub refreshes_per_state: BTreeMap<u64, u64>,
     pub smaller_tier: Option<SmallerTier>,
@@ -71,7 +75,20 @@ impl Reading {
             ("CPU", self.cpu_cores.map(|cores| format!("{:.0}% of one core", 100.0 * cores))),
             ("Private memory", self.private_mb.map(|size| format!("{size:.0} MB"))),
         ];
-        rows.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        let rows = rows.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        rows.chain(self.graphics.iter().flat_map(|graphics| self.device_rows(graphics))).collect()
+    }
+
+    fn device_rows(&self, graphics: &Graphics) -> [(&'static str, String); 5] {
+        let software = if graphics.software { ", in software" } else { "" };
+        let sound = self.sound_buffer.map(|buffer| buffer.to_string());
+        [
+            ("Back end", format!("{}{software}", graphics.backend)),
+            ("Adapter", graphics.adapter.clone()),
+            ("Present mode", graphics.present_mode.clone()),
+            ("Refresh", describe_refresh(self.refresh_measured.then_some(self.refresh_hz))),
+            ("Sound buffer", sound.unwrap_or("no sound device is open".to_owned())),
+        ]
     }
 
     /// The commonest counts.

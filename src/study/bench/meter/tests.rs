@@ -63,6 +63,34 @@ fn it_counts_hits_holds_refreshes_and_the_smaller_tier() {
 }
 
 #[test]
+fn it_names_the_devices_and_keeps_the_measured_refresh_across_a_new_run() {
+    let mut meter = meter();
+    show(&mut meter, 0.0, 0.0, 0);
+    assert!(meter.rows().iter().all(|(name, _)| *name != "Adapter"), "there is no window");
+    meter.sampled();
+    meter.presented(Present { states: 1, is_late: false, is_damaged: false, hertz: None });
+    let graphics = Graphics {
+        backend: "dx12",
+        adapter: "Basic Render Driver".into(),
+        driver: "10.0".into(),
+        software: true,
+        present_mode: "fifo".into(),
+    };
+    let sound = SoundBuffer { frames: 480, most_frames: 1056, sample_rate: 48_000 };
+    meter.runs_on(&graphics, Some(sound));
+    assert_eq!(
+        meter.rows().last_chunk::<5>().unwrap().each_ref().map(|(_, value)| value.as_str()),
+        [
+            "dx12, in software",
+            "Basic Render Driver",
+            "fifo",
+            "50.00 Hz",
+            "480 frames at 48000 Hz, 10.0 ms; max 1056"
+        ]
+    );
+}
+
+#[test]
 fn before_any_state_it_claims_nothing() {
     let reading = meter().reading();
     assert_eq!(

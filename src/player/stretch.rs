@@ -1,0 +1,32 @@
+//! Sums up a stretch of play for the log, which may be written only once play has stopped.
+
+use super::diagnostics;
+use crate::playback::devices::{SoundBuffer, describe_refresh};
+use crate::playback::meter::Present;
+use crate::support::text::counted;
+
+/// Play since it last started or resumed.
+#[derive(Default)]
+pub(super) struct Stretch {
+    states: u64,
+    late: u64,
+    hertz: Option<f64>,
+}
+
+impl Stretch {
+    pub fn add(&mut self, present: Present) {
+        self.states += present.states;
+        self.late += present.states * u64::from(present.is_late);
+        self.hertz = present.hertz.or(self.hertz);
+    }
+
+    pub fn note(self, sound: Option<SoundBuffer>) {
+        diagnostics::note(&format!(
+            "Played {}, {} late. Refresh: {}. Sound buffer: {}",
+            counted(self.states, "state"),
+            self.late,
+            describe_refresh(self.hertz),
+            sound.map_or("none".to_owned(), |buffer| buffer.to_string()),
+        ));
+    }
+}
