@@ -196,7 +196,7 @@ impl Progress for Shared {
 
     fn warning(&self, message: &str) {
         diagnostics::note(&format!("Warning: {message}"));
-        let _ = writeln!(std::io::stderr(), "warning: {message}");
+        let _ = writeln!(std::io::stderr(), "warning: {}", crate::support::text::one_line(message));
     }
 }
 
