@@ -24,9 +24,9 @@ pub(super) struct Evaluate {
     /// For the generated traces
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// The least difference in position that a player sees, in the game's units
-    #[arg(long, value_name = "DISTANCE", default_value_t = 0.05, value_parser = parse_distance)]
-    visible: f64,
+    /// The least difference in position that a player sees, in the game's units [default: 0.05, scaled if they are very small or large]
+    #[arg(long, value_name = "DISTANCE", value_parser = parse_distance)]
+    visible: Option<f64>,
     /// Draw tradeoff.svg, traces.svg and states.svg into this folder
     #[arg(long, value_name = "DIR")]
     plots: Option<PathBuf>,

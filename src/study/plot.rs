@@ -51,10 +51,12 @@ impl Axis {
             .unwrap_or(10.0 * unit);
         let (first, decimals) = ((self.least / step).ceil(), -step.log10().floor() as usize);
         let values = (0..=count as u32).map(move |at| (first + f64::from(at)) * step + 0.0);
-        values
-            .take_while(|&value| value <= self.most)
-            .map(move |value| (value, format!("{value:.decimals$}")))
-            .collect()
+        let label = |value: f64| {
+            let digits = (value.abs().log10().floor() - step.log10().floor()) as usize;
+            let (plain, scientific) = (format!("{value:.decimals$}"), format!("{value:.digits$e}"));
+            if plain.len() > 7 && scientific.len() < plain.len() { scientific } else { plain }
+        };
+        values.take_while(|&value| value <= self.most).map(|value| (value, label(value))).collect()
     }
 }
 

@@ -189,6 +189,17 @@ impl Description {
         names.iter().filter_map(|name| self.find(name).ok()).collect()
     }
 
+    /// What one of the variable's units is worth beside the others'. A weight of zero does not say.
+    pub(crate) fn unit(&self, at: usize) -> f64 {
+        Some(self.variables[at].weight).filter(|&weight| weight > 0.0).unwrap_or(1.0)
+    }
+
+    /// The places of the position's variables, each with the factor that gives it the first one's unit.
+    pub(crate) fn position_axes(&self) -> Vec<(usize, f64)> {
+        let places = self.places(&self.position);
+        places.iter().map(|&at| (at, self.unit(at) / self.unit(places[0]))).collect()
+    }
+
     pub(crate) fn of_kind(&self, kind: Kind) -> Vec<usize> {
         (0..self.variables.len()).filter(|&at| self.variables[at].kind == kind).collect()
     }
@@ -221,9 +232,9 @@ impl Description {
         check_distinct("control", self.controls.iter())?;
         check_distinct("variable", self.variables.iter().map(|variable| &variable.name))?;
         for Variable { name, weight, rate_of, .. } in &self.variables {
-            if !(0.0..=1e12).contains(weight) {
+            if !(0.0..=1e30).contains(weight) {
                 return Err(format!(
-                    "the weight of {} must be from 0 to 1e12, not {weight}",
+                    "the weight of {} must be from 0 to 1e30, not {weight}",
                     quoted(name)
                 ));
             }

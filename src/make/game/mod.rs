@@ -4,10 +4,14 @@ mod description;
 pub(crate) mod process;
 pub(crate) mod soundtrack;
 mod synthesis;
+#[cfg(test)]
+pub(crate) mod testing;
+mod tolerance;
 
 use anyhow::bail;
 pub use description::{Description, Progress, Sound, Variable};
 pub(crate) use synthesis::{Gain, Synthesis};
+pub(crate) use tolerance::{ROUNDING, Tolerance};
 
 pub use crate::pack::Kind;
 use crate::pack::{GameName, Outcome, Pack};
@@ -39,12 +43,6 @@ pub trait Game: Sync {
             .map(|(state, &control)| self.step(state, control))
             .collect()
     }
-}
-
-/// Whether two results of the same step count as the same. Physics engines differ by about 2e-6
-/// with the order of their queries.
-pub(crate) fn agree(a: f64, b: f64) -> bool {
-    (a - b).abs() <= 1e-5 * (1.0 + a.abs())
 }
 
 /// Fails if the pack was tabulated from another game or version, or if its graph is damaged.

@@ -18,6 +18,8 @@ const MOST_ATTEMPTS: u64 = 60;
 const HOPELESS_GAP: usize = 8;
 /// An attempt is at most about this much larger than the last, because a guess far ahead is poor.
 const MOST_GROWTH: f64 = 10.0;
+/// In ticks.
+const LONGEST_WAIT: usize = 1024;
 
 /// The settings for growing one graph.
 pub(super) struct Attempt {
@@ -115,12 +117,16 @@ fn typical_error(context: &Context) -> Result<f64> {
     let draft = context.start();
     let mut runs: Vec<Run> =
         (0..draft.controls).map(|control| Run::new(&draft, 0, control)).collect();
-    context.extend(&mut runs, |run| run.ticks() < 8)?;
-    let furthest = |from: &[f64]| {
-        runs.iter().map(|run| context.space.error(from, run.end())).fold(0.0, f64::max)
-    };
-    Ok([furthest(runs[0].end()), furthest(draft.state(0))]
-        .into_iter()
-        .find(|&error| error > 1e-100)
-        .unwrap_or(1.0))
+    // A game may open with a wait, in which nothing that counts moves.
+    for ticks in (8..=LONGEST_WAIT).step_by(8) {
+        context.extend(&mut runs, |run| run.ticks() < ticks)?;
+        let furthest = |from: &[f64]| {
+            runs.iter().map(|run| context.space.error(from, run.end())).fold(0.0, f64::max)
+        };
+        let errors = [furthest(runs[0].end()), furthest(draft.state(0))];
+        if let Some(error) = errors.into_iter().find(|&error| error > 1e-100) {
+            return Ok(error);
+        }
+    }
+    Ok(1.0)
 }

@@ -61,7 +61,7 @@ impl Laplacian {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let mut direction = self.estimate(&residual);
         let (mut moves, mut size) = (vec![0.0; residual.len()], dot(&direction, &residual));
-        let small_enough = (size * TOLERANCE * TOLERANCE).max(1e-20);
+        let small_enough = size * TOLERANCE * TOLERANCE;
         for _ in 0..MOST_ITERATIONS {
             if size <= small_enough {
                 break;

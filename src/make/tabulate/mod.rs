@@ -31,6 +31,7 @@
 //! ```
 
 mod bfs;
+mod bounds;
 mod budget;
 mod context;
 mod draft;

@@ -159,7 +159,7 @@ impl Plan {
             game.variables[at].smooth && self.smooth && self.algorithm != Algorithm::Sections
         });
         let EdgeErrors { exact, mut pulls } =
-            EdgeErrors::new(context, draft, &[&smoothed[..], clocks].concat())?;
+            EdgeErrors::new(context, self.algorithm, draft, &[&smoothed[..], clocks].concat())?;
         if self.algorithm == Algorithm::BfsPlus {
             bfs::check_guarantee(draft, &exact, self.chain)?;
         }

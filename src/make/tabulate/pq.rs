@@ -5,11 +5,9 @@ use std::collections::BinaryHeap;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::bounds::Bounds;
 use super::context::{Context, StallDetector, Successor, Targets, WAVE};
 use super::draft::{Draft, OPEN};
-
-/// Below this an error is only rounding.
-const EXACT: f64 = 1e-20;
 
 struct Queued {
     /// Infinite while the edge has nowhere forward to go.
@@ -55,6 +53,7 @@ pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
     let mut draft = context.start();
     let (mut targets, mut stalls) = (Targets::default(), StallDetector::default());
     targets.insert(space, &draft, 0);
+    let mut bounds = Bounds::of(&draft.values, draft.width);
     let (mut queue, mut stalled) = (BinaryHeap::new(), Vec::new());
     let (mut linked, mut furthest_outcome) = (0, f64::NEG_INFINITY);
     while linked < draft.len() {
@@ -77,7 +76,10 @@ pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
             let before = edge.error;
             improve(context, &mut draft, &targets, std::slice::from_mut(&mut edge));
             let Successor { from, control, values, tag } = &edge.successor;
-            if edge.error <= EXACT {
+            let is_rounding = |at: usize| {
+                bounds.is_rounding(at, values[at] - draft.state(draft.targets(*from)[*control])[at])
+            };
+            if edge.error.is_finite() && space.counted().all(is_rounding) {
                 continue;
             } else if edge.error < before {
                 queue.push(edge);
@@ -89,6 +91,7 @@ pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
                 let state = draft.push(values, *tag, false);
                 draft.targets_mut(*from)[*control] = state;
                 targets.insert(space, &draft, state);
+                bounds.include(values);
                 if tag.outcome.is_some() {
                     furthest_outcome = furthest_outcome.max(space.along(values));
                 }

@@ -20,7 +20,7 @@ pub(super) fn retime(
     let original = draft.column(clock);
     let mut times = original.clone();
     // Where every edge already takes its own tick, as with sections at one speed, there is nothing to mend.
-    if space.progress.is_some() && pulls.iter().any(|pull| pull.abs() > 1e-9) {
+    if space.progress.is_some() && pulls.iter().any(|&pull| pull != 0.0) {
         let along: Vec<f64> = draft.states().map(|state| space.along(draft.state(state))).collect();
         // Each state was first reached by a real run, so its clock is a sample of real play.
         times = TimeCurve::learn(&along, &original).remap(&along);

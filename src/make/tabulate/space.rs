@@ -62,6 +62,11 @@ impl Space {
         }
     }
 
+    /// The variables that count in the error.
+    pub(super) fn counted(&self) -> impl Iterator<Item = usize> {
+        self.axes.iter().filter(|(_, weight)| *weight > 0.0).map(|&(at, _)| at)
+    }
+
     /// The state's weighted coordinates, between which the error is the squared distance.
     pub(super) fn point(&self, state: &[f64]) -> Vec<f64> {
         self.axes.iter().map(|&(at, weight)| state[at] * weight).collect()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use crate::make::game::{Description, agree, check_made_from};
+use crate::make::game::{Description, Tolerance, check_made_from};
 use crate::make::tabulate::simulator::Simulator;
 use crate::make::tabulate::space::Space;
 use crate::pack::{GameName, Outcome, Pack, State};
@@ -81,8 +81,14 @@ fn difference(pack: &Pack, simulator: &Simulator) -> Result<Option<String>> {
     if let Some(state) = graph.states().find(|&state| lacks(state)) {
         return Ok(Some(format!("its state {} lacks a value", quoted(&pack.name(state)?))));
     }
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    for probe in &graph.about().probes {
+        before.extend(graph.values(State(probe.state))?);
+        after.extend(&probe.values);
+    }
+    let tolerance = Tolerance::of_steps(game, &before, &after);
     let unlike = |stored: &[f64], now: &[f64]| {
-        let at = stored.iter().zip(now).position(|(a, b)| !agree(*a, *b))?;
+        let at = tolerance.difference(stored, now)?;
         Some(format!("{} was {} and is now {}", game.variables[at].name, stored[at], now[at]))
     };
     if let Some(change) = unlike(graph.values(State::START)?, &game.start) {

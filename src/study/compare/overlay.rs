@@ -4,6 +4,7 @@ use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
 
 use super::run::{Mode, PLOTTED_SECONDS, Run, Sample};
 use super::screens::Choices;
+use crate::make::game::ROUNDING;
 use crate::pack::Outcome;
 use crate::player::paint::theme::{ACCENT, ALARM, DIM_TEXT, GOLD, INK, PANEL, label, pill};
 use crate::player::paint::touch_targets;
@@ -147,7 +148,7 @@ impl Plot<'_> {
         let most = values().fold(least, f64::max);
         let (inside, span) = (
             self.area.with_min_y(self.area.top() + 18.0).shrink2(vec2(0.0, 2.0)),
-            (most - least).max(1e-9),
+            (most - least).max(ROUNDING * most.abs()).max(f64::MIN_POSITIVE),
         );
         let y = |value: f64| {
             inside.bottom() - 6.0 - (inside.height() - 6.0) * ((value - least) / span) as f32
@@ -190,8 +191,8 @@ impl Plot<'_> {
 
 fn figure(value: f64) -> String {
     match value.abs() {
-        ..10.0 => format!("{value:.2}"),
-        ..1e5 => format!("{value:.0}"),
+        0.0 | 0.01..10.0 => format!("{value:.2}"),
+        10.0..1e5 => format!("{value:.0}"),
         _ => format!("{value:.1e}"),
     }
 }

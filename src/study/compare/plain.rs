@@ -39,7 +39,7 @@ pub(crate) struct PlainView {
     /// The direction in which the picture follows the player.
     scrolls: Option<usize>,
     least: [f64; 2],
-    /// In the game's units.
+    /// In the game's units, weighted.
     cell: [f64; 2],
     counts: [usize; 2],
     ground: Vec<Ground>,
@@ -49,7 +49,8 @@ impl PlainView {
     pub(crate) fn new(comparison: &Comparison) -> Result<Self> {
         let progress = comparison.space.progress;
         let direction = |axis| progress.filter(|(at, _)| *at == axis).map_or(1.0, |(_, sign)| sign);
-        let axes = comparison.plane().map(|axis| axis.map(|axis| (axis, direction(axis))));
+        let factor = |axis| direction(axis) * comparison.description.unit(axis);
+        let axes = comparison.plane().map(|axis| axis.map(|axis| (axis, factor(axis))));
         let scrolls = comparison
             .plane()
             .iter()
@@ -62,12 +63,17 @@ impl PlainView {
                 [0, 1].map(|at| most[at].max(point[at])),
             );
         }
-        let extent = [0, 1].map(|at| (most[at] - least[at]).clamp(1e-9, 1e100));
+        let extent = [0, 1].map(|at| (most[at] - least[at]).clamp(1e-100, 1e100));
+        let hairline = 1e-9 * extent[0].max(extent[1]);
+        let extent = extent.map(|extent| extent.max(hairline));
         // A level that scrolls keeps its shape, unless it is a mere line. Any other fills the picture.
         let cell = match scrolls {
             Some(along) => {
-                let width =
-                    if extent[1 - along] > 1e-9 { extent[1 - along] } else { extent[along] / 10.0 };
+                let width = if extent[1 - along] > hairline {
+                    extent[1 - along]
+                } else {
+                    extent[along] / 10.0
+                };
                 [0, 1].map(|at| if at == along { width.max(extent[at] / MOST_SCREENS) } else { width } / CELLS)
             }
             None => extent.map(|extent| extent / CELLS),

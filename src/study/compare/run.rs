@@ -122,14 +122,14 @@ impl Run {
 
     fn sample(&mut self, at: usize, has_rival: bool) {
         let game = &self.comparison.description;
-        let (axes, fps) = (game.places(&game.position), game.fps.per_second());
+        let (axes, fps) = (game.position_axes(), game.fps.per_second());
         let length = |part: &dyn Fn(usize) -> f64| {
-            (0..axes.len()).map(|axis| part(axis).powi(2)).sum::<f64>().sqrt()
+            (0..axes.len()).map(|axis| (part(axis) * axes[axis].1).powi(2)).sum::<f64>().sqrt()
         };
         let (arm_run, samples) = (&self.arms[at], &mut self.samples[at]);
-        let position: Vec<f64> = axes.iter().map(|&axis| arm_run.values[axis]).collect();
+        let position: Vec<f64> = axes.iter().map(|&(axis, _)| arm_run.values[axis]).collect();
         let drift = has_rival
-            .then(|| length(&|axis| position[axis] - self.arms[1 - at].values[axes[axis]]));
+            .then(|| length(&|axis| position[axis] - self.arms[1 - at].values[axes[axis].0]));
         let ago = |ticks: usize, axis: usize| samples[samples.len() - ticks].position[axis];
         let third_difference =
             |axis: usize| position[axis] - 3.0 * ago(1, axis) + 3.0 * ago(2, axis) - ago(3, axis);

@@ -146,13 +146,18 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+/// To three significant digits at least.
+fn figure(value: f64) -> String {
+    if value == 0.0 {
+        "0".to_owned()
+    } else if (1e-4..1e7).contains(&value) {
+        format!("{value:.0$}", (2.0 - value.log10().floor()).max(0.0) as usize)
+    } else {
+        format!("{value:.2e}")
+    }
+}
+
 fn cells(measures: &Measures) -> [String; 10] {
-    let figure = |value: f64| {
-        format!(
-            "{value:.0$}",
-            if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize } else { 0 }
-        )
-    };
     let lag = |ticks: f64| {
         if ticks > Measures::LONGEST_LAG as f64 {
             format!(">{}", Measures::LONGEST_LAG)

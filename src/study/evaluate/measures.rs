@@ -102,14 +102,16 @@ fn approximate_share(dynamics: Dynamics, paths: &[Path]) -> Option<f64> {
 
 fn squared_jerks(path: &Path, metric: &Metric) -> impl Iterator<Item = f64> {
     path.points.windows(4).map(|points| {
-        let third_difference = |&axis: &usize| {
+        let third_difference = |axis: usize| {
             [-1.0, 3.0, -3.0, 1.0]
                 .iter()
                 .zip(points)
                 .map(|(weight, point)| weight * point.values[axis])
                 .sum::<f64>()
         };
-        metric.axes.iter().map(|axis| (third_difference(axis) * metric.fps.powi(3)).powi(2)).sum()
+        let jerk =
+            |&(axis, factor): &(usize, f64)| third_difference(axis) * factor * metric.fps.powi(3);
+        metric.axes.iter().map(|axis| jerk(axis).powi(2)).sum()
     })
 }
 

@@ -20,7 +20,7 @@ use crate::support::progress::Progress;
 use dynamics::Dynamics;
 use evaluation::{Evaluation, Projection};
 use measures::Measures;
-use metric::Metric;
+use metric::{Metric, USUAL_VISIBLE};
 use traces::Trace;
 
 /// Each trace is held in memory. This is over half an hour at 30 ticks a second.
@@ -32,8 +32,8 @@ pub(crate) struct Options {
     /// Controls files.
     pub recorded: Vec<PathBuf>,
     pub seed: u64,
-    /// The least difference in position that a player sees.
-    pub visible: f64,
+    /// The least difference in position that a player sees. None suits it to the game's unit.
+    pub visible: Option<f64>,
 }
 
 pub(crate) fn evaluate(
@@ -45,12 +45,6 @@ pub(crate) fn evaluate(
     let simulator = Simulator::new(game, progress)?;
     let (game, dynamics) = (&simulator.description, Dynamics::Live(&simulator));
     packs.iter().try_for_each(|pack| check_made_from(pack, game))?;
-    let metric = Metric {
-        axes: game.places(&game.position),
-        controls: game.controls.len(),
-        fps: game.fps.per_second(),
-        visible: options.visible,
-    };
 
     progress.stage("Measuring", Some(packs.len() as u64 + 1));
     let live_paths = match &options.recorded[..] {
@@ -60,6 +54,13 @@ pub(crate) fn evaluate(
             &files.iter().map(|file| read_recording(file, game)).collect::<Result<Vec<_>>>()?,
         )?,
     };
+    let metric = Metric::new(game, options.visible, &live_paths);
+    if options.visible.is_none() && metric.visible != USUAL_VISIBLE {
+        progress.notice(&format!(
+            "to suit the unit of {}, lag is measured with --visible {:.0e}",
+            game.position[0], metric.visible
+        ));
+    }
     let traces: Vec<Trace> = live_paths
         .iter()
         .map(|path| Trace::new(path.clone(), &metric, game.progress.is_some()))
@@ -79,7 +80,7 @@ pub(crate) fn evaluate(
         paths.push(reconstructions);
     }
     // A game that moves in straight lines has only rounding error for jerk.
-    let live_jerk = all[0].jerk.filter(|&jerk| jerk > 1e-6);
+    let live_jerk = all[0].jerk.filter(|&jerk| jerk > metric.jerk_of_rounding(&paths[0]));
     all.iter_mut().for_each(|measures| {
         measures.jerk_ratio = measures.jerk.zip(live_jerk).map(|(jerk, live)| jerk / live)
     });

@@ -1,5 +1,6 @@
 use super::*;
 use crate::demo::slope::Slope;
+use crate::make::game::testing::Rescaled;
 use crate::make::game::{self, Variable};
 use crate::make::tabulate::{self, Algorithm};
 use crate::pack::{FrameRate, Outcome};
@@ -21,7 +22,7 @@ fn measured(game: &dyn Game, recorded: &[&str], all: &[tabulate::Options]) -> Ev
         generated: 30,
         recorded: recorded.iter().enumerate().map(recording).collect(),
         seed: 0,
-        visible: 0.05,
+        visible: None,
     };
     evaluate(game, &Vec::from_iter(all.iter().enumerate().map(pack)), &options, &Unwatched).unwrap()
 }
@@ -123,5 +124,38 @@ fn the_papers_findings_reproduce_and_sections_does_better() {
             }
             _ => assert!(sections.lost_taps_with_latch.unwrap() < 0.05),
         }
+    }
+}
+
+#[test]
+fn the_measures_do_not_depend_on_the_units() {
+    let options = [tabulate::Options::new(8000)];
+    let usual = measured(&Slope, &[], &options);
+    let mut random = fastrand::Rng::with_seed(1);
+    for exponent in [-30, 20] {
+        let mut other = Rescaled::new(&Slope, || 2f64.powi(random.i32(-30..=30)));
+        other.scales[0] = 2f64.powi(exponent);
+        let found = measured(&other, &[], &options);
+        let figures = |measures: &Measures, unit: f64| {
+            let Measures { jerk, drift, .. } = measures;
+            [
+                [jerk.unwrap() / unit, drift.unwrap() / unit, measures.jerk_ratio.unwrap()],
+                [measures.approximate_edges, measures.lost_taps, measures.lag_median]
+                    .map(Option::unwrap),
+            ]
+        };
+        assert_eq!(figures(&found.live, other.scales[0]), figures(&usual.live, 1.0));
+        assert_eq!(figures(&found.packs[0], other.scales[0]), figures(&usual.packs[0], 1.0));
+        let table = found.table();
+        let drift: f64 = table.rsplit(' ').next().unwrap().parse().unwrap();
+        assert!((drift / found.packs[0].drift.unwrap() - 1.0).abs() < 0.005, "{table}");
+    }
+}
+
+#[test]
+fn a_straight_line_has_no_jerk_to_compare_with_in_any_unit() {
+    for other in [Rescaled::new(&Grid, || 1e9 / 7.0), Rescaled::shifted(&Grid, 1e7)] {
+        let live = measured(&other, &["right 100"], &[]).live;
+        assert!(live.jerk.unwrap() > 1e-6 && live.jerk_ratio.is_none());
     }
 }

@@ -137,6 +137,12 @@ impl Child {
         }
     }
 
+    /// The error for a fault in the reply to `request` that shows only later.
+    pub(super) fn blame(&mut self, request: &Request, cause: anyhow::Error) -> anyhow::Error {
+        let request = serde_json::to_string(request).unwrap_or_default();
+        self.explain(cause, &format!("\n  request: {}", shortened(&request)))
+    }
+
     fn wait_for_reply(&mut self) -> Result<String> {
         let started = Instant::now();
         loop {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use crate::make::game::Description;
-use crate::pack::Variable;
+use crate::pack::{Outcome, Variable};
 
 const PROTOCOL: u64 = 1;
 
@@ -17,6 +17,42 @@ pub(super) enum Request<'a> {
     Step { states: Vec<&'a [f64]>, controls: &'a [usize] },
     Prepare { fps: f64, variables: &'a [Variable] },
     Render { size: [u32; 2], states: &'a [&'a [f64]], paths: &'a [PathBuf] },
+}
+
+/// The reply to a step.
+#[derive(Deserialize)]
+pub(super) struct Stepped {
+    pub states: Vec<Vec<f64>>,
+    pub outcomes: Vec<Option<Outcome>>,
+}
+
+impl Stepped {
+    /// Fails unless it has `count` states of `width` numbers.
+    pub(super) fn read(reply: &str, count: usize, width: usize) -> Result<Self> {
+        let stepped: Self = parse(reply)?;
+        if (stepped.states.len(), stepped.outcomes.len()) != (count, count) {
+            bail!(
+                "gave the wrong length: {} states and {} outcomes for {count} steps",
+                stepped.states.len(),
+                stepped.outcomes.len()
+            );
+        }
+        if let Some(state) = stepped.states.iter().find(|state| state.len() != width) {
+            bail!(
+                "gave a state of the wrong length: {} numbers for {width} variables",
+                state.len()
+            );
+        }
+        Ok(stepped)
+    }
+
+    pub(super) fn result(&self, at: usize) -> (&[f64], Option<Outcome>) {
+        (&self.states[at], self.outcomes[at])
+    }
+
+    pub(super) fn results(&self) -> impl Iterator<Item = (&[f64], Option<Outcome>)> + Clone {
+        (0..self.states.len()).map(|at| self.result(at))
+    }
 }
 
 /// Returns None for a program that is only a renderer, and draws any game.

@@ -6,36 +6,33 @@ mod renderer;
 mod system;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use anyhow::{Context, Result, bail};
-use serde::Deserialize;
+use anyhow::{Context, Result, anyhow, bail};
 
-use super::{Description, Error, Game, agree};
+use super::{Description, Error, Game, Tolerance};
 use crate::pack::Outcome;
 use child::Child;
 pub(crate) use child::Launch;
-use messages::{Request, parse, read_description};
+use messages::{Request, Stepped, read_description};
 pub(crate) use renderer::ProcessRenderer;
 
 /// Some steps are asked for twice: in each of the first batches, and then in one of so many.
 const CHECKED_BATCHES: usize = 32;
 const CHECKED_STEPS: usize = 16;
+/// The ticks of play that show how far each variable moves.
+const OPENING_TICKS: usize = 30;
 
 pub(crate) struct ProcessGame {
     description: Description,
     copies: ChildPool,
     batches: AtomicUsize,
+    /// The states before and after some steps from the start. Only a game with noise is asked for them.
+    opening: OnceLock<[Vec<f64>; 2]>,
 }
 
 /// The running copies of one program. Each answers one request at a time.
 struct ChildPool(Vec<Mutex<Child>>);
-
-#[derive(Deserialize)]
-struct Stepped {
-    states: Vec<Vec<f64>>,
-    outcomes: Vec<Option<Outcome>>,
-}
 
 impl ChildPool {
     /// Starts the copies, and returns the first one's description as `read` parses it. Fails unless
@@ -76,34 +73,12 @@ impl ProcessGame {
             read_description(reply)?.context("only draws, so it can be used with `render` alone")
         };
         let (copies, description) = ChildPool::start(launch, read, |game| &game.start)?;
-        Ok(Self { description, copies, batches: AtomicUsize::new(0) })
+        Ok(Self { description, copies, batches: AtomicUsize::new(0), opening: OnceLock::new() })
     }
 
-    fn ask(
-        &self,
-        copy: usize,
-        states: Vec<&[f64]>,
-        controls: &[usize],
-        check: impl FnOnce(&Stepped) -> Result<()>,
-    ) -> Result<Stepped> {
-        self.copies.get(copy).ask(&Request::Step { states, controls }, |reply| {
-            let stepped: Stepped = parse(reply)?;
-            let (count, width) = (controls.len(), self.description.start.len());
-            if (stepped.states.len(), stepped.outcomes.len()) != (count, count) {
-                bail!(
-                    "gave the wrong length: {} states and {} outcomes for {count} steps",
-                    stepped.states.len(),
-                    stepped.outcomes.len()
-                );
-            }
-            if let Some(state) = stepped.states.iter().find(|state| state.len() != width) {
-                bail!(
-                    "gave a state of the wrong length: {} numbers for {width} variables",
-                    state.len()
-                );
-            }
-            check(&stepped).map(|()| stepped)
-        })
+    fn ask(&self, copy: usize, states: Vec<&[f64]>, controls: &[usize]) -> Result<Stepped> {
+        let read = |reply: &str| Stepped::read(reply, controls.len(), self.description.start.len());
+        self.copies.get(copy).ask(&Request::Step { states, controls }, read)
     }
 
     /// Asks another copy for some of the same steps, in another order.
@@ -116,33 +91,60 @@ impl ProcessGame {
     ) -> Result<()> {
         let sample: Vec<usize> =
             (0..controls.len()).rev().step_by(controls.len().div_ceil(CHECKED_STEPS)).collect();
+        let sample_states: Vec<&[f64]> = sample.iter().map(|&at| states[at]).collect();
         let sample_controls: Vec<usize> = sample.iter().map(|&at| controls[at]).collect();
-        let check = |second: &Stepped| {
-            for (&at, (state, outcome)) in
-                sample.iter().zip(second.states.iter().zip(&second.outcomes))
-            {
-                if *outcome != first.outcomes[at]
-                    || !state.iter().zip(&first.states[at]).all(|(a, b)| agree(*a, *b))
-                {
-                    let result = |state, outcome: &Option<Outcome>| {
-                        format!(
-                            "{state:?}{}",
-                            outcome.map(|o| format!(" ({o})")).unwrap_or_default()
-                        )
-                    };
-                    bail!(
-                        "is not deterministic: control {} took {:?} to {} and then to {}; keep all that a step depends on in the state",
-                        controls[at],
-                        states[at],
-                        result(&first.states[at], &first.outcomes[at]),
-                        result(state, outcome),
-                    );
-                }
-            }
-            Ok(())
+        let second = self.ask(copy + 1, sample_states.clone(), &sample_controls)?;
+        let mut pairs = sample.iter().map(|&at| first.result(at)).zip(second.results());
+        if pairs.clone().all(|(first, second)| first == second) {
+            return Ok(());
+        }
+        let [before, after] = self.opening(copy)?;
+        let (before, after) = (
+            [&before[..], &states.concat()].concat(),
+            [&after[..], &first.states.concat()].concat(),
+        );
+        let tolerance =
+            Tolerance::of_steps(&self.description, &before, &after).with_noise(|_| true);
+        let Some(at) = pairs.position(|(first, second)| {
+            first.1 != second.1 || tolerance.difference(first.0, second.0).is_some()
+        }) else {
+            return Ok(());
         };
-        self.ask(copy + 1, sample.iter().map(|&at| states[at]).collect(), &sample_controls, check)
-            .map(drop)
+        let shown = |(state, outcome): (&[f64], Option<Outcome>)| {
+            format!("{state:?}{}", outcome.map(|o| format!(" ({o})")).unwrap_or_default())
+        };
+        let cause = anyhow!(
+            "is not deterministic: control {} took {:?} to {} and then to {}; keep all that a step depends on in the state",
+            sample_controls[at],
+            sample_states[at],
+            shown(first.result(sample[at])),
+            shown(second.result(at)),
+        );
+        let request = Request::Step { states: sample_states, controls: &sample_controls };
+        Err(self.copies.get(copy + 1).blame(&request, cause))
+    }
+
+    /// Holds each control from the start. One batch alone may show too little motion to judge noise by.
+    fn opening(&self, copy: usize) -> Result<&[Vec<f64>; 2]> {
+        if let Some(opening) = self.opening.get() {
+            return Ok(opening);
+        }
+        let Description { start, controls, .. } = &self.description;
+        let mut runs: Vec<_> = (0..controls.len()).map(|held| (start.clone(), held)).collect();
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for _ in 0..OPENING_TICKS {
+            let (states, held): (Vec<&[f64]>, Vec<usize>) =
+                runs.iter().map(|(state, held)| (&state[..], held)).unzip();
+            before.extend(states.concat());
+            let stepped = self.ask(copy, states, &held)?;
+            after.extend(stepped.states.concat());
+            let going = stepped.results().zip(held).filter(|((_, outcome), _)| outcome.is_none());
+            runs = going.map(|((state, _), held)| (state.to_vec(), held)).collect();
+            if runs.is_empty() {
+                break;
+            }
+        }
+        Ok(self.opening.get_or_init(|| [before, after]))
     }
 }
 
@@ -162,7 +164,7 @@ impl Game for ProcessGame {
     ) -> Result<Vec<Option<Outcome>>, Error> {
         let before: Vec<&[f64]> = states.chunks_exact(self.description.start.len()).collect();
         let copy = rayon::current_thread_index().unwrap_or(0);
-        let stepped = self.ask(copy, before.clone(), controls, |_| Ok(()))?;
+        let stepped = self.ask(copy, before.clone(), controls)?;
         let batch = self.batches.fetch_add(1, Relaxed);
         if !controls.is_empty()
             && (batch < CHECKED_BATCHES || batch.is_multiple_of(CHECKED_BATCHES))

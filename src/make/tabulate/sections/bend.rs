@@ -7,7 +7,8 @@ use crate::make::tabulate::context::{Context, Run};
 
 pub(super) struct Bender {
     bent: Vec<Bent>,
-    position: Vec<usize>,
+    /// Its variables, with the factors that give them one unit.
+    position: Vec<(usize, f64)>,
 }
 
 struct Bent {
@@ -50,7 +51,8 @@ impl Bender {
         let wanted = |&at: &usize| {
             smooth && is_bent(at) && (position.contains(&at) || !rate_of(at).is_some_and(is_bent))
         };
-        Self { bent: (0..game.variables.len()).filter(wanted).map(bent).collect(), position }
+        let bent = (0..game.variables.len()).filter(wanted).map(bent).collect();
+        Self { bent, position: game.position_axes() }
     }
 
     pub(super) fn learn_units(&mut self, runs: &[Run]) {
@@ -150,7 +152,7 @@ impl Bender {
                     let mut probe = run.at(tick - 1).to_vec();
                     self.position
                         .iter()
-                        .for_each(|&axis| probe[axis] += bent[axis] - run.at(tick)[axis]);
+                        .for_each(|&(axis, _)| probe[axis] += bent[axis] - run.at(tick)[axis]);
                     probes.extend(probe);
                     controls.push(run.control);
                     places.push((at, tick));
@@ -169,14 +171,15 @@ impl Bender {
                 .map(|chain| &mut chain[(tick - 1) * width..][..width])
                 && self.distance(answer, run.at(tick)) < 0.9 * self.distance(bent, run.at(tick))
             {
-                self.position.iter().for_each(|&axis| bent[axis] = answer[axis]);
+                self.position.iter().for_each(|&(axis, _)| bent[axis] = answer[axis]);
             }
         }
         Ok(())
     }
 
     fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
-        self.position.iter().map(|&axis| (a[axis] - b[axis]).powi(2)).sum::<f64>().sqrt()
+        let squared = |&(axis, factor): &(usize, f64)| ((a[axis] - b[axis]) * factor).powi(2);
+        self.position.iter().map(squared).sum::<f64>().sqrt()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod paper;
 mod sections;
+mod units;
 
 use super::draft::Draft;
 use super::edge_errors::EdgeErrors;

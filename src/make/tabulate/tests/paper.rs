@@ -77,7 +77,7 @@ fn bfs_keeps_its_guarantee_and_the_check_sees_a_breach() {
     for chain in [2, 5, 8] {
         let (context, _, mut draft) =
             grow(&game, &Options { chain: Some(chain), ..options(BfsPlus, 8000) });
-        let mut exact = EdgeErrors::new(&context, &draft, &[]).unwrap().exact;
+        let mut exact = EdgeErrors::new(&context, BfsPlus, &draft, &[]).unwrap().exact;
         for successor in context
             .successors(&draft, draft.states().filter(|&state| draft.hubs[state as usize]))
             .unwrap()

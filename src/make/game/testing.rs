@@ -1,0 +1,51 @@
+//! Games for tests, made from other games.
+
+use super::{Description, Error, Game, Kind};
+use crate::pack::Outcome;
+
+/// The same game with each variable in another unit and from another zero, and weights to match.
+pub(crate) struct Rescaled<'a> {
+    pub game: &'a dyn Game,
+    pub scales: Vec<f64>,
+    pub zeros: Vec<f64>,
+}
+
+impl<'a> Rescaled<'a> {
+    pub(crate) fn new(game: &'a dyn Game, mut scale: impl FnMut() -> f64) -> Self {
+        let scales = Vec::from_iter(game.description().variables.iter().map(|_| scale()));
+        Self { game, zeros: vec![0.0; scales.len()], scales }
+    }
+
+    /// Moves the zero of all but the timers, whose zero has a meaning.
+    pub(crate) fn shifted(game: &'a dyn Game, zero: f64) -> Self {
+        let zero = |kind| if kind == Kind::Timer { 0.0 } else { zero };
+        let zeros = game.description().variables.iter().map(|v| zero(v.kind)).collect();
+        Self { zeros, ..Self::new(game, || 1.0) }
+    }
+
+    pub(crate) fn original(&self, state: &[f64]) -> Vec<f64> {
+        (0..state.len()).map(|at| (state[at] - self.zeros[at]) / self.scales[at]).collect()
+    }
+
+    fn rescaled(&self, state: &[f64]) -> Vec<f64> {
+        (0..state.len()).map(|at| state[at] * self.scales[at] + self.zeros[at]).collect()
+    }
+}
+
+impl Game for Rescaled<'_> {
+    fn description(&self) -> Description {
+        let mut description = self.game.description();
+        description.start = self.rescaled(&description.start);
+        for (variable, scale) in description.variables.iter_mut().zip(&self.scales) {
+            variable.weight /= scale;
+        }
+        description
+    }
+
+    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, Error> {
+        let mut original = self.original(state);
+        let outcome = self.game.step(&mut original, control)?;
+        state.copy_from_slice(&self.rescaled(&original));
+        Ok(outcome)
+    }
+}
