@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::game::GameOptions;
+use super::game::{GameOptions, RulesOption};
 use super::{Terminal, print, print_json};
 use crate::pack::Pack;
 use crate::study::evaluate::{Options, evaluate};
@@ -38,6 +38,8 @@ pub(super) struct Evaluate {
     json: bool,
     #[command(flatten)]
     game: GameOptions,
+    #[command(flatten)]
+    rules: RulesOption,
 }
 
 impl Evaluate {
@@ -50,6 +52,7 @@ impl Evaluate {
             recorded: self.controls,
             seed: self.seed,
             visible: self.visible,
+            changed_rules: self.rules.choice(),
         };
         let evaluation = evaluate(&*self.game.start(terminal)?, &packs, &options, terminal)?;
         if let Some(folder) = &self.plots {

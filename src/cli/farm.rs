@@ -3,12 +3,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::filling::print_report;
-use super::game::GameOptions;
+use super::game::{GameOptions, RulesOption};
 use super::{Terminal, print, print_json};
 use crate::make::render::Options;
 use crate::make::render::farm::{
-    self, Engine, Job, JobLock, JobRequest, SlurmSettings, openjd, slurm,
+    self, Engine, Job, JobLock, JobRequest, Program, SlurmSettings, openjd, slurm,
 };
+use crate::pack::Pack;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
@@ -70,6 +71,8 @@ pub(super) enum Farm {
         /// The chunk's number, from 0
         #[arg(long, value_name = "N")]
         chunk: u32,
+        #[command(flatten)]
+        rules: RulesOption,
     },
 }
 
@@ -92,6 +95,7 @@ impl FarmOptions {
         pack: &Path,
         options: &Options,
         game: &GameOptions,
+        rules: RulesOption,
         json: bool,
         terminal: &Terminal,
     ) -> Result<()> {
@@ -104,7 +108,8 @@ impl FarmOptions {
         } else {
             Engine::Openjd
         };
-        let (program, backdrop) = game.for_farm()?;
+        let (program, backdrop) = game.for_farm(rules)?;
+        game.check_rules(&Pack::open(pack)?, rules, terminal)?;
         let request = JobRequest { folder, program, engine, worker: self.worker, chunk, backdrop };
         let (job, lock) = farm::begin(pack, options, request, terminal)?;
         match &job.spec().engine {
@@ -158,8 +163,11 @@ impl Farm {
                     ),
                 }
             }
-            Self::Work { job, chunk } => {
-                let start = |program: &_| GameOptions::from_farm(program)?.start_renderer(terminal);
+            Self::Work { job, chunk, mut rules } => {
+                let start = |program: &Program| {
+                    rules.allow_changed_rules |= program.allow_changed_rules;
+                    GameOptions::from_farm(program)?.start_renderer(rules, terminal)
+                };
                 let count = counted(Job::open(&job)?.work(chunk, start, terminal)?, "frame");
                 terminal.clear();
                 print(&format!("Chunk {chunk} is finished; this run drew {count}"))

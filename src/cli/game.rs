@@ -11,8 +11,11 @@ use super::terminal::{Terminal, is_interrupted};
 use crate::demo::built_in::BuiltInGame;
 use crate::make::game::Game;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
+use crate::make::game::rules::ChangedRules;
 use crate::make::render::Renderer;
 use crate::make::render::farm::{Backdrop, Program};
+use crate::pack::Pack;
+use crate::support::progress::Progress;
 
 /// Each copy of a game may be a whole engine.
 const MOST_DEFAULT_JOBS: usize = 16;
@@ -37,6 +40,20 @@ pub(super) struct GameOptions {
     pub command: Vec<OsString>,
 }
 
+/// For a command that takes a game and a pack of it.
+#[derive(clap::Args, Clone, Copy)]
+pub(super) struct RulesOption {
+    /// Go on even if the game's rules, name or version have changed since the pack was tabulated
+    #[arg(long)]
+    pub allow_changed_rules: bool,
+}
+
+impl RulesOption {
+    pub(super) fn choice(self) -> ChangedRules {
+        if self.allow_changed_rules { ChangedRules::Allow } else { ChangedRules::Refuse }
+    }
+}
+
 impl GameOptions {
     pub(super) fn start(self, terminal: &Terminal) -> Result<Box<dyn Game + Send>> {
         let launch = self.prepare(terminal)?;
@@ -46,16 +63,50 @@ impl GameOptions {
         })
     }
 
-    pub(super) fn start_renderer(self, terminal: &Terminal) -> Result<Box<dyn Renderer>> {
+    pub(super) fn start_renderer(
+        self,
+        rules: RulesOption,
+        terminal: &Terminal,
+    ) -> Result<Box<dyn Renderer>> {
         let launch = self.prepare(terminal)?;
         Ok(match self.game {
-            Some(game) => game.renderer()?,
-            None => Box::new(ProcessRenderer::start(&launch)?),
+            Some(game) => game.renderer(rules.choice())?,
+            None => Box::new(ProcessRenderer::start(launch, rules.choice())?),
         })
     }
 
+    /// Before a farm's job is planned. The program may be on the workers alone, and they check too.
+    pub(super) fn check_rules(
+        &self,
+        pack: &Pack,
+        rules: RulesOption,
+        terminal: &Terminal,
+    ) -> Result<()> {
+        let warnings = match self.game {
+            Some(game) => Vec::from_iter(rules.choice().check(pack, &*game.start())?),
+            None if pack.graph().about().probes.is_empty() => Vec::new(),
+            None => {
+                let launch = Launch { copies: 1, timeout: None, ..self.prepare(terminal)? };
+                match ProcessRenderer::start(launch, rules.choice()) {
+                    Ok(renderer) => renderer.check_rules(pack)?,
+                    Err(error) => {
+                        terminal.advance(0)?;
+                        let cause = format!("{error:#}");
+                        let cause = cause.lines().next().unwrap_or_default();
+                        terminal.notice(&format!(
+                            "the workers will check the rules, since here {cause}"
+                        ));
+                        Vec::new()
+                    }
+                }
+            }
+        };
+        warnings.iter().for_each(|warning| terminal.warning(warning));
+        Ok(())
+    }
+
     /// For a farm's workers to start. A node may run several tasks, so each has one copy unless told.
-    pub(super) fn for_farm(&self) -> Result<(Program, Backdrop)> {
+    pub(super) fn for_farm(&self, rules: RulesOption) -> Result<(Program, Backdrop)> {
         let word = |word: &OsString| {
             word.to_str().map(str::to_owned).context("a farm's command must be Unicode text")
         };
@@ -70,6 +121,7 @@ impl GameOptions {
             tcp: self.tcp,
             copies: self.jobs.unwrap_or(1),
             timeout: self.timeout,
+            allow_changed_rules: rules.allow_changed_rules,
         };
         Ok((program, backdrop))
     }

@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::Terminal;
 use super::farm::FarmOptions;
 use super::filling::{Filling, print_report};
-use super::game::GameOptions;
+use super::game::{GameOptions, RulesOption};
 use crate::make::render;
 use crate::support::progress::Progress;
 
@@ -19,6 +19,8 @@ pub(super) struct Render {
     farm: FarmOptions,
     #[command(flatten)]
     game: GameOptions,
+    #[command(flatten)]
+    rules: RulesOption,
 }
 
 impl Render {
@@ -28,9 +30,16 @@ impl Render {
         let held = render::hold(pack, &options)?;
         held.unknown_keys().for_each(|key| terminal.warning(&key));
         if self.farm.is_wanted() {
-            return self.farm.run(pack, &options, &self.game, self.filling.json, terminal);
+            return self.farm.run(
+                pack,
+                &options,
+                &self.game,
+                self.rules,
+                self.filling.json,
+                terminal,
+            );
         }
-        let renderer = self.game.start_renderer(terminal)?;
+        let renderer = self.game.start_renderer(self.rules, terminal)?;
         let report = render::render_watched(&*renderer, pack, &options, terminal)?;
         print_report(&report, self.filling.json, terminal)
     }

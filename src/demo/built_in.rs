@@ -7,6 +7,7 @@ use super::canyon::Canyon;
 use super::canyon::scene::{CanyonRenderer, LiveScene};
 use super::slope::Slope;
 use crate::make::game::Game;
+use crate::make::game::rules::ChangedRules;
 use crate::make::render::Renderer;
 use crate::make::render::farm::Backdrop;
 
@@ -42,10 +43,11 @@ impl BuiltInGame {
         }
     }
 
-    pub(crate) fn renderer(self) -> Result<Box<dyn Renderer>> {
+    #[cfg_attr(not(feature = "player"), expect(unused_variables))]
+    pub(crate) fn renderer(self, changed_rules: ChangedRules) -> Result<Box<dyn Renderer>> {
         match self.canyon().context(NO_PICTURES)? {
             #[cfg(feature = "player")]
-            canyon => Ok(Box::new(CanyonRenderer::new(canyon)?)),
+            canyon => Ok(Box::new(CanyonRenderer::new(canyon)?.with_changed_rules(changed_rules))),
             #[cfg(not(feature = "player"))]
             _ => {
                 anyhow::bail!("this build cannot draw the canyon; build with the default features")

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::demo::canyon::Canyon;
-use crate::make::game::{Game, check_made_from};
+use crate::make::game::Game;
+use crate::make::game::rules::ChangedRules;
 use crate::make::tabulate::{Options, tabulate_watched};
 use crate::pack::Pack;
 use crate::support::progress::Progress;
@@ -38,7 +39,9 @@ impl Cache {
     pub fn open_or_tabulate(&self, progress: &dyn Progress) -> Result<Pack> {
         let open = || {
             let pack = Pack::open(&self.path)?;
-            check_made_from(&pack, &self.canyon.description())?;
+            if let Some(change) = ChangedRules::Allow.check(&pack, &self.canyon)? {
+                anyhow::bail!(change);
+            }
             pack.check_index_and_sounds()?;
             anyhow::Ok(pack)
         };

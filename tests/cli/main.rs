@@ -35,6 +35,7 @@ mod released;
 mod render;
 mod report;
 mod round_trip;
+mod rules;
 #[cfg(target_os = "linux")]
 mod safety;
 mod sounds;

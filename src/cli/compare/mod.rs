@@ -9,7 +9,7 @@ use clap::builder::Resettable;
 use clap::value_parser;
 
 use super::Terminal;
-use super::game::GameOptions;
+use super::game::{GameOptions, RulesOption};
 use super::values::parse_size;
 use crate::study::compare::design::{Design, LONGEST_NAME, MOST_SECONDS, MOST_TRIALS};
 use crate::study::compare::run::Mode;
@@ -49,6 +49,8 @@ pub(super) struct Compare {
     study: StudyOptions,
     #[command(flatten)]
     game: GameOptions,
+    #[command(flatten)]
+    rules: RulesOption,
 }
 
 #[derive(clap::Args)]
@@ -99,7 +101,7 @@ impl Compare {
         use crate::player::{NoDisplay, RunOptions};
         use crate::study::compare::setup::{self, GameSource};
 
-        let Self { arms, mode, budget, tween, plain, study, game, .. } = self;
+        let Self { arms, mode, budget, tween, plain, study, game, rules, .. } = self;
         let design = study.design();
         let StudyOptions { results, participant, coarse_pack, seed, .. } = study;
         // Trials are added to the file, so it needs no --force.
@@ -117,6 +119,7 @@ impl Compare {
             participant,
             coarse_pack,
             seed,
+            changed_rules: rules.choice(),
         };
         let source = |pack: Option<&_>| match game.prepare(terminal)? {
             launch if !launch.command.is_empty() => Ok(GameSource::Program(launch)),

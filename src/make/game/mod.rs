@@ -2,19 +2,22 @@
 
 mod description;
 pub(crate) mod process;
+pub(crate) mod rules;
 pub(crate) mod soundtrack;
 mod synthesis;
 #[cfg(test)]
 pub(crate) mod testing;
 mod tolerance;
 
-use anyhow::bail;
 pub use description::{Description, Progress, Sound, Variable};
 pub(crate) use synthesis::{Gain, Synthesis};
 pub(crate) use tolerance::{ROUNDING, Tolerance};
 
 pub use crate::pack::Kind;
-use crate::pack::{GameName, Outcome, Pack};
+use crate::pack::Outcome;
+
+/// The most steps that a game is asked for at once.
+pub(crate) const LARGEST_BATCH: usize = 1024;
 
 /// Any reason why a game could not take a step, or a renderer could not draw.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -43,24 +46,4 @@ pub trait Game: Sync {
             .map(|(state, &control)| self.step(state, control))
             .collect()
     }
-}
-
-/// Fails if the pack was tabulated from another game or version, or if its graph is damaged.
-pub(crate) fn check_made_from(pack: &Pack, game: &Description) -> anyhow::Result<()> {
-    let (path, name) = (
-        pack.path().display(),
-        GameName { name: game.name.clone(), version: game.version.clone() },
-    );
-    if let Some(stored) = pack.graph().about().game.as_ref().filter(|stored| **stored != name) {
-        let other = if stored.name == name.name { "version of the game" } else { "game" };
-        bail!(
-            "{path} was tabulated from another {other} ({stored}) than this one ({name}); tabulate it again"
-        );
-    }
-    if pack.controls().len() != game.controls.len()
-        || !pack.variables().eq(game.variables.iter().map(|variable| &variable.name))
-    {
-        bail!("{path} does not have this game's controls and variables; tabulate it again");
-    }
-    Ok(pack.check_graph()?)
 }

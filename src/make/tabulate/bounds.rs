@@ -26,6 +26,15 @@ impl Bounds {
         self.0[at][1] - self.0[at][0]
     }
 
+    pub(super) fn contains(&self, state: &[f64]) -> bool {
+        self.0.iter().zip(state).all(|([least, most], value)| (least..=most).contains(&value))
+    }
+
+    /// From 0 at the variable's least to 1 at its greatest.
+    pub(super) fn share(&self, at: usize, value: f64) -> f64 {
+        if self.range(at) > 0.0 { (value - self.0[at][0]) / self.range(at) } else { 0.0 }
+    }
+
     /// Whether an error in the variable is no more than rounding.
     pub(super) fn is_rounding(&self, at: usize, error: f64) -> bool {
         let [least, most] = self.0[at];

@@ -41,6 +41,7 @@ mod laplacian;
 mod options;
 mod plan;
 mod pq;
+mod probes;
 mod retime;
 mod sections;
 pub(crate) mod simulator;
@@ -58,6 +59,7 @@ use crate::make::game::Game;
 use crate::pack::write::Staging;
 use crate::pack::{Manifest, Tabulation};
 use crate::support::progress::{Progress, Unwatched};
+use bounds::Bounds;
 use context::Context;
 pub use options::{Algorithm, Options};
 use plan::Plan;
@@ -91,7 +93,9 @@ pub(crate) fn tabulate_watched(
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
     let mut plan = Plan::new(&context, options)?;
     let mut draft = plan.grow_or_advise(&context, options.budget)?;
+    let unsmoothed = Bounds::of(&draft.values, draft.width);
     let exact = plan.polish(&context, &mut draft)?;
+    let probes = probes::choose(&context, &draft, &unsmoothed)?;
     let tabulation = Tabulation {
         algorithm: plan.algorithm.to_string(),
         budget: options.budget as u64,
@@ -100,7 +104,7 @@ pub(crate) fn tabulate_watched(
         chain: (plan.algorithm != Algorithm::Pq).then_some(plan.chain as u32),
         weights: description.variables.iter().map(|variable| variable.weight).collect(),
     };
-    store::store_graph(&context, &draft, &exact, tabulation, staging.folder())?;
+    store::store_graph(&context, &draft, &exact, tabulation, probes, staging.folder())?;
     Ok(staging.publish(&manifest)?)
 }
 

@@ -3,12 +3,12 @@
 use anyhow::{Result, anyhow, bail};
 use rayon::prelude::*;
 
-use crate::make::game::{Description, Game};
+use crate::make::game::{Description, Game, LARGEST_BATCH};
 use crate::pack::Outcome;
 use crate::support::progress::Progress;
 
 /// Steps in one call of the game: enough to be worth a round trip, and few enough to come back soon.
-pub(crate) const BATCH: std::ops::RangeInclusive<usize> = 64..=1024;
+pub(crate) const BATCH: std::ops::RangeInclusive<usize> = 64..=LARGEST_BATCH;
 
 pub(crate) struct Simulator<'a> {
     game: &'a dyn Game,

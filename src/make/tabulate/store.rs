@@ -12,10 +12,8 @@ use crate::make::game::soundtrack::Soundtrack;
 use crate::make::game::{Description, Sound};
 use crate::make::sound;
 use crate::pack::write::{GraphWriter, SoundWriter, StateRow};
-use crate::pack::{self, Cues, GameName, Outcome, Probe, SoundListing, Tabulation};
+use crate::pack::{self, Cues, GameName, Probe, SoundListing, Tabulation};
 use crate::support::progress::Progress;
-
-const PROBES: usize = 32;
 
 /// Converts the game's sounds into the pack. Call it before the long work, so that a missing file is
 /// found at once.
@@ -50,6 +48,7 @@ pub(super) fn store_graph(
     draft: &Draft,
     exact: &[bool],
     tabulation: Tabulation,
+    probes: Vec<Probe>,
     folder: &Path,
 ) -> Result<()> {
     let (game, progress) = (&context.simulator.description, context.simulator.progress);
@@ -79,29 +78,12 @@ pub(super) fn store_graph(
         sounds: game.sounds.len() as u32,
         variables: game.variables.iter().map(variable).collect(),
         loops: soundtrack.loops().collect(),
-        probes: probes(context, draft)?,
+        probes,
         game: Some(GameName { name: game.name.clone(), version: game.version.clone() }),
         tabulation: Some(tabulation),
         ..pack::Description::default()
     };
     Ok(writer.finish(about, &frame_numbers(game, draft))?)
-}
-
-/// Steps of the game from states all over the graph, by which a later change of its rules shows.
-fn probes(context: &Context, draft: &Draft) -> Result<Vec<Probe>> {
-    let spread = draft.states().step_by(draft.len().div_ceil(PROBES));
-    let states: Vec<u32> = spread.filter(|&state| draft.tag(state).outcome.is_none()).collect();
-    let controls: Vec<usize> = (0..context.space.controls).cycle().take(states.len()).collect();
-    let mut values: Vec<f64> =
-        states.iter().flat_map(|&state| draft.state(state)).copied().collect();
-    let outcomes = context.simulator.step(&mut values, &controls)?;
-    let probe = |(at, values): (usize, &[f64])| Probe {
-        state: states[at],
-        control: controls[at],
-        values: values.to_vec(),
-        outcome: Outcome::code(outcomes[at]),
-    };
-    Ok(values.chunks_exact(draft.width).enumerate().map(probe).collect())
 }
 
 /// States that differ only in invisible variables share a frame.

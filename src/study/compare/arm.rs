@@ -5,10 +5,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use crate::make::game::{Description, Tolerance, check_made_from};
-use crate::make::tabulate::simulator::Simulator;
+use crate::make::game::rules::{self, ChangedRules};
+use crate::make::game::{Description, Game};
 use crate::make::tabulate::space::Space;
-use crate::pack::{GameName, Outcome, Pack, State};
+use crate::pack::{GameName, Pack, State};
 use crate::support::text::quoted;
 
 pub(crate) struct Arm {
@@ -54,54 +54,21 @@ pub(super) fn nearest(pack: &Pack, space: &Space, values: &[f64]) -> Result<Stat
     Ok(best.with_context(|| format!("{} has no state to go on from", pack.path().display()))?.2)
 }
 
-/// A name and a version are only the game's word, so the rules are tried as well.
-pub(super) fn check(pack: &Pack, game: &Simulator) -> Result<()> {
-    check_made_from(pack, &game.description)?;
-    match difference(pack, game)? {
-        None => Ok(()),
-        Some(difference) => bail!(
-            "{} was tabulated from another game, or another version of this one: {difference}; tabulate it again",
-            pack.path().display()
-        ),
-    }
-}
-
-fn difference(pack: &Pack, simulator: &Simulator) -> Result<Option<String>> {
-    let (game, graph) = (&simulator.description, pack.graph());
-    if pack.frame_rate() != game.fps {
-        return Ok(Some(format!(
-            "it runs at {} fps, and the game at {}",
-            pack.frame_rate(),
-            game.fps
-        )));
-    }
-    let lacks = |state: State| {
-        graph.values(state).is_ok_and(|row| row.iter().any(|value| !value.is_finite()))
-    };
-    if let Some(state) = graph.states().find(|&state| lacks(state)) {
-        return Ok(Some(format!("its state {} lacks a value", quoted(&pack.name(state)?))));
-    }
-    let (mut before, mut after) = (Vec::new(), Vec::new());
-    for probe in &graph.about().probes {
-        before.extend(graph.values(State(probe.state))?);
-        after.extend(&probe.values);
-    }
-    let tolerance = Tolerance::of_steps(game, &before, &after);
-    let unlike = |stored: &[f64], now: &[f64]| {
-        let at = tolerance.difference(stored, now)?;
-        Some(format!("{} was {} and is now {}", game.variables[at].name, stored[at], now[at]))
-    };
-    if let Some(change) = unlike(graph.values(State::START)?, &game.start) {
-        return Ok(Some(format!("at the start, {change}")));
-    }
-    for probe in graph.about().probes.iter().filter(|probe| probe.control < game.controls.len()) {
-        let mut values = graph.values(State(probe.state))?.to_vec();
-        let outcome = Outcome::code(simulator.step(&mut values, &[probe.control])?[0]);
-        let ending = (outcome != probe.outcome).then(|| "the outcome has changed".to_owned());
-        if let Some(change) = unlike(&probe.values, &values).or(ending) {
-            let control = quoted(&game.controls[probe.control]);
-            return Ok(Some(format!("after {control} in state {}, {change}", probe.state)));
+/// Fails, or returns a warning, if the pack was tabulated from other rules.
+pub(super) fn check(pack: &Pack, game: &dyn Game, changed: ChangedRules) -> Result<Option<String>> {
+    let graph = pack.graph();
+    changed.check_with(pack, &game.description(), |description| {
+        let lacks = |state: State| {
+            graph.values(state).is_ok_and(|row| row.iter().any(|value| !value.is_finite()))
+        };
+        if let Some(state) = graph.states().find(|&state| lacks(state)) {
+            bail!(
+                "{}: its state {} lacks a value",
+                pack.path().display(),
+                quoted(&pack.name(state)?)
+            );
         }
-    }
-    Ok(None)
+        // Both arms start together and keep one time, so a pack with no probes is checked too.
+        rules::difference(pack, description, game)
+    })
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::arm::{self, Arm};
+use crate::make::game::rules::ChangedRules;
 use crate::make::game::soundtrack::Soundtrack;
 use crate::make::game::{Description, Game};
 use crate::make::tabulate::simulator::Simulator;
@@ -29,6 +30,9 @@ pub(crate) struct Comparison {
     pub arms: Vec<Arm>,
     /// The arm that anyone should be able to tell from the game.
     pub coarse: Option<usize>,
+    pub changed_rules: ChangedRules,
+    /// Of arms whose rules have changed, where that is allowed.
+    pub warnings: Vec<String>,
     /// It holds the sounds and the graphs that were made on the spot, so it is dropped last.
     scratch: TempDir,
 }
@@ -48,14 +52,16 @@ impl Comparison {
             sounds: StoredSound::open_all(scratch.path(), count)?.into(),
             arms: vec![Arm::live()],
             coarse: None,
+            changed_rules: ChangedRules::Refuse,
+            warnings: Vec::new(),
             scratch,
             description,
         })
     }
 
-    /// Returns the new arm. A pack of other rules is refused.
+    /// Returns the new arm. A pack of other rules is refused, unless that is allowed.
     pub(crate) fn add(&mut self, name: String, pack: Pack) -> Result<usize> {
-        arm::check(&pack, &Simulator::new(&*self.game, &Unwatched)?)?;
+        self.warnings.extend(arm::check(&pack, &*self.game, self.changed_rules)?);
         self.arms.push(Arm { name, graph: Some(Arc::new(pack)) });
         Ok(self.arms.len() - 1)
     }

@@ -16,6 +16,7 @@ use super::run::Mode;
 use super::screens::{Choices, CompareScreens};
 use crate::make::game::Game;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
+use crate::make::game::rules::ChangedRules;
 use crate::make::render::Renderer;
 use crate::pack::Pack;
 use crate::player::profile::Profile;
@@ -51,6 +52,7 @@ pub(crate) struct Options {
     pub participant: Option<String>,
     pub coarse_pack: Option<PathBuf>,
     pub seed: Option<u32>,
+    pub changed_rules: ChangedRules,
 }
 
 /// `source` finds the game, given the first of the packs.
@@ -75,6 +77,7 @@ pub(crate) fn prepare(
         }
     };
     let mut comparison = Comparison::new(game, progress)?;
+    comparison.changed_rules = options.changed_rules;
     let add = |(name, pack): (String, Option<Pack>)| {
         pack.map_or(Ok(Comparison::LIVE), |pack| comparison.add(name, pack))
     };
@@ -82,6 +85,8 @@ pub(crate) fn prepare(
     if let Some(path) = &options.coarse_pack {
         comparison.coarse = Some(comparison.add("Coarse".to_owned(), Pack::open(path)?)?);
     }
+    comparison.warnings.iter().for_each(|change| progress.warning(change));
+    comparison.changed_rules = ChangedRules::Refuse;
     let first_graph =
         named.iter().copied().find(|&arm| arm != Comparison::LIVE).unwrap_or(comparison.arms.len());
     if first_graph == comparison.arms.len() {
@@ -174,11 +179,10 @@ fn program_graphics(
 
 /// A copy of its own, since a program that cannot draw may end when it is asked to. Also returns a picture's time.
 fn renderer(launch: Launch, start: &[f64]) -> Result<(RenderFn, Duration)> {
-    let game = ProcessRenderer::start(&Launch {
-        copies: 1,
-        timeout: launch.timeout.or(Some(RENDER_TIMEOUT)),
-        ..launch
-    })?;
+    let game = ProcessRenderer::start(
+        Launch { copies: 1, timeout: launch.timeout.or(Some(RENDER_TIMEOUT)), ..launch },
+        ChangedRules::Refuse,
+    )?;
     let render = move |size, state: &[f64]| {
         let pictures = game.render(0, size, &[state]).map_err(anyhow::Error::from_boxed)?;
         match pictures.first().context("it gave no picture")?.pixels()?.into_owned() {

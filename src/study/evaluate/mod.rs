@@ -12,7 +12,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use crate::make::game::{Description, Game, check_made_from};
+use crate::make::game::rules::ChangedRules;
+use crate::make::game::{Description, Game};
 use crate::make::tabulate::simulator::Simulator;
 use crate::pack::Pack;
 use crate::playback::script::Script;
@@ -34,6 +35,7 @@ pub(crate) struct Options {
     pub seed: u64,
     /// The least difference in position that a player sees. None suits it to the game's unit.
     pub visible: Option<f64>,
+    pub changed_rules: ChangedRules,
 }
 
 pub(crate) fn evaluate(
@@ -43,8 +45,10 @@ pub(crate) fn evaluate(
     progress: &dyn Progress,
 ) -> Result<Evaluation> {
     let simulator = Simulator::new(game, progress)?;
+    for pack in packs {
+        options.changed_rules.check(pack, game)?.inspect(|change| progress.warning(change));
+    }
     let (game, dynamics) = (&simulator.description, Dynamics::Live(&simulator));
-    packs.iter().try_for_each(|pack| check_made_from(pack, game))?;
 
     progress.stage("Measuring", Some(packs.len() as u64 + 1));
     let live_paths = match &options.recorded[..] {

@@ -23,6 +23,7 @@ fn measured(game: &dyn Game, recorded: &[&str], all: &[tabulate::Options]) -> Ev
         recorded: recorded.iter().enumerate().map(recording).collect(),
         seed: 0,
         visible: None,
+        changed_rules: ChangedRules::Refuse,
     };
     evaluate(game, &Vec::from_iter(all.iter().enumerate().map(pack)), &options, &Unwatched).unwrap()
 }

@@ -13,7 +13,8 @@ use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
 use crate::demo::canyon::Canyon;
 use crate::demo::canyon::state::State;
-use crate::make::game::{Error, Game, check_made_from};
+use crate::make::game::Error;
+use crate::make::game::rules::ChangedRules;
 use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
 use crate::player::gpu::{Gpu, PixelRect, Readback};
@@ -22,6 +23,7 @@ pub(crate) struct CanyonRenderer {
     gpu: Gpu,
     painter: Painter,
     cache: Mutex<Cache>,
+    changed_rules: ChangedRules,
 }
 
 /// What is kept from one batch to the next.
@@ -38,8 +40,12 @@ impl CanyonRenderer {
             check_adapter(&gpu.adapter)?;
             let painter = Painter::new(&gpu, canyon.clone(), Quality::FINE);
             gpu.check()?;
-            Ok(Self { gpu, painter, cache: Mutex::default() })
+            Ok(Self { gpu, painter, cache: Mutex::default(), changed_rules: ChangedRules::Refuse })
         })
+    }
+
+    pub(crate) fn with_changed_rules(self, changed_rules: ChangedRules) -> Self {
+        Self { changed_rules, ..self }
     }
 
     /// It needs no graphics device, so a farm job can be planned without one.
@@ -127,8 +133,7 @@ impl CanyonRenderer {
 
 impl Renderer for CanyonRenderer {
     fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
-        check_made_from(pack, &self.painter.canyon.description())?;
-        Ok(Vec::new())
+        Ok(Vec::from_iter(self.changed_rules.check(pack, &self.painter.canyon)?))
     }
 
     fn backdrop(&self, state: &[f64]) -> Option<u64> {

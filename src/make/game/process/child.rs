@@ -54,6 +54,7 @@ pub(super) struct Child {
     is_interrupted: fn() -> bool,
     /// After one failure the conversation is out of step, so every later request gets the same.
     failure: Option<String>,
+    has_timed_out: bool,
 }
 
 impl Child {
@@ -91,6 +92,7 @@ impl Child {
             timeout: timeout.unwrap_or(USUAL_TIMEOUT),
             is_interrupted,
             failure: None,
+            has_timed_out: false,
         };
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             bail!("the game has no pipes")
@@ -116,12 +118,21 @@ impl Child {
         request: &Request,
         read: impl FnOnce(&str) -> Result<T>,
     ) -> Result<T> {
+        let is_render = matches!(request, Request::Prepare { .. } | Request::Render { .. });
+        let usual = if is_render { Duration::MAX } else { USUAL_TIMEOUT };
+        self.ask_within(self.chosen_timeout.unwrap_or(usual), request, read)
+    }
+
+    pub(super) fn ask_within<T>(
+        &mut self,
+        timeout: Duration,
+        request: &Request,
+        read: impl FnOnce(&str) -> Result<T>,
+    ) -> Result<T> {
         if let Some(failure) = &self.failure {
             bail!(failure.clone());
         }
-        let is_render = matches!(request, Request::Prepare { .. } | Request::Render { .. });
-        self.timeout =
-            self.chosen_timeout.unwrap_or(if is_render { Duration::MAX } else { USUAL_TIMEOUT });
+        self.timeout = timeout;
         let request = serde_json::to_string(request)? + "\n";
         let shown_request = shortened(&request);
         // If the game has closed its input, the wait for its reply finds out why.
@@ -141,6 +152,14 @@ impl Child {
     pub(super) fn blame(&mut self, request: &Request, cause: anyhow::Error) -> anyhow::Error {
         let request = serde_json::to_string(request).unwrap_or_default();
         self.explain(cause, &format!("\n  request: {}", shortened(&request)))
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    pub(super) fn has_timed_out(&self) -> bool {
+        self.has_timed_out
     }
 
     fn wait_for_reply(&mut self) -> Result<String> {
@@ -196,6 +215,7 @@ impl Child {
         } else if let Some(status) = self.process.try_wait()? {
             bail!("crashed or quit before it replied ({status})");
         } else if started.elapsed() > self.timeout {
+            self.has_timed_out = true;
             bail!("{lack} within the timeout of {} s; {hint}", self.timeout.as_secs_f64());
         }
         Ok(())

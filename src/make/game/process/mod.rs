@@ -2,6 +2,7 @@
 
 mod child;
 mod messages;
+mod probing;
 mod renderer;
 mod system;
 

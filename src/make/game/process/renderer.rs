@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::messages::{Request, parse, read_description};
-use super::{ChildPool, Launch};
-use crate::make::game::{Description, Error, check_made_from};
+use super::{ChildPool, Launch, probing};
+use crate::make::game::rules::ChangedRules;
+use crate::make::game::{Description, Error};
 use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
 use crate::support::text::one_line;
@@ -16,6 +17,8 @@ pub(crate) struct ProcessRenderer {
     /// None if it draws any game.
     game: Option<Description>,
     copies: ChildPool,
+    launch: Launch,
+    changed_rules: ChangedRules,
 }
 
 #[derive(Deserialize)]
@@ -24,11 +27,18 @@ struct Done {
 }
 
 impl ProcessRenderer {
-    pub(crate) fn start(launch: &Launch) -> Result<Self> {
-        let (copies, game) = ChildPool::start(launch, read_description, |game| {
+    pub(crate) fn start(launch: Launch, changed_rules: ChangedRules) -> Result<Self> {
+        let (copies, game) = ChildPool::start(&launch, read_description, |game| {
             game.as_ref().map_or(&[], |game| &game.start)
         })?;
-        Ok(Self { game, copies })
+        Ok(Self { game, copies, launch, changed_rules })
+    }
+
+    /// Fails, or returns warnings, if the pack was tabulated from other rules. Call it from a thread
+    /// that outlives the renderer, since it may start a copy again.
+    pub(crate) fn check_rules(&self, pack: &Pack) -> Result<Vec<String>> {
+        let Some(game) = &self.game else { return Ok(Vec::new()) };
+        probing::check_rules(&mut self.copies.get(0), &self.launch, game, pack, self.changed_rules)
     }
 }
 
@@ -41,9 +51,8 @@ impl Renderer for ProcessRenderer {
             warnings: Vec<String>,
         }
 
-        if let Some(game) = &self.game {
-            check_made_from(pack, game)?;
-            return Ok(Vec::new());
+        if self.game.is_some() {
+            return Ok(self.check_rules(pack)?);
         }
         pack.check_graph()?;
         let (fps, variables) = (pack.frame_rate().per_second(), &pack.graph().about().variables);

@@ -35,6 +35,8 @@ pub(crate) struct Program {
     pub tcp: bool,
     pub copies: u16,
     pub timeout: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allow_changed_rules: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Small games of different kinds, and what every algorithm promises on them.
 
 mod paper;
+mod probes;
 mod sections;
 mod units;
 
