@@ -32,6 +32,9 @@ pub(super) struct Tabulate {
     /// Use this weight for a variable, in place of the game's. May be repeated
     #[arg(long, value_name = "NAME=WEIGHT", value_parser = parse_weight)]
     weight: Vec<(String, f64)>,
+    /// How long a run may go on before the game counts as endless [default: twice the budget, from 20000 to 100000]
+    #[arg(long, value_name = "TICKS")]
+    longest_run: Option<usize>,
     /// Replace the pack if it exists
     #[arg(long)]
     force: bool,
@@ -52,6 +55,7 @@ impl Tabulate {
             smooth: !self.no_smooth,
             chain,
             weights: self.weight,
+            longest_run: self.longest_run,
             force,
         };
         tabulate_watched(&*self.game.start(terminal)?, &self.output, &options, terminal)?;

@@ -1,7 +1,35 @@
 //! Games for tests, made from other games.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use super::{Description, Error, Game, Kind};
 use crate::pack::Outcome;
+
+/// Fails once it has taken so many steps.
+pub(crate) struct Rationed<'a> {
+    game: &'a dyn Game,
+    most: usize,
+    steps: AtomicUsize,
+}
+
+impl<'a> Rationed<'a> {
+    pub(crate) fn new(game: &'a dyn Game, most: usize) -> Self {
+        Self { game, most, steps: AtomicUsize::new(0) }
+    }
+}
+
+impl Game for Rationed<'_> {
+    fn description(&self) -> Description {
+        self.game.description()
+    }
+
+    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, Error> {
+        if self.steps.fetch_add(1, Relaxed) >= self.most {
+            return Err(format!("over {} steps", self.most).into());
+        }
+        self.game.step(state, control)
+    }
+}
 
 /// The same game with each variable in another unit and from another zero, and weights to match.
 pub(crate) struct Rescaled<'a> {

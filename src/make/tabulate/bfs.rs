@@ -44,8 +44,7 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
         if growth.queue.is_empty() {
             growth.settle_stalled();
         }
-        context.simulator.progress.advance((growth.draft.len() - before) as u64)?;
-        if growth.draft.len() > attempt.cap {
+        if !context.advance(&growth.draft, before)? || growth.draft.len() > attempt.cap {
             return Ok(None);
         }
     }

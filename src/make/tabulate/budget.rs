@@ -15,7 +15,7 @@ const AIM: f64 = 0.96;
 const MOST_ATTEMPTS: u64 = 60;
 /// A game that gains little with each chain, as a pendulum does, stays in a tiny graph or fills
 /// its whole space. No seed closes a gap of this factor.
-const HOPELESS_GAP: usize = 8;
+pub(super) const HOPELESS_GAP: usize = 8;
 /// An attempt is at most about this much larger than the last, because a guess far ahead is poor.
 const MOST_GROWTH: f64 = 10.0;
 /// In ticks.
@@ -72,7 +72,8 @@ pub(super) fn fit(
             None if epsilon >= coarsest => break,
             None => too_fine = epsilon,
         }
-        if number >= EAGER_ATTEMPTS && best.as_ref().is_some_and(|best| is_full(best, budget)) {
+        let is_good = best.as_ref().is_some_and(|best| is_full(best, budget));
+        if (number >= EAGER_ATTEMPTS && is_good) || context.effort.has_given_up() {
             break;
         }
         // The count follows a power of epsilon, whose exponent the last two counts give.

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::draft::Draft;
+use super::effort::Effort;
 use super::index::{Index, Search};
 use super::simulator::Simulator;
 use super::space::{Space, Tag};
@@ -16,6 +17,7 @@ pub(super) const WAVE: usize = 4096;
 pub(super) struct Context<'a> {
     pub simulator: Simulator<'a>,
     pub space: Space,
+    pub effort: Effort,
     pub seed: u64,
 }
 
@@ -78,6 +80,18 @@ impl Run {
 impl Context<'_> {
     pub(super) fn start(&self) -> Draft {
         Draft::new(&self.space, &self.simulator.description.start)
+    }
+
+    /// Reports that the draft has grown from `before` states. Returns false if it is to grow no more.
+    pub(super) fn advance(&self, draft: &Draft, before: usize) -> Result<bool> {
+        self.simulator.progress.advance((draft.len() - before) as u64)?;
+        let levels = draft.tags[before..].iter().map(|tag| tag.level);
+        self.effort.allows(&self.simulator, &self.space, levels.fold(f64::NEG_INFINITY, f64::max))
+    }
+
+    /// If the game seems never to end, says why and what to do.
+    pub(super) fn endlessness(&self) -> Result<Option<String>> {
+        self.effort.endlessness(&self.simulator, &self.space)
     }
 
     /// For every control of each of the states that has no outcome, in order.

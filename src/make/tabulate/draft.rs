@@ -39,6 +39,13 @@ impl Draft {
 
     pub(super) fn push(&mut self, values: &[f64], tag: Tag, hub: bool) -> u32 {
         let state = self.len() as u32;
+        if self.len() == self.tags.capacity() {
+            // By an eighth, since doubling would take address space that a limit may not allow.
+            let more = (self.len() / 8).max(64);
+            self.values.reserve_exact(more * self.width);
+            self.edges.reserve_exact(more * self.controls);
+            self.tags.reserve_exact(more);
+        }
         self.values.extend(values);
         self.edges.extend(std::iter::repeat_n(
             if tag.outcome.is_some() { state } else { OPEN },
@@ -168,6 +175,9 @@ impl Draft {
         self.edges.truncate(kept * controls);
         self.tags.truncate(kept);
         self.hubs.truncate(kept);
+        self.values.shrink_to_fit();
+        self.edges.shrink_to_fit();
+        self.tags.shrink_to_fit();
         self.edges.iter_mut().for_each(|target| *target = numbers[*target as usize]);
         self
     }

@@ -30,19 +30,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod advice;
 mod bfs;
 mod bounds;
 mod budget;
+mod census;
 mod context;
 mod draft;
 mod edge_errors;
+mod effort;
 pub(crate) mod index;
 mod laplacian;
+mod memory;
 mod options;
 mod plan;
 mod pq;
 mod probes;
 mod retime;
+mod room;
+mod scout;
 mod sections;
 pub(crate) mod simulator;
 pub(crate) mod space;
@@ -61,6 +67,7 @@ use crate::pack::{Manifest, Tabulation};
 use crate::support::progress::{Progress, Unwatched};
 use bounds::Bounds;
 use context::Context;
+use effort::Effort;
 pub use options::{Algorithm, Options};
 use plan::Plan;
 use simulator::Simulator;
@@ -73,6 +80,8 @@ pub(crate) use store::store_sounds;
 pub struct Error(anyhow::Error);
 
 /// Writes a pack that has no frames yet. It works on the threads of the current rayon pool.
+///
+/// It fails early if the game would fill a budget that does not fit in memory, or seems never to end.
 pub fn tabulate(game: &dyn Game, pack: impl AsRef<Path>, options: &Options) -> Result<(), Error> {
     tabulate_watched(game, pack.as_ref(), options, &Unwatched).map_err(Error)
 }
@@ -92,7 +101,8 @@ pub(crate) fn tabulate_watched(
     staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
     let mut plan = Plan::new(&context, options)?;
-    let mut draft = plan.grow_or_advise(&context, options.budget)?;
+    let memory = memory::available().unwrap_or(u64::MAX);
+    let mut draft = advice::grow_or_advise(&mut plan, &context, options.budget, memory)?;
     let unsmoothed = Bounds::of(&draft.values, draft.width);
     let exact = plan.polish(&context, &mut draft)?;
     let probes = probes::choose(&context, &draft, &unsmoothed)?;
@@ -121,5 +131,10 @@ fn prepare<'a>(
         description.variables[at].weight = *weight;
     }
     description.check().map_err(anyhow::Error::msg)?;
-    Ok(Context { space: Space::new(description), simulator, seed: options.seed })
+    Ok(Context {
+        space: Space::new(description),
+        simulator,
+        effort: Effort::new(options),
+        seed: options.seed,
+    })
 }

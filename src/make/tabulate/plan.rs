@@ -1,5 +1,4 @@
-//! Runs the chosen algorithm, and then smooths and retimes its graph. If the budget is too small to
-//! reach the end of the game, it finds one that is not, to suggest.
+//! Runs the chosen algorithm, and then smooths and retimes its graph.
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
@@ -10,15 +9,12 @@ use super::draft::Draft;
 use super::edge_errors::EdgeErrors;
 use super::laplacian::Laplacian;
 use super::options::{Algorithm, Options};
+use super::room::Footprint;
 use super::{bfs, budget, pq, retime, sections};
 use crate::make::game::Kind;
-use crate::pack::{Outcome, limits};
+use crate::pack::limits;
 
 const LONGEST_CHAIN: usize = 256;
-/// When a budget falls short, larger ones are tried up to here, to say what would do.
-const LARGEST_HINT: usize = 200_000;
-/// A game may have no way to win, so the search for one gives up sooner.
-const LARGEST_HINT_FOR_A_WIN: usize = 100_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
@@ -55,7 +51,7 @@ impl Plan {
     }
 
     /// None if the budget is too small for every path to end.
-    fn grow(&mut self, context: &Context, budget: usize) -> Result<Option<Draft>> {
+    pub(super) fn grow(&mut self, context: &Context, budget: usize) -> Result<Option<Draft>> {
         if self.algorithm == Algorithm::Pq {
             context.simulator.progress.stage("Growing the graph", Some(budget as u64));
             return pq::grow(context, budget);
@@ -91,73 +87,32 @@ impl Plan {
         }
     }
 
-    /// Whether any run ends when all states merge. If none does, no larger budget is worth trying.
-    fn may_end(&self, context: &Context) -> Result<bool> {
-        context.simulator.progress.stage("Looking for the end", Some(LARGEST_HINT as u64));
-        let attempt = Attempt { epsilon: f64::MAX, cap: LARGEST_HINT, seed: context.seed };
+    /// Whether any run ends when all states merge. If none does, no budget up to `cap` is worth trying.
+    pub(super) fn may_end(&self, context: &Context, cap: usize) -> Result<bool> {
+        context.simulator.progress.stage("Looking for the end", Some(cap as u64));
+        let attempt = Attempt { epsilon: f64::MAX, cap, seed: context.seed };
         Ok(self.algorithm == Algorithm::Pq || self.try_once(context, &attempt)?.is_some())
     }
 
-    pub(super) fn grow_or_advise(&mut self, context: &Context, budget: usize) -> Result<Draft> {
-        let is_enough = |draft: &Draft| {
-            !context.simulator.description.can_be_won
-                || draft.tags.iter().any(|tag| tag.outcome == Some(Outcome::Win))
-        };
-
-        let (fresh, grown) = (*self, self.grow(context, budget)?);
-        let progress = context.simulator.progress;
-        let mut would_do = None;
-        if !grown.as_ref().is_some_and(is_enough) && (grown.is_some() || fresh.may_end(context)?) {
-            let mut larger = budget.max(25) * 2;
-            while larger
-                <= if grown.is_some() || would_do.is_some() {
-                    LARGEST_HINT_FOR_A_WIN
-                } else {
-                    LARGEST_HINT
-                }
-            {
-                match { fresh }.grow(context, larger)? {
-                    Some(draft) if is_enough(&draft) => {
-                        would_do = Some(larger);
-                        break;
-                    }
-                    Some(_) if grown.is_none() => would_do = would_do.or(Some(larger)),
-                    _ => {}
-                }
-                larger *= 2;
-            }
-        }
-        let draft = match (would_do, grown) {
-            (Some(larger), _) => bail!(
-                "a budget of {budget} states is too small to reach the end of this game; about {larger} would do"
-            ),
-            (None, None) => bail!(
-                "a budget of {budget} states is too small to reach the end of this game, and so is any up to {}; raise it, and check that every run ends in an outcome",
-                LARGEST_HINT.max(budget)
-            ),
-            (None, Some(draft)) => draft,
-        };
-        if !is_enough(&draft) {
-            progress.notice("no state of the graph wins; if the game can be won, raise the budget");
-        }
-        if !budget::is_full(&draft, budget) {
-            progress.notice(&format!(
-                "the graph has only {} states: the game is exhausted, or no merging distance fills this budget",
-                draft.len()
-            ));
-        }
-        Ok(draft)
+    pub(super) fn footprint(&self, context: &Context) -> Footprint {
+        let solved = self.smoothed(context).len() + context.space.clocks.len();
+        Footprint { algorithm: self.algorithm, chain: self.chain, solved }
     }
 
-    /// Smooths and retimes. Returns which edges were exact before that.
-    pub(super) fn polish(&self, context: &Context, draft: &mut Draft) -> Result<Vec<bool>> {
-        let (game, progress, clocks) =
-            (&context.simulator.description, context.simulator.progress, &context.space.clocks);
+    fn smoothed(&self, context: &Context) -> Vec<usize> {
+        let game = &context.simulator.description;
         let mut smoothed = game.of_kind(Kind::Continuous);
         // Sections has bent its chains already, and least squares would put kinks back into them.
         smoothed.retain(|&at| {
             game.variables[at].smooth && self.smooth && self.algorithm != Algorithm::Sections
         });
+        smoothed
+    }
+
+    /// Smooths and retimes. Returns which edges were exact before that.
+    pub(super) fn polish(&self, context: &Context, draft: &mut Draft) -> Result<Vec<bool>> {
+        let (progress, clocks) = (context.simulator.progress, &context.space.clocks);
+        let smoothed = self.smoothed(context);
         let EdgeErrors { exact, mut pulls } =
             EdgeErrors::new(context, self.algorithm, draft, &[&smoothed[..], clocks].concat())?;
         if self.algorithm == Algorithm::BfsPlus {

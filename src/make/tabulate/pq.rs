@@ -58,7 +58,9 @@ pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
     let (mut linked, mut furthest_outcome) = (0, f64::NEG_INFINITY);
     while linked < draft.len() {
         let successors = context.successors(&draft, linked as u32..draft.len() as u32)?;
-        context.simulator.progress.advance((draft.len() - linked) as u64)?;
+        if !context.advance(&draft, linked)? {
+            return Ok(None);
+        }
         linked = draft.len();
         let mut edges: Vec<Queued> = successors
             .into_iter()

@@ -1,5 +1,7 @@
 //! Steps a game in parallel batches, and checks what comes back.
 
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
 use anyhow::{Result, anyhow, bail};
 use rayon::prelude::*;
 
@@ -10,10 +12,16 @@ use crate::support::progress::Progress;
 /// Steps in one call of the game: enough to be worth a round trip, and few enough to come back soon.
 pub(crate) const BATCH: std::ops::RangeInclusive<usize> = 64..=LARGEST_BATCH;
 
+/// A batch counts as at least so many steps of work, for its round trip to the game's process.
+const LEAST_WORK: usize = 16;
+
 pub(crate) struct Simulator<'a> {
     game: &'a dyn Game,
     pub description: Description,
     pub progress: &'a dyn Progress,
+    work: AtomicU64,
+    has_ended: AtomicBool,
+    has_won: AtomicBool,
 }
 
 impl<'a> Simulator<'a> {
@@ -22,7 +30,35 @@ impl<'a> Simulator<'a> {
         description
             .check()
             .map_err(|cause| anyhow!("the game describes itself wrongly: {cause}"))?;
-        Ok(Self { game, description, progress })
+        let (work, has_ended, has_won) = Default::default();
+        Ok(Self { game, description, progress, work, has_ended, has_won })
+    }
+
+    /// The steps so far. It is the same on any number of threads.
+    pub(super) fn work(&self) -> u64 {
+        self.work.load(Relaxed)
+    }
+
+    /// Whether any step so far had an outcome.
+    pub(super) fn has_ended(&self) -> bool {
+        self.has_ended.load(Relaxed)
+    }
+
+    pub(super) fn has_won(&self) -> bool {
+        self.has_won.load(Relaxed)
+    }
+
+    /// One step, on this thread, that does not count as work.
+    pub(super) fn step_aside(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>> {
+        self.progress.advance(0)?;
+        let outcomes = Self::step_batch(self.game, &self.description, state, &[control])?;
+        self.note(&outcomes);
+        Ok(outcomes[0])
+    }
+
+    fn note(&self, outcomes: &[Option<Outcome>]) {
+        self.has_ended.fetch_or(outcomes.iter().any(Option::is_some), Relaxed);
+        self.has_won.fetch_or(outcomes.contains(&Some(Outcome::Win)), Relaxed);
     }
 
     /// Steps each of the states, which lie end to end, in place.
@@ -41,7 +77,12 @@ impl<'a> Simulator<'a> {
             |(states, controls)| Self::step_batch(self.game, &self.description, states, controls);
         let outcomes: Result<Vec<_>> =
             states.par_chunks_mut(size * width).zip(controls.par_chunks(size)).map(step).collect();
-        Ok(outcomes?.concat())
+        let outcomes = outcomes?.concat();
+        self.note(&outcomes);
+        if !outcomes.is_empty() {
+            self.work.fetch_add(outcomes.len().max(LEAST_WORK) as u64, Relaxed);
+        }
+        Ok(outcomes)
     }
 
     /// In one call of the game, on this thread.

@@ -65,7 +65,9 @@ impl Measures {
         let squared_drifts = paths.iter().zip(traces).flat_map(|(path, trace)| {
             (0..path.points.len()).map(|tick| drift(path, tick, trace, metric).powi(2))
         });
-        let lost = |latch, horizon| lost_taps(dynamics, paths, metric.controls, latch, horizon);
+        let lost = |latch| lost_taps(dynamics, paths, metric.controls, latch);
+        let unlatched = lost(0)?;
+        let latched = if latch == 0 { unlatched } else { lost(latch)? };
         Ok(Self {
             name,
             states,
@@ -74,10 +76,10 @@ impl Measures {
             jerk_ratio: None,
             lag_median: rank(50),
             lag_p95: rank(95),
-            lost_taps: lost(0, TAP_HORIZONS[0])?,
-            lost_taps_with_latch: lost(latch, TAP_HORIZONS[0])?,
-            lost_taps_60: lost(0, TAP_HORIZONS[1])?,
-            lost_taps_60_with_latch: lost(latch, TAP_HORIZONS[1])?,
+            lost_taps: unlatched[0],
+            lost_taps_with_latch: latched[0],
+            lost_taps_60: unlatched[1],
+            lost_taps_60_with_latch: latched[1],
             drift: mean(squared_drifts).map(f64::sqrt),
             each: paths
                 .chunks(1)
@@ -144,12 +146,19 @@ fn lags(dynamics: Dynamics, paths: &[Path], metric: &Metric) -> Result<Vec<usize
     let mut lags = Vec::new();
     for changes in changes.chunks(PROBES) {
         let mut probes = pairs(changes.iter().map(|change| change.1));
-        dynamics.walk(&mut probes, |at, path| {
-            (path.controls.len() < Measures::LONGEST_LAG).then_some(changes[at / 2].0[at % 2])
-        })?;
-        for [old, new] in probes.as_chunks().0 {
-            let lag = (1..=Measures::LONGEST_LAG)
-                .find(|&tick| metric.distance(old.at(tick), new.at(tick)) >= metric.visible);
+        // A pair is followed only until it shows, which spares the live game most of its steps.
+        let mut shown: Vec<Option<usize>> = vec![None; changes.len()];
+        for tick in 1..=Measures::LONGEST_LAG {
+            dynamics.walk(&mut probes, |at, path| {
+                (path.controls.len() < tick && shown[at / 2].is_none())
+                    .then_some(changes[at / 2].0[at % 2])
+            })?;
+            for (lag, [old, new]) in shown.iter_mut().zip(probes.as_chunks().0) {
+                let shows = metric.distance(old.end(), new.end()) >= metric.visible;
+                *lag = lag.or(shows.then_some(tick));
+            }
+        }
+        for (lag, [_, new]) in shown.into_iter().zip(probes.as_chunks().0) {
             // A run that ends before anything shows says nothing about lag.
             lags.extend(lag.or(new.end().outcome.is_none().then_some(Measures::LONGEST_LAG + 1)));
         }
@@ -158,14 +167,14 @@ fn lags(dynamics: Dynamics, paths: &[Path], metric: &Metric) -> Result<Vec<usize
     Ok(lags)
 }
 
-/// Taps go through the player's own input code, with a latch of so many ticks.
+/// Taps go through the player's own input code, with a latch of so many ticks. Returns a share
+/// for each of `TAP_HORIZONS`.
 fn lost_taps(
     dynamics: Dynamics,
     paths: &[Path],
     controls: usize,
     latch: u32,
-    horizon: usize,
-) -> Result<Option<f64>> {
+) -> Result<[Option<f64>; 2]> {
     let points = paths.iter().flat_map(|path| path.points.iter().step_by(TAP_SPACING));
     let taps: Vec<(&Point, usize)> = points.zip((1..controls).cycle()).collect();
     let mut lost = Vec::new();
@@ -175,7 +184,7 @@ fn lost_taps(
         dynamics.walk(&mut probes, |at, path| {
             let input = &mut inputs[at / 2];
             match (at % 2, path.controls.len()) {
-                (_, ticks) if ticks == horizon => return None,
+                (_, ticks) if ticks == TAP_HORIZONS[1] => return None,
                 (0, _) => return Some(IDLE),
                 (_, 0) => input.press(Source::Mouse, taps[at / 2].1),
                 (_, TAP_TICKS) => input.release(Source::Mouse),
@@ -189,13 +198,15 @@ fn lost_taps(
             .iter()
             .filter(|[unpressed, _]| unpressed.controls.len() > TAP_MARGIN);
         lost.extend(in_time.map(|[unpressed, pressed]| {
-            f64::from(
-                unpressed.points.contains(pressed.end())
-                    || pressed.points.contains(unpressed.end()),
-            )
+            TAP_HORIZONS.map(|ticks| {
+                let meets = |path: &Path, other: &Path| {
+                    path.points.iter().take(ticks + 1).any(|point| point == other.at(ticks))
+                };
+                f64::from(meets(unpressed, pressed) || meets(pressed, unpressed))
+            })
         }));
     }
-    Ok(mean(lost.into_iter()))
+    Ok([0, 1].map(|horizon| mean(lost.iter().map(|lost| lost[horizon]))))
 }
 
 /// Two paths from each point.

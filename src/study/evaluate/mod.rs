@@ -52,7 +52,12 @@ pub(crate) fn evaluate(
 
     progress.stage("Measuring", Some(packs.len() as u64 + 1));
     let live_paths = match &options.recorded[..] {
-        [] => traces::generate(dynamics, game.controls.len(), options.generated, options.seed)?,
+        [] => {
+            let mut paths =
+                traces::generate(dynamics, game.controls.len(), options.generated, options.seed)?;
+            traces::cut_if_endless(&mut paths, progress);
+            paths
+        }
         files => traces::play(
             dynamics,
             &files.iter().map(|file| read_recording(file, game)).collect::<Result<Vec<_>>>()?,

@@ -1,6 +1,6 @@
 use super::*;
 use crate::demo::slope::Slope;
-use crate::make::game::testing::Rescaled;
+use crate::make::game::testing::{Rationed, Rescaled};
 use crate::make::game::{self, Variable};
 use crate::make::tabulate::{self, Algorithm};
 use crate::pack::{FrameRate, Outcome};
@@ -159,4 +159,26 @@ fn a_straight_line_has_no_jerk_to_compare_with_in_any_unit() {
         let live = measured(&other, &["right 100"], &[]).live;
         assert!(live.jerk.unwrap() > 1e-6 && live.jerk_ratio.is_none());
     }
+}
+
+/// It steers round a ring, for ever.
+struct Ring;
+
+impl Game for Ring {
+    fn description(&self) -> Description {
+        let mut description = Grid.description();
+        (description.progress, description.can_be_won) = (None, false);
+        description
+    }
+
+    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
+        (state[0], state[1]) = (0.9 * state[0] + 0.1 * control as f64, (state[1] + 1.0) % 10.0);
+        Ok(None)
+    }
+}
+
+#[test]
+fn a_game_that_never_ends_is_measured_in_few_steps() {
+    let evaluation = measured(&Rationed::new(&Ring, 300_000), &[], &[tabulate::Options::new(300)]);
+    assert_eq!(evaluation.live.lag_median, Some(1.0));
 }

@@ -7,9 +7,12 @@ use super::metric::Metric;
 use crate::make::tabulate::index::Index;
 use crate::pack::Outcome;
 use crate::playback::script::Script;
+use crate::support::progress::Progress;
 
 /// For a game that need never end.
 const LONGEST_GENERATED: usize = 3600;
+/// If no trace has ended by then, they are cut to this. More of the same would only take longer.
+const ENDLESS_CUT: usize = 900;
 const HOLDS: std::ops::RangeInclusive<usize> = 4..=24;
 /// How often a generated player may take back a loss, and how many ticks it takes back.
 const SECOND_CHANCES: usize = 40;
@@ -54,6 +57,19 @@ pub(super) fn generate(
         }
     }
     Ok(longest)
+}
+
+/// Cuts generated traces short if none has ended, and says so.
+pub(super) fn cut_if_endless(paths: &mut [Path], progress: &dyn Progress) {
+    if paths.iter().all(|path| path.end().outcome.is_none()) {
+        for path in paths {
+            path.controls.truncate(ENDLESS_CUT);
+            path.points.truncate(ENDLESS_CUT + 1);
+        }
+        progress.notice(&format!(
+            "no trace ended within {LONGEST_GENERATED} ticks, so the first {ENDLESS_CUT} of each are measured; give longer ones with --controls"
+        ));
+    }
 }
 
 /// A trace, with a way to find the part of it that a point is nearest to.

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::budget::Attempt;
-use super::context::{Context, Run};
+use super::context::{Context, Run, WAVE};
 use super::draft::Draft;
 use bend::Bender;
 use growth::{Hub, SectionGrowth};
@@ -21,6 +21,9 @@ use growth::{Hub, SectionGrowth};
 const PATIENT_STOPS: usize = 8;
 /// A player who still has not arrived is stuck. The graph is steered round that place.
 const MOST_STOPS: usize = 60;
+
+/// A section may take a graph so many states past its cap, so that a small one's size is still learned.
+const OVERSHOOT: usize = 20_000;
 
 /// The share of random players who hold their control through a hub. The others pick afresh.
 const HOLDING: f64 = 0.5;
@@ -56,7 +59,9 @@ pub(super) fn grow(
         };
         hubs = growth.join(arrivals)?;
         growth.rescale_traffic(&mut hubs, &early);
-        context.simulator.progress.advance((growth.draft.len() - before) as u64)?;
+        if !context.advance(&growth.draft, before)? {
+            return Ok(None);
+        }
     }
     let SectionGrowth { mut draft, repeats, .. } = growth;
     for (hub, control, earlier) in repeats {
@@ -74,7 +79,7 @@ impl SectionGrowth<'_> {
         early: &mut Vec<Run>,
         cap: usize,
     ) -> Result<Option<Vec<Run>>> {
-        let mut runs = self.start_runs(hubs)?;
+        let Some(mut runs) = self.start_runs(hubs, cap)? else { return Ok(None) };
         let section = self.place_section(if runs.is_empty() { early } else { &runs });
         runs.append(early);
         self.standstill = if section.is_some() { 0 } else { self.standstill + 1 };
@@ -120,31 +125,43 @@ impl SectionGrowth<'_> {
                 break;
             }
             let stops = self.join(slow)?;
-            runs = self.start_runs(&stops)?;
+            let Some(next) = self.start_runs(&stops, cap)? else { return Ok(None) };
+            runs = next;
         }
         Ok(Some(arrivals))
     }
 
-    fn start_runs(&mut self, hubs: &[Hub]) -> Result<Vec<Run>> {
+    /// None if their chains would take the graph well past the cap. They might not even fit in memory.
+    fn start_runs(&mut self, hubs: &[Hub], cap: usize) -> Result<Option<Vec<Run>>> {
         let (draft, controls) = (&self.draft, self.draft.controls);
-        let mut runs: Vec<Run> = hubs
-            .iter()
-            .flat_map(|hub| (0..controls).map(|control| Run::new(draft, hub.state, control)))
-            .collect();
-        self.context.extend(&mut runs, |run| run.ticks() < self.chain)?;
+        let (mut distinct, mut states) = (Vec::<Run>::new(), draft.len());
+        for hubs in hubs.chunks(WAVE / controls) {
+            let mut runs: Vec<Run> = hubs
+                .iter()
+                .flat_map(|hub| (0..controls).map(|control| Run::new(draft, hub.state, control)))
+                .collect();
+            self.context.extend(&mut runs, |run| run.ticks() < self.chain)?;
+            for run in runs {
+                let mut siblings = distinct.iter().rev().take(run.control);
+                match siblings.find(|earlier| earlier.repeats(&run)) {
+                    Some(earlier) => self.repeats.push((run.from, run.control, earlier.control)),
+                    None => {
+                        // Its last state may be a hub that others share.
+                        states += run.ticks().min(*self.lengths.start()) - 1;
+                        distinct.push(run);
+                    }
+                }
+            }
+            if states > cap + OVERSHOOT {
+                return Ok(None);
+            }
+        }
         for Hub { state, traffic } in hubs {
             let changing = (1.0 - HOLDING) * traffic.iter().sum::<f64>() / controls as f64;
             self.traffic
                 .insert(*state, traffic.iter().map(|held| HOLDING * held + changing).collect());
         }
-        let mut distinct: Vec<Run> = Vec::new();
-        for run in runs {
-            match distinct.iter().rev().take(run.control).find(|earlier| earlier.repeats(&run)) {
-                Some(earlier) => self.repeats.push((run.from, run.control, earlier.control)),
-                None => distinct.push(run),
-            }
-        }
-        Ok(distinct)
+        Ok(Some(distinct))
     }
 
     /// The median progress of simulated random players after a chain of the usual length. None if

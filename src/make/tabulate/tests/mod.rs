@@ -1,5 +1,6 @@
 //! Small games of different kinds, and what every algorithm promises on them.
 
+mod limits;
 mod paper;
 mod probes;
 mod sections;
@@ -89,7 +90,7 @@ fn options(algorithm: Algorithm, budget: usize) -> Options {
 fn grow<'a>(game: &'a dyn Game, options: &Options) -> (Context<'a>, Plan, Draft) {
     let context = prepare(game, options, &Unwatched).unwrap();
     let mut plan = Plan::new(&context, options).unwrap();
-    let draft = plan.grow_or_advise(&context, options.budget).unwrap();
+    let draft = advice::grow_or_advise(&mut plan, &context, options.budget, u64::MAX).unwrap();
     (context, plan, draft)
 }
 

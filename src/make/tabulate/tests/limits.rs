@@ -1,0 +1,136 @@
+//! A game that never ends, and a budget that does not fit in memory, are answered in few steps.
+
+use super::*;
+use crate::make::game::testing::Rationed;
+
+/// The graph's size or the refusal, with so many bytes of memory and steps of the game.
+fn answer(game: &Toy, options: &Options, memory: u64, steps: usize) -> Result<usize, String> {
+    let game = Rationed::new(game, steps);
+    let context = prepare(&game, options, &Unwatched).unwrap();
+    let mut plan = Plan::new(&context, options).unwrap();
+    let grown = advice::grow_or_advise(&mut plan, &context, options.budget, memory);
+    grown.map(|draft| draft.len()).map_err(|error| error.to_string())
+}
+
+fn without_progress(mut game: Toy) -> Toy {
+    game.description.progress = None;
+    game
+}
+
+fn endless() -> Toy {
+    toy(&[], |state, control| steer(state, control, 9.0).filter(|_| false))
+}
+
+#[test]
+fn a_game_with_no_outcome_is_refused_in_few_steps_whatever_the_budget() {
+    let strolling = toy(&[], |state, control| {
+        steer(state, control, [0.0, -9.0, 9.0][control]).filter(|_| false)
+    });
+    let circling = toy(&[], |state, control| {
+        steer(state, control, 9.0);
+        state[2] %= 7.0;
+        None
+    });
+    for (case, (game, algorithms, remedy)) in [
+        (endless(), &ALL[..], "every run ends in an outcome"),
+        (strolling, &ALL[..], "every run ends in an outcome"),
+        (circling, &ALL[..], "every run ends in an outcome"),
+        (without_progress(endless()), &[BfsPlus][..], "wrap z round"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        for (&algorithm, budget) in algorithms.iter().flat_map(|at| [(at, 2000), (at, 100_000_000)])
+        {
+            let found = answer(&game, &options(algorithm, budget), u64::MAX, 700_000);
+            let is_right = found.as_ref().is_err_and(|message| message.contains(remedy));
+            assert!(is_right, "game {case}, {algorithm} at {budget}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn an_endless_game_that_can_be_lost_or_has_no_progress_still_gets_a_graph_from_pq() {
+    let losing = toy(&[], |state, control| {
+        steer(state, control, 9.0);
+        (state[0] > 3.0).then_some(Outcome::Lose)
+    });
+    for game in [&losing, &without_progress(endless())] {
+        let found = answer(game, &options(Pq, 2000), u64::MAX, 100_000);
+        assert!(found.as_ref().is_ok_and(|states| *states > 1000), "{found:?}");
+    }
+    for algorithm in [BfsPlus, Sections] {
+        let found = answer(&losing, &options(algorithm, 5_000_000), u64::MAX, 700_000);
+        assert!(
+            found.as_ref().is_err_and(|message| message.contains("--algorithm pq")),
+            "{found:?}"
+        );
+    }
+}
+
+#[test]
+fn the_search_for_a_win_in_a_game_that_has_none_is_short() {
+    let swinging = without_progress(toy(&[], |state, control| steer(state, control, 0.0)));
+    for algorithm in [Pq, BfsPlus] {
+        let found = answer(&swinging, &options(algorithm, 2000), u64::MAX, 600_000);
+        assert!(found.as_ref().is_ok_and(|states| *states >= 1600), "{found:?}");
+    }
+}
+
+#[test]
+fn a_long_level_is_not_taken_for_endless_and_a_longer_one_can_be_allowed() {
+    let corridor = |step| answer_for(toy(&[], step));
+    fn answer_for(game: Toy) -> impl Fn(Option<usize>) -> Result<usize, String> {
+        move |longest_run| {
+            answer(&game, &Options { longest_run, ..options(Pq, 1_000_000) }, u64::MAX, usize::MAX)
+        }
+    }
+    fn walk<const TICKS: u32>(state: &mut [f64], _: usize) -> Option<Outcome> {
+        state[2] += 1.0;
+        (state[2] >= TICKS.into()).then_some(Outcome::Win)
+    }
+    assert_eq!(corridor(walk::<90_000>)(None), Ok(90_001));
+    assert!(corridor(walk::<110_000>)(None).unwrap_err().contains("--longest-run"));
+    assert_eq!(corridor(walk::<110_000>)(Some(110_000)), Ok(110_001));
+}
+
+#[test]
+fn a_budget_beyond_memory_is_refused_in_few_steps_if_the_game_would_fill_it() {
+    let walled = toy(&[], |state, control| {
+        let outcome = steer(state, control, 9.0);
+        if state[0].abs() > 0.3 {
+            (state[0], state[1]) = (0.3f64.copysign(state[0]), 0.0);
+        }
+        outcome
+    });
+    let swinging = without_progress(toy(&[], |state, control| steer(state, control, 0.0)));
+    for (game, algorithm) in [(runner(), Sections), (walled, Pq), (swinging, BfsPlus)] {
+        for memory in [200_000_000, 16_000_000_000] {
+            let refusal =
+                answer(&game, &options(algorithm, 100_000_000), memory, 300_000).unwrap_err();
+            assert!(refusal.contains("of memory") && refusal.contains("; about "), "{refusal}");
+        }
+    }
+}
+
+#[test]
+fn a_finite_game_takes_any_budget_unless_it_is_itself_too_large() {
+    /// Ten choices in a row, which never meet again, and then the finish.
+    fn tree(state: &mut [f64], control: usize) -> Option<Outcome> {
+        state[0] = if state[2] < 10.0 { 3.0 * state[0] + control as f64 } else { state[0] };
+        state[2] += 1.0;
+        (state[2] == 11.0).then_some(Outcome::Win)
+    }
+    fn grid(state: &mut [f64], control: usize) -> Option<Outcome> {
+        state[1] = (state[1] + [0.0, -1.0, 1.0][control]).clamp(-5.0, 5.0);
+        state[0] = (state[0] + state[1]).clamp(-40.0, 40.0);
+        state[2] += 1.0;
+        (state[2] == 90.0).then_some(Outcome::Win)
+    }
+    for step in [tree as fn(&mut [f64], usize) -> _, grid] {
+        let (game, huge) = (toy(&[], step), options(Pq, 100_000_000));
+        let states = answer(&game, &huge, 300_000_000, usize::MAX);
+        assert!(states.as_ref().is_ok_and(|states| *states > 50_000), "{states:?}");
+        assert!(answer(&game, &huge, 20_000_000, usize::MAX).unwrap_err().contains("of memory"));
+    }
+}
