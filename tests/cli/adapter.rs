@@ -1,4 +1,4 @@
-//! The starter project, and its Python adapter. These need python3.
+//! The starter project, and its Python adapter. These need Python.
 
 use crate::support::*;
 

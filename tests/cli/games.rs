@@ -1,6 +1,4 @@
-//! `tabulate` and `evaluate` on games in child processes. These need python3.
-
-use std::process::Stdio;
+//! `tabulate` and `evaluate` on games in child processes. These need Python.
 
 use crate::support::*;
 
@@ -21,8 +19,20 @@ fn workspace(mischief: &str) -> Workspace {
 
 fn wait_until_all_have_ended(workspace: &Workspace) {
     for pid in workspace.read("pids").lines() {
-        let status = || std::fs::read_to_string(format!("/proc/{pid}/stat"));
-        wait_for("the game to end", || status().map_or(true, |status| status.contains(") Z")));
+        wait_for("the game to end", || !is_running(workspace, pid));
+    }
+}
+
+fn is_running(workspace: &Workspace, pid: &str) -> bool {
+    if cfg!(target_os = "linux") {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/stat"));
+        status.is_ok_and(|status| !status.contains(") Z"))
+    } else if cfg!(windows) {
+        let mut list = workspace.tool("tasklist", "/NH /FO CSV /FI");
+        exits_with(0, list.arg(format!("PID eq {pid}"))).stdout.contains(&format!("\"{pid}\""))
+    } else {
+        let status = workspace.tool("ps", &format!("-o stat= -p {pid}")).output().unwrap();
+        Printed::of(&status).stdout.trim().chars().next().is_some_and(|state| state != 'Z')
     }
 }
 
@@ -63,13 +73,18 @@ fn pipes_tcp_log_lines_and_any_number_of_copies_give_the_same_pack() {
 
 #[test]
 fn a_misbehaving_game_is_named_with_the_request_and_its_stderr_and_nothing_is_left() {
+    let quit = if cfg!(windows) { "replied (exit code: 3)" } else { "replied (exit status: 3)" };
+    // Only on Unix does what a game has started end with it.
+    let hang = match cfg!(unix) {
+        true => {
+            "print(subprocess.Popen(['sleep', '600']).pid, file=open('pids', 'a')); time.sleep(600)"
+        }
+        false => "time.sleep(600)",
+    };
     for (mischief, cause) in [
         ("1 / 0", "ZeroDivisionError"),
-        ("os._exit(3)", "crashed or quit before it replied (exit status: 3)"),
-        (
-            "print(subprocess.Popen(['sleep', '600']).pid, file=open('pids', 'a')); time.sleep(600)",
-            "gave no reply within the timeout of 2 s",
-        ),
+        ("os._exit(3)", &format!("crashed or quit before it {quit}")),
+        (hang, "gave no reply within the timeout of 2 s"),
         ("print('{rubbish')", "gave a reply that cannot be read"),
         ("reply = {'error': 'out of cheese'}", "reported an error: out of cheese"),
         ("reply['states'][0][1] = math.nan", "returned NaN"),
@@ -88,7 +103,7 @@ fn a_misbehaving_game_is_named_with_the_request_and_its_stderr_and_nothing_is_le
             workspace.fail("tabulate -o game.muto --budget 5000 --timeout 2 -- python3 game.py");
         for part in [
             cause,
-            "the game `python3 game.py`",
+            &format!("the game `{} game.py`", *PYTHON),
             "request: {\"op\":\"step\",\"states\":[[",
             "    loading",
         ] {
@@ -105,6 +120,69 @@ fn noise_as_small_as_a_physics_engines_is_allowed() {
         "reply['states'] = [[v + random.random() * 2e-6 for v in s] for s in reply['states']]",
     );
     workspace.run("tabulate -o game.muto --budget 8000 --algorithm bfs+ -- python3 game.py");
+}
+
+#[test]
+fn in_small_units_or_far_from_zero_noise_is_still_told_from_chance() {
+    for (unit, zero) in [(1e-9, 0.0), (1e9, 0.0), (1.0, 1e6)] {
+        for (noise, is_allowed) in [(2e-6, true), (1e-3, false)] {
+            let workspace = workspace(&format!(
+                "reply['states'] = [[(v + random.random() * {noise:e}) * {unit:e} + {zero:e} for v in s] for s in reply['states']]"
+            ));
+            let inward =
+                format!("[[(v - {zero:e}) / {unit:e} for v in s] for s in request['states']]");
+            let source = (workspace.read("game.py").replace("request[\"states\"]", &inward))
+                .replace(
+                    "[0, 9, 0, 0]",
+                    &format!("[v * {unit:e} + {zero:e} for v in (0, 9, 0, 0)]"),
+                );
+            workspace.write("game.py", source.replace("x >= 180", "x >= 30"));
+            let command = "tabulate -o game.muto --budget 2000 --algorithm bfs+ -- python3 game.py";
+            let printed = exits_with(i32::from(!is_allowed), &mut workspace.command(command));
+            assert_eq!(printed.stderr.contains("is not deterministic"), !is_allowed);
+        }
+    }
+}
+
+#[test]
+fn a_missing_python_is_named_with_the_names_to_try() {
+    let workspace = Workspace::new();
+    let refusal = || {
+        let mut command = workspace.command("tabulate -o game.muto --budget 5000 --");
+        exits_with(1, command.args(["python3", "game.py"]).env("PATH", workspace.path("bin")))
+            .stderr
+    };
+    assert_has(&refusal(), "there is no `python3` here; write `python` or `py` in its place");
+    #[cfg(unix)]
+    {
+        workspace.write("bin/python3", "#!/bin/sh\nexit 49\n");
+        exits_with(0, &mut workspace.tool("chmod", "+x bin/python3"));
+        assert_has(&refusal(), "stand-in for Python; write `python` or `py` in its place");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_budget_beyond_a_limit_on_memory_is_refused_with_one_that_runs_under_it() {
+    let workspace = Workspace::new();
+    for (algorithm, limit) in [
+        ("sections", "-d 60000"),
+        ("bfs+", "-d 60000"),
+        ("pq", "-d 50000"),
+        ("sections", "-v 220000"),
+    ] {
+        let tabulate = |status, budget: &str| {
+            let script = format!(
+                "ulimit {limit}; exec \"$0\" tabulate -o game.muto --force --game slope -j 1 --algorithm {algorithm} --budget {budget}"
+            );
+            let program = env!("CARGO_BIN_EXE_mutoscope");
+            exits_with(status, workspace.tool("sh", "-c").args([&script, program])).stderr
+        };
+        let refusal = tabulate(1, "100000000");
+        let named = refusal.split("; about ").nth(1).expect(&refusal).split(' ').next().unwrap();
+        assert!(named.parse::<u32>().unwrap() > 20_000, "{refusal}");
+        tabulate(0, named);
+    }
 }
 
 #[test]
@@ -136,8 +214,9 @@ fn a_wrong_description_or_command_is_explained() {
         &workspace.fail("tabulate -o game.muto --budget 5000 -- ./nothing"),
         "the game `./nothing` did not start",
     );
+    workspace.write("mute.py", "input()");
     assert_has(
-        &workspace.fail("tabulate -o game.muto --budget 5000 --tcp --timeout 1 -- cat"),
+        &workspace.fail("tabulate -o game.muto --budget 5000 --tcp --timeout 1 -- python3 mute.py"),
         "did not connect",
     );
     assert_has(
@@ -148,12 +227,14 @@ fn a_wrong_description_or_command_is_explained() {
 }
 
 #[test]
+#[cfg(unix)]
 fn no_game_outlives_an_interrupted_or_killed_command() {
-    for signal in ["INT", "KILL"] {
+    // Only Linux ends a process with its parent.
+    for &signal in if cfg!(target_os = "linux") { &["INT", "KILL"][..] } else { &["INT"] } {
         let workspace = workspace("open('busy', 'w'); time.sleep(600)");
         let mut command = workspace
             .command("tabulate -o game.muto --budget 5000 -- python3 game.py")
-            .stderr(Stdio::null())
+            .stderr(std::process::Stdio::null())
             .spawn()
             .unwrap();
         wait_for("the first step", || workspace.path("busy").exists());
@@ -168,14 +249,14 @@ fn no_game_outlives_an_interrupted_or_killed_command() {
 #[test]
 fn evaluate_prints_every_measure_draws_its_plots_and_refuses_another_game() {
     let workspace = workspace("pass");
-    workspace.run("tabulate -o a<&>.muto --budget 10000 -- python3 game.py");
+    workspace.run("tabulate -o a&'.muto --budget 10000 -- python3 game.py");
     workspace.run("tabulate -o b.muto --budget 10000 --algorithm bfs+ -- python3 game.py");
     let Printed { stdout: table, stderr } =
-        workspace.run("evaluate a<&>.muto b.muto --traces 5 --plots plots -- python3 game.py");
-    assert_has(&stderr, "followed for 60:\n  live: 0.0%, latched 0.0%\n  a<&>.muto: ");
+        workspace.run("evaluate a&'.muto b.muto --traces 5 --plots plots -- python3 game.py");
+    assert_has(&stderr, "followed for 60:\n  live: 0.0%, latched 0.0%\n  a&'.muto: ");
     let rows: Vec<Vec<&str>> =
         table.lines().skip(1).map(|line| line.split_whitespace().collect()).collect();
-    assert_eq!(Vec::from_iter(rows.iter().map(|row| row[0])), ["live", "a<&>.muto", "b.muto"]);
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row[0])), ["live", "a&'.muto", "b.muto"]);
     assert!(rows[1..].iter().all(|row| row.len() == 10 && !row.contains(&"-")), "{table}");
     for (name, mark) in [("tradeoff", "circle"), ("traces", "polyline"), ("states", "path")] {
         let parse = format!(

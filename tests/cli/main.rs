@@ -4,7 +4,6 @@
 //! `footage` needs third-party files, so their tests are ignored by default. tools/test,
 //! tools/check-engines and .ci/run run them.
 
-#[cfg(target_os = "linux")]
 mod adapter;
 mod architecture;
 mod bench;
@@ -26,7 +25,6 @@ mod farm;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod footage;
 mod frames;
-#[cfg(target_os = "linux")]
 mod games;
 mod library;
 mod outputs;

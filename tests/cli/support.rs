@@ -3,11 +3,21 @@ use std::f64::consts::TAU;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
 use image::{Rgb, RgbImage};
 use libjpeg_turbo_rs::{Encoder, PixelFormat};
 
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+
+/// The name that Python 3 has here. Windows seldom has `python3`, or only a stand-in that fails.
+pub static PYTHON: LazyLock<&str> = LazyLock::new(|| {
+    let works = |name: &&str| {
+        let check = "import sys; sys.exit(sys.version_info < (3, 10))";
+        Command::new(name).args(["-c", check]).output().is_ok_and(|output| output.status.success())
+    };
+    ["python3", "python", "py"].into_iter().find(works).expect("the tests need Python 3.10")
+});
 
 /// A temporary folder in which commands run.
 pub struct Workspace(tempfile::TempDir);
@@ -56,10 +66,11 @@ impl Workspace {
         files_under(&self.path(folder))
     }
 
-    /// Arguments are split at spaces.
+    /// Arguments are split at spaces. The word `python3` stands for `PYTHON`.
     pub fn tool(&self, program: &str, arguments: &str) -> Command {
-        let mut command = Command::new(program);
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        let local = |word| if word == "python3" { *PYTHON } else { word };
+        let mut command = Command::new(local(program));
+        command.args(arguments.split_whitespace().map(local)).current_dir(self.0.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command.env("XDG_DATA_HOME", self.path("data")).env("PWD", self.0.path());
         command
@@ -198,7 +209,6 @@ pub fn peak(samples: &[f32]) -> f32 {
 }
 
 /// Waits for a condition and not for a time, because test machines are slow and noisy.
-#[cfg(target_os = "linux")]
 #[track_caller]
 pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);

@@ -98,7 +98,6 @@ fn compacting_frees_the_withdrawn_frames_and_brings_none_back() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn rendering_goes_on_with_just_the_frames_that_the_tier_lacks() {
     let workspace = workspace_with("tabulated-1.muto");
     let report =
@@ -115,7 +114,6 @@ fn rendering_goes_on_with_just_the_frames_that_the_tier_lacks() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn it_evaluates_to_the_released_figures() {
     let workspace = workspace_with("tabulated-1.muto");
     let report = workspace.run("evaluate game.muto --json -- python3 lanes.py").json();

@@ -14,7 +14,7 @@ use crossbeam::channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded}
 use crossbeam::queue::ArrayQueue;
 
 use super::messages::Request;
-use super::system;
+use super::{hints, system};
 use crate::support::progress::Interrupted;
 use crate::support::text::one_line;
 
@@ -43,6 +43,7 @@ type Log = Arc<ArrayQueue<String>>;
 
 pub(super) struct Child {
     process: process::Child,
+    program: OsString,
     name: String,
     /// Dropping it closes the game's input.
     requests: Option<Sender<String>>,
@@ -76,14 +77,17 @@ impl Child {
         // Blender believes this variable, which is stale on a farm's worker or under a script.
         command.envs(std::env::current_dir().map(|folder| ("PWD", folder)));
         system::tie_to_this_process(&mut command);
-        let mut process =
-            command.spawn().with_context(|| format!("the game `{name}` did not start"))?;
+        let mut process = command.spawn().map_err(|error| {
+            let hint = hints::when_missing(program).filter(|_| error.kind() == ErrorKind::NotFound);
+            anyhow!("the game `{name}` did not start: {}", hint.unwrap_or(error.to_string()))
+        })?;
         let pipes = (process.stdin.take(), process.stdout.take(), process.stderr.take());
         let (requests, outgoing) = unbounded();
         let (incoming, replies) = bounded(1);
         let Launch { timeout, is_interrupted, .. } = *launch;
         let mut child = Self {
             process,
+            program: program.clone(),
             name,
             requests: Some(requests),
             replies,
@@ -213,6 +217,10 @@ impl Child {
         if (self.is_interrupted)() {
             bail!(Interrupted);
         } else if let Some(status) = self.process.try_wait()? {
+            if let Some(hint) = status.code().and_then(|code| hints::when_quit(&self.program, code))
+            {
+                bail!("did not start ({status}): {hint}");
+            }
             bail!("crashed or quit before it replied ({status})");
         } else if started.elapsed() > self.timeout {
             self.has_timed_out = true;

@@ -1,6 +1,7 @@
 //! A game in child processes, by the protocol of docs/protocol.md.
 
 mod child;
+mod hints;
 mod messages;
 mod probing;
 mod renderer;
