@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Description, Error, Game, Kind};
+use super::{Description, Error, Game, Kind, Variable};
 use crate::pack::Outcome;
 
 /// Fails once it has taken so many steps.
@@ -44,10 +44,11 @@ impl<'a> Rescaled<'a> {
         Self { game, zeros: vec![0.0; scales.len()], scales }
     }
 
-    /// Moves the zero of all but the timers, whose zero has a meaning.
+    /// Moves the zero of all but the timers and the velocities, whose zero has a meaning.
     pub(crate) fn shifted(game: &'a dyn Game, zero: f64) -> Self {
-        let zero = |kind| if kind == Kind::Timer { 0.0 } else { zero };
-        let zeros = game.description().variables.iter().map(|v| zero(v.kind)).collect();
+        let zero =
+            |v: &Variable| if v.kind == Kind::Timer || v.rate_of.is_some() { 0.0 } else { zero };
+        let zeros = game.description().variables.iter().map(zero).collect();
         Self { zeros, ..Self::new(game, || 1.0) }
     }
 

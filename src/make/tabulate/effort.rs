@@ -17,7 +17,7 @@ const ALLOWANCE: u64 = 400_000;
 /// Unless the user says, a run is endless after twice the budget in steps, within these bounds.
 const HORIZON: [usize; 2] = [20_000, 100_000];
 /// Growth has stalled if the work has grown by this factor since it last gained this share of its ground.
-const STALL: (u64, f64) = (16, 1e-3);
+const STALL: (u64, f64) = (16, 0.05);
 
 pub(super) struct Effort {
     horizon: Horizon,
@@ -62,8 +62,9 @@ impl Effort {
         known.has_stalled |= space.progress.is_some()
             && !may_close
             && work > patience.max(self.horizon.ticks as u64 * STALL.0);
-        // PQ cuts off what its budget leaves open. The others close only by luck.
-        let is_hopeless = is_runaway && (!may_close || (!self.is_pq && work > ALLOWANCE));
+        // PQ leads a run that is out of budget back, where it may. Any other graph closes only by luck.
+        let must_close = self.is_pq && space.progress.is_none();
+        let is_hopeless = is_runaway && (!may_close || (!must_close && work > ALLOWANCE));
         let is_late = known.deadline.is_some_and(|last| work > last) && !simulator.has_won();
         known.has_given_up |= is_hopeless || known.has_stalled || is_late;
         Ok(!known.has_given_up)
@@ -96,12 +97,9 @@ impl Effort {
             return Ok(None);
         };
         let name = &game.variables[variable].name;
-        let remedy = match (space.progress, simulator.has_ended()) {
-            (Some(_), false) => ENDING.to_owned(),
-            (Some(_), true) => {
-                format!("use --algorithm pq, which cuts the level short, or {ENDING}")
-            }
-            (None, _) => format!(
+        let remedy = match space.progress {
+            Some(_) => ENDING.to_owned(),
+            None => format!(
                 "end the run at some {name} and declare it as progress, or wrap {name} round, or give it a weight of 0"
             ),
         };

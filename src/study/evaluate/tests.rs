@@ -7,6 +7,15 @@ use crate::pack::{FrameRate, Outcome};
 use crate::support::progress::Unwatched;
 
 fn measured(game: &dyn Game, recorded: &[&str], all: &[tabulate::Options]) -> Evaluation {
+    measured_with(game, recorded, all, None)
+}
+
+fn measured_with(
+    game: &dyn Game,
+    recorded: &[&str],
+    all: &[tabulate::Options],
+    visible: Option<f64>,
+) -> Evaluation {
     let folder = tempfile::tempdir().unwrap();
     let pack = |(at, options): (usize, &tabulate::Options)| {
         let path = folder.path().join(at.to_string());
@@ -22,7 +31,7 @@ fn measured(game: &dyn Game, recorded: &[&str], all: &[tabulate::Options]) -> Ev
         generated: 30,
         recorded: recorded.iter().enumerate().map(recording).collect(),
         seed: 0,
-        visible: None,
+        visible,
         changed_rules: ChangedRules::Refuse,
     };
     evaluate(game, &Vec::from_iter(all.iter().enumerate().map(pack)), &options, &Unwatched).unwrap()
@@ -136,7 +145,7 @@ fn the_measures_do_not_depend_on_the_units() {
     for exponent in [-30, 20] {
         let mut other = Rescaled::new(&Slope, || 2f64.powi(random.i32(-30..=30)));
         other.scales[0] = 2f64.powi(exponent);
-        let found = measured(&other, &[], &options);
+        let found = measured_with(&other, &[], &options, Some(0.05 * other.scales[0]));
         let figures = |measures: &Measures, unit: f64| {
             let Measures { jerk, drift, .. } = measures;
             [
@@ -155,9 +164,17 @@ fn the_measures_do_not_depend_on_the_units() {
 
 #[test]
 fn a_straight_line_has_no_jerk_to_compare_with_in_any_unit() {
-    for other in [Rescaled::new(&Grid, || 1e9 / 7.0), Rescaled::shifted(&Grid, 1e7)] {
-        let live = measured(&other, &["right 100"], &[]).live;
-        assert!(live.jerk.unwrap() > 1e-6 && live.jerk_ratio.is_none());
+    let live = measured(&Rescaled::new(&Grid, || 1e9 / 7.0), &["right 100"], &[]).live;
+    assert!(live.jerk.unwrap() > 1e-6 && live.jerk_ratio.is_none());
+    let live = measured(&Rescaled::new(&Grid, || 1e-12), &["none 41\nright 59"], &[]).live;
+    assert_eq!(live.jerk_ratio, Some(1.0));
+}
+
+#[test]
+fn the_usual_visible_distance_follows_a_very_small_or_large_unit() {
+    for scale in [1e-9, 1e-6, 1e-3, 1.0, 1e3, 1e9] {
+        let live = measured(&Rescaled::new(&Grid, || scale), &["none 41\nright 59"], &[]).live;
+        assert_eq!(live.lag_median, Some(3.0), "{scale}");
     }
 }
 

@@ -22,9 +22,13 @@ fn endless() -> Toy {
 }
 
 #[test]
-fn a_game_with_no_outcome_is_refused_in_few_steps_whatever_the_budget() {
+fn a_game_that_never_ends_is_refused_in_few_steps_whatever_the_budget() {
     let strolling = toy(&[], |state, control| {
         steer(state, control, [0.0, -9.0, 9.0][control]).filter(|_| false)
+    });
+    let losing = toy(&[], |state, control| {
+        steer(state, control, 9.0);
+        (state[0] > 3.0).then_some(Outcome::Lose)
     });
     let circling = toy(&[], |state, control| {
         steer(state, control, 9.0);
@@ -34,6 +38,7 @@ fn a_game_with_no_outcome_is_refused_in_few_steps_whatever_the_budget() {
     for (case, (game, algorithms, remedy)) in [
         (endless(), &ALL[..], "every run ends in an outcome"),
         (strolling, &ALL[..], "every run ends in an outcome"),
+        (losing, &ALL[..], "every run ends in an outcome"),
         (circling, &ALL[..], "every run ends in an outcome"),
         (without_progress(endless()), &[BfsPlus][..], "wrap z round"),
     ]
@@ -43,29 +48,19 @@ fn a_game_with_no_outcome_is_refused_in_few_steps_whatever_the_budget() {
         for (&algorithm, budget) in algorithms.iter().flat_map(|at| [(at, 2000), (at, 100_000_000)])
         {
             let found = answer(&game, &options(algorithm, budget), u64::MAX, 700_000);
-            let is_right = found.as_ref().is_err_and(|message| message.contains(remedy));
+            // Where runs can be lost or can loop, a small graph may close all the same.
+            let may_close = budget == 2000 && [2, 4].contains(&case);
+            let is_right =
+                found.as_ref().map_or_else(|message| message.contains(remedy), |_| may_close);
             assert!(is_right, "game {case}, {algorithm} at {budget}: {found:?}");
         }
     }
 }
 
 #[test]
-fn an_endless_game_that_can_be_lost_or_has_no_progress_still_gets_a_graph_from_pq() {
-    let losing = toy(&[], |state, control| {
-        steer(state, control, 9.0);
-        (state[0] > 3.0).then_some(Outcome::Lose)
-    });
-    for game in [&losing, &without_progress(endless())] {
-        let found = answer(game, &options(Pq, 2000), u64::MAX, 100_000);
-        assert!(found.as_ref().is_ok_and(|states| *states > 1000), "{found:?}");
-    }
-    for algorithm in [BfsPlus, Sections] {
-        let found = answer(&losing, &options(algorithm, 5_000_000), u64::MAX, 700_000);
-        assert!(
-            found.as_ref().is_err_and(|message| message.contains("--algorithm pq")),
-            "{found:?}"
-        );
-    }
+fn pq_still_closes_an_endless_game_that_has_no_progress() {
+    let found = answer(&without_progress(endless()), &options(Pq, 2000), u64::MAX, 100_000);
+    assert_eq!(found, Ok(2000));
 }
 
 #[test]

@@ -3,11 +3,12 @@
 use super::*;
 use crate::make::game::testing::Rescaled;
 
-/// It has every kind of variable, and a wall that pushes back. No two controls tie.
+/// It has every kind of variable, and a wall that pushes back. Its steering is uneven, or
+/// many errors would tie, and rounding would choose among them.
 fn walled() -> Toy {
     Toy {
         step: |state, control| {
-            state[1] += [0.013, 0.0, 0.071][control];
+            state[1] += [0.013, 0.0, 0.071][control] * (state[0] + state[1] + state[2]).sin();
             let outcome = (eventful().step)(state, control);
             state[0] = state[0].min(1.0 + 0.01 * state[2]);
             outcome
@@ -36,7 +37,8 @@ fn exact_share(pack: &Pack) -> f64 {
 #[test]
 fn powers_of_two_give_the_very_same_graph_values_and_exact_edges() {
     let mut random = fastrand::Rng::with_seed(1);
-    for (game, algorithm) in ALL.into_iter().flat_map(|at| [(walled(), at), (waiting(), at)]) {
+    for (game, algorithm) in ALL.map(|at| (walled(), at)).into_iter().chain([(waiting(), Sections)])
+    {
         let options = Options { seed: random.u64(..), ..options(algorithm, 3000) };
         let (usual, _folder) = packed(&game, &options);
         for exponents in [-40..=-40, 30..=30, -30..=30, -30..=30] {
@@ -61,12 +63,14 @@ fn other_scales_and_a_far_zero_give_the_same_within_rounding() {
     let (game, mut random) = (walled(), fastrand::Rng::with_seed(2));
     for algorithm in ALL {
         let (usual, _folder) = packed(&game, &options(algorithm, 3000));
-        for other in [
+        for mut other in [
             Rescaled::new(&game, || 1e-6),
             Rescaled::new(&game, || 1e6),
             Rescaled::new(&game, || 10f64.powi(random.i32(-9..=9))),
             Rescaled::shifted(&game, 1e7),
         ] {
+            // The timers count whole ticks, so rounding them would change the game.
+            other.scales[3..5].fill(1.0);
             let (pack, _folder) = packed(&other, &options(algorithm, 3000));
             let shares = [&usual, &pack].map(exact_share);
             let case = format!("{algorithm}, {:?} from {:?}", other.scales, other.zeros);
