@@ -32,7 +32,7 @@ pub(super) struct Tabulate {
     /// Use this weight for a variable, in place of the game's. May be repeated
     #[arg(long, value_name = "NAME=WEIGHT", value_parser = parse_weight)]
     weight: Vec<(String, f64)>,
-    /// How long a run may go on before the game counts as endless [default: twice the budget, from 20000 to 100000]
+    /// How long a run may go on before the game counts as endless [default: twice the budget, from 20000 to 50000]
     #[arg(long, value_name = "TICKS")]
     longest_run: Option<usize>,
     /// Replace the pack if it exists

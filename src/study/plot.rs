@@ -54,6 +54,7 @@ impl Axis {
         let label = |value: f64| {
             let digits = (value.abs().log10().floor() - step.log10().floor()) as usize;
             let (plain, scientific) = (format!("{value:.decimals$}"), format!("{value:.digits$e}"));
+            let scientific = if value == 0.0 { "0".to_owned() } else { scientific };
             if plain.len() > 7 && scientific.len() < plain.len() { scientific } else { plain }
         };
         values.take_while(|&value| value <= self.most).map(|value| (value, label(value))).collect()

@@ -145,6 +145,18 @@ fn in_small_units_or_far_from_zero_noise_is_still_told_from_chance() {
 }
 
 #[test]
+fn weights_that_ignore_the_units_get_a_warning() {
+    let workspace = workspace("pass");
+    let tabulate = |options: &str| {
+        workspace.run(&format!(
+            "tabulate -o game.muto --force --budget 9000 {options} -- python3 game.py"
+        ))
+    };
+    assert_has(&tabulate("--weight height=1e-6").stderr, "times as much as height");
+    assert!(!tabulate("").stderr.contains("warning"));
+}
+
+#[test]
 fn a_missing_python_is_named_with_the_names_to_try() {
     let workspace = Workspace::new();
     let refusal = || {

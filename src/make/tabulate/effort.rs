@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 
 use super::options::{Algorithm, Options};
-use super::scout::{Horizon, Runaway, find_runaway};
+use super::scout::{Runaway, find_runaway};
 use super::simulator::Simulator;
 use super::space::Space;
 
@@ -14,13 +14,14 @@ use super::space::Space;
 const BEFORE_SCOUTING: u64 = 100_000;
 /// The work that goes into a search that may be in vain.
 const ALLOWANCE: u64 = 400_000;
-/// Unless the user says, a run is endless after twice the budget in steps, within these bounds.
-const HORIZON: [usize; 2] = [20_000, 100_000];
+/// Unless the user says, a run is endless after twice the budget in ticks, within these bounds.
+const HORIZON: [usize; 2] = [20_000, 50_000];
 /// Growth has stalled if the work has grown by this factor since it last gained this share of its ground.
 const STALL: (u64, f64) = (16, 0.05);
 
 pub(super) struct Effort {
-    horizon: Horizon,
+    /// The ticks after which a run counts as endless.
+    horizon: usize,
     is_pq: bool,
     known: Mutex<Known>,
 }
@@ -39,11 +40,8 @@ struct Known {
 
 impl Effort {
     pub(super) fn new(options: &Options) -> Self {
-        let steps = options.budget.saturating_mul(2).clamp(HORIZON[0], HORIZON[1]);
-        let horizon = match options.longest_run {
-            Some(ticks) => Horizon { ticks: ticks.max(HORIZON[0]), steps: 0 },
-            None => Horizon { ticks: steps / 8, steps },
-        };
+        let usual = options.budget.saturating_mul(2).min(HORIZON[1]);
+        let horizon = options.longest_run.unwrap_or(usual).max(HORIZON[0]);
         Self { horizon, is_pq: options.algorithm == Some(Algorithm::Pq), known: Mutex::default() }
     }
 
@@ -61,7 +59,8 @@ impl Effort {
         let patience = ALLOWANCE.max(STALL.0 * known.furthest.1);
         known.has_stalled |= space.progress.is_some()
             && !may_close
-            && work > patience.max(self.horizon.ticks as u64 * STALL.0);
+            && work
+                > patience.max((self.horizon as u64).saturating_mul(ALLOWANCE / HORIZON[1] as u64));
         // PQ leads a run that is out of budget back, where it may. Any other graph closes only by luck.
         let must_close = self.is_pq && space.progress.is_none();
         let is_hopeless = is_runaway && (!may_close || (!must_close && work > ALLOWANCE));
@@ -104,7 +103,7 @@ impl Effort {
             ),
         };
         Ok(Some(format!(
-            "this game seems never to end: after {ticks} ticks a run is still going, and {name} is still reaching new values. If runs really are so long, raise --longest-run; otherwise {remedy}"
+            "this game seems never to end: after {ticks} ticks a run is still going, and {name} is still reaching new values. If runs really are so long, raise --longest-run, and the budget to several times that; otherwise {remedy}"
         )))
     }
 

@@ -2,8 +2,8 @@
 
 /// None where the system does not say.
 pub(super) fn available() -> Option<u64> {
-    // Threads take stacks and heaps of their own when they start, so that has to come first.
-    rayon::broadcast(|_| drop(std::hint::black_box(Box::new(0))));
+    // This starts the pool, whose threads take stacks and heaps of their own.
+    rayon::current_num_threads();
     system::available()
 }
 

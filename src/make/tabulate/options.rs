@@ -41,7 +41,7 @@ pub struct Options {
     /// Variables by name, with weights to use in place of the game's.
     pub weights: Vec<(String, f64)>,
     /// Ticks for which a run may go on before the game counts as endless. None allows twice the
-    /// budget, from 20,000 to 100,000.
+    /// budget, from 20,000 to 50,000.
     pub longest_run: Option<usize>,
     /// Whether to replace a pack that exists.
     pub force: bool,

@@ -14,18 +14,12 @@ const HOLDS: std::ops::RangeInclusive<usize> = 4..=24;
 const TAKEN_BACK: [usize; 2] = [16, 512];
 /// Steps in which the run has got no further, after which the search ends. It ends sooner after a win.
 const PATIENCE: [usize; 2] = [4000, 500];
+/// With those that are taken back.
+const MOST_STEPS_A_TICK: usize = 8;
 /// A range that grows so much in eight times the steps, twice in a row, is taken to have no bound.
 const SPREADING: f64 = 1.5;
 /// After so many steps the user is told what the wait is for.
-const LONG: usize = 25_000;
-
-/// When a run counts as endless.
-#[derive(Clone, Copy)]
-pub(super) struct Horizon {
-    pub ticks: usize,
-    /// Those that were taken back count too.
-    pub steps: usize,
-}
+const LONG: usize = 30_000;
 
 /// A run with no end, in which a variable keeps reaching new values.
 #[derive(Clone, Copy)]
@@ -52,10 +46,11 @@ struct Scout<'a> {
     taken_back: usize,
 }
 
+/// Follows a run for `horizon` ticks, unless it comes to an end that there is no way past.
 pub(super) fn find_runaway(
     simulator: &Simulator,
     space: &Space,
-    horizon: Horizon,
+    horizon: usize,
 ) -> Result<Option<Runaway>> {
     let mut scout = Scout {
         simulator,
@@ -78,12 +73,13 @@ pub(super) fn find_runaway(
     let mut bounds = Bounds::of(&scout.state, space.width);
     let (mut earlier, mut steps): (Option<Bounds>, usize) = (None, 0);
     for part in [64, 8, 1] {
-        while scout.ticks < horizon.ticks / part || steps < horizon.steps / part {
+        while scout.ticks < horizon / part {
             scout.step()?;
             bounds.include(&scout.state);
             steps += 1;
             let has_won = simulator.has_won();
             if scout.idle_steps > PATIENCE[usize::from(has_won)]
+                || steps / MOST_STEPS_A_TICK > horizon
                 || (has_won && space.progress.is_none())
             {
                 return Ok(None);
@@ -108,7 +104,11 @@ pub(super) fn find_runaway(
 impl Scout<'_> {
     fn step(&mut self) -> Result<()> {
         if self.hold == 0 {
-            self.control = self.random.usize(..self.space.controls);
+            // Most controls may lead nowhere, so one that gains ground is usually kept.
+            let is_gaining = self.space.progress.is_some() && self.idle_steps == 0;
+            if !is_gaining || self.random.u8(..4) == 0 {
+                self.control = self.random.usize(..self.space.controls);
+            }
             self.hold = self.random.usize(HOLDS);
         }
         if self.past.len() == 2 * TAKEN_BACK[1] {
@@ -128,7 +128,7 @@ impl Scout<'_> {
         if outcome.is_some() {
             let ticks = self.random.usize(1..=self.taken_back);
             self.take_back(ticks);
-        } else if self.idle_ticks > 2 * self.taken_back {
+        } else if self.idle_ticks > self.taken_back / 2 {
             self.take_back(self.idle_ticks);
         }
         Ok(())

@@ -74,19 +74,17 @@ fn the_search_for_a_win_in_a_game_that_has_none_is_short() {
 
 #[test]
 fn a_long_level_is_not_taken_for_endless_and_a_longer_one_can_be_allowed() {
-    let corridor = |step| answer_for(toy(&[], step));
-    fn answer_for(game: Toy) -> impl Fn(Option<usize>) -> Result<usize, String> {
-        move |longest_run| {
-            answer(&game, &Options { longest_run, ..options(Pq, 1_000_000) }, u64::MAX, usize::MAX)
-        }
-    }
     fn walk<const TICKS: u32>(state: &mut [f64], _: usize) -> Option<Outcome> {
         state[2] += 1.0;
         (state[2] >= TICKS.into()).then_some(Outcome::Win)
     }
-    assert_eq!(corridor(walk::<90_000>)(None), Ok(90_001));
-    assert!(corridor(walk::<110_000>)(None).unwrap_err().contains("--longest-run"));
-    assert_eq!(corridor(walk::<110_000>)(Some(110_000)), Ok(110_001));
+    let corridor = |step, longest_run| {
+        let options = Options { longest_run, ..options(Pq, 1_000_000) };
+        answer(&toy(&[], step), &options, u64::MAX, usize::MAX)
+    };
+    assert_eq!(corridor(walk::<49_000>, None), Ok(49_001));
+    assert!(corridor(walk::<55_000>, None).unwrap_err().contains("--longest-run"));
+    assert_eq!(corridor(walk::<55_000>, Some(55_000)), Ok(55_001));
 }
 
 #[test]
