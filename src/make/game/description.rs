@@ -11,6 +11,8 @@ use crate::support::text::quoted;
 
 /// Each timer has a bit in a `u64`.
 const MOST_TIMERS: usize = 64;
+/// The ratio of two weights from which their variables are taken to have different units.
+const OTHER_UNIT: f64 = 50.0;
 
 /// What a game tells of itself. docs/protocol.md explains each field.
 #[derive(Clone, Debug, Deserialize)]
@@ -198,6 +200,13 @@ impl Description {
     pub(crate) fn position_axes(&self) -> Vec<(usize, f64)> {
         let places = self.places(&self.position);
         places.iter().map(|&at| (at, self.unit(at) / self.unit(places[0]))).collect()
+    }
+
+    /// As `position_axes`, for measuring distances. A weight is also a matter of taste, which must
+    /// not sway a measure, so only one that is far from the first is taken for another unit.
+    pub(crate) fn measured_axes(&self) -> Vec<(usize, f64)> {
+        let factor = |factor: f64| if factor.max(1.0 / factor) < OTHER_UNIT { 1.0 } else { factor };
+        self.position_axes().into_iter().map(|(at, weight)| (at, factor(weight))).collect()
     }
 
     pub(crate) fn of_kind(&self, kind: Kind) -> Vec<usize> {

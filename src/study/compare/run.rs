@@ -122,7 +122,7 @@ impl Run {
 
     fn sample(&mut self, at: usize, has_rival: bool) {
         let game = &self.comparison.description;
-        let (axes, fps) = (game.position_axes(), game.fps.per_second());
+        let (axes, fps) = (game.measured_axes(), game.fps.per_second());
         let length = |part: &dyn Fn(usize) -> f64| {
             (0..axes.len()).map(|axis| (part(axis) * axes[axis].1).powi(2)).sum::<f64>().sqrt()
         };

@@ -143,7 +143,8 @@ fn the_measures_do_not_depend_on_the_units() {
     let usual = measured(&Slope, &[], &options);
     let mut random = fastrand::Rng::with_seed(1);
     for exponent in [-30, 20] {
-        let mut other = Rescaled::new(&Slope, || 2f64.powi(random.i32(-30..=30)));
+        // Units are the same or far apart. In between, a weight is not taken for a unit.
+        let mut other = Rescaled::new(&Slope, || 1024f64.powi(random.i32(-3..=3)));
         other.scales[0] = 2f64.powi(exponent);
         let found = measured_with(&other, &[], &options, Some(0.05 * other.scales[0]));
         let figures = |measures: &Measures, unit: f64| {
@@ -159,6 +160,16 @@ fn the_measures_do_not_depend_on_the_units() {
         let table = found.table();
         let drift: f64 = table.rsplit(' ').next().unwrap().parse().unwrap();
         assert!((drift / found.packs[0].drift.unwrap() - 1.0).abs() < 0.005, "{table}");
+    }
+}
+
+#[test]
+fn a_weight_that_is_no_change_of_unit_does_not_sway_the_measures() {
+    let mut game = Slope.description();
+    let second = game.places(&game.position)[1];
+    for (weight, factor) in [(0.1, 1.0), (10.0, 1.0), (0.001, 0.001), (100.0, 100.0)] {
+        game.variables[second].weight = weight;
+        assert_eq!(super::metric::Metric::new(&game, None, &[]).axes[1], (second, factor));
     }
 }
 
