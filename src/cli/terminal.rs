@@ -110,10 +110,15 @@ impl Progress for Terminal {
     }
 
     fn notice(&self, message: &str) {
-        self.say(&format!("note: {}", one_line(message)));
+        self.say(&format!("note: {}", indented(message)));
     }
 
     fn warning(&self, message: &str) {
-        self.say(&format!("warning: {}", one_line(message)));
+        self.say(&format!("warning: {}", indented(message)));
     }
+}
+
+/// Indents each line after the first, so that none can pass for a message of its own.
+fn indented(message: &str) -> String {
+    message.replace("\n  ", "\n").replace('\n', "\n  ")
 }

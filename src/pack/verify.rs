@@ -11,6 +11,7 @@ use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_fi
 use super::tier::{CODEC_JPEG, CODEC_WITHDRAWN, Entry, ShardRecord, Tier};
 use super::{Graph, Pack, State};
 use crate::support::progress::{Interrupted, Progress};
+use crate::support::text::one_line;
 
 /// One ruined file would otherwise give a fault for each of a million states.
 const LISTED_FAULTS: usize = 100;
@@ -251,7 +252,8 @@ fn check_strays(pack: &Pack, report: &mut Report) {
         if pack.tiers().iter().any(is_past_a_gap) {
             report.add([Error::invalid(&path, "a segment before it is missing")]);
         } else {
-            report.warnings.push(format!("{}: nothing in the pack refers to it", path.display()));
+            let path = one_line(&path.to_string_lossy());
+            report.warnings.push(format!("{path}: nothing in the pack refers to it"));
         }
     }
 }
