@@ -24,6 +24,10 @@ const WEIGHTS: [[[i16; 2]; 4]; 4] = [
     [[6437, 2260], [-11362, -6436], [2261, 9633], [9633, -11363]],
 ];
 
+/// The most that the magnitudes in a column of dequantised coefficients may add up to. A picture stays
+/// far below it. Above it, the column pass, whose gain is up to 11363 / 2^11, could overflow 16 bits.
+const COLUMN_LIMIT: i32 = 5900;
+
 /// Where each coefficient lies in a block, in the zigzag order in which they are coded.
 pub(super) const ZIGZAG: [u8; 64] = {
     let (mut positions, mut at, mut x, mut y) = ([0; 64], 0, 0, 0);
@@ -41,7 +45,7 @@ pub(super) const ZIGZAG: [u8; 64] = {
 };
 
 /// Writes the samples of a row of blocks, and leaves them zeroed. Each block says if it has AC coefficients.
-/// `stride` is in blocks.
+/// `stride` is in blocks. Returns false if a coefficient is too large for the samples to be exact.
 #[inline(always)]
 pub(super) fn write_blocks<S: Simd>(
     simd: S,
@@ -49,19 +53,35 @@ pub(super) fn write_blocks<S: Simd>(
     quantisation: &Block,
     out: &mut [[u8; 8]],
     stride: u16,
-) {
+) -> bool {
     let stride = usize::from(stride);
+    let (mut largest_columns, mut largest_dc) = (i32x8::splat(simd, 0), 0);
     for ((block, has_ac), at) in blocks.iter_mut().zip(0..) {
         let samples = if *has_ac {
+            largest_columns = largest_columns.max(column_magnitudes(simd, block, quantisation));
             dequantise_and_transform(simd, block, quantisation)
         } else {
-            dc_only(block, quantisation)
+            let dc = i32::from(std::mem::take(&mut block.0[0])) * i32::from(quantisation.0[0]);
+            largest_dc = dc.abs().max(largest_dc);
+            [(((dc + 4) >> 3) + 128).clamp(0, 255) as u8; 64]
         };
         let out = &mut out[at..][..=7 * stride];
         for (y, row) in samples.as_chunks().0.iter().enumerate() {
             out[y * stride] = *row;
         }
     }
+    largest_columns.reduce_max().max(largest_dc) <= COLUMN_LIMIT
+}
+
+#[inline(always)]
+fn column_magnitudes<S: Simd>(simd: S, block: &Block, quantisation: &Block) -> i32x8<S> {
+    let mut sums = i32x8::splat(simd, 0);
+    for at in 0..4 {
+        let magnitudes = i16x16::from_slice(simd, &block.0[16 * at..][..16]).abs();
+        sums += magnitudes
+            .pairwise_dot_product(i16x16::from_slice(simd, &quantisation.0[16 * at..][..16]));
+    }
+    sums
 }
 
 #[inline(always)]
@@ -79,12 +99,6 @@ fn dequantise_and_transform<S: Simd>(simd: S, block: &mut Block, quantisation: &
         column_pass(pairs, 3),
     );
     bytemuck::cast([row_pass([a, b, c, d]), row_pass([e, f, g, h])])
-}
-
-#[inline(always)]
-fn dc_only(block: &mut Block, quantisation: &Block) -> [u8; 64] {
-    let dc = i32::from(std::mem::take(&mut block.0[0]).wrapping_mul(quantisation.0[0]));
-    [(((dc + 4) >> 3) + 128).clamp(0, 255) as u8; 64]
 }
 
 /// Transforms all columns, for one row and its mirror.

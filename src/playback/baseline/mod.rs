@@ -108,7 +108,7 @@ impl<'a> Decoder<'a> {
                 let (column, row) = (mcu % across, mcu / across);
                 let count = BATCH.min(end - mcu).min(across - column);
                 dispatch!(self.level, _ => read_mcus(&mut reader, mcu_blocks, &mut dc_predictors, count, rows))?;
-                self.inverse_dct(rows, column..column + count, row, &mut strip.planes);
+                self.inverse_dct(rows, column..column + count, row, &mut strip.planes)?;
                 mcu += count;
             }
             reader.is_at_end().then_some(())?;
@@ -137,13 +137,14 @@ impl<'a> Decoder<'a> {
         Some(mcu_blocks)
     }
 
+    /// None if a coefficient is larger than any picture gives.
     fn inverse_dct(
         &self,
         rows: &mut Rows,
         mcus: Range<usize>,
         mcu_row: usize,
         planes: &mut [&mut [u8]],
-    ) {
+    ) -> Option<()> {
         let mut rows = rows.iter_mut();
         for (&Component { sampling: [across, down], ref quantisation, .. }, plane) in
             self.scan.components.iter().zip(planes)
@@ -151,9 +152,10 @@ impl<'a> Decoder<'a> {
             let stride = across * self.scan.mcus[0];
             for (y, blocks) in (down * mcu_row..down * (mcu_row + 1)).zip(&mut rows) {
                 let out = &mut plane.as_chunks_mut().0[8 * y * stride + across * mcus.start..];
-                dispatch!(self.level, simd => idct::write_blocks(simd, &mut blocks[..across * mcus.len()], quantisation, out, stride as u16));
+                dispatch!(self.level, simd => idct::write_blocks(simd, &mut blocks[..across * mcus.len()], quantisation, out, stride as u16)).then_some(())?;
             }
         }
+        Some(())
     }
 }
 

@@ -78,6 +78,22 @@ fn an_unusual_frame_is_left_to_the_other_decoder() {
 }
 
 #[test]
+fn coefficients_beyond_any_picture_give_the_other_decoders_pixels() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let noise = Vec::from_iter((0..64).map(|_| random.u8(..)));
+    for pixels in [noise, vec![250; 64]] {
+        let encoder = Encoder::new(&pixels, 8, 8, PixelFormat::Grayscale).quality(100);
+        let (mut jpeg, mut planes) = (encoder.encode().unwrap(), Planes::default());
+        let table = memchr::memmem::find(&jpeg, &[0xFF, 0xDB]).unwrap() + 5;
+        for quantiser in 0..=255 {
+            jpeg[table..table + 64].fill(quantiser);
+            decode_frame(&jpeg, None, &mut planes).unwrap();
+            assert!(planes.has_pixels_of(&whole(&jpeg)), "quantiser {quantiser}");
+        }
+    }
+}
+
+#[test]
 fn damage_never_panics_and_a_frame_that_is_cut_short_is_an_error() {
     let (mut random, pool, mut planes) =
         (fastrand::Rng::with_seed(3), DecodePool::of(2), Planes::default());
