@@ -43,3 +43,8 @@ pub use cli::main as run_command_line;
 #[doc(inline)]
 pub use make::{game, render, tabulate};
 pub use pack::{Error, FrameRate, Outcome, Pack, State};
+
+#[cfg(test)]
+mod tests {
+    mod fuzz;
+}

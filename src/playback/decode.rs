@@ -50,7 +50,7 @@ impl DecodePool {
 }
 
 /// Returns false if this is not a sound baseline JPEG, so that the caller can use the general decoder.
-pub(super) fn decode_baseline(jpeg: &[u8], pool: Option<&DecodePool>, out: &mut Planes) -> bool {
+pub(crate) fn decode_baseline(jpeg: &[u8], pool: Option<&DecodePool>, out: &mut Planes) -> bool {
     let Some(decoder) = baseline::Decoder::new(jpeg) else { return false };
     let strips = decoder.strips(out);
     let Some(pool) = pool else { return decoder.decode_strips(strips.into_iter()) };

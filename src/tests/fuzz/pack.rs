@@ -1,0 +1,222 @@
+//! Fuzzes the pack reader. Checksums are repaired after most mutations, so that they get past them.
+
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use fastrand::Rng;
+
+use super::container::{self, Container, number};
+use super::driver::{Files, Target, fixture};
+use super::mutate::{self, pick};
+use super::{jpeg, tree};
+use crate::make::export::{export_folder, export_table};
+use crate::pack::findings::Findings;
+use crate::pack::{Outcome, Pack, Summary};
+use crate::playback::bindings;
+use crate::playback::decode::decode_frame;
+use crate::playback::layout::Layout;
+use crate::playback::planes::Planes;
+use crate::playback::replay::{self, replay};
+use crate::playback::route::shortest_win;
+use crate::playback::script::Script;
+use crate::support::output::Outputs;
+use crate::support::progress::{Interrupted, Progress, Unwatched};
+
+const MANIFEST: &str = "manifest.toml";
+const GRAPH: &str = "graph.bin";
+
+#[test]
+fn fuzz() {
+    let corpus = ["format-1.muto", "story-1.muto", "tabulated-1.muto"].map(fixture).into();
+    Target { name: "pack", corpus, mutate, check, accepted: "verified", cases: 300 }.run();
+}
+
+fn check(case: &Path) -> &'static str {
+    let Ok(pack) = Pack::open(case).map(Arc::new) else { return "refused" };
+    let (findings, used) = (verify(&pack), use_every_way(&pack));
+    // A loop's name may be no name for a file, in a sound pack too.
+    let out = tempfile::tempdir().unwrap();
+    let (folder, mut outputs) = (out.path().join("export"), Outputs::new(false, [case]));
+    let _ = export_folder(Pack::open(case).unwrap(), &folder, &mut outputs, &Unwatched);
+    if !findings.ok {
+        return "damaged";
+    }
+    used.into_iter().for_each(|result| result.expect("a verified pack fails"));
+    "verified"
+}
+
+/// For a pack that we have just made.
+pub(super) fn assert_sound(path: &Path) {
+    let pack = Arc::new(Pack::open(path).expect("a new pack does not open"));
+    assert_eq!(verify(&pack).faults, [""; 0], "a new pack is damaged");
+    use_every_way(&pack).into_iter().for_each(|result| result.expect("a new pack fails"));
+}
+
+fn verify(pack: &Pack) -> Findings {
+    let decode = |jpeg: &[u8]| {
+        decode_frame(jpeg, None, &mut Planes::default()).map_err(|cause| cause.to_string())
+    };
+    Findings::of(pack, &decode, &Unwatched).unwrap()
+}
+
+/// What `info`, `export`, `solve` and `replay` do. Each is tried, whether or not another fails.
+fn use_every_way(pack: &Arc<Pack>) -> [anyhow::Result<()>; 4] {
+    bindings::keys(pack.manifest(), &Default::default());
+    Layout::new(pack.controls(), [640.0, 360.0]);
+    let info = Summary::of(pack).map(|summary| drop(summary.in_full()));
+    [info.map_err(Into::into), export_table(pack, io::sink()), solve(pack), play(pack)]
+}
+
+fn solve(pack: &Pack) -> anyhow::Result<()> {
+    for is_exact in [false, true] {
+        let script = match shortest_win(pack, is_exact) {
+            Err(error) if error.to_string().contains("no run wins") => continue,
+            script => script?,
+        };
+        let mut controls = (0..).map_while(|tick| script.control_at(tick));
+        let end = controls.try_fold(pack.start(), |state, control| pack.next(state, control))?;
+        assert_eq!(pack.outcome(end)?, Some(Outcome::Win), "the solution does not win");
+    }
+    Ok(())
+}
+
+/// Through the playback loop, with pictures and sound, for about a second.
+fn play(pack: &Arc<Pack>) -> anyhow::Result<()> {
+    let mut random = Rng::with_seed(crc32fast::hash(pack.graph().fingerprint().as_bytes()).into());
+    let mut script = Script::default();
+    for _ in 0..(pack.frame_rate().per_second() as usize).min(12) {
+        script.push(random.usize(..pack.controls().len()), 1);
+    }
+    let out = tempfile::tempdir()?;
+    let [frames, audio] = ["frames", "sound.wav"].map(|name| Some(out.path().join(name)));
+    let files = replay::Files { frames, audio, ..Default::default() };
+    let mut outputs = Outputs::new(false, [pack.path()]);
+    let warning = FirstWarning::default();
+    replay(pack, &script, &files, &mut outputs, &mut io::sink(), &warning)?;
+    warning.0.into_inner().map_or(Ok(()), |warning| Err(anyhow::anyhow!(warning)))
+}
+
+/// A frame that cannot be shown is no error to `replay`, but only a warning.
+#[derive(Default)]
+struct FirstWarning(OnceLock<String>);
+
+impl Progress for FirstWarning {
+    fn stage(&self, _: &str, _: Option<u64>) {}
+
+    fn advance(&self, _: u64) -> Result<(), Interrupted> {
+        Ok(())
+    }
+
+    fn notice(&self, _: &str) {}
+
+    fn warning(&self, message: &str) {
+        self.0.get_or_init(|| message.to_owned());
+    }
+}
+
+fn mutate(files: &mut Files, random: &mut Rng) {
+    let ending =
+        pick(&[MANIFEST, MANIFEST, GRAPH, GRAPH, GRAPH, ".index", ".index", ".wav"], random);
+    let ending = if random.u8(..16) == 0 { "" } else { ending };
+    let names = Vec::from_iter(files.keys().filter(|name| name.ends_with(ending)).cloned());
+    let Some(name) = random.choice(names) else { return };
+    let mut file = files.remove(&name).unwrap();
+    match (ending, random.u8(..8)) {
+        ("", 0..2) => return,
+        ("", _) => mutate::bytes(&mut file, random),
+        (MANIFEST, 0) => mutate::text(&mut file, random),
+        (MANIFEST, _) => tree::toml(&mut file, random),
+        (".wav", _) => mutate_sound(&mut file, files, random),
+        (_, 0) => container::mutate_table(&mut file, random),
+        (_, 1) => Container::edit(&mut file, |file| mutate::list(&mut file.sections, random)),
+        (GRAPH, _) => Container::edit(&mut file, |graph| mutate_graph(graph, random)),
+        _ => Container::edit(&mut file, |index| mutate_index(index, &name, files, random)),
+    }
+    files.insert(name, file);
+}
+
+fn mutate_graph(graph: &mut Container, random: &mut Rng) {
+    let before = graph_hash(graph);
+    match random.u8(..8) {
+        0..3 => graph.section("about").into_iter().for_each(|about| tree::json(about, random)),
+        _ => mutate_section(graph, random),
+    }
+    let after = graph_hash(graph);
+    graph.section("about").into_iter().for_each(|about| replace(about, &before, &after));
+}
+
+fn graph_hash(graph: &mut Container) -> String {
+    let digest = |name| *blake3::hash(graph.section(name).map_or(&[], |bytes| bytes)).as_bytes();
+    blake3::hash(["edges", "outcomes"].map(digest).as_flattened()).to_hex()[..16].to_owned()
+}
+
+fn mutate_section(file: &mut Container, random: &mut Rng) {
+    let Some((_, section)) = random.choice(&mut file.sections) else { return };
+    // The first states are those that a short run meets.
+    let reach = section.len().min(pick(&[48, usize::MAX], random));
+    match random.u8(..4) {
+        0 => mutate::bytes(section, random),
+        _ => mutate::field(&mut section[..reach], random),
+    }
+}
+
+/// Changes a field or a frame, and then makes the index vouch for the shards as they are.
+fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &mut Rng) {
+    let folder = name.rsplit_once('/').unwrap().0;
+    let shard = |field: &[u8]| format!("{folder}/{:08}.shard", number(field));
+    let put = |field: &mut [u8], value: usize| field.copy_from_slice(&(value as u32).to_le_bytes());
+    if random.u8(..3) > 0 {
+        mutate_section(index, random);
+    } else if let Some(entries) = index.section("entries")
+        && let Some(entry) = random.choice(entries.chunks_exact_mut(24).take(4))
+        && let Some(shard) = files.get_mut(&shard(&entry[4..8]))
+    {
+        let mut frame = jpeg::picture(random);
+        jpeg::mutate(&mut frame, random);
+        put(&mut entry[8..12], shard.len());
+        put(&mut entry[12..16], frame.len());
+        shard.extend(frame);
+    }
+    for entry in index.section("entries").into_iter().flat_map(|rows| rows.chunks_exact_mut(24)) {
+        let (offset, length) = (number(&entry[8..12]), number(&entry[12..16]));
+        let bytes =
+            files.get(&shard(&entry[4..8])).and_then(|all| all.get(offset..offset + length));
+        put(&mut entry[16..20], crc32fast::hash(bytes.unwrap_or_default()) as usize);
+    }
+    for record in index.section("shards").into_iter().flat_map(|rows| rows.chunks_exact_mut(16)) {
+        if let Some(bytes) = files.get(&shard(&record[..4])).filter(|_| random.u8(..8) > 0) {
+            put(&mut record[4..8], bytes.len());
+            put(&mut record[8..12], crc32fast::hash(bytes) as usize);
+        }
+    }
+}
+
+/// Changes the header, the samples or the length, and repairs the manifest's checksum.
+fn mutate_sound(wav: &mut Vec<u8>, files: &mut Files, random: &mut Rng) {
+    let before = crc32fast::hash(wav).to_string();
+    let Some((header, samples)) = wav.split_at_mut_checked(44) else { return };
+    match random.u8(..4) {
+        0 => mutate::field(header, random),
+        1 => (0..64).for_each(|_| mutate::field(samples, random)),
+        _ => {
+            let (length, channels) = (pick(&[0, 4, 8, 12, 1024], random), random.u32(1..3));
+            let format = channels << 16 | 3;
+            let (rate, frame) = (48_000 * 4 * channels, 32 << 16 | (4 * channels));
+            for (at, field) in
+                [(4, 36 + length), (20, format), (28, rate), (32, frame), (40, length)]
+            {
+                header[at..at + 4].copy_from_slice(&field.to_le_bytes());
+            }
+            wav.resize(44 + length as usize, 0x3E);
+        }
+    }
+    let after = crc32fast::hash(wav).to_string();
+    files.get_mut(MANIFEST).into_iter().for_each(|manifest| replace(manifest, &before, &after));
+}
+
+fn replace(file: &mut Vec<u8>, old: &str, new: &str) {
+    if let Some(at) = memchr::memmem::find(file, old.as_bytes()) {
+        file.splice(at..at + old.len(), new.bytes());
+    }
+}
