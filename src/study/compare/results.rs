@@ -52,7 +52,7 @@ pub(crate) fn check(path: &Path) -> Result<()> {
         } else if !path.is_file() {
             bail!("is not a plain file");
         }
-        check_header(&OpenOptions::new().read(true).append(true).open(path)?)
+        check_header(&open(path)?)
     };
     look().with_context(|| path.display().to_string())
 }
@@ -89,11 +89,11 @@ pub(super) fn append(
 ) -> Result<()> {
     let write = || {
         let recording = record(path, comparison, test, answered)?;
-        let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
+        let mut file = open(path)?;
         // Two stations may share the file. Not every file system has locks, and an append seldom needs one.
         let _ = file.lock();
         check_header(&file)?;
-        let (length, mut last) = (file.metadata()?.len(), *b"\n");
+        let (length, mut last) = (file.seek(SeekFrom::End(0))?, *b"\n");
         if length > 0 {
             file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last))?;
         }
@@ -110,6 +110,12 @@ pub(super) fn append(
         anyhow::Ok(written.inspect_err(|_| drop(file.set_len(length)))?)
     };
     write().with_context(|| format!("{}: the answer could not be saved", path.display()))
+}
+
+/// Not in append mode, in which Windows refuses to truncate. Nor would a second handle do, since a
+/// lock there keeps out even its owner's other handles.
+fn open(path: &Path) -> std::io::Result<File> {
+    OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)
 }
 
 fn row(comparison: &Comparison, test: &Test, answered: &Answered, recording: &str) -> Vec<String> {
