@@ -96,6 +96,11 @@ fn a_video_has_each_state_in_its_colours_with_the_sound_in_step() {
         is_near(workspace.image("seen4.png").get_pixel(2, 20), [0; 3]),
         "a taller frame is letterboxed"
     );
+    let tags = "color_range,color_space,color_transfer,color_primaries";
+    let probe =
+        format!("-v error -select_streams v -show_entries stream={tags} -of csv ./-run:1.mp4");
+    let tags = exits_with(0, &mut workspace.tool("ffprobe", &probe)).stdout;
+    assert_has(&tags, "stream,tv,bt709,iec61966-2-1,bt709");
     let [left, _] = workspace.read_wav("heard.wav");
     assert!(left.iter().position(|sample| sample.abs() > 0.25).unwrap().abs_diff(4800) < 100);
 }

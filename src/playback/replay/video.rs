@@ -61,8 +61,10 @@ impl<'a> Video<'a> {
     }
 
     fn start(&self, (width, height): (u32, u32)) -> Result<Encoder> {
-        // Players want even sides, and limited-range BT.709 that says so.
-        const FILTER: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv,format=yuv420p";
+        // Players want even sides, and limited-range BT.709 that says so. The tags go on the frames,
+        // because newer releases of ffmpeg take them from there and not from the output's options.
+        const FILTER: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv,format=yuv420p,\
+            setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
         let messages = tempfile::tempfile()?;
         let child = Command::new("ffmpeg")
             .args(["-v", "error", "-y", "-f", "rawvideo", "-pixel_format", "rgb24"])
@@ -77,16 +79,7 @@ impl<'a> Video<'a> {
             // ffmpeg would read a relative path with a dash or a colon as an option or a protocol.
             .arg("-i")
             .arg(std::path::absolute(self.audio)?)
-            .args([
-                "-vf",
-                FILTER,
-                "-colorspace",
-                "bt709",
-                "-color_primaries",
-                "bt709",
-                "-color_trc",
-                "iec61966-2-1",
-            ])
+            .args(["-vf", FILTER])
             .args(["-crf", "18", "-b:a", "192k", "-movflags", "+faststart", "-f", "mp4"])
             .arg(std::path::absolute(self.path)?)
             .stdin(Stdio::piped())
