@@ -87,6 +87,8 @@ fn the_frozen_results_are_read_whole() {
     );
     assert_eq!((&one["identical"]["trials"], &one["coarse"]["trials"]), (&1.into(), &1.into()));
     assert_eq!((&one["correct"], &one["coarse"]["correct"]), (&0.into(), &1.into()));
+    let late = serde_json::json!({ "arm": "s.muto", "trials": 2, "late_frames": 0 });
+    assert_eq!(report["late_frames"][0]["arms"][1], late);
 }
 
 #[test]
@@ -101,4 +103,37 @@ fn participants_who_share_a_test_are_all_counted_and_a_significant_bound_exclude
         workspace.write(name, "participant,trial,x,answer\nAnn,1,A,A\n");
     }
     assert_has(&workspace.run("compare report a.csv b.csv").stderr, "b.csv: line 2 repeats");
+}
+
+#[test]
+fn late_frames_are_shown_by_arm_and_warned_of_when_they_differ() {
+    let workspace = Workspace::new();
+    // Bo has the arms the other way round, and a slower device. Only scored trials count.
+    let write = |extra_in_pack: usize| {
+        let mut text = "participant,trial,x,answer,kind,a,b,late_frames\n".to_owned();
+        for (name, arms, usual, pack) in [("Ann", "Live,pack", 0, 1), ("Bo", "pack,Live", 90, 0)] {
+            for trial in 0..8 {
+                let late = usual + trial / 2 + extra_in_pack * usize::from(trial % 2 == pack);
+                text += &format!("{name},{trial},{},A,test,{arms},{late}\n", ["A", "B"][trial % 2]);
+            }
+            text += &format!("{name},8,A,A,practice,{arms},500\n{name},9,A,A,test,{arms},\n");
+        }
+        workspace.write("r.csv", text);
+    };
+    for (extra_in_pack, differ) in [(0, false), (5, true)] {
+        write(extra_in_pack);
+        let printed = workspace.run("compare report r.csv --json");
+        let expected = serde_json::json!([{ "differ": differ, "arms": [
+            { "arm": "Live", "trials": 8, "late_frames": 372 },
+            { "arm": "pack", "trials": 8, "late_frames": 372 + 8 * extra_in_pack },
+        ] }]);
+        assert_eq!(printed.json()["late_frames"], expected);
+        assert_eq!(printed.stderr.contains("warning: late frames differ"), differ);
+    }
+    assert_has(
+        &workspace.run("compare report r.csv").stdout,
+        r#"46.5 when X was "Live" (8 trials), and 51.5 when X was "pack" (8 trials). That is more"#,
+    );
+    workspace.write("r.csv", answers(12, 16));
+    assert!(!workspace.run("compare report r.csv").stdout.contains("Late frames"));
 }

@@ -2,6 +2,7 @@
 //! explains the figures.
 
 mod binomial;
+mod late_frames;
 mod read;
 mod report;
 mod score;

@@ -13,15 +13,29 @@ use crate::support::text::{counted, quoted};
 
 const REQUIRED: [(&str, &str); 3] =
     [("trial", "no trial column"), ("x", "no x column"), ("answer", "no answer column")];
-const OPTIONAL: [&str; 7] =
-    ["participant", "kind", "practice", "test", "planned", "a_hash", "b_hash"];
+const OPTIONAL: [&str; 10] = [
+    "participant",
+    "kind",
+    "practice",
+    "test",
+    "planned",
+    "a",
+    "b",
+    "a_hash",
+    "b_hash",
+    "late_frames",
+];
 
 pub(super) struct Row<'a> {
     pub participant: &'a str,
     /// Empty in a file that does not say.
     pub test: &'a str,
     pub kind: TrialKind,
+    /// The names of A and B.
+    pub arms: [&'a str; 2],
+    pub x: Side,
     pub is_correct: bool,
+    pub late_frames: Option<u64>,
     pub planned: Option<u64>,
 }
 
@@ -80,9 +94,12 @@ fn read_file(
         let [x, answer] = ["x", "answer"].map(|name| side(cell(name)).with_context(|| place(name)));
         let (sides, kind) = ([x?, answer?], kind(cell("kind")).with_context(|| place("kind"))?);
         let is_practice = truth(cell("practice")).with_context(|| place("practice"))?;
-        let name =
-            columns.get("participant").map(|&column| unguard_name(record.guarded_cell(column)));
-        let participant = name.filter(|name| !name.is_empty()).unwrap_or(&file_name);
+        let name_in = |heading: &str| {
+            let name = unguard_name(record.guarded_cell(*columns.get(heading)?));
+            (!name.is_empty()).then_some(name)
+        };
+        let name = name_in("participant");
+        let participant = name.unwrap_or(&file_name);
         // A spreadsheet may have made 3 into 3.00.
         let (test, trial) = (
             cell("test"),
@@ -116,7 +133,10 @@ fn read_file(
             participant,
             test,
             kind,
+            arms: [name_in("a").unwrap_or("A"), name_in("b").unwrap_or("B")],
+            x: sides[0],
             is_correct: sides[0] == sides[1],
+            late_frames: whole(cell("late_frames")),
             planned: whole(cell("planned")),
         });
     }

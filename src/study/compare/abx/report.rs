@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::late_frames::{LateFrameTally, LateFrames};
 use super::read;
 use super::score::{Score, Scores, Tally, TrialKind};
 use crate::study::plot::{Axis, Figure, colour};
@@ -33,11 +34,14 @@ pub(crate) struct Report {
     pub all: Scores,
     /// In order of first appearance.
     pub participants: Vec<Participant>,
+    /// For each pair of arms whose scored trials give them.
+    pub late_frames: Vec<LateFrames>,
 }
 
 pub(crate) fn report(files: &[PathBuf], progress: &dyn Progress) -> Result<Report> {
     let (mut all, mut places) = (Tally::default(), HashMap::new());
     let mut people: Vec<(String, Tally, HashMap<String, [u64; 2]>)> = Vec::new();
+    let mut late_frames = LateFrameTally::default();
     read::read(files, progress, |row| {
         let place = *places.entry(row.participant.to_owned()).or_insert_with(|| {
             people.push((row.participant.to_owned(), Tally::default(), HashMap::new()));
@@ -45,6 +49,9 @@ pub(crate) fn report(files: &[PathBuf], progress: &dyn Progress) -> Result<Repor
         });
         let (_, tally, tests) = &mut people[place];
         [&mut all, tally].into_iter().for_each(|tally| tally.add(row.kind, row.is_correct));
+        if let Some(count) = row.late_frames.filter(|_| row.kind == TrialKind::Test) {
+            late_frames.add(row.participant, row.arms, row.x, count);
+        }
         if let Some(planned) = row.planned {
             tests.entry(row.test.to_owned()).or_insert([planned, 0])[1] +=
                 u64::from(row.kind == TrialKind::Test);
@@ -56,7 +63,10 @@ pub(crate) fn report(files: &[PathBuf], progress: &dyn Progress) -> Result<Repor
             scores: tally.scores(),
             unanswered: tests.values().map(|[planned, given]| planned.saturating_sub(*given)).sum(),
         };
-    Ok(Report { all: all.scores(), participants: people.into_iter().map(describe).collect() })
+    let late_frames = late_frames.by_pair();
+    late_frames.iter().filter_map(LateFrames::warning).for_each(|text| progress.warning(&text));
+    let participants = people.into_iter().map(describe).collect();
+    Ok(Report { all: all.scores(), participants, late_frames })
 }
 
 impl Report {
@@ -110,6 +120,7 @@ impl Report {
                 (short(&one.participant), counted(one.unanswered, "planned trial"));
             lines.push(format!("{name} left {trials} unanswered. Their p holds only if stopping had nothing to do with the answers."));
         }
+        lines.extend(self.late_frames.iter().map(LateFrames::in_words));
         lines.join("\n")
     }
 
