@@ -40,10 +40,21 @@ def holders() -> Iterator[Any]:
             yield from [item.node_tree] if getattr(item, "node_tree", None) else ()
 
 
+def animation_curves(data: Any) -> list[Any]:
+    animation = getattr(data, "animation_data", None)
+    if animation is None or animation.action is None:
+        return []
+    if not hasattr(animation, "action_slot"):
+        return list(animation.action.fcurves)
+    # From Blender 4.4, an action has a bag of curves for each of the things that share it.
+    strips = [strip for layer in animation.action.layers for strip in layer.strips]
+    bags = [bag for strip in strips for bag in strip.channelbags]
+    return [curve for bag in bags if bag.slot == animation.action_slot for curve in bag.fcurves]
+
+
 def has_keyframes(holder: Any, name: str) -> bool:
-    action = getattr(getattr(holder.id_data, "animation_data", None), "action", None)
     path = ("" if holder == holder.id_data else holder.path_from_id()) + f'["{name}"]'
-    return any(curve.data_path == path for curve in getattr(action, "fcurves", ()))
+    return any(curve.data_path == path for curve in animation_curves(holder.id_data))
 
 
 def check_scripts() -> None:
@@ -81,7 +92,8 @@ class Stage:
         warnings = [f"{lack}, so no frame shows that"] if unused else []
         for name in {name for _, name, holder, _ in self.properties if has_keyframes(holder, name)}:
             warnings.append(f"the property {name} has keyframes, which override the state")
-        strips = getattr(self.scene.sequence_editor, "sequences", ())
+        editor = self.scene.sequence_editor
+        strips = getattr(editor, "strips" if hasattr(editor, "strips") else "sequences", ())
         if self.scene.render.use_sequencer and any(strip.type != "SOUND" for strip in strips):
             warnings.append("the sequencer has strips, which are drawn in place of the camera")
         return {"ok": True, "warnings": warnings + self.set_up_output()}
@@ -112,7 +124,7 @@ class Stage:
         output.resolution_x, output.resolution_y = request["size"]
         for state, path in zip(request["states"], request["paths"], strict=True):
             self.show(state)
-            output.filepath = path
+            output.filepath = os.path.abspath(path)
             bpy.ops.render.render(write_still=True)
             check_scripts()
         return {"ok": True}

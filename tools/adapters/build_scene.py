@@ -14,6 +14,7 @@ from typing import Any
 import bpy
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+from blender_adapter import animation_curves  # noqa: E402
 from game import HALF_WIDTH, LENGTH, POSTS, RADIUS  # noqa: E402
 
 Colour = tuple[float, float, float]
@@ -25,7 +26,8 @@ def paint(name: str, colour: Colour, is_round: bool = False) -> Any:
     item = bpy.context.object
     item.name = name
     material = bpy.data.materials.new(name)
-    material.use_nodes = True
+    if material.node_tree is None:
+        material.use_nodes = True
     surface = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     material.diffuse_color = surface.inputs["Base Color"].default_value = (*colour, 1)
     item.data.materials.append(material)
@@ -63,7 +65,7 @@ def build_lane() -> None:
     for frame in 1, 61:
         sail.rotation_euler.y = (frame - 1) / 60 * math.tau
         sail.keyframe_insert("rotation_euler", index=1, frame=frame)
-    turning = sail.animation_data.action.fcurves[0]
+    turning = animation_curves(sail)[0]
     turning.extrapolation = "LINEAR"
     for key in turning.keyframe_points:
         key.interpolation = "LINEAR"
@@ -86,7 +88,11 @@ def build_light() -> None:
     bpy.ops.object.light_add(type="SUN", rotation=(0.7, 0.6, 0))
     bpy.context.object.data.energy = 0.8
     scene.world = bpy.data.worlds.new("Sky")
-    scene.world.color = (0.12, 0.15, 0.2)
+    scene.world.color = sky = (0.12, 0.15, 0.2)
+    # From Blender 5 a new world has nodes, which Cycles reads in place of its colour.
+    for node in scene.world.node_tree.nodes if scene.world.node_tree else ():
+        if node.type == "BACKGROUND":
+            node.inputs["Color"].default_value = (*sky, 1)
     scene.view_settings.view_transform = "Standard"
     # With the dim sun, this makes Cycles about as bright as Workbench, so the tiers do not flicker.
     scene.view_settings.exposure = 1.4

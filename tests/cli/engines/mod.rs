@@ -1,8 +1,7 @@
 //! The adapters and the farms, against the real programs. tools/check-engines installs those.
 
+mod blender;
 mod slurm;
-
-use std::collections::HashSet;
 
 use image::RgbImage;
 use mutoscope::Pack;
@@ -135,65 +134,6 @@ fn a_godot_project_is_tabulated_through_its_engine() {
         workspace.write("godot/game.gd", script.replace(old, new));
         assert_has(&workspace.fail(&format!("tabulate -o bad.muto --budget 999 {game}")), cause);
     }
-}
-
-#[test]
-#[ignore = "needs Blender and Xvfb; tools/check-engines runs it"]
-fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
-    let workspace = starter();
-    let states =
-        workspace.run("tabulate -o game.muto --budget 520 --json -- python3 game.py").json();
-    exits_with(
-        0,
-        &mut workspace
-            .tool("blender", "-b --factory-startup --python-exit-code 1 -P build_scene.py"),
-    );
-    let render = |options: &str, engine: &str| {
-        let blender = "blender -b scene.blend -P blender_adapter.py -- --engine";
-        let mut command =
-            workspace.command(&format!("render game.muto --json {options} -- {blender} {engine}"));
-        // As on a farm's worker, which changes its folder.
-        exits_with(0, command.env("PWD", "/")).json()
-    };
-    assert_eq!(render("--tier preview --size 96x54", "workbench")["frames"], states["states"]);
-    let frames = stored(&workspace.path("game.muto"));
-    assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > frames.len() * 9 / 10);
-    assert_eq!(
-        render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["frames"],
-        12
-    );
-
-    let run = play_a_win(&workspace);
-    assert_eq!([&run[0], run.last().unwrap()].map(|(picture, _)| picture.width()), [128, 96]);
-    let is_red = |[red, green, blue]: [u8; 3]| red > 90 && green < red / 3 && blue < red / 3;
-    let ball =
-        |(picture, values): &(RgbImage, Vec<f64>)| Some([centre(picture, is_red)?, values[0]]);
-    let seen: Vec<_> = run.iter().filter_map(ball).collect();
-    assert!(seen.len() > run.len() * 9 / 10 && correlation(&seen) > 0.99, "{seen:?}");
-}
-
-#[test]
-#[ignore = "needs Blender; tools/check-engines runs it"]
-fn blenders_time_follows_the_clock_and_a_variable_that_it_lacks_is_named() {
-    let workspace = starter();
-    exits_with(
-        0,
-        &mut workspace
-            .tool("blender", "-b --factory-startup --python-exit-code 1 -P build_scene.py"),
-    );
-    let prepare = r#"{"op":"prepare","fps":30,"variables":[{"name":"y","kind":"continuous","visible":true},{"name":"t","kind":"clock","visible":true},{"name":"wings","kind":"discrete","visible":true}]}"#;
-    // The sail looks the same after half a turn, which takes a second.
-    let draw = r#"{"op":"render","size":[96,54],"states":[[17,0,0],[17,0.5,0],[17,1,0]],"paths":["0.jpg","1.jpg","2.jpg"]}"#;
-    workspace.write("requests", format!("{prepare}\n{draw}\n"));
-    let mut blender =
-        workspace.tool("blender", "-b scene.blend -P blender_adapter.py -- --engine workbench");
-    blender.stdin(std::fs::File::open(workspace.path("requests")).unwrap());
-    assert_has(&exits_with(0, &mut blender).stdout, "no custom property for wings");
-    workspace.import("state,frame,on_none\na,0.jpg,b\nb,1.jpg,c\nc,2.jpg,c\n");
-    workspace.replay("none 2", "--frames out");
-    let [start, quarter, half] =
-        [0, 1, 2].map(|tick| workspace.image(&format!("out/{tick:06}.png")));
-    assert!(psnr(&start, &quarter) < 35.0 && psnr(&start, &half) > 45.0);
 }
 
 #[test]
