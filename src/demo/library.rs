@@ -11,7 +11,6 @@ use super::first_run;
 use crate::pack::Pack;
 use crate::player::{BuiltIn, Opening};
 use crate::study::compare::setup::{self, GameSource};
-use crate::support::progress::Unwatched;
 
 /// The canyon's two cuts, if there is a folder to keep them in, and its comparison.
 pub(crate) fn games() -> Vec<BuiltIn> {
@@ -21,8 +20,8 @@ pub(crate) fn games() -> Vec<BuiltIn> {
             title,
             blurb: None,
             path: Some(cache.path.clone()),
-            open: Arc::new(move || {
-                Ok(Opening::Pack(Box::new(first_run::open(&cache, &Unwatched)?)))
+            open: Arc::new(move |progress| {
+                Ok(Opening::Pack(Box::new(first_run::open(&cache, progress)?)))
             }),
         })
     };
@@ -30,7 +29,9 @@ pub(crate) fn games() -> Vec<BuiltIn> {
         title: "Compare",
         blurb: Some("The live canyon against its graphs"),
         path: None,
-        open: Arc::new(|| setup::prepare(Default::default(), |_| compared(None, None), &Unwatched)),
+        open: Arc::new(|progress| {
+            setup::prepare(Default::default(), |_| compared(None, None), progress)
+        }),
     };
     [(false, "The canyon"), (true, "The whole canyon")]
         .into_iter()

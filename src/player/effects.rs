@@ -10,6 +10,7 @@ use super::diagnostics;
 use super::game::{GameKind, OpenGame};
 use super::keys::Keys;
 use super::library::{self, Entry};
+use super::loading::LoadingProgress;
 use super::options::{Opened, Opener, Opening, RunOptions};
 use super::pack_play::PackPlay;
 use super::paint::Texture;
@@ -101,9 +102,18 @@ impl Shell<'_> {
 
     fn open(&mut self, title: String, open: Opener) {
         self.library.request += 1;
-        self.screens.tell(|model| model.title = title);
-        let request = self.library.request;
-        self.in_background(move || Message::Opened(request, open()));
+        self.screens.tell(|model| (model.title, model.loading_stage) = (title, None));
+        let (request, proxy) = (self.library.request, self.proxy.clone());
+        let progress = LoadingProgress::new(move |stage| {
+            drop(proxy.send_event(Message::Loading(request, stage)))
+        });
+        self.in_background(move || Message::Opened(request, open(&progress)));
+    }
+
+    pub fn show_loading(&mut self, request: u64, stage: String) {
+        if request == self.library.request {
+            self.screens.tell(|model| model.loading_stage = Some(stage));
+        }
     }
 
     /// Any file at a pack's top stands for the pack. Anything else leaves the game as it is.

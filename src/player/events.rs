@@ -149,6 +149,7 @@ impl ApplicationHandler<Message> for App<'_> {
             Message::Pad(PadEvent::Down(_)) if !self.has_focus => {}
             Message::Pad(event) => shell.pad(event),
             Message::Scanned(entries) => shell.show_entries(entries),
+            Message::Loading(request, stage) => shell.show_loading(request, stage),
             Message::Opened(request, opened) => shell.receive(request, opened),
         }
     }

@@ -109,7 +109,7 @@ pub(super) fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn])
 }
 
 pub(super) fn opener(path: PathBuf) -> Opener {
-    Arc::new(move || {
+    Arc::new(move |_| {
         Ok(Opening::Pack(Box::new(Opened { pack: Pack::open(&path)?, stand_in: None })))
     })
 }

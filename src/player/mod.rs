@@ -18,6 +18,7 @@ mod journal;
 mod keys;
 mod library;
 mod live;
+mod loading;
 mod options;
 mod pack_play;
 pub(crate) mod paint;

@@ -13,6 +13,7 @@ use crate::pack::{Pack, StoredSound};
 use crate::playback::frames::RealDisk;
 use crate::playback::meter::Meter;
 use crate::playback::script::Script;
+use crate::support::progress::Progress;
 
 pub(crate) struct Options {
     pub size: Option<[u32; 2]>,
@@ -57,7 +58,7 @@ impl Opening {
     }
 }
 
-pub(crate) type Opener = Arc<dyn Fn() -> Result<Opening> + Send + Sync>;
+pub(crate) type Opener = Arc<dyn Fn(&dyn Progress) -> Result<Opening> + Send + Sync>;
 
 /// A game that the library offers even before its pack has been made.
 #[derive(Clone)]

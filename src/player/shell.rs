@@ -51,7 +51,8 @@ pub(super) struct Shell<'a> {
 pub(super) enum Message {
     Pad(PadEvent),
     Scanned(Vec<Entry>),
-    /// With the number of the request.
+    /// With the number of the request, as is the next.
+    Loading(u64, String),
     Opened(u64, Result<Opening>),
 }
 

@@ -34,12 +34,14 @@ pub(crate) fn store_sounds(
             let samples = (synthesis.samples)();
             let mut writer = SoundWriter::new(folder, number, 2, samples.len() as u64)?;
             writer.write(samples.as_flattened())?;
+            progress.advance(1)?;
             return Ok(writer.finish(&name.to_string_lossy())?);
         }
         sound::store(&sound.file, &name.to_string_lossy(), looped, number, folder, progress)
             .map(|(listing, _)| listing)
             .with_context(|| format!("the game's sound {}", sound.file.display()))
     };
+    progress.stage("Storing sounds", Some(game.sounds.len() as u64));
     (0..).zip(&game.sounds).map(store).collect()
 }
 

@@ -108,6 +108,8 @@ pub(crate) struct Model {
     pub chosen_control: usize,
     /// Of the pack that is open, or is being opened.
     pub title: String,
+    /// What is being done to open it, if that takes a while.
+    pub loading_stage: Option<String>,
     /// Whether the open game brings screens of its own.
     pub is_hosted: bool,
     pub is_scripted: bool,

@@ -36,7 +36,11 @@ pub(super) fn page(
             page.corner(MARGIN, Back, Icon::Left);
         }
         Screen::Loading => {
-            page.say(Style::Prompt, &model.title, "Loading");
+            page.say(
+                Style::Prompt,
+                &model.title,
+                model.loading_stage.as_deref().unwrap_or("Loading"),
+            );
             page.corner(MARGIN, Back, Icon::Left);
         }
         Screen::Settings => page.settings(model),

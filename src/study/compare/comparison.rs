@@ -13,7 +13,7 @@ use crate::make::tabulate::simulator::Simulator;
 use crate::make::tabulate::space::Space;
 use crate::make::tabulate::{Algorithm, Options, store_sounds, tabulate_watched};
 use crate::pack::{Outcome, Pack, StoredSound};
-use crate::support::progress::{Progress, Unwatched};
+use crate::support::progress::{Interrupted, Progress, Unwatched};
 
 /// The coarse graph has the first of these that is enough for it.
 const COARSE_BUDGETS: [usize; 4] = [1_000, 3_000, 10_000, 30_000];
@@ -76,7 +76,7 @@ impl Comparison {
         let suitable = &all[usize::from(self.description.progress.is_none())..];
         for (at, &(algorithm, name)) in suitable.iter().enumerate() {
             let options = Options { algorithm: Some(algorithm), ..Options::new(budget) };
-            match self.tabulate(name, &options, progress) {
+            match self.tabulate(&options, &ArmProgress { name, progress, is_quiet: false }) {
                 Err(error) if at > 0 && progress.advance(0).is_ok() => {
                     progress.warning(&format!("there is no {name} arm: {error:#}"))
                 }
@@ -93,7 +93,8 @@ impl Comparison {
             let (algorithm, chain) = (Some(Algorithm::BfsPlus), Some(COARSE_CHAIN));
             let options = Options { algorithm, chain, smooth: false, ..Options::new(budget) };
             progress.advance(0)?;
-            made = self.tabulate("Coarse", &options, &Unwatched);
+            made =
+                self.tabulate(&options, &ArmProgress { name: "Coarse", progress, is_quiet: true });
             if made.is_ok() {
                 break;
             }
@@ -103,15 +104,10 @@ impl Comparison {
         Ok(())
     }
 
-    fn tabulate(
-        &mut self,
-        name: &str,
-        options: &Options,
-        progress: &dyn Progress,
-    ) -> Result<usize> {
+    fn tabulate(&mut self, options: &Options, progress: &ArmProgress) -> Result<usize> {
         let path = self.scratch.path().join(format!("{}.muto", self.arms.len()));
         tabulate_watched(&*self.game, &path, options, progress)?;
-        self.add(format!("{name} at {}", options.budget), Pack::open(path)?)
+        self.add(format!("{} at {}", progress.name, options.budget), Pack::open(path)?)
     }
 
     /// Every arm is steered by its keys and latch, and shown on its map.
@@ -146,5 +142,35 @@ impl Comparison {
         let outcomes =
             Simulator::step_batch(&*self.game, &self.description, &mut states, controls)?;
         Ok(states.chunks_exact(state.len()).map(<[f64]>::to_vec).zip(outcomes).collect())
+    }
+}
+
+/// Says which arm a stage of tabulation belongs to.
+struct ArmProgress<'a> {
+    name: &'a str,
+    progress: &'a dyn Progress,
+    /// Leaves out notices and warnings, for a graph that is meant to be poor.
+    is_quiet: bool,
+}
+
+impl Progress for ArmProgress<'_> {
+    fn stage(&self, name: &str, total: Option<u64>) {
+        self.progress.stage(&format!("{name} ({} arm)", self.name), total);
+    }
+
+    fn advance(&self, steps: u64) -> Result<(), Interrupted> {
+        self.progress.advance(steps)
+    }
+
+    fn notice(&self, message: &str) {
+        if !self.is_quiet {
+            self.progress.notice(message);
+        }
+    }
+
+    fn warning(&self, message: &str) {
+        if !self.is_quiet {
+            self.progress.warning(message);
+        }
     }
 }

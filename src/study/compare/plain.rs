@@ -6,6 +6,7 @@ use image::{Rgb, RgbImage};
 use super::comparison::Comparison;
 use crate::make::tabulate::simulator::{BATCH, Simulator};
 use crate::pack::{Outcome, State};
+use crate::support::progress::Progress;
 
 /// Cells across the level. Along one that scrolls there may be many times as many.
 const CELLS: f64 = 96.0;
@@ -46,7 +47,7 @@ pub(crate) struct PlainView {
 }
 
 impl PlainView {
-    pub(crate) fn new(comparison: &Comparison) -> Result<Self> {
+    pub(crate) fn new(comparison: &Comparison, watcher: &dyn Progress) -> Result<Self> {
         let progress = comparison.space.progress;
         let direction = |axis| progress.filter(|(at, _)| *at == axis).map_or(1.0, |(_, sign)| sign);
         let factor = |axis| direction(axis) * comparison.description.unit(axis);
@@ -56,7 +57,7 @@ impl PlainView {
             .iter()
             .position(|axis| axis.is_some() && *axis == comparison.progress_axis());
         let (mut least, mut most) = ([f64::MAX; 2], [f64::MIN; 2]);
-        let survey = survey(comparison, axes)?;
+        let survey = survey(comparison, axes, watcher)?;
         for (point, _) in &survey {
             (least, most) = (
                 [0, 1].map(|at| least[at].min(point[at])),
@@ -157,6 +158,7 @@ impl PlainView {
 fn survey(
     comparison: &Comparison,
     axes: [Option<(usize, f64)>; 2],
+    progress: &dyn Progress,
 ) -> Result<Vec<([f64; 2], Option<Outcome>)>> {
     let (graph, game) = (comparison.reference()?.graph(), &comparison.description);
     let (mut random, mut points) = (fastrand::Rng::with_seed(1), Vec::new());
@@ -173,7 +175,9 @@ fn survey(
             controls.push(random.usize(..game.controls.len()));
         }
     }
+    progress.stage("Mapping the ground", Some(SURVEY.1 as u64));
     for _ in 0..SURVEY.1 {
+        progress.advance(1)?;
         if controls.is_empty() {
             break;
         }

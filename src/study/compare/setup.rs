@@ -70,6 +70,7 @@ pub(crate) fn prepare(
         );
     }
     options.results.as_deref().map(results::check).transpose()?;
+    progress.stage("Starting the game", None);
     let (game, scene, baked, program): (Box<dyn Game + Send>, _, _, _) = match source(first_pack)? {
         GameSource::BuiltIn { game, scene, baked } => (game, scene, baked, None),
         GameSource::Program(launch) => {
@@ -78,7 +79,9 @@ pub(crate) fn prepare(
     };
     let mut comparison = Comparison::new(game, progress)?;
     comparison.changed_rules = options.changed_rules;
+    progress.stage("Checking the arms", Some(arms.len() as u64));
     let add = |(name, pack): (String, Option<Pack>)| {
+        progress.advance(1)?;
         pack.map_or(Ok(Comparison::LIVE), |pack| comparison.add(name, pack))
     };
     let named: Vec<usize> = arms.into_iter().map(add).collect::<Result<_>>()?;
@@ -134,7 +137,8 @@ pub(crate) fn prepare(
         Some(launch) => program_graphics(launch, &comparison, progress)?,
         None => scene.map(Graphics::Scene),
     };
-    let graphics = own.map_or_else(|| PlainView::new(&comparison).map(Graphics::Plain), Ok)?;
+    let graphics =
+        own.map_or_else(|| PlainView::new(&comparison, progress).map(Graphics::Plain), Ok)?;
     let seed = options.seed.unwrap_or_else(|| fastrand::u32(..));
     Ok(Opening::Hosted(Hosted {
         title: "Compare",
@@ -157,6 +161,7 @@ fn program_graphics(
     comparison: &Comparison,
     progress: &dyn Progress,
 ) -> Result<Option<Graphics>> {
+    progress.stage("Timing the game's renderer", None);
     match renderer(launch, &comparison.description.start) {
         Ok((render, taken)) => {
             if taken.as_secs_f64() > 3.0 * comparison.description.fps.tick_seconds() {

@@ -1,9 +1,10 @@
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use super::abx::{self, Side, TrialKind};
 use super::blind_test::BlindTest;
 use super::comparison::Comparison;
 use super::design::{BlindSegment, Design, Label, plan};
+use super::plain::PlainView;
 use super::results::{Conditions, Test};
 use super::run::Run;
 use crate::demo::slope::Slope;
@@ -12,7 +13,7 @@ use crate::pack::{Outcome, Pack};
 use crate::playback::input::InputEvent;
 use crate::playback::input::Source;
 use crate::playback::script::Script;
-use crate::support::progress::Unwatched;
+use crate::support::progress::{Interrupted, Progress, Unwatched};
 
 const GRAPH: usize = 1;
 const RIGHT: usize = 2;
@@ -204,4 +205,36 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
     assert!(text.contains(",\"'=HYPERLINK(\"\"x\"\"), Zoë\",practice,0.00,none,XABX,4,"), "{text}");
     let recording = folder.path().join(text.lines().last().unwrap().rsplit(',').next().unwrap());
     assert_eq!(Script::read(&recording, &COMPARISON.description.controls).unwrap().ticks(), 5);
+}
+
+/// Each stage, with the steps that were counted in it.
+#[derive(Default)]
+struct Stages(Mutex<Vec<(String, u64)>>);
+
+impl Progress for Stages {
+    fn stage(&self, name: &str, _: Option<u64>) {
+        self.0.lock().unwrap().push((name.to_owned(), 0));
+    }
+
+    fn advance(&self, steps: u64) -> Result<(), Interrupted> {
+        self.0.lock().unwrap().last_mut().into_iter().for_each(|stage| stage.1 += steps);
+        Ok(())
+    }
+
+    fn notice(&self, _: &str) {}
+
+    fn warning(&self, _: &str) {}
+}
+
+#[test]
+fn each_long_step_of_preparing_shows_progress_and_names_its_arm() {
+    let stages = Stages::default();
+    let mut comparison = Comparison::new(Box::new(Slope), &stages).unwrap();
+    comparison.tabulate_all(8000, &stages).unwrap();
+    comparison.tabulate_coarse(&stages).unwrap();
+    PlainView::new(&comparison, &stages).unwrap();
+    let stages = stages.0.into_inner().unwrap();
+    for part in ["(Sections arm)", "(BFS+ arm)", "(PQ arm)", "(Coarse arm)", "Mapping the ground"] {
+        assert!(stages.iter().any(|(name, steps)| name.contains(part) && *steps > 0), "{part}");
+    }
 }
