@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Terminal;
-use crate::make::export::{export_folder, export_table};
-use crate::pack::{FrameRate, Pack};
+use crate::make::export::{export_folder, export_table, losses};
+use crate::pack::Pack;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 
@@ -29,10 +29,7 @@ impl Export {
         let pack = Pack::open(&self.pack)?;
         pack.check_graph()?;
         let mut outputs = Outputs::new(self.force, [&self.pack]);
-        if pack.frame_rate() != FrameRate::DEFAULT {
-            let fps = pack.frame_rate();
-            terminal.notice(&format!("a table has no frame rate, so import it with --fps {fps}"));
-        }
+        losses(&pack).iter().for_each(|loss| terminal.notice(loss));
         match &self.folder {
             Some(folder) => export_folder(pack, folder, &mut outputs, terminal),
             None => outputs.write_or_print(self.output.as_deref(), |out| export_table(&pack, out)),

@@ -51,6 +51,9 @@ impl Verify {
             }
             false => Ok(()),
         };
-        Ok(Findings::of(pack, &check_frame, terminal)?)
+        let findings = Findings::of(pack, &check_frame, terminal)?;
+        // The files of another pack would look like damage.
+        (!findings.ok).then(|| pack.check_in_place()).transpose()?;
+        Ok(findings)
     }
 }

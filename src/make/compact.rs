@@ -8,7 +8,7 @@ use indicatif::DecimalBytes;
 
 use super::order::in_play_order;
 use super::tiers::{named_tier, room};
-use crate::pack::write::{Commit, TierLock, TierWriter};
+use crate::pack::write::{Commit, Staging, TierLock, TierWriter};
 use crate::pack::{FrameReader, Pack, State};
 use crate::support::progress::Progress;
 
@@ -26,6 +26,7 @@ struct Compaction<'a> {
 }
 
 pub(crate) fn compact(pack: Pack, progress: &dyn Progress) -> Result<()> {
+    Staging::clear_leftovers(pack.path());
     compact_within(pack, &|pack| room(pack).1, progress)
 }
 
@@ -34,7 +35,7 @@ fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progre
     for (name, may_hold_frames) in pack.unlisted_tiers() {
         match may_hold_frames {
             true => progress.warning(&format!(
-                "{}: the manifest does not list tier {name}, so its folder is left as it is",
+                "{}: the manifest does not list tier {name}, so its folder is left as it is; `mutoscope tier drop` deletes it",
                 path.display()
             )),
             false => unlisted.push(name),

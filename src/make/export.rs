@@ -8,10 +8,10 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::table::header;
-use crate::pack::{FrameReader, Pack, State};
+use crate::pack::{FrameRate, FrameReader, Manifest, Pack, State};
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
-use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet};
+use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet, trim};
 
 /// Which files the table names.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +20,34 @@ enum Paths {
     Original,
     /// Those that `export_folder` writes.
     Exported,
+}
+
+/// A notice for each thing that bears on play and that a table cannot hold.
+pub(crate) fn losses(pack: &Pack) -> Vec<String> {
+    let (manifest, mut notices) = (pack.manifest(), Vec::new());
+    let usual = Manifest::new(FrameRate::DEFAULT, Vec::new());
+    if manifest.fps != usual.fps {
+        notices
+            .push(format!("a table has no frame rate, so import it with --fps {}", manifest.fps));
+    }
+    let set = [
+        ("latch_ms", manifest.latch_ms != usual.latch_ms),
+        ("[keys]", !manifest.keys.is_empty()),
+        ("[labels]", !manifest.labels.is_empty()),
+    ];
+    let set = Vec::from_iter(set.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)));
+    if !set.is_empty() {
+        let (keys, path) = (set.join(" or "), pack.manifest_path());
+        notices.push(format!(
+            "a table has no {keys}; after importing it, copy that from {}",
+            path.display()
+        ));
+    }
+    let is_unwritable = |name: &&str| trim(name) != *name || name.contains(['\r', '\0']);
+    notices.extend(pack.variables().filter(is_unwritable).map(|name| {
+        format!("a table cannot spell the variable {}; rename it in the game", quoted(name))
+    }));
+    notices
 }
 
 pub(crate) fn export_table(pack: &Pack, out: impl Write) -> Result<()> {
@@ -90,7 +118,9 @@ fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {
     let loops = loop_names(pack, paths);
     headings.extend(loops.iter().map(|name| format!("{}{name}", header::LOOP_PREFIX)));
     headings.extend(has_track.then(|| header::TRACK.to_owned()));
-    headings.extend(pack.variables().map(header::of_variable).chain(about.notes.iter().cloned()));
+    headings.extend(
+        pack.variables().chain(about.notes.iter().map(String::as_str)).map(header::of_variable),
+    );
     let keeps_spelling = headings.iter().any(|heading| header::clean(heading) != *heading);
     headings.extend(keeps_spelling.then(|| header::KEEP_SPELLING.to_owned()));
 
@@ -192,7 +222,12 @@ fn sound_name(pack: &Pack, paths: Paths, sound: u32) -> String {
 /// that any system can have there, and that nothing else has.
 fn loop_names(pack: &Pack, paths: Paths) -> Vec<String> {
     let is_plain = |part: &str| {
+        let stem = part.split('.').next().unwrap_or(part).to_lowercase();
+        let device = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_device = ["con", "prn", "aux", "nul"].contains(&&*stem)
+            || (stem.len() == 4 && ["com", "lpt"].contains(&device));
         !part.is_empty()
+            && !is_device
             && !part.ends_with(['.', ' '])
             && !part.starts_with(' ')
             && part.len() <= 200

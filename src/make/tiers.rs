@@ -54,9 +54,10 @@ pub(crate) fn prefer(path: &Path, name: &str) -> Result<()> {
     Ok(Commit::begin(TierLock::shared(&pack, name)?)?.prefer()?)
 }
 
-/// The bytes and the number of frames that dropping the tier would delete. A drop that was killed can be finished.
+/// The bytes and the number of frames that dropping the tier would delete. A folder that the manifest
+/// does not list can be dropped too, since a kill or a full disk can leave one.
 pub(crate) fn measure_for_drop(pack: &Pack, name: &str) -> Result<(u64, u32)> {
-    match pack.unlisted_tiers().contains(&(name.to_owned(), false)) {
+    match pack.unlisted_tiers().iter().any(|(unlisted, _)| unlisted == name) {
         true => Ok((0, 0)),
         false => Ok(named_tier(pack, name)?.measure(pack.graph().about().frames)),
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::error::{Error, Result};
 use super::storage::{GRAPH, LOCK, MANIFEST};
 use crate::support::atomic;
+use crate::support::paths::resolve;
 
 /// Where the old pack waits until the new one has its name.
 pub(super) const OLD: &str = "old";
@@ -31,12 +32,13 @@ pub(super) fn is_in_use(pack: &Path) -> bool {
 
 /// For any command but the one that holds the folder's lock.
 pub(super) fn recover(pack: &Path) -> Result<()> {
+    let is_broken_link = pack.is_symlink() && !pack.exists() && !is_between_renames(pack);
+    let pack = &if is_broken_link { resolve(pack) } else { pack.to_owned() };
     if !is_between_renames(pack) {
         return Ok(());
     }
     // Waits for a writer that is alive, and for another command that is recovering.
-    let path = folder(pack).join(LOCK);
-    let lock = path.is_file().then(|| File::options().write(true).open(path).ok()).flatten();
+    let lock = File::options().write(true).open(folder(pack).join(LOCK));
     let _ = lock.as_ref().map(File::lock);
     restore_old(pack)
 }
@@ -56,5 +58,5 @@ pub(super) fn restore_old(pack: &Path) -> Result<()> {
 /// An old pack that has been replaced loses these two files first.
 fn is_between_renames(pack: &Path) -> bool {
     let has_pack = |folder: &Path| [MANIFEST, GRAPH].iter().any(|file| folder.join(file).exists());
-    !has_pack(pack) && has_pack(&folder(pack).join(OLD))
+    !has_pack(pack) && has_pack(&folder(pack).join(OLD)) && folder(pack).join(LOCK).is_file()
 }

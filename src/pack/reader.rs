@@ -8,6 +8,7 @@ use super::error::{Error, Result};
 use super::partial;
 use super::storage::{self, Folder, MANIFEST, sound_file};
 use super::{FrameRate, Graph, Manifest, Outcome, State, StoredSound, Tier, check_tier_name};
+use crate::support::paths::{is_at, is_pack};
 
 /// An open pack: a graph of states, with a picture for each.
 ///
@@ -18,8 +19,8 @@ pub struct Pack {
     title: String,
     manifest: Manifest,
     graph: Graph,
-    /// Kept open so that `look_for_loss` can ask for its length, and a writer whether it was replaced.
-    pub(super) graph_file: std::fs::File,
+    /// Kept open so that `look_for_loss` can ask for its length, and `check_in_place` whether it was replaced.
+    graph_file: std::fs::File,
     tiers: Vec<Tier>,
     preferred_tier: Option<String>,
     start: State,
@@ -116,7 +117,7 @@ impl Pack {
     }
 
     pub(crate) fn is_at(path: &Path) -> bool {
-        crate::support::paths::is_pack(path)
+        is_pack(path)
     }
 
     /// Puts a tier first, if it has one of that name, for this reader alone.
@@ -205,24 +206,37 @@ impl Pack {
         let has_changed = self.tiers.iter().any(|tier| tier.has_changed(&self.folder))
             || Manifest::read(&self.folder).ok()?.tiers != self.manifest.tiers;
         let fresh = has_changed.then(|| Self::open(self.path()).ok())??;
-        let identity = |pack: &Self| (pack.graph.about().hash.clone(), pack.graph.about().frames);
-        (identity(&fresh) == identity(self))
+        (fresh.graph.fingerprint() == self.graph.fingerprint())
             .then(|| fresh.preferring(self.preferred_tier.as_deref()).starting_at(self.start))
     }
 
+    /// Fails if another pack has taken this one's name, or none has it.
+    pub(crate) fn check_in_place(&self) -> Result<()> {
+        match is_at(&self.graph_file, &self.path().join(storage::GRAPH)) {
+            true => Ok(()),
+            false => {
+                Err(Error::invalid(self.path(), "was moved or replaced while it was being read"))
+            }
+        }
+    }
+
     /// Runs a job that reads many frames. If a tier is dropped meanwhile, its result would be partly
-    /// from before and partly from after, so it runs again.
-    pub(crate) fn repeat_if_tier_dropped<T>(
+    /// from before and partly from after, so it runs again. If the pack is replaced, it fails.
+    pub(crate) fn repeat_if_tier_dropped<T, E: From<Error>>(
         self: &Arc<Self>,
-        mut job: impl FnMut(&Arc<Self>) -> T,
-    ) -> T {
+        mut job: impl FnMut(&Arc<Self>) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
         let mut pack = Arc::clone(self);
         loop {
             let result = job(&pack);
-            let lacks_a_tier = |fresh: &Self| {
-                pack.tiers.iter().any(|tier| fresh.tier(&tier.listing.name).is_none())
+            pack.check_present().and(pack.check_in_place())?;
+            let keeps = |fresh: &Self, old: &Tier| {
+                let is_in = |now: &Tier| {
+                    (0..pack.graph.about().frames).all(|frame| now.has(frame) || !old.has(frame))
+                };
+                fresh.tier(&old.listing.name).is_some_and(is_in)
             };
-            match pack.refreshed().filter(lacks_a_tier) {
+            match pack.refreshed().filter(|fresh| !pack.tiers.iter().all(|old| keeps(fresh, old))) {
                 Some(fresh) => pack = Arc::new(fresh),
                 None => return result,
             }

@@ -18,7 +18,7 @@ pub(super) const SOUNDS: &str = "sounds";
 pub(super) const TIERS: &str = "tiers";
 pub(super) const LOCK: &str = "lock";
 /// In a tier's folder, from the moment that the tier is dropped until its files are gone.
-pub(super) const DROPPED: &str = "dropped";
+pub(super) const DROPPED: &str = "index.dropped";
 
 pub(super) fn tier_folder(tier: &str) -> PathBuf {
     Path::new(TIERS).join(tier)

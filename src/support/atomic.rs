@@ -60,7 +60,10 @@ impl AtomicFile {
 /// Whether this is the name of an `AtomicFile` or other temporary file that a killed writer left.
 pub(crate) fn is_temporary(name: &str) -> bool {
     let random = name.strip_prefix(".tmp").and_then(|rest| rest.split_at_checked(6));
-    random.is_some_and(|(_, suffix)| matches!(suffix, "" | ".partial" | ".pending"))
+    random.is_some_and(|(random, suffix)| {
+        random.bytes().all(|c| c.is_ascii_alphanumeric())
+            && matches!(suffix, "" | ".partial" | ".pending")
+    })
 }
 
 /// Creates or replaces a file atomically. An error names the file.

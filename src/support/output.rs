@@ -1,6 +1,8 @@
 //! The files and folders that the user names as outputs. None is overwritten without `--force`, and
 //! none may replace an input or lie inside a pack, even with it.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -19,6 +21,8 @@ pub(crate) struct Outputs {
     inputs: Vec<PathBuf>,
     /// Resolved.
     claimed: Vec<PathBuf>,
+    /// Those that have been checked and made, each with where it leads. One may get a million files.
+    folders: RefCell<HashMap<PathBuf, PathBuf>>,
 }
 
 /// An output whose path has been checked. Write to `path`, and then call `finish`.
@@ -31,7 +35,7 @@ pub(crate) struct PendingFile {
 impl Outputs {
     pub(crate) fn new(force: bool, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let inputs = inputs.into_iter().map(|input| input.as_ref().to_owned()).collect();
-        Self { force, inputs, claimed: Vec::new() }
+        Self { force, inputs, claimed: Vec::new(), folders: RefCell::default() }
     }
 
     pub(crate) fn file(&mut self, path: &Path) -> Result<PendingFile> {
@@ -85,10 +89,15 @@ impl Outputs {
 
     /// Writes one of the files of a `folder`. It replaces a link there, and not what that leads to.
     pub(crate) fn write_in_folder(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.check_place(path)?;
-        fs::create_dir_all(folder_of(path))
-            .and_then(|()| AtomicFile::beside(path)?.fill_unsynced(bytes, path))
-            .with_context(|| path.display().to_string())
+        let (folder, mut folders) = (folder_of(path), self.folders.borrow_mut());
+        let name = || path.display().to_string();
+        if !folders.contains_key(folder) {
+            check_outside_packs(path)?;
+            fs::create_dir_all(folder).with_context(name)?;
+            folders.insert(folder.to_owned(), resolve(folder));
+        }
+        self.check_apart(path, &folders[folder].join(path.file_name().unwrap_or_default()))?;
+        AtomicFile::beside(path).and_then(|file| file.fill_unsynced(bytes, path)).with_context(name)
     }
 
     /// Writes to the file if one is named, and otherwise to stdout.
@@ -119,11 +128,17 @@ impl Outputs {
     /// Fails if the path leads into a pack, to an input or to another output.
     pub(crate) fn check_place(&self, path: &Path) -> Result<()> {
         check_outside_packs(path)?;
-        let (place, shown) = (resolve(path), path.display());
-        if self.inputs.iter().any(|input| is_same_plain_file(path, input)) {
+        self.check_apart(path, &resolve(path))
+    }
+
+    /// `place` is where the path leads.
+    fn check_apart(&self, path: &Path, place: &Path) -> Result<()> {
+        let (exists, shown) = (path.is_file(), path.display());
+        let is_same = |other: &PathBuf| exists && is_same_plain_file(path, other);
+        if self.inputs.iter().any(is_same) {
             bail!("{shown}: is named by two options, so it would replace an input; name another");
         }
-        let clashes = |other: &PathBuf| place.starts_with(other) || is_same_plain_file(path, other);
+        let clashes = |other: &PathBuf| place.starts_with(other) || is_same(other);
         match self.claimed.iter().find(|other| clashes(other)) {
             Some(other) => bail!("{}: is named by two options", other.display()),
             None => Ok(()),

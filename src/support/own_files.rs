@@ -53,13 +53,21 @@ fn may_delete(entry: &DirEntry, folder: &Path, is_own: IsOwn) -> bool {
         parts.push("");
         return is_own(&parts);
     }
-    let name = parts.last().copied().unwrap_or_default();
-    entry.file_type().is_file() && (is_own(&parts) || is_temporary(name) || is_system_file(name))
+    let name = parts.pop().unwrap_or_default();
+    let is_own_here = |end: &[&str]| is_own(&[&parts, end].concat());
+    // macOS keeps the attributes of a file or folder in one of this name, on disks that lack them.
+    let owner = name.strip_prefix("._");
+    entry.file_type().is_file()
+        && (is_own_here(&[name])
+            || is_temporary(name)
+            || is_system_file(owner.unwrap_or(name))
+            || owner.is_some_and(|owner| is_own_here(&[owner]) || is_own_here(&[owner, ""])))
 }
 
-/// File managers, macOS and NFS leave these in any folder.
+/// File managers and NFS leave these in any folder.
 fn is_system_file(name: &str) -> bool {
+    let is_number =
+        |digits: &str| digits.len() >= 8 && digits.bytes().all(|c| c.is_ascii_hexdigit());
     matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini")
-        || name.starts_with("._")
-        || name.starts_with(".nfs")
+        || name.strip_prefix(".nfs").is_some_and(is_number)
 }

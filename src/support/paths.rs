@@ -1,9 +1,10 @@
 //! Where a path really leads, by whatever spelling or link, and whether that is inside a pack.
 
+use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, bail};
-use same_file::is_same_file;
+use same_file::{Handle, is_same_file};
 
 use super::atomic::folder_of;
 
@@ -14,7 +15,12 @@ pub(crate) fn is_pack(folder: &Path) -> bool {
 
 /// Fails if the path lies inside a pack, or is a link into one.
 pub(crate) fn check_outside_packs(path: &Path) -> Result<()> {
-    refuse_within(path, resolve(path).ancestors().skip(1))?;
+    // Folders on the way may be made too, even if `..` then leads out of them.
+    let on_the_way =
+        path.ancestors().skip(1).take_while(|folder| !Path::new(".").join(folder).exists());
+    for made in on_the_way.chain([path]) {
+        refuse_within(path, resolve(made).ancestors().skip(1))?;
+    }
     match path.file_name() {
         Some(_) => refuse_within(path, resolve(folder_of(path)).ancestors()),
         None => Ok(()),
@@ -63,4 +69,10 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 /// The comparison opens both, which would block on a pipe.
 pub(crate) fn is_same_plain_file(one: &Path, other: &Path) -> bool {
     one.is_file() && other.is_file() && is_same_file(one, other).unwrap_or(false)
+}
+
+/// Whether the open file is the one that has this name now.
+pub(crate) fn is_at(file: &File, path: &Path) -> bool {
+    let open = file.try_clone().and_then(Handle::from_file);
+    open.is_ok_and(|open| Handle::from_path(path).is_ok_and(|named| named == open))
 }

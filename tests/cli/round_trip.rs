@@ -100,7 +100,17 @@ fn loops_that_share_a_name_or_lie_elsewhere_sound_the_same_from_an_exported_fold
     };
     workspace.run("story tale/story.toml -o game.muto");
     let before = heard();
-    assert_has(&workspace.run("export game.muto --folder out").stderr, "--fps 25");
+    let notices = workspace.run("export game.muto --folder out").stderr;
+    assert_has(&notices, "--fps 25");
+    assert_has(&notices, "latch_ms");
     workspace.run("import out/states.csv -o game.muto --force --fps 25");
     assert!(peak(&before[0]) > 0.1 && heard() == before);
+}
+
+#[test]
+fn a_note_with_the_name_of_a_control_column_stays_a_note() {
+    let workspace = Workspace::new();
+    let table = "state,frame,on_none,outcome,(variable) on_x\na,,,win,some text\n";
+    workspace.import(table);
+    assert_eq!(workspace.run("export game.muto").stdout, table);
 }

@@ -49,5 +49,6 @@ pub(crate) fn derive(
         };
         Ok(batch.iter().map(shrink).collect())
     };
-    task.run(|frame| from.has(frame), |_| None, rayon::current_num_threads(), &make)
+    // A picture that is still to be redone would stay in the new tier for good.
+    task.run(|frame| from.is_done(frame), |_| None, rayon::current_num_threads(), &make)
 }

@@ -5,16 +5,16 @@
 //! what it assumed. Work that deletes does not.
 
 use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use same_file::Handle;
 
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::check_tier_name;
 use crate::pack::storage::{Folder, GRAPH, LOCK, TIERS, tier_folder};
 use crate::pack::{Pack, partial};
+use crate::support::paths::is_at;
 
 type Locked = std::result::Result<(), TryLockError>;
 
@@ -66,7 +66,7 @@ impl GraphLock {
         let is_locked = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
         if is_locked
             || [path, &path.canonicalize().at(path)?].into_iter().any(partial::is_in_use)
-            || !is_at(&pack.graph_file, &path.join(GRAPH))
+            || pack.check_in_place().is_err()
         {
             let cause = "another command is replacing it; try again when that has finished";
             return Err(Error::invalid(path, cause));
@@ -105,12 +105,13 @@ impl TierLock {
     /// No lock stops `mv`, `cp` or `rm`, so each commit checks that these are the files that were locked.
     pub(crate) fn check(&self) -> Result<()> {
         let (GraphLock { pack, file, header }, tier_file) = &*self.locks;
+        let folder = pack.join(tier_folder(&self.tier));
         if !is_at(file, &pack.join(GRAPH)) || Folder::open(pack)?.header(GRAPH) != *header {
             return Err(Error::invalid(
                 pack,
                 "has been replaced since this job began; run it again",
             ));
-        } else if !is_at(tier_file, &pack.join(tier_folder(&self.tier)).join(LOCK)) {
+        } else if !is_at(tier_file, &folder.join(LOCK)) && !is_at(tier_file, &folder) {
             let cause = format!("tier {} has been deleted since this job began", self.tier);
             return Err(Error::invalid(pack, cause + "; run it again"));
         }
@@ -153,9 +154,17 @@ pub(super) fn lock_folder(folder: &Path, lock: fn(&File) -> Locked) -> Result<(F
         fs::create_dir_all(folder).at(folder)?;
         let mut options = File::options();
         options.read(true).write(true).create(true).truncate(false);
-        let file = options.open(&path).at(&path)?;
+        let (file, opened) = match options.open(&path) {
+            // If not even an empty file can be made, nobody holds one, and space must still be freed.
+            Err(error)
+                if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) =>
+            {
+                (File::open(folder).map_err(|_| error).at(&path)?, folder)
+            }
+            file => (file.at(&path)?, &*path),
+        };
         let locked = lock(&file);
-        if locked.is_err() || is_at(&file, &path) {
+        if locked.is_err() || is_at(&file, opened) {
             return Ok((file, locked));
         }
     }
@@ -170,12 +179,6 @@ pub(super) fn refusal(pack: &Path, error: TryLockError, busy: &str) -> Error {
         ),
     };
     Error::invalid(pack, cause)
-}
-
-fn is_at(file: &File, path: &Path) -> bool {
-    let is_same =
-        || Some(Handle::from_file(file.try_clone().ok()?).ok()? == Handle::from_path(path).ok()?);
-    is_same().unwrap_or(false)
 }
 
 /// A pack from elsewhere must not be able to aim writing or deleting at another place.

@@ -4,22 +4,23 @@
 //! and is named by their digest. So it lapses when the job is deleted or replaced.
 
 use std::fs;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::pack::error::{Error, Result};
+use crate::pack::error::{At, Error, Result};
 use crate::pack::{beside, limits};
 use crate::support::atomic::{folder_of, write_file};
 use crate::support::paths::resolve;
 
 const DIGITS: usize = 16;
 
-/// Call it while the pack is held. `settings` is an absolute path.
+/// Call it while the pack is held.
 pub(crate) fn reserve(pack: &Path, settings: &Path) -> anyhow::Result<()> {
-    let folder = folder(pack);
+    let (folder, settings) = (folder(pack), resolve(settings));
     fs::create_dir_all(&folder)?;
-    let name = digest(settings).unwrap_or_default();
-    write_file(&folder.join(name), settings.to_string_lossy().as_bytes())
+    // Relative where it can be, since another machine may mount both elsewhere.
+    let path = settings.strip_prefix(folder_of(&folder)).unwrap_or(&settings);
+    write_file(&folder.join(digest(&settings)?), path.to_string_lossy().as_bytes())
 }
 
 pub(crate) fn release(pack: &Path, settings: &Path) {
@@ -28,24 +29,32 @@ pub(crate) fn release(pack: &Path, settings: &Path) {
     let _ = fs::remove_dir(folder);
 }
 
-/// Fails if a job has reserved the pack. It deletes the reservations that have lapsed.
+/// Fails if a job has reserved the pack, or may have. It deletes the reservations that have lapsed.
 pub(super) fn check_unreserved(pack: &Path) -> Result<()> {
     let folder = folder(pack);
-    for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-        let name = entry.file_name().into_string().unwrap_or_default();
+    if !folder.is_dir() {
+        return Ok(());
+    }
+    for entry in fs::read_dir(&folder).at(&folder)? {
+        let path = entry.at(&folder)?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
         if name.len() != DIGITS || !name.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             continue;
         }
-        let Some(text) = read(&entry.path()) else { continue };
-        let settings = PathBuf::from(&*String::from_utf8_lossy(&text));
-        if digest(&settings) == Some(name) {
-            let job = folder_of(&settings).display();
-            let cause = format!(
-                "the farm job in {job} is filling it; finish or cancel the job, or delete that folder"
-            );
-            return Err(Error::invalid(pack, cause));
+        let settings = folder.with_file_name(&*String::from_utf8_lossy(&read(&path).at(&path)?));
+        match digest(&settings) {
+            Ok(found) if found == name => {
+                let job = folder_of(&settings).display();
+                let cause = format!(
+                    "the farm job in {job} is filling it; finish the job, or stop its tasks and delete that folder"
+                );
+                return Err(Error::invalid(pack, cause));
+            }
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                return Err(error).at(&settings);
+            }
+            _ => drop(fs::remove_file(&path)),
         }
-        let _ = fs::remove_file(entry.path());
     }
     let _ = fs::remove_dir(folder);
     Ok(())
@@ -55,11 +64,14 @@ fn folder(pack: &Path) -> PathBuf {
     beside(&resolve(pack), ".jobs")
 }
 
-fn digest(settings: &Path) -> Option<String> {
-    Some(blake3::hash(&read(settings)?).to_hex()[..DIGITS].to_owned())
+fn digest(settings: &Path) -> io::Result<String> {
+    Ok(blake3::hash(&read(settings)?).to_hex()[..DIGITS].to_owned())
 }
 
-fn read(path: &Path) -> Option<Vec<u8>> {
-    let (file, mut bytes) = (path.is_file().then(|| fs::File::open(path))?.ok()?, Vec::new());
-    file.take(limits::TEXT_BYTES as u64).read_to_end(&mut bytes).ok().map(|_| bytes)
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if path.metadata()?.is_file() {
+        fs::File::open(path)?.take(limits::TEXT_BYTES as u64).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }

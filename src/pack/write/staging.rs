@@ -18,6 +18,8 @@ use crate::support::paths::{check_outside_packs, resolve};
 
 /// A finished pack that could not take its name stays in one, and the next build takes the other.
 const BUILDS: [&str; 2] = ["new", "next"];
+/// The extension of an empty file beside such a pack.
+const KEPT: &str = "kept";
 
 /// A build in `NAME.partial`, beside the pack. Dropping it deletes the build, unless that is finished.
 pub(crate) struct Staging {
@@ -38,18 +40,32 @@ impl Staging {
         check_outside_packs(&destination)?;
         partial::recover(&destination)?;
         check_destination(&destination, replace)?;
-        let partial = partial::folder(&destination);
-        let lock = Some(take_folder(&partial, &destination)?);
-        let is_free = |build: &&str| !partial.join(build).join(MANIFEST).exists();
-        let folder = partial.join(BUILDS.into_iter().find(is_free).unwrap_or(BUILDS[1]));
-        let staging = Self { destination, replace, partial, folder, is_finished: false, lock };
-        partial::restore_old(&staging.destination)?;
-        for leftover in [&staging.partial.join(OLD), &staging.folder] {
-            delete_pack(leftover).at(leftover)?;
-        }
+        let staging = Self::take(destination, replace)?;
         // From here on no job can take hold of the pack, but one may just have.
         check_destination(&staging.destination, replace)?;
         fs::create_dir(&staging.folder).at(&staging.folder)?;
+        Ok(staging)
+    }
+
+    /// Deletes what a killed command left in the pack's `NAME.partial`, if it can.
+    pub(crate) fn clear_leftovers(pack: &Path) {
+        let _ = partial::folder(pack).exists().then(|| Self::take(pack.to_owned(), false));
+    }
+
+    /// Locks the folder, and clears it of all but a pack that was kept.
+    fn take(destination: PathBuf, replace: bool) -> Result<Self> {
+        let partial = partial::folder(&destination);
+        let lock = Some(take_folder(&partial, &destination)?);
+        let is_kept =
+            |build: &Path| build.with_extension(KEPT).exists() && build.join(MANIFEST).exists();
+        let builds = BUILDS.map(|build| partial.join(build));
+        let folder = builds.iter().find(|build| !is_kept(build)).unwrap_or(&builds[1]).clone();
+        let staging = Self { destination, replace, partial, folder, is_finished: false, lock };
+        partial::restore_old(&staging.destination)?;
+        let unwanted = builds.iter().filter(|build| !is_kept(build) || **build == staging.folder);
+        for leftover in unwanted.chain([&staging.partial.join(OLD)]) {
+            delete_build(leftover)?;
+        }
         Ok(staging)
     }
 
@@ -101,9 +117,10 @@ impl Staging {
         }
         self.is_finished = true;
         for earlier in BUILDS.map(|build| self.partial.join(build)) {
-            let _ = (earlier != self.folder).then(|| delete_pack(&earlier));
+            let _ = (earlier != self.folder).then(|| delete_build(&earlier));
         }
         self.swap().map_err(|error| {
+            let _ = File::create(self.folder.with_extension(KEPT));
             let remedy = match error {
                 Error::Io { .. } => "close any player, terminal or file manager that has it or the old pack open",
                 _ => "put that right",
@@ -141,16 +158,29 @@ impl Drop for Staging {
         if !self.is_finished {
             let _ = delete_pack(&self.folder);
         }
-        let _ = fs::remove_file(self.partial.join(LOCK));
+        // While anything else is there, the lock file shows that the folder is ours.
+        if fs::read_dir(&self.partial).is_ok_and(|entries| entries.count() == 1) {
+            let _ = fs::remove_file(self.partial.join(LOCK));
+        }
         // Windows cannot remove a folder that holds an open file.
         self.lock = None;
         let _ = fs::remove_dir(&self.partial);
     }
 }
 
+fn delete_build(build: &Path) -> Result<()> {
+    let _ = fs::remove_file(build.with_extension(KEPT));
+    delete_pack(build).at(build)
+}
+
 fn take_folder(partial: &Path, destination: &Path) -> Result<File> {
+    let has_our_lock = || partial.join(LOCK).metadata().is_ok_and(|lock| lock.len() == 0);
     let is_own = |path: &[&str]| match *path {
-        [LOCK] => partial.join(LOCK).metadata().is_ok_and(|lock| lock.len() == 0),
+        _ if !has_our_lock() => false,
+        [LOCK] => true,
+        [mark] => {
+            mark.split_once('.').is_some_and(|(build, end)| BUILDS.contains(&build) && end == KEPT)
+        }
         [build, ref inner @ ..] if build == OLD || BUILDS.contains(&build) => {
             inner == [""] || is_in_pack(inner, usize::MAX)
         }
@@ -159,7 +189,9 @@ fn take_folder(partial: &Path, destination: &Path) -> Result<File> {
     let was_there = partial.exists();
     // Another command's build changes while it is looked at, which the lock will show.
     let foreign = was_there.then(|| first_foreign(partial, &is_own).ok()).flatten().flatten();
-    if let Some(foreign) = foreign.filter(|foreign| *foreign != partial.join(OLD)) {
+    if let Some(foreign) =
+        foreign.filter(|foreign| !(*foreign == partial.join(OLD) && foreign.is_symlink()))
+    {
         return Err(Error::invalid(
             &foreign,
             "is in the folder needed for building the pack; move it",

@@ -13,7 +13,7 @@ use crate::make::tabulate::simulator::Simulator;
 use crate::make::tabulate::space::Space;
 use crate::make::tabulate::{Algorithm, Options, store_sounds, tabulate_watched};
 use crate::pack::{Outcome, Pack, StoredSound};
-use crate::support::progress::{Interrupted, Progress, Unwatched};
+use crate::support::progress::{Interrupted, Progress};
 
 /// The coarse graph has the first of these that is enough for it.
 const COARSE_BUDGETS: [usize; 4] = [1_000, 3_000, 10_000, 30_000];

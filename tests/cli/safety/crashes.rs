@@ -101,6 +101,10 @@ impl Case<'_> {
                 Some(1) | None => assert!(self.is_old_or_new(&found, &old, &new), "{messages}"),
                 Some(_) => panic!("{messages}"),
             }
+            if is_kill && found.is_some() && self.after.is_empty() && random.bool() {
+                workspace.run("compact game.muto");
+                assert!(!workspace.path("game.muto.partial").exists());
+            }
             // A drop that was finished has no tier to drop.
             let again = workspace.command(self.command).output().unwrap();
             let again = (again.status.success(), Printed::of(&again).stderr);
@@ -141,13 +145,14 @@ impl Case<'_> {
 fn a_failing_command_after_a_kill_between_the_renames_brings_the_old_pack_back() {
     let workspace = workspace(1);
     let (old, import) = (contents(&workspace), "import new.csv -o game.muto --force");
+    workspace.write("bad.csv", "state,on_none\na,typo\n");
+    std::os::unix::fs::symlink("game.muto", workspace.path("link.muto")).unwrap();
     let snapshot = Snapshot::of(&workspace);
     let last = strace::calls(&workspace, import, "?rename,?renameat,renameat2").pop().unwrap();
-    workspace.write("bad.csv", "state,on_none\na,typo\n");
     for next in [
         "import bad.csv -o game.muto",
         "import bad.csv -o game.muto --force",
-        "solve game.muto -o .",
+        "solve link.muto -o .",
     ] {
         snapshot.restore(&workspace);
         strace::injected(&workspace, import, &last, "signal=KILL", false).output().unwrap();

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use super::{contents, workspace};
+use super::{contents, strace, workspace};
 use crate::render::{drawn, misbehave};
 use crate::support::*;
 
@@ -23,11 +23,15 @@ fn force_refuses_a_folder_with_anything_that_we_did_not_write() {
         "game.muto/sounds/takes/0000.wav",
         "game.muto/tiers/renders/0001.exr",
         "game.muto/tiers/main/notes.index",
+        "game.muto/.tmp_notes",
+        "game.muto/.nfs-mounts.txt",
+        "game.muto/._todo.txt",
         "game.muto.partial/lock",
         "game.muto.partial/new/mine.txt",
         "game.muto.partial/old/sounds/mine.wav",
     ] {
         let workspace = workspace(10);
+        file.contains("partial").then(|| workspace.write("game.muto.partial/lock", ""));
         workspace.write(file, "precious");
         let before = workspace.files("");
         for command in ["import new.csv", "story story.toml", "tabulate --budget 600 --game slope"]
@@ -38,6 +42,11 @@ fn force_refuses_a_folder_with_anything_that_we_did_not_write() {
         assert!(workspace.files("") == before, "{file}");
     }
     let workspace = workspace(10);
+    workspace.copy_in(workspace.path("game.muto"), "other.muto.partial/old");
+    assert_has(
+        &workspace.fail("import new.csv -o other.muto"),
+        "other.muto.partial/old: is in the",
+    );
     for file in ["album/manifest.toml", "album/graph.bin", "album/sounds/0000.wav"] {
         workspace.write(file, "name = 'mine'");
         assert_has(&workspace.fail("import new.csv -o album --force"), "will not delete it");
@@ -82,6 +91,10 @@ fn every_other_command_leaves_a_users_files_in_the_folders_that_it_clears() {
     workspace.run("farm work job --chunk 0");
     workspace.run("farm merge job");
     workspace.run("compact game.muto");
+    workspace.write("job/done/0/notes.txt", "precious");
+    workspace.run("tier drop game.muto --tier big --force");
+    assert_has(&workspace.fail("farm merge job"), "1 chunk still to be rendered");
+    assert_eq!(workspace.files("job/work").len(), 3);
     workspace.run("tier drop game.muto --tier main --force");
     workspace.run("story story.toml -o tale.muto");
     assert_has(&workspace.replay("none", "--frames out").stderr, "000006.png is not from a replay");
@@ -117,6 +130,12 @@ fn a_redo_that_is_cut_short_keeps_every_picture_and_a_plain_render_finishes_it()
     assert!(mixed.iter().all(Option::is_some));
     assert_eq!(mixed.iter().zip(&old).filter(|(now, old)| now == old).count(), 13);
     assert_has(&workspace.run("info game.muto").stdout, "13 still to redo");
+    assert_eq!(
+        workspace.run(&format!("{derive} --json")).json()["frames"],
+        8,
+        "only new pictures are copied"
+    );
+    workspace.run("tier drop game.muto --tier copy --force");
     assert_eq!(workspace.run("frames export game.muto --tier main").stdout.lines().count(), 1 + 13);
 
     misbehave(&workspace, "");
@@ -137,6 +156,34 @@ fn a_tier_is_dropped_even_if_not_one_byte_can_be_written() {
     workspace.run("tier derive game.muto --from small --tier main --size 16x9");
     assert_eq!(workspace.run("info game.muto --json").json()["tiers"][1]["width"], 16);
     crate::render::assert_clean(&workspace);
+}
+
+#[test]
+fn a_tier_that_never_reached_the_manifest_can_be_dropped() {
+    let workspace = workspace(18);
+    let before = workspace.files("game.muto");
+    workspace.copy_in(workspace.path("game.muto/tiers/main"), "game.muto/tiers/lost");
+    assert_has(&workspace.fail("tier drop game.muto --tier lost"), "add --force");
+    workspace.run("tier drop game.muto --tier lost --force");
+    assert!(
+        workspace
+            .files("game.muto")
+            .iter()
+            .all(|(name, bytes)| bytes.is_empty() || before[name] == *bytes)
+    );
+}
+
+#[test]
+#[ignore = "needs strace; tools/test runs it"]
+fn a_tier_is_dropped_even_if_no_lock_file_can_be_made() {
+    let workspace = workspace(19);
+    let options =
+        "-P game.muto/tiers/lock -P game.muto/tiers/main/lock -e inject=openat:error=ENOSPC";
+    exits_with(
+        0,
+        &mut strace::traced(&workspace, options, "tier drop game.muto --tier main --force"),
+    );
+    assert!(strace::was_injected(&workspace) && workspace.files("game.muto/tiers").is_empty());
 }
 
 #[test]
@@ -193,6 +240,7 @@ fn no_output_lies_inside_a_pack_by_any_spelling_or_link() {
         &workspace.fail("solve game.muto -o hard --force"),
         "is a link to game.muto/graph.bin",
     );
+    assert_has(&workspace.fail("export game.muto --folder game.muto/a/../../b"), "inside the pack");
     assert_has(&workspace.fail("export game.muto --folder game.muto --force"), "inside the pack");
     std::fs::create_dir(workspace.path("out")).unwrap();
     symlink("../alias", workspace.path("out/sounds")).unwrap();

@@ -106,6 +106,14 @@ fn a_farm_job_holds_its_pack_until_it_is_merged_or_deleted() {
     for command in REPLACERS {
         assert_has(&workspace.fail(command), "my-job is filling it");
     }
+    // As another machine may see it.
+    let elsewhere = Workspace::new();
+    std::fs::rename(workspace.path(""), elsewhere.path("mounted")).unwrap();
+    assert_has(
+        &elsewhere.fail("import mounted/new.csv -o mounted/game.muto --force"),
+        "is filling it",
+    );
+    std::fs::rename(elsewhere.path("mounted"), workspace.path("")).unwrap();
     workspace.copy_in(workspace.path("game.muto"), "copy.muto");
     workspace.run("import new.csv -o copy.muto --force");
     workspace.run("farm work my-job --chunk 0");
@@ -181,4 +189,10 @@ fn where_locks_fail_nothing_is_deleted_but_frames_can_be_added() {
     assert!(contents(&workspace) == old);
     run(0, "tier derive game.muto --from main --tier small --size 32x18");
     run(0, "import new.csv -o other.muto");
+
+    workspace.run(PLAN);
+    let mut unreadable = workspace.tool("strace", "-o strace.log -e inject=openat:error=ESTALE -P");
+    unreadable.arg(workspace.path("my-job/job.json").canonicalize().unwrap());
+    exits_with(1, unreadable.arg(env!("CARGO_BIN_EXE_mutoscope")).args(REPLACERS[0].split(' ')));
+    assert_has(&workspace.fail(REPLACERS[0]), "is filling it");
 }

@@ -93,6 +93,27 @@ fn bench_decode() {
 }
 
 #[test]
+#[ignore = "needs strace; tools/test runs it"]
+fn an_export_is_never_part_old_and_part_new() {
+    let (workspace, export) = (two_tiers(), "export game.muto --folder out");
+    let (snapshot, calls) = (Snapshot::of(&workspace), strace::calls(&workspace, export, "openat"));
+    let midway = calls.iter().find(|call| call.line.contains(".shard")).unwrap();
+    let during = |writers: &[&str]| {
+        snapshot.restore(&workspace);
+        let write = || writers.iter().for_each(|writer| drop(workspace.run(writer)));
+        let output = strace::paused(&workspace, export, midway, write);
+        (output.status.success(), Printed::of(&output).stderr)
+    };
+    let dropping = "tier drop game.muto --tier main --force";
+    assert!(during(&[dropping, "frames import game.muto --tier main new/4.jpg"]).0);
+    workspace.run("import out/states.csv -o again.muto");
+
+    let (is_done, messages) = during(&["import old.csv -o game.muto --force"]);
+    assert!(!is_done && !workspace.path("out/states.csv").exists());
+    assert_has(&messages, "replaced while it was being read");
+}
+
+#[test]
 fn a_pack_that_a_program_has_open_follows_its_frames() {
     let workspace = two_tiers();
     let open = || mutoscope::Pack::open(workspace.path("game.muto")).unwrap();

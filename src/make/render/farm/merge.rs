@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::{Job, JobLock, MERGED, WITHDRAWN, delete_try};
 use crate::pack::write::{DetachedTier, TierLock, TierWriter};
-use crate::support::atomic::write_file;
+use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
@@ -26,7 +26,7 @@ impl Job {
                 Err(cause) if is_transient(&cause) => return Err(cause.into()),
                 Err(cause) => {
                     progress.warning(&format!("chunk {chunk} must be rendered again: {cause}"));
-                    delete_try(&folder)?;
+                    self.reopen(chunk)?;
                     done.remove(&chunk);
                 }
             }
@@ -53,8 +53,7 @@ impl Job {
         let tier = &self.spec().tier;
         for chunk in self.done().into_iter().filter(|&chunk| self.is_merged(chunk)) {
             if !self.frames(chunk, &pack)?.into_iter().all(|frame| pack.is_done(tier, frame)) {
-                let folder = self.done_folder(chunk);
-                delete_try(&folder)?;
+                self.reopen(chunk)?;
                 lost += 1;
             }
         }
@@ -64,6 +63,14 @@ impl Job {
                 counted(lost, "chunk")
             ));
         }
+        Ok(())
+    }
+
+    /// Its folder is moved before it is emptied, so that neither a kill nor a user's file leaves it finished.
+    fn reopen(&self, chunk: u32) -> Result<()> {
+        let (done, aside) = (self.done_folder(chunk), self.new_try(chunk));
+        atomic::rename(&done, &aside).with_context(|| done.display().to_string())?;
+        let _ = delete_try(&aside);
         Ok(())
     }
 

@@ -225,6 +225,10 @@ impl Job {
         self.folder.join(DONE).join(chunk.to_string())
     }
 
+    fn new_try(&self, chunk: u32) -> PathBuf {
+        self.folder.join(WORK).join(format!("{chunk}.{:016x}", fastrand::u64(..)))
+    }
+
     fn is_merged(&self, chunk: u32) -> bool {
         self.done_folder(chunk).join(MERGED).exists()
     }

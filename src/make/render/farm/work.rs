@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{FINISHED, Job, JobSpec, Program, WORK, delete_try};
+use super::{FINISHED, Job, JobSpec, Program, delete_try};
 use crate::make::render::encoder::{self, FrameEncoder};
 use crate::make::render::plan::FrameOrder;
 use crate::make::render::{Renderer, fill};
@@ -37,7 +37,7 @@ impl Job {
             .filter_map(|(_, folder)| DetachedTier::open(&folder).ok()?)
             .collect();
         // Not made through `tempfile`, whose permissions would hide it from the user who merges.
-        let folder = self.folder.join(WORK).join(format!("{chunk}.{:016x}", fastrand::u64(..)));
+        let folder = self.new_try(chunk);
         fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
         let mut writer = TierWriter::detached(&folder)?;
         let (mut frames, mut values) = (Vec::new(), HashMap::new());
