@@ -1,4 +1,4 @@
-// Shows a JPEG's Y, Cb and Cr planes: upsamples, converts from full-range BT.601, and scales.
+// Shows a JPEG's Y, Cb and Cr planes: upsamples, adds any patch, converts from full-range BT.601, and scales.
 // The viewport is the letterboxed picture.
 
 struct Picture {
@@ -6,6 +6,9 @@ struct Picture {
     chroma_cover: vec2f,
     // A quarter of a screen pixel, in picture coordinates. Zero unless the picture shrinks a lot.
     spread: vec2f,
+    // The corners of the part that the patch can change, in picture coordinates.
+    patched_from: vec2f,
+    patched_to: vec2f,
 }
 
 // An sRGB target encodes what it is given, so it has to be given linear light.
@@ -16,6 +19,12 @@ override TARGET_IS_SRGB: bool;
 @group(0) @binding(2) var luma: texture_2d<f32>;
 @group(0) @binding(3) var blue: texture_2d<f32>;
 @group(0) @binding(4) var red: texture_2d<f32>;
+// The patch, at the size of the plate: half of the difference, plus 128.
+@group(0) @binding(5) var luma_difference: texture_2d<f32>;
+@group(0) @binding(6) var blue_difference: texture_2d<f32>;
+@group(0) @binding(7) var red_difference: texture_2d<f32>;
+
+const MIDDLE = 128.0 / 255.0;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -32,10 +41,47 @@ fn sample(plane: texture_2d<f32>, at: vec2f) -> f32 {
     return textureSampleLevel(plane, bilinear, at, 0.0).r;
 }
 
-fn to_target(y: f32, at: vec2f) -> vec4f {
-    let cb = sample(blue, at * picture.chroma_cover) - 128.0 / 255.0;
-    let cr = sample(red, at * picture.chroma_cover) - 128.0 / 255.0;
-    return encoded(saturate(y + vec3f(1.402 * cr, -0.344136 * cb - 0.714136 * cr, 1.772 * cb)));
+// Below half size one bilinear sample skips texels, and fine detail shimmers. Four cover them.
+fn sample_widely(plane: texture_2d<f32>, at: vec2f) -> f32 {
+    let diagonal = picture.spread;
+    let other = vec2f(diagonal.x, -diagonal.y);
+    return (sample(plane, at + diagonal) + sample(plane, at - diagonal)
+        + sample(plane, at + other) + sample(plane, at - other)) / 4.0;
+}
+
+fn is_patched(at: vec2f) -> bool {
+    return all(at >= picture.patched_from) && all(at <= picture.patched_to);
+}
+
+fn chroma(blue_plane: texture_2d<f32>, red_plane: texture_2d<f32>, at: vec2f) -> vec2f {
+    return vec2f(sample(blue_plane, at * picture.chroma_cover), sample(red_plane, at * picture.chroma_cover));
+}
+
+// A sampler may round to eight bits, and a patch would triple the error.
+fn sample_exactly(plane: texture_2d<f32>, at: vec2f) -> f32 {
+    let size = vec2f(textureDimensions(plane));
+    let place = clamp(at * size - 0.5, vec2f(0.0), size - 1.0);
+    let low = vec2u(place);
+    let high = vec2u(ceil(place));
+    let left = vec2f(textureLoad(plane, low, 0).r, textureLoad(plane, vec2u(low.x, high.y), 0).r);
+    let right = vec2f(textureLoad(plane, vec2u(high.x, low.y), 0).r, textureLoad(plane, high, 0).r);
+    let column = mix(left, right, fract(place.x));
+    return mix(column.x, column.y, fract(place.y));
+}
+
+fn exact(y: texture_2d<f32>, cb: texture_2d<f32>, cr: texture_2d<f32>, at: vec2f) -> vec3f {
+    let place = at * picture.chroma_cover;
+    return vec3f(sample_exactly(y, at), sample_exactly(cb, place), sample_exactly(cr, place));
+}
+
+fn patched(plate: vec3f, difference: vec3f) -> vec4f {
+    return to_target(saturate(plate + 2.0 * (difference - MIDDLE)));
+}
+
+fn to_target(colour: vec3f) -> vec4f {
+    let cb = colour.y - MIDDLE;
+    let cr = colour.z - MIDDLE;
+    return encoded(saturate(colour.x + vec3f(1.402 * cr, -0.344136 * cb - 0.714136 * cr, 1.772 * cb)));
 }
 
 fn encoded(rgb: vec3f) -> vec4f {
@@ -47,17 +93,21 @@ fn encoded(rgb: vec3f) -> vec4f {
 
 @fragment
 fn plain(corner: Corner) -> @location(0) vec4f {
-    return to_target(sample(luma, corner.at), corner.at);
+    let at = corner.at;
+    if is_patched(at) {
+        return patched(exact(luma, blue, red, at), exact(luma_difference, blue_difference, red_difference, at));
+    }
+    return to_target(vec3f(sample(luma, at), chroma(blue, red, at)));
 }
 
-// Below half size one bilinear sample skips texels, and fine detail shimmers. Four cover them.
 @fragment
 fn shrunk(corner: Corner) -> @location(0) vec4f {
-    let diagonal = picture.spread;
-    let other = vec2f(diagonal.x, -diagonal.y);
-    let y = sample(luma, corner.at + diagonal) + sample(luma, corner.at - diagonal)
-        + sample(luma, corner.at + other) + sample(luma, corner.at - other);
-    return to_target(y / 4.0, corner.at);
+    let at = corner.at;
+    let colour = vec3f(sample_widely(luma, at), chroma(blue, red, at));
+    if is_patched(at) {
+        return patched(colour, vec3f(sample_widely(luma_difference, at), chroma(blue_difference, red_difference, at)));
+    }
+    return to_target(colour);
 }
 
 // A scene's picture is RGB already, and is bound as the first plane.

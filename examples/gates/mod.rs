@@ -29,6 +29,8 @@ impl Game for Gates {
         // `smooth` lets the tabulator adjust a variable, to hide the joins between merged states.
         let mut x = Variable::new("x");
         x.smooth = true;
+        // It moves only the ball, so frames that differ only in it share a plate.
+        x.local = true;
         // Velocity is not drawn, so states that differ only in it share a frame.
         let mut vel_x = Variable::new("vel_x");
         (vel_x.rate_of, vel_x.weight) = (Some("x".into()), 0.3);

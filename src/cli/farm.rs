@@ -33,7 +33,7 @@ pub(super) struct FarmOptions {
     /// The job's folder [default: NAME.TIER.farm, beside the pack]
     #[arg(long, value_name = "DIR", requires = "farm")]
     job: Option<PathBuf>,
-    /// Frames in each task [default: 50, or as many as make 1,000 tasks]
+    /// Frames in each task, or more to end with a whole plate [default: 50, or as many as make 1,000 tasks]
     #[arg(long, value_name = "N", requires = "farm", value_parser = clap::value_parser!(u32).range(1..))]
     chunk: Option<u32>,
     /// Mutoscope on the workers [default: this program]
@@ -109,8 +109,9 @@ impl FarmOptions {
             Engine::Openjd
         };
         let (program, backdrop) = game.for_farm(rules)?;
-        game.check_rules(&Pack::open(pack)?, rules, terminal)?;
-        let request = JobRequest { folder, program, engine, worker: self.worker, chunk, backdrop };
+        let local = game.check_rules(&Pack::open(pack)?, rules, terminal)?;
+        let request =
+            JobRequest { folder, program, engine, worker: self.worker, chunk, backdrop, local };
         let (job, lock) = farm::begin(pack, options, request, terminal)?;
         match &job.spec().engine {
             _ if job.chunk_count() == 0 => print_report(&job.report()?, json, terminal),

@@ -43,9 +43,9 @@ pub(super) struct Filling {
     /// Replace the chosen frames that the tier has already
     #[arg(long, visible_alias = "force")]
     redo: bool,
-    /// JPEG quality, from 1 to 100. A program's own pictures are stored as `import` would
-    #[arg(long, value_name = "Q", default_value_t = DEFAULT_QUALITY, value_parser = clap::value_parser!(u8).range(1..=100))]
-    quality: u8,
+    /// JPEG quality, from 1 to 100. A program's own pictures are stored as `import` would [default: 90]
+    #[arg(long, value_name = "Q", value_parser = clap::value_parser!(u8).range(1..=100))]
+    pub quality: Option<u8>,
     /// Refuse to start if the new frames would take more than this, such as 20GB
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
     max_disk: Option<u64>,
@@ -72,7 +72,7 @@ impl Filling {
         Options {
             size: self.size,
             redo: self.redo,
-            quality: self.quality,
+            quality: self.quality.unwrap_or(DEFAULT_QUALITY),
             most_bytes: self.max_disk,
             estimate_only: self.estimate,
             ..self.chosen.options()
@@ -95,11 +95,28 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
     };
     // Rounded down, so that 100% means all.
     let percent = |share: f64| (share * 1000.0).floor() / 10.0;
+    let patches = match report.patches {
+        0 => String::new(),
+        count => format!(", {count} of them patches of {}", counted(report.plates, "plate")),
+    };
     print(&format!(
-        "{done}. Tier {tier} has {frames} of {} ({}), which covers {}% of played frames; all tiers together cover {}%",
+        "{done}. Tier {tier} has {frames} of {} ({}{patches}), which covers {}% of played frames; all tiers together cover {}%",
         counted(*total_frames, "frame"),
         DecimalBytes(report.bytes),
         percent(report.coverage),
         percent(report.pack_coverage),
+    ))?;
+    let Some(gain) = &report.gain else { return Ok(()) };
+    let quality = match gain.lowest_psnr {
+        Some(decibels) => {
+            format!("; the lowest luma PSNR of those just stored is {decibels:.1} dB")
+        }
+        None if report.rendered > 0 => "; those just stored have the same luma".to_owned(),
+        None => String::new(),
+    };
+    let source = DecimalBytes(gain.source_bytes);
+    print(&format!(
+        "The same frames take {source} in the source, for a gain of {:.1} times{quality}",
+        gain.gain
     ))
 }

@@ -41,6 +41,9 @@ pub(super) enum Frames {
         /// Replace frames that the tier has already
         #[arg(long, visible_alias = "force")]
         redo: bool,
+        /// Store whole frames, even if the game has local variables
+        #[arg(long)]
+        no_patches: bool,
         /// Print the report as JSON
         #[arg(long)]
         json: bool,
@@ -60,8 +63,8 @@ impl Frames {
                 terminal.say(&format!("Tier {} needs {}", options.tier, counted(count, "frame")));
                 Ok(())
             }
-            Self::Import { chosen, images, size, redo, json } => {
-                let options = Options { size, redo, ..chosen.options() };
+            Self::Import { chosen, images, size, redo, no_patches, json } => {
+                let options = Options { size, redo, patches: !no_patches, ..chosen.options() };
                 report(
                     &exchange::import_images(&chosen.pack, &images, &options, terminal)?,
                     json,

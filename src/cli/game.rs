@@ -76,19 +76,23 @@ impl GameOptions {
     }
 
     /// Before a farm's job is planned. The program may be on the workers alone, and they check too.
+    /// Returns the variables that it says are local.
     pub(super) fn check_rules(
         &self,
         pack: &Pack,
         rules: RulesOption,
         terminal: &Terminal,
-    ) -> Result<()> {
-        let warnings = match self.game {
-            Some(game) => Vec::from_iter(rules.choice().check(pack, &*game.start())?),
-            None if pack.graph().about().probes.is_empty() => Vec::new(),
+    ) -> Result<Vec<usize>> {
+        let (warnings, local) = match self.game.map(BuiltInGame::start) {
+            Some(game) => (
+                Vec::from_iter(rules.choice().check(pack, &*game)?),
+                game.description().local_variables(),
+            ),
+            None if pack.variables().len() == 0 => Default::default(),
             None => {
                 let launch = Launch { copies: 1, timeout: None, ..self.prepare(terminal)? };
                 match ProcessRenderer::start(launch, rules.choice()) {
-                    Ok(renderer) => renderer.check_rules(pack)?,
+                    Ok(renderer) => (renderer.check_rules(pack)?, renderer.local_variables()),
                     Err(error) => {
                         terminal.advance(0)?;
                         let cause = format!("{error:#}");
@@ -96,13 +100,13 @@ impl GameOptions {
                         terminal.notice(&format!(
                             "the workers will check the rules, since here {cause}"
                         ));
-                        Vec::new()
+                        Default::default()
                     }
                 }
             }
         };
         warnings.iter().for_each(|warning| terminal.warning(warning));
-        Ok(())
+        Ok(local)
     }
 
     /// For a farm's workers to start. A node may run several tasks, so each has one copy unless told.

@@ -15,6 +15,9 @@ use crate::support::progress::Progress;
 pub(super) struct Render {
     #[command(flatten)]
     filling: Filling,
+    /// Store whole frames, even if the game has local variables
+    #[arg(long)]
+    no_patches: bool,
     #[command(flatten)]
     farm: FarmOptions,
     #[command(flatten)]
@@ -25,7 +28,8 @@ pub(super) struct Render {
 
 impl Render {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        let (pack, options) = (&self.filling.chosen.pack, self.filling.options());
+        let pack = &self.filling.chosen.pack;
+        let options = render::Options { patches: !self.no_patches, ..self.filling.options() };
         // A renderer may take minutes to start, so the pack is checked and held first.
         let held = render::hold(pack, &options)?;
         held.unknown_keys().for_each(|key| terminal.warning(&key));

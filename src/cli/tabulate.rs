@@ -35,7 +35,13 @@ pub(super) struct Tabulate {
     /// How long a run may go on before the game counts as endless [default: twice the budget, from 20000 to 50000]
     #[arg(long, value_name = "TICKS")]
     longest_run: Option<usize>,
-    /// Replace the pack if it exists
+    /// The game's title [default: that of the pack that is replaced, or the game's name]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// Replace the pack if it exists, and keep each frame whose visible variables are unchanged
+    #[arg(long)]
+    keep_frames: bool,
+    /// Replace the pack if it exists, and discard its frames
     #[arg(long)]
     force: bool,
     /// Print the new pack's summary as JSON
@@ -56,6 +62,8 @@ impl Tabulate {
             chain,
             weights: self.weight,
             longest_run: self.longest_run,
+            title: self.title,
+            keep_frames: self.keep_frames,
             force,
         };
         tabulate_watched(&*self.game.start(terminal)?, &self.output, &options, terminal)?;

@@ -5,18 +5,22 @@ use indicatif::DecimalBytes;
 
 use super::Terminal;
 use super::filling::{Filling, print_report};
-use crate::make::{render, tiers};
+use crate::make::render::{self, Derivation};
+use crate::make::tiers;
 use crate::pack::Pack;
 use crate::support::text::counted;
 
 /// Derive, drop or reorder a pack's tiers of frames
 #[derive(clap::Subcommand)]
 pub(super) enum Tier {
-    /// Fill a tier by shrinking the frames of a larger one
+    /// Fill a tier by shrinking the frames of another, or by storing them as patches
     Derive {
-        /// The larger tier
+        /// The source tier
         #[arg(long, value_name = "NAME")]
         from: String,
+        /// Store each backdrop once, and each frame as its difference. The source's size and quality are kept unless given
+        #[arg(long)]
+        patches: bool,
         #[command(flatten)]
         filling: Filling,
     },
@@ -44,11 +48,13 @@ pub(super) struct Named {
 impl Tier {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         match self {
-            Self::Derive { from, filling } => print_report(
-                &render::derive(&filling.chosen.pack, &from, &filling.options(), terminal)?,
-                filling.json,
-                terminal,
-            ),
+            Self::Derive { from, patches, filling } => {
+                let how =
+                    Derivation { from: &from, patches, keeps_quality: filling.quality.is_none() };
+                let report =
+                    render::derive(&filling.chosen.pack, how, &filling.options(), terminal)?;
+                print_report(&report, filling.json, terminal)
+            }
             Self::Drop { named: Named { pack, tier }, force } => {
                 let pack = Pack::open(pack)?;
                 let (bytes, frames) = tiers::measure_for_drop(&pack, &tier)?;

@@ -1,12 +1,12 @@
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::{Terminal, print, print_json};
-use crate::pack::Pack;
 use crate::pack::findings::Findings;
-use crate::playback::decode::decode_frame;
-use crate::playback::planes::Planes;
+use crate::pack::{Pack, StoredFrame};
+use crate::playback::decode::FrameDecoder;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
@@ -45,10 +45,10 @@ impl Verify {
     }
 
     fn check(&self, pack: &Pack, terminal: &Terminal) -> Result<Findings> {
-        let check_frame = |bytes: &[u8]| match self.decode {
-            true => {
-                decode_frame(bytes, None, &mut Planes::default()).map_err(|cause| cause.to_string())
-            }
+        thread_local!(static DECODER: RefCell<FrameDecoder> = RefCell::default());
+        let check_frame = |stored: &StoredFrame| match self.decode {
+            true => (DECODER.with_borrow_mut(|decoder| decoder.picture(stored).map(drop)))
+                .map_err(|cause| format!("{cause:#}")),
             false => Ok(()),
         };
         let findings = Findings::of(pack, &check_frame, terminal)?;

@@ -232,6 +232,46 @@ impl Renderer for RestingRenderer<'_> {
         }
         Ok(pictures)
     }
+
+    fn local_variables(&self) -> Vec<usize> {
+        self.renderer.local_variables()
+    }
+
+    fn render_plate(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        state: &[f64],
+    ) -> Result<Option<Picture>, Error> {
+        self.shared.rest()?;
+        self.renderer.render_plate(worker, size, state)
+    }
+
+    fn bounds(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Vec<Option<[u32; 4]>>, Error> {
+        self.renderer.bounds(worker, size, states)
+    }
+
+    fn render_rectangles(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        rectangles: &[[u32; 4]],
+    ) -> Result<Vec<Picture>, Error> {
+        let mut pictures = Vec::new();
+        for (states, rectangles) in
+            states.chunks(FRAMES_BETWEEN_RESTS).zip(rectangles.chunks(FRAMES_BETWEEN_RESTS))
+        {
+            self.shared.rest()?;
+            pictures.extend(self.renderer.render_rectangles(worker, size, states, rectangles)?);
+        }
+        Ok(pictures)
+    }
 }
 
 #[cfg(test)]

@@ -7,9 +7,9 @@ use anyhow::Result;
 use crate::make::render::{self, Options, Renderer};
 use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
+use crate::support::text::counted;
 
 const TIER: &str = "baked";
-/// It keeps the short cut under 600 MB at the least size.
 const QUALITY: u8 = 74;
 const SIZES: [[u32; 2]; 3] = [[640, 360], [960, 540], [1280, 720]];
 /// A larger size has to be this quick, which is three minutes for the short cut, and may take
@@ -22,7 +22,22 @@ pub(super) fn is_whole(pack: &Pack) -> bool {
 }
 
 pub(super) fn baked(pack: &Pack) -> u32 {
-    pack.tier(TIER).map_or(0, |tier| tier.measure(pack.graph().about().frames).1)
+    pack.tier(TIER).map_or(0, |tier| tier.measure(0..pack.graph().about().frames).frames)
+}
+
+/// Release 0.1.0 marked no variable as local, and baked whole frames.
+pub(super) fn tell_of_whole_frames(pack: &Pack, progress: &dyn Progress) {
+    let about = pack.graph().about();
+    let is_older = !about.variables.iter().any(|variable| variable.local);
+    let size = pack.tier(TIER).filter(|_| is_older).map(|tier| tier.measure(0..about.frames));
+    if let Some(size) = size.filter(|size| size.patches == 0 && size.frames < about.frames) {
+        progress.notice(&format!(
+            "an earlier release baked {} whole ({}), and the rest will be patches; to bake it all as patches, delete {}",
+            counted(size.frames, "frame"),
+            indicatif::DecimalBytes(size.bytes),
+            pack.path().display()
+        ));
+    }
 }
 
 fn options(size: [u32; 2]) -> Options {

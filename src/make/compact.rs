@@ -1,19 +1,21 @@
 //! Copies each tier's frames into new shards, in the order of play, and deletes everything else.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use indicatif::DecimalBytes;
 
 use super::order::in_play_order;
+use super::sequence::as_ranges;
 use super::tiers::{named_tier, room};
 use crate::pack::write::{Commit, Staging, TierLock, TierWriter};
-use crate::pack::{FrameReader, Pack, State};
+use crate::pack::{FrameReader, Pack, State, limits};
 use crate::support::progress::Progress;
 
-/// A segment takes 24 bytes for each frame, and the disk rounds it and the manifest up to blocks.
+/// A segment takes these bytes for each frame, and the disk rounds it and the manifest up to blocks.
 const INDEX_BYTES_PER_FRAME: u64 = 24;
+const INDEX_BYTES_PER_PATCH: u64 = 12;
 const SPARE_BYTES: u64 = 16 << 10;
 
 struct Compaction<'a> {
@@ -138,19 +140,33 @@ impl Compaction<'_> {
         let (name, tier) = (lock.tier(), named_tier(&pack, lock.tier())?);
         let is_chosen =
             |frame: &&u32| tier.shard_of(**frame).is_some_and(|at| shards.contains(&at));
-        let frames = self.order.iter().filter(is_chosen);
-        self.progress
-            .stage(&format!("Compacting tier {name}"), Some(frames.clone().count() as u64));
+        let (mut frames, mut places) =
+            (Vec::from_iter(self.order.iter().filter(is_chosen)), HashMap::new());
+        // A plate's patches all follow it, at the place of the first of them.
+        let mut place = 0;
+        frames.sort_by_cached_key(|&&frame| {
+            place += 1;
+            tier.plate_of(frame).map_or(place, |plate| *places.entry(plate).or_insert(place))
+        });
+        self.progress.stage(&format!("Compacting tier {name}"), Some(frames.len() as u64));
         let mut writer = TierWriter::extending(&pack, lock, tier.size())?;
         let mut reader = FrameReader::default();
         for &frame in frames {
             let advice = |cause| {
+                let plate = tier.plate_of(frame);
+                let is_affected = |&other: &u32| {
+                    other == frame || (plate.is_some() && tier.plate_of(other) == plate)
+                };
+                let frames = Vec::from_iter(
+                    (0..pack.graph().about().frames).filter(is_affected).map(u64::from),
+                );
                 anyhow!(
-                    "{cause}; replace it with `render --tier {name} --frames {frame} --redo`, and compact again"
+                    "{cause}; replace it with `render --tier {name} --frames {} --redo`, and compact again",
+                    as_ranges(&frames)
                 )
             };
-            if let Some(jpeg) = reader.read_from(&pack, name, frame).map_err(advice)? {
-                writer.append(frame, jpeg)?;
+            if let Some(stored) = reader.read_from(&pack, name, frame).map_err(advice)? {
+                writer.store(frame, stored)?;
             }
             self.progress.advance(1)?;
         }
@@ -160,7 +176,9 @@ impl Compaction<'_> {
 }
 
 fn index_bytes(pack: &Pack) -> u64 {
-    INDEX_BYTES_PER_FRAME * u64::from(pack.graph().about().frames) + SPARE_BYTES
+    let has_patches = pack.manifest().format >= limits::PATCHES_VERSION;
+    let each = INDEX_BYTES_PER_FRAME + if has_patches { INDEX_BYTES_PER_PATCH } else { 0 };
+    each * u64::from(pack.graph().about().frames) + SPARE_BYTES
 }
 
 #[cfg(test)]

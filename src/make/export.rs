@@ -5,10 +5,12 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
+use super::patch::whole_jpeg;
 use super::table::header;
 use crate::pack::{FrameRate, FrameReader, Manifest, Pack, State};
+use crate::playback::decode::FrameDecoder;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet, trim};
@@ -81,10 +83,15 @@ fn write_media(
 ) -> Result<()> {
     let (about, mut reader) = (pack.graph().about(), FrameReader::default());
     progress.stage("Writing frames and sounds", Some(u64::from(about.frames + about.sounds)));
-    for frame in 0..about.frames {
+    let (mut frames, mut decoder) = (Vec::from_iter(0..about.frames), FrameDecoder::default());
+    // So that each plate is decoded once.
+    frames.sort_by_cached_key(|&frame| pack.plate_of(frame));
+    for frame in frames {
         let path = folder.join(frame_file(frame));
-        if let Some(jpeg) = reader.read(pack, frame)? {
-            outputs.write_in_folder(&path, jpeg)?;
+        if let Some(stored) = reader.read(pack, frame)? {
+            let jpeg = whole_jpeg(stored, &mut decoder)
+                .with_context(|| format!("{}: frame {frame}", pack.path().display()))?;
+            outputs.write_in_folder(&path, &jpeg)?;
             written.insert(frame);
         } else if written.remove(&frame) {
             let _ = std::fs::remove_file(path);

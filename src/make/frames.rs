@@ -53,7 +53,7 @@ pub(super) fn store(
                 Ok(_) if faults.any() => continue,
                 Ok(picture) => picture,
             };
-            changes.note(file.name, &picture);
+            changes.note(file.name, &picture.changes);
             let new_frame = frame_of_content.len() as u32;
             let frame = *frame_of_content.entry(picture.digest).or_insert(new_frame);
             frame_of_file[number as usize] = frame;

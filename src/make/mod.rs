@@ -1,5 +1,6 @@
 //! Ways to make a pack, and to take one apart again.
 
+mod alike;
 pub(crate) mod compact;
 pub(crate) mod encode;
 pub(crate) mod export;
@@ -9,6 +10,7 @@ mod frames;
 pub mod game;
 pub(crate) mod import;
 mod order;
+pub(crate) mod patch;
 pub(crate) mod picture;
 pub mod render;
 pub(crate) mod sequence;

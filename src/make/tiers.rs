@@ -59,7 +59,10 @@ pub(crate) fn prefer(path: &Path, name: &str) -> Result<()> {
 pub(crate) fn measure_for_drop(pack: &Pack, name: &str) -> Result<(u64, u32)> {
     match pack.unlisted_tiers().iter().any(|(unlisted, _)| unlisted == name) {
         true => Ok((0, 0)),
-        false => Ok(named_tier(pack, name)?.measure(pack.graph().about().frames)),
+        false => {
+            let size = named_tier(pack, name)?.measure(0..pack.graph().about().frames);
+            Ok((size.bytes, size.frames))
+        }
     }
 }
 

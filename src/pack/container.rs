@@ -60,6 +60,7 @@ impl Section {
 
 pub(super) struct Container {
     file: Mapped,
+    version: u32,
     table: Vec<Section>,
 }
 
@@ -94,7 +95,11 @@ impl Container {
                 return Err(file.invalid(format!("section {} is out of place", section.name())));
             }
         }
-        Ok(Self { file, table })
+        Ok(Self { file, version: header.version, table })
+    }
+
+    pub(super) fn version(&self) -> u32 {
+        self.version
     }
 
     /// Of the table, which holds the checksum of every section.

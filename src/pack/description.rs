@@ -54,6 +54,9 @@ pub(crate) struct Variable {
     pub name: String,
     pub kind: Kind,
     pub visible: bool,
+    /// Whether it changes only a part of the picture.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub local: bool,
 }
 
 /// How a state variable behaves.

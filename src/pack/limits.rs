@@ -1,7 +1,9 @@
 //! The format's version and limits. docs/format.md lists them.
 
-/// The newest version that this release reads, and the one that it writes.
-pub(crate) const FORMAT_VERSION: u32 = 1;
+/// The newest version that this release reads. It writes the oldest that can hold a pack.
+pub(crate) const FORMAT_VERSION: u32 = PATCHES_VERSION;
+pub(crate) const FIRST_VERSION: u32 = 1;
+pub(crate) const PATCHES_VERSION: u32 = 2;
 
 pub(crate) const STATES: usize = 100_000_000;
 pub(crate) const CONTROLS: usize = 256;
@@ -16,6 +18,7 @@ pub(crate) const SEGMENTS: usize = 4096;
 /// The largest texture that every desktop GPU accepts.
 pub(crate) const FRAME_SIDE: u32 = 8192;
 pub(crate) const FRAME_BYTES: usize = 256 << 20;
+pub(crate) const PIECES: usize = 64;
 pub(crate) const SHARD_BYTES: u32 = 1 << 30;
 /// For the manifest, and for the graph's description.
 pub(crate) const TEXT_BYTES: usize = 4 << 20;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::FrameRate;
 use super::error::{At, Error, Result};
-use super::limits::{self, FORMAT_VERSION};
+use super::limits::{self, FIRST_VERSION};
 use super::storage::{Folder, MANIFEST};
 use crate::support::text::{parse_toml, quoted, read_all};
 
@@ -61,7 +61,7 @@ fn default_latch_ms() -> u16 {
 impl Manifest {
     pub(crate) fn new(fps: FrameRate, controls: Vec<String>) -> Self {
         Self {
-            format: FORMAT_VERSION,
+            format: FIRST_VERSION,
             title: None,
             credits: None,
             fps,
@@ -77,6 +77,11 @@ impl Manifest {
 
     pub(crate) fn latch_ticks(&self) -> u32 {
         self.fps.ticks_covering(Duration::from_millis(self.latch_ms.into()))
+    }
+
+    /// Of a pack that may be damaged elsewhere.
+    pub(crate) fn of_pack(path: &Path) -> Result<Self> {
+        Self::read(&Folder::open(path)?)
     }
 
     pub(super) fn read(folder: &Folder) -> Result<Self> {

@@ -5,8 +5,10 @@ mod bus_error;
 mod container;
 mod cues;
 mod description;
+mod entry;
 mod error;
 pub(crate) mod findings;
+mod frame;
 mod frame_rate;
 mod frame_reader;
 mod graph;
@@ -31,6 +33,7 @@ pub use description::Kind;
 pub(crate) use description::{Description, GameName, Probe, Tabulation, Variable};
 pub use error::Error;
 pub(crate) use error::{At, Result};
+pub(crate) use frame::{PIECE_GRID, Piece, Plate, PlateId, StoredFrame};
 pub use frame_rate::FrameRate;
 pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
 pub(crate) use frame_reader::FrameReader;
@@ -41,7 +44,7 @@ pub use reader::Pack;
 pub(crate) use sound::{SAMPLE_RATE, StoredSound};
 pub use state::{Outcome, State};
 pub(crate) use summary::Summary;
-pub(crate) use tier::Tier;
+pub(crate) use tier::{Tier, TierSize};
 
 #[cfg(target_endian = "big")]
 compile_error!("packs are little-endian, and are cast in place");

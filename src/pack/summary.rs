@@ -4,7 +4,7 @@ use indicatif::DecimalBytes;
 use serde::Serialize;
 
 use super::error::Result;
-use super::{GameName, Outcome, Pack, SAMPLE_RATE, Tabulation};
+use super::{GameName, Outcome, Pack, SAMPLE_RATE, Tabulation, TierSize};
 use crate::support::text::{counted, one_line};
 
 #[derive(Serialize)]
@@ -35,10 +35,10 @@ struct TierSummary {
     name: String,
     width: u32,
     height: u32,
-    frames: u32,
-    /// Of those, the ones that a `--redo` has yet to replace.
+    #[serde(flatten)]
+    size: TierSize,
+    /// The frames that a `--redo` has yet to replace.
     frames_to_redo: usize,
-    bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -57,14 +57,13 @@ impl Summary {
             states_without_frame += usize::from(!pack.has_picture(state)?);
         }
         let tiers = pack.tiers().iter().map(|tier| {
-            let ((bytes, frames), listing) = (tier.measure(about.frames), &tier.listing);
+            let listing = &tier.listing;
             TierSummary {
                 name: listing.name.clone(),
                 width: listing.width,
                 height: listing.height,
-                frames,
+                size: tier.measure(0..about.frames),
                 frames_to_redo: tier.to_redo().len(),
-                bytes,
             }
         });
         let sounds =
@@ -96,17 +95,20 @@ impl Summary {
 
     pub(crate) fn states_in_brief(&self) -> String {
         let (wins, losses) = (self.winning_states, self.losing_states);
+        let stored = self.tiers.iter().map(|tier| tier.size.frames).max().unwrap_or(0);
         format!(
             "{} ({wins} win, {losses} lose), {} to render",
             counted(self.states, "state"),
-            counted(self.frames, "frame")
+            counted(self.frames - stored, "frame")
         )
     }
 
     pub(crate) fn in_brief(&self) -> String {
-        let pictures =
-            counted(self.tiers.iter().map(|tier| u64::from(tier.frames)).sum::<u64>(), "frame");
-        let bytes = DecimalBytes(self.tiers.iter().map(|tier| tier.bytes).sum());
+        let pictures = counted(
+            self.tiers.iter().map(|tier| u64::from(tier.size.frames)).sum::<u64>(),
+            "frame",
+        );
+        let bytes = DecimalBytes(self.tiers.iter().map(|tier| tier.size.bytes).sum());
         format!(
             "{}, {pictures} ({bytes}), {}",
             counted(self.states, "state"),
@@ -140,22 +142,19 @@ impl Summary {
         ]);
         lines
             .extend((!self.variables.is_empty()).then(|| ("variables", self.variables.join(", "))));
-        lines.extend(self.tiers.iter().map(
-            |TierSummary { name, width, height, frames, frames_to_redo, bytes }| {
-                let redo = match frames_to_redo {
-                    0 => String::new(),
-                    count => format!(", {count} still to redo"),
-                };
-                (
-                    "tier",
-                    format!(
-                        "{name}: {frames} of {}, {width}x{height}, {}{redo}",
-                        counted(self.frames, "frame"),
-                        DecimalBytes(*bytes)
-                    ),
-                )
-            },
-        ));
+        for TierSummary { name, width, height, size, frames_to_redo } in &self.tiers {
+            let redo = match frames_to_redo {
+                0 => String::new(),
+                count => format!(", {count} still to redo"),
+            };
+            let (all, bytes) = (counted(self.frames, "frame"), DecimalBytes(size.bytes));
+            let frames = size.frames;
+            lines.push((
+                "tier",
+                format!("{name}: {frames} of {all}, {width}x{height}, {bytes}{redo}"),
+            ));
+            lines.extend((size.patches > 0).then(|| ("", size.in_words())));
+        }
         lines.extend(
             self.sounds
                 .iter()
@@ -166,5 +165,20 @@ impl Summary {
             .map(|(label, text)| format!("{label:<10}{}", one_line(text)))
             .collect::<Vec<_>>()
             .join("\n")
+    }
+}
+
+impl TierSize {
+    pub(crate) fn in_words(&self) -> String {
+        let patches = if self.patches == 1 { "patch" } else { "patches" };
+        format!(
+            "{} ({}), {} {patches} ({}), {} ({})",
+            counted(self.plates, "plate"),
+            DecimalBytes(self.plate_bytes),
+            self.patches,
+            DecimalBytes(self.patch_bytes),
+            counted(self.frames - self.patches, "whole frame"),
+            DecimalBytes(self.whole_bytes)
+        )
     }
 }

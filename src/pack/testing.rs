@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::write::{GraphWriter, SoundWriter, StateRow, TierWriter};
-use super::{Description, Manifest, Outcome, Pack};
+use super::{Description, Manifest, Outcome, Pack, StoredFrame};
 
 pub(crate) fn manifest(controls: &[&str]) -> Manifest {
     Manifest::new("30".parse().unwrap(), controls.iter().map(|&name| name.to_owned()).collect())
@@ -31,9 +31,19 @@ impl TestPack {
         name: &str,
         frames: impl IntoIterator<Item = Option<&'a [u8]>>,
     ) -> Self {
+        let whole = |bytes: Option<&[u8]>| Some(StoredFrame::whole(bytes?.to_vec()));
+        self.with_stored_tier(name, frames.into_iter().map(whole))
+    }
+
+    /// As `with_tier`, for frames of any kind.
+    pub(crate) fn with_stored_tier(
+        self,
+        name: &str,
+        frames: impl IntoIterator<Item = Option<StoredFrame>>,
+    ) -> Self {
         let mut tier = TierWriter::new(self.path(), name, [8, 8]).unwrap();
-        for (frame, bytes) in (0..).zip(frames) {
-            bytes.into_iter().for_each(|bytes| tier.append(frame, bytes).unwrap());
+        for (frame, stored) in (0..).zip(frames) {
+            stored.into_iter().for_each(|stored| tier.store(frame, &stored).unwrap());
         }
         let listing = tier.into_listing().unwrap();
         self.with_manifest(|manifest| manifest.tiers.push(listing))

@@ -134,8 +134,9 @@ fn a_file_that_is_cut_short_under_its_map_is_an_error_and_no_crash() {
         let pack = TestPack::new(&edges, &[]).with_tier("main", vec![Some(&[7; 9][..]); 5000]);
         let (other, mut reader) = (three_states(), FrameReader::default());
         let mut read = |state| {
-            pack.next(State(state), 0)
-                .and_then(|next| reader.read(&pack, next.0).map(|bytes| bytes.map(<[u8]>::len)))
+            pack.next(State(state), 0).and_then(|next| {
+                reader.read(&pack, next.0).map(|bytes| bytes.map(StoredFrame::size))
+            })
         };
         assert_eq!(read(0).unwrap(), Some(9));
         std::fs::File::options()
@@ -161,9 +162,79 @@ fn frames_spill_into_more_shards_than_a_reader_keeps_open() {
     assert_eq!(pack.tiers()[0].segments[0].shards().len(), 100);
     let mut reader = FrameReader::default();
     for frame in (0..600u32).map(|step| step * 7 % 200) {
-        assert_eq!(reader.read(&pack, frame).unwrap(), Some(&frame.to_le_bytes()[..]));
+        assert_eq!(reader.read(&pack, frame).unwrap().unwrap().bytes, frame.to_le_bytes());
     }
     assert_eq!(faults(&pack), [""; 0]);
+}
+
+/// Its one piece is the frame's number.
+fn patch(plate: &std::sync::Arc<Plate>, frame: u32) -> StoredFrame {
+    StoredFrame::patch(plate, [Piece { corner: [0; 2], jpeg: &frame.to_le_bytes() }].into_iter())
+}
+
+#[test]
+fn a_plate_is_stored_once_in_each_shard_with_its_patches_and_is_read_once() {
+    let pack = TestPack::new(&Vec::from_iter((0..40).map(|state| [state; 3])), &[]);
+    let plate = |frame: u32| Plate::new(vec![frame as u8 % 2; 100]);
+    let lock = TierLock::shared(&pack, "main").unwrap();
+    let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+    writer.shard_limit = 200 + 20 * 16;
+    for frame in 0..40 {
+        writer.store(frame, &patch(&plate(frame), frame)).unwrap();
+        (frame % 7 == 0).then(|| writer.commit().unwrap());
+    }
+    writer.finish().unwrap();
+    let (pack, mut reader, mut read) = (pack.reopen(), FrameReader::default(), 0);
+    let size = pack.tiers()[0].measure(0..40);
+    assert_eq!(
+        (size.plates, size.plate_bytes, size.patch_bytes, size.whole_bytes),
+        (4, 400, 640, 0)
+    );
+    assert!(pack.tiers()[0].shard_use().values().eq(&[[520; 2]; 2]));
+    for frame in 0..40 {
+        let stored = reader.read(&pack, frame).unwrap().unwrap();
+        assert_eq!(stored.pieces().unwrap()[0].jpeg, frame.to_le_bytes());
+        assert_eq!(stored.plate.as_ref().unwrap().jpeg(), plate(frame).jpeg());
+        read += reader.bytes_read();
+    }
+    assert_eq!((read, faults(&pack)), (200 + 640, Vec::new()));
+}
+
+#[test]
+fn the_version_is_2_only_while_the_pack_has_patches() {
+    let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b")]);
+    let text = std::fs::read_to_string(pack.manifest_path()).unwrap();
+    std::fs::write(pack.manifest_path(), text.replace("format = 1", "format = 1 # mine")).unwrap();
+    let add = |tier: &str, stored: StoredFrame| {
+        let (pack, lock) = (pack.reopen(), TierLock::shared(&pack, tier).unwrap());
+        let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+        writer.store(2, &stored).and_then(|()| writer.finish()).unwrap();
+    };
+    let is_version = |version: u32| {
+        let text = std::fs::read_to_string(pack.manifest_path()).unwrap();
+        text.contains(&format!("format = {version} # mine"))
+    };
+    let (plate, whole) = (Plate::new(b"plate".to_vec()), StoredFrame::whole(b"c".to_vec()));
+    add("main", whole.clone());
+    assert!(is_version(1));
+    add("light", patch(&plate, 2));
+    assert!(is_version(2));
+    crate::make::tiers::drop_tier(pack.reopen(), "light").unwrap();
+    assert!(is_version(1));
+    add("main", patch(&plate, 2));
+    add("main", whole);
+    assert!(is_version(2), "an old segment still has a patch");
+    crate::make::compact::compact(pack.reopen(), &Unwatched).unwrap();
+    assert!(is_version(1) && pack.reopen().tiers()[0].version() == 1);
+}
+
+#[test]
+fn a_tier_of_patches_falls_back_only_to_one_that_is_less_to_read() {
+    let patched = [Some(patch(&Plate::new(vec![0; 3000]), 0))];
+    let pack =
+        three_states().with_stored_tier("light", patched).with_tier("full", [Some(&[0; 2900][..])]);
+    assert_eq!(pack.level_count(0), 1);
+    assert_eq!(pack.with_tier("preview", [Some(&[0; 700][..])]).level_count(0), 2);
 }
 
 /// Rewrites the graph of `three_states` with right checksums around whatever `change` does.
@@ -183,7 +254,7 @@ fn with_sections(
         .into_iter()
         .map(|(name, bytes)| (name, Box::new(Cursor::new(bytes)) as _))
         .collect();
-    write_container(&path, graph::MAGIC, sections).unwrap();
+    write_container(&path, graph::MAGIC, 1, sections).unwrap();
     let opened = Pack::open(copy.path());
     (copy, opened)
 }
@@ -216,7 +287,11 @@ fn a_count_past_the_limit_is_refused_on_opening() {
 
 #[test]
 fn records_have_the_sizes_that_the_format_states() {
-    assert_eq!([size_of::<Header>(), size_of::<Section>(), size_of::<tier::Entry>()], [32, 32, 24]);
+    assert_eq!(
+        [size_of::<Header>(), size_of::<Section>(), size_of::<entry::EntryRecord>()],
+        [32, 32, 24]
+    );
+    assert_eq!(size_of::<entry::Extent>(), 12);
     assert_eq!(
         [size_of::<tier::ShardRecord>(), size_of::<TrackPosition>(), size_of::<LoopGain>()],
         [16, 16, 8]

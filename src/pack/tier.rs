@@ -1,11 +1,11 @@
 //! A tier's index: numbered segments that say where each frame lies.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use bytemuck::{Pod, Zeroable};
 
 use super::container::{Array, Container};
+use super::entry::{CODEC_WITHDRAWN, Entry, EntryRecord, Extent};
 use super::error::{Error, Result};
 use super::limits;
 use super::manifest::TierListing;
@@ -15,29 +15,20 @@ pub(super) const MAGIC: &[u8; 8] = b"MUTOINDX";
 pub(super) const ENTRIES: &str = "entries";
 pub(super) const SHARDS: &str = "shards";
 pub(super) const REDO: &str = "redo";
-/// Such an entry points at no bytes.
-pub(super) const CODEC_WITHDRAWN: u16 = 0;
-pub(super) const CODEC_JPEG: u16 = 1;
+pub(super) const PLATES: &str = "plates";
 
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Entry {
-    pub frame: u32,
-    pub shard: u32,
-    pub offset: u32,
-    pub length: u32,
-    pub checksum: u32,
-    pub codec: u16,
-    /// For a codec that packs several pictures into the same bytes: which of them this is.
-    pub picture: u16,
-}
-
-impl Entry {
-    /// Empty if it is longer than a frame may be.
-    pub(super) fn range(&self) -> Range<usize> {
-        let (start, length) = (self.offset as usize, self.length as usize);
-        start..start.saturating_add(if length <= limits::FRAME_BYTES { length } else { 0 })
-    }
+/// The pictures that a tier shows.
+#[derive(Clone, Copy, Default, serde::Serialize)]
+pub(crate) struct TierSize {
+    pub frames: u32,
+    /// Of those, the ones that are patches.
+    pub patches: u32,
+    pub plates: u32,
+    /// The sum of the next three.
+    pub bytes: u64,
+    pub plate_bytes: u64,
+    pub patch_bytes: u64,
+    pub whole_bytes: u64,
 }
 
 /// How much of a shard a segment vouches for.
@@ -53,7 +44,8 @@ pub(super) struct ShardRecord {
 
 pub(super) struct Segment {
     pub file: Container,
-    entries: Array<Entry>,
+    entries: Array<EntryRecord>,
+    plates: Option<Array<Extent>>,
     shards: Array<ShardRecord>,
     redo: Option<Array<u32>>,
 }
@@ -61,8 +53,13 @@ pub(super) struct Segment {
 impl Segment {
     fn open(folder: &Folder, tier: &str, number: u32) -> Result<Self> {
         let file = Container::open(folder.map(segment_file(tier, number))?, MAGIC)?;
+        let entries = file.require(ENTRIES, None)?;
         Ok(Self {
-            entries: file.require(ENTRIES, None)?,
+            plates: match file.version() {
+                limits::PATCHES_VERSION.. => file.find(PLATES, Some(file.items(&entries).len()))?,
+                _ => None,
+            },
+            entries,
             shards: file.require(SHARDS, None)?,
             redo: file.find(REDO, None)?,
             file,
@@ -70,8 +67,14 @@ impl Segment {
     }
 
     /// In rising order of frame.
-    pub(super) fn entries(&self) -> &[Entry] {
-        self.file.items(&self.entries)
+    pub(super) fn entries(&self) -> impl Iterator<Item = Entry> {
+        (0..self.file.items(&self.entries).len()).map(|at| self.entry(at))
+    }
+
+    fn entry(&self, at: usize) -> Entry {
+        let plate = self.plates.as_ref().map(|plates| self.file.items(plates)[at]);
+        let record = self.file.items(&self.entries)[at];
+        Entry { record, plate: plate.filter(|plate| plate.length > 0) }
     }
 
     pub(super) fn shards(&self) -> &[ShardRecord] {
@@ -83,12 +86,14 @@ impl Segment {
         self.redo.as_ref().map_or(&[], |redo| self.file.items(redo))
     }
 
-    fn find(&self, frame: u32) -> Option<&Entry> {
-        let entries = self.entries();
+    fn find(&self, frame: u32) -> Option<Entry> {
+        let records = self.file.items(&self.entries);
         // A full tier holds frame n at n. Looking there first saves a cold search its page faults.
-        entries.get(frame as usize).filter(|entry| entry.frame == frame).or_else(|| {
-            entries.binary_search_by_key(&frame, |entry| entry.frame).ok().map(|at| &entries[at])
-        })
+        let at = match records.get(frame as usize) {
+            Some(record) if record.frame == frame => frame as usize,
+            _ => records.binary_search_by_key(&frame, |record| record.frame).ok()?,
+        };
+        Some(self.entry(at))
     }
 }
 
@@ -146,10 +151,10 @@ impl Tier {
     /// The deciding entry of each frame that is not withdrawn, in rising order of frame.
     pub(super) fn entries(&self) -> Vec<Entry> {
         let mut entries: Vec<Entry> =
-            self.segments.iter().rev().flat_map(Segment::entries).copied().collect();
-        entries.sort_by_key(|entry| entry.frame);
-        entries.dedup_by_key(|entry| entry.frame);
-        entries.retain(|entry| entry.codec != CODEC_WITHDRAWN);
+            self.segments.iter().rev().flat_map(Segment::entries).collect();
+        entries.sort_by_key(|entry| entry.record.frame);
+        entries.dedup_by_key(|entry| entry.record.frame);
+        entries.retain(|entry| entry.record.codec != CODEC_WITHDRAWN);
         entries
     }
 
@@ -164,7 +169,7 @@ impl Tier {
 
     /// Whether it holds pictures in a codec of a later release.
     pub(crate) fn has_unknown_codec(&self) -> bool {
-        self.entries().iter().any(|entry| entry.codec != CODEC_JPEG)
+        self.entries().iter().any(|entry| !entry.is_shown())
     }
 
     pub(crate) fn has(&self, frame: u32) -> bool {
@@ -175,7 +180,7 @@ impl Tier {
     pub(crate) fn is_done(&self, frame: u32) -> bool {
         let verdict = |segment: &Segment| match segment.redo().binary_search(&frame) {
             Ok(_) => Some(false),
-            Err(_) => segment.find(frame).map(|entry| entry.codec == CODEC_JPEG),
+            Err(_) => segment.find(frame).map(|entry| entry.is_shown()),
         };
         self.segments.iter().rev().find_map(verdict).unwrap_or(false)
     }
@@ -191,25 +196,51 @@ impl Tier {
         let mut bytes = BTreeMap::from_iter(
             self.shards().into_values().map(|record| (record.shard, [0, record.length.into()])),
         );
-        for entry in self.entries() {
-            bytes.entry(entry.shard).or_default()[0] += u64::from(entry.length);
+        let mut seen = HashSet::new();
+        for Entry { record, plate } in self.entries() {
+            let plate = plate.filter(|plate| seen.insert((record.shard, plate.offset)));
+            let lengths = [record.bytes].into_iter().chain(plate).map(|extent| extent.length);
+            bytes.entry(record.shard).or_default()[0] += lengths.map(u64::from).sum::<u64>();
         }
         bytes
     }
 
     pub(crate) fn shard_of(&self, frame: u32) -> Option<u32> {
-        self.find(frame).map(|entry| entry.shard)
+        self.find(frame).map(|entry| entry.record.shard)
     }
 
-    /// The bytes of all the pictures that it shows, and their number.
-    pub(crate) fn measure(&self, frames: u32) -> (u64, u32) {
-        let entries = (0..frames).filter_map(|frame| self.find(frame));
-        entries.fold((0, 0), |(bytes, count), entry| (bytes + u64::from(entry.length), count + 1))
+    /// Equal for the frames that share a plate, or a copy of it. None for a whole frame.
+    pub(crate) fn plate_of(&self, frame: u32) -> Option<u64> {
+        let plate = self.find(frame)?.plate?;
+        Some(u64::from(plate.length) << 32 | u64::from(plate.checksum))
+    }
+
+    pub(crate) fn measure(&self, frames: impl IntoIterator<Item = u32>) -> TierSize {
+        let (mut size, mut seen) = (TierSize::default(), HashSet::new());
+        for Entry { record, plate } in frames.into_iter().filter_map(|frame| self.find(frame)) {
+            size.frames += 1;
+            let Some(plate) = plate else {
+                size.whole_bytes += u64::from(record.bytes.length);
+                continue;
+            };
+            size.patches += 1;
+            size.patch_bytes += u64::from(record.bytes.length);
+            if seen.insert((record.shard, plate.offset)) {
+                size.plates += 1;
+                size.plate_bytes += u64::from(plate.length);
+            }
+        }
+        TierSize { bytes: size.plate_bytes + size.patch_bytes + size.whole_bytes, ..size }
+    }
+
+    /// The oldest format version that holds it.
+    pub(super) fn version(&self) -> u32 {
+        self.segments.iter().map(|segment| segment.file.version()).max().unwrap_or_default()
     }
 
     /// The newest entry decides. One with another codec hides the frame from this reader.
-    pub(super) fn find(&self, frame: u32) -> Option<&Entry> {
+    pub(super) fn find(&self, frame: u32) -> Option<Entry> {
         let newest = self.segments.iter().rev().find_map(|segment| segment.find(frame));
-        newest.filter(|entry| entry.codec == CODEC_JPEG)
+        newest.filter(Entry::is_shown)
     }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::entry::{CODEC_WITHDRAWN, Entry};
 use super::error::{Error, Result};
-use super::frame_reader::check_frame_bytes;
 use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
-use super::tier::{CODEC_JPEG, CODEC_WITHDRAWN, Entry, ShardRecord, Tier};
-use super::{Graph, Pack, State};
+use super::tier::{ShardRecord, Tier};
+use super::{Graph, Pack, Plate, State, StoredFrame};
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::one_line;
 
@@ -17,7 +18,8 @@ use crate::support::text::one_line;
 const LISTED_FAULTS: usize = 100;
 
 /// Looks inside a frame whose checksum is right.
-pub(crate) type FrameCheck<'a> = &'a (dyn Fn(&[u8]) -> std::result::Result<(), String> + Sync);
+pub(crate) type FrameCheck<'a> =
+    &'a (dyn Fn(&StoredFrame) -> std::result::Result<(), String> + Sync);
 
 #[derive(Default)]
 pub(crate) struct Report {
@@ -142,17 +144,13 @@ fn reachable(graph: &Graph) -> Vec<bool> {
     seen
 }
 
-struct ShardContents<'a> {
+struct ShardContents {
     record: ShardRecord,
-    entries: Vec<&'a Entry>,
+    entries: Vec<Entry>,
 }
 
 /// Checks a tier's segments, and gathers what they say of each shard.
-fn check_index<'a>(
-    pack: &Pack,
-    tier: &'a Tier,
-    report: &mut Report,
-) -> BTreeMap<u32, ShardContents<'a>> {
+fn check_index(pack: &Pack, tier: &Tier, report: &mut Report) -> BTreeMap<u32, ShardContents> {
     let mut shards = BTreeMap::new();
     for segment in &tier.segments {
         let faults = segment.file.verify();
@@ -160,7 +158,7 @@ fn check_index<'a>(
             report.add(faults);
             continue;
         }
-        if !segment.entries().is_sorted_by(|a, b| a.frame < b.frame) {
+        if !segment.entries().is_sorted_by(|a, b| a.record.frame < b.record.frame) {
             report.add([segment.file.invalid("its frames are out of order")]);
         }
         for &record in segment.shards() {
@@ -169,18 +167,23 @@ fn check_index<'a>(
                 .or_insert(ShardContents { record, entries: Vec::new() })
                 .record = record;
         }
-        for entry in segment.entries().iter().filter(|entry| entry.codec != CODEC_WITHDRAWN) {
-            let fault = |cause| segment.file.invalid(format!("frame {} {cause}", entry.frame));
-            match shards.get_mut(&entry.shard) {
-                _ if entry.frame >= pack.graph().about().frames => {
+        for entry in segment.entries().filter(|entry| entry.record.codec != CODEC_WITHDRAWN) {
+            let frame = entry.record.frame;
+            let fault = |cause| segment.file.invalid(format!("frame {frame} {cause}"));
+            match shards.get_mut(&entry.record.shard) {
+                _ if frame >= pack.graph().about().frames => {
                     report.add([fault("is not in the graph")])
                 }
-                Some(shard) if entry.range().end <= shard.record.length as usize => {
+                Some(shard) if entry.end() <= shard.record.length as usize => {
                     shard.entries.push(entry)
                 }
                 _ => report.add([fault("lies outside the committed shards")]),
             }
         }
+    }
+    // So that each plate is read once.
+    for ShardContents { entries, .. } in shards.values_mut() {
+        entries.sort_by_key(|entry| entry.plate.map(|plate| plate.offset));
     }
     shards
 }
@@ -209,14 +212,26 @@ fn check_shard(
         let (path, extra) = (file.path().display(), found - committed);
         report.warnings.push(format!("{path}: the last {extra} bytes are not committed yet"));
     }
-    let check =
-        |entry: &Entry| match check_frame_bytes(file.path(), file.part(entry.range()), entry)? {
-            bytes if entry.codec == CODEC_JPEG => check_frame(bytes)
-                .map_err(|cause| file.invalid(format!("frame {}: {cause}", entry.frame))),
-            _ => Ok(()),
-        };
+    let check = |entry: &Entry, plate: &Option<Arc<Plate>>| {
+        let bytes = file.part(entry.record.bytes.range());
+        entry.check(file.path(), bytes)?;
+        let frame = StoredFrame { bytes: bytes.to_vec(), plate: plate.clone() };
+        let looked = || frame.pieces().map_err(str::to_owned).and_then(|_| check_frame(&frame));
+        let fault = |cause| file.invalid(format!("frame {}: {cause}", entry.record.frame));
+        if entry.is_shown() { looked().map_err(fault) } else { Ok(()) }
+    };
+    let check_sharing = |entries: &[Entry]| {
+        let plate = entries[0].plate.map(|extent| file.part(extent.range()).to_vec());
+        match plate.map(|bytes| entries[0].checked_plate(file.path(), bytes)).transpose() {
+            Ok(plate) => {
+                entries.par_iter().filter_map(|entry| check(entry, &plate).err()).collect()
+            }
+            Err(fault) => vec![fault],
+        }
+    };
     for batch in entries.chunks(256) {
-        report.add(batch.par_iter().filter_map(|entry| check(entry).err()).collect::<Vec<_>>());
+        let sharing = batch.par_chunk_by(|a, b| a.plate == b.plate);
+        report.add(sharing.flat_map_iter(check_sharing).collect::<Vec<_>>());
         progress.advance(batch.len() as u64)?;
     }
     Ok(report)

@@ -1,20 +1,93 @@
 //! The one entry point by which a stored frame becomes a picture, and the threads that share the work.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::decoded::{DecodedFrame, DecodedPiece};
 use super::planes::Planes;
 use super::{baseline, jpeg};
+use crate::pack::{Plate, PlateId, StoredFrame};
 use crate::support::panics::guarded;
 
 /// Beyond this, waking another thread costs about what its strips save.
 const MOST_THREADS: usize = 8;
+/// Decoded plates that are kept although no picture needs them.
+const SPARE_PLATES: usize = 2;
 
-/// Decodes a frame of a pack into `out`, reusing its memory. With no pool, all is done on this thread.
-pub(crate) fn decode_frame(
+/// It remembers the plates in use, so that each is decoded once for all its patches.
+#[derive(Default)]
+pub(crate) struct FrameDecoder {
+    /// The least recently used comes first.
+    plates: Vec<(Option<PlateId>, Arc<Planes>)>,
+}
+
+impl FrameDecoder {
+    /// Decodes into `out`, reusing its memory. With no pool, all is done on this thread.
+    pub(crate) fn decode(
+        &mut self,
+        stored: &StoredFrame,
+        pool: Option<&DecodePool>,
+        out: &mut DecodedFrame,
+    ) -> Result<()> {
+        let pieces = stored.pieces().map_err(anyhow::Error::msg)?;
+        out.pieces.resize_with(pieces.len(), DecodedPiece::default);
+        out.plate = stored.plate.as_ref().map(|plate| plate.id());
+        let Some(plate) = &stored.plate else {
+            if Arc::get_mut(&mut out.base).is_none() {
+                out.base = Arc::default();
+            }
+            return decode_jpeg(&stored.bytes, pool, Arc::make_mut(&mut out.base));
+        };
+        out.base = self.plate(plate, pool).context("its plate")?;
+        let mut area = 0;
+        for (piece, decoded) in pieces.iter().zip(&mut out.pieces) {
+            decoded.corner = piece.corner.map(|pixels| pixels as usize);
+            decode_jpeg(piece.jpeg, pool, &mut decoded.planes).context("its patch")?;
+            area += decoded.planes.width * decoded.planes.height;
+            if !decoded.fits(&out.base) || area > out.base.width * out.base.height {
+                bail!("its patch does not fit its plate");
+            }
+        }
+        Ok(())
+    }
+
+    /// As `decode`, for a tool.
+    pub(crate) fn picture(&mut self, stored: &StoredFrame) -> Result<DecodedFrame> {
+        let mut decoded = DecodedFrame::default();
+        self.decode(stored, None, &mut decoded).map(|()| decoded)
+    }
+
+    /// Their memory is kept for reuse.
+    pub(crate) fn forget_plates(&mut self) {
+        self.plates.iter_mut().for_each(|(id, _)| *id = None);
+    }
+
+    fn plate(&mut self, plate: &Plate, pool: Option<&DecodePool>) -> Result<Arc<Planes>> {
+        let planes = match self.plates.iter().position(|(id, _)| *id == Some(plate.id())) {
+            Some(at) => self.plates.remove(at).1,
+            None => {
+                let is_spare = |(_, planes): &(_, Arc<Planes>)| Arc::strong_count(planes) == 1;
+                let spare = self.plates.iter().filter(|plate| is_spare(plate)).count();
+                let unwanted = self.plates.extract_if(.., |plate| is_spare(plate));
+                let reused = unwanted.take(spare.saturating_sub(SPARE_PLATES)).last();
+                let mut planes = reused.map(|(_, planes)| planes).unwrap_or_default();
+                decode_jpeg(plate.jpeg(), pool, Arc::make_mut(&mut planes))?;
+                if !planes.can_be_plate() {
+                    bail!("it is not YCbCr with chroma whole or halved");
+                }
+                planes
+            }
+        };
+        self.plates.push((Some(plate.id()), Arc::clone(&planes)));
+        Ok(planes)
+    }
+}
+
+/// Decodes a JPEG of the kind that a pack holds into `out`, reusing its memory.
+pub(crate) fn decode_jpeg(
     stored: &[u8],
     pool: Option<&DecodePool>,
     out: &mut Planes,

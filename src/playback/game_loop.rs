@@ -7,10 +7,10 @@
 use anyhow::{Result, bail};
 
 use super::cue::{self, Cue};
+use super::decoded::DecodedFrame;
 use super::frames::{Absent, Lookahead, placeholder};
 use super::meter::{Lookup, Meter, Present};
 use super::pacer::Pacer;
-use super::planes::Planes;
 use super::simulation::{Phase, Simulation, Step};
 use crate::pack::{FrameRate, Outcome};
 
@@ -29,7 +29,7 @@ pub(crate) struct Playback<S: ?Sized> {
     /// The frame that the sink was last given a picture for.
     showing: Option<(u32, Showing)>,
     /// Made when it is first needed.
-    placeholder: Option<Planes>,
+    placeholder: Option<DecodedFrame>,
     is_waiting_for_picture: bool,
     /// The states that are entered but not presented yet, and those of the last present.
     entered: Vec<Step>,
@@ -43,7 +43,7 @@ pub(crate) struct Playback<S: ?Sized> {
 
 /// Where pictures go. It keeps each until it is given the next.
 pub(crate) trait PictureSink {
-    fn show(&mut self, picture: &Planes);
+    fn show(&mut self, picture: &DecodedFrame);
 }
 
 /// What decides when a tick is due.
@@ -276,8 +276,8 @@ impl<S: Simulation + ?Sized> Playback<S> {
             return Ok(is_up_to_date);
         };
         let showing = match found.content.as_ref().map_err(|absent| &**absent) {
-            Ok(planes) => {
-                sink.show(planes);
+            Ok(picture) => {
+                sink.show(picture);
                 Showing::Frame(found.level)
             }
             Err(Absent::NotRendered) => Showing::Placeholder,

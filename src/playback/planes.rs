@@ -30,6 +30,10 @@ impl Planes {
         }
     }
 
+    pub(crate) fn size(&self) -> [u32; 2] {
+        [self.width as u32, self.height as u32]
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.planes.iter().map(|plane| plane.samples.len()).sum()
     }
@@ -43,7 +47,32 @@ impl Planes {
             && self.planes.iter().zip(&other.planes).all(is_same)
     }
 
-    /// What the shader does, for when there is no GPU.
+    pub(crate) fn has_sampling_of(&self, other: &Self) -> bool {
+        let steps = |planes: &Self| Vec::from_iter(planes.planes.iter().map(|plane| plane.step));
+        steps(self) == steps(other)
+    }
+
+    pub(crate) fn can_be_plate(&self) -> bool {
+        let [luma, blue, red] = &self.planes[..] else { return false };
+        luma.step == [1.0; 2] && blue.step == red.step && blue.is_whole_or_halved()
+    }
+
+    /// Copies in a picture of the same sampling, which lies inside this one and starts on an even pixel.
+    /// Its padding goes with it at the edges, for whoever encodes the result.
+    pub(crate) fn paste(&mut self, part: &Self, corner: [usize; 2]) {
+        for (to, from) in self.planes.iter_mut().zip(&part.planes) {
+            let [left, top] = to.sample_at(corner);
+            let rows = |plane: &Plane| plane.samples.len() / plane.stride;
+            let (across, down) =
+                (from.stride.min(to.stride - left), rows(from).min(rows(to) - top));
+            let width = if left + from.width == to.width { across } else { from.width };
+            for y in 0..if top + from.height == to.height { down } else { from.height } {
+                to.samples[(top + y) * to.stride + left..][..width]
+                    .copy_from_slice(&from.samples[y * from.stride..][..width]);
+            }
+        }
+    }
+
     pub(crate) fn to_rgb(&self) -> RgbImage {
         match self.planes.len() {
             1 => self.convert(|[grey]| [grey; 3]),
@@ -51,16 +80,36 @@ impl Planes {
         }
     }
 
+    /// Adds a patch of the same size and sampling after upsampling both, as the shader does.
+    pub(super) fn to_rgb_with(&self, patch: &Self) -> RgbImage {
+        let mut difference = vec![0; self.width];
+        self.convert_rows(ycbcr_to_rgb, |component, y, row| {
+            self.planes[component].upsample(y, row, true);
+            patch.planes[component].upsample(y, &mut difference, false);
+            for (sample, difference) in row.iter_mut().zip(&difference) {
+                *sample += 2 * (difference - 16 * 128);
+            }
+        })
+    }
+
     /// Upsamples the first `N` planes, and makes a colour of each pixel's components.
     pub(crate) fn convert<const N: usize>(&self, colour: impl Fn([u8; N]) -> [u8; 3]) -> RgbImage {
+        self.convert_rows(colour, |component, y, row| self.planes[component].upsample(y, row, true))
+    }
+
+    /// `fill` gives a row of a component, in sixteenths.
+    fn convert_rows<const N: usize>(
+        &self,
+        colour: impl Fn([u8; N]) -> [u8; 3],
+        mut fill: impl FnMut(usize, usize, &mut [i16]),
+    ) -> RgbImage {
         let mut image = RgbImage::new(self.width as u32, self.height as u32);
-        let mut rows: [Vec<u8>; N] = std::array::from_fn(|_| vec![0; self.width]);
+        let mut rows: [Vec<i16>; N] = std::array::from_fn(|_| vec![0; self.width]);
         for (y, pixels) in image.chunks_exact_mut(self.width * 3).enumerate() {
-            for (plane, row) in self.planes.iter().zip(&mut rows) {
-                plane.upsample(y, row);
-            }
+            rows.iter_mut().enumerate().for_each(|(component, row)| fill(component, y, row));
             for (x, pixel) in pixels.chunks_exact_mut(3).enumerate() {
-                pixel.copy_from_slice(&colour(std::array::from_fn(|component| rows[component][x])));
+                let sample = |component: usize| (rows[component][x] >> 4).clamp(0, 255) as u8;
+                pixel.copy_from_slice(&colour(std::array::from_fn(sample)));
             }
         }
         image
@@ -72,30 +121,40 @@ impl Plane {
         &self.samples[y.min(self.height - 1) * self.stride..][..self.width]
     }
 
+    /// The column and row of the sample that covers a pixel.
+    pub(crate) fn sample_at(&self, pixel: [usize; 2]) -> [usize; 2] {
+        [0, 1].map(|axis| (pixel[axis] as f32 / self.step[axis]) as usize)
+    }
+
+    fn is_whole_or_halved(&self) -> bool {
+        self.step.iter().all(|&step| step == 1.0 || step == 2.0)
+    }
+
     /// As libjpeg: linear interpolation where a sample covers up to two pixels each way, and
-    /// repetition for any other sampling.
-    fn upsample(&self, y: usize, out: &mut [u8]) {
+    /// repetition for any other sampling. It gives sixteenths, which may be biased for rounding down.
+    fn upsample(&self, y: usize, out: &mut [i16], is_biased: bool) {
         let [across, down] = self.step;
         let near = self.row((y as f32 / down) as usize);
         if self.step == [1.0; 2] {
-            out.copy_from_slice(near);
-        } else if self.step.iter().all(|&step| step == 1.0 || step == 2.0) {
+            out.iter_mut().zip(near).for_each(|(sample, &near)| *sample = 16 * i16::from(near));
+        } else if self.is_whole_or_halved() {
             let far = if down == 2.0 { self.row(neighbour(y)) } else { near };
-            let column = |x: usize| 3 * u16::from(near[x]) + u16::from(far[x]);
+            let column = |x: usize| 3 * i16::from(near[x]) + i16::from(far[x]);
+            // libjpeg rounds up and down by turns, so that the picture gains no bias.
+            let biases = match self.step {
+                _ if !is_biased => [0; 2],
+                [2.0, 2.0] => [8, 7],
+                [2.0, _] => [4, 8],
+                _ => [[4, 8][y % 2]; 2],
+            };
             for (x, sample) in out.iter_mut().enumerate() {
                 let (near, far) =
                     if across == 2.0 { (x / 2, neighbour(x).min(self.width - 1)) } else { (x, x) };
-                // libjpeg rounds up and down by turns, so that the picture gains no bias.
-                let bias = match self.step {
-                    [2.0, 2.0] => [8, 7][x % 2],
-                    [2.0, _] => [4, 8][x % 2],
-                    _ => [4, 8][y % 2],
-                };
-                *sample = ((3 * column(near) + column(far) + bias) / 16) as u8;
+                *sample = 3 * column(near) + column(far) + biases[x % 2];
             }
         } else {
             for (x, sample) in out.iter_mut().enumerate() {
-                *sample = near[((x as f32 / across) as usize).min(self.width - 1)];
+                *sample = 16 * i16::from(near[((x as f32 / across) as usize).min(self.width - 1)]);
             }
         }
     }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::cue::{self, Cue};
+use super::decoded::DecodedFrame;
 use super::frames::testing::{self, Workers, flat, shaded_pack};
 use super::input::{InputEvent, Source};
 use super::mixer::{Mixer, remote};
-use super::planes::Planes;
 use super::session::Session;
 use super::simulation::Simulation;
 use super::*;
@@ -20,8 +20,8 @@ const TICK: f64 = 1.0 / 30.0;
 struct Shade(u8, usize);
 
 impl PictureSink for Shade {
-    fn show(&mut self, picture: &Planes) {
-        *self = Self(picture.planes[0].samples[0], self.1 + 1);
+    fn show(&mut self, picture: &DecodedFrame) {
+        *self = Self(picture.base.planes[0].samples[0], self.1 + 1);
     }
 }
 
@@ -43,11 +43,17 @@ fn cues(playback: &mut Playback<Session>) -> Vec<Cue> {
 
 #[test]
 fn steady_play_and_the_audio_callback_allocate_nothing() {
-    let pack = shaded_pack(&[[1, 2, 0], [2, 0, 1], [0, 1, 2]], &[]);
+    let whole = shaded_pack(&[[1, 2, 0], [2, 0, 1], [0, 1, 2]], &[]);
+    assert_allocates_nothing(&whole, |state, shade| assert_eq!(shade, 10 * state as u8));
+    assert_allocates_nothing(&testing::patched_pack(20), |_, _| ());
+}
+
+/// `check` takes each state's number and its picture's shade.
+fn assert_allocates_nothing(pack: &TestPack, check: fn(usize, u8)) {
     let sounds = TestPack::with_sounds(&[vec![0.5; 9000]]);
     let (mut remote, mut feed) =
         remote::connect(Mixer::new(sounds.sounds().unwrap().into(), pack.frame_rate()));
-    let ((mut playback, mut workers), mut shade) = (start(&pack, Pace::Refresh), Shade::default());
+    let ((mut playback, mut workers), mut shade) = (start(pack, Pace::Refresh), Shade::default());
     let mut states = 0;
     for refresh in 0..200 {
         workers.finish();
@@ -64,7 +70,7 @@ fn steady_play_and_the_audio_callback_allocate_nothing() {
             feed.render(&mut [[0.0; 2]; 800]);
         });
         assert_eq!(counted.count_total, 0, "refresh {refresh}");
-        assert_eq!(shade.0, 10 * playback.simulation.state().index() as u8);
+        check(playback.simulation.state().index(), shade.0);
     }
     assert!(states == 100 && shade.1 > 50 && remote.is_sounding(), "{states} {shade:?}");
 }

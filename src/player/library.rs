@@ -11,9 +11,8 @@ use super::paint::Texture;
 use super::profile::Profile;
 use super::screens::Card;
 use super::view::View;
-use crate::pack::{Manifest, Pack};
-use crate::playback::decode::decode_frame;
-use crate::playback::planes::Planes;
+use crate::pack::{FrameReader, Manifest, Pack, StoredFrame};
+use crate::playback::decode::FrameDecoder;
 
 const MOST_PACKS: usize = 200;
 /// Coverage is counted over at most so many frames, evenly spread.
@@ -136,19 +135,22 @@ fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
         coverage: Some(held as f64 / counted.count() as f64),
         blurb: None,
     };
-    let picture = pack.jpeg(pack.start()).ok().flatten().and_then(|bytes| decoded(&bytes));
+    let picture = first_picture(&pack);
     entry.picture = picture.as_ref().map(|picture| shrunk(picture, CARD_WIDTH));
     entry.backdrop = picture.filter(|_| is_first).map(|picture| shrunk(&picture, BACKDROP_WIDTH));
     Entry { manifest: Some(pack.manifest().clone()), ..entry }
 }
 
-fn default_picture() -> Option<RgbImage> {
-    decoded(include_bytes!("../../assets/canyon.jpg"))
+fn first_picture(pack: &Pack) -> Option<RgbImage> {
+    decoded(FrameReader::default().read(pack, pack.graph().frame(pack.start()).ok()?).ok()??)
 }
 
-fn decoded(bytes: &[u8]) -> Option<RgbImage> {
-    let mut planes = Planes::default();
-    decode_frame(bytes, None, &mut planes).ok().map(|()| planes.to_rgb())
+fn default_picture() -> Option<RgbImage> {
+    decoded(&StoredFrame::whole(include_bytes!("../../assets/canyon.jpg").to_vec()))
+}
+
+fn decoded(stored: &StoredFrame) -> Option<RgbImage> {
+    Some(FrameDecoder::default().picture(stored).ok()?.to_rgb())
 }
 
 /// So that its longer side is at most `longest`.

@@ -40,6 +40,15 @@ fn shard_inodes(workspace: &Workspace, folder: &str) -> Vec<u64> {
     shards.map(inode).collect()
 }
 
+/// A job holds absolute paths and cannot be moved, so a frozen one's two paths are rewritten.
+pub fn move_job(workspace: &Workspace, job: &str) {
+    let file = format!("{job}/job.json");
+    let order = workspace.read(&file);
+    assert_eq!(order.matches("\"/tmp/fixture").count(), 2);
+    let folder = serde_json::json!(workspace.path("").canonicalize().unwrap()).to_string();
+    workspace.write(&file, order.replace("\"/tmp/fixture", folder.strip_suffix('"').unwrap()));
+}
+
 #[test]
 fn chunks_touch_no_shared_file_and_the_merge_copies_no_frame() {
     let workspace = workspace(10, "");

@@ -115,10 +115,12 @@ fn a_faulty_renderer_gets_a_clear_error_and_a_later_render_goes_on() {
         (|_| Ok(vec![Picture::from_rgb([2, 1], vec![0; 8])?]), "2x1 has 6 bytes, not 8"),
     ];
     // The estimate takes eight batches, so the two counts fail in it and in a worker's first batch.
+    let mut whole = options();
+    whole.patches = false;
     for (spoil, cause) in faults {
         for good_batches in [0, 8] {
             let faulty = Faulty { good_batches: good_batches.into(), spoil };
-            let message = refusal(&faulty, &path, &options());
+            let message = refusal(&faulty, &path, &whole);
             assert!(message.contains(cause), "{message}");
         }
     }

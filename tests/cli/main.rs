@@ -26,8 +26,10 @@ mod farm;
 mod footage;
 mod frames;
 mod games;
+mod keep_frames;
 mod library;
 mod outputs;
+mod patches;
 mod released;
 #[cfg(target_os = "linux")]
 mod render;

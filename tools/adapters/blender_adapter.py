@@ -4,21 +4,31 @@
 
 Each custom property that is named after a state variable is set to its value, for drivers to
 read. The clock variable, in seconds, sets the scene's time. Options follow a second `--`.
+
+The objects that local variables move are hidden to draw a plate, and in Cycles each frame is then
+drawn only within a border around them.
 """
 
 import argparse
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 from mutoscope import Message, answer  # noqa: E402
 
 ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE", "cycles": "CYCLES"}
+# What is added to a local variable, to see which objects it moves.
+TRIALS = (0.1, 1.0, -1.0)
+
+State = list[float | None]
 
 
 def read_options() -> argparse.Namespace:
@@ -26,6 +36,7 @@ def read_options() -> argparse.Namespace:
     parser.add_argument("--engine", choices=ENGINES, type=str.lower, help="default: the file's")
     parser.add_argument("--samples", type=int, help="for Cycles or Eevee; default: the file's")
     parser.add_argument("--quality", type=int, default=90, help="of the JPEGs; default: 90")
+    parser.add_argument("--no-borders", action="store_true", help="draw every frame whole")
     return parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
 
 
@@ -64,6 +75,37 @@ def check_scripts() -> None:
         raise PermissionError(f"Blender will not run {blocked}; if you trust the file, add -y")
 
 
+def pose(item: Any) -> tuple[float, ...]:
+    """Numbers that change when an object is moved, deformed or hidden."""
+    shown = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    rows = (*shown.matrix_world, *shown.bound_box)
+    return (item.hide_render, *(number for row in rows for number in row))
+
+
+def corners(item: Any) -> list[Any]:
+    shown = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return [shown.matrix_world @ Vector(corner) for corner in shown.bound_box]
+
+
+@contextmanager
+def hidden(items: Iterable[Any]) -> Iterator[None]:
+    changed: list[tuple[Any, str, bool]] = []
+    for item in items:
+        drivers = item.animation_data.drivers if item.animation_data else ()
+        curves = [
+            each for each in (*drivers, *animation_curves(item)) if each.data_path == "hide_render"
+        ]
+        changed += [(curve, "mute", curve.mute) for curve in curves]
+        changed.append((item, "hide_render", item.hide_render))
+    try:
+        for owner, name, _ in changed:
+            setattr(owner, name, True)
+        yield
+    finally:
+        for owner, name, saved in changed:
+            setattr(owner, name, saved)
+
+
 class Stage:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
@@ -71,6 +113,10 @@ class Stage:
         # Each is a variable's place in a state, its name, its holder, and its value in the file.
         self.properties: list[tuple[int, str, Any, float]] = []
         self.clock: int | None = None
+        # The places of the local variables in a state, and the objects that they are known to move.
+        self.local: list[int] = []
+        self.moving: set[Any] = set()
+        self.draws_borders = False
 
     def prepare(self, request: Message) -> Message:
         if not bpy.data.filepath:
@@ -82,6 +128,8 @@ class Stage:
             name = variable["name"]
             found = [each for each in everything if isinstance(each.get(name), int | float)]
             self.properties += [(at, name, holder, holder[name]) for holder in found]
+            if variable.get("local") and found:
+                self.local.append(at)
             if variable["kind"] == "clock" and self.clock is None:
                 self.clock = at
             elif variable["visible"] and not found:
@@ -96,7 +144,28 @@ class Stage:
         strips = getattr(editor, "strips" if hasattr(editor, "strips") else "sequences", ())
         if self.scene.render.use_sequencer and any(strip.type != "SOUND" for strip in strips):
             warnings.append("the sequencer has strips, which are drawn in place of the camera")
-        return {"ok": True, "warnings": warnings + self.set_up_output()}
+        warnings += self.set_up_output()
+        self.find_moving([None] * len(request["variables"]))
+        if self.scene.camera in self.moving:
+            warnings.append("a local variable moves the camera, so frames will share little")
+            return {"ok": True, "warnings": warnings}
+        # Other engines work in screen space, so that a border would change their pixels.
+        output = self.scene.render
+        is_free = not (self.options.no_borders or output.use_border)
+        self.draws_borders = is_free and output.engine == "CYCLES"
+        offers = ["plate"] * bool(self.moving) + ["rectangle"] * self.draws_borders
+        return {"ok": True, "warnings": warnings, "offers": offers}
+
+    def find_moving(self, state: State) -> None:
+        if not self.local:
+            return
+        self.show(state)
+        poses = {item: pose(item) for item in self.scene.objects}
+        for at, _, _, saved in self.properties:
+            for change in TRIALS if at in self.local else ():
+                value = saved if (given := state[at]) is None else given
+                self.show([*state[:at], value + change, *state[at + 1 :]])
+                self.moving.update(item for item, before in poses.items() if pose(item) != before)
 
     def set_up_output(self) -> list[str]:
         scene, output, options = self.scene, self.scene.render, self.options
@@ -121,15 +190,53 @@ class Stage:
 
     def render(self, request: Message) -> Message:
         output = self.scene.render
-        output.resolution_x, output.resolution_y = request["size"]
-        for state, path in zip(request["states"], request["paths"], strict=True):
+        width, height = output.resolution_x, output.resolution_y = request["size"]
+        rectangles = request.get("rectangles") or [(0, 0, width, height)] * len(request["states"])
+        for state, path, rectangle in zip(
+            request["states"], request["paths"], rectangles, strict=True
+        ):
             self.show(state)
+            if self.draws_borders:
+                left, top, across, down = rectangle
+                output.use_border = (across, down) != (width, height)
+                # A quarter of a pixel more, since some releases round these and others truncate.
+                output.border_min_x = (left + 0.25) / width
+                output.border_max_x = (left + across + 0.25) / width
+                output.border_min_y = (height - top - down + 0.25) / height
+                output.border_max_y = (height - top + 0.25) / height
             output.filepath = os.path.abspath(path)
             bpy.ops.render.render(write_still=True)
             check_scripts()
         return {"ok": True}
 
-    def show(self, state: list[float | None]) -> None:
+    def plate(self, request: Message) -> Message:
+        for state in request["states"]:
+            self.find_moving(state)
+        with hidden(self.moving):
+            return self.render(request)
+
+    def bounds(self, request: Message) -> Message:
+        self.scene.render.resolution_x, self.scene.render.resolution_y = request["size"]
+        return {
+            "rectangles": [self.rectangle(state, *request["size"]) for state in request["states"]]
+        }
+
+    def rectangle(self, state: State, width: int, height: int) -> list[float] | None:
+        """None if a moving object is a light, has instances or is behind the camera."""
+        if any(item.type == "LIGHT" or item.is_instancer for item in self.moving):
+            return None
+        self.show(state)
+        points = [corner for item in self.moving for corner in corners(item)]
+        seen = [world_to_camera_view(self.scene, self.scene.camera, point) for point in points]
+        if not seen or any(point.z <= 0 for point in seen):
+            return None
+        across, down = (
+            [point.x * width for point in seen],
+            [(1 - point.y) * height for point in seen],
+        )
+        return [min(across), min(down), max(across) - min(across), max(down) - min(down)]
+
+    def show(self, state: State) -> None:
         for at, name, holder, saved in self.properties:
             value = saved if (given := state[at]) is None else given
             holder[name] = float(value) if isinstance(saved, float) else type(saved)(round(value))
@@ -144,4 +251,5 @@ class Stage:
 if __name__ == "__main__":
     stage = Stage(read_options())
     description = {"protocol": 1, "draws_any_game": True}
-    answer({"describe": lambda _: description, "prepare": stage.prepare, "render": stage.render})
+    handlers = {"prepare": stage.prepare, "render": stage.render, "plate": stage.plate}
+    answer({"describe": lambda _: description, "bounds": stage.bounds, **handlers})

@@ -34,7 +34,7 @@ if __name__ == "__main__":
         version="1",
         controls=list(PUSH),
         variables=[
-            Variable("x", smooth=True),
+            Variable("x", smooth=True, local=True),
             Variable("drift", weight=0.2, smooth=True, visible=False, rate_of="x"),
             Variable("y", smooth=True),
             Variable("time", kind="clock"),

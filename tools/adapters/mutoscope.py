@@ -34,6 +34,7 @@ class Variable:
     smooth: bool = False
     visible: bool = True
     rate_of: str | None = None
+    local: bool = False
 
 
 def serve(

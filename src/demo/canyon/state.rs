@@ -82,5 +82,8 @@ pub(super) fn variables() -> Vec<Variable> {
         ["speed_zone", "no_ctrl"]
             .map(|name| variable(name.into(), Kind::Discrete, 1.0, false, false)),
     );
+    // The swarm and the near grass follow pos_z, so that is part of the backdrop.
+    let local = ["pos_x", "pos_y", "vel_x", "vel_y", "vel_z", "event_timer_2"];
+    all.iter_mut().for_each(|variable| variable.local = local.contains(&&*variable.name));
     all
 }

@@ -61,6 +61,10 @@ pub struct Variable {
     /// Whether it changes the picture.
     #[serde(default = "yes")]
     pub visible: bool,
+    /// Whether it changes only a part of the picture, as the player's place across the screen does.
+    /// Frames that agree in all other visible variables are then stored as patches of one plate.
+    #[serde(default)]
+    pub local: bool,
     /// The variable whose velocity this is.
     pub rate_of: Option<String>,
 }
@@ -100,7 +104,7 @@ fn yes() -> bool {
 }
 
 impl Variable {
-    /// Continuous and visible, with a weight of 1, and not smoothed.
+    /// Continuous and visible, with a weight of 1, and neither smoothed nor local.
     pub fn new(name: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -108,6 +112,7 @@ impl Variable {
             weight: 1.0,
             smooth: false,
             visible: true,
+            local: false,
             rate_of: None,
         }
     }
@@ -207,6 +212,10 @@ impl Description {
     pub(crate) fn measured_axes(&self) -> Vec<(usize, f64)> {
         let factor = |factor: f64| if factor.max(1.0 / factor) < OTHER_UNIT { 1.0 } else { factor };
         self.position_axes().into_iter().map(|(at, weight)| (at, factor(weight))).collect()
+    }
+
+    pub(crate) fn local_variables(&self) -> Vec<usize> {
+        (0..self.variables.len()).filter(|&at| self.variables[at].local).collect()
     }
 
     pub(crate) fn of_kind(&self, kind: Kind) -> Vec<usize> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Change, Prepared};
+use super::Change;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
 
@@ -11,8 +11,8 @@ use crate::support::text::{counted, quoted};
 pub(crate) struct Changes(BTreeMap<Change, (String, usize)>);
 
 impl Changes {
-    pub(crate) fn note(&mut self, file: &str, picture: &Prepared) {
-        for &change in &picture.changes {
+    pub(crate) fn note(&mut self, file: &str, changes: &[Change]) {
+        for &change in changes {
             self.0.entry(change).or_insert_with(|| (quoted(file), 0)).1 += 1;
         }
     }

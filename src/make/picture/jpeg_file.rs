@@ -7,7 +7,7 @@ use libjpeg_turbo_rs::{read_coefficients, write_coefficients_optimized};
 
 use super::loaded::{Content, Loaded, check_size};
 use super::markers::{Colours, Markers};
-use crate::playback::decode::decode_frame;
+use crate::playback::decode::decode_jpeg;
 use crate::playback::planes::{Planes, ycbcr_to_rgb};
 use crate::playback::{baseline, jpeg};
 use crate::support::panics::guarded;
@@ -61,7 +61,7 @@ pub(super) fn load(file: &[u8]) -> Result<Loaded> {
 /// rewritten to have both, where that changes no pixel.
 fn keep(markers: Markers) -> Result<Vec<u8>> {
     let mut original = Planes::default();
-    decode_frame(&markers.bare, None, &mut original)?;
+    decode_jpeg(&markers.bare, None, &mut original)?;
     let wants_strips = baseline::deserves_strips([markers.width, markers.height]);
     if (!markers.is_sequential_huffman() || (wants_strips && !baseline::has_strips(&markers.bare)))
         && let Ok((rewritten, planes)) = guarded(|| transcode(&markers.bare, wants_strips))
@@ -84,7 +84,7 @@ fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<(Vec<u8>, Planes)> {
     }
     let rewritten = write_coefficients_optimized(&coefficients)?;
     let mut planes = Planes::default();
-    decode_frame(&rewritten, None, &mut planes)?;
+    decode_jpeg(&rewritten, None, &mut planes)?;
     Ok((rewritten, planes))
 }
 

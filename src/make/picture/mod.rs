@@ -4,22 +4,23 @@ mod changes;
 mod jpeg_file;
 mod loaded;
 mod markers;
+mod original;
 mod profile;
 mod rare;
 mod raster;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use image::RgbImage;
 
-use crate::make::encode::encode;
-use crate::pack::limits;
-use crate::playback::decode::decode_frame;
+use crate::pack::StoredFrame;
+use crate::playback::decode::decode_jpeg;
 use crate::playback::planes::Planes;
 use crate::support::panics::guarded;
 pub(crate) use changes::Changes;
 use loaded::{Content, LARGEST_FILE, Loaded};
+pub(crate) use original::{FAITHFUL_QUALITY, Original, is_faithful};
 
 /// Files that each thread prepares before all are written, which bounds memory.
 pub(super) const BATCH_PER_THREAD: usize = 16;
@@ -60,50 +61,30 @@ pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
         Content::Pixels(image, _) => Ok(image),
         Content::Jpeg { bytes, .. } => {
             let mut planes = Planes::default();
-            decode_frame(&bytes, None, &mut planes).map(|()| planes.to_rgb())
+            decode_jpeg(&bytes, None, &mut planes).map(|()| planes.to_rgb())
         }
     }
+}
+
+/// The picture in an image file, its size, and what storing it will change.
+pub(crate) fn read(path: &Path) -> Result<(Original, [u32; 2], Vec<Change>)> {
+    let loaded = load(path)?;
+    let mut changes = Vec::from_iter((!loaded.is_srgb).then_some(Change::ForeignProfile));
+    Ok(match loaded.content {
+        Content::Jpeg { bytes, size } => {
+            (Original::Stored(StoredFrame::whole(bytes)), size, changes)
+        }
+        Content::Pixels(image, reason) => {
+            changes.push(Change::Converted(reason));
+            let size = image.dimensions().into();
+            (Original::Faithful(image), size, changes)
+        }
+    })
 }
 
 pub(crate) fn prepare(path: &Path) -> Result<Prepared> {
-    let loaded = load(path)?;
-    let mut changes = Vec::new();
-    if !loaded.is_srgb {
-        changes.push(Change::ForeignProfile);
-    }
-    let (jpeg, size) = match loaded.content {
-        Content::Jpeg { bytes, size } => (bytes, size),
-        Content::Pixels(image, reason) => {
-            changes.push(Change::Converted(reason));
-            (
-                encode_faithfully(&image).context("it could not be encoded")?,
-                image.dimensions().into(),
-            )
-        }
-    };
-    if jpeg.len() > limits::FRAME_BYTES {
-        bail!("as a JPEG it is past the limit of 256 MiB");
-    }
-    let mut digest = [0; 16];
+    let (original, size, changes) = read(path)?;
+    let (jpeg, mut digest) = (original.into_stored()?.bytes, [0; 16]);
     blake3::Hasher::new().update(&jpeg).finalize_xof().fill(&mut digest);
     Ok(Prepared { jpeg, size, digest, changes })
-}
-
-/// Quality 95, unless noise or hard edges would fall below 40 dB at that.
-fn encode_faithfully(image: &RgbImage) -> Result<Vec<u8>> {
-    const SQUARED_ERROR_AT_40_DB: f64 = 255.0 * 255.0 / 10_000.0;
-    let encoded = encode(image, 95)?;
-    let mut planes = Planes::default();
-    decode_frame(&encoded, None, &mut planes)?;
-    let error: u64 = planes
-        .to_rgb()
-        .iter()
-        .zip(image.iter())
-        .map(|(a, b)| u64::from(a.abs_diff(*b)).pow(2))
-        .sum();
-    if error as f64 <= SQUARED_ERROR_AT_40_DB * image.len() as f64 {
-        Ok(encoded)
-    } else {
-        encode(image, 100)
-    }
 }

@@ -1,34 +1,98 @@
-//! Fills a tier by shrinking the frames of a larger one.
+//! Fills a tier from the frames of another: smaller, as patches, or both.
 
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use image::imageops::{self, FilterType};
+use rayon::prelude::*;
 
-use super::options::{Options, Report};
+use super::group::Tally;
+use super::options::{Gain, Options, Report};
+use super::plan::Sharing;
+use super::source::FrameSource;
 use super::task::Task;
-use crate::make::encode::encode_compactly;
+use crate::make::patch::{Samples, Signature, group_by_backdrop, is_finer_than};
+use crate::make::picture::Original;
 use crate::make::tiers::named_tier;
-use crate::pack::FrameReader;
 use crate::pack::write::HeldPack;
-use crate::playback::decode::decode_frame;
-use crate::playback::planes::Planes;
+use crate::pack::{FrameReader, Pack, StoredFrame, Tier};
+use crate::playback::decode::FrameDecoder;
+use crate::playback::rect::PixelRect;
 use crate::support::progress::Progress;
 
-/// Shrinks the frames that the tier `source` has.
+pub(crate) struct Derivation<'a> {
+    /// The name of the source tier.
+    pub from: &'a str,
+    /// Whether to look for frames that share a backdrop, and store them as patches.
+    pub patches: bool,
+    /// If so, whether frames that keep their size keep their quality too.
+    pub keeps_quality: bool,
+}
+
+struct Derived<'a> {
+    pack: &'a Pack,
+    from: &'a str,
+    /// None keeps each frame's own.
+    size: Option<[u32; 2]>,
+    quality: u8,
+    keeps_quality: bool,
+    /// One for each worker.
+    readers: Vec<Mutex<(FrameReader, FrameDecoder)>>,
+}
+
 pub(crate) fn derive(
     pack: &Path,
-    source: &str,
+    Derivation { from: source, patches, keeps_quality }: Derivation,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Report> {
     let pack = HeldPack::open(pack, &[source, &options.tier])?;
     pack.check_graph()?;
     let from = named_tier(&pack, source)?;
-    let task = Task::new(&pack, options, progress)?;
-    let ([width, height], [from_width, from_height]) = (task.size, from.size());
+    let keeps_size = patches && options.size.is_none() && pack.tier(&options.tier).is_none();
+    let options =
+        &Options { size: keeps_size.then(|| from.size()).or(options.size), ..options.clone() };
+    let mut task = Task::new(&pack, options, progress)?;
+    check_size(from, &options.tier, task.size)?;
+    // A picture that is still to be redone would stay in the new tier for good.
+    let wanted = task.wanted_from(|frame| from.is_done(frame))?;
+    let workers = rayon::current_num_threads();
+    let derived = Derived {
+        pack: &pack,
+        from: source,
+        size: Some(task.size).filter(|&size| !patches || size != from.size()),
+        quality: options.quality,
+        keeps_quality,
+        readers: (0..workers).map(|_| Mutex::default()).collect(),
+    };
+    if !patches {
+        return task.run(
+            task.frames.plan(wanted, &Sharing::Backdrops(&|_| None)),
+            workers,
+            &derived,
+        );
+    }
+    task.tally = Mutex::new(Tally { worst_error: Some(0.0), ..Tally::default() });
+    let plates = Sharing::Plates(derived.find_plates(from, &wanted, progress)?);
+    let report = task.run(task.frames.plan(wanted, &plates), workers, &derived)?;
+
+    let now = Pack::open(pack.path())?;
+    let is_derived = |frame: &u32| now.tier(&options.tier).is_some_and(|tier| tier.has(*frame));
+    let source_bytes = from.measure((0..report.total_frames).filter(is_derived)).bytes;
+    let error = task.tally().worst_error.filter(|&error| error > 0.0);
+    let gain = (report.bytes > 0).then(|| Gain {
+        source_bytes,
+        gain: source_bytes as f64 / report.bytes as f64,
+        lowest_psnr: error.map(|error| 10.0 * (255.0 * 255.0 / error).log10()),
+    });
+    Ok(Report { gain, ..report })
+}
+
+fn check_size(from: &Tier, name: &str, [width, height]: [u32; 2]) -> Result<()> {
+    let (source, [from_width, from_height]) = (&from.listing.name, from.size());
     let fitting_height = (width * from_height + from_width / 2) / from_width;
-    if source == options.tier {
+    if source == name {
         bail!("tier {source} cannot be derived from itself; name a new one");
     } else if width > from_width || height > from_height {
         bail!("tier {source} is {from_width}x{from_height}, so {width}x{height} is not smaller");
@@ -38,17 +102,81 @@ pub(crate) fn derive(
             fitting_height.max(1)
         );
     }
-    let make = |_, batch: &[u32]| {
-        let (mut reader, mut planes) = (FrameReader::default(), Planes::default());
-        let shrink = |&frame: &u32| {
-            let jpeg = reader.read_from(&pack, source, frame)?.unwrap_or_default();
-            decode_frame(jpeg, None, &mut planes)
-                .with_context(|| format!("frame {frame} of tier {source}"))?;
-            let smaller = imageops::resize(&planes.to_rgb(), width, height, FilterType::CatmullRom);
-            encode_compactly(&smaller, options.quality)
+    Ok(())
+}
+
+impl Derived<'_> {
+    /// A number for each frame of the pack, equal for those of `frames` that share a backdrop.
+    fn find_plates(
+        &self,
+        from: &Tier,
+        frames: &[u32],
+        progress: &dyn Progress,
+    ) -> Result<Vec<u32>> {
+        let mut frames = frames.to_vec();
+        frames.sort_unstable();
+        progress.stage("Comparing frames", Some(frames.len() as u64));
+        let signature = |&frame: &u32| {
+            progress.advance(1)?;
+            // One that is a patch already has its plate.
+            if from.plate_of(frame).is_some() {
+                return Ok(None);
+            }
+            let stored = self.read(rayon::current_thread_index().unwrap_or(0), frame)?;
+            let samples =
+                Samples::of(&Original::Stored(stored)).with_context(|| self.name(frame))?;
+            Ok(Some(Signature::of(&samples)))
         };
-        Ok(batch.iter().map(shrink).collect())
-    };
-    // A picture that is still to be redone would stay in the new tier for good.
-    task.run(|frame| from.is_done(frame), |_| None, rayon::current_num_threads(), &make)
+        let signatures = frames.par_iter().map(signature).collect::<Result<Vec<_>>>()?;
+        progress.stage("Finding backdrops", None);
+        let mut plates = vec![0; self.pack.graph().about().frames as usize];
+        let mut of_source_plate = std::collections::HashMap::new();
+        for (&frame, group) in frames.iter().zip(group_by_backdrop(&signatures)) {
+            plates[frame as usize] = match from.plate_of(frame) {
+                Some(plate) => *of_source_plate.entry(plate).or_insert(group),
+                None => group,
+            };
+        }
+        Ok(plates)
+    }
+
+    fn read(&self, worker: usize, frame: u32) -> Result<StoredFrame> {
+        let reader = &mut self.reader(worker).0;
+        Ok(reader.read_from(self.pack, self.from, frame)?.cloned().unwrap_or_default())
+    }
+
+    fn picture(&self, worker: usize, frame: u32) -> Result<Original> {
+        let stored = self.read(worker, frame)?;
+        let jpeg = stored.plate.as_ref().map_or(&stored.bytes[..], |plate| plate.jpeg());
+        if self.size.is_none() && (self.keeps_quality || !is_finer_than(jpeg, self.quality)) {
+            return Ok(Original::Stored(stored));
+        }
+        let decoded = self.reader(worker).1.picture(&stored).with_context(|| self.name(frame))?;
+        let pixels = match self.size {
+            Some([width, height]) => {
+                imageops::resize(&decoded.to_rgb(), width, height, FilterType::CatmullRom)
+            }
+            None => decoded.to_rgb(),
+        };
+        Ok(Original::Compact(pixels, self.quality))
+    }
+
+    fn reader(&self, worker: usize) -> MutexGuard<'_, (FrameReader, FrameDecoder)> {
+        self.readers[worker % self.readers.len()].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn name(&self, frame: u32) -> String {
+        format!("frame {frame} of tier {}", self.from)
+    }
+}
+
+impl FrameSource for Derived<'_> {
+    fn pictures(
+        &self,
+        worker: usize,
+        frames: &[u32],
+        _: Option<&[PixelRect]>,
+    ) -> Result<Vec<Result<Original>>> {
+        Ok(frames.iter().map(|&frame| self.picture(worker, frame)).collect())
+    }
 }

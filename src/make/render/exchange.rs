@@ -3,24 +3,31 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::fill::{COMMIT_INTERVAL, largest_batch};
+use super::group::Group;
 use super::options::{Options, Report};
+use super::plan::FrameOrder;
 use super::renderer::check_fits_tier;
+use super::source::FrameSource;
 use super::task::Task;
 use crate::make::export::io_error;
-use crate::make::picture::{self, BATCH_PER_THREAD, Changes};
+use crate::make::picture::{self, Changes, Original};
 use crate::make::sequence;
 use crate::pack::Pack;
 use crate::pack::write::{HeldPack, TierLock, TierWriter};
+use crate::playback::rect::PixelRect;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, spreadsheet};
 
 const FRAME_COLUMN: &str = "frame";
+const PLATE_COLUMN: &str = "plate";
 
 /// This many images, picked at random, decide the size of a new tier.
 const SAMPLED_IMAGES: usize = 63;
@@ -52,19 +59,30 @@ pub(crate) fn write_to_do(
     let task = Task::new(pack, options, progress)?;
     let (wanted, variables) = (task.wanted()?, &pack.graph().about().variables);
     let visible: Vec<usize> = (0..variables.len()).filter(|&at| variables[at].visible).collect();
+    let plates = task.frames.plates(pack, &[]);
+    let is_taken = |name: &str| {
+        name.eq_ignore_ascii_case(FRAME_COLUMN)
+            || (plates.is_some() && name.eq_ignore_ascii_case(PLATE_COLUMN))
+    };
     let heading = |&at: &usize| match &variables[at].name {
-        name if name.eq_ignore_ascii_case(FRAME_COLUMN) => format!("{name} (variable)"),
+        name if is_taken(name) => format!("{name} (variable)"),
         name => spreadsheet::guard(name).into_owned(),
     };
     let mut table = csv::Writer::from_writer(out);
-    let mut write = |first: String, rest: &dyn Fn(&usize) -> String| {
-        table.write_record([first].into_iter().chain(visible.iter().map(rest))).map_err(io_error)
+    let mut write = |first: String, rest: &dyn Fn(&usize) -> String, last: Option<String>| {
+        let cells = [first].into_iter().chain(visible.iter().map(rest)).chain(last);
+        table.write_record(cells).map_err(io_error)
     };
-    write(FRAME_COLUMN.to_owned(), &heading)?;
+    write(FRAME_COLUMN.to_owned(), &heading, plates.as_ref().map(|_| PLATE_COLUMN.to_owned()))?;
     for &frame in &wanted {
         let values = task.frames.values(frame);
         let cell = |&at: &usize| Some(values[at]).filter(|value| !value.is_nan());
-        write(frame.to_string(), &|at| cell(at).map_or(String::new(), |value| value.to_string()))?;
+        let plate = plates.as_ref().map(|plates| plates[frame as usize].to_string());
+        write(
+            frame.to_string(),
+            &|at| cell(at).map_or(String::new(), |value| value.to_string()),
+            plate,
+        )?;
     }
     table.flush()?;
     Ok(wanted.len())
@@ -102,23 +120,31 @@ pub(crate) fn import_images(
     let task = Task::new(&pack, options, progress)?;
     let mut wanted = task.wanted()?;
     wanted.sort_unstable();
-    let file_of = |&frame: &u32| Some((frame, files.get(&frame.into())?.as_path()));
-    let found: Vec<_> = wanted.iter().filter_map(file_of).collect();
-    let missing = wanted.iter().filter(|frame| file_of(frame).is_none()).map(|&frame| frame.into());
+    let (found, missing): (Vec<u32>, Vec<u32>) =
+        wanted.iter().partition(|&&frame| files.contains_key(&frame.into()));
+    let (count, plan) = (found.len(), task.plan(found, &[], |_| None));
 
     let lock = TierLock::shared(&pack, &options.tier)?;
     let mut writer = TierWriter::extending(&pack, &lock, task.size)?;
-    let refused = store(&found, task.size, &mut writer, progress);
+    let refused = ImageFiles { files: &files, size: task.size, changes: Mutex::default() }.store(
+        &plan,
+        &mut writer,
+        progress,
+    );
     let finished = writer.finish();
     let refused = refused?;
     finished?;
     let report = Report {
         planned: wanted.len(),
-        rendered: found.len() - refused.len(),
+        rendered: count - refused.len(),
         seconds: started.elapsed().as_secs_f64(),
         ..Report::default()
     };
-    Ok(Imported { report: task.complete(report)?, missing: missing.collect(), refused })
+    Ok(Imported {
+        report: task.complete(report)?,
+        missing: missing.into_iter().map(u64::from).collect(),
+        refused,
+    })
 }
 
 impl Imported {
@@ -128,44 +154,79 @@ impl Imported {
 }
 
 fn usual_size(files: &BTreeMap<u64, PathBuf>) -> Option<[u32; 2]> {
-    let size = |path: &PathBuf| Some(picture::prepare(path).ok()?.size);
+    let size = |path: &PathBuf| Some(picture::read(path).ok()?.1);
     let sample = fastrand::Rng::with_seed(0).choose_multiple(files.values(), SAMPLED_IMAGES);
     let sizes: Vec<_> = sample.into_par_iter().filter_map(size).collect();
     let votes = |size: &[u32; 2]| (sizes.iter().filter(|other| *other == size).count(), *size);
     sizes.iter().copied().max_by_key(votes).or_else(|| files.values().find_map(size))
 }
 
-fn store(
-    files: &[(u32, &Path)],
+/// By frame number.
+struct ImageFiles<'a> {
+    files: &'a BTreeMap<u64, PathBuf>,
     size: [u32; 2],
-    writer: &mut TierWriter,
-    progress: &dyn Progress,
-) -> Result<Vec<Refused>> {
-    let (mut refused, mut changes, mut committed) =
-        (Vec::new(), Changes::default(), Instant::now());
-    let prepare = |path: &Path| {
-        let prepared = picture::prepare(path)?;
-        check_fits_tier(prepared.size, size).map(|()| prepared)
-    };
-    progress.stage("Storing frames", Some(files.len() as u64));
-    for batch in files.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
-        let pictures: Vec<_> = batch.par_iter().map(|(_, path)| prepare(path)).collect();
-        for (&(frame, path), picture) in batch.iter().zip(pictures) {
-            let file = path.display().to_string();
-            match picture {
-                Ok(picture) => {
-                    changes.note(&file, &picture);
-                    writer.append(frame, &picture.jpeg)?;
+    changes: Mutex<Changes>,
+}
+
+impl ImageFiles<'_> {
+    /// Unlike a render, it goes on past a frame that fails.
+    fn store(
+        self,
+        plan: &FrameOrder,
+        writer: &mut TierWriter,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Refused>> {
+        let (mut refused, mut committed, tally) = (Vec::new(), Instant::now(), Mutex::default());
+        progress.stage("Storing frames", Some(plan.frames.len() as u64));
+        let (all, mut start) = ([plan.frames.len()], 0);
+        for &end in if plan.shares_plates { &plan.group_ends[..] } else { &all } {
+            let frames = &plan.frames[std::mem::replace(&mut start, end)..end];
+            let mut group = Group::new((&self, 0), frames, plan.shares_plates, self.size, &tally);
+            while let Some(made) = group.step(largest_batch(self.size)).transpose()? {
+                let count = made.len() as u64;
+                for (frame, stored) in made {
+                    match stored {
+                        Ok(stored) => writer.store(frame, &stored)?,
+                        Err(cause) => refused.push(Refused {
+                            frame,
+                            file: self.name(frame),
+                            cause: format!("{cause:#}"),
+                        }),
+                    }
                 }
-                Err(cause) => refused.push(Refused { frame, file, cause: format!("{cause:#}") }),
+                if committed.elapsed() >= COMMIT_INTERVAL {
+                    writer.commit()?;
+                    committed = Instant::now();
+                }
+                progress.advance(count)?;
             }
         }
-        if committed.elapsed() >= super::fill::COMMIT_INTERVAL {
-            writer.commit()?;
-            committed = Instant::now();
-        }
-        progress.advance(batch.len() as u64)?;
+        self.changes.into_inner().unwrap_or_else(PoisonError::into_inner).report(progress);
+        refused.sort_by_key(|refused| refused.frame);
+        Ok(refused)
     }
-    changes.report(progress);
-    Ok(refused)
+
+    fn name(&self, frame: u32) -> String {
+        self.files[&frame.into()].display().to_string()
+    }
+}
+
+impl FrameSource for ImageFiles<'_> {
+    fn pictures(
+        &self,
+        _: usize,
+        frames: &[u32],
+        _: Option<&[PixelRect]>,
+    ) -> Result<Vec<Result<Original>>> {
+        let read: Vec<_> =
+            frames.par_iter().map(|&frame| picture::read(&self.files[&frame.into()])).collect();
+        let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        let check = |(read, &frame): (Result<(Original, _, Vec<_>)>, &u32)| {
+            let (original, size, changed) = read?;
+            check_fits_tier(size, self.size)?;
+            changes.note(&self.name(frame), &changed);
+            Ok(original)
+        };
+        Ok(read.into_iter().zip(frames).map(check).collect())
+    }
 }

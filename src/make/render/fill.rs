@@ -1,13 +1,19 @@
 //! Makes frames on a pool of worker threads, and stores them. The first few are made alone and
 //! timed, to estimate the whole.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam::channel::{RecvError, Sender, after, bounded, select};
 
+use super::drawn::Made;
+use super::group::{Group, Tally};
 use super::plan::FrameOrder;
+use super::source::FrameSource;
+use crate::pack::StoredFrame;
 use crate::pack::write::TierWriter;
 use crate::support::progress::Progress;
 
@@ -24,93 +30,153 @@ const ESTIMATE_TIME: Duration = Duration::from_secs(3);
 const FIRST_GROUP_TIME: Duration = Duration::from_secs(30);
 const ESTIMATE_GROUPS: usize = 8;
 
-/// A JPEG for each frame of a batch, or the reason why there is none. It takes the worker's number.
-pub(super) type Make<'a> = &'a (dyn Fn(usize, &[u32]) -> Result<Vec<Result<Vec<u8>>>> + Sync);
-
-/// The workers take batches from the front of `plan`, and the calling thread stores what they make.
+/// The workers take frames from the front of `plan`, and the calling thread stores what they make.
 pub(super) struct RenderPool<'a> {
     pub plan: FrameOrder,
     pub size: [u32; 2],
     pub workers: usize,
-    pub make: Make<'a>,
+    pub source: &'a dyn FrameSource,
+    pub tally: &'a Mutex<Tally>,
     pub progress: &'a dyn Progress,
 }
 
 /// The time and bytes that the whole plan will take, with the first frames that they were judged by.
 #[derive(Default)]
-pub(super) struct Estimate {
-    jpegs: Vec<Vec<u8>>,
+pub(super) struct Estimate<'a> {
+    made: Vec<(u32, StoredFrame)>,
+    /// How many of the plan's frames it has taken on, and a group of them that was too slow to finish.
+    taken: usize,
+    unfinished: Option<Group<'a>>,
     pub seconds: f64,
     pub bytes: u64,
     /// What cut it short. The frames made before that are still worth storing.
     pub failure: Option<anyhow::Error>,
 }
 
-impl Estimate {
+/// The seconds and the frames of a group's first results, which include its plate, and of the rest.
+#[derive(Clone, Copy, Default)]
+struct Timing {
+    first: [f64; 2],
+    rest: [f64; 2],
+}
+
+/// Which frames are still to be taken.
+struct Cursor {
+    next: AtomicUsize,
+    is_stopped: AtomicBool,
+}
+
+impl Estimate<'_> {
     pub(super) fn is_empty(&self) -> bool {
-        self.jpegs.is_empty()
+        self.made.is_empty()
+    }
+
+    fn add(&mut self, made: Result<Made>) -> Result<()> {
+        made?
+            .into_iter()
+            .try_for_each(|(frame, stored)| stored.map(|stored| self.made.push((frame, stored))))
     }
 }
 
-impl RenderPool<'_> {
-    pub(super) fn estimate(&self) -> Estimate {
+impl<'a> RenderPool<'a> {
+    pub(super) fn estimate(&self) -> Estimate<'a> {
         let (mut estimate, started) = (Estimate::default(), Instant::now());
-        let mut times = Vec::new();
+        let mut timings = Vec::new();
         for &end in self.plan.group_ends.iter().take(ESTIMATE_GROUPS) {
-            let group_started = Instant::now();
-            let group = &self.plan.frames[estimate.jpegs.len()..end];
-            let made = group.chunks(self.largest_batch()).try_for_each(|batch| {
-                self.progress.advance(0)?;
-                (self.make)(0, batch)?
-                    .into_iter()
-                    .try_for_each(|jpeg| jpeg.map(|jpeg| estimate.jpegs.push(jpeg)))
-            });
-            times.push(group_started.elapsed().as_secs_f64());
-            estimate.failure = made.err();
-            let allowed = if times.len() == 1 { FIRST_GROUP_TIME } else { ESTIMATE_TIME };
-            if estimate.failure.is_some() || started.elapsed() > allowed {
+            let group = self.group(0, std::mem::replace(&mut estimate.taken, end)..end);
+            timings.push(self.time_group(group, &mut estimate, started));
+            let allowed = if timings.len() == 1 { FIRST_GROUP_TIME } else { ESTIMATE_TIME };
+            if estimate.failure.is_some()
+                || estimate.unfinished.is_some()
+                || started.elapsed() > allowed
+            {
                 break;
             }
         }
+        let (frames, groups) = (self.plan.frames.len() as f64, self.plan.group_ends.len() as f64);
+        let mut seen = HashSet::new();
+        let plates = estimate.made.iter().filter_map(|(_, stored)| stored.plate.as_ref());
+        let plates = plates.filter(|plate| seen.insert(Arc::as_ptr(plate)));
+        let plate_bytes: usize = plates.map(|plate| plate.jpeg().len()).sum();
+        let own_bytes: usize = estimate.made.iter().map(|(_, stored)| stored.bytes.len()).sum();
+        estimate.bytes = (plate_bytes as f64 * groups / timings.len() as f64
+            + own_bytes as f64 * frames / estimate.made.len().max(1) as f64)
+            as u64;
+
         // The first includes whatever a renderer does once.
-        let times = &times[usize::from(times.len() > 1)..];
-        let groups_each = self.plan.group_ends.len().div_ceil(self.workers);
-        estimate.seconds = times.iter().sum::<f64>() / times.len() as f64 * groups_each as f64;
-        let bytes: u64 = estimate.jpegs.iter().map(|jpeg| jpeg.len() as u64).sum();
-        estimate.bytes = bytes.saturating_mul(self.plan.frames.len() as u64)
-            / estimate.jpegs.len().max(1) as u64;
+        let timings = &timings[usize::from(timings.len() > 1)..];
+        let mean =
+            |of: fn(&Timing) -> f64| timings.iter().map(of).sum::<f64>() / timings.len() as f64;
+        let later_frame = mean(|timing| timing.rest[0]) / mean(|timing| timing.rest[1]).max(1e-9);
+        let later_frames = (frames / groups - mean(|timing| timing.first[1])).max(0.0);
+        let group = mean(|timing| timing.first[0]) + later_frames * later_frame;
+        estimate.seconds = group * (groups / self.workers as f64).ceil();
         estimate
     }
 
+    fn time_group(
+        &self,
+        mut group: Group<'a>,
+        estimate: &mut Estimate<'a>,
+        started: Instant,
+    ) -> Timing {
+        let (mut timing, mut since) = (Timing::default(), Instant::now());
+        let mut batch = if self.plan.shares_plates { 1 } else { largest_batch(self.size) };
+        loop {
+            let (before, step_started) = (estimate.made.len(), Instant::now());
+            let made = match self.progress.advance(0) {
+                Ok(()) => group.step(batch),
+                Err(interrupted) => Some(Err(interrupted.into())),
+            };
+            let Some(made) = made else { return timing };
+            if let Err(failure) = estimate.add(made) {
+                estimate.failure = Some(failure);
+                let _ = estimate.add(Ok(group.give_up()));
+                return timing;
+            }
+            if self.plan.shares_plates {
+                batch = self.next_batch(batch, step_started.elapsed());
+            }
+            if let count @ 1.. = estimate.made.len() - before {
+                let part =
+                    if timing.first[1] == 0.0 { &mut timing.first } else { &mut timing.rest };
+                let seconds = std::mem::replace(&mut since, Instant::now()).elapsed().as_secs_f64();
+                *part = [part[0] + seconds, part[1] + count as f64];
+            }
+            if timing.rest[1] > 0.0 && started.elapsed() > FIRST_GROUP_TIME {
+                estimate.unfinished = Some(group);
+                return timing;
+            }
+        }
+    }
+
     /// Whatever stops it, the frames that were made are committed.
-    pub(super) fn run(&self, estimate: Estimate, mut writer: TierWriter) -> Result<()> {
+    pub(super) fn run(&self, estimate: Estimate<'a>, mut writer: TierWriter) -> Result<()> {
         let result = self.store_all(estimate, &mut writer);
         let finished = writer.finish();
         result.and(Ok(finished?))
     }
 
-    fn store_all(&self, estimate: Estimate, writer: &mut TierWriter) -> Result<()> {
-        for (&frame, jpeg) in self.plan.frames.iter().zip(&estimate.jpegs) {
-            writer.append(frame, jpeg)?;
-        }
+    fn store_all(&self, mut estimate: Estimate<'a>, writer: &mut TierWriter) -> Result<()> {
+        let count = estimate.made.len() as u64;
+        estimate.made.into_iter().try_for_each(|(frame, stored)| writer.store(frame, &stored))?;
         writer.commit()?;
         estimate.failure.map_or(Ok(()), Err)?;
-        self.progress.advance(estimate.jpegs.len() as u64)?;
+        self.progress.advance(count)?;
 
-        let next = &AtomicUsize::new(estimate.jpegs.len());
-        let stop = || next.store(self.plan.frames.len(), Relaxed);
+        let cursor = &Cursor { next: estimate.taken.into(), is_stopped: false.into() };
         std::thread::scope(|scope| {
             let (sender, receiver) = bounded(MOST_FRAMES);
             for worker in 0..self.workers {
-                let sender = sender.clone();
-                scope.spawn(move || self.work(worker, next, &sender));
+                let (sender, unfinished) = (sender.clone(), estimate.unfinished.take());
+                scope.spawn(move || self.work(worker, unfinished, cursor, &sender));
             }
             drop(sender);
             let (mut commit_due, mut result) = (after(COMMIT_INTERVAL), Ok(()));
             loop {
                 let stored = select! {
                     recv(receiver) -> made => match made {
-                        Ok(made) => made.and_then(|(frame, jpeg)| Ok(writer.append(frame, &jpeg).map(|()| 1)?)),
+                        Ok(made) => made.and_then(|(frame, stored)| Ok(writer.store(frame, &stored).map(|()| 1)?)),
                         Err(RecvError) => return result,
                     },
                     recv(commit_due) -> _ => {
@@ -123,34 +189,66 @@ impl RenderPool<'_> {
                 };
                 let counted = stored.and_then(|count| Ok(self.progress.advance(count)?));
                 // The other workers finish their batches, which may have taken long already.
-                result = result.and(counted.inspect_err(|_| stop()));
+                result =
+                    result.and(counted.inspect_err(|_| cursor.is_stopped.store(true, Relaxed)));
             }
         })
     }
 
-    /// Each batch is sized by the last one, to take about `BATCH_TIME`.
-    fn work(&self, worker: usize, next: &AtomicUsize, made: &Sender<Result<(u32, Vec<u8>)>>) {
-        let mut count = 1;
-        loop {
-            let rest = self.plan.frames.get(next.fetch_add(count, Relaxed)..).unwrap_or_default();
-            let (batch, started) = (&rest[..count.min(rest.len())], Instant::now());
-            if batch.is_empty() {
-                return;
+    fn work(
+        &self,
+        worker: usize,
+        mut unfinished: Option<Group<'a>>,
+        cursor: &Cursor,
+        sender: &Sender<Result<(u32, StoredFrame)>>,
+    ) {
+        let send = |made: Result<Made>| {
+            let made = made.unwrap_or_else(|error| vec![(0, Err(error))]);
+            let has_failed = made.iter().any(|(_, stored)| stored.is_err());
+            for (frame, stored) in made {
+                let _ = sender.send(stored.map(|stored| (frame, stored)));
             }
-            let jpegs = (self.make)(worker, batch).unwrap_or_else(|error| vec![Err(error)]);
-            let (has_failed, taken) = (jpegs.iter().any(Result::is_err), started.elapsed());
-            for (&frame, jpeg) in batch.iter().zip(jpegs) {
-                let _ = made.send(jpeg.map(|jpeg| (frame, jpeg)));
+            has_failed
+        };
+        let mut batch = 1;
+        while !cursor.is_stopped.load(Relaxed)
+            && let Some(mut group) = unfinished.take().or_else(|| self.take(worker, batch, cursor))
+        {
+            loop {
+                let started = Instant::now();
+                let Some(made) = group.step(batch) else { break };
+                batch = self.next_batch(batch, started.elapsed());
+                if send(made) || cursor.is_stopped.load(Relaxed) {
+                    send(Ok(group.give_up()));
+                    return;
+                }
             }
-            if has_failed {
-                return;
-            }
-            let fitting = count as f64 * BATCH_TIME.as_secs_f64() / taken.as_secs_f64();
-            count = (fitting as usize).clamp(1, (2 * count).min(self.largest_batch()));
         }
     }
 
-    fn largest_batch(&self) -> usize {
-        (MOST_PIXELS / (self.size[0] * self.size[1]) as usize).clamp(1, MOST_FRAMES)
+    /// The next group that shares a plate, or else the next `batch` frames.
+    fn take(&self, worker: usize, batch: usize, cursor: &Cursor) -> Option<Group<'a>> {
+        let FrameOrder { frames, group_ends, shares_plates } = &self.plan;
+        let end_from = |start: usize| match shares_plates {
+            true => group_ends.get(group_ends.partition_point(|&end| end <= start)).copied(),
+            false => (start < frames.len()).then(|| frames.len().min(start + batch)),
+        };
+        let start = cursor.next.fetch_update(Relaxed, Relaxed, end_from).ok()?;
+        Some(self.group(worker, start..end_from(start)?))
     }
+
+    fn group(&self, worker: usize, span: std::ops::Range<usize>) -> Group<'a> {
+        let (frames, shares_plate) = (&self.plan.frames[span], self.plan.shares_plates);
+        Group::new((self.source, worker), frames, shares_plate, self.size, self.tally)
+    }
+
+    /// Each batch is sized by the last one, to take about `BATCH_TIME`.
+    fn next_batch(&self, last: usize, taken: Duration) -> usize {
+        let fitting = last as f64 * BATCH_TIME.as_secs_f64() / taken.as_secs_f64();
+        (fitting as usize).clamp(1, (2 * last).min(largest_batch(self.size)))
+    }
+}
+
+pub(super) fn largest_batch([width, height]: [u32; 2]) -> usize {
+    (MOST_PIXELS / (width * height) as usize).clamp(1, MOST_FRAMES)
 }

@@ -22,25 +22,29 @@
 //! # Ok::<(), render::Error>(())
 //! ```
 
+mod border;
 mod derive;
-mod encoder;
+mod drawn;
 pub(crate) mod exchange;
 pub(crate) mod farm;
 mod fill;
+mod group;
 mod options;
 mod plan;
+mod rendered;
 mod renderer;
+mod source;
 mod task;
 mod visits;
 
 use std::path::Path;
 
 use anyhow::Result;
-pub(crate) use derive::derive;
-use encoder::FrameEncoder;
+pub(crate) use derive::{Derivation, derive};
 pub(crate) use options::DEFAULT_QUALITY;
 pub use options::{Options, Report};
 pub(crate) use plan::Selection;
+use rendered::Rendered;
 pub use renderer::{Picture, Renderer};
 use task::Task;
 
@@ -80,12 +84,12 @@ pub(crate) fn render_watched(
 ) -> Result<Report> {
     options.check()?;
     let pack = hold(pack, options)?;
-    let warnings = encoder::prepare(renderer, &pack)?;
+    let warnings = rendered::prepare(renderer, &pack)?;
     warnings.iter().for_each(|warning| progress.warning(warning));
     let task = Task::new(&pack, options, progress)?;
-    let encoder = FrameEncoder { renderer, size: task.size, quality: options.quality };
     let values = |frame| task.frames.values(frame);
-    let make = |worker: usize, batch: &[u32]| encoder.encode(worker, batch, values);
-    let backdrop = |frame| renderer.backdrop(values(frame));
-    Ok(Report { warnings, ..task.run(|_| true, backdrop, encoder.workers(), &make)? })
+    let source = Rendered { renderer, size: task.size, quality: options.quality, values: &values };
+    let plan =
+        task.plan(task.wanted()?, &renderer.local_variables(), |state| renderer.backdrop(state));
+    Ok(Report { warnings, ..task.run(plan, source.workers(), &source)? })
 }

@@ -20,6 +20,9 @@ pub struct Options {
     pub quality: u8,
     /// Whether to replace frames that the tier has already. By default they are skipped.
     pub redo: bool,
+    /// Whether frames that differ only in [local](crate::game::Variable::local) variables are stored as
+    /// patches of one plate. The default is true.
+    pub patches: bool,
     pub(crate) selection: Selection,
     /// The most bytes that the render may add.
     pub(crate) most_bytes: Option<u64>,
@@ -35,6 +38,7 @@ impl Options {
             size: None,
             quality: DEFAULT_QUALITY,
             redo: false,
+            patches: true,
             selection: Selection::default(),
             most_bytes: None,
             estimate_only: false,
@@ -79,10 +83,26 @@ pub struct Report {
     pub total_frames: u32,
     /// The size of the tier's frames together.
     pub bytes: u64,
+    /// The tier's plates, and the frames that are patches of them.
+    pub(crate) plates: u32,
+    pub(crate) patches: u32,
+    /// From `tier derive --patches`.
+    #[serde(flatten)]
+    pub(crate) gain: Option<Gain>,
     /// The share of played frames that this tier has, and that any tier has.
     pub(crate) coverage: f64,
     pub(crate) pack_coverage: f64,
     /// Those that [`Renderer::prepare`](super::Renderer::prepare) gave.
     #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+/// What a derived tier has gained and lost beside its source.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Gain {
+    /// The bytes that the source takes for the same frames, and how many times the tier's that is.
+    pub source_bytes: u64,
+    pub gain: f64,
+    /// In dB, of luma, among the frames that this run stored. None if all are the same as their source.
+    pub lowest_psnr: Option<f64>,
 }

@@ -7,12 +7,15 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::visits;
+use crate::make::alike;
 use crate::pack::{Pack, State, Tier};
 use crate::support::text::{one_line, quoted};
 
 /// Where frames share backdrops, this many groups from all over the list go first. The most seen
 /// ones are at the start of a level, and are smaller than most, so they would spoil the estimate.
 const SAMPLED_GROUPS: usize = 8;
+/// More frames than this share several plates, so that workers and a farm's tasks can share them out.
+const MOST_ON_A_PLATE: usize = 256;
 
 /// A frame is chosen if it passes every test that is given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,16 @@ pub(super) struct FrameOrder {
     pub frames: Vec<u32>,
     /// Where each group of frames that share a backdrop ends.
     pub group_ends: Vec<usize>,
+    /// Whether each group is to be stored as a plate and patches.
+    pub shares_plates: bool,
+}
+
+/// Which frames share a backdrop.
+pub(super) enum Sharing<'a> {
+    /// By a frame's key, if all have one. They are made together, and stored whole.
+    Backdrops(&'a dyn Fn(u32) -> Option<u64>),
+    /// A number for each frame of the pack, which is equal for those that are to share a plate.
+    Plates(Vec<u32>),
 }
 
 impl<'a> Frames<'a> {
@@ -95,17 +108,39 @@ impl<'a> Frames<'a> {
         Ok(frames)
     }
 
+    /// For each frame, a number that is equal for those that agree in all visible variables that are
+    /// not local. None if no variable is. `local` names them by position, in place of the pack's word.
+    pub(super) fn plates(&self, pack: &Pack, local: &[usize]) -> Option<Vec<u32>> {
+        let variables = &pack.graph().about().variables;
+        let is_local =
+            |at: &usize| if local.is_empty() { variables[*at].local } else { local.contains(at) };
+        let (local, shared): (Vec<usize>, Vec<usize>) =
+            (0..variables.len()).filter(|&at| variables[at].visible).partition(is_local);
+        let kinds = Vec::from_iter(shared.iter().map(|&at| variables[at].kind));
+        let value = |frame: usize, at: usize| self.values(frame as u32).get(shared[at]).copied();
+        (!local.is_empty()).then(|| {
+            alike::classes(self.firsts.len(), &kinds, |frame, at| {
+                value(frame, at).unwrap_or(f64::NAN)
+            })
+        })
+    }
+
     /// `frames` come with the most seen first. Those that share a backdrop are grouped, and the
     /// groups are ordered by how often they are seen.
-    pub(super) fn plan(
-        &self,
-        frames: Vec<u32>,
-        backdrop: impl Fn(u32) -> Option<u64>,
-    ) -> FrameOrder {
+    pub(super) fn plan(&self, frames: Vec<u32>, sharing: &Sharing) -> FrameOrder {
+        let shares_plates = matches!(sharing, Sharing::Plates(_));
+        let backdrop = |frame: u32| match sharing {
+            Sharing::Backdrops(key) => key(frame),
+            Sharing::Plates(plates) => Some(plates[frame as usize].into()),
+        };
         let (mut groups, mut numbers) = (Vec::<(f64, Vec<u32>)>::new(), HashMap::new());
         for &frame in &frames {
             let Some(backdrop) = backdrop(frame) else {
-                return FrameOrder { group_ends: (1..=frames.len()).collect(), frames };
+                return FrameOrder {
+                    group_ends: (1..=frames.len()).collect(),
+                    frames,
+                    shares_plates,
+                };
             };
             let number = *numbers.entry(backdrop).or_insert(groups.len());
             groups.resize_with(numbers.len(), Default::default);
@@ -116,10 +151,14 @@ impl<'a> Frames<'a> {
         let stride = groups.len().div_ceil(SAMPLED_GROUPS).max(1);
         let (sample, rest): (Vec<_>, Vec<_>) =
             groups.into_iter().enumerate().partition(|(at, _)| at % stride == stride / 2);
-        let mut plan = FrameOrder { frames: Vec::new(), group_ends: Vec::new() };
+        let mut plan = FrameOrder { frames: Vec::new(), group_ends: Vec::new(), shares_plates };
         for (_, (_, frames)) in sample.into_iter().chain(rest) {
-            plan.frames.extend(frames);
-            plan.group_ends.push(plan.frames.len());
+            let parts = if shares_plates { frames.len().div_ceil(MOST_ON_A_PLATE) } else { 1 };
+            // Each part comes from all over the group, so that its median has no player in it.
+            for part in 0..parts {
+                plan.frames.extend(frames.iter().skip(part).step_by(parts));
+                plan.group_ends.push(plan.frames.len());
+            }
         }
         plan
     }

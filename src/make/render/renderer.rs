@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use image::RgbImage;
 use tempfile::TempDir;
 
-use crate::make::encode::encode_compactly;
+use crate::make::picture::Original;
 use crate::make::{game, picture};
 use crate::pack::Pack;
 
@@ -46,6 +46,46 @@ pub trait Renderer: Sync {
     /// the renderer can reuse that part. If any state has none, as by default, none are grouped.
     fn backdrop(&self, _state: &[f64]) -> Option<u64> {
         None
+    }
+
+    /// The positions in a state of the variables that change only a part of the picture. If there are
+    /// none, as by default, the pack's [local](game::Variable::local) variables are.
+    fn local_variables(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Draws a *plate*: the state's picture without the things that local variables move. If there is
+    /// none, as by default, a plate is worked out from several frames.
+    fn render_plate(
+        &self,
+        _worker: usize,
+        _size: [u32; 2],
+        _state: &[f64],
+    ) -> Result<Option<Picture>, game::Error> {
+        Ok(None)
+    }
+
+    /// For each state, the left, top, width and height in pixels of the things that local variables
+    /// move, or None if it is not known. It is asked only of a renderer that draws plates.
+    fn bounds(
+        &self,
+        _worker: usize,
+        _size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Vec<Option<[u32; 4]>>, game::Error> {
+        Ok(vec![None; states.len()])
+    }
+
+    /// As [`render`](Self::render), where only a rectangle of each picture will be read: its
+    /// [`bounds`](Self::bounds), widened for light and shadow. A picture may be of `size`, or just that rectangle.
+    fn render_rectangles(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        _rectangles: &[[u32; 4]],
+    ) -> Result<Vec<Picture>, game::Error> {
+        self.render(worker, size, states)
     }
 }
 
@@ -89,16 +129,15 @@ impl Picture {
         }
     }
 
-    /// The JPEG to store in a tier of `size`. `quality` is for pixels; a file is stored as `import` would.
-    pub(super) fn to_jpeg(&self, size: [u32; 2], quality: u8) -> Result<Vec<u8>> {
-        match &self.0 {
+    /// With its size. `quality` is for pixels; a file is stored as `import` would.
+    pub(super) fn into_original(self, quality: u8) -> Result<(Original, [u32; 2])> {
+        match self.0 {
             PictureData::Pixels(pixels) => {
-                check_fits_tier(pixels.dimensions().into(), size)?;
-                encode_compactly(pixels, quality)
+                let size = pixels.dimensions().into();
+                Ok((Original::Compact(pixels, quality), size))
             }
-            PictureData::File { path, .. } => {
-                let prepared = picture::prepare(path)?;
-                check_fits_tier(prepared.size, size).map(|()| prepared.jpeg)
+            PictureData::File { path, _folder } => {
+                picture::read(&path).map(|(original, size, _)| (original, size))
             }
         }
     }

@@ -1,14 +1,17 @@
 //! One filling of a tier, whether by a renderer, a larger tier, image files or a farm. It settles the
 //! size, chooses the frames, checks the disk and makes the report.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use indicatif::{DecimalBytes, HumanDuration};
 
-use super::fill::{Make, RenderPool};
+use super::fill::RenderPool;
+use super::group::Tally;
 use super::options::{Options, Report};
-use super::plan::Frames;
+use super::plan::{FrameOrder, Frames, Sharing};
+use super::source::FrameSource;
 use crate::make::tiers::check_room;
 use crate::pack::write::{TierLock, TierWriter};
 use crate::pack::{Pack, limits};
@@ -23,6 +26,8 @@ pub(super) struct Task<'a> {
     progress: &'a dyn Progress,
     pub size: [u32; 2],
     pub frames: Frames<'a>,
+    pub tally: Mutex<Tally>,
+    started: Instant,
 }
 
 impl<'a> Task<'a> {
@@ -44,7 +49,8 @@ impl<'a> Task<'a> {
             (held, size) => held.or(size).unwrap_or(DEFAULT_SIZE),
         };
         pack.tiers().iter().try_for_each(|tier| tier.check_index())?;
-        Ok(Self { pack, options, progress, size, frames: Frames::new(pack)? })
+        let (frames, tally) = (Frames::new(pack)?, Mutex::default());
+        Ok(Self { pack, options, progress, size, frames, tally, started: Instant::now() })
     }
 
     /// The chosen frames that are still to be made, the most seen first.
@@ -58,17 +64,9 @@ impl<'a> Task<'a> {
         self.options.redo || !self.pack.is_done(&self.options.tier, frame)
     }
 
-    /// Makes and stores the wanted frames. `is_possible` says which ones `make` can make.
-    pub(super) fn run(
-        &self,
-        is_possible: impl Fn(u32) -> bool,
-        backdrop: impl Fn(u32) -> Option<u64>,
-        workers: usize,
-        make: Make,
-    ) -> Result<Report> {
-        let Self { pack, options, progress, size, .. } = *self;
-        let started = Instant::now();
-
+    /// As `wanted`, of the frames that a source tier has.
+    pub(super) fn wanted_from(&self, is_possible: impl Fn(u32) -> bool) -> Result<Vec<u32>> {
+        let Self { pack, options, progress, .. } = *self;
         let mut wanted = self.frames.select(pack, &options.selection)?;
         let chosen = wanted.len();
         wanted.retain(|&frame| is_possible(frame));
@@ -81,8 +79,39 @@ impl<'a> Task<'a> {
             )),
         }
         wanted.retain(|&frame| self.is_wanted(frame));
-        let pool =
-            RenderPool { plan: self.frames.plan(wanted, backdrop), size, workers, make, progress };
+        Ok(wanted)
+    }
+
+    /// Groups frames by their plates if some variables are local, and otherwise by `backdrop`.
+    pub(super) fn plan(
+        &self,
+        frames: Vec<u32>,
+        local: &[usize],
+        backdrop: impl Fn(&[f64]) -> Option<u64>,
+    ) -> FrameOrder {
+        let key = |frame| backdrop(self.frames.values(frame));
+        let plates = self.options.patches.then(|| self.frames.plates(self.pack, local)).flatten();
+        if plates.as_ref().is_some_and(|plates| {
+            plates.len() > 1
+                && plates.iter().max().is_some_and(|&last| last as usize + 1 == plates.len())
+        }) {
+            self.progress.warning(
+                "no two frames agree in all the visible variables that are not local, so none shares a plate",
+            );
+            return self.frames.plan(frames, &Sharing::Backdrops(&key));
+        }
+        self.frames.plan(frames, &plates.map_or(Sharing::Backdrops(&key), Sharing::Plates))
+    }
+
+    /// Makes and stores the planned frames.
+    pub(super) fn run(
+        &self,
+        plan: FrameOrder,
+        workers: usize,
+        source: &dyn FrameSource,
+    ) -> Result<Report> {
+        let Self { pack, options, progress, size, .. } = *self;
+        let pool = RenderPool { plan, size, workers, source, tally: &self.tally, progress };
         let mut report = Report { planned: pool.plan.frames.len(), ..Report::default() };
         if report.planned > 0 {
             // Before any frame is made, in case the pack cannot be written.
@@ -109,8 +138,13 @@ impl<'a> Task<'a> {
                 report.rendered = report.planned;
             }
         }
-        report.seconds = started.elapsed().as_secs_f64();
+        self.tally().report_margin(progress);
+        report.seconds = self.started.elapsed().as_secs_f64();
         self.complete(report)
+    }
+
+    pub(super) fn tally(&self) -> Tally {
+        *self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn how_to_go_on(&self) -> &'static str {
@@ -146,14 +180,16 @@ impl<'a> Task<'a> {
     pub(super) fn complete(&self, report: Report) -> Result<Report> {
         let pack = Pack::open(self.pack.path())?;
         let (tier, total_frames) = (pack.tier(&self.options.tier), pack.graph().about().frames);
-        let (bytes, frames) = tier.map_or((0, 0), |tier| tier.measure(total_frames));
+        let size = tier.map(|tier| tier.measure(0..total_frames)).unwrap_or_default();
         Ok(Report {
             tier: self.options.tier.clone(),
             width: self.size[0],
             height: self.size[1],
-            frames,
+            frames: size.frames,
             total_frames,
-            bytes,
+            bytes: size.bytes,
+            plates: size.plates,
+            patches: size.patches,
             coverage: self.frames.coverage(tier.as_slice()),
             pack_coverage: self.frames.coverage(&Vec::from_iter(pack.tiers())),
             ..report

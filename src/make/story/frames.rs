@@ -17,7 +17,7 @@ use super::script::StoryScript;
 use crate::make::encode::encode_compactly;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
-use crate::playback::decode::decode_frame;
+use crate::playback::decode::decode_jpeg;
 use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 
@@ -147,12 +147,13 @@ impl FrameMaker<'_> {
         self.clips[clip]
             .frames
             .read(frame)
+            .map(|stored| stored.bytes)
             .context("a converted clip went away during the build; run it again")
     }
 
     fn decode(&self, clip: usize, frame: u32) -> Result<RgbImage> {
         let mut planes = Planes::default();
-        decode_frame(&self.read(clip, frame)?, None, &mut planes)?;
+        decode_jpeg(&self.read(clip, frame)?, None, &mut planes)?;
         Ok(planes.to_rgb())
     }
 }

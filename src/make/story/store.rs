@@ -109,8 +109,12 @@ pub(super) fn graph(
         })?;
         progress.advance(1)?;
     }
-    let variable =
-        |name: &String| Variable { name: name.clone(), kind: Kind::Discrete, visible: false };
+    let variable = |name: &String| Variable {
+        name: name.clone(),
+        kind: Kind::Discrete,
+        visible: false,
+        local: false,
+    };
     let about = Description {
         sounds: manifest.sounds.len() as u32,
         variables: script.variables.iter().map(|each| variable(&each.name)).collect(),

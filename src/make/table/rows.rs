@@ -96,7 +96,7 @@ pub(crate) fn read(
     }
 
     let names = |columns: Vec<(usize, String)>| columns.into_iter().map(|(_, name)| name);
-    let variable = |name| Variable { name, kind: Kind::Continuous, visible: true };
+    let variable = |name| Variable { name, kind: Kind::Continuous, visible: true, local: false };
     let about = Description {
         sounds: files.sounds.len() as u32,
         variables: names(first_pass.variables).map(variable).collect(),

@@ -46,6 +46,7 @@ mod options;
 mod plan;
 mod pq;
 mod probes;
+mod replaced;
 mod retime;
 mod room;
 mod scout;
@@ -70,6 +71,7 @@ use context::Context;
 use effort::Effort;
 pub use options::{Algorithm, Options};
 use plan::Plan;
+use replaced::Replaced;
 use simulator::Simulator;
 use space::Space;
 pub(crate) use store::store_sounds;
@@ -94,9 +96,12 @@ pub(crate) fn tabulate_watched(
 ) -> Result<()> {
     let context = prepare(game, options, progress)?;
     let description = &context.simulator.description;
-    let staging = Staging::new(pack, options.force)?;
+    let staging = Staging::new(pack, options.force || options.keep_frames)?;
     let mut manifest = Manifest::new(description.fps, description.controls.clone());
+    let replaced = Replaced::open(pack, description, options, progress)?;
     manifest.title.clone_from(&description.name);
+    replaced.keep_edits(&mut manifest, progress);
+    manifest.title = options.title.clone().or(manifest.title);
     staging.check_manifest(&manifest)?;
     staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
@@ -114,7 +119,15 @@ pub(crate) fn tabulate_watched(
         chain: (plan.algorithm != Algorithm::Pq).then_some(plan.chain as u32),
         weights: description.variables.iter().map(|variable| variable.weight).collect(),
     };
-    store::store_graph(&context, &draft, &exact, tabulation, probes, staging.folder())?;
+    let frames = store::frame_numbers(description, &draft);
+    store::store_graph(&context, &draft, &exact, tabulation, probes, &frames, staging.folder())?;
+    replaced.keep_frames(
+        description,
+        &draft,
+        &frames,
+        (staging.folder(), &mut manifest),
+        progress,
+    )?;
     Ok(staging.publish(&manifest)?)
 }
 

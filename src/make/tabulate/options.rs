@@ -43,7 +43,12 @@ pub struct Options {
     /// Ticks for which a run may go on before the game counts as endless. None allows twice the
     /// budget, from 20,000 to 50,000.
     pub longest_run: Option<usize>,
-    /// Whether to replace a pack that exists.
+    /// None keeps the title of a pack that is replaced, or else takes the game's name.
+    pub title: Option<String>,
+    /// Whether to replace a pack that exists, and keep each frame whose visible variables are unchanged.
+    /// If it has frames and none can be kept, that is an error unless `force` is set too.
+    pub keep_frames: bool,
+    /// Whether to replace a pack that exists. Its keys, labels, title and credits are kept.
     pub force: bool,
 }
 
@@ -58,6 +63,8 @@ impl Options {
             chain: None,
             weights: Vec::new(),
             longest_run: None,
+            title: None,
+            keep_frames: false,
             force: false,
         }
     }

@@ -51,6 +51,7 @@ pub(super) fn store_graph(
     exact: &[bool],
     tabulation: Tabulation,
     probes: Vec<Probe>,
+    frames: &[u32],
     folder: &Path,
 ) -> Result<()> {
     let (game, progress) = (&context.simulator.description, context.simulator.progress);
@@ -75,6 +76,7 @@ pub(super) fn store_graph(
         name: v.name.clone(),
         kind: v.kind,
         visible: v.visible,
+        local: v.local,
     };
     let about = pack::Description {
         sounds: game.sounds.len() as u32,
@@ -85,11 +87,11 @@ pub(super) fn store_graph(
         tabulation: Some(tabulation),
         ..pack::Description::default()
     };
-    Ok(writer.finish(about, &frame_numbers(game, draft))?)
+    Ok(writer.finish(about, frames)?)
 }
 
 /// States that differ only in invisible variables share a frame.
-fn frame_numbers(game: &Description, draft: &Draft) -> Vec<u32> {
+pub(super) fn frame_numbers(game: &Description, draft: &Draft) -> Vec<u32> {
     let visible: Vec<usize> = (0..draft.width).filter(|&at| game.variables[at].visible).collect();
     // Adding zero makes -0 and 0 the same.
     let look = |state: u32| {

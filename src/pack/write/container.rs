@@ -5,12 +5,16 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use crate::pack::container::{ALIGNMENT, Header, Section, table_end};
-use crate::pack::limits::FORMAT_VERSION;
 
 pub(crate) type Sections<'a> = Vec<(&'a str, Box<dyn Read + 'a>)>;
 
 /// Streams each section into the file, and syncs it.
-pub(crate) fn write_container(path: &Path, magic: &[u8; 8], sections: Sections) -> io::Result<()> {
+pub(crate) fn write_container(
+    path: &Path,
+    magic: &[u8; 8],
+    version: u32,
+    sections: Sections,
+) -> io::Result<()> {
     let mut out = BufWriter::new(File::create(path)?);
     let mut position = table_end(sections.len()) as u64;
     out.write_all(&vec![0; position as usize])?;
@@ -31,7 +35,7 @@ pub(crate) fn write_container(path: &Path, magic: &[u8; 8], sections: Sections) 
     }
     let mut header = Header {
         magic: *magic,
-        version: FORMAT_VERSION,
+        version,
         section_count: table.len() as u32,
         file_length: position,
         reserved: 0,

@@ -1,16 +1,18 @@
 //! A tier outside any pack: shards and one index segment. A farm's workers and a story's clip cache
 //! store frames so, and `TierWriter::adopt` links them into a pack.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::own_files::is_in_pack;
+use crate::pack::entry::{Entry, Extent};
 use crate::pack::error::{At, Error, Result};
-use crate::pack::frame_reader::check_frame_bytes;
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{Folder, TIERS, segment_file, shard_file};
-use crate::pack::tier::{Entry, ShardRecord, Tier};
+use crate::pack::tier::{ShardRecord, Tier};
+use crate::pack::{Pack, StoredFrame};
 use crate::support::own_files;
 
 /// Its name on disk, which jobs and caches of earlier releases have too.
@@ -18,6 +20,7 @@ pub(super) const TIER: &str = "parcel";
 
 pub(crate) struct DetachedTier {
     folder: PathBuf,
+    name: String,
     pub(super) entries: Vec<Entry>,
     pub(super) shards: Vec<ShardRecord>,
 }
@@ -31,15 +34,34 @@ impl DetachedTier {
         let listing = TierListing { name: TIER.to_owned(), width: 0, height: 0, first_segment: 1 };
         let tier = Tier::open(&Folder::open(path)?.without_maps(), &listing)?;
         tier.check_index()?;
-        let shards = tier.shards().into_values().collect();
-        let detached = Self { folder: path.to_owned(), entries: tier.entries(), shards };
-        for record in &detached.shards {
-            let path = detached.shard_path(record.shard);
-            if path.metadata().at(&path)?.len() < record.length.into() {
+        let (name, shards) = (TIER.to_owned(), tier.shards().into_values().collect());
+        let detached = Self { folder: path.to_owned(), name, entries: tier.entries(), shards };
+        detached.check_shards(&Folder::open(path)?).map(Some)
+    }
+
+    /// Some of a pack's frames, for another pack. Each is given by its number there, rising, and its number here.
+    pub(crate) fn renumbered(pack: &Pack, tier: &Tier, frames: &[(u32, u32)]) -> Result<Self> {
+        tier.check_index()?;
+        let entry = |&(new, old): &(u32, u32)| Some(tier.find(old)?.for_frame(new));
+        let mut detached = Self {
+            folder: pack.path().to_owned(),
+            name: tier.listing.name.clone(),
+            entries: frames.iter().filter_map(entry).collect(),
+            shards: tier.shards().into_values().collect(),
+        };
+        detached.retain(|_| true);
+        detached.check_shards(&pack.folder)
+    }
+
+    fn check_shards(self, folder: &Folder) -> Result<Self> {
+        for record in &self.shards {
+            let (path, file) =
+                (self.shard_path(record.shard), shard_file(&self.name, record.shard));
+            if folder.file(file)?.metadata().at(&path)?.len() < record.length.into() {
                 return Err(Error::invalid(&path, "is cut short"));
             }
         }
-        Ok(Some(detached))
+        Ok(self)
     }
 
     pub(crate) fn frame_count(&self) -> usize {
@@ -48,20 +70,28 @@ impl DetachedTier {
 
     /// Leaves the other frames out of what is adopted.
     pub(crate) fn retain(&mut self, is_wanted: impl Fn(u32) -> bool) {
-        self.entries.retain(|entry| is_wanted(entry.frame));
-        self.shards.retain(|record| self.entries.iter().any(|entry| entry.shard == record.shard));
+        self.entries.retain(|entry| is_wanted(entry.record.frame));
+        let used: HashSet<u32> = self.entries.iter().map(|entry| entry.record.shard).collect();
+        self.shards.retain(|record| used.contains(&record.shard));
     }
 
-    /// The frame's JPEG, if it is there and undamaged.
-    pub(crate) fn read(&self, frame: u32) -> Option<Vec<u8>> {
-        let at = self.entries.binary_search_by_key(&frame, |entry| entry.frame).ok()?;
+    /// None unless it is there and undamaged.
+    pub(crate) fn read(&self, frame: u32) -> Option<StoredFrame> {
+        let at = self.entries.binary_search_by_key(&frame, |entry| entry.record.frame).ok()?;
         let entry = &self.entries[at];
-        let path = self.shard_path(entry.shard);
-        let (mut file, mut jpeg) = (File::open(&path).ok()?, vec![0; entry.range().len()]);
-        file.seek(SeekFrom::Start(entry.offset.into())).ok()?;
-        file.read_exact(&mut jpeg).ok()?;
-        check_frame_bytes(&path, &jpeg, entry).ok()?;
-        Some(jpeg)
+        let path = self.shard_path(entry.record.shard);
+        let mut file = File::open(&path).ok()?;
+        let mut read = |extent: Extent| {
+            let mut bytes = vec![0; extent.range().len()];
+            file.seek(SeekFrom::Start(extent.offset.into())).ok()?;
+            file.read_exact(&mut bytes).ok().map(|()| bytes)
+        };
+        let bytes = read(entry.record.bytes).filter(|bytes| entry.check(&path, bytes).is_ok())?;
+        let plate = match entry.plate {
+            Some(extent) => Some(entry.checked_plate(&path, read(extent)?).ok()?),
+            None => None,
+        };
+        Some(StoredFrame { bytes, plate })
     }
 
     /// Deletes the frames, and leaves all else in the folder.
@@ -77,7 +107,7 @@ impl DetachedTier {
     }
 
     pub(super) fn shard_path(&self, shard: u32) -> PathBuf {
-        self.folder.join(shard_file(TIER, shard))
+        self.folder.join(shard_file(&self.name, shard))
     }
 }
 

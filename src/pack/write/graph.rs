@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use super::container::{Sections, write_container};
 use crate::pack::error::{At, Result};
 use crate::pack::graph::{MAGIC, hash, tag};
+use crate::pack::limits::FIRST_VERSION;
 use crate::pack::storage::GRAPH;
 use crate::pack::{Cues, Description, Outcome, TrackPosition};
 
@@ -129,7 +130,7 @@ impl GraphWriter {
         if self.values.count > 0 {
             sections.push((tag::VALUES, self.values.read()?));
         }
-        write_container(&self.path, MAGIC, sections)
+        write_container(&self.path, MAGIC, FIRST_VERSION, sections)
     }
 }
 

@@ -8,12 +8,14 @@ use super::container::{Sections, write_container};
 use super::listings;
 use super::lock::{TierLock, lock_folder};
 use super::own_files::holds_frames;
+use crate::pack::entry::Entry;
 use crate::pack::error::{At, Error, Result};
+use crate::pack::limits::{FIRST_VERSION, PATCHES_VERSION};
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{
     DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
 };
-use crate::pack::tier::{ENTRIES, Entry, MAGIC, REDO, SHARDS, ShardRecord, Tier};
+use crate::pack::tier::{ENTRIES, MAGIC, PLATES, REDO, SHARDS, ShardRecord, Tier};
 use crate::support::atomic::{self, AtomicFile, is_temporary, sync_folder};
 
 /// A long render commits every few seconds. This many segments are merged into one.
@@ -24,6 +26,7 @@ pub(super) struct PendingSegment {
     file: AtomicFile,
     pack: PathBuf,
     tier: String,
+    version: u32,
 }
 
 impl PendingSegment {
@@ -34,8 +37,13 @@ impl PendingSegment {
         shards: &[ShardRecord],
         redo: &[u32],
     ) -> Result<Self> {
-        let [entries, shards, redo]: [&[u8]; 3] = [
-            bytemuck::cast_slice(entries),
+        let has_patches = entries.iter().any(|entry| entry.plate.is_some());
+        let version = if has_patches { PATCHES_VERSION } else { FIRST_VERSION };
+        let records = Vec::from_iter(entries.iter().map(|entry| entry.record));
+        let plates = Vec::from_iter(entries.iter().map(|entry| entry.plate.unwrap_or_default()));
+        let [entries, plates, shards, redo]: [&[u8]; 4] = [
+            bytemuck::cast_slice(&records),
+            bytemuck::cast_slice(&plates),
             bytemuck::cast_slice(shards),
             bytemuck::cast_slice(redo),
         ];
@@ -43,8 +51,9 @@ impl PendingSegment {
         let file = AtomicFile::in_folder(&folder, ".pending").at(&folder)?;
         let mut sections: Sections = vec![(ENTRIES, Box::new(entries)), (SHARDS, Box::new(shards))];
         sections.extend((!redo.is_empty()).then(|| (REDO, Box::new(redo) as _)));
-        write_container(file.path(), MAGIC, sections).at(&folder)?;
-        Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned() })
+        sections.extend(has_patches.then(|| (PLATES, Box::new(plates) as _)));
+        write_container(file.path(), MAGIC, version, sections).at(&folder)?;
+        Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned(), version })
     }
 
     pub(super) fn take_number(self, number: u32) -> Result<()> {
@@ -57,6 +66,8 @@ impl PendingSegment {
 pub(crate) struct Commit {
     folder: Folder,
     tiers: Vec<TierListing>,
+    /// The version that the manifest has.
+    format: u32,
     lock: TierLock,
     _commit_lock: File,
 }
@@ -68,15 +79,15 @@ impl Commit {
         let (commit_lock, _) = lock_folder(&lock.pack().join(TIERS), wait)?;
         lock.check()?;
         let folder = Folder::open(lock.pack())?;
-        let mut tiers = Manifest::read(&folder)?.tiers;
+        let Manifest { mut tiers, format, .. } = Manifest::read(&folder)?;
         tiers.retain(|listing| !folder.is_dropped(&listing.name));
-        Ok(Self { tiers, folder, lock, _commit_lock: commit_lock })
+        Ok(Self { tiers, format, folder, lock, _commit_lock: commit_lock })
     }
 
     /// Puts the tier before all others.
     pub(crate) fn prefer(mut self) -> Result<()> {
         self.tiers.sort_by_key(|listing| listing.name != self.lock.tier());
-        listings::write(&self.folder, &self.tiers)
+        listings::write(&self.folder, &self.tiers, self.format)
     }
 
     /// A rename decides it, since that needs no room on the disk. Needs the sole lock.
@@ -89,7 +100,7 @@ impl Commit {
         }
         self.tiers.retain(|listing| listing.name != name);
         let unlist = || match self.folder.is_dropped(name) {
-            true => listings::write(&self.folder, &self.tiers),
+            true => listings::write(&self.folder, &self.tiers, self.least_format()),
             false => Ok(()),
         };
         let unlisted = unlist();
@@ -144,6 +155,11 @@ impl Commit {
             return self.start_from(tier, segment).map(drop);
         };
         let number = self.next_number()?;
+        // First, so that an older player refuses the pack by name. A kill here leaves it whole.
+        if segment.version > self.format {
+            self.format = segment.version;
+            listings::write(&self.folder, &self.tiers, self.format)?;
+        }
         segment.take_number(number)?;
         if number.saturating_sub(listed.first_segment) >= MOST_SEGMENTS {
             let whole = Tier::open(&self.folder, &listed)?;
@@ -180,10 +196,21 @@ impl Commit {
         self.tiers.iter().find(|listed| listed.name == self.lock.tier())
     }
 
+    /// The oldest version that holds the tiers, so that an older player opens a pack again once its patches are gone.
+    fn least_format(&self) -> u32 {
+        if self.format == FIRST_VERSION {
+            return FIRST_VERSION;
+        }
+        let version =
+            |listing| Tier::open(&self.folder, listing).map_or(self.format, |tier| tier.version());
+        self.tiers.iter().map(version).fold(FIRST_VERSION, u32::max)
+    }
+
     /// Commits a segment as the tier's first, and gives its file.
     fn start_from(&mut self, tier: &TierListing, segment: PendingSegment) -> Result<PathBuf> {
         let (first_segment, tiers) = (self.next_number()?, self.folder.path().join(TIERS));
         let dropped = tiers.join(&tier.name).join(DROPPED);
+        self.format = self.format.max(segment.version);
         segment.take_number(first_segment)?;
         sync_folder(&tiers).and_then(|()| sync_folder(self.folder.path())).at(&tiers)?;
         match self.tiers.iter_mut().find(|listed| listed.name == tier.name) {
@@ -198,7 +225,7 @@ impl Commit {
                 );
             }
         }
-        listings::write(&self.folder, &self.tiers)?;
+        listings::write(&self.folder, &self.tiers, self.least_format())?;
         // A killed drop of an earlier tier of this name leaves its mark.
         if self.folder.is_dropped(&tier.name) {
             fs::remove_file(&dropped)

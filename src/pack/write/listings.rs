@@ -1,4 +1,4 @@
-//! Rewrites the manifest's tiers, and keeps all else that a person has written there.
+//! Rewrites the manifest's tiers and version, and keeps all else that a person has written there.
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
@@ -11,7 +11,7 @@ use crate::support::atomic::AtomicFile;
 const KEY: &str = "tiers";
 
 /// Call it only under the commit lock.
-pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
+pub(super) fn write(folder: &Folder, tiers: &[TierListing], format: u32) -> Result<()> {
     let path = folder.path().join(MANIFEST);
     let invalid = |cause: String| Error::invalid(&path, cause);
     let mut document: DocumentMut = Manifest::text(folder)?
@@ -37,6 +37,13 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
     };
     if !tiers.is_empty() {
         document[KEY] = Item::ArrayOfTables(tiers.iter().map(table).collect::<ArrayOfTables>());
+    }
+    if let Some(stated) = document["format"].as_value_mut()
+        && stated.as_integer() != Some(format.into())
+    {
+        let comments = stated.decor().clone();
+        *stated = i64::from(format).into();
+        *stated.decor_mut() = comments;
     }
     let text = document.to_string();
     Manifest::check_text(&text, &path)?;

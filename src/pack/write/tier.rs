@@ -1,6 +1,6 @@
 //! Appends frames to shards of its own, and commits them as segments of the tier's index.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use super::detached::{self, DetachedTier};
 use super::index::{Commit, PendingSegment};
 use super::lock::TierLock;
+use crate::pack::entry::{CODEC_JPEG, CODEC_PATCH, Entry, EntryRecord, Extent};
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{shard_file, tier_folder};
-use crate::pack::tier::{CODEC_JPEG, Entry, ShardRecord, Tier};
-use crate::pack::{Pack, limits};
+use crate::pack::tier::{ShardRecord, Tier};
+use crate::pack::{Pack, Plate, StoredFrame, limits};
 
 pub(crate) struct TierWriter {
     folder: PathBuf,
@@ -37,9 +38,42 @@ struct OpenShard {
     length: u32,
     checksum: crc32fast::Hasher,
     synced: Option<ShardRecord>,
+    /// By digest.
+    plates: HashMap<blake3::Hash, Extent>,
 }
 
 impl OpenShard {
+    /// The bytes that `append` would add.
+    fn needs(&self, bytes: &[u8], plate: Option<&Plate>) -> usize {
+        let new_plate = plate.filter(|plate| !self.plates.contains_key(&plate.digest()));
+        bytes.len() + new_plate.map_or(0, |plate| plate.jpeg().len())
+    }
+
+    fn append(&mut self, frame: u32, bytes: &[u8], plate: Option<&Plate>) -> io::Result<Entry> {
+        let plate = plate.map(|plate| self.place(plate)).transpose()?;
+        let codec = if plate.is_some() { CODEC_PATCH } else { CODEC_JPEG };
+        let (shard, bytes) = (self.number, self.write(bytes)?);
+        Ok(Entry { record: EntryRecord { frame, shard, bytes, codec, picture: 0 }, plate })
+    }
+
+    /// Writes the plate, unless the shard has it already.
+    fn place(&mut self, plate: &Plate) -> io::Result<Extent> {
+        if let Some(&extent) = self.plates.get(&plate.digest()) {
+            return Ok(extent);
+        }
+        let extent = self.write(plate.jpeg())?;
+        self.plates.insert(plate.digest(), extent);
+        Ok(extent)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<Extent> {
+        self.file.write_all(bytes)?;
+        self.checksum.update(bytes);
+        let (offset, length) = (self.length, bytes.len() as u32);
+        self.length += length;
+        Ok(Extent { offset, length, checksum: crc32fast::hash(bytes) })
+    }
+
     fn sync(&mut self, sealed: bool) -> Result<ShardRecord> {
         self.file.flush().and_then(|()| self.file.get_ref().sync_all()).at(&self.path)?;
         let (checksum, sealed) = (self.checksum.clone().finalize(), sealed.into());
@@ -89,8 +123,14 @@ impl TierWriter {
 
     /// Takes a detached tier's frames by linking its shards, which copies nothing where links can be made.
     pub(crate) fn adopt(&mut self, detached: &DetachedTier) -> Result<()> {
+        let mut by_shard: HashMap<u32, Vec<&Entry>> = HashMap::new();
+        for entry in &detached.entries {
+            by_shard.entry(entry.record.shard).or_default().push(entry);
+        }
         for record in &detached.shards {
+            // Resolved, or a symbolic link would be linked in place of its file.
             let source = detached.shard_path(record.shard);
+            let source = source.canonicalize().at(&source)?;
             let (shard, ..) = self.claim(|path| match fs::hard_link(&source, path) {
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
                     let mut copy = File::create_new(path)?;
@@ -100,44 +140,40 @@ impl TierWriter {
                 linked => linked,
             })?;
             self.sealed.push(ShardRecord { shard, ..*record });
-            let entries = detached.entries.iter().filter(|entry| entry.shard == record.shard);
-            self.entries.extend(entries.map(|entry| Entry { shard, ..*entry }));
+            let entries = by_shard.remove(&record.shard).unwrap_or_default();
+            self.entries.extend(entries.into_iter().map(|entry| entry.in_shard(shard)));
             self.is_changed = true;
         }
         Ok(())
     }
 
-    /// Takes frames in the order in which they should lie on disk.
+    /// Takes whole frames, in the order in which they should lie on disk.
     pub(crate) fn append(&mut self, frame: u32, jpeg: &[u8]) -> Result<()> {
-        if jpeg.len() > limits::FRAME_BYTES {
+        self.add(frame, jpeg, None)
+    }
+
+    /// As `append`, for a frame of any kind. A plate is written once in each shard that has a patch of it.
+    pub(crate) fn store(&mut self, frame: u32, stored: &StoredFrame) -> Result<()> {
+        self.add(frame, &stored.bytes, stored.plate.as_deref())
+    }
+
+    fn add(&mut self, frame: u32, bytes: &[u8], plate: Option<&Plate>) -> Result<()> {
+        if bytes.len().max(plate.map_or(0, |plate| plate.jpeg().len())) > limits::FRAME_BYTES {
             return Err(Error::invalid(
                 &self.folder,
                 format!("frame {frame} is past the limit of 256 MiB"),
             ));
         }
-        let length = jpeg.len() as u32;
-        if self.open.as_ref().is_some_and(|shard| shard.length + length > self.shard_limit) {
+        let end = |shard: &OpenShard| shard.length as usize + shard.needs(bytes, plate);
+        if self.open.as_ref().is_some_and(|shard| end(shard) > self.shard_limit as usize) {
             self.seal()?;
         }
         let mut shard = match self.open.take() {
             Some(shard) => shard,
             None => self.claim_shard()?,
         };
-        if let Err(error) = shard.file.write_all(jpeg) {
-            self.give_up(&shard);
-            return Err(error).at(&shard.path);
-        }
-        shard.checksum.update(jpeg);
-        self.entries.push(Entry {
-            frame,
-            shard: shard.number,
-            offset: shard.length,
-            length,
-            checksum: crc32fast::hash(jpeg),
-            codec: CODEC_JPEG,
-            picture: 0,
-        });
-        shard.length += length;
+        let entry = shard.append(frame, bytes, plate).inspect_err(|_| self.give_up(&shard));
+        self.entries.push(entry.at(&shard.path)?);
         self.is_changed = true;
         self.open = Some(shard);
         Ok(())
@@ -152,7 +188,8 @@ impl TierWriter {
     /// Ends the tier of a pack that is being built. The caller lists it in the manifest.
     pub(crate) fn into_listing(mut self) -> Result<TierListing> {
         self.seal()?;
-        self.segment(&[])?.take_number(self.listing.first_segment)?;
+        let redo = Vec::from_iter(self.redo.iter().copied());
+        self.segment(&redo)?.take_number(self.listing.first_segment)?;
         Ok(self.listing)
     }
 
@@ -163,7 +200,7 @@ impl TierWriter {
         }
         self.lock.as_ref().map(TierLock::check).transpose()?;
         let has_frames = !self.entries.is_empty();
-        let appended = BTreeSet::from_iter(self.entries.iter().map(|entry| entry.frame));
+        let appended = BTreeSet::from_iter(self.entries.iter().map(|entry| entry.record.frame));
         let redo = Vec::from_iter(self.redo.difference(&appended).copied().filter(|_| has_frames));
         if self.lock.is_none() {
             self.segment(&[])?.take_number(self.listing.first_segment)?;
@@ -197,8 +234,9 @@ impl TierWriter {
         let redo = old.map(Tier::to_redo).unwrap_or_default();
         let shards = old.into_iter().flat_map(|old| old.shards().into_values());
         self.sealed.extend(shards.filter(|record| is_kept(record.shard)));
-        self.entries
-            .extend(old.into_iter().flat_map(Tier::entries).filter(|entry| is_kept(entry.shard)));
+        self.entries.extend(
+            old.into_iter().flat_map(Tier::entries).filter(|entry| is_kept(entry.record.shard)),
+        );
         drop(pack);
         let shards = self.sealed.iter().map(|record| shard_file(&self.listing.name, record.shard));
         let (kept, segment) = (shards.collect(), self.segment(&redo)?);
@@ -220,8 +258,8 @@ impl TierWriter {
         }
         // A frame's last entry wins.
         self.entries.reverse();
-        self.entries.sort_by_key(|entry| entry.frame);
-        self.entries.dedup_by_key(|entry| entry.frame);
+        self.entries.sort_by_key(|entry| entry.record.frame);
+        self.entries.dedup_by_key(|entry| entry.record.frame);
         PendingSegment::write(&self.folder, &self.listing.name, &self.entries, &shards, redo)
     }
 
@@ -229,8 +267,8 @@ impl TierWriter {
     fn give_up(&mut self, shard: &OpenShard) {
         // A detached tier's next segment replaces its last, so it must say again what that said.
         let synced = shard.synced.filter(|_| self.lock.is_none());
-        let length = synced.map_or(0, |record| record.length);
-        self.entries.retain(|entry| entry.shard != shard.number || entry.offset < length);
+        let length = synced.map_or(0, |record| record.length as usize);
+        self.entries.retain(|entry| entry.record.shard != shard.number || entry.end() <= length);
         self.sealed.extend(synced);
     }
 
@@ -244,6 +282,7 @@ impl TierWriter {
             length: 0,
             checksum: crc32fast::Hasher::new(),
             synced: None,
+            plates: HashMap::new(),
         })
     }
 

@@ -42,6 +42,14 @@ pub(crate) fn has_strips(jpeg: &[u8]) -> bool {
     Decoder::new(jpeg).is_some_and(|decoder| decoder.mcu_rows_per_strip < decoder.scan.mcus[1])
 }
 
+/// Each component's quantisation table, in zigzag order. None unless this decoder reads the JPEG.
+pub(crate) fn quantisation_tables(jpeg: &[u8]) -> Option<Vec<[u16; 64]>> {
+    let table = |component: &Component| {
+        idct::ZIGZAG.map(|position| component.quantisation.0[usize::from(position)] as u16)
+    };
+    Some(Scan::find(jpeg)?.components.iter().map(table).collect())
+}
+
 /// A smaller picture is decoded before a second thread has woken.
 pub(crate) fn deserves_strips([width, height]: [u32; 2]) -> bool {
     u64::from(width) * u64::from(height) >= 1 << 16

@@ -2,7 +2,7 @@ use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use super::*;
 use crate::make::encode::{encode, encode_compactly};
-use crate::playback::decode::{DecodePool, decode_baseline, decode_frame};
+use crate::playback::decode::{DecodePool, decode_baseline, decode_jpeg};
 use crate::playback::jpeg;
 
 /// From flat to as harsh as pixels can be, in each of the usual samplings.
@@ -72,7 +72,7 @@ fn an_unusual_frame_is_left_to_the_other_decoder() {
     for encoder in [encoder().progressive(true), encoder().subsampling(Subsampling::S411)] {
         let (jpeg, mut planes) = (encoder.encode().unwrap(), Planes::default());
         assert!(!decode_baseline(&jpeg, None, &mut planes));
-        decode_frame(&jpeg, DecodePool::of(2).as_ref(), &mut planes).unwrap();
+        decode_jpeg(&jpeg, DecodePool::of(2).as_ref(), &mut planes).unwrap();
         assert!(planes.has_pixels_of(&whole(&jpeg)));
     }
 }
@@ -87,7 +87,7 @@ fn coefficients_beyond_any_picture_give_the_other_decoders_pixels() {
         let table = memchr::memmem::find(&jpeg, &[0xFF, 0xDB]).unwrap() + 5;
         for quantiser in 0..=255 {
             jpeg[table..table + 64].fill(quantiser);
-            decode_frame(&jpeg, None, &mut planes).unwrap();
+            decode_jpeg(&jpeg, None, &mut planes).unwrap();
             assert!(planes.has_pixels_of(&whole(&jpeg)), "quantiser {quantiser}");
         }
     }
@@ -100,7 +100,7 @@ fn damage_never_panics_and_a_frame_that_is_cut_short_is_an_error() {
     for round in 0..300 {
         let sound = picture(&mut random, [20, 40], Some(round % 4));
         assert!(
-            decode_frame(&sound[..random.usize(..sound.len() - 20)], pool.as_ref(), &mut planes)
+            decode_jpeg(&sound[..random.usize(..sound.len() - 20)], pool.as_ref(), &mut planes)
                 .is_err()
         );
         let mut hollow = sound.clone();

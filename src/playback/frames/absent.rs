@@ -1,6 +1,7 @@
 //! Why a frame may have no picture, and the placeholder for one that is not rendered yet.
 
 use crate::pack::{Error, Pack};
+use crate::playback::decoded::DecodedFrame;
 use crate::playback::planes::Planes;
 
 const PLACEHOLDER_SIZE: [u32; 2] = [640, 360];
@@ -25,7 +26,7 @@ pub(super) fn found<T>(read: Result<Option<T>, Error>) -> Result<T, Absent> {
 }
 
 /// Dark stripes and a crossed-out box, at the size of the pack's frames.
-pub(crate) fn placeholder(pack: &Pack) -> Planes {
+pub(crate) fn placeholder(pack: &Pack) -> DecodedFrame {
     let size = pack
         .tiers()
         .first()
@@ -41,9 +42,6 @@ pub(crate) fn placeholder(pack: &Pack) -> Planes {
             (false, _) => 40,
         }
     };
-    Planes::grey(
-        width,
-        height,
-        (0..width * height).map(|at| shade(at % width, at / width)).collect(),
-    )
+    let samples = (0..width * height).map(|at| shade(at % width, at / width)).collect();
+    DecodedFrame::whole(Planes::grey(width, height, samples))
 }

@@ -10,9 +10,9 @@ use triple_buffer::Output;
 use super::absent;
 use super::cache::{FrameCache, NO_LEVEL};
 use super::disk::Disk;
-use super::nearby::{self, MOST_FRAMES, Near, branches};
+use super::nearby::{self, MOST_FRAMES, Near, successors};
 use super::tier_chooser::TierChooser;
-use crate::pack::{FrameReader, Pack, State, StoredSound};
+use crate::pack::{FrameReader, Pack, State, StoredFrame, StoredSound};
 use crate::playback::simulation::Position;
 
 /// Past this, only the shown frame and its likeliest successor are fetched.
@@ -38,7 +38,7 @@ pub(super) struct FetchWorker<D> {
     sounds: Arc<[StoredSound]>,
     disk: D,
     position: Output<Option<Position>>,
-    files: FrameCache<Vec<u8>>,
+    files: FrameCache<StoredFrame>,
     reader: FrameReader,
     tier_chooser: TierChooser,
     entered: Option<State>,
@@ -52,7 +52,7 @@ impl<D: Disk> FetchWorker<D> {
         sounds: Arc<[StoredSound]>,
         disk: D,
         position: Output<Option<Position>>,
-        files: FrameCache<Vec<u8>>,
+        files: FrameCache<StoredFrame>,
     ) -> Self {
         Self {
             tier_chooser: TierChooser::new(pack.frame_rate().tick_seconds()),
@@ -90,14 +90,14 @@ impl<D: Disk> FetchWorker<D> {
         let pack = Arc::clone(&self.pack);
         let frames = || nearby::frames(pack.graph(), position);
         // Looking further into a cold graph takes reads of its own, which urgent frames cannot wait for.
-        let urgent = if self.files.bytes(Vec::len) < MOST_BYTES { 1 } else { 0 };
+        let urgent = if self.files.bytes(StoredFrame::size) < MOST_BYTES { 1 } else { 0 };
         let missing = frames()
             .take_while(|near| near.depth <= urgent)
             .find(|near| self.files.find(near.frame).is_none());
         if missing.is_none_or(|near| near.depth > 0)
             && self.entered.replace(position.state) != Some(position.state)
         {
-            self.tier_chooser.entered(branches(pack.graph(), position.state));
+            self.tier_chooser.entered(successors(pack.graph(), position.state).count());
         }
         if let Some(near) = missing {
             self.files.retain_newest(2 * urgent * MOST_FRAMES);
@@ -105,7 +105,7 @@ impl<D: Disk> FetchWorker<D> {
         }
         let mut wanted: Vec<Near> = frames().collect();
         self.files.retain(|file| wanted.iter().any(|near| near.frame == file.frame));
-        if self.files.bytes(Vec::len) >= MOST_BYTES {
+        if self.files.bytes(StoredFrame::size) >= MOST_BYTES {
             wanted.truncate(2);
         }
         let level = |near: &Near| self.files.find(near.frame).map(|file| file.level);
@@ -156,10 +156,10 @@ impl<D: Disk> FetchWorker<D> {
     /// Returns the seconds that it took.
     fn fetch(&mut self, frame: u32, level: usize) -> f64 {
         let began = self.disk.now();
-        self.files.insert_with(frame, |bytes| {
-            match absent::found(self.reader.fetch(&self.pack, frame, level, bytes)) {
+        self.files.insert_with(frame, |stored| {
+            match absent::found(self.reader.fetch(&self.pack, frame, level, stored)) {
                 Ok(level) => {
-                    self.disk.finish_read(began, bytes.len());
+                    self.disk.finish_read(began, self.reader.bytes_read());
                     (level, Ok(()))
                 }
                 Err(absent) => (NO_LEVEL, Err(Arc::new(absent))),

@@ -14,10 +14,10 @@ use super::cache::{CachedFrame, FrameCache, Published};
 use super::disk::{Disk, RealDisk, UntimedDisk};
 use super::fetcher::{FetchWorker, Work};
 use super::nearby;
-use crate::pack::{Pack, StoredSound};
+use crate::pack::{Pack, StoredFrame, StoredSound};
 use crate::playback::IDLE;
-use crate::playback::decode::{DecodePool, decode_frame};
-use crate::playback::planes::Planes;
+use crate::playback::decode::{DecodePool, FrameDecoder};
+use crate::playback::decoded::DecodedFrame;
 use crate::playback::simulation::Position;
 
 /// How soon to look again for a picture that is on its way, in seconds.
@@ -35,7 +35,7 @@ pub(crate) struct Lookahead {
     /// None tells a thread to end.
     positions: [Input<Option<Position>>; 2],
     last_sent: Position,
-    pictures: Published<Planes>,
+    pictures: Published<DecodedFrame>,
     workers: Workers,
 }
 
@@ -90,7 +90,14 @@ impl Lookahead {
                 workers: Workers::Threads(Vec::new()),
             },
             FetchWorker::new(Arc::clone(&pack), sounds, disk, for_fetcher, fetched),
-            DecodeWorker { pack, pool, position: for_decoder, files, pictures: decoded },
+            DecodeWorker {
+                pack,
+                pool,
+                decoder: FrameDecoder::default(),
+                position: for_decoder,
+                files,
+                pictures: decoded,
+            },
         )
     }
 
@@ -110,13 +117,13 @@ impl Lookahead {
         &mut self,
         frame: u32,
         position: Position,
-    ) -> Option<CachedFrame<Planes>> {
+    ) -> Option<CachedFrame<DecodedFrame>> {
         while self.find(frame).is_none() && self.work_on_demand(position) {}
         self.find(frame).cloned()
     }
 
     /// Only among the pictures that are decoded already.
-    pub(crate) fn find(&mut self, frame: u32) -> Option<&CachedFrame<Planes>> {
+    pub(crate) fn find(&mut self, frame: u32) -> Option<&CachedFrame<DecodedFrame>> {
         self.pictures.read().iter().find(|picture| picture.frame == frame)
     }
 
@@ -162,9 +169,10 @@ impl Drop for Lookahead {
 pub(super) struct DecodeWorker {
     pack: Arc<Pack>,
     pool: Option<DecodePool>,
+    decoder: FrameDecoder,
     position: Output<Option<Position>>,
-    files: Published<Vec<u8>>,
-    pub pictures: FrameCache<Planes>,
+    files: Published<StoredFrame>,
+    pub pictures: FrameCache<DecodedFrame>,
 }
 
 impl DecodeWorker {
@@ -187,7 +195,7 @@ impl DecodeWorker {
             .map(|(_, near)| near.frame)
             .collect();
         self.pictures.retain(|picture| wanted.contains(&picture.frame));
-        if self.pictures.bytes(Planes::bytes) >= MOST_BYTES {
+        if self.pictures.bytes(DecodedFrame::bytes) >= MOST_BYTES {
             wanted.truncate(2);
         }
         let files = self.files.read();
@@ -205,13 +213,14 @@ impl DecodeWorker {
         };
         let damaged = |cause: anyhow::Error| {
             Arc::new(Absent::Damaged(format!(
-                "{}: frame {frame}: {cause}",
+                "{}: frame {frame}: {cause:#}",
                 self.pack.path().display()
             )))
         };
-        self.pictures.insert_with(frame, |planes| {
-            let mut decode =
-                |stored: Arc<Vec<u8>>| decode_frame(&stored, self.pool.as_ref(), planes);
+        self.pictures.insert_with(frame, |picture| {
+            let mut decode = |stored: Arc<StoredFrame>| {
+                self.decoder.decode(&stored, self.pool.as_ref(), picture)
+            };
             (level, content.clone().and_then(|stored| decode(stored).map_err(damaged)))
         });
         Work::Done

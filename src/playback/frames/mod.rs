@@ -15,4 +15,4 @@ mod tier_chooser;
 pub(super) use absent::{Absent, placeholder};
 pub(crate) use disk::RealDisk;
 pub(crate) use lookahead::{DECODE_POLL, Lookahead};
-pub(crate) use nearby::branches;
+pub(crate) use nearby::successors;

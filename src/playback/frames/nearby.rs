@@ -49,8 +49,8 @@ pub(super) fn frames(graph: &Graph, position: Position) -> impl Iterator<Item = 
     states(graph, position).filter(is_new).take(MOST_FRAMES)
 }
 
-/// How many new frames have to be ready a tick after this state is shown.
-pub(crate) fn branches(graph: &Graph, state: State) -> usize {
+/// The new frames that have to be ready a tick after this state is shown.
+pub(crate) fn successors(graph: &Graph, state: State) -> impl Iterator<Item = u32> {
     let frames = frames(graph, Position { state, likely_control: IDLE });
-    frames.take_while(|near| near.depth <= 1).filter(|near| near.depth == 1).count()
+    frames.take_while(|near| near.depth <= 1).filter(|near| near.depth == 1).map(|near| near.frame)
 }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use super::disk::{self, Disk};
 use super::fetcher::{FetchWorker, Work};
 use super::lookahead::{DecodeWorker, Lookahead};
+use crate::make::patch::testing::{backdrop, patch, scenery, with_square};
+use crate::make::picture::Original;
 use crate::pack::Outcome;
 use crate::pack::testing::TestPack;
 
@@ -67,6 +69,24 @@ pub(crate) fn flat(shade: u8) -> Vec<u8> {
 pub(crate) fn shaded_pack(edges: &[[u32; 3]], outcomes: &[(usize, Outcome)]) -> TestPack {
     let frames: Vec<_> = (0..edges.len()).map(|state| flat(state as u8 * 10)).collect();
     TestPack::new(edges, outcomes).with_tier("main", frames.iter().map(|jpeg| Some(&jpeg[..])))
+}
+
+/// Branches three ways on every tick, and the three frames of a tick are patches of one plate.
+pub(crate) fn patched_pack(ticks: u32) -> TestPack {
+    let edges = Vec::from_iter(
+        (0..3 * ticks).map(|state| [0, 1, 2].map(|way| (state / 3 + 1) % ticks * 3 + way)),
+    );
+    let frames = (0..ticks).flat_map(|tick| {
+        let (empty, white) = (scenery([48, 16], tick), [255; 3]);
+        let plate = backdrop(&Original::Faithful(empty.clone()));
+        [0, 16, 32].map(|left| {
+            Some(patch(
+                &plate,
+                &Original::Faithful(with_square(empty.clone(), [left, 0, 9], white)),
+            ))
+        })
+    });
+    TestPack::new(&edges, &[]).with_stored_tier("main", frames)
 }
 
 /// Branches `ways` ways on every tick, with a tier of each size in bytes.

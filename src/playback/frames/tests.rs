@@ -21,7 +21,7 @@ fn at(state: State, likely_control: usize) -> Position {
 }
 
 fn shade(lookahead: &mut Lookahead, frame: u32) -> Option<u8> {
-    Some(lookahead.find(frame)?.content.as_ref().unwrap().planes[0].samples[0])
+    Some(lookahead.find(frame)?.content.as_ref().unwrap().base.planes[0].samples[0])
 }
 
 fn absence(lookahead: &mut Lookahead, frame: u32) -> Absent {
@@ -195,4 +195,23 @@ fn missing_and_damaged_frames_are_answers_too() {
     assert!(matches!(absence(&mut lookahead, 1), Absent::Damaged(_)));
     drop(lookahead);
     assert_eq!([workers.fetcher.step(), workers.decoder.step()], [Work::Stopped, Work::Stopped]);
+}
+
+#[test]
+fn a_plate_is_decoded_once_for_all_its_patches_and_its_memory_is_reused() {
+    let pack = super::testing::patched_pack(60);
+    let ((mut lookahead, mut workers), mut memory) =
+        (open(&pack), std::collections::HashSet::new());
+    for tick in 0..59 {
+        lookahead.follow(Position { state: State(3 * tick + tick % 3), likely_control: 0 });
+        workers.finish();
+        let next =
+            [3, 4, 5].map(|way| lookahead.find(3 * tick + way).unwrap().content.clone().unwrap());
+        assert!(
+            next.iter().all(|frame| frame.pieces.len() == 1
+                && std::sync::Arc::ptr_eq(&frame.base, &next[0].base))
+        );
+        memory.insert(std::sync::Arc::as_ptr(&next[0].base));
+    }
+    assert!(memory.len() <= 12, "{} plates", memory.len());
 }

@@ -9,7 +9,7 @@ use super::run::ScriptedRun;
 use super::sheet::Sheet;
 use super::video::Video;
 use crate::pack::Pack;
-use crate::playback::planes::Planes;
+use crate::playback::decoded::DecodedFrame;
 use crate::playback::{PictureSink, Showing};
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
@@ -101,7 +101,7 @@ fn frame_path(folder: &Path, tick: u64) -> PathBuf {
 }
 
 impl PictureSink for RgbImage {
-    fn show(&mut self, picture: &Planes) {
+    fn show(&mut self, picture: &DecodedFrame) {
         *self = picture.to_rgb();
     }
 }

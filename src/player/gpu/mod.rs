@@ -1,6 +1,7 @@
 //! The wgpu device, and what is drawn with it.
 
 mod device;
+mod frame_textures;
 // On macOS, wgpu leaves out the translator.
 #[cfg(all(test, not(target_vendor = "apple")))]
 pub(crate) mod hlsl;

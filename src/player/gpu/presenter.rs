@@ -1,10 +1,11 @@
-//! Uploads a frame's planes and draws them, letterboxed, with shaders/present.wgsl.
+//! Draws a frame, letterboxed, with shaders/present.wgsl.
 
 use super::device::Gpu;
+use super::frame_textures::FrameTextures;
 use super::rect::PixelRect;
 use super::resources;
 use crate::playback::PictureSink;
-use crate::playback::planes::{Plane, Planes};
+use crate::playback::decoded::DecodedFrame;
 
 pub(crate) struct Presenter {
     gpu: Gpu,
@@ -14,8 +15,6 @@ pub(crate) struct Presenter {
     drawn: wgpu::RenderPipeline,
     sampler: wgpu::Sampler,
     uniform: wgpu::Buffer,
-    /// Stands in for both chroma planes of a grey picture.
-    neutral: Plane,
     uploaded: Option<Uploaded>,
     /// For an RGBA picture that has to outlast its source.
     copy: Option<wgpu::Texture>,
@@ -23,10 +22,9 @@ pub(crate) struct Presenter {
 
 struct Uploaded {
     /// None for a picture that was drawn on the GPU.
-    textures: Option<[wgpu::Texture; 3]>,
+    textures: Option<FrameTextures>,
     bindings: wgpu::BindGroup,
     size: [u32; 2],
-    chroma_cover: [f32; 2],
 }
 
 impl Presenter {
@@ -64,11 +62,10 @@ impl Presenter {
             }),
             uniform: device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,
-                size: size_of::<[f32; 4]>() as u64,
+                size: size_of::<[f32; 8]>() as u64,
                 usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
                 mapped_at_creation: false,
             }),
-            neutral: Plane { width: 1, height: 1, stride: 1, step: [1.0; 2], samples: vec![128] },
             uploaded: None,
             copy: None,
         }
@@ -81,8 +78,8 @@ impl Presenter {
     /// Shows what a `Scene` has drawn.
     pub(crate) fn show_drawn(&mut self, picture: &wgpu::TextureView) {
         let (bindings, size) =
-            (self.bind([picture; 3]), [picture.texture().width(), picture.texture().height()]);
-        self.uploaded = Some(Uploaded { textures: None, bindings, size, chroma_cover: [1.0; 2] });
+            (self.bind([picture; 6]), [picture.texture().width(), picture.texture().height()]);
+        self.uploaded = Some(Uploaded { textures: None, bindings, size });
     }
 
     pub(super) fn show_copy(&mut self, picture: &wgpu::Texture) {
@@ -115,14 +112,17 @@ impl Presenter {
     }
 
     pub(super) fn draw(&self, pass: &mut wgpu::RenderPass, area: PixelRect) {
-        let Some(Uploaded { textures, bindings, size, chroma_cover }) = &self.uploaded else {
+        let Some(Uploaded { textures, bindings, size }) = &self.uploaded else {
             return;
         };
         // A drawn picture has the target's shape, but for rounding.
         let shape = if textures.is_some() { *size } else { [area.width, area.height] };
         let PixelRect { left, top, width, height } = area.letterbox(shape);
         let [left, top, width, height] = [left, top, width, height].map(|pixels| pixels as f32);
-        let uniform = [chroma_cover[0], chroma_cover[1], 0.25 / width, 0.25 / height];
+        let ([across, down], patched) = textures
+            .as_ref()
+            .map_or(([1.0; 2], [0.0; 4]), |frame| (frame.chroma_cover, frame.patched));
+        let uniform = [[across, down, 0.25 / width, 0.25 / height], patched];
         self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         pass.set_viewport(left, top, width, height, 0.0, 1.0);
         pass.set_pipeline(match textures {
@@ -134,21 +134,7 @@ impl Presenter {
         pass.draw(0..4, 0..1);
     }
 
-    fn allocate(&self, planes: [&Plane; 3]) -> ([wgpu::Texture; 3], wgpu::BindGroup) {
-        let textures = planes.map(|plane| {
-            let size = [plane.width as u32, plane.height as u32];
-            resources::texture(
-                &self.gpu.device,
-                size,
-                wgpu::TextureFormat::R8Unorm,
-                wgpu::TextureUsages::COPY_DST,
-            )
-        });
-        let views = textures.each_ref().map(|texture| texture.create_view(&Default::default()));
-        (textures, self.bind(views.each_ref()))
-    }
-
-    fn bind(&self, views: [&wgpu::TextureView; 3]) -> wgpu::BindGroup {
+    fn bind(&self, views: [&wgpu::TextureView; 6]) -> wgpu::BindGroup {
         let first =
             [self.uniform.as_entire_binding(), wgpu::BindingResource::Sampler(&self.sampler)];
         resources::bindings(
@@ -160,43 +146,22 @@ impl Presenter {
 }
 
 impl PictureSink for Presenter {
-    fn show(&mut self, picture: &Planes) {
-        let planes = [0, 1, 2].map(|at| picture.planes.get(at).unwrap_or(&self.neutral));
-        let fits = |textures: &[wgpu::Texture; 3]| {
-            textures.iter().zip(planes).all(|(texture, plane)| texture.size() == extent(plane))
-        };
-        let (textures, bindings) = match self.uploaded.take() {
-            Some(Uploaded { textures: Some(textures), bindings, .. }) if fits(&textures) => {
+    fn show(&mut self, picture: &DecodedFrame) {
+        let (mut textures, bindings) = match self.uploaded.take() {
+            Some(Uploaded { textures: Some(textures), bindings, .. })
+                if textures.can_hold(picture) =>
+            {
                 (textures, bindings)
             }
-            _ => self.allocate(planes),
+            _ => {
+                let textures = FrameTextures::new(&self.gpu, picture);
+                let bindings = self.bind(textures.views().each_ref());
+                (textures, bindings)
+            }
         };
-        for (texture, plane) in textures.iter().zip(planes) {
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset: 0,
-                bytes_per_row: Some(plane.stride as u32),
-                rows_per_image: None,
-            };
-            self.gpu.queue.write_texture(
-                texture.as_image_copy(),
-                &plane.samples,
-                layout,
-                extent(plane),
-            );
-        }
-        let (size, chroma) = ([picture.width as u32, picture.height as u32], planes[1]);
-        let samples = [chroma.width, chroma.height];
-        let chroma_cover =
-            [0, 1].map(|axis| size[axis] as f32 / (samples[axis] as f32 * chroma.step[axis]));
-        self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size, chroma_cover });
-    }
-}
-
-fn extent(plane: &Plane) -> wgpu::Extent3d {
-    wgpu::Extent3d {
-        width: plane.width as u32,
-        height: plane.height as u32,
-        depth_or_array_layers: 1,
+        textures.upload(&self.gpu, picture);
+        let size = [picture.base.width as u32, picture.base.height as u32];
+        self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size });
     }
 }
 
@@ -211,13 +176,8 @@ fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
         view_dimension: wgpu::TextureViewDimension::D2,
         multisampled: false,
     };
-    let types = [
-        uniform,
-        wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
-        plane,
-        plane,
-        plane,
-    ];
+    let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+    let types = [&[uniform, sampler][..], &[plane; 6]].concat();
     resources::binding_layout(device, wgpu::ShaderStages::FRAGMENT, &types)
 }
 

@@ -1,19 +1,8 @@
-//! Rectangles of pixels, and letterboxing.
+//! Letterboxing.
 
-/// A rectangle of pixels, which is never empty.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct PixelRect {
-    pub left: u32,
-    pub top: u32,
-    pub width: u32,
-    pub height: u32,
-}
+pub(crate) use crate::playback::rect::PixelRect;
 
 impl PixelRect {
-    pub(crate) fn whole([width, height]: [u32; 2]) -> Self {
-        Self { left: 0, top: 0, width, height }
-    }
-
     /// The largest centred part of it that has the picture's shape.
     pub(crate) fn letterbox(self, picture: [u32; 2]) -> Self {
         let [left, top, width, height] = letterbox(picture, [self.width, self.height]);

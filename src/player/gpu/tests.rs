@@ -8,8 +8,11 @@ use super::device::{Gpu, black_pass};
 use super::presenter::Presenter;
 use super::rect::letterbox;
 use super::{PixelRect, Readback};
+use crate::make::patch::testing::{backdrop, patch, scenery, with_square};
+use crate::make::picture::Original;
 use crate::playback::PictureSink;
-use crate::playback::decode::decode_frame;
+use crate::playback::decode::{FrameDecoder, decode_jpeg};
+use crate::playback::decoded::DecodedFrame;
 use crate::playback::planes::Planes;
 
 fn draw(
@@ -59,8 +62,8 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
                 )
                 .unwrap();
                 let mut planes = Planes::default();
-                decode_frame(&file, None, &mut planes).unwrap();
-                presenter.show(&planes);
+                decode_jpeg(&file, None, &mut planes).unwrap();
+                presenter.show(&DecodedFrame::whole(planes.clone()));
                 let drawn = draw(&gpu, &presenter, format, [width as u32, height as u32]);
                 let case = format!("{format:?} {width}x{height} {pixels:?} {sampling:?}");
                 assert!(largest_difference(&drawn, &planes.to_rgb()) <= 2, "{case}");
@@ -72,10 +75,59 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
 }
 
 #[test]
+fn the_shader_sums_plate_and_patch_as_replay_does_whatever_it_showed_before() {
+    let gpu = Gpu::offscreen(Ok).unwrap();
+    let (mut random, mut decoder) = (fastrand::Rng::with_seed(2), FrameDecoder::default());
+    let kinds: [fn(RgbImage) -> Original; 2] =
+        [Original::Faithful, |picture| Original::Compact(picture, 60)];
+    let mut most_pieces = 0;
+    for (format, kind, size) in [
+        (Rgba8Unorm, kinds[0], [333, 301]),
+        (Rgba8UnormSrgb, kinds[1], [333, 301]),
+        (Rgba8Unorm, kinds[1], [384, 288]),
+    ] {
+        let mut presenter = Presenter::new(&gpu, format);
+        let empty = [0, 40].map(|pan| scenery(size, pan));
+        let plates = empty.each_ref().map(|empty| backdrop(&kind(empty.clone())));
+        for step in 0..16 {
+            let at = step / 4 % 2;
+            // Full colours overshoot, so the sum has to be clamped at the same point.
+            let frame = kind((0..step % 4).fold(empty[at].clone(), |frame, _| {
+                let square = [random.u32(..size[0]), random.u32(..size[1]), random.u32(4..50)];
+                with_square(frame, square, [(); 3].map(|()| 255 * random.u8(..2)))
+            }));
+            let stored = if step % 5 == 0 {
+                frame.into_stored().unwrap()
+            } else {
+                patch(&plates[at], &frame)
+            };
+            let decoded = decoder.picture(&stored).unwrap();
+            most_pieces = most_pieces.max(decoded.pieces.len());
+            presenter.show(&decoded);
+            let drawn = draw(&gpu, &presenter, format, size);
+            let largest = largest_difference(&drawn, &decoded.to_rgb());
+            assert!(largest <= 2, "{format:?} {size:?}, step {step}: {largest}");
+        }
+    }
+    assert!(most_pieces > 1);
+}
+
+#[test]
+fn a_shrunk_picture_has_its_patch() {
+    let gpu = Gpu::offscreen(Ok).unwrap();
+    let (mut presenter, empty) = (Presenter::new(&gpu, Rgba8Unorm), RgbImage::new(128, 128));
+    let frame = Original::Faithful(with_square(empty.clone(), [32, 64, 32], [200; 3]));
+    let stored = patch(&backdrop(&Original::Faithful(empty)), &frame);
+    presenter.show(&FrameDecoder::default().picture(&stored).unwrap());
+    let wanted = with_square(RgbImage::new(32, 32), [8, 16, 8], [200; 3]);
+    assert!(largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [32, 32]), &wanted) <= 2);
+}
+
+#[test]
 fn the_picture_is_letterboxed_in_black_at_any_size() {
     let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
-    presenter.show(&Planes::grey(16, 9, vec![200; 16 * 9]));
+    presenter.show(&DecodedFrame::whole(Planes::grey(16, 9, vec![200; 16 * 9])));
     for (target, area) in [
         ([64, 36], [0, 0, 64, 36]),
         ([100, 18], [34, 0, 32, 18]),
@@ -96,7 +148,7 @@ fn a_shrunk_picture_keeps_its_thin_lines() {
     let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     let lines = (0..64 * 64).map(|at| if at % 4 == 0 { 240 } else { 0 }).collect();
-    presenter.show(&Planes::grey(64, 64, lines));
+    presenter.show(&DecodedFrame::whole(Planes::grey(64, 64, lines)));
     assert!(
         largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [16, 16]), &[60; 16 * 16 * 3]) <= 1
     );

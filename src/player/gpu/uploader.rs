@@ -6,7 +6,7 @@ use super::device::Gpu;
 use super::presenter::Presenter;
 use super::search::Search;
 use crate::playback::PictureSink;
-use crate::playback::planes::Planes;
+use crate::playback::decoded::DecodedFrame;
 
 pub(crate) struct Uploader {
     presenter: Presenter,
@@ -26,7 +26,7 @@ impl Uploader {
     }
 
     /// Returns when the adapter has the picture.
-    pub(crate) fn upload(&mut self, picture: &Planes) -> Result<()> {
+    pub(crate) fn upload(&mut self, picture: &DecodedFrame) -> Result<()> {
         self.presenter.show(picture);
         self.gpu.queue.submit([]);
         self.gpu.wait()

@@ -14,10 +14,10 @@ use serde::Serialize;
 use super::clock::Clock;
 use super::meter::{LatencyMeter, Reading};
 use crate::pack::{Pack, SAMPLE_RATE, StoredSound};
+use crate::playback::decoded::DecodedFrame;
 use crate::playback::frames::{DECODE_POLL, Lookahead, RealDisk};
 use crate::playback::mixer::Mixer;
 use crate::playback::mixer::remote::{self, DEVICE_BUFFER, Feed, Remote};
-use crate::playback::planes::Planes;
 use crate::playback::session::Session;
 use crate::playback::{Need, Pace, PictureSink, Playback};
 use crate::support::progress::Progress;
@@ -198,7 +198,7 @@ fn present_next(
 struct Nowhere;
 
 impl PictureSink for Nowhere {
-    fn show(&mut self, _: &Planes) {}
+    fn show(&mut self, _: &DecodedFrame) {}
 }
 
 /// As a sound device would.

@@ -8,7 +8,7 @@ use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use super::driver::{Files, Target, files_under};
 use super::mutate::{self, pick};
-use crate::playback::decode::{DecodePool, decode_baseline, decode_frame};
+use crate::playback::decode::{DecodePool, decode_baseline, decode_jpeg};
 use crate::playback::jpeg;
 use crate::playback::planes::Planes;
 use crate::support::panics::guarded;
@@ -48,7 +48,7 @@ fn check(case: &Path) -> &'static str {
     let is_ours = decode_baseline(&file, None, &mut ours);
     assert!(decode_baseline(&file, POOL.as_ref(), &mut in_strips) == is_ours, "threads disagree");
     if !is_ours {
-        if decode_frame(&file, None, &mut ours).is_err() {
+        if decode_jpeg(&file, None, &mut ours).is_err() {
             return "refused";
         }
         convert(&ours);

@@ -12,11 +12,10 @@ use super::mutate::{self, pick};
 use super::{jpeg, tree};
 use crate::make::export::{export_folder, export_table};
 use crate::pack::findings::Findings;
-use crate::pack::{Outcome, Pack, Summary};
+use crate::pack::{Outcome, Pack, StoredFrame, Summary};
 use crate::playback::bindings;
-use crate::playback::decode::decode_frame;
+use crate::playback::decode::FrameDecoder;
 use crate::playback::layout::Layout;
-use crate::playback::planes::Planes;
 use crate::playback::replay::{self, replay};
 use crate::playback::route::shortest_win;
 use crate::playback::script::Script;
@@ -25,10 +24,12 @@ use crate::support::progress::{Interrupted, Progress, Unwatched};
 
 const MANIFEST: &str = "manifest.toml";
 const GRAPH: &str = "graph.bin";
+const PATCH_CODEC: u8 = 2;
 
 #[test]
 fn fuzz() {
-    let corpus = ["format-1.muto", "story-1.muto", "tabulated-1.muto"].map(fixture).into();
+    let packs = ["format-1.muto", "story-1.muto", "tabulated-1.muto", "patches-2.muto"];
+    let corpus = packs.map(fixture).into();
     Target { name: "pack", corpus, mutate, check, accepted: "verified", cases: 300 }.run();
 }
 
@@ -54,8 +55,8 @@ pub(super) fn assert_sound(path: &Path) {
 }
 
 fn verify(pack: &Pack) -> Findings {
-    let decode = |jpeg: &[u8]| {
-        decode_frame(jpeg, None, &mut Planes::default()).map_err(|cause| cause.to_string())
+    let decode = |stored: &StoredFrame| {
+        FrameDecoder::default().picture(stored).map(drop).map_err(|cause| cause.to_string())
     };
     Findings::of(pack, &decode, &Unwatched).unwrap()
 }
@@ -172,8 +173,11 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
         && let Some(entry) = random.choice(entries.chunks_exact_mut(24).take(4))
         && let Some(shard) = files.get_mut(&shard(&entry[4..8]))
     {
-        let mut frame = jpeg::picture(random);
-        jpeg::mutate(&mut frame, random);
+        let (offset, length) = (number(&entry[8..12]), number(&entry[12..16]));
+        let frame = match shard.get(offset..offset + length) {
+            Some(patch) if entry[20] == PATCH_CODEC => mutated_patch(patch, random),
+            _ => mutated_jpeg(random),
+        };
         put(&mut entry[8..12], shard.len());
         put(&mut entry[12..16], frame.len());
         shard.extend(frame);
@@ -184,12 +188,47 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
             files.get(&shard(&entry[4..8])).and_then(|all| all.get(offset..offset + length));
         put(&mut entry[16..20], crc32fast::hash(bytes.unwrap_or_default()) as usize);
     }
+    let entries = index.section("entries").cloned().unwrap_or_default();
+    let plates = index.section("plates").into_iter().flat_map(|rows| rows.chunks_exact_mut(12));
+    for (plate, entry) in plates.zip(entries.chunks_exact(24)) {
+        let Some(shard) = files.get_mut(&shard(&entry[4..8])) else { continue };
+        if random.u8(..32) == 0 {
+            let other = mutated_jpeg(random);
+            put(&mut plate[..4], shard.len());
+            put(&mut plate[4..8], other.len());
+            shard.extend(other);
+        }
+        let (offset, length) = (number(&plate[..4]), number(&plate[4..8]));
+        let bytes = shard.get(offset..offset + length).unwrap_or_default();
+        put(&mut plate[8..], crc32fast::hash(bytes) as usize);
+    }
     for record in index.section("shards").into_iter().flat_map(|rows| rows.chunks_exact_mut(16)) {
         if let Some(bytes) = files.get(&shard(&record[..4])).filter(|_| random.u8(..8) > 0) {
             put(&mut record[4..8], bytes.len());
             put(&mut record[8..12], crc32fast::hash(bytes) as usize);
         }
     }
+}
+
+fn mutated_jpeg(random: &mut Rng) -> Vec<u8> {
+    let mut frame = jpeg::picture(random);
+    jpeg::mutate(&mut frame, random);
+    frame
+}
+
+/// Changes a number in its headers, or adds a piece of any size and sampling.
+fn mutated_patch(patch: &[u8], random: &mut Rng) -> Vec<u8> {
+    let mut patch = patch.to_vec();
+    if patch.len() < 12 || random.bool() {
+        let headers = patch.len().min(12);
+        mutate::field(&mut patch[..headers], random);
+        return patch;
+    }
+    let piece = if random.bool() { jpeg::picture(random) } else { mutated_jpeg(random) };
+    patch[0] = patch[0].wrapping_add(1);
+    patch.extend([(); 2].map(|()| (16 * random.u16(..6)).to_le_bytes()).as_flattened());
+    patch.extend((piece.len() as u32).to_le_bytes());
+    [patch, piece].concat()
 }
 
 /// Changes the header, the samples or the length, and repairs the manifest's checksum.

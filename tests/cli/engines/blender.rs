@@ -6,10 +6,15 @@ use image::RgbImage;
 
 use super::{centre, correlation, play_a_win, starter};
 use crate::farm::stored;
+use crate::patches::{assert_alike, pictures};
 use crate::support::*;
 
 fn run_script(workspace: &Workspace, arguments: &str) {
     exits_with(0, &mut workspace.tool("blender", &format!("--python-exit-code 1 -b {arguments}")));
+}
+
+fn is_red([red, green, blue]: [u8; 3]) -> bool {
+    red > 90 && green < red / 3 && blue < red / 3
 }
 
 fn ask_adapter(workspace: &Workspace, requests: &str) -> String {
@@ -53,11 +58,38 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
         (brightness[0] - brightness[1]).abs() < 15.0,
         "the tiers would flicker: {brightness:?}"
     );
-    let is_red = |[red, green, blue]: [u8; 3]| red > 90 && green < red / 3 && blue < red / 3;
     let ball =
         |(picture, values): &(RgbImage, Vec<f64>)| Some([centre(picture, is_red)?, values[0]]);
     let seen: Vec<_> = run.iter().filter_map(ball).collect();
     assert!(seen.len() > run.len() * 9 / 10 && correlation(&seen) > 0.99, "{seen:?}");
+}
+
+#[test]
+#[ignore = "needs Blender; tools/check-engines runs it"]
+fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
+    let workspace = starter();
+    workspace.run("tabulate -o game.muto --budget 1000 -- python3 game.py");
+    run_script(&workspace, "--factory-startup -P build_scene.py");
+    let render = |options: &str| {
+        let cycles = "blender -b scene.blend -P blender_adapter.py -- --engine cycles --samples 4";
+        let some = "--size 384x216 --where y=4.1..4.3 -j 1 --json";
+        workspace.run(&format!("render game.muto {some} {options} -- {cycles}")).json()
+    };
+    let (whole, patched) = (render("--tier whole --no-patches"), render("--tier patched"));
+    assert!(whole["frames"].as_u64().unwrap() >= 5, "{whole}");
+    assert_eq!([&patched["plates"], &patched["patches"]], [&1.into(), &whole["frames"]]);
+    let [wanted, found] = ["whole", "patched"]
+        .map(|tier| Vec::from_iter(pictures(&workspace, tier).into_iter().filter(Option::is_some)));
+    assert_alike(&found, &wanted);
+
+    let prepare = r#"{"op":"prepare","fps":30,"variables":[{"name":"x","kind":"continuous","visible":true,"local":true}]}"#;
+    let plate = r#"{"op":"plate","size":[96,54],"states":[[1]],"paths":["plate.jpg"]}"#;
+    let frame = r#"{"op":"render","size":[96,54],"states":[[1]],"paths":["frame.jpg"]}"#;
+    assert_has(&ask_adapter(&workspace, &format!("{prepare}\n{plate}\n{frame}\n")), r#"["plate"]"#);
+    workspace.import("state,frame,on_none\na,plate.jpg,b\nb,frame.jpg,b\n");
+    workspace.replay("none 1", "--frames out");
+    let ball = |tick: u32| centre(&workspace.image(&format!("out/{tick:06}.png")), is_red);
+    assert!(ball(0).is_none() && ball(1).unwrap() > 0.1);
 }
 
 #[test]

@@ -2,25 +2,18 @@
 //!
 //! Of its six chunks, 0 and 1 are merged, 2 is finished, 3 has one frame, and 4 and 5 are not begun.
 
-use serde_json::json;
-
 use super::frozen_text;
-use crate::farm::stored;
+use crate::farm::{move_job, stored};
 use crate::support::*;
 
 const PLAN: &str = "render game.muto --tier full --size 32x18 --farm openjd --chunk 20 \
                     --worker mutoscope -- python3 lanes.py 40";
 
-/// A job holds absolute paths and cannot be moved, so the copy's two paths are rewritten.
 fn workspace() -> Workspace {
     let workspace = Workspace::new();
     workspace.copy_in(format!("{FIXTURES}/half-done-1"), ".");
     workspace.copy_in(format!("{FIXTURES}/sources-1"), ".");
-    let job = workspace.read("game.full.farm/job.json");
-    assert_eq!(job.matches("\"/tmp/fixture").count(), 2);
-    let folder = json!(workspace.path("").canonicalize().unwrap()).to_string();
-    let moved = job.replace("\"/tmp/fixture", folder.strip_suffix('"').unwrap());
-    workspace.write("game.full.farm/job.json", moved);
+    move_job(&workspace, "game.full.farm");
     workspace
 }
 

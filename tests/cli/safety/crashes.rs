@@ -9,6 +9,10 @@ const WRITING: &str = "openat,write,fsync,flock,linkat,unlinkat,mkdirat,?renamea
                        ?rename,?mkdir,?unlink,?rmdir";
 const PAINTER: &str = "-j 1 -- python3 painter.py 90";
 const SMALL: &str = "tier derive game.muto --from main --tier small --size 32x18";
+const TABULATE: &str = "tabulate -o game.muto --force --budget 60 -j 1 -- python3 game.py";
+const RENDER: &str = "render game.muto --tier main --size 64x36 -j 1 -- python3 game.py 90";
+const TWINS: &str = "frames import game.muto --tier main --redo twins";
+const WHOLE_COPY: &str = "frames import game.muto --tier light new";
 const FARM: &str =
     "render game.muto --tier main --redo --farm openjd --chunk 3 -j 1 -- python3 painter.py 90";
 const WORK: [&str; 2] =
@@ -53,10 +57,13 @@ cases! {
     import: [], "import new.csv -o game.muto --force", false, [];
     first_import: ["-"], "import new.csv -o game.muto --force", false, [];
     story: [], "story story.toml -o game.muto --force", false, [];
-    tabulate: [], "tabulate -o game.muto --force --budget 60 -j 1 -- python3 game.py", false, [];
+    tabulate: [], TABULATE, false, [];
     render: [], format!("render game.muto --tier big --size 80x45 {PAINTER}"), true, [];
     redo: [], format!("render game.muto --tier main --redo {PAINTER}"), true, [];
     derive: [], "tier derive game.muto --from main --tier soft --size 64x36 --quality 20", true, [];
+    derive_patches: [TWINS], "tier derive game.muto --from main --tier light --patches", true, [];
+    redo_as_patches: [TWINS, WHOLE_COPY], "tier derive game.muto --from main --tier light --patches --redo", true, [];
+    keep_frames: [TABULATE, RENDER], "tabulate -o game.muto --keep-frames --budget 60 -j 1 -- python3 game.py", false, [];
     frames_import: [], "frames import game.muto --tier main --redo new", true, [];
     prefer: [SMALL], "tier prefer game.muto --tier small", false, [];
     drop: [SMALL], "tier drop game.muto --tier main --force", false, [];
@@ -81,6 +88,10 @@ impl Case<'_> {
         calls.retain(|call| call.name != "openat" || !call.line.contains("O_RDONLY"));
         let new = contents(&workspace);
         let finished = self.finish(&workspace);
+        assert!(
+            !self.command.contains("--patches")
+                || workspace.read("game.muto/manifest.toml").contains("format = 2")
+        );
 
         let mut hits = 0;
         for call in &calls {

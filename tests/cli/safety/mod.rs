@@ -30,6 +30,9 @@ fn workspace(seed: u64) -> Workspace {
         }
         workspace.write(&format!("{table}.csv"), text);
     }
+    (0..6).for_each(|frame| {
+        workspace.write(&format!("twins/{frame}.jpg"), flat_jpeg([9, 9, 200 * (frame / 3)]))
+    });
     workspace.write(
         "story.toml",
         "start = 'a'\ncontrols = ['none']\nsize = '64x36'\n\
@@ -61,6 +64,8 @@ fn contents(workspace: &Workspace) -> Option<Contents> {
     }
     assert!(verified.status.success(), "{}", Printed::of(&verified).stderr);
     let info = workspace.run("info game.muto --json").json();
+    let has_patches = info["tiers"].as_array().unwrap().iter().any(|tier| tier["patches"] != 0);
+    assert!(!has_patches || info["format"] == 2, "an older player would open it");
     let pack = mutoscope::Pack::open(workspace.path("game.muto")).unwrap();
     Some(Contents {
         graph: std::fs::read(workspace.path("game.muto/graph.bin")).unwrap(),

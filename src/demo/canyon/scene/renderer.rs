@@ -4,8 +4,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use image::RgbImage;
+use image::{RgbImage, imageops};
 
+use super::camera::Camera;
 use super::canvas::Canvas;
 use super::painter::{DrawnBackdrop, Painter, SEEDS};
 use super::pipelines::check_adapter;
@@ -13,8 +14,8 @@ use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
 use crate::demo::canyon::Canyon;
 use crate::demo::canyon::state::State;
-use crate::make::game::Error;
 use crate::make::game::rules::ChangedRules;
+use crate::make::game::{Error, Game};
 use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
 use crate::player::gpu::{Gpu, PixelRect, Readback};
@@ -54,24 +55,67 @@ impl CanyonRenderer {
         Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(bytemuck::bytes_of(&backdrop)))
     }
 
-    /// Draws states that all share a backdrop. `kept` is reused if it is that backdrop.
-    fn draw_group(
+    /// Runs `draw` with a backdrop drawn, and its whole picture with no seed in it. The last one is reused.
+    fn with_backdrop<T>(
         &self,
-        canvas: &Canvas,
-        kept: &mut Option<(DrawnBackdrop, RgbImage)>,
-        states: &[State],
-    ) -> Result<Vec<RgbImage>> {
-        let (level, backdrop) = (self.painter.canyon.level, Backdrop::of(&states[0]));
+        size: [u32; 2],
+        backdrop: Backdrop,
+        draw: impl FnOnce(&Canvas, &DrawnBackdrop, &RgbImage) -> Result<T>,
+    ) -> Result<T> {
+        let (longest, most) =
+            (size[0].max(size[1]), self.gpu.device.limits().max_texture_dimension_2d);
+        anyhow::ensure!(
+            longest <= most,
+            "this graphics adapter draws at most {most} pixels a side"
+        );
+        let Cache { canvas, drawn: kept } =
+            &mut *self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        if canvas.take_if(|canvas| canvas.size != size).is_some() {
+            *kept = None;
+        }
+        // Past 4K the pixels are small enough, and four samples of each would take gigabytes.
+        let canvas = canvas.get_or_insert_with(|| {
+            self.painter.canvas(&self.gpu, size, if 2 * longest <= most.min(8192) { 2 } else { 1 })
+        });
         let (drawn, empty) = match kept.take().filter(|(drawn, _)| drawn.backdrop == backdrop) {
             Some(same) => kept.insert(same),
             None => {
                 let drawn = self.painter.draw_backdrop(&self.gpu, canvas, backdrop);
-                let mut empty = [RgbImage::new(canvas.size[0], canvas.size[1])];
-                self.draw(canvas, &drawn, &[(None, PixelRect::whole(canvas.size))], &mut empty)?;
+                let mut empty = [RgbImage::new(size[0], size[1])];
+                self.draw(canvas, &drawn, &[(None, PixelRect::whole(size))], &mut empty)?;
                 let [empty] = empty;
                 kept.insert((drawn, empty))
             }
         };
+        draw(canvas, drawn, empty)
+    }
+
+    fn draw_states(&self, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<RgbImage>, Error> {
+        let states: Vec<State> =
+            states.iter().map(|state| State::of(state)).collect::<Result<_, _>>()?;
+        let mut pictures = Vec::new();
+        for alike in states
+            .chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b))
+            .flat_map(|alike| alike.chunks(SEEDS))
+        {
+            pictures.extend(self.with_backdrop(
+                size,
+                Backdrop::of(&alike[0]),
+                |canvas, drawn, empty| self.draw_seeds(canvas, drawn, empty, alike),
+            )?);
+        }
+        Ok(pictures)
+    }
+
+    /// Draws states that all share the backdrop.
+    fn draw_seeds(
+        &self,
+        canvas: &Canvas,
+        drawn: &DrawnBackdrop,
+        empty: &RgbImage,
+        states: &[State],
+    ) -> Result<Vec<RgbImage>> {
+        let level = self.painter.canyon.level;
         let seed = |state: &State| Seed::of(level, state);
         let seeds: Vec<_> = states
             .iter()
@@ -141,31 +185,53 @@ impl Renderer for CanyonRenderer {
     }
 
     fn render(&self, _: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>, Error> {
-        let (longest, most) =
-            (size[0].max(size[1]), self.gpu.device.limits().max_texture_dimension_2d);
-        if longest > most {
-            return Err(format!("this graphics adapter draws at most {most} pixels a side").into());
-        }
-        let states: Vec<State> =
-            states.iter().map(|state| State::of(state)).collect::<Result<_, _>>()?;
-        let Cache { canvas, drawn } =
-            &mut *self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        if canvas.take_if(|canvas| canvas.size != size).is_some() {
-            *drawn = None;
-        }
-        // Past 4K the pixels are small enough, and four samples of each would take gigabytes.
-        let canvas = canvas.get_or_insert_with(|| {
-            self.painter.canvas(&self.gpu, size, if 2 * longest <= most.min(8192) { 2 } else { 1 })
-        });
-        let mut pictures = Vec::new();
-        for alike in states
-            .chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b))
-            .flat_map(|alike| alike.chunks(SEEDS))
-        {
-            pictures.extend(
-                self.draw_group(canvas, drawn, alike)?.into_iter().map(Picture::from_pixels),
-            );
-        }
-        Ok(pictures)
+        Ok(self.draw_states(size, states)?.into_iter().map(Picture::from_pixels).collect())
+    }
+
+    fn local_variables(&self) -> Vec<usize> {
+        self.painter.canyon.description().local_variables()
+    }
+
+    fn render_plate(
+        &self,
+        _: usize,
+        size: [u32; 2],
+        state: &[f64],
+    ) -> Result<Option<Picture>, Error> {
+        let backdrop = Backdrop::of(&State::of(state)?);
+        Ok(Some(Picture::from_pixels(
+            self.with_backdrop(size, backdrop, |_, _, empty| Ok(empty.clone()))?,
+        )))
+    }
+
+    fn bounds(
+        &self,
+        _: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Vec<Option<[u32; 4]>>, Error> {
+        let (level, aspect) = (self.painter.canyon.level, size[0] as f32 / size[1] as f32);
+        let bounds = |state: &&[f64]| {
+            let state = State::of(state)?;
+            let Backdrop { time, cameras, .. } = Backdrop::of(&state);
+            let rect = Seed::of(level, &state)
+                .rect(&Camera::new(level, time, cameras, aspect))
+                .patch(size);
+            Ok(Some([rect.left, rect.top, rect.width, rect.height]))
+        };
+        states.iter().map(bounds).collect()
+    }
+
+    fn render_rectangles(
+        &self,
+        _: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        rectangles: &[[u32; 4]],
+    ) -> Result<Vec<Picture>, Error> {
+        let crop = |(picture, &[left, top, width, height]): (RgbImage, &[u32; 4])| {
+            Picture::from_pixels(imageops::crop_imm(&picture, left, top, width, height).to_image())
+        };
+        Ok(self.draw_states(size, states)?.into_iter().zip(rectangles).map(crop).collect())
     }
 }

@@ -122,7 +122,7 @@ impl Child {
         request: &Request,
         read: impl FnOnce(&str) -> Result<T>,
     ) -> Result<T> {
-        let is_render = matches!(request, Request::Prepare { .. } | Request::Render { .. });
+        let is_render = !matches!(request, Request::Describe | Request::Step { .. });
         let usual = if is_render { Duration::MAX } else { USUAL_TIMEOUT };
         self.ask_within(self.chosen_timeout.unwrap_or(usual), request, read)
     }

@@ -14,9 +14,30 @@ const PROTOCOL: u64 = 1;
 #[serde(tag = "op", rename_all = "lowercase")]
 pub(super) enum Request<'a> {
     Describe,
-    Step { states: Vec<&'a [f64]>, controls: &'a [usize] },
-    Prepare { fps: f64, variables: &'a [Variable] },
-    Render { size: [u32; 2], states: &'a [&'a [f64]], paths: &'a [PathBuf] },
+    Step {
+        states: Vec<&'a [f64]>,
+        controls: &'a [usize],
+    },
+    Prepare {
+        fps: f64,
+        variables: &'a [Variable],
+    },
+    Render {
+        size: [u32; 2],
+        states: &'a [&'a [f64]],
+        paths: &'a [PathBuf],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rectangles: Option<&'a [[u32; 4]]>,
+    },
+    Plate {
+        size: [u32; 2],
+        states: &'a [&'a [f64]],
+        paths: &'a [PathBuf],
+    },
+    Bounds {
+        size: [u32; 2],
+        states: &'a [&'a [f64]],
+    },
 }
 
 /// The reply to a step.

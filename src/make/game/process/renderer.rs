@@ -1,6 +1,7 @@
 //! A renderer in child processes: a game that draws itself, or a program that draws any game.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
@@ -19,6 +20,15 @@ pub(crate) struct ProcessRenderer {
     copies: ChildPool,
     launch: Launch,
     changed_rules: ChangedRules,
+    /// From its description, or for a renderer of any game from its reply to `prepare`.
+    offers: OnceLock<Offers>,
+}
+
+/// What a program can draw besides whole frames. A later release may know more.
+#[derive(Default, Deserialize)]
+struct Offers {
+    #[serde(default)]
+    offers: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -28,10 +38,14 @@ struct Done {
 
 impl ProcessRenderer {
     pub(crate) fn start(launch: Launch, changed_rules: ChangedRules) -> Result<Self> {
-        let (copies, game) = ChildPool::start(&launch, read_description, |game| {
+        let read = |reply: &str| {
+            Ok((read_description(reply)?, parse::<Offers>(reply).unwrap_or_default()))
+        };
+        let (copies, (game, offers)) = ChildPool::start(&launch, read, |(game, _)| {
             game.as_ref().map_or(&[], |game| &game.start)
         })?;
-        Ok(Self { game, copies, launch, changed_rules })
+        let offers = if game.is_some() { offers.into() } else { OnceLock::new() };
+        Ok(Self { game, copies, launch, changed_rules, offers })
     }
 
     /// Fails, or returns warnings, if the pack was tabulated from other rules. Call it from a thread
@@ -39,6 +53,46 @@ impl ProcessRenderer {
     pub(crate) fn check_rules(&self, pack: &Pack) -> Result<Vec<String>> {
         let Some(game) = &self.game else { return Ok(Vec::new()) };
         probing::check_rules(&mut self.copies.get(0), &self.launch, game, pack, self.changed_rules)
+    }
+
+    fn offers(&self, what: &str) -> bool {
+        self.offers.get().is_some_and(|all| all.offers.iter().any(|offer| offer == what))
+    }
+
+    /// Has the program write `count` pictures. `ask` puts the request, with their paths.
+    fn draw(
+        &self,
+        count: usize,
+        ask: impl FnOnce(&[PathBuf], &dyn Fn(&str) -> Result<()>) -> Result<()>,
+    ) -> Result<Vec<Picture>, Error> {
+        // A folder for each request, so that an old file can never pass for a new one.
+        let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
+        let paths: Vec<_> = (0..count).map(|at| folder.path().join(format!("{at}.jpg"))).collect();
+        ask(&paths, &|reply| {
+            if !parse::<Done>(reply)?.ok {
+                bail!("did not render the frames");
+            }
+            match paths.iter().find(|path| !path.is_file()) {
+                Some(path) => {
+                    bail!("said that it had rendered, but did not write {}", path.display())
+                }
+                None => Ok(()),
+            }
+        })?;
+        let picture = |path| Picture::from_temporary_file(path, Arc::clone(&folder));
+        Ok(paths.into_iter().map(picture).collect())
+    }
+
+    fn draw_frames(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        rectangles: Option<&[[u32; 4]]>,
+    ) -> Result<Vec<Picture>, Error> {
+        self.draw(states.len(), |paths, read| {
+            self.copies.get(worker).ask(&Request::Render { size, states, paths, rectangles }, read)
+        })
     }
 }
 
@@ -59,7 +113,10 @@ impl Renderer for ProcessRenderer {
         let mut warnings = Vec::new();
         for copy in 0..self.workers() {
             let read = |reply: &str| match parse(reply)? {
-                Prepared { ok: true, warnings } => Ok(warnings),
+                Prepared { ok: true, warnings } => {
+                    self.offers.get_or_init(|| parse(reply).unwrap_or_default());
+                    Ok(warnings)
+                }
                 _ => bail!("cannot draw this pack"),
             };
             warnings = self.copies.get(copy).ask(&Request::Prepare { fps, variables }, read)?;
@@ -77,24 +134,62 @@ impl Renderer for ProcessRenderer {
         size: [u32; 2],
         states: &[&[f64]],
     ) -> Result<Vec<Picture>, Error> {
-        // A folder for each request, so that an old file can never pass for a new one.
-        let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
-        let paths: Vec<_> =
-            (0..states.len()).map(|at| folder.path().join(format!("{at}.jpg"))).collect();
-        self.copies.get(worker).ask(&Request::Render { size, states, paths: &paths }, |reply| {
-            if !parse::<Done>(reply)?.ok {
-                bail!("did not render the frames");
-            }
-            match paths.iter().find(|path| !path.is_file()) {
-                Some(path) => {
-                    bail!("said that it had rendered, but did not write {}", path.display())
-                }
-                None => Ok(()),
-            }
+        self.draw_frames(worker, size, states, None)
+    }
+
+    fn local_variables(&self) -> Vec<usize> {
+        self.game.as_ref().map(Description::local_variables).unwrap_or_default()
+    }
+
+    fn render_plate(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        state: &[f64],
+    ) -> Result<Option<Picture>, Error> {
+        if !self.offers("plate") {
+            return Ok(None);
+        }
+        let mut plates = self.draw(1, |paths, read| {
+            self.copies.get(worker).ask(&Request::Plate { size, states: &[state], paths }, read)
         })?;
-        Ok(paths
-            .into_iter()
-            .map(|path| Picture::from_temporary_file(path, Arc::clone(&folder)))
-            .collect())
+        Ok(plates.pop())
+    }
+
+    fn bounds(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Vec<Option<[u32; 4]>>, Error> {
+        #[derive(Deserialize)]
+        struct Bounds {
+            rectangles: Vec<Option<[f64; 4]>>,
+        }
+
+        if !self.offers("rectangle") {
+            return Ok(vec![None; states.len()]);
+        }
+        // The casts take what is left of or above the picture to its edge.
+        let in_pixels = |[left, top, width, height]: [f64; 4]| {
+            let (start, end) = (
+                [left, top].map(|at| at as u32),
+                [left + width, top + height].map(|at| at.ceil() as u32),
+            );
+            [start[0], start[1], end[0].saturating_sub(start[0]), end[1].saturating_sub(start[1])]
+        };
+        let request = Request::Bounds { size, states };
+        let Bounds { rectangles } = self.copies.get(worker).ask(&request, |reply| parse(reply))?;
+        Ok(rectangles.into_iter().map(|rectangle| rectangle.map(in_pixels)).collect())
+    }
+
+    fn render_rectangles(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        rectangles: &[[u32; 4]],
+    ) -> Result<Vec<Picture>, Error> {
+        self.draw_frames(worker, size, states, Some(rectangles))
     }
 }

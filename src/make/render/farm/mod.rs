@@ -26,10 +26,14 @@ use crate::pack::write::{DetachedTier, HeldPack, reservation};
 use crate::pack::{Pack, State};
 use crate::support::progress::{Progress, Unwatched};
 
-const FORMAT: u32 = 1;
+const FIRST_FORMAT: u32 = 1;
+/// Has `GROUPS`. An older worker would store its frames whole, and cut its chunks elsewhere.
+const PATCHES_FORMAT: u32 = 2;
 const SETTINGS: &str = "job.json";
 /// A little-endian u32 for each frame, in the plan's order: a state that shows it.
 const STATES: &str = "states.bin";
+/// A little-endian u32 for each group of frames that share a plate: where it ends in `STATES`.
+const GROUPS: &str = "groups.bin";
 const LOCK: &str = "mutoscope.lock";
 /// For `--redo`: the tier's old frames have been marked, so it can be asked which are new.
 const WITHDRAWN: &str = "withdrawn";
@@ -57,6 +61,9 @@ struct JobFile {
 pub(crate) struct Job {
     folder: PathBuf,
     settings: JobFile,
+    /// Empty if frames are stored whole.
+    group_ends: Vec<u32>,
+    chunk_ends: Vec<u32>,
 }
 
 /// Held by the one command that may submit, merge or replace a job. Workers take no lock.
@@ -103,9 +110,9 @@ impl Job {
         let read = || {
             let text = crate::support::text::read_all(File::open(&path)?)?;
             let Version { format } = serde_json::from_str(&text)?;
-            if format != FORMAT {
+            if !(FIRST_FORMAT..=PATCHES_FORMAT).contains(&format) {
                 bail!(
-                    "it has format {format}, but this Mutoscope reads {FORMAT}; update Mutoscope"
+                    "it has format {format}, but this Mutoscope reads up to {PATCHES_FORMAT}; update Mutoscope"
                 );
             }
             let settings: JobFile = serde_json::from_str(&text)?;
@@ -118,9 +125,17 @@ impl Job {
             {
                 bail!("frames, frames_in_chunk, size, quality or copies is out of range");
             }
-            Ok(Self { folder: std::path::absolute(folder)?, settings })
+            Ok(settings)
         };
-        read().with_context(|| path.display().to_string())
+        let settings = read().with_context(|| path.display().to_string())?;
+        let groups = folder.join(GROUPS);
+        let group_ends = match settings.format {
+            FIRST_FORMAT => Vec::new(),
+            _ => read_groups(&groups, settings.frames)
+                .with_context(|| groups.display().to_string())?,
+        };
+        let chunk_ends = chunk_ends(settings.frames, settings.frames_in_chunk, &group_ends);
+        Ok(Self { folder: std::path::absolute(folder)?, settings, group_ends, chunk_ends })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -132,7 +147,7 @@ impl Job {
     }
 
     pub(crate) fn chunk_count(&self) -> u32 {
-        self.settings.frames.div_ceil(self.settings.frames_in_chunk)
+        self.chunk_ends.len() as u32
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -198,9 +213,10 @@ impl Job {
 
     /// The positions of the chunk's frames in `STATES`.
     fn span(&self, chunk: u32) -> Range<u32> {
-        let JobFile { frames, frames_in_chunk, .. } = self.settings;
-        let start = chunk.saturating_mul(frames_in_chunk).min(frames);
-        start..start.saturating_add(frames_in_chunk).min(frames)
+        let end = |chunk: u32| {
+            self.chunk_ends.get(chunk as usize).copied().unwrap_or(self.settings.frames)
+        };
+        chunk.checked_sub(1).map_or(0, end)..end(chunk)
     }
 
     fn states(&self, chunk: u32, pack: &Pack) -> Result<Vec<State>> {
@@ -253,6 +269,27 @@ impl Job {
         let partial: usize = unfinished.filter_map(|same| same.iter().map(count).max()).sum();
         (partial + done.iter().map(|&chunk| self.span(chunk).len()).sum::<usize>()) as u32
     }
+}
+
+fn read_groups(path: &Path, frames: u32) -> Result<Vec<u32>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(4 * u64::from(frames) + 1).read_to_end(&mut bytes)?;
+    let (words, rest) = bytes.as_chunks();
+    let ends = Vec::from_iter(words.iter().copied().map(u32::from_le_bytes));
+    if !rest.is_empty() || !ends.is_sorted_by(|a, b| a < b) || ends.last() != Some(&frames) {
+        bail!("it is damaged");
+    }
+    Ok(ends)
+}
+
+/// Each chunk has at least `least` frames, but for the last, and ends where a group does.
+fn chunk_ends(frames: u32, least: u32, group_ends: &[u32]) -> Vec<u32> {
+    let next = |&start: &u32| {
+        let end = start.saturating_add(least).min(frames);
+        let end = group_ends.get(group_ends.partition_point(|&group| group < end)).unwrap_or(&end);
+        (start < frames).then_some(*end)
+    };
+    std::iter::successors(Some(0), next).skip(1).collect()
 }
 
 /// Deletes a try's folder, finished or not.

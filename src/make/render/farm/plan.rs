@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{
-    DONE, Engine, FORMAT, Job, JobFile, JobLock, JobSpec, LOCK, Program, SETTINGS, STATES,
-    WITHDRAWN, WORK, delete_try, numbered, openjd, slurm,
+    DONE, Engine, FIRST_FORMAT, GROUPS, Job, JobFile, JobLock, JobSpec, LOCK, PATCHES_FORMAT,
+    Program, SETTINGS, STATES, WITHDRAWN, WORK, delete_try, numbered, openjd, slurm,
 };
 use crate::make::render::Options;
+use crate::make::render::plan::FrameOrder;
 use crate::make::render::task::Task;
 use crate::pack::Pack;
 use crate::pack::write::{HeldPack, TierLock};
@@ -36,6 +37,8 @@ pub(crate) struct JobRequest {
     pub worker: Option<PathBuf>,
     pub chunk: Option<u32>,
     pub backdrop: Backdrop,
+    /// As `Renderer::local_variables`.
+    pub local: Vec<usize>,
 }
 
 /// Resumes an unfinished job with the same spec. Any other has its frames merged, and is replaced.
@@ -45,7 +48,7 @@ pub(crate) fn begin(
     request: JobRequest,
     progress: &dyn Progress,
 ) -> Result<(Job, JobLock)> {
-    let JobRequest { folder, program, engine, worker, chunk, backdrop } = request;
+    let JobRequest { folder, program, engine, worker, chunk, backdrop, local } = request;
     let worker = match worker {
         // A bare name is looked for on each worker's PATH.
         Some(name) if name.components().count() == 1 => name,
@@ -71,6 +74,7 @@ pub(crate) fn begin(
         selection: options.selection.clone(),
         redo: options.redo,
         quality: options.quality,
+        no_patches: !options.patches,
         program,
         engine,
         worker,
@@ -95,9 +99,10 @@ pub(crate) fn begin(
         wanted = task.wanted()?;
     }
     clear(&folder)?;
-    let frames = task.frames.plan(wanted, |frame| backdrop(task.frames.values(frame))).frames;
+    let FrameOrder { frames, group_ends, shares_plates } = task.plan(wanted, &local, backdrop);
+    let groups = Vec::from_iter(group_ends.iter().filter(|_| shares_plates).map(|&end| end as u32));
     let states: Vec<u32> = frames.iter().map(|&frame| task.frames.state(frame).0).collect();
-    create(&folder, spec, &states, progress).map(|job| (job, lock))
+    create(&folder, spec, &states, &groups, progress).map(|job| (job, lock))
 }
 
 fn take_folder(folder: &Path) -> Result<JobLock> {
@@ -147,7 +152,7 @@ fn retire(old: &Job, new: &JobSpec, lock: &JobLock, progress: &dyn Progress) -> 
 
 /// Empties the folder for a new job. It deletes only what a job makes.
 fn clear(folder: &Path) -> Result<()> {
-    for name in [SETTINGS, WITHDRAWN, openjd::TEMPLATE, slurm::SCRIPT] {
+    for name in [SETTINGS, GROUPS, WITHDRAWN, openjd::TEMPLATE, slurm::SCRIPT] {
         let _ = fs::remove_file(folder.join(name));
     }
     let is_list_or_log = |name: &str| {
@@ -167,7 +172,13 @@ fn clear(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn create(folder: &Path, spec: JobSpec, states: &[u32], progress: &dyn Progress) -> Result<Job> {
+fn create(
+    folder: &Path,
+    spec: JobSpec,
+    states: &[u32],
+    group_ends: &[u32],
+    progress: &dyn Progress,
+) -> Result<Job> {
     let frames = states.len() as u32;
     let usual_chunks = match &spec.engine {
         Engine::Slurm(settings) => slurm::most_tasks(settings)?.min(USUAL_CHUNKS),
@@ -180,9 +191,13 @@ fn create(folder: &Path, spec: JobSpec, states: &[u32], progress: &dyn Progress)
         bail!("a job has at most {MOST_CHUNKS} chunks, so --chunk must be {least} or more");
     }
     let name = format!("mutoscope-{}-{:08x}", spec.tier, fastrand::u32(..));
-    let settings = JobFile { format: FORMAT, name, frames, frames_in_chunk, spec };
+    let format = if group_ends.is_empty() { FIRST_FORMAT } else { PATCHES_FORMAT };
+    let settings = JobFile { format, name, frames, frames_in_chunk, spec };
     let text = serde_json::to_string_pretty(&settings).context("a job's paths must be Unicode")?;
     write_file(&folder.join(STATES), bytemuck::cast_slice(states))?;
+    if format == PATCHES_FORMAT {
+        write_file(&folder.join(GROUPS), bytemuck::cast_slice(group_ends))?;
+    }
     write_file(&folder.join(SETTINGS), text.as_bytes())?;
     let job = Job::open(folder)?;
     if frames > 0 {

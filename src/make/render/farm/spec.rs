@@ -17,6 +17,8 @@ pub(crate) struct JobSpec {
     pub selection: Selection,
     pub redo: bool,
     pub quality: u8,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_patches: bool,
     pub program: Program,
     pub engine: Engine,
     /// Mutoscope, as the workers find it.

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail};
 
 use super::{FINISHED, Job, JobSpec, Program, delete_try};
-use crate::make::render::encoder::{self, FrameEncoder};
 use crate::make::render::plan::FrameOrder;
+use crate::make::render::rendered::{self, Rendered};
 use crate::make::render::{Renderer, fill};
 use crate::pack::write::{DetachedTier, TierWriter};
 use crate::support::atomic::{self, write_file};
@@ -40,17 +41,18 @@ impl Job {
         let folder = self.new_try(chunk);
         fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
         let mut writer = TierWriter::detached(&folder)?;
-        let (mut frames, mut values) = (Vec::new(), HashMap::new());
-        for state in self.states(chunk, &pack)? {
+        let (mut frames, mut groups, mut values) = (Vec::new(), Vec::new(), HashMap::new());
+        for (at, state) in self.span(chunk).zip(self.states(chunk, &pack)?) {
             let frame = pack.graph().frame(state)?;
             if !is_replacing && pack.is_done(tier, frame) {
                 continue;
             }
             match earlier.iter().find_map(|tier| tier.read(frame)) {
-                Some(jpeg) => writer.append(frame, &jpeg)?,
+                Some(stored) => writer.store(frame, &stored)?,
                 None => {
                     values.insert(frame, pack.graph().values(state)?);
                     frames.push(frame);
+                    groups.push(self.group_ends.partition_point(|&end| end <= at));
                 }
             }
         }
@@ -62,21 +64,25 @@ impl Job {
             std::env::set_current_dir(&program.folder)
                 .with_context(|| program.folder.display().to_string())?;
             let renderer = start(program)?;
-            encoder::prepare(&*renderer, &pack)?
+            rendered::prepare(&*renderer, &pack)?
                 .iter()
                 .for_each(|warning| progress.warning(warning));
-            let encoder = FrameEncoder { renderer: &*renderer, size: *size, quality: *quality };
-            let make = |worker: usize, batch: &[u32]| {
-                encoder.encode(worker, batch, |frame| values[&frame])
-            };
-            let (plan, workers) =
-                (FrameOrder { frames, group_ends: Vec::new() }, encoder.workers());
+            let (size, values, tally) = (*size, |frame| values[&frame], Mutex::default());
+            let source =
+                Rendered { renderer: &*renderer, size, quality: *quality, values: &values };
+            let group_ends =
+                (1..=count).filter(|&end| groups.get(end) != groups.get(end - 1)).collect();
+            let plan =
+                FrameOrder { frames, group_ends, shares_plates: !self.group_ends.is_empty() };
             progress.stage(&format!("Rendering chunk {chunk}"), Some(count as u64));
-            let pool = fill::RenderPool { plan, size: *size, workers, make: &make, progress };
+            let workers = source.workers();
+            let pool =
+                fill::RenderPool { plan, size, workers, source: &source, tally: &tally, progress };
             if let Err(error) = pool.run(fill::Estimate::default(), writer) {
                 // Another try has finished the chunk, and the merge has cleared this one away.
                 return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
             }
+            tally.lock().iter().for_each(|tally| tally.report_margin(progress));
         }
         self.mark_done(chunk, &folder).map(|()| count)
     }

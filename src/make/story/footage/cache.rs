@@ -163,7 +163,7 @@ impl<'a> Cache<'a> {
                 |path: &&Path| picture::prepare(path).with_context(|| path.display().to_string());
             let pictures = batch.par_iter().map(prepare).collect::<Result<Vec<_>>>()?;
             for ((path, picture), frame) in batch.iter().zip(pictures).zip(&mut frames) {
-                changes.note(&path.to_string_lossy(), &picture);
+                changes.note(&path.to_string_lossy(), &picture.changes);
                 writer.append(frame, &picture.jpeg)?;
             }
             self.progress.advance(batch.len() as u64)?;

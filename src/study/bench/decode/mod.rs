@@ -3,6 +3,7 @@
 mod report;
 mod samples;
 
+use std::collections::HashSet;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
@@ -10,17 +11,17 @@ pub(crate) use report::Report;
 use samples::{Pass, Sample, Visit};
 
 use super::process;
-use crate::pack::{FrameReader, Pack, State};
+use crate::pack::{FrameReader, Pack, State, StoredFrame};
 use crate::playback::baseline;
-use crate::playback::decode::{DecodePool, decode_frame};
-use crate::playback::frames::branches;
-use crate::playback::planes::Planes;
+use crate::playback::decode::{DecodePool, FrameDecoder};
+use crate::playback::decoded::DecodedFrame;
+use crate::playback::frames::successors;
 use crate::support::progress::Progress;
 
 /// Steps in a row with no picture, after which the walk gives up.
 const MOST_BLANK_STEPS: usize = 1_000_000;
 
-type SendFn = dyn FnMut(&Planes) -> Result<()>;
+type SendFn = dyn FnMut(&DecodedFrame) -> Result<()>;
 
 /// Gives pictures to a graphics adapter.
 struct Upload {
@@ -35,7 +36,7 @@ impl Upload {
         #[cfg(feature = "player")]
         if let Ok(mut uploader) = crate::player::gpu::Uploader::new() {
             let adapter = uploader.adapter();
-            return Some(Self { adapter, send: Box::new(move |planes| uploader.upload(planes)) });
+            return Some(Self { adapter, send: Box::new(move |picture| uploader.upload(picture)) });
         }
         None
     }
@@ -69,33 +70,46 @@ fn pass(
     mut upload: Option<&mut Upload>,
     progress: &dyn Progress,
 ) -> Result<Pass> {
-    let (mut reader, mut jpeg, mut planes) =
-        (FrameReader::default(), Vec::new(), Planes::default());
-    let (mut samples, mut from_disk) = (Vec::new(), Some(0));
+    let (mut stored, mut picture) = (StoredFrame::default(), DecodedFrame::default());
+    let mut decoder = FrameDecoder::default();
+    let (mut reader, mut samples, mut from_disk) = (FrameReader::default(), Vec::new(), Some(0));
     // The first frame is done twice, because buffers and textures are made for it.
     for &Visit { frame, .. } in walk[..1].iter().chain(walk) {
         if is_evicted {
             reader = FrameReader::default();
             pack.evict(frame);
         } else {
-            reader.fetch(pack, frame, 0, &mut jpeg)?;
+            reader.fetch(pack, frame, 0, &mut stored)?;
         }
+        // With no cache, a patch pays for its plate each time.
+        reader.forget_plates();
+        decoder.forget_plates();
         let blocks = process::blocks_read();
-        let read = timed(|| Ok(reader.fetch(pack, frame, 0, &mut jpeg).map(drop)?))?;
+        let read = timed(|| Ok(reader.fetch(pack, frame, 0, &mut stored).map(drop)?))?;
         from_disk = from_disk
             .zip(blocks)
             .map(|(count, _)| count + usize::from(process::blocks_read() > blocks));
-        let decode = timed(|| decode_frame(&jpeg, pool, &mut planes))
+        let decode = timed(|| decoder.decode(&stored, pool, &mut picture))
             .with_context(|| format!("{}: frame {frame}", pack.path().display()))?;
-        let upload = upload.as_mut().map(|upload| timed(|| (upload.send)(&planes))).transpose()?;
+        let mut patch_alone = None;
+        if stored.plate.is_some() {
+            is_evicted.then(|| pack.evict(frame));
+            let read = timed(|| Ok(reader.fetch(pack, frame, 0, &mut stored).map(drop)?))?;
+            patch_alone = Some(read.max(timed(|| decoder.decode(&stored, pool, &mut picture))?));
+        }
+        picture.plate = None;
+        let upload = upload.as_mut().map(|upload| timed(|| (upload.send)(&picture))).transpose()?;
+        let planes = &picture.base;
+        let jpeg = stored.plate.as_ref().map_or(&stored.bytes[..], |plate| plate.jpeg());
         let is_large = baseline::deserves_strips([planes.width as u32, planes.height as u32]);
         progress.advance(u64::from(!samples.is_empty()))?;
         samples.push(Sample {
-            bytes: jpeg.len(),
-            lacks_markers: is_large && !baseline::has_strips(&jpeg),
+            bytes: stored.size(),
+            lacks_markers: is_large && !baseline::has_strips(jpeg),
             read,
             decode,
             upload,
+            patch_alone,
         });
     }
     samples.remove(0);
@@ -118,10 +132,10 @@ fn walk(pack: &Pack, count: usize) -> Result<Vec<Visit>> {
     let (mut visits, mut state, mut control, mut blank_steps) = (Vec::new(), State::START, 0, 0);
     while visits.len() < count {
         if pack.has_picture(state)? {
-            visits.push(Visit {
-                frame: pack.graph().frame(state)?,
-                branches: branches(pack.graph(), state),
-            });
+            let next = Vec::from_iter(successors(pack.graph(), state));
+            let plates = next.iter().filter_map(|&frame| pack.plate_of(frame));
+            let sharing = plates.clone().count() - HashSet::<u64>::from_iter(plates).len();
+            visits.push(Visit { frame: pack.graph().frame(state)?, branches: next.len(), sharing });
             blank_steps = 0;
         } else if blank_steps == MOST_BLANK_STEPS {
             bail!(

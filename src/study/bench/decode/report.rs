@@ -132,7 +132,7 @@ impl Report {
     pub(crate) fn write_csv(&self, mut out: impl Write) -> io::Result<()> {
         writeln!(out, "cache,threads,step,frame,bytes,branches,read_ms,decode_ms,upload_ms")?;
         for pass in &self.timed {
-            for (step, (Visit { frame, branches }, sample)) in
+            for (step, (Visit { frame, branches, .. }, sample)) in
                 self.walk.iter().zip(&pass.samples).enumerate()
             {
                 let Sample { bytes, read, decode, upload, .. } = sample;
@@ -210,10 +210,11 @@ impl Pass {
     }
 
     /// Each tick has to read and decode all of a state's successors, and upload one. A read runs
-    /// beside the decode before it.
+    /// beside the decode before it, and patches of one plate pay for it once.
     fn highest_rate(&self, walk: &[Visit]) -> Option<f64> {
-        let work = |(stop, Sample { read, decode, upload, .. }): (&Visit, &Sample)| {
-            stop.branches.max(1) as f64 * read.max(*decode)
+        let work = |(stop, Sample { read, decode, upload, patch_alone, .. }): (&Visit, &Sample)| {
+            (stop.branches.max(1) - stop.sharing) as f64 * read.max(*decode)
+                + stop.sharing as f64 * patch_alone.unwrap_or(read.max(*decode))
                 + read.min(*decode)
                 + upload.unwrap_or(0.0)
         };
@@ -240,12 +241,15 @@ mod tests {
                 read,
                 decode: 5.0,
                 upload: Some(4.0),
+                patch_alone: Some(1.0),
             }];
             Pass { is_evicted, threads: 2, samples, reached_disk: Some(true) }
         };
-        let walk = vec![Visit { frame: 0, branches: 3 }];
-        let report =
-            Report::new(walk, vec![pass(false, 1.0), pass(true, 12.0)], 30.0, None).unwrap();
-        assert!(report.text().ends_with("up to 22 fps with this pack (50 once it is cached), which is not enough for its 30 fps."));
+        let report = |sharing| {
+            let walk = vec![Visit { frame: 0, branches: 3, sharing }];
+            Report::new(walk, vec![pass(false, 1.0), pass(true, 12.0)], 30.0, None).unwrap().text()
+        };
+        assert!(report(2).contains("up to 43 fps with this pack (83 once it is cached)"));
+        assert!(report(0).ends_with("up to 22 fps with this pack (50 once it is cached), which is not enough for its 30 fps."));
     }
 }

@@ -5,6 +5,8 @@ pub(super) struct Visit {
     pub frame: u32,
     /// The new frames that have to be ready a tick later.
     pub branches: usize,
+    /// Of those, the ones that are patches of the same plate as another before them.
+    pub sharing: usize,
 }
 
 /// The whole walk, under one condition.
@@ -24,4 +26,6 @@ pub(super) struct Sample {
     pub read: f64,
     pub decode: f64,
     pub upload: Option<f64>,
+    /// For a patch, the longer of reading and decoding it once its plate is at hand.
+    pub patch_alone: Option<f64>,
 }

@@ -1,0 +1,56 @@
+//! How much of a frame to draw. A renderer says where the local things are, but their light and
+//! shadow reach further, by as much as whole renders of the same backdrop show.
+
+use crate::pack::PIECE_GRID;
+use crate::playback::rect::PixelRect;
+
+/// An unchanged rim of this many pixels shows that a border was wide enough.
+const RIM: u32 = 16;
+/// The rim for a second try at a frame whose change reached its border.
+const WIDE_RIM: u32 = 64;
+/// A border with more than this share of the picture would save too little.
+const LARGEST_SHARE: f64 = 0.6;
+
+/// The pixels to add to a renderer's bounds: at the left and top, and at the right and bottom.
+#[derive(Default)]
+pub(super) struct Margins([[u32; 2]; 2]);
+
+impl Margins {
+    pub(super) fn widen(&mut self, bounds: PixelRect, changed: PixelRect) {
+        for axis in 0..2 {
+            let [before, after] = &mut self.0;
+            before[axis] =
+                before[axis].max(bounds.start()[axis].saturating_sub(changed.start()[axis]));
+            after[axis] = after[axis].max(changed.end()[axis].saturating_sub(bounds.end()[axis]));
+        }
+    }
+
+    /// Not counting what is only the rounding of a change to blocks.
+    pub(super) fn widest(&self) -> u32 {
+        self.0.into_iter().flatten().filter(|&pixels| pixels >= PIECE_GRID).max().unwrap_or(0)
+    }
+
+    /// None if the frame should be drawn whole.
+    pub(super) fn border(
+        &self,
+        bounds: PixelRect,
+        failed_tries: usize,
+        picture: [u32; 2],
+    ) -> Option<PixelRect> {
+        let rim = [RIM, WIDE_RIM].get(failed_tries)?;
+        let start = [0, 1].map(|axis| bounds.start()[axis].saturating_sub(self.0[0][axis] + rim));
+        let end = [0, 1].map(|axis| bounds.end()[axis] + self.0[1][axis] + rim);
+        let border = PixelRect::between(start, end).on_grid(PIECE_GRID, picture);
+        let most = LARGEST_SHARE * f64::from(PixelRect::whole(picture).area());
+        (f64::from(border.area()) <= most).then_some(border)
+    }
+}
+
+/// Whether the change reaches a side of the border, and so may go on past it.
+pub(super) fn is_cut_off(changed: PixelRect, border: PixelRect, picture: [u32; 2]) -> bool {
+    (0..2).any(|axis| {
+        let (start, end) = (border.start()[axis], border.end()[axis]);
+        (start > 0 && changed.start()[axis] <= start)
+            || (end < picture[axis] && changed.end()[axis] >= end)
+    })
+}

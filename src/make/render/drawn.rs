@@ -1,0 +1,73 @@
+//! A frame between its drawing and its storing, and the choice between a patch and a whole frame.
+
+use anyhow::{Context, Result};
+use rayon::iter::Either::{Left, Right};
+use rayon::prelude::*;
+
+use crate::make::patch::{Backdrop, Difference, Samples};
+use crate::make::picture::Original;
+use crate::pack::StoredFrame;
+use crate::playback::rect::PixelRect;
+
+/// A patch has to be this much of its whole frame or less, since it costs more to play.
+const LARGEST_PATCH: f64 = 0.8;
+/// A patch under this share of its plate is taken to be smaller than its whole frame.
+const SURELY_SMALLER: f64 = 0.25;
+
+/// Each frame that is ready to be stored, or the reason why it is not.
+pub(super) type Made = Vec<(u32, Result<StoredFrame>)>;
+
+pub(super) struct Drawn {
+    pub frame: u32,
+    /// None if only a border was drawn.
+    pub original: Option<Original>,
+    pub samples: Samples,
+    /// With the bytes that it saves.
+    pub patch: Option<(StoredFrame, usize)>,
+    pub changed: Option<PixelRect>,
+}
+
+impl Drawn {
+    pub(super) fn of((frame, original): (u32, Original)) -> Result<Self> {
+        let samples = Samples::of(&original)?;
+        Ok(Self { frame, original: Some(original), samples, patch: None, changed: None })
+    }
+
+    pub(super) fn encode(&mut self, backdrop: &Backdrop) -> Result<()> {
+        if !self.samples.has_shape_of(&backdrop.original) {
+            return Ok(());
+        }
+        let difference = Difference::new(backdrop, &self.samples);
+        let (patch, plate) = (difference.to_patch()?, backdrop.plate.jpeg().len());
+        let bytes = patch.bytes.len();
+        let whole = match &self.original {
+            Some(Original::Stored(stored)) => stored.size(),
+            _ if (bytes as f64) < SURELY_SMALLER * plate as f64 => plate,
+            _ => self.samples.to_jpeg()?.len(),
+        };
+        self.changed = difference.extent();
+        self.patch = (bytes as f64 <= LARGEST_PATCH * whole as f64).then(|| (patch, whole - bytes));
+        Ok(())
+    }
+}
+
+/// The pictures that `read` accepts, and apart from them those that failed or are patches already.
+pub(super) fn analyse(
+    frames: &[u32],
+    pictures: Vec<Result<Original>>,
+    read: impl Fn((u32, Original)) -> Result<Drawn> + Sync,
+) -> (Vec<Drawn>, Made) {
+    pictures.into_par_iter().zip(frames).partition_map(|(picture, &frame)| {
+        let read = |original| read((frame, original)).with_context(|| format!("frame {frame}"));
+        let drawn = match picture {
+            Ok(Original::Stored(patch)) if patch.plate.is_some() => {
+                return Right((frame, Ok(patch)));
+            }
+            picture => picture.and_then(read),
+        };
+        match drawn {
+            Ok(drawn) => Left(drawn),
+            Err(cause) => Right((frame, Err(cause))),
+        }
+    })
+}

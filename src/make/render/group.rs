@@ -1,0 +1,277 @@
+//! Makes a group of frames, a batch at a time: whole, or as patches of one plate where that is smaller.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::border::{Margins, is_cut_off};
+use super::drawn::{Drawn, Made, analyse};
+use super::source::FrameSource;
+use crate::make::patch::{Backdrop, Samples};
+use crate::make::picture::Original;
+use crate::pack::StoredFrame;
+use crate::playback::decode::FrameDecoder;
+use crate::playback::rect::PixelRect;
+use crate::support::progress::Progress;
+
+/// With no empty plate at hand, it is the median of this many frames.
+const MEDIAN_OF: usize = 9;
+/// In a smaller group, an empty plate would add too much to the rendering.
+const LEAST_FOR_EMPTY_PLATE: usize = 4;
+/// One frame in this many is drawn whole, to see how far a change reaches.
+const CHECKED_ONE_IN: usize = 32;
+
+/// What all the groups of a job have found.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    /// The largest mean squared error of a frame's luma. It is measured only if this starts as Some.
+    pub worst_error: Option<f64>,
+    /// The most pixels by which a border had to be widened.
+    pub widest_margin: u32,
+}
+
+impl Tally {
+    pub(super) fn report_margin(&self, progress: &dyn Progress) {
+        if let pixels @ 1.. = self.widest_margin {
+            progress.notice(&format!(
+                "whole renders showed light or shadow up to {pixels} pixels past the renderer's bounds, so the borders were widened"
+            ));
+        }
+    }
+}
+
+pub(super) struct Group<'a> {
+    source: &'a dyn FrameSource,
+    worker: usize,
+    size: [u32; 2],
+    tally: &'a Mutex<Tally>,
+    stage: Stage,
+    /// The frames still to be drawn. The first `whole_first` are drawn with no border.
+    queue: VecDeque<u32>,
+    whole_first: usize,
+    /// Each frame whose change has reached its border, once for each time.
+    cut_off: Vec<u32>,
+    /// Frames that wait for the plate, or for it to have paid for itself.
+    held: Vec<Drawn>,
+    decoder: FrameDecoder,
+}
+
+enum Stage {
+    Whole,
+    Start,
+    Sampling,
+    Patching(Box<Patching>),
+}
+
+struct Patching {
+    backdrop: Backdrop,
+    /// The plate's bytes, less those that its patches have saved.
+    unpaid: usize,
+    /// None unless the plate is empty, so that a part of a frame will do.
+    margins: Option<Margins>,
+}
+
+impl<'a> Group<'a> {
+    pub(super) fn new(
+        (source, worker): (&'a dyn FrameSource, usize),
+        frames: &[u32],
+        shares_plate: bool,
+        size: [u32; 2],
+        tally: &'a Mutex<Tally>,
+    ) -> Self {
+        let stage = if shares_plate && frames.len() > 1 { Stage::Start } else { Stage::Whole };
+        let (queue, decoder) = (frames.iter().copied().collect(), FrameDecoder::default());
+        Self {
+            source,
+            worker,
+            size,
+            tally,
+            stage,
+            queue,
+            whole_first: 0,
+            cut_off: Vec::new(),
+            held: Vec::new(),
+            decoder,
+        }
+    }
+
+    /// Draws up to `most` frames. Returns None once all have been given out.
+    pub(super) fn step(&mut self, most: usize) -> Option<Result<Made>> {
+        if self.queue.is_empty() {
+            return (!self.held.is_empty()).then(|| Ok(self.give_up()));
+        }
+        Some(match self.stage {
+            Stage::Whole => self.draw_whole(most),
+            Stage::Start => self.start().and_then(|()| self.step(most).unwrap_or(Ok(Made::new()))),
+            Stage::Sampling => self.sample(most),
+            Stage::Patching(_) => self.patch(most),
+        })
+    }
+
+    /// Gives out the frames in hand whole, since they may have taken long to draw.
+    pub(super) fn give_up(&mut self) -> Made {
+        let held = std::mem::take(&mut self.held).into_iter();
+        held.map(|drawn| self.finish(Drawn { patch: None, ..drawn })).collect()
+    }
+
+    fn draw_whole(&mut self, most: usize) -> Result<Made> {
+        let frames = self.take(most);
+        let pictures = self.source.pictures(self.worker, &frames, None)?;
+        if self.tally().worst_error.is_some() {
+            let (drawn, mut made) = analyse(&frames, pictures, Drawn::of);
+            made.extend(drawn.into_iter().map(|drawn| self.finish(drawn)));
+            return Ok(made);
+        }
+        let store = |(picture, frame): (Result<Original>, u32)| {
+            (frame, picture.and_then(Original::into_stored))
+        };
+        Ok(pictures.into_par_iter().zip(frames).map(store).collect())
+    }
+
+    fn start(&mut self) -> Result<()> {
+        let is_worth_it = self.queue.len() >= LEAST_FOR_EMPTY_PLATE;
+        let empty =
+            is_worth_it.then(|| self.source.plate(self.worker, self.queue[0])).transpose()?;
+        (self.stage, self.whole_first) = match empty.flatten() {
+            Some(empty) => (
+                Stage::patching(Backdrop::new(Samples::of(&empty)?)?, Some(Margins::default())),
+                (self.queue.len() / CHECKED_ONE_IN).max(1),
+            ),
+            None => (Stage::Sampling, self.queue.len().min(MEDIAN_OF)),
+        };
+        // They come from all over the group, so that the player stands in different places.
+        let (count, all) = (self.whole_first, self.queue.len());
+        (0..count).for_each(|at| self.queue.swap(at, (2 * at + 1) * all / (2 * count)));
+        Ok(())
+    }
+
+    fn sample(&mut self, most: usize) -> Result<Made> {
+        let frames = self.take(most.min(self.whole_first));
+        let pictures = self.source.pictures(self.worker, &frames, None)?;
+        let (drawn, mut made) = analyse(&frames, pictures, Drawn::of);
+        self.held.extend(drawn);
+        if self.whole_first == 0 && self.held.is_empty() {
+            self.stage = Stage::Start;
+        } else if self.whole_first == 0 {
+            let samples = Vec::from_iter(self.held.iter().map(|drawn| &drawn.samples));
+            self.stage = Stage::patching(Backdrop::median_of(samples[0], &samples[1..])?, None);
+            let drawn = std::mem::take(&mut self.held);
+            made.extend(self.encode(drawn)?.into_iter().flat_map(|drawn| self.accept(drawn)));
+        }
+        Ok(made)
+    }
+
+    fn patch(&mut self, most: usize) -> Result<Made> {
+        let (is_check, size) = (self.whole_first > 0, self.size);
+        let frames = self.take(if is_check { most.min(self.whole_first) } else { most });
+        let Stage::Patching(patching) = &self.stage else { return Ok(Made::new()) };
+        let bounds = match patching.margins {
+            Some(_) => self.source.bounds(self.worker, &frames)?,
+            None => vec![None; frames.len()],
+        };
+        let margins = patching.margins.as_ref().filter(|_| !is_check);
+        let border = |(bounds, frame): (&Option<PixelRect>, &u32)| {
+            let failed_tries = self.cut_off.iter().filter(|&other| other == frame).count();
+            margins?.border((*bounds)?, failed_tries, size)
+        };
+        let borders = Vec::from_iter(bounds.iter().zip(&frames).map(border));
+        let rects =
+            Vec::from_iter(borders.iter().map(|rect| rect.unwrap_or(PixelRect::whole(size))));
+        let has_borders = borders.iter().any(Option::is_some);
+        let pictures = self.source.pictures(self.worker, &frames, has_borders.then_some(&rects))?;
+        let place = |frame: u32| frames.iter().position(|&other| other == frame).unwrap_or(0);
+        let (drawn, mut made) = analyse(&frames, pictures, |(frame, original)| {
+            let Some(border) = borders[place(frame)] else { return Drawn::of((frame, original)) };
+            let samples = patching.backdrop.original.with_part(&Samples::of(&original)?, border);
+            let samples = samples.context("its colour is not sampled as its plate's is")?;
+            Ok(Drawn { frame, original: None, samples, patch: None, changed: None })
+        });
+        for drawn in self.encode(drawn)? {
+            let at = place(drawn.frame);
+            if let Some((changed, border)) = drawn.changed.zip(borders[at])
+                && is_cut_off(changed, border, size)
+            {
+                self.queue.push_front(drawn.frame);
+                self.cut_off.push(drawn.frame);
+                continue;
+            }
+            self.widen(bounds[at].zip(drawn.changed));
+            made.extend(self.accept(drawn));
+        }
+        Ok(made)
+    }
+
+    fn widen(&mut self, bounds_and_change: Option<(PixelRect, PixelRect)>) {
+        if let Stage::Patching(patching) = &mut self.stage
+            && let Some((margins, (bounds, changed))) =
+                patching.margins.as_mut().zip(bounds_and_change)
+        {
+            margins.widen(bounds, changed);
+            let widest = margins.widest();
+            let mut tally = self.tally();
+            tally.widest_margin = tally.widest_margin.max(widest);
+        }
+    }
+
+    /// Gives each frame its patch, if that is smaller.
+    fn encode(&self, mut drawn: Vec<Drawn>) -> Result<Vec<Drawn>> {
+        if let Stage::Patching(patching) = &self.stage {
+            drawn.par_iter_mut().try_for_each(|drawn| drawn.encode(&patching.backdrop))?;
+        }
+        Ok(drawn)
+    }
+
+    /// Patches are held back until they have saved their plate's bytes, so that no group grows.
+    fn accept(&mut self, drawn: Drawn) -> Made {
+        let (Stage::Patching(patching), Some((_, saved))) = (&mut self.stage, &drawn.patch) else {
+            return vec![self.finish(drawn)];
+        };
+        patching.unpaid = patching.unpaid.saturating_sub(*saved);
+        self.held.push(drawn);
+        let ready = if patching.unpaid == 0 { std::mem::take(&mut self.held) } else { Vec::new() };
+        ready.into_iter().map(|drawn| self.finish(drawn)).collect()
+    }
+
+    fn finish(
+        &mut self,
+        Drawn { frame, original, samples, patch, .. }: Drawn,
+    ) -> (u32, Result<StoredFrame>) {
+        let is_unchanged = patch.is_none() && matches!(original, Some(Original::Stored(_)));
+        let stored = match (patch, original) {
+            (Some((patch, _)), _) => Ok(patch),
+            (None, Some(original)) => original.into_stored(),
+            (None, None) => samples.to_jpeg().map(StoredFrame::whole),
+        };
+        let measured = stored.and_then(|stored| {
+            if !is_unchanged && self.tally().worst_error.is_some() {
+                let error = samples.luma_error(&self.decoder.picture(&stored)?.to_planes());
+                let mut tally = self.tally();
+                tally.worst_error = tally.worst_error.map(|worst| worst.max(error));
+            }
+            Ok(stored)
+        });
+        (frame, measured)
+    }
+
+    fn take(&mut self, most: usize) -> Vec<u32> {
+        let count = most.min(self.queue.len());
+        self.whole_first = self.whole_first.saturating_sub(count);
+        self.queue.drain(..count).collect()
+    }
+
+    fn tally(&self) -> std::sync::MutexGuard<'a, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Stage {
+    fn patching(backdrop: Backdrop, margins: Option<Margins>) -> Self {
+        Self::Patching(Box::new(Patching {
+            unpaid: backdrop.plate.jpeg().len(),
+            backdrop,
+            margins,
+        }))
+    }
+}

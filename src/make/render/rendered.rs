@@ -1,0 +1,107 @@
+//! Asks a `Renderer` for pictures, and checks what it gives. A local render and a farm's
+//! worker both call their renderer through this.
+
+use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
+
+use super::renderer::{Picture, Renderer, check_fits_tier};
+use super::source::FrameSource;
+use crate::make::game;
+use crate::make::picture::Original;
+use crate::pack::Pack;
+use crate::playback::rect::PixelRect;
+use crate::support::progress::Interrupted;
+use crate::support::text::counted;
+
+/// As many as `--jobs` allows.
+const MOST_WORKERS: usize = 256;
+
+pub(super) struct Rendered<'a> {
+    pub renderer: &'a dyn Renderer,
+    pub size: [u32; 2],
+    pub quality: u8,
+    /// A frame's state.
+    pub values: &'a (dyn Fn(u32) -> &'a [f64] + Sync),
+}
+
+/// Returns the renderer's warnings, or an error if it refuses the pack or the graph is damaged.
+pub(super) fn prepare(renderer: &dyn Renderer, pack: &Pack) -> Result<Vec<String>> {
+    let warnings = renderer.prepare(pack).map_err(unbox)?;
+    pack.check_graph()?;
+    Ok(warnings)
+}
+
+impl Rendered<'_> {
+    pub(super) fn workers(&self) -> usize {
+        self.renderer.workers().clamp(1, MOST_WORKERS)
+    }
+
+    fn states(&self, frames: &[u32]) -> Vec<&[f64]> {
+        frames.iter().map(|&frame| (self.values)(frame)).collect()
+    }
+
+    fn original(&self, picture: Picture, rect: Option<PixelRect>) -> Result<Original> {
+        let (original, size) = picture.into_original(self.quality)?;
+        if rect.is_none_or(|rect| rect.size() != size) {
+            check_fits_tier(size, self.size)?;
+        }
+        Ok(original)
+    }
+}
+
+impl FrameSource for Rendered<'_> {
+    fn pictures(
+        &self,
+        worker: usize,
+        frames: &[u32],
+        rects: Option<&[PixelRect]>,
+    ) -> Result<Vec<Result<Original>>> {
+        let (states, numbers) = (self.states(frames), |rect: &PixelRect| {
+            [rect.left, rect.top, rect.width, rect.height]
+        });
+        let pictures = match rects.map(|rects| Vec::from_iter(rects.iter().map(numbers))) {
+            Some(rects) => self.renderer.render_rectangles(worker, self.size, &states, &rects),
+            None => self.renderer.render(worker, self.size, &states),
+        };
+        let pictures = one_each(pictures.map_err(unbox)?, "picture", frames)?;
+        let read = |(at, picture): (usize, Picture)| {
+            self.original(picture, rects.map(|rects| rects[at]))
+                .with_context(|| format!("the picture rendered for frame {}", frames[at]))
+        };
+        Ok(pictures.into_par_iter().enumerate().map(read).collect())
+    }
+
+    fn plate(&self, worker: usize, frame: u32) -> Result<Option<Original>> {
+        let plate = self.renderer.render_plate(worker, self.size, (self.values)(frame));
+        let plate = plate.map_err(unbox)?.map(|picture| self.original(picture, None));
+        plate.transpose().with_context(|| format!("the plate rendered for frame {frame}"))
+    }
+
+    fn bounds(&self, worker: usize, frames: &[u32]) -> Result<Vec<Option<PixelRect>>> {
+        let bounds = self.renderer.bounds(worker, self.size, &self.states(frames));
+        // What is out of sight may yet cast a shadow, so it counts as at the edge.
+        let in_picture = |bounds: [u32; 4]| {
+            let start = [0, 1].map(|axis| bounds[axis].min(self.size[axis] - 1));
+            let end = |axis: usize| bounds[axis].saturating_add(bounds[2 + axis].max(1));
+            PixelRect::between(start, [0, 1].map(|axis| end(axis).min(self.size[axis])))
+        };
+        let bounds = one_each(bounds.map_err(unbox)?, "rectangle", frames)?;
+        Ok(bounds.into_iter().map(|bounds| bounds.map(in_picture)).collect())
+    }
+}
+
+fn one_each<T>(given: Vec<T>, noun: &str, frames: &[u32]) -> Result<Vec<T>> {
+    if given.len() != frames.len() {
+        bail!(
+            "the renderer gave {} for {}",
+            counted(given.len(), noun),
+            counted(frames.len(), "state")
+        );
+    }
+    Ok(given)
+}
+
+/// `Interrupted` keeps its type, because callers tell a stop from a failure by it.
+fn unbox(error: game::Error) -> anyhow::Error {
+    if error.is::<Interrupted>() { Interrupted.into() } else { anyhow::Error::from_boxed(error) }
+}

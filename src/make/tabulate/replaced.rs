@@ -1,0 +1,217 @@
+//! What a new pack takes over from the one that it replaces: the manifest's edits, and perhaps frames.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use indicatif::DecimalBytes;
+
+use super::draft::Draft;
+use super::options::Options;
+use crate::make::alike;
+use crate::make::game::Description;
+use crate::pack::write::{DetachedTier, TierWriter};
+use crate::pack::{Manifest, Pack, Tier, limits};
+use crate::support::progress::Progress;
+use crate::support::text::{counted, quoted};
+
+/// Call its methods while the pack is staged, so that nothing else writes to it.
+pub(super) struct Replaced {
+    manifest: Option<Manifest>,
+    /// The title that the pack had of its game, and not of a person.
+    default_title: Option<String>,
+    /// Only if frames are to be kept. It comes with the position in it of each of the game's visible variables.
+    pack: Option<(Pack, Vec<usize>)>,
+    may_lose_all: bool,
+}
+
+impl Replaced {
+    pub(super) fn open(
+        path: &Path,
+        game: &Description,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let pack = match Pack::open(path) {
+            Err(error) if options.keep_frames && path.exists() => {
+                return Err(error).context("the frames cannot be kept");
+            }
+            pack => pack.ok(),
+        };
+        let default_title = pack.as_ref().and_then(|pack| pack.graph().about().game.clone()?.name);
+        let manifest = Manifest::of_pack(path).ok();
+        let mut replaced =
+            Self { manifest, default_title, pack: None, may_lose_all: options.force };
+        let Some(pack) = pack.filter(|pack| !pack.tiers().is_empty()) else { return Ok(replaced) };
+        match (options.keep_frames, visible_in(&pack, game)) {
+            (true, Ok(places)) => {
+                pack.check_graph()?;
+                replaced.pack = Some((pack, places));
+            }
+            (true, Err(cause)) if !options.force => bail!(
+                "{}: no frame can be kept, since {cause}; add --force to discard {}",
+                path.display(),
+                contents(&pack)
+            ),
+            (_, can_keep) => progress.warning(&format!(
+                "{}: this will discard {}{}",
+                path.display(),
+                contents(&pack),
+                can_keep.map_or("", |_| "; --keep-frames would keep the frames that are unchanged")
+            )),
+        }
+        Ok(replaced)
+    }
+
+    pub(super) fn keep_edits(&self, manifest: &mut Manifest, progress: &dyn Progress) {
+        let Some(old) = self.manifest.clone() else { return };
+        if old.title.is_some() && old.title != self.default_title {
+            manifest.title = old.title;
+        }
+        (manifest.credits, manifest.latch_ms, manifest.unknown) =
+            (old.credits, old.latch_ms, old.unknown);
+        let is_gone = |control: &&String| !manifest.controls.contains(control);
+        for control in old.controls.iter().filter(is_gone) {
+            if old.keys.contains_key(control) || old.labels.contains_key(control) {
+                progress.notice(&format!(
+                    "the control {} is gone, and so are its keys and label",
+                    quoted(control)
+                ));
+            }
+        }
+        manifest.keys = old.keys.into_iter().filter(|(control, _)| !is_gone(&control)).collect();
+        manifest.labels =
+            old.labels.into_iter().filter(|(control, _)| !is_gone(&control)).collect();
+    }
+
+    /// Links the old shards into the new pack. `frames` has each state's frame number.
+    pub(super) fn keep_frames(
+        self,
+        game: &Description,
+        draft: &Draft,
+        frames: &[u32],
+        (folder, manifest): (&Path, &mut Manifest),
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let Some((pack, places)) = self.pack else { return Ok(()) };
+        progress.stage("Keeping frames", None);
+        let (olds_of, mut notices) =
+            (same_frames(&pack, &places, game, draft, frames)?, Vec::new());
+        for tier in pack.tiers() {
+            let name = &tier.listing.name;
+            if tier.has_unknown_codec() {
+                bail!(
+                    "{}: tier {name} has frames in a later release's codec; update Mutoscope",
+                    pack.path().display()
+                );
+            }
+            let old_of = |olds: &Vec<u32>| olds.iter().copied().find(|&old| tier.has(old));
+            let kept = Vec::from_iter(
+                (0..).zip(&olds_of).filter_map(|(new, olds)| Some((new, old_of(olds)?))),
+            );
+            let to_redo = Vec::from_iter(
+                kept.iter().filter(|(_, old)| !tier.is_done(*old)).map(|(new, _)| *new),
+            );
+            notices.push(summary(&pack, tier, &kept, olds_of.len() - kept.len() + to_redo.len()));
+            if !kept.is_empty() {
+                let mut writer = TierWriter::new(folder, name, tier.size())?;
+                writer.adopt(&DetachedTier::renumbered(&pack, tier, &kept)?)?;
+                writer.mark_for_redo(to_redo);
+                manifest.tiers.push(writer.into_listing()?);
+            }
+            if kept.iter().any(|(_, old)| tier.plate_of(*old).is_some()) {
+                manifest.format = limits::PATCHES_VERSION;
+            }
+        }
+        if manifest.tiers.is_empty() && !self.may_lose_all {
+            bail!(
+                "{}: no frame can be kept, since no state looks as one did; add --force to discard {}",
+                pack.path().display(),
+                contents(&pack)
+            );
+        }
+        notices.iter().for_each(|notice| progress.notice(notice));
+        Ok(())
+    }
+}
+
+/// The position in the pack of each of the game's visible variables, unless the two differ in those.
+fn visible_in(pack: &Pack, game: &Description) -> Result<Vec<usize>, String> {
+    let old = &pack.graph().about().variables;
+    let is_shown =
+        |name: &String| game.variables.iter().any(|new| new.visible && new.name == *name);
+    if let Some(gone) = old.iter().find(|old| old.visible && !is_shown(&old.name)) {
+        return Err(format!("the game no longer has the visible variable {}", quoted(&gone.name)));
+    }
+    let place = |name: &String| {
+        let found = old.iter().position(|old| old.visible && old.name == *name);
+        found.ok_or_else(|| format!("the pack has no visible variable {}", quoted(name)))
+    };
+    game.variables.iter().filter(|new| new.visible).map(|new| place(&new.name)).collect()
+}
+
+/// For each new frame, the old ones that look the same.
+fn same_frames(
+    pack: &Pack,
+    places: &[usize],
+    game: &Description,
+    draft: &Draft,
+    frames: &[u32],
+) -> Result<Vec<Vec<u32>>> {
+    let (graph, mut rows) = (pack.graph(), Vec::<(u32, &[f64])>::new());
+    for (state, &frame) in (0..).zip(frames) {
+        rows.extend((frame as usize == rows.len()).then(|| (frame, draft.state(state))));
+    }
+    let (new_count, mut seen) = (rows.len(), vec![false; graph.about().frames as usize]);
+    for state in graph.states() {
+        let frame = graph.frame(state)?;
+        if !std::mem::replace(&mut seen[frame as usize], true) {
+            rows.push((frame, graph.values(state)?));
+        }
+    }
+    let visible =
+        Vec::from_iter((0..game.variables.len()).filter(|&at| game.variables[at].visible));
+    let kinds = Vec::from_iter(visible.iter().map(|&at| game.variables[at].kind));
+    let value =
+        |row: usize, at: usize| rows[row].1[if row < new_count { visible[at] } else { places[at] }];
+    let classes = alike::classes(rows.len(), &kinds, value);
+    let mut olds: HashMap<u32, Vec<u32>> = HashMap::new();
+    for (&class, &(frame, _)) in classes.iter().zip(&rows).skip(new_count) {
+        olds.entry(class).or_default().push(frame);
+    }
+    Ok(classes[..new_count]
+        .iter()
+        .map(|class| olds.get(class).cloned().unwrap_or_default())
+        .collect())
+}
+
+fn summary(pack: &Pack, tier: &Tier, kept: &[(u32, u32)], left: usize) -> String {
+    let used = std::collections::BTreeSet::from_iter(kept.iter().map(|(_, old)| *old));
+    let (all, used) = (tier.measure(0..pack.graph().about().frames), tier.measure(used));
+    let discarded = match all.frames - used.frames {
+        0 => String::new(),
+        count if kept.is_empty() => format!("; {count} are discarded, and the tier with them"),
+        count => format!(
+            "; {count} are discarded, and `compact` frees their {}",
+            DecimalBytes(all.bytes - used.bytes)
+        ),
+    };
+    format!(
+        "tier {} keeps {}, with {left} left to render{discarded}",
+        tier.listing.name,
+        counted(kept.len(), "frame")
+    )
+}
+
+fn contents(pack: &Pack) -> String {
+    let tier = |tier: &Tier| {
+        let size = tier.measure(0..pack.graph().about().frames);
+        format!(
+            "tier {} ({}, {})",
+            tier.listing.name,
+            counted(size.frames, "frame"),
+            DecimalBytes(size.bytes)
+        )
+    };
+    Vec::from_iter(pack.tiers().iter().map(tier)).join(" and ")
+}
