@@ -43,6 +43,7 @@ pub(crate) use partial::beside;
 pub use reader::Pack;
 pub(crate) use sound::{SAMPLE_RATE, StoredSound};
 pub use state::{Outcome, State};
+pub(crate) use storage::TIERS;
 pub(crate) use summary::Summary;
 pub(crate) use tier::{Tier, TierSize};
 

@@ -15,7 +15,7 @@ use super::error::{At, Error, Result};
 pub(super) const MANIFEST: &str = "manifest.toml";
 pub(super) const GRAPH: &str = "graph.bin";
 pub(super) const SOUNDS: &str = "sounds";
-pub(super) const TIERS: &str = "tiers";
+pub(crate) const TIERS: &str = "tiers";
 pub(super) const LOCK: &str = "lock";
 /// In a tier's folder, from the moment that the tier is dropped until its files are gone.
 pub(super) const DROPPED: &str = "index.dropped";

@@ -44,8 +44,8 @@ fn every_unchanged_frame_is_kept_in_every_tier() {
     let workspace = rendered_and_edited();
     let before = pictures(&workspace);
     let said = workspace.run(&format!("{AGAIN} --keep-frames -- python3 road.py wall")).stderr;
-    assert_has(&said, "tier preview keeps 35 frames, with 8 left to render; 4 are discarded");
-    assert_has(&said, "tier full keeps 27 frames, with 16 left to render; 2 are discarded");
+    assert_has(&said, "tier preview keeps 35 frames, with 8 left to render, and loses 4");
+    assert_has(&said, "tier full keeps 27 frames, with 16 left to render, and loses 2");
     for (values, picture) in pictures(&workspace) {
         assert!(picture == before.get(&values).cloned().flatten(), "{values}");
     }
@@ -70,18 +70,21 @@ fn a_frame_that_was_to_be_redone_still_is() {
 }
 
 #[test]
-fn it_refuses_to_keep_nothing_unless_forced() {
+fn it_refuses_to_keep_next_to_nothing_unless_forced() {
     let workspace = rendered_and_edited();
     let before = workspace.files("game.muto");
     workspace.write("renamed.py", ROAD.replace("\"lane\"", "\"track\""));
     workspace.write("moved.py", ROAD.replace("\"start\": [2, 0]", "\"start\": [2, 0.5]"));
+    workspace.write("faster.py", ROAD.replace("state[1] + 1", "state[1] + 1.01"));
     for (game, cause) in [
         ("renamed", "no longer has the visible variable \"lane\""),
-        ("moved", "no state looks as one did"),
+        ("moved", "0 frames can be kept"),
+        ("faster", "2 frames can be kept"),
     ] {
         let message = workspace.fail(&format!("{AGAIN} --keep-frames -- python3 {game}.py"));
         assert_has(&message, cause);
-        assert_has(&message, "add --force to discard tier full (29 frames");
+        assert_has(&message, "add --force to discard");
+        assert_has(&message, "tier full (29 frames");
         assert!(workspace.files("game.muto") == before);
     }
     workspace.run(&format!("{AGAIN} --keep-frames --force -- python3 moved.py"));
@@ -107,4 +110,20 @@ fn force_says_what_it_discards_and_keeps_the_edits() {
         "\"right\" is gone",
     );
     assert_has(&workspace.read("game.muto/manifest.toml"), "KeyJ");
+}
+
+#[test]
+fn force_says_what_it_discards_of_a_pack_that_does_not_open() {
+    let workspace = rendered_and_edited();
+    let manifest = workspace.read("game.muto/manifest.toml");
+    workspace.write("game.muto/manifest.toml", manifest.replace("\"CC0\"", "CC0"));
+    assert_has(
+        &workspace.fail(&format!("{AGAIN} --keep-frames -- python3 road.py")),
+        "cannot be kept",
+    );
+    let said = workspace.run(&format!("{AGAIN} --force -- python3 road.py")).stderr;
+    assert_has(
+        &said,
+        "discard all the frames of a pack that does not open, and its manifest's edits",
+    );
 }

@@ -116,6 +116,7 @@ class Stage:
         # The places of the local variables in a state, and the objects that they are known to move.
         self.local: list[int] = []
         self.moving: set[Any] = set()
+        self.movers: set[int] = set()
         self.draws_borders = False
 
     def prepare(self, request: Message) -> Message:
@@ -153,6 +154,10 @@ class Stage:
         output = self.scene.render
         is_free = not (self.options.no_borders or output.use_border)
         self.draws_borders = is_free and output.engine == "CYCLES"
+        still = [request["variables"][at]["name"] for at in self.local if at not in self.movers]
+        if still and self.draws_borders:
+            self.draws_borders = False
+            warnings.append(f"{still[0]} is local but moves no object, so frames are drawn whole")
         offers = ["plate"] * bool(self.moving) + ["rectangle"] * self.draws_borders
         return {"ok": True, "warnings": warnings, "offers": offers}
 
@@ -165,7 +170,9 @@ class Stage:
             for change in TRIALS if at in self.local else ():
                 value = saved if (given := state[at]) is None else given
                 self.show([*state[:at], value + change, *state[at + 1 :]])
-                self.moving.update(item for item, before in poses.items() if pose(item) != before)
+                moved = [item for item, before in poses.items() if pose(item) != before]
+                self.moving.update(moved)
+                self.movers.update([at] if moved else [])
 
     def set_up_output(self) -> list[str]:
         scene, output, options = self.scene, self.scene.render, self.options

@@ -11,6 +11,29 @@ const WIDE_RIM: u32 = 64;
 /// A border with more than this share of the picture would save too little.
 const LARGEST_SHARE: f64 = 0.6;
 
+/// One frame in this many is drawn whole, to see how far a change reaches, and at least two.
+const CHECKED_ONE_IN: usize = 32;
+
+/// The frames to draw whole. Each lies as far as it can from those before it, since a lamp that
+/// only one side lights, or the shadow of a jump, shows at the extremes.
+pub(super) fn frames_to_check(bounds: &[(u32, PixelRect)]) -> Vec<u32> {
+    let apart = |a: PixelRect, b: PixelRect| {
+        let along = |axis: usize| {
+            a.start()[axis].abs_diff(b.start()[axis]) + a.end()[axis].abs_diff(b.end()[axis])
+        };
+        along(0) + along(1)
+    };
+    let mut checked: Vec<(u32, PixelRect)> = Vec::new();
+    for _ in 0..(bounds.len() / CHECKED_ONE_IN).max(2) {
+        let from = if checked.is_empty() { bounds.get(..1).unwrap_or_default() } else { &checked };
+        let others = bounds.iter().filter(|other| !checked.contains(other));
+        let furthest =
+            others.max_by_key(|other| from.iter().map(|near| apart(near.1, other.1)).min());
+        checked.extend(furthest.copied());
+    }
+    checked.into_iter().map(|(frame, _)| frame).collect()
+}
+
 /// The pixels to add to a renderer's bounds: at the left and top, and at the right and bottom.
 #[derive(Default)]
 pub(super) struct Margins([[u32; 2]; 2]);

@@ -1,12 +1,12 @@
 //! Makes a group of frames, a batch at a time: whole, or as patches of one plate where that is smaller.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::border::{Margins, is_cut_off};
+use super::border::{Margins, frames_to_check, is_cut_off};
 use super::drawn::{Drawn, Made, analyse};
 use super::source::FrameSource;
 use crate::make::patch::{Backdrop, Samples};
@@ -20,8 +20,6 @@ use crate::support::progress::Progress;
 const MEDIAN_OF: usize = 9;
 /// In a smaller group, an empty plate would add too much to the rendering.
 const LEAST_FOR_EMPTY_PLATE: usize = 4;
-/// One frame in this many is drawn whole, to see how far a change reaches.
-const CHECKED_ONE_IN: usize = 32;
 
 /// What all the groups of a job have found.
 #[derive(Clone, Copy, Default)]
@@ -33,11 +31,17 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn report_margin(&self, progress: &dyn Progress) {
-        if let pixels @ 1.. = self.widest_margin {
-            progress.notice(&format!(
-                "whole renders showed light or shadow up to {pixels} pixels past the renderer's bounds, so the borders were widened"
+    pub(super) fn report_margin(&self, [width, _]: [u32; 2], progress: &dyn Progress) {
+        let pixels = self.widest_margin;
+        let found = format!(
+            "whole renders showed light or shadow up to {pixels} pixels past the renderer's bounds, so the borders were widened"
+        );
+        if pixels > width / 2 {
+            progress.warning(&format!(
+                "{found}. A change so far from the player may be missing from other frames; to be sure, render with --redo and without rectangles (--no-borders in the Blender adapter)"
             ));
+        } else if pixels > 0 {
+            progress.notice(&found);
         }
     }
 }
@@ -69,8 +73,9 @@ struct Patching {
     backdrop: Backdrop,
     /// The plate's bytes, less those that its patches have saved.
     unpaid: usize,
-    /// None unless the plate is empty, so that a part of a frame will do.
-    margins: Option<Margins>,
+    /// Of each frame of which a part will do. That takes an empty plate.
+    bounds: HashMap<u32, PixelRect>,
+    margins: Margins,
 }
 
 impl<'a> Group<'a> {
@@ -134,16 +139,20 @@ impl<'a> Group<'a> {
         let is_worth_it = self.queue.len() >= LEAST_FOR_EMPTY_PLATE;
         let empty =
             is_worth_it.then(|| self.source.plate(self.worker, self.queue[0])).transpose()?;
-        (self.stage, self.whole_first) = match empty.flatten() {
-            Some(empty) => (
-                Stage::patching(Backdrop::new(Samples::of(&empty)?)?, Some(Margins::default())),
-                (self.queue.len() / CHECKED_ONE_IN).max(1),
-            ),
-            None => (Stage::Sampling, self.queue.len().min(MEDIAN_OF)),
+        let Some(empty) = empty.flatten() else {
+            // They come from all over the group, so that the player stands in different places.
+            let (count, all) = (self.queue.len().min(MEDIAN_OF), self.queue.len());
+            (0..count).for_each(|at| self.queue.swap(at, (2 * at + 1) * all / (2 * count)));
+            (self.stage, self.whole_first) = (Stage::Sampling, count);
+            return Ok(());
         };
-        // They come from all over the group, so that the player stands in different places.
-        let (count, all) = (self.whole_first, self.queue.len());
-        (0..count).for_each(|at| self.queue.swap(at, (2 * at + 1) * all / (2 * count)));
+        let frames = self.queue.make_contiguous();
+        let bounds = self.source.bounds(self.worker, frames)?.into_iter().zip(&*frames);
+        let bounds = Vec::from_iter(bounds.filter_map(|(bounds, &frame)| Some((frame, bounds?))));
+        let checked = frames_to_check(&bounds);
+        frames.sort_by_key(|frame| !checked.contains(frame));
+        self.whole_first = checked.len();
+        self.stage = Stage::patching(Backdrop::new(Samples::of(&empty)?)?, bounds);
         Ok(())
     }
 
@@ -156,7 +165,8 @@ impl<'a> Group<'a> {
             self.stage = Stage::Start;
         } else if self.whole_first == 0 {
             let samples = Vec::from_iter(self.held.iter().map(|drawn| &drawn.samples));
-            self.stage = Stage::patching(Backdrop::median_of(samples[0], &samples[1..])?, None);
+            self.stage =
+                Stage::patching(Backdrop::median_of(samples[0], &samples[1..])?, Vec::new());
             let drawn = std::mem::take(&mut self.held);
             made.extend(self.encode(drawn)?.into_iter().flat_map(|drawn| self.accept(drawn)));
         }
@@ -167,16 +177,12 @@ impl<'a> Group<'a> {
         let (is_check, size) = (self.whole_first > 0, self.size);
         let frames = self.take(if is_check { most.min(self.whole_first) } else { most });
         let Stage::Patching(patching) = &self.stage else { return Ok(Made::new()) };
-        let bounds = match patching.margins {
-            Some(_) => self.source.bounds(self.worker, &frames)?,
-            None => vec![None; frames.len()],
-        };
-        let margins = patching.margins.as_ref().filter(|_| !is_check);
-        let border = |(bounds, frame): (&Option<PixelRect>, &u32)| {
+        let border = |frame: &u32| {
+            let bounds = patching.bounds.get(frame).filter(|_| !is_check)?;
             let failed_tries = self.cut_off.iter().filter(|&other| other == frame).count();
-            margins?.border((*bounds)?, failed_tries, size)
+            patching.margins.border(*bounds, failed_tries, size)
         };
-        let borders = Vec::from_iter(bounds.iter().zip(&frames).map(border));
+        let borders = Vec::from_iter(frames.iter().map(border));
         let rects =
             Vec::from_iter(borders.iter().map(|rect| rect.unwrap_or(PixelRect::whole(size))));
         let has_borders = borders.iter().any(Option::is_some);
@@ -189,27 +195,25 @@ impl<'a> Group<'a> {
             Ok(Drawn { frame, original: None, samples, patch: None, changed: None })
         });
         for drawn in self.encode(drawn)? {
-            let at = place(drawn.frame);
-            if let Some((changed, border)) = drawn.changed.zip(borders[at])
+            if let Some((changed, border)) = drawn.changed.zip(borders[place(drawn.frame)])
                 && is_cut_off(changed, border, size)
             {
                 self.queue.push_front(drawn.frame);
                 self.cut_off.push(drawn.frame);
                 continue;
             }
-            self.widen(bounds[at].zip(drawn.changed));
+            self.widen(&drawn);
             made.extend(self.accept(drawn));
         }
         Ok(made)
     }
 
-    fn widen(&mut self, bounds_and_change: Option<(PixelRect, PixelRect)>) {
+    fn widen(&mut self, drawn: &Drawn) {
         if let Stage::Patching(patching) = &mut self.stage
-            && let Some((margins, (bounds, changed))) =
-                patching.margins.as_mut().zip(bounds_and_change)
+            && let Some((&bounds, changed)) = patching.bounds.get(&drawn.frame).zip(drawn.changed)
         {
-            margins.widen(bounds, changed);
-            let widest = margins.widest();
+            patching.margins.widen(bounds, changed);
+            let widest = patching.margins.widest();
             let mut tally = self.tally();
             tally.widest_margin = tally.widest_margin.max(widest);
         }
@@ -267,11 +271,12 @@ impl<'a> Group<'a> {
 }
 
 impl Stage {
-    fn patching(backdrop: Backdrop, margins: Option<Margins>) -> Self {
+    fn patching(backdrop: Backdrop, bounds: Vec<(u32, PixelRect)>) -> Self {
         Self::Patching(Box::new(Patching {
             unpaid: backdrop.plate.jpeg().len(),
             backdrop,
-            margins,
+            bounds: bounds.into_iter().collect(),
+            margins: Margins::default(),
         }))
     }
 }

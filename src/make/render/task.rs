@@ -138,7 +138,7 @@ impl<'a> Task<'a> {
                 report.rendered = report.planned;
             }
         }
-        self.tally().report_margin(progress);
+        self.tally().report_margin(self.size, progress);
         report.seconds = self.started.elapsed().as_secs_f64();
         self.complete(report)
     }

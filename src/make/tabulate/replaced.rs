@@ -11,9 +11,12 @@ use super::options::Options;
 use crate::make::alike;
 use crate::make::game::Description;
 use crate::pack::write::{DetachedTier, TierWriter};
-use crate::pack::{Manifest, Pack, Tier, limits};
+use crate::pack::{Manifest, Pack, TIERS, Tier, limits};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
+
+/// The start nearly always looks as it did, so a few frames that can be kept mean little.
+const LEAST_KEPT_ONE_IN: usize = 10;
 
 /// Call its methods while the pack is staged, so that nothing else writes to it.
 pub(super) struct Replaced {
@@ -22,7 +25,7 @@ pub(super) struct Replaced {
     default_title: Option<String>,
     /// Only if frames are to be kept. It comes with the position in it of each of the game's visible variables.
     pack: Option<(Pack, Vec<usize>)>,
-    may_lose_all: bool,
+    may_lose_most: bool,
 }
 
 impl Replaced {
@@ -36,12 +39,19 @@ impl Replaced {
             Err(error) if options.keep_frames && path.exists() => {
                 return Err(error).context("the frames cannot be kept");
             }
+            Err(error) if path.join(TIERS).exists() => {
+                let edits = Manifest::of_pack(path).map_or(", and its manifest's edits", |_| "");
+                progress.warning(&format!(
+                    "this will discard all the frames of a pack that does not open{edits}: {error}"
+                ));
+                None
+            }
             pack => pack.ok(),
         };
         let default_title = pack.as_ref().and_then(|pack| pack.graph().about().game.clone()?.name);
         let manifest = Manifest::of_pack(path).ok();
         let mut replaced =
-            Self { manifest, default_title, pack: None, may_lose_all: options.force };
+            Self { manifest, default_title, pack: None, may_lose_most: options.force };
         let Some(pack) = pack.filter(|pack| !pack.tiers().is_empty()) else { return Ok(replaced) };
         match (options.keep_frames, visible_in(&pack, game)) {
             (true, Ok(places)) => {
@@ -97,6 +107,7 @@ impl Replaced {
         progress.stage("Keeping frames", None);
         let (olds_of, mut notices) =
             (same_frames(&pack, &places, game, draft, frames)?, Vec::new());
+        let (mut all_kept, mut all_before) = (0, 0);
         for tier in pack.tiers() {
             let name = &tier.listing.name;
             if tier.has_unknown_codec() {
@@ -112,6 +123,8 @@ impl Replaced {
             let to_redo = Vec::from_iter(
                 kept.iter().filter(|(_, old)| !tier.is_done(*old)).map(|(new, _)| *new),
             );
+            all_kept += kept.len();
+            all_before += tier.measure(0..pack.graph().about().frames).frames as usize;
             notices.push(summary(&pack, tier, &kept, olds_of.len() - kept.len() + to_redo.len()));
             if !kept.is_empty() {
                 let mut writer = TierWriter::new(folder, name, tier.size())?;
@@ -123,10 +136,11 @@ impl Replaced {
                 manifest.format = limits::PATCHES_VERSION;
             }
         }
-        if manifest.tiers.is_empty() && !self.may_lose_all {
+        if all_kept * LEAST_KEPT_ONE_IN < all_before && !self.may_lose_most {
             bail!(
-                "{}: no frame can be kept, since no state looks as one did; add --force to discard {}",
+                "{}: {} can be kept, since no other state looks as one did; add --force to discard the rest of {}",
                 pack.path().display(),
+                counted(all_kept, "frame"),
                 contents(&pack)
             );
         }
@@ -190,9 +204,9 @@ fn summary(pack: &Pack, tier: &Tier, kept: &[(u32, u32)], left: usize) -> String
     let (all, used) = (tier.measure(0..pack.graph().about().frames), tier.measure(used));
     let discarded = match all.frames - used.frames {
         0 => String::new(),
-        count if kept.is_empty() => format!("; {count} are discarded, and the tier with them"),
+        count if kept.is_empty() => format!(", and loses {count}, so it is dropped"),
         count => format!(
-            "; {count} are discarded, and `compact` frees their {}",
+            ", and loses {count}, whose {} `compact` frees",
             DecimalBytes(all.bytes - used.bytes)
         ),
     };

@@ -1,6 +1,6 @@
 //! Patches straight from a renderer, here and on a farm, and from numbered images. These need python3.
 
-use super::{assert_alike, assert_clean, count, pictures, road, tier};
+use super::{ROAD, assert_alike, assert_clean, count, pictures, road, tier};
 use crate::support::*;
 
 /// The road has this many frames. All ticks but the first have a plate.
@@ -21,6 +21,7 @@ fn drawn(workspace: &Workspace) -> [usize; 3] {
 }
 
 fn whole(workspace: &Workspace, words: &str) -> Vec<Option<image::RgbImage>> {
+    workspace.write("drawn", "");
     workspace.run(&command("whole", "--no-patches --redo", &format!("offers {words}")));
     assert_eq!(drawn(workspace), [0, FRAMES as usize, 0]);
     pictures(workspace, "whole")
@@ -65,11 +66,30 @@ fn a_variable_may_be_marked_after_the_pack_was_tabulated() {
 #[test]
 fn borders_are_widened_until_no_shadow_is_cut_off() {
     let workspace = road();
-    for (words, expected) in [("", [7, 11, 28]), ("long", [7, 16, 28])] {
-        let wanted = whole(&workspace, words);
-        let printed = workspace.run(&command("main", "--redo", &format!("offers {words}")));
-        assert_has(&printed.stderr, "so the borders were widened");
+    // The outer lanes are drawn whole. A long shadow between them takes a second try, in part or whole.
+    for (lane, expected) in [(4, [7, 18, 21]), (1, [7, 18, 28]), (2, [7, 25, 21])] {
+        workspace.write("road.py", ROAD.replace("state[0] == 4", &format!("state[0] == {lane}")));
+        let wanted = whole(&workspace, "long");
+        let printed = workspace.run(&command("main", "--redo", "offers long"));
+        assert_has(&printed.stderr, "note: whole renders showed light or shadow up to");
         assert_eq!(drawn(&workspace), expected);
+        assert_alike(&pictures(&workspace, "main"), &wanted);
+    }
+}
+
+#[test]
+fn a_far_lamp_that_only_one_side_lights_is_found_with_a_warning() {
+    let workspace = road();
+    for side in ["<= 1", ">= 3"] {
+        let lamp = format!(
+            "    for row in rows[76:88] * (state[0] {side} and not is_empty):\n        row[714:750] = bytes([255] * 36)\n    return rows"
+        );
+        workspace.write("road.py", ROAD.replace("    return rows", &lamp));
+        let wanted = whole(&workspace, "");
+        assert_has(
+            &workspace.run(&command("main", "--redo", "offers")).stderr,
+            "may be missing from other frames",
+        );
         assert_alike(&pictures(&workspace, "main"), &wanted);
     }
 }
@@ -131,6 +151,9 @@ fn a_farms_task_takes_whole_groups_and_gives_what_a_local_render_does() {
 
     workspace.run(&command("whole", "--farm openjd --no-patches", "offers"));
     assert_has(&workspace.read("game.whole.farm/job.json"), "\"format\": 1");
+    let many = command("many", "--farm openjd", "offers").replace("-j 1", "-j 16");
+    workspace.run(&many);
+    assert_has(&workspace.read("game.many.farm/job.json"), "\"frames_in_chunk\": 61");
     workspace.run(&command("hurt", "--farm openjd", "offers"));
     workspace.write("game.hurt.farm/groups.bin", [9, 0, 0, 0]);
     assert_has(&workspace.fail("farm work game.hurt.farm --chunk 0"), "groups.bin: it is damaged");

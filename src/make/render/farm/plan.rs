@@ -184,8 +184,11 @@ fn create(
         Engine::Slurm(settings) => slurm::most_tasks(settings)?.min(USUAL_CHUNKS),
         Engine::Openjd => USUAL_CHUNKS,
     };
-    let frames_in_chunk =
-        spec.chunk.unwrap_or(frames.div_ceil(usual_chunks).max(LEAST_USUAL_FRAMES));
+    // A copy of the renderer draws whole groups, so each needs one.
+    let usual_group = frames.checked_div(group_ends.len() as u32).unwrap_or(0);
+    let least = LEAST_USUAL_FRAMES
+        .max(usual_group * (u32::from(spec.program.copies).saturating_sub(1)) + 1);
+    let frames_in_chunk = spec.chunk.unwrap_or(frames.div_ceil(usual_chunks).max(least));
     if frames.div_ceil(frames_in_chunk) > MOST_CHUNKS {
         let least = frames.div_ceil(MOST_CHUNKS);
         bail!("a job has at most {MOST_CHUNKS} chunks, so --chunk must be {least} or more");

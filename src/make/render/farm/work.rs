@@ -82,7 +82,7 @@ impl Job {
                 // Another try has finished the chunk, and the merge has cleared this one away.
                 return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
             }
-            tally.lock().iter().for_each(|tally| tally.report_margin(progress));
+            tally.lock().iter().for_each(|tally| tally.report_margin(self.spec().size, progress));
         }
         self.mark_done(chunk, &folder).map(|()| count)
     }
