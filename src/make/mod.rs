@@ -1,5 +1,6 @@
 //! Ways to make a pack, and to take one apart again.
 
+pub(crate) mod agreement;
 mod alike;
 pub(crate) mod compact;
 pub(crate) mod encode;

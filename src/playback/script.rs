@@ -107,6 +107,15 @@ impl Script {
     }
 }
 
+/// From the control of each tick.
+impl FromIterator<usize> for Script {
+    fn from_iter<I: IntoIterator<Item = usize>>(controls: I) -> Self {
+        let mut script = Self::default();
+        controls.into_iter().for_each(|control| script.push(control, 1));
+        script
+    }
+}
+
 fn parse_line(words: &str, controls: &[String]) -> Result<(usize, u64)> {
     let find = |name: &str| {
         let name = text::trim(name).to_lowercase();

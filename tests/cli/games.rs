@@ -259,6 +259,41 @@ fn no_game_outlives_an_interrupted_or_killed_command() {
 }
 
 #[test]
+fn a_disagreement_replays_to_another_ending_than_the_live_games() {
+    let workspace = Workspace::new();
+    workspace.run("tabulate -o game.muto --budget 3000 --game canyon-short");
+    let evaluate = "evaluate game.muto --traces 1 --game canyon-short";
+    let report =
+        workspace.run(&format!("{evaluate} --disagreements out --plots plots --json")).json();
+    let found = &report["packs"][0];
+    let [attempts, wins, lose, losses, win] =
+        ["attempts", "live_wins", "live_wins_that_lose", "live_losses", "live_losses_that_win"]
+            .map(|key| found[key].as_u64().unwrap());
+    assert!(attempts == 1000 && wins + losses == 1000 && lose > 10, "{found}");
+    assert_eq!(found["agreement"], (1000 - lose - win) as f64 / 1000.0);
+    assert_has(&workspace.run(evaluate).stderr, &format!("{lose} of {wins} live wins lose"));
+    assert_eq!(workspace.read("plots/agreement.svg").matches("<polyline").count(), 20);
+    assert_eq!(workspace.files("out").len(), 20);
+
+    let pack = mutoscope::Pack::open(workspace.path("game.muto")).unwrap();
+    for attempt in 1..=3 {
+        let file = format!("out/pack1-{attempt:02}");
+        let states = workspace.run(&format!("replay game.muto --controls {file}-graph.txt")).stdout;
+        let last = pack.states().nth(states.lines().last().unwrap().parse().unwrap()).unwrap();
+        // Only a trace that wins is aimed at in place of random play, which gives the same figure again.
+        let live = workspace
+            .run(&format!(
+                "evaluate game.muto --controls {file}-live.txt --json --game canyon-short"
+            ))
+            .json();
+        let has_won_live = live["packs"][0]["agreement"] != found["agreement"];
+        assert_eq!(pack.outcome(last).unwrap() == Some(mutoscope::Outcome::Win), !has_won_live);
+    }
+    let skipped = workspace.run(&format!("{evaluate} --attempts 0 --json")).json();
+    assert!(skipped["packs"][0]["agreement"].is_null());
+}
+
+#[test]
 fn evaluate_prints_every_measure_draws_its_plots_and_refuses_another_game() {
     let workspace = workspace("pass");
     workspace.run("tabulate -o a&'.muto --budget 10000 -- python3 game.py");

@@ -1,15 +1,13 @@
-//! The result of `evaluate`: as JSON, as a table, and as the plots of the paper's figures 3, 4 and 5.
+//! The result of `evaluate`: as JSON, as a table, and as controls files.
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::dynamics::Path;
 use super::measures::Measures;
+use super::parting::Parting;
+use super::projection::Projection;
 use crate::pack::Pack;
-use crate::study::plot::{Axis, Figure, colour};
-
-const WIDTH: f64 = 960.0;
-const STRIP_HEIGHT: f64 = 170.0;
 
 #[derive(Serialize)]
 pub(crate) struct Evaluation {
@@ -19,6 +17,9 @@ pub(crate) struct Evaluation {
     /// The traces, and then their reconstructions in each pack.
     #[serde(skip)]
     pub(super) paths: Vec<Vec<Path>>,
+    /// For each pack.
+    #[serde(skip)]
+    pub(super) partings: Vec<Vec<Parting>>,
     #[serde(skip)]
     pub(super) view: Projection,
 }
@@ -64,77 +65,35 @@ impl Evaluation {
         format!("the table follows each tap for 30 ticks. Lost taps when followed for 60:{lines}")
     }
 
-    /// Each figure's file name and SVG.
-    pub(crate) fn plots(&self, packs: &[Pack]) -> Result<[(&'static str, String); 3]> {
-        Ok([
-            ("tradeoff.svg", self.tradeoff()),
-            ("traces.svg", self.traces()),
-            ("states.svg", self.states(packs)?),
-        ])
+    /// It is apart from the table, whose columns scripts rely on.
+    pub(crate) fn agreement_in_words(&self) -> Option<String> {
+        let line = |Measures { name, agreement: found, .. }: &Measures| {
+            Some(format!(
+                "\n  {name}: {}; {} of {} live wins lose, and {} of {} live losses win",
+                percent(found.agreement?),
+                found.live_wins_that_lose,
+                found.live_wins,
+                found.live_losses_that_win,
+                found.live_losses
+            ))
+        };
+        let lines: String = self.packs.iter().map(line).collect::<Option<_>>()?;
+        Some(format!("agreement, or the share of attempts that end as in the live game:{lines}"))
     }
 
-    fn tradeoff(&self) -> String {
-        let all = || [&self.live].into_iter().chain(&self.packs).enumerate();
-        let jerks = all().flat_map(|(_, measures)| &measures.each).map(|point| point[1]);
-        let jerk = Axis::covering("RMS jerk (lower is smoother)", jerks.chain([0.0]));
-        let lags = all().filter_map(|(_, measures)| measures.lag_p95);
-        let mut figure = Figure::new(WIDTH);
-        figure.legend(all().map(|(at, measures)| (colour(at), measures.name.as_str())));
-        let share =
-            Axis::covering("share of approximate edges (lower is more responsive)", [0.0, 1.0]);
-        let mut panel =
-            figure.panel("Smoothness against responsiveness, for each trace", &share, &jerk, 330.0);
-        all().for_each(|(at, measures)| panel.dots(measures.each.iter().copied(), 3.5, colour(at)));
-        let lag = Axis::covering(
-            "lag in ticks, from the median to the 95th percentile",
-            lags.chain([0.0]),
-        );
-        let mut panel = figure.panel("Smoothness against lag, over all traces", &lag, &jerk, 330.0);
-        for (at, measures) in all() {
-            if let (Some(median), Some(slowest), Some(jerk)) =
-                (measures.lag_median, measures.lag_p95, measures.jerk)
-            {
-                panel.line([[median, jerk], [slowest, jerk]], 2.0, colour(at));
-                panel.dots([[median, jerk]], 6.0, colour(at));
+    /// Each file's name and text.
+    pub(crate) fn disagreement_files(&self, packs: &[Pack]) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut files = Vec::new();
+        for ((measures, pack), number) in self.packs.iter().zip(packs).zip(1..) {
+            for (each, attempt) in measures.agreement.first_disagreements.iter().zip(1..) {
+                for (side, script) in [("live", &each.live), ("graph", &each.graph)] {
+                    let mut text = Vec::new();
+                    script.write(&mut text, pack)?;
+                    files.push((format!("pack{number}-{attempt:02}-{side}.txt"), text));
+                }
             }
         }
-        figure.finish()
-    }
-
-    fn traces(&self) -> String {
-        let from_above = |path: &Path| {
-            Vec::from_iter(path.points.iter().map(|point| self.view.point(&point.values)))
-        };
-        let [along, across] = self.view.axes(self.paths.iter().flatten().flat_map(from_above));
-        let mut figure = Figure::new(WIDTH);
-        for (at, (measures, paths)) in
-            [&self.live].into_iter().chain(&self.packs).zip(&self.paths).enumerate()
-        {
-            let mut panel = figure.panel(
-                &format!("{}: the traces from above", measures.name),
-                &along,
-                &across,
-                STRIP_HEIGHT,
-            );
-            paths.iter().for_each(|path| panel.line(from_above(path), 0.7, colour(at)));
-        }
-        figure.finish()
-    }
-
-    fn states(&self, packs: &[Pack]) -> Result<String> {
-        let points = |pack: &Pack| {
-            pack.states()
-                .map(|state| Ok(self.view.point(pack.graph().values(state)?)))
-                .collect::<Result<Vec<_>>>()
-        };
-        let points: Vec<_> = packs.iter().map(points).collect::<Result<_>>()?;
-        let [along, across] = self.view.axes(points.iter().flatten().copied());
-        let mut figure = Figure::new(WIDTH);
-        for (at, (measures, points)) in self.packs.iter().zip(&points).enumerate() {
-            let title = format!("{}: all {} states from above", measures.name, points.len());
-            figure.panel(&title, &along, &across, STRIP_HEIGHT).density(points, colour(at + 1));
-        }
-        Ok(figure.finish())
+        Ok(files)
     }
 }
 
@@ -177,33 +136,4 @@ fn cells(measures: &Measures) -> [String; 10] {
         cell(measures.lost_taps_with_latch, percent),
         cell(measures.drift, figure),
     ]
-}
-
-/// The two variables that make a view from above, with their names.
-pub(super) struct Projection([(usize, String); 2]);
-
-impl Projection {
-    /// Along the level and across it. A game of one dimension gets another variable as its second.
-    pub(super) fn new(game: &crate::make::game::Description) -> Self {
-        let position = game.places(&game.position);
-        let along = game
-            .progress
-            .as_ref()
-            .and_then(|progress| game.find(&progress.variable).ok())
-            .unwrap_or(position[0]);
-        let across = position
-            .into_iter()
-            .chain(0..game.variables.len())
-            .find(|&at| at != along)
-            .unwrap_or(along);
-        Self([along, across].map(|at| (at, game.variables[at].name.clone())))
-    }
-
-    fn point(&self, values: &[f64]) -> [f64; 2] {
-        [values[self.0[0].0], values[self.0[1].0]]
-    }
-
-    fn axes(&self, points: impl Iterator<Item = [f64; 2]> + Clone) -> [Axis; 2] {
-        [0, 1].map(|axis| Axis::covering(&self.0[axis].1, points.clone().map(|point| point[axis])))
-    }
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::dynamics::{Dynamics, Path, Point};
 use super::metric::Metric;
 use super::traces::Trace;
+use crate::make::agreement::Agreement;
 use crate::playback::IDLE;
 use crate::playback::input::{Input, Source};
 
@@ -35,6 +36,9 @@ pub(crate) struct Measures {
     pub drift: Option<f64>,
     pub lost_taps_60: Option<f64>,
     pub lost_taps_60_with_latch: Option<f64>,
+    /// The live game's has no attempts.
+    #[serde(flatten)]
+    pub agreement: Agreement,
     /// Each trace's share of approximate edges and its jerk.
     #[serde(skip)]
     pub(super) each: Vec<[f64; 2]>,
@@ -81,6 +85,7 @@ impl Measures {
             lost_taps_60: unlatched[1],
             lost_taps_60_with_latch: latched[1],
             drift: mean(squared_drifts).map(f64::sqrt),
+            agreement: Agreement::default(),
             each: paths
                 .chunks(1)
                 .filter_map(|path| Some([approximate_share(dynamics, path)?, jerk(path)?]))

@@ -4,6 +4,9 @@ mod dynamics;
 mod evaluation;
 mod measures;
 mod metric;
+mod parting;
+mod plots;
+mod projection;
 #[cfg(test)]
 mod tests;
 mod traces;
@@ -12,16 +15,19 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+use crate::make::agreement::{self, Agreement, Attempt};
 use crate::make::game::rules::ChangedRules;
 use crate::make::game::{Description, Game};
 use crate::make::tabulate::simulator::Simulator;
-use crate::pack::Pack;
+use crate::pack::{Outcome, Pack};
 use crate::playback::script::Script;
 use crate::support::progress::Progress;
-use dynamics::Dynamics;
-use evaluation::{Evaluation, Projection};
+use dynamics::{Dynamics, Path};
+use evaluation::Evaluation;
 use measures::Measures;
 use metric::{Metric, USUAL_VISIBLE};
+use parting::Parting;
+use projection::Projection;
 use traces::Trace;
 
 /// Each trace is held in memory. This is over half an hour at 30 ticks a second.
@@ -32,6 +38,8 @@ pub(crate) struct Options {
     pub generated: usize,
     /// Controls files.
     pub recorded: Vec<PathBuf>,
+    /// How many attempts to measure agreement by.
+    pub attempts: usize,
     pub seed: u64,
     /// The least difference in position that a player sees. None suits it to the game's unit.
     pub visible: Option<f64>,
@@ -75,17 +83,21 @@ pub(crate) fn evaluate(
         .map(|path| Trace::new(path.clone(), &metric, game.progress.is_some()))
         .collect();
     let mut all = vec![Measures::take("live".to_owned(), dynamics, &live_paths, &traces, &metric)?];
-    let mut paths = vec![live_paths];
+    let attempts = attempts(&simulator, &live_paths, options)?;
+    let (mut paths, mut partings) = (vec![live_paths], Vec::new());
     for pack in packs {
         progress.advance(1)?;
         let reconstructions = traces::reconstruct(Dynamics::Graph(pack), &traces, &metric)?;
-        all.push(Measures::take(
+        let agreement = Agreement::of(pack, &attempts)?;
+        partings.push(Parting::of_each(dynamics, pack, &agreement, &metric)?);
+        let measures = Measures::take(
             pack.path().display().to_string(),
             Dynamics::Graph(pack),
             &reconstructions,
             &traces,
             &metric,
-        )?);
+        )?;
+        all.push(Measures { agreement, ..measures });
         paths.push(reconstructions);
     }
     // A game that moves in straight lines has only rounding error for jerk.
@@ -98,8 +110,25 @@ pub(crate) fn evaluate(
         live: all.remove(0),
         packs: all,
         paths,
+        partings,
         view: Projection::new(game),
     })
+}
+
+/// At the recorded traces that win or, if there are none, at runs that random play finds.
+fn attempts(game: &Simulator, traces: &[Path], options: &Options) -> Result<Vec<Attempt>> {
+    let has_won = |path: &&Path| path.end().outcome == Some(Outcome::Win);
+    let recorded = traces.iter().take(options.recorded.len()).filter(has_won);
+    let mut runs = Vec::from_iter(recorded.map(|path| path.controls.iter().copied().collect()));
+    if runs.is_empty() && options.attempts > 0 && game.description.can_be_won {
+        runs = agreement::winning_runs(game, options.seed)?;
+        if runs.is_empty() {
+            game.progress.notice(
+                "random play found no win, so agreement is not measured; give a winning run with --controls",
+            );
+        }
+    }
+    agreement::attempts(game, &runs, options.attempts, options.seed)
 }
 
 fn read_recording(file: &std::path::Path, game: &Description) -> Result<Script> {

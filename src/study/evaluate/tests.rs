@@ -30,6 +30,7 @@ fn measured_with(
     let options = Options {
         generated: 30,
         recorded: recorded.iter().enumerate().map(recording).collect(),
+        attempts: 100,
         seed: 0,
         visible,
         changed_rules: ChangedRules::Refuse,

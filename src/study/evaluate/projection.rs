@@ -1,0 +1,38 @@
+//! The view from above, in which runs and states are plotted.
+
+use super::dynamics::Path;
+use crate::make::game::Description;
+use crate::study::plot::Axis;
+
+/// The two variables that make a view from above, with their names.
+pub(super) struct Projection([(usize, String); 2]);
+
+impl Projection {
+    /// Along the level and across it. A game of one dimension gets another variable as its second.
+    pub(super) fn new(game: &Description) -> Self {
+        let position = game.places(&game.position);
+        let along = game
+            .progress
+            .as_ref()
+            .and_then(|progress| game.find(&progress.variable).ok())
+            .unwrap_or(position[0]);
+        let across = position
+            .into_iter()
+            .chain(0..game.variables.len())
+            .find(|&at| at != along)
+            .unwrap_or(along);
+        Self([along, across].map(|at| (at, game.variables[at].name.clone())))
+    }
+
+    pub(super) fn point(&self, values: &[f64]) -> [f64; 2] {
+        [values[self.0[0].0], values[self.0[1].0]]
+    }
+
+    pub(super) fn path(&self, path: &Path) -> Vec<[f64; 2]> {
+        path.points.iter().map(|point| self.point(&point.values)).collect()
+    }
+
+    pub(super) fn axes(&self, points: impl Iterator<Item = [f64; 2]> + Clone) -> [Axis; 2] {
+        [0, 1].map(|axis| Axis::covering(&self.0[axis].1, points.clone().map(|point| point[axis])))
+    }
+}
