@@ -10,6 +10,7 @@ use crate::make::game::Game;
 use crate::make::game::rules::ChangedRules;
 use crate::make::tabulate::{Options, tabulate_watched};
 use crate::pack::Pack;
+use crate::pack::write::Staging;
 use crate::support::progress::Progress;
 
 const SHORT_BUDGET: usize = 12_000;
@@ -52,7 +53,8 @@ impl Cache {
                 return Ok(pack);
             }
             Err(error) if self.path.exists() => {
-                progress.notice(&format!("the cached canyon is being made again: {error:#}"))
+                progress.notice(&format!("the cached canyon is being made again: {error:#}"));
+                Staging::clear_unrecognisable(&self.path)?;
             }
             Err(_) => {}
         }
@@ -124,6 +126,20 @@ mod tests {
         fn warning(&self, message: &str) {
             self.notice(message);
         }
+    }
+
+    #[test]
+    fn a_cache_that_is_damaged_past_recognition_is_made_again_unless_it_holds_other_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("canyon.muto");
+        let cache = Cache { canyon: Canyon::short(), path: path.clone(), budget: 2000 };
+        cache.open_or_tabulate(&Unwatched).unwrap();
+        for file in ["manifest.toml", "graph.bin", "notes.txt"] {
+            std::fs::write(path.join(file), "half a fi").unwrap();
+        }
+        assert!(cache.open_or_tabulate(&Unwatched).is_err());
+        std::fs::remove_file(path.join("notes.txt")).unwrap();
+        cache.open_or_tabulate(&Unwatched).unwrap();
     }
 
     #[test]

@@ -27,6 +27,8 @@ from mutoscope import Message, answer  # noqa: E402
 ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE", "cycles": "CYCLES"}
 # What is added to a local variable, to see which objects it moves.
 TRIALS = (0.1, 1.0, -1.0)
+# A denoiser treats the edge of a border differently, so this many pixels more are drawn around it.
+DENOISER_REACH = 16
 
 State = list[float | None]
 
@@ -206,6 +208,13 @@ class Stage:
             if self.draws_borders:
                 left, top, across, down = rectangle
                 output.use_border = (across, down) != (width, height)
+                more = DENOISER_REACH * self.scene.cycles.use_denoising
+                left, top, across, down = (
+                    left - more,
+                    top - more,
+                    across + 2 * more,
+                    down + 2 * more,
+                )
                 # A quarter of a pixel more, since some releases round these and others truncate.
                 output.border_min_x = (left + 0.25) / width
                 output.border_max_x = (left + across + 0.25) / width

@@ -142,7 +142,8 @@ fn drop_noise(
     let has_detail = steps > 2 && variance > ROUNDING + hidden;
     let is_visible = has_detail || shift >= VISIBLE_MEAN;
     if !is_visible || variance <= ROUNDING || steps <= 1 {
-        coefficients[1..].fill(0);
+        // The slopes across and down stay, or a glow would show its blocks.
+        coefficients[3..].fill(0);
     }
     (is_visible, shift >= STRONG_MEAN || (has_detail && variance >= STRONG_VARIANCE))
 }

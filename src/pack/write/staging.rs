@@ -52,6 +52,17 @@ impl Staging {
         let _ = partial::folder(pack).exists().then(|| Self::take(pack.to_owned(), false));
     }
 
+    /// For a place where only a pack can be. Deletes one that is too damaged for `new` to know it as a pack.
+    pub(crate) fn clear_unrecognisable(pack: &Path) -> Result<()> {
+        let is_own = |inner: &[&str]| is_in_pack(inner, usize::MAX);
+        if Folder::open(pack).is_ok_and(|folder| sound_count(&folder).is_none())
+            && first_foreign(pack, &is_own).at(pack)?.is_none()
+        {
+            delete_pack(pack).at(pack)?;
+        }
+        Ok(())
+    }
+
     /// Locks the folder, and clears it of all but a pack that was kept.
     fn take(destination: PathBuf, replace: bool) -> Result<Self> {
         let partial = partial::folder(&destination);
