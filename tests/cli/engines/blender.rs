@@ -92,11 +92,15 @@ fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
     assert!(ball(0).is_none() && ball(1).unwrap() > 0.1);
 
     // A variable that moves nothing may show anywhere.
-    workspace.write("glow.py", "import bpy\nbpy.context.scene['glow'] = 0.0\n");
+    workspace.write(
+        "glow.py",
+        "import bpy\nbpy.context.scene['glow'] = 0.0\nbpy.ops.wm.save_mainfile()\n",
+    );
+    run_script(&workspace, "scene.blend -P glow.py");
     let glow = r#"},{"name":"glow","kind":"continuous","visible":true,"local":true}]"#;
     workspace.write("requests", prepare.replace("}]", glow) + "\n");
-    let mut blender = workspace
-        .tool("blender", "-b scene.blend -P glow.py -P blender_adapter.py -- --engine cycles");
+    let mut blender =
+        workspace.tool("blender", "-b scene.blend -P blender_adapter.py -- --engine cycles");
     let reply =
         exits_with(0, blender.stdin(std::fs::File::open(workspace.path("requests")).unwrap()))
             .stdout;
