@@ -1,4 +1,4 @@
-// Shows a JPEG's Y, Cb and Cr planes: upsamples, adds any patch, converts from full-range BT.601, and scales.
+// Shows a JPEG's Y, Cb and Cr planes: upsamples, shifts and adds any patch, converts from full-range BT.601, and scales.
 // The viewport is the letterboxed picture.
 
 struct Picture {
@@ -9,6 +9,11 @@ struct Picture {
     // The corners of the part that the patch can change, in picture coordinates.
     patched_from: vec2f,
     patched_to: vec2f,
+    // The nudge: how far the patch is shifted, and how far its strength is blurred, in picture coordinates.
+    shift: vec2f,
+    blur: vec2f,
+    // 1 if the plate holds some of the player, which the patch paints out. That must not be laid bare.
+    paints_out: f32,
 }
 
 // An sRGB target encodes what it is given, so it has to be given linear light.
@@ -25,6 +30,8 @@ override TARGET_IS_SRGB: bool;
 @group(0) @binding(7) var red_difference: texture_2d<f32>;
 
 const MIDDLE = 128.0 / 255.0;
+// The differences between which a pixel goes from see-through to opaque.
+const OPAQUE = vec2f(25.0, 55.0) / 255.0;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -74,6 +81,31 @@ fn exact(y: texture_2d<f32>, cb: texture_2d<f32>, cr: texture_2d<f32>, at: vec2f
     return vec3f(sample_exactly(y, at), sample_exactly(cb, place), sample_exactly(cr, place));
 }
 
+fn strength(at: vec2f) -> f32 {
+    let gaps = abs(vec3f(sample(luma_difference, at), chroma(blue_difference, red_difference, at)) - MIDDLE);
+    return 2.0 * max(gaps.x, max(gaps.y, gaps.z));
+}
+
+// Where the patch is opaque, the plate under it moves too. Under light and shadow it stays still.
+fn opacity(at: vec2f) -> f32 {
+    let diagonal = picture.blur;
+    let other = vec2f(diagonal.x, -diagonal.y);
+    let sum = strength(at) + strength(at + diagonal) + strength(at - diagonal) + strength(at + other) + strength(at - other);
+    return saturate((sum / 5.0 - OPAQUE.x) / (OPAQUE.y - OPAQUE.x));
+}
+
+fn moved_share(at: vec2f) -> f32 {
+    let arriving = opacity(at - picture.shift);
+    if picture.paints_out > 0.0 {
+        return max(arriving, opacity(at));
+    }
+    return arriving;
+}
+
+fn is_shifted() -> bool {
+    return any(picture.shift != vec2f(0.0));
+}
+
 fn patched(plate: vec3f, difference: vec3f) -> vec4f {
     return to_target(saturate(plate + 2.0 * (difference - MIDDLE)));
 }
@@ -95,7 +127,12 @@ fn encoded(rgb: vec3f) -> vec4f {
 fn plain(corner: Corner) -> @location(0) vec4f {
     let at = corner.at;
     if is_patched(at) {
-        return patched(exact(luma, blue, red, at), exact(luma_difference, blue_difference, red_difference, at));
+        let source = at - picture.shift;
+        var plate = exact(luma, blue, red, at);
+        if is_shifted() {
+            plate = mix(plate, exact(luma, blue, red, source), moved_share(at));
+        }
+        return patched(plate, exact(luma_difference, blue_difference, red_difference, source));
     }
     return to_target(vec3f(sample(luma, at), chroma(blue, red, at)));
 }
@@ -103,9 +140,13 @@ fn plain(corner: Corner) -> @location(0) vec4f {
 @fragment
 fn shrunk(corner: Corner) -> @location(0) vec4f {
     let at = corner.at;
-    let colour = vec3f(sample_widely(luma, at), chroma(blue, red, at));
+    var colour = vec3f(sample_widely(luma, at), chroma(blue, red, at));
     if is_patched(at) {
-        return patched(colour, vec3f(sample_widely(luma_difference, at), chroma(blue_difference, red_difference, at)));
+        let source = at - picture.shift;
+        if is_shifted() {
+            colour = mix(colour, vec3f(sample_widely(luma, source), chroma(blue, red, source)), moved_share(at));
+        }
+        return patched(colour, vec3f(sample_widely(luma_difference, source), chroma(blue_difference, red_difference, source)));
     }
     return to_target(colour);
 }

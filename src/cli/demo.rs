@@ -9,7 +9,7 @@ use crate::demo::first_run::{self, DemoEnd, Showcase};
 ///
 /// It can be played at once, drawn live, and the bake goes on between runs. With no display it
 /// bakes, and replays a winning run to a contact sheet and a WAV.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub(super) struct Demo {
     /// The whole 30-second level, and not the 10-second cut
     #[arg(long)]
@@ -45,9 +45,8 @@ impl Demo {
 #[cfg(feature = "player")]
 pub(super) fn without_arguments(terminal: &Terminal) -> Result<()> {
     if first_run::is_first_start()? {
-        let mut demo = Demo::default();
-        demo.playing.is_first_start = true;
-        return demo.run(terminal);
+        let played = super::window::run_first_start(terminal).map(drop);
+        return report(first_run::after_baking(played, false, terminal)?, terminal);
     }
     let played = super::library::Library::default().run(terminal);
     report(first_run::or_to_files(played, false, terminal)?, terminal)

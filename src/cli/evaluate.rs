@@ -80,7 +80,8 @@ impl Evaluate {
             return print_json(&evaluation);
         }
         print(&evaluation.table())?;
-        evaluation.agreement_in_words().inspect(|words| terminal.notice(words));
+        let notes = [evaluation.agreement_in_words(), evaluation.state_jerk_in_words()];
+        notes.iter().flatten().for_each(|words| terminal.notice(words));
         terminal.notice(&evaluation.lost_taps_at_60());
         Ok(())
     }

@@ -49,8 +49,6 @@ pub(super) struct PlayOptions {
     /// On quitting, print the counts of states, late frames and corrupt frames as JSON
     #[arg(long)]
     json: bool,
-    #[arg(skip)]
-    pub(super) is_first_start: bool,
 }
 
 impl Play {
@@ -86,17 +84,10 @@ impl PlayOptions {
         let inputs = [opened.pack.path()].into_iter().chain(self.controls.as_deref());
         let mut outputs = Outputs::new(self.force, inputs);
         self.record.iter().chain(&self.log).try_for_each(|path| outputs.claim_file(path))?;
-        let Self { size, fullscreen, record, log, exit_at_end, is_first_start, .. } = self;
+        let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
         let game = Some((
             crate::player::Opening::Pack(Box::new(opened)),
-            crate::player::RunOptions {
-                script,
-                record,
-                log,
-                exit_at_end,
-                benchmark: None,
-                is_first_start,
-            },
+            crate::player::RunOptions { script, record, log, exit_at_end, benchmark: None },
         ));
         let totals = super::window::run(size, fullscreen, game, terminal)?;
         if let Some(cause) = &totals.first_damage {

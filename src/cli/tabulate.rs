@@ -5,8 +5,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::game::GameOptions;
 use super::{Terminal, print_json};
-use crate::make::tabulate::{Algorithm, Options, tabulate_watched};
+use crate::make::agreement::Agreement;
+use crate::make::tabulate::{Algorithm, Options, check_fairness, tabulate_watched};
 use crate::pack::{Pack, Summary, limits};
+use crate::support::progress::Progress;
 
 /// Turn a game into a pack that has no frames yet
 #[derive(clap::Args)]
@@ -15,10 +17,13 @@ pub(super) struct Tabulate {
     #[arg(short, long, value_name = "PACK")]
     output: PathBuf,
     /// The most states that the pack may have. It gets at least 80% of them
-    #[arg(long, value_name = "N", value_parser = parse_budget)]
-    budget: usize,
-    /// [default: sections if the game has a progress variable, and otherwise bfs+]
-    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["sections", "bfs+", "pq"]).map(algorithm))]
+    #[arg(long, value_name = "N", value_parser = parse_budget, required_unless_present = "frame_budget")]
+    budget: Option<usize>,
+    /// The most frames to render. Give either budget or both, and the other is chosen
+    #[arg(long, value_name = "F", value_parser = parse_frame_budget)]
+    frame_budget: Option<usize>,
+    /// [default: the better in a short trial, of the lattice and of sections or bfs+]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["lattice", "sections", "bfs+", "pq"]).map(algorithm))]
     algorithm: Option<Algorithm>,
     /// The same seed gives the same bytes
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -51,11 +56,20 @@ pub(super) struct Tabulate {
     game: GameOptions,
 }
 
+#[derive(serde::Serialize)]
+struct Report {
+    #[serde(flatten)]
+    summary: Summary,
+    #[serde(flatten)]
+    agreement: Agreement,
+}
+
 impl Tabulate {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        let Self { budget, algorithm, seed, chain, force, .. } = self;
+        let Self { frame_budget, algorithm, seed, chain, force, .. } = self;
         let options = Options {
-            budget,
+            budget: self.budget.unwrap_or(0),
+            frame_budget,
             algorithm,
             seed,
             smooth: !self.no_smooth,
@@ -66,17 +80,29 @@ impl Tabulate {
             keep_frames: self.keep_frames,
             force,
         };
-        tabulate_watched(&*self.game.start(terminal)?, &self.output, &options, terminal)?;
+        let game = self.game.start(terminal)?;
+        tabulate_watched(&*game, &self.output, &options, terminal)?;
+        let pack = Pack::open(&self.output)?;
+        let agreement = check_fairness(&*game, &pack, terminal).unwrap_or_else(|error| {
+            terminal.warning(&format!("agreement was not measured: {error:#}"));
+            Agreement::default()
+        });
         terminal.clear();
-        let summary = Summary::of(&Pack::open(&self.output)?)?;
+        let summary = Summary::of(&pack)?;
         terminal.say(&format!("Wrote {}: {}", self.output.display(), summary.states_in_brief()));
-        if self.json { print_json(&summary) } else { Ok(()) }
+        if let Some(words) = agreement.in_words() {
+            terminal.say(&format!("Agreement with the live game: {words}"));
+        }
+        if self.json { print_json(&Report { summary, agreement }) } else { Ok(()) }
     }
 }
 
 fn algorithm(name: String) -> Algorithm {
     let named = |algorithm: &Algorithm| algorithm.to_string().eq_ignore_ascii_case(&name);
-    [Algorithm::BfsPlus, Algorithm::Pq].into_iter().find(named).unwrap_or(Algorithm::Sections)
+    [Algorithm::Lattice, Algorithm::BfsPlus, Algorithm::Pq]
+        .into_iter()
+        .find(named)
+        .unwrap_or(Algorithm::Sections)
 }
 
 pub(super) fn parse_budget(text: &str) -> Result<usize, String> {
@@ -87,6 +113,10 @@ pub(super) fn parse_budget(text: &str) -> Result<usize, String> {
         .filter(|budget| (1..=limits::STATES).contains(budget));
     budget
         .ok_or_else(|| format!("a budget is a whole number of states from 1 to {}", limits::STATES))
+}
+
+fn parse_frame_budget(text: &str) -> Result<usize, String> {
+    parse_budget(text).map_err(|cause| cause.replace("states", "frames"))
 }
 
 fn parse_weight(text: &str) -> Result<(String, f64), String> {

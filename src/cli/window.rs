@@ -14,8 +14,29 @@ pub(super) fn run(
     game: Option<(Opening, RunOptions)>,
     terminal: &super::Terminal,
 ) -> anyhow::Result<Totals> {
+    open(player::Options { size, fullscreen, game, ..usual_options() }, terminal)
+}
+
+/// Goes straight into the canyon, with a window to look at while that is tabulated.
+#[cfg(feature = "player")]
+pub(super) fn run_first_start(terminal: &super::Terminal) -> anyhow::Result<Totals> {
+    open(player::Options { is_first_start: true, ..usual_options() }, terminal)
+}
+
+#[cfg(feature = "player")]
+fn open(options: player::Options, terminal: &super::Terminal) -> anyhow::Result<Totals> {
     terminal.catch_interrupts();
-    let built_in = crate::demo::library::games();
-    let make_meter = Box::new(crate::study::bench::meter::LatencyMeter::for_f3);
-    player::run(player::Options { size, fullscreen, game, built_in, make_meter }, terminal)
+    player::run(options, terminal)
+}
+
+#[cfg(feature = "player")]
+fn usual_options() -> player::Options {
+    player::Options {
+        size: None,
+        fullscreen: false,
+        game: None,
+        built_in: crate::demo::library::games(),
+        is_first_start: false,
+        make_meter: Box::new(crate::study::bench::meter::LatencyMeter::for_f3),
+    }
 }

@@ -176,6 +176,11 @@ impl Progress for Shared {
 
     fn advance(&self, steps: u64) -> Result<(), Interrupted> {
         let mut state = self.state();
+        // After the last frame it is fitting nudges, which has to rest too.
+        if state.baked > 0 && state.inherited + state.baked >= state.total {
+            drop(state);
+            return self.rest();
+        }
         state.baked += steps;
         if let Some((began, rested)) = state.began.filter(|_| steps > 0) {
             let (worked, done) = (

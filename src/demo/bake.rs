@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::make::nudge;
 use crate::make::render::{self, Options, Renderer};
 use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
@@ -18,7 +19,8 @@ const SECONDS_A_FRAME: f64 = 0.015;
 const DISK_SHARE: f64 = 0.1;
 
 pub(super) fn is_whole(pack: &Pack) -> bool {
-    baked(pack) == pack.graph().about().frames
+    let is_fitted = pack.tier(TIER).is_some_and(|tier| !nudge::is_needed(pack, tier));
+    is_fitted && baked(pack) == pack.graph().about().frames
 }
 
 pub(super) fn baked(pack: &Pack) -> u32 {

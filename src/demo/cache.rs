@@ -8,32 +8,33 @@ use super::bake;
 use crate::demo::canyon::Canyon;
 use crate::make::game::Game;
 use crate::make::game::rules::ChangedRules;
-use crate::make::tabulate::{Options, tabulate_watched};
+use crate::make::tabulate::{Algorithm, Options, tabulate_watched};
 use crate::pack::Pack;
 use crate::pack::write::Staging;
 use crate::support::progress::Progress;
 
-const SHORT_BUDGET: usize = 12_000;
-const FULL_BUDGET: usize = 40_000;
+/// Of states and of frames.
+const SHORT_BUDGETS: [usize; 2] = [2_000_000, 20_000];
+const FULL_BUDGETS: [usize; 2] = [4_000_000, 64_000];
 
 #[derive(Clone)]
 pub(super) struct Cache {
     pub canyon: Canyon,
     pub path: PathBuf,
-    budget: usize,
+    budgets: [usize; 2],
 }
 
 impl Cache {
     pub fn new(is_full: bool) -> Result<Self> {
-        let (canyon, budget) =
-            if is_full { (Canyon::full(), FULL_BUDGET) } else { (Canyon::short(), SHORT_BUDGET) };
+        let (canyon, budgets) =
+            if is_full { (Canyon::full(), FULL_BUDGETS) } else { (Canyon::short(), SHORT_BUDGETS) };
         let folders = directories::BaseDirs::new()
             .context("there is no home folder to keep the canyon in; set HOME")?;
         let name = canyon.description().name.unwrap_or_default();
         Ok(Self {
             path: folders.cache_dir().join("mutoscope").join(name + ".muto"),
             canyon,
-            budget,
+            budgets,
         })
     }
 
@@ -58,12 +59,10 @@ impl Cache {
             }
             Err(_) => {}
         }
-        tabulate_watched(
-            &self.canyon,
-            &self.path,
-            &Options { force: true, ..Options::new(self.budget) },
-            progress,
-        )?;
+        let ([states, frames], algorithm) = (self.budgets, Some(Algorithm::Lattice));
+        let options =
+            Options { algorithm, frame_budget: Some(frames), force: true, ..Options::new(states) };
+        tabulate_watched(&self.canyon, &self.path, &options, progress)?;
         open()
     }
 }
@@ -132,7 +131,7 @@ mod tests {
     fn a_cache_that_is_damaged_past_recognition_is_made_again_unless_it_holds_other_files() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("canyon.muto");
-        let cache = Cache { canyon: Canyon::short(), path: path.clone(), budget: 2000 };
+        let cache = Cache { canyon: Canyon::short(), path: path.clone(), budgets: [4000, 2000] };
         cache.open_or_tabulate(&Unwatched).unwrap();
         for file in ["manifest.toml", "graph.bin", "notes.txt"] {
             std::fs::write(path.join(file), "half a fi").unwrap();
@@ -146,13 +145,13 @@ mod tests {
     fn a_bake_that_the_release_began_goes_on_in_patches_with_a_word_to_the_user() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("canyon.muto");
-        let cache = Cache { canyon: Canyon::short(), path: path.clone(), budget: 2000 };
+        let cache = Cache { canyon: Canyon::short(), path: path.clone(), budgets: [4000, 2000] };
         let open = || {
             let notices = Notices::default();
             (cache.open_or_tabulate(&notices).unwrap(), notices.0.into_inner().unwrap())
         };
-        tabulate_watched(&Unmarked(Canyon::short()), &path, &Options::new(2000), &Unwatched)
-            .unwrap();
+        let sections = Options { algorithm: Some(Algorithm::Sections), ..Options::new(2000) };
+        tabulate_watched(&Unmarked(Canyon::short()), &path, &sections, &Unwatched).unwrap();
         let mut begun = render::Options { size: Some(SIZE), ..render::Options::new("baked") };
         begun.selection.fraction = Some(0.1);
         let whole = render::render(&Still(Vec::new()), &path, &begun).unwrap().frames;

@@ -37,9 +37,21 @@ pub(crate) fn run(
 ) -> Result<DemoEnd> {
     let cache = Cache::new(is_full)?;
     let opened = open(&cache, progress)?;
-    let was_baking = opened.stand_in.is_some();
-    match or_to_files(play(opened), is_full, progress)? {
-        DemoEnd::Played if was_baking => {
+    match opened.stand_in {
+        Some(_) => after_baking(play(opened), is_full, progress),
+        None => or_to_files(play(opened), is_full, progress),
+    }
+}
+
+/// As `or_to_files`, for a window that opened before the pack was baked.
+pub(crate) fn after_baking(
+    played: Result<()>,
+    is_full: bool,
+    progress: &dyn Progress,
+) -> Result<DemoEnd> {
+    let cache = Cache::new(is_full)?;
+    match or_to_files(played, is_full, progress)? {
+        DemoEnd::Played if cache.path.exists() => {
             Ok(DemoEnd::PlayedWhileBaking { is_baked: is_baked(&cache), path: cache.path })
         }
         ending => Ok(ending),

@@ -40,26 +40,33 @@ pub(super) fn write(path: &Path, progress: &dyn Progress) -> Result<Showcase> {
 /// It goes tick by tick, which ends because the canyon has no cycles.
 fn winning_run(pack: &Pack) -> Result<Vec<usize>> {
     const SOUND: i64 = 10_000;
-    let mut runs = BTreeMap::from([(State::START, (0, Vec::new()))]);
-    let mut best: Option<(i64, Vec<usize>)> = None;
+    // For each state that was kept, the place in this list of the one before it, and the control.
+    let mut steps: Vec<(usize, usize)> = Vec::new();
+    let (mut runs, mut best) = (BTreeMap::from([(State::START, (0, (0, IDLE)))]), None);
     while !runs.is_empty() {
-        for (state, (score, controls)) in std::mem::take(&mut runs) {
+        for (state, (score, step)) in std::mem::take(&mut runs) {
+            let (here, shots) = (steps.len(), pack.graph().cues(state)?.shots.len());
+            let (score, idle) = (score + SOUND * shots as i64, pack.next(state, IDLE)?);
+            steps.push(step);
             match pack.outcome(state)? {
-                Some(Outcome::Win) => best = best.max(Some((score, controls))),
+                Some(Outcome::Win) => best = best.max(Some((score, here))),
                 Some(_) => {}
                 None => {
                     for control in 0..pack.controls().len() {
                         let next = pack.next(state, control)?;
-                        let steers = control != IDLE && next != pack.next(state, IDLE)?;
-                        let score = score + SOUND * pack.graph().cues(next)?.shots.len() as i64
-                            - i64::from(steers);
+                        let score = score - i64::from(next != idle);
                         if runs.get(&next).is_none_or(|(other, _)| score > *other) {
-                            runs.insert(next, (score, [&controls[..], &[control]].concat()));
+                            runs.insert(next, (score, (here, control)));
                         }
                     }
                 }
             }
         }
     }
-    best.map(|(_, controls)| controls).context("no run of the canyon wins")
+    let (_, end) = best.context("no run of the canyon wins")?;
+    let back =
+        std::iter::successors(Some(end), |&at| Some(steps[at].0).filter(|&before| before > 0));
+    let mut controls = Vec::from_iter(back.map(|at| steps[at].1));
+    controls.reverse();
+    Ok(controls)
 }

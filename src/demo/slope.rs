@@ -29,6 +29,8 @@ impl Game for Slope {
             (variable.kind, variable.weight, variable.rate_of) =
                 (kind, weight, rate_of.map(str::to_owned));
             variable.smooth = kind != Kind::Timer;
+            // As if the camera ran on rails, level with the ball.
+            variable.local = ["pos_x", "vel_x", "vel_z", "splash"].contains(&name);
             variable
         };
         let variables = [

@@ -75,6 +75,8 @@ fn play_order(pack: &Pack) -> Result<Vec<u32>> {
     pack.check_graph()?;
     let graph = pack.graph();
     let (edges, frames) = (graph.checked_edges()?, graph.about().frames as usize);
+    let edges =
+        |state: u32| &edges[state as usize * graph.control_count()..][..graph.control_count()];
     Ok(in_play_order(graph.states().len(), edges, frames, |state| graph.frame(State(state)).ok()))
 }
 

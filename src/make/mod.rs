@@ -10,6 +10,8 @@ pub(crate) mod finder;
 mod frames;
 pub mod game;
 pub(crate) mod import;
+mod linear;
+pub(crate) mod nudge;
 mod order;
 pub(crate) mod patch;
 pub(crate) mod picture;

@@ -28,8 +28,8 @@ impl TrackPosition {
 
 /// What is heard at a state.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Cues<'a> {
+pub(crate) struct Cues<'a, Gains = &'a [LoopGain]> {
     pub shots: &'a [u32],
-    pub gains: &'a [LoopGain],
+    pub gains: Gains,
     pub track: Option<TrackPosition>,
 }

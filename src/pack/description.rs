@@ -16,6 +16,12 @@ pub(crate) struct Description {
     /// The sounds that play as loops.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub loops: Vec<u32>,
+    /// In a packed graph: each set of one-shots that a state starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shots: Vec<Vec<u32>>,
+    /// In a packed graph: the variables that a patch may be shifted by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nudged: Vec<usize>,
     /// The names of a state table's text columns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -42,9 +48,14 @@ pub(crate) struct Probe {
 pub(crate) struct Tabulation {
     pub algorithm: String,
     pub budget: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame_budget: Option<u64>,
     pub seed: u64,
     pub smoothed: bool,
     pub chain: Option<u32>,
+    /// Whether the states of each tick were given one progress.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared_pace: bool,
     /// One for each variable.
     pub weights: Vec<f64>,
 }

@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use super::error::{Error, Result};
 use super::frame::{Plate, PlateId};
 use super::limits;
+use super::nudge::Nudge;
 
 /// Such an entry points at no bytes.
 pub(super) const CODEC_WITHDRAWN: u16 = 0;
@@ -36,12 +37,14 @@ pub(super) struct EntryRecord {
     pub picture: u16,
 }
 
-/// A record, with its item of the section `plates`.
+/// A record, with its items of the sections `plates` and `nudges`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
     pub record: EntryRecord,
     /// In the same shard.
     pub plate: Option<Extent>,
+    /// None until it has been fitted.
+    pub nudge: Option<Nudge>,
 }
 
 impl Extent {
@@ -82,8 +85,9 @@ impl Entry {
         Self { record: EntryRecord { shard, ..self.record }, ..self }
     }
 
+    /// In another graph, for which it has yet to be fitted.
     pub(super) fn for_frame(self, frame: u32) -> Self {
-        Self { record: EntryRecord { frame, ..self.record }, ..self }
+        Self { record: EntryRecord { frame, ..self.record }, nudge: None, ..self }
     }
 
     /// Checks the length and checksum of what was read for the frame itself.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::limits;
+use super::nudge::Nudge;
 
 /// A piece's corner lies on a grid of this many pixels, so that its blocks are the plate's.
 pub(crate) const PIECE_GRID: u32 = 16;
@@ -12,6 +13,8 @@ pub(crate) struct StoredFrame {
     /// A JPEG, or a patch if there is a plate.
     pub bytes: Vec<u8>,
     pub plate: Option<Arc<Plate>>,
+    /// None until the patch has been fitted.
+    pub nudge: Option<Nudge>,
 }
 
 /// The JPEG of a backdrop that frames share.
@@ -38,7 +41,7 @@ pub(crate) struct Piece<'a> {
 
 impl StoredFrame {
     pub(crate) fn whole(jpeg: Vec<u8>) -> Self {
-        Self { bytes: jpeg, plate: None }
+        Self { bytes: jpeg, ..Self::default() }
     }
 
     pub(crate) fn patch<'a>(
@@ -51,7 +54,7 @@ impl StoredFrame {
             bytes.extend((jpeg.len() as u32).to_le_bytes());
             bytes.extend(jpeg);
         }
-        Self { bytes, plate: Some(Arc::clone(plate)) }
+        Self { bytes, plate: Some(Arc::clone(plate)), nudge: None }
     }
 
     /// The bytes that it holds in memory.

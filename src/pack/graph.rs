@@ -3,13 +3,16 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use arrayvec::ArrayVec;
 use bytemuck::Pod;
 
+use super::columns::Columns;
 use super::container::{Array, Container};
 use super::cues::{Cues, LoopGain, TrackPosition};
 use super::description::Description;
 use super::error::{Error, Result};
 use super::limits;
+use super::nudge::Offset;
 use super::state::{Outcome, State};
 use super::storage::{Folder, GRAPH};
 
@@ -22,6 +25,10 @@ pub(super) mod tag {
     pub const OUTCOMES: &str = "outcomes";
     pub const FRAMES: &str = "frames";
     pub const VALUES: &str = "values";
+    pub const STEPS: &str = "steps";
+    pub const STRIPS: &str = "strips";
+    pub const WORDS: &str = "words";
+    pub const DRAWN: &str = "drawn";
     pub const TRACKS: &str = "tracks";
     pub const HUBS: &str = "hubs";
     pub const EXACT: &str = "exact";
@@ -32,18 +39,33 @@ pub(super) mod tag {
     pub const GAINS: [&str; 2] = ["gains.i", "gains"];
 }
 
+/// A tick reads them, so they are not on the heap.
+type Gains = ArrayVec<LoopGain, { limits::LOOPS }>;
+
 struct List<T> {
     ends: Array<u64>,
     items: Array<T>,
 }
 
+/// What every state has.
+enum Rows {
+    Plain {
+        edges: Array<u32>,
+        outcomes: Array<u8>,
+        frames: Array<u32>,
+        values: Option<Array<f64>>,
+    },
+    /// With the state that each frame is a picture of.
+    Packed {
+        columns: Columns,
+        drawn: Array<u32>,
+    },
+}
+
 pub(crate) struct Graph {
     file: Container,
     about: Description,
-    edges: Array<u32>,
-    outcomes: Array<u8>,
-    frames: Array<u32>,
-    values: Option<Array<f64>>,
+    rows: Rows,
     tracks: Option<Array<TrackPosition>>,
     hubs: Option<Array<u8>>,
     exact: Option<Array<u8>>,
@@ -59,16 +81,8 @@ impl Graph {
         let file = Container::open(folder.map(GRAPH)?, MAGIC)?;
         let about = read_description(&file)?;
         let states = about.states as usize;
-        let values = Some(states.saturating_mul(about.variables.len()));
         Ok(Self {
-            edges: file
-                .require(tag::EDGES, Some(states.saturating_mul(about.controls as usize)))?,
-            outcomes: file.require(tag::OUTCOMES, Some(states))?,
-            frames: file.require(tag::FRAMES, Some(states))?,
-            values: match about.variables.len() {
-                0 => None,
-                _ => Some(file.require(tag::VALUES, values)?),
-            },
+            rows: Rows::open(&file, &about)?,
             tracks: file.find(tag::TRACKS, Some(states))?,
             hubs: file.find(tag::HUBS, Some(states.div_ceil(8)))?,
             exact: file.find(
@@ -89,6 +103,11 @@ impl Graph {
         &self.about
     }
 
+    /// Only a lattice is.
+    pub(crate) fn is_packed(&self) -> bool {
+        matches!(self.rows, Rows::Packed { .. })
+    }
+
     pub(crate) fn states(&self) -> impl ExactSizeIterator<Item = State> + use<> {
         (0..self.about.states).map(State)
     }
@@ -99,8 +118,15 @@ impl Graph {
 
     /// The stored edge, whether or not the state has an outcome.
     pub(crate) fn edge(&self, state: State, control: usize) -> Result<State> {
-        match self.row(&self.edges, state, self.control_count())?.get(control) {
-            Some(&target) if target < self.about.states => self.present(State(target)),
+        let target = match &self.rows {
+            Rows::Plain { edges, .. } => {
+                self.row(edges, state, self.control_count())?.get(control).copied()
+            }
+            Rows::Packed { .. } if control >= self.control_count() => None,
+            Rows::Packed { columns, .. } => Some(self.whole_cell(columns, state, control)?),
+        };
+        match target {
+            Some(target) if target < self.about.states => self.present(State(target)),
             Some(target) => {
                 Err(self
                     .fault(state, format!("an edge leads to state {target}, which does not exist")))
@@ -109,14 +135,17 @@ impl Graph {
         }
     }
 
-    /// All the stored edges of each state, once they are known to lead to states.
-    pub(crate) fn checked_edges<'a>(&'a self) -> Result<impl Fn(u32) -> &'a [u32] + Copy> {
-        let controls = self.control_count();
-        for state in self.states() {
-            (0..controls).try_for_each(|control| self.edge(state, control).map(drop))?;
+    /// All the stored edges, state after state, once they are known to lead to states.
+    pub(crate) fn checked_edges(&self) -> Result<Cow<'_, [u32]>> {
+        let of =
+            |state| (0..self.control_count()).map(move |control| Ok(self.edge(state, control)?.0));
+        let mut all = self.states().flat_map(of);
+        match &self.rows {
+            Rows::Plain { edges, .. } => {
+                all.try_for_each(|edge| edge.map(drop)).map(|()| self.file.items(edges).into())
+            }
+            Rows::Packed { .. } => all.collect(),
         }
-        let edges = self.file.items(&self.edges);
-        Ok(move |state: u32| &edges[state as usize * controls..][..controls])
     }
 
     /// Where a control leads. An outcome ends the run, so nothing leads out of one.
@@ -126,7 +155,13 @@ impl Graph {
     }
 
     pub(crate) fn outcome(&self, state: State) -> Result<Option<Outcome>> {
-        match self.row(&self.outcomes, state, 1)?[0] {
+        let code = match &self.rows {
+            Rows::Plain { outcomes, .. } => self.row(outcomes, state, 1)?[0].into(),
+            Rows::Packed { columns, .. } => {
+                self.whole_cell(columns, state, columns.layout.outcome)?
+            }
+        };
+        match code {
             0 => self.present(None),
             1 => Ok(Some(Outcome::Win)),
             2 => Ok(Some(Outcome::Lose)),
@@ -135,10 +170,54 @@ impl Graph {
     }
 
     pub(crate) fn frame(&self, state: State) -> Result<u32> {
-        match self.row(&self.frames, state, 1)?[0] {
+        let frame = match &self.rows {
+            Rows::Plain { frames, .. } => self.row(frames, state, 1)?[0],
+            Rows::Packed { columns, .. } => {
+                self.whole_cell(columns, state, columns.layout.frame)?
+            }
+        };
+        match frame {
             frame if frame < self.about.frames => self.present(frame),
             frame => Err(self.fault(state, format!("frame {frame} does not exist"))),
         }
+    }
+
+    /// The state that the frame of `state` is a picture of. Outside a lattice, all that share one look the same.
+    pub(crate) fn drawn_for(&self, state: State) -> Result<State> {
+        match self.rows {
+            Rows::Plain { .. } => Ok(state),
+            Rows::Packed { .. } => self.drawn(self.frame(state)?),
+        }
+    }
+
+    /// The state that a frame of a packed graph is a picture of.
+    pub(crate) fn drawn(&self, frame: u32) -> Result<State> {
+        let listed = match &self.rows {
+            Rows::Plain { .. } => None,
+            Rows::Packed { drawn, .. } => self.file.items(drawn).get(frame as usize),
+        };
+        match self.present(listed.copied())? {
+            Some(state) if state < self.about.states && self.frame(State(state))? == frame => {
+                Ok(State(state))
+            }
+            _ => Err(self
+                .file
+                .invalid(format!("frame {frame} is drawn from no state that shows it"))),
+        }
+    }
+
+    /// How far the state is from where its frame was drawn.
+    pub(crate) fn offset(&self, state: State) -> Result<Offset> {
+        self.offset_from(self.drawn_for(state)?, state)
+    }
+
+    pub(crate) fn offset_from(&self, origin: State, state: State) -> Result<Offset> {
+        let mut offset = Offset::default();
+        for (offset, &at) in offset.iter_mut().zip(&self.about.nudged).filter(|_| origin != state) {
+            let gap = (self.value(state, at)? - self.value(origin, at)?) as f32;
+            *offset = if gap.is_finite() { gap } else { 0.0 };
+        }
+        Ok(offset)
     }
 
     /// A state with no stored name goes by its index.
@@ -158,14 +237,42 @@ impl Graph {
         self.text(self.notes.as_ref(), state, state.index() * self.about.notes.len() + column)
     }
 
-    pub(crate) fn values(&self, state: State) -> Result<&[f64]> {
+    pub(crate) fn values(&self, state: State) -> Result<Cow<'_, [f64]>> {
         let width = self.about.variables.len();
-        self.values.as_ref().map_or(Ok(&[]), |values| self.row(values, state, width))
+        match &self.rows {
+            Rows::Plain { values: None, .. } => Ok(Cow::default()),
+            Rows::Plain { values: Some(values), .. } => Ok(self.row(values, state, width)?.into()),
+            Rows::Packed { .. } => (0..width).map(|at| self.value(state, at)).collect(),
+        }
     }
 
-    pub(crate) fn cues(&self, state: State) -> Result<Cues<'_>> {
-        let shots = self.list(self.shots.as_ref(), state, state.index())?;
-        let gains = self.list(self.gains.as_ref(), state, state.index())?;
+    /// One of `values`, which must exist.
+    pub(crate) fn value(&self, state: State, at: usize) -> Result<f64> {
+        match &self.rows {
+            Rows::Plain { .. } => Ok(self.values(state)?[at]),
+            Rows::Packed { columns, .. } => {
+                self.cell(columns, state, columns.layout.first_value + at)
+            }
+        }
+    }
+
+    pub(crate) fn cues(&self, state: State) -> Result<Cues<'_, Gains>> {
+        let out_of_range = || self.fault(state, "a sound cue is out of range");
+        let (shots, gains) = match &self.rows {
+            Rows::Plain { .. } => {
+                let gains = self.list(self.gains.as_ref(), state, state.index())?;
+                let gains = Gains::try_from(gains).map_err(|_| out_of_range())?;
+                (self.list(self.shots.as_ref(), state, state.index())?, gains)
+            }
+            Rows::Packed { columns, .. } => {
+                let set = self.whole_cell(columns, state, columns.layout.shots)?;
+                let mut gains = Gains::new();
+                for (&sound, column) in self.about.loops.iter().zip(columns.layout.first_gain..) {
+                    gains.push(LoopGain { sound, gain: self.cell(columns, state, column)? as f32 });
+                }
+                (&self.about.shots.get(set as usize).ok_or_else(out_of_range)?[..], gains)
+            }
+        };
         let track = match &self.tracks {
             Some(tracks) => Some(self.row(tracks, state, 1)?[0]),
             None => None,
@@ -174,12 +281,11 @@ impl Graph {
         let exists = |sound: u32| sound < self.about.sounds;
         let seconds = 0.0..=f64::from(limits::SOUND_SECONDS);
         let valid = shots.len() <= limits::SHOTS_PER_STATE
-            && gains.len() <= limits::LOOPS
             && shots.iter().all(|&sound| exists(sound))
             && gains.iter().all(|g| exists(g.sound) && (0.0..=limits::GAIN).contains(&g.gain))
             && track.is_none_or(|track| exists(track.sound) && seconds.contains(&track.seconds));
         if !valid {
-            return Err(self.fault(state, "a sound cue is out of range"));
+            return Err(out_of_range());
         }
         Ok(Cues { shots, gains, track })
     }
@@ -206,10 +312,16 @@ impl Graph {
         &self.file
     }
 
-    pub(super) fn compute_hash(&self) -> String {
-        let digest = |bytes: &[u8]| blake3::hash(bytes);
-        let edges = bytemuck::cast_slice(self.file.items(&self.edges));
-        hash(digest(edges), digest(self.file.items(&self.outcomes)))
+    /// None if a packed row cannot be read.
+    pub(super) fn compute_hash(&self) -> Option<String> {
+        let of = |edges: &[u32], outcomes: &[u8]| {
+            hash(blake3::hash(bytemuck::cast_slice(edges)), blake3::hash(outcomes))
+        };
+        if let Rows::Plain { edges, outcomes, .. } = &self.rows {
+            return Some(of(self.file.items(edges), self.file.items(outcomes)));
+        }
+        let codes = self.states().map(|state| self.outcome(state).map(Outcome::code).ok());
+        Some(of(&self.checked_edges().ok()?, &codes.collect::<Option<Vec<_>>>()?))
     }
 
     /// Passes on a value just read from the map, or fails if the file has gone, since it then reads as zeros.
@@ -222,6 +334,21 @@ impl Graph {
         let start = state.index() * width;
         let row = self.file.items(array).get(start..start + width);
         row.ok_or_else(|| self.fault(state, "there is no such state"))
+    }
+
+    fn cell(&self, columns: &Columns, state: State, column: usize) -> Result<f64> {
+        if state.0 >= self.about.states {
+            return Err(self.fault(state, "there is no such state"));
+        }
+        let cell = self.present(columns.cell(&self.file, state.index(), column))?;
+        cell.ok_or_else(|| self.fault(state, "a strip runs outside its section"))
+    }
+
+    fn whole_cell(&self, columns: &Columns, state: State, column: usize) -> Result<u32> {
+        match self.cell(columns, state, column)? {
+            number if f64::from(number as u32) == number => Ok(number as u32),
+            number => Err(self.fault(state, format!("{number} stands for a whole number"))),
+        }
     }
 
     fn list<T: Pod>(&self, list: Option<&List<T>>, state: State, row: usize) -> Result<&[T]> {
@@ -247,6 +374,23 @@ impl Graph {
     }
 }
 
+impl Rows {
+    fn open(file: &Container, about: &Description) -> Result<Self> {
+        let times_states = |count: usize| Some((about.states as usize).saturating_mul(count));
+        if file.version() >= limits::PACKED_VERSION {
+            let drawn = file.require(tag::DRAWN, Some(about.frames as usize))?;
+            return Ok(Self::Packed { columns: Columns::open(file, about)?, drawn });
+        }
+        let values = || file.require(tag::VALUES, times_states(about.variables.len()));
+        Ok(Self::Plain {
+            edges: file.require(tag::EDGES, times_states(about.controls as usize))?,
+            outcomes: file.require(tag::OUTCOMES, times_states(1))?,
+            frames: file.require(tag::FRAMES, times_states(1))?,
+            values: (!about.variables.is_empty()).then(values).transpose()?,
+        })
+    }
+}
+
 /// The graph's hash, from the digests of its edges and of its outcomes.
 pub(super) fn hash(edges: blake3::Hash, outcomes: blake3::Hash) -> String {
     blake3::hash(&[*edges.as_bytes(), *outcomes.as_bytes()].concat()).to_hex()[..16].to_owned()
@@ -266,6 +410,7 @@ fn read_description(file: &Container) -> Result<Description> {
         ("controls", about.controls as usize, 1..=limits::CONTROLS),
         ("variables", about.variables.len(), 0..=limits::VARIABLES),
         ("notes", about.notes.len(), 0..=limits::VARIABLES),
+        ("nudged variables", about.nudged.len(), 0..=limits::NUDGED),
         ("loops", about.loops.len(), 0..=limits::LOOPS),
     ] {
         if !allowed.contains(&count) {
@@ -277,6 +422,9 @@ fn read_description(file: &Container) -> Result<Description> {
     }
     if about.loops.iter().any(|&sound| sound >= about.sounds) {
         return Err(file.invalid("section about names a loop that is not a sound"));
+    }
+    if about.nudged.iter().any(|&at| at >= about.variables.len()) {
+        return Err(file.invalid("section about nudges a variable that does not exist"));
     }
     if !about.hash.bytes().all(|digit| digit.is_ascii_hexdigit()) {
         return Err(file.invalid("section about has a hash that is not hexadecimal"));

@@ -1,13 +1,15 @@
 //! The format's version and limits. docs/format.md lists them.
 
 /// The newest version that this release reads. It writes the oldest that can hold a pack.
-pub(crate) const FORMAT_VERSION: u32 = PATCHES_VERSION;
+pub(crate) const FORMAT_VERSION: u32 = PACKED_VERSION;
 pub(crate) const FIRST_VERSION: u32 = 1;
 pub(crate) const PATCHES_VERSION: u32 = 2;
+pub(crate) const PACKED_VERSION: u32 = 3;
 
 pub(crate) const STATES: usize = 100_000_000;
 pub(crate) const CONTROLS: usize = 256;
 pub(crate) const VARIABLES: usize = 1024;
+pub(crate) const NUDGED: usize = 3;
 pub(crate) const SOUNDS: usize = 10_000;
 pub(crate) const LOOPS: usize = 256;
 pub(crate) const SHOTS_PER_STATE: usize = 256;

@@ -55,10 +55,12 @@ pub(crate) struct SoundListing {
 }
 
 fn default_latch_ms() -> u16 {
-    500
+    Manifest::USUAL_LATCH_MS
 }
 
 impl Manifest {
+    pub(crate) const USUAL_LATCH_MS: u16 = 500;
+
     pub(crate) fn new(fps: FrameRate, controls: Vec<String>) -> Self {
         Self {
             format: FIRST_VERSION,

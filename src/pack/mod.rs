@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod bus_error;
+mod columns;
 mod container;
 mod cues;
 mod description;
@@ -14,6 +15,7 @@ mod frame_reader;
 mod graph;
 pub(crate) mod limits;
 mod manifest;
+mod nudge;
 mod partial;
 mod reader;
 mod sound;
@@ -28,6 +30,7 @@ mod tier;
 pub(crate) mod verify;
 pub(crate) mod write;
 
+pub(crate) use columns::BLOCK_STATES;
 pub(crate) use cues::{Cues, LoopGain, TrackPosition};
 pub use description::Kind;
 pub(crate) use description::{Description, GameName, Probe, Tabulation, Variable};
@@ -39,6 +42,7 @@ pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
 pub(crate) use frame_reader::FrameReader;
 pub(crate) use graph::Graph;
 pub(crate) use manifest::{Manifest, SoundListing, check_control_name, check_tier_name};
+pub(crate) use nudge::{Nudge, Offset, Shift};
 pub(crate) use partial::beside;
 pub use reader::Pack;
 pub(crate) use sound::{SAMPLE_RATE, StoredSound};

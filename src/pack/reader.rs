@@ -113,7 +113,7 @@ impl Pack {
 
     /// The state's variables, in the order of [`variables`](Self::variables). NaN means no value.
     pub fn values(&self, state: State) -> Result<Vec<f64>> {
-        self.graph.present(self.graph.values(state)?.to_vec())
+        self.graph.present(self.graph.values(state)?.into_owned())
     }
 
     pub(crate) fn is_at(path: &Path) -> bool {

@@ -128,6 +128,9 @@ impl Summary {
         lines.extend(self.credits.clone().map(|credits| ("credits", credits)));
         lines.extend(self.game.as_ref().map(|game| ("game", game.to_string())));
         lines.extend(self.tabulation.as_ref().map(|made| {
+            if made.algorithm == "lattice" {
+                return ("made by", format!("lattice, seed {}", made.seed));
+            }
             let smoothed = if made.smoothed { "smoothed" } else { "not smoothed" };
             let hubs = counted(self.hubs.unwrap_or(0), "hub");
             ("made by", format!("{}, {smoothed}, seed {}, {hubs}", made.algorithm, made.seed))
@@ -171,8 +174,10 @@ impl Summary {
 impl TierSize {
     pub(crate) fn in_words(&self) -> String {
         let patches = if self.patches == 1 { "patch" } else { "patches" };
+        let nudged =
+            if self.nudged > 0 { format!(", {} nudged", self.nudged) } else { String::new() };
         format!(
-            "{} ({}), {} {patches} ({}), {} ({})",
+            "{} ({}), {} {patches} ({}{nudged}), {} ({})",
             counted(self.plates, "plate"),
             DecimalBytes(self.plate_bytes),
             self.patches,

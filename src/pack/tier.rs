@@ -9,6 +9,7 @@ use super::entry::{CODEC_WITHDRAWN, Entry, EntryRecord, Extent};
 use super::error::{Error, Result};
 use super::limits;
 use super::manifest::TierListing;
+use super::nudge::Nudge;
 use super::storage::{Folder, segment_file};
 
 pub(super) const MAGIC: &[u8; 8] = b"MUTOINDX";
@@ -16,6 +17,7 @@ pub(super) const ENTRIES: &str = "entries";
 pub(super) const SHARDS: &str = "shards";
 pub(super) const REDO: &str = "redo";
 pub(super) const PLATES: &str = "plates";
+pub(super) const NUDGES: &str = "nudges";
 
 /// The pictures that a tier shows.
 #[derive(Clone, Copy, Default, serde::Serialize)]
@@ -23,6 +25,8 @@ pub(crate) struct TierSize {
     pub frames: u32,
     /// Of those, the ones that are patches.
     pub patches: u32,
+    /// Of the patches, the ones that are shifted to each state's own place.
+    pub nudged: u32,
     pub plates: u32,
     /// The sum of the next three.
     pub bytes: u64,
@@ -46,6 +50,7 @@ pub(super) struct Segment {
     pub file: Container,
     entries: Array<EntryRecord>,
     plates: Option<Array<Extent>>,
+    nudges: Option<Array<Nudge>>,
     shards: Array<ShardRecord>,
     redo: Option<Array<u32>>,
 }
@@ -59,6 +64,7 @@ impl Segment {
                 limits::PATCHES_VERSION.. => file.find(PLATES, Some(file.items(&entries).len()))?,
                 _ => None,
             },
+            nudges: file.find(NUDGES, Some(file.items(&entries).len()))?,
             entries,
             shards: file.require(SHARDS, None)?,
             redo: file.find(REDO, None)?,
@@ -74,7 +80,10 @@ impl Segment {
     fn entry(&self, at: usize) -> Entry {
         let plate = self.plates.as_ref().map(|plates| self.file.items(plates)[at]);
         let record = self.file.items(&self.entries)[at];
-        Entry { record, plate: plate.filter(|plate| plate.length > 0) }
+        let plate = plate.filter(|plate| plate.length > 0);
+        let nudge =
+            plate.and(self.nudges.as_ref()).and_then(|all| self.file.items(all)[at].if_fitted());
+        Entry { record, plate, nudge }
     }
 
     pub(super) fn shards(&self) -> &[ShardRecord] {
@@ -197,7 +206,7 @@ impl Tier {
             self.shards().into_values().map(|record| (record.shard, [0, record.length.into()])),
         );
         let mut seen = HashSet::new();
-        for Entry { record, plate } in self.entries() {
+        for Entry { record, plate, .. } in self.entries() {
             let plate = plate.filter(|plate| seen.insert((record.shard, plate.offset)));
             let lengths = [record.bytes].into_iter().chain(plate).map(|extent| extent.length);
             bytes.entry(record.shard).or_default()[0] += lengths.map(u64::from).sum::<u64>();
@@ -215,15 +224,23 @@ impl Tier {
         Some(u64::from(plate.length) << 32 | u64::from(plate.checksum))
     }
 
+    /// None for a whole frame, and for a patch that has yet to be fitted.
+    pub(crate) fn nudge_of(&self, frame: u32) -> Option<Nudge> {
+        self.find(frame)?.nudge
+    }
+
     pub(crate) fn measure(&self, frames: impl IntoIterator<Item = u32>) -> TierSize {
         let (mut size, mut seen) = (TierSize::default(), HashSet::new());
-        for Entry { record, plate } in frames.into_iter().filter_map(|frame| self.find(frame)) {
+        for Entry { record, plate, nudge } in
+            frames.into_iter().filter_map(|frame| self.find(frame))
+        {
             size.frames += 1;
             let Some(plate) = plate else {
                 size.whole_bytes += u64::from(record.bytes.length);
                 continue;
             };
             size.patches += 1;
+            size.nudged += u32::from(nudge.is_some_and(|nudge| nudge != Nudge::default()));
             size.patch_bytes += u64::from(record.bytes.length);
             if seen.insert((record.shard, plate.offset)) {
                 size.plates += 1;

@@ -105,7 +105,9 @@ fn check_tier(
 fn check_graph(pack: &Pack, report: &mut Report) {
     let graph = pack.graph();
     report.add(graph.container().verify());
-    if report.fault_count == 0 && graph.compute_hash() != graph.about().hash {
+    if report.fault_count == 0
+        && graph.compute_hash().is_some_and(|hash| hash != graph.about().hash)
+    {
         report.add([graph.container().invalid("the graph does not match its hash")]);
     }
     let reachable = reachable(graph);
@@ -124,6 +126,8 @@ fn check_state(graph: &Graph, state: State) -> Result<()> {
     (0..graph.control_count()).try_for_each(|control| graph.next(state, control).map(drop))?;
     (0..graph.about().notes.len()).try_for_each(|column| graph.note(state, column).map(drop))?;
     graph.frame(state)?;
+    graph.drawn_for(state)?;
+    graph.values(state)?;
     graph.name(state)?;
     graph.source(state)?;
     graph.cues(state).map(drop)
@@ -215,7 +219,7 @@ fn check_shard(
     let check = |entry: &Entry, plate: &Option<Arc<Plate>>| {
         let bytes = file.part(entry.record.bytes.range());
         entry.check(file.path(), bytes)?;
-        let frame = StoredFrame { bytes: bytes.to_vec(), plate: plate.clone() };
+        let frame = StoredFrame { bytes: bytes.to_vec(), plate: plate.clone(), nudge: entry.nudge };
         let looked = || frame.pieces().map_err(str::to_owned).and_then(|_| check_frame(&frame));
         let fault = |cause| file.invalid(format!("frame {}: {cause}", entry.record.frame));
         if entry.is_shown() { looked().map_err(fault) } else { Ok(()) }

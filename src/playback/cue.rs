@@ -18,8 +18,10 @@ pub(crate) enum Cue {
 /// The run is over: loops and tracks fade, and one-shots ring out.
 pub(crate) const END: Cue = Cue::Enter(None);
 
-pub(crate) fn on_entering(cues: Cues<'_>) -> impl Iterator<Item = Cue> {
-    let loops = cues.gains.iter().copied().map(Cue::Loop);
+pub(crate) fn on_entering(
+    cues: Cues<'_, impl IntoIterator<Item = LoopGain>>,
+) -> impl Iterator<Item = Cue> {
+    let loops = cues.gains.into_iter().map(Cue::Loop);
     let shots = cues.shots.iter().copied().map(Cue::Shot);
     [Cue::Enter(cues.track)].into_iter().chain(loops).chain(shots)
 }

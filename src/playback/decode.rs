@@ -35,6 +35,7 @@ impl FrameDecoder {
         let pieces = stored.pieces().map_err(anyhow::Error::msg)?;
         out.pieces.resize_with(pieces.len(), DecodedPiece::default);
         out.plate = stored.plate.as_ref().map(|plate| plate.id());
+        out.nudge = stored.nudge.unwrap_or_default();
         let Some(plate) = &stored.plate else {
             if Arc::get_mut(&mut out.base).is_none() {
                 out.base = Arc::default();

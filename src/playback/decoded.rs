@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use image::RgbImage;
 
-use super::planes::{Plane, Planes};
-use crate::pack::PlateId;
+use super::nudge::Layers;
+use super::planes::{Plane, Planes, ycbcr_to_rgb};
+use crate::pack::{Nudge, PlateId, Shift};
 
 /// The sample of a patch that changes nothing.
 pub(crate) const NO_DIFFERENCE: u8 = 128;
+/// Interpolation carries a piece's edge this many pixels further, and the blur of a nudge does too.
+const PIECE_REACH: f32 = 4.0;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DecodedFrame {
@@ -18,6 +21,7 @@ pub(crate) struct DecodedFrame {
     /// None for a whole picture.
     pub plate: Option<PlateId>,
     pub pieces: Vec<DecodedPiece>,
+    pub nudge: Nudge,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,6 +46,38 @@ impl DecodedFrame {
             true => self.base.to_rgb(),
             false => self.base.to_rgb_with(&self.difference()),
         }
+    }
+
+    /// As `to_rgb`, with the patch shifted.
+    pub(crate) fn to_shifted_rgb(&self, shift: Shift) -> RgbImage {
+        if shift.by == [0.0; 2] || self.pieces.is_empty() {
+            return self.to_rgb();
+        }
+        let mut image = self.base.to_rgb();
+        let layers = Layers { plate: &self.base, patch: &self.difference() };
+        let ([from, to], size) = (self.patched(shift), self.base.size().map(|side| side as f32));
+        let span =
+            |axis: usize| (from[axis] * size[axis]) as u32..(to[axis].min(1.0) * size[axis]) as u32;
+        for (x, y) in span(1).flat_map(|y| span(0).map(move |x| (x, y))) {
+            let colour = layers.colour([x, y].map(|at| at as f32 + 0.5), shift);
+            image[(x, y)].0 = ycbcr_to_rgb(colour.map(|level| (level + 0.5) as u8));
+        }
+        image
+    }
+
+    /// The corners of what the shifted patch can change, as shares of the picture.
+    pub(crate) fn patched(&self, shift: Shift) -> [[f32; 2]; 2] {
+        let (mut from, mut to) = ([2.0_f32; 2], [-1.0_f32; 2]);
+        for piece in &self.pieces {
+            for (axis, length) in piece.planes.size().into_iter().enumerate() {
+                let (start, side) = (piece.corner[axis] as f32, self.base.size()[axis] as f32);
+                // The old place counts too, for what is painted out there.
+                from[axis] = from[axis].min((start - PIECE_REACH) / side + shift.by[axis].min(0.0));
+                to[axis] = to[axis]
+                    .max((start + length as f32 + PIECE_REACH) / side + shift.by[axis].max(0.0));
+            }
+        }
+        [from, to]
     }
 
     /// The picture with its patch added, sample by sample.

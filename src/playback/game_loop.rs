@@ -12,7 +12,7 @@ use super::frames::{Absent, Lookahead, placeholder};
 use super::meter::{Lookup, Meter, Present};
 use super::pacer::Pacer;
 use super::simulation::{Phase, Simulation, Step};
-use crate::pack::{FrameRate, Outcome};
+use crate::pack::{FrameRate, Offset, Outcome, Shift};
 
 /// Room for the ticks of one present, so that steady play never allocates.
 const USUAL_TICKS: usize = 64;
@@ -28,6 +28,8 @@ pub(crate) struct Playback<S: ?Sized> {
     frames: Option<Lookahead>,
     /// The frame that the sink was last given a picture for.
     showing: Option<(u32, Showing)>,
+    /// How far the state that it was given for is from that frame.
+    offset: Offset,
     /// Made when it is first needed.
     placeholder: Option<DecodedFrame>,
     is_waiting_for_picture: bool,
@@ -43,7 +45,8 @@ pub(crate) struct Playback<S: ?Sized> {
 
 /// Where pictures go. It keeps each until it is given the next.
 pub(crate) trait PictureSink {
-    fn show(&mut self, picture: &DecodedFrame);
+    /// With how far its patch is to be shifted, if it has one.
+    fn show(&mut self, picture: &DecodedFrame, shift: Shift);
 }
 
 /// What decides when a tick is due.
@@ -88,6 +91,7 @@ impl<S: Simulation> Playback<S> {
             ends_at: None,
             frames,
             showing: None,
+            offset: Offset::default(),
             placeholder: None,
             is_waiting_for_picture: false,
             entered: Vec::with_capacity(USUAL_TICKS),
@@ -249,8 +253,9 @@ impl<S: Simulation + ?Sized> Playback<S> {
     /// missing may have been rendered since, and a soft one read again from a better tier.
     fn is_up_to_date(&mut self) -> Result<bool> {
         let Some(frames) = &mut self.frames else { return Ok(true) };
-        let frame = frames.pack().graph().frame(self.simulation.position().state)?;
-        let level = match self.showing.filter(|(shown, _)| *shown == frame) {
+        let (graph, state) = (frames.pack().graph(), self.simulation.position().state);
+        let (frame, is_in_place) = (graph.frame(state)?, graph.offset(state)? == self.offset);
+        let level = match self.showing.filter(|(shown, _)| *shown == frame && is_in_place) {
             None => return Ok(false),
             Some((_, Showing::Frame(level))) => level,
             Some(_) => usize::MAX,
@@ -275,9 +280,10 @@ impl<S: Simulation + ?Sized> Playback<S> {
             frames.follow(position);
             return Ok(is_up_to_date);
         };
+        self.offset = frames.pack().graph().offset(position.state)?;
         let showing = match found.content.as_ref().map_err(|absent| &**absent) {
             Ok(picture) => {
-                sink.show(picture);
+                sink.show(picture, picture.nudge.shift(self.offset));
                 Showing::Frame(found.level)
             }
             Err(Absent::NotRendered) => Showing::Placeholder,
@@ -291,7 +297,10 @@ impl<S: Simulation + ?Sized> Playback<S> {
         if (before, showing) == (None, Showing::Previous)
             || (showing == Showing::Placeholder && before != Some(showing))
         {
-            sink.show(self.placeholder.get_or_insert_with(|| placeholder(frames.pack())));
+            sink.show(
+                self.placeholder.get_or_insert_with(|| placeholder(frames.pack())),
+                Shift::default(),
+            );
         }
         Ok(true)
     }

@@ -43,7 +43,7 @@ struct Press {
 pub(crate) struct Input {
     /// The oldest comes first.
     presses: Vec<Press>,
-    latch_ticks: u32,
+    pub latch_ticks: u32,
 }
 
 impl Input {

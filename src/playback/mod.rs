@@ -14,6 +14,7 @@ pub(crate) mod jpeg;
 pub(crate) mod layout;
 pub(crate) mod meter;
 pub(crate) mod mixer;
+pub(crate) mod nudge;
 mod pacer;
 pub(crate) mod planes;
 mod random_player;

@@ -10,8 +10,8 @@ use super::mixer::{Mixer, remote};
 use super::session::Session;
 use super::simulation::Simulation;
 use super::*;
-use crate::pack::Outcome;
 use crate::pack::testing::TestPack;
+use crate::pack::{Outcome, Shift};
 
 const TICK: f64 = 1.0 / 30.0;
 
@@ -20,7 +20,7 @@ const TICK: f64 = 1.0 / 30.0;
 struct Shade(u8, usize);
 
 impl PictureSink for Shade {
-    fn show(&mut self, picture: &DecodedFrame) {
+    fn show(&mut self, picture: &DecodedFrame, _: Shift) {
         *self = Self(picture.base.planes[0].samples[0], self.1 + 1);
     }
 }

@@ -100,7 +100,7 @@ impl Shell<'_> {
         std::thread::spawn(move || drop(proxy.send_event(work())));
     }
 
-    fn open(&mut self, title: String, open: Opener) {
+    pub fn open(&mut self, title: String, open: Opener) {
         self.library.request += 1;
         self.screens.tell(|model| (model.title, model.loading_stage) = (title, None));
         let (request, proxy) = (self.library.request, self.proxy.clone());

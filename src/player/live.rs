@@ -80,7 +80,7 @@ impl Live {
         let size = if is_still { swap_chain.size() } else { resolution.fit(swap_chain.size()) };
         if self.drawn.replace((state, size)) != Some((state, size)) {
             let started = Instant::now();
-            let picture = scene.draw(swap_chain.gpu(), size, pack.graph().values(state)?)?;
+            let picture = scene.draw(swap_chain.gpu(), size, &pack.graph().values(state)?)?;
             swap_chain.presenter.show_drawn(&picture);
             swap_chain.gpu().wait()?;
             if !is_still {

@@ -21,6 +21,8 @@ pub(crate) struct Options {
     /// None opens the title screen.
     pub game: Option<(Opening, RunOptions)>,
     pub built_in: Vec<BuiltIn>,
+    /// With no game, it opens the first that is built in, behind the loading screen.
+    pub is_first_start: bool,
     pub make_meter: MakeMeter,
 }
 
@@ -78,8 +80,6 @@ pub(crate) struct RunOptions {
     pub log: Option<PathBuf>,
     pub exit_at_end: bool,
     pub benchmark: Option<Benchmark>,
-    /// The program was started with no arguments, and chose this game itself.
-    pub is_first_start: bool,
 }
 
 impl RunOptions {

@@ -103,11 +103,13 @@ impl<'a> Shell<'a> {
             asks_for_fullscreen: options.fullscreen,
             has_size: options.size.is_some(),
             setting: settings.fullscreen,
-            names_no_game: options.game.as_ref().is_none_or(|(_, run)| run.is_first_start),
+            names_no_game: options.game.is_none(),
         };
         let is_fullscreen = launch.is_fullscreen(cfg!(windows));
         view.set_fullscreen(is_fullscreen);
+        let first = options.built_in.first().filter(|_| options.is_first_start).cloned();
         let above: &[Screen] = match &options.game {
+            None if first.is_some() => &[Screen::Library, Screen::Loading],
             None => &[],
             Some((Opening::Hosted(_), _)) => &[Screen::Library, Screen::Hosted],
             Some((_, run)) if run.steers_itself() => &[Screen::Library, Screen::Play],
@@ -117,7 +119,7 @@ impl<'a> Shell<'a> {
         let mut shell = Self {
             game: None,
             view,
-            screens: Screens::new(model, above, options.game.is_none()),
+            screens: Screens::new(model, above, above.is_empty()),
             speaker: Speaker::start()?,
             library: Library::new(options.built_in),
             profile,
@@ -132,6 +134,8 @@ impl<'a> Shell<'a> {
         complaint.iter().for_each(|error| shell.complain(error));
         if let Some((opening, run)) = options.game {
             shell.begin(opening, run)?;
+        } else if let Some(game) = first {
+            shell.open(game.title.to_owned(), game.open);
         }
         if shell.screens.model().notice.is_empty() && !shell.screens.model().is_scripted {
             shell.tell_of_software();

@@ -44,7 +44,7 @@ fn it_plays_live_while_it_bakes_and_then_from_its_frames() {
     let (lost, messages) = game.finish();
     assert_has(&messages, "the cached canyon is being made again");
     assert_has(&messages, "is partly baked");
-    assert!(matches!(baked(&workspace), [0, 9_600..=12_000]));
+    assert!(matches!(baked(&workspace), [0, 20_000]));
 
     workspace
         .run(&format!("render {PACK} --tier baked --size 64x36 --frames 0 --game canyon-short"));
@@ -92,15 +92,14 @@ fn it_plays_live_while_it_bakes_and_then_from_its_frames() {
     let (won, _) =
         start("--controls cache/mutoscope/canyon-short.controls --record win.txt --exit-at-end")
             .finish();
-    let table = workspace.run(&format!("export {PACK}")).stdout;
+    let pack = mutoscope::Pack::open(workspace.path(PACK)).unwrap();
     for (log, outcome) in [(won, "win"), (lost, "lose")] {
         let states: String = log.iter().map(|row| format!("{}\n", row.state)).collect();
         assert_eq!(
             workspace.run(&format!("replay {PACK} --controls {outcome}.txt")).stdout,
             states
         );
-        let last =
-            table.lines().nth(1 + log[log.len() - 1].state.parse::<usize>().unwrap()).unwrap();
-        assert_eq!(last.split(',').nth(5), Some(outcome));
+        let last = pack.states().nth(log[log.len() - 1].state.parse().unwrap()).unwrap();
+        assert_eq!(pack.outcome(last).unwrap().unwrap().to_string(), outcome);
     }
 }

@@ -153,7 +153,7 @@ fn weights_that_ignore_the_units_get_a_warning() {
         ))
     };
     assert_has(&tabulate("--weight height=1e-6").stderr, "times as much as height");
-    assert!(!tabulate("").stderr.contains("warning"));
+    assert!(!tabulate("").stderr.contains("times as much"));
 }
 
 #[test]

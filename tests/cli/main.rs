@@ -27,6 +27,7 @@ mod footage;
 mod frames;
 mod games;
 mod keep_frames;
+mod lattice;
 mod library;
 mod outputs;
 mod patches;

@@ -30,7 +30,7 @@ pub(super) struct Compare {
     /// Go straight to this, and not to the menu
     #[arg(long)]
     mode: Option<Mode>,
-    /// States in each graph that is tabulated on the spot [default: 40000]
+    /// States in each graph that is tabulated on the spot [default: 40000, and more for the lattice]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..=5_000_000))]
     budget: Option<u32>,
     /// Draw at the display's rate, between the game's steps

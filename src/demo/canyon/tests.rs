@@ -243,7 +243,7 @@ fn the_tabulated_levels_keep_one_clock_a_tick_and_every_choice_of_events() {
         let (mut endings, mut tick) = (BTreeSet::new(), 0.0);
         while !reached.is_empty() {
             for (state, heard) in std::mem::take(&mut reached) {
-                let time = State::of(pack.graph().values(state).unwrap()).unwrap().global_timer;
+                let time = State::of(&pack.graph().values(state).unwrap()).unwrap().global_timer;
                 assert!((time - tick * TICK).abs() < 1e-9);
                 match pack.outcome(state).unwrap() {
                     Some(Outcome::Win) => {

@@ -13,8 +13,11 @@ use crate::pack::{Outcome, Pack, State};
 use crate::playback::IDLE;
 use crate::playback::input::{Input, Source};
 use crate::playback::script::Script;
-pub(crate) use wins::winning_runs;
+pub(crate) use wins::{HOLDS, winning_runs};
 
+pub(crate) const USUAL_ATTEMPTS: usize = 1000;
+/// A pack with less agreement gets a warning.
+pub(crate) const FAIR: f64 = 0.9;
 /// The share of a run's changes of control that an attempt moves, and the ticks by which it may.
 const MOVED: f64 = 0.3;
 const SHIFTS: [i64; 4] = [-2, -1, 1, 2];
@@ -22,6 +25,23 @@ const SHIFTS: [i64; 4] = [-2, -1, 1, 2];
 const OVERTIME: u64 = 60;
 /// Disagreements that are kept for each graph.
 const KEPT: usize = 10;
+
+/// A graph, whether or not it is stored yet.
+pub(crate) trait Playable {
+    fn next(&self, state: State, control: usize) -> Result<State>;
+
+    fn outcome(&self, state: State) -> Result<Option<Outcome>>;
+}
+
+impl Playable for Pack {
+    fn next(&self, state: State, control: usize) -> Result<State> {
+        Ok(self.next(state, control)?)
+    }
+
+    fn outcome(&self, state: State) -> Result<Option<Outcome>> {
+        Ok(self.outcome(state)?)
+    }
+}
 
 /// The presses of someone who means to repeat a winning run.
 pub(crate) struct Attempt {
@@ -104,10 +124,10 @@ fn mistimed(run: &Script, random: &mut Rng) -> Script {
 }
 
 impl Agreement {
-    pub(crate) fn of(pack: &Pack, attempts: &[Attempt]) -> Result<Self> {
+    pub(crate) fn of(graph: &dyn Playable, latch_ticks: u32, attempts: &[Attempt]) -> Result<Self> {
         let (mut found, mut agreeing) = (Self { attempts: attempts.len(), ..Self::default() }, 0);
         for Attempt { presses, live } in attempts {
-            let (heard, outcome) = play_graph(pack, presses)?;
+            let (heard, outcome) = play_graph(graph, latch_ticks, presses)?;
             let [win, lose] = [Outcome::Win, Outcome::Lose].map(Some);
             found.live_wins += usize::from(live.outcome == win);
             found.live_wins_that_lose += usize::from((live.outcome, outcome) == (win, lose));
@@ -124,11 +144,26 @@ impl Agreement {
         found.agreement = (found.attempts > 0).then(|| f64::from(agreeing) / found.attempts as f64);
         Ok(found)
     }
+
+    pub(crate) fn in_words(&self) -> Option<String> {
+        Some(format!(
+            "{:.1}%; {} of {} live wins lose, and {} of {} live losses win",
+            100.0 * self.agreement?,
+            self.live_wins_that_lose,
+            self.live_wins,
+            self.live_losses_that_win,
+            self.live_losses
+        ))
+    }
 }
 
 /// Through the player's own input code. Returns the controls that the graph took.
-fn play_graph(pack: &Pack, presses: &Script) -> Result<(Script, Option<Outcome>)> {
-    let mut input = Input::new(pack.manifest().latch_ticks());
+fn play_graph(
+    graph: &dyn Playable,
+    latch_ticks: u32,
+    presses: &Script,
+) -> Result<(Script, Option<Outcome>)> {
+    let mut input = Input::new(latch_ticks);
     let (mut state, mut heard) = (State::START, Script::default());
     for (pressed, ticks) in presses.spans() {
         match pressed {
@@ -136,11 +171,11 @@ fn play_graph(pack: &Pack, presses: &Script) -> Result<(Script, Option<Outcome>)
             control => input.press(Source::Mouse, control),
         }
         for _ in 0..ticks {
-            let idle = pack.next(state, IDLE)?;
-            let control = input.sample(|control| pack.next(state, control).ok() != Some(idle));
-            state = pack.next(state, control)?;
+            let idle = graph.next(state, IDLE)?;
+            let control = input.sample(|control| graph.next(state, control).ok() != Some(idle));
+            state = graph.next(state, control)?;
             heard.push(control, 1);
-            if let outcome @ Some(_) = pack.outcome(state)? {
+            if let outcome @ Some(_) = graph.outcome(state)? {
                 return Ok((heard, outcome));
             }
         }

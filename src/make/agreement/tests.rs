@@ -41,7 +41,7 @@ fn agreement(
     let game = Simulator::new(game, &Unwatched).unwrap();
     let found = winning_runs(&game, 0).unwrap();
     let attempts = attempts(&game, runs.unwrap_or(&found), 1000, 0).unwrap();
-    Agreement::of(&Pack::open(folder.path().join("pack")).unwrap(), &attempts).unwrap()
+    Agreement::of(&Pack::open(folder.path().join("pack")).unwrap(), 15, &attempts).unwrap()
 }
 
 fn exact() -> Options {
@@ -85,7 +85,7 @@ fn a_tap_between_hubs_is_latched() {
     let options = Options { chain: Some(10), smooth: false, ..Options::new(1000) };
     tabulate(&game, folder.path().join("pack"), &options).unwrap();
     let pack = Pack::open(folder.path().join("pack")).unwrap();
-    let (heard, outcome) = play_graph(&pack, &script(&[(0, 3), (1, 2), (0, 40)])).unwrap();
+    let (heard, outcome) = play_graph(&pack, 15, &script(&[(0, 3), (1, 2), (0, 40)])).unwrap();
     assert_eq!((heard.control_at(10), outcome), (Some(1), Some(Outcome::Win)));
 }
 

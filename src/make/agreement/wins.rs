@@ -8,7 +8,8 @@ use crate::pack::Outcome;
 use crate::playback::script::Script;
 
 const PLAYERS: usize = 20;
-const HOLDS: std::ops::RangeInclusive<usize> = 4..=24;
+/// The ticks for which a random player holds a control.
+pub(crate) const HOLDS: std::ops::RangeInclusive<usize> = 4..=24;
 /// A loss takes back up to this many ticks, times the losses since the player last got further.
 const TAKEN_BACK: usize = 10;
 /// A player gives up after so many losses that got no further.

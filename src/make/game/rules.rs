@@ -82,6 +82,7 @@ pub(crate) fn difference(
     let probes: Vec<&Probe> = graph.about().probes.iter().filter(fits).collect();
     let before = probes.iter().map(|probe| graph.values(State(probe.state)));
     let before = before.collect::<Result<Vec<_>, _>>()?;
+    let before = Vec::from_iter(before.iter().map(AsRef::as_ref));
     let controls: Vec<usize> = probes.iter().map(|probe| probe.control).collect();
     let stored: Vec<f64> = probes.iter().flat_map(|probe| &probe.values).copied().collect();
 
@@ -98,7 +99,7 @@ pub(crate) fn difference(
         let [was, is] = [was[at], is[at]].map(number);
         Some(format!("{} was {was} and is now {is}", description.variables[at].name))
     };
-    if let Some(change) = unlike(graph.values(State::START)?, &description.start) {
+    if let Some(change) = unlike(&graph.values(State::START)?, &description.start) {
         return Ok(Some(format!("at the start, {change}")));
     }
     let mut results = probes.iter().zip(now.chunks_exact(width)).zip(outcomes);

@@ -58,6 +58,11 @@ impl<'a> Tolerance<'a> {
         self.reaches[at]
     }
 
+    /// How far the variable moves in a brisk tick.
+    pub(crate) fn step(&self, at: usize) -> f64 {
+        self.reaches[at] / REACH_TICKS
+    }
+
     pub(crate) fn agree(&self, at: usize, a: f64, b: f64) -> bool {
         let (gap, reach) = ((a - b).abs(), self.reaches[at]);
         let travelled = match self.game.variables[at].kind {

@@ -1,5 +1,6 @@
 //! Which frames to make, and in what order.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
@@ -30,8 +31,8 @@ pub(crate) struct Selection {
 /// For each frame of a pack, how often it is seen and a state that shows it.
 pub(super) struct Frames<'a> {
     shares: Vec<f64>,
-    /// Each frame's first state, with its variables. None if no state has the frame.
-    firsts: Vec<Option<(State, &'a [f64])>>,
+    /// The state that each frame is drawn from, with its variables. None if no state has the frame.
+    firsts: Vec<Option<(State, Cow<'a, [f64]>)>>,
 }
 
 /// The frames to make, in the order to make them.
@@ -56,17 +57,20 @@ impl<'a> Frames<'a> {
         let graph = pack.graph();
         let mut firsts = vec![None; graph.about().frames as usize];
         for state in graph.states() {
-            firsts[graph.frame(state)? as usize].get_or_insert((state, graph.values(state)?));
+            if let first @ None = &mut firsts[graph.frame(state)? as usize] {
+                let drawn = graph.drawn_for(state)?;
+                *first = Some((drawn, graph.values(drawn)?));
+            }
         }
         Ok(Self { shares: visits::shares(graph)?, firsts })
     }
 
-    pub(super) fn values(&self, frame: u32) -> &'a [f64] {
-        self.firsts[frame as usize].map_or(&[], |(_, values)| values)
+    pub(super) fn values(&self, frame: u32) -> &[f64] {
+        self.firsts[frame as usize].as_ref().map_or(&[], |(_, values)| values)
     }
 
     pub(super) fn state(&self, frame: u32) -> State {
-        self.firsts[frame as usize].map_or(State::START, |(state, _)| state)
+        self.firsts[frame as usize].as_ref().map_or(State::START, |(state, _)| *state)
     }
 
     /// The share of played frames that these tiers have between them.
@@ -93,7 +97,7 @@ impl<'a> Frames<'a> {
         let is_chosen = |frame: &u32| {
             (selection.frames.is_empty()
                 || selection.frames.iter().any(|range| range.contains(frame)))
-                && self.firsts[*frame as usize].is_some_and(|(_, values)| {
+                && self.firsts[*frame as usize].as_ref().is_some_and(|(_, values)| {
                     bounds.iter().all(|(at, range)| range.contains(&values[*at]))
                 })
         };

@@ -12,6 +12,7 @@ use super::group::Tally;
 use super::options::{Options, Report};
 use super::plan::{FrameOrder, Frames, Sharing};
 use super::source::FrameSource;
+use crate::make::nudge;
 use crate::make::tiers::check_room;
 use crate::pack::write::{TierLock, TierWriter};
 use crate::pack::{Pack, limits};
@@ -176,8 +177,11 @@ impl<'a> Task<'a> {
         )
     }
 
-    /// Adds what the tier holds now.
+    /// Fits the nudges of new patches, and adds what the tier holds now.
     pub(super) fn complete(&self, report: Report) -> Result<Report> {
+        if !self.options.estimate_only {
+            nudge::fit_tier(self.pack.path(), &self.options.tier, self.progress)?;
+        }
         let pack = Pack::open(self.pack.path())?;
         let (tier, total_frames) = (pack.tier(&self.options.tier), pack.graph().about().frames);
         let size = tier.map(|tier| tier.measure(0..total_frames)).unwrap_or_default();

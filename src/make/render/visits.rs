@@ -15,8 +15,10 @@ pub(super) fn shares(graph: &Graph) -> Result<Vec<f64>> {
     let (stored, controls) = (graph.checked_edges()?, graph.control_count());
     let outcomes: Vec<_> =
         graph.states().map(|state| graph.outcome(state)).collect::<Result<_>>()?;
-    let edges =
-        |state: u32| if outcomes[state as usize].is_some() { &[][..] } else { stored(state) };
+    let edges = |state: u32| match outcomes[state as usize] {
+        Some(_) => &[][..],
+        None => &stored[state as usize * controls..][..controls],
+    };
     let order = upstream_first(outcomes.len(), edges);
     let can_win = can_win(&outcomes, edges);
 

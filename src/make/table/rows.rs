@@ -75,7 +75,7 @@ pub(crate) fn read(
             let notes: Vec<&str> =
                 first_pass.notes.iter().map(|(at, _)| record.cell(*at)).collect();
             let (name, cues) =
-                (record.cell(columns.state), Cues { shots: &shots, gains: &gains, track });
+                (record.cell(columns.state), Cues { shots: &shots, gains: &gains[..], track });
             graph.push(&StateRow {
                 name,
                 edges: &targets,

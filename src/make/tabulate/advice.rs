@@ -7,6 +7,7 @@ use super::budget::{HOPELESS_GAP, is_full};
 use super::context::Context;
 use super::draft::Draft;
 use super::plan::Plan;
+use super::refusal::Refusal;
 use super::room::Room;
 use crate::pack::Outcome;
 
@@ -28,7 +29,7 @@ pub(super) fn grow_or_advise(
         // No budget would do for a game with no end, so that is the news.
         return Err(context
             .endlessness()?
-            .map_or_else(|| room.refusal(budget), anyhow::Error::msg));
+            .map_or_else(|| room.refusal(budget), |endless| Refusal(endless).into()));
     }
     // A game with few states takes no more memory than they need, whatever its budget.
     let tried = budget.min(room.states);
@@ -43,7 +44,7 @@ pub(super) fn grow_or_advise(
         && let Some(endless) = context.endlessness()?
     {
         let Some(draft) = grown.filter(|draft| draft.len() >= tried / HOPELESS_GAP) else {
-            bail!(endless)
+            bail!(Refusal(endless))
         };
         progress.warning(&endless);
         return Ok(draft);
@@ -51,14 +52,20 @@ pub(super) fn grow_or_advise(
     let draft = match grown {
         Some(draft) if is_enough(context, &draft) => draft,
         grown => {
-            let (would_do, largest) = larger_budget(fresh, context, tried, &room, grown.is_some())?;
+            let is_exact = grown.as_ref().is_some_and(is_exact);
+            let (would_do, largest) = match plan.seeks_advice && !is_exact {
+                true => larger_budget(fresh, context, tried, &room, grown.is_some())?,
+                false => (None, tried),
+            };
             let too_small =
                 format!("a budget of {tried} states is too small to reach the end of this game");
             match (would_do, grown) {
-                (Some(larger), _) => bail!("{too_small}; about {larger} would do"),
-                (None, None) => bail!(
+                (Some(larger), _) => {
+                    bail!(Refusal(format!("{too_small}; about {larger} would do")))
+                }
+                (None, None) => bail!(Refusal(format!(
                     "{too_small}, and so is any up to {largest}; raise it, and check that every run ends in an outcome"
-                ),
+                ))),
                 (None, Some(draft)) => {
                     progress.notice("no state of the graph wins; if the game can be won, raise the budget, and if not, set can_be_won to false");
                     draft
@@ -66,13 +73,20 @@ pub(super) fn grow_or_advise(
             }
         }
     };
-    if !is_full(&draft, budget) {
+    if is_exact(&draft) {
+        progress
+            .notice(&format!("the game has only {} states, so the graph is exact", draft.len()));
+    } else if !is_full(&draft, budget) {
         progress.notice(&format!(
             "the graph has only {} states: the game is exhausted, or no merging distance fills this budget",
             draft.len()
         ));
     }
     Ok(draft)
+}
+
+fn is_exact(draft: &Draft) -> bool {
+    draft.lattice.as_ref().is_some_and(|record| record.is_exact)
 }
 
 fn is_enough(context: &Context, draft: &Draft) -> bool {

@@ -8,18 +8,19 @@ use rayon::prelude::*;
 use super::budget::Attempt;
 use super::context::{Context, Run, StallDetector, Successor, Targets, WAVE};
 use super::draft::{Draft, OPEN};
-use super::index::{Index, Search};
+use super::endings::{Fate, Fates, add_endings, open_edges};
 use super::space::Tag;
 
 struct BfsGrowth<'a> {
     context: &'a Context<'a>,
     draft: Draft,
     hubs: Targets,
-    outcomes: Index,
+    furthest_outcome: f64,
     queue: VecDeque<u32>,
     /// Edges of players who have stopped gaining ground. A hub for each would never end.
     stalled: Vec<Successor>,
     stalls: StallDetector,
+    fates: Fates<'a>,
     random: fastrand::Rng,
     epsilon: f64,
 }
@@ -30,10 +31,11 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
         context,
         draft: context.start(),
         hubs: Targets::default(),
-        outcomes: Index::default(),
+        furthest_outcome: f64::NEG_INFINITY,
         queue: [0].into(),
         stalled: Vec::new(),
         stalls: StallDetector::default(),
+        fates: Fates::new(context),
         random: fastrand::Rng::with_seed(attempt.seed),
         epsilon: attempt.epsilon,
     };
@@ -42,14 +44,16 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
         let before = growth.draft.len();
         growth.grow_wave(chain)?;
         if growth.queue.is_empty() {
-            growth.settle_stalled();
+            growth.settle_stalled()?;
         }
         if !context.advance(&growth.draft, before)? || growth.draft.len() > attempt.cap {
             return Ok(None);
         }
     }
     growth.relink()?;
-    Ok(growth.draft.pruned())
+    let (open, mut draft) = (open_edges(&growth.draft), growth.draft);
+    let fits = add_endings(context, &mut draft, &open, attempt.epsilon, attempt.cap)?;
+    Ok(draft.pruned().filter(|_| fits))
 }
 
 impl BfsGrowth<'_> {
@@ -140,33 +144,38 @@ impl BfsGrowth<'_> {
         Ok(())
     }
 
-    /// Once all else has grown, a stalled player takes the nearest hub ahead, however far, or else the
-    /// nearest outcome ahead. With neither, the way on may lie through the stall, so it is followed.
-    fn settle_stalled(&mut self) {
-        let space = &self.context.space;
+    /// Once all else has grown, a player who only waits takes the nearest hub ahead, however far. With
+    /// none, the game is followed to where it moves on. Other edges stay open, for `add_endings`.
+    fn settle_stalled(&mut self) -> Result<()> {
+        let (space, stalled) = (&self.context.space, std::mem::take(&mut self.stalled));
+        let edges = Vec::from_iter(stalled.iter().map(|edge| (edge.from, edge.control)));
+        let fates = self.fates.of(&self.draft, &edges)?;
         let mut followed: Option<(u32, u32)> = None;
-        for Successor { from, control, values, tag } in std::mem::take(&mut self.stalled) {
-            let search = Search {
-                point: &space.point(&values),
-                beyond: tag.level,
-                accept: |_| true,
-                within: f64::INFINITY,
-            };
-            let ahead = self
-                .hubs
-                .best(space, &self.draft, from, (&values, &tag), f64::INFINITY)
-                .or_else(|| self.outcomes.nearest(search));
+        for (Successor { from, control, values, tag }, fate) in stalled.into_iter().zip(fates) {
+            let ahead = self.hubs.best(space, &self.draft, from, (&values, &tag), f64::INFINITY);
             let same =
                 followed.filter(|&(source, hub)| source == from && self.draft.state(hub) == values);
-            let hub = ahead
-                .map(|(hub, _)| hub)
-                .or(same.map(|(_, hub)| hub))
-                .unwrap_or_else(|| self.add_hub((&values, &tag)));
+            let hub = match (fate, ahead.map(|(hub, _)| hub).or(same.map(|(_, hub)| hub))) {
+                (Fate::Ends(..) | Fate::Stuck(_), _) => continue,
+                (_, Some(hub)) => hub,
+                (Fate::Waits(Some(run)), None)
+                    if run.end_tag().level > tag.level && run.end_tag().class == tag.class =>
+                {
+                    self.add_hub((run.end(), &run.end_tag()))
+                }
+                // The way on is known, and this is not it.
+                (Fate::Waits(_), None) if self.furthest_outcome > tag.level => continue,
+                _ => self.add_hub((&values, &tag)),
+            };
             (self.draft.targets_mut(from)[control], followed) = (hub, Some((from, hub)));
         }
+        Ok(())
     }
 
     fn near_hub(&mut self, from: u32, arrival: (&[f64], &Tag)) -> Option<u32> {
+        if self.context.space.gains_nothing(self.draft.tag(from), arrival.1) {
+            return None;
+        }
         // The dither lets the number of states follow epsilon smoothly, even in a game on a grid.
         let within = self.epsilon * (0.5 + self.random.f64());
         self.hubs.best(&self.context.space, &self.draft, from, arrival, within).map(|(hub, _)| hub)
@@ -176,7 +185,7 @@ impl BfsGrowth<'_> {
         let (space, hub) = (&self.context.space, self.draft.push(values, *tag, true));
         self.hubs.insert(space, &self.draft, hub);
         match tag.outcome {
-            Some(_) => self.outcomes.insert(hub, &space.point(values), space.along(values)),
+            Some(_) => self.furthest_outcome = self.furthest_outcome.max(space.along(values)),
             None => self.queue.push_back(hub),
         }
         hub
@@ -190,8 +199,11 @@ impl BfsGrowth<'_> {
         for states in inner.chunks(WAVE) {
             let successors = self.context.successors(&self.draft, states.iter().copied())?;
             let better = |Successor { from, control, values, tag }: &Successor| {
-                let error =
-                    space.error(values, self.draft.state(self.draft.targets(*from)[*control]));
+                let target = self.draft.targets(*from)[*control];
+                if target == OPEN || space.gains_nothing(self.draft.tag(*from), tag) {
+                    return OPEN;
+                }
+                let error = space.error(values, self.draft.state(target));
                 self.hubs
                     .best(space, &self.draft, *from, (values, tag), error)
                     .map_or(OPEN, |(hub, _)| hub)
@@ -209,9 +221,10 @@ impl BfsGrowth<'_> {
 pub(super) fn check_guarantee(draft: &Draft, exact: &[bool], chain: usize) -> Result<()> {
     // A chain's states come in order, so each one's way to a hub is known before those that lead to it.
     let mut steps_to_hub = vec![0; draft.len()];
-    for state in draft.states().rev().filter(|&state| draft.is_live(state)) {
+    let has_choice = |state: u32| draft.is_live(state) && !draft.tag(state).is_ending;
+    for state in draft.states().rev().filter(|&state| has_choice(state)) {
         let after = |&target: &u32| {
-            if draft.hubs[target as usize] {
+            if draft.hubs[target as usize] || draft.tag(target).is_ending {
                 0
             } else if target > state {
                 steps_to_hub[target as usize]

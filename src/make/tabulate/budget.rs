@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::space::mix;
 
 /// A result has at least this share of the budget.
-const LEAST_SHARE: f64 = 0.8;
+pub(super) const LEAST_SHARE: f64 = 0.8;
 /// For its first `EAGER_ATTEMPTS` the search insists on this share, since more states run smoother.
 const GOOD_SHARE: f64 = 0.9;
 const EAGER_ATTEMPTS: u64 = 6;

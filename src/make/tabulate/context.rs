@@ -1,15 +1,18 @@
-//! What the three algorithms share: stepping the real game from states of the draft, and finding the
+//! What the algorithms share: stepping the real game from states of the draft, and finding the
 //! stored state that best stands in for the result.
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::draft::Draft;
 use super::effort::Effort;
 use super::index::{Index, Search};
+use super::options::Options;
 use super::simulator::Simulator;
 use super::space::{Space, Tag};
+use crate::make::game::Game;
+use crate::support::progress::Progress;
 
 /// States whose successors are held at one time.
 pub(super) const WAVE: usize = 4096;
@@ -77,7 +80,29 @@ impl Run {
     }
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub(super) fn new(
+        game: &'a dyn Game,
+        options: &Options,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
+        let mut simulator = Simulator::new(game, progress)?;
+        let description = &mut simulator.description;
+        for (name, weight) in &options.weights {
+            let at = description
+                .find(name)
+                .map_err(|cause| anyhow!("a weight cannot be set: {cause}"))?;
+            description.variables[at].weight = *weight;
+        }
+        description.check().map_err(anyhow::Error::msg)?;
+        Ok(Self {
+            space: Space::new(description),
+            simulator,
+            effort: Effort::new(options),
+            seed: options.seed,
+        })
+    }
+
     pub(super) fn start(&self) -> Draft {
         Draft::new(&self.space, &self.simulator.description.start)
     }
@@ -115,10 +140,14 @@ impl Context<'_> {
     }
 
     /// Steps the runs together, each for as long as it wants and has no outcome.
-    pub(super) fn extend(&self, runs: &mut [Run], wants_more: impl Fn(&Run) -> bool) -> Result<()> {
+    pub(super) fn extend<'r>(
+        &self,
+        runs: impl IntoIterator<Item = &'r mut Run>,
+        wants_more: impl Fn(&Run) -> bool,
+    ) -> Result<()> {
+        let mut going = Vec::from_iter(runs);
         loop {
-            let going: Vec<&mut Run> =
-                runs.iter_mut().filter(|run| !run.has_ended() && wants_more(run)).collect();
+            going.retain(|run| !run.has_ended() && wants_more(run));
             if going.is_empty() {
                 return Ok(());
             }
@@ -127,7 +156,7 @@ impl Context<'_> {
                 .simulator
                 .step(&mut values, &Vec::from_iter(going.iter().map(|run| run.control)))?;
             for ((run, values), outcome) in
-                going.into_iter().zip(values.chunks_exact(self.space.width)).zip(outcomes)
+                going.iter_mut().zip(values.chunks_exact(self.space.width)).zip(outcomes)
             {
                 run.tags.push(self.space.next_tag(&run.end_tag(), run.end(), values, outcome));
                 run.values.extend(values);
@@ -176,7 +205,8 @@ pub(super) struct StallDetector {
 }
 
 impl StallDetector {
-    const STALLED: f64 = 0.1;
+    /// Of the usual gain.
+    pub(super) const STALLED: f64 = 0.1;
 
     /// Takes note of a stretch of play, and says whether it gained far less ground than is usual.
     pub(super) fn has_stalled(

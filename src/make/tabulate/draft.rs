@@ -1,5 +1,6 @@
 //! A graph while it is being made.
 
+use super::lattice::Record;
 use super::space::{Space, Tag};
 
 /// An edge that leads nowhere yet.
@@ -13,6 +14,7 @@ pub(super) struct Draft {
     pub edges: Vec<u32>,
     pub tags: Vec<Tag>,
     pub hubs: Vec<bool>,
+    pub lattice: Option<Record>,
 }
 
 impl Draft {
@@ -24,6 +26,7 @@ impl Draft {
             edges: Vec::new(),
             tags: Vec::new(),
             hubs: Vec::new(),
+            lattice: None,
         };
         draft.push(start, space.first_tag(start), true);
         draft

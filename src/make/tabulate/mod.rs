@@ -34,18 +34,24 @@ mod advice;
 mod bfs;
 mod bounds;
 mod budget;
+mod candidate;
 mod census;
+mod choice;
 mod context;
 mod draft;
 mod edge_errors;
 mod effort;
+mod endings;
+mod fairness;
 pub(crate) mod index;
 mod laplacian;
+mod lattice;
 mod memory;
 mod options;
 mod plan;
 mod pq;
 mod probes;
+mod refusal;
 mod replaced;
 mod retime;
 mod room;
@@ -54,26 +60,25 @@ mod sections;
 pub(crate) mod simulator;
 pub(crate) mod space;
 mod store;
+mod trial;
 
 #[cfg(test)]
 mod tests;
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 
 use crate::make::game::Game;
+use crate::make::nudge;
 use crate::pack::write::Staging;
-use crate::pack::{Manifest, Tabulation};
+use crate::pack::{Manifest, limits};
 use crate::support::progress::{Progress, Unwatched};
-use bounds::Bounds;
+use choice::Chooser;
 use context::Context;
-use effort::Effort;
+pub(crate) use fairness::check_fairness;
 pub use options::{Algorithm, Options};
-use plan::Plan;
 use replaced::Replaced;
-use simulator::Simulator;
-use space::Space;
 pub(crate) use store::store_sounds;
 
 /// Why a game could not be tabulated. Nothing has been written.
@@ -94,7 +99,10 @@ pub(crate) fn tabulate_watched(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let context = prepare(game, options, progress)?;
+    if options.frame_budget.is_some_and(|frames| !(1..=limits::STATES).contains(&frames)) {
+        bail!("a frame budget is from 1 to {} frames", limits::STATES);
+    }
+    let context = Context::new(game, options, progress)?;
     let description = &context.simulator.description;
     let staging = Staging::new(pack, options.force || options.keep_frames)?;
     let mut manifest = Manifest::new(description.fps, description.controls.clone());
@@ -105,49 +113,17 @@ pub(crate) fn tabulate_watched(
     staging.check_manifest(&manifest)?;
     staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
-    let mut plan = Plan::new(&context, options)?;
-    let memory = memory::available().unwrap_or(u64::MAX);
-    let mut draft = advice::grow_or_advise(&mut plan, &context, options.budget, memory)?;
-    let unsmoothed = Bounds::of(&draft.values, draft.width);
-    let exact = plan.polish(&context, &mut draft)?;
-    let probes = probes::choose(&context, &draft, &unsmoothed)?;
-    let tabulation = Tabulation {
-        algorithm: plan.algorithm.to_string(),
-        budget: options.budget as u64,
-        seed: options.seed,
-        smoothed: options.smooth,
-        chain: (plan.algorithm != Algorithm::Pq).then_some(plan.chain as u32),
-        weights: description.variables.iter().map(|variable| variable.weight).collect(),
-    };
-    let frames = store::frame_numbers(description, &draft);
-    store::store_graph(&context, &draft, &exact, tabulation, probes, &frames, staging.folder())?;
-    replaced.keep_frames(
-        description,
-        &draft,
-        &frames,
-        (staging.folder(), &mut manifest),
-        progress,
-    )?;
-    Ok(staging.publish(&manifest)?)
-}
-
-fn prepare<'a>(
-    game: &'a dyn Game,
-    options: &Options,
-    progress: &'a dyn Progress,
-) -> Result<Context<'a>> {
-    let mut simulator = Simulator::new(game, progress)?;
-    let description = &mut simulator.description;
-    for (name, weight) in &options.weights {
-        let at =
-            description.find(name).map_err(|cause| anyhow!("a weight cannot be set: {cause}"))?;
-        description.variables[at].weight = *weight;
+    let latch_ticks = [false, true].map(|is_lattice| {
+        Manifest { latch_ms: replaced.latch_ms(is_lattice), ..manifest.clone() }.latch_ticks()
+    });
+    let graph = Chooser { game, context: &context, options, latch_ticks }.choose()?;
+    manifest.latch_ms = replaced.latch_ms(graph.lattice.is_some());
+    store::store_graph(&context, &graph, options, staging.folder())?;
+    if graph.lattice.is_some() {
+        manifest.format = limits::PACKED_VERSION;
     }
-    description.check().map_err(anyhow::Error::msg)?;
-    Ok(Context {
-        space: Space::new(description),
-        simulator,
-        effort: Effort::new(options),
-        seed: options.seed,
-    })
+    replaced.keep_frames(description, &graph, (staging.folder(), &mut manifest), progress)?;
+    drop(graph);
+    staging.publish(&manifest)?;
+    manifest.tiers.iter().try_for_each(|tier| nudge::fit_tier(pack, &tier.name, progress))
 }

@@ -2,16 +2,27 @@
 
 use std::fmt;
 
+use crate::make::game::Description;
+
+/// In a lattice whose frames can be nudged.
+pub(super) const STATES_A_FRAME: usize = 100;
+/// With nothing to nudge, more states than this for each frame would only step.
+const STATES_AN_UNNUDGED_FRAME: usize = 4;
+/// A budget that is chosen for the user stays within about a gigabyte of memory.
+const MOST_CHOSEN: usize = 4_000_000;
+
 /// How states are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Algorithm {
-    /// Hubs on cross-sections of the level. The smoothest, and the default for a game with progress.
+    /// Hubs on cross-sections of the level. Smooth, for a game with progress.
     Sections,
-    /// The paper's BFS+. The default for any other game.
+    /// The paper's BFS+.
     BfsPlus,
     /// The paper's priority queue.
     Pq,
+    /// Branches on every tick, among many states that share frames. The fairest, given enough states.
+    Lattice,
 }
 
 impl fmt::Display for Algorithm {
@@ -20,17 +31,22 @@ impl fmt::Display for Algorithm {
             Self::Sections => "sections",
             Self::BfsPlus => "bfs+",
             Self::Pq => "pq",
+            Self::Lattice => "lattice",
         })
     }
 }
 
-/// The budget is the only one that must be chosen.
+/// Only a budget must be given: of states, of frames, or both.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The pack gets between 80% and 100% of this many states, unless the game has fewer.
+    /// The pack gets between 80% and 100% of this many states, unless the game has fewer. Beside a
+    /// frame budget it may be 0, and is then chosen.
     pub budget: usize,
-    /// None picks by whether the game has a progress variable.
+    /// The most frames to render. Only the lattice can have far more states than frames.
+    pub frame_budget: Option<usize>,
+    /// None takes the better in a short trial: the lattice, or else sections for a game with a
+    /// progress variable and BFS+ for any other. With a `chain`, it is always one of those two.
     pub algorithm: Option<Algorithm>,
     /// The same seed gives the same bytes, on any number of threads.
     pub seed: u64,
@@ -57,6 +73,7 @@ impl Options {
     pub fn new(budget: usize) -> Self {
         Self {
             budget,
+            frame_budget: None,
             algorithm: None,
             seed: 0,
             smooth: true,
@@ -67,5 +84,25 @@ impl Options {
             keep_frames: false,
             force: false,
         }
+    }
+
+    /// The defaults, with a budget of frames.
+    pub fn with_frame_budget(frames: usize) -> Self {
+        Self { frame_budget: Some(frames), ..Self::new(0) }
+    }
+
+    /// For one algorithm, with the budget of states that it is to fill.
+    pub(super) fn settled(&self, algorithm: Algorithm, game: &Description) -> Self {
+        let has_local = !game.local_variables().is_empty();
+        let states_a_frame = if has_local { STATES_A_FRAME } else { STATES_AN_UNNUDGED_FRAME };
+        let budget = match (self.budget, self.frame_budget, algorithm) {
+            (0, Some(frames), Algorithm::Lattice) => {
+                frames.saturating_mul(states_a_frame).min(MOST_CHOSEN.max(frames))
+            }
+            (states, None, _) | (states, _, Algorithm::Lattice) => states,
+            (0, Some(frames), _) => frames,
+            (states, Some(frames), _) => states.min(frames),
+        };
+        Self { budget, algorithm: Some(algorithm), ..self.clone() }
     }
 }

@@ -10,7 +10,7 @@ use super::edge_errors::EdgeErrors;
 use super::laplacian::Laplacian;
 use super::options::{Algorithm, Options};
 use super::room::Footprint;
-use super::{bfs, budget, pq, retime, sections};
+use super::{bfs, budget, lattice, pq, retime, sections};
 use crate::make::game::Kind;
 use crate::pack::limits;
 
@@ -21,20 +21,20 @@ pub(super) struct Plan {
     pub algorithm: Algorithm,
     pub chain: usize,
     /// Chains get shorter if that is the only way to fill the budget, unless the user chose their length.
-    shortest_chain: usize,
-    smooth: bool,
+    pub shortest_chain: usize,
+    pub smooth: bool,
+    /// Whether to search for a budget that would do, if this one does not.
+    pub seeks_advice: bool,
 }
 
 impl Plan {
     pub(super) fn new(context: &Context, options: &Options) -> Result<Self> {
-        let algorithm = match (options.algorithm, context.space.progress) {
-            (Some(Algorithm::Sections), None) => {
-                bail!("sections needs a game with a progress variable; use bfs+ or pq")
-            }
-            (Some(algorithm), _) => algorithm,
-            (None, Some(_)) => Algorithm::Sections,
-            (None, None) => Algorithm::BfsPlus,
-        };
+        let algorithm = options.algorithm.unwrap_or(Algorithm::Lattice);
+        if algorithm == Algorithm::Sections && context.space.progress.is_none() {
+            bail!("sections needs a game with a progress variable; use lattice, bfs+ or pq");
+        } else if algorithm == Algorithm::Lattice && options.chain.is_some_and(|chain| chain != 1) {
+            bail!("the lattice branches on every tick, so it has no --chain");
+        }
         let chain = options.chain.unwrap_or(if algorithm == Algorithm::Sections { 7 } else { 8 });
         if !(1..=LONGEST_CHAIN).contains(&chain) {
             bail!("a chain is from 1 to {LONGEST_CHAIN} ticks long");
@@ -47,14 +47,16 @@ impl Plan {
             chain,
             shortest_chain: options.chain.unwrap_or(1),
             smooth: options.smooth,
+            seeks_advice: true,
         })
     }
 
     /// None if the budget is too small for every path to end.
     pub(super) fn grow(&mut self, context: &Context, budget: usize) -> Result<Option<Draft>> {
         if self.algorithm == Algorithm::Pq {
-            context.simulator.progress.stage("Growing the graph", Some(budget as u64));
             return pq::grow(context, budget);
+        } else if self.algorithm == Algorithm::Lattice {
+            return lattice::fit(context, budget);
         }
         let mut exhausted = None;
         loop {
@@ -91,7 +93,8 @@ impl Plan {
     pub(super) fn may_end(&self, context: &Context, cap: usize) -> Result<bool> {
         context.simulator.progress.stage("Looking for the end", Some(cap as u64));
         let attempt = Attempt { epsilon: f64::MAX, cap, seed: context.seed };
-        Ok(self.algorithm == Algorithm::Pq || self.try_once(context, &attempt)?.is_some())
+        let has_chains = matches!(self.algorithm, Algorithm::BfsPlus | Algorithm::Sections);
+        Ok(!has_chains || self.try_once(context, &attempt)?.is_some())
     }
 
     pub(super) fn footprint(&self, context: &Context) -> Footprint {
@@ -103,9 +106,10 @@ impl Plan {
         let game = &context.simulator.description;
         let mut smoothed = game.of_kind(Kind::Continuous);
         // Sections has bent its chains already, and least squares would put kinks back into them.
-        smoothed.retain(|&at| {
-            game.variables[at].smooth && self.smooth && self.algorithm != Algorithm::Sections
-        });
+        // A lattice's states stay ones that the game can be in.
+        let is_smoothed =
+            self.smooth && matches!(self.algorithm, Algorithm::BfsPlus | Algorithm::Pq);
+        smoothed.retain(|&at| game.variables[at].smooth && is_smoothed);
         smoothed
     }
 

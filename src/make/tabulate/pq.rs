@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::bounds::Bounds;
 use super::context::{Context, StallDetector, Successor, Targets, WAVE};
 use super::draft::{Draft, OPEN};
+use super::endings::add_endings;
 
 struct Queued {
     /// Infinite while the edge has nowhere forward to go.
@@ -49,6 +50,23 @@ impl Eq for Queued {}
 
 /// None if the budget ran out before any path reached an outcome.
 pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
+    // How many states the endings take is known only once the rest has grown.
+    let mut kept_back = 0;
+    while kept_back < budget {
+        context.simulator.progress.stage("Growing the graph", Some(budget as u64));
+        match grow_to(context, budget - kept_back)? {
+            Some(draft) if draft.len() > budget => {
+                kept_back +=
+                    (draft.len() - budget).max(kept_back / 2).min((budget - kept_back).div_ceil(2))
+            }
+            grown => return Ok(grown),
+        }
+    }
+    Ok(None)
+}
+
+/// With its endings, the graph may be past the budget.
+fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
     let space = &context.space;
     let mut draft = context.start();
     let (mut targets, mut stalls) = (Targets::default(), StallDetector::default());
@@ -100,8 +118,20 @@ pub(super) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
             }
         }
     }
-    for mut edges in [queue.into_vec(), stalled] {
-        improve(context, &mut draft, &targets, &mut edges);
+    let mut edges = queue.into_vec();
+    improve(context, &mut draft, &targets, &mut edges);
+    let worst =
+        edges.iter().map(|edge| edge.error).filter(|error| error.is_finite()).fold(0.0, f64::max);
+    edges.retain(|Queued { successor, .. }| {
+        space.gains_nothing(draft.tag(successor.from), &successor.tag)
+    });
+    improve(context, &mut draft, &targets, &mut stalled);
+    let mut stopped = Vec::from_iter(
+        edges.iter().chain(&stalled).map(|edge| (edge.successor.from, edge.successor.control)),
+    );
+    stopped.sort_unstable();
+    if !add_endings(context, &mut draft, &stopped, worst, 16 * budget)? {
+        return Ok(None);
     }
     draft.hubs.fill(false);
     Ok(draft.pruned())

@@ -1,12 +1,13 @@
 //! What a new pack takes over from the one that it replaces: the manifest's edits, and perhaps frames.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use indicatif::DecimalBytes;
 
-use super::draft::Draft;
+use super::candidate::Candidate;
 use super::options::Options;
 use crate::make::alike;
 use crate::make::game::Description;
@@ -23,6 +24,7 @@ pub(super) struct Replaced {
     manifest: Option<Manifest>,
     /// The title that the pack had of its game, and not of a person.
     default_title: Option<String>,
+    was_lattice: bool,
     /// Only if frames are to be kept. It comes with the position in it of each of the game's visible variables.
     pack: Option<(Pack, Vec<usize>)>,
     may_lose_most: bool,
@@ -49,9 +51,10 @@ impl Replaced {
             pack => pack.ok(),
         };
         let default_title = pack.as_ref().and_then(|pack| pack.graph().about().game.clone()?.name);
+        let was_lattice = pack.as_ref().is_some_and(|pack| pack.graph().is_packed());
         let manifest = Manifest::of_pack(path).ok();
         let mut replaced =
-            Self { manifest, default_title, pack: None, may_lose_most: options.force };
+            Self { manifest, default_title, was_lattice, pack: None, may_lose_most: options.force };
         let Some(pack) = pack.filter(|pack| !pack.tiers().is_empty()) else { return Ok(replaced) };
         match (options.keep_frames, visible_in(&pack, game)) {
             (true, Ok(places)) => {
@@ -73,13 +76,20 @@ impl Replaced {
         Ok(replaced)
     }
 
+    /// A lattice hears every tick, so a latch would only make presses that the live game ignores. One
+    /// that a person has set stays.
+    pub(super) fn latch_ms(&self, is_lattice: bool) -> u16 {
+        let usual = |is_lattice: bool| if is_lattice { 0 } else { Manifest::USUAL_LATCH_MS };
+        let old = self.manifest.as_ref().map(|old| old.latch_ms);
+        old.filter(|&old| old != usual(self.was_lattice)).unwrap_or(usual(is_lattice))
+    }
+
     pub(super) fn keep_edits(&self, manifest: &mut Manifest, progress: &dyn Progress) {
         let Some(old) = self.manifest.clone() else { return };
         if old.title.is_some() && old.title != self.default_title {
             manifest.title = old.title;
         }
-        (manifest.credits, manifest.latch_ms, manifest.unknown) =
-            (old.credits, old.latch_ms, old.unknown);
+        (manifest.credits, manifest.unknown) = (old.credits, old.unknown);
         let is_gone = |control: &&String| !manifest.controls.contains(control);
         for control in old.controls.iter().filter(is_gone) {
             if old.keys.contains_key(control) || old.labels.contains_key(control) {
@@ -94,19 +104,17 @@ impl Replaced {
             old.labels.into_iter().filter(|(control, _)| !is_gone(&control)).collect();
     }
 
-    /// Links the old shards into the new pack. `frames` has each state's frame number.
+    /// Links the old shards into the new pack.
     pub(super) fn keep_frames(
         self,
         game: &Description,
-        draft: &Draft,
-        frames: &[u32],
+        new: &Candidate,
         (folder, manifest): (&Path, &mut Manifest),
         progress: &dyn Progress,
     ) -> Result<()> {
         let Some((pack, places)) = self.pack else { return Ok(()) };
         progress.stage("Keeping frames", None);
-        let (olds_of, mut notices) =
-            (same_frames(&pack, &places, game, draft, frames)?, Vec::new());
+        let (olds_of, mut notices) = (same_frames(&pack, &places, game, new)?, Vec::new());
         let (mut all_kept, mut all_before) = (0, 0);
         for tier in pack.tiers() {
             let name = &tier.listing.name;
@@ -133,7 +141,7 @@ impl Replaced {
                 manifest.tiers.push(writer.into_listing()?);
             }
             if kept.iter().any(|(_, old)| tier.plate_of(*old).is_some()) {
-                manifest.format = limits::PATCHES_VERSION;
+                manifest.format = manifest.format.max(limits::PATCHES_VERSION);
             }
         }
         if all_kept * LEAST_KEPT_ONE_IN < all_before && !self.may_lose_most {
@@ -169,18 +177,18 @@ fn same_frames(
     pack: &Pack,
     places: &[usize],
     game: &Description,
-    draft: &Draft,
-    frames: &[u32],
+    new: &Candidate,
 ) -> Result<Vec<Vec<u32>>> {
-    let (graph, mut rows) = (pack.graph(), Vec::<(u32, &[f64])>::new());
-    for (state, &frame) in (0..).zip(frames) {
-        rows.extend((frame as usize == rows.len()).then(|| (frame, draft.state(state))));
+    let (graph, mut rows) = (pack.graph(), Vec::<(u32, Cow<[f64]>)>::new());
+    for (state, &frame) in (0..).zip(&new.frames) {
+        let row = || (frame, new.draft.state(new.drawn_for(state)).into());
+        rows.extend((frame as usize == rows.len()).then(row));
     }
     let (new_count, mut seen) = (rows.len(), vec![false; graph.about().frames as usize]);
     for state in graph.states() {
         let frame = graph.frame(state)?;
         if !std::mem::replace(&mut seen[frame as usize], true) {
-            rows.push((frame, graph.values(state)?));
+            rows.push((frame, graph.values(graph.drawn_for(state)?)?));
         }
     }
     let visible =

@@ -6,6 +6,8 @@ use super::space::Space;
 use crate::support::progress::{Interrupted, Progress};
 
 const TEMPLATE_POINTS: usize = 200;
+/// One edge in so many.
+const FEW_MISTIMED: usize = 20;
 
 /// The paper's remap, smooth, relearn and remap. `pulls` is from `EdgeErrors`, for the clock as it stands.
 /// With no Laplacian it only remaps.
@@ -39,6 +41,18 @@ pub(super) fn retime(
     never_run_backward(draft, &mut times);
     draft.column_mut(clock).zip(times).for_each(|(value, time)| *value = time);
     Ok(())
+}
+
+/// As `retime`, for a lattice in which so many edges lead to another time than the game's.
+pub(super) fn retime_lattice(space: &Space, draft: &mut Draft, clock: usize, mistimed: usize) {
+    let mut times = draft.column(clock);
+    // A few, such as those of players who are dying, are no reason to stop the clock wherever progress does.
+    if space.progress.is_some() && mistimed > draft.edges.len() / FEW_MISTIMED {
+        let along: Vec<f64> = draft.states().map(|state| space.along(draft.state(state))).collect();
+        times = TimeCurve::learn(&along, &times).remap(&along);
+    }
+    never_run_backward(draft, &mut times);
+    draft.column_mut(clock).zip(times).for_each(|(value, time)| *value = time);
 }
 
 /// Time as a rising function of progress: straight lines through local means.

@@ -6,6 +6,7 @@ use indicatif::DecimalBytes;
 use super::census::Census;
 use super::context::{Context, WAVE};
 use super::options::Algorithm;
+use super::refusal::Refusal;
 use super::space::Tag;
 use crate::pack::limits;
 
@@ -62,10 +63,10 @@ impl Room {
             0 => "nor does any other; free some, or raise the limit".to_owned(),
             named => format!("about {named} would"),
         };
-        anyhow::anyhow!(
+        Refusal(format!(
             "a budget of {budget} states does not fit in the {} of memory that is free to this process; {remedy}",
             DecimalBytes(self.bytes)
-        )
+        )).into()
     }
 }
 
@@ -95,6 +96,12 @@ impl Footprint {
             Algorithm::BfsPlus => {
                 (attempts + 1.5 * indexed * (2.0 / chain).min(1.0), chain * (controls + 1.0))
             }
+            Algorithm::Lattice => {
+                // A wave's arrivals are held together, and a short game has few waves.
+                let in_wave = if census.is_short || space.progress.is_none() { 0.7 } else { 0.02 };
+                let arrivals = in_wave * controls * (successor + 3.0 * axes + 300.0);
+                (1.15 * state + 2.0 * controls + (indexed + arrivals).max(2.0 * axes + 100.0), 0.0)
+            }
             Algorithm::Sections => {
                 // The runs to one section are held together, and a short game has few sections.
                 let in_section = if census.is_short { 1.5 } else { chain / 40.0 };
@@ -104,6 +111,7 @@ impl Footprint {
         let solving = self.solved.min(rayon::current_num_threads());
         let smoothing = match self.solved {
             0 => 32.0,
+            _ if self.algorithm == Algorithm::Lattice => 48.0 + 4.0 * controls,
             solved => 100.0 + 40.0 * controls + 16.0 * solved as f64 + 48.0 * solving as f64,
         };
         let per_state = growing.max(state + controls + smoothing);

@@ -20,8 +20,8 @@ pub(crate) struct Simulator<'a> {
     pub description: Description,
     pub progress: &'a dyn Progress,
     work: AtomicU64,
-    has_ended: AtomicBool,
     has_won: AtomicBool,
+    has_lost: AtomicBool,
 }
 
 impl<'a> Simulator<'a> {
@@ -30,8 +30,8 @@ impl<'a> Simulator<'a> {
         description
             .check()
             .map_err(|cause| anyhow!("the game describes itself wrongly: {cause}"))?;
-        let (work, has_ended, has_won) = Default::default();
-        Ok(Self { game, description, progress, work, has_ended, has_won })
+        let (work, has_won, has_lost) = Default::default();
+        Ok(Self { game, description, progress, work, has_won, has_lost })
     }
 
     /// The steps so far. It is the same on any number of threads.
@@ -41,11 +41,15 @@ impl<'a> Simulator<'a> {
 
     /// Whether any step so far had an outcome.
     pub(super) fn has_ended(&self) -> bool {
-        self.has_ended.load(Relaxed)
+        self.has_won() || self.has_lost()
     }
 
     pub(super) fn has_won(&self) -> bool {
         self.has_won.load(Relaxed)
+    }
+
+    pub(super) fn has_lost(&self) -> bool {
+        self.has_lost.load(Relaxed)
     }
 
     /// One step, on this thread, that does not count as work.
@@ -57,7 +61,7 @@ impl<'a> Simulator<'a> {
     }
 
     fn note(&self, outcomes: &[Option<Outcome>]) {
-        self.has_ended.fetch_or(outcomes.iter().any(Option::is_some), Relaxed);
+        self.has_lost.fetch_or(outcomes.contains(&Some(Outcome::Lose)), Relaxed);
         self.has_won.fetch_or(outcomes.contains(&Some(Outcome::Win)), Relaxed);
     }
 

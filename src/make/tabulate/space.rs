@@ -17,6 +17,8 @@ pub(super) struct Tag {
     pub level: f64,
     /// The progress at which a timer last ran out. To enter from before it would skip the event.
     pub floor: f64,
+    /// Whether it is on a chain that gives a player who has stopped the game's own ending.
+    pub is_ending: bool,
 }
 
 pub(crate) struct Space {
@@ -67,6 +69,12 @@ impl Space {
         self.axes.iter().filter(|(_, weight)| *weight > 0.0).map(|&(at, _)| at)
     }
 
+    /// The variable that tells most states apart, with its weight in the error: progress if that counts.
+    pub(crate) fn leading_axis(&self) -> (usize, f64) {
+        let is_progress = |axis: &&(usize, f64)| self.progress.is_some_and(|(at, _)| at == axis.0);
+        *self.axes.iter().find(is_progress).unwrap_or(&self.axes[0])
+    }
+
     /// The state's weighted coordinates, between which the error is the squared distance.
     pub(super) fn point(&self, state: &[f64]) -> Vec<f64> {
         self.axes.iter().map(|&(at, weight)| state[at] * weight).collect()
@@ -81,6 +89,11 @@ impl Space {
         self.progress.map_or(0.0, |(at, direction)| state[at] * direction)
     }
 
+    /// Whether a step fails to get any further than before, in a game with a direction.
+    pub(super) fn gains_nothing(&self, from: &Tag, to: &Tag) -> bool {
+        self.progress.is_some() && to.level <= from.level
+    }
+
     pub(super) fn first_tag(&self, start: &[f64]) -> Tag {
         let before = Tag {
             class: 0,
@@ -88,6 +101,7 @@ impl Space {
             started: 0,
             level: f64::NEG_INFINITY,
             floor: f64::NEG_INFINITY,
+            is_ending: false,
         };
         self.next_tag(&before, start, start, None)
     }
@@ -114,7 +128,7 @@ impl Space {
                 if ran & !runs == 0 { tag.floor } else { self.along(before) },
             ),
         };
-        Tag { class, outcome, started, level, floor }
+        Tag { class, outcome, started, level, floor, is_ending: false }
     }
 
     /// Whether the discrete variables agree, and the same timers run.

@@ -5,14 +5,21 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use hashbrown::HashTable;
+use indexmap::IndexSet;
 
+use super::candidate::{Candidate, Packing};
 use super::context::Context;
 use super::draft::Draft;
+use super::lattice::nudged_variables;
+use super::options::{Algorithm, Options};
+use super::plan::Plan;
+use super::probes;
+use super::space::Tag;
 use crate::make::game::soundtrack::Soundtrack;
 use crate::make::game::{Description, Sound};
 use crate::make::sound;
-use crate::pack::write::{GraphWriter, SoundWriter, StateRow};
-use crate::pack::{self, Cues, GameName, Probe, SoundListing, Tabulation};
+use crate::pack::write::{GraphWriter, PackedGraph, SoundWriter, StateRow};
+use crate::pack::{self, Cues, GameName, SoundListing, Tabulation};
 use crate::support::progress::Progress;
 
 /// Converts the game's sounds into the pack. Call it before the long work, so that a missing file is
@@ -47,21 +54,27 @@ pub(crate) fn store_sounds(
 
 pub(super) fn store_graph(
     context: &Context,
-    draft: &Draft,
-    exact: &[bool],
-    tabulation: Tabulation,
-    probes: Vec<Probe>,
-    frames: &[u32],
+    graph: &Candidate,
+    options: &Options,
     folder: &Path,
 ) -> Result<()> {
     let (game, progress) = (&context.simulator.description, context.simulator.progress);
+    let (soundtrack, draft) = (Soundtrack::new(game), &graph.draft);
+    let about = pack::Description {
+        loops: soundtrack.loops().collect(),
+        probes: probes::choose(context, draft, &graph.unsmoothed)?,
+        ..describe(game, graph, options)
+    };
     progress.stage("Writing the graph", Some(draft.len() as u64));
-    let soundtrack = Soundtrack::new(game);
+    if let Some(packing) = &graph.lattice {
+        let about = pack::Description { nudged: nudged_variables(game), ..about };
+        return store_packed(graph, packing, &soundtrack, about, folder);
+    }
     let mut writer = GraphWriter::new(folder)?;
     for state in draft.states() {
         let (values, tag) = (draft.state(state), draft.tag(state));
         let (shots, gains) = (soundtrack.shots(tag.started, tag.outcome), soundtrack.gains(values));
-        let cues = Cues { shots: &shots, gains: &gains, track: None };
+        let cues = Cues { shots: &shots, gains: &gains[..], track: None };
         writer.push(&StateRow {
             edges: draft.targets(state),
             outcome: tag.outcome,
@@ -71,23 +84,65 @@ pub(super) fn store_graph(
         })?;
         progress.advance(1)?;
     }
-    writer.mark(&draft.hubs, exact);
+    writer.mark(&draft.hubs, &graph.exact);
+    Ok(writer.finish(about, &graph.frames)?)
+}
+
+fn describe(game: &Description, graph: &Candidate, options: &Options) -> pack::Description {
+    let Plan { algorithm, chain, .. } = graph.plan;
+    let tabulation = Tabulation {
+        algorithm: algorithm.to_string(),
+        budget: graph.budget as u64,
+        frame_budget: options.frame_budget.map(|frames| frames as u64),
+        seed: options.seed,
+        smoothed: options.smooth && algorithm != Algorithm::Lattice,
+        chain: matches!(algorithm, Algorithm::Sections | Algorithm::BfsPlus)
+            .then_some(chain as u32),
+        shared_pace: graph.lattice.as_ref().is_some_and(|lattice| lattice.record.shares_pace),
+        weights: game.variables.iter().map(|variable| variable.weight).collect(),
+    };
     let variable = |v: &crate::make::game::Variable| pack::Variable {
         name: v.name.clone(),
         kind: v.kind,
         visible: v.visible,
         local: v.local,
     };
-    let about = pack::Description {
+    pack::Description {
         sounds: game.sounds.len() as u32,
         variables: game.variables.iter().map(variable).collect(),
-        loops: soundtrack.loops().collect(),
-        probes,
         game: Some(GameName { name: game.name.clone(), version: game.version.clone() }),
         tabulation: Some(tabulation),
         ..pack::Description::default()
+    }
+}
+
+fn store_packed(
+    Candidate { draft, frames, exact, .. }: &Candidate,
+    packing: &Packing,
+    soundtrack: &Soundtrack,
+    mut about: pack::Description,
+    folder: &Path,
+) -> Result<()> {
+    let mut sets = IndexSet::new();
+    let set_of = |tag: &Tag| sets.insert_full(soundtrack.shots(tag.started, tag.outcome)).0 as u32;
+    let shots = Vec::from_iter(draft.tags.iter().map(set_of));
+    about.shots = sets.into_iter().collect();
+    let numbers = |state: u32, row: &mut Vec<f64>| {
+        packing.precision.add_numbers(soundtrack, draft.state(state), row)
     };
-    Ok(writer.finish(about, frames)?)
+    let graph = PackedGraph {
+        steps: &packing.precision.steps(soundtrack),
+        about,
+        edges: &draft.edges,
+        outcomes: &Vec::from_iter(draft.tags.iter().map(|tag| tag.outcome)),
+        frames,
+        drawn: &packing.drawn,
+        shots: &shots,
+        numbers: &numbers,
+        hubs: &draft.hubs,
+        exact,
+    };
+    Ok(graph.write(folder)?)
 }
 
 /// States that differ only in invisible variables share a frame.

@@ -70,11 +70,7 @@ impl GraphWriter {
 
     /// From a tabulator: which states are hubs, and which edges were exact before smoothing.
     pub(crate) fn mark(&mut self, hubs: &[bool], exact: &[bool]) {
-        let byte =
-            |flags: &[bool]| flags.iter().rev().fold(0, |byte, &flag| byte << 1 | u8::from(flag));
-        self.marks = [(tag::HUBS, hubs), (tag::EXACT, exact)]
-            .map(|(tag, flags)| (tag, flags.chunks(8).map(byte).collect()))
-            .into();
+        self.marks = vec![(tag::HUBS, bit_set(hubs)), (tag::EXACT, bit_set(exact))];
     }
 
     /// Takes each state's frame number, and fills in the description's counts and hash.
@@ -132,6 +128,12 @@ impl GraphWriter {
         }
         write_container(&self.path, MAGIC, FIRST_VERSION, sections)
     }
+}
+
+pub(super) fn bit_set(flags: &[bool]) -> Vec<u8> {
+    let byte =
+        |flags: &[bool]| flags.iter().rev().fold(0, |byte, &flag| byte << 1 | u8::from(flag));
+    flags.chunks(8).map(byte).collect()
 }
 
 struct Spool {

@@ -15,7 +15,8 @@ use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{
     DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
 };
-use crate::pack::tier::{ENTRIES, MAGIC, PLATES, REDO, SHARDS, ShardRecord, Tier};
+use crate::pack::tier::{ENTRIES, MAGIC, NUDGES, PLATES, REDO, SHARDS, ShardRecord, Tier};
+use crate::pack::{Graph, Nudge};
 use crate::support::atomic::{self, AtomicFile, is_temporary, sync_folder};
 
 /// A long render commits every few seconds. This many segments are merged into one.
@@ -41,8 +42,12 @@ impl PendingSegment {
         let version = if has_patches { PATCHES_VERSION } else { FIRST_VERSION };
         let records = Vec::from_iter(entries.iter().map(|entry| entry.record));
         let plates = Vec::from_iter(entries.iter().map(|entry| entry.plate.unwrap_or_default()));
-        let [entries, plates, shards, redo]: [&[u8]; 4] = [
+        let has_nudges = entries.iter().any(|entry| entry.nudge.is_some());
+        let nudges =
+            Vec::from_iter(entries.iter().map(|entry| entry.nudge.unwrap_or(Nudge::NOT_FITTED)));
+        let [entries, nudges, plates, shards, redo]: [&[u8]; 5] = [
             bytemuck::cast_slice(&records),
+            bytemuck::cast_slice(&nudges),
             bytemuck::cast_slice(&plates),
             bytemuck::cast_slice(shards),
             bytemuck::cast_slice(redo),
@@ -52,6 +57,7 @@ impl PendingSegment {
         let mut sections: Sections = vec![(ENTRIES, Box::new(entries)), (SHARDS, Box::new(shards))];
         sections.extend((!redo.is_empty()).then(|| (REDO, Box::new(redo) as _)));
         sections.extend(has_patches.then(|| (PLATES, Box::new(plates) as _)));
+        sections.extend(has_nudges.then(|| (NUDGES, Box::new(nudges) as _)));
         write_container(file.path(), MAGIC, version, sections).at(&folder)?;
         Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned(), version })
     }
@@ -88,6 +94,22 @@ impl Commit {
     pub(crate) fn prefer(mut self) -> Result<()> {
         self.tiers.sort_by_key(|listing| listing.name != self.lock.tier());
         listings::write(&self.folder, &self.tiers, self.format)
+    }
+
+    /// Stores the nudges that were fitted to patches of `tier`. Any that was replaced meanwhile is left out.
+    pub(crate) fn add_nudges(self, tier: &Tier, nudges: &[(u32, Nudge)]) -> Result<()> {
+        let Some(listed) = self.listed().cloned() else { return Ok(()) };
+        let now = Tier::open(&self.folder, &listed)?;
+        let fitted = |&(frame, nudge): &(u32, Nudge)| {
+            let (old, entry) = (tier.find(frame)?, now.find(frame)?);
+            let is_same = old.record.bytes.checksum == entry.record.bytes.checksum;
+            (is_same && now.is_done(frame)).then_some(Entry { nudge: Some(nudge), ..entry })
+        };
+        let mut entries = Vec::from_iter(nudges.iter().filter_map(fitted));
+        entries.sort_by_key(|entry| entry.record.frame);
+        drop(now);
+        let segment = PendingSegment::write(self.folder.path(), &listed.name, &entries, &[], &[])?;
+        self.add(&listed, segment)
     }
 
     /// A rename decides it, since that needs no room on the disk. Needs the sole lock.
@@ -196,14 +218,16 @@ impl Commit {
         self.tiers.iter().find(|listed| listed.name == self.lock.tier())
     }
 
-    /// The oldest version that holds the tiers, so that an older player opens a pack again once its patches are gone.
+    /// The oldest version that holds the pack, so that an older player opens a pack again once its patches are gone.
     fn least_format(&self) -> u32 {
         if self.format == FIRST_VERSION {
             return FIRST_VERSION;
         }
         let version =
             |listing| Tier::open(&self.folder, listing).map_or(self.format, |tier| tier.version());
-        self.tiers.iter().map(version).fold(FIRST_VERSION, u32::max)
+        let graph =
+            Graph::open(&self.folder).map_or(self.format, |graph| graph.container().version());
+        self.tiers.iter().map(version).fold(graph, u32::max)
     }
 
     /// Commits a segment as the tier's first, and gives its file.

@@ -13,7 +13,7 @@ use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{shard_file, tier_folder};
 use crate::pack::tier::{ShardRecord, Tier};
-use crate::pack::{Pack, Plate, StoredFrame, limits};
+use crate::pack::{Nudge, Pack, Plate, StoredFrame, limits};
 
 pub(crate) struct TierWriter {
     folder: PathBuf,
@@ -53,7 +53,11 @@ impl OpenShard {
         let plate = plate.map(|plate| self.place(plate)).transpose()?;
         let codec = if plate.is_some() { CODEC_PATCH } else { CODEC_JPEG };
         let (shard, bytes) = (self.number, self.write(bytes)?);
-        Ok(Entry { record: EntryRecord { frame, shard, bytes, codec, picture: 0 }, plate })
+        Ok(Entry {
+            record: EntryRecord { frame, shard, bytes, codec, picture: 0 },
+            plate,
+            nudge: None,
+        })
     }
 
     /// Writes the plate, unless the shard has it already.
@@ -149,15 +153,21 @@ impl TierWriter {
 
     /// Takes whole frames, in the order in which they should lie on disk.
     pub(crate) fn append(&mut self, frame: u32, jpeg: &[u8]) -> Result<()> {
-        self.add(frame, jpeg, None)
+        self.add(frame, jpeg, None, None)
     }
 
     /// As `append`, for a frame of any kind. A plate is written once in each shard that has a patch of it.
     pub(crate) fn store(&mut self, frame: u32, stored: &StoredFrame) -> Result<()> {
-        self.add(frame, &stored.bytes, stored.plate.as_deref())
+        self.add(frame, &stored.bytes, stored.plate.as_deref(), stored.nudge)
     }
 
-    fn add(&mut self, frame: u32, bytes: &[u8], plate: Option<&Plate>) -> Result<()> {
+    fn add(
+        &mut self,
+        frame: u32,
+        bytes: &[u8],
+        plate: Option<&Plate>,
+        nudge: Option<Nudge>,
+    ) -> Result<()> {
         if bytes.len().max(plate.map_or(0, |plate| plate.jpeg().len())) > limits::FRAME_BYTES {
             return Err(Error::invalid(
                 &self.folder,
@@ -173,7 +183,7 @@ impl TierWriter {
             None => self.claim_shard()?,
         };
         let entry = shard.append(frame, bytes, plate).inspect_err(|_| self.give_up(&shard));
-        self.entries.push(entry.at(&shard.path)?);
+        self.entries.push(Entry { nudge, ..entry.at(&shard.path)? });
         self.is_changed = true;
         self.open = Some(shard);
         Ok(())

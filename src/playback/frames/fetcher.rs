@@ -179,7 +179,7 @@ impl<D: Disk> FetchWorker<D> {
             Some(Near { state, .. }) => {
                 self.prefetched.truncate(REMEMBERED_STATES);
                 self.prefetched.push_front(state);
-                let _ = self.prefetch_sounds(state);
+                let _ = (pack.graph().offset(state), self.prefetch_sounds(state));
                 true
             }
         }

@@ -8,7 +8,7 @@ use image::{ImageFormat, Rgb, RgbImage};
 use super::run::ScriptedRun;
 use super::sheet::Sheet;
 use super::video::Video;
-use crate::pack::Pack;
+use crate::pack::{Pack, Shift};
 use crate::playback::decoded::DecodedFrame;
 use crate::playback::{PictureSink, Showing};
 use crate::support::output::Outputs;
@@ -101,8 +101,8 @@ fn frame_path(folder: &Path, tick: u64) -> PathBuf {
 }
 
 impl PictureSink for RgbImage {
-    fn show(&mut self, picture: &DecodedFrame) {
-        *self = picture.to_rgb();
+    fn show(&mut self, picture: &DecodedFrame, shift: Shift) {
+        *self = picture.to_shifted_rgb(shift);
     }
 }
 

@@ -2,12 +2,9 @@
 
 use super::device::Gpu;
 use super::resources;
-use crate::pack::PlateId;
+use crate::pack::{PlateId, Shift};
 use crate::playback::decoded::{DecodedFrame, NO_DIFFERENCE};
 use crate::playback::planes::Plane;
-
-/// Interpolation carries a piece's edge this many pixels further.
-const PIECE_REACH: f32 = 2.0;
 
 pub(super) struct FrameTextures {
     base: [wgpu::Texture; 3],
@@ -15,8 +12,9 @@ pub(super) struct FrameTextures {
     difference: Option<Difference>,
     plate: Option<PlateId>,
     pub chroma_cover: [f32; 2],
-    /// The left, top, right and bottom of what the patch can change, as shares of the picture.
-    pub patched: [f32; 4],
+    /// The corners of what the patch can change, as shares of the picture.
+    pub patched: [[f32; 2]; 2],
+    pub shift: Shift,
 }
 
 struct Difference {
@@ -46,7 +44,8 @@ impl FrameTextures {
             difference,
             plate: None,
             chroma_cover: [1.0; 2],
-            patched: [0.0; 4],
+            patched: Default::default(),
+            shift: Shift::default(),
         }
     }
 
@@ -64,7 +63,7 @@ impl FrameTextures {
         std::array::from_fn(|at| sets[at / 3][at % 3].create_view(&Default::default()))
     }
 
-    pub(super) fn upload(&mut self, gpu: &Gpu, frame: &DecodedFrame) {
+    pub(super) fn upload(&mut self, gpu: &Gpu, frame: &DecodedFrame, shift: Shift) {
         if std::mem::replace(&mut self.plate, frame.plate)
             .is_none_or(|old| Some(old) != frame.plate)
         {
@@ -81,16 +80,7 @@ impl FrameTextures {
         self.chroma_cover =
             [0, 1].map(|axis| size[axis] as f32 / (samples[axis] as f32 * step[axis]));
         self.difference.iter_mut().for_each(|difference| difference.upload(gpu, frame));
-        let (mut from, mut to) = ([2.0_f32; 2], [-1.0_f32; 2]);
-        for piece in &frame.pieces {
-            for (axis, length) in [piece.planes.width, piece.planes.height].into_iter().enumerate()
-            {
-                let (start, side) = (piece.corner[axis] as f32, size[axis] as f32);
-                from[axis] = from[axis].min((start - PIECE_REACH) / side);
-                to[axis] = to[axis].max((start + length as f32 + PIECE_REACH) / side);
-            }
-        }
-        self.patched = [from[0], from[1], to[0], to[1]];
+        (self.patched, self.shift) = (frame.patched(shift), shift);
     }
 }
 

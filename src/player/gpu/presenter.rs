@@ -4,8 +4,10 @@ use super::device::Gpu;
 use super::frame_textures::FrameTextures;
 use super::rect::PixelRect;
 use super::resources;
+use crate::pack::Shift;
 use crate::playback::PictureSink;
 use crate::playback::decoded::DecodedFrame;
+use crate::playback::nudge::BLUR;
 
 pub(crate) struct Presenter {
     gpu: Gpu,
@@ -62,7 +64,7 @@ impl Presenter {
             }),
             uniform: device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,
-                size: size_of::<[f32; 8]>() as u64,
+                size: size_of::<[f32; 16]>() as u64,
                 usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
                 mapped_at_creation: false,
             }),
@@ -119,10 +121,20 @@ impl Presenter {
         let shape = if textures.is_some() { *size } else { [area.width, area.height] };
         let PixelRect { left, top, width, height } = area.letterbox(shape);
         let [left, top, width, height] = [left, top, width, height].map(|pixels| pixels as f32);
-        let ([across, down], patched) = textures
+        let (cover, [from, to], shift) = textures
             .as_ref()
-            .map_or(([1.0; 2], [0.0; 4]), |frame| (frame.chroma_cover, frame.patched));
-        let uniform = [[across, down, 0.25 / width, 0.25 / height], patched];
+            .map_or(Default::default(), |frame| (frame.chroma_cover, frame.patched, frame.shift));
+        let blur = size.map(|side| BLUR / side as f32);
+        let uniform = [
+            cover,
+            [0.25 / width, 0.25 / height],
+            from,
+            to,
+            shift.by,
+            blur,
+            [f32::from(shift.paints_out), 0.0],
+            [0.0; 2],
+        ];
         self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         pass.set_viewport(left, top, width, height, 0.0, 1.0);
         pass.set_pipeline(match textures {
@@ -146,7 +158,7 @@ impl Presenter {
 }
 
 impl PictureSink for Presenter {
-    fn show(&mut self, picture: &DecodedFrame) {
+    fn show(&mut self, picture: &DecodedFrame, shift: Shift) {
         let (mut textures, bindings) = match self.uploaded.take() {
             Some(Uploaded { textures: Some(textures), bindings, .. })
                 if textures.can_hold(picture) =>
@@ -159,7 +171,7 @@ impl PictureSink for Presenter {
                 (textures, bindings)
             }
         };
-        textures.upload(&self.gpu, picture);
+        textures.upload(&self.gpu, picture, shift);
         let size = [picture.base.width as u32, picture.base.height as u32];
         self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size });
     }

@@ -10,6 +10,7 @@ use super::rect::letterbox;
 use super::{PixelRect, Readback};
 use crate::make::patch::testing::{backdrop, patch, scenery, with_square};
 use crate::make::picture::Original;
+use crate::pack::Shift;
 use crate::playback::PictureSink;
 use crate::playback::decode::{FrameDecoder, decode_jpeg};
 use crate::playback::decoded::DecodedFrame;
@@ -63,7 +64,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
                 .unwrap();
                 let mut planes = Planes::default();
                 decode_jpeg(&file, None, &mut planes).unwrap();
-                presenter.show(&DecodedFrame::whole(planes.clone()));
+                presenter.show(&DecodedFrame::whole(planes.clone()), Shift::default());
                 let drawn = draw(&gpu, &presenter, format, [width as u32, height as u32]);
                 let case = format!("{format:?} {width}x{height} {pixels:?} {sampling:?}");
                 assert!(largest_difference(&drawn, &planes.to_rgb()) <= 2, "{case}");
@@ -103,10 +104,20 @@ fn the_shader_sums_plate_and_patch_as_replay_does_whatever_it_showed_before() {
             };
             let decoded = decoder.picture(&stored).unwrap();
             most_pieces = most_pieces.max(decoded.pieces.len());
-            presenter.show(&decoded);
+            presenter.show(&decoded, Shift::default());
             let drawn = draw(&gpu, &presenter, format, size);
             let largest = largest_difference(&drawn, &decoded.to_rgb());
             assert!(largest <= 2, "{format:?} {size:?}, step {step}: {largest}");
+
+            // A sampler's rounding sways the opacity, by which two far-apart colours are mixed.
+            let shift = Shift {
+                by: [(); 2].map(|()| 0.1 * (random.f32() - 0.5)),
+                paints_out: random.bool(),
+            };
+            presenter.show(&decoded, shift);
+            let drawn = draw(&gpu, &presenter, format, size);
+            let largest = largest_difference(&drawn, &decoded.to_shifted_rgb(shift));
+            assert!(largest <= 8, "{format:?} {size:?}, step {step}, shifted: {largest}");
         }
     }
     assert!(most_pieces > 1);
@@ -118,16 +129,21 @@ fn a_shrunk_picture_has_its_patch() {
     let (mut presenter, empty) = (Presenter::new(&gpu, Rgba8Unorm), RgbImage::new(128, 128));
     let frame = Original::Faithful(with_square(empty.clone(), [32, 64, 32], [200; 3]));
     let stored = patch(&backdrop(&Original::Faithful(empty)), &frame);
-    presenter.show(&FrameDecoder::default().picture(&stored).unwrap());
-    let wanted = with_square(RgbImage::new(32, 32), [8, 16, 8], [200; 3]);
-    assert!(largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [32, 32]), &wanted) <= 2);
+    for (by, square) in [([0.0; 2], [8, 16, 8]), ([0.125, -0.0625], [12, 14, 8])] {
+        presenter.show(
+            &FrameDecoder::default().picture(&stored).unwrap(),
+            Shift { by, paints_out: false },
+        );
+        let wanted = with_square(RgbImage::new(32, 32), square, [200; 3]);
+        assert!(largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [32, 32]), &wanted) <= 2);
+    }
 }
 
 #[test]
 fn the_picture_is_letterboxed_in_black_at_any_size() {
     let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
-    presenter.show(&DecodedFrame::whole(Planes::grey(16, 9, vec![200; 16 * 9])));
+    presenter.show(&DecodedFrame::whole(Planes::grey(16, 9, vec![200; 16 * 9])), Shift::default());
     for (target, area) in [
         ([64, 36], [0, 0, 64, 36]),
         ([100, 18], [34, 0, 32, 18]),
@@ -148,7 +164,7 @@ fn a_shrunk_picture_keeps_its_thin_lines() {
     let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     let lines = (0..64 * 64).map(|at| if at % 4 == 0 { 240 } else { 0 }).collect();
-    presenter.show(&DecodedFrame::whole(Planes::grey(64, 64, lines)));
+    presenter.show(&DecodedFrame::whole(Planes::grey(64, 64, lines)), Shift::default());
     assert!(
         largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [16, 16]), &[60; 16 * 16 * 3]) <= 1
     );

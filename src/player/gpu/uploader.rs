@@ -27,7 +27,7 @@ impl Uploader {
 
     /// Returns when the adapter has the picture.
     pub(crate) fn upload(&mut self, picture: &DecodedFrame) -> Result<()> {
-        self.presenter.show(picture);
+        self.presenter.show(picture, Default::default());
         self.gpu.queue.submit([]);
         self.gpu.wait()
     }

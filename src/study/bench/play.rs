@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::clock::Clock;
 use super::meter::{LatencyMeter, Reading};
-use crate::pack::{Pack, SAMPLE_RATE, StoredSound};
+use crate::pack::{Pack, SAMPLE_RATE, Shift, StoredSound};
 use crate::playback::decoded::DecodedFrame;
 use crate::playback::frames::{DECODE_POLL, Lookahead, RealDisk};
 use crate::playback::mixer::Mixer;
@@ -109,6 +109,7 @@ fn in_window(
     let (report_to, readings) = channel::unbounded();
     let run = RunOptions { benchmark: Some(benchmark), exit_at_end: true, ..RunOptions::default() };
     let options = player::Options {
+        is_first_start: false,
         size,
         fullscreen,
         game: Some((Opening::Pack(Box::new(Opened { pack, stand_in: None })), run)),
@@ -198,7 +199,7 @@ fn present_next(
 struct Nowhere;
 
 impl PictureSink for Nowhere {
-    fn show(&mut self, _: &DecodedFrame) {}
+    fn show(&mut self, _: &DecodedFrame, _: Shift) {}
 }
 
 /// As a sound device would.

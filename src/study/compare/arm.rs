@@ -11,6 +11,8 @@ use crate::make::tabulate::space::Space;
 use crate::pack::{GameName, Pack, State};
 use crate::support::text::quoted;
 
+const SAMPLE: usize = 4096;
+
 pub(crate) struct Arm {
     pub name: String,
     /// None for the live game.
@@ -43,13 +45,22 @@ impl Arm {
 pub(super) fn nearest(pack: &Pack, space: &Space, values: &[f64]) -> Result<State> {
     let graph = pack.graph();
     let rank = |state: State| {
-        let other = graph.values(state).ok()?;
+        let other = &graph.values(state).ok()?;
         let error = Some(space.error(values, other)).filter(|error| !error.is_nan())?;
         // The bits of numbers that are not negative sort as the numbers do.
         let rank = (!space.are_alike(values, other), error.to_bits(), state);
         graph.outcome(state).ok()?.is_none().then_some(rank)
     };
-    let best = (0..graph.about().states).into_par_iter().map(State).filter_map(rank).min();
+    // A sample bounds the error, so that one variable rules out most of a large graph's states.
+    let states = 0..graph.about().states;
+    let sampled = states.clone().into_par_iter().step_by(states.len().div_ceil(SAMPLE)).map(State);
+    let bound = sampled.filter_map(rank).min().filter(|(is_unlike, ..)| !is_unlike);
+    let bound = bound.map_or(f64::INFINITY, |(_, error, _)| f64::from_bits(error));
+    let (at, weight) = space.leading_axis();
+    let may_be_nearer = |&state: &State| {
+        graph.value(state, at).is_ok_and(|value| ((values[at] - value) * weight).powi(2) <= bound)
+    };
+    let best = states.into_par_iter().map(State).filter(may_be_nearer).filter_map(rank).min();
     pack.check_present()?;
     Ok(best.with_context(|| format!("{} has no state to go on from", pack.path().display()))?.2)
 }

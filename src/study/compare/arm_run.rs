@@ -27,19 +27,19 @@ pub(crate) struct ArmRun {
 }
 
 impl ArmRun {
-    pub(super) fn new(comparison: &Comparison, arm: usize) -> Result<Self> {
+    pub(super) fn new(comparison: &Comparison, arm: usize) -> Self {
         let start = &comparison.description.start;
-        Ok(Self {
+        Self {
             arm,
             state: State::START,
             values: start.clone(),
             before: start.clone(),
             outcome: None,
             history: Script::default(),
-            input: Input::new(comparison.reference()?.manifest().latch_ticks()),
+            input: Input::new(comparison.latch_ticks(arm)),
             acting: IDLE,
             is_unanswered: false,
-        })
+        }
     }
 
     pub(super) fn tick(&mut self, comparison: &Comparison) -> Result<()> {
@@ -79,6 +79,7 @@ impl ArmRun {
     /// The live game goes on from these very values, and a graph from its nearest state.
     pub(super) fn move_to(&mut self, comparison: &Comparison, arm: usize) -> Result<()> {
         let is_new = std::mem::replace(&mut self.arm, arm) != arm;
+        self.input.latch_ticks = comparison.latch_ticks(arm);
         if let Some(pack) =
             comparison.arms[arm].graph.as_ref().filter(|_| is_new && self.outcome.is_none())
         {

@@ -19,6 +19,15 @@ use crate::support::progress::{Interrupted, Progress};
 const COARSE_BUDGETS: [usize; 4] = [1_000, 3_000, 10_000, 30_000];
 const COARSE_CHAIN: usize = 16;
 
+/// The states of the graphs that are tabulated on the spot.
+#[derive(Clone, Copy)]
+pub(crate) struct Budgets {
+    pub lattice: usize,
+    pub others: usize,
+    /// The first is B, until another is chosen.
+    pub is_lattice_first: bool,
+}
+
 pub(crate) struct Comparison {
     pub(super) game: Box<dyn Game + Send>,
     pub description: Description,
@@ -66,18 +75,25 @@ impl Comparison {
         Ok(self.arms.len() - 1)
     }
 
-    /// An arm for each algorithm that suits the game, the default first. Only that one has to succeed.
-    pub(crate) fn tabulate_all(&mut self, budget: usize, progress: &dyn Progress) -> Result<()> {
+    /// An arm for each algorithm that suits the game. Only the first with chains has to succeed.
+    pub(crate) fn tabulate_all(&mut self, budgets: Budgets, progress: &dyn Progress) -> Result<()> {
         let all = [
             (Algorithm::Sections, "Sections"),
             (Algorithm::BfsPlus, "BFS+"),
             (Algorithm::Pq, "PQ"),
         ];
-        let suitable = &all[usize::from(self.description.progress.is_none())..];
-        for (at, &(algorithm, name)) in suitable.iter().enumerate() {
+        let mut suitable = all[usize::from(self.description.progress.is_none())..].to_vec();
+        let needed = suitable[0].0;
+        suitable.insert(
+            if budgets.is_lattice_first { 0 } else { suitable.len() },
+            (Algorithm::Lattice, "Lattice"),
+        );
+        for (algorithm, name) in suitable {
+            let budget =
+                if algorithm == Algorithm::Lattice { budgets.lattice } else { budgets.others };
             let options = Options { algorithm: Some(algorithm), ..Options::new(budget) };
             match self.tabulate(&options, &ArmProgress { name, progress, is_quiet: false }) {
-                Err(error) if at > 0 && progress.advance(0).is_ok() => {
+                Err(error) if algorithm != needed && progress.advance(0).is_ok() => {
                     progress.warning(&format!("there is no {name} arm: {error:#}"))
                 }
                 made => drop(made?),
@@ -110,7 +126,19 @@ impl Comparison {
         self.add(format!("{} at {}", progress.name, options.budget), Pack::open(path)?)
     }
 
-    /// Every arm is steered by its keys and latch, and shown on its map.
+    /// Arms with chains share the first one's latch. A lattice hears every tick, and keeps its own.
+    pub(super) fn latch_ticks(&self, arm: usize) -> u32 {
+        let is_lattice = |pack: &&Arc<Pack>| pack.graph().is_packed();
+        let mut graphs = self.arms.iter().filter_map(|arm| arm.graph.as_ref());
+        let pack = self.arms[arm]
+            .graph
+            .as_ref()
+            .filter(is_lattice)
+            .or(graphs.find(|pack| !is_lattice(pack)));
+        pack.map_or(0, |pack| pack.manifest().latch_ticks())
+    }
+
+    /// Every arm is steered by its keys, and shown on its map.
     pub(crate) fn reference(&self) -> Result<&Arc<Pack>> {
         self.arms.iter().find_map(|arm| arm.graph.as_ref()).context("there is no pack to compare")
     }

@@ -164,14 +164,14 @@ fn survey(
     let (mut random, mut points) = (fastrand::Rng::with_seed(1), Vec::new());
     let (mut states, mut controls) = (Vec::new(), Vec::new());
     for state in graph.states() {
-        points.push((place(axes, graph.values(state)?), graph.outcome(state)?));
+        points.push((place(axes, &graph.values(state)?), graph.outcome(state)?));
     }
     for run in 0..SURVEY.0 {
         // A graph has few states near its start.
         let state =
             if run % 32 == 0 { State::START } else { State(random.u32(..graph.about().states)) };
         if graph.outcome(state)?.is_none() {
-            states.extend(graph.values(state)?);
+            states.extend(&*graph.values(state)?);
             controls.push(random.usize(..game.controls.len()));
         }
     }

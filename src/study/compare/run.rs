@@ -63,7 +63,7 @@ impl Run {
     ) -> Result<Self> {
         Ok(Self {
             comparison: Arc::clone(comparison),
-            arms: arms.iter().map(|&arm| ArmRun::new(comparison, arm)).collect::<Result<_>>()?,
+            arms: arms.iter().map(|&arm| ArmRun::new(comparison, arm)).collect(),
             samples: vec![VecDeque::new(); arms.len()],
             tick: 0,
             last_tick,
@@ -115,7 +115,7 @@ impl Run {
         let started = space.running(&arm_run.values) & !space.running(&arm_run.before);
         let (shots, gains) =
             (soundtrack.shots(started, arm_run.outcome), soundtrack.gains(&arm_run.values));
-        cues.extend(cue::on_entering(Cues { shots: &shots, gains: &gains, track: None }));
+        cues.extend(cue::on_entering(Cues { shots: &shots, gains, track: None }));
         let control = arm_run.history.control_at(self.tick - 1).unwrap_or(IDLE);
         Ok(Some(Step { tick: self.tick, state: arm_run.state, control }))
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use super::comparison::Comparison;
+use super::comparison::{Budgets, Comparison};
 use super::compositor::{Graphics, RenderFn};
 use super::design::Design;
 use super::plain::PlainView;
@@ -24,6 +24,8 @@ use crate::player::{Hosted, MakeScene, Opening};
 use crate::support::progress::Progress;
 
 const BUDGET: u32 = 40_000;
+/// For a built-in game, and for a program, whose steps take far longer.
+const LATTICE_BUDGETS: [u32; 2] = [1_000_000, 200_000];
 /// A game's own renderer is used if it draws so large a picture in so long.
 const TEST_PICTURE: ([u32; 2], Duration) = ([320, 180], Duration::from_millis(250));
 const RENDER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -93,7 +95,10 @@ pub(crate) fn prepare(
     let first_graph =
         named.iter().copied().find(|&arm| arm != Comparison::LIVE).unwrap_or(comparison.arms.len());
     if first_graph == comparison.arms.len() {
-        comparison.tabulate_all(budget.unwrap_or(BUDGET) as usize, progress)?;
+        let usual = [LATTICE_BUDGETS[usize::from(program.is_some())], BUDGET];
+        let [lattice, others] = usual.map(|usual| budget.unwrap_or(usual) as usize);
+        let is_lattice_first = program.is_none() && budget.is_none();
+        comparison.tabulate_all(Budgets { lattice, others, is_lattice_first }, progress)?;
         // It is only a cache, so one that is out of date is passed over.
         baked.map(|pack| comparison.add("The demo's pack".to_owned(), *pack));
     }

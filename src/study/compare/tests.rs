@@ -2,7 +2,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use super::abx::{self, Side, TrialKind};
 use super::blind_test::BlindTest;
-use super::comparison::Comparison;
+use super::comparison::{Budgets, Comparison};
 use super::design::{BlindSegment, Design, Label, plan};
 use super::plain::PlainView;
 use super::results::{Conditions, Test};
@@ -230,11 +230,20 @@ impl Progress for Stages {
 fn each_long_step_of_preparing_shows_progress_and_names_its_arm() {
     let stages = Stages::default();
     let mut comparison = Comparison::new(Box::new(Slope), &stages).unwrap();
-    comparison.tabulate_all(8000, &stages).unwrap();
+    comparison
+        .tabulate_all(Budgets { lattice: 8000, others: 8000, is_lattice_first: true }, &stages)
+        .unwrap();
     comparison.tabulate_coarse(&stages).unwrap();
     PlainView::new(&comparison, &stages).unwrap();
     let stages = stages.0.into_inner().unwrap();
-    for part in ["(Sections arm)", "(BFS+ arm)", "(PQ arm)", "(Coarse arm)", "Mapping the ground"] {
+    for part in [
+        "(Lattice arm)",
+        "(Sections arm)",
+        "(BFS+ arm)",
+        "(PQ arm)",
+        "(Coarse arm)",
+        "Mapping the ground",
+    ] {
         assert!(stages.iter().any(|(name, steps)| name.contains(part) && *steps > 0), "{part}");
     }
 }

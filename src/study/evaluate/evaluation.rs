@@ -67,18 +67,27 @@ impl Evaluation {
 
     /// It is apart from the table, whose columns scripts rely on.
     pub(crate) fn agreement_in_words(&self) -> Option<String> {
-        let line = |Measures { name, agreement: found, .. }: &Measures| {
-            Some(format!(
-                "\n  {name}: {}; {} of {} live wins lose, and {} of {} live losses win",
-                percent(found.agreement?),
-                found.live_wins_that_lose,
-                found.live_wins,
-                found.live_losses_that_win,
-                found.live_losses
-            ))
+        let line = |Measures { name, agreement, .. }: &Measures| {
+            Some(format!("\n  {name}: {}", agreement.in_words()?))
         };
         let lines: String = self.packs.iter().map(line).collect::<Option<_>>()?;
         Some(format!("agreement, or the share of attempts that end as in the live game:{lines}"))
+    }
+
+    /// None unless some pack's states share frames, and so differ from what is shown.
+    pub(crate) fn state_jerk_in_words(&self) -> Option<String> {
+        let line = |measures: &Measures| {
+            let [jerk, ratio] =
+                [measures.state_jerk, measures.state_jerk_ratio].map(|jerk| cell(jerk, figure));
+            format!("\n  {}: {jerk}, or {ratio} times live", measures.name)
+        };
+        let sharing =
+            self.packs.iter().filter(|each| each.assumes_nudge || each.jerk != each.state_jerk);
+        let lines =
+            Some(sharing.map(line).collect::<String>()).filter(|lines| !lines.is_empty())?;
+        Some(format!(
+            "the table has the jerk of what is shown. That of the states themselves:{lines}"
+        ))
     }
 
     /// Each file's name and text.

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::dynamics::{Dynamics, Path, Point};
 use super::metric::Metric;
+use super::shown::Shown;
 use super::traces::Trace;
 use crate::make::agreement::Agreement;
 use crate::playback::IDLE;
@@ -27,8 +28,14 @@ pub(crate) struct Measures {
     pub name: String,
     pub states: Option<usize>,
     pub approximate_edges: Option<f64>,
+    /// Of what is shown.
     pub jerk: Option<f64>,
     pub jerk_ratio: Option<f64>,
+    /// Of the states' own positions. It differs where they share frames.
+    pub state_jerk: Option<f64>,
+    pub state_jerk_ratio: Option<f64>,
+    /// Whether some frames have no picture yet, and were taken to be nudged.
+    pub assumes_nudge: bool,
     pub lag_median: Option<f64>,
     pub lag_p95: Option<f64>,
     pub lost_taps: Option<f64>,
@@ -66,6 +73,7 @@ impl Measures {
         let jerk = |paths: &[Path]| {
             mean(paths.iter().flat_map(|path| squared_jerks(path, metric))).map(f64::sqrt)
         };
+        let Shown { paths: shown, assumes_nudge } = Shown::of(dynamics, paths)?;
         let squared_drifts = paths.iter().zip(traces).flat_map(|(path, trace)| {
             (0..path.points.len()).map(|tick| drift(path, tick, trace, metric).powi(2))
         });
@@ -76,8 +84,11 @@ impl Measures {
             name,
             states,
             approximate_edges: approximate_share(dynamics, paths),
-            jerk: jerk(paths),
+            jerk: jerk(&shown),
             jerk_ratio: None,
+            state_jerk: jerk(paths),
+            state_jerk_ratio: None,
+            assumes_nudge,
             lag_median: rank(50),
             lag_p95: rank(95),
             lost_taps: unlatched[0],
@@ -86,7 +97,7 @@ impl Measures {
             lost_taps_60_with_latch: latched[1],
             drift: mean(squared_drifts).map(f64::sqrt),
             agreement: Agreement::default(),
-            each: paths
+            each: shown
                 .chunks(1)
                 .filter_map(|path| Some([approximate_share(dynamics, path)?, jerk(path)?]))
                 .collect(),

@@ -7,6 +7,7 @@ mod metric;
 mod parting;
 mod plots;
 mod projection;
+mod shown;
 #[cfg(test)]
 mod tests;
 mod traces;
@@ -88,7 +89,7 @@ pub(crate) fn evaluate(
     for pack in packs {
         progress.advance(1)?;
         let reconstructions = traces::reconstruct(Dynamics::Graph(pack), &traces, &metric)?;
-        let agreement = Agreement::of(pack, &attempts)?;
+        let agreement = Agreement::of(pack, pack.manifest().latch_ticks(), &attempts)?;
         partings.push(Parting::of_each(dynamics, pack, &agreement, &metric)?);
         let measures = Measures::take(
             pack.path().display().to_string(),
@@ -102,9 +103,16 @@ pub(crate) fn evaluate(
     }
     // A game that moves in straight lines has only rounding error for jerk.
     let live_jerk = all[0].jerk.filter(|&jerk| jerk > metric.jerk_of_rounding(&paths[0]));
-    all.iter_mut().for_each(|measures| {
-        measures.jerk_ratio = measures.jerk.zip(live_jerk).map(|(jerk, live)| jerk / live)
-    });
+    for measures in &mut all {
+        [measures.jerk_ratio, measures.state_jerk_ratio] =
+            [measures.jerk, measures.state_jerk].map(|jerk| Some(jerk? / live_jerk?));
+        if measures.assumes_nudge {
+            progress.notice(&format!(
+                "{} lacks pictures, so its jerk takes the local variables as nudged",
+                measures.name
+            ));
+        }
+    }
     Ok(Evaluation {
         traces: traces.len(),
         live: all.remove(0),

@@ -70,7 +70,7 @@ impl Evaluation {
     fn states(&self, packs: &[Pack]) -> Result<String> {
         let points = |pack: &Pack| {
             pack.states()
-                .map(|state| Ok(self.view.point(pack.graph().values(state)?)))
+                .map(|state| Ok(self.view.point(&pack.graph().values(state)?)))
                 .collect::<Result<Vec<_>>>()
         };
         let points: Vec<_> = packs.iter().map(points).collect::<Result<_>>()?;

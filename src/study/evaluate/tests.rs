@@ -208,6 +208,10 @@ impl Game for Ring {
 
 #[test]
 fn a_game_that_never_ends_is_measured_in_few_steps() {
-    let evaluation = measured(&Rationed::new(&Ring, 300_000), &[], &[tabulate::Options::new(300)]);
+    let options = tabulate::Options {
+        algorithm: Some(tabulate::Algorithm::BfsPlus),
+        ..tabulate::Options::new(300)
+    };
+    let evaluation = measured(&Rationed::new(&Ring, 300_000), &[], &[options]);
     assert_eq!(evaluation.live.lag_median, Some(1.0));
 }

@@ -28,7 +28,8 @@ const PATCH_CODEC: u8 = 2;
 
 #[test]
 fn fuzz() {
-    let packs = ["format-1.muto", "story-1.muto", "tabulated-1.muto", "patches-2.muto"];
+    let packs =
+        ["format-1.muto", "story-1.muto", "tabulated-1.muto", "patches-2.muto", "lattice-3.muto"];
     let corpus = packs.map(fixture).into();
     Target { name: "pack", corpus, mutate, check, accepted: "verified", cases: 300 }.run();
 }

@@ -131,7 +131,7 @@ fn the_live_scene_draws_at_any_size_and_looks_like_the_bake() {
 #[test]
 fn dozens_of_states_share_each_backdrop() {
     let (pack, _folder) = tabulated(&Canyon::short(), 12_000);
-    let backdrop = |state| RENDERER.backdrop(pack.graph().values(state).unwrap());
+    let backdrop = |state| RENDERER.backdrop(&pack.graph().values(state).unwrap());
     let backdrops: std::collections::HashSet<_> = pack.states().map(backdrop).collect();
     assert!(pack.states().len() > 20 * backdrops.len(), "{} backdrops", backdrops.len());
 }

@@ -60,11 +60,11 @@ fn can_step(child: &mut Child, game: &Description, pack: &Pack) -> Result<bool> 
     let Some((state, probe)) = steps.max_by_key(|(state, probe)| moved(state, probe)) else {
         return Ok(false);
     };
-    let request = Request::Step { states: vec![state], controls: &[probe.control] };
+    let request = Request::Step { states: vec![&state], controls: &[probe.control] };
     let read = |reply: &str| Ok(Stepped::read(reply, 1, state.len()).ok());
     match child.ask_within(PATIENCE, &request, read) {
         Err(error) if error.is::<Interrupted>() => Err(error),
-        stepped => Ok(stepped.ok().flatten().is_some_and(|stepped| stepped.states[0] != state)),
+        stepped => Ok(stepped.ok().flatten().is_some_and(|stepped| stepped.states[0] != *state)),
     }
 }
 

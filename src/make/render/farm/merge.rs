@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Job, JobLock, MERGED, WITHDRAWN, delete_try};
+use crate::make::nudge;
 use crate::pack::write::{DetachedTier, TierLock, TierWriter};
 use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;
@@ -41,6 +42,7 @@ impl Job {
         if done.len() as u32 == self.chunk_count() {
             self.reopen_lost(progress)?;
             if self.done() == done {
+                self.fit_nudges(progress)?;
                 self.release();
             }
         }
@@ -89,7 +91,11 @@ impl Job {
         for (_, folder) in tries {
             let _ = delete_try(&folder);
         }
-        Ok(())
+        self.fit_nudges(progress)
+    }
+
+    fn fit_nudges(&self, progress: &dyn Progress) -> Result<()> {
+        nudge::fit_tier(self.pack()?.path(), &self.spec().tier, progress)
     }
 
     /// As in a local render, the frames to redo are marked once the renderer is known to work. After

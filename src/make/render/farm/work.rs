@@ -67,7 +67,7 @@ impl Job {
             rendered::prepare(&*renderer, &pack)?
                 .iter()
                 .for_each(|warning| progress.warning(warning));
-            let (size, values, tally) = (*size, |frame| values[&frame], Mutex::default());
+            let (size, values, tally) = (*size, |frame| &*values[&frame], Mutex::default());
             let source =
                 Rendered { renderer: &*renderer, size, quality: *quality, values: &values };
             let group_ends =

@@ -6,20 +6,21 @@ mod cluster;
 mod growth;
 mod join;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::budget::Attempt;
 use super::context::{Context, Run, WAVE};
 use super::draft::Draft;
+use super::endings::{add_endings, open_edges};
 use bend::Bender;
 use growth::{Hub, SectionGrowth};
 
 /// A slow player makes at most this many stops between two sections by choice. After that only
 /// the control that gains the most ground is followed.
 const PATIENT_STOPS: usize = 8;
-/// A player who still has not arrived is stuck. The graph is steered round that place.
+/// A player who still has not arrived is left to `add_endings`.
 const MOST_STOPS: usize = 60;
 
 /// A section may take a graph so many states past its cap, so that a small one's size is still learned.
@@ -64,6 +65,12 @@ pub(super) fn grow(
         }
     }
     let SectionGrowth { mut draft, repeats, .. } = growth;
+    let mut open = open_edges(&draft);
+    let repeated = HashSet::<_>::from_iter(repeats.iter().map(|&(hub, control, _)| (hub, control)));
+    open.retain(|edge| !repeated.contains(edge));
+    if !add_endings(context, &mut draft, &open, attempt.epsilon, attempt.cap + OVERSHOOT)? {
+        return Ok(None);
+    }
     for (hub, control, earlier) in repeats {
         draft.lead(hub, control, draft.targets(hub)[earlier]);
     }
@@ -199,7 +206,7 @@ impl SectionGrowth<'_> {
         let along = |run: &Run| self.context.space.along(run.end());
         slow.sort_by(|a, b| a.from.cmp(&b.from).then(along(b).total_cmp(&along(a))));
         slow.dedup_by_key(|run| run.from);
-        let arrived: std::collections::HashSet<u32> =
+        let arrived: HashSet<u32> =
             arrivals.iter().filter(|run| !run.has_ended()).map(|run| run.from).collect();
         slow.retain(|run| !arrived.contains(&run.from));
     }

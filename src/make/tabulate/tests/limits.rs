@@ -6,7 +6,7 @@ use crate::make::game::testing::Rationed;
 /// The graph's size or the refusal, with so many bytes of memory and steps of the game.
 fn answer(game: &Toy, options: &Options, memory: u64, steps: usize) -> Result<usize, String> {
     let game = Rationed::new(game, steps);
-    let context = prepare(&game, options, &Unwatched).unwrap();
+    let context = Context::new(&game, options, &Unwatched).unwrap();
     let mut plan = Plan::new(&context, options).unwrap();
     let grown = advice::grow_or_advise(&mut plan, &context, options.budget, memory);
     grown.map(|draft| draft.len()).map_err(|error| error.to_string())

@@ -1,5 +1,8 @@
 //! Small games of different kinds, and what every algorithm promises on them.
 
+mod choice;
+mod endings;
+mod lattice;
 mod limits;
 mod paper;
 mod probes;
@@ -8,13 +11,14 @@ mod units;
 
 use super::draft::Draft;
 use super::edge_errors::EdgeErrors;
+use super::plan::Plan;
 use super::*;
 use crate::demo::slope::Slope;
 use crate::make::game::{self, Description, Kind, Sound, Variable};
-use crate::make::tabulate::Algorithm::{BfsPlus, Pq, Sections};
+use crate::make::tabulate::Algorithm::{BfsPlus, Lattice, Pq, Sections};
 use crate::pack::{FrameRate, Outcome, Pack, State};
 
-const ALL: [Algorithm; 3] = [Pq, BfsPlus, Sections];
+const ALL: [Algorithm; 4] = [Pq, BfsPlus, Sections, Lattice];
 
 struct Toy {
     description: Description,
@@ -88,7 +92,7 @@ fn options(algorithm: Algorithm, budget: usize) -> Options {
 }
 
 fn grow<'a>(game: &'a dyn Game, options: &Options) -> (Context<'a>, Plan, Draft) {
-    let context = prepare(game, options, &Unwatched).unwrap();
+    let context = Context::new(game, options, &Unwatched).unwrap();
     let mut plan = Plan::new(&context, options).unwrap();
     let draft = advice::grow_or_advise(&mut plan, &context, options.budget, u64::MAX).unwrap();
     (context, plan, draft)
@@ -143,7 +147,9 @@ fn the_budget_is_filled_every_state_is_reachable_and_every_path_ends() {
         steer(state, control, state[3])
     });
     for (case, game) in [runner(), eventful(), stopping, bouncing, braking].iter().enumerate() {
-        for algorithm in ALL.into_iter().cycle().take(6) {
+        // The lattice lets a player stand still, as these games do.
+        let algorithms = if case < 2 { &ALL[..] } else { &ALL[..3] };
+        for &algorithm in algorithms.iter().chain(algorithms) {
             let options = Options {
                 seed: random.u64(..),
                 ..options(algorithm, random.usize(12_000..20_000))
@@ -205,7 +211,7 @@ fn a_game_with_no_progress_gets_cycles_and_a_clock_that_stands_still_on_them() {
         (state[0] > 5.0).then_some(Outcome::Win)
     });
     game.description.progress = None;
-    for algorithm in [None, Some(Pq)] {
+    for algorithm in [None, Some(Pq), Some(BfsPlus)] {
         let (pack, _folder) = packed(&game, &Options { algorithm, ..Options::new(3000) });
         assert!((2400..=3000).contains(&pack.states().len()));
         assert!(

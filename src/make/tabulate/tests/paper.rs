@@ -37,7 +37,7 @@ fn no_edge_leads_backward_or_across_a_class_and_none_has_a_better_target() {
 fn pq_spends_each_state_on_the_worst_edge() {
     let mut game = toy(&[], |state, control| steer(state, control, 0.0));
     game.description.progress = None;
-    let context = prepare(&game, &Options::new(1), &Unwatched).unwrap();
+    let context = Context::new(&game, &Options::new(1), &Unwatched).unwrap();
     for budget in 1..120 {
         let [draft, larger] =
             [budget, budget + 1].map(|budget| pq::grow(&context, budget).unwrap().unwrap());

@@ -43,7 +43,7 @@ fn sections_give_wide_places_more_hubs_and_keep_a_hubs_chains_apart() {
         state[0] = if state[2] < 20.0 { state[0].clamp(-0.4, 0.4) } else { state[0] };
         outcome
     });
-    let (_, _, draft) = grow(&game, &Options::new(20_000));
+    let (_, _, draft) = grow(&game, &options(Sections, 20_000));
     let hubs =
         |zone: std::ops::Range<f64>| {
             Vec::from_iter(draft.states().filter(|&state| {

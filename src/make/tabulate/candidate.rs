@@ -1,0 +1,72 @@
+//! A finished graph by one algorithm, with its frames, before it is written.
+
+use anyhow::Result;
+
+use super::bounds::Bounds;
+use super::context::Context;
+use super::draft::Draft;
+use super::lattice::{self, Precision, Record};
+use super::options::Options;
+use super::plan::Plan;
+use super::{advice, memory, retime, store};
+use crate::make::agreement::Playable;
+use crate::pack::{Outcome, State};
+
+pub(super) struct Candidate {
+    pub plan: Plan,
+    pub budget: usize,
+    pub draft: Draft,
+    /// For each edge.
+    pub exact: Vec<bool>,
+    /// Of the states as the game gave them.
+    pub unsmoothed: Bounds,
+    /// For each state.
+    pub frames: Vec<u32>,
+    pub lattice: Option<Packing>,
+}
+
+/// What only a lattice has.
+pub(super) struct Packing {
+    pub record: Record,
+    /// For each frame, the state that it is a picture of.
+    pub drawn: Vec<u32>,
+    pub precision: Precision,
+}
+
+impl Candidate {
+    /// `options` has been settled for the plan's algorithm.
+    pub(super) fn make(context: &Context, mut plan: Plan, options: &Options) -> Result<Self> {
+        let (budget, memory) = (options.budget, memory::available().unwrap_or(u64::MAX));
+        let mut draft = advice::grow_or_advise(&mut plan, context, budget, memory)?;
+        let unsmoothed = Bounds::of(&draft.values, draft.width);
+        let Some(mut record) = draft.lattice.take() else {
+            let exact = plan.polish(context, &mut draft)?;
+            let frames = store::frame_numbers(&context.simulator.description, &draft);
+            return Ok(Self { plan, budget, draft, exact, unsmoothed, frames, lattice: None });
+        };
+        for &clock in context.space.clocks.iter().filter(|_| record.mistimed > 0) {
+            retime::retime_lattice(&context.space, &mut draft, clock, record.mistimed);
+        }
+        let shared = lattice::share(context, &draft, &record.steps, options.frame_budget)?;
+        let precision = lattice::round(context, &mut draft, &record);
+        let (exact, frames) = (std::mem::take(&mut record.exact), shared.numbers);
+        let lattice = Some(Packing { record, drawn: shared.drawn, precision });
+        Ok(Self { plan, budget, draft, exact, unsmoothed, frames, lattice })
+    }
+
+    /// The state that this one's frame is a picture of.
+    pub(super) fn drawn_for(&self, state: u32) -> u32 {
+        let frame = self.frames[state as usize] as usize;
+        self.lattice.as_ref().map_or(state, |lattice| lattice.drawn[frame])
+    }
+}
+
+impl Playable for Candidate {
+    fn next(&self, state: State, control: usize) -> Result<State> {
+        Ok(State(self.draft.targets(state.0)[control]))
+    }
+
+    fn outcome(&self, state: State) -> Result<Option<Outcome>> {
+        Ok(self.draft.tag(state.0).outcome)
+    }
+}

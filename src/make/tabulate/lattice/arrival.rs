@@ -1,0 +1,110 @@
+//! A step of the game that has yet to be given a state of the lattice.
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::model::Model;
+use crate::make::tabulate::context::Successor;
+use crate::make::tabulate::draft::Draft;
+
+/// The share of simulated players who keep their control for another tick. The others pick afresh.
+const HOLDING: f64 = 13.0 / 14.0;
+/// Of a usual step forward. Less does not count as gaining ground.
+const LEAST_GAIN: f64 = 1e-3;
+/// Where play can come back to a state, an error has to be under this share of the step that it
+/// ends, and of the difference that the control made. Otherwise a player could be held in place.
+const LARGEST_ERROR: f64 = 0.9;
+/// Of a usual step. Motion that has died down to the first may stop, and a control that does less
+/// than the second does nothing.
+const AT_REST: [f64; 2] = [0.05, 1e-3];
+
+pub(super) struct Arrival {
+    pub edge: Successor,
+    pub class: u64,
+    pub along: f64,
+    /// The ground that it gained, if any. Its state must then lie ahead of the last.
+    pub gain: Option<f64>,
+    /// The largest squared error that it may be given.
+    pub tolerance: f64,
+    /// How many simulated players come this way.
+    pub traffic: f64,
+    /// The rounding that holding this control has suffered so far, on each axis. Empty if none.
+    pub carried: Vec<f32>,
+    /// The first other control that leads somewhere else in the game.
+    pub rival: Option<usize>,
+    /// Whether, on the tick before, this control and its rival were given one state.
+    pub was_unheard: bool,
+}
+
+/// The players who reach a new state while holding one control.
+#[derive(Clone, Default)]
+pub(super) struct Inflow {
+    pub traffic: f64,
+    pub carried: Vec<f32>,
+    pub was_unheard: bool,
+}
+
+impl Arrival {
+    /// For each control of each live state from `first` on. They have an inflow for each control.
+    pub(super) fn all_from(
+        model: &Model,
+        draft: &Draft,
+        first: u32,
+        mut inflows: Vec<Inflow>,
+    ) -> Result<Vec<Self>> {
+        let (context, metric, controls) = (model.context, &model.metric, draft.controls);
+        let edges = context.successors(draft, first..draft.len() as u32)?;
+        let least_gain = context.space.progress.map(|(at, _)| model.survey.tolerance.step(at));
+        let least_gain = least_gain.map_or(f64::INFINITY, |step| LEAST_GAIN * step);
+        let arrive = |edge: Successor| {
+            let (before, along) = (draft.state(edge.from), context.space.along(&edge.values));
+            let held = &inflows[(edge.from - first) as usize * controls..][..controls];
+            let all = held.iter().map(|inflow| inflow.traffic).sum::<f64>();
+            Self {
+                class: metric.class(&edge.values, &edge.tag),
+                along,
+                gain: Some(along - context.space.along(before)).filter(|&gain| gain > least_gain),
+                tolerance: f64::INFINITY,
+                traffic: HOLDING * held[edge.control].traffic
+                    + (1.0 - HOLDING) * all / controls as f64,
+                carried: Vec::new(),
+                rival: None,
+                was_unheard: held[edge.control].was_unheard,
+                edge,
+            }
+        };
+        let mut arrivals: Vec<Self> =
+            edges.into_par_iter().with_min_len(1024).map(arrive).collect();
+        for siblings in arrivals.chunks_exact_mut(controls) {
+            let from = siblings[0].edge.from;
+            for at in 0..controls {
+                let inflow = &mut inflows[(from - first) as usize * controls + at];
+                siblings[at].carried = std::mem::take(&mut inflow.carried);
+                siblings[at].rival =
+                    siblings.iter().position(|other| other.edge.values != siblings[at].edge.values);
+                if siblings[at].gain.is_none() {
+                    siblings[at].tolerance = siblings[at].tolerance(model, draft, &siblings[0]);
+                }
+            }
+        }
+        Ok(arrivals)
+    }
+
+    fn tolerance(&self, Model { metric, .. }: &Model, draft: &Draft, idle: &Self) -> f64 {
+        let Successor { from, values, .. } = &self.edge;
+        // A timer or a discrete variable has moved on, so it cannot be rounded back.
+        if self.class != metric.class(draft.state(*from), draft.tag(*from)) {
+            return f64::INFINITY;
+        }
+        let [at_rest, no_effect] = AT_REST.map(|share| (share * metric.step).powi(2));
+        let step = metric.error(values, draft.state(*from)).max(at_rest);
+        let effect =
+            Some(metric.error(values, &idle.edge.values)).filter(|&effect| effect > no_effect);
+        LARGEST_ERROR.powi(2) * effect.map_or(step, |effect| effect.min(step))
+    }
+
+    /// The progress that its state must lie beyond.
+    pub(super) fn beyond(&self) -> f64 {
+        self.gain.map_or(f64::NEG_INFINITY, |gain| self.along - gain * (1.0 - LEAST_GAIN))
+    }
+}

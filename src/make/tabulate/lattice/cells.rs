@@ -1,0 +1,206 @@
+//! Cuts a cloud of weighted points into cells, as a k-d tree does: across the axis of most variance.
+//!
+//! A fixed grid would spend as much on empty and unlikely places as on busy ones, and its lines would
+//! ignore the game's own steps. These cuts fall between the clusters that the steps make.
+
+use std::collections::BinaryHeap;
+
+use rayon::prelude::*;
+
+/// A smaller cell is not worth handing to another thread.
+const LEAST_SHARED: usize = 2048;
+/// Coordinates are held in groups of so many, which the processor works on at once.
+const LANES: usize = 4;
+/// Of a coordinate. Its square stays within single precision.
+const FURTHEST: f64 = 1e15;
+
+type Lanes = [f32; LANES];
+
+pub(super) struct Cloud {
+    /// For each point, its coordinates from the first one's, in units of `rounding`.
+    rows: Vec<Lanes>,
+    width: usize,
+    weights: Vec<f32>,
+    /// Coordinates that differ by no more are the same.
+    rounding: f64,
+}
+
+/// A cell's best cut.
+#[derive(Clone, Copy)]
+struct Cut {
+    /// The weighted squared distances of the cell's points from their mean.
+    error: f64,
+    axis: usize,
+    at: f32,
+}
+
+impl Cloud {
+    /// The points lie end to end. Axes on which all agree within `rounding` are left out.
+    pub(super) fn new(points: &[f64], weights: Vec<f32>, rounding: f64) -> Self {
+        let (axes, rounding) =
+            (points.len() / weights.len().max(1), rounding.max(f64::MIN_POSITIVE));
+        let varies = |&axis: &usize| {
+            points[axis..].iter().step_by(axes).any(|value| (value - points[axis]).abs() > rounding)
+        };
+        let kept = Vec::from_iter((0..axes).filter(varies));
+        let (width, scale) = (kept.len().div_ceil(LANES), rounding.recip());
+        let mut rows = vec![Lanes::default(); weights.len() * width];
+        for (row, point) in rows.chunks_mut(width.max(1)).zip(points.chunks(axes.max(1))) {
+            for (to, &axis) in row.as_flattened_mut().iter_mut().zip(&kept) {
+                *to = ((point[axis] - points[axis]) * scale).clamp(-FURTHEST, FURTHEST) as f32;
+            }
+        }
+        Self { rows, width, weights, rounding }
+    }
+
+    /// Cuts until `is_small` accepts each cell, given its points and its error. It sorts `members`
+    /// by cell, and returns the cells' sizes.
+    pub(super) fn cut_until(
+        &self,
+        members: &mut [u32],
+        is_small: &(impl Fn(&[u32], f64) -> bool + Sync),
+    ) -> Vec<usize> {
+        let mut sizes = Vec::new();
+        self.cut_into(members, is_small, &mut sizes);
+        sizes
+    }
+
+    fn cut_into(
+        &self,
+        members: &mut [u32],
+        is_small: &(impl Fn(&[u32], f64) -> bool + Sync),
+        sizes: &mut Vec<usize>,
+    ) {
+        let cut = self.best_cut(members).filter(|cut| !is_small(members, cut.error));
+        let Some(cut) = cut else { return sizes.push(members.len()) };
+        let (is_large, lower) = (members.len() >= LEAST_SHARED, self.apply(cut, members));
+        let (lower, upper) = members.split_at_mut(lower);
+        if is_large {
+            let ((), rest) = rayon::join(
+                || self.cut_into(lower, is_small, sizes),
+                || self.cut_until(upper, is_small),
+            );
+            sizes.extend(rest);
+        } else {
+            self.cut_into(lower, is_small, sizes);
+            self.cut_into(upper, is_small, sizes);
+        }
+    }
+
+    /// The member nearest to the cell's weighted mean, of those that `is_allowed`.
+    pub(super) fn medoid(&self, members: &[u32], is_allowed: impl Fn(u32) -> bool) -> u32 {
+        if let [only] = members {
+            return *only;
+        }
+        let (first, mut mean) = (self.row(members[0]), vec![Lanes::default(); self.width]);
+        for (group, mean) in mean.iter_mut().enumerate() {
+            let Moments { total, sums, .. } = self.moments(members, group);
+            *mean = std::array::from_fn(|lane| first[group][lane] + sums[lane] / total);
+        }
+        let distance = |member: u32| {
+            let gaps = self.row(member).as_flattened().iter().zip(mean.as_flattened());
+            gaps.map(|(value, mean)| (value - mean).powi(2)).sum::<f32>()
+        };
+        let allowed = members.iter().copied().filter(|&member| is_allowed(member));
+        allowed.min_by_key(|&member| (distance(member).to_bits(), member)).unwrap_or(members[0])
+    }
+
+    fn row(&self, member: u32) -> &[Lanes] {
+        &self.rows[member as usize * self.width..][..self.width]
+    }
+
+    fn coordinate(&self, member: u32, axis: usize) -> f32 {
+        self.rows[member as usize * self.width + axis / LANES][axis % LANES]
+    }
+
+    fn moments(&self, members: &[u32], group: usize) -> Moments {
+        let (first, mut moments) = (self.row(members[0])[group], Moments::default());
+        for &member in members {
+            let (weight, row) =
+                (self.weights[member as usize], self.rows[member as usize * self.width + group]);
+            moments.total += weight;
+            for lane in 0..LANES {
+                let gap = row[lane] - first[lane];
+                moments.sums[lane] += weight * gap;
+                moments.squares[lane] += weight * gap * gap;
+                moments.plain_squares[lane] += gap * gap;
+            }
+        }
+        moments
+    }
+
+    /// None if the points differ only by rounding.
+    fn best_cut(&self, members: &[u32]) -> Option<Cut> {
+        let ([first, _, ..], mut error) = (members, 0.0) else { return None };
+        let mut best = None::<(f32, usize, f32)>;
+        for group in 0..self.width {
+            let Moments { total, sums, squares, plain_squares } = self.moments(members, group);
+            for lane in (0..LANES).filter(|&lane| plain_squares[lane] > members.len() as f32) {
+                let (axis, mean) = (group * LANES + lane, sums[lane] / total);
+                let spread = (squares[lane] - mean * sums[lane]).max(f32::MIN_POSITIVE);
+                error += f64::from(spread);
+                if best.is_none_or(|(most, ..)| spread > most) {
+                    best = Some((spread, axis, self.coordinate(*first, axis) + mean));
+                }
+            }
+        }
+        // A little to one side, so that it parts no two points that differ only by rounding.
+        let (_, axis, mean) = best?;
+        let is_above = |&member: &u32| self.coordinate(member, axis) > mean + 0.5;
+        let at = if members.iter().any(is_above) { mean + 0.5 } else { (mean - 0.5).next_down() };
+        Some(Cut {
+            error: (error * self.rounding * self.rounding).max(f64::MIN_POSITIVE),
+            axis,
+            at,
+        })
+    }
+
+    /// Moves the members below the cut to the front, and returns their number. Neither side is empty.
+    fn apply(&self, cut: Cut, members: &mut [u32]) -> usize {
+        let mut lower = 0;
+        for at in 0..members.len() {
+            let is_lower = self.coordinate(members[at], cut.axis) <= cut.at;
+            members.swap(lower, at);
+            lower += usize::from(is_lower);
+        }
+        lower.clamp(1, members.len() - 1)
+    }
+}
+
+/// Sums over a cell, of the gaps from its first point. All but the last are weighted.
+#[derive(Default)]
+struct Moments {
+    total: f32,
+    sums: Lanes,
+    squares: Lanes,
+    plain_squares: Lanes,
+}
+
+/// Cuts each cloud into `least` cells, and then whichever cell has most error, until there are `count`
+/// in all. Returns each cell's cloud and members.
+pub(super) fn cut_to_count(clouds: &[Cloud], least: usize, count: usize) -> Vec<(usize, Vec<u32>)> {
+    let whole = |(at, cloud): (usize, &Cloud)| (at, Vec::from_iter(0..cloud.weights.len() as u32));
+    let mut cells = Vec::from_iter(clouds.iter().enumerate().map(whole));
+    let cut_of = |(cloud, members): &(usize, Vec<u32>)| clouds[*cloud].best_cut(members);
+    let mut cuts: Vec<Option<Cut>> = cells.par_iter().map(cut_of).collect();
+    // The bits of numbers that are not negative sort as the numbers do.
+    let rank = |cuts: &[Option<Cut>], at: usize, depth: u32| {
+        Some((1 << depth < least, cuts[at]?.error.to_bits(), at, depth))
+    };
+    let mut queue = BinaryHeap::from_iter((0..cells.len()).filter_map(|at| rank(&cuts, at, 0)));
+    while cells.len() < count
+        && let Some((.., at, depth)) = queue.pop()
+        && let Some(cut) = cuts[at]
+    {
+        let (cloud, members) = &mut cells[at];
+        let lower = clouds[*cloud].apply(cut, members);
+        let upper = (*cloud, members.split_off(lower));
+        members.shrink_to_fit();
+        cuts[at] = cut_of(&cells[at]);
+        cuts.push(cut_of(&upper));
+        cells.push(upper);
+        let depth = (depth + 1).min(least as u32);
+        queue.extend([at, cells.len() - 1].into_iter().filter_map(|at| rank(&cuts, at, depth)));
+    }
+    cells
+}

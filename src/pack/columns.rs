@@ -1,0 +1,94 @@
+//! A packed graph's table: a row of numbers for each state, in blocks whose columns take only the bits
+//! that they need. Any cell is read in constant time.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::container::{Array, Container};
+use super::description::Description;
+use super::error::Result;
+use super::graph::tag;
+
+pub(crate) const BLOCK_STATES: usize = 512;
+pub(super) const MOST_BITS: u8 = 32;
+
+/// One column of one block. Its words are `listed` values, and then a code for each state.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Strip {
+    pub first_word: u32,
+    pub listed: u16,
+    /// Of a code.
+    pub bits: u8,
+    pub reserved: u8,
+    /// What the first code past the list stands for. Each further one adds the column's step.
+    pub base: f64,
+}
+
+/// Which column holds what. The edges come first.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub outcome: usize,
+    pub frame: usize,
+    pub shots: usize,
+    pub first_gain: usize,
+    pub first_value: usize,
+    pub count: usize,
+}
+
+impl Layout {
+    pub(super) fn of(about: &Description) -> Self {
+        let outcome = about.controls as usize;
+        let first_value = outcome + 3 + about.loops.len();
+        let count = first_value + about.variables.len();
+        Self {
+            outcome,
+            frame: outcome + 1,
+            shots: outcome + 2,
+            first_gain: outcome + 3,
+            first_value,
+            count,
+        }
+    }
+}
+
+pub(super) struct Columns {
+    pub layout: Layout,
+    steps: Array<f64>,
+    strips: Array<Strip>,
+    words: Array<u64>,
+}
+
+impl Columns {
+    pub(super) fn open(file: &Container, about: &Description) -> Result<Self> {
+        let (layout, blocks) = (Layout::of(about), (about.states as usize).div_ceil(BLOCK_STATES));
+        Ok(Self {
+            layout,
+            steps: file.require(tag::STEPS, Some(layout.count))?,
+            strips: file.require(tag::STRIPS, Some(blocks.saturating_mul(layout.count)))?,
+            words: file.require(tag::WORDS, None)?,
+        })
+    }
+
+    /// None if its strip runs outside the section.
+    pub(super) fn cell(&self, file: &Container, state: usize, column: usize) -> Option<f64> {
+        let strip =
+            file.items(&self.strips).get(state / BLOCK_STATES * self.layout.count + column)?;
+        let words = file.items(&self.words).get(strip.first_word as usize..)?;
+        let (listed, codes) = words.split_at_checked(strip.listed.into())?;
+        let (bits, mut code) = (usize::from(strip.bits), 0);
+        if strip.bits > MOST_BITS {
+            return None;
+        } else if bits > 0 {
+            let first = state % BLOCK_STATES * bits;
+            let [low, high] = [first, first + bits - 1].map(|bit| codes.get(bit / 64).copied());
+            let both = u128::from(low?) | u128::from(high?) << 64;
+            code = (both >> (first % 64)) as u64 & ((1 << bits) - 1);
+        }
+        Some(match listed.get(code as usize) {
+            Some(&value) => f64::from_bits(value),
+            None => {
+                strip.base + (code - listed.len() as u64) as f64 * file.items(&self.steps)[column]
+            }
+        })
+    }
+}
