@@ -36,7 +36,9 @@ class Pack:
         return report
 
     def tabulate(self, budget: int, game: list[str] | None = None) -> "Pack":
-        self.ask("tabulate", "-o", self.path, f"--budget={budget}", "--json", *(game or self.game))
+        """By sections, whose every state has a frame of its own."""
+        options = "--algorithm=sections", f"--budget={budget}", "--json"
+        self.ask("tabulate", "-o", self.path, *options, *(game or self.game))
         return self
 
     def groups(self) -> list[list[int]]:

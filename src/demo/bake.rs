@@ -15,7 +15,7 @@ const QUALITY: u8 = 74;
 const SIZES: [[u32; 2]; 3] = [[640, 360], [960, 540], [1280, 720]];
 /// A larger size has to be this quick, which is three minutes for the short cut, and may take
 /// this share of the free disk.
-const SECONDS_A_FRAME: f64 = 0.015;
+const SECONDS_A_FRAME: f64 = 0.009;
 const DISK_SHARE: f64 = 0.1;
 
 pub(super) fn is_whole(pack: &Pack) -> bool {
