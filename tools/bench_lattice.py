@@ -74,7 +74,8 @@ def tabulate(binary: str, algorithm: str, options: list[str]) -> Graph:
 
 def compare(binary: str, graphs: list[Graph], game: list[str]) -> None:
     measured = json.loads(run(binary, "evaluate", *(each.path for each in graphs), "--json", *game))
-    columns = {"live": measured["live"]}
+    # Agreement is between the game and a graph.
+    columns = {"live": {k: v for k, v in measured["live"].items() if not k.startswith("live_")}}
     for graph, measures in zip(graphs, measured["packs"], strict=True):
         info = json.loads(run(binary, "info", graph.path, "--json"))
         size = (graph.path / "graph.bin").stat().st_size / info["states"]

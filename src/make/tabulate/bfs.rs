@@ -158,6 +158,12 @@ impl BfsGrowth<'_> {
             let hub = match (fate, ahead.map(|(hub, _)| hub).or(same.map(|(_, hub)| hub))) {
                 (Fate::Ends(..) | Fate::Stuck(_), _) => continue,
                 (_, Some(hub)) => hub,
+                (Fate::MovesOn(Some(run)), None) => {
+                    // It may skip the wait, but no event.
+                    let skips = run.has_ended() || run.end_tag().class == tag.class;
+                    let tick = if skips { run.ticks() } else { 1 };
+                    self.add_hub((run.at(tick), &run.tags[tick]))
+                }
                 (Fate::Waits(Some(run)), None)
                     if run.end_tag().level > tag.level && run.end_tag().class == tag.class =>
                 {

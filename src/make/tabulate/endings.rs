@@ -24,8 +24,8 @@ pub(super) enum Fate {
     Ends(Run, Vec<Run>),
     /// No control changes anything, ever.
     Stuck(Run),
-    /// It gains ground in time.
-    MovesOn,
+    /// It gains ground in time. With its run, if that was followed.
+    MovesOn(Option<Run>),
     /// It takes another control to move on. With such a run, if one was found.
     Waits(Option<Run>),
 }
@@ -45,7 +45,7 @@ impl<'a> Fates<'a> {
     pub(super) fn of(&mut self, draft: &Draft, edges: &[(u32, usize)]) -> Result<Vec<Fate>> {
         // Until some run has ended, the way to any end may lie through the stop.
         if !self.context.simulator.has_ended() {
-            return Ok(edges.iter().map(|_| Fate::MovesOn).collect());
+            return Ok(edges.iter().map(|_| Fate::MovesOn(None)).collect());
         }
         let (least_gain, mut fates) = (StallDetector::STALLED * usual_gain(draft), Vec::new());
         for edges in edges.chunks((WAVE / 16 / draft.controls).max(1)) {
@@ -98,7 +98,7 @@ impl<'a> Fates<'a> {
             let held = runs.swap_remove(control);
             runs.retain(has_moved);
             match held {
-                _ if has_moved(&held) => Fate::MovesOn,
+                _ if has_moved(&held) => Fate::MovesOn(Some(held)),
                 _ if held.has_ended() => Fate::Ends(held, runs),
                 _ if is_stuck => Fate::Stuck(held),
                 _ => Fate::Waits(runs.pop()),
