@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use super::container::{Array, Container};
 use super::description::Description;
 use super::error::Result;
-use super::graph::tag;
+use super::tag;
 
 pub(crate) const BLOCK_STATES: usize = 512;
 pub(super) const MOST_BITS: u8 = 32;

@@ -15,29 +15,9 @@ use super::limits;
 use super::nudge::Offset;
 use super::state::{Outcome, State};
 use super::storage::{Folder, GRAPH};
+use super::tag;
 
 pub(super) const MAGIC: &[u8; 8] = b"MUTOGRPH";
-
-/// Section tags. A list takes two sections: where each row ends, and the items.
-pub(super) mod tag {
-    pub const ABOUT: &str = "about";
-    pub const EDGES: &str = "edges";
-    pub const OUTCOMES: &str = "outcomes";
-    pub const FRAMES: &str = "frames";
-    pub const VALUES: &str = "values";
-    pub const STEPS: &str = "steps";
-    pub const STRIPS: &str = "strips";
-    pub const WORDS: &str = "words";
-    pub const DRAWN: &str = "drawn";
-    pub const TRACKS: &str = "tracks";
-    pub const HUBS: &str = "hubs";
-    pub const EXACT: &str = "exact";
-    pub const NAMES: [&str; 2] = ["names.i", "names"];
-    pub const SOURCES: [&str; 2] = ["source.i", "source"];
-    pub const NOTES: [&str; 2] = ["notes.i", "notes"];
-    pub const SHOTS: [&str; 2] = ["shots.i", "shots"];
-    pub const GAINS: [&str; 2] = ["gains.i", "gains"];
-}
 
 /// A tick reads them, so they are not on the heap.
 type Gains = ArrayVec<LoopGain, { limits::LOOPS }>;

@@ -22,6 +22,7 @@ mod sound;
 mod state;
 mod storage;
 mod summary;
+mod tag;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]

@@ -6,11 +6,9 @@ use std::sync::Arc;
 use image::RgbImage;
 
 use super::nudge::Layers;
-use super::planes::{Plane, Planes, ycbcr_to_rgb};
+use super::planes::{NO_DIFFERENCE, Plane, Planes, ycbcr_to_rgb};
 use crate::pack::{Nudge, PlateId, Shift};
 
-/// The sample of a patch that changes nothing.
-pub(crate) const NO_DIFFERENCE: u8 = 128;
 /// Interpolation carries a piece's edge this many pixels further, and the blur of a nudge does too.
 const PIECE_REACH: f32 = 4.0;
 

@@ -3,8 +3,7 @@
 //! Where the patch is strong, something opaque stands there, and its pixels move whole. Where it is
 //! weak it is light or shadow, which moves over a backdrop that stays still.
 
-use super::decoded::NO_DIFFERENCE;
-use super::planes::{Plane, Planes};
+use super::planes::{NO_DIFFERENCE, Plane, Planes};
 use crate::pack::Shift;
 
 /// The differences between which a pixel goes from see-through to opaque.

@@ -2,6 +2,9 @@
 
 use image::RgbImage;
 
+/// The sample of a patch that changes nothing.
+pub(crate) const NO_DIFFERENCE: u8 = 128;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Planes {
     pub width: usize,

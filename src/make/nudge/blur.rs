@@ -1,7 +1,6 @@
 //! Shrinks a plate or a patch by averaging, for comparing pictures in their broad shapes.
 
-use crate::playback::decoded::NO_DIFFERENCE;
-use crate::playback::planes::{Plane, Planes};
+use crate::playback::planes::{NO_DIFFERENCE, Plane, Planes};
 
 /// A picture of `size` pixels with a sample for each square of `side`, which is an even divisor of
 /// 16. Each part has its corner on that grid, and the rest is `NO_DIFFERENCE`.

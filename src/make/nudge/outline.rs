@@ -1,7 +1,8 @@
 //! Where the player is in a patch, going by its strong differences.
 
-use crate::playback::decoded::{DecodedFrame, NO_DIFFERENCE};
+use crate::playback::decoded::DecodedFrame;
 use crate::playback::nudge::opacity;
+use crate::playback::planes::NO_DIFFERENCE;
 
 /// The most places of a patch at which two pictures are compared.
 const MOST_SAMPLES: usize = 64;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::coding::{blocks_of, tables_of};
+use super::ghost::remove_ghost;
 use super::samples::Samples;
 use crate::make::picture::is_faithful;
 use crate::pack::Plate;
@@ -29,10 +30,11 @@ impl Backdrop {
     }
 
     /// Each sample is the median of the frames' that have the first one's shape. That leaves out
-    /// whatever stands at one place in fewer than half of them.
+    /// whatever stands at one place in fewer than half of them. A player who stands there in more is taken out.
     pub(crate) fn median_of(first: &Samples, others: &[&Samples]) -> Result<Self> {
         let mut frames = vec![first];
         frames.extend(others.iter().filter(|other| other.has_shape_of(first)));
+        let all = Vec::from_iter(frames.iter().map(|frame| &frame.planes));
         // The median of an even number would be no sample of any of them.
         frames.truncate(frames.len() - (frames.len() + 1) % 2);
         let mut median = first.clone();
@@ -48,6 +50,7 @@ impl Backdrop {
                 plane.samples[y * plane.stride..][..width].copy_from_slice(&rows[rows.len() / 2]);
             }
         }
+        remove_ghost(&mut median.planes, &all);
         Self::new(median)
     }
 }

@@ -3,7 +3,9 @@
 mod backdrop;
 mod coding;
 mod difference;
+mod ghost;
 mod pieces;
+mod players;
 mod samples;
 mod signature;
 mod similar;

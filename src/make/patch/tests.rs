@@ -112,11 +112,15 @@ fn pieces_cover_every_change_and_never_overlap() {
 #[test]
 fn the_median_has_no_ghost_of_the_player() {
     let empty = scenery([160, 64], 0);
-    let frame = |at: u32| with_square(empty.clone(), [10 * at, 20, 28], [255, 0, 0]);
-    let frames =
-        Vec::from_iter((0..8).map(|at| Samples::of(&Original::Faithful(frame(at))).unwrap()));
-    let median = Backdrop::median_of(&frames[0], &Vec::from_iter(&frames[1..])).unwrap();
-    assert_eq!(median.plate.jpeg(), backdrop(&Original::Faithful(empty)).plate.jpeg());
+    let wanted = backdrop(&Original::Faithful(empty.clone())).plate;
+    // In all but the first, most frames have the player in the middle.
+    for (count, spacing) in [(8, 10), (9, 5), (4, 12), (3, 18)] {
+        let frame = |at: u32| with_square(empty.clone(), [spacing * at, 20, 28], [255, 0, 0]);
+        let frames = (0..count).map(|at| Samples::of(&Original::Faithful(frame(at))).unwrap());
+        let frames = Vec::from_iter(frames);
+        let median = Backdrop::median_of(&frames[0], &Vec::from_iter(&frames[1..])).unwrap();
+        assert!(median.plate.jpeg() == wanted.jpeg(), "{count} frames, {spacing} apart");
+    }
 }
 
 #[test]

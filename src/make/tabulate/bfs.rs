@@ -158,7 +158,7 @@ impl BfsGrowth<'_> {
             let hub = match (fate, ahead.map(|(hub, _)| hub).or(same.map(|(_, hub)| hub))) {
                 (Fate::Ends(..) | Fate::Stuck(_), _) => continue,
                 (_, Some(hub)) => hub,
-                (Fate::MovesOn(Some(run)), None) => {
+                (Fate::MovesOn(run), None) => {
                     // It may skip the wait, but no event.
                     let skips = run.has_ended() || run.end_tag().class == tag.class;
                     let tick = if skips { run.ticks() } else { 1 };

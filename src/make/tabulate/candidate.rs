@@ -1,6 +1,9 @@
 //! A finished graph by one algorithm, with its frames, before it is written.
 
+use std::hash::{BuildHasher, RandomState};
+
 use anyhow::Result;
+use hashbrown::HashTable;
 
 use super::bounds::Bounds;
 use super::context::Context;
@@ -8,8 +11,9 @@ use super::draft::Draft;
 use super::lattice::{self, Precision, Record};
 use super::options::Options;
 use super::plan::Plan;
-use super::{advice, memory, retime, store};
+use super::{advice, memory, retime};
 use crate::make::agreement::Playable;
+use crate::make::game::Description;
 use crate::pack::{Outcome, State};
 
 pub(super) struct Candidate {
@@ -41,7 +45,7 @@ impl Candidate {
         let unsmoothed = Bounds::of(&draft.values, draft.width);
         let Some(mut record) = draft.lattice.take() else {
             let exact = plan.polish(context, &mut draft)?;
-            let frames = store::frame_numbers(&context.simulator.description, &draft);
+            let frames = frame_numbers(&context.simulator.description, &draft);
             return Ok(Self { plan, budget, draft, exact, unsmoothed, frames, lattice: None });
         };
         for &clock in context.space.clocks.iter().filter(|_| record.mistimed > 0) {
@@ -69,4 +73,28 @@ impl Playable for Candidate {
     fn outcome(&self, state: State) -> Result<Option<Outcome>> {
         Ok(self.draft.tag(state.0).outcome)
     }
+}
+
+/// States that differ only in invisible variables share a frame.
+fn frame_numbers(game: &Description, draft: &Draft) -> Vec<u32> {
+    let visible: Vec<usize> = (0..draft.width).filter(|&at| game.variables[at].visible).collect();
+    // Adding zero makes -0 and 0 the same.
+    let look = |state: u32| {
+        Vec::from_iter(visible.iter().map(|&at| (draft.state(state)[at] + 0.0).to_bits()))
+    };
+    let hasher = RandomState::new();
+    // Each frame's first state.
+    let mut firsts = HashTable::with_capacity(draft.len());
+    let mut frames: Vec<u32> = Vec::with_capacity(draft.len());
+    for state in draft.states() {
+        let (own, new_frame) = (look(state), firsts.len() as u32);
+        let entry = firsts.entry(
+            hasher.hash_one(&own),
+            |&other| look(other) == own,
+            |&other| hasher.hash_one(look(other)),
+        );
+        let first = *entry.or_insert(state).get();
+        frames.push(if first == state { new_frame } else { frames[first as usize] });
+    }
+    frames
 }

@@ -30,7 +30,9 @@ pub(super) struct Effort {
 struct Known {
     /// None until the scout has been sent.
     runaway: Option<Option<Runaway>>,
-    /// The most ground that a graph has gained, and the work that had been done by then.
+    /// The work that went before any growth, on sampling the game.
+    prepared: Option<u64>,
+    /// The most ground that a graph has gained, and the work that growth had taken by then.
     furthest: (f64, u64),
     has_stalled: bool,
     /// The work at which the search for a larger budget stops, unless some step has won.
@@ -50,9 +52,10 @@ impl Effort {
         let (work, game) = (simulator.work(), &simulator.description);
         let is_runaway = work > BEFORE_SCOUTING && self.runaway(simulator, space)?.is_some();
         let mut known = self.known();
+        let prepared = *known.prepared.get_or_insert(work);
         let gained = level - space.along(&game.start);
         if gained > known.furthest.0 * (1.0 + STALL.1) {
-            known.furthest = (gained, work);
+            known.furthest = (gained, work - prepared);
         }
         // With progress, every path needs an outcome. Without, a graph can close on itself.
         let may_close = simulator.has_ended() || (space.progress.is_none() && !game.can_be_won);

@@ -24,8 +24,8 @@ pub(super) enum Fate {
     Ends(Run, Vec<Run>),
     /// No control changes anything, ever.
     Stuck(Run),
-    /// It gains ground in time. With its run, if that was followed.
-    MovesOn(Option<Run>),
+    /// It gains ground in time.
+    MovesOn(Run),
     /// It takes another control to move on. With such a run, if one was found.
     Waits(Option<Run>),
 }
@@ -43,15 +43,16 @@ impl<'a> Fates<'a> {
 
     /// For each edge, which is a state and a control.
     pub(super) fn of(&mut self, draft: &Draft, edges: &[(u32, usize)]) -> Result<Vec<Fate>> {
-        // Until some run has ended, the way to any end may lie through the stop.
-        if !self.context.simulator.has_ended() {
-            return Ok(edges.iter().map(|_| Fate::MovesOn(None)).collect());
-        }
         let (least_gain, mut fates) = (StallDetector::STALLED * usual_gain(draft), Vec::new());
         for edges in edges.chunks((WAVE / 16 / draft.controls).max(1)) {
             fates.extend(self.of_batch(draft, edges, least_gain)?);
         }
         Ok(fates)
+    }
+
+    /// Whether the player on this edge never gains ground again while holding its control.
+    pub(super) fn is_final(&mut self, draft: &Draft, edge: (u32, usize)) -> Result<bool> {
+        Ok(matches!(self.of(draft, &[edge])?[..], [Fate::Ends(..) | Fate::Stuck(_)]))
     }
 
     fn of_batch(
@@ -98,7 +99,7 @@ impl<'a> Fates<'a> {
             let held = runs.swap_remove(control);
             runs.retain(has_moved);
             match held {
-                _ if has_moved(&held) => Fate::MovesOn(Some(held)),
+                _ if has_moved(&held) => Fate::MovesOn(held),
                 _ if held.has_ended() => Fate::Ends(held, runs),
                 _ if is_stuck => Fate::Stuck(held),
                 _ => Fate::Waits(runs.pop()),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::bounds::Bounds;
 use super::context::{Context, StallDetector, Successor, Targets, WAVE};
 use super::draft::{Draft, OPEN};
-use super::endings::add_endings;
+use super::endings::{Fates, add_endings};
 
 struct Queued {
     /// Infinite while the edge has nowhere forward to go.
@@ -71,6 +71,7 @@ fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
     let mut draft = context.start();
     let (mut targets, mut stalls) = (Targets::default(), StallDetector::default());
     targets.insert(space, &draft, 0);
+    let mut fates = Fates::new(context);
     let mut bounds = Bounds::of(&draft.values, draft.width);
     let (mut queue, mut stalled) = (BinaryHeap::new(), Vec::new());
     let (mut linked, mut furthest_outcome) = (0, f64::NEG_INFINITY);
@@ -104,7 +105,9 @@ fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
             } else if edge.error < before {
                 queue.push(edge);
             } else if stalls.has_stalled(space, draft.tag(*from), tag, 1)
-                && (edge.error.is_finite() || furthest_outcome > tag.level)
+                && (edge.error.is_finite()
+                    || furthest_outcome > tag.level
+                    || fates.is_final(&draft, (*from, *control))?)
             {
                 stalled.push(edge);
             } else {

@@ -1,15 +1,12 @@
 //! Writes a finished draft into a pack, with its frame numbers and sound cues.
 
-use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
-use hashbrown::HashTable;
 use indexmap::IndexSet;
 
 use super::candidate::{Candidate, Packing};
 use super::context::Context;
-use super::draft::Draft;
 use super::lattice::nudged_variables;
 use super::options::{Algorithm, Options};
 use super::plan::Plan;
@@ -143,28 +140,4 @@ fn store_packed(
         exact,
     };
     Ok(graph.write(folder)?)
-}
-
-/// States that differ only in invisible variables share a frame.
-pub(super) fn frame_numbers(game: &Description, draft: &Draft) -> Vec<u32> {
-    let visible: Vec<usize> = (0..draft.width).filter(|&at| game.variables[at].visible).collect();
-    // Adding zero makes -0 and 0 the same.
-    let look = |state: u32| {
-        Vec::from_iter(visible.iter().map(|&at| (draft.state(state)[at] + 0.0).to_bits()))
-    };
-    let hasher = RandomState::new();
-    // Each frame's first state.
-    let mut firsts = HashTable::with_capacity(draft.len());
-    let mut frames: Vec<u32> = Vec::with_capacity(draft.len());
-    for state in draft.states() {
-        let (own, new_frame) = (look(state), firsts.len() as u32);
-        let entry = firsts.entry(
-            hasher.hash_one(&own),
-            |&other| look(other) == own,
-            |&other| hasher.hash_one(look(other)),
-        );
-        let first = *entry.or_insert(state).get();
-        frames.push(if first == state { new_frame } else { frames[first as usize] });
-    }
-    frames
 }

@@ -8,9 +8,10 @@ use bytemuck::Pod;
 
 use super::container::{Sections, write_container};
 use crate::pack::error::{At, Result};
-use crate::pack::graph::{MAGIC, hash, tag};
+use crate::pack::graph::{MAGIC, hash};
 use crate::pack::limits::FIRST_VERSION;
 use crate::pack::storage::GRAPH;
+use crate::pack::tag;
 use crate::pack::{Cues, Description, Outcome, TrackPosition};
 
 /// All that is stored of one state, except its frame number.

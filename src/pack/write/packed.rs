@@ -9,9 +9,10 @@ use super::container::{Sections, write_container};
 use super::graph::bit_set;
 use crate::pack::columns::{BLOCK_STATES, Layout, MOST_BITS, Strip};
 use crate::pack::error::{At, Result};
-use crate::pack::graph::{MAGIC, hash, tag};
+use crate::pack::graph::{MAGIC, hash};
 use crate::pack::limits::PACKED_VERSION;
 use crate::pack::storage::GRAPH;
+use crate::pack::tag;
 use crate::pack::{Description, Outcome};
 
 /// Blocks that are packed side by side.

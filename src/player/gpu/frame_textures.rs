@@ -3,8 +3,8 @@
 use super::device::Gpu;
 use super::resources;
 use crate::pack::{PlateId, Shift};
-use crate::playback::decoded::{DecodedFrame, NO_DIFFERENCE};
-use crate::playback::planes::Plane;
+use crate::playback::decoded::DecodedFrame;
+use crate::playback::planes::{NO_DIFFERENCE, Plane};
 
 pub(super) struct FrameTextures {
     base: [wgpu::Texture; 3],

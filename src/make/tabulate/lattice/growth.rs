@@ -263,15 +263,17 @@ impl Growth<'_> {
     fn inflows<'a>(
         &self,
         state: &[f64],
-        members: impl Iterator<Item = &'a Arrival>,
+        members: impl ExactSizeIterator<Item = &'a Arrival>,
     ) -> Vec<Inflow> {
-        let metric = &self.model.metric;
+        let (metric, is_alone) = (&self.model.metric, members.len() == 1);
         let mut inflows = vec![Inflow::default(); self.draft.controls];
-        for Arrival { edge, traffic, carried, rival, .. } in members {
+        for Arrival { edge, traffic, carried, rival, was_unheard, .. } in members {
             let inflow = &mut inflows[edge.control];
             let targets = self.draft.targets(edge.from);
             inflow.was_unheard |=
                 rival.is_some_and(|rival| targets[rival] == targets[edge.control]);
+            // With a state of its own it has been paid nothing back, so its claim stands.
+            inflow.was_unheard |= is_alone && *was_unheard;
             inflow.traffic += traffic;
             inflow.carried.resize(metric.axes(), 0.0);
             let share = (traffic / inflow.traffic) as f32;

@@ -1,0 +1,19 @@
+//! The tags of a graph's sections. A list takes two: where each row ends, and the items.
+
+pub(super) const ABOUT: &str = "about";
+pub(super) const EDGES: &str = "edges";
+pub(super) const OUTCOMES: &str = "outcomes";
+pub(super) const FRAMES: &str = "frames";
+pub(super) const VALUES: &str = "values";
+pub(super) const STEPS: &str = "steps";
+pub(super) const STRIPS: &str = "strips";
+pub(super) const WORDS: &str = "words";
+pub(super) const DRAWN: &str = "drawn";
+pub(super) const TRACKS: &str = "tracks";
+pub(super) const HUBS: &str = "hubs";
+pub(super) const EXACT: &str = "exact";
+pub(super) const NAMES: [&str; 2] = ["names.i", "names"];
+pub(super) const SOURCES: [&str; 2] = ["source.i", "source"];
+pub(super) const NOTES: [&str; 2] = ["notes.i", "notes"];
+pub(super) const SHOTS: [&str; 2] = ["shots.i", "shots"];
+pub(super) const GAINS: [&str; 2] = ["gains.i", "gains"];
