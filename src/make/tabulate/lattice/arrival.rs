@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::metric::Metric;
 use super::model::Model;
 use crate::make::tabulate::context::Successor;
 use crate::make::tabulate::draft::Draft;
@@ -30,10 +31,8 @@ pub(super) struct Arrival {
     pub traffic: f64,
     /// The rounding that holding this control has suffered so far, on each axis. Empty if none.
     pub carried: Vec<f32>,
-    /// The first other control that leads somewhere else in the game.
-    pub rival: Option<usize>,
-    /// Whether, on the tick before, this control and its rival were given one state.
-    pub was_unheard: bool,
+    /// For how many ticks that rounding has cancelled what this control does.
+    pub cancelled: f64,
 }
 
 /// The players who reach a new state while holding one control.
@@ -41,7 +40,6 @@ pub(super) struct Arrival {
 pub(super) struct Inflow {
     pub traffic: f64,
     pub carried: Vec<f32>,
-    pub was_unheard: bool,
 }
 
 impl Arrival {
@@ -68,8 +66,7 @@ impl Arrival {
                 traffic: HOLDING * held[edge.control].traffic
                     + (1.0 - HOLDING) * all / controls as f64,
                 carried: Vec::new(),
-                rival: None,
-                was_unheard: held[edge.control].was_unheard,
+                cancelled: 0.0,
                 edge,
             }
         };
@@ -80,14 +77,22 @@ impl Arrival {
             for at in 0..controls {
                 let inflow = &mut inflows[(from - first) as usize * controls + at];
                 siblings[at].carried = std::mem::take(&mut inflow.carried);
-                siblings[at].rival =
-                    siblings.iter().position(|other| other.edge.values != siblings[at].edge.values);
+                siblings[at].cancelled = siblings[at].cancelled(metric, &siblings[0]);
                 if siblings[at].gain.is_none() {
                     siblings[at].tolerance = siblings[at].tolerance(model, draft, &siblings[0]);
                 }
             }
         }
         Ok(arrivals)
+    }
+
+    fn cancelled(&self, metric: &Metric, idle: &Self) -> f64 {
+        let effect = || metric.gap(&self.edge.values, &idle.edge.values);
+        let owed = effect().zip(&self.carried).map(|(effect, &owed)| effect * f64::from(owed));
+        match effect().map(|effect| effect * effect).sum::<f64>() {
+            size if size > metric.rounding.powi(2) => owed.sum::<f64>() / size,
+            _ => 0.0,
+        }
     }
 
     fn tolerance(&self, Model { metric, .. }: &Model, draft: &Draft, idle: &Self) -> f64 {

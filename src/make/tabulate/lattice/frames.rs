@@ -95,7 +95,7 @@ pub(in crate::make::tabulate) fn share(
         Cloud::new(&Vec::from_iter(points), vec![1.0; group.len()], rounding)
     };
     let clouds: Vec<Cloud> = groups.par_iter().map(cloud).collect();
-    let least = if has_local && count >= LEAST_A_PLATE * groups.len() { LEAST_A_PLATE } else { 1 };
+    let least = if count >= LEAST_A_PLATE * groups.len() { LEAST_A_PLATE } else { 1 };
     let cells = cut_to_count(&clouds, least, count);
     context.simulator.progress.advance(0)?;
 

@@ -24,8 +24,10 @@ const DEPTH: f64 = 0.618;
 const LEAST_TRAFFIC: f64 = 0.01;
 /// Rounding is paid back once it has added up to so many times the error that a cell may have.
 const SLACK: f64 = 2.0;
-/// How much more it counts if it has cancelled a control. It is then paid back at once.
-const UNHEARD: f64 = 16.0;
+/// Rounding that has cancelled a held control for so many ticks is paid back at once. It then counts
+/// for more the longer that has lasted, up to the second factor.
+const PATIENCE: f64 = 4.0;
+const MOST_URGENCY: f64 = 16.0;
 
 struct Growth<'a> {
     model: &'a Model<'a>,
@@ -197,7 +199,7 @@ impl Growth<'_> {
             let carried = own.carried.iter().map(|&carried| f64::from(carried));
             let size = carried.clone().map(|carried| carried * carried).sum::<f64>();
             // Errors that merely wander are left alone, since paying them back would add jerk.
-            let slack = if own.was_unheard { 0.0 } else { SLACK };
+            let slack = if own.cancelled > PATIENCE { 0.0 } else { SLACK };
             let share = 1.0 - slack * (self.most_error / (importance * size)).sqrt();
             if size > 0.0 && share > 0.0 {
                 point.iter_mut().zip(carried).for_each(|(to, carried)| *to += share * carried);
@@ -240,7 +242,7 @@ impl Growth<'_> {
     fn importance(&self, arrival: &Arrival) -> f64 {
         let arrivals = self.largest_wave as f64;
         let traffic = (arrival.traffic * arrivals).max(LEAST_TRAFFIC);
-        let urgency = if arrival.was_unheard { UNHEARD } else { 1.0 };
+        let urgency = (arrival.cancelled / PATIENCE).clamp(1.0, MOST_URGENCY);
         urgency * (traffic + traffic.sqrt()) / arrivals.sqrt()
             * self.model.stakes.at(&arrival.edge.values)
     }
@@ -263,17 +265,12 @@ impl Growth<'_> {
     fn inflows<'a>(
         &self,
         state: &[f64],
-        members: impl ExactSizeIterator<Item = &'a Arrival>,
+        members: impl Iterator<Item = &'a Arrival>,
     ) -> Vec<Inflow> {
-        let (metric, is_alone) = (&self.model.metric, members.len() == 1);
+        let metric = &self.model.metric;
         let mut inflows = vec![Inflow::default(); self.draft.controls];
-        for Arrival { edge, traffic, carried, rival, was_unheard, .. } in members {
+        for Arrival { edge, traffic, carried, .. } in members {
             let inflow = &mut inflows[edge.control];
-            let targets = self.draft.targets(edge.from);
-            inflow.was_unheard |=
-                rival.is_some_and(|rival| targets[rival] == targets[edge.control]);
-            // With a state of its own it has been paid nothing back, so its claim stands.
-            inflow.was_unheard |= is_alone && *was_unheard;
             inflow.traffic += traffic;
             inflow.carried.resize(metric.axes(), 0.0);
             let share = (traffic / inflow.traffic) as f32;

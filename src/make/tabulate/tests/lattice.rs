@@ -91,7 +91,8 @@ fn more_states_follow_the_game_more_closely_in_any_unit() {
     let game = runner();
     let [coarse, fine] = [10_000, 160_000]
         .map(|budget| drift(&game, &packed(&game, &options(Lattice, budget)).0, 0, 200));
-    assert!(fine < coarse / 2.5, "{coarse} and {fine}");
+    let sections = drift(&game, &packed(&game, &options(Sections, 160_000)).0, 0, 200);
+    assert!(fine < coarse.min(sections) / 2.5, "{coarse}, {fine} and {sections}");
 
     let hash =
         |game: &dyn Game| packed(game, &lattice(10_000, 2000)).0.graph().about().hash.clone();

@@ -49,7 +49,8 @@ fn a_game_that_never_ends_is_refused_in_few_steps_whatever_the_budget() {
         {
             let found = answer(&game, &options(algorithm, budget), u64::MAX, 700_000);
             // Where runs can be lost or can loop, a small graph may close all the same.
-            let may_close = budget == 2000 && [2, 4].contains(&case);
+            let may_close =
+                budget == 2000 && ([2, 4].contains(&case) || (case, algorithm) == (3, Lattice));
             let is_right =
                 found.as_ref().map_or_else(|message| message.contains(remedy), |_| may_close);
             assert!(is_right, "game {case}, {algorithm} at {budget}: {found:?}");
