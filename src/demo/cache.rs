@@ -14,7 +14,7 @@ use crate::pack::write::Staging;
 use crate::support::progress::Progress;
 
 /// Of states and of frames.
-const SHORT_BUDGETS: [usize; 2] = [2_000_000, 20_000];
+const SHORT_BUDGETS: [usize; 2] = [3_000_000, 20_000];
 const FULL_BUDGETS: [usize; 2] = [4_000_000, 64_000];
 
 #[derive(Clone)]

@@ -29,8 +29,8 @@ fn ask_adapter(workspace: &Workspace, requests: &str) -> String {
 #[ignore = "needs Blender and Xvfb; tools/check-engines runs it"]
 fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
     let workspace = starter();
-    let states =
-        workspace.run("tabulate -o game.muto --budget 520 --json -- python3 game.py").json();
+    let graph =
+        workspace.run("tabulate -o game.muto --frame-budget 520 --json -- python3 game.py").json();
     run_script(&workspace, "--factory-startup -P build_scene.py");
     let render = |options: &str, engine: &str| {
         let blender = "blender -b scene.blend -P blender_adapter.py -- --engine";
@@ -39,7 +39,7 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
         // As on a farm's worker, which changes its folder.
         exits_with(0, command.env("PWD", "/")).json()
     };
-    assert_eq!(render("--tier preview --size 96x54", "workbench")["frames"], states["states"]);
+    assert_eq!(render("--tier preview --size 96x54", "workbench")["frames"], graph["frames"]);
     let frames = stored(&workspace.path("game.muto"));
     assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > frames.len() * 9 / 10);
     workspace.replay("", "--frames preview");
@@ -68,7 +68,7 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
 #[ignore = "needs Blender; tools/check-engines runs it"]
 fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
     let workspace = starter();
-    workspace.run("tabulate -o game.muto --budget 1000 -- python3 game.py");
+    workspace.run("tabulate -o game.muto --frame-budget 1000 -- python3 game.py");
     run_script(&workspace, "--factory-startup -P build_scene.py");
     let render = |options: &str| {
         let cycles = "blender -b scene.blend -P blender_adapter.py -- --engine cycles --samples 4";
