@@ -29,8 +29,9 @@ fn ask_adapter(workspace: &Workspace, requests: &str) -> String {
 #[ignore = "needs Blender and Xvfb; tools/check-engines runs it"]
 fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
     let workspace = starter();
-    let graph =
-        workspace.run("tabulate -o game.muto --frame-budget 520 --json -- python3 game.py").json();
+    let graph = workspace
+        .run("tabulate -o game.muto --budget 5200 --frame-budget 520 --json -- python3 game.py")
+        .json();
     run_script(&workspace, "--factory-startup -P build_scene.py");
     let render = |options: &str, engine: &str| {
         let blender = "blender -b scene.blend -P blender_adapter.py -- --engine";
@@ -41,7 +42,7 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
     };
     assert_eq!(render("--tier preview --size 96x54", "workbench")["frames"], graph["frames"]);
     let frames = stored(&workspace.path("game.muto"));
-    assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > frames.len() * 9 / 10);
+    assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > 520 * 9 / 10);
     workspace.replay("", "--frames preview");
     assert_eq!(
         render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["frames"],

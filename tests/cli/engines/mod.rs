@@ -110,8 +110,10 @@ fn a_godot_project_is_tabulated_through_its_engine() {
         "--tcp -- godot3-server --path godot --fixed-fps 30 --disable-render-loop -s mutoscope.gd";
     workspace.run(&format!("tabulate -o game.muto --budget 2000 {game}"));
     let run = workspace.run("solve game.muto").stdout;
-    assert!(run.lines().filter(|line| line.starts_with("up")).count() >= 2, "{run}");
     let pack = Pack::open(workspace.path("game.muto")).unwrap();
+    let fall = |id: &str| pack.values(pack.states().nth(id.parse().unwrap()).unwrap()).unwrap()[2];
+    let falls = Vec::from_iter(workspace.replay(&run, "").stdout.lines().map(fall));
+    assert!(falls.windows(2).filter(|pair| pair[1] < pair[0] - 400.0).count() >= 2, "{run}");
     let mut state = pack.start();
     while pack.outcome(state).unwrap().is_none() {
         state = pack.next(state, 0).unwrap();
