@@ -44,6 +44,9 @@ pub(super) enum Frames {
         /// Store whole frames, even if the game has local variables
         #[arg(long)]
         no_patches: bool,
+        /// The layer to take from EXR images [default: the beauty pass]
+        #[arg(long, value_name = "NAME")]
+        layer: Option<String>,
         /// Print the report as JSON
         #[arg(long)]
         json: bool,
@@ -63,8 +66,9 @@ impl Frames {
                 terminal.say(&format!("Tier {} needs {}", options.tier, counted(count, "frame")));
                 Ok(())
             }
-            Self::Import { chosen, images, size, redo, no_patches, json } => {
-                let options = Options { size, redo, patches: !no_patches, ..chosen.options() };
+            Self::Import { chosen, images, size, redo, no_patches, layer, json } => {
+                let options =
+                    Options { size, redo, layer, patches: !no_patches, ..chosen.options() };
                 report(
                     &exchange::import_images(&chosen.pack, &images, &options, terminal)?,
                     json,

@@ -23,6 +23,9 @@ pub(super) struct Import {
     /// Who made it, and under what licence
     #[arg(long)]
     credits: Option<String>,
+    /// The layer to take from EXR images [default: the beauty pass]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
     /// Replace the pack if it exists
     #[arg(long)]
     force: bool,
@@ -34,8 +37,8 @@ pub(super) struct Import {
 impl Import {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         terminal.catch_interrupts();
-        let options =
-            Options { fps: self.fps, title: self.title, credits: self.credits, force: self.force };
+        let Self { fps, title, credits, layer, force, .. } = self;
+        let options = Options { fps, title, credits, layer, force };
         import(&self.table, &self.output, options, terminal)?;
         terminal.clear();
         let summary = Summary::of(&Pack::open(&self.output)?)?;

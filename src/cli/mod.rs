@@ -17,6 +17,7 @@ mod play;
 mod render;
 mod replay;
 mod solve;
+mod sound;
 mod starter;
 mod story;
 mod tabulate;
@@ -63,6 +64,8 @@ enum Command {
     Frames(frames::Frames),
     #[command(subcommand)]
     Tier(tier::Tier),
+    #[command(subcommand)]
+    Sound(sound::Sound),
     Compact(compact::Compact),
     Info(info::Info),
     Verify(verify::Verify),
@@ -89,6 +92,7 @@ impl Command {
             Self::Starter(command) => command.run(terminal),
             Self::Story(command) => command.run(terminal),
             Self::Tier(command) => command.run(terminal),
+            Self::Sound(command) => command.run(terminal),
             Self::Compact(command) => command.run(terminal),
             Self::Info(command) => command.run(),
             Self::Verify(command) => command.run(terminal),

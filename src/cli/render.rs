@@ -18,6 +18,9 @@ pub(super) struct Render {
     /// Store whole frames, even if the game has local variables
     #[arg(long)]
     no_patches: bool,
+    /// The layer to take from EXR images [default: the beauty pass]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
     #[command(flatten)]
     farm: FarmOptions,
     #[command(flatten)]
@@ -29,7 +32,11 @@ pub(super) struct Render {
 impl Render {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = &self.filling.chosen.pack;
-        let options = render::Options { patches: !self.no_patches, ..self.filling.options() };
+        let options = render::Options {
+            patches: !self.no_patches,
+            layer: self.layer,
+            ..self.filling.options()
+        };
         // A renderer may take minutes to start, so the pack is checked and held first.
         let held = render::hold(pack, &options)?;
         held.unknown_keys().for_each(|key| terminal.warning(&key));

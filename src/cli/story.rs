@@ -48,7 +48,11 @@ impl Story {
         // Before the pack, which should not be replaced by a command that then fails.
         let map = map.as_ref().map(|map| {
             let is_svg = is_svg(map)?;
-            anyhow::Ok((map, outputs.file(map)?, story::draw_map(&self.script, map, is_svg)?))
+            anyhow::Ok((
+                map,
+                outputs.file(map)?,
+                story::draw_map(&self.script, map, is_svg, terminal)?,
+            ))
         });
         let map = map.transpose()?;
         if let Some(output) = &self.output {

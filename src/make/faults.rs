@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::support::text::{counted, nearest, one_line, quoted, with_encoding_hint};
+use crate::support::text::{counted, nearest, one_line, quoted};
 
 /// The most names that are offered when none is near a mistyped one.
 const MOST_ALTERNATIVES: usize = 24;
@@ -112,7 +112,7 @@ impl Faults {
         let mut lines = vec![format!("{path} has {faults}{}", self.consequence)];
         lines.extend(listed.iter().map(|fault| self.describe(fault)));
         lines.extend((count > listed.len()).then(|| format!("and {} more", count - listed.len())));
-        bail!(with_encoding_hint(lines.join("\n"), &self.path))
+        bail!(lines.join("\n"))
     }
 
     fn push(&self, line: u64, column: Option<usize>, cause: impl Display) {

@@ -1,15 +1,15 @@
 //! Finds the files that a table or a script names, relative to it.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
-use crate::support::text::quoted;
+use crate::support::text::{composed, quoted};
 
 pub(crate) struct Finder {
     pub folder: PathBuf,
-    /// Each folder's entries by their lower-case name. None where two of them share one.
-    listings: HashMap<PathBuf, HashMap<String, Option<OsString>>>,
+    /// Each folder's entries by their `key`.
+    listings: HashMap<PathBuf, HashMap<String, Vec<OsString>>>,
 }
 
 impl Finder {
@@ -25,7 +25,8 @@ impl Finder {
         self.respell(Path::new(name)).filter(|path| path.is_file())
     }
 
-    /// A name from Windows may be in another letter case than the disk's.
+    /// A name from Windows may be in another letter case than the disk's, and one from a Mac may have
+    /// its accents apart from their letters.
     pub(crate) fn respell(&mut self, name: &Path) -> Option<PathBuf> {
         let mut path = self.folder.clone();
         for component in name.components() {
@@ -33,7 +34,13 @@ impl Finder {
                 Component::Normal(part) if !path.join(part).exists() => {
                     let listing =
                         self.listings.entry(path.clone()).or_insert_with_key(|folder| list(folder));
-                    path.push(listing.get(&part.to_string_lossy().to_lowercase())?.as_ref()?);
+                    let typed = composed(&part.to_string_lossy());
+                    path.push(match &listing.get(&key(part))?[..] {
+                        [only] => only,
+                        twins => {
+                            twins.iter().find(|twin| composed(&twin.to_string_lossy()) == typed)?
+                        }
+                    });
                 }
                 _ => path.push(component),
             }
@@ -49,20 +56,14 @@ impl Finder {
     }
 }
 
-fn list(folder: &Path) -> HashMap<String, Option<OsString>> {
-    let mut listing = HashMap::new();
-    for name in Path::new(".")
-        .join(folder)
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name())
-    {
-        listing
-            .entry(name.to_string_lossy().to_lowercase())
-            .and_modify(|twin| *twin = None)
-            .or_insert(Some(name));
+fn list(folder: &Path) -> HashMap<String, Vec<OsString>> {
+    let mut listing = HashMap::<_, Vec<_>>::new();
+    for entry in Path::new(".").join(folder).read_dir().into_iter().flatten().flatten() {
+        listing.entry(key(&entry.file_name())).or_default().push(entry.file_name());
     }
     listing
+}
+
+fn key(name: &OsStr) -> String {
+    composed(&name.to_string_lossy().to_lowercase())
 }

@@ -20,6 +20,7 @@ const TIER: &str = "main";
 /// Returns each state's frame number.
 pub(super) fn store(
     table: &StateTable,
+    layer: Option<&str>,
     folder: &Path,
     manifest: &mut Manifest,
     faults: &Faults,
@@ -34,7 +35,7 @@ pub(super) fn store(
     for batch in order.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
         let prepare = |&number: &u32| {
             let file = table.files.frame(number);
-            let prepared = picture::prepare(&file.path);
+            let prepared = picture::prepare(&file.path, layer);
             progress.advance(1).map(|()| (number, file, prepared))
         };
         for (number, file, prepared) in

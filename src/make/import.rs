@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::faults::Faults;
 use super::table::{self, SoundFile};
-use super::{frames, sound, stops_the_job};
+use super::{frames, lettering, sound, stops_the_job};
 use crate::pack::write::{GraphWriter, Staging};
 use crate::pack::{FrameRate, Manifest};
 use crate::support::progress::Progress;
@@ -17,6 +17,8 @@ pub(crate) struct Options {
     pub fps: FrameRate,
     pub title: Option<String>,
     pub credits: Option<String>,
+    /// Of EXR frames.
+    pub layer: Option<String>,
     /// Replace a pack that is already there.
     pub force: bool,
 }
@@ -39,8 +41,16 @@ pub(crate) fn import(
     let mut manifest = Manifest::new(options.fps, table.controls.clone());
     (manifest.title, manifest.credits) = (options.title, options.credits);
     staging.check_manifest(&manifest)?;
+    lettering::check_manifest(&manifest, progress);
     store_sounds(&table.files.sounds, staging.folder(), &mut manifest, &faults, progress)?;
-    let frames = frames::store(&table, staging.folder(), &mut manifest, &faults, progress)?;
+    let frames = frames::store(
+        &table,
+        options.layer.as_deref(),
+        staging.folder(),
+        &mut manifest,
+        &faults,
+        progress,
+    )?;
     faults.check()?;
 
     progress.stage("Writing the graph", None);

@@ -1,28 +1,41 @@
 //! Finds numbered image files: by a pattern such as `shot.####.jpg`, or all those of a folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::support::text::counted;
+use super::finder::Finder;
+use crate::support::text::{composed, counted, quoted};
 
-const IMAGE_EXTENSIONS: [&str; 7] = ["jpg", "jpeg", "png", "tif", "tiff", "webp", "exr"];
+const IMAGE_EXTENSIONS: [&str; 12] =
+    ["jpg", "jpeg", "png", "apng", "tif", "tiff", "webp", "exr", "tga", "bmp", "dpx", "gif"];
+/// File managers leave these in any folder of pictures.
+const CLUTTER: [&str; 2] = ["thumbs.db", "desktop.ini"];
 const LISTED_CLASHES: usize = 20;
+const LISTED_UNREAD: usize = 5;
+
+pub(crate) struct Sequence {
+    pub files: BTreeMap<i64, PathBuf>,
+    /// A warning for each folder that has other files too.
+    pub unread: Vec<String>,
+}
 
 /// Each source is a pattern, a folder or a file. Two files with one number are an error.
-pub(crate) fn find(sources: &[PathBuf]) -> Result<BTreeMap<u64, PathBuf>> {
-    let mut numbered = Vec::new();
+pub(crate) fn find(sources: &[PathBuf]) -> Result<Sequence> {
+    let (mut numbered, mut unread, mut finder) =
+        (Vec::new(), Vec::new(), Finder::beside(Path::new("")));
     for source in sources {
-        numbered.extend(files_of(source).with_context(|| source.display().to_string())?);
+        let found = files_of(source, &mut finder, &mut unread);
+        numbered.extend(found.with_context(|| source.display().to_string())?);
     }
     numbered.sort();
     numbered.dedup();
     let clashes: Vec<_> = numbered.windows(2).filter(|pair| pair[0].0 == pair[1].0).collect();
     if !clashes.is_empty() {
-        let describe = |pair: &&[(u64, PathBuf)]| {
+        let describe = |pair: &&[(i64, PathBuf)]| {
             let (one, other) = (pair[0].1.display(), pair[1].1.display());
             format!("\n{one} and {other} are both frame {}", pair[0].0)
         };
@@ -32,20 +45,31 @@ pub(crate) fn find(sources: &[PathBuf]) -> Result<BTreeMap<u64, PathBuf>> {
             clashes.iter().take(LISTED_CLASHES).map(describe).collect::<String>()
         );
     }
-    Ok(numbered.into_iter().collect())
+    Ok(Sequence { files: numbered.into_iter().collect(), unread })
 }
 
-fn files_of(source: &Path) -> Result<Vec<(u64, PathBuf)>> {
-    let name = source.file_name().unwrap_or_default().to_string_lossy();
-    let found = if source.is_dir() {
-        list(source, |name| last_number(name).filter(|_| is_image(name)))?
-    } else if source.is_file() {
-        vec![(last_number(&name).context("its name has no frame number")?, source.to_owned())]
-    } else if let Some(place) = placeholder(&name) {
-        let (before, after) = (&name[..place.start], &name[place.end..]);
-        list(source.parent().unwrap_or(Path::new("")), |name| number_between(name, before, after))?
-    } else {
-        bail!("there is no such file or folder; a pattern has #### or %04d for the frame number");
+fn files_of(
+    source: &Path,
+    finder: &mut Finder,
+    unread: &mut Vec<String>,
+) -> Result<Vec<(i64, PathBuf)>> {
+    let name = composed(&source.file_name().unwrap_or_default().to_string_lossy());
+    let found = match (finder.respell(source), placeholder(&name)) {
+        (Some(folder), _) if folder.is_dir() => return whole_folder(&folder, unread),
+        (Some(file), _) if file.is_file() => {
+            vec![(last_number(&name, |_| false).context("its name has no frame number")?, file)]
+        }
+        (_, Some(place)) => {
+            let (before, after) = (&name[..place.start], &name[place.end..]);
+            let folder = source.parent().unwrap_or(Path::new(""));
+            let files = list(&finder.respell(folder).unwrap_or(folder.to_owned()))?.into_iter();
+            files
+                .filter_map(|(name, path)| Some((number_between(&name, before, after)?, path)))
+                .collect()
+        }
+        _ => bail!(
+            "there is no such file or folder; a pattern has #### or %04d for the frame number"
+        ),
     };
     if found.is_empty() {
         bail!("no numbered image is there");
@@ -53,14 +77,43 @@ fn files_of(source: &Path) -> Result<Vec<(u64, PathBuf)>> {
     Ok(found)
 }
 
-fn list(folder: &Path, number: impl Fn(&str) -> Option<u64>) -> Result<Vec<(u64, PathBuf)>> {
+fn whole_folder(folder: &Path, unread: &mut Vec<String>) -> Result<Vec<(i64, PathBuf)>> {
+    let files = list(folder)?;
+    let stems =
+        HashSet::<&str>::from_iter(files.iter().filter_map(|(name, _)| Some(split(name)?.0)));
+    let (mut found, mut others) = (Vec::new(), Vec::new());
+    for (name, path) in &files {
+        match last_number(name, |stem| stems.contains(stem)).filter(|_| is_image(name)) {
+            Some(number) => found.push((number, path.clone())),
+            None if name.starts_with('.') || CLUTTER.contains(&&*name.to_lowercase()) => {}
+            None if path.is_dir() => {}
+            None => others.push(quoted(name)),
+        }
+    }
+    others.sort();
+    let rest = others.split_off(others.len().min(LISTED_UNREAD)).len();
+    let others =
+        others.join(", ") + &if rest > 0 { format!(" and {rest} more") } else { String::new() };
+    let rule =
+        format!("an image's name has a number, and ends in one of {}", IMAGE_EXTENSIONS.join(", "));
+    match (found.is_empty(), others.is_empty()) {
+        (true, true) => bail!("no numbered image is there"),
+        (true, false) => bail!("no numbered image is there, only {others}; {rule}"),
+        (false, true) => {}
+        (false, false) => unread.push(format!("{}: not read: {others}; {rule}", folder.display())),
+    }
+    Ok(found)
+}
+
+/// Each entry, after its name with composed letters.
+fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(Path::new(".").join(folder))? {
         let name = entry?.file_name();
         // macOS leaves a `._` file beside each real one on a shared disk.
-        let number =
-            number(&name.to_string_lossy()).filter(|_| !name.as_encoded_bytes().starts_with(b"._"));
-        found.extend(number.map(|number| (number, folder.join(name))));
+        if !name.as_encoded_bytes().starts_with(b"._") {
+            found.push((composed(&name.to_string_lossy()), folder.join(name)));
+        }
     }
     Ok(found)
 }
@@ -81,35 +134,51 @@ pub(crate) fn placeholder(name: &str) -> Option<Range<usize>> {
     hashes.into_iter().chain(percent).max_by_key(|place| place.start)
 }
 
-/// With any padding. The extension may be in either case.
-fn number_between(name: &str, before: &str, after: &str) -> Option<u64> {
+/// With any padding, and either sign. The extension may be in either case.
+fn number_between(name: &str, before: &str, after: &str) -> Option<i64> {
     let rest = name.strip_prefix(before)?;
     let (digits, end) = rest.split_at_checked(rest.len().checked_sub(after.len())?)?;
-    end.eq_ignore_ascii_case(after).then(|| number(digits))?
+    let negative = digits.strip_prefix('-').and_then(number).filter(|&size| size > 0);
+    negative
+        .map(|size| -size)
+        .or_else(|| number(digits))
+        .filter(|_| end.eq_ignore_ascii_case(after))
 }
 
-/// The last group of digits before the extension.
-fn last_number(name: &str) -> Option<u64> {
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    number(stem.rsplit(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?)
+/// The last group of digits before the extension. A dash before it is a minus sign if it follows no
+/// letter or digit, as in `shot.-001`, or if other files have the same stem with no dash.
+fn last_number(name: &str, is_stem: impl Fn(&str) -> bool) -> Option<i64> {
+    let (stem, digits) = split(name)?;
+    let is_negative = stem
+        .strip_suffix('-')
+        .is_some_and(|stem| !stem.ends_with(char::is_alphanumeric) || is_stem(stem));
+    number(digits).map(|size| if is_negative { -size } else { size })
+}
+
+/// What comes before the last group of digits, and that group.
+fn split(name: &str) -> Option<(&str, &str)> {
+    let bare = name.rsplit_once('.').map_or(name, |(bare, _)| bare);
+    let numbered = &bare[..=bare.rfind(|c: char| c.is_ascii_digit())?];
+    Some(numbered.split_at(numbered.trim_end_matches(|c: char| c.is_ascii_digit()).len()))
 }
 
 /// One too large to hold is no frame of any pack, and is reported as such.
-fn number(digits: &str) -> Option<u64> {
+fn number(digits: &str) -> Option<i64> {
     (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
-        .then(|| digits.parse().unwrap_or(u64::MAX))
+        .then(|| digits.parse().unwrap_or(i64::MAX))
 }
 
 /// Numbers in rising order, as `--frames` takes them: `0-99,250`.
-pub(crate) fn as_ranges(numbers: &[u64]) -> String {
+pub(crate) fn as_ranges<N: Copy + Into<i128>>(numbers: &[N]) -> String {
     const LISTED: usize = 200;
-    let mut runs = numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b));
-    let write = |run: &[u64]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
+    let mut runs = numbers.chunk_by(|&a, &b| a.into() + 1 == b.into());
+    let write = |run: &[N]| match [run[0], run[run.len() - 1]].map(N::into) {
+        [first, last] if first == last => first.to_string(),
+        [first @ ..0, last] => format!("{first} to {last}"),
+        [first, last] => format!("{first}-{last}"),
     };
     let listed = runs.by_ref().take(LISTED).map(write).collect::<Vec<_>>().join(",");
-    match runs.map(<[u64]>::len).sum() {
+    match runs.map(<[N]>::len).sum() {
         0 => listed,
         rest => format!("{listed} and {rest} more"),
     }
@@ -121,9 +190,14 @@ mod tests {
 
     #[test]
     fn the_number_is_the_last_group_of_digits() {
-        assert_eq!(last_number("024_shot_v0002.1000.jpg"), Some(1000));
-        assert_eq!(last_number("a12_beauty.jp2"), Some(12));
-        assert_eq!(last_number("cover.png"), None);
+        let number = |name| last_number(name, |stem| stem == "take");
+        assert_eq!(number("024_shot_v0002.1000.jpg"), Some(1000));
+        assert_eq!(number("a12_beauty.jp2"), Some(12));
+        assert_eq!(number("cover.png"), None);
+        assert_eq!(number("shot-012.png"), Some(12));
+        for name in ["shot.-012.png", "shot_-12.png", "shot--012.png", "-012.png", "take-012.png"] {
+            assert_eq!(number(name), Some(-12), "{name}");
+        }
         assert_eq!(as_ranges(&[0, 1, 2, 7, 9, 10]), "0-2,7,9-10");
     }
 
@@ -139,7 +213,7 @@ mod tests {
                 format!("{before}{}{after}", ["#", "####", "%d", "%04d"][random.usize(..4)]);
             let place = placeholder(&pattern).unwrap();
             assert_eq!((&pattern[..place.start], &pattern[place.end..]), (&*before, &*after));
-            let (frame, width) = (random.u64(..200_000), random.usize(..7));
+            let (frame, width) = (random.i64(-1000..200_000), random.usize(..7));
             let name = format!("{before}{frame:0width$}{after}");
             assert_eq!(number_between(&name, &before, &after), Some(frame), "{name}");
             assert_eq!(number_between(&format!("{name}.tmp"), &before, &after), None);

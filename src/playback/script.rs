@@ -25,12 +25,17 @@ pub(crate) struct Script {
 
 impl Script {
     pub(crate) fn read(path: &Path, controls: &[String]) -> Result<Self> {
-        let read = || Self::parse(Lines::open(path)?, controls);
-        let explain = |error| anyhow!(text::with_encoding_hint(format!("{error:#}"), path));
-        read().map_err(explain).with_context(|| path.display().to_string())
+        let read = || {
+            let mut lines = Lines::open(path)?;
+            Self::parse(&mut lines, controls).map_err(|error| match lines.encoding_note() {
+                Some(note) => anyhow!("{error:#}\n{note}"),
+                None => error,
+            })
+        };
+        read().with_context(|| path.display().to_string())
     }
 
-    fn parse(mut lines: Lines, controls: &[String]) -> Result<Self> {
+    fn parse(lines: &mut Lines, controls: &[String]) -> Result<Self> {
         let controls: Vec<String> = controls.iter().map(|name| name.to_lowercase()).collect();
         let mut script = Self::default();
         let mut line = String::new();
@@ -164,7 +169,7 @@ mod tests {
     const CONTROLS: [&str; 5] = ["none", "left", "fire", "fire 2", "Über"];
 
     fn parse(text: impl Into<Vec<u8>>) -> Result<Script> {
-        Script::parse(Lines::new(io::Cursor::new(text.into()))?, &CONTROLS.map(str::to_owned))
+        Script::parse(&mut Lines::new(io::Cursor::new(text.into()))?, &CONTROLS.map(str::to_owned))
     }
 
     #[test]

@@ -7,3 +7,4 @@ pub(crate) mod panics;
 pub(crate) mod paths;
 pub(crate) mod progress;
 pub(crate) mod text;
+pub(crate) mod typeset;

@@ -1,34 +1,56 @@
-//! Tells the user what was done to their images.
+//! Tells the user what was done to their images, and what in them was ignored.
 
 use std::collections::BTreeMap;
 
-use super::Change;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
 
-/// One notice for each kind of change, however many files it touched.
+/// What the user should be told about a frame.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Change {
+    /// With the reason.
+    Converted(&'static str),
+    /// What else was done to it.
+    Noted(String),
+    /// What may have come out wrong, and how to mend that.
+    Doubted(String),
+}
+
+/// One message for each kind of change, however many files it touched.
 #[derive(Default)]
 pub(crate) struct Changes(BTreeMap<Change, (String, usize)>);
 
 impl Changes {
     pub(crate) fn note(&mut self, file: &str, changes: &[Change]) {
-        for &change in changes {
-            self.0.entry(change).or_insert_with(|| (quoted(file), 0)).1 += 1;
+        self.note_of(|| quoted(file), changes);
+    }
+
+    /// For one of a file's many pictures.
+    pub(crate) fn note_once(&mut self, file: &str, changes: &[Change]) {
+        for change in changes {
+            self.0.entry(change.clone()).or_insert_with(|| (quoted(file), 1));
+        }
+    }
+
+    /// For a picture that has no file name to give.
+    pub(crate) fn note_of(&mut self, name: impl Fn() -> String, changes: &[Change]) {
+        for change in changes {
+            self.0.entry(change.clone()).or_insert_with(|| (name(), 0)).1 += 1;
         }
     }
 
     pub(crate) fn report(&self, progress: &dyn Progress) {
         for (change, (first, count)) in &self.0 {
-            let others = if *count > 1 {
-                format!(" and {}", counted(count - 1, "other frame"))
-            } else {
-                String::new()
+            let files = match count - 1 {
+                0 => first.clone(),
+                others => format!("{first} and {}", counted(others, "other frame")),
             };
             match change {
-                Change::Converted(reason) => progress.notice(&format!("{first}{others}: {reason}, converted to high-quality JPEG")),
-                Change::ForeignProfile => progress.warning(&format!(
-                    "{first}{others}: the colour profile is not sRGB, but the pixels are shown as sRGB; convert them to keep their colours"
-                )),
+                Change::Converted(reason) => {
+                    progress.notice(&format!("{files}: {reason}, converted to high-quality JPEG"));
+                }
+                Change::Noted(text) => progress.notice(&format!("{files}: {text}")),
+                Change::Doubted(text) => progress.warning(&format!("{files}: {text}")),
             }
         }
     }

@@ -5,14 +5,17 @@ use image::metadata::Orientation;
 use image::{DynamicImage, RgbImage};
 use libjpeg_turbo_rs::{read_coefficients, write_coefficients_optimized};
 
-use super::loaded::{Content, Loaded, check_size};
+use super::changes::Change;
+use super::loaded::{Content, check_size};
 use super::markers::{Colours, Markers};
+use super::profile::Profile;
+use super::tagged::{self, Tagged};
 use crate::playback::decode::decode_jpeg;
 use crate::playback::planes::{Planes, ycbcr_to_rgb};
 use crate::playback::{baseline, jpeg};
 use crate::support::panics::guarded;
 
-pub(super) fn load(file: &[u8]) -> Result<Loaded> {
+pub(super) fn load(file: &[u8], changes: &mut Vec<Change>) -> Result<Content> {
     let markers = Markers::read(file)?;
     if markers.precision != 8 {
         bail!("it is a {}-bit JPEG; save it with 8 bits, or as PNG or TIFF", markers.precision);
@@ -30,31 +33,30 @@ pub(super) fn load(file: &[u8]) -> Result<Loaded> {
     let colours = markers.colours()?;
     let orientation =
         markers.exif.and_then(Orientation::from_exif_chunk).unwrap_or(Orientation::NoTransforms);
+    let (has_inks, profile) = (matches!(colours, Colours::Cmyk | Colours::Ycck), markers.profile());
+    let press = profile.as_deref().and_then(Profile::of).filter(|it| has_inks && it.channels == 4);
+    let stated = tagged::Colours::of_profile(profile.filter(|_| press.is_none()));
     let reason = match colours {
-        _ if markers.is_lossless() => Some("lossless JPEG"),
-        Colours::Cmyk | Colours::Ycck => Some("CMYK JPEG"),
-        Colours::Rgb => Some("RGB JPEG"),
-        _ if !markers.has_ordinary_sampling() => Some("JPEG with unusual chroma sampling"),
-        _ if orientation != Orientation::NoTransforms => {
-            Some("JPEG turned by its Exif orientation")
+        _ if markers.is_lossless() => "lossless JPEG",
+        Colours::Cmyk | Colours::Ycck => "CMYK JPEG",
+        Colours::Rgb => "RGB JPEG",
+        _ if !markers.has_ordinary_sampling() => "JPEG with unusual chroma sampling",
+        _ if orientation != Orientation::NoTransforms => "JPEG turned by its Exif orientation",
+        _ if !stated.is_kept(changes) => "JPEG with a colour profile",
+        _ => {
+            return Ok(Content::Jpeg {
+                size: [markers.width, markers.height],
+                bytes: keep(markers)?,
+            });
         }
-        _ => None,
     };
-    let is_srgb = markers.profile().is_none_or(|profile| super::profile::is_srgb(&profile));
-    let content = match reason {
-        Some(reason) => {
-            let pixels = if markers.is_lossless() {
-                decode_lossless(file, &markers)?
-            } else {
-                decode(&markers, colours)?
-            };
-            let mut image = DynamicImage::from(pixels);
-            image.apply_orientation(orientation);
-            Content::Pixels(image.into_rgb8(), reason)
-        }
-        None => Content::Jpeg { size: [markers.width, markers.height], bytes: keep(markers)? },
-    };
-    Ok(Loaded { content, is_srgb })
+    let mut image = DynamicImage::from(match markers.is_lossless() {
+        true => decode_lossless(file, &markers)?,
+        false => decode(&markers, colours, press.as_deref())?,
+    });
+    image.apply_orientation(orientation);
+    let tagged = Tagged { image, colours: stated, is_premultiplied: false };
+    Ok(Content::Pixels(tagged.into_pixels(changes)?, reason))
 }
 
 /// Baseline decodes fastest, and restart markers let several threads share it. So a file is
@@ -88,21 +90,30 @@ fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<(Vec<u8>, Planes)> {
     Ok((rewritten, planes))
 }
 
-fn decode(markers: &Markers, colours: Colours) -> Result<RgbImage> {
+/// `press` is the profile of its inks.
+fn decode(markers: &Markers, colours: Colours, press: Option<&Profile>) -> Result<RgbImage> {
     let mut planes = Planes::default();
     jpeg::decode(&markers.bare, &mut planes)?;
     // Adobe's programs store ink inverted, so each value is the light that the ink lets through.
-    let under_black = |light: [u8; 3], black: u8| {
-        light.map(|light| ((u16::from(light) * u16::from(black) + 127) / 255) as u8)
+    let mut light = match colours {
+        Colours::Grey | Colours::YCbCr => return Ok(planes.to_rgb()),
+        Colours::Rgb => return Ok(planes.convert(|rgb| rgb)),
+        Colours::Cmyk => planes.convert(|[c, m, y, _]| [c, m, y]),
+        Colours::Ycck => {
+            planes.convert(|[y, cb, cr, _]| ycbcr_to_rgb([y, cb, cr]).map(|ink| 255 - ink))
+        }
     };
-    Ok(match colours {
-        Colours::Grey | Colours::YCbCr => planes.to_rgb(),
-        Colours::Rgb => planes.convert(|rgb| rgb),
-        Colours::Cmyk => planes.convert(|[c, m, y, k]| under_black([c, m, y], k)),
-        Colours::Ycck => planes.convert(|[y, cb, cr, k]| {
-            under_black(ycbcr_to_rgb([y, cb, cr]).map(|ink| 255 - ink), k)
-        }),
-    })
+    let black = planes.convert(|[_, _, _, k]| [k; 3]);
+    if let Some(press) = press {
+        let pixels = light.pixels().zip(black.pixels());
+        let inks = pixels.flat_map(|(light, black)| [light[0], light[1], light[2], black[0]]);
+        let inks = Vec::from_iter(inks.map(|light| u16::from(255 - light) * 257));
+        return press.convert_samples(planes.size(), &inks);
+    }
+    for (light, &black) in light.iter_mut().zip(black.iter()) {
+        *light = ((u16::from(*light) * u16::from(black) + 127) / 255) as u8;
+    }
+    Ok(light)
 }
 
 fn decode_lossless(file: &[u8], markers: &Markers) -> Result<RgbImage> {

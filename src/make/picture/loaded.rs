@@ -1,5 +1,7 @@
 //! What the reader of each image format returns, and the limits that they all apply.
 
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use image::RgbImage;
 
@@ -8,16 +10,19 @@ use crate::pack::limits;
 /// Room for the largest frame as uncompressed RGBA floats.
 pub(super) const LARGEST_FILE: u64 = 2 << 30;
 
-pub(super) struct Loaded {
-    pub content: Content,
-    pub is_srgb: bool,
-}
-
 pub(super) enum Content {
     /// Fit to be stored, and known to decode.
     Jpeg { bytes: Vec<u8>, size: [u32; 2] },
     /// Upright, opaque and in sRGB, with the reason why it must be encoded.
     Pixels(RgbImage, &'static str),
+}
+
+pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
+    match path.metadata()?.len() {
+        0 => bail!("the file is empty"),
+        LARGEST_FILE.. => bail!("the file is past the limit of 2 GiB"),
+        _ => Ok(std::fs::read(path)?),
+    }
 }
 
 pub(super) fn check_size(width: u32, height: u32) -> Result<()> {

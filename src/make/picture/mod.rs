@@ -1,26 +1,34 @@
 //! Turns an image file into the one kind of JPEG that the player decodes.
 
+pub(super) mod animation;
 mod changes;
+mod dpx_file;
+mod exr_file;
+mod exr_layers;
 mod jpeg_file;
 mod loaded;
 mod markers;
 mod original;
 mod profile;
-mod rare;
 mod raster;
+mod space;
+mod tagged;
+mod tiff_file;
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use image::RgbImage;
 
 use crate::pack::StoredFrame;
 use crate::playback::decode::decode_jpeg;
 use crate::playback::planes::Planes;
 use crate::support::panics::guarded;
-pub(crate) use changes::Changes;
-use loaded::{Content, LARGEST_FILE, Loaded};
+pub(crate) use changes::{Change, Changes};
+use loaded::{Content, read_file};
 pub(crate) use original::{FAITHFUL_QUALITY, Original, is_faithful};
+pub(crate) use space::Space;
+pub(crate) use tagged::{Colours, Tagged};
 
 /// Files that each thread prepares before all are written, which bounds memory.
 pub(super) const BATCH_PER_THREAD: usize = 16;
@@ -34,30 +42,35 @@ pub(crate) struct Prepared {
     pub changes: Vec<Change>,
 }
 
-/// What the user should be told about a frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Change {
-    /// With the reason.
-    Converted(&'static str),
-    ForeignProfile,
-}
-
 /// The content decides the format, whatever the file is called.
-fn load(path: &Path) -> Result<Loaded> {
-    match path.metadata()?.len() {
-        0 => bail!("the file is empty"),
-        LARGEST_FILE.. => bail!("the file is past the limit of 2 GiB"),
-        _ => {}
-    }
-    let file = std::fs::read(path)?;
+fn load(path: &Path, layer: Option<&str>, changes: &mut Vec<Change>) -> Result<Content> {
+    let file = read_file(path)?;
     guarded(|| {
-        if file.starts_with(&[0xFF, 0xD8]) { jpeg_file::load(&file) } else { raster::load(&file) }
+        let (tagged, name) = match file.first_chunk::<4>() {
+            Some([0xFF, 0xD8, ..]) => return jpeg_file::load(&file, changes),
+            Some(b"\x76\x2f\x31\x01") => (exr_file::read(&file, layer, changes), "EXR"),
+            Some(b"SDPX" | b"XPDS") => (dpx_file::read(path, &file), "DPX"),
+            _ => {
+                let (format, name) = raster::format_of(&file).context(
+                    "it is not a JPEG, PNG, TIFF, WebP or EXR image, nor a TGA, BMP, DPX or GIF; `ffmpeg -i FILE NEW.png` converts most others",
+                )?;
+                let tagged = raster::read(&file, format);
+                if tagged.is_ok() && animation::has_several_pictures(&file, format) {
+                    changes.push(Change::Doubted(
+                        "it is animated, and only its first picture is used; make it a story's clip, or split it into numbered images".to_owned(),
+                    ));
+                }
+                (tagged, name)
+            }
+        };
+        let pixels = tagged.and_then(|tagged| tagged.into_pixels(changes));
+        Ok(Content::Pixels(pixels.with_context(|| format!("the {name} cannot be read"))?, name))
     })
 }
 
 /// Decodes an image file that is to be shown and not stored.
 pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
-    match load(path)?.content {
+    match load(path, None, &mut Vec::new())? {
         Content::Pixels(image, _) => Ok(image),
         Content::Jpeg { bytes, .. } => {
             let mut planes = Planes::default();
@@ -66,11 +79,10 @@ pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
     }
 }
 
-/// The picture in an image file, its size, and what storing it will change.
-pub(crate) fn read(path: &Path) -> Result<(Original, [u32; 2], Vec<Change>)> {
-    let loaded = load(path)?;
-    let mut changes = Vec::from_iter((!loaded.is_srgb).then_some(Change::ForeignProfile));
-    Ok(match loaded.content {
+/// The picture in an image file, its size, and what storing it will change. `layer` is for an EXR.
+pub(crate) fn read(path: &Path, layer: Option<&str>) -> Result<(Original, [u32; 2], Vec<Change>)> {
+    let mut changes = Vec::new();
+    Ok(match load(path, layer, &mut changes)? {
         Content::Jpeg { bytes, size } => {
             (Original::Stored(StoredFrame::whole(bytes)), size, changes)
         }
@@ -82,8 +94,8 @@ pub(crate) fn read(path: &Path) -> Result<(Original, [u32; 2], Vec<Change>)> {
     })
 }
 
-pub(crate) fn prepare(path: &Path) -> Result<Prepared> {
-    let (original, size, changes) = read(path)?;
+pub(crate) fn prepare(path: &Path, layer: Option<&str>) -> Result<Prepared> {
+    let (original, size, changes) = read(path, layer)?;
     let (jpeg, mut digest) = (original.into_stored()?.bytes, [0; 16]);
     blake3::Hasher::new().update(&jpeg).finalize_xof().fill(&mut digest);
     Ok(Prepared { jpeg, size, digest, changes })

@@ -1,51 +1,71 @@
-//! Reads PNG, TIFF, WebP and EXR as upright, opaque sRGB.
+//! Reads the formats that the `image` crate has: PNG, TIFF, WebP, GIF, BMP and TGA.
 
 use std::io::Cursor;
 
-use anyhow::{Context, Result, bail};
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage};
+use anyhow::Result;
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
-use super::loaded::{Content, LARGEST_FILE, Loaded, check_size};
-use super::{profile, rare};
+use super::loaded::{LARGEST_FILE, check_size};
+use super::space::{BT709, Space, Transfer};
+use super::tagged::{Colours, Tagged};
+use super::tiff_file;
 
-pub(super) fn load(file: &[u8]) -> Result<Loaded> {
-    let is_big_tiff = file.starts_with(b"II+\0") || file.starts_with(b"MM\0+");
-    let (format, name) =
-        match image::guess_format(file).ok().or(is_big_tiff.then_some(ImageFormat::Tiff)) {
-            Some(format @ ImageFormat::Png) => (format, "PNG"),
-            Some(format @ ImageFormat::Tiff) => (format, "TIFF"),
-            Some(format @ ImageFormat::WebP) => (format, "WebP"),
-            Some(format @ ImageFormat::OpenExr) => (format, "EXR"),
-            _ => bail!("it is not a JPEG, PNG, TIFF, WebP or EXR image"),
-        };
-    let (image, profile) = match (read(file, format), format) {
-        (Err(error), ImageFormat::Tiff) if is_unsupported(&error) => {
-            rare::tiff(file).map(|image| (image, None))
+/// For a TGA that has an extension area: where that says what its alpha is, and two of the answers.
+const TGA_ALPHA_KIND: usize = 494;
+const TGA_NOT_ALPHA: std::ops::Range<u8> = 1..3;
+const TGA_PREMULTIPLIED: u8 = 4;
+
+/// With its name.
+pub(super) fn format_of(file: &[u8]) -> Option<(ImageFormat, &'static str)> {
+    Some(match (image::guess_format(file), file) {
+        (Ok(format @ ImageFormat::Png), _) => (format, "PNG"),
+        (Ok(format @ ImageFormat::WebP), _) => (format, "WebP"),
+        (Ok(format @ ImageFormat::Gif), _) => (format, "GIF"),
+        (Ok(format @ ImageFormat::Bmp), _) => (format, "BMP"),
+        (Ok(ImageFormat::Tiff), _) | (_, [b'I', b'I', b'+', 0, ..] | [b'M', b'M', 0, b'+', ..]) => {
+            (ImageFormat::Tiff, "TIFF")
         }
-        (Err(error), ImageFormat::OpenExr) if error.to_string().contains("rgb channels") => {
-            rare::grey_exr(file).map(|image| (image, None))
+        // A TGA has no signature, but few files begin with a kind of palette and a kind of image.
+        (_, [_, 0 | 1, 1..=3 | 9..=11, ..])
+            if matches!(file.get(16), Some(8 | 15 | 16 | 24 | 32)) =>
+        {
+            (ImageFormat::Tga, "TGA")
         }
-        (result, _) => result,
-    }
-    .with_context(|| format!("the {name} cannot be read"))?;
-    let pixels = match format {
-        ImageFormat::OpenExr => from_linear(image),
-        ImageFormat::Tiff if rare::tiff_is_premultiplied(file) => image.into_rgb8(),
-        _ => over_black(image),
+        _ => return None,
+    })
+}
+
+pub(super) fn read(file: &[u8], format: ImageFormat) -> Result<Tagged> {
+    let (image, profile) = match decode(file, format) {
+        Err(error) if format == ImageFormat::Tiff && is_unsupported(&error) => {
+            (tiff_file::read_rare(file)?, tiff_file::profile(file))
+        }
+        decoded => decoded?,
     };
-    let is_srgb = match profile {
-        Some(profile) => profile::is_srgb(&profile),
-        None => format != ImageFormat::Png || has_usual_gamma(file),
+    let is_premultiplied = match format {
+        ImageFormat::Tiff => tiff_file::is_premultiplied(file),
+        // An alpha that means nothing is left out, just as one that has been applied is.
+        ImageFormat::Tga => tga_alpha_kind(file)
+            .is_some_and(|kind| kind == TGA_PREMULTIPLIED || TGA_NOT_ALPHA.contains(&kind)),
+        _ => false,
     };
-    Ok(Loaded { content: Content::Pixels(pixels, name), is_srgb })
+    let colours = match format {
+        ImageFormat::Png => png_colours(file, profile)?,
+        _ => Colours::of_profile(profile),
+    };
+    Ok(Tagged { image, colours, is_premultiplied })
+}
+
+pub(super) fn limits() -> Limits {
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(LARGEST_FILE);
+    limits
 }
 
 /// The upright image, and its colour profile.
-fn read(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Option<Vec<u8>>)> {
+fn decode(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Option<Vec<u8>>)> {
     let mut reader = ImageReader::with_format(Cursor::new(file), format);
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(LARGEST_FILE);
-    reader.limits(limits);
+    reader.limits(limits());
     let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
     check_size(width, height)?;
@@ -59,34 +79,35 @@ fn is_unsupported(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
 }
 
-/// The `image` crate gives no gamma for a file that has only a gAMA chunk.
-fn has_usual_gamma(png: &[u8]) -> bool {
-    let before_pixels = &png[..png.windows(4).position(|tag| tag == b"IDAT").unwrap_or(0)];
-    let gamma = before_pixels
-        .windows(12)
-        .find_map(|chunk| chunk.strip_prefix(b"\0\0\0\x04gAMA")?.try_into().ok());
-    gamma.is_none_or(|gamma| u32::from_be_bytes(gamma).abs_diff(45_455) < 3000)
-}
-
-/// EXR's colours are already multiplied by alpha, so dropping it puts them over black.
-fn from_linear(image: DynamicImage) -> RgbImage {
-    let linear = image.into_rgb32f();
-    let encode = |light: f32| {
-        if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
-    };
-    // The cast clamps, and makes NaN black.
-    RgbImage::from_fn(linear.width(), linear.height(), |x, y| {
-        linear.get_pixel(x, y).0.map(|light| (encode(light) * 255.0).round() as u8).into()
-    })
-}
-
-fn over_black(image: DynamicImage) -> RgbImage {
-    if !image.has_alpha() {
-        return image.into_rgb8();
+/// From the first that it has of cICP, iCCP, sRGB, and cHRM with gAMA, as the standard ranks them.
+fn png_colours(file: &[u8], profile: Option<Vec<u8>>) -> Result<Colours> {
+    let reader = png::Decoder::new(Cursor::new(file)).read_info()?;
+    let info = reader.info();
+    if let Some(points) = info.coding_independent_code_points {
+        let space = Space::numbered(points.color_primaries, points.transfer_function);
+        return Ok(Colours::or_unknown(
+            space.filter(|_| points.is_video_full_range_image),
+            "cICP chunk",
+        ));
+    } else if profile.is_some() {
+        return Ok(Colours::of_profile(profile));
     }
-    let rgba = image.into_rgba8();
-    RgbImage::from_fn(rgba.width(), rgba.height(), |x, y| {
-        let [red, green, blue, alpha] = rgba.get_pixel(x, y).0.map(u16::from);
-        [red, green, blue].map(|value| ((value * alpha + 127) / 255) as u8).into()
-    })
+    let primaries = info.chromaticities().map_or(BT709, |stated| {
+        [stated.red, stated.green, stated.blue, stated.white]
+            .map(|(x, y)| [x.into_value(), y.into_value()])
+    });
+    let transfer = match info.gamma().map(|gamma| gamma.into_value()) {
+        // Writers give 1/2.2 for sRGB.
+        Some(gamma) if gamma > 0.0 && (gamma - 1.0 / 2.2).abs() > 0.03 => {
+            Transfer::Gamma(1.0 / gamma)
+        }
+        _ => Transfer::Srgb,
+    };
+    Ok(Colours::or_unknown(Space::new(primaries, primaries[3], transfer), "cHRM chunk"))
+}
+
+fn tga_alpha_kind(file: &[u8]) -> Option<u8> {
+    let (_, offsets) = file.strip_suffix(b"TRUEVISION-XFILE.\0")?.split_last_chunk::<8>()?;
+    let extension = u32::from_le_bytes(*offsets.first_chunk()?) as usize;
+    file.get(extension.checked_add(TGA_ALPHA_KIND)?).copied().filter(|_| extension > 0)
 }

@@ -19,7 +19,7 @@ use super::source::FrameSource;
 use super::task::Task;
 use crate::make::export::io_error;
 use crate::make::picture::{self, Changes, Original};
-use crate::make::sequence;
+use crate::make::sequence::{self, Sequence};
 use crate::pack::Pack;
 use crate::pack::write::{HeldPack, TierLock, TierWriter};
 use crate::playback::rect::PixelRect;
@@ -97,10 +97,11 @@ pub(crate) fn import_images(
 ) -> Result<Imported> {
     let (pack, started) = (HeldPack::open(pack, &[&options.tier])?, Instant::now());
     pack.check_graph()?;
-    let files = sequence::find(sources)?;
+    let Sequence { files, unread } = sequence::find(sources)?;
+    unread.iter().for_each(|unread| progress.warning(unread));
     let total = pack.graph().about().frames;
-    let out_of_range: Vec<u64> =
-        files.range(u64::from(total)..).map(|(&number, _)| number).collect();
+    let out_of_range = files.keys().copied().filter(|number| !(0..total.into()).contains(number));
+    let (out_of_range, layer) = (Vec::from_iter(out_of_range), options.layer.as_deref());
     if !out_of_range.is_empty() {
         let cause = format!(
             "{} has frames 0 to {}, so there is no use for {}: {}",
@@ -115,7 +116,7 @@ pub(crate) fn import_images(
         progress.warning(&cause);
     }
     let is_unsettled = options.size.is_none() && pack.tier(&options.tier).is_none();
-    let size = if is_unsettled { usual_size(&files) } else { options.size };
+    let size = if is_unsettled { usual_size(&files, layer) } else { options.size };
     let options = &Options { size, ..options.clone() };
     let task = Task::new(&pack, options, progress)?;
     let mut wanted = task.wanted()?;
@@ -126,11 +127,8 @@ pub(crate) fn import_images(
 
     let lock = TierLock::shared(&pack, &options.tier)?;
     let mut writer = TierWriter::extending(&pack, &lock, task.size)?;
-    let refused = ImageFiles { files: &files, size: task.size, changes: Mutex::default() }.store(
-        &plan,
-        &mut writer,
-        progress,
-    );
+    let refused = ImageFiles { files: &files, layer, size: task.size, changes: Mutex::default() }
+        .store(&plan, &mut writer, progress);
     let finished = writer.finish();
     let refused = refused?;
     finished?;
@@ -153,8 +151,8 @@ impl Imported {
     }
 }
 
-fn usual_size(files: &BTreeMap<u64, PathBuf>) -> Option<[u32; 2]> {
-    let size = |path: &PathBuf| Some(picture::read(path).ok()?.1);
+fn usual_size(files: &BTreeMap<i64, PathBuf>, layer: Option<&str>) -> Option<[u32; 2]> {
+    let size = |path: &PathBuf| Some(picture::read(path, layer).ok()?.1);
     let sample = fastrand::Rng::with_seed(0).choose_multiple(files.values(), SAMPLED_IMAGES);
     let sizes: Vec<_> = sample.into_par_iter().filter_map(size).collect();
     let votes = |size: &[u32; 2]| (sizes.iter().filter(|other| *other == size).count(), *size);
@@ -163,7 +161,8 @@ fn usual_size(files: &BTreeMap<u64, PathBuf>) -> Option<[u32; 2]> {
 
 /// By frame number.
 struct ImageFiles<'a> {
-    files: &'a BTreeMap<u64, PathBuf>,
+    files: &'a BTreeMap<i64, PathBuf>,
+    layer: Option<&'a str>,
     size: [u32; 2],
     changes: Mutex<Changes>,
 }
@@ -218,8 +217,10 @@ impl FrameSource for ImageFiles<'_> {
         frames: &[u32],
         _: Option<&[PixelRect]>,
     ) -> Result<Vec<Result<Original>>> {
-        let read: Vec<_> =
-            frames.par_iter().map(|&frame| picture::read(&self.files[&frame.into()])).collect();
+        let read: Vec<_> = frames
+            .par_iter()
+            .map(|&frame| picture::read(&self.files[&frame.into()], self.layer))
+            .collect();
         let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
         let check = |(read, &frame): (Result<(Original, _, Vec<_>)>, &u32)| {
             let (original, size, changed) = read?;

@@ -88,8 +88,11 @@ pub(crate) fn render_watched(
     warnings.iter().for_each(|warning| progress.warning(warning));
     let task = Task::new(&pack, options, progress)?;
     let values = |frame| task.frames.values(frame);
-    let source = Rendered { renderer, size: task.size, quality: options.quality, values: &values };
+    let source =
+        Rendered::new(renderer, (task.size, options.quality, options.layer.as_deref()), &values);
     let plan =
         task.plan(task.wanted()?, &renderer.local_variables(), |state| renderer.backdrop(state));
-    Ok(Report { warnings, ..task.run(plan, source.workers(), &source)? })
+    let report = task.run(plan, source.workers(), &source);
+    source.report(progress);
+    Ok(Report { warnings, ..report? })
 }

@@ -23,6 +23,8 @@ pub struct Options {
     /// Whether frames that differ only in [local](crate::game::Variable::local) variables are stored as
     /// patches of one plate. The default is true.
     pub patches: bool,
+    /// Of EXR files. None takes the beauty pass.
+    pub(crate) layer: Option<String>,
     pub(crate) selection: Selection,
     /// The most bytes that the render may add.
     pub(crate) most_bytes: Option<u64>,
@@ -39,6 +41,7 @@ impl Options {
             quality: DEFAULT_QUALITY,
             redo: false,
             patches: true,
+            layer: None,
             selection: Selection::default(),
             most_bytes: None,
             estimate_only: false,

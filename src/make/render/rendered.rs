@@ -1,27 +1,33 @@
 //! Asks a `Renderer` for pictures, and checks what it gives. A local render and a farm's
 //! worker both call their renderer through this.
 
+use std::sync::{Mutex, PoisonError};
+
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
 use super::renderer::{Picture, Renderer, check_fits_tier};
 use super::source::FrameSource;
 use crate::make::game;
-use crate::make::picture::Original;
+use crate::make::picture::{Change, Changes, Original};
 use crate::pack::Pack;
 use crate::playback::rect::PixelRect;
-use crate::support::progress::Interrupted;
+use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::counted;
 
 /// As many as `--jobs` allows.
 const MOST_WORKERS: usize = 256;
 
+/// A frame's state.
+type Values<'a> = &'a (dyn Fn(u32) -> &'a [f64] + Sync);
+
 pub(super) struct Rendered<'a> {
-    pub renderer: &'a dyn Renderer,
-    pub size: [u32; 2],
-    pub quality: u8,
-    /// A frame's state.
-    pub values: &'a (dyn Fn(u32) -> &'a [f64] + Sync),
+    renderer: &'a dyn Renderer,
+    size: [u32; 2],
+    quality: u8,
+    layer: Option<&'a str>,
+    values: Values<'a>,
+    changes: Mutex<Changes>,
 }
 
 /// Returns the renderer's warnings, or an error if it refuses the pack or the graph is damaged.
@@ -31,7 +37,20 @@ pub(super) fn prepare(renderer: &dyn Renderer, pack: &Pack) -> Result<Vec<String
     Ok(warnings)
 }
 
-impl Rendered<'_> {
+impl<'a> Rendered<'a> {
+    pub(super) fn new(
+        renderer: &'a dyn Renderer,
+        (size, quality, layer): ([u32; 2], u8, Option<&'a str>),
+        values: Values<'a>,
+    ) -> Self {
+        Self { renderer, size, quality, layer, values, changes: Mutex::default() }
+    }
+
+    /// Says what was done to the renderer's files.
+    pub(super) fn report(&self, progress: &dyn Progress) {
+        self.changes.lock().unwrap_or_else(PoisonError::into_inner).report(progress);
+    }
+
     pub(super) fn workers(&self) -> usize {
         self.renderer.workers().clamp(1, MOST_WORKERS)
     }
@@ -40,8 +59,12 @@ impl Rendered<'_> {
         frames.iter().map(|&frame| (self.values)(frame)).collect()
     }
 
-    fn original(&self, picture: Picture, rect: Option<PixelRect>) -> Result<Original> {
-        let (original, size) = picture.into_original(self.quality)?;
+    fn original(&self, frame: u32, picture: Picture, rect: Option<PixelRect>) -> Result<Original> {
+        let (original, size, mut changes) = picture.into_original(self.quality, self.layer)?;
+        // Whoever renders expects JPEGs to be made.
+        changes.retain(|change| !matches!(change, Change::Converted(_)));
+        let name = || format!("the picture rendered for frame {frame}");
+        self.changes.lock().unwrap_or_else(PoisonError::into_inner).note_of(name, &changes);
         if rect.is_none_or(|rect| rect.size() != size) {
             check_fits_tier(size, self.size)?;
         }
@@ -65,7 +88,7 @@ impl FrameSource for Rendered<'_> {
         };
         let pictures = one_each(pictures.map_err(unbox)?, "picture", frames)?;
         let read = |(at, picture): (usize, Picture)| {
-            self.original(picture, rects.map(|rects| rects[at]))
+            self.original(frames[at], picture, rects.map(|rects| rects[at]))
                 .with_context(|| format!("the picture rendered for frame {}", frames[at]))
         };
         Ok(pictures.into_par_iter().enumerate().map(read).collect())
@@ -73,7 +96,7 @@ impl FrameSource for Rendered<'_> {
 
     fn plate(&self, worker: usize, frame: u32) -> Result<Option<Original>> {
         let plate = self.renderer.render_plate(worker, self.size, (self.values)(frame));
-        let plate = plate.map_err(unbox)?.map(|picture| self.original(picture, None));
+        let plate = plate.map_err(unbox)?.map(|picture| self.original(frame, picture, None));
         plate.transpose().with_context(|| format!("the plate rendered for frame {frame}"))
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use image::RgbImage;
 use tempfile::TempDir;
 
-use crate::make::picture::Original;
+use crate::make::picture::{Change, Original};
 use crate::make::{game, picture};
 use crate::pack::Pack;
 
@@ -129,16 +129,18 @@ impl Picture {
         }
     }
 
-    /// With its size. `quality` is for pixels; a file is stored as `import` would.
-    pub(super) fn into_original(self, quality: u8) -> Result<(Original, [u32; 2])> {
+    /// As `picture::read`. `quality` is for pixels, and `layer` for a file.
+    pub(super) fn into_original(
+        self,
+        quality: u8,
+        layer: Option<&str>,
+    ) -> Result<(Original, [u32; 2], Vec<Change>)> {
         match self.0 {
             PictureData::Pixels(pixels) => {
                 let size = pixels.dimensions().into();
-                Ok((Original::Compact(pixels, quality), size))
+                Ok((Original::Compact(pixels, quality), size, Vec::new()))
             }
-            PictureData::File { path, _folder } => {
-                picture::read(&path).map(|(original, size, _)| (original, size))
-            }
+            PictureData::File { path, _folder } => picture::read(&path, layer),
         }
     }
 }

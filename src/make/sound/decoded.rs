@@ -13,6 +13,8 @@ use crate::pack::{At, limits};
 use crate::support::progress::Progress;
 
 const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
+/// In samples: the largest block of Vorbis or ADPCM. A stated length that is further off is wrong.
+const MOST_PADDING: u64 = 8192;
 
 pub(super) struct Decoded<'a> {
     /// Interleaved floats.
@@ -21,6 +23,8 @@ pub(super) struct Decoded<'a> {
     pub channels: usize,
     /// In samples of one channel. Never zero once the file is read.
     pub length: u64,
+    /// False if the file does not say how much silence its encoder added.
+    pub is_exact: bool,
     source_channels: usize,
     scratch: &'a Path,
     progress: &'a dyn Progress,
@@ -29,7 +33,16 @@ pub(super) struct Decoded<'a> {
 impl<'a> Decoded<'a> {
     pub(super) fn new(scratch: &'a Path, progress: &'a dyn Progress) -> Result<Self> {
         let samples = tempfile::tempfile_in(scratch).at(scratch)?;
-        Ok(Self { samples, rate: 0, channels: 0, length: 0, source_channels: 0, scratch, progress })
+        Ok(Self {
+            samples,
+            rate: 0,
+            channels: 0,
+            length: 0,
+            is_exact: true,
+            source_channels: 0,
+            scratch,
+            progress,
+        })
     }
 
     pub(super) fn seconds(&self) -> f64 {
@@ -38,6 +51,20 @@ impl<'a> Decoded<'a> {
 
     pub(super) fn damage(&self) -> String {
         format!("it is damaged or truncated at {:.2} s", self.seconds())
+    }
+
+    /// Drops what a codec added to fill its last block.
+    pub(super) fn trim_padding(&mut self, stated: Option<u64>) -> Result<()> {
+        let is_padded = |stated: &u64| {
+            *stated > 0 && (1..MOST_PADDING).contains(&self.length.saturating_sub(*stated))
+        };
+        if let Some(stated) = stated.filter(is_padded) {
+            self.length = stated;
+            self.samples
+                .set_len(stated * (self.channels * size_of::<f32>()) as u64)
+                .at(self.scratch)?;
+        }
+        Ok(())
     }
 
     pub(super) fn push(&mut self, rate: u32, layout: &Channels, interleaved: &[f32]) -> Result<()> {

@@ -1,8 +1,10 @@
 //! Converts a sound file once, to 48 kHz with one or two channels, so the mixer only adds samples.
 
+mod converted;
 mod decoded;
 mod downmix;
 mod readers;
+mod riff;
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
@@ -26,8 +28,14 @@ pub(crate) fn store(
     folder: &Path,
     progress: &dyn Progress,
 ) -> Result<(SoundListing, f64)> {
-    let Decoded { samples, rate, channels, length, .. } =
+    let Decoded { samples, rate, channels, length, is_exact, .. } =
         guarded(|| readers::decode(path, folder, progress))?;
+    if looped && !is_exact {
+        progress.warning(&format!(
+            "{} does not say how much silence its encoder added, so it will have a gap as a loop; save it as WAV, FLAC, Ogg or M4A",
+            path.display()
+        ));
+    }
     let mut input = Input { samples: BufReader::new(samples), looped };
     input.samples.rewind().at(folder)?;
     let stored = ((length * u64::from(SAMPLE_RATE) + u64::from(rate) / 2) / u64::from(rate)).max(1);

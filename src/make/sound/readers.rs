@@ -1,10 +1,10 @@
-//! Decodes a sound file with whichever of three libraries reads its kind correctly.
+//! Decodes a sound file with whichever of three libraries reads its kind correctly, or else through ffmpeg.
 
 use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use lewton::inside_ogg::OggStreamReader;
 use symphonia::core::audio::{Channels, Position};
 use symphonia::core::codecs::audio::AudioDecoderOptions;
@@ -12,14 +12,23 @@ use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatOptions, TrackType};
-use symphonia::core::io::{MediaSourceStream, MediaSourceStreamOptions};
+use symphonia::core::io::{
+    MediaSource, MediaSourceStream, MediaSourceStreamOptions, ReadOnlySource,
+};
 use symphonia::core::meta::MetadataOptions;
 
 use super::decoded::Decoded;
+use super::{converted, riff};
+use crate::pack::At;
 use crate::support::progress::Progress;
 
 /// A WAV written to a pipe claims to be about as long as a WAV can be: at least this many samples.
 const UNKNOWN_LENGTH: u64 = 250_000_000;
+
+/// Signatures, each after its place: MP4, Matroska, ASF, CAF and RF64. Symphonia would search such a
+/// file for MP3 frames, and might find some.
+const NOT_MP3: [(usize, &[u8]); 5] =
+    [(4, b"ftyp"), (0, b"\x1a\x45\xdf\xa3"), (0, b"\x30\x26\xb2\x75"), (0, b"caff"), (0, b"RF64")];
 
 /// For one to eight channels, the speaker of each, by its bit in a WAV's channel mask.
 const VORBIS_SPEAKERS: [&[u8]; 8] = [
@@ -38,22 +47,42 @@ pub(super) fn decode<'a>(
     scratch: &'a Path,
     progress: &'a dyn Progress,
 ) -> Result<Decoded<'a>> {
-    let mut start = Vec::new();
-    File::open(path)?.take(64).read_to_end(&mut start)?;
     let mut decoded = Decoded::new(scratch, progress)?;
-    if start.starts_with(b"OggS") && start.windows(7).any(|bytes| bytes == b"\x01vorbis") {
-        vorbis(path, &mut decoded)?;
-    } else if let Some(wav) =
-        hound::WavReader::open(path).ok().filter(|wav| wav.spec().channels > 8)
-    {
-        wide_wav(wav, &mut decoded)?;
-    } else {
-        other(path, &mut decoded)?;
+    if !read(path, &mut decoded)? {
+        let wav = tempfile::Builder::new().suffix(".wav").tempfile().at(scratch)?.into_temp_path();
+        decoded.is_exact = converted::to_wav(path, &wav)
+            .context("it is not a WAV, Ogg, FLAC or MP3 file that can be read, nor an AIFF")?;
+        read(&wav, &mut decoded)?;
     }
     if decoded.length == 0 {
         bail!("it holds no sound");
     }
     Ok(decoded)
+}
+
+/// Returns false if no library knows its format or its codec.
+fn read(path: &Path, out: &mut Decoded) -> Result<bool> {
+    let mut start = Vec::new();
+    File::open(path)?.take(64).read_to_end(&mut start)?;
+    if start.starts_with(b"OggS") && start.windows(7).any(|bytes| bytes == b"\x01vorbis") {
+        return vorbis(path, out).map(|()| true);
+    } else if NOT_MP3
+        .iter()
+        .any(|(at, bytes)| start.get(*at..).is_some_and(|rest| rest.starts_with(bytes)))
+    {
+        return Ok(false);
+    }
+    let wav = || riff::mended(File::open(path)?);
+    let Some(riff::Mended { bytes, length }) = wav()? else {
+        return other(Box::new(File::open(path)?), out);
+    };
+    let wide = wav()?.and_then(|wav| hound::WavReader::new(BufReader::new(wav.bytes)).ok());
+    let is_known = match wide.filter(|wav| wav.spec().channels > 8) {
+        Some(wav) => wide_wav(wav, out).map(|()| true)?,
+        None => other(Box::new(ReadOnlySource::new(bytes)), out)?,
+    };
+    out.trim_padding(length.map(u64::from))?;
+    Ok(is_known)
 }
 
 /// Symphonia undoes Vorbis's channel couplings in the wrong order, which garbles surround sound.
@@ -79,11 +108,12 @@ fn vorbis(path: &Path, out: &mut Decoded) -> Result<()> {
             .collect();
         out.push(reader.ident_hdr.audio_sample_rate, &layout, &interleaved)?;
     }
-    Ok(())
+    // lewton does not trim a file whose sound is all in one page.
+    out.trim_padding(reader.get_last_absgp())
 }
 
 /// Symphonia takes only as many channels as it knows speakers.
-fn wide_wav(mut wav: hound::WavReader<BufReader<File>>, out: &mut Decoded) -> Result<()> {
+fn wide_wav(mut wav: hound::WavReader<impl Read>, out: &mut Decoded) -> Result<()> {
     let spec = wav.spec();
     let scale = 0.5f32.powi(i32::from(spec.bits_per_sample) - 1);
     let mut samples: Box<dyn Iterator<Item = hound::Result<f32>>> = match spec.sample_format {
@@ -102,27 +132,28 @@ fn wide_wav(mut wav: hound::WavReader<BufReader<File>>, out: &mut Decoded) -> Re
     }
 }
 
-/// WAV, FLAC and MP3.
-fn other(path: &Path, out: &mut Decoded) -> Result<()> {
-    let source =
-        MediaSourceStream::new(Box::new(File::open(path)?), MediaSourceStreamOptions::default());
-    let mut format = symphonia::default::get_probe()
-        .probe(&Hint::new(), source, FormatOptions::default(), MetadataOptions::default())
-        .context("it is not a WAV, Ogg, FLAC or MP3 file that can be read")?;
-    let track = format.default_track(TrackType::Audio).context("it holds no sound")?;
+/// WAV, AIFF, FLAC and MP3. Returns false for any other.
+fn other(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<bool> {
+    let source = MediaSourceStream::new(source, MediaSourceStreamOptions::default());
+    let (hint, options) = (Hint::new(), (FormatOptions::default(), MetadataOptions::default()));
+    let Ok(mut format) = symphonia::default::get_probe().probe(&hint, source, options.0, options.1)
+    else {
+        return Ok(false);
+    };
+    let Some(track) = format.default_track(TrackType::Audio) else { return Ok(false) };
     let (track_id, stated_length) = (track.id, track.num_frames.unwrap_or(0));
-    let unsupported =
-        || anyhow!("its codec is not PCM, Vorbis, FLAC or MP3; convert it to one of those");
-    let parameters = track
-        .codec_params
-        .as_ref()
-        .and_then(|parameters| parameters.audio())
-        .ok_or_else(unsupported)?;
+    let Some(parameters) = track.codec_params.as_ref().and_then(|parameters| parameters.audio())
+    else {
+        return Ok(false);
+    };
     // An MP3's length may be a guess, and a cut one starts with frames that cannot be decoded.
     let is_mp3 = parameters.codec == CODEC_ID_MP3;
-    let mut decoder = symphonia::default::get_codecs()
-        .make_audio_decoder(parameters, &AudioDecoderOptions::default())
-        .map_err(|_| unsupported())?;
+    let codecs = symphonia::default::get_codecs();
+    let Ok(mut decoder) = codecs.make_audio_decoder(parameters, &AudioDecoderOptions::default())
+    else {
+        return Ok(false);
+    };
+    out.is_exact &= !is_mp3 || track.delay.is_some_and(|delay| delay > 0);
     let (mut interleaved, mut channels, mut trimmed_away) = (Vec::<f32>::new(), 0, 0);
     loop {
         let packet = match format.next_packet() {
@@ -156,9 +187,9 @@ fn other(path: &Path, out: &mut Decoded) -> Result<()> {
         && out.seconds() + 0.05 < stated
     {
         bail!(
-            "it is truncated: it holds {:.2} s of the {stated:.2} s that its header states",
+            "it is truncated: it holds {:.2} s of the {stated:.2} s that its header states; to keep that much, convert it with `ffmpeg -i FILE NEW.wav`",
             out.seconds()
         );
     }
-    Ok(())
+    Ok(out.length > 0 || !is_mp3)
 }

@@ -8,7 +8,6 @@ use image::RgbImage;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::draw::Fonts;
 use super::draw::card::{self, Card};
 use super::footage::Converted;
 use super::graph::StoryGraph;
@@ -20,6 +19,7 @@ use crate::pack::write::TierWriter;
 use crate::playback::decode::decode_jpeg;
 use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
+use crate::support::typeset::Fonts;
 
 const TIER: &str = "main";
 const CARD_SIZE: [u32; 2] = [960, 540];

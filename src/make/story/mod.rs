@@ -20,13 +20,13 @@ use anyhow::Result;
 
 use crate::make::faults::Faults;
 use crate::make::finder::Finder;
-use crate::make::stops_the_job;
+use crate::make::{lettering, stops_the_job};
 use crate::pack::write::Staging;
 use crate::pack::{Pack, beside};
 use crate::support::paths::is_same_plain_file;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
-use draw::Fonts;
+use crate::support::typeset::Fonts;
 use footage::{Cache, Cut};
 use frames::FrameMaker;
 use graph::StoryGraph;
@@ -57,12 +57,13 @@ pub(crate) fn build(
     progress: &dyn Progress,
 ) -> Result<Built> {
     let faults = &Faults::of_script(path);
-    let script = &read::read(faults)?;
+    let script = &read::read(faults, progress)?;
     let footage = footage::find(script, faults, progress)?;
     faults.check()?;
     let fonts = &Fonts::new(footage.font.as_deref())?;
     let staging = Staging::new(destination, options.force)?;
     staging.check_manifest(&script.manifest)?;
+    lettering::check_manifest(&script.manifest, progress);
     staging.check_inputs(footage::files(script, path).into_iter().map(|(_, file)| file))?;
     let graph = StoryGraph::explore(script, &footage.ticks, options.budget, faults, progress)?;
 
@@ -107,9 +108,14 @@ pub(crate) fn build(
 }
 
 /// Returns the map as a PNG or SVG file. It needs none of the script's media.
-pub(crate) fn draw_map(path: &Path, map: &Path, is_svg: bool) -> Result<Vec<u8>> {
+pub(crate) fn draw_map(
+    path: &Path,
+    map: &Path,
+    is_svg: bool,
+    progress: &dyn Progress,
+) -> Result<Vec<u8>> {
     let faults = Faults::of_script(path);
-    let script = read::read(&faults)?;
+    let script = read::read(&faults, progress)?;
     let inputs = if map.is_file() { footage::files(&script, path) } else { Vec::new() };
     if let Some((line, _)) = inputs.iter().find(|(_, file)| is_same_plain_file(map, file)) {
         faults

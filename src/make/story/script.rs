@@ -60,6 +60,10 @@ pub(super) struct Clip {
     pub rate: Option<FrameRate>,
     /// As ffmpeg names it, in place of the file's own.
     pub matrix: Option<&'static str>,
+    /// Of EXR images.
+    pub layer: Option<String>,
+    /// Of a video's alpha, if the script says.
+    pub is_premultiplied: Option<bool>,
 }
 
 #[derive(Default)]

@@ -7,7 +7,8 @@ use super::names::Names;
 use crate::make::finder::Finder;
 use crate::pack::limits;
 
-const LOOP_EXTENSIONS: [&str; 4] = ["wav", "ogg", "flac", "mp3"];
+const LOOP_EXTENSIONS: [&str; 9] =
+    ["wav", "ogg", "flac", "mp3", "m4a", "aiff", "aif", "opus", "oga"];
 
 pub(crate) struct MediaFile<'a> {
     /// As the table gives it.
@@ -104,7 +105,7 @@ impl Files {
             .find_map(|extension| self.finder.find(&format!("{name}.{extension}")));
         let missing = || {
             format!(
-                "{}, nor the same with .ogg, .flac or .mp3",
+                "{}, nor the same with .ogg, .flac, .mp3, .m4a, .aiff or .opus",
                 self.finder.missing(&format!("{name}.wav"))
             )
         };

@@ -70,6 +70,9 @@ impl FirstPass {
             }
             progress.advance(1)?;
         }
+        if let Some(note) = records.encoding_note() {
+            progress.notice(&format!("{}: {note}", faults.path().display()));
+        }
         if rows == 0 {
             bail!("has a header on line {}, but no states below it", records.header.line);
         }

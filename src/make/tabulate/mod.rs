@@ -70,7 +70,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use crate::make::game::Game;
-use crate::make::nudge;
+use crate::make::{lettering, nudge};
 use crate::pack::write::Staging;
 use crate::pack::{Manifest, limits};
 use crate::support::progress::{Progress, Unwatched};
@@ -111,6 +111,7 @@ pub(crate) fn tabulate_watched(
     replaced.keep_edits(&mut manifest, progress);
     manifest.title = options.title.clone().or(manifest.title);
     staging.check_manifest(&manifest)?;
+    lettering::check_manifest(&manifest, progress);
     staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
     let latch_ticks = [false, true].map(|is_lattice| {

@@ -1,10 +1,10 @@
-//! Rewrites the manifest's tiers and version, and keeps all else that a person has written there.
+//! Rewrites the manifest's tiers, version and sounds, and keeps all else that a person has written there.
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
 use super::own_files::PENDING_MANIFEST;
 use crate::pack::error::{At, Error, Result};
-use crate::pack::manifest::{Manifest, TierListing};
+use crate::pack::manifest::{Manifest, SoundListing, TierListing};
 use crate::pack::storage::{Folder, MANIFEST, TIERS};
 use crate::support::atomic::AtomicFile;
 
@@ -13,10 +13,7 @@ const KEY: &str = "tiers";
 /// Call it only under the commit lock.
 pub(super) fn write(folder: &Folder, tiers: &[TierListing], format: u32) -> Result<()> {
     let path = folder.path().join(MANIFEST);
-    let invalid = |cause: String| Error::invalid(&path, cause);
-    let mut document: DocumentMut = Manifest::text(folder)?
-        .parse()
-        .map_err(|error: toml_edit::TomlError| invalid(error.to_string()))?;
+    let mut document = read(folder)?;
     let old =
         document.remove(KEY).and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
     let table = |tier: &TierListing| {
@@ -50,4 +47,21 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing], format: u32) -> Resu
 
     let pending = folder.path().join(TIERS).join(PENDING_MANIFEST);
     AtomicFile::at(&pending).at(&pending)?.fill(text.as_bytes(), &path).at(&path)
+}
+
+/// The manifest's text, with those sounds' checksums.
+pub(super) fn with_sounds(folder: &Folder, sounds: &[(u32, SoundListing)]) -> Result<String> {
+    let mut document = read(folder)?;
+    for (number, sound) in sounds {
+        let listed = document.get_mut("sounds").and_then(|all| all.get_mut(*number as usize));
+        listed.into_iter().for_each(|listed| listed["crc32"] = value(i64::from(sound.crc32)));
+    }
+    Ok(document.to_string())
+}
+
+fn read(folder: &Folder) -> Result<DocumentMut> {
+    let invalid = |error: toml_edit::TomlError| {
+        Error::invalid(&folder.path().join(MANIFEST), error.to_string())
+    };
+    Manifest::text(folder)?.parse().map_err(invalid)
 }

@@ -4,6 +4,7 @@ pub(super) mod container;
 mod detached;
 mod graph;
 pub(super) mod index;
+mod link;
 mod listings;
 mod lock;
 mod own_files;

@@ -5,13 +5,15 @@ use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::link::link_pack;
+use super::listings;
 use super::lock::{check_unheld, lock_folder, refusal};
 use super::own_files::{delete_pack, is_in_pack};
 use super::reservation::check_unreserved;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::partial::{self, OLD};
 use crate::pack::storage::{Folder, GRAPH, LOCK, MANIFEST, SOUNDS, TIERS};
-use crate::pack::{Graph, Manifest, Pack, graph, verify};
+use crate::pack::{Graph, Manifest, Pack, SoundListing, graph, verify};
 use crate::support::atomic::{folder_of, rename_unsynced, sync_folder};
 use crate::support::own_files::first_foreign;
 use crate::support::paths::{check_outside_packs, resolve};
@@ -116,8 +118,26 @@ impl Staging {
     }
 
     /// Writes the manifest, reads the pack as a player would, and moves it into place.
-    pub(crate) fn publish(mut self, manifest: &Manifest) -> Result<()> {
-        let (text, path) = (self.check_manifest(manifest)?, self.folder.join(MANIFEST));
+    pub(crate) fn publish(self, manifest: &Manifest) -> Result<()> {
+        let text = self.check_manifest(manifest)?;
+        self.publish_text(&text)
+    }
+
+    /// Publishes the old pack again, with the sounds that have been written here in place of its own.
+    pub(crate) fn publish_with_sounds(
+        self,
+        old: Pack,
+        sounds: &[(u32, SoundListing)],
+    ) -> Result<()> {
+        let text = listings::with_sounds(&old.folder, sounds)?;
+        link_pack(old.path(), &self.folder)?;
+        // Windows cannot rename a folder that holds an open file.
+        drop(old);
+        self.publish_text(&text)
+    }
+
+    fn publish_text(mut self, text: &str) -> Result<()> {
+        let path = self.folder.join(MANIFEST);
         File::create_new(&path)
             .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()))
             .at(&path)?;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::detached::{self, DetachedTier};
 use super::index::{Commit, PendingSegment};
+use super::link::link_or_copy;
 use super::lock::TierLock;
 use crate::pack::entry::{CODEC_JPEG, CODEC_PATCH, Entry, EntryRecord, Extent};
 use crate::pack::error::{At, Error, Result};
@@ -135,14 +136,7 @@ impl TierWriter {
             // Resolved, or a symbolic link would be linked in place of its file.
             let source = detached.shard_path(record.shard);
             let source = source.canonicalize().at(&source)?;
-            let (shard, ..) = self.claim(|path| match fs::hard_link(&source, path) {
-                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-                    let mut copy = File::create_new(path)?;
-                    io::copy(&mut File::open(&source)?, &mut copy)?;
-                    copy.sync_all()
-                }
-                linked => linked,
-            })?;
+            let (shard, ..) = self.claim(|path| link_or_copy(&source, path))?;
             self.sealed.push(ShardRecord { shard, ..*record });
             let entries = by_shard.remove(&record.shard).unwrap_or_default();
             self.entries.extend(entries.into_iter().map(|entry| entry.in_shard(shard)));

@@ -3,6 +3,7 @@
 mod hud;
 mod menus;
 mod pack;
+mod text;
 pub(crate) mod theme;
 
 pub(crate) use hud::{Hud, Mark, Texture, Textures};

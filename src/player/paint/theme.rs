@@ -3,10 +3,10 @@
 use std::f32::consts::TAU;
 
 use egui::{
-    Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, TextureHandle, Vec2, pos2,
-    vec2,
+    Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Stroke, TextureHandle, Vec2, pos2, vec2,
 };
 
+pub(crate) use super::text::{ROUNDING, label, pill};
 use crate::playback::layout::Area;
 use crate::player::screens::page::Icon;
 
@@ -17,56 +17,9 @@ pub(crate) const ACCENT: Color32 = Color32::from_rgb(120, 235, 205);
 pub(crate) const GOLD: Color32 = Color32::from_rgb(255, 208, 110);
 pub(crate) const ALARM: Color32 = Color32::from_rgb(200, 40, 40);
 pub(crate) const DIM_TEXT: Color32 = Color32::from_rgb(226, 212, 200);
-pub(crate) const ROUNDING: u8 = 14;
 
 pub(crate) fn rect(area: Area) -> Rect {
     Rect::from_min_size(pos2(area.left, area.top), vec2(area.width, area.height))
-}
-
-/// Made smaller if it would be wider than `room`, and cut short if that is not enough.
-pub(crate) fn label(
-    painter: &Painter,
-    at: Pos2,
-    anchor: Align2,
-    text: &str,
-    [size, room]: [f32; 2],
-    colour: Color32,
-) {
-    let text: String = text.chars().take(200).collect();
-    let width =
-        painter.layout_no_wrap(text.clone(), FontId::proportional(size.max(4.0)), colour).size().x;
-    let size = (size * (room / width).clamp(0.6, 1.0)).floor().max(4.0);
-    let mut job =
-        egui::text::LayoutJob::simple_singleline(text, FontId::proportional(size), colour);
-    job.wrap = egui::text::TextWrapping::truncate_at_width(room + 1.0);
-    let galley = painter.layout_job(job);
-    let corner = anchor.anchor_size(at, galley.size()).min;
-    // The font has only a light weight, and a second stroke beside the first makes a firmer one.
-    for shift in [0.0, size / 45.0] {
-        painter.galley(corner + vec2(shift, 0.0), galley.clone(), colour);
-    }
-}
-
-/// Wrapped text on a panel of its own size.
-pub(crate) fn pill(
-    painter: &Painter,
-    at: Pos2,
-    anchor: Align2,
-    text: &str,
-    room: f32,
-    fill: Color32,
-) -> Rect {
-    let padding = vec2(12.0, 7.0);
-    let galley = painter.layout(
-        text.chars().take(700).collect(),
-        FontId::proportional(15.0),
-        Color32::WHITE,
-        room - 2.0 * padding.x,
-    );
-    let area = anchor.anchor_size(at, galley.size() + 2.0 * padding);
-    painter.rect_filled(area, ROUNDING, fill);
-    painter.galley(area.min + padding, galley, Color32::WHITE);
-    area
 }
 
 pub(crate) fn gradient(painter: &Painter, area: Rect, [top, bottom]: [f32; 2]) {

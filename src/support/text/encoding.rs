@@ -1,19 +1,13 @@
-//! Turns bytes into text. encoding_rs_io decodes whatever has a byte-order mark, but it guesses
-//! nothing, so the two other encodings that the docs promise are recognised here.
+//! Turns bytes into text. encoding_rs_io decodes whatever has a byte-order mark, and chardetng
+//! guesses a legacy code page.
 
-use std::borrow::Cow;
-use std::fs::File;
 use std::io::{self, BufRead, Read};
-use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// How much of a file is looked at, to name its encoding.
-const SAMPLE_BYTES: u64 = 1 << 20;
-
-/// Converts UTF-16 to UTF-8 and drops a byte-order mark. Other bytes pass through, for `decode_line`.
+/// Converts UTF-16 to UTF-8 and drops a byte-order mark. Other bytes pass through.
 pub(super) fn transcode(mut reader: impl BufRead) -> io::Result<impl Read> {
     Ok(DecodeReaderBytesBuilder::new()
         .encoding(unmarked_utf16(reader.fill_buf()?))
@@ -23,11 +17,17 @@ pub(super) fn transcode(mut reader: impl BufRead) -> io::Result<impl Read> {
         .build(reader))
 }
 
-/// A line that is not UTF-8 is Windows-1252. chardetng does not choose, because with only a few
-/// accents to go by it takes such text for a neighbouring code page.
-pub(super) fn decode_line(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes)
-        .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
+/// From the sample's lines that are not UTF-8.
+pub(super) fn guess(sample: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let lines = sample.split_inclusive(|byte| b"\r\n".contains(byte));
+    for line in lines.filter(|line| str::from_utf8(line).is_err()) {
+        detector.feed(line, false);
+    }
+    let guess = detector.guess(None, Utf8Detection::Deny);
+    // From a few accents it takes "naïve" for Baltic, so among Latin code pages it is told to expect a Western one.
+    let is_latin = guess.decode_without_bom_handling(b"\xe9").0 == "é";
+    if is_latin { detector.guess(Some(b"fr"), Utf8Detection::Deny) } else { guess }
 }
 
 /// chardetng cannot detect UTF-16. With no byte-order mark, every other byte of its ASCII is zero.
@@ -42,48 +42,59 @@ fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
         .map(|found| found.0)
 }
 
-/// Adds a line to an error message about a file, if it may show letters from another code page garbled.
-pub(crate) fn with_encoding_hint(message: String, path: &Path) -> String {
-    match (!message.is_ascii()).then(|| other_code_page(path)).flatten() {
-        Some(name) => format!(
-            "{message}\nthe file was read as Windows-1252, but may be in {name}; if so, save it as UTF-8"
-        ),
-        None => message,
-    }
-}
-
-fn other_code_page(path: &Path) -> Option<&'static str> {
-    // A pipe cannot be read a second time.
-    let file = io::BufReader::new(path.is_file().then(|| File::open(path))?.ok()?);
-    let mut sample = Vec::new();
-    transcode(file).ok()?.take(SAMPLE_BYTES).read_to_end(&mut sample).ok()?;
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&sample, false);
-    let guess = detector.guess(None, Utf8Detection::Allow);
-    let read_as = |encoding: &'static Encoding| encoding.decode_without_bom_handling(&sample).0;
-    (guess != encoding_rs::UTF_8 && read_as(guess) != read_as(WINDOWS_1252)).then(|| guess.name())
-}
-
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{SHIFT_JIS, UTF_8, WINDOWS_1251};
+    use encoding_rs::*;
 
-    use super::*;
+    use super::guess;
 
     #[test]
-    fn only_a_code_page_that_was_misread_is_named() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        for (encoding, text, is_named) in [
-            (WINDOWS_1251, "начало,картинки/первая.jpg\n", true),
-            (SHIFT_JIS, "はじめ,画像/さいしょ.jpg\n", true),
-            (WINDOWS_1252, "café,entrée.jpg\n", false),
-            (UTF_8, "начало\n", false),
+    fn short_tables_in_common_code_pages_are_read_rightly() {
+        let mut wrong = Vec::new();
+        for (encoding, names) in [
+            (
+                WINDOWS_1252,
+                &[
+                    "café",
+                    "naïve",
+                    "entrée forêt",
+                    "Tür Straße",
+                    "año",
+                    "à €",
+                    "ÉTÉ",
+                    "Ñandú",
+                    "øre på",
+                    "“go” – on…",
+                    "où",
+                    "Ærø",
+                    "coração",
+                    "µ°",
+                    "é",
+                    "20°",
+                ][..],
+            ),
+            (
+                WINDOWS_1250,
+                &["začátek příliš žluťoučký", "początek Łódź źródło", "kezdő tűz győzelem"],
+            ),
+            (WINDOWS_1251, &["старт конец", "начало"]),
+            (WINDOWS_1253, &["αρχή τέλος"]),
+            (WINDOWS_1254, &["başlangıç bitiş dağ"]),
+            (WINDOWS_1255, &["התחלה סוף"]),
+            (WINDOWS_1256, &["البداية النهاية"]),
+            (SHIFT_JIS, &["開始 表示", "はじめ おわり"]),
+            (GBK, &["开始 结束"]),
+            (BIG5, &["開始 結束"]),
+            (EUC_KR, &["시작 종료"]),
         ] {
-            std::fs::write(&file, encoding.encode(text).0).unwrap();
-            let message = with_encoding_hint("é".to_owned(), file.path());
-            assert_eq!(message.contains(&format!("may be in {}", encoding.name())), is_named);
-            assert_eq!(message != "é", is_named);
-            assert_eq!(with_encoding_hint("plain".to_owned(), file.path()), "plain");
+            for names in names {
+                let row = |name| format!("{name},{name}.png,{name}\r\n");
+                let text = String::from_iter(names.split(' ').map(row));
+                let bytes = encoding.encode(&text).0;
+                let read = guess(&bytes).decode_without_bom_handling(&bytes).0;
+                wrong.extend((read != text).then(|| (names, guess(&bytes).name())));
+            }
         }
+        assert_eq!(wrong, []);
     }
 }

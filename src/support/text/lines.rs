@@ -1,18 +1,24 @@
-//! Reads lines in UTF-8, UTF-16 or Windows-1252, with any line ending, in bounded memory.
+//! Reads lines in UTF-8, UTF-16 or a legacy code page, with any line ending, in bounded memory.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::encoding::{decode_line, transcode};
+use encoding_rs::Encoding;
+
+use super::encoding::{guess, transcode};
 
 pub(crate) const MAX_LINE_BYTES: usize = 1 << 20;
+/// How far it reads on from the first line that is not UTF-8, to guess the code page.
+const SAMPLE_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Lines {
     reader: Box<dyn BufRead>,
     bytes: Vec<u8>,
     number: u64,
     after_carriage_return: bool,
+    /// Of the lines that are not UTF-8, once there has been one.
+    code_page: Option<&'static Encoding>,
 }
 
 impl Lines {
@@ -27,6 +33,7 @@ impl Lines {
             bytes: Vec::new(),
             number: 0,
             after_carriage_return: false,
+            code_page: None,
         })
     }
 
@@ -45,9 +52,43 @@ impl Lines {
         if self.bytes.contains(&0) {
             return Err(invalid(format!("line {} is binary data, not text", self.number)));
         }
+        let text = match str::from_utf8(&self.bytes) {
+            Ok(text) => text.into(),
+            Err(_) => self.code_page()?.decode_without_bom_handling(&self.bytes).0,
+        };
         // DOS tools end a file with Ctrl-Z.
-        line.push_str(decode_line(&self.bytes).trim_end_matches('\x1a'));
+        line.push_str(text.trim_end_matches('\x1a'));
         Ok(true)
+    }
+
+    /// Every line of it ends in `\n`.
+    pub(crate) fn read_rest(&mut self) -> io::Result<String> {
+        let (mut text, mut line) = (String::new(), String::new());
+        while self.read(&mut line)? {
+            text.push_str(&line);
+            text.push('\n');
+        }
+        Ok(text)
+    }
+
+    /// What to tell the user, if any line so far has been read by a guess.
+    pub(crate) fn encoding_note(&self) -> Option<String> {
+        let name = self.code_page?.name();
+        Some(format!(
+            "it is not Unicode, and was read as {name}; if its letters look wrong, save it as UTF-8"
+        ))
+    }
+
+    fn code_page(&mut self) -> io::Result<&'static Encoding> {
+        if let Some(known) = self.code_page {
+            return Ok(known);
+        }
+        let mut ahead = Vec::new();
+        (&mut self.reader).take(SAMPLE_BYTES).read_to_end(&mut ahead)?;
+        let guessed = guess(&[&self.bytes, &b"\n"[..], &ahead].concat());
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader = Box::new(io::Cursor::new(ahead).chain(rest));
+        Ok(self.code_page.insert(guessed))
     }
 
     /// `BufRead::lines` has no limit on a line's length, and does not end one at a lone CR.

@@ -8,7 +8,8 @@ mod toml;
 
 use std::ops::RangeInclusive;
 
-pub(crate) use encoding::with_encoding_hint;
+use unicode_normalization::UnicodeNormalization;
+
 pub(crate) use lines::{Lines, MAX_LINE_BYTES};
 
 pub(crate) use self::toml::{check_toml_depth, parse_toml};
@@ -16,6 +17,11 @@ pub(crate) use self::toml::{check_toml_depth, parse_toml};
 /// Trims the blanks that editors leave behind, including those that cannot be seen.
 pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
+}
+
+/// With each accent joined to its letter, so that two spellings that look the same are equal.
+pub(crate) fn composed(text: &str) -> String {
+    text.nfc().collect()
 }
 
 fn is_blank(c: char) -> bool {
@@ -106,11 +112,5 @@ pub(crate) fn parse_size(text: &str, sides: RangeInclusive<u32>) -> Option<[u32;
 
 /// Reads a whole file through `Lines`, so that every line ends in `\n`.
 pub(crate) fn read_all(file: impl std::io::Read + 'static) -> std::io::Result<String> {
-    let mut lines = Lines::new(file)?;
-    let (mut text, mut line) = (String::new(), String::new());
-    while lines.read(&mut line)? {
-        text.push_str(&line);
-        text.push('\n');
-    }
-    Ok(text)
+    Lines::new(file)?.read_rest()
 }

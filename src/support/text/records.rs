@@ -162,6 +162,10 @@ impl Records {
         Ok(false)
     }
 
+    pub(crate) fn encoding_note(&self) -> Option<String> {
+        self.lines.encoding_note()
+    }
+
     fn with_whole_header(mut self) -> Result<Self> {
         let mut header = std::mem::take(&mut self.header);
         self.finish_quotes(&mut header)?;

@@ -75,6 +75,7 @@ pub(crate) fn begin(
         redo: options.redo,
         quality: options.quality,
         no_patches: !options.patches,
+        layer: options.layer.clone(),
         program,
         engine,
         worker,

@@ -19,6 +19,8 @@ pub(crate) struct JobSpec {
     pub quality: u8,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub no_patches: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
     pub program: Program,
     pub engine: Engine,
     /// Mutoscope, as the workers find it.

@@ -32,7 +32,7 @@ impl Job {
         }
         // Asked before the pack is opened, or old frames could pass for new ones.
         let is_replacing = self.is_replacing();
-        let (pack, JobSpec { tier, size, quality, .. }) = (self.pack()?, self.spec());
+        let (pack, JobSpec { tier, size, quality, layer, .. }) = (self.pack()?, self.spec());
         let earlier: Vec<DetachedTier> = (self.tries().into_iter())
             .filter(|(tried, _)| *tried == chunk)
             .filter_map(|(_, folder)| DetachedTier::open(&folder).ok()?)
@@ -68,8 +68,7 @@ impl Job {
                 .iter()
                 .for_each(|warning| progress.warning(warning));
             let (size, values, tally) = (*size, |frame| &*values[&frame], Mutex::default());
-            let source =
-                Rendered { renderer: &*renderer, size, quality: *quality, values: &values };
+            let source = Rendered::new(&*renderer, (size, *quality, layer.as_deref()), &values);
             let group_ends =
                 (1..=count).filter(|&end| groups.get(end) != groups.get(end - 1)).collect();
             let plan =
@@ -82,6 +81,7 @@ impl Job {
                 // Another try has finished the chunk, and the merge has cleared this one away.
                 return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
             }
+            source.report(progress);
             tally.lock().iter().for_each(|tally| tally.report_margin(self.spec().size, progress));
         }
         self.mark_done(chunk, &folder).map(|()| count)

@@ -1,9 +1,9 @@
 //! A text scene's card, and the prompts that go over any picture. Neither depends on a flag.
 
 use super::drawing::{AMBER, BACKGROUND, Drawing, FAINT, FOREGROUND, GREEN, PANEL, RED};
-use super::fonts::Fonts;
 use crate::make::story::script::{Choice, Ending, StoryScript};
 use crate::pack::Outcome;
+use crate::support::typeset::Fonts;
 
 /// A card is laid out in units of which its shorter side has this many.
 const SHORT_SIDE: f32 = 540.0;

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use image::RgbImage;
 use tiny_skia::{FillRule, IntSize, Paint, PathBuilder, Pixmap, Stroke, Transform};
-use unicode_normalization::UnicodeNormalization;
 
-use super::fonts::{self, Fonts};
+use crate::support::text::composed;
+use crate::support::typeset::Fonts;
 
 pub(super) type Colour = [u8; 4];
 pub(super) type Point = [f32; 2];
@@ -18,8 +18,6 @@ pub(super) const FAINT: Colour = [158, 167, 183, 255];
 pub(super) const AMBER: Colour = [255, 196, 77, 255];
 pub(super) const GREEN: Colour = [110, 220, 140, 255];
 pub(super) const RED: Colour = [255, 125, 115, 255];
-/// The built-in font is light, so its outlines are thickened by this share of their size.
-const WEIGHT: f32 = 0.028;
 
 pub(super) enum Shape {
     Panel {
@@ -65,7 +63,7 @@ impl<'a> Drawing<'a> {
         colour: Colour,
         text: &str,
     ) {
-        let text: String = text.nfc().collect();
+        let text = composed(text);
         let start = [x - anchor * self.fonts.width(&text, size), y + 0.34 * size];
         self.shapes.push((Shape::Text { start, size, text }, colour));
     }
@@ -126,22 +124,9 @@ impl<'a> Drawing<'a> {
                     .iter()
                     .for_each(|path| pixmap.stroke_path(path, &paint, &stroke(width), scale, None));
             }
-            Shape::Text { start: [mut x, y], size, ref text } => {
-                let unit = size / fonts::UNITS;
-                for glyph in text.chars().map(|letter| self.fonts.glyph(letter)) {
-                    if let Some(outline) = &glyph.outline {
-                        let place = scale.pre_translate(x, y).pre_scale(unit, unit);
-                        pixmap.fill_path(outline, &paint, FillRule::Winding, place, None);
-                        pixmap.stroke_path(
-                            outline,
-                            &paint,
-                            &stroke(WEIGHT * fonts::UNITS),
-                            place,
-                            None,
-                        );
-                    }
-                    x += glyph.advance * unit;
-                }
+            Shape::Text { start: [x, y], size, ref text } => {
+                let place = scale.pre_translate(x, y).pre_scale(size, size);
+                self.fonts.line(text).paint(pixmap, &paint, place);
             }
         }
     }

@@ -9,9 +9,9 @@ use image::{ImageFormat, RgbImage};
 use super::drawing::{
     AMBER, BACKGROUND, Colour, Drawing, FAINT, FOREGROUND, GREEN, PANEL, Point, RED, Shape,
 };
-use super::fonts::Fonts;
 use crate::make::story::script::{Action, Ending, Queue, Scope, StoryScript};
 use crate::pack::Outcome;
+use crate::support::typeset::Fonts;
 
 const BOX_WIDTH: f32 = 270.0;
 const GAP: [f32; 2] = [70.0, 26.0];

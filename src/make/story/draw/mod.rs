@@ -2,7 +2,4 @@
 
 pub(super) mod card;
 mod drawing;
-mod fonts;
 pub(super) mod map;
-
-pub(super) use fonts::Fonts;

@@ -4,26 +4,22 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use image::RgbImage;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::probe::{Stream, Video};
-use super::{Cut, Media};
-use crate::make::encode::encode_compactly;
-use crate::make::picture::{self, Changes};
+use super::conversion;
+use super::cut::{Cut, Media};
+use super::probe::Stream;
+use crate::make::story::script::Clip;
 use crate::pack::FrameRate;
 use crate::pack::write::{DetachedTier, TierWriter};
 use crate::support::atomic;
 use crate::support::progress::Progress;
 
 /// Raise it when a conversion changes, so that no old result is reused.
-const CONVERSION_VERSION: u32 = 1;
-const QUALITY: u8 = 92;
+const CONVERSION_VERSION: u32 = 2;
 const SOUND: &str = "sound.flac";
 const SOUND_DIGEST: &str = "sound.blake3";
-/// A video's last picture may be held this long, where its pictures end before their stated length.
-const LONGEST_HOLD: f64 = 0.5;
 
 pub(crate) struct Cache<'a> {
     folder: PathBuf,
@@ -111,17 +107,16 @@ impl<'a> Cache<'a> {
 
     fn key(&mut self, cut: &Cut) -> Result<String> {
         let (clip, mut key) = (&cut.clip, blake3::Hasher::new());
-        key.update(format!("{CONVERSION_VERSION} {}", cut.frames).as_bytes());
-        if let Media::Video(_) = *cut.media {
+        let Clip { from, is_mute, matrix, layer, is_premultiplied, .. } = clip;
+        key.update(format!("{CONVERSION_VERSION} {} {layer:?}", cut.frames).as_bytes());
+        if !matches!(*cut.media, Media::Images(_)) {
+            let (fps, size) = (self.fps, self.size);
             key.update(
-                format!(
-                    " {} {:?} {} {} {:?}",
-                    self.fps, self.size, clip.from, clip.is_mute, clip.matrix
-                )
-                .as_bytes(),
+                format!(" {fps} {size:?} {from} {is_mute} {matrix:?} {is_premultiplied:?}")
+                    .as_bytes(),
             );
         }
-        for path in self.files(cut) {
+        for path in cut.files() {
             if !self.digests.contains_key(path) {
                 self.digests.insert(path.to_owned(), digest(path)?);
                 self.progress.advance(0)?;
@@ -131,91 +126,16 @@ impl<'a> Cache<'a> {
         Ok(key.finalize().to_hex()[..32].to_owned())
     }
 
-    /// The video, or the image of each frame.
-    fn files<'b>(&self, cut: &'b Cut) -> Vec<&'b Path> {
-        match &*cut.media {
-            Media::Video(video) => vec![&video.path],
-            Media::Still(path) => vec![path],
-            Media::Sequence(files) => {
-                let rate = cut.clip.rate.unwrap_or(self.fps).per_second();
-                let at = |tick: u32| {
-                    ((cut.clip.from + f64::from(tick) * self.fps.tick_seconds()) * rate + 1e-6)
-                        as usize
-                };
-                (0..cut.frames).map(|tick| files[at(tick).min(files.len() - 1)].as_path()).collect()
-            }
-        }
-    }
-
     fn fill(&self, folder: &Path, cut: &Cut) -> Result<()> {
         let mut writer = TierWriter::detached(folder)?;
-        match &*cut.media {
-            Media::Video(video) => self.fill_from_video(&mut writer, folder, cut, video)?,
-            _ => self.fill_from_images(&mut writer, cut)?,
-        }
-        Ok(writer.finish()?)
-    }
-
-    fn fill_from_images(&self, writer: &mut TierWriter, cut: &Cut) -> Result<()> {
-        let (mut changes, mut frames) = (Changes::default(), 0..);
-        for batch in self.files(cut).chunks(4 * rayon::current_num_threads()) {
-            let prepare =
-                |path: &&Path| picture::prepare(path).with_context(|| path.display().to_string());
-            let pictures = batch.par_iter().map(prepare).collect::<Result<Vec<_>>>()?;
-            for ((path, picture), frame) in batch.iter().zip(pictures).zip(&mut frames) {
-                changes.note(&path.to_string_lossy(), &picture.changes);
-                writer.append(frame, &picture.jpeg)?;
-            }
-            self.progress.advance(batch.len() as u64)?;
-        }
-        changes.report(self.progress);
-        Ok(())
-    }
-
-    fn fill_from_video(
-        &self,
-        writer: &mut TierWriter,
-        folder: &Path,
-        cut: &Cut,
-        video: &Video,
-    ) -> Result<()> {
-        let (mut batch, mut count, mut last) = (Vec::new(), 0, Vec::new());
-        let mut flush = |batch: &mut Vec<RgbImage>| {
-            let jpegs = batch.par_drain(..).map(|picture| encode_compactly(&picture, QUALITY));
-            for jpeg in jpegs.collect::<Result<Vec<_>>>()? {
-                writer.append(count, &jpeg)?;
-                (count, last) = (count + 1, jpeg);
-                self.progress.advance(1)?;
-            }
-            anyhow::Ok(())
-        };
-        let complaint = video.decode(cut, self.fps, self.size, |picture| {
-            batch.push(picture);
-            if batch.len() < 2 * rayon::current_num_threads() { Ok(()) } else { flush(&mut batch) }
-        })?;
-        flush(&mut batch)?;
-        let lacking = f64::from(cut.frames.saturating_sub(count)) * self.fps.tick_seconds();
-        if count == 0
-            || lacking > LONGEST_HOLD.max(self.fps.tick_seconds())
-            || (lacking > 0.0 && !complaint.is_empty())
-        {
-            bail!(
-                "its pictures end {lacking:.2} s early, so it may be cut short or damaged. {complaint}"
-            );
-        } else if !complaint.is_empty() {
-            self.progress.warning(&format!("{} may be damaged: {complaint}", video.path.display()));
-        }
-        for frame in count..cut.frames {
-            writer.append(frame, &last)?;
-            self.progress.advance(1)?;
-        }
-        if let Some(sound) = sound_of(cut) {
+        conversion::store_pictures(cut, self.size, &mut writer, self.progress)?;
+        if let (Media::Video(video), Some(sound)) = (&*cut.media, sound_of(cut)) {
             let (path, record) = (folder.join(SOUND), folder.join(SOUND_DIGEST));
             video.write_sound(sound, cut, self.fps, &path)?;
             fs::write(&record, digest(&path)?.as_bytes())
                 .with_context(|| record.display().to_string())?;
         }
-        Ok(())
+        Ok(writer.finish()?)
     }
 }
 

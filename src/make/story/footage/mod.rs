@@ -1,7 +1,12 @@
 //! Finds a script's media, and the length of each scene. Nothing is converted yet.
 
 mod cache;
+mod conversion;
+mod cut;
+mod frame_log;
 mod probe;
+mod schedule;
+mod soundtrack;
 mod video;
 
 use std::collections::{HashMap, HashSet};
@@ -11,31 +16,20 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 pub(super) use cache::{Cache, Converted};
+pub(super) use cut::Cut;
 
 use super::script::{Clip, NamedFile, Scene, StoryScript};
 use super::tone;
 use crate::make::faults::Faults;
 use crate::make::finder::Finder;
-use crate::make::sequence;
+use crate::make::picture::animation;
+use crate::make::sequence::{self, Sequence};
 use crate::pack::FrameRate;
 use crate::support::progress::Progress;
-use crate::support::text::{nearest, quoted};
+use crate::support::text::{counted, nearest, quoted};
+use cut::Media;
 use probe::Video;
-
-/// A file, or the files of a pattern.
-enum Media {
-    Video(Box<Video>),
-    Sequence(Vec<PathBuf>),
-    Still(PathBuf),
-}
-
-/// The part of its media that a scene shows.
-pub(super) struct Cut {
-    media: Arc<Media>,
-    pub clip: Clip,
-    /// A still has one, whatever its scene's length.
-    pub frames: u32,
-}
+use schedule::Schedule;
 
 pub(super) struct Footage {
     /// The length of each scene.
@@ -57,6 +51,8 @@ pub(super) enum SoundSource {
 struct Search<'a> {
     finder: Finder,
     media: HashMap<String, Arc<Media>>,
+    /// By name and `clip_fps`.
+    schedules: HashMap<(String, Option<String>), Arc<Schedule>>,
     fps: FrameRate,
     faults: &'a Faults,
     progress: &'a dyn Progress,
@@ -69,7 +65,8 @@ pub(super) fn find(
     progress: &dyn Progress,
 ) -> Result<Footage> {
     let (finder, fps) = (Finder::beside(faults.path()), script.manifest.fps);
-    let mut search = Search { finder, media: HashMap::new(), fps, faults, progress };
+    let mut search =
+        Search { finder, media: HashMap::new(), schedules: HashMap::new(), fps, faults, progress };
     let (mut ticks, mut cuts) = (Vec::new(), Vec::new());
     for scene in &script.scenes {
         progress.advance(0)?;
@@ -80,11 +77,11 @@ pub(super) fn find(
                 .ok()
         });
         ticks.push(match &cut {
-            Some(cut) if !matches!(*cut.media, Media::Still(_)) => Some(cut.frames),
+            Some((cut, false)) => Some(cut.frames),
             None if scene.clip.is_some() => None,
             _ => scene.seconds.map(|seconds| ticks_in(seconds, fps).max(1)),
         });
-        cuts.push(cut);
+        cuts.push(cut.map(|(cut, _)| cut));
     }
     check_windows(script, &ticks, faults);
     let mut sound = |NamedFile { name, line }: &NamedFile| {
@@ -108,7 +105,13 @@ pub(super) fn files(script: &StoryScript, path: &Path) -> Vec<(usize, PathBuf)> 
     let (mut finder, mut seen, mut files) = (Finder::beside(path), HashSet::new(), Vec::new());
     for NamedFile { name, line } in named.filter(|file| seen.insert(&file.name)) {
         let found = finder.find(name).map(|file| vec![file]).or_else(|| {
-            Some(sequence::find(&[find_sequence(&mut finder, name)?]).ok()?.into_values().collect())
+            Some(
+                sequence::find(&[find_sequence(&mut finder, name)?])
+                    .ok()?
+                    .files
+                    .into_values()
+                    .collect(),
+            )
         });
         files.extend(found.into_iter().flatten().map(|file| (*line, file)));
     }
@@ -171,31 +174,31 @@ fn check_windows(script: &StoryScript, ticks: &[Option<u32>], faults: &Faults) {
 }
 
 impl Search<'_> {
-    fn cut(&mut self, clip: &Clip, scene: &Scene) -> Result<Cut> {
+    /// Also says whether it is a still.
+    fn cut(&mut self, clip: &Clip, scene: &Scene) -> Result<(Cut, bool)> {
         let name = &clip.file.name;
         let media = match self.media.get(name) {
             Some(media) => Arc::clone(media),
             None => Arc::new(self.media(&clip.file)?),
         };
         self.media.insert(name.clone(), Arc::clone(&media));
-        let length = match &*media {
-            Media::Video(_) if clip.rate.is_some() => {
-                bail!("clip_fps is for numbered images, and a video has its own; remove it")
-            }
-            Media::Video(video) => video.seconds,
-            Media::Sequence(files) => {
-                files.len() as f64 * clip.rate.unwrap_or(self.fps).tick_seconds()
-            }
-            Media::Still(_) if scene.seconds.is_none() => {
-                bail!("a still picture has no length; add seconds = 2")
-            }
-            Media::Still(_) => return Ok(Cut { media, clip: clip.clone(), frames: 1 }),
+        let schedule = self.schedule(&media, clip)?;
+        let is_still = match &*media {
+            Media::Images(_) => self.finder.find(name).is_some(),
+            Media::Animation(_, delays) => delays.len() == 1 && scene.seconds.is_some(),
+            Media::Video(_) => false,
         };
+        if is_still {
+            scene.seconds.context("a still picture has no length; add seconds = 2")?;
+            return Ok((Cut { media, schedule, first: 0, clip: clip.clone(), frames: 1 }, true));
+        }
+        let length = schedule.seconds;
         let (from, to, shown) =
             (clip.from, clip.to.unwrap_or(length), (length * 1000.0).round() / 1000.0);
         // Both ends go to the nearest tick, so that cuts that meet neither share a frame nor skip one.
         let first = ticks_in(from, self.fps);
-        let frames = ticks_in(to.min(length), self.fps).saturating_sub(first);
+        let end = if to < length { ticks_in(to, self.fps) } else { schedule.length };
+        let frames = end.saturating_sub(first);
         if to > length + self.fps.tick_seconds() || from >= length {
             bail!(
                 "{} lasts {shown} s, and `in` or `out` lies past that; move it, or leave it out",
@@ -213,12 +216,56 @@ impl Search<'_> {
             )));
         }
         let clip = Clip { from: f64::from(first) * self.fps.tick_seconds(), ..clip.clone() };
-        Ok(Cut { media, clip, frames: frames.max(1) })
+        Ok((Cut { media, schedule, first, clip, frames: frames.max(1) }, false))
+    }
+
+    fn schedule(&mut self, media: &Media, clip: &Clip) -> Result<Arc<Schedule>> {
+        let key = (clip.file.name.clone(), clip.rate.map(|rate| rate.to_string()));
+        if let Some(schedule) = self.schedules.get(&key) {
+            return Ok(Arc::clone(schedule));
+        }
+        let schedule = match media {
+            Media::Images(files) => {
+                Schedule::even(files.len(), clip.rate.unwrap_or(self.fps), self.fps)
+            }
+            _ if clip.rate.is_some() => {
+                bail!("clip_fps is for numbered images, and a video has its own; remove it")
+            }
+            Media::Video(video) => Schedule::nearest(video.starts.clone(), video.seconds, self.fps),
+            Media::Animation(_, delays) => {
+                let starts = delays
+                    .iter()
+                    .scan(0.0, |next, delay| Some(std::mem::replace(next, *next + delay)));
+                Schedule::nearest(starts.collect(), delays.iter().sum(), self.fps)
+            }
+        };
+        if schedule.left_out() > 0 {
+            self.progress.notice(&self.faults.at(clip.file.line, format!(
+                "{} has {}, of which {} come too fast to be shown at {} fps; a higher fps at the top keeps them",
+                quoted(&clip.file.name),
+                counted(schedule.pictures(), "picture"),
+                schedule.left_out(),
+                self.fps
+            )));
+        }
+        Ok(Arc::clone(self.schedules.entry(key).or_insert(schedule.into())))
     }
 
     fn media(&mut self, NamedFile { name, line }: &NamedFile) -> Result<Media> {
         let source = match self.finder.find(name) {
-            Some(file) if sequence::is_image(last_part(name)) => return Ok(Media::Still(file)),
+            Some(file) if sequence::is_image(last_part(name)) => {
+                let mut delays = Vec::new();
+                animation::read(&file, |_, delay| {
+                    delays.push(delay);
+                    Ok(self.progress.advance(0).is_ok())
+                })
+                .with_context(|| quoted(name))?;
+                return Ok(if delays.is_empty() {
+                    Media::Images(vec![file])
+                } else {
+                    Media::Animation(file, delays)
+                });
+            }
             Some(file) => {
                 let video = Video::probe(file).with_context(|| quoted(name))?;
                 video.doubt.iter().for_each(|doubt| {
@@ -229,7 +276,9 @@ impl Search<'_> {
             }
             None => find_sequence(&mut self.finder, name),
         };
-        let files = sequence::find(&[source.with_context(|| self.missing(name))?])?;
+        let Sequence { files, unread } =
+            sequence::find(&[source.with_context(|| self.missing(name))?])?;
+        unread.iter().for_each(|unread| self.progress.warning(&self.faults.at(*line, unread)));
         let numbers = Vec::from_iter(files.keys().copied());
         if let Some(gap) = numbers.windows(2).find(|pair| pair[0] + 1 != pair[1]) {
             bail!(
@@ -239,7 +288,7 @@ impl Search<'_> {
                 sequence::as_ranges(&numbers)
             );
         }
-        Ok(Media::Sequence(files.into_values().collect()))
+        Ok(Media::Images(files.into_values().collect()))
     }
 
     fn file(&mut self, name: &str) -> Result<PathBuf> {

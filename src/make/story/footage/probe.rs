@@ -1,24 +1,27 @@
 //! Asks ffprobe about a video. Its stated length is often a guess, so every packet is counted.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
+use crate::make::ffmpeg;
 use crate::pack::limits;
-use crate::support::text::one_line;
 
-pub(super) const NO_FFMPEG: &str =
-    "a video clip needs ffmpeg and ffprobe on the PATH; install them, or use numbered images";
 /// Pictures that begin within this of their file only wait for a codec's delay, so they begin the clip.
+/// Sound that ends within this of the pictures is only padded by its codec.
 const CODEC_DELAY: f64 = 0.1;
 /// A file that is so much shorter than it says, and gives errors, has been cut short.
 const SHORTFALL: f64 = 0.5;
 
 pub(super) struct Video {
     pub path: PathBuf,
+    /// Of its pictures or its sound, whichever lasts longer.
     pub seconds: f64,
+    /// When each picture begins in the clip, in rising order.
+    pub starts: Vec<f64>,
+    pub largest_size: OnceLock<[f64; 2]>,
     /// Something that may come out wrong. It goes on from the file's name.
     pub doubt: Option<&'static str>,
     pub pictures: Stream,
@@ -57,11 +60,53 @@ pub(super) struct Stream {
     pub height: u32,
     pub channels: u32,
     pub color_space: String,
+    pub color_primaries: String,
+    pub color_transfer: String,
     pub field_order: String,
+    pub alpha_mode: String,
     has_b_frames: u32,
     codec_type: String,
-    color_transfer: String,
+    codec_name: String,
     disposition: Disposition,
+    tags: Tags,
+    side_data_list: Vec<SideData>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+struct Tags {
+    #[serde(alias = "ALPHA_MODE")]
+    alpha_mode: String,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+struct SideData {
+    side_data_type: String,
+    dv_bl_signal_compatibility_id: Option<u8>,
+}
+
+impl Stream {
+    /// ffmpeg's own decoders drop a WebM's alpha.
+    pub(super) fn alpha_decoder(&self) -> Option<&'static str> {
+        match (&*self.codec_name, &*self.tags.alpha_mode) {
+            ("vp8", "1") => Some("libvpx"),
+            ("vp9", "1") => Some("libvpx-vp9"),
+            _ => None,
+        }
+    }
+
+    fn doubt(&self) -> Option<&'static str> {
+        self.side_data_list.iter().find_map(|data| match data.dv_bl_signal_compatibility_id {
+            Some(0) => {
+                Some("has its colours in Dolby Vision, which is ignored; export it as HDR10 or SDR")
+            }
+            _ if data.side_data_type == "ICC Profile" => {
+                Some("has an ICC profile, which is ignored in a video; export it as BT.709")
+            }
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -74,6 +119,8 @@ struct Disposition {
 struct Timeline {
     first: f64,
     end: f64,
+    /// Of the packets that are not discarded, in rising order.
+    starts: Vec<f64>,
     keyframes: Vec<f64>,
     /// The length of a frame, if the first has only its time of decoding.
     untimed_frame: f64,
@@ -82,10 +129,9 @@ struct Timeline {
 
 impl Video {
     pub(super) fn probe(path: PathBuf) -> Result<Self> {
-        // ffmpeg would read a relative path with a dash or a colon as an option or a protocol.
-        let path = std::path::absolute(path)?;
-        let (text, _) = probe(&path, &["-show_streams", "-show_format", "-of", "json"])?;
-        let Probed { streams, format } = serde_json::from_str(&text)?;
+        let printed = ffmpeg::probe(&path, &["-show_streams", "-show_format", "-of", "json"])?;
+        let Probed { streams, format } =
+            serde_json::from_str(&String::from_utf8_lossy(&printed.output))?;
         let chosen = |kind: &str| {
             let of_kind = streams
                 .iter()
@@ -96,13 +142,13 @@ impl Video {
         if pictures.width.max(pictures.height) > limits::FRAME_SIDE {
             bail!("it is past the limit of {} pixels a side", limits::FRAME_SIDE);
         }
-        let (stream, entries) =
-            (pictures.index.to_string(), "packet=pts_time,dts_time,duration_time,flags");
-        let (packets, complaint) = probe(
-            &path,
-            &["-select_streams", &stream, "-show_entries", entries, "-of", "csv=p=0"],
-        )?;
-        let Timeline { first, end, keyframes, untimed_frame, runs_backward } = timeline(&packets);
+        let (Timeline { first, end, starts, keyframes, untimed_frame, runs_backward }, complaint) =
+            Timeline::of(&path, &pictures)?;
+        let sound = chosen("audio").filter(|sound| sound.channels > 0);
+        let sound_end = sound.as_ref().map(|sound| Timeline::of(&path, sound)).transpose()?;
+        let sound_end =
+            sound_end.map(|(sound, _)| sound.end).filter(|sound| *sound > end + CODEC_DELAY);
+        let end = sound_end.unwrap_or(end);
         let file_start = number(&format.start_time).unwrap_or(first);
         let origin = if first - file_start < CODEC_DELAY { first } else { file_start };
         let is_short =
@@ -113,17 +159,18 @@ impl Video {
             bail!(
                 "its times start over partway, as in joined files; `ffmpeg -i FILE -c copy NEW.mkv` mends that"
             );
-        } else if end <= origin {
+        } else if starts.is_empty() || end <= origin {
             bail!("its length is not known; save it as MP4 or Matroska");
         }
-        let is_hdr = ["smpte2084", "arib-std-b67"].contains(&&*pictures.color_transfer);
         Ok(Self {
             path,
             seconds: end - origin,
-            doubt: is_hdr.then_some("is HDR, and will look pale; tone-map it first"),
+            starts: starts.iter().map(|start| start - origin).collect(),
+            largest_size: OnceLock::new(),
+            doubt: pictures.doubt(),
             picture_delay: f64::from(pictures.has_b_frames) * untimed_frame,
             pictures,
-            sound: chosen("audio").filter(|sound| sound.channels > 0),
+            sound,
             origin,
             file_start,
             keyframes,
@@ -132,11 +179,23 @@ impl Video {
     }
 }
 
+impl Timeline {
+    /// With whatever ffprobe complained of.
+    fn of(path: &Path, stream: &Stream) -> Result<(Self, String)> {
+        let (index, entries) =
+            (stream.index.to_string(), "packet=pts_time,dts_time,duration_time,flags");
+        let options = ["-select_streams", &index, "-show_entries", entries, "-of", "csv=p=0"];
+        let printed = ffmpeg::probe(path, &options)?;
+        Ok((timeline(&String::from_utf8_lossy(&printed.output)), printed.complaint))
+    }
+}
+
 /// A packet with no time follows the one before. A bare stream has no times, and cannot be sought in.
 fn timeline(packets: &str) -> Timeline {
     let mut timeline = Timeline {
         first: f64::INFINITY,
         end: f64::NEG_INFINITY,
+        starts: Vec::new(),
         keyframes: Vec::new(),
         untimed_frame: 0.0,
         runs_backward: false,
@@ -161,34 +220,19 @@ fn timeline(packets: &str) -> Timeline {
         // An edit list discards those before and after the part that it keeps.
         if !flags.contains('D') {
             (timeline.first, timeline.end) = (timeline.first.min(time), timeline.end.max(next));
+            timeline.starts.push(time);
         }
+    }
+    timeline.starts.sort_by(f64::total_cmp);
+    // A last picture with no length of its own lasts as long as the one before.
+    if let [.., before, last] = timeline.starts[..]
+        && timeline.end <= last
+    {
+        timeline.end = 2.0 * last - before;
     }
     timeline
 }
 
 fn number(text: &str) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite())
-}
-
-/// Gives what it printed, and what it complained of.
-fn probe(path: &Path, options: &[&str]) -> Result<(String, String)> {
-    let mut ffprobe = Command::new("ffprobe");
-    let output = ffprobe
-        .args(["-v", "error"])
-        .args(options)
-        .arg(path)
-        .stdin(Stdio::null())
-        .output()
-        .context(NO_FFMPEG)?;
-    let complaint = last_line(&output.stderr);
-    if !output.status.success() {
-        bail!("ffmpeg cannot read it: {complaint}");
-    }
-    Ok((String::from_utf8_lossy(&output.stdout).into_owned(), complaint))
-}
-
-pub(super) fn last_line(messages: &[u8]) -> String {
-    let text = String::from_utf8_lossy(messages);
-    let last = text.lines().map(str::trim).rfind(|line| !line.starts_with("Last message repeated"));
-    one_line(last.unwrap_or_default())
 }

@@ -1,185 +1,137 @@
-//! A video's pictures and sound, through ffmpeg. Both keep the file's own times, and so stay in step.
+//! A video's pictures, through ffmpeg.
 
-use std::io::{BufRead, BufReader, Read, Seek};
-use std::path::Path;
+use std::io::BufReader;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use image::RgbImage;
 
-use super::Cut;
-use super::probe::{NO_FFMPEG, Stream, Video, last_line};
-use crate::pack::{FrameRate, limits};
+use super::cut::{Cut, fitted};
+use super::frame_log::{self, FrameLog};
+use super::probe::{Stream, Video};
+use crate::make::ffmpeg::{self, MISSING};
+use crate::make::picture::{Colours, Space, Tagged};
 
 /// A seek aims this long before a keyframe, since some containers seek only roughly.
 const RUN_UP: f64 = 1.5;
-/// Sound past the out point, for the mixer to fade out with at a cut.
-const SOUND_TAIL: f64 = 0.1;
-/// Keeps times above zero between the sound's two passes.
-const HEADROOM: f64 = 100.0;
-const FLAC_CHANNELS: u32 = 8;
+/// Pictures that come this long before the cut's first are not converted.
+const LEAD_IN: f64 = 0.25;
 /// Players take a video that names no matrix for BT.709 from this height up.
 const HIGH_DEFINITION: u32 = 720;
 
 impl Video {
-    /// Gives `take` up to all of the cut's pictures, in RGB. Gives whatever ffmpeg complained of.
+    /// Gives `take` each picture with its time in the clip, from about the cut's first until it returns
+    /// false. They have one size, of at most `most`. Returns whatever ffmpeg complained of.
     pub(super) fn decode(
         &self,
         cut: &Cut,
-        fps: FrameRate,
-        size: Option<[u32; 2]>,
-        mut take: impl FnMut(RgbImage) -> Result<()>,
+        most: Option<[u32; 2]>,
+        mut take: impl FnMut(Tagged, f64) -> Result<bool>,
     ) -> Result<String> {
-        let (mut ffmpeg, mut messages) = (self.reader(cut), tempfile::tempfile()?);
-        // New filters, for pictures that change their size, would lose count of time.
-        ffmpeg.args(["-reinit_filter", "0", "-i"]).arg(&self.path);
-        ffmpeg.args([
-            "-map",
-            &format!("0:{}", self.pictures.index),
-            "-vf",
-            &self.filters(cut, fps, size),
-        ]);
-        ffmpeg.args([
-            "-c:v",
-            "ppm",
-            "-f",
-            "image2pipe",
-            "-frames:v",
-            &cut.frames.to_string(),
-            "pipe:1",
-        ]);
-        let mut child = ffmpeg
-            .stdout(Stdio::piped())
-            .stderr(messages.try_clone()?)
-            .spawn()
-            .context(NO_FFMPEG)?;
+        let Stream { color_primaries, color_transfer, .. } = &self.pictures;
+        let space = Space::named(color_primaries, color_transfer);
+        let colours = Colours::or_unknown(
+            space,
+            format!("colour space ({color_primaries}, {color_transfer})"),
+        );
+        let is_deep = space.is_some_and(|space| !space.has_srgb_curve());
+        let filters = self.filters(cut, fitted(self.largest_size()?, most), is_deep);
+        let decoder = self.pictures.alpha_decoder().map(|decoder| ["-c:v", decoder]);
+        let mut command = self.reader(cut, decoder.as_ref().map_or(&[], |option| option))?;
+        command.args(frame_log::OPTIONS).args(["-map", &format!("0:{}", self.pictures.index)]);
+        command.args(["-vf", &filters, "-fps_mode", "passthrough", "-enc_time_base", "1:1000000"]);
+        command.args(["-pix_fmt", if is_deep { "rgba64be" } else { "rgba" }]);
+        command.args(["-c:v", "pam", "-f", "image2pipe", "pipe:1"]);
+
+        let mut log = FrameLog::new()?;
+        let mut child =
+            command.stdout(Stdio::piped()).stderr(log.writer()?).spawn().context(MISSING)?;
         let mut pictures = BufReader::new(child.stdout.take().context("ffmpeg has no pipe")?);
-        let taken = std::iter::from_fn(|| read_picture(&mut pictures).transpose())
-            .try_for_each(|picture| take(picture?));
-        if taken.is_err() {
+        let is_premultiplied = cut.clip.is_premultiplied.unwrap_or(false);
+        let mut read_to_end = || {
+            while let Some(image) = ffmpeg::read_picture(&mut pictures)? {
+                let time = log.next_picture()?.and_then(|logged| logged.time);
+                let time = time.context("a picture has no time; save it as MP4 or Matroska")?;
+                let picture = Tagged { image, colours: colours.clone(), is_premultiplied };
+                if !take(picture, time - self.origin - self.picture_delay)? {
+                    return Ok(false);
+                }
+            }
+            while log.next_picture()?.is_some() {}
+            anyhow::Ok(true)
+        };
+        let has_ended = read_to_end();
+        if !matches!(has_ended, Ok(true)) {
             let _ = child.kill();
         }
-        let (status, mut text) = (child.wait()?, Vec::new());
-        taken?;
-        messages.rewind().and_then(|()| messages.read_to_end(&mut text))?;
-        if !status.success() {
-            bail!("ffmpeg could not convert it: {}", last_line(&text));
+        let status = child.wait()?;
+        if has_ended? && !status.success() {
+            bail!("ffmpeg could not convert it: {}", log.complaint);
         }
         Ok(if self.seeks_roughly && self.seek(cut).is_some() {
             String::new()
         } else {
-            last_line(&text)
+            log.complaint
         })
     }
 
-    /// As FLAC. The first pass gives one format throughout, so that the second can keep time.
-    pub(super) fn write_sound(
-        &self,
-        sound: &Stream,
-        cut: &Cut,
-        fps: FrameRate,
-        path: &Path,
-    ) -> Result<()> {
-        let (mut first, mut messages) = (self.reader(cut), tempfile::tempfile()?);
-        let fold = if sound.channels > FLAC_CHANNELS { "pan=stereo|c0=c0|c1=c1," } else { "" };
-        let shift = format!(
-            "{fold}aresample=48000,asetpts=PTS+({:.6})/TB",
-            HEADROOM - self.origin - self.seek(cut).unwrap_or(0.0)
-        );
-        first.arg("-i").arg(&self.path).args([
-            "-map",
-            &format!("0:{}", sound.index),
-            "-af",
-            &shift,
-        ]);
-        first.args(["-c:a", "pcm_f32le", "-f", "nut", "pipe:1"]);
-        let mut first = first
-            .stdout(Stdio::piped())
-            .stderr(messages.try_clone()?)
-            .spawn()
-            .context(NO_FFMPEG)?;
-        let (start, length) = (
-            HEADROOM + cut.clip.from - self.seek(cut).unwrap_or(0.0),
-            f64::from(cut.frames) * fps.tick_seconds() + SOUND_TAIL,
-        );
-        // The resampler fills gaps with silence.
-        let filters = format!(
-            "aresample=async=1:min_hard_comp=0.01:first_pts=0,apad,atrim=start={start:.6}:duration={length:.6},asetpts=N/SR/TB"
-        );
-        let mut second = Command::new("ffmpeg");
-        second.args(["-v", "error", "-y", "-copyts", "-f", "nut", "-i", "pipe:0", "-af", &filters]);
-        second
-            .args(["-c:a", "flac", "-sample_fmt", "s32", "-compression_level", "0"])
-            .arg(std::path::absolute(path)?);
-        let output = second.stdin(first.stdout.take().context("ffmpeg has no pipe")?).output();
-        let _ = first.kill().and(first.wait());
-        let output = output.context(NO_FFMPEG)?;
-        if !output.status.success() {
-            let mut text = output.stderr;
-            messages.rewind().and_then(|()| messages.read_to_end(&mut text))?;
-            bail!(
-                "ffmpeg could not convert its sound, which mute = true leaves out: {}",
-                last_line(&text)
-            );
-        }
-        Ok(())
-    }
-
-    /// ffmpeg, up to where it is given its input.
-    fn reader(&self, cut: &Cut) -> Command {
-        let mut ffmpeg = Command::new("ffmpeg");
-        ffmpeg.args(["-v", "error", "-nostdin", "-copyts"]);
-        if let Some(seek) = self.seek(cut) {
-            ffmpeg.args([
-                "-noaccurate_seek",
-                "-ss",
-                &format!("{:.6}", self.origin + seek - self.file_start),
-            ]);
-        }
-        ffmpeg
+    /// ffmpeg, with its input and any `options` for that.
+    pub(super) fn reader(&self, cut: &Cut, options: &[&str]) -> Result<Command> {
+        let seek =
+            self.seek(cut).map(|seek| format!("{:.6}", self.origin + seek - self.file_start));
+        let mut options = [options, &["-copyts"]].concat();
+        options.extend(seek.iter().flat_map(|seek| ["-noaccurate_seek", "-ss", seek]));
+        ffmpeg::with_input("ffmpeg", &options, &self.path)
     }
 
     /// In the clip's time: before the last keyframe that the cut needs.
-    fn seek(&self, cut: &Cut) -> Option<f64> {
+    pub(super) fn seek(&self, cut: &Cut) -> Option<f64> {
         let keyframes = self.keyframes.iter().map(|time| time - self.origin);
         let last = keyframes.filter(|&time| time <= cut.clip.from).fold(0.0, f64::max);
         Some(last - RUN_UP).filter(|&seek| seek > 0.0)
     }
 
-    fn filters(&self, cut: &Cut, fps: FrameRate, size: Option<[u32; 2]>) -> String {
-        let Stream { color_space, field_order, width, height, .. } = &self.pictures;
+    /// Of its keyframes, since a recording may change its size or be turned partway.
+    fn largest_size(&self) -> Result<[f64; 2]> {
+        if let Some(size) = self.largest_size.get() {
+            return Ok(*size);
+        }
+        let mut log = FrameLog::new()?;
+        let mut command = ffmpeg::with_input("ffmpeg", &["-skip_frame", "nokey"], &self.path)?;
+        command.args(frame_log::OPTIONS).args(["-map", &format!("0:{}", self.pictures.index)]);
+        command.args(["-vf", frame_log::FILTERS, "-f", "null", "-"]);
+        command.stderr(log.writer()?).status().context(MISSING)?;
+        let mut largest = None::<[f64; 2]>;
+        while let Some(logged) = log.next_picture()? {
+            let is_larger = |size: &[f64; 2]| {
+                largest.is_none_or(|[width, height]| size[0] * size[1] > width * height)
+            };
+            largest = logged.size.filter(is_larger).or(largest);
+        }
+        let stated = [self.pictures.width, self.pictures.height].map(f64::from);
+        Ok(*self.largest_size.get_or_init(|| largest.unwrap_or(stated)))
+    }
+
+    fn filters(&self, cut: &Cut, [across, down]: [u32; 2], is_deep: bool) -> String {
+        let Stream { color_space, field_order, width, height, alpha_mode, .. } = &self.pictures;
         let is_untagged = ["", "unknown", "reserved"].contains(&&**color_space);
         let is_large = *height >= HIGH_DEFINITION || *width >= HIGH_DEFINITION * 16 / 9;
         let matrix =
             cut.clip.matrix.unwrap_or(if is_untagged && is_large { "bt709" } else { "auto" });
-        let deinterlace = if ["tt", "bb", "tb", "bt"].contains(&&**field_order) {
-            "yadif=deint=interlaced,"
-        } else {
-            ""
-        };
-        // Pixels become square, and the picture shrinks to fit.
-        let [across, down] = size.unwrap_or([limits::FRAME_SIDE; 2]);
-        let fit = format!("min(1,min({across}/(iw*sar),{down}/ih))");
-        // The microseconds settle a frame that lies halfway between two ticks, the same way for any cut.
-        let start = self.origin + self.picture_delay + cut.clip.from - 5e-6;
+        let is_interlaced = ["tt", "bb", "tb", "bt"].contains(&&**field_order);
+        let deinterlace = if is_interlaced { "yadif=deint=interlaced," } else { "" };
+        let first = cut.schedule.start_of(cut.schedule.picture_on(cut.first));
+        let start = self.origin + self.picture_delay + first - LEAD_IN;
+        // Pixels become square, and the picture is fitted. The halves keep rounding from leaving a bar.
+        let fit = format!("min({across}.5/(iw*sar),{down}.5/ih)");
+        let format = if is_deep { "rgba64le" } else { "rgba" };
+        // Only the releases of ffmpeg that know of the mode report it.
+        let straight = if alpha_mode == "premultiplied" { ":alpha_modes=straight" } else { "" };
         format!(
-            "{deinterlace}settb=AVTB,setpts=PTS-({start:.6})/TB,fps={fps}:start_time=0,\
-             scale=w='max(1,round(iw*sar*{fit}))':h='max(1,round(ih*{fit}))':in_color_matrix={matrix}\
-             :flags=bicubic+accurate_rnd+full_chroma_int,format=rgb24"
+            "{deinterlace}select='not(lt(t,{start:.6}))',\
+             scale=w='clip(round(iw*sar*{fit}),1,{across})':h='clip(round(ih*{fit}),1,{down})'\
+             :in_color_matrix={matrix}:flags=bicubic+accurate_rnd+full_chroma_int,\
+             format=pix_fmts={format}{straight},pad={across}:{down}:-1:-1,{}",
+            frame_log::FILTERS
         )
     }
-}
-
-/// One PPM, as ffmpeg writes them. None at the end.
-fn read_picture(pictures: &mut impl BufRead) -> Result<Option<RgbImage>> {
-    let mut header = String::new();
-    for _ in 0..3 {
-        pictures.read_line(&mut header)?;
-    }
-    let side = |at| {
-        header.split_whitespace().nth(at)?.parse().ok().filter(|side| *side <= limits::FRAME_SIDE)
-    };
-    let Some((width, height)) = side(1).zip(side(2)) else { return Ok(None) };
-    let mut picture = RgbImage::new(width, height);
-    Ok(pictures.read_exact(&mut picture).ok().map(|()| picture))
 }

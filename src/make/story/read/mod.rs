@@ -13,6 +13,7 @@ use anyhow::Result;
 
 use super::script::StoryScript;
 use crate::make::faults::Faults;
+use crate::support::progress::Progress;
 use crate::support::text::quoted;
 use reader::Reader;
 use source::Source;
@@ -36,8 +37,8 @@ const TOP_KEYS: &[&str] = &[
 ];
 
 /// Fails only if nothing more can be checked. The caller checks `faults`.
-pub(super) fn read(faults: &Faults) -> Result<StoryScript> {
-    let source = Source::read(faults)?;
+pub(super) fn read(faults: &Faults, progress: &dyn Progress) -> Result<StoryScript> {
+    let source = Source::read(faults, progress)?;
     let document = source.parse()?;
     let top = source.root(&document).record(&[TOP_KEYS]);
     let (script, scenes) = (header::read(&top, faults), top.entries("scenes"));

@@ -11,7 +11,7 @@ use crate::support::text::quoted;
 
 const SCOPE_KEYS: &[&str] = &["choices", "enter_sound", "exit_sound", "loops"];
 const ENDING_KEYS: &[&str] = &["next", "outcome", "loop", "return"];
-const CLIP_KEYS: &[&str] = &["in", "out", "mute", "clip_fps", "matrix"];
+const CLIP_KEYS: &[&str] = &["in", "out", "mute", "clip_fps", "matrix", "layer", "premultiplied"];
 const OTHER_KEYS: &[&str] =
     &["text", "clip", "seconds", "track", "set", "add", "branches", "forget_calls"];
 const MATRICES: [&str; 3] = ["bt601", "bt709", "bt2020"];
@@ -83,6 +83,8 @@ impl Reader<'_> {
             is_mute: table.is_on("mute") || table.get("track").is_some(),
             rate: table.get("clip_fps").and_then(header::frame_rate),
             matrix: table.get("matrix").and_then(matrix),
+            layer: table.get("layer").and_then(Value::text).map(str::to_owned),
+            is_premultiplied: table.get("premultiplied").and_then(Value::truth),
         })
     }
 

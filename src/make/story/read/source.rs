@@ -10,7 +10,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::repair::repair;
 use crate::make::faults::Faults;
 use crate::make::story::script::NamedFile;
-use crate::support::text::{quoted, read_all, with_encoding_hint};
+use crate::support::progress::Progress;
+use crate::support::text::{Lines, quoted};
 
 /// For any time in a script.
 pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
@@ -37,13 +38,17 @@ pub(super) struct Value<'a> {
 pub(super) struct Table<'a>(pub Vec<Value<'a>>);
 
 impl<'a> Source<'a> {
-    pub(super) fn read(faults: &'a Faults) -> Result<Self> {
+    pub(super) fn read(faults: &'a Faults, progress: &dyn Progress) -> Result<Self> {
         let read = || {
             let file = std::io::Read::take(std::fs::File::open(faults.path())?, LARGEST_SCRIPT + 1);
             if file.get_ref().metadata()?.len() > LARGEST_SCRIPT {
                 bail!("it is past the limit of 16 MiB");
             }
-            let text = repair(&read_all(file)?);
+            let mut lines = Lines::new(file)?;
+            let text = repair(&lines.read_rest()?);
+            if let Some(note) = lines.encoding_note() {
+                progress.notice(&format!("{}: {note}", faults.path().display()));
+            }
             crate::support::text::check_toml_depth(&text).map_err(anyhow::Error::msg)?;
             Ok(text)
         };
@@ -57,8 +62,7 @@ impl<'a> Source<'a> {
             let line = self.line(error.span().unwrap_or_default());
             let shown = quoted(self.text.lines().nth(line - 1).unwrap_or_default().trim());
             let cause = error.message().trim_end_matches('.');
-            let message = self.faults.at(line, format!("{cause}, in {shown}"));
-            anyhow::Error::msg(with_encoding_hint(message, self.faults.path()))
+            anyhow::Error::msg(self.faults.at(line, format!("{cause}, in {shown}")))
         })?;
         Ok(DeValue::Table(table.into_inner()))
     }

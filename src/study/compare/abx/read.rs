@@ -9,7 +9,7 @@ use super::score::{Side, TrialKind};
 use crate::support::progress::Progress;
 use crate::support::text::records::{HeaderMatch, Record, Records};
 use crate::support::text::spreadsheet::unguard_name;
-use crate::support::text::{counted, quoted};
+use crate::support::text::{composed, counted, quoted};
 
 const REQUIRED: [(&str, &str); 3] =
     [("trial", "no trial column"), ("x", "no x column"), ("answer", "no answer column")];
@@ -99,7 +99,9 @@ fn read_file(
             (!name.is_empty()).then_some(name)
         };
         let name = name_in("participant");
-        let participant = name.unwrap_or(&file_name);
+        // Names that look the same are one, whatever kind of space was typed or pasted.
+        let name = name.map(|name| composed(name).replace(char::is_whitespace, " "));
+        let participant = name.as_deref().unwrap_or(&file_name);
         // A spreadsheet may have made 3 into 3.00.
         let (test, trial) = (
             cell("test"),
@@ -109,9 +111,8 @@ fn read_file(
             let is_new =
                 seen.trials.insert((participant.to_owned(), kind.name(), is_practice, trial));
             first_repeat = first_repeat.or((!is_new).then_some(record.line));
-        } else if let Some(before) = seen
-            .answers
-            .insert([test.to_owned(), name.unwrap_or_default().to_owned(), trial], sides)
+        } else if let Some(before) =
+            seen.answers.insert([test.to_owned(), name.clone().unwrap_or_default(), trial], sides)
         {
             if before != sides {
                 bail!(
@@ -139,6 +140,9 @@ fn read_file(
             late_frames: whole(cell("late_frames")),
             planned: whole(cell("planned")),
         });
+    }
+    if let Some(note) = records.encoding_note() {
+        progress.notice(&format!("{file_name}: {note}"));
     }
     if let Some(line) = first_repeat {
         progress.warning(&format!("{file_name}: line {line} repeats a trial number of its participant; every row is counted"));

@@ -1,9 +1,8 @@
-//! Kinds of TIFF and EXR that renderers write, but that the `image` crate does not read or misreads.
+//! What the `image` crate does not read of a TIFF, or misreads.
 
 use std::io::Cursor;
 
 use anyhow::{Context, Result, bail};
-use exr::prelude::{ReadChannels, ReadLayers};
 use image::{DynamicImage, ImageBuffer, Rgba32FImage};
 use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
@@ -12,14 +11,14 @@ use tiff::tags::Tag;
 use super::loaded::check_size;
 
 /// Whether a TIFF's colours are already multiplied by its alpha.
-pub(super) fn tiff_is_premultiplied(file: &[u8]) -> bool {
+pub(super) fn is_premultiplied(file: &[u8]) -> bool {
     let extra = Decoder::new(Cursor::new(file))
         .and_then(|mut decoder| decoder.get_tag_u16_vec(Tag::ExtraSamples));
     extra.is_ok_and(|extra| extra.first() == Some(&1))
 }
 
 /// Grey with alpha, and half floats.
-pub(super) fn tiff(file: &[u8]) -> Result<DynamicImage> {
+pub(super) fn read_rare(file: &[u8]) -> Result<DynamicImage> {
     let mut decoder = Decoder::new(Cursor::new(file))?.with_limits(Limits::unlimited());
     let (width, height) = decoder.dimensions()?;
     check_size(width, height)?;
@@ -47,28 +46,8 @@ pub(super) fn tiff(file: &[u8]) -> Result<DynamicImage> {
     with_channels(width, height, channels, &samples)
 }
 
-/// An EXR with luminance alone.
-pub(super) fn grey_exr(file: &[u8]) -> Result<DynamicImage> {
-    for header in exr::meta::MetaData::read_from_buffered(file, false)?.headers {
-        check_size(header.layer_size.0.try_into()?, header.layer_size.1.try_into()?)?;
-    }
-    let reader = exr::prelude::read()
-        .no_deep_data()
-        .largest_resolution_level()
-        .all_channels()
-        .first_valid_layer()
-        .all_attributes();
-    let layer = reader.non_parallel().from_buffered(Cursor::new(file))?.layer_data;
-    let channel = |name: &str| layer.channel_data.list.iter().find(|channel| channel.name.eq(name));
-    let luminance = channel("Y")
-        .filter(|_| channel("RY").is_none())
-        .context("it has no channels named R, G and B, or Y; save one layer as RGB")?;
-    with_channels(
-        layer.size.0 as u32,
-        layer.size.1 as u32,
-        1,
-        &Vec::from_iter(luminance.sample_data.values_as_f32()),
-    )
+pub(super) fn profile(file: &[u8]) -> Option<Vec<u8>> {
+    Decoder::new(Cursor::new(file)).ok()?.get_tag_u8_vec(Tag::IccProfile).ok()
 }
 
 fn with_channels(

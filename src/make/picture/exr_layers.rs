@@ -1,0 +1,105 @@
+//! Finds the layers of an EXR, across its parts, and chooses the one to show.
+
+use anyhow::{Context, Result};
+use exr::meta::header::Header;
+use indexmap::IndexMap;
+
+use super::changes::Change;
+use crate::support::text::quoted;
+
+/// How renderers end the name of the finished picture, with the most finished first.
+const BEAUTY: [&str; 10] = [
+    "composite.combined",
+    "",
+    "combined",
+    "beauty",
+    "rgba",
+    "rgb",
+    "finalimage",
+    "main",
+    "ci",
+    "c",
+];
+const COLOUR_CHANNELS: [[&str; 3]; 3] =
+    [["r", "g", "b"], ["red", "green", "blue"], ["x", "y", "z"]];
+const LISTED: usize = 12;
+
+#[derive(Clone)]
+pub(super) struct Layer {
+    /// The part's name and the channels' prefix, joined by a dot.
+    name: String,
+    /// False for data, such as depth or normals.
+    is_picture: bool,
+    pub part: usize,
+    /// The numbers of those that give red, green and blue.
+    pub channels: [usize; 3],
+}
+
+pub(super) fn choose(
+    parts: &[Header],
+    wanted: Option<&str>,
+    changes: &mut Vec<Change>,
+) -> Result<Layer> {
+    let layers = Vec::from_iter(parts.iter().enumerate().flat_map(layers_of));
+    let names = layers.iter().filter(|layer| !layer.name.is_empty()).take(LISTED);
+    let names = Vec::from_iter(names.map(|layer| quoted(&layer.name))).join(", ");
+    let listed =
+        if names.is_empty() { "it names no layer".to_owned() } else { format!("it has {names}") };
+    if let Some(wanted) = wanted {
+        let lower = wanted.to_lowercase();
+        let found = (layers.iter().find(|layer| layer.name == wanted))
+            .or_else(|| layers.iter().find(|layer| layer.is_called(&lower)));
+        return found
+            .cloned()
+            .with_context(|| format!("it has no layer {}; {listed}", quoted(wanted)));
+    }
+    let pictures = || layers.iter().filter(|layer| layer.is_picture);
+    let beauty = BEAUTY.iter().find_map(|name| pictures().find(|layer| layer.is_called(name)));
+    let choice = "to choose one, give --layer, or layer = \"NAME\" in a story";
+    let layer = beauty.or(pictures().next()).with_context(|| {
+        format!("it has no channels named R, G and B, or Y; {listed}. Save one layer as RGB or, {choice}")
+    })?;
+    let shown = format!("its layer {} is shown", quoted(&layer.name));
+    if beauty.is_none() && pictures().count() > 1 {
+        changes.push(Change::Doubted(format!(
+            "none is named as the beauty pass, so {shown}; {listed}; {choice}"
+        )));
+    } else if layers.len() > 1 && !layer.name.is_empty() {
+        changes.push(Change::Noted(shown));
+    }
+    Ok(layer.clone())
+}
+
+impl Layer {
+    /// By its whole name, or the last words of it, in lower case.
+    fn is_called(&self, name: &str) -> bool {
+        let own = self.name.to_lowercase();
+        own.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    }
+}
+
+fn layers_of((part, header): (usize, &Header)) -> Vec<Layer> {
+    let mut by_prefix = IndexMap::<String, Vec<(String, usize)>>::new();
+    for (at, channel) in header.channels.list.iter().enumerate() {
+        let name = channel.name.to_string();
+        let (prefix, last) = name.rsplit_once('.').unwrap_or(("", &name));
+        by_prefix.entry(prefix.to_owned()).or_default().push((last.to_lowercase(), at));
+    }
+    let part_name = header.own_attributes.layer_name.as_ref().map(ToString::to_string);
+    let layer = |(prefix, channels): (String, Vec<(String, usize)>)| {
+        let find = |name: &str| Some(channels.iter().find(|channel| channel.0 == name)?.1);
+        let triple = |[a, b, c]: [&str; 3]| Some([find(a)?, find(b)?, find(c)?]);
+        let colour = COLOUR_CHANNELS[..2].iter().copied().find_map(triple);
+        let luminance = find("y").filter(|_| find("x").or(find("ry")).is_none()).map(|at| [at; 3]);
+        let data = triple(COLOUR_CHANNELS[2]).unwrap_or([channels[0].1; 3]);
+        // Some renderers repeat the part's name in its channels.
+        let name = match part_name.clone().filter(|part| !prefix.starts_with(part)) {
+            Some(part) if prefix.is_empty() => part,
+            Some(part) => format!("{part}.{prefix}"),
+            None => prefix,
+        };
+        let picture = colour.or(luminance);
+        Layer { name, is_picture: picture.is_some(), part, channels: picture.unwrap_or(data) }
+    };
+    by_prefix.into_iter().map(layer).collect()
+}

@@ -1,0 +1,49 @@
+//! Mends the sizes in a WAV's header, which recorders and streaming tools often leave wrong.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
+
+/// The samples must begin within this many bytes, or the header is left as it is.
+const LARGEST_HEADER: u64 = 1 << 22;
+
+pub(super) struct Mended {
+    pub bytes: Box<dyn Read + Send + Sync>,
+    /// In samples, where the header states it apart from the size. ADPCM pads its last block.
+    pub length: Option<u32>,
+}
+
+/// None unless it is a WAV. Sizes that agree with each other are kept, so a file that is cut short shows.
+pub(super) fn mended(mut file: File) -> io::Result<Option<Mended>> {
+    let (mut head, actual) = (Vec::new(), file.metadata()?.len());
+    (&mut file).take(LARGEST_HEADER).read_to_end(&mut head)?;
+    if !head.starts_with(b"RIFF") || head.get(8..12) != Some(b"WAVE") {
+        return Ok(None);
+    }
+    let word = |at: usize| Some(u32::from_le_bytes(*head.get(at..)?.first_chunk()?));
+    let (mut at, mut length, mut is_adpcm) = (12, None, false);
+    let stated = loop {
+        let Some(size) = word(at + 4) else { return Ok(None) };
+        match &head[at..at + 4] {
+            b"data" => break u64::from(size),
+            b"fmt " => is_adpcm = matches!(head.get(at + 8..at + 10), Some([2 | 0x11, 0])),
+            b"fact" if is_adpcm => length = word(at + 8),
+            _ => {}
+        }
+        at = (at + 8)
+            .saturating_add((size as usize).saturating_add(size as usize % 2))
+            .min(head.len());
+    };
+    let (start, whole) = (at as u64 + 8, u64::from(word(4).unwrap_or(0)) + 8);
+    let is_cut_short = whole > actual && whole >= start + stated;
+    let size = match stated {
+        0 => actual - start,
+        _ if is_cut_short => stated,
+        _ => stated.min(actual - start),
+    };
+    head.truncate(at + 8);
+    for (at, size) in [(4, start + size - 8), (at + 4, size)] {
+        head[at..at + 4].copy_from_slice(&u32::try_from(size).unwrap_or(u32::MAX).to_le_bytes());
+    }
+    file.seek(io::SeekFrom::Start(start))?;
+    Ok(Some(Mended { bytes: Box::new(Cursor::new(head).chain(file)), length }))
+}

@@ -1,0 +1,54 @@
+//! The part of its media that a scene shows.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::probe::Video;
+use super::schedule::Schedule;
+use crate::make::story::script::Clip;
+use crate::pack::limits;
+
+/// A file, or the files of a pattern.
+pub(super) enum Media {
+    Video(Box<Video>),
+    /// A GIF, PNG or WebP, with the seconds for which each picture shows.
+    Animation(PathBuf, Vec<f64>),
+    /// A still is one image.
+    Images(Vec<PathBuf>),
+}
+
+pub(crate) struct Cut {
+    pub(super) media: Arc<Media>,
+    pub(super) schedule: Arc<Schedule>,
+    /// The tick of the schedule on which it begins.
+    pub(super) first: u32,
+    pub(in crate::make::story) clip: Clip,
+    /// A still has one, whatever its scene's length.
+    pub frames: u32,
+}
+
+impl Cut {
+    /// The video, or the image of each frame.
+    pub(super) fn files(&self) -> Vec<&Path> {
+        match &*self.media {
+            Media::Video(video) => vec![&video.path],
+            Media::Animation(path, _) => vec![path],
+            Media::Images(files) => {
+                self.ticks().map(|tick| files[self.schedule.picture_on(tick)].as_path()).collect()
+            }
+        }
+    }
+
+    /// Of the schedule.
+    pub(super) fn ticks(&self) -> Range<u32> {
+        self.first..self.first.saturating_add(self.frames)
+    }
+}
+
+/// Shrunk, if need be, to measure no more than `most`.
+pub(super) fn fitted(size: [f64; 2], most: Option<[u32; 2]>) -> [u32; 2] {
+    let most = most.unwrap_or([limits::FRAME_SIDE; 2]).map(f64::from);
+    let scale = (most[0] / size[0]).min(most[1] / size[1]).min(1.0);
+    size.map(|side| ((side * scale).round() as u32).max(1))
+}

@@ -1,0 +1,116 @@
+//! The overlay's text. egui neither orders right-to-left text nor finds the system's fonts, so each line
+//! is set by `typeset`, and drawn as a texture.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use egui::{
+    Align2, Color32, ColorImage, Painter, Pos2, Rect, TextureHandle, TextureOptions, Vec2, pos2,
+    vec2,
+};
+use tiny_skia::{Paint, Pixmap, Transform};
+
+use crate::support::typeset::Fonts;
+
+/// Of the corners of a panel.
+pub(crate) const ROUNDING: u8 = 14;
+/// In ems: the distance between lines, and from a line's top to its baseline.
+const LINE_HEIGHT: f32 = 1.15;
+const ASCENT: f32 = 0.93;
+/// The side that every graphics device allows a texture. A wider line is drawn in several.
+const LARGEST_TEXTURE: usize = 2048;
+const MOST_PIXELS: f32 = 16e6;
+
+static FONTS: LazyLock<Fonts> = LazyLock::new(Fonts::default);
+
+/// A line's textures, each with its corner in pixels from the baseline's left end.
+type Tiles = Vec<(Vec2, TextureHandle)>;
+
+/// The lines of this repaint and of the one before, by text and size.
+#[derive(Default)]
+struct Painted {
+    pass: u64,
+    lines: [HashMap<(String, u32), Tiles>; 2],
+}
+
+/// Made smaller if it would be wider than `room`, and cut short if that is not enough.
+pub(crate) fn label(
+    painter: &Painter,
+    at: Pos2,
+    anchor: Align2,
+    text: &str,
+    [size, room]: [f32; 2],
+    colour: Color32,
+) {
+    let text: String = text.chars().take(200).collect();
+    let size = (size * (room / FONTS.width(&text, size.max(4.0))).clamp(0.6, 1.0)).floor().max(4.0);
+    let text = FONTS.shorten(&text, size, room + 1.0);
+    let area = anchor.anchor_size(at, vec2(FONTS.width(&text, size), LINE_HEIGHT * size));
+    draw_line(painter, area.min, text, size, colour);
+}
+
+/// Wrapped text on a panel of its own size.
+pub(crate) fn pill(
+    painter: &Painter,
+    at: Pos2,
+    anchor: Align2,
+    text: &str,
+    room: f32,
+    fill: Color32,
+) -> Rect {
+    const SIZE: f32 = 15.0;
+    let padding = vec2(12.0, 7.0);
+    let lines =
+        FONTS.wrap(&String::from_iter(text.chars().take(700)), SIZE, room - 2.0 * padding.x);
+    let width = lines.iter().map(|line| FONTS.width(line, SIZE)).fold(0.0, f32::max);
+    let height = LINE_HEIGHT * SIZE * lines.len() as f32;
+    let area = anchor.anchor_size(at, vec2(width, height) + 2.0 * padding);
+    painter.rect_filled(area, ROUNDING, fill);
+    for (row, line) in lines.into_iter().enumerate() {
+        let corner = area.min + padding + vec2(0.0, LINE_HEIGHT * SIZE * row as f32);
+        draw_line(painter, corner, line, SIZE, Color32::WHITE);
+    }
+    area
+}
+
+fn draw_line(painter: &Painter, corner: Pos2, text: String, size: f32, colour: Color32) {
+    let (context, scale) = (painter.ctx(), painter.pixels_per_point());
+    let painted: Arc<Mutex<Painted>> =
+        context.data_mut(|data| Arc::clone(data.get_temp_mut_or_default(egui::Id::NULL)));
+    let Painted { pass, lines: [now, before] } =
+        &mut *painted.lock().unwrap_or_else(PoisonError::into_inner);
+    if std::mem::replace(pass, context.cumulative_pass_nr()) != *pass {
+        *before = std::mem::take(now);
+    }
+    let tiles = now.entry((text, (size * scale).to_bits())).or_insert_with_key(|key| {
+        before.remove(key).or_else(|| rasterise(context, &key.0, size * scale)).unwrap_or_default()
+    });
+    let start = ((corner + vec2(0.0, ASCENT * size)) * scale).round();
+    for (offset, texture) in tiles {
+        let area = Rect::from_min_size(start + *offset, texture.size_vec2()) / scale;
+        painter.image(texture.id(), area, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), colour);
+    }
+}
+
+/// In white. `size` is in pixels.
+fn rasterise(context: &egui::Context, text: &str, size: f32) -> Option<Tiles> {
+    let line = FONTS.line(text);
+    let ink = line.bounds()?.transform(Transform::from_scale(size, size))?;
+    let ink = Some(ink).filter(|ink| ink.width() * ink.height() < MOST_PIXELS)?.round_out()?;
+    let tile = |left: i32| {
+        let [width, height] = [(ink.right() - left) as u32, ink.height()]
+            .map(|side| side.min(LARGEST_TEXTURE as u32));
+        let (mut pixmap, mut paint) = (Pixmap::new(width, height)?, Paint::default());
+        let corner = vec2(left as f32, ink.top() as f32);
+        paint.set_color(tiny_skia::Color::WHITE);
+        line.paint(
+            &mut pixmap,
+            &paint,
+            Transform::from_row(size, 0.0, 0.0, size, -corner.x, -corner.y),
+        );
+        let image =
+            ColorImage::from_rgba_premultiplied([width as usize, height as usize], pixmap.data());
+        Some((corner, context.load_texture("text", image, TextureOptions::NEAREST)))
+    };
+    (ink.left()..ink.right()).step_by(LARGEST_TEXTURE).map(tile).collect()
+}

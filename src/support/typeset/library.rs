@@ -1,0 +1,119 @@
+//! The fonts in use. The system's are read only once a letter is wanted that no other has.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use epaint_default_fonts::{HACK_REGULAR, UBUNTU_LIGHT};
+use parley::fontique::{Blob, FontInfoOverride};
+use parley::{FontContext, FontData, FontFamilyName};
+use skrifa::{FontRef, MetadataProvider};
+
+/// For the user's font, whose own name might be that of another.
+const OWN: &str = "Own font";
+const BUILT_IN: [(&str, &[u8]); 2] =
+    [("Built-in light", UBUNTU_LIGHT), ("Built-in mono", HACK_REGULAR)];
+/// Families with these words in their names are tried first, since they suit the built-in font.
+const PREFERRED: [&str; 3] = ["Noto Sans", " UI", "Sans"];
+
+pub(super) struct Library {
+    pub context: FontContext,
+    /// By name, in order of preference.
+    families: Vec<String>,
+    /// None until they are first needed.
+    system_families: Option<Vec<String>>,
+    light: u64,
+    seen: HashSet<char>,
+    pub missing: BTreeSet<char>,
+}
+
+impl Library {
+    pub(super) fn built_in() -> Self {
+        let mut context = FontContext::new();
+        let blobs = BUILT_IN.map(|(name, bytes)| {
+            let blob = Blob::new(Arc::new(bytes));
+            context.collection.register_fonts(blob.clone(), Some(named(name)));
+            blob
+        });
+        let families = BUILT_IN.map(|(name, _)| name.to_owned()).into();
+        let (light, seen, missing) = (blobs[0].id(), HashSet::new(), BTreeSet::new());
+        Self { context, families, system_families: None, light, seen, missing }
+    }
+
+    pub(super) fn prefer(&mut self, font: Vec<u8>) -> Result<()> {
+        let added = self.context.collection.register_fonts(font.into(), Some(named(OWN)));
+        added.first().context("it is not a TrueType or OpenType font")?;
+        self.families.insert(0, OWN.to_owned());
+        Ok(())
+    }
+
+    pub(super) fn families(&self) -> Vec<FontFamilyName<'static>> {
+        self.families.iter().map(|name| FontFamilyName::Named(name.clone().into())).collect()
+    }
+
+    pub(super) fn is_light(&self, font: &FontData) -> bool {
+        font.data.id() == self.light
+    }
+
+    /// Takes on whichever of the system's fonts the text needs.
+    pub(super) fn cover(&mut self, text: &str) {
+        for letter in text.chars().filter(|&letter| is_drawn(letter)) {
+            if !self.seen.insert(letter)
+                || self.families.iter().any(|name| has(&mut self.context, name, letter))
+            {
+                continue;
+            }
+            let system = self.system_families.get_or_insert_with(|| load_system(&mut self.context));
+            match system.iter().find(|name| has(&mut self.context, name, letter)) {
+                Some(name) => self.families.push(name.clone()),
+                None => drop(self.missing.insert(letter)),
+            }
+        }
+    }
+}
+
+fn named(name: &str) -> FontInfoOverride<'_> {
+    FontInfoOverride { family_name: Some(name), ..FontInfoOverride::default() }
+}
+
+/// False for spaces, joiners, marks of direction and variation selectors.
+fn is_drawn(letter: char) -> bool {
+    !letter.is_whitespace()
+        && !matches!(letter, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}')
+}
+
+/// As an outline. A font of coloured bitmaps has none.
+fn has(context: &mut FontContext, family: &str, letter: char) -> bool {
+    let mut find = || {
+        let family = context.collection.family_by_name(family)?;
+        let info = family.default_font()?;
+        let bytes = info.load(Some(&mut context.source_cache))?;
+        let font = FontRef::from_index(bytes.as_ref(), info.index()).ok()?;
+        font.outline_glyphs()
+            .get(font.charmap().map(letter).filter(|id| id.to_u32() > 0)?)
+            .map(drop)
+    };
+    find().is_some()
+}
+
+/// It reads the usual folders, since a farm's build may link to no system library.
+fn load_system(context: &mut FontContext) -> Vec<String> {
+    let shared =
+        ["/usr/share/fonts", "/usr/local/share/fonts", "/System/Library/Fonts", "/Library/Fonts"];
+    let windows =
+        [("WINDIR", "Fonts"), ("LOCALAPPDATA", "Microsoft/Windows/Fonts"), ("HOME", ".fonts")];
+    let named = windows
+        .iter()
+        .filter_map(|(name, inner)| Some(PathBuf::from(std::env::var_os(name)?).join(inner)));
+    let own = directories::UserDirs::new().and_then(|user| Some(user.font_dir()?.to_owned()));
+    let folders = shared.map(PathBuf::from).into_iter().chain(named).chain(own);
+    context.collection.load_fonts_from_paths(folders.filter(|folder| folder.is_dir()));
+    let mut names = Vec::from_iter(context.collection.family_names().map(str::to_owned));
+    // macOS has a font of placeholders for every letter.
+    names.retain(|name| !name.contains("LastResort"));
+    names.sort_by_cached_key(|name| {
+        (PREFERRED.map(|word| !name.contains(word)), name.len(), name.clone())
+    });
+    names
+}

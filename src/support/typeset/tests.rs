@@ -1,0 +1,81 @@
+use tiny_skia::{Paint, Pixmap, Transform};
+
+use super::Fonts;
+
+/// The lines side by side, from the left.
+fn painted(fonts: &Fonts, parts: &[&str]) -> Vec<u8> {
+    let (mut pixmap, mut x) = (Pixmap::new(400, 80).unwrap(), 10.0);
+    for line in parts.iter().map(|part| fonts.line(part)) {
+        line.paint(
+            &mut pixmap,
+            &Paint::default(),
+            Transform::from_row(40.0, 0.0, 0.0, 40.0, x, 55.0),
+        );
+        x += 40.0 * line.width;
+    }
+    pixmap.pixels().iter().map(|pixel| pixel.alpha()).collect()
+}
+
+fn looks_like(fonts: &Fonts, text: &str, parts: &[&str]) -> bool {
+    let [whole, joined] = [&[text], parts].map(|parts| painted(fonts, parts));
+    let difference = whole.iter().zip(&joined).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>();
+    difference < whole.iter().copied().map(u32::from).sum::<u32>() / 20
+}
+
+#[test]
+#[ignore = "needs fonts for these scripts; tools/test runs it"]
+fn hebrew_is_ordered_arabic_is_joined_and_devanagari_is_reordered() {
+    let fonts = &Fonts::default();
+    assert!(looks_like(fonts, "שלום", &["ם", "ו", "ל", "ש"]));
+    assert!(!looks_like(fonts, "שלום", &["ש", "ל", "ו", "ם"]));
+    assert!(looks_like(fonts, "של17", &["17", "ל", "ש"]));
+    // The joiners give each letter the form that it has in the word.
+    assert!(looks_like(fonts, "بعد", &["\u{200d}د", "\u{200d}ع\u{200d}", "ب\u{200d}"]));
+    assert!(!looks_like(fonts, "بعد", &["د", "ع", "ب"]));
+    // The vowel is typed after its consonant and stands before it, which pushes the consonant along.
+    let [alone, with_vowel] = ["क", "कि"].map(|text| painted(fonts, &[text]));
+    let covered = |shift: usize| {
+        alone.iter().zip(&with_vowel[shift..]).filter(|(a, b)| **a > 200 && **b > 100).count()
+    };
+    assert!((6..16).map(covered).max().unwrap() > covered(0) * 5 / 4);
+    assert!(
+        fonts.line("開始").bounds().is_some() && fonts.missing().is_empty(),
+        "{:?}",
+        fonts.missing()
+    );
+}
+
+#[test]
+fn any_text_is_wrapped_and_shortened_to_its_width_and_loses_no_letter() {
+    let (fonts, mut random) = (Fonts::default(), fastrand::Rng::with_seed(1));
+    let parts = [
+        "word",
+        " ",
+        " ",
+        "e\u{301}",
+        "שלום",
+        "بعد",
+        "開始。",
+        "\t",
+        "-",
+        "17",
+        "\u{200d}",
+        "\u{10fffd}",
+        "\n",
+    ];
+    let letters = |text: &str| {
+        String::from_iter(super::cleaned(text).chars().filter(|c| c.is_alphanumeric()))
+    };
+    for _ in 0..300 {
+        let text =
+            String::from_iter((0..random.usize(..30)).map(|_| parts[random.usize(..parts.len())]));
+        let width = 60.0 + 200.0 * random.f32();
+        let lines = fonts.wrap(&text, 20.0, width);
+        assert_eq!(letters(&lines.concat()), letters(&text));
+        // A letter at a break may take a wider form than it had inside its word.
+        for line in lines.iter().chain([&fonts.shorten(&text, 20.0, width)]) {
+            assert!(fonts.width(line, 20.0) <= width + 20.0, "{line:?} of {text:?}");
+        }
+    }
+    assert!(fonts.missing().contains(&'\u{10fffd}') && !fonts.missing().contains(&'\u{200d}'));
+}
