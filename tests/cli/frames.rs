@@ -137,7 +137,7 @@ fn alpha_goes_over_black_and_exr_is_linear() {
 }
 
 #[test]
-fn a_foreign_colour_profile_gets_one_warning_for_all_its_frames() {
+fn a_foreign_colour_profile_gets_one_notice_for_all_its_frames() {
     let workspace = Workspace::new();
     let [srgb, p3] = [moxcms::ColorProfile::new_srgb(), moxcms::ColorProfile::new_display_p3()]
         .map(|p| p.encode().unwrap());
@@ -150,8 +150,8 @@ fn a_foreign_colour_profile_gets_one_warning_for_all_its_frames() {
     workspace.write("c.png", png);
     let messages =
         workspace.import("state,frame,on_none\na,a.jpg,b\nb,b.jpg,c\nc,c.png,a\n").stderr;
-    assert_eq!(messages.matches("colour profile").count(), 1);
-    assert_has(&messages, "warning: \"b.jpg\" and 1 other frame: the colour profile is not sRGB");
+    assert_eq!(messages.matches("not sRGB").count(), 1);
+    assert_has(&messages, "note: \"b.jpg\" and 1 other frame: the colours were not sRGB");
 }
 
 #[test]
@@ -209,9 +209,16 @@ fn bad_images_are_all_named_with_their_cause() {
 fn damaged_images_never_crash_the_importer() {
     let workspace = Workspace::new();
     let image = gradient(24, 16);
-    let mut files = [ImageFormat::Png, ImageFormat::Tiff, ImageFormat::WebP]
-        .map(|format| saved(image.clone(), format))
-        .to_vec();
+    let mut files = [
+        ImageFormat::Png,
+        ImageFormat::Tiff,
+        ImageFormat::WebP,
+        ImageFormat::Gif,
+        ImageFormat::Bmp,
+        ImageFormat::Tga,
+    ]
+    .map(|format| saved(image.clone(), format))
+    .to_vec();
     files.push(saved(DynamicImage::from(image.clone()).into_rgb32f(), ImageFormat::OpenExr));
     let jpeg = || encoder(&image);
     files.extend(

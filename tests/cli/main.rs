@@ -6,6 +6,7 @@
 
 mod adapter;
 mod architecture;
+mod artists;
 mod bench;
 #[cfg(all(target_os = "linux", feature = "player"))]
 mod compare;

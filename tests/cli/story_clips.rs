@@ -59,7 +59,7 @@ fn picture_and_sound_stay_in_step_across_cuts_and_returns_in_any_container() {
         );
         assert_eq!(build(&workspace, &script).json()["clips_converted"], 3);
         let run = visits(&workspace, "left 10, none 99", "--frames out --audio out.wav");
-        assert_eq!(run, "a:0-9 b:0-9 a:10-19 card:0-9 rest:0-9", "{file}");
+        assert_eq!(run, "a:0-9 b:0-9 a:10-19 card:0-9 rest:0-19", "{file}");
         let [sound, _] = workspace.read_wav("out.wav");
         for (at, second) in [(0, 4), (1, 0), (2, 5), (4, 7)] {
             for tick in [0, 9] {
@@ -121,7 +121,7 @@ fn a_bad_clip_is_refused_with_its_line_and_the_old_pack_stays() {
 fn cuts_fall_on_the_right_frames_wherever_the_keyframes_and_pictures_lie() {
     let workspace = Workspace::new();
     let source = "-f lavfi -i color=s=64x36:r=25:d=9,format=rgb24,geq=r=N:g=N:b=N -f lavfi -i sine=d=9 -pix_fmt yuvj420p -c:v libx264 -crf 1";
-    let held = r"-vf select=lt(n\,25)+gte(n\,200) -vsync vfr";
+    let held = r"-vf select=lt(n\,25)+gte(n\,200) -fps_mode vfr";
     for (file, options, expected) in [
         ("long.ts", "-g 100 -sc_threshold 0 -c:a aac", Vec::from_iter(175..188)),
         ("late.mkv", "-c:a aac", Vec::from_iter(175..188)),

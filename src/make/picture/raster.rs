@@ -38,7 +38,7 @@ pub(super) fn format_of(file: &[u8]) -> Option<(ImageFormat, &'static str)> {
 pub(super) fn read(file: &[u8], format: ImageFormat) -> Result<Tagged> {
     let (image, profile) = match decode(file, format) {
         Err(error) if format == ImageFormat::Tiff && is_unsupported(&error) => {
-            (tiff_file::read_rare(file)?, tiff_file::profile(file))
+            (tiff_file::read_rare(file)?, None)
         }
         decoded => decoded?,
     };
@@ -51,6 +51,8 @@ pub(super) fn read(file: &[u8], format: ImageFormat) -> Result<Tagged> {
     };
     let colours = match format {
         ImageFormat::Png => png_colours(file, profile)?,
+        // The `image` crate misses the profile of a small TIFF.
+        ImageFormat::Tiff => Colours::of_profile(tiff_file::profile(file)),
         _ => Colours::of_profile(profile),
     };
     Ok(Tagged { image, colours, is_premultiplied })

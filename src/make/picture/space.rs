@@ -126,6 +126,7 @@ impl Space {
             brightest = brightest.max(light.max_element());
             Rgb(light.to_array().map(encode))
         };
+        let is_float = matches!(image, DynamicImage::ImageRgb32F(_));
         let pixels = match image {
             DynamicImage::ImageRgb32F(linear) if self.transfer == Transfer::Gamma(1.0) => {
                 RgbImage::from_fn(width, height, |x, y| shown(linear[(x, y)].0.into()))
@@ -141,11 +142,11 @@ impl Space {
         let mut note = |text: &str| changes.push(Change::Noted(text.to_owned()));
         if self.is_hdr() {
             note("HDR, tone-mapped to sRGB");
-        } else if self.transfer == Transfer::Gamma(1.0) && brightest > OVERBRIGHT {
+        } else if is_float && brightest > OVERBRIGHT {
             note(
                 "HDR light above 1 is clipped to white; for another look, tone-map it as you render",
             );
-        } else if self.transfer != Transfer::Gamma(1.0) || !self.has_srgb_primaries() {
+        } else if !is_float || !self.has_srgb_primaries() {
             note(RECOLOURED);
         }
         pixels

@@ -64,7 +64,7 @@ fn check(text: &str) -> bool {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     let faults = Faults::of_script(file.path());
-    let Ok(script) = read::read(&faults) else { return false };
+    let Ok(script) = read::read(&faults, &Unwatched) else { return false };
     let footage = footage::find(&script, &faults, &Unwatched).unwrap();
     let explored = faults
         .check()
@@ -131,7 +131,9 @@ fn a_script_that_nests_too_deeply_is_refused_and_a_long_one_is_not() {
     let read = |value: String| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("controls = ['none']\nscenes.a.next = {value}")).unwrap();
-        read::read(&Faults::of_script(file.path())).map(drop).map_err(|error| format!("{error:#}"))
+        read::read(&Faults::of_script(file.path()), &Unwatched)
+            .map(drop)
+            .map_err(|error| format!("{error:#}"))
     };
     let dotted = format!("{{{}a = ", "a.".repeat(50));
     for (open, close) in [("[", "]"), (&dotted, "}"), (&format!("{dotted}[\n1.5,"), "]}")] {

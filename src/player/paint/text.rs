@@ -87,7 +87,7 @@ fn draw_line(painter: &Painter, corner: Pos2, text: String, size: f32, colour: C
     });
     let start = ((corner + vec2(0.0, ASCENT * size)) * scale).round();
     for (offset, texture) in tiles {
-        let area = Rect::from_min_size(start + *offset, texture.size_vec2()) / scale;
+        let area = Rect::from_min_size(start + *offset, texture.resolution_vec2()) / scale;
         painter.image(texture.id(), area, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), colour);
     }
 }

@@ -7,6 +7,9 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+/// It takes so many different letters beyond ASCII to tell one code page from the next.
+const TELLING_LETTERS: usize = 3;
+
 /// Converts UTF-16 to UTF-8 and drops a byte-order mark. Other bytes pass through.
 pub(super) fn transcode(mut reader: impl BufRead) -> io::Result<impl Read> {
     Ok(DecodeReaderBytesBuilder::new()
@@ -25,9 +28,10 @@ pub(super) fn guess(sample: &[u8]) -> &'static Encoding {
         detector.feed(line, false);
     }
     let guess = detector.guess(None, Utf8Detection::Deny);
-    // From a few accents it takes "naïve" for Baltic, so among Latin code pages it is told to expect a Western one.
-    let is_latin = guess.decode_without_bom_handling(b"\xe9").0 == "é";
-    if is_latin { detector.guess(Some(b"fr"), Utf8Detection::Deny) } else { guess }
+    // From an accent or two it takes "naïve" for Baltic, so it is then told to expect Western text.
+    let letters = (0x80..=0xff).filter(|byte| sample.contains(byte)).count();
+    let is_doubtful = guess.is_single_byte() && letters < TELLING_LETTERS;
+    if is_doubtful { detector.guess(Some(b"fr"), Utf8Detection::Deny) } else { guess }
 }
 
 /// chardetng cannot detect UTF-16. With no byte-order mark, every other byte of its ASCII is zero.

@@ -16,22 +16,28 @@ fn painted(fonts: &Fonts, parts: &[&str]) -> Vec<u8> {
     pixmap.pixels().iter().map(|pixel| pixel.alpha()).collect()
 }
 
-fn looks_like(fonts: &Fonts, text: &str, parts: &[&str]) -> bool {
-    let [whole, joined] = [&[text], parts].map(|parts| painted(fonts, parts));
-    let difference = whole.iter().zip(&joined).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>();
-    difference < whole.iter().copied().map(u32::from).sum::<u32>() / 20
+/// Kerning keeps a word from being exactly its letters.
+fn looks_like(fonts: &Fonts, text: &str, right: &[&str], wrong: &[&str]) -> bool {
+    let whole = painted(fonts, &[text]);
+    let [right, wrong] = [right, wrong].map(|parts| {
+        whole.iter().zip(painted(fonts, parts)).map(|(a, b)| u32::from(a.abs_diff(b))).sum::<u32>()
+    });
+    right < wrong / 3
 }
 
 #[test]
 #[ignore = "needs fonts for these scripts; tools/test runs it"]
 fn hebrew_is_ordered_arabic_is_joined_and_devanagari_is_reordered() {
     let fonts = &Fonts::default();
-    assert!(looks_like(fonts, "שלום", &["ם", "ו", "ל", "ש"]));
-    assert!(!looks_like(fonts, "שלום", &["ש", "ל", "ו", "ם"]));
-    assert!(looks_like(fonts, "של17", &["17", "ל", "ש"]));
+    assert!(looks_like(fonts, "שלום", &["ם", "ו", "ל", "ש"], &["ש", "ל", "ו", "ם"]));
+    assert!(looks_like(fonts, "שם17", &["17", "ם", "ש"], &["71", "ם", "ש"]));
     // The joiners give each letter the form that it has in the word.
-    assert!(looks_like(fonts, "بعد", &["\u{200d}د", "\u{200d}ع\u{200d}", "ب\u{200d}"]));
-    assert!(!looks_like(fonts, "بعد", &["د", "ع", "ب"]));
+    assert!(looks_like(
+        fonts,
+        "بعد",
+        &["\u{200d}د", "\u{200d}ع\u{200d}", "ب\u{200d}"],
+        &["د", "ع", "ب"]
+    ));
     // The vowel is typed after its consonant and stands before it, which pushes the consonant along.
     let [alone, with_vowel] = ["क", "कि"].map(|text| painted(fonts, &[text]));
     let covered = |shift: usize| {

@@ -44,7 +44,8 @@ fn fuzz() {
 fn check(case: &Path) -> &'static str {
     let out = tempfile::tempdir().unwrap();
     let pack = out.path().join("game.muto");
-    let options = Options { fps: FrameRate::DEFAULT, title: None, credits: None, force: false };
+    let options =
+        Options { fps: FrameRate::DEFAULT, title: None, credits: None, layer: None, force: false };
     if import(&case.join(FILE), &pack, options, &Unwatched).is_err() {
         assert!(!pack.exists(), "a refused table leaves a pack");
         return "refused";

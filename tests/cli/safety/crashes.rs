@@ -57,6 +57,7 @@ cases! {
     import: [], "import new.csv -o game.muto --force", false, [];
     first_import: ["-"], "import new.csv -o game.muto --force", false, [];
     story: [], "story story.toml -o game.muto --force", false, [];
+    sound: [], "sound replace game.muto beep boop.wav --force", false, [];
     tabulate: [], TABULATE, false, [];
     render: [], format!("render game.muto --tier big --size 80x45 {PAINTER}"), true, [];
     redo: [], format!("render game.muto --tier main --redo {PAINTER}"), true, [];

@@ -16,6 +16,7 @@ use crate::support::*;
 fn workspace(seed: u64) -> Workspace {
     let (workspace, mut random) = (Workspace::new(), fastrand::Rng::with_seed(seed));
     workspace.write_wav("beep.wav", 48_000, &[tone(440.0, 0.5, 48_000, 480)]);
+    workspace.write_wav("boop.wav", 48_000, &[tone(220.0, 0.5, 48_000, 960)]);
     for table in ["old", "new"] {
         let mut text = "state,frame,on_none,on_left,outcome,sound,n,side\n".to_owned();
         for state in 0..6 {
@@ -52,6 +53,7 @@ fn workspace(seed: u64) -> Workspace {
 #[derive(Debug, PartialEq)]
 struct Contents {
     graph: Vec<u8>,
+    sounds: Value,
     tiers: Vec<Value>,
     pictures: Vec<Option<Vec<u8>>>,
 }
@@ -69,6 +71,7 @@ fn contents(workspace: &Workspace) -> Option<Contents> {
     let pack = mutoscope::Pack::open(workspace.path("game.muto")).unwrap();
     Some(Contents {
         graph: std::fs::read(workspace.path("game.muto/graph.bin")).unwrap(),
+        sounds: info["sounds"].clone(),
         tiers: info["tiers"].as_array().unwrap().iter().map(|tier| tier["name"].clone()).collect(),
         pictures: pack.states().map(|state| pack.jpeg(state).unwrap()).collect(),
     })

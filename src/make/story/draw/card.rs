@@ -120,7 +120,8 @@ impl Card {
             drawing.panel([left, y - pitch * 0.43], [key_width, pitch * 0.86], 8.0, key);
             drawing.text([left + key_width / 2.0, y], 0.5, size, lettering, &label(choice));
             let text = match choice.prompt.as_deref().filter(|prompt| !prompt.is_empty()) {
-                Some(prompt) => format!("{prompt}   {}", script.describe(choice)),
+                // Isolated, or a right-to-left prompt would turn the arrow's row round.
+                Some(prompt) => format!("\u{2068}{prompt}\u{2069}   {}", script.describe(choice)),
                 None => script.describe(choice),
             };
             // A long row takes two lines of smaller letters.

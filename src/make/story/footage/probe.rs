@@ -35,6 +35,8 @@ pub(super) struct Video {
     pub picture_delay: f64,
     /// Whether a seek may land between keyframes, so that the decoder complains until the next.
     pub seeks_roughly: bool,
+    /// The option that ffmpeg 5.1 renamed.
+    pub fps_mode: &'static str,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,6 +44,13 @@ pub(super) struct Video {
 struct Probed {
     streams: Vec<Stream>,
     format: Format,
+    program_version: Program,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Program {
+    version: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -129,8 +138,11 @@ struct Timeline {
 
 impl Video {
     pub(super) fn probe(path: PathBuf) -> Result<Self> {
-        let printed = ffmpeg::probe(&path, &["-show_streams", "-show_format", "-of", "json"])?;
-        let Probed { streams, format } =
+        let printed = ffmpeg::probe(
+            &path,
+            &["-show_streams", "-show_format", "-show_program_version", "-of", "json"],
+        )?;
+        let Probed { streams, format, program_version } =
             serde_json::from_str(&String::from_utf8_lossy(&printed.output))?;
         let chosen = |kind: &str| {
             let of_kind = streams
@@ -162,7 +174,13 @@ impl Video {
         } else if starts.is_empty() || end <= origin {
             bail!("its length is not known; save it as MP4 or Matroska");
         }
+        let release = program_version.version.trim_start_matches('n');
         Ok(Self {
+            fps_mode: if release.starts_with("4.") || release.starts_with("5.0") {
+                "-vsync"
+            } else {
+                "-fps_mode"
+            },
             path,
             seconds: end - origin,
             starts: starts.iter().map(|start| start - origin).collect(),

@@ -38,7 +38,14 @@ impl Video {
         let decoder = self.pictures.alpha_decoder().map(|decoder| ["-c:v", decoder]);
         let mut command = self.reader(cut, decoder.as_ref().map_or(&[], |option| option))?;
         command.args(frame_log::OPTIONS).args(["-map", &format!("0:{}", self.pictures.index)]);
-        command.args(["-vf", &filters, "-fps_mode", "passthrough", "-enc_time_base", "1:1000000"]);
+        command.args([
+            "-vf",
+            &filters,
+            self.fps_mode,
+            "passthrough",
+            "-enc_time_base",
+            "1:1000000",
+        ]);
         command.args(["-pix_fmt", if is_deep { "rgba64be" } else { "rgba" }]);
         command.args(["-c:v", "pam", "-f", "image2pipe", "pipe:1"]);
 

@@ -1,0 +1,44 @@
+//! Files as artists really hand them in: the pack holds what a good viewer shows, or there is a warning.
+//! tools/check-engines runs those that need ffmpeg with its newest release too.
+
+#[cfg(target_os = "linux")]
+mod clips;
+mod colour;
+mod exr_files;
+mod names;
+mod sounds;
+
+use image::RgbImage;
+
+use crate::story::build;
+use crate::support::*;
+
+fn ffmpeg(workspace: &Workspace, arguments: &str) {
+    exits_with(0, &mut workspace.tool("ffmpeg", &format!("-v error -y {arguments}")));
+}
+
+/// The picture of an image file, and what `import` said.
+fn imported(workspace: &Workspace, file: &str, options: &str) -> (RgbImage, String) {
+    workspace.write("t.csv", format!("state,frame,on_none\na,{file},a\n"));
+    let said = workspace.run(&format!("import t.csv -o game.muto --force {options}")).stderr;
+    workspace.replay("", "--frames out");
+    (workspace.image("out/000000.png"), said)
+}
+
+/// The pictures of a story that has one scene with these keys, and what `story` said.
+fn told(workspace: &Workspace, scene: &str) -> (Vec<RgbImage>, String) {
+    let script = format!("start = 'a'\ncontrols = ['none']\n[scenes.a]\noutcome = 'win'\n{scene}");
+    let said = build(workspace, &script).stderr;
+    let ticks = workspace.replay("none 999", "--frames out --audio out.wav").stdout.lines().count();
+    ((0..ticks).map(|tick| workspace.image(&format!("out/{tick:06}.png"))).collect(), said)
+}
+
+/// The grey of each picture, to the nearest ten.
+fn greys(pictures: &[RgbImage]) -> Vec<u8> {
+    pictures.iter().map(|picture| (picture[(4, 4)][1].saturating_add(5)) / 10 * 10).collect()
+}
+
+#[track_caller]
+fn assert_colour(picture: &RgbImage, at: (u32, u32), wanted: [u8; 3]) {
+    assert!(is_near(&picture[at], wanted), "{:?} for {wanted:?}", picture[at]);
+}
