@@ -50,7 +50,7 @@ fn picture_and_sound_stay_in_step_across_cuts_and_returns_in_any_container() {
         ("film.ts", "-c:v libx264 -crf 1 -g 25 -c:a aac"),
     ] {
         // Frame n is grey n, and second n sounds at 400 + 100n hertz.
-        let sources = "-f lavfi -i color=s=64x36:r=25:d=8,format=rgb24,geq=r=N:g=N:b=N -f lavfi -i aevalsrc=0.3*sin(2*PI*(400+100*floor(t))*t):d=9";
+        let sources = "-f lavfi -i color=s=64x36:r=25:d=8,format=gray,geq=N -f lavfi -i aevalsrc=0.3*sin(2*PI*(400+100*floor(t))*t):d=9";
         ffmpeg(&workspace, &format!("{sources} -pix_fmt yuvj420p {codecs} {file}"));
         let script = format!(
             "{HEAD}fps = 10\n[scenes]\n\
@@ -120,7 +120,7 @@ fn a_bad_clip_is_refused_with_its_line_and_the_old_pack_stays() {
 #[ignore = "needs ffmpeg; tools/test runs it"]
 fn cuts_fall_on_the_right_frames_wherever_the_keyframes_and_pictures_lie() {
     let workspace = Workspace::new();
-    let source = "-f lavfi -i color=s=64x36:r=25:d=9,format=rgb24,geq=r=N:g=N:b=N -f lavfi -i sine=d=9 -pix_fmt yuvj420p -c:v libx264 -crf 1";
+    let source = "-f lavfi -i color=s=64x36:r=25:d=9,format=gray,geq=N -f lavfi -i sine=d=9 -pix_fmt yuvj420p -c:v libx264 -crf 1";
     let held = r"-vf select=lt(n\,25)+gte(n\,200) -fps_mode vfr";
     for (file, options, expected) in [
         ("long.ts", "-g 100 -sc_threshold 0 -c:a aac", Vec::from_iter(175..188)),

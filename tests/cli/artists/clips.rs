@@ -38,6 +38,10 @@ fn every_picture_appears_and_the_first_and_last_do_at_any_rate() {
             );
         }
     }
+    for order in ["-bf 0", "-bf 2"] {
+        ffmpeg(&workspace, &format!("{} -c:v mpeg2video -q:v 1 {order} a.mpg", counting("30", 12)));
+        assert_eq!(greys(&told(&workspace, "clip = 'a.mpg'").0), all, "{order}");
+    }
     // In bursts of three, as a screen capture has them.
     let bursts =
         "-vf settb=1/1000,setpts=300*floor(N/3)+8*N -fps_mode passthrough -enc_time_base 1:1000";

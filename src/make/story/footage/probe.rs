@@ -35,6 +35,8 @@ pub(super) struct Video {
     pub picture_delay: f64,
     /// Whether a seek may land between keyframes, so that the decoder complains until the next.
     pub seeks_roughly: bool,
+    /// For reading it.
+    pub options: &'static [&'static str],
     /// The option that ffmpeg 5.1 renamed.
     pub fps_mode: &'static str,
 }
@@ -72,7 +74,6 @@ pub(super) struct Stream {
     pub color_primaries: String,
     pub color_transfer: String,
     pub field_order: String,
-    pub alpha_mode: String,
     has_b_frames: u32,
     codec_type: String,
     codec_name: String,
@@ -154,10 +155,14 @@ impl Video {
         if pictures.width.max(pictures.height) > limits::FRAME_SIDE {
             bail!("it is past the limit of {} pixels a side", limits::FRAME_SIDE);
         }
+        // An MPEG program stream gives a time to only some of its pictures.
+        let options: &[&str] =
+            if format.format_name == "mpeg" { &["-fflags", "+genpts"] } else { &[] };
         let (Timeline { first, end, starts, keyframes, untimed_frame, runs_backward }, complaint) =
-            Timeline::of(&path, &pictures)?;
+            Timeline::of(&path, options, &pictures)?;
         let sound = chosen("audio").filter(|sound| sound.channels > 0);
-        let sound_end = sound.as_ref().map(|sound| Timeline::of(&path, sound)).transpose()?;
+        let sound_end =
+            sound.as_ref().map(|sound| Timeline::of(&path, options, sound)).transpose()?;
         let sound_end =
             sound_end.map(|(sound, _)| sound.end).filter(|sound| *sound > end + CODEC_DELAY);
         let end = sound_end.unwrap_or(end);
@@ -182,6 +187,7 @@ impl Video {
                 "-fps_mode"
             },
             path,
+            options,
             seconds: end - origin,
             starts: starts.iter().map(|start| start - origin).collect(),
             largest_size: OnceLock::new(),
@@ -199,11 +205,11 @@ impl Video {
 
 impl Timeline {
     /// With whatever ffprobe complained of.
-    fn of(path: &Path, stream: &Stream) -> Result<(Self, String)> {
+    fn of(path: &Path, options: &[&str], stream: &Stream) -> Result<(Self, String)> {
         let (index, entries) =
             (stream.index.to_string(), "packet=pts_time,dts_time,duration_time,flags");
-        let options = ["-select_streams", &index, "-show_entries", entries, "-of", "csv=p=0"];
-        let printed = ffmpeg::probe(path, &options)?;
+        let chosen = ["-select_streams", &index, "-show_entries", entries, "-of", "csv=p=0"];
+        let printed = ffmpeg::probe(path, &[options, &chosen].concat())?;
         Ok((timeline(&String::from_utf8_lossy(&printed.output)), printed.complaint))
     }
 }

@@ -85,7 +85,7 @@ impl Video {
     pub(super) fn reader(&self, cut: &Cut, options: &[&str]) -> Result<Command> {
         let seek =
             self.seek(cut).map(|seek| format!("{:.6}", self.origin + seek - self.file_start));
-        let mut options = [options, &["-copyts"]].concat();
+        let mut options = [options, self.options, &["-copyts"]].concat();
         options.extend(seek.iter().flat_map(|seek| ["-noaccurate_seek", "-ss", seek]));
         ffmpeg::with_input("ffmpeg", &options, &self.path)
     }
@@ -119,7 +119,7 @@ impl Video {
     }
 
     fn filters(&self, cut: &Cut, [across, down]: [u32; 2], is_deep: bool) -> String {
-        let Stream { color_space, field_order, width, height, alpha_mode, .. } = &self.pictures;
+        let Stream { color_space, field_order, width, height, .. } = &self.pictures;
         let is_untagged = ["", "unknown", "reserved"].contains(&&**color_space);
         let is_large = *height >= HIGH_DEFINITION || *width >= HIGH_DEFINITION * 16 / 9;
         let matrix =
@@ -131,13 +131,11 @@ impl Video {
         // Pixels become square, and the picture is fitted. The halves keep rounding from leaving a bar.
         let fit = format!("min({across}.5/(iw*sar),{down}.5/ih)");
         let format = if is_deep { "rgba64le" } else { "rgba" };
-        // Only the releases of ffmpeg that know of the mode report it.
-        let straight = if alpha_mode == "premultiplied" { ":alpha_modes=straight" } else { "" };
         format!(
             "{deinterlace}select='not(lt(t,{start:.6}))',\
              scale=w='clip(round(iw*sar*{fit}),1,{across})':h='clip(round(ih*{fit}),1,{down})'\
              :in_color_matrix={matrix}:flags=bicubic+accurate_rnd+full_chroma_int,\
-             format=pix_fmts={format}{straight},pad={across}:{down}:-1:-1,{}",
+             format={format},pad={across}:{down}:-1:-1,{}",
             frame_log::FILTERS
         )
     }

@@ -195,7 +195,7 @@ impl<'a> Watcher<'a> {
             "{} failed {}: {}. All that was rendered is stored; run this again to go on\n  {ending}",
             counted(failed.len(), "chunk"),
             counted(self.settings.retries.saturating_add(1), "time"),
-            as_ranges(&failed),
+            as_ranges(failed),
         ))
     }
 }
