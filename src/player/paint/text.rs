@@ -95,7 +95,8 @@ fn draw_line(painter: &Painter, corner: Pos2, text: String, size: f32, colour: C
 /// In white. `size` is in pixels.
 fn rasterise(context: &egui::Context, text: &str, size: f32) -> Option<Tiles> {
     let line = FONTS.line(text);
-    let ink = line.bounds()?.transform(Transform::from_scale(size, size))?;
+    // Rounding out floors the corner and then only rounds up the size.
+    let ink = line.bounds()?.transform(Transform::from_scale(size, size))?.outset(1.0, 1.0)?;
     let ink = Some(ink).filter(|ink| ink.width() * ink.height() < MOST_PIXELS)?.round_out()?;
     let tile = |left: i32| {
         let [width, height] = [(ink.right() - left) as u32, ink.height()]
