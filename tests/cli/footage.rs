@@ -33,7 +33,7 @@ fn djpeg(workspace: &Workspace, file: &str) -> RgbImage {
 }
 
 #[test]
-#[ignore = "needs third-party files and djpeg; .ci/run runs it"]
+#[ignore = "needs third-party files, djpeg and jpgicc; .ci/run runs it"]
 fn every_test_suite_jpeg_replays_upright_and_close_to_libjpeg_turbo() {
     let workspace = Workspace::new();
     workspace.copy_in(data("jpeg"), "jpeg");
@@ -54,7 +54,13 @@ fn every_test_suite_jpeg_replays_upright_and_close_to_libjpeg_turbo() {
         let converted =
             workspace.run("import t.csv -o game.muto --force").stderr.contains("converted");
         workspace.replay("", "--frames out");
-        let mut expected = DynamicImage::from(djpeg(&workspace, &format!("jpeg/{name}")));
+        let mut reference = format!("jpeg/{name}");
+        // These two have profiles that are far from sRGB, which Little CMS applies.
+        if ["sideways_bench.jpg", "weird_sampling_2.jpeg"].contains(&&*name) {
+            exits_with(0, &mut workspace.tool("jpgicc", &format!("-q100 {reference} srgb.jpg")));
+            reference = "srgb.jpg".to_owned();
+        }
+        let mut expected = DynamicImage::from(djpeg(&workspace, &reference));
         expected.apply_orientation(match name.as_str() {
             "Landscape_6.jpg" => Orientation::Rotate90,
             "sideways_bench.jpg" => Orientation::Rotate90FlipH,
