@@ -4,7 +4,7 @@
 struct Picture {
     // Of each chroma texture, the share that the picture covers. An odd size leaves half a texel over.
     chroma_cover: vec2f,
-    // A quarter of a screen pixel, in picture coordinates. Zero unless the picture shrinks a lot.
+    // A quarter of a screen pixel, in picture coordinates.
     spread: vec2f,
     // The corners of the part that the patch can change, in picture coordinates.
     patched_from: vec2f,
@@ -38,9 +38,16 @@ struct Corner {
     @location(0) at: vec2f,
 }
 
+// The picture is drawn as a grid of three by three cells, with the patch in the middle one. A software
+// renderer runs both sides of a branch, so one shader for all would pay for the patch everywhere.
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Corner {
-    let at = vec2f(f32(index & 1u), f32(index >> 1u));
+    let pixel = 4.0 * picture.spread;
+    let near = saturate(floor(picture.patched_from / pixel) * pixel);
+    let far = max(near, saturate(ceil(picture.patched_to / pixel) * pixel));
+    let cell = index / 4u;
+    let edge = vec2u(cell % 3u + (index & 1u), cell / 3u + ((index >> 1u) & 1u));
+    let at = select(select(vec2f(0.0), near, edge == vec2u(1u)), select(far, vec2f(1.0), edge == vec2u(3u)), edge >= vec2u(2u));
     return Corner(vec4f(at.x * 2.0 - 1.0, 1.0 - at.y * 2.0, 0.0, 1.0), at);
 }
 
@@ -54,10 +61,6 @@ fn sample_widely(plane: texture_2d<f32>, at: vec2f) -> f32 {
     let other = vec2f(diagonal.x, -diagonal.y);
     return (sample(plane, at + diagonal) + sample(plane, at - diagonal)
         + sample(plane, at + other) + sample(plane, at - other)) / 4.0;
-}
-
-fn is_patched(at: vec2f) -> bool {
-    return all(at >= picture.patched_from) && all(at <= picture.patched_to);
 }
 
 fn chroma(blue_plane: texture_2d<f32>, red_plane: texture_2d<f32>, at: vec2f) -> vec2f {
@@ -125,30 +128,32 @@ fn encoded(rgb: vec3f) -> vec4f {
 
 @fragment
 fn plain(corner: Corner) -> @location(0) vec4f {
-    let at = corner.at;
-    if is_patched(at) {
-        let source = at - picture.shift;
-        var plate = exact(luma, blue, red, at);
-        if is_shifted() {
-            plate = mix(plate, exact(luma, blue, red, source), moved_share(at));
-        }
-        return patched(plate, exact(luma_difference, blue_difference, red_difference, source));
+    return to_target(vec3f(sample(luma, corner.at), chroma(blue, red, corner.at)));
+}
+
+@fragment
+fn plain_patch(corner: Corner) -> @location(0) vec4f {
+    let source = corner.at - picture.shift;
+    var plate = exact(luma, blue, red, corner.at);
+    if is_shifted() {
+        plate = mix(plate, exact(luma, blue, red, source), moved_share(corner.at));
     }
-    return to_target(vec3f(sample(luma, at), chroma(blue, red, at)));
+    return patched(plate, exact(luma_difference, blue_difference, red_difference, source));
 }
 
 @fragment
 fn shrunk(corner: Corner) -> @location(0) vec4f {
-    let at = corner.at;
-    var colour = vec3f(sample_widely(luma, at), chroma(blue, red, at));
-    if is_patched(at) {
-        let source = at - picture.shift;
-        if is_shifted() {
-            colour = mix(colour, vec3f(sample_widely(luma, source), chroma(blue, red, source)), moved_share(at));
-        }
-        return patched(colour, vec3f(sample_widely(luma_difference, source), chroma(blue_difference, red_difference, source)));
+    return to_target(vec3f(sample_widely(luma, corner.at), chroma(blue, red, corner.at)));
+}
+
+@fragment
+fn shrunk_patch(corner: Corner) -> @location(0) vec4f {
+    let source = corner.at - picture.shift;
+    var plate = vec3f(sample_widely(luma, corner.at), chroma(blue, red, corner.at));
+    if is_shifted() {
+        plate = mix(plate, vec3f(sample_widely(luma, source), chroma(blue, red, source)), moved_share(corner.at));
     }
-    return to_target(colour);
+    return patched(plate, vec3f(sample_widely(luma_difference, source), chroma(blue_difference, red_difference, source)));
 }
 
 // A scene's picture is RGB already, and is bound as the first plane.

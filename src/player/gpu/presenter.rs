@@ -9,11 +9,15 @@ use crate::playback::PictureSink;
 use crate::playback::decoded::DecodedFrame;
 use crate::playback::nudge::BLUR;
 
+/// Of the cells in which the shader draws a picture, the middle one has the patch.
+const CELLS: u32 = 9;
+
 pub(crate) struct Presenter {
     gpu: Gpu,
     layout: wgpu::BindGroupLayout,
-    plain: wgpu::RenderPipeline,
-    shrunk: wgpu::RenderPipeline,
+    /// Each has one for the plate, and one for the part with the patch.
+    plain: [wgpu::RenderPipeline; 2],
+    shrunk: [wgpu::RenderPipeline; 2],
     drawn: wgpu::RenderPipeline,
     sampler: wgpu::Sampler,
     uniform: wgpu::Buffer,
@@ -50,12 +54,13 @@ impl Presenter {
         let layout = binding_layout(device);
         let module =
             device.create_shader_module(wgpu::include_wgsl!("../../../shaders/present.wgsl"));
+        let shading = |fragment| pipeline(device, &layout, &module, fragment, &target);
         let filter = wgpu::FilterMode::Linear;
         Self {
             gpu: gpu.clone(),
-            plain: pipeline(device, &layout, &module, "plain", &target),
-            shrunk: pipeline(device, &layout, &module, "shrunk", &target),
-            drawn: pipeline(device, &layout, &module, "drawn", &target),
+            plain: ["plain", "plain_patch"].map(shading),
+            shrunk: ["shrunk", "shrunk_patch"].map(shading),
+            drawn: shading("drawn"),
             layout,
             sampler: device.create_sampler(&wgpu::SamplerDescriptor {
                 mag_filter: filter,
@@ -137,13 +142,16 @@ impl Presenter {
         ];
         self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         pass.set_viewport(left, top, width, height, 0.0, 1.0);
-        pass.set_pipeline(match textures {
-            None => &self.drawn,
-            Some(_) if size[0] as f32 > 2.0 * width => &self.shrunk,
-            Some(_) => &self.plain,
-        });
+        let pipelines = match textures {
+            None => [&self.drawn; 2],
+            Some(_) if size[0] as f32 > 2.0 * width => self.shrunk.each_ref(),
+            Some(_) => self.plain.each_ref(),
+        };
         pass.set_bind_group(0, bindings, &[]);
-        pass.draw(0..4, 0..1);
+        for cell in 0..CELLS {
+            pass.set_pipeline(pipelines[usize::from(cell == CELLS / 2)]);
+            pass.draw(4 * cell..4 * cell + 4, 0..1);
+        }
     }
 
     fn bind(&self, views: [&wgpu::TextureView; 6]) -> wgpu::BindGroup {
@@ -190,7 +198,7 @@ fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     };
     let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
     let types = [&[uniform, sampler][..], &[plane; 6]].concat();
-    resources::binding_layout(device, wgpu::ShaderStages::FRAGMENT, &types)
+    resources::binding_layout(device, wgpu::ShaderStages::VERTEX_FRAGMENT, &types)
 }
 
 fn pipeline(
