@@ -8,7 +8,7 @@ use crate::playback::baseline;
 
 /// Baseline, with full-resolution colour, or with none if the picture has none.
 pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
-    let jpeg = if image.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2]) {
+    let jpeg = if is_grey(image) {
         let grey: Vec<u8> = image.pixels().map(|pixel| pixel[0]).collect();
         encoder(&grey, image.dimensions(), PixelFormat::Grayscale).quality(quality).encode()
     } else {
@@ -24,6 +24,10 @@ pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
 pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
     let encoder = encoder(image, image.dimensions(), PixelFormat::Rgb);
     Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)
+}
+
+pub(super) fn is_grey(image: &RgbImage) -> bool {
+    image.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
 }
 
 fn encoder(pixels: &[u8], (width, height): (u32, u32), format: PixelFormat) -> Encoder<'_> {

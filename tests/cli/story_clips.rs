@@ -5,10 +5,6 @@ use crate::support::*;
 
 const HEAD: &str = "start = 'a'\ncontrols = ['none', 'left']\n";
 
-fn ffmpeg(workspace: &Workspace, arguments: &str) {
-    exits_with(0, &mut workspace.tool("ffmpeg", &format!("-v error -y {arguments}")));
-}
-
 fn shown(workspace: &Workspace, tick: usize) -> image::RgbImage {
     workspace.image(&format!("out/{tick:06}.png"))
 }

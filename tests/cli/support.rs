@@ -143,6 +143,10 @@ pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
+pub fn ffmpeg(workspace: &Workspace, arguments: &str) {
+    exits_with(0, &mut workspace.tool("ffmpeg", &format!("-v error -y {arguments}")));
+}
+
 pub fn files_under(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let mut files = BTreeMap::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {

@@ -6,6 +6,7 @@ use image::{DynamicImage, RgbImage};
 use super::changes::Change;
 use super::profile::Profile;
 use super::space::{RECOLOURED, Space};
+use crate::make::encode::is_grey;
 
 pub(crate) struct Tagged {
     /// Upright.
@@ -70,7 +71,7 @@ impl Tagged {
                 space.convert(image, changes)
             }
             // A grey profile on a picture in colour is left over from an earlier state of it.
-            (_, Some(profile)) if profile.channels == 3 || is_grey(&image) => {
+            (_, Some(profile)) if profile.channels == 3 || is_grey(&image.to_rgb8()) => {
                 changes.push(Change::Noted(RECOLOURED.to_owned()));
                 profile.convert(&image)?
             }
@@ -82,8 +83,4 @@ impl Tagged {
         }
         Ok(pixels)
     }
-}
-
-fn is_grey(image: &DynamicImage) -> bool {
-    image.to_rgb8().pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
 }

@@ -85,10 +85,9 @@ impl Fonts {
         self.setter().library.missing.clone()
     }
 
-    pub(crate) fn missing_from(&self, text: &str) -> Vec<char> {
-        let (text, library) = (cleaned(text), &mut self.setter().library);
-        library.cover(&text);
-        text.chars().filter(|letter| library.missing.contains(letter)).collect()
+    /// Asks for the text's letters, and sets nothing.
+    pub(crate) fn cover(&self, text: &str) {
+        self.setter().library.cover(&cleaned(text));
     }
 
     /// At least one line. `width` is in ems.

@@ -60,7 +60,6 @@ impl Line {
     }
 
     /// Of its ink, if it has any.
-    #[cfg_attr(not(feature = "player"), allow(dead_code))]
     pub(crate) fn bounds(&self) -> Option<Rect> {
         let corners = self.paths.iter().flat_map(|path| path.points().iter().copied());
         let bounds = Rect::from_points(&Vec::from_iter(corners))?;

@@ -13,10 +13,6 @@ use image::RgbImage;
 use crate::story::build;
 use crate::support::*;
 
-fn ffmpeg(workspace: &Workspace, arguments: &str) {
-    exits_with(0, &mut workspace.tool("ffmpeg", &format!("-v error -y {arguments}")));
-}
-
 /// The picture of an image file, and what `import` said.
 fn imported(workspace: &Workspace, file: &str, options: &str) -> (RgbImage, String) {
     workspace.write("t.csv", format!("state,frame,on_none\na,{file},a\n"));

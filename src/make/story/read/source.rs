@@ -5,13 +5,12 @@ use std::ops::{Range, RangeInclusive};
 use anyhow::{Context, Result, bail};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-use unicode_normalization::UnicodeNormalization;
 
 use super::repair::repair;
 use crate::make::faults::Faults;
 use crate::make::story::script::NamedFile;
 use crate::support::progress::Progress;
-use crate::support::text::{Lines, quoted};
+use crate::support::text::{Lines, composed, quoted};
 
 /// For any time in a script.
 pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
@@ -218,5 +217,5 @@ pub(super) fn shown_text(value: Value) -> Option<String> {
         return None;
     }
     // A font has whole letters, and macOS may save an accent apart from its letter.
-    Some(text.trim().nfc().collect())
+    Some(composed(text.trim()))
 }
