@@ -14,6 +14,8 @@ struct Picture {
     blur: vec2f,
     // 1 if the plate holds some of the player, which the patch paints out. That must not be laid bare.
     paints_out: f32,
+    // The picture's size if its pixels are to keep their edges, and otherwise zero.
+    crisp_size: vec2f,
 }
 
 // An sRGB target encodes what it is given, so it has to be given linear light.
@@ -105,6 +107,11 @@ fn moved_share(at: vec2f) -> f32 {
     return arriving;
 }
 
+fn snapped(at: vec2f) -> vec2f {
+    let centre = (floor(at * picture.crisp_size) + 0.5) / max(picture.crisp_size, vec2f(1.0));
+    return select(at, centre, picture.crisp_size.x > 0.0);
+}
+
 fn is_shifted() -> bool {
     return any(picture.shift != vec2f(0.0));
 }
@@ -128,15 +135,17 @@ fn encoded(rgb: vec3f) -> vec4f {
 
 @fragment
 fn plain(corner: Corner) -> @location(0) vec4f {
-    return to_target(vec3f(sample(luma, corner.at), chroma(blue, red, corner.at)));
+    let at = snapped(corner.at);
+    return to_target(vec3f(sample(luma, at), chroma(blue, red, at)));
 }
 
 @fragment
 fn plain_patch(corner: Corner) -> @location(0) vec4f {
-    let source = corner.at - picture.shift;
-    var plate = exact(luma, blue, red, corner.at);
+    let at = snapped(corner.at);
+    let source = at - picture.shift;
+    var plate = exact(luma, blue, red, at);
     if is_shifted() {
-        plate = mix(plate, exact(luma, blue, red, source), moved_share(corner.at));
+        plate = mix(plate, exact(luma, blue, red, source), moved_share(at));
     }
     return patched(plate, exact(luma_difference, blue_difference, red_difference, source));
 }

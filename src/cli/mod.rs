@@ -16,6 +16,7 @@ mod library;
 mod play;
 mod render;
 mod replay;
+mod rules;
 mod solve;
 mod sound;
 mod starter;
@@ -66,6 +67,7 @@ enum Command {
     Tier(tier::Tier),
     #[command(subcommand)]
     Sound(sound::Sound),
+    Rules(rules::Rules),
     Compact(compact::Compact),
     Info(info::Info),
     Verify(verify::Verify),
@@ -93,6 +95,7 @@ impl Command {
             Self::Story(command) => command.run(terminal),
             Self::Tier(command) => command.run(terminal),
             Self::Sound(command) => command.run(terminal),
+            Self::Rules(command) => command.run(terminal),
             Self::Compact(command) => command.run(terminal),
             Self::Info(command) => command.run(),
             Self::Verify(command) => command.run(terminal),

@@ -4,8 +4,16 @@ use anyhow::Result;
 
 use super::Terminal;
 use super::values::parse_size;
+#[cfg(feature = "player")]
+use {
+    crate::pack::Pack,
+    crate::playback::{game_file::GameFile, start},
+    crate::player::{Levels, Opened, Opening, Options, RunOptions},
+    crate::support::{output::Outputs, progress::Progress, text::counted},
+    std::path::Path,
+};
 
-/// Play a pack in a window
+/// Play a pack, or a game of several levels, in a window
 ///
 /// Any press starts the run. Arrows and WASD hold left, right, up and down; Space and the digits
 /// hold other controls. The mouse and touch work too.
@@ -13,7 +21,7 @@ use super::values::parse_size;
 /// Esc or P pauses, R restarts, F or F11 switches fullscreen, F3 shows the latency and the devices, and Ctrl+Q quits (Q alone, outside a run).
 #[derive(clap::Args)]
 pub(super) struct Play {
-    /// The pack's folder
+    /// The pack's folder, or a game.toml
     pack: PathBuf,
     #[command(flatten)]
     options: PlayOptions,
@@ -54,10 +62,18 @@ pub(super) struct PlayOptions {
 impl Play {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        self.options.play(
-            crate::player::Opened { pack: crate::pack::Pack::open(&self.pack)?, stand_in: None },
-            terminal,
-        )
+        if !GameFile::is_at(&self.pack) {
+            return self
+                .options
+                .play(Opened { pack: Pack::open(&self.pack)?, stand_in: None }, terminal);
+        }
+        let file = GameFile::read(&self.pack, terminal)?;
+        let icon = file.icon.as_deref().map(crate::make::picture::icon).transpose()?;
+        // Either says where in the first level to be, so that level opens at once.
+        let is_direct = self.options.controls.is_some() || self.options.from.is_some();
+        let first = is_direct.then(|| Pack::open(&file.levels[0].path)).transpose()?;
+        let first = first.map(|pack| Opened { pack, stand_in: None });
+        self.options.open(first, Some((&self.pack, Levels { file, icon })), terminal)
     }
 
     #[cfg(not(feature = "player"))]
@@ -68,28 +84,48 @@ impl Play {
 
 #[cfg(feature = "player")]
 impl PlayOptions {
-    pub(super) fn play(self, opened: crate::player::Opened, terminal: &Terminal) -> Result<()> {
-        use crate::support::output::Outputs;
-        use crate::support::progress::Progress;
-        use crate::support::text::counted;
+    pub(super) fn play(self, opened: Opened, terminal: &Terminal) -> Result<()> {
+        self.open(Some(opened), None, terminal)
+    }
 
-        opened.pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
-        let (pack, script) = crate::playback::start::prepare(
-            opened.pack,
-            self.from.as_deref(),
-            self.controls.as_deref(),
-            terminal,
-        )?;
-        let opened = crate::player::Opened { pack, ..opened };
-        let inputs = [opened.pack.path()].into_iter().chain(self.controls.as_deref());
+    /// A game comes with the path of its file.
+    fn open(
+        self,
+        opened: Option<Opened>,
+        game: Option<(&Path, Levels)>,
+        terminal: &Terminal,
+    ) -> Result<()> {
+        let Self { size, fullscreen, from, controls, record, log, exit_at_end, .. } = self;
+        let prepare = |Opened { pack, stand_in }| {
+            pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
+            let (pack, script) =
+                start::prepare(pack, from.as_deref(), controls.as_deref(), terminal)?;
+            anyhow::Ok((Opened { pack, stand_in }, script))
+        };
+        let (opened, script) = opened.map(prepare).transpose()?.unzip();
+        let mut inputs = Vec::from_iter(
+            opened.iter().map(|opened| opened.pack.path()).chain(controls.as_deref()),
+        );
+        if let Some((path, Levels { file, .. })) = &game {
+            inputs.extend(
+                file.levels
+                    .iter()
+                    .map(|level| &*level.path)
+                    .chain(file.icon.as_deref())
+                    .chain([*path]),
+            );
+        }
         let mut outputs = Outputs::new(self.force, inputs);
-        self.record.iter().chain(&self.log).try_for_each(|path| outputs.claim_file(path))?;
-        let Self { size, fullscreen, record, log, exit_at_end, .. } = self;
-        let game = Some((
-            crate::player::Opening::Pack(Box::new(opened)),
-            crate::player::RunOptions { script, record, log, exit_at_end, benchmark: None },
-        ));
-        let totals = super::window::run(size, fullscreen, game, terminal)?;
+        record.iter().chain(&log).try_for_each(|path| outputs.claim_file(path))?;
+        let options = Options {
+            size,
+            fullscreen,
+            game: opened.map(|opened| Opening::Pack(Box::new(opened))),
+            run: RunOptions { script: script.flatten(), record, log, exit_at_end, benchmark: None },
+            levels: game.map(|(_, levels)| levels),
+            ..super::window::usual_options()
+        };
+        let totals = super::window::open(options, terminal)?;
         if let Some(cause) = &totals.first_damage {
             terminal.warning(&format!("a corrupt frame was replaced by the one before; `mutoscope verify` lists them all: {cause}"));
         }

@@ -1,14 +1,18 @@
-use std::io::{self, BufWriter};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Terminal;
-use crate::pack::Pack;
+use super::{Terminal, print_json};
+use crate::pack::{Outcome, Pack, State};
 use crate::playback::replay::{Files, replay};
+use crate::playback::session::Session;
 use crate::playback::start;
 use crate::support::output::Outputs;
+use crate::support::text::one_line;
 
 /// Run a controls file with no display, and print the id of each state
 #[derive(clap::Args)]
@@ -33,6 +37,12 @@ pub(super) struct Replay {
     /// Write pictures and sound through ffmpeg
     #[arg(long, value_name = "FILE.mp4")]
     video: Option<PathBuf>,
+    /// Leave subtitles out of the pictures
+    #[arg(long)]
+    no_subtitles: bool,
+    /// Print the states, the outcome, the ending and the tallies as JSON
+    #[arg(long)]
+    json: bool,
     /// Replace files that exist
     #[arg(long)]
     force: bool,
@@ -49,8 +59,33 @@ impl Replay {
         let script = script.unwrap_or_default();
         let mut outputs = Outputs::new(self.force, [&self.pack, &self.controls]);
         let Self { frames, sheet, audio, video, .. } = self;
-        let files = Files { frames, sheet, audio, video };
-        let mut ids = BufWriter::new(io::stdout().lock());
-        replay(&Arc::new(pack), &script, &files, &mut outputs, &mut ids, terminal)
+        let files = Files { frames, sheet, audio, video, hides_subtitles: self.no_subtitles };
+        let report = if self.json { print_result } else { print_ids };
+        replay(&Arc::new(pack), &script, &files, &mut outputs, report, terminal)
     }
+}
+
+fn print_ids(states: &[State], session: &Session) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    for &state in states {
+        writeln!(out, "{}", one_line(&session.pack().name(state)?))?;
+    }
+    Ok(out.flush()?)
+}
+
+fn print_result(states: &[State], session: &Session) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Replayed<'a> {
+        states: Vec<Cow<'a, str>>,
+        outcome: Option<Outcome>,
+        ending: Option<&'a str>,
+        tallies: BTreeMap<&'a str, i64>,
+    }
+
+    print_json(&Replayed {
+        states: states.iter().map(|&state| session.pack().name(state)).collect::<Result<_, _>>()?,
+        outcome: session.outcome(),
+        ending: session.ending()?,
+        tallies: session.tallies().counts().map(|(tally, count)| (&*tally.name, count)).collect(),
+    })
 }

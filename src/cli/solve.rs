@@ -8,7 +8,7 @@ use crate::playback::route::shortest_win;
 use crate::support::output::Outputs;
 use crate::support::text::counted;
 
-/// Find a shortest winning run, and print it as a controls file
+/// Find a shortest run that wins under the pack's rules, and print it as a controls file
 #[derive(clap::Args)]
 pub(super) struct Solve {
     /// The pack's folder
@@ -27,7 +27,8 @@ pub(super) struct Solve {
 impl Solve {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
-        let script = shortest_win(&pack, self.exact)?;
+        let script = shortest_win(&pack, self.exact, terminal)?;
+        terminal.clear();
         Outputs::new(self.force, [&self.pack])
             .write_or_print(self.output.as_deref(), |mut out| Ok(script.write(&mut out, &pack)?))?;
         terminal

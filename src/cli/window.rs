@@ -14,7 +14,11 @@ pub(super) fn run(
     game: Option<(Opening, RunOptions)>,
     terminal: &super::Terminal,
 ) -> anyhow::Result<Totals> {
-    open(player::Options { size, fullscreen, game, ..usual_options() }, terminal)
+    let (game, run) = game.unzip();
+    open(
+        player::Options { size, fullscreen, game, run: run.unwrap_or_default(), ..usual_options() },
+        terminal,
+    )
 }
 
 /// Goes straight into the canyon, with a window to look at while that is tabulated.
@@ -24,17 +28,19 @@ pub(super) fn run_first_start(terminal: &super::Terminal) -> anyhow::Result<Tota
 }
 
 #[cfg(feature = "player")]
-fn open(options: player::Options, terminal: &super::Terminal) -> anyhow::Result<Totals> {
+pub(super) fn open(options: player::Options, terminal: &super::Terminal) -> anyhow::Result<Totals> {
     terminal.catch_interrupts();
     player::run(options, terminal)
 }
 
 #[cfg(feature = "player")]
-fn usual_options() -> player::Options {
+pub(super) fn usual_options() -> player::Options {
     player::Options {
         size: None,
         fullscreen: false,
         game: None,
+        run: RunOptions::default(),
+        levels: None,
         built_in: crate::demo::library::games(),
         is_first_start: false,
         make_meter: Box::new(crate::study::bench::meter::LatencyMeter::for_f3),

@@ -1,5 +1,7 @@
 //! The games that `--game` names.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 
 use super::canyon::Canyon;
@@ -10,8 +12,11 @@ use crate::make::game::Game;
 use crate::make::game::rules::ChangedRules;
 use crate::make::render::Renderer;
 use crate::make::render::farm::Backdrop;
+use crate::pack::Pack;
 
 const NO_PICTURES: &str = "the game slope has no pictures; try --game canyon";
+#[cfg(not(feature = "player"))]
+const NO_SCENE: &str = "this build cannot draw the canyon; build with the default features";
 #[cfg(feature = "player")]
 const CANYON_BACKDROP: Backdrop = CanyonRenderer::backdrop_of;
 #[cfg(not(feature = "player"))]
@@ -49,9 +54,18 @@ impl BuiltInGame {
             #[cfg(feature = "player")]
             canyon => Ok(Box::new(CanyonRenderer::new(canyon)?.with_changed_rules(changed_rules))),
             #[cfg(not(feature = "player"))]
-            _ => {
-                anyhow::bail!("this build cannot draw the canyon; build with the default features")
-            }
+            _ => anyhow::bail!(NO_SCENE),
+        }
+    }
+
+    /// Gives a pack of it the game's tallies and pickups, and returns the new pack.
+    #[cfg_attr(not(feature = "player"), expect(unused_variables))]
+    pub(crate) fn store_rules(self, pack: &Path, force: bool) -> Result<Pack> {
+        match self.canyon().context("the game slope has no pickups; try --game canyon")? {
+            #[cfg(feature = "player")]
+            canyon => super::canyon::pickups::store(&canyon, pack, force),
+            #[cfg(not(feature = "player"))]
+            _ => anyhow::bail!(NO_SCENE),
         }
     }
 

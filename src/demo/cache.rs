@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::bake;
-use crate::demo::canyon::Canyon;
+use crate::demo::canyon::{Canyon, pickups};
 use crate::make::game::Game;
 use crate::make::game::rules::ChangedRules;
 use crate::make::tabulate::{Algorithm, Options, tabulate_watched};
@@ -38,8 +38,22 @@ impl Cache {
         })
     }
 
-    /// One that is damaged, or of other rules, is made again. Nothing in it is the user's work.
+    /// With its pickups, unless another command has hold of a pack that lacks them.
     pub fn open_or_tabulate(&self, progress: &dyn Progress) -> Result<Pack> {
+        let pack = self.open_graph(progress)?;
+        if pack.manifest().rules {
+            return Ok(pack);
+        }
+        drop(pack);
+        progress.stage("Placing the pickups", None);
+        pickups::store(&self.canyon, &self.path, false).or_else(|error| {
+            progress.notice(&format!("the canyon has no pickups this time: {error:#}"));
+            Ok(Pack::open(&self.path)?)
+        })
+    }
+
+    /// One that is damaged, or of other rules, is made again. Nothing in it is the user's work.
+    fn open_graph(&self, progress: &dyn Progress) -> Result<Pack> {
         let open = || {
             let pack = Pack::open(&self.path)?;
             if let Some(change) = ChangedRules::Allow.check(&pack, &self.canyon)? {

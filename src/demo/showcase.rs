@@ -1,8 +1,8 @@
 //! With no display, the demo writes a winning run to files: a contact sheet, its sound and its controls.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use crate::pack::{Outcome, Pack, State};
 use crate::playback::IDLE;
 use crate::playback::replay::{Files, replay};
+use crate::playback::rules::{Rulebook, Tallies};
 use crate::playback::script::Script;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
@@ -31,34 +32,59 @@ pub(super) fn write(path: &Path, progress: &dyn Progress) -> Result<Showcase> {
     let files =
         Files { sheet: Some(sheet.clone()), audio: Some(audio.clone()), ..Files::default() };
     let mut outputs = Outputs::new(true, [path]);
-    replay(&pack, &script, &files, &mut outputs, &mut io::sink(), progress)?;
+    replay(&pack, &script, &files, &mut outputs, |_, _| Ok(()), progress)?;
     outputs.file(&controls)?.fill(recording)?;
     Ok(Showcase { pack: path.to_owned(), sheet, audio, controls })
 }
 
-/// The win that sets off the most sounds, and so the most events, with the least steering.
-/// It goes tick by tick, which ends because the canyon has no cycles.
+/// What makes one run better than another, the weightiest first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    score: i64,
+    all_tallies: i64,
+    /// Each is an event.
+    sounds: usize,
+    /// Ticks with no steering.
+    ease: usize,
+}
+
+/// The win of most merit. It goes tick by tick, which ends because the canyon has no cycles.
 fn winning_run(pack: &Pack) -> Result<Vec<usize>> {
-    const SOUND: i64 = 10_000;
+    let (graph, book) = (pack.graph(), Arc::new(Rulebook::of(pack)?));
+    let (mut from, mut to) = (book.blank_row(), book.blank_row());
+    let start = Rc::new(Tallies::new(Arc::clone(&book), graph, State::START)?);
     // For each state that was kept, the place in this list of the one before it, and the control.
     let mut steps: Vec<(usize, usize)> = Vec::new();
-    let (mut runs, mut best) = (BTreeMap::from([(State::START, (0, (0, IDLE)))]), None);
+    let mut runs = BTreeMap::from([(State::START, (Merit::default(), (0, IDLE), start))]);
+    let mut best = None;
     while !runs.is_empty() {
-        for (state, (score, step)) in std::mem::take(&mut runs) {
-            let (here, shots) = (steps.len(), pack.graph().cues(state)?.shots.len());
-            let (score, idle) = (score + SOUND * shots as i64, pack.next(state, IDLE)?);
+        for (state, (mut merit, step, tallies)) in std::mem::take(&mut runs) {
+            let (here, idle) = (steps.len(), pack.next(state, IDLE)?);
+            merit.sounds += graph.cues(state)?.shots.len();
             steps.push(step);
-            match pack.outcome(state)? {
-                Some(Outcome::Win) => best = best.max(Some((score, here))),
-                Some(_) => {}
-                None => {
-                    for control in 0..pack.controls().len() {
-                        let next = pack.next(state, control)?;
-                        let score = score - i64::from(next != idle);
-                        if runs.get(&next).is_none_or(|(other, _)| score > *other) {
-                            runs.insert(next, (score, (here, control)));
-                        }
-                    }
+            if let Some(outcome) = pack.outcome(state)? {
+                best = best.max((outcome == Outcome::Win).then_some((merit, here)));
+                continue;
+            }
+            book.read(graph, state, &mut from)?;
+            for control in 0..pack.controls().len() {
+                let (next, mut tallies, mut takes) =
+                    (pack.next(state, control)?, Rc::clone(&tallies), false);
+                book.read(graph, next, &mut to)?;
+                book.touched([&from, &to], |pickup| takes |= !tallies.is_taken(pickup));
+                if takes && Rc::make_mut(&mut tallies).step([&from, &to], None).is_some() {
+                    continue;
+                }
+                let (score, all_tallies) =
+                    (tallies.score(), tallies.counts().map(|(_, count)| count).sum());
+                let merit = Merit {
+                    score,
+                    all_tallies,
+                    ease: merit.ease + usize::from(next == idle),
+                    ..merit
+                };
+                if runs.get(&next).is_none_or(|(other, ..)| merit > *other) {
+                    runs.insert(next, (merit, (here, control), tallies));
                 }
             }
         }

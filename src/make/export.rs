@@ -34,6 +34,7 @@ pub(crate) fn losses(pack: &Pack) -> Vec<String> {
     }
     let set = [
         ("latch_ms", manifest.latch_ms != usual.latch_ms),
+        ("pixelated", manifest.pixelated),
         ("[keys]", !manifest.keys.is_empty()),
         ("[labels]", !manifest.labels.is_empty()),
     ];
@@ -45,6 +46,12 @@ pub(crate) fn losses(pack: &Pack) -> Vec<String> {
             path.display()
         ));
     }
+    notices.extend(manifest.rules.then(|| {
+        "a table has no tallies or pickups; after importing it, run `mutoscope rules`".to_owned()
+    }));
+    notices.extend(pack.graph().has_overlays().then(|| {
+        "a table has no subtitles, captions, endings or places to tap; only a story does".to_owned()
+    }));
     let is_unwritable = |name: &&str| trim(name) != *name || name.contains(['\r', '\0']);
     notices.extend(pack.variables().filter(is_unwritable).map(|name| {
         format!("a table cannot spell the variable {}; rename it in the game", quoted(name))

@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::faults::Faults;
 use super::order::in_play_order;
 use super::picture::{self, BATCH_PER_THREAD, Changes};
 use super::table::StateTable;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
+use crate::support::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
 

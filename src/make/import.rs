@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::faults::Faults;
 use super::table::{self, SoundFile};
-use super::{frames, lettering, sound, stops_the_job};
+use super::{frames, lettering, rules, sound, stops_the_job};
 use crate::pack::write::{GraphWriter, Staging};
 use crate::pack::{FrameRate, Manifest};
+use crate::support::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
 
@@ -42,6 +42,7 @@ pub(crate) fn import(
     (manifest.title, manifest.credits) = (options.title, options.credits);
     staging.check_manifest(&manifest)?;
     lettering::check_manifest(&manifest, progress);
+    rules::warn_of_loss(destination, progress);
     store_sounds(&table.files.sounds, staging.folder(), &mut manifest, &faults, progress)?;
     let frames = frames::store(
         &table,

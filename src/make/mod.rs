@@ -5,9 +5,7 @@ mod alike;
 pub(crate) mod compact;
 pub(crate) mod encode;
 pub(crate) mod export;
-mod faults;
 mod ffmpeg;
-pub(crate) mod finder;
 mod frames;
 pub mod game;
 pub(crate) mod import;
@@ -19,6 +17,7 @@ pub(crate) mod patch;
 pub(crate) mod picture;
 pub mod render;
 pub(crate) mod replace_sound;
+pub(crate) mod rules;
 pub(crate) mod sequence;
 pub(crate) mod sound;
 pub(crate) mod starter;
@@ -26,6 +25,7 @@ pub(crate) mod story;
 mod table;
 pub mod tabulate;
 pub(crate) mod tiers;
+mod tone;
 
 /// Whether an error came from writing the pack or from Ctrl-C, and not from the input file being read.
 pub(crate) fn stops_the_job(error: &anyhow::Error) -> bool {

@@ -26,15 +26,7 @@ pub(crate) fn replace(
     if !force {
         bail!("{}: its sound {} would be lost; add --force to replace it", in_pack(), quoted(name));
     }
-    // A link to a pack is to stay one.
-    let path = &if path.is_symlink() || path.file_name().is_none() {
-        path.canonicalize()?
-    } else {
-        path.to_owned()
-    };
-    let staging = Staging::new(path, true)?;
-    // Now no other command can change it.
-    let pack = Pack::open(path)?;
+    let (staging, pack) = Staging::of_change(path)?;
     let (mut listings, mut names) = (Vec::new(), Vec::new());
     progress.stage("Storing the sound", None);
     for number in find(&pack, name).with_context(in_pack)? {

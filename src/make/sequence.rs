@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::finder::Finder;
+use crate::support::finder::Finder;
 use crate::support::text::{composed, counted, quoted};
 
 const IMAGE_EXTENSIONS: [&str; 12] =
@@ -46,6 +46,23 @@ pub(crate) fn find(sources: &[PathBuf]) -> Result<Sequence> {
         );
     }
     Ok(Sequence { files: numbered.into_iter().collect(), unread })
+}
+
+/// The images, with no gap, of a pattern or folder that a script names. Also gives `Sequence::unread`.
+pub(crate) fn find_run(finder: &mut Finder, name: &str) -> Result<(Vec<PathBuf>, Vec<String>)> {
+    let (folder, last) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
+    let source = match placeholder(last) {
+        Some(_) => finder.respell(Path::new(folder)).map(|folder| folder.join(last)),
+        None => finder.respell(Path::new(name)).filter(|path| path.is_dir() && !name.is_empty()),
+    };
+    let Sequence { files, unread } =
+        find(&[source.with_context(|| finder.missing_with_hint(name))?])?;
+    let numbers = Vec::from_iter(files.keys().copied());
+    if let Some(gap) = numbers.windows(2).find(|pair| pair[0] + 1 != pair[1]) {
+        let (name, lacking, had) = (quoted(name), gap[0] + 1, as_ranges(&numbers));
+        bail!("{name} lacks frame {lacking}, and has {had}; add the missing images");
+    }
+    Ok((files.into_values().collect(), unread))
 }
 
 fn files_of(

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use serde::de::DeserializeOwned;
 
 use super::error::{Error, Result};
 use super::storage::Mapped;
@@ -138,6 +139,37 @@ impl Container {
         bytemuck::cast_slice(&self.file.bytes()[array.range.clone()])
     }
 
+    /// Checks its length and its checksum first.
+    pub(super) fn json<T: DeserializeOwned>(&self, name: &str, most_bytes: usize) -> Result<T> {
+        let json = self.items(&self.require::<u8>(name, None)?);
+        if json.len() > most_bytes {
+            let limit = most_bytes >> 20;
+            return Err(
+                self.invalid(format!("section {name} is larger than the limit of {limit} MiB"))
+            );
+        }
+        self.check_section(name)?;
+        serde_json::from_slice(json)
+            .map_err(|error| self.invalid(format!("section {name}: {error}")))
+    }
+
+    /// None if it is absent. `rows` is as the count for `find`.
+    pub(super) fn find_list<T: Pod>(
+        &self,
+        [ends, items]: [&str; 2],
+        rows: Option<usize>,
+    ) -> Result<Option<List<T>>> {
+        let Some(ends) = self.find(ends, rows)? else { return Ok(None) };
+        Ok(Some(List { ends, items: self.require(items, None)? }))
+    }
+
+    /// None if there is no such row, or it runs outside its section.
+    pub(super) fn row<T: Pod>(&self, list: &List<T>, row: usize) -> Option<&[T]> {
+        let ends = self.items(&list.ends);
+        let start = if row == 0 { 0 } else { *ends.get(row - 1)? };
+        self.items(&list.items).get(start.try_into().ok()?..(*ends.get(row)?).try_into().ok()?)
+    }
+
     pub(super) fn check_section(&self, name: &str) -> Result<()> {
         self.section(name).map_or(Ok(()), |section| self.check(section))
     }
@@ -174,6 +206,12 @@ impl Container {
 pub(super) struct Array<T> {
     range: Range<usize>,
     item: std::marker::PhantomData<T>,
+}
+
+/// Rows of any length: where each ends, and all their items.
+pub(super) struct List<T> {
+    ends: Array<u64>,
+    items: Array<T>,
 }
 
 pub(super) fn table_end(section_count: usize) -> usize {

@@ -25,12 +25,21 @@ pub(crate) struct Description {
     /// The names of a state table's text columns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The names of the endings that a run can reach.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub endings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub game: Option<GameName>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tabulation: Option<Tabulation>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<Probe>,
+}
+
+impl Description {
+    pub(crate) fn variable(&self, name: &str) -> Option<usize> {
+        self.variables.iter().position(|variable| variable.name == name)
+    }
 }
 
 /// What the game itself gave for one step from one of the graph's states.

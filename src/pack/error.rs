@@ -56,6 +56,14 @@ impl Error {
         Self::Invalid { path: path.to_owned(), cause: cause.into() }
     }
 
+    /// Without the file, where it has a cause of its own.
+    pub(super) fn cause(self) -> String {
+        match self {
+            Self::Invalid { cause, .. } => cause,
+            other => other.to_string(),
+        }
+    }
+
     pub(super) fn check_version(path: &Path, version: u64) -> Result<()> {
         match version {
             0 => Err(Self::invalid(path, "there is no format version 0")),

@@ -7,12 +7,13 @@ use arrayvec::ArrayVec;
 use bytemuck::Pod;
 
 use super::columns::Columns;
-use super::container::{Array, Container};
+use super::container::{Array, Container, List};
 use super::cues::{Cues, LoopGain, TrackPosition};
 use super::description::Description;
 use super::error::{Error, Result};
 use super::limits;
 use super::nudge::Offset;
+use super::overlay::{Overlay, Overlays};
 use super::state::{Outcome, State};
 use super::storage::{Folder, GRAPH};
 use super::tag;
@@ -21,11 +22,6 @@ pub(super) const MAGIC: &[u8; 8] = b"MUTOGRPH";
 
 /// A tick reads them, so they are not on the heap.
 type Gains = ArrayVec<LoopGain, { limits::LOOPS }>;
-
-struct List<T> {
-    ends: Array<u64>,
-    items: Array<T>,
-}
 
 /// What every state has.
 enum Rows {
@@ -54,6 +50,7 @@ pub(crate) struct Graph {
     notes: Option<List<u8>>,
     shots: Option<List<u32>>,
     gains: Option<List<LoopGain>>,
+    overlays: Option<Overlays>,
 }
 
 impl Graph {
@@ -69,11 +66,12 @@ impl Graph {
                 tag::EXACT,
                 Some(states.saturating_mul(about.controls as usize).div_ceil(8)),
             )?,
-            names: find_list(&file, tag::NAMES, states)?,
-            sources: find_list(&file, tag::SOURCES, states)?,
-            notes: find_list(&file, tag::NOTES, states.saturating_mul(about.notes.len()))?,
-            shots: find_list(&file, tag::SHOTS, states)?,
-            gains: find_list(&file, tag::GAINS, states)?,
+            names: file.find_list(tag::NAMES, Some(states))?,
+            sources: file.find_list(tag::SOURCES, Some(states))?,
+            notes: file.find_list(tag::NOTES, Some(states.saturating_mul(about.notes.len())))?,
+            shots: file.find_list(tag::SHOTS, Some(states))?,
+            gains: file.find_list(tag::GAINS, Some(states))?,
+            overlays: Overlays::find(&file, states)?,
             file,
             about,
         })
@@ -270,6 +268,19 @@ impl Graph {
         Ok(Cues { shots, gains, track })
     }
 
+    /// With its number, which is 0 for the empty one. Only the first call allocates.
+    pub(crate) fn overlay(&self, state: State) -> Result<(u32, &Overlay)> {
+        let Some(overlays) = &self.overlays else { return Ok((0, Overlay::EMPTY)) };
+        let number = self.row(&overlays.numbers, state, 1)?[0];
+        let overlay = overlays.all(&self.file, self.control_count())?.get(number as usize);
+        let missing = || self.fault(state, format!("overlay {number} does not exist"));
+        self.present((number, overlay.ok_or_else(missing)?))
+    }
+
+    pub(crate) fn has_overlays(&self) -> bool {
+        self.overlays.is_some()
+    }
+
     /// None unless the graph was tabulated.
     pub(crate) fn hub_count(&self) -> Option<u32> {
         self.hubs
@@ -333,14 +344,7 @@ impl Graph {
 
     fn list<T: Pod>(&self, list: Option<&List<T>>, state: State, row: usize) -> Result<&[T]> {
         let Some(list) = list else { return Ok(&[]) };
-        let ends = self.file.items(&list.ends);
-        let items = || {
-            let start = if row == 0 { 0 } else { *ends.get(row - 1)? };
-            self.file
-                .items(&list.items)
-                .get(start.try_into().ok()?..(*ends.get(row)?).try_into().ok()?)
-        };
-        items().ok_or_else(|| self.fault(state, "a list runs outside its section"))
+        self.file.row(list, row).ok_or_else(|| self.fault(state, "a list runs outside its section"))
     }
 
     fn text(&self, list: Option<&List<u8>>, state: State, row: usize) -> Result<&str> {
@@ -377,13 +381,7 @@ pub(super) fn hash(edges: blake3::Hash, outcomes: blake3::Hash) -> String {
 }
 
 fn read_description(file: &Container) -> Result<Description> {
-    let json = file.items(&file.require::<u8>(tag::ABOUT, None)?);
-    if json.len() > limits::TEXT_BYTES {
-        return Err(file.invalid("section about is larger than the limit of 4 MiB"));
-    }
-    file.check_section(tag::ABOUT)?;
-    let about: Description = serde_json::from_slice(json)
-        .map_err(|error| file.invalid(format!("section about: {error}")))?;
+    let about: Description = file.json(tag::ABOUT, limits::TEXT_BYTES)?;
     for (what, count, allowed) in [
         ("states", about.states as usize, 1..=limits::STATES),
         ("frames", about.frames as usize, 1..=about.states as usize),
@@ -410,13 +408,4 @@ fn read_description(file: &Container) -> Result<Description> {
         return Err(file.invalid("section about has a hash that is not hexadecimal"));
     }
     Ok(about)
-}
-
-fn find_list<T: Pod>(
-    file: &Container,
-    [ends, items]: [&str; 2],
-    rows: usize,
-) -> Result<Option<List<T>>> {
-    let Some(ends) = file.find(ends, Some(rows))? else { return Ok(None) };
-    Ok(Some(List { ends, items: file.require(items, None)? }))
 }

@@ -1,10 +1,11 @@
 //! The format's version and limits. docs/format.md lists them.
 
 /// The newest version that this release reads. It writes the oldest that can hold a pack.
-pub(crate) const FORMAT_VERSION: u32 = PACKED_VERSION;
+pub(crate) const FORMAT_VERSION: u32 = RULES_VERSION;
 pub(crate) const FIRST_VERSION: u32 = 1;
 pub(crate) const PATCHES_VERSION: u32 = 2;
 pub(crate) const PACKED_VERSION: u32 = 3;
+pub(crate) const RULES_VERSION: u32 = 4;
 
 pub(crate) const STATES: usize = 100_000_000;
 pub(crate) const CONTROLS: usize = 256;
@@ -24,3 +25,14 @@ pub(crate) const PIECES: usize = 64;
 pub(crate) const SHARD_BYTES: u32 = 1 << 30;
 /// For the manifest, and for the graph's description.
 pub(crate) const TEXT_BYTES: usize = 4 << 20;
+/// For the JSON of the rules, and for that of a graph's overlays.
+pub(crate) const JSON_BYTES: usize = 64 << 20;
+pub(crate) const TALLIES: usize = 16;
+pub(crate) const PICKUPS: usize = 100_000;
+/// For a tally's start and max, and for what a pickup adds. All of them together are exact in an f64.
+pub(crate) const AMOUNT: i64 = 1_000_000_000;
+pub(crate) const SPRITE_SIDE: u32 = 1024;
+/// Of all the sprites' images together, which a player holds in memory.
+pub(crate) const SPRITE_PIXELS: u64 = 32 << 20;
+/// For a sprite's place and height, in pictures.
+pub(crate) const SPRITE_REACH: f64 = 100.0;

@@ -25,6 +25,12 @@ pub(crate) struct Manifest {
     /// How long an unanswered tap is held. Zero turns the latch off.
     #[serde(default = "default_latch_ms")]
     pub latch_ms: u16,
+    /// An enlarged picture keeps the edges of its pixels.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pixelated: bool,
+    /// Whether the pack has a `rules.bin`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rules: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub keys: BTreeMap<String, Vec<String>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -69,6 +75,8 @@ impl Manifest {
             fps,
             controls,
             latch_ms: default_latch_ms(),
+            pixelated: false,
+            rules: false,
             keys: BTreeMap::new(),
             labels: BTreeMap::new(),
             tiers: Vec::new(),
@@ -125,6 +133,9 @@ impl Manifest {
             if count > limit {
                 return Err(format!("{count} {what} are past the limit of {limit}"));
             }
+        }
+        if self.rules && self.format < limits::RULES_VERSION {
+            return Err(format!("a pack with rules has format = {}", limits::RULES_VERSION));
         }
         let mut seen = HashSet::new();
         for name in &self.controls {

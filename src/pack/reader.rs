@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::error::{Error, Result};
-use super::partial;
+use super::rules::Rules;
+use super::rules_file::RulesFile;
 use super::storage::{self, Folder, MANIFEST, sound_file};
 use super::{FrameRate, Graph, Manifest, Outcome, State, StoredSound, Tier, check_tier_name};
+use super::{limits, partial};
 use crate::support::paths::{is_at, is_pack};
 
 /// An open pack: a graph of states, with a picture for each.
@@ -22,6 +24,7 @@ pub struct Pack {
     /// Kept open so that `look_for_loss` can ask for its length, and `check_in_place` whether it was replaced.
     graph_file: std::fs::File,
     tiers: Vec<Tier>,
+    pub(super) rules: Option<RulesFile>,
     preferred_tier: Option<String>,
     start: State,
 }
@@ -46,7 +49,9 @@ impl Pack {
             ("controls", manifest.controls.len(), graph.about().controls),
             ("sounds", manifest.sounds.len(), graph.about().sounds),
         ] {
-            if listed != wanted as usize {
+            // The rules' sounds follow the graph's.
+            let may_have_more = what == "sounds" && manifest.format >= limits::RULES_VERSION;
+            if listed < wanted as usize || (listed > wanted as usize && !may_have_more) {
                 let cause = format!("lists {listed} {what}, but the graph has {wanted}");
                 return Err(Error::invalid(&path.join(MANIFEST), cause));
             }
@@ -55,6 +60,7 @@ impl Pack {
         let title = manifest.title.clone().unwrap_or_else(|| folder.name());
         Ok(Self {
             graph_file: graph_file?,
+            rules: manifest.rules.then(|| RulesFile::open(&folder)).transpose()?,
             folder,
             title,
             manifest,
@@ -96,7 +102,7 @@ impl Pack {
         self.graph.next(state, control)
     }
 
-    /// Whether the run ends at this state, and how.
+    /// Whether the run ends at this state, and how. A pack's rules may end a run sooner in the player.
     pub fn outcome(&self, state: State) -> Result<Option<Outcome>> {
         self.graph.outcome(state)
     }
@@ -129,6 +135,11 @@ impl Pack {
     /// Has runs begin elsewhere, for this reader alone.
     pub(crate) fn starting_at(self, start: State) -> Self {
         Self { start, ..self }
+    }
+
+    /// For this reader alone.
+    pub(crate) fn without_rules(self) -> Self {
+        Self { rules: None, ..self }
     }
 
     /// Fails once the pack's files are known to have gone away. It is cheap enough for every tick.
@@ -164,8 +175,30 @@ impl Pack {
         })
     }
 
+    /// That of its best tier, or a usual one if it has no frames yet.
+    pub(crate) fn picture_size(&self) -> [u32; 2] {
+        self.tiers.first().map_or([640, 360], Tier::size)
+    }
+
+    /// The oldest format version that holds its graph and its tiers.
+    pub(super) fn version_without_rules(&self) -> u32 {
+        self.tiers.iter().map(Tier::version).fold(self.graph.container().version(), u32::max)
+    }
+
     pub(crate) fn graph(&self) -> &Graph {
         &self.graph
+    }
+
+    /// Empty for a pack that has none. The first call reads and checks them.
+    pub(crate) fn rules(&self) -> Result<&Rules> {
+        let sounds = self.manifest.sounds.len() - self.graph.about().sounds as usize;
+        self.rules.as_ref().map_or(Ok(Rules::NONE), |file| file.rules(self.graph.about(), sounds))
+    }
+
+    /// The images that the rules' sprites are made of.
+    pub(crate) fn sprite_images(&self) -> Result<Vec<image::RgbaImage>> {
+        let count = self.rules()?.image_count();
+        self.rules.as_ref().map_or(Ok(Vec::new()), |file| file.images(count))
     }
 
     /// Checks the graph's checksums, for a job that is about to read all of it anyway.
@@ -176,6 +209,7 @@ impl Pack {
     /// With `check_graph` and the frames' own checksums, this covers all that a pack holds.
     pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
         self.tiers.iter().try_for_each(Tier::check_index)?;
+        self.rules.iter().flat_map(RulesFile::verify).next().map_or(Ok(()), Err)?;
         (0..)
             .zip(&self.manifest.sounds)
             .try_for_each(|(sound, listing)| self.check_sound(sound, listing.crc32))
@@ -281,7 +315,7 @@ impl Pack {
     }
 
     pub(crate) fn sounds(&self) -> Result<Vec<StoredSound>> {
-        (0..self.graph.about().sounds).map(|sound| self.sound(sound)).collect()
+        (0..self.manifest.sounds.len() as u32).map(|sound| self.sound(sound)).collect()
     }
 }
 

@@ -16,7 +16,7 @@ impl State {
 }
 
 /// How a run ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -27,6 +27,8 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    pub(crate) const NAMED: [(&str, Self); 2] = [("win", Self::Win), ("lose", Self::Lose)];
+
     pub(crate) fn code(outcome: Option<Self>) -> u8 {
         match outcome {
             None => 0,

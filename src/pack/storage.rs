@@ -14,6 +14,7 @@ use super::error::{At, Error, Result};
 
 pub(super) const MANIFEST: &str = "manifest.toml";
 pub(super) const GRAPH: &str = "graph.bin";
+pub(super) const RULES: &str = "rules.bin";
 pub(super) const SOUNDS: &str = "sounds";
 pub(crate) const TIERS: &str = "tiers";
 pub(super) const LOCK: &str = "lock";

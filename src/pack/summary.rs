@@ -28,6 +28,9 @@ pub(crate) struct Summary {
     variables: Vec<String>,
     tiers: Vec<TierSummary>,
     sounds: Vec<SoundSummary>,
+    tallies: Vec<String>,
+    pickups: usize,
+    endings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -90,6 +93,9 @@ impl Summary {
             variables: pack.variables().map(str::to_owned).collect(),
             tiers: tiers.collect(),
             sounds: sounds.collect(),
+            tallies: pack.rules()?.tallies.iter().map(|tally| tally.name.clone()).collect(),
+            pickups: pack.rules()?.pickups.len(),
+            endings: about.endings.clone(),
         })
     }
 
@@ -145,6 +151,9 @@ impl Summary {
         ]);
         lines
             .extend((!self.variables.is_empty()).then(|| ("variables", self.variables.join(", "))));
+        lines.extend((!self.tallies.is_empty()).then(|| ("tallies", self.tallies.join(", "))));
+        lines.extend((self.pickups > 0).then(|| ("pickups", self.pickups.to_string())));
+        lines.extend(self.endings.iter().map(|ending| ("ending", ending.clone())));
         for TierSummary { name, width, height, size, frames_to_redo } in &self.tiers {
             let redo = match frames_to_redo {
                 0 => String::new(),

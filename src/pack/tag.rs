@@ -1,4 +1,4 @@
-//! The tags of a graph's sections. A list takes two: where each row ends, and the items.
+//! The tags of the sections of a graph and of rules. A list takes two: where each row ends, and the items.
 
 pub(super) const ABOUT: &str = "about";
 pub(super) const EDGES: &str = "edges";
@@ -12,8 +12,11 @@ pub(super) const DRAWN: &str = "drawn";
 pub(super) const TRACKS: &str = "tracks";
 pub(super) const HUBS: &str = "hubs";
 pub(super) const EXACT: &str = "exact";
+pub(super) const OVERLAY: &str = "overlay";
+pub(super) const OVERLAYS: &str = "overlays";
 pub(super) const NAMES: [&str; 2] = ["names.i", "names"];
 pub(super) const SOURCES: [&str; 2] = ["source.i", "source"];
 pub(super) const NOTES: [&str; 2] = ["notes.i", "notes"];
 pub(super) const SHOTS: [&str; 2] = ["shots.i", "shots"];
 pub(super) const GAINS: [&str; 2] = ["gains.i", "gains"];
+pub(super) const IMAGES: [&str; 2] = ["images.i", "images"];

@@ -2,8 +2,9 @@
 
 use std::ops::Deref;
 
-use super::write::{GraphWriter, SoundWriter, StateRow, TierWriter};
-use super::{Description, Manifest, Outcome, Pack, StoredFrame};
+use super::rules::Rules;
+use super::write::{GraphWriter, NewRules, SoundWriter, StateRow, TierWriter};
+use super::{Description, Kind, Manifest, Outcome, Pack, StoredFrame, Variable, limits};
 
 pub(crate) fn manifest(controls: &[&str]) -> Manifest {
     Manifest::new("30".parse().unwrap(), controls.iter().map(|&name| name.to_owned()).collect())
@@ -17,12 +18,31 @@ pub(crate) struct TestPack {
 
 impl TestPack {
     pub(crate) fn new(edges: &[[u32; 3]], outcomes: &[(usize, Outcome)]) -> Self {
-        Self::build(edges, outcomes, &[])
+        Self::build(edges, outcomes, &[], &[])
+    }
+
+    /// Each state has a value of `x`, of `y` and of the discrete `room`.
+    pub(crate) fn with_values(
+        edges: &[[u32; 3]],
+        outcomes: &[(usize, Outcome)],
+        values: &[[f64; 3]],
+    ) -> Self {
+        Self::build(edges, outcomes, values, &[])
+    }
+
+    /// Its sprites are made of one white pixel.
+    pub(crate) fn with_rules(self, rules: Rules) -> Self {
+        let pixel = image::RgbaImage::from_pixel(1, 1, image::Rgba([255; 4]));
+        let images = vec![crate::support::canvas::png(&pixel).unwrap(); rules.image_count()];
+        NewRules { rules, images, sounds: Vec::new() }.write(self.path()).unwrap();
+        self.with_manifest(|manifest| {
+            (manifest.rules, manifest.format) = (true, limits::RULES_VERSION)
+        })
     }
 
     /// One state, and sounds of one channel.
     pub(crate) fn with_sounds(sounds: &[Vec<f32>]) -> Self {
-        Self::build(&[[0; 3]], &[], sounds)
+        Self::build(&[[0; 3]], &[], &[], sounds)
     }
 
     /// Adds a tier below the others, with the given bytes for frames 0 onward.
@@ -59,14 +79,29 @@ impl TestPack {
         Pack::open(self.path()).unwrap()
     }
 
-    fn build(edges: &[[u32; 3]], outcomes: &[(usize, Outcome)], sounds: &[Vec<f32>]) -> Self {
+    fn build(
+        edges: &[[u32; 3]],
+        outcomes: &[(usize, Outcome)],
+        values: &[[f64; 3]],
+        sounds: &[Vec<f32>],
+    ) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut graph = GraphWriter::new(folder.path()).unwrap();
         for (state, edges) in edges.iter().enumerate() {
             let outcome = outcomes.iter().find(|(at, _)| *at == state).map(|(_, outcome)| *outcome);
-            graph.push(&StateRow { edges, outcome, ..StateRow::default() }).unwrap();
+            let values = values.get(state).map_or(&[][..], |row| row);
+            graph.push(&StateRow { edges, outcome, values, ..StateRow::default() }).unwrap();
         }
-        let about = Description { sounds: sounds.len() as u32, ..Description::default() };
+        let kinds = [("x", Kind::Continuous), ("y", Kind::Continuous), ("room", Kind::Discrete)];
+        let variable = |(name, kind): (&str, _)| Variable {
+            name: name.into(),
+            kind,
+            visible: true,
+            local: false,
+        };
+        let variables = kinds.into_iter().filter(|_| !values.is_empty()).map(variable).collect();
+        let about =
+            Description { sounds: sounds.len() as u32, variables, ..Description::default() };
         graph.finish(about, &Vec::from_iter(0..edges.len() as u32)).unwrap();
         let mut manifest = manifest(&["none", "left", "right"]);
         for (number, samples) in (0..).zip(sounds) {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::entry::{CODEC_WITHDRAWN, Entry};
 use super::error::{Error, Result};
+use super::rules_file::RulesFile;
 use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
 use super::tier::{ShardRecord, Tier};
 use super::{Graph, Pack, Plate, State, StoredFrame};
@@ -56,6 +57,10 @@ pub(crate) fn verify(
 ) -> std::result::Result<Report, Interrupted> {
     let mut report = Report { warnings: pack.unknown_keys().collect(), ..Report::default() };
     check_graph(pack, &mut report);
+    match Vec::from_iter(pack.rules.iter().flat_map(RulesFile::verify)) {
+        faults if faults.is_empty() => report.add(pack.sprite_images().err()),
+        faults => report.add(faults),
+    }
     for (sound, listing) in (0..).zip(&pack.manifest().sounds) {
         report.add(pack.check_sound(sound, listing.crc32).err());
     }
@@ -69,6 +74,7 @@ pub(crate) fn verify(
 /// Fails at the first value that play would refuse. It reads no checksum and no frame.
 pub(super) fn check_values(pack: &Pack) -> Result<()> {
     pack.sounds()?;
+    pack.sprite_images()?;
     pack.states().try_for_each(|state| check_state(pack.graph(), state))
 }
 
@@ -130,6 +136,7 @@ fn check_state(graph: &Graph, state: State) -> Result<()> {
     graph.values(state)?;
     graph.name(state)?;
     graph.source(state)?;
+    graph.overlay(state)?;
     graph.cues(state).map(drop)
 }
 
@@ -253,7 +260,8 @@ fn check_strays(pack: &Pack, report: &mut Report) {
     // Opened after the listing, so that it knows every segment that a writer had committed by then.
     let fresh = pack.refreshed();
     let pack = fresh.as_ref().unwrap_or(pack);
-    let mut known: HashSet<PathBuf> = (0..pack.graph().about().sounds).map(sound_file).collect();
+    let mut known: HashSet<PathBuf> =
+        (0..pack.manifest().sounds.len() as u32).map(sound_file).collect();
     for tier in pack.tiers() {
         let name = &tier.listing.name;
         let segments = (tier.listing.first_segment..=u32::MAX).take(tier.segments.len());

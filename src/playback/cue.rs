@@ -2,8 +2,11 @@
 
 use crate::pack::{Cues, LoopGain, TrackPosition, limits};
 
+/// The most different sounds that the pickups of one tick start.
+pub(crate) const PICKUP_SOUNDS: usize = 16;
 /// The most cues that one state can give.
-pub(crate) const MOST_PER_STATE: usize = 2 + limits::LOOPS + limits::SHOTS_PER_STATE;
+pub(crate) const MOST_PER_STATE: usize =
+    2 + limits::LOOPS + limits::SHOTS_PER_STATE + PICKUP_SOUNDS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cue {

@@ -30,6 +30,8 @@ pub(crate) struct Playback<S: ?Sized> {
     showing: Option<(u32, Showing)>,
     /// How far the state that it was given for is from that frame.
     offset: Offset,
+    /// Of the last picture that the sink was given.
+    picture_size: Option<[u32; 2]>,
     /// Made when it is first needed.
     placeholder: Option<DecodedFrame>,
     is_waiting_for_picture: bool,
@@ -92,6 +94,7 @@ impl<S: Simulation> Playback<S> {
             frames,
             showing: None,
             offset: Offset::default(),
+            picture_size: None,
             placeholder: None,
             is_waiting_for_picture: false,
             entered: Vec::with_capacity(USUAL_TICKS),
@@ -214,6 +217,11 @@ impl<S: Simulation + ?Sized> Playback<S> {
         self.showing.map(|(_, showing)| showing)
     }
 
+    /// None while no frame is shown.
+    pub(crate) fn picture_size(&self) -> Option<[u32; 2]> {
+        self.picture_size
+    }
+
     /// The states of the last present.
     pub(crate) fn presented_steps(&self) -> &[Step] {
         &self.presented
@@ -284,6 +292,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         let showing = match found.content.as_ref().map_err(|absent| &**absent) {
             Ok(picture) => {
                 sink.show(picture, picture.nudge.shift(self.offset));
+                self.picture_size = Some(picture.base.size());
                 Showing::Frame(found.level)
             }
             Err(Absent::NotRendered) => Showing::Placeholder,
@@ -297,6 +306,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         if (before, showing) == (None, Showing::Previous)
             || (showing == Showing::Placeholder && before != Some(showing))
         {
+            self.picture_size = None;
             sink.show(
                 self.placeholder.get_or_insert_with(|| placeholder(frames.pack())),
                 Shift::default(),

@@ -1,9 +1,12 @@
 //! Which part of the window holds each control for a finger or the mouse. Lengths are in points.
 
 use super::bindings::Direction;
+use crate::pack::Target;
 
 const MARGIN: f32 = 16.0;
 const GAP: f32 = 8.0;
+/// A tap this near to a prompt counts as on it.
+const PROMPT_REACH: f32 = 10.0;
 const BUTTON_HEIGHT: f32 = 72.0;
 /// Buttons with a word on them are wider than those with an arrow.
 const WORD_BUTTON_WIDTH: f32 = 1.6;
@@ -17,6 +20,52 @@ pub(crate) struct Area {
 }
 
 impl Area {
+    pub(crate) fn whole([width, height]: [f32; 2]) -> Self {
+        Self { left: 0.0, top: 0.0, width, height }
+    }
+
+    /// The largest centred part of it that has the picture's shape.
+    pub(crate) fn letterbox(&self, picture: [u32; 2]) -> Self {
+        let [width, height] = picture.map(|side| side as f32);
+        let scale = (self.width / width).min(self.height / height);
+        let ([x, y], [width, height]) = (self.centre(), [width * scale, height * scale]);
+        Self { left: x - width / 2.0, top: y - height / 2.0, width, height }
+    }
+
+    /// From its left, top, width and height as shares of this one.
+    pub(crate) fn part(&self, [left, top, width, height]: [f32; 4]) -> Self {
+        Self {
+            left: self.left + left * self.width,
+            top: self.top + top * self.height,
+            width: width * self.width,
+            height: height * self.height,
+        }
+    }
+
+    pub(crate) fn scaled(&self, by: f32) -> Self {
+        Self {
+            left: self.left * by,
+            top: self.top * by,
+            width: self.width * by,
+            height: self.height * by,
+        }
+    }
+
+    pub(crate) fn bottom(&self) -> f32 {
+        self.top + self.height
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let gap = |axis: usize| 2.0 * (self.centre()[axis] - other.centre()[axis]).abs();
+        gap(0) < self.width + other.width && gap(1) < self.height + other.height
+    }
+
+    /// Zero for a point inside it.
+    fn distance_to(&self, [x, y]: [f32; 2]) -> f32 {
+        let across = (self.left - x).max(x - self.left - self.width).max(0.0);
+        across.hypot((self.top - y).max(y - self.bottom()).max(0.0))
+    }
+
     pub(crate) fn centre(&self) -> [f32; 2] {
         [self.left + self.width / 2.0, self.top + self.height / 2.0]
     }
@@ -29,8 +78,22 @@ impl Area {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Layout {
-    Halves { middle: f32, left: usize, right: usize },
+    /// The only control besides idle.
+    Anywhere(usize),
+    Halves {
+        middle: f32,
+        left: usize,
+        right: usize,
+    },
     Buttons(Vec<(usize, Area)>),
+}
+
+/// What a touch does, and to which control.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Touch {
+    Hold(Option<usize>),
+    /// For one tick, so that a finger that stays down takes no choice of the next scene.
+    Tap(Option<usize>),
 }
 
 impl Layout {
@@ -38,6 +101,7 @@ impl Layout {
         let active: Vec<_> =
             controls.iter().map(|name| Direction::of(name)).enumerate().skip(1).collect();
         match active[..] {
+            [(control, _)] => Self::Anywhere(control),
             [(left, Some(Direction::Left)), (right, Some(Direction::Right))]
             | [(right, Some(Direction::Right)), (left, Some(Direction::Left))] => {
                 Self::Halves { middle: size[0] / 2.0, left, right }
@@ -52,8 +116,29 @@ impl Layout {
         }
     }
 
-    pub(crate) fn control_at(&self, point: [f32; 2]) -> Option<usize> {
+    /// A button comes before the picture's targets, and those come before the rest of the window.
+    pub(crate) fn touch_at(&self, point: [f32; 2], targets: &[Target], picture: Area) -> Touch {
+        let control = self.control_at(point);
+        if control.is_some() && matches!(self, Self::Buttons(_)) {
+            return Touch::Hold(control);
+        }
+        let near =
+            targets.iter().map(|target| (picture.part(target.area).distance_to(point), target));
+        let near = near.filter(|(gap, target)| *gap <= PROMPT_REACH * f32::from(target.drawn));
+        let has_area = |target: &Target| !target.drawn && target.control == control;
+        match near.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((_, target)) => Touch::Tap(target.control),
+            None => Touch::Hold(control.filter(|_| !targets.iter().any(has_area))),
+        }
+    }
+
+    pub(crate) fn buttons(&self) -> &[(usize, Area)] {
+        if let Self::Buttons(buttons) = self { buttons } else { &[] }
+    }
+
+    fn control_at(&self, point: [f32; 2]) -> Option<usize> {
         match self {
+            Self::Anywhere(control) => Some(*control),
             Self::Halves { middle, left, right } => {
                 Some(if point[0] < *middle { *left } else { *right })
             }
@@ -125,7 +210,27 @@ mod tests {
     }
 
     #[test]
-    fn every_other_control_has_a_button_of_its_own_on_the_screen() {
+    fn a_target_takes_a_tap_from_the_halves_and_an_area_is_its_controls_only_place() {
+        let target = |left, control, drawn| Target { area: [left, 0.5, 0.1, 0.1], control, drawn };
+        let targets =
+            [target(0.1, Some(2), true), target(0.21, None, true), target(0.8, Some(1), false)];
+        let layout = Layout::new(&names(&["none", "left", "right"]), [1000.0, 1000.0]);
+        let picture = Area::whole([1000.0; 2]).letterbox([200, 100]);
+        for (point, touch) in [
+            ([150.0, 520.0], Touch::Tap(Some(2))),
+            ([204.0, 555.0], Touch::Tap(Some(2))),
+            ([206.0, 520.0], Touch::Tap(None)),
+            ([850.0, 520.0], Touch::Tap(Some(1))),
+            ([850.0, 555.0], Touch::Hold(Some(2))),
+            ([150.0, 580.0], Touch::Hold(None)),
+        ] {
+            assert_eq!(layout.touch_at(point, &targets, picture), touch, "{point:?}");
+        }
+        assert_eq!(layout.touch_at([150.0, 580.0], &targets[..2], picture), Touch::Hold(Some(1)));
+    }
+
+    #[test]
+    fn a_lone_control_is_everywhere_and_any_other_has_a_button_of_its_own() {
         for size in [[640.0, 360.0], [360.0, 640.0], [1440.0, 960.0], [200.0, 150.0]] {
             for directions in
                 [&[][..], &["left"], &["left", "right"], &["up", "down", "right", "left"]]
@@ -134,6 +239,10 @@ mod tests {
                     let mut controls = names(&[&["none"], directions].concat());
                     controls.extend((0..words).map(|word| format!("act{word}")));
                     let layout = Layout::new(&controls, size);
+                    if controls.len() == 2 {
+                        assert_eq!(layout.control_at([size[0] / 2.0, 10.0]), Some(1));
+                        continue;
+                    }
                     let Layout::Buttons(buttons) = &layout else { panic!("{controls:?}") };
                     assert_eq!(buttons.len(), controls.len() - 1);
                     for &(control, Area { left, top, width, height }) in buttons {

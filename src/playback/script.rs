@@ -12,6 +12,7 @@ use crate::support::text::{self, Lines, quoted};
 const MOST_TICKS: u64 = 10_000_000;
 const HASH_COMMENT: &str = "# graph ";
 const START_COMMENT: &str = "# starts at state number ";
+pub(crate) const REWOUND_COMMENT: &str = "# rewound";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Script {
@@ -21,6 +22,8 @@ pub(crate) struct Script {
     pub graph: Option<String>,
     /// The state where it was begun, if that is not the graph's start.
     pub start: Option<u32>,
+    /// Such a run sets no best. Only the file of an unfinished run says so.
+    pub was_rewound: bool,
 }
 
 impl Script {
@@ -48,6 +51,7 @@ impl Script {
             }
             let start = text::trim(&line).strip_prefix(START_COMMENT);
             script.start = start.and_then(|number| number.parse().ok()).or(script.start);
+            script.was_rewound |= text::trim(&line) == REWOUND_COMMENT;
             let words = text::trim(line.split('#').next().unwrap_or_default());
             if words.is_empty() {
                 continue;

@@ -1,4 +1,4 @@
-//! A run through a pack's graph: where it is, who steers it, and the controls that led there.
+//! A run through a pack's graph: where it is, what it carries, who steers it, and the controls that led there.
 
 use std::sync::Arc;
 
@@ -8,9 +8,10 @@ use super::IDLE;
 use super::cue::{self, Cue};
 use super::input::{Input, InputEvent};
 use super::random_player::RandomPlayer;
+use super::rules::{Rulebook, Tallies};
 use super::script::Script;
 use super::simulation::{Phase, Position, Simulation, Step};
-use crate::pack::{self, Pack, State};
+use crate::pack::{self, Outcome, Overlay, Pack, State};
 
 /// Changes of control that a run can make before its history has to grow.
 const USUAL_SPANS: usize = 1 << 14;
@@ -24,8 +25,8 @@ pub(crate) struct Session {
     step: Option<Step>,
     /// The controls of this run, as they were applied.
     history: Script,
+    tallies: Tallies,
     is_watching: bool,
-    was_rewound: bool,
 }
 
 enum Steering {
@@ -36,17 +37,20 @@ enum Steering {
 
 impl Session {
     /// A script steers in place of the input.
-    pub(crate) fn new(pack: Arc<Pack>, script: Option<Script>) -> Self {
+    pub(crate) fn new(pack: Arc<Pack>, script: Option<Script>) -> pack::Result<Self> {
         Self::steered_by(pack, script.map_or(Steering::User, Steering::Script))
     }
 
     /// Steered at random for so many ticks. A run that ends meanwhile begins again.
-    pub(crate) fn at_random(pack: Arc<Pack>, ticks: u64) -> Self {
+    pub(crate) fn at_random(pack: Arc<Pack>, ticks: u64) -> pack::Result<Self> {
         Self::steered_by(pack, Steering::Random(RandomPlayer::new(ticks)))
     }
 
-    fn steered_by(pack: Arc<Pack>, steering: Steering) -> Self {
+    fn steered_by(pack: Arc<Pack>, steering: Steering) -> pack::Result<Self> {
+        // Read now, so that no tick has to.
+        pack.graph().overlay(pack.start())?;
         let mut session = Self {
+            tallies: Tallies::new(Arc::new(Rulebook::of(&pack)?), pack.graph(), pack.start())?,
             input: Input::new(pack.manifest().latch_ticks()),
             pack,
             steering,
@@ -54,10 +58,9 @@ impl Session {
             step: None,
             history: Script::with_capacity(USUAL_SPANS),
             is_watching: false,
-            was_rewound: false,
         };
         session.restart(false);
-        session
+        Ok(session)
     }
 
     pub(crate) fn pack(&self) -> &Arc<Pack> {
@@ -77,7 +80,32 @@ impl Session {
     }
 
     pub(crate) fn was_rewound(&self) -> bool {
-        self.was_rewound
+        self.history.was_rewound
+    }
+
+    pub(crate) fn tallies(&self) -> &Tallies {
+        &self.tallies
+    }
+
+    /// None before the run's first tick.
+    pub(crate) fn step(&self) -> Option<Step> {
+        self.step
+    }
+
+    /// The current state's, with its number.
+    pub(crate) fn overlay(&self) -> pack::Result<(u32, &Overlay)> {
+        self.pack.graph().overlay(self.state())
+    }
+
+    pub(crate) fn outcome(&self) -> Option<Outcome> {
+        if let Phase::Ended(outcome) = self.phase { outcome } else { None }
+    }
+
+    /// The name of the run's outcome, unless the rules have overruled its state's.
+    pub(crate) fn ending(&self) -> pack::Result<Option<&str>> {
+        let is_states =
+            self.outcome().is_some() && self.outcome() == self.pack.outcome(self.state())?;
+        Ok(self.overlay()?.1.ending.as_deref().filter(|_| is_states))
     }
 
     /// None unless it is steered at random.
@@ -90,7 +118,8 @@ impl Session {
     pub(crate) fn restart(&mut self, at_once: bool) {
         self.input.forget_taps();
         self.history.truncate(0);
-        (self.step, self.is_watching, self.was_rewound) = (None, false, false);
+        self.tallies.restart();
+        (self.step, self.is_watching, self.history.was_rewound) = (None, false, false);
         let waits = !at_once && matches!(self.steering, Steering::User);
         self.phase = if waits { Phase::Waiting } else { Phase::Playing };
     }
@@ -98,14 +127,32 @@ impl Session {
     /// Takes back the run's last ticks, so that it can go on from before them.
     pub(crate) fn rewind(&mut self, ticks: u64) -> pack::Result<()> {
         self.history.truncate(self.history.ticks().saturating_sub(ticks));
+        self.history.was_rewound = true;
+        self.go_on_from_history().map(drop)
+    }
+
+    /// Takes up a run that was left off. Returns false, and is back at the start, if that one is over.
+    pub(crate) fn resume(&mut self, run: &Script) -> pack::Result<bool> {
+        self.restart(false);
+        run.spans().for_each(|(control, ticks)| self.history.push(control, ticks));
+        self.history.was_rewound = run.was_rewound;
+        let goes_on = run.ticks() > 0 && self.go_on_from_history()?;
+        if !goes_on {
+            self.restart(false);
+        }
+        Ok(goes_on)
+    }
+
+    /// Returns false if the history ends in an outcome.
+    fn go_on_from_history(&mut self) -> pack::Result<bool> {
         self.watch();
         self.stop_watching()?;
-        (self.phase, self.was_rewound) = (Phase::Playing, true);
-        Ok(())
+        Ok(std::mem::replace(&mut self.phase, Phase::Playing) == Phase::Ended(None))
     }
 
     /// Plays the run again by its own controls.
     pub(crate) fn watch(&mut self) {
+        self.tallies.restart();
         (self.step, self.phase, self.is_watching) = (None, Phase::Playing, true);
     }
 
@@ -138,7 +185,7 @@ impl Session {
                 Step { tick: tick + 1, state: graph.next(state, control)?, control }
             }
         };
-        let outcome = graph.outcome(step.state)?;
+        let outcome = self.tallies.enter(graph, step.state)?;
         if outcome.is_some() || self.script().is_some_and(|script| script.ticks() == step.tick) {
             self.phase = Phase::Ended(outcome);
         }
@@ -173,6 +220,7 @@ impl Simulation for Session {
         let Some(step) = self.next_step()? else { return Ok(None) };
         cues.extend((step.tick == 0).then_some(Cue::Restart));
         cues.extend(cue::on_entering(self.pack.graph().cues(step.state)?));
+        cues.extend(self.tallies.cues());
         Ok(Some(step))
     }
 
@@ -197,7 +245,6 @@ impl Simulation for Session {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pack::Outcome;
     use crate::pack::testing::TestPack;
     use crate::playback::input::InputEvent::{ForgetTaps, Press, Release};
     use crate::playback::input::Source;
@@ -219,7 +266,7 @@ mod tests {
     #[test]
     fn the_first_press_starts_the_run_and_steers() {
         let pack = corridor();
-        let mut session = Session::new(Arc::new(pack.reopen()), None);
+        let mut session = Session::new(Arc::new(pack.reopen()), None).unwrap();
         assert_eq!(session.next_step().unwrap(), None);
         session.input(Press(KEY, Some(1)));
         session.input(Release(KEY));
@@ -230,7 +277,7 @@ mod tests {
     #[test]
     fn the_manifest_turns_the_latch_off() {
         let pack = corridor().with_manifest(|manifest| manifest.latch_ms = 0);
-        let mut session = Session::new(Arc::new(pack.reopen()), None);
+        let mut session = Session::new(Arc::new(pack.reopen()), None).unwrap();
         session.input(Press(KEY, Some(1)));
         session.input(Release(KEY));
         assert_eq!(run(&mut session), [0, 1, 2, 3, 5]);
@@ -239,7 +286,7 @@ mod tests {
     #[test]
     fn taps_made_during_a_pause_are_dropped() {
         let pack = corridor();
-        let mut session = Session::new(Arc::new(pack.reopen()), None);
+        let mut session = Session::new(Arc::new(pack.reopen()), None).unwrap();
         session.input(Press(KEY, None));
         session.next_step().unwrap();
         session.input(Press(KEY, Some(1)));
@@ -253,7 +300,7 @@ mod tests {
     #[test]
     fn a_run_can_be_watched_and_then_rewound_to_another_ending() {
         let pack = corridor();
-        let mut session = Session::new(Arc::new(pack.reopen()), None);
+        let mut session = Session::new(Arc::new(pack.reopen()), None).unwrap();
         session.restart(true);
         assert_eq!(run(&mut session), [0, 1, 2, 3, 5]);
         session.input(Press(KEY, Some(1)));
@@ -271,7 +318,8 @@ mod tests {
             (State(2), vec![3, 4], true)
         );
         assert_eq!(
-            run(&mut Session::new(Arc::new(pack.reopen()), Some(session.history().clone()))),
+            run(&mut Session::new(Arc::new(pack.reopen()), Some(session.history().clone()))
+                .unwrap()),
             [0, 1, 2, 3, 4]
         );
         session.rewind(99).unwrap();
@@ -286,7 +334,7 @@ mod tests {
         {
             let mut script = Script::default();
             script.push(1, ticks);
-            let mut session = Session::new(Arc::new(pack.reopen()), Some(script));
+            let mut session = Session::new(Arc::new(pack.reopen()), Some(script)).unwrap();
             assert_eq!(run(&mut session), states);
             assert_eq!(session.phase(), Phase::Ended(outcome));
         }

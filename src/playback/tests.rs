@@ -28,7 +28,7 @@ impl PictureSink for Shade {
 /// A run that is under way.
 fn start(pack: &TestPack, pace: Pace) -> (Playback<Session>, Workers) {
     let (frames, workers) = testing::open(pack);
-    let session = Session::new(Arc::new(pack.reopen()), None);
+    let session = Session::new(Arc::new(pack.reopen()), None).unwrap();
     let mut playback = Playback::new(session, pack.frame_rate(), Some(frames));
     playback.simulation.input(InputEvent::Press(Source::Mouse, None));
     playback.start_clock(pace);

@@ -11,6 +11,7 @@ use super::screens::page::InputMode;
 use super::screens::{Action, Button, Contact, Event, Press, Screen, Steer, Stroke};
 use super::shell::Shell;
 use crate::playback::input::{InputEvent, Source};
+use crate::playback::layout::Touch;
 
 impl Shell<'_> {
     pub fn key(&mut self, event: &KeyEvent, is_synthetic: bool, modifiers: ModifiersState) {
@@ -81,8 +82,16 @@ impl Shell<'_> {
                 if contact == Contact::Moved && self.screens.page().input == InputMode::Waiting => {
             }
             Some(Steer::Hold(point)) => {
-                let layout = self.game.as_ref().map(|game| &game.controls.layout);
-                self.press(source, layout.and_then(|layout| layout.control_at(point)))
+                match self.game.as_ref().map(|game| game.touch_at(point, self.view.points())) {
+                    Some(Touch::Hold(control)) => self.press(source, control),
+                    Some(Touch::Tap(control)) if contact == Contact::Down => {
+                        self.press(source, control);
+                        self.input(InputEvent::Release(source));
+                        self.screens.let_go(source);
+                    }
+                    // A finger that slides over a target does not tap it.
+                    Some(Touch::Tap(_)) | None => {}
+                }
             }
             Some(Steer::Release) => self.input(InputEvent::Release(source)),
             None => {}

@@ -8,19 +8,21 @@ use anyhow::{Result, anyhow};
 use super::controls::Controls;
 use super::diagnostics;
 use super::game::{GameKind, OpenGame};
+use super::journal::{Closed, JournalFiles};
 use super::keys::Keys;
 use super::library::{self, Entry};
 use super::loading::LoadingProgress;
 use super::options::{Opened, Opener, Opening, RunOptions};
 use super::pack_play::PackPlay;
 use super::paint::Texture;
-use super::screens::{Effect, Event, RunResult, Screen};
+use super::screens::{Effect, Event, Screen};
 use super::shell::{Message, Shell};
-use crate::pack::{Outcome, Pack, State};
+use crate::pack::{Pack, State};
 use crate::playback::bindings;
 use crate::playback::layout::Layout;
+use crate::playback::script::Script;
+use crate::playback::session::Session;
 use crate::support::panics::caught;
-use crate::support::text::one_line;
 
 impl Shell<'_> {
     pub fn carry_out_effects(&mut self) {
@@ -41,11 +43,8 @@ impl Shell<'_> {
         if self.library.needs_scan && matches!(self.screens.top(), Screen::Title | Screen::Library)
         {
             self.library.needs_scan = false;
-            let (profile, built_in) = (self.profile.clone(), self.library.built_in.clone());
-            let dropped = self.screens.model().settings.packs.clone();
-            self.in_background(move || {
-                Message::Scanned(library::scan(&profile, &dropped, &built_in))
-            });
+            let scan = self.library.scanner(&self.profile, &self.screens.model().settings.packs);
+            self.in_background(move || Message::Scanned(scan()));
         }
     }
 
@@ -118,6 +117,9 @@ impl Shell<'_> {
 
     /// Any file at a pack's top stands for the pack. Anything else leaves the game as it is.
     pub fn take_dropped(&mut self, path: &Path) {
+        if self.library.game().is_some() {
+            return;
+        }
         let folders = path.ancestors().take(if path.is_file() { 2 } else { 1 });
         let Some(folder) = folders.map(Path::to_owned).find(|folder| Pack::is_at(folder)) else {
             return self.complain(&anyhow!(
@@ -134,7 +136,7 @@ impl Shell<'_> {
 
     pub fn receive(&mut self, request: u64, opening: Result<Opening>) {
         if request == self.library.request && self.screens.top() == Screen::Loading {
-            match opening.and_then(|opening| self.begin(opening, RunOptions::default())) {
+            match opening.and_then(|opening| self.begin(opening)) {
                 Ok(()) => self.handle(Event::Opened),
                 Err(error) => {
                     diagnostics::note(&format!("The game would not open: {error:#}"));
@@ -144,7 +146,9 @@ impl Shell<'_> {
         }
     }
 
-    pub fn begin(&mut self, opening: Opening, run: RunOptions) -> Result<()> {
+    pub fn begin(&mut self, opening: Opening) -> Result<()> {
+        let record = self.run.record.clone().filter(|_| self.library.game().is_some());
+        let run = std::mem::replace(&mut self.run, RunOptions { record, ..RunOptions::default() });
         let (settings, is_scripted) = (self.screens.model().settings.clone(), run.steers_itself());
         let keys = Keys::new(opening.pack(), &settings.keys)?;
         let (title, pack, sounds, kind) = match opening {
@@ -155,7 +159,9 @@ impl Shell<'_> {
                     |error: &_| self.progress.warning(&format!("playing without sound: {error}"));
                 let sounds = pack.sounds().inspect_err(warn).unwrap_or_default().into();
                 let tier = settings.tier.clone();
-                let play = PackPlay::new(&pack, &sounds, tier, stand_in, run, &self.make_meter)?;
+                let saved = self.saved_runs(&pack, &run);
+                let play =
+                    PackPlay::new(&pack, &sounds, tier, stand_in, run, saved, &self.make_meter)?;
                 (
                     self.library.title_of(&pack).to_owned(),
                     pack,
@@ -173,12 +179,31 @@ impl Shell<'_> {
         let controls =
             Controls { layout: Layout::new(pack.controls(), self.view.points()), pack, keys };
         self.game = Some(OpenGame { kind, controls, sound, is_named: self.library.request == 0 });
-        self.view.window.set_title(&format!("{} - Mutoscope", one_line(&title)));
+        self.view.set_title(Some(&title));
+        let session = self.pack_play().map(PackPlay::session);
+        let seconds =
+            |run: &Session| Some(run.step()?.tick as f64 * run.pack().frame_rate().tick_seconds());
+        let unfinished = session.and_then(seconds);
         self.screens.tell(|model| {
-            (model.title, model.is_scripted, model.has_begun) = (title, is_scripted, is_scripted)
+            (model.title, model.is_scripted, model.unfinished) = (title, is_scripted, unfinished);
+            model.has_begun = is_scripted || unfinished.is_some();
         });
+        if let Some((game, open)) = self.library.game().zip(self.screens.model().game.as_ref()) {
+            let name = Some(game.levels[open.level].name.clone());
+            let saved = self.profile.change_progress(&game.title, |saved| saved.last_level = name);
+            saved.err().iter().for_each(|error| self.complain(error));
+        }
         self.describe_choices();
         Ok(())
+    }
+
+    /// Where the pack's runs are written, and the one to continue. Only a user's own run from the start is kept.
+    fn saved_runs(&mut self, pack: &Pack, run: &RunOptions) -> (JournalFiles, Option<Script>) {
+        let is_kept = !run.steers_itself() && pack.start() == State::START;
+        let unfinished = self.profile.unfinished_path(pack).filter(|_| is_kept);
+        let saved = if is_kept { self.profile.unfinished(pack) } else { Ok(None) };
+        let saved = saved.inspect_err(|error| self.complain(error)).unwrap_or_default();
+        (JournalFiles { log: self.log.take(), record: run.record.clone(), unfinished }, saved)
     }
 
     pub fn close(&mut self) {
@@ -186,45 +211,19 @@ impl Shell<'_> {
         if let Some(OpenGame { kind: GameKind::Pack(play), .. }) = self.game.take() {
             let damage = &mut self.exit.totals.first_damage;
             *damage = damage.take().or(play.playback.first_damage().map(str::to_owned));
-            if let Err(error) = play.finish() {
-                self.exit.failure.get_or_insert(error);
+            match play.finish() {
+                Ok(Closed { log, complaint }) => {
+                    self.log = log.filter(|_| self.library.game().is_some());
+                    complaint.iter().for_each(|error| self.complain(error));
+                }
+                Err(error) => drop(self.exit.failure.get_or_insert(error)),
             }
         }
         self.screens.host(None);
         self.speaker.play(None);
-        self.view.window.set_title("Mutoscope");
+        self.view.set_title(None);
         self.view.unload(|texture| *texture == Texture::Baked);
         self.describe_choices();
-    }
-
-    pub fn end_run(&mut self, outcome: Option<Outcome>) {
-        self.keep_score(outcome);
-        self.exit.is_due |= self.game.as_ref().is_some_and(OpenGame::exits_at_end);
-        self.handle(Event::Ended(outcome));
-    }
-
-    fn keep_score(&mut self, outcome: Option<Outcome>) {
-        let session = self.pack_play().map(PackPlay::session);
-        let Some(session) = session.filter(|session| !session.is_watching()) else { return };
-        let (pack, run, was_rewound) = (session.pack(), session.history(), session.was_rewound());
-        let is_whole = pack.start() == State::START;
-        let counts = outcome == Some(Outcome::Win)
-            && is_whole
-            && !was_rewound
-            && !self.screens.model().is_scripted;
-        let (best, is_new_best) = (
-            if is_whole { self.profile.best(pack) } else { Ok(None) },
-            if counts { self.profile.offer_best(pack, run) } else { Ok(false) },
-        );
-        let seconds = |ticks: u64| ticks as f64 * pack.frame_rate().tick_seconds();
-        let score = RunResult {
-            seconds: seconds(run.ticks()),
-            best_seconds: best.as_ref().ok().and_then(|best| best.map(seconds)),
-            is_new_best: matches!(is_new_best, Ok(true)),
-            was_rewound,
-        };
-        self.screens.tell(|model| model.score = score);
-        best.err().iter().chain(&is_new_best.err()).for_each(|error| self.complain(error));
     }
 
     /// The game cannot be played any further. The run so far is kept, and the window says why.

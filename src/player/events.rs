@@ -18,6 +18,7 @@ use super::profile::Profile;
 use super::screens::Contact;
 use super::shell::{Message, Next, Shell};
 use super::view::View;
+use crate::pack::Pack;
 use crate::playback::input::Source;
 use crate::support::progress::Progress;
 
@@ -37,7 +38,7 @@ pub(crate) fn run(options: Options, progress: &dyn Progress) -> Result<Totals> {
 }
 
 fn run_event_loop(options: Options, progress: &dyn Progress) -> Result<Totals> {
-    if let Some((opening, _)) = &options.game {
+    if let Some(opening) = &options.game {
         Keys::new(opening.pack(), &Default::default())?;
     }
     let event_loop = EventLoop::with_user_event().build().map_err(|_| NoDisplay)?;
@@ -177,11 +178,12 @@ fn open<'a>(
     proxy: EventLoopProxy<Message>,
     progress: &'a dyn Progress,
 ) -> Result<Shell<'a>> {
+    let first = options.levels.as_ref().and_then(|game| Pack::open(&game.file.levels[0].path).ok());
     let baked = match &options.game {
-        Some((Opening::Pack(opened), _)) if opened.stand_in.is_none() => Some(&opened.pack),
-        _ => None,
+        Some(Opening::Pack(opened)) if opened.stand_in.is_none() => Some(&opened.pack),
+        _ => first.as_ref(),
     };
-    let view = View::open(event_loop, options.size, baked)?;
+    let view = View::open(event_loop, options.size, baked, options.levels.as_ref())?;
     let for_pads = proxy.clone();
     gamepad::listen(move |event| for_pads.send_event(Message::Pad(event)).is_ok());
     Shell::new(view, options, proxy, progress)

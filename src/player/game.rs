@@ -11,7 +11,7 @@ use super::screens::Screens;
 use crate::pack::Outcome;
 use crate::playback::devices::Graphics;
 use crate::playback::input::InputEvent;
-use crate::playback::layout::Layout;
+use crate::playback::layout::{Area, Layout, Touch};
 use crate::playback::meter::Present;
 use crate::playback::mixer::remote::Remote;
 use crate::playback::simulation::Simulation;
@@ -68,6 +68,18 @@ impl OpenGame {
         self.input(InputEvent::ReleasePointers);
     }
 
+    /// Both are in points.
+    pub fn touch_at(&self, point: [f32; 2], window: [f32; 2]) -> Touch {
+        let (play, whole) = (self.pack_play(), Area::whole(window));
+        let overlay = play.and_then(|play| play.session().overlay().ok());
+        let picture = play.map_or(whole, |play| play.picture_in(whole));
+        self.controls.layout.touch_at(
+            point,
+            overlay.map_or(&[], |(_, overlay)| &overlay.targets),
+            picture,
+        )
+    }
+
     pub fn hud(&self) -> Hud {
         let (hud, layout) = (self.activity().hud(), &self.controls.layout);
         Hud { held: hud.held.filter(|_| matches!(layout, Layout::Buttons(_))), ..hud }
@@ -109,6 +121,7 @@ impl OpenGame {
 
     /// Returns false if the picture is not decoded yet.
     pub fn draw(&mut self, swap_chain: &mut SwapChain, now: f64) -> Result<bool> {
+        swap_chain.presenter.is_pixelated = self.controls.pack.manifest().pixelated;
         if !self.kind.playback().advance(now, Some(&mut swap_chain.presenter))? {
             return Ok(false);
         }

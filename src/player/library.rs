@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use image::{RgbImage, imageops};
 
-use super::options::{BuiltIn, Opened, Opener, Opening};
+use super::options::{BuiltIn, Levels, Opened, Opener, Opening};
 use super::paint::Texture;
 use super::profile::Profile;
-use super::screens::Card;
+use super::screens::{Card, LevelState};
 use super::view::View;
 use crate::pack::{FrameReader, Manifest, Pack, StoredFrame};
 use crate::playback::decode::FrameDecoder;
+use crate::playback::game_file::{GameFile, Level};
 
 const MOST_PACKS: usize = 200;
 /// Coverage is counted over at most so many frames, evenly spread.
@@ -22,6 +23,8 @@ const BACKDROP_WIDTH: u32 = 1920;
 
 pub(super) struct Library {
     pub built_in: Vec<BuiltIn>,
+    /// In place of all other packs.
+    levels: Option<Levels>,
     pub entries: Vec<Entry>,
     pub needs_scan: bool,
     /// Counts the games that have been asked for. An earlier one that arrives late is not wanted.
@@ -29,8 +32,26 @@ pub(super) struct Library {
 }
 
 impl Library {
-    pub fn new(built_in: Vec<BuiltIn>) -> Self {
-        Self { built_in, entries: Vec::new(), needs_scan: false, request: 0 }
+    pub fn new(built_in: Vec<BuiltIn>, levels: Option<Levels>) -> Self {
+        Self { built_in, levels, entries: Vec::new(), needs_scan: false, request: 0 }
+    }
+
+    pub fn game(&self) -> Option<&GameFile> {
+        self.levels.as_ref().map(|levels| &levels.file)
+    }
+
+    /// Work for any thread.
+    pub fn scanner(
+        &self,
+        profile: &Profile,
+        dropped: &[PathBuf],
+    ) -> impl FnOnce() -> Vec<Entry> + use<> {
+        let (profile, dropped) = (profile.clone(), dropped.to_vec());
+        let (game, built_in) = (self.game().cloned(), self.built_in.clone());
+        move || match game {
+            Some(game) => scan_levels(&profile, &game),
+            None => scan(&profile, &dropped, &built_in),
+        }
     }
 
     pub fn title_of<'a>(&self, pack: &'a Pack) -> &'a str {
@@ -40,7 +61,9 @@ impl Library {
 
     pub fn load_pictures(&self, view: &mut View) {
         let own = self.entries.first().and_then(|entry| entry.backdrop.as_ref());
-        view.load(Texture::Backdrop, || own.cloned().or_else(default_picture));
+        let usual = || self.levels.is_none().then(default_picture)?;
+        view.load(Texture::Backdrop, || own.cloned().or_else(usual));
+        view.load(Texture::Icon, || self.levels.as_ref()?.icon.clone());
         for (at, entry) in self.entries.iter().enumerate() {
             view.load(Texture::Card(at), || entry.picture.clone());
         }
@@ -90,7 +113,28 @@ fn find(profile: &Profile, dropped: &[PathBuf]) -> Vec<PathBuf> {
     paths.chain(dropped.iter().cloned()).filter(is_new).take(MOST_PACKS).collect()
 }
 
-pub(super) fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn]) -> Vec<Entry> {
+/// A level is open if it is the first, or the one before it is won.
+fn scan_levels(profile: &Profile, game: &GameFile) -> Vec<Entry> {
+    let progress = profile.progress(&game.title);
+    let is_won =
+        |at: usize| progress.as_ref().is_ok_and(|saved| saved.won.contains(&game.levels[at].name));
+    let entry = |(at, level): (usize, &Level)| {
+        let mut entry = read(profile, &level.path, opener(level.path.clone()), at == 0);
+        let is_open = at == 0 || is_won(at - 1);
+        entry.card.level = Some(match is_won(at) {
+            true => LevelState::Won,
+            false if is_open => LevelState::Open,
+            false => LevelState::Locked,
+        });
+        entry.card.is_unfinished &= entry.card.level != Some(LevelState::Locked);
+        entry
+    };
+    let mut entries = Vec::from_iter(game.levels.iter().enumerate().map(entry));
+    entries[0].complaint = progress.err().or(entries[0].complaint.take());
+    entries
+}
+
+fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn]) -> Vec<Entry> {
     let found = find(profile, dropped).into_iter().enumerate();
     let found = found.map(|(at, path)| read(profile, &path, opener(path.clone()), at == 0));
     let built_in = built_in.iter().map(|game| {
@@ -125,15 +169,20 @@ fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
         entry.complaint = Some(error);
         None
     });
+    let unfinished = profile.unfinished(&pack).unwrap_or_else(|error| {
+        entry.complaint = Some(error);
+        None
+    });
     let frames = pack.graph().about().frames;
     let counted = (0..frames).step_by(frames.div_ceil(COUNTED_FRAMES) as usize);
     let held =
         counted.clone().filter(|&frame| pack.tiers().iter().any(|tier| tier.has(frame))).count();
     entry.card = Card {
         title: pack.title().to_owned(),
-        best_seconds: best.map(|ticks| ticks as f64 * pack.frame_rate().tick_seconds()),
+        best,
+        is_unfinished: unfinished.is_some(),
         coverage: Some(held as f64 / counted.count() as f64),
-        blurb: None,
+        ..Card::default()
     };
     let picture = first_picture(&pack);
     entry.picture = picture.as_ref().map(|picture| shrunk(picture, CARD_WIDTH));

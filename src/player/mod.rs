@@ -26,6 +26,7 @@ mod placement;
 pub(crate) mod profile;
 mod recovery;
 mod resolution;
+mod results;
 pub(crate) mod screens;
 mod shell;
 mod speaker;
@@ -40,7 +41,7 @@ pub(crate) use events::{NoDisplay, run};
 pub(crate) use library::has_packs;
 pub(crate) use live::{Bake, BakeStatus, MakeScene, StandIn};
 pub(crate) use options::{
-    Benchmark, BuiltIn, Hosted, Opened, Opening, Options, RunOptions, Totals,
+    Benchmark, BuiltIn, Hosted, Levels, Opened, Opening, Options, RunOptions, Totals,
 };
 pub(crate) use paint::Hud;
 pub(crate) use resolution::Resolution;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use image::RgbaImage;
 use serde::Serialize;
 
 use super::activity::Activity;
@@ -11,6 +12,7 @@ use super::live::StandIn;
 use super::screens::HostedScreens;
 use crate::pack::{Pack, StoredSound};
 use crate::playback::frames::RealDisk;
+use crate::playback::game_file::GameFile;
 use crate::playback::meter::Meter;
 use crate::playback::script::Script;
 use crate::support::progress::Progress;
@@ -19,11 +21,20 @@ pub(crate) struct Options {
     pub size: Option<[u32; 2]>,
     pub fullscreen: bool,
     /// None opens the title screen.
-    pub game: Option<(Opening, RunOptions)>,
+    pub game: Option<Opening>,
+    pub run: RunOptions,
+    /// In place of the library. A `game` is then the first level.
+    pub levels: Option<Levels>,
     pub built_in: Vec<BuiltIn>,
     /// With no game, it opens the first that is built in, behind the loading screen.
     pub is_first_start: bool,
     pub make_meter: MakeMeter,
+}
+
+#[derive(Clone)]
+pub(crate) struct Levels {
+    pub file: GameFile,
+    pub icon: Option<RgbaImage>,
 }
 
 /// Makes the meter of F3 or of a benchmark, for ticks of so many seconds.
@@ -72,7 +83,7 @@ pub(crate) struct BuiltIn {
     pub open: Opener,
 }
 
-/// They apply to the pack that the command names, and to none that is opened later.
+/// They apply to the first pack that is opened. The log and the recording go on through a game's levels.
 #[derive(Default)]
 pub(crate) struct RunOptions {
     pub script: Option<Script>,

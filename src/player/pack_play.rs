@@ -1,4 +1,4 @@
-//! What playing a pack adds to the loop: rewinding and watching, the log, live drawing and F3.
+//! What playing a pack adds to the loop: sprites and text, rewinding and watching, the log, live drawing and F3.
 
 use std::sync::Arc;
 
@@ -8,15 +8,18 @@ use egui::{Painter, Rect};
 use super::activity::{Activity, Host};
 use super::controls::Controls;
 use super::gpu::SwapChain;
-use super::journal::{Journal, Shown};
+use super::journal::{Closed, Journal, JournalFiles, Shown};
 use super::live::{BakeStatus, Live, StandIn};
 use super::options::{MakeMeter, RunOptions};
-use super::paint::{self, Hud, Mark, PackOverlay, Texture, Textures};
+use super::paint::{self, Hud, Mark, PackOverlay, PicturePainter, Texture, Textures};
+use super::screens::page::{MARGIN, TARGET};
 use super::screens::{Screen, Screens};
 use crate::pack::{Pack, StoredSound};
 use crate::playback::cue::Cue;
 use crate::playback::frames::{Lookahead, RealDisk};
+use crate::playback::layout::Area;
 use crate::playback::meter::{Lookup, Present};
+use crate::playback::script::Script;
 use crate::playback::session::Session;
 use crate::playback::simulation::{Phase, Simulation};
 use crate::playback::{Playback, Showing};
@@ -36,6 +39,7 @@ pub(super) struct PackPlay {
     /// In place of the frames, until they are all baked.
     live: Option<Live>,
     journal: Journal,
+    painter: PicturePainter,
     /// Only while F3 shows them.
     figures: Option<Figures>,
 }
@@ -48,21 +52,24 @@ struct Figures {
 }
 
 impl PackPlay {
-    /// The pack prefers `tier` already.
+    /// The pack prefers `tier` already. An `unfinished` run is taken up, unless it turns out to be over.
     pub fn new(
         pack: &Arc<Pack>,
         sounds: &Arc<[StoredSound]>,
         tier: Option<String>,
         stand_in: Option<StandIn>,
         run: RunOptions,
+        (files, unfinished): (JournalFiles, Option<Script>),
         make_meter: &MakeMeter,
     ) -> Result<Self> {
-        let (session, disk) = match run.benchmark {
+        let (mut session, disk) = match run.benchmark {
             Some(benchmark) => {
-                (Session::at_random(Arc::clone(pack), benchmark.ticks), benchmark.disk)
+                (Session::at_random(Arc::clone(pack), benchmark.ticks)?, benchmark.disk)
             }
-            None => (Session::new(Arc::clone(pack), run.script), RealDisk::at_full_speed()),
+            None => (Session::new(Arc::clone(pack), run.script)?, RealDisk::at_full_speed()),
         };
+        unfinished.map(|run| session.resume(&run)).transpose()?;
+        let journal = Journal::start(Arc::clone(pack), files, session.history())?;
         let tick = pack.frame_rate().tick_seconds();
         let start = || Lookahead::start(pack, Arc::clone(pack), Arc::clone(sounds), disk.clone());
         let frames = stand_in.is_none().then(start).transpose()?;
@@ -75,18 +82,49 @@ impl PackPlay {
             disk,
             tier,
             live: stand_in.map(|stand_in| Live::new(stand_in, tick)),
-            journal: Journal::start(Arc::clone(pack), run.log.as_deref(), run.record.as_deref())?,
+            journal,
+            painter: PicturePainter::new(pack)?,
             figures: None,
         })
     }
 
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(self) -> Result<Closed> {
         self.playback.meter.into_iter().for_each(|meter| meter.finish());
         self.journal.finish()
     }
 
     pub fn session(&self) -> &Session {
         &self.playback.simulation
+    }
+
+    /// Where the picture lies in the window.
+    pub fn picture_in(&self, window: Area) -> Area {
+        window
+            .letterbox(self.playback.picture_size().unwrap_or(self.session().pack().picture_size()))
+    }
+
+    /// A menu hides the tallies and the text, but not the sprites.
+    pub fn paint_picture(
+        &self,
+        painter: &Painter,
+        whole: Rect,
+        screens: &Screens,
+        controls: &Controls,
+    ) {
+        let (session, window) = (self.session(), Area::whole(whole.size().into()));
+        let (picture, tallies) = (self.picture_in(window), session.tallies());
+        self.painter.sprites(painter, picture, tallies.sprites(None));
+        let Ok((_, overlay)) = session.overlay() else { return };
+        if screens.is_steering() || screens.is_running() {
+            let corner = Area { width: window.width - TARGET - 2.0 * MARGIN, ..window };
+            let content = (tallies, overlay, screens.model().settings.subtitles);
+            self.painter.panels(
+                painter,
+                [picture, corner],
+                content,
+                &paint::taken_areas(window, screens, controls),
+            );
+        }
     }
 
     pub fn prefer_tier(&mut self, tier: &Option<String>) -> Result<()> {
@@ -185,7 +223,11 @@ impl Activity for PackPlay {
     }
 
     fn hud(&self) -> Hud {
+        let session = self.session();
         Hud {
+            tick: session.step().filter(|_| session.tallies().has_rules()).map(|step| step.tick),
+            overlay: session.overlay().map_or(0, |(number, _)| number),
+            picture_size: self.playback.picture_size(),
             held: Some(self.session().position().likely_control),
             mark: match self.playback.showing() {
                 Some(Showing::Placeholder) => Some(Mark::NotRendered(self.session().state())),
@@ -207,6 +249,7 @@ impl Activity for PackPlay {
     ) {
         let overlay = PackOverlay {
             hud: self.hud(),
+            has_tallies: self.session().tallies().counts().next().is_some(),
             figures: self.figures.as_ref().map_or(&[], |figures| &figures.rows),
             bake_failure: self.live.as_ref().and_then(|live| live.bake.failure()),
         };
@@ -215,14 +258,21 @@ impl Activity for PackPlay {
 
     fn presented(&mut self, Present { is_late, is_damaged, .. }: Present, now: f64) {
         // Watching a run again is not a run, so it is not recorded.
-        if !self.session().is_watching() {
-            for &step in self.playback.presented_steps() {
-                self.journal.add(Shown { step, time: now, late: is_late, corrupt: is_damaged });
-            }
+        let session = &self.playback.simulation;
+        for &step in self.playback.presented_steps().iter().filter(|_| !session.is_watching()) {
+            self.journal.add(Shown {
+                step,
+                time: now,
+                late: is_late,
+                corrupt: is_damaged,
+                was_rewound: session.was_rewound(),
+                is_last: session.outcome().is_some() && session.step() == Some(step),
+            });
         }
     }
 
     fn forget_device(&mut self) {
         self.live.iter_mut().for_each(Live::forget_device);
+        self.painter.forget_device();
     }
 }

@@ -10,12 +10,13 @@ use super::activity::Host;
 use super::diagnostics;
 use super::game::{Due, OpenGame};
 use super::gamepad::PadEvent;
+use super::journal::Log;
 use super::library::{Entry, Library};
-use super::options::{MakeMeter, Opening, Options, Totals};
+use super::options::{Levels, MakeMeter, Opening, Options, RunOptions, Totals};
 use super::paint::{self, Hud};
 use super::placement::Launch;
 use super::profile::{Profile, Settings};
-use super::screens::{Event, Model, Screen, Screens};
+use super::screens::{Event, GameModel, Model, Screen, Screens};
 use super::speaker::Speaker;
 use super::stretch::Stretch;
 use super::view::{IDLE_POLL, View};
@@ -43,6 +44,9 @@ pub(super) struct Shell<'a> {
     pub progress: &'a dyn Progress,
     pub proxy: EventLoopProxy<Message>,
     pub make_meter: MakeMeter,
+    /// For the next pack that is opened.
+    pub run: RunOptions,
+    pub log: Option<Log>,
     /// None while the game's time stands still.
     stretch: Option<Stretch>,
 }
@@ -96,7 +100,7 @@ impl<'a> Shell<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self> {
         let profile = Profile::of_user();
-        let (settings, complaint) = profile
+        let (settings, mut complaint) = profile
             .settings()
             .map_or_else(|error| (Settings::default(), Some(error)), |settings| (settings, None));
         let launch = Launch {
@@ -108,20 +112,20 @@ impl<'a> Shell<'a> {
         let is_fullscreen = launch.is_fullscreen(cfg!(windows));
         view.set_fullscreen(is_fullscreen);
         let first = options.built_in.first().filter(|_| options.is_first_start).cloned();
-        let above: &[Screen] = match &options.game {
-            None if first.is_some() => &[Screen::Library, Screen::Loading],
-            None => &[],
-            Some((Opening::Hosted(_), _)) => &[Screen::Library, Screen::Hosted],
-            Some((_, run)) if run.steers_itself() => &[Screen::Library, Screen::Play],
-            Some(_) => &[Screen::Library, Screen::Ready],
-        };
-        let model = Model { settings: settings.clone(), is_fullscreen, ..Model::default() };
+        let game = options.levels.as_ref().map(|Levels { file, .. }| {
+            let saved = profile.progress(&file.title).map_err(|error| complaint = Some(error));
+            let last =
+                saved.ok().and_then(|saved| saved.last_level).filter(|_| options.game.is_none());
+            let level = file.levels.iter().position(|level| Some(&level.name) == last.as_ref());
+            GameModel { title: file.title.clone(), level: level.unwrap_or(0) }
+        });
+        let model = Model { settings: settings.clone(), is_fullscreen, game, ..Model::default() };
         let mut shell = Self {
             game: None,
             view,
-            screens: Screens::new(model, above, above.is_empty()),
+            screens: Screens::new(model, options.game.is_none() && first.is_none()),
             speaker: Speaker::start()?,
-            library: Library::new(options.built_in),
+            library: Library::new(options.built_in, options.levels),
             profile,
             saved_settings: settings,
             clock: TurnClock::start(),
@@ -129,12 +133,26 @@ impl<'a> Shell<'a> {
             progress,
             proxy,
             make_meter: options.make_meter,
+            log: options.run.log.as_deref().map(Log::create).transpose()?,
+            run: options.run,
             stretch: None,
         };
         complaint.iter().for_each(|error| shell.complain(error));
-        if let Some((opening, run)) = options.game {
-            shell.begin(opening, run)?;
+        if shell.library.game().is_some() {
+            // A game's title screen is whole from its first picture.
+            shell.show_entries(shell.library.scanner(&shell.profile, &[])());
+        }
+        if let Some(opening) = options.game {
+            shell.begin(opening)?;
+            let model = shell.screens.model();
+            shell.screens.push(match model.unfinished {
+                _ if model.is_hosted => &[Screen::Library, Screen::Hosted],
+                _ if model.is_scripted => &[Screen::Library, Screen::Play],
+                Some(_) => &[Screen::Library, Screen::Play, Screen::Pause],
+                None => &[Screen::Library, Screen::Ready],
+            });
         } else if let Some(game) = first {
+            shell.screens.push(&[Screen::Library, Screen::Loading]);
             shell.open(game.title.to_owned(), game.open);
         }
         if shell.screens.model().notice.is_empty() && !shell.screens.model().is_scripted {
@@ -256,6 +274,9 @@ impl<'a> Shell<'a> {
             // A pack's marks lie over a menu's shading, and a hosted game's plots under its buttons.
             let is_pack = |game: &&OpenGame| game.pack_play().is_some();
             paint::backdrop(painter, whole, screens, textures);
+            if let Some((play, game)) = game.and_then(OpenGame::pack_play).zip(game) {
+                play.paint_picture(painter, whole, screens, &game.controls);
+            }
             game.into_iter().filter(|game| !is_pack(game)).for_each(paint_game);
             paint::page(painter, whole, screens, textures);
             game.into_iter().filter(is_pack).for_each(paint_game);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use image::RgbImage;
+use image::{DynamicImage, RgbaImage};
 use winit::dpi::PhysicalSize;
 use winit::event_loop::{ActiveEventLoop, OwnedDisplayHandle};
 use winit::window::{Fullscreen, Icon, Window};
@@ -12,6 +12,7 @@ use winit::window::{Fullscreen, Icon, Window};
 use super::awake::Awake;
 use super::diagnostics;
 use super::gpu::{Search, SwapChain};
+use super::options::Levels;
 use super::paint::{Hud, Texture, Textures};
 use super::placement::{Monitor, ROOMY, SMALLEST};
 use super::recovery::{Recovery, Step};
@@ -19,7 +20,9 @@ use super::screens::page::points_scale;
 use crate::pack::Pack;
 use crate::playback::devices::Graphics;
 use crate::support::panics::caught;
+use crate::support::text::one_line;
 
+const PROGRAM: &str = "Mutoscope";
 /// Both in seconds. The wait for a window that has no buffer to give. It doubles each time, up to the next.
 const HIDDEN_POLL: f64 = 0.02;
 /// Outside a run only Ctrl-C and the pack need a look.
@@ -30,6 +33,8 @@ pub(crate) struct View {
     swap_chain: Option<SwapChain>,
     textures: Textures,
     pub(super) window: Arc<Window>,
+    /// That of a game with levels, which the window has throughout.
+    own_title: Option<String>,
     display: OwnedDisplayHandle,
     pub(super) awake: Awake,
     size: [u32; 2],
@@ -56,6 +61,7 @@ impl View {
         event_loop: &ActiveEventLoop,
         size: Option<[u32; 2]>,
         baked: Option<&Pack>,
+        game: Option<&Levels>,
     ) -> Result<Self> {
         let frames = baked.and_then(|pack| pack.tiers().first()).map(|tier| tier.size());
         let monitor = monitor(event_loop);
@@ -64,9 +70,13 @@ impl View {
             "Opening a window of {}x{} on a monitor of {}x{} at scale {}",
             wanted[0], wanted[1], monitor.pixels[0], monitor.pixels[1], monitor.scale
         ));
+        let own_title = game.map(|game| one_line(&game.file.title));
+        let icon = game.map_or_else(usual_icon, |game| game.icon.clone());
+        let icon =
+            icon.and_then(|icon| Icon::from_rgba(icon.to_vec(), icon.width(), icon.height()).ok());
         let attributes = Window::default_attributes()
-            .with_title("Mutoscope")
-            .with_window_icon(icon())
+            .with_title(own_title.as_deref().unwrap_or(PROGRAM))
+            .with_window_icon(icon)
             .with_inner_size(PhysicalSize::<u32>::from(wanted));
         let window =
             Arc::new(event_loop.create_window(attributes).context("the window would not open")?);
@@ -82,6 +92,7 @@ impl View {
             swap_chain: Some(swap_chain),
             textures: HashMap::new(),
             window,
+            own_title,
             display,
             awake: Awake::default(),
             size: actual,
@@ -205,6 +216,15 @@ impl View {
         self.window.set_fullscreen(is_fullscreen.then_some(Fullscreen::Borderless(None)));
     }
 
+    /// Names what is open, if anything is.
+    pub fn set_title(&self, open: Option<&str>) {
+        if self.own_title.is_none() {
+            self.window.set_title(
+                &open.map_or(PROGRAM.into(), |open| format!("{} - {PROGRAM}", one_line(open))),
+            );
+        }
+    }
+
     /// The system has asked for the window to be drawn again.
     pub fn expose(&mut self) {
         self.is_exposed = true;
@@ -219,12 +239,18 @@ impl View {
     }
 
     /// Makes a picture ready for the overlay, unless it is already.
-    pub fn load(&mut self, key: Texture, picture: impl FnOnce() -> Option<RgbImage>) {
+    pub fn load<P: Into<DynamicImage>>(
+        &mut self,
+        key: Texture,
+        picture: impl FnOnce() -> Option<P>,
+    ) {
         if let Some(swap_chain) =
             self.swap_chain.as_ref().filter(|_| !self.textures.contains_key(&key))
         {
             self.textures
-                .extend(picture().map(|picture| (key, swap_chain.overlay_picture(&picture))));
+                .extend(picture().map(|picture| {
+                    (key, swap_chain.overlay_picture(&picture.into().into_rgba8()))
+                }));
         }
     }
 
@@ -257,9 +283,8 @@ impl View {
     }
 }
 
-fn icon() -> Option<Icon> {
-    let image = image::load_from_memory(include_bytes!("../../assets/icon.png")).ok()?.into_rgba8();
-    Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
+fn usual_icon() -> Option<RgbaImage> {
+    Some(image::load_from_memory(include_bytes!("../../assets/icon.png")).ok()?.into_rgba8())
 }
 
 fn monitor(event_loop: &ActiveEventLoop) -> Monitor {

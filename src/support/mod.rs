@@ -1,10 +1,14 @@
 //! Plumbing that every other part may use: text, progress, and safe file writes.
 
 pub(crate) mod atomic;
+pub(crate) mod canvas;
+pub(crate) mod faults;
+pub(crate) mod finder;
 pub(crate) mod output;
 pub(crate) mod own_files;
 pub(crate) mod panics;
 pub(crate) mod paths;
 pub(crate) mod progress;
+pub(crate) mod script;
 pub(crate) mod text;
 pub(crate) mod typeset;

@@ -3,6 +3,8 @@
 mod ground;
 mod level;
 mod pace;
+#[cfg(feature = "player")]
+pub(crate) mod pickups;
 mod rules;
 #[cfg(feature = "player")]
 pub(crate) mod scene;

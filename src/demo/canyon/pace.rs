@@ -4,7 +4,7 @@
 //! makes up exactly what it lost. So all runs are at one of two places on any tick, the camera can
 //! follow the clock alone, and the states of a tick share their backdrop.
 
-use super::ground::ease;
+use super::ground::{ease, within};
 use super::level::{Fork, Level};
 
 const CRUISE: f64 = 10.5;
@@ -55,6 +55,12 @@ impl Level {
             (last, last_early, along) = (along, now_early, along + step);
         }
         along
+    }
+
+    /// The weight of the camera's second rail, which follows a slow lane.
+    pub fn second_camera(&self, along: f64, zone: Zone) -> f64 {
+        let fork = self.fork_at(along).filter(|_| zone != Zone::Cruise);
+        fork.map_or(0.0, |fork| within([7.0, Fork::LENGTH - 7.0], 7.0, along - fork.start))
     }
 
     /// Where the timetable stands, which is what the camera follows.

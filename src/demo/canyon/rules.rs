@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, dvec2, dvec3};
 
-use super::ground::{centre, datum, ease, within};
+use super::ground::{centre, datum, ease};
 use super::level::{self, Fork, Gap, Level};
 use super::pace::{RUN_OUT, Zone};
 use super::state::{BRIDGE, GUST, SPLASH, State};
@@ -97,9 +97,7 @@ impl Canyon {
             }
             _ => Zone::Cruise,
         };
-        let second_camera = level.fork_at(along).filter(|_| zone != Zone::Cruise);
-        let second_camera = second_camera
-            .map_or(0.0, |fork| within([7.0, Fork::LENGTH - 7.0], 7.0, along - fork.start));
+        let second_camera = level.second_camera(along, zone);
 
         let mut triggers = [false; 3];
         triggers[BRIDGE] = level.bridge().is_some_and(|(gap, bridge)| {

@@ -18,7 +18,7 @@ mod tiff_file;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use image::RgbImage;
+use image::{DynamicImage, RgbImage, RgbaImage};
 
 use crate::pack::StoredFrame;
 use crate::playback::decode::decode_jpeg;
@@ -33,6 +33,8 @@ pub(crate) use tagged::{Colours, Tagged};
 /// Files that each thread prepares before all are written, which bounds memory.
 pub(super) const BATCH_PER_THREAD: usize = 16;
 
+const ICON_SIDE: u32 = 256;
+
 /// An image file, made ready to be stored as a frame.
 pub(crate) struct Prepared {
     pub jpeg: Vec<u8>,
@@ -42,12 +44,25 @@ pub(crate) struct Prepared {
     pub changes: Vec<Change>,
 }
 
-/// The content decides the format, whatever the file is called.
 fn load(path: &Path, layer: Option<&str>, changes: &mut Vec<Change>) -> Result<Content> {
+    let opaque = |tagged: Tagged, name, changes: &mut _| {
+        Ok(Content::Pixels(tagged.into_pixels(changes)?, name))
+    };
+    load_as(path, layer, changes, Ok, opaque)
+}
+
+/// The content decides the format, whatever the file is called. `other` is given the format's name.
+fn load_as<T>(
+    path: &Path,
+    layer: Option<&str>,
+    changes: &mut Vec<Change>,
+    jpeg: impl FnOnce(Content) -> Result<T>,
+    other: impl FnOnce(Tagged, &'static str, &mut Vec<Change>) -> Result<T>,
+) -> Result<T> {
     let file = read_file(path)?;
     guarded(|| {
         let (tagged, name) = match file.first_chunk::<4>() {
-            Some([0xFF, 0xD8, ..]) => return jpeg_file::load(&file, changes),
+            Some([0xFF, 0xD8, ..]) => return jpeg(jpeg_file::load(&file, changes)?),
             Some(b"\x76\x2f\x31\x01") => (exr_file::read(&file, layer, changes), "EXR"),
             Some(b"SDPX" | b"XPDS") => (dpx_file::read(path, &file), "DPX"),
             _ => {
@@ -63,14 +78,30 @@ fn load(path: &Path, layer: Option<&str>, changes: &mut Vec<Change>) -> Result<C
                 (tagged, name)
             }
         };
-        let pixels = tagged.and_then(|tagged| tagged.into_pixels(changes));
-        Ok(Content::Pixels(pixels.with_context(|| format!("the {name} cannot be read"))?, name))
+        let loaded = tagged.and_then(|tagged| other(tagged, name, changes));
+        loaded.with_context(|| format!("the {name} cannot be read"))
     })
 }
 
 /// Decodes an image file that is to be shown and not stored.
 pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
-    match load(path, None, &mut Vec::new())? {
+    decoded(load(path, None, &mut Vec::new())?)
+}
+
+/// For a sprite or an icon. Its alpha is straight.
+pub(crate) fn with_alpha(path: &Path, changes: &mut Vec<Change>) -> Result<RgbaImage> {
+    let opaque = |content| Ok(DynamicImage::from(decoded(content)?).into_rgba8());
+    load_as(path, None, changes, opaque, |tagged, _, changes| tagged.into_rgba(changes))
+}
+
+/// A game's icon, at a size that any window system takes.
+pub(crate) fn icon(path: &Path) -> Result<RgbaImage> {
+    let image = with_alpha(path, &mut Vec::new()).with_context(|| path.display().to_string())?;
+    Ok(crate::support::canvas::shrunk(image, ICON_SIDE))
+}
+
+fn decoded(content: Content) -> Result<RgbImage> {
+    match content {
         Content::Pixels(image, _) => Ok(image),
         Content::Jpeg { bytes, .. } => {
             let mut planes = Planes::default();

@@ -1,12 +1,13 @@
 //! Pixels as a file holds them, with what it says of their colours and their alpha.
 
 use anyhow::Result;
-use image::{DynamicImage, RgbImage};
+use image::{DynamicImage, RgbImage, RgbaImage};
 
 use super::changes::Change;
 use super::profile::Profile;
 use super::space::{RECOLOURED, Space};
 use crate::make::encode::is_grey;
+use crate::support::canvas::straight;
 
 pub(crate) struct Tagged {
     /// Upright.
@@ -55,6 +56,17 @@ impl Colours {
 }
 
 impl Tagged {
+    /// In sRGB, with straight alpha.
+    pub(crate) fn into_rgba(self, changes: &mut Vec<Change>) -> Result<RgbaImage> {
+        let (mut rgba, was_premultiplied) = (self.image.to_rgba8(), self.is_premultiplied);
+        // Saying so keeps them from being put over black.
+        let colours = Self { is_premultiplied: true, ..self }.into_pixels(changes)?;
+        for (pixel, colour) in rgba.pixels_mut().zip(colours.pixels()) {
+            pixel.0[..3].copy_from_slice(&colour.0);
+        }
+        Ok(if was_premultiplied { straight(rgba) } else { rgba })
+    }
+
     /// In sRGB, over black.
     pub(crate) fn into_pixels(self, changes: &mut Vec<Change>) -> Result<RgbImage> {
         let Self { image, colours, is_premultiplied } = self;

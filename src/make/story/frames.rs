@@ -8,7 +8,7 @@ use image::RgbImage;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::draw::card::{self, Card};
+use super::draw::card::{self, Button, Card};
 use super::footage::Converted;
 use super::graph::StoryGraph;
 use super::machine::{Node, Position};
@@ -33,6 +33,13 @@ enum Frame {
     Clip { clip: usize, frame: u32, prompts: Vec<usize> },
 }
 
+pub(super) struct Frames {
+    /// For each state.
+    pub numbers: Vec<u32>,
+    /// For each frame.
+    pub buttons: Vec<Vec<Button>>,
+}
+
 pub(super) struct FrameMaker<'a> {
     pub script: &'a StoryScript,
     /// For each scene, its index in `clips`.
@@ -42,35 +49,34 @@ pub(super) struct FrameMaker<'a> {
 }
 
 impl FrameMaker<'_> {
-    /// Gives each state's frame number.
     pub(super) fn store(
         &self,
         graph: &StoryGraph,
         folder: &Path,
         manifest: &mut Manifest,
         progress: &dyn Progress,
-    ) -> Result<Vec<u32>> {
+    ) -> Result<Frames> {
         let (frames, numbers) = self.number(graph);
         let card_size = self.card_size()?;
         let size = match &frames[0] {
             Frame::Card(_) => card_size,
             Frame::Clip { clip, .. } => self.clip_size(*clip)?,
         };
-        let (mut writer, mut next) = (TierWriter::new(folder, TIER, size)?, 0..);
+        let (mut writer, mut buttons) = (TierWriter::new(folder, TIER, size)?, Vec::new());
         progress.stage("Storing frames", Some(frames.len() as u64));
         for batch in frames.chunks(8 * rayon::current_num_threads()) {
             let jpegs = batch
                 .par_iter()
                 .map(|frame| self.paint(frame, card_size))
                 .collect::<Result<Vec<_>>>()?;
-            jpegs
-                .iter()
-                .zip(&mut next)
-                .try_for_each(|(jpeg, number)| writer.append(number, jpeg))?;
+            for (jpeg, drawn) in jpegs {
+                writer.append(buttons.len() as u32, &jpeg)?;
+                buttons.push(drawn);
+            }
             progress.advance(batch.len() as u64)?;
         }
         manifest.tiers.push(writer.into_listing()?);
-        Ok(numbers)
+        Ok(Frames { numbers, buttons })
     }
 
     /// Scene by scene, so that frames lie on disk as they play.
@@ -110,21 +116,24 @@ impl FrameMaker<'_> {
         }
     }
 
-    fn paint(&self, frame: &Frame, card_size @ [width, height]: [u32; 2]) -> Result<Vec<u8>> {
-        match frame {
+    /// Gives a JPEG, and the buttons that are drawn in it.
+    fn paint(&self, frame: &Frame, card_size: [u32; 2]) -> Result<(Vec<u8>, Vec<Button>)> {
+        let ((drawing, buttons), mut picture, quality) = match frame {
             Frame::Card(card) => {
-                let mut picture = RgbImage::new(width, height);
-                card.draw(self.script, card_size, self.fonts).paint_on(&mut picture);
-                encode_compactly(&picture, CARD_QUALITY)
+                let blank = RgbImage::new(card_size[0], card_size[1]);
+                (card.draw(self.script, card_size, self.fonts), blank, CARD_QUALITY)
             }
-            Frame::Clip { clip, frame, prompts } if prompts.is_empty() => self.read(*clip, *frame),
+            Frame::Clip { clip, frame, prompts } if prompts.is_empty() => {
+                return Ok((self.read(*clip, *frame)?, Vec::new()));
+            }
             Frame::Clip { clip, frame, prompts } => {
-                let mut picture = self.decode(*clip, *frame)?;
-                card::prompts(self.script, prompts, picture.dimensions().into(), self.fonts)
-                    .paint_on(&mut picture);
-                encode_compactly(&picture, PROMPT_QUALITY)
+                let picture = self.decode(*clip, *frame)?;
+                let size = picture.dimensions().into();
+                (card::prompts(self.script, prompts, size, self.fonts), picture, PROMPT_QUALITY)
             }
-        }
+        };
+        drawing.paint_on(&mut picture);
+        Ok((encode_compactly(&picture, quality)?, buttons))
     }
 
     /// Unless the script says, cards have the shape of its first clip.

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::machine::{Machine, Node, Position};
 use super::script::StoryScript;
-use crate::make::faults::Faults;
+use crate::support::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
 

@@ -1,5 +1,6 @@
 //! A story's state machine: which state follows each state, for each control.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
@@ -44,7 +45,7 @@ pub(super) struct Machine<'a> {
     /// Scenes that ran out with nowhere to go.
     pub stranded: BTreeSet<usize>,
     /// The line of a call that was not offered because calls were too deep.
-    pub too_deep: Option<usize>,
+    pub too_deep: Cell<Option<usize>>,
 }
 
 /// A step under way.
@@ -62,7 +63,7 @@ impl<'a> Machine<'a> {
             callers: IndexSet::new(),
             shots: IndexSet::from([Vec::new()]),
             stranded: BTreeSet::new(),
-            too_deep: None,
+            too_deep: Cell::new(None),
         }
     }
 
@@ -135,8 +136,14 @@ impl<'a> Machine<'a> {
         self.settle(step, control)
     }
 
+    /// The choice that a fresh press of the control would take.
+    pub(super) fn taken_by_press(&self, node: &Node, control: usize) -> Option<usize> {
+        let chosen = self.chosen(&Node { held: None, ..*node }, control);
+        chosen.filter(|_| self.outcome(node).is_none()).map(|(number, _)| number)
+    }
+
     fn chosen(
-        &mut self,
+        &self,
         Node { position, values, held, .. }: &Node,
         control: usize,
     ) -> Option<(usize, &'a Choice)> {
@@ -150,7 +157,7 @@ impl<'a> Machine<'a> {
             }
             match choice.action {
                 Action::Call(_) if position.depth >= script.call_depth => {
-                    self.too_deep = Some(choice.line)
+                    self.too_deep.set(Some(choice.line))
                 }
                 Action::Return if position.caller.is_none() => {}
                 // These keep the control from an inner choice all the same.

@@ -5,12 +5,13 @@ mod footage;
 mod frames;
 mod graph;
 mod machine;
+mod overlays;
 mod read;
 mod script;
 mod store;
+mod subtitles;
 #[cfg(test)]
 mod tests;
-mod tone;
 mod variables;
 mod warnings;
 
@@ -18,11 +19,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::make::faults::Faults;
-use crate::make::finder::Finder;
-use crate::make::{lettering, stops_the_job};
+use crate::make::{lettering, rules, stops_the_job};
 use crate::pack::write::Staging;
 use crate::pack::{Pack, beside};
+use crate::support::faults::Faults;
+use crate::support::finder::Finder;
 use crate::support::paths::is_same_plain_file;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
@@ -64,6 +65,8 @@ pub(crate) fn build(
     let staging = Staging::new(destination, options.force)?;
     staging.check_manifest(&script.manifest)?;
     lettering::check_manifest(&script.manifest, progress);
+    warnings::report_text(script, &footage, faults, progress);
+    rules::warn_of_loss(destination, progress);
     staging.check_inputs(footage::files(script, path).into_iter().map(|(_, file)| file))?;
     let graph = StoryGraph::explore(script, &footage.ticks, options.budget, faults, progress)?;
 
@@ -86,7 +89,8 @@ pub(crate) fn build(
         &mut manifest,
         progress,
     )?;
-    store::graph(&graph, &frames, &tracks, folder, &manifest, progress)?;
+    let overlays = overlays::of(&graph, &footage, &frames);
+    store::graph(&graph, (&frames.numbers, overlays), &tracks, folder, &manifest, progress)?;
     staging.publish(&manifest)?;
 
     let missing = String::from_iter(fonts.missing());

@@ -1,9 +1,13 @@
 //! A story script after reading, in which scenes, controls and sounds are known by number.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::variables::{Condition, Effects, Variable};
 use crate::pack::{FrameRate, LoopGain, Manifest, Outcome};
+use crate::support::script::NamedFile;
+
+/// For any time in a script.
+pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
 
 pub(super) struct StoryScript {
     /// With no tiers or sounds yet.
@@ -22,13 +26,6 @@ pub(super) struct StoryScript {
     pub sounds: Vec<(NamedFile, bool)>,
 }
 
-/// A file as the script names it, with forward slashes.
-#[derive(Clone)]
-pub(super) struct NamedFile {
-    pub name: String,
-    pub line: usize,
-}
-
 /// One scene or several, as a range of `StoryScript::queued`.
 pub(super) type Queue = Range<usize>;
 
@@ -36,7 +33,10 @@ pub(super) type Queue = Range<usize>;
 pub(super) struct Scene {
     pub name: String,
     pub line: usize,
+    /// The words of its card, or the caption of its clip.
     pub text: String,
+    pub subtitles: Option<NamedFile>,
+    pub ending_name: Option<String>,
     pub clip: Option<Clip>,
     pub seconds: Option<f64>,
     pub track: Option<u32>,
@@ -105,6 +105,8 @@ pub(super) struct Choice {
     pub sounds: Vec<u32>,
     /// Empty for the control's own name.
     pub prompt: Option<String>,
+    /// Where a tap takes it: left, top, width and height, as shares of the picture.
+    pub area: Option<[f32; 4]>,
 }
 
 pub(super) enum Action {

@@ -7,13 +7,14 @@ use rayon::prelude::*;
 
 use super::footage::{Converted, SoundSource};
 use super::graph::StoryGraph;
-use super::script::{NamedFile, StoryScript};
-use super::tone;
-use crate::make::faults::Faults;
-use crate::make::{sound, stops_the_job};
+use super::overlays::Overlays;
+use super::script::StoryScript;
+use crate::make::{sound, stops_the_job, tone};
 use crate::pack::write::{GraphWriter, StateRow};
 use crate::pack::{Cues, Description, Kind, LoopGain, Manifest, TrackPosition, Variable, limits};
+use crate::support::faults::Faults;
 use crate::support::progress::Progress;
+use crate::support::script::NamedFile;
 use crate::support::text::quoted;
 
 /// The script's sounds keep their numbers, and those of clips follow. Gives each scene's track.
@@ -76,7 +77,7 @@ pub(super) fn sounds(
 
 pub(super) fn graph(
     graph: &StoryGraph,
-    frames: &[u32],
+    (frames, overlays): (&[u32], Overlays),
     tracks: &[Option<u32>],
     folder: &Path,
     manifest: &Manifest,
@@ -123,8 +124,10 @@ pub(super) fn graph(
             .filter(|(_, (_, is_loop))| *is_loop)
             .map(|(sound, _)| sound)
             .collect(),
+        endings: overlays.endings,
         ..Description::default()
     };
+    writer.set_overlays(&overlays.numbers, &overlays.all)?;
     Ok(writer.finish(about, frames)?)
 }
 

@@ -1,15 +1,19 @@
 //! Warns of what a story may have but probably does not mean to, such as an unreachable scene.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::footage::Footage;
 use super::graph::StoryGraph;
-use crate::make::faults::Faults;
+use super::script::StoryScript;
+use crate::make::lettering;
 use crate::pack::{Pack, State};
-use crate::playback::route::Routes;
+use crate::playback::route::{Goal, Routes};
 use crate::playback::script::is_recording;
+use crate::support::faults::Faults;
 use crate::support::own_files::{self, is_numbered};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
@@ -38,7 +42,7 @@ pub(super) fn report(
             ),
         );
     }
-    if let Some(line) = graph.machine.too_deep {
+    if let Some(line) = graph.machine.too_deep.get() {
         let depth = script.call_depth;
         warn(
             line,
@@ -58,7 +62,7 @@ pub(super) fn report(
         return Ok(());
     }
     fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-    let routes = Routes::of(pack, |_, _| true)?;
+    let routes = Routes::of(pack, Goal::EveryState, |_, _| true, progress)?;
     for (number, &state) in traps.iter().take(LISTED_TRAPS).enumerate() {
         let (node, mut text) = (&nodes[state], Vec::new());
         let scene = &script.scenes[node.position.scene as usize];
@@ -89,6 +93,30 @@ pub(super) fn report(
             .warning(&format!("nor from {}", counted(traps.len() - LISTED_TRAPS, "other scene")));
     }
     Ok(())
+}
+
+/// For the text that the player draws.
+pub(super) fn report_text(
+    script: &StoryScript,
+    footage: &Footage,
+    faults: &Faults,
+    progress: &dyn Progress,
+) {
+    let mut texts = HashSet::new();
+    for (number, (scene, file)) in script.scenes.iter().zip(&footage.subtitles).enumerate() {
+        texts.extend(scene.ending_name.iter().chain(scene.clip.as_ref().map(|_| &scene.text)));
+        let (Some(file), Some(named)) = (file, &scene.subtitles) else { continue };
+        let from = footage.start_of(number);
+        let to = from + f64::from(footage.ticks[number] - 1) * script.manifest.fps.tick_seconds();
+        texts.extend(file.texts());
+        if !file.any_between(from, to) {
+            let name = quoted(&named.name);
+            let cause =
+                format!("{name} has no cue from {from:.2} to {to:.2} s, where this scene lies");
+            progress.warning(&faults.at(named.line, cause));
+        }
+    }
+    lettering::check(texts.into_iter(), "a caption, a subtitle or an ending", progress);
 }
 
 /// For each scene that can begin with no way left to an outcome, the nearest such state.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 
 use super::header;
-use crate::make::faults::Faults;
 use crate::pack::{check_control_name, limits};
+use crate::support::faults::Faults;
 use crate::support::text::records::{HeaderMatch, Record, Records};
 
 /// Each field is a column's position. Named ones come with the name, less its prefix.

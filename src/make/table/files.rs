@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::names::Names;
-use crate::make::finder::Finder;
 use crate::pack::limits;
+use crate::support::finder::Finder;
 
 const LOOP_EXTENSIONS: [&str; 9] =
     ["wav", "ogg", "flac", "mp3", "m4a", "aiff", "aif", "opus", "oga"];

@@ -125,6 +125,7 @@ pub(crate) fn tabulate_watched(
     }
     replaced.keep_frames(description, &graph, (staging.folder(), &mut manifest), progress)?;
     drop(graph);
+    replaced::keep_rules(pack, description, (staging.folder(), &mut manifest), progress)?;
     staging.publish(&manifest)?;
     manifest.tiers.iter().try_for_each(|tier| nudge::fit_tier(pack, &tier.name, progress))
 }

@@ -1,4 +1,4 @@
-//! What a new pack takes over from the one that it replaces: the manifest's edits, and perhaps frames.
+//! What a new pack takes over from the one that it replaces: the manifest's edits, the rules, and perhaps frames.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -11,7 +11,7 @@ use super::candidate::Candidate;
 use super::options::Options;
 use crate::make::alike;
 use crate::make::game::Description;
-use crate::pack::write::{DetachedTier, TierWriter};
+use crate::pack::write::{DetachedTier, TierWriter, carry_rules};
 use crate::pack::{Manifest, Pack, TIERS, Tier, limits};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
@@ -89,7 +89,8 @@ impl Replaced {
         if old.title.is_some() && old.title != self.default_title {
             manifest.title = old.title;
         }
-        (manifest.credits, manifest.unknown) = (old.credits, old.unknown);
+        (manifest.credits, manifest.pixelated, manifest.unknown) =
+            (old.credits, old.pixelated, old.unknown);
         let is_gone = |control: &&String| !manifest.controls.contains(control);
         for control in old.controls.iter().filter(is_gone) {
             if old.keys.contains_key(control) || old.labels.contains_key(control) {
@@ -155,6 +156,33 @@ impl Replaced {
         notices.iter().for_each(|notice| progress.notice(notice));
         Ok(())
     }
+}
+
+/// Links the old pack's rules into the new one, unless they use a variable that has gone.
+pub(super) fn keep_rules(
+    path: &Path,
+    game: &Description,
+    (folder, manifest): (&Path, &mut Manifest),
+    progress: &dyn Progress,
+) -> Result<()> {
+    let Some(pack) = Pack::open(path).ok().filter(|pack| pack.manifest().rules) else {
+        return Ok(());
+    };
+    let check = || {
+        pack.check_index_and_sounds()?;
+        match pack.rules()?.variables().find(|name| game.find(name).is_err()) {
+            Some(name) => bail!("the game no longer has the variable {}", quoted(name)),
+            None => Ok(()),
+        }
+    };
+    match check() {
+        Ok(()) => carry_rules(&pack, folder, manifest)?,
+        Err(cause) => progress.warning(&format!(
+            "{}: this discards its rules, since {cause}; run `mutoscope rules` again",
+            path.display()
+        )),
+    }
+    Ok(())
 }
 
 /// The position in the pack of each of the game's visible variables, unless the two differ in those.

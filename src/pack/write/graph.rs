@@ -12,7 +12,7 @@ use crate::pack::graph::{MAGIC, hash};
 use crate::pack::limits::FIRST_VERSION;
 use crate::pack::storage::GRAPH;
 use crate::pack::tag;
-use crate::pack::{Cues, Description, Outcome, TrackPosition};
+use crate::pack::{Cues, Description, Outcome, Overlay, TrackPosition};
 
 /// All that is stored of one state, except its frame number.
 #[derive(Default)]
@@ -40,7 +40,8 @@ pub(crate) struct GraphWriter {
     notes: ListSpool,
     shots: ListSpool,
     gains: ListSpool,
-    marks: Vec<(&'static str, Vec<u8>)>,
+    /// Sections that only some graphs have.
+    extras: Vec<(&'static str, Vec<u8>)>,
 }
 
 impl GraphWriter {
@@ -61,7 +62,7 @@ impl GraphWriter {
             notes: list()?,
             shots: list()?,
             gains: list()?,
-            marks: Vec::new(),
+            extras: Vec::new(),
         })
     }
 
@@ -71,7 +72,17 @@ impl GraphWriter {
 
     /// From a tabulator: which states are hubs, and which edges were exact before smoothing.
     pub(crate) fn mark(&mut self, hubs: &[bool], exact: &[bool]) {
-        self.marks = vec![(tag::HUBS, bit_set(hubs)), (tag::EXACT, bit_set(exact))];
+        self.extras.extend([(tag::HUBS, bit_set(hubs)), (tag::EXACT, bit_set(exact))]);
+    }
+
+    /// Takes each state's place in `overlays`, whose first is the empty one.
+    pub(crate) fn set_overlays(&mut self, numbers: &[u32], overlays: &[Overlay]) -> Result<()> {
+        if overlays.len() > 1 {
+            let json = serde_json::to_vec(overlays).map_err(io::Error::from).at(&self.path)?;
+            let numbers = bytemuck::cast_slice(numbers).to_vec();
+            self.extras.extend([(tag::OVERLAY, numbers), (tag::OVERLAYS, json)]);
+        }
+        Ok(())
     }
 
     /// Takes each state's frame number, and fills in the description's counts and hash.
@@ -108,7 +119,9 @@ impl GraphWriter {
             (tag::FRAMES, Box::new(bytemuck::cast_slice::<_, u8>(frames))),
         ];
         sections.extend(
-            self.marks.into_iter().map(|(tag, bits)| (tag, Box::new(io::Cursor::new(bits)) as _)),
+            self.extras
+                .into_iter()
+                .map(|(tag, bytes)| (tag, Box::new(io::Cursor::new(bytes)) as _)),
         );
         if self.has_track {
             sections.push((tag::TRACKS, self.tracks.read()?));

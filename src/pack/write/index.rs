@@ -10,7 +10,7 @@ use super::lock::{TierLock, lock_folder};
 use super::own_files::holds_frames;
 use crate::pack::entry::Entry;
 use crate::pack::error::{At, Error, Result};
-use crate::pack::limits::{FIRST_VERSION, PATCHES_VERSION};
+use crate::pack::limits::{FIRST_VERSION, PATCHES_VERSION, RULES_VERSION};
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{
     DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
@@ -220,8 +220,8 @@ impl Commit {
 
     /// The oldest version that holds the pack, so that an older player opens a pack again once its patches are gone.
     fn least_format(&self) -> u32 {
-        if self.format == FIRST_VERSION {
-            return FIRST_VERSION;
+        if matches!(self.format, FIRST_VERSION | RULES_VERSION) {
+            return self.format;
         }
         let version =
             |listing| Tier::open(&self.folder, listing).map_or(self.format, |tier| tier.version());

@@ -1,4 +1,4 @@
-//! Rewrites the manifest's tiers, version and sounds, and keeps all else that a person has written there.
+//! Rewrites the manifest's tiers, version, sounds and rules, and keeps all else that a person has written there.
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
@@ -35,13 +35,7 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing], format: u32) -> Resu
     if !tiers.is_empty() {
         document[KEY] = Item::ArrayOfTables(tiers.iter().map(table).collect::<ArrayOfTables>());
     }
-    if let Some(stated) = document["format"].as_value_mut()
-        && stated.as_integer() != Some(format.into())
-    {
-        let comments = stated.decor().clone();
-        *stated = i64::from(format).into();
-        *stated.decor_mut() = comments;
-    }
+    set_format(&mut document, format);
     let text = document.to_string();
     Manifest::check_text(&text, &path)?;
 
@@ -57,6 +51,41 @@ pub(super) fn with_sounds(folder: &Folder, sounds: &[(u32, SoundListing)]) -> Re
         listed.into_iter().for_each(|listed| listed["crc32"] = value(i64::from(sound.crc32)));
     }
     Ok(document.to_string())
+}
+
+/// The manifest's text, with the rules' `sounds` after the graph's `kept` ones. None takes the rules out.
+pub(super) fn with_rules(
+    folder: &Folder,
+    kept: usize,
+    sounds: Option<&[SoundListing]>,
+    format: u32,
+) -> Result<String> {
+    let mut document = read(folder)?;
+    set_format(&mut document, format);
+    match sounds {
+        Some(_) => document["rules"] = value(true),
+        None => drop(document.remove("rules")),
+    }
+    let old = document.remove("sounds").and_then(|item| item.into_array_of_tables().ok());
+    let table = |sound: &SoundListing| {
+        Table::from_iter([("name", value(&sound.name)), ("crc32", value(i64::from(sound.crc32)))])
+    };
+    let new = sounds.into_iter().flatten().map(table);
+    let all = ArrayOfTables::from_iter(old.into_iter().flatten().take(kept).chain(new));
+    if !all.is_empty() {
+        document["sounds"] = Item::ArrayOfTables(all);
+    }
+    Ok(document.to_string())
+}
+
+fn set_format(document: &mut DocumentMut, format: u32) {
+    if let Some(stated) = document["format"].as_value_mut()
+        && stated.as_integer() != Some(format.into())
+    {
+        let comments = stated.decor().clone();
+        *stated = i64::from(format).into();
+        *stated.decor_mut() = comments;
+    }
 }
 
 fn read(folder: &Folder) -> Result<DocumentMut> {

@@ -1,6 +1,6 @@
 //! Builds a new pack in a temporary folder, and renames it into place when it is whole.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -10,9 +10,11 @@ use super::listings;
 use super::lock::{check_unheld, lock_folder, refusal};
 use super::own_files::{delete_pack, is_in_pack};
 use super::reservation::check_unreserved;
+use super::rules::NewRules;
 use crate::pack::error::{At, Error, Result};
+use crate::pack::limits::RULES_VERSION;
 use crate::pack::partial::{self, OLD};
-use crate::pack::storage::{Folder, GRAPH, LOCK, MANIFEST, SOUNDS, TIERS};
+use crate::pack::storage::{Folder, GRAPH, LOCK, MANIFEST, RULES, SOUNDS, TIERS, sound_file};
 use crate::pack::{Graph, Manifest, Pack, SoundListing, graph, verify};
 use crate::support::atomic::{folder_of, rename_unsynced, sync_folder};
 use crate::support::own_files::first_foreign;
@@ -47,6 +49,14 @@ impl Staging {
         check_destination(&staging.destination, replace)?;
         fs::create_dir(&staging.folder).at(&staging.folder)?;
         Ok(staging)
+    }
+
+    /// For a change to a finished pack, which is opened once no other command can change it.
+    pub(crate) fn of_change(pack: &Path) -> anyhow::Result<(Self, Pack)> {
+        // A link to a pack is to stay one.
+        let is_indirect = pack.is_symlink() || pack.file_name().is_none();
+        let path = if is_indirect { pack.canonicalize().at(pack)? } else { pack.to_owned() };
+        Ok((Self::new(&path, true)?, Pack::open(path)?))
     }
 
     /// Deletes what a killed command left in the pack's `NAME.partial`, if it can.
@@ -130,10 +140,28 @@ impl Staging {
         sounds: &[(u32, SoundListing)],
     ) -> Result<()> {
         let text = listings::with_sounds(&old.folder, sounds)?;
-        link_pack(old.path(), &self.folder)?;
+        self.publish_again(old, &text, &HashSet::new())
+    }
+
+    /// Publishes the old pack again, with other rules. Their sounds have been written here. Empty
+    /// rules leave a pack that has none.
+    pub(crate) fn publish_with_rules(self, old: Pack, new: &NewRules) -> Result<()> {
+        let (kept, has_rules) = (old.graph().about().sounds, !new.rules.is_empty());
+        let format = if has_rules { RULES_VERSION } else { old.version_without_rules() };
+        let sounds = has_rules.then_some(&new.sounds[..]);
+        let text = listings::with_rules(&old.folder, kept as usize, sounds, format)?;
+        if has_rules {
+            new.write(&self.folder)?;
+        }
+        let old_sounds = (kept..old.manifest().sounds.len() as u32).map(sound_file);
+        self.publish_again(old, &text, &old_sounds.chain([RULES.into()]).collect())
+    }
+
+    fn publish_again(self, old: Pack, manifest: &str, left_out: &HashSet<PathBuf>) -> Result<()> {
+        link_pack(old.path(), &self.folder, left_out)?;
         // Windows cannot rename a folder that holds an open file.
         drop(old);
-        self.publish_text(&text)
+        self.publish_text(manifest)
     }
 
     fn publish_text(mut self, text: &str) -> Result<()> {
@@ -263,8 +291,12 @@ fn check_destination(path: &Path, replace: bool) -> Result<bool> {
 fn sound_count(folder: &Folder) -> Option<usize> {
     let begins_as_graph =
         || folder.header(GRAPH).is_some_and(|header| header.starts_with(graph::MAGIC));
+    let of_graph = |graph: Graph| match folder.has(RULES) {
+        true => usize::MAX,
+        false => graph.about().sounds as usize,
+    };
     (Manifest::read(folder).map(|manifest| manifest.sounds.len()))
-        .or_else(|_| Graph::open(folder).map(|graph| graph.about().sounds as usize))
+        .or_else(|_| Graph::open(folder).map(of_graph))
         .ok()
         .or_else(|| begins_as_graph().then_some(usize::MAX))
 }

@@ -4,8 +4,6 @@ use crate::pack::{Error, Pack};
 use crate::playback::decoded::DecodedFrame;
 use crate::playback::planes::Planes;
 
-const PLACEHOLDER_SIZE: [u32; 2] = [640, 360];
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Absent {
     /// No tier holds it yet.
@@ -27,11 +25,7 @@ pub(super) fn found<T>(read: Result<Option<T>, Error>) -> Result<T, Absent> {
 
 /// Dark stripes and a crossed-out box, at the size of the pack's frames.
 pub(crate) fn placeholder(pack: &Pack) -> DecodedFrame {
-    let size = pack
-        .tiers()
-        .first()
-        .map_or(PLACEHOLDER_SIZE, |tier| [tier.listing.width, tier.listing.height]);
-    let [width, height] = size.map(|side| side as usize);
+    let [width, height] = pack.picture_size().map(|side| side as usize);
     let unit = (width.min(height) / 12).max(1);
     let shade = |x: usize, y: usize| {
         let (dx, dy) = (x.abs_diff(width / 2), y.abs_diff(height / 2));

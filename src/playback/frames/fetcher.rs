@@ -69,6 +69,9 @@ impl<D: Disk> FetchWorker<D> {
     }
 
     pub(super) fn run(mut self, played: &Pack, decoder: &Thread) {
+        // A pickup may sound in any state.
+        let of_rules = self.sounds.iter().skip(played.graph().about().sounds as usize);
+        of_rules.for_each(|sound| sound.prefetch(0.0..SOUND_SECONDS));
         let mut looked = self.disk.now();
         loop {
             match self.step() {

@@ -1,12 +1,12 @@
 //! `replay`: drives the playback loop with a controls file, and writes what it gives to files.
 
 mod audio;
+mod overlay;
 mod pictures;
 mod run;
 mod sheet;
 mod video;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -15,10 +15,10 @@ use pictures::Pictures;
 use run::ScriptedRun;
 
 use super::script::Script;
-use crate::pack::Pack;
+use super::session::Session;
+use crate::pack::{Pack, State};
 use crate::support::output::{Outputs, PendingFile};
 use crate::support::progress::Progress;
-use crate::support::text::one_line;
 
 #[derive(Default)]
 pub(crate) struct Files {
@@ -28,18 +28,19 @@ pub(crate) struct Files {
     pub sheet: Option<PathBuf>,
     pub audio: Option<PathBuf>,
     pub video: Option<PathBuf>,
+    pub hides_subtitles: bool,
 }
 
-/// Writes the id of each state to `ids`, a line each, and then the files.
+/// Gives `report` the run's states and the session at its end, and then writes the files.
 pub(crate) fn replay(
     pack: &Arc<Pack>,
     script: &Script,
     files: &Files,
     outputs: &mut Outputs,
-    ids: &mut impl Write,
+    report: impl FnOnce(&[State], &Session) -> Result<()>,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let folder = files.frames.as_deref();
+    let (folder, has_subtitles) = (files.frames.as_deref(), !files.hides_subtitles);
     folder.map(|folder| outputs.folder(folder)).transpose()?;
     let mut pending = |path: &Option<PathBuf>| outputs.optional_file(path.as_deref());
     let files = [pending(&files.sheet)?, pending(&files.audio)?, pending(&files.video)?];
@@ -47,25 +48,25 @@ pub(crate) fn replay(
     video.map(|_| video::check_ffmpeg()).transpose()?;
 
     // The run is played once for each kind of output, since a video needs its sound whole first.
-    let (mut run, mut count) = (ScriptedRun::new(pack, script), 0);
+    let (mut run, mut states) = (ScriptedRun::new(pack, script)?, Vec::new());
     while let Some(step) = run.next(None, |_| {})? {
-        writeln!(ids, "{}", one_line(&pack.name(step.state)?))?;
-        count += 1;
+        states.push(step.state);
     }
-    ids.flush()?;
+    report(&states, &run.0.simulation)?;
+    let count = states.len() as u64;
 
     let scratch = video.map(|_| tempfile::tempdir()).transpose()?;
     let scratch_audio = scratch.as_ref().map(|folder| folder.path().join("sound.wav"));
     let audio = audio.or(scratch_audio.as_deref());
     if let Some(path) = audio {
         progress.stage("Mixing", Some(count));
-        audio::write(pack, ScriptedRun::new(pack, script), count, path, progress)?;
+        audio::write(pack, ScriptedRun::new(pack, script)?, count, path, progress)?;
     }
     if folder.or(sheet).or(video).is_some() {
-        let pictures = Pictures { folder, sheet, video: video.zip(audio), outputs };
+        let pictures = Pictures { folder, sheet, video: video.zip(audio), has_subtitles, outputs };
         pack.repeat_if_tier_dropped(|pack| {
             progress.stage("Writing pictures", Some(count));
-            pictures.write(pack, ScriptedRun::new(pack, script), count, progress)
+            pictures.write(pack, ScriptedRun::new(pack, script)?, count, progress)
         })?;
     }
     files.into_iter().flatten().try_for_each(PendingFile::finish)

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use image::{ImageFormat, Rgb, RgbImage};
 
+use super::overlay;
 use super::run::ScriptedRun;
 use super::sheet::Sheet;
 use super::video::Video;
 use crate::pack::{Pack, Shift};
 use crate::playback::decoded::DecodedFrame;
+use crate::playback::overlay::SpriteImages;
 use crate::playback::{PictureSink, Showing};
+use crate::support::canvas::png;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
@@ -20,6 +23,7 @@ pub(super) struct Pictures<'a> {
     pub sheet: Option<&'a Path>,
     /// With its sound.
     pub video: Option<(&'a Path, &'a Path)>,
+    pub has_subtitles: bool,
     pub outputs: &'a Outputs,
 }
 
@@ -35,14 +39,17 @@ impl Pictures<'_> {
         let wants_all = self.folder.is_some() || self.video.is_some();
         let mut video = self.video.map(|(path, audio)| Video::new(path, audio, pack.frame_rate()));
         let mut sheet = self.sheet.map(|path| (path, Sheet::new(count)));
-        let (mut image, mut damaged) = (RgbImage::default(), 0);
+        let (mut frame, mut damaged, sprites) = (RgbImage::default(), 0, SpriteImages::of(pack)?);
         for tick in 0..count {
             progress.advance(1)?;
             let is_wanted = wants_all || sheet.as_ref().is_some_and(|(_, sheet)| sheet.wants(tick));
-            run.next(is_wanted.then_some(&mut image), |_| {})?;
+            run.next(is_wanted.then_some(&mut frame), |_| {})?;
             if !is_wanted {
                 continue;
-            } else if run.0.showing() == Some(Showing::Previous) {
+            }
+            let mut image = frame.clone();
+            overlay::paint(&mut image, &run.0.simulation, &sprites, self.has_subtitles)?;
+            if run.0.showing() == Some(Showing::Previous) {
                 mark(&mut image);
                 damaged += 1;
             }
@@ -88,12 +95,6 @@ impl Pictures<'_> {
         }
         Ok(())
     }
-}
-
-fn png(image: &RgbImage) -> Result<Vec<u8>> {
-    let mut file = std::io::Cursor::new(Vec::new());
-    image.write_to(&mut file, ImageFormat::Png)?;
-    Ok(file.into_inner())
 }
 
 fn frame_path(folder: &Path, tick: u64) -> PathBuf {

@@ -15,12 +15,12 @@ use crate::playback::{Pace, PictureSink, Playback};
 pub(super) struct ScriptedRun(pub Playback<Session>);
 
 impl ScriptedRun {
-    pub(super) fn new(pack: &Arc<Pack>, script: &Script) -> Self {
-        let session = Session::new(Arc::clone(pack), Some(script.clone()));
+    pub(super) fn new(pack: &Arc<Pack>, script: &Script) -> Result<Self> {
+        let session = Session::new(Arc::clone(pack), Some(script.clone()))?;
         let frames = Lookahead::on_demand(Arc::clone(pack));
         let mut playback = Playback::new(session, pack.frame_rate(), Some(frames));
         playback.start_clock(Pace::Unpaced);
-        Self(playback)
+        Ok(Self(playback))
     }
 
     /// Returns None once the run is over. A frame is decoded only if there is a sink.

@@ -23,11 +23,11 @@ impl Overlay {
         }
     }
 
-    pub(super) fn load(&self, picture: &image::RgbImage) -> egui::TextureHandle {
+    pub(super) fn load(&self, picture: &image::RgbaImage) -> egui::TextureHandle {
         let size = [picture.width() as usize, picture.height() as usize];
         self.context.load_texture(
             "picture",
-            egui::ColorImage::from_rgb(size, picture),
+            egui::ColorImage::from_rgba_unmultiplied(size, picture),
             egui::TextureOptions::LINEAR,
         )
     }

@@ -24,6 +24,8 @@ pub(crate) struct Presenter {
     uploaded: Option<Uploaded>,
     /// For an RGBA picture that has to outlast its source.
     copy: Option<wgpu::Texture>,
+    /// An enlarged frame keeps the edges of its pixels.
+    pub is_pixelated: bool,
 }
 
 struct Uploaded {
@@ -75,6 +77,7 @@ impl Presenter {
             }),
             uploaded: None,
             copy: None,
+            is_pixelated: false,
         }
     }
 
@@ -138,7 +141,7 @@ impl Presenter {
             shift.by,
             blur,
             [f32::from(shift.paints_out), 0.0],
-            [0.0; 2],
+            size.map(|side| side as f32 * f32::from(self.is_pixelated && width > size[0] as f32)),
         ];
         self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         pass.set_viewport(left, top, width, height, 0.0, 1.0);

@@ -167,7 +167,7 @@ impl SwapChain {
     }
 
     /// For the overlay to paint, for as long as the handle is kept.
-    pub(crate) fn overlay_picture(&self, picture: &image::RgbImage) -> egui::TextureHandle {
+    pub(crate) fn overlay_picture(&self, picture: &image::RgbaImage) -> egui::TextureHandle {
         self.overlay.load(picture)
     }
 

@@ -14,6 +14,11 @@ pub(crate) struct Hud {
     pub bake: Option<BakeStatus>,
     /// It changes whenever plots or figures do.
     pub stamp: u64,
+    /// Only for a pack with rules, whose sprites move on each one.
+    pub tick: Option<u64>,
+    /// The number of the state's overlay, and the size of the picture that it lies on.
+    pub overlay: u32,
+    pub picture_size: Option<[u32; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +33,8 @@ pub(crate) enum Mark {
 pub(crate) enum Texture {
     /// Behind the menus.
     Backdrop,
+    /// Of a game with levels.
+    Icon,
     Card(usize),
     /// The frame that a bake made last.
     Baked,

@@ -4,8 +4,9 @@ use egui::{Align2, Color32, CornerRadius, Painter, Rect, Stroke, StrokeKind, pos
 
 use super::hud::{Texture, Textures};
 use super::theme::{self, ACCENT, DIM_TEXT, EDGE, GOLD, INK, PANEL, ROUNDING, label};
+use crate::player::profile::Best;
 use crate::player::screens::page::{self, CAPTION, Face, Item, MARGIN, Style, TARGET};
-use crate::player::screens::{Card, Screens};
+use crate::player::screens::{Card, LevelState, Screens};
 use crate::support::text::one_line;
 
 pub(crate) fn backdrop(painter: &Painter, whole: Rect, screens: &Screens, textures: &Textures) {
@@ -33,7 +34,7 @@ pub(crate) fn notice_and_fade(painter: &Painter, whole: Rect, screens: &Screens)
 }
 
 pub(crate) fn page(painter: &Painter, whole: Rect, screens: &Screens, textures: &Textures) {
-    heading(painter, whole, screens);
+    heading(painter, whole, screens, textures);
     let page = screens.page();
     if let Some((area, share)) = page.meter {
         let area = theme::rect(area);
@@ -64,7 +65,7 @@ pub(crate) fn page(painter: &Painter, whole: Rect, screens: &Screens, textures: 
     }
 }
 
-fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
+fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Textures) {
     let (page, room) = (screens.page(), whole.width() - 2.0 * MARGIN);
     let line = |height: f32, text: &str, size: f32, room: f32, colour| {
         label(
@@ -85,6 +86,11 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
             shade_edges(0.62);
             let size = (0.17 * whole.size().min_elem()).min(room / 5.6);
             line(0.2 * whole.height(), &page.heading, size, room, Color32::WHITE);
+            if let Some(icon) = textures.get(&Texture::Icon) {
+                let centre = pos2(whole.center().x, 0.2 * whole.height() + 1.65 * size);
+                let shape = icon.resolution_vec2() / icon.resolution_vec2().max_elem();
+                theme::cover(painter, Rect::from_center_size(centre, 1.5 * size * shape), 0, icon);
+            }
             if let Some(play) = page.items.first().filter(|_| !page.note.is_empty()) {
                 theme::pill(
                     painter,
@@ -96,17 +102,12 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
                 );
             }
         }
-        Style::Result | Style::Victory => {
+        Style::Victory | Style::Defeat => result(painter, whole, page),
+        Style::Paused => {
             shade_edges(0.4);
             let size = 0.11 * whole.size().min_elem();
             let middle = 0.03 * whole.height() + 0.55 * size;
-            line(
-                middle,
-                &page.heading,
-                size,
-                room,
-                if page.style == Style::Victory { GOLD } else { Color32::WHITE },
-            );
+            line(middle, &page.heading, size, room, Color32::WHITE);
             line(middle + 0.85 * size, &page.note, 0.2 * size + 9.0, room, Color32::WHITE);
         }
         Style::Menu => {
@@ -138,6 +139,23 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens) {
             );
         }
         Style::Bare => {}
+    }
+}
+
+/// On a panel within the top quarter, so that nothing dims the rest.
+fn result(painter: &Painter, whole: Rect, page: &page::Page) {
+    let (unit, room) = (whole.size().min_elem() / 360.0, whole.width() - 2.0 * MARGIN - 36.0);
+    let colour = if page.style == Style::Victory { GOLD } else { Color32::WHITE };
+    let notes = page.note.lines().map(|note| (note, 12.0 + 2.0 * unit, Color32::WHITE));
+    let lines = Vec::from_iter([(&*page.heading, 28.0 * unit, colour)].into_iter().chain(notes));
+    let widest = lines.iter().map(|(text, size, _)| theme::width(text, *size)).fold(0.0, f32::max);
+    let height = lines.iter().map(|(_, size, _)| 1.22 * size).sum::<f32>();
+    let mut at = whole.center_top() + vec2(0.0, 7.0 * unit);
+    let panel = Align2::CENTER_TOP.anchor_size(at, vec2(widest.min(room) + 36.0, height + 12.0));
+    painter.rect(panel, ROUNDING, PANEL, Stroke::new(1.0, EDGE), StrokeKind::Inside);
+    for (text, size, colour) in lines {
+        label(painter, at + vec2(0.0, 5.0), Align2::CENTER_TOP, text, [size, room], colour);
+        at.y += 1.22 * size;
     }
 }
 
@@ -230,6 +248,14 @@ fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::Textu
         ),
         None => theme::icon(painter, page::Icon::Watch, top.center(), 20.0, EDGE),
     }
+    if card.level == Some(LevelState::Locked) {
+        painter.rect_filled(
+            top,
+            CornerRadius { sw: 0, se: 0, ..ROUNDING.into() },
+            INK.gamma_multiply(0.85),
+        );
+        theme::icon(painter, page::Icon::Lock, top.center(), 20.0, DIM_TEXT);
+    }
     let caption = caption.shrink2(vec2(14.0, 9.0));
     label(
         painter,
@@ -239,33 +265,36 @@ fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::Textu
         [19.0, caption.width()],
         Color32::WHITE,
     );
-    let (best, colour) = card.best_seconds.map_or(("Not won yet".to_owned(), DIM_TEXT), |best| {
-        (format!("Best {}", page::seconds(best)), GOLD)
-    });
-    let half = [14.0, caption.width() / 2.0];
-    let whole_line = |text: &str, colour| {
+    let score = |best: Best| best.score.map_or(String::new(), |score| format!(", score {score}"));
+    let (note, colour) = match (card.blurb, card.coverage, card.level, card.best) {
+        (Some(blurb), ..) => (blurb.to_owned(), DIM_TEXT),
+        (_, None, ..) => ("Cannot be opened".to_owned(), GOLD),
+        (.., Some(LevelState::Locked), _) => ("Locked".to_owned(), DIM_TEXT),
+        (.., Some(best)) => (format!("Best {}{}", page::seconds(best.seconds), score(best)), GOLD),
+        (.., Some(LevelState::Won), _) => ("Won".to_owned(), GOLD),
+        _ => ("Not won yet".to_owned(), DIM_TEXT),
+    };
+    let aside = match card.coverage.filter(|_| card.blurb.is_none() && card.level.is_none()) {
+        _ if card.is_unfinished => Some(("Continue".to_owned(), ACCENT)),
+        share => share.map(|share| (format!("{}% rendered", (share * 100.0).floor()), DIM_TEXT)),
+    };
+    let share = if aside.is_some() { 0.6 } else { 1.0 };
+    label(
+        painter,
+        caption.left_bottom(),
+        Align2::LEFT_BOTTOM,
+        &note,
+        [14.0, share * caption.width()],
+        colour,
+    );
+    if let Some((aside, colour)) = aside {
         label(
             painter,
-            caption.left_bottom(),
-            Align2::LEFT_BOTTOM,
-            text,
-            [14.0, caption.width()],
+            caption.right_bottom(),
+            Align2::RIGHT_BOTTOM,
+            &aside,
+            [14.0, 0.38 * caption.width()],
             colour,
-        )
-    };
-    match (card.blurb, card.coverage) {
-        (Some(blurb), _) => whole_line(blurb, DIM_TEXT),
-        (_, None) => whole_line("Cannot be opened", GOLD),
-        (_, Some(share)) => {
-            label(painter, caption.left_bottom(), Align2::LEFT_BOTTOM, &best, half, colour);
-            label(
-                painter,
-                caption.right_bottom(),
-                Align2::RIGHT_BOTTOM,
-                &format!("{}% rendered", (share * 100.0).floor()),
-                half,
-                DIM_TEXT,
-            );
-        }
+        );
     }
 }

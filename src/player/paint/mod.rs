@@ -3,10 +3,12 @@
 mod hud;
 mod menus;
 mod pack;
+mod picture;
 mod text;
 pub(crate) mod theme;
 
 pub(crate) use hud::{Hud, Mark, Texture, Textures};
 pub(super) use menus::{backdrop, notice_and_fade, page};
 pub(crate) use pack::touch_targets;
-pub(super) use pack::{PackOverlay, pack};
+pub(super) use pack::{PackOverlay, pack, taken_areas};
+pub(crate) use picture::PicturePainter;

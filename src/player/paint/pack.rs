@@ -9,7 +9,7 @@ use indicatif::HumanDuration;
 use super::hud::{Hud, Mark, Texture, Textures};
 use super::theme::{self, ACCENT, ALARM, DIM_TEXT, EDGE, INK, PANEL, ROUNDING, label, pill};
 use crate::playback::bindings::{self, Direction};
-use crate::playback::layout::Layout;
+use crate::playback::layout::{Area, Layout};
 use crate::player::controls::Controls;
 use crate::player::live::BakeStatus;
 use crate::player::screens::page::{InputMode, MARGIN, TARGET};
@@ -18,6 +18,7 @@ use crate::support::text::{counted, one_line};
 
 pub(crate) struct PackOverlay<'a> {
     pub hud: Hud,
+    pub has_tallies: bool,
     /// F3's.
     pub figures: &'a [(&'static str, String)],
     pub bake_failure: Option<String>,
@@ -64,7 +65,8 @@ pub(crate) fn pack(
         Some(Mark::Live) => Some(("Drawn live".to_owned(), PANEL)),
         None => None,
     };
-    let mut corner = pos2(MARGIN, if has_heading { below_heading } else { MARGIN });
+    let below_tallies = MARGIN + 0.1 * whole.size().min_elem() * f32::from(overlay.has_tallies);
+    let mut corner = pos2(MARGIN, if has_heading { below_heading } else { below_tallies });
     for (text, fill) in
         mark.into_iter().chain((top == Screen::Replay).then(|| ("Replay".to_owned(), PANEL)))
     {
@@ -79,7 +81,7 @@ pub(crate) fn pack(
         .bottom()
             + 6.0;
     }
-    // They stay clear of a menu's buttons, which lie along the bottom.
+    // They stay above a menu's buttons.
     let tops = screens.page().items.iter().map(|item| item.area.top).filter(|&top| top > corner.y);
     let bottom = tops.fold(whole.bottom(), f32::min) - 6.0;
     figures(
@@ -101,9 +103,23 @@ pub(crate) fn pack(
                     PANEL,
                 )
             }
-            None => bake(painter, corner, status, textures),
+            None => bake(painter, corner, bottom, status, textures),
         }
     }
+}
+
+/// The parts of the window that buttons and hints take, of which text keeps clear.
+pub(crate) fn taken_areas(window: Area, screens: &Screens, controls: &Controls) -> Vec<Area> {
+    const HINT_HEIGHT: f32 = 42.0;
+    let buttons = controls.layout.buttons();
+    let has_hint = screens.page().input == InputMode::Waiting && buttons.is_empty();
+    let hint = has_hint.then_some(Area {
+        top: window.height - HINT_HEIGHT,
+        height: HINT_HEIGHT,
+        ..window
+    });
+    let buttons = buttons.iter().map(|(_, area)| *area).filter(|_| screens.is_steering());
+    screens.page().items.iter().map(|item| item.area).chain(buttons).chain(hint).collect()
 }
 
 /// Shows where to touch. `held` is the control whose button is lit.
@@ -147,7 +163,7 @@ pub(crate) fn touch_targets(
                 );
             }
         }
-        Layout::Halves { .. } => {}
+        Layout::Halves { .. } | Layout::Anywhere(_) => {}
         Layout::Buttons(buttons) => {
             for &(control, area) in buttons {
                 let (name, area, is_held) =
@@ -184,7 +200,16 @@ pub(crate) fn touch_targets(
         }
     }
     if is_waiting {
+        let anywhere;
         let (hint, at, anchor) = match layout {
+            &Layout::Anywhere(control) => {
+                let name = &pack.controls()[control];
+                let label = one_line(pack.manifest().labels.get(name).unwrap_or(name));
+                let keys = Some(key_names(control)).filter(|keys| !keys.is_empty());
+                let keys = keys.map_or(String::new(), |keys| format!(", or press {keys}"));
+                anywhere = format!("Touch anywhere{keys}: {label}");
+                (&*anywhere, whole.center_bottom() - vec2(0.0, 10.0), Align2::CENTER_BOTTOM)
+            }
             Layout::Halves { .. } if whole.width() >= 600.0 => (
                 "Hold either side, or a key, to start and steer",
                 whole.center_bottom() - vec2(0.0, 10.0),
@@ -229,7 +254,14 @@ fn figures(painter: &Painter, top_left: Pos2, room: Vec2, rows: &[(&str, String)
     }
 }
 
-fn bake(painter: &Painter, top_right: Pos2, status: BakeStatus, textures: &Textures) {
+/// It has a picture only if there is room for that above `bottom`.
+fn bake(
+    painter: &Painter,
+    mut top_right: Pos2,
+    bottom: f32,
+    status: BakeStatus,
+    textures: &Textures,
+) {
     const WIDTH: f32 = 150.0;
     const PADDING: f32 = 8.0;
     let (heading, detail, share) = match status {
@@ -243,7 +275,8 @@ fn bake(painter: &Painter, top_right: Pos2, status: BakeStatus, textures: &Textu
         }
         _ => ("Baking the frames".to_owned(), "You can play meanwhile".to_owned(), 0.0),
     };
-    let picture = textures.get(&Texture::Baked);
+    let picture = textures.get(&Texture::Baked).filter(|_| bottom - top_right.y > WIDTH);
+    top_right.y = top_right.y.min(bottom - 44.0 - 2.0 * PADDING);
     let picture_height = if picture.is_some() { WIDTH * 9.0 / 16.0 + PADDING } else { 0.0 };
     let card = Align2::RIGHT_TOP
         .anchor_size(top_right, vec2(WIDTH, picture_height + 44.0) + Vec2::splat(2.0 * PADDING));

@@ -2,7 +2,7 @@
 //! is set by `typeset`, and drawn as a texture.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use egui::{
     Align2, Color32, ColorImage, Painter, Pos2, Rect, TextureHandle, TextureOptions, Vec2, pos2,
@@ -10,7 +10,7 @@ use egui::{
 };
 use tiny_skia::{Paint, Pixmap, Transform};
 
-use crate::support::typeset::Fonts;
+use crate::support::typeset::FONTS;
 
 /// Of the corners of a panel.
 pub(crate) const ROUNDING: u8 = 14;
@@ -20,8 +20,6 @@ const ASCENT: f32 = 0.93;
 /// The side that every graphics device allows a texture. A wider line is drawn in several.
 const LARGEST_TEXTURE: usize = 2048;
 const MOST_PIXELS: f32 = 16e6;
-
-static FONTS: LazyLock<Fonts> = LazyLock::new(Fonts::default);
 
 /// A line's textures, each with its corner in pixels from the baseline's left end.
 type Tiles = Vec<(Vec2, TextureHandle)>;
@@ -42,11 +40,20 @@ pub(crate) fn label(
     [size, room]: [f32; 2],
     colour: Color32,
 ) {
-    let text: String = text.chars().take(200).collect();
+    let text = clipped(text);
     let size = (size * (room / FONTS.width(&text, size.max(4.0))).clamp(0.6, 1.0)).floor().max(4.0);
     let text = FONTS.shorten(&text, size, room + 1.0);
     let area = anchor.anchor_size(at, vec2(FONTS.width(&text, size), LINE_HEIGHT * size));
     draw_line(painter, area.min, text, size, colour);
+}
+
+/// Of a label that has all the room that it needs.
+pub(crate) fn width(text: &str, size: f32) -> f32 {
+    FONTS.width(&clipped(text), size)
+}
+
+fn clipped(text: &str) -> String {
+    text.chars().take(200).collect()
 }
 
 /// Wrapped text on a panel of its own size.

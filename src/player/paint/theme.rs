@@ -6,7 +6,7 @@ use egui::{
     Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Stroke, TextureHandle, Vec2, pos2, vec2,
 };
 
-pub(crate) use super::text::{ROUNDING, label, pill};
+pub(crate) use super::text::{ROUNDING, label, pill, width};
 use crate::playback::layout::Area;
 use crate::player::screens::page::Icon;
 
@@ -125,6 +125,10 @@ pub(crate) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colou
         }
         Icon::Unknown => {
             label(painter, centre, Align2::CENTER_CENTER, "?", [2.5 * unit; 2], colour)
+        }
+        Icon::Lock => {
+            arc(0.75, 1.25);
+            block(0.0, 0.7, vec2(2.3, 1.5));
         }
         Icon::Less => line(&[[-0.8, 0.0], [0.8, 0.0]]),
         Icon::More => [[[-0.8, 0.0], [0.8, 0.0]], [[0.0, -0.8], [0.0, 0.8]]]

@@ -1,14 +1,10 @@
 //! The user's settings, as settings.toml holds them.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
-
-use crate::support::text;
-
-const MOST_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +13,7 @@ pub(crate) struct Settings {
     pub volume: u8,
     /// None until it has been chosen.
     pub fullscreen: Option<bool>,
+    pub subtitles: bool,
     /// The tier to prefer, in any pack that has one of this name.
     pub tier: Option<String>,
     /// Packs that were dropped on the window.
@@ -33,24 +30,16 @@ pub(crate) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (packs, keys, unknown) = Default::default();
-        Self { volume: 100, fullscreen: None, tier: None, packs, keys, unknown }
+        Self { volume: 100, fullscreen: None, subtitles: true, tier: None, packs, keys, unknown }
     }
 }
 
 impl Settings {
-    pub(super) fn read(path: &Path) -> Result<Self> {
-        let read = || {
-            if !path.is_file() || path.metadata()?.len() > MOST_BYTES {
-                bail!("it is not a file of up to 1 MiB");
-            }
-            let text = text::read_all(std::fs::File::open(path)?)?;
-            let settings: Self = text::parse_toml(&text).map_err(anyhow::Error::msg)?;
-            if settings.volume > 100 {
-                bail!("the volume is from 0 to 100, not {}", settings.volume);
-            }
-            Ok(settings)
-        };
-        read().with_context(|| path.display().to_string())
+    pub(super) fn check(&self) -> Result<()> {
+        if self.volume > 100 {
+            bail!("the volume is from 0 to 100, not {}", self.volume);
+        }
+        Ok(())
     }
 
     /// Loudness follows the square more nearly than the gain itself.

@@ -1,11 +1,28 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::runs::best_files;
+use super::store::{SETTINGS, save_file};
 use super::*;
 use crate::pack::testing::TestPack;
+use crate::pack::{Outcome, Pack};
+use crate::playback::rules::tests::{COINS, LIFE, pickup, rules};
+use crate::playback::script::Script;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
 fn profile() -> (Profile, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
     (Profile { folder: Some(folder.path().to_owned()) }, folder)
+}
+
+fn best_file(pack: &Pack) -> String {
+    best_files(pack)[0].clone()
+}
+
+fn best_ticks(profile: &Profile, pack: &Arc<Pack>) -> Option<u64> {
+    profile.best(pack).unwrap().map(|best| (best.seconds * 30.0).round() as u64)
 }
 
 fn run(spans: &[(usize, u64)]) -> Script {
@@ -78,8 +95,8 @@ fn only_a_quicker_win_replaces_the_best() {
     let pack = Arc::new(stored.reopen());
     assert_eq!(profile.best(&pack).unwrap(), None);
     for (wait, is_best, best) in [(9, true, 10), (9, false, 10), (20, false, 10), (3, true, 4)] {
-        assert_eq!(profile.offer_best(&pack, &run(&[(0, wait), (1, 1)])).unwrap(), is_best);
-        assert_eq!(profile.best(&pack).unwrap(), Some(best));
+        assert_eq!(profile.offer_best(&pack, &run(&[(0, wait), (1, 1)]), 0).unwrap().run, is_best);
+        assert_eq!(best_ticks(&profile, &pack), Some(best));
     }
     let copy =
         TestPack::new(&[[0, 1, 2], [1; 3], [2; 3]], &[(1, Outcome::Win), (2, Outcome::Lose)]);
@@ -92,7 +109,7 @@ fn only_a_quicker_win_replaces_the_best() {
     fs::copy(copy.manifest_path(), damaged.path().join("manifest.toml")).unwrap();
     assert_eq!(profile.best(&Arc::new(Pack::open(damaged.path()).unwrap())).unwrap(), None);
     assert_eq!(
-        profile.best(&pack).unwrap(),
+        best_ticks(&profile, &pack),
         Some(4),
         "a damaged copy of the pack takes nothing away"
     );
@@ -105,4 +122,43 @@ fn only_a_quicker_win_replaces_the_best() {
             .contains("the run does not win; it has been set aside")
     );
     assert_eq!(profile.best(&pack).unwrap(), None);
+}
+
+#[test]
+fn the_best_score_and_the_best_time_are_kept_apart_and_a_win_from_before_the_rules_counts_if_it_can()
+ {
+    // Left wins at once. Right goes by a coin and wins a tick later. Waiting is stung.
+    let graph = || {
+        let edges = [[3, 1, 2], [1; 3], [1; 3], [1; 3]];
+        TestPack::with_values(
+            &edges,
+            &[(1, Outcome::Win)],
+            &[0.0, 0.0, 1.0, -1.0].map(|x| [x, 0.0, 0.0]),
+        )
+    };
+    let (profile, folder) = profile();
+    let ruled = |sting: f64| {
+        graph().with_rules(rules(
+            1,
+            vec![pickup([1.0; 2], (COINS, 5)), pickup([sting; 2], (LIFE, -1))],
+        ))
+    };
+    let (bare, stung, spared) = (graph(), ruled(-1.0), ruled(-9.0));
+    let [bare, stung, spared] = [&bare, &stung, &spared].map(|pack| Arc::new(pack.reopen()));
+    profile.offer_best(&bare, &run(&[(0, 2)]), 0).unwrap();
+    assert_eq!(
+        [&bare, &stung, &spared].map(|pack| best_ticks(&profile, pack)),
+        [Some(2), None, Some(2)]
+    );
+    for (control, ticks, score, time, is_best) in
+        [(1, 1, 0, true, true), (2, 2, 5, false, true), (1, 1, 0, false, false)]
+    {
+        let bettered = profile.offer_best(&stung, &run(&[(control, ticks)]), score).unwrap();
+        assert_eq!(bettered, Bettered { time, run: is_best });
+    }
+    assert_eq!(
+        (best_ticks(&profile, &stung), profile.best(&stung).unwrap().unwrap().score),
+        (Some(1), Some(5))
+    );
+    assert_eq!(fs::read_dir(folder.path().join("best")).unwrap().count(), 3);
 }

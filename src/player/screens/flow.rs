@@ -1,10 +1,10 @@
 //! The player's own screens, and what leads from one to another.
 
-use super::machine::Change::{Leave, Pop, Push, Replace};
+use super::machine::Change::{Leave, Pop, Push, Replace, ReplaceWithTwo};
 use super::machine::Reaction::{Done, Go, Pass};
 use super::machine::Transition::{Faded, Now};
 use super::machine::{Reaction, State, Transition};
-use super::model::{Action, Effect, Event, Model};
+use super::model::{Action, Effect, Event, LevelState, Model};
 use crate::pack::Outcome;
 
 /// Three beats.
@@ -78,6 +78,7 @@ impl State for Screen {
             InGame | Hosted => model.effects.extend([Effect::Close, Effect::Scan]),
             Replay => model.effects.push(Effect::StopWatching),
             Settings => model.effects.push(Effect::SaveSettings),
+            Pause | Countdown => model.unfinished = None,
             _ => {}
         }
     }
@@ -97,9 +98,12 @@ impl State for Screen {
 impl Screen {
     fn react(self, event: &Event, model: &mut Model) -> Reaction<Self> {
         match (self, event) {
-            (Loading, Event::Opened) => {
-                Go(Faded(Replace(if model.is_hosted { Hosted } else { Ready })))
-            }
+            (Loading, Event::Opened) => Go(Faded(match model.unfinished {
+                _ if model.is_hosted => Replace(Hosted),
+                Some(_) if model.continues_at_once => ReplaceWithTwo(Play, Countdown),
+                Some(_) => ReplaceWithTwo(Play, Pause),
+                None => Replace(Ready),
+            })),
             (Ready, Event::Started) => {
                 model.has_begun = true;
                 Go(Now(Replace(Play)))
@@ -120,6 +124,7 @@ impl Screen {
             }
             (Loading, Event::Dropped(_)) => Done,
             (Anywhere, Event::Dropped(path)) => {
+                model.continues_at_once = false;
                 model.effects.push(Effect::OpenDropped(path.clone()));
                 Go(Now(Leave(Visit, Loading)))
             }
@@ -133,8 +138,19 @@ impl Screen {
 
     fn act(self, action: Action, model: &mut Model) -> Reaction<Self> {
         let (effect, change) = match (self, action) {
-            (Title | Library, Action::Open(card)) => {
-                (Some(Effect::Open(card)), Some(Now(Push(Loading))))
+            (Library, Action::Open(card))
+                if model
+                    .cards
+                    .get(card)
+                    .is_some_and(|card| card.level == Some(LevelState::Locked)) =>
+            {
+                model.notice = "Win the level before it first".to_owned();
+                (None, None)
+            }
+            (Title | Library | Won, Action::Open(card)) => {
+                model.game.iter_mut().for_each(|game| game.level = card);
+                model.continues_at_once = self == Title;
+                (Some(Effect::Open(card)), Some(Now(Leave(Visit, Loading))))
             }
             (Title, Action::Library) => (None, Some(Faded(Push(Library)))),
             (Title | Library | Pause, Action::Settings) => (None, Some(Now(Push(Settings)))),
@@ -153,6 +169,10 @@ impl Screen {
                     model.tiers.iter().position(|tier| Some(tier) == model.settings.tier.as_ref());
                 model.settings.tier = model.tiers.get(current.map_or(0, |at| at + 1)).cloned();
                 (Some(Effect::ApplySettings), None)
+            }
+            (Settings, Action::Subtitles) => {
+                model.settings.subtitles ^= true;
+                (None, None)
             }
             (Settings, Action::Fullscreen) => {
                 model.settings.fullscreen = Some(!model.is_fullscreen);

@@ -38,6 +38,8 @@ pub(crate) enum Change<S> {
     Push(S),
     Pop,
     Replace(S),
+    /// The second lies on the first.
+    ReplaceWithTwo(S, S),
     /// Pops the lowest state that is the first or a child of it, with all above, and pushes the second.
     Leave(S, S),
 }
@@ -127,13 +129,14 @@ impl<S: State> Machine<S> {
     fn change(&mut self, change: Change<S>, context: &mut S::Context) {
         let before = self.stack.clone();
         let (kept, pushed) = match change {
-            Change::Push(state) => (before.len(), Some(state)),
-            Change::Pop => ((before.len() - 1).max(1), None),
-            Change::Replace(state) => (before.len() - 1, Some(state)),
+            Change::Push(state) => (before.len(), vec![state]),
+            Change::Pop => ((before.len() - 1).max(1), vec![]),
+            Change::Replace(state) => (before.len() - 1, vec![state]),
+            Change::ReplaceWithTwo(lower, upper) => (before.len() - 1, vec![lower, upper]),
             Change::Leave(left, state) => {
                 let first =
                     before.iter().position(|state| state.lineage().any(|parent| parent == left));
-                (first.unwrap_or(before.len()), Some(state))
+                (first.unwrap_or(before.len()), vec![state])
             }
         };
         self.stack.truncate(kept);

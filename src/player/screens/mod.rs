@@ -11,6 +11,7 @@ mod model;
 pub(crate) mod page;
 mod pages;
 mod pointers;
+mod result;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -21,7 +22,7 @@ use held::HeldButtons;
 pub(crate) use held::{Button, Press, Stroke};
 pub(crate) use hosted::HostedScreens;
 use machine::{Change, Machine, Transition};
-pub(crate) use model::{Action, Card, Effect, Event, Model, RunResult};
+pub(crate) use model::{Action, Card, Effect, Event, GameModel, LevelState, Model, RunResult};
 use page::{InputMode, Page};
 pub(crate) use pointers::Contact;
 use pointers::{Pointers, Role};
@@ -60,12 +61,9 @@ pub(crate) struct Screens {
 }
 
 impl Screens {
-    /// The stack begins with the title, and then has `above`.
-    pub(crate) fn new(mut model: Model, above: &[Screen], shows_pause: bool) -> Self {
-        let mut machine = Machine::new(Screen::Title, &mut model);
-        above
-            .iter()
-            .for_each(|&screen| machine.go(Transition::Now(Change::Push(screen)), &mut model));
+    /// At the title.
+    pub(crate) fn new(mut model: Model, shows_pause: bool) -> Self {
+        let machine = Machine::new(Screen::Title, &mut model);
         let (page, pointers, held) = Default::default();
         let mut screens = Self {
             machine,
@@ -84,6 +82,14 @@ impl Screens {
         };
         screens.lay_out();
         screens
+    }
+
+    /// For a start that goes straight past the title.
+    pub(crate) fn push(&mut self, above: &[Screen]) {
+        for &screen in above {
+            self.machine.go(Transition::Now(Change::Push(screen)), &mut self.model);
+        }
+        self.lay_out();
     }
 
     pub(crate) fn top(&self) -> Screen {
@@ -216,6 +222,11 @@ impl Screens {
         press
     }
 
+    /// The pointer does nothing more until it is lifted.
+    pub(crate) fn let_go(&mut self, source: Source) {
+        self.pointers.set(source, None);
+    }
+
     pub(crate) fn lose_focus(&mut self) {
         self.held.lose_focus();
     }
@@ -257,10 +268,15 @@ impl Screens {
                     };
                     (ahead > 1.0).then_some((at, ahead + aside_weight * aside.abs()))
                 };
+                let wrapped = match direction {
+                    Direction::Left if self.page.wraps => self.focus.saturating_sub(1),
+                    Direction::Right if self.page.wraps => (self.focus + 1).min(items.len() - 1),
+                    _ => self.focus,
+                };
                 (0..items.len())
                     .filter_map(cost)
                     .min_by(|a, b| a.1.total_cmp(&b.1))
-                    .map_or(self.focus, |(at, _)| at)
+                    .map_or(wrapped, |(at, _)| at)
             }
         };
         self.revision += 1;

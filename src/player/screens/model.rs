@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use crate::pack::Outcome;
-use crate::player::profile::Settings;
+use crate::player::profile::{Best, Bettered, Settings};
 
 /// What a button, a key or a gamepad asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Action {
-    /// A card of the library.
+    /// A card of the library, or a level.
     Open(usize),
     Library,
     Settings,
@@ -28,6 +28,7 @@ pub(crate) enum Action {
     Volume(i32),
     Fullscreen,
     Quality,
+    Subtitles,
     Keys,
     /// One of the model's `bindings`.
     Bind(usize),
@@ -82,25 +83,54 @@ pub(crate) enum Effect {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Card {
     pub title: String,
-    pub best_seconds: Option<f64>,
+    pub best: Option<Best>,
+    pub is_unfinished: bool,
+    /// Only for a game's level.
+    pub level: Option<LevelState>,
     /// The share of its frames that have a picture. None if it cannot be opened.
     pub coverage: Option<f64>,
     /// For a card that is no pack, in place of the best time and the coverage.
     pub blurb: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum LevelState {
+    Locked,
+    Open,
+    Won,
+}
+
+/// A game with levels. The cards are its levels, and nothing names the program or its library.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct GameModel {
+    pub title: String,
+    /// The one that is open, or else the one that was opened last.
+    pub level: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct RunResult {
     pub seconds: f64,
-    pub best_seconds: Option<f64>,
-    pub is_new_best: bool,
+    /// The label and the count of each tally that is score.
+    pub scores: Vec<String>,
+    /// The label of a tally that lost the run.
+    pub emptied: Option<String>,
+    /// From before this run.
+    pub best: Option<Best>,
+    pub bettered: Bettered,
     pub was_rewound: bool,
+    pub ending: Option<String>,
+    /// How many have been found, and how many there are.
+    pub endings: [usize; 2],
+    /// Of a game's levels.
+    pub has_won_all: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Model {
     pub settings: Settings,
     pub is_fullscreen: bool,
+    pub game: Option<GameModel>,
     pub cards: Vec<Card>,
     /// The tiers to choose from, and each control with its keys: the open pack's, or the library's.
     pub tiers: Vec<String>,
@@ -114,7 +144,11 @@ pub(crate) struct Model {
     pub is_hosted: bool,
     pub is_scripted: bool,
     pub has_begun: bool,
-    pub score: RunResult,
+    /// The seconds played of a run from an earlier visit, while that waits to be continued.
+    pub unfinished: Option<f64>,
+    /// Whether the user has asked for that already, on the title screen.
+    pub continues_at_once: bool,
+    pub result: RunResult,
     pub trouble: String,
     /// It is shown until the next press of a button.
     pub notice: String,
@@ -122,6 +156,23 @@ pub(crate) struct Model {
 }
 
 impl Model {
+    pub(super) fn library_name(&self) -> &'static str {
+        if self.game.is_some() { "Levels" } else { "Library" }
+    }
+
+    /// The card that the title screen offers, and whether that goes on from an earlier visit.
+    pub(super) fn first_choice(&self) -> Option<(usize, bool)> {
+        let Some(game) = &self.game else {
+            let first = self.cards.iter().position(|card| card.coverage.is_some())?;
+            return Some((first, self.cards[first].is_unfinished));
+        };
+        if self.cards.get(game.level)?.is_unfinished {
+            return Some((game.level, true));
+        }
+        let open = self.cards.iter().position(|card| card.level == Some(LevelState::Open));
+        Some(open.map_or((0, false), |level| (level, level > 0 || self.cards[level].is_unfinished)))
+    }
+
     /// Gives the key to the chosen control alone.
     pub(super) fn bind(&mut self, key: &str) {
         let Some((control, _)) = self.bindings.get(self.chosen_control) else { return };

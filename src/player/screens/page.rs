@@ -38,6 +38,7 @@ pub(crate) enum Icon {
     Swap,
     Ghost,
     Unknown,
+    Lock,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,8 +84,10 @@ pub(crate) enum Style {
     Bare,
     Title,
     /// Over the game's picture.
-    Result,
+    Paused,
     Victory,
+    /// Or any other end that is no win.
+    Defeat,
     Menu,
     /// In the middle, while something is awaited.
     Prompt,
@@ -101,6 +104,8 @@ pub(crate) struct Page {
     /// It changes by itself as time passes.
     pub is_timed: bool,
     pub pauses_sound: bool,
+    /// Left and right go on from the end of one row to the next.
+    pub wraps: bool,
     pub heading: String,
     pub note: String,
     pub items: Vec<Item>,

@@ -7,6 +7,7 @@ use super::page::{
     seconds,
 };
 use crate::playback::bindings::short_name;
+use crate::playback::layout::Area;
 use crate::support::text::one_line;
 
 pub(super) fn page(
@@ -19,18 +20,24 @@ pub(super) fn page(
     use Action::*;
 
     let mut page = Builder::new(size);
-    let library = (Library, Icon::Library, "Library");
+    let library = (Library, Icon::Library, model.library_name());
     let quit = (Quit, Icon::Quit, "Quit");
     let settings = (Settings, Icon::Settings, "Settings");
     match screen {
         Screen::Title => {
-            let first = model.cards.iter().position(|card| card.coverage.is_some());
-            page.say(Style::Title, "Mutoscope", first.map_or("", |card| &model.cards[card].title));
-            let play = first.map(|card| (Open(card), Icon::Play, "Play"));
+            let (first, title) =
+                (model.first_choice(), model.game.as_ref().map(|game| &*game.title));
+            let note = first.map_or("", |(card, _)| &model.cards[card].title);
+            page.say(Style::Title, title.unwrap_or("Mutoscope"), note);
+            let play = first.map(|(card, goes_on)| {
+                (Open(card), Icon::Play, if goes_on { "Continue" } else { "Play" })
+            });
             page.buttons(&Vec::from_iter(play.into_iter().chain([library, settings, quit])));
         }
         Screen::Library => {
-            page.say(Style::Menu, "Library", "Drop a pack on the window to play it");
+            let note =
+                if model.game.is_some() { "" } else { "Drop a pack on the window to play it" };
+            page.say(Style::Menu, model.library_name(), note);
             page.library(&model.cards, sheet);
             page.corner(size[0] - MARGIN - TARGET, Settings, Icon::Settings);
             page.corner(MARGIN, Back, Icon::Left);
@@ -63,25 +70,27 @@ pub(super) fn page(
         }
         Screen::Replay => page.corner(size[0] - MARGIN - TARGET, Back, Icon::Right),
         Screen::Pause => {
-            page.say(Style::Result, "Paused", &model.title);
+            match model.unfinished {
+                Some(played) => page.say(
+                    Style::Paused,
+                    &model.title,
+                    &format!("You stopped after {}", seconds(played)),
+                ),
+                None => page.say(Style::Paused, "Paused", &model.title),
+            }
             page.buttons(&[
-                (Resume, Icon::Play, "Resume"),
+                (
+                    Resume,
+                    Icon::Play,
+                    if model.unfinished.is_some() { "Continue" } else { "Resume" },
+                ),
                 (Restart, Icon::Retry, "Restart"),
                 settings,
                 library,
                 quit,
             ]);
         }
-        Screen::Won | Screen::Lost | Screen::Over => {
-            page.result(screen, model);
-            let rewind = (!model.is_scripted).then_some((Rewind, Icon::Rewind, "Rewind"));
-            let retry = [(Retry, Icon::Retry, "Retry")];
-            page.buttons(&Vec::from_iter(retry.into_iter().chain(rewind).chain([
-                (Watch, Icon::Watch, "Replay"),
-                library,
-                quit,
-            ])));
-        }
+        Screen::Won | Screen::Lost | Screen::Over => page.result(screen, model),
         _ => {}
     }
     let input = match screen {
@@ -102,29 +111,6 @@ pub(super) fn page(
 }
 
 impl Builder {
-    fn result(&mut self, screen: Screen, model: &Model) {
-        let (score, time) = (model.score, seconds(model.score.seconds));
-        let note = match (screen, score.best_seconds) {
-            (Screen::Won, _) if score.is_new_best => format!("{time}, your best"),
-            (Screen::Won, _) if score.was_rewound => {
-                format!("{time} with a rewind, which sets no best time")
-            }
-            (Screen::Won, Some(best)) => format!("{time}. Your best is {}", seconds(best)),
-            (Screen::Won, None) => time,
-            _ => format!("After {time}"),
-        };
-        let heading = match screen {
-            Screen::Won => "You win",
-            Screen::Lost => "You lose",
-            _ => "The end",
-        };
-        self.say(
-            if screen == Screen::Won { Style::Victory } else { Style::Result },
-            heading,
-            &note,
-        );
-    }
-
     fn library(&mut self, cards: &[Card], sheet: usize) {
         let [width, height] = self.size;
         let columns = ((width - 2.0 * MARGIN) / 255.0).max(1.0) as usize;
@@ -144,13 +130,14 @@ impl Builder {
         self.page.meter = Some((meter, f32::from(model.settings.volume) / 100.0));
         let quality = model.settings.tier.as_deref().unwrap_or("Best there is");
         let named = |name: &str, value: &str| Face::Row(name.to_owned(), value.to_owned());
-        self.add(
-            Action::Fullscreen,
-            named("Fullscreen", if model.is_fullscreen { "On" } else { "Off" }),
-            rows[1],
-        );
+        let switch = |name: &str, is_on: bool| named(name, if is_on { "On" } else { "Off" });
+        self.add(Action::Fullscreen, switch("Fullscreen", model.is_fullscreen), rows[1]);
         self.add(Action::Quality, named("Quality", quality), rows[2]);
-        self.add(Action::Keys, named("Keys", "Change"), rows[3]);
+        // The least window has room for only four rows.
+        let half = Area { width: (rows[3].width - GAP) / 2.0, ..rows[3] };
+        self.add(Action::Keys, named("Keys", "Change"), half);
+        let half = Area { left: half.left + half.width + GAP, ..half };
+        self.add(Action::Subtitles, switch("Subtitles", model.settings.subtitles), half);
         self.corner(MARGIN, Action::Back, Icon::Left);
     }
 

@@ -23,7 +23,8 @@ pub(crate) fn screens(above: &[Screen]) -> Screens {
         has_begun: true,
         ..Model::default()
     };
-    let mut screens = Screens::new(model, above, true);
+    let mut screens = Screens::new(model, true);
+    screens.push(above);
     screens.take_effects();
     screens
 }

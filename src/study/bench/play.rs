@@ -112,7 +112,9 @@ fn in_window(
         is_first_start: false,
         size,
         fullscreen,
-        game: Some((Opening::Pack(Box::new(Opened { pack, stand_in: None })), run)),
+        game: Some(Opening::Pack(Box::new(Opened { pack, stand_in: None }))),
+        run,
+        levels: None,
         built_in: Vec::new(),
         make_meter: Box::new(move |tick| {
             Box::new(LatencyMeter::new(tick, Rc::clone(&clock), Some(report_to.clone())))
@@ -139,7 +141,7 @@ fn without_window(
 ) -> Result<(f64, Reading)> {
     let (sounds, rate): (Arc<[StoredSound]>, _) = (pack.sounds()?.into(), pack.frame_rate());
     let frames = Lookahead::start(&pack, Arc::clone(&pack), Arc::clone(&sounds), disk)?;
-    let playback = Playback::new(Session::at_random(pack, ticks), rate, Some(frames));
+    let playback = Playback::new(Session::at_random(pack, ticks)?, rate, Some(frames));
     let ((sound, feed), is_over) =
         (remote::connect(Mixer::new(sounds, rate)), AtomicBool::new(false));
     thread::scope(|scope| {
@@ -237,7 +239,8 @@ mod tests {
     fn simulated(pack: &TestPack, pace: Pace, is_slow: bool) -> Reading {
         let (frames, workers) = testing::open(pack);
         workers.card.is_slow.set(is_slow);
-        let (session, rate) = (Session::at_random(Arc::new(pack.reopen()), 60), pack.frame_rate());
+        let (session, rate) =
+            (Session::at_random(Arc::new(pack.reopen()), 60).unwrap(), pack.frame_rate());
         let (sound, _feed) = remote::connect(Mixer::new(Arc::new([]), rate));
         let playback = Playback::new(session, rate, Some(frames));
         drive(playback, sound, pace, Rc::new(RefCell::new(workers)), &Unwatched).unwrap().1

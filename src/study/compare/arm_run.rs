@@ -8,6 +8,7 @@ use crate::make::game::Kind;
 use crate::pack::{Outcome, State};
 use crate::playback::IDLE;
 use crate::playback::input::Input;
+use crate::playback::rules::Tallies;
 use crate::playback::script::Script;
 
 pub(crate) struct ArmRun {
@@ -19,6 +20,7 @@ pub(crate) struct ArmRun {
     pub before: Vec<f64>,
     pub outcome: Option<Outcome>,
     pub history: Script,
+    pub tallies: Option<Tallies>,
     pub(super) input: Input,
     /// The control that the arm last acted on. A chain goes on with it, whatever is held meanwhile.
     acting: usize,
@@ -29,12 +31,14 @@ pub(crate) struct ArmRun {
 impl ArmRun {
     pub(super) fn new(comparison: &Comparison, arm: usize) -> Self {
         let start = &comparison.description.start;
+        let mut tallies = comparison.rules.as_ref().map(|(_, tallies)| tallies.clone());
         Self {
             arm,
             state: State::START,
             values: start.clone(),
             before: start.clone(),
-            outcome: None,
+            outcome: tallies.as_mut().and_then(|tallies| tallies.step([start, start], None)),
+            tallies,
             history: Script::default(),
             input: Input::new(comparison.latch_ticks(arm)),
             acting: IDLE,
@@ -68,6 +72,9 @@ impl ArmRun {
                 is_heard
             }
         };
+        if let Some(tallies) = &mut self.tallies {
+            self.outcome = tallies.step([&self.before, &self.values], self.outcome);
+        }
         if is_heard {
             self.acting = control;
         }

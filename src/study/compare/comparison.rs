@@ -12,7 +12,8 @@ use crate::make::game::{Description, Game};
 use crate::make::tabulate::simulator::Simulator;
 use crate::make::tabulate::space::Space;
 use crate::make::tabulate::{Algorithm, Options, store_sounds, tabulate_watched};
-use crate::pack::{Outcome, Pack, StoredSound};
+use crate::pack::{Outcome, Pack, State, StoredSound};
+use crate::playback::rules::{Rulebook, Tallies};
 use crate::support::progress::{Interrupted, Progress};
 
 /// The coarse graph has the first of these that is enough for it.
@@ -39,6 +40,8 @@ pub(crate) struct Comparison {
     pub arms: Vec<Arm>,
     /// The arm that anyone should be able to tell from the game.
     pub coarse: Option<usize>,
+    /// The pack whose tallies and pickups every arm has, and those at the start of a run.
+    pub rules: Option<(Arc<Pack>, Tallies)>,
     pub changed_rules: ChangedRules,
     /// Of arms whose rules have changed, where that is allowed.
     pub warnings: Vec<String>,
@@ -61,6 +64,7 @@ impl Comparison {
             sounds: StoredSound::open_all(scratch.path(), count)?.into(),
             arms: vec![Arm::live()],
             coarse: None,
+            rules: None,
             changed_rules: ChangedRules::Refuse,
             warnings: Vec::new(),
             scratch,
@@ -73,6 +77,19 @@ impl Comparison {
         self.warnings.extend(arm::check(&pack, &*self.game, self.changed_rules)?);
         self.arms.push(Arm { name, graph: Some(Arc::new(pack)) });
         Ok(self.arms.len() - 1)
+    }
+
+    /// Gives every arm, the live one too, the rules of the first pack so far that has any.
+    pub(crate) fn adopt_rules(&mut self) -> Result<()> {
+        let mut packs = self.arms.iter().filter_map(|arm| arm.graph.as_ref());
+        let Some(pack) = packs.find(|pack| pack.manifest().rules) else { return Ok(()) };
+        let (mut book, count) = (Rulebook::of(pack)?, self.sounds.len());
+        let own = std::mem::replace(&mut book.first_sound, count as u32) as usize;
+        let of_game = StoredSound::open_all(self.scratch.path(), count)?;
+        self.sounds = of_game.into_iter().chain(pack.sounds()?.into_iter().skip(own)).collect();
+        self.rules =
+            Some((Arc::clone(pack), Tallies::new(Arc::new(book), pack.graph(), State::START)?));
+        Ok(())
     }
 
     /// An arm for each algorithm that suits the game. Only the first with chains has to succeed.

@@ -64,6 +64,29 @@ impl Compositor {
         }
     }
 
+    /// Where each of the states that were drawn last is seen by the game's own camera, with its values.
+    pub fn views(&self) -> Vec<(PixelRect, &[f64])> {
+        match (&self.drawn, &self.graphics) {
+            (None, _) | (_, Graphics::Plain(_)) | (Some((Composition::Still(_), _)), _) => {
+                Vec::new()
+            }
+            (Some((Composition::Split(states), room)), _) => {
+                halves(*room).into_iter().zip(states.iter().map(Vec::as_slice)).collect()
+            }
+            (
+                Some((
+                    Composition::One(state)
+                    | Composition::Ghost([state, _])
+                    | Composition::Wiped(state, ..),
+                    room,
+                )),
+                _,
+            ) => {
+                vec![(*room, state)]
+            }
+        }
+    }
+
     pub fn forget_device(&mut self) {
         (self.scene, self.drawn) = (None, None);
     }

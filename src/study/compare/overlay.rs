@@ -1,13 +1,15 @@
-//! What lies over a comparison's run: which arm is which, the wipe, and the plots.
+//! What lies over a comparison's run: which arm is which, its tallies and sprites, the wipe, and the plots.
 
 use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
 
 use super::run::{Mode, PLOTTED_SECONDS, Run, Sample};
 use super::screens::Choices;
 use crate::make::game::ROUNDING;
-use crate::pack::Outcome;
+use crate::pack::{Outcome, Overlay};
+use crate::playback::layout::Area;
+use crate::playback::rect::PixelRect;
 use crate::player::paint::theme::{ACCENT, ALARM, DIM_TEXT, GOLD, INK, PANEL, label, pill};
-use crate::player::paint::touch_targets;
+use crate::player::paint::{PicturePainter, touch_targets};
 use crate::player::screens::Screens;
 use crate::player::screens::page::{BELOW_HEADER, MARGIN};
 use crate::player::{Controls, Hud};
@@ -88,6 +90,37 @@ pub(super) fn paint(
     }
     if screens.is_steering() {
         touch_targets(painter, whole, screens, controls, hud.held);
+    }
+}
+
+/// The sprites of each of `views`, and each arm's tallies under its name.
+pub(super) fn paint_rules(
+    painter: &Painter,
+    whole: Rect,
+    rules: &PicturePainter,
+    run: &Run,
+    views: &[(PixelRect, &[f64])],
+) {
+    let Some((pack, _)) = &run.comparison.rules else { return };
+    for (at, (pixels, values)) in views.iter().enumerate() {
+        let [left, top, width, height] =
+            [pixels.left, pixels.top, pixels.width, pixels.height].map(|n| n as f32);
+        let view = Area { left, top, width, height }.scaled(painter.pixels_per_point().recip());
+        let tallies = &run.arms[if views.len() == 1 { run.leader() } else { at }].tallies;
+        let sprites = tallies.iter().flat_map(|tallies| tallies.sprites(Some(values))).collect();
+        rules.sprites(painter, view.letterbox(pack.picture_size()), sprites);
+    }
+    let window = Area::whole(whole.size().into());
+    let top = if run.arms.len() == 2 {
+        plots_height(whole.size().into()) + 30.0
+    } else {
+        BELOW_HEADER - MARGIN
+    };
+    let width = window.width / run.arms.len() as f32;
+    for (at, tallies) in run.arms.iter().filter_map(|arm_run| arm_run.tallies.as_ref()).enumerate()
+    {
+        let corner = Area { left: at as f32 * width, top, width, ..window };
+        rules.panels(painter, [corner, corner], (tallies, Overlay::EMPTY, false), &[]);
     }
 }
 

@@ -22,7 +22,7 @@ use crate::playback::meter::Present;
 use crate::playback::simulation::Simulation;
 use crate::playback::{Playback, Showing};
 use crate::player::gpu::{PixelRect, SwapChain};
-use crate::player::paint::{Mark, Textures};
+use crate::player::paint::{Mark, PicturePainter, Textures};
 use crate::player::screens::Screens;
 use crate::player::{Activity, Controls, Host, Hud};
 
@@ -34,6 +34,9 @@ pub(super) struct ComparePlay {
     /// It has no run while a menu is up.
     playback: Playback<Option<Run>>,
     compositor: Compositor,
+    /// Only with rules, whose sprites move with each picture.
+    painter: Option<PicturePainter>,
+    pictures: u64,
     /// A copy of the screens' own.
     choices: Choices,
     /// The share of the window's height that the plots take.
@@ -58,6 +61,7 @@ impl ComparePlay {
     pub(super) fn new(
         comparison: Comparison,
         graphics: Graphics,
+        painter: Option<PicturePainter>,
         results: PathBuf,
         seed: u32,
     ) -> Self {
@@ -65,6 +69,8 @@ impl ComparePlay {
             playback: Playback::new(None, comparison.description.fps, None),
             comparison: Arc::new(comparison),
             compositor: Compositor::new(graphics),
+            painter,
+            pictures: 0,
             choices: Choices::default(),
             plots_share: 0.0,
             last_present: 0.0,
@@ -257,6 +263,7 @@ impl Activity for ComparePlay {
         let plots = self.run_with_plots().map_or(0.0, |_| self.plots_share * height as f32);
         let top = (plots as u32).min(height - 1);
         let room = PixelRect { left: 0, top, width, height: height - top };
+        self.pictures += 1;
         self.compositor.draw(swap_chain, self.composition(now), room)
     }
 
@@ -267,6 +274,7 @@ impl Activity for ComparePlay {
             held: self.playback.simulation.as_ref().and_then(Run::held_control),
             mark: is_damaged.then(|| Mark::Corrupt(self.playback.damaged_states())),
             stamp: self.run_with_plots().map_or(0, |run| run.tick),
+            tick: self.painter.as_ref().map(|_| self.pictures),
             ..Hud::default()
         }
     }
@@ -280,6 +288,9 @@ impl Activity for ComparePlay {
         _: &Textures,
     ) {
         if let Some(run) = &self.playback.simulation {
+            if let Some(rules) = &self.painter {
+                overlay::paint_rules(painter, whole, rules, run, &self.compositor.views());
+            }
             overlay::paint(painter, whole, screens, controls, run, &self.choices, self.hud());
         }
     }
@@ -292,5 +303,6 @@ impl Activity for ComparePlay {
 
     fn forget_device(&mut self) {
         self.compositor.forget_device();
+        self.painter.iter_mut().for_each(PicturePainter::forget_device);
     }
 }

@@ -116,6 +116,7 @@ impl Run {
         let (shots, gains) =
             (soundtrack.shots(started, arm_run.outcome), soundtrack.gains(&arm_run.values));
         cues.extend(cue::on_entering(Cues { shots: &shots, gains, track: None }));
+        cues.extend(arm_run.tallies.iter().flat_map(|tallies| tallies.cues()));
         let control = arm_run.history.control_at(self.tick - 1).unwrap_or(IDLE);
         Ok(Some(Step { tick: self.tick, state: arm_run.state, control }))
     }

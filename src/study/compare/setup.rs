@@ -19,6 +19,7 @@ use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
 use crate::make::game::rules::ChangedRules;
 use crate::make::render::Renderer;
 use crate::pack::Pack;
+use crate::player::paint::PicturePainter;
 use crate::player::profile::Profile;
 use crate::player::{Hosted, MakeScene, Opening};
 use crate::support::progress::Progress;
@@ -87,6 +88,7 @@ pub(crate) fn prepare(
         pack.map_or(Ok(Comparison::LIVE), |pack| comparison.add(name, pack))
     };
     let named: Vec<usize> = arms.into_iter().map(add).collect::<Result<_>>()?;
+    comparison.adopt_rules()?;
     if let Some(path) = &options.coarse_pack {
         comparison.coarse = Some(comparison.add("Coarse".to_owned(), Pack::open(path)?)?);
     }
@@ -144,13 +146,17 @@ pub(crate) fn prepare(
     };
     let graphics =
         own.map_or_else(|| PlainView::new(&comparison, progress).map(Graphics::Plain), Ok)?;
+    let painter =
+        comparison.rules.as_ref().map(|(pack, _)| PicturePainter::new(pack)).transpose()?;
     let seed = options.seed.unwrap_or_else(|| fastrand::u32(..));
     Ok(Opening::Hosted(Hosted {
         title: "Compare",
         pack: Arc::clone(comparison.reference()?),
         sounds: Arc::clone(&comparison.sounds),
         screens: Box::new(CompareScreens::new(choices, mode.is_none())),
-        start: Box::new(move || Box::new(ComparePlay::new(comparison, graphics, results, seed))),
+        start: Box::new(move || {
+            Box::new(ComparePlay::new(comparison, graphics, painter, results, seed))
+        }),
     }))
 }
 

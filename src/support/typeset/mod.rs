@@ -7,7 +7,7 @@ mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use parley::{FontFamily, Layout, LayoutContext, OverflowWrap, StyleProperty, WordBreak};
@@ -21,6 +21,9 @@ const UNITS: f32 = 1000.0;
 const MOST_KEPT: usize = 1024;
 /// They give a line the direction of its paragraph.
 const DIRECTION_MARKS: [char; 2] = ['\u{200e}', '\u{200f}'];
+
+/// For all that is drawn during play.
+pub(crate) static FONTS: LazyLock<Fonts> = LazyLock::new(Fonts::default);
 
 /// A letter comes from the first that has it of the user's font, the built-in ones and the system's.
 pub(crate) struct Fonts(Mutex<Setter>);

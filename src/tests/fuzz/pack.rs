@@ -72,7 +72,7 @@ fn use_every_way(pack: &Arc<Pack>) -> [anyhow::Result<()>; 4] {
 
 fn solve(pack: &Pack) -> anyhow::Result<()> {
     for is_exact in [false, true] {
-        let script = match shortest_win(pack, is_exact) {
+        let script = match shortest_win(pack, is_exact, &Unwatched) {
             Err(error) if error.to_string().contains("no run wins") => continue,
             script => script?,
         };
@@ -95,7 +95,7 @@ fn play(pack: &Arc<Pack>) -> anyhow::Result<()> {
     let files = replay::Files { frames, audio, ..Default::default() };
     let mut outputs = Outputs::new(false, [pack.path()]);
     let warning = FirstWarning::default();
-    replay(pack, &script, &files, &mut outputs, &mut io::sink(), &warning)?;
+    replay(pack, &script, &files, &mut outputs, |_, _| Ok(()), &warning)?;
     warning.0.into_inner().map_or(Ok(()), |warning| Err(anyhow::anyhow!(warning)))
 }
 

@@ -14,7 +14,7 @@ pub(super) const FAR: f32 = 150.0;
 /// The tangents of half the angles of view that any shape of picture has at least.
 const LEAST_VIEW: Vec2 = vec2(0.96, 0.54);
 
-pub(super) struct Camera {
+pub(in crate::demo::canyon) struct Camera {
     pub eye: Vec3,
     pub forward: Vec3,
     /// To the edges of the picture, at a depth of one.
@@ -97,7 +97,10 @@ impl Camera {
     }
 
     /// A test of whether any of a box may show in the rectangle.
-    pub fn sees(&self, ScreenRect([low, high]): ScreenRect) -> impl Fn(&[Vec3; 2]) -> bool + use<> {
+    pub(super) fn sees(
+        &self,
+        ScreenRect([low, high]): ScreenRect,
+    ) -> impl Fn(&[Vec3; 2]) -> bool + use<> {
         let [x, y, _, w] = [0, 1, 2, 3].map(|row| self.clip_from_world.row(row));
         let sides: [Vec4; 4] = [x - low.x * w, high.x * w - x, y - low.y * w, high.y * w - y];
         move |&[low, high]| {
@@ -109,7 +112,7 @@ impl Camera {
     }
 
     /// The least rectangle that holds a ball. It may reach outside the picture.
-    pub fn rect_around(&self, centre: Vec3, radius: f32) -> ScreenRect {
+    pub(super) fn rect_around(&self, centre: Vec3, radius: f32) -> ScreenRect {
         let (offset, depth) = (centre - self.eye, (centre - self.eye).dot(self.forward));
         if depth <= radius + NEAR {
             return ScreenRect::WHOLE;

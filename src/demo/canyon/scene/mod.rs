@@ -16,5 +16,7 @@ mod tests;
 mod visible;
 mod world;
 
+pub(super) use camera::Camera;
 pub(crate) use live::LiveScene;
 pub(crate) use renderer::CanyonRenderer;
+pub(super) use world::place;

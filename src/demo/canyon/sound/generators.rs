@@ -163,3 +163,28 @@ pub(super) fn lose(random: &mut Rng) -> Wave {
     let crack = Wave::silence(2.0).scattered(26, 0.09, random, |random| click(2200.0, random));
     crack.with(0.0, 2.0, &thud).with(0.16, 0.6, &sigh).echoing(0.5, random).once(0.6)
 }
+
+/// Two high bells, a fifth apart.
+#[cfg(feature = "player")]
+pub(super) fn rescue(random: &mut Rng) -> Wave {
+    chimes(0.9, &[1174.7, 1760.0], 0.06, &BELL, 0.16).echoing(0.35, random).once(0.35)
+}
+
+/// A drip that swells into a note.
+#[cfg(feature = "player")]
+pub(super) fn refill(random: &mut Rng) -> Wave {
+    let drip = Wave::tone(0.3, |time| 380.0 + 2600.0 * time).shaped(swell(0.005, 0.07));
+    chimes(1.0, &[587.3, 880.0], 0.09, &WOOD, 0.2)
+        .with(0.0, 1.5, &drip)
+        .echoing(0.4, random)
+        .once(0.45)
+}
+
+/// Wings that rasp and fall away, over a knock.
+#[cfg(feature = "player")]
+pub(super) fn sting(random: &mut Rng) -> Wave {
+    let mut rasp = Wave::tone(0.7, |time| 120.0 + 260.0 * (-time / 0.12).exp());
+    rasp.0.iter_mut().for_each(|sample| *sample = sample.max(0.0).powi(9));
+    let rasp = rasp.band(|_| 1500.0, 1.2).at_level(0.6).shaped(swell(0.004, 0.13));
+    rasp.with(0.0, 0.8, &Wave::struck(110.0, &WOOD, 0.06)).echoing(0.25, random).once(0.55)
+}

@@ -58,16 +58,27 @@ pub(super) fn all(canyon: &Canyon) -> Vec<Sound> {
     looped.into_iter().chain(events).chain(endings).collect()
 }
 
+/// Of a rescued moth, a drop and a sting.
+#[cfg(feature = "player")]
+pub(super) fn of_pickups() -> [(&'static str, Vec<[f32; 2]>); 3] {
+    let all: [(_, Generator); 3] = [
+        ("rescue.wav", generators::rescue),
+        ("drop.wav", generators::refill),
+        ("sting.wav", generators::sting),
+    ];
+    all.map(|(name, generator)| (name, in_stereo(generator)))
+}
+
 fn made(sound: Sound, generator: Generator, gain: Option<crate::make::game::Gain>) -> Sound {
-    let samples = move || {
-        let [left, right] = [1, 2].map(|seed| generator(&mut Rng::with_seed(seed)).0);
-        // Each ear gets some of the other's, or noise would seem to come from nowhere.
-        left.iter()
-            .zip(right)
-            .map(|(left, right)| [0.8 * left + 0.3 * right, 0.3 * left + 0.8 * right])
-            .collect()
-    };
-    Sound { synthesis: Some(Synthesis { samples: Arc::new(samples), gain }), ..sound }
+    let samples = Arc::new(move || in_stereo(generator));
+    Sound { synthesis: Some(Synthesis { samples, gain }), ..sound }
+}
+
+fn in_stereo(generator: Generator) -> Vec<[f32; 2]> {
+    let [left, right] = [1, 2].map(|seed| generator(&mut Rng::with_seed(seed)).0);
+    // Each ear gets some of the other's, or noise would seem to come from nowhere.
+    let mixed = |(left, right): (f32, f32)| [0.8 * left + 0.3 * right, 0.3 * left + 0.8 * right];
+    left.into_iter().zip(right).map(mixed).collect()
 }
 
 /// How loudly the seed rolls on each surface.

@@ -1,6 +1,6 @@
 //! The protocol's requests, and the parsing of replies. An error's text continues "the game ...".
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,12 @@ pub(super) enum Request<'a> {
     Bounds {
         size: [u32; 2],
         states: &'a [&'a [f64]],
+    },
+    Pickups {
+        size: [u32; 2],
+        states: &'a [Vec<f64>],
+        tallies: &'a [&'a str],
+        path: &'a Path,
     },
 }
 

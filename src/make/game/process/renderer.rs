@@ -1,6 +1,6 @@
 //! A renderer in child processes: a game that draws itself, or a program that draws any game.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
@@ -34,6 +34,8 @@ struct Offers {
 #[derive(Deserialize)]
 struct Done {
     ok: bool,
+    #[serde(default)]
+    warnings: Vec<String>,
 }
 
 impl ProcessRenderer {
@@ -53,6 +55,29 @@ impl ProcessRenderer {
     pub(crate) fn check_rules(&self, pack: &Pack) -> Result<Vec<String>> {
         let Some(game) = &self.game else { return Ok(Vec::new()) };
         probing::check_rules(&mut self.copies.get(0), &self.launch, game, pack, self.changed_rules)
+    }
+
+    /// Has the program write its marked objects as a rules file, and returns its warnings. Call `prepare` first.
+    pub(crate) fn write_pickups(
+        &self,
+        size: [u32; 2],
+        states: &[Vec<f64>],
+        tallies: &[&str],
+        path: &Path,
+    ) -> Result<Vec<String>> {
+        if !self.offers("pickups") {
+            bail!(
+                "the renderer does not offer pickups; leave it out, or take the Blender adapter of `mutoscope starter`"
+            );
+        }
+        self.copies.get(0).ask(&Request::Pickups { size, states, tallies, path }, |reply| {
+            match parse(reply)? {
+                Done { ok: true, warnings } if path.is_file() => {
+                    Ok(warnings.iter().map(|warning| one_line(warning)).collect())
+                }
+                _ => bail!("did not write {}", path.display()),
+            }
+        })
     }
 
     fn offers(&self, what: &str) -> bool {
@@ -98,13 +123,6 @@ impl ProcessRenderer {
 
 impl Renderer for ProcessRenderer {
     fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
-        #[derive(Deserialize)]
-        struct Prepared {
-            ok: bool,
-            #[serde(default)]
-            warnings: Vec<String>,
-        }
-
         if self.game.is_some() {
             return Ok(self.check_rules(pack)?);
         }
@@ -113,7 +131,7 @@ impl Renderer for ProcessRenderer {
         let mut warnings = Vec::new();
         for copy in 0..self.workers() {
             let read = |reply: &str| match parse(reply)? {
-                Prepared { ok: true, warnings } => {
+                Done { ok: true, warnings } => {
                     self.offers.get_or_init(|| parse(reply).unwrap_or_default());
                     Ok(warnings)
                 }

@@ -1,6 +1,8 @@
 //! A text scene's card, and the prompts that go over any picture. Neither depends on a flag.
 
-use super::drawing::{AMBER, BACKGROUND, Drawing, FAINT, FOREGROUND, GREEN, PANEL, RED};
+use indexmap::IndexMap;
+
+use super::drawing::{AMBER, BACKGROUND, Drawing, FAINT, FOREGROUND, GREEN, PANEL, Point, RED};
 use crate::make::story::script::{Choice, Ending, StoryScript};
 use crate::pack::Outcome;
 use crate::support::typeset::Fonts;
@@ -24,6 +26,20 @@ pub(crate) struct Card {
     pub taken: Option<usize>,
 }
 
+/// A prompt or a card's row, which takes the first of its choices that can be taken.
+pub(crate) struct Button {
+    pub choices: Vec<usize>,
+    /// Left, top, width and height, as shares of the picture.
+    pub area: [f32; 4],
+}
+
+impl Button {
+    fn new(choices: Vec<usize>, [left, top]: Point, size: Point, [width, height]: Point) -> Self {
+        let area = [left / width, top / height, size[0] / width, size[1] / height];
+        Self { choices, area: area.map(|share| share.clamp(0.0, 1.0)) }
+    }
+}
+
 impl Card {
     /// With no choice lit.
     pub(crate) fn at(script: &StoryScript, scene: usize, tick: u32, ticks: u32) -> Self {
@@ -43,7 +59,7 @@ impl Card {
         script: &StoryScript,
         size: [u32; 2],
         fonts: &'a Fonts,
-    ) -> Drawing<'a> {
+    ) -> (Drawing<'a>, Vec<Button>) {
         let mut drawing = canvas(size, fonts);
         let ([width, height], scene) = (drawing.size, &script.scenes[self.scene]);
         let inner = width - 2.0 * MARGIN;
@@ -69,7 +85,7 @@ impl Card {
         let share = (self.tenths_left as f32 / self.tenths as f32).min(1.0);
         drawing.panel([MARGIN, 68.0], [inner * share, 8.0], 4.0, FOREGROUND);
 
-        let top = self.draw_choices(&mut drawing, script);
+        let (top, buttons) = self.draw_choices(&mut drawing, script);
         let text = if scene.text.is_empty() { &scene.name } else { &scene.text };
         let (room, mut size) = (top - 100.0, 54.0);
         let mut lines = fonts.wrap(text, size, inner);
@@ -87,11 +103,11 @@ impl Card {
                 line,
             );
         }
-        drawing
+        (drawing, buttons)
     }
 
     /// A row for each, lit while it is open. Gives the top of the first.
-    fn draw_choices(&self, drawing: &mut Drawing, script: &StoryScript) -> f32 {
+    fn draw_choices(&self, drawing: &mut Drawing, script: &StoryScript) -> (f32, Vec<Button>) {
         let ([width, height], fonts) = (drawing.size, drawing.fonts);
         let mut rows = Vec::from_iter(script.choices_in(self.scene));
         if rows.len() > MOST_ROWS {
@@ -110,6 +126,7 @@ impl Card {
                 + size;
         let has_up = script.manifest.controls.iter().any(|name| name.eq_ignore_ascii_case("up"));
         let left = if has_up && width > height { UP_BUTTON } else { MARGIN };
+        let mut buttons = Vec::new();
         for (at, (number, choice)) in rows.into_iter().enumerate() {
             let (y, is_open) = (top + (at as f32 + 0.5) * pitch, self.open.contains(&number));
             let (key, lettering, words) = match is_open {
@@ -137,8 +154,10 @@ impl Card {
                 let down = (at as f32 - (lines.len() - 1) as f32 / 2.0) * size * 1.1;
                 drawing.text([x, y + down], 0.0, size, words, line);
             }
+            let (corner, size) = ([left, y - pitch / 2.0], [width - MARGIN - left, pitch]);
+            buttons.push(Button::new(vec![number], corner, size, drawing.size));
         }
-        top
+        (top, buttons)
     }
 }
 
@@ -148,20 +167,19 @@ pub(crate) fn prompts<'a>(
     open: &[usize],
     size: [u32; 2],
     fonts: &'a Fonts,
-) -> Drawing<'a> {
+) -> (Drawing<'a>, Vec<Button>) {
     const SIZE: f32 = 30.0;
     let mut drawing = canvas(size, fonts);
-    let mut texts = Vec::new();
-    for choice in open.iter().map(|&choice| &script.choices[choice]) {
+    let mut choices = IndexMap::<&str, Vec<usize>>::new();
+    for (number, choice) in open.iter().map(|&choice| (choice, &script.choices[choice])) {
         let text = choice
             .prompt
             .as_deref()
             .filter(|text| !text.is_empty())
             .unwrap_or(script.control_label(choice.control));
-        if !texts.contains(&text) {
-            texts.push(text);
-        }
+        choices.entry(text).or_default().push(number);
     }
+    let (texts, mut buttons) = (Vec::from_iter(choices.keys().copied()), Vec::new());
     let ([width, height], count) = (drawing.size, texts.len() as f32);
     let natural = texts.iter().map(|text| fonts.width(text, SIZE) + 2.0 * SIZE).sum::<f32>();
     let size = SIZE * ((width - MARGIN) / natural).clamp(0.5, 1.0);
@@ -169,17 +187,14 @@ pub(crate) fn prompts<'a>(
     let texts = Vec::from_iter(texts.iter().map(|text| fonts.shorten(text, size, longest)));
     let spans = Vec::from_iter(texts.iter().map(|text| fonts.width(text, size) + 2.0 * size));
     let (mut x, y) = ((width - spans.iter().sum::<f32>()) / 2.0, height * FLOOR - size * 1.2);
-    for (text, span) in texts.iter().zip(spans) {
-        drawing.panel(
-            [x + size * 0.3, y - size * 0.9],
-            [span - size * 0.6, size * 1.8],
-            size * 0.5,
-            [14, 16, 22, 225],
-        );
+    for ((text, span), choices) in texts.iter().zip(spans).zip(choices.into_values()) {
+        let (corner, sides) = ([x + size * 0.3, y - size * 0.9], [span - size * 0.6, size * 1.8]);
+        drawing.panel(corner, sides, size * 0.5, [14, 16, 22, 225]);
+        buttons.push(Button::new(choices, corner, sides, drawing.size));
         drawing.text([x + span / 2.0, y], 0.5, size, AMBER, text);
         x += span;
     }
-    drawing
+    (drawing, buttons)
 }
 
 fn canvas([width, height]: [u32; 2], fonts: &Fonts) -> Drawing<'_> {

@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use image::RgbImage;
-use tiny_skia::{FillRule, IntSize, Paint, PathBuilder, Pixmap, Stroke, Transform};
+use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
+use crate::support::canvas::{paint_on, rounded_rectangle};
 use crate::support::text::composed;
 use crate::support::typeset::Fonts;
 
@@ -70,24 +71,11 @@ impl<'a> Drawing<'a> {
 
     /// Stretches the drawing over the picture.
     pub(crate) fn paint_on(&self, picture: &mut RgbImage) {
-        let (width, height) = picture.dimensions();
-        let mut opaque = vec![255; picture.len() / 3 * 4];
-        for (painted, pixel) in opaque.chunks_exact_mut(4).zip(picture.chunks_exact(3)) {
-            painted[..3].copy_from_slice(pixel);
-        }
-        let Some(mut pixmap) =
-            IntSize::from_wh(width, height).and_then(|size| Pixmap::from_vec(opaque, size))
-        else {
-            return;
-        };
-        let scale =
-            Transform::from_scale(width as f32 / self.size[0], height as f32 / self.size[1]);
-        self.shapes
-            .iter()
-            .for_each(|(shape, colour)| self.paint(&mut pixmap, shape, *colour, scale));
-        for (pixel, painted) in picture.pixels_mut().zip(pixmap.data().chunks_exact(4)) {
-            pixel.0.copy_from_slice(&painted[..3]);
-        }
+        let [width, height] = [picture.width(), picture.height()].map(|side| side as f32);
+        let scale = Transform::from_scale(width / self.size[0], height / self.size[1]);
+        paint_on(picture, |pixmap| {
+            self.shapes.iter().for_each(|(shape, colour)| self.paint(pixmap, shape, *colour, scale))
+        });
     }
 
     fn paint(
@@ -101,19 +89,8 @@ impl<'a> Drawing<'a> {
         paint.set_color_rgba8(red, green, blue, alpha);
         let stroke = |width| Stroke { width, ..Stroke::default() };
         match *shape {
-            Shape::Panel { corner: [left, top], size: [width, height], radius } => {
-                let (right, bottom) = (left + width, top + height);
-                path.move_to(left + radius, top);
-                for ([x, y], [across, down]) in [
-                    ([right, top], [1.0, 0.0]),
-                    ([right, bottom], [0.0, 1.0]),
-                    ([left, bottom], [-1.0, 0.0]),
-                    ([left, top], [0.0, -1.0]),
-                ] {
-                    path.line_to(x - across * radius, y - down * radius);
-                    path.quad_to(x, y, x - down * radius, y + across * radius);
-                }
-                path.finish().iter().for_each(|path| {
+            Shape::Panel { corner, size, radius } => {
+                rounded_rectangle(corner, size, radius).iter().for_each(|path| {
                     pixmap.fill_path(path, &paint, FillRule::Winding, scale, None)
                 });
             }

@@ -18,15 +18,16 @@ use anyhow::{Context, Result, bail};
 pub(super) use cache::{Cache, Converted};
 pub(super) use cut::Cut;
 
-use super::script::{Clip, NamedFile, Scene, StoryScript};
-use super::tone;
-use crate::make::faults::Faults;
-use crate::make::finder::Finder;
+use super::script::{Clip, Scene, StoryScript};
+use super::subtitles::Subtitles;
 use crate::make::picture::animation;
-use crate::make::sequence::{self, Sequence};
+use crate::make::{sequence, tone};
 use crate::pack::FrameRate;
+use crate::support::faults::Faults;
+use crate::support::finder::Finder;
 use crate::support::progress::Progress;
-use crate::support::text::{counted, nearest, quoted};
+use crate::support::script::NamedFile;
+use crate::support::text::{counted, quoted};
 use cut::Media;
 use probe::Video;
 use schedule::Schedule;
@@ -39,6 +40,15 @@ pub(super) struct Footage {
     /// For each of the script's sounds.
     pub sounds: Vec<SoundSource>,
     pub font: Option<PathBuf>,
+    /// For each scene.
+    pub subtitles: Vec<Option<Arc<Subtitles>>>,
+}
+
+impl Footage {
+    /// Where a scene begins in its clip, by whose time its subtitles go.
+    pub(super) fn start_of(&self, scene: usize) -> f64 {
+        self.cuts[scene].as_ref().map_or(0.0, |cut| cut.clip.from)
+    }
 }
 
 #[derive(Clone)]
@@ -53,6 +63,7 @@ struct Search<'a> {
     media: HashMap<String, Arc<Media>>,
     /// By name and `clip_fps`.
     schedules: HashMap<(String, Option<String>), Arc<Schedule>>,
+    subtitles: HashMap<String, Option<Arc<Subtitles>>>,
     fps: FrameRate,
     faults: &'a Faults,
     progress: &'a dyn Progress,
@@ -65,8 +76,8 @@ pub(super) fn find(
     progress: &dyn Progress,
 ) -> Result<Footage> {
     let (finder, fps) = (Finder::beside(faults.path()), script.manifest.fps);
-    let mut search =
-        Search { finder, media: HashMap::new(), schedules: HashMap::new(), fps, faults, progress };
+    let (media, schedules, subtitles) = Default::default();
+    let mut search = Search { finder, media, schedules, subtitles, fps, faults, progress };
     let (mut ticks, mut cuts) = (Vec::new(), Vec::new());
     for scene in &script.scenes {
         progress.advance(0)?;
@@ -86,45 +97,32 @@ pub(super) fn find(
     check_windows(script, &ticks, faults);
     let mut sound = |NamedFile { name, line }: &NamedFile| {
         let sound = tone::hertz(name).map_or_else(
-            || search.file(name).map(SoundSource::File),
+            || search.finder.require(name).map(SoundSource::File),
             |hertz| hertz.map(SoundSource::Tone),
         );
         sound.inspect_err(|cause| faults.add(*line, cause)).ok()
     };
     let sounds = script.sounds.iter().filter_map(|(file, _)| sound(file)).collect();
     let font = script.font.as_ref().and_then(|font| {
-        search.file(&font.name).inspect_err(|cause| faults.add(font.line, cause)).ok()
+        search.finder.require(&font.name).inspect_err(|cause| faults.add(font.line, cause)).ok()
     });
-    Ok(Footage { ticks: ticks.into_iter().flatten().collect(), cuts, sounds, font })
+    let subtitles = script.scenes.iter().map(|scene| search.subtitles(scene.subtitles.as_ref()?));
+    let (subtitles, ticks) = (subtitles.collect(), ticks.into_iter().flatten().collect());
+    Ok(Footage { ticks, cuts, sounds, font, subtitles })
 }
 
 /// Those of the files that the script at `path` names that exist, each with its line. None is opened.
 pub(super) fn files(script: &StoryScript, path: &Path) -> Vec<(usize, PathBuf)> {
     let clips = script.scenes.iter().filter_map(|scene| Some(&scene.clip.as_ref()?.file));
     let named = clips.chain(script.sounds.iter().map(|(file, _)| file)).chain(&script.font);
+    let named = named.chain(script.scenes.iter().flat_map(|scene| &scene.subtitles));
     let (mut finder, mut seen, mut files) = (Finder::beside(path), HashSet::new(), Vec::new());
     for NamedFile { name, line } in named.filter(|file| seen.insert(&file.name)) {
-        let found = finder.find(name).map(|file| vec![file]).or_else(|| {
-            Some(
-                sequence::find(&[find_sequence(&mut finder, name)?])
-                    .ok()?
-                    .files
-                    .into_values()
-                    .collect(),
-            )
-        });
+        let found = finder.find(name).map(|file| vec![file]);
+        let found = found.or_else(|| Some(sequence::find_run(&mut finder, name).ok()?.0));
         files.extend(found.into_iter().flatten().map(|file| (*line, file)));
     }
     files
-}
-
-/// The pattern or the folder of numbered images that the name stands for.
-fn find_sequence(finder: &mut Finder, name: &str) -> Option<PathBuf> {
-    let (folder, last) = name.split_at(name.len() - last_part(name).len());
-    match sequence::placeholder(last) {
-        Some(_) => finder.respell(Path::new(folder)).map(|folder| folder.join(last)),
-        None => finder.respell(Path::new(name)).filter(|path| path.is_dir() && !name.is_empty()),
-    }
 }
 
 fn last_part(name: &str) -> &str {
@@ -252,7 +250,7 @@ impl Search<'_> {
     }
 
     fn media(&mut self, NamedFile { name, line }: &NamedFile) -> Result<Media> {
-        let source = match self.finder.find(name) {
+        match self.finder.find(name) {
             Some(file) if sequence::is_image(last_part(name)) => {
                 let mut delays = Vec::new();
                 animation::read(&file, |_, delay| {
@@ -260,11 +258,11 @@ impl Search<'_> {
                     Ok(self.progress.advance(0).is_ok())
                 })
                 .with_context(|| quoted(name))?;
-                return Ok(if delays.is_empty() {
+                Ok(if delays.is_empty() {
                     Media::Images(vec![file])
                 } else {
                     Media::Animation(file, delays)
-                });
+                })
             }
             Some(file) => {
                 let video = Video::probe(file).with_context(|| quoted(name))?;
@@ -272,40 +270,28 @@ impl Search<'_> {
                     self.progress
                         .warning(&self.faults.at(*line, format!("{} {doubt}", quoted(name))))
                 });
-                return Ok(Media::Video(Box::new(video)));
+                Ok(Media::Video(Box::new(video)))
             }
-            None => find_sequence(&mut self.finder, name),
-        };
-        let Sequence { files, unread } =
-            sequence::find(&[source.with_context(|| self.missing(name))?])?;
-        unread.iter().for_each(|unread| self.progress.warning(&self.faults.at(*line, unread)));
-        let numbers = Vec::from_iter(files.keys().copied());
-        if let Some(gap) = numbers.windows(2).find(|pair| pair[0] + 1 != pair[1]) {
-            bail!(
-                "{} lacks frame {}, and has {}; add the missing images",
-                quoted(name),
-                gap[0] + 1,
-                sequence::as_ranges(&numbers)
-            );
+            None => {
+                let (files, unread) = sequence::find_run(&mut self.finder, name)?;
+                unread
+                    .iter()
+                    .for_each(|unread| self.progress.warning(&self.faults.at(*line, unread)));
+                Ok(Media::Images(files))
+            }
         }
-        Ok(Media::Images(files.into_values().collect()))
     }
 
-    fn file(&mut self, name: &str) -> Result<PathBuf> {
-        self.finder.find(name).with_context(|| self.missing(name))
-    }
-
-    fn missing(&self, name: &str) -> String {
-        let (path, folder) = (Path::new(name), Path::new(name).parent().unwrap_or(Path::new("")));
-        let entries =
-            Path::new(".").join(&self.finder.folder).join(folder).read_dir().into_iter().flatten();
-        let names =
-            Vec::from_iter(entries.flatten().flat_map(|entry| entry.file_name().into_string()));
-        let typed = path.file_name().unwrap_or_default().to_string_lossy();
-        let hint = match nearest(&typed, names.iter().map(String::as_str)) {
-            Some(near) => format!("did you mean {}?", quoted(&folder.join(near).to_string_lossy())),
-            None => "paths are relative to the script".to_owned(),
+    /// A file with a fault is None, and has that fault only once.
+    fn subtitles(&mut self, NamedFile { name, line }: &NamedFile) -> Option<Arc<Subtitles>> {
+        let read = || {
+            let file = self.finder.require(name);
+            let read =
+                file.and_then(|file| Subtitles::read(&file, self.progress).context(quoted(name)));
+            read.inspect_err(|cause| self.faults.add(*line, format!("{cause:#}")))
+                .ok()
+                .map(Arc::new)
         };
-        format!("{}; {hint}", self.finder.missing(name))
+        self.subtitles.entry(name.clone()).or_insert_with(read).clone()
     }
 }

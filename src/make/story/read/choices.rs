@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::header;
 use super::reader::Reader;
-use super::source::{SECONDS, Table, Value, one_of, shown_text};
-use crate::make::story::script::{Action, Choice, Queue};
+use crate::make::story::script::{Action, Choice, Queue, SECONDS};
 use crate::make::story::variables::{Condition, Effects, Misread};
+use crate::support::script::{Table, Value, one_of, shown_text};
 use crate::support::text::quoted;
 
 const ACTION_KEYS: &[&str] = &["goto", "call", "return"];
 const OTHER_KEYS: &[&str] =
-    &["control", "from", "to", "deferred", "fresh", "if", "set", "add", "sound", "prompt"];
+    &["control", "from", "to", "deferred", "fresh", "if", "set", "add", "sound", "prompt", "area"];
 
 impl Reader<'_> {
     /// Of one scene or group.
@@ -62,7 +62,7 @@ impl Reader<'_> {
         let repeats = matches!(action, Action::Stay) && !is_deferred;
         let (condition, effects, sounds) =
             (self.condition(&table), self.effects(&table), self.sounds(&table, "sound"));
-        let control = table.get("control")?;
+        let (area, control) = (table.get("area").and_then(area), table.get("control")?);
         Some(Choice {
             line: item.line,
             control: header::control(
@@ -81,6 +81,7 @@ impl Reader<'_> {
             action,
             sounds,
             prompt,
+            area,
         })
     }
 
@@ -153,4 +154,13 @@ impl Reader<'_> {
         let known = self.script.variables.iter().map(|variable| variable.name.as_str());
         self.faults.unknown(line, "flag or counter", name, known);
     }
+}
+
+fn area(value: Value) -> Option<[f32; 4]> {
+    let area @ [left, top, width, height] = value.numbers("four numbers: [x, y, width, height]")?;
+    let fits = |start: f64, side: f64| start >= 0.0 && side > 0.0 && start + side <= 1.0 + 1e-9;
+    if !(fits(left, width) && fits(top, height)) {
+        value.fault("this area is empty, or leaves the picture; x, y, width and height are shares of it, from 0 to 1");
+    }
+    Some(area.map(|share| share as f32))
 }

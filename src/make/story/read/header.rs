@@ -1,10 +1,10 @@
 //! Reads the top of a script: its controls, variables and settings.
 
-use super::source::{Table, Value, file};
-use crate::make::faults::Faults;
 use crate::make::story::script::StoryScript;
 use crate::make::story::variables::{Values, Variable, is_name};
 use crate::pack::{FrameRate, Manifest, check_control_name, limits};
+use crate::support::faults::Faults;
+use crate::support::script::{Table, Value, file};
 use crate::support::text::{parse_size, quoted};
 
 const USUAL_CALL_DEPTH: i64 = 3;
@@ -19,6 +19,7 @@ pub(super) fn read(top: &Table, faults: &Faults) -> StoryScript {
     let mut manifest = Manifest::new(fps, controls(top, faults));
     // A latch would carry a press into a window that opens after it has ended.
     (manifest.title, manifest.credits, manifest.latch_ms) = (text("title"), text("credits"), 0);
+    manifest.pixelated = top.is_on("pixelated");
     let controls = &manifest.controls;
     let named =
         |entry: Value| Some(controls[control(entry.key, entry.line, controls, faults)?].clone());

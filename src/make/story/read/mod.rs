@@ -3,20 +3,18 @@
 mod choices;
 mod header;
 mod reader;
-mod repair;
 mod scenes;
-mod source;
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 
 use super::script::StoryScript;
-use crate::make::faults::Faults;
+use crate::support::faults::Faults;
 use crate::support::progress::Progress;
+use crate::support::script::Source;
 use crate::support::text::quoted;
 use reader::Reader;
-use source::Source;
 
 const TOP_KEYS: &[&str] = &[
     "start",
@@ -34,6 +32,7 @@ const TOP_KEYS: &[&str] = &[
     "call_depth",
     "keys",
     "labels",
+    "pixelated",
 ];
 
 /// Fails only if nothing more can be checked. The caller checks `faults`.

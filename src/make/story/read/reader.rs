@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::source::{Table, Value, file};
-use crate::make::faults::Faults;
 use crate::make::story::script::{Queue, StoryScript};
 use crate::pack::limits;
+use crate::support::faults::Faults;
+use crate::support::script::{Table, Value, file};
 
 pub(super) struct Reader<'a> {
     pub faults: &'a Faults,

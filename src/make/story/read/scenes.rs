@@ -4,16 +4,26 @@ use std::collections::HashMap;
 
 use super::header;
 use super::reader::Reader;
-use super::source::{SECONDS, Table, Value, file, one_of, shown_text};
-use crate::make::story::script::{Clip, Ending, Group, Scene, Scope};
+use crate::make::story::script::{Clip, Ending, Group, SECONDS, Scene, Scope};
 use crate::pack::{LoopGain, Outcome, limits};
+use crate::support::script::{Table, Value, file, one_of, shown_text};
 use crate::support::text::quoted;
 
 const SCOPE_KEYS: &[&str] = &["choices", "enter_sound", "exit_sound", "loops"];
 const ENDING_KEYS: &[&str] = &["next", "outcome", "loop", "return"];
 const CLIP_KEYS: &[&str] = &["in", "out", "mute", "clip_fps", "matrix", "layer", "premultiplied"];
-const OTHER_KEYS: &[&str] =
-    &["text", "clip", "seconds", "track", "set", "add", "branches", "forget_calls"];
+const OTHER_KEYS: &[&str] = &[
+    "text",
+    "clip",
+    "seconds",
+    "track",
+    "set",
+    "add",
+    "branches",
+    "forget_calls",
+    "subtitles",
+    "ending",
+];
 const MATRICES: [&str; 3] = ["bt601", "bt709", "bt2020"];
 const DEEPEST_GROUP: usize = 16;
 const LONGEST_NAME: usize = 200;
@@ -37,6 +47,8 @@ impl Reader<'_> {
             name: name.to_owned(),
             line: entry.line,
             text: table.get("text").and_then(shown_text).unwrap_or_default(),
+            subtitles: table.get("subtitles").and_then(file),
+            ending_name: ending_name(&table),
             clip: self.clip(&table),
             seconds: table
                 .get("seconds")
@@ -68,14 +80,7 @@ impl Reader<'_> {
             return None;
         };
         let seconds = |key| table.get(key)?.number(SECONDS);
-        let matrix = |value: Value| {
-            let name = value.text()?;
-            let found = MATRICES.into_iter().find(|known| known.eq_ignore_ascii_case(name));
-            if found.is_none() {
-                self.faults.unknown(value.line, "matrix", name, MATRICES.into_iter());
-            }
-            found
-        };
+        let matrix = |value: Value| value.choice("matrix", &MATRICES.map(|name| (name, name)));
         Some(Clip {
             file: file(clip)?,
             from: seconds("in").unwrap_or(0.0),
@@ -93,14 +98,7 @@ impl Reader<'_> {
             "next" => Ending::Next(self.queue(value)),
             "loop" => value.truth().map(|_| Ending::Loop)?,
             "return" => value.truth().map(|_| Ending::Return)?,
-            _ => match &*value.text()?.to_lowercase() {
-                "win" => Ending::Outcome(Outcome::Win),
-                "lose" => Ending::Outcome(Outcome::Lose),
-                other => {
-                    self.faults.unknown(value.line, "outcome", other, ["win", "lose"].into_iter());
-                    return None;
-                }
-            },
+            _ => Ending::Outcome(value.choice("outcome", &Outcome::NAMED)?),
         })
     }
 
@@ -176,6 +174,14 @@ impl Reader<'_> {
             scene.groups.reverse();
         }
     }
+}
+
+fn ending_name(table: &Table) -> Option<String> {
+    let value = table.get("ending")?;
+    if table.get("outcome").is_none() {
+        value.fault(r#"ending names an outcome; add outcome = "win" or "lose" to this scene"#);
+    }
+    shown_text(value).filter(|name| !name.is_empty())
 }
 
 fn limited<'a>(table: &Table<'a>, key: &str) -> Vec<Value<'a>> {

@@ -14,7 +14,8 @@ mod terrain;
 mod vegetation;
 mod water;
 
-pub(super) use environment::{BEHIND, BEYOND, SKYLIGHT, SUN, SUNLIGHT, place};
+pub(in crate::demo::canyon) use environment::place;
+pub(super) use environment::{BEHIND, BEYOND, SKYLIGHT, SUN, SUNLIGHT};
 use mesh::{Mesh, Vertex, pack_light, pack_normal};
 use noise::ramp;
 pub(super) use plants::Glow;

@@ -1,4 +1,4 @@
-//! Gathers every fault of a state table or a story script, so that one run reports them all.
+//! Gathers every fault of a state table or a script, so that one run reports them all.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;

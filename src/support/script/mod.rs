@@ -1,4 +1,7 @@
-//! The script's TOML values. Each knows its line, and notes a fault if it has the wrong type or range.
+//! The TOML that people type: a story, rules or a game's levels. Each value knows its line, and notes a
+//! fault if it has the wrong type or range.
+
+mod repair;
 
 use std::ops::{Range, RangeInclusive};
 
@@ -6,25 +9,22 @@ use anyhow::{Context, Result, bail};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::repair::repair;
-use crate::make::faults::Faults;
-use crate::make::story::script::NamedFile;
+use crate::support::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::{Lines, composed, quoted};
+use repair::repair;
 
-/// For any time in a script.
-pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
-const LONGEST_TEXT: usize = 2000;
+pub(crate) const LONGEST_TEXT: usize = 2000;
 const LARGEST_SCRIPT: u64 = 16 << 20;
 
-pub(super) struct Source<'a> {
+pub(crate) struct Source<'a> {
     text: String,
     line_starts: Vec<usize>,
     pub faults: &'a Faults,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Value<'a> {
+pub(crate) struct Value<'a> {
     source: &'a Source<'a>,
     /// The key of this value, or of the list that it is in.
     pub key: &'a str,
@@ -32,12 +32,19 @@ pub(super) struct Value<'a> {
     value: &'a DeValue<'a>,
 }
 
+/// A file as the script names it, with forward slashes.
+#[derive(Clone)]
+pub(crate) struct NamedFile {
+    pub name: String,
+    pub line: usize,
+}
+
 /// Its entries are in the script's order.
 #[derive(Default)]
-pub(super) struct Table<'a>(pub Vec<Value<'a>>);
+pub(crate) struct Table<'a>(pub Vec<Value<'a>>);
 
 impl<'a> Source<'a> {
-    pub(super) fn read(faults: &'a Faults, progress: &dyn Progress) -> Result<Self> {
+    pub(crate) fn read(faults: &'a Faults, progress: &dyn Progress) -> Result<Self> {
         let read = || {
             let file = std::io::Read::take(std::fs::File::open(faults.path())?, LARGEST_SCRIPT + 1);
             if file.get_ref().metadata()?.len() > LARGEST_SCRIPT {
@@ -56,7 +63,7 @@ impl<'a> Source<'a> {
         Ok(Self { text, line_starts, faults })
     }
 
-    pub(super) fn parse(&self) -> Result<DeValue<'_>> {
+    pub(crate) fn parse(&self) -> Result<DeValue<'_>> {
         let table = DeTable::parse(&self.text).map_err(|error| {
             let line = self.line(error.span().unwrap_or_default());
             let shown = quoted(self.text.lines().nth(line - 1).unwrap_or_default().trim());
@@ -66,7 +73,7 @@ impl<'a> Source<'a> {
         Ok(DeValue::Table(table.into_inner()))
     }
 
-    pub(super) fn root(&'a self, value: &'a DeValue<'a>) -> Value<'a> {
+    pub(crate) fn root(&'a self, value: &'a DeValue<'a>) -> Value<'a> {
         Value { source: self, key: "the script", line: 1, value }
     }
 
@@ -76,7 +83,7 @@ impl<'a> Source<'a> {
 }
 
 impl<'a> Value<'a> {
-    pub(super) fn fault(self, cause: impl std::fmt::Display) {
+    pub(crate) fn fault(self, cause: impl std::fmt::Display) {
         self.source.faults.add(self.line, cause);
     }
 
@@ -87,29 +94,33 @@ impl<'a> Value<'a> {
         found
     }
 
-    pub(super) fn text(self) -> Option<&'a str> {
+    pub(crate) fn text(self) -> Option<&'a str> {
         self.expect(self.value.as_str(), "text in quotes")
     }
 
     /// As text, but `goto = 2` names the scene `[scenes.2]`.
-    pub(super) fn name(self) -> Option<&'a str> {
+    pub(crate) fn name(self) -> Option<&'a str> {
         self.value.as_integer().map(|number| number.as_str()).or_else(|| self.text())
     }
 
     /// A number or text, for a parser of its own.
-    pub(super) fn spelling(self) -> Option<&'a str> {
+    pub(crate) fn spelling(self) -> Option<&'a str> {
         self.value.as_float().map(|number| number.as_str()).or_else(|| self.name())
     }
 
-    pub(super) fn is_table(self) -> bool {
+    pub(crate) fn is_table(self) -> bool {
         self.value.is_table()
     }
 
-    pub(super) fn as_truth(self) -> Option<bool> {
+    pub(crate) fn is_list(self) -> bool {
+        self.value.is_array()
+    }
+
+    pub(crate) fn as_truth(self) -> Option<bool> {
         self.value.as_bool()
     }
 
-    pub(super) fn truth(self) -> Option<bool> {
+    pub(crate) fn truth(self) -> Option<bool> {
         self.expect(self.as_truth(), "true or false")
     }
 
@@ -119,20 +130,39 @@ impl<'a> Value<'a> {
             .and_then(|number| i64::from_str_radix(number.as_str(), number.radix()).ok())
     }
 
-    pub(super) fn whole(self, range: RangeInclusive<i64>) -> Option<i64> {
+    pub(crate) fn whole(self, range: RangeInclusive<i64>) -> Option<i64> {
         let wanted = format!("a whole number from {} to {}", range.start(), range.end());
         self.expect(self.as_whole().filter(|number| range.contains(number)), &wanted)
     }
 
-    pub(super) fn number(self, range: RangeInclusive<f64>) -> Option<f64> {
-        let float = self.value.as_float().and_then(|number| number.as_str().parse().ok());
-        let number = float.or(self.as_whole().map(|number| number as f64));
+    pub(crate) fn number(self, range: RangeInclusive<f64>) -> Option<f64> {
         let wanted = format!("a number from {} to {}, with no quotes", range.start(), range.end());
-        self.expect(number.filter(|number| range.contains(number)), &wanted)
+        self.expect(self.as_number().filter(|number| range.contains(number)), &wanted)
+    }
+
+    fn as_number(self) -> Option<f64> {
+        let float = self.value.as_float().and_then(|number| number.as_str().parse().ok());
+        float.or(self.as_whole().map(|number| number as f64)).filter(|number| !number.is_nan())
+    }
+
+    /// A list of just so many. `wanted` describes it.
+    pub(crate) fn numbers<const N: usize>(self, wanted: &str) -> Option<[f64; N]> {
+        let numbers: Option<Vec<f64>> = self.items().into_iter().map(Self::as_number).collect();
+        self.expect(numbers.and_then(|numbers| numbers.try_into().ok()), wanted)
+    }
+
+    /// The one of `known` that it names, in any letter case.
+    pub(crate) fn choice<T: Copy>(self, kind: &str, known: &[(&str, T)]) -> Option<T> {
+        let typed = self.text()?;
+        let found = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed));
+        if found.is_none() {
+            self.source.faults.unknown(self.line, kind, typed, known.iter().map(|(name, _)| *name));
+        }
+        found.map(|(_, value)| *value)
     }
 
     /// A lone value is a list of one.
-    pub(super) fn items(self) -> Vec<Self> {
+    pub(crate) fn items(self) -> Vec<Self> {
         let item = |item: &'a Spanned<DeValue<'a>>| Self {
             line: self.source.line(item.span()),
             value: item.get_ref(),
@@ -141,7 +171,7 @@ impl<'a> Value<'a> {
         self.value.as_array().map_or(vec![self], |items| items.iter().map(item).collect())
     }
 
-    pub(super) fn table(self) -> Table<'a> {
+    pub(crate) fn table(self) -> Table<'a> {
         let table = self.expect(self.value.as_table(), "a table of keys and values");
         let mut entries = Vec::from_iter(table.into_iter().flat_map(|table| table.iter()));
         entries.sort_by_key(|(key, _)| key.span().start);
@@ -156,7 +186,7 @@ impl<'a> Value<'a> {
     }
 
     /// A table that may have only these keys.
-    pub(super) fn record(self, keys: &[&[&'static str]]) -> Table<'a> {
+    pub(crate) fn record(self, keys: &[&[&'static str]]) -> Table<'a> {
         let (mut table, known) = (self.table(), keys.iter().flat_map(|keys| keys.iter().copied()));
         table.0.retain(|entry| {
             let is_known = known.clone().any(|key| key == entry.key);
@@ -170,25 +200,25 @@ impl<'a> Value<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub(super) fn get(&self, key: &str) -> Option<Value<'a>> {
+    pub(crate) fn get(&self, key: &str) -> Option<Value<'a>> {
         self.0.iter().copied().find(|entry| entry.key == key)
     }
 
-    pub(super) fn is_on(&self, key: &str) -> bool {
+    pub(crate) fn is_on(&self, key: &str) -> bool {
         self.get(key).and_then(Value::truth) == Some(true)
     }
 
-    pub(super) fn items(&self, key: &str) -> Vec<Value<'a>> {
+    pub(crate) fn items(&self, key: &str) -> Vec<Value<'a>> {
         self.get(key).map_or(Vec::new(), Value::items)
     }
 
-    pub(super) fn entries(&self, key: &str) -> Vec<Value<'a>> {
+    pub(crate) fn entries(&self, key: &str) -> Vec<Value<'a>> {
         self.get(key).map_or(Vec::new(), |value| value.table().0)
     }
 }
 
 /// A path, with forward slashes.
-pub(super) fn file(value: Value) -> Option<NamedFile> {
+pub(crate) fn file(value: Value) -> Option<NamedFile> {
     Some(NamedFile {
         name: crate::support::text::trim(value.text()?).replace('\\', "/"),
         line: value.line,
@@ -196,7 +226,7 @@ pub(super) fn file(value: Value) -> Option<NamedFile> {
 }
 
 /// Notes a fault unless at most one of the keys is there. Gives the first.
-pub(super) fn one_of<'a>(table: &Table<'a>, keys: &[&str]) -> Option<Value<'a>> {
+pub(crate) fn one_of<'a>(table: &Table<'a>, keys: &[&str]) -> Option<Value<'a>> {
     let is_given = |entry: &&Value| keys.contains(&entry.key) && entry.as_truth() != Some(false);
     let mut given = table.0.iter().filter(is_given).copied();
     let first = given.next()?;
@@ -206,12 +236,12 @@ pub(super) fn one_of<'a>(table: &Table<'a>, keys: &[&str]) -> Option<Value<'a>> 
     Some(first)
 }
 
-/// Text that is drawn on a card or a prompt.
-pub(super) fn shown_text(value: Value) -> Option<String> {
+/// Text that players are shown.
+pub(crate) fn shown_text(value: Value) -> Option<String> {
     let text = value.text()?;
     if text.chars().count() > LONGEST_TEXT {
         value.fault(format!(
-            "{} is past the limit of {LONGEST_TEXT} letters; split the scene",
+            "{} is past the limit of {LONGEST_TEXT} letters; shorten it",
             value.key
         ));
         return None;

@@ -11,7 +11,7 @@ use crate::pack::{SAMPLE_RATE, SoundListing};
 const PREFIX: &str = "tone:";
 
 /// None if the name is a file's.
-pub(super) fn hertz(name: &str) -> Option<Result<u32>> {
+pub(crate) fn hertz(name: &str) -> Option<Result<u32>> {
     let hertz = name
         .strip_prefix(PREFIX)?
         .trim()
@@ -22,7 +22,7 @@ pub(super) fn hertz(name: &str) -> Option<Result<u32>> {
 }
 
 /// A short chime, or a second of quiet hum, which is whole cycles and so has no seam.
-pub(super) fn store(hertz: u32, is_loop: bool, number: u32, folder: &Path) -> Result<SoundListing> {
+pub(crate) fn store(hertz: u32, is_loop: bool, number: u32, folder: &Path) -> Result<SoundListing> {
     let length = if is_loop { SAMPLE_RATE } else { SAMPLE_RATE / 4 };
     let sample = |at: u32| {
         let share = at as f32 / length as f32;

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
-use crate::support::text::{composed, quoted};
+use anyhow::{Context, Result};
+
+use crate::support::text::{composed, nearest, quoted};
 
 pub(crate) struct Finder {
     pub folder: PathBuf,
@@ -46,6 +48,24 @@ impl Finder {
             }
         }
         Some(path)
+    }
+
+    pub(crate) fn require(&mut self, name: &str) -> Result<PathBuf> {
+        self.find(name).with_context(|| self.missing_with_hint(name))
+    }
+
+    pub(crate) fn missing_with_hint(&self, name: &str) -> String {
+        let (path, folder) = (Path::new(name), Path::new(name).parent().unwrap_or(Path::new("")));
+        let entries =
+            Path::new(".").join(&self.folder).join(folder).read_dir().into_iter().flatten();
+        let names =
+            Vec::from_iter(entries.flatten().flat_map(|entry| entry.file_name().into_string()));
+        let typed = path.file_name().unwrap_or_default().to_string_lossy();
+        let hint = match nearest(&typed, names.iter().map(String::as_str)) {
+            Some(near) => format!("did you mean {}?", quoted(&folder.join(near).to_string_lossy())),
+            None => "paths are relative to the script".to_owned(),
+        };
+        format!("{}; {hint}", self.missing(name))
     }
 
     pub(crate) fn missing(&self, name: &str) -> String {

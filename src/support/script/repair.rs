@@ -9,8 +9,21 @@ use toml_parser::lexer::TokenKind;
 
 const NO_BREAK_SPACE: char = '\u{a0}';
 /// A string that follows one of these is a path. `gain` lies between the paths of a list of loops.
-const PATH_KEYS: [&str; 9] =
-    ["clip", "track", "sound", "enter_sound", "exit_sound", "loops", "file", "gain", "font"];
+const PATH_KEYS: &[&str] = &[
+    "clip",
+    "track",
+    "sound",
+    "enter_sound",
+    "exit_sound",
+    "loops",
+    "file",
+    "gain",
+    "font",
+    "subtitles",
+    "sprite",
+    "icon",
+    "levels",
+];
 
 /// Every line keeps its number.
 pub(super) fn repair(text: &str) -> String {

@@ -1,0 +1,45 @@
+//! Has a renderer write the pickups that are marked in its scene, with their places, sprites and paths.
+
+use anyhow::Result;
+
+use super::read::Reader;
+use crate::make::game::process::ProcessRenderer;
+use crate::make::render::Renderer;
+use crate::pack::{Pack, State};
+use crate::playback::route::{Goal, Routes};
+use crate::support::progress::Progress;
+
+/// Of the run along which the renderer follows its camera.
+const MOST_STATES: usize = 2000;
+
+pub(super) fn read(
+    renderer: &ProcessRenderer,
+    pack: &Pack,
+    reader: &mut Reader,
+    progress: &dyn Progress,
+) -> Result<()> {
+    // Its warnings are of frames, and `render` gives them.
+    renderer.prepare(pack).map_err(anyhow::Error::from_boxed)?;
+    let states = sample_run(pack, progress)?;
+    progress.stage("Drawing the marked objects", None);
+    let folder = tempfile::Builder::new().prefix("mutoscope-").tempdir()?;
+    let (path, tallies) = (folder.path().join("pickups.toml"), &reader.tallies);
+    let tallies = Vec::from_iter(tallies.iter().map(|tally| tally.name.as_str()));
+    let warnings = renderer.write_pickups(pack.picture_size(), &states, &tallies, &path)?;
+    warnings.iter().for_each(|warning| progress.warning(warning));
+    reader.read_pickups(&path)
+}
+
+/// The values of states along a winning run, or else along a longest one.
+fn sample_run(pack: &Pack, progress: &dyn Progress) -> Result<Vec<Vec<f64>>> {
+    // The rules that are being replaced must not cut it short.
+    let pack = Pack::open(pack.path())?.without_rules();
+    let routes = Routes::of(&pack, Goal::Win, |_, _| true, progress)?;
+    let (run, mut states) = (routes.to_win().unwrap_or(routes.to_furthest()), vec![State::START]);
+    for control in (0..).map_while(|tick| run.control_at(tick)) {
+        states.push(pack.next(states[states.len() - 1], control)?);
+    }
+    let count = states.len().min(MOST_STATES);
+    let sampled = (0..count).map(|at| states[at * (states.len() - 1) / (count - 1).max(1)]);
+    Ok(sampled.map(|state| pack.values(state)).collect::<Result<_, _>>()?)
+}

@@ -1,0 +1,72 @@
+//! Stores rules, with their sprites and sounds, in a finished pack. docs/rules.md is the manual.
+
+mod marked;
+mod media;
+mod read;
+mod warnings;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::game::process::ProcessRenderer;
+use super::lettering;
+use crate::pack::Pack;
+use crate::pack::write::{NewRules, Staging};
+use crate::support::progress::Progress;
+use read::Reader;
+
+/// Stores the rules of a file, and the pickups that the renderer's scene has marked. Returns the new pack.
+pub(crate) fn store(
+    path: &Path,
+    file: &Path,
+    renderer: Option<&ProcessRenderer>,
+    force: bool,
+    progress: &dyn Progress,
+) -> Result<Pack> {
+    let mut places = Vec::new();
+    let pack = replace(path, force, |pack, folder| {
+        let mut reader = Reader::new(pack, folder, progress);
+        reader.read_rules(file)?;
+        if let Some(renderer) = renderer {
+            marked::read(renderer, pack, &mut reader, progress)?;
+        }
+        let new;
+        (new, places) = reader.finish();
+        if new.rules.is_empty() && !pack.manifest().rules {
+            bail!("{}: it has no [tallies.NAME] and no [[pickups]]", file.display());
+        }
+        lettering::check(
+            new.rules.tallies.iter().map(|tally| &tally.label),
+            "a tally's label",
+            progress,
+        );
+        Ok(new)
+    })?;
+    warnings::report(&pack, &places, progress)?;
+    Ok(pack)
+}
+
+/// `make` writes the rules' sounds into the folder that it is given. The pack is rebuilt from links to
+/// its files, so a kill leaves it whole. Returns the new pack.
+pub(crate) fn replace(
+    path: &Path,
+    force: bool,
+    make: impl FnOnce(&Pack, &Path) -> Result<NewRules>,
+) -> Result<Pack> {
+    if Pack::open(path)?.manifest().rules && !force {
+        bail!("{}: it has rules already; add --force to replace them", path.display());
+    }
+    let (staging, pack) = Staging::of_change(path)?;
+    let (new, path) = (make(&pack, staging.folder())?, pack.path().to_owned());
+    staging.publish_with_rules(pack, &new)?;
+    Ok(Pack::open(path)?)
+}
+
+/// For a command that is about to make a pack anew.
+pub(super) fn warn_of_loss(path: &Path, progress: &dyn Progress) {
+    if Pack::open(path).is_ok_and(|pack| pack.manifest().rules) {
+        let path = path.display();
+        progress.warning(&format!("{path}: this discards its rules; run `mutoscope rules` again"));
+    }
+}

@@ -1,0 +1,63 @@
+//! Gives each state of a story its subtitle, caption and ending, and the places that can be tapped.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::draw::card::Button;
+use super::footage::Footage;
+use super::frames::Frames;
+use super::graph::StoryGraph;
+use super::machine::Node;
+use crate::pack::{Overlay, Target};
+
+pub(super) struct Overlays {
+    /// For each state, its place in `all`.
+    pub numbers: Vec<u32>,
+    pub all: Vec<Overlay>,
+    /// Those that a run can reach.
+    pub endings: Vec<String>,
+}
+
+pub(super) fn of(graph: &StoryGraph, footage: &Footage, frames: &Frames) -> Overlays {
+    let (script, tick) = (graph.machine.script, graph.machine.script.manifest.fps.tick_seconds());
+    let mut all = IndexMap::from([(("", "", None, Vec::new()), Overlay::default())]);
+    let (mut numbers, mut endings) = (Vec::new(), IndexSet::new());
+    for (state, (node, &frame)) in graph.nodes.iter().zip(&frames.numbers).enumerate() {
+        let number = node.position.scene as usize;
+        let scene = &script.scenes[number];
+        let seconds = footage.start_of(number) + f64::from(node.position.tick) * tick;
+        let subtitle = footage.subtitles[number].as_ref().map_or("", |file| file.at(seconds));
+        let caption = if scene.clip.is_some() { scene.text.as_str() } else { "" };
+        let ending = graph.machine.outcome(node).and(scene.ending_name.as_deref());
+        endings.extend(ending.filter(|_| state < graph.reachable));
+        let targets = targets(graph, node, &frames.buttons[frame as usize]);
+        let bits = |target: &Target| (target.area.map(f32::to_bits), target.control, target.drawn);
+        let entry = all.entry((subtitle, caption, ending, targets.iter().map(bits).collect()));
+        numbers.push(entry.index() as u32);
+        entry.or_insert_with(|| Overlay {
+            subtitle: subtitle.to_owned(),
+            caption: caption.to_owned(),
+            ending: ending.map(str::to_owned),
+            targets,
+        });
+    }
+    let endings = endings.into_iter().map(str::to_owned).collect();
+    Overlays { numbers, all: all.into_values().collect(), endings }
+}
+
+/// A button whose choice cannot be taken presses nothing, since its control might take another.
+fn targets(graph: &StoryGraph, node: &Node, buttons: &[Button]) -> Vec<Target> {
+    let (machine, script) = (&graph.machine, graph.machine.script);
+    let control_of = |&choice: &usize| {
+        let control = script.choices[choice].control;
+        (machine.taken_by_press(node, control) == Some(choice)).then_some(control)
+    };
+    let drawn = buttons.iter().map(|Button { choices, area }| Target {
+        area: *area,
+        control: choices.iter().find_map(control_of),
+        drawn: true,
+    });
+    let areas = script.choices_in(node.position.scene as usize).filter_map(|(number, choice)| {
+        Some(Target { area: choice.area?, control: Some(control_of(&number)?), drawn: false })
+    });
+    drawn.chain(areas).collect()
+}

@@ -1,0 +1,60 @@
+//! Reads `rules.bin`: the rules, and the images of their sprites.
+
+use std::io::Cursor;
+use std::sync::OnceLock;
+
+use image::codecs::png::PngDecoder;
+use image::{DynamicImage, ImageDecoder, Limits, RgbaImage};
+
+use super::container::Container;
+use super::description::Description;
+use super::error::{Error, Result};
+use super::rules::Rules;
+use super::storage::{Folder, RULES};
+use super::{limits, tag};
+use crate::support::panics::guarded;
+
+pub(super) const MAGIC: &[u8; 8] = b"MUTORULE";
+
+pub(super) struct RulesFile {
+    file: Container,
+    rules: OnceLock<Rules>,
+}
+
+impl RulesFile {
+    pub(super) fn open(folder: &Folder) -> Result<Self> {
+        Ok(Self { file: Container::open(folder.map(RULES)?, MAGIC)?, rules: OnceLock::new() })
+    }
+
+    /// `sounds` is the number that follow the graph's.
+    pub(super) fn rules(&self, graph: &Description, sounds: usize) -> Result<&Rules> {
+        if let Some(rules) = self.rules.get() {
+            return Ok(rules);
+        }
+        let rules: Rules = self.file.json(tag::ABOUT, limits::JSON_BYTES)?;
+        rules.check(graph, sounds).map_err(|cause| self.file.invalid(cause))?;
+        Ok(self.rules.get_or_init(|| rules))
+    }
+
+    pub(super) fn images(&self, count: usize) -> Result<Vec<RgbaImage>> {
+        let (list, mut pixels) = (self.file.find_list::<u8>(tag::IMAGES, None)?, 0);
+        tag::IMAGES.iter().try_for_each(|section| self.file.check_section(section))?;
+        let mut decode = |number: usize| {
+            let png = list.as_ref().and_then(|list| self.file.row(list, number));
+            let png = Cursor::new(png.ok_or_else(|| anyhow::anyhow!("it is missing"))?);
+            let decoder = PngDecoder::with_limits(png, Limits::default())?;
+            let (width, height) = decoder.dimensions();
+            pixels += u64::from(width) * u64::from(height);
+            if width.max(height) > limits::SPRITE_SIDE || pixels > limits::SPRITE_PIXELS {
+                anyhow::bail!("it is past the limit on the size of sprites");
+            }
+            Ok(DynamicImage::from_decoder(decoder)?.into_rgba8())
+        };
+        let fault = |number, cause| self.file.invalid(format!("image {number}: {cause:#}"));
+        (0..count).map(|at| guarded(|| decode(at)).map_err(|cause| fault(at, cause))).collect()
+    }
+
+    pub(super) fn verify(&self) -> Vec<Error> {
+        self.file.verify()
+    }
+}

@@ -1,0 +1,55 @@
+//! Writes `rules.bin`, or takes it over from the pack that a new one replaces.
+
+use std::fs;
+use std::io::{self, Cursor};
+use std::path::Path;
+
+use super::container::{Sections, write_container};
+use super::link::link_or_copy;
+use crate::pack::error::{At, Result};
+use crate::pack::limits::RULES_VERSION;
+use crate::pack::rules::Rules;
+use crate::pack::rules_file::MAGIC;
+use crate::pack::storage::{RULES, SOUNDS, sound_file};
+use crate::pack::{Manifest, Pack, SoundListing, tag};
+
+#[derive(Default)]
+pub(crate) struct NewRules {
+    pub rules: Rules,
+    /// PNG files.
+    pub images: Vec<Vec<u8>>,
+    pub sounds: Vec<SoundListing>,
+}
+
+impl NewRules {
+    pub(in crate::pack) fn write(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(RULES);
+        let json = serde_json::to_vec(&self.rules).map_err(io::Error::from).at(&path)?;
+        let ends = Vec::from_iter(self.images.iter().scan(0, |end, image| {
+            *end += image.len() as u64;
+            Some(*end)
+        }));
+        let sections: Sections = vec![
+            (tag::ABOUT, Box::new(Cursor::new(json))),
+            (tag::IMAGES[0], Box::new(bytemuck::cast_slice::<_, u8>(&ends))),
+            (tag::IMAGES[1], Box::new(Cursor::new(self.images.concat()))),
+        ];
+        write_container(&path, MAGIC, RULES_VERSION, sections).at(&path)
+    }
+}
+
+/// Links the old pack's rules and their sounds into a new one, whose manifest lists its graph's sounds.
+pub(crate) fn carry_rules(old: &Pack, folder: &Path, manifest: &mut Manifest) -> Result<()> {
+    let link = |from: &Path, to: &Path| {
+        link_or_copy(&old.path().join(from), &folder.join(to)).at(&folder.join(to))
+    };
+    link(RULES.as_ref(), RULES.as_ref())?;
+    let sounds = (0..).zip(&old.manifest().sounds).skip(old.graph().about().sounds as usize);
+    for (number, listing) in sounds {
+        fs::create_dir_all(folder.join(SOUNDS)).at(folder)?;
+        link(&sound_file(number), &sound_file(manifest.sounds.len() as u32))?;
+        manifest.sounds.push(listing.clone());
+    }
+    (manifest.rules, manifest.format) = (true, RULES_VERSION);
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! `game.toml`: a game's title, its icon, and the packs that are its levels.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::pack::Pack;
+use crate::support::faults::Faults;
+use crate::support::finder::Finder;
+use crate::support::progress::Progress;
+use crate::support::script::{Source, Value, file, shown_text};
+use crate::support::text::{composed, quoted};
+
+const MOST_LEVELS: usize = 200;
+
+#[derive(Clone)]
+pub(crate) struct GameFile {
+    pub title: String,
+    pub icon: Option<PathBuf>,
+    /// At least one.
+    pub levels: Vec<Level>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Level {
+    /// As the file has it. Progress is saved by this, so that a level can be rebuilt or moved in the list.
+    pub name: String,
+    pub path: PathBuf,
+}
+
+impl GameFile {
+    /// Whether a command that takes a pack or a game has been given a game.
+    pub(crate) fn is_at(path: &Path) -> bool {
+        let is_toml = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+        is_toml && !path.is_dir() && !path.ends_with("manifest.toml")
+    }
+
+    /// Every level must open.
+    pub(crate) fn read(path: &Path, progress: &dyn Progress) -> Result<Self> {
+        let (faults, mut finder) = (&Faults::of_script(path), Finder::beside(path));
+        let source = Source::read(faults, progress)?;
+        let document = source.parse()?;
+        if document.get("scenes").is_some() {
+            anyhow::bail!(
+                "{}: it is a story's script; `mutoscope story` makes a pack of it",
+                path.display()
+            );
+        }
+        let top = source.root(&document).record(&[&["title", "icon", "levels"]]);
+        let (items, has_known_keys) = (top.items("levels"), !faults.any());
+        if top.get("title").is_none() && has_known_keys {
+            faults.add(1, r#"there is no title; add one, such as title = "My game""#);
+        }
+        if !(1..=MOST_LEVELS).contains(&items.len()) && has_known_keys {
+            let line = top.get("levels").map_or(1, |value| value.line);
+            faults.add(
+                line,
+                format!(
+                    r#"list 1 to {MOST_LEVELS} packs, such as levels = ["one.muto", "two.muto"]"#
+                ),
+            );
+        }
+        let mut levels = Vec::<Level>::new();
+        for &item in items.iter().take(MOST_LEVELS) {
+            let Some(level) = level(item, &mut finder) else { continue };
+            if levels.iter().any(|earlier| earlier.name == level.name) {
+                item.fault(format!("{} is listed twice; remove one", quoted(&level.name)));
+            }
+            levels.push(level);
+        }
+        let icon = top.get("icon").and_then(file).and_then(|icon| {
+            finder.require(&icon.name).inspect_err(|cause| faults.add(icon.line, cause)).ok()
+        });
+        let title = top.get("title").and_then(shown_text).unwrap_or_default();
+        faults.check().map(|()| Self { title, icon, levels })
+    }
+}
+
+fn level(item: Value, finder: &mut Finder) -> Option<Level> {
+    let name = composed(file(item)?.name.trim_end_matches('/'));
+    let Some(path) = finder.respell(Path::new(&name)).filter(|path| path.exists()) else {
+        item.fault(finder.missing_with_hint(&name));
+        return None;
+    };
+    Pack::open(&path).inspect_err(|cause| item.fault(cause)).ok()?;
+    Some(Level { name, path })
+}

@@ -1,0 +1,123 @@
+//! Which pickups each edge of a graph meets, and which of them a run has left behind for good.
+
+use anyhow::Result;
+use indexmap::IndexSet;
+
+use crate::pack::{Graph, State};
+use crate::playback::rules::Rulebook;
+use crate::support::progress::Progress;
+
+const BETWEEN_REPORTS: usize = 1 << 14;
+const UNREACHED: u32 = u32::MAX;
+
+/// A state's *depth* is the fewest ticks that reach it.
+#[derive(Default)]
+pub(super) struct Touches {
+    /// Sets of pickups, each in rising order. The first is empty.
+    sets: IndexSet<Vec<u32>>,
+    start: usize,
+    /// The number of each edge's set.
+    edges: Vec<u32>,
+    controls: usize,
+    /// For each pickup, the greatest depth from which a step meets it.
+    deepest: Vec<Option<u32>>,
+    /// For each state, the least depth that a run can come to from it.
+    shallowest: Vec<u32>,
+}
+
+impl Touches {
+    pub(super) fn none() -> Self {
+        Self { sets: IndexSet::from([Vec::new()]), ..Self::default() }
+    }
+
+    pub(super) fn of(graph: &Graph, book: &Rulebook, progress: &dyn Progress) -> Result<Self> {
+        let (states, controls) = (graph.states().len(), graph.control_count());
+        let mut touches = Self {
+            edges: vec![0; states * controls],
+            controls,
+            deepest: vec![None; book.rules.pickups.len()],
+            ..Self::none()
+        };
+        let (mut from, mut to) = (book.blank_row(), book.blank_row());
+        book.read(graph, State::START, &mut from)?;
+        touches.start = touches.note(book, [&from, &from], 0) as usize;
+        let (mut depths, mut order, mut backward) = (vec![UNREACHED; states], vec![0], Vec::new());
+        depths[0] = 0;
+        progress.stage("Placing the pickups", Some(states as u64));
+        for at in 0.. {
+            let Some(state) = order.get(at).copied().map(State) else { break };
+            if at % BETWEEN_REPORTS == 0 {
+                progress.advance(BETWEEN_REPORTS.min(states - at) as u64)?;
+            }
+            if graph.outcome(state)?.is_some() {
+                continue;
+            }
+            book.read(graph, state, &mut from)?;
+            let (depth, mut last) = (depths[state.index()], None);
+            for control in 0..controls {
+                let (next, edge) =
+                    (graph.edge(state, control)?, state.index() * controls + control);
+                if last.replace(next) == Some(next) {
+                    touches.edges[edge] = touches.edges[edge - 1];
+                    continue;
+                } else if depths[next.index()] == UNREACHED {
+                    depths[next.index()] = depth + 1;
+                    order.push(next.0);
+                }
+                book.read(graph, next, &mut to)?;
+                touches.edges[edge] = touches.note(book, [&from, &to], depth);
+                backward.push((next.0, state.0));
+            }
+        }
+        touches.shallowest = shallowest(&order, &depths, backward);
+        Ok(touches)
+    }
+
+    fn note(&mut self, book: &Rulebook, step: [&[f64]; 2], depth: u32) -> u32 {
+        let mut set = Vec::new();
+        book.touched(step, |pickup| set.push(pickup as u32));
+        if set.is_empty() {
+            return 0;
+        }
+        set.sort_unstable();
+        set.iter().for_each(|&pickup| self.deepest[pickup as usize] = Some(depth));
+        self.sets.insert_full(set).0 as u32
+    }
+
+    pub(super) fn at_start(&self) -> &[u32] {
+        &self.sets[self.start]
+    }
+
+    pub(super) fn on_edge(&self, state: State, control: usize) -> &[u32] {
+        let set = self.edges.get(state.index() * self.controls + control);
+        &self.sets[set.map_or(0, |&set| set as usize)]
+    }
+
+    /// For each pickup, whether the start or any step meets it.
+    pub(super) fn is_met(&self) -> Vec<bool> {
+        self.deepest.iter().map(Option::is_some).collect()
+    }
+
+    /// False only if no run from the state can meet the pickup.
+    pub(super) fn may_meet(&self, state: State, pickup: u32) -> bool {
+        self.deepest[pickup as usize] >= Some(self.shallowest[state.index()])
+    }
+}
+
+/// Spreads each depth, the least first, to the states that lead to it. An edge is its end and its start.
+fn shallowest(order: &[u32], depths: &[u32], mut backward: Vec<(u32, u32)>) -> Vec<u32> {
+    backward.sort_unstable();
+    let (mut least, mut stack) = (vec![UNREACHED; depths.len()], Vec::new());
+    for &first in order {
+        stack.push(first);
+        while let Some(state) = stack.pop() {
+            if least[state as usize] == UNREACHED {
+                least[state as usize] = depths[first as usize];
+                let edges = backward[backward.partition_point(|edge| edge.0 < state)..].iter();
+                let sources = edges.take_while(|edge| edge.0 == state).map(|edge| edge.1);
+                stack.extend(sources.filter(|&source| least[source as usize] == UNREACHED));
+            }
+        }
+    }
+    least
+}

@@ -1,0 +1,10 @@
+//! Applies a pack's rules to a run. docs/rules.md is the manual.
+
+mod ranges;
+mod rulebook;
+mod tallies;
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub(crate) use rulebook::Rulebook;
+pub(crate) use tallies::{PlacedSprite, Tallies};

@@ -1,0 +1,151 @@
+//! Finds the boxes, among many, that a step passes through. It is a bounding-volume hierarchy, so a
+//! step meets only those that are near it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::pack::{Kind, Variable};
+
+/// A box: for some variables, in rising order of their numbers, the least and the greatest value.
+pub(super) type Bounds = Vec<(usize, [f64; 2])>;
+
+pub(super) struct RangeIndex {
+    /// One for each set of variables that a box has.
+    trees: Vec<Tree>,
+}
+
+/// Which of a node's boxes have been taken.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Taken {
+    own: bool,
+    all: bool,
+}
+
+/// The root of any range of its nodes is the middle one.
+struct Tree {
+    axes: Vec<(usize, Kind)>,
+    /// For each node, the number of its box.
+    boxes: Vec<usize>,
+    /// Each has a range for each node and axis: of the node's box, and around all that are under it too.
+    own: Vec<[f64; 2]>,
+    around: Vec<[f64; 2]>,
+}
+
+impl RangeIndex {
+    pub(super) fn new(boxes: &[Bounds], variables: &[Variable]) -> Self {
+        let mut groups = BTreeMap::<Vec<usize>, Vec<usize>>::new();
+        for (number, bounds) in boxes.iter().enumerate() {
+            groups.entry(bounds.iter().map(|(at, _)| *at).collect()).or_default().push(number);
+        }
+        let tree = |(axes, mut numbers): (Vec<usize>, Vec<usize>)| {
+            arrange(&mut numbers, boxes);
+            let own = Vec::from_iter(numbers.iter().flat_map(|&at| &boxes[at]).map(|axis| axis.1));
+            let axes = axes.into_iter().map(|at| (at, variables[at].kind)).collect();
+            let mut tree = Tree { axes, boxes: numbers, around: own.clone(), own };
+            tree.enclose(0..tree.boxes.len());
+            tree
+        };
+        Self { trees: groups.into_iter().map(tree).collect() }
+    }
+
+    /// Gives `found` each box that the step from one row of values to the next passes through or ends in.
+    /// `taken` is empty, or has an item for each box; a box is then found only once.
+    pub(super) fn find(
+        &self,
+        [from, to]: [&[f64]; 2],
+        mut taken: &mut [Taken],
+        found: &mut impl FnMut(usize),
+    ) {
+        for tree in &self.trees {
+            let jumps = |&(at, kind): &(usize, Kind)| match kind {
+                _ if !(to[at] - from[at]).is_finite() => true,
+                Kind::Continuous => false,
+                Kind::Discrete => to[at] != from[at],
+                Kind::Timer | Kind::Clock => to[at] < from[at],
+            };
+            // A jump has no values in between.
+            let step = [if tree.axes.iter().any(jumps) { to } else { from }, to];
+            let taken = taken.split_off_mut(..tree.boxes.len()).unwrap_or_default();
+            tree.find(0..tree.boxes.len(), step, taken, found);
+        }
+    }
+}
+
+impl Tree {
+    fn enclose(&mut self, nodes: Range<usize>) -> Option<usize> {
+        let (root, width) = (root_of(&nodes)?, self.axes.len());
+        for side in [nodes.start..root, root + 1..nodes.end] {
+            let Some(child) = self.enclose(side) else { continue };
+            for axis in 0..width {
+                let [least, most] = self.around[child * width + axis];
+                let around = &mut self.around[root * width + axis];
+                *around = [around[0].min(least), around[1].max(most)];
+            }
+        }
+        Some(root)
+    }
+
+    /// Returns whether all of those nodes' boxes are taken.
+    fn find(
+        &self,
+        nodes: Range<usize>,
+        step: [&[f64]; 2],
+        taken: &mut [Taken],
+        found: &mut impl FnMut(usize),
+    ) -> bool {
+        let Some(root) = root_of(&nodes) else { return true };
+        let mut mark = taken.get(root).copied().unwrap_or_default();
+        if mark.all || !self.meets(&self.around, root, step) {
+            return mark.all;
+        } else if !mark.own && self.meets(&self.own, root, step) {
+            found(self.boxes[root]);
+            mark.own = true;
+        }
+        let sides = [nodes.start..root, root + 1..nodes.end];
+        mark.all = sides.map(|side| self.find(side, step, taken, found)) == [true; 2] && mark.own;
+        taken.get_mut(root).into_iter().for_each(|stored| *stored = mark);
+        mark.all
+    }
+
+    /// The slab test: the shares of the step that lie within each range must overlap.
+    fn meets(&self, ranges: &[[f64; 2]], node: usize, [from, to]: [&[f64]; 2]) -> bool {
+        let (mut enters, mut leaves) = (0f64, 1f64);
+        for (&(at, _), &[least, most]) in self.axes.iter().zip(&ranges[node * self.axes.len()..]) {
+            let (from, to) = (from[at], to[at]);
+            // Written so that NaN meets nothing.
+            if !(from.min(to) <= most && from.max(to) >= least) {
+                return false;
+            } else if from != to {
+                let shares = [least, most].map(|end| (end - from) / (to - from));
+                enters = enters.max(shares[0].min(shares[1]));
+                leaves = leaves.min(shares[0].max(shares[1]));
+            }
+        }
+        enters <= leaves
+    }
+}
+
+fn root_of(nodes: &Range<usize>) -> Option<usize> {
+    (!nodes.is_empty()).then(|| nodes.start + nodes.len() / 2)
+}
+
+/// Halves them along the axis on which they overlap least, and each half again.
+fn arrange(numbers: &mut [usize], boxes: &[Bounds]) {
+    if numbers.len() < 2 {
+        return;
+    }
+    let range = |number: usize, axis: usize| boxes[number][axis].1.map(|end| end / 4.0);
+    let centre = |number: usize, axis: usize| range(number, axis).iter().sum::<f64>();
+    let separation = |&axis: &usize| {
+        let centres = numbers.iter().map(|&number| centre(number, axis));
+        let spread = centres.clone().fold(f64::MIN, f64::max) - centres.fold(f64::MAX, f64::min);
+        let widths = numbers.iter().map(|&number| range(number, axis)).map(|[a, b]| b - a);
+        (spread / widths.sum::<f64>()).max(0.0).to_bits()
+    };
+    let axis = (0..boxes[numbers[0]].len()).max_by_key(separation);
+    let Some(axis) = axis else { return };
+    let order = |a: &usize, b: &usize| centre(*a, axis).total_cmp(&centre(*b, axis));
+    let (low, _, high) = numbers.select_nth_unstable_by(numbers.len() / 2, order);
+    arrange(low, boxes);
+    arrange(high, boxes);
+}

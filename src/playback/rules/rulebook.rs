@@ -1,0 +1,79 @@
+//! A pack's rules, indexed by where they apply.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::ranges::{Bounds, RangeIndex};
+use crate::pack::rules::{Ranges, Rules};
+use crate::pack::{Graph, Outcome, Pack, Result, State};
+
+pub(crate) struct Rulebook {
+    pub rules: Rules,
+    /// The mixer's number for the rules' first sound.
+    pub first_sound: u32,
+    /// The variables that the rules read, and how many the graph has.
+    used: Vec<usize>,
+    width: usize,
+    pub(super) pickups: RangeIndex,
+    pub(super) sprites: RangeIndex,
+    /// For each box of `sprites`: its pickup, which of that one's paths, and the path's variable.
+    pub(super) paths: Vec<[usize; 3]>,
+}
+
+impl Rulebook {
+    pub(crate) fn of(pack: &Pack) -> Result<Self> {
+        let (rules, about) = (pack.rules()?.clone(), pack.graph().about());
+        let numbered = about.variables.iter().enumerate().rev();
+        let numbers = HashMap::<&String, usize>::from_iter(numbered.map(|(at, v)| (&v.name, at)));
+        let bounds = |ranges: &Ranges| {
+            let mut bounds = Bounds::from_iter(ranges.iter().map(|(name, r)| (numbers[name], *r)));
+            bounds.sort_by_key(|(at, _)| *at);
+            bounds
+        };
+        let (mut paths, mut in_view) = (Vec::new(), Vec::new());
+        for (number, pickup) in rules.pickups.iter().enumerate() {
+            for (at, path) in pickup.paths.iter().enumerate() {
+                let mut ranges = path.ranges.clone();
+                let keyed = [path.keys[0][0], path.keys[path.keys.len() - 1][0]];
+                ranges.entry(path.by.clone()).or_insert(keyed);
+                paths.push([number, at, numbers[&path.by]]);
+                in_view.push(bounds(&ranges));
+            }
+        }
+        let places = Vec::from_iter(rules.pickups.iter().map(|pickup| bounds(&pickup.ranges)));
+        let used = BTreeSet::from_iter(rules.variables().map(|name| numbers[name]));
+        Ok(Self {
+            first_sound: about.sounds,
+            used: used.into_iter().collect(),
+            width: about.variables.len(),
+            pickups: RangeIndex::new(&places, &about.variables),
+            sprites: RangeIndex::new(&in_view, &about.variables),
+            paths,
+            rules,
+        })
+    }
+
+    /// A row of values for `read` to fill.
+    pub(crate) fn blank_row(&self) -> Vec<f64> {
+        vec![f64::NAN; self.width]
+    }
+
+    /// Only the variables that the rules use, since a packed graph unpacks each apart.
+    pub(crate) fn read(&self, graph: &Graph, state: State, row: &mut [f64]) -> Result<()> {
+        for &at in &self.used {
+            row[at] = graph.value(state, at)?;
+        }
+        Ok(())
+    }
+
+    /// The pickups that a step would take, if none had been taken.
+    pub(crate) fn touched(&self, step: [&[f64]; 2], mut found: impl FnMut(usize)) {
+        self.pickups.find(step, &mut [], &mut found);
+    }
+
+    /// How a run stands with these tallies, in a state with that outcome. A loss comes before a win.
+    pub(crate) fn outcome(&self, tallies: &[i64], of_state: Option<Outcome>) -> Option<Outcome> {
+        let emptied = self.rules.tallies.iter().zip(tallies).filter(|(_, value)| **value == 0);
+        let outcomes = emptied.filter_map(|(tally, _)| tally.at_zero).chain(of_state);
+        outcomes.max_by_key(|outcome| *outcome == Outcome::Lose)
+    }
+}

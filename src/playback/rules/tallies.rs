@@ -1,0 +1,151 @@
+//! What a run carries beside its state: its tallies, and which pickups it has taken. A tick allocates nothing.
+
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+
+use super::ranges::Taken;
+use super::rulebook::Rulebook;
+use crate::pack::rules::Tally;
+use crate::pack::{Graph, Outcome, Result, State, limits};
+use crate::playback::cue::{Cue, PICKUP_SOUNDS};
+
+#[derive(Clone)]
+pub(crate) struct Tallies {
+    book: Arc<Rulebook>,
+    counts: Vec<i64>,
+    /// For each tally: when a pickup last acted on it, as a count of `entered`, and what it added.
+    changes: Vec<(u64, i64)>,
+    is_taken: Vec<bool>,
+    /// The same, as the index keeps it.
+    taken: Vec<Taken>,
+    /// The states that the run has entered.
+    entered: u64,
+    /// The values of the run's start, of the state before the last, and of the last.
+    start: Vec<f64>,
+    before: Vec<f64>,
+    values: Vec<f64>,
+    sounds: ArrayVec<u32, PICKUP_SOUNDS>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct PlacedSprite {
+    pub image: usize,
+    /// Its centre and its height, as shares of the picture.
+    pub place: [f32; 3],
+}
+
+impl Tallies {
+    pub(crate) fn new(book: Arc<Rulebook>, graph: &Graph, start: State) -> Result<Self> {
+        let (mut row, rules) = (book.blank_row(), &book.rules);
+        book.read(graph, start, &mut row)?;
+        let mut tallies = Self {
+            counts: vec![0; rules.tallies.len()],
+            changes: vec![(0, 0); rules.tallies.len()],
+            is_taken: vec![false; rules.pickups.len()],
+            taken: vec![Taken::default(); rules.pickups.len()],
+            entered: 0,
+            before: row.clone(),
+            values: row.clone(),
+            start: row,
+            sounds: ArrayVec::new(),
+            book,
+        };
+        tallies.restart();
+        Ok(tallies)
+    }
+
+    pub(crate) fn restart(&mut self) {
+        let starts = self.book.rules.tallies.iter().map(|tally| tally.start);
+        self.counts.iter_mut().zip(starts).for_each(|(count, start)| *count = start);
+        self.changes.fill((0, 0));
+        self.is_taken.fill(false);
+        self.taken.fill(Taken::default());
+        self.values.clone_from(&self.start);
+        self.entered = 0;
+    }
+
+    /// Takes what the step into the state passes through. Returns the run's outcome.
+    pub(crate) fn enter(&mut self, graph: &Graph, state: State) -> Result<Option<Outcome>> {
+        std::mem::swap(&mut self.before, &mut self.values);
+        self.book.read(graph, state, &mut self.values)?;
+        Ok(self.take(graph.outcome(state)?))
+    }
+
+    /// As `enter`, for a step of a live game to a state with that outcome.
+    pub(crate) fn step(
+        &mut self,
+        [from, to]: [&[f64]; 2],
+        outcome: Option<Outcome>,
+    ) -> Option<Outcome> {
+        from.clone_into(&mut self.before);
+        to.clone_into(&mut self.values);
+        self.take(outcome)
+    }
+
+    /// All that one tick adds to a tally is summed first, so the order of pickups means nothing.
+    fn take(&mut self, outcome: Option<Outcome>) -> Option<Outcome> {
+        let (book, mut added) = (&*self.book, [0; limits::TALLIES]);
+        self.entered += 1;
+        self.sounds.clear();
+        book.pickups.find([&self.before, &self.values], &mut self.taken, &mut |number| {
+            let pickup = &book.rules.pickups[number];
+            self.is_taken[number] = true;
+            pickup.add.iter().for_each(|&(tally, amount)| added[tally] += amount);
+            if let Some(sound) = pickup.sound.filter(|sound| !self.sounds.contains(sound)) {
+                let _ = self.sounds.try_push(sound);
+            }
+        });
+        for (at, tally) in book.rules.tallies.iter().enumerate().filter(|(at, _)| added[*at] != 0) {
+            self.counts[at] = tally.after(self.counts[at], added[at]);
+            self.changes[at] = (self.entered, added[at]);
+        }
+        book.outcome(&self.counts, outcome)
+    }
+
+    /// The sounds of the last step's pickups.
+    pub(crate) fn cues(&self) -> impl Iterator<Item = Cue> {
+        self.sounds.iter().map(|sound| Cue::Shot(self.book.first_sound + sound))
+    }
+
+    pub(crate) fn counts(&self) -> impl Iterator<Item = (&Tally, i64)> {
+        self.book.rules.tallies.iter().zip(self.counts.iter().copied())
+    }
+
+    /// For each tally, what a pickup has added to it within so many ticks, or else zero.
+    pub(crate) fn recent_changes(&self, ticks: u64) -> impl Iterator<Item = i64> {
+        let recent = move |&(at, added): &(u64, i64)| added * i64::from(self.entered - at < ticks);
+        self.changes.iter().map(recent)
+    }
+
+    /// The sum of the tallies that count as score.
+    pub(crate) fn score(&self) -> i64 {
+        self.counts().filter(|(tally, _)| tally.score).map(|(_, count)| count).sum()
+    }
+
+    pub(crate) fn is_taken(&self, pickup: usize) -> bool {
+        self.is_taken[pickup]
+    }
+
+    pub(crate) fn has_rules(&self) -> bool {
+        !self.book.rules.is_empty()
+    }
+
+    /// Those of the last state, or of `values` if they are given. The smallest come first, as the furthest.
+    pub(crate) fn sprites(&self, values: Option<&[f64]>) -> Vec<PlacedSprite> {
+        let (book, values, mut paths) = (&*self.book, values.unwrap_or(&self.values), Vec::new());
+        book.sprites.find([values; 2], &mut [], &mut |path| paths.push(book.paths[path]));
+        paths.sort_unstable();
+        let place = |[number, path, by]: [usize; 3]| {
+            let pickup = Some(&book.rules.pickups[number]).filter(|_| !self.is_taken[number])?;
+            let images = &book.rules.sprites[pickup.sprite?];
+            let image = images[(self.entered.saturating_sub(1) % images.len() as u64) as usize];
+            let place = pickup.paths[path].place_at(values[by])?.map(|share| share as f32);
+            Some((number, PlacedSprite { image: image as usize, place }))
+        };
+        let mut placed = Vec::from_iter(paths.into_iter().filter_map(place));
+        placed.dedup_by_key(|(number, _)| *number);
+        placed.sort_by(|a, b| a.1.place[2].total_cmp(&b.1.place[2]));
+        placed.into_iter().map(|(_, sprite)| sprite).collect()
+    }
+}

@@ -1,0 +1,134 @@
+//! Keeps a controls file in step with the latest run that has made a move.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::files::{Shown, create};
+use crate::pack::Pack;
+use crate::playback::script::{self, REWOUND_COMMENT, Script};
+
+pub(super) struct Recording {
+    path: PathBuf,
+    /// Whether it is the profile's copy of an unfinished run, which is there only while one is.
+    is_unfinished: bool,
+    writer: Option<Writer>,
+    /// At first, the run that may be continued.
+    run: Script,
+    /// Whether the file holds that.
+    is_written: bool,
+}
+
+struct Writer {
+    file: BufWriter<File>,
+    /// The control that is being counted, with its ticks.
+    open: Option<(usize, u64)>,
+    /// Where the open line starts. It is written again as it grows. None for a pipe.
+    open_at: Option<u64>,
+}
+
+impl Recording {
+    /// For `--record`.
+    pub(super) fn create(path: &Path, pack: &Pack, run: Script) -> Result<Self> {
+        let mut writer = Writer::new(create(path)?);
+        writer.begin(pack, false).with_context(|| path.display().to_string())?;
+        let (writer, is_written) = (Some(writer), run.ticks() == 0);
+        Ok(Self { path: path.to_owned(), is_unfinished: false, writer, run, is_written })
+    }
+
+    /// The file is left as it is until a run makes a move.
+    pub(super) fn of_unfinished(path: PathBuf, run: Script) -> Self {
+        Self { path, is_unfinished: true, writer: None, run, is_written: false }
+    }
+
+    pub(super) fn add(&mut self, pack: &Pack, shown: &[Shown], is_closing: bool) -> Result<()> {
+        let mut add = || {
+            shown
+                .iter()
+                .filter(|row| row.step.tick > 0)
+                .try_for_each(|row| self.add_step(pack, row))?;
+            let Some(writer) = &mut self.writer else { return Ok(()) };
+            if is_closing || (writer.open_at.is_some() && !shown.is_empty()) {
+                writer.write_open_line(pack)?;
+            }
+            anyhow::Ok(writer.file.flush()?)
+        };
+        add().with_context(|| self.path.display().to_string())
+    }
+
+    fn add_step(
+        &mut self,
+        pack: &Pack,
+        &Shown { step, was_rewound, is_last, .. }: &Shown,
+    ) -> Result<()> {
+        // A restart or a rewind takes back what came after.
+        let follows = std::mem::replace(&mut self.is_written, true) && step.tick > self.run.ticks();
+        self.run.truncate(step.tick - 1);
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            None => {
+                self.path.parent().map(std::fs::create_dir_all).transpose()?;
+                self.writer.insert(Writer::new(create(&self.path)?))
+            }
+        };
+        if !follows {
+            writer.begin(pack, was_rewound && self.is_unfinished)?;
+            self.run.spans().try_for_each(|(control, ticks)| writer.hold(pack, control, ticks))?;
+        }
+        self.run.push(step.control, 1);
+        writer.hold(pack, step.control, 1)?;
+        if is_last && self.is_unfinished {
+            (self.writer, self.is_written) = (None, false);
+            // Another player of the same pack may have removed it.
+            let _ = std::fs::remove_file(&self.path);
+        }
+        Ok(())
+    }
+}
+
+impl Writer {
+    fn new(file: File) -> Self {
+        Self { file: BufWriter::new(file), open: None, open_at: None }
+    }
+
+    fn begin(&mut self, pack: &Pack, was_rewound: bool) -> io::Result<()> {
+        if self.open_at.is_some() {
+            self.file.rewind()?;
+            self.file.get_ref().set_len(0)?;
+        }
+        self.open = None;
+        script::write_header(&mut self.file, pack)?;
+        if was_rewound {
+            writeln!(self.file, "{REWOUND_COMMENT}")?;
+        }
+        self.mark_open_line()
+    }
+
+    fn hold(&mut self, pack: &Pack, control: usize, more: u64) -> io::Result<()> {
+        match &mut self.open {
+            Some((held, ticks)) if *held == control => *ticks += more,
+            _ => {
+                self.write_open_line(pack)?;
+                self.mark_open_line()?;
+                self.open = Some((control, more));
+            }
+        }
+        Ok(())
+    }
+
+    fn mark_open_line(&mut self) -> io::Result<()> {
+        let is_file = self.file.get_ref().metadata()?.is_file();
+        self.open_at = is_file.then(|| self.file.stream_position()).transpose()?;
+        Ok(())
+    }
+
+    fn write_open_line(&mut self, pack: &Pack) -> io::Result<()> {
+        let Some((control, ticks)) = self.open else { return Ok(()) };
+        if let Some(at) = self.open_at {
+            self.file.seek(io::SeekFrom::Start(at))?;
+        }
+        script::write_line(&mut self.file, &pack.controls()[control], ticks)
+    }
+}

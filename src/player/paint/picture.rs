@@ -1,0 +1,103 @@
+//! Paints what belongs to a state's picture, and so lies under any menu: sprites, tallies and text.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use egui::{Color32, ColorImage, Painter, Pos2, Rect, TextureHandle, TextureOptions, pos2};
+
+use super::theme;
+use crate::pack::{FrameRate, Overlay, Pack, Result};
+use crate::playback::layout::Area;
+use crate::playback::overlay::{self, Panel, Room, SpriteImages};
+use crate::playback::rules::{PlacedSprite, Tallies};
+
+/// In points.
+const LEAST_EM: f32 = 16.0;
+
+/// Areas are in points.
+pub(crate) struct PicturePainter {
+    images: SpriteImages,
+    rate: FrameRate,
+    sprites: RefCell<HashMap<[usize; 2], TextureHandle>>,
+    /// Each with the last repaint that had it.
+    panels: RefCell<HashMap<Panel, (Option<TextureHandle>, u64)>>,
+}
+
+impl PicturePainter {
+    pub(crate) fn new(pack: &Pack) -> Result<Self> {
+        let (sprites, panels) = Default::default();
+        Ok(Self { images: SpriteImages::of(pack)?, rate: pack.frame_rate(), sprites, panels })
+    }
+
+    pub(crate) fn forget_device(&mut self) {
+        (self.sprites, self.panels) = Default::default();
+    }
+
+    pub(crate) fn sprites(&self, painter: &Painter, picture: Area, sprites: Vec<PlacedSprite>) {
+        let (scale, mut textures) = (painter.pixels_per_point(), self.sprites.borrow_mut());
+        let painter = painter.with_clip_rect(theme::rect(picture));
+        for sprite in sprites {
+            let sprite = self.images.placed(sprite, picture.scaled(scale));
+            let options =
+                if sprite.is_smooth { TextureOptions::LINEAR } else { TextureOptions::NEAREST };
+            let (image, size) = (sprite.image, sprite.image.dimensions().into());
+            let texture =
+                textures.entry(sprite.key).or_insert_with(|| load(&painter, size, image, options));
+            paint(&painter, texture, sprite.area);
+        }
+    }
+
+    /// The tallies lie along the top of `corner`. A subtitle keeps clear of `buttons`.
+    pub(crate) fn panels(
+        &self,
+        painter: &Painter,
+        [picture, corner]: [Area; 2],
+        (tallies, overlay, has_subtitles): (&Tallies, &Overlay, bool),
+        buttons: &[Area],
+    ) {
+        let (scale, pass) = (painter.pixels_per_point(), painter.ctx().cumulative_pass_nr());
+        let room = Room {
+            picture: picture.scaled(scale),
+            tallies: corner.scaled(scale),
+            least_em: LEAST_EM * scale,
+            buttons: &Vec::from_iter(buttons.iter().map(|button| button.scaled(scale))),
+        };
+        let mut textures = self.panels.borrow_mut();
+        textures.retain(|_, (_, used)| *used + 1 >= pass);
+        for (panel, area) in overlay::panels((tallies, self.rate), overlay, has_subtitles, room) {
+            let (texture, used) = textures.entry(panel).or_insert_with_key(|panel| {
+                let load = |drawn: tiny_skia::Pixmap| {
+                    load(
+                        painter,
+                        [drawn.width(), drawn.height()],
+                        drawn.data(),
+                        TextureOptions::NEAREST,
+                    )
+                };
+                (panel.draw().map(load), pass)
+            });
+            *used = pass;
+            texture.iter().for_each(|texture| paint(painter, texture, area));
+        }
+    }
+}
+
+fn load(
+    painter: &Painter,
+    size: [u32; 2],
+    pixels: &[u8],
+    options: TextureOptions,
+) -> TextureHandle {
+    let image = ColorImage::from_rgba_premultiplied(size.map(|side| side as usize), pixels);
+    painter.ctx().load_texture("overlay", image, options)
+}
+
+fn paint(painter: &Painter, texture: &TextureHandle, pixels: Area) {
+    let area = theme::rect(pixels) / painter.pixels_per_point();
+    painter.image(
+        texture.id(),
+        area,
+        Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
+        Color32::WHITE,
+    );
+}

@@ -1,0 +1,157 @@
+//! The runs that a profile keeps of each pack. They are controls files, so they are checked by playing them.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::store::{Profile, save_file, unused};
+use crate::pack::{Outcome, Pack};
+use crate::playback::script::Script;
+use crate::playback::session::Session;
+
+/// The two may be of different runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Best {
+    pub seconds: f64,
+    /// None unless a tally counts as score.
+    pub score: Option<i64>,
+}
+
+/// What a win has improved on.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Bettered {
+    pub time: bool,
+    /// It has a higher score, or the same in less time. With no score, it is the quickest.
+    pub run: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Win {
+    ticks: u64,
+    score: i64,
+}
+
+impl Win {
+    fn rank(&self) -> (i64, Reverse<u64>) {
+        (self.score, Reverse(self.ticks))
+    }
+}
+
+impl Profile {
+    /// A damaged file is set aside, as for settings.
+    pub(crate) fn best(&self, pack: &Arc<Pack>) -> Result<Option<Best>> {
+        let wins = self.wins(pack)?.into_iter().flatten();
+        let (ticks, has_score) = (wins.clone().map(|win| win.ticks).min(), has_score(pack));
+        Ok(ticks.map(|ticks| Best {
+            seconds: ticks as f64 * pack.frame_rate().tick_seconds(),
+            score: wins.map(|win| win.score).max().filter(|_| has_score),
+        }))
+    }
+
+    /// Keeps a winning run if it is the quickest so far, or the best by score.
+    pub(crate) fn offer_best(
+        &self,
+        pack: &Arc<Pack>,
+        run: &Script,
+        score: i64,
+    ) -> Result<Bettered> {
+        let (new, old) = (Win { ticks: run.ticks(), score }, self.wins(pack).unwrap_or_default());
+        let bettered = Bettered {
+            time: old.iter().flatten().all(|old| new.ticks < old.ticks),
+            run: old.iter().flatten().all(|old| new.rank() > old.rank()),
+        };
+        let [quickest, highest, _] = best_files(pack);
+        for (file, is_better) in
+            [(quickest, bettered.time), (highest, bettered.run && has_score(pack))]
+        {
+            if is_better {
+                save_file(&self.path(&file)?, &recording(pack, run)?)?;
+            }
+        }
+        Ok(bettered)
+    }
+
+    /// Keeps a run that was cut short, and says where.
+    pub(crate) fn rescue(&self, pack: &Pack, run: &Script) -> Result<PathBuf> {
+        let path =
+            unused(&self.path(&format!("rescued/{}", pack.graph().about().hash))?, "controls");
+        save_file(&path, &recording(pack, run)?).map(|()| path)
+    }
+
+    /// The run that was left midway, if there is one.
+    pub(crate) fn unfinished(&self, pack: &Pack) -> Result<Option<Script>> {
+        let run = self.read(&unfinished_file(pack), |path| Script::read(path, pack.controls()))?;
+        Ok(run.filter(|run| run.ticks() > 0))
+    }
+
+    pub(crate) fn unfinished_path(&self, pack: &Pack) -> Option<PathBuf> {
+        self.path(&unfinished_file(pack)).ok()
+    }
+
+    /// A win from before the pack had rules counts if it wins under them, and is not damaged if it does not.
+    fn wins(&self, pack: &Arc<Pack>) -> Result<[Option<Win>; 3]> {
+        let ([quickest, highest, bare], has_rules) = (best_files(pack), pack.manifest().rules);
+        let read = |file: &str, must_win: bool| {
+            let win =
+                self.read(file, |path| match play(pack, Script::read(path, pack.controls())?) {
+                    Some(win) => Ok(Some(win)),
+                    // The fault may be the pack's, and the run still good for a sound copy of it.
+                    None if !must_win || !is_sound(pack) => Ok(None),
+                    None => bail!("{}: the run does not win", path.display()),
+                });
+            anyhow::Ok(win?.flatten())
+        };
+        let earlier = if has_rules { read(&bare, false)? } else { None };
+        Ok([read(&quickest, true)?, read(&highest, true)?, earlier])
+    }
+}
+
+fn play(pack: &Arc<Pack>, run: Script) -> Option<Win> {
+    let mut session = Session::new(Arc::clone(pack), Some(run)).ok()?;
+    let last = std::iter::from_fn(|| session.next_step().ok().flatten()).last()?;
+    let win = Win { ticks: last.tick, score: session.tallies().score() };
+    (session.outcome() == Some(Outcome::Win)).then_some(win)
+}
+
+fn is_sound(pack: &Pack) -> bool {
+    pack.check_graph().and(pack.check_present()).and(pack.rules()).is_ok()
+}
+
+fn has_score(pack: &Pack) -> bool {
+    pack.rules().is_ok_and(|rules| rules.tallies.iter().any(|tally| tally.score))
+}
+
+/// The quickest win, the best by score, and the quickest with no rules.
+pub(super) fn best_files(pack: &Pack) -> [String; 3] {
+    let (bare, own) = (graph_key(pack), pack_key(pack));
+    [
+        format!("best/{own}.controls"),
+        format!("best/{own}.score.controls"),
+        format!("best/{bare}.controls"),
+    ]
+}
+
+fn unfinished_file(pack: &Pack) -> String {
+    format!("unfinished/{}.controls", pack_key(pack))
+}
+
+fn pack_key(pack: &Pack) -> String {
+    match pack.rules().ok().filter(|rules| !rules.is_empty()) {
+        Some(rules) => format!("{}-{:08x}", graph_key(pack), rules.checksum()),
+        None => graph_key(pack),
+    }
+}
+
+/// Controls are stored by name, so two packs share a file only if their graphs and names agree.
+fn graph_key(pack: &Pack) -> String {
+    let names = crc32fast::hash(pack.controls().join("\n").to_lowercase().as_bytes());
+    format!("{}-{names:08x}", pack.graph().about().hash)
+}
+
+fn recording(pack: &Pack, run: &Script) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    run.write(&mut text, pack)?;
+    Ok(text)
+}

@@ -1,0 +1,80 @@
+//! When a run ends: saves what it achieved, and tells the screens.
+
+use anyhow::Result;
+
+use super::game::OpenGame;
+use super::pack_play::PackPlay;
+use super::profile::SavedProgress;
+use super::screens::{Event, RunResult};
+use super::shell::Shell;
+use crate::pack::{Outcome, State};
+use crate::playback::session::Session;
+
+impl Shell<'_> {
+    pub fn end_run(&mut self, outcome: Option<Outcome>) {
+        let mut complaints = Vec::new();
+        let session = self.pack_play().map(PackPlay::session);
+        if let Some(session) = session.filter(|session| !session.is_watching()) {
+            let mut result = describe(session);
+            if session.pack().start() == State::START {
+                complaints.extend(self.keep_best(session, &mut result).err());
+                complaints.extend(self.keep_ending(session, &mut result).err());
+                complaints.extend(self.keep_level(session, &mut result).err());
+            }
+            self.screens.tell(|model| model.result = result);
+        }
+        complaints.iter().for_each(|error| self.complain(error));
+        self.exit.is_due |= self.game.as_ref().is_some_and(OpenGame::exits_at_end);
+        self.handle(Event::Ended(outcome));
+    }
+
+    fn keep_best(&self, session: &Session, result: &mut RunResult) -> Result<()> {
+        let (pack, is_won) = (session.pack(), session.outcome() == Some(Outcome::Win));
+        let best = self.profile.best(pack).map(|best| result.best = best);
+        if is_won && !session.was_rewound() && !self.screens.model().is_scripted {
+            result.bettered =
+                self.profile.offer_best(pack, session.history(), session.tallies().score())?;
+        }
+        best
+    }
+
+    fn keep_ending(&self, session: &Session, result: &mut RunResult) -> Result<()> {
+        let (pack, all) = (session.pack(), &session.pack().graph().about().endings);
+        if all.is_empty() {
+            return Ok(());
+        }
+        self.profile.change_progress(pack.title(), |SavedProgress { endings, .. }| {
+            endings.extend(result.ending.clone().filter(|ending| !endings.contains(ending)));
+            result.endings =
+                [all.iter().filter(|ending| endings.contains(ending)).count(), all.len()];
+        })
+    }
+
+    fn keep_level(&self, session: &Session, result: &mut RunResult) -> Result<()> {
+        let open = self.library.game().zip(self.screens.model().game.as_ref());
+        let Some((game, open)) = open.filter(|_| session.outcome() == Some(Outcome::Win)) else {
+            return Ok(());
+        };
+        self.profile.change_progress(&game.title, |SavedProgress { won, .. }| {
+            won.extend(
+                Some(game.levels[open.level].name.clone()).filter(|name| !won.contains(name)),
+            );
+            result.has_won_all = game.levels.iter().all(|level| won.contains(&level.name));
+        })
+    }
+}
+
+fn describe(session: &Session) -> RunResult {
+    let tallies = || session.tallies().counts();
+    let scores = tallies().filter(|(tally, _)| tally.score);
+    let emptied =
+        tallies().find(|(tally, count)| *count == 0 && tally.at_zero == Some(Outcome::Lose));
+    RunResult {
+        seconds: session.history().ticks() as f64 * session.pack().frame_rate().tick_seconds(),
+        scores: scores.map(|(tally, count)| format!("{} {count}", tally.label)).collect(),
+        emptied: emptied.map(|(tally, _)| tally.label.clone()).filter(|label| !label.is_empty()),
+        ending: session.ending().ok().flatten().map(str::to_owned),
+        was_rewound: session.was_rewound(),
+        ..RunResult::default()
+    }
+}
