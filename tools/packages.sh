@@ -5,7 +5,7 @@ BUILD_PACKAGES=(gcc libc6-dev pkg-config libasound2-dev libudev-dev)
 PLAYER_PACKAGES=(libvulkan1 mesa-vulkan-drivers libxkbcommon-x11-0 libx11-xcb1 libxcursor1 libxi6)
 TEST_PACKAGES=(
   ffmpeg fonts-droid-fallback fonts-noto-core libasound2-plugins openbox pulseaudio pulseaudio-utils
-  python3 strace x11-apps xdotool xserver-xorg-core xserver-xorg-video-dummy xvfb
+  python3 strace x11-apps x11-utils xdotool xserver-xorg-core xserver-xorg-video-dummy xvfb
 )
 
 ENGINE_PACKAGES=(

@@ -12,12 +12,13 @@ macro_rules! adapters {
     };
 }
 
-const FILES: [(&str, &str); 10] = adapters![
+const FILES: [(&str, &str); 11] = adapters![
     "README.md",
     "mutoscope.py",
     "game.py",
     "gym_adapter.py",
     "blender_adapter.py",
+    "blender_pickups.py",
     "build_scene.py",
     "godot/project.godot",
     "godot/mutoscope.gd",

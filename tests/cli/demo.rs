@@ -18,9 +18,9 @@ fn baked(workspace: &Workspace) -> [u64; 2] {
     [&summary["tiers"][0]["frames"], &summary["frames"]].map(|count| count.as_u64().unwrap_or(0))
 }
 
-/// By the white letters of the mark in the corner.
+/// By the white letters of the mark in the corner, below the tallies.
 fn is_marked_live(game: &Game) -> bool {
-    let corner = image::imageops::crop_imm(&game.screenshot(), 20, 18, 70, 20).to_image();
+    let corner = image::imageops::crop_imm(&game.screenshot(), 20, 54, 70, 20).to_image();
     corner.pixels().any(|pixel| is_near(pixel, [255; 3]))
         && corner.pixels().any(|pixel| pixel[0] < 90)
 }
@@ -75,6 +75,13 @@ fn it_plays_live_while_it_bakes_and_then_from_its_frames() {
             && left[..10 * 48_000].chunks(12_000).all(|part| peak(part) > 0.02)
     );
     workspace.run(&format!("verify {PACK} --decode"));
+    let shown = workspace
+        .run(&format!("replay {PACK} --controls cache/mutoscope/canyon-short.controls --json"));
+    assert_eq!(
+        shown.json()["tallies"],
+        serde_json::json!({"life": 3, "moths": 12}),
+        "a perfect run"
+    );
 
     // The last frame is baked while the window is open, and the mark goes.
     workspace.run(&format!(

@@ -90,6 +90,13 @@ impl<'a> Desktop<'a> {
         game
     }
 
+    /// As `start`, for a game whose window has its own title.
+    pub fn start_titled(&self, command: Command, title: &'static str) -> Game<'_> {
+        let game = Game { title, ..self.start(command) };
+        game.wait_for_menu();
+        game.focused()
+    }
+
     /// At the title screen, once its Play button is there.
     pub fn library(&self) -> Game<'_> {
         let mut command = self.workspace.command("library --size 640x360");
@@ -118,7 +125,7 @@ impl<'a> Desktop<'a> {
         let process = Process::start(
             command.stderr(File::create(self.workspace.path("messages.txt")).unwrap()),
         );
-        Game { desktop: self, process }
+        Game { desktop: self, process, title: "Mutoscope" }
     }
 
     pub fn tool(&self, program: &str, arguments: &str) -> Command {
@@ -135,6 +142,8 @@ impl<'a> Desktop<'a> {
 pub struct Game<'a> {
     desktop: &'a Desktop<'a>,
     process: Process,
+    /// A part of its window's.
+    title: &'static str,
 }
 
 #[derive(Debug, serde::Deserialize)]
@@ -150,7 +159,7 @@ pub struct Row {
 
 impl Game<'_> {
     pub fn window(&self) -> String {
-        self.desktop.xdotool("search --name Mutoscope").trim().to_owned()
+        self.desktop.xdotool(&format!("search --name {}", self.title)).trim().to_owned()
     }
 
     pub fn focused(self) -> Self {

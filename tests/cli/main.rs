@@ -29,9 +29,12 @@ mod frames;
 mod games;
 mod keep_frames;
 mod lattice;
+#[cfg(all(target_os = "linux", feature = "player"))]
+mod levels;
 mod library;
 mod outputs;
 mod patches;
+mod pickups;
 mod released;
 #[cfg(target_os = "linux")]
 mod render;
@@ -44,6 +47,7 @@ mod sounds;
 mod story;
 #[cfg(target_os = "linux")]
 mod story_clips;
+mod story_overlays;
 mod support;
 mod tables;
 #[cfg(all(target_os = "linux", feature = "player"))]

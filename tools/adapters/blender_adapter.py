@@ -6,7 +6,7 @@ Each custom property that is named after a state variable is set to its value, f
 read. The clock variable, in seconds, sets the scene's time. Options follow a second `--`.
 
 The objects that local variables move are hidden to draw a plate, and in Cycles each frame is then
-drawn only within a border around them.
+drawn only within a border around them. blender_pickups.py says how to mark an object as a pickup.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
@@ -84,13 +84,20 @@ def pose(item: Any) -> tuple[float, ...]:
     return (item.hide_render, *(number for row in rows for number in row))
 
 
-def corners(item: Any) -> list[Any]:
-    shown = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    return [shown.matrix_world @ Vector(corner) for corner in shown.bound_box]
+def corners(items: Iterable[Any]) -> list[Any]:
+    graph = bpy.context.evaluated_depsgraph_get()
+    shown = [item.evaluated_get(graph) for item in items]
+    return [each.matrix_world @ Vector(corner) for each in shown for corner in each.bound_box]
+
+
+def marked() -> list[list[Any]]:
+    """Each object that is a pickup, with its children."""
+    items = [item for item in bpy.context.scene.objects if "pickup" in item]
+    return [[item, *item.children_recursive] for item in items]
 
 
 @contextmanager
-def hidden(items: Iterable[Any]) -> Iterator[None]:
+def hidden(items: Iterable[Any], only_curves: bool = False) -> Iterator[None]:
     changed: list[tuple[Any, str, bool]] = []
     for item in items:
         drivers = item.animation_data.drivers if item.animation_data else ()
@@ -98,7 +105,7 @@ def hidden(items: Iterable[Any]) -> Iterator[None]:
             each for each in (*drivers, *animation_curves(item)) if each.data_path == "hide_render"
         ]
         changed += [(curve, "mute", curve.mute) for curve in curves]
-        changed.append((item, "hide_render", item.hide_render))
+        changed += [] if only_curves else [(item, "hide_render", item.hide_render)]
     try:
         for owner, name, _ in changed:
             setattr(owner, name, True)
@@ -120,6 +127,9 @@ class Stage:
         self.moving: set[Any] = set()
         self.movers: set[int] = set()
         self.draws_borders = False
+        self.clock_name = ""
+        # Keeps the pickups out of every frame.
+        self.hiding = ExitStack()
 
     def prepare(self, request: Message) -> Message:
         if not bpy.data.filepath:
@@ -134,7 +144,7 @@ class Stage:
             if variable.get("local") and found:
                 self.local.append(at)
             if variable["kind"] == "clock" and self.clock is None:
-                self.clock = at
+                self.clock, self.clock_name = at, name
             elif variable["visible"] and not found:
                 unused.append(name)
         lack = f"{bpy.data.filepath} has no custom property for {', '.join(unused) or 'a variable'}"
@@ -148,6 +158,7 @@ class Stage:
         if self.scene.render.use_sequencer and any(strip.type != "SOUND" for strip in strips):
             warnings.append("the sequencer has strips, which are drawn in place of the camera")
         warnings += self.set_up_output()
+        self.hiding.enter_context(hidden(part for parts in marked() for part in parts))
         self.find_moving([None] * len(request["variables"]))
         if self.scene.camera in self.moving:
             warnings.append("a local variable moves the camera, so frames will share little")
@@ -242,7 +253,7 @@ class Stage:
         if any(item.type == "LIGHT" or item.is_instancer for item in self.moving):
             return None
         self.show(state)
-        points = [corner for item in self.moving for corner in corners(item)]
+        points = corners(self.moving)
         seen = [world_to_camera_view(self.scene, self.scene.camera, point) for point in points]
         if not seen or any(point.z <= 0 for point in seen):
             return None
@@ -251,6 +262,27 @@ class Stage:
             [(1 - point.y) * height for point in seen],
         )
         return [min(across), min(down), max(across) - min(across), max(down) - min(down)]
+
+    def pickups(self, request: Message) -> Message:
+        """The player is what local variables move, or else what holds the variables' properties."""
+        # Only here, so that rendering needs no more than this file and mutoscope.py.
+        from blender_pickups import Pickups
+
+        self.scene.render.resolution_x, self.scene.render.resolution_y = request["size"]
+        owners = {holder.id_data for _, _, holder, _ in self.properties}
+        player = (self.moving or owners & set(self.scene.objects)) - {self.scene.camera}
+        names = {at: name for at, name, _, _ in self.properties}
+        names.update({} if self.clock is None else {self.clock: self.clock_name})
+        solid = {item for item in player if item.type != "LIGHT"}
+        pickups = Pickups(self.show, corners, names, solid, request["states"])
+        # Whatever has a driver or keyframes for being hidden would otherwise show in the sprites.
+        with hidden(self.scene.objects, only_curves=True):
+            try:
+                pickups.write(marked(), request["path"], request["tallies"])
+            except ValueError as error:
+                return {"error": str(error)}
+        check_scripts()
+        return {"ok": True, "warnings": pickups.warnings}
 
     def show(self, state: State) -> None:
         for at, name, holder, saved in self.properties:
@@ -268,4 +300,11 @@ if __name__ == "__main__":
     stage = Stage(read_options())
     description = {"protocol": 1, "draws_any_game": True}
     handlers = {"prepare": stage.prepare, "render": stage.render, "plate": stage.plate}
-    answer({"describe": lambda _: description, "bounds": stage.bounds, **handlers})
+    answer(
+        {
+            "describe": lambda _: description,
+            "bounds": stage.bounds,
+            "pickups": stage.pickups,
+            **handlers,
+        }
+    )

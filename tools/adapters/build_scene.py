@@ -3,7 +3,8 @@
     blender -b --factory-startup -P build_scene.py
 
 The ball has the custom properties x and y. Drivers read them to move the ball and the camera.
-The windmill has keyframes, which the game's clock plays.
+The windmill has keyframes, which the game's clock plays. The coins are marked as pickups.
+With `-- 2` at the end, it builds the second level as scene2.blend.
 """
 
 import math
@@ -15,10 +16,17 @@ import bpy
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 from blender_adapter import animation_curves  # noqa: E402
-from game import HALF_WIDTH, LENGTH, POSTS, RADIUS  # noqa: E402
+from game import HALF_WIDTH, LENGTH, LEVEL, POSTS, RADIUS  # noqa: E402
 
 Colour = tuple[float, float, float]
 Point = tuple[float, float, float]
+
+FILE = {1: "scene.blend", 2: "scene2.blend"}[LEVEL]
+# Each is x and y. They are no part of game.py, since they do not change how the ball moves.
+COINS = {
+    1: [(0.6, 3.0), (1.4, 6.0), (0.0, 10.5), (-1.2, 14.0), (-1.2, 16.5)],
+    2: [(1.2, 4.5), (-0.6, 9.0), (1.0, 13.0), (0.0, 16.5)],
+}[LEVEL]
 
 
 def paint(name: str, colour: Colour, is_round: bool = False) -> Any:
@@ -62,13 +70,29 @@ def build_lane() -> None:
         paint("Post", (0.8, 0.8, 0.85))
     box("Mill", (0.8, 0.8, 0.85), (5, LENGTH + 4, 0.5), (0.15, 0.15, 1.5))
     sail = box("Sail", (0.9, 0.7, 0.05), (5, LENGTH + 3.7, 2), (1.6, 0.05, 0.2))
-    for frame in 1, 61:
-        sail.rotation_euler.y = (frame - 1) / 60 * math.tau
-        sail.keyframe_insert("rotation_euler", index=1, frame=frame)
-    turning = animation_curves(sail)[0]
+    spin(sail, 1, math.tau, 60)
+
+
+def spin(item: Any, axis: int, angle: float, frames: int) -> None:
+    for frame in 0, frames:
+        item.rotation_euler[axis] = frame / frames * angle
+        item.keyframe_insert("rotation_euler", index=axis, frame=1 + frame)
+    turning = animation_curves(item)[0]
     turning.extrapolation = "LINEAR"
     for key in turning.keyframe_points:
         key.interpolation = "LINEAR"
+
+
+def build_coins() -> None:
+    bpy.ops.mesh.primitive_cylinder_add(radius=0.26, depth=0.07, rotation=(math.pi / 2, 0, 0))
+    first = paint("Coin", (1.0, 0.62, 0.02))
+    first["pickup"], first["pickup_sound"] = "coins = 1", "tone:1320"
+    spin(first, 2, math.pi, 20)
+    coins = [first, *(first.copy() for _ in COINS[1:])]
+    for coin, (x, y) in zip(coins, COINS, strict=True):
+        coin.location = x, y, 0.4
+    for coin in coins[1:]:
+        bpy.context.collection.objects.link(coin)
 
 
 def build_ball_and_camera() -> None:
@@ -101,10 +125,11 @@ def build_light() -> None:
 
 
 if __name__ == "__main__":
-    if os.path.exists("scene.blend"):
-        sys.exit("scene.blend exists already; move or delete it first")
+    if os.path.exists(FILE):
+        sys.exit(f"{FILE} exists already; move or delete it first")
     bpy.ops.wm.read_factory_settings(use_empty=True)
     build_lane()
+    build_coins()
     build_ball_and_camera()
     build_light()
-    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("scene.blend"))
+    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath(FILE))

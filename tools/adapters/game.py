@@ -1,6 +1,10 @@
-"""A ball rolls down a lane. Steer it round the posts to the far end."""
+"""A ball rolls down a lane. Steer it round the posts to the far end.
+
+`python3 game.py 2` is the second level.
+"""
 
 import math
+import sys
 
 from mutoscope import Outcome, State, Variable, serve
 
@@ -9,8 +13,12 @@ SPEED = 6
 LENGTH = 18
 HALF_WIDTH = 2.5
 RADIUS = 0.35
+LEVEL = 2 if sys.argv[-1] == "2" else 1
 # Each is x across the lane, y along it, and a radius.
-POSTS = [(0.0, 6.0, 0.6), (-1.7, 10.5, 0.6), (1.7, 10.5, 0.6), (0.2, 15.0, 0.6)]
+POSTS = {
+    1: [(0.0, 6.0, 0.6), (-1.7, 10.5, 0.6), (1.7, 10.5, 0.6), (0.2, 15.0, 0.6)],
+    2: [(-0.6, 4.5, 0.9), (1.2, 9.0, 0.9), (-1.9, 12.5, 0.5), (-0.5, 13.0, 0.6), (1.6, 17.0, 0.6)],
+}[LEVEL]
 PUSH = {"none": 0, "left": -18, "right": 18}
 
 

@@ -16,7 +16,8 @@ use crate::support::text::{Lines, composed, quoted, trim};
 const LARGEST_FILE: u64 = 16 << 20;
 /// Of cues that overlap, so many are shown.
 const MOST_AT_ONCE: usize = 4;
-const ARROW: &str = "-->";
+/// Stands for a `<` that opens no tag, after which the parser would drop the text. It is no character.
+const LESS_THAN: &str = "\u{fdd0}";
 
 /// Each change of the text, with its time in microseconds, in order.
 pub(super) struct Subtitles(Vec<(i64, String)>);
@@ -36,14 +37,13 @@ impl Subtitles {
 
     fn parse(text: &str) -> Result<Self> {
         let lines = Vec::from_iter(text.lines().map(trim));
-        let text = lines.join("\n");
         let is_webvtt = text.trim_start().starts_with("WEBVTT");
         let parse = |text: &str| {
             let parse = if is_webvtt { webvtt::parse } else { srt::parse };
             guarded(|| Ok(parse(text.trim_start().as_bytes())?))
         };
         check_lines(&lines, is_webvtt, &parse)?;
-        let cues = parse(&text)?.cues;
+        let cues = parse(&tidied(&lines))?.cues;
         if cues.is_empty() {
             bail!("it has no cue; save it as SubRip (.srt) or WebVTT (.vtt)");
         }
@@ -52,7 +52,9 @@ impl Subtitles {
             true => ass_tags::plain_text(&ass_tags::tokenize(&text), None),
             false => text,
         };
-        let texts = Vec::from_iter(cues.iter().map(|cue| plain(ir::plain_text(&cue.segments))));
+        let texts = Vec::from_iter(
+            cues.iter().map(|cue| plain(ir::plain_text(&cue.segments)).replace(LESS_THAN, "<")),
+        );
         let shown = cues.iter().enumerate().filter(|(_, cue)| cue.start_us < cue.end_us);
         let mut events =
             Vec::from_iter(shown.flat_map(|(at, cue)| [(cue.start_us, at), (cue.end_us, at)]));
@@ -90,6 +92,30 @@ impl Subtitles {
     }
 }
 
+/// Whether it is meant as a cue's times, rightly written or not.
+fn is_timing(line: &str) -> bool {
+    line.starts_with(|c: char| c.is_ascii_digit())
+        && line.matches(':').count() >= 2
+        && line.contains("->")
+}
+
+/// A cue's number becomes a blank line, since it would join the cue before if none parted them.
+fn tidied(lines: &[&str]) -> String {
+    let mut text = String::new();
+    for (at, line) in lines.iter().enumerate() {
+        let is_number =
+            line.parse::<u64>().is_ok() && lines.get(at + 1).is_some_and(|next| is_timing(next));
+        for (at, part) in line.split('<').enumerate().filter(|_| !is_number) {
+            let is_tag =
+                part.contains('>') && part.starts_with(|c: char| c == '/' || c.is_alphanumeric());
+            text.extend((at > 0).then_some(if is_tag { "<" } else { LESS_THAN }));
+            text += part;
+        }
+        text.push('\n');
+    }
+    text
+}
+
 /// The parser skips a cue that it cannot read, and nests as deeply as a cue's tags do.
 fn check_lines(
     lines: &[&str],
@@ -98,13 +124,10 @@ fn check_lines(
 ) -> Result<()> {
     let (mut letters, header) = (0, if is_webvtt { "WEBVTT\n\n" } else { "" });
     for (number, line) in (1..).zip(lines) {
-        let is_timing = line.starts_with(|c: char| c.is_ascii_digit())
-            && line.matches(':').count() >= 2
-            && (line.contains(ARROW) || line.contains("->"));
         letters = if line.is_empty() { 0 } else { letters + line.chars().count() };
         if letters > LONGEST_TEXT {
             bail!("line {number}: this cue is past the limit of {LONGEST_TEXT} letters");
-        } else if !is_timing {
+        } else if !is_timing(line) {
             continue;
         }
         match parse(&format!("{header}{line}\ntext\n"))?.cues.first() {
@@ -134,7 +157,7 @@ mod tests {
     fn both_formats_give_plain_text_however_they_are_marked_up() {
         for file in [
             "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>Tom & Jerry</i>\n<font color=\"red\">I <3 you</font>\n\n2\n00:00:01,500 --> 00:00:03,000 X1:4\nNo\n",
-            "\n00:00:01.000-->00:00:02.000 \n Tom & Jerry\nI <3 you\n \n7\n0:00:01,500 --> 0:00:03,000\nNo",
+            "\n00:00:01.000-->00:00:02.000 \n Tom & Jerry\nI <3 you\n7\n0:00:01,500 --> 0:00:03,000\nNo",
             "WEBVTT - a title\n\nNOTE by hand\n\nfirst\n00:01.000 --> 00:02.000 line:0\n<v Ann>Tom &amp; Jerry\n<c.loud>I &lt;3 you</c>\n\n00:01.500 --> 00:03.000\nNo\n",
         ] {
             let subtitles = Subtitles::parse(file).unwrap();

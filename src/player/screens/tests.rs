@@ -380,3 +380,84 @@ fn a_restart_waits_for_a_press_unless_a_script_steers() {
         assert_eq!(screens.take_effects(), [Effect::Restart { at_once: is_scripted }]);
     }
 }
+
+fn game_of(levels: &[LevelState]) -> Screens {
+    let mut screens = screens(&[]);
+    let card = |&level| Card { coverage: Some(1.0), level: Some(level), ..Card::default() };
+    let game = Some(GameModel { title: "Lanes".into(), level: 0 });
+    screens.tell(|model| (model.game, model.cards) = (game, levels.iter().map(card).collect()));
+    screens
+}
+
+fn words(screens: &Screens) -> Vec<&'static str> {
+    let word = |item: &page::Item| {
+        if let page::Face::Button(_, word) = item.face { Some(word) } else { None }
+    };
+    screens.page().items.iter().filter_map(word).collect()
+}
+
+#[test]
+fn a_game_offers_its_levels_in_order_under_its_own_name() {
+    let mut screens = game_of(&[LevelState::Open, LevelState::Locked]);
+    assert_eq!(
+        (&*screens.page().heading, words(&screens)),
+        ("Lanes", vec!["Play", "Levels", "Settings", "Quit"])
+    );
+    tap(&mut screens, Action::Library);
+    tap(&mut screens, Action::Open(1));
+    assert_eq!(
+        (screens.top(), &*screens.page().heading, &*screens.page().note),
+        (Library, "Levels", "")
+    );
+    tap(&mut screens, Action::Open(0));
+    for (level, first) in [(0, "Next"), (1, "Retry")] {
+        assert!(screens.take_effects().contains(&Effect::Open(level)));
+        screens.handle(Event::Opened);
+        screens.update(FADE);
+        screens.handle(Event::Started);
+        screens.handle(Event::Ended(Some(Outcome::Win)));
+        screens.update(SETTLING);
+        assert!(words(&screens)[0] == first && words(&screens).contains(&"Levels"));
+        screens.confirm();
+    }
+    let screens = game_of(&[LevelState::Won, LevelState::Open, LevelState::Locked]);
+    assert_eq!((words(&screens)[0], screens.page().items[0].action), ("Continue", Action::Open(1)));
+}
+
+#[test]
+fn an_unfinished_run_waits_to_be_continued_unless_the_title_has_asked_already() {
+    for (above, after) in [(&[][..], Countdown), (&[Library], Pause)] {
+        let mut screens = screens(above);
+        tap(&mut screens, Action::Open(0));
+        screens.tell(|model| model.unfinished = Some(2.0));
+        screens.handle(Event::Opened);
+        screens.update(FADE);
+        assert_eq!(screens.top(), after);
+        if after == Pause {
+            assert_eq!(words(&screens)[..2], ["Continue", "Restart"]);
+            screens.confirm();
+        }
+        screens.update(COUNTDOWN);
+        assert_eq!(screens.top(), Play);
+        tap(&mut screens, Action::Pause);
+        assert_eq!(words(&screens)[0], "Resume");
+    }
+}
+
+#[test]
+fn no_button_of_a_result_lies_in_the_middle_half_of_the_window() {
+    let open = |screen| {
+        let mut screens = game_of(&[LevelState::Open; 2]);
+        screens.push(&[Play, screen]);
+        screens
+    };
+    check_targets(&[Won, Lost], open);
+    for (screen, size) in [Won, Lost, Over].into_iter().flat_map(|screen| {
+        [[640.0, 360.0], [360.0, 640.0], [996.0, 560.0]].map(|size| (screen, size))
+    }) {
+        let mut screens = open(screen);
+        screens.resize(size);
+        let middle = crate::playback::layout::Area::whole(size).part([0.25, 0.0, 0.5, 1.0]);
+        assert!(screens.page().items.iter().all(|item| !item.area.overlaps(&middle)), "{screen:?}");
+    }
+}

@@ -10,9 +10,11 @@ use super::run::Run;
 use crate::demo::slope::Slope;
 use crate::make::game::{Description, Error, Game};
 use crate::pack::{Outcome, Pack};
+use crate::playback::cue::Cue;
 use crate::playback::input::InputEvent;
 use crate::playback::input::Source;
 use crate::playback::script::Script;
+use crate::playback::session::Session;
 use crate::support::progress::{Interrupted, Progress, Unwatched};
 
 const GRAPH: usize = 1;
@@ -29,6 +31,44 @@ fn comparison() -> Comparison {
 
 fn advance(run: &mut Run, ticks: usize) {
     (0..ticks).for_each(|_| _ = run.advance(&mut Vec::new()).unwrap());
+}
+
+#[test]
+fn every_arm_has_the_rules_of_a_pack_and_a_graphs_arm_ends_as_its_own_replay_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, file) = (folder.path().join("a.muto"), folder.path().join("rules.toml"));
+    crate::make::tabulate::tabulate(&Slope, &path, &crate::make::tabulate::Options::new(4000))
+        .unwrap();
+    let description = Slope.description();
+    let progress = description.progress.as_ref().unwrap();
+    let gate = |at: f64| {
+        let value = description.start[description.find(&progress.variable).unwrap()]
+            + at * progress.direction;
+        format!(
+            "[[pickups]]\nwhere.{} = {value}\nadd.life = -1\nsound = 'tone:440'\n",
+            progress.variable
+        )
+    };
+    let rules =
+        "tallies.life = { start = 2, at_zero = 'lose' }\n".to_owned() + &gate(0.5) + &gate(1.5);
+    std::fs::write(&file, rules).unwrap();
+    let pack = crate::make::rules::store(&path, &file, None, false, &Unwatched).unwrap();
+    let mut comparison = Comparison::new(Box::new(Slope), &Unwatched).unwrap();
+    comparison.add("Ruled".into(), pack).unwrap();
+    comparison.adopt_rules().unwrap();
+    let (comparison, mut cues) = (Arc::new(comparison), Vec::new());
+    let mut run = Run::new(&comparison, &[Comparison::LIVE, GRAPH], None).unwrap();
+    while run.advance(&mut cues).unwrap().is_some() {}
+    for arm in &run.arms {
+        let life = arm.tallies.as_ref().unwrap().counts().next().unwrap().1;
+        assert_eq!((arm.outcome, life), (Some(Outcome::Lose), 0));
+    }
+    let sting = Cue::Shot(comparison.sounds.len() as u32 - 1);
+    assert!(cues.iter().filter(|cue| **cue == sting).count() >= 2);
+    let mut replay = Session::new(Arc::clone(comparison.reference().unwrap()), None).unwrap();
+    replay.restart(true);
+    let last = std::iter::from_fn(|| replay.next_step().unwrap()).last().unwrap();
+    assert_eq!((last.tick, last.state), (run.arms[1].history.ticks(), run.arms[1].state));
 }
 
 #[test]

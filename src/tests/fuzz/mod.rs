@@ -7,6 +7,7 @@ mod driver;
 mod jpeg;
 mod mutate;
 mod pack;
+mod rules;
 mod story;
 mod table;
 mod tree;

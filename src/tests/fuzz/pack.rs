@@ -19,17 +19,25 @@ use crate::playback::layout::Layout;
 use crate::playback::replay::{self, replay};
 use crate::playback::route::shortest_win;
 use crate::playback::script::Script;
+use crate::playback::session::Session;
 use crate::support::output::Outputs;
 use crate::support::progress::{Interrupted, Progress, Unwatched};
 
 const MANIFEST: &str = "manifest.toml";
 const GRAPH: &str = "graph.bin";
+const RULES: &str = "rules.bin";
 const PATCH_CODEC: u8 = 2;
 
 #[test]
 fn fuzz() {
-    let packs =
-        ["format-1.muto", "story-1.muto", "tabulated-1.muto", "patches-2.muto", "lattice-3.muto"];
+    let packs = [
+        "format-1.muto",
+        "story-1.muto",
+        "tabulated-1.muto",
+        "patches-2.muto",
+        "lattice-3.muto",
+        "rules-4.muto",
+    ];
     let corpus = packs.map(fixture).into();
     Target { name: "pack", corpus, mutate, check, accepted: "verified", cases: 300 }.run();
 }
@@ -70,15 +78,15 @@ fn use_every_way(pack: &Arc<Pack>) -> [anyhow::Result<()>; 4] {
     [info.map_err(Into::into), export_table(pack, io::sink()), solve(pack), play(pack)]
 }
 
-fn solve(pack: &Pack) -> anyhow::Result<()> {
+fn solve(pack: &Arc<Pack>) -> anyhow::Result<()> {
     for is_exact in [false, true] {
         let script = match shortest_win(pack, is_exact, &Unwatched) {
             Err(error) if error.to_string().contains("no run wins") => continue,
             script => script?,
         };
-        let mut controls = (0..).map_while(|tick| script.control_at(tick));
-        let end = controls.try_fold(pack.start(), |state, control| pack.next(state, control))?;
-        assert_eq!(pack.outcome(end)?, Some(Outcome::Win), "the solution does not win");
+        let mut session = Session::new(Arc::clone(pack), Some(script))?;
+        while session.next_step()?.is_some() {}
+        assert_eq!(session.outcome(), Some(Outcome::Win), "the solution does not win");
     }
     Ok(())
 }
@@ -120,6 +128,7 @@ impl Progress for FirstWarning {
 fn mutate(files: &mut Files, random: &mut Rng) {
     let ending =
         pick(&[MANIFEST, MANIFEST, GRAPH, GRAPH, GRAPH, ".index", ".index", ".wav"], random);
+    let ending = if files.contains_key(RULES) && random.bool() { RULES } else { ending };
     let ending = if random.u8(..16) == 0 { "" } else { ending };
     let names = Vec::from_iter(files.keys().filter(|name| name.ends_with(ending)).cloned());
     let Some(name) = random.choice(names) else { return };
@@ -132,7 +141,7 @@ fn mutate(files: &mut Files, random: &mut Rng) {
         (".wav", _) => mutate_sound(&mut file, files, random),
         (_, 0) => container::mutate_table(&mut file, random),
         (_, 1) => Container::edit(&mut file, |file| mutate::list(&mut file.sections, random)),
-        (GRAPH, _) => Container::edit(&mut file, |graph| mutate_graph(graph, random)),
+        (GRAPH | RULES, _) => Container::edit(&mut file, |graph| mutate_graph(graph, random)),
         _ => Container::edit(&mut file, |index| mutate_index(index, &name, files, random)),
     }
     files.insert(name, file);
@@ -142,6 +151,9 @@ fn mutate_graph(graph: &mut Container, random: &mut Rng) {
     let before = graph_hash(graph);
     match random.u8(..8) {
         0..3 => graph.section("about").into_iter().for_each(|about| tree::json(about, random)),
+        3 if graph.section("overlays").is_some() => {
+            graph.section("overlays").into_iter().for_each(|all| tree::json(all, random))
+        }
         _ => mutate_section(graph, random),
     }
     let after = graph_hash(graph);

@@ -45,9 +45,11 @@ outcome = "win"
 #[test]
 fn fuzz() {
     let (mut media, mut random) = (fixture("sources-1"), Rng::with_seed(0));
+    media.extend(fixture("sources-4"));
     media.extend((1..5).map(|frame| (format!("run/{frame}.jpg"), jpeg::picture(&mut random))));
     let lighthouse = LIGHTHOUSE.replace("fps = 20", "fps = 1\nsize = '48x32'");
-    let scripts = [media["vault.toml"].clone(), lighthouse.into(), FILM.into()];
+    let scripts =
+        [media["vault.toml"].clone(), media["cellar.toml"].clone(), lighthouse.into(), FILM.into()];
     let with_media = |script| media.clone().into_iter().chain([(FILE.into(), script)]).collect();
     let corpus = scripts.map(with_media).into();
     Target { name: "story", corpus, mutate, check, accepted: "built", cases: 100 }.run();
@@ -67,6 +69,9 @@ fn check(case: &Path) -> &'static str {
 }
 
 fn mutate(files: &mut Files, random: &mut Rng) {
+    if random.u8(..8) == 0 {
+        return mutate::text(files.get_mut("cellar.srt").unwrap(), random);
+    }
     let script = files.get_mut(FILE).unwrap();
     if random.u8(..6) == 0 { mutate::text(script, random) } else { tree::toml(script, random) }
 }

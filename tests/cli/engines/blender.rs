@@ -148,3 +148,60 @@ bpy.ops.wm.save_mainfile()
     assert_has(&replies, "the sequencer has strips");
     assert!(!replies.contains("property y"), "{replies}");
 }
+
+#[test]
+#[ignore = "needs Blender; tools/check-engines runs it"]
+fn marked_coins_leave_the_frames_and_come_back_as_sprites_where_blender_would_draw_them() {
+    const BLENDER: &str = "-- blender -b scene.blend -P blender_adapter.py -- --engine workbench";
+    let is_gold = |[red, green, blue]: [u8; 3]| red > 150 && green > red / 4 * 3 && blue < red / 3;
+    let workspace = starter();
+    workspace.run("tabulate -o game.muto --budget 5200 --frame-budget 520 -- python3 game.py");
+    run_script(&workspace, "--factory-startup -P build_scene.py");
+    let render = |tier: &str| {
+        workspace.run(&format!(
+            "render game.muto --tier {tier} --size 320x180 --frames 0 --no-patches {BLENDER}"
+        ));
+    };
+    // The first coin is the only gold there.
+    let coin = || {
+        workspace.replay("", "--frames out");
+        let near = image::imageops::crop_imm(&workspace.image("out/000000.png"), 140, 80, 80, 60)
+            .to_image();
+        let gold = Vec::from_iter(near.enumerate_pixels().filter(|(.., pixel)| is_gold(pixel.0)));
+        let mean = |axis: usize| {
+            gold.iter().map(|(x, y, _)| [x, y][axis]).sum::<u32>() as f64 / gold.len() as f64
+        };
+        (gold.len(), [mean(0), mean(1)])
+    };
+    render("bare");
+    assert_eq!(coin().0, 0);
+
+    workspace.write("rules.toml", "tallies.gems = {}");
+    assert_has(
+        &workspace.fail(&format!("rules game.muto rules.toml {BLENDER}")),
+        "the pickup of Coin is 'coins = 1'",
+    );
+    workspace.write("rules.toml", "tallies.coins = {}");
+    let said = workspace.run(&format!("rules game.muto rules.toml {BLENDER}")).stderr;
+    assert!(said.contains("5 pickups") && !said.contains("warning"), "{said}");
+    let as_sprite = coin();
+    // The first coin is a little to the right.
+    for (controls, coins) in [("left 8\nnone 12", 0), ("right 6\nnone 14", 1)] {
+        assert_eq!(workspace.replay(controls, "--json").json()["tallies"]["coins"], coins);
+    }
+
+    workspace.write("empty.toml", "");
+    workspace.run("rules game.muto empty.toml --force");
+    workspace.write(
+        "unmark.py",
+        "import bpy\ndel bpy.data.objects['Coin']['pickup']\nbpy.ops.wm.save_mainfile()\n",
+    );
+    run_script(&workspace, "scene.blend -P unmark.py");
+    render("drawn");
+    let (area, place) = coin();
+    let gap = (place[0] - as_sprite.1[0]).hypot(place[1] - as_sprite.1[1]);
+    assert!(
+        area > 40 && area.abs_diff(as_sprite.0) < area / 3 && gap < 1.0,
+        "{area} at {place:?}, and {as_sprite:?}"
+    );
+}

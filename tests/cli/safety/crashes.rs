@@ -10,6 +10,7 @@ const WRITING: &str = "openat,write,fsync,flock,linkat,unlinkat,mkdirat,?renamea
 const PAINTER: &str = "-j 1 -- python3 painter.py 90";
 const SMALL: &str = "tier derive game.muto --from main --tier small --size 32x18";
 const TABULATE: &str = "tabulate -o game.muto --force --budget 60 -j 1 -- python3 game.py";
+const RULES: &str = "rules game.muto beep.toml";
 const RENDER: &str = "render game.muto --tier main --size 64x36 -j 1 -- python3 game.py 90";
 const TWINS: &str = "frames import game.muto --tier main --redo twins";
 const WHOLE_COPY: &str = "frames import game.muto --tier light new";
@@ -58,6 +59,8 @@ cases! {
     first_import: ["-"], "import new.csv -o game.muto --force", false, [];
     story: [], "story story.toml -o game.muto --force", false, [];
     sound: [], "sound replace game.muto beep boop.wav --force", false, [];
+    first_rules: [], "rules game.muto beep.toml --force", false, [];
+    rules: [RULES], "rules game.muto boop.toml --force", false, [];
     tabulate: [], TABULATE, false, [];
     render: [], format!("render game.muto --tier big --size 80x45 {PAINTER}"), true, [];
     redo: [], format!("render game.muto --tier main --redo {PAINTER}"), true, [];

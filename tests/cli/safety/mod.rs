@@ -39,6 +39,12 @@ fn workspace(seed: u64) -> Workspace {
         "start = 'a'\ncontrols = ['none']\nsize = '64x36'\n\
          [scenes.a]\nclip = 'new/#.jpg'\nenter_sound = 'beep.wav'\noutcome = 'win'\n",
     );
+    for sound in ["beep", "boop"] {
+        let rules = format!(
+            "tallies.{sound} = {{}}\npickups = [{{ where.side = 0, sound = '{sound}.wav' }}]"
+        );
+        workspace.write(&format!("{sound}.toml"), rules);
+    }
     workspace.write("controls.txt", "none 9\n");
     misbehave(&workspace, "");
     let step = "if request['op'] == 'step': reply = {'states': [[n + 1, 0] for n, _ in request['states']], \
@@ -54,6 +60,7 @@ fn workspace(seed: u64) -> Workspace {
 struct Contents {
     graph: Vec<u8>,
     sounds: Value,
+    tallies: Value,
     tiers: Vec<Value>,
     pictures: Vec<Option<Vec<u8>>>,
 }
@@ -72,6 +79,7 @@ fn contents(workspace: &Workspace) -> Option<Contents> {
     Some(Contents {
         graph: std::fs::read(workspace.path("game.muto/graph.bin")).unwrap(),
         sounds: info["sounds"].clone(),
+        tallies: info["tallies"].clone(),
         tiers: info["tiers"].as_array().unwrap().iter().map(|tier| tier["name"].clone()).collect(),
         pictures: pack.states().map(|state| pack.jpeg(state).unwrap()).collect(),
     })

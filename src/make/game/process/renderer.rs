@@ -65,11 +65,6 @@ impl ProcessRenderer {
         tallies: &[&str],
         path: &Path,
     ) -> Result<Vec<String>> {
-        if !self.offers("pickups") {
-            bail!(
-                "the renderer does not offer pickups; leave it out, or take the Blender adapter of `mutoscope starter`"
-            );
-        }
         self.copies.get(0).ask(&Request::Pickups { size, states, tallies, path }, |reply| {
             match parse(reply)? {
                 Done { ok: true, warnings } if path.is_file() => {
