@@ -47,7 +47,7 @@ pub(crate) use frame_reader::FrameReader;
 pub(crate) use graph::Graph;
 pub(crate) use manifest::{Manifest, SoundListing, check_control_name, check_tier_name};
 pub(crate) use nudge::{Nudge, Offset, Shift};
-pub(crate) use overlay::{Overlay, Target};
+pub(crate) use overlay::{Overlay, Target, TargetKind};
 pub(crate) use partial::beside;
 pub use reader::Pack;
 pub(crate) use sound::{SAMPLE_RATE, StoredSound};

@@ -30,9 +30,23 @@ pub(crate) struct Target {
     pub area: [f32; 4],
     /// What a tap presses. None for a choice that is shown but cannot be taken.
     pub control: Option<usize>,
-    /// A prompt or a card's row, which text keeps clear of. Any other is a part of the scene, and the
-    /// only place where a touch on the picture presses its control.
-    pub drawn: bool,
+    pub kind: TargetKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TargetKind {
+    /// These two are drawn in the frame, and only a card's row names its control.
+    Prompt,
+    Row,
+    /// A part of the scene. No other touch on the picture presses its control.
+    Area,
+}
+
+impl Target {
+    pub(crate) fn is_drawn(&self) -> bool {
+        self.kind != TargetKind::Area
+    }
 }
 
 impl Overlay {

@@ -124,8 +124,8 @@ impl Layout {
         }
         let near =
             targets.iter().map(|target| (picture.part(target.area).distance_to(point), target));
-        let near = near.filter(|(gap, target)| *gap <= PROMPT_REACH * f32::from(target.drawn));
-        let has_area = |target: &Target| !target.drawn && target.control == control;
+        let near = near.filter(|(gap, target)| *gap <= PROMPT_REACH * f32::from(target.is_drawn()));
+        let has_area = |target: &Target| !target.is_drawn() && target.control == control;
         match near.min_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((_, target)) => Touch::Tap(target.control),
             None => Touch::Hold(control.filter(|_| !targets.iter().any(has_area))),
@@ -197,6 +197,7 @@ fn buttons(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pack::TargetKind::{self, Prompt, Row};
 
     fn names(controls: &[&str]) -> Vec<String> {
         controls.iter().map(|&name| name.to_owned()).collect()
@@ -211,9 +212,12 @@ mod tests {
 
     #[test]
     fn a_target_takes_a_tap_from_the_halves_and_an_area_is_its_controls_only_place() {
-        let target = |left, control, drawn| Target { area: [left, 0.5, 0.1, 0.1], control, drawn };
-        let targets =
-            [target(0.1, Some(2), true), target(0.21, None, true), target(0.8, Some(1), false)];
+        let target = |left, control, kind| Target { area: [left, 0.5, 0.1, 0.1], control, kind };
+        let targets = [
+            target(0.1, Some(2), Prompt),
+            target(0.21, None, Row),
+            target(0.8, Some(1), TargetKind::Area),
+        ];
         let layout = Layout::new(&names(&["none", "left", "right"]), [1000.0, 1000.0]);
         let picture = Area::whole([1000.0; 2]).letterbox([200, 100]);
         for (point, touch) in [

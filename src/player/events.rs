@@ -183,7 +183,8 @@ fn open<'a>(
         Some(Opening::Pack(opened)) if opened.stand_in.is_none() => Some(&opened.pack),
         _ => first.as_ref(),
     };
-    let view = View::open(event_loop, options.size, baked, options.levels.as_ref())?;
+    let game = options.levels.as_ref().map(|game| (&*game.file.title, game.icon.clone()));
+    let view = View::open(event_loop, options.size, baked, game)?;
     let for_pads = proxy.clone();
     gamepad::listen(move |event| for_pads.send_event(Message::Pad(event)).is_ok());
     Shell::new(view, options, proxy, progress)

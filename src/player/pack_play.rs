@@ -117,6 +117,7 @@ impl PackPlay {
         let Ok((_, overlay)) = session.overlay() else { return };
         if screens.is_steering() || screens.is_running() {
             let corner = Area { width: window.width - TARGET - 2.0 * MARGIN, ..window };
+            paint::key_hints(painter, picture, &overlay.targets, screens, session.pack());
             let content = (tallies, overlay, screens.model().settings.subtitles);
             self.painter.panels(
                 painter,

@@ -12,7 +12,6 @@ use winit::window::{Fullscreen, Icon, Window};
 use super::awake::Awake;
 use super::diagnostics;
 use super::gpu::{Search, SwapChain};
-use super::options::Levels;
 use super::paint::{Hud, Texture, Textures};
 use super::placement::{Monitor, ROOMY, SMALLEST};
 use super::recovery::{Recovery, Step};
@@ -57,11 +56,12 @@ pub(crate) struct View {
 
 impl View {
     /// Unless it has a `size`, it suits the frames of the `baked` pack, or else menus and live drawing.
+    /// A `game` with levels gives its title and its icon.
     pub(super) fn open(
         event_loop: &ActiveEventLoop,
         size: Option<[u32; 2]>,
         baked: Option<&Pack>,
-        game: Option<&Levels>,
+        game: Option<(&str, Option<RgbaImage>)>,
     ) -> Result<Self> {
         let frames = baked.and_then(|pack| pack.tiers().first()).map(|tier| tier.size());
         let monitor = monitor(event_loop);
@@ -70,8 +70,8 @@ impl View {
             "Opening a window of {}x{} on a monitor of {}x{} at scale {}",
             wanted[0], wanted[1], monitor.pixels[0], monitor.pixels[1], monitor.scale
         ));
-        let own_title = game.map(|game| one_line(&game.file.title));
-        let icon = game.map_or_else(usual_icon, |game| game.icon.clone());
+        let own_title = game.as_ref().map(|(title, _)| one_line(title));
+        let icon = game.map_or_else(usual_icon, |(_, icon)| icon);
         let icon =
             icon.and_then(|icon| Icon::from_rgba(icon.to_vec(), icon.width(), icon.height()).ok());
         let attributes = Window::default_attributes()

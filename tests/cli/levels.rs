@@ -40,7 +40,11 @@ fn mean_difference(one: &RgbImage, other: &RgbImage) -> f64 {
 #[ignore = "needs Xvfb; tools/test runs it"]
 fn the_window_shows_what_replay_draws_and_a_lost_life_ends_the_run_with_the_middle_in_view() {
     let workspace = lanes(10);
-    workspace.run("tier derive game.muto --from main --tier large --size 640x360");
+    workspace.write(
+        "ground.jpg",
+        encoder(&RgbImage::from_pixel(640, 360, Rgb(GROUND))).encode().unwrap(),
+    );
+    workspace.import(&workspace.read("table.csv"));
     workspace.run("rules game.muto rules.toml");
     let desktop = Desktop::new(&workspace);
     workspace.write("stop.txt", "right 4");

@@ -242,7 +242,7 @@ fn a_key_held_over_from_play_does_nothing_in_a_menu_but_repeats_once_it_is_press
     workspace.import(&format!("state,on_none,on_left,on_right,outcome\n{corridor}5,,,,lose\n"));
     let desktop = Desktop::new(&workspace);
     let game = desktop.play("").focused();
-    let [first_button, last_button] = [[30, 310], [520, 310]];
+    let [first_button, last_button] = [[24, 180], [536, 310]];
     // The X server begins to repeat a key after 0.66 s.
     let assert_unmoved = || {
         sleep(Duration::from_secs(2));

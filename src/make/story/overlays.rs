@@ -7,7 +7,7 @@ use super::footage::Footage;
 use super::frames::Frames;
 use super::graph::StoryGraph;
 use super::machine::Node;
-use crate::pack::{Overlay, Target};
+use crate::pack::{Overlay, Target, TargetKind};
 
 pub(super) struct Overlays {
     /// For each state, its place in `all`.
@@ -30,7 +30,7 @@ pub(super) fn of(graph: &StoryGraph, footage: &Footage, frames: &Frames) -> Over
         let ending = graph.machine.outcome(node).and(scene.ending_name.as_deref());
         endings.extend(ending.filter(|_| state < graph.reachable));
         let targets = targets(graph, node, &frames.buttons[frame as usize]);
-        let bits = |target: &Target| (target.area.map(f32::to_bits), target.control, target.drawn);
+        let bits = |target: &Target| (target.area.map(f32::to_bits), target.control, target.kind);
         let entry = all.entry((subtitle, caption, ending, targets.iter().map(bits).collect()));
         numbers.push(entry.index() as u32);
         entry.or_insert_with(|| Overlay {
@@ -51,13 +51,19 @@ fn targets(graph: &StoryGraph, node: &Node, buttons: &[Button]) -> Vec<Target> {
         let control = script.choices[choice].control;
         (machine.taken_by_press(node, control) == Some(choice)).then_some(control)
     };
+    let has_clip = script.scenes[node.position.scene as usize].clip.is_some();
+    let kind = if has_clip { TargetKind::Prompt } else { TargetKind::Row };
     let drawn = buttons.iter().map(|Button { choices, area }| Target {
         area: *area,
         control: choices.iter().find_map(control_of),
-        drawn: true,
+        kind,
     });
     let areas = script.choices_in(node.position.scene as usize).filter_map(|(number, choice)| {
-        Some(Target { area: choice.area?, control: Some(control_of(&number)?), drawn: false })
+        Some(Target {
+            area: choice.area?,
+            control: Some(control_of(&number)?),
+            kind: TargetKind::Area,
+        })
     });
     drawn.chain(areas).collect()
 }

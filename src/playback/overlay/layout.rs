@@ -59,7 +59,7 @@ pub(crate) fn panels(
         placed.push((panel, area));
     }
     if let Some((panel, mut area)) = centred(&overlay.subtitle).filter(|_| has_subtitles) {
-        let prompts = overlay.targets.iter().filter(|target| target.drawn);
+        let prompts = overlay.targets.iter().filter(|target| target.is_drawn());
         let mut others = Vec::from_iter(prompts.map(|target| picture.part(target.area)));
         others.extend(room.buttons.iter().filter(|button| button.top > picture.centre()[1]));
         others.sort_by(|a, b| b.bottom().total_cmp(&a.bottom()));

@@ -85,7 +85,8 @@ impl Tree {
         Some(root)
     }
 
-    /// Returns whether all of those nodes' boxes are taken.
+    /// Returns whether all of those nodes' boxes are taken. Most calls end at its first test.
+    #[inline(always)]
     fn find(
         &self,
         nodes: Range<usize>,
@@ -94,32 +95,47 @@ impl Tree {
         found: &mut impl FnMut(usize),
     ) -> bool {
         let Some(root) = root_of(&nodes) else { return true };
-        let mut mark = taken.get(root).copied().unwrap_or_default();
-        if mark.all || !self.meets(&self.around, root, step) {
-            return mark.all;
-        } else if !mark.own && self.meets(&self.own, root, step) {
-            found(self.boxes[root]);
-            mark.own = true;
-        }
-        let sides = [nodes.start..root, root + 1..nodes.end];
-        mark.all = sides.map(|side| self.find(side, step, taken, found)) == [true; 2] && mark.own;
-        taken.get_mut(root).into_iter().for_each(|stored| *stored = mark);
-        mark.all
+        let is_taken = taken.get(root).is_some_and(|mark| mark.all);
+        is_taken
+            || (self.is_near(&self.around, root, step)
+                && self.descend(nodes, root, step, taken, found))
     }
 
-    /// The slab test: the shares of the step that lie within each range must overlap.
-    fn meets(&self, ranges: &[[f64; 2]], node: usize, [from, to]: [&[f64]; 2]) -> bool {
-        let (mut enters, mut leaves) = (0f64, 1f64);
-        for (&(at, _), &[least, most]) in self.axes.iter().zip(&ranges[node * self.axes.len()..]) {
+    fn descend(
+        &self,
+        nodes: Range<usize>,
+        root: usize,
+        step: [&[f64]; 2],
+        taken: &mut [Taken],
+        found: &mut impl FnMut(usize),
+    ) -> bool {
+        let mut own = taken.get(root).is_some_and(|mark| mark.own);
+        if !own && self.is_near(&self.own, root, step) && self.is_crossed(root, step) {
+            found(self.boxes[root]);
+            own = true;
+        }
+        let low = self.find(nodes.start..root, step, taken, found);
+        let all = self.find(root + 1..nodes.end, step, taken, found) && low && own;
+        taken.get_mut(root).into_iter().for_each(|mark| *mark = Taken { own, all });
+        all
+    }
+
+    /// Whether the box around the step meets the node's. NaN meets nothing.
+    fn is_near(&self, ranges: &[[f64; 2]], node: usize, [from, to]: [&[f64]; 2]) -> bool {
+        self.axes.iter().zip(&ranges[node * self.axes.len()..]).all(|(&(at, _), &[least, most])| {
             let (from, to) = (from[at], to[at]);
-            // Written so that NaN meets nothing.
-            if !(from.min(to) <= most && from.max(to) >= least) {
-                return false;
-            } else if from != to {
-                let shares = [least, most].map(|end| (end - from) / (to - from));
-                enters = enters.max(shares[0].min(shares[1]));
-                leaves = leaves.min(shares[0].max(shares[1]));
-            }
+            (from <= most || to <= most) && (from >= least || to >= least)
+        })
+    }
+
+    /// The slab test, for a box that is near: the shares of the step that lie within each range must overlap.
+    fn is_crossed(&self, node: usize, [from, to]: [&[f64]; 2]) -> bool {
+        let (mut enters, mut leaves) = (0f64, 1f64);
+        let ranges = self.axes.iter().zip(&self.own[node * self.axes.len()..]);
+        for (&(at, _), range) in ranges.filter(|((at, _), _)| from[*at] != to[*at]) {
+            let shares = range.map(|end| (end - from[at]) / (to[at] - from[at]));
+            enters = enters.max(shares[0].min(shares[1]));
+            leaves = leaves.min(shares[0].max(shares[1]));
         }
         enters <= leaves
     }

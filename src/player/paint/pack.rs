@@ -8,6 +8,7 @@ use indicatif::HumanDuration;
 
 use super::hud::{Hud, Mark, Texture, Textures};
 use super::theme::{self, ACCENT, ALARM, DIM_TEXT, EDGE, INK, PANEL, ROUNDING, label, pill};
+use crate::pack::{Pack, Target, TargetKind};
 use crate::playback::bindings::{self, Direction};
 use crate::playback::layout::{Area, Layout};
 use crate::player::controls::Controls;
@@ -120,6 +121,28 @@ pub(crate) fn taken_areas(window: Area, screens: &Screens, controls: &Controls) 
     });
     let buttons = buttons.iter().map(|(_, area)| *area).filter(|_| screens.is_steering());
     screens.page().items.iter().map(|item| item.area).chain(buttons).chain(hint).collect()
+}
+
+/// Says which key takes each choice that a finger would simply tap.
+pub(crate) fn key_hints(
+    painter: &Painter,
+    picture: Area,
+    targets: &[Target],
+    screens: &Screens,
+    pack: &Pack,
+) {
+    let keys = bindings::keys(pack.manifest(), &screens.model().settings.keys);
+    for target in targets.iter().filter(|_| screens.uses_keys()) {
+        let area = theme::rect(picture.part(target.area));
+        let (at, anchor) = match target.kind {
+            TargetKind::Prompt => (area.center_top() - vec2(0.0, 2.0), Align2::CENTER_BOTTOM),
+            TargetKind::Area => (area.center(), Align2::CENTER_CENTER),
+            TargetKind::Row => continue,
+        };
+        if let Some(key) = target.control.and_then(|control| keys[control].first()) {
+            pill(painter, at, anchor, bindings::short_name(key), picture.width, PANEL);
+        }
+    }
 }
 
 /// Shows where to touch. `held` is the control whose button is lit.

@@ -162,3 +162,26 @@ fn the_best_score_and_the_best_time_are_kept_apart_and_a_win_from_before_the_rul
     );
     assert_eq!(fs::read_dir(folder.path().join("best")).unwrap().count(), 3);
 }
+
+#[test]
+fn the_frozen_profile_with_scores_progress_and_an_unfinished_run_is_read_whole() {
+    let (profile, folder) = profile();
+    let frozen = Path::new(FIXTURES).join("profile-2");
+    for file in
+        walkdir::WalkDir::new(&frozen).into_iter().flatten().filter(|entry| entry.path().is_file())
+    {
+        let copy = folder.path().join(file.path().strip_prefix(&frozen).unwrap());
+        save_file(&copy, &fs::read(file.path()).unwrap()).unwrap();
+    }
+    let pack = Arc::new(Pack::open(Path::new(FIXTURES).join("rules-4.muto")).unwrap());
+    let (best, run) =
+        (profile.best(&pack).unwrap().unwrap(), profile.unfinished(&pack).unwrap().unwrap());
+    assert!(best.seconds < 1.0 && best.score == Some(5) && run.ticks() > 0 && run.was_rewound);
+    assert_eq!(profile.progress("Cellar").unwrap().endings, ["Daylight"]);
+    let game = profile.progress("Down").unwrap();
+    assert_eq!(
+        (&*game.won, game.last_level.as_deref()),
+        (&["rules-4.muto".to_owned()][..], Some("rules-4.muto"))
+    );
+    assert!(!profile.settings().unwrap().subtitles);
+}

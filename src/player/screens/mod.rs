@@ -56,6 +56,8 @@ pub(crate) struct Screens {
     pointers: Pointers,
     held: HeldButtons,
     shows_pause: bool,
+    /// Whether the last press was a key's or a gamepad's.
+    uses_keys: bool,
     /// It counts up whenever the screens may look different.
     revision: u64,
 }
@@ -78,6 +80,7 @@ impl Screens {
             pointers,
             held,
             shows_pause,
+            uses_keys: false,
             revision: 0,
         };
         screens.lay_out();
@@ -121,6 +124,14 @@ impl Screens {
 
     pub(crate) fn page(&self) -> &Page {
         &self.page
+    }
+
+    pub(crate) fn uses_keys(&self) -> bool {
+        self.uses_keys
+    }
+
+    fn set_uses_keys(&mut self, uses_keys: bool) {
+        self.revision += u64::from(std::mem::replace(&mut self.uses_keys, uses_keys) != uses_keys);
     }
 
     pub(crate) fn focus(&self) -> usize {
@@ -216,6 +227,7 @@ impl Screens {
     pub(crate) fn stroke(&mut self, button: Button, stroke: Stroke) -> Option<Press> {
         let is_playing = matches!(self.page.input, InputMode::Countdown | InputMode::Playing);
         let press = self.held.take(button, stroke, is_playing);
+        self.set_uses_keys(self.uses_keys || stroke == Stroke::Down);
         if self.is_steering() || self.is_running() || self.is_settling() {
             self.held.hold_over();
         }
@@ -303,6 +315,7 @@ impl Screens {
             }
             Contact::Moved => return (role == Some(Role::Steering)).then_some(Steer::Hold(point)),
             Contact::Down => {
+                self.set_uses_keys(false);
                 self.pointers.set(source, None);
                 let pressing = under
                     .filter(|&item| !self.is_shielded(item) && !self.is_settling())

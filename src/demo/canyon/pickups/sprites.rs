@@ -7,7 +7,7 @@ use fastrand::Rng;
 use image::RgbaImage;
 use tiny_skia::{
     Color, FillRule, GradientStop, Paint, Path, PathBuilder, Pixmap, Point, RadialGradient,
-    SpreadMode, Transform,
+    SpreadMode, Stroke, Transform,
 };
 
 use super::places::{Kind, Place};
@@ -26,7 +26,8 @@ type Colour = [u8; 4];
 const GLOW: Colour = [90, 255, 225, 255];
 const DEEP_GLOW: Colour = [0, 120, 130, 255];
 const WHITE: Colour = [255; 4];
-const CREAM: Colour = [255, 236, 170, 255];
+const PALE_GLOW: Colour = [140, 245, 225, 255];
+const HUSK: Colour = [176, 140, 60, 255];
 const MAGENTA: Colour = [255, 40, 170, 255];
 const INFECTED: Colour = [44, 10, 66, 255];
 const SHADOW: Colour = [50, 16, 24, 255];
@@ -79,8 +80,10 @@ impl Canvas {
         let place =
             Transform::from_translate(x, y).pre_rotate(9.0 * turn.cos()).pre_scale(0.4, 0.4);
         let spread = 0.72 + 0.28 * (4.0 * turn).cos();
-        self.moth(place.pre_scale(1.09, 1.11), spread, [DEEP_GLOW; 2]);
-        self.moth(place, spread, [WHITE, CREAM]);
+        self.moth(place.pre_scale(1.06, 1.08), spread, [HUSK; 2]);
+        self.moth(place, spread, [WHITE, PALE_GLOW]);
+        self.veins(place.pre_scale(spread, 1.0));
+        self.puff([x, y], [0.2; 2], WHITE, 0.8);
         for spark in 0..5u8 {
             let age = (turn / TAU + f32::from(spark) / 5.0).fract();
             let across = 0.3 * (2.4 * f32::from(spark)).sin();
@@ -153,6 +156,20 @@ impl Canvas {
             .iter()
             .chain(&body)
             .for_each(|path| self.fill(path, place, [0.0; 2], 1.1, &colours));
+    }
+
+    /// In a healthy moth's wings, like the ribs of the seed's husk.
+    fn veins(&mut self, place: Transform) {
+        let mut path = PathBuilder::new();
+        for [x, y] in [[0.85, -0.68], [0.95, -0.35], [0.62, 0.32], [0.36, 0.6]] {
+            for side in [-1.0, 1.0] {
+                path.move_to(0.0, 0.0);
+                path.quad_to(0.4 * x * side, 0.75 * y, x * side, y);
+            }
+        }
+        let stroke = Stroke { width: 0.04, ..Stroke::default() };
+        let veins = path.finish().and_then(|path| path.stroke(&stroke, 40.0));
+        veins.iter().for_each(|veins| self.fill(veins, place, [0.0; 2], 1.0, &[HUSK; 2]));
     }
 
     /// It shows where on the track the thing is.
