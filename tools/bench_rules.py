@@ -34,7 +34,9 @@ def main() -> None:
         for count, pack in packs.items():
             timed(mutoscope, "import", table, "-o", pack)
             places = ((at % 2 * 3 - 2, at * STATES // 2 // count) for at in range(count))
-            pickups = (f"{{ where = {{ x = [{x}, {x + 1}], z = [{z}, {z + 1}] }} }}," for x, z in places)
+            pickups = (
+                f"{{ where = {{ x = [{x}, {x + 1}], z = [{z}, {z + 1}] }} }}," for x, z in places
+            )
             rules.write_text(f"pickups = [{''.join(pickups)}]")
             if count:
                 timed(mutoscope, "rules", pack, rules)
@@ -43,7 +45,9 @@ def main() -> None:
             run.write_text(f"none {ticks}")
             return min(timed(mutoscope, "replay", pack, "--controls", run) for _ in range(REPEATS))
 
-        each = {count: (least(pack, TICKS) - least(pack, 0)) / TICKS for count, pack in packs.items()}
+        each = {
+            count: (least(pack, TICKS) - least(pack, 0)) / TICKS for count, pack in packs.items()
+        }
     for count, seconds in each.items():
         print(f"{count:6} pickups: {seconds * 1e6:.3f} µs a tick, {seconds / each[10]:.2f} of ten")
 
