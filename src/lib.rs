@@ -43,6 +43,10 @@ pub use cli::main as run_command_line;
 #[doc(inline)]
 pub use make::{game, render, tabulate};
 pub use pack::{Error, FrameRate, Outcome, Pack, State};
+/// The entry point of `mutoscope-player`. It is no part of the library's interface.
+#[cfg(feature = "player")]
+#[doc(hidden)]
+pub use player::run_published_game;
 
 #[cfg(test)]
 mod tests {

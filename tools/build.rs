@@ -1,9 +1,18 @@
-//! Gives the Windows program its icon and its manifest.
+//! Gives the Windows programs their icon and manifest, and gathers the licences that a player carries.
 
-fn main() {
-    println!("cargo::rerun-if-changed=assets/icon.ico");
-    println!("cargo::rerun-if-changed=assets/windows.manifest");
-    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "windows") {
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+const LICENCE_WORDS: [&str; 5] = ["licen", "copying", "notice", "ofl", "ufl"];
+/// The newest version of packs that the player reads. A test holds it to `limits::FORMAT_VERSION`.
+const FORMAT: u32 = 4;
+
+fn main() -> std::io::Result<()> {
+    for file in ["assets/icon.ico", "assets/windows.manifest", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={file}");
+    }
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "windows") {
         let mut resources = winresource::WindowsResource::new();
         resources.set_icon("assets/icon.ico").set_manifest_file("assets/windows.manifest");
         // A type check from another system has no resource compiler, and needs none.
@@ -11,4 +20,54 @@ fn main() {
             println!("cargo::warning=the program gets no icon or manifest: {error}");
         }
     }
+    let marked =
+        format!("[mutoscope-player licences]\n{}\n[mutoscope-player format]{FORMAT}\n", licences());
+    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("licences.txt"), marked)
+}
+
+/// Each distinct text once, under the crates and fonts that carry it. Cargo has unpacked every crate
+/// of this build by now, and may have others of the lock file, whose notices do no harm.
+fn licences() -> String {
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default();
+    let (registries, mut by_text) = (listed(&home.join("registry/src")), BTreeMap::new());
+    for package in fs::read_to_string("Cargo.lock").unwrap_or_default().split("[[package]]") {
+        let name = format!("{}-{}", value(package, "name"), value(package, "version"));
+        let mut folders = registries.iter().map(|registry| registry.join(&name));
+        let Some(folder) = folders.find(|folder| folder.is_dir()) else { continue };
+        let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
+        let own = listed(&folder).into_iter().filter(|file| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            LICENCE_WORDS.iter().any(|word| name.starts_with(word))
+        });
+        let mut of_fonts = listed(&folder.join("fonts"));
+        of_fonts.retain(|file| file.extension().is_some_and(|end| end == "txt"));
+        let mut texts = Vec::from_iter(own.chain(of_fonts).flat_map(fs::read_to_string));
+        if texts.is_empty() {
+            texts.push("These crates name their licences, and carry no copy.".to_owned());
+        }
+        for text in texts {
+            let words = String::from_iter(text.split_whitespace());
+            let (names, _) = by_text.entry(words).or_insert((String::new(), text));
+            *names += &format!("{name} ({})\n", value(&manifest, "license"));
+        }
+    }
+    if by_text.is_empty() {
+        println!("cargo::warning=no crate's source was found, so the player carries no licences");
+    }
+    let sections = by_text.into_values().map(|(names, text)| format!("{names}\n{}", text.trim()));
+    Vec::from_iter(sections).join(&format!("\n\n{}\n\n", "=".repeat(78)))
+}
+
+fn listed(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
+    paths.sort();
+    paths
+}
+
+/// Of a key in TOML that Cargo wrote.
+fn value<'a>(toml: &'a str, key: &str) -> &'a str {
+    let quoted = toml.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(" = "));
+    quoted.unwrap_or_default().trim_matches('"')
 }

@@ -14,6 +14,7 @@ mod import;
 mod info;
 mod library;
 mod play;
+mod publish;
 mod render;
 mod replay;
 mod rules;
@@ -68,6 +69,7 @@ enum Command {
     #[command(subcommand)]
     Sound(sound::Sound),
     Rules(rules::Rules),
+    Publish(publish::Publish),
     Compact(compact::Compact),
     Info(info::Info),
     Verify(verify::Verify),
@@ -96,6 +98,7 @@ impl Command {
             Self::Tier(command) => command.run(terminal),
             Self::Sound(command) => command.run(terminal),
             Self::Rules(command) => command.run(terminal),
+            Self::Publish(command) => command.run(terminal),
             Self::Compact(command) => command.run(terminal),
             Self::Info(command) => command.run(),
             Self::Verify(command) => command.run(terminal),

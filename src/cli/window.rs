@@ -36,13 +36,8 @@ pub(super) fn open(options: player::Options, terminal: &super::Terminal) -> anyh
 #[cfg(feature = "player")]
 pub(super) fn usual_options() -> player::Options {
     player::Options {
-        size: None,
-        fullscreen: false,
-        game: None,
-        run: RunOptions::default(),
-        levels: None,
         built_in: crate::demo::library::games(),
-        is_first_start: false,
-        make_meter: Box::new(crate::study::bench::meter::LatencyMeter::for_f3),
+        make_meter: Some(Box::new(crate::study::bench::meter::LatencyMeter::for_f3)),
+        ..player::Options::default()
     }
 }

@@ -15,6 +15,7 @@ pub(crate) mod nudge;
 mod order;
 pub(crate) mod patch;
 pub(crate) mod picture;
+pub(crate) mod publish;
 pub mod render;
 pub(crate) mod replace_sound;
 pub(crate) mod rules;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::error::{Error, Result};
 use super::rules::Rules;
 use super::rules_file::RulesFile;
-use super::storage::{self, Folder, MANIFEST, sound_file};
+use super::storage::{self, Folder, MANIFEST, segment_file, shard_file, sound_file};
 use super::{FrameRate, Graph, Manifest, Outcome, State, StoredSound, Tier, check_tier_name};
 use super::{limits, partial};
 use crate::support::paths::{is_at, is_pack};
@@ -285,6 +285,22 @@ impl Pack {
             .filter_map(|file| self.path().join(file).symlink_metadata().ok())
             .map(|file| file.len())
             .sum()
+    }
+
+    /// All that a copy needs besides the manifest, by paths within the pack.
+    pub(crate) fn files(&self) -> Vec<std::path::PathBuf> {
+        let mut files = vec![storage::GRAPH.into()];
+        files.extend(self.rules.iter().map(|_| storage::RULES.into()));
+        files.extend((0..self.manifest.sounds.len() as u32).map(sound_file));
+        for tier in &self.tiers {
+            let (name, segments) = (&tier.listing.name, tier.listing.first_segment..=u32::MAX);
+            files.extend(segments.take(tier.segments.len()).map(|at| segment_file(name, at)));
+            let in_use = std::collections::BTreeSet::from_iter(
+                (0..self.graph.about().frames).filter_map(|frame| tier.shard_of(frame)),
+            );
+            files.extend(in_use.into_iter().map(|shard| shard_file(name, shard)));
+        }
+        files
     }
 
     /// Folders that the manifest does not list, each with whether it may hold frames of use. A render

@@ -9,6 +9,7 @@ mod awake;
 mod controls;
 pub(crate) mod diagnostics;
 mod dispatch;
+mod drivers;
 mod effects;
 mod events;
 mod game;
@@ -24,6 +25,7 @@ mod pack_play;
 pub(crate) mod paint;
 mod placement;
 pub(crate) mod profile;
+mod published;
 mod recovery;
 mod resolution;
 mod results;
@@ -37,6 +39,7 @@ pub(crate) mod windows;
 
 pub(crate) use activity::{Activity, Host};
 pub(crate) use controls::Controls;
+pub(crate) use drivers::quieten_drivers;
 pub(crate) use events::{NoDisplay, run};
 pub(crate) use library::has_packs;
 pub(crate) use live::{Bake, BakeStatus, MakeScene, StandIn};
@@ -44,16 +47,5 @@ pub(crate) use options::{
     Benchmark, BuiltIn, Hosted, Levels, Opened, Opening, Options, RunOptions, Totals,
 };
 pub(crate) use paint::Hud;
+pub use published::main as run_published_game;
 pub(crate) use resolution::Resolution;
-
-/// With no runtime folder, Mesa's device picker prints "error:" lines about a Wayland display that
-/// nobody asked for. Call this before any thread is started.
-pub(crate) fn quieten_drivers() {
-    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
-        // SAFETY: the process has one thread, so nothing reads the environment meanwhile.
-        #[expect(unsafe_code)]
-        unsafe {
-            std::env::set_var("NODEVICE_SELECT", "1");
-        }
-    }
-}

@@ -17,6 +17,7 @@ use crate::playback::meter::Meter;
 use crate::playback::script::Script;
 use crate::support::progress::Progress;
 
+#[derive(Default)]
 pub(crate) struct Options {
     pub size: Option<[u32; 2]>,
     pub fullscreen: bool,
@@ -37,8 +38,8 @@ pub(crate) struct Levels {
     pub icon: Option<RgbaImage>,
 }
 
-/// Makes the meter of F3 or of a benchmark, for ticks of so many seconds.
-pub(crate) type MakeMeter = Box<dyn Fn(f64) -> Box<dyn Meter>>;
+/// Makes the meter of F3 or of a benchmark, for ticks of so many seconds. A published game has none.
+pub(crate) type MakeMeter = Option<Box<dyn Fn(f64) -> Box<dyn Meter>>>;
 
 /// A game that is ready for the window. It may have been made ready on another thread.
 pub(crate) enum Opening {

@@ -74,7 +74,8 @@ impl PackPlay {
         let start = || Lookahead::start(pack, Arc::clone(pack), Arc::clone(sounds), disk.clone());
         let frames = stand_in.is_none().then(start).transpose()?;
         let mut playback = Playback::new(session, pack.frame_rate(), frames);
-        playback.meter = playback.simulation.ticks_left().map(|_| make_meter(tick));
+        playback.meter =
+            playback.simulation.ticks_left().and(make_meter.as_ref()).map(|make| make(tick));
         Ok(Self {
             playback,
             exits_at_end: run.exit_at_end,
@@ -158,7 +159,8 @@ impl PackPlay {
         self.figures = self.figures.is_none().then(Figures::default);
         if self.session().ticks_left().is_none() {
             let tick = self.session().pack().frame_rate().tick_seconds();
-            self.playback.meter = self.figures.as_ref().map(|_| make_meter(tick));
+            self.playback.meter =
+                self.figures.as_ref().and(make_meter.as_ref()).map(|make| make(tick));
         }
     }
 

@@ -47,6 +47,7 @@ pub(crate) use plan::Selection;
 use rendered::Rendered;
 pub use renderer::{Picture, Renderer};
 use task::Task;
+pub(crate) use visits::can_win;
 
 use crate::pack::write::HeldPack;
 use crate::support::progress::{Progress, Unwatched};

@@ -80,7 +80,10 @@ fn upstream_first<'a>(states: usize, edges: impl Fn(u32) -> &'a [u32]) -> Vec<u3
     order
 }
 
-fn can_win<'a>(outcomes: &[Option<Outcome>], edges: impl Fn(u32) -> &'a [u32]) -> Vec<bool> {
+pub(crate) fn can_win<'a>(
+    outcomes: &[Option<Outcome>],
+    edges: impl Fn(u32) -> &'a [u32],
+) -> Vec<bool> {
     let mut backward = Vec::new();
     for state in 0..outcomes.len() as u32 {
         backward.extend(edges(state).chunk_by(u32::eq).map(|targets| (targets[0], state)));

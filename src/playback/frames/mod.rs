@@ -12,7 +12,8 @@ pub(crate) mod testing;
 mod tests;
 mod tier_chooser;
 
-pub(super) use absent::{Absent, placeholder};
+pub(super) use absent::Absent;
+pub(crate) use absent::placeholder;
 pub(crate) use disk::RealDisk;
 pub(crate) use lookahead::{DECODE_POLL, Lookahead};
 pub(crate) use nearby::successors;

@@ -14,9 +14,9 @@ pub(crate) struct Rulebook {
     used: Vec<usize>,
     width: usize,
     pub(super) pickups: RangeIndex,
-    pub(super) sprites: RangeIndex,
+    sprites: RangeIndex,
     /// For each box of `sprites`: its pickup, which of that one's paths, and the path's variable.
-    pub(super) paths: Vec<[usize; 3]>,
+    paths: Vec<[usize; 3]>,
 }
 
 impl Rulebook {
@@ -68,6 +68,23 @@ impl Rulebook {
     /// The pickups that a step would take, if none had been taken.
     pub(crate) fn touched(&self, step: [&[f64]; 2], mut found: impl FnMut(usize)) {
         self.pickups.find(step, &mut [], &mut found);
+    }
+
+    /// The pickups whose sprites are in view, if none has been taken, each with its centre and height.
+    /// The smallest come first, as the furthest.
+    pub(crate) fn sprites_at(&self, values: &[f64]) -> Vec<(usize, [f32; 3])> {
+        let mut paths = Vec::new();
+        self.sprites.find([values; 2], &mut [], &mut |path| paths.push(self.paths[path]));
+        paths.sort_unstable();
+        let place = |[number, path, by]: [usize; 3]| {
+            let pickup =
+                Some(&self.rules.pickups[number]).filter(|pickup| pickup.sprite.is_some())?;
+            Some((number, pickup.paths[path].place_at(values[by])?.map(|share| share as f32)))
+        };
+        let mut placed = Vec::from_iter(paths.into_iter().filter_map(place));
+        placed.dedup_by_key(|(number, _)| *number);
+        placed.sort_by(|a, b| a.1[2].total_cmp(&b.1[2]));
+        placed
     }
 
     /// How a run stands with these tallies, in a state with that outcome. A loss comes before a win.

@@ -131,21 +131,18 @@ impl Tallies {
         !self.book.rules.is_empty()
     }
 
-    /// Those of the last state, or of `values` if they are given. The smallest come first, as the furthest.
+    /// Those of the last state, or of `values` if they are given.
     pub(crate) fn sprites(&self, values: Option<&[f64]>) -> Vec<PlacedSprite> {
-        let (book, values, mut paths) = (&*self.book, values.unwrap_or(&self.values), Vec::new());
-        book.sprites.find([values; 2], &mut [], &mut |path| paths.push(book.paths[path]));
-        paths.sort_unstable();
-        let place = |[number, path, by]: [usize; 3]| {
-            let pickup = Some(&book.rules.pickups[number]).filter(|_| !self.is_taken[number])?;
-            let images = &book.rules.sprites[pickup.sprite?];
+        let rules = &self.book.rules;
+        let placed = |(number, place): (usize, [f32; 3])| {
+            let images = &rules.sprites[rules.pickups[number].sprite?];
             let image = images[(self.entered.saturating_sub(1) % images.len() as u64) as usize];
-            let place = pickup.paths[path].place_at(values[by])?.map(|share| share as f32);
-            Some((number, PlacedSprite { image: image as usize, place }))
+            (!self.is_taken[number]).then_some(PlacedSprite { image: image as usize, place })
         };
-        let mut placed = Vec::from_iter(paths.into_iter().filter_map(place));
-        placed.dedup_by_key(|(number, _)| *number);
-        placed.sort_by(|a, b| a.1.place[2].total_cmp(&b.1.place[2]));
-        placed.into_iter().map(|(_, sprite)| sprite).collect()
+        self.book
+            .sprites_at(values.unwrap_or(&self.values))
+            .into_iter()
+            .filter_map(placed)
+            .collect()
     }
 }

@@ -116,9 +116,9 @@ fn in_window(
         run,
         levels: None,
         built_in: Vec::new(),
-        make_meter: Box::new(move |tick| {
+        make_meter: Some(Box::new(move |tick| {
             Box::new(LatencyMeter::new(tick, Rc::clone(&clock), Some(report_to.clone())))
-        }),
+        })),
     };
     match player::run(options, progress) {
         Err(error) if error.is::<NoDisplay>() => {

@@ -1,0 +1,316 @@
+// The game as a whole: which level is open, which screen is up, and the refresh that drives them.
+
+import { ControlsFile } from "./controls-file.js";
+import { Decoder } from "./decoder.js";
+import { Devices } from "./devices.js";
+import { byId, setText } from "./dom.js";
+import { Downloads } from "./downloads.js";
+import { Hud } from "./hud.js";
+import { Level } from "./level.js";
+import { chooseFocused, showMenu } from "./menu.js";
+import { Mixer } from "./mixer.js";
+import { pageOf } from "./pages.js";
+import { Playback } from "./playback.js";
+import { Presenter } from "./presenter.js";
+import { recordResult } from "./records.js";
+import { Saves } from "./saves.js";
+import { Session } from "./session.js";
+
+/** @import { Listing } from "./records.js" */
+
+/**
+ * "ready" waits for a press. "ended" is where a controls file stops, with its last picture uncovered.
+ * @typedef {"title" | "levels" | "loading" | "ready" | "countdown" | "playing" | "paused" | "ended" | "result" | "failed"} Screen
+ */
+
+const REWIND_SECONDS = 3;
+const COUNTDOWN_MS = 1500;
+const SPINNER_MS = 400;
+const SAVE_MS = 1000;
+/** A press that was meant for the game must not choose from the menu that has just come up. */
+const RESULT_GUARD_MS = 400;
+/** A press so soon before a level is ready starts it. */
+const EARLY_PRESS_MS = 1000;
+
+export class App {
+  /** @type {{ title: string, levels: Listing[] }} */
+  game = JSON.parse(document.body.dataset.game ?? "");
+  saves = new Saves(this.game.title);
+  /** The level that is open, or is being opened. */
+  number = 0;
+  /** @type {Playback | null} Null until its index has come. */
+  playback = null;
+  /** @type {Screen} */
+  screen = "title";
+  /** @type {ReturnType<typeof recordResult>} */
+  result = { heading: "", notes: [], isWon: false };
+  failure = "";
+  /** @type {Hud | null} */
+  #hud = null;
+  #continues = true;
+  /** @type {{ name: string, text: string | null } | null} It steers the first level. */
+  #controlsFile = null;
+  #times = { screen: 0, saved: 0, pressed: -Infinity };
+  #decoder = new Decoder(() => this.screen === "playing" || this.playback?.planSoon());
+  #downloads = new Downloads(this.#decoder, () => this.playback?.planSoon());
+  #mixer = new Mixer();
+  /** @type {Presenter | undefined} */
+  #presenter;
+  #devices = new Devices({
+    level: () => this.playback && this.#hud && { index: this.playback.level.index, hud: this.#hud },
+    press: (source, control) => this.#press(source, control),
+    release: (source) => this.playback?.session.input.release(source),
+    command: (command) => this.command(command),
+  });
+
+  constructor() {
+    const name = new URLSearchParams(location.search).get("controls");
+    if (name) {
+      const file = (this.#controlsFile = { name, text: /** @type {string | null} */ (null) });
+      ControlsFile.fetch(name).then(
+        (text) => (file.text = text),
+        (error) => this.#fail(`${name}: ${error.message}`),
+      );
+    }
+    this.number = name ? 0 : this.#levelToContinue();
+    this.#downloads.want(this.#listing.index);
+    this.go(name ? "loading" : "title");
+    byId("pause").onclick = () => this.command("back");
+    byId("reload").onclick = () => location.reload();
+    byId("menu").onclick = ({ target }) => {
+      const isOnButton = target instanceof Element && target.closest("button");
+      if (this.screen === "title" && !isOnButton) this.play(this.number, true);
+    };
+    const guard = (/** @type {Event} */ event) => this.#isGuarded && event.stopPropagation();
+    byId("menu").addEventListener("click", guard, { capture: true });
+    document.addEventListener("visibilitychange", () => document.hidden && this.#interrupt());
+    document.addEventListener("fullscreenchange", () => showMenu(pageOf(this), true));
+    addEventListener("blur", () => this.#controlsFile || this.#interrupt());
+    addEventListener("pagehide", () => this.#saveRun());
+    addEventListener("resize", () => this.#hud?.liftSubtitle());
+    try {
+      this.#presenter = new Presenter(/** @type {HTMLCanvasElement} */ (byId("canvas")));
+      requestAnimationFrame((now) => this.#refresh(now));
+    } catch (error) {
+      this.#fail(/** @type {Error} */ (error).message);
+    }
+  }
+
+  get savedRun() {
+    return this.saves.get("run", this.#listing.name, this.#listing.key);
+  }
+
+  get #listing() {
+    return this.game.levels[this.number];
+  }
+
+  get #isGuarded() {
+    return this.screen === "result" && performance.now() - this.#times.screen < RESULT_GUARD_MS;
+  }
+
+  /** @param {Screen} screen */
+  go(screen) {
+    if (this.screen === "failed") return;
+    this.#saveRun();
+    document.body.dataset.screen = this.screen = screen;
+    this.#times.screen = performance.now();
+    this.playback?.setRunning(screen === "playing");
+    showMenu(pageOf(this), false);
+  }
+
+  /**
+   * @param {number} number A level
+   * @param {boolean} continues Whether to take up its unfinished run, if it has one
+   */
+  play(number, continues) {
+    this.#saveRun();
+    if (number !== this.number) [this.playback, this.#controlsFile] = [null, null];
+    const wasWaiting = this.screen === "title" && continues && !this.playback?.session.isOver;
+    // Set first, so that the old run is not saved as the new level's.
+    this.screen = "loading";
+    [this.number, this.#continues] = [number, continues];
+    this.saves.set("lastLevel", this.#listing.name);
+    if (!continues) this.saves.set("run", null, this.#listing.name, this.#listing.key);
+    if (!wasWaiting) this.#beginRun();
+    this.go("loading");
+  }
+
+  rewind() {
+    this.playback?.session.rewind(Math.ceil(REWIND_SECONDS * this.playback.level.index.fps));
+    this.playback?.jump();
+    this.go("loading");
+  }
+
+  /** @param {"muted" | "hidesSubtitles"} setting */
+  toggle(setting) {
+    this.saves.set(setting, !this.saves.get(setting));
+    showMenu(pageOf(this), true);
+    this.#showHud();
+  }
+
+  /** @param {"back" | "restart" | "fullscreen" | "start"} command */
+  command(command) {
+    const { screen } = this;
+    if (screen === "failed") return;
+    if (command === "fullscreen") {
+      const change = document.fullscreenElement
+        ? document.exitFullscreen()
+        : document.documentElement.requestFullscreen?.();
+      change?.catch(() => {});
+    } else if (screen === "title" || screen === "levels") {
+      if (command === "start") chooseFocused();
+      else if (command === "back") this.go("title");
+    } else if (command === "restart") {
+      this.play(this.number, false);
+    } else if (screen === "result") {
+      if (command === "start") chooseFocused();
+    } else {
+      this.go(screen === "paused" ? "loading" : screen === "ended" ? "result" : "paused");
+    }
+  }
+
+  /**
+   * @param {string} source
+   * @param {number | null} control
+   */
+  #press(source, control) {
+    const input = this.playback?.session.input;
+    this.#times.pressed = performance.now();
+    if (this.screen === "ended") return this.go("result");
+    if (this.screen === "ready") this.go("playing");
+    if (control === null) input?.release(source);
+    else input?.press(source, control);
+  }
+
+  /** No release may ever come for what is held now. */
+  #interrupt() {
+    this.playback?.session.input.releaseAll();
+    if (this.screen === "playing" || this.screen === "countdown") this.go("paused");
+    // A hidden page has no refresh to do this.
+    if (document.hidden) this.#mixer.set(true, Boolean(this.saves.get("muted")));
+  }
+
+  /** @param {string} message */
+  #fail(message) {
+    this.failure = message;
+    this.go("failed");
+    byId("progress").hidden = true;
+  }
+
+  /** That of an unfinished run, or else the first that is not won. */
+  #levelToContinue() {
+    const [{ levels }, { saves }] = [this.game, this];
+    const last = levels.findIndex(
+      ({ name, key }) => name === saves.get("lastLevel") && saves.get("run", name, key),
+    );
+    return Math.max(0, last >= 0 ? last : levels.findIndex(({ name }) => !saves.get("won", name)));
+  }
+
+  #saveRun() {
+    const session = this.playback?.session;
+    if (this.screen !== "playing" || !session || session.script || session.run.tick < 1) return;
+    this.saves.set(
+      "run",
+      session.isOver ? null : session.run,
+      this.#listing.name,
+      this.#listing.key,
+    );
+    this.#times.saved = performance.now();
+  }
+
+  #beginRun() {
+    const [session, run] = [this.playback?.session, this.savedRun];
+    session?.restart(this.#continues && !session.script && session.fits(run) ? run : undefined);
+    this.playback?.jump();
+  }
+
+  #openLevel() {
+    const [downloads, presenter, file] = [this.#downloads, this.#presenter, this.#controlsFile];
+    const [json] = downloads.items(this.#listing.index) ?? [];
+    if (!json || !presenter || file?.text === null) return downloads.want(this.#listing.index);
+    const index = JSON.parse(new TextDecoder().decode(json));
+    try {
+      const session = new Session(index, file && new ControlsFile(file.text, index));
+      const level = new Level(index, downloads, this.#decoder);
+      this.playback = new Playback(level, session, { downloads, presenter, mixer: this.#mixer });
+    } catch (error) {
+      return this.#fail(`${file?.name}: ${/** @type {Error} */ (error).message}`);
+    }
+    this.#hud = new Hud(index);
+    document.body.classList.toggle("scripted", Boolean(file));
+    setText("credits", this.#listing.credits ?? "");
+    this.#beginRun();
+  }
+
+  /** @param {number} now */
+  #refresh(now) {
+    if (this.screen === "failed") return;
+    requestAnimationFrame((now) => this.#refresh(now));
+    this.#devices.pollGamepads();
+    if (!this.playback) this.#openLevel();
+    const { playback, screen } = this;
+    const isHeld = screen === "playing" && now - (playback?.waitingSince ?? now) > SPINNER_MS;
+    const isHeard = ["playing", "ended", "result"].includes(screen) && !isHeld;
+    this.#mixer.set(!isHeard, Boolean(this.saves.get("muted")));
+    if (playback?.advance(now)) this.#showHud();
+    this.#mixer.feed();
+    if (playback) this.#moveOn(playback, now);
+    this.#showWaiting(isHeld);
+  }
+
+  /**
+   * The changes of screen that time brings, and not the user.
+   * @param {Playback} playback
+   * @param {number} now
+   */
+  #moveOn(playback, now) {
+    const [{ session }, times] = [playback, this.#times];
+    if (this.screen !== "playing") session.input.forgetTaps();
+    if (this.screen === "loading" && playback.isReady) {
+      const isPressed = now - times.pressed < EARLY_PRESS_MS && times.pressed > times.screen;
+      const fresh = isPressed ? "playing" : "ready";
+      this.go(
+        session.script || session.isOver ? "playing" : session.run.tick < 0 ? fresh : "countdown",
+      );
+    } else if (this.screen === "countdown" && now - times.screen >= COUNTDOWN_MS) {
+      this.go("playing");
+    } else if (this.screen === "playing" && playback.hasEnded) {
+      this.#mixer.end();
+      this.result = recordResult(this.saves, this.#listing, playback);
+      this.go(session.script ? "ended" : "result");
+    } else if (now - times.saved > SAVE_MS) {
+      this.#saveRun();
+    }
+    const beat = Math.min(3, Math.ceil(3 * (1 - (now - times.screen) / COUNTDOWN_MS)));
+    setText(
+      "hint",
+      this.screen === "countdown"
+        ? String(beat)
+        : (this.screen === "ready" && this.#hud?.hint) || "",
+    );
+    this.#hud?.showHeld(session.input.held);
+  }
+
+  #showHud() {
+    const { row, session } = this.playback ?? {};
+    if (row && session)
+      this.#hud?.show(row.overlay, session.run, !this.saves.get("hidesSubtitles"));
+  }
+
+  /** @param {boolean} isHeld Whether play has been waiting for a while */
+  #showWaiting(isHeld) {
+    const { playback, screen } = this;
+    const isLoading = (screen === "title" || screen === "loading") && !playback?.isReady;
+    const awaited = isLoading || isHeld ? (playback?.planner.missing ?? [this.#listing.index]) : [];
+    const trouble = awaited.map((file) => this.#downloads.trouble(file)).find(Boolean);
+    const progress = /** @type {HTMLProgressElement} */ (byId("progress"));
+    progress.hidden =
+      !isLoading ||
+      (screen === "loading" && performance.now() - this.#times.screen < SPINNER_MS / 2);
+    if (playback && isLoading) progress.value = playback.planner.progress;
+    byId("spinner").hidden = !isHeld;
+    byId("reload").hidden = !trouble?.wantsReload;
+    const lost = this.#presenter?.isLost ? "The graphics device was reset. Waiting for it…" : "";
+    setText("trouble", trouble ? `${trouble.message} Trying again…` : lost);
+  }
+}

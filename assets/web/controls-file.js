@@ -1,0 +1,74 @@
+// Reads a controls file: one control a line, with an optional count of ticks.
+
+const MOST_TICKS = 10_000_000;
+
+export class ControlsFile {
+  /** @type {{ control: number, end: number }[]} Each with the tick at which it ends. */
+  #spans = [];
+  /** Only a guess at the next span that is asked for. */
+  #at = 0;
+  start = 0;
+
+  /**
+   * Fetches one from this site, trying until the server answers.
+   * @param {string} name
+   */
+  static async fetch(name) {
+    const url = new URL(name, location.href);
+    if (url.origin !== location.origin) throw new Error("it is not on this site");
+    for (;;) {
+      const response = await fetch(url, { mode: "same-origin" }).catch(() => null);
+      if (response && !response.ok && response.status < 500) {
+        throw new Error(`the server does not give it (error ${response.status})`);
+      }
+      const body = response?.ok && (await response.arrayBuffer().catch(() => null));
+      if (body) {
+        const [first] = new Uint8Array(body);
+        const encoding = { 0xff: "utf-16le", 0xfe: "utf-16be" }[first] ?? "utf-8";
+        return new TextDecoder(encoding).decode(body);
+      }
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+  }
+
+  /**
+   * @param {string} text
+   * @param {{ controls: string[], states: number }} level
+   */
+  constructor(text, { controls, states }) {
+    const plain = (/** @type {string} */ name) => name.trim().normalize().toLowerCase();
+    const find = (/** @type {string} */ name) => controls.map(plain).indexOf(plain(name));
+    for (const [at, line] of text.split(/\r\n|\r|\n/).entries()) {
+      this.start = Number(/^\s*# starts at state number (\d+)\s*$/.exec(line)?.[1] ?? this.start);
+      const words = line.split("#")[0].trim();
+      if (!words) continue;
+      // A name may hold spaces, so the count is the last word.
+      const [, name = "", count] = /^(.*)\s\+?(\d+)$/.exec(words) ?? [];
+      const [control, ticks] = find(name) >= 0 ? [find(name), Number(count)] : [find(words), 1];
+      if (control < 0) {
+        const known = controls.join(", ");
+        throw new Error(
+          `line ${at + 1}: "${words}" is not a control and a count; this game has ${known}`,
+        );
+      } else if (this.ticks + ticks > MOST_TICKS) {
+        throw new Error(`line ${at + 1}: the file passes the limit of ${MOST_TICKS} ticks`);
+      }
+      this.#spans.push({ control, end: this.ticks + ticks });
+    }
+    if (this.start >= states) throw new Error(`this game has no state number ${this.start}`);
+  }
+
+  get ticks() {
+    return this.#spans.at(-1)?.end ?? 0;
+  }
+
+  /**
+   * The control that follows `tick` earlier ones.
+   * @param {number} tick
+   */
+  controlAt(tick) {
+    if (this.#spans[this.#at - 1]?.end > tick) this.#at = 0;
+    while (this.#spans[this.#at]?.end <= tick) this.#at++;
+    return this.#spans[this.#at]?.control ?? 0;
+  }
+}

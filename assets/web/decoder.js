@@ -1,0 +1,107 @@
+// Has the worker decode, and keeps what it decoded most recently.
+
+/** @import { Jobs } from "./worker.js" */
+
+const KEPT_BYTES = 96e6;
+/** What was wanted so recently is never dropped. */
+const PINNED_MS = 250;
+/** Beyond this, a job for later would delay one that is wanted now. */
+const MOST_EARLY_JOBS = 8;
+
+/**
+ * @template {keyof Jobs} Job
+ * @typedef {Awaited<ReturnType<Jobs[Job]>>} Decoded
+ */
+
+/** @typedef {{ bytes: number, pieces?: { bitmap: ImageBitmap }[] }} Sized */
+
+export class Decoder {
+  /** @type {Worker | null} */
+  #worker = null;
+  /** @type {Map<number, { resolve: (value: unknown) => void, reject: (cause: Error) => void }>} */
+  #jobs = new Map();
+  #lastJob = 0;
+  /** @type {Map<string, { value: Sized | undefined, wantedAt: number }>} Least recent first. */
+  #kept = new Map();
+  #keptBytes = 0;
+  #onChange;
+
+  /** @param {() => void} onChange Called when something has been decoded */
+  constructor(onChange) {
+    this.#onChange = onChange;
+    this.#start();
+  }
+
+  /**
+   * @template {keyof Jobs} Job
+   * @param {Job} job
+   * @param {Parameters<Jobs[Job]>[0]} input
+   * @returns {Promise<Decoded<Job>>}
+   */
+  call(job, input) {
+    const id = ++this.#lastJob;
+    this.#start().postMessage({ id, job, input });
+    const result = new Promise((resolve, reject) => this.#jobs.set(id, { resolve, reject }));
+    return /** @type {Promise<Decoded<Job>>} */ (result);
+  }
+
+  /**
+   * Gives it if it is decoded, and otherwise has that begun if `input` has its bytes.
+   * @template {Exclude<keyof Jobs, "bundle">} Job
+   * @param {Job} job
+   * @param {string} key
+   * @param {() => Parameters<Jobs[Job]>[0] | undefined} input
+   * @returns {Decoded<Job> | undefined}
+   */
+  get(job, key, input, isEarly = false) {
+    const entry = this.#kept.get(key) ?? { value: undefined, wantedAt: 0 };
+    if (!this.#kept.delete(key)) {
+      const bytes = isEarly && this.#jobs.size >= MOST_EARLY_JOBS ? undefined : input();
+      if (!bytes) return undefined;
+      this.call(job, bytes).then(
+        (value) => this.#keep(entry, value),
+        () => this.#kept.delete(key),
+      );
+    }
+    entry.wantedAt = performance.now();
+    this.#kept.set(key, entry);
+    return /** @type {Decoded<Job> | undefined} */ (entry.value);
+  }
+
+  /**
+   * @param {{ value: Sized | undefined }} entry
+   * @param {Sized} decoded
+   */
+  #keep(entry, decoded) {
+    entry.value = decoded;
+    // Even a tiny bitmap takes something of the browser's.
+    this.#keptBytes += decoded.bytes = Math.max(decoded.bytes, 50_000);
+    for (const [key, { value, wantedAt }] of this.#kept) {
+      if (this.#keptBytes <= KEPT_BYTES || wantedAt > performance.now() - PINNED_MS) break;
+      if (!value || value === decoded) continue;
+      value.pieces?.forEach((piece) => piece.bitmap.close());
+      this.#keptBytes -= value.bytes;
+      this.#kept.delete(key);
+    }
+    this.#onChange();
+  }
+
+  #start() {
+    if (this.#worker) return this.#worker;
+    const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
+    worker.onmessage = ({ data: { id, value } }) => {
+      const job = this.#jobs.get(id);
+      this.#jobs.delete(id);
+      if (value) job?.resolve(value);
+      else job?.reject(new Error("it cannot be decoded"));
+    };
+    // Its own script did not arrive. The next job starts another.
+    worker.onerror = () => {
+      worker.terminate();
+      this.#worker = null;
+      this.#jobs.forEach((job) => job.reject(new Error("the worker did not start")));
+      this.#jobs.clear();
+    };
+    return (this.#worker = worker);
+  }
+}

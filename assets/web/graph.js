@@ -1,0 +1,123 @@
+// A chunk of the graph, and one state's row in it. docs/site.md lists the columns.
+
+/**
+ * @typedef {object} Target
+ * @property {[number, number, number, number]} area
+ * @property {number | null} control
+ * @property {"prompt" | "row" | "area"} kind
+ */
+/** @typedef {{ subtitle?: string, caption?: string, ending?: string, targets?: Target[] }} Overlay */
+/** @typedef {{ states: number, names: string[], lists: number[][], overlays: Overlay[] }} Header */
+/** @typedef {"win" | "lose" | null} Outcome */
+
+/** @type {Outcome[]} */
+const OUTCOMES = [null, "win", "lose"];
+const FIXED_COLUMNS = 13;
+const SHIFT_STEPS = 4;
+const GAIN_STEPS = 32;
+const SPRITE_STEPS = 8192;
+
+/** @param {Uint8Array[]} items */
+export function decodeChunk([json, table]) {
+  /** @type {Header} */
+  const header = JSON.parse(new TextDecoder().decode(json));
+  const columns = [];
+  for (let at = 0; at < table.length;) {
+    const column = new Int32Array(table[at++] ? header.states : 1);
+    for (let row = 0, last = 0; row < column.length; row++) {
+      let zigzag = table[at] & 0x7f;
+      for (let shift = 7; table[at++] > 0x7f; shift += 7) zigzag |= (table[at] & 0x7f) << shift;
+      column[row] = last = (last + ((zigzag >>> 1) ^ -(zigzag & 1))) | 0;
+    }
+    columns.push(column);
+  }
+  const bytes = columns.reduce((sum, column) => sum + column.byteLength, 4 * json.length);
+  return { header, columns, bytes };
+}
+
+export class Row {
+  #chunk;
+  #at;
+
+  /**
+   * @param {ReturnType<typeof decodeChunk>} chunk
+   * @param {number} first The chunk's first state
+   * @param {number} state
+   */
+  constructor(chunk, first, state) {
+    this.#chunk = chunk;
+    this.#at = state - first;
+    this.state = state;
+    this.outcome = OUTCOMES[this.#cell(0)];
+    this.frame = this.#cell(1);
+    /** In each tier, or -1 for a whole frame. */
+    this.plates = [this.#cell(2), this.#cell(3)];
+  }
+
+  get name() {
+    return this.#chunk.header.names[this.#at] ?? String(this.state);
+  }
+
+  /** The nudge, in pixels of the best tier. */
+  get shift() {
+    return [this.#cell(4) / SHIFT_STEPS, this.#cell(5) / SHIFT_STEPS];
+  }
+
+  get paintsOut() {
+    return this.#cell(6) !== 0;
+  }
+
+  get overlay() {
+    return this.#chunk.header.overlays[this.#cell(7)];
+  }
+
+  get shots() {
+    return this.#list(8);
+  }
+
+  /** Its position is in samples. */
+  get track() {
+    return this.#cell(9) < 0 ? null : { sound: this.#cell(9), position: this.#cell(10) };
+  }
+
+  /** The furthest first, each with its centre and height as shares of the picture. */
+  get sprites() {
+    const list = this.#list(11);
+    return Array.from({ length: list.length / 4 }, (_, at) => ({
+      pickup: list[4 * at],
+      place: list.slice(4 * at + 1, 4 * at + 4).map((steps) => steps / SPRITE_STEPS),
+    }));
+  }
+
+  /**
+   * The pickups that a step from here passes through, or with no control those that it stands in.
+   * @param {number | null} control
+   */
+  pickups(control) {
+    return this.#list(control === null ? 12 : FIXED_COLUMNS + 2 * control + 1);
+  }
+
+  /** @param {number} control */
+  next(control) {
+    return this.#cell(FIXED_COLUMNS + 2 * control);
+  }
+
+  /**
+   * @param {number} loop Its place among the level's loops
+   * @param {number} loops Their number
+   */
+  gain(loop, loops) {
+    return (this.#cell(this.#chunk.columns.length - loops + loop) / GAIN_STEPS) ** 2;
+  }
+
+  /** @param {number} column */
+  #cell(column) {
+    const cells = this.#chunk.columns[column];
+    return cells[cells.length > 1 ? this.#at : 0];
+  }
+
+  /** @param {number} column */
+  #list(column) {
+    return this.#chunk.header.lists[this.#cell(column)];
+  }
+}

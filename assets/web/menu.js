@@ -1,0 +1,59 @@
+// The one menu: a heading, some notes and buttons. They are real buttons, for keyboards and screen readers.
+
+import { byId, make, setText } from "./dom.js";
+
+/**
+ * @typedef {object} Choice
+ * @property {string} label
+ * @property {(() => void) | null} action Null if it cannot be chosen
+ * @property {string} [note]
+ */
+/**
+ * @typedef {object} Page
+ * @property {string} heading
+ * @property {(string | false | null | undefined)[]} [notes]
+ * @property {(Choice | false)[]} choices
+ * @property {boolean} [isWon]
+ */
+
+/**
+ * @param {Page | null} page Null hides the menu
+ * @param {boolean} keepsFocus For a page that is shown again with a setting changed
+ */
+export function showMenu(page, keepsFocus) {
+  const focused = buttons().indexOf(/** @type {HTMLButtonElement} */ (document.activeElement));
+  byId("menu").hidden = !page;
+  byId("stage").inert = Boolean(page);
+  if (!page) return byId("choices").replaceChildren();
+  byId("menu").classList.toggle("won", Boolean(page.isWon));
+  setText("heading", page.heading);
+  byId("notes").replaceChildren(
+    ...(page.notes ?? []).flatMap((note) => (note ? make("p", "", make("bdi", "", note)) : [])),
+  );
+  byId("choices").replaceChildren(
+    ...page.choices.flatMap((choice) => (choice ? button(choice) : [])),
+  );
+  buttons()[keepsFocus ? Math.max(0, focused) : 0]?.focus({ preventScroll: true });
+}
+
+/** @param {number} step 1 or -1 */
+export function moveFocus(step) {
+  const all = buttons();
+  const at = all.indexOf(/** @type {HTMLButtonElement} */ (document.activeElement));
+  all[at < 0 ? 0 : (at + step + all.length) % all.length]?.focus();
+}
+
+export function chooseFocused() {
+  (buttons().find((button) => button === document.activeElement) ?? buttons()[0])?.click();
+}
+
+function buttons() {
+  return [...byId("choices").querySelectorAll("button")].filter((button) => !button.disabled);
+}
+
+/** @param {Choice} choice */
+function button({ label, action, note }) {
+  const button = make("button", "", make("bdi", "", label), note ? make("small", "", note) : "");
+  [button.onclick, button.disabled] = [action, !action];
+  return button;
+}

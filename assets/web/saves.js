@@ -1,0 +1,71 @@
+// What a game keeps in the browser's storage. If that is blocked or full, it lasts until the page closes.
+
+/** @import { Run } from "./session.js" */
+
+/**
+ * @typedef {object} Saved
+ * @property {boolean} muted
+ * @property {boolean} hidesSubtitles
+ * @property {string} lastLevel A level's name
+ * @property {boolean} won By a level's name
+ * @property {boolean} ending By a level's name and the ending's
+ * @property {number} bestTicks By a level's key
+ * @property {number} bestScore By a level's key
+ * @property {Partial<Run> | null} run By a level's name and key
+ */
+
+const VERSION = 1;
+
+export class Saves {
+  /** @type {Map<string, string>} What storage has refused. */
+  #unsaved = new Map();
+  #title;
+
+  /** @param {string} title Games on one host share its storage */
+  constructor(title) {
+    this.#title = title;
+  }
+
+  /**
+   * @template {keyof Saved} Kind
+   * @param {Kind} kind
+   * @param {string[]} of
+   * @returns {Saved[Kind] | undefined}
+   */
+  get(kind, ...of) {
+    const key = this.#key(kind, of);
+    try {
+      return JSON.parse(this.#unsaved.get(key) ?? localStorage.getItem(key) ?? "null") ?? undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /**
+   * @template {keyof Saved} Kind
+   * @param {Kind} kind
+   * @param {Saved[Kind]} value
+   * @param {string[]} of
+   */
+  set(kind, value, ...of) {
+    const [key, json] = [this.#key(kind, of), JSON.stringify(value)];
+    try {
+      localStorage.setItem(key, json);
+      this.#unsaved.delete(key);
+    } catch {
+      this.#unsaved.set(key, json);
+    }
+  }
+
+  get isBlocked() {
+    return this.#unsaved.size > 0;
+  }
+
+  /**
+   * @param {string} kind
+   * @param {string[]} of
+   */
+  #key(kind, of) {
+    return JSON.stringify(["mutoscope", VERSION, this.#title, kind, ...of]);
+  }
+}

@@ -1,0 +1,11 @@
+//! The player alone. `mutoscope publish --native` copies it beside a game, under the game's name.
+
+#![windows_subsystem = "windows"]
+
+/// `publish` finds them in this program's bytes, whatever system it was built for.
+static LICENCES: &str = include_str!(concat!(env!("OUT_DIR"), "/licences.txt"));
+
+fn main() -> std::process::ExitCode {
+    std::hint::black_box(LICENCES);
+    mutoscope::run_published_game()
+}

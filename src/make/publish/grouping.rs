@@ -1,0 +1,112 @@
+//! Groups frames by when they are needed: those that play passes between go into one file.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use hashbrown::HashMap;
+
+/// Which frames follow each other in play. They are numbered by how soon play can reach them.
+pub(super) struct FrameGraph {
+    /// For each of those numbers, the frame's number in the pack.
+    pub frames: Vec<u32>,
+    /// For each, its neighbours either way, with the count of edges between them.
+    neighbours: Vec<Vec<(u32, u32)>>,
+}
+
+impl FrameGraph {
+    /// `shown` has each state's frame. A frame that no run can reach is left out.
+    pub(super) fn new<'a>(shown: &[u32], edges: impl Fn(u32) -> &'a [u32]) -> Self {
+        let (mut numbers, mut frames) = (HashMap::new(), Vec::new());
+        let mut number_of = |state: u32| {
+            *numbers.entry(shown[state as usize]).or_insert_with_key(|&frame| {
+                frames.push(frame);
+                frames.len() as u32 - 1
+            })
+        };
+        let (mut queue, mut is_queued) = (vec![0], vec![false; shown.len()]);
+        let (mut counts, mut done) = (HashMap::<[u32; 2], u32>::new(), 0);
+        is_queued[0] = true;
+        while let Some(&state) = queue.get(done) {
+            let from = number_of(state);
+            for &next in edges(state) {
+                let to = number_of(next);
+                *counts.entry([from.min(to), from.max(to)]).or_default() += 1;
+                if !std::mem::replace(&mut is_queued[next as usize], true) {
+                    queue.push(next);
+                }
+            }
+            done += 1;
+        }
+        let mut neighbours = vec![Vec::new(); frames.len()];
+        for ([one, other], count) in counts {
+            neighbours[one as usize].push((other, count));
+            neighbours[other as usize].push((one, count));
+        }
+        Self { frames, neighbours }
+    }
+
+    /// Grows each group from the earliest member that is left, by the one with the most edges into it,
+    /// until it has `bytes`. So a group follows a story's scene, and is a tile of time and place in a lattice.
+    pub(super) fn grow(&self, members: &[u32], sizes: &[u64], bytes: u64) -> Vec<Vec<u32>> {
+        let mut seeds = members.to_vec();
+        seeds.sort_unstable();
+        // For each member that is left: the group that it last had edges into, and their count.
+        let mut left = HashMap::<u32, (usize, u64)>::from_iter(seeds.iter().map(|&m| (m, (0, 0))));
+        let (mut groups, mut seeds) = (Vec::new(), seeds.into_iter());
+        while !left.is_empty() {
+            let (mut group, mut size, mut nearest) = (Vec::new(), 0, BinaryHeap::new());
+            while size < bytes
+                && let Some(member) =
+                    nearest.pop().map(|(_, Reverse(m))| m).or_else(|| seeds.next())
+            {
+                if left.remove(&member).is_none() {
+                    continue;
+                }
+                group.push(member);
+                size += sizes[member as usize];
+                for &(other, count) in &self.neighbours[member as usize] {
+                    let Some(pull) = left.get_mut(&other) else { continue };
+                    let before = if pull.0 == groups.len() { pull.1 } else { 0 };
+                    *pull = (groups.len(), before + u64::from(count));
+                    nearest.push((pull.1, Reverse(other)));
+                }
+            }
+            // Frames that stand together in the pack then have close numbers, which packs the graph better.
+            group.sort_unstable_by_key(|&member| self.frames[member as usize]);
+            groups.push(group);
+        }
+        groups
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn groups(edges: &[[u32; 2]], sizes: &[u64], bytes: u64) -> Vec<Vec<u32>> {
+        let shown = Vec::from_iter(0..edges.len() as u32);
+        let graph = FrameGraph::new(&shown, |state| &edges[state as usize]);
+        let groups = graph.grow(&shown[..graph.frames.len()], sizes, bytes).into_iter();
+        groups.map(|group| group.iter().map(|&at| graph.frames[at as usize]).collect()).collect()
+    }
+
+    #[test]
+    fn each_branch_has_files_of_its_own_and_what_cannot_be_reached_has_none() {
+        let edges = [[1, 2], [3; 2], [4; 2], [5; 2], [6; 2], [5; 2], [6; 2], [0; 2]];
+        assert_eq!(groups(&edges, &[1; 8], 4), [vec![0, 1, 3, 5], vec![2, 4, 6]]);
+    }
+
+    #[test]
+    fn each_frame_that_play_reaches_is_in_one_group_and_all_groups_but_the_last_are_full() {
+        for seed in 0..100 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let states = random.u32(1..200);
+            let edges = Vec::from_iter((1..=states).map(|at| [at % states, random.u32(..states)]));
+            let groups = groups(&edges, &[3; 200], 20);
+            assert!(groups.iter().rev().skip(1).all(|group| group.len() == 7), "seed {seed}");
+            let mut all = groups.concat();
+            all.sort_unstable();
+            assert!(all.into_iter().eq(0..states), "seed {seed}");
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Hands a game to its players: as a web site, or as a folder with the native player.
+//! docs/publishing.md is the manual, and docs/site.md describes a site's files.
+
+mod bundles;
+mod demand;
+mod game;
+mod graph;
+mod grouping;
+mod level;
+mod media;
+pub(crate) mod native;
+mod page;
+mod pictures;
+mod qoa;
+pub(crate) mod serve;
+pub(crate) mod site;
+mod site_files;
+
+pub(crate) use game::PublishedGame;

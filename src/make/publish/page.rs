@@ -1,0 +1,80 @@
+//! A site's page, and the browser player that it loads.
+
+use anyhow::Result;
+use image::DynamicImage;
+use serde_json::json;
+
+use super::game::PublishedGame;
+use super::site_files::{SiteFiles, name_of};
+use crate::make::encode::encode_compactly;
+use crate::support::canvas::{png, shrunk};
+use crate::support::text::in_xml;
+
+macro_rules! web_files {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../assets/web/", $name)))),*] };
+}
+
+const TEMPLATE: &str = include_str!("../../../assets/web/index.html");
+const STYLE: &str = include_str!("../../../assets/web/style.css");
+const SCRIPTS: &[(&str, &str)] = &web_files![
+    "app.js",
+    "boot.js",
+    "controls-file.js",
+    "decoder.js",
+    "devices.js",
+    "dom.js",
+    "downloads.js",
+    "graph.js",
+    "hud.js",
+    "input.js",
+    "level.js",
+    "menu.js",
+    "mixer.js",
+    "pages.js",
+    "planner.js",
+    "playback.js",
+    "presenter.js",
+    "qoa.js",
+    "records.js",
+    "saves.js",
+    "session.js",
+    "worker.js"
+];
+/// With the page, the style, the icon and the cover.
+pub(super) const FILES: usize = SCRIPTS.len() + 4;
+const COVER_SIDE: u32 = 1280;
+
+/// Writes all that the page links to, and returns the page.
+pub(super) fn write_assets(
+    game: &PublishedGame,
+    levels: &[serde_json::Value],
+    files: &mut SiteFiles,
+) -> Result<String> {
+    // The scripts import each other by name, so it is their folder that is named by content.
+    let (player, mut preloads) = (name_of(&serde_json::to_vec(SCRIPTS)?), Vec::new());
+    for (name, script) in SCRIPTS {
+        files.add_as(&format!("{player}/{name}"), script.as_bytes())?;
+        preloads.push(format!(r#"<link rel="modulepreload" href="{player}/{name}" />"#));
+    }
+    let cover = shrunk(DynamicImage::from(game.cover.clone()).into_rgba8(), COVER_SIDE);
+    let cover = encode_compactly(&DynamicImage::from(cover).into_rgb8(), 80)?;
+    let listing = json!({ "title": game.title, "levels": levels }).to_string();
+    let values = [
+        ("title", in_attribute(&game.title)),
+        ("game", in_attribute(&listing)),
+        ("style", files.add(STYLE.as_bytes(), "css")?),
+        ("icon", files.add(&png(&game.icon)?, "png")?),
+        ("cover", files.add(&cover, "jpg")?),
+        ("preloads", preloads.join("\n    ")),
+        ("player", player),
+    ];
+    // In one pass, so that a title which looks like a field stays as it is.
+    let filled = TEMPLATE.split('%').map(|part| {
+        values.iter().find(|(field, _)| *field == part).map_or(part, |(_, value)| value)
+    });
+    Ok(filled.collect())
+}
+
+fn in_attribute(text: &str) -> String {
+    in_xml(text).replace('"', "&quot;")
+}

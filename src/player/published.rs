@@ -1,0 +1,40 @@
+//! The entry point of `mutoscope-player`, which plays the `game.toml` that lies beside it.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::events::run;
+use super::options::{Levels, Options};
+use crate::playback::game_file::GameFile;
+use crate::support::progress::Unwatched;
+use crate::support::text::inert;
+
+/// Opens the game's window, and returns when the user quits.
+pub fn main() -> ExitCode {
+    super::drivers::quieten_drivers();
+    let Err(error) = play() else { return ExitCode::SUCCESS };
+    let message = inert(&format!("{error:#}"));
+    let _ = writeln!(std::io::stderr(), "error: {message}");
+    #[cfg(windows)]
+    super::windows::show_error(&message);
+    ExitCode::FAILURE
+}
+
+fn play() -> Result<()> {
+    let path = std::env::current_exe()?.canonicalize()?.with_file_name("game.toml");
+    let file = GameFile::read(&path, &Unwatched).context(
+        "the game's files must lie beside this program; if they are in a zip, extract all of it",
+    )?;
+    let icon = file.icon.as_deref().and_then(read_png);
+    run(Options { levels: Some(Levels { file, icon }), ..Options::default() }, &Unwatched).map(drop)
+}
+
+/// A game can be played without its icon.
+fn read_png(path: &Path) -> Option<image::RgbaImage> {
+    let decoder =
+        image::codecs::png::PngDecoder::new(std::io::Cursor::new(std::fs::read(path).ok()?));
+    Some(image::DynamicImage::from_decoder(decoder.ok()?).ok()?.into_rgba8())
+}

@@ -1,0 +1,147 @@
+// What the browser tests and tools/bench_web.mjs share: the program, servers on loopback, and Chromium.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import net from "node:net";
+import os from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { chromium } from "playwright-core";
+
+export const FIXTURES = path.resolve(import.meta.dirname, "../fixtures");
+export const PROGRAM = process.env.MUTOSCOPE ?? "mutoscope";
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+
+/** A temporary folder in which commands run. Servers that it starts end with it. */
+export class Workspace {
+  folder = fs.mkdtempSync(path.join(os.tmpdir(), "mutoscope-web-"));
+  #stops = [];
+
+  path(name) {
+    return path.resolve(this.folder, name);
+  }
+
+  write(name, content) {
+    fs.mkdirSync(path.dirname(this.path(name)), { recursive: true });
+    fs.writeFileSync(this.path(name), content);
+  }
+
+  tool(program, ...words) {
+    const options = { cwd: this.folder, encoding: "utf8", stdio: "pipe", maxBuffer: 1e9 };
+    return execFileSync(program, words, options);
+  }
+
+  run(...words) {
+    return this.tool(PROGRAM, ...words);
+  }
+
+  /** It ignores Range. */
+  async python() {
+    const port = await freePort();
+    const words = ["-m", "http.server", "--bind", "127.0.0.1", port];
+    return this.#listening(port, spawn("python3", words, { cwd: this.folder, stdio: "ignore" }));
+  }
+
+  /** It gzips everything, and allows no inline script or style and no other host. */
+  async nginx(gzip = "on") {
+    const port = await freePort();
+    const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+    this.write(
+      `nginx-${port}.conf`,
+      `daemon off; master_process off; pid nginx-${port}.pid; events {}
+      http {
+        include /etc/nginx/mime.types; access_log off; gzip ${gzip}; gzip_types *;
+        ${temporary.map((kind) => `${kind}_temp_path nginx-temp;`).join(" ")}
+        add_header Content-Security-Policy "default-src 'self'";
+        server { listen 127.0.0.1:${port}; root ${this.folder}; }
+      }`,
+    );
+    const words = ["-p", this.folder, "-e", "stderr", "-c", `nginx-${port}.conf`];
+    const env = { PATH: `${process.env.PATH}:/usr/sbin` };
+    return this.#listening(port, spawn("nginx", words, { env, stdio: "ignore" }));
+  }
+
+  /** `interfere(name, body, response)` returns true if it has dealt with a request itself. */
+  async faulty(interfere) {
+    const kinds = { ".js": "text/javascript", ".css": "text/css", ".html": "text/html" };
+    const server = http.createServer(async (request, response) => {
+      const name = new URL(request.url, "http://x").pathname.slice(1).replace(/\/$/, "/index.html");
+      if (!fs.existsSync(this.path(name))) return response.writeHead(404).end();
+      const body = fs.readFileSync(this.path(name));
+      response.setHeader("Content-Type", kinds[path.extname(name)] ?? "application/octet-stream");
+      if (!(await interfere(name, body, response))) response.end(body);
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    this.#stops.push(() => server.close().closeAllConnections());
+    return `http://127.0.0.1:${server.address().port}`;
+  }
+
+  close() {
+    this.#stops.forEach((stop) => stop());
+    fs.rmSync(this.folder, { recursive: true });
+  }
+
+  async #listening(port, server) {
+    this.#stops.push(() => server.kill());
+    const address = `http://127.0.0.1:${port}`;
+    while (!(await fetch(address, { method: "HEAD" }).catch(() => null))) {
+      assert.equal(server.exitCode, null, `${server.spawnfile} has stopped`);
+      await sleep(50);
+    }
+    return address;
+  }
+}
+
+async function freePort() {
+  const server = net.createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+export function launch() {
+  const folders = process.env.PATH.split(path.delimiter);
+  return chromium.launch({
+    executablePath: folders.map((folder) => path.join(folder, "chromium")).find(fs.existsSync),
+    args: [
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+      "--use-angle=swiftshader",
+      "--enable-unsafe-swiftshader",
+    ],
+  });
+}
+
+export async function throttle(page, megabits, latency) {
+  const session = await page.context().newCDPSession(page);
+  const bytes = (megabits * 1e6) / 8;
+  const link = { offline: false, latency, downloadThroughput: bytes, uploadThroughput: bytes };
+  await session.send("Network.enable");
+  await session.send("Network.emulateNetworkConditions", link);
+}
+
+export function screen(page, name) {
+  return page.waitForSelector(`body[data-screen=${name}]`, { state: "attached", timeout: 90_000 });
+}
+
+export function log(page) {
+  return page.evaluate(() => window.mutoscopeLog);
+}
+
+/** A seeded generator of whole numbers below its argument. */
+export function randomNumbers(seed) {
+  let state = seed;
+  return (below) => {
+    state = (state + 0x9e3779b9) | 0;
+    let mixed = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
+    mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
+    return ((mixed ^ (mixed >>> 15)) >>> 0) % below;
+  };
+}
