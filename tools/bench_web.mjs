@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+// @ts-check
 // Publishes a pack, and plays winning runs with random steering in Chromium over slowed links, each
 // with a cold cache. The player is told the controls one tick at a time, as a user would give them.
 //

@@ -306,6 +306,7 @@ export class App {
     const progress = /** @type {HTMLProgressElement} */ (byId("progress"));
     progress.hidden =
       !isLoading ||
+      Boolean(trouble) ||
       (screen === "loading" && performance.now() - this.#times.screen < SPINNER_MS / 2);
     if (playback && isLoading) progress.value = playback.planner.progress;
     byId("spinner").hidden = !isHeld;

@@ -1,6 +1,7 @@
 // Starts the player. It is a classic script, so that it runs even if a module does not arrive.
 
 Object.assign(window, { mutoscopeLog: [] });
+document.documentElement.classList.add("started");
 
 document.addEventListener("DOMContentLoaded", async () => {
   const say = (/** @type {string} */ text) => document.getElementById("trouble")?.append(text);
@@ -10,7 +11,8 @@ document.addEventListener("DOMContentLoaded", async () => {
     return say("This browser is too old for this game. Please update it.");
   }
   const player = await import("./app.js").catch(() => null);
-  if (player) return void new player.App();
+  const hasStyle = getComputedStyle(document.body).position === "fixed";
+  if (player && hasStyle) return void new player.App();
   say("The game did not load. Trying again…");
   // A page remembers a module that failed, so only a new page can fetch it again.
   setInterval(() => navigator.onLine && location.reload(), 3000);

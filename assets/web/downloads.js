@@ -11,8 +11,8 @@
  * @property {number | null} tick The earliest on which a simulated run needed it
  */
 
-/** As many as HTTP/1.1 allows a browser. */
-const SLOTS = 6;
+/** HTTP/1.1 allows six requests at a time. The others wait in the browser, and follow those at once. */
+const SLOTS = 9;
 const KEPT_BYTES = 128e6;
 /** A file that was wanted so recently is never dropped. */
 const PINNED_MS = 3000;

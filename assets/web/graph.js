@@ -13,8 +13,7 @@
 /** @type {Outcome[]} */
 const OUTCOMES = [null, "win", "lose"];
 const FIXED_COLUMNS = 13;
-const SHIFT_STEPS = 4;
-const GAIN_STEPS = 32;
+const GAIN_STEPS = 24;
 const SPRITE_STEPS = 8192;
 
 /** @param {Uint8Array[]} items */
@@ -58,9 +57,9 @@ export class Row {
     return this.#chunk.header.names[this.#at] ?? String(this.state);
   }
 
-  /** The nudge, in pixels of the best tier. */
+  /** The nudge, in half pixels of the best tier. */
   get shift() {
-    return [this.#cell(4) / SHIFT_STEPS, this.#cell(5) / SHIFT_STEPS];
+    return [this.#cell(4), this.#cell(5)];
   }
 
   get paintsOut() {

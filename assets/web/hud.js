@@ -6,11 +6,12 @@ import { byId, make, setText } from "./dom.js";
 /** @import { Index, Tally } from "./level.js" */
 /** @import { Run } from "./session.js" */
 
+/** For each direction, the angle of its arrow. */
 const ARROWS = new Map([
-  ["left", "←"],
-  ["right", "→"],
-  ["up", "↑"],
-  ["down", "↓"],
+  ["left", 225],
+  ["right", 45],
+  ["up", 315],
+  ["down", 135],
 ]);
 /** A tally with a max of up to this is a row of dots. */
 const MOST_PIPS = 6;
@@ -143,14 +144,10 @@ export class Hud {
   #button(control) {
     const { controls, labels } = this.#index;
     const direction = directionOf(controls[control]);
-    const face =
-      (labels[control] === controls[control] && ARROWS.get(direction ?? "")) || labels[control];
-    const button = make(
-      "button",
-      "",
-      make("bdi", "", face),
-      make("small", "", this.#keysOf(control)),
-    );
+    const hasArrow = direction && labels[control] === controls[control];
+    const face = hasArrow ? make("span", "arrow") : make("bdi", "", labels[control]);
+    const button = make("button", "", face, make("small", "", this.#keysOf(control)));
+    button.style.setProperty("--turn", `${ARROWS.get(direction ?? "")}deg`);
     Object.assign(button, { tabIndex: -1, ariaLabel: labels[control] });
     button.dataset.control = String(control);
     button.style.gridArea = direction ?? "";

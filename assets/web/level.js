@@ -93,7 +93,8 @@ export class Level {
    * @param {Row} row
    */
   qualities(row) {
-    const all = this.index.files.tiers[1].sharesPlates ? [BEST, MIXED, SMALL] : [BEST, SMALL];
+    const canMix = this.index.files.tiers[1].sharesPlates && row.plates[0] >= 0;
+    const all = canMix ? [BEST, MIXED, SMALL] : [BEST, SMALL];
     const hasArrived = (/** @type {Bundle} */ file) => this.#downloads.items(file);
     return all.filter((quality) => this.pictureFiles(row, quality).every(hasArrived));
   }
@@ -104,13 +105,19 @@ export class Level {
    */
   picture(row, quality, isEarly = false) {
     const { frames, plates, plate, scales } = this.#sources(row, quality);
-    if (plate < 0) {
-      const base = this.#decoded("image", frames, row.frame, isEarly);
-      return base && { base, baseScale: scales[0], patch: null, patchScale: scales[0] };
-    }
-    const base = this.#decoded("image", plates, plate, isEarly);
-    const patch = this.#decoded("patch", frames, row.frame, isEarly);
-    return base && patch && { base, baseScale: scales[1], patch, patchScale: scales[0] };
+    const [further, ...offset] = plate < 0 ? [0, 0, 0] : this.#standIn(frames, row.frame);
+    const patch = plate < 0 ? null : this.#decoded("patch", frames, row.frame + further, isEarly);
+    const base = this.#decoded(
+      "image",
+      plate < 0 ? frames : plates,
+      plate < 0 ? row.frame : plate,
+      isEarly,
+    );
+    if (!base || patch === undefined) return undefined;
+    const { size } = this.index.files.tiers[0];
+    const shift = row.shift.map((halves, axis) => (halves + offset[axis]) / 2 / size[axis]);
+    const [patchScale, baseScale] = [scales[0], scales[Number(plate >= 0)]];
+    return { base, baseScale, patch, patchScale, shift, paintsOut: row.paintsOut };
   }
 
   /**
@@ -153,6 +160,18 @@ export class Level {
     const scales = [ofFrame, ofPlate].map((tier) => tiers[0].size[0] / tiers[tier].size[0]);
     const [{ frames }, { plates }] = [tiers[ofFrame], tiers[ofPlate]];
     return { frames, plates, plate: row.plates[ofPlate], scales };
+  }
+
+  /**
+   * How many items further on the patch is that stands in for a frame's, and its shift from there.
+   * @param {Bundle[]} series
+   * @param {number} frame
+   */
+  #standIn(series, frame) {
+    const file = fileOf(series, frame);
+    const patch = this.#downloads.items(file)?.[frame - file.first];
+    if (!patch?.[2]) return [0, 0, 0];
+    return [4, 8, 12].map((at) => new DataView(patch.buffer, patch.byteOffset).getInt32(at, true));
   }
 
   /**

@@ -25,7 +25,7 @@ const CLIMB = [1, 0.3];
 const LONGEST_RESERVE = 15;
 const LONGEST_FOR_BEST = 0.5;
 /** More of the best tier is asked for only while the link has less than this to do. */
-const LONGEST_BACKLOG = 0.35;
+const LONGEST_BACKLOG = 0.5;
 const MOST_STEPS = 240;
 const MOST_FAR_BYTES = 40e6;
 /** The share of the measured throughput that is counted on. */
@@ -91,7 +91,9 @@ export class Planner {
       wantsBest ||= isInTime;
       if (backlog < LONGEST_BACKLOG && (isInTime || !isRunning)) downloads.want(file, true);
     }
-    if (!wantsBest) rest.forEach((file) => downloads.want(file, true));
+    // An idle link lays in more against an outage, gently, since decoding needs the processor.
+    const spare = !wantsBest && downloads.backlog === 0 && rest.find(isMissing);
+    if (spare) downloads.want(spare, true);
     this.quality = isRunning ? Math.max(this.quality, quality) : quality;
     if (this.progress < 1) this.#rate(urgent, isComplete, shortfall, quality);
   }

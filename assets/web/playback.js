@@ -25,8 +25,6 @@ export class Playback {
   row;
   /** @type {number | null} Since when the picture has been waiting. */
   waitingSince = null;
-  /** Whether that is for the network, and not for the decoder. */
-  isStalled = false;
   #isRunning = false;
   #dueAt = 0;
   #plannedAt = -Infinity;
@@ -95,12 +93,12 @@ export class Playback {
     const isWaiting = this.#drawn.state < 0 || this.#entered.length > 0 || this.#step !== null;
     this.waitingSince = isWaiting ? (this.waitingSince ?? now) : null;
     this.#decodeAhead();
-    if (now - this.#plannedAt >= PLAN_MS) this.plan(now);
+    if (now - this.#plannedAt >= PLAN_MS) this.#plan(now);
     return hasDrawn;
   }
 
   /** @param {number} now */
-  plan(now) {
+  #plan(now) {
     const { state, likelyControl } = this.session;
     const isRunning = this.#isRunning && !this.session.isOver;
     this.#plannedAt = now;
@@ -110,8 +108,8 @@ export class Playback {
       this.#mixer.nextSegments(),
       isRunning,
     );
-    this.isStalled = isRunning && this.waitingSince !== null && this.planner.missing.length > 0;
-    if (this.isStalled && now - Number(this.waitingSince) > PLAN_MS) this.#downloads.dropOptional();
+    const isStalled = isRunning && now - (this.waitingSince ?? now) > PLAN_MS;
+    if (isStalled && this.planner.missing.length > 0) this.#downloads.dropOptional();
   }
 
   /** @param {number} now */
@@ -175,9 +173,7 @@ export class Playback {
     if (this.#entered.length === 0 && !isStale && !isSoft) return false;
     const scene = this.#scene(row, quality, Math.max(0, run.tick));
     if (!scene) return false;
-    const [width, height] = this.level.index.files.tiers[0].size;
-    const shift = [row.shift[0] / width, row.shift[1] / height];
-    this.#presenter.draw({ ...scene, shift, paintsOut: row.paintsOut }, this.level.index.pixelated);
+    this.#presenter.draw(scene, this.level.index.pixelated);
     this.#presenter.canvas.dataset.quality = ["small", "mixed", "best"][quality];
     this.planner.quality = Math.min(this.planner.quality, quality);
     [this.row, this.#drawn] = [row, { state, quality, generation }];

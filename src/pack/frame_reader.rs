@@ -179,7 +179,11 @@ impl Pack {
 
     /// As `Tier::plate_of`, in the best tier that has the frame.
     pub(crate) fn plate_of(&self, frame: u32) -> Option<u64> {
-        self.tiers().iter().find(|tier| tier.has(frame))?.plate_of(frame)
+        self.best_tier(frame)?.plate_of(frame)
+    }
+
+    pub(crate) fn best_tier(&self, frame: u32) -> Option<&Tier> {
+        self.tiers().iter().find(|tier| tier.has(frame))
     }
 
     /// Drops the frame's shard and its tier's index from the system's cache, to measure a cold read.

@@ -128,6 +128,14 @@ impl<'a> Desktop<'a> {
         Game { desktop: self, process, title: "Mutoscope" }
     }
 
+    /// Starts the player of a published game, and waits for its title screen.
+    pub fn published(&self, program: &str, title: &'static str) -> Game<'_> {
+        let game = Game { title, ..self.launch(self.workspace.tool(program, "")) };
+        self.xdotool(&format!("search --sync --onlyvisible --name {title}"));
+        game.wait_for_menu();
+        game.focused()
+    }
+
     pub fn tool(&self, program: &str, arguments: &str) -> Command {
         let mut command = self.workspace.tool(program, arguments);
         command.env("DISPLAY", &self.display);

@@ -35,6 +35,7 @@ mod library;
 mod outputs;
 mod patches;
 mod pickups;
+mod publish;
 mod released;
 #[cfg(target_os = "linux")]
 mod render;

@@ -120,7 +120,7 @@ export function launch() {
 }
 
 export async function throttle(page, megabits, latency) {
-  const session = await page.context().newCDPSession(page);
+  const session = (page.link ??= await page.context().newCDPSession(page));
   const bytes = (megabits * 1e6) / 8;
   const link = { offline: false, latency, downloadThroughput: bytes, uploadThroughput: bytes };
   await session.send("Network.enable");
@@ -128,7 +128,7 @@ export async function throttle(page, megabits, latency) {
 }
 
 export function screen(page, name) {
-  return page.waitForSelector(`body[data-screen=${name}]`, { state: "attached", timeout: 90_000 });
+  return page.waitForSelector(`body[data-screen=${name}]`, { state: "attached", timeout: 60_000 });
 }
 
 export function log(page) {

@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::bundles::Series;
 use super::media::{SEGMENT_SAMPLES, SiteSound};
-use super::pictures::{Place, SiteTier};
+use super::pictures::SiteTier;
+use super::places::Place;
 use crate::make::render::can_win;
 use crate::pack::{Outcome, Pack, SAMPLE_RATE, State};
 use crate::playback::rules::Rulebook;

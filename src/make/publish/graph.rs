@@ -7,14 +7,12 @@ use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::pictures::{Place, best_tier};
+use super::places::{Place, shift_in_steps};
 use crate::pack::{Outcome, Overlay, Pack, SAMPLE_RATE, State};
 use crate::playback::rules::Rulebook;
 
-/// A shift is stored in steps of a quarter of a pixel.
-const SHIFT_STEPS: f32 = 4.0;
-/// A gain's square root is stored in these steps, which are about 0.5 dB at full level.
-const GAIN_STEPS: f32 = 32.0;
+/// A gain's square root is stored in these steps, which are about 0.7 dB at full level.
+const GAIN_STEPS: f32 = 24.0;
 /// A sprite's place is stored in these steps of the picture.
 const SPRITE_STEPS: f32 = 8192.0;
 const FIXED_COLUMNS: usize = 13;
@@ -51,10 +49,9 @@ pub(super) fn chunk(
     for &state in states {
         let (frame, cues) = (graph.frame(state)?, graph.cues(state)?);
         let (place, (overlay_number, overlay)) = (places[frame as usize], graph.overlay(state)?);
-        let nudge = best_tier(pack, frame).and_then(|tier| tier.nudge_of(frame));
+        let nudge = pack.best_tier(frame).and_then(|tier| tier.nudge_of(frame));
         let shift = nudge.unwrap_or_default().shift(graph.offset(state)?);
-        let in_steps =
-            |axis: usize| shift.by[axis] * pack.picture_size()[axis] as f32 * SHIFT_STEPS;
+        let [right, down] = shift_in_steps(pack, shift);
         let (overlay_place, is_new) = overlays.insert_full(overlay_number);
         header.overlays.extend(is_new.then_some(overlay));
         header.names.push(graph.name(state)?);
@@ -69,8 +66,8 @@ pub(super) fn chunk(
             place.frame as i32,
             best_plate,
             small_plate,
-            in_steps(0).round() as i32,
-            in_steps(1).round() as i32,
+            right,
+            down,
             shift.paints_out.into(),
             overlay_place as i32,
             listed(cues.shots.iter().map(|&sound| sound as i32).collect()),

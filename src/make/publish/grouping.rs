@@ -45,6 +45,10 @@ impl FrameGraph {
         Self { frames, neighbours }
     }
 
+    pub(super) fn in_pack(&self, members: &[u32]) -> Vec<u32> {
+        members.iter().map(|&member| self.frames[member as usize]).collect()
+    }
+
     /// Grows each group from the earliest member that is left, by the one with the most edges into it,
     /// until it has `bytes`. So a group follows a story's scene, and is a tile of time and place in a lattice.
     pub(super) fn grow(&self, members: &[u32], sizes: &[u64], bytes: u64) -> Vec<Vec<u32>> {
@@ -87,7 +91,7 @@ mod tests {
         let shown = Vec::from_iter(0..edges.len() as u32);
         let graph = FrameGraph::new(&shown, |state| &edges[state as usize]);
         let groups = graph.grow(&shown[..graph.frames.len()], sizes, bytes).into_iter();
-        groups.map(|group| group.iter().map(|&at| graph.frames[at as usize]).collect()).collect()
+        groups.map(|group| graph.in_pack(&group)).collect()
     }
 
     #[test]

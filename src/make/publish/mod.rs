@@ -11,9 +11,11 @@ mod media;
 pub(crate) mod native;
 mod page;
 mod pictures;
+mod places;
 mod qoa;
 pub(crate) mod serve;
 pub(crate) mod site;
 mod site_files;
+mod stand_ins;
 
 pub(crate) use game::PublishedGame;

@@ -1,15 +1,18 @@
 //! A level's two tiers: the pack's best pictures, and smaller ones for a slow link.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, anyhow};
 use image::RgbImage;
 use image::imageops::{FilterType, resize};
-use indexmap::IndexMap;
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 use serde::Serialize;
 
-use super::bundles::{Series, cut, write_series};
+use super::bundles::{Series, write_series};
 use super::grouping::FrameGraph;
+use super::places::Place;
 use super::site_files::SiteFiles;
+use super::stand_ins;
 use crate::make::encode::encode;
 use crate::pack::{FrameReader, Pack, Piece, StoredFrame, Tier};
 use crate::playback::baseline::quantisation_tables;
@@ -19,7 +22,7 @@ use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 
 /// A bundle of the smaller tier holds the frames of about so many of the best.
-pub(super) const MERGED: u64 = 4;
+pub(super) const MERGED: u64 = 8;
 /// A smaller tier that is made here is halved until its longer side is at most this.
 const SMALL_SIDE: u32 = 720;
 const SMALL_QUALITY: u8 = 55;
@@ -46,14 +49,6 @@ pub(super) struct Pictures {
     pub missing: usize,
 }
 
-/// Where a frame is in the site.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Place {
-    pub frame: u32,
-    /// In each tier.
-    pub plates: [Option<u32>; 2],
-}
-
 #[derive(Clone, Copy)]
 enum Source<'a> {
     Best,
@@ -62,14 +57,10 @@ enum Source<'a> {
     Shrunk(u32),
 }
 
-pub(super) fn best_tier(pack: &Pack, frame: u32) -> Option<&Tier> {
-    pack.tiers().iter().find(|tier| tier.has(frame))
-}
-
 /// What the best picture of each frame takes, with the plates.
 pub(super) fn best_bytes(pack: &Pack) -> u64 {
     let of_tier = |tier: &Tier| {
-        let is_best = |frame: &u32| best_tier(pack, *frame).is_some_and(|t| std::ptr::eq(t, tier));
+        let is_best = |frame: &u32| pack.best_tier(*frame).is_some_and(|t| std::ptr::eq(t, tier));
         tier.measure((0..pack.graph().about().frames).filter(is_best)).bytes
     };
     pack.tiers().iter().map(of_tier).sum()
@@ -84,7 +75,7 @@ pub(super) fn write<'a>(
     progress: &dyn Progress,
 ) -> Result<Pictures> {
     let mut graph = FrameGraph::new(shown, &edges);
-    let is_missing = |frame: &u32| best_tier(pack, *frame).is_none();
+    let is_missing = |frame: &u32| pack.best_tier(*frame).is_none();
     let missing = Vec::from_iter(graph.frames.iter().copied().filter(is_missing));
     // One placeholder stands for all of them.
     let published = |frame: u32| *missing.first().filter(|_| is_missing(&frame)).unwrap_or(&frame);
@@ -92,17 +83,15 @@ pub(super) fn write<'a>(
         graph = FrameGraph::new(&Vec::from_iter(shown.iter().copied().map(published)), &edges);
     }
     let own_bytes = |&frame: &u32| {
-        let size = best_tier(pack, frame).map(|tier| tier.measure([frame])).unwrap_or_default();
+        let size = pack.best_tier(frame).map(|tier| tier.measure([frame])).unwrap_or_default();
         size.patch_bytes + size.whole_bytes
     };
     let sizes = Vec::from_iter(graph.frames.iter().map(own_bytes));
     let (mut best, mut merged) = (Vec::new(), Vec::new());
     let all = Vec::from_iter(0..graph.frames.len() as u32);
     for region in graph.grow(&all, &sizes, MERGED * bundle_bytes) {
-        let in_pack =
-            |group: &Vec<u32>| group.iter().map(|&at| graph.frames[at as usize]).collect();
-        let groups: Vec<Vec<u32>> =
-            graph.grow(&region, &sizes, bundle_bytes).iter().map(in_pack).collect();
+        let groups = graph.grow(&region, &sizes, bundle_bytes);
+        let groups = Vec::from_iter(groups.iter().map(|group| graph.in_pack(group)));
         merged.push(groups.concat());
         best.extend(groups);
     }
@@ -111,36 +100,27 @@ pub(super) fn write<'a>(
         places[frame as usize].frame = number;
     }
 
-    let smaller = smaller_source(pack);
+    let (smaller, mut plates, mut numbers) = (smaller_source(pack), Vec::new(), HashMap::new());
     let mut write_tier = |at: usize, source: Source, groups: &[Vec<u32>]| {
-        // Each plate, with a frame that has it, and its bytes.
-        let mut plates = IndexMap::new();
-        for &frame in &graph.frames {
-            let Some(tier) = source.tier(pack, frame) else { continue };
-            let Some(plate) = tier.plate_of(frame) else { continue };
-            let first = (frame, tier.measure([frame]).plate_bytes);
-            let entry = plates.entry(plate);
-            places[frame as usize].plates[at] = Some(entry.index() as u32);
-            entry.or_insert(first);
-        }
-        let (plates, size) = (Vec::from_iter(plates.into_values()), source.size(pack));
-        let stage = format!("Packing frames of {}x{}", size[0], size[1]);
-        progress.stage(&stage, Some((graph.frames.len() + plates.len()) as u64));
         let shares_plates = matches!(source, Source::Shrunk(_));
-        let limit = bundle_bytes * if shares_plates { MERGED } else { 1 };
-        let frames_of = |group: &[u32]| source.convert(pack, group.iter(), Source::frame);
-        let plates_of = |group: &[(u32, u64)]| {
-            source.convert(pack, group.iter().map(|(frame, _)| frame), Source::plate)
-        };
+        if !shares_plates {
+            (plates, numbers) = group_plates(pack, source, (shown, &edges), bundle_bytes);
+        }
+        for &frame in &graph.frames {
+            let plate = source.tier(pack, frame).and_then(|tier| tier.plate_of(frame));
+            places[frame as usize].plates[at] = plate.map(|plate| numbers[&plate]);
+        }
+        let per_file = if shares_plates { MERGED as usize } else { 1 };
+        let plates = Vec::from_iter(plates.chunks(per_file).map(<[_]>::concat));
+        let size = source.size(pack);
+        let stage = format!("Packing frames of {}x{}", size[0], size[1]);
+        progress.stage(&stage, Some((graph.frames.len() + numbers.len()) as u64));
+        let frames_of = |group: &[u32]| source.frames(pack, group);
+        let plates_of = |group: &[u32]| source.convert(pack, group.iter(), Source::plate);
         anyhow::Ok(SiteTier {
             size,
             frames: write_series(groups, frames_of, files, progress)?,
-            plates: write_series(
-                &cut(&plates, |plate| plate.1, limit),
-                plates_of,
-                files,
-                progress,
-            )?,
+            plates: write_series(&plates, plates_of, files, progress)?,
             shares_plates,
         })
     };
@@ -151,10 +131,33 @@ pub(super) fn write<'a>(
     Ok(Pictures { tiers, places, smaller, missing: missing.len() })
 }
 
+/// Each group has a frame for each of its plates. It comes with the number that each plate then has.
+fn group_plates<'a>(
+    pack: &Pack,
+    source: Source,
+    (shown, edges): (&[u32], impl Fn(u32) -> &'a [u32]),
+    bundle_bytes: u64,
+) -> (Vec<Vec<u32>>, HashMap<u64, u32>) {
+    let plate_of = |frame: u32| source.tier(pack, frame)?.plate_of(frame);
+    let mut firsts = HashMap::new();
+    let first_with = |frame: u32| *firsts.entry(plate_of(frame)).or_insert(frame);
+    let firsts = Vec::from_iter((0..pack.graph().about().frames).map(first_with));
+    let shown = Vec::from_iter(shown.iter().map(|&frame| firsts[frame as usize]));
+    let graph = FrameGraph::new(&shown, edges);
+    let bytes =
+        |&frame: &u32| source.tier(pack, frame).map_or(0, |t| t.measure([frame]).plate_bytes);
+    let sizes = Vec::from_iter(graph.frames.iter().map(bytes));
+    let members = Vec::from_iter((0..sizes.len() as u32).filter(|&at| sizes[at as usize] > 0));
+    let groups = graph.grow(&members, &sizes, bundle_bytes);
+    let groups = Vec::from_iter(groups.iter().map(|group| graph.in_pack(group)));
+    let numbers = groups.iter().flatten().filter_map(|&frame| plate_of(frame)).zip(0..).collect();
+    (groups, numbers)
+}
+
 /// The pack's smallest tier that has every rendered frame, if that takes at most half of the bytes.
 fn smaller_source(pack: &Pack) -> Source<'_> {
     let (frames, best) = (0..pack.graph().about().frames, best_bytes(pack));
-    let rendered = frames.clone().filter(|&frame| best_tier(pack, frame).is_some()).count();
+    let rendered = frames.clone().filter(|&frame| pack.best_tier(frame).is_some()).count();
     let sizes = pack.tiers().iter().map(|tier| (tier, tier.measure(frames.clone())));
     let fitting =
         sizes.filter(|(_, size)| size.frames as usize == rendered && 2 * size.bytes < best);
@@ -167,7 +170,7 @@ fn smaller_source(pack: &Pack) -> Source<'_> {
 
 impl<'a> Source<'a> {
     fn tier(self, pack: &'a Pack, frame: u32) -> Option<&'a Tier> {
-        if let Self::Smaller(tier) = self { Some(tier) } else { best_tier(pack, frame) }
+        if let Self::Smaller(tier) = self { Some(tier) } else { pack.best_tier(frame) }
     }
 
     fn size(self, pack: &Pack) -> [u32; 2] {
@@ -176,6 +179,17 @@ impl<'a> Source<'a> {
             Self::Smaller(tier) => tier.size(),
             Self::Shrunk(divisor) => pack.picture_size().map(|side| side.div_ceil(divisor)),
         }
+    }
+
+    fn frames(self, pack: &'a Pack, bundle: &[u32]) -> Result<Vec<Vec<u8>>> {
+        let thinned = if let Self::Shrunk(_) = self { bundle } else { &[] };
+        let mut borrowed = stand_ins::find(pack, thinned)?;
+        let own = bundle.iter().filter(|frame| !borrowed.contains_key(frame));
+        let mut own = self.convert(pack, own, Self::frame)?.into_iter();
+        Ok(bundle
+            .iter()
+            .filter_map(|frame| borrowed.remove(frame).or_else(|| own.next()))
+            .collect())
     }
 
     fn convert<'f>(

@@ -21,11 +21,11 @@ use crate::support::progress::Progress;
 const MOST_FILES: usize = 1000;
 const MOST_BYTES: u64 = 500_000_000;
 /// A smaller file spends most of its time on the round trip, and a larger one is too long to wait for.
-const BUNDLE_BYTES: std::ops::RangeInclusive<u64> = 128_000..=4_000_000;
+const BUNDLE_BYTES: std::ops::RangeInclusive<u64> = 192_000..=4_000_000;
 /// Six requests at a time can bring only some tens of files a second, so one lasts at least this long.
 const BUNDLE_SECONDS: f64 = 0.13;
 /// A chunk of the graph has at least so many cells, and a game about so many chunks at most.
-const CHUNK_CELLS: usize = 900_000;
+const CHUNK_CELLS: usize = 1_400_000;
 const MOST_CHUNKS: usize = 200;
 /// A level's index, and the last file of each of its series, which is not full.
 const ODD_FILES: usize = 9;

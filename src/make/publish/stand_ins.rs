@@ -1,0 +1,71 @@
+//! Thins out a smaller tier that is made for a site. A lattice's neighbouring patches show the same thing
+//! a few pixels apart, so one of them, nudged further, stands in for the others.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::places::shift_in_steps;
+use crate::pack::{Kind, Pack};
+
+/// Of the picture's width or height.
+const LONGEST_SHIFT: f32 = 0.025;
+/// The most frames on each side that one patch stands in for.
+const REACH: usize = 2;
+
+/// For each of a bundle's frames that has a stand-in, the item to store in its place: a patch with no pieces,
+/// whose extension holds how many items further on the stand-in is, and its shift.
+pub(super) fn find(pack: &Pack, bundle: &[u32]) -> Result<HashMap<u32, Vec<u8>>> {
+    let mut sorted = Vec::from_iter(bundle.iter().copied().zip(0_i32..));
+    sorted.sort_unstable();
+    let (mut items, mut first) = (HashMap::new(), 0);
+    while first < sorted.len() && pack.graph().is_packed() {
+        let item = |at: usize, stand_in: usize| {
+            let shift = shift_between(pack, sorted[at].0, sorted[stand_in].0)?;
+            let numbers = shift.map(|[x, y]| [12 << 16, sorted[stand_in].1 - sorted[at].1, x, y]);
+            anyhow::Ok(numbers.map(|numbers| numbers.map(i32::to_le_bytes).concat()))
+        };
+        // As far on as still serves the first, so that it serves the most.
+        let mut stand_in = first;
+        while stand_in + 1 < sorted.len().min(first + REACH + 1)
+            && item(first, stand_in + 1)?.is_some()
+        {
+            stand_in += 1;
+        }
+        let end = sorted.len().min(stand_in + REACH + 1);
+        for at in (first..end).filter(|&at| at != stand_in) {
+            match item(at, stand_in)? {
+                Some(item) => drop(items.insert(sorted[at].0, item)),
+                None if at > stand_in => break,
+                None => {}
+            }
+            first = at + 1;
+        }
+        first = first.max(stand_in + 1);
+    }
+    Ok(items)
+}
+
+/// What puts the stand-in's patch where the frame's is. None if it would not pass for it.
+fn shift_between(pack: &Pack, frame: u32, stand_in: u32) -> Result<Option<[i32; 2]>> {
+    let graph = pack.graph();
+    let nudges = [frame, stand_in].map(|frame| pack.best_tier(frame)?.nudge_of(frame));
+    let [Some(own), Some(nudge)] = nudges else { return Ok(None) };
+    let (state, origin) = (graph.drawn(frame)?, graph.drawn(stand_in)?);
+    let (values, offset) =
+        ([graph.values(state)?, graph.values(origin)?], graph.offset_from(origin, state)?);
+    let looks_alike = graph.about().variables.iter().enumerate().all(|(at, variable)| {
+        let is_nudged = graph.about().nudged.contains(&at);
+        let may_differ = is_nudged || !variable.visible || variable.kind == Kind::Continuous;
+        may_differ || values[0][at] == values[1][at]
+    });
+    let shift = nudge.shift(offset);
+    let passes = looks_alike
+        && pack.plate_of(frame) == pack.plate_of(stand_in)
+        && graph.outcome(state)? == graph.outcome(origin)?
+        && own.paints_out == nudge.paints_out
+        && (0..offset.len()).all(|at| offset[at] == 0.0 || nudge.follows(at) == own.follows(at))
+        && shift.by != [0.0; 2]
+        && shift.by.iter().all(|share| share.abs() <= LONGEST_SHIFT);
+    Ok(passes.then(|| shift_in_steps(pack, shift)))
+}

@@ -1,0 +1,260 @@
+// A whole game, as a player meets it.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+
+import {
+  browserTest,
+  difference,
+  ffmpeg,
+  importTable,
+  lastShown,
+  refreshes,
+  tallies,
+} from "./harness.js";
+import { FIXTURES, PHONE, log, screen } from "./support.js";
+
+const MARKUP = '<img src=x onerror="alert(1)">%title% &amp;';
+
+/** Two levels. Each waits at its start; left takes a coin, right wins from there, and jump loses. */
+async function openGame(workspace, page, controls = ["left", "right"]) {
+  ffmpeg(workspace, "-f lavfi -i testsrc2=s=320x180 -frames:v 1 a.jpg");
+  for (const [level, name] of ["one", "two"].entries()) {
+    const rows = [
+      ["wait", "wait", "coin", "wait", "lost", "", 0],
+      ["coin", "coin", "coin", `won${level}`, "lost", "", 1],
+      ["lost", "", "", "", "", "lose", 0],
+      [`won${level}`, "", "", "", "", "win", 1],
+    ].map((row) => ["a.jpg", ...row.toSpliced(2 + controls.length, 3 - controls.length)]);
+    importTable(workspace, name, [
+      ["frame", "state", "on_none", ...controls.map((name) => `on_${name}`), "outcome", "x"],
+      ...rows,
+    ]);
+    workspace.write(
+      "rules.toml",
+      `[tallies.coins]\nscore = true\nlabel = '${MARKUP}'\n[[pickups]]\nwhere = { x = [1, 1] }\nadd = { coins = ${2 + level} }`,
+    );
+    workspace.run("rules", `${name}.muto`, "rules.toml");
+  }
+  workspace.write("game.toml", `title = '${MARKUP}'\nlevels = ["one.muto", "two.muto"]`);
+  workspace.run("publish", "game.toml", "-o", "site");
+  const address = await workspace.nginx();
+  await page.goto(`${address}/site/`);
+  return address;
+}
+
+/** By the keyboard alone. A menu that has just come up ignores it, so it tries until the screen changes. */
+async function choose(page, name, next) {
+  const button = page.getByRole("button", { name });
+  await button.waitFor();
+  while (!(await button.evaluate((button) => button === document.activeElement)))
+    await page.keyboard.press("ArrowDown");
+  await page.waitForTimeout(450);
+  await page.keyboard.press("Enter");
+  await screen(page, next);
+}
+
+async function win(page) {
+  await page.keyboard.press("ArrowLeft");
+  await lastShown(page, { state: "coin" });
+  await page.keyboard.press("d");
+  await screen(page, "result");
+}
+
+browserTest(
+  "keys play levels in order, and wins, bests and an unfinished run outlast the page",
+  async (workspace, newPage) => {
+    const page = await newPage();
+    await openGame(workspace, page);
+    assert.deepEqual(
+      [await page.title(), await page.textContent("h1"), await log(page)],
+      [MARKUP, MARKUP, []],
+    );
+    await choose(page, "Levels", "levels");
+    assert.ok(await page.getByRole("button", { name: "2. two" }).isDisabled());
+    await choose(page, "1. one", "ready");
+    await win(page);
+    assert.match(await page.textContent("#notes"), /&amp; 2 in [\d.]+ s, your best/);
+    await choose(page, "Next", "ready");
+    await page.keyboard.press("a");
+    await lastShown(page, { state: "coin", run: 2 });
+    await page.keyboard.press("Escape");
+    await screen(page, "paused");
+    const { tick } = (await log(page)).at(-1);
+    await page.reload();
+    await choose(page, "Continue", "playing");
+    await lastShown(page, { state: "coin" });
+    assert.deepEqual([(await log(page))[0].tick, await tallies(page)], [tick + 1, { coins: 3 }]);
+    assert.equal(await page.locator("img").count(), 2);
+    await win(page);
+    await page.getByText("Every level is won").waitFor();
+    await page.reload();
+    await choose(page, "Levels", "levels");
+    await page.getByRole("button", { name: /2\. two Best [\d.]+ s, score 3/ }).waitFor();
+  },
+);
+
+browserTest(
+  "a press is answered on the next tick, and a rewind takes back its pickups and sets no best",
+  async (workspace, newPage) => {
+    const page = await newPage();
+    await openGame(workspace, page, ["left", "right", "jump"]);
+    await choose(page, "Play", "ready");
+    await page.keyboard.press("x");
+    await lastShown(page, { state: "wait" });
+    await page.evaluate(() =>
+      addEventListener("keydown", () => (window.pressedAfter ??= window.mutoscopeLog.length)),
+    );
+    await page.keyboard.press("a");
+    await page.keyboard.press("Space");
+    await screen(page, "result");
+    assert.notEqual(await page.evaluate("mutoscopeLog[pressedAfter].state"), "wait");
+    await choose(page, "Retry", "ready");
+    await page.keyboard.press("a");
+    await lastShown(page, { state: "coin" });
+    await page.keyboard.press("Space");
+    await screen(page, "result");
+    assert.deepEqual(await tallies(page), { coins: 2 });
+    await choose(page, "Rewind", "playing");
+    assert.deepEqual(await tallies(page), { coins: 0 });
+    await win(page);
+    await page.getByText("with a rewind, which sets no best").waitFor();
+  },
+);
+
+browserTest(
+  "on a phone, the newest finger wins and hands back, and buttons serve other controls",
+  async (workspace, newPage) => {
+    const page = await newPage(PHONE);
+    await openGame(workspace, page, ["right", "left"]);
+    await page.getByRole("button", { name: "Play" }).tap();
+    await screen(page, "ready");
+    const session = await page.context().newCDPSession(page);
+    const [left, right] = [
+      { x: 60, y: 700, id: 1 },
+      { x: 330, y: 100, id: 2 },
+    ];
+    for (const [type, touchPoints, control] of [
+      ["touchStart", [left], "left"],
+      ["touchStart", [left, right], "right"],
+    ]) {
+      await session.send("Input.dispatchTouchEvent", { type, touchPoints });
+      await lastShown(page, { control });
+    }
+    await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [right] });
+    await lastShown(page, { control: "left", state: "won0" });
+  },
+);
+
+browserTest(
+  "a story's prompts and areas take taps, its text shows, and its endings are counted",
+  async (workspace, newPage) => {
+    const page = await newPage(PHONE);
+    workspace.run("publish", `${FIXTURES}/rules-4.muto`, "-o", "site");
+    await page.goto(`${await workspace.nginx()}/site/`);
+    await page.getByRole("button", { name: "Play" }).tap();
+    await screen(page, "ready");
+    assert.equal(await page.textContent("#caption"), "The hall");
+    await page.locator("#targets .prompt").tap();
+    await page.getByRole("heading", { name: "Daylight" }).waitFor();
+    await page.getByText("Endings found: 1 of 2").waitFor();
+    for (const expected of ["Who is there?", ""]) {
+      workspace.write("site/run.txt", "none 4");
+      await page.goto(`${page.url().split("?")[0]}?controls=run.txt`);
+      await screen(page, "ended");
+      assert.equal(await page.textContent("#subtitle"), expected);
+      await page.goto(page.url().split("?")[0]);
+      await page.getByRole("button", { name: "Play" }).tap();
+      await page.getByRole("button", { name: "Pause" }).tap();
+      await page.getByRole("button", { name: "Subtitles" }).tap();
+    }
+  },
+);
+
+browserTest(
+  "a gamepad works the menus and steers, and a run that was saved in version 1 goes on",
+  async (workspace, newPage) => {
+    const page = await newPage();
+    await page.addInitScript(() => {
+      window.pad = {
+        buttons: Array.from({ length: 16 }, () => ({ pressed: false })),
+        axes: [0, 0],
+      };
+      navigator.getGamepads = () => [null, window.pad];
+    });
+    const push = async (part, on, off) => {
+      for (const value of [on, off])
+        await page.evaluate(`pad.${part} = ${value}`).then(() => refreshes(page, 3));
+    };
+    await openGame(workspace, page);
+    const saved = JSON.parse(fs.readFileSync(`${FIXTURES}/browser-1.json`));
+    await page.evaluate((saved) => Object.assign(localStorage, saved), saved);
+    await page.reload();
+    await page.getByRole("button", { name: "Continue" }).waitFor();
+    await push("buttons[0].pressed", true, false);
+    await lastShown(page, { state: "coin" });
+    assert.deepEqual(await tallies(page), { coins: 3 });
+    await push("buttons[9].pressed", true, false);
+    await screen(page, "paused");
+    await push("buttons[13].pressed", true, false);
+    await push("buttons[0].pressed", true, false);
+    await screen(page, "ready");
+    await push("axes[0]", -1, 0);
+    await lastShown(page, { state: "coin", run: 2 });
+    await push("buttons[15].pressed", true, false);
+    await page.getByText("Every level is won").waitFor();
+  },
+);
+
+browserTest(
+  "it plays in a frame with storage blocked, pauses when hidden, and rebuilds a lost context",
+  async (workspace, newPage) => {
+    const outer = await newPage({ viewport: { width: 800, height: 600 } });
+    await outer.addInitScript(() => {
+      Object.defineProperty(window, "localStorage", {
+        get: () => {
+          throw new DOMException("blocked", "SecurityError");
+        },
+      });
+    });
+    const address = await openGame(workspace, outer);
+    workspace.write(
+      "outer.html",
+      `<iframe src="${address}/site/" width="640" height="360"></iframe>`,
+    );
+    await outer.goto(`${await workspace.python()}/outer.html`);
+    const page = outer.frames()[1];
+    await page.getByRole("button", { name: "Play" }).click();
+    await screen(page, "ready");
+    await page.locator("#stage").click({ position: { x: 100, y: 200 } });
+    await lastShown(page, { state: "coin" });
+    const picture = () =>
+      page.evaluate(() => document.querySelector("canvas").toDataURL().split(",")[1]);
+    await page.evaluate(() => {
+      Object.defineProperty(document, "hidden", { value: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    });
+    await page.getByText("does not let the game save").waitFor();
+    await page.waitForSelector("canvas[data-quality=best]");
+    const [before, { length }] = [await picture(), await log(page)];
+    await page.evaluate(() => {
+      window.losing = document
+        .querySelector("canvas")
+        .getContext("webgl2")
+        .getExtension("WEBGL_lose_context");
+      window.losing.loseContext();
+    });
+    await page.getByText("graphics device was reset").waitFor();
+    await page.evaluate("losing.restoreContext()");
+    await page.waitForFunction(() => !document.getElementById("trouble").textContent);
+    await refreshes(page, 5);
+    assert.deepEqual(
+      [await difference(page, before, await picture()), (await log(page)).length],
+      [0, length],
+    );
+    await page.getByRole("button", { name: "Resume" }).click();
+    await screen(page, "playing");
+    await outer.keyboard.press("ArrowRight");
+    await page.getByRole("button", { name: "Next" }).waitFor();
+  },
+);
