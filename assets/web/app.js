@@ -15,6 +15,7 @@ import { Presenter } from "./presenter.js";
 import { recordResult } from "./records.js";
 import { Saves } from "./saves.js";
 import { Session } from "./session.js";
+import { keepAwake } from "./wake-lock.js";
 
 /** @import { Listing } from "./records.js" */
 
@@ -86,6 +87,7 @@ export class App {
     document.addEventListener("visibilitychange", () => document.hidden && this.#interrupt());
     document.addEventListener("fullscreenchange", () => showMenu(pageOf(this), true));
     addEventListener("blur", () => this.#controlsFile || this.#interrupt());
+    addEventListener("gamepaddisconnected", () => this.#interrupt());
     addEventListener("pagehide", () => this.#saveRun());
     addEventListener("resize", () => this.#hud?.liftSubtitle());
     try {
@@ -115,6 +117,7 @@ export class App {
     document.body.dataset.screen = this.screen = screen;
     this.#times.screen = performance.now();
     this.playback?.setRunning(screen === "playing");
+    keepAwake(screen === "playing");
     showMenu(pageOf(this), false);
   }
 
@@ -124,13 +127,15 @@ export class App {
    */
   play(number, continues) {
     this.#saveRun();
-    if (number !== this.number) [this.playback, this.#controlsFile] = [null, null];
+    const leavesScript = this.#controlsFile && ["title", "levels"].includes(this.screen);
+    if (number !== this.number || leavesScript) [this.playback, this.#controlsFile] = [null, null];
     const wasWaiting = this.screen === "title" && continues && !this.playback?.session.isOver;
     // Set first, so that the old run is not saved as the new level's.
     this.screen = "loading";
     [this.number, this.#continues] = [number, continues];
     this.saves.set("lastLevel", this.#listing.name);
-    if (!continues) this.saves.set("run", null, this.#listing.name, this.#listing.key);
+    if (!continues && !this.#controlsFile)
+      this.saves.set("run", null, this.#listing.name, this.#listing.key);
     if (!wasWaiting) this.#beginRun();
     this.go("loading");
   }
@@ -194,6 +199,7 @@ export class App {
   #fail(message) {
     this.failure = message;
     this.go("failed");
+    setText("announcement", message);
     byId("progress").hidden = true;
   }
 
@@ -209,6 +215,8 @@ export class App {
   #saveRun() {
     const session = this.playback?.session;
     if (this.screen !== "playing" || !session || session.script || session.run.tick < 1) return;
+    // The last save holds until the result is recorded.
+    if (session.isOver && !this.playback?.hasEnded) return;
     this.saves.set(
       "run",
       session.isOver ? null : session.run,
@@ -300,6 +308,7 @@ export class App {
   /** @param {boolean} isHeld Whether play has been waiting for a while */
   #showWaiting(isHeld) {
     const { playback, screen } = this;
+    if (screen === "failed") return;
     const isLoading = (screen === "title" || screen === "loading") && !playback?.isReady;
     const awaited = isLoading || isHeld ? (playback?.planner.missing ?? [this.#listing.index]) : [];
     const trouble = awaited.map((file) => this.#downloads.trouble(file)).find(Boolean);
@@ -310,7 +319,8 @@ export class App {
       (screen === "loading" && performance.now() - this.#times.screen < SPINNER_MS / 2);
     if (playback && isLoading) progress.value = playback.planner.progress;
     byId("spinner").hidden = !isHeld;
-    byId("reload").hidden = !trouble?.wantsReload;
+    setText("announcement", isHeld ? "Loading" : "");
+    byId("reload").hidden = !trouble?.wantsReload && !this.#presenter?.isLost;
     const lost = this.#presenter?.isLost ? "The graphics device was reset. Waiting for it…" : "";
     setText("trouble", trouble ? `${trouble.message} Trying again…` : lost);
   }

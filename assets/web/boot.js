@@ -12,7 +12,12 @@ document.addEventListener("DOMContentLoaded", async () => {
   }
   const player = await import("./app.js").catch(() => null);
   const hasStyle = getComputedStyle(document.body).position === "fixed";
-  if (player && hasStyle) return void new player.App();
+  try {
+    if (player && hasStyle) return void new player.App();
+  } catch (error) {
+    document.getElementById("progress")?.remove();
+    return say(`This browser cannot run the game. (${error})`);
+  }
   say("The game did not load. Trying again…");
   // A page remembers a module that failed, so only a new page can fetch it again.
   setInterval(() => navigator.onLine && location.reload(), 3000);

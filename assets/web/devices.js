@@ -134,11 +134,12 @@ export class Devices {
   /** @param {KeyboardEvent} event */
   #keyDown(event) {
     const [listener, { code, repeat }] = [this.#listener, event];
-    if (event.ctrlKey || event.metaKey || event.altKey || /^(F\d+|Tab)$/.test(code)) return;
     const isBound = (/** @type {string[]} */ keys) =>
       keys.some((key) => key.toLowerCase() === code.toLowerCase());
     const control = listener.level()?.index.keys.findIndex(isBound) ?? -1;
     const [isSteering, command] = [byId("menu").hidden, COMMANDS.get(code)];
+    const isTheBrowsers = event.ctrlKey || event.altKey || /^(F\d+|Tab)$/.test(code);
+    if (event.metaKey || (isTheBrowsers && !(isSteering && control >= 0))) return;
     const step = STEPS.get(code.replace("Arrow", "").toLowerCase());
     const isOnButton =
       document.activeElement instanceof HTMLButtonElement && /^(Enter|Space)$/.test(code);

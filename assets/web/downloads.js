@@ -30,6 +30,8 @@ export class Downloads {
   /** @type {Map<string, { count: number, retryAt: number, trouble: Trouble }>} */
   #failures = new Map();
   #meter = { bytes: 0, ms: 0, at: 0 };
+  /** When any request last brought something. */
+  #heardAt = 0;
   #decoder;
   #onChange;
 
@@ -128,8 +130,12 @@ export class Downloads {
    * @param {RequestCache} cache
    */
   async #receive(file, request, cache) {
-    const watch = () => setTimeout(() => request.abort.abort(), SILENCE_MS);
-    let silence = watch();
+    let heardAt = performance.now();
+    const watch = setInterval(() => {
+      // Until it has begun, it may be waiting in the browser behind others.
+      if (request.left === file.bytes) heardAt = Math.max(heardAt, this.#heardAt);
+      if (performance.now() - heardAt > SILENCE_MS) request.abort.abort();
+    }, 1000);
     try {
       const response = await fetch(file.name, { cache, signal: request.abort.signal });
       if (!response.ok) throw Trouble.ofStatus(response.status);
@@ -138,12 +144,11 @@ export class Downloads {
         if (part.length > request.left) throw new Trouble("A part of the game arrived damaged.");
         body.set(part, file.bytes - request.left);
         this.#measure(part.length);
-        clearTimeout(silence);
-        silence = watch();
+        this.#heardAt = heardAt = performance.now();
       }
       return body;
     } finally {
-      clearTimeout(silence);
+      clearInterval(watch);
       request.abort.abort();
     }
   }

@@ -13,6 +13,8 @@ const ARROWS = new Map([
   ["up", 315],
   ["down", 135],
 ]);
+/** A tap within so many pixels of a prompt or a row counts as on it. */
+const REACH = 10;
 /** A tally with a max of up to this is a row of dots. */
 const MOST_PIPS = 6;
 /** For so long after a pickup, its tally is coloured. */
@@ -69,10 +71,21 @@ export class Hud {
    * @param {number} y
    */
   touchAt(x, y) {
-    const element = document.elementFromPoint(x, y)?.closest("[data-control]");
-    const own = element instanceof HTMLElement ? Number(element.dataset.control) : undefined;
-    if (own !== undefined)
-      return { control: own || null, isTap: Boolean(element?.closest("#targets")) };
+    const button = document.elementFromPoint(x, y)?.closest("#controls button");
+    if (button instanceof HTMLElement && !this.#halves)
+      return { control: Number(button.dataset.control), isTap: false };
+    const picture = byId("picture").getBoundingClientRect();
+    const near = (this.#overlay?.targets ?? []).flatMap(({ area, control, kind }) => {
+      const [left, top] = [
+        picture.x + area[0] * picture.width,
+        picture.y + area[1] * picture.height,
+      ];
+      const across = Math.max(0, left - x, x - left - area[2] * picture.width);
+      const gap = Math.hypot(across, Math.max(0, top - y, y - top - area[3] * picture.height));
+      return gap <= (kind === "area" ? 0 : REACH) ? { gap, control } : [];
+    });
+    const [nearest] = near.sort((a, b) => a.gap - b.gap);
+    if (nearest) return { control: nearest.control, isTap: true };
     const control = this.#halves?.[Number(x >= innerWidth / 2)] ?? null;
     const hasArea = this.#overlay?.targets?.some(
       (target) => target.kind === "area" && target.control === control,

@@ -70,9 +70,8 @@ export class Mixer {
   /**
    * A pause fades everything out, and holds each sound where it stands.
    * @param {boolean} isPaused
-   * @param {boolean} isMuted
    */
-  set(isPaused, isMuted) {
+  set(isPaused, isMuted = this.#isMuted) {
     if (isPaused === this.#isPaused && isMuted === this.#isMuted) return;
     const level = isPaused || isMuted ? 0 : 1 / MAKE_UP;
     this.#master.gain.setTargetAtTime(level, this.#context.currentTime, GLIDE / 2);

@@ -83,7 +83,8 @@ export class Planner {
     const rest = [...near.map(([file]) => file), ...far];
     const isMissing = (/** @type {Bundle} */ file) => !downloads.items(file);
     this.missing = urgent.filter(isMissing);
-    (shortfall > 0 ? rest : urgent).forEach((file) => downloads.want(file));
+    urgent.forEach((file) => downloads.want(file));
+    if (shortfall > 0) rest.forEach((file) => downloads.want(file, true));
     let wantsBest = false;
     for (const [file, { last }] of [...nearPlates, ...nearFrames].filter(([f]) => isMissing(f))) {
       const backlog = downloads.backlog / downloads.throughput;
@@ -113,7 +114,8 @@ export class Planner {
       paths.push([control, NEAR, 0], [control, 0.15, 0], [control, 0.4, 0], [held, 0.4, control]);
     }
     let [quality, isComplete] = [BEST, true];
-    const seen = new Set();
+    /** @type {Map<number, number>} When each state is first due. */
+    const seen = new Map();
     for (const [number, [control, seconds, then]] of paths.entries()) {
       for (let step = 0, state = start; step < Math.min(NEAR * fps + 2, MOST_STEPS); step++) {
         // A slow game's next state is as urgent as a quick one's.
@@ -123,8 +125,8 @@ export class Planner {
           need(essential, fileOf(files.graph, state), due);
           isComplete &&= time > MARGIN / 2;
           break;
-        } else if (!seen.has(state)) {
-          seen.add(state);
+        } else if (due < (seen.get(state) ?? Infinity) - 0.05) {
+          seen.set(state, due);
           const [best = -1] = level.qualities(row);
           const [frame, plate] = level.pictureFiles(row, BEST);
           const small = best === BEST ? [] : level.pictureFiles(row, Math.max(best, SMALL));

@@ -14,7 +14,9 @@ import { Planner } from "./planner.js";
 /** A tick that is due so soon goes with this refresh, and not the next. */
 const EARLY_MS = 4;
 const PLAN_MS = 100;
-const SLOWEST_REFRESH = 59;
+/** A display is taken to refresh at 59 Hz, or down to 29 if it never does better, as when it saves power. */
+const REFRESH_MS = [1000 / 59, 1000 / 29];
+const TIMED_REFRESHES = 30;
 const MOST_BRANCHES = 6;
 
 const page = /** @type {Window & { mutoscopeLog?: object[] }} */ (window);
@@ -35,6 +37,8 @@ export class Playback {
   /** What the canvas has. */
   #drawn = { state: -1, quality: -1, generation: -1 };
   #isNewRun = true;
+  /** @type {number[]} The times of the last few. */
+  #refreshes = [];
   #downloads;
   #presenter;
   #mixer;
@@ -63,6 +67,11 @@ export class Playback {
     return this.session.isOver && this.#entered.length === 0 && performance.now() >= this.#dueAt;
   }
 
+  get #refreshMs() {
+    const gaps = this.#refreshes.slice(1).map((time, at) => time - this.#refreshes[at]);
+    return Math.max(REFRESH_MS[0], Math.min(REFRESH_MS[1], ...gaps));
+  }
+
   /** @param {boolean} isRunning */
   setRunning(isRunning) {
     if (isRunning && !this.#isRunning) this.#dueAt = performance.now();
@@ -86,6 +95,7 @@ export class Playback {
    * @param {number} now
    */
   advance(now) {
+    if (this.#refreshes.push(now) > TIMED_REFRESHES) this.#refreshes.shift();
     const wasWaiting = this.waitingSince !== null;
     if (this.#isRunning && this.#entered.length === 0) this.#runTicks(now);
     const hasDrawn = this.#show();
@@ -115,7 +125,7 @@ export class Playback {
   /** @param {number} now */
   #runTicks(now) {
     const { session, level } = this;
-    const most = Math.ceil(level.index.fps / SLOWEST_REFRESH - 0.05) || 1;
+    const most = Math.ceil((level.index.fps * this.#refreshMs) / 1000 - 0.05) || 1;
     while (!session.isOver && this.#entered.length < most && now + EARLY_MS >= this.#dueAt) {
       const from = this.#entered.at(-1)?.row ?? this.row;
       if (from?.state !== session.state) return;
@@ -187,6 +197,8 @@ export class Playback {
   #presented(now, wasWaiting) {
     const { controls, fps } = this.level.index;
     const entered = this.#entered.splice(0);
+    // A long wait has paused it, and the state that ends the wait may have a sound.
+    if (this.#isRunning) this.#mixer.set(false);
     for (const { row, tick, control, dueAt, sounds } of entered) {
       this.#mixer.enter(row, tick, sounds);
       log.run += Number(this.#isNewRun || tick === 0);
@@ -197,13 +209,13 @@ export class Playback {
         state: row.name,
         control: controls[control],
         shown_ms: Math.round((now - log.firstMs) * 1000) / 1000,
-        late: Number(now - dueAt > Math.max(500 / fps, 1000 / SLOWEST_REFRESH)),
+        late: Number(now - dueAt > Math.max(500 / fps, this.#refreshMs)),
         corrupt: Number(this.#presenter.isCorrupt),
         run: log.run,
       });
     }
     // After a short delay the next tick keeps its time, and after a long one it does not.
-    const isBehind = now - this.#dueAt > (wasWaiting ? 0 : 1000 / SLOWEST_REFRESH);
+    const isBehind = now - this.#dueAt > (wasWaiting ? 0 : this.#refreshMs);
     if (entered.length > 0 && isBehind) this.#dueAt = now + 1000 / fps;
   }
 

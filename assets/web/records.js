@@ -15,8 +15,8 @@ function seconds(count) {
  * @param {Saves} saves
  * @param {Listing} listing
  */
-export function describeBest(saves, { key, fps }) {
-  const [ticks, score] = [saves.get("bestTicks", key), saves.get("bestScore", key)];
+export function describeBest(saves, { name, key, fps }) {
+  const [ticks, score] = [saves.get("bestTicks", name, key), saves.get("bestScore", name, key)];
   if (ticks === undefined) return "";
   return `Best ${seconds(ticks / fps)}${score === undefined ? "" : `, score ${score}`}`;
 }
@@ -37,16 +37,16 @@ export function recordResult(saves, listing, { session, level, row }) {
   const ending = outcome && outcome === row?.outcome ? row.overlay.ending : undefined;
   const hasScore = tallies.some((tally) => tally.score);
   const [ticks, highest] = [
-    saves.get("bestTicks", key) ?? Infinity,
-    saves.get("bestScore", key) ?? -1,
+    saves.get("bestTicks", name, key) ?? Infinity,
+    saves.get("bestScore", name, key) ?? -1,
   ];
   const counts = outcome === "win" && !run.wasRewound && !session.script;
   const [isQuickest, isHighest] = [
     counts && run.tick < ticks,
     counts && hasScore && score > highest,
   ];
-  if (isQuickest) saves.set("bestTicks", run.tick, key);
-  if (isHighest) saves.set("bestScore", score, key);
+  if (isQuickest) saves.set("bestTicks", run.tick, name, key);
+  if (isHighest) saves.set("bestScore", score, name, key);
   if (outcome === "win") saves.set("won", true, name);
   if (ending) saves.set("ending", true, name, ending);
 

@@ -9,8 +9,8 @@
  * @property {string} lastLevel A level's name
  * @property {boolean} won By a level's name
  * @property {boolean} ending By a level's name and the ending's
- * @property {number} bestTicks By a level's key
- * @property {number} bestScore By a level's key
+ * @property {number} bestTicks By a level's name and key
+ * @property {number} bestScore By a level's name and key
  * @property {Partial<Run> | null} run By a level's name and key
  */
 

@@ -8,7 +8,7 @@ use super::terminal::is_interrupted;
 use crate::demo::built_in::BuiltInGame;
 use crate::make::game::process::{Launch, ProcessRenderer};
 use crate::make::game::rules::ChangedRules;
-use crate::make::rules::store;
+use crate::make::rules::{report, store};
 use crate::support::text::counted;
 
 /// Give a finished pack tallies, such as a score or lives, and pickups that change them
@@ -42,7 +42,11 @@ impl Rules {
         let renderer =
             Some(launch).filter(|launch| !launch.command.is_empty()).map(start).transpose()?;
         let pack = match game {
-            Some(game) => game.store_rules(&path, force)?,
+            Some(game) => {
+                let pack = game.store_rules(&path, force)?;
+                let places = (1..=pack.rules()?.pickups.len()).map(|at| format!("pickup {at}"));
+                report(&pack, &Vec::from_iter(places), terminal).map(|()| pack)?
+            }
             None => store(&path, &file.unwrap_or_default(), renderer.as_ref(), force, terminal)?,
         };
         terminal.clear();

@@ -21,6 +21,7 @@ const FULL_BUDGETS: [usize; 2] = [4_000_000, 64_000];
 pub(super) struct Cache {
     pub canyon: Canyon,
     pub path: PathBuf,
+    pub title: &'static str,
     budgets: [usize; 2],
 }
 
@@ -33,6 +34,7 @@ impl Cache {
         let name = canyon.description().name.unwrap_or_default();
         Ok(Self {
             path: folders.cache_dir().join("mutoscope").join(name + ".muto"),
+            title: if is_full { "The whole canyon" } else { "The canyon" },
             canyon,
             budgets,
         })
@@ -74,8 +76,9 @@ impl Cache {
             Err(_) => {}
         }
         let ([states, frames], algorithm) = (self.budgets, Some(Algorithm::Lattice));
+        let (frame_budget, title) = (Some(frames), Some(self.title.to_owned()));
         let options =
-            Options { algorithm, frame_budget: Some(frames), force: true, ..Options::new(states) };
+            Options { algorithm, frame_budget, title, force: true, ..Options::new(states) };
         tabulate_watched(&self.canyon, &self.path, &options, progress)?;
         open()
     }
@@ -145,7 +148,8 @@ mod tests {
     fn a_cache_that_is_damaged_past_recognition_is_made_again_unless_it_holds_other_files() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("canyon.muto");
-        let cache = Cache { canyon: Canyon::short(), path: path.clone(), budgets: [4000, 2000] };
+        let cache =
+            Cache { canyon: Canyon::short(), path: path.clone(), title: "", budgets: [4000, 2000] };
         cache.open_or_tabulate(&Unwatched).unwrap();
         for file in ["manifest.toml", "graph.bin", "notes.txt"] {
             std::fs::write(path.join(file), "half a fi").unwrap();
@@ -159,7 +163,8 @@ mod tests {
     fn a_bake_that_the_release_began_goes_on_in_patches_with_a_word_to_the_user() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("canyon.muto");
-        let cache = Cache { canyon: Canyon::short(), path: path.clone(), budgets: [4000, 2000] };
+        let cache =
+            Cache { canyon: Canyon::short(), path: path.clone(), title: "", budgets: [4000, 2000] };
         let open = || {
             let notices = Notices::default();
             (cache.open_or_tabulate(&notices).unwrap(), notices.0.into_inner().unwrap())

@@ -14,10 +14,10 @@ use crate::study::compare::setup::{self, GameSource};
 
 /// The canyon's two cuts, if there is a folder to keep them in, and its comparison.
 pub(crate) fn games() -> Vec<BuiltIn> {
-    let canyon = |(is_full, title)| {
+    let canyon = |is_full| {
         let cache = Cache::new(is_full).ok()?;
         Some(BuiltIn {
-            title,
+            title: cache.title,
             blurb: None,
             path: Some(cache.path.clone()),
             open: Arc::new(move |progress| {
@@ -33,11 +33,7 @@ pub(crate) fn games() -> Vec<BuiltIn> {
             setup::prepare(Default::default(), |_| compared(None, None), progress)
         }),
     };
-    [(false, "The canyon"), (true, "The whole canyon")]
-        .into_iter()
-        .filter_map(canyon)
-        .chain([compare])
-        .collect()
+    [false, true].into_iter().filter_map(canyon).chain([compare]).collect()
 }
 
 /// The game that is named, or else the one that the pack was tabulated from, or else the short canyon.

@@ -68,10 +68,9 @@ fn winning_run(pack: &Pack) -> Result<Vec<usize>> {
             }
             book.read(graph, state, &mut from)?;
             for control in 0..pack.controls().len() {
-                let (next, mut tallies, mut takes) =
-                    (pack.next(state, control)?, Rc::clone(&tallies), false);
+                let (next, mut tallies) = (pack.next(state, control)?, Rc::clone(&tallies));
                 book.read(graph, next, &mut to)?;
-                book.touched([&from, &to], |pickup| takes |= !tallies.is_taken(pickup));
+                let takes = book.entered([&from, &to]).into_iter().any(|at| !tallies.is_taken(at));
                 if takes && Rc::make_mut(&mut tallies).step([&from, &to], None).is_some() {
                     continue;
                 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use super::patch::whole_jpeg;
 use super::table::header;
-use crate::pack::{FrameRate, FrameReader, Manifest, Pack, State};
+use crate::pack::{FrameRate, FrameReader, Kind, Manifest, Pack, State};
 use crate::playback::decode::FrameDecoder;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
@@ -48,6 +48,10 @@ pub(crate) fn losses(pack: &Pack) -> Vec<String> {
     }
     notices.extend(manifest.rules.then(|| {
         "a table has no tallies or pickups; after importing it, run `mutoscope rules`".to_owned()
+    }));
+    let jumps = pack.graph().about().variables.iter().any(|v| v.kind != Kind::Continuous);
+    notices.extend((manifest.rules && jumps).then(|| {
+        "a table's variables are all continuous, so a jump in one will take the pickups on its way".to_owned()
     }));
     notices.extend(pack.graph().has_overlays().then(|| {
         "a table has no subtitles, captions, endings or places to tap; only a story does".to_owned()

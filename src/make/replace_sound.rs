@@ -63,6 +63,8 @@ fn find(pack: &Pack, wanted: &str) -> Result<Vec<u32>> {
     let list = |names: &mut dyn Iterator<Item = &str>| {
         Vec::from_iter(names.take(LISTED).map(quoted)).join(", ")
     };
+    let mut of_graph = Vec::from_iter(found.iter().map(|(number, _)| *number));
+    of_graph.retain(|&number| number < pack.graph().about().sounds);
     let hint = match nearest(wanted, names.iter().copied()) {
         _ if found.iter().any(|(_, name)| *name != found[0].1) => bail!(
             "{} may mean {}; give the whole name",
@@ -70,13 +72,13 @@ fn find(pack: &Pack, wanted: &str) -> Result<Vec<u32>> {
             list(&mut found.iter().map(|(_, name)| **name))
         ),
         // Each cut of a story's clip has its own part of the clip's sound.
-        _ if found.len() > 2
-            || found.len() == 2 && !differ_in_kind(pack, [found[0].0, found[1].0]) =>
+        _ if of_graph.len() > 2
+            || of_graph.len() == 2 && !differ_in_kind(pack, [of_graph[0], of_graph[1]]) =>
         {
             bail!(
                 "{} names {} different sounds; change them in the script, and build it again",
                 quoted(wanted),
-                found.len()
+                of_graph.len()
             )
         }
         _ if !found.is_empty() => return Ok(found.iter().map(|(number, _)| *number).collect()),

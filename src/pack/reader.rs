@@ -60,7 +60,7 @@ impl Pack {
         let title = manifest.title.clone().unwrap_or_else(|| folder.name());
         Ok(Self {
             graph_file: graph_file?,
-            rules: manifest.rules.then(|| RulesFile::open(&folder)).transpose()?,
+            rules: manifest.rules.then(|| RulesFile::open(&folder)),
             folder,
             title,
             manifest,
@@ -192,13 +192,15 @@ impl Pack {
     /// Empty for a pack that has none. The first call reads and checks them.
     pub(crate) fn rules(&self) -> Result<&Rules> {
         let sounds = self.manifest.sounds.len() - self.graph.about().sounds as usize;
-        self.rules.as_ref().map_or(Ok(Rules::NONE), |file| file.rules(self.graph.about(), sounds))
+        self.rules
+            .as_ref()
+            .map_or(Ok(Rules::NONE), |file| file.rules(&self.folder, self.graph.about(), sounds))
     }
 
     /// The images that the rules' sprites are made of.
     pub(crate) fn sprite_images(&self) -> Result<Vec<image::RgbaImage>> {
         let count = self.rules()?.image_count();
-        self.rules.as_ref().map_or(Ok(Vec::new()), |file| file.images(count))
+        self.rules.as_ref().map_or(Ok(Vec::new()), |file| file.images(&self.folder, count))
     }
 
     /// Checks the graph's checksums, for a job that is about to read all of it anyway.
@@ -209,10 +211,18 @@ impl Pack {
     /// With `check_graph` and the frames' own checksums, this covers all that a pack holds.
     pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
         self.tiers.iter().try_for_each(Tier::check_index)?;
-        self.rules.iter().flat_map(RulesFile::verify).next().map_or(Ok(()), Err)?;
-        (0..)
-            .zip(&self.manifest.sounds)
-            .try_for_each(|(sound, listing)| self.check_sound(sound, listing.crc32))
+        self.check_rules()?;
+        self.check_sounds(0..self.graph.about().sounds)
+    }
+
+    /// With their sprites and sounds.
+    pub(crate) fn check_rules(&self) -> Result<()> {
+        self.rules.iter().flat_map(|file| file.verify(&self.folder)).next().map_or(Ok(()), Err)?;
+        self.check_sounds(self.graph.about().sounds..self.manifest.sounds.len() as u32)
+    }
+
+    fn check_sounds(&self, mut sounds: std::ops::Range<u32>) -> Result<()> {
+        sounds.try_for_each(|at| self.check_sound(at, self.manifest.sounds[at as usize].crc32))
     }
 
     pub(super) fn check_sound(&self, sound: u32, checksum: u32) -> Result<()> {

@@ -75,11 +75,13 @@ impl Rules {
         self.pickups.iter().flat_map(|pickup| pickup.ranges.keys()).chain(of_paths)
     }
 
-    /// Of all that decides a run's result, so that a new label, sprite or sound keeps a best run.
+    /// Of all that decides a run's result, so that a new label, sprite, sound or order keeps a best run.
     pub(crate) fn checksum(&self) -> u32 {
         let tally = |tally: &Tally| (tally.start, tally.max, tally.score, tally.at_zero);
-        let pickups = self.pickups.iter().map(|pickup| (&pickup.ranges, &pickup.add));
-        let decisive = (Vec::from_iter(self.tallies.iter().map(tally)), Vec::from_iter(pickups));
+        let adding = self.pickups.iter().filter(|pickup| !pickup.add.is_empty());
+        let mut pickups = Vec::from_iter(adding.map(|pickup| (&pickup.ranges, &pickup.add)));
+        pickups.sort_by_cached_key(|pickup| serde_json::to_vec(pickup).ok());
+        let decisive = (Vec::from_iter(self.tallies.iter().map(tally)), pickups);
         crc32fast::hash(&serde_json::to_vec(&decisive).unwrap_or_default())
     }
 

@@ -17,30 +17,48 @@ use crate::support::panics::guarded;
 pub(super) const MAGIC: &[u8; 8] = b"MUTORULE";
 
 pub(super) struct RulesFile {
-    file: Container,
+    file: OnceLock<Container>,
     rules: OnceLock<Rules>,
 }
 
 impl RulesFile {
-    pub(super) fn open(folder: &Folder) -> Result<Self> {
-        Ok(Self { file: Container::open(folder.map(RULES)?, MAGIC)?, rules: OnceLock::new() })
+    /// A fault waits until the rules are asked for, so that they can be replaced.
+    pub(super) fn open(folder: &Folder) -> Self {
+        let opened = Self { file: OnceLock::new(), rules: OnceLock::new() };
+        let _ = opened.file(folder);
+        opened
+    }
+
+    fn file(&self, folder: &Folder) -> Result<&Container> {
+        if let Some(file) = self.file.get() {
+            return Ok(file);
+        }
+        let file = Container::open(folder.map(RULES)?, MAGIC)?;
+        Ok(self.file.get_or_init(|| file))
     }
 
     /// `sounds` is the number that follow the graph's.
-    pub(super) fn rules(&self, graph: &Description, sounds: usize) -> Result<&Rules> {
+    pub(super) fn rules(
+        &self,
+        folder: &Folder,
+        graph: &Description,
+        sounds: usize,
+    ) -> Result<&Rules> {
         if let Some(rules) = self.rules.get() {
             return Ok(rules);
         }
-        let rules: Rules = self.file.json(tag::ABOUT, limits::JSON_BYTES)?;
-        rules.check(graph, sounds).map_err(|cause| self.file.invalid(cause))?;
+        let file = self.file(folder)?;
+        let rules: Rules = file.json(tag::ABOUT, limits::JSON_BYTES)?;
+        rules.check(graph, sounds).map_err(|cause| file.invalid(cause))?;
         Ok(self.rules.get_or_init(|| rules))
     }
 
-    pub(super) fn images(&self, count: usize) -> Result<Vec<RgbaImage>> {
-        let (list, mut pixels) = (self.file.find_list::<u8>(tag::IMAGES, None)?, 0);
-        tag::IMAGES.iter().try_for_each(|section| self.file.check_section(section))?;
+    pub(super) fn images(&self, folder: &Folder, count: usize) -> Result<Vec<RgbaImage>> {
+        let file = self.file(folder)?;
+        let (list, mut pixels) = (file.find_list::<u8>(tag::IMAGES, None)?, 0);
+        tag::IMAGES.iter().try_for_each(|section| file.check_section(section))?;
         let mut decode = |number: usize| {
-            let png = list.as_ref().and_then(|list| self.file.row(list, number));
+            let png = list.as_ref().and_then(|list| file.row(list, number));
             let png = Cursor::new(png.ok_or_else(|| anyhow::anyhow!("it is missing"))?);
             let decoder = PngDecoder::with_limits(png, Limits::default())?;
             let (width, height) = decoder.dimensions();
@@ -50,11 +68,11 @@ impl RulesFile {
             }
             Ok(DynamicImage::from_decoder(decoder)?.into_rgba8())
         };
-        let fault = |number, cause| self.file.invalid(format!("image {number}: {cause:#}"));
+        let fault = |number, cause| file.invalid(format!("image {number}: {cause:#}"));
         (0..count).map(|at| guarded(|| decode(at)).map_err(|cause| fault(at, cause))).collect()
     }
 
-    pub(super) fn verify(&self) -> Vec<Error> {
-        self.file.verify()
+    pub(super) fn verify(&self, folder: &Folder) -> Vec<Error> {
+        self.file(folder).map_or_else(|fault| vec![fault], Container::verify)
     }
 }

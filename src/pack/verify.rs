@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::entry::{CODEC_WITHDRAWN, Entry};
 use super::error::{Error, Result};
-use super::rules_file::RulesFile;
 use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
 use super::tier::{ShardRecord, Tier};
 use super::{Graph, Pack, Plate, State, StoredFrame};
@@ -57,7 +56,7 @@ pub(crate) fn verify(
 ) -> std::result::Result<Report, Interrupted> {
     let mut report = Report { warnings: pack.unknown_keys().collect(), ..Report::default() };
     check_graph(pack, &mut report);
-    match Vec::from_iter(pack.rules.iter().flat_map(RulesFile::verify)) {
+    match Vec::from_iter(pack.rules.iter().flat_map(|file| file.verify(&pack.folder))) {
         faults if faults.is_empty() => report.add(pack.sprite_images().err()),
         faults => report.add(faults),
     }

@@ -200,10 +200,12 @@ impl Shell<'_> {
     /// Where the pack's runs are written, and the one to continue. Only a user's own run from the start is kept.
     fn saved_runs(&mut self, pack: &Pack, run: &RunOptions) -> (JournalFiles, Option<Script>) {
         let is_kept = !run.steers_itself() && pack.start() == State::START;
-        let unfinished = self.profile.unfinished_path(pack).filter(|_| is_kept);
-        let saved = if is_kept { self.profile.unfinished(pack) } else { Ok(None) };
+        let unfinished = self.runs().unfinished_path(pack).filter(|_| is_kept);
+        let saved = if is_kept { self.runs().unfinished(pack) } else { Ok(None) };
         let saved = saved.inspect_err(|error| self.complain(error)).unwrap_or_default();
-        (JournalFiles { log: self.log.take(), record: run.record.clone(), unfinished }, saved)
+        let (log, record, is_later) = (self.log.take(), run.record.clone(), self.has_opened);
+        self.has_opened = true;
+        (JournalFiles { log, record, is_later, unfinished }, saved)
     }
 
     pub fn close(&mut self) {

@@ -119,7 +119,8 @@ fn scan_levels(profile: &Profile, game: &GameFile) -> Vec<Entry> {
     let is_won =
         |at: usize| progress.as_ref().is_ok_and(|saved| saved.won.contains(&game.levels[at].name));
     let entry = |(at, level): (usize, &Level)| {
-        let mut entry = read(profile, &level.path, opener(level.path.clone()), at == 0);
+        let runs = profile.of_level(game, at);
+        let mut entry = read(&runs, &level.path, opener(level.path.clone()), at == 0);
         let is_open = at == 0 || is_won(at - 1);
         entry.card.level = Some(match is_won(at) {
             true => LevelState::Won,

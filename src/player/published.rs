@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use super::events::run;
 use super::options::{Levels, Options};
 use crate::playback::game_file::GameFile;
+use crate::support::canvas::from_png;
 use crate::support::progress::Unwatched;
 use crate::support::text::inert;
 
@@ -34,7 +35,5 @@ fn play() -> Result<()> {
 
 /// A game can be played without its icon.
 fn read_png(path: &Path) -> Option<image::RgbaImage> {
-    let decoder =
-        image::codecs::png::PngDecoder::new(std::io::Cursor::new(std::fs::read(path).ok()?));
-    Some(image::DynamicImage::from_decoder(decoder.ok()?).ok()?.into_rgba8())
+    Some(from_png(&std::fs::read(path).ok()?).ok()?.into_rgba8())
 }

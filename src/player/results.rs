@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::game::OpenGame;
 use super::pack_play::PackPlay;
-use super::profile::SavedProgress;
+use super::profile::{Profile, SavedProgress};
 use super::screens::{Event, RunResult};
 use super::shell::Shell;
 use crate::pack::{Outcome, State};
@@ -28,12 +28,20 @@ impl Shell<'_> {
         self.handle(Event::Ended(outcome));
     }
 
+    /// Where the open pack's runs are kept.
+    pub fn runs(&self) -> Profile {
+        match self.library.game().zip(self.screens.model().game.as_ref()) {
+            Some((game, open)) => self.profile.of_level(game, open.level),
+            None => self.profile.clone(),
+        }
+    }
+
     fn keep_best(&self, session: &Session, result: &mut RunResult) -> Result<()> {
         let (pack, is_won) = (session.pack(), session.outcome() == Some(Outcome::Win));
-        let best = self.profile.best(pack).map(|best| result.best = best);
+        let best = self.runs().best(pack).map(|best| result.best = best);
         if is_won && !session.was_rewound() && !self.screens.model().is_scripted {
             result.bettered =
-                self.profile.offer_best(pack, session.history(), session.tallies().score())?;
+                self.runs().offer_best(pack, session.history(), session.tallies().score())?;
         }
         best
     }

@@ -47,6 +47,8 @@ pub(super) struct Shell<'a> {
     /// For the next pack that is opened.
     pub run: RunOptions,
     pub log: Option<Log>,
+    /// Whether any pack has been opened yet.
+    pub has_opened: bool,
     /// None while the game's time stands still.
     stretch: Option<Stretch>,
 }
@@ -133,6 +135,7 @@ impl<'a> Shell<'a> {
             progress,
             proxy,
             make_meter: options.make_meter,
+            has_opened: false,
             log: options.run.log.as_deref().map(Log::create).transpose()?,
             run: options.run,
             stretch: None,

@@ -284,7 +284,11 @@ impl View {
 }
 
 fn usual_icon() -> Option<RgbaImage> {
-    Some(image::load_from_memory(include_bytes!("../../assets/icon.png")).ok()?.into_rgba8())
+    Some(
+        crate::support::canvas::from_png(include_bytes!("../../assets/icon.png"))
+            .ok()?
+            .into_rgba8(),
+    )
 }
 
 fn monitor(event_loop: &ActiveEventLoop) -> Monitor {

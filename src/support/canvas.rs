@@ -2,16 +2,22 @@
 
 use std::io::Cursor;
 
+use image::codecs::png::{PngDecoder, PngEncoder};
 use image::imageops::{FilterType, resize};
-use image::{ImageBuffer, ImageFormat, ImageResult, PixelWithColorType, RgbImage, RgbaImage};
+use image::{DynamicImage, ImageBuffer, ImageResult, PixelWithColorType, RgbImage, RgbaImage};
 use tiny_skia::{ColorU8, IntSize, Path, PathBuilder, Pixmap};
 
 pub(crate) fn png<P: PixelWithColorType<Subpixel = u8>>(
     image: &ImageBuffer<P, Vec<u8>>,
 ) -> ImageResult<Vec<u8>> {
-    let mut file = Cursor::new(Vec::new());
-    image.write_to(&mut file, ImageFormat::Png)?;
-    Ok(file.into_inner())
+    let mut file = Vec::new();
+    image.write_with_encoder(PngEncoder::new(&mut file))?;
+    Ok(file)
+}
+
+/// `image::load_from_memory` would link every other format's decoder into the player.
+pub(crate) fn from_png(file: &[u8]) -> ImageResult<DynamicImage> {
+    DynamicImage::from_decoder(PngDecoder::with_limits(Cursor::new(file), Default::default())?)
 }
 
 pub(crate) fn paint_on(picture: &mut RgbImage, paint: impl FnOnce(&mut Pixmap)) {

@@ -229,7 +229,11 @@ fn a_prompt_an_area_and_a_cards_row_take_their_own_choice_whichever_half_they_li
         clip = "still.png"
         seconds = 1
         loop = true
-        choices = [{ control = "right", area = [0, 0, 0.25, 0.5], goto = "card" }]
+        choices = [
+          { control = "right", area = [0, 0, 0.25, 1], if = "key", goto = "wrong" },
+          { control = "right", area = [0, 0, 0.25, 0.5], goto = "card" },
+          { control = "left", goto = "wrong" },
+        ]
         [scenes.card]
         seconds = 1
         loop = true
@@ -246,10 +250,9 @@ fn a_prompt_an_area_and_a_cards_row_take_their_own_choice_whichever_half_they_li
     let (desktop, mut glass) = touch_screen(&workspace);
     let game = desktop.play("").focused();
     game.wait_for_colour(CENTRE, GROUND);
-    // A gated prompt and the right half beside an area do nothing.
-    for (place, scene) in
-        [([380, 271], "ask"), ([260, 271], "room"), ([500, 200], "room"), ([80, 100], "card")]
-    {
+    // A gated prompt, a gated area and the right half beside an area do nothing.
+    let in_room = [[260, 271], [80, 300], [500, 200]].map(|place| (place, "room"));
+    for (place, scene) in [&[([380, 271], "ask")][..], &in_room, &[([80, 100], "card")]].concat() {
         glass.tap(place);
         let seen = game.log().len();
         wait_for("some ticks", || game.log().len() > seen + 5);

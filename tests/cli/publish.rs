@@ -36,7 +36,7 @@ fn publishing_again_gives_no_name_to_new_content_and_deletes_only_its_own_files(
     let workspace = with_fixture("rules-4.muto");
     workspace.run("publish game.muto -o site");
     let old = workspace.files("site");
-    let own = ["run.txt", "data/notes.bin", "data/0123456789abcdef.txt"];
+    let own = ["run.txt", "data/notes.bin", "data/0123456789abcdef.png"];
     own.iter().for_each(|name| workspace.write(&format!("site/{name}"), "mine"));
     workspace.copy_in(format!("{FIXTURES}/patches-2.muto"), "other.muto");
     assert_has(&workspace.fail("publish other.muto -o site"), "--force");
@@ -83,6 +83,19 @@ fn a_pack_with_no_frames_and_a_game_with_too_many_files_are_published_with_a_war
 }
 
 #[test]
+fn a_loop_needs_the_bit_rate_of_its_first_turn() {
+    let rates = ["0,", ",win"].map(|last| {
+        let workspace = Workspace::new();
+        workspace.write("a.jpg", encoder(&gradient(320, 180)).encode().unwrap());
+        let rows = String::from_iter((0..60).map(|at| format!("{at},a.jpg,{},\n", at + 1)));
+        workspace.import(&format!("state,frame,on_none,outcome\n{rows}60,a.jpg,{last}\n"));
+        let report = workspace.run("publish game.muto -o site --json").json();
+        report["levels"][0]["tiers"][0]["megabits_per_second"].as_f64().unwrap()
+    });
+    assert!((rates[0] / rates[1] - 1.0).abs() < 0.05, "{rates:?}");
+}
+
+#[test]
 fn the_preview_serves_the_site_on_loopback_and_nothing_beside_it() {
     let workspace = with_fixture("rules-4.muto");
     let mut command = workspace.command("publish game.muto -o site --serve");
@@ -116,7 +129,9 @@ fn native_game() -> Workspace {
 #[test]
 fn a_native_folder_has_whole_packs_the_licences_and_a_player_without_the_tools() {
     let workspace = native_game();
-    workspace.run("publish game.toml --native -o out --force");
+    workspace.write("out/levels/old.muto/manifest.toml", "");
+    let warned = workspace.run("publish game.toml --native -o out --force").stderr;
+    assert_eq!(warned.matches("is no part of this game").count(), 1, "{warned}");
     for level in ["game.muto", "more Game.muto"] {
         exits_with(0, workspace.command("verify --decode").arg(format!("out/levels/{level}")));
     }

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 
 import { browserTest, ffmpeg, importTable, lastShown } from "./harness.js";
-import { PHONE, screen } from "./support.js";
+import { PHONE, log, screen } from "./support.js";
 
 const RATE = 48_000;
 
@@ -113,3 +113,33 @@ browserTest(
     assert.ok((await record(page, 0.6)).slice(RATE / 2).every((sample) => Math.abs(sample) < 1e-4));
   },
 );
+
+browserTest("the state that ends a long wait has its sound", async (workspace, newPage) => {
+  ffmpeg(workspace, `-f lavfi -i aevalsrc=0.4*cos(2*PI*3000*t):s=${RATE}:d=20 bell.wav`);
+  importTable(workspace, "game", [
+    ["state", "on_none", "on_go", "sound"],
+    ["before", "before", "bell", ""],
+    ["bell", "after", "after", "bell.wav"],
+    ["after", "after", "after", ""],
+  ]);
+  workspace.run("publish", "game.muto", "-o", "site");
+  const page = await newPage();
+  await listen(workspace, page);
+  await page.goto(`${await workspace.python()}/site/`);
+  await page.getByRole("button", { name: "Play" }).click();
+  await screen(page, "ready");
+  await page.keyboard.press("x");
+  await lastShown(page, { state: "before" });
+  // A picture waits for a lost context as it does for the network.
+  await page.evaluate(() => {
+    const context = document.querySelector("canvas").getContext("webgl2");
+    window.losing = context.getExtension("WEBGL_lose_context");
+    dispatchEvent(new KeyboardEvent("keydown", { code: "Space" }));
+    window.losing.loseContext();
+  });
+  await page.waitForSelector("#spinner:visible");
+  assert.equal((await log(page)).at(-1).state, "before");
+  await page.evaluate("losing.restoreContext()");
+  await lastShown(page, { state: "after" });
+  assert.ok(levelAt((await record(page, 0.6)).slice(RATE / 2), 3000) > 0.3);
+});

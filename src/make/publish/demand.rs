@@ -59,7 +59,6 @@ pub(super) fn simulate<'a>(
                 in_reach.entry(ahead).or_insert(tick);
                 ahead = edges(ahead).get(branch).copied().unwrap_or(ahead);
             }
-            ticks += 1;
             if targets.is_empty() {
                 break;
             }
@@ -69,6 +68,8 @@ pub(super) fn simulate<'a>(
             control = in_turn.find(keeps_chance).unwrap_or(control);
             state = targets[control];
         }
+        // Going round a loop again fetches nothing, and must not thin the mean.
+        ticks += in_reach.values().max().map_or(1, |last| last + 1);
         let mut fetched = BTreeSet::new();
         for (state, tick) in in_reach {
             for (name, item) in needs(pack, (book, places, sounds), State(state))? {

@@ -41,11 +41,7 @@ pub(super) fn chunk(
     let (mut lists, mut overlays) = (IndexSet::from([Vec::new()]), IndexSet::new());
     let (mut here, mut there, mut table) = (book.blank_row(), book.blank_row(), Vec::new());
     let mut listed = |list: Vec<i32>| lists.insert_full(list).0 as i32;
-    let touched = |step: [&[f64]; 2]| {
-        let mut pickups = Vec::new();
-        book.touched(step, |pickup| pickups.push(pickup as i32));
-        pickups
-    };
+    let narrowed = |pickups: Vec<usize>| pickups.into_iter().map(|at| at as i32).collect();
     for &state in states {
         let (frame, cues) = (graph.frame(state)?, graph.cues(state)?);
         let (place, (overlay_number, overlay)) = (places[frame as usize], graph.overlay(state)?);
@@ -74,13 +70,13 @@ pub(super) fn chunk(
             cues.track.map_or(-1, |track| track.sound as i32),
             cues.track.map_or(0, |track| (track.seconds * f64::from(SAMPLE_RATE)).round() as i32),
             listed(sprites.collect()),
-            listed(touched([&here; 2])),
+            listed(narrowed(book.around(&here))),
         ];
         table.extend(fixed);
         for control in 0..graph.control_count() {
             let next = graph.next(state, control)?;
             book.read(graph, next, &mut there)?;
-            table.extend([next.0 as i32, listed(touched([&here, &there]))]);
+            table.extend([next.0 as i32, listed(narrowed(book.entered([&here, &there])))]);
         }
         table.extend(graph.about().loops.iter().map(|&sound| {
             let playing = cues.gains.iter().rfind(|playing| playing.sound == sound);

@@ -71,6 +71,9 @@ pub(crate) fn publish(
         levels.push(format!("levels/{name}"));
         copy_pack(pack, &folder.join("levels").join(name), force, progress)?;
     }
+    let own =
+        [GAME, ICON, &name, "levels", "licences"].into_iter().chain(levels.iter().map(|l| &**l));
+    warn_of_others(folder, &Vec::from_iter(own.map(|name| folder.join(name))), progress);
     let title = game.title.as_str();
     write(ICON, &png(&game.icon)?)?;
     write(GAME, toml::toml! { title = title icon = ICON levels = levels }.to_string().as_bytes())?;
@@ -82,6 +85,16 @@ pub(crate) fn publish(
     let sizes = WalkDir::new(folder).into_iter().flatten().filter_map(|file| file.metadata().ok());
     let bytes = sizes.filter(fs::Metadata::is_file).map(|file| file.len()).sum();
     Ok(Report { program: folder.join(name), program_bytes: program.len() as u64, bytes })
+}
+
+/// They may be an earlier program or level, or the user's own, so they stay.
+fn warn_of_others(folder: &Path, own: &[PathBuf], progress: &dyn Progress) {
+    let entries =
+        [folder, &folder.join("levels")].map(fs::read_dir).into_iter().flatten().flatten();
+    let is_other = |path: &PathBuf| !own.contains(path);
+    for path in entries.flatten().map(|entry| entry.path()).filter(is_other) {
+        progress.warning(&format!("{} is no part of this game, and has been left", path.display()));
+    }
 }
 
 fn own_player() -> Result<PathBuf> {

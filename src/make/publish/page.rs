@@ -38,6 +38,7 @@ const SCRIPTS: &[(&str, &str)] = &web_files![
     "records.js",
     "saves.js",
     "session.js",
+    "wake-lock.js",
     "worker.js"
 ];
 /// With the page, the style, the icon and the cover.

@@ -170,7 +170,11 @@ fn smaller_source(pack: &Pack) -> Source<'_> {
 
 impl<'a> Source<'a> {
     fn tier(self, pack: &'a Pack, frame: u32) -> Option<&'a Tier> {
-        if let Self::Smaller(tier) = self { Some(tier) } else { pack.best_tier(frame) }
+        if let Self::Smaller(tier) = self {
+            tier.has(frame).then_some(tier)
+        } else {
+            pack.best_tier(frame)
+        }
     }
 
     fn size(self, pack: &Pack) -> [u32; 2] {

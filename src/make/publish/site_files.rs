@@ -93,14 +93,16 @@ impl SiteFiles {
             let inner = entry.path().strip_prefix(&data)?.to_string_lossy().replace('\\', "/");
             let (hash, rest) = inner.split_at_checked(DIGITS).unwrap_or(("?", ""));
             let is_script = rest.starts_with('/') && rest.ends_with(".js");
+            let is_ours = || {
+                let is_named = |content: Vec<u8>| name_of(&content).ends_with(hash);
+                is_script || fs::read(entry.path()).is_ok_and(is_named)
+            };
             if !hash.bytes().all(|digit| digit.is_ascii_hexdigit()) {
                 continue;
             } else if entry.file_type().is_dir() {
                 // It stays if anything is left in it.
                 let _ = rest.is_empty().then(|| fs::remove_dir(entry.path()));
-            } else if (is_script || matches!(rest, ".bin" | ".css" | ".jpg" | ".png"))
-                && !self.sizes.contains_key(&format!("{DATA}/{inner}"))
-            {
+            } else if !self.sizes.contains_key(&format!("{DATA}/{inner}")) && is_ours() {
                 fs::remove_file(entry.path())?;
             }
         }

@@ -11,10 +11,11 @@ use anyhow::{Result, bail};
 
 use super::game::process::ProcessRenderer;
 use super::lettering;
-use crate::pack::Pack;
 use crate::pack::write::{NewRules, Staging};
+use crate::pack::{Manifest, Pack};
 use crate::support::progress::Progress;
 use read::Reader;
+pub(crate) use warnings::report;
 
 /// Stores the rules of a file, and the pickups that the renderer's scene has marked. Returns the new pack.
 pub(crate) fn store(
@@ -43,7 +44,7 @@ pub(crate) fn store(
         );
         Ok(new)
     })?;
-    warnings::report(&pack, &places, progress)?;
+    report(&pack, &places, progress)?;
     Ok(pack)
 }
 
@@ -65,7 +66,7 @@ pub(crate) fn replace(
 
 /// For a command that is about to make a pack anew.
 pub(super) fn warn_of_loss(path: &Path, progress: &dyn Progress) {
-    if Pack::open(path).is_ok_and(|pack| pack.manifest().rules) {
+    if Manifest::of_pack(path).is_ok_and(|manifest| manifest.rules) {
         let path = path.display();
         progress.warning(&format!("{path}: this discards its rules; run `mutoscope rules` again"));
     }

@@ -58,12 +58,12 @@ fn targets(graph: &StoryGraph, node: &Node, buttons: &[Button]) -> Vec<Target> {
         control: choices.iter().find_map(control_of),
         kind,
     });
-    let areas = script.choices_in(node.position.scene as usize).filter_map(|(number, choice)| {
-        Some(Target {
-            area: choice.area?,
-            control: Some(control_of(&number)?),
-            kind: TargetKind::Area,
-        })
-    });
+    let open = script.open_choices(node.position.scene as usize, node.position.tick);
+    let mut areas = Vec::from_iter(open.iter().filter_map(|number| {
+        let area = script.choices[*number].area?;
+        Some(Target { area, control: control_of(number), kind: TargetKind::Area })
+    }));
+    // Of those that overlap, the first takes a tap.
+    areas.sort_by_key(|target| target.control.is_none());
     drawn.chain(areas).collect()
 }

@@ -166,10 +166,11 @@ pub(super) fn keep_rules(
     progress: &dyn Progress,
 ) -> Result<()> {
     let Some(pack) = Pack::open(path).ok().filter(|pack| pack.manifest().rules) else {
+        crate::make::rules::warn_of_loss(path, progress);
         return Ok(());
     };
     let check = || {
-        pack.check_index_and_sounds()?;
+        pack.check_rules()?;
         match pack.rules()?.variables().find(|name| game.find(name).is_err()) {
             Some(name) => bail!("the game no longer has the variable {}", quoted(name)),
             None => Ok(()),

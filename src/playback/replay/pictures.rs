@@ -13,7 +13,7 @@ use crate::pack::{Pack, Shift};
 use crate::playback::decoded::DecodedFrame;
 use crate::playback::overlay::SpriteImages;
 use crate::playback::{PictureSink, Showing};
-use crate::support::canvas::png;
+use crate::support::canvas::{from_png, png};
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
@@ -81,7 +81,7 @@ impl Pictures<'_> {
     fn remove_old_frames(&self, folder: &Path, from: u64, progress: &dyn Progress) -> Result<()> {
         let is_ours = |path: &Path| {
             let bytes = std::fs::read(path).ok()?;
-            let image = image::load_from_memory_with_format(&bytes, ImageFormat::Png).ok()?;
+            let image = from_png(&bytes).ok()?;
             (png(image.as_rgb8()?).ok()? == bytes).then(|| self.outputs.check_place(path).ok())?
         };
         for path in (from..).map(|tick| frame_path(folder, tick)).take_while(|path| path.is_file())

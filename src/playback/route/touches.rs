@@ -40,7 +40,7 @@ impl Touches {
         };
         let (mut from, mut to) = (book.blank_row(), book.blank_row());
         book.read(graph, State::START, &mut from)?;
-        touches.start = touches.note(book, [&from, &from], 0) as usize;
+        touches.start = touches.note(book.around(&from), 0) as usize;
         let (mut depths, mut order, mut backward) = (vec![UNREACHED; states], vec![0], Vec::new());
         depths[0] = 0;
         progress.stage("Placing the pickups", Some(states as u64));
@@ -65,7 +65,7 @@ impl Touches {
                     order.push(next.0);
                 }
                 book.read(graph, next, &mut to)?;
-                touches.edges[edge] = touches.note(book, [&from, &to], depth);
+                touches.edges[edge] = touches.note(book.entered([&from, &to]), depth);
                 backward.push((next.0, state.0));
             }
         }
@@ -73,12 +73,11 @@ impl Touches {
         Ok(touches)
     }
 
-    fn note(&mut self, book: &Rulebook, step: [&[f64]; 2], depth: u32) -> u32 {
-        let mut set = Vec::new();
-        book.touched(step, |pickup| set.push(pickup as u32));
-        if set.is_empty() {
+    fn note(&mut self, pickups: Vec<usize>, depth: u32) -> u32 {
+        if pickups.is_empty() {
             return 0;
         }
+        let mut set = Vec::from_iter(pickups.into_iter().map(|pickup| pickup as u32));
         set.sort_unstable();
         set.iter().for_each(|&pickup| self.deepest[pickup as usize] = Some(depth));
         self.sets.insert_full(set).0 as u32

@@ -26,9 +26,11 @@ struct Tree {
     axes: Vec<(usize, Kind)>,
     /// For each node, the number of its box.
     boxes: Vec<usize>,
-    /// Each has a range for each node and axis: of the node's box, and around all that are under it too.
+    /// Each has a range for each node and axis: of the node's box; around that and all that are under
+    /// it; and common to all of those.
     own: Vec<[f64; 2]>,
     around: Vec<[f64; 2]>,
+    common: Vec<[f64; 2]>,
 }
 
 impl RangeIndex {
@@ -41,7 +43,8 @@ impl RangeIndex {
             arrange(&mut numbers, boxes);
             let own = Vec::from_iter(numbers.iter().flat_map(|&at| &boxes[at]).map(|axis| axis.1));
             let axes = axes.into_iter().map(|at| (at, variables[at].kind)).collect();
-            let mut tree = Tree { axes, boxes: numbers, around: own.clone(), own };
+            let mut tree =
+                Tree { axes, boxes: numbers, around: own.clone(), common: own.clone(), own };
             tree.enclose(0..tree.boxes.len());
             tree
         };
@@ -52,26 +55,36 @@ impl RangeIndex {
     /// `taken` is empty, or has an item for each box; a box is then found only once.
     pub(super) fn find(
         &self,
-        [from, to]: [&[f64]; 2],
+        step: [&[f64]; 2],
         mut taken: &mut [Taken],
         found: &mut impl FnMut(usize),
     ) {
         for tree in &self.trees {
-            let jumps = |&(at, kind): &(usize, Kind)| match kind {
-                _ if !(to[at] - from[at]).is_finite() => true,
-                Kind::Continuous => false,
-                Kind::Discrete => to[at] != from[at],
-                Kind::Timer | Kind::Clock => to[at] < from[at],
-            };
-            // A jump has no values in between.
-            let step = [if tree.axes.iter().any(jumps) { to } else { from }, to];
             let taken = taken.split_off_mut(..tree.boxes.len()).unwrap_or_default();
-            tree.find(0..tree.boxes.len(), step, taken, found);
+            tree.find(0..tree.boxes.len(), tree.path_of(step), taken, found);
+        }
+    }
+
+    /// As `find`, less the boxes that the step begins in. Open-ended ones may be most of them.
+    pub(super) fn find_entered(&self, step: [&[f64]; 2], found: &mut impl FnMut(usize)) {
+        for tree in &self.trees {
+            tree.find_entered(0..tree.boxes.len(), step[0], tree.path_of(step), found);
         }
     }
 }
 
 impl Tree {
+    /// A jump has no values in between.
+    fn path_of<'a>(&self, [from, to]: [&'a [f64]; 2]) -> [&'a [f64]; 2] {
+        let jumps = |&(at, kind): &(usize, Kind)| match kind {
+            _ if !(to[at] - from[at]).is_finite() => true,
+            Kind::Continuous => false,
+            Kind::Discrete => to[at] != from[at],
+            Kind::Timer | Kind::Clock => to[at] < from[at],
+        };
+        [if self.axes.iter().any(jumps) { to } else { from }, to]
+    }
+
     fn enclose(&mut self, nodes: Range<usize>) -> Option<usize> {
         let (root, width) = (root_of(&nodes)?, self.axes.len());
         for side in [nodes.start..root, root + 1..nodes.end] {
@@ -80,6 +93,9 @@ impl Tree {
                 let [least, most] = self.around[child * width + axis];
                 let around = &mut self.around[root * width + axis];
                 *around = [around[0].min(least), around[1].max(most)];
+                let [least, most] = self.common[child * width + axis];
+                let common = &mut self.common[root * width + axis];
+                *common = [common[0].max(least), common[1].min(most)];
             }
         }
         Some(root)
@@ -120,6 +136,25 @@ impl Tree {
         all
     }
 
+    fn find_entered(
+        &self,
+        nodes: Range<usize>,
+        from: &[f64],
+        path: [&[f64]; 2],
+        found: &mut impl FnMut(usize),
+    ) {
+        let Some(root) = root_of(&nodes) else { return };
+        let may_enter =
+            |outer, inner| self.is_near(outer, root, path) && !self.is_near(inner, root, [from; 2]);
+        if may_enter(&self.around, &self.common) {
+            if may_enter(&self.own, &self.own) && self.is_crossed(root, path) {
+                found(self.boxes[root]);
+            }
+            self.find_entered(nodes.start..root, from, path, found);
+            self.find_entered(root + 1..nodes.end, from, path, found);
+        }
+    }
+
     /// Whether the box around the step meets the node's. NaN meets nothing.
     fn is_near(&self, ranges: &[[f64; 2]], node: usize, [from, to]: [&[f64]; 2]) -> bool {
         self.axes.iter().zip(&ranges[node * self.axes.len()..]).all(|(&(at, _), &[least, most])| {
@@ -151,11 +186,17 @@ fn arrange(numbers: &mut [usize], boxes: &[Bounds]) {
         return;
     }
     let range = |number: usize, axis: usize| boxes[number][axis].1.map(|end| end / 4.0);
-    let centre = |number: usize, axis: usize| range(number, axis).iter().sum::<f64>();
+    let is_open = |end: f64| end.abs() >= f64::MAX / 4.0;
+    // An open end would swamp the other.
+    let centre = |number: usize, axis: usize| match range(number, axis) {
+        [open, end] | [end, open] if is_open(open) => end,
+        [least, most] => least.midpoint(most),
+    };
     let separation = |&axis: &usize| {
         let centres = numbers.iter().map(|&number| centre(number, axis));
         let spread = centres.clone().fold(f64::MIN, f64::max) - centres.fold(f64::MAX, f64::min);
-        let widths = numbers.iter().map(|&number| range(number, axis)).map(|[a, b]| b - a);
+        let width = |[a, b]: [f64; 2]| if is_open(a) || is_open(b) { spread } else { b - a };
+        let widths = numbers.iter().map(|&number| width(range(number, axis)));
         (spread / widths.sum::<f64>()).max(0.0).to_bits()
     };
     let axis = (0..boxes[numbers[0]].len()).max_by_key(separation);

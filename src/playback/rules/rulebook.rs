@@ -65,9 +65,18 @@ impl Rulebook {
         Ok(())
     }
 
-    /// The pickups that a step would take, if none had been taken.
-    pub(crate) fn touched(&self, step: [&[f64]; 2], mut found: impl FnMut(usize)) {
-        self.pickups.find(step, &mut [], &mut found);
+    /// The pickups that a state lies in.
+    pub(crate) fn around(&self, values: &[f64]) -> Vec<usize> {
+        let mut pickups = Vec::new();
+        self.pickups.find([values; 2], &mut [], &mut |pickup| pickups.push(pickup));
+        pickups
+    }
+
+    /// The pickups that a step would take, if only those around its start had been taken.
+    pub(crate) fn entered(&self, step: [&[f64]; 2]) -> Vec<usize> {
+        let mut pickups = Vec::new();
+        self.pickups.find_entered(step, &mut |pickup| pickups.push(pickup));
+        pickups
     }
 
     /// The pickups whose sprites are in view, if none has been taken, each with its centre and height.

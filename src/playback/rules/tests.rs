@@ -206,6 +206,35 @@ fn the_index_takes_just_what_trying_every_pickup_at_every_point_of_a_step_would(
 }
 
 #[test]
+fn a_step_enters_the_pickups_that_it_would_take_and_does_not_begin_in() {
+    for seed in 0..40 {
+        let random = &mut Rng::with_seed(seed);
+        let mut pickups = Vec::from_iter((0..200).map(|_| random_pickup(random)));
+        for range in pickups.iter_mut().flat_map(|pickup| pickup.ranges.values_mut()).step_by(3) {
+            range[0] = f64::MIN;
+        }
+        let values = [(); 2].map(|()| [(); 3].map(|()| f64::from(random.u8(0..=20))));
+        let pack = row(&values).with_rules(rules(1, pickups));
+        let (book, mut session) = (Rulebook::of(&pack.reopen()).unwrap(), started(&pack));
+        follow(&mut session, COINS);
+        let mut met = [book.around(&values[0]), book.entered([&values[0], &values[1]])].concat();
+        met.sort_unstable();
+        let taken = (0..200).filter(|&at| session.tallies().is_taken(at));
+        assert_eq!(met, Vec::from_iter(taken), "seed {seed}");
+    }
+}
+
+#[test]
+fn only_what_decides_a_result_is_in_the_checksum() {
+    let [near, far] = [1.0, 2.0].map(|x| pickup([x; 2], (COINS, 1)));
+    let scenery = Pickup { add: Vec::new(), ..near.clone() };
+    let checksum =
+        |pickups: &[&Pickup]| rules(1, pickups.iter().copied().cloned().collect()).checksum();
+    assert_eq!(checksum(&[&near, &far]), checksum(&[&far, &scenery, &near]));
+    assert_ne!(checksum(&[&near, &far]), checksum(&[&near, &near]));
+}
+
+#[test]
 fn a_tick_that_takes_pickups_allocates_nothing() {
     let pickups = (0..10_000).map(|x| pickup([f64::from(x) / 100.0; 2], (COINS, 1))).collect();
     let pack = along(&Vec::from_iter((0..=100).map(f64::from))).with_rules(rules(1, pickups));

@@ -26,6 +26,8 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 pub(super) struct JournalFiles {
     pub log: Option<Log>,
     pub record: Option<PathBuf>,
+    /// Whether an earlier level may have left a run in that file.
+    pub is_later: bool,
     pub unfinished: Option<PathBuf>,
 }
 
@@ -47,11 +49,11 @@ pub(super) struct Journal {
 impl Journal {
     /// `run` is one that may be continued, or else empty.
     pub(super) fn start(pack: Arc<Pack>, files: JournalFiles, run: &Script) -> Result<Self> {
-        let JournalFiles { mut log, record, unfinished } = files;
+        let JournalFiles { mut log, record, is_later, unfinished } = files;
         log.iter_mut().for_each(|log| log.is_new_pack = true);
-        let mut recording =
-            record.map(|path| Recording::create(&path, &pack, run.clone())).transpose()?;
-        let mut unfinished = unfinished.map(|path| Recording::of_unfinished(path, run.clone()));
+        let mut recording = record.map(|path| Recording::new(path, run.clone(), false));
+        recording.iter_mut().filter(|_| !is_later).try_for_each(|file| file.create(&pack))?;
+        let mut unfinished = unfinished.map(|path| Recording::new(path, run.clone(), true));
         let (queue, mut rows) = RingBuffer::new(1 << 16);
         let (stop, stopped) = channel::bounded(0);
         let body = move || {

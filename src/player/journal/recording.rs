@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
@@ -30,17 +30,16 @@ struct Writer {
 }
 
 impl Recording {
-    /// For `--record`.
-    pub(super) fn create(path: &Path, pack: &Pack, run: Script) -> Result<Self> {
-        let mut writer = Writer::new(create(path)?);
-        writer.begin(pack, false).with_context(|| path.display().to_string())?;
-        let (writer, is_written) = (Some(writer), run.ticks() == 0);
-        Ok(Self { path: path.to_owned(), is_unfinished: false, writer, run, is_written })
+    /// The file is left as it is until a run makes a move.
+    pub(super) fn new(path: PathBuf, run: Script, is_unfinished: bool) -> Self {
+        Self { path, is_unfinished, writer: None, run, is_written: false }
     }
 
-    /// The file is left as it is until a run makes a move.
-    pub(super) fn of_unfinished(path: PathBuf, run: Script) -> Self {
-        Self { path, is_unfinished: true, writer: None, run, is_written: false }
+    /// At once, so that a bad path is known before anyone has played.
+    pub(super) fn create(&mut self, pack: &Pack) -> Result<()> {
+        let writer = self.writer.insert(Writer::new(create(&self.path)?));
+        self.is_written = self.run.ticks() == 0;
+        writer.begin(pack, false).with_context(|| self.path.display().to_string())
     }
 
     pub(super) fn add(&mut self, pack: &Pack, shown: &[Shown], is_closing: bool) -> Result<()> {

@@ -62,7 +62,7 @@ impl Profile {
             time: old.iter().flatten().all(|old| new.ticks < old.ticks),
             run: old.iter().flatten().all(|old| new.rank() > old.rank()),
         };
-        let [quickest, highest, _] = best_files(pack);
+        let [quickest, highest, _] = self.best_files(pack);
         for (file, is_better) in
             [(quickest, bettered.time), (highest, bettered.run && has_score(pack))]
         {
@@ -82,17 +82,19 @@ impl Profile {
 
     /// The run that was left midway, if there is one.
     pub(crate) fn unfinished(&self, pack: &Pack) -> Result<Option<Script>> {
-        let run = self.read(&unfinished_file(pack), |path| Script::read(path, pack.controls()))?;
+        let run =
+            self.read(&self.unfinished_file(pack), |path| Script::read(path, pack.controls()))?;
         Ok(run.filter(|run| run.ticks() > 0))
     }
 
     pub(crate) fn unfinished_path(&self, pack: &Pack) -> Option<PathBuf> {
-        self.path(&unfinished_file(pack)).ok()
+        self.path(&self.unfinished_file(pack)).ok()
     }
 
-    /// A win from before the pack had rules counts if it wins under them, and is not damaged if it does not.
+    /// Under rules a run counts if it still wins, and is not damaged if it does not: it may be from before
+    /// them, or the variables that they read may have changed.
     fn wins(&self, pack: &Arc<Pack>) -> Result<[Option<Win>; 3]> {
-        let ([quickest, highest, bare], has_rules) = (best_files(pack), pack.manifest().rules);
+        let ([quickest, highest, bare], has_rules) = (self.best_files(pack), pack.manifest().rules);
         let read = |file: &str, must_win: bool| {
             let win =
                 self.read(file, |path| match play(pack, Script::read(path, pack.controls())?) {
@@ -104,7 +106,17 @@ impl Profile {
             anyhow::Ok(win?.flatten())
         };
         let earlier = if has_rules { read(&bare, false)? } else { None };
-        Ok([read(&quickest, true)?, read(&highest, true)?, earlier])
+        Ok([read(&quickest, !has_rules)?, read(&highest, !has_rules)?, earlier])
+    }
+
+    /// The quickest win, the best by score, and the quickest with no rules.
+    pub(super) fn best_files(&self, pack: &Pack) -> [String; 3] {
+        let keys = [pack_key(pack), pack_key(pack) + ".score", graph_key(pack)];
+        keys.map(|key| format!("best/{}{key}.controls", self.level))
+    }
+
+    fn unfinished_file(&self, pack: &Pack) -> String {
+        format!("unfinished/{}{}.controls", self.level, pack_key(pack))
     }
 }
 
@@ -121,20 +133,6 @@ fn is_sound(pack: &Pack) -> bool {
 
 fn has_score(pack: &Pack) -> bool {
     pack.rules().is_ok_and(|rules| rules.tallies.iter().any(|tally| tally.score))
-}
-
-/// The quickest win, the best by score, and the quickest with no rules.
-pub(super) fn best_files(pack: &Pack) -> [String; 3] {
-    let (bare, own) = (graph_key(pack), pack_key(pack));
-    [
-        format!("best/{own}.controls"),
-        format!("best/{own}.score.controls"),
-        format!("best/{bare}.controls"),
-    ]
-}
-
-fn unfinished_file(pack: &Pack) -> String {
-    format!("unfinished/{}.controls", pack_key(pack))
 }
 
 fn pack_key(pack: &Pack) -> String {

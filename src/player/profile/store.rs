@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::progress::SavedProgress;
 use super::settings::Settings;
+use crate::playback::game_file::GameFile;
 use crate::support::atomic::AtomicFile;
 use crate::support::text;
 
@@ -18,6 +19,8 @@ pub(super) const SETTINGS: &str = "settings.toml";
 pub(crate) struct Profile {
     /// None if the user has no home folder.
     pub(super) folder: Option<PathBuf>,
+    /// What the names of runs begin with. It is empty but for a level of a game.
+    pub(super) level: String,
 }
 
 impl Profile {
@@ -25,7 +28,14 @@ impl Profile {
         Self {
             folder: directories::BaseDirs::new()
                 .map(|folders| folders.data_dir().join("mutoscope")),
+            level: String::new(),
         }
+    }
+
+    /// Two levels may have one graph and other pictures, and each keeps its own runs.
+    pub(crate) fn of_level(&self, game: &GameFile, level: usize) -> Self {
+        let names = format!("{}\n{}", game.title, game.levels[level].name);
+        Self { level: format!("{:08x}-", crc32fast::hash(names.as_bytes())), ..self.clone() }
     }
 
     pub(crate) fn folder(&self) -> Option<&Path> {

@@ -2,11 +2,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::runs::best_files;
 use super::store::{SETTINGS, save_file};
 use super::*;
 use crate::pack::testing::TestPack;
 use crate::pack::{Outcome, Pack};
+use crate::playback::game_file::{GameFile, Level};
 use crate::playback::rules::tests::{COINS, LIFE, pickup, rules};
 use crate::playback::script::Script;
 
@@ -14,11 +14,11 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
 fn profile() -> (Profile, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
-    (Profile { folder: Some(folder.path().to_owned()) }, folder)
+    (Profile { folder: Some(folder.path().to_owned()), level: String::new() }, folder)
 }
 
 fn best_file(pack: &Pack) -> String {
-    best_files(pack)[0].clone()
+    profile().0.best_files(pack)[0].clone()
 }
 
 fn best_ticks(profile: &Profile, pack: &Arc<Pack>) -> Option<u64> {
@@ -161,6 +161,19 @@ fn the_best_score_and_the_best_time_are_kept_apart_and_a_win_from_before_the_rul
         (Some(1), Some(5))
     );
     assert_eq!(fs::read_dir(folder.path().join("best")).unwrap().count(), 3);
+}
+
+#[test]
+fn two_levels_with_one_graph_keep_their_own_runs() {
+    let test = TestPack::with_values(&[[1; 3]; 2], &[(1, Outcome::Win)], &[[0.0; 3]; 2]);
+    let ((profile, _folder), pack) = (profile(), Arc::new(test.reopen()));
+    let level = |name: &str| Level { name: name.to_owned(), path: test.path().to_owned() };
+    let levels = vec![level("day.muto"), level("night.muto")];
+    let game = GameFile { title: "Hills".to_owned(), icon: None, levels };
+    let [day, night] = [0, 1].map(|at| profile.of_level(&game, at));
+    day.offer_best(&pack, &run(&[(0, 1)]), 0).unwrap();
+    assert_eq!([&day, &night, &profile].map(|runs| best_ticks(runs, &pack)), [Some(1), None, None]);
+    assert_ne!(day.unfinished_path(&pack), night.unfinished_path(&pack));
 }
 
 #[test]

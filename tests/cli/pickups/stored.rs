@@ -64,6 +64,23 @@ fn damaged_rules_are_named_by_verify_and_by_play_and_can_be_replaced() {
         workspace.run("rules game.muto rules.toml --force");
         assert_eq!(version(&workspace), 4);
     }
+    workspace.write("game.muto/rules.bin", &sound[..10]);
+    assert_has(&workspace.fail("replay game.muto --controls controls.txt"), "rules.bin");
+    workspace.run("rules game.muto rules.toml --force");
+    assert!(workspace.files("game.muto")["rules.bin"] == sound);
+}
+
+#[test]
+fn a_sound_that_the_graph_and_the_rules_share_is_replaced_in_both() {
+    let workspace = lanes(1);
+    workspace.write("table.csv", "state,on_none,sound,x,z\na,a,ding.wav,0,0\n");
+    workspace.run("import table.csv -o game.muto --force");
+    workspace.run("rules game.muto rules.toml");
+    let before = workspace.files("game.muto/sounds");
+    workspace.write_wav("dong.wav", 48_000, &[tone(500.0, 0.3, 48_000, 480)]);
+    workspace.run("sound replace game.muto ding.wav dong.wav --force");
+    let after = workspace.files("game.muto/sounds");
+    assert!(after.len() == 2 && after.iter().all(|(name, sound)| before[name] != *sound));
 }
 
 #[test]

@@ -1,0 +1,10 @@
+// Keeps the display on in play, where a long scene or a gamepad gives it no touch.
+
+/** @type {Promise<WakeLockSentinel | null> | undefined} Null where a browser or a frame refuses it. */
+let lock;
+
+/** @param {boolean} isWanted */
+export function keepAwake(isWanted) {
+  void lock?.then((held) => held?.release());
+  lock = isWanted ? navigator.wakeLock?.request("screen").catch(() => null) : undefined;
+}
