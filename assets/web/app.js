@@ -198,8 +198,8 @@ export class App {
   /** @param {string} message */
   #fail(message) {
     this.failure = message;
+    byId("notes").role = "alert";
     this.go("failed");
-    setText("announcement", message);
     byId("progress").hidden = true;
   }
 
