@@ -1,8 +1,12 @@
 //! Gives the Windows programs their icon and manifest, and gathers the licences that a player carries.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
 
 const LICENCE_WORDS: [&str; 5] = ["licen", "copying", "notice", "ofl", "ufl"];
 /// The newest version of packs that the player reads. A test holds it to `limits::FORMAT_VERSION`.
@@ -20,9 +24,16 @@ fn main() -> std::io::Result<()> {
             println!("cargo::warning=the program gets no icon or manifest: {error}");
         }
     }
-    let marked =
-        format!("[mutoscope-player licences]\n{}\n[mutoscope-player format]{FORMAT}\n", licences());
-    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("licences.txt"), marked)
+    // LLD keeps the exception tables of the code that it drops, which are a twentieth of the player.
+    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu"))
+        && env::var("PROFILE").is_ok_and(|profile| profile == "release")
+    {
+        println!("cargo::rustc-link-arg-bin=mutoscope-player=-fuse-ld=bfd");
+    }
+    let mut marked = ZlibEncoder::new(b"[mutoscope-player licences]".to_vec(), Compression::best());
+    marked.write_all(licences().as_bytes())?;
+    let marked = [marked.finish()?, format!("[mutoscope-player format]{FORMAT}\n").into()].concat();
+    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("licences.bin"), marked)
 }
 
 /// Each distinct text once, under the crates and fonts that carry it. Cargo has unpacked every crate

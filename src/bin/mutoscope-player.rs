@@ -3,7 +3,7 @@
 #![windows_subsystem = "windows"]
 
 /// `publish` finds them in this program's bytes, whatever system it was built for.
-static LICENCES: &str = include_str!(concat!(env!("OUT_DIR"), "/licences.txt"));
+static LICENCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/licences.bin"));
 
 fn main() -> std::process::ExitCode {
     std::hint::black_box(LICENCES);

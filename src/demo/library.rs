@@ -12,6 +12,8 @@ use crate::pack::Pack;
 use crate::player::{BuiltIn, Opening};
 use crate::study::compare::setup::{self, GameSource};
 
+const PICTURE: &[u8] = include_bytes!("../../assets/canyon.jpg");
+
 /// The canyon's two cuts, if there is a folder to keep them in, and its comparison.
 pub(crate) fn games() -> Vec<BuiltIn> {
     let canyon = |is_full| {
@@ -19,6 +21,7 @@ pub(crate) fn games() -> Vec<BuiltIn> {
         Some(BuiltIn {
             title: cache.title,
             blurb: None,
+            picture: PICTURE,
             path: Some(cache.path.clone()),
             open: Arc::new(move |progress| {
                 Ok(Opening::Pack(Box::new(first_run::open(&cache, progress)?)))
@@ -28,6 +31,7 @@ pub(crate) fn games() -> Vec<BuiltIn> {
     let compare = BuiltIn {
         title: "Compare",
         blurb: Some("The live canyon against its graphs"),
+        picture: PICTURE,
         path: None,
         open: Arc::new(|progress| {
             setup::prepare(Default::default(), |_| compared(None, None), progress)

@@ -61,7 +61,7 @@ impl Library {
 
     pub fn load_pictures(&self, view: &mut View) {
         let own = self.entries.first().and_then(|entry| entry.backdrop.as_ref());
-        let usual = || self.levels.is_none().then(default_picture)?;
+        let usual = || own_picture(self.built_in.first().filter(|_| self.levels.is_none())?);
         view.load(Texture::Backdrop, || own.cloned().or_else(usual));
         view.load(Texture::Icon, || self.levels.as_ref()?.icon.clone());
         for (at, entry) in self.entries.iter().enumerate() {
@@ -146,7 +146,7 @@ fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn]) -> Vec<Ent
         };
         (entry.card.title, entry.card.coverage) =
             (game.title.to_owned(), entry.card.coverage.or(Some(0.0)));
-        entry.picture = entry.picture.or_else(|| Some(shrunk(&default_picture()?, CARD_WIDTH)));
+        entry.picture = entry.picture.or_else(|| Some(shrunk(&own_picture(game)?, CARD_WIDTH)));
         entry
     });
     found.chain(built_in).collect()
@@ -195,8 +195,8 @@ fn first_picture(pack: &Pack) -> Option<RgbImage> {
     decoded(FrameReader::default().read(pack, pack.graph().frame(pack.start()).ok()?).ok()??)
 }
 
-fn default_picture() -> Option<RgbImage> {
-    decoded(&StoredFrame::whole(include_bytes!("../../assets/canyon.jpg").to_vec()))
+fn own_picture(game: &BuiltIn) -> Option<RgbImage> {
+    decoded(&StoredFrame::whole(game.picture.to_vec()))
 }
 
 fn decoded(stored: &StoredFrame) -> Option<RgbImage> {

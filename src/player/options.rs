@@ -79,6 +79,8 @@ pub(crate) type Opener = Arc<dyn Fn(&dyn Progress) -> Result<Opening> + Send + S
 pub(crate) struct BuiltIn {
     pub title: &'static str,
     pub blurb: Option<&'static str>,
+    /// A JPEG, for its card until it has frames. The first game's also lies behind the menus.
+    pub picture: &'static [u8],
     /// None for one that is not a pack.
     pub path: Option<PathBuf>,
     pub open: Opener,

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use editpe::Image;
+use flate2::read::ZlibDecoder;
 use image::DynamicImage;
 use memchr::memmem;
 use serde::Serialize;
@@ -54,7 +55,7 @@ pub(crate) fn publish(
     let write = |name: &str, bytes: &[u8]| outputs.write_in_folder(&folder.join(name), bytes);
     write("licences/player-MIT.txt", include_bytes!("../../../LICENSE-MIT"))?;
     write("licences/player-Apache.txt", include_bytes!("../../../LICENSE-APACHE"))?;
-    write("licences/third-party.txt", &notices)?;
+    write("licences/third-party.txt", notices.as_bytes())?;
     let credit = |(_, pack): &(_, HeldPack)| {
         Some(format!("{}: {}\n", pack.title(), pack.manifest().credits.as_ref()?))
     };
@@ -109,8 +110,8 @@ fn own_player() -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Returns the licences of what is built into it. tools/build.rs puts them between two marks.
-fn check_player(program: &[u8], game: &PublishedGame) -> Result<Vec<u8>> {
+/// Returns the licences of what is built into it. tools/build.rs puts them between two marks, compressed.
+fn check_player(program: &[u8], game: &PublishedGame) -> Result<String> {
     // Joined here, so that this program does not pass for a player.
     let after = |mark: &str| {
         let mark = format!("[{} {mark}]", std::hint::black_box(PLAYER));
@@ -119,14 +120,15 @@ fn check_player(program: &[u8], game: &PublishedGame) -> Result<Vec<u8>> {
     let notices = after("licences").zip(after("format"));
     let found = notices.and_then(|((_, start), (end, version))| {
         let version = program[version..].split(|&byte| byte == b'\n').next()?;
-        Some((program.get(start..end)?, str::from_utf8(version).ok()?.parse::<u32>().ok()?))
+        let notices = std::io::read_to_string(ZlibDecoder::new(program.get(start..end)?)).ok()?;
+        Some((notices, str::from_utf8(version).ok()?.parse::<u32>().ok()?))
     });
     let Some((notices, version)) = found else {
         bail!("it is not a build of {PLAYER}; a release has one for each system");
     };
     match game.levels.iter().find(|(_, pack)| pack.manifest().format > version) {
         Some((name, _)) => bail!("it is too old to play {name}; take one of this release"),
-        None => Ok(notices.trim_ascii().to_vec()),
+        None => Ok(notices),
     }
 }
 
@@ -184,8 +186,8 @@ mod tests {
 
     #[test]
     fn the_player_states_the_format_that_it_reads() {
-        let marked = include_str!(concat!(env!("OUT_DIR"), "/licences.txt"));
-        assert!(marked.ends_with(&format!("]{}\n", crate::pack::limits::FORMAT_VERSION)));
+        let marked = include_bytes!(concat!(env!("OUT_DIR"), "/licences.bin"));
+        assert!(marked.ends_with(format!("]{}\n", crate::pack::limits::FORMAT_VERSION).as_bytes()));
     }
 
     #[test]
