@@ -1,4 +1,4 @@
-// Has the worker decode, and keeps what it decoded most recently.
+// Has workers decode, and keeps what it decoded most recently.
 
 /** @import { Jobs } from "./worker.js" */
 
@@ -16,11 +16,8 @@ const MOST_EARLY_JOBS = 8;
 /** @typedef {{ bytes: number, pieces?: { bitmap: ImageBitmap }[] }} Sized */
 
 export class Decoder {
-  /** @type {Worker | null} */
-  #worker = null;
-  /** @type {Map<number, { resolve: (value: unknown) => void, reject: (cause: Error) => void }>} */
-  #jobs = new Map();
-  #lastJob = 0;
+  /** Pictures have one to themselves, since a chunk of the graph can take a whole tick. */
+  #queues = { pictures: new Queue(), others: new Queue() };
   /** @type {Map<string, { value: Sized | undefined, wantedAt: number }>} Least recent first. */
   #kept = new Map();
   #keptBytes = 0;
@@ -29,7 +26,6 @@ export class Decoder {
   /** @param {() => void} onChange Called when something has been decoded */
   constructor(onChange) {
     this.#onChange = onChange;
-    this.#start();
   }
 
   /**
@@ -39,9 +35,8 @@ export class Decoder {
    * @returns {Promise<Decoded<Job>>}
    */
   call(job, input) {
-    const id = ++this.#lastJob;
-    this.#start().postMessage({ id, job, input });
-    const result = new Promise((resolve, reject) => this.#jobs.set(id, { resolve, reject }));
+    const { pictures, others } = this.#queues;
+    const result = (job === "image" || job === "patch" ? pictures : others).add(job, input);
     return /** @type {Promise<Decoded<Job>>} */ (result);
   }
 
@@ -56,7 +51,8 @@ export class Decoder {
   get(job, key, input, isEarly = false) {
     const entry = this.#kept.get(key) ?? { value: undefined, wantedAt: 0 };
     if (!this.#kept.delete(key)) {
-      const bytes = isEarly && this.#jobs.size >= MOST_EARLY_JOBS ? undefined : input();
+      const bytes =
+        isEarly && this.#queues.pictures.length >= MOST_EARLY_JOBS ? undefined : input();
       if (!bytes) return undefined;
       this.call(job, bytes).then(
         (value) => this.#keep(entry, value),
@@ -84,6 +80,33 @@ export class Decoder {
       this.#kept.delete(key);
     }
     this.#onChange();
+  }
+}
+
+/** One worker, and the jobs that it has yet to answer. */
+class Queue {
+  /** @type {Worker | null} */
+  #worker = null;
+  /** @type {Map<number, { resolve: (value: unknown) => void, reject: (cause: Error) => void }>} */
+  #jobs = new Map();
+  #lastJob = 0;
+
+  constructor() {
+    this.#start();
+  }
+
+  get length() {
+    return this.#jobs.size;
+  }
+
+  /**
+   * @param {keyof Jobs} job
+   * @param {unknown} input
+   */
+  add(job, input) {
+    const id = ++this.#lastJob;
+    this.#start().postMessage({ id, job, input });
+    return new Promise((resolve, reject) => this.#jobs.set(id, { resolve, reject }));
   }
 
   #start() {

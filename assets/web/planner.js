@@ -24,6 +24,8 @@ const CLIMB = [1, 0.3];
 /** Before play begins, it waits at most so long for a reserve, and for the best tier. */
 const LONGEST_RESERVE = 15;
 const LONGEST_FOR_BEST = 0.5;
+/** Once loading has taken so long, it does not wait for the best tier at all. */
+const QUICK_LOAD = 1.5;
 /** More of the best tier is asked for only while the link has less than this to do. */
 const LONGEST_BACKLOG = 0.5;
 const MOST_STEPS = 240;
@@ -43,8 +45,10 @@ export class Planner {
   /** @type {Bundle[]} The essential files of the simulated runs, in order. */
   #usual;
   #usualTick = 0;
-  /** Since when play could have begun, but for a reserve; and but for the best tier. */
-  #since = { near: Infinity, reserve: Infinity };
+  /** @type {Bundle[][]} For each sprite, the files of its images. */
+  #spriteFiles;
+  /** Since when it has been loading; since when play could have begun, but for a reserve; and but for the best tier. */
+  #since = { load: Infinity, near: Infinity, reserve: Infinity };
 
   /**
    * @param {Level} level
@@ -55,6 +59,9 @@ export class Planner {
     this.#downloads = downloads;
     const { graph, segments, images, tiers } = level.index.files;
     const essential = [...graph, ...segments, ...images, ...tiers[1].frames, ...tiers[1].plates];
+    this.#spriteFiles = level.index.sprites.map((sprite) => [
+      ...new Set(sprite.map((image) => fileOf(images, image))),
+    ]);
     this.#usual = essential.filter((file) => file.tick !== null);
     this.#usual.sort((a, b) => Number(a.tick) - Number(b.tick));
   }
@@ -62,7 +69,7 @@ export class Planner {
   /** Call when the run has jumped. */
   reset() {
     this.progress = 0;
-    this.#since = { near: Infinity, reserve: Infinity };
+    this.#since = { load: performance.now() / 1000, near: Infinity, reserve: Infinity };
   }
 
   /**
@@ -149,27 +156,25 @@ export class Planner {
    * @param {number} step
    */
   #mediaOf(row, step) {
-    const [level, { files, loops, pickups, sprites, controls, fps }] = [
-      this.#level,
-      this.#level.index,
-    ];
-    const touched = controls.flatMap((_, control) => row.pickups(control));
-    const started = [
-      ...row.shots,
-      ...loops.filter((_, loop) => row.gain(loop, loops.length) > 0),
-      ...touched.flatMap((pickup) => pickups[pickup].sound ?? []),
-    ];
-    const heard = [
-      ...started.map((sound) => ({ sound, position: 0 })),
-      ...[row.track ?? []].flat(),
-    ];
-    const segments = heard.flatMap(({ sound, position }) => level.segmentAt(sound, position) ?? []);
-    if (step < fps / 2) segments.forEach((segment) => level.samples(segment));
-    const shown = new Set(row.sprites.map(({ pickup }) => sprites[pickups[pickup].sprite ?? 0]));
-    return [
-      ...segments.map((segment) => fileOf(files.segments, segment)),
-      ...[...shown].flatMap((images) => images.map((image) => fileOf(files.images, image))),
-    ];
+    const level = this.#level;
+    const { files, loops, pickups, controls, fps } = level.index;
+    /** @type {Set<Bundle>} */
+    const found = new Set();
+    const hear = (/** @type {number | null} */ sound, position = 0) => {
+      const segment = sound === null ? undefined : level.segmentAt(sound, position);
+      if (segment === undefined) return;
+      found.add(fileOf(files.segments, segment));
+      if (step < fps / 2) level.samples(segment);
+    };
+    const { shots, track, sprites } = row;
+    shots.forEach((sound) => hear(sound));
+    loops.forEach((sound, loop) => row.gain(loop, loops.length) > 0 && hear(sound));
+    controls.forEach((_, control) => row.pickups(control).forEach((at) => hear(pickups[at].sound)));
+    if (track) hear(track.sound, track.position);
+    for (const { pickup } of sprites) {
+      this.#spriteFiles[pickups[pickup].sprite ?? 0].forEach((file) => found.add(file));
+    }
+    return found;
   }
 
   /**
@@ -208,7 +213,8 @@ export class Planner {
     if (left === 0 && isComplete) since.near = Math.min(since.near, now);
     const hasReserve = shortfall <= 0 || now - since.near > LONGEST_RESERVE;
     if (hasReserve && since.near <= now) since.reserve = Math.min(since.reserve, now);
-    const isReady = now - since.reserve >= (quality === BEST ? 0 : LONGEST_FOR_BEST);
+    const waitsForBest = quality < BEST && since.reserve - since.load < QUICK_LOAD;
+    const isReady = now - since.reserve >= (waitsForBest ? LONGEST_FOR_BEST : 0);
     const done = this.#usual.reduce(
       (sum, file) => sum + file.bytes - this.#downloads.bytesLeft(file),
       0,
@@ -224,6 +230,8 @@ export class Planner {
  * @param {number} due
  */
 function need(needs, file, due) {
-  const { first, last } = needs.get(file) ?? { first: due, last: due };
-  needs.set(file, { first: Math.min(first, due), last: Math.max(last, due) });
+  const times = needs.get(file);
+  if (!times) return void needs.set(file, { first: due, last: due });
+  times.first = Math.min(times.first, due);
+  times.last = Math.max(times.last, due);
 }

@@ -18,6 +18,8 @@ const PLAN_MS = 100;
 const REFRESH_MS = [1000 / 59, 1000 / 29];
 const TIMED_REFRESHES = 30;
 const MOST_BRANCHES = 6;
+/** Along the likely path. */
+const DECODED_TICKS = 6;
 
 const page = /** @type {Window & { mutoscopeLog?: object[] }} */ (window);
 const log = { run: 0, firstMs: NaN };
@@ -87,7 +89,10 @@ export class Playback {
   }
 
   planSoon() {
-    this.#plannedAt = Math.min(this.#plannedAt, performance.now() - 0.8 * PLAN_MS);
+    const isSmooth = this.#isRunning && this.waitingSince === null;
+    // A walk takes milliseconds, which smooth play cannot spare after every file.
+    const sooner = (isSmooth ? 0.3 : 0.8) * PLAN_MS;
+    this.#plannedAt = Math.min(this.#plannedAt, performance.now() - sooner);
   }
 
   /**
@@ -173,19 +178,28 @@ export class Playback {
   #show() {
     const { state, run } = this.session;
     const row = this.#entered.at(-1)?.row ?? this.level.row(state);
-    const quality = row && this.#qualityOf(row);
+    const wanted = row && this.#qualityOf(row);
     const { generation } = this.#presenter;
-    if (!row || quality === undefined || this.#presenter.isLost) return false;
+    if (!row || wanted === undefined || this.#presenter.isLost) return false;
     const drawn = this.#drawn;
     const isStale = drawn.state !== state || drawn.generation !== generation;
     // A picture that stands still is made sharp when it can be.
-    const isSoft = quality > drawn.quality && (!this.#isRunning || this.session.isOver);
+    const isSoft = wanted > drawn.quality && (!this.#isRunning || this.session.isOver);
     if (this.#entered.length === 0 && !isStale && !isSoft) return false;
-    const scene = this.#scene(row, quality, Math.max(0, run.tick));
+    const tick = Math.max(0, run.tick);
+    let [quality, scene] = [wanted, this.#scene(row, wanted, tick)];
+    // Play does not wait for a climb.
+    if (
+      !scene &&
+      this.#entered.length > 0 &&
+      drawn.quality < wanted &&
+      this.level.qualities(row).includes(drawn.quality)
+    )
+      [quality, scene] = [drawn.quality, this.#scene(row, drawn.quality, tick, true)];
     if (!scene) return false;
     this.#presenter.draw(scene, this.level.index.pixelated);
     this.#presenter.canvas.dataset.quality = ["small", "mixed", "best"][quality];
-    this.planner.quality = Math.min(this.planner.quality, quality);
+    this.planner.quality = Math.min(this.planner.quality, wanted);
     [this.row, this.#drawn] = [row, { state, quality, generation }];
     return true;
   }
@@ -234,6 +248,7 @@ export class Playback {
       [likely, ...level.index.controls.keys()].map((control) => row.next(control)),
     );
     let [next] = [...branches].slice(0, MOST_BRANCHES).map((state) => decode(state, 1));
-    for (const ticks of [2, 3]) next = next && decode(next.next(likely), ticks);
+    for (let ticks = 2; ticks <= DECODED_TICKS; ticks++)
+      next = next && decode(next.next(likely), ticks);
   }
 }

@@ -55,8 +55,9 @@ void main() {
   float moved = opacity(from);
   if (paintsOut) moved = max(moved, opacity(at));
   // A smaller patch cannot cancel the fine detail of a sharp plate, which would show through it.
-  vec3 under = plate(from + soften) + plate(from - soften) + plate(from + soften * FLIP) + plate(from - soften * FLIP);
-  colour = vec4(mix(plate(at), under / 4.0, moved) + difference(from), 1.0);
+  vec3 under = plate(from + soften);
+  if (soften.x > 0.0) under = (under + plate(from - soften) + plate(from + soften * FLIP) + plate(from - soften * FLIP)) / 4.0;
+  colour = vec4(mix(plate(at), under, moved) + difference(from), 1.0);
 }`;
 
 /** Interpolation and the nudge's blur carry a piece's edge this many pixels further. */

@@ -11,7 +11,7 @@ import { decodeQoa } from "./qoa.js";
 const JOBS = {
   /** It fails if the checksum does not match. */
   async bundle(/** @type {Bytes} */ file) {
-    const stream = new Blob([file]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const stream = new Response(file).body?.pipeThrough(new DecompressionStream("deflate"));
     const buffer = await new Response(stream).arrayBuffer();
     const view = new DataView(buffer);
     const count = view.getUint32(0, true);

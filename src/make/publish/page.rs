@@ -57,6 +57,8 @@ pub(super) fn write_assets(
         files.add_as(&format!("{player}/{name}"), script.as_bytes())?;
         preloads.push(format!(r#"<link rel="modulepreload" href="{player}/{name}" />"#));
     }
+    let index = levels[0]["index"]["name"].as_str().unwrap_or_default();
+    preloads.push(format!(r#"<link rel="preload" href="{index}" as="fetch" crossorigin />"#));
     let cover = shrunk(DynamicImage::from(game.cover.clone()).into_rgba8(), COVER_SIDE);
     let cover = encode_compactly(&DynamicImage::from(cover).into_rgb8(), 80)?;
     let listing = json!({ "title": game.title, "levels": levels }).to_string();
