@@ -8,6 +8,9 @@ import { decodeQoa } from "./qoa.js";
 /** @typedef {{ pieces: Piece[], isCorrupt: boolean, bytes: number }} Pieces */
 /** @typedef {typeof JOBS} Jobs */
 
+/** WebKitGTK 2.50 cannot upload a bitmap that was transferred from a worker, but can upload a copy. */
+const COPIES_BITMAPS = /AppleWebKit(?!.*Chrome)/.test(navigator.userAgent);
+
 const JOBS = {
   /** It fails if the checksum does not match. */
   async bundle(/** @type {Bytes} */ file) {
@@ -68,7 +71,9 @@ self.onmessage = async ({ data: { id, job, input } }) => {
       : "pieces" in value
         ? value.pieces.map((piece) => piece.bitmap)
         : ("columns" in value ? value.columns : value.channels).map((array) => array.buffer);
-    self.postMessage({ id, value }, { transfer });
+    const isCopied = COPIES_BITMAPS && "pieces" in value;
+    self.postMessage({ id, value }, { transfer: isCopied ? [] : transfer });
+    if (isCopied) value.pieces.forEach((piece) => piece.bitmap.close());
   } catch {
     self.postMessage({ id });
   }

@@ -61,7 +61,7 @@ impl Publish {
         if self.json {
             print_json(&report)?
         } else {
-            print_site(&report, output)?
+            print_site(&report, self.output.as_deref().unwrap_or(&self.game))?
         }
         let Some(preview) = preview else { return Ok(()) };
         let line = format!("Play it at {} (Ctrl-C stops)", preview.address());

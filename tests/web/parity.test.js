@@ -54,11 +54,15 @@ function replayed(workspace, tick) {
   return fs.readFileSync(workspace.path(`out/${String(tick).padStart(6, "0")}.png`), "base64");
 }
 
-for (const name of ["format-1", "tabulated-1", "story-1", "patches-2", "lattice-3", "rules-4"]) {
+const WEBKIT = { userAgent: "Mozilla/5.0 AppleWebKit/605.1.15 Version/17.0 Safari/605.1.15" };
+const PACKS = ["format-1", "tabulated-1", "story-1", "patches-2", "lattice-3", "rules-4"];
+
+for (const [name, options] of [...PACKS.map((name) => [name]), ["patches-2", WEBKIT]]) {
   browserTest(
-    `${name} has the states and pictures of replay, in a sub-folder of Python's server`,
+    `${name} has the states and pictures of replay, in a sub-folder of Python's server${options ? ", with bitmaps copied as for WebKit" : ""}`,
     async (workspace, newPage) => {
-      const [pack, page, random] = [`${FIXTURES}/${name}.muto`, await newPage(), randomNumbers(1)];
+      const [pack, random] = [`${FIXTURES}/${name}.muto`, randomNumbers(1)];
+      const page = await newPage(options);
       const { controls } = JSON.parse(workspace.run("info", pack, "--json"));
       workspace.run("publish", pack, "-o", "a b/site");
       const address = await workspace.python();
