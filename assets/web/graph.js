@@ -6,7 +6,7 @@
  * @property {number | null} control
  * @property {"prompt" | "row" | "area"} kind
  */
-/** @typedef {{ subtitle?: string, caption?: string, ending?: string, targets?: Target[] }} Overlay */
+/** @typedef {{ subtitle?: string, caption?: string, ending?: string, targets?: Target[], hides_buttons?: boolean }} Overlay */
 /** @typedef {{ states: number, names: string[], lists: number[][], overlays: Overlay[] }} Header */
 /** @typedef {"win" | "lose" | null} Outcome */
 

@@ -47,6 +47,7 @@ export class Hud {
       return make("div", name, ...members.map((control) => this.#button(control)));
     };
     byId("controls").className = this.#halves ? "halves" : active.length > 10 ? "crowded" : "";
+    byId("controls").hidden = false;
     if (!this.#halves)
       byId("controls").replaceChildren(group("directions", true), group("words", false));
     else
@@ -128,6 +129,7 @@ export class Hud {
       );
     }
     this.#overlay = overlay;
+    byId("controls").hidden = Boolean(overlay.hides_buttons && !this.#halves);
     this.liftSubtitle();
   }
 

@@ -22,6 +22,9 @@ pub(crate) struct Overlay {
     /// Where two overlap, the first counts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<Target>,
+    /// The targets offer every choice, so the controls' buttons would only cover them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hides_buttons: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +58,7 @@ impl Overlay {
         caption: String::new(),
         ending: None,
         targets: Vec::new(),
+        hides_buttons: false,
     };
 }
 

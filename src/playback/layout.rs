@@ -1,7 +1,7 @@
 //! Which part of the window holds each control for a finger or the mouse. Lengths are in points.
 
 use super::bindings::Direction;
-use crate::pack::Target;
+use crate::pack::{Overlay, Target};
 
 const MARGIN: f32 = 16.0;
 const GAP: f32 = 8.0;
@@ -117,9 +117,10 @@ impl Layout {
     }
 
     /// A button comes before the picture's targets, and those come before the rest of the window.
-    pub(crate) fn touch_at(&self, point: [f32; 2], targets: &[Target], picture: Area) -> Touch {
-        let control = self.control_at(point);
-        if control.is_some() && matches!(self, Self::Buttons(_)) {
+    pub(crate) fn touch_at(&self, point: [f32; 2], overlay: &Overlay, picture: Area) -> Touch {
+        let (targets, has_buttons) = (&overlay.targets, matches!(self, Self::Buttons(_)));
+        let control = self.control_at(point).filter(|_| !(has_buttons && overlay.hides_buttons));
+        if control.is_some() && has_buttons {
             return Touch::Hold(control);
         }
         let near =
@@ -213,11 +214,12 @@ mod tests {
     #[test]
     fn a_target_takes_a_tap_from_the_halves_and_an_area_is_its_controls_only_place() {
         let target = |left, control, kind| Target { area: [left, 0.5, 0.1, 0.1], control, kind };
-        let targets = [
+        let targets = vec![
             target(0.1, Some(2), Prompt),
             target(0.21, None, Row),
             target(0.8, Some(1), TargetKind::Area),
         ];
+        let mut overlay = Overlay { targets, ..Overlay::default() };
         let layout = Layout::new(&names(&["none", "left", "right"]), [1000.0, 1000.0]);
         let picture = Area::whole([1000.0; 2]).letterbox([200, 100]);
         for (point, touch) in [
@@ -228,9 +230,25 @@ mod tests {
             ([850.0, 555.0], Touch::Hold(Some(2))),
             ([150.0, 580.0], Touch::Hold(None)),
         ] {
-            assert_eq!(layout.touch_at(point, &targets, picture), touch, "{point:?}");
+            assert_eq!(layout.touch_at(point, &overlay, picture), touch, "{point:?}");
         }
-        assert_eq!(layout.touch_at([150.0, 580.0], &targets[..2], picture), Touch::Hold(Some(1)));
+        overlay.targets.pop();
+        assert_eq!(layout.touch_at([150.0, 580.0], &overlay, picture), Touch::Hold(Some(1)));
+    }
+
+    #[test]
+    fn a_hidden_button_takes_no_touch() {
+        let window = [640.0, 360.0];
+        let layout = Layout::new(&names(&["none", "knock", "leave"]), window);
+        let targets = vec![Target { area: [0.0, 0.8, 0.8, 0.1], control: Some(2), kind: Row }];
+        for (hides_buttons, touches) in [
+            (false, [Touch::Hold(Some(1)), Touch::Hold(Some(2))]),
+            (true, [Touch::Tap(Some(2)), Touch::Hold(None)]),
+        ] {
+            let overlay = Overlay { targets: targets.clone(), hides_buttons, ..Overlay::default() };
+            let touch = |x| layout.touch_at([x, 300.0], &overlay, Area::whole(window));
+            assert_eq!([450.0, 600.0].map(touch), touches);
+        }
     }
 
     #[test]

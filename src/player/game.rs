@@ -8,7 +8,7 @@ use super::gpu::SwapChain;
 use super::pack_play::PackPlay;
 use super::paint::Hud;
 use super::screens::Screens;
-use crate::pack::Outcome;
+use crate::pack::{Outcome, Overlay};
 use crate::playback::devices::Graphics;
 use crate::playback::input::InputEvent;
 use crate::playback::layout::{Area, Layout, Touch};
@@ -75,7 +75,7 @@ impl OpenGame {
         let picture = play.map_or(whole, |play| play.picture_in(whole));
         self.controls.layout.touch_at(
             point,
-            overlay.map_or(&[], |(_, overlay)| &overlay.targets),
+            overlay.map_or(Overlay::EMPTY, |(_, overlay)| overlay),
             picture,
         )
     }

@@ -124,7 +124,7 @@ impl PackPlay {
                 painter,
                 [picture, corner],
                 content,
-                &paint::taken_areas(window, screens, controls),
+                &paint::taken_areas(window, screens, controls, overlay.hides_buttons),
             );
         }
     }
@@ -230,6 +230,7 @@ impl Activity for PackPlay {
         Hud {
             tick: session.step().filter(|_| session.tallies().has_rules()).map(|step| step.tick),
             overlay: session.overlay().map_or(0, |(number, _)| number),
+            hides_buttons: session.overlay().is_ok_and(|(_, overlay)| overlay.hides_buttons),
             picture_size: self.playback.picture_size(),
             held: Some(self.session().position().likely_control),
             mark: match self.playback.showing() {

@@ -172,6 +172,44 @@ browserTest(
 );
 
 browserTest(
+  "the controls' buttons give way to a card's rows, and stay for a choice that has no prompt",
+  async (workspace, newPage) => {
+    const page = await newPage({ ...PHONE, viewport: { width: 640, height: 360 } });
+    ffmpeg(workspace, "-f lavfi -i testsrc2=s=320x180 -frames:v 1 a.png");
+    workspace.write(
+      "story.toml",
+      `start = "card"
+      controls = ["none", "knock", "listen", "leave", "lamp", "shout"]
+      size = "320x180"
+      [scenes.card]
+      seconds = 1
+      loop = true
+      choices = [{ control = "knock", goto = "wrong" }, { control = "leave", goto = "clip" }]
+      [scenes.clip]
+      clip = "a.png"
+      seconds = 1
+      loop = true
+      choices = [{ control = "knock", prompt = true, goto = "wrong" }, { control = "shout", goto = "end" }]
+      [scenes.wrong]
+      seconds = 0.1
+      outcome = "lose"
+      [scenes.end]
+      seconds = 0.1
+      outcome = "win"`,
+    );
+    workspace.run("story", "story.toml", "-o", "story.muto");
+    workspace.run("publish", "story.muto", "-o", "site");
+    await page.goto(`${await workspace.nginx()}/site/`);
+    await page.getByRole("button", { name: "Play" }).tap();
+    await screen(page, "ready");
+    assert.equal(await page.locator("#controls").isVisible(), false);
+    await page.getByRole("button", { name: "leave" }).tap();
+    await page.getByRole("button", { name: "shout" }).tap();
+    await page.getByRole("heading", { name: "You win" }).waitFor();
+  },
+);
+
+browserTest(
   "a gamepad works the menus and steers, and a run that was saved in version 1 goes on",
   async (workspace, newPage) => {
     const page = await newPage();

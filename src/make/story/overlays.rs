@@ -19,7 +19,7 @@ pub(super) struct Overlays {
 
 pub(super) fn of(graph: &StoryGraph, footage: &Footage, frames: &Frames) -> Overlays {
     let (script, tick) = (graph.machine.script, graph.machine.script.manifest.fps.tick_seconds());
-    let mut all = IndexMap::from([(("", "", None, Vec::new()), Overlay::default())]);
+    let mut all = IndexMap::from([(("", "", None, Vec::new(), false), Overlay::default())]);
     let (mut numbers, mut endings) = (Vec::new(), IndexSet::new());
     for (state, (node, &frame)) in graph.nodes.iter().zip(&frames.numbers).enumerate() {
         let number = node.position.scene as usize;
@@ -31,17 +31,30 @@ pub(super) fn of(graph: &StoryGraph, footage: &Footage, frames: &Frames) -> Over
         endings.extend(ending.filter(|_| state < graph.reachable));
         let targets = targets(graph, node, &frames.buttons[frame as usize]);
         let bits = |target: &Target| (target.area.map(f32::to_bits), target.control, target.kind);
-        let entry = all.entry((subtitle, caption, ending, targets.iter().map(bits).collect()));
+        let hides_buttons = offer_every_choice(&targets, graph, node);
+        let places = targets.iter().map(bits).collect();
+        let entry = all.entry((subtitle, caption, ending, places, hides_buttons));
         numbers.push(entry.index() as u32);
         entry.or_insert_with(|| Overlay {
             subtitle: subtitle.to_owned(),
             caption: caption.to_owned(),
             ending: ending.map(str::to_owned),
             targets,
+            hides_buttons,
         });
     }
     let endings = endings.into_iter().map(str::to_owned).collect();
     Overlays { numbers, all: all.into_values().collect(), endings }
+}
+
+/// A choice of the idle control is put off by holding another, which no tap can do.
+fn offer_every_choice(targets: &[Target], graph: &StoryGraph, node: &Node) -> bool {
+    let (script, position) = (graph.machine.script, node.position);
+    let is_offered = |control| control != 0 && targets.iter().any(|t| t.control == Some(control));
+    let open = script.open_choices(position.scene as usize, position.tick);
+    let mut controls = open.iter().map(|&number| script.choices[number].control);
+    !targets.is_empty()
+        && controls.all(|c| is_offered(c) || graph.machine.taken_by_press(node, c).is_none())
 }
 
 /// A button whose choice cannot be taken presses nothing, since its control might take another.

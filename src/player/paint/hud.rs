@@ -10,6 +10,7 @@ use crate::player::live::BakeStatus;
 pub(crate) struct Hud {
     /// The on-screen button that is down.
     pub held: Option<usize>,
+    pub hides_buttons: bool,
     pub mark: Option<Mark>,
     pub bake: Option<BakeStatus>,
     /// It changes whenever plots or figures do.

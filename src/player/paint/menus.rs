@@ -89,7 +89,10 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
             if let Some(icon) = textures.get(&Texture::Icon) {
                 let centre = pos2(whole.center().x, 0.2 * whole.height() + 1.65 * size);
                 let shape = icon.resolution_vec2() / icon.resolution_vec2().max_elem();
-                theme::cover(painter, Rect::from_center_size(centre, 1.5 * size * shape), 0, icon);
+                let area = Rect::from_center_size(centre, 1.4 * size * shape);
+                // It may be a part of the very picture that it lies on.
+                painter.rect_filled(area.expand(0.07 * size), 0.3 * size, PANEL);
+                theme::cover(painter, area, 0.23 * size, icon);
             }
             if let Some(play) = page.items.first().filter(|_| !page.note.is_empty()) {
                 theme::pill(

@@ -36,7 +36,7 @@ pub(crate) fn pack(
     let (hud, top) = (overlay.hud, screens.top());
     let has_heading = matches!(top, Screen::Pause | Screen::Won | Screen::Lost | Screen::Over);
     if screens.is_steering() {
-        touch_targets(painter, whole, screens, controls, hud.held);
+        touch_targets(painter, whole, screens, controls, hud);
     } else if !has_heading && top != Screen::Replay {
         return;
     }
@@ -110,7 +110,12 @@ pub(crate) fn pack(
 }
 
 /// The parts of the window that buttons and hints take, of which text keeps clear.
-pub(crate) fn taken_areas(window: Area, screens: &Screens, controls: &Controls) -> Vec<Area> {
+pub(crate) fn taken_areas(
+    window: Area,
+    screens: &Screens,
+    controls: &Controls,
+    hides_buttons: bool,
+) -> Vec<Area> {
     const HINT_HEIGHT: f32 = 42.0;
     let buttons = controls.layout.buttons();
     let has_hint = screens.page().input == InputMode::Waiting && buttons.is_empty();
@@ -119,7 +124,8 @@ pub(crate) fn taken_areas(window: Area, screens: &Screens, controls: &Controls) 
         height: HINT_HEIGHT,
         ..window
     });
-    let buttons = buttons.iter().map(|(_, area)| *area).filter(|_| screens.is_steering());
+    let buttons =
+        buttons.iter().map(|(_, area)| *area).filter(|_| screens.is_steering() && !hides_buttons);
     screens.page().items.iter().map(|item| item.area).chain(buttons).chain(hint).collect()
 }
 
@@ -145,13 +151,13 @@ pub(crate) fn key_hints(
     }
 }
 
-/// Shows where to touch. `held` is the control whose button is lit.
+/// Shows where to touch.
 pub(crate) fn touch_targets(
     painter: &Painter,
     whole: Rect,
     screens: &Screens,
     controls: &Controls,
-    held: Option<usize>,
+    Hud { held, hides_buttons, .. }: Hud,
 ) {
     let (Controls { pack, layout, .. }, is_waiting) =
         (controls, screens.page().input == InputMode::Waiting);
@@ -187,6 +193,7 @@ pub(crate) fn touch_targets(
             }
         }
         Layout::Halves { .. } | Layout::Anywhere(_) => {}
+        Layout::Buttons(_) if hides_buttons => {}
         Layout::Buttons(buttons) => {
             for &(control, area) in buttons {
                 let (name, area, is_held) =

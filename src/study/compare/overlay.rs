@@ -89,7 +89,7 @@ pub(super) fn paint(
         }
     }
     if screens.is_steering() {
-        touch_targets(painter, whole, screens, controls, hud.held);
+        touch_targets(painter, whole, screens, controls, hud);
     }
 }
 
