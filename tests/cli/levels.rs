@@ -231,7 +231,7 @@ fn a_prompt_an_area_and_a_cards_row_take_their_own_choice_whichever_half_they_li
         loop = true
         choices = [
           { control = "right", area = [0, 0, 0.25, 1], if = "key", goto = "wrong" },
-          { control = "right", area = [0, 0, 0.25, 0.5], goto = "card" },
+          { control = "right", area = [0, 0, 0.25, 0.5], if = "not key", goto = "card" },
           { control = "left", goto = "wrong" },
         ]
         [scenes.card]

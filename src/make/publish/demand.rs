@@ -14,6 +14,8 @@ use crate::playback::rules::Rulebook;
 
 const RUNS: usize = 24;
 const MOST_TICKS: u32 = 20_000;
+/// A run that has come near no new state for so many ticks is going round in circles.
+const MOST_STALE_TICKS: u32 = 600;
 /// How long a control is held, on average.
 const HOLD_SECONDS: f64 = 0.3;
 /// A run needs what lies on a branch within this time, since it could not be fetched later.
@@ -52,14 +54,15 @@ pub(super) fn simulate<'a>(
     for _ in 0..RUNS {
         // Each state that the run has had in reach, with the tick on which it could first be shown.
         let (mut in_reach, mut state, mut control) = (HashMap::new(), 0, 0);
+        let mut last_new = 0;
         for tick in 0..MOST_TICKS {
             let (targets, mut ahead) = (edges(state), state);
             let branch = random.usize(..pack.controls().len());
             for tick in (tick..).take(reach) {
-                in_reach.entry(ahead).or_insert(tick);
+                last_new = last_new.max(*in_reach.entry(ahead).or_insert(tick));
                 ahead = edges(ahead).get(branch).copied().unwrap_or(ahead);
             }
-            if targets.is_empty() {
+            if targets.is_empty() || tick > last_new + MOST_STALE_TICKS {
                 break;
             }
             let keeps_chance = |&control: &usize| can_win[targets[control] as usize];
@@ -69,7 +72,7 @@ pub(super) fn simulate<'a>(
             state = targets[control];
         }
         // Going round a loop again fetches nothing, and must not thin the mean.
-        ticks += in_reach.values().max().map_or(1, |last| last + 1);
+        ticks += last_new + 1;
         let mut fetched = BTreeSet::new();
         for (state, tick) in in_reach {
             for (name, item) in needs(pack, (book, places, sounds), State(state))? {
