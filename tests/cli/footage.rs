@@ -108,7 +108,7 @@ fn the_film_plays_in_a_window_steered_by_keys_with_its_sound() {
     }
     wait_for("the last frame", || game.log().last().unwrap().state == "f132");
     let between_the_menus =
-        |image: &RgbImage| imageops::crop_imm(image, 0, 146, 640, 112).to_image();
+        |image: &RgbImage| imageops::crop_imm(image, 160, 90, 320, 270).to_image();
     let expected = imageops::thumbnail(&djpeg(&workspace, "frames/0132.jpg"), 640, 360);
     wait_for("the last picture", || {
         psnr(&between_the_menus(&game.screenshot()), &between_the_menus(&expected)) > 40.0
