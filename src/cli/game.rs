@@ -9,9 +9,9 @@ use clap::ValueEnum;
 
 use super::terminal::{Terminal, is_interrupted};
 use crate::demo::built_in::BuiltInGame;
-use crate::make::game::Game;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
 use crate::make::game::rules::ChangedRules;
+use crate::make::game::{Game, IdleFirst};
 use crate::make::render::Renderer;
 use crate::make::render::farm::{Backdrop, Program};
 use crate::pack::Pack;
@@ -59,7 +59,7 @@ impl GameOptions {
         let launch = self.prepare(terminal)?;
         Ok(match self.game {
             Some(game) => game.start(),
-            None => Box::new(ProcessGame::start(&launch)?),
+            None => Box::new(IdleFirst::new(Box::new(ProcessGame::start(&launch)?))),
         })
     }
 

@@ -14,9 +14,9 @@ pub(super) struct Import {
     /// The pack to write, such as game.muto
     #[arg(short, long, value_name = "PACK")]
     output: PathBuf,
-    /// States per second: 25, 29.97 or 30000/1001, for example
-    #[arg(long, default_value_t = FrameRate::DEFAULT, value_name = "N")]
-    fps: FrameRate,
+    /// States per second: 25, 29.97 or 30000/1001, for example [default: 30, unless the table gives a rate]
+    #[arg(long, value_name = "N")]
+    fps: Option<FrameRate>,
     /// The game's title [default: the pack's name]
     #[arg(long)]
     title: Option<String>,

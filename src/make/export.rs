@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::patch::whole_jpeg;
-use super::table::header;
+use super::table::{Settings, Suspect, header};
 use crate::pack::{FrameRate, FrameReader, Kind, Manifest, Pack, State};
 use crate::playback::decode::FrameDecoder;
 use crate::support::output::Outputs;
@@ -24,20 +24,19 @@ enum Paths {
     Exported,
 }
 
-/// A notice for each thing that bears on play and that a table cannot hold.
-pub(crate) fn losses(pack: &Pack) -> Vec<String> {
+/// A notice for each thing that bears on play and that the table does not hold.
+pub(crate) fn losses(pack: &Pack, has_settings: bool) -> Vec<String> {
     let (manifest, mut notices) = (pack.manifest(), Vec::new());
-    let usual = Manifest::new(FrameRate::DEFAULT, Vec::new());
-    if manifest.fps != usual.fps {
-        notices
-            .push(format!("a table has no frame rate, so import it with --fps {}", manifest.fps));
+    let is_usual = manifest.fps == FrameRate::DEFAULT
+        && manifest.latch_ms == Manifest::USUAL_LATCH_MS
+        && !manifest.pixelated;
+    if !has_settings && !is_usual {
+        let settings = Vec::from_iter(Settings::of(manifest).headings()).join(", ");
+        notices.push(format!(
+            "a printed table leaves out {settings}; to import it, export it with -o"
+        ));
     }
-    let set = [
-        ("latch_ms", manifest.latch_ms != usual.latch_ms),
-        ("pixelated", manifest.pixelated),
-        ("[keys]", !manifest.keys.is_empty()),
-        ("[labels]", !manifest.labels.is_empty()),
-    ];
+    let set = [("[keys]", !manifest.keys.is_empty()), ("[labels]", !manifest.labels.is_empty())];
     let set = Vec::from_iter(set.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)));
     if !set.is_empty() {
         let (keys, path) = (set.join(" or "), pack.manifest_path());
@@ -63,8 +62,14 @@ pub(crate) fn losses(pack: &Pack) -> Vec<String> {
     notices
 }
 
+/// Writes the states alone.
 pub(crate) fn export_table(pack: &Pack, out: impl Write) -> Result<()> {
-    write_table(pack, Paths::Original, out)
+    write_table(pack, Paths::Original, Settings::default(), out)
+}
+
+/// Writes the states and the settings, which import as the same game beside the original files.
+pub(crate) fn export_game(pack: &Pack, out: impl Write) -> Result<()> {
+    write_table(pack, Paths::Original, Settings::of(pack.manifest()), out)
 }
 
 /// Writes `states.csv`, frames and sounds, which import as the same game with no original at hand.
@@ -81,7 +86,7 @@ pub(crate) fn export_folder(
         write_media(pack, folder, outputs, &mut written, progress).map(|()| Arc::clone(pack))
     })?;
     // The table comes last, so a new folder that has one is whole.
-    table.write_with(|out| write_table(&pack, Paths::Exported, out))
+    table.write_with(|out| write_table(&pack, Paths::Exported, Settings::of(pack.manifest()), out))
 }
 
 /// `written` has the frames of an earlier try, of which the pack may have lost some.
@@ -121,7 +126,7 @@ fn write_media(
     Ok(())
 }
 
-fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {
+fn write_table(pack: &Pack, paths: Paths, settings: Settings, out: impl Write) -> Result<()> {
     let (graph, about) = (pack.graph(), pack.graph().about());
     let (mut has_sound, mut has_track) = (false, false);
     for state in pack.states() {
@@ -136,11 +141,17 @@ fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {
     let loops = loop_names(pack, paths);
     headings.extend(loops.iter().map(|name| format!("{}{name}", header::LOOP_PREFIX)));
     headings.extend(has_track.then(|| header::TRACK.to_owned()));
-    headings.extend(
-        pack.variables().chain(about.notes.iter().map(String::as_str)).map(header::of_variable),
-    );
+    for (at, name) in pack.variables().enumerate() {
+        let cell = |state| Ok(number(graph.value(state, at)?));
+        headings.push(heading_of(pack, name, &headings, cell)?);
+    }
+    for (at, name) in about.notes.iter().enumerate() {
+        let cell = |state| Ok(graph.note(state, at)?.to_owned());
+        headings.push(heading_of(pack, name, &headings, cell)?);
+    }
     let keeps_spelling = headings.iter().any(|heading| header::clean(heading) != *heading);
     headings.extend(keeps_spelling.then(|| header::KEEP_SPELLING.to_owned()));
+    headings.extend(settings.headings());
 
     let mut table = csv::Writer::from_writer(out);
     let mut write = |cells: &[String]| {
@@ -160,6 +171,31 @@ fn write_table(pack: &Pack, paths: Paths, out: impl Write) -> Result<()> {
         write(&cells)?;
     }
     Ok(table.flush()?)
+}
+
+/// The heading of a variable or a note, declared as such if `import` might take it for a mistyped one.
+fn heading_of(
+    pack: &Pack,
+    name: &str,
+    earlier: &[String],
+    cell: impl Fn(State) -> Result<String>,
+) -> Result<String> {
+    let has_column = |known: &str| earlier.iter().any(|heading| heading == known);
+    if let Some(mut suspect) = Suspect::new(&header::clean(name), has_column) {
+        for state in pack.states() {
+            suspect.see(&cell(state)?);
+        }
+        let is_state =
+            |cell: &str| pack.states().any(|state| pack.name(state).is_ok_and(|name| name == cell));
+        let is_sound = |name: &str| {
+            let mut files = pack.manifest().sounds.iter().map(|sound| Path::new(&sound.name));
+            files.any(|file| file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(name)))
+        };
+        if suspect.meant(is_state, is_sound).is_some() {
+            return Ok(format!("{}{name}", header::VARIABLE_PREFIX));
+        }
+    }
+    Ok(header::of_variable(name))
 }
 
 fn row(

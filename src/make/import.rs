@@ -14,7 +14,8 @@ use crate::support::progress::Progress;
 use crate::support::text::quoted;
 
 pub(crate) struct Options {
-    pub fps: FrameRate,
+    /// None takes the rate that the table gives, or else 30.
+    pub fps: Option<FrameRate>,
     pub title: Option<String>,
     pub credits: Option<String>,
     /// Of EXR frames.
@@ -38,7 +39,10 @@ pub(crate) fn import(
     let frames = 0..table.files.frame_count() as u32;
     staging.check_inputs(frames.map(|frame| table.files.frame(frame).path))?;
 
-    let mut manifest = Manifest::new(options.fps, table.controls.clone());
+    let fps = options.fps.or(table.settings.fps).unwrap_or(FrameRate::DEFAULT);
+    let mut manifest = Manifest::new(fps, table.controls.clone());
+    manifest.latch_ms = table.settings.latch_ms.unwrap_or(manifest.latch_ms);
+    manifest.pixelated = table.settings.pixelated;
     (manifest.title, manifest.credits) = (options.title, options.credits);
     staging.check_manifest(&manifest)?;
     lettering::check_manifest(&manifest, progress);

@@ -26,7 +26,7 @@ impl Game for Named {
 
 #[test]
 fn any_names_of_variables_and_controls_come_back() {
-    const NAMES: [&str; 20] = [
+    const NAMES: [&str; 22] = [
         "on_ground",
         "On Wall",
         "loop_count",
@@ -46,6 +46,8 @@ fn any_names_of_variables_and_controls_come_back() {
         "a,b",
         "Über",
         "on",
+        "(fps 12)",
+        "onleft",
         "two  spaces",
     ];
     let workspace = Workspace::new();
@@ -100,10 +102,8 @@ fn loops_that_share_a_name_or_lie_elsewhere_sound_the_same_from_an_exported_fold
     };
     workspace.run("story tale/story.toml -o game.muto");
     let before = heard();
-    let notices = workspace.run("export game.muto --folder out").stderr;
-    assert_has(&notices, "--fps 25");
-    assert_has(&notices, "latch_ms");
-    workspace.run("import out/states.csv -o game.muto --force --fps 25");
+    workspace.run("export game.muto --folder out");
+    workspace.run("import out/states.csv -o game.muto --force");
     assert!(peak(&before[0]) > 0.1 && heard() == before);
 }
 
@@ -113,4 +113,35 @@ fn a_note_with_the_name_of_a_control_column_stays_a_note() {
     let table = "state,frame,on_none,outcome,(variable) on_x\na,,,win,some text\n";
     workspace.import(table);
     assert_eq!(workspace.run("export game.muto").stdout, table);
+}
+
+#[test]
+fn the_rate_the_latch_and_a_declared_note_come_back_from_a_file_and_from_a_folder() {
+    let workspace = Workspace::new();
+    let header = "state,on_none,outcome,(variable) sounds,(FPS 29.97),(latch_ms 0),(pixelated)";
+    workspace.import(&format!("{header}\na,,win,old.wav\n"));
+    workspace.run("export game.muto -o file.csv");
+    workspace.run("export game.muto --folder out");
+    for (table, pack) in [("file.csv", "a.muto"), ("out/states.csv", "b.muto")] {
+        workspace.run(&format!("import {table} -o {pack}"));
+        let manifest = workspace.read(&format!("{pack}/manifest.toml"));
+        for setting in ["fps = \"30000/1001\"", "latch_ms = 0", "pixelated = true"] {
+            assert_has(&manifest, setting);
+        }
+    }
+    workspace.run("import file.csv -o c.muto --fps 12");
+    assert_has(&workspace.read("c.muto/manifest.toml"), "fps = 12");
+}
+
+#[test]
+fn a_game_whose_none_is_not_first_idles_with_none() {
+    let workspace = Workspace::new();
+    let controls = ["left", "none", "right"].map(str::to_owned).into();
+    let game = Named { controls, variables: vec!["tick".to_owned(), "held".to_owned()] };
+    let options = mutoscope::tabulate::Options::new(200);
+    mutoscope::tabulate::tabulate(&game, workspace.path("a.muto"), &options).unwrap();
+    let pack = Pack::open(workspace.path("a.muto")).unwrap();
+    assert_eq!(pack.controls(), ["none", "left", "right"]);
+    let held = |control| pack.values(pack.next(pack.start(), control).unwrap()).unwrap()[1];
+    assert_eq!([0, 1, 2].map(held), [0.5, -0.5, 1.5]);
 }

@@ -227,3 +227,52 @@ fn a_table_from_pandas_reads_as_meant() {
         "state,frame,on_none,outcome,x\n1,,2,,\n2,,,win,0.5\n"
     );
 }
+
+#[test]
+fn on_none_is_idle_wherever_it_stands() {
+    let workspace = Workspace::new();
+    workspace
+        .import("state,on_left,On None,on_right,outcome\na,pit,goal,,\ngoal,,,,win\npit,,,,lose\n");
+    assert_eq!(
+        workspace.run("export game.muto").stdout,
+        "state,frame,on_none,on_left,on_right,outcome\na,,goal,pit,goal,\ngoal,,,,,win\npit,,,,,lose\n"
+    );
+}
+
+#[test]
+fn a_near_miss_of_a_heading_is_a_fault() {
+    let workspace = workspace();
+    for (meant, typed) in [
+        ("frame", "frames fame frmae image frame_file"),
+        ("sound", "sounds suond Sound: audio"),
+        ("outcome", "outcom outcomes out_come result"),
+        ("track", "tracks trak"),
+        ("on_left", "onleft onLeft on-left om_left no_left"),
+        ("loop_wind", "loops_wind lop_wind loopwind loop-wind"),
+    ] {
+        for typed in typed.split(' ') {
+            workspace.write("t.csv", CLEAN.replacen(meant, typed, 1));
+            let message = workspace.fail("import t.csv -o game.muto");
+            assert_has(&message, &format!("({}): did you mean \"{meant}\"?", typed.to_lowercase()));
+        }
+    }
+    for (header, cause) in [
+        ("state,on_left,on_noen", "did you mean on_none"),
+        ("state,on_none,onjump", "did you mean \"on_jump\""),
+        ("state,on_none,(fsp 12)", "is not a setting"),
+        ("state,on_none,(fps 0)", "a frame rate is"),
+    ] {
+        workspace.write("t.csv", format!("{header}\n1,1,1\n"));
+        assert_has(&workspace.fail("import t.csv -o game.muto"), cause);
+    }
+}
+
+#[test]
+fn honest_variables_and_notes_may_resemble_a_heading() {
+    let workspace = workspace();
+    let table = "state,frame,on_none,outcome,score,rate,round,frames,onground,in_air,look_x,loops_done,stage,flame,frame_source\n\
+                 0,img/a.jpg,1,,0,1,1,3,1,0,0,0,cave,hot,shot.blend\n\
+                 1,,,win,1,1,0,4,0,1,1,1,lake,cold,shot.blend\n";
+    workspace.import(table);
+    assert_eq!(workspace.run("export game.muto").stdout, table);
+}

@@ -52,7 +52,7 @@ def serve(
     version: str | None = None,
     sounds: Sequence[Mapping[str, object]] = (),
 ) -> None:
-    """Answers Mutoscope until it has no more to ask. The first control is the idle one."""
+    """Answers Mutoscope until it has no more to ask. The idle control is "none", or the first."""
     names = [variable.name for variable in variables]
 
     def describe(_: Message) -> Message:

@@ -25,7 +25,7 @@ pub struct Description {
     /// Ticks per second.
     #[serde(deserialize_with = "crate::pack::deserialize_frame_rate")]
     pub fps: FrameRate,
-    /// The first is the idle one.
+    /// The idle one is the one named "none", or else the first.
     pub controls: Vec<String>,
     /// One for each number of a state.
     pub variables: Vec<Variable>,

@@ -1,6 +1,7 @@
 //! A game as the tabulator sees it: a black box that steps a vector of numbers.
 
 mod description;
+mod idle_first;
 pub(crate) mod process;
 pub(crate) mod rules;
 pub(crate) mod soundtrack;
@@ -10,6 +11,7 @@ pub(crate) mod testing;
 mod tolerance;
 
 pub use description::{Description, Progress, Sound, Variable};
+pub(crate) use idle_first::{IDLE_CONTROL, IdleFirst, move_idle_first};
 pub(crate) use synthesis::{Gain, Synthesis};
 pub(crate) use tolerance::{ROUNDING, Tolerance};
 

@@ -20,6 +20,7 @@ impl ChangedRules {
     /// damaged, or has other controls or variables, always fails.
     pub(crate) fn check(self, pack: &Pack, game: &dyn Game) -> Result<Option<String>> {
         self.check_with(pack, &game.description(), |description| {
+            check_order_of_controls(pack, description)?;
             match pack.graph().about().probes.is_empty() {
                 // It came from a state table, whose numbers may be any.
                 true => Ok(None),
@@ -59,6 +60,20 @@ impl ChangedRules {
     }
 }
 
+/// For a command that gives the same control numbers to the pack and to the game.
+pub(crate) fn check_order_of_controls(pack: &Pack, game: &Description) -> Result<()> {
+    if (0..pack.controls().len()).any(|control| number_in(game, pack, control) != control) {
+        let path = pack.path().display();
+        bail!("{path} has this game's controls in another order; tabulate it again");
+    }
+    Ok(())
+}
+
+/// The game's number for one of the pack's controls. One that has been renamed keeps its number.
+fn number_in(game: &Description, pack: &Pack, control: usize) -> usize {
+    game.controls.iter().position(|name| *name == pack.controls()[control]).unwrap_or(control)
+}
+
 fn renaming(pack: &Pack, game: &Description) -> Option<String> {
     let name = GameName { name: game.name.clone(), version: game.version.clone() };
     let stored = pack.graph().about().game.as_ref().filter(|stored| **stored != name)?;
@@ -83,7 +98,8 @@ pub(crate) fn difference(
     let before = probes.iter().map(|probe| graph.values(State(probe.state)));
     let before = before.collect::<Result<Vec<_>, _>>()?;
     let before = Vec::from_iter(before.iter().map(AsRef::as_ref));
-    let controls: Vec<usize> = probes.iter().map(|probe| probe.control).collect();
+    let controls: Vec<usize> =
+        probes.iter().map(|probe| number_in(description, pack, probe.control)).collect();
     let stored: Vec<f64> = probes.iter().flat_map(|probe| &probe.values).copied().collect();
 
     let (now, outcomes) = step_all(game, &before, &controls)?;
@@ -112,7 +128,7 @@ pub(crate) fn difference(
         let [was, is] = [probe.outcome, Outcome::code(outcome)].map(ending);
         let change = unlike(&probe.values, values)
             .or_else(|| (was != is).then(|| format!("the outcome was {was} and is now {is}")))?;
-        let control = quoted(&description.controls[probe.control]);
+        let control = quoted(&pack.controls()[probe.control]);
         Some(format!("after {control} in state {}, {change}", probe.state))
     }))
 }

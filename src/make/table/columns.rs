@@ -5,6 +5,9 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 
 use super::header;
+use super::near_miss::{Suspect, resembles_idle};
+use super::settings::{Settings, is_setting};
+use crate::make::game::{IDLE_CONTROL, move_idle_first};
 use crate::pack::{check_control_name, limits};
 use crate::support::faults::Faults;
 use crate::support::text::records::{HeaderMatch, Record, Records};
@@ -18,10 +21,12 @@ pub(super) struct Columns {
     pub outcome: Option<usize>,
     pub sound: Option<usize>,
     pub track: Option<usize>,
+    /// The idle one comes first.
     pub controls: Vec<(usize, String)>,
     pub loops: Vec<(usize, String)>,
     /// Variables or notes: their cells decide.
     pub others: Vec<(usize, String)>,
+    pub settings: Settings,
 }
 
 impl Columns {
@@ -53,7 +58,25 @@ impl Columns {
                 bail!("line {}: {count} {what} are past the limit of {limit}", record.line);
             }
         }
+        move_idle_first(&mut columns.controls, |(_, name)| name);
+        if let [(_, idle), others @ ..] = &columns.controls[..]
+            && !idle.eq_ignore_ascii_case(IDLE_CONTROL)
+            && let Some((at, _)) = others.iter().find(|(_, name)| resembles_idle(name))
+        {
+            faults.add_at_cell(record.line, *at, "did you mean on_none, the idle control?");
+        }
         Ok(Self { headings, ..columns })
+    }
+
+    /// The variables and notes whose headings may be mistyped, each with its position.
+    pub(super) fn suspects(&self) -> Vec<(usize, Suspect)> {
+        let has_column = |known: &str| self.headings.iter().any(|heading| heading == known);
+        let suspect = |&(at, _): &(usize, String)| {
+            let is_declared = self.headings[at].starts_with(header::VARIABLE_PREFIX);
+            let suspect = Suspect::new(&header::clean(&self.headings[at]), has_column)?;
+            (!is_declared).then_some((at, suspect))
+        };
+        self.others.iter().filter_map(suspect).collect()
     }
 
     fn assign(&mut self, at: usize, name: &str) -> Result<(), String> {
@@ -63,6 +86,8 @@ impl Columns {
         } else if let Some(control) = name.strip_prefix(header::CONTROL_PREFIX) {
             self.controls.push((at, control.to_owned()));
             return check_control_name(control);
+        } else if is_setting(name) {
+            return self.settings.read(name);
         }
         match (name, name.strip_prefix(header::LOOP_PREFIX)) {
             (_, Some(sound)) => self.loops.push((at, sound.replace('\\', "/"))),

@@ -99,10 +99,14 @@ impl Files {
         Ok(number)
     }
 
-    pub(super) fn add_loop(&mut self, name: &str, line: u64, column: usize) -> Result<u32, String> {
-        let path = LOOP_EXTENSIONS
+    pub(super) fn find_loop(&mut self, name: &str) -> Option<PathBuf> {
+        LOOP_EXTENSIONS
             .iter()
-            .find_map(|extension| self.finder.find(&format!("{name}.{extension}")));
+            .find_map(|extension| self.finder.find(&format!("{name}.{extension}")))
+    }
+
+    pub(super) fn add_loop(&mut self, name: &str, line: u64, column: usize) -> Result<u32, String> {
+        let path = self.find_loop(name);
         let missing = || {
             format!(
                 "{}, nor the same with .ogg, .flac, .mp3, .m4a, .aiff or .opus",

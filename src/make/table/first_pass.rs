@@ -3,6 +3,8 @@
 use anyhow::{Result, bail};
 
 use super::columns::Columns;
+use super::files::Files;
+use super::header::VARIABLE_PREFIX;
 use super::names::Names;
 use super::numbers::{self, Style};
 use crate::pack::limits;
@@ -23,6 +25,7 @@ impl FirstPass {
     pub(super) fn new(
         mut records: Records,
         columns: &Columns,
+        files: &mut Files,
         faults: &Faults,
         progress: &dyn Progress,
     ) -> Result<Self> {
@@ -32,6 +35,7 @@ impl FirstPass {
         let mut numeric_lead = vec![0i64; columns.others.len()];
         let mut unnamed: Vec<usize> =
             (0..columns.headings.len()).filter(|&at| columns.headings[at].is_empty()).collect();
+        let mut suspects = columns.suspects();
         let (mut record, mut rows) = (Record::default(), 0);
         while records.read(&mut record)? {
             rows += 1;
@@ -65,6 +69,7 @@ impl FirstPass {
                     cell => *lead += if style.learn(cell) { 1 } else { -1 },
                 }
             }
+            suspects.iter_mut().for_each(|(at, suspect)| suspect.see(record.cell(*at)));
             for at in unnamed.extract_if(.., |at| !record.cell(*at).is_empty()) {
                 progress.notice(&format!("column {} has no heading, so it is left out", at + 1));
             }
@@ -76,12 +81,23 @@ impl FirstPass {
         if rows == 0 {
             bail!("has a header on line {}, but no states below it", records.header.line);
         }
+        for (at, suspect) in &suspects {
+            let is_state = |cell: &str| states.find_target(cell).is_some();
+            if let Some(meant) = suspect.meant(is_state, |name| files.find_loop(name).is_some()) {
+                let own = quoted(&format!("{VARIABLE_PREFIX}{}", columns.headings[*at]));
+                let cause = format!(
+                    "did you mean {}? If this is a variable or a note, head it {own}",
+                    quoted(&meant)
+                );
+                faults.add_at_cell(records.header.line, *at, cause);
+            }
+        }
         // A column that is mostly numbers is a variable, so that a typing error in it is reported.
         let (mut variables, mut notes) = (Vec::new(), Vec::new());
         for (column, lead) in columns.others.iter().zip(numeric_lead) {
             if lead >= 0 { &mut variables } else { &mut notes }.push(column.clone());
         }
-        for (_, name) in &notes {
+        for (_, name) in notes.iter().filter(|_| !faults.any()) {
             progress.notice(&format!(
                 "column {} holds text, so it is kept as a note and has no effect on play",
                 quoted(name)

@@ -1,5 +1,7 @@
 //! The headings of a state table's columns, as `import` reads them and `export` writes them.
 
+use super::settings::is_setting;
+
 pub const STATE: &str = "state";
 pub const FRAME: &str = "frame";
 pub const OUTCOME: &str = "outcome";
@@ -44,6 +46,7 @@ pub fn of_variable(name: &str) -> String {
 
 fn is_reserved(clean: &str) -> bool {
     [STATE, FRAME, OUTCOME, SOUND, TRACK, KEEP_SPELLING].contains(&clean)
+        || is_setting(clean)
         || [CONTROL_PREFIX, LOOP_PREFIX, VARIABLE_PREFIX]
             .iter()
             .any(|start| clean.starts_with(start))

@@ -8,6 +8,7 @@ use super::columns::Columns;
 use super::files::Files;
 use super::first_pass::FirstPass;
 use super::numbers;
+use super::settings::Settings;
 use crate::pack::write::{GraphWriter, StateRow};
 use crate::pack::{Cues, Description, Kind, LoopGain, Outcome, TrackPosition, Variable, limits};
 use crate::support::faults::Faults;
@@ -18,6 +19,7 @@ use crate::support::text::{self, quoted};
 /// What remains in memory of a table once its rows are written.
 pub(crate) struct StateTable {
     pub controls: Vec<String>,
+    pub settings: Settings,
     pub about: Description,
     /// A row of targets for each state.
     pub edges: Vec<u32>,
@@ -37,13 +39,11 @@ pub(crate) fn read(
     let open = || super::columns::find_header(path).with_context(name);
     let mut records = open()?;
     let columns = Columns::new(&records.header, faults).with_context(name)?;
-    if columns.controls.iter().skip(1).any(|(_, name)| name == "none") {
-        progress.warning("the first on_ column is the idle control, and here that is not on_none");
-    }
     progress.stage("Reading the table", None);
-    let first_pass = FirstPass::new(open()?, &columns, faults, progress).with_context(name)?;
-
     let mut files = Files::new(path, columns.frame.unwrap_or(0));
+    let first_pass =
+        FirstPass::new(open()?, &columns, &mut files, faults, progress).with_context(name)?;
+
     let line = records.header.line;
     let mut add_loop = |(at, name): &(usize, String)| {
         files
@@ -104,7 +104,8 @@ pub(crate) fn read(
         loops,
         ..Description::default()
     };
-    Ok(StateTable { controls: names(columns.controls).collect(), about, edges, frame_files, files })
+    let controls = names(columns.controls).collect();
+    Ok(StateTable { controls, settings: columns.settings, about, edges, frame_files, files })
 }
 
 /// Each method reads some cells. After a fault it gives a value that nothing will use.
@@ -166,14 +167,7 @@ impl<'a> Row<'a> {
         let mut targets: Vec<u32> = Vec::with_capacity(cells.len());
         for cell in cells {
             let named = cell.and_then(|(at, name)| {
-                // pandas writes a column of whole numbers with gaps as floats.
-                let whole =
-                    || name.strip_suffix(".0").filter(|digits| digits.parse::<i64>().is_ok());
-                let target = self
-                    .first_pass
-                    .states
-                    .find(name)
-                    .or_else(|| self.first_pass.states.find(whole()?));
+                let target = self.first_pass.states.find_target(name);
                 self.checked(
                     at,
                     target.ok_or_else(|| {

@@ -69,7 +69,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::make::game::Game;
+use crate::make::game::{Game, IdleFirst};
 use crate::make::{lettering, nudge};
 use crate::pack::write::Staging;
 use crate::pack::{Manifest, limits};
@@ -102,6 +102,7 @@ pub(crate) fn tabulate_watched(
     if options.frame_budget.is_some_and(|frames| !(1..=limits::STATES).contains(&frames)) {
         bail!("a frame budget is from 1 to {} frames", limits::STATES);
     }
+    let game = &IdleFirst::new(game);
     let context = Context::new(game, options, progress)?;
     let description = &context.simulator.description;
     let staging = Staging::new(pack, options.force || options.keep_frames)?;

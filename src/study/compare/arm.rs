@@ -69,6 +69,7 @@ pub(super) fn nearest(pack: &Pack, space: &Space, values: &[f64]) -> Result<Stat
 pub(super) fn check(pack: &Pack, game: &dyn Game, changed: ChangedRules) -> Result<Option<String>> {
     let graph = pack.graph();
     changed.check_with(pack, &game.description(), |description| {
+        rules::check_order_of_controls(pack, description)?;
         let lacks = |state: State| {
             graph.values(state).is_ok_and(|row| row.iter().any(|value| !value.is_finite()))
         };

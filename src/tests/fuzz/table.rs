@@ -8,7 +8,6 @@ use super::driver::{Files, Target, fixture};
 use super::mutate::{self, NUMBERS, pick};
 use super::pack::assert_sound;
 use crate::make::import::{Options, import};
-use crate::pack::FrameRate;
 use crate::support::progress::Unwatched;
 
 const FILE: &str = "states.csv";
@@ -25,7 +24,7 @@ fall,,,,,lose,bell.wav,,,NaN,last
 2,0,,,1234.5,30%
 3,,,win,,
 ",
-    "State,On None,On Fire 2,Pos X\na,a,b,1\nb,a,,2\n",
+    "State,On Fire 2,On None,Pos X,(fps 12),(latch_ms 0)\na,b,a,1\nb,,a,2\n",
 ];
 const SPELLINGS: [&str; 10] =
     ["1,234", "1.234,5", "1 234", "1'234", "5%", "%", "(1)", "−1", "1e", "٣"];
@@ -44,8 +43,7 @@ fn fuzz() {
 fn check(case: &Path) -> &'static str {
     let out = tempfile::tempdir().unwrap();
     let pack = out.path().join("game.muto");
-    let options =
-        Options { fps: FrameRate::DEFAULT, title: None, credits: None, layer: None, force: false };
+    let options = Options { fps: None, title: None, credits: None, layer: None, force: false };
     if import(&case.join(FILE), &pack, options, &Unwatched).is_err() {
         assert!(!pack.exists(), "a refused table leaves a pack");
         return "refused";

@@ -1,0 +1,64 @@
+//! The settings of a game that a state table carries, each as the heading of an empty column.
+
+use crate::pack::{FrameRate, Manifest};
+use crate::support::text::{nearest, quoted};
+
+const FPS: &str = "fps";
+const LATCH: &str = "latch_ms";
+const PIXELATED: &str = "pixelated";
+
+/// What the table does not say is None or false.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Settings {
+    pub fps: Option<FrameRate>,
+    pub latch_ms: Option<u16>,
+    pub pixelated: bool,
+}
+
+impl Settings {
+    pub(in crate::make) fn of(manifest: &Manifest) -> Self {
+        Self {
+            fps: Some(manifest.fps),
+            latch_ms: Some(manifest.latch_ms).filter(|&ms| ms != Manifest::USUAL_LATCH_MS),
+            pixelated: manifest.pixelated,
+        }
+    }
+
+    pub(in crate::make) fn headings(self) -> impl Iterator<Item = String> {
+        let fps = self.fps.map(|fps| format!("({FPS} {fps})"));
+        let latch = self.latch_ms.map(|ms| format!("({LATCH} {ms})"));
+        [fps, latch, self.pixelated.then(|| format!("({PIXELATED})"))].into_iter().flatten()
+    }
+
+    /// Takes the setting from a heading for which `is_setting` holds.
+    pub(super) fn read(&mut self, heading: &str) -> Result<(), String> {
+        let inside = heading.trim_matches(['(', ')', ' ', '_']);
+        let (key, is_repeated) = match split(inside) {
+            (FPS, rate) => (FPS, self.fps.replace(rate.replace('_', "").parse()?).is_some()),
+            (LATCH, ms) => {
+                let cause = format!("a latch is a whole number from 0 to {}", u16::MAX);
+                (LATCH, self.latch_ms.replace(ms.parse().map_err(|_| cause)?).is_some())
+            }
+            (PIXELATED, "") => (PIXELATED, std::mem::replace(&mut self.pixelated, true)),
+            _ => {
+                let known = format!("({FPS} N), ({LATCH} N) or ({PIXELATED})");
+                return Err(format!("{} is not a setting; write {known}", quoted(heading)));
+            }
+        };
+        if is_repeated { Err(format!("an earlier column sets {key} too")) } else { Ok(()) }
+    }
+}
+
+/// True for a clean heading in brackets that names a setting, or nearly does.
+pub(super) fn is_setting(heading: &str) -> bool {
+    let inside = heading.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    inside.is_some_and(|inside| {
+        nearest(split(inside.trim_matches('_')).0, [FPS, LATCH, PIXELATED]).is_some()
+    })
+}
+
+/// Parts the key from its value.
+fn split(setting: &str) -> (&str, &str) {
+    let end = setting.find(|c: char| !c.is_alphabetic() && c != '_').unwrap_or(setting.len());
+    (setting[..end].trim_end_matches('_'), setting[end..].trim_start_matches(['=', ':', '_']))
+}
