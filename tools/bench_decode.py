@@ -141,11 +141,13 @@ def ffmpeg() -> Contender:
 
 def image() -> Contender:
     manifest = TOOLS / "image_peer/Cargo.toml"
-    run("cargo", "build", "--release", "--manifest-path", manifest, "--target-dir", CACHE / "cargo")
+    options = ["--release", "--examples"]
+    run("cargo", "build", *options, "--manifest-path", manifest, "--target-dir", CACHE / "cargo")
+    program = CACHE / "cargo/release/examples/image_peer"
     version = run("cargo", "pkgid", "--manifest-path", manifest, "image").strip().split("@")[-1]
 
     def contend(frame: Frame) -> dict[str, float]:
-        times = run(CACHE / "cargo/release/image_peer", frame.file, str(DECODES_PER_ROUND)).split()
+        times = run(program, frame.file, str(DECODES_PER_ROUND)).split()
         return {f"image {version}, to RGB": statistics.median(map(float, times))}
 
     return contend
