@@ -1,24 +1,25 @@
-//! Reads lines in UTF-8, UTF-16 or a legacy code page, with any line ending, in bounded memory.
+//! Reads lines with any ending, in bounded memory. A file has one encoding: that of its byte-order
+//! mark, or else the one that chardetng guesses.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use encoding_rs::Encoding;
-
-use super::encoding::{guess, transcode};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub(crate) const MAX_LINE_BYTES: usize = 1 << 20;
-/// How far it reads on from the first line that is not UTF-8, to guess the code page.
-const SAMPLE_BYTES: u64 = 1 << 20;
+/// How far it reads on from the first line that is not ASCII, to guess the encoding.
+const SAMPLE_BYTES: usize = 1 << 20;
 
 pub(crate) struct Lines {
     reader: Box<dyn BufRead>,
     bytes: Vec<u8>,
     number: u64,
     after_carriage_return: bool,
-    /// Of the lines that are not UTF-8, once there has been one.
-    code_page: Option<&'static Encoding>,
+    /// Of the bytes that `reader` gives. It is None until a byte-order mark or a line that is not ASCII.
+    encoding: Option<&'static Encoding>,
 }
 
 impl Lines {
@@ -27,13 +28,17 @@ impl Lines {
     }
 
     pub(crate) fn new(reader: impl Read + 'static) -> io::Result<Self> {
-        let decoder = transcode(BufReader::with_capacity(1 << 16, reader))?;
+        let mut reader = BufReader::with_capacity(1 << 16, reader);
+        let is_marked = Encoding::for_bom(reader.fill_buf()?).is_some();
+        // This turns a marked file into UTF-8, and passes any other through.
+        let decoder =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
         Ok(Self {
             reader: Box::new(BufReader::with_capacity(1 << 16, decoder)),
             bytes: Vec::new(),
             number: 0,
             after_carriage_return: false,
-            code_page: None,
+            encoding: is_marked.then_some(UTF_8),
         })
     }
 
@@ -49,12 +54,21 @@ impl Lines {
             return Ok(false);
         }
         self.number += 1;
+        let number = self.number;
         if self.bytes.contains(&0) {
-            return Err(invalid(format!("line {} is binary data, not text", self.number)));
+            return Err(invalid(format!(
+                "line {number} is binary data, or else UTF-32 or UTF-16 with no byte-order mark; if it is text, save it as UTF-8"
+            )));
         }
-        let text = match str::from_utf8(&self.bytes) {
-            Ok(text) => text.into(),
-            Err(_) => self.code_page()?.decode_without_bom_handling(&self.bytes).0,
+        let encoding = if self.bytes.is_ascii() { UTF_8 } else { self.encoding()? };
+        let text = encoding.decode_without_bom_handling_and_without_replacement(&self.bytes);
+        // Any bytes pass for text in a single-byte code page, but a line of UTF-8 would be garbled.
+        let is_garbled = encoding.is_single_byte() && str::from_utf8(&self.bytes).is_ok();
+        let Some(text) = text.filter(|_| !is_garbled) else {
+            return Err(invalid(format!(
+                "line {number} does not read as {}, so the file seems to mix encodings; save all of it as UTF-8",
+                encoding.name()
+            )));
         };
         // DOS tools end a file with Ctrl-Z.
         line.push_str(text.trim_end_matches('\x1a'));
@@ -71,24 +85,27 @@ impl Lines {
         Ok(text)
     }
 
-    /// What to tell the user, if any line so far has been read by a guess.
+    /// What to tell the user, if the file has been guessed to be in a legacy code page.
     pub(crate) fn encoding_note(&self) -> Option<String> {
-        let name = self.code_page?.name();
+        let name = self.encoding.filter(|&encoding| encoding != UTF_8)?.name();
         Some(format!(
             "it is not Unicode, and was read as {name}; if its letters look wrong, save it as UTF-8"
         ))
     }
 
-    fn code_page(&mut self) -> io::Result<&'static Encoding> {
-        if let Some(known) = self.code_page {
+    /// All encodings that chardetng knows agree on ASCII, so the guess can wait for the first other line.
+    fn encoding(&mut self) -> io::Result<&'static Encoding> {
+        if let Some(known) = self.encoding {
             return Ok(known);
         }
         let mut ahead = Vec::new();
-        (&mut self.reader).take(SAMPLE_BYTES).read_to_end(&mut ahead)?;
-        let guessed = guess(&[&self.bytes, &b"\n"[..], &ahead].concat());
+        (&mut self.reader).take(SAMPLE_BYTES as u64).read_to_end(&mut ahead)?;
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&[&self.bytes, &b"\n"[..], &ahead].concat(), ahead.len() < SAMPLE_BYTES);
+        let guessed = detector.guess(None, Utf8Detection::Allow);
         let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
         self.reader = Box::new(io::Cursor::new(ahead).chain(rest));
-        Ok(self.code_page.insert(guessed))
+        Ok(self.encoding.insert(guessed))
     }
 
     /// `BufRead::lines` has no limit on a line's length, and does not end one at a lone CR.
@@ -125,7 +142,7 @@ fn invalid(cause: String) -> io::Error {
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::WINDOWS_1252;
+    use encoding_rs::*;
 
     use super::*;
 
@@ -144,16 +161,54 @@ mod tests {
             let text = ["café €", "", "end"].join(ending);
             for text in [text.clone(), format!("{text}{ending}")] {
                 let marked = format!("\u{feff}{text}");
-                let mut files = vec![WINDOWS_1252.encode(&text).0.into_owned()];
-                for text in [&text, &marked] {
-                    files.push(text.clone().into_bytes());
-                    files.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-                    files.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-                }
+                let files = [
+                    WINDOWS_1252.encode(&text).0.into_owned(),
+                    text.into_bytes(),
+                    marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                    marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                    marked.into_bytes(),
+                ];
                 for file in files {
                     assert_eq!(read_all(file.clone()).unwrap(), ["café €", "", "end"], "{file:?}");
                 }
             }
+        }
+    }
+
+    #[test]
+    fn a_sentence_in_a_common_code_page_is_read_rightly_however_late_it_comes() {
+        for (encoding, sentence) in [
+            (WINDOWS_1252, "L'entrée de la forêt"),
+            (WINDOWS_1250, "Mały chłopiec może poszedł do domu, ale już nie ma czasu"),
+            (WINDOWS_1251, "старт и конец"),
+            (WINDOWS_1253, "αρχή και τέλος"),
+            (WINDOWS_1254, "başlangıç bitiş dağ kapı ışık yarış"),
+            (WINDOWS_1255, "התחלה סוף"),
+            (WINDOWS_1256, "البداية النهاية"),
+            (SHIFT_JIS, "はじめ おわり"),
+            (GBK, "游戏现在开始，然后结束"),
+            (BIG5, "遊戲現在開始，然後結束"),
+            (EUC_KR, "시작 종료"),
+        ] {
+            let text = format!("{}{sentence}\r\n", format!("{:1000}\n", "a").repeat(1100));
+            let lines = read_all(encoding.encode(&text).0.into_owned()).unwrap();
+            assert_eq!(lines.last().unwrap(), sentence);
+        }
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_read_has_its_line_and_its_cause() {
+        let unmarked = Vec::from_iter("a\nb".encode_utf16().flat_map(u16::to_le_bytes));
+        for (file, start) in [
+            (
+                &unmarked[..],
+                "line 1 is binary data, or else UTF-32 or UTF-16 with no byte-order mark",
+            ),
+            (b"caf\xe9 au lait\ncaf\xc3\xa9 noir", "line 2 does not read as "),
+            (b"\xef\xbb\xbfa\ncaf\xe9", "line 2 does not read as UTF-8"),
+        ] {
+            let error = read_all(file.to_vec()).unwrap_err().to_string();
+            assert!(error.starts_with(start), "{error}");
         }
     }
 

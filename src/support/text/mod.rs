@@ -1,6 +1,5 @@
 //! Reads the text files that people write, and puts their text safely into messages.
 
-mod encoding;
 mod lines;
 pub(crate) mod records;
 pub(crate) mod spreadsheet;

@@ -69,7 +69,7 @@ fn a_legacy_code_page_is_read_and_named_in_one_line() {
     for (encoding, [a, b]) in [
         (encoding_rs::WINDOWS_1251, ["старт", "конец"]),
         (encoding_rs::SHIFT_JIS, ["開始", "表示"]),
-        (encoding_rs::WINDOWS_1252, ["naïve", "fin"]),
+        (encoding_rs::WINDOWS_1252, ["entrée", "forêt"]),
     ] {
         let table = format!("state,on_none,outcome\r\n{a},{b},\r\n{b},,win\r\n");
         let script = format!(
