@@ -10,8 +10,8 @@ use anyhow::{Context, Result, bail};
 use crate::support::finder::Finder;
 use crate::support::text::{composed, counted, quoted};
 
-const IMAGE_EXTENSIONS: [&str; 12] =
-    ["jpg", "jpeg", "png", "apng", "tif", "tiff", "webp", "exr", "tga", "bmp", "dpx", "gif"];
+const IMAGE_EXTENSIONS: [&str; 13] =
+    ["jpg", "jpeg", "png", "apng", "tif", "tiff", "webp", "exr", "tga", "bmp", "dpx", "gif", "ico"];
 /// File managers leave these in any folder of pictures.
 const CLUTTER: [&str; 2] = ["thumbs.db", "desktop.ini"];
 const LISTED_CLASHES: usize = 20;
@@ -55,14 +55,40 @@ pub(crate) fn find_run(finder: &mut Finder, name: &str) -> Result<(Vec<PathBuf>,
         Some(_) => finder.respell(Path::new(folder)).map(|folder| folder.join(last)),
         None => finder.respell(Path::new(name)).filter(|path| path.is_dir() && !name.is_empty()),
     };
-    let Sequence { files, unread } =
-        find(&[source.with_context(|| finder.missing_with_hint(name))?])?;
+    let source = source.with_context(|| finder.missing_with_hint(name))?;
+    let Sequence { files, unread } = find(std::slice::from_ref(&source))?;
+    if !unread.is_empty() {
+        check_no_frame_is_unread(&source, &files)?;
+    }
     let numbers = Vec::from_iter(files.keys().copied());
     if let Some(gap) = numbers.windows(2).find(|pair| pair[0] + 1 != pair[1]) {
         let (name, lacking, had) = (quoted(name), gap[0] + 1, as_ranges(&numbers));
         bail!("{name} lacks frame {lacking}, and has {had}; add the missing images");
     }
     Ok((files.into_values().collect(), unread))
+}
+
+/// Fails if a file that is no image is named as the frame just before or after the others. A frame
+/// that is missing between them is found as a gap.
+fn check_no_frame_is_unread(folder: &Path, frames: &BTreeMap<i64, PathBuf>) -> Result<()> {
+    let files = list(folder)?;
+    let images = files.iter().filter(|(name, _)| is_image(name));
+    let stems = HashSet::<&str>::from_iter(images.filter_map(|(name, _)| Some(split(name)?.0)));
+    let is_next_to_a_frame = |number: i64| {
+        let mut neighbours = [number.saturating_sub(1), number.saturating_add(1)].into_iter();
+        !frames.contains_key(&number) && neighbours.any(|other| frames.contains_key(&other))
+    };
+    for (name, path) in files.iter().filter(|(_, path)| path.is_file()) {
+        if split(name).is_some_and(|(stem, _)| stems.contains(stem))
+            && last_number(name, |stem| stems.contains(stem)).is_some_and(is_next_to_a_frame)
+        {
+            bail!(
+                "{} is named as a frame, but is no image that can be read; convert it to PNG, or move it away",
+                path.display()
+            );
+        }
+    }
+    Ok(())
 }
 
 fn files_of(

@@ -205,6 +205,67 @@ fn sounds_play_on_entry_on_exit_and_while_inside() {
 }
 
 #[test]
+fn a_callers_loops_play_on_through_calls_unless_the_called_scene_stills_them() {
+    let workspace = story(
+        "groups.g = { scenes = ['a', 'c'], loops = ['tone:200'], enter_sound = 'tone:900', exit_sound = 'tone:900' }\n[scenes]\n\
+         a = { seconds = 1.5, loops = ['tone:500'], outcome = 'win', choices = [{ control = 'left', from = 0.9, to = 1, call = 'b' }] }\n\
+         b = { seconds = 1.5, loops = ['tone:700'], choices = [{ control = 'left', from = 0.9, to = 1, call = 'c' }] }\n\
+         c = { seconds = 1, loops = [{ file = 'tone:500', gain = 0 }] }",
+    );
+    assert_eq!(
+        visits(&workspace, "left 99", "--audio out.wav"),
+        "a:0-9 b:0-9 c:0-9 b:10-14 a:10-14"
+    );
+    let [sound, _] = workspace.read_wav("out.wav");
+    let heard = |tenths: usize| {
+        let part = &sound[tenths * 4800..][..4800];
+        Vec::from_iter(
+            [200, 500, 700, 900].into_iter().filter(|&it| level_at(part, it.into()) > 0.03),
+        )
+    };
+    let all = vec![200, 500, 700];
+    assert_eq!([11, 21, 31, 37].map(heard), [all.clone(), vec![200, 700], all, vec![200, 500]]);
+}
+
+#[test]
+fn sounds_and_prompts_past_a_limit_are_refused_and_not_cut_short() {
+    let workspace = Workspace::new();
+    workspace.write("a.jpg", flat_jpeg([9; 3]));
+    let tones = Vec::from_iter((100..357).map(|hertz| format!("'tone:{hertz}'"))).join(",");
+    let prompted = format!(
+        "choices = [{{ control = 'left', goto = 'a', prompt = '{}' }}]",
+        "word ".repeat(99)
+    );
+    for (keys, cause) in [
+        (
+            format!("enter_sound = [{tones}]"),
+            "line 5: the sounds that start together in scene \"a\" pass the limit of 256",
+        ),
+        (prompted.clone(), "line 8: this prompt does not fit"),
+        (format!("{prompted}\nclip = 'a.jpg'"), "line 8: this prompt does not fit"),
+    ] {
+        workspace.write(
+            "story.toml",
+            format!("{HEAD}[scenes.a]\nseconds = 0.2\noutcome = 'win'\n{keys}"),
+        );
+        assert_has(&workspace.fail("story story.toml -o game.muto"), cause);
+    }
+}
+
+#[test]
+fn a_window_is_counted_in_ticks_of_the_rate_that_the_clips_give() {
+    let workspace = Workspace::new();
+    (0..10).for_each(|at| workspace.write(&format!("{at}.jpg"), flat_jpeg([9; 3])));
+    build(
+        &workspace,
+        "start = 'a'\ncontrols = ['none', 'left']\n[scenes]\nb = { seconds = 0.1, outcome = 'win' }\n\
+         a = { clip = '#.jpg', clip_fps = 50, outcome = 'lose', choices = [{ control = 'left', from = 0.14, to = 0.16, goto = 'b' }] }",
+    );
+    assert_eq!(visits(&workspace, "left 99", ""), "a:0-7 b:0-4");
+    workspace.run("story story.toml --map");
+}
+
+#[test]
 fn every_fault_has_its_line_and_a_suggestion() {
     let workspace = Workspace::new();
     workspace.write("door.jpg", "");

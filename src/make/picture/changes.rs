@@ -1,6 +1,7 @@
-//! Tells the user what was done to their images, and what in them was ignored.
+//! Tells the user what was done to their images.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
@@ -12,8 +13,15 @@ pub(crate) enum Change {
     Converted(&'static str),
     /// What else was done to it.
     Noted(String),
-    /// What may have come out wrong, and how to mend that.
-    Doubted(String),
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Converted(reason) => write!(f, "{reason}, converted to high-quality JPEG"),
+            Self::Noted(text) => f.write_str(text),
+        }
+    }
 }
 
 /// One message for each kind of change, however many files it touched.
@@ -45,13 +53,7 @@ impl Changes {
                 0 => first.clone(),
                 others => format!("{first} and {}", counted(others, "other frame")),
             };
-            match change {
-                Change::Converted(reason) => {
-                    progress.notice(&format!("{files}: {reason}, converted to high-quality JPEG"));
-                }
-                Change::Noted(text) => progress.notice(&format!("{files}: {text}")),
-                Change::Doubted(text) => progress.warning(&format!("{files}: {text}")),
-            }
+            progress.notice(&format!("{files}: {change}"));
         }
     }
 }

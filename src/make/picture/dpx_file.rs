@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use image::metadata::Orientation;
 
 use super::tagged::{Colours, Tagged};
@@ -25,10 +25,11 @@ pub(super) fn read(path: &Path, file: &[u8]) -> Result<Tagged> {
         3 => Orientation::Rotate180,
         _ => Orientation::NoTransforms,
     });
-    // Many writers call ordinary pictures linear, so viewers ignore that.
-    let colours = match byte(TRANSFER) {
-        1 | 3 => Colours::Unknown("logarithmic curve".to_owned()),
-        _ => Colours::SRGB,
-    };
-    Ok(Tagged { image, colours, is_premultiplied: false })
+    // Many writers call ordinary pictures linear, so viewers heed only the logarithmic curves.
+    if matches!(byte(TRANSFER), 1 | 3) {
+        bail!(
+            "it has a logarithmic curve, and only its grade can say how that looks; export it as BT.709 or sRGB"
+        );
+    }
+    Ok(Tagged { image, colours: Colours::SRGB, is_premultiplied: false })
 }

@@ -7,7 +7,8 @@ use exr::block::reader::ChunksReader;
 use exr::meta::attribute::SampleType;
 use exr::meta::header::Header;
 use exr::prelude::f16;
-use image::Rgb32FImage;
+use glam::{UVec2, Vec2, Vec4};
+use image::{Rgba, Rgba32FImage};
 
 use super::changes::Change;
 use super::exr_layers::{self, Layer};
@@ -20,19 +21,17 @@ const WIDEST_DATA: usize = 1 << 15;
 
 pub(super) fn read(file: &[u8], wanted: Option<&str>, changes: &mut Vec<Change>) -> Result<Tagged> {
     let reader = exr::block::read(Cursor::new(file), false)?;
-    let Layer { part, channels, .. } = exr_layers::choose(reader.headers(), wanted, changes)?;
+    let Layer { part, channels, alpha, .. } =
+        exr_layers::choose(reader.headers(), wanted, changes)?;
     let header = reader.headers()[part].clone();
     let window = header.shared_attributes.display_window;
     check_size(window.size.0.try_into()?, window.size.1.try_into()?)?;
     if header.layer_size.0.max(header.layer_size.1) > WIDEST_DATA {
         bail!("its data window is past the limit of {WIDEST_DATA} pixels a side");
     }
-    if (header.shared_attributes.pixel_aspect - 1.0).abs() > 0.01 {
-        changes.push(Change::Doubted(
-            "its pixels are not square, but are shown so; render it with an aspect of 1".to_owned(),
-        ));
-    }
-    let mut image = Rgb32FImage::new(window.size.0 as u32, window.size.1 as u32);
+    let empty = Rgba([0.0, 0.0, 0.0, if alpha.is_some() { 0.0 } else { 1.0 }]);
+    let mut image = Rgba32FImage::from_pixel(window.size.0 as u32, window.size.1 as u32, empty);
+    let channels = Vec::from_iter(channels.into_iter().chain(alpha));
     let data = header.own_attributes.layer_position;
     let [left, top] = [(data.0, window.position.0), (data.1, window.position.1)]
         .map(|(data, window)| i64::from(data) - i64::from(window));
@@ -57,26 +56,47 @@ pub(super) fn read(file: &[u8], wanted: Option<&str>, changes: &mut Vec<Change>)
                 for (x, sample) in (left + start.0 as i64..).zip(samples?) {
                     let pixel =
                         u32::try_from(x).ok().and_then(|x| image.get_pixel_mut_checked(x, y));
-                    let values = pixel.into_iter().flat_map(|pixel| &mut pixel.0).zip(channels);
+                    let values = pixel.into_iter().flat_map(|pixel| &mut pixel.0).zip(&channels);
                     values
-                        .filter(|(_, from)| *from == channel)
+                        .filter(|(_, from)| **from == channel)
                         .for_each(|(value, _)| *value = sample);
                 }
             }
             Ok(())
         })
         .context("its pixels are damaged, or packed in a rare way; save it with ZIP compression")?;
-    // Its colours are multiplied by alpha, so leaving that out puts them over black.
-    Ok(Tagged { image: image.into(), colours: colours(&header), is_premultiplied: true })
+    let aspect = header.shared_attributes.pixel_aspect;
+    if (aspect - 1.0).abs() > 0.01 {
+        image = with_square_pixels(&image, aspect)?;
+        changes
+            .push(Change::Noted("its pixels were not square, and are stretched to be".to_owned()));
+    }
+    Ok(Tagged { image: image.into(), colours: colours(&header)?, is_premultiplied: true })
+}
+
+/// `aspect` is a pixel's width over its height. The picture only ever grows, so no detail is lost.
+/// The `image` crate's own resizing would clip light to the range from 0 to 1.
+fn with_square_pixels(image: &Rgba32FImage, aspect: f32) -> Result<Rgba32FImage> {
+    let old = UVec2::from(image.dimensions());
+    let new = (old.as_vec2() * Vec2::new(aspect, aspect.recip()).max(Vec2::ONE)).round().as_uvec2();
+    check_size(new.x, new.y)?;
+    let pixel = |at: UVec2| Vec4::from(image[at.min(old - 1).into()].0);
+    Ok(Rgba32FImage::from_fn(new.x, new.y, |x, y| {
+        let middle = (UVec2::new(x, y).as_vec2() + 0.5) * old.as_vec2() / new.as_vec2();
+        let place = (middle - 0.5).max(Vec2::ZERO);
+        let between = pixel(place.as_uvec2())
+            .lerp(pixel(place.ceil().as_uvec2()), place.fract().max_element());
+        Rgba(between.into())
+    }))
 }
 
 /// OpenEXR's colours are absolute, unless the file names the neutral that the eye has adapted to.
-fn colours(header: &Header) -> Colours {
+fn colours(header: &Header) -> Result<Colours> {
     let stated = header.shared_attributes.chromaticities;
     let primaries = stated.map_or(BT709, |stated| {
         [stated.red, stated.green, stated.blue, stated.white].map(|point| [point.0, point.1])
     });
     let neutral =
         header.own_attributes.adopted_neutral.map_or(BT709[3], |point| [point.0, point.1]);
-    Colours::or_unknown(Space::new(primaries, neutral, Transfer::Gamma(1.0)), "chromaticities")
+    Colours::of_space(Space::new(primaries, neutral, Transfer::Gamma(1.0)), "chromaticities")
 }

@@ -1,6 +1,6 @@
 //! Finds the layers of an EXR, across its parts, and chooses the one to show.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use exr::meta::header::Header;
 use indexmap::IndexMap;
 
@@ -33,6 +33,8 @@ pub(super) struct Layer {
     pub part: usize,
     /// The numbers of those that give red, green and blue.
     pub channels: [usize; 3],
+    /// The number of the channel that gives alpha.
+    pub alpha: Option<usize>,
 }
 
 pub(super) fn choose(
@@ -59,13 +61,10 @@ pub(super) fn choose(
     let layer = beauty.or(pictures().next()).with_context(|| {
         format!("it has no channels named R, G and B, or Y; {listed}. Save one layer as RGB or, {choice}")
     })?;
-    let shown = format!("its layer {} is shown", quoted(&layer.name));
     if beauty.is_none() && pictures().count() > 1 {
-        changes.push(Change::Doubted(format!(
-            "none is named as the beauty pass, so {shown}; {listed}; {choice}"
-        )));
+        bail!("no layer is named as the beauty pass; {listed}. Save one layer alone or, {choice}");
     } else if layers.len() > 1 && !layer.name.is_empty() {
-        changes.push(Change::Noted(shown));
+        changes.push(Change::Noted(format!("its layer {} is shown", quoted(&layer.name))));
     }
     Ok(layer.clone())
 }
@@ -99,7 +98,14 @@ fn layers_of((part, header): (usize, &Header)) -> Vec<Layer> {
             None => prefix,
         };
         let picture = colour.or(luminance);
-        Layer { name, is_picture: picture.is_some(), part, channels: picture.unwrap_or(data) }
+        let alpha = find("a").or(find("alpha")).filter(|_| picture.is_some());
+        Layer {
+            name,
+            is_picture: picture.is_some(),
+            part,
+            channels: picture.unwrap_or(data),
+            alpha,
+        }
     };
     by_prefix.into_iter().map(layer).collect()
 }

@@ -42,7 +42,7 @@ pub(super) fn load(file: &[u8], changes: &mut Vec<Change>) -> Result<Content> {
         Colours::Rgb => "RGB JPEG",
         _ if !markers.has_ordinary_sampling() => "JPEG with unusual chroma sampling",
         _ if orientation != Orientation::NoTransforms => "JPEG turned by its Exif orientation",
-        _ if !stated.is_kept(changes) => "JPEG with a colour profile",
+        _ if !stated.is_srgb()? => "JPEG with a colour profile",
         _ => {
             return Ok(Content::Jpeg {
                 size: [markers.width, markers.height],

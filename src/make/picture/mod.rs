@@ -5,9 +5,11 @@ mod changes;
 mod dpx_file;
 mod exr_file;
 mod exr_layers;
+mod ico_file;
 mod jpeg_file;
 mod loaded;
 mod markers;
+mod movie_file;
 mod original;
 mod profile;
 mod raster;
@@ -17,7 +19,7 @@ mod tiff_file;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use image::{DynamicImage, RgbImage, RgbaImage};
 
 use crate::pack::StoredFrame;
@@ -26,6 +28,7 @@ use crate::playback::planes::Planes;
 use crate::support::panics::guarded;
 pub(crate) use changes::{Change, Changes};
 use loaded::{Content, read_file};
+pub(crate) use movie_file::movie_profile;
 pub(crate) use original::{FAITHFUL_QUALITY, Original, is_faithful};
 pub(crate) use space::Space;
 pub(crate) use tagged::{Colours, Tagged};
@@ -48,32 +51,33 @@ fn load(path: &Path, layer: Option<&str>, changes: &mut Vec<Change>) -> Result<C
     let opaque = |tagged: Tagged, name, changes: &mut _| {
         Ok(Content::Pixels(tagged.into_pixels(changes)?, name))
     };
-    load_as(path, layer, changes, Ok, opaque)
+    load_as(path, &read_file(path)?, layer, changes, Ok, opaque)
 }
 
 /// The content decides the format, whatever the file is called. `other` is given the format's name.
 fn load_as<T>(
     path: &Path,
+    file: &[u8],
     layer: Option<&str>,
     changes: &mut Vec<Change>,
     jpeg: impl FnOnce(Content) -> Result<T>,
     other: impl FnOnce(Tagged, &'static str, &mut Vec<Change>) -> Result<T>,
 ) -> Result<T> {
-    let file = read_file(path)?;
     guarded(|| {
         let (tagged, name) = match file.first_chunk::<4>() {
-            Some([0xFF, 0xD8, ..]) => return jpeg(jpeg_file::load(&file, changes)?),
-            Some(b"\x76\x2f\x31\x01") => (exr_file::read(&file, layer, changes), "EXR"),
-            Some(b"SDPX" | b"XPDS") => (dpx_file::read(path, &file), "DPX"),
+            Some([0xFF, 0xD8, ..]) => return jpeg(jpeg_file::load(file, changes)?),
+            Some(b"\x76\x2f\x31\x01") => (exr_file::read(file, layer, changes), "EXR"),
+            Some(b"SDPX" | b"XPDS") => (dpx_file::read(path, file), "DPX"),
+            Some(ico_file::SIGNATURE) => (ico_file::read(file), "ICO"),
             _ => {
-                let (format, name) = raster::format_of(&file).context(
-                    "it is not a JPEG, PNG, TIFF, WebP or EXR image, nor a TGA, BMP, DPX or GIF; `ffmpeg -i FILE NEW.png` converts most others",
+                let (format, name) = raster::format_of(file).context(
+                    "it is not a JPEG, PNG, TIFF, WebP or EXR image, nor a TGA, BMP, DPX, ICO or GIF; `ffmpeg -i FILE NEW.png` converts most others",
                 )?;
-                let tagged = raster::read(&file, format);
-                if tagged.is_ok() && animation::has_several_pictures(&file, format) {
-                    changes.push(Change::Doubted(
-                        "it is animated, and only its first picture is used; make it a story's clip, or split it into numbered images".to_owned(),
-                    ));
+                let tagged = raster::read(file, format);
+                if tagged.is_ok() && animation::has_several_pictures(file, format) {
+                    bail!(
+                        "it is animated, and one picture is wanted here; split it into numbered images with `ffmpeg -i FILE %04d.png`"
+                    );
                 }
                 (tagged, name)
             }
@@ -91,12 +95,23 @@ pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
 /// For a sprite or an icon. Its alpha is straight.
 pub(crate) fn with_alpha(path: &Path, changes: &mut Vec<Change>) -> Result<RgbaImage> {
     let opaque = |content| Ok(DynamicImage::from(decoded(content)?).into_rgba8());
-    load_as(path, None, changes, opaque, |tagged, _, changes| tagged.into_rgba(changes))
+    let file = read_file(path)?;
+    let mut image = load_as(path, &file, None, changes, opaque, |tagged, _, changes| {
+        tagged.into_rgba(changes)
+    })?;
+    raster::restore_bmp_alpha(&file, &mut image);
+    Ok(image)
 }
 
-/// A game's icon, at a size that any window system takes.
+/// A game's icon, at a size that any window system takes. An icon stands still, so an animation gives its first picture.
 pub(crate) fn icon(path: &Path) -> Result<RgbaImage> {
-    let image = with_alpha(path, &mut Vec::new()).with_context(|| path.display().to_string())?;
+    let mut first = None;
+    let read = animation::read(path, |picture, _| {
+        first = Some(picture.into_rgba(&mut Vec::new())?);
+        Ok(false)
+    });
+    let image = read.and_then(|()| first.map_or_else(|| with_alpha(path, &mut Vec::new()), Ok));
+    let image = image.with_context(|| path.display().to_string())?;
     Ok(crate::support::canvas::shrunk(image, ICON_SIDE))
 }
 

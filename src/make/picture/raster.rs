@@ -1,9 +1,9 @@
-//! Reads the formats that the `image` crate has: PNG, TIFF, WebP, GIF, BMP and TGA.
+//! Reads the formats that the `image` crate has: PNG, TIFF, WebP, GIF, BMP, TGA and the bitmaps in an ICO.
 
 use std::io::Cursor;
 
 use anyhow::Result;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbaImage};
 
 use super::loaded::{LARGEST_FILE, check_size};
 use super::space::{BT709, Space, Transfer};
@@ -36,18 +36,28 @@ pub(super) fn format_of(file: &[u8]) -> Option<(ImageFormat, &'static str)> {
 }
 
 pub(super) fn read(file: &[u8], format: ImageFormat) -> Result<Tagged> {
-    let (image, profile) = match decode(file, format) {
+    if format == ImageFormat::Tiff
+        && let Some(image) = tiff_file::read_inks(file)?
+    {
+        return Ok(Tagged {
+            image,
+            colours: Colours::SRGB,
+            is_premultiplied: tiff_file::is_premultiplied(file),
+        });
+    }
+    let (mut image, profile) = match decode(file, format) {
         Err(error) if format == ImageFormat::Tiff && is_unsupported(&error) => {
             (tiff_file::read_rare(file)?, None)
         }
         decoded => decoded?,
     };
+    let alpha_kind = tga_alpha_kind(file).filter(|_| format == ImageFormat::Tga);
+    if alpha_kind.is_some_and(|kind| TGA_NOT_ALPHA.contains(&kind)) {
+        image = image.into_rgb8().into();
+    }
     let is_premultiplied = match format {
         ImageFormat::Tiff => tiff_file::is_premultiplied(file),
-        // An alpha that means nothing is left out, just as one that has been applied is.
-        ImageFormat::Tga => tga_alpha_kind(file)
-            .is_some_and(|kind| kind == TGA_PREMULTIPLIED || TGA_NOT_ALPHA.contains(&kind)),
-        _ => false,
+        _ => alpha_kind == Some(TGA_PREMULTIPLIED),
     };
     let colours = match format {
         ImageFormat::Png => png_colours(file, profile)?,
@@ -56,6 +66,27 @@ pub(super) fn read(file: &[u8], format: ImageFormat) -> Result<Tagged> {
         _ => Colours::of_profile(profile),
     };
     Ok(Tagged { image, colours, is_premultiplied })
+}
+
+/// Gives a 32-bit BMP the alpha in its pixels' fourth bytes, where its header calls them unused.
+/// Pillow and ffmpeg write alpha so. Any other file, or one whose fourth bytes are all 0, is left as it is.
+pub(super) fn restore_bmp_alpha(file: &[u8], image: &mut RgbaImage) -> Option<()> {
+    let word = |at: usize| Some(i32::from_le_bytes(*file.get(at..)?.first_chunk()?));
+    // One plane, 32 bits for each pixel, and no compression or masks.
+    if !file.starts_with(b"BM") || file.get(26..34)? != [1, 0, 32, 0, 0, 0, 0, 0] {
+        return None;
+    }
+    let pixels = file.get(usize::try_from(word(10)?).ok()?..)?.get(..image.len())?;
+    pixels.as_chunks::<4>().0.iter().find(|pixel| pixel[3] > 0)?;
+    let mut rows = Vec::from_iter(pixels.chunks_exact(4 * image.width() as usize));
+    let is_bottom_up = word(22)? > 0;
+    if is_bottom_up {
+        rows.reverse();
+    }
+    for (pixel, stored) in image.pixels_mut().zip(rows.iter().flat_map(|row| row.chunks(4))) {
+        pixel[3] = stored[3];
+    }
+    Some(())
 }
 
 pub(super) fn limits() -> Limits {
@@ -87,10 +118,7 @@ fn png_colours(file: &[u8], profile: Option<Vec<u8>>) -> Result<Colours> {
     let info = reader.info();
     if let Some(points) = info.coding_independent_code_points {
         let space = Space::numbered(points.color_primaries, points.transfer_function);
-        return Ok(Colours::or_unknown(
-            space.filter(|_| points.is_video_full_range_image),
-            "cICP chunk",
-        ));
+        return Colours::of_space(space.filter(|_| points.is_video_full_range_image), "cICP chunk");
     } else if profile.is_some() {
         return Ok(Colours::of_profile(profile));
     }
@@ -105,7 +133,7 @@ fn png_colours(file: &[u8], profile: Option<Vec<u8>>) -> Result<Colours> {
         }
         _ => Transfer::Srgb,
     };
-    Ok(Colours::or_unknown(Space::new(primaries, primaries[3], transfer), "cHRM chunk"))
+    Colours::of_space(Space::new(primaries, primaries[3], transfer), "cHRM chunk")
 }
 
 fn tga_alpha_kind(file: &[u8]) -> Option<u8> {

@@ -14,9 +14,10 @@ const D65: [f32; 2] = [0.3127, 0.329];
 const ILLUMINANT_C: [f32; 2] = [0.31, 0.316];
 pub(super) const BT709: Primaries = [[0.64, 0.33], [0.3, 0.6], [0.15, 0.06], D65];
 const BT601: Primaries = [[0.63, 0.34], [0.31, 0.595], [0.155, 0.07], D65];
+const EBU3213: Primaries = [[0.63, 0.34], [0.295, 0.605], [0.155, 0.077], D65];
 
 /// Each has its number in H.273, which PNG and ICC use too, and its name in ffprobe.
-const PRIMARIES: [(u8, &str, Primaries); 11] = [
+const PRIMARIES: [(u8, &str, Primaries); 12] = [
     (1, "bt709", BT709),
     (2, "unknown", BT709),
     (4, "bt470m", [[0.67, 0.33], [0.21, 0.71], [0.14, 0.08], ILLUMINANT_C]),
@@ -27,7 +28,8 @@ const PRIMARIES: [(u8, &str, Primaries); 11] = [
     (9, "bt2020", [[0.708, 0.292], [0.17, 0.797], [0.131, 0.046], D65]),
     (11, "smpte431", [[0.68, 0.32], [0.265, 0.69], [0.15, 0.06], [0.314, 0.351]]),
     (12, "smpte432", [[0.68, 0.32], [0.265, 0.69], [0.15, 0.06], D65]),
-    (22, "ebu3213", [[0.63, 0.34], [0.295, 0.605], [0.155, 0.077], D65]),
+    (22, "ebu3213", EBU3213),
+    (22, "jedec-p22", EBU3213),
 ];
 /// The curves of ordinary video are those of cameras. Players show their values as they are.
 const TRANSFERS: [(u8, &str, Transfer); 14] = [
@@ -126,10 +128,10 @@ impl Space {
             brightest = brightest.max(light.max_element());
             Rgb(light.to_array().map(encode))
         };
-        let is_float = matches!(image, DynamicImage::ImageRgb32F(_));
+        let is_float = matches!(image, DynamicImage::ImageRgba32F(_));
         let pixels = match image {
-            DynamicImage::ImageRgb32F(linear) if self.transfer == Transfer::Gamma(1.0) => {
-                RgbImage::from_fn(width, height, |x, y| shown(linear[(x, y)].0.into()))
+            DynamicImage::ImageRgba32F(linear) if self.transfer == Transfer::Gamma(1.0) => {
+                RgbImage::from_fn(width, height, |x, y| shown(Vec3::from_slice(&linear[(x, y)].0)))
             }
             image => {
                 let levels = (0..=u16::MAX).map(|level| f32::from(level) / LEVELS);

@@ -1,13 +1,12 @@
 //! Pixels as a file holds them, with what it says of their colours and their alpha.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use image::{DynamicImage, RgbImage, RgbaImage};
 
 use super::changes::Change;
 use super::profile::Profile;
 use super::space::{RECOLOURED, Space};
 use crate::make::encode::is_grey;
-use crate::support::canvas::straight;
 
 pub(crate) struct Tagged {
     /// Upright.
@@ -22,49 +21,56 @@ pub(crate) enum Colours {
     Space(Space),
     /// In ICC's format.
     Profile(Vec<u8>),
-    /// With what it is that cannot be converted.
-    Unknown(String),
 }
 
 impl Colours {
     pub(super) const SRGB: Self = Self::Space(Space::SRGB);
 
-    /// `stated` says where the file states it.
-    pub(crate) fn or_unknown(space: Option<Space>, stated: impl Into<String>) -> Self {
-        space.map_or_else(|| Self::Unknown(stated.into()), Self::Space)
+    /// Fails for a space that is not known. `stated` says where the file states it.
+    pub(super) fn of_space(space: Option<Space>, stated: &str) -> Result<Self> {
+        space.map(Self::Space).with_context(|| cannot_apply(stated))
     }
 
     pub(super) fn of_profile(profile: Option<Vec<u8>>) -> Self {
         profile.map_or(Self::SRGB, Self::Profile)
     }
 
-    /// Whether storing pixels as they are is the best that can be done, and what to say of that.
-    pub(super) fn is_kept(&self, changes: &mut Vec<Change>) -> bool {
-        let unknown = match self {
-            Self::Space(space) => return space.is_srgb(),
-            Self::Profile(bytes) => match Profile::of(bytes).filter(|known| known.channels < 4) {
-                Some(profile) => return profile.is_srgb,
-                None => "colour profile",
-            },
-            Self::Unknown(stated) => stated,
-        };
-        changes.push(Change::Doubted(format!(
-            "its {unknown} cannot be applied, so the pixels are shown as sRGB; convert them to sRGB to keep their colours"
-        )));
-        true
+    /// True if the pixels need no conversion. Fails for a profile that cannot be applied.
+    pub(super) fn is_srgb(&self) -> Result<bool> {
+        Ok(match self {
+            Self::Space(space) => space.is_srgb(),
+            Self::Profile(bytes) => {
+                let profile = Profile::of(bytes).with_context(|| cannot_apply("colour profile"))?;
+                // Inks have been converted already, so a profile of inks is left over, and viewers ignore it.
+                profile.is_srgb || profile.channels == 4
+            }
+        })
     }
+}
+
+fn cannot_apply(stated: &str) -> String {
+    format!("its {stated} cannot be applied, so its colours would be wrong; save it as sRGB")
 }
 
 impl Tagged {
     /// In sRGB, with straight alpha.
-    pub(crate) fn into_rgba(self, changes: &mut Vec<Change>) -> Result<RgbaImage> {
-        let (mut rgba, was_premultiplied) = (self.image.to_rgba8(), self.is_premultiplied);
+    pub(crate) fn into_rgba(mut self, changes: &mut Vec<Change>) -> Result<RgbaImage> {
+        // Alpha is taken out in the file's own values, before any curve bends them.
+        if self.is_premultiplied {
+            let mut straight = self.image.into_rgba32f();
+            for pixel in straight.pixels_mut().filter(|pixel| pixel[3] > 0.0) {
+                let alpha = pixel[3].min(1.0);
+                pixel.0[..3].iter_mut().for_each(|value| *value /= alpha);
+            }
+            self.image = straight.into();
+        }
+        let mut rgba = self.image.to_rgba8();
         // Saying so keeps them from being put over black.
         let colours = Self { is_premultiplied: true, ..self }.into_pixels(changes)?;
         for (pixel, colour) in rgba.pixels_mut().zip(colours.pixels()) {
             pixel.0[..3].copy_from_slice(&colour.0);
         }
-        Ok(if was_premultiplied { straight(rgba) } else { rgba })
+        Ok(rgba)
     }
 
     /// In sRGB, over black.
@@ -78,7 +84,7 @@ impl Tagged {
         let profile =
             if let Colours::Profile(bytes) = &colours { Profile::of(bytes) } else { None };
         let mut pixels = match (&colours, profile.as_deref()) {
-            _ if colours.is_kept(changes) => image.into_rgb8(),
+            _ if colours.is_srgb()? => image.into_rgb8(),
             (Colours::Space(space), _) | (_, Some(Profile { hdr: Some(space), .. })) => {
                 space.convert(image, changes)
             }

@@ -3,12 +3,16 @@
 use std::io::Cursor;
 
 use anyhow::{Context, Result, bail};
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer, Rgba32FImage};
 use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
 use super::loaded::check_size;
+use super::profile::Profile;
+
+type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
 
 /// Whether a TIFF's colours are already multiplied by its alpha.
 pub(super) fn is_premultiplied(file: &[u8]) -> bool {
@@ -17,12 +21,36 @@ pub(super) fn is_premultiplied(file: &[u8]) -> bool {
     extra.is_ok_and(|extra| extra.first() == Some(&1))
 }
 
+/// Converts a CMYK TIFF to sRGB by its profile. Returns None for any other, or for one with no profile.
+pub(super) fn read_inks(file: &[u8]) -> Result<Option<DynamicImage>> {
+    let Ok(mut decoder) = open(file) else { return Ok(None) };
+    let channels = match decoder.colortype() {
+        Ok(ColorType::CMYK(_)) => 4,
+        Ok(ColorType::CMYKA(_)) => 5,
+        _ => return Ok(None),
+    };
+    let press = profile(file).and_then(|bytes| Profile::of(&bytes));
+    let Some(press) = press.filter(|press| press.channels == 4) else { return Ok(None) };
+    if is_planar(&mut decoder)? || is_premultiplied(file) {
+        bail!("its inks are stored in planes, or multiplied by alpha; save it as RGB");
+    }
+    let samples = samples(&mut decoder)?;
+    let pixels = samples.chunks_exact(channels);
+    let inks =
+        pixels.clone().flat_map(|pixel| &pixel[..4]).map(|ink| (ink * 65535.0).round() as u16);
+    let colours = press.convert_samples(decoder.dimensions()?.into(), &Vec::from_iter(inks))?;
+    let mut image = DynamicImage::from(colours).into_rgba8();
+    for (pixel, stored) in image.pixels_mut().zip(pixels) {
+        pixel[3] = stored.get(4).map_or(u8::MAX, |alpha| (alpha * 255.0).round() as u8);
+    }
+    upright(image.into(), &mut decoder).map(Some)
+}
+
 /// Grey with alpha, and half floats.
 pub(super) fn read_rare(file: &[u8]) -> Result<DynamicImage> {
-    let mut decoder = Decoder::new(Cursor::new(file))?.with_limits(Limits::unlimited());
+    let mut decoder = open(file)?;
     let (width, height) = decoder.dimensions()?;
-    check_size(width, height)?;
-    let planar = decoder.find_tag_unsigned(Tag::PlanarConfiguration)? == Some(2u16);
+    let planar = is_planar(&mut decoder)?;
     let channels = match decoder.colortype() {
         Ok(ColorType::Gray(_)) => 1,
         Ok(ColorType::Multiband { num_samples: 2, .. }) if !planar => 2,
@@ -32,7 +60,30 @@ pub(super) fn read_rare(file: &[u8]) -> Result<DynamicImage> {
             "its colours are a palette, YCbCr or another rare kind; save it as RGB or grey (in ffmpeg, -pix_fmt rgb24)"
         ),
     };
-    let samples: Vec<f32> = match decoder.read_image()? {
+    let image = with_channels(width, height, channels, &samples(&mut decoder)?)?;
+    upright(image, &mut decoder)
+}
+
+fn open(file: &[u8]) -> Result<Tiff<'_>> {
+    let mut decoder = Decoder::new(Cursor::new(file))?.with_limits(Limits::unlimited());
+    let (width, height) = decoder.dimensions()?;
+    check_size(width, height)?;
+    Ok(decoder)
+}
+
+fn is_planar(decoder: &mut Tiff) -> Result<bool> {
+    Ok(decoder.find_tag_unsigned(Tag::PlanarConfiguration)? == Some(2u16))
+}
+
+fn upright(mut image: DynamicImage, decoder: &mut Tiff) -> Result<DynamicImage> {
+    let stated = decoder.find_tag_unsigned(Tag::Orientation)?.and_then(Orientation::from_exif);
+    image.apply_orientation(stated.unwrap_or(Orientation::NoTransforms));
+    Ok(image)
+}
+
+/// All samples, with 1 for the most that their type holds.
+fn samples(decoder: &mut Tiff) -> Result<Vec<f32>> {
+    Ok(match decoder.read_image()? {
         DecodingResult::U8(samples) => {
             samples.iter().map(|&sample| f32::from(sample) / 255.0).collect()
         }
@@ -42,8 +93,7 @@ pub(super) fn read_rare(file: &[u8]) -> Result<DynamicImage> {
         DecodingResult::F16(samples) => samples.iter().map(|sample| sample.to_f32()).collect(),
         DecodingResult::F32(samples) => samples,
         _ => bail!("its samples are not 8-bit, 16-bit or floats"),
-    };
-    with_channels(width, height, channels, &samples)
+    })
 }
 
 pub(super) fn profile(file: &[u8]) -> Option<Vec<u8>> {

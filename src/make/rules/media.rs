@@ -1,12 +1,12 @@
 //! Converts the sprites and sounds that rules name, each once.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use image::RgbaImage;
+use image::{RgbaImage, imageops};
 
-use crate::make::picture::{self, Changes, animation};
+use crate::make::picture::{self, Change, Changes, animation};
 use crate::make::{sequence, sound, stops_the_job, tone};
 use crate::pack::write::NewRules;
 use crate::pack::{Pack, limits};
@@ -107,11 +107,8 @@ impl<'a> Media<'a> {
                 files
             }
         };
-        for file in stills {
-            let image = picture::with_alpha(&file, &mut changes);
-            self.add_image(image.with_context(|| file.display().to_string())?)?;
-            delays.push(rate.map_or(tick, f64::recip));
-        }
+        self.add_stills(&stills, &mut changes)?;
+        delays.extend(stills.iter().map(|_| rate.map_or(tick, f64::recip)));
         self.changes.note_once(name, &changes);
         let ends = Vec::from_iter(delays.iter().scan(0.0, |end, delay| {
             *end += delay / tick;
@@ -126,6 +123,37 @@ impl<'a> Media<'a> {
             (0..ticks as u32).map(|tick| (first + image_on(tick).min(ends.len() - 1)) as u32);
         self.new.rules.sprites.push(images.collect());
         Ok(self.new.rules.sprites.len() - 1)
+    }
+
+    /// A sprite's images are all drawn at one height. So those that were trimmed to their content
+    /// are centred on a canvas that holds any of them, which keeps their scale.
+    fn add_stills(&mut self, files: &[PathBuf], changes: &mut Vec<Change>) -> Result<()> {
+        let read = |file: &PathBuf, changes: &mut Vec<Change>| {
+            picture::with_alpha(file, changes).with_context(|| file.display().to_string())
+        };
+        // Each file is read twice, since all of them at full size might not fit in memory.
+        let mut width = 0;
+        let mut height = 0;
+        for file in files {
+            self.progress.advance(0)?;
+            let image = read(file, changes)?;
+            width = width.max(image.width());
+            height = height.max(image.height());
+        }
+        for file in files {
+            let image = read(file, &mut Vec::new())?;
+            if image.dimensions() != (width, height) {
+                changes.push(Change::Noted(format!(
+                    "its images differ in size, and each is centred in {width}x{height}"
+                )));
+            }
+            let mut canvas = RgbaImage::new(width, height);
+            let left = (width - image.width().min(width)) / 2;
+            let top = (height - image.height().min(height)) / 2;
+            imageops::replace(&mut canvas, &image, left.into(), top.into());
+            self.add_image(canvas)?;
+        }
+        Ok(())
     }
 
     fn add_image(&mut self, image: RgbaImage) -> Result<()> {

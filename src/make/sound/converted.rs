@@ -70,7 +70,8 @@ pub(super) fn to_wav(path: &Path, wav: &Path) -> Result<bool> {
     if !complaint.is_empty() {
         bail!("it is damaged or truncated: {complaint}");
     }
-    Ok(is_mp4 || !is_padded)
+    // An MP3 comes here only from inside another container, which drops the header that gives its padding.
+    Ok(is_mp4 || !(is_padded || stream.codec_name == "mp3"))
 }
 
 impl Probed {

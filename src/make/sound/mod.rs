@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::pack::write::SoundWriter;
 use crate::pack::{At, SAMPLE_RATE, SoundListing};
@@ -31,10 +31,9 @@ pub(crate) fn store(
     let Decoded { samples, rate, channels, length, is_exact, .. } =
         guarded(|| readers::decode(path, folder, progress))?;
     if looped && !is_exact {
-        progress.warning(&format!(
-            "{} does not say how much silence its encoder added, so it will have a gap as a loop; save it as WAV, FLAC, Ogg or M4A",
-            path.display()
-        ));
+        bail!(
+            "it does not say how much silence its encoder added, so it would have a gap as a loop; export it from its source as WAV, FLAC, Ogg or M4A"
+        );
     }
     let mut input = Input { samples: BufReader::new(samples), looped };
     input.samples.rewind().at(folder)?;

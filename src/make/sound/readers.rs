@@ -155,6 +155,7 @@ fn other(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<bool> {
     };
     out.is_exact &= !is_mp3 || track.delay.is_some_and(|delay| delay > 0);
     let (mut interleaved, mut channels, mut trimmed_away) = (Vec::<f32>::new(), 0, 0);
+    let mut has_skipped_a_frame = false;
     loop {
         let packet = match format.next_packet() {
             Ok(Some(packet)) if packet.track_id == track_id => packet,
@@ -164,7 +165,17 @@ fn other(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<bool> {
             Err(error) => return Err(error).with_context(|| out.damage()),
         };
         let buffer = match decoder.decode(&packet) {
-            Err(Error::DecodeError(_)) if is_mp3 => continue,
+            Err(Error::DecodeError(_)) if is_mp3 => {
+                has_skipped_a_frame = out.length > 0;
+                continue;
+            }
+            // What cannot be decoded before the first frame or after the last is no part of the sound.
+            Ok(_) if has_skipped_a_frame => {
+                bail!(
+                    "{}; to keep it as it is, convert it with `ffmpeg -i FILE NEW.wav`",
+                    out.damage()
+                )
+            }
             result => result.with_context(|| out.damage())?,
         };
         interleaved.resize(buffer.samples_interleaved(), 0.0);

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 
 use super::machine::{Machine, Node, Position};
 use super::script::StoryScript;
+use crate::pack::limits;
 use crate::support::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
@@ -65,7 +66,14 @@ impl<'a> StoryGraph<'a> {
                 graph.report_stranded(faults)?;
             }
         }
-        Ok(graph)
+        for scene in graph.machine.too_loud.iter().map(|&scene| &script.scenes[scene]) {
+            faults.add(scene.line, format!(
+                "the sounds that start together in scene {} pass the limit of {} at once; mix some into one file",
+                quoted(&scene.name),
+                limits::SHOTS_PER_STATE
+            ));
+        }
+        faults.check().map(|()| graph)
     }
 
     pub(super) fn edges(&self, state: usize) -> (u32, &[(u8, u32)]) {

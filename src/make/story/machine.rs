@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::script::{Action, Choice, Ending, Queue, StoryScript};
 use super::variables::Values;
-use crate::pack::Outcome;
+use crate::pack::{Outcome, limits};
 
 /// Where a story stands, apart from its variables. A call returns to one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -44,6 +44,8 @@ pub(super) struct Machine<'a> {
     pub shots: IndexSet<Vec<u32>>,
     /// Scenes that ran out with nowhere to go.
     pub stranded: BTreeSet<usize>,
+    /// Scenes in which more sounds start at once than a pack can hold.
+    pub too_loud: BTreeSet<usize>,
     /// The line of a call that was not offered because calls were too deep.
     pub too_deep: Cell<Option<usize>>,
 }
@@ -63,6 +65,7 @@ impl<'a> Machine<'a> {
             callers: IndexSet::new(),
             shots: IndexSet::from([Vec::new()]),
             stranded: BTreeSet::new(),
+            too_loud: BTreeSet::new(),
             too_deep: Cell::new(None),
         }
     }
@@ -88,6 +91,12 @@ impl<'a> Machine<'a> {
             && self.branch(position, *values).is_none()
             && self.controls_heard(position).next().is_none();
         (is_settled || position.is_over).then_some(outcome)
+    }
+
+    /// The scene that is playing, and then those that wait for a call to return, the latest first.
+    pub(super) fn scenes_under_way(&self, position: Position) -> impl Iterator<Item = usize> {
+        let caller = |position: &Position| Some(self.callers[position.caller? as usize]);
+        std::iter::successors(Some(position), caller).map(|position| position.scene as usize)
     }
 
     /// The controls that may do more than let time pass. No other needs a step of its own.
@@ -184,7 +193,9 @@ impl<'a> Machine<'a> {
         if !shots.is_empty() {
             shots.sort_unstable();
             shots.dedup();
-            shots.truncate(crate::pack::limits::SHOTS_PER_STATE);
+            if shots.len() > limits::SHOTS_PER_STATE {
+                self.too_loud.insert(position.scene as usize);
+            }
             node.shots = self.shots.insert_full(shots).0 as u32;
         }
         node
@@ -234,8 +245,8 @@ impl<'a> Machine<'a> {
     fn start(&mut self, step: &mut Transition, queue: Queue) {
         step.position.queue =
             (queue.len() > 1).then_some((queue.start as u32 + 1, queue.end as u32));
-        let inside = &self.script.scenes[step.position.scene as usize].groups;
-        self.enter(step, self.script.queued[queue.start], inside);
+        let inside = self.groups_of(self.scenes_under_way(step.position));
+        self.enter(step, self.script.queued[queue.start], &inside);
     }
 
     fn enter(&self, step: &mut Transition, number: usize, inside: &[usize]) {
@@ -252,10 +263,16 @@ impl<'a> Machine<'a> {
 
     fn leave(&self, step: &mut Transition, toward: usize) {
         let (script, scene) = (self.script, &self.script.scenes[step.position.scene as usize]);
-        let left =
-            scene.groups.iter().filter(|group| !script.scenes[toward].groups.contains(group));
+        let callers = self.scenes_under_way(step.position).skip(1);
+        let waiting = callers.filter(|_| !script.scenes[toward].forgets_calls);
+        let still_inside = self.groups_of(waiting.chain([toward]));
+        let left = scene.groups.iter().filter(|group| !still_inside.contains(group));
         step.shots.extend(left.flat_map(|&group| &script.groups[group].scope.exit_sounds));
         step.shots.extend(&scene.scope.exit_sounds);
+    }
+
+    fn groups_of(&self, scenes: impl Iterator<Item = usize>) -> Vec<usize> {
+        scenes.flat_map(|scene| &self.script.scenes[scene].groups).copied().collect()
     }
 
     /// With no call to return from, the scene is noted, and goes round.

@@ -14,10 +14,12 @@ mod subtitles;
 mod tests;
 mod variables;
 mod warnings;
+mod windows;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::make::{lettering, rules, stops_the_job};
 use crate::pack::write::Staging;
@@ -29,8 +31,9 @@ use crate::support::progress::Progress;
 use crate::support::text::quoted;
 use crate::support::typeset::Fonts;
 use footage::{Cache, Cut};
-use frames::FrameMaker;
+use frames::{FrameMaker, Frames};
 use graph::StoryGraph;
+use script::StoryScript;
 
 /// The default limit on states. It is reached in seconds, so a script with too many is refused quickly.
 pub(crate) const USUAL_BUDGET: usize = 2_000_000;
@@ -58,8 +61,9 @@ pub(crate) fn build(
     progress: &dyn Progress,
 ) -> Result<Built> {
     let faults = &Faults::of_script(path);
-    let script = &read::read(faults, progress)?;
-    let footage = footage::find(script, faults, progress)?;
+    let mut script = read::read(faults, progress)?;
+    let footage = footage::find(&mut script, faults, progress)?;
+    let script = &script;
     faults.check()?;
     let fonts = &Fonts::new(footage.font.as_deref())?;
     let staging = Staging::new(destination, options.force)?;
@@ -89,17 +93,11 @@ pub(crate) fn build(
         &mut manifest,
         progress,
     )?;
+    check_lettering(script, &frames, fonts, faults)?;
     let overlays = overlays::of(&graph, &footage, &frames);
     store::graph(&graph, (&frames.numbers, overlays), &tracks, folder, &manifest, progress)?;
     staging.publish(&manifest)?;
 
-    let missing = String::from_iter(fonts.missing());
-    if !missing.is_empty() {
-        let (path, missing) = (path.display(), quoted(&missing));
-        progress.warning(&format!(
-            "{path}: no font has {missing}; name one that does, with font = \"FILE\" at the top"
-        ));
-    }
     warnings::report(&graph, &Pack::open(destination)?, &side.join("stuck"), faults, progress)?;
     let built = Built {
         scenes: script.scenes.len(),
@@ -119,7 +117,12 @@ pub(crate) fn draw_map(
     progress: &dyn Progress,
 ) -> Result<Vec<u8>> {
     let faults = Faults::of_script(path);
-    let script = read::read(&faults, progress)?;
+    let mut script = read::read(&faults, progress)?;
+    // Windows can be checked only where the frame rate does not depend on the media.
+    if script.has_own_rate || script.scenes.iter().all(|scene| scene.clip.is_none()) {
+        let fps = script.manifest.fps;
+        windows::settle(&mut script, fps, &faults);
+    }
     let inputs = if map.is_file() { footage::files(&script, path) } else { Vec::new() };
     if let Some((line, _)) = inputs.iter().find(|(_, file)| is_same_plain_file(map, file)) {
         faults
@@ -128,6 +131,29 @@ pub(crate) fn draw_map(
     faults.check()?;
     let font = script.font.as_ref().and_then(|font| Finder::beside(path).find(&font.name));
     draw::map::draw(&script, &Fonts::new(font.as_deref())?, is_svg)
+}
+
+/// Refuses frames in which a letter is missing, or a prompt is cut short.
+fn check_lettering(
+    script: &StoryScript,
+    frames: &Frames,
+    fonts: &Fonts,
+    faults: &Faults,
+) -> Result<()> {
+    let cut = frames.buttons.iter().flatten().filter(|button| button.is_cut_short);
+    for line in BTreeSet::from_iter(cut.map(|button| script.choices[button.choices[0]].line)) {
+        faults.add(line, "this prompt does not fit into the picture; shorten it");
+    }
+    faults.check()?;
+    let missing = String::from_iter(fonts.missing());
+    if !missing.is_empty() {
+        bail!(
+            "{}: no font has {}, which a card or a prompt needs; name one that does, with font = \"FILE\" at the top",
+            faults.path().display(),
+            quoted(&missing)
+        );
+    }
+    Ok(())
 }
 
 /// Gives each scene's place among the cache's clips.

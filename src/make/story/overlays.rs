@@ -18,14 +18,14 @@ pub(super) struct Overlays {
 }
 
 pub(super) fn of(graph: &StoryGraph, footage: &Footage, frames: &Frames) -> Overlays {
-    let (script, tick) = (graph.machine.script, graph.machine.script.manifest.fps.tick_seconds());
+    let script = graph.machine.script;
     let mut all = IndexMap::from([(("", "", None, Vec::new(), false), Overlay::default())]);
     let (mut numbers, mut endings) = (Vec::new(), IndexSet::new());
     for (state, (node, &frame)) in graph.nodes.iter().zip(&frames.numbers).enumerate() {
         let number = node.position.scene as usize;
         let scene = &script.scenes[number];
-        let seconds = footage.start_of(number) + f64::from(node.position.tick) * tick;
-        let subtitle = footage.subtitles[number].as_ref().map_or("", |file| file.at(seconds));
+        let tick = footage.first_tick(number, script.manifest.fps) + node.position.tick;
+        let subtitle = footage.subtitles[number].as_ref().map_or("", |file| file.at(tick));
         let caption = if scene.clip.is_some() { scene.text.as_str() } else { "" };
         let ending = graph.machine.outcome(node).and(scene.ending_name.as_deref());
         endings.extend(ending.filter(|_| state < graph.reachable));
@@ -66,7 +66,7 @@ fn targets(graph: &StoryGraph, node: &Node, buttons: &[Button]) -> Vec<Target> {
     };
     let has_clip = script.scenes[node.position.scene as usize].clip.is_some();
     let kind = if has_clip { TargetKind::Prompt } else { TargetKind::Row };
-    let drawn = buttons.iter().map(|Button { choices, area }| Target {
+    let drawn = buttons.iter().map(|Button { choices, area, .. }| Target {
         area: *area,
         control: choices.iter().find_map(control_of),
         kind,

@@ -12,6 +12,8 @@ pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
 pub(super) struct StoryScript {
     /// With no tiers or sounds yet.
     pub manifest: Manifest,
+    /// False if the script gives no `fps`, so that its clips decide the manifest's.
+    pub has_own_rate: bool,
     pub size: Option<[u32; 2]>,
     pub font: Option<NamedFile>,
     pub start: usize,
@@ -35,7 +37,7 @@ pub(super) struct Scene {
     pub line: usize,
     /// The words of its card, or the caption of its clip.
     pub text: String,
-    pub subtitles: Option<NamedFile>,
+    pub subtitles: SubtitleSource,
     pub ending_name: Option<String>,
     pub clip: Option<Clip>,
     pub seconds: Option<f64>,
@@ -48,6 +50,23 @@ pub(super) struct Scene {
     /// The outermost comes first.
     pub groups: Vec<usize>,
     pub scope: Scope,
+}
+
+#[derive(Default)]
+pub(super) enum SubtitleSource {
+    /// The clip's own track, if it has one that is marked as default or forced.
+    #[default]
+    MarkedTrack,
+    /// The clip's own track, even if none is marked. It holds the line that asks for it.
+    AnyTrack(usize),
+    File(NamedFile),
+    Off,
+}
+
+impl SubtitleSource {
+    pub(super) fn file(&self) -> Option<&NamedFile> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
 }
 
 #[derive(Clone)]
@@ -94,7 +113,7 @@ pub(super) struct Choice {
     pub control: usize,
     pub from: f64,
     pub to: Option<f64>,
-    /// The same in ticks.
+    /// The same in ticks. It is empty until `windows::settle` has been given the frame rate.
     pub window: Range<u32>,
     pub is_deferred: bool,
     /// A control that was already held does not count.

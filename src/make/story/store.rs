@@ -1,5 +1,6 @@
 //! Writes a story's sounds and its graph.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -84,7 +85,7 @@ pub(super) fn graph(
     progress: &dyn Progress,
 ) -> Result<()> {
     let (script, mut writer) = (graph.machine.script, GraphWriter::new(folder)?);
-    let gains = Vec::from_iter((0..script.scenes.len()).map(|scene| gains(script, scene)));
+    let mut known_gains = HashMap::new();
     let mut edges = vec![0; manifest.controls.len()];
     progress.stage("Writing the graph", Some(frames.len() as u64));
     for (state, node) in graph.nodes.iter().enumerate() {
@@ -96,6 +97,9 @@ pub(super) fn graph(
         );
         let seconds = f64::from(node.position.tick + u32::from(node.position.is_over))
             * manifest.fps.tick_seconds();
+        let gains = known_gains
+            .entry((scene, node.position.caller))
+            .or_insert_with(|| gains(script, graph.machine.scenes_under_way(node.position)));
         writer.push(&StateRow {
             name: &graph.name(node),
             edges: &edges,
@@ -103,7 +107,7 @@ pub(super) fn graph(
             values: &values,
             cues: Cues {
                 shots: &graph.machine.shots[node.shots as usize],
-                gains: &gains[scene],
+                gains,
                 track: tracks[scene].map(|sound| TrackPosition::new(sound, seconds)),
             },
             ..StateRow::default()
@@ -131,10 +135,11 @@ pub(super) fn graph(
     Ok(writer.finish(about, frames)?)
 }
 
-/// Where a scene and its group both name a loop, the innermost gives the gain.
-fn gains(script: &StoryScript, scene: usize) -> Vec<LoopGain> {
-    let mut gains =
-        Vec::from_iter(script.scopes(scene).rev().flat_map(|scope| &scope.loops).copied());
+/// The loops of a scene and of its callers. Where several name a loop, the scene gives the gain
+/// before its groups do, and they before a caller.
+fn gains(script: &StoryScript, scenes: impl Iterator<Item = usize>) -> Vec<LoopGain> {
+    let scopes = scenes.flat_map(|scene| script.scopes(scene).rev());
+    let mut gains = Vec::from_iter(scopes.flat_map(|scope| &scope.loops).copied());
     gains.sort_by_key(|gain| gain.sound);
     gains.dedup_by_key(|gain| gain.sound);
     gains.retain(|gain| gain.gain > 0.0);

@@ -64,8 +64,8 @@ fn check(text: &str) -> bool {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     let faults = Faults::of_script(file.path());
-    let Ok(script) = read::read(&faults, &Unwatched) else { return false };
-    let footage = footage::find(&script, &faults, &Unwatched).unwrap();
+    let Ok(mut script) = read::read(&faults, &Unwatched) else { return false };
+    let footage = footage::find(&mut script, &faults, &Unwatched).unwrap();
     let explored = faults
         .check()
         .and_then(|()| StoryGraph::explore(&script, &footage.ticks, 20_000, &faults, &Unwatched));

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
@@ -102,14 +103,19 @@ pub(super) fn report_text(
     faults: &Faults,
     progress: &dyn Progress,
 ) {
-    let mut texts = HashSet::new();
+    let fps = script.manifest.fps;
+    let mut texts = Vec::new();
+    let mut seen_files = HashSet::new();
     for (number, (scene, file)) in script.scenes.iter().zip(&footage.subtitles).enumerate() {
         texts.extend(scene.ending_name.iter().chain(scene.clip.as_ref().map(|_| &scene.text)));
-        let (Some(file), Some(named)) = (file, &scene.subtitles) else { continue };
-        let from = footage.start_of(number);
-        let to = from + f64::from(footage.ticks[number] - 1) * script.manifest.fps.tick_seconds();
-        texts.extend(file.texts());
-        if !file.any_between(from, to) {
+        let Some(file) = file else { continue };
+        if seen_files.insert(Arc::as_ptr(file)) {
+            texts.extend(file.texts());
+        }
+        let first = footage.first_tick(number, fps);
+        let end = first + footage.ticks[number];
+        if let Some(named) = scene.subtitles.file().filter(|_| !file.any_within(first..end)) {
+            let [from, to] = [first, end - 1].map(|tick| f64::from(tick) * fps.tick_seconds());
             let name = quoted(&named.name);
             let cause =
                 format!("{name} has no cue from {from:.2} to {to:.2} s, where this scene lies");

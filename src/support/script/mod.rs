@@ -3,7 +3,10 @@
 
 mod repair;
 
+use std::fs::File;
+use std::io::{Cursor, Read};
 use std::ops::{Range, RangeInclusive};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use toml::Spanned;
@@ -15,7 +18,7 @@ use crate::support::text::{Lines, composed, quoted};
 use repair::repair;
 
 pub(crate) const LONGEST_TEXT: usize = 2000;
-const LARGEST_SCRIPT: u64 = 16 << 20;
+const LARGEST_FILE: u64 = 16 << 20;
 
 pub(crate) struct Source<'a> {
     text: String,
@@ -46,17 +49,9 @@ pub(crate) struct Table<'a>(pub Vec<Value<'a>>);
 impl<'a> Source<'a> {
     pub(crate) fn read(faults: &'a Faults, progress: &dyn Progress) -> Result<Self> {
         let read = || {
-            let file = std::io::Read::take(std::fs::File::open(faults.path())?, LARGEST_SCRIPT + 1);
-            if file.get_ref().metadata()?.len() > LARGEST_SCRIPT {
-                bail!("it is past the limit of 16 MiB");
-            }
-            let mut lines = Lines::new(file)?;
-            let text = repair(&lines.read_rest()?);
-            if let Some(note) = lines.encoding_note() {
-                progress.notice(&format!("{}: {note}", faults.path().display()));
-            }
+            let text = repair(&read_typed(faults.path(), progress)?);
             crate::support::text::check_toml_depth(&text).map_err(anyhow::Error::msg)?;
-            Ok(text)
+            anyhow::Ok(text)
         };
         let text = read().with_context(|| faults.path().display().to_string())?;
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
@@ -215,6 +210,21 @@ impl<'a> Table<'a> {
     pub(crate) fn entries(&self, key: &str) -> Vec<Value<'a>> {
         self.get(key).map_or(Vec::new(), |value| value.table().0)
     }
+}
+
+/// Reads a script or a subtitle file whole, and names its encoding if that was guessed.
+pub(crate) fn read_typed(path: &Path, progress: &dyn Progress) -> Result<String> {
+    let mut bytes = Vec::new();
+    // The bytes are counted as they come, since a pipe has no length to ask for.
+    if File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+        bail!("it is past the limit of 16 MiB");
+    }
+    let mut lines = Lines::new(Cursor::new(bytes))?;
+    let text = lines.read_rest()?;
+    if let Some(note) = lines.encoding_note() {
+        progress.notice(&format!("{}: {note}", path.display()));
+    }
+    Ok(text)
 }
 
 /// A path, with forward slashes.

@@ -4,7 +4,7 @@ use image::{Delay, Frame, Rgba, RgbaImage};
 use super::*;
 
 /// Picture n is the grey 10 n + 10.
-fn counting(rate: &str, pictures: u32) -> String {
+pub(super) fn counting(rate: &str, pictures: u32) -> String {
     format!(
         "-f lavfi -i color=s=32x16:r={rate},trim=end_frame={pictures},format=rgb24,geq=r=10*N+10:g=10*N+10:b=10*N+10"
     )
@@ -75,7 +75,7 @@ fn a_clip_lasts_as_long_as_its_sound_with_its_last_picture_held() {
 }
 
 #[test]
-fn an_animated_image_is_a_clip_and_elsewhere_a_warning() {
+fn an_animated_image_is_a_clip_and_is_refused_as_one_frame() {
     let workspace = Workspace::new();
     let frame = |(grey, milliseconds)| {
         let image = RgbaImage::from_pixel(16, 8, Rgba([grey, grey, grey, 255]));
@@ -87,7 +87,7 @@ fn an_animated_image_is_a_clip_and_elsewhere_a_warning() {
         greys(&told(&workspace, "clip = 'a.gif'").0),
         [40, 40, 80, 80, 80, 120, 120, 120, 120]
     );
-    assert_has(&imported(&workspace, "a.gif", "").1, "warning: \"a.gif\": it is animated");
+    assert_has(&refusal_of(&workspace, "a.gif"), "it is animated");
 }
 
 #[test]
@@ -135,8 +135,14 @@ fn alpha_goes_over_black_premultiplied_or_not() {
         check(&format!("clip = '{}'", codec.rsplit(' ').next().unwrap()));
     }
     save([[200, 100, 50, 255], [64; 4], [0; 4]], prores);
-    assert_has(&told(&workspace, "clip = 'a.mov'").1, "add premultiplied = true");
-    check("clip = 'a.mov'\npremultiplied = true");
+    check("clip = 'a.mov'");
+    let overruled = told(&workspace, "clip = 'a.mov'\npremultiplied = false").0;
+    assert_colour(&overruled[0], (48, 16), [16; 3]);
+    // A dark veil looks the same in both kinds.
+    save([[40, 40, 40, 128]; 3], prores);
+    assert_has(&refused(&workspace, &one_scene("clip = 'a.mov'")), "premultiplied = true or false");
+    let stated = told(&workspace, "clip = 'a.mov'\npremultiplied = true").0;
+    assert_colour(&stated[0], (48, 16), [40; 3]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use exr::meta::attribute::Chromaticities;
 use exr::prelude::*;
 
-use super::{assert_colour, imported};
+use super::{assert_colour, imported, refusal_of};
 use crate::support::{Workspace, assert_has};
 
 /// In linear light, and in sRGB.
@@ -59,10 +59,7 @@ fn the_beauty_pass_is_found_among_layers_and_parts() {
         assert!(!said.contains("warning"), "{said}");
     }
     save(&workspace, vec![part(None, &[("key.", "RGB", beauty), ("rim.", "RGB", other)])], |_| ());
-    assert_has(
-        &imported(&workspace, "a0.exr", "").1,
-        "warning: \"a0.exr\": none is named as the beauty pass",
-    );
+    assert_has(&refusal_of(&workspace, "a0.exr"), "no layer is named as the beauty pass");
     assert_has(
         &workspace.fail("import t.csv -o other.muto --layer fill"),
         "it has no layer \"fill\"; it has \"key\", \"rim\"",
@@ -148,4 +145,18 @@ fn chromaticities_are_honoured_and_light_above_white_is_noted() {
     let (picture, said) = imported(&workspace, "a0.exr", "");
     assert_colour(&picture, (9, 9), [255, 255, 118]);
     assert_has(&said, "HDR light above 1 is clipped");
+}
+
+#[test]
+fn pixels_that_are_not_square_are_stretched() {
+    let workspace = Workspace::new();
+    for (aspect, size) in [(2.0, (64, 18)), (0.5, (32, 36))] {
+        let mut halved = part(None, &[("", "RGB", ORANGE.0)]);
+        halved.attributes.layer_position = Vec2(16, 0);
+        save(&workspace, vec![halved], |image| image.pixel_aspect = aspect);
+        let picture = imported(&workspace, "a0.exr", "").0;
+        assert_eq!(picture.dimensions(), size);
+        assert_colour(&picture, (size.0 / 2 - 4, 9), [0; 3]);
+        assert_colour(&picture, (size.0 / 2 + 4, 9), ORANGE.1);
+    }
 }

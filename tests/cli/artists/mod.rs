@@ -1,12 +1,15 @@
-//! Files as artists really hand them in: the pack holds what a good viewer shows, or there is a warning.
+//! Files as artists really hand them in: the pack holds what a good viewer shows, or the file is refused.
 //! tools/check-engines runs those that need ffmpeg with its newest release too.
 
 #[cfg(target_os = "linux")]
 mod clips;
 mod colour;
 mod exr_files;
+#[cfg(target_os = "linux")]
+mod films;
 mod names;
 mod sounds;
+mod sprites;
 
 use image::RgbImage;
 
@@ -21,10 +24,26 @@ fn imported(workspace: &Workspace, file: &str, options: &str) -> (RgbImage, Stri
     (workspace.image("out/000000.png"), said)
 }
 
+/// What `import` says as it refuses an image file.
+fn refusal_of(workspace: &Workspace, file: &str) -> String {
+    workspace.write("t.csv", format!("state,frame,on_none\na,{file},a\n"));
+    workspace.fail("import t.csv -o game.muto --force")
+}
+
+/// A story at 30 ticks a second, of one scene with these keys.
+fn one_scene(scene: &str) -> String {
+    format!("start = 'a'\nfps = 30\ncontrols = ['none']\n[scenes.a]\noutcome = 'win'\n{scene}")
+}
+
+/// What `story` says as it refuses a script.
+fn refused(workspace: &Workspace, script: &str) -> String {
+    workspace.write("story.toml", script);
+    workspace.fail("story story.toml -o game.muto --force")
+}
+
 /// The pictures of a story that has one scene with these keys, and what `story` said.
 fn told(workspace: &Workspace, scene: &str) -> (Vec<RgbImage>, String) {
-    let script = format!("start = 'a'\ncontrols = ['none']\n[scenes.a]\noutcome = 'win'\n{scene}");
-    let said = build(workspace, &script).stderr;
+    let said = build(workspace, &one_scene(scene)).stderr;
     let ticks = workspace.replay("none 999", "--frames out --audio out.wav").stdout.lines().count();
     ((0..ticks).map(|tick| workspace.image(&format!("out/{tick:06}.png"))).collect(), said)
 }

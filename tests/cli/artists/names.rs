@@ -28,11 +28,14 @@ fn negative_numbers_sort_as_numbers_and_a_folders_other_files_are_named() {
             assert!(!said.contains("warning"), "{said}");
         }
     }
+    workspace.write("across/s.0002.xmp", "");
+    assert_has(&told(&workspace, "clip = 'across'").1, "across: not read: \"s.0002.xmp\"");
     workspace.write("across/s.0003.psd", "");
-    assert_has(&told(&workspace, "clip = 'across'").1, "across: not read: \"s.0003.psd\"");
+    let said = refused(&workspace, &one_scene("clip = 'across'"));
+    assert_has(&said, "s.0003.psd is named as a frame");
     let said = workspace.run("frames import game.muto --tier more across").stderr;
     assert_has(&said, "no use for 2 images: -2 to -1");
-    assert_has(&said, "not read: \"s.0003.psd\"");
+    assert_has(&said, "\"s.0003.psd\"");
 }
 
 #[test]
@@ -96,10 +99,10 @@ fn a_legacy_code_page_is_read_and_named_in_one_line() {
 }
 
 #[test]
-fn a_letter_that_no_font_has_is_warned_of_on_a_card_and_in_a_title() {
+fn a_letter_that_no_font_has_is_refused_on_a_card_and_warned_of_in_a_title() {
     let workspace = Workspace::new();
     assert_has(
-        &told(&workspace, "seconds = 0.1\ntext = 'a\u{10fffd}'").1,
+        &refused(&workspace, &one_scene("seconds = 0.1\ntext = 'a\u{10fffd}'")),
         "no font has \"\u{10fffd}\"",
     );
     grey(&workspace, "a.png", 0);

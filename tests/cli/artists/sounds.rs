@@ -36,7 +36,7 @@ fn a_wav_with_wrong_sizes_is_read_whole() {
 
 #[test]
 #[ignore = "needs ffmpeg; tools/test runs it"]
-fn every_format_gives_its_exact_samples_or_a_loop_is_warned_of() {
+fn every_format_gives_its_exact_samples_or_a_loop_is_refused() {
     for (rate, length) in [(48_000, 12_037), (44_100, 22_050), (48_000, 150_011)] {
         for options in [
             "hum.ogg",
@@ -66,9 +66,12 @@ fn every_format_gives_its_exact_samples_or_a_loop_is_warned_of() {
         }
     }
     let workspace = Workspace::new();
-    for options in ["-write_xing 0 hum.mp3", "-f adts hum.ogg"] {
-        ffmpeg(&workspace, &format!("-f lavfi -i sine=d=0.5 {options}"));
-        assert_has(&stored(&workspace).1, "it will have a gap as a loop");
+    for (options, file) in [("-write_xing 0", "hum.mp3"), ("-f adts", "hum.ogg")] {
+        ffmpeg(&workspace, &format!("-f lavfi -i sine=d=0.5 {options} {file}"));
+        workspace.write("t.csv", "state,on_none,loop_hum\na,a,1\n");
+        assert_has(&workspace.fail("import t.csv -o loop.muto"), "it would have a gap as a loop");
+        workspace.import(&format!("state,on_none,sound\na,a,{file}\n"));
+        std::fs::remove_file(workspace.path(file)).unwrap();
     }
 }
 

@@ -13,6 +13,7 @@ const MARGIN: f32 = 44.0;
 /// The player's buttons lie below this share of the height, but for Up, which stands this far in.
 const FLOOR: f32 = 0.82;
 const UP_BUTTON: f32 = 190.0;
+/// A card lists more choices than this only while they are open.
 const MOST_ROWS: usize = 8;
 
 /// All that differs between the frames of one scene's card.
@@ -31,12 +32,14 @@ pub(crate) struct Button {
     pub choices: Vec<usize>,
     /// Left, top, width and height, as shares of the picture.
     pub area: [f32; 4],
+    /// True if the prompt was too long to be drawn whole.
+    pub is_cut_short: bool,
 }
 
 impl Button {
     fn new(choices: Vec<usize>, [left, top]: Point, size: Point, [width, height]: Point) -> Self {
         let area = [left / width, top / height, size[0] / width, size[1] / height];
-        Self { choices, area: area.map(|share| share.clamp(0.0, 1.0)) }
+        Self { choices, area: area.map(|share| share.clamp(0.0, 1.0)), is_cut_short: false }
     }
 }
 
@@ -111,10 +114,9 @@ impl Card {
         let ([width, height], fonts) = (drawing.size, drawing.fonts);
         let mut rows = Vec::from_iter(script.choices_in(self.scene));
         if rows.len() > MOST_ROWS {
-            rows.sort_by_key(|(number, _)| {
-                !self.open.contains(number) && self.taken != Some(*number)
-            });
-            rows.truncate(MOST_ROWS);
+            let is_lit = |number: &usize| self.open.contains(number) || self.taken == Some(*number);
+            rows.sort_by_key(|(number, _)| !is_lit(number));
+            rows.truncate(rows.partition_point(|(number, _)| is_lit(number)).max(MOST_ROWS));
         }
         let pitch = (200.0 / rows.len().max(1) as f32).min(42.0);
         let (size, top) = (pitch * 0.58, height * FLOOR - pitch * rows.len() as f32);
@@ -145,6 +147,8 @@ impl Card {
             let x = left + key_width + size * 0.6;
             let room = width - MARGIN - x;
             let size = if fonts.width(&text, size) > room { pitch * 0.42 } else { size };
+            let prompt = choice.prompt.as_deref().unwrap_or_default().replace('\n', " ");
+            let is_cut_short = fonts.wrap(&prompt, size, room).len() > 2;
             let mut lines = fonts.wrap(&text.replace('\n', " "), size, room);
             if lines.len() > 2 {
                 let rest = lines.split_off(1).join(" ");
@@ -155,7 +159,10 @@ impl Card {
                 drawing.text([x, y + down], 0.0, size, words, line);
             }
             let (corner, size) = ([left, y - pitch / 2.0], [width - MARGIN - left, pitch]);
-            buttons.push(Button::new(vec![number], corner, size, drawing.size));
+            buttons.push(Button {
+                is_cut_short,
+                ..Button::new(vec![number], corner, size, drawing.size)
+            });
         }
         (top, buttons)
     }
@@ -183,14 +190,14 @@ pub(crate) fn prompts<'a>(
     let ([width, height], count) = (drawing.size, texts.len() as f32);
     let natural = texts.iter().map(|text| fonts.width(text, SIZE) + 2.0 * SIZE).sum::<f32>();
     let size = SIZE * ((width - MARGIN) / natural).clamp(0.5, 1.0);
-    let longest = if natural * size / SIZE > width { width / count - 2.0 * size } else { width };
-    let texts = Vec::from_iter(texts.iter().map(|text| fonts.shorten(text, size, longest)));
+    let is_crowded = natural * size / SIZE > width;
     let spans = Vec::from_iter(texts.iter().map(|text| fonts.width(text, size) + 2.0 * size));
     let (mut x, y) = ((width - spans.iter().sum::<f32>()) / 2.0, height * FLOOR - size * 1.2);
     for ((text, span), choices) in texts.iter().zip(spans).zip(choices.into_values()) {
         let (corner, sides) = ([x + size * 0.3, y - size * 0.9], [span - size * 0.6, size * 1.8]);
         drawing.panel(corner, sides, size * 0.5, [14, 16, 22, 225]);
-        buttons.push(Button::new(choices, corner, sides, drawing.size));
+        let is_cut_short = is_crowded && span > width / count;
+        buttons.push(Button { is_cut_short, ..Button::new(choices, corner, sides, drawing.size) });
         drawing.text([x + span / 2.0, y], 0.5, size, AMBER, text);
         x += span;
     }

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::conversion;
+use super::conversion::{self, Notices};
 use super::cut::{Cut, Media};
 use super::probe::Stream;
+use crate::make::picture::{Change, Changes};
 use crate::make::story::script::Clip;
 use crate::pack::FrameRate;
 use crate::pack::write::{DetachedTier, TierWriter};
@@ -17,9 +18,13 @@ use crate::support::atomic;
 use crate::support::progress::Progress;
 
 /// Raise it when a conversion changes, so that no old result is reused.
-const CONVERSION_VERSION: u32 = 2;
+const CONVERSION_VERSION: u32 = 3;
 const SOUND: &str = "sound.flac";
-const SOUND_DIGEST: &str = "sound.blake3";
+const NOTICES: &str = "notices.json";
+/// Holds the digest of a conversion's key and of all its results. It is written last.
+const SEAL: &str = "seal.blake3";
+/// Only release 0.1.0 wrote this file, and a folder cannot be deleted until it has gone.
+const OLD_SEAL: &str = "sound.blake3";
 
 pub(crate) struct Cache<'a> {
     folder: PathBuf,
@@ -36,6 +41,7 @@ pub(crate) struct Cache<'a> {
 pub(crate) struct Converted {
     pub frames: DetachedTier,
     pub sound: Option<PathBuf>,
+    notices: Notices,
 }
 
 impl<'a> Cache<'a> {
@@ -64,32 +70,33 @@ impl<'a> Cache<'a> {
             return self.progress.advance(cut.frames.into()).map(|()| number).map_err(Into::into);
         }
         let folder = self.folder.join(&key);
-        let converted = match open(&folder, cut) {
+        let converted = match open(&folder, &key, cut) {
             Some(converted) => {
                 self.reused += 1;
                 self.progress.advance(cut.frames.into())?;
                 converted
             }
-            None => self.convert_anew(&folder, cut)?,
+            None => self.convert_anew(&folder, &key, cut)?,
         };
+        report(&converted.notices, cut, self.progress);
         self.numbers.insert(key, self.clips.len());
         self.clips.push(converted);
         Ok(self.clips.len() - 1)
     }
 
     /// A conversion that is finished but cannot be renamed is kept, and the next build takes it.
-    fn convert_anew(&self, folder: &Path, cut: &Cut) -> Result<Converted> {
+    fn convert_anew(&self, folder: &Path, key: &str, cut: &Cut) -> Result<Converted> {
         let partial = folder.with_extension("partial");
-        if open(&partial, cut).is_none() {
+        if open(&partial, key, cut).is_none() {
             delete(&partial)?;
-            self.fill(&partial, cut).inspect_err(|_| drop(delete(&partial)))?;
+            self.fill(&partial, key, cut).inspect_err(|_| drop(delete(&partial)))?;
         }
         delete(folder)?;
         atomic::rename(&partial, folder).with_context(|| {
             let partial = partial.display();
             format!("it is converted, and kept in {partial}; close whatever has a file open there, and run this again")
         })?;
-        open(folder, cut).with_context(|| format!("{} cannot be read back", folder.display()))
+        open(folder, key, cut).with_context(|| format!("{} cannot be read back", folder.display()))
     }
 
     /// Deletes the conversions that this build has not used.
@@ -105,10 +112,15 @@ impl<'a> Cache<'a> {
         let _ = fs::remove_dir(&self.folder);
     }
 
+    /// The key covers all that a conversion depends on.
     fn key(&mut self, cut: &Cut) -> Result<String> {
         let (clip, mut key) = (&cut.clip, blake3::Hasher::new());
         let Clip { from, is_mute, matrix, layer, is_premultiplied, .. } = clip;
         key.update(format!("{CONVERSION_VERSION} {} {layer:?}", cut.frames).as_bytes());
+        key.update(env!("CARGO_PKG_VERSION").as_bytes());
+        if let Media::Video(video) = &*cut.media {
+            key.update(video.fingerprint.as_bytes());
+        }
         if !matches!(*cut.media, Media::Images(_)) {
             let (fps, size) = (self.fps, self.size);
             key.update(
@@ -126,21 +138,54 @@ impl<'a> Cache<'a> {
         Ok(key.finalize().to_hex()[..32].to_owned())
     }
 
-    fn fill(&self, folder: &Path, cut: &Cut) -> Result<()> {
+    fn fill(&self, folder: &Path, key: &str, cut: &Cut) -> Result<()> {
         let mut writer = TierWriter::detached(folder)?;
-        conversion::store_pictures(cut, self.size, &mut writer, self.progress)?;
+        let notices = conversion::store_pictures(cut, self.size, &mut writer, self.progress)?;
         if let (Media::Video(video), Some(sound)) = (&*cut.media, sound_of(cut)) {
-            let (path, record) = (folder.join(SOUND), folder.join(SOUND_DIGEST));
-            video.write_sound(sound, cut, self.fps, &path)?;
-            fs::write(&record, digest(&path)?.as_bytes())
-                .with_context(|| record.display().to_string())?;
+            video.write_sound(sound, cut, self.fps, &folder.join(SOUND))?;
         }
-        Ok(writer.finish()?)
+        writer.finish()?;
+        let write = |name: &str, bytes: &[u8]| {
+            let path = folder.join(name);
+            fs::write(&path, bytes).with_context(|| path.display().to_string())
+        };
+        write(NOTICES, &serde_json::to_vec(&notices)?)?;
+        let seal = read(folder, cut).and_then(|converted| converted.seal(key, cut));
+        let seal = seal.with_context(|| format!("{} cannot be read back", folder.display()))?;
+        write(SEAL, seal.as_bytes())
     }
 }
 
+impl Converted {
+    /// None if a frame or the sound is missing or damaged.
+    fn seal(&self, key: &str, cut: &Cut) -> Option<blake3::Hash> {
+        let of_frame = |frame| Some(blake3::hash(&self.frames.read(frame)?.bytes));
+        let mut parts: Vec<_> =
+            (0..cut.frames).into_par_iter().map(of_frame).collect::<Option<_>>()?;
+        parts.extend(self.sound.as_deref().map(digest).transpose().ok()?);
+        let mut seal = blake3::Hasher::new();
+        seal.update(key.as_bytes()).update(&serde_json::to_vec(&self.notices).ok()?);
+        for part in parts {
+            seal.update(part.as_bytes());
+        }
+        Some(seal.finalize())
+    }
+}
+
+/// Says what was done to the cut's pictures, whether in this build or in an earlier one.
+fn report(notices: &Notices, cut: &Cut, progress: &dyn Progress) {
+    let files = cut.files();
+    let mut changes = Changes::default();
+    for (text, places) in notices {
+        for file in places.iter().filter_map(|&place| files.get(place)) {
+            changes.note(&file.to_string_lossy(), &[Change::Noted(text.clone())]);
+        }
+    }
+    changes.report(progress);
+}
+
 fn delete(folder: &Path) -> Result<()> {
-    Ok(DetachedTier::delete(folder, &[SOUND, SOUND_DIGEST])?)
+    Ok(DetachedTier::delete(folder, &[SOUND, NOTICES, SEAL, OLD_SEAL])?)
 }
 
 fn digest(path: &Path) -> Result<blake3::Hash> {
@@ -156,13 +201,17 @@ fn sound_of(cut: &Cut) -> Option<&Stream> {
     }
 }
 
-/// None unless all of it is there and undamaged.
-fn open(folder: &Path, cut: &Cut) -> Option<Converted> {
-    let frames = DetachedTier::open(folder).ok()??;
-    let sound = sound_of(cut).map(|_| folder.join(SOUND));
-    let recorded = fs::read(folder.join(SOUND_DIGEST)).unwrap_or_default();
-    let is_whole =
-        sound.as_ref().is_none_or(|sound| digest(sound).is_ok_and(|digest| digest == recorded[..]))
-            && (0..cut.frames).into_par_iter().all(|frame| frames.read(frame).is_some());
-    is_whole.then_some(Converted { frames, sound })
+/// Reads a conversion, and checks nothing.
+fn read(folder: &Path, cut: &Cut) -> Option<Converted> {
+    Some(Converted {
+        frames: DetachedTier::open(folder).ok()??,
+        sound: sound_of(cut).map(|_| folder.join(SOUND)),
+        notices: serde_json::from_slice(&fs::read(folder.join(NOTICES)).ok()?).ok()?,
+    })
+}
+
+/// None unless the folder holds the whole conversion for this key, undamaged.
+fn open(folder: &Path, key: &str, cut: &Cut) -> Option<Converted> {
+    let recorded = fs::read(folder.join(SEAL)).ok()?;
+    read(folder, cut).filter(|it| it.seal(key, cut).is_some_and(|seal| seal == recorded[..]))
 }

@@ -1,23 +1,25 @@
 //! Stores a cut's pictures as a frame for each of its ticks.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use image::DynamicImage;
 use image::imageops::FilterType;
 use rayon::prelude::*;
 
 use super::cut::{Cut, Media, fitted};
 use crate::make::encode::encode_compactly;
-use crate::make::picture::{self, Change, Changes, Tagged, animation};
+use crate::make::picture::{self, Change, Tagged, animation};
 use crate::pack::write::TierWriter;
 use crate::support::progress::Progress;
 
 const QUALITY: u8 = 92;
 /// In seconds. A video's last picture may be held this long, where its last packets give none.
 const LONGEST_HOLD: f64 = 0.5;
-/// Of 255: how far compression may take a premultiplied colour past its alpha.
-const ALPHA_TOLERANCE: u8 = 12;
+
+/// Each thing that was done to a cut's pictures, with the places in `Cut::files` of those that it
+/// was done to. It holds no name, so it stays true of a file that has been renamed.
+pub(super) type Notices = BTreeMap<String, BTreeSet<usize>>;
 
 /// A video's or an animation's pictures measure no more than `most`.
 pub(super) fn store_pictures(
@@ -25,7 +27,7 @@ pub(super) fn store_pictures(
     most: Option<[u32; 2]>,
     writer: &mut TierWriter,
     progress: &dyn Progress,
-) -> Result<()> {
+) -> Result<Notices> {
     let mut out = Output::new(cut, writer, progress);
     match &*cut.media {
         Media::Images(_) => out.store_images()?,
@@ -37,36 +39,39 @@ pub(super) fn store_pictures(
                 picture.image = picture.image.resize_exact(width, height, FilterType::CatmullRom);
                 out.push(picture, numbers.next().unwrap_or(0).min(cut.schedule.pictures() - 1))
             })?;
-            out.finish("")?;
+            out.finish()?;
         }
         Media::Video(video) => {
             let take = |picture, time| out.push(picture, cut.schedule.picture_near(time));
-            let complaint = video.decode(cut, most, take)?;
-            out.finish(&complaint)?;
+            video.decode(cut, most, take)?;
+            out.finish()?;
         }
     }
-    out.changes.report(progress);
-    Ok(())
+    Ok(out.notices)
 }
 
 struct Output<'a> {
     cut: &'a Cut,
     writer: &'a mut TierWriter,
     progress: &'a dyn Progress,
-    changes: Changes,
+    notices: Notices,
     /// The latest picture, with its number. It shows until the next one's tick.
     latest: Option<(Tagged, usize)>,
     /// Pictures to encode, each with the frame before which it ends, and the frames stored so far.
     batch: Vec<(Tagged, u32)>,
     stored: u32,
-    /// Whether any soft edge has been seen, and any colour that is brighter than its alpha.
-    alpha: [bool; 2],
 }
 
 impl<'a> Output<'a> {
     fn new(cut: &'a Cut, writer: &'a mut TierWriter, progress: &'a dyn Progress) -> Self {
-        let (changes, batch) = (Changes::default(), Vec::new());
-        Self { cut, writer, progress, changes, latest: None, batch, stored: 0, alpha: [false; 2] }
+        let notices = Notices::new();
+        Self { cut, writer, progress, notices, latest: None, batch: Vec::new(), stored: 0 }
+    }
+
+    fn note(&mut self, file: usize, changes: &[Change]) {
+        for change in changes {
+            self.notices.entry(change.to_string()).or_default().insert(file);
+        }
     }
 
     fn store_images(&mut self) -> Result<()> {
@@ -76,8 +81,8 @@ impl<'a> Output<'a> {
                 picture::prepare(path, layer).with_context(|| path.display().to_string())
             };
             let pictures = batch.par_iter().map(prepare).collect::<Result<Vec<_>>>()?;
-            for (path, picture) in batch.iter().zip(pictures) {
-                self.changes.note(&path.to_string_lossy(), &picture.changes);
+            for picture in pictures {
+                self.note(self.stored as usize, &picture.changes);
                 self.store(&picture.jpeg, self.stored + 1)?;
             }
         }
@@ -97,29 +102,17 @@ impl<'a> Output<'a> {
         Ok(frame < self.cut.frames)
     }
 
-    fn finish(&mut self, complaint: &str) -> Result<()> {
-        let Cut { schedule, clip, frames, .. } = self.cut;
+    fn finish(&mut self) -> Result<()> {
+        let Cut { schedule, frames, .. } = self.cut;
         let wanted = schedule.start_of(schedule.picture_on(self.cut.ticks().end - 1));
         let latest = self.latest.take();
         let lacking =
             wanted - latest.as_ref().map_or(0.0, |(_, number)| schedule.start_of(*number));
-        let is_whole = lacking <= 0.0 || (lacking <= LONGEST_HOLD && complaint.is_empty());
-        let Some((last, _)) = latest.filter(|_| is_whole) else {
-            bail!(
-                "its pictures end {lacking:.2} s early, so it may be cut short or damaged. {complaint}"
-            )
+        let Some((last, _)) = latest.filter(|_| lacking <= LONGEST_HOLD) else {
+            bail!("its pictures end {lacking:.2} s early, so it may be cut short or damaged")
         };
         self.show_until(last, *frames);
-        self.flush()?;
-        let mut doubt = |text: String| self.changes.note(&clip.file.name, &[Change::Doubted(text)]);
-        if !complaint.is_empty() {
-            doubt(format!("it may be damaged: {complaint}"));
-        }
-        let is_video = matches!(*self.cut.media, Media::Video(_));
-        if is_video && self.alpha == [true, false] && clip.is_premultiplied.is_none() {
-            doubt("its colours look already multiplied by its alpha, but it does not say so; add premultiplied = true to its scene, or false if they are not".to_owned());
-        }
-        Ok(())
+        self.flush()
     }
 
     fn show_until(&mut self, picture: Tagged, end: u32) {
@@ -130,14 +123,13 @@ impl<'a> Output<'a> {
 
     fn flush(&mut self) -> Result<()> {
         let encode = |(picture, end): (Tagged, u32)| {
-            let (alpha, mut changes) = (alpha_signs(&picture.image), Vec::new());
+            let mut changes = Vec::new();
             let jpeg = encode_compactly(&picture.into_pixels(&mut changes)?, QUALITY)?;
-            Ok((jpeg, end, changes, alpha))
+            Ok((jpeg, end, changes))
         };
         let encoded = self.batch.par_drain(..).map(encode).collect::<Result<Vec<_>>>()?;
-        for (jpeg, end, changes, alpha) in encoded {
-            self.changes.note_once(&self.cut.clip.file.name, &changes);
-            self.alpha = [0, 1].map(|sign| self.alpha[sign] || alpha[sign]);
+        for (jpeg, end, changes) in encoded {
+            self.note(0, &changes);
             self.store(&jpeg, end)?;
         }
         Ok(())
@@ -150,18 +142,4 @@ impl<'a> Output<'a> {
         }
         Ok(())
     }
-}
-
-/// As `Output::alpha`. Few formats of video say which kind of alpha they have.
-fn alpha_signs(image: &DynamicImage) -> [bool; 2] {
-    let pixels = image.as_rgba8().into_iter().flat_map(|image| image.pixels());
-    let clear = pixels.filter(|pixel| pixel[3] < u8::MAX - ALPHA_TOLERANCE);
-    let (mut soft, mut brighter) = (0, 0);
-    for pixel in clear {
-        let brightest = pixel[0].max(pixel[1]).max(pixel[2]);
-        soft += usize::from(brightest > ALPHA_TOLERANCE && pixel[3] > ALPHA_TOLERANCE);
-        brighter += usize::from(brightest > pixel[3] + ALPHA_TOLERANCE);
-    }
-    // Colour that is stored at half size bleeds into a few clear pixels at an edge.
-    [soft > 0, brighter > soft / 4]
 }

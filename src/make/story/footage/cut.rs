@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::probe::Video;
+use super::rate::Pace;
 use super::schedule::Schedule;
 use crate::make::story::script::Clip;
-use crate::pack::limits;
+use crate::pack::{FrameRate, limits};
 
 /// A file, or the files of a pattern.
 pub(super) enum Media {
@@ -16,6 +17,27 @@ pub(super) enum Media {
     Animation(PathBuf, Vec<f64>),
     /// A still is one image.
     Images(Vec<PathBuf>),
+}
+
+impl Media {
+    /// None if the media suits any frame rate.
+    pub(super) fn pace(&self, clip: &Clip) -> Option<Pace> {
+        match self {
+            Self::Video(video) => video.pace,
+            // Delays are rounded, so only a rate such as 25 or 12.5 is taken to be meant exactly.
+            Self::Animation(_, delays) => {
+                let first_rate = delays[0].recip().to_string().parse().ok();
+                let is_exact = |rate: &FrameRate| rate.ratio().1 <= 2;
+                Pace::of(&starts_of(delays), first_rate.filter(is_exact).as_slice())
+            }
+            Self::Images(files) => clip.rate.filter(|_| files.len() > 1).map(Pace::Even),
+        }
+    }
+}
+
+/// When each picture of an animation begins.
+pub(super) fn starts_of(delays: &[f64]) -> Vec<f64> {
+    delays.iter().scan(0.0, |next, delay| Some(std::mem::replace(next, *next + delay))).collect()
 }
 
 pub(crate) struct Cut {

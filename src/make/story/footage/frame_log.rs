@@ -12,6 +12,9 @@ pub(super) const OPTIONS: [&str; 4] = ["-v", "repeat+level+info", "-hide_banner"
 /// The last of the filters. It gives times in microseconds.
 pub(super) const FILTERS: &str = "settb=AVTB,showinfo=checksum=0";
 
+/// ffmpeg only warns of a picture whose damage the decoder has painted over.
+const CORRUPT: &str = "corrupt decoded frame";
+
 pub(super) struct FrameLog {
     file: NamedTempFile,
     reader: BufReader<File>,
@@ -43,6 +46,10 @@ impl FrameLog {
             let line = String::from_utf8_lossy(&line?).into_owned();
             if let Some((_, cause)) = line.split_once("[error] ").or(line.split_once("[fatal] ")) {
                 self.complaint = one_line(cause.trim());
+            } else if line.contains("[warning] ") && line.contains(CORRUPT) {
+                if self.complaint.is_empty() {
+                    self.complaint = CORRUPT.to_owned();
+                }
             } else if line.contains(" pts_time:") {
                 let field = |name: &str| line.split_once(name)?.1.split_whitespace().next();
                 let pair = |name: &str, between: char| {

@@ -1,16 +1,18 @@
 //! Finds a script's media, and the length of each scene. Nothing is converted yet.
 
+mod alpha;
 mod cache;
 mod conversion;
 mod cut;
 mod frame_log;
 mod probe;
+mod rate;
 mod schedule;
 mod soundtrack;
+mod subtitle_track;
 mod video;
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,8 +20,9 @@ use anyhow::{Context, Result, bail};
 pub(super) use cache::{Cache, Converted};
 pub(super) use cut::Cut;
 
-use super::script::{Clip, Scene, StoryScript};
+use super::script::{Clip, Scene, StoryScript, SubtitleSource};
 use super::subtitles::Subtitles;
+use super::windows;
 use crate::make::picture::animation;
 use crate::make::{sequence, tone};
 use crate::pack::FrameRate;
@@ -30,6 +33,7 @@ use crate::support::script::NamedFile;
 use crate::support::text::{counted, quoted};
 use cut::Media;
 use probe::Video;
+use rate::Pace;
 use schedule::Schedule;
 
 pub(super) struct Footage {
@@ -45,9 +49,9 @@ pub(super) struct Footage {
 }
 
 impl Footage {
-    /// Where a scene begins in its clip, by whose time its subtitles go.
-    pub(super) fn start_of(&self, scene: usize) -> f64 {
-        self.cuts[scene].as_ref().map_or(0.0, |cut| cut.clip.from)
+    /// The tick of its clip on which a scene begins. Its subtitles go by the clip's time.
+    pub(super) fn first_tick(&self, scene: usize, fps: FrameRate) -> u32 {
+        self.cuts[scene].as_ref().map_or(0, |cut| ticks_in(cut.clip.from, fps))
     }
 }
 
@@ -60,24 +64,42 @@ pub(super) enum SoundSource {
 
 struct Search<'a> {
     finder: Finder,
-    media: HashMap<String, Arc<Media>>,
+    /// By name. A clip that cannot be read has the cause.
+    media: HashMap<String, Result<Arc<Media>, String>>,
     /// By name and `clip_fps`.
     schedules: HashMap<(String, Option<String>), Arc<Schedule>>,
-    subtitles: HashMap<String, Option<Arc<Subtitles>>>,
+    /// By the name of their file or clip. Those that have had a fault are None.
+    subtitle_files: HashMap<String, Option<Arc<Subtitles>>>,
+    subtitle_tracks: HashMap<String, Option<Arc<Subtitles>>>,
+    /// The clips whose track has been said to be left out.
+    unmarked_tracks: HashSet<String>,
     fps: FrameRate,
     faults: &'a Faults,
     progress: &'a dyn Progress,
 }
 
-/// What is missing is noted in `faults`, and then the result is not whole.
+/// Also settles the script's frame rate. What is missing is noted in `faults`, and then the result is not whole.
 pub(super) fn find(
-    script: &StoryScript,
+    script: &mut StoryScript,
     faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<Footage> {
-    let (finder, fps) = (Finder::beside(faults.path()), script.manifest.fps);
-    let (media, schedules, subtitles) = Default::default();
-    let mut search = Search { finder, media, schedules, subtitles, fps, faults, progress };
+    let mut search = Search {
+        finder: Finder::beside(faults.path()),
+        media: HashMap::new(),
+        schedules: HashMap::new(),
+        subtitle_files: HashMap::new(),
+        subtitle_tracks: HashMap::new(),
+        unmarked_tracks: HashSet::new(),
+        fps: script.manifest.fps,
+        faults,
+        progress,
+    };
+    if !script.has_own_rate {
+        search.fps = search.rate_of_clips(script)?;
+    }
+    let fps = search.fps;
+    windows::settle(script, fps, faults);
     let (mut ticks, mut cuts) = (Vec::new(), Vec::new());
     for scene in &script.scenes {
         progress.advance(0)?;
@@ -94,7 +116,7 @@ pub(super) fn find(
         });
         cuts.push(cut.map(|(cut, _)| cut));
     }
-    check_windows(script, &ticks, faults);
+    windows::check_lengths(script, &ticks, faults);
     let mut sound = |NamedFile { name, line }: &NamedFile| {
         let sound = tone::hertz(name).map_or_else(
             || search.finder.require(name).map(SoundSource::File),
@@ -106,7 +128,7 @@ pub(super) fn find(
     let font = script.font.as_ref().and_then(|font| {
         search.finder.require(&font.name).inspect_err(|cause| faults.add(font.line, cause)).ok()
     });
-    let subtitles = script.scenes.iter().map(|scene| search.subtitles(scene.subtitles.as_ref()?));
+    let subtitles = script.scenes.iter().map(|scene| search.subtitles(scene));
     let (subtitles, ticks) = (subtitles.collect(), ticks.into_iter().flatten().collect());
     Ok(Footage { ticks, cuts, sounds, font, subtitles })
 }
@@ -115,7 +137,7 @@ pub(super) fn find(
 pub(super) fn files(script: &StoryScript, path: &Path) -> Vec<(usize, PathBuf)> {
     let clips = script.scenes.iter().filter_map(|scene| Some(&scene.clip.as_ref()?.file));
     let named = clips.chain(script.sounds.iter().map(|(file, _)| file)).chain(&script.font);
-    let named = named.chain(script.scenes.iter().flat_map(|scene| &scene.subtitles));
+    let named = named.chain(script.scenes.iter().filter_map(|scene| scene.subtitles.file()));
     let (mut finder, mut seen, mut files) = (Finder::beside(path), HashSet::new(), Vec::new());
     for NamedFile { name, line } in named.filter(|file| seen.insert(&file.name)) {
         let found = finder.find(name).map(|file| vec![file]);
@@ -133,53 +155,42 @@ fn ticks_in(seconds: f64, fps: FrameRate) -> u32 {
     (seconds * fps.per_second()).round() as u32
 }
 
-/// A group's window need only fit the longest of its scenes.
-fn check_windows(script: &StoryScript, ticks: &[Option<u32>], faults: &Faults) {
-    let tick = script.manifest.fps.tick_seconds();
-    let check = |choices: &Range<usize>, ticks: u32, owner: &str| {
-        let length = f64::from(ticks) * tick;
-        for choice in &script.choices[choices.clone()] {
-            // A clip is rarely a round number of seconds long, so `to` may be a frame late.
-            if choice.window.start >= ticks || choice.to.is_some_and(|to| to > length + tick) {
-                let (from, to) =
-                    (choice.from, choice.to.map_or(String::new(), |to| format!(" to {to}")));
-                let length = (length * 1000.0).round() / 1000.0;
-                faults.add(choice.line, format!(
-                    "the window from {from}{to} s lies outside {owner}, which lasts {length} s; move it, lengthen the scene, or leave out `to` to run to the end"
-                ));
-            }
-        }
-    };
-    let mut longest: Vec<Option<(u32, &Scene)>> = vec![None; script.groups.len()];
-    for (scene, &ticks) in script.scenes.iter().zip(ticks) {
-        // An unknown length has had its fault.
-        let ticks = ticks.unwrap_or(u32::MAX);
-        check(&scene.scope.choices, ticks, &format!("scene {}", quoted(&scene.name)));
-        for &group in &scene.groups {
-            longest[group] =
-                longest[group].filter(|(most, _)| *most >= ticks).or(Some((ticks, scene)));
-        }
-    }
-    for (group, (ticks, scene)) in
-        script.groups.iter().zip(longest).filter_map(|(group, longest)| Some((group, longest?)))
-    {
-        check(
-            &group.scope.choices,
-            ticks,
-            &format!("the group's longest scene, {}", quoted(&scene.name)),
-        );
-    }
-}
-
 impl Search<'_> {
+    /// Clips that cannot share a rate are a fault.
+    fn rate_of_clips(&mut self, script: &StoryScript) -> Result<FrameRate> {
+        let mut paces = Vec::new();
+        let mut shared = FrameRate::DEFAULT;
+        let mut named_rates = Vec::new();
+        for clip in script.scenes.iter().filter_map(|scene| scene.clip.as_ref()) {
+            self.progress.advance(0)?;
+            // A clip that cannot be read gets its fault when its cut is made.
+            let pace = self.media(&clip.file).ok().and_then(|media| media.pace(clip));
+            let Some(pace) = pace.filter(|pace| !paces.contains(pace)) else { continue };
+            paces.push(pace);
+            if let Pace::Even(rate) = pace {
+                named_rates.push(format!("{} has {rate} fps", quoted(&clip.file.name)));
+            }
+            let Some(rate) = rate::shared_rate(&paces) else {
+                self.faults.add(clip.file.line, format!(
+                    "{}, so one would stutter at any rate; export them at one rate, or choose the story's with a line such as fps = 30 at the top",
+                    named_rates.join(" and ")
+                ));
+                return Ok(shared);
+            };
+            shared = rate;
+        }
+        if shared != FrameRate::DEFAULT {
+            let path = self.faults.path().display();
+            self.progress
+                .notice(&format!("{path}: the story runs at {shared} fps, to suit its clips"));
+        }
+        Ok(shared)
+    }
+
     /// Also says whether it is a still.
     fn cut(&mut self, clip: &Clip, scene: &Scene) -> Result<(Cut, bool)> {
         let name = &clip.file.name;
-        let media = match self.media.get(name) {
-            Some(media) => Arc::clone(media),
-            None => Arc::new(self.media(&clip.file)?),
-        };
-        self.media.insert(name.clone(), Arc::clone(&media));
+        let media = self.media(&clip.file)?;
         let schedule = self.schedule(&media, clip)?;
         let is_still = match &*media {
             Media::Images(_) => self.finder.find(name).is_some(),
@@ -231,10 +242,7 @@ impl Search<'_> {
             }
             Media::Video(video) => Schedule::nearest(video.starts.clone(), video.seconds, self.fps),
             Media::Animation(_, delays) => {
-                let starts = delays
-                    .iter()
-                    .scan(0.0, |next, delay| Some(std::mem::replace(next, *next + delay)));
-                Schedule::nearest(starts.collect(), delays.iter().sum(), self.fps)
+                Schedule::nearest(cut::starts_of(delays), delays.iter().sum(), self.fps)
             }
         };
         if schedule.left_out() > 0 {
@@ -249,7 +257,15 @@ impl Search<'_> {
         Ok(Arc::clone(self.schedules.entry(key).or_insert(schedule.into())))
     }
 
-    fn media(&mut self, NamedFile { name, line }: &NamedFile) -> Result<Media> {
+    fn media(&mut self, file: &NamedFile) -> Result<Arc<Media>> {
+        if !self.media.contains_key(&file.name) {
+            let read = self.read_media(file).map(Arc::new).map_err(|cause| format!("{cause:#}"));
+            self.media.insert(file.name.clone(), read);
+        }
+        self.media[&file.name].clone().map_err(anyhow::Error::msg)
+    }
+
+    fn read_media(&mut self, NamedFile { name, line }: &NamedFile) -> Result<Media> {
         match self.finder.find(name) {
             Some(file) if sequence::is_image(last_part(name)) => {
                 let mut delays = Vec::new();
@@ -266,10 +282,6 @@ impl Search<'_> {
             }
             Some(file) => {
                 let video = Video::probe(file).with_context(|| quoted(name))?;
-                video.doubt.iter().for_each(|doubt| {
-                    self.progress
-                        .warning(&self.faults.at(*line, format!("{} {doubt}", quoted(name))))
-                });
                 Ok(Media::Video(Box::new(video)))
             }
             None => {
@@ -282,16 +294,57 @@ impl Search<'_> {
         }
     }
 
+    fn subtitles(&mut self, scene: &Scene) -> Option<Arc<Subtitles>> {
+        let asking_line = match &scene.subtitles {
+            SubtitleSource::File(file) => return self.subtitle_file(file),
+            SubtitleSource::Off => return None,
+            SubtitleSource::MarkedTrack => None,
+            SubtitleSource::AnyTrack(line) => Some(*line),
+        };
+        let clip = scene.clip.as_ref().map(|clip| &clip.file);
+        let media = clip.map(|clip| self.media(clip)).transpose().ok()?;
+        if let (Some(clip), Some(Media::Video(video))) = (clip, media.as_deref())
+            && let Some(track) = &video.subtitles
+        {
+            let name = quoted(&clip.name);
+            if track.is_marked() || asking_line.is_some() {
+                let read = || {
+                    let fault = |cause: &_| {
+                        self.faults
+                            .add(clip.line, format!("the subtitle track of {name}: {cause:#}"))
+                    };
+                    video.read_subtitles(track, self.fps).inspect_err(fault).ok().map(Arc::new)
+                };
+                return self.subtitle_tracks.entry(clip.name.clone()).or_insert_with(read).clone();
+            } else if self.unmarked_tracks.insert(clip.name.clone()) {
+                self.progress.notice(&self.faults.at(clip.line, format!(
+                    "{name} has a subtitle track that is neither default nor forced; subtitles = true shows it"
+                )));
+            }
+        } else if let Some(line) = asking_line {
+            self.faults.add(line, "this scene has no clip with a subtitle track; name a file, as subtitles = \"hall.srt\"");
+        }
+        None
+    }
+
     /// A file with a fault is None, and has that fault only once.
-    fn subtitles(&mut self, NamedFile { name, line }: &NamedFile) -> Option<Arc<Subtitles>> {
+    fn subtitle_file(&mut self, NamedFile { name, line }: &NamedFile) -> Option<Arc<Subtitles>> {
         let read = || {
+            if matches!(self.media.get(name), Some(Ok(_))) {
+                self.faults.add(
+                    *line,
+                    format!("{} is a clip; subtitles = true shows its own track", quoted(name)),
+                );
+                return None;
+            }
             let file = self.finder.require(name);
-            let read =
-                file.and_then(|file| Subtitles::read(&file, self.progress).context(quoted(name)));
+            let read = file.and_then(|file| {
+                Subtitles::read(&file, self.fps, self.progress).context(quoted(name))
+            });
             read.inspect_err(|cause| self.faults.add(*line, format!("{cause:#}")))
                 .ok()
                 .map(Arc::new)
         };
-        self.subtitles.entry(name.clone()).or_insert_with(read).clone()
+        self.subtitle_files.entry(name.clone()).or_insert_with(read).clone()
     }
 }

@@ -1,13 +1,15 @@
 //! Asks ffprobe about a video. Its stated length is often a guess, so every packet is counted.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
+use super::rate::Pace;
 use crate::make::ffmpeg;
-use crate::pack::limits;
+use crate::make::picture::{Colours, Space, movie_profile};
+use crate::pack::{FrameRate, limits};
 
 /// Pictures that begin within this of their file only wait for a codec's delay, so they begin the clip.
 /// Sound that ends within this of the pictures is only padded by its codec.
@@ -21,11 +23,19 @@ pub(super) struct Video {
     pub seconds: f64,
     /// When each picture begins in the clip, in rising order.
     pub starts: Vec<f64>,
+    pub pace: Option<Pace>,
+    pub colours: Colours,
+    /// A digest of its packets and of ffmpeg's version. A playlist's packets lie in other files.
+    pub fingerprint: blake3::Hash,
+    /// These two take a pass over the video, so they are found only when a cut is converted.
     pub largest_size: OnceLock<[f64; 2]>,
-    /// Something that may come out wrong. It goes on from the file's name.
-    pub doubt: Option<&'static str>,
+    pub is_premultiplied: OnceLock<bool>,
+    /// The streams that have been decoded from end to end with no complaint, by their index.
+    pub whole_streams: Mutex<Vec<u32>>,
     pub pictures: Stream,
     pub sound: Option<Stream>,
+    /// The default track, or else a forced one, or else the first.
+    pub subtitles: Option<Stream>,
     /// These three are in the file's own time: where the clip begins, where the file does, and
     /// where decoding can.
     pub origin: f64,
@@ -33,8 +43,6 @@ pub(super) struct Video {
     pub keyframes: Vec<f64>,
     /// How late pictures come out of the decoder, where the file has only the times at which they go in.
     pub picture_delay: f64,
-    /// Whether a seek may land between keyframes, so that the decoder complains until the next.
-    pub seeks_roughly: bool,
     /// For reading it.
     pub options: &'static [&'static str],
     /// The option that ffmpeg 5.1 renamed.
@@ -71,12 +79,15 @@ pub(super) struct Stream {
     pub height: u32,
     pub channels: u32,
     pub color_space: String,
-    pub color_primaries: String,
-    pub color_transfer: String,
     pub field_order: String,
+    color_primaries: String,
+    color_transfer: String,
+    pix_fmt: String,
+    r_frame_rate: String,
+    avg_frame_rate: String,
     has_b_frames: u32,
     codec_type: String,
-    codec_name: String,
+    pub codec_name: String,
     disposition: Disposition,
     tags: Tags,
     side_data_list: Vec<SideData>,
@@ -106,15 +117,43 @@ impl Stream {
         }
     }
 
-    fn doubt(&self) -> Option<&'static str> {
-        self.side_data_list.iter().find_map(|data| match data.dv_bl_signal_compatibility_id {
-            Some(0) => {
-                Some("has its colours in Dolby Vision, which is ignored; export it as HDR10 or SDR")
-            }
-            _ if data.side_data_type == "ICC Profile" => {
-                Some("has an ICC profile, which is ignored in a video; export it as BT.709")
-            }
-            _ => None,
+    /// True if players choose it unasked.
+    pub(super) fn is_marked(&self) -> bool {
+        self.disposition.default != 0 || self.disposition.forced != 0
+    }
+
+    pub(super) fn has_alpha(&self) -> bool {
+        const NAMES: [&str; 10] =
+            ["yuva", "gbrap", "ya", "rgba", "bgra", "argb", "abgr", "ayuv", "vuya", "uyva"];
+        self.alpha_decoder().is_some() || NAMES.iter().any(|name| self.pix_fmt.starts_with(name))
+    }
+
+    /// The rates that it may have been made at, the likeliest first. The first that ffprobe gives
+    /// can be that of its fields, and the mean of a phone's film is a little off a whole number.
+    fn stated_rates(&self) -> Vec<FrameRate> {
+        let parse = |rate: &str| rate.parse::<FrameRate>().ok();
+        let mean = parse(&self.avg_frame_rate);
+        let usual = mean.and_then(|mean| match mean.ratio() {
+            (_, 1 | 2 | 1001) => Some(mean),
+            _ => parse(&mean.per_second().round().to_string()),
+        });
+        [parse(&self.r_frame_rate), usual, mean].into_iter().flatten().collect()
+    }
+
+    fn colours(&self, path: &Path) -> Result<Colours> {
+        let Self { color_primaries, color_transfer, side_data_list, .. } = self;
+        if side_data_list.iter().any(|data| data.dv_bl_signal_compatibility_id == Some(0)) {
+            bail!(
+                "its colours are in Dolby Vision alone, which cannot be converted; export it as HDR10 or SDR"
+            );
+        } else if side_data_list.iter().any(|data| data.side_data_type == "ICC Profile") {
+            let profile = movie_profile(path)?;
+            return profile
+                .map(Colours::Profile)
+                .context("its ICC profile cannot be read; export it as BT.709");
+        }
+        Space::named(color_primaries, color_transfer).map(Colours::Space).with_context(|| {
+            format!("its colour space ({color_primaries}, {color_transfer}) cannot be converted; export it as BT.709")
         })
     }
 }
@@ -123,6 +162,7 @@ impl Stream {
 #[serde(default)]
 struct Disposition {
     default: u8,
+    forced: u8,
     attached_pic: u8,
 }
 
@@ -135,6 +175,8 @@ struct Timeline {
     /// The length of a frame, if the first has only its time of decoding.
     untimed_frame: f64,
     runs_backward: bool,
+    /// Of each packet's times and checksum.
+    digest: blake3::Hash,
 }
 
 impl Video {
@@ -149,7 +191,9 @@ impl Video {
             let of_kind = streams
                 .iter()
                 .filter(|each| each.codec_type == kind && each.disposition.attached_pic == 0);
-            of_kind.min_by_key(|stream| stream.disposition.default == 0).cloned()
+            of_kind
+                .min_by_key(|stream| [stream.disposition.default == 0, !stream.is_marked()])
+                .cloned()
         };
         let pictures = chosen("video").context("it has no pictures; for a sound, use track")?;
         if pictures.width.max(pictures.height) > limits::FRAME_SIDE {
@@ -158,11 +202,17 @@ impl Video {
         // An MPEG program stream gives a time to only some of its pictures.
         let options: &[&str] =
             if format.format_name == "mpeg" { &["-fflags", "+genpts"] } else { &[] };
-        let (Timeline { first, end, starts, keyframes, untimed_frame, runs_backward }, complaint) =
-            Timeline::of(&path, options, &pictures)?;
+        let (timeline, complaint) = Timeline::of(&path, options, &pictures)?;
+        let Timeline { first, end, starts, keyframes, untimed_frame, runs_backward, digest } =
+            timeline;
+        let mut fingerprint = blake3::Hasher::new();
+        fingerprint.update(program_version.version.as_bytes()).update(digest.as_bytes());
         let sound = chosen("audio").filter(|sound| sound.channels > 0);
         let sound_end =
             sound.as_ref().map(|sound| Timeline::of(&path, options, sound)).transpose()?;
+        if let Some((timeline, _)) = &sound_end {
+            fingerprint.update(timeline.digest.as_bytes());
+        }
         let sound_end =
             sound_end.map(|(sound, _)| sound.end).filter(|sound| *sound > end + CODEC_DELAY);
         let end = sound_end.unwrap_or(end);
@@ -186,19 +236,23 @@ impl Video {
             } else {
                 "-fps_mode"
             },
+            colours: pictures.colours(&path)?,
+            pace: Pace::of(&starts, &pictures.stated_rates()),
+            fingerprint: fingerprint.finalize(),
             path,
             options,
             seconds: end - origin,
             starts: starts.iter().map(|start| start - origin).collect(),
             largest_size: OnceLock::new(),
-            doubt: pictures.doubt(),
+            is_premultiplied: OnceLock::new(),
+            whole_streams: Mutex::default(),
             picture_delay: f64::from(pictures.has_b_frames) * untimed_frame,
+            subtitles: chosen("subtitle"),
             pictures,
             sound,
             origin,
             file_start,
             keyframes,
-            seeks_roughly: ["mpegts", "mpeg"].contains(&&*format.format_name),
         })
     }
 }
@@ -207,9 +261,10 @@ impl Timeline {
     /// With whatever ffprobe complained of.
     fn of(path: &Path, options: &[&str], stream: &Stream) -> Result<(Self, String)> {
         let (index, entries) =
-            (stream.index.to_string(), "packet=pts_time,dts_time,duration_time,flags");
+            (stream.index.to_string(), "packet=pts_time,dts_time,duration_time,flags,data_hash");
         let chosen = ["-select_streams", &index, "-show_entries", entries, "-of", "csv=p=0"];
-        let printed = ffmpeg::probe(path, &[options, &chosen].concat())?;
+        let printed =
+            ffmpeg::probe(path, &[options, &chosen, &["-show_data_hash", "adler32"]].concat())?;
         Ok((timeline(&String::from_utf8_lossy(&printed.output)), printed.complaint))
     }
 }
@@ -223,6 +278,7 @@ fn timeline(packets: &str) -> Timeline {
         keyframes: Vec::new(),
         untimed_frame: 0.0,
         runs_backward: false,
+        digest: blake3::hash(packets.as_bytes()),
     };
     let (mut next, mut last_decoded) = (0.0, f64::NEG_INFINITY);
     for packet in packets.lines() {

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
@@ -27,15 +27,19 @@ impl Video {
         path: &Path,
     ) -> Result<()> {
         let (mut first, mut messages) = (self.reader(cut, &[])?, tempfile::tempfile()?);
-        let fold = if sound.channels > FLAC_CHANNELS { "pan=stereo|c0=c0|c1=c1," } else { "" };
+        let fold = fold(sound.channels);
         let shift = format!(
             "{fold}aresample=48000,asetpts=PTS+({:.6})/TB",
             HEADROOM - self.origin - self.seek(cut).unwrap_or(0.0)
         );
         first.args(["-map", &format!("0:{}", sound.index), "-af", &shift]);
         first.args(["-c:a", "pcm_f32le", "-f", "nut", "pipe:1"]);
-        let mut first =
-            first.stdout(Stdio::piped()).stderr(messages.try_clone()?).spawn().context(MISSING)?;
+        // Our end of the pipe stays open, so the first pass has nothing to complain of but its input.
+        let (pipe, writer) = std::io::pipe()?;
+        first.stdout(writer).stderr(messages.try_clone()?);
+        let mut child = first.spawn().context(MISSING)?;
+        // The command holds the pipe's other end, and the second pass would wait for that to close.
+        drop(first);
         let (start, length) = (
             HEADROOM + cut.clip.from - self.seek(cut).unwrap_or(0.0),
             f64::from(cut.frames) * fps.tick_seconds() + TAIL,
@@ -49,12 +53,16 @@ impl Video {
         second
             .args(["-c:a", "flac", "-sample_fmt", "s32", "-compression_level", "0"])
             .arg(std::path::absolute(path)?);
-        let output = second.stdin(first.stdout.take().context("ffmpeg has no pipe")?).output();
-        let _ = first.kill().and(first.wait());
+        let output = pipe.try_clone().and_then(|pipe| second.stdin(pipe).output());
+        let _ = child.kill().and(child.wait());
         let output = output.context(MISSING)?;
+        let mut complaints = Vec::new();
+        messages.rewind().and_then(|()| messages.read_to_end(&mut complaints))?;
+        if !complaints.is_empty() {
+            self.check_for_damage(sound)?;
+        }
         if !output.status.success() {
-            let mut text = output.stderr;
-            messages.rewind().and_then(|()| messages.read_to_end(&mut text))?;
+            let text = [output.stderr, complaints].concat();
             bail!(
                 "ffmpeg could not convert its sound, which mute = true leaves out: {}",
                 last_line(&text)
@@ -62,4 +70,14 @@ impl Video {
         }
         Ok(())
     }
+}
+
+/// The filter that mixes all channels equally into one, where there are more than FLAC holds.
+fn fold(channels: u32) -> String {
+    if channels <= FLAC_CHANNELS {
+        return String::new();
+    }
+    let gain = f64::from(channels).sqrt().recip();
+    let terms = Vec::from_iter((0..channels).map(|channel| format!("{gain:.6}*c{channel}")));
+    format!("pan=mono|c0={},", terms.join("+"))
 }

@@ -2,14 +2,17 @@
 
 use std::io::BufReader;
 use std::process::{Command, Stdio};
+use std::sync::PoisonError;
 
 use anyhow::{Context, Result, bail};
+use image::DynamicImage;
 
+use super::alpha::AlphaEvidence;
 use super::cut::{Cut, fitted};
 use super::frame_log::{self, FrameLog};
 use super::probe::{Stream, Video};
 use crate::make::ffmpeg::{self, MISSING};
-use crate::make::picture::{Colours, Space, Tagged};
+use crate::make::picture::{Colours, Tagged};
 
 /// A seek aims this long before a keyframe, since some containers seek only roughly.
 const RUN_UP: f64 = 1.5;
@@ -18,34 +21,91 @@ const LEAD_IN: f64 = 0.25;
 /// Players take a video that names no matrix for BT.709 from this height up.
 const HIGH_DEFINITION: u32 = 720;
 
+/// The kind of a video's alpha is judged from about this many of its pictures.
+const ALPHA_SAMPLES: usize = 48;
+
 impl Video {
     /// Gives `take` each picture with its time in the clip, from about the cut's first until it returns
-    /// false. They have one size, of at most `most`. Returns whatever ffmpeg complained of.
+    /// false. They have one size, of at most `most`.
     pub(super) fn decode(
         &self,
         cut: &Cut,
         most: Option<[u32; 2]>,
         mut take: impl FnMut(Tagged, f64) -> Result<bool>,
-    ) -> Result<String> {
-        let Stream { color_primaries, color_transfer, .. } = &self.pictures;
-        let space = Space::named(color_primaries, color_transfer);
-        let colours = Colours::or_unknown(
-            space,
-            format!("colour space ({color_primaries}, {color_transfer})"),
-        );
-        let is_deep = space.is_some_and(|space| !space.has_srgb_curve());
+    ) -> Result<()> {
+        let is_deep = matches!(self.colours, Colours::Space(space) if !space.has_srgb_curve());
         let filters = self.filters(cut, fitted(self.largest_size()?, most), is_deep);
-        let decoder = self.pictures.alpha_decoder().map(|decoder| ["-c:v", decoder]);
-        let mut command = self.reader(cut, decoder.as_ref().map_or(&[], |option| option))?;
+        let is_premultiplied =
+            cut.clip.is_premultiplied.map_or_else(|| self.is_premultiplied(), Ok)?;
+        let command = self.reader(cut, &self.decoder())?;
+        self.read_pictures(command, &filters, is_deep, |image, time| {
+            take(Tagged { image, colours: self.colours.clone(), is_premultiplied }, time)
+        })
+    }
+
+    /// Fails if ffmpeg complains as it decodes the whole of a stream. That settles a complaint about
+    /// a cut, which may come only from its having begun between two keyframes.
+    pub(super) fn check_for_damage(&self, stream: &Stream) -> Result<()> {
+        let mut whole_streams = self.whole_streams.lock().unwrap_or_else(PoisonError::into_inner);
+        if whole_streams.contains(&stream.index) {
+            return Ok(());
+        }
+        let mut log = FrameLog::new()?;
+        let mut command = ffmpeg::with_input("ffmpeg", self.options, &self.path)?;
+        command.args(frame_log::OPTIONS).args(["-map", &format!("0:{}", stream.index)]);
+        // Nothing is passed on, so that only the decoder can complain.
+        let discard = if stream.channels > 0 { ["-af", "aselect=0"] } else { ["-vf", "select=0"] };
+        command.args(discard).args(["-f", "null", "-"]);
+        command.stderr(log.writer()?).status().context(MISSING)?;
+        while log.next_picture()?.is_some() {}
+        if !log.complaint.is_empty() {
+            let part = if stream.channels > 0 { "its sound is" } else { "it is" };
+            bail!(
+                "{part} damaged: {}; copy or export it again, or keep it as it is with `ffmpeg -i FILE NEW.mp4`",
+                log.complaint
+            );
+        }
+        whole_streams.push(stream.index);
+        Ok(())
+    }
+
+    /// It is judged from the whole video, so that all of its cuts agree.
+    fn is_premultiplied(&self) -> Result<bool> {
+        if !self.pictures.has_alpha() {
+            return Ok(false);
+        } else if let Some(known) = self.is_premultiplied.get() {
+            return Ok(*known);
+        }
+        let options = [&self.decoder()[..], self.options].concat();
+        let command = ffmpeg::with_input("ffmpeg", &options, &self.path)?;
+        let step = self.starts.len().div_ceil(ALPHA_SAMPLES);
+        let filters = format!("select='not(mod(n,{step}))',{}", frame_log::FILTERS);
+        let mut evidence = AlphaEvidence::default();
+        self.read_pictures(command, &filters, false, |image, _| {
+            evidence.add(&image.into_rgba8());
+            Ok(true)
+        })?;
+        let verdict = evidence.is_premultiplied().context(
+            "its colours may or may not be multiplied by its alpha already; add premultiplied = true or false to its scene",
+        )?;
+        Ok(*self.is_premultiplied.get_or_init(|| verdict))
+    }
+
+    /// The options that choose a decoder, where ffmpeg's own will not do.
+    fn decoder(&self) -> Vec<&'static str> {
+        self.pictures.alpha_decoder().into_iter().flat_map(|decoder| ["-c:v", decoder]).collect()
+    }
+
+    /// Runs ffmpeg, and gives `take` each picture with its time in the clip until it returns false.
+    fn read_pictures(
+        &self,
+        mut command: Command,
+        filters: &str,
+        is_deep: bool,
+        mut take: impl FnMut(DynamicImage, f64) -> Result<bool>,
+    ) -> Result<()> {
         command.args(frame_log::OPTIONS).args(["-map", &format!("0:{}", self.pictures.index)]);
-        command.args([
-            "-vf",
-            &filters,
-            self.fps_mode,
-            "passthrough",
-            "-enc_time_base",
-            "1:1000000",
-        ]);
+        command.args(["-vf", filters, self.fps_mode, "passthrough", "-enc_time_base", "1:1000000"]);
         command.args(["-pix_fmt", if is_deep { "rgba64be" } else { "rgba" }]);
         command.args(["-c:v", "pam", "-f", "image2pipe", "pipe:1"]);
 
@@ -53,13 +113,11 @@ impl Video {
         let mut child =
             command.stdout(Stdio::piped()).stderr(log.writer()?).spawn().context(MISSING)?;
         let mut pictures = BufReader::new(child.stdout.take().context("ffmpeg has no pipe")?);
-        let is_premultiplied = cut.clip.is_premultiplied.unwrap_or(false);
         let mut read_to_end = || {
             while let Some(image) = ffmpeg::read_picture(&mut pictures)? {
                 let time = log.next_picture()?.and_then(|logged| logged.time);
                 let time = time.context("a picture has no time; save it as MP4 or Matroska")?;
-                let picture = Tagged { image, colours: colours.clone(), is_premultiplied };
-                if !take(picture, time - self.origin - self.picture_delay)? {
+                if !take(image, time - self.origin - self.picture_delay)? {
                     return Ok(false);
                 }
             }
@@ -71,14 +129,14 @@ impl Video {
             let _ = child.kill();
         }
         let status = child.wait()?;
-        if has_ended? && !status.success() {
+        let has_failed = has_ended? && !status.success();
+        if !log.complaint.is_empty() {
+            self.check_for_damage(&self.pictures)?;
+        }
+        if has_failed {
             bail!("ffmpeg could not convert it: {}", log.complaint);
         }
-        Ok(if self.seeks_roughly && self.seek(cut).is_some() {
-            String::new()
-        } else {
-            log.complaint
-        })
+        Ok(())
     }
 
     /// ffmpeg, with its input and any `options` for that.

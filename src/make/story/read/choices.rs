@@ -21,7 +21,6 @@ impl Reader<'_> {
             // One that is at fault would be said to overlap, or to lie outside its scene, in vain.
             let faults = self.faults.count();
             if let Some(choice) = self.choice(item).filter(|_| self.faults.count() == faults) {
-                self.check_overlap(&self.script.choices[first..], &choice);
                 self.script.choices.push(choice);
             }
         }
@@ -45,13 +44,6 @@ impl Reader<'_> {
         let seconds = |key| table.get(key)?.number(SECONDS);
         let (from, to, is_deferred) =
             (seconds("from").unwrap_or(0.0), seconds("to"), table.is_on("deferred"));
-        // Without the allowance, 0.1 s at 30 ticks a second would round up to 4.
-        let tick =
-            |seconds: f64| (seconds * self.script.manifest.fps.per_second() - 1e-6).ceil() as u32;
-        let window = tick(from)..to.map_or(u32::MAX, tick);
-        if let Some(to) = to.filter(|_| window.is_empty()) {
-            item.fault(format!("the window from {from} to {to} s holds no frame; make `to` later than `from`, by a frame or more"));
-        }
         let prompt = match table.get("prompt") {
             Some(value) => {
                 value.as_truth().map_or_else(|| shown_text(value), |is_on| is_on.then(String::new))
@@ -73,7 +65,7 @@ impl Reader<'_> {
             )?,
             from,
             to,
-            window,
+            window: 0..0,
             is_deferred,
             needs_fresh_press: table.get("fresh").and_then(Value::truth).unwrap_or(repeats),
             condition,
@@ -83,22 +75,6 @@ impl Reader<'_> {
             prompt,
             area,
         })
-    }
-
-    fn check_overlap(&self, earlier: &[Choice], choice: &Choice) {
-        let overlaps = |other: &&Choice| {
-            other.control == choice.control
-                && other.window.start < choice.window.end
-                && choice.window.start < other.window.end
-                && other.condition.can_hold_with(&choice.condition)
-        };
-        if let Some(other) = earlier.iter().find(overlaps) {
-            let control = quoted(&self.script.manifest.controls[choice.control]);
-            let (line, since) = (other.line, other.from.max(choice.from));
-            self.faults.add(choice.line, format!(
-                "this choice for {control} overlaps the one on line {line}, from {since} s; end one window where the other begins, or give them `if` conditions that exclude each other"
-            ));
-        }
     }
 
     pub(super) fn branch(&mut self, item: Value) -> Option<(Condition, Queue)> {

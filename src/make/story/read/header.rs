@@ -33,6 +33,7 @@ pub(super) fn read(top: &Table, faults: &Faults) -> StoryScript {
     let depth = top.get("call_depth").and_then(|depth| depth.whole(1..=DEEPEST_CALL));
     StoryScript {
         manifest,
+        has_own_rate: top.get("fps").is_some(),
         size: top.get("size").and_then(size),
         font: top.get("font").and_then(file),
         start: 0,

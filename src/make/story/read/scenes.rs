@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::header;
 use super::reader::Reader;
-use crate::make::story::script::{Clip, Ending, Group, SECONDS, Scene, Scope};
+use crate::make::story::script::{Clip, Ending, Group, SECONDS, Scene, Scope, SubtitleSource};
 use crate::pack::{LoopGain, Outcome, limits};
 use crate::support::script::{Table, Value, file, one_of, shown_text};
 use crate::support::text::quoted;
@@ -47,7 +47,7 @@ impl Reader<'_> {
             name: name.to_owned(),
             line: entry.line,
             text: table.get("text").and_then(shown_text).unwrap_or_default(),
-            subtitles: table.get("subtitles").and_then(file),
+            subtitles: table.get("subtitles").and_then(subtitles).unwrap_or_default(),
             ending_name: ending_name(&table),
             clip: self.clip(&table),
             seconds: table
@@ -173,6 +173,14 @@ impl Reader<'_> {
             scene.groups.extend(outward(first).take(DEEPEST_GROUP));
             scene.groups.reverse();
         }
+    }
+}
+
+fn subtitles(value: Value) -> Option<SubtitleSource> {
+    match value.as_truth() {
+        Some(true) => Some(SubtitleSource::AnyTrack(value.line)),
+        Some(false) => Some(SubtitleSource::Off),
+        None => file(value).map(SubtitleSource::File),
     }
 }
 
