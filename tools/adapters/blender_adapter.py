@@ -10,6 +10,7 @@ drawn only within a border around them. blender_pickups.py says how to mark an o
 """
 
 import argparse
+import difflib
 import math
 import os
 import sys
@@ -33,12 +34,17 @@ DENOISER_REACH = 16
 State = list[float | None]
 
 
+class UnfitScene(Exception):
+    """The file would give wrong frames. The message says how to mend it."""
+
+
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="blender_adapter.py")
     parser.add_argument("--engine", choices=ENGINES, type=str.lower, help="default: the file's")
     parser.add_argument("--samples", type=int, help="for Cycles or Eevee; default: the file's")
     parser.add_argument("--quality", type=int, default=90, help="of the JPEGs; default: 90")
     parser.add_argument("--no-borders", action="store_true", help="draw every frame whole")
+    parser.add_argument("--no-denoising", action="store_true", help="whatever the file says")
     return parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
 
 
@@ -53,21 +59,65 @@ def holders() -> Iterator[Any]:
             yield from [item.node_tree] if getattr(item, "node_tree", None) else ()
 
 
+def action_curves(user: Any) -> list[Any]:
+    """The curves that some animation data, or a strip of it, takes from its action."""
+    if user is None or user.action is None:
+        return []
+    if not hasattr(user, "action_slot"):
+        return list(user.action.fcurves)
+    # From Blender 4.4, an action has a bag of curves for each of the things that share it.
+    strips = [strip for layer in user.action.layers for strip in layer.strips]
+    bags = [bag for strip in strips for bag in strip.channelbags]
+    return [curve for bag in bags if bag.slot == user.action_slot for curve in bag.fcurves]
+
+
 def animation_curves(data: Any) -> list[Any]:
     animation = getattr(data, "animation_data", None)
-    if animation is None or animation.action is None:
-        return []
-    if not hasattr(animation, "action_slot"):
-        return list(animation.action.fcurves)
-    # From Blender 4.4, an action has a bag of curves for each of the things that share it.
-    strips = [strip for layer in animation.action.layers for strip in layer.strips]
-    bags = [bag for strip in strips for bag in strip.channelbags]
-    return [curve for bag in bags if bag.slot == animation.action_slot for curve in bag.fcurves]
+    strips = [strip for track in getattr(animation, "nla_tracks", ()) for strip in track.strips]
+    return [curve for user in (animation, *strips) for curve in action_curves(user)]
 
 
-def has_keyframes(holder: Any, name: str) -> bool:
+def mute_keyframes(holder: Any, name: str) -> None:
+    """Keyframes on a property would override the state."""
     path = ("" if holder == holder.id_data else holder.path_from_id()) + f'["{name}"]'
-    return any(curve.data_path == path for curve in animation_curves(holder.id_data))
+    for curve in animation_curves(holder.id_data):
+        curve.mute = curve.mute or curve.data_path == path
+
+
+def unbaked_simulation(scene: Any) -> str | None:
+    """Names a simulation that is stepped from frame to frame, and has not been baked."""
+    world = scene.rigidbody_world
+    bodies = world.collection.objects if world and world.enabled and world.collection else ()
+    is_stepped = any(
+        it.rigid_body.type == "ACTIVE" and not it.rigid_body.kinematic for it in bodies
+    )
+    if is_stepped and not world.point_cache.is_baked:
+        return "the rigid body world"
+    for item in scene.objects:
+        for modifier in item.modifiers:
+            owner = getattr(modifier, "particle_system", modifier)
+            if modifier.type == "PARTICLE_SYSTEM":
+                is_hair = owner.settings.type == "HAIR"
+                has_physics = owner.settings.physics_type not in ("NO", "KEYED")
+                is_stepped = owner.use_hair_dynamics if is_hair else has_physics
+            else:
+                is_stepped = modifier.type in ("CLOTH", "SOFT_BODY")
+            if is_stepped and modifier.show_render:
+                cache = owner.point_cache
+                if not (cache.is_baked or cache.use_external):
+                    return f"{modifier.name} of {item.name}"
+    return None
+
+
+def check_lack(variable: Message, spare_names: set[str]) -> None:
+    """Fails where a variable's having no property must be a mistake."""
+    name = variable["name"]
+    lack = f"{bpy.data.filepath} has no custom property for {name}"
+    spellings = {spare.lower(): spare for spare in spare_names}
+    if near := difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.85):
+        raise UnfitScene(f"{lack}, but has {spellings[near[0]]}; rename that, or add one")
+    if variable.get("local") and variable["kind"] == "continuous":
+        raise UnfitScene(f"{lack}, so the player would not move; add one, and drive it by that")
 
 
 def check_scripts() -> None:
@@ -132,12 +182,28 @@ class Stage:
         self.hiding = ExitStack()
 
     def prepare(self, request: Message) -> Message:
-        if not bpy.data.filepath:
-            return {"error": "no .blend file is open; name it before -P"}
-        if self.scene.camera is None:
-            return {"error": f"the scene of {bpy.data.filepath} has no camera"}
-        everything, unused = list(holders()), []
-        for at, variable in enumerate(request["variables"]):
+        try:
+            if not bpy.data.filepath:
+                raise UnfitScene("no .blend file is open; name it before -P")
+            if self.scene.camera is None:
+                raise UnfitScene(f"the scene of {bpy.data.filepath} has no camera")
+            if simulation := unbaked_simulation(self.scene):
+                raise UnfitScene(
+                    f"{simulation} is not baked, and states come in any order;"
+                    " bake it, and save the file"
+                )
+            unshown = self.find_properties(request["variables"])
+            self.set_up_output()
+        except UnfitScene as error:
+            return {"error": str(error)}
+        return {"ok": True, "unshown": unshown, **self.choose_offers(request["variables"])}
+
+    def find_properties(self, variables: list[Message]) -> dict[str, str]:
+        """Returns a warning for each visible variable that has no property. Mutoscope drops it
+        if the variable follows the clock, since the scene's animation then shows it."""
+        everything = list(holders())
+        lacking = []
+        for at, variable in enumerate(variables):
             name = variable["name"]
             found = [each for each in everything if isinstance(each.get(name), int | float)]
             self.properties += [(at, name, holder, holder[name]) for holder in found]
@@ -146,33 +212,37 @@ class Stage:
             if variable["kind"] == "clock" and self.clock is None:
                 self.clock, self.clock_name = at, name
             elif variable["visible"] and not found:
-                unused.append(name)
-        lack = f"{bpy.data.filepath} has no custom property for {', '.join(unused) or 'a variable'}"
+                lacking.append(variable)
+        names = [variable["name"] for variable in lacking]
+        lack = f"{bpy.data.filepath} has no custom property for"
         if not self.properties and self.clock is None:
-            return {"error": f"{lack}, so all frames would be alike"}
-        warnings = [f"{lack}, so no frame shows that"] if unused else []
-        for name in {name for _, name, holder, _ in self.properties if has_keyframes(holder, name)}:
-            warnings.append(f"the property {name} has keyframes, which override the state")
-        editor = self.scene.sequence_editor
-        strips = getattr(editor, "strips" if hasattr(editor, "strips") else "sequences", ())
-        if self.scene.render.use_sequencer and any(strip.type != "SOUND" for strip in strips):
-            warnings.append("the sequencer has strips, which are drawn in place of the camera")
-        warnings += self.set_up_output()
+            listed = ", ".join(names) or "a variable"
+            raise UnfitScene(f"{lack} {listed}, so all frames would be alike")
+        known = {key for each in everything for key in each.keys()}  # noqa: SIM118
+        for variable in lacking:
+            check_lack(variable, known - {each["name"] for each in variables})
+        for _, name, holder, _ in self.properties:
+            mute_keyframes(holder, name)
+        return {name: f"{lack} {name}, so no frame shows that" for name in names}
+
+    def choose_offers(self, variables: list[Message]) -> Message:
+        """Decides whether plates and borders can be drawn, and warns of what prevents them."""
+        warnings = []
         self.hiding.enter_context(hidden(part for parts in marked() for part in parts))
-        self.find_moving([None] * len(request["variables"]))
+        self.find_moving([None] * len(variables))
         if self.scene.camera in self.moving:
             warnings.append("a local variable moves the camera, so frames will share little")
-            return {"ok": True, "warnings": warnings}
+            return {"warnings": warnings}
         # Other engines work in screen space, so that a border would change their pixels.
         output = self.scene.render
         is_free = not (self.options.no_borders or output.use_border)
         self.draws_borders = is_free and output.engine == "CYCLES"
-        still = [request["variables"][at]["name"] for at in self.local if at not in self.movers]
+        still = [variables[at]["name"] for at in self.local if at not in self.movers]
         if still and self.draws_borders:
             self.draws_borders = False
             warnings.append(f"{still[0]} is local but moves no object, so frames are drawn whole")
         offers = ["plate"] * bool(self.moving) + ["rectangle"] * self.draws_borders
-        return {"ok": True, "warnings": warnings, "offers": offers}
+        return {"warnings": warnings, "offers": offers}
 
     def find_moving(self, state: State) -> None:
         if not self.local:
@@ -187,7 +257,7 @@ class Stage:
                 self.moving.update(moved)
                 self.movers.update([at] if moved else [])
 
-    def set_up_output(self) -> list[str]:
+    def set_up_output(self) -> None:
         scene, output, options = self.scene, self.scene.render, self.options
         if options.engine:
             known = output.bl_rna.properties["engine"].enum_items
@@ -196,6 +266,7 @@ class Stage:
         if options.samples:
             scene.cycles.samples = scene.eevee.taa_render_samples = options.samples
         output.resolution_percentage = 100
+        output.pixel_aspect_x = output.pixel_aspect_y = 1
         output.use_file_extension = output.use_crop_to_border = output.use_multiview = False
         output.use_persistent_data = True
         if hasattr(output.image_settings, "media_type"):
@@ -203,10 +274,22 @@ class Stage:
         output.image_settings.file_format = "JPEG"
         output.image_settings.color_mode = "RGB"
         output.image_settings.quality = options.quality
-        if output.engine == "CYCLES" and scene.cycles.use_denoising and not scene.cycles.denoiser:
+        if options.no_denoising:
             scene.cycles.use_denoising = False
-            return ["this Blender was built without a denoiser, so the frames are not denoised"]
-        return []
+        if output.engine == "CYCLES" and scene.cycles.use_denoising and not scene.cycles.denoiser:
+            raise UnfitScene(
+                "the file asks for denoising, and this Blender was built without a denoiser;"
+                " use a Blender from blender.org, or add --no-denoising after a second --"
+            )
+        editor = scene.sequence_editor
+        strips = getattr(editor, "strips" if hasattr(editor, "strips") else "sequences", ())
+        if output.use_sequencer and any(it.type == "SCENE" and not it.mute for it in strips):
+            raise UnfitScene(
+                "the sequencer edits a scene, so its strips would choose the time and the camera;"
+                " turn off Sequencer under Output, Post Processing"
+            )
+        # Any other strips would be drawn in place of the camera.
+        output.use_sequencer = False
 
     def render(self, request: Message) -> Message:
         output = self.scene.render

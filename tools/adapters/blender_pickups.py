@@ -18,7 +18,8 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
 SPRITE_PIXELS = 192
-MOST_IMAGES = 120
+# A pack has room for about 900 images of that size.
+MOST_IMAGES = 900
 # A key is left out if the line between its neighbours passes this near, as a share of the picture.
 TOLERANCE = 0.001
 # What is added to a variable, to see what it moves.
@@ -91,7 +92,12 @@ class Marked:
         scene, item = bpy.context.scene, parts[0]
         action = item.animation_data.action if item.animation_data else None
         first, end = map(round, action.frame_range) if action else (scene.frame_current,) * 2
-        frames, points = range(first, min(max(end, first + 1), first + MOST_IMAGES)), []
+        frames, points = range(first, max(end, first + 1)), []
+        if len(frames) > MOST_IMAGES:
+            raise ValueError(
+                f"the keyframes of {item.name} span {len(frames)} frames, past a sprite's limit"
+                f" of {MOST_IMAGES}; keep one turn of the animation, which the player repeats"
+            )
         for frame in frames:
             if action:
                 scene.frame_set(frame)
@@ -207,8 +213,9 @@ class Pickups:
         by = max(movers or self.variables, key=lambda at: len({state[at] for state in self.states}))
         if len(movers) > 1:
             names = " and ".join(self.variables[at] for at in movers)
-            self.warnings.append(
-                f"{names} move the camera, but sprites follow only {self.variables[by]}"
+            raise ValueError(
+                f"{names} move the camera, but a sprite can follow only one variable;"
+                f" let only {self.variables[by]} move it, or leave the objects unmarked"
             )
         states = {state[by] or 0: state for state in self.states}
         # A camera that stands still sees the same at every value.

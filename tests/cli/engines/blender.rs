@@ -45,7 +45,8 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
     assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > 520 * 9 / 10);
     workspace.replay("", "--frames preview");
     assert_eq!(
-        render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["frames"],
+        render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4 --no-denoising")
+            ["frames"],
         12
     );
 
@@ -72,7 +73,7 @@ fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
     workspace.run("tabulate -o game.muto --frame-budget 1000 -- python3 game.py");
     run_script(&workspace, "--factory-startup -P build_scene.py");
     let render = |options: &str| {
-        let cycles = "blender -b scene.blend -P blender_adapter.py -- --engine cycles --samples 4";
+        let cycles = "blender -b scene.blend -P blender_adapter.py -- --engine cycles --samples 4 --no-denoising";
         let some = "--size 384x216 --where y=4.1..4.3 -j 1 --json";
         workspace.run(&format!("render game.muto {some} {options} -- {cycles}")).json()
     };
@@ -100,8 +101,8 @@ fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
     run_script(&workspace, "scene.blend -P glow.py");
     let glow = r#"},{"name":"glow","kind":"continuous","visible":true,"local":true}]"#;
     workspace.write("requests", prepare.replace("}]", glow) + "\n");
-    let mut blender =
-        workspace.tool("blender", "-b scene.blend -P blender_adapter.py -- --engine cycles");
+    let mut blender = workspace
+        .tool("blender", "-b scene.blend -P blender_adapter.py -- --engine cycles --no-denoising");
     let reply =
         exits_with(0, blender.stdin(std::fs::File::open(workspace.path("requests")).unwrap()))
             .stdout;
@@ -129,7 +130,7 @@ fn blenders_time_follows_the_clock_and_a_variable_that_it_lacks_is_named() {
 
 #[test]
 #[ignore = "needs Blender; tools/check-engines runs it"]
-fn keyframes_and_sequencer_strips_that_override_the_state_are_warned_of() {
+fn keyframes_and_sequencer_strips_do_not_override_the_state_and_an_unfit_scene_is_refused() {
     const OVERRIDE: &str = r#"
 import bpy
 bpy.data.objects["Ball"].keyframe_insert('["x"]', frame=1)
@@ -140,13 +141,58 @@ bpy.ops.wm.save_mainfile()
 "#;
     let workspace = starter();
     run_script(&workspace, "--factory-startup -P build_scene.py");
+    let prepare = r#"{"op":"prepare","fps":30,"variables":[{"name":"x","kind":"continuous","visible":true,"local":true}]}"#;
+    let draw = |name: &str| {
+        let render =
+            format!(r#"{{"op":"render","size":[96,54],"states":[[2]],"paths":["{name}"]}}"#);
+        ask_adapter(&workspace, &format!("{prepare}\n{render}\n"));
+        imported_frame(&workspace, name)
+    };
+    let wanted = draw("before.jpg");
     workspace.write("override.py", OVERRIDE);
     run_script(&workspace, "scene.blend -P override.py");
-    let prepare = r#"{"op":"prepare","fps":30,"variables":[{"name":"x","kind":"continuous","visible":true},{"name":"y","kind":"continuous","visible":true}]}"#;
-    let replies = ask_adapter(&workspace, &format!("{prepare}\n"));
-    assert_has(&replies, "the property x has keyframes");
-    assert_has(&replies, "the sequencer has strips");
-    assert!(!replies.contains("property y"), "{replies}");
+    assert!(psnr(&draw("after.jpg"), &wanted) > 45.0);
+
+    let refusal = |prepare: &str| ask_adapter(&workspace, &format!("{prepare}\n"));
+    let unknown = |name: &str| {
+        let variable =
+            format!(r#"}},{{"name":"{name}","kind":"continuous","visible":true,"local":true}}]"#);
+        refusal(&prepare.replace("}]", &variable))
+    };
+    assert_has(&unknown("Y"), "no custom property for Y, but has y");
+    assert_has(&unknown("hop"), "no custom property for hop, so the player would not move");
+    workspace.write(
+        "cloth.py",
+        "import bpy\nbpy.data.objects['Ball'].modifiers.new('Cape', 'CLOTH')\nbpy.ops.wm.save_mainfile()\n",
+    );
+    run_script(&workspace, "scene.blend -P cloth.py");
+    assert_has(&refusal(prepare), "Cape of Ball is not baked");
+}
+
+fn imported_frame(workspace: &Workspace, file: &str) -> RgbImage {
+    workspace.import(&format!("state,frame,on_none\na,{file},a\n"));
+    workspace.replay("", "--frames out");
+    workspace.image("out/000000.png")
+}
+
+#[test]
+#[ignore = "needs Blender; tools/check-engines runs it"]
+fn progress_needs_no_property_where_the_clock_gives_it() {
+    let workspace = starter();
+    // The scene has no property for y, which the clock gives, nor for x, which it does not.
+    workspace.write(
+        "bare.py",
+        "import bpy, os\nbpy.ops.wm.save_as_mainfile(filepath=os.path.abspath('scene.blend'))\n",
+    );
+    run_script(&workspace, "--factory-startup -P bare.py");
+    workspace.write("game.py", workspace.read("game.py").replace(", local=True", ""));
+    workspace.run("tabulate -o game.muto --budget 5200 --frame-budget 520 -- python3 game.py");
+    let blender = "blender -b scene.blend -P blender_adapter.py -- --engine workbench";
+    let said = workspace
+        .run(&format!("render game.muto --tier a --size 32x18 --frames 0 -j 1 -- {blender}"))
+        .stderr;
+    assert_has(&said, "no custom property for x");
+    assert!(!said.contains("property for y"), "{said}");
 }
 
 #[test]

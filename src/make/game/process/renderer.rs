@@ -1,9 +1,11 @@
 //! A renderer in child processes: a game that draws itself, or a program that draws any game.
 
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
+use indexmap::IndexSet;
 use serde::Deserialize;
 
 use super::messages::{Request, parse, read_description};
@@ -11,8 +13,13 @@ use super::{ChildPool, Launch, probing};
 use crate::make::game::rules::ChangedRules;
 use crate::make::game::{Description, Error};
 use crate::make::render::{Picture, Renderer};
-use crate::pack::Pack;
+use crate::pack::{Kind, Pack};
 use crate::support::text::one_line;
+
+/// Whether a variable follows the clock is judged from about this many states.
+const CLOCK_SAMPLES: usize = 20_000;
+/// Among the states of one tick, such a variable may differ by this share of its whole range.
+const CLOCK_SPREAD: f64 = 0.02;
 
 pub(crate) struct ProcessRenderer {
     /// None if it draws any game.
@@ -36,6 +43,9 @@ struct Done {
     ok: bool,
     #[serde(default)]
     warnings: Vec<String>,
+    /// In a reply to `prepare`: a warning for each variable that the renderer does not draw, by its name.
+    #[serde(default)]
+    unshown: BTreeMap<String, String>,
 }
 
 impl ProcessRenderer {
@@ -67,7 +77,7 @@ impl ProcessRenderer {
     ) -> Result<Vec<String>> {
         self.copies.get(0).ask(&Request::Pickups { size, states, tallies, path }, |reply| {
             match parse(reply)? {
-                Done { ok: true, warnings } if path.is_file() => {
+                Done { ok: true, warnings, .. } if path.is_file() => {
                     Ok(warnings.iter().map(|warning| one_line(warning)).collect())
                 }
                 _ => bail!("did not write {}", path.display()),
@@ -123,16 +133,24 @@ impl Renderer for ProcessRenderer {
         }
         pack.check_graph()?;
         let (fps, variables) = (pack.frame_rate().per_second(), &pack.graph().about().variables);
-        let mut warnings = Vec::new();
+        let mut warnings = IndexSet::new();
+        let mut unshown = BTreeMap::new();
         for copy in 0..self.workers() {
             let read = |reply: &str| match parse(reply)? {
-                Done { ok: true, warnings } => {
+                done @ Done { ok: true, .. } => {
                     self.offers.get_or_init(|| parse(reply).unwrap_or_default());
-                    Ok(warnings)
+                    Ok(done)
                 }
                 _ => bail!("cannot draw this pack"),
             };
-            warnings = self.copies.get(copy).ask(&Request::Prepare { fps, variables }, read)?;
+            let done = self.copies.get(copy).ask(&Request::Prepare { fps, variables }, read)?;
+            warnings.extend(done.warnings);
+            unshown.extend(done.unshown);
+        }
+        for (name, warning) in unshown {
+            if !follows_clock(pack, &name)? {
+                warnings.insert(warning);
+            }
         }
         Ok(warnings.iter().map(|warning| one_line(warning)).collect())
     }
@@ -205,4 +223,26 @@ impl Renderer for ProcessRenderer {
     ) -> Result<Vec<Picture>, Error> {
         self.draw_frames(worker, size, states, Some(rectangles))
     }
+}
+
+/// True if the pack's clock gives a variable's value, as it gives the progress along a rail. An
+/// animation then shows that variable without being told it.
+fn follows_clock(pack: &Pack, name: &str) -> Result<bool> {
+    let variables = &pack.graph().about().variables;
+    let Some(clock) = variables.iter().position(|it| it.kind == Kind::Clock) else {
+        return Ok(false);
+    };
+    let Some(variable) = variables.iter().position(|it| it.name == name) else { return Ok(false) };
+    let widened = |[least, most]: [f64; 2], value: f64| [least.min(value), most.max(value)];
+    let mut whole = [f64::INFINITY, f64::NEG_INFINITY];
+    let mut by_tick = HashMap::new();
+    for state in pack.states().step_by(pack.states().len().div_ceil(CLOCK_SAMPLES)) {
+        let values = pack.values(state)?;
+        let tick = (values[clock] * pack.frame_rate().per_second()).round() as i64;
+        let range = by_tick.entry(tick).or_insert([values[variable]; 2]);
+        *range = widened(*range, values[variable]);
+        whole = widened(whole, values[variable]);
+    }
+    let allowed = CLOCK_SPREAD * (whole[1] - whole[0]);
+    Ok(by_tick.values().all(|[least, most]| most - least <= allowed))
 }
