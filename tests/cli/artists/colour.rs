@@ -105,7 +105,7 @@ fn a_videos_tags_are_honoured() {
         assert_colour(&pictures[0], (9, 9), wanted);
         assert_eq!(said.contains("HDR, tone-mapped"), tags.contains("2084"));
     }
-    ffmpeg(&workspace, "-i a.png -vf setparams=color_trc=log100 -pix_fmt yuv444p -c:v ffv1 a.mkv");
+    ffmpeg(&workspace, "-i a.png -vf format=yuv444p,setparams=color_trc=log100 -c:v ffv1 a.mkv");
     assert_has(&refused(&workspace, &one_scene("clip = 'a.mkv'")), "export it as BT.709");
 
     RgbImage::from_pixel(16, 16, Rgb(RED_IN_ADOBE)).save(workspace.path("a.png")).unwrap();
