@@ -114,3 +114,25 @@ fn its_script_compiles_to_the_same_table() {
     );
     assert!(pictures(&workspace)[5].pixels().all(|pixel| is_near(pixel, [200, 30, 30])));
 }
+
+#[test]
+fn a_story_with_prompts_plays_as_it_did_alone_and_in_its_native_folder() {
+    for pack in ["prompts-4.muto", "native-1/levels/game.muto"] {
+        let workspace = workspace_with(pack);
+        assert_eq!(workspace.run("verify game.muto --decode").stderr, "");
+        let won =
+            workspace.replay(&frozen_text("prompts-4.controls"), "--json --frames out").json();
+        assert_eq!(
+            won["states"],
+            serde_json::json!(["hall:0", "hall:1", "hall:2", "out:0;sound.0"])
+        );
+        assert_eq!(won["ending"], "Daylight");
+        let [before, waiting, prompted] =
+            [0, 1, 2].map(|tick| workspace.image(&format!("out/{tick:06}.png")));
+        assert!(before == waiting && waiting != prompted);
+        assert_eq!(
+            ids(&workspace.replay("none 99\n", "")),
+            "hall:0 hall:1 hall:2 hall:3 hall:4 hall:5 ask:0 ask:1 ask:2 pit:0"
+        );
+    }
+}
