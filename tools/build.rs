@@ -1,12 +1,13 @@
-//! Gives the Windows programs their icon and manifest, and gathers the licences that a player carries.
+//! Gives the Windows programs their icon and manifest, and gathers what `publish` needs to know of a player.
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
-use flate2::Compression;
 use flate2::write::ZlibEncoder;
+use flate2::{Compression, Crc};
 
 const LICENCE_WORDS: [&str; 5] = ["licen", "copying", "notice", "ofl", "ufl"];
 /// The newest version of packs that the player reads. A test holds it to `limits::FORMAT_VERSION`.
@@ -32,16 +33,47 @@ fn main() -> std::io::Result<()> {
     }
     let mut marked = ZlibEncoder::new(b"[mutoscope-player licences]".to_vec(), Compression::best());
     marked.write_all(licences().as_bytes())?;
-    let marked = [marked.finish()?, format!("[mutoscope-player format]{FORMAT}\n").into()].concat();
+    let rest = format!(
+        "[mutoscope-player folders]{}\n[mutoscope-player format]{FORMAT}\n",
+        build_folders()
+    );
+    let marked = [marked.finish()?, rest.into()].concat();
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("licences.bin"), marked)
+}
+
+/// Describes the folders of this machine that the compiler may write into a program, so that `publish` can
+/// blank them out. Each is the first byte, the length and the checksum of its path.
+fn build_folders() -> String {
+    let folder = |name: &str| PathBuf::from(env::var_os(name).unwrap_or_default());
+    let sysroot = Command::new(folder("RUSTC")).args(["--print", "sysroot"]).output();
+    let sysroot = sysroot.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned());
+    let folders = [
+        cargo_home().join("registry"),
+        cargo_home().join("git"),
+        Path::new(&sysroot.unwrap_or_default()).join("lib").join("rustlib"),
+        folder("OUT_DIR").ancestors().nth(2).unwrap_or(Path::new("")).to_owned(),
+        folder("CARGO_MANIFEST_DIR"),
+    ];
+    // A path of one part, such as /src, names nobody and may be a part of other text.
+    let is_private = |folder: &&PathBuf| folder.components().count() > 2;
+    let describe = |folder: &PathBuf| {
+        let path = folder.to_string_lossy();
+        let mut checksum = Crc::new();
+        checksum.update(path.as_bytes());
+        format!("{}:{}:{}", path.as_bytes()[0], path.len(), checksum.sum())
+    };
+    Vec::from_iter(folders.iter().filter(is_private).map(describe)).join(" ")
+}
+
+fn cargo_home() -> PathBuf {
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default()
 }
 
 /// Each distinct text once, under the crates and fonts that carry it. Cargo has unpacked every crate
 /// of this build by now, and may have others of the lock file, whose notices do no harm.
 fn licences() -> String {
-    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default();
-    let (registries, mut by_text) = (listed(&home.join("registry/src")), BTreeMap::new());
+    let (registries, mut by_text) = (listed(&cargo_home().join("registry/src")), BTreeMap::new());
     for package in fs::read_to_string("Cargo.lock").unwrap_or_default().split("[[package]]") {
         let name = format!("{}-{}", value(package, "name"), value(package, "version"));
         let mut folders = registries.iter().map(|registry| registry.join(&name));

@@ -65,6 +65,7 @@ export class App {
   });
 
   constructor() {
+    this.saves.adopt(this.game.levels.map((level) => level.name));
     const name = new URLSearchParams(location.search).get("controls");
     if (name) {
       const file = (this.#controlsFile = { name, text: /** @type {string | null} */ (null) });

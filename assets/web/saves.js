@@ -57,6 +57,31 @@ export class Saves {
     }
   }
 
+  /**
+   * Takes over what was saved when the site named its levels by their paths on the author's machine.
+   * @param {string[]} names The levels' names as they are now
+   */
+  adopt(names) {
+    const renamed = (/** @type {string | undefined} */ old) =>
+      old && !names.includes(old) && /^(\/|.:\/)|(^|\/)\.\.\//.test(old)
+        ? names.find((name) => old.endsWith(`/${name}`))
+        : undefined;
+    const last = renamed(this.get("lastLevel"));
+    if (last) this.set("lastLevel", last);
+    try {
+      const start = this.#key("", []).slice(0, -'""]'.length);
+      for (const key of Object.keys(localStorage).filter((key) => key.startsWith(start))) {
+        const [kind, old, ...rest] = JSON.parse(key).slice(3);
+        const name = renamed(old);
+        if (name && localStorage.getItem(this.#key(kind, [name, ...rest])) === null) {
+          this.set(kind, this.get(kind, old, ...rest), name, ...rest);
+        }
+      }
+    } catch {
+      // Storage is blocked, so it holds nothing to take over.
+    }
+  }
+
   get isBlocked() {
     return this.#unsaved.size > 0;
   }

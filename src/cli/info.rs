@@ -17,7 +17,7 @@ pub(super) struct Info {
 
 impl Info {
     pub(super) fn run(self) -> Result<()> {
-        let summary = Summary::of(&Pack::open(&self.pack)?)?;
+        let summary = Summary::of(&Pack::open_checked(&self.pack)?)?;
         if self.json { print_json(&summary) } else { print(&summary.in_full()) }
     }
 }

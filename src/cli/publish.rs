@@ -5,7 +5,7 @@ use indicatif::DecimalBytes;
 
 use super::{Terminal, print, print_json};
 use crate::make::publish::serve::Preview;
-use crate::make::publish::{PublishedGame, native, site};
+use crate::make::publish::{Request, native, site};
 use crate::support::text::{counted, one_line};
 
 /// Make a game into a web site for any static host, or into a folder with its own player
@@ -28,6 +28,9 @@ pub(super) struct Publish {
     /// A mutoscope-player that was built for another system
     #[arg(long, value_name = "FILE", requires = "native")]
     player: Option<PathBuf>,
+    /// Publish a game that is unfinished: with frames missing or still to redo, or a level that cannot be won
+    #[arg(long)]
+    draft: bool,
     /// Replace what was published there before
     #[arg(long)]
     force: bool,
@@ -46,17 +49,15 @@ impl Publish {
             bail!("{}: --serve and --native need a folder, and not a zip", output.display());
         }
         let preview = self.serve.then(|| Preview::listen(self.port.unwrap_or(0))).transpose()?;
-        let game = PublishedGame::open(&self.game, terminal)?;
+        let request = Request { game: &self.game, output, force: self.force, draft: self.draft };
         if self.native {
-            let report =
-                native::publish(&game, self.player.as_deref(), (output, self.force), terminal)?;
+            let report = native::publish(&request, self.player.as_deref(), terminal)?;
             terminal.clear();
             let (size, program) = (DecimalBytes(report.bytes), report.program.display());
             let line = format!("{}: {size}. To play, open {program}", output.display());
             return if self.json { print_json(&report) } else { print(&line) };
         }
-        let report = site::publish(&game, output, self.force, terminal)?;
-        drop(game);
+        let report = site::publish(&request, terminal)?;
         terminal.clear();
         if self.json {
             print_json(&report)?
@@ -70,7 +71,7 @@ impl Publish {
         } else {
             print(&line)?
         }
-        preview.serve(output, terminal)
+        preview.serve(output, &report, terminal)
     }
 }
 

@@ -51,7 +51,7 @@ pub(super) struct Replay {
 impl Replay {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let (pack, script) = start::prepare(
-            Pack::open(&self.pack)?,
+            Pack::open_checked(&self.pack)?,
             self.from.as_deref(),
             Some(&self.controls),
             terminal,

@@ -1,16 +1,16 @@
 //! Copies each tier's frames into new shards, in the order of play, and deletes everything else.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use indicatif::DecimalBytes;
 
-use super::order::in_play_order;
+use super::order::{frames_in_play_order, keep_plates_together};
 use super::sequence::as_ranges;
 use super::tiers::{named_tier, room};
 use crate::pack::write::{Commit, Staging, TierLock, TierWriter};
-use crate::pack::{FrameReader, Pack, State, limits};
+use crate::pack::{FrameReader, Pack, limits};
 use crate::support::progress::Progress;
 
 /// A segment takes these bytes for each frame, and the disk rounds it and the manifest up to blocks.
@@ -33,6 +33,7 @@ pub(crate) fn compact(pack: Pack, progress: &dyn Progress) -> Result<()> {
 }
 
 fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progress) -> Result<()> {
+    pack.check_graph()?;
     let (path, mut unlisted) = (pack.path().to_owned(), Vec::new());
     for (name, may_hold_frames) in pack.unlisted_tiers() {
         match may_hold_frames {
@@ -45,7 +46,8 @@ fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progre
     }
     let names = pack.tiers().iter().map(|tier| tier.listing.name.clone()).chain(unlisted);
     let locks: Vec<_> = names.map(|name| TierLock::sole(&pack, &name)).collect::<Result<_, _>>()?;
-    let compaction = Compaction { path: &path, order: play_order(&pack)?, room, progress };
+    let compaction =
+        Compaction { path: &path, order: frames_in_play_order(&pack)?, room, progress };
     // Windows cannot delete a file that is mapped.
     drop(pack);
     // What needs no room goes first, in every tier, since it may make room for the rest.
@@ -55,11 +57,12 @@ fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progre
     }
     // One tier that does not fit should not keep the others from being compacted.
     let mut waiting = Vec::new();
-    for lock in listed {
-        waiting.extend(compaction.rewrite(&lock)?.map(|_| lock));
+    // All stay locked to the end, since a render into one tier may withdraw frames from another.
+    for lock in &listed {
+        waiting.extend(compaction.rewrite(lock)?.map(|_| lock));
     }
     for lock in waiting {
-        if let Some(needed) = compaction.rewrite(&lock)? {
+        if let Some(needed) = compaction.rewrite(lock)? {
             bail!(
                 "{}: tier {} needs about {} free for a copy of the frames that stay, before the others can be deleted; make room, or drop a tier",
                 path.display(),
@@ -69,15 +72,6 @@ fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progre
         }
     }
     Ok(())
-}
-
-fn play_order(pack: &Pack) -> Result<Vec<u32>> {
-    pack.check_graph()?;
-    let graph = pack.graph();
-    let (edges, frames) = (graph.checked_edges()?, graph.about().frames as usize);
-    let edges =
-        |state: u32| &edges[state as usize * graph.control_count()..][..graph.control_count()];
-    Ok(in_play_order(graph.states().len(), edges, frames, |state| graph.frame(State(state)).ok()))
 }
 
 impl Compaction<'_> {
@@ -140,20 +134,13 @@ impl Compaction<'_> {
 
     fn copy(&self, pack: Pack, lock: &TierLock, shards: &HashSet<u32>) -> Result<()> {
         let (name, tier) = (lock.tier(), named_tier(&pack, lock.tier())?);
-        let is_chosen =
-            |frame: &&u32| tier.shard_of(**frame).is_some_and(|at| shards.contains(&at));
-        let (mut frames, mut places) =
-            (Vec::from_iter(self.order.iter().filter(is_chosen)), HashMap::new());
-        // A plate's patches all follow it, at the place of the first of them.
-        let mut place = 0;
-        frames.sort_by_cached_key(|&&frame| {
-            place += 1;
-            tier.plate_of(frame).map_or(place, |plate| *places.entry(plate).or_insert(place))
-        });
+        let is_chosen = |&frame: &u32| tier.shard_of(frame).is_some_and(|at| shards.contains(&at));
+        let mut frames = Vec::from_iter(self.order.iter().copied().filter(is_chosen));
+        keep_plates_together(&mut frames, tier);
         self.progress.stage(&format!("Compacting tier {name}"), Some(frames.len() as u64));
         let mut writer = TierWriter::extending(&pack, lock, tier.size())?;
         let mut reader = FrameReader::default();
-        for &frame in frames {
+        for frame in frames {
             let advice = |cause| {
                 let plate = tier.plate_of(frame);
                 let is_affected = |&other: &u32| {
@@ -186,6 +173,7 @@ fn index_bytes(pack: &Pack) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pack::State;
     use crate::pack::testing::TestPack;
     use crate::pack::verify::verify;
     use crate::support::progress::Unwatched;

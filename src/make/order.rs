@@ -1,6 +1,30 @@
 //! Chooses the order of frames on disk, so that play reads mostly straight ahead.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
+
+use anyhow::Result;
+
+use crate::pack::{Pack, State, Tier};
+
+/// Lists every frame of a pack, as `in_play_order` does.
+pub(super) fn frames_in_play_order(pack: &Pack) -> Result<Vec<u32>> {
+    let graph = pack.graph();
+    let edges = graph.checked_edges()?;
+    let edges =
+        |state: u32| &edges[state as usize * graph.control_count()..][..graph.control_count()];
+    let frame = |state| graph.frame(State(state)).ok();
+    Ok(in_play_order(graph.states().len(), edges, graph.about().frames as usize, frame))
+}
+
+/// Moves all the patches of a plate to the place of the first of them.
+pub(super) fn keep_plates_together(frames: &mut [u32], tier: &Tier) {
+    let mut places = HashMap::new();
+    let mut place = 0;
+    frames.sort_by_cached_key(|&frame| {
+        place += 1;
+        tier.plate_of(frame).map_or(place, |plate| *places.entry(plate).or_insert(place))
+    });
+}
 
 /// Lists each frame once: idle play as far as it goes, then the branches nearest the
 /// start, and so on.

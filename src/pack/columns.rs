@@ -53,7 +53,7 @@ impl Layout {
 
 pub(super) struct Columns {
     pub layout: Layout,
-    steps: Array<f64>,
+    pub steps: Array<f64>,
     strips: Array<Strip>,
     words: Array<u64>,
 }

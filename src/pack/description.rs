@@ -11,6 +11,9 @@ pub(crate) struct Description {
     pub sounds: u32,
     /// Identifies the dynamics: the edges and the outcomes.
     pub hash: String,
+    /// In a published level that has lost unreachable states: the hash of the graph that it was made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_hash: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<Variable>,
     /// The sounds that play as loops.
@@ -37,6 +40,11 @@ pub(crate) struct Description {
 }
 
 impl Description {
+    /// The hash by which recordings and saved runs know the graph. Publishing does not change it.
+    pub(crate) fn id(&self) -> &str {
+        self.source_hash.as_ref().unwrap_or(&self.hash)
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<usize> {
         self.variables.iter().position(|variable| variable.name == name)
     }

@@ -10,6 +10,7 @@ use super::error::{Error, Result};
 use super::frame::{Plate, PlateId};
 use super::limits;
 use super::nudge::Nudge;
+use super::origin::Origin;
 
 /// Such an entry points at no bytes.
 pub(super) const CODEC_WITHDRAWN: u16 = 0;
@@ -37,7 +38,7 @@ pub(super) struct EntryRecord {
     pub picture: u16,
 }
 
-/// A record, with its items of the sections `plates` and `nudges`.
+/// A record, with its items of the sections `plates`, `nudges` and `origins`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
     pub record: EntryRecord,
@@ -45,6 +46,8 @@ pub(super) struct Entry {
     pub plate: Option<Extent>,
     /// None until it has been fitted.
     pub nudge: Option<Nudge>,
+    /// None unless the frame was derived from another tier's.
+    pub origin: Option<Origin>,
 }
 
 impl Extent {
@@ -71,6 +74,18 @@ impl Extent {
 }
 
 impl Entry {
+    /// An entry that takes the frame out of its tier.
+    pub(super) fn withdrawal(frame: u32) -> Self {
+        let record = EntryRecord { frame, codec: CODEC_WITHDRAWN, ..EntryRecord::zeroed() };
+        Self { record, plate: None, nudge: None, origin: None }
+    }
+
+    /// Identifies the rendered or imported picture that the frame shows. Derived frames keep their source's.
+    pub(super) fn picture(&self) -> u32 {
+        let plate = self.plate.map_or(0, |plate| plate.checksum);
+        self.origin.map_or(self.record.bytes.checksum ^ plate, |origin| origin.picture)
+    }
+
     /// False if it is withdrawn, or in a codec of a later release.
     pub(super) fn is_shown(&self) -> bool {
         self.record.codec == if self.plate.is_some() { CODEC_PATCH } else { CODEC_JPEG }

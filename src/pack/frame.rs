@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::limits;
 use super::nudge::Nudge;
+use super::origin::Origin;
 
 /// A piece's corner lies on a grid of this many pixels, so that its blocks are the plate's.
 pub(crate) const PIECE_GRID: u32 = 16;
@@ -15,6 +16,8 @@ pub(crate) struct StoredFrame {
     pub plate: Option<Arc<Plate>>,
     /// None until the patch has been fitted.
     pub nudge: Option<Nudge>,
+    /// None unless the frame was derived from another tier's.
+    pub origin: Option<Origin>,
 }
 
 /// The JPEG of a backdrop that frames share.
@@ -54,7 +57,7 @@ impl StoredFrame {
             bytes.extend((jpeg.len() as u32).to_le_bytes());
             bytes.extend(jpeg);
         }
-        Self { bytes, plate: Some(Arc::clone(plate)), nudge: None }
+        Self { bytes, plate: Some(Arc::clone(plate)), ..Self::default() }
     }
 
     /// The bytes that it holds in memory.

@@ -138,6 +138,7 @@ impl OpenShards {
             out.plate = missing.map(read_plate).transpose()?.or(known.clone());
             let (path, bytes) = pack.folder.read(shard, entry.record.bytes.range())?;
             out.nudge = entry.nudge;
+            out.origin = entry.origin;
             out.bytes.clear();
             out.bytes.extend(bytes);
             entry.check(path, &out.bytes)

@@ -86,6 +86,16 @@ impl Graph {
         matches!(self.rows, Rows::Packed { .. })
     }
 
+    /// In a packed graph, the step of each loop's gain and then of each variable. Otherwise it is empty.
+    pub(crate) fn steps(&self) -> &[f64] {
+        match &self.rows {
+            Rows::Plain { .. } => &[],
+            Rows::Packed { columns, .. } => {
+                &self.file.items(&columns.steps)[columns.layout.first_gain..]
+            }
+        }
+    }
+
     pub(crate) fn states(&self) -> impl ExactSizeIterator<Item = State> + use<> {
         (0..self.about.states).map(State)
     }
@@ -130,6 +140,21 @@ impl Graph {
     pub(crate) fn next(&self, state: State, control: usize) -> Result<State> {
         let target = self.edge(state, control)?;
         Ok(if self.outcome(state)?.is_some() { state } else { target })
+    }
+
+    /// For each state, whether some controls lead to it from the start. A damaged edge leads nowhere.
+    pub(crate) fn reachable(&self) -> Vec<bool> {
+        let mut seen = vec![false; self.states().len()];
+        let mut stack = vec![State::START];
+        seen[State::START.index()] = true;
+        while let Some(state) = stack.pop() {
+            for next in (0..self.control_count()).flat_map(|control| self.next(state, control)) {
+                if !std::mem::replace(&mut seen[next.index()], true) {
+                    stack.push(next);
+                }
+            }
+        }
+        seen
     }
 
     pub(crate) fn outcome(&self, state: State) -> Result<Option<Outcome>> {
@@ -404,7 +429,7 @@ fn read_description(file: &Container) -> Result<Description> {
     if about.nudged.iter().any(|&at| at >= about.variables.len()) {
         return Err(file.invalid("section about nudges a variable that does not exist"));
     }
-    if !about.hash.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+    if !about.hash.bytes().chain(about.id().bytes()).all(|digit| digit.is_ascii_hexdigit()) {
         return Err(file.invalid("section about has a hash that is not hexadecimal"));
     }
     Ok(about)

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use super::error::{Error, Result};
 use super::rules::Rules;
 use super::rules_file::RulesFile;
-use super::storage::{self, Folder, MANIFEST, segment_file, shard_file, sound_file};
+use super::storage::{self, Folder, MANIFEST, sound_file};
 use super::{FrameRate, Graph, Manifest, Outcome, State, StoredSound, Tier, check_tier_name};
 use super::{limits, partial};
 use crate::support::paths::{is_at, is_pack};
+use crate::support::text::trim;
 
 /// An open pack: a graph of states, with a picture for each.
 ///
@@ -57,7 +58,8 @@ impl Pack {
             }
         }
 
-        let title = manifest.title.clone().unwrap_or_else(|| folder.name());
+        let title = manifest.title.clone().filter(|title| !trim(title).is_empty());
+        let title = title.unwrap_or_else(|| folder.name());
         Ok(Self {
             graph_file: graph_file?,
             rules: manifest.rules.then(|| RulesFile::open(&folder)),
@@ -208,6 +210,15 @@ impl Pack {
         self.graph.container().verify().into_iter().next().map_or(Ok(()), Err)
     }
 
+    /// Opens a pack for a job whose result damage would spoil, and checks every checksum but those of
+    /// the frames. Each frame is checked when it is read.
+    pub(crate) fn open_checked(path: &Path) -> Result<Self> {
+        let pack = Self::open(path)?;
+        pack.check_graph()?;
+        pack.check_index_and_sounds()?;
+        Ok(pack)
+    }
+
     /// With `check_graph` and the frames' own checksums, this covers all that a pack holds.
     pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
         self.tiers.iter().try_for_each(Tier::check_index)?;
@@ -275,9 +286,11 @@ impl Pack {
             let result = job(&pack);
             pack.check_present().and(pack.check_in_place())?;
             let keeps = |fresh: &Self, old: &Tier| {
-                let is_in = |now: &Tier| {
-                    (0..pack.graph.about().frames).all(|frame| now.has(frame) || !old.has(frame))
-                };
+                // A render withdraws derived frames as it goes, which must not start the job over each time.
+                let is_lost =
+                    |now: &Tier, frame| old.has(frame) && !now.has(frame) && !old.is_derived(frame);
+                let is_in =
+                    |now: &Tier| !(0..pack.graph.about().frames).any(|frame| is_lost(now, frame));
                 fresh.tier(&old.listing.name).is_some_and(is_in)
             };
             match pack.refreshed().filter(|fresh| !pack.tiers.iter().all(|old| keeps(fresh, old))) {
@@ -295,22 +308,6 @@ impl Pack {
             .filter_map(|file| self.path().join(file).symlink_metadata().ok())
             .map(|file| file.len())
             .sum()
-    }
-
-    /// All that a copy needs besides the manifest, by paths within the pack.
-    pub(crate) fn files(&self) -> Vec<std::path::PathBuf> {
-        let mut files = vec![storage::GRAPH.into()];
-        files.extend(self.rules.iter().map(|_| storage::RULES.into()));
-        files.extend((0..self.manifest.sounds.len() as u32).map(sound_file));
-        for tier in &self.tiers {
-            let (name, segments) = (&tier.listing.name, tier.listing.first_segment..=u32::MAX);
-            files.extend(segments.take(tier.segments.len()).map(|at| segment_file(name, at)));
-            let in_use = std::collections::BTreeSet::from_iter(
-                (0..self.graph.about().frames).filter_map(|frame| tier.shard_of(frame)),
-            );
-            files.extend(in_use.into_iter().map(|shard| shard_file(name, shard)));
-        }
-        files
     }
 
     /// Folders that the manifest does not list, each with whether it may hold frames of use. A render

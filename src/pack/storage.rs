@@ -17,7 +17,7 @@ pub(super) const GRAPH: &str = "graph.bin";
 pub(super) const RULES: &str = "rules.bin";
 pub(super) const SOUNDS: &str = "sounds";
 pub(crate) const TIERS: &str = "tiers";
-pub(super) const LOCK: &str = "lock";
+pub(crate) const LOCK: &str = "lock";
 /// In a tier's folder, from the moment that the tier is dropped until its files are gone.
 pub(super) const DROPPED: &str = "index.dropped";
 

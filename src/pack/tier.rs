@@ -10,6 +10,7 @@ use super::error::{Error, Result};
 use super::limits;
 use super::manifest::TierListing;
 use super::nudge::Nudge;
+use super::origin::Origin;
 use super::storage::{Folder, segment_file};
 
 pub(super) const MAGIC: &[u8; 8] = b"MUTOINDX";
@@ -18,6 +19,7 @@ pub(super) const SHARDS: &str = "shards";
 pub(super) const REDO: &str = "redo";
 pub(super) const PLATES: &str = "plates";
 pub(super) const NUDGES: &str = "nudges";
+pub(super) const ORIGINS: &str = "origins";
 
 /// The pictures that a tier shows.
 #[derive(Clone, Copy, Default, serde::Serialize)]
@@ -51,6 +53,7 @@ pub(super) struct Segment {
     entries: Array<EntryRecord>,
     plates: Option<Array<Extent>>,
     nudges: Option<Array<Nudge>>,
+    origins: Option<Array<Origin>>,
     shards: Array<ShardRecord>,
     redo: Option<Array<u32>>,
 }
@@ -65,6 +68,7 @@ impl Segment {
                 _ => None,
             },
             nudges: file.find(NUDGES, Some(file.items(&entries).len()))?,
+            origins: file.find(ORIGINS, Some(file.items(&entries).len()))?,
             entries,
             shards: file.require(SHARDS, None)?,
             redo: file.find(REDO, None)?,
@@ -83,7 +87,8 @@ impl Segment {
         let plate = plate.filter(|plate| plate.length > 0);
         let nudge =
             plate.and(self.nudges.as_ref()).and_then(|all| self.file.items(all)[at].if_fitted());
-        Entry { record, plate, nudge }
+        let origin = self.origins.as_ref().map(|origins| self.file.items(origins)[at]);
+        Entry { record, plate, nudge, origin: origin.filter(|origin| *origin != Origin::default()) }
     }
 
     pub(super) fn shards(&self) -> &[ShardRecord] {
@@ -229,9 +234,23 @@ impl Tier {
         self.find(frame)?.nudge
     }
 
+    /// Identifies the picture of a frame. It is equal in all tiers whose frames were derived from one render.
+    pub(crate) fn picture_of(&self, frame: u32) -> Option<u32> {
+        Some(self.find(frame)?.picture())
+    }
+
+    /// The origin to store with a frame that is derived from this tier's.
+    pub(crate) fn as_origin(&self, frame: u32) -> Option<Origin> {
+        Some(Origin::new(&self.listing.name, self.picture_of(frame)?))
+    }
+
+    pub(crate) fn is_derived(&self, frame: u32) -> bool {
+        self.find(frame).is_some_and(|entry| entry.origin.is_some())
+    }
+
     pub(crate) fn measure(&self, frames: impl IntoIterator<Item = u32>) -> TierSize {
         let (mut size, mut seen) = (TierSize::default(), HashSet::new());
-        for Entry { record, plate, nudge } in
+        for Entry { record, plate, nudge, .. } in
             frames.into_iter().filter_map(|frame| self.find(frame))
         {
             size.frames += 1;

@@ -115,7 +115,7 @@ fn check_graph(pack: &Pack, report: &mut Report) {
     {
         report.add([graph.container().invalid("the graph does not match its hash")]);
     }
-    let reachable = reachable(graph);
+    let reachable = graph.reachable();
     for state in graph.states() {
         report.add(check_state(graph, state).err());
         if !reachable[state.index()] {
@@ -137,21 +137,6 @@ fn check_state(graph: &Graph, state: State) -> Result<()> {
     graph.source(state)?;
     graph.overlay(state)?;
     graph.cues(state).map(drop)
-}
-
-fn reachable(graph: &Graph) -> Vec<bool> {
-    let mut seen = vec![false; graph.states().len()];
-    let mut stack = vec![State::START];
-    seen[State::START.index()] = true;
-    while let Some(state) = stack.pop() {
-        for next in (0..graph.control_count()).filter_map(|control| graph.next(state, control).ok())
-        {
-            if !std::mem::replace(&mut seen[next.index()], true) {
-                stack.push(next);
-            }
-        }
-    }
-    seen
 }
 
 struct ShardContents {
@@ -225,7 +210,8 @@ fn check_shard(
     let check = |entry: &Entry, plate: &Option<Arc<Plate>>| {
         let bytes = file.part(entry.record.bytes.range());
         entry.check(file.path(), bytes)?;
-        let frame = StoredFrame { bytes: bytes.to_vec(), plate: plate.clone(), nudge: entry.nudge };
+        let frame =
+            StoredFrame { bytes: bytes.to_vec(), plate: plate.clone(), ..StoredFrame::default() };
         let looked = || frame.pieces().map_err(str::to_owned).and_then(|_| check_frame(&frame));
         let fault = |cause| file.invalid(format!("frame {}: {cause}", entry.record.frame));
         if entry.is_shown() { looked().map_err(fault) } else { Ok(()) }

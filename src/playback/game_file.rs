@@ -9,7 +9,7 @@ use crate::support::faults::Faults;
 use crate::support::finder::Finder;
 use crate::support::progress::Progress;
 use crate::support::script::{Source, Value, file, shown_text};
-use crate::support::text::{composed, quoted};
+use crate::support::text::{composed, quoted, trim};
 
 const MOST_LEVELS: usize = 200;
 
@@ -26,9 +26,27 @@ pub(crate) struct Level {
     /// As the file has it. Progress is saved by this, so that a level can be rebuilt or moved in the list.
     pub name: String,
     pub path: PathBuf,
+    /// The `level_id` that it had in an earlier version of a published game, if its name has changed.
+    pub former_id: Option<u32>,
+}
+
+/// The number under which a level's runs are saved.
+pub(crate) fn level_id(title: &str, name: &str) -> u32 {
+    crc32fast::hash(format!("{title}\n{name}").as_bytes())
 }
 
 impl GameFile {
+    pub(crate) fn level_id(&self, level: usize) -> u32 {
+        let level = &self.levels[level];
+        level.former_id.unwrap_or_else(|| level_id(&self.title, &level.name))
+    }
+
+    /// True if progress that was saved under that name is this level's.
+    pub(crate) fn is_named(&self, level: usize, name: &str) -> bool {
+        self.levels[level].name == name
+            || self.levels[level].former_id == Some(level_id(&self.title, name))
+    }
+
     /// Whether a command that takes a pack or a game has been given a game.
     pub(crate) fn is_at(path: &Path) -> bool {
         let is_toml = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
@@ -46,7 +64,7 @@ impl GameFile {
                 path.display()
             );
         }
-        let top = source.root(&document).record(&[&["title", "icon", "levels"]]);
+        let top = source.root(&document).record(&[&["title", "icon", "levels"], &["former_ids"]]);
         let (items, has_known_keys) = (top.items("levels"), !faults.any());
         if top.get("title").is_none() && has_known_keys {
             faults.add(1, r#"there is no title; add one, such as title = "My game""#);
@@ -68,10 +86,20 @@ impl GameFile {
             }
             levels.push(level);
         }
+        for (level, id) in levels.iter_mut().zip(top.items("former_ids")) {
+            level.former_id = id.whole(0..=u32::MAX.into()).map(|id| id as u32);
+        }
         let icon = top.get("icon").and_then(file).and_then(|icon| {
             finder.require(&icon.name).inspect_err(|cause| faults.add(icon.line, cause)).ok()
         });
-        let title = top.get("title").and_then(shown_text).unwrap_or_default();
+        let title = top.get("title").and_then(|value| {
+            let title = shown_text(value)?;
+            if trim(&title).is_empty() {
+                value.fault(r#"the title is empty; give one, such as title = "My game""#);
+            }
+            Some(title)
+        });
+        let title = title.unwrap_or_default();
         faults.check().map(|()| Self { title, icon, levels })
     }
 }
@@ -83,5 +111,5 @@ fn level(item: Value, finder: &mut Finder) -> Option<Level> {
         return None;
     };
     Pack::open(&path).inspect_err(|cause| item.fault(cause)).ok()?;
-    Some(Level { name, path })
+    Some(Level { name, path, former_id: None })
 }

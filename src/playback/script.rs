@@ -154,7 +154,7 @@ pub(crate) fn is_recording(path: &Path) -> bool {
 }
 
 pub(crate) fn write_header(out: &mut impl Write, pack: &Pack) -> io::Result<()> {
-    writeln!(out, "{HASH_COMMENT}{}", pack.graph().about().hash)?;
+    writeln!(out, "{HASH_COMMENT}{}", pack.graph().about().id())?;
     match pack.start() {
         State::START => Ok(()),
         start => writeln!(out, "{START_COMMENT}{}", start.index()),

@@ -28,10 +28,10 @@ pub(crate) fn prepare(
 fn read_script(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<Script> {
     let script = Script::read(path, pack.controls())?;
     let (about, path) = (pack.graph().about(), path.display());
-    if let Some(recorded) = script.graph.as_ref().filter(|recorded| **recorded != about.hash) {
+    if let Some(recorded) = script.graph.as_ref().filter(|recorded| *recorded != about.id()) {
         progress.warning(&format!(
             "{path} was recorded on another graph ({recorded}, not {}), so the run may differ",
-            about.hash
+            about.id()
         ));
     }
     match script.start.filter(|&start| start >= about.states) {

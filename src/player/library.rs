@@ -116,8 +116,7 @@ fn find(profile: &Profile, dropped: &[PathBuf]) -> Vec<PathBuf> {
 /// A level is open if it is the first, or the one before it is won.
 fn scan_levels(profile: &Profile, game: &GameFile) -> Vec<Entry> {
     let progress = profile.progress(&game.title);
-    let is_won =
-        |at: usize| progress.as_ref().is_ok_and(|saved| saved.won.contains(&game.levels[at].name));
+    let is_won = |at: usize| progress.as_ref().is_ok_and(|saved| saved.has_won(game, at));
     let entry = |(at, level): (usize, &Level)| {
         let runs = profile.of_level(game, at);
         let mut entry = read(&runs, &level.path, opener(level.path.clone()), at == 0);

@@ -63,11 +63,11 @@ impl Shell<'_> {
         let Some((game, open)) = open.filter(|_| session.outcome() == Some(Outcome::Win)) else {
             return Ok(());
         };
-        self.profile.change_progress(&game.title, |SavedProgress { won, .. }| {
-            won.extend(
-                Some(game.levels[open.level].name.clone()).filter(|name| !won.contains(name)),
-            );
-            result.has_won_all = game.levels.iter().all(|level| won.contains(&level.name));
+        self.profile.change_progress(&game.title, |saved| {
+            if !saved.has_won(game, open.level) {
+                saved.won.push(game.levels[open.level].name.clone());
+            }
+            result.has_won_all = (0..game.levels.len()).all(|level| saved.has_won(game, level));
         })
     }
 }

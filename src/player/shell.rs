@@ -118,7 +118,8 @@ impl<'a> Shell<'a> {
             let saved = profile.progress(&file.title).map_err(|error| complaint = Some(error));
             let last =
                 saved.ok().and_then(|saved| saved.last_level).filter(|_| options.game.is_none());
-            let level = file.levels.iter().position(|level| Some(&level.name) == last.as_ref());
+            let level =
+                last.and_then(|last| (0..file.levels.len()).find(|&at| file.is_named(at, &last)));
             GameModel { title: file.title.clone(), level: level.unwrap_or(0) }
         });
         let model = Model { settings: settings.clone(), is_fullscreen, game, ..Model::default() };

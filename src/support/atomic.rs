@@ -96,6 +96,45 @@ pub(crate) fn rename_unsynced(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Puts the folder `new` in the place of the one at `path`, which is left at `new` or at `aside`. Linux
+/// and macOS exchange the two in one step. Windows and NFS need two renames, by way of `aside`.
+pub(crate) fn replace_folder(new: &Path, path: &Path, aside: &Path) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(CWD, new, CWD, path, RenameFlags::EXCHANGE) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+            exchanged => return Ok(exchanged?),
+        }
+    }
+    rename_unsynced(path, aside)?;
+    rename_unsynced(new, path).inspect_err(|_| drop(rename_unsynced(aside, path)))
+}
+
+/// True if the folder is on another file system than the one that holds it.
+pub(crate) fn is_mount_point(folder: &Path) -> bool {
+    #[cfg(unix)]
+    let device =
+        |path: &Path| path.metadata().ok().map(|found| std::os::unix::fs::MetadataExt::dev(&found));
+    // Windows mounts a disk at a link, which nothing here follows.
+    #[cfg(not(unix))]
+    let device = |_: &Path| 0;
+    device(folder) != device(folder_of(folder))
+}
+
+/// Gives a file a second name, or makes a copy on a disk that has no links.
+pub(crate) fn link_or_copy(source: &Path, path: &Path) -> io::Result<()> {
+    match fs::hard_link(source, path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+            let mut copy = File::create_new(path)?;
+            io::copy(&mut File::open(source)?, &mut copy)?;
+            copy.sync_all()
+        }
+        linked => linked,
+    }
+}
+
 /// Makes a rename or a new file survive a power cut, where the system can sync a folder.
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     let Ok(folder) = File::open(path) else { return Ok(()) };

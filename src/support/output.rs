@@ -53,6 +53,11 @@ impl Outputs {
     pub(crate) fn claim_file(&mut self, path: &Path) -> Result<()> {
         self.claim(path)?;
         self.check_free(path)?;
+        self.check_parent(path)
+    }
+
+    /// Fails if the folder that is to hold the file does not exist.
+    pub(crate) fn check_parent(&self, path: &Path) -> Result<()> {
         match folder_of(path) {
             folder if folder.is_dir() => Ok(()),
             folder => bail!("{}: the folder {} does not exist", path.display(), folder.display()),
@@ -78,13 +83,18 @@ impl Outputs {
 
     /// Makes the folder. One that already holds something needs `--force`.
     pub(crate) fn folder(&self, path: &Path) -> Result<()> {
-        self.check_place(path)?;
-        refuse_within(path, resolve(path).ancestors())?;
+        self.check_folder(path)?;
         if !self.force && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
             let path = path.display();
             bail!("{path}: already exists and is not empty; add --force to write into it");
         }
         fs::create_dir_all(path).with_context(|| path.display().to_string())
+    }
+
+    /// As `check_place`, for a folder, which may not be a pack either.
+    pub(crate) fn check_folder(&self, path: &Path) -> Result<()> {
+        self.check_place(path)?;
+        refuse_within(path, resolve(path).ancestors())
     }
 
     /// Writes one of the files of a `folder`. It replaces a link there, and not what that leads to.

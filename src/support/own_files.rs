@@ -44,7 +44,8 @@ pub(crate) fn is_numbered(name: &str, least: usize, suffix: &str) -> bool {
         .is_some_and(|number| number.len() >= least && number.bytes().all(|c| c.is_ascii_digit()))
 }
 
-fn may_delete(entry: &DirEntry, folder: &Path, is_own: IsOwn) -> bool {
+/// True if an entry under `folder` is ours, or is litter that a killed writer or a file manager left.
+pub(crate) fn may_delete(entry: &DirEntry, folder: &Path, is_own: IsOwn) -> bool {
     let inner = entry.path().strip_prefix(folder).unwrap_or(entry.path());
     let Some(mut parts) = inner.iter().map(|part| part.to_str()).collect::<Option<Vec<_>>>() else {
         return false;

@@ -12,7 +12,7 @@ fn workspace() -> Workspace {
 }
 
 /// The command under a shell that has run `limits` first.
-fn limited(workspace: &Workspace, limits: &str, arguments: &str) -> Command {
+pub fn limited(workspace: &Workspace, limits: &str, arguments: &str) -> Command {
     if cfg!(not(target_os = "linux")) {
         return workspace.command(arguments);
     }
@@ -61,11 +61,8 @@ fn no_damage_crashes_a_command_or_gets_past_verify() {
                     matches!(code, Some(0 | 1)),
                     "{name}, case {case}, {arguments}: {code:?}\n{messages}"
                 );
-                if arguments.starts_with("export")
-                    && !name.ends_with("toml")
-                    && !name.ends_with("shard")
-                {
-                    assert_eq!(code, Some(1), "{name}, case {case}: damage must not be exported");
+                if !name.ends_with("toml") && !name.ends_with("shard") {
+                    assert_eq!(code, Some(1), "{name}, case {case}: {arguments} passed damage");
                 }
                 if arguments.starts_with("verify") && name != "manifest.toml" {
                     assert_eq!(code, Some(1), "{name}, case {case}");
@@ -144,7 +141,7 @@ fn an_edited_manifest_is_read_as_saved_and_its_faults_are_placed() {
 }
 
 #[test]
-fn a_corrupt_frame_replays_as_the_one_before_with_a_mark() {
+fn a_corrupt_frame_fails_the_replay_and_is_marked_among_its_pictures() {
     let workspace = Workspace::new();
     workspace.write("a.jpg", flat_jpeg([0, 0, 200]));
     workspace.write("b.jpg", flat_jpeg([0, 200, 0]));
@@ -152,7 +149,11 @@ fn a_corrupt_frame_replays_as_the_one_before_with_a_mark() {
     let shard = "game.muto/tiers/main/00000001.shard";
     let bytes = std::fs::read(workspace.path(shard)).unwrap();
     workspace.write(shard, &bytes[..bytes.len() - 1]);
-    assert_has(&workspace.replay("none 3", "--frames out").stderr, "2 corrupt frames");
+    workspace.write("controls.txt", "none 3");
+    let message =
+        workspace.fail("replay game.muto --controls controls.txt --frames out --sheet sheet.png");
+    assert_has(&message, "2 corrupt frames");
+    assert!(!workspace.path("sheet.png").exists());
     let [marked, clean] = ["out/000001.png", "out/000002.png"].map(|name| workspace.image(name));
     assert!(
         is_near(marked.get_pixel(30, 20), [0, 0, 200])

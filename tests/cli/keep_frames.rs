@@ -52,7 +52,10 @@ fn every_unchanged_frame_is_kept_in_every_tier() {
     assert_has_edits(&workspace);
     assert_eq!(workspace.run("info game.muto --json").json()["format"], 2);
     assert_eq!(workspace.run("verify game.muto --decode").stderr.matches("warning").count(), 0);
-    assert_has(&workspace.run("publish game.muto -o site").stderr, "a placeholder stands for");
+    assert_has(
+        &workspace.run("publish game.muto -o site --draft").stderr,
+        "a placeholder stands for",
+    );
     assert_eq!(render(&workspace, "preview", "-- python3 road.py wall").json()["rendered"], 8);
     assert!(!workspace.path("game.muto.partial").exists());
 }

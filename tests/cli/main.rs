@@ -45,6 +45,8 @@ mod rules;
 #[cfg(target_os = "linux")]
 mod safety;
 mod sounds;
+#[cfg(target_os = "linux")]
+mod stale;
 mod story;
 #[cfg(target_os = "linux")]
 mod story_clips;

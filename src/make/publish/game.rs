@@ -1,64 +1,129 @@
 //! What is to be published: a `game.toml` with its levels, or one pack as a game of one level.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use image::{DynamicImage, RgbImage, RgbaImage, imageops};
 
+use super::trim::{self, Reach};
+use super::unfinished;
 use crate::make::picture::icon;
 use crate::pack::write::HeldPack;
 use crate::pack::{FrameReader, Pack};
 use crate::playback::decode::FrameDecoder;
 use crate::playback::frames::placeholder;
-use crate::playback::game_file::GameFile;
+use crate::playback::game_file::{GameFile, Level};
+use crate::playback::route::{Goal, Routes};
 use crate::support::canvas::shrunk;
 use crate::support::paths::resolve;
 use crate::support::progress::Progress;
 
 const ICON_SIDE: u32 = 256;
 
-pub(crate) struct PublishedGame {
-    pub(super) title: String,
-    pub(super) icon: RgbaImage,
-    /// The first picture of the first level.
-    pub(super) cover: RgbImage,
-    /// Each with the name under which its progress is saved.
-    pub(super) levels: Vec<(String, HeldPack)>,
-    pub(super) inputs: Vec<PathBuf>,
+pub(crate) struct Request<'a> {
+    /// A pack, or a `game.toml`.
+    pub game: &'a Path,
+    pub output: &'a Path,
+    /// True to replace what was published there before.
+    pub force: bool,
+    /// True to publish levels that are unfinished.
+    pub draft: bool,
 }
 
-impl PublishedGame {
-    pub(crate) fn open(path: &Path, progress: &dyn Progress) -> Result<Self> {
-        let file = GameFile::is_at(path).then(|| GameFile::read(path, progress)).transpose()?;
-        let listed = match &file {
-            Some(file) => {
-                Vec::from_iter(file.levels.iter().map(|level| (level.name.clone(), &*level.path)))
+/// A game whose levels have been trimmed to what a run can reach.
+pub(super) struct PublishedGame {
+    pub title: String,
+    pub icon: RgbaImage,
+    /// The first picture of the first level.
+    pub cover: RgbImage,
+    /// The trimmed packs, in the order of play. Only one is open at a time, since there may be hundreds.
+    pub levels: Vec<PathBuf>,
+}
+
+impl Request<'_> {
+    pub(super) fn read_game(&self, progress: &dyn Progress) -> Result<GameFile> {
+        if GameFile::is_at(self.game) {
+            return GameFile::read(self.game, progress);
+        }
+        let title = Pack::open(self.game)?.title().to_owned();
+        let name = resolve(self.game).file_name().unwrap_or_default().display().to_string();
+        let level = Level { name, path: self.game.to_owned(), former_id: None };
+        Ok(GameFile { title, icon: None, levels: vec![level] })
+    }
+
+    /// The files and packs that no output may replace.
+    pub(super) fn inputs(&self, file: &GameFile) -> Vec<PathBuf> {
+        let packs = file.levels.iter().map(|level| level.path.clone());
+        packs.chain(file.icon.clone()).chain([self.game.to_owned()]).collect()
+    }
+
+    /// Checks each level, and writes what a run can reach of it to its place among `levels`.
+    pub(super) fn trim_levels(
+        &self,
+        file: &GameFile,
+        levels: Vec<PathBuf>,
+        progress: &dyn Progress,
+    ) -> Result<PublishedGame> {
+        let own_icon = file.icon.as_deref().map(icon).transpose()?;
+        let mut causes = Vec::new();
+        for (level, trimmed) in file.levels.iter().zip(&levels) {
+            let pack = HeldPack::open(&level.path, &[])?;
+            pack.check_graph()?;
+            pack.check_index_and_sounds()?;
+            let routes = Routes::of(&pack, Goal::WinAndPickups, |_, _| true, progress)?;
+            if routes.to_win().is_none() && !routes.is_complete {
+                progress.warning(&format!(
+                    "{}: no winning run was found, but there are too many to try them all; play it to be sure",
+                    level.path.display()
+                ));
             }
-            None => {
-                let name = resolve(path).file_name().unwrap_or_default().display().to_string();
-                vec![(name, path)]
+            let reach = Reach::of(&pack, &routes)?;
+            causes.extend(unfinished::find(&pack, reach.frames.old_numbers(), &routes));
+            // Once the game is certain to be refused, the other levels are only checked.
+            if causes.is_empty() || self.draft {
+                trim::write(&pack, &reach, trimmed, progress)?;
             }
-        };
-        let hold = |(name, path)| Ok((name, checked(path)?));
-        let levels = listed.into_iter().map(hold).collect::<Result<Vec<_>>>()?;
-        let (first, icon_file) = (&levels[0].1, file.as_ref().and_then(|file| file.icon.clone()));
-        let cover = first_picture(first)?;
-        let packs = levels.iter().map(|(_, pack)| pack.path().to_owned());
-        Ok(Self {
-            title: file.map_or(first.title().to_owned(), |file| file.title),
-            icon: icon_file.as_deref().map_or_else(|| Ok(middle_of(&cover)), icon)?,
-            inputs: packs.chain(icon_file).chain([path.to_owned()]).collect(),
-            cover,
-            levels,
-        })
+        }
+        if !causes.is_empty() && !self.draft {
+            bail!(
+                "{}: is not finished, so nothing was published; --draft publishes it as it is\n{}",
+                self.game.display(),
+                causes.join("\n")
+            );
+        }
+        causes.iter().for_each(|cause| progress.warning(cause));
+        let cover = first_picture(&Pack::open(&levels[0])?)?;
+        let icon = own_icon.unwrap_or_else(|| middle_of(&cover));
+        Ok(PublishedGame { title: file.title.clone(), icon, cover, levels })
     }
 }
 
-fn checked(path: &Path) -> Result<HeldPack> {
-    let pack = HeldPack::open(path, &[])?;
-    pack.check_graph()?;
-    pack.check_index_and_sounds()?;
-    Ok(pack)
+/// The names under which a published game saves progress. A level's path is left out of its name if it
+/// goes through folders outside the game's own, since those belong to the author's machine.
+pub(super) fn level_names(file: &GameFile) -> impl Iterator<Item = &str> {
+    file.levels.iter().map(|level| {
+        let name = &*level.name;
+        let last = name.rsplit('/').next().unwrap_or(name);
+        let is_absolute = name.starts_with('/') || name.get(1..3) == Some(":/");
+        let climbs = name.split('/').any(|part| part == "..");
+        if is_absolute || (climbs && name.trim_start_matches("../") != last) { last } else { name }
+    })
+}
+
+/// Puts underscores before each name until its `key` is unlike that of every earlier one.
+pub(super) fn made_distinct(
+    names: impl Iterator<Item = String>,
+    key: fn(&str) -> String,
+) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let distinct = |mut name: String| {
+        while !taken.insert(key(&name)) {
+            name.insert(0, '_');
+        }
+        name
+    };
+    names.map(distinct).collect()
 }
 
 fn first_picture(pack: &Pack) -> Result<RgbImage> {

@@ -15,7 +15,6 @@ use crate::pack::Pack;
 use crate::playback::bindings;
 use crate::playback::rules::Rulebook;
 use crate::support::progress::Progress;
-use crate::support::text::counted;
 
 /// How finely a level is cut into files.
 #[derive(Clone, Copy)]
@@ -60,12 +59,6 @@ pub(super) fn write(
         None => &stored[state as usize * graph.control_count()..][..graph.control_count()],
     };
     let pictures = pictures::write(pack, (&shown, edges), bundle_bytes, files, progress)?;
-    if pictures.missing > 0 {
-        let (path, frames) = (pack.path().display(), counted(pictures.missing, "frame"));
-        progress.warning(&format!(
-            "{path}: a placeholder stands for {frames} that `mutoscope render` has yet to make"
-        ));
-    }
     progress.stage("Packing the graph", Some(states.len() as u64));
     let chunk = |states: &[_]| graph::chunk(pack, &book, &pictures.places, states);
     let chunks =
@@ -113,6 +106,5 @@ pub(super) fn write(
     });
     let report =
         LevelReport { title: pack.title().to_owned(), tiers, smaller_tier: pictures.smaller };
-    pack.check_in_place()?;
     Ok(((files.add(&index, "bin")?, index.len()), report))
 }

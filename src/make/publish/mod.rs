@@ -16,6 +16,11 @@ mod qoa;
 pub(crate) mod serve;
 pub(crate) mod site;
 mod site_files;
+mod site_folder;
+mod site_zip;
 mod stand_ins;
+mod trim;
+mod unfinished;
+mod work_folder;
 
-pub(crate) use game::PublishedGame;
+pub(crate) use game::Request;

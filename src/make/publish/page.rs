@@ -5,10 +5,10 @@ use image::DynamicImage;
 use serde_json::json;
 
 use super::game::PublishedGame;
-use super::site_files::{SiteFiles, name_of};
+use super::site_files::{SiteFiles, hash_of, name_of};
 use crate::make::encode::encode_compactly;
 use crate::support::canvas::{png, shrunk};
-use crate::support::text::in_xml;
+use crate::support::text::inert_json;
 
 macro_rules! web_files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../assets/web/", $name)))),*] };
@@ -44,6 +44,8 @@ const SCRIPTS: &[(&str, &str)] = &web_files![
 /// With the page, the style, the icon and the cover.
 pub(super) const FILES: usize = SCRIPTS.len() + 4;
 const COVER_SIDE: u32 = 1280;
+/// The page ends with this and the hash of all before it, by which an edit shows.
+const SEAL: &str = "<!-- mutoscope publish ";
 
 /// Writes all that the page links to, and returns the page.
 pub(super) fn write_assets(
@@ -63,8 +65,8 @@ pub(super) fn write_assets(
     let cover = encode_compactly(&DynamicImage::from(cover).into_rgb8(), 80)?;
     let listing = json!({ "title": game.title, "levels": levels }).to_string();
     let values = [
-        ("title", in_attribute(&game.title)),
-        ("game", in_attribute(&listing)),
+        ("title", in_html(&game.title)),
+        ("game", in_html(&inert_json(&listing))),
         ("style", files.add(STYLE.as_bytes(), "css")?),
         ("icon", files.add(&png(&game.icon)?, "png")?),
         ("cover", files.add(&cover, "jpg")?),
@@ -75,9 +77,22 @@ pub(super) fn write_assets(
     let filled = TEMPLATE.split('%').map(|part| {
         values.iter().find(|(field, _)| *field == part).map_or(part, |(_, value)| value)
     });
-    Ok(filled.collect())
+    let page = String::from_iter(filled).replace('\r', "");
+    Ok(format!("{page}{SEAL}{} -->\n", hash_of(page.as_bytes())))
 }
 
-fn in_attribute(text: &str) -> String {
-    in_xml(text).replace('"', "&quot;")
+/// True if `publish` wrote the page, and nobody has changed more than its line ends.
+pub(super) fn is_ours(page: &str) -> bool {
+    let page = page.replace('\r', "");
+    match page.rsplit_once(SEAL) {
+        Some((content, seal)) => seal.trim_end() == format!("{} -->", hash_of(content.as_bytes())),
+        // A site that was published before pages had a seal is known by its player.
+        None => page.contains("/boot.js\"></script>") && page.contains("<body data-game=\"{&quot;"),
+    }
+}
+
+/// Escapes text for an element or a quoted attribute. Marks of direction stay, since they are part of the words.
+fn in_html(text: &str) -> String {
+    let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    escaped.replace('"', "&quot;").replace(char::is_control, " ")
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use image::RgbImage;
 use image::imageops::{FilterType, resize};
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
@@ -45,8 +45,6 @@ pub(super) struct Pictures {
     pub places: Vec<Place>,
     /// The name of the pack's tier that serves as the smaller one.
     pub smaller: Option<String>,
-    /// Frames that play reaches, and that are not rendered yet.
-    pub missing: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -128,7 +126,7 @@ pub(super) fn write<'a>(
     missing.iter().for_each(|&frame| places[frame as usize] = places[missing[0] as usize]);
     let smaller =
         if let Source::Smaller(tier) = smaller { Some(tier.listing.name.clone()) } else { None };
-    Ok(Pictures { tiers, places, smaller, missing: missing.len() })
+    Ok(Pictures { tiers, places, smaller })
 }
 
 /// Each group has a frame for each of its plates. It comes with the number that each plate then has.
@@ -207,7 +205,6 @@ impl<'a> Source<'a> {
             let tier = self.tier(pack, frame).map_or("", |tier| &tier.listing.name);
             let converted = match reader.read_from(pack, tier, frame)? {
                 Some(stored) => part(self, stored),
-                None if !tier.is_empty() => Err(anyhow!("tier {tier} was dropped meanwhile")),
                 None => part(self, &StoredFrame::whole(encode(&placeholder(pack).to_rgb(), 90)?)),
             };
             converted.with_context(|| format!("{}: frame {frame}", pack.path().display()))

@@ -1,14 +1,17 @@
-//! Serves a published folder on loopback, for a preview.
+//! Serves a published site on loopback, for a preview.
 
 use std::fs::File;
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use tiny_http::{Header, Response, Server};
+use percent_encoding::percent_decode_str;
+use tiny_http::{Header, Request, Response, Server};
 
+use super::site::Report;
 use super::site_files::PAGE;
+use crate::playback::script::Script;
 use crate::support::progress::Progress;
 
 pub(crate) struct Preview(Server);
@@ -27,23 +30,67 @@ impl Preview {
     }
 
     /// Returns when the user interrupts it.
-    pub(crate) fn serve(&self, folder: &Path, progress: &dyn Progress) -> Result<()> {
+    pub(crate) fn serve(
+        &self,
+        folder: &Path,
+        site: &Report,
+        progress: &dyn Progress,
+    ) -> Result<()> {
         while progress.advance(0).is_ok() {
             let Some(request) = self.0.recv_timeout(Duration::from_millis(100))? else { continue };
-            let response = found(folder, request.url()).map(Response::boxed);
+            let response = match is_for_loopback(&request) {
+                true => found(folder, site, request.url(), progress).ok_or(404),
+                false => Err(403),
+            };
+            let response =
+                response.map_or_else(|code| Response::empty(code).boxed(), Response::boxed);
             // A browser that has left gives an error, which is no concern of the others.
-            let _ = request.respond(response.unwrap_or_else(|| Response::empty(404).boxed()));
+            let _ = request.respond(response);
         }
         Ok(())
     }
 }
 
-fn found(folder: &Path, url: &str) -> Option<Response<File>> {
-    let name = url.split('?').next()?.strip_prefix('/')?;
-    let path = folder.join(if name.is_empty() { PAGE } else { name }).canonicalize().ok()?;
-    if !path.starts_with(folder.canonicalize().ok()?) || !path.is_file() {
+/// Another site can point its own name at this computer, and the browser then sends that name as the Host.
+fn is_for_loopback(request: &Request) -> bool {
+    request.headers().iter().filter(|header| header.field.equiv("Host")).all(|header| {
+        let host = header.value.as_str();
+        let name = match host.rsplit_once(':') {
+            Some((name, port)) if port.parse::<u16>().is_ok() => name,
+            _ => host,
+        };
+        let address = name.trim_matches(['[', ']']).parse::<IpAddr>();
+        name.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
+    })
+}
+
+/// True for a controls file of the first level, which `index.html?controls=` plays. Hidden files are not looked at.
+fn is_controls_file(folder: &Path, name: &str, site: &Report, progress: &dyn Progress) -> bool {
+    let is_plain =
+        |part: &str| !part.is_empty() && !part.starts_with('.') && !part.contains(['\\', ':']);
+    let path = folder.join(name);
+    let is_inside = || Some(path.canonicalize().ok()?.starts_with(folder.canonicalize().ok()?));
+    if !name.split('/').all(is_plain) || is_inside() != Some(true) || !path.is_file() {
+        return false;
+    }
+    let script = Script::read(&path, &site.controls).inspect_err(|cause| {
+        progress.notice(&format!("only the site and controls files are served, and not {cause:#}"))
+    });
+    script.is_ok_and(|script| script.ticks() > 0)
+}
+
+fn found(
+    folder: &Path,
+    site: &Report,
+    url: &str,
+    progress: &dyn Progress,
+) -> Option<Response<File>> {
+    let name = percent_decode_str(url.split('?').next()?.strip_prefix('/')?).decode_utf8().ok()?;
+    let name = if name.is_empty() { PAGE } else { &name };
+    if !site.names.contains(name) && !is_controls_file(folder, name, site, progress) {
         return None;
     }
+    let path = folder.join(name);
     let kind = match path.extension().and_then(|end| end.to_str()) {
         Some("html") => "text/html; charset=utf-8",
         Some("js") => "text/javascript",

@@ -1,18 +1,18 @@
 //! Publishes a game as static files, and sizes those to keep within what hosts allow.
 
-use std::path::Path;
+use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::DecimalBytes;
 use serde::Serialize;
 use serde_json::json;
 
-use super::game::PublishedGame;
+use super::game::{PublishedGame, Request, level_names, made_distinct};
 use super::level::{self, Cuts, LevelReport};
 use super::pictures::{self, MERGED};
-use super::site_files::SiteFiles;
-pub(crate) use super::site_files::is_zip;
-use super::{graph, media, page};
+use super::site_files::{PAGE, SiteFiles};
+pub(crate) use super::site_zip::is_zip;
+use super::{graph, media, page, site_folder, site_zip};
 use crate::pack::Pack;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
@@ -35,33 +35,34 @@ pub(crate) struct Report {
     pub files: usize,
     pub bytes: u64,
     pub levels: Vec<LevelReport>,
+    /// The names of the files, which are all that a preview may serve.
+    #[serde(skip)]
+    pub names: BTreeSet<String>,
+    /// The first level's controls, by which a preview knows a controls file.
+    #[serde(skip)]
+    pub controls: Vec<String>,
 }
 
-pub(crate) fn publish(
-    game: &PublishedGame,
-    output: &Path,
-    force: bool,
-    progress: &dyn Progress,
-) -> Result<Report> {
-    let mut files = SiteFiles::create(output, Outputs::new(force, &game.inputs))?;
-    let packs = Vec::from_iter(game.levels.iter().map(|(_, pack)| &**pack));
-    let (mut listed, mut levels) = (Vec::new(), Vec::new());
-    for ((name, pack), cuts) in game.levels.iter().zip(cuts(&packs)?) {
-        let ((index, bytes), report) = level::write(pack, cuts, &mut files, progress)?;
-        listed.push(json!({
-            "name": name,
-            "title": pack.title(),
-            "fps": pack.frame_rate().per_second(),
-            "credits": pack.manifest().credits,
-            // Saved runs hold as long as the graph and the rules do.
-            "key": format!("{}-{:08x}", pack.graph().about().hash, pack.rules()?.checksum()),
-            "index": { "first": 0, "name": index, "bytes": bytes, "tick": 0 },
-        }));
-        levels.push(report);
+pub(crate) fn publish(request: &Request, progress: &dyn Progress) -> Result<Report> {
+    let output = request.output;
+    let file = request.read_game(progress)?;
+    let mut outputs = Outputs::new(request.force, request.inputs(&file));
+    let work = match is_zip(output) {
+        true => site_zip::claim(output, &mut outputs)?,
+        false => site_folder::claim(output, &outputs, request.force)?,
+    };
+    work.clear()?;
+    let places = (0..file.levels.len()).map(|at| work.levels().join(format!("{at}.muto")));
+    let game = request.trim_levels(&file, places.collect(), progress)?;
+    let names = made_distinct(level_names(&file).map(str::to_owned), str::to_owned);
+    let mut files = SiteFiles::new(work.new_output());
+    let report = write_files(&game, &names, &mut files, progress)?;
+    if is_zip(output) {
+        let zip = site_zip::write(&files, output)?;
+        work.commit(|_| zip.persist(output).with_context(|| output.display().to_string()))?;
+    } else {
+        work.commit(|_| site_folder::install(&files, output))?;
     }
-    let page = page::write_assets(game, &listed, &mut files)?;
-    let sizes = files.finish(&page)?;
-    let report = Report { files: sizes.len(), bytes: sizes.values().sum(), levels };
     if report.files > MOST_FILES || report.bytes > MOST_BYTES {
         progress.warning(&format!(
             "the site has {} files and {}, and itch.io takes at most {MOST_FILES} and {}; use another host, or publish smaller frames or fewer levels",
@@ -73,24 +74,79 @@ pub(crate) fn publish(
     Ok(report)
 }
 
-/// The finest that keep the site within `MOST_FILES`, if any do.
-fn cuts(packs: &[&Pack]) -> Result<Vec<Cuts>> {
-    let states: usize = packs.iter().map(|pack| pack.states().len()).sum();
-    let chunk_states =
-        |pack: &Pack| (CHUNK_CELLS / graph::column_count(pack)).max(states.div_ceil(MOST_CHUNKS));
-    let (mut other_files, mut bytes, mut frame_bytes) = (page::FILES, 0, Vec::new());
-    for pack in packs {
-        let best = pictures::best_bytes(pack);
-        other_files += ODD_FILES + pack.states().len().div_ceil(chunk_states(pack));
-        // Each merged bundle adds one file of its own, and one of the best tier that is not full.
-        bytes += best + 2 * best / MERGED + media::estimated_bytes(pack)?;
-        frame_bytes.push(best as f64 / f64::from(pack.graph().about().frames));
+/// `names` has the name under which each level's progress is saved.
+fn write_files(
+    game: &PublishedGame,
+    names: &[String],
+    files: &mut SiteFiles,
+    progress: &dyn Progress,
+) -> Result<Report> {
+    let mut listed = Vec::new();
+    let mut levels = Vec::new();
+    for ((name, path), cuts) in names.iter().zip(&game.levels).zip(cuts(game)?) {
+        let pack = &Pack::open(path)?;
+        let ((index, bytes), report) = level::write(pack, cuts, files, progress)?;
+        listed.push(json!({
+            "name": name,
+            "title": pack.title(),
+            "fps": pack.frame_rate().per_second(),
+            "credits": pack.manifest().credits,
+            // Saved runs hold as long as the graph and the rules do.
+            "key": format!("{}-{:08x}", pack.graph().about().id(), pack.rules()?.checksum()),
+            "index": { "first": 0, "name": index, "bytes": bytes, "tick": 0 },
+        }));
+        levels.push(report);
     }
+    let page = page::write_assets(game, &listed, files)?;
+    files.add_as(PAGE, page.as_bytes())?;
+    Ok(Report {
+        files: files.sizes.len(),
+        bytes: files.sizes.values().sum(),
+        levels,
+        names: files.sizes.keys().cloned().collect(),
+        controls: Pack::open(&game.levels[0])?.controls().to_vec(),
+    })
+}
+
+/// What `cuts` needs to know of a level.
+struct LevelSize {
+    states: usize,
+    columns: usize,
+    /// An estimate for its pictures, sounds and sprites.
+    bytes: u64,
+    /// The bytes of the best pictures that a second of play shows.
+    bytes_per_second: f64,
+}
+
+impl LevelSize {
+    fn of(pack: &Pack) -> Result<Self> {
+        let best = pictures::best_bytes(pack);
+        let frame_bytes = best as f64 / f64::from(pack.graph().about().frames);
+        Ok(Self {
+            states: pack.states().len(),
+            columns: graph::column_count(pack),
+            // Each merged bundle adds one file of its own, and one of the best tier that is not full.
+            bytes: best + 2 * best / MERGED + media::estimated_bytes(pack)?,
+            bytes_per_second: frame_bytes * pack.frame_rate().per_second(),
+        })
+    }
+}
+
+/// The finest cuts that keep the site within `MOST_FILES`, if any do.
+fn cuts(game: &PublishedGame) -> Result<Vec<Cuts>> {
+    let sizes = game.levels.iter().map(|path| LevelSize::of(&Pack::open(path)?));
+    let sizes = sizes.collect::<Result<Vec<_>>>()?;
+    let states: usize = sizes.iter().map(|size| size.states).sum();
+    let chunk_states =
+        |size: &LevelSize| (CHUNK_CELLS / size.columns).max(states.div_ceil(MOST_CHUNKS));
+    let files_of = |size: &LevelSize| ODD_FILES + size.states.div_ceil(chunk_states(size));
+    let other_files = page::FILES + sizes.iter().map(files_of).sum::<usize>();
+    let bytes: u64 = sizes.iter().map(|size| size.bytes).sum();
     let shared = bytes.div_ceil(MOST_FILES.saturating_sub(other_files).max(1) as u64);
-    let cuts = |(pack, frame_bytes): (&&Pack, f64)| {
-        let lasting = (frame_bytes * pack.frame_rate().per_second() * BUNDLE_SECONDS) as u64;
+    let cuts = |size: &LevelSize| {
+        let lasting = (size.bytes_per_second * BUNDLE_SECONDS) as u64;
         let bundle_bytes = shared.max(lasting).clamp(*BUNDLE_BYTES.start(), *BUNDLE_BYTES.end());
-        Cuts { chunk_states: chunk_states(pack), bundle_bytes }
+        Cuts { chunk_states: chunk_states(size), bundle_bytes }
     };
-    Ok(packs.iter().zip(frame_bytes).map(cuts).collect())
+    Ok(sizes.iter().map(cuts).collect())
 }

@@ -16,7 +16,7 @@ use crate::make::patch::{Samples, Signature, group_by_backdrop, is_finer_than};
 use crate::make::picture::Original;
 use crate::make::tiers::named_tier;
 use crate::pack::write::HeldPack;
-use crate::pack::{FrameReader, Pack, StoredFrame, Tier};
+use crate::pack::{FrameReader, Origin, Pack, StoredFrame, Tier};
 use crate::playback::decode::FrameDecoder;
 use crate::playback::rect::PixelRect;
 use crate::support::progress::Progress;
@@ -171,6 +171,10 @@ impl Derived<'_> {
 }
 
 impl FrameSource for Derived<'_> {
+    fn origin(&self, frame: u32) -> Option<Origin> {
+        self.pack.tier(self.from)?.as_origin(frame)
+    }
+
     fn pictures(
         &self,
         worker: usize,

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::fill::{COMMIT_INTERVAL, largest_batch};
 use super::group::Group;
+use super::listed::Lists;
 use super::options::{Options, Report};
 use super::plan::FrameOrder;
 use super::renderer::check_fits_tier;
@@ -58,6 +59,7 @@ pub(crate) fn write_to_do(
     pack.check_graph()?;
     let task = Task::new(pack, options, progress)?;
     let (wanted, variables) = (task.wanted()?, &pack.graph().about().variables);
+    Lists::of(pack, &task.frames)?.record(&options.tier)?;
     let visible: Vec<usize> = (0..variables.len()).filter(|&at| variables[at].visible).collect();
     let plates = task.frames.plates(pack, &[]);
     let is_taken = |name: &str| {
@@ -119,6 +121,8 @@ pub(crate) fn import_images(
     let size = if is_unsettled { usual_size(&files, layer) } else { options.size };
     let options = &Options { size, ..options.clone() };
     let task = Task::new(&pack, options, progress)?;
+    let lists = Lists::of(&pack, &task.frames)?;
+    lists.check(&options.tier).with_context(|| pack.path().display().to_string())?;
     let mut wanted = task.wanted()?;
     wanted.sort_unstable();
     let (found, missing): (Vec<u32>, Vec<u32>) =
@@ -127,8 +131,14 @@ pub(crate) fn import_images(
 
     let lock = TierLock::shared(&pack, &options.tier)?;
     let mut writer = TierWriter::extending(&pack, &lock, task.size)?;
-    let refused = ImageFiles { files: &files, layer, size: task.size, changes: Mutex::default() }
-        .store(&plan, &mut writer, progress);
+    if options.redo {
+        writer.mark_for_redo(
+            plan.frames.iter().copied().filter(|&frame| pack.is_done(&options.tier, frame)),
+        );
+    }
+    let images =
+        ImageFiles { files: &files, options, lists, size: task.size, changes: Mutex::default() };
+    let refused = images.store(&plan, &mut writer, progress);
     let finished = writer.finish();
     let refused = refused?;
     finished?;
@@ -162,7 +172,8 @@ fn usual_size(files: &BTreeMap<i64, PathBuf>, layer: Option<&str>) -> Option<[u3
 /// By frame number.
 struct ImageFiles<'a> {
     files: &'a BTreeMap<i64, PathBuf>,
-    layer: Option<&'a str>,
+    options: &'a Options,
+    lists: Lists,
     size: [u32; 2],
     changes: Mutex<Changes>,
 }
@@ -217,10 +228,12 @@ impl FrameSource for ImageFiles<'_> {
         frames: &[u32],
         _: Option<&[PixelRect]>,
     ) -> Result<Vec<Result<Original>>> {
-        let read: Vec<_> = frames
-            .par_iter()
-            .map(|&frame| picture::read(&self.files[&frame.into()], self.layer))
-            .collect();
+        let read = |&frame: &u32| {
+            let file = &self.files[&frame.into()];
+            self.lists.check_image(&self.options.tier, file)?;
+            picture::read(file, self.options.layer.as_deref())
+        };
+        let read: Vec<_> = frames.par_iter().map(read).collect();
         let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
         let check = |(read, &frame): (Result<(Original, _, Vec<_>)>, &u32)| {
             let (original, size, changed) = read?;

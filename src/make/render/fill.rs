@@ -159,7 +159,10 @@ impl<'a> RenderPool<'a> {
 
     fn store_all(&self, mut estimate: Estimate<'a>, writer: &mut TierWriter) -> Result<()> {
         let count = estimate.made.len() as u64;
-        estimate.made.into_iter().try_for_each(|(frame, stored)| writer.store(frame, &stored))?;
+        estimate
+            .made
+            .into_iter()
+            .try_for_each(|(frame, stored)| self.store(writer, frame, stored))?;
         writer.commit()?;
         estimate.failure.map_or(Ok(()), Err)?;
         self.progress.advance(count)?;
@@ -176,7 +179,7 @@ impl<'a> RenderPool<'a> {
             loop {
                 let stored = select! {
                     recv(receiver) -> made => match made {
-                        Ok(made) => made.and_then(|(frame, stored)| Ok(writer.store(frame, &stored).map(|()| 1)?)),
+                        Ok(made) => made.and_then(|(frame, stored)| self.store(writer, frame, stored).map(|()| 1)),
                         Err(RecvError) => return result,
                     },
                     recv(commit_due) -> _ => {
@@ -193,6 +196,10 @@ impl<'a> RenderPool<'a> {
                     result.and(counted.inspect_err(|_| cursor.is_stopped.store(true, Relaxed)));
             }
         })
+    }
+
+    fn store(&self, writer: &mut TierWriter, frame: u32, stored: StoredFrame) -> Result<()> {
+        Ok(writer.store(frame, &StoredFrame { origin: self.source.origin(frame), ..stored })?)
     }
 
     fn work(

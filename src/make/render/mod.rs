@@ -29,6 +29,7 @@ pub(crate) mod exchange;
 pub(crate) mod farm;
 mod fill;
 mod group;
+mod listed;
 mod options;
 mod plan;
 mod rendered;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::make::picture::Original;
+use crate::pack::Origin;
 use crate::playback::rect::PixelRect;
 
 /// Calls that run at the same time have different workers.
@@ -15,6 +16,11 @@ pub(super) trait FrameSource: Sync {
         frames: &[u32],
         rects: Option<&[PixelRect]>,
     ) -> Result<Vec<Result<Original>>>;
+
+    /// The frame of another tier that this frame's picture is made from, if there is one.
+    fn origin(&self, _frame: u32) -> Option<Origin> {
+        None
+    }
 
     /// The frame's backdrop with nothing local in it, if the source can draw that.
     fn plate(&self, _worker: usize, _frame: u32) -> Result<Option<Original>> {

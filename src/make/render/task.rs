@@ -177,12 +177,48 @@ impl<'a> Task<'a> {
         )
     }
 
+    /// Says which derived frames the new pictures have withdrawn, and which new pictures another tier hides.
+    fn report_other_tiers(&self, now: &Pack) {
+        let name = &self.options.tier;
+        let Some(filled) = now.tier(name) else { return };
+        let all_frames = 0..now.graph().about().frames;
+        let before = self.pack.tier(name);
+        let is_new = |&frame: &u32| {
+            filled.picture_of(frame) != before.and_then(|tier| tier.picture_of(frame))
+        };
+        let new_frames = Vec::from_iter(all_frames.filter(is_new));
+        for tier in now.tiers().iter().filter(|tier| tier.listing.name != *name) {
+            let other = &tier.listing.name;
+            let had = |frame: u32| self.pack.tier(other).is_some_and(|tier| tier.has(frame));
+            let withdrawn =
+                new_frames.iter().filter(|&&frame| had(frame) && !tier.has(frame)).count();
+            if withdrawn > 0 {
+                self.progress.notice(&format!(
+                    "tier {other} has lost the {} that it had of the old pictures; `tier derive` makes them again",
+                    counted(withdrawn, "derived frame")
+                ));
+            }
+            let hides = |&&frame: &&u32| {
+                now.best_tier(frame).is_some_and(|best| best.listing.name == *other)
+                    && tier.picture_of(frame) != filled.picture_of(frame)
+            };
+            let hidden = new_frames.iter().filter(hides).count();
+            if hidden > 0 && self.options.redo {
+                self.progress.notice(&format!(
+                    "tier {other} comes first, so play shows its own pictures for {}; `tier prefer --tier {name}` changes that",
+                    counted(hidden, "redone frame")
+                ));
+            }
+        }
+    }
+
     /// Fits the nudges of new patches, and adds what the tier holds now.
     pub(super) fn complete(&self, report: Report) -> Result<Report> {
         if !self.options.estimate_only {
             nudge::fit_tier(self.pack.path(), &self.options.tier, self.progress)?;
         }
         let pack = Pack::open(self.pack.path())?;
+        self.report_other_tiers(&pack);
         let (tier, total_frames) = (pack.tier(&self.options.tier), pack.graph().about().frames);
         let size = tier.map(|tier| tier.measure(0..total_frames)).unwrap_or_default();
         Ok(Report {

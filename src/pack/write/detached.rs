@@ -91,7 +91,7 @@ impl DetachedTier {
             Some(extent) => Some(entry.checked_plate(&path, read(extent)?).ok()?),
             None => None,
         };
-        Some(StoredFrame { bytes, plate, nudge: entry.nudge })
+        Some(StoredFrame { bytes, plate, nudge: entry.nudge, origin: entry.origin })
     }
 
     /// Deletes the frames, and leaves all else in the folder.

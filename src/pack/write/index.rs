@@ -5,9 +5,9 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use super::container::{Sections, write_container};
-use super::listings;
 use super::lock::{TierLock, lock_folder};
 use super::own_files::holds_frames;
+use super::{derived, listings};
 use crate::pack::entry::Entry;
 use crate::pack::error::{At, Error, Result};
 use crate::pack::limits::{FIRST_VERSION, PATCHES_VERSION, RULES_VERSION};
@@ -15,7 +15,7 @@ use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{
     DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
 };
-use crate::pack::tier::{ENTRIES, MAGIC, NUDGES, PLATES, REDO, SHARDS, ShardRecord, Tier};
+use crate::pack::tier::{ENTRIES, MAGIC, NUDGES, ORIGINS, PLATES, REDO, SHARDS, ShardRecord, Tier};
 use crate::pack::{Graph, Nudge};
 use crate::support::atomic::{self, AtomicFile, is_temporary, sync_folder};
 
@@ -45,8 +45,11 @@ impl PendingSegment {
         let has_nudges = entries.iter().any(|entry| entry.nudge.is_some());
         let nudges =
             Vec::from_iter(entries.iter().map(|entry| entry.nudge.unwrap_or(Nudge::NOT_FITTED)));
-        let [entries, nudges, plates, shards, redo]: [&[u8]; 5] = [
+        let has_origins = entries.iter().any(|entry| entry.origin.is_some());
+        let origins = Vec::from_iter(entries.iter().map(|entry| entry.origin.unwrap_or_default()));
+        let [entries, origins, nudges, plates, shards, redo]: [&[u8]; 6] = [
             bytemuck::cast_slice(&records),
+            bytemuck::cast_slice(&origins),
             bytemuck::cast_slice(&nudges),
             bytemuck::cast_slice(&plates),
             bytemuck::cast_slice(shards),
@@ -58,6 +61,7 @@ impl PendingSegment {
         sections.extend((!redo.is_empty()).then(|| (REDO, Box::new(redo) as _)));
         sections.extend(has_patches.then(|| (PLATES, Box::new(plates) as _)));
         sections.extend(has_nudges.then(|| (NUDGES, Box::new(nudges) as _)));
+        sections.extend(has_origins.then(|| (ORIGINS, Box::new(origins) as _)));
         write_container(file.path(), MAGIC, version, sections).at(&folder)?;
         Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned(), version })
     }
@@ -97,7 +101,7 @@ impl Commit {
     }
 
     /// Stores the nudges that were fitted to patches of `tier`. Any that was replaced meanwhile is left out.
-    pub(crate) fn add_nudges(self, tier: &Tier, nudges: &[(u32, Nudge)]) -> Result<()> {
+    pub(crate) fn add_nudges(mut self, tier: &Tier, nudges: &[(u32, Nudge)]) -> Result<()> {
         let Some(listed) = self.listed().cloned() else { return Ok(()) };
         let now = Tier::open(&self.folder, &listed)?;
         let fitted = |&(frame, nudge): &(u32, Nudge)| {
@@ -109,7 +113,7 @@ impl Commit {
         entries.sort_by_key(|entry| entry.record.frame);
         drop(now);
         let segment = PendingSegment::write(self.folder.path(), &listed.name, &entries, &[], &[])?;
-        self.add(&listed, segment)
+        self.append(&listed, segment)
     }
 
     /// A rename decides it, since that needs no room on the disk. Needs the sole lock.
@@ -126,7 +130,7 @@ impl Commit {
             false => Ok(()),
         };
         let unlisted = unlist();
-        let is_empty = self.delete(|_| true);
+        let is_empty = self.delete(name, |_| true);
         // On a full disk there is room for the manifest only now.
         unlisted.or_else(|_| unlist())?;
         for file in [DROPPED, LOCK].into_iter().filter(|_| is_empty) {
@@ -144,14 +148,16 @@ impl Commit {
         let (name, Some(listed)) = (self.lock.tier(), self.listed()) else { return Ok(()) };
         let index = Tier::open(&self.folder, listed)?;
         // A segment beyond a gap may know of shards that these do not.
-        if self.next_number()? != listed.first_segment.saturating_add(index.segments.len() as u32) {
+        if self.next_number(name)?
+            != listed.first_segment.saturating_add(index.segments.len() as u32)
+        {
             let cause =
                 format!("a segment of tier {name} is missing; `mutoscope verify` says more");
             return Err(Error::invalid(self.folder.path(), cause));
         }
         let wanted = index.shards().into_keys().filter(|shard| !unwanted.contains(shard));
         let known: HashSet<PathBuf> = wanted.map(|shard| shard_file(name, shard)).collect();
-        self.delete(|file| {
+        self.delete(name, |file| {
             !known.contains(file) && segment_number(file) < Some(listed.first_segment)
         });
         Ok(())
@@ -172,11 +178,41 @@ impl Commit {
         Err(Error::invalid(self.folder.path(), cause))
     }
 
-    pub(super) fn add(mut self, tier: &TierListing, segment: PendingSegment) -> Result<()> {
-        let Some(listed) = self.listed().cloned() else {
+    /// Adds new pictures to the tier. The frames that were derived from the old ones are withdrawn
+    /// first, so that no kill leaves an old picture in front of a new one.
+    pub(super) fn add_frames(
+        mut self,
+        tier: &TierListing,
+        entries: &[Entry],
+        shards: &[ShardRecord],
+        redo: &[u32],
+    ) -> Result<()> {
+        let open = |listing| Tier::open(&self.folder, listing);
+        let tiers = self.tiers.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let mut entries = entries.to_vec();
+        entries.retain(|entry| derived::is_current(entry, &tiers));
+        let withdrawals = derived::withdrawals(&tier.name, &entries, &tiers);
+        // Windows cannot delete a segment that is mapped, as a merge does.
+        drop(tiers);
+        let pack = self.folder.path().to_owned();
+        for (other, withdrawals) in self.tiers.clone().iter().zip(withdrawals) {
+            if !withdrawals.is_empty() {
+                self.append(
+                    other,
+                    PendingSegment::write(&pack, &other.name, &withdrawals, &[], &[])?,
+                )?;
+            }
+        }
+        self.append(tier, PendingSegment::write(&pack, &tier.name, &entries, shards, redo)?)
+    }
+
+    /// Gives the segment the next number in any tier, and merges that tier's segments if they are many.
+    fn append(&mut self, tier: &TierListing, segment: PendingSegment) -> Result<()> {
+        let Some(listed) = self.tiers.iter().find(|listed| listed.name == tier.name).cloned()
+        else {
             return self.start_from(tier, segment).map(drop);
         };
-        let number = self.next_number()?;
+        let number = self.next_number(&tier.name)?;
         // First, so that an older player refuses the pack by name. A kill here leaves it whole.
         if segment.version > self.format {
             self.format = segment.version;
@@ -197,7 +233,7 @@ impl Commit {
             )?;
             drop(whole);
             let first = self.start_from(tier, merged)?;
-            self.delete(|file| segment_number(file).is_some() && *file != first);
+            self.delete(&tier.name, |file| segment_number(file).is_some() && *file != first);
         }
         Ok(())
     }
@@ -210,7 +246,7 @@ impl Commit {
         mut kept: HashSet<PathBuf>,
     ) -> Result<()> {
         kept.insert(self.start_from(tier, segment)?);
-        self.delete(|file| !kept.contains(file));
+        self.delete(&tier.name, |file| !kept.contains(file));
         Ok(())
     }
 
@@ -232,7 +268,8 @@ impl Commit {
 
     /// Commits a segment as the tier's first, and gives its file.
     fn start_from(&mut self, tier: &TierListing, segment: PendingSegment) -> Result<PathBuf> {
-        let (first_segment, tiers) = (self.next_number()?, self.folder.path().join(TIERS));
+        let (first_segment, tiers) =
+            (self.next_number(&tier.name)?, self.folder.path().join(TIERS));
         let dropped = tiers.join(&tier.name).join(DROPPED);
         self.format = self.format.max(segment.version);
         segment.take_number(first_segment)?;
@@ -260,8 +297,7 @@ impl Commit {
     }
 
     /// Past every segment in the folder, so that none that a crash left behind comes back to life.
-    fn next_number(&self) -> Result<u32> {
-        let tier = self.lock.tier();
+    fn next_number(&self, tier: &str) -> Result<u32> {
         let files = self.folder.list(tier_folder(tier));
         let last = files.iter().filter_map(|file| segment_number(file)).max();
         last.unwrap_or(0).checked_add(1).ok_or_else(|| {
@@ -270,12 +306,12 @@ impl Commit {
     }
 
     /// Touches only the format's own files. Returns false if one is in use, and so stays for the next compaction.
-    fn delete(&self, is_unwanted: impl Fn(&PathBuf) -> bool) -> bool {
+    fn delete(&self, tier: &str, is_unwanted: impl Fn(&PathBuf) -> bool) -> bool {
         let is_ours = |file: &PathBuf| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             holds_frames(&name) || is_temporary(&name)
         };
-        let files = self.folder.list(tier_folder(self.lock.tier())).into_iter();
+        let files = self.folder.list(tier_folder(tier)).into_iter();
         let unwanted = files.filter(|file| is_ours(file) && is_unwanted(file));
         unwanted.filter(|file| fs::remove_file(self.folder.path().join(file)).is_err()).count() == 0
     }

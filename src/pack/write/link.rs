@@ -1,24 +1,12 @@
-//! Gives a file a second name, which copies nothing where links can be made.
+//! Gives a pack's files second names in another folder, which copies nothing where links can be made.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use crate::pack::error::{At, Result};
 use crate::pack::storage::MANIFEST;
-use crate::support::atomic::sync_folder;
-
-pub(super) fn link_or_copy(source: &Path, path: &Path) -> io::Result<()> {
-    match fs::hard_link(source, path) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-            let mut copy = File::create_new(path)?;
-            io::copy(&mut File::open(source)?, &mut copy)?;
-            copy.sync_all()
-        }
-        linked => linked,
-    }
-}
+use crate::support::atomic::{link_or_copy, sync_folder};
 
 /// Every file but the manifest, those that `to` has already, and those that are `left_out`.
 pub(super) fn link_pack(from: &Path, to: &Path, left_out: &HashSet<PathBuf>) -> Result<()> {

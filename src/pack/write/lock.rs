@@ -145,7 +145,7 @@ pub(super) fn check_unheld(pack: &Path) -> Result<()> {
 }
 
 /// Makes the folder and its lock file, and tries to lock that.
-pub(super) fn lock_folder(folder: &Path, lock: fn(&File) -> Locked) -> Result<(File, Locked)> {
+pub(crate) fn lock_folder(folder: &Path, lock: fn(&File) -> Locked) -> Result<(File, Locked)> {
     let path = folder.join(LOCK);
     // The last holder may delete the file between its opening here and its locking.
     for _ in 0..3 {

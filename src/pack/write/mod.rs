@@ -1,6 +1,7 @@
 //! Writes a new pack, or adds frames to one. A reader never sees a part that is half written.
 
 pub(super) mod container;
+mod derived;
 mod detached;
 mod graph;
 pub(super) mod index;
@@ -18,7 +19,8 @@ mod tier;
 pub(crate) use detached::DetachedTier;
 pub(crate) use graph::{GraphWriter, StateRow};
 pub(crate) use index::Commit;
-pub(crate) use lock::{HeldPack, TierLock};
+pub(crate) use lock::{HeldPack, TierLock, lock_folder};
+pub(crate) use own_files::is_in_pack;
 pub(crate) use packed::{PackedGraph, packed_bytes};
 pub(crate) use rules::{NewRules, carry_rules};
 pub(crate) use sound::SoundWriter;

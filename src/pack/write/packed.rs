@@ -32,6 +32,7 @@ pub(crate) struct PackedGraph<'a> {
     pub numbers: &'a (dyn Fn(u32, &mut Vec<f64>) + Sync),
     /// For each of those numbers. Whole multiples of it take the fewest bits, but none is rounded.
     pub steps: &'a [f64],
+    /// These two are empty in a published level, which then lacks their sections.
     pub hubs: &'a [bool],
     pub exact: &'a [bool],
 }
@@ -72,7 +73,9 @@ impl PackedGraph<'_> {
             (tag::HUBS, &hubs),
             (tag::EXACT, &exact),
         ];
-        let sections: Sections = sections.map(|(tag, bytes)| (tag, Box::new(bytes) as _)).into();
+        let count = if self.hubs.is_empty() { 5 } else { 7 };
+        let sections: Sections =
+            sections[..count].iter().map(|&(tag, bytes)| (tag, Box::new(bytes) as _)).collect();
         write_container(path, MAGIC, PACKED_VERSION, sections)
     }
 

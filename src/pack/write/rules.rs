@@ -5,13 +5,13 @@ use std::io::{self, Cursor};
 use std::path::Path;
 
 use super::container::{Sections, write_container};
-use super::link::link_or_copy;
 use crate::pack::error::{At, Result};
 use crate::pack::limits::RULES_VERSION;
 use crate::pack::rules::Rules;
 use crate::pack::rules_file::MAGIC;
 use crate::pack::storage::{RULES, SOUNDS, sound_file};
 use crate::pack::{Manifest, Pack, SoundListing, tag};
+use crate::support::atomic::link_or_copy;
 
 #[derive(Default)]
 pub(crate) struct NewRules {
@@ -22,7 +22,7 @@ pub(crate) struct NewRules {
 }
 
 impl NewRules {
-    pub(in crate::pack) fn write(&self, folder: &Path) -> Result<()> {
+    pub(crate) fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(RULES);
         let json = serde_json::to_vec(&self.rules).map_err(io::Error::from).at(&path)?;
         let ends = Vec::from_iter(self.images.iter().scan(0, |end, image| {

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 
 use super::detached::{self, DetachedTier};
 use super::index::{Commit, PendingSegment};
-use super::link::link_or_copy;
 use super::lock::TierLock;
 use crate::pack::entry::{CODEC_JPEG, CODEC_PATCH, Entry, EntryRecord, Extent};
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{shard_file, tier_folder};
 use crate::pack::tier::{ShardRecord, Tier};
-use crate::pack::{Nudge, Pack, Plate, StoredFrame, limits};
+use crate::pack::{Pack, Plate, StoredFrame, limits};
+use crate::support::atomic::link_or_copy;
 
 pub(crate) struct TierWriter {
     folder: PathBuf,
@@ -58,6 +58,7 @@ impl OpenShard {
             record: EntryRecord { frame, shard, bytes, codec, picture: 0 },
             plate,
             nudge: None,
+            origin: None,
         })
     }
 
@@ -147,21 +148,13 @@ impl TierWriter {
 
     /// Takes whole frames, in the order in which they should lie on disk.
     pub(crate) fn append(&mut self, frame: u32, jpeg: &[u8]) -> Result<()> {
-        self.add(frame, jpeg, None, None)
+        self.store(frame, &StoredFrame::whole(jpeg.to_vec()))
     }
 
     /// As `append`, for a frame of any kind. A plate is written once in each shard that has a patch of it.
     pub(crate) fn store(&mut self, frame: u32, stored: &StoredFrame) -> Result<()> {
-        self.add(frame, &stored.bytes, stored.plate.as_deref(), stored.nudge)
-    }
-
-    fn add(
-        &mut self,
-        frame: u32,
-        bytes: &[u8],
-        plate: Option<&Plate>,
-        nudge: Option<Nudge>,
-    ) -> Result<()> {
+        let bytes = &stored.bytes;
+        let plate = stored.plate.as_deref();
         if bytes.len().max(plate.map_or(0, |plate| plate.jpeg().len())) > limits::FRAME_BYTES {
             return Err(Error::invalid(
                 &self.folder,
@@ -177,7 +170,11 @@ impl TierWriter {
             None => self.claim_shard()?,
         };
         let entry = shard.append(frame, bytes, plate).inspect_err(|_| self.give_up(&shard));
-        self.entries.push(Entry { nudge, ..entry.at(&shard.path)? });
+        self.entries.push(Entry {
+            nudge: stored.nudge,
+            origin: stored.origin,
+            ..entry.at(&shard.path)?
+        });
         self.is_changed = true;
         self.open = Some(shard);
         Ok(())
@@ -209,8 +206,8 @@ impl TierWriter {
         if self.lock.is_none() {
             self.segment(&[])?.take_number(self.listing.first_segment)?;
         } else if has_frames || !self.sealed.is_empty() {
-            let segment = self.segment(&redo)?;
-            self.begin()?.add(&self.listing, segment)?;
+            let shards = self.sync_shards()?;
+            self.begin()?.add_frames(&self.listing, &self.entries, &shards, &redo)?;
             self.is_listed = true;
             self.sealed.clear();
             self.entries.clear();
@@ -253,8 +250,13 @@ impl TierWriter {
         Commit::begin(lock)?.check_tier(&self.listing, self.is_listed)
     }
 
-    /// Syncs the shards, and only then lets a segment point at them.
     fn segment(&mut self, redo: &[u32]) -> Result<PendingSegment> {
+        let shards = self.sync_shards()?;
+        PendingSegment::write(&self.folder, &self.listing.name, &self.entries, &shards, redo)
+    }
+
+    /// Makes the shards durable and sorts the entries, so that a segment can point at them.
+    fn sync_shards(&mut self) -> Result<Vec<ShardRecord>> {
         let mut shards = self.sealed.clone();
         if let Some(mut shard) = self.open.take() {
             shards.push(shard.sync(false).inspect_err(|_| self.give_up(&shard))?);
@@ -264,7 +266,7 @@ impl TierWriter {
         self.entries.reverse();
         self.entries.sort_by_key(|entry| entry.record.frame);
         self.entries.dedup_by_key(|entry| entry.record.frame);
-        PendingSegment::write(&self.folder, &self.listing.name, &self.entries, &shards, redo)
+        Ok(shards)
     }
 
     /// After a failed write or sync, what the shard holds past its last commit is not known.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use image::{ImageFormat, Rgb, RgbImage};
 
 use super::overlay;
@@ -69,9 +69,7 @@ impl Pictures<'_> {
         self.folder.map(|folder| self.remove_old_frames(folder, count, progress)).transpose()?;
         if let Some(cause) = run.0.first_damage() {
             let count = counted(damaged, "corrupt frame");
-            progress.warning(&format!(
-                "{count} replaced by the one before, marked. The first: {cause}"
-            ));
+            bail!("the run shows {count}; `mutoscope verify` lists the damage. The first: {cause}");
         }
         Ok(())
     }

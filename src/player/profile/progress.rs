@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::playback::game_file::GameFile;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct SavedProgress {
@@ -19,6 +21,10 @@ pub(crate) struct SavedProgress {
 }
 
 impl SavedProgress {
+    pub(crate) fn has_won(&self, game: &GameFile, level: usize) -> bool {
+        self.won.iter().any(|name| game.is_named(level, name))
+    }
+
     /// By the title, so that a new build of a game keeps what its players have done.
     pub(super) fn file(title: &str) -> String {
         format!("progress/{:08x}.toml", crc32fast::hash(title.as_bytes()))

@@ -76,7 +76,7 @@ impl Profile {
     /// Keeps a run that was cut short, and says where.
     pub(crate) fn rescue(&self, pack: &Pack, run: &Script) -> Result<PathBuf> {
         let path =
-            unused(&self.path(&format!("rescued/{}", pack.graph().about().hash))?, "controls");
+            unused(&self.path(&format!("rescued/{}", pack.graph().about().id()))?, "controls");
         save_file(&path, &recording(pack, run)?).map(|()| path)
     }
 
@@ -145,7 +145,7 @@ fn pack_key(pack: &Pack) -> String {
 /// Controls are stored by name, so two packs share a file only if their graphs and names agree.
 fn graph_key(pack: &Pack) -> String {
     let names = crc32fast::hash(pack.controls().join("\n").to_lowercase().as_bytes());
-    format!("{}-{names:08x}", pack.graph().about().hash)
+    format!("{}-{names:08x}", pack.graph().about().id())
 }
 
 fn recording(pack: &Pack, run: &Script) -> Result<Vec<u8>> {

@@ -34,8 +34,7 @@ impl Profile {
 
     /// Two levels may have one graph and other pictures, and each keeps its own runs.
     pub(crate) fn of_level(&self, game: &GameFile, level: usize) -> Self {
-        let names = format!("{}\n{}", game.title, game.levels[level].name);
-        Self { level: format!("{:08x}-", crc32fast::hash(names.as_bytes())), ..self.clone() }
+        Self { level: format!("{:08x}-", game.level_id(level)), ..self.clone() }
     }
 
     pub(crate) fn folder(&self) -> Option<&Path> {

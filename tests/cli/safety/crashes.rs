@@ -5,7 +5,7 @@ use super::{Contents, Snapshot, contents, strace, workspace};
 use crate::support::*;
 
 /// A question mark is for a call that some processors lack.
-const WRITING: &str = "openat,write,fsync,flock,linkat,unlinkat,mkdirat,?renameat,renameat2,\
+pub const WRITING: &str = "openat,write,fsync,flock,linkat,unlinkat,mkdirat,?renameat,renameat2,\
                        ?rename,?mkdir,?unlink,?rmdir";
 const PAINTER: &str = "-j 1 -- python3 painter.py 90";
 const SMALL: &str = "tier derive game.muto --from main --tier small --size 32x18";

@@ -3,6 +3,7 @@
 mod crashes;
 mod deleting;
 mod holding;
+mod publishing;
 mod readers;
 mod strace;
 mod text;

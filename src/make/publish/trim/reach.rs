@@ -1,0 +1,133 @@
+//! Finds the states of a level that a run can reach, and all that those show, play and read.
+
+use anyhow::Result;
+
+use crate::pack::rules::Rules;
+use crate::pack::{Pack, State};
+use crate::playback::route::Routes;
+use crate::playback::rules::Rulebook;
+
+pub(in crate::make::publish) struct Reach {
+    /// For each state, whether a run can reach it.
+    pub(super) states: Vec<bool>,
+    pub frames: Kept,
+    /// The graph's sounds, and then those of the rules.
+    pub(super) sounds: Kept,
+    /// The variables that the rules read, and those that the nudge needs.
+    pub(super) variables: Kept,
+    /// The rules, with no sound or sprite that a run cannot meet. They use the new numbers.
+    pub(super) rules: Rules,
+    /// The images of the sprites in `rules`.
+    pub(super) images: Kept,
+}
+
+/// The items of a numbered list that stay. They keep their order, and get new numbers from zero.
+pub(in crate::make::publish) struct Kept(Vec<u32>);
+
+impl Kept {
+    fn of(flags: impl IntoIterator<Item = bool>) -> Self {
+        Self((0..).zip(flags).filter(|(_, is_kept)| *is_kept).map(|(number, _)| number).collect())
+    }
+
+    pub fn old_numbers(&self) -> &[u32] {
+        &self.0
+    }
+
+    pub(super) fn has(&self, old: u32) -> bool {
+        self.0.binary_search(&old).is_ok()
+    }
+
+    /// Counts the kept items before `old`, which is its new number if it is kept.
+    pub(super) fn new_number(&self, old: u32) -> u32 {
+        self.0.partition_point(|&kept| kept < old) as u32
+    }
+}
+
+impl Reach {
+    pub fn of(pack: &Pack, routes: &Routes) -> Result<Self> {
+        let graph = pack.graph();
+        let about = graph.about();
+        let states = graph.reachable();
+        let mut frames = vec![false; about.frames as usize];
+        let mut sounds = vec![false; pack.manifest().sounds.len()];
+        for state in graph.states().filter(|state| states[state.index()]) {
+            frames[graph.frame(state)? as usize] = true;
+            let cues = graph.cues(state)?;
+            let loops =
+                cues.gains.iter().filter(|playing| playing.gain > 0.0).map(|playing| playing.sound);
+            let track = cues.track.map(|track| track.sound);
+            for sound in loops.chain(track).chain(cues.shots.iter().copied()) {
+                sounds[sound as usize] = true;
+            }
+        }
+
+        let mut rules = without_unmet_media(pack, &states, routes)?;
+        for sound in rules.pickups.iter().filter_map(|pickup| pickup.sound) {
+            sounds[(about.sounds + sound) as usize] = true;
+        }
+        let sounds = Kept::of(sounds);
+        for sound in rules.pickups.iter_mut().filter_map(|pickup| pickup.sound.as_mut()) {
+            *sound = sounds.new_number(about.sounds + *sound) - sounds.new_number(about.sounds);
+        }
+        let images = renumber_sprites(&mut rules);
+
+        let read_by_rules = std::collections::HashSet::<&String>::from_iter(rules.variables());
+        // A site compares the visible variables of nudged frames, to let one stand in for another.
+        let variables = Kept::of(about.variables.iter().enumerate().map(|(at, variable)| {
+            read_by_rules.contains(&variable.name)
+                || about.nudged.contains(&at)
+                || (variable.visible && !about.nudged.is_empty())
+        }));
+        Ok(Self { states, frames: Kept::of(frames), sounds, variables, rules, images })
+    }
+
+    pub(super) fn has(&self, state: State) -> bool {
+        self.states[state.index()]
+    }
+}
+
+/// Every pickup stays, with its ranges and amounts, since players' saved runs depend on those.
+fn without_unmet_media(pack: &Pack, states: &[bool], routes: &Routes) -> Result<Rules> {
+    let book = Rulebook::of(pack)?;
+    let mut is_seen = vec![false; book.rules.pickups.len()];
+    let mut values = book.blank_row();
+    if !book.rules.sprites.is_empty() {
+        for state in pack.states().filter(|state| states[state.index()]) {
+            book.read(pack.graph(), state, &mut values)?;
+            book.sprites_at(&values).iter().for_each(|&(pickup, _)| is_seen[pickup] = true);
+        }
+    }
+    let mut rules = book.rules;
+    for (at, pickup) in rules.pickups.iter_mut().enumerate() {
+        let may_be_taken = routes.is_reached[at] || (routes.is_in_graph[at] && !routes.is_complete);
+        if !may_be_taken {
+            pickup.sound = None;
+        }
+        if !is_seen[at] {
+            pickup.sprite = None;
+            pickup.paths.clear();
+        }
+    }
+    Ok(rules)
+}
+
+/// Drops the sprites that no pickup has, and returns the images that the others are made of.
+fn renumber_sprites(rules: &mut Rules) -> Kept {
+    let mut is_used = vec![false; rules.sprites.len()];
+    rules
+        .pickups
+        .iter()
+        .filter_map(|pickup| pickup.sprite)
+        .for_each(|sprite| is_used[sprite] = true);
+    let sprites = Kept::of(is_used);
+    for sprite in rules.pickups.iter_mut().filter_map(|pickup| pickup.sprite.as_mut()) {
+        *sprite = sprites.new_number(*sprite as u32) as usize;
+    }
+    rules.sprites =
+        sprites.0.iter().map(|&sprite| rules.sprites[sprite as usize].clone()).collect();
+
+    let used = std::collections::BTreeSet::from_iter(rules.sprites.iter().flatten().copied());
+    let images = Kept(used.into_iter().collect());
+    rules.sprites.iter_mut().flatten().for_each(|image| *image = images.new_number(*image));
+    images
+}

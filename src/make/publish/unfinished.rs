@@ -1,0 +1,46 @@
+//! What keeps a level from being published, unless it is published as a draft.
+
+use std::collections::BTreeMap;
+
+use crate::make::sequence::as_ranges;
+use crate::pack::{Pack, Tier};
+use crate::playback::route::Routes;
+use crate::support::text::counted;
+
+/// Describes each thing that a player would find unfinished, with its remedy. `frames` are those that a run can reach.
+pub(super) fn find(pack: &Pack, frames: &[u32], routes: &Routes) -> Vec<String> {
+    let mut missing = Vec::new();
+    let mut to_redo = BTreeMap::<&str, usize>::new();
+    for &frame in frames {
+        let Some(best) = pack.best_tier(frame) else {
+            missing.push(u64::from(frame));
+            continue;
+        };
+        // The picture that is shown may have been derived from the one that is to be redone.
+        let awaits_redo =
+            |tier: &&Tier| tier.picture_of(frame) == best.picture_of(frame) && !tier.is_done(frame);
+        if let Some(tier) = pack.tiers().iter().find(awaits_redo) {
+            *to_redo.entry(&tier.listing.name).or_default() += 1;
+        }
+    }
+    let mut causes = Vec::new();
+    if !missing.is_empty() {
+        causes.push(format!(
+            "a placeholder stands for {} that play can reach ({}); `mutoscope render` makes them",
+            counted(missing.len(), "frame"),
+            as_ranges(&missing)
+        ));
+    }
+    for (tier, count) in to_redo {
+        causes.push(format!(
+            "a --redo of tier {tier} is half done, with {} to go; run that command again without --redo",
+            counted(count, "frame")
+        ));
+    }
+    if routes.to_win().is_none() && routes.is_complete {
+        let under_rules = if pack.manifest().rules { " under its rules" } else { "" };
+        causes.push(format!("it cannot be won: no run reaches a win{under_rules}"));
+    }
+    let path = pack.path().display();
+    causes.iter().map(|cause| format!("{path}: {cause}")).collect()
+}

@@ -1,0 +1,37 @@
+//! What `publish` writes. tests/web plays it in a browser, and `safety` kills it.
+
+mod contents;
+#[cfg(feature = "player")]
+mod native;
+mod serve;
+mod site;
+
+use crate::support::*;
+
+/// Both kinds of output, as the options that ask for each.
+const KINDS: [&str; 2] = ["", "--native --player player"];
+
+/// Writes `player`, a file that has a player's marks and none of its megabytes of code.
+pub fn write_small_player(workspace: &Workspace) {
+    let marks = include_bytes!(concat!(env!("OUT_DIR"), "/licences.bin"));
+    workspace.write("player", [b"\x7fELF", &marks[..]].concat());
+}
+
+fn with_fixture(name: &str) -> Workspace {
+    let workspace = Workspace::new();
+    workspace.copy_in(format!("{FIXTURES}/{name}"), "game.muto");
+    write_small_player(&workspace);
+    workspace
+}
+
+/// A story of one card, as `game.muto`. The title is in TOML's spelling.
+fn card(workspace: &Workspace, title: &str) {
+    let scene = "[scenes.a]\ntext = 'a'\nseconds = 0.1\noutcome = 'win'";
+    let top = "start = 'a'\ncontrols = ['none']\nsize = '64x36'";
+    workspace.write("card.toml", format!("title = \"{title}\"\n{top}\n{scene}"));
+    workspace.run("story card.toml -o game.muto --force");
+}
+
+fn has(bytes: &[u8], part: impl AsRef<[u8]>) -> bool {
+    memchr::memmem::find(bytes, part.as_ref()).is_some()
+}
