@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{Terminal, print_json};
 use crate::make::import::{Options, import};
+use crate::make::rebuild::Consent;
 use crate::pack::{FrameRate, Pack, Summary};
 
 /// Make a pack from a state table and the frames and sounds that it names
@@ -14,10 +15,10 @@ pub(super) struct Import {
     /// The pack to write, such as game.muto
     #[arg(short, long, value_name = "PACK")]
     output: PathBuf,
-    /// States per second: 25, 29.97 or 30000/1001, for example [default: 30, unless the table gives a rate]
+    /// States per second: 25, 29.97 or 30000/1001, for example [default: the table's, or that of the pack that is replaced, or 30]
     #[arg(long, value_name = "N")]
     fps: Option<FrameRate>,
-    /// The game's title [default: the pack's name]
+    /// The game's title [default: that of the pack that is replaced, or the pack's name]
     #[arg(long)]
     title: Option<String>,
     /// Who made it, and under what licence
@@ -26,7 +27,10 @@ pub(super) struct Import {
     /// The layer to take from EXR images [default: the beauty pass]
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
-    /// Replace the pack if it exists
+    /// Replace the pack if it exists, unless its rules or most of a rendered tier would be lost
+    #[arg(long)]
+    keep_frames: bool,
+    /// Replace the pack if it exists, and discard whatever of it cannot be kept
     #[arg(long)]
     force: bool,
     /// Print the new pack's summary as JSON
@@ -37,8 +41,9 @@ pub(super) struct Import {
 impl Import {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         terminal.catch_interrupts();
-        let Self { fps, title, credits, layer, force, .. } = self;
-        let options = Options { fps, title, credits, layer, force };
+        let Self { fps, title, credits, layer, keep_frames, force, .. } = self;
+        let options =
+            Options { fps, title, credits, layer, consent: Consent { keep_frames, force } };
         import(&self.table, &self.output, options, terminal)?;
         terminal.clear();
         let summary = Summary::of(&Pack::open(&self.output)?)?;

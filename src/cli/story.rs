@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::tabulate::parse_budget;
 use super::{Terminal, print_json};
+use crate::make::rebuild::Consent;
 use crate::make::story::{self, Built, Options};
 use crate::pack::{Pack, Summary};
 use crate::support::output::Outputs;
@@ -23,7 +24,10 @@ pub(super) struct Story {
     /// Refuse a script that has more states than this
     #[arg(long, value_name = "N", value_parser = parse_budget, default_value_t = story::USUAL_BUDGET)]
     budget: usize,
-    /// Replace the pack or the map if it exists. Clips that have not changed are not converted again
+    /// Replace the pack if it exists, unless its rules or most of a rendered tier would be lost
+    #[arg(long, requires = "output")]
+    keep_frames: bool,
+    /// Replace the pack or the map if it exists, and discard whatever of the pack cannot be kept
     #[arg(long)]
     force: bool,
     /// Print the new pack's summary as JSON
@@ -56,7 +60,8 @@ impl Story {
         });
         let map = map.transpose()?;
         if let Some(output) = &self.output {
-            let options = Options { budget: self.budget, force: self.force };
+            let consent = Consent { keep_frames: self.keep_frames, force: self.force };
+            let options = Options { budget: self.budget, consent };
             let built = story::build(&self.script, output, &options, terminal)?;
             terminal.clear();
             let summary = Summary::of(&Pack::open(output)?)?;

@@ -10,7 +10,7 @@ use super::order::{frames_in_play_order, keep_plates_together};
 use super::sequence::as_ranges;
 use super::tiers::{named_tier, room};
 use crate::pack::write::{Commit, Staging, TierLock, TierWriter};
-use crate::pack::{FrameReader, Pack, limits};
+use crate::pack::{FrameReader, Pack, limits, unlisted_tiers};
 use crate::support::progress::Progress;
 
 /// A segment takes these bytes for each frame, and the disk rounds it and the manifest up to blocks.
@@ -35,7 +35,7 @@ pub(crate) fn compact(pack: Pack, progress: &dyn Progress) -> Result<()> {
 fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progress) -> Result<()> {
     pack.check_graph()?;
     let (path, mut unlisted) = (pack.path().to_owned(), Vec::new());
-    for (name, may_hold_frames) in pack.unlisted_tiers() {
+    for (name, may_hold_frames) in unlisted_tiers(&path, pack.manifest())? {
         match may_hold_frames {
             true => progress.warning(&format!(
                 "{}: the manifest does not list tier {name}, so its folder is left as it is; `mutoscope tier drop` deletes it",

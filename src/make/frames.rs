@@ -8,14 +8,13 @@ use rayon::prelude::*;
 
 use super::order::in_play_order;
 use super::picture::{self, BATCH_PER_THREAD, Changes};
+use super::rebuild::BUILT_TIER;
 use super::table::StateTable;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
 use crate::support::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
-
-const TIER: &str = "main";
 
 /// Returns each state's frame number.
 pub(super) fn store(
@@ -61,7 +60,7 @@ pub(super) fn store(
             if frame == new_frame {
                 let writer = match &mut tier {
                     Some(writer) => writer,
-                    None => tier.insert(TierWriter::new(folder, TIER, picture.size)?),
+                    None => tier.insert(TierWriter::new(folder, BUILT_TIER, picture.size)?),
                 };
                 writer.append(frame, &picture.jpeg)?;
             }

@@ -5,23 +5,23 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::rebuild::{Consent, Given, Rebuild, Source};
 use super::table::{self, SoundFile};
-use super::{frames, lettering, rules, sound, stops_the_job};
-use crate::pack::write::{GraphWriter, Staging};
-use crate::pack::{FrameRate, Manifest};
+use super::{frames, sound, stops_the_job};
+use crate::pack::write::GraphWriter;
+use crate::pack::{FrameRate, Manifest, SoundListing};
 use crate::support::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
 
 pub(crate) struct Options {
-    /// None takes the rate that the table gives, or else 30.
+    /// None takes the rate that the table gives, or else that of the pack that is replaced, or else 30.
     pub fps: Option<FrameRate>,
     pub title: Option<String>,
     pub credits: Option<String>,
     /// Of EXR frames.
     pub layer: Option<String>,
-    /// Replace a pack that is already there.
-    pub force: bool,
+    pub consent: Consent,
 }
 
 pub(crate) fn import(
@@ -30,7 +30,8 @@ pub(crate) fn import(
     options: Options,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let staging = Staging::new(destination, options.force)?;
+    let mut rebuild = Rebuild::begin(destination, Source::Table, options.consent, progress)?;
+    let staging = &rebuild.staging;
     let mut graph = GraphWriter::new(staging.folder())?;
     let faults = Faults::of_table(table_path);
     let table = table::read(table_path, &mut graph, &faults, progress)?;
@@ -39,15 +40,14 @@ pub(crate) fn import(
     let frames = 0..table.files.frame_count() as u32;
     staging.check_inputs(frames.map(|frame| table.files.frame(frame).path))?;
 
-    let fps = options.fps.or(table.settings.fps).unwrap_or(FrameRate::DEFAULT);
-    let mut manifest = Manifest::new(fps, table.controls.clone());
+    let mut manifest = Manifest::new(FrameRate::DEFAULT, table.controls.clone());
     manifest.latch_ms = table.settings.latch_ms.unwrap_or(manifest.latch_ms);
     manifest.pixelated = table.settings.pixelated;
-    (manifest.title, manifest.credits) = (options.title, options.credits);
-    staging.check_manifest(&manifest)?;
-    lettering::check_manifest(&manifest, progress);
-    rules::warn_of_loss(destination, progress);
-    store_sounds(&table.files.sounds, staging.folder(), &mut manifest, &faults, progress)?;
+    let fps = options.fps.or(table.settings.fps);
+    rebuild.given = Given { title: options.title, credits: options.credits, fps };
+    rebuild.check_manifest(&manifest)?;
+    let fps = rebuild.with_edits(&manifest).fps;
+    manifest.sounds = store_sounds(&table.files.sounds, staging.folder(), fps, &faults, progress)?;
     let frames = frames::store(
         &table,
         options.layer.as_deref(),
@@ -61,18 +61,19 @@ pub(crate) fn import(
     progress.stage("Writing the graph", None);
     graph.finish(table.about, &frames)?;
     progress.advance(0)?;
-    Ok(staging.publish(&manifest)?)
+    rebuild.finish(&manifest)
 }
 
 fn store_sounds(
     files: &[SoundFile],
     folder: &Path,
-    manifest: &mut Manifest,
+    fps: FrameRate,
     faults: &Faults,
     progress: &dyn Progress,
-) -> Result<()> {
+) -> Result<Vec<SoundListing>> {
+    let mut listings = Vec::new();
     if files.is_empty() {
-        return Ok(());
+        return Ok(listings);
     }
     progress.stage("Storing sounds", Some(files.len() as u64));
     let store = |(number, file): (usize, &SoundFile)| {
@@ -82,11 +83,11 @@ fn store_sounds(
     for (file, result) in files.iter().zip(results) {
         match result {
             Ok((listing, seconds)) => {
-                if file.latest_seconds > seconds + manifest.fps.tick_seconds() {
+                if file.latest_seconds > seconds + fps.tick_seconds() {
                     let (name, latest) = (quoted(&file.name), file.latest_seconds);
                     progress.warning(&format!("{name} is {seconds:.2} s long, but a track cell stands at {latest} s, where it is silent"));
                 }
-                manifest.sounds.push(listing);
+                listings.push(listing);
             }
             Err(error) if stops_the_job(&error) => return Err(error),
             Err(cause) => faults.add_at_cell(
@@ -96,5 +97,5 @@ fn store_sounds(
             ),
         }
     }
-    Ok(())
+    Ok(listings)
 }

@@ -16,6 +16,7 @@ mod order;
 pub(crate) mod patch;
 pub(crate) mod picture;
 pub(crate) mod publish;
+pub(crate) mod rebuild;
 pub mod render;
 pub(crate) mod replace_sound;
 pub(crate) mod rules;

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use indicatif::DecimalBytes;
 
 use crate::pack::write::{Commit, HeldPack, TierLock};
-use crate::pack::{Pack, Tier};
+use crate::pack::{Pack, Tier, unlisted_tiers};
 use crate::support::text::quoted;
 
 /// The share of the free space that a job may plan to take, since its size is only an estimate.
@@ -57,7 +57,8 @@ pub(crate) fn prefer(path: &Path, name: &str) -> Result<()> {
 /// The bytes and the number of frames that dropping the tier would delete. A folder that the manifest
 /// does not list can be dropped too, since a kill or a full disk can leave one.
 pub(crate) fn measure_for_drop(pack: &Pack, name: &str) -> Result<(u64, u32)> {
-    match pack.unlisted_tiers().iter().any(|(unlisted, _)| unlisted == name) {
+    match unlisted_tiers(pack.path(), pack.manifest())?.iter().any(|(unlisted, _)| unlisted == name)
+    {
         true => Ok((0, 0)),
         false => {
             let size = named_tier(pack, name)?.measure(0..pack.graph().about().frames);

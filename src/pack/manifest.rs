@@ -58,6 +58,17 @@ pub(crate) struct TierListing {
 pub(crate) struct SoundListing {
     pub name: String,
     pub crc32: u32,
+    /// For a sound that `sound replace` put there, the checksum of the one that the pack's source gives.
+    pub source_crc32: Option<u32>,
+}
+
+impl SoundListing {
+    /// Records that the file now holds another sound than the source's, unless this is the source's again.
+    pub(crate) fn replace(&mut self, crc32: u32) {
+        self.source_crc32 =
+            self.source_crc32.or(Some(self.crc32)).filter(|&source| source != crc32);
+        self.crc32 = crc32;
+    }
 }
 
 fn default_latch_ms() -> u16 {
@@ -110,7 +121,7 @@ impl Manifest {
         Self::parse(&text, path).map(drop)
     }
 
-    fn parse(text: &str, path: &Path) -> Result<Self> {
+    pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {
             format: u64,

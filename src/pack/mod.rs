@@ -1,5 +1,6 @@
 //! The pack format: read, write, verify. docs/format.md specifies it.
 
+mod built;
 #[cfg(unix)]
 mod bus_error;
 mod columns;
@@ -35,6 +36,7 @@ mod tier;
 pub(crate) mod verify;
 pub(crate) mod write;
 
+pub(crate) use built::Built;
 pub(crate) use columns::BLOCK_STATES;
 pub(crate) use cues::{Cues, LoopGain, TrackPosition};
 pub use description::Kind;
@@ -52,6 +54,7 @@ pub(crate) use origin::Origin;
 pub(crate) use overlay::{Overlay, Target, TargetKind};
 pub(crate) use partial::beside;
 pub use reader::Pack;
+pub(crate) use reader::unlisted_tiers;
 pub(crate) use sound::{SAMPLE_RATE, StoredSound};
 pub use state::{Outcome, State};
 pub(crate) use storage::{LOCK, TIERS};

@@ -233,11 +233,12 @@ impl Pack {
     }
 
     fn check_sounds(&self, mut sounds: std::ops::Range<u32>) -> Result<()> {
-        sounds.try_for_each(|at| self.check_sound(at, self.manifest.sounds[at as usize].crc32))
+        sounds.try_for_each(|at| self.check_sound(at))
     }
 
-    pub(super) fn check_sound(&self, sound: u32, checksum: u32) -> Result<()> {
-        if crc32fast::hash(self.sound(sound)?.bytes()) == checksum {
+    pub(crate) fn check_sound(&self, sound: u32) -> Result<()> {
+        if crc32fast::hash(self.sound(sound)?.bytes()) == self.manifest.sounds[sound as usize].crc32
+        {
             return Ok(());
         }
         Err(Error::invalid(&self.path().join(sound_file(sound)), "does not match its checksum"))
@@ -310,24 +311,6 @@ impl Pack {
             .sum()
     }
 
-    /// Folders that the manifest does not list, each with whether it may hold frames of use. A render
-    /// that is killed before its first commit leaves one that does not, and so does a killed drop.
-    pub(crate) fn unlisted_tiers(&self) -> Vec<(String, bool)> {
-        let folders = self.folder.list(storage::TIERS).into_iter();
-        let describe = |folder: std::path::PathBuf| {
-            let files = self.folder.list(&folder);
-            let has_index =
-                files.iter().any(|file| file.extension().is_some_and(|end| end == "index"));
-            let name = folder.file_name()?.to_str()?;
-            Some((name.to_owned(), has_index && !self.folder.is_dropped(name)))
-        };
-        folders
-            .filter(|folder| self.path().join(folder).is_dir())
-            .filter_map(describe)
-            .filter(|(name, _)| self.tier(name).is_none() && check_tier_name(name).is_ok())
-            .collect()
-    }
-
     pub(crate) fn has_picture(&self, state: State) -> Result<bool> {
         let frame = self.graph.frame(state)?;
         Ok(self.tiers.iter().any(|tier| tier.has(frame)))
@@ -340,6 +323,24 @@ impl Pack {
     pub(crate) fn sounds(&self) -> Result<Vec<StoredSound>> {
         (0..self.manifest.sounds.len() as u32).map(|sound| self.sound(sound)).collect()
     }
+}
+
+/// The folders in a pack's `tiers` that its manifest does not list, each with whether it may hold frames of
+/// use, as a user's copy does. A killed drop, or a render killed before its first commit, leaves one that does not.
+pub(crate) fn unlisted_tiers(pack: &Path, manifest: &Manifest) -> Result<Vec<(String, bool)>> {
+    let folder = Folder::open(pack)?;
+    let describe = |tier: std::path::PathBuf| {
+        let name = tier.file_name()?.to_str().filter(|name| check_tier_name(name).is_ok())?;
+        let is_listed = manifest.tiers.iter().any(|listed| listed.name == name);
+        let files = folder.list(&tier);
+        let has_index = files.iter().any(|file| file.extension().is_some_and(|end| end == "index"));
+        let is_foreign = !files.is_empty() && !folder.has(tier.join(storage::LOCK));
+        let is_dropped = folder.is_dropped(name);
+        (!is_listed || is_dropped)
+            .then(|| (name.to_owned(), (has_index || is_foreign) && !is_dropped))
+    };
+    let tiers = folder.list(storage::TIERS).into_iter().filter(|tier| pack.join(tier).is_dir());
+    Ok(tiers.filter_map(describe).collect())
 }
 
 /// A writer may merge segments meanwhile. It changes the manifest first, so this tries again until

@@ -15,6 +15,7 @@ use super::error::{At, Error, Result};
 pub(super) const MANIFEST: &str = "manifest.toml";
 pub(super) const GRAPH: &str = "graph.bin";
 pub(super) const RULES: &str = "rules.bin";
+pub(super) const BUILT: &str = "built.bin";
 pub(super) const SOUNDS: &str = "sounds";
 pub(crate) const TIERS: &str = "tiers";
 pub(crate) const LOCK: &str = "lock";

@@ -14,6 +14,7 @@ pub(super) const HUBS: &str = "hubs";
 pub(super) const EXACT: &str = "exact";
 pub(super) const OVERLAY: &str = "overlay";
 pub(super) const OVERLAYS: &str = "overlays";
+pub(super) const PICTURES: &str = "pictures";
 pub(super) const NAMES: [&str; 2] = ["names.i", "names"];
 pub(super) const SOURCES: [&str; 2] = ["source.i", "source"];
 pub(super) const NOTES: [&str; 2] = ["notes.i", "notes"];

@@ -10,7 +10,7 @@ use super::entry::{CODEC_WITHDRAWN, Entry};
 use super::error::{Error, Result};
 use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
 use super::tier::{ShardRecord, Tier};
-use super::{Graph, Pack, Plate, State, StoredFrame};
+use super::{Built, Graph, Pack, Plate, State, StoredFrame};
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::one_line;
 
@@ -60,9 +60,10 @@ pub(crate) fn verify(
         faults if faults.is_empty() => report.add(pack.sprite_images().err()),
         faults => report.add(faults),
     }
-    for (sound, listing) in (0..).zip(&pack.manifest().sounds) {
-        report.add(pack.check_sound(sound, listing.crc32).err());
+    for sound in 0..pack.manifest().sounds.len() as u32 {
+        report.add(pack.check_sound(sound).err());
     }
+    report.add(Built::read(pack.path()).err());
     for tier in pack.tiers() {
         report.merge(check_tier(pack, tier, check_frame, progress)?);
     }

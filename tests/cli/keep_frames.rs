@@ -6,7 +6,7 @@ use crate::patches::{ROAD, road};
 use crate::support::*;
 
 const AGAIN: &str = "tabulate -o game.muto --budget 500 --chain 1 --no-smooth";
-const EDITS: &str = "title = \"My road\"\ncredits = \"CC0\"\nlatch_ms = 90\nkeys.left = [\"KeyJ\"]\nlabels.right = \"East\"\n";
+const EDITS: &str = "# Order 4471\ntitle = \"My road\"\ncredits = \"CC0\"\nlatch_ms = 90\nkeys.left = [\"KeyJ\"]\nlabels.right = \"East\"\n";
 
 fn render(workspace: &Workspace, tier: &str, options: &str) -> Printed {
     workspace.run(&format!("render game.muto --tier {tier} -j 1 --json {options}"))
@@ -34,7 +34,7 @@ fn pictures(workspace: &Workspace) -> HashMap<String, Option<Vec<u8>>> {
 
 fn assert_has_edits(workspace: &Workspace) {
     let manifest = workspace.read("game.muto/manifest.toml");
-    ["My road", "CC0", "latch_ms = 90", "KeyJ", "East"]
+    ["4471", "My road", "CC0", "latch_ms = 90", "KeyJ", "East"]
         .iter()
         .for_each(|edit| assert_has(&manifest, edit));
 }
@@ -95,6 +95,30 @@ fn it_refuses_to_keep_next_to_nothing_unless_forced() {
     assert!(pictures(&workspace).values().all(Option::is_none));
     assert_has_edits(&workspace);
     workspace.run("tabulate -o new.muto --budget 500 --keep-frames -- python3 road.py");
+}
+
+#[test]
+fn one_tier_that_would_be_lost_needs_force_although_the_others_are_kept() {
+    let workspace = road();
+    render(&workspace, "preview", "--size 128x48 -- python3 road.py");
+    let all = pictures(&workspace);
+    workspace
+        .run("tabulate -o new.muto --budget 500 --chain 1 --no-smooth -- python3 road.py wall");
+    let new = mutoscope::Pack::open(workspace.path("new.muto")).unwrap();
+    let stays = |values: &String| {
+        new.states().any(|state| format!("{:?}", new.values(state).unwrap()) == *values)
+    };
+    let gone: [f64; 2] =
+        serde_json::from_str(all.keys().filter(|values| !stays(values)).min().unwrap()).unwrap();
+    let [lane, z] = gone;
+    render(
+        &workspace,
+        "final",
+        &format!("--size 256x96 --where lane={lane}..{lane} --where z={z}..{z} -- python3 road.py"),
+    );
+    let message = workspace.fail(&format!("{AGAIN} --keep-frames -- python3 road.py wall"));
+    assert_has(&message, "add --force to discard tier final (1 frame");
+    assert!(!message.contains("tier preview"));
 }
 
 #[test]

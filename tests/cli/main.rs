@@ -36,6 +36,7 @@ mod outputs;
 mod patches;
 mod pickups;
 mod publish;
+mod rebuild;
 mod released;
 #[cfg(target_os = "linux")]
 mod render;

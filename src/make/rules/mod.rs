@@ -11,8 +11,8 @@ use anyhow::{Result, bail};
 
 use super::game::process::ProcessRenderer;
 use super::lettering;
+use crate::pack::Pack;
 use crate::pack::write::{NewRules, Staging};
-use crate::pack::{Manifest, Pack};
 use crate::support::progress::Progress;
 use read::Reader;
 pub(crate) use warnings::report;
@@ -62,12 +62,4 @@ pub(crate) fn replace(
     let (new, path) = (make(&pack, staging.folder())?, pack.path().to_owned());
     staging.publish_with_rules(pack, &new)?;
     Ok(Pack::open(path)?)
-}
-
-/// For a command that is about to make a pack anew.
-pub(super) fn warn_of_loss(path: &Path, progress: &dyn Progress) {
-    if Manifest::of_pack(path).is_ok_and(|manifest| manifest.rules) {
-        let path = path.display();
-        progress.warning(&format!("{path}: this discards its rules; run `mutoscope rules` again"));
-    }
 }

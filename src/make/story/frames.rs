@@ -14,6 +14,7 @@ use super::graph::StoryGraph;
 use super::machine::{Node, Position};
 use super::script::StoryScript;
 use crate::make::encode::encode_compactly;
+use crate::make::rebuild::BUILT_TIER;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
 use crate::playback::decode::decode_jpeg;
@@ -21,7 +22,6 @@ use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 use crate::support::typeset::Fonts;
 
-const TIER: &str = "main";
 const CARD_SIZE: [u32; 2] = [960, 540];
 const CARD_QUALITY: u8 = 85;
 /// High, because the picture under a prompt has been encoded once already.
@@ -62,7 +62,7 @@ impl FrameMaker<'_> {
             Frame::Card(_) => card_size,
             Frame::Clip { clip, .. } => self.clip_size(*clip)?,
         };
-        let (mut writer, mut buttons) = (TierWriter::new(folder, TIER, size)?, Vec::new());
+        let (mut writer, mut buttons) = (TierWriter::new(folder, BUILT_TIER, size)?, Vec::new());
         progress.stage("Storing frames", Some(frames.len() as u64));
         for batch in frames.chunks(8 * rayon::current_num_threads()) {
             let jpegs = batch

@@ -21,8 +21,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::make::{lettering, rules, stops_the_job};
-use crate::pack::write::Staging;
+use crate::make::rebuild::{Consent, Rebuild, Source};
+use crate::make::stops_the_job;
 use crate::pack::{Pack, beside};
 use crate::support::faults::Faults;
 use crate::support::finder::Finder;
@@ -43,7 +43,7 @@ const SIDE_FOLDER: &str = ".story";
 
 pub(crate) struct Options {
     pub budget: usize,
-    pub force: bool,
+    pub consent: Consent,
 }
 
 #[derive(serde::Serialize)]
@@ -66,11 +66,10 @@ pub(crate) fn build(
     let script = &script;
     faults.check()?;
     let fonts = &Fonts::new(footage.font.as_deref())?;
-    let staging = Staging::new(destination, options.force)?;
-    staging.check_manifest(&script.manifest)?;
-    lettering::check_manifest(&script.manifest, progress);
+    let rebuild = Rebuild::begin(destination, Source::Story, options.consent, progress)?;
+    let staging = &rebuild.staging;
+    rebuild.check_manifest(&script.manifest)?;
     warnings::report_text(script, &footage, faults, progress);
-    rules::warn_of_loss(destination, progress);
     staging.check_inputs(footage::files(script, path).into_iter().map(|(_, file)| file))?;
     let graph = StoryGraph::explore(script, &footage.ticks, options.budget, faults, progress)?;
 
@@ -96,7 +95,7 @@ pub(crate) fn build(
     check_lettering(script, &frames, fonts, faults)?;
     let overlays = overlays::of(&graph, &footage, &frames);
     store::graph(&graph, (&frames.numbers, overlays), &tracks, folder, &manifest, progress)?;
-    staging.publish(&manifest)?;
+    rebuild.finish(&manifest)?;
 
     warnings::report(&graph, &Pack::open(destination)?, &side.join("stuck"), faults, progress)?;
     let built = Built {

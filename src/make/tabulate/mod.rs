@@ -52,7 +52,6 @@ mod plan;
 mod pq;
 mod probes;
 mod refusal;
-mod replaced;
 mod retime;
 mod room;
 mod scout;
@@ -70,15 +69,13 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use crate::make::game::{Game, IdleFirst};
-use crate::make::{lettering, nudge};
-use crate::pack::write::Staging;
+use crate::make::rebuild::{Consent, Rebuild, Source};
 use crate::pack::{Manifest, limits};
 use crate::support::progress::{Progress, Unwatched};
 use choice::Chooser;
 use context::Context;
 pub(crate) use fairness::check_fairness;
 pub use options::{Algorithm, Options};
-use replaced::Replaced;
 pub(crate) use store::store_sounds;
 
 /// Why a game could not be tabulated. Nothing has been written.
@@ -105,28 +102,31 @@ pub(crate) fn tabulate_watched(
     let game = &IdleFirst::new(game);
     let context = Context::new(game, options, progress)?;
     let description = &context.simulator.description;
-    let staging = Staging::new(pack, options.force || options.keep_frames)?;
+    let consent = Consent { keep_frames: options.keep_frames, force: options.force };
+    let mut rebuild = Rebuild::begin(pack, Source::Game, consent, progress)?;
+    rebuild.given.title.clone_from(&options.title);
+    let all = Vec::from_iter(description.variables.iter().map(|variable| &*variable.name));
+    let visible = description.variables.iter().filter(|variable| variable.visible);
+    rebuild.check_variables(&all, &Vec::from_iter(visible.map(|variable| &*variable.name)))?;
     let mut manifest = Manifest::new(description.fps, description.controls.clone());
-    let replaced = Replaced::open(pack, description, options, progress)?;
     manifest.title.clone_from(&description.name);
-    replaced.keep_edits(&mut manifest, progress);
-    manifest.title = options.title.clone().or(manifest.title);
-    staging.check_manifest(&manifest)?;
-    lettering::check_manifest(&manifest, progress);
+    rebuild.check_manifest(&manifest)?;
+    let staging = &rebuild.staging;
     staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
+    // A lattice hears every tick, so a latch would only make presses that the live game ignores.
+    let latch_ms = |is_lattice: bool| if is_lattice { 0 } else { Manifest::USUAL_LATCH_MS };
     let latch_ticks = [false, true].map(|is_lattice| {
-        Manifest { latch_ms: replaced.latch_ms(is_lattice), ..manifest.clone() }.latch_ticks()
+        rebuild
+            .with_edits(&Manifest { latch_ms: latch_ms(is_lattice), ..manifest.clone() })
+            .latch_ticks()
     });
     let graph = Chooser { game, context: &context, options, latch_ticks }.choose()?;
-    manifest.latch_ms = replaced.latch_ms(graph.lattice.is_some());
+    manifest.latch_ms = latch_ms(graph.lattice.is_some());
     store::store_graph(&context, &graph, options, staging.folder())?;
     if graph.lattice.is_some() {
         manifest.format = limits::PACKED_VERSION;
     }
-    replaced.keep_frames(description, &graph, (staging.folder(), &mut manifest), progress)?;
     drop(graph);
-    replaced::keep_rules(pack, description, (staging.folder(), &mut manifest), progress)?;
-    staging.publish(&manifest)?;
-    manifest.tiers.iter().try_for_each(|tier| nudge::fit_tier(pack, &tier.name, progress))
+    rebuild.finish(&manifest)
 }

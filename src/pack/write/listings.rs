@@ -1,96 +1,114 @@
-//! Rewrites the manifest's tiers, version, sounds and rules, and keeps all else that a person has written there.
+//! Changes a manifest's values, and keeps all else that a person has written there: comments, order and spelling.
 
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
+use toml_parser::lexer::TokenKind;
 
 use super::own_files::PENDING_MANIFEST;
 use crate::pack::error::{At, Error, Result};
-use crate::pack::manifest::{Manifest, SoundListing, TierListing};
+use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{Folder, MANIFEST, TIERS};
 use crate::support::atomic::AtomicFile;
-
-const KEY: &str = "tiers";
 
 /// Call it only under the commit lock.
 pub(super) fn write(folder: &Folder, tiers: &[TierListing], format: u32) -> Result<()> {
     let path = folder.path().join(MANIFEST);
-    let mut document = read(folder)?;
-    let old =
-        document.remove(KEY).and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
-    let table = |tier: &TierListing| {
-        let is_same = |table: &&Table| table.get("name").and_then(Item::as_str) == Some(&tier.name);
-        let mut table = old
-            .iter()
-            .find(is_same)
-            .cloned()
-            .unwrap_or_else(|| Table::from_iter([("name", value(&tier.name))]));
-        table.set_position(None);
-        let numbers = [tier.width, tier.height, tier.first_segment].map(i64::from);
-        for (key, number) in ["width", "height", "first_segment"].into_iter().zip(numbers) {
-            if table.get(key).and_then(Item::as_integer) != Some(number) {
-                table[key] = value(number);
-            }
-        }
-        table
-    };
-    if !tiers.is_empty() {
-        document[KEY] = Item::ArrayOfTables(tiers.iter().map(table).collect::<ArrayOfTables>());
-    }
-    set_format(&mut document, format);
-    let text = document.to_string();
+    let text = edited(folder, |manifest| {
+        manifest.tiers = tiers.to_vec();
+        manifest.format = format;
+    })?;
     Manifest::check_text(&text, &path)?;
-
     let pending = folder.path().join(TIERS).join(PENDING_MANIFEST);
     AtomicFile::at(&pending).at(&pending)?.fill(text.as_bytes(), &path).at(&path)
 }
 
-/// The manifest's text, with those sounds' checksums.
-pub(super) fn with_sounds(folder: &Folder, sounds: &[(u32, SoundListing)]) -> Result<String> {
-    let mut document = read(folder)?;
-    for (number, sound) in sounds {
-        let listed = document.get_mut("sounds").and_then(|all| all.get_mut(*number as usize));
-        listed.into_iter().for_each(|listed| listed["crc32"] = value(i64::from(sound.crc32)));
+/// The text of the folder's manifest, with the values that `change` changes.
+pub(super) fn edited(folder: &Folder, change: impl FnOnce(&mut Manifest)) -> Result<String> {
+    let path = folder.path().join(MANIFEST);
+    let old_text = Manifest::text(folder)?;
+    let mut manifest = Manifest::parse(&old_text, &path)?;
+    let invalid = |cause: &dyn ToString| Error::invalid(&path, cause.to_string());
+    let parse = |text: &str| text.parse::<DocumentMut>().map_err(|cause| invalid(&cause));
+    let plain =
+        |manifest: &Manifest| parse(&toml::to_string(manifest).map_err(|cause| invalid(&cause))?);
+    let before = plain(&manifest)?;
+    change(&mut manifest);
+    let after = plain(&manifest)?;
+    let mut document = parse(&old_text)?;
+    update(document.as_table_mut(), before.as_table(), after.as_table());
+
+    // A comment whose key has gone moves to the end.
+    let mut text = document.to_string();
+    let kept = std::collections::HashSet::<String>::from_iter(comments(&text).map(str::to_owned));
+    for comment in comments(&old_text).filter(|comment| !kept.contains(*comment)) {
+        text = format!("{}\n{comment}\n", text.trim_end());
     }
-    Ok(document.to_string())
+    Ok(text)
 }
 
-/// The manifest's text, with the rules' `sounds` after the graph's `kept` ones. None takes the rules out.
-pub(super) fn with_rules(
-    folder: &Folder,
-    kept: usize,
-    sounds: Option<&[SoundListing]>,
-    format: u32,
-) -> Result<String> {
-    let mut document = read(folder)?;
-    set_format(&mut document, format);
-    match sounds {
-        Some(_) => document["rules"] = value(true),
-        None => drop(document.remove("rules")),
+/// Makes the changes that lead from `before` to `after` in a table as a person has written it.
+fn update(written: &mut dyn TableLike, before: &dyn TableLike, after: &dyn TableLike) {
+    for (key, _) in before.iter().filter(|(key, _)| !after.contains_key(key)) {
+        written.remove(key);
     }
-    let old = document.remove("sounds").and_then(|item| item.into_array_of_tables().ok());
-    let table = |sound: &SoundListing| {
-        Table::from_iter([("name", value(&sound.name)), ("crc32", value(i64::from(sound.crc32)))])
+    for (key, new) in after.iter() {
+        let old = before.get(key);
+        if let Some(new) = new.as_array_of_tables() {
+            let tables = written.remove(key).and_then(|item| item.into_array_of_tables().ok());
+            let old = old.and_then(Item::as_array_of_tables);
+            written.insert(
+                key,
+                Item::ArrayOfTables(update_listings(tables.unwrap_or_default(), old, new)),
+            );
+        } else if let Some((old, new)) = old.and_then(Item::as_table_like).zip(new.as_table_like())
+            && let Some(written) = written.get_mut(key).and_then(Item::as_table_like_mut)
+        {
+            update(written, old, new);
+        } else if old.is_none_or(|old| old.to_string() != new.to_string()) {
+            set(written, key, new.clone());
+        }
+    }
+}
+
+/// Each tier or sound keeps the table that had its name.
+fn update_listings(
+    written: ArrayOfTables,
+    before: Option<&ArrayOfTables>,
+    after: &ArrayOfTables,
+) -> ArrayOfTables {
+    let name = |table: &Table| table.get("name").and_then(Item::as_str).map(str::to_owned);
+    let mut by_name = std::collections::HashMap::<_, std::collections::VecDeque<_>>::new();
+    for (written, old) in written.into_iter().zip(before.into_iter().flatten()) {
+        by_name.entry(name(old)).or_default().push_back((written, old));
+    }
+    let listing = |new: &Table| {
+        let mut table = match by_name.get_mut(&name(new)).and_then(|tables| tables.pop_front()) {
+            Some((mut written, old)) => {
+                update(&mut written, old, new);
+                written
+            }
+            None => new.clone(),
+        };
+        table.set_position(None);
+        table
     };
-    let new = sounds.into_iter().flatten().map(table);
-    let all = ArrayOfTables::from_iter(old.into_iter().flatten().take(kept).chain(new));
-    if !all.is_empty() {
-        document["sounds"] = Item::ArrayOfTables(all);
-    }
-    Ok(document.to_string())
+    after.iter().map(listing).collect()
 }
 
-fn set_format(document: &mut DocumentMut, format: u32) {
-    if let Some(stated) = document["format"].as_value_mut()
-        && stated.as_integer() != Some(format.into())
-    {
-        let comments = stated.decor().clone();
-        *stated = i64::from(format).into();
-        *stated.decor_mut() = comments;
+/// A value that is replaced keeps the comments around it.
+fn set(written: &mut dyn TableLike, key: &str, mut new: Item) {
+    new.as_table_mut().into_iter().for_each(|table| table.set_position(None));
+    match written.get_mut(key).and_then(Item::as_value_mut).zip(new.as_value()) {
+        Some((old, new)) => {
+            let comments = old.decor().clone();
+            *old = new.clone();
+            *old.decor_mut() = comments;
+        }
+        None => drop(written.insert(key, new)),
     }
 }
 
-fn read(folder: &Folder) -> Result<DocumentMut> {
-    let invalid = |error: toml_edit::TomlError| {
-        Error::invalid(&folder.path().join(MANIFEST), error.to_string())
-    };
-    Manifest::text(folder)?.parse().map_err(invalid)
+fn comments(text: &str) -> impl Iterator<Item = &str> {
+    let tokens =
+        toml_parser::Source::new(text).lex().filter(|token| token.kind() == TokenKind::Comment);
+    tokens.map(|token| &text[token.span().start()..token.span().end()])
 }

@@ -23,6 +23,6 @@ pub(crate) use lock::{HeldPack, TierLock, lock_folder};
 pub(crate) use own_files::is_in_pack;
 pub(crate) use packed::{PackedGraph, packed_bytes};
 pub(crate) use rules::{NewRules, carry_rules};
-pub(crate) use sound::SoundWriter;
+pub(crate) use sound::{SoundWriter, carry_sound};
 pub(crate) use staging::Staging;
 pub(crate) use tier::TierWriter;

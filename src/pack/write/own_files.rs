@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use crate::pack::check_tier_name;
-use crate::pack::storage::{DROPPED, GRAPH, LOCK, MANIFEST, RULES, SOUNDS, TIERS};
+use crate::pack::storage::{BUILT, DROPPED, GRAPH, LOCK, MANIFEST, RULES, SOUNDS, TIERS};
 use crate::support::own_files::{self, is_numbered};
 
 /// In `tiers`. Beside the manifest, one that a kill left would keep earlier releases from replacing the pack.
@@ -13,9 +13,9 @@ pub(super) const PENDING_MANIFEST: &str = "manifest.pending";
 /// For a path as `own_files::IsOwn` takes it, in a pack with this many sounds.
 pub(crate) fn is_in_pack(path: &[&str], sounds: usize) -> bool {
     match *path {
-        [MANIFEST | GRAPH | RULES] | [SOUNDS | TIERS, ""] | [TIERS, LOCK | PENDING_MANIFEST] => {
-            true
-        }
+        [MANIFEST | GRAPH | RULES | BUILT]
+        | [SOUNDS | TIERS, ""]
+        | [TIERS, LOCK | PENDING_MANIFEST] => true,
         [SOUNDS, file] => {
             is_numbered(file, 4, ".wav")
                 && file[..file.len() - 4].parse().is_ok_and(|n: usize| n < sounds)

@@ -1,15 +1,15 @@
 //! Writes `rules.bin`, or takes it over from the pack that a new one replaces.
 
-use std::fs;
 use std::io::{self, Cursor};
 use std::path::Path;
 
 use super::container::{Sections, write_container};
+use super::sound::carry_sound;
 use crate::pack::error::{At, Result};
 use crate::pack::limits::RULES_VERSION;
 use crate::pack::rules::Rules;
 use crate::pack::rules_file::MAGIC;
-use crate::pack::storage::{RULES, SOUNDS, sound_file};
+use crate::pack::storage::RULES;
 use crate::pack::{Manifest, Pack, SoundListing, tag};
 use crate::support::atomic::link_or_copy;
 
@@ -40,14 +40,10 @@ impl NewRules {
 
 /// Links the old pack's rules and their sounds into a new one, whose manifest lists its graph's sounds.
 pub(crate) fn carry_rules(old: &Pack, folder: &Path, manifest: &mut Manifest) -> Result<()> {
-    let link = |from: &Path, to: &Path| {
-        link_or_copy(&old.path().join(from), &folder.join(to)).at(&folder.join(to))
-    };
-    link(RULES.as_ref(), RULES.as_ref())?;
+    link_or_copy(&old.path().join(RULES), &folder.join(RULES)).at(&folder.join(RULES))?;
     let sounds = (0..).zip(&old.manifest().sounds).skip(old.graph().about().sounds as usize);
     for (number, listing) in sounds {
-        fs::create_dir_all(folder.join(SOUNDS)).at(folder)?;
-        link(&sound_file(number), &sound_file(manifest.sounds.len() as u32))?;
+        carry_sound(old, number, folder, manifest.sounds.len() as u32)?;
         manifest.sounds.push(listing.clone());
     }
     (manifest.rules, manifest.format) = (true, RULES_VERSION);

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::SoundListing;
 use crate::pack::storage::{SOUNDS, sound_file};
-use crate::pack::{SAMPLE_RATE, limits, sound};
+use crate::pack::{Pack, SAMPLE_RATE, limits, sound};
+use crate::support::atomic::link_or_copy;
 
 pub(crate) struct SoundWriter {
     path: PathBuf,
@@ -35,11 +36,23 @@ impl SoundWriter {
 
     pub(crate) fn finish(mut self, name: &str) -> Result<SoundListing> {
         self.file.flush().and_then(|()| self.file.get_ref().sync_all()).at(&self.path)?;
-        Ok(SoundListing { name: name.to_owned(), crc32: self.checksum.finalize() })
+        Ok(SoundListing {
+            name: name.to_owned(),
+            crc32: self.checksum.finalize(),
+            source_crc32: None,
+        })
     }
 
     fn append(&mut self, bytes: &[u8]) -> Result<()> {
         self.checksum.update(bytes);
         self.file.write_all(bytes).at(&self.path)
     }
+}
+
+/// Links the old pack's `sound` into a new pack's folder as its sound `number`, in place of any that is there.
+pub(crate) fn carry_sound(old: &Pack, sound: u32, folder: &Path, number: u32) -> Result<()> {
+    let path = folder.join(sound_file(number));
+    std::fs::create_dir_all(folder.join(SOUNDS)).at(&path)?;
+    path.exists().then(|| std::fs::remove_file(&path)).transpose().at(&path)?;
+    link_or_copy(&old.path().join(sound_file(sound)), &path).at(&path)
 }

@@ -133,13 +133,33 @@ impl Staging {
         self.publish_text(&text)
     }
 
+    /// As `publish`, but the manifest keeps the comments and the layout of the one that it replaces.
+    pub(crate) fn publish_edited(self, manifest: &Manifest) -> Result<()> {
+        let plain = self.check_manifest(manifest)?;
+        let edit = |old: Folder| listings::edited(&old, |old| old.clone_from(manifest));
+        let text = Folder::open(&self.destination).and_then(edit).unwrap_or(plain);
+        self.publish_text(&text)
+    }
+
+    /// Opens what has been built so far, as it would be with this manifest.
+    pub(crate) fn open_draft(&self, manifest: &Manifest) -> Result<Pack> {
+        let path = self.folder.join(MANIFEST);
+        fs::write(&path, self.check_manifest(manifest)?).at(&path)?;
+        let pack = Pack::open(&self.folder).map_err(|error| self.unreadable(error));
+        fs::remove_file(&path).at(&path).and(pack)
+    }
+
     /// Publishes the old pack again, with the sounds that have been written here in place of its own.
     pub(crate) fn publish_with_sounds(
         self,
         old: Pack,
         sounds: &[(u32, SoundListing)],
     ) -> Result<()> {
-        let text = listings::with_sounds(&old.folder, sounds)?;
+        let text = listings::edited(&old.folder, |manifest| {
+            for (number, new) in sounds {
+                manifest.sounds[*number as usize].replace(new.crc32);
+            }
+        })?;
         self.publish_again(old, &text, &HashSet::new())
     }
 
@@ -148,8 +168,12 @@ impl Staging {
     pub(crate) fn publish_with_rules(self, old: Pack, new: &NewRules) -> Result<()> {
         let (kept, has_rules) = (old.graph().about().sounds, !new.rules.is_empty());
         let format = if has_rules { RULES_VERSION } else { old.version_without_rules() };
-        let sounds = has_rules.then_some(&new.sounds[..]);
-        let text = listings::with_rules(&old.folder, kept as usize, sounds, format)?;
+        let text = listings::edited(&old.folder, |manifest| {
+            manifest.format = format;
+            manifest.rules = has_rules;
+            manifest.sounds.truncate(kept as usize);
+            manifest.sounds.extend(new.sounds.iter().filter(|_| has_rules).cloned());
+        })?;
         if has_rules {
             new.write(&self.folder)?;
         }

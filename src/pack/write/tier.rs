@@ -188,10 +188,18 @@ impl TierWriter {
 
     /// Ends the tier of a pack that is being built. The caller lists it in the manifest.
     pub(crate) fn into_listing(mut self) -> Result<TierListing> {
+        self.write_as(self.listing.first_segment).map(|()| self.listing)
+    }
+
+    /// As `into_listing`, where the pack has this tier already. These frames replace the ones that it has.
+    pub(crate) fn add_to(mut self, listing: TierListing) -> Result<TierListing> {
+        self.write_as(listing.first_segment + 1).map(|()| listing)
+    }
+
+    fn write_as(&mut self, segment: u32) -> Result<()> {
         self.seal()?;
         let redo = Vec::from_iter(self.redo.iter().copied());
-        self.segment(&redo)?.take_number(self.listing.first_segment)?;
-        Ok(self.listing)
+        self.segment(&redo)?.take_number(segment)
     }
 
     /// Makes all that was appended part of the pack, for good. After a failure it can be tried again.

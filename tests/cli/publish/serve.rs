@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
 
 use super::with_fixture;
-use crate::support::*;
 
 #[test]
 fn the_preview_serves_the_site_and_its_controls_files_to_loopback_and_nothing_else() {

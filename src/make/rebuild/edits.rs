@@ -1,0 +1,117 @@
+//! Merges a manifest's edits into the one that a new build gives. A value is an edit if it differs from
+//! what the old build gave. Where the source has changed a value too, the source's is the newer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{BUILT_TIER, Source};
+use crate::pack::{Built, FrameRate, Manifest, Pack};
+use crate::support::text::quoted;
+
+/// Values from a command's options. They overrule all else, and later builds keep them as edits.
+#[derive(Default)]
+pub(crate) struct Given {
+    pub title: Option<String>,
+    pub credits: Option<String>,
+    pub fps: Option<FrameRate>,
+}
+
+impl Given {
+    pub(super) fn apply(&self, manifest: &mut Manifest) {
+        manifest.title = self.title.clone().or(manifest.title.take());
+        manifest.credits = self.credits.clone().or(manifest.credits.take());
+        manifest.fps = self.fps.unwrap_or(manifest.fps);
+    }
+}
+
+/// Returns a notice too, for each edit that could not be kept.
+pub(super) fn merge(
+    old_built: &Manifest,
+    edited: &Manifest,
+    built: &Manifest,
+) -> (Manifest, Vec<String>) {
+    let mut merger = Merger { notices: Vec::new() };
+    let mut manifest = Manifest {
+        title: merger.value("title", [&old_built.title, &edited.title, &built.title]),
+        credits: merger.value("credits", [&old_built.credits, &edited.credits, &built.credits]),
+        fps: merger.value("fps", [&old_built.fps, &edited.fps, &built.fps]),
+        // A game's latch changes with the algorithm, which is no reason to undo a person's choice.
+        latch_ms: if edited.latch_ms == old_built.latch_ms {
+            built.latch_ms
+        } else {
+            edited.latch_ms
+        },
+        pixelated: merger
+            .value("pixelated", [&old_built.pixelated, &edited.pixelated, &built.pixelated]),
+        keys: merger.table("keys", [&old_built.keys, &edited.keys, &built.keys]),
+        labels: merger.table("labels", [&old_built.labels, &edited.labels, &built.labels]),
+        unknown: edited.unknown.clone(),
+        ..built.clone()
+    };
+    // A control may be renamed by hand, but only the graph says how many there are.
+    if edited.controls.len() == built.controls.len() {
+        manifest.controls =
+            merger.value("controls", [&old_built.controls, &edited.controls, &built.controls]);
+    }
+    let Manifest { controls, keys, labels, .. } = &mut manifest;
+    let named = BTreeSet::from_iter(keys.keys().chain(labels.keys()).cloned());
+    for gone in named.iter().filter(|control| !controls.contains(control)) {
+        merger
+            .notices
+            .push(format!("the control {} is gone, and so are its keys and label", quoted(gone)));
+        keys.remove(gone);
+        labels.remove(gone);
+    }
+    (manifest, merger.notices)
+}
+
+struct Merger {
+    notices: Vec<String>,
+}
+
+impl Merger {
+    fn value<T: PartialEq + Clone>(&mut self, key: &str, [old_built, edited, built]: [&T; 3]) -> T {
+        if built == old_built {
+            return edited.clone();
+        } else if edited != old_built && edited != built {
+            self.notices
+                .push(format!("the source now gives another {key}, which replaces the manifest's"));
+        }
+        built.clone()
+    }
+
+    fn table<T: PartialEq + Clone>(
+        &mut self,
+        key: &str,
+        tables: [&BTreeMap<String, T>; 3],
+    ) -> BTreeMap<String, T> {
+        let names = BTreeSet::from_iter(tables.iter().flat_map(|table| table.keys()));
+        let merged = |name: &String| {
+            let values = tables.map(|table| table.get(name));
+            let value = self.value(&format!("{key}.{name}"), values.each_ref())?;
+            Some((name.clone(), value.clone()))
+        };
+        names.into_iter().filter_map(merged).collect()
+    }
+}
+
+/// For a pack with no record of its build. Whatever a source would not usually give is taken for an edit.
+pub(super) fn guess_built(edited: &Manifest, pack: Option<&Pack>, source: Source) -> Built {
+    // Only `import` takes its rate from an option.
+    let fps = if source == Source::Table { FrameRate::DEFAULT } else { edited.fps };
+    let mut manifest = Manifest::new(fps, edited.controls.clone());
+    let Some(pack) = pack else { return Built { manifest, pictures: Vec::new() } };
+    let graph = pack.graph();
+    manifest.title = graph.about().game.clone().and_then(|game| game.name);
+    if graph.is_packed() {
+        manifest.latch_ms = 0;
+    }
+    let mut pictures = vec![None; graph.about().frames as usize];
+    if let Some(tier) = pack.tier(BUILT_TIER).filter(|_| graph.about().tabulation.is_none()) {
+        let has_file = |state| graph.source(state).is_ok_and(|file| !file.is_empty());
+        let built = graph.states().filter(|&state| source == Source::Story || has_file(state));
+        for frame in built.flat_map(|state| graph.frame(state)) {
+            pictures[frame as usize] = tier.picture_of(frame);
+        }
+    }
+    Built { manifest, pictures }
+}

@@ -1,0 +1,210 @@
+//! The one way in which `import`, `story` and `tabulate` replace a pack. It keeps the work that was done
+//! on the old one: the manifest's edits and comments, the rules, replaced sounds and rendered frames.
+
+mod edits;
+mod same_frames;
+mod sounds;
+mod tiers;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+pub(crate) use edits::Given;
+
+use super::{lettering, nudge};
+use crate::pack::write::{Staging, carry_rules};
+use crate::pack::{Built, Manifest, Pack, TIERS, unlisted_tiers};
+use crate::support::progress::Progress;
+use crate::support::text::quoted;
+
+/// The tier in which `import` and `story` store the pictures of their sources.
+pub(super) const BUILT_TIER: &str = "main";
+
+/// What a pack is built from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Source {
+    Table,
+    Story,
+    Game,
+}
+
+/// The user's consent. With neither of the two, no pack is replaced.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Consent {
+    /// Replace the pack, unless its rules or most of a rendered tier would be lost.
+    pub keep_frames: bool,
+    /// Replace the pack, whatever is lost.
+    pub force: bool,
+}
+
+pub(crate) struct Rebuild<'a> {
+    pub staging: Staging,
+    path: PathBuf,
+    source: Source,
+    consent: Consent,
+    pub given: Given,
+    /// The old manifest, which may be sound although the rest of the pack is not.
+    old_manifest: Option<Manifest>,
+    old: Option<Pack>,
+    /// What the old pack's source gave, before anything was changed by hand.
+    old_built: Option<Built>,
+    progress: &'a dyn Progress,
+}
+
+impl<'a> Rebuild<'a> {
+    /// Locks the pack's place, and opens the pack that is there.
+    pub(crate) fn begin(
+        path: &Path,
+        source: Source,
+        consent: Consent,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
+        let staging = Staging::new(path, consent.force || consent.keep_frames)?;
+        let old_manifest = Manifest::of_pack(path).ok();
+        if let Some(manifest) = &old_manifest
+            && let Some((name, _)) =
+                unlisted_tiers(path, manifest)?.iter().find(|(_, holds)| *holds)
+        {
+            bail!(
+                "{}: the manifest does not list this folder, so it is never deleted with the pack; move it, or run `mutoscope tier drop`",
+                path.join(TIERS).join(name).display()
+            );
+        }
+        let opened = Pack::open(path).and_then(|pack| pack.check_graph().map(|()| pack));
+        let old = match opened {
+            Err(error) if !consent.force && path.exists() => {
+                return Err(error)
+                    .context("the frames cannot be kept; add --force to discard them");
+            }
+            Err(error) if path.exists() => {
+                tiers::warn_of_unreadable(path, old_manifest.as_ref(), &error, progress);
+                None
+            }
+            opened => opened.ok(),
+        };
+        let old_built = old_manifest.as_ref().map(|manifest| {
+            Built::read(path)
+                .ok()
+                .flatten()
+                .unwrap_or_else(|| edits::guess_built(manifest, old.as_ref(), source))
+        });
+        let path = path.to_owned();
+        let rebuild = Self {
+            staging,
+            path,
+            source,
+            consent,
+            given: Given::default(),
+            old_manifest,
+            old,
+            old_built,
+            progress,
+        };
+        if let Some(old) = rebuild.old.as_ref().filter(|_| !rebuild.keeps_frames()) {
+            tiers::warn_of_discard(old, progress);
+        }
+        Ok(rebuild)
+    }
+
+    /// `tabulate --force` is the way to start a game's pictures afresh. A table or a story has no such use for it.
+    fn keeps_frames(&self) -> bool {
+        self.consent.keep_frames || self.source != Source::Game
+    }
+
+    /// The manifest that the source gives, with the old one's edits and the command's options.
+    pub(crate) fn with_edits(&self, built: &Manifest) -> Manifest {
+        self.merge(built).0
+    }
+
+    /// Returns a notice too, for each edit that could not be kept.
+    fn merge(&self, built: &Manifest) -> (Manifest, Vec<String>) {
+        let (mut manifest, notices) = match self.old_manifest.as_ref().zip(self.old_built.as_ref())
+        {
+            Some((edited, old_built)) => edits::merge(&old_built.manifest, edited, built),
+            None => (built.clone(), Vec::new()),
+        };
+        self.given.apply(&mut manifest);
+        (manifest, notices)
+    }
+
+    /// Checks the manifest that the new pack will have. Call it before the long work.
+    pub(crate) fn check_manifest(&self, built: &Manifest) -> Result<()> {
+        let manifest = self.with_edits(built);
+        self.staging.check_manifest(&manifest)?;
+        lettering::check_manifest(&manifest, self.progress);
+        Ok(())
+    }
+
+    /// Fails if a game with these variables would lose work without consent. Call it before the long work.
+    pub(crate) fn check_variables(&self, all: &[&str], visible: &[&str]) -> Result<()> {
+        let Some(old) = self.old.as_ref().filter(|_| !self.consent.force) else { return Ok(()) };
+        let path = self.path.display();
+        if let Some(cause) =
+            same_frames::difference(old, visible).filter(|_| !old.tiers().is_empty())
+        {
+            let contents = tiers::contents(old);
+            bail!("{path}: no frame can be kept, since {cause}; add --force to discard {contents}");
+        }
+        self.can_keep_rules(old, all).map(drop)
+    }
+
+    /// Takes the manifest as the source gives it, once the graph, the sounds and any pictures are in the
+    /// staging folder. Adds the old pack's work, and puts the new pack in its place.
+    pub(crate) fn finish(mut self, built: &Manifest) -> Result<()> {
+        let (mut manifest, mut notices) = self.merge(built);
+        let new = self.staging.open_draft(built)?;
+        let new_built = Built::of(&new, BUILT_TIER);
+        let mut kept_tiers = Vec::new();
+        let mut kept_sounds = Vec::new();
+        let mut keeps_rules = false;
+        if let Some((old, old_built)) = self.old.as_ref().zip(self.old_built.as_ref()) {
+            if self.keeps_frames() && !old.tiers().is_empty() {
+                self.progress.stage("Keeping frames", None);
+                let old = same_frames::Side { pack: old, built: old_built };
+                let new = same_frames::Side { pack: &new, built: &new_built };
+                kept_tiers = tiers::choose(old, new, self.source, self.consent, self.progress)?;
+            }
+            kept_sounds = sounds::choose(old, &new, &mut notices);
+            keeps_rules = self.can_keep_rules(old, &Vec::from_iter(new.variables()))?;
+        }
+        // Windows cannot replace a file that is mapped.
+        drop(new);
+
+        let folder = self.staging.folder();
+        new_built.write(folder)?;
+        if let Some(old) = self.old.take() {
+            tiers::link(&old, &kept_tiers, folder, &mut manifest)?;
+            sounds::link(&old, &kept_sounds, folder, &mut manifest)?;
+            keeps_rules.then(|| carry_rules(&old, folder, &mut manifest)).transpose()?;
+        }
+        self.staging.publish_edited(&manifest)?;
+        notices.iter().for_each(|notice| self.progress.notice(notice));
+        manifest
+            .tiers
+            .iter()
+            .try_for_each(|tier| nudge::fit_tier(&self.path, &tier.name, self.progress))
+    }
+
+    /// False if there are none. Losing them needs `--force`, and is then a warning.
+    fn can_keep_rules(&self, old: &Pack, variables: &[&str]) -> Result<bool> {
+        let check = || {
+            old.check_rules()?;
+            match old.rules()?.variables().find(|name| !variables.contains(&name.as_str())) {
+                Some(name) => bail!("the game no longer has the variable {}", quoted(name)),
+                None => Ok(old.manifest().rules),
+            }
+        };
+        let path = self.path.display();
+        check().or_else(|cause| {
+            if !self.consent.force {
+                bail!(
+                    "{path}: its rules cannot be kept, since {cause}; add --force to discard them"
+                );
+            }
+            self.progress.warning(&format!(
+                "{path}: this discards its rules, since {cause}; run `mutoscope rules` again"
+            ));
+            Ok(false)
+        })
+    }
+}
