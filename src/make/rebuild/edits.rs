@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{BUILT_TIER, Source};
+use super::request::{BUILT_TIER, Source};
 use crate::pack::{Built, FrameRate, Manifest, Pack};
 use crate::support::text::quoted;
 

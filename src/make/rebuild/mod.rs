@@ -2,6 +2,7 @@
 //! on the old one: the manifest's edits and comments, the rules, replaced sounds and rendered frames.
 
 mod edits;
+mod request;
 mod same_frames;
 mod sounds;
 mod tiers;
@@ -10,32 +11,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 pub(crate) use edits::Given;
+pub(crate) use request::{BUILT_TIER, Consent, Source};
 
 use super::{lettering, nudge};
 use crate::pack::write::{Staging, carry_rules};
 use crate::pack::{Built, Manifest, Pack, TIERS, unlisted_tiers};
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
-
-/// The tier in which `import` and `story` store the pictures of their sources.
-pub(super) const BUILT_TIER: &str = "main";
-
-/// What a pack is built from.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Source {
-    Table,
-    Story,
-    Game,
-}
-
-/// The user's consent. With neither of the two, no pack is replaced.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Consent {
-    /// Replace the pack, unless its rules or most of a rendered tier would be lost.
-    pub keep_frames: bool,
-    /// Replace the pack, whatever is lost.
-    pub force: bool,
-}
 
 pub(crate) struct Rebuild<'a> {
     pub staging: Staging,

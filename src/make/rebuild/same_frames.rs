@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::Source;
+use super::request::Source;
 use crate::make::alike;
 use crate::pack::{Built, Pack, State};
 use crate::support::text::quoted;

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use indicatif::DecimalBytes;
 
+use super::request::{BUILT_TIER, Consent, Source};
 use super::same_frames::{self, Side};
-use super::{BUILT_TIER, Consent, Source};
 use crate::pack::write::{DetachedTier, TierWriter};
 use crate::pack::{Error, Manifest, Pack, TIERS, Tier, limits};
 use crate::support::progress::Progress;
@@ -33,6 +33,7 @@ pub(super) fn choose(
     let mut kept_tiers = Vec::new();
     let mut notices = Vec::new();
     let mut losses = Vec::new();
+    let mut kept_of_losses = 0;
     for tier in old.pack.tiers() {
         let name = &tier.listing.name;
         if tier.has_unknown_codec() {
@@ -64,23 +65,23 @@ pub(super) fn choose(
         let used = BTreeSet::from_iter(frames.iter().map(|&(_, old)| old));
         let kept = rendered.intersection(&used).count();
         if 2 * kept < rendered.len() {
-            losses.push(format!(
-                "{}, of which {} can be kept",
-                describe(old.pack, tier),
-                counted(kept, "frame")
-            ));
+            losses.push(describe(old.pack, tier));
+            kept_of_losses += kept;
         } else if name != BUILT_TIER || !rendered.is_empty() {
             notices.push(summary(old.pack, tier, &frames, matches.len()));
         }
         kept_tiers.push(KeptTier { name: name.clone(), frames });
     }
-    let losses = losses.join(", and ");
+    let losses = losses.join(" and ");
+    let kept = counted(kept_of_losses, "frame");
     if !losses.is_empty() && !consent.force {
         bail!(
-            "{path}: few frames of the new pack look as an old one did; add --force to discard {losses}"
+            "{path}: add --force to discard {losses}; of those, {kept} can be kept, and the new pack shows no other"
         );
     } else if !losses.is_empty() {
-        progress.warning(&format!("{path}: this will discard {losses}"));
+        progress.warning(&format!(
+            "{path}: this will discard {losses}, but for {kept} that the new pack still shows"
+        ));
     }
     notices.iter().for_each(|notice| progress.notice(notice));
     Ok(kept_tiers)

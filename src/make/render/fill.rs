@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -152,9 +152,25 @@ impl<'a> RenderPool<'a> {
 
     /// Whatever stops it, the frames that were made are committed.
     pub(super) fn run(&self, estimate: Estimate<'a>, mut writer: TierWriter) -> Result<()> {
-        let result = self.store_all(estimate, &mut writer);
+        let result =
+            self.store_all(estimate, &mut writer).and_then(|()| self.redo_bordered(&mut writer));
         let finished = writer.finish();
         result.and(Ok(finished?))
+    }
+
+    /// Draws again, whole, the frames that had a border before borders were found to be unsafe.
+    fn redo_bordered(&self, writer: &mut TierWriter) -> Result<()> {
+        let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+        if tally.trusts_borders(self.size) || tally.bordered.is_empty() {
+            return Ok(());
+        }
+        let bordered = std::mem::take(&mut tally.bordered);
+        drop(tally);
+        writer.commit()?;
+        writer.mark_for_redo(bordered.iter().copied());
+        self.progress.stage("Rendering again without borders", Some(bordered.len() as u64));
+        let plan = self.plan.only(|frame| bordered.contains(&frame));
+        RenderPool { plan, ..*self }.store_all(Estimate::default(), writer)
     }
 
     fn store_all(&self, mut estimate: Estimate<'a>, writer: &mut TierWriter) -> Result<()> {

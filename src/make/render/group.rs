@@ -1,6 +1,6 @@
 //! Makes a group of frames, a batch at a time: whole, or as patches of one plate where that is smaller.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
@@ -22,26 +22,33 @@ const MEDIAN_OF: usize = 9;
 const LEAST_FOR_EMPTY_PLATE: usize = 4;
 
 /// What all the groups of a job have found.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Tally {
     /// The largest mean squared error of a frame's luma. It is measured only if this starts as Some.
     pub worst_error: Option<f64>,
     /// The most pixels by which a border had to be widened.
     pub widest_margin: u32,
+    /// The frames that were drawn only within a border.
+    pub bordered: HashSet<u32>,
 }
 
 impl Tally {
-    pub(super) fn report_margin(&self, [width, _]: [u32; 2], progress: &dyn Progress) {
+    /// False once a change has been seen so far from its bounds that any border might miss another.
+    pub(super) fn trusts_borders(&self, [width, _]: [u32; 2]) -> bool {
+        self.widest_margin <= width / 2
+    }
+
+    pub(super) fn report_margin(&self, size: [u32; 2], progress: &dyn Progress) {
         let pixels = self.widest_margin;
-        let found = format!(
-            "whole renders showed light or shadow up to {pixels} pixels past the renderer's bounds, so the borders were widened"
-        );
-        if pixels > width / 2 {
-            progress.warning(&format!(
-                "{found}. A change so far from the player may be missing from other frames; to be sure, render with --redo and without rectangles (--no-borders in the Blender adapter)"
+        let result = if self.trusts_borders(size) {
+            "the borders were widened"
+        } else {
+            "every frame was drawn whole"
+        };
+        if pixels > 0 {
+            progress.notice(&format!(
+                "whole renders showed light or shadow up to {pixels} pixels past the renderer's bounds, so {result}"
             ));
-        } else if pixels > 0 {
-            progress.notice(&found);
         }
     }
 }
@@ -177,8 +184,9 @@ impl<'a> Group<'a> {
         let (is_check, size) = (self.whole_first > 0, self.size);
         let frames = self.take(if is_check { most.min(self.whole_first) } else { most });
         let Stage::Patching(patching) = &self.stage else { return Ok(Made::new()) };
+        let is_whole = is_check || !self.tally().trusts_borders(size);
         let border = |frame: &u32| {
-            let bounds = patching.bounds.get(frame).filter(|_| !is_check)?;
+            let bounds = patching.bounds.get(frame).filter(|_| !is_whole)?;
             let failed_tries = self.cut_off.iter().filter(|&other| other == frame).count();
             patching.margins.border(*bounds, failed_tries, size)
         };
@@ -203,6 +211,7 @@ impl<'a> Group<'a> {
                 continue;
             }
             self.widen(&drawn);
+            self.tally().bordered.extend(borders[place(drawn.frame)].map(|_| drawn.frame));
             made.extend(self.accept(drawn));
         }
         Ok(made)

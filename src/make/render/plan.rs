@@ -44,6 +44,21 @@ pub(super) struct FrameOrder {
     pub shares_plates: bool,
 }
 
+impl FrameOrder {
+    /// The same order and groups, with only some of the frames.
+    pub(super) fn only(&self, is_wanted: impl Fn(u32) -> bool) -> Self {
+        let mut plan = Self { frames: Vec::new(), group_ends: Vec::new(), ..*self };
+        let starts = [0].into_iter().chain(self.group_ends.iter().copied());
+        for (start, &end) in starts.zip(&self.group_ends) {
+            plan.frames.extend(self.frames[start..end].iter().filter(|&&frame| is_wanted(frame)));
+            plan.group_ends.push(plan.frames.len());
+        }
+        plan.group_ends.dedup();
+        plan.group_ends.retain(|&end| end > 0);
+        plan
+    }
+}
+
 /// Which frames share a backdrop.
 pub(super) enum Sharing<'a> {
     /// By a frame's key, if all have one. They are made together, and stored whole.

@@ -1,7 +1,7 @@
 //! One filling of a tier, whether by a renderer, a larger tier, image files or a farm. It settles the
 //! size, chooses the frames, checks the disk and makes the report.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -144,8 +144,8 @@ impl<'a> Task<'a> {
         self.complete(report)
     }
 
-    pub(super) fn tally(&self) -> Tally {
-        *self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn how_to_go_on(&self) -> &'static str {

@@ -1,5 +1,7 @@
 //! Changes a manifest's values, and keeps all else that a person has written there: comments, order and spelling.
 
+use std::collections::{HashMap, HashSet, VecDeque};
+
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 use toml_parser::lexer::TokenKind;
 
@@ -38,7 +40,7 @@ pub(super) fn edited(folder: &Folder, change: impl FnOnce(&mut Manifest)) -> Res
 
     // A comment whose key has gone moves to the end.
     let mut text = document.to_string();
-    let kept = std::collections::HashSet::<String>::from_iter(comments(&text).map(str::to_owned));
+    let kept = HashSet::<String>::from_iter(comments(&text).map(str::to_owned));
     for comment in comments(&old_text).filter(|comment| !kept.contains(*comment)) {
         text = format!("{}\n{comment}\n", text.trim_end());
     }
@@ -53,12 +55,13 @@ fn update(written: &mut dyn TableLike, before: &dyn TableLike, after: &dyn Table
     for (key, new) in after.iter() {
         let old = before.get(key);
         if let Some(new) = new.as_array_of_tables() {
-            let tables = written.remove(key).and_then(|item| item.into_array_of_tables().ok());
-            let old = old.and_then(Item::as_array_of_tables);
-            written.insert(
-                key,
-                Item::ArrayOfTables(update_listings(tables.unwrap_or_default(), old, new)),
-            );
+            let item = written.entry(key).or_insert(Item::None);
+            let tables = std::mem::take(item).into_array_of_tables().unwrap_or_default();
+            *item = Item::ArrayOfTables(update_listings(
+                tables,
+                old.and_then(Item::as_array_of_tables),
+                new,
+            ));
         } else if let Some((old, new)) = old.and_then(Item::as_table_like).zip(new.as_table_like())
             && let Some(written) = written.get_mut(key).and_then(Item::as_table_like_mut)
         {
@@ -76,7 +79,9 @@ fn update_listings(
     after: &ArrayOfTables,
 ) -> ArrayOfTables {
     let name = |table: &Table| table.get("name").and_then(Item::as_str).map(str::to_owned);
-    let mut by_name = std::collections::HashMap::<_, std::collections::VecDeque<_>>::new();
+    // The tables take the places that tables had, in their new order. Further ones follow the last.
+    let mut places = Vec::from_iter(written.iter().map(Table::position)).into_iter();
+    let mut by_name = HashMap::<_, VecDeque<_>>::new();
     for (written, old) in written.into_iter().zip(before.into_iter().flatten()) {
         by_name.entry(name(old)).or_default().push_back((written, old));
     }
@@ -88,7 +93,7 @@ fn update_listings(
             }
             None => new.clone(),
         };
-        table.set_position(None);
+        table.set_position(places.next().flatten());
         table
     };
     after.iter().map(listing).collect()

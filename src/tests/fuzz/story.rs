@@ -59,7 +59,9 @@ fn check(case: &Path) -> &'static str {
     let (script, out) = (case.join(FILE), tempfile::tempdir().unwrap());
     let pack = out.path().join("game.muto");
     let map = draw_map(&script, &out.path().join("map.svg"), true, &Unwatched);
-    if build(&script, &pack, &Options { budget: 1000, consent: Default::default() }, &Unwatched).is_err() {
+    if build(&script, &pack, &Options { budget: 1000, consent: Default::default() }, &Unwatched)
+        .is_err()
+    {
         assert!(!pack.exists(), "a refused script leaves a pack");
         return "refused";
     }

@@ -43,7 +43,8 @@ fn fuzz() {
 fn check(case: &Path) -> &'static str {
     let out = tempfile::tempdir().unwrap();
     let pack = out.path().join("game.muto");
-    let options = Options { fps: None, title: None, credits: None, layer: None, consent: Default::default() };
+    let options =
+        Options { fps: None, title: None, credits: None, layer: None, consent: Default::default() };
     if import(&case.join(FILE), &pack, options, &Unwatched).is_err() {
         assert!(!pack.exists(), "a refused table leaves a pack");
         return "refused";

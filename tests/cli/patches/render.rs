@@ -78,9 +78,10 @@ fn borders_are_widened_until_no_shadow_is_cut_off() {
 }
 
 #[test]
-fn a_far_lamp_that_only_one_side_lights_is_found_with_a_warning() {
+fn a_far_lamp_that_one_frame_shows_has_every_frame_drawn_whole() {
     let workspace = road();
-    for side in ["<= 1", ">= 3"] {
+    // In the last, a border misses the middle lane's lamp until an outer lane lights it too.
+    for side in ["<= 1", ">= 3", "in (2, 0 if state[1] == 7 else 2)"] {
         let lamp = format!(
             "    for row in rows[76:88] * (state[0] {side} and not is_empty):\n        row[714:750] = bytes([255] * 36)\n    return rows"
         );
@@ -88,7 +89,7 @@ fn a_far_lamp_that_only_one_side_lights_is_found_with_a_warning() {
         let wanted = whole(&workspace, "");
         assert_has(
             &workspace.run(&command("main", "--redo", "offers")).stderr,
-            "may be missing from other frames",
+            "so every frame was drawn whole",
         );
         assert_alike(&pictures(&workspace, "main"), &wanted);
     }
