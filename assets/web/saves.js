@@ -74,11 +74,11 @@ export class Saves {
         const [kind, old, ...rest] = JSON.parse(key).slice(3);
         const name = renamed(old);
         if (name && localStorage.getItem(this.#key(kind, [name, ...rest])) === null) {
-          this.set(kind, this.get(kind, old, ...rest), name, ...rest);
+          localStorage.setItem(this.#key(kind, [name, ...rest]), localStorage[key]);
         }
       }
     } catch {
-      // Storage is blocked, so it holds nothing to take over.
+      // Storage is blocked or full, and the game starts without that progress.
     }
   }
 

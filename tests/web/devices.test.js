@@ -7,7 +7,7 @@ import { browserTest, ffmpeg, importTable, lastShown } from "./harness.js";
 import { PHONE, log, screen } from "./support.js";
 
 async function open(workspace, page) {
-  workspace.run("publish", "game.muto", "-o", "site");
+  workspace.run("publish", "game.muto", "-o", "site", "--draft");
   await page.goto(`${await workspace.python()}/site/`);
   await page.getByRole("button", { name: "Play" }).click();
   await screen(page, "ready");
@@ -81,7 +81,7 @@ browserTest(
 
 browserTest("a browser with no Web Audio is told so", async (workspace, newPage) => {
   importTable(workspace, "game", [HEADER, ["a", "a", "a"]]);
-  workspace.run("publish", "game.muto", "-o", "site");
+  workspace.run("publish", "game.muto", "-o", "site", "--draft");
   const page = await newPage();
   await page.addInitScript(() => delete window.AudioContext);
   await page.goto(`${await workspace.python()}/site/`);

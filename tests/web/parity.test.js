@@ -64,7 +64,7 @@ for (const [name, options] of [...PACKS.map((name) => [name]), ["patches-2", WEB
       const [pack, random] = [`${FIXTURES}/${name}.muto`, randomNumbers(1)];
       const page = await newPage(options);
       const { controls } = JSON.parse(workspace.run("info", pack, "--json"));
-      workspace.run("publish", pack, "-o", "a b/site");
+      workspace.run("publish", pack, "-o", "a b/site", "--draft");
       const address = await workspace.python();
       await recordPictures(page);
       let compared = 0;
@@ -189,7 +189,7 @@ browserTest(
         `[tallies.coins]\nscore = true\n[tallies.life]\nstart = 2\nmax = 3\nat_zero = "lose"\n${pickups.join("")}`,
       );
       workspace.run("rules", "game.muto", "rules.toml", "--force");
-      workspace.run("publish", "game.muto", "-o", "a b/site", "--force");
+      workspace.run("publish", "game.muto", "-o", "a b/site", "--force", "--draft");
       const run = await compare(
         workspace,
         page,
@@ -218,7 +218,7 @@ browserTest(
   "a controls file is read as people save it, and its faults are named",
   async (workspace, newPage) => {
     const [pack, page] = [`${FIXTURES}/format-1.muto`, await newPage()];
-    workspace.run("publish", pack, "-o", "a b/site");
+    workspace.run("publish", pack, "-o", "a b/site", "--draft");
     const address = await workspace.python();
     await compare(
       workspace,

@@ -245,6 +245,21 @@ browserTest(
 );
 
 browserTest(
+  "progress that was saved under a level's whole path is taken over by its file's name",
+  async (workspace, newPage) => {
+    const page = await newPage();
+    await openGame(workspace, page);
+    const frozen = fs.readFileSync(`${FIXTURES}/browser-1.json`, "utf8");
+    const saved = JSON.parse(frozen.replaceAll(/(one|two)\.muto/g, "/home/ann/$&"));
+    await page.evaluate((saved) => Object.assign(localStorage, saved), saved);
+    await page.reload();
+    await page.getByRole("button", { name: "Continue" }).waitFor();
+    const now = await page.evaluate(() => ({ ...localStorage }));
+    for (const [key, value] of Object.entries(JSON.parse(frozen))) assert.equal(now[key], value);
+  },
+);
+
+browserTest(
   "it plays in a frame with storage blocked, pauses when hidden, and rebuilds a lost context",
   async (workspace, newPage) => {
     const outer = await newPage({ viewport: { width: 800, height: 600 } });

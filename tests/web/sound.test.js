@@ -85,7 +85,7 @@ browserTest(
       ["hum", "hum", "film0", 0.5, "", ""],
       ...film,
     ]);
-    workspace.run("publish", "game.muto", "-o", "site");
+    workspace.run("publish", "game.muto", "-o", "site", "--draft");
     const page = await newPage(PHONE);
     await listen(workspace, page);
     await page.goto(`${await workspace.python()}/site/`);
@@ -122,7 +122,7 @@ browserTest("the state that ends a long wait has its sound", async (workspace, n
     ["bell", "after", "after", "bell.wav"],
     ["after", "after", "after", ""],
   ]);
-  workspace.run("publish", "game.muto", "-o", "site");
+  workspace.run("publish", "game.muto", "-o", "site", "--draft");
   const page = await newPage();
   await listen(workspace, page);
   await page.goto(`${await workspace.python()}/site/`);
