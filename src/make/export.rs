@@ -50,7 +50,7 @@ pub(crate) fn losses(pack: &Pack, has_settings: bool) -> Vec<String> {
     }));
     let jumps = pack.graph().about().variables.iter().any(|v| v.kind != Kind::Continuous);
     notices.extend((manifest.rules && jumps).then(|| {
-        "a table's variables are all continuous, so a jump in one will take the pickups on its way".to_owned()
+        "a table's variables are all continuous, so a short step of a discrete one will take the pickups on its way".to_owned()
     }));
     notices.extend(pack.graph().has_overlays().then(|| {
         "a table has no subtitles, captions, endings or places to tap; only a story does".to_owned()

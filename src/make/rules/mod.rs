@@ -13,6 +13,9 @@ use super::game::process::ProcessRenderer;
 use super::lettering;
 use crate::pack::Pack;
 use crate::pack::write::{NewRules, Staging};
+use crate::playback::cue::PICKUP_SOUNDS;
+use crate::playback::route::pickup_among_too_many_sounds;
+use crate::playback::rules::Rulebook;
 use crate::support::progress::Progress;
 use read::Reader;
 pub(crate) use warnings::report;
@@ -36,6 +39,15 @@ pub(crate) fn store(
         (new, places) = reader.finish();
         if new.rules.is_empty() && !pack.manifest().rules {
             bail!("{}: it has no [tallies.NAME] and no [[pickups]]", file.display());
+        }
+        let book = Rulebook::new(new.rules.clone(), pack.graph());
+        if let Some(at) =
+            pickup_among_too_many_sounds(pack.graph(), &book, PICKUP_SOUNDS, progress)?
+        {
+            bail!(
+                "{} passes the limit of {PICKUP_SOUNDS} different sounds that pickups start on one tick; move it, or share a sound",
+                places[at]
+            );
         }
         lettering::check(
             new.rules.tallies.iter().map(|tally| &tally.label),

@@ -43,20 +43,33 @@ impl EdgeErrors {
         let mut worst = vec![0f64; variables.len()];
         for first in draft.states().step_by(WAVE) {
             let states = first..(first + WAVE as u32).min(draft.len() as u32);
-            for Successor { from, control, values, tag } in
-                context.successors(draft, states.clone())?
-            {
-                let target = draft.targets(from)[control];
-                let stored = draft.state(target);
+            let successors = context.successors(draft, states.clone())?;
+            for siblings in successors.chunk_by(|a, b| a.from == b.from) {
+                let from = siblings[0].from;
                 let tolerance = if draft.hubs[from as usize] { &at_hubs } else { &usual };
-                let exact = tag.outcome == draft.tag(target).outcome
-                    && compared.iter().all(|&at| tolerance.agree(at, values[at], stored[at]));
-                errors.exact[from as usize * draft.controls + control] = exact;
-                for ((pull, worst), &at) in errors.pulls.iter_mut().zip(&mut worst).zip(variables) {
-                    let error = values[at] - stored[at];
-                    pull[target as usize] += error;
-                    pull[from as usize] -= error;
-                    *worst = worst.max(error.abs());
+                // Where one control wraps round or teleports and the edge stands for another that
+                // does not, smoothing the error away would draw the jump as a slide.
+                let is_of_jump = |at: usize, error: f64| {
+                    let is_far = |gap: f64| usual.reach(at) > 0.0 && gap.abs() > usual.reach(at);
+                    let jumps = |step: &Successor| is_far(step.values[at] - draft.state(from)[at]);
+                    is_far(error) && compared.contains(&at) && siblings.iter().any(jumps)
+                };
+                for Successor { control, values, tag, .. } in siblings {
+                    let target = draft.targets(from)[*control];
+                    let stored = draft.state(target);
+                    let exact = tag.outcome == draft.tag(target).outcome
+                        && compared.iter().all(|&at| tolerance.agree(at, values[at], stored[at]));
+                    errors.exact[from as usize * draft.controls + control] = exact;
+                    for ((pull, worst), &at) in
+                        errors.pulls.iter_mut().zip(&mut worst).zip(variables)
+                    {
+                        let error = values[at] - stored[at];
+                        if !is_of_jump(at, error) {
+                            pull[target as usize] += error;
+                            pull[from as usize] -= error;
+                            *worst = worst.max(error.abs());
+                        }
+                    }
                 }
             }
             progress.advance(states.len() as u64)?;

@@ -5,14 +5,14 @@ mod standing;
 mod tests;
 mod touches;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
 use super::IDLE;
 use super::rules::Rulebook;
 use super::script::Script;
-use crate::pack::{Outcome, Pack, State};
+use crate::pack::{Graph, Outcome, Pack, State};
 use crate::support::progress::Progress;
 use standing::Standings;
 use touches::Touches;
@@ -49,6 +49,25 @@ pub(crate) fn shortest_win(pack: &Pack, is_exact: bool, progress: &dyn Progress)
         None if pack.manifest().rules && has_win() => bail!("{path}: no run wins under its rules"),
         None => bail!("{path}: no run wins"),
     }
+}
+
+/// Finds a pickup that some step takes together with others that have more than `limit` sounds in all.
+pub(crate) fn pickup_among_too_many_sounds(
+    graph: &Graph,
+    book: &Rulebook,
+    limit: usize,
+    progress: &dyn Progress,
+) -> Result<Option<usize>> {
+    let pickups = &book.rules.pickups;
+    if HashSet::<u32>::from_iter(pickups.iter().filter_map(|pickup| pickup.sound)).len() <= limit {
+        return Ok(None);
+    }
+    let first_past_limit = |set: &[u32]| {
+        let mut sounds = HashSet::new();
+        let is_new = |&at: &usize| pickups[at].sound.is_some_and(|sound| sounds.insert(sound));
+        set.iter().map(|&pickup| pickup as usize).filter(is_new).nth(limit)
+    };
+    Ok(Touches::of(graph, book, progress)?.sets().find_map(first_past_limit))
 }
 
 /// The search stops once it has found this.

@@ -83,6 +83,11 @@ impl Touches {
         self.sets.insert_full(set).0 as u32
     }
 
+    /// Each set of pickups that the start or one step meets.
+    pub(super) fn sets(&self) -> impl Iterator<Item = &[u32]> {
+        self.sets.iter().map(Vec::as_slice)
+    }
+
     pub(super) fn at_start(&self) -> &[u32] {
         &self.sets[self.start]
     }

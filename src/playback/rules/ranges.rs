@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::pack::{Kind, Variable};
+use super::jumps::JumpTest;
 
 /// A box: for some variables, in rising order of their numbers, the least and the greatest value.
 pub(super) type Bounds = Vec<(usize, [f64; 2])>;
@@ -23,7 +23,7 @@ pub(super) struct Taken {
 
 /// The root of any range of its nodes is the middle one.
 struct Tree {
-    axes: Vec<(usize, Kind)>,
+    axes: Vec<(usize, JumpTest)>,
     /// For each node, the number of its box.
     boxes: Vec<usize>,
     /// Each has a range for each node and axis: of the node's box; around that and all that are under
@@ -34,7 +34,8 @@ struct Tree {
 }
 
 impl RangeIndex {
-    pub(super) fn new(boxes: &[Bounds], variables: &[Variable]) -> Self {
+    /// `jumps` has a test for each of the graph's variables.
+    pub(super) fn new(boxes: &[Bounds], jumps: &[JumpTest]) -> Self {
         let mut groups = BTreeMap::<Vec<usize>, Vec<usize>>::new();
         for (number, bounds) in boxes.iter().enumerate() {
             groups.entry(bounds.iter().map(|(at, _)| *at).collect()).or_default().push(number);
@@ -42,7 +43,7 @@ impl RangeIndex {
         let tree = |(axes, mut numbers): (Vec<usize>, Vec<usize>)| {
             arrange(&mut numbers, boxes);
             let own = Vec::from_iter(numbers.iter().flat_map(|&at| &boxes[at]).map(|axis| axis.1));
-            let axes = axes.into_iter().map(|at| (at, variables[at].kind)).collect();
+            let axes = axes.into_iter().map(|at| (at, jumps[at])).collect();
             let mut tree =
                 Tree { axes, boxes: numbers, around: own.clone(), common: own.clone(), own };
             tree.enclose(0..tree.boxes.len());
@@ -76,12 +77,7 @@ impl RangeIndex {
 impl Tree {
     /// A jump has no values in between.
     fn path_of<'a>(&self, [from, to]: [&'a [f64]; 2]) -> [&'a [f64]; 2] {
-        let jumps = |&(at, kind): &(usize, Kind)| match kind {
-            _ if !(to[at] - from[at]).is_finite() => true,
-            Kind::Continuous => false,
-            Kind::Discrete => to[at] != from[at],
-            Kind::Timer | Kind::Clock => to[at] < from[at],
-        };
+        let jumps = |&(at, test): &(usize, JumpTest)| test.is_jump(from[at], to[at]);
         [if self.axes.iter().any(jumps) { to } else { from }, to]
     }
 

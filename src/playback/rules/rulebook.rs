@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::jumps::JumpTest;
 use super::ranges::{Bounds, RangeIndex};
 use crate::pack::rules::{Ranges, Rules};
 use crate::pack::{Graph, Outcome, Pack, Result, State};
@@ -21,7 +22,12 @@ pub(crate) struct Rulebook {
 
 impl Rulebook {
     pub(crate) fn of(pack: &Pack) -> Result<Self> {
-        let (rules, about) = (pack.rules()?.clone(), pack.graph().about());
+        Ok(Self::new(pack.rules()?.clone(), pack.graph()))
+    }
+
+    /// The rules must name only variables that the graph has.
+    pub(crate) fn new(rules: Rules, graph: &Graph) -> Self {
+        let about = graph.about();
         let numbered = about.variables.iter().enumerate().rev();
         let numbers = HashMap::<&String, usize>::from_iter(numbered.map(|(at, v)| (&v.name, at)));
         let bounds = |ranges: &Ranges| {
@@ -41,15 +47,19 @@ impl Rulebook {
         }
         let places = Vec::from_iter(rules.pickups.iter().map(|pickup| bounds(&pickup.ranges)));
         let used = BTreeSet::from_iter(rules.variables().map(|name| numbers[name]));
-        Ok(Self {
+        let mut jumps = Vec::from_iter(about.variables.iter().map(|v| JumpTest::of_kind(v.kind)));
+        for at in BTreeSet::from_iter(places.iter().flatten().map(|&(at, _)| at)) {
+            jumps[at] = JumpTest::of(graph, at);
+        }
+        Self {
             first_sound: about.sounds,
             used: used.into_iter().collect(),
             width: about.variables.len(),
-            pickups: RangeIndex::new(&places, &about.variables),
-            sprites: RangeIndex::new(&in_view, &about.variables),
+            pickups: RangeIndex::new(&places, &jumps),
+            sprites: RangeIndex::new(&in_view, &jumps),
             paths,
             rules,
-        })
+        }
     }
 
     /// A row of values for `read` to fill.

@@ -247,3 +247,26 @@ fn a_tick_that_takes_pickups_allocates_nothing() {
         (0, 10_000, State(100))
     );
 }
+
+#[test]
+fn a_wrap_or_teleport_passes_through_nothing_and_a_fast_step_takes_what_it_passes() {
+    let walk = |from: f64, step: f64| (0..10).map(move |tick| from + step * f64::from(tick));
+    let joined = |parts: &[&[f64]]| parts.concat();
+    let [before, after] = [walk(1.0, 0.1), walk(8.0, 0.1)].map(Vec::from_iter);
+    for (name, xs, coins) in [
+        ("a wrap", walk(1.0, -0.25).map(|x| x.rem_euclid(10.0)).collect(), 0),
+        ("a wrap of a short table", vec![1.0, 0.0, 9.0], 0),
+        ("a wrap of a small ring", vec![4.0, 2.0, 0.0, 8.0, 6.0], 0),
+        ("a teleport", joined(&[&before, &after]), 0),
+        ("a dash", joined(&[&before, &[4.0, 6.0], &after]), 1),
+        ("a fall", vec![0.0, 0.1, 0.4, 1.0, 2.5, 6.0], 1),
+        ("the only step", vec![0.0, 9.0], 1),
+    ] {
+        let pack = along(&xs).with_rules(rules(1, vec![pickup([4.9, 5.1], (COINS, 1))]));
+        assert_eq!(follow(&mut started(&pack), COINS).last(), Some(&coins), "{name}");
+        let book = Rulebook::of(&pack.reopen()).unwrap();
+        let entered =
+            xs.windows(2).flat_map(|x| book.entered([&[x[0], 0.0, 0.0], &[x[1], 0.0, 0.0]]));
+        assert_eq!(entered.count() as i64, coins, "{name}");
+    }
+}

@@ -4,11 +4,10 @@ use anyhow::Result;
 
 use super::arm;
 use super::comparison::Comparison;
-use crate::make::game::Kind;
 use crate::pack::{Outcome, State};
 use crate::playback::IDLE;
 use crate::playback::input::Input;
-use crate::playback::rules::Tallies;
+use crate::playback::rules::{JumpTest, Tallies};
 use crate::playback::script::Script;
 
 pub(crate) struct ArmRun {
@@ -102,15 +101,11 @@ impl ArmRun {
     /// Part of the way from the last tick's values to this one's. What cannot be blended changes on arrival.
     pub(crate) fn tweened(&self, comparison: &Comparison, share: f64) -> Vec<f64> {
         let ends = self.before.iter().zip(&self.values);
-        let blend =
-            |(variable, (&from, &to)): (&crate::make::game::Variable, (&f64, &f64))| match variable
-                .kind
-            {
-                _ if share >= 1.0 => to,
-                Kind::Discrete => from,
-                Kind::Timer if to < from => from,
-                _ => from + (to - from) * share,
-            };
-        comparison.description.variables.iter().zip(ends).map(blend).collect()
+        let blend = |(test, (&from, &to)): (&JumpTest, (&f64, &f64))| match test.is_jump(from, to) {
+            _ if share >= 1.0 => to,
+            true => from,
+            false => from + (to - from) * share,
+        };
+        comparison.jumps.iter().zip(ends).map(blend).collect()
     }
 }

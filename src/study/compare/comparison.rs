@@ -13,7 +13,7 @@ use crate::make::tabulate::simulator::Simulator;
 use crate::make::tabulate::space::Space;
 use crate::make::tabulate::{Algorithm, Options, store_sounds, tabulate_watched};
 use crate::pack::{Outcome, Pack, State, StoredSound};
-use crate::playback::rules::{Rulebook, Tallies};
+use crate::playback::rules::{JumpTest, Rulebook, Tallies};
 use crate::support::progress::{Interrupted, Progress};
 
 /// The coarse graph has the first of these that is enough for it.
@@ -42,6 +42,8 @@ pub(crate) struct Comparison {
     pub coarse: Option<usize>,
     /// The pack whose tallies and pickups every arm has, and those at the start of a run.
     pub rules: Option<(Arc<Pack>, Tallies)>,
+    /// For each variable, what counts as a jump, by the motion of the first graph.
+    pub(super) jumps: Vec<JumpTest>,
     pub changed_rules: ChangedRules,
     /// Of arms whose rules have changed, where that is allowed.
     pub warnings: Vec<String>,
@@ -65,6 +67,7 @@ impl Comparison {
             arms: vec![Arm::live()],
             coarse: None,
             rules: None,
+            jumps: description.variables.iter().map(|v| JumpTest::of_kind(v.kind)).collect(),
             changed_rules: ChangedRules::Refuse,
             warnings: Vec::new(),
             scratch,
@@ -75,6 +78,9 @@ impl Comparison {
     /// Returns the new arm. A pack of other rules is refused, unless that is allowed.
     pub(crate) fn add(&mut self, name: String, pack: Pack) -> Result<usize> {
         self.warnings.extend(arm::check(&pack, &*self.game, self.changed_rules)?);
+        if self.arms.len() == 1 {
+            self.jumps = (0..self.jumps.len()).map(|at| JumpTest::of(pack.graph(), at)).collect();
+        }
         self.arms.push(Arm { name, graph: Some(Arc::new(pack)) });
         Ok(self.arms.len() - 1)
     }

@@ -91,3 +91,20 @@ fn ten_thousand_pickups_are_stored_and_all_taken() {
     workspace.run("rules game.muto rules.toml");
     assert_eq!(workspace.replay("none 99", "--json").json()["tallies"]["coins"], 10_000);
 }
+
+#[test]
+fn more_sounds_than_one_tick_can_start_are_refused() {
+    let workspace = lanes(10);
+    let write_rules = |last_z: u32| {
+        let pickup = |at: u32| {
+            let z = if at == 16 { last_z } else { 3 };
+            format!("[[pickups]]\nwhere.z = {z}\nsound = 'tone:{}'\n", 400 + at)
+        };
+        workspace.write("rules.toml", String::from_iter((0..17).map(pickup)));
+    };
+    write_rules(3);
+    let refusal = workspace.fail("rules game.muto rules.toml");
+    assert_has(&refusal, "line 49: this pickup passes the limit of 16 different sounds");
+    write_rules(4);
+    workspace.run("rules game.muto rules.toml");
+}

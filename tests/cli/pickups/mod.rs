@@ -186,3 +186,17 @@ fn solve_keeps_clear_of_what_would_end_the_run_and_rules_says_when_nothing_can()
     assert_eq!(said.matches("warning").count(), 3);
     assert_has(&workspace.fail("solve game.muto"), "no run wins under its rules");
 }
+
+#[test]
+fn a_wrap_passes_through_nothing_in_rules_solve_and_replay() {
+    let workspace = Workspace::new();
+    workspace.import("state,on_none,outcome,x\na,b,,2\nb,c,,1\nc,d,,0\nd,e,,9\ne,,win,8\n");
+    workspace.write(
+        "rules.toml",
+        "tallies.life = { start = 1, at_zero = 'lose' }\npickups = [{ where.x = 5, add.life = -1 }]\n",
+    );
+    let said = workspace.run("rules game.muto rules.toml").stderr;
+    assert!(said.contains("no run can reach it") && !said.contains("no longer be won"), "{said}");
+    let win = workspace.run("solve game.muto").stdout;
+    assert_eq!(workspace.replay(&win, "--json").json()["outcome"], "win");
+}

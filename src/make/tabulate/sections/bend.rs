@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::make::game::Kind;
 use crate::make::tabulate::context::{Context, Run};
+use crate::playback::rules::{TELEPORT, lasting_speed};
 
 pub(super) struct Bender {
     bent: Vec<Bent>,
@@ -14,6 +15,15 @@ pub(super) struct Bender {
 struct Bent {
     variable: usize,
     velocity: Velocity,
+    /// The greatest speed that the variable has been seen to keep up for two ticks.
+    top_speed: f64,
+}
+
+impl Bent {
+    /// True for a step that wraps round or teleports, and so says nothing of the velocity.
+    fn is_jump(&self, step: f64) -> bool {
+        self.top_speed > 0.0 && step.abs() > TELEPORT * self.top_speed
+    }
 }
 
 enum Velocity {
@@ -45,7 +55,7 @@ impl Bender {
                 None if position.contains(&variable) => Velocity::Measured,
                 None => Velocity::Unimportant,
             };
-            Bent { variable, velocity }
+            Bent { variable, velocity, top_speed: 0.0 }
         };
         // A rate follows from the bend of its variable.
         let wanted = |&at: &usize| {
@@ -56,11 +66,21 @@ impl Bender {
     }
 
     pub(super) fn learn_units(&mut self, runs: &[Run]) {
-        for Bent { variable, velocity } in &mut self.bent {
-            if let Velocity::Declared { rate, change_by_rate, rate_squared } = velocity {
-                for (before, after) in runs.iter().map(|run| (run.at(run.ticks() - 1), run.end())) {
-                    *change_by_rate += (after[*variable] - before[*variable]) * after[*rate];
-                    *rate_squared += after[*rate].powi(2);
+        for bent in &mut self.bent {
+            let variable = bent.variable;
+            for run in runs {
+                let speed =
+                    |tick| lasting_speed([tick - 2, tick - 1, tick].map(|at| run.at(at)[variable]));
+                bent.top_speed = (2..=run.ticks()).map(speed).fold(bent.top_speed, f64::max);
+            }
+            for run in runs {
+                let step = run.end()[variable] - run.at(run.ticks() - 1)[variable];
+                if !bent.is_jump(step)
+                    && let Velocity::Declared { rate, change_by_rate, rate_squared } =
+                        &mut bent.velocity
+                {
+                    *change_by_rate += step * run.end()[*rate];
+                    *rate_squared += run.end()[*rate].powi(2);
                 }
             }
         }
@@ -112,16 +132,22 @@ impl Bender {
         let mut chain: Vec<f64> =
             (1..ticks).flat_map(|tick| run.at(tick)).chain(hub).copied().collect();
         let shapes: Vec<[f64; 2]> = (0..ticks).map(|tick| least_jerk(tick, ticks)).collect();
-        for &Bent { variable, ref velocity } in &self.bent {
+        for bent in &self.bent {
+            let variable = bent.variable;
             let gap = hub[variable] - run.end()[variable];
-            let (gap_per_tick, rate) = match *velocity {
+            let (gap_per_tick, rate) = match bent.velocity {
                 Velocity::Declared { rate, change_by_rate, rate_squared }
                     if change_by_rate != 0.0 && rate_squared > 0.0 =>
                 {
                     let unit = change_by_rate / rate_squared;
                     ((hub[rate] - run.end()[rate]) * unit, Some((rate, unit)))
                 }
-                Velocity::Measured => (ahead[width + variable] - ahead[variable] - gap, None),
+                Velocity::Measured
+                    if !bent.is_jump(ahead[variable] - run.end()[variable])
+                        && !bent.is_jump(ahead[width + variable] - hub[variable]) =>
+                {
+                    (ahead[width + variable] - ahead[variable] - gap, None)
+                }
                 _ => (0.0, None),
             };
             let offset = |tick: usize| gap * shapes[tick][0] + gap_per_tick * shapes[tick][1];

@@ -92,3 +92,28 @@ fn slow_and_fast_players_meet_on_sections_and_keep_their_speeds() {
         );
     }
 }
+
+#[test]
+fn no_algorithm_draws_a_wrap_as_a_slide() {
+    const WIDTH: f64 = 8.0;
+    let wrapping = |rate_of: Option<&str>| {
+        let mut game = toy(&[], |state, control| {
+            state[1] += ([0.0, -14.0, 14.0][control] - 2.5 * state[1]) / 30.0;
+            state[0] = (state[0] + state[1] / 30.0).rem_euclid(WIDTH);
+            state[2] += 0.5;
+            (state[2] >= 40.0).then_some(Outcome::Win)
+        });
+        game.description.variables[1].rate_of = rate_of.map(str::to_owned);
+        game
+    };
+    for (algorithm, rate_of) in ALL.into_iter().flat_map(|each| [(each, Some("x")), (each, None)]) {
+        let (pack, _folder) = packed(&wrapping(rate_of), &options(algorithm, 20_000));
+        let x = |state| pack.values(state).unwrap()[0];
+        let shorter_way = |(from, to)| {
+            let step = f64::abs(x(to) - x(from));
+            step.min((WIDTH - step).abs())
+        };
+        let longest = edges(&pack).map(shorter_way).fold(0.0, f64::max);
+        assert!(longest < WIDTH / 10.0, "{algorithm}, rate_of {rate_of:?}: {longest}");
+    }
+}
