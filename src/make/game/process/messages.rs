@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use strsim::osa_distance;
 
 use crate::make::game::Description;
 use crate::pack::{Outcome, Variable};
+use crate::support::text::quoted;
 
 const PROTOCOL: u64 = 1;
 
@@ -99,10 +102,32 @@ pub(super) fn read_description(reply: &str) -> Result<Option<Description>> {
         }
     }
     let description: Description = parse(reply)?;
-    match description.check() {
+    match check_spelling(&parse(reply)?).and_then(|()| description.check()) {
         Ok(()) => Ok(Some(description)),
         Err(cause) => bail!("describes itself wrongly: {cause}"),
     }
+}
+
+/// A description may have keys of its own, but one that is a slip from a missing key is a mistake.
+fn check_spelling(description: &Value) -> Result<(), String> {
+    const OPTIONAL: [&str; 6] = ["name", "version", "progress", "can_be_won", "sounds", "offers"];
+    const OF_VARIABLE: [&str; 6] = ["kind", "weight", "smooth", "visible", "local", "rate_of"];
+    let check = |object: &Value, known: &[&str]| {
+        for key in object.as_object().into_iter().flat_map(|object| object.keys()) {
+            let is_meant = |known: &&&str| {
+                object.get(known).is_none() && osa_distance(&key.to_lowercase(), known) <= 1
+            };
+            if let Some(meant) = known.iter().find(is_meant) {
+                return Err(format!("unknown key {}; did you mean \"{meant}\"?", quoted(key)));
+            }
+        }
+        Ok(())
+    };
+    let items = |key: &str| description[key].as_array().into_iter().flatten();
+    check(description, &OPTIONAL)?;
+    check(&description["progress"], &["direction"])?;
+    items("variables").try_for_each(|variable| check(variable, &OF_VARIABLE))?;
+    items("sounds").try_for_each(|sound| check(sound, &["gain"]))
 }
 
 pub(super) fn parse<'a, T: Deserialize<'a>>(reply: &'a str) -> Result<T> {
