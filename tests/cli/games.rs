@@ -48,14 +48,16 @@ fn pipes_tcp_log_lines_and_any_number_of_copies_give_the_same_pack() {
                     sys.stdin, sys.stdout = link.makefile('r'), link.makefile('w')\nfor line in";
     workspace.write("tcp.py", GLIDER.replace("for line in", over_tcp));
     let summary = workspace
-        .run("tabulate -o game.muto --budget 12000 --jobs 3 --json -- python3 game.py")
+        .run("tabulate -o game.muto --algorithm sections --budget 12000 --jobs 3 --json -- python3 game.py")
         .json();
     assert_eq!(
         (&summary["tabulation"]["algorithm"], &summary["game"]["name"]),
         (&"sections".into(), &"glider".into())
     );
     assert_eq!(workspace.read("pids").lines().count(), 3);
-    workspace.run("tabulate -o tcp.muto --budget 12000 --jobs 1 --tcp -- python3 tcp.py");
+    workspace.run(
+        "tabulate -o tcp.muto --algorithm sections --budget 12000 --jobs 1 --tcp -- python3 tcp.py",
+    );
     assert!(workspace.files("game.muto") == workspace.files("tcp.muto"));
     wait_until_all_have_ended(&workspace);
 
@@ -319,4 +321,15 @@ fn evaluate_prints_every_measure_draws_its_plots_and_refuses_another_game() {
         &workspace.fail("evaluate b.muto --game slope"),
         "another game (glider, version 1) than this one (slope, version 1)",
     );
+}
+
+#[test]
+fn a_near_miss_of_a_key_of_the_description_is_a_fault() {
+    let workspace = Workspace::new();
+    for (meant, typed) in [("smooth", "smoth"), ("progress", "Progress"), ("weight", "wieght")] {
+        workspace
+            .write("game.py", GLIDER.replace(&format!("\"{meant}\""), &format!("\"{typed}\"")));
+        let message = workspace.fail("tabulate -o game.muto --budget 2000 -- python3 game.py");
+        assert_has(&message, &format!("unknown key \"{typed}\"; did you mean \"{meant}\"?"));
+    }
 }

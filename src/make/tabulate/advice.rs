@@ -29,7 +29,7 @@ pub(super) fn grow_or_advise(
         // No budget would do for a game with no end, so that is the news.
         return Err(context
             .endlessness()?
-            .map_or_else(|| room.refusal(budget), |endless| Refusal(endless).into()));
+            .map_or_else(|| room.refusal(budget), |endless| Refusal::Unsuitable(endless).into()));
     }
     // A game with few states takes no more memory than they need, whatever its budget.
     let tried = budget.min(room.states);
@@ -44,7 +44,7 @@ pub(super) fn grow_or_advise(
         && let Some(endless) = context.endlessness()?
     {
         let Some(draft) = grown.filter(|draft| draft.len() >= tried / HOPELESS_GAP) else {
-            bail!(Refusal(endless))
+            bail!(Refusal::Unsuitable(endless))
         };
         progress.warning(&endless);
         return Ok(draft);
@@ -61,9 +61,9 @@ pub(super) fn grow_or_advise(
                 format!("a budget of {tried} states is too small to reach the end of this game");
             match (would_do, grown) {
                 (Some(larger), _) => {
-                    bail!(Refusal(format!("{too_small}; about {larger} would do")))
+                    bail!(Refusal::TooFewStates(format!("{too_small}; about {larger} would do")))
                 }
-                (None, None) => bail!(Refusal(format!(
+                (None, None) => bail!(Refusal::TooFewStates(format!(
                     "{too_small}, and so is any up to {largest}; raise it, and check that every run ends in an outcome"
                 ))),
                 (None, Some(draft)) => {

@@ -58,6 +58,15 @@ impl Candidate {
         Ok(Self { plan, budget, draft, exact, unsmoothed, frames, lattice })
     }
 
+    pub(super) fn has_outcome(&self, outcome: Outcome) -> bool {
+        self.draft.tags.iter().any(|tag| tag.outcome == Some(outcome))
+    }
+
+    /// True for a lattice in which nothing was merged.
+    pub(super) fn is_exact(&self) -> bool {
+        self.lattice.as_ref().is_some_and(|lattice| lattice.record.is_exact)
+    }
+
     /// The state that this one's frame is a picture of.
     pub(super) fn drawn_for(&self, state: u32) -> u32 {
         let frame = self.frames[state as usize] as usize;

@@ -43,6 +43,7 @@ mod edge_errors;
 mod effort;
 mod endings;
 mod fairness;
+mod held_messages;
 pub(crate) mod index;
 mod laplacian;
 mod lattice;
@@ -85,7 +86,8 @@ pub struct Error(anyhow::Error);
 
 /// Writes a pack that has no frames yet. It works on the threads of the current rayon pool.
 ///
-/// It fails early if the game would fill a budget that does not fit in memory, or seems never to end.
+/// It fails early if the game would fill a budget that does not fit in memory, or seems never to end. With no
+/// algorithm named, it also fails if the pack could not be won or lost although the game can.
 pub fn tabulate(game: &dyn Game, pack: impl AsRef<Path>, options: &Options) -> Result<(), Error> {
     tabulate_watched(game, pack.as_ref(), options, &Unwatched).map_err(Error)
 }

@@ -6,10 +6,10 @@ use crate::make::game::Description;
 
 /// In a lattice whose frames can be nudged.
 pub(super) const STATES_A_FRAME: usize = 100;
-/// With nothing to nudge, more states than this for each frame would only step.
+/// With nothing to nudge, more states than this for each frame add fairness but no smoothness.
 const STATES_AN_UNNUDGED_FRAME: usize = 4;
 /// A budget that is chosen for the user stays within about a gigabyte of memory.
-const MOST_CHOSEN: usize = 4_000_000;
+pub(super) const MOST_CHOSEN: usize = 4_000_000;
 
 /// How states are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl fmt::Display for Algorithm {
 #[non_exhaustive]
 pub struct Options {
     /// The pack gets between 80% and 100% of this many states, unless the game has fewer. Beside a
-    /// frame budget it may be 0, and is then chosen.
+    /// frame budget it may be 0. A lattice then grows until it agrees with the game 95 times in 100.
     pub budget: usize,
     /// The most frames to render. Only the lattice can have far more states than frames.
     pub frame_budget: Option<usize>,
@@ -91,7 +91,7 @@ impl Options {
         Self { frame_budget: Some(frames), ..Self::new(0) }
     }
 
-    /// For one algorithm, with the budget of states that it is to fill.
+    /// For one algorithm, with the budget of states that it is to fill, or to begin with.
     pub(super) fn settled(&self, algorithm: Algorithm, game: &Description) -> Self {
         let has_local = !game.local_variables().is_empty();
         let states_a_frame = if has_local { STATES_A_FRAME } else { STATES_AN_UNNUDGED_FRAME };

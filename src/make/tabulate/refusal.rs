@@ -2,5 +2,10 @@
 
 /// The game works, but no graph of it suits the options.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(super) struct Refusal(pub String);
+pub(super) enum Refusal {
+    /// A larger budget of states may do.
+    #[error("{0}")]
+    TooFewStates(String),
+    #[error("{0}")]
+    Unsuitable(String),
+}

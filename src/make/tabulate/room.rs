@@ -63,7 +63,7 @@ impl Room {
             0 => "nor does any other; free some, or raise the limit".to_owned(),
             named => format!("about {named} would"),
         };
-        Refusal(format!(
+        Refusal::Unsuitable(format!(
             "a budget of {budget} states does not fit in the {} of memory that is free to this process; {remedy}",
             DecimalBytes(self.bytes)
         )).into()

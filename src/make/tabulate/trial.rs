@@ -6,14 +6,17 @@ use fastrand::Rng;
 use super::candidate::Candidate;
 use super::lattice::nudged_variables;
 use super::simulator::Simulator;
-use crate::make::agreement::{self, Agreement, Attempt, HOLDS};
+use crate::make::agreement::{self, Agreement, Attempt, HOLDS, USUAL_ATTEMPTS};
 use crate::make::game::Kind;
 use crate::pack::Outcome;
+use crate::playback::script::Script;
 
 const ATTEMPTS: usize = 200;
 /// Fewer are made where runs are so long that they would take more steps than this.
 const ATTEMPT_STEPS: u64 = 200_000;
 const LEAST_ATTEMPTS: u64 = 20;
+/// An agreement in this range is too near the aim for so few attempts, and is measured with more.
+const DOUBTFUL: std::ops::Range<f64> = 0.92..0.98;
 /// The game has fewer, since its steps are dear and its jerk has no rare peaks.
 const PLAYERS: usize = 64;
 const LIVE_PLAYERS: usize = 8;
@@ -24,8 +27,9 @@ const UNSEEN: f64 = 0.01;
 pub(super) struct Trial<'a> {
     game: &'a Simulator<'a>,
     seed: u64,
-    /// Made when they are first needed.
-    attempts: Option<Vec<Attempt>>,
+    /// The game's winning runs. They are found when they are first needed.
+    wins: Option<Vec<Script>>,
+    attempts: Vec<Attempt>,
     /// The variables whose motion is watched, with their weights.
     axes: Vec<(usize, f64)>,
     live_jerk: f64,
@@ -51,7 +55,7 @@ impl<'a> Trial<'a> {
         };
         let axes = (0..description.variables.len()).filter(is_watched);
         let axes = axes.map(|at| (at, description.unit(at))).collect();
-        let mut trial = Self { game, seed, attempts: None, axes, live_jerk: 0.0 };
+        let mut trial = Self { game, seed, wins: None, attempts: Vec::new(), axes, live_jerk: 0.0 };
         let step = |states: &mut [Vec<f64>], controls: &[usize]| {
             let mut all = states.concat();
             let outcomes = game.step(&mut all, controls)?;
@@ -85,23 +89,30 @@ impl<'a> Trial<'a> {
             draft.state(if is_own { state } else { graph.drawn_for(state) })[at]
         };
         let jerk = self.jerk::<_, PLAYERS>(0, step, shown)? / self.live_jerk;
-        if graph.lattice.as_ref().is_some_and(|lattice| lattice.record.is_exact) {
+        if graph.is_exact() {
             return Ok(Verdict { agreement: Some(1.0), jerk });
         }
-        let attempts = self.attempts.take().map_or_else(|| self.make_attempts(), Ok)?;
-        let agreement = Agreement::of(graph, latch_ticks, &attempts)?.agreement;
-        self.attempts = Some(attempts);
+        self.make_attempts(1)?;
+        let mut agreement = Agreement::of(graph, latch_ticks, &self.attempts)?.agreement;
+        if agreement.is_some_and(|share| DOUBTFUL.contains(&share)) {
+            self.make_attempts(USUAL_ATTEMPTS / ATTEMPTS)?;
+            agreement = Agreement::of(graph, latch_ticks, &self.attempts)?.agreement;
+        }
         Ok(Verdict { agreement, jerk })
     }
 
-    fn make_attempts(&self) -> Result<Vec<Attempt>> {
-        if !self.game.description.can_be_won {
-            return Ok(Vec::new());
+    /// Sees that there are at least `factor` times the usual number.
+    fn make_attempts(&mut self, factor: usize) -> Result<()> {
+        if self.wins.is_none() && self.game.description.can_be_won {
+            self.wins = Some(agreement::winning_runs(self.game, self.seed)?);
         }
-        let runs = agreement::winning_runs(self.game, self.seed)?;
+        let runs = self.wins.as_deref().unwrap_or_default();
         let longest = runs.iter().map(|run| run.ticks()).max().unwrap_or(1);
-        let count = (ATTEMPT_STEPS / longest).max(LEAST_ATTEMPTS) as usize;
-        agreement::attempts(self.game, &runs, count.min(ATTEMPTS), self.seed)
+        let count = factor * ATTEMPTS.min((ATTEMPT_STEPS / longest).max(LEAST_ATTEMPTS) as usize);
+        if self.attempts.len() < count {
+            self.attempts = agreement::attempts(self.game, runs, count, self.seed)?;
+        }
+        Ok(())
     }
 
     /// The RMS third difference in random play, in which a player whose run ends goes on as a copy of another.

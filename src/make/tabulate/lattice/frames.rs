@@ -76,7 +76,7 @@ pub(in crate::make::tabulate) fn share(
         if groups <= count / 2 || count >= draft.len() {
             break;
         } else if agreeing == Agreeing::Events && groups > count {
-            return Err(Refusal(format!(
+            return Err(Refusal::Unsuitable(format!(
                 "a budget of {count} frames is too small to tell this game's events apart; about {} would do",
                 2 * groups
             )).into());
