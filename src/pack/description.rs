@@ -11,11 +11,14 @@ pub(crate) struct Description {
     pub sounds: u32,
     /// Identifies the dynamics: the edges and the outcomes.
     pub hash: String,
-    /// In a published level that has lost unreachable states: the hash of the graph that it was made from.
+    /// In a published level: the hash of the graph that it was made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_hash: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<Variable>,
+    /// In a published level: each variable's longest step that is no jump. Its own states might show another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub longest_steps: Vec<f64>,
     /// The sounds that play as loops.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub loops: Vec<u32>,

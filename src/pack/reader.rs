@@ -222,6 +222,12 @@ impl Pack {
     /// With `check_graph` and the frames' own checksums, this covers all that a pack holds.
     pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
         self.tiers.iter().try_for_each(Tier::check_index)?;
+        // A writer that has been at work since the pack was opened may leave what looks like a gap.
+        if let Some(file) = self.tiers.iter().find_map(|tier| tier.segment_past_gap(&self.folder))
+            && self.refreshed().is_none()
+        {
+            return Err(Error::invalid(&self.path().join(file), "a segment before it is missing"));
+        }
         self.check_rules()?;
         self.check_sounds(0..self.graph.about().sounds)
     }

@@ -1,6 +1,7 @@
 //! A tier's index: numbered segments that say where each frame lies.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -11,7 +12,7 @@ use super::limits;
 use super::manifest::TierListing;
 use super::nudge::Nudge;
 use super::origin::Origin;
-use super::storage::{Folder, segment_file};
+use super::storage::{Folder, segment_file, segment_number, tier_folder};
 
 pub(super) const MAGIC: &[u8; 8] = b"MUTOINDX";
 pub(super) const ENTRIES: &str = "entries";
@@ -142,6 +143,13 @@ impl Tier {
         last.checked_add(1).is_some_and(|next| folder.has(segment_file(name, next)))
             || folder.header(segment_file(name, last)).as_ref() != opened
             || folder.is_dropped(name)
+    }
+
+    /// A segment in its folder with a higher number than any that was opened.
+    pub(super) fn segment_past_gap(&self, folder: &Folder) -> Option<PathBuf> {
+        let last = self.listing.first_segment + (self.segments.len() - 1) as u32;
+        let mut files = folder.list(tier_folder(&self.listing.name)).into_iter();
+        files.find(|file| segment_number(file) > last.checked_add(1))
     }
 
     /// Whether it still has every shard that it had when it was `earlier`.

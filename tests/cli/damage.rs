@@ -104,6 +104,21 @@ fn any_altered_byte_of_the_graph_or_index_is_an_error_or_a_value_and_never_a_pan
 }
 
 #[test]
+fn a_lost_segment_is_damage_and_not_frames_to_render() {
+    let workspace = workspace();
+    workspace.write("new/0.jpg", flat_jpeg([9; 3]));
+    (0..3).for_each(|_| _ = workspace.run("frames import game.muto --tier film --redo new"));
+    std::fs::remove_file(workspace.path("game.muto/tiers/film/00000002.index")).unwrap();
+    for command in [
+        "info game.muto",
+        "replay game.muto --controls controls.txt",
+        "publish game.muto -o site --draft",
+    ] {
+        assert_has(&workspace.fail(command), "a segment before it is missing");
+    }
+}
+
+#[test]
 fn a_newer_format_is_named_as_such() {
     for name in ["manifest.toml", "graph.bin", "tiers/main/00000001.index"] {
         let workspace = workspace();

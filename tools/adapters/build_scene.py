@@ -122,6 +122,8 @@ def build_light() -> None:
     scene.view_settings.exposure = 1.4
     scene.display.render_aa = "FXAA"
     scene.render.fps = 30
+    # Debian's Blender is built without a denoiser.
+    scene.cycles.use_denoising = scene.cycles.use_denoising and bool(scene.cycles.denoiser)
 
 
 if __name__ == "__main__":

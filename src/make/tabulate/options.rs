@@ -62,9 +62,9 @@ pub struct Options {
     /// None keeps the title of a pack that is replaced, or else takes the game's name.
     pub title: Option<String>,
     /// Whether to replace a pack that exists, and keep each frame whose visible variables are unchanged.
-    /// If it has frames and none can be kept, that is an error unless `force` is set too.
+    /// If any tier would lose most of its frames, or the pack its rules, that is an error unless `force` is set too.
     pub keep_frames: bool,
-    /// Whether to replace a pack that exists. Its keys, labels, title and credits are kept.
+    /// Whether to replace a pack that exists. Its manifest's edits, its rules and its replaced sounds are kept.
     pub force: bool,
 }
 

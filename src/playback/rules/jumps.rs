@@ -42,10 +42,16 @@ impl JumpTest {
     pub(crate) fn of(graph: &Graph, variable: usize) -> Self {
         match graph.about().variables[variable].kind {
             kind @ Kind::Continuous => {
-                Self { kind, longest_step: Motion::sample(graph, variable).longest_step() }
+                let stated = graph.about().longest_steps.get(variable).copied();
+                let sampled = || Motion::sample(graph, variable).longest_step();
+                Self { kind, longest_step: stated.unwrap_or_else(sampled) }
             }
             kind => Self::of_kind(kind),
         }
+    }
+
+    pub(crate) fn longest_step(self) -> f64 {
+        self.longest_step
     }
 
     /// True if the variable takes no value between these two.

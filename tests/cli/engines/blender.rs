@@ -45,8 +45,7 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
     assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > 520 * 9 / 10);
     workspace.replay("", "--frames preview");
     assert_eq!(
-        render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4 --no-denoising")
-            ["frames"],
+        render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["frames"],
         12
     );
 

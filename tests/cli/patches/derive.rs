@@ -144,7 +144,11 @@ fn a_damaged_plate_or_patch_is_a_corrupt_frame() {
         shard[if is_plate { plate_end - 99 } else { plate_end + 99 }] ^= 1;
         workspace.write(&format!("game.muto/tiers/light/{name}"), shard);
         assert_has(&workspace.fail("verify game.muto"), &format!("{name}: {cause} "));
-        let replayed = workspace.replay("left 5", "--frames out");
+        workspace.write("run.txt", "left 5");
+        let replayed = exits_with(
+            1,
+            &mut workspace.command("replay game.muto --controls run.txt --frames out"),
+        );
         assert_eq!(replayed.stdout.lines().count(), 6);
         assert_has(&replayed.stderr, corrupt);
         let pack = mutoscope::Pack::open(workspace.path("game.muto")).unwrap();

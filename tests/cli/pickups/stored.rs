@@ -84,10 +84,12 @@ fn a_sound_that_the_graph_and_the_rules_share_is_replaced_in_both() {
 }
 
 #[test]
-fn tabulating_again_keeps_the_rules_and_importing_again_says_that_it_does_not() {
+fn tabulating_or_importing_again_keeps_the_rules() {
     let workspace = ruled();
-    assert_has(&workspace.import(&workspace.read("table.csv")).stderr, "this discards its rules");
-    assert_eq!(version(&workspace), 1);
+    let rules = workspace.files("game.muto")["rules.bin"].clone();
+    workspace.import(&workspace.read("table.csv"));
+    assert!(workspace.files("game.muto")["rules.bin"] == rules && version(&workspace) == 4);
+    std::fs::remove_dir_all(workspace.path("game.muto")).unwrap();
 
     workspace.run("starter .");
     let tabulate = |budget: u32| {

@@ -205,6 +205,21 @@ fn random_graphs_with_unreachable_states_play_the_same_once_they_are_published()
 }
 
 #[test]
+fn a_step_that_only_cut_states_show_to_be_no_teleport_still_takes_its_coin() {
+    let workspace = workspace();
+    let rows = "a,b,,0\nb,c,,1\nc,d,,2\nd,,win,9\nx,y,,0\ny,z,,9\nz,,lose,18\n";
+    workspace.import(&format!("state,on_none,outcome,x\n{rows}"));
+    workspace.write("rules.toml", "tallies.coins = {}\npickups = [{ where.x = 5, add.coins = 1 }]");
+    workspace.run("rules game.muto rules.toml");
+    workspace.run(&format!("publish game.muto {} -o out --draft", KINDS[1]));
+    workspace.write("run.txt", "none 3");
+    for pack in ["game.muto", "out/levels/game.muto"] {
+        let result = workspace.run(&format!("replay {pack} --controls run.txt --json")).json();
+        assert_eq!(result["tallies"]["coins"], 1, "{pack}");
+    }
+}
+
+#[test]
 fn an_unfinished_game_is_refused_unless_it_is_a_draft() {
     let workspace = workspace();
     let check = |cause: &str| {

@@ -9,6 +9,7 @@ use indexmap::IndexSet;
 use super::Reach;
 use crate::pack::write::{GraphWriter, PackedGraph, StateRow};
 use crate::pack::{Cues, Description, Graph, LoopGain, Overlay, Pack, State, TrackPosition};
+use crate::playback::rules::JumpTest;
 
 pub(super) fn write(pack: &Pack, reach: &Reach, folder: &Path) -> Result<()> {
     let trimmed = Trimmed::of(pack.graph(), reach)?;
@@ -60,6 +61,9 @@ impl<'a> Trimmed<'a> {
     fn description(&self) -> Description {
         let old = self.graph.about();
         let Reach { sounds, variables, .. } = self.reach;
+        // JSON has no infinity.
+        let longest_step =
+            |&at: &u32| JumpTest::of(self.graph, at as usize).longest_step().min(f64::MAX);
         Description {
             source_hash: Some(old.id().to_owned()),
             sounds: sounds.new_number(old.sounds),
@@ -69,6 +73,7 @@ impl<'a> Trimmed<'a> {
                 .iter()
                 .map(|&at| old.variables[at as usize].clone())
                 .collect(),
+            longest_steps: variables.old_numbers().iter().map(longest_step).collect(),
             nudged: old.nudged.iter().map(|&at| variables.new_number(at as u32) as usize).collect(),
             ..Description::default()
         }
