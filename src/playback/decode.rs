@@ -14,7 +14,7 @@ use crate::support::panics::guarded;
 
 /// Beyond this, waking another thread costs about what its strips save.
 const MOST_THREADS: usize = 8;
-/// Decoded plates that are kept although no picture needs them.
+/// How many decoded plates that no picture needs are kept before the oldest one's memory is reused.
 const SPARE_PLATES: usize = 2;
 
 /// It remembers the plates in use, so that each is decoded once for all its patches.
@@ -70,11 +70,7 @@ impl FrameDecoder {
         let planes = match self.plates.iter().position(|(id, _)| *id == Some(plate.id())) {
             Some(at) => self.plates.remove(at).1,
             None => {
-                let is_spare = |(_, planes): &(_, Arc<Planes>)| Arc::strong_count(planes) == 1;
-                let spare = self.plates.iter().filter(|plate| is_spare(plate)).count();
-                let unwanted = self.plates.extract_if(.., |plate| is_spare(plate));
-                let reused = unwanted.take(spare.saturating_sub(SPARE_PLATES)).last();
-                let mut planes = reused.map(|(_, planes)| planes).unwrap_or_default();
+                let mut planes = self.take_spare_plate().unwrap_or_default();
                 decode_jpeg(plate.jpeg(), pool, Arc::make_mut(&mut planes))?;
                 if !planes.can_be_plate() {
                     bail!("it is not YCbCr with chroma whole or halved");
@@ -84,6 +80,15 @@ impl FrameDecoder {
         };
         self.plates.push((Some(plate.id()), Arc::clone(&planes)));
         Ok(planes)
+    }
+
+    /// Gives up the oldest plate that no picture needs, so that its memory can be reused. The others are
+    /// never freed, because their number rises and falls in play and they would have to be made again.
+    fn take_spare_plate(&mut self) -> Option<Arc<Planes>> {
+        let is_spare = |(_, planes): &(_, Arc<Planes>)| Arc::strong_count(planes) == 1;
+        let spare = self.plates.iter().filter(|plate| is_spare(plate)).count();
+        let oldest = self.plates.iter().position(is_spare).filter(|_| spare > SPARE_PLATES)?;
+        Some(self.plates.remove(oldest).1)
     }
 }
 

@@ -215,3 +215,17 @@ fn a_plate_is_decoded_once_for_all_its_patches_and_its_memory_is_reused() {
     }
     assert!(memory.len() <= 12, "{} plates", memory.len());
 }
+
+/// The test above tells plates by their addresses, and an allocator may give a freed one's to the next.
+#[test]
+fn steady_play_neither_frees_a_decoded_plate_nor_makes_a_new_one() {
+    let pack = super::testing::patched_pack(60);
+    let (mut lookahead, mut workers) = open(&pack);
+    let change_in_bytes = |tick: u32| {
+        lookahead.follow(at(State(3 * tick + tick % 3), 0));
+        while workers.fetcher.step() == Work::Done {}
+        allocation_counter::measure(|| while workers.decoder.step() == Work::Done {}).bytes_current
+    };
+    let changes = Vec::from_iter((0..59).map(change_in_bytes));
+    assert_eq!(changes[30..], [0; 29], "{changes:?}");
+}

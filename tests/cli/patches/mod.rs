@@ -56,5 +56,6 @@ pub fn assert_alike(found: &[Option<RgbImage>], wanted: &[Option<RgbImage>]) {
 }
 
 fn assert_clean(workspace: &Workspace) {
-    assert_eq!(workspace.run("verify game.muto --decode").stderr.matches("warning").count(), 0);
+    let said = workspace.run("verify game.muto --decode").stderr;
+    assert!(!said.contains("warning"), "{said}");
 }
