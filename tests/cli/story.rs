@@ -385,3 +385,12 @@ fn the_example_builds_with_no_warning_can_be_won_and_has_a_map() {
     workspace.write("story.toml", HALL.replace("text = \"Daylight\"", "clip = 'story.map.png'"));
     assert_has(&workspace.fail("story story.toml --map --force"), "would replace this clip");
 }
+
+#[test]
+fn none_is_idle_wherever_the_script_lists_it() {
+    let workspace = Workspace::new();
+    let top = "start = 'a'\ncontrols = ['left', 'none', 'right']\nsize = '64x36'";
+    build(&workspace, &format!("{top}\n[scenes.a]\nseconds = 0.1\noutcome = 'win'"));
+    let controls = &workspace.run("info game.muto --json").json()["controls"];
+    assert_eq!(*controls, serde_json::json!(["none", "left", "right"]));
+}

@@ -28,6 +28,15 @@ pub(super) fn choose(
     consent: Consent,
     progress: &dyn Progress,
 ) -> Result<Vec<KeptTier>> {
+    let is_all_from_source = |tier: &Tier| {
+        let mut frames = 0..old.pack.graph().about().frames;
+        tier.listing.name == BUILT_TIER
+            && frames.all(|frame| tier.picture_of(frame) == old.built.picture(frame))
+    };
+    // Most tables and stories have nothing to keep, and a million frames are slow to match.
+    if source != Source::Game && old.pack.tiers().iter().all(is_all_from_source) {
+        return Ok(Vec::new());
+    }
     let matches = same_frames::find(old, new, source)?;
     let path = old.pack.path().display();
     let mut kept_tiers = Vec::new();

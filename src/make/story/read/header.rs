@@ -1,5 +1,6 @@
 //! Reads the top of a script: its controls, variables and settings.
 
+use crate::make::game::move_idle_first;
 use crate::make::story::script::StoryScript;
 use crate::make::story::variables::{Values, Variable, is_name};
 use crate::pack::{FrameRate, Manifest, check_control_name, limits};
@@ -88,6 +89,7 @@ fn controls(top: &Table, faults: &Faults) -> Vec<String> {
             Ok(()) => controls.push(name.to_owned()),
         }
     }
+    move_idle_first(&mut controls, String::as_str);
     controls
 }
 
