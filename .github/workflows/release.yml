@@ -26,6 +26,8 @@ jobs:
       SUFFIX: ${{ matrix.suffix }}
       # Otherwise it would need a Visual C++ runtime that a player may not have.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -Ctarget-feature=+crt-static
+      # With no folder to blank out, the player keeps its signature and can be published from any system.
+      CARGO_TARGET_AARCH64_APPLE_DARWIN_RUSTFLAGS: --remap-path-prefix=/Users/runner=/build
     steps:
       - uses: actions/checkout@v4
       - name: Install Rust

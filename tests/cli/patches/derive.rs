@@ -156,6 +156,8 @@ fn a_damaged_plate_or_patch_is_a_corrupt_frame() {
             &pack.jpeg(pack.start()).unwrap_err().to_string(),
             "does not match its checksum",
         );
+        // Windows cannot delete a file that is mapped, so an open pack would keep its old index.
+        drop(pack);
 
         let advice = workspace.fail("compact game.muto");
         let frames = advice.split_once("--frames ").unwrap().1.split(' ').next().unwrap();

@@ -30,13 +30,11 @@ fn a_native_folder_has_whole_packs_the_licences_and_a_player_without_the_tools()
     for text in ["Finding backdrops", "Input to ready", "canyon-short"] {
         assert!(has(&whole, text) && !has(&player, text), "{text}");
     }
-    let cargo_home = std::env::var_os("CARGO_HOME")
-        .map_or_else(|| std::env::home_dir().unwrap().join(".cargo"), Into::into);
-    let folders = [env!("CARGO_MANIFEST_DIR").into(), cargo_home.join("registry")];
-    let names =
-        |program: &[u8]| folders.iter().any(|folder| has(program, folder.to_str().unwrap()));
+    let cargo_home = option_env!("CARGO_HOME").unwrap_or(".cargo");
+    let folders = [format!("{cargo_home}/registry"), format!("{cargo_home}\\registry")];
+    let names = |program: &[u8]| folders.iter().any(|folder| has(program, folder));
     assert!(names(&whole) && !names(&player));
-    assert!(!has(&player, ".cargo/registry") && !has(&player, ".rustup/toolchains"));
+    assert!(!has(&player, env!("CARGO_MANIFEST_DIR")) && !has(&player, ".rustup/toolchains"));
     let mut wrong = workspace.command("publish game.toml --native -o other --player");
     let printed = exits_with(1, wrong.arg(env!("CARGO_BIN_EXE_mutoscope")));
     assert_has(&printed.stderr, "is not a build of mutoscope-player");
