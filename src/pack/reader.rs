@@ -340,7 +340,10 @@ pub(crate) fn unlisted_tiers(pack: &Path, manifest: &Manifest) -> Result<Vec<(St
         let is_listed = manifest.tiers.iter().any(|listed| listed.name == name);
         let files = folder.list(&tier);
         let has_index = files.iter().any(|file| file.extension().is_some_and(|end| end == "index"));
-        let is_foreign = !files.is_empty() && !folder.has(tier.join(storage::LOCK));
+        // Every writer makes a lock file first. A link is left to them, since they refuse it by name.
+        let is_foreign = !files.is_empty()
+            && !folder.has(tier.join(storage::LOCK))
+            && !pack.join(&tier).is_symlink();
         let is_dropped = folder.is_dropped(name);
         (!is_listed || is_dropped)
             .then(|| (name.to_owned(), (has_index || is_foreign) && !is_dropped))

@@ -84,6 +84,11 @@ impl EdgeErrors {
     }
 }
 
+/// Warns of weights that ignore the variables' units, for a graph whose edges are not compared with the game.
+pub(super) fn check_weights(context: &Context, draft: &Draft) -> Result<()> {
+    measure_tolerance(context, draft).map(drop)
+}
+
 /// Takes some steps twice, in two orders, to learn the game's motion and its noise.
 fn measure_tolerance<'a>(context: &'a Context, draft: &Draft) -> Result<Tolerance<'a>> {
     let sample: Vec<u32> = draft.states().step_by(draft.len().div_ceil(SAMPLE)).collect();

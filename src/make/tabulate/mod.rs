@@ -127,6 +127,7 @@ pub(crate) fn tabulate_watched(
     manifest.latch_ms = latch_ms(graph.lattice.is_some());
     store::store_graph(&context, &graph, options, staging.folder())?;
     if graph.lattice.is_some() {
+        edge_errors::check_weights(&context, &graph.draft)?;
         manifest.format = limits::PACKED_VERSION;
     }
     drop(graph);
