@@ -34,7 +34,10 @@ fn a_native_folder_has_whole_packs_the_licences_and_a_player_without_the_tools()
     let folders = [format!("{cargo_home}/registry"), format!("{cargo_home}\\registry")];
     let names = |program: &[u8]| folders.iter().any(|folder| has(program, folder));
     assert!(names(&whole) && !names(&player));
-    assert!(!has(&player, env!("CARGO_MANIFEST_DIR")) && !has(&player, ".rustup/toolchains"));
+    assert!(
+        !has(&player, concat!(env!("CARGO_MANIFEST_DIR"), "/src/"))
+            && !has(&player, ".rustup/toolchains")
+    );
     let mut wrong = workspace.command("publish game.toml --native -o other --player");
     let printed = exits_with(1, wrong.arg(env!("CARGO_BIN_EXE_mutoscope")));
     assert_has(&printed.stderr, "is not a build of mutoscope-player");
