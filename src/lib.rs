@@ -28,6 +28,7 @@
 )]
 
 mod cli;
+mod codec;
 mod demo;
 mod make;
 mod pack;

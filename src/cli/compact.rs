@@ -4,7 +4,7 @@ use anyhow::Result;
 use indicatif::DecimalBytes;
 
 use super::{Terminal, print_json};
-use crate::make::compact::compact;
+use crate::make::tier::compact::compact;
 use crate::pack::Pack;
 
 /// Free the space of replaced frames, and lay the others out in the order of play

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Terminal;
-use crate::make::export::{export_folder, export_game, export_table, losses};
+use crate::make::table::export::{export_folder, export_game, export_table, losses};
 use crate::pack::Pack;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;

@@ -9,8 +9,8 @@ use clap::ValueEnum;
 
 use super::terminal::{Terminal, is_interrupted};
 use crate::demo::built_in::BuiltInGame;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
-use crate::make::game::rules::ChangedRules;
 use crate::make::game::{Game, IdleFirst};
 use crate::make::render::Renderer;
 use crate::make::render::farm::{Backdrop, Program};
@@ -49,8 +49,8 @@ pub(super) struct RulesOption {
 }
 
 impl RulesOption {
-    pub(super) fn choice(self) -> ChangedRules {
-        if self.allow_changed_rules { ChangedRules::Allow } else { ChangedRules::Refuse }
+    pub(super) fn choice(self) -> ChangedGame {
+        if self.allow_changed_rules { ChangedGame::Allow } else { ChangedGame::Refuse }
     }
 }
 

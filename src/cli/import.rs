@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Terminal, print_json};
-use crate::make::import::{Options, import};
 use crate::make::rebuild::Consent;
+use crate::make::table::import::{Options, import};
 use crate::pack::{FrameRate, Pack, Summary};
 
 /// Make a pack from a state table and the frames and sounds that it names

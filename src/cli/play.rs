@@ -68,7 +68,7 @@ impl Play {
                 .play(Opened { pack: Pack::open(&self.pack)?, stand_in: None }, terminal);
         }
         let file = GameFile::read(&self.pack, terminal)?;
-        let icon = file.icon.as_deref().map(crate::make::picture::icon).transpose()?;
+        let icon = file.icon.as_deref().map(crate::make::media::picture::icon).transpose()?;
         // Either says where in the first level to be, so that level opens at once.
         let is_direct = self.options.controls.is_some() || self.options.from.is_some();
         let first = is_direct.then(|| Pack::open(&file.levels[0].path)).transpose()?;

@@ -6,8 +6,8 @@ use anyhow::Result;
 use super::Terminal;
 use super::terminal::is_interrupted;
 use crate::demo::built_in::BuiltInGame;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::process::{Launch, ProcessRenderer};
-use crate::make::game::rules::ChangedRules;
 use crate::make::rules::{report, store};
 use crate::support::text::counted;
 
@@ -38,7 +38,7 @@ impl Rules {
         let Self { pack: path, file, game, force, tcp, command } = self;
         terminal.catch_interrupts();
         let launch = Launch { command, tcp, copies: 1, timeout: None, is_interrupted };
-        let start = |launch| ProcessRenderer::start(launch, ChangedRules::Refuse);
+        let start = |launch| ProcessRenderer::start(launch, ChangedGame::Refuse);
         let renderer =
             Some(launch).filter(|launch| !launch.command.is_empty()).map(start).transpose()?;
         let pack = match game {

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Terminal;
+use crate::make::rules::route::shortest_win;
 use crate::pack::Pack;
-use crate::playback::route::shortest_win;
 use crate::support::output::Outputs;
 use crate::support::text::counted;
 

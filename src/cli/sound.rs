@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Terminal;
-use crate::make::replace_sound::replace;
+use crate::make::media::sound::replace::replace;
 use crate::support::text::quoted;
 
 /// Change a finished pack's sounds

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Terminal;
-use crate::make::starter;
+use crate::make::game::starter;
 
 /// Write a starter project: a game, and adapters for Python, Gymnasium, Godot and Blender
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::game::GameOptions;
 use super::{Terminal, print_json};
-use crate::make::agreement::Agreement;
+use crate::make::tabulate::agreement::Agreement;
 use crate::make::tabulate::{Algorithm, Options, check_fairness, tabulate_watched};
 use crate::pack::{Pack, Summary, limits};
 use crate::support::progress::Progress;

@@ -6,7 +6,7 @@ use indicatif::DecimalBytes;
 use super::Terminal;
 use super::filling::{Filling, print_report};
 use crate::make::render::{self, Derivation};
-use crate::make::tiers;
+use crate::make::tier::listing;
 use crate::pack::Pack;
 use crate::support::text::counted;
 
@@ -57,7 +57,7 @@ impl Tier {
             }
             Self::Drop { named: Named { pack, tier }, force } => {
                 let pack = Pack::open(pack)?;
-                let (bytes, frames) = tiers::measure_for_drop(&pack, &tier)?;
+                let (bytes, frames) = listing::measure_for_drop(&pack, &tier)?;
                 let held = format!("{} ({})", counted(frames, "frame"), DecimalBytes(bytes));
                 if !force {
                     bail!(
@@ -65,12 +65,12 @@ impl Tier {
                         pack.path().display()
                     );
                 }
-                tiers::drop_tier(pack, &tier)?;
+                listing::drop_tier(pack, &tier)?;
                 terminal.say(&format!("Dropped tier {tier}, with {held}"));
                 Ok(())
             }
             Self::Prefer(Named { pack, tier }) => {
-                tiers::prefer(&pack, &tier)?;
+                listing::prefer(&pack, &tier)?;
                 terminal.say(&format!("Tier {tier} now comes first"));
                 Ok(())
             }

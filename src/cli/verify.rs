@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::{Terminal, print, print_json};
+use crate::codec::decode::FrameDecoder;
 use crate::pack::findings::Findings;
 use crate::pack::{Pack, StoredFrame};
-use crate::playback::decode::FrameDecoder;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 

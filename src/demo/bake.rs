@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::make::nudge;
 use crate::make::render::{self, Options, Renderer};
+use crate::make::tier::nudge;
 use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::counted;

@@ -9,7 +9,7 @@ use super::canyon::Canyon;
 use super::canyon::scene::{CanyonRenderer, LiveScene};
 use super::slope::Slope;
 use crate::make::game::Game;
-use crate::make::game::rules::ChangedRules;
+use crate::make::game::change::ChangedGame;
 use crate::make::render::Renderer;
 use crate::make::render::farm::Backdrop;
 use crate::pack::Pack;
@@ -49,7 +49,7 @@ impl BuiltInGame {
     }
 
     #[cfg_attr(not(feature = "player"), expect(unused_variables))]
-    pub(crate) fn renderer(self, changed_rules: ChangedRules) -> Result<Box<dyn Renderer>> {
+    pub(crate) fn renderer(self, changed_rules: ChangedGame) -> Result<Box<dyn Renderer>> {
         match self.canyon().context(NO_PICTURES)? {
             #[cfg(feature = "player")]
             canyon => Ok(Box::new(CanyonRenderer::new(canyon)?.with_changed_rules(changed_rules))),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::bake;
 use crate::demo::canyon::{Canyon, pickups};
 use crate::make::game::Game;
-use crate::make::game::rules::ChangedRules;
+use crate::make::game::change::ChangedGame;
 use crate::make::tabulate::{Algorithm, Options, tabulate_watched};
 use crate::pack::Pack;
 use crate::pack::write::Staging;
@@ -58,7 +58,7 @@ impl Cache {
     fn open_graph(&self, progress: &dyn Progress) -> Result<Pack> {
         let open = || {
             let pack = Pack::open(&self.path)?;
-            if let Some(change) = ChangedRules::Allow.check(&pack, &self.canyon)? {
+            if let Some(change) = ChangedGame::Allow.check(&pack, &self.canyon)? {
                 anyhow::bail!(change);
             }
             pack.check_index_and_sounds()?;
@@ -89,8 +89,8 @@ mod tests {
     use std::sync::Mutex;
 
     use super::*;
+    use crate::codec::patch::testing::scenery;
     use crate::make::game::{Description, Error};
-    use crate::make::patch::testing::scenery;
     use crate::make::render::{self, Picture, Renderer};
     use crate::pack::Outcome;
     use crate::support::progress::{Interrupted, Unwatched};

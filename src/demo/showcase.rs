@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 
 use crate::pack::{Outcome, Pack, State};
 use crate::playback::IDLE;
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::replay::{Files, replay};
 use crate::playback::rules::{Rulebook, Tallies};
-use crate::playback::script::Script;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 
@@ -26,7 +26,7 @@ pub(crate) struct Showcase {
 pub(super) fn write(path: &Path, progress: &dyn Progress) -> Result<Showcase> {
     let pack = Arc::new(Pack::open(path)?);
     let [sheet, audio, controls] = ["png", "wav", "controls"].map(|end| path.with_extension(end));
-    let (mut script, mut recording) = (Script::default(), Vec::new());
+    let (mut script, mut recording) = (ControlSequence::default(), Vec::new());
     winning_run(&pack)?.into_iter().for_each(|control| script.push(control, 1));
     script.write(&mut recording, &pack)?;
     let files =

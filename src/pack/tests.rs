@@ -219,12 +219,12 @@ fn the_version_is_2_only_while_the_pack_has_patches() {
     assert!(is_version(1));
     add("light", patch(&plate, 2));
     assert!(is_version(2));
-    crate::make::tiers::drop_tier(pack.reopen(), "light").unwrap();
+    crate::make::tier::listing::drop_tier(pack.reopen(), "light").unwrap();
     assert!(is_version(1));
     add("main", patch(&plate, 2));
     add("main", whole);
     assert!(is_version(2), "an old segment still has a patch");
-    crate::make::compact::compact(pack.reopen(), &Unwatched).unwrap();
+    crate::make::tier::compact::compact(pack.reopen(), &Unwatched).unwrap();
     assert!(is_version(1) && pack.reopen().tiers()[0].version() == 1);
 }
 

@@ -8,8 +8,8 @@ use crate::pack::Pack;
 use crate::support::faults::Faults;
 use crate::support::finder::Finder;
 use crate::support::progress::Progress;
-use crate::support::script::{Source, Value, file, shown_text};
 use crate::support::text::{composed, quoted, trim};
+use crate::support::typed_toml::{Source, Value, file, shown_text};
 
 const MOST_LEVELS: usize = 200;
 

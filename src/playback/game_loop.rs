@@ -7,11 +7,11 @@
 use anyhow::{Result, bail};
 
 use super::cue::{self, Cue};
-use super::decoded::DecodedFrame;
 use super::frames::{Absent, Lookahead, placeholder};
 use super::meter::{Lookup, Meter, Present};
 use super::pacer::Pacer;
 use super::simulation::{Phase, Simulation, Step};
+use crate::codec::decoded::DecodedFrame;
 use crate::pack::{FrameRate, Offset, Outcome, Shift};
 
 /// Room for the ticks of one present, so that steady play never allocates.

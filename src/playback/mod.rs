@@ -1,31 +1,23 @@
 //! Everything in playing that needs no device: pacing, input, the run, fetching and decoding
 //! frames, and mixing. [`Playback`] is the one loop that ties them together.
 
-pub(crate) mod baseline;
 pub(crate) mod bindings;
+pub(crate) mod controls_file;
 pub(crate) mod cue;
-pub(crate) mod decode;
-pub(crate) mod decoded;
 pub(crate) mod devices;
 pub(crate) mod frames;
 pub(crate) mod game_file;
 mod game_loop;
 pub(crate) mod input;
-pub(crate) mod jpeg;
 pub(crate) mod layout;
 pub(crate) mod meter;
 pub(crate) mod mixer;
-pub(crate) mod nudge;
 pub(crate) mod overlay;
 mod pacer;
-pub(crate) mod planes;
 mod random_player;
-pub(crate) mod rect;
 pub(crate) mod replay;
 pub(crate) mod resample;
-pub(crate) mod route;
 pub(crate) mod rules;
-pub(crate) mod script;
 pub(crate) mod session;
 pub(crate) mod simulation;
 pub(crate) mod start;

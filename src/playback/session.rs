@@ -5,11 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::IDLE;
+use super::controls_file::ControlSequence;
 use super::cue::{self, Cue};
 use super::input::{Input, InputEvent};
 use super::random_player::RandomPlayer;
 use super::rules::{Rulebook, Tallies};
-use super::script::Script;
 use super::simulation::{Phase, Position, Simulation, Step};
 use crate::pack::{self, Outcome, Overlay, Pack, State};
 
@@ -24,21 +24,21 @@ pub(crate) struct Session {
     /// None until the run's first tick, which enters the start state.
     step: Option<Step>,
     /// The controls of this run, as they were applied.
-    history: Script,
+    history: ControlSequence,
     tallies: Tallies,
     is_watching: bool,
 }
 
 enum Steering {
     User,
-    Script(Script),
+    ControlSequence(ControlSequence),
     Random(RandomPlayer),
 }
 
 impl Session {
     /// A script steers in place of the input.
-    pub(crate) fn new(pack: Arc<Pack>, script: Option<Script>) -> pack::Result<Self> {
-        Self::steered_by(pack, script.map_or(Steering::User, Steering::Script))
+    pub(crate) fn new(pack: Arc<Pack>, script: Option<ControlSequence>) -> pack::Result<Self> {
+        Self::steered_by(pack, script.map_or(Steering::User, Steering::ControlSequence))
     }
 
     /// Steered at random for so many ticks. A run that ends meanwhile begins again.
@@ -56,7 +56,7 @@ impl Session {
             steering,
             phase: Phase::Waiting,
             step: None,
-            history: Script::with_capacity(USUAL_SPANS),
+            history: ControlSequence::with_capacity(USUAL_SPANS),
             is_watching: false,
         };
         session.restart(false);
@@ -71,7 +71,7 @@ impl Session {
         self.step.map_or(self.pack.start(), |step| step.state)
     }
 
-    pub(crate) fn history(&self) -> &Script {
+    pub(crate) fn history(&self) -> &ControlSequence {
         &self.history
     }
 
@@ -132,7 +132,7 @@ impl Session {
     }
 
     /// Takes up a run that was left off. Returns false, and is back at the start, if that one is over.
-    pub(crate) fn resume(&mut self, run: &Script) -> pack::Result<bool> {
+    pub(crate) fn resume(&mut self, run: &ControlSequence) -> pack::Result<bool> {
         self.restart(false);
         run.spans().for_each(|(control, ticks)| self.history.push(control, ticks));
         self.history.was_rewound = run.was_rewound;
@@ -194,10 +194,10 @@ impl Session {
         Ok(self.step)
     }
 
-    fn script(&self) -> Option<&Script> {
+    fn script(&self) -> Option<&ControlSequence> {
         match &self.steering {
             _ if self.is_watching => Some(&self.history),
-            Steering::Script(script) => Some(script),
+            Steering::ControlSequence(script) => Some(script),
             Steering::User | Steering::Random(_) => None,
         }
     }
@@ -332,7 +332,7 @@ mod tests {
         for (ticks, states, outcome) in
             [(0, &[0][..], None), (2, &[0, 1, 2], None), (9, &[0, 1, 2, 3, 4], Some(Outcome::Win))]
         {
-            let mut script = Script::default();
+            let mut script = ControlSequence::default();
             script.push(1, ticks);
             let mut session = Session::new(Arc::new(pack.reopen()), Some(script)).unwrap();
             assert_eq!(run(&mut session), states);

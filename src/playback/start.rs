@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::script::Script;
+use super::controls_file::ControlSequence;
 use crate::pack::{Pack, State};
 use crate::support::progress::Progress;
 use crate::support::text::{nearest, quoted};
@@ -16,7 +16,7 @@ pub(crate) fn prepare(
     from: Option<&str>,
     controls: Option<&Path>,
     progress: &dyn Progress,
-) -> Result<(Pack, Option<Script>)> {
+) -> Result<(Pack, Option<ControlSequence>)> {
     let script = controls.map(|path| read_script(path, &pack, progress)).transpose()?;
     let start = match from {
         Some(from) => find(&pack, from)?,
@@ -25,8 +25,8 @@ pub(crate) fn prepare(
     Ok((pack.starting_at(start), script))
 }
 
-fn read_script(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<Script> {
-    let script = Script::read(path, pack.controls())?;
+fn read_script(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<ControlSequence> {
+    let script = ControlSequence::read(path, pack.controls())?;
     let (about, path) = (pack.graph().about(), path.display());
     if let Some(recorded) = script.graph.as_ref().filter(|recorded| *recorded != about.id()) {
         progress.warning(&format!(

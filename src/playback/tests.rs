@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::cue::{self, Cue};
-use super::decoded::DecodedFrame;
 use super::frames::testing::{self, Workers, flat, shaded_pack};
 use super::input::{InputEvent, Source};
 use super::mixer::{Mixer, remote};
 use super::session::Session;
 use super::simulation::Simulation;
 use super::*;
+use crate::codec::decoded::DecodedFrame;
 use crate::pack::testing::TestPack;
 use crate::pack::{Outcome, Shift};
 

@@ -19,8 +19,8 @@ use super::screens::{Effect, Event, Screen};
 use super::shell::{Message, Shell};
 use crate::pack::{Pack, State};
 use crate::playback::bindings;
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::layout::Layout;
-use crate::playback::script::Script;
 use crate::playback::session::Session;
 use crate::support::panics::caught;
 
@@ -198,7 +198,11 @@ impl Shell<'_> {
     }
 
     /// Where the pack's runs are written, and the one to continue. Only a user's own run from the start is kept.
-    fn saved_runs(&mut self, pack: &Pack, run: &RunOptions) -> (JournalFiles, Option<Script>) {
+    fn saved_runs(
+        &mut self,
+        pack: &Pack,
+        run: &RunOptions,
+    ) -> (JournalFiles, Option<ControlSequence>) {
         let is_kept = !run.steers_itself() && pack.start() == State::START;
         let unfinished = self.runs().unfinished_path(pack).filter(|_| is_kept);
         let saved = if is_kept { self.runs().unfinished(pack) } else { Ok(None) };

@@ -11,8 +11,8 @@ use super::paint::Texture;
 use super::profile::Profile;
 use super::screens::{Card, LevelState};
 use super::view::View;
+use crate::codec::decode::FrameDecoder;
 use crate::pack::{FrameReader, Manifest, Pack, StoredFrame};
-use crate::playback::decode::FrameDecoder;
 use crate::playback::game_file::{GameFile, Level};
 
 const MOST_PACKS: usize = 200;

@@ -11,10 +11,10 @@ use super::activity::Activity;
 use super::live::StandIn;
 use super::screens::HostedScreens;
 use crate::pack::{Pack, StoredSound};
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::frames::RealDisk;
 use crate::playback::game_file::GameFile;
 use crate::playback::meter::Meter;
-use crate::playback::script::Script;
 use crate::support::progress::Progress;
 
 #[derive(Default)]
@@ -89,7 +89,7 @@ pub(crate) struct BuiltIn {
 /// They apply to the first pack that is opened. The log and the recording go on through a game's levels.
 #[derive(Default)]
 pub(crate) struct RunOptions {
-    pub script: Option<Script>,
+    pub script: Option<ControlSequence>,
     pub record: Option<PathBuf>,
     pub log: Option<PathBuf>,
     pub exit_at_end: bool,

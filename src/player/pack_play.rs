@@ -15,11 +15,11 @@ use super::paint::{self, Hud, Mark, PackOverlay, PicturePainter, Texture, Textur
 use super::screens::page::{MARGIN, TARGET};
 use super::screens::{Screen, Screens};
 use crate::pack::{Pack, StoredSound};
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::cue::Cue;
 use crate::playback::frames::{Lookahead, RealDisk};
 use crate::playback::layout::Area;
 use crate::playback::meter::{Lookup, Present};
-use crate::playback::script::Script;
 use crate::playback::session::Session;
 use crate::playback::simulation::{Phase, Simulation};
 use crate::playback::{Playback, Showing};
@@ -59,7 +59,7 @@ impl PackPlay {
         tier: Option<String>,
         stand_in: Option<StandIn>,
         run: RunOptions,
-        (files, unfinished): (JournalFiles, Option<Script>),
+        (files, unfinished): (JournalFiles, Option<ControlSequence>),
         make_meter: &MakeMeter,
     ) -> Result<Self> {
         let (mut session, disk) = match run.benchmark {

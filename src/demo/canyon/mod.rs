@@ -3,9 +3,9 @@
 mod ground;
 mod level;
 mod pace;
+mod physics;
 #[cfg(feature = "player")]
 pub(crate) mod pickups;
-mod rules;
 #[cfg(feature = "player")]
 pub(crate) mod scene;
 mod sound;
@@ -14,7 +14,7 @@ mod swarm;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use rules::Canyon;
+pub(crate) use physics::Canyon;
 use state::State;
 
 use crate::make::game::{Description, Error, Game, Progress};

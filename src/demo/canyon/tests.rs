@@ -6,7 +6,7 @@ use glam::dvec2;
 
 use super::level::{Fork, Gap};
 use super::pace::Zone;
-use super::rules::{EVENT_SECONDS, RADIUS, TICK};
+use super::physics::{EVENT_SECONDS, RADIUS, TICK};
 use super::state::{BRIDGE, GUST, SPLASH};
 use super::swarm::Swarm;
 use super::*;

@@ -1,10 +1,11 @@
 //! A game as the tabulator sees it: a black box that steps a vector of numbers.
 
+pub(crate) mod change;
 mod description;
 mod idle_first;
 pub(crate) mod process;
-pub(crate) mod rules;
 pub(crate) mod soundtrack;
+pub(crate) mod starter;
 mod synthesis;
 #[cfg(test)]
 pub(crate) mod testing;

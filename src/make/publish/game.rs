@@ -8,13 +8,13 @@ use image::{DynamicImage, RgbImage, RgbaImage, imageops};
 
 use super::trim::{self, Reach};
 use super::unfinished;
-use crate::make::picture::icon;
+use crate::codec::decode::FrameDecoder;
+use crate::make::media::picture::icon;
+use crate::make::rules::route::{Goal, Routes};
 use crate::pack::write::HeldPack;
 use crate::pack::{FrameReader, Pack};
-use crate::playback::decode::FrameDecoder;
 use crate::playback::frames::placeholder;
 use crate::playback::game_file::{GameFile, Level};
-use crate::playback::route::{Goal, Routes};
 use crate::support::canvas::shrunk;
 use crate::support::paths::resolve;
 use crate::support::progress::Progress;

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::game::PublishedGame;
 use super::site_files::{SiteFiles, hash_of, name_of};
-use crate::make::encode::encode_compactly;
+use crate::codec::encode::encode_compactly;
 use crate::support::canvas::{png, shrunk};
 use crate::support::text::inert_json;
 

@@ -13,12 +13,12 @@ use super::grouping::FrameGraph;
 use super::places::Place;
 use super::site_files::SiteFiles;
 use super::stand_ins;
-use crate::make::encode::encode;
+use crate::codec::baseline::quantisation_tables;
+use crate::codec::decode::decode_jpeg;
+use crate::codec::encode::encode;
+use crate::codec::planes::Planes;
 use crate::pack::{FrameReader, Pack, Piece, StoredFrame, Tier};
-use crate::playback::baseline::quantisation_tables;
-use crate::playback::decode::decode_jpeg;
 use crate::playback::frames::placeholder;
-use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 
 /// A bundle of the smaller tier holds the frames of about so many of the best.

@@ -11,7 +11,7 @@ use tiny_http::{Header, Request, Response, Server};
 
 use super::site::Report;
 use super::site_files::PAGE;
-use crate::playback::script::Script;
+use crate::playback::controls_file::ControlSequence;
 use crate::support::progress::Progress;
 
 pub(crate) struct Preview(Server);
@@ -73,7 +73,7 @@ fn is_controls_file(folder: &Path, name: &str, site: &Report, progress: &dyn Pro
     if !name.split('/').all(is_plain) || is_inside() != Some(true) || !path.is_file() {
         return false;
     }
-    let script = Script::read(&path, &site.controls).inspect_err(|cause| {
+    let script = ControlSequence::read(&path, &site.controls).inspect_err(|cause| {
         progress.notice(&format!("only the site and controls files are served, and not {cause:#}"))
     });
     script.is_ok_and(|script| script.ticks() > 0)

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::make::sequence::as_ranges;
+use crate::make::media::sequence::as_ranges;
+use crate::make::rules::route::Routes;
 use crate::pack::{Pack, Tier};
-use crate::playback::route::Routes;
 use crate::support::text::counted;
 
 /// Describes each thing that a player would find unfinished, with its remedy. `frames` are those that a run can reach.

@@ -13,7 +13,8 @@ use anyhow::{Context, Result, bail};
 pub(crate) use edits::Given;
 pub(crate) use request::{BUILT_TIER, Consent, Source};
 
-use super::{lettering, nudge};
+use super::media::lettering;
+use super::tier::nudge;
 use crate::pack::write::{Staging, carry_rules};
 use crate::pack::{Built, Manifest, Pack, TIERS, unlisted_tiers};
 use crate::support::progress::Progress;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::request::Source;
-use crate::make::alike;
+use crate::make::tier::alike;
 use crate::pack::{Built, Pack, State};
 use crate::support::text::quoted;
 

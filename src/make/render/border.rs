@@ -1,8 +1,8 @@
 //! How much of a frame to draw. A renderer says where the local things are, but their light and
 //! shadow reach further, by as much as whole renders of the same backdrop show.
 
+use crate::codec::rect::PixelRect;
 use crate::pack::PIECE_GRID;
-use crate::playback::rect::PixelRect;
 
 /// An unchanged rim of this many pixels shows that a border was wide enough.
 const RIM: u32 = 16;

@@ -12,13 +12,13 @@ use super::options::{Gain, Options, Report};
 use super::plan::Sharing;
 use super::source::FrameSource;
 use super::task::Task;
-use crate::make::patch::{Samples, Signature, group_by_backdrop, is_finer_than};
-use crate::make::picture::Original;
-use crate::make::tiers::named_tier;
+use crate::codec::decode::FrameDecoder;
+use crate::codec::patch::{Samples, Signature, group_by_backdrop, is_finer_than};
+use crate::codec::rect::PixelRect;
+use crate::make::media::picture::Original;
+use crate::make::tier::listing::named_tier;
 use crate::pack::write::HeldPack;
 use crate::pack::{FrameReader, Origin, Pack, StoredFrame, Tier};
-use crate::playback::decode::FrameDecoder;
-use crate::playback::rect::PixelRect;
 use crate::support::progress::Progress;
 
 pub(crate) struct Derivation<'a> {

@@ -4,10 +4,10 @@ use anyhow::{Context, Result};
 use rayon::iter::Either::{Left, Right};
 use rayon::prelude::*;
 
-use crate::make::patch::{Backdrop, Difference, Samples};
-use crate::make::picture::Original;
+use crate::codec::patch::{Backdrop, Difference, Samples};
+use crate::codec::rect::PixelRect;
+use crate::make::media::picture::Original;
 use crate::pack::StoredFrame;
-use crate::playback::rect::PixelRect;
 
 /// A patch has to be this much of its whole frame or less, since it costs more to play.
 const LARGEST_PATCH: f64 = 0.8;

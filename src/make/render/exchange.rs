@@ -18,12 +18,14 @@ use super::plan::FrameOrder;
 use super::renderer::check_fits_tier;
 use super::source::FrameSource;
 use super::task::Task;
-use crate::make::export::io_error;
-use crate::make::picture::{self, Changes, Original};
-use crate::make::sequence::{self, Sequence};
+use crate::codec::rect::PixelRect;
+use crate::make::media::picture;
+use crate::make::media::picture::{Changes, Original};
+use crate::make::media::sequence;
+use crate::make::media::sequence::Sequence;
+use crate::make::table::export::io_error;
 use crate::pack::Pack;
 use crate::pack::write::{HeldPack, TierLock, TierWriter};
-use crate::playback::rect::PixelRect;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, spreadsheet};
 

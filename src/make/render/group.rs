@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use super::border::{Margins, frames_to_check, is_cut_off};
 use super::drawn::{Drawn, Made, analyse};
 use super::source::FrameSource;
-use crate::make::patch::{Backdrop, Samples};
-use crate::make::picture::Original;
+use crate::codec::decode::FrameDecoder;
+use crate::codec::patch::{Backdrop, Samples};
+use crate::codec::rect::PixelRect;
+use crate::make::media::picture::Original;
 use crate::pack::StoredFrame;
-use crate::playback::decode::FrameDecoder;
-use crate::playback::rect::PixelRect;
 use crate::support::progress::Progress;
 
 /// With no empty plate at hand, it is the median of this many frames.

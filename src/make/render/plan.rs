@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::visits;
-use crate::make::alike;
+use crate::make::tier::alike;
 use crate::pack::{Pack, State, Tier};
 use crate::support::text::{one_line, quoted};
 

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::renderer::{Picture, Renderer, check_fits_tier};
 use super::source::FrameSource;
+use crate::codec::rect::PixelRect;
 use crate::make::game;
-use crate::make::picture::{Change, Changes, Original};
+use crate::make::media::picture::{Change, Changes, Original};
 use crate::pack::Pack;
-use crate::playback::rect::PixelRect;
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::counted;
 

@@ -9,8 +9,9 @@ use anyhow::{Result, bail};
 use image::RgbImage;
 use tempfile::TempDir;
 
-use crate::make::picture::{Change, Original};
-use crate::make::{game, picture};
+use crate::make::game;
+use crate::make::media::picture;
+use crate::make::media::picture::{Change, Original};
 use crate::pack::Pack;
 
 /// Draws the states of a game.

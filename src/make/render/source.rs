@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use crate::make::picture::Original;
+use crate::codec::rect::PixelRect;
+use crate::make::media::picture::Original;
 use crate::pack::Origin;
-use crate::playback::rect::PixelRect;
 
 /// Calls that run at the same time have different workers.
 pub(super) trait FrameSource: Sync {

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::read::Reader;
 use crate::make::game::process::ProcessRenderer;
 use crate::make::render::Renderer;
+use crate::make::rules::route::{Goal, Routes};
 use crate::pack::{Pack, State};
-use crate::playback::route::{Goal, Routes};
 use crate::support::progress::Progress;
 
 /// Of the run along which the renderer follows its camera.

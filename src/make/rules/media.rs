@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use image::{RgbaImage, imageops};
 
-use crate::make::picture::{self, Change, Changes, animation};
-use crate::make::{sequence, sound, stops_the_job, tone};
+use crate::make::media::picture;
+use crate::make::media::picture::{Change, Changes, animation};
+use crate::make::media::sound::tone;
+use crate::make::media::{sequence, sound, stops_the_job};
 use crate::pack::write::NewRules;
 use crate::pack::{Pack, limits};
 use crate::support::canvas::{png, shrunk};
 use crate::support::finder::Finder;
 use crate::support::progress::Progress;
-use crate::support::script::{Value, file};
 use crate::support::text::quoted;
+use crate::support::typed_toml::{Value, file};
 
 const LONGEST_ANIMATION_TICKS: f64 = 100_000.0;
 

@@ -3,6 +3,7 @@
 mod marked;
 mod media;
 mod read;
+pub(crate) mod route;
 mod warnings;
 
 use std::path::Path;
@@ -10,11 +11,11 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::game::process::ProcessRenderer;
-use super::lettering;
+use super::media::lettering;
+use crate::make::rules::route::pickup_among_too_many_sounds;
 use crate::pack::Pack;
 use crate::pack::write::{NewRules, Staging};
 use crate::playback::cue::PICKUP_SOUNDS;
-use crate::playback::route::pickup_among_too_many_sounds;
 use crate::playback::rules::Rulebook;
 use crate::support::progress::Progress;
 use read::Reader;

@@ -11,8 +11,8 @@ use crate::pack::write::NewRules;
 use crate::pack::{Outcome, Pack};
 use crate::support::faults::Faults;
 use crate::support::progress::Progress;
-use crate::support::script::{Source, Table, Value, shown_text};
 use crate::support::text::quoted;
+use crate::support::typed_toml::{Source, Table, Value, shown_text};
 
 const TALLY_KEYS: &[&str] = &["label", "start", "max", "score", "at_zero"];
 const PICKUP_KEYS: &[&str] = &["where", "add", "sound", "sprite", "sprite_fps", "path", "name"];

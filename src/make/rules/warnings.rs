@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use crate::make::rules::route::{Goal, Routes};
 use crate::pack::{Outcome, Pack};
-use crate::playback::route::{Goal, Routes};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 

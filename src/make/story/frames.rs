@@ -13,12 +13,12 @@ use super::footage::Converted;
 use super::graph::StoryGraph;
 use super::machine::{Node, Position};
 use super::script::StoryScript;
-use crate::make::encode::encode_compactly;
+use crate::codec::decode::decode_jpeg;
+use crate::codec::encode::encode_compactly;
+use crate::codec::planes::Planes;
 use crate::make::rebuild::BUILT_TIER;
 use crate::pack::Manifest;
 use crate::pack::write::TierWriter;
-use crate::playback::decode::decode_jpeg;
-use crate::playback::planes::Planes;
 use crate::support::progress::Progress;
 use crate::support::typeset::Fonts;
 

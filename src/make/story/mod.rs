@@ -21,8 +21,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use crate::make::media::stops_the_job;
 use crate::make::rebuild::{Consent, Rebuild, Source};
-use crate::make::stops_the_job;
 use crate::pack::{Pack, beside};
 use crate::support::faults::Faults;
 use crate::support::finder::Finder;

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::variables::{Condition, Effects, Variable};
 use crate::pack::{FrameRate, LoopGain, Manifest, Outcome};
-use crate::support::script::NamedFile;
+use crate::support::typed_toml::NamedFile;
 
 /// For any time in a script.
 pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;

@@ -10,13 +10,14 @@ use super::footage::{Converted, SoundSource};
 use super::graph::StoryGraph;
 use super::overlays::Overlays;
 use super::script::StoryScript;
-use crate::make::{sound, stops_the_job, tone};
+use crate::make::media::sound::tone;
+use crate::make::media::{sound, stops_the_job};
 use crate::pack::write::{GraphWriter, StateRow};
 use crate::pack::{Cues, Description, Kind, LoopGain, Manifest, TrackPosition, Variable, limits};
 use crate::support::faults::Faults;
 use crate::support::progress::Progress;
-use crate::support::script::NamedFile;
 use crate::support::text::quoted;
+use crate::support::typed_toml::NamedFile;
 
 /// The script's sounds keep their numbers, and those of clips follow. Gives each scene's track.
 pub(super) fn sounds(

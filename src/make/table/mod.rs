@@ -1,9 +1,12 @@
 //! Reads a state table in two passes, so that a row may name a later one and memory stays small.
 
 mod columns;
+pub(crate) mod export;
 mod files;
 mod first_pass;
+mod frames;
 pub(super) mod header;
+pub(crate) mod import;
 mod names;
 mod near_miss;
 mod numbers;

@@ -27,7 +27,7 @@ const WORDS_LIKE_NONE: [&str; 13] = [
 ];
 
 /// A column whose heading resembles another, with a sample of its filled cells.
-pub(in crate::make) struct Suspect {
+pub(crate) struct Suspect {
     resembled: Resembled,
     cells: IndexSet<String>,
 }
@@ -45,7 +45,7 @@ enum Resembled {
 impl Suspect {
     /// None if the heading, in its clean form, resembles no other. `has_column` says whether the
     /// table has a given heading already.
-    pub(in crate::make) fn new(heading: &str, has_column: impl Fn(&str) -> bool) -> Option<Self> {
+    pub(crate) fn new(heading: &str, has_column: impl Fn(&str) -> bool) -> Option<Self> {
         let resembled = column_like(heading, has_column)
             .map(Resembled::Column)
             .or_else(|| after_prefix_like(heading, "loop").map(Resembled::Loop))
@@ -57,7 +57,7 @@ impl Suspect {
         Some(Self { resembled, cells: IndexSet::new() })
     }
 
-    pub(in crate::make) fn see(&mut self, cell: &str) {
+    pub(crate) fn see(&mut self, cell: &str) {
         if !cell.is_empty() && self.cells.len() < SAMPLE && !self.cells.contains(cell) {
             self.cells.insert(cell.to_owned());
         }
@@ -65,7 +65,7 @@ impl Suspect {
 
     /// The heading that was meant, if the cells bear that out. `is_loop` says whether a loop of a
     /// given name has a file.
-    pub(in crate::make) fn meant(
+    pub(crate) fn meant(
         &self,
         is_state: impl Fn(&str) -> bool,
         is_loop: impl FnOnce(&str) -> bool,

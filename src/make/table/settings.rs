@@ -16,7 +16,7 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    pub(in crate::make) fn of(manifest: &Manifest) -> Self {
+    pub(crate) fn of(manifest: &Manifest) -> Self {
         Self {
             fps: Some(manifest.fps),
             latch_ms: Some(manifest.latch_ms).filter(|&ms| ms != Manifest::USUAL_LATCH_MS),
@@ -24,7 +24,7 @@ impl Settings {
         }
     }
 
-    pub(in crate::make) fn headings(self) -> impl Iterator<Item = String> {
+    pub(crate) fn headings(self) -> impl Iterator<Item = String> {
         let fps = self.fps.map(|fps| format!("({FPS} {fps})"));
         let latch = self.latch_ms.map(|ms| format!("({LATCH} {ms})"));
         [fps, latch, self.pixelated.then(|| format!("({PIXELATED})"))].into_iter().flatten()

@@ -12,8 +12,8 @@ use super::lattice::{self, Precision, Record};
 use super::options::Options;
 use super::plan::Plan;
 use super::{advice, memory, retime};
-use crate::make::agreement::Playable;
 use crate::make::game::Description;
+use crate::make::tabulate::agreement::Playable;
 use crate::pack::{Outcome, State};
 
 pub(super) struct Candidate {

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::options::Algorithm;
 use super::simulator::Simulator;
-use crate::make::agreement::{self, Agreement, FAIR, USUAL_ATTEMPTS};
 use crate::make::game::Game;
+use crate::make::tabulate::agreement;
+use crate::make::tabulate::agreement::{Agreement, FAIR, USUAL_ATTEMPTS};
 use crate::pack::{Outcome, Pack, limits};
 use crate::support::progress::Progress;
 

@@ -31,6 +31,7 @@
 //! ```
 
 mod advice;
+pub(crate) mod agreement;
 mod bfs;
 mod bounds;
 mod budget;

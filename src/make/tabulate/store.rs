@@ -14,7 +14,7 @@ use super::probes;
 use super::space::Tag;
 use crate::make::game::soundtrack::Soundtrack;
 use crate::make::game::{Description, Sound};
-use crate::make::sound;
+use crate::make::media::sound;
 use crate::pack::write::{GraphWriter, PackedGraph, SoundWriter, StateRow};
 use crate::pack::{self, Cues, GameName, SoundListing, Tabulation};
 use crate::support::progress::Progress;

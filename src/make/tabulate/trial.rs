@@ -6,10 +6,11 @@ use fastrand::Rng;
 use super::candidate::Candidate;
 use super::lattice::nudged_variables;
 use super::simulator::Simulator;
-use crate::make::agreement::{self, Agreement, Attempt, HOLDS, USUAL_ATTEMPTS};
 use crate::make::game::Kind;
+use crate::make::tabulate::agreement;
+use crate::make::tabulate::agreement::{Agreement, Attempt, HOLDS, USUAL_ATTEMPTS};
 use crate::pack::Outcome;
-use crate::playback::script::Script;
+use crate::playback::controls_file::ControlSequence;
 
 const ATTEMPTS: usize = 200;
 /// Fewer are made where runs are so long that they would take more steps than this.
@@ -28,7 +29,7 @@ pub(super) struct Trial<'a> {
     game: &'a Simulator<'a>,
     seed: u64,
     /// The game's winning runs. They are found when they are first needed.
-    wins: Option<Vec<Script>>,
+    wins: Option<Vec<ControlSequence>>,
     attempts: Vec<Attempt>,
     /// The variables whose motion is watched, with their weights.
     axes: Vec<(usize, f64)>,

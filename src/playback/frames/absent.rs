@@ -1,8 +1,8 @@
 //! Why a frame may have no picture, and the placeholder for one that is not rendered yet.
 
+use crate::codec::decoded::DecodedFrame;
+use crate::codec::planes::Planes;
 use crate::pack::{Error, Pack};
-use crate::playback::decoded::DecodedFrame;
-use crate::playback::planes::Planes;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Absent {

@@ -14,10 +14,10 @@ use super::cache::{CachedFrame, FrameCache, Published};
 use super::disk::{Disk, RealDisk, UntimedDisk};
 use super::fetcher::{FetchWorker, Work};
 use super::nearby;
+use crate::codec::decode::{DecodePool, FrameDecoder};
+use crate::codec::decoded::DecodedFrame;
 use crate::pack::{Pack, StoredFrame, StoredSound};
 use crate::playback::IDLE;
-use crate::playback::decode::{DecodePool, FrameDecoder};
-use crate::playback::decoded::DecodedFrame;
 use crate::playback::simulation::Position;
 
 /// How soon to look again for a picture that is on its way, in seconds.

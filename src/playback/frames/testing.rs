@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::disk::{self, Disk};
 use super::fetcher::{FetchWorker, Work};
 use super::lookahead::{DecodeWorker, Lookahead};
-use crate::make::patch::testing::{backdrop, patch, scenery, with_square};
-use crate::make::picture::Original;
+use crate::codec::patch::testing::{backdrop, patch, scenery, with_square};
+use crate::make::media::picture::Original;
 use crate::pack::Outcome;
 use crate::pack::testing::TestPack;
 
@@ -61,7 +61,7 @@ pub(crate) fn open(pack: &TestPack) -> (Lookahead, Workers) {
 }
 
 pub(crate) fn flat(shade: u8) -> Vec<u8> {
-    crate::make::encode::encode(&image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3])), 100)
+    crate::codec::encode::encode(&image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3])), 100)
         .unwrap()
 }
 

@@ -174,7 +174,7 @@ fn frames_are_found_as_they_are_rendered_and_after_compaction() {
         let lock = TierLock::sole(&pack, "main").unwrap();
         let mut writer = TierWriter::extending(&pack.reopen(), &lock, [8, 8]).unwrap();
         let flat = image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3]));
-        let jpeg = crate::make::encode::encode(&flat, 100).unwrap();
+        let jpeg = crate::codec::encode::encode(&flat, 100).unwrap();
         (0..2).for_each(|frame| writer.append(frame, &jpeg).unwrap());
         writer.finish_compaction(pack.reopen(), |_| false).unwrap();
     };

@@ -5,7 +5,7 @@ use super::panel::{Content, LINE_HEIGHT, PADDING, Panel};
 use crate::pack::{FrameRate, Overlay};
 use crate::playback::layout::Area;
 use crate::playback::rules::Tallies;
-use crate::support::script::LONGEST_TEXT;
+use crate::support::typed_toml::LONGEST_TEXT;
 use crate::support::typeset::FONTS;
 
 /// The size of letters, as a share of a 16:9 picture's height.

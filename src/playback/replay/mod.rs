@@ -14,7 +14,7 @@ use anyhow::Result;
 use pictures::Pictures;
 use run::ScriptedRun;
 
-use super::script::Script;
+use super::controls_file::ControlSequence;
 use super::session::Session;
 use crate::pack::{Pack, State};
 use crate::support::output::{Outputs, PendingFile};
@@ -34,7 +34,7 @@ pub(crate) struct Files {
 /// Gives `report` the run's states and the session at its end, and then writes the files.
 pub(crate) fn replay(
     pack: &Arc<Pack>,
-    script: &Script,
+    script: &ControlSequence,
     files: &Files,
     outputs: &mut Outputs,
     report: impl FnOnce(&[State], &Session) -> Result<()>,

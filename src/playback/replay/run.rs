@@ -5,9 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::pack::Pack;
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::cue::Cue;
 use crate::playback::frames::Lookahead;
-use crate::playback::script::Script;
 use crate::playback::session::Session;
 use crate::playback::simulation::Step;
 use crate::playback::{Pace, PictureSink, Playback};
@@ -15,7 +15,7 @@ use crate::playback::{Pace, PictureSink, Playback};
 pub(super) struct ScriptedRun(pub Playback<Session>);
 
 impl ScriptedRun {
-    pub(super) fn new(pack: &Arc<Pack>, script: &Script) -> Result<Self> {
+    pub(super) fn new(pack: &Arc<Pack>, script: &ControlSequence) -> Result<Self> {
         let session = Session::new(Arc::clone(pack), Some(script.clone()))?;
         let frames = Lookahead::on_demand(Arc::clone(pack));
         let mut playback = Playback::new(session, pack.frame_rate(), Some(frames));

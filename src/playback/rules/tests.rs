@@ -6,8 +6,8 @@ use super::*;
 use crate::pack::rules::{Pickup, Ranges, Rules, SpritePath, Tally};
 use crate::pack::testing::TestPack;
 use crate::pack::{Outcome, State};
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::input::{InputEvent, Source};
-use crate::playback::script::Script;
 use crate::playback::session::Session;
 use crate::playback::simulation::{Phase, Simulation};
 
@@ -109,7 +109,9 @@ fn rewinding_watching_restarting_and_resuming_all_give_the_tallies_of_a_straight
     assert_eq!(follow(&mut session, COINS), whole);
     assert!(session.resume(&saved).unwrap() && session.was_rewound());
     assert_eq!(follow(&mut session, COINS), [8, 9, 10]);
-    assert!(!session.resume(&Script::default()).unwrap() && session.phase() == Phase::Waiting);
+    assert!(
+        !session.resume(&ControlSequence::default()).unwrap() && session.phase() == Phase::Waiting
+    );
 }
 
 #[test]

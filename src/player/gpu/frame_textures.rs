@@ -2,9 +2,9 @@
 
 use super::device::Gpu;
 use super::resources;
+use crate::codec::decoded::DecodedFrame;
+use crate::codec::planes::{NO_DIFFERENCE, Plane};
 use crate::pack::{PlateId, Shift};
-use crate::playback::decoded::DecodedFrame;
-use crate::playback::planes::{NO_DIFFERENCE, Plane};
 
 pub(super) struct FrameTextures {
     base: [wgpu::Texture; 3],

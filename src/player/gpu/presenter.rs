@@ -4,10 +4,10 @@ use super::device::Gpu;
 use super::frame_textures::FrameTextures;
 use super::rect::PixelRect;
 use super::resources;
+use crate::codec::decoded::DecodedFrame;
+use crate::codec::nudge::BLUR;
 use crate::pack::Shift;
 use crate::playback::PictureSink;
-use crate::playback::decoded::DecodedFrame;
-use crate::playback::nudge::BLUR;
 
 /// Of the cells in which the shader draws a picture, the middle one has the patch.
 const CELLS: u32 = 9;

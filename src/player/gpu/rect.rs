@@ -1,6 +1,6 @@
 //! Letterboxing.
 
-pub(crate) use crate::playback::rect::PixelRect;
+pub(crate) use crate::codec::rect::PixelRect;
 
 impl PixelRect {
     /// The largest centred part of it that has the picture's shape.

@@ -8,13 +8,13 @@ use super::device::{Gpu, black_pass};
 use super::presenter::Presenter;
 use super::rect::letterbox;
 use super::{PixelRect, Readback};
-use crate::make::patch::testing::{backdrop, patch, scenery, with_square};
-use crate::make::picture::Original;
+use crate::codec::decode::{FrameDecoder, decode_jpeg};
+use crate::codec::decoded::DecodedFrame;
+use crate::codec::patch::testing::{backdrop, patch, scenery, with_square};
+use crate::codec::planes::Planes;
+use crate::make::media::picture::Original;
 use crate::pack::Shift;
 use crate::playback::PictureSink;
-use crate::playback::decode::{FrameDecoder, decode_jpeg};
-use crate::playback::decoded::DecodedFrame;
-use crate::playback::planes::Planes;
 
 fn draw(
     gpu: &Gpu,

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::device::Gpu;
 use super::presenter::Presenter;
 use super::search::Search;
+use crate::codec::decoded::DecodedFrame;
 use crate::playback::PictureSink;
-use crate::playback::decoded::DecodedFrame;
 
 pub(crate) struct Uploader {
     presenter: Presenter,

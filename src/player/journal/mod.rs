@@ -14,7 +14,7 @@ use crossbeam::channel::{self, RecvTimeoutError, Sender};
 use rtrb::{Producer, RingBuffer};
 
 use crate::pack::Pack;
-use crate::playback::script::Script;
+use crate::playback::controls_file::ControlSequence;
 pub(super) use files::Shown;
 pub(super) use log::Log;
 use recording::Recording;
@@ -48,7 +48,11 @@ pub(super) struct Journal {
 
 impl Journal {
     /// `run` is one that may be continued, or else empty.
-    pub(super) fn start(pack: Arc<Pack>, files: JournalFiles, run: &Script) -> Result<Self> {
+    pub(super) fn start(
+        pack: Arc<Pack>,
+        files: JournalFiles,
+        run: &ControlSequence,
+    ) -> Result<Self> {
         let JournalFiles { mut log, record, is_later, unfinished } = files;
         log.iter_mut().for_each(|log| log.is_new_pack = true);
         let mut recording = record.map(|path| Recording::new(path, run.clone(), false));

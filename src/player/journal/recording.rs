@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 
 use super::files::{Shown, create};
 use crate::pack::Pack;
-use crate::playback::script::{self, REWOUND_COMMENT, Script};
+use crate::playback::controls_file;
+use crate::playback::controls_file::{ControlSequence, REWOUND_COMMENT};
 
 pub(super) struct Recording {
     path: PathBuf,
@@ -16,7 +17,7 @@ pub(super) struct Recording {
     is_unfinished: bool,
     writer: Option<Writer>,
     /// At first, the run that may be continued.
-    run: Script,
+    run: ControlSequence,
     /// Whether the file holds that.
     is_written: bool,
 }
@@ -31,7 +32,7 @@ struct Writer {
 
 impl Recording {
     /// The file is left as it is until a run makes a move.
-    pub(super) fn new(path: PathBuf, run: Script, is_unfinished: bool) -> Self {
+    pub(super) fn new(path: PathBuf, run: ControlSequence, is_unfinished: bool) -> Self {
         Self { path, is_unfinished, writer: None, run, is_written: false }
     }
 
@@ -98,7 +99,7 @@ impl Writer {
             self.file.get_ref().set_len(0)?;
         }
         self.open = None;
-        script::write_header(&mut self.file, pack)?;
+        controls_file::write_header(&mut self.file, pack)?;
         if was_rewound {
             writeln!(self.file, "{REWOUND_COMMENT}")?;
         }
@@ -128,6 +129,6 @@ impl Writer {
         if let Some(at) = self.open_at {
             self.file.seek(io::SeekFrom::Start(at))?;
         }
-        script::write_line(&mut self.file, &pack.controls()[control], ticks)
+        controls_file::write_line(&mut self.file, &pack.controls()[control], ticks)
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use super::store::{Profile, save_file, unused};
 use crate::pack::{Outcome, Pack};
-use crate::playback::script::Script;
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::session::Session;
 
 /// The two may be of different runs.
@@ -54,7 +54,7 @@ impl Profile {
     pub(crate) fn offer_best(
         &self,
         pack: &Arc<Pack>,
-        run: &Script,
+        run: &ControlSequence,
         score: i64,
     ) -> Result<Bettered> {
         let (new, old) = (Win { ticks: run.ticks(), score }, self.wins(pack).unwrap_or_default());
@@ -74,16 +74,17 @@ impl Profile {
     }
 
     /// Keeps a run that was cut short, and says where.
-    pub(crate) fn rescue(&self, pack: &Pack, run: &Script) -> Result<PathBuf> {
+    pub(crate) fn rescue(&self, pack: &Pack, run: &ControlSequence) -> Result<PathBuf> {
         let path =
             unused(&self.path(&format!("rescued/{}", pack.graph().about().id()))?, "controls");
         save_file(&path, &recording(pack, run)?).map(|()| path)
     }
 
     /// The run that was left midway, if there is one.
-    pub(crate) fn unfinished(&self, pack: &Pack) -> Result<Option<Script>> {
-        let run =
-            self.read(&self.unfinished_file(pack), |path| Script::read(path, pack.controls()))?;
+    pub(crate) fn unfinished(&self, pack: &Pack) -> Result<Option<ControlSequence>> {
+        let run = self.read(&self.unfinished_file(pack), |path| {
+            ControlSequence::read(path, pack.controls())
+        })?;
         Ok(run.filter(|run| run.ticks() > 0))
     }
 
@@ -96,13 +97,14 @@ impl Profile {
     fn wins(&self, pack: &Arc<Pack>) -> Result<[Option<Win>; 3]> {
         let ([quickest, highest, bare], has_rules) = (self.best_files(pack), pack.manifest().rules);
         let read = |file: &str, must_win: bool| {
-            let win =
-                self.read(file, |path| match play(pack, Script::read(path, pack.controls())?) {
+            let win = self.read(file, |path| {
+                match play(pack, ControlSequence::read(path, pack.controls())?) {
                     Some(win) => Ok(Some(win)),
                     // The fault may be the pack's, and the run still good for a sound copy of it.
                     None if !must_win || !is_sound(pack) => Ok(None),
                     None => bail!("{}: the run does not win", path.display()),
-                });
+                }
+            });
             anyhow::Ok(win?.flatten())
         };
         let earlier = if has_rules { read(&bare, false)? } else { None };
@@ -120,7 +122,7 @@ impl Profile {
     }
 }
 
-fn play(pack: &Arc<Pack>, run: Script) -> Option<Win> {
+fn play(pack: &Arc<Pack>, run: ControlSequence) -> Option<Win> {
     let mut session = Session::new(Arc::clone(pack), Some(run)).ok()?;
     let last = std::iter::from_fn(|| session.next_step().ok().flatten()).last()?;
     let win = Win { ticks: last.tick, score: session.tallies().score() };
@@ -148,7 +150,7 @@ fn graph_key(pack: &Pack) -> String {
     format!("{}-{names:08x}", pack.graph().about().id())
 }
 
-fn recording(pack: &Pack, run: &Script) -> Result<Vec<u8>> {
+fn recording(pack: &Pack, run: &ControlSequence) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     run.write(&mut text, pack)?;
     Ok(text)

@@ -6,9 +6,9 @@ use super::store::{SETTINGS, save_file};
 use super::*;
 use crate::pack::testing::TestPack;
 use crate::pack::{Outcome, Pack};
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::game_file::{GameFile, Level};
 use crate::playback::rules::tests::{COINS, LIFE, pickup, rules};
-use crate::playback::script::Script;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
@@ -25,8 +25,8 @@ fn best_ticks(profile: &Profile, pack: &Arc<Pack>) -> Option<u64> {
     profile.best(pack).unwrap().map(|best| (best.seconds * 30.0).round() as u64)
 }
 
-fn run(spans: &[(usize, u64)]) -> Script {
-    let mut run = Script::default();
+fn run(spans: &[(usize, u64)]) -> ControlSequence {
+    let mut run = ControlSequence::default();
     spans.iter().for_each(|&(control, ticks)| run.push(control, ticks));
     run
 }

@@ -13,8 +13,8 @@ use serde::Serialize;
 
 use super::clock::Clock;
 use super::meter::{LatencyMeter, Reading};
+use crate::codec::decoded::DecodedFrame;
 use crate::pack::{Pack, SAMPLE_RATE, Shift, StoredSound};
-use crate::playback::decoded::DecodedFrame;
 use crate::playback::frames::{DECODE_POLL, Lookahead, RealDisk};
 use crate::playback::mixer::Mixer;
 use crate::playback::mixer::remote::{self, DEVICE_BUFFER, Feed, Remote};

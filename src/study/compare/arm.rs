@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use crate::make::game::rules::{self, ChangedRules};
+use crate::make::game::change;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::{Description, Game};
 use crate::make::tabulate::space::Space;
 use crate::pack::{GameName, Pack, State};
@@ -66,10 +67,10 @@ pub(super) fn nearest(pack: &Pack, space: &Space, values: &[f64]) -> Result<Stat
 }
 
 /// Fails, or returns a warning, if the pack was tabulated from other rules.
-pub(super) fn check(pack: &Pack, game: &dyn Game, changed: ChangedRules) -> Result<Option<String>> {
+pub(super) fn check(pack: &Pack, game: &dyn Game, changed: ChangedGame) -> Result<Option<String>> {
     let graph = pack.graph();
     changed.check_with(pack, &game.description(), |description| {
-        rules::check_order_of_controls(pack, description)?;
+        change::check_order_of_controls(pack, description)?;
         let lacks = |state: State| {
             graph.values(state).is_ok_and(|row| row.iter().any(|value| !value.is_finite()))
         };
@@ -81,6 +82,6 @@ pub(super) fn check(pack: &Pack, game: &dyn Game, changed: ChangedRules) -> Resu
             );
         }
         // Both arms start together and keep one time, so a pack with no probes is checked too.
-        rules::difference(pack, description, game)
+        change::difference(pack, description, game)
     })
 }

@@ -6,9 +6,9 @@ use super::arm;
 use super::comparison::Comparison;
 use crate::pack::{Outcome, State};
 use crate::playback::IDLE;
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::input::Input;
 use crate::playback::rules::{JumpTest, Tallies};
-use crate::playback::script::Script;
 
 pub(crate) struct ArmRun {
     pub arm: usize,
@@ -18,7 +18,7 @@ pub(crate) struct ArmRun {
     /// The values a tick ago.
     pub before: Vec<f64>,
     pub outcome: Option<Outcome>,
-    pub history: Script,
+    pub history: ControlSequence,
     pub tallies: Option<Tallies>,
     pub(super) input: Input,
     /// The control that the arm last acted on. A chain goes on with it, whatever is held meanwhile.
@@ -38,7 +38,7 @@ impl ArmRun {
             before: start.clone(),
             outcome: tallies.as_mut().and_then(|tallies| tallies.step([start, start], None)),
             tallies,
-            history: Script::default(),
+            history: ControlSequence::default(),
             input: Input::new(comparison.latch_ticks(arm)),
             acting: IDLE,
             is_unanswered: false,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::arm::{self, Arm};
-use crate::make::game::rules::ChangedRules;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::soundtrack::Soundtrack;
 use crate::make::game::{Description, Game};
 use crate::make::tabulate::simulator::Simulator;
@@ -44,7 +44,7 @@ pub(crate) struct Comparison {
     pub rules: Option<(Arc<Pack>, Tallies)>,
     /// For each variable, what counts as a jump, by the motion of the first graph.
     pub(super) jumps: Vec<JumpTest>,
-    pub changed_rules: ChangedRules,
+    pub changed_rules: ChangedGame,
     /// Of arms whose rules have changed, where that is allowed.
     pub warnings: Vec<String>,
     /// It holds the sounds and the graphs that were made on the spot, so it is dropped last.
@@ -68,7 +68,7 @@ impl Comparison {
             coarse: None,
             rules: None,
             jumps: description.variables.iter().map(|v| JumpTest::of_kind(v.kind)).collect(),
-            changed_rules: ChangedRules::Refuse,
+            changed_rules: ChangedGame::Refuse,
             warnings: Vec::new(),
             scratch,
             description,

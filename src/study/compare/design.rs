@@ -2,7 +2,7 @@
 
 use super::abx::{Side, TrialKind};
 use crate::pack::Outcome;
-use crate::playback::script::Script;
+use crate::playback::controls_file::ControlSequence;
 
 /// Of each kind.
 pub(crate) const MOST_TRIALS: u32 = 1000;
@@ -81,7 +81,7 @@ impl TestProgress {
 /// One play of A, B or X.
 pub(crate) struct BlindSegment {
     pub label: Label,
-    pub controls: Script,
+    pub controls: ControlSequence,
     pub outcome: Option<Outcome>,
     /// False if it was interrupted.
     pub is_whole: bool,

@@ -4,10 +4,10 @@ use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
 
 use super::run::{Mode, PLOTTED_SECONDS, Run, Sample};
 use super::screens::Choices;
+use crate::codec::rect::PixelRect;
 use crate::make::game::ROUNDING;
 use crate::pack::{Outcome, Overlay};
 use crate::playback::layout::Area;
-use crate::playback::rect::PixelRect;
 use crate::player::paint::theme::{ACCENT, ALARM, DIM_TEXT, GOLD, INK, PANEL, label, pill};
 use crate::player::paint::{PicturePainter, touch_targets};
 use crate::player::screens::Screens;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::abx::Side;
 use super::comparison::Comparison;
 use super::design::{BlindSegment, Design, Label, Trial};
-use crate::playback::script::write_header;
+use crate::playback::controls_file::write_header;
 use crate::support::text::spreadsheet::{guard, guard_name};
 
 const HEADER: &str = "trial,x,answer,participant,kind,seconds,outcome,plays,late_frames,refresh_hz,\

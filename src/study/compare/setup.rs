@@ -15,8 +15,8 @@ use super::results;
 use super::run::Mode;
 use super::screens::{Choices, CompareScreens};
 use crate::make::game::Game;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
-use crate::make::game::rules::ChangedRules;
 use crate::make::render::Renderer;
 use crate::pack::Pack;
 use crate::player::paint::PicturePainter;
@@ -55,7 +55,7 @@ pub(crate) struct Options {
     pub participant: Option<String>,
     pub coarse_pack: Option<PathBuf>,
     pub seed: Option<u32>,
-    pub changed_rules: ChangedRules,
+    pub changed_rules: ChangedGame,
 }
 
 /// `source` finds the game, given the first of the packs.
@@ -93,7 +93,7 @@ pub(crate) fn prepare(
         comparison.coarse = Some(comparison.add("Coarse".to_owned(), Pack::open(path)?)?);
     }
     comparison.warnings.iter().for_each(|change| progress.warning(change));
-    comparison.changed_rules = ChangedRules::Refuse;
+    comparison.changed_rules = ChangedGame::Refuse;
     let first_graph =
         named.iter().copied().find(|&arm| arm != Comparison::LIVE).unwrap_or(comparison.arms.len());
     if first_graph == comparison.arms.len() {
@@ -197,7 +197,7 @@ fn program_graphics(
 fn renderer(launch: Launch, start: &[f64]) -> Result<(RenderFn, Duration)> {
     let game = ProcessRenderer::start(
         Launch { copies: 1, timeout: launch.timeout.or(Some(RENDER_TIMEOUT)), ..launch },
-        ChangedRules::Refuse,
+        ChangedGame::Refuse,
     )?;
     let render = move |size, state: &[f64]| {
         let pictures = game.render(0, size, &[state]).map_err(anyhow::Error::from_boxed)?;

@@ -10,10 +10,10 @@ use super::run::Run;
 use crate::demo::slope::Slope;
 use crate::make::game::{Description, Error, Game};
 use crate::pack::{Outcome, Pack};
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::cue::Cue;
 use crate::playback::input::InputEvent;
 use crate::playback::input::Source;
-use crate::playback::script::Script;
 use crate::playback::session::Session;
 use crate::support::progress::{Interrupted, Progress, Unwatched};
 
@@ -216,7 +216,7 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
             [(Label::X, false), (Label::A, true), (Label::B, true), (Label::X, true)]
         {
             assert!(!blind_test.progress().can_answer() && blind_test.score().is_none());
-            let mut controls = Script::default();
+            let mut controls = ControlSequence::default();
             controls.push(RIGHT, 5);
             blind_test.segments.push(BlindSegment {
                 label,
@@ -244,7 +244,10 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
     let text = std::fs::read_to_string(&path).unwrap();
     assert!(text.contains(",\"'=HYPERLINK(\"\"x\"\"), Zoë\",practice,0.00,none,XABX,4,"), "{text}");
     let recording = folder.path().join(text.lines().last().unwrap().rsplit(',').next().unwrap());
-    assert_eq!(Script::read(&recording, &COMPARISON.description.controls).unwrap().ticks(), 5);
+    assert_eq!(
+        ControlSequence::read(&recording, &COMPARISON.description.controls).unwrap().ticks(),
+        5
+    );
 }
 
 /// Each stage, with the steps that were counted in it.

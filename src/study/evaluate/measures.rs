@@ -7,7 +7,7 @@ use super::dynamics::{Dynamics, Path, Point};
 use super::metric::Metric;
 use super::shown::Shown;
 use super::traces::Trace;
-use crate::make::agreement::Agreement;
+use crate::make::tabulate::agreement::Agreement;
 use crate::playback::IDLE;
 use crate::playback::input::{Input, Source};
 

@@ -16,12 +16,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use crate::make::agreement::{self, Agreement, Attempt};
-use crate::make::game::rules::ChangedRules;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::{Description, Game};
+use crate::make::tabulate::agreement;
+use crate::make::tabulate::agreement::{Agreement, Attempt};
 use crate::make::tabulate::simulator::Simulator;
 use crate::pack::{Outcome, Pack};
-use crate::playback::script::Script;
+use crate::playback::controls_file::ControlSequence;
 use crate::support::progress::Progress;
 use dynamics::{Dynamics, Path};
 use evaluation::Evaluation;
@@ -44,7 +45,7 @@ pub(crate) struct Options {
     pub seed: u64,
     /// The least difference in position that a player sees. None suits it to the game's unit.
     pub visible: Option<f64>,
-    pub changed_rules: ChangedRules,
+    pub changed_rules: ChangedGame,
 }
 
 pub(crate) fn evaluate(
@@ -139,8 +140,8 @@ fn attempts(game: &Simulator, traces: &[Path], options: &Options) -> Result<Vec<
     agreement::attempts(game, &runs, options.attempts, options.seed)
 }
 
-fn read_recording(file: &std::path::Path, game: &Description) -> Result<Script> {
-    let script = Script::read(file, &game.controls)?;
+fn read_recording(file: &std::path::Path, game: &Description) -> Result<ControlSequence> {
+    let script = ControlSequence::read(file, &game.controls)?;
     if !(1..=LONGEST_RECORDING).contains(&script.ticks()) {
         bail!(
             "{}: a trace has from 1 to {LONGEST_RECORDING} ticks, and this has {}",

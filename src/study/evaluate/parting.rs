@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::dynamics::{Dynamics, Path};
 use super::metric::Metric;
 use super::traces;
-use crate::make::agreement::{Agreement, Disagreement};
+use crate::make::tabulate::agreement::{Agreement, Disagreement};
 use crate::pack::Pack;
 
 /// An attempt that ends otherwise in a graph than in the game.

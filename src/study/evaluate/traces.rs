@@ -6,7 +6,7 @@ use super::dynamics::{Dynamics, Path};
 use super::metric::Metric;
 use crate::make::tabulate::index::Index;
 use crate::pack::Outcome;
-use crate::playback::script::Script;
+use crate::playback::controls_file::ControlSequence;
 use crate::support::progress::Progress;
 
 /// For a game that need never end.
@@ -18,7 +18,7 @@ const HOLDS: std::ops::RangeInclusive<usize> = 4..=24;
 const SECOND_CHANCES: usize = 40;
 const TAKEN_BACK: std::ops::RangeInclusive<usize> = 10..=90;
 
-pub(super) fn play(live: Dynamics, scripts: &[Script]) -> Result<Vec<Path>> {
+pub(super) fn play(live: Dynamics, scripts: &[ControlSequence]) -> Result<Vec<Path>> {
     let mut paths = vec![Path::from(live.start()?); scripts.len()];
     live.walk(&mut paths, |at, path| scripts[at].control_at(path.controls.len() as u64))?;
     Ok(paths)

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::driver::{Files, Target, fixture};
 use super::mutate::{self, NUMBERS, pick};
 use crate::pack::Pack;
-use crate::playback::script::Script;
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::start::prepare;
 use crate::support::progress::Unwatched;
 
@@ -32,7 +32,7 @@ fn fuzz() {
 fn check(case: &Path) -> &'static str {
     let Ok(pack) = Pack::open(case) else { return "bad name" };
     for control in 0..pack.controls().len() {
-        let mut script = Script::default();
+        let mut script = ControlSequence::default();
         script.push(control, 2);
         assert_reads_back(&script, &pack);
     }
@@ -43,10 +43,11 @@ fn check(case: &Path) -> &'static str {
     "read"
 }
 
-fn assert_reads_back(script: &Script, pack: &Pack) {
+fn assert_reads_back(script: &ControlSequence, pack: &Pack) {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     script.write(&mut file, pack).unwrap();
-    let again = Script::read(file.path(), pack.controls()).expect("what was written is refused");
+    let again =
+        ControlSequence::read(file.path(), pack.controls()).expect("what was written is refused");
     assert!(again.spans().eq(script.spans()), "other controls are read back");
     assert_eq!(again.start.unwrap_or(0), script.start.unwrap_or(0), "another start is read back");
 }

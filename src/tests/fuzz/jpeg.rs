@@ -8,9 +8,9 @@ use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use super::driver::{Files, Target, files_under};
 use super::mutate::{self, pick};
-use crate::playback::decode::{DecodePool, decode_baseline, decode_jpeg};
-use crate::playback::jpeg;
-use crate::playback::planes::Planes;
+use crate::codec::decode::{DecodePool, decode_baseline, decode_jpeg};
+use crate::codec::jpeg;
+use crate::codec::planes::Planes;
 use crate::support::panics::guarded;
 
 const FILE: &str = "frame.jpg";

@@ -10,15 +10,15 @@ use super::container::{self, Container, number};
 use super::driver::{Files, Target, fixture};
 use super::mutate::{self, pick};
 use super::{jpeg, tree};
-use crate::make::export::{export_folder, export_table};
+use crate::codec::decode::FrameDecoder;
+use crate::make::rules::route::shortest_win;
+use crate::make::table::export::{export_folder, export_table};
 use crate::pack::findings::Findings;
 use crate::pack::{Outcome, Pack, StoredFrame, Summary};
 use crate::playback::bindings;
-use crate::playback::decode::FrameDecoder;
+use crate::playback::controls_file::ControlSequence;
 use crate::playback::layout::Layout;
 use crate::playback::replay::{self, replay};
-use crate::playback::route::shortest_win;
-use crate::playback::script::Script;
 use crate::playback::session::Session;
 use crate::support::output::Outputs;
 use crate::support::progress::{Interrupted, Progress, Unwatched};
@@ -94,7 +94,7 @@ fn solve(pack: &Arc<Pack>) -> anyhow::Result<()> {
 /// Through the playback loop, with pictures and sound, for about a second.
 fn play(pack: &Arc<Pack>) -> anyhow::Result<()> {
     let mut random = Rng::with_seed(crc32fast::hash(pack.graph().fingerprint().as_bytes()).into());
-    let mut script = Script::default();
+    let mut script = ControlSequence::default();
     for _ in 0..(pack.frame_rate().per_second() as usize).min(12) {
         script.push(random.usize(..pack.controls().len()), 1);
     }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::driver::{Files, Target, fixture};
 use super::mutate::{self, NUMBERS, pick};
 use super::pack::assert_sound;
-use crate::make::import::{Options, import};
+use crate::make::table::import::{Options, import};
 use crate::support::progress::Unwatched;
 
 const FILE: &str = "states.csv";

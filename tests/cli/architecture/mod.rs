@@ -80,9 +80,8 @@ fn only_the_player_and_the_scene_know_devices_and_the_pure_parts_know_no_clock()
     const PURE: [&str; 4] =
         ["playback/", "player/screens/", "study/compare/", "demo/canyon/scene/"];
     /// These have threads of their own, or time a device.
-    const TIMED: [&str; 6] = [
+    const TIMED: [&str; 5] = [
         "playback/frames/",
-        "playback/decode.rs",
         "playback/mixer/remote.rs",
         "study/compare/compositor.rs",
         "study/compare/play.rs",

@@ -69,7 +69,7 @@ fn the_beauty_pass_is_found_among_layers_and_parts() {
 #[cfg(target_os = "linux")]
 #[test]
 fn every_command_takes_the_layer_that_is_named() {
-    let workspace = crate::render::workspace(1, "picture = open('a0.exr', 'rb').read()");
+    let workspace = crate::render::tiers::workspace(1, "picture = open('a0.exr', 'rb').read()");
     save(
         &workspace,
         vec![part(None, &[("V.Combined.", "RGB", ORANGE.0), ("V.Mist.", "RGB", BLUE.0)])],

@@ -13,7 +13,7 @@ mod sprites;
 
 use image::RgbImage;
 
-use crate::story::build;
+use crate::story::text_scenes::build;
 use crate::support::*;
 
 /// The picture of an image file, and what `import` said.

@@ -4,7 +4,7 @@ use image::codecs::ico::{IcoEncoder, IcoFrame};
 use image::{ExtendedColorType, Rgba, Rgba32FImage, RgbaImage};
 
 use super::*;
-use crate::pickups::lanes;
+use crate::rules::lanes;
 
 /// The first pictures of a run with this sprite in the middle, 90 pixels high.
 fn shown(workspace: &Workspace, sprite: &str) -> [RgbImage; 2] {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use image::RgbImage;
 
 use super::{centre, correlation, play_a_win, starter};
-use crate::farm::stored;
-use crate::patches::{assert_alike, pictures};
+use crate::render::farm::stored;
+use crate::render::patches::{assert_alike, pictures};
 use crate::support::*;
 
 fn run_script(workspace: &Workspace, arguments: &str) {

@@ -6,9 +6,9 @@ mod slurm;
 use image::RgbImage;
 use mutoscope::Pack;
 
-use crate::desktop::Desktop;
-use crate::farm::{local_frames, stored};
+use crate::render::farm::{local_frames, stored};
 use crate::support::*;
+use crate::window::desktop::Desktop;
 
 /// A file name that a shell, Slurm or Open Job Description would take for more than text.
 const HOSTILE: &str = "a b'c\"$HOME `x` %j {{Param.Job}};.py";
@@ -141,7 +141,7 @@ fn a_godot_project_is_tabulated_through_its_engine() {
 #[test]
 #[ignore = "needs openjd; tools/check-engines runs it"]
 fn an_open_job_description_bundle_is_accepted_and_completes() {
-    let workspace = crate::render::workspace(10, "");
+    let workspace = crate::render::tiers::workspace(10, "");
     let expected = local_frames(&workspace, 50);
     workspace.write(HOSTILE, workspace.read("painter.py"));
     let mut plan =

@@ -5,10 +5,10 @@ use std::net::TcpListener;
 use std::process::{Command, Stdio};
 
 use super::HOSTILE;
-use crate::desktop::Process;
-use crate::farm::{local_frames, stored};
-use crate::render::{assert_clean, drawn, misbehave, workspace};
+use crate::render::farm::{local_frames, stored};
+use crate::render::tiers::{assert_clean, drawn, misbehave, workspace};
 use crate::support::*;
+use crate::window::desktop::Process;
 
 struct Cluster {
     _daemons: Vec<Process>,

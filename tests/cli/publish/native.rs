@@ -53,7 +53,7 @@ fn a_native_folder_has_whole_packs_the_licences_and_a_player_without_the_tools()
 fn a_native_game_plays_from_any_folder_under_its_own_name() {
     let workspace = native_game();
     std::fs::remove_dir_all(workspace.path("game.muto")).unwrap();
-    let desktop = crate::desktop::Desktop::new(&workspace);
+    let desktop = crate::window::desktop::Desktop::new(&workspace);
     let _game = desktop.published(workspace.path("out/Down 2").to_str().unwrap(), "Down:.2");
     wait_for("a run to be saved", || {
         desktop.xdotool("key Return");

@@ -3,7 +3,7 @@
 //! Of its six chunks, 0 and 1 are merged, 2 is finished, 3 has one frame, and 4 and 5 are not begun.
 
 use super::frozen_text;
-use crate::farm::{move_job, stored};
+use crate::render::farm::{move_job, stored};
 use crate::support::*;
 
 const PLAN: &str = "render game.muto --tier full --size 32x18 --farm openjd --chunk 20 \

@@ -137,7 +137,7 @@ fn render_and_farm_keep_their_keys() {
 #[ignore = "needs Xvfb; tools/test runs it"]
 fn play_in_a_window_keeps_its_keys_and_the_columns_of_its_log() {
     let (workspace, mut keys) = (workspace_with("tabulated-1.muto"), Keys::default());
-    let desktop = crate::desktop::Desktop::new(&workspace);
+    let desktop = crate::window::desktop::Desktop::new(&workspace);
     workspace.write("run.txt", "none 20\n");
     for (command, options) in [
         ("play", "--controls run.txt --exit-at-end --log log.csv"),

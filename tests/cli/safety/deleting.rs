@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use super::{contents, strace, workspace};
-use crate::render::{drawn, misbehave};
+use crate::render::tiers::{drawn, misbehave};
 use crate::support::*;
 
 /// Runs a command that may write no file larger than this many blocks of 512 bytes.
@@ -107,7 +107,7 @@ fn every_other_command_leaves_a_users_files_in_the_folders_that_it_clears() {
 
 #[test]
 fn a_redo_that_is_cut_short_keeps_every_picture_and_a_plain_render_finishes_it() {
-    let workspace = crate::render::workspace(10, "");
+    let workspace = crate::render::tiers::workspace(10, "");
     let render = |options: &str| {
         format!("render game.muto --tier main --size 16x9 -j 1 {options} -- python3 painter.py")
     };
@@ -155,7 +155,7 @@ fn a_tier_is_dropped_even_if_not_one_byte_can_be_written() {
 
     workspace.run("tier derive game.muto --from small --tier main --size 16x9");
     assert_eq!(workspace.run("info game.muto --json").json()["tiers"][1]["width"], 16);
-    crate::render::assert_clean(&workspace);
+    crate::render::tiers::assert_clean(&workspace);
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod text;
 
 use serde_json::Value;
 
-use crate::render::misbehave;
+use crate::render::tiers::misbehave;
 use crate::support::*;
 
 /// Two tables of six states with pictures and a sound, a story, a renderer and a game.

@@ -5,7 +5,7 @@ use super::sprites::{HOVER, SIDE};
 use crate::demo::canyon::ground::ease;
 use crate::demo::canyon::level::Level;
 use crate::demo::canyon::pace::{RUN_OUT, Zone};
-use crate::demo::canyon::rules::TICK;
+use crate::demo::canyon::physics::TICK;
 use crate::demo::canyon::scene::{Camera, place};
 use crate::pack::rules::{Ranges, SpritePath};
 

@@ -10,7 +10,7 @@ use super::quality::{GRASS_RANGE, Quality};
 use super::visible::{REACH, SPLASH_REACH};
 use super::world::mesh::Vertex;
 use super::world::{SKYLIGHT, SUN, SUNLIGHT};
-use crate::demo::canyon::rules::{EVENT_SECONDS, RADIUS};
+use crate::demo::canyon::physics::{EVENT_SECONDS, RADIUS};
 use crate::demo::canyon::state::{GUST, SPLASH};
 
 macro_rules! shader {

@@ -14,7 +14,7 @@ use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
 use crate::demo::canyon::Canyon;
 use crate::demo::canyon::state::State;
-use crate::make::game::rules::ChangedRules;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::{Error, Game};
 use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
@@ -24,7 +24,7 @@ pub(crate) struct CanyonRenderer {
     gpu: Gpu,
     painter: Painter,
     cache: Mutex<Cache>,
-    changed_rules: ChangedRules,
+    changed_rules: ChangedGame,
 }
 
 /// What is kept from one batch to the next.
@@ -41,11 +41,11 @@ impl CanyonRenderer {
             check_adapter(&gpu.adapter)?;
             let painter = Painter::new(&gpu, canyon.clone(), Quality::FINE);
             gpu.check()?;
-            Ok(Self { gpu, painter, cache: Mutex::default(), changed_rules: ChangedRules::Refuse })
+            Ok(Self { gpu, painter, cache: Mutex::default(), changed_rules: ChangedGame::Refuse })
         })
     }
 
-    pub(crate) fn with_changed_rules(self, changed_rules: ChangedRules) -> Self {
+    pub(crate) fn with_changed_rules(self, changed_rules: ChangedGame) -> Self {
         Self { changed_rules, ..self }
     }
 

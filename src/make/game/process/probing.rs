@@ -8,7 +8,8 @@ use anyhow::Result;
 
 use super::child::{Child, Launch};
 use super::messages::{Request, Stepped};
-use crate::make::game::rules::{self, ChangedRules};
+use crate::make::game::change;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::{Description, Error, Game};
 use crate::pack::{Outcome, Pack, Probe, State};
 use crate::support::progress::Interrupted;
@@ -22,7 +23,7 @@ pub(super) fn check_rules(
     launch: &Launch,
     game: &Description,
     pack: &Pack,
-    changed_rules: ChangedRules,
+    changed_rules: ChangedGame,
 ) -> Result<Vec<String>> {
     let mut unchecked = None;
     let change = changed_rules.check_with(pack, game, |_| {
@@ -35,8 +36,8 @@ pub(super) fn check_rules(
             });
             return Ok(None);
         }
-        match rules::difference(pack, game, &OneCopy { child: Mutex::new(child), game }) {
-            Err(error) if changed_rules == ChangedRules::Allow => {
+        match change::difference(pack, game, &OneCopy { child: Mutex::new(child), game }) {
+            Err(error) if changed_rules == ChangedGame::Allow => {
                 Ok(Some(format!("a probe failed: {error:#}")))
             }
             found => found,

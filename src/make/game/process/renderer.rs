@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::messages::{Request, parse, read_description};
 use super::{ChildPool, Launch, probing};
-use crate::make::game::rules::ChangedRules;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::{Description, Error};
 use crate::make::render::{Picture, Renderer};
 use crate::pack::{Kind, Pack};
@@ -26,7 +26,7 @@ pub(crate) struct ProcessRenderer {
     game: Option<Description>,
     copies: ChildPool,
     launch: Launch,
-    changed_rules: ChangedRules,
+    changed_rules: ChangedGame,
     /// From its description, or for a renderer of any game from its reply to `prepare`.
     offers: OnceLock<Offers>,
 }
@@ -49,7 +49,7 @@ struct Done {
 }
 
 impl ProcessRenderer {
-    pub(crate) fn start(launch: Launch, changed_rules: ChangedRules) -> Result<Self> {
+    pub(crate) fn start(launch: Launch, changed_rules: ChangedGame) -> Result<Self> {
         let read = |reply: &str| {
             Ok((read_description(reply)?, parse::<Offers>(reply).unwrap_or_default()))
         };

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::Reach;
-use crate::make::order::{frames_in_play_order, keep_plates_together};
+use crate::codec::decode::FrameDecoder;
+use crate::make::tier::order::{frames_in_play_order, keep_plates_together};
 use crate::pack::write::TierWriter;
 use crate::pack::{FrameReader, Manifest, Pack, StoredFrame, Tier, limits};
-use crate::playback::decode::FrameDecoder;
 use crate::support::progress::Progress;
 
 /// Frames that each thread decodes before all are written, which bounds memory.

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::make::rules::route::Routes;
 use crate::pack::rules::Rules;
 use crate::pack::{Pack, State};
-use crate::playback::route::Routes;
 use crate::playback::rules::Rulebook;
 
 pub(in crate::make::publish) struct Reach {

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Job, JobLock, MERGED, WITHDRAWN, delete_try};
-use crate::make::nudge;
+use crate::make::tier::nudge;
 use crate::pack::write::{DetachedTier, TierLock, TierWriter};
 use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::conversion::{self, Notices};
 use super::cut::{Cut, Media};
 use super::probe::Stream;
-use crate::make::picture::{Change, Changes};
+use crate::make::media::picture::{Change, Changes};
 use crate::make::story::script::Clip;
 use crate::pack::FrameRate;
 use crate::pack::write::{DetachedTier, TierWriter};

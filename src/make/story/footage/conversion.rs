@@ -8,8 +8,9 @@ use image::imageops::FilterType;
 use rayon::prelude::*;
 
 use super::cut::{Cut, Media, fitted};
-use crate::make::encode::encode_compactly;
-use crate::make::picture::{self, Change, Tagged, animation};
+use crate::codec::encode::encode_compactly;
+use crate::make::media::picture;
+use crate::make::media::picture::{Change, Tagged, animation};
 use crate::pack::write::TierWriter;
 use crate::support::progress::Progress;
 

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 use super::rate::Pace;
-use crate::make::ffmpeg;
-use crate::make::picture::{Colours, Space, movie_profile};
+use crate::make::media::ffmpeg;
+use crate::make::media::picture::{Colours, Space, movie_profile};
 use crate::pack::{FrameRate, limits};
 
 /// Pictures that begin within this of their file only wait for a codec's delay, so they begin the clip.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::cut::Cut;
 use super::probe::{Stream, Video};
-use crate::make::ffmpeg::{MISSING, last_line};
+use crate::make::media::ffmpeg::{MISSING, last_line};
 use crate::pack::FrameRate;
 
 /// Sound past the out point, for the mixer to fade out with at a cut.

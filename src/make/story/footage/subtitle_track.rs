@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::probe::{Stream, Video};
-use crate::make::ffmpeg;
+use crate::make::media::ffmpeg;
 use crate::make::story::subtitles::Subtitles;
 use crate::pack::FrameRate;
 

@@ -11,8 +11,9 @@ use super::alpha::AlphaEvidence;
 use super::cut::{Cut, fitted};
 use super::frame_log::{self, FrameLog};
 use super::probe::{Stream, Video};
-use crate::make::ffmpeg::{self, MISSING};
-use crate::make::picture::{Colours, Tagged};
+use crate::make::media::ffmpeg;
+use crate::make::media::ffmpeg::MISSING;
+use crate::make::media::picture::{Colours, Tagged};
 
 /// A seek aims this long before a keyframe, since some containers seek only roughly.
 const RUN_UP: f64 = 1.5;

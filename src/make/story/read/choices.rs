@@ -6,8 +6,8 @@ use super::header;
 use super::reader::Reader;
 use crate::make::story::script::{Action, Choice, Queue, SECONDS};
 use crate::make::story::variables::{Condition, Effects, Misread};
-use crate::support::script::{Table, Value, one_of, shown_text};
 use crate::support::text::quoted;
+use crate::support::typed_toml::{Table, Value, one_of, shown_text};
 
 const ACTION_KEYS: &[&str] = &["goto", "call", "return"];
 const OTHER_KEYS: &[&str] =

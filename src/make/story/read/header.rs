@@ -5,8 +5,8 @@ use crate::make::story::script::StoryScript;
 use crate::make::story::variables::{Values, Variable, is_name};
 use crate::pack::{FrameRate, Manifest, check_control_name, limits};
 use crate::support::faults::Faults;
-use crate::support::script::{Table, Value, file};
 use crate::support::text::{parse_size, quoted};
+use crate::support::typed_toml::{Table, Value, file};
 
 const USUAL_CALL_DEPTH: i64 = 3;
 const DEEPEST_CALL: i64 = 16;

@@ -12,8 +12,8 @@ use anyhow::Result;
 use super::script::StoryScript;
 use crate::support::faults::Faults;
 use crate::support::progress::Progress;
-use crate::support::script::Source;
 use crate::support::text::quoted;
+use crate::support::typed_toml::Source;
 use reader::Reader;
 
 const TOP_KEYS: &[&str] = &[

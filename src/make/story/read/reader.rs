@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::make::story::script::{Queue, StoryScript};
 use crate::pack::limits;
 use crate::support::faults::Faults;
-use crate::support::script::{Table, Value, file};
+use crate::support::typed_toml::{Table, Value, file};
 
 pub(super) struct Reader<'a> {
     pub faults: &'a Faults,

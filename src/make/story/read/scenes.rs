@@ -6,8 +6,8 @@ use super::header;
 use super::reader::Reader;
 use crate::make::story::script::{Clip, Ending, Group, SECONDS, Scene, Scope, SubtitleSource};
 use crate::pack::{LoopGain, Outcome, limits};
-use crate::support::script::{Table, Value, file, one_of, shown_text};
 use crate::support::text::quoted;
+use crate::support::typed_toml::{Table, Value, file, one_of, shown_text};
 
 const SCOPE_KEYS: &[&str] = &["choices", "enter_sound", "exit_sound", "loops"];
 const ENDING_KEYS: &[&str] = &["next", "outcome", "loop", "return"];

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use crate::support::script::LONGEST_TEXT;
 use crate::support::text::{composed, trim};
+use crate::support::typed_toml::LONGEST_TEXT;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Cue {

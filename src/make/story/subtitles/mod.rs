@@ -16,8 +16,8 @@ use indexmap::IndexSet;
 
 use crate::pack::FrameRate;
 use crate::support::progress::Progress;
-use crate::support::script::{LONGEST_TEXT, read_typed};
 use crate::support::text::trim;
+use crate::support::typed_toml::{LONGEST_TEXT, read_typed};
 use cue::Cue;
 
 /// The player has room for this many lines at once.

@@ -4,7 +4,7 @@
 //! in both position and speed. So the lattice compares their forecasts too.
 
 use crate::make::game::{Description, Kind};
-use crate::make::linear::eliminate;
+use crate::support::linear::eliminate;
 
 /// In ticks.
 pub(super) const AHEAD: usize = 12;

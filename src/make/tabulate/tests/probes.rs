@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::*;
-use crate::make::game::rules::ChangedRules;
+use crate::make::game::change::ChangedGame;
 use crate::make::game::testing::Rescaled;
 
 /// A long run past a small rock, a patch of mud and a wall. Each constant matters in few states.
@@ -34,7 +34,7 @@ fn a_constant_that_matters_in_one_place_is_caught_in_any_unit() {
     for (algorithm, unit) in [(Sections, 1.0), (Sections, 1e-9), (BfsPlus, 1e9)] {
         let check = |pack: &Pack, constants| {
             let checked =
-                ChangedRules::Refuse.check(pack, &Rescaled::new(&Course(constants), || unit));
+                ChangedGame::Refuse.check(pack, &Rescaled::new(&Course(constants), || unit));
             checked.map_err(|error| error.to_string())
         };
         let (pack, _folder) =
@@ -84,7 +84,7 @@ fn last_bits_and_an_engines_noise_are_no_change() {
     {
         let (pack, _folder) = packed(&game, &Options::new(2000));
         let check = |blur: &mut (dyn FnMut(f64) -> f64 + Send)| {
-            ChangedRules::Allow.check(&pack, &Blurred(&game, Mutex::new(blur))).unwrap()
+            ChangedGame::Allow.check(&pack, &Blurred(&game, Mutex::new(blur))).unwrap()
         };
         assert_eq!(check(&mut |value| value * (1.0 + 1e-15)), None);
         assert_eq!(check(&mut |value| value + 2e-6 * unit * random.f64()), None);

@@ -11,10 +11,10 @@ pub(crate) use report::Report;
 use samples::{Pass, Sample, Visit};
 
 use super::process;
+use crate::codec::baseline;
+use crate::codec::decode::{DecodePool, FrameDecoder};
+use crate::codec::decoded::DecodedFrame;
 use crate::pack::{FrameReader, Pack, State, StoredFrame};
-use crate::playback::baseline;
-use crate::playback::decode::{DecodePool, FrameDecoder};
-use crate::playback::decoded::DecodedFrame;
 use crate::playback::frames::successors;
 use crate::support::progress::Progress;
 

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 pub(super) use commands::{ARRAYS, SCRIPT};
 
 use super::{Engine, Job, JobLock, SlurmSettings, numbered};
-use crate::make::sequence::as_ranges;
+use crate::make::media::sequence::as_ranges;
 use crate::support::atomic::write_file;
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::{counted, one_line};

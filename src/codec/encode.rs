@@ -1,0 +1,36 @@
+//! Encodes pixels as baseline JPEG. A large picture gets restart markers, so that threads can share its decoding.
+
+use anyhow::Result;
+use image::RgbImage;
+use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
+
+use crate::codec::baseline;
+
+/// Baseline, with full-resolution colour, or with none if the picture has none.
+pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
+    let jpeg = if is_grey(image) {
+        let grey: Vec<u8> = image.pixels().map(|pixel| pixel[0]).collect();
+        encoder(&grey, image.dimensions(), PixelFormat::Grayscale).quality(quality).encode()
+    } else {
+        encoder(image, image.dimensions(), PixelFormat::Rgb)
+            .quality(quality)
+            .subsampling(Subsampling::S444)
+            .encode()
+    };
+    Ok(jpeg?)
+}
+
+/// Baseline, with colour at half size, which is smaller and decodes sooner.
+pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
+    let encoder = encoder(image, image.dimensions(), PixelFormat::Rgb);
+    Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)
+}
+
+pub(crate) fn is_grey(image: &RgbImage) -> bool {
+    image.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
+}
+
+fn encoder(pixels: &[u8], (width, height): (u32, u32), format: PixelFormat) -> Encoder<'_> {
+    let encoder = Encoder::new(pixels, width as usize, height as usize, format);
+    if baseline::deserves_strips([width, height]) { encoder.restart_rows(1) } else { encoder }
+}

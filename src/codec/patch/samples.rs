@@ -1,0 +1,145 @@
+//! A picture as Y, Cb and Cr planes, with the quantisation that it would have as a whole frame.
+
+use anyhow::Result;
+use image::RgbImage;
+use libjpeg_turbo_rs::encode::color::rgb_to_ycbcr_row;
+
+use super::coding::{Table, encode_planes, tables_in, tables_of};
+use crate::codec::decode::decode_jpeg;
+use crate::codec::planes::{Plane, Planes};
+use crate::codec::rect::PixelRect;
+use crate::make::media::picture::{FAITHFUL_QUALITY, Original};
+
+#[derive(Clone)]
+pub(crate) struct Samples {
+    /// Fit to be a plate, and padded to whole blocks.
+    pub planes: Planes,
+    pub(super) tables: [Table; 3],
+    /// Whether they were decoded from a JPEG with those tables.
+    pub(super) is_quantised: bool,
+    /// Whether finer tables are to be used if those lose too much.
+    pub(super) is_faithful: bool,
+}
+
+impl Samples {
+    /// It must not be a patch.
+    pub(crate) fn of(original: &Original) -> Result<Self> {
+        let stored = match original {
+            Original::Faithful(image) => {
+                return Ok(Self { is_faithful: true, ..Self::of_rgb(image, 1, FAITHFUL_QUALITY) });
+            }
+            Original::Compact(image, quality) => return Ok(Self::of_rgb(image, 2, *quality)),
+            Original::Stored(stored) => stored,
+        };
+        let mut planes = Planes::default();
+        decode_jpeg(&stored.bytes, None, &mut planes)?;
+        let is_quantised = tables_in(&stored.bytes).is_some();
+        Ok(Self { is_quantised, ..Self::of_decoded(planes, &stored.bytes) })
+    }
+
+    pub(super) fn of_decoded(mut planes: Planes, jpeg: &[u8]) -> Self {
+        let Some(tables) = tables_in(jpeg) else {
+            return Self::of_rgb(&planes.to_rgb(), 1, FAITHFUL_QUALITY);
+        };
+        let size = [planes.width, planes.height];
+        planes.planes.resize_with(3, || blank_plane(size, 2));
+        Self { planes, tables, is_quantised: false, is_faithful: false }
+    }
+
+    /// A chroma sample covers `step` pixels each way.
+    fn of_rgb(image: &RgbImage, step: usize, quality: u8) -> Self {
+        let size @ [width, height] = [image.width() as usize, image.height() as usize];
+        let mut planes = [1, step, step].map(|step| blank_plane(size, step));
+        let padded = planes[1].stride * step;
+        let mut rows = [(); 3].map(|()| vec![0; padded]);
+        let mut sums = [(); 2].map(|()| vec![0_u16; planes[1].stride]);
+        for y in 0..planes[1].samples.len() / planes[1].stride * step {
+            let [luma, blue, red] = &mut rows;
+            let pixels = &image.as_raw()[y.min(height - 1) * 3 * width..][..3 * width];
+            rgb_to_ycbcr_row(pixels, luma, blue, red, width);
+            for row in &mut rows {
+                let last = row[width - 1];
+                row[width..].fill(last);
+            }
+            let stride = planes[0].stride;
+            if let Some(row) = planes[0].samples.get_mut(y * stride..(y + 1) * stride) {
+                row.copy_from_slice(&rows[0][..stride]);
+            }
+            for ((plane, row), sums) in planes[1..].iter_mut().zip(&rows[1..]).zip(&mut sums) {
+                let out = &mut plane.samples[y / step * plane.stride..][..plane.stride];
+                match step {
+                    1 => out.copy_from_slice(row),
+                    _ => halve(row, y % 2 == 1, sums, out),
+                }
+            }
+        }
+        let planes = Planes { width, height, planes: planes.into() };
+        Self { planes, tables: tables_of(quality), is_quantised: false, is_faithful: false }
+    }
+
+    pub(crate) fn has_shape_of(&self, other: &Self) -> bool {
+        self.planes.size() == other.planes.size() && self.planes.has_sampling_of(&other.planes)
+    }
+
+    /// A copy with a rectangle taken from `part`, which is that rectangle or else a whole picture.
+    /// None if its colour is sampled otherwise.
+    pub(crate) fn with_part(&self, part: &Self, rect: PixelRect) -> Option<Self> {
+        part.planes.has_sampling_of(&self.planes).then(|| {
+            let corner = rect.start().map(|pixels| pixels as usize);
+            let mut planes = self.planes.clone();
+            match part.planes.size() == rect.size() {
+                true => planes.paste(&part.planes, corner),
+                false => planes.paste(&cropped(&part.planes, rect), corner),
+            }
+            Self { planes, ..*part }
+        })
+    }
+
+    /// As a whole frame.
+    pub(crate) fn to_jpeg(&self) -> Result<Vec<u8>> {
+        encode_planes(&self.planes, &self.tables)
+    }
+
+    /// The mean squared error of another picture's luma, which has the same size.
+    pub(crate) fn luma_error(&self, other: &Planes) -> f64 {
+        let (ours, theirs) = (&self.planes.planes[0], &other.planes[0]);
+        let square = |(a, b): (&u8, &u8)| u32::from(a.abs_diff(*b)).pow(2);
+        let row = |y| f64::from(ours.row(y).iter().zip(theirs.row(y)).map(square).sum::<u32>());
+        (0..ours.height).map(row).sum::<f64>() / (ours.width * ours.height) as f64
+    }
+}
+
+fn blank_plane(size: [usize; 2], step: usize) -> Plane {
+    let [width, height] = size.map(|side| side.div_ceil(step));
+    let [stride, rows] = [width, height].map(|side| side.next_multiple_of(8));
+    Plane { width, height, stride, step: [step as f32; 2], samples: vec![128; stride * rows] }
+}
+
+/// Averages four pixels into each sample, over two calls.
+fn halve(row: &[u8], is_second: bool, sums: &mut [u16], out: &mut [u8]) {
+    let pairs = row.as_chunks().0.iter().map(|&[left, right]| u16::from(left) + u16::from(right));
+    if !is_second {
+        return sums.iter_mut().zip(pairs).for_each(|(sum, pair)| *sum = pair);
+    }
+    for (x, ((sample, sum), pair)) in out.iter_mut().zip(&*sums).zip(pairs).enumerate() {
+        // Up and down by turns, as libjpeg does.
+        *sample = ((sum + pair + 1 + x as u16 % 2) / 4) as u8;
+    }
+}
+
+fn cropped(planes: &Planes, rect: PixelRect) -> Planes {
+    let [width, height] = rect.size().map(|side| side as usize);
+    let crop = |plane: &Plane| {
+        let [left, top] = plane.sample_at(rect.start().map(|pixels| pixels as usize));
+        let [width, height] = plane.sample_at([width - 1, height - 1]).map(|last| last + 1);
+        let samples = (top..top + height).flat_map(|y| &plane.row(y)[left..][..width]);
+        Plane {
+            width,
+            height,
+            stride: width,
+            step: plane.step,
+            samples: samples.copied().collect(),
+        }
+    };
+    Planes { width, height, planes: planes.planes.iter().map(crop).collect() }
+}

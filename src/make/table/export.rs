@@ -1,0 +1,308 @@
+//! Writes a pack's state table as CSV, alone or with the files that it names.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::{Settings, Suspect, header};
+use crate::codec::decode::FrameDecoder;
+use crate::codec::patch::whole_jpeg;
+use crate::pack::{FrameRate, FrameReader, Kind, Manifest, Pack, State};
+use crate::support::output::Outputs;
+use crate::support::progress::Progress;
+use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet, trim};
+
+/// Which files the table names.
+#[derive(Clone, Copy, PartialEq)]
+enum Paths {
+    /// Those that the pack was imported from.
+    Original,
+    /// Those that `export_folder` writes.
+    Exported,
+}
+
+/// A notice for each thing that bears on play and that the table does not hold.
+pub(crate) fn losses(pack: &Pack, has_settings: bool) -> Vec<String> {
+    let (manifest, mut notices) = (pack.manifest(), Vec::new());
+    let is_usual = manifest.fps == FrameRate::DEFAULT
+        && manifest.latch_ms == Manifest::USUAL_LATCH_MS
+        && !manifest.pixelated;
+    if !has_settings && !is_usual {
+        let settings = Vec::from_iter(Settings::of(manifest).headings()).join(", ");
+        notices.push(format!(
+            "a printed table leaves out {settings}; to import it, export it with -o"
+        ));
+    }
+    let set = [("[keys]", !manifest.keys.is_empty()), ("[labels]", !manifest.labels.is_empty())];
+    let set = Vec::from_iter(set.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)));
+    if !set.is_empty() {
+        let (keys, path) = (set.join(" or "), pack.manifest_path());
+        notices.push(format!(
+            "a table has no {keys}; after importing it, copy that from {}",
+            path.display()
+        ));
+    }
+    notices.extend(manifest.rules.then(|| {
+        "a table has no tallies or pickups; after importing it, run `mutoscope rules`".to_owned()
+    }));
+    let jumps = pack.graph().about().variables.iter().any(|v| v.kind != Kind::Continuous);
+    notices.extend((manifest.rules && jumps).then(|| {
+        "a table's variables are all continuous, so a short step of a discrete one will take the pickups on its way".to_owned()
+    }));
+    notices.extend(pack.graph().has_overlays().then(|| {
+        "a table has no subtitles, captions, endings or places to tap; only a story does".to_owned()
+    }));
+    let is_unwritable = |name: &&str| trim(name) != *name || name.contains(['\r', '\0']);
+    notices.extend(pack.variables().filter(is_unwritable).map(|name| {
+        format!("a table cannot spell the variable {}; rename it in the game", quoted(name))
+    }));
+    notices
+}
+
+/// Writes the states alone.
+pub(crate) fn export_table(pack: &Pack, out: impl Write) -> Result<()> {
+    write_table(pack, Paths::Original, Settings::default(), out)
+}
+
+/// Writes the states and the settings, which import as the same game beside the original files.
+pub(crate) fn export_game(pack: &Pack, out: impl Write) -> Result<()> {
+    write_table(pack, Paths::Original, Settings::of(pack.manifest()), out)
+}
+
+/// Writes `states.csv`, frames and sounds, which import as the same game with no original at hand.
+pub(crate) fn export_folder(
+    pack: Pack,
+    folder: &Path,
+    outputs: &mut Outputs,
+    progress: &dyn Progress,
+) -> Result<()> {
+    pack.check_index_and_sounds()?;
+    outputs.folder(folder)?;
+    let (table, mut written) = (outputs.file(&folder.join("states.csv"))?, BTreeSet::new());
+    let pack = Arc::new(pack).repeat_if_tier_dropped(|pack| {
+        write_media(pack, folder, outputs, &mut written, progress).map(|()| Arc::clone(pack))
+    })?;
+    // The table comes last, so a new folder that has one is whole.
+    table.write_with(|out| write_table(&pack, Paths::Exported, Settings::of(pack.manifest()), out))
+}
+
+/// `written` has the frames of an earlier try, of which the pack may have lost some.
+fn write_media(
+    pack: &Pack,
+    folder: &Path,
+    outputs: &Outputs,
+    written: &mut BTreeSet<u32>,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let (about, mut reader) = (pack.graph().about(), FrameReader::default());
+    progress.stage("Writing frames and sounds", Some(u64::from(about.frames + about.sounds)));
+    let (mut frames, mut decoder) = (Vec::from_iter(0..about.frames), FrameDecoder::default());
+    // So that each plate is decoded once.
+    frames.sort_by_cached_key(|&frame| pack.plate_of(frame));
+    for frame in frames {
+        let path = folder.join(frame_file(frame));
+        if let Some(stored) = reader.read(pack, frame)? {
+            let jpeg = whole_jpeg(stored, &mut decoder)
+                .with_context(|| format!("{}: frame {frame}", pack.path().display()))?;
+            outputs.write_in_folder(&path, &jpeg)?;
+            written.insert(frame);
+        } else if written.remove(&frame) {
+            let _ = std::fs::remove_file(path);
+        }
+        progress.advance(1)?;
+    }
+    let loops = loop_names(pack, Paths::Exported);
+    for sound in 0..about.sounds {
+        let name = match about.loops.iter().position(|&looped| looped == sound) {
+            Some(at) => format!("{}.wav", loops[at]),
+            None => sound_name(pack, Paths::Exported, sound),
+        };
+        outputs.write_in_folder(&folder.join(name), pack.sound(sound)?.bytes())?;
+        progress.advance(1)?;
+    }
+    Ok(())
+}
+
+fn write_table(pack: &Pack, paths: Paths, settings: Settings, out: impl Write) -> Result<()> {
+    let (graph, about) = (pack.graph(), pack.graph().about());
+    let (mut has_sound, mut has_track) = (false, false);
+    for state in pack.states() {
+        let cues = graph.cues(state)?;
+        has_sound |= !cues.shots.is_empty();
+        has_track |= cues.track.is_some();
+    }
+    let mut headings = vec![header::STATE.to_owned(), header::FRAME.to_owned()];
+    headings.extend(pack.controls().iter().map(|name| format!("{}{name}", header::CONTROL_PREFIX)));
+    headings.push(header::OUTCOME.to_owned());
+    headings.extend(has_sound.then(|| header::SOUND.to_owned()));
+    let loops = loop_names(pack, paths);
+    headings.extend(loops.iter().map(|name| format!("{}{name}", header::LOOP_PREFIX)));
+    headings.extend(has_track.then(|| header::TRACK.to_owned()));
+    for (at, name) in pack.variables().enumerate() {
+        let cell = |state| Ok(number(graph.value(state, at)?));
+        headings.push(heading_of(pack, name, &headings, cell)?);
+    }
+    for (at, name) in about.notes.iter().enumerate() {
+        let cell = |state| Ok(graph.note(state, at)?.to_owned());
+        headings.push(heading_of(pack, name, &headings, cell)?);
+    }
+    let keeps_spelling = headings.iter().any(|heading| header::clean(heading) != *heading);
+    headings.extend(keeps_spelling.then(|| header::KEEP_SPELLING.to_owned()));
+    headings.extend(settings.headings());
+
+    let mut table = csv::Writer::from_writer(out);
+    let mut write = |cells: &[String]| {
+        // Each cell may gain a separator, an apostrophe and two quotes, and each quote is doubled.
+        let length = |cell: &String| cell.len() + cell.matches('"').count() + 4;
+        if cells.iter().map(length).sum::<usize>() > MAX_LINE_BYTES {
+            let (path, state) = (pack.path().display(), quoted(&cells[0]));
+            bail!("{path}: the row {state} would pass the limit of 1 MiB for a line of a table");
+        }
+        let guarded = cells.iter().map(|cell| spreadsheet::guard(cell).into_owned());
+        Ok(table.write_record(guarded).map_err(io_error)?)
+    };
+    write(&headings)?;
+    for state in pack.states() {
+        let mut cells = row(pack, paths, state, has_sound, has_track)?;
+        cells.resize(headings.len(), String::new());
+        write(&cells)?;
+    }
+    Ok(table.flush()?)
+}
+
+/// The heading of a variable or a note, declared as such if `import` might take it for a mistyped one.
+fn heading_of(
+    pack: &Pack,
+    name: &str,
+    earlier: &[String],
+    cell: impl Fn(State) -> Result<String>,
+) -> Result<String> {
+    let has_column = |known: &str| earlier.iter().any(|heading| heading == known);
+    if let Some(mut suspect) = Suspect::new(&header::clean(name), has_column) {
+        for state in pack.states() {
+            suspect.see(&cell(state)?);
+        }
+        let is_state =
+            |cell: &str| pack.states().any(|state| pack.name(state).is_ok_and(|name| name == cell));
+        let is_sound = |name: &str| {
+            let mut files = pack.manifest().sounds.iter().map(|sound| Path::new(&sound.name));
+            files.any(|file| file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(name)))
+        };
+        if suspect.meant(is_state, is_sound).is_some() {
+            return Ok(format!("{}{name}", header::VARIABLE_PREFIX));
+        }
+    }
+    Ok(header::of_variable(name))
+}
+
+fn row(
+    pack: &Pack,
+    paths: Paths,
+    state: State,
+    has_sound: bool,
+    has_track: bool,
+) -> Result<Vec<String>> {
+    let (graph, about) = (pack.graph(), pack.graph().about());
+    let frame = match paths {
+        Paths::Original => graph.source(state)?.to_owned(),
+        Paths::Exported if pack.has_picture(state)? => frame_file(graph.frame(state)?),
+        Paths::Exported => String::new(),
+    };
+    let mut cells = vec![graph.name(state)?.into_owned(), frame];
+    let outcome = graph.outcome(state)?;
+    let targets: Vec<State> = (0..graph.control_count())
+        .map(|control| graph.edge(state, control))
+        .collect::<Result<_, _>>()?;
+    let leads_nowhere = outcome.is_some() && targets.iter().all(|&target| target == state);
+    for target in targets {
+        cells.push(if leads_nowhere { String::new() } else { graph.name(target)?.into_owned() });
+    }
+    cells.push(outcome.map(|outcome| outcome.to_string()).unwrap_or_default());
+    let cues = graph.cues(state)?;
+    if has_sound {
+        cells.push(
+            cues.shots
+                .iter()
+                .map(|&sound| sound_name(pack, paths, sound))
+                .collect::<Vec<_>>()
+                .join("|"),
+        );
+    }
+    for &sound in &about.loops {
+        cells.push(
+            cues.gains
+                .iter()
+                .find(|gain| gain.sound == sound)
+                .map(|gain| gain.gain.to_string())
+                .unwrap_or_default(),
+        );
+    }
+    if has_track {
+        let cell = cues.track.map(|track| {
+            format!("{}@{}", sound_name(pack, paths, track.sound), number(track.seconds))
+        });
+        cells.push(cell.unwrap_or_default());
+    }
+    cells.extend(graph.values(state)?.iter().map(|&value| number(value)));
+    for column in 0..about.notes.len() {
+        cells.push(graph.note(state, column)?.to_owned());
+    }
+    Ok(cells)
+}
+
+/// The shortest text that reads back as the same float.
+fn number(value: f64) -> String {
+    match format!("{value:?}") {
+        _ if value.is_nan() => String::new(),
+        text => text.strip_suffix(".0").unwrap_or(&text).to_owned(),
+    }
+}
+
+fn frame_file(frame: u32) -> String {
+    format!("frames/{frame:06}.jpg")
+}
+
+fn sound_name(pack: &Pack, paths: Paths, sound: u32) -> String {
+    match paths {
+        Paths::Original => pack.manifest().sounds[sound as usize].name.clone(),
+        Paths::Exported => format!("sounds/{sound:04}.wav"),
+    }
+}
+
+/// A loop's heading names its file. In an exported folder it keeps its name if that is of a file
+/// that any system can have there, and that nothing else has.
+fn loop_names(pack: &Pack, paths: Paths) -> Vec<String> {
+    let is_plain = |part: &str| {
+        let stem = part.split('.').next().unwrap_or(part).to_lowercase();
+        let device = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_device = ["con", "prn", "aux", "nul"].contains(&&*stem)
+            || (stem.len() == 4 && ["com", "lpt"].contains(&device));
+        !part.is_empty()
+            && !is_device
+            && !part.ends_with(['.', ' '])
+            && !part.starts_with(' ')
+            && part.len() <= 200
+            && !part.contains(|c: char| c.is_control() || r#"\:*?"<>|"#.contains(c))
+    };
+    let mut seen = HashSet::new();
+    let name = |&sound: &u32| {
+        let name = sound_name(pack, Paths::Original, sound);
+        let lower = name.to_lowercase();
+        let is_numbered =
+            lower.strip_prefix("sounds/").is_some_and(|rest| rest.parse::<u32>().is_ok());
+        let is_fit = name.split('/').all(is_plain) && !is_numbered && seen.insert(lower);
+        if is_fit || paths == Paths::Original { name } else { format!("sounds/{sound:04}") }
+    };
+    pack.graph().about().loops.iter().map(name).collect()
+}
+
+/// Unlike the crate's own conversion it keeps the kind, by which a closed pipe is known.
+pub(crate) fn io_error(error: csv::Error) -> std::io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => std::io::Error::other(format!("{other:?}")),
+    }
+}

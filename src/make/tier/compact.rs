@@ -1,0 +1,235 @@
+//! Copies each tier's frames into new shards, in the order of play, and deletes everything else.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+use indicatif::DecimalBytes;
+
+use super::listing::{named_tier, room};
+use super::order::{frames_in_play_order, keep_plates_together};
+use crate::make::media::sequence::as_ranges;
+use crate::pack::write::{Commit, Staging, TierLock, TierWriter};
+use crate::pack::{FrameReader, Pack, limits, unlisted_tiers};
+use crate::support::progress::Progress;
+
+/// A segment takes these bytes for each frame, and the disk rounds it and the manifest up to blocks.
+const INDEX_BYTES_PER_FRAME: u64 = 24;
+const INDEX_BYTES_PER_PATCH: u64 = 12;
+const SPARE_BYTES: u64 = 16 << 10;
+
+struct Compaction<'a> {
+    path: &'a Path,
+    /// Every frame number, in the order of play.
+    order: Vec<u32>,
+    /// The bytes that may be written to the pack's disk now.
+    room: &'a dyn Fn(&Pack) -> u64,
+    progress: &'a dyn Progress,
+}
+
+pub(crate) fn compact(pack: Pack, progress: &dyn Progress) -> Result<()> {
+    Staging::clear_leftovers(pack.path());
+    compact_within(pack, &|pack| room(pack).1, progress)
+}
+
+fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progress) -> Result<()> {
+    pack.check_graph()?;
+    let (path, mut unlisted) = (pack.path().to_owned(), Vec::new());
+    for (name, may_hold_frames) in unlisted_tiers(&path, pack.manifest())? {
+        match may_hold_frames {
+            true => progress.warning(&format!(
+                "{}: the manifest does not list tier {name}, so its folder is left as it is; `mutoscope tier drop` deletes it",
+                path.display()
+            )),
+            false => unlisted.push(name),
+        }
+    }
+    let names = pack.tiers().iter().map(|tier| tier.listing.name.clone()).chain(unlisted);
+    let locks: Vec<_> = names.map(|name| TierLock::sole(&pack, &name)).collect::<Result<_, _>>()?;
+    let compaction =
+        Compaction { path: &path, order: frames_in_play_order(&pack)?, room, progress };
+    // Windows cannot delete a file that is mapped.
+    drop(pack);
+    // What needs no room goes first, in every tier, since it may make room for the rest.
+    let mut listed = Vec::new();
+    for lock in locks {
+        listed.extend(compaction.sweep(lock)?);
+    }
+    // One tier that does not fit should not keep the others from being compacted.
+    let mut waiting = Vec::new();
+    // All stay locked to the end, since a render into one tier may withdraw frames from another.
+    for lock in &listed {
+        waiting.extend(compaction.rewrite(lock)?.map(|_| lock));
+    }
+    for lock in waiting {
+        if let Some(needed) = compaction.rewrite(lock)? {
+            bail!(
+                "{}: tier {} needs about {} free for a copy of the frames that stay, before the others can be deleted; make room, or drop a tier",
+                path.display(),
+                lock.tier(),
+                DecimalBytes(needed + needed / 9)
+            );
+        }
+    }
+    Ok(())
+}
+
+impl Compaction<'_> {
+    /// Deletes what no frame needs. Gives the lock back if the tier is still there.
+    fn sweep(&self, lock: TierLock) -> Result<Option<TierLock>> {
+        // Opened under the lock, so that no frame can have come since.
+        let (pack, name) = (Pack::open(self.path)?, lock.tier());
+        let Some(tier) = pack.tier(name) else {
+            Commit::begin(lock)?.drop_tier()?;
+            return Ok(None);
+        };
+        tier.check_index()?;
+        if tier.has_unknown_codec() {
+            let path = self.path.display();
+            bail!("{path}: tier {name} has frames in a later release's codec; update Mutoscope");
+        }
+        // Earlier releases take a listed shard that is gone for damage, so it goes early only if it must.
+        let shards = tier.shard_use();
+        let is_tight =
+            shards.values().map(|[shown, _]| shown).sum::<u64>() > self.room_for_frames(&pack);
+        let unused = shards.into_iter().filter(|(_, [shown, _])| is_tight && *shown == 0);
+        Commit::begin(lock.clone())?.sweep(&unused.map(|(shard, _)| shard).collect())?;
+        Ok(Some(lock))
+    }
+
+    /// Copies the whole tier if it fits, and otherwise the shards that have waste, as many at a time as
+    /// fit. If even one does not, it gives the bytes that it would need.
+    fn rewrite(&self, lock: &TierLock) -> Result<Option<u64>> {
+        loop {
+            let pack = Pack::open(self.path)?;
+            let (shards, room) =
+                (named_tier(&pack, lock.tier())?.shard_use(), self.room_for_frames(&pack));
+            if room > shards.values().map(|[shown, _]| shown).sum() {
+                return self.copy(pack, lock, &shards.into_keys().collect()).map(|()| None);
+            }
+            let wasteful = shards.into_iter().filter(|(_, [shown, all])| shown < all);
+            let mut wasteful = Vec::from_iter(wasteful.map(|(shard, [shown, _])| (shown, shard)));
+            wasteful.sort_unstable();
+            let Some(&(least, _)) = wasteful.first() else {
+                self.progress.notice(&format!(
+                    "tier {} has no replaced frames, and there is no room to lay it out in the order of play",
+                    lock.tier()
+                ));
+                return Ok(None);
+            };
+            let fitting = wasteful.iter().scan(0, |sum, &(shown, shard)| {
+                *sum += shown;
+                (*sum < room).then_some(shard)
+            });
+            match HashSet::from_iter(fitting) {
+                chosen if chosen.is_empty() => return Ok(Some(least + index_bytes(&pack))),
+                chosen => self.copy(pack, lock, &chosen)?,
+            }
+        }
+    }
+
+    fn room_for_frames(&self, pack: &Pack) -> u64 {
+        (self.room)(pack).saturating_sub(index_bytes(pack))
+    }
+
+    fn copy(&self, pack: Pack, lock: &TierLock, shards: &HashSet<u32>) -> Result<()> {
+        let (name, tier) = (lock.tier(), named_tier(&pack, lock.tier())?);
+        let is_chosen = |&frame: &u32| tier.shard_of(frame).is_some_and(|at| shards.contains(&at));
+        let mut frames = Vec::from_iter(self.order.iter().copied().filter(is_chosen));
+        keep_plates_together(&mut frames, tier);
+        self.progress.stage(&format!("Compacting tier {name}"), Some(frames.len() as u64));
+        let mut writer = TierWriter::extending(&pack, lock, tier.size())?;
+        let mut reader = FrameReader::default();
+        for frame in frames {
+            let advice = |cause| {
+                let plate = tier.plate_of(frame);
+                let is_affected = |&other: &u32| {
+                    other == frame || (plate.is_some() && tier.plate_of(other) == plate)
+                };
+                let frames = Vec::from_iter(
+                    (0..pack.graph().about().frames).filter(is_affected).map(u64::from),
+                );
+                anyhow!(
+                    "{cause}; replace it with `render --tier {name} --frames {} --redo`, and compact again",
+                    as_ranges(&frames)
+                )
+            };
+            if let Some(stored) = reader.read_from(&pack, name, frame).map_err(advice)? {
+                writer.store(frame, stored)?;
+            }
+            self.progress.advance(1)?;
+        }
+        drop(reader);
+        Ok(writer.finish_compaction(pack, |shard| !shards.contains(&shard))?)
+    }
+}
+
+fn index_bytes(pack: &Pack) -> u64 {
+    let has_patches = pack.manifest().format >= limits::PATCHES_VERSION;
+    let each = INDEX_BYTES_PER_FRAME + if has_patches { INDEX_BYTES_PER_PATCH } else { 0 };
+    each * u64::from(pack.graph().about().frames) + SPARE_BYTES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pack::State;
+    use crate::pack::testing::TestPack;
+    use crate::pack::verify::verify;
+    use crate::support::progress::Unwatched;
+
+    const FRAMES: u32 = 40;
+    const FRAME_BYTES: u64 = 10_000;
+
+    /// Ten shards of four frames, and then a new picture for each of `redone`.
+    fn pack_with(redone: &[u32]) -> TestPack {
+        let pack = TestPack::new(&Vec::from_iter((0..FRAMES).map(|state| [state; 3])), &[]);
+        let lock = TierLock::shared(&pack, "main").unwrap();
+        for (frames, add) in [(&Vec::from_iter(0..FRAMES)[..], 0), (redone, 100)] {
+            let mut writer = TierWriter::extending(&pack.reopen(), &lock, [8, 8]).unwrap();
+            writer.shard_limit = 4 * FRAME_BYTES as u32;
+            for &frame in frames {
+                writer.append(frame, &[(frame + add) as u8; FRAME_BYTES as usize]).unwrap();
+            }
+            writer.finish().unwrap();
+        }
+        pack
+    }
+
+    /// Compacts it on a disk that has this much free, and gives the size of its shards in frames.
+    fn compact_with(free: u64, pack: &TestPack, redone: &[u32]) -> (Result<()>, u64) {
+        let disk = pack.bytes_in_tiers() + free;
+        let result =
+            compact_within(pack.reopen(), &|pack| disk - pack.bytes_in_tiers(), &Unwatched);
+        let pack = pack.reopen();
+        assert_eq!(verify(&pack, &|_| Ok(()), &Unwatched).unwrap().fault_count, 0);
+        for frame in 0..FRAMES {
+            let wanted = frame + if redone.contains(&frame) { 100 } else { 0 };
+            assert_eq!(pack.jpeg(State(frame)).unwrap().unwrap()[0], wanted as u8);
+        }
+        (result, pack.bytes_in_tiers() / FRAME_BYTES)
+    }
+
+    #[test]
+    fn with_little_room_the_waste_goes_a_shard_at_a_time() {
+        let redone = Vec::from_iter((0..FRAMES).step_by(4));
+        let (result, size) = compact_with(5 * FRAME_BYTES, &pack_with(&redone), &redone);
+        assert_eq!((result.is_ok(), size), (true, 40));
+    }
+
+    #[test]
+    fn with_no_room_a_shard_that_is_all_waste_makes_room_for_the_rest() {
+        let redone = [0, 1, 2, 3, 4, 5, 6, 7, 8, 20, 39];
+        let (result, size) = compact_with(0, &pack_with(&redone), &redone);
+        assert_eq!((result.is_ok(), size), (true, 40));
+    }
+
+    #[test]
+    fn when_nothing_can_go_the_room_that_it_names_is_enough() {
+        let pack = pack_with(&[5]);
+        let (result, size) = compact_with(0, &pack, &[5]);
+        assert!(result.unwrap_err().to_string().contains("needs about 52.60 kB free"));
+        assert_eq!(size, 41);
+        assert_eq!(compact_with(52_600 * 9 / 10 + 10, &pack, &[5]).1, 40);
+    }
+}

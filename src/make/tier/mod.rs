@@ -1,0 +1,7 @@
+//! Fills and tends a pack's tiers, wherever their frames come from.
+
+pub(crate) mod alike;
+pub(crate) mod compact;
+pub(crate) mod listing;
+pub(crate) mod nudge;
+pub(crate) mod order;

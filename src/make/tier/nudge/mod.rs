@@ -1,0 +1,94 @@
+//! Works out from a tier's patches alone how each should be shifted for the states that share it.
+//! docs/lattice.md explains the method.
+
+mod blur;
+mod fit;
+mod outline;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use crate::codec::decode::FrameDecoder;
+use crate::pack::limits::NUDGED;
+use crate::pack::write::{Commit, HeldPack, TierLock};
+use crate::pack::{FrameReader, Nudge, Pack, Tier};
+use crate::support::progress::Progress;
+use crate::support::text::counted;
+
+/// More patches of one plate are fitted in several parts, which bounds time and memory.
+const MOST_TOGETHER: usize = 256;
+
+/// Whether any patch has yet to be fitted.
+pub(crate) fn is_needed(pack: &Pack, tier: &Tier) -> bool {
+    let about = pack.graph().about();
+    !about.nudged.is_empty() && (0..about.frames).any(|frame| is_unfitted(tier, frame))
+}
+
+fn is_unfitted(tier: &Tier, frame: u32) -> bool {
+    tier.plate_of(frame).is_some() && tier.nudge_of(frame).is_none() && tier.is_done(frame)
+}
+
+/// Fits the patches of each plate that has new ones. Call it whenever a tier has gained frames.
+pub(crate) fn fit_tier(pack: &Path, name: &str, progress: &dyn Progress) -> Result<()> {
+    let opened = Pack::open(pack)?;
+    if !opened.tier(name).is_some_and(|tier| is_needed(&opened, tier)) {
+        return Ok(());
+    }
+    let pack = HeldPack::open(pack, &[name])?;
+    let Some(tier) = pack.tier(name) else { return Ok(()) };
+    let (graph, mut by_plate) = (pack.graph(), BTreeMap::<u64, Vec<u32>>::new());
+    for frame in (0..graph.about().frames).filter(|&frame| tier.is_done(frame)) {
+        tier.plate_of(frame)
+            .into_iter()
+            .for_each(|plate| by_plate.entry(plate).or_default().push(frame));
+    }
+    by_plate.retain(|_, frames| frames.iter().any(|&frame| is_unfitted(tier, frame)));
+    let groups = by_plate.values().flat_map(|frames| {
+        frames.chunks(frames.len().div_ceil(frames.len().div_ceil(MOST_TOGETHER)))
+    });
+    let groups = Vec::from_iter(groups);
+    progress.stage("Fitting nudges", Some(groups.iter().map(|frames| frames.len() as u64).sum()));
+    let fit = |frames: &&[u32]| {
+        let nudges = fit_group(&pack, tier, frames)?;
+        progress.advance(frames.len() as u64)?;
+        Ok(Vec::from_iter(frames.iter().copied().zip(nudges)))
+    };
+    let nudges = groups.par_iter().map(fit).collect::<Result<Vec<_>>>()?.concat();
+    Commit::begin(TierLock::shared(&pack, name)?)?.add_nudges(tier, &nudges)?;
+    let failed = nudges.iter().filter(|(_, nudge)| *nudge == Nudge::default()).count();
+    if failed > nudges.len() / 10 && graph.about().frames < graph.about().states {
+        progress.notice(&format!(
+            "{failed} of {} cannot be nudged, so the states that share them may step; `evaluate` says how much",
+            counted(nudges.len(), "new frame")
+        ));
+    }
+    Ok(())
+}
+
+fn fit_group(pack: &Pack, tier: &Tier, frames: &[u32]) -> Result<Vec<Nudge>> {
+    let (graph, name) = (pack.graph(), &tier.listing.name);
+    let (mut reader, mut decoder) = (FrameReader::default(), FrameDecoder::default());
+    let weights = graph.about().tabulation.as_ref().map_or(&[][..], |made| &made.weights);
+    let mut units = [1.0; NUDGED];
+    for (unit, &at) in units.iter_mut().zip(&graph.about().nudged) {
+        *unit = weights.get(at).copied().filter(|&weight| weight > 0.0).unwrap_or(1.0);
+    }
+    let origin = graph.drawn(frames[0])?;
+    let member = |&frame: &u32| {
+        let stored = reader.read_from(pack, name, frame)?.cloned().unwrap_or_default();
+        let picture =
+            decoder.picture(&stored).with_context(|| format!("frame {frame} of tier {name}"))?;
+        let place = graph.offset_from(origin, graph.drawn(frame)?)?;
+        Ok((std::array::from_fn(|at| f64::from(place[at]) * units[at]), picture))
+    };
+    let in_own_units = |nudge: Nudge| Nudge {
+        slopes: std::array::from_fn(|at| nudge.slopes[at].map(|slope| slope * units[at] as f32)),
+        ..nudge
+    };
+    Ok(fit::nudges(frames.iter().map(member))?.into_iter().map(in_own_units).collect())
+}

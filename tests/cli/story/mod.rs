@@ -1,0 +1,6 @@
+//! `story`.
+
+#[cfg(target_os = "linux")]
+pub mod clips;
+mod overlays;
+pub mod text_scenes;

@@ -1,0 +1,4 @@
+//! `import` and `export`.
+
+mod import;
+mod round_trip;

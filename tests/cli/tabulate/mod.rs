@@ -1,0 +1,5 @@
+//! `tabulate` and `evaluate`.
+
+mod changed_game;
+mod child_process;
+mod lattice;
