@@ -1,10 +1,7 @@
 //! Paints what lies over a pack in play: touch targets, the countdown, notices about the frame, F3's
 //! figures and the bake's progress.
 
-use std::time::Duration;
-
 use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, StrokeKind, Vec2, pos2, vec2};
-use indicatif::HumanDuration;
 
 use super::hud::{Hud, Mark, Texture, Textures};
 use super::theme::{self, ACCENT, ALARM, DIM_TEXT, EDGE, INK, PANEL, ROUNDING, label, pill};
@@ -13,9 +10,9 @@ use crate::playback::bindings::{self, Direction};
 use crate::playback::layout::{Area, Layout};
 use crate::player::controls::Controls;
 use crate::player::live::BakeStatus;
-use crate::player::screens::page::{InputMode, MARGIN, TARGET};
 use crate::player::screens::{COUNTDOWN, Screen, Screens};
-use crate::support::text::{counted, one_line};
+use crate::support::text::duration_text;
+use crate::support::text::{counted, duration_text, one_line};
 
 pub(crate) struct PackOverlay<'a> {
     pub hud: Hud,
@@ -296,7 +293,7 @@ fn bake(
     const PADDING: f32 = 8.0;
     let (heading, detail, share) = match status {
         BakeStatus::Baking { done, total, seconds_left } => {
-            let left = HumanDuration(Duration::from_secs(seconds_left.max(1)));
+            let left = duration_text(seconds_left.max(1));
             (
                 format!("Baked {done} of {total}"),
                 format!("About {left} left"),

@@ -86,6 +86,38 @@ pub(crate) fn counted<N: TryInto<u64>>(count: N, noun: &str) -> String {
     }
 }
 
+/// Formats a size in decimal units: "15 B", "1.50 kB", "1.50 MB".
+#[allow(dead_code)]
+pub(crate) fn bytes_text(bytes: u64) -> String {
+    let mut text = format!("{bytes} B");
+    let mut amount = bytes as f64;
+    for prefix in ['k', 'M', 'G', 'T', 'P', 'E'] {
+        if amount >= 1000.0 {
+            amount /= 1000.0;
+            text = format!("{amount:.2} {prefix}B");
+        }
+    }
+    text
+}
+
+/// Formats a rough duration in one unit: "89 seconds", "2 minutes". Only seconds are ever singular.
+pub(crate) fn duration_text(seconds: u64) -> String {
+    const UNITS: [(f64, &str); 6] = [
+        (365.0 * 86400.0, "year"),
+        (7.0 * 86400.0, "week"),
+        (86400.0, "day"),
+        (3600.0, "hour"),
+        (60.0, "minute"),
+        (1.0, "second"),
+    ];
+    for (&(unit, name), &(smaller, _)) in UNITS.iter().zip(&UNITS[1..]) {
+        if seconds as f64 + smaller / 2.0 >= 1.5 * unit {
+            return counted((seconds as f64 / unit).round().max(2.0) as u64, name);
+        }
+    }
+    counted(seconds, "second")
+}
+
 /// The name that a mistyped one was most likely meant to be, if any is near.
 pub(crate) fn nearest<'a>(
     typed: &str,
@@ -112,4 +144,19 @@ pub(crate) fn parse_size(text: &str, sides: RangeInclusive<u32>) -> Option<[u32;
 /// Reads a whole file through `Lines`, so that every line ends in `\n`.
 pub(crate) fn read_all(file: impl std::io::Read + 'static) -> std::io::Result<String> {
     Lines::new(file)?.read_rest()
+}
+
+#[cfg(test)]
+mod tests {
+    use indicatif::{DecimalBytes, HumanDuration};
+
+    #[test]
+    fn sizes_and_durations_read_as_they_do_in_progress_bars() {
+        let powers = (1..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power)]);
+        for number in (0..6000).chain(powers).chain((0..2000).map(|hours| hours * 1800)) {
+            assert_eq!(super::bytes_text(number), DecimalBytes(number).to_string());
+            let duration = HumanDuration(std::time::Duration::from_secs(number));
+            assert_eq!(super::duration_text(number), duration.to_string());
+        }
+    }
 }
