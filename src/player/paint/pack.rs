@@ -10,8 +10,8 @@ use crate::playback::bindings::{self, Direction};
 use crate::playback::layout::{Area, Layout};
 use crate::player::controls::Controls;
 use crate::player::live::BakeStatus;
+use crate::player::screens::page::{InputMode, MARGIN, TARGET};
 use crate::player::screens::{COUNTDOWN, Screen, Screens};
-use crate::support::text::duration_text;
 use crate::support::text::{counted, duration_text, one_line};
 
 pub(crate) struct PackOverlay<'a> {
