@@ -8,7 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::decoded::{DecodedFrame, DecodedPiece};
 use super::planes::Planes;
-use super::{baseline, jpeg};
+use super::{baseline, general};
 use crate::pack::{Plate, PlateId, StoredFrame};
 use crate::support::panics::guarded;
 
@@ -99,7 +99,7 @@ pub(crate) fn decode_jpeg(
     out: &mut Planes,
 ) -> Result<()> {
     if !decode_baseline(stored, pool, out) {
-        guarded(|| jpeg::decode(stored, out))?;
+        guarded(|| general::decode(stored, out))?;
     }
     if !matches!(out.planes.len(), 1 | 3) {
         bail!("it has {} components, but a frame is grey or YCbCr", out.planes.len());

@@ -3,7 +3,7 @@ use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 use super::*;
 use crate::codec::decode::{DecodePool, decode_baseline, decode_jpeg};
 use crate::codec::encode::{encode, encode_compactly};
-use crate::codec::jpeg;
+use crate::codec::general;
 
 /// From flat to as harsh as pixels can be, in each of the usual samplings.
 fn picture(
@@ -41,7 +41,7 @@ fn picture(
 /// By the other decoder, which knows nothing of strips.
 fn whole(jpeg: &[u8]) -> Planes {
     let mut planes = Planes::default();
-    jpeg::decode(jpeg, &mut planes).unwrap();
+    general::decode(jpeg, &mut planes).unwrap();
     planes
 }
 

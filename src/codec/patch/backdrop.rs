@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::coding::{blocks_of, tables_of};
+use super::coefficients::{blocks_of, tables_of};
 use super::ghost::remove_ghost;
 use super::samples::Samples;
 use crate::codec::decode::decode_jpeg;
+use crate::codec::original::is_faithful;
 use crate::codec::planes::Planes;
-use crate::make::media::picture::is_faithful;
 use crate::pack::Plate;
 
 pub(crate) struct Backdrop {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::backdrop::Backdrop;
-use super::coding::{Blocks, Coefficients, Table, block_at, blocks_of, mean_step, quantise};
+use super::coefficients::{Blocks, Coefficients, Table, block_at, blocks_of, mean_step, quantise};
 use super::pieces::cover;
 use super::samples::Samples;
 use crate::codec::rect::PixelRect;

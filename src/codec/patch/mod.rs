@@ -1,14 +1,14 @@
 //! Turns pictures that share a backdrop into a plate and patches. docs/patches.md explains the method.
 
 mod backdrop;
-mod coding;
+mod coefficients;
 mod difference;
 mod ghost;
+mod grouping;
+mod heroes;
 mod pieces;
-mod players;
 mod samples;
 mod signature;
-mod similar;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -16,9 +16,9 @@ mod tests;
 mod whole;
 
 pub(crate) use backdrop::Backdrop;
-pub(crate) use coding::is_finer_than;
+pub(crate) use coefficients::is_finer_than;
 pub(crate) use difference::Difference;
+pub(crate) use grouping::group_by_backdrop;
 pub(crate) use samples::Samples;
 pub(crate) use signature::Signature;
-pub(crate) use similar::group_by_backdrop;
 pub(crate) use whole::whole_jpeg;

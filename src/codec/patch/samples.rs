@@ -4,11 +4,11 @@ use anyhow::Result;
 use image::RgbImage;
 use libjpeg_turbo_rs::encode::color::rgb_to_ycbcr_row;
 
-use super::coding::{Table, encode_planes, tables_in, tables_of};
+use super::coefficients::{Table, encode_planes, tables_in, tables_of};
 use crate::codec::decode::decode_jpeg;
+use crate::codec::original::{FAITHFUL_QUALITY, Original};
 use crate::codec::planes::{Plane, Planes};
 use crate::codec::rect::PixelRect;
-use crate::make::media::picture::{FAITHFUL_QUALITY, Original};
 
 #[derive(Clone)]
 pub(crate) struct Samples {

@@ -3,7 +3,7 @@
 use image::{Rgb, RgbImage};
 
 use super::{Backdrop, Difference, Samples};
-use crate::make::media::picture::Original;
+use crate::codec::original::Original;
 use crate::pack::StoredFrame;
 
 /// Blotches and grain, seen from `pan` pixels along.

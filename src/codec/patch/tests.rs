@@ -7,8 +7,8 @@ use libjpeg_turbo_rs::{PixelFormat, Subsampling};
 use super::testing::{backdrop, patch, scenery, with_square};
 use super::*;
 use crate::codec::decode::FrameDecoder;
+use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;
-use crate::make::media::picture::Original;
 use crate::pack::{Piece, Plate, StoredFrame, limits};
 
 fn jpeg(picture: &RgbImage, quality: u8, sampling: Subsampling) -> Original {

@@ -9,7 +9,7 @@ use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 use super::driver::{Files, Target, files_under};
 use super::mutate::{self, pick};
 use crate::codec::decode::{DecodePool, decode_baseline, decode_jpeg};
-use crate::codec::jpeg;
+use crate::codec::general;
 use crate::codec::planes::Planes;
 use crate::support::panics::guarded;
 
@@ -56,7 +56,7 @@ fn check(case: &Path) -> &'static str {
     }
     assert!(in_strips.has_pixels_of(&ours), "strips give other pixels than one thread");
     convert(&ours);
-    if guarded(|| jpeg::decode(&file, &mut theirs)).is_err() {
+    if guarded(|| general::decode(&file, &mut theirs)).is_err() {
         return "ours alone";
     }
     let steps = |planes: &Planes| Vec::from_iter(planes.planes.iter().map(|plane| plane.step));

@@ -12,7 +12,7 @@ use super::profile::Profile;
 use super::tagged::{self, Tagged};
 use crate::codec::decode::decode_jpeg;
 use crate::codec::planes::{Planes, ycbcr_to_rgb};
-use crate::codec::{baseline, jpeg};
+use crate::codec::{baseline, general};
 use crate::support::panics::guarded;
 
 pub(super) fn load(file: &[u8], changes: &mut Vec<Change>) -> Result<Content> {
@@ -93,7 +93,7 @@ fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<(Vec<u8>, Planes)> {
 /// `press` is the profile of its inks.
 fn decode(markers: &Markers, colours: Colours, press: Option<&Profile>) -> Result<RgbImage> {
     let mut planes = Planes::default();
-    jpeg::decode(&markers.bare, &mut planes)?;
+    general::decode(&markers.bare, &mut planes)?;
     // Adobe's programs store ink inverted, so each value is the light that the ink lets through.
     let mut light = match colours {
         Colours::Grey | Colours::YCbCr => return Ok(planes.to_rgb()),
@@ -117,7 +117,7 @@ fn decode(markers: &Markers, colours: Colours, press: Option<&Profile>) -> Resul
 }
 
 fn decode_lossless(file: &[u8], markers: &Markers) -> Result<RgbImage> {
-    let mut pixels = jpeg::decoder(file).decode().map_err(jpeg::explain)?;
+    let mut pixels = general::decoder(file).decode().map_err(general::explain)?;
     if pixels.len() == (markers.width * markers.height) as usize {
         pixels = pixels.into_iter().flat_map(|grey| [grey; 3]).collect();
     }

@@ -10,7 +10,6 @@ mod jpeg_file;
 mod loaded;
 mod markers;
 mod movie_file;
-mod original;
 mod profile;
 mod raster;
 mod space;
@@ -23,13 +22,13 @@ use anyhow::{Context, Result, bail};
 use image::{DynamicImage, RgbImage, RgbaImage};
 
 use crate::codec::decode::decode_jpeg;
+pub(crate) use crate::codec::original::Original;
 use crate::codec::planes::Planes;
 use crate::pack::StoredFrame;
 use crate::support::panics::guarded;
 pub(crate) use changes::{Change, Changes};
 use loaded::{Content, read_file};
 pub(crate) use movie_file::movie_profile;
-pub(crate) use original::{FAITHFUL_QUALITY, Original, is_faithful};
 pub(crate) use space::Space;
 pub(crate) use tagged::{Colours, Tagged};
 

@@ -1,6 +1,6 @@
 //! Finds the player in frames of one backdrop, without knowing the backdrop.
 //!
-//! What differs between two frames lies round the midpoint of their players. The midpoints of all
+//! What differs between two frames lies round the midpoint of their heroes. The midpoints of all
 //! pairs give each centre, by least squares.
 
 use glam::Vec2;
@@ -14,7 +14,7 @@ const SMALL: usize = 4;
 /// A player reaches about so many times its RMS radius.
 const REACH: f32 = 1.5;
 
-pub(super) struct Players {
+pub(super) struct Heroes {
     /// For each frame that looks unlike the earlier ones: its number, and the player's centre in pixels.
     pub centres: Vec<(usize, Vec2)>,
     /// In pixels from a centre.
@@ -29,7 +29,7 @@ struct Contested {
     values: Vec<u8>,
 }
 
-impl Players {
+impl Heroes {
     /// None with fewer than three different frames, or if they differ all over.
     pub(super) fn find(frames: &[&Planes]) -> Option<Self> {
         let contested = contested(frames)?;

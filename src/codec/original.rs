@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, bail};
 use image::RgbImage;
 
-use crate::codec::decode::decode_jpeg;
-use crate::codec::encode::{encode, encode_compactly};
-use crate::codec::planes::Planes;
+use super::decode::decode_jpeg;
+use super::encode::{encode, encode_compactly};
+use super::planes::Planes;
 use crate::pack::{StoredFrame, limits};
 
 pub(crate) const FAITHFUL_QUALITY: u8 = 95;
