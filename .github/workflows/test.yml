@@ -39,3 +39,22 @@ jobs:
         with:
           name: mutoscope-windows
           path: mutoscope-windows.zip
+
+  check:
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [lint, check-web]
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    # Debian has Chromium as a package, where Ubuntu has only a snap.
+    container: node:20-bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install Rust
+        run: |
+          git config --global --add safe.directory '*'
+          curl --proto '=https' -sSf https://sh.rustup.rs |
+            sh -s -- -y --default-toolchain 1.95 --profile minimal --component clippy,rustfmt
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
+      - run: tools/${{ matrix.script }}

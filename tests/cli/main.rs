@@ -1,7 +1,7 @@
 //! The binary, used as its users use it.
 //!
 //! A test that needs more than Python is ignored by default, and its reason names what it needs.
-//! .config/nextest.toml says which script runs it.
+//! tools/suites.sh says which suite it belongs to.
 
 mod architecture;
 mod artists;

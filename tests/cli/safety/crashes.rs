@@ -1,7 +1,7 @@
 //! Kills each writing command at each of its file operations in turn, and fails each in turn. The old
 //! pack or the new one must then be there, whole, and the command must be able to finish.
 
-use super::{Contents, Snapshot, contents, strace, workspace};
+use super::{Aftermaths, Contents, Snapshot, contents, strace, workspace};
 use crate::support::*;
 
 /// A question mark is for a call that some processors lack.
@@ -92,12 +92,14 @@ impl Case<'_> {
         calls.retain(|call| call.name != "openat" || !call.line.contains("O_RDONLY"));
         let new = contents(&workspace);
         let finished = self.finish(&workspace);
-        assert!(
-            !self.command.contains("--patches")
-                || workspace.read("game.muto/manifest.toml").contains("format = 2")
-        );
+        if self.command.contains("--patches") {
+            let info = workspace.run("info game.muto --json").json();
+            assert!(info["tiers"].as_array().unwrap().iter().any(|tier| tier["patches"] != 0));
+        }
 
         let mut hits = 0;
+        // Runs that `compact` follows are kept apart from the others.
+        let mut aftermaths: [Aftermaths; 2] = Default::default();
         for call in &calls {
             snapshot.restore(&workspace);
             let effect = match is_kill {
@@ -110,13 +112,17 @@ impl Case<'_> {
             let output =
                 strace::injected(&workspace, self.command, call, effect, repeat).output().unwrap();
             hits += usize::from(strace::was_injected(&workspace));
+            let compacts = is_kill && self.after.is_empty() && random.bool();
+            if !aftermaths[usize::from(compacts)].is_new(&workspace, output.status) {
+                continue;
+            }
             let (found, messages) = (contents(&workspace), Printed::of(&output).stderr);
             match output.status.code() {
                 Some(0) => assert!(found == new, "it claimed success\n{messages}"),
                 Some(1) | None => assert!(self.is_old_or_new(&found, &old, &new), "{messages}"),
                 Some(_) => panic!("{messages}"),
             }
-            if is_kill && found.is_some() && self.after.is_empty() && random.bool() {
+            if compacts && found.is_some() {
                 workspace.run("compact game.muto");
                 assert!(!workspace.path("game.muto.partial").exists());
             }

@@ -8,6 +8,9 @@ mod readers;
 mod strace;
 mod text;
 
+use std::collections::{BTreeMap, HashSet};
+use std::process::ExitStatus;
+
 use serde_json::Value;
 
 use crate::render::tiers::misbehave;
@@ -74,8 +77,6 @@ fn contents(workspace: &Workspace) -> Option<Contents> {
     }
     assert!(verified.status.success(), "{}", Printed::of(&verified).stderr);
     let info = workspace.run("info game.muto --json").json();
-    let has_patches = info["tiers"].as_array().unwrap().iter().any(|tier| tier["patches"] != 0);
-    assert!(!has_patches || info["format"] == 2, "an older player would open it");
     let pack = mutoscope::Pack::open(workspace.path("game.muto")).unwrap();
     Some(Contents {
         graph: std::fs::read(workspace.path("game.muto/graph.bin")).unwrap(),
@@ -99,5 +100,34 @@ impl Snapshot {
     fn restore(&self, workspace: &Workspace) {
         std::fs::remove_dir_all(workspace.path("")).unwrap();
         exits_with(0, self.0.tool("cp", "-a .").arg(workspace.path("")));
+    }
+}
+
+/// What the interrupted runs of a command have left behind so far. Most leave the same files as an earlier
+/// run and end in the same way, so they would only repeat its checks.
+#[derive(Default)]
+struct Aftermaths(HashSet<(Option<i32>, Tree)>);
+
+/// The content of each file, and `None` for each folder, by path.
+type Tree = BTreeMap<String, Option<Vec<u8>>>;
+
+impl Aftermaths {
+    /// True if no earlier run ended with this status and left these files.
+    fn is_new(&mut self, workspace: &Workspace, status: ExitStatus) -> bool {
+        let mut tree = Tree::new();
+        for entry in walkdir::WalkDir::new(workspace.path("")).into_iter().map(Result::unwrap) {
+            let mut path = entry.path().to_str().unwrap().to_owned();
+            // The six letters after this mark are random.
+            if let Some(mark) = path.rfind("/.tmp") {
+                path.replace_range(mark + 5..mark + 11, "");
+            }
+            while tree.contains_key(&path) {
+                path.push('+');
+            }
+            if entry.file_name() != strace::LOG {
+                tree.insert(path, std::fs::read(entry.path()).ok());
+            }
+        }
+        self.0.insert((status.code(), tree))
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::crashes::WRITING;
-use super::{Snapshot, strace, workspace};
+use super::{Aftermaths, Snapshot, strace, workspace};
 use crate::publish::write_small_player;
 use crate::support::*;
 
@@ -50,6 +50,7 @@ fn check(output: &str, is_first: bool) {
 
     let mut random = fastrand::Rng::with_seed(command.len() as u64);
     let mut hits = 0;
+    let mut aftermaths = Aftermaths::default();
     for call in &calls {
         let is_inner =
             ["publish/new/", "publish/levels"].iter().any(|inner| call.line.contains(inner));
@@ -74,6 +75,9 @@ fn check(output: &str, is_first: bool) {
             }
             assert!(ended.status.code().is_none() || messages.starts_with("error: "), "{messages}");
             assert!(is_whole(&found, &old) || is_whole(&found, &new), "{messages}");
+            if !aftermaths.is_new(&workspace, ended.status) {
+                continue;
+            }
             workspace.run(&command);
             assert!(workspace.files("out") == new);
             let folders =

@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 
 use crate::support::*;
 
-const LOG: &str = "strace.log";
+pub const LOG: &str = "strace.log";
 
 /// The `number`th call of its `name` that a thread makes.
 #[derive(Debug)]

@@ -1,5 +1,7 @@
-//! The first run. Its frames are tiny here, which a bake keeps to once its tier has them.
+//! The first run. The demo keeps to the graph and the frame size that its cache has, so both are small here.
+//! A test in `demo::showcase` checks the graph that users get.
 
+use std::fs::File;
 use std::process::Command;
 
 use crate::support::*;
@@ -26,10 +28,23 @@ fn is_marked_live(game: &Game) -> bool {
 }
 
 #[test]
-#[ignore = "needs Xvfb, and bakes for a minute; tools/test runs it"]
-fn it_plays_live_while_it_bakes_and_then_from_its_frames() {
+fn a_damaged_cache_is_made_again_with_a_word_to_the_user() {
     let workspace = Workspace::new();
     workspace.write(&format!("{PACK}/manifest.toml"), "half a manif");
+    let messages = File::create(workspace.path("messages.txt")).unwrap();
+    let _demo = Process::start(in_workspace(&workspace, "demo --no-window").stderr(messages));
+    wait_for("the tabulation", || workspace.read("messages.txt").contains("lattice"));
+    assert_has(&workspace.read("messages.txt"), "the cached canyon is being made again");
+}
+
+#[test]
+#[ignore = "needs Xvfb; tools/test runs it"]
+fn it_plays_live_while_it_bakes_and_then_from_its_frames() {
+    let workspace = Workspace::new();
+    std::fs::create_dir_all(workspace.path("cache/mutoscope")).unwrap();
+    workspace.run(&format!(
+        "tabulate -o {PACK} --algorithm lattice --budget 200000 --frame-budget 1000 --game canyon-short"
+    ));
     let desktop = Desktop::new(&workspace);
     let start = |options: &str| {
         desktop.start(in_workspace(
@@ -38,13 +53,12 @@ fn it_plays_live_while_it_bakes_and_then_from_its_frames() {
         ))
     };
 
-    // Nothing is baked during a run, and a damaged cache is made again.
+    // Nothing is baked during a run.
     workspace.write("idle.txt", "none 400");
     let game = start("--controls idle.txt --record lose.txt --exit-at-end");
     let (lost, messages) = game.finish();
-    assert_has(&messages, "the cached canyon is being made again");
     assert_has(&messages, "is partly baked");
-    assert!(matches!(baked(&workspace), [0, 20_000]));
+    assert!(matches!(baked(&workspace), [0, 1000]));
 
     workspace
         .run(&format!("render {PACK} --tier baked --size 64x36 --frames 0 --game canyon-short"));
