@@ -1,5 +1,5 @@
-//! The TOML that people type: a story, rules or a game's levels. Each value knows its line, and notes a
-//! fault if it has the wrong type or range.
+//! Reads TOML files that people type. Each value knows its line, and notes a fault if it has the wrong type
+//! or range. Serde is not used, because it stops at the first fault, and a user should see them all.
 
 mod repair;
 
@@ -14,7 +14,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::support::faults::Faults;
 use crate::support::progress::Progress;
-use crate::support::text::{Lines, composed, quoted};
+use crate::support::text::{Lines, check_toml_depth, composed, one_line, quoted, trim};
 use repair::repair;
 
 pub(crate) const LONGEST_TEXT: usize = 2000;
@@ -35,22 +35,31 @@ pub(crate) struct Value<'a> {
     value: &'a DeValue<'a>,
 }
 
-/// A file as the script names it, with forward slashes.
+/// A path as the TOML file gives it, but with forward slashes.
 #[derive(Clone)]
 pub(crate) struct NamedFile {
     pub name: String,
     pub line: usize,
 }
 
-/// Its entries are in the script's order.
+/// A table's entries, in the file's order.
 #[derive(Default)]
 pub(crate) struct Table<'a>(pub Vec<Value<'a>>);
 
 impl<'a> Source<'a> {
     pub(crate) fn read(faults: &'a Faults, progress: &dyn Progress) -> Result<Self> {
+        Self::read_with_paths(faults, &["sound", "sprite", "icon", "levels"], progress)
+    }
+
+    /// Reads and repairs the file that `faults` is for. The strings under `path_keys` are taken as paths.
+    pub(crate) fn read_with_paths(
+        faults: &'a Faults,
+        path_keys: &[&str],
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let read = || {
-            let text = repair(&read_typed(faults.path(), progress)?);
-            crate::support::text::check_toml_depth(&text).map_err(anyhow::Error::msg)?;
+            let text = repair(&read_typed(faults.path(), progress)?, path_keys);
+            check_toml_depth(&text).map_err(anyhow::Error::msg)?;
             anyhow::Ok(text)
         };
         let text = read().with_context(|| faults.path().display().to_string())?;
@@ -69,7 +78,7 @@ impl<'a> Source<'a> {
     }
 
     pub(crate) fn root(&'a self, value: &'a DeValue<'a>) -> Value<'a> {
-        Value { source: self, key: "the script", line: 1, value }
+        Value { source: self, key: "the file", line: 1, value }
     }
 
     fn line(&self, span: Range<usize>) -> usize {
@@ -84,7 +93,7 @@ impl<'a> Value<'a> {
 
     fn expect<T>(self, found: Option<T>, wanted: &str) -> Option<T> {
         if found.is_none() {
-            self.fault(format!("{} must be {wanted}", crate::support::text::one_line(self.key)));
+            self.fault(format!("{} must be {wanted}", one_line(self.key)));
         }
         found
     }
@@ -93,12 +102,12 @@ impl<'a> Value<'a> {
         self.expect(self.value.as_str(), "text in quotes")
     }
 
-    /// As text, but `goto = 2` names the scene `[scenes.2]`.
+    /// Works like `text`, but also takes a whole number, since a key such as `2` needs no quotes.
     pub(crate) fn name(self) -> Option<&'a str> {
         self.value.as_integer().map(|number| number.as_str()).or_else(|| self.text())
     }
 
-    /// A number or text, for a parser of its own.
+    /// Returns a number or a text as it was typed, for the caller to parse.
     pub(crate) fn spelling(self) -> Option<&'a str> {
         self.value.as_float().map(|number| number.as_str()).or_else(|| self.name())
     }
@@ -140,13 +149,13 @@ impl<'a> Value<'a> {
         float.or(self.as_whole().map(|number| number as f64)).filter(|number| !number.is_nan())
     }
 
-    /// A list of just so many. `wanted` describes it.
+    /// Reads a list of exactly `N` numbers. `wanted` describes the list in the fault.
     pub(crate) fn numbers<const N: usize>(self, wanted: &str) -> Option<[f64; N]> {
         let numbers: Option<Vec<f64>> = self.items().into_iter().map(Self::as_number).collect();
         self.expect(numbers.and_then(|numbers| numbers.try_into().ok()), wanted)
     }
 
-    /// The one of `known` that it names, in any letter case.
+    /// Returns the item of `known` that the value names, in any letter case.
     pub(crate) fn choice<T: Copy>(self, kind: &str, known: &[(&str, T)]) -> Option<T> {
         let typed = self.text()?;
         let found = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed));
@@ -156,7 +165,7 @@ impl<'a> Value<'a> {
         found.map(|(_, value)| *value)
     }
 
-    /// A lone value is a list of one.
+    /// Returns the items of a list. Any other value counts as a list of one.
     pub(crate) fn items(self) -> Vec<Self> {
         let item = |item: &'a Spanned<DeValue<'a>>| Self {
             line: self.source.line(item.span()),
@@ -180,9 +189,10 @@ impl<'a> Value<'a> {
         Table(entries.into_iter().map(entry).collect())
     }
 
-    /// A table that may have only these keys.
+    /// Reads a table, and notes a fault for each entry whose key is not among `keys`. Those entries are left out.
     pub(crate) fn record(self, keys: &[&[&'static str]]) -> Table<'a> {
-        let (mut table, known) = (self.table(), keys.iter().flat_map(|keys| keys.iter().copied()));
+        let mut table = self.table();
+        let known = keys.iter().flat_map(|keys| keys.iter().copied());
         table.0.retain(|entry| {
             let is_known = known.clone().any(|key| key == entry.key);
             if !is_known {
@@ -212,7 +222,7 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Reads a script or a subtitle file whole, and names its encoding if that was guessed.
+/// Reads a whole text file, and tells the user its encoding if that was guessed.
 pub(crate) fn read_typed(path: &Path, progress: &dyn Progress) -> Result<String> {
     let mut bytes = Vec::new();
     // The bytes are counted as they come, since a pipe has no length to ask for.
@@ -227,15 +237,12 @@ pub(crate) fn read_typed(path: &Path, progress: &dyn Progress) -> Result<String>
     Ok(text)
 }
 
-/// A path, with forward slashes.
+/// Reads a path, and turns its backslashes into slashes.
 pub(crate) fn file(value: Value) -> Option<NamedFile> {
-    Some(NamedFile {
-        name: crate::support::text::trim(value.text()?).replace('\\', "/"),
-        line: value.line,
-    })
+    Some(NamedFile { name: trim(value.text()?).replace('\\', "/"), line: value.line })
 }
 
-/// Notes a fault unless at most one of the keys is there. Gives the first.
+/// Returns the first entry that has one of `keys` and is not `false`. Each further such entry is a fault.
 pub(crate) fn one_of<'a>(table: &Table<'a>, keys: &[&str]) -> Option<Value<'a>> {
     let is_given = |entry: &&Value| keys.contains(&entry.key) && entry.as_truth() != Some(false);
     let mut given = table.0.iter().filter(is_given).copied();
@@ -246,16 +253,14 @@ pub(crate) fn one_of<'a>(table: &Table<'a>, keys: &[&str]) -> Option<Value<'a>> 
     Some(first)
 }
 
-/// Text that players are shown.
+/// Reads text that will be drawn on the screen, and checks its length.
 pub(crate) fn shown_text(value: Value) -> Option<String> {
     let text = value.text()?;
     if text.chars().count() > LONGEST_TEXT {
-        value.fault(format!(
-            "{} is past the limit of {LONGEST_TEXT} letters; shorten it",
-            value.key
-        ));
+        let key = value.key;
+        value.fault(format!("{key} is past the limit of {LONGEST_TEXT} letters; shorten it"));
         return None;
     }
-    // A font has whole letters, and macOS may save an accent apart from its letter.
+    // macOS may save an accent apart from its letter, but a font has them as one glyph.
     Some(composed(text.trim()))
 }

@@ -1,36 +1,22 @@
-//! Repairs two common slips in a script before it is parsed: backslashes in Windows paths, and the
-//! no-break spaces of text that was copied from a web page.
+//! Repairs two common slips in typed TOML: backslashes in Windows paths, and the no-break spaces of text that
+//! was copied from a web page. TOML's own lexer finds the strings and the spaces.
 //!
-//! Neither can wait until after parsing. TOML refuses a no-break space, reads `"clips\new.mp4"` with
-//! a line break in it, and finds no end to `"frames\"`.
+//! Neither repair can wait until after parsing. TOML refuses a no-break space, reads `"art\new.png"` with a
+//! line break in it, and finds no end to `"frames\"`. Only its key tells a path from other text.
 
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
 
 const NO_BREAK_SPACE: char = '\u{a0}';
-/// A string that follows one of these is a path. `gain` lies between the paths of a list of loops.
-const PATH_KEYS: &[&str] = &[
-    "clip",
-    "track",
-    "sound",
-    "enter_sound",
-    "exit_sound",
-    "loops",
-    "file",
-    "gain",
-    "font",
-    "subtitles",
-    "sprite",
-    "icon",
-    "levels",
-];
 
-/// Every line keeps its number.
-pub(super) fn repair(text: &str) -> String {
+/// Returns the repaired text, with the same line numbers. A string is a path if the last key is in `path_keys`.
+pub(super) fn repair(text: &str, path_keys: &[&str]) -> String {
     // Two spaces take the bytes of a no-break space, so positions are the same in both texts.
     let spaced = text.replace(NO_BREAK_SPACE, "  ");
-    let (mut result, mut at) = (String::with_capacity(text.len()), 0);
-    let (mut key, mut is_path) = ("", false);
+    let mut result = String::with_capacity(text.len());
+    let mut at = 0;
+    let mut key = "";
+    let mut is_path = false;
     while let Some(token) = Source::new(&spaced[at..]).lex().next().filter(|_| at < text.len()) {
         let mut typed = &text[at..at + token.span().end()];
         if is_path && token.kind() == TokenKind::BasicString {
@@ -38,7 +24,7 @@ pub(super) fn repair(text: &str) -> String {
             typed = typed.match_indices('"').nth(1).map_or(typed, |(end, _)| &typed[..=end]);
         }
         match token.kind() {
-            TokenKind::Equals => is_path = PATH_KEYS.contains(&key),
+            TokenKind::Equals => is_path = path_keys.contains(&key),
             TokenKind::Atom | TokenKind::BasicString | TokenKind::LiteralString => {
                 key = typed.trim_matches(['"', '\'']);
             }
@@ -89,7 +75,7 @@ mod tests {
                 r#"{ sound = "a/t.wav", prompt = "clip = \"a\tb\"" }"#,
             ),
         ] {
-            assert_eq!(repair(typed), read);
+            assert_eq!(repair(typed, &["clip", "sound"]), read);
         }
         let mut random = fastrand::Rng::with_seed(3);
         let parts =
@@ -97,7 +83,7 @@ mod tests {
         for _ in 0..5000 {
             let text: String = (0..12).map(|_| parts[random.usize(..parts.len())]).collect();
             let others = |text: &str| text.replace(['\\', '/'], "");
-            assert_eq!(others(&repair(&text)), others(&text));
+            assert_eq!(others(&repair(&text, &["clip", "sound"])), others(&text));
         }
     }
 }

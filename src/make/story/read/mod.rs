@@ -35,12 +35,27 @@ const TOP_KEYS: &[&str] = &[
     "pixelated",
 ];
 
-/// Fails only if nothing more can be checked. The caller checks `faults`.
+/// The keys whose strings are paths. `gain` is here because it may come between two paths in a list of loops.
+const PATH_KEYS: &[&str] = &[
+    "clip",
+    "track",
+    "sound",
+    "enter_sound",
+    "exit_sound",
+    "loops",
+    "file",
+    "gain",
+    "font",
+    "subtitles",
+];
+
+/// Reads the script. This fails only if nothing more can be checked, so the caller must check `faults` too.
 pub(super) fn read(faults: &Faults, progress: &dyn Progress) -> Result<StoryScript> {
-    let source = Source::read(faults, progress)?;
+    let source = Source::read_with_paths(faults, PATH_KEYS, progress)?;
     let document = source.parse()?;
     let top = source.root(&document).record(&[TOP_KEYS]);
-    let (script, scenes) = (header::read(&top, faults), top.entries("scenes"));
+    let script = header::read(&top, faults);
+    let scenes = top.entries("scenes");
     if scenes.is_empty() {
         faults.add(1, "there are no scenes; begin one with a line such as [scenes.hall]");
     }
