@@ -1,4 +1,4 @@
-//! Atomic file writes: after a crash or a power cut there is the old file or the new one, never a part.
+//! Writes files atomically. A crash or a power cut leaves the old file or the new one, and never a part.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -14,7 +14,7 @@ pub(crate) struct AtomicFile(TempPath);
 impl AtomicFile {
     /// Creates an empty file with a random name, so that writers cannot collide.
     pub(crate) fn in_folder(folder: &Path, suffix: &str) -> io::Result<Self> {
-        // tempfile's own way to create it would hide it from other users.
+        // tempfile's default permissions would hide the file from other users.
         let create = |path: &Path| File::create_new(path);
         Ok(Self(tempfile::Builder::new().suffix(suffix).make_in(folder, create)?.into_temp_path()))
     }
@@ -40,7 +40,7 @@ impl AtomicFile {
         self.persist(destination)
     }
 
-    /// As `fill`, but a power cut may undo it. For thousands of files that can be made again.
+    /// Works like `fill`, but is quicker, and a power cut may undo it. Use it for files that can be made again.
     pub(super) fn fill_unsynced(mut self, bytes: &[u8], destination: &Path) -> io::Result<()> {
         fs::write(self.path(), bytes)?;
         rename_unsynced(self.path(), destination)?;
@@ -57,7 +57,7 @@ impl AtomicFile {
     }
 }
 
-/// Whether this is the name of an `AtomicFile` or other temporary file that a killed writer left.
+/// True if `name` has the form of our temporary files' names, which a killed writer may leave behind.
 pub(crate) fn is_temporary(name: &str) -> bool {
     let random = name.strip_prefix(".tmp").and_then(|rest| rest.split_at_checked(6));
     random.is_some_and(|(random, suffix)| {
@@ -78,8 +78,8 @@ pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
     sync_folder(folder_of(to))
 }
 
-/// Tries for five seconds. On Windows and its shares, a player or a virus scanner that has a file
-/// open blocks the renaming of that file, and of any folder above it.
+/// Renames a file or a folder, and retries for five seconds if that is blocked. On Windows and its shares, a
+/// program that has a file open blocks the renaming of that file and of every folder above it.
 pub(crate) fn rename_unsynced(from: &Path, to: &Path) -> io::Result<()> {
     const SHARING_VIOLATION: i32 = 32;
     let is_blocked = |error: &io::Error| {
@@ -96,8 +96,8 @@ pub(crate) fn rename_unsynced(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Puts the folder `new` in the place of the one at `path`, which is left at `new` or at `aside`. Linux
-/// and macOS exchange the two in one step. Windows and NFS need two renames, by way of `aside`.
+/// Puts the folder `new` in the place of the one at `path`, which is left at `new` or at `aside`. Linux and
+/// macOS exchange the two in one step. Windows and NFS cannot, so they take two renames by way of `aside`.
 pub(crate) fn replace_folder(new: &Path, path: &Path, aside: &Path) -> io::Result<()> {
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     {

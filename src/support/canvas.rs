@@ -1,4 +1,4 @@
-//! Pictures in memory: drawing on them, their alpha, and PNG.
+//! Helpers for pictures in memory: painting, premultiplied alpha, and PNG.
 
 use std::io::Cursor;
 
@@ -15,7 +15,7 @@ pub(crate) fn png<P: PixelWithColorType<Subpixel = u8>>(
     Ok(file)
 }
 
-/// `image::load_from_memory` would link every other format's decoder into the player.
+/// Decodes a PNG. `image::load_from_memory` would link every other format's decoder into the player.
 pub(crate) fn from_png(file: &[u8]) -> ImageResult<DynamicImage> {
     DynamicImage::from_decoder(PngDecoder::with_limits(Cursor::new(file), Default::default())?)
 }
@@ -33,7 +33,7 @@ pub(crate) fn paint_on(picture: &mut RgbImage, paint: impl FnOnce(&mut Pixmap)) 
     }
 }
 
-/// With its colours multiplied by alpha, as they must be before it is scaled.
+/// Multiplies the image's colours by its alpha, as must be done before it is scaled.
 pub(crate) fn premultiplied(mut image: RgbaImage) -> RgbaImage {
     for pixel in image.pixels_mut() {
         let colour = ColorU8::from_rgba(pixel[0], pixel[1], pixel[2], pixel[3]).premultiply();
@@ -42,7 +42,7 @@ pub(crate) fn premultiplied(mut image: RgbaImage) -> RgbaImage {
     image
 }
 
-/// The inverse of `premultiplied`, as a PNG holds it.
+/// Undoes `premultiplied`, to give the straight alpha that a PNG holds.
 pub(crate) fn straight(mut image: RgbaImage) -> RgbaImage {
     for pixel in image.pixels_mut() {
         let alpha = u32::from(pixel[3]).max(1);
@@ -53,7 +53,7 @@ pub(crate) fn straight(mut image: RgbaImage) -> RgbaImage {
     image
 }
 
-/// So that its longer side is at most `most`. Its alpha is straight.
+/// Shrinks an image with straight alpha until its longer side is at most `most` pixels.
 pub(crate) fn shrunk(image: RgbaImage, most: u32) -> RgbaImage {
     let longest = image.width().max(image.height());
     if longest <= most {
@@ -69,7 +69,9 @@ pub(crate) fn rounded_rectangle(
     [width, height]: [f32; 2],
     radius: f32,
 ) -> Option<Path> {
-    let (right, bottom, mut path) = (left + width, top + height, PathBuilder::new());
+    let right = left + width;
+    let bottom = top + height;
+    let mut path = PathBuilder::new();
     path.move_to(left + radius, top);
     for ([x, y], [across, down]) in [
         ([right, top], [1.0, 0.0]),

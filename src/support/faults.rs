@@ -1,4 +1,4 @@
-//! Gathers every fault of a state table or a script, so that one run reports them all.
+//! Gathers every fault of an input file, so that one command reports them all.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
@@ -13,9 +13,9 @@ const MOST_ALTERNATIVES: usize = 24;
 
 pub(crate) struct Faults {
     path: PathBuf,
-    /// Further faults are only counted.
+    /// The most faults that the report lists. Further faults are only counted.
     most_listed: usize,
-    /// Ends the first line of the report.
+    /// The words that end the first line of the report.
     consequence: &'static str,
     headings: OnceCell<Vec<String>>,
     listed: RefCell<Vec<Fault>>,
@@ -60,7 +60,7 @@ impl Faults {
         self.push(line as u64, None, cause);
     }
 
-    /// Lines count from 1, and columns from 0.
+    /// Adds a fault at a table's cell. Lines count from 1, and columns from 0.
     pub(crate) fn add_at_cell(&self, line: u64, column: usize, cause: impl Display) {
         self.push(line, Some(column), cause);
     }
@@ -98,18 +98,19 @@ impl Faults {
         self.count() > 0
     }
 
-    /// Fails with the whole list, in the file's order, unless it is empty.
+    /// Fails with a list of all faults in the file's order, if there are any.
     pub(crate) fn check(&self) -> Result<()> {
         if !self.any() {
             return Ok(());
         }
-        let (mut listed, count) = (self.listed.borrow_mut(), self.count());
+        let mut listed = self.listed.borrow_mut();
+        let count = self.count();
         // The faults of one cell are sorted by their text. Those of one line keep their order.
         listed.sort_by_cached_key(|fault| {
             (fault.line, fault.column.map(|at| (at, fault.cause.clone())))
         });
-        let (path, faults) = (self.path.display(), counted(count, "fault"));
-        let mut lines = vec![format!("{path} has {faults}{}", self.consequence)];
+        let faults = counted(count, "fault");
+        let mut lines = vec![format!("{} has {faults}{}", self.path.display(), self.consequence)];
         lines.extend(listed.iter().map(|fault| self.describe(fault)));
         lines.extend((count > listed.len()).then(|| format!("and {} more", count - listed.len())));
         bail!(lines.join("\n"))

@@ -1,4 +1,4 @@
-//! Finds the files that a table or a script names, relative to it.
+//! Finds the files that a text file names, relative to that file's folder.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -10,7 +10,7 @@ use crate::support::text::{composed, nearest, quoted};
 
 pub(crate) struct Finder {
     pub folder: PathBuf,
-    /// Each folder's entries by their `key`.
+    /// The entries of each folder that has been listed, grouped by `key`.
     listings: HashMap<PathBuf, HashMap<String, Vec<OsString>>>,
 }
 
@@ -27,8 +27,8 @@ impl Finder {
         self.respell(Path::new(name)).filter(|path| path.is_file())
     }
 
-    /// A name from Windows may be in another letter case than the disk's, and one from a Mac may have
-    /// its accents apart from their letters.
+    /// Returns the path as the disk spells it. A name from Windows may be in another letter case, and one
+    /// from a Mac may have its accents apart from their letters.
     pub(crate) fn respell(&mut self, name: &Path) -> Option<PathBuf> {
         let mut path = self.folder.clone();
         for component in name.components() {
@@ -39,9 +39,9 @@ impl Finder {
                     let typed = composed(&part.to_string_lossy());
                     path.push(match &listing.get(&key(part))?[..] {
                         [only] => only,
-                        twins => {
-                            twins.iter().find(|twin| composed(&twin.to_string_lossy()) == typed)?
-                        }
+                        matches => matches
+                            .iter()
+                            .find(|name| composed(&name.to_string_lossy()) == typed)?,
                     });
                 }
                 _ => path.push(component),
@@ -55,7 +55,8 @@ impl Finder {
     }
 
     pub(crate) fn missing_with_hint(&self, name: &str) -> String {
-        let (path, folder) = (Path::new(name), Path::new(name).parent().unwrap_or(Path::new("")));
+        let path = Path::new(name);
+        let folder = path.parent().unwrap_or(Path::new(""));
         let entries =
             Path::new(".").join(&self.folder).join(folder).read_dir().into_iter().flatten();
         let names =

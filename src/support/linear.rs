@@ -1,7 +1,7 @@
 //! Solves the small linear systems of least-squares fits.
 
-/// Gauss-Jordan elimination. Each row is a row of a positive definite matrix, followed by any number of
-/// right-hand sides, which become the solutions.
+/// Solves a linear system in place by Gauss-Jordan elimination. Each row holds a row of a positive definite
+/// matrix, followed by any number of right-hand sides, which become the solutions.
 pub(crate) fn eliminate(rows: &mut [Vec<f64>]) {
     for at in 0..rows.len() {
         let pivot = Vec::from_iter(rows[at].iter().map(|value| value / rows[at][at]));

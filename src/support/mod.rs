@@ -1,4 +1,4 @@
-//! Plumbing that every other part may use: text, progress, and safe file writes.
+//! General helpers that every other part may use: text, drawing, progress, and safe file writes.
 
 pub(crate) mod atomic;
 pub(crate) mod canvas;

@@ -1,5 +1,5 @@
-//! The files and folders that the user names as outputs. None is overwritten without `--force`, and
-//! none may replace an input or lie inside a pack, even with it.
+//! Checks and writes the files and folders that the user names as outputs. No output is overwritten without
+//! `--force`. Even with `--force`, none may replace an input or lie inside a pack.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -17,18 +17,18 @@ use super::text::inert;
 /// One command's outputs, which it claims before it starts its work.
 pub(crate) struct Outputs {
     force: bool,
-    /// Files and packs.
+    /// The files and packs that the command reads.
     inputs: Vec<PathBuf>,
-    /// Resolved.
+    /// The resolved paths of the outputs claimed so far.
     claimed: Vec<PathBuf>,
-    /// Those that have been checked and made, each with where it leads. One may get a million files.
+    /// The resolved path of each folder that has been checked and made. One folder may get a million files.
     folders: RefCell<HashMap<PathBuf, PathBuf>>,
 }
 
 /// An output whose path has been checked. Write to `path`, and then call `finish`.
 pub(crate) struct PendingFile {
     destination: PathBuf,
-    /// None for a device or a pipe, such as /dev/stdout, which is written directly.
+    /// The temporary file. A device or a pipe, such as /dev/stdout, is written directly and has none.
     partial: Option<AtomicFile>,
 }
 
@@ -49,7 +49,7 @@ impl Outputs {
         path.map(|path| self.file(path)).transpose()
     }
 
-    /// For a file that the caller writes in place, such as a log.
+    /// Claims and checks a file that the caller writes in place, such as a log.
     pub(crate) fn claim_file(&mut self, path: &Path) -> Result<()> {
         self.claim(path)?;
         self.check_free(path)?;
@@ -70,7 +70,7 @@ impl Outputs {
             return Ok(());
         }
         self.check_place(path)?;
-        // A hard link has no trace of the pack in its path.
+        // The path may be a hard link to a file of an input pack, which resolving it does not show.
         let files = self.inputs.iter().filter(|input| path.is_file() && is_pack(input));
         for file in files.flat_map(WalkDir::new).flatten() {
             if is_same_plain_file(path, file.path()) {
@@ -81,7 +81,7 @@ impl Outputs {
         Ok(())
     }
 
-    /// Makes the folder. One that already holds something needs `--force`.
+    /// Makes an output folder. A folder that already holds something needs `--force`.
     pub(crate) fn folder(&self, path: &Path) -> Result<()> {
         self.check_folder(path)?;
         if !self.force && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
@@ -91,15 +91,16 @@ impl Outputs {
         fs::create_dir_all(path).with_context(|| path.display().to_string())
     }
 
-    /// As `check_place`, for a folder, which may not be a pack either.
+    /// Works like `check_place` for a folder, and also fails if the folder itself is a pack.
     pub(crate) fn check_folder(&self, path: &Path) -> Result<()> {
         self.check_place(path)?;
         refuse_within(path, resolve(path).ancestors())
     }
 
-    /// Writes one of the files of a `folder`. It replaces a link there, and not what that leads to.
+    /// Writes a file into an output folder. A link at `path` is replaced, and its target is left alone.
     pub(crate) fn write_in_folder(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let (folder, mut folders) = (folder_of(path), self.folders.borrow_mut());
+        let folder = folder_of(path);
+        let mut folders = self.folders.borrow_mut();
         let name = || path.display().to_string();
         if !folders.contains_key(folder) {
             check_outside_packs(path)?;
@@ -125,7 +126,7 @@ impl Outputs {
         self.file(path)?.write_with(write)
     }
 
-    /// Fails if something is there that a file may not replace.
+    /// Fails if the path is a folder, or is an existing file and `--force` was not given.
     pub(crate) fn check_free(&self, path: &Path) -> Result<()> {
         if path.is_dir() {
             bail!("{}: is a folder, but a file is to be written there", path.display());
@@ -141,9 +142,10 @@ impl Outputs {
         self.check_apart(path, &resolve(path))
     }
 
-    /// `place` is where the path leads.
+    /// Fails if `path`, which resolves to `place`, is an input or lies within another output.
     fn check_apart(&self, path: &Path, place: &Path) -> Result<()> {
-        let (exists, shown) = (path.is_file(), path.display());
+        let exists = path.is_file();
+        let shown = path.display();
         let is_same = |other: &PathBuf| exists && is_same_plain_file(path, other);
         if self.inputs.iter().any(is_same) {
             bail!("{shown}: is named by two options, so it would replace an input; name another");
@@ -161,7 +163,7 @@ impl PendingFile {
         self.partial.as_ref().map_or(&self.destination, AtomicFile::path)
     }
 
-    /// Writes all of it at once.
+    /// Writes the whole file, and finishes it.
     pub(crate) fn fill(self, bytes: impl AsRef<[u8]>) -> Result<()> {
         self.write_with(|file| Ok(file.write_all(bytes.as_ref())?))
     }
@@ -185,7 +187,7 @@ impl PendingFile {
     }
 }
 
-/// A terminal gets a table's control characters spelled out. A pipe or a file gets them as they are.
+/// Writes whole lines to stdout with their control characters spelled out, so that a terminal cannot obey them.
 struct InertLines(Vec<u8>);
 
 impl Write for InertLines {

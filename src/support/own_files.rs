@@ -1,4 +1,4 @@
-//! Clears the folders that we make. A user may have put files there, so only names that we write go.
+//! Clears the folders that Mutoscope makes. Only names that it writes are deleted, so a user's own files stay.
 
 use std::fs;
 use std::io;
@@ -8,10 +8,10 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::atomic::is_temporary;
 
-/// Takes the parts of a path within the folder. A folder's path ends with an empty part.
+/// Says whether a path is ours, given its parts within the folder. A folder's path ends with an empty part.
 pub(crate) type IsOwn<'a> = &'a dyn Fn(&[&str]) -> bool;
 
-/// The first file, folder or link in it that is not ours.
+/// Returns the first file, folder or link under `folder` that is not ours.
 pub(crate) fn first_foreign(folder: &Path, is_own: IsOwn) -> io::Result<Option<PathBuf>> {
     for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
         let entry = entry?;
@@ -22,7 +22,7 @@ pub(crate) fn first_foreign(folder: &Path, is_own: IsOwn) -> io::Result<Option<P
     Ok(None)
 }
 
-/// Deletes what is ours, and the folder if that empties it. It follows no link.
+/// Deletes our entries under `folder`, and then the folder, which fails if anything is left. No link is followed.
 pub(crate) fn delete(folder: &Path, is_own: IsOwn) -> io::Result<()> {
     let walk = WalkDir::new(folder).follow_root_links(false).min_depth(1).into_iter();
     let own =
@@ -33,18 +33,18 @@ pub(crate) fn delete(folder: &Path, is_own: IsOwn) -> io::Result<()> {
             false => fs::remove_file(entry.path()),
         };
     }
-    // Whatever could not be deleted shows here.
+    // Removing the folder fails if any entry could not be deleted.
     fs::remove_dir(folder)
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
-/// Whether the name is at least `least` decimal digits, and then `suffix`.
+/// True if the name consists of at least `least` decimal digits, followed by `suffix`.
 pub(crate) fn is_numbered(name: &str, least: usize, suffix: &str) -> bool {
     name.strip_suffix(suffix)
         .is_some_and(|number| number.len() >= least && number.bytes().all(|c| c.is_ascii_digit()))
 }
 
-/// True if an entry under `folder` is ours, or is litter that a killed writer or a file manager left.
+/// True if an entry under `folder` is ours, or was left there by a killed writer or a file manager.
 pub(crate) fn may_delete(entry: &DirEntry, folder: &Path, is_own: IsOwn) -> bool {
     let inner = entry.path().strip_prefix(folder).unwrap_or(entry.path());
     let Some(mut parts) = inner.iter().map(|part| part.to_str()).collect::<Option<Vec<_>>>() else {
@@ -56,7 +56,7 @@ pub(crate) fn may_delete(entry: &DirEntry, folder: &Path, is_own: IsOwn) -> bool
     }
     let name = parts.pop().unwrap_or_default();
     let is_own_here = |end: &[&str]| is_own(&[&parts, end].concat());
-    // macOS keeps the attributes of a file or folder in one of this name, on disks that lack them.
+    // On a disk that cannot store attributes, macOS keeps those of `NAME` in a file called `._NAME`.
     let owner = name.strip_prefix("._");
     entry.file_type().is_file()
         && (is_own_here(&[name])
@@ -65,7 +65,7 @@ pub(crate) fn may_delete(entry: &DirEntry, folder: &Path, is_own: IsOwn) -> bool
             || owner.is_some_and(|owner| is_own_here(&[owner]) || is_own_here(&[owner, ""])))
 }
 
-/// File managers and NFS leave these in any folder.
+/// True for the files that file managers and NFS leave in any folder.
 fn is_system_file(name: &str) -> bool {
     let is_number =
         |digits: &str| digits.len() >= 8 && digits.bytes().all(|c| c.is_ascii_hexdigit());

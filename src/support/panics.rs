@@ -1,4 +1,4 @@
-//! Turns a panic into an error. Decoders from other crates can panic on a damaged file.
+//! Turns a panic into an ordinary error, since image and sound crates can panic on a damaged file.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};

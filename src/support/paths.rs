@@ -1,4 +1,4 @@
-//! Where a path really leads, by whatever spelling or link, and whether that is inside a pack.
+//! Resolves paths through links and `..`, and checks whether they lead into a pack.
 
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
@@ -8,14 +8,14 @@ use same_file::{Handle, is_same_file};
 
 use super::atomic::folder_of;
 
-/// Whether the folder has the two files that every pack has.
+/// True if the folder has the two files that every pack has.
 pub(crate) fn is_pack(folder: &Path) -> bool {
     ["manifest.toml", "graph.bin"].iter().all(|name| folder.join(name).is_file())
 }
 
 /// Fails if the path lies inside a pack, or is a link into one.
 pub(crate) fn check_outside_packs(path: &Path) -> Result<()> {
-    // Folders on the way may be made too, even if `..` then leads out of them.
+    // Missing folders on the way would be created too, even if `..` then leads out of them.
     let on_the_way =
         path.ancestors().skip(1).take_while(|folder| !Path::new(".").join(folder).exists());
     for made in on_the_way.chain([path]) {
@@ -41,7 +41,7 @@ pub(super) fn refuse_within<'a>(
     }
 }
 
-/// Where a path leads, with no link or `..` left in it. Its end need not exist.
+/// Returns the path with no link or `..` left in it. Its last components need not exist.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();
@@ -57,7 +57,7 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
             }
             resolved = resolved.canonicalize().unwrap_or(resolved);
         }
-        // A link to a file that does not exist yet.
+        // `canonicalize` does not follow a link to a file that does not exist yet.
         match resolved.read_link() {
             Ok(target) => path = resolved.with_file_name(target),
             Err(_) => return resolved,
@@ -66,12 +66,12 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
     path
 }
 
-/// The comparison opens both, which would block on a pipe.
+/// True if both paths lead to one regular file. Pipes are ruled out first, since opening one would block.
 pub(crate) fn is_same_plain_file(one: &Path, other: &Path) -> bool {
     one.is_file() && other.is_file() && is_same_file(one, other).unwrap_or(false)
 }
 
-/// Whether the open file is the one that has this name now.
+/// True if `path` still names the open file.
 pub(crate) fn is_at(file: &File, path: &Path) -> bool {
     let open = file.try_clone().and_then(Handle::from_file);
     open.is_ok_and(|open| Handle::from_path(path).is_ok_and(|named| named == open))

@@ -1,4 +1,4 @@
-//! How a long job tells its caller what it is doing, and learns that it should stop.
+//! Lets a long job tell its caller what it is doing, and learn that it should stop.
 
 pub(crate) trait Progress: Sync {
     /// Starts a stage of `total` steps, if their number is known.
@@ -7,10 +7,10 @@ pub(crate) trait Progress: Sync {
     /// Counts finished steps. Fails once the user has asked to stop.
     fn advance(&self, steps: u64) -> Result<(), Interrupted>;
 
-    /// Something that the user should know, but that does not stop the job.
+    /// Tells the user something that needs no action.
     fn notice(&self, message: &str);
 
-    /// A notice that the user may have to act on.
+    /// Tells the user of a problem that does not stop the job.
     fn warning(&self, message: &str);
 }
 

@@ -1,5 +1,5 @@
-//! Whether a pack was tabulated from a game as it is now. A name and a version are only the game's
-//! word, so the pack's probes are put to it as well: steps that it took when it was tabulated.
+//! Checks whether a game has changed since a pack was tabulated from it. A game may change and keep its name
+//! and version, so the pack's probes are run again too. A probe is a step that was stored when tabulating.
 
 use anyhow::{Result, bail};
 
@@ -7,7 +7,7 @@ use super::{Description, Game, LARGEST_BATCH, Tolerance};
 use crate::pack::{GameName, Outcome, Pack, Probe, State};
 use crate::support::text::quoted;
 
-/// What to do with a pack that was tabulated from other rules.
+/// What to do with a pack whose game has changed since it was tabulated.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum ChangedGame {
     #[default]
@@ -16,27 +16,28 @@ pub(crate) enum ChangedGame {
 }
 
 impl ChangedGame {
-    /// Fails, or returns a warning if the rules have changed and that is allowed. A pack that is
-    /// damaged, or has other controls or variables, always fails.
+    /// Fails if the game has changed, or returns a warning if a change is allowed. A pack that is damaged, or
+    /// has other controls or variables than the game, always fails.
     pub(crate) fn check(self, pack: &Pack, game: &dyn Game) -> Result<Option<String>> {
         self.check_with(pack, &game.description(), |description| {
             check_order_of_controls(pack, description)?;
             match pack.graph().about().probes.is_empty() {
-                // It came from a state table, whose numbers may be any.
+                // A pack with no probes came from a state table, whose values need not be the game's.
                 true => Ok(None),
                 false => difference(pack, description, game),
             }
         })
     }
 
-    /// As `check`, with another way to find a difference in the rules.
+    /// Works like `check`, but lets the caller look for a difference in the game's dynamics.
     pub(crate) fn check_with(
         self,
         pack: &Pack,
         game: &Description,
         difference: impl FnOnce(&Description) -> Result<Option<String>>,
     ) -> Result<Option<String>> {
-        let (path, renamed) = (pack.path().display(), renaming(pack, game));
+        let path = pack.path().display();
+        let renamed = renaming(pack, game);
         if pack.controls().len() != game.controls.len()
             || !pack.variables().eq(game.variables.iter().map(|variable| &variable.name))
         {
@@ -60,7 +61,7 @@ impl ChangedGame {
     }
 }
 
-/// For a command that gives the same control numbers to the pack and to the game.
+/// Fails unless the pack and the game give each control the same number.
 pub(crate) fn check_order_of_controls(pack: &Pack, game: &Description) -> Result<()> {
     if (0..pack.controls().len()).any(|control| number_in(game, pack, control) != control) {
         let path = pack.path().display();
@@ -69,7 +70,7 @@ pub(crate) fn check_order_of_controls(pack: &Pack, game: &Description) -> Result
     Ok(())
 }
 
-/// The game's number for one of the pack's controls. One that has been renamed keeps its number.
+/// Returns the game's number for one of the pack's controls. A control that has been renamed keeps its number.
 fn number_in(game: &Description, pack: &Pack, control: usize) -> usize {
     game.controls.iter().position(|name| *name == pack.controls()[control]).unwrap_or(control)
 }
@@ -81,15 +82,17 @@ fn renaming(pack: &Pack, game: &Description) -> Option<String> {
     Some(format!("was tabulated from another {other} ({stored}) than this one ({name})"))
 }
 
-/// The first difference in the frame rate, the start or a probe. The pack has the game's variables.
+/// Describes the first difference in the frame rate, the start or a probe. The variables must be the same.
 pub(crate) fn difference(
     pack: &Pack,
     description: &Description,
     game: &dyn Game,
 ) -> Result<Option<String>> {
-    let (graph, width) = (pack.graph(), description.variables.len());
-    if pack.frame_rate() != description.fps {
-        let (was, is) = (pack.frame_rate(), description.fps);
+    let graph = pack.graph();
+    let width = description.variables.len();
+    let was = pack.frame_rate();
+    let is = description.fps;
+    if was != is {
         return Ok(Some(format!("it runs at {was} fps, and the game at {is}")));
     }
     let fits =
@@ -103,7 +106,7 @@ pub(crate) fn difference(
     let stored: Vec<f64> = probes.iter().flat_map(|probe| &probe.values).copied().collect();
 
     let (now, outcomes) = step_all(game, &before, &controls)?;
-    // Again in another order, to tell an engine's noise from a change.
+    // Taking the same steps in reverse order tells an engine's noise from a real change.
     let (states, held): (Vec<&[f64]>, Vec<usize>) = before.iter().zip(&controls).rev().unzip();
     let again = step_all(game, &states, &held)?.0;
     let again: Vec<f64> = again.rchunks_exact(width).flatten().copied().collect();
@@ -138,7 +141,8 @@ fn step_all(
     states: &[&[f64]],
     controls: &[usize],
 ) -> Result<(Vec<f64>, Vec<Option<Outcome>>)> {
-    let (mut values, mut outcomes) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut outcomes = Vec::new();
     for (states, controls) in states.chunks(LARGEST_BATCH).zip(controls.chunks(LARGEST_BATCH)) {
         let mut states = states.concat();
         outcomes.extend(game.step_many(&mut states, controls).map_err(anyhow::Error::from_boxed)?);
@@ -147,7 +151,7 @@ fn step_all(
     Ok((values, outcomes))
 }
 
-/// With all its digits, since two may differ only in the last few.
+/// Formats a number with all its digits, since two numbers may differ only in the last few.
 fn number(value: f64) -> String {
     let is_plain = value == 0.0 || (1e-4..1e15).contains(&value.abs());
     if is_plain { value.to_string() } else { format!("{value:e}") }

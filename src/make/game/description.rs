@@ -9,36 +9,36 @@ use super::Synthesis;
 use crate::pack::{FrameRate, Kind, Outcome, check_control_name, limits};
 use crate::support::text::quoted;
 
-/// Each timer has a bit in a `u64`.
+/// The limit on timers, each of which has a bit in a `u64`.
 const MOST_TIMERS: usize = 64;
 /// The ratio of two weights from which their variables are taken to have different units.
 const OTHER_UNIT: f64 = 50.0;
 
-/// What a game tells of itself. docs/protocol.md explains each field.
+/// A game's controls, variables, start and sounds. docs/protocol.md explains each field.
 #[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Description {
-    /// Stored in the pack, with the version, so that a pack of another game can be refused.
+    /// The game's name. It is stored in the pack, so that a pack of another game can be refused.
     pub name: Option<String>,
-    /// Change it whenever the rules change.
+    /// The game's version, which is stored in the pack too. Change it whenever the game's dynamics change.
     pub version: Option<String>,
-    /// Ticks per second.
+    /// The number of ticks in a second.
     #[serde(deserialize_with = "crate::pack::deserialize_frame_rate")]
     pub fps: FrameRate,
-    /// The idle one is the one named "none", or else the first.
+    /// The names of the controls. The idle control is the one named "none", or else the first.
     pub controls: Vec<String>,
-    /// One for each number of a state.
+    /// The variables, one for each number of a state, in the same order.
     pub variables: Vec<Variable>,
     /// The state in which every run begins.
     pub start: Vec<f64>,
-    /// The variables that say where the player is.
+    /// The names of the variables that say where the hero is.
     pub position: Vec<String>,
     /// The variable along which every run moves, if there is one.
     pub progress: Option<Progress>,
-    /// False spares the tabulator its search for a budget that reaches a win.
+    /// False if no run can win. The tabulator then does not search for a budget that reaches a win.
     #[serde(default = "yes")]
     pub can_be_won: bool,
-    /// What is heard, and when.
+    /// The game's sounds, each with what makes it play.
     #[serde(default)]
     pub sounds: Vec<Sound>,
 }
@@ -47,35 +47,35 @@ pub struct Description {
 #[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Variable {
-    /// Its column in `export`.
+    /// The variable's name, which is also its column's heading in `mutoscope export`.
     pub name: String,
-    /// Continuous unless given.
+    /// The kind of the variable. The default is continuous.
     #[serde(default)]
     pub kind: Kind,
-    /// How much a difference of one counts when states are compared.
+    /// How much a difference of 1 in the variable counts when states are compared.
     #[serde(default = "one")]
     pub weight: f64,
-    /// Whether it may be adjusted to hide the joins between merged states.
+    /// True if the variable may be adjusted to hide the joins between merged states.
     #[serde(default)]
     pub smooth: bool,
-    /// Whether it changes the picture.
+    /// True if the variable affects the picture.
     #[serde(default = "yes")]
     pub visible: bool,
-    /// Whether it changes only a part of the picture, as the player's place across the screen does.
+    /// True if the variable affects only a part of the picture, as the hero's place across the screen does.
     /// Frames that agree in all other visible variables are then stored as patches of one plate.
     #[serde(default)]
     pub local: bool,
-    /// The variable whose velocity this is.
+    /// The name of the variable whose velocity this one is.
     pub rate_of: Option<String>,
 }
 
-/// The direction of a level.
+/// The variable and the direction along which every run moves.
 #[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Progress {
     /// The variable's name.
     pub variable: String,
-    /// 1 if it grows along the level, and -1 if it falls.
+    /// The direction: 1 if the variable grows as a run goes on, and -1 if it falls.
     #[serde(default = "one")]
     pub direction: f64,
 }
@@ -90,7 +90,7 @@ pub struct Sound {
     pub(crate) follows: Option<Vec<String>>,
     #[serde(default)]
     pub(crate) gain: Vec<[f64; 2]>,
-    /// For a built-in game that computes the samples. `file` is then only a name.
+    /// The source of the samples, for a built-in game that computes them. `file` is then only a name.
     #[serde(skip)]
     pub(crate) synthesis: Option<Synthesis>,
 }
@@ -104,7 +104,7 @@ fn yes() -> bool {
 }
 
 impl Variable {
-    /// Continuous and visible, with a weight of 1, and neither smoothed nor local.
+    /// Creates a variable that is continuous and visible, has a weight of 1, and is neither smoothed nor local.
     pub fn new(name: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -119,25 +119,25 @@ impl Variable {
 }
 
 impl Progress {
-    /// `direction` is 1 or -1.
+    /// Creates the progress of a variable that grows if `direction` is 1, and falls if it is -1.
     pub fn new(variable: &str, direction: f64) -> Self {
         Self { variable: variable.to_owned(), direction }
     }
 }
 
 impl Sound {
-    /// Plays once when the timer starts.
+    /// Creates a sound that plays once each time the named timer starts.
     pub fn on_event(file: impl Into<PathBuf>, timer: &str) -> Self {
         Self { event: Some(timer.to_owned()), ..Self::silent(file) }
     }
 
-    /// Plays once when a run ends this way.
+    /// Creates a sound that plays once when a run ends with `outcome`.
     pub fn on_outcome(file: impl Into<PathBuf>, outcome: Outcome) -> Self {
         Self { outcome: Some(outcome), ..Self::silent(file) }
     }
 
-    /// Loops, with a gain that follows one variable, or the length of the vector of several.
-    /// `gain` holds points of value and gain, in rising order of value, joined by straight lines.
+    /// Creates a loop whose gain follows one variable, or the length of the vector of several. `gain` holds
+    /// points of value and gain, in rising order of value, which are joined by straight lines.
     pub fn looped(file: impl Into<PathBuf>, variables: &[&str], gain: &[[f64; 2]]) -> Self {
         Self { follows: Some(owned(variables)), gain: gain.to_vec(), ..Self::silent(file) }
     }
@@ -159,7 +159,7 @@ fn owned(names: &[&str]) -> Vec<String> {
 }
 
 impl Description {
-    /// Takes each variable with its value at the start. The optional fields begin empty.
+    /// Creates a description from the variables, each with its value at the start. The optional fields are empty.
     pub fn new(
         fps: FrameRate,
         controls: &[&str],
@@ -167,22 +167,21 @@ impl Description {
         position: &[&str],
     ) -> Self {
         let (variables, start) = variables.into_iter().unzip();
-        let (controls, position) = (owned(controls), owned(position));
         Self {
             name: None,
             version: None,
             fps,
-            controls,
+            controls: owned(controls),
             variables,
             start,
-            position,
+            position: owned(position),
             progress: None,
             can_be_won: true,
             sounds: Vec::new(),
         }
     }
 
-    /// The variable's place in a state.
+    /// Returns the index in a state of the named variable.
     pub(crate) fn find(&self, name: &str) -> Result<usize, String> {
         self.variables.iter().position(|variable| variable.name == name).ok_or_else(|| {
             let names: Vec<&str> =
@@ -191,24 +190,24 @@ impl Description {
         })
     }
 
-    /// The places of named variables. `check` has seen that they exist.
+    /// Returns the indices of the named variables, which `check` has shown to exist.
     pub(crate) fn places(&self, names: &[String]) -> Vec<usize> {
         names.iter().filter_map(|name| self.find(name).ok()).collect()
     }
 
-    /// What one of the variable's units is worth beside the others'. A weight of zero does not say.
+    /// Returns the factor that makes a variable comparable with the others: its weight, or 1 if that is zero.
     pub(crate) fn unit(&self, at: usize) -> f64 {
         Some(self.variables[at].weight).filter(|&weight| weight > 0.0).unwrap_or(1.0)
     }
 
-    /// The places of the position's variables, each with the factor that gives it the first one's unit.
+    /// Returns the index of each position variable, with the factor that converts it to the first one's unit.
     pub(crate) fn position_axes(&self) -> Vec<(usize, f64)> {
         let places = self.places(&self.position);
         places.iter().map(|&at| (at, self.unit(at) / self.unit(places[0]))).collect()
     }
 
-    /// As `position_axes`, for measuring distances. A weight is also a matter of taste, which must
-    /// not sway a measure, so only one that is far from the first is taken for another unit.
+    /// Works like `position_axes`, for measuring distances. A weight also expresses the author's taste, which
+    /// must not sway a measure, so only a weight that is far from the first counts as another unit.
     pub(crate) fn measured_axes(&self) -> Vec<(usize, f64)> {
         let factor = |factor: f64| if factor.max(1.0 / factor) < OTHER_UNIT { 1.0 } else { factor };
         self.position_axes().into_iter().map(|(at, weight)| (at, factor(weight))).collect()
@@ -230,20 +229,15 @@ impl Description {
             ("variables in position", self.position.len(), 1..=limits::VARIABLES),
             ("sounds", self.sounds.len(), 0..=limits::LOOPS),
         ] {
-            if !allowed.contains(&count) {
-                return Err(format!(
-                    "it has {count} {what}; the limits are {} and {}",
-                    allowed.start(),
-                    allowed.end()
-                ));
+            let (least, most) = allowed.into_inner();
+            if !(least..=most).contains(&count) {
+                return Err(format!("it has {count} {what}; the limits are {least} and {most}"));
             }
         }
-        if self.start.len() != self.variables.len()
-            || !self.start.iter().all(|value| value.is_finite())
-        {
+        let count = self.variables.len();
+        if self.start.len() != count || !self.start.iter().all(|value| value.is_finite()) {
             return Err(format!(
-                "start must hold a finite number for each of the {} variables",
-                self.variables.len()
+                "start must hold a finite number for each of the {count} variables"
             ));
         }
         self.controls.iter().try_for_each(|name| check_control_name(name))?;
@@ -251,20 +245,12 @@ impl Description {
         check_distinct("variable", self.variables.iter().map(|variable| &variable.name))?;
         for Variable { name, weight, rate_of, .. } in &self.variables {
             if !(0.0..=1e30).contains(weight) {
-                return Err(format!(
-                    "the weight of {} must be from 0 to 1e30, not {weight}",
-                    quoted(name)
-                ));
+                let name = quoted(name);
+                return Err(format!("the weight of {name} must be from 0 to 1e30, not {weight}"));
             }
-            rate_of
-                .iter()
-                .try_for_each(|name| self.find(name).map(drop))
-                .map_err(|cause| format!("rate_of: {cause}"))?;
+            self.check_names(rate_of.as_slice()).map_err(|cause| format!("rate_of: {cause}"))?;
         }
-        self.position
-            .iter()
-            .try_for_each(|name| self.find(name).map(drop))
-            .map_err(|cause| format!("position: {cause}"))?;
+        self.check_names(&self.position).map_err(|cause| format!("position: {cause}"))?;
         if let Some(Progress { variable, direction }) = &self.progress {
             self.find(variable).map_err(|cause| format!("progress: {cause}"))?;
             if direction.abs() != 1.0 {
@@ -278,6 +264,10 @@ impl Description {
         self.sounds.iter().try_for_each(check_sound)
     }
 
+    fn check_names(&self, names: &[String]) -> Result<(), String> {
+        names.iter().try_for_each(|name| self.find(name).map(drop))
+    }
+
     fn check_sound(&self, sound: &Sound) -> Result<(), String> {
         match (&sound.event, sound.outcome, &sound.follows) {
             (Some(timer), None, None) if self.variables[self.find(timer)?].kind != Kind::Timer => {
@@ -285,7 +275,7 @@ impl Description {
             }
             (Some(_), None, None) | (None, Some(_), None) => Ok(()),
             (None, None, Some(variables)) => {
-                variables.iter().try_for_each(|name| self.find(name).map(drop))?;
+                self.check_names(variables)?;
                 let in_range = |&[value, gain]: &[f64; 2]| {
                     value.is_finite() && (0.0..=limits::GAIN.into()).contains(&gain)
                 };

@@ -1,4 +1,4 @@
-//! A game as the tabulator sees it: a black box that steps a vector of numbers.
+//! The [`Game`] trait, which a game implements so that it can be tabulated, and the types that describe a game.
 
 pub(crate) mod change;
 mod description;
@@ -27,16 +27,18 @@ pub type Error = Box<dyn std::error::Error + Send + Sync>;
 
 /// A game whose whole state is a vector of numbers.
 ///
-/// It must be deterministic and keep nothing between calls: states come in any order, from many
-/// threads, and some are averages of states that it gave.
+/// A game must be deterministic and keep nothing between calls. States come in any order and from many
+/// threads, and some are averages of states that the game returned.
 pub trait Game: Sync {
-    /// What the numbers mean.
+    /// Describes the game's controls, variables, start and sounds.
     fn description(&self) -> Description;
 
-    /// Moves `state` on by one tick, with a control given by its position in the description.
+    /// Moves `state` on by one tick, and returns the outcome if the run ends there. `control` is an index
+    /// into [`Description::controls`].
     fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, Error>;
 
-    /// Steps a state for each control. The states lie end to end. Override it if batches are faster.
+    /// Steps several states, which lie end to end, each with its own control. Returns an outcome for each
+    /// state. The default calls [`step`](Self::step) for each, so override it if batches are faster.
     fn step_many(
         &self,
         states: &mut [f64],

@@ -5,7 +5,7 @@ use crate::pack::{LoopGain, Outcome};
 
 pub(crate) struct Soundtrack {
     sounds: Vec<Sound>,
-    /// For each sound, the bit of the timer that sets it off, counted among the timers.
+    /// The bit of the timer that starts each sound, counted among the timers, or 0 if no timer does.
     events: Vec<u64>,
     /// Each loop, with the variables that it follows.
     loops: Vec<(u32, Vec<usize>)>,
@@ -28,7 +28,7 @@ impl Soundtrack {
         self.loops.iter().map(|(sound, _)| *sound)
     }
 
-    /// The sounds that play once. `started` has a bit for each timer that starts on entering the state.
+    /// Returns the sounds that start in a state. `started` has a bit for each timer that starts on entering it.
     pub(crate) fn shots(&self, started: u64, outcome: Option<Outcome>) -> Vec<u32> {
         let plays = |&at: &u32| {
             started & self.events[at as usize] != 0
@@ -46,7 +46,8 @@ impl Soundtrack {
     }
 }
 
-/// With no points, the value itself is the gain, up to 1. A loop that follows nothing has the value 1.
+/// Returns a loop's gain in a state. If the sound has no points, the gain is the followed value, clamped to 0
+/// to 1. A loop that follows no variable has the value 1.
 fn gain(sound: &Sound, follows: &[usize], state: &[f64]) -> f32 {
     if let Some(gain) = sound.synthesis.as_ref().and_then(|synthesis| synthesis.gain.as_ref()) {
         return gain(state);
@@ -58,8 +59,8 @@ fn gain(sound: &Sound, follows: &[usize], state: &[f64]) -> f32 {
     };
     let points = if sound.gain.is_empty() { &[[0.0, 0.0], [1.0, 1.0]] } else { &sound.gain[..] };
     let after = points.partition_point(|point| point[0] <= value);
-    let ([from, low], [to, high]) =
-        (points[after.saturating_sub(1)], points[after.min(points.len() - 1)]);
+    let [from, low] = points[after.saturating_sub(1)];
+    let [to, high] = points[after.min(points.len() - 1)];
     (if from == to { low } else { low + (high - low) * (value - from) / (to - from) }).max(0.0)
         as f32
 }

@@ -26,7 +26,7 @@ const FILES: [(&str, &str); 11] = adapters![
     "godot/game.tscn",
 ];
 
-/// Returns the path of its README. Without `force`, nothing is written if any of the files exists.
+/// Writes the project, and returns its README's path. Without `force`, nothing is written if any file exists.
 pub(crate) fn write(folder: &Path, force: bool) -> Result<PathBuf> {
     let files = FILES.map(|(name, text)| (folder.join(name), text));
     let outputs = Outputs::new(force, [""; 0]);

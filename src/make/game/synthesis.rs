@@ -9,7 +9,7 @@ pub(crate) type Gain = Arc<dyn Fn(&[f64]) -> f32 + Send + Sync + RefUnwindSafe>;
 
 #[derive(Clone)]
 pub(crate) struct Synthesis {
-    /// Left and right, at the pack's sample rate.
+    /// Computes the left and right samples, at the pack's sample rate.
     pub samples: Arc<dyn Fn() -> Vec<[f32; 2]> + Send + Sync + RefUnwindSafe>,
     pub gain: Option<Gain>,
 }

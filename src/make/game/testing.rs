@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::{Description, Error, Game, Kind, Variable};
 use crate::pack::Outcome;
 
-/// Fails once it has taken so many steps.
+/// A game that fails once it has taken `most` steps.
 pub(crate) struct Rationed<'a> {
     game: &'a dyn Game,
     most: usize,

@@ -1,16 +1,16 @@
-//! When two results of one step count as the same. A variable's yardstick is its own motion, so
+//! Decides when two results of one step count as the same. Each variable is judged against its own motion, so
 //! neither its unit nor its zero matters.
 
 use super::{Description, Kind};
 
 /// Two values may differ by this share of the variable's reach plus its distance from the start.
 const SHARE: f64 = 1e-5;
-/// A variable's reach is how far it moves in so many brisk ticks.
+/// A variable's *reach* is how far it moves in this many fast ticks. See `Tolerance::step`.
 const REACH_TICKS: f64 = 10.0;
-/// Physics engines differ by about 2e-6 metres with the order of their queries. Such noise gets this
-/// many times the reach.
+/// The factor by which a noisy variable's reach is widened. A physics engine's results differ by about 2e-6
+/// metres with the order of its queries.
 const NOISE: f64 = 3.0;
-/// What arithmetic may lose, as a share of the size of the numbers.
+/// The error that arithmetic may cause, as a share of the size of the numbers.
 pub(crate) const ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub(crate) struct Tolerance<'a> {
 }
 
 impl<'a> Tolerance<'a> {
-    /// From a sample of steps. The states before them lie end to end, and so do those after.
+    /// Measures each variable's reach in a sample of steps. `before` and `after` each hold states end to end.
     pub(crate) fn of_steps(game: &'a Description, before: &[f64], after: &[f64]) -> Self {
         let width = game.variables.len();
         let reach = |at: usize| {
@@ -28,16 +28,15 @@ impl<'a> Tolerance<'a> {
             let mut moves: Vec<f64> =
                 steps.map(|(from, to)| (to - from).abs()).filter(|&moved| moved > 0.0).collect();
             moves.sort_by(f64::total_cmp);
-            // Not the greatest, which may be a reset or an angle that wraps.
-            let brisk = moves.get(moves.len() * 3 / 4);
-            brisk.filter(|_| game.variables[at].kind != Kind::Discrete).unwrap_or(&0.0)
-                * REACH_TICKS
+            // The upper quartile is used, since the greatest move may be a reset or an angle that wraps.
+            let fast = moves.get(moves.len() * 3 / 4);
+            fast.filter(|_| game.variables[at].kind != Kind::Discrete).unwrap_or(&0.0) * REACH_TICKS
         };
         Self { game, reaches: (0..width).map(reach).collect() }
     }
 
-    /// Allows for an engine's noise in the variables that `is_noisy` picks. One that rests has no
-    /// motion to judge noise by, so the position's is used, which the weights convert.
+    /// Allows for an engine's noise in the variables that `is_noisy` picks. A variable at rest has no motion
+    /// to judge noise by, so the position's motion is used, converted by the weights.
     pub(crate) fn with_noise(mut self, is_noisy: impl Fn(usize) -> bool) -> Self {
         let position = self.game.places(&self.game.position).into_iter();
         let shared = position.map(|at| self.reaches[at] * self.game.unit(at)).fold(0.0, f64::max);
@@ -53,24 +52,25 @@ impl<'a> Tolerance<'a> {
         self.with_noise(|at| first.iter().zip(second).skip(at).step_by(width).any(|(a, b)| a != b))
     }
 
-    /// How far the variable moves in a few ticks. Zero if it is discrete or was not seen to move.
+    /// Returns the variable's reach, which is zero if it is discrete or was not seen to move.
     pub(crate) fn reach(&self, at: usize) -> f64 {
         self.reaches[at]
     }
 
-    /// How far the variable moves in a brisk tick.
+    /// Returns how far the variable moves in a fast tick: the upper quartile of its sampled moves.
     pub(crate) fn step(&self, at: usize) -> f64 {
         self.reaches[at] / REACH_TICKS
     }
 
     pub(crate) fn agree(&self, at: usize, a: f64, b: f64) -> bool {
-        let (gap, reach) = ((a - b).abs(), self.reaches[at]);
+        let gap = (a - b).abs();
+        let reach = self.reaches[at];
         let travelled = match self.game.variables[at].kind {
             Kind::Discrete => 0.0,
             _ => (a - self.game.start[at]).abs(),
         };
-        // An engine that counts in single precision has coarse last bits. Whole numbers look the
-        // same, so the gap must be small beside a tick's motion too.
+        // An engine that counts in single precision has coarse last bits. Whole numbers also pass for single
+        // precision, so the gap must be small beside a tick's motion too.
         let is_single = |value: f64| f64::from(value as f32) == value;
         gap <= SHARE * (reach + travelled) + ROUNDING * a.abs()
             || (is_single(a)
@@ -78,7 +78,7 @@ impl<'a> Tolerance<'a> {
                 && gap <= (2.0 * f64::from(f32::EPSILON) * a.abs()).min(reach / 1000.0))
     }
 
-    /// The first variable in which two states disagree.
+    /// Returns the index of the first variable in which two states disagree.
     pub(crate) fn difference(&self, a: &[f64], b: &[f64]) -> Option<usize> {
         a.iter().zip(b).enumerate().position(|(at, (a, b))| !self.agree(at, *a, *b))
     }
@@ -90,7 +90,7 @@ mod tests {
     use crate::make::game::Variable;
     use crate::pack::FrameRate;
 
-    /// `x` moves by a third of the unit in a tick, and `y` rests.
+    /// Runs `test` on a game in which `x` moves by a third of the unit in a tick, and `y` rests.
     fn with_tolerance(unit: f64, zero: f64, test: impl FnOnce(Tolerance)) {
         let variables =
             ["x", "y"].map(|name| (Variable { weight: 1.0 / unit, ..Variable::new(name) }, zero));
@@ -102,7 +102,8 @@ mod tests {
     fn it_tells_rounding_and_noise_from_a_difference_in_any_unit_and_from_any_zero() {
         for (unit, zero) in [(1.0, 0.0), (1e-9, 0.0), (1e9, 0.0), (1.0, 1e9), (1e-6, -1.0)] {
             with_tolerance(unit, zero, |exact| {
-                let (here, noisy) = (zero + unit / 7.0, exact.clone().with_noise(|_| true));
+                let here = zero + unit / 7.0;
+                let noisy = exact.clone().with_noise(|_| true);
                 let agreed = |tolerance: &Tolerance, at| {
                     [here.next_up(), here + 5e-5 * unit, here + 1e-3 * unit]
                         .map(|other| tolerance.agree(at, here, other))

@@ -1,4 +1,4 @@
-//! What every reader that goes through ffmpeg shares: its commands, its complaints and its pictures.
+//! Runs ffmpeg and ffprobe, and reads their output, their error messages and their pictures.
 
 use std::io::BufRead;
 use std::path::Path;
@@ -12,13 +12,13 @@ use crate::support::text::one_line;
 
 pub(crate) const MISSING: &str = "reading it needs ffmpeg and ffprobe on the PATH; install them";
 
-/// What ffprobe or ffmpeg printed, and what it complained of.
+/// What ffprobe or ffmpeg wrote to stdout, and the last line that it wrote to stderr.
 pub(crate) struct Printed {
     pub output: Vec<u8>,
     pub complaint: String,
 }
 
-/// `inputs` and `outputs` are the options before and after the file.
+/// Runs ffmpeg on a file. `inputs` and `outputs` are the options before and after the file.
 pub(crate) fn convert(inputs: &[&str], path: &Path, outputs: &[&str]) -> Result<Printed> {
     run(with_input("ffmpeg", inputs, path)?.args(outputs))
 }
@@ -50,7 +50,7 @@ pub(crate) fn last_line(messages: &[u8]) -> String {
     one_line(last.unwrap_or_default())
 }
 
-/// One picture from the `pam` encoder, in `rgba` or `rgba64be`. None at the end.
+/// Reads one `rgba` or `rgba64be` picture from the `pam` encoder. Returns `None` at the end of the stream.
 pub(crate) fn read_picture(pictures: &mut impl BufRead) -> Result<Option<DynamicImage>> {
     let mut header = String::new();
     while !header.ends_with("ENDHDR\n") {

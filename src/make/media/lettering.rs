@@ -1,4 +1,4 @@
-//! Warns, as a pack is made, of letters that cannot be drawn.
+//! Warns of letters that no font can draw, while a pack is being made.
 
 use crate::pack::Manifest;
 use crate::support::progress::Progress;
@@ -11,7 +11,7 @@ pub(crate) fn check_manifest(manifest: &Manifest, progress: &dyn Progress) {
     check(texts, "the title, the credits or a control's label", progress);
 }
 
-/// For text that the player draws, with whatever fonts its own machine has. `owner` says what it is.
+/// Checks text that the player will draw with its own machine's fonts. `owner` names the text in the warning.
 pub(crate) fn check<'a>(
     texts: impl Iterator<Item = &'a String>,
     owner: &str,

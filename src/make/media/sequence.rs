@@ -12,21 +12,22 @@ use crate::support::text::{composed, counted, quoted};
 
 const IMAGE_EXTENSIONS: [&str; 13] =
     ["jpg", "jpeg", "png", "apng", "tif", "tiff", "webp", "exr", "tga", "bmp", "dpx", "gif", "ico"];
-/// File managers leave these in any folder of pictures.
-const CLUTTER: [&str; 2] = ["thumbs.db", "desktop.ini"];
+/// The files that file managers leave in any folder of pictures.
+const SYSTEM_FILES: [&str; 2] = ["thumbs.db", "desktop.ini"];
 const LISTED_CLASHES: usize = 20;
 const LISTED_UNREAD: usize = 5;
 
 pub(crate) struct Sequence {
     pub files: BTreeMap<i64, PathBuf>,
-    /// A warning for each folder that has other files too.
+    /// A warning for each folder that also has files that are not numbered images.
     pub unread: Vec<String>,
 }
 
-/// Each source is a pattern, a folder or a file. Two files with one number are an error.
+/// Finds the images of each source, which is a pattern, a folder or a file. Two with one number are an error.
 pub(crate) fn find(sources: &[PathBuf]) -> Result<Sequence> {
-    let (mut numbered, mut unread, mut finder) =
-        (Vec::new(), Vec::new(), Finder::beside(Path::new("")));
+    let mut numbered = Vec::new();
+    let mut unread = Vec::new();
+    let mut finder = Finder::beside(Path::new(""));
     for source in sources {
         let found = files_of(source, &mut finder, &mut unread);
         numbered.extend(found.with_context(|| source.display().to_string())?);
@@ -36,7 +37,8 @@ pub(crate) fn find(sources: &[PathBuf]) -> Result<Sequence> {
     let clashes: Vec<_> = numbered.windows(2).filter(|pair| pair[0].0 == pair[1].0).collect();
     if !clashes.is_empty() {
         let describe = |pair: &&[(i64, PathBuf)]| {
-            let (one, other) = (pair[0].1.display(), pair[1].1.display());
+            let one = pair[0].1.display();
+            let other = pair[1].1.display();
             format!("\n{one} and {other} are both frame {}", pair[0].0)
         };
         bail!(
@@ -48,7 +50,7 @@ pub(crate) fn find(sources: &[PathBuf]) -> Result<Sequence> {
     Ok(Sequence { files: numbered.into_iter().collect(), unread })
 }
 
-/// The images, with no gap, of a pattern or folder that a script names. Also gives `Sequence::unread`.
+/// Returns the images of a pattern or a folder in order, and `Sequence::unread`. A gap is an error.
 pub(crate) fn find_run(finder: &mut Finder, name: &str) -> Result<(Vec<PathBuf>, Vec<String>)> {
     let (folder, last) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
     let source = match placeholder(last) {
@@ -62,7 +64,9 @@ pub(crate) fn find_run(finder: &mut Finder, name: &str) -> Result<(Vec<PathBuf>,
     }
     let numbers = Vec::from_iter(files.keys().copied());
     if let Some(gap) = numbers.windows(2).find(|pair| pair[0] + 1 != pair[1]) {
-        let (name, lacking, had) = (quoted(name), gap[0] + 1, as_ranges(&numbers));
+        let name = quoted(name);
+        let lacking = gap[0] + 1;
+        let had = as_ranges(&numbers);
         bail!("{name} lacks frame {lacking}, and has {had}; add the missing images");
     }
     Ok((files.into_values().collect(), unread))
@@ -103,7 +107,8 @@ fn files_of(
             vec![(last_number(&name, |_| false).context("its name has no frame number")?, file)]
         }
         (_, Some(place)) => {
-            let (before, after) = (&name[..place.start], &name[place.end..]);
+            let before = &name[..place.start];
+            let after = &name[place.end..];
             let folder = source.parent().unwrap_or(Path::new(""));
             let files = list(&finder.respell(folder).unwrap_or(folder.to_owned()))?.into_iter();
             files
@@ -124,11 +129,12 @@ fn whole_folder(folder: &Path, unread: &mut Vec<String>) -> Result<Vec<(i64, Pat
     let files = list(folder)?;
     let stems =
         HashSet::<&str>::from_iter(files.iter().filter_map(|(name, _)| Some(split(name)?.0)));
-    let (mut found, mut others) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut others = Vec::new();
     for (name, path) in &files {
         match last_number(name, |stem| stems.contains(stem)).filter(|_| is_image(name)) {
             Some(number) => found.push((number, path.clone())),
-            None if name.starts_with('.') || CLUTTER.contains(&&*name.to_lowercase()) => {}
+            None if name.starts_with('.') || SYSTEM_FILES.contains(&&*name.to_lowercase()) => {}
             None if path.is_dir() => {}
             None => others.push(quoted(name)),
         }
@@ -148,7 +154,7 @@ fn whole_folder(folder: &Path, unread: &mut Vec<String>) -> Result<Vec<(i64, Pat
     Ok(found)
 }
 
-/// Each entry, after its name with composed letters.
+/// Returns each entry of a folder, as its name with composed letters and its path.
 fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(Path::new(".").join(folder))? {
@@ -167,7 +173,7 @@ pub(crate) fn is_image(name: &str) -> bool {
         && IMAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-/// The last run of `#`, or the last `%d` or `%04d`.
+/// Finds the frame number's place in a pattern: the last run of `#`, or the last `%d` or `%04d`.
 pub(crate) fn placeholder(name: &str) -> Option<Range<usize>> {
     let hashes = name.rfind('#').map(|last| name[..=last].trim_end_matches('#').len()..last + 1);
     let percent = name.rmatch_indices('%').find_map(|(at, _)| {
@@ -177,7 +183,7 @@ pub(crate) fn placeholder(name: &str) -> Option<Range<usize>> {
     hashes.into_iter().chain(percent).max_by_key(|place| place.start)
 }
 
-/// With any padding, and either sign. The extension may be in either case.
+/// Reads the number between `before` and `after`, with any padding or sign. `after` may be in any letter case.
 fn number_between(name: &str, before: &str, after: &str) -> Option<i64> {
     let rest = name.strip_prefix(before)?;
     let (digits, end) = rest.split_at_checked(rest.len().checked_sub(after.len())?)?;
@@ -188,8 +194,8 @@ fn number_between(name: &str, before: &str, after: &str) -> Option<i64> {
         .filter(|_| end.eq_ignore_ascii_case(after))
 }
 
-/// The last group of digits before the extension. A dash before it is a minus sign if it follows no
-/// letter or digit, as in `shot.-001`, or if other files have the same stem with no dash.
+/// Reads the last group of digits before the extension. A dash before the digits is a minus sign if it
+/// follows no letter or digit, as in `shot.-001`, or if other files have the same stem with no dash.
 fn last_number(name: &str, is_stem: impl Fn(&str) -> bool) -> Option<i64> {
     let (stem, digits) = split(name)?;
     let is_negative = stem
@@ -198,20 +204,20 @@ fn last_number(name: &str, is_stem: impl Fn(&str) -> bool) -> Option<i64> {
     number(digits).map(|size| if is_negative { -size } else { size })
 }
 
-/// What comes before the last group of digits, and that group.
+/// Splits a name into what comes before its last group of digits, and that group.
 fn split(name: &str) -> Option<(&str, &str)> {
     let bare = name.rsplit_once('.').map_or(name, |(bare, _)| bare);
     let numbered = &bare[..=bare.rfind(|c: char| c.is_ascii_digit())?];
     Some(numbered.split_at(numbered.trim_end_matches(|c: char| c.is_ascii_digit()).len()))
 }
 
-/// One too large to hold is no frame of any pack, and is reported as such.
+/// Parses digits. A number too large to hold becomes `i64::MAX`, which is later reported as no frame of the pack.
 fn number(digits: &str) -> Option<i64> {
     (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
         .then(|| digits.parse().unwrap_or(i64::MAX))
 }
 
-/// Numbers in rising order, as `--frames` takes them: `0-99,250`.
+/// Formats rising numbers as ranges in the form that `--frames` takes, such as `0-99,250`.
 pub(crate) fn as_ranges<N: Copy + Into<i128>>(numbers: &[N]) -> String {
     const LISTED: usize = 200;
     let mut runs = numbers.chunk_by(|&a, &b| a.into() + 1 == b.into());
@@ -251,12 +257,14 @@ mod tests {
         for _ in 0..2000 {
             let mut text =
                 || (0..3).map(|_| parts[random.usize(..parts.len())]).collect::<String>();
-            let (before, after) = (text(), text() + ".jpg");
+            let before = text();
+            let after = text() + ".jpg";
             let pattern =
                 format!("{before}{}{after}", ["#", "####", "%d", "%04d"][random.usize(..4)]);
             let place = placeholder(&pattern).unwrap();
             assert_eq!((&pattern[..place.start], &pattern[place.end..]), (&*before, &*after));
-            let (frame, width) = (random.i64(-1000..200_000), random.usize(..7));
+            let frame = random.i64(-1000..200_000);
+            let width = random.usize(..7);
             let name = format!("{before}{frame:0width$}{after}");
             assert_eq!(number_between(&name, &before, &after), Some(frame), "{name}");
             assert_eq!(number_between(&format!("{name}.tmp"), &before, &after), None);

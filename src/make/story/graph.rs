@@ -6,7 +6,7 @@ use std::hash::Hash;
 use anyhow::{Result, bail};
 use indexmap::IndexSet;
 
-use super::machine::{Machine, Node, Position};
+use super::machine::{Machine, Node};
 use super::script::StoryScript;
 use crate::pack::limits;
 use crate::support::faults::Faults;
@@ -17,13 +17,13 @@ const STATES_BETWEEN_REPORTS: usize = 1 << 14;
 
 pub(super) struct StoryGraph<'a> {
     pub machine: Machine<'a>,
-    /// The nearest to the start come first, so a scene's first state is a way into it.
+    /// The states, nearest to the start first, so a scene's first state is a way into it.
     pub nodes: IndexSet<Node, hashbrown::DefaultHashBuilder>,
-    /// For each state, the target of most controls, and the end of its range in `exceptions`.
+    /// Each state's target for most controls, and the end of its range in `exceptions`.
     usual: Vec<(u32, usize)>,
-    /// Controls that lead elsewhere, each with its target.
+    /// The controls that lead elsewhere than a state's usual target, each with its own target.
     exceptions: Vec<(u8, u32)>,
-    /// States from this one on are only for `play --from`.
+    /// The number of states that a run can reach. The later states are only for `play --from`.
     pub reachable: usize,
 }
 
@@ -63,10 +63,10 @@ impl<'a> StoryGraph<'a> {
             }
             if scene == script.start {
                 graph.reachable = graph.usual.len();
-                graph.report_stranded(faults)?;
+                graph.report_dead_ends(faults)?;
             }
         }
-        for scene in graph.machine.too_loud.iter().map(|&scene| &script.scenes[scene]) {
+        for scene in graph.machine.too_many_sounds.iter().map(|&scene| &script.scenes[scene]) {
             faults.add(scene.line, format!(
                 "the sounds that start together in scene {} pass the limit of {} at once; mix some into one file",
                 quoted(&scene.name),
@@ -81,7 +81,7 @@ impl<'a> StoryGraph<'a> {
         (self.usual[state].0, &self.exceptions[start..self.usual[state].1])
     }
 
-    /// The scene, a colon and the tick, and then whatever else sets the state apart.
+    /// Returns a state's name: its scene, a colon and its tick, and then whatever else sets the state apart.
     pub(super) fn name(&self, Node { position, values, held, shots }: &Node) -> String {
         let script = self.machine.script;
         let mut name = format!("{}:{}", script.scenes[position.scene as usize].name, position.tick);
@@ -111,7 +111,7 @@ impl<'a> StoryGraph<'a> {
                 Vec::from_iter(heard.chain(self.machine.controls_watched(&next.position)));
             controls.sort_unstable();
             controls.dedup();
-            // If every control is an exception, nothing leads to what would follow without one.
+            // If every control is an exception, no edge leads to `next`, so it must not become a state.
             if controls.len() < self.machine.script.manifest.controls.len() {
                 usual = self.nodes.insert_full(next).0 as u32;
             }
@@ -123,8 +123,9 @@ impl<'a> StoryGraph<'a> {
         self.usual.push((usual, self.exceptions.len()));
     }
 
-    fn report_stranded(&self, faults: &Faults) -> Result<()> {
-        for scene in self.machine.stranded.iter().map(|&scene| &self.machine.script.scenes[scene]) {
+    fn report_dead_ends(&self, faults: &Faults) -> Result<()> {
+        for scene in self.machine.dead_ends.iter().map(|&scene| &self.machine.script.scenes[scene])
+        {
             faults.add(scene.line, format!(
                 "scene {} can run out with no call to return from and no queue to go on with; add next, outcome or loop = true",
                 quoted(&scene.name)
@@ -133,25 +134,23 @@ impl<'a> StoryGraph<'a> {
         faults.check()
     }
 
-    /// Names what has taken several values so far, the largest first.
+    /// Explains why the budget was passed, by naming what multiplies the states, the largest factor first.
     fn explain_excess(&self, budget: usize) -> String {
-        let (script, ticks) = (self.machine.script, self.machine.ticks);
+        let script = self.machine.script;
+        let ticks = self.machine.ticks;
         let mut factors = Vec::new();
         for variable in &script.variables {
-            let mut is_seen = [false; 256];
-            self.nodes
-                .iter()
-                .for_each(|node| is_seen[usize::from(variable.get(node.values))] = true);
+            let values = self.distinct(|node| variable.get(node.values));
             let kind = if variable.is_flag { "flag" } else { "counter" };
-            factors.push((
-                is_seen.iter().filter(|seen| **seen).count(),
-                format!("{kind} {}", variable.name),
-            ));
+            factors.push((values, format!("{kind} {}", variable.name)));
         }
         factors.extend([
-            (self.distinct(|position| position.caller), "places that a call returns to".to_owned()),
-            (self.distinct(|position| position.pending), "deferred choices".to_owned()),
-            (self.distinct(|position| position.queue), "places in queues".to_owned()),
+            (
+                self.distinct(|node| node.position.caller),
+                "places that a call returns to".to_owned(),
+            ),
+            (self.distinct(|node| node.position.pending), "deferred choices".to_owned()),
+            (self.distinct(|node| node.position.queue), "places in queues".to_owned()),
         ]);
         factors.retain(|(count, _)| *count > 1);
         factors.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
@@ -160,10 +159,8 @@ impl<'a> StoryGraph<'a> {
         let longest = ticks.iter().zip(&script.scenes).max_by_key(|(ticks, _)| **ticks);
         let cause = match longest {
             Some((ticks, scene)) if factors.is_empty() => {
-                format!(
-                    "of which scene {} has {ticks}. Shorten scenes or lower fps",
-                    quoted(&scene.name)
-                )
+                let name = quoted(&scene.name);
+                format!("of which scene {name} has {ticks}. Shorten scenes or lower fps")
             }
             _ => format!(
                 "multiplied so far by {}. Use fewer or smaller ones, narrow the windows of calls",
@@ -177,7 +174,7 @@ impl<'a> StoryGraph<'a> {
         )
     }
 
-    fn distinct<T: Hash + Eq>(&self, part: fn(&Position) -> T) -> usize {
-        self.nodes.iter().map(|node| part(&node.position)).collect::<HashSet<_>>().len()
+    fn distinct<T: Hash + Eq>(&self, part: impl Fn(&Node) -> T) -> usize {
+        self.nodes.iter().map(part).collect::<HashSet<_>>().len()
     }
 }

@@ -9,7 +9,7 @@ use super::script::{Action, Choice, Ending, Queue, StoryScript};
 use super::variables::Values;
 use crate::pack::{Outcome, limits};
 
-/// Where a story stands, apart from its variables. A call returns to one.
+/// Where a story stands, apart from its variables. A call returns to a position.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Position {
     pub scene: u32,
@@ -18,10 +18,10 @@ pub(super) struct Position {
     pub pending: Option<u32>,
     /// What is left of a queue, as a range of `StoryScript::queued`.
     pub queue: Option<(u32, u32)>,
-    /// In `Machine::callers`.
+    /// The position that the current call returns to, as an index into `Machine::callers`.
     pub caller: Option<u32>,
     pub depth: u8,
-    /// An outcome scene's last frame again, because a choice could still be taken at the first.
+    /// True in the extra state that repeats an outcome scene's last frame, when a choice was open on that frame.
     pub is_over: bool,
 }
 
@@ -30,27 +30,27 @@ pub(super) struct Position {
 pub(super) struct Node {
     pub position: Position,
     pub values: Values,
-    /// The control that led here, only where a choice needs a fresh press of it.
+    /// The control that led here. It is kept only where a choice needs a fresh press of that control.
     pub held: Option<u8>,
-    /// In `Machine::shots`: the sounds that start here. 0 is none.
+    /// The sounds that start here, as an index into `Machine::shots`. The set at index 0 is empty.
     pub shots: u32,
 }
 
 pub(super) struct Machine<'a> {
     pub script: &'a StoryScript,
-    /// The length of each scene.
+    /// The length of each scene, in ticks.
     pub ticks: &'a [u32],
     callers: IndexSet<Position>,
     pub shots: IndexSet<Vec<u32>>,
-    /// Scenes that ran out with nowhere to go.
-    pub stranded: BTreeSet<usize>,
-    /// Scenes in which more sounds start at once than a pack can hold.
-    pub too_loud: BTreeSet<usize>,
+    /// The scenes that ran out with nowhere to go.
+    pub dead_ends: BTreeSet<usize>,
+    /// The scenes in which more sounds start at once than a pack can hold.
+    pub too_many_sounds: BTreeSet<usize>,
     /// The line of a call that was not offered because calls were too deep.
     pub too_deep: Cell<Option<usize>>,
 }
 
-/// A step under way.
+/// The next state while it is being worked out.
 struct Transition {
     position: Position,
     values: Values,
@@ -64,25 +64,22 @@ impl<'a> Machine<'a> {
             ticks,
             callers: IndexSet::new(),
             shots: IndexSet::from([Vec::new()]),
-            stranded: BTreeSet::new(),
-            too_loud: BTreeSet::new(),
+            dead_ends: BTreeSet::new(),
+            too_many_sounds: BTreeSet::new(),
             too_deep: Cell::new(None),
         }
     }
 
-    /// As if the story began with this scene.
+    /// Returns the first state of a story that begins with `scene`.
     pub(super) fn begin(&mut self, scene: usize) -> Node {
-        let values = self
-            .script
-            .variables
-            .iter()
-            .fold(0, |values, variable| variable.put(values, variable.start));
+        let variables = self.script.variables.iter();
+        let values = variables.fold(0, |values, variable| variable.put(values, variable.start));
         let mut step = Transition { position: Position::default(), values, shots: Vec::new() };
         self.enter(&mut step, scene, &[]);
         self.settle(step, None)
     }
 
-    /// An outcome is reached at its scene's last frame.
+    /// Returns a state's outcome, which comes at its scene's last frame once no choice or branch is left.
     pub(super) fn outcome(&self, Node { position, values, .. }: &Node) -> Option<Outcome> {
         let scene = &self.script.scenes[position.scene as usize];
         let Ending::Outcome(outcome) = scene.ending else { return None };
@@ -93,40 +90,30 @@ impl<'a> Machine<'a> {
         (is_settled || position.is_over).then_some(outcome)
     }
 
-    /// The scene that is playing, and then those that wait for a call to return, the latest first.
+    /// Returns the scene that is playing, and then those that wait for a call to return, the latest first.
     pub(super) fn scenes_under_way(&self, position: Position) -> impl Iterator<Item = usize> {
         let caller = |position: &Position| Some(self.callers[position.caller? as usize]);
         std::iter::successors(Some(position), caller).map(|position| position.scene as usize)
     }
 
-    /// The controls that may do more than let time pass. No other needs a step of its own.
-    pub(super) fn controls_heard(
-        &self,
-        Position { scene, tick, .. }: &Position,
-    ) -> impl Iterator<Item = usize> {
-        let open = self
-            .script
-            .choices_in(*scene as usize)
-            .filter(|(_, choice)| choice.window.contains(tick));
-        open.map(|(_, choice)| choice.control)
+    /// Returns the controls that have an open choice. Every other control only lets time pass.
+    pub(super) fn controls_heard(&self, position: &Position) -> impl Iterator<Item = usize> {
+        let choices = self.script.choices_in(position.scene as usize).map(|(_, choice)| choice);
+        choices.filter(|choice| choice.window.contains(&position.tick)).map(|choice| choice.control)
     }
 
-    /// The controls whose being held at the step into this position has to be remembered.
+    /// Returns the controls whose open choices need a fresh press. A state remembers if one is held.
     pub(super) fn controls_watched(
         &self,
         position: &Position,
     ) -> impl Iterator<Item = usize> + use<'a> {
         let tick = position.tick;
-        let watches = move |(_, choice): &(usize, &Choice)| {
-            choice.needs_fresh_press && choice.window.contains(&tick)
-        };
-        self.script
-            .choices_in(position.scene as usize)
-            .filter(watches)
-            .map(|(_, choice)| choice.control)
+        let choices = self.script.choices_in(position.scene as usize).map(|(_, choice)| choice);
+        let open = choices.filter(move |choice| choice.window.contains(&tick));
+        open.filter(|choice| choice.needs_fresh_press).map(|choice| choice.control)
     }
 
-    /// With no control, time passes.
+    /// Returns the state one tick later. If `control` is `None`, only time passes.
     pub(super) fn step(&mut self, node: &Node, control: Option<usize>) -> Node {
         let mut step =
             Transition { position: node.position, values: node.values, shots: Vec::new() };
@@ -145,7 +132,7 @@ impl<'a> Machine<'a> {
         self.settle(step, control)
     }
 
-    /// The choice that a fresh press of the control would take.
+    /// Returns the choice that a fresh press of the control would take.
     pub(super) fn taken_by_press(&self, node: &Node, control: usize) -> Option<usize> {
         let chosen = self.chosen(&Node { held: None, ..*node }, control);
         chosen.filter(|_| self.outcome(node).is_none()).map(|(number, _)| number)
@@ -169,7 +156,7 @@ impl<'a> Machine<'a> {
                     self.too_deep.set(Some(choice.line))
                 }
                 Action::Return if position.caller.is_none() => {}
-                // These keep the control from an inner choice all the same.
+                // In the next two cases the choice is not taken, but it still hides an inner scope's choice.
                 _ if choice.needs_fresh_press && *held == Some(control as u8) => return None,
                 _ if choice.is_deferred && position.pending.is_some() => return None,
                 _ => return Some((number, choice)),
@@ -194,7 +181,7 @@ impl<'a> Machine<'a> {
             shots.sort_unstable();
             shots.dedup();
             if shots.len() > limits::SHOTS_PER_STATE {
-                self.too_loud.insert(position.scene as usize);
+                self.too_many_sounds.insert(position.scene as usize);
             }
             node.shots = self.shots.insert_full(shots).0 as u32;
         }
@@ -207,9 +194,9 @@ impl<'a> Machine<'a> {
             Action::Goto(queue) => self.go(step, queue.clone()),
             Action::Call(queue) => {
                 let from = step.position;
-                (step.position.caller, step.position.depth) =
-                    (Some(self.callers.insert_full(from).0 as u32), from.depth + 1);
-                // The caller is interrupted, and has not been left.
+                step.position.caller = Some(self.callers.insert_full(from).0 as u32);
+                step.position.depth = from.depth + 1;
+                // The calling scene is only interrupted, so its exit sounds do not play.
                 self.start(step, queue.clone());
             }
             Action::Return => self.resume(step),
@@ -217,9 +204,10 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// One tick on, which after a scene's last is its ending.
+    /// Moves on by one tick. After a scene's last tick comes its deferred choice, a branch or its ending.
     fn advance(&mut self, step: &mut Transition) {
-        let (script, position) = (self.script, step.position);
+        let script = self.script;
+        let position = step.position;
         if !self.is_last(&position) {
             step.position.tick += 1;
         } else if let Some(choice) = step.position.pending.take() {
@@ -250,7 +238,8 @@ impl<'a> Machine<'a> {
     }
 
     fn enter(&self, step: &mut Transition, number: usize, inside: &[usize]) {
-        let (script, scene) = (self.script, &self.script.scenes[number]);
+        let script = self.script;
+        let scene = &self.script.scenes[number];
         let entered = scene.groups.iter().filter(|group| !inside.contains(group));
         step.shots.extend(entered.flat_map(|&group| &script.groups[group].scope.enter_sounds));
         step.shots.extend(&scene.scope.enter_sounds);
@@ -262,7 +251,8 @@ impl<'a> Machine<'a> {
     }
 
     fn leave(&self, step: &mut Transition, toward: usize) {
-        let (script, scene) = (self.script, &self.script.scenes[step.position.scene as usize]);
+        let script = self.script;
+        let scene = &self.script.scenes[step.position.scene as usize];
         let callers = self.scenes_under_way(step.position).skip(1);
         let waiting = callers.filter(|_| !script.scenes[toward].forgets_calls);
         let still_inside = self.groups_of(waiting.chain([toward]));
@@ -275,10 +265,10 @@ impl<'a> Machine<'a> {
         scenes.flat_map(|scene| &self.script.scenes[scene].groups).copied().collect()
     }
 
-    /// With no call to return from, the scene is noted, and goes round.
+    /// Returns from a call. If there is none, the scene is noted as a dead end, and starts again.
     fn resume(&mut self, step: &mut Transition) {
         let Some(caller) = step.position.caller.map(|caller| self.callers[caller as usize]) else {
-            self.stranded.insert(step.position.scene as usize);
+            self.dead_ends.insert(step.position.scene as usize);
             step.position.tick = 0;
             return;
         };

@@ -10,17 +10,18 @@ use super::machine::Node;
 use crate::pack::{Overlay, Target, TargetKind};
 
 pub(super) struct Overlays {
-    /// For each state, its place in `all`.
+    /// The index in `all` of each state's overlay.
     pub numbers: Vec<u32>,
     pub all: Vec<Overlay>,
-    /// Those that a run can reach.
+    /// The names of the endings that a run can reach.
     pub endings: Vec<String>,
 }
 
 pub(super) fn of(graph: &StoryGraph, footage: &Footage, frames: &Frames) -> Overlays {
     let script = graph.machine.script;
     let mut all = IndexMap::from([(("", "", None, Vec::new(), false), Overlay::default())]);
-    let (mut numbers, mut endings) = (Vec::new(), IndexSet::new());
+    let mut numbers = Vec::new();
+    let mut endings = IndexSet::new();
     for (state, (node, &frame)) in graph.nodes.iter().zip(&frames.numbers).enumerate() {
         let number = node.position.scene as usize;
         let scene = &script.scenes[number];
@@ -47,9 +48,11 @@ pub(super) fn of(graph: &StoryGraph, footage: &Footage, frames: &Frames) -> Over
     Overlays { numbers, all: all.into_values().collect(), endings }
 }
 
-/// A choice of the idle control is put off by holding another, which no tap can do.
+/// True if every possible choice has a place to tap. The idle control never counts as having one, since its
+/// choice is put off by holding another control, which no tap can do.
 fn offer_every_choice(targets: &[Target], graph: &StoryGraph, node: &Node) -> bool {
-    let (script, position) = (graph.machine.script, node.position);
+    let script = graph.machine.script;
+    let position = node.position;
     let is_offered = |control| control != 0 && targets.iter().any(|t| t.control == Some(control));
     let open = script.open_choices(position.scene as usize, position.tick);
     let mut controls = open.iter().map(|&number| script.choices[number].control);
@@ -57,9 +60,11 @@ fn offer_every_choice(targets: &[Target], graph: &StoryGraph, node: &Node) -> bo
         && controls.all(|c| is_offered(c) || graph.machine.taken_by_press(node, c).is_none())
 }
 
-/// A button whose choice cannot be taken presses nothing, since its control might take another.
+/// Returns a state's places to tap. A place whose choice cannot be taken presses nothing, since its control
+/// might take another choice.
 fn targets(graph: &StoryGraph, node: &Node, buttons: &[Button]) -> Vec<Target> {
-    let (machine, script) = (&graph.machine, graph.machine.script);
+    let machine = &graph.machine;
+    let script = graph.machine.script;
     let control_of = |&choice: &usize| {
         let control = script.choices[choice].control;
         (machine.taken_by_press(node, control) == Some(choice)).then_some(control)
@@ -76,7 +81,7 @@ fn targets(graph: &StoryGraph, node: &Node, buttons: &[Button]) -> Vec<Target> {
         let area = script.choices[*number].area?;
         Some(Target { area, control: control_of(number), kind: TargetKind::Area })
     }));
-    // Of those that overlap, the first takes a tap.
+    // The first of several overlapping areas takes a tap, so those that press nothing go last.
     areas.sort_by_key(|target| target.control.is_none());
     drawn.chain(areas).collect()
 }

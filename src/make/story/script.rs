@@ -6,11 +6,11 @@ use super::variables::{Condition, Effects, Variable};
 use crate::pack::{FrameRate, LoopGain, Manifest, Outcome};
 use crate::support::typed_toml::NamedFile;
 
-/// For any time in a script.
+/// The range of any time in a script.
 pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=86_400.0;
 
 pub(super) struct StoryScript {
-    /// With no tiers or sounds yet.
+    /// The pack's manifest, with no tiers or sounds yet.
     pub manifest: Manifest,
     /// False if the script gives no `fps`, so that its clips decide the manifest's.
     pub has_own_rate: bool,
@@ -24,7 +24,7 @@ pub(super) struct StoryScript {
     pub choices: Vec<Choice>,
     /// The scenes of every queue, end to end.
     pub queued: Vec<usize>,
-    /// Each with whether it is a loop.
+    /// Each sound's file, and true if the sound is a loop.
     pub sounds: Vec<(NamedFile, bool)>,
 }
 
@@ -35,7 +35,7 @@ pub(super) type Queue = Range<usize>;
 pub(super) struct Scene {
     pub name: String,
     pub line: usize,
-    /// The words of its card, or the caption of its clip.
+    /// The words of the scene's card, or the caption of its clip.
     pub text: String,
     pub subtitles: SubtitleSource,
     pub ending_name: Option<String>,
@@ -44,10 +44,10 @@ pub(super) struct Scene {
     pub track: Option<u32>,
     pub effects: Effects,
     pub forgets_calls: bool,
-    /// Tried in order when time runs out, before the ending.
+    /// The branches, which are tried in order when the scene runs out, before its ending.
     pub branches: Vec<(Condition, Queue)>,
     pub ending: Ending,
-    /// The outermost comes first.
+    /// The groups that hold the scene, the outermost first.
     pub groups: Vec<usize>,
     pub scope: Scope,
 }
@@ -57,7 +57,7 @@ pub(super) enum SubtitleSource {
     /// The clip's own track, if it has one that is marked as default or forced.
     #[default]
     MarkedTrack,
-    /// The clip's own track, even if none is marked. It holds the line that asks for it.
+    /// The clip's own track, even if none is marked. The value is the script's line that asks for it.
     AnyTrack(usize),
     File(NamedFile),
     Off,
@@ -75,13 +75,13 @@ pub(super) struct Clip {
     pub from: f64,
     pub to: Option<f64>,
     pub is_mute: bool,
-    /// Of an image sequence.
+    /// The frame rate of an image sequence.
     pub rate: Option<FrameRate>,
-    /// As ffmpeg names it, in place of the file's own.
+    /// The colour matrix to use in place of the file's own, as ffmpeg names it.
     pub matrix: Option<&'static str>,
-    /// Of EXR images.
+    /// The layer to read from EXR images.
     pub layer: Option<String>,
-    /// Of a video's alpha, if the script says.
+    /// True if a video's colours are multiplied by its alpha, or `None` if the script does not say.
     pub is_premultiplied: Option<bool>,
 }
 
@@ -113,18 +113,18 @@ pub(super) struct Choice {
     pub control: usize,
     pub from: f64,
     pub to: Option<f64>,
-    /// The same in ticks. It is empty until `windows::settle` has been given the frame rate.
+    /// The ticks from `from` to `to`. The range is empty until `windows::settle` has been given the frame rate.
     pub window: Range<u32>,
     pub is_deferred: bool,
-    /// A control that was already held does not count.
+    /// True if a control that was already held does not take the choice.
     pub needs_fresh_press: bool,
     pub condition: Condition,
     pub effects: Effects,
     pub action: Action,
     pub sounds: Vec<u32>,
-    /// Empty for the control's own name.
+    /// The text of the choice's prompt, if it has one. An empty text stands for the control's label.
     pub prompt: Option<String>,
-    /// Where a tap takes it: left, top, width and height, as shares of the picture.
+    /// The area where a tap takes the choice: left, top, width and height, as shares of the picture.
     pub area: Option<[f32; 4]>,
 }
 
@@ -136,20 +136,21 @@ pub(super) enum Action {
 }
 
 impl StoryScript {
-    /// The scene's groups from the outermost in, and then the scene itself.
+    /// Returns the scopes of the scene's groups from the outermost in, and then the scene's own.
     pub(super) fn scopes(&self, scene: usize) -> impl DoubleEndedIterator<Item = &Scope> {
         let scene = &self.scenes[scene];
         scene.groups.iter().map(|&group| &self.groups[group].scope).chain([&scene.scope])
     }
 
-    /// With their numbers. Of two that could be taken, the earlier wins.
+    /// Returns a scene's choices with their numbers. If two could be taken, the earlier wins.
     pub(super) fn choices_in(&self, scene: usize) -> impl Iterator<Item = (usize, &Choice)> {
         self.scopes(scene).flat_map(|scope| scope.choices.clone()).map(|at| (at, &self.choices[at]))
     }
 
-    /// The choices that a player may have at this tick, whatever the flags are.
+    /// Returns the choices that the user may have at a tick, whatever the flags are.
     pub(super) fn open_choices(&self, scene: usize, tick: u32) -> Vec<usize> {
-        let (mut open, mut taken) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
+        let mut taken = Vec::new();
         for (at, choice) in self.choices_in(scene) {
             if choice.window.contains(&tick) && !taken.contains(&choice.control) {
                 open.push(at);
@@ -170,7 +171,7 @@ impl StoryScript {
         Vec::from_iter(names).join(", ")
     }
 
-    /// What a choice does, in a few words, for a card or the map.
+    /// Says in a few words what a choice does, for a card or the map.
     pub(super) fn describe(&self, choice: &Choice) -> String {
         let action = match &choice.action {
             Action::Goto(queue) => format!("→ {}", self.describe_queue(queue)),

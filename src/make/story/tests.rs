@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use super::*;
 use crate::support::progress::Unwatched;
 
-/// Scenes of a few ticks, with every kind of choice and ending.
+/// Writes a script whose scenes last a few ticks, with every kind of choice and ending.
 fn random_script(random: &mut fastrand::Rng) -> String {
     let count = random.usize(1..6);
     let scene = |random: &mut fastrand::Rng| format!("\"s{}\"", random.usize(..count));
@@ -59,7 +59,7 @@ fn random_script(random: &mut fastrand::Rng) -> String {
     text
 }
 
-/// Gives whether the script was sound.
+/// Checks the graph of a script against its machine. Returns false if the script was refused.
 fn check(text: &str) -> bool {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();

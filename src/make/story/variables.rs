@@ -9,7 +9,7 @@ pub(super) struct Variable {
     pub is_flag: bool,
     pub start: u8,
     pub most: u8,
-    /// Its lowest bit in `Values`.
+    /// The position of the variable's lowest bit in `Values`.
     pub shift: u32,
 }
 
@@ -27,17 +27,17 @@ impl Variable {
     }
 }
 
-/// Holds if all of its tests do.
+/// A condition on variables, which holds if all of its tests do.
 #[derive(Default)]
 pub(super) struct Condition {
     pub text: String,
-    /// Each is a variable, and whether each of its values passes.
+    /// Each tested variable's index, with a flag for each of its values that is true if the value passes.
     pub tests: Vec<(usize, Vec<bool>)>,
 }
 
 type Comparison = fn(&i64, &i64) -> bool;
 
-/// The longer signs come first, since `<=` holds both `<` and `=`.
+/// The comparison signs. The longer ones come first, since `<=` contains both `<` and `=`.
 const COMPARISONS: [(&str, Comparison); 7] = [
     ("<=", i64::le),
     (">=", i64::ge),
@@ -55,7 +55,7 @@ pub(super) enum Misread {
 }
 
 impl Condition {
-    /// Reads `key and not torch and lives > 0`.
+    /// Parses a condition such as `key and not torch and lives > 0`.
     pub(super) fn parse(text: &str, variables: &[Variable]) -> Result<Self, Misread> {
         let words: Vec<&str> = text.split_whitespace().collect();
         let mut condition = Self { text: words.join(" "), tests: Vec::new() };
@@ -95,7 +95,7 @@ impl Condition {
         self.tests.iter().all(|(at, passing)| passing[usize::from(variables[*at].get(values))])
     }
 
-    /// Whether any values would pass both.
+    /// True if some values of the variables would pass both conditions.
     pub(super) fn can_hold_with(&self, other: &Self) -> bool {
         self.tests.iter().chain(&other.tests).all(|(at, passing)| {
             let others =
@@ -115,7 +115,7 @@ pub(super) fn is_name(name: &str) -> bool {
         && !["and", "or", "not"].contains(&name)
 }
 
-/// Each is a variable and a number. The settings come first.
+/// Changes to variables, each as a variable's index and a number. `set` is applied before `add`.
 #[derive(Default)]
 pub(super) struct Effects {
     pub set: Vec<(usize, u8)>,
@@ -123,7 +123,7 @@ pub(super) struct Effects {
 }
 
 impl Effects {
-    /// A counter stops at its ends.
+    /// Returns the values after the changes. A counter stops at zero and at its maximum.
     pub(super) fn apply(&self, variables: &[Variable], values: Values) -> Values {
         let values =
             self.set.iter().fold(values, |values, &(at, value)| variables[at].put(values, value));
@@ -163,11 +163,14 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(9);
         let all = Vec::from_iter((0..2).flat_map(|key| (0..6).map(move |lives| [key, lives])));
         let mut draw = || {
-            let (mut tests, mut passing) = (Vec::new(), all.clone());
+            let mut tests = Vec::new();
+            let mut passing = all.clone();
             for _ in 0..random.usize(1..4) {
-                let (at, number, not) = (random.usize(..2), random.i64(-1..7), random.bool());
-                let ((sign, compare), gap) =
-                    (COMPARISONS[random.usize(..7)], [" ", ""][random.usize(..2)]);
+                let at = random.usize(..2);
+                let number = random.i64(-1..7);
+                let not = random.bool();
+                let (sign, compare) = COMPARISONS[random.usize(..7)];
+                let gap = [" ", ""][random.usize(..2)];
                 tests.push(format!(
                     "{}{}{gap}{sign}{gap}{number}",
                     ["", "not "][usize::from(not)],
@@ -178,7 +181,8 @@ mod tests {
             (Condition::parse(&tests.join(" and "), &variables).ok().unwrap(), passing)
         };
         for _ in 0..2000 {
-            let ((one, passing), (other, others)) = (draw(), draw());
+            let (one, passing) = draw();
+            let (other, others) = draw();
             for &[key, lives] in &all {
                 let values = variables[1].put(variables[0].put(0, key as u8), lives as u8);
                 assert_eq!(

@@ -1,4 +1,4 @@
-//! Warns of what a story may have but probably does not mean to, such as an unreachable scene.
+//! Warns of likely mistakes in a story that do not stop the build, such as an unreachable scene.
 
 use std::collections::HashSet;
 use std::fs;
@@ -19,10 +19,10 @@ use crate::support::own_files::{self, is_numbered};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, quoted};
 
-/// A controls file for each is written, and the rest are only counted.
-const LISTED_TRAPS: usize = 50;
+/// The most scenes with no way out that get a warning and a controls file. The rest are only counted.
+const LISTED_STUCK: usize = 50;
 
-/// `pack` is the graph as it was written. `folder` is for the controls files.
+/// Warns of scenes that cannot be reached or left. `pack` is the written story, and `folder` gets controls files.
 pub(super) fn report(
     graph: &StoryGraph,
     pack: &Pack,
@@ -30,27 +30,24 @@ pub(super) fn report(
     faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let (script, nodes) = (graph.machine.script, &graph.nodes[..graph.reachable]);
+    let script = graph.machine.script;
+    let nodes = &graph.nodes[..graph.reachable];
     let warn = |line: usize, text: String| progress.warning(&faults.at(line, text));
     let mut is_reached = vec![false; script.scenes.len()];
     nodes.iter().for_each(|node| is_reached[node.position.scene as usize] = true);
     for (scene, _) in script.scenes.iter().zip(is_reached).filter(|(_, is_reached)| !is_reached) {
-        warn(
-            scene.line,
-            format!(
-                "scene {} is unreachable; lead to it with next or a choice that can be taken",
-                quoted(&scene.name)
-            ),
+        let name = quoted(&scene.name);
+        let text = format!(
+            "scene {name} is unreachable; lead to it with next or a choice that can be taken"
         );
+        warn(scene.line, text);
     }
     if let Some(line) = graph.machine.too_deep.get() {
         let depth = script.call_depth;
-        warn(
-            line,
-            format!(
-                "this call is not offered once calls are {depth} deep; raise call_depth, or give a scene that they lead to forget_calls = true"
-            ),
+        let text = format!(
+            "this call is not offered once calls are {depth} deep; raise call_depth, or give a scene that they lead to forget_calls = true"
         );
+        warn(line, text);
     }
 
     let is_route = |name: &str| {
@@ -58,45 +55,39 @@ pub(super) fn report(
         is_numbered(number, 1, "") && name.ends_with(".txt") && is_recording(&folder.join(name))
     };
     let _ = own_files::delete(folder, &|path| matches!(path, [name] if is_route(name)));
-    let traps = traps(graph);
-    if traps.is_empty() {
+    let stuck = stuck_states(graph);
+    if stuck.is_empty() {
         return Ok(());
     }
     fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     let routes = Routes::of(pack, Goal::EveryState, |_, _| true, progress)?;
-    for (number, &state) in traps.iter().take(LISTED_TRAPS).enumerate() {
-        let (node, mut text) = (&nodes[state], Vec::new());
+    for (number, &state) in stuck.iter().take(LISTED_STUCK).enumerate() {
+        let node = &nodes[state];
+        let mut text = Vec::new();
         let scene = &script.scenes[node.position.scene as usize];
         let plain = scene.name.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '_' });
         let path = folder.join(format!("{}-{}.txt", number + 1, String::from_iter(plain)));
         routes.to(State(state as u32)).write(&mut text, pack)?;
         fs::write(&path, text).with_context(|| path.display().to_string())?;
-        let values = script
-            .variables
-            .iter()
-            .map(|variable| format!("{} = {}", variable.name, variable.get(node.values)));
-        let given = if script.variables.is_empty() {
-            String::new()
-        } else {
-            format!(" with {}", Vec::from_iter(values).join(", "))
-        };
-        warn(
-            scene.line,
-            format!(
-                "no outcome can be reached from scene {}{given}; give it a way out. These controls get there: {}",
-                quoted(&scene.name),
-                path.display()
-            ),
+        let values =
+            script.variables.iter().map(|it| format!("{} = {}", it.name, it.get(node.values)));
+        let values = Vec::from_iter(values).join(", ");
+        let given = if values.is_empty() { values } else { format!(" with {values}") };
+        let text = format!(
+            "no outcome can be reached from scene {}{given}; give it a way out. These controls get there: {}",
+            quoted(&scene.name),
+            path.display()
         );
+        warn(scene.line, text);
     }
-    if traps.len() > LISTED_TRAPS {
+    if stuck.len() > LISTED_STUCK {
         progress
-            .warning(&format!("nor from {}", counted(traps.len() - LISTED_TRAPS, "other scene")));
+            .warning(&format!("nor from {}", counted(stuck.len() - LISTED_STUCK, "other scene")));
     }
     Ok(())
 }
 
-/// For the text that the player draws.
+/// Warns of subtitle files with no cue in their scene, and of letters that the player may be unable to draw.
 pub(super) fn report_text(
     script: &StoryScript,
     footage: &Footage,
@@ -125,8 +116,8 @@ pub(super) fn report_text(
     lettering::check(texts.into_iter(), "a caption, a subtitle or an ending", progress);
 }
 
-/// For each scene that can begin with no way left to an outcome, the nearest such state.
-fn traps(graph: &StoryGraph) -> Vec<usize> {
+/// Returns the nearest stuck state of each scene that can begin with no way left to an outcome.
+fn stuck_states(graph: &StoryGraph) -> Vec<usize> {
     let nodes = &graph.nodes[..graph.reachable];
     let mut backward = Vec::new();
     for state in 0..nodes.len() {
@@ -149,11 +140,11 @@ fn traps(graph: &StoryGraph) -> Vec<usize> {
         }
     }
     let mut is_listed = vec![false; graph.machine.script.scenes.len()];
-    let is_trap = |&state: &usize| {
+    let is_stuck = |&state: &usize| {
         let position = nodes[state].position;
         !can_end[state]
             && position.tick == 0
             && !std::mem::replace(&mut is_listed[position.scene as usize], true)
     };
-    (0..nodes.len()).filter(is_trap).collect()
+    (0..nodes.len()).filter(is_stuck).collect()
 }

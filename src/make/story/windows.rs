@@ -11,7 +11,7 @@ use crate::support::text::quoted;
 /// Gives the story its frame rate, and each choice its ticks.
 pub(super) fn settle(script: &mut StoryScript, fps: FrameRate, faults: &Faults) {
     script.manifest.fps = fps;
-    // Without the allowance, 0.1 s at 30 ticks a second would round up to 4.
+    // The 1e-6 keeps 0.1 s at 30 ticks a second from rounding up to 4 ticks.
     let tick = |seconds: f64| (seconds * fps.per_second() - 1e-6).ceil() as u32;
     for choice in &mut script.choices {
         let from = choice.from;
@@ -45,7 +45,7 @@ fn check_overlap(script: &StoryScript, earlier: &[Choice], choice: &Choice, faul
     }
 }
 
-/// `ticks` has each scene's length, if that is known. A group's window need only fit the longest of its scenes.
+/// Checks that each window fits its scene, or a group's longest scene. `ticks` has the lengths that are known.
 pub(super) fn check_lengths(script: &StoryScript, ticks: &[Option<u32>], faults: &Faults) {
     let tick = script.manifest.fps.tick_seconds();
     let check = |choices: &Range<usize>, ticks: u32, owner: &str| {
@@ -53,8 +53,8 @@ pub(super) fn check_lengths(script: &StoryScript, ticks: &[Option<u32>], faults:
         for choice in script.choices[choices.clone()].iter().filter(|it| !it.window.is_empty()) {
             // A clip is rarely a round number of seconds long, so `to` may be a frame late.
             if choice.window.start >= ticks || choice.to.is_some_and(|to| to > length + tick) {
-                let (from, to) =
-                    (choice.from, choice.to.map_or(String::new(), |to| format!(" to {to}")));
+                let from = choice.from;
+                let to = choice.to.map_or(String::new(), |to| format!(" to {to}"));
                 let length = (length * 1000.0).round() / 1000.0;
                 faults.add(choice.line, format!(
                     "the window from {from}{to} s lies outside {owner}, which lasts {length} s; move it, lengthen the scene, or leave out `to` to run to the end"
@@ -64,7 +64,7 @@ pub(super) fn check_lengths(script: &StoryScript, ticks: &[Option<u32>], faults:
     };
     let mut longest: Vec<Option<(u32, &Scene)>> = vec![None; script.groups.len()];
     for (scene, &ticks) in script.scenes.iter().zip(ticks) {
-        // An unknown length has had its fault.
+        // A scene of unknown length has had its fault already, so every window passes.
         let ticks = ticks.unwrap_or(u32::MAX);
         check(&scene.scope.choices, ticks, &format!("scene {}", quoted(&scene.name)));
         for &group in &scene.groups {
@@ -72,13 +72,9 @@ pub(super) fn check_lengths(script: &StoryScript, ticks: &[Option<u32>], faults:
                 longest[group].filter(|(most, _)| *most >= ticks).or(Some((ticks, scene)));
         }
     }
-    for (group, (ticks, scene)) in
-        script.groups.iter().zip(longest).filter_map(|(group, longest)| Some((group, longest?)))
-    {
-        check(
-            &group.scope.choices,
-            ticks,
-            &format!("the group's longest scene, {}", quoted(&scene.name)),
-        );
+    for (group, longest) in script.groups.iter().zip(longest) {
+        let Some((ticks, scene)) = longest else { continue };
+        let owner = format!("the group's longest scene, {}", quoted(&scene.name));
+        check(&group.scope.choices, ticks, &owner);
     }
 }

@@ -1,4 +1,4 @@
-//! What each column of a state table is for.
+//! Finds a state table's header, and works out what each column is for.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,7 @@ use crate::pack::{check_control_name, limits};
 use crate::support::faults::Faults;
 use crate::support::text::records::{HeaderMatch, Record, Records};
 
-/// Each field is a column's position. Named ones come with the name, less its prefix.
+/// The position of each kind of column. A control, a loop or a variable also has its name, without the prefix.
 #[derive(Default)]
 pub(super) struct Columns {
     pub headings: Vec<String>,
@@ -21,10 +21,10 @@ pub(super) struct Columns {
     pub outcome: Option<usize>,
     pub sound: Option<usize>,
     pub track: Option<usize>,
-    /// The idle one comes first.
+    /// The control columns, with the idle control first.
     pub controls: Vec<(usize, String)>,
     pub loops: Vec<(usize, String)>,
-    /// Variables or notes: their cells decide.
+    /// The columns that are variables or notes. The first pass tells which from their cells.
     pub others: Vec<(usize, String)>,
     pub settings: Settings,
 }
@@ -68,7 +68,7 @@ impl Columns {
         Ok(Self { headings, ..columns })
     }
 
-    /// The variables and notes whose headings may be mistyped, each with its position.
+    /// Returns the variables and notes whose headings may be mistyped, each with its position.
     pub(super) fn suspects(&self) -> Vec<(usize, Suspect)> {
         let has_column = |known: &str| self.headings.iter().any(|heading| heading == known);
         let suspect = |&(at, _): &(usize, String)| {
@@ -103,17 +103,16 @@ impl Columns {
     }
 }
 
-pub(super) fn find_header(path: &std::path::Path) -> anyhow::Result<Records> {
+pub(super) fn find_header(path: &std::path::Path) -> Result<Records> {
     if !path.metadata()?.is_file() {
-        anyhow::bail!("is not a plain file, which a state table must be");
+        bail!("is not a plain file, which a state table must be");
     }
     let wanted = "a line with a state column and a control column, such as state,on_none";
     Records::open(path, wanted, |line| {
-        let has_state = line.cells().any(|cell| header::clean(cell) == header::STATE);
-        match (
-            has_state,
-            line.cells().any(|cell| header::clean(cell).starts_with(header::CONTROL_PREFIX)),
-        ) {
+        let headings = Vec::from_iter(line.cells().map(header::clean));
+        let has_state = headings.iter().any(|heading| heading == header::STATE);
+        let has_control = headings.iter().any(|it| it.starts_with(header::CONTROL_PREFIX));
+        match (has_state, has_control) {
             (true, true) => HeaderMatch::Whole,
             (true, false) => HeaderMatch::Part("no control column, such as on_none"),
             (false, true) => HeaderMatch::Part("no state column"),

@@ -11,10 +11,10 @@ const LOOP_EXTENSIONS: [&str; 9] =
     ["wav", "ogg", "flac", "mp3", "m4a", "aiff", "aif", "opus", "oga"];
 
 pub(crate) struct MediaFile<'a> {
-    /// As the table gives it.
+    /// The file's name as the table gives it.
     pub name: &'a str,
     pub path: PathBuf,
-    /// Where the table names it first.
+    /// The line of the first cell that names the file.
     pub line: u64,
     pub column: usize,
 }
@@ -25,7 +25,7 @@ pub(crate) struct SoundFile {
     pub line: u64,
     pub column: usize,
     pub looped: bool,
-    /// The furthest that a track cell reaches into it.
+    /// The latest time in the sound that any track cell names.
     pub latest_seconds: f64,
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct Files {
     frames: Names,
     frame_lines: Vec<u64>,
     frame_column: usize,
-    /// Only for frames whose name on disk differs from the table's.
+    /// The paths of the frames whose spelling on disk differs from the table's.
     respelled: HashMap<u32, PathBuf>,
     pub sounds: Vec<SoundFile>,
     sound_numbers: HashMap<String, u32>,
@@ -87,14 +87,7 @@ impl Files {
             return Ok(number);
         }
         let path = self.finder.find(name).ok_or_else(|| self.finder.missing(name))?;
-        let number = self.push_sound(SoundFile {
-            name: name.to_owned(),
-            path,
-            line,
-            column,
-            looped: false,
-            latest_seconds: 0.0,
-        })?;
+        let number = self.push_sound(name, path, line, column, false)?;
         self.sound_numbers.insert(name.to_owned(), number);
         Ok(number)
     }
@@ -114,21 +107,22 @@ impl Files {
             )
         };
         let path = path.ok_or_else(missing)?;
-        self.push_sound(SoundFile {
-            name: name.to_owned(),
-            path,
-            line,
-            column,
-            looped: true,
-            latest_seconds: 0.0,
-        })
+        self.push_sound(name, path, line, column, true)
     }
 
-    fn push_sound(&mut self, sound: SoundFile) -> Result<u32, String> {
+    fn push_sound(
+        &mut self,
+        name: &str,
+        path: PathBuf,
+        line: u64,
+        column: usize,
+        looped: bool,
+    ) -> Result<u32, String> {
         if self.sounds.len() == limits::SOUNDS {
             return Err(format!("this passes the limit of {} sounds", limits::SOUNDS));
         }
-        self.sounds.push(sound);
+        let name = name.to_owned();
+        self.sounds.push(SoundFile { name, path, line, column, looped, latest_seconds: 0.0 });
         Ok(self.sounds.len() as u32 - 1)
     }
 }

@@ -1,4 +1,4 @@
-//! The first pass: the states' names, the decimal mark, and which columns hold numbers.
+//! The first pass over a table finds the states' names, the decimal mark, and which columns hold numbers.
 
 use anyhow::{Result, bail};
 
@@ -29,33 +29,29 @@ impl FirstPass {
         faults: &Faults,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let (mut states, mut lines) = (Names::default(), Vec::new());
+        let mut states = Names::default();
+        let mut lines = Vec::new();
         let mut style = Style::new(records.separator);
-        // Numbers less texts, in each of the other columns.
+        // Each of the other columns counts up for a cell with a number, and down for a cell with text.
         let mut numeric_lead = vec![0i64; columns.others.len()];
         let mut unnamed: Vec<usize> =
             (0..columns.headings.len()).filter(|&at| columns.headings[at].is_empty()).collect();
         let mut suspects = columns.suspects();
-        let (mut record, mut rows) = (Record::default(), 0);
+        let mut record = Record::default();
+        let mut rows = 0;
         while records.read(&mut record)? {
             rows += 1;
             if rows > limits::STATES as u64 {
-                bail!(
-                    "line {}: the table passes the limit of {} states",
-                    record.line,
-                    limits::STATES
-                );
+                let limit = limits::STATES;
+                bail!("line {}: the table passes the limit of {limit} states", record.line);
             }
             let name = record.cell(columns.state);
             if name.is_empty() {
                 faults.add_at_cell(record.line, columns.state, "the row has no state");
             } else if let Some(first) = states.find(name) {
                 let first = lines[first as usize];
-                faults.add_at_cell(
-                    record.line,
-                    columns.state,
-                    format!("duplicate state {}, first on line {first}", quoted(name)),
-                );
+                let cause = format!("duplicate state {}, first on line {first}", quoted(name));
+                faults.add_at_cell(record.line, columns.state, cause);
             } else {
                 states.add(name);
                 lines.push(record.line);
@@ -93,7 +89,8 @@ impl FirstPass {
             }
         }
         // A column that is mostly numbers is a variable, so that a typing error in it is reported.
-        let (mut variables, mut notes) = (Vec::new(), Vec::new());
+        let mut variables = Vec::new();
+        let mut notes = Vec::new();
         for (column, lead) in columns.others.iter().zip(numeric_lead) {
             if lead >= 0 { &mut variables } else { &mut notes }.push(column.clone());
         }

@@ -9,12 +9,12 @@ pub const SOUND: &str = "sound";
 pub const TRACK: &str = "track";
 pub const CONTROL_PREFIX: &str = "on_";
 pub const LOOP_PREFIX: &str = "loop_";
-/// Begins the heading of a variable whose name alone would mean another kind of column.
+/// The prefix for the heading of a variable whose name alone would mean another kind of column.
 pub const VARIABLE_PREFIX: &str = "(variable) ";
 /// An empty column with this heading keeps the capitals and spaces of the names in all others.
 pub const KEEP_SPELLING: &str = "(keep spelling)";
 
-/// A heading in its clean form: "On Left" becomes "on_left", and "Pos X" becomes "pos_x".
+/// Returns a heading's clean form: "On Left" becomes "on_left", and "Pos X" becomes "pos_x".
 pub fn clean(cell: &str) -> String {
     let lower = cell.to_lowercase();
     if let Some(name) = lower.strip_prefix(VARIABLE_PREFIX) {
@@ -27,7 +27,7 @@ pub fn clean(cell: &str) -> String {
     }
 }
 
-/// As `clean`, but a name in it stays as it is written.
+/// Works like `clean`, but keeps the spelling of a control's, a loop's or a variable's name.
 pub fn spelled(cell: &str) -> String {
     let clean = clean(cell);
     let prefix = [CONTROL_PREFIX, LOOP_PREFIX].into_iter().find(|prefix| clean.starts_with(prefix));

@@ -26,13 +26,13 @@ impl Names {
         self.table.find(self.hasher.hash_one(name), |&number| self.get(number) == name).copied()
     }
 
-    /// As `find`, but "2.0" is also "2", since pandas writes a column of whole numbers with gaps as floats.
+    /// Works like `find`, but "2.0" also finds "2", since pandas writes a column with gaps as floats.
     pub(super) fn find_target(&self, name: &str) -> Option<u32> {
         let whole = || name.strip_suffix(".0").filter(|digits| digits.parse::<i64>().is_ok());
         self.find(name).or_else(|| self.find(whole()?))
     }
 
-    /// The name must be new.
+    /// Adds a name that is not there yet, and returns its number.
     pub(super) fn add(&mut self, name: &str) -> u32 {
         let number = self.ends.len() as u32;
         self.text.push_str(name);

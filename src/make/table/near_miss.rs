@@ -1,7 +1,7 @@
-//! Tells a mistyped heading from the name of an honest variable or note.
+//! Tells a mistyped heading from the intended name of a variable or a note.
 //!
-//! Spelling alone cannot, since `round` is as near to `sound` as `sounds` is. So a heading is a near
-//! miss only if its cells would also make sense under the heading that it resembles.
+//! Spelling alone cannot tell them apart, since `round` is as near to `sound` as `sounds` is. So a heading is
+//! a near miss only if its cells would also make sense under the heading that it resembles.
 
 use indexmap::IndexSet;
 use strsim::osa_distance;
@@ -10,7 +10,7 @@ use super::header::{CONTROL_PREFIX, FRAME, LOOP_PREFIX, OUTCOME, SOUND, TRACK};
 use crate::make::game::IDLE_CONTROL;
 use crate::pack::Outcome;
 
-/// The most different cells of a column that are judged.
+/// The greatest number of distinct cells by which a column is judged.
 const SAMPLE: usize = 32;
 /// Each heading, with the other words that people use for it.
 const SYNONYMS: [(&str, &[&str]); 4] = [
@@ -34,7 +34,7 @@ pub(crate) struct Suspect {
 
 enum Resembled {
     Column(&'static str),
-    /// `is_likely` is true if the heading is no plausible name for a variable.
+    /// A control's column. `is_likely` is true if `name` is one of `USUAL_CONTROLS`.
     Control {
         name: String,
         is_likely: bool,
@@ -43,8 +43,8 @@ enum Resembled {
 }
 
 impl Suspect {
-    /// None if the heading, in its clean form, resembles no other. `has_column` says whether the
-    /// table has a given heading already.
+    /// Returns `None` if the clean heading resembles no other. `has_column` says whether the table has a
+    /// given heading already.
     pub(crate) fn new(heading: &str, has_column: impl Fn(&str) -> bool) -> Option<Self> {
         let resembled = column_like(heading, has_column)
             .map(Resembled::Column)
@@ -63,7 +63,7 @@ impl Suspect {
         }
     }
 
-    /// The heading that was meant, if the cells bear that out. `is_loop` says whether a loop of a
+    /// Returns the heading that was meant, if the cells bear that out. `is_loop` says whether a loop of a
     /// given name has a file.
     pub(crate) fn meant(
         &self,
@@ -72,7 +72,7 @@ impl Suspect {
     ) -> Option<String> {
         let mut cells = self.cells.iter().map(String::as_str);
         match &self.resembled {
-            Resembled::Column(OUTCOME) => cells.any(is_outcome).then(|| OUTCOME.to_owned()),
+            Resembled::Column(OUTCOME) => cells.find_map(outcome_named).map(|_| OUTCOME.to_owned()),
             Resembled::Column(heading) => cells.any(names_a_file).then(|| (*heading).to_owned()),
             Resembled::Loop(name) => is_loop(name).then(|| format!("{LOOP_PREFIX}{name}")),
             Resembled::Control { name, is_likely } => {
@@ -103,13 +103,13 @@ fn column_like(heading: &str, has_column: impl Fn(&str) -> bool) -> Option<&'sta
         };
         let is_within = |slips| osa_distance(heading, known) <= slips;
         let is_akin = || words().any(is_word) || (heading.starts_with(&known[..1]) && is_within(2));
-        // Beside the real column, one such as `frame_source` is a note.
+        // If the table has the real column too, a heading such as `frame_source` is a note.
         is_within(1) || (!has_column(known) && is_akin())
     };
     SYNONYMS.into_iter().find(resembles).map(|(known, _)| known)
 }
 
-/// The rest of a heading that begins with the prefix, with a slip in that or in the underscore after it.
+/// Returns the rest of a heading that begins with `prefix`, allowing a slip in the prefix or its underscore.
 fn after_prefix_like(heading: &str, prefix: &str) -> Option<String> {
     let is_mark = |c: char| !c.is_alphanumeric();
     let mistyped = heading.split_once(is_mark).filter(|(start, rest)| {
@@ -121,8 +121,10 @@ fn after_prefix_like(heading: &str, prefix: &str) -> Option<String> {
     Some(rest.trim_start_matches(is_mark).to_owned()).filter(|rest| !rest.is_empty())
 }
 
-fn is_outcome(cell: &str) -> bool {
-    [Outcome::Win, Outcome::Lose].iter().any(|known| cell.eq_ignore_ascii_case(&known.to_string()))
+/// Returns the outcome that a cell names, in any letter case.
+pub(super) fn outcome_named(cell: &str) -> Option<Outcome> {
+    let mut known = Outcome::NAMED.into_iter();
+    known.find_map(|(name, outcome)| cell.eq_ignore_ascii_case(name).then_some(outcome))
 }
 
 /// True if the cell ends in an extension, before any `@SECONDS`.

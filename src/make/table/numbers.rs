@@ -1,4 +1,4 @@
-//! Numbers as spreadsheets write them, with a decimal point or a decimal comma.
+//! Parses numbers as spreadsheets write them, with a decimal point or a decimal comma.
 
 use crate::support::text::quoted;
 
@@ -7,7 +7,7 @@ use crate::support::text::quoted;
 pub(super) struct Style {
     point: bool,
     comma: bool,
-    /// Semicolons stand between cells where commas stand in numbers.
+    /// True if semicolons separate the cells, as is usual where the decimal mark is a comma.
     semicolons: bool,
 }
 
@@ -48,12 +48,12 @@ impl Style {
     }
 }
 
-/// NumPy writes NaN where a spreadsheet leaves the cell empty.
+/// True for a cell with no value. NumPy writes NaN where a spreadsheet leaves the cell empty.
 pub(super) fn is_missing(cell: &str) -> bool {
     cell.is_empty() || cell.eq_ignore_ascii_case("nan")
 }
 
-/// The cell's value if `mark` is the decimal mark. Anything else may group thousands.
+/// Returns the cell's value if `mark` is the decimal mark. The other marks and spaces may group thousands.
 pub(super) fn read(cell: &str, mark: char) -> Option<f64> {
     if let Ok(value) = cell.parse::<f64>() {
         if mark == '.' || !cell.contains('.') {

@@ -1,4 +1,4 @@
-//! The second pass: checks each row, and hands it to the graph writer.
+//! The second pass over a table checks each row, and hands it to the graph writer.
 
 use std::path::Path;
 
@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::columns::Columns;
 use super::files::Files;
 use super::first_pass::FirstPass;
+use super::near_miss::outcome_named;
 use super::numbers;
 use super::settings::Settings;
 use crate::pack::write::{GraphWriter, StateRow};
@@ -21,14 +22,14 @@ pub(crate) struct StateTable {
     pub controls: Vec<String>,
     pub settings: Settings,
     pub about: Description,
-    /// A row of targets for each state.
+    /// Each state's target for each control, state by state.
     pub edges: Vec<u32>,
-    /// Each state's number in `files`.
+    /// The number in `files` of each state's frame.
     pub frame_files: Vec<Option<u32>>,
     pub files: Files,
 }
 
-/// Fails with every fault that the table has.
+/// Reads a table into `graph`. If the table has faults, the error lists them all.
 pub(crate) fn read(
     path: &Path,
     graph: &mut GraphWriter,
@@ -45,16 +46,15 @@ pub(crate) fn read(
         FirstPass::new(open()?, &columns, &mut files, faults, progress).with_context(name)?;
 
     let line = records.header.line;
-    let mut add_loop = |(at, name): &(usize, String)| {
-        files
-            .add_loop(name, line, *at)
-            .map_err(|cause| faults.add_at_cell(line, *at, cause))
-            .unwrap_or(0)
+    let add_loop = |(at, name): &(usize, String)| {
+        let added = files.add_loop(name, line, *at);
+        added.map_err(|cause| faults.add_at_cell(line, *at, cause)).unwrap_or(0)
     };
-    let loops: Vec<u32> = columns.loops.iter().map(&mut add_loop).collect();
+    let loops: Vec<u32> = columns.loops.iter().map(add_loop).collect();
 
     progress.stage("Checking states", Some(first_pass.rows));
-    let (mut edges, mut frame_files) = (Vec::new(), Vec::new());
+    let mut edges = Vec::new();
+    let mut frame_files = Vec::new();
     let mut record = Record::default();
     while records.read(&mut record).with_context(name)? {
         let mut row = Row {
@@ -67,21 +67,21 @@ pub(crate) fn read(
         let state = frame_files.len() as u32;
         let (source, file) = row.frame();
         let outcome = row.outcome();
-        let (targets, shots, gains, track) =
-            (row.edges(state), row.shots(), row.gains(&loops), row.track());
+        let targets = row.edges(state);
+        let shots = row.shots();
+        let gains = row.gains(&loops);
+        let track = row.track();
         let values = row.values();
         row.check_width();
         if !faults.any() {
             let notes: Vec<&str> =
                 first_pass.notes.iter().map(|(at, _)| record.cell(*at)).collect();
-            let (name, cues) =
-                (record.cell(columns.state), Cues { shots: &shots, gains: &gains[..], track });
             graph.push(&StateRow {
-                name,
+                name: record.cell(columns.state),
                 edges: &targets,
                 outcome,
                 values: &values,
-                cues,
+                cues: Cues { shots: &shots, gains: &gains[..], track },
                 source: &source,
                 notes: &notes,
             })?;
@@ -108,7 +108,7 @@ pub(crate) fn read(
     Ok(StateTable { controls, settings: columns.settings, about, edges, frame_files, files })
 }
 
-/// Each method reads some cells. After a fault it gives a value that nothing will use.
+/// A row being read. After a fault, a method returns a placeholder that nothing will use.
 struct Row<'a> {
     record: &'a Record,
     columns: &'a Columns,
@@ -118,7 +118,7 @@ struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// The cell and its column, if the table has that column and the cell is not empty.
+    /// Returns the column and its cell, if the table has that column and the cell is not empty.
     fn filled(&self, column: Option<usize>) -> Option<(usize, &'a str)> {
         column.map(|at| (at, self.record.cell(at))).filter(|(_, cell)| !cell.is_empty())
     }
@@ -138,15 +138,8 @@ impl<'a> Row<'a> {
 
     fn outcome(&mut self) -> Option<Outcome> {
         let (at, cell) = self.filled(self.columns.outcome)?;
-        let outcome = [Outcome::Win, Outcome::Lose]
-            .into_iter()
-            .find(|o| cell.eq_ignore_ascii_case(&o.to_string()));
-        self.checked(
-            at,
-            outcome.ok_or_else(|| {
-                format!("{} is not an outcome; write win, lose or nothing", quoted(cell))
-            }),
-        )
+        let cause = || format!("{} is not an outcome; write win, lose or nothing", quoted(cell));
+        self.checked(at, outcome_named(cell).ok_or_else(cause))
     }
 
     fn edges(&mut self, state: u32) -> Vec<u32> {
@@ -168,12 +161,8 @@ impl<'a> Row<'a> {
         for cell in cells {
             let named = cell.and_then(|(at, name)| {
                 let target = self.first_pass.states.find_target(name);
-                self.checked(
-                    at,
-                    target.ok_or_else(|| {
-                        format!("unknown target {}: no row has that state", quoted(name))
-                    }),
-                )
+                let cause = || format!("unknown target {}: no row has that state", quoted(name));
+                self.checked(at, target.ok_or_else(cause))
             });
             targets.push(named.or(targets.first().copied()).unwrap_or(state));
         }
@@ -189,11 +178,8 @@ impl<'a> Row<'a> {
         let Some((at, cell)) = self.filled(self.columns.sound) else { return Vec::new() };
         let names = cell.split('|').map(text::trim).filter(|name| !name.is_empty());
         if names.clone().count() > limits::SHOTS_PER_STATE {
-            self.faults.add_at_cell(
-                self.record.line,
-                at,
-                format!("passes the limit of {} sounds at once", limits::SHOTS_PER_STATE),
-            );
+            let cause = format!("passes the limit of {} sounds at once", limits::SHOTS_PER_STATE);
+            self.faults.add_at_cell(self.record.line, at, cause);
             return Vec::new();
         }
         names.filter_map(|name| self.sound(at, name)).collect()
@@ -216,20 +202,14 @@ impl<'a> Row<'a> {
 
     fn track(&mut self) -> Option<TrackPosition> {
         let (at, cell) = self.filled(self.columns.track)?;
+        let most = limits::SOUND_SECONDS;
         let parts = cell.rsplit_once('@').and_then(|(name, seconds)| {
             let seconds = numbers::read(&text::trim(seconds).replace(',', "."), '.')?;
-            (0.0..=f64::from(limits::SOUND_SECONDS))
-                .contains(&seconds)
-                .then_some((text::trim(name), seconds))
+            (0.0..=f64::from(most)).contains(&seconds).then_some((text::trim(name), seconds))
         });
-        let unreadable = || {
-            format!(
-                "{} is not FILE@SECONDS, with seconds from 0 to {}",
-                quoted(cell),
-                limits::SOUND_SECONDS
-            )
-        };
-        let (name, seconds) = self.checked(at, parts.ok_or_else(unreadable))?;
+        let cause =
+            || format!("{} is not FILE@SECONDS, with seconds from 0 to {most}", quoted(cell));
+        let (name, seconds) = self.checked(at, parts.ok_or_else(cause))?;
         let sound = self.sound(at, name)?;
         let latest = &mut self.files.sounds[sound as usize].latest_seconds;
         *latest = latest.max(seconds);

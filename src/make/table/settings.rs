@@ -1,4 +1,4 @@
-//! The settings of a game that a state table carries, each as the heading of an empty column.
+//! The settings of a pack that a state table carries, each as the heading of an empty column.
 
 use crate::pack::{FrameRate, Manifest};
 use crate::support::text::{nearest, quoted};
@@ -7,7 +7,7 @@ const FPS: &str = "fps";
 const LATCH: &str = "latch_ms";
 const PIXELATED: &str = "pixelated";
 
-/// What the table does not say is None or false.
+/// A table's settings. A setting that the table does not give is `None` or false.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Settings {
     pub fps: Option<FrameRate>,
@@ -57,7 +57,7 @@ pub(super) fn is_setting(heading: &str) -> bool {
     })
 }
 
-/// Parts the key from its value.
+/// Splits a setting into its key and its value.
 fn split(setting: &str) -> (&str, &str) {
     let end = setting.find(|c: char| !c.is_alphabetic() && c != '_').unwrap_or(setting.len());
     (setting[..end].trim_end_matches('_'), setting[end..].trim_start_matches(['=', ':', '_']))

@@ -10,7 +10,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub(crate) const MAX_LINE_BYTES: usize = 1 << 20;
-/// How far it reads on from the first line that is not ASCII, to guess the encoding.
+/// The number of bytes, from the first line that is not ASCII, by which the encoding is guessed.
 const SAMPLE_BYTES: usize = 1 << 20;
 
 pub(crate) struct Lines {
@@ -18,7 +18,7 @@ pub(crate) struct Lines {
     bytes: Vec<u8>,
     number: u64,
     after_carriage_return: bool,
-    /// Of the bytes that `reader` gives. It is None until a byte-order mark or a line that is not ASCII.
+    /// The encoding of `reader`'s bytes. It is unknown until a byte-order mark or a line that is not ASCII.
     encoding: Option<&'static Encoding>,
 }
 
@@ -30,7 +30,7 @@ impl Lines {
     pub(crate) fn new(reader: impl Read + 'static) -> io::Result<Self> {
         let mut reader = BufReader::with_capacity(1 << 16, reader);
         let is_marked = Encoding::for_bom(reader.fill_buf()?).is_some();
-        // This turns a marked file into UTF-8, and passes any other through.
+        // The decoder turns a file with a byte-order mark into UTF-8, and passes any other through.
         let decoder =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
         Ok(Self {
@@ -75,9 +75,10 @@ impl Lines {
         Ok(true)
     }
 
-    /// Every line of it ends in `\n`.
+    /// Returns all remaining lines, each ending in `\n`.
     pub(crate) fn read_rest(&mut self) -> io::Result<String> {
-        let (mut text, mut line) = (String::new(), String::new());
+        let mut text = String::new();
+        let mut line = String::new();
         while self.read(&mut line)? {
             text.push_str(&line);
             text.push('\n');
@@ -85,7 +86,7 @@ impl Lines {
         Ok(text)
     }
 
-    /// What to tell the user, if the file has been guessed to be in a legacy code page.
+    /// Returns a notice for the user if the file was guessed to be in a legacy code page.
     pub(crate) fn encoding_note(&self) -> Option<String> {
         let name = self.encoding.filter(|&encoding| encoding != UTF_8)?.name();
         Some(format!(
@@ -93,7 +94,7 @@ impl Lines {
         ))
     }
 
-    /// All encodings that chardetng knows agree on ASCII, so the guess can wait for the first other line.
+    /// Guesses the encoding once, at the first line that is not ASCII. ASCII reads alike in all of them.
     fn encoding(&mut self) -> io::Result<&'static Encoding> {
         if let Some(known) = self.encoding {
             return Ok(known);
@@ -108,7 +109,7 @@ impl Lines {
         Ok(self.encoding.insert(guessed))
     }
 
-    /// `BufRead::lines` has no limit on a line's length, and does not end one at a lone CR.
+    /// Reads a line into `self.bytes`. `BufRead::lines` has no length limit, and ignores a lone CR.
     fn read_bytes(&mut self) -> io::Result<bool> {
         self.bytes.clear();
         loop {
@@ -148,7 +149,8 @@ mod tests {
 
     fn read_all(bytes: Vec<u8>) -> io::Result<Vec<String>> {
         let mut lines = Lines::new(io::Cursor::new(bytes))?;
-        let (mut all, mut line) = (Vec::new(), String::new());
+        let mut all = Vec::new();
+        let mut line = String::new();
         while lines.read(&mut line)? {
             all.push(line.clone());
         }

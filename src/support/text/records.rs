@@ -20,26 +20,26 @@ const MOST_TITLE_LINES: usize = 100;
 /// How far a line matches the header that is being looked for.
 pub(crate) enum HeaderMatch {
     Whole,
-    /// With what it lacks, such as "no state column".
+    /// The line is nearly the header. The text says what it lacks, such as "no state column".
     Part(&'static str),
     Nothing,
 }
 
 #[derive(Default)]
 pub(crate) struct Record {
-    /// The line on which it starts.
+    /// The line on which the record starts.
     pub line: u64,
     text: String,
     cells: Vec<Range<usize>>,
 }
 
 impl Record {
-    /// Trimmed. A short row has empty cells at its end.
+    /// Returns a cell's trimmed text. Cells past the end of a short row are empty.
     pub(crate) fn cell(&self, column: usize) -> &str {
         spreadsheet::unguard(self.guarded_cell(column))
     }
 
-    /// With any apostrophe that keeps it text.
+    /// Works like `cell`, but keeps the apostrophe that `spreadsheet::guard` may have added.
     pub(crate) fn guarded_cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |range| text::trim(&self.text[range.clone()]))
     }
@@ -61,8 +61,8 @@ struct Splitter {
 }
 
 impl Splitter {
-    /// The parser takes one byte as its separator, but `sep=` may name any character. This stands in
-    /// for it, since `Lines` never gives one.
+    /// The character that replaces the file's separator before parsing. The parser takes only one byte, but
+    /// `sep=` may name any character. `Lines` never gives a NUL.
     const SEPARATOR: char = '\0';
 
     fn new() -> Self {
@@ -78,7 +78,7 @@ impl Splitter {
         record.cells.clear();
     }
 
-    /// Adds a line's cells. If it ends inside quotes, the last cell goes on in the next line.
+    /// Adds a line's cells to the record. If the line ends inside quotes, its last cell goes on in the next line.
     fn add_line(&mut self, record: &mut Record, line: &str, separator: char) {
         let line = line.replace(separator, Self::SEPARATOR.encode_utf8(&mut [0])) + "\n";
         self.unquoted.resize(line.len(), 0);
@@ -91,9 +91,8 @@ impl Splitter {
                 self.parser.read_field(rest.as_bytes(), &mut self.unquoted);
             rest = &rest[read..];
             let cell = String::from_utf8_lossy(&self.unquoted[..written]);
-            record
-                .text
-                .extend(cell.chars().map(|c| if c == Self::SEPARATOR { separator } else { c }));
+            let restored = |c| if c == Self::SEPARATOR { separator } else { c };
+            record.text.extend(cell.chars().map(restored));
             // The parser also asks for more after an empty line, of which it writes nothing.
             self.in_quotes = result == ReadFieldResult::InputEmpty && written > 0;
             if !self.in_quotes {
@@ -113,17 +112,19 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    /// `wanted` describes the header, for the message if there is none.
+    /// Opens a table and finds its header with `judge`. If there is none, the error quotes `wanted`.
     pub(crate) fn open(
         path: &Path,
         wanted: &str,
         judge: impl Fn(&Record) -> HeaderMatch,
     ) -> Result<Self> {
         let mut lines = Lines::open(path)?;
-        let (mut line, mut header) = (String::new(), Record::default());
+        let mut line = String::new();
+        let mut header = Record::default();
         let mut splitter = Splitter::new();
         let mut separators = SEPARATORS.to_vec();
-        let (mut near_miss, mut titles) = (None, 0);
+        let mut near_miss = None;
+        let mut titles = 0;
         while titles <= MOST_TITLE_LINES && read_line(&mut lines, &mut line)? {
             if let Some(declared) = declared_separator(&line) {
                 separators.insert(0, declared);
@@ -149,7 +150,7 @@ impl Records {
         }
     }
 
-    /// Reads the next row that is neither empty nor the header over again. False at the end.
+    /// Reads the next row that is neither empty nor a repeat of the header. Returns false at the end of the file.
     pub(crate) fn read(&mut self, record: &mut Record) -> Result<bool> {
         while self.lines.read(&mut self.line)? {
             self.splitter.start(record, self.lines.number());
@@ -175,10 +176,10 @@ impl Records {
     fn finish_quotes(&mut self, record: &mut Record) -> Result<()> {
         while self.splitter.in_quotes {
             if record.text.len() > MAX_LINE_BYTES || !self.lines.read(&mut self.line)? {
+                let column = record.cells.len() + 1;
                 bail!(
-                    "line {}, column {}: a quote opens here and is not closed",
-                    record.line,
-                    record.cells.len() + 1
+                    "line {}, column {column}: a quote opens here and is not closed",
+                    record.line
                 );
             }
             self.splitter.add_line(record, &self.line, self.separator);
@@ -196,7 +197,7 @@ fn read_line(lines: &mut Lines, line: &mut String) -> Result<bool> {
     }
 }
 
-/// Excel's `sep=;` line.
+/// Returns the separator that an Excel line such as `sep=;` declares.
 fn declared_separator(line: &str) -> Option<char> {
     let (key, value) = line.trim_start_matches([' ', '"']).split_once('=')?;
     key.eq_ignore_ascii_case("sep").then(|| value.chars().next())?
@@ -217,7 +218,8 @@ mod tests {
                 false => HeaderMatch::Nothing,
             };
             let mut records = Records::open(file.path(), "", judge).unwrap();
-            let (mut record, first) = (Record::default(), format!("a{separator} \"b\""));
+            let mut record = Record::default();
+            let first = format!("a{separator} \"b\"");
             for (line, cells) in [(4, [&first, "c\n\n d"]), (7, ["5\" nail", ""])] {
                 assert!(records.read(&mut record).unwrap());
                 assert_eq!((record.line, Vec::from_iter(record.cells())), (line, cells.to_vec()));

@@ -7,7 +7,7 @@ pub(crate) fn guard(text: &str) -> Cow<'_, str> {
     if needs_guard(text) { Cow::Owned(format!("'{text}")) } else { Cow::Borrowed(text) }
 }
 
-/// As `guard`, and also for text that would become a number, a date or a truth value, such as 007.
+/// Works like `guard`, and also guards text that would become a number, a date or a truth value, such as 007.
 pub(crate) fn guard_name(text: &str) -> String {
     let is_truth = ["true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word));
     let is_month = || {

@@ -1,14 +1,14 @@
-//! Parses TOML that anyone may have written.
+//! Parses TOML from an untrusted source.
 
 use serde::de::DeserializeOwned;
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind::*;
 
-/// The parser bounds dotted keys and brackets apart, but together they nest thousands deep, which
-/// overflows a thread's stack.
+/// The deepest nesting allowed. The parser limits dotted keys and brackets separately, but together they can
+/// nest thousands deep, which overflows a thread's stack.
 const DEEPEST: usize = 64;
 
-/// An error is one line, with its place in `text`.
+/// Deserialises `text`. An error is one line, and gives its line and column.
 pub(crate) fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     check_toml_depth(text)?;
     toml::from_str(text).map_err(|error| match error.span() {
@@ -18,8 +18,9 @@ pub(crate) fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 }
 
 pub(crate) fn check_toml_depth(text: &str) -> Result<(), String> {
-    // For each open bracket: the token that closes it, and the depth inside it.
-    let (mut open, mut depth) = (Vec::new(), 0);
+    // `open` holds, for each open bracket, the token that closes it and the depth inside it.
+    let mut open = Vec::new();
+    let mut depth = 0;
     for token in Source::new(text).lex() {
         match (token.kind(), open.last().copied()) {
             (Dot, _) => depth += 1,

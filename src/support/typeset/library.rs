@@ -1,4 +1,4 @@
-//! The fonts in use. The system's are read only once a letter is wanted that no other has.
+//! Keeps the fonts in use. The system's fonts are read only when a letter is needed that no other font has.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use parley::fontique::{Blob, FontInfoOverride};
 use parley::{FontContext, FontData, FontFamilyName};
 use skrifa::{FontRef, MetadataProvider};
 
-/// For the user's font, whose own name might be that of another.
+/// The family name given to the user's font, whose real name might clash with another font's.
 const OWN: &str = "Own font";
 const BUILT_IN: [(&str, &[u8]); 2] =
     [("Built-in light", UBUNTU_LIGHT), ("Built-in mono", HACK_REGULAR)];
@@ -19,9 +19,9 @@ const PREFERRED: [&str; 3] = ["Noto Sans", " UI", "Sans"];
 
 pub(super) struct Library {
     pub context: FontContext,
-    /// By name, in order of preference.
+    /// The names of the font families in use, in order of preference.
     families: Vec<String>,
-    /// None until they are first needed.
+    /// The names of the system's font families, once they have been needed.
     system_families: Option<Vec<String>>,
     light: u64,
     seen: HashSet<char>,
@@ -37,8 +37,15 @@ impl Library {
             blob
         });
         let families = BUILT_IN.map(|(name, _)| name.to_owned()).into();
-        let (light, seen, missing) = (blobs[0].id(), HashSet::new(), BTreeSet::new());
-        Self { context, families, system_families: None, light, seen, missing }
+        let light = blobs[0].id();
+        Self {
+            context,
+            families,
+            system_families: None,
+            light,
+            seen: HashSet::new(),
+            missing: BTreeSet::new(),
+        }
     }
 
     pub(super) fn prefer(&mut self, font: Vec<u8>) -> Result<()> {
@@ -56,7 +63,7 @@ impl Library {
         font.data.id() == self.light
     }
 
-    /// Takes on whichever of the system's fonts the text needs.
+    /// Adds whichever system fonts the text needs, and notes the letters that no font has.
     pub(super) fn cover(&mut self, text: &str) {
         for letter in text.chars().filter(|&letter| is_drawn(letter)) {
             if !self.seen.insert(letter)
@@ -83,21 +90,20 @@ fn is_drawn(letter: char) -> bool {
         && !matches!(letter, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}')
 }
 
-/// As an outline. A font of coloured bitmaps has none.
+/// True if the family has an outline for the letter. A font of coloured bitmaps has none.
 fn has(context: &mut FontContext, family: &str, letter: char) -> bool {
     let mut find = || {
         let family = context.collection.family_by_name(family)?;
         let info = family.default_font()?;
         let bytes = info.load(Some(&mut context.source_cache))?;
         let font = FontRef::from_index(bytes.as_ref(), info.index()).ok()?;
-        font.outline_glyphs()
-            .get(font.charmap().map(letter).filter(|id| id.to_u32() > 0)?)
-            .map(drop)
+        let glyph = font.charmap().map(letter).filter(|id| id.to_u32() > 0)?;
+        font.outline_glyphs().get(glyph).map(drop)
     };
     find().is_some()
 }
 
-/// It reads the usual folders, since a farm's build may link to no system library.
+/// Loads the fonts in the usual folders. Using fontconfig would put a system library into a farm's build.
 fn load_system(context: &mut FontContext) -> Vec<String> {
     let shared =
         ["/usr/share/fonts", "/usr/local/share/fonts", "/System/Library/Fonts", "/Library/Fonts"];
@@ -110,7 +116,7 @@ fn load_system(context: &mut FontContext) -> Vec<String> {
     let folders = shared.map(PathBuf::from).into_iter().chain(named).chain(own);
     context.collection.load_fonts_from_paths(folders.filter(|folder| folder.is_dir()));
     let mut names = Vec::from_iter(context.collection.family_names().map(str::to_owned));
-    // macOS has a font of placeholders for every letter.
+    // macOS's LastResort font would claim every letter, but has only placeholders.
     names.retain(|name| !name.contains("LastResort"));
     names.sort_by_cached_key(|name| {
         (PREFERRED.map(|word| !name.contains(word)), name.len(), name.clone())

@@ -1,4 +1,5 @@
-//! Shapes, orders and breaks text in any writing system, for cards and for the player alike.
+//! Shapes, orders and breaks text in any writing system. Parley does the work, because egui does not order
+//! right-to-left text, and Parley shares egui's shaper and font reader.
 
 mod library;
 mod outlines;
@@ -16,16 +17,16 @@ use crate::support::text::composed;
 use library::Library;
 pub(crate) use outlines::Line;
 
-/// Text is set at this size, and scaled.
+/// The font size at which all text is shaped, before it is scaled.
 const UNITS: f32 = 1000.0;
 const MOST_KEPT: usize = 1024;
-/// They give a line the direction of its paragraph.
+/// The left-to-right and right-to-left marks, which give a wrapped line the direction of its paragraph.
 const DIRECTION_MARKS: [char; 2] = ['\u{200e}', '\u{200f}'];
 
-/// For all that is drawn during play.
+/// The fonts for all text that is drawn during play.
 pub(crate) static FONTS: LazyLock<Fonts> = LazyLock::new(Fonts::default);
 
-/// A letter comes from the first that has it of the user's font, the built-in ones and the system's.
+/// Sets text. Each letter comes from the user's font, or else a built-in one, or else one of the system's.
 pub(crate) struct Fonts(Mutex<Setter>);
 
 struct Setter {
@@ -36,7 +37,8 @@ struct Setter {
 
 impl Default for Fonts {
     fn default() -> Self {
-        let (library, layouts) = (Library::built_in(), LayoutContext::new());
+        let library = Library::built_in();
+        let layouts = LayoutContext::new();
         Self(Mutex::new(Setter { library, layouts, lines: HashMap::new() }))
     }
 }
@@ -68,19 +70,19 @@ impl Fonts {
         self.line(text).width * size
     }
 
-    /// Breaks where the language allows, and inside a word that is wider than a line.
+    /// Breaks text into lines where its language allows, and inside any word that is wider than a line.
     pub(crate) fn wrap(&self, text: &str, size: f32, width: f32) -> Vec<String> {
         let paragraphs = text.lines().map(str::trim);
         paragraphs.flat_map(|text| self.broken(text, width / size, WordBreak::Normal)).collect()
     }
 
-    /// On one line, ending in an ellipsis if it would be too wide.
+    /// Returns the text as one line, cut short with an ellipsis if it would be wider than `width`.
     pub(crate) fn shorten(&self, text: &str, size: f32, width: f32) -> String {
         if self.width(text, size) <= width {
             return cleaned(text);
         }
-        let room = width / size - self.line("…").width;
-        self.broken(text, room, WordBreak::BreakAll).swap_remove(0) + "…"
+        let available = width / size - self.line("…").width;
+        self.broken(text, available, WordBreak::BreakAll).swap_remove(0) + "…"
     }
 
     /// The letters that have been asked for, and that no font has.
@@ -88,12 +90,12 @@ impl Fonts {
         self.setter().library.missing.clone()
     }
 
-    /// Asks for the text's letters, and sets nothing.
+    /// Looks up the text's letters without shaping it, so that `missing` covers them.
     pub(crate) fn cover(&self, text: &str) {
         self.setter().library.cover(&cleaned(text));
     }
 
-    /// At least one line. `width` is in ems.
+    /// Breaks one paragraph into at least one line. `width` is in ems.
     fn broken(&self, text: &str, width: f32, breaks: WordBreak) -> Vec<String> {
         let text = cleaned(text);
         let layout = self.setter().lay_out(&text, Some(width.max(0.0) * UNITS), breaks);

@@ -1,4 +1,4 @@
-//! A shaped line as paths, and painting it.
+//! Turns a shaped line of text into paths, and paints them.
 
 use parley::{FontData, Layout, PositionedLayoutItem};
 use skrifa::instance::{NormalizedCoord, Size};
@@ -9,10 +9,10 @@ use tiny_skia::{FillRule, Paint, Path, PathBuilder, Pixmap, Rect, Stroke, Transf
 /// The built-in font is light, so its outlines are thickened by this share of their size.
 const WEIGHT: f32 = 0.028;
 
-/// Its measures are in ems, from the left end of its baseline, with y downward.
+/// The outlines of one line of text. Measures are in ems, from the left end of the baseline, with y downward.
 pub(crate) struct Line {
     pub width: f32,
-    /// The size at which the paths are.
+    /// The font size at which `paths` were made.
     units: f32,
     paths: Vec<Path>,
 }
@@ -24,10 +24,12 @@ struct Pen {
 
 impl Line {
     pub(super) fn of(layout: &Layout<()>, is_light: impl Fn(&FontData) -> bool) -> Self {
-        let (mut paths, mut units) = (Vec::new(), 1.0);
+        let mut paths = Vec::new();
+        let mut units = 1.0;
         for item in layout.lines().flat_map(|line| line.items()) {
             let PositionedLayoutItem::GlyphRun(glyphs) = item else { continue };
-            let (run, mut pen) = (glyphs.run(), Pen { path: PathBuilder::new(), origin: [0.0; 2] });
+            let run = glyphs.run();
+            let mut pen = Pen { path: PathBuilder::new(), origin: [0.0; 2] };
             let Ok(font) = FontRef::from_index(run.font().data.as_ref(), run.font().index) else {
                 continue;
             };
@@ -39,9 +41,8 @@ impl Line {
             for glyph in glyphs.positioned_glyphs() {
                 pen.origin = [glyph.x, glyph.y - glyphs.baseline()];
                 let settings = DrawSettings::unhinted(Size::new(units), &coords[..]);
-                let _ = outlines
-                    .get(GlyphId::new(glyph.id))
-                    .map(|outline| outline.draw(settings, &mut pen));
+                let Some(outline) = outlines.get(GlyphId::new(glyph.id)) else { continue };
+                let _ = outline.draw(settings, &mut pen);
             }
             let Some(path) = pen.path.finish() else { continue };
             let stroke = Stroke { width: WEIGHT * units, ..Stroke::default() };
@@ -51,7 +52,7 @@ impl Line {
         Self { width: layout.full_width() / units, units, paths }
     }
 
-    /// `place` takes ems to pixels.
+    /// Paints the line. `place` transforms ems to pixels.
     pub(crate) fn paint(&self, pixmap: &mut Pixmap, paint: &Paint, place: Transform) {
         let place = place.pre_scale(1.0 / self.units, 1.0 / self.units);
         for path in &self.paths {
@@ -59,7 +60,7 @@ impl Line {
         }
     }
 
-    /// Of its ink, if it has any.
+    /// Returns the box around the outlines, or `None` if the line is blank.
     pub(crate) fn bounds(&self) -> Option<Rect> {
         let corners = self.paths.iter().flat_map(|path| path.points().iter().copied());
         let bounds = Rect::from_points(&Vec::from_iter(corners))?;

@@ -2,21 +2,19 @@ use tiny_skia::{Paint, Pixmap, Transform};
 
 use super::Fonts;
 
-/// The lines side by side, from the left.
+/// Paints the parts side by side from the left, and returns each pixel's alpha.
 fn painted(fonts: &Fonts, parts: &[&str]) -> Vec<u8> {
-    let (mut pixmap, mut x) = (Pixmap::new(400, 80).unwrap(), 10.0);
+    let mut pixmap = Pixmap::new(400, 80).unwrap();
+    let mut x = 10.0;
     for line in parts.iter().map(|part| fonts.line(part)) {
-        line.paint(
-            &mut pixmap,
-            &Paint::default(),
-            Transform::from_row(40.0, 0.0, 0.0, 40.0, x, 55.0),
-        );
+        let place = Transform::from_row(40.0, 0.0, 0.0, 40.0, x, 55.0);
+        line.paint(&mut pixmap, &Paint::default(), place);
         x += 40.0 * line.width;
     }
     pixmap.pixels().iter().map(|pixel| pixel.alpha()).collect()
 }
 
-/// Kerning keeps a word from being exactly its letters.
+/// True if `text` looks far more like the letters of `right` than of `wrong`. Kerning prevents an exact match.
 fn looks_like(fonts: &Fonts, text: &str, right: &[&str], wrong: &[&str]) -> bool {
     let whole = painted(fonts, &[text]);
     let [right, wrong] = [right, wrong].map(|parts| {
@@ -26,7 +24,7 @@ fn looks_like(fonts: &Fonts, text: &str, right: &[&str], wrong: &[&str]) -> bool
 }
 
 #[test]
-#[ignore = "needs fonts for these scripts; tools/test runs it"]
+#[ignore = "needs fonts for these writing systems; tools/test runs it"]
 fn hebrew_is_ordered_arabic_is_joined_and_devanagari_is_reordered() {
     let fonts = &Fonts::default();
     assert!(looks_like(fonts, "שלום", &["ם", "ו", "ל", "ש"], &["ש", "ל", "ו", "ם"]));
@@ -53,7 +51,8 @@ fn hebrew_is_ordered_arabic_is_joined_and_devanagari_is_reordered() {
 
 #[test]
 fn any_text_is_wrapped_and_shortened_to_its_width_and_loses_no_letter() {
-    let (fonts, mut random) = (Fonts::default(), fastrand::Rng::with_seed(1));
+    let fonts = Fonts::default();
+    let mut random = fastrand::Rng::with_seed(1);
     let parts = [
         "word",
         " ",

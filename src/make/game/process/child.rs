@@ -32,9 +32,9 @@ pub(crate) struct Launch {
     pub command: Vec<OsString>,
     pub tcp: bool,
     pub copies: usize,
-    /// For each reply. With none, a render may take any time, and all else `USUAL_TIMEOUT`.
+    /// The time allowed for each reply. By default a render has no limit, and a step `USUAL_TIMEOUT`.
     pub timeout: Option<Duration>,
-    /// Polled during a wait, so that Ctrl-C need not wait for a reply.
+    /// A function that is polled during a wait, so that Ctrl-C need not wait for a reply.
     pub is_interrupted: fn() -> bool,
 }
 
@@ -45,15 +45,15 @@ pub(super) struct Child {
     process: process::Child,
     program: OsString,
     name: String,
-    /// Dropping it closes the game's input.
+    /// The channel to the game's input. Dropping the sender closes that input.
     requests: Option<Sender<String>>,
     replies: Receiver<String>,
     log: Log,
     chosen_timeout: Option<Duration>,
-    /// For the wait that is under way.
+    /// The timeout of the wait that is under way.
     timeout: Duration,
     is_interrupted: fn() -> bool,
-    /// After one failure the conversation is out of step, so every later request gets the same.
+    /// The first failure. Replies are out of step after one, so every later request fails with the same message.
     failure: Option<String>,
     has_timed_out: bool,
 }
@@ -74,7 +74,7 @@ impl Child {
             }
             None => command.env_remove("MUTOSCOPE_PORT"),
         };
-        // Blender believes this variable, which is stale on a farm's worker or under a script.
+        // Blender trusts `PWD`, which is stale on a farm's worker or under another launcher.
         command.envs(std::env::current_dir().map(|folder| ("PWD", folder)));
         system::tie_to_this_process(&mut command);
         let mut process = command.spawn().map_err(|error| {
@@ -144,15 +144,13 @@ impl Child {
         match self.wait_for_reply() {
             Err(cause) => Err(self.explain(cause, &format!("\n  request: {shown_request}"))),
             Ok(reply) => read(&reply).map_err(|cause| {
-                self.explain(
-                    cause,
-                    &format!("\n  request: {shown_request}\n  reply: {}", shortened(&reply)),
-                )
+                let reply = shortened(&reply);
+                self.explain(cause, &format!("\n  request: {shown_request}\n  reply: {reply}"))
             }),
         }
     }
 
-    /// The error for a fault in the reply to `request` that shows only later.
+    /// Returns the error for a fault that was found in the reply to `request` after that reply was accepted.
     pub(super) fn blame(&mut self, request: &Request, cause: anyhow::Error) -> anyhow::Error {
         let request = serde_json::to_string(request).unwrap_or_default();
         self.explain(cause, &format!("\n  request: {}", shortened(&request)))
@@ -204,11 +202,8 @@ impl Child {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => thread::sleep(POLL),
                 Err(error) => return Err(error.into()),
             }
-            self.check_waiting(
-                started,
-                "did not connect",
-                "it must connect to 127.0.0.1 at the port in MUTOSCOPE_PORT",
-            )?;
+            let hint = "it must connect to 127.0.0.1 at the port in MUTOSCOPE_PORT";
+            self.check_waiting(started, "did not connect", hint)?;
         }
     }
 
@@ -241,9 +236,9 @@ impl Child {
         if cause.is::<Interrupted>() {
             return cause;
         }
-        // Its stderr may be a little behind its reply.
+        // The game's stderr may arrive a little later than its reply.
         thread::sleep(GRACE / 3);
-        // Bounded, because a game that is still running may write lines as fast as they are taken.
+        // The count is bounded, because a running game may write lines as fast as they are taken.
         let log = std::iter::from_fn(|| self.log.pop()).take(LOG_LINES);
         let lines: String = log.map(|line| format!("\n    {line}")).collect();
         let log = if lines.is_empty() {
@@ -251,11 +246,8 @@ impl Child {
         } else {
             format!("the end of its stderr and log:{lines}")
         };
-        anyhow!(
-            self.failure
-                .insert(format!("the game `{}` {cause}{exchange}\n  {log}", self.name))
-                .clone()
-        )
+        let message = format!("the game `{}` {cause}{exchange}\n  {log}", self.name);
+        anyhow!(self.failure.insert(message).clone())
     }
 }
 
@@ -271,7 +263,7 @@ impl Drop for Child {
     }
 }
 
-/// Lines that start with a brace go to `replies`, if there is one, and all others to the log.
+/// Starts a thread that sends each line that begins with a brace to `replies`, if given, and logs all others.
 fn read_lines(
     source: impl Read + Send + 'static,
     replies: Option<Sender<String>>,
@@ -308,7 +300,7 @@ fn write_lines<W: Write + Send + 'static>(
     Ok(thread::Builder::new().spawn(body).map(drop)?)
 }
 
-/// A batch is far too long to show whole. Its two ends hold the first state and the last control.
+/// Cuts the middle out of a long message. The two ends of a batch hold its first state and its last control.
 fn shortened(text: &str) -> String {
     let text = text.trim_end();
     if text.len() <= SHOWN_CHARACTERS {

@@ -3,12 +3,12 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-/// The exit status on Windows for a command that is not there. The Microsoft Store's stand-in for
-/// Python gives it too.
+/// The exit status on Windows for a command that is not there. The Microsoft Store's stand-in for Python
+/// exits with it too.
 const NOT_FOUND_ON_WINDOWS: i32 = 9009;
 const PYTHONS: [&str; 3] = ["python3", "python", "py"];
 
-/// For a program that the system could not find.
+/// Returns a hint for a program that the system could not find.
 pub(super) fn when_missing(program: &OsStr) -> Option<String> {
     let [first, second] = other_pythons(program)?;
     let name = program.display();
@@ -17,7 +17,7 @@ pub(super) fn when_missing(program: &OsStr) -> Option<String> {
     ))
 }
 
-/// For a program that quit with this exit status.
+/// Returns a hint for a program that quit with `status`.
 pub(super) fn when_quit(program: &OsStr, status: i32) -> Option<String> {
     let name = program.display();
     match other_pythons(program) {
@@ -36,7 +36,7 @@ pub(super) fn when_quit(program: &OsStr, status: i32) -> Option<String> {
     }
 }
 
-/// If the program is Python, the other names that it goes by.
+/// Returns Python's other two command names, if the program is Python.
 fn other_pythons(program: &OsStr) -> Option<[&'static str; 2]> {
     let name = Path::new(program).file_name()?.to_str()?.to_lowercase();
     let name = name.trim_end_matches(".exe");

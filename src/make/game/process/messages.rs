@@ -57,21 +57,17 @@ pub(super) struct Stepped {
 }
 
 impl Stepped {
-    /// Fails unless it has `count` states of `width` numbers.
+    /// Parses a reply, and fails unless it has `count` states of `width` numbers.
     pub(super) fn read(reply: &str, count: usize, width: usize) -> Result<Self> {
         let stepped: Self = parse(reply)?;
-        if (stepped.states.len(), stepped.outcomes.len()) != (count, count) {
+        let [states, outcomes] = [stepped.states.len(), stepped.outcomes.len()];
+        if states != count || outcomes != count {
             bail!(
-                "gave the wrong length: {} states and {} outcomes for {count} steps",
-                stepped.states.len(),
-                stepped.outcomes.len()
+                "gave the wrong length: {states} states and {outcomes} outcomes for {count} steps"
             );
         }
-        if let Some(state) = stepped.states.iter().find(|state| state.len() != width) {
-            bail!(
-                "gave a state of the wrong length: {} numbers for {width} variables",
-                state.len()
-            );
+        if let Some(length) = stepped.states.iter().map(Vec::len).find(|&length| length != width) {
+            bail!("gave a state of the wrong length: {length} numbers for {width} variables");
         }
         Ok(stepped)
     }
@@ -85,7 +81,7 @@ impl Stepped {
     }
 }
 
-/// Returns None for a program that is only a renderer, and draws any game.
+/// Parses and checks a description. Returns `None` for a program that is only a renderer, and draws any game.
 pub(super) fn read_description(reply: &str) -> Result<Option<Description>> {
     #[derive(Deserialize)]
     struct Opening {
@@ -108,7 +104,7 @@ pub(super) fn read_description(reply: &str) -> Result<Option<Description>> {
     }
 }
 
-/// A description may have keys of its own, but one that is a slip from a missing key is a mistake.
+/// Fails if an unknown key is one typing error away from a key that is absent. Other unknown keys are allowed.
 fn check_spelling(description: &Value) -> Result<(), String> {
     const OPTIONAL: [&str; 6] = ["name", "version", "progress", "can_be_won", "sounds", "offers"];
     const OF_VARIABLE: [&str; 6] = ["kind", "weight", "smooth", "visible", "local", "rate_of"];
@@ -140,7 +136,7 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(reply: &'a str) -> Result<T> {
         if let Ok(Refusal { error }) = serde_json::from_str(reply) {
             bail!("reported an error: {error}");
         }
-        // Python prints these as bare words, and JavaScript as null.
+        // Python prints NaN and infinity as bare words, and JavaScript prints them as null.
         let place = reply.get(cause.column().saturating_sub(2)..).unwrap_or_default();
         let is_word =
             ["NaN", "Infinity"].iter().any(|word| place.find(word).is_some_and(|at| at <= 2));

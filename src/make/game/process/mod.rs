@@ -1,4 +1,4 @@
-//! A game in child processes, by the protocol of docs/protocol.md.
+//! Runs a game in child processes, and talks to it by the protocol of docs/protocol.md.
 
 mod child;
 mod hints;
@@ -19,17 +19,17 @@ pub(crate) use child::Launch;
 use messages::{Request, Stepped, read_description};
 pub(crate) use renderer::ProcessRenderer;
 
-/// Some steps are asked for twice: in each of the first batches, and then in one of so many.
+/// Determinism is checked in this many batches at first, and afterwards in one batch of this many.
 const CHECKED_BATCHES: usize = 32;
 const CHECKED_STEPS: usize = 16;
-/// The ticks of play that show how far each variable moves.
+/// The number of ticks that are played from the start to see how far each variable moves.
 const OPENING_TICKS: usize = 30;
 
 pub(crate) struct ProcessGame {
     description: Description,
     copies: ChildPool,
     batches: AtomicUsize,
-    /// The states before and after some steps from the start. Only a game with noise is asked for them.
+    /// The states before and after some steps from the start. They are needed only for a game with noise.
     opening: OnceLock<[Vec<f64>; 2]>,
 }
 
@@ -37,9 +37,9 @@ pub(crate) struct ProcessGame {
 struct ChildPool(Vec<Mutex<Child>>);
 
 impl ChildPool {
-    /// Starts the copies, and returns the first one's description as `read` parses it. Fails unless
-    /// `start` finds the same start state in every copy's description.
-    /// Call it from a thread that outlives the game: on Linux the children die with that thread.
+    /// Starts the copies, and returns the first one's description as `read` parses it. Fails unless `start`
+    /// finds the same start state in every copy's description. Call this from a thread that outlives the
+    /// game, since on Linux the children die with that thread.
     fn start<T>(
         launch: &Launch,
         read: fn(&str) -> Result<T>,
@@ -101,10 +101,8 @@ impl ProcessGame {
             return Ok(());
         }
         let [before, after] = self.opening(copy)?;
-        let (before, after) = (
-            [&before[..], &states.concat()].concat(),
-            [&after[..], &first.states.concat()].concat(),
-        );
+        let before = [&before[..], &states.concat()].concat();
+        let after = [&after[..], &first.states.concat()].concat();
         let tolerance =
             Tolerance::of_steps(&self.description, &before, &after).with_noise(|_| true);
         let Some(at) = pairs.position(|(first, second)| {
@@ -126,14 +124,16 @@ impl ProcessGame {
         Err(self.copies.get(copy + 1).blame(&request, cause))
     }
 
-    /// Holds each control from the start. One batch alone may show too little motion to judge noise by.
+    /// Holds each control from the start, and returns the states before and after each step. One batch alone
+    /// may show too little motion to judge noise by.
     fn opening(&self, copy: usize) -> Result<&[Vec<f64>; 2]> {
         if let Some(opening) = self.opening.get() {
             return Ok(opening);
         }
         let Description { start, controls, .. } = &self.description;
         let mut runs: Vec<_> = (0..controls.len()).map(|held| (start.clone(), held)).collect();
-        let (mut before, mut after) = (Vec::new(), Vec::new());
+        let mut before = Vec::new();
+        let mut after = Vec::new();
         for _ in 0..OPENING_TICKS {
             let (states, held): (Vec<&[f64]>, Vec<usize>) =
                 runs.iter().map(|(state, held)| (&state[..], held)).unzip();

@@ -1,5 +1,5 @@
-//! Puts a pack's probes to a renderer's program. It need not know `step`: it may answer with an error
-//! or with nonsense, quit, or never answer, and must then render as if it had not been asked.
+//! Runs a pack's probes on a renderer's program. That program need not support `step`. It may answer with an
+//! error or with nonsense, quit, or never answer, and must then render as if it had not been asked.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -8,36 +8,35 @@ use anyhow::Result;
 
 use super::child::{Child, Launch};
 use super::messages::{Request, Stepped};
-use crate::make::game::change;
-use crate::make::game::change::ChangedGame;
+use crate::make::game::change::{self, ChangedGame};
 use crate::make::game::{Description, Error, Game};
 use crate::pack::{Outcome, Pack, Probe, State};
 use crate::support::progress::Interrupted;
 
-/// For the first step. A render's own timeout may be hours.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// The time allowed for the first step. A render's own timeout may be hours.
+const FIRST_STEP_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Returns warnings. A copy that fails is started again.
-pub(super) fn check_rules(
+/// Works like `ChangedGame::check`, and returns warnings. A copy that fails at a step is started again.
+pub(super) fn check_for_change(
     child: &mut Child,
     launch: &Launch,
     game: &Description,
     pack: &Pack,
-    changed_rules: ChangedGame,
+    changed_game: ChangedGame,
 ) -> Result<Vec<String>> {
     let mut unchecked = None;
-    let change = changed_rules.check_with(pack, game, |_| {
+    let change = changed_game.check_with(pack, game, |_| {
         if !can_step(child, game, pack)? {
             unchecked = child.has_timed_out().then(|| {
                 format!(
                     "the rules were not checked: the program did not answer a step in {} s; if it only draws, have it reply with an error",
-                    PATIENCE.as_secs()
+                    FIRST_STEP_TIMEOUT.as_secs()
                 )
             });
             return Ok(None);
         }
         match change::difference(pack, game, &OneCopy { child: Mutex::new(child), game }) {
-            Err(error) if changed_rules == ChangedGame::Allow => {
+            Err(error) if changed_game == ChangedGame::Allow => {
                 Ok(Some(format!("a probe failed: {error:#}")))
             }
             found => found,
@@ -50,7 +49,7 @@ pub(super) fn check_rules(
     Ok(change.into_iter().chain(unchecked).collect())
 }
 
-/// Tries the step in which the most variables change. A program that gives the state back cannot step.
+/// True if the program supports `step`, as judged by the probe in which the most variables change.
 fn can_step(child: &mut Child, game: &Description, pack: &Pack) -> Result<bool> {
     let graph = pack.graph();
     let moved = |state: &[f64], probe: &Probe| {
@@ -63,7 +62,7 @@ fn can_step(child: &mut Child, game: &Description, pack: &Pack) -> Result<bool> 
     };
     let request = Request::Step { states: vec![&state], controls: &[probe.control] };
     let read = |reply: &str| Ok(Stepped::read(reply, 1, state.len()).ok());
-    match child.ask_within(PATIENCE, &request, read) {
+    match child.ask_within(FIRST_STEP_TIMEOUT, &request, read) {
         Err(error) if error.is::<Interrupted>() => Err(error),
         stepped => Ok(stepped.ok().flatten().is_some_and(|stepped| stepped.states[0] != *state)),
     }

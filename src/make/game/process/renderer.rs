@@ -16,22 +16,22 @@ use crate::make::render::{Picture, Renderer};
 use crate::pack::{Kind, Pack};
 use crate::support::text::one_line;
 
-/// Whether a variable follows the clock is judged from about this many states.
+/// The approximate number of states by which `follows_clock` judges a variable.
 const CLOCK_SAMPLES: usize = 20_000;
-/// Among the states of one tick, such a variable may differ by this share of its whole range.
+/// A variable that follows the clock may differ by this share of its range among the states of one tick.
 const CLOCK_SPREAD: f64 = 0.02;
 
 pub(crate) struct ProcessRenderer {
-    /// None if it draws any game.
+    /// The game's description, or `None` for a program that draws any game.
     game: Option<Description>,
     copies: ChildPool,
     launch: Launch,
-    changed_rules: ChangedGame,
-    /// From its description, or for a renderer of any game from its reply to `prepare`.
+    changed_game: ChangedGame,
+    /// The offers in the game's description or, for a program that draws any game, in its reply to `prepare`.
     offers: OnceLock<Offers>,
 }
 
-/// What a program can draw besides whole frames. A later release may know more.
+/// What a program can draw besides whole frames. Unknown offers are ignored.
 #[derive(Default, Deserialize)]
 struct Offers {
     #[serde(default)]
@@ -43,13 +43,13 @@ struct Done {
     ok: bool,
     #[serde(default)]
     warnings: Vec<String>,
-    /// In a reply to `prepare`: a warning for each variable that the renderer does not draw, by its name.
+    /// A warning for each variable that the renderer does not draw, by name. Only a reply to `prepare` has these.
     #[serde(default)]
     unshown: BTreeMap<String, String>,
 }
 
 impl ProcessRenderer {
-    pub(crate) fn start(launch: Launch, changed_rules: ChangedGame) -> Result<Self> {
+    pub(crate) fn start(launch: Launch, changed_game: ChangedGame) -> Result<Self> {
         let read = |reply: &str| {
             Ok((read_description(reply)?, parse::<Offers>(reply).unwrap_or_default()))
         };
@@ -57,14 +57,20 @@ impl ProcessRenderer {
             game.as_ref().map_or(&[], |game| &game.start)
         })?;
         let offers = if game.is_some() { offers.into() } else { OnceLock::new() };
-        Ok(Self { game, copies, launch, changed_rules, offers })
+        Ok(Self { game, copies, launch, changed_game, offers })
     }
 
-    /// Fails, or returns warnings, if the pack was tabulated from other rules. Call it from a thread
-    /// that outlives the renderer, since it may start a copy again.
+    /// Fails, or returns warnings, if the game has changed since the pack was tabulated. Call this from a
+    /// thread that outlives the renderer, since it may start a copy again.
     pub(crate) fn check_rules(&self, pack: &Pack) -> Result<Vec<String>> {
         let Some(game) = &self.game else { return Ok(Vec::new()) };
-        probing::check_rules(&mut self.copies.get(0), &self.launch, game, pack, self.changed_rules)
+        probing::check_for_change(
+            &mut self.copies.get(0),
+            &self.launch,
+            game,
+            pack,
+            self.changed_game,
+        )
     }
 
     /// Has the program write its marked objects as a rules file, and returns its warnings. Call `prepare` first.
@@ -89,13 +95,13 @@ impl ProcessRenderer {
         self.offers.get().is_some_and(|all| all.offers.iter().any(|offer| offer == what))
     }
 
-    /// Has the program write `count` pictures. `ask` puts the request, with their paths.
+    /// Has the program write `count` pictures. `ask` sends the request, and is given a check for the reply.
     fn draw(
         &self,
         count: usize,
         ask: impl FnOnce(&[PathBuf], &dyn Fn(&str) -> Result<()>) -> Result<()>,
     ) -> Result<Vec<Picture>, Error> {
-        // A folder for each request, so that an old file can never pass for a new one.
+        // Each request has its own folder, so that an old file can never pass for a new one.
         let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
         let paths: Vec<_> = (0..count).map(|at| folder.path().join(format!("{at}.jpg"))).collect();
         ask(&paths, &|reply| {
@@ -132,7 +138,8 @@ impl Renderer for ProcessRenderer {
             return Ok(self.check_rules(pack)?);
         }
         pack.check_graph()?;
-        let (fps, variables) = (pack.frame_rate().per_second(), &pack.graph().about().variables);
+        let fps = pack.frame_rate().per_second();
+        let variables = &pack.graph().about().variables;
         let mut warnings = IndexSet::new();
         let mut unshown = BTreeMap::new();
         for copy in 0..self.workers() {
@@ -201,12 +208,10 @@ impl Renderer for ProcessRenderer {
         if !self.offers("rectangle") {
             return Ok(vec![None; states.len()]);
         }
-        // The casts take what is left of or above the picture to its edge.
+        // The casts clamp a coordinate that lies left of the picture or above it to zero.
         let in_pixels = |[left, top, width, height]: [f64; 4]| {
-            let (start, end) = (
-                [left, top].map(|at| at as u32),
-                [left + width, top + height].map(|at| at.ceil() as u32),
-            );
+            let start = [left, top].map(|at| at as u32);
+            let end = [left + width, top + height].map(|at| at.ceil() as u32);
             [start[0], start[1], end[0].saturating_sub(start[0]), end[1].saturating_sub(start[1])]
         };
         let request = Request::Bounds { size, states };

@@ -2,7 +2,7 @@
 
 use std::process::{Child, Command};
 
-/// Gives the game a process group of its own, and on Linux has it killed even if this process is.
+/// Gives the game a process group of its own. On Linux the game also dies if this process is killed.
 pub(super) fn tie_to_this_process(command: &mut Command) {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
@@ -18,7 +18,7 @@ pub(super) fn tie_to_this_process(command: &mut Command) {
     let _ = command;
 }
 
-/// A launcher script's children are in its group.
+/// Kills the game's whole process group, which holds any programs that a launcher started.
 pub(super) fn kill_descendants(child: &Child) {
     #[cfg(unix)]
     // SAFETY: killpg takes no pointers. The group is the one that was made for this child.

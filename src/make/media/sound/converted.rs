@@ -1,4 +1,4 @@
-//! Has ffmpeg turn a sound into a WAV, with just the samples that were encoded.
+//! Has ffmpeg turn a sound into a WAV, without the silence that its encoder added.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -9,9 +9,9 @@ use serde::Deserialize;
 use crate::make::media::ffmpeg;
 use crate::pack::limits;
 
-/// Codecs that pad a sound to whole blocks, where only an MP4 says by how much.
+/// Codecs that pad a sound to whole blocks. Only an MP4 container says how much padding there is.
 const PADDING_CODECS: [&str; 8] = ["aac", "ac3", "eac3", "dts", "mp2", "wmav1", "wmav2", "amr_nb"];
-/// In seconds. An MP4's edit list may be rounded to the millisecond, or to a 600th.
+/// The rounding error of an MP4's edit list, in seconds. Its unit may be a millisecond or a 600th of a second.
 const EDIT_ROUNDING: f64 = 0.002;
 
 #[derive(Default, Deserialize)]
@@ -44,25 +44,24 @@ struct Format {
     tags: HashMap<String, String>,
 }
 
-/// Returns false if the encoder's padding could not be told from the sound.
+/// Converts `path` into `wav`. Returns false if the encoder's padding could not be told from the sound.
 pub(super) fn to_wav(path: &Path, wav: &Path) -> Result<bool> {
     let probed = Probed::of(path, &[])?;
     let stream = probed.streams.first().context("it holds no sound")?;
-    let (mut inputs, mut filter) = (Vec::new(), "anull".to_owned());
+    let mut inputs = Vec::new();
+    let mut filter = "anull".to_owned();
     let is_padded = PADDING_CODECS.contains(&&*stream.codec_name);
     let is_mp4 = probed.format.format_name.contains("mp4");
     if is_padded && is_mp4 {
         let (priming, length) = probed.exact_span(path)?;
-        filter = format!(
-            "atrim=start_sample={}:end_sample={}",
-            priming.unwrap_or(0),
-            priming.unwrap_or(0) + length
-        );
-        inputs.extend(
-            priming.iter().flat_map(|_| ["-ignore_editlist", "1", "-flags2", "+skip_manual"]),
-        );
+        let start = priming.unwrap_or(0);
+        filter = format!("atrim=start_sample={start}:end_sample={}", start + length);
+        if priming.is_some() {
+            inputs.extend(["-ignore_editlist", "1", "-flags2", "+skip_manual"]);
+        }
     }
-    let (wav, longest) = (std::path::absolute(wav)?, (limits::SOUND_SECONDS + 1).to_string());
+    let wav = std::path::absolute(wav)?;
+    let longest = (limits::SOUND_SECONDS + 1).to_string();
     let outputs =
         ["-y", "-map", "0:a:0", "-af", &filter, "-t", &longest, "-c:a", "pcm_f32le", "-f", "wav"];
     let mut command = ffmpeg::with_input("ffmpeg", &inputs, path)?;
@@ -75,7 +74,7 @@ pub(super) fn to_wav(path: &Path, wav: &Path) -> Result<bool> {
 }
 
 impl Probed {
-    /// The first stream of sound, and its first packet.
+    /// Asks ffprobe for the file's first stream of sound, and that stream's first packet.
     fn of(path: &Path, options: &[&str]) -> Result<Self> {
         let shown = ["-show_streams", "-show_format", "-show_packets", "-of", "json"];
         let chosen = ["-select_streams", "a:0", "-read_intervals", "%+#1"];
@@ -83,7 +82,7 @@ impl Probed {
         Ok(serde_json::from_str(&String::from_utf8_lossy(&printed.output))?)
     }
 
-    /// In samples: the encoder's priming, unless skipping that is left to ffmpeg, and the sound's length.
+    /// Returns the encoder's priming, unless ffmpeg is to skip that, and the sound's length, in samples.
     fn exact_span(&self, path: &Path) -> Result<(Option<i64>, i64)> {
         // Apple's encoders give the priming, the padding and the length in a tag.
         let words =

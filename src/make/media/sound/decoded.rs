@@ -13,15 +13,15 @@ use crate::pack::{At, limits};
 use crate::support::progress::Progress;
 
 const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
-/// In samples: the largest block of Vorbis or ADPCM. A stated length that is further off is wrong.
+/// The largest block of Vorbis or ADPCM, in samples. A stated length that is further off than this is wrong.
 const MOST_PADDING: u64 = 8192;
 
 pub(super) struct Decoded<'a> {
-    /// Interleaved floats.
+    /// The scratch file of interleaved `f32` samples.
     pub samples: File,
     pub rate: u32,
     pub channels: usize,
-    /// In samples of one channel. Never zero once the file is read.
+    /// The number of samples in each channel. It is never zero once the file has been read.
     pub length: u64,
     /// False if the file does not say how much silence its encoder added.
     pub is_exact: bool,
@@ -60,9 +60,8 @@ impl<'a> Decoded<'a> {
         };
         if let Some(stated) = stated.filter(is_padded) {
             self.length = stated;
-            self.samples
-                .set_len(stated * (self.channels * size_of::<f32>()) as u64)
-                .at(self.scratch)?;
+            let bytes = stated * (self.channels * size_of::<f32>()) as u64;
+            self.samples.set_len(bytes).at(self.scratch)?;
         }
         Ok(())
     }
@@ -76,11 +75,8 @@ impl<'a> Decoded<'a> {
             bail!("its rate or its channels change at {:.2} s", self.seconds());
         }
         if !RATES.contains(&rate) || channels == 0 {
-            bail!(
-                "it has {channels} channels at {rate} Hz; a rate is from {} to {}",
-                RATES.start(),
-                RATES.end()
-            );
+            let (least, most) = RATES.into_inner();
+            bail!("it has {channels} channels at {rate} Hz; a rate is from {least} to {most}");
         }
         if !interleaved.iter().all(|sample| sample.is_finite()) {
             bail!("{}: a sample is not a number", self.damage());
@@ -89,9 +85,8 @@ impl<'a> Decoded<'a> {
         if self.seconds() > limits::SOUND_SECONDS.into() {
             bail!("it is longer than the limit of 3 hours");
         }
-        self.samples
-            .write_all(bytemuck::cast_slice(&downmix(interleaved, layout)))
-            .at(self.scratch)?;
+        let mixed = downmix(interleaved, layout);
+        self.samples.write_all(bytemuck::cast_slice(&mixed)).at(self.scratch)?;
         Ok(self.progress.advance(0)?)
     }
 }

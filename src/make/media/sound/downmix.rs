@@ -1,4 +1,4 @@
-//! Folds any number of channels into two.
+//! Mixes any number of channels down to two.
 
 use std::borrow::Cow;
 use std::f32::consts::FRAC_1_SQRT_2 as HALF_POWER;
@@ -9,8 +9,8 @@ const LEFT: [f32; 2] = [HALF_POWER, 0.0];
 const RIGHT: [f32; 2] = [0.0, HALF_POWER];
 const CENTRE: [f32; 2] = [HALF_POWER; 2];
 
-/// For each speaker in WAV's order. The front pair keeps its level, the others come in 3 dB down,
-/// and the low-frequency channel is left out, as is usual for a stereo downmix.
+/// The left and right gains of each speaker, in WAV's order. The front pair keeps its gain, the others come
+/// in 3 dB down, and the low-frequency channel is left out, as is usual for a stereo downmix.
 const SPEAKERS: [[f32; 2]; 18] = [
     [1.0, 0.0],
     [0.0, 1.0],
@@ -32,7 +32,7 @@ const SPEAKERS: [[f32; 2]; 18] = [
     RIGHT,
 ];
 
-/// Mono and stereo pass through.
+/// Mixes interleaved samples down to stereo. Mono and stereo pass through unchanged.
 pub(super) fn downmix<'a>(interleaved: &'a [f32], layout: &Channels) -> Cow<'a, [f32]> {
     let count = layout.count();
     let weights: Vec<[f32; 2]> = match layout {

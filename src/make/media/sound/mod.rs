@@ -21,7 +21,7 @@ use crate::support::panics::guarded;
 use crate::support::progress::Progress;
 use decoded::Decoded;
 
-/// Gives the entry for the manifest, and the length in seconds.
+/// Stores a sound file in a pack's folder. Returns its entry for the manifest, and its length in seconds.
 pub(crate) fn store(
     path: &Path,
     name: &str,
@@ -75,7 +75,7 @@ pub(crate) fn store(
     Ok((writer.finish(name)?, length as f64 / f64::from(rate)))
 }
 
-/// Decoded samples without end: a loop comes round again, and any other sound falls silent.
+/// An endless source of decoded samples. After its end a loop repeats, and any other sound is silent.
 struct Input {
     samples: BufReader<File>,
     looped: bool,

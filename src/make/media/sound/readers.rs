@@ -7,15 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use lewton::inside_ogg::OggStreamReader;
 use symphonia::core::audio::{Channels, Position};
-use symphonia::core::codecs::audio::AudioDecoderOptions;
 use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
 use symphonia::core::errors::Error;
+use symphonia::core::formats::TrackType;
 use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::{FormatOptions, TrackType};
-use symphonia::core::io::{
-    MediaSource, MediaSourceStream, MediaSourceStreamOptions, ReadOnlySource,
-};
-use symphonia::core::meta::MetadataOptions;
+use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
 
 use super::decoded::Decoded;
 use super::{converted, riff};
@@ -25,12 +21,12 @@ use crate::support::progress::Progress;
 /// A WAV written to a pipe claims to be about as long as a WAV can be: at least this many samples.
 const UNKNOWN_LENGTH: u64 = 250_000_000;
 
-/// Signatures, each after its place: MP4, Matroska, ASF, CAF and RF64. Symphonia would search such a
-/// file for MP3 frames, and might find some.
+/// The offsets and signatures of MP4, Matroska, ASF, CAF and RF64. Symphonia would search such a file for MP3
+/// frames, and might find some.
 const NOT_MP3: [(usize, &[u8]); 5] =
     [(4, b"ftyp"), (0, b"\x1a\x45\xdf\xa3"), (0, b"\x30\x26\xb2\x75"), (0, b"caff"), (0, b"RF64")];
 
-/// For one to eight channels, the speaker of each, by its bit in a WAV's channel mask.
+/// The speaker of each Vorbis channel, as its bit in a WAV's channel mask, for one to eight channels.
 const VORBIS_SPEAKERS: [&[u8]; 8] = [
     &[2],
     &[0, 1],
@@ -60,32 +56,31 @@ pub(super) fn decode<'a>(
     Ok(decoded)
 }
 
-/// Returns false if no library knows its format or its codec.
+/// Decodes a file into `out`. Returns false if no library knows its format or its codec.
 fn read(path: &Path, out: &mut Decoded) -> Result<bool> {
     let mut start = Vec::new();
     File::open(path)?.take(64).read_to_end(&mut start)?;
+    let has =
+        |(at, bytes): &(usize, &[u8])| start.get(*at..).is_some_and(|it| it.starts_with(bytes));
     if start.starts_with(b"OggS") && start.windows(7).any(|bytes| bytes == b"\x01vorbis") {
         return vorbis(path, out).map(|()| true);
-    } else if NOT_MP3
-        .iter()
-        .any(|(at, bytes)| start.get(*at..).is_some_and(|rest| rest.starts_with(bytes)))
-    {
+    } else if NOT_MP3.iter().any(has) {
         return Ok(false);
     }
     let wav = || riff::mended(File::open(path)?);
     let Some(riff::Mended { bytes, length }) = wav()? else {
-        return other(Box::new(File::open(path)?), out);
+        return with_symphonia(Box::new(File::open(path)?), out);
     };
     let wide = wav()?.and_then(|wav| hound::WavReader::new(BufReader::new(wav.bytes)).ok());
     let is_known = match wide.filter(|wav| wav.spec().channels > 8) {
         Some(wav) => wide_wav(wav, out).map(|()| true)?,
-        None => other(Box::new(ReadOnlySource::new(bytes)), out)?,
+        None => with_symphonia(Box::new(ReadOnlySource::new(bytes)), out)?,
     };
     out.trim_padding(length.map(u64::from))?;
     Ok(is_known)
 }
 
-/// Symphonia undoes Vorbis's channel couplings in the wrong order, which garbles surround sound.
+/// Decodes Ogg Vorbis with lewton. Symphonia undoes channel couplings in the wrong order, which garbles surround.
 fn vorbis(path: &Path, out: &mut Decoded) -> Result<()> {
     let mut reader =
         OggStreamReader::new(BufReader::new(File::open(path)?)).with_context(|| out.damage())?;
@@ -102,7 +97,8 @@ fn vorbis(path: &Path, out: &mut Decoded) -> Result<()> {
                 speakers.iter().map(|bit| 1 << bit).sum(),
             ));
         }
-        let (channels, length) = (&channels, channels.first().map_or(0, Vec::len));
+        let channels = &channels;
+        let length = channels.first().map_or(0, Vec::len);
         let interleaved: Vec<f32> = (0..length)
             .flat_map(|at| order.iter().map(move |&channel| channels[channel][at]))
             .collect();
@@ -112,7 +108,7 @@ fn vorbis(path: &Path, out: &mut Decoded) -> Result<()> {
     out.trim_padding(reader.get_last_absgp())
 }
 
-/// Symphonia takes only as many channels as it knows speakers.
+/// Decodes a WAV of many channels with hound. Symphonia takes only as many channels as it knows speakers.
 fn wide_wav(mut wav: hound::WavReader<impl Read>, out: &mut Decoded) -> Result<()> {
     let spec = wav.spec();
     let scale = 0.5f32.powi(i32::from(spec.bits_per_sample) - 1);
@@ -132,16 +128,15 @@ fn wide_wav(mut wav: hound::WavReader<impl Read>, out: &mut Decoded) -> Result<(
     }
 }
 
-/// WAV, AIFF, FLAC and MP3. Returns false for any other.
-fn other(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<bool> {
-    let source = MediaSourceStream::new(source, MediaSourceStreamOptions::default());
-    let (hint, options) = (Hint::new(), (FormatOptions::default(), MetadataOptions::default()));
-    let Ok(mut format) = symphonia::default::get_probe().probe(&hint, source, options.0, options.1)
-    else {
-        return Ok(false);
-    };
+/// Decodes WAV, AIFF, FLAC or MP3 with Symphonia. Returns false for any other format.
+fn with_symphonia(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<bool> {
+    let source = MediaSourceStream::new(source, Default::default());
+    let probe = symphonia::default::get_probe();
+    let probed = probe.probe(&Hint::new(), source, Default::default(), Default::default());
+    let Ok(mut format) = probed else { return Ok(false) };
     let Some(track) = format.default_track(TrackType::Audio) else { return Ok(false) };
-    let (track_id, stated_length) = (track.id, track.num_frames.unwrap_or(0));
+    let track_id = track.id;
+    let stated_length = track.num_frames.unwrap_or(0);
     let Some(parameters) = track.codec_params.as_ref().and_then(|parameters| parameters.audio())
     else {
         return Ok(false);
@@ -149,12 +144,13 @@ fn other(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<bool> {
     // An MP3's length may be a guess, and a cut one starts with frames that cannot be decoded.
     let is_mp3 = parameters.codec == CODEC_ID_MP3;
     let codecs = symphonia::default::get_codecs();
-    let Ok(mut decoder) = codecs.make_audio_decoder(parameters, &AudioDecoderOptions::default())
-    else {
+    let Ok(mut decoder) = codecs.make_audio_decoder(parameters, &Default::default()) else {
         return Ok(false);
     };
     out.is_exact &= !is_mp3 || track.delay.is_some_and(|delay| delay > 0);
-    let (mut interleaved, mut channels, mut trimmed_away) = (Vec::<f32>::new(), 0, 0);
+    let mut interleaved = Vec::<f32>::new();
+    let mut channels = 0;
+    let mut trimmed_away = 0;
     let mut has_skipped_a_frame = false;
     loop {
         let packet = match format.next_packet() {
@@ -169,7 +165,7 @@ fn other(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<bool> {
                 has_skipped_a_frame = out.length > 0;
                 continue;
             }
-            // What cannot be decoded before the first frame or after the last is no part of the sound.
+            // An undecodable frame is damage only if sound lies both before and after it.
             Ok(_) if has_skipped_a_frame => {
                 bail!(
                     "{}; to keep it as it is, convert it with `ffmpeg -i FILE NEW.wav`",
@@ -182,7 +178,7 @@ fn other(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<bool> {
         buffer.copy_to_slice_interleaved(&mut interleaved);
         out.push(buffer.spec().rate(), buffer.spec().channels(), &interleaved)?;
         channels = buffer.spec().channels().count() as u64;
-        // An encoder pads with a few frames. Many more are a second file, joined on.
+        // An encoder pads with a few frames. Many more mean that a second file was joined on.
         trimmed_away += usize::from(interleaved.is_empty());
         if trimmed_away > 8 {
             bail!(

@@ -12,8 +12,8 @@ use crate::support::text::{composed, nearest, quoted};
 
 const LISTED: usize = 20;
 
-/// Returns the names of the sounds that it replaced. A file that a pack uses both once and as a loop
-/// may be two sounds of one name. The pack is rebuilt from links to its files, so a kill leaves it whole.
+/// Replaces the sounds called `name` with `file`, and returns their names. A file that a pack uses both once
+/// and as a loop may be two sounds of one name. The pack is rebuilt from links, so a kill leaves it whole.
 pub(crate) fn replace(
     path: &Path,
     name: &str,
@@ -27,7 +27,8 @@ pub(crate) fn replace(
         bail!("{}: its sound {} would be lost; add --force to replace it", in_pack(), quoted(name));
     }
     let (staging, pack) = Staging::of_change(path)?;
-    let (mut listings, mut names) = (Vec::new(), Vec::new());
+    let mut listings = Vec::new();
+    let mut names = Vec::new();
     progress.stage("Storing the sound", None);
     for number in find(&pack, name).with_context(in_pack)? {
         let name = &pack.manifest().sounds[number as usize].name;
@@ -49,7 +50,7 @@ pub(crate) fn replace(
     Ok(names)
 }
 
-/// By the name that `info` gives, or else by that with no folder, extension or letter case.
+/// Finds sounds by the name that `info` gives, or else by that name without folder, extension or letter case.
 fn find(pack: &Pack, wanted: &str) -> Result<Vec<u32>> {
     let names = Vec::from_iter(pack.manifest().sounds.iter().map(|sound| sound.name.as_str()));
     let short = |name: &str| {
@@ -94,7 +95,7 @@ fn differ_in_kind(pack: &Pack, sounds: [u32; 2]) -> bool {
     first != second
 }
 
-/// In seconds.
+/// Returns the latest time, in seconds, to which any state moves a track.
 fn furthest_track_position(pack: &Pack, sound: u32) -> Result<f64> {
     let mut furthest = 0f64;
     for state in pack.graph().states() {

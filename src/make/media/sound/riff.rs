@@ -8,19 +8,22 @@ const LARGEST_HEADER: u64 = 1 << 22;
 
 pub(super) struct Mended {
     pub bytes: Box<dyn Read + Send + Sync>,
-    /// In samples, where the header states it apart from the size. ADPCM pads its last block.
+    /// The length in samples, if the header states it apart from the size. ADPCM pads its last block.
     pub length: Option<u32>,
 }
 
-/// None unless it is a WAV. Sizes that agree with each other are kept, so a file that is cut short shows.
+/// Returns `None` unless the file is a WAV. Sizes that agree are kept, so a truncated file is still noticed.
 pub(super) fn mended(mut file: File) -> io::Result<Option<Mended>> {
-    let (mut head, actual) = (Vec::new(), file.metadata()?.len());
+    let mut head = Vec::new();
+    let actual = file.metadata()?.len();
     (&mut file).take(LARGEST_HEADER).read_to_end(&mut head)?;
     if !head.starts_with(b"RIFF") || head.get(8..12) != Some(b"WAVE") {
         return Ok(None);
     }
     let word = |at: usize| Some(u32::from_le_bytes(*head.get(at..)?.first_chunk()?));
-    let (mut at, mut length, mut is_adpcm) = (12, None, false);
+    let mut at = 12;
+    let mut length = None;
+    let mut is_adpcm = false;
     let stated = loop {
         let Some(size) = word(at + 4) else { return Ok(None) };
         match &head[at..at + 4] {
@@ -29,11 +32,11 @@ pub(super) fn mended(mut file: File) -> io::Result<Option<Mended>> {
             b"fact" if is_adpcm => length = word(at + 8),
             _ => {}
         }
-        at = (at + 8)
-            .saturating_add((size as usize).saturating_add(size as usize % 2))
-            .min(head.len());
+        let padded = (size as usize).saturating_add(size as usize % 2);
+        at = (at + 8).saturating_add(padded).min(head.len());
     };
-    let (start, whole) = (at as u64 + 8, u64::from(word(4).unwrap_or(0)) + 8);
+    let start = at as u64 + 8;
+    let whole = u64::from(word(4).unwrap_or(0)) + 8;
     let is_cut_short = whole > actual && whole >= start + stated;
     let size = match stated {
         0 => actual - start,

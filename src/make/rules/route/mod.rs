@@ -17,16 +17,17 @@ use crate::support::progress::Progress;
 use standing::Standings;
 use touches::Touches;
 
-/// Runs that reach one state may differ in their tallies and in what they have taken. So many are all
-/// followed, unless one is as good as another. Past that, only so many for each set of tallies are.
+/// The most arrivals at a state that a new one is compared with. Runs may differ in their tallies and taken
+/// pickups, so any better one is followed. Past this count, each set of tallies gets `ARRIVALS_ALIKE` more.
 const ARRIVALS_COMPARED: usize = 32;
 const ARRIVALS_ALIKE: u8 = 4;
-/// The search stops at so many arrivals for each state, and so many more.
-const MOST_ARRIVALS: [usize; 2] = [4, 4_000_000];
+/// The search stops after this many arrivals for each state of the graph, plus `SPARE_ARRIVALS`.
+const ARRIVALS_PER_STATE: usize = 4;
+const SPARE_ARRIVALS: usize = 4_000_000;
 const BETWEEN_REPORTS: usize = 1 << 16;
 const NONE: u32 = u32::MAX;
 
-/// With `is_exact`, it takes only edges that lead just where the live game does.
+/// Finds the shortest winning run. If `is_exact`, only edges that lead just where the live game does are taken.
 pub(crate) fn shortest_win(
     pack: &Pack,
     is_exact: bool,
@@ -41,10 +42,10 @@ pub(crate) fn shortest_win(
         || pack.states().any(|state| matches!(pack.outcome(state), Ok(Some(Outcome::Win))));
     let path = pack.path().display();
     match routes.to_win() {
-        Some(script) if routes.is_complete => Ok(script),
-        Some(script) => {
+        Some(controls) if routes.is_complete => Ok(controls),
+        Some(controls) => {
             progress.notice(&format!("a shorter win may exist, since {too_many}"));
-            Ok(script)
+            Ok(controls)
         }
         None if !routes.is_complete => bail!("{path}: no win was found, but {too_many}"),
         None if is_exact && has_win() => {
@@ -74,7 +75,7 @@ pub(crate) fn pickup_among_too_many_sounds(
     Ok(Touches::of(graph, book, progress)?.sets().find_map(first_past_limit))
 }
 
-/// The search stops once it has found this.
+/// What a search must find before it stops.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Goal {
     Win,
@@ -90,34 +91,35 @@ struct Arrival {
     /// The arrival a tick earlier, and the control that led from it.
     parent: u32,
     control: u8,
-    /// The one before this at the same state.
+    /// The previous arrival at the same state.
     earlier: u32,
 }
 
 pub(crate) struct Routes {
     arrivals: Vec<Arrival>,
-    /// For each state, its last arrival.
+    /// The number of each state's last arrival.
     latest: Vec<u32>,
-    /// Past `ARRIVALS_COMPARED`: how many there are of each state and tallies.
+    /// The count of arrivals past `ARRIVALS_COMPARED`, for each state and set of tallies.
     alike: HashMap<(State, u32), u8>,
     win: Option<Arrival>,
     /// False if runs were left out that might have done better.
     pub is_complete: bool,
-    /// For each pickup. Only for `Goal::WinAndPickups`.
+    /// True for each pickup that some run takes. It is complete only for `Goal::WinAndPickups`.
     pub is_reached: Vec<bool>,
-    /// Whether any step of the graph meets it, if no tally ended a run.
+    /// True for each pickup that some step of the graph meets, even if a tally would end every run before it.
     pub is_in_graph: Vec<bool>,
 }
 
 impl Routes {
-    /// Takes only the edges that `is_open` allows.
+    /// Searches until `goal` is reached, along only the edges that `is_open` allows.
     pub(crate) fn of(
         pack: &Pack,
         goal: Goal,
         is_open: impl Fn(State, usize) -> bool,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let (graph, book) = (pack.graph(), &Rulebook::of(pack)?);
+        let graph = pack.graph();
+        let book = &Rulebook::of(pack)?;
         let mut standings = Standings::new(book);
         let touches = match goal == Goal::WinAndPickups || standings.can_end_run() {
             true => Touches::of(graph, book, progress)?,
@@ -133,7 +135,7 @@ impl Routes {
             is_in_graph: touches.is_met(),
         };
         let mut unreached = routes.is_in_graph.iter().filter(|is_met| **is_met).count();
-        let limit = MOST_ARRIVALS[0] * graph.states().len() + MOST_ARRIVALS[1];
+        let limit = ARRIVALS_PER_STATE * graph.states().len() + SPARE_ARRIVALS;
         progress.stage("Trying every run", None);
         let start =
             Arrival { state: State::START, standing: 0, parent: NONE, control: 0, earlier: NONE };
@@ -169,7 +171,8 @@ impl Routes {
             let held = graph.about().tabulation.as_ref().map_or(IDLE, |_| from.control.into());
             let others = (0..graph.control_count()).filter(|&control| control != held);
             for control in [held].into_iter().chain(others).filter(|&c| is_open(from.state, c)) {
-                let (state, parent) = (graph.edge(from.state, control)?, at as u32);
+                let state = graph.edge(from.state, control)?;
+                let parent = at as u32;
                 let arrival = Arrival { state, parent, control: control as u8, ..from };
                 steps.push((arrival, touches.on_edge(from.state, control)));
             }
@@ -177,7 +180,7 @@ impl Routes {
         Ok(routes)
     }
 
-    /// Unless an earlier one at its state is as good.
+    /// Adds an arrival, unless an earlier one at its state is as good or the state has too many.
     fn add(&mut self, arrival: Arrival, standings: &Standings) {
         let mut compared = 0;
         for earlier in self.at(arrival.state).take(ARRIVALS_COMPARED) {
@@ -200,7 +203,7 @@ impl Routes {
         self.arrivals.push(Arrival { earlier, ..arrival });
     }
 
-    /// The latest first.
+    /// Returns the arrivals at a state, the latest first.
     fn at(&self, state: State) -> impl Iterator<Item = &Arrival> {
         let arrival = |number: u32| self.arrivals.get(number as usize);
         std::iter::successors(arrival(self.latest[state.index()]), move |at| arrival(at.earlier))
@@ -214,7 +217,7 @@ impl Routes {
         self.controls(self.at(goal).last())
     }
 
-    /// To a state that is as far from the start as any that the search has reached.
+    /// Returns the controls that lead to a state as far from the start as any that the search reached.
     pub(crate) fn to_furthest(&self) -> ControlSequence {
         self.controls(self.arrivals.last())
     }

@@ -1,5 +1,5 @@
-//! What a search keeps of a run beside its state: the tallies that can end it, and which of their
-//! pickups it has taken and may meet again. Each such *standing* has a number, and the start's is 0.
+//! A *standing* is what a search keeps of a run beside its state: the tallies that can end the run, and which
+//! of their pickups it has taken and may meet again. Each standing has a number, and the start's is 0.
 
 use indexmap::IndexSet;
 
@@ -10,10 +10,10 @@ use crate::playback::rules::Rulebook;
 pub(super) struct Standings<'a> {
     tallies: &'a [Tally],
     pickups: &'a [Pickup],
-    /// For each pickup.
+    /// The effect of each pickup.
     effects: Vec<Effect>,
     counts: IndexSet<Vec<i64>>,
-    /// Each is an item of `counts`, and pickups in rising order.
+    /// Every standing, as an index into `counts` and the taken pickups in rising order.
     all: IndexSet<(u32, Vec<u32>)>,
     size: usize,
 }
@@ -29,7 +29,8 @@ enum Effect {
 
 impl<'a> Standings<'a> {
     pub(super) fn new(book: &'a Rulebook) -> Self {
-        let (tallies, pickups) = (&book.rules.tallies[..], &book.rules.pickups[..]);
+        let tallies = &book.rules.tallies[..];
+        let pickups = &book.rules.pickups[..];
         let effect = |pickup: &Pickup| {
             let of_add = |&(tally, amount): &(usize, i64)| match tallies[tally].at_zero? {
                 Outcome::Lose if amount > 0 => Some(Effect::Helps),
@@ -53,12 +54,12 @@ impl<'a> Standings<'a> {
         self.effects.iter().any(|effect| *effect != Effect::Nothing)
     }
 
-    /// The memory that they take, in arrivals.
+    /// Returns the memory that the standings take, in units of one arrival.
     pub(super) fn size(&self) -> usize {
         self.size
     }
 
-    /// A tally that cannot end a run stays at its start.
+    /// Returns the value of each tally. A tally that cannot end a run stays at its start.
     pub(super) fn tallies(&self, standing: u32) -> &[i64] {
         &self.counts[self.tallies_number(standing) as usize]
     }
@@ -67,7 +68,7 @@ impl<'a> Standings<'a> {
         self.all[standing as usize].0
     }
 
-    /// After a step that meets those pickups. Any that is not `is_ahead` is forgotten, so that runs merge.
+    /// Returns the standing after a step that meets `touched`. Pickups left behind are dropped, so runs merge.
     pub(super) fn after(
         &mut self,
         standing: u32,
@@ -98,7 +99,7 @@ impl<'a> Standings<'a> {
         number as u32
     }
 
-    /// Whether, from one state, a run with the first can do all that one with the second can.
+    /// True if, from the same state, a run with the standing `one` can do all that a run with `other` can.
     pub(super) fn is_as_good(&self, one: u32, other: u32) -> bool {
         let has_enough = |(tally, (one, other)): (&Tally, (&i64, &i64))| {
             one == other || (one > other && tally.at_zero == Some(Outcome::Lose))

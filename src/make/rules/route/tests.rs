@@ -9,7 +9,7 @@ use crate::playback::rules::tests::{COINS, LIFE, pickup, rules};
 use crate::playback::session::Session;
 use crate::support::progress::Unwatched;
 
-/// The session at the end of those controls.
+/// Plays the controls, and returns the session at their end.
 fn play(pack: &Arc<Pack>, controls: &ControlSequence) -> Session {
     let mut session = Session::new(Arc::clone(pack), Some(controls.clone())).unwrap();
     while session.next_step().unwrap().is_some() {}
@@ -25,10 +25,8 @@ fn random_pack(random: &mut Rng) -> TestPack {
     );
     let values = Vec::from_iter((0..STATES).map(|at| [0.0, 0.0, f64::from(at)]));
     let mut place = || {
-        let (room, add) = (
-            f64::from(random.u32(1..STATES)),
-            [(LIFE, -1), (LIFE, -1), (LIFE, -2), (LIFE, 1), (COINS, -1)],
-        );
+        let room = f64::from(random.u32(1..STATES));
+        let add = [(LIFE, -1), (LIFE, -1), (LIFE, -2), (LIFE, 1), (COINS, -1)];
         let ranges = [("room".to_owned(), [room, room + f64::from(random.u8(..2))])].into();
         Pickup { ranges, ..pickup([0.0; 2], add[random.usize(..add.len())]) }
     };
@@ -43,9 +41,10 @@ fn the_search_finds_the_win_and_the_pickups_that_playing_every_run_does() {
     for seed in 0..150 {
         let stored = random_pack(&mut Rng::with_seed(seed));
         let pack = Arc::new(stored.reopen());
-        let (mut runs, mut seen) =
-            (std::collections::VecDeque::from([ControlSequence::default()]), Vec::new());
-        let (mut shortest, mut reached) = (None, [false; 6]);
+        let mut runs = std::collections::VecDeque::from([ControlSequence::default()]);
+        let mut seen = Vec::new();
+        let mut shortest = None;
+        let mut reached = [false; 6];
         while let Some(run) = runs.pop_front() {
             let session = play(&pack, &run);
             let outcome = session.outcome();
@@ -76,7 +75,7 @@ fn the_search_finds_the_win_and_the_pickups_that_playing_every_run_does() {
     assert!(wins.iter().all(|&count| count > 20), "{wins:?}");
 }
 
-/// Two lanes of rooms, where left changes lane. In a ring, right goes back, and no room wins.
+/// Builds two lanes of rooms, where left changes lane. In a ring, right goes back and no room wins.
 fn ladder(length: u32, is_ring: bool, rules: Rules) -> TestPack {
     let next = |at: u32, by: u32| {
         if is_ring { (at + by) % (2 * length) } else { (at + by).min(2 * length - 1) }

@@ -1,4 +1,4 @@
-//! Which pickups each edge of a graph meets, and which of them a run has left behind for good.
+//! Finds which pickups each edge of a graph meets, and which of them a run can no longer reach.
 
 use anyhow::Result;
 use indexmap::IndexSet;
@@ -10,18 +10,18 @@ use crate::support::progress::Progress;
 const BETWEEN_REPORTS: usize = 1 << 14;
 const UNREACHED: u32 = u32::MAX;
 
-/// A state's *depth* is the fewest ticks that reach it.
+/// The pickups that each edge meets. A state's *depth* is the fewest ticks that reach it.
 #[derive(Default)]
 pub(super) struct Touches {
-    /// Sets of pickups, each in rising order. The first is empty.
+    /// The distinct sets of pickups, each in rising order. The first is empty.
     sets: IndexSet<Vec<u32>>,
     start: usize,
     /// The number of each edge's set.
     edges: Vec<u32>,
     controls: usize,
-    /// For each pickup, the greatest depth from which a step meets it.
+    /// The greatest depth from which a step meets each pickup.
     deepest: Vec<Option<u32>>,
-    /// For each state, the least depth that a run can come to from it.
+    /// The least depth that a run can come to from each state.
     shallowest: Vec<u32>,
 }
 
@@ -31,17 +31,21 @@ impl Touches {
     }
 
     pub(super) fn of(graph: &Graph, book: &Rulebook, progress: &dyn Progress) -> Result<Self> {
-        let (states, controls) = (graph.states().len(), graph.control_count());
+        let states = graph.states().len();
+        let controls = graph.control_count();
         let mut touches = Self {
             edges: vec![0; states * controls],
             controls,
             deepest: vec![None; book.rules.pickups.len()],
             ..Self::none()
         };
-        let (mut from, mut to) = (book.blank_row(), book.blank_row());
+        let mut from = book.blank_row();
+        let mut to = book.blank_row();
         book.read(graph, State::START, &mut from)?;
         touches.start = touches.note(book.around(&from), 0) as usize;
-        let (mut depths, mut order, mut backward) = (vec![UNREACHED; states], vec![0], Vec::new());
+        let mut depths = vec![UNREACHED; states];
+        let mut order = vec![0];
+        let mut backward = Vec::new();
         depths[0] = 0;
         progress.stage("Placing the pickups", Some(states as u64));
         for at in 0.. {
@@ -53,10 +57,11 @@ impl Touches {
                 continue;
             }
             book.read(graph, state, &mut from)?;
-            let (depth, mut last) = (depths[state.index()], None);
+            let depth = depths[state.index()];
+            let mut last = None;
             for control in 0..controls {
-                let (next, edge) =
-                    (graph.edge(state, control)?, state.index() * controls + control);
+                let next = graph.edge(state, control)?;
+                let edge = state.index() * controls + control;
                 if last.replace(next) == Some(next) {
                     touches.edges[edge] = touches.edges[edge - 1];
                     continue;
@@ -83,7 +88,7 @@ impl Touches {
         self.sets.insert_full(set).0 as u32
     }
 
-    /// Each set of pickups that the start or one step meets.
+    /// Returns each set of pickups that the start or one step meets.
     pub(super) fn sets(&self) -> impl Iterator<Item = &[u32]> {
         self.sets.iter().map(Vec::as_slice)
     }
@@ -97,7 +102,7 @@ impl Touches {
         &self.sets[set.map_or(0, |&set| set as usize)]
     }
 
-    /// For each pickup, whether the start or any step meets it.
+    /// Returns true for each pickup that the start or any step meets.
     pub(super) fn is_met(&self) -> Vec<bool> {
         self.deepest.iter().map(Option::is_some).collect()
     }
@@ -108,10 +113,11 @@ impl Touches {
     }
 }
 
-/// Spreads each depth, the least first, to the states that lead to it. An edge is its end and its start.
+/// Returns the least depth that can be reached from each state. `backward` holds each edge as its end and start.
 fn shallowest(order: &[u32], depths: &[u32], mut backward: Vec<(u32, u32)>) -> Vec<u32> {
     backward.sort_unstable();
-    let (mut least, mut stack) = (vec![UNREACHED; depths.len()], Vec::new());
+    let mut least = vec![UNREACHED; depths.len()];
+    let mut stack = Vec::new();
     for &first in order {
         stack.push(first);
         while let Some(state) = stack.pop() {

@@ -1,4 +1,4 @@
-//! A text scene's card, and the prompts that go over any picture. Neither depends on a flag.
+//! Draws a text scene's card, and the prompts that go over a clip. Neither depends on a flag.
 
 use indexmap::IndexMap;
 
@@ -7,13 +7,14 @@ use crate::make::story::script::{Choice, Ending, StoryScript};
 use crate::pack::Outcome;
 use crate::support::typeset::Fonts;
 
-/// A card is laid out in units of which its shorter side has this many.
+/// The length of a card's shorter side, in the units of its layout.
 const SHORT_SIDE: f32 = 540.0;
 const MARGIN: f32 = 44.0;
-/// The player's buttons lie below this share of the height, but for Up, which stands this far in.
-const FLOOR: f32 = 0.82;
+/// The player's touch buttons lie below this share of the height, except for Up.
+const BUTTONS_TOP: f32 = 0.82;
+/// The left margin that keeps a card's rows clear of the Up button.
 const UP_BUTTON: f32 = 190.0;
-/// A card lists more choices than this only while they are open.
+/// A card lists at most this many choices, unless more are lit at once.
 const MOST_ROWS: usize = 8;
 
 /// All that differs between the frames of one scene's card.
@@ -23,14 +24,14 @@ pub(crate) struct Card {
     pub tenths_left: u32,
     pub tenths: u32,
     pub open: Vec<usize>,
-    /// A deferred choice.
+    /// The deferred choice that has been taken, if any.
     pub taken: Option<usize>,
 }
 
-/// A prompt or a card's row, which takes the first of its choices that can be taken.
+/// A prompt or a card's row. Tapping it takes the first of its choices that can be taken.
 pub(crate) struct Button {
     pub choices: Vec<usize>,
-    /// Left, top, width and height, as shares of the picture.
+    /// The left, top, width and height, as shares of the picture.
     pub area: [f32; 4],
     /// True if the prompt was too long to be drawn whole.
     pub is_cut_short: bool,
@@ -44,12 +45,12 @@ impl Button {
 }
 
 impl Card {
-    /// With no choice lit.
+    /// Returns a scene's card at `tick` of `ticks`, with no choice lit.
     pub(crate) fn at(script: &StoryScript, scene: usize, tick: u32, ticks: u32) -> Self {
         let tenths = |ticks: u32| {
             (f64::from(ticks) * script.manifest.fps.tick_seconds() * 10.0 - 1e-6).ceil() as u32
         };
-        // Each reading is a frame, so a long wait is counted in whole seconds.
+        // Each value of the countdown needs a frame, so a long wait is counted in whole seconds.
         let tenths_left = match tenths(ticks - tick) {
             left @ ..=100 => left,
             left => left.next_multiple_of(10),
@@ -64,7 +65,8 @@ impl Card {
         fonts: &'a Fonts,
     ) -> (Drawing<'a>, Vec<Button>) {
         let mut drawing = canvas(size, fonts);
-        let ([width, height], scene) = (drawing.size, &script.scenes[self.scene]);
+        let [width, height] = drawing.size;
+        let scene = &script.scenes[self.scene];
         let inner = width - 2.0 * MARGIN;
         drawing.panel([-1.0; 2], [width + 2.0, height + 2.0], 0.0, BACKGROUND);
         let (ending, colour) = match &scene.ending {
@@ -82,7 +84,7 @@ impl Card {
         };
         let heading = fonts.shorten(&format!("{}  ·  {ending}", scene.name), 22.0, inner - 170.0);
         drawing.text([MARGIN, 42.0], 0.0, 22.0, colour, &heading);
-        // Clear of the player's pause button.
+        // The countdown stays clear of the player's pause button.
         drawing.text([width - MARGIN - 50.0, 42.0], 1.0, 26.0, FOREGROUND, &left);
         drawing.panel([MARGIN, 68.0], [inner, 8.0], 4.0, PANEL);
         let share = (self.tenths_left as f32 / self.tenths as f32).min(1.0);
@@ -90,28 +92,25 @@ impl Card {
 
         let (top, buttons) = self.draw_choices(&mut drawing, script);
         let text = if scene.text.is_empty() { &scene.name } else { &scene.text };
-        let (room, mut size) = (top - 100.0, 54.0);
+        let space = top - 100.0;
+        let mut size = 54.0;
         let mut lines = fonts.wrap(text, size, inner);
-        while lines.len() as f32 * size * 1.25 > room && size > 8.0 {
+        while lines.len() as f32 * size * 1.25 > space && size > 8.0 {
             size *= 0.92;
             lines = fonts.wrap(text, size, inner);
         }
-        let first = 90.0 + (room - (lines.len() as f32 - 1.0) * size * 1.25).max(size) / 2.0;
+        let first = 90.0 + (space - (lines.len() as f32 - 1.0) * size * 1.25).max(size) / 2.0;
         for (at, line) in lines.iter().enumerate() {
-            drawing.text(
-                [width / 2.0, first + at as f32 * size * 1.25],
-                0.5,
-                size,
-                FOREGROUND,
-                line,
-            );
+            let y = first + at as f32 * size * 1.25;
+            drawing.text([width / 2.0, y], 0.5, size, FOREGROUND, line);
         }
         (drawing, buttons)
     }
 
-    /// A row for each, lit while it is open. Gives the top of the first.
+    /// Draws a row for each choice, lit while it is open. Returns the first row's top, and the buttons.
     fn draw_choices(&self, drawing: &mut Drawing, script: &StoryScript) -> (f32, Vec<Button>) {
-        let ([width, height], fonts) = (drawing.size, drawing.fonts);
+        let [width, height] = drawing.size;
+        let fonts = drawing.fonts;
         let mut rows = Vec::from_iter(script.choices_in(self.scene));
         if rows.len() > MOST_ROWS {
             let is_lit = |number: &usize| self.open.contains(number) || self.taken == Some(*number);
@@ -119,7 +118,8 @@ impl Card {
             rows.truncate(rows.partition_point(|(number, _)| is_lit(number)).max(MOST_ROWS));
         }
         let pitch = (200.0 / rows.len().max(1) as f32).min(42.0);
-        let (size, top) = (pitch * 0.58, height * FLOOR - pitch * rows.len() as f32);
+        let size = pitch * 0.58;
+        let top = height * BUTTONS_TOP - pitch * rows.len() as f32;
         let label = |choice: &Choice| {
             fonts.shorten(script.control_label(choice.control), size, width / 4.0)
         };
@@ -130,7 +130,8 @@ impl Card {
         let left = if has_up && width > height { UP_BUTTON } else { MARGIN };
         let mut buttons = Vec::new();
         for (at, (number, choice)) in rows.into_iter().enumerate() {
-            let (y, is_open) = (top + (at as f32 + 0.5) * pitch, self.open.contains(&number));
+            let y = top + (at as f32 + 0.5) * pitch;
+            let is_open = self.open.contains(&number);
             let (key, lettering, words) = match is_open {
                 true => (AMBER, BACKGROUND, FOREGROUND),
                 false if self.taken == Some(number) => (GREEN, BACKGROUND, GREEN),
@@ -139,26 +140,27 @@ impl Card {
             drawing.panel([left, y - pitch * 0.43], [key_width, pitch * 0.86], 8.0, key);
             drawing.text([left + key_width / 2.0, y], 0.5, size, lettering, &label(choice));
             let text = match choice.prompt.as_deref().filter(|prompt| !prompt.is_empty()) {
-                // Isolated, or a right-to-left prompt would turn the arrow's row round.
+                // The isolate marks keep a right-to-left prompt from reversing the rest of the row.
                 Some(prompt) => format!("\u{2068}{prompt}\u{2069}   {}", script.describe(choice)),
                 None => script.describe(choice),
             };
             // A long row takes two lines of smaller letters.
             let x = left + key_width + size * 0.6;
-            let room = width - MARGIN - x;
-            let size = if fonts.width(&text, size) > room { pitch * 0.42 } else { size };
+            let space = width - MARGIN - x;
+            let size = if fonts.width(&text, size) > space { pitch * 0.42 } else { size };
             let prompt = choice.prompt.as_deref().unwrap_or_default().replace('\n', " ");
-            let is_cut_short = fonts.wrap(&prompt, size, room).len() > 2;
-            let mut lines = fonts.wrap(&text.replace('\n', " "), size, room);
+            let is_cut_short = fonts.wrap(&prompt, size, space).len() > 2;
+            let mut lines = fonts.wrap(&text.replace('\n', " "), size, space);
             if lines.len() > 2 {
                 let rest = lines.split_off(1).join(" ");
-                lines.push(fonts.shorten(&rest, size, room));
+                lines.push(fonts.shorten(&rest, size, space));
             }
             for (at, line) in lines.iter().enumerate() {
                 let down = (at as f32 - (lines.len() - 1) as f32 / 2.0) * size * 1.1;
                 drawing.text([x, y + down], 0.0, size, words, line);
             }
-            let (corner, size) = ([left, y - pitch / 2.0], [width - MARGIN - left, pitch]);
+            let corner = [left, y - pitch / 2.0];
+            let size = [width - MARGIN - left, pitch];
             buttons.push(Button {
                 is_cut_short,
                 ..Button::new(vec![number], corner, size, drawing.size)
@@ -168,7 +170,7 @@ impl Card {
     }
 }
 
-/// Over a clip, side by side above the touch buttons.
+/// Draws the prompts of the `open` choices, side by side above the touch buttons.
 pub(crate) fn prompts<'a>(
     script: &StoryScript,
     open: &[usize],
@@ -179,22 +181,23 @@ pub(crate) fn prompts<'a>(
     let mut drawing = canvas(size, fonts);
     let mut choices = IndexMap::<&str, Vec<usize>>::new();
     for (number, choice) in open.iter().map(|&choice| (choice, &script.choices[choice])) {
-        let text = choice
-            .prompt
-            .as_deref()
-            .filter(|text| !text.is_empty())
-            .unwrap_or(script.control_label(choice.control));
+        let prompt = choice.prompt.as_deref().filter(|text| !text.is_empty());
+        let text = prompt.unwrap_or(script.control_label(choice.control));
         choices.entry(text).or_default().push(number);
     }
-    let (texts, mut buttons) = (Vec::from_iter(choices.keys().copied()), Vec::new());
-    let ([width, height], count) = (drawing.size, texts.len() as f32);
+    let texts = Vec::from_iter(choices.keys().copied());
+    let mut buttons = Vec::new();
+    let [width, height] = drawing.size;
+    let count = texts.len() as f32;
     let natural = texts.iter().map(|text| fonts.width(text, SIZE) + 2.0 * SIZE).sum::<f32>();
     let size = SIZE * ((width - MARGIN) / natural).clamp(0.5, 1.0);
     let is_crowded = natural * size / SIZE > width;
     let spans = Vec::from_iter(texts.iter().map(|text| fonts.width(text, size) + 2.0 * size));
-    let (mut x, y) = ((width - spans.iter().sum::<f32>()) / 2.0, height * FLOOR - size * 1.2);
+    let mut x = (width - spans.iter().sum::<f32>()) / 2.0;
+    let y = height * BUTTONS_TOP - size * 1.2;
     for ((text, span), choices) in texts.iter().zip(spans).zip(choices.into_values()) {
-        let (corner, sides) = ([x + size * 0.3, y - size * 0.9], [span - size * 0.6, size * 1.8]);
+        let corner = [x + size * 0.3, y - size * 0.9];
+        let sides = [span - size * 0.6, size * 1.8];
         drawing.panel(corner, sides, size * 0.5, [14, 16, 22, 225]);
         let is_cut_short = is_crowded && span > width / count;
         buttons.push(Button { is_cut_short, ..Button::new(choices, corner, sides, drawing.size) });

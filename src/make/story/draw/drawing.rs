@@ -26,7 +26,7 @@ pub(super) enum Shape {
         size: Point,
         radius: f32,
     },
-    /// From the left end of its baseline.
+    /// A line of text. `start` is the left end of its baseline.
     Text {
         start: Point,
         size: f32,
@@ -55,7 +55,7 @@ impl<'a> Drawing<'a> {
         self.shapes.push((Shape::Panel { corner, size, radius }, colour));
     }
 
-    /// `y` is the line's middle. `x` is its left end, middle or right end, for an `anchor` of 0, 0.5 or 1.
+    /// Adds text centred on `y`. `x` is its left end, middle or right end, for an `anchor` of 0, 0.5 or 1.
     pub(super) fn text(
         &mut self,
         [x, y]: Point,
@@ -85,21 +85,20 @@ impl<'a> Drawing<'a> {
         [red, green, blue, alpha]: Colour,
         scale: Transform,
     ) {
-        let (mut paint, mut path) = (Paint::default(), PathBuilder::new());
+        let mut paint = Paint::default();
         paint.set_color_rgba8(red, green, blue, alpha);
-        let stroke = |width| Stroke { width, ..Stroke::default() };
         match *shape {
             Shape::Panel { corner, size, radius } => {
-                rounded_rectangle(corner, size, radius).iter().for_each(|path| {
-                    pixmap.fill_path(path, &paint, FillRule::Winding, scale, None)
-                });
+                let Some(path) = rounded_rectangle(corner, size, radius) else { return };
+                pixmap.fill_path(&path, &paint, FillRule::Winding, scale, None);
             }
             Shape::Curve { points: [[x0, y0], [x1, y1], [x2, y2], [x3, y3]], width } => {
+                let mut path = PathBuilder::new();
                 path.move_to(x0, y0);
                 path.cubic_to(x1, y1, x2, y2, x3, y3);
-                path.finish()
-                    .iter()
-                    .for_each(|path| pixmap.stroke_path(path, &paint, &stroke(width), scale, None));
+                let Some(path) = path.finish() else { return };
+                let stroke = Stroke { width, ..Stroke::default() };
+                pixmap.stroke_path(&path, &paint, &stroke, scale, None);
             }
             Shape::Text { start: [x, y], size, ref text } => {
                 let place = scale.pre_translate(x, y).pre_scale(size, size);
@@ -114,8 +113,8 @@ impl<'a> Drawing<'a> {
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" font-family=\"Ubuntu, sans-serif\" xml:space=\"preserve\">\n"
         );
         for (shape, [red, green, blue, alpha]) in &self.shapes {
-            let (colour, opacity) =
-                (format!("#{red:02x}{green:02x}{blue:02x}"), f32::from(*alpha) / 255.0);
+            let colour = format!("#{red:02x}{green:02x}{blue:02x}");
+            let opacity = f32::from(*alpha) / 255.0;
             let _ = match shape {
                 Shape::Panel { corner: [x, y], size: [width, height], radius } => {
                     writeln!(

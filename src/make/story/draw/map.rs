@@ -1,4 +1,4 @@
-//! The map: a box for each scene and group, in columns by distance from the start.
+//! Draws a story's map: a box for each scene and group, in columns by distance from the start.
 
 use std::cmp::Ordering;
 use std::collections::VecDeque;
@@ -20,18 +20,18 @@ const HEADING: f32 = 38.0;
 const LINE: f32 = 21.0;
 const TEXT: f32 = 15.0;
 const BLUE: Colour = [130, 190, 255, 255];
-/// Further columns go below, as the lines of a page do.
+/// The most columns side by side. Further columns wrap into a new band below.
 const COLUMNS_ACROSS: usize = 8;
 const LARGEST_PNG: f32 = 64e6;
 const LONGEST_SIDE: f32 = 32_000.0;
 
-/// The scenes come first, and then the groups.
+/// A box on the map. In the list of nodes, the scenes come first and then the groups.
 #[derive(Default)]
 struct Node {
     title: String,
     colour: Colour,
     lines: Vec<Line>,
-    /// The groups whose choices apply in it.
+    /// The nodes of the groups whose choices apply in this scene.
     groups: Vec<usize>,
     column: Option<usize>,
     top: f32,
@@ -61,9 +61,9 @@ pub(crate) fn draw(script: &StoryScript, fonts: &Fonts, is_svg: bool) -> Result<
             "the map is {width:.0}x{height:.0}, which is too large for PNG; end its name in .svg"
         );
     }
-    let (mut picture, mut png) =
-        (RgbImage::new(width as u32, height as u32), std::io::Cursor::new(Vec::new()));
+    let mut picture = RgbImage::new(width as u32, height as u32);
     drawing.paint_on(&mut picture);
+    let mut png = std::io::Cursor::new(Vec::new());
     picture.write_to(&mut png, ImageFormat::Png)?;
     Ok(png.into_inner())
 }
@@ -91,11 +91,7 @@ fn nodes(script: &StoryScript, fonts: &Fonts) -> Vec<Node> {
     };
     let mut nodes = Vec::new();
     for (number, scene) in script.scenes.iter().enumerate() {
-        let title = if number == script.start {
-            format!("{}  (start)", scene.name)
-        } else {
-            scene.name.clone()
-        };
+        let title = scene.name.clone() + if number == script.start { "  (start)" } else { "" };
         let groups = scene.groups.iter().map(|group| script.scenes.len() + group).collect();
         let mut node = Node { title, colour: FOREGROUND, groups, ..Node::default() };
         let shown = scene.clip.as_ref().map_or(&scene.text, |clip| &clip.file.name);
@@ -106,17 +102,12 @@ fn nodes(script: &StoryScript, fonts: &Fonts) -> Vec<Node> {
         }
         add(&mut node, &scene.effects.describe(&script.variables), GREEN, None);
         add_choices(&mut node, &scene.scope);
-        let then = scene
-            .seconds
-            .filter(|_| scene.clip.is_none())
-            .map_or("then".to_owned(), |seconds| format!("after {seconds} s"));
+        let seconds = scene.seconds.filter(|_| scene.clip.is_none());
+        let then = seconds.map_or("then".to_owned(), |seconds| format!("after {seconds} s"));
         for (condition, queue) in &scene.branches {
-            add(
-                &mut node,
-                &format!("{then} {} → {}", condition.describe(), script.describe_queue(queue)),
-                FOREGROUND,
-                Some(queue),
-            );
+            let text =
+                format!("{then} {} → {}", condition.describe(), script.describe_queue(queue));
+            add(&mut node, &text, FOREGROUND, Some(queue));
         }
         let (ending, colour, queue) = match &scene.ending {
             Ending::Next(queue) => {
@@ -140,34 +131,29 @@ fn nodes(script: &StoryScript, fonts: &Fonts) -> Vec<Node> {
     nodes
 }
 
-/// Breadth first, so no link skips a column. Gives the number of columns.
+/// Places the nodes breadth first, so that no link skips a column. Returns the number of columns.
 fn arrange(nodes: &mut [Node], script: &StoryScript) -> usize {
     let mut bottoms: Vec<f32> = Vec::new();
     for root in [script.start].into_iter().chain(0..nodes.len()) {
         if root != script.start && root < script.scenes.len() && nodes[root].column.is_none() {
-            nodes[root].lines.insert(
-                0,
-                Line { text: "unreachable".to_owned(), colour: RED, targets: Vec::new() },
-            );
+            let line = Line { text: "unreachable".to_owned(), colour: RED, targets: Vec::new() };
+            nodes[root].lines.insert(0, line);
         }
-        // Each is a node, its column, and the height of what leads to it.
+        // Each waiting item is a node, its column, and the least `top` that it may have.
         let mut waiting = VecDeque::from([(root, 0, 0.0)]);
-        while let Some((number, column, level)) = waiting.pop_front() {
+        while let Some((number, column, least_top)) = waiting.pop_front() {
             let node = &mut nodes[number];
             if node.column.is_some() {
                 continue;
             }
             bottoms.resize(bottoms.len().max(column + 1), 0.0);
-            (node.column, node.top) = (Some(column), (bottoms[column] + GAP[1]).max(level));
+            node.column = Some(column);
+            node.top = (bottoms[column] + GAP[1]).max(least_top);
             bottoms[column] = node.top + node.height();
             node.groups.iter().for_each(|&group| waiting.push_front((group, column, 0.0)));
-            let level = if root == script.start { 0.0 } else { node.top };
-            waiting.extend(
-                node.lines
-                    .iter()
-                    .flat_map(|line| &line.targets)
-                    .map(|&target| (target, column + 1, level)),
-            );
+            let least_top = if root == script.start { 0.0 } else { node.top };
+            let targets = node.lines.iter().flat_map(|line| &line.targets);
+            waiting.extend(targets.map(|&target| (target, column + 1, least_top)));
         }
     }
     let band_height =
@@ -194,8 +180,8 @@ impl Node {
     }
 
     fn draw(&self, drawing: &mut Drawing) {
-        let (left, title) =
-            (self.left(), drawing.fonts.shorten(&self.title, 19.0, BOX_WIDTH - 2.0 * PADDING));
+        let left = self.left();
+        let title = drawing.fonts.shorten(&self.title, 19.0, BOX_WIDTH - 2.0 * PADDING);
         drawing.panel([left, self.top], [BOX_WIDTH, self.height()], 10.0, PANEL);
         drawing.text([left + PADDING, self.top + HEADING / 2.0], 0.0, 19.0, self.colour, &title);
         for (at, line) in self.lines.iter().enumerate() {
@@ -203,45 +189,40 @@ impl Node {
         }
     }
 
-    /// A link that would cross a box is cut to its two ends. Its line says where it leads.
+    /// Draws the node's arrows. A link that would cross a box is cut to stubs, and its text names its end.
     fn draw_links(&self, nodes: &[Self], drawing: &mut Drawing) {
-        let (column, stub) = (self.column.unwrap_or(0), GAP[0] * 0.35);
+        let column = self.column.unwrap_or(0);
+        let stub = GAP[0] * 0.35;
         for (at, Line { colour, targets, .. }) in self.lines.iter().enumerate() {
             for target in targets.iter().map(|&target| &nodes[target]) {
-                let (other, y, heading) =
-                    (target.column.unwrap_or(0), self.middle_of(at), target.top + HEADING / 2.0);
-                let (left, right) = ([self.left(), y], [self.left() + BOX_WIDTH, y]);
-                let (near, far) = ([target.left(), heading], [target.left() + BOX_WIDTH, heading]);
+                let other = target.column.unwrap_or(0);
+                let y = self.middle_of(at);
+                let heading = target.top + HEADING / 2.0;
+                let [left, right] = [self.left(), self.left() + BOX_WIDTH];
+                let [near, far] = [target.left(), target.left() + BOX_WIDTH];
                 let is_beside = column.abs_diff(other) <= 1
                     && column / COLUMNS_ACROSS == other / COLUMNS_ACROSS;
+                let mut link = |from, to, sides| arrow(drawing, from, to, sides, *colour);
                 match other.cmp(&column) {
                     Ordering::Greater if is_beside => {
-                        arrow(drawing, (right, 1.0), (near, -1.0), *colour)
+                        link([right, y], [near, heading], [1.0, -1.0])
                     }
-                    Ordering::Less if is_beside => {
-                        arrow(drawing, (left, -1.0), (far, 1.0), *colour)
-                    }
-                    Ordering::Equal => arrow(drawing, (right, 1.0), (far, 1.0), *colour),
+                    Ordering::Less if is_beside => link([left, y], [far, heading], [-1.0, 1.0]),
+                    Ordering::Equal => link([right, y], [far, heading], [1.0, 1.0]),
                     Ordering::Greater => {
-                        arrow(drawing, (right, 0.0), ([right[0] + stub, y], -1.0), *colour);
-                        arrow(drawing, ([near[0] - stub, heading], 0.0), (near, -1.0), *colour);
+                        link([right, y], [right + stub, y], [0.0, -1.0]);
+                        link([near - stub, heading], [near, heading], [0.0, -1.0]);
                     }
-                    Ordering::Less => {
-                        arrow(drawing, (left, 0.0), ([left[0] - stub, y], 1.0), *colour)
-                    }
+                    Ordering::Less => link([left, y], [left - stub, y], [0.0, 1.0]),
                 }
             }
         }
     }
 }
 
-/// Each end comes with the side, -1 or 1, on which the curve lies there. It is straight from a 0.
-fn arrow(
-    drawing: &mut Drawing,
-    (from, out): (Point, f32),
-    (to, side): (Point, f32),
-    colour: Colour,
-) {
+/// Draws an arrow that leaves `from` on the side `out`, and reaches `to` from `side`. A side is -1 for left
+/// or 1 for right. An `out` of 0 makes the arrow straight.
+fn arrow(drawing: &mut Drawing, from: Point, to: Point, [out, side]: [f32; 2], colour: Colour) {
     let reach = GAP[0] * 0.6 * out.abs();
     let mut line = |points| drawing.shapes.push((Shape::Curve { points, width: 1.6 }, colour));
     line([from, [from[0] + out * reach, from[1]], [to[0] + side * reach, to[1]], to]);

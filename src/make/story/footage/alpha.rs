@@ -2,20 +2,20 @@
 
 use image::RgbaImage;
 
-/// Of 255: how far compression may move a colour or an alpha.
+/// How far compression may move a colour or an alpha, out of 255.
 const TOLERANCE: u8 = 12;
-/// At an alpha below this, any but a dark colour is brighter than its alpha unless it was multiplied.
+/// Below this alpha, straight colour is brighter than its alpha unless it is very dark.
 const FAINT: u8 = 64;
 
 /// Counts of pixels that are not opaque.
 #[derive(Default)]
 pub(super) struct AlphaEvidence {
-    /// Those that are partly clear and not black. No others look different in the two kinds.
+    /// The pixels that are partly clear and not black. No others differ between straight and multiplied colour.
     soft: u64,
-    /// Those that are brighter than their alpha, which multiplying cannot give.
+    /// The pixels that are brighter than their alpha, which multiplying cannot give.
     brighter: u64,
-    /// The soft ones that are faint or as bright as their alpha. Straight colour is seldom so
-    /// without being brighter somewhere.
+    /// The soft pixels that are faint or as bright as their alpha. Straight colour seldom has these without
+    /// also having brighter ones.
     telling: u64,
 }
 
@@ -32,7 +32,7 @@ impl AlphaEvidence {
         }
     }
 
-    /// None if the pixels could be of either kind.
+    /// Returns `None` if the pixels could be either straight or premultiplied.
     pub(super) fn is_premultiplied(&self) -> Option<bool> {
         // Colour that is stored at half size bleeds into a few clear pixels at an edge.
         if self.soft == 0 || self.brighter > self.soft / 4 {

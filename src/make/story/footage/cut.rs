@@ -1,4 +1,4 @@
-//! The part of its media that a scene shows.
+//! A *cut* is the part of a video, an animation or an image sequence that a scene shows.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -10,17 +10,17 @@ use super::schedule::Schedule;
 use crate::make::story::script::Clip;
 use crate::pack::{FrameRate, limits};
 
-/// A file, or the files of a pattern.
+/// The file or files that a clip names.
 pub(super) enum Media {
     Video(Box<Video>),
     /// A GIF, PNG or WebP, with the seconds for which each picture shows.
     Animation(PathBuf, Vec<f64>),
-    /// A still is one image.
+    /// Numbered images, or the one image of a still.
     Images(Vec<PathBuf>),
 }
 
 impl Media {
-    /// None if the media suits any frame rate.
+    /// Returns how fast the pictures come, or `None` if the media suits any frame rate.
     pub(super) fn pace(&self, clip: &Clip) -> Option<Pace> {
         match self {
             Self::Video(video) => video.pace,
@@ -35,7 +35,7 @@ impl Media {
     }
 }
 
-/// When each picture of an animation begins.
+/// Returns the time at which each picture of an animation begins.
 pub(super) fn starts_of(delays: &[f64]) -> Vec<f64> {
     delays.iter().scan(0.0, |next, delay| Some(std::mem::replace(next, *next + delay))).collect()
 }
@@ -43,15 +43,15 @@ pub(super) fn starts_of(delays: &[f64]) -> Vec<f64> {
 pub(crate) struct Cut {
     pub(super) media: Arc<Media>,
     pub(super) schedule: Arc<Schedule>,
-    /// The tick of the schedule on which it begins.
+    /// The tick of the schedule on which the cut begins.
     pub(super) first: u32,
     pub(in crate::make::story) clip: Clip,
-    /// A still has one, whatever its scene's length.
+    /// The number of frames. A still has one, whatever its scene's length.
     pub frames: u32,
 }
 
 impl Cut {
-    /// The video, or the image of each frame.
+    /// Returns the path of the video or the animation, or else of each frame's image.
     pub(super) fn files(&self) -> Vec<&Path> {
         match &*self.media {
             Media::Video(video) => vec![&video.path],
@@ -62,13 +62,13 @@ impl Cut {
         }
     }
 
-    /// Of the schedule.
+    /// Returns the ticks of the schedule that the cut covers.
     pub(super) fn ticks(&self) -> Range<u32> {
         self.first..self.first.saturating_add(self.frames)
     }
 }
 
-/// Shrunk, if need be, to measure no more than `most`.
+/// Shrinks a size, if need be, to fit within `most`, and rounds it to whole pixels.
 pub(super) fn fitted(size: [f64; 2], most: Option<[u32; 2]>) -> [u32; 2] {
     let most = most.unwrap_or([limits::FRAME_SIDE; 2]).map(f64::from);
     let scale = (most[0] / size[0]).min(most[1] / size[1]).min(1.0);

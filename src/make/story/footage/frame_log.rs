@@ -1,5 +1,5 @@
-//! ffmpeg's log of the pictures that pass its `showinfo` filter. A line is written before its picture
-//! is, so it can be read as soon as that arrives.
+//! Reads ffmpeg's log of the pictures that pass its `showinfo` filter. ffmpeg writes each line before its
+//! picture, so the line can be read as soon as the picture arrives.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -9,10 +9,10 @@ use tempfile::NamedTempFile;
 use crate::support::text::one_line;
 
 pub(super) const OPTIONS: [&str; 4] = ["-v", "repeat+level+info", "-hide_banner", "-nostats"];
-/// The last of the filters. It gives times in microseconds.
+/// The filters that must end the chain. They log each picture's time in microseconds.
 pub(super) const FILTERS: &str = "settb=AVTB,showinfo=checksum=0";
 
-/// ffmpeg only warns of a picture whose damage the decoder has painted over.
+/// ffmpeg's warning for a picture whose damage the decoder has concealed. It counts as an error here.
 const CORRUPT: &str = "corrupt decoded frame";
 
 pub(super) struct FrameLog {
@@ -23,9 +23,9 @@ pub(super) struct FrameLog {
 }
 
 pub(super) struct Logged {
-    /// In seconds of the file's own time.
+    /// The picture's time in the file, in seconds.
     pub time: Option<f64>,
-    /// With square pixels.
+    /// The picture's size once its pixels are made square.
     pub size: Option<[f64; 2]>,
 }
 
@@ -35,12 +35,12 @@ impl FrameLog {
         Ok(Self { reader: BufReader::new(file.reopen()?), file, complaint: String::new() })
     }
 
-    /// For ffmpeg's stderr.
+    /// Returns a handle to the log's file, for ffmpeg's stderr.
     pub(super) fn writer(&self) -> io::Result<File> {
         self.file.as_file().try_clone()
     }
 
-    /// None if no more has been written yet.
+    /// Reads on to the next picture's line, noting errors. Returns `None` if no more is written yet.
     pub(super) fn next_picture(&mut self) -> io::Result<Option<Logged>> {
         for line in (&mut self.reader).split(b'\n') {
             let line = String::from_utf8_lossy(&line?).into_owned();

@@ -38,19 +38,19 @@ use rate::Pace;
 use schedule::Schedule;
 
 pub(super) struct Footage {
-    /// The length of each scene.
+    /// The length of each scene, in ticks.
     pub ticks: Vec<u32>,
-    /// For each scene. None where it has no clip.
+    /// The cut of each scene that has a clip.
     pub cuts: Vec<Option<Cut>>,
-    /// For each of the script's sounds.
+    /// The source of each of the script's sounds.
     pub sounds: Vec<SoundSource>,
     pub font: Option<PathBuf>,
-    /// For each scene.
+    /// The subtitles of each scene that has any.
     pub subtitles: Vec<Option<Arc<Subtitles>>>,
 }
 
 impl Footage {
-    /// The tick of its clip on which a scene begins. Its subtitles go by the clip's time.
+    /// Returns the tick of its clip on which a scene begins. Subtitles go by the clip's time.
     pub(super) fn first_tick(&self, scene: usize, fps: FrameRate) -> u32 {
         self.cuts[scene].as_ref().map_or(0, |cut| ticks_in(cut.clip.from, fps))
     }
@@ -59,27 +59,27 @@ impl Footage {
 #[derive(Clone)]
 pub(super) enum SoundSource {
     File(PathBuf),
-    /// In hertz.
+    /// A generated tone, with its frequency in hertz.
     Tone(u32),
 }
 
 struct Search<'a> {
     finder: Finder,
-    /// By name. A clip that cannot be read has the cause.
+    /// The media of each clip, or the reason why it cannot be read, by the clip's name.
     media: HashMap<String, Result<Arc<Media>, String>>,
-    /// By name and `clip_fps`.
+    /// The schedules made so far, by the clip's name and `clip_fps`.
     schedules: HashMap<(String, Option<String>), Arc<Schedule>>,
-    /// By the name of their file or clip. Those that have had a fault are None.
+    /// The subtitles read so far, by the name of their file or clip. Those that had a fault are `None`.
     subtitle_files: HashMap<String, Option<Arc<Subtitles>>>,
     subtitle_tracks: HashMap<String, Option<Arc<Subtitles>>>,
-    /// The clips whose track has been said to be left out.
+    /// The clips for which the user has been told that a subtitle track is left out.
     unmarked_tracks: HashSet<String>,
     fps: FrameRate,
     faults: &'a Faults,
     progress: &'a dyn Progress,
 }
 
-/// Also settles the script's frame rate. What is missing is noted in `faults`, and then the result is not whole.
+/// Finds the media and settles the script's frame rate. After a fault, the result is incomplete.
 pub(super) fn find(
     script: &mut StoryScript,
     faults: &Faults,
@@ -101,14 +101,13 @@ pub(super) fn find(
     }
     let fps = search.fps;
     windows::settle(script, fps, faults);
-    let (mut ticks, mut cuts) = (Vec::new(), Vec::new());
+    let mut ticks = Vec::new();
+    let mut cuts = Vec::new();
     for scene in &script.scenes {
         progress.advance(0)?;
         let cut = scene.clip.as_ref().and_then(|clip| {
-            search
-                .cut(clip, scene)
-                .inspect_err(|cause| faults.add(clip.file.line, format!("{cause:#}")))
-                .ok()
+            let cut = search.cut(clip, scene);
+            cut.inspect_err(|cause| faults.add(clip.file.line, format!("{cause:#}"))).ok()
         });
         ticks.push(match &cut {
             Some((cut, false)) => Some(cut.frames),
@@ -129,17 +128,19 @@ pub(super) fn find(
     let font = script.font.as_ref().and_then(|font| {
         search.finder.require(&font.name).inspect_err(|cause| faults.add(font.line, cause)).ok()
     });
-    let subtitles = script.scenes.iter().map(|scene| search.subtitles(scene));
-    let (subtitles, ticks) = (subtitles.collect(), ticks.into_iter().flatten().collect());
+    let subtitles = script.scenes.iter().map(|scene| search.subtitles(scene)).collect();
+    let ticks = ticks.into_iter().flatten().collect();
     Ok(Footage { ticks, cuts, sounds, font, subtitles })
 }
 
-/// Those of the files that the script at `path` names that exist, each with its line. None is opened.
+/// Returns each existing file that the script at `path` names, with the line that names it. No file is opened.
 pub(super) fn files(script: &StoryScript, path: &Path) -> Vec<(usize, PathBuf)> {
     let clips = script.scenes.iter().filter_map(|scene| Some(&scene.clip.as_ref()?.file));
     let named = clips.chain(script.sounds.iter().map(|(file, _)| file)).chain(&script.font);
     let named = named.chain(script.scenes.iter().filter_map(|scene| scene.subtitles.file()));
-    let (mut finder, mut seen, mut files) = (Finder::beside(path), HashSet::new(), Vec::new());
+    let mut finder = Finder::beside(path);
+    let mut seen = HashSet::new();
+    let mut files = Vec::new();
     for NamedFile { name, line } in named.filter(|file| seen.insert(&file.name)) {
         let found = finder.find(name).map(|file| vec![file]);
         let found = found.or_else(|| Some(sequence::find_run(&mut finder, name).ok()?.0));
@@ -157,7 +158,7 @@ fn ticks_in(seconds: f64, fps: FrameRate) -> u32 {
 }
 
 impl Search<'_> {
-    /// Clips that cannot share a rate are a fault.
+    /// Returns the frame rate that suits all clips. If there is none, a fault is noted.
     fn rate_of_clips(&mut self, script: &StoryScript) -> Result<FrameRate> {
         let mut paces = Vec::new();
         let mut shared = FrameRate::DEFAULT;
@@ -188,7 +189,7 @@ impl Search<'_> {
         Ok(shared)
     }
 
-    /// Also says whether it is a still.
+    /// Returns the scene's cut, and true if the cut is a still picture.
     fn cut(&mut self, clip: &Clip, scene: &Scene) -> Result<(Cut, bool)> {
         let name = &clip.file.name;
         let media = self.media(&clip.file)?;
@@ -203,8 +204,9 @@ impl Search<'_> {
             return Ok((Cut { media, schedule, first: 0, clip: clip.clone(), frames: 1 }, true));
         }
         let length = schedule.seconds;
-        let (from, to, shown) =
-            (clip.from, clip.to.unwrap_or(length), (length * 1000.0).round() / 1000.0);
+        let from = clip.from;
+        let to = clip.to.unwrap_or(length);
+        let shown = (length * 1000.0).round() / 1000.0;
         // Both ends go to the nearest tick, so that cuts that meet neither share a frame nor skip one.
         let first = ticks_in(from, self.fps);
         let end = if to < length { ticks_in(to, self.fps) } else { schedule.length };
@@ -275,7 +277,8 @@ impl Search<'_> {
                     Ok(self.progress.advance(0).is_ok())
                 })
                 .with_context(|| quoted(name))?;
-                Ok(if delays.is_empty() {
+                let is_still = delays.is_empty();
+                Ok(if is_still {
                     Media::Images(vec![file])
                 } else {
                     Media::Animation(file, delays)
@@ -328,14 +331,13 @@ impl Search<'_> {
         None
     }
 
-    /// A file with a fault is None, and has that fault only once.
+    /// Reads a subtitle file once. A file with a fault gives `None`, and the fault is noted only the first time.
     fn subtitle_file(&mut self, NamedFile { name, line }: &NamedFile) -> Option<Arc<Subtitles>> {
         let read = || {
             if matches!(self.media.get(name), Some(Ok(_))) {
-                self.faults.add(
-                    *line,
-                    format!("{} is a clip; subtitles = true shows its own track", quoted(name)),
-                );
+                let cause =
+                    format!("{} is a clip; subtitles = true shows its own track", quoted(name));
+                self.faults.add(*line, cause);
                 return None;
             }
             let file = self.finder.require(name);

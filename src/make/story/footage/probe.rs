@@ -1,4 +1,4 @@
-//! Asks ffprobe about a video. Its stated length is often a guess, so every packet is counted.
+//! Asks ffprobe about a video. A video's stated length is often a guess, so every packet is counted.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -11,41 +11,40 @@ use crate::make::media::ffmpeg;
 use crate::make::media::picture::{Colours, Space, movie_profile};
 use crate::pack::{FrameRate, limits};
 
-/// Pictures that begin within this of their file only wait for a codec's delay, so they begin the clip.
-/// Sound that ends within this of the pictures is only padded by its codec.
+/// The longest delay or padding that a codec adds, in seconds. A shorter gap before the first picture is
+/// dropped, and so is sound that outlasts the pictures by less.
 const CODEC_DELAY: f64 = 0.1;
-/// A file that is so much shorter than it says, and gives errors, has been cut short.
+/// A file is truncated if it gives errors and is this many seconds shorter than it says.
 const SHORTFALL: f64 = 0.5;
 
 pub(super) struct Video {
     pub path: PathBuf,
-    /// Of its pictures or its sound, whichever lasts longer.
+    /// The length of the pictures or the sound, whichever lasts longer.
     pub seconds: f64,
-    /// When each picture begins in the clip, in rising order.
+    /// The time in the clip at which each picture begins, in rising order.
     pub starts: Vec<f64>,
     pub pace: Option<Pace>,
     pub colours: Colours,
-    /// A digest of its packets and of ffmpeg's version. A playlist's packets lie in other files.
+    /// A digest of the packets and of ffmpeg's version. Hashing the file would miss a playlist's other files.
     pub fingerprint: blake3::Hash,
-    /// These two take a pass over the video, so they are found only when a cut is converted.
+    /// The size and the kind of alpha each take a pass over the video, so they are found only when needed.
     pub largest_size: OnceLock<[f64; 2]>,
     pub is_premultiplied: OnceLock<bool>,
-    /// The streams that have been decoded from end to end with no complaint, by their index.
+    /// The indices of the streams that have been decoded from end to end with no error.
     pub whole_streams: Mutex<Vec<u32>>,
     pub pictures: Stream,
     pub sound: Option<Stream>,
     /// The default track, or else a forced one, or else the first.
     pub subtitles: Option<Stream>,
-    /// These three are in the file's own time: where the clip begins, where the file does, and
-    /// where decoding can.
+    /// The time in the file at which the clip begins. `file_start` and `keyframes` are in the file's time too.
     pub origin: f64,
     pub file_start: f64,
     pub keyframes: Vec<f64>,
-    /// How late pictures come out of the decoder, where the file has only the times at which they go in.
+    /// The seconds by which the decoder delays pictures, if the file has only their times of decoding.
     pub picture_delay: f64,
-    /// For reading it.
+    /// The input options that ffmpeg needs for this file.
     pub options: &'static [&'static str],
-    /// The option that ffmpeg 5.1 renamed.
+    /// The name of the option `-fps_mode`, which was `-vsync` before ffmpeg 5.1.
     pub fps_mode: &'static str,
 }
 
@@ -108,7 +107,7 @@ struct SideData {
 }
 
 impl Stream {
-    /// ffmpeg's own decoders drop a WebM's alpha.
+    /// Returns the decoder that keeps a WebM's alpha, which ffmpeg's own decoders drop.
     pub(super) fn alpha_decoder(&self) -> Option<&'static str> {
         match (&*self.codec_name, &*self.tags.alpha_mode) {
             ("vp8", "1") => Some("libvpx"),
@@ -117,7 +116,7 @@ impl Stream {
         }
     }
 
-    /// True if players choose it unasked.
+    /// True if the stream is marked as default or forced.
     pub(super) fn is_marked(&self) -> bool {
         self.disposition.default != 0 || self.disposition.forced != 0
     }
@@ -128,8 +127,8 @@ impl Stream {
         self.alpha_decoder().is_some() || NAMES.iter().any(|name| self.pix_fmt.starts_with(name))
     }
 
-    /// The rates that it may have been made at, the likeliest first. The first that ffprobe gives
-    /// can be that of its fields, and the mean of a phone's film is a little off a whole number.
+    /// Returns the rates that the video may have been made at, the likeliest first. ffprobe's `r_frame_rate`
+    /// can be the rate of fields, and the mean rate of a phone's film is a little off a whole number.
     fn stated_rates(&self) -> Vec<FrameRate> {
         let parse = |rate: &str| rate.parse::<FrameRate>().ok();
         let mean = parse(&self.avg_frame_rate);
@@ -169,22 +168,22 @@ struct Disposition {
 struct Timeline {
     first: f64,
     end: f64,
-    /// Of the packets that are not discarded, in rising order.
+    /// The times of the packets that are not discarded, in rising order.
     starts: Vec<f64>,
     keyframes: Vec<f64>,
-    /// The length of a frame, if the first has only its time of decoding.
+    /// The length of a frame if the first packet has only a time of decoding, and otherwise zero.
     untimed_frame: f64,
     runs_backward: bool,
-    /// Of each packet's times and checksum.
+    /// A digest of each packet's times and checksum.
     digest: blake3::Hash,
+    /// The last error that ffprobe printed, if any.
+    complaint: String,
 }
 
 impl Video {
     pub(super) fn probe(path: PathBuf) -> Result<Self> {
-        let printed = ffmpeg::probe(
-            &path,
-            &["-show_streams", "-show_format", "-show_program_version", "-of", "json"],
-        )?;
+        let shown = ["-show_streams", "-show_format", "-show_program_version", "-of", "json"];
+        let printed = ffmpeg::probe(&path, &shown)?;
         let Probed { streams, format, program_version } =
             serde_json::from_str(&String::from_utf8_lossy(&printed.output))?;
         let chosen = |kind: &str| {
@@ -202,27 +201,23 @@ impl Video {
         // An MPEG program stream gives a time to only some of its pictures.
         let options: &[&str] =
             if format.format_name == "mpeg" { &["-fflags", "+genpts"] } else { &[] };
-        let (timeline, complaint) = Timeline::of(&path, options, &pictures)?;
-        let Timeline { first, end, starts, keyframes, untimed_frame, runs_backward, digest } =
-            timeline;
+        let timeline = Timeline::of(&path, options, &pictures)?;
+        let Timeline { first, mut end, starts, keyframes, complaint, .. } = timeline;
         let mut fingerprint = blake3::Hasher::new();
-        fingerprint.update(program_version.version.as_bytes()).update(digest.as_bytes());
+        fingerprint.update(program_version.version.as_bytes()).update(timeline.digest.as_bytes());
         let sound = chosen("audio").filter(|sound| sound.channels > 0);
-        let sound_end =
-            sound.as_ref().map(|sound| Timeline::of(&path, options, sound)).transpose()?;
-        if let Some((timeline, _)) = &sound_end {
-            fingerprint.update(timeline.digest.as_bytes());
+        let sound_timeline = sound.as_ref().map(|sound| Timeline::of(&path, options, sound));
+        if let Some(sound) = sound_timeline.transpose()? {
+            fingerprint.update(sound.digest.as_bytes());
+            end = if sound.end > end + CODEC_DELAY { sound.end } else { end };
         }
-        let sound_end =
-            sound_end.map(|(sound, _)| sound.end).filter(|sound| *sound > end + CODEC_DELAY);
-        let end = sound_end.unwrap_or(end);
         let file_start = number(&format.start_time).unwrap_or(first);
         let origin = if first - file_start < CODEC_DELAY { first } else { file_start };
         let is_short =
             number(&format.duration).is_some_and(|stated| stated > end - origin + SHORTFALL);
         if is_short && !complaint.is_empty() {
             bail!("it is cut short or damaged: {complaint}");
-        } else if runs_backward {
+        } else if timeline.runs_backward {
             bail!(
                 "its times start over partway, as in joined files; `ffmpeg -i FILE -c copy NEW.mkv` mends that"
             );
@@ -230,12 +225,9 @@ impl Video {
             bail!("its length is not known; save it as MP4 or Matroska");
         }
         let release = program_version.version.trim_start_matches('n');
+        let is_before_5_1 = release.starts_with("4.") || release.starts_with("5.0");
         Ok(Self {
-            fps_mode: if release.starts_with("4.") || release.starts_with("5.0") {
-                "-vsync"
-            } else {
-                "-fps_mode"
-            },
+            fps_mode: if is_before_5_1 { "-vsync" } else { "-fps_mode" },
             colours: pictures.colours(&path)?,
             pace: Pace::of(&starts, &pictures.stated_rates()),
             fingerprint: fingerprint.finalize(),
@@ -246,7 +238,7 @@ impl Video {
             largest_size: OnceLock::new(),
             is_premultiplied: OnceLock::new(),
             whole_streams: Mutex::default(),
-            picture_delay: f64::from(pictures.has_b_frames) * untimed_frame,
+            picture_delay: f64::from(pictures.has_b_frames) * timeline.untimed_frame,
             subtitles: chosen("subtitle"),
             pictures,
             sound,
@@ -258,19 +250,18 @@ impl Video {
 }
 
 impl Timeline {
-    /// With whatever ffprobe complained of.
-    fn of(path: &Path, options: &[&str], stream: &Stream) -> Result<(Self, String)> {
-        let (index, entries) =
-            (stream.index.to_string(), "packet=pts_time,dts_time,duration_time,flags,data_hash");
+    fn of(path: &Path, options: &[&str], stream: &Stream) -> Result<Self> {
+        let index = stream.index.to_string();
+        let entries = "packet=pts_time,dts_time,duration_time,flags,data_hash";
         let chosen = ["-select_streams", &index, "-show_entries", entries, "-of", "csv=p=0"];
         let printed =
             ffmpeg::probe(path, &[options, &chosen, &["-show_data_hash", "adler32"]].concat())?;
-        Ok((timeline(&String::from_utf8_lossy(&printed.output)), printed.complaint))
+        Ok(timeline(&String::from_utf8_lossy(&printed.output), printed.complaint))
     }
 }
 
-/// A packet with no time follows the one before. A bare stream has no times, and cannot be sought in.
-fn timeline(packets: &str) -> Timeline {
+/// Parses ffprobe's list of packets. A packet with no time, as in a bare stream, follows the one before.
+fn timeline(packets: &str, complaint: String) -> Timeline {
     let mut timeline = Timeline {
         first: f64::INFINITY,
         end: f64::NEG_INFINITY,
@@ -279,8 +270,10 @@ fn timeline(packets: &str) -> Timeline {
         untimed_frame: 0.0,
         runs_backward: false,
         digest: blake3::hash(packets.as_bytes()),
+        complaint,
     };
-    let (mut next, mut last_decoded) = (0.0, f64::NEG_INFINITY);
+    let mut next = 0.0;
+    let mut last_decoded = f64::NEG_INFINITY;
     for packet in packets.lines() {
         let [shown, decoded, duration, flags, ..] = packet.split(',').collect::<Vec<_>>()[..]
         else {
@@ -297,7 +290,7 @@ fn timeline(packets: &str) -> Timeline {
         timeline.keyframes.extend(time.filter(|_| flags.contains('K')));
         let time = time.unwrap_or(next);
         next = time + number(duration).unwrap_or(0.0);
-        // An edit list discards those before and after the part that it keeps.
+        // An edit list discards the packets before and after the part that it keeps.
         if !flags.contains('D') {
             (timeline.first, timeline.end) = (timeline.first.min(time), timeline.end.max(next));
             timeline.starts.push(time);

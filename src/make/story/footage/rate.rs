@@ -2,9 +2,9 @@
 
 use crate::pack::FrameRate;
 
-/// A slower story would be late to see a press, so slow clips get several ticks for each picture.
+/// The lowest rate that is chosen. A slower story would see presses late, so slow clips repeat their pictures.
 const SLOWEST_STORY: f64 = 23.9;
-/// Clips of different rates may raise the story's to this. An ordinary display shows no more.
+/// The highest rate to which clips of different rates may raise a story. An ordinary display shows no more.
 const FASTEST_SHARED: f64 = 60.1;
 /// Rates that differ by this share count as one, as 29.97 and 30 do.
 const SAME_RATE: f64 = 0.0011;
@@ -16,13 +16,13 @@ const UNEVEN_SLACK: f64 = 0.02;
 pub(super) enum Pace {
     /// The pictures come at this rate, and would stutter at any but a multiple of it.
     Even(FrameRate),
-    /// The pictures keep no exact rate. This is their mean number in a second.
+    /// The pictures keep no exact rate. The value is their mean number in a second.
     Uneven(f64),
 }
 
 impl Pace {
-    /// `starts` has the time of each picture, and `stated` the rates that the file claims, the
-    /// likeliest first. A lone picture has no pace.
+    /// Judges a clip's pace from the time of each picture and the rates that its file states, the likeliest
+    /// first. A lone picture has no pace.
     pub(super) fn of(starts: &[f64], stated: &[FrameRate]) -> Option<Self> {
         let gaps = Vec::from_iter(starts.windows(2).map(|pair| pair[1] - pair[0]));
         let span = Some(gaps.iter().sum::<f64>()).filter(|span| *span > 0.0)?;
@@ -38,8 +38,8 @@ impl Pace {
     }
 }
 
-/// The rate at which every even clip plays evenly, and no clip has to leave pictures out.
-/// Returns None if the clips have no such rate.
+/// Returns the rate at which every even clip plays evenly and no clip has to leave pictures out, or `None` if
+/// the clips have no such rate.
 pub(super) fn shared_rate(paces: &[Pace]) -> Option<FrameRate> {
     let mut even = Vec::new();
     let mut least = SLOWEST_STORY;
@@ -67,7 +67,7 @@ pub(super) fn shared_rate(paces: &[Pace]) -> Option<FrameRate> {
         .min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }
 
-/// The rate, twice the rate, and so on, for as long as a pack can have them.
+/// Returns the rate, twice the rate, and so on, up to the highest that a pack can have.
 fn multiples(rate: FrameRate) -> impl Iterator<Item = FrameRate> {
     let (ticks, seconds) = rate.ratio();
     (1_u64..).map_while(move |times| format!("{}/{seconds}", times * u64::from(ticks)).parse().ok())

@@ -1,37 +1,37 @@
-//! Gives each picture of a clip the tick on which it first shows. It does not depend on the cut, so
+//! Gives each picture of a clip the tick on which it first shows. A schedule does not depend on the cut, so
 //! cuts that meet neither share a picture nor skip one.
 
 use crate::pack::FrameRate;
 
-/// A picture may show so many ticks early or late, if that gives it a tick of its own.
+/// A picture may show up to this many ticks early or late, if that gives it a tick of its own.
 const SLACK: u32 = 3;
-/// In seconds. It settles a picture that lies halfway between two ticks.
+/// A tiny offset, in seconds, that keeps rounding errors from deciding a tie between two ticks.
 const TIE: f64 = 5e-6;
 
 pub(super) struct Schedule {
-    /// For each picture: when it begins in the clip's time, and its tick.
+    /// The time in the clip at which each picture begins. `ticks` has the tick on which each first shows.
     starts: Vec<f64>,
     ticks: Vec<u32>,
     pub seconds: f64,
-    /// In ticks.
+    /// The clip's length in ticks.
     pub length: u32,
 }
 
 impl Schedule {
-    /// `starts` is in rising order, and is not empty.
+    /// Puts each picture on the tick nearest to its start. `starts` must be in rising order, and not be empty.
     pub(super) fn nearest(starts: Vec<f64>, seconds: f64, fps: FrameRate) -> Self {
         let ticks = starts.iter().map(|start| ((start + TIE) * fps.per_second()).round() as u32);
         Self::new(ticks.collect(), starts, seconds, fps)
     }
 
-    /// For numbered images, each of which shows from the first tick at or after its time.
+    /// Schedules numbered images, each of which shows from the first tick at or after its time.
     pub(super) fn even(count: usize, rate: FrameRate, fps: FrameRate) -> Self {
         let starts = Vec::from_iter((0..count).map(|at| at as f64 * rate.tick_seconds()));
         let ticks = starts.iter().map(|start| (start * fps.per_second() - TIE).ceil() as u32);
         Self::new(ticks.collect(), starts, count as f64 * rate.tick_seconds(), fps)
     }
 
-    /// The first and the last picture always show. So do the others, where there are ticks enough.
+    /// Moves pictures from their `due` ticks so that the first and last show, and the others if ticks suffice.
     fn new(due: Vec<u32>, starts: Vec<f64>, seconds: f64, fps: FrameRate) -> Self {
         let count = due.len();
         let length = ((seconds * fps.per_second()).round() as u32).max(count.min(2) as u32);
@@ -54,7 +54,7 @@ impl Schedule {
         self.starts.len()
     }
 
-    /// How many never show.
+    /// Returns the number of pictures that never show.
     pub(super) fn left_out(&self) -> usize {
         self.ticks.windows(2).filter(|pair| pair[0] == pair[1]).count()
     }
@@ -63,7 +63,7 @@ impl Schedule {
         self.ticks.partition_point(|&first| first <= tick) - 1
     }
 
-    /// The one that begins nearest to that time.
+    /// Returns the picture that begins nearest to `time`.
     pub(super) fn picture_near(&self, time: f64) -> usize {
         let after = self.starts.partition_point(|&start| start < time).min(self.starts.len() - 1);
         let before = after.saturating_sub(1);
@@ -85,10 +85,11 @@ mod tests {
 
     #[test]
     fn the_ends_always_show_and_so_does_every_picture_of_a_clip_with_a_jittery_rate() {
-        let (mut random, fps) = (fastrand::Rng::with_seed(1), FrameRate::DEFAULT);
+        let mut random = fastrand::Rng::with_seed(1);
+        let fps = FrameRate::DEFAULT;
         for _ in 0..3000 {
-            let (count, rate) =
-                (random.usize(1..60), [1.0, 24.0, 30.0, 50.0, 240.0][random.usize(..5)]);
+            let count = random.usize(1..60);
+            let rate = [1.0, 24.0, 30.0, 50.0, 240.0][random.usize(..5)];
             let starts =
                 Vec::from_iter((0..count).map(|at| (at as f64 + 0.9 * random.f64()) / rate));
             let schedule = Schedule::nearest(starts.clone(), count as f64 / rate, fps);

@@ -1,4 +1,4 @@
-//! A video's sound, through ffmpeg. It keeps the file's own times, and so stays in step with the pictures.
+//! Extracts a video's sound with ffmpeg. It keeps the file's times, and so stays in step with the pictures.
 
 use std::io::{Read, Seek};
 use std::path::Path;
@@ -11,14 +11,14 @@ use super::probe::{Stream, Video};
 use crate::make::media::ffmpeg::{MISSING, last_line};
 use crate::pack::FrameRate;
 
-/// Sound past the out point, for the mixer to fade out with at a cut.
+/// The seconds of sound that are kept past the end of a cut, for the mixer to fade out with.
 const TAIL: f64 = 0.1;
-/// Keeps times above zero between the two passes.
-const HEADROOM: f64 = 100.0;
+/// The seconds that are added to all times between the two passes, to keep them above zero.
+const TIME_OFFSET: f64 = 100.0;
 const FLAC_CHANNELS: u32 = 8;
 
 impl Video {
-    /// As FLAC. The first pass gives one format throughout, so that the second can keep time.
+    /// Writes the cut's sound as FLAC. One pass gives it a single format, so that a second can keep time.
     pub(super) fn write_sound(
         &self,
         sound: &Stream,
@@ -26,24 +26,23 @@ impl Video {
         fps: FrameRate,
         path: &Path,
     ) -> Result<()> {
-        let (mut first, mut messages) = (self.reader(cut, &[])?, tempfile::tempfile()?);
+        let mut first = self.reader(cut, &[])?;
+        let mut messages = tempfile::tempfile()?;
         let fold = fold(sound.channels);
         let shift = format!(
             "{fold}aresample=48000,asetpts=PTS+({:.6})/TB",
-            HEADROOM - self.origin - self.seek(cut).unwrap_or(0.0)
+            TIME_OFFSET - self.origin - self.seek(cut).unwrap_or(0.0)
         );
         first.args(["-map", &format!("0:{}", sound.index), "-af", &shift]);
         first.args(["-c:a", "pcm_f32le", "-f", "nut", "pipe:1"]);
-        // Our end of the pipe stays open, so the first pass has nothing to complain of but its input.
+        // Our end of the pipe stays open, so any error of the first pass concerns its input.
         let (pipe, writer) = std::io::pipe()?;
         first.stdout(writer).stderr(messages.try_clone()?);
         let mut child = first.spawn().context(MISSING)?;
         // The command holds the pipe's other end, and the second pass would wait for that to close.
         drop(first);
-        let (start, length) = (
-            HEADROOM + cut.clip.from - self.seek(cut).unwrap_or(0.0),
-            f64::from(cut.frames) * fps.tick_seconds() + TAIL,
-        );
+        let start = TIME_OFFSET + cut.clip.from - self.seek(cut).unwrap_or(0.0);
+        let length = f64::from(cut.frames) * fps.tick_seconds() + TAIL;
         // The resampler fills gaps with silence.
         let filters = format!(
             "aresample=async=1:min_hard_comp=0.01:first_pts=0,apad,atrim=start={start:.6}:duration={length:.6},asetpts=N/SR/TB"
@@ -72,7 +71,7 @@ impl Video {
     }
 }
 
-/// The filter that mixes all channels equally into one, where there are more than FLAC holds.
+/// Returns a filter that mixes all channels equally into one, if there are more than FLAC holds.
 fn fold(channels: u32) -> String {
     if channels <= FLAC_CHANNELS {
         return String::new();

@@ -1,4 +1,4 @@
-//! A video's own subtitle track, through ffmpeg.
+//! Extracts a video's own subtitle track with ffmpeg.
 
 use anyhow::{Result, bail};
 
@@ -7,7 +7,7 @@ use crate::make::media::ffmpeg;
 use crate::make::story::subtitles::Subtitles;
 use crate::pack::FrameRate;
 
-/// These hold pictures of their words.
+/// The subtitle codecs that hold pictures and no text.
 const PICTURE_CODECS: [&str; 4] = ["dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle", "xsub"];
 
 impl Video {

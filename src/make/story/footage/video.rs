@@ -1,4 +1,5 @@
-//! A video's pictures, through ffmpeg.
+//! Decodes a video's pictures with ffmpeg, as RGBA and with each picture's time in a log. Colour, alpha and
+//! the choice of a picture for each tick are then ours, the same as for images and whatever ffmpeg's version.
 
 use std::io::BufReader;
 use std::process::{Command, Stdio};
@@ -11,23 +12,22 @@ use super::alpha::AlphaEvidence;
 use super::cut::{Cut, fitted};
 use super::frame_log::{self, FrameLog};
 use super::probe::{Stream, Video};
-use crate::make::media::ffmpeg;
-use crate::make::media::ffmpeg::MISSING;
+use crate::make::media::ffmpeg::{self, MISSING};
 use crate::make::media::picture::{Colours, Tagged};
 
-/// A seek aims this long before a keyframe, since some containers seek only roughly.
-const RUN_UP: f64 = 1.5;
-/// Pictures that come this long before the cut's first are not converted.
+/// A seek aims this many seconds before a keyframe, since some containers seek only roughly.
+const SEEK_MARGIN: f64 = 1.5;
+/// Pictures that come more than this many seconds before the cut's first are not converted.
 const LEAD_IN: f64 = 0.25;
-/// Players take a video that names no matrix for BT.709 from this height up.
+/// A video that names no matrix is taken to be BT.709 from this height up, as video software usually does.
 const HIGH_DEFINITION: u32 = 720;
 
 /// The kind of a video's alpha is judged from about this many of its pictures.
 const ALPHA_SAMPLES: usize = 48;
 
 impl Video {
-    /// Gives `take` each picture with its time in the clip, from about the cut's first until it returns
-    /// false. They have one size, of at most `most`.
+    /// Gives `take` each picture with its time in the clip, from about the cut's first until `take` returns
+    /// false. All pictures have one size, which fits within `most`.
     pub(super) fn decode(
         &self,
         cut: &Cut,
@@ -44,8 +44,8 @@ impl Video {
         })
     }
 
-    /// Fails if ffmpeg complains as it decodes the whole of a stream. That settles a complaint about
-    /// a cut, which may come only from its having begun between two keyframes.
+    /// Fails if ffmpeg reports an error as it decodes a whole stream. An error in a cut alone proves nothing,
+    /// since it may come only from starting between two keyframes.
     pub(super) fn check_for_damage(&self, stream: &Stream) -> Result<()> {
         let mut whole_streams = self.whole_streams.lock().unwrap_or_else(PoisonError::into_inner);
         if whole_streams.contains(&stream.index) {
@@ -54,7 +54,7 @@ impl Video {
         let mut log = FrameLog::new()?;
         let mut command = ffmpeg::with_input("ffmpeg", self.options, &self.path)?;
         command.args(frame_log::OPTIONS).args(["-map", &format!("0:{}", stream.index)]);
-        // Nothing is passed on, so that only the decoder can complain.
+        // The filter drops every frame, so that any error must be the decoder's.
         let discard = if stream.channels > 0 { ["-af", "aselect=0"] } else { ["-vf", "select=0"] };
         command.args(discard).args(["-f", "null", "-"]);
         command.stderr(log.writer()?).status().context(MISSING)?;
@@ -70,7 +70,7 @@ impl Video {
         Ok(())
     }
 
-    /// It is judged from the whole video, so that all of its cuts agree.
+    /// True if the colours are multiplied by alpha. The whole video is sampled, so that all of its cuts agree.
     fn is_premultiplied(&self) -> Result<bool> {
         if !self.pictures.has_alpha() {
             return Ok(false);
@@ -92,7 +92,7 @@ impl Video {
         Ok(*self.is_premultiplied.get_or_init(|| verdict))
     }
 
-    /// The options that choose a decoder, where ffmpeg's own will not do.
+    /// Returns the options that choose a decoder, where ffmpeg's own would drop the alpha.
     fn decoder(&self) -> Vec<&'static str> {
         self.pictures.alpha_decoder().into_iter().flat_map(|decoder| ["-c:v", decoder]).collect()
     }
@@ -140,7 +140,7 @@ impl Video {
         Ok(())
     }
 
-    /// ffmpeg, with its input and any `options` for that.
+    /// Returns an ffmpeg command that reads the video from just before the cut, with more input `options`.
     pub(super) fn reader(&self, cut: &Cut, options: &[&str]) -> Result<Command> {
         let seek =
             self.seek(cut).map(|seek| format!("{:.6}", self.origin + seek - self.file_start));
@@ -149,14 +149,14 @@ impl Video {
         ffmpeg::with_input("ffmpeg", &options, &self.path)
     }
 
-    /// In the clip's time: before the last keyframe that the cut needs.
+    /// Returns the time in the clip to seek to, before the cut's keyframe, or `None` to read from the start.
     pub(super) fn seek(&self, cut: &Cut) -> Option<f64> {
         let keyframes = self.keyframes.iter().map(|time| time - self.origin);
         let last = keyframes.filter(|&time| time <= cut.clip.from).fold(0.0, f64::max);
-        Some(last - RUN_UP).filter(|&seek| seek > 0.0)
+        Some(last - SEEK_MARGIN).filter(|&seek| seek > 0.0)
     }
 
-    /// Of its keyframes, since a recording may change its size or be turned partway.
+    /// Returns the size of the largest keyframe, since a recording may change its size or be turned partway.
     fn largest_size(&self) -> Result<[f64; 2]> {
         if let Some(size) = self.largest_size.get() {
             return Ok(*size);
@@ -187,7 +187,7 @@ impl Video {
         let deinterlace = if is_interlaced { "yadif=deint=interlaced," } else { "" };
         let first = cut.schedule.start_of(cut.schedule.picture_on(cut.first));
         let start = self.origin + self.picture_delay + first - LEAD_IN;
-        // Pixels become square, and the picture is fitted. The halves keep rounding from leaving a bar.
+        // Pixels become square, and the picture is fitted. The added .5 keeps rounding from leaving a bar.
         let fit = format!("min({across}.5/(iw*sar),{down}.5/ih)");
         let format = if is_deep { "rgba64le" } else { "rgba" };
         format!(

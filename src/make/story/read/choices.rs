@@ -14,11 +14,11 @@ const OTHER_KEYS: &[&str] =
     &["control", "from", "to", "deferred", "fresh", "if", "set", "add", "sound", "prompt", "area"];
 
 impl Reader<'_> {
-    /// Of one scene or group.
+    /// Reads the choices of one scene or group, and returns their range in `StoryScript::choices`.
     pub(super) fn choices(&mut self, items: &[Value]) -> Range<usize> {
         let first = self.script.choices.len();
         for &item in items {
-            // One that is at fault would be said to overlap, or to lie outside its scene, in vain.
+            // A faulty choice is left out, or it would also be reported as overlapping or outside its scene.
             let faults = self.faults.count();
             if let Some(choice) = self.choice(item).filter(|_| self.faults.count() == faults) {
                 self.script.choices.push(choice);
@@ -42,27 +42,26 @@ impl Reader<'_> {
             None => Action::Stay,
         };
         let seconds = |key| table.get(key)?.number(SECONDS);
-        let (from, to, is_deferred) =
-            (seconds("from").unwrap_or(0.0), seconds("to"), table.is_on("deferred"));
+        let from = seconds("from").unwrap_or(0.0);
+        let to = seconds("to");
+        let is_deferred = table.is_on("deferred");
         let prompt = match table.get("prompt") {
             Some(value) => {
                 value.as_truth().map_or_else(|| shown_text(value), |is_on| is_on.then(String::new))
             }
             None => self.prompts_by_default.then(String::new),
         };
-        // Otherwise one press would act on every tick.
+        // A choice that stays in its scene needs a fresh press by default, or one press would act on every tick.
         let repeats = matches!(action, Action::Stay) && !is_deferred;
-        let (condition, effects, sounds) =
-            (self.condition(&table), self.effects(&table), self.sounds(&table, "sound"));
-        let (area, control) = (table.get("area").and_then(area), table.get("control")?);
+        let condition = self.condition(&table);
+        let effects = self.effects(&table);
+        let sounds = self.sounds(&table, "sound");
+        let area = table.get("area").and_then(area);
+        let control = table.get("control")?;
+        let controls = &self.script.manifest.controls;
         Some(Choice {
             line: item.line,
-            control: header::control(
-                control.name()?,
-                control.line,
-                &self.script.manifest.controls,
-                self.faults,
-            )?,
+            control: header::control(control.name()?, control.line, controls, self.faults)?,
             from,
             to,
             window: 0..0,

@@ -10,16 +10,18 @@ use crate::support::typed_toml::{Table, Value, file};
 
 const USUAL_CALL_DEPTH: i64 = 3;
 const DEEPEST_CALL: i64 = 16;
-/// `export` gives these columns another meaning, and those that begin `on_` or `loop_`.
+/// The headings that `export` gives other columns. Names that begin `on_` or `loop_` are taken too.
 const COLUMNS: [&str; 5] = ["state", "frame", "outcome", "sound", "track"];
 
-/// A script with no scenes yet.
+/// Reads the top of a script, and returns a script with no scenes yet.
 pub(super) fn read(top: &Table, faults: &Faults) -> StoryScript {
     let text = |key| Some(top.get(key)?.text()?.to_owned());
     let fps = top.get("fps").and_then(frame_rate).unwrap_or(FrameRate::DEFAULT);
     let mut manifest = Manifest::new(fps, controls(top, faults));
-    // A latch would carry a press into a window that opens after it has ended.
-    (manifest.title, manifest.credits, manifest.latch_ms) = (text("title"), text("credits"), 0);
+    // A story has no latch, which would carry a finished press into a window that opens later.
+    manifest.latch_ms = 0;
+    manifest.title = text("title");
+    manifest.credits = text("credits");
     manifest.pixelated = top.is_on("pixelated");
     let controls = &manifest.controls;
     let named =
@@ -52,7 +54,7 @@ pub(super) fn frame_rate(value: Value) -> Option<FrameRate> {
     value.spelling()?.parse().inspect_err(|cause| value.fault(cause)).ok()
 }
 
-/// In any letter case, as in a controls file.
+/// Finds a control by its name in any letter case, as a controls file does, or notes a fault.
 pub(super) fn control(
     name: &str,
     line: usize,
@@ -67,17 +69,14 @@ pub(super) fn control(
 }
 
 fn controls(top: &Table, faults: &Faults) -> Vec<String> {
-    let (items, mut controls) = (top.items("controls"), Vec::<String>::new());
+    let items = top.items("controls");
+    let mut controls = Vec::<String>::new();
     if !(1..=limits::CONTROLS).contains(&items.len()) {
         let line = top.get("controls").map_or(1, |value| value.line);
         let example = r#"controls = ["none", "left", "right"]"#;
-        faults.add(
-            line,
-            format!(
-                "list 1 to {} controls at the top, the idle one first: {example}",
-                limits::CONTROLS
-            ),
-        );
+        let most = limits::CONTROLS;
+        let cause = format!("list 1 to {most} controls at the top, the idle one first: {example}");
+        faults.add(line, cause);
         return controls;
     }
     for (item, name) in items.into_iter().filter_map(|item| Some((item, item.name()?))) {
@@ -95,48 +94,42 @@ fn controls(top: &Table, faults: &Faults) -> Vec<String> {
 
 fn size(value: Value) -> Option<[u32; 2]> {
     const LEAST: u32 = 16;
-    let size = parse_size(value.text()?, LEAST..=limits::FRAME_SIDE);
+    const MOST: u32 = limits::FRAME_SIDE;
+    let size = parse_size(value.text()?, LEAST..=MOST);
     if size.is_none() {
-        value.fault(format!(
-            "write a size such as \"1280x720\", with each side from {LEAST} to {}",
-            limits::FRAME_SIDE
-        ));
+        let cause =
+            format!("write a size such as \"1280x720\", with each side from {LEAST} to {MOST}");
+        value.fault(cause);
     }
     size
 }
 
 fn variables(top: &Table) -> Vec<Variable> {
-    let flags = top
-        .entries("flags")
-        .into_iter()
-        .map(|flag| (flag, true, flag.truth().map_or(0, u8::from), 1));
-    let counters = top.entries("counters").into_iter().map(|entry| {
-        let (start, most) = counter(entry);
-        (entry, false, start, most)
-    });
-    let (mut variables, mut shift) = (Vec::<Variable>::new(), 0);
-    for (entry, is_flag, start, most) in flags.chain(counters) {
+    let flags = top.entries("flags").into_iter().map(|entry| (entry, true));
+    let counters = top.entries("counters").into_iter().map(|entry| (entry, false));
+    let mut variables = Vec::<Variable>::new();
+    let mut shift = 0;
+    for (entry, is_flag) in flags.chain(counters) {
+        let (start, most) =
+            if is_flag { (entry.truth().map_or(0, u8::from), 1) } else { counter(entry) };
         let variable = Variable { name: entry.key.to_owned(), is_flag, start, most, shift };
-        let (name, lower) = (quoted(entry.key), entry.key.to_lowercase());
+        let name = quoted(entry.key);
+        let lower = entry.key.to_lowercase();
         if !is_name(entry.key) {
             entry.fault(format!("{name} cannot name a flag or counter; begin with a letter, and use letters, digits, _ and -"));
         } else if COLUMNS.contains(&&*lower)
             || lower.starts_with("on_")
             || lower.starts_with("loop_")
         {
-            entry.fault(format!(
-                "{name} has another meaning in a state table; try {}",
-                quoted(&format!("is_{lower}"))
-            ));
+            let other = quoted(&format!("is_{lower}"));
+            entry.fault(format!("{name} has another meaning in a state table; try {other}"));
         } else if variables.iter().any(|known| known.name.to_lowercase() == lower) {
             entry.fault(format!("{name} is declared twice; rename one"));
         }
         shift += variable.bits();
         if shift > Values::BITS {
-            entry.fault(format!(
-                "flags and counters may take {} bits in all; remove some",
-                Values::BITS
-            ));
+            let bits = Values::BITS;
+            entry.fault(format!("flags and counters may take {bits} bits in all; remove some"));
             break;
         }
         variables.push(variable);
@@ -144,25 +137,15 @@ fn variables(top: &Table) -> Vec<Variable> {
     variables
 }
 
-/// Its start and its most. A lone number is both, as for lives.
+/// Returns a counter's start and its maximum. A lone number gives both, which suits a count of lives.
 fn counter(entry: Value) -> (u8, u8) {
-    let whole =
-        |value: Value, least, most: u8| value.whole(least..=most.into()).map(|number| number as u8);
-    let (start, most) = if entry.is_table() {
-        let table = entry.record(&[&["start", "max"]]);
-        (table.get("start"), table.get("max"))
-    } else {
-        (Some(entry), Some(entry))
+    let whole = |value: Value, most: u8| value.whole(0..=most.into()).map(|number| number as u8);
+    let table = entry.is_table().then(|| entry.record(&[&["start", "max"]]));
+    let field = |key| table.as_ref().map_or(Some(entry), |table| table.get(key));
+    let Some(most @ 1..) = field("max").and_then(|most| whole(most, u8::MAX)) else {
+        let name = entry.key;
+        entry.fault(format!("give the counter's range: {name} = {{ start = 0, max = 3 }}"));
+        return (0, u8::MAX);
     };
-    let most = match most.and_then(|most| whole(most, 0, u8::MAX)) {
-        Some(most @ 1..) => most,
-        _ => {
-            entry.fault(format!(
-                "give the counter's range: {} = {{ start = 0, max = 3 }}",
-                entry.key
-            ));
-            return (0, u8::MAX);
-        }
-    };
-    (start.and_then(|start| whole(start, 0, most)).unwrap_or(0), most)
+    (field("start").and_then(|start| whole(start, most)).unwrap_or(0), most)
 }

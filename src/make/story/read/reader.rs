@@ -1,4 +1,4 @@
-//! What is kept while a script is read: the numbers given so far to its scenes and sounds.
+//! Holds a script while it is being read, with the numbers given so far to its scenes and sounds.
 
 use std::collections::HashMap;
 
@@ -27,7 +27,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn queue(&mut self, value: Value) -> Queue {
-        let (items, first) = (value.items(), self.script.queued.len());
+        let items = value.items();
+        let first = self.script.queued.len();
         if items.is_empty() {
             value.fault(format!("{} is an empty list; name a scene", value.key));
         }
@@ -38,16 +39,14 @@ impl Reader<'_> {
     }
 
     pub(super) fn sound(&mut self, value: Value, is_loop: bool) -> Option<u32> {
-        let (file, sounds) = (file(value)?, &mut self.script.sounds);
+        let file = file(value)?;
+        let sounds = &mut self.script.sounds;
         let key = (file.name.clone(), is_loop);
         if !self.sound_numbers.contains_key(&key) {
             let loops = || sounds.iter().filter(|(_, is_loop)| *is_loop).count();
             if sounds.len() == limits::SOUNDS || (is_loop && loops() == limits::LOOPS) {
-                value.fault(format!(
-                    "a pack has at most {} sounds, and {} loops",
-                    limits::SOUNDS,
-                    limits::LOOPS
-                ));
+                let [sounds, loops] = [limits::SOUNDS, limits::LOOPS];
+                value.fault(format!("a pack has at most {sounds} sounds, and {loops} loops"));
                 return None;
             }
             self.sound_numbers.insert(key.clone(), sounds.len() as u32);

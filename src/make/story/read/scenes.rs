@@ -31,17 +31,18 @@ const MOST_ENTRIES: usize = 256;
 
 impl Reader<'_> {
     pub(super) fn scene(&mut self, entry: Value) -> Scene {
-        let (name, faults) = (entry.key, self.faults.count());
+        let name = entry.key;
+        let faults = self.faults.count();
         if !(1..=LONGEST_NAME).contains(&name.len())
             || name.contains(|c: char| c == ':' || c.is_control())
         {
             entry.fault(format!("{} cannot name a scene; use up to {LONGEST_NAME} bytes, with no colon or line break", quoted(name)));
         }
         let table = entry.record(&[OTHER_KEYS, ENDING_KEYS, SCOPE_KEYS, CLIP_KEYS]);
-        // With a mistyped key, the one that is lacking has been named already.
+        // If a key was mistyped, its fault has already named the key that is missing.
         if self.faults.count() == faults && table.get("seconds").or(table.get("clip")).is_none() {
-            entry
-                .fault(format!("scene {} has no length; add seconds = 2, or a clip", quoted(name)));
+            let name = quoted(name);
+            entry.fault(format!("scene {name} has no length; add seconds = 2, or a clip"));
         }
         Scene {
             name: name.to_owned(),
@@ -70,13 +71,10 @@ impl Reader<'_> {
 
     fn clip(&self, table: &Table) -> Option<Clip> {
         let Some(clip) = table.get("clip") else {
-            let strays = table.0.iter().filter(|entry| CLIP_KEYS.contains(&entry.key));
-            strays.for_each(|entry| {
-                entry.fault(format!(
-                    "{} is for a clip; add clip = \"FILE\", or remove it",
-                    entry.key
-                ))
-            });
+            for entry in table.0.iter().filter(|entry| CLIP_KEYS.contains(&entry.key)) {
+                let key = entry.key;
+                entry.fault(format!("{key} is for a clip; add clip = \"FILE\", or remove it"));
+            }
             return None;
         };
         let seconds = |key| table.get(key)?.number(SECONDS);
@@ -137,27 +135,21 @@ impl Reader<'_> {
             let table = entry.record(&[&["scenes", "groups"], SCOPE_KEYS]);
             let join = |member: Value, parent: &mut Option<usize>| {
                 if let Some(other) = parent.replace(group).filter(|&other| other != group) {
-                    let (name, other) =
-                        (quoted(member.name().unwrap_or_default()), quoted(entries[other].key));
+                    let name = quoted(member.name().unwrap_or_default());
+                    let other = quoted(entries[other].key);
                     member.fault(format!("{name} is in group {other} already; to nest groups, give the outer one groups = [\"INNER\"]"));
                 }
             };
             for member in table.items("scenes") {
-                self.scene_number(member)
-                    .into_iter()
-                    .for_each(|scene| join(member, &mut of_scene[scene]));
+                let Some(scene) = self.scene_number(member) else { continue };
+                join(member, &mut of_scene[scene]);
             }
-            for (member, name) in
-                table.items("groups").into_iter().filter_map(|item| Some((item, item.name()?)))
-            {
+            for member in table.items("groups") {
+                let Some(name) = member.name() else { continue };
+                let known = entries.iter().map(|entry| entry.key);
                 match numbers.get(name) {
                     Some(&inner) => join(member, &mut of_group[inner]),
-                    None => self.faults.unknown(
-                        member.line,
-                        "group",
-                        name,
-                        entries.iter().map(|entry| entry.key),
-                    ),
+                    None => self.faults.unknown(member.line, "group", name, known),
                 }
             }
             let scope = self.scope(&table);

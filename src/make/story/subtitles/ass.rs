@@ -1,4 +1,4 @@
-//! Finds the cues of an Advanced SubStation file, the format of many a Matroska film's own track.
+//! Finds the cues of an Advanced SubStation file, which is a common format for a Matroska film's own track.
 
 use anyhow::{Context, Result};
 

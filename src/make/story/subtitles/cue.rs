@@ -1,4 +1,4 @@
-//! A cue, and the times that every format gives it.
+//! A subtitle's cue, and the parsing of times that all formats share.
 
 use anyhow::{Result, bail};
 
@@ -7,9 +7,9 @@ use crate::support::typed_toml::LONGEST_TEXT;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Cue {
-    /// The line of the file that has its times, counted from 1.
+    /// The line of the file that has the cue's times, counted from 1.
     pub line: usize,
-    /// In seconds.
+    /// The time at which the cue appears, in seconds.
     pub start: f64,
     pub end: f64,
     /// Plain text, with no blank line.
@@ -17,7 +17,7 @@ pub(super) struct Cue {
 }
 
 impl Cue {
-    /// `text` has had its markup taken out.
+    /// Checks and tidies a cue. The markup must already have been taken out of `text`.
     pub(super) fn new(line: usize, [start, end]: [f64; 2], text: &str) -> Result<Self> {
         let tidy = |line: &str| Vec::from_iter(trim(line).split_ascii_whitespace()).join(" ");
         let lines = Vec::from_iter(text.lines().map(tidy).filter(|line| !line.is_empty()));

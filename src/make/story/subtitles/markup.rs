@@ -9,13 +9,13 @@ pub(super) enum Format {
     Ass,
 }
 
-/// These are tags even in a SubRip cue that never closes them. There, another word in angle
-/// brackets is shown, as in "Press <Space>".
+/// The names that are tags even in a SubRip cue that never closes them. SubRip shows any other word in angle
+/// brackets, as in `Press <Space>`.
 const TAGS: [&str; 17] = [
     "b", "i", "u", "s", "br", "font", "em", "strong", "span", "div", "small", "big", "sub", "sup",
     "ruby", "rt", "rp",
 ];
-/// In bytes. A bracket that is not closed within so many opens nothing.
+/// A bracket that is not closed within this many bytes is plain text.
 const LONGEST_TAG: usize = 1024;
 
 pub(super) fn plain_text(cue: &str, format: Format) -> String {
@@ -26,7 +26,7 @@ pub(super) fn plain_text(cue: &str, format: Format) -> String {
     };
     match format {
         Format::Ass => text,
-        // The rule for attributes leaves "rock&notes" alone, where that for text would find "&not".
+        // Unescaping as an HTML attribute leaves "rock&notes" alone. As HTML text, "&not" would be replaced.
         _ => htmlize::unescape_attribute(without_tags(&text, format)).into_owned(),
     }
 }
@@ -65,7 +65,7 @@ fn without_overrides(mut rest: &str, format: Format) -> String {
     text
 }
 
-/// The reading of ruby text is set in parentheses, as by a browser that cannot put it above its word.
+/// Takes out HTML-like tags. The reading of ruby text goes in parentheses after its word.
 fn without_tags(mut rest: &str, format: Format) -> String {
     let closers = rest.match_indices("</").filter_map(|(at, _)| bracketed(&rest[at..], '<', '>'));
     let closed = HashSet::from_iter(closers.map(|(inside, _)| Tag::of(inside).name));
@@ -100,7 +100,7 @@ fn without_tags(mut rest: &str, format: Format) -> String {
 struct Tag<'a> {
     inside: &'a str,
     is_closing: bool,
-    /// In lower case.
+    /// The tag's name, in lower case.
     name: String,
     /// What follows the name, such as attributes, classes or a speaker.
     rest: &'a str,
@@ -114,7 +114,7 @@ impl<'a> Tag<'a> {
         Self { inside, is_closing: inside.trim_start().starts_with('/'), name, rest }
     }
 
-    /// `closed` has the names of the cue's closing tags.
+    /// True if the brackets are markup and not words to show. `closed` has the names of the cue's closing tags.
     fn is_markup(&self, format: Format, closed: &HashSet<String>) -> bool {
         let Self { inside, name, rest, .. } = self;
         let is_time = inside.contains('.') && super::cue::seconds(inside).is_some();

@@ -1,4 +1,5 @@
-//! Reads a SubRip, WebVTT or Advanced SubStation file as the plain text to show on each tick.
+//! Reads a SubRip, WebVTT or Advanced SubStation file as the plain text to show on each tick. The parsers are
+//! our own, because the libraries drop cues and words without saying so, and cannot name a fault's line.
 
 mod ass;
 mod cue;
@@ -20,9 +21,9 @@ use crate::support::text::trim;
 use crate::support::typed_toml::{LONGEST_TEXT, read_typed};
 use cue::Cue;
 
-/// The player has room for this many lines at once.
+/// The most lines that the player can show at once.
 const MOST_LINES: usize = 16;
-/// In seconds. A cue's times are rounded to the millisecond, so one may stand for a tick just before it.
+/// The rounding of a cue's times, in seconds. A time this close after a tick stands for that tick.
 const ROUNDING: f64 = 0.000_501;
 
 /// Each change of the text, with its tick, in order.
@@ -42,7 +43,7 @@ impl Subtitles {
         Self::of_cues(cues_of(text)?, origin, fps)
     }
 
-    /// The text is empty between cues.
+    /// Returns the text to show on a tick, which is empty between cues.
     pub(super) fn at(&self, tick: u32) -> &str {
         self.0[..self.changes_up_to(tick)].last().map_or("", |(_, text)| text)
     }
@@ -60,7 +61,7 @@ impl Subtitles {
         self.0.partition_point(|(first, _)| *first <= tick)
     }
 
-    /// Cues that overlap are stacked, with the one that began first on top.
+    /// Turns cues into changes of text. Cues that overlap are stacked, with the one that began first on top.
     fn of_cues(mut cues: Vec<Cue>, origin: f64, fps: FrameRate) -> Result<Self> {
         cues.retain(|cue| cue.start < cue.end && origin < cue.end && !cue.text.is_empty());
         cues.sort_by(|a, b| a.start.total_cmp(&b.start));
@@ -96,7 +97,7 @@ fn cues_of(text: &str) -> Result<Vec<Cue>> {
     if trim(text).starts_with(ass::HEADER) { ass::parse(text) } else { srt_vtt::parse(text) }
 }
 
-/// The text of cues that show together. A cue that is repeated, as for an outline or a shadow, shows once.
+/// Joins the texts of cues that show together. A cue that is repeated, as for a shadow, shows once.
 fn stacked<'a>(cues: impl Iterator<Item = &'a Cue>) -> Result<String> {
     const MOST_CUES: usize = 256;
     let mut texts = IndexSet::new();

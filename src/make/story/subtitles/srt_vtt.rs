@@ -13,7 +13,7 @@ const HIDDEN_BLOCKS: [&str; 4] = ["NOTE", "STYLE", "REGION", "WEBVTT"];
 
 #[derive(Clone, Copy)]
 struct Line<'a> {
-    /// Counted from 1.
+    /// The line's number, counted from 1.
     number: usize,
     text: &'a str,
 }
@@ -54,14 +54,14 @@ pub(super) fn parse(text: &str) -> Result<Vec<Cue>> {
     Ok(cues)
 }
 
-/// A file whose line endings were converted twice has an empty line after each of its own.
+/// Numbers the lines. If line endings were converted twice, the empty line after each real one is dropped.
 fn lines_of(text: &str) -> Vec<Line<'_>> {
     let is_doubled = text.lines().skip(1).step_by(2).all(str::is_empty);
     let lines = (1..).zip(text.lines()).map(|(number, text)| Line { number, text });
     lines.step_by(if is_doubled { 2 } else { 1 }).collect()
 }
 
-/// A cue's start and end. Its settings, which follow them, say only where it stands.
+/// Reads a cue's start and end. Any settings after them only place the cue, and are ignored.
 fn times(line: &str) -> Option<[f64; 2]> {
     let (start, rest) = line.split_once("-->")?;
     // A machine translator puts a space after each colon.
@@ -82,7 +82,7 @@ fn split_off_name<'a>(lines: &'a [Line<'a>], format: Format) -> Between<'a> {
     };
     let blanks_before = lines[..last].iter().rev().take_while(|line| line.is_blank()).count();
     let blanks_after = lines.len() - 1 - last;
-    // A number that stands nearer to the words before it is one of them.
+    // A number that stands nearer to the previous cue's words than to the next times belongs to the words.
     let is_count = lines[last].as_count().is_some() && blanks_after <= blanks_before;
     let is_identifier = format == Format::WebVtt && blanks_after == 0 && blanks_before > 0;
     match is_count || is_identifier {
@@ -91,8 +91,8 @@ fn split_off_name<'a>(lines: &'a [Line<'a>], format: Format) -> Between<'a> {
     }
 }
 
-/// The lines that a cue shows. Fails where they hide another cue, whose times cannot be read.
-/// `count` is the cue's number, and is None for the lines before the first cue.
+/// Returns the lines that a cue shows, or fails if they hide another cue whose times cannot be read. `count`
+/// is the cue's number, and is `None` for the lines before the first cue.
 fn shown_lines<'a>(lines: &[Line<'a>], format: Format, count: Option<u64>) -> Result<Vec<&'a str>> {
     let next_count = count.map_or(Some(1), |count| count.checked_add(1));
     let mut shown = Vec::new();
@@ -141,7 +141,7 @@ fn resembles_times(line: &str) -> bool {
     if !line.starts_with(|c: char| c.is_numeric() || c == '-') {
         return false;
     }
-    // This form has plain colons and digits in place of the wide ones of East Asian text.
+    // NFKC has plain colons and digits in place of the wide ones of East Asian text.
     let plain = String::from_iter(line.nfkc());
     let is_time = |word: &&str| {
         word.contains(':') && word.split([':', ',', '.']).filter(|it| !it.is_empty()).count() >= 3

@@ -4,7 +4,7 @@ fn parsed(file: &str) -> Result<Subtitles> {
     Subtitles::of_track(file, 0.0, "10".parse().unwrap())
 }
 
-/// Each change of the text, after its tick at ten a second.
+/// Lists each change of the text, after its tick at ten ticks a second.
 fn timeline(file: &str) -> String {
     let changes = parsed(file).unwrap_or_else(|error| panic!("{error}, in {file}")).0;
     Vec::from_iter(changes.iter().map(|(tick, text)| format!("{tick}:{text}"))).join(" ")
