@@ -98,11 +98,11 @@ impl PlayOptions {
         let Self { size, fullscreen, from, controls, record, log, exit_at_end, .. } = self;
         let prepare = |Opened { pack, stand_in }| {
             pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
-            let (pack, script) =
+            let (pack, sequence) =
                 start::prepare(pack, from.as_deref(), controls.as_deref(), terminal)?;
-            anyhow::Ok((Opened { pack, stand_in }, script))
+            anyhow::Ok((Opened { pack, stand_in }, sequence))
         };
-        let (opened, script) = opened.map(prepare).transpose()?.unzip();
+        let (opened, sequence) = opened.map(prepare).transpose()?.unzip();
         let mut inputs = Vec::from_iter(
             opened.iter().map(|opened| opened.pack.path()).chain(controls.as_deref()),
         );
@@ -121,7 +121,13 @@ impl PlayOptions {
             size,
             fullscreen,
             game: opened.map(|opened| Opening::Pack(Box::new(opened))),
-            run: RunOptions { script: script.flatten(), record, log, exit_at_end, benchmark: None },
+            run: RunOptions {
+                controls: sequence.flatten(),
+                record,
+                log,
+                exit_at_end,
+                benchmark: None,
+            },
             levels: game.map(|(_, levels)| levels),
             ..super::window::usual_options()
         };

@@ -50,18 +50,18 @@ pub(super) struct Replay {
 
 impl Replay {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        let (pack, script) = start::prepare(
+        let (pack, sequence) = start::prepare(
             Pack::open_checked(&self.pack)?,
             self.from.as_deref(),
             Some(&self.controls),
             terminal,
         )?;
-        let script = script.unwrap_or_default();
+        let sequence = sequence.unwrap_or_default();
         let mut outputs = Outputs::new(self.force, [&self.pack, &self.controls]);
         let Self { frames, sheet, audio, video, .. } = self;
         let files = Files { frames, sheet, audio, video, hides_subtitles: self.no_subtitles };
         let report = if self.json { print_result } else { print_ids };
-        replay(&Arc::new(pack), &script, &files, &mut outputs, report, terminal)
+        replay(&Arc::new(pack), &sequence, &files, &mut outputs, report, terminal)
     }
 }
 

@@ -40,30 +40,30 @@ impl ControlSequence {
 
     fn parse(lines: &mut Lines, controls: &[String]) -> Result<Self> {
         let controls: Vec<String> = controls.iter().map(|name| name.to_lowercase()).collect();
-        let mut script = Self::default();
+        let mut sequence = Self::default();
         let mut line = String::new();
         while lines.read(&mut line)? {
             if let Some(hash) = text::trim(&line).strip_prefix(HASH_COMMENT)
                 && hash.len() == 16
                 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
             {
-                script.graph = Some(hash.to_lowercase());
+                sequence.graph = Some(hash.to_lowercase());
             }
             let start = text::trim(&line).strip_prefix(START_COMMENT);
-            script.start = start.and_then(|number| number.parse().ok()).or(script.start);
-            script.was_rewound |= text::trim(&line) == REWOUND_COMMENT;
+            sequence.start = start.and_then(|number| number.parse().ok()).or(sequence.start);
+            sequence.was_rewound |= text::trim(&line) == REWOUND_COMMENT;
             let words = text::trim(line.split('#').next().unwrap_or_default());
             if words.is_empty() {
                 continue;
             }
             let (control, ticks) =
                 parse_line(words, &controls).with_context(|| format!("line {}", lines.number()))?;
-            if ticks > MOST_TICKS - script.ticks() {
+            if ticks > MOST_TICKS - sequence.ticks() {
                 bail!("line {}: the file passes the limit of {MOST_TICKS} ticks", lines.number());
             }
-            script.push(control, ticks);
+            sequence.push(control, ticks);
         }
-        Ok(script)
+        Ok(sequence)
     }
 
     pub(crate) fn with_capacity(spans: usize) -> Self {
@@ -119,9 +119,9 @@ impl ControlSequence {
 /// From the control of each tick.
 impl FromIterator<usize> for ControlSequence {
     fn from_iter<I: IntoIterator<Item = usize>>(controls: I) -> Self {
-        let mut script = Self::default();
-        controls.into_iter().for_each(|control| script.push(control, 1));
-        script
+        let mut sequence = Self::default();
+        controls.into_iter().for_each(|control| sequence.push(control, 1));
+        sequence
     }
 }
 
@@ -181,10 +181,10 @@ mod tests {
 
     #[test]
     fn counts_comments_case_and_blanks() {
-        let script =
+        let sequence =
             parse("\u{feff}# warm up\r\n  LEFT\t2 # go\r\n\r\nnone\r\nleft 0\r\nüber\r\nfire 2 1")
                 .unwrap();
-        let controls: Vec<_> = (0..).map_while(|tick| script.control_at(tick)).collect();
+        let controls: Vec<_> = (0..).map_while(|tick| sequence.control_at(tick)).collect();
         assert_eq!(controls, [1, 1, 0, 4, 3]);
     }
 

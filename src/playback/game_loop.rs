@@ -263,12 +263,12 @@ impl<S: Simulation + ?Sized> Playback<S> {
         let Some(frames) = &mut self.frames else { return Ok(true) };
         let (graph, state) = (frames.pack().graph(), self.simulation.position().state);
         let (frame, is_in_place) = (graph.frame(state)?, graph.offset(state)? == self.offset);
-        let level = match self.showing.filter(|(shown, _)| *shown == frame && is_in_place) {
+        let rank = match self.showing.filter(|(shown, _)| *shown == frame && is_in_place) {
             None => return Ok(false),
-            Some((_, Showing::Frame(level))) => level,
+            Some((_, Showing::Frame(rank))) => rank,
             Some(_) => usize::MAX,
         };
-        Ok(!frames.find(frame).is_some_and(|found| found.content.is_ok() && found.level < level))
+        Ok(!frames.find(frame).is_some_and(|found| found.content.is_ok() && found.rank < rank))
     }
 
     /// The one rule for what stands in for a frame that is missing or damaged.
@@ -278,9 +278,9 @@ impl<S: Simulation + ?Sized> Playback<S> {
         let frame = frames.pack().graph().frame(position.state)?;
         let found = if is_up_to_date { None } else { frames.picture(frame, position) };
         let lookup = match (&found, self.showing) {
-            (Some(found), _) if found.content.is_ok() => Lookup::Level(found.level),
+            (Some(found), _) if found.content.is_ok() => Lookup::Level(found.rank),
             (None, _) if !is_up_to_date => Lookup::NotYet,
-            (None, Some((_, Showing::Frame(level)))) => Lookup::Level(level),
+            (None, Some((_, Showing::Frame(rank)))) => Lookup::Level(rank),
             _ => Lookup::Absent,
         };
         self.meter.iter_mut().for_each(|meter| meter.looked(lookup));
@@ -293,7 +293,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
             Ok(picture) => {
                 sink.show(picture, picture.nudge.shift(self.offset));
                 self.picture_size = Some(picture.base.size());
-                Showing::Frame(found.level)
+                Showing::Frame(found.rank)
             }
             Err(Absent::NotRendered) => Showing::Placeholder,
             Err(Absent::Damaged(cause)) => {

@@ -14,7 +14,7 @@ pub(crate) mod meter;
 pub(crate) mod mixer;
 pub(crate) mod overlay;
 mod pacer;
-mod random_player;
+mod random_bot;
 pub(crate) mod replay;
 pub(crate) mod resample;
 pub(crate) mod rules;

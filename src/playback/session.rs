@@ -8,7 +8,7 @@ use super::IDLE;
 use super::controls_file::ControlSequence;
 use super::cue::{self, Cue};
 use super::input::{Input, InputEvent};
-use super::random_player::RandomPlayer;
+use super::random_bot::RandomBot;
 use super::rules::{Rulebook, Tallies};
 use super::simulation::{Phase, Position, Simulation, Step};
 use crate::pack::{self, Outcome, Overlay, Pack, State};
@@ -32,18 +32,18 @@ pub(crate) struct Session {
 enum Steering {
     User,
     ControlSequence(ControlSequence),
-    Random(RandomPlayer),
+    Random(RandomBot),
 }
 
 impl Session {
     /// A script steers in place of the input.
-    pub(crate) fn new(pack: Arc<Pack>, script: Option<ControlSequence>) -> pack::Result<Self> {
-        Self::steered_by(pack, script.map_or(Steering::User, Steering::ControlSequence))
+    pub(crate) fn new(pack: Arc<Pack>, sequence: Option<ControlSequence>) -> pack::Result<Self> {
+        Self::steered_by(pack, sequence.map_or(Steering::User, Steering::ControlSequence))
     }
 
     /// Steered at random for so many ticks. A run that ends meanwhile begins again.
     pub(crate) fn at_random(pack: Arc<Pack>, ticks: u64) -> pack::Result<Self> {
-        Self::steered_by(pack, Steering::Random(RandomPlayer::new(ticks)))
+        Self::steered_by(pack, Steering::Random(RandomBot::new(ticks)))
     }
 
     fn steered_by(pack: Arc<Pack>, steering: Steering) -> pack::Result<Self> {
@@ -110,8 +110,8 @@ impl Session {
 
     /// None unless it is steered at random.
     pub(crate) fn ticks_left(&self) -> Option<u64> {
-        let Steering::Random(player) = &self.steering else { return None };
-        Some(player.ticks_left)
+        let Steering::Random(bot) = &self.steering else { return None };
+        Some(bot.ticks_left)
     }
 
     /// Unless `at_once`, a run that the user steers waits for a press.
@@ -169,14 +169,14 @@ impl Session {
             return Ok(None);
         }
         let graph = self.pack.graph();
-        if let Steering::Random(player) = &mut self.steering {
-            player.steer(&mut self.input, graph.control_count());
+        if let Steering::Random(bot) = &mut self.steering {
+            bot.steer(&mut self.input, graph.control_count());
         }
         let step = match self.step {
             None => Step { tick: 0, state: self.pack.start(), control: IDLE },
             Some(Step { tick, state, .. }) => {
                 let idle = graph.next(state, IDLE)?;
-                let control = match self.script() {
+                let control = match self.sequence() {
                     Some(_) => self.position().likely_control,
                     None => {
                         self.input.sample(|control| graph.next(state, control).ok() != Some(idle))
@@ -186,7 +186,9 @@ impl Session {
             }
         };
         let outcome = self.tallies.enter(graph, step.state)?;
-        if outcome.is_some() || self.script().is_some_and(|script| script.ticks() == step.tick) {
+        if outcome.is_some()
+            || self.sequence().is_some_and(|sequence| sequence.ticks() == step.tick)
+        {
             self.phase = Phase::Ended(outcome);
         }
         self.history.push(step.control, u64::from(step.tick > 0 && !self.is_watching));
@@ -194,10 +196,10 @@ impl Session {
         Ok(self.step)
     }
 
-    fn script(&self) -> Option<&ControlSequence> {
+    fn sequence(&self) -> Option<&ControlSequence> {
         match &self.steering {
             _ if self.is_watching => Some(&self.history),
-            Steering::ControlSequence(script) => Some(script),
+            Steering::ControlSequence(sequence) => Some(sequence),
             Steering::User | Steering::Random(_) => None,
         }
     }
@@ -225,9 +227,9 @@ impl Simulation for Session {
     }
 
     fn position(&self) -> Position {
-        let likely_control = match self.script() {
-            Some(script) => {
-                script.control_at(self.step.map_or(0, |step| step.tick)).unwrap_or(IDLE)
+        let likely_control = match self.sequence() {
+            Some(sequence) => {
+                sequence.control_at(self.step.map_or(0, |step| step.tick)).unwrap_or(IDLE)
             }
             None => self.input.newest(),
         };
@@ -327,14 +329,14 @@ mod tests {
     }
 
     #[test]
-    fn a_script_stops_at_an_outcome_or_at_its_last_control() {
+    fn a_controls_file_stops_at_an_outcome_or_at_its_last_control() {
         let pack = corridor();
         for (ticks, states, outcome) in
             [(0, &[0][..], None), (2, &[0, 1, 2], None), (9, &[0, 1, 2, 3, 4], Some(Outcome::Win))]
         {
-            let mut script = ControlSequence::default();
-            script.push(1, ticks);
-            let mut session = Session::new(Arc::new(pack.reopen()), Some(script)).unwrap();
+            let mut sequence = ControlSequence::default();
+            sequence.push(1, ticks);
+            let mut session = Session::new(Arc::new(pack.reopen()), Some(sequence)).unwrap();
             assert_eq!(run(&mut session), states);
             assert_eq!(session.phase(), Phase::Ended(outcome));
         }

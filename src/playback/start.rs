@@ -17,26 +17,26 @@ pub(crate) fn prepare(
     controls: Option<&Path>,
     progress: &dyn Progress,
 ) -> Result<(Pack, Option<ControlSequence>)> {
-    let script = controls.map(|path| read_script(path, &pack, progress)).transpose()?;
+    let sequence = controls.map(|path| read_controls(path, &pack, progress)).transpose()?;
     let start = match from {
         Some(from) => find(&pack, from)?,
-        None => script.as_ref().and_then(|script| script.start).map_or(State::START, State),
+        None => sequence.as_ref().and_then(|sequence| sequence.start).map_or(State::START, State),
     };
-    Ok((pack.starting_at(start), script))
+    Ok((pack.starting_at(start), sequence))
 }
 
-fn read_script(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<ControlSequence> {
-    let script = ControlSequence::read(path, pack.controls())?;
+fn read_controls(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<ControlSequence> {
+    let sequence = ControlSequence::read(path, pack.controls())?;
     let (about, path) = (pack.graph().about(), path.display());
-    if let Some(recorded) = script.graph.as_ref().filter(|recorded| *recorded != about.id()) {
+    if let Some(recorded) = sequence.graph.as_ref().filter(|recorded| *recorded != about.id()) {
         progress.warning(&format!(
             "{path} was recorded on another graph ({recorded}, not {}), so the run may differ",
             about.id()
         ));
     }
-    match script.start.filter(|&start| start >= about.states) {
+    match sequence.start.filter(|&start| start >= about.states) {
         Some(start) => bail!("{path}: it starts at state number {start}, which this pack lacks"),
-        None => Ok(script),
+        None => Ok(sequence),
     }
 }
 

@@ -55,8 +55,8 @@ impl Library {
     }
 
     pub fn title_of<'a>(&self, pack: &'a Pack) -> &'a str {
-        let built_in = self.built_in.iter().find(|game| game.path.as_deref() == Some(pack.path()));
-        built_in.map_or(pack.title(), |game| game.title)
+        let built_in = self.built_in.iter().find(|one| one.path.as_deref() == Some(pack.path()));
+        built_in.map_or(pack.title(), |one| one.title)
     }
 
     pub fn load_pictures(&self, view: &mut View) {
@@ -137,15 +137,15 @@ fn scan_levels(profile: &Profile, game: &GameFile) -> Vec<Entry> {
 fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn]) -> Vec<Entry> {
     let found = find(profile, dropped).into_iter().enumerate();
     let found = found.map(|(at, path)| read(profile, &path, opener(path.clone()), at == 0));
-    let built_in = built_in.iter().map(|game| {
-        let open = Arc::clone(&game.open);
-        let mut entry = match &game.path {
+    let built_in = built_in.iter().map(|built_in| {
+        let open = Arc::clone(&built_in.open);
+        let mut entry = match &built_in.path {
             Some(path) => read(profile, path, open, false),
-            None => Entry::new(Card { blurb: game.blurb, ..Card::default() }, open),
+            None => Entry::new(Card { blurb: built_in.blurb, ..Card::default() }, open),
         };
         (entry.card.title, entry.card.coverage) =
-            (game.title.to_owned(), entry.card.coverage.or(Some(0.0)));
-        entry.picture = entry.picture.or_else(|| Some(shrunk(&own_picture(game)?, CARD_WIDTH)));
+            (built_in.title.to_owned(), entry.card.coverage.or(Some(0.0)));
+        entry.picture = entry.picture.or_else(|| Some(shrunk(&own_picture(built_in)?, CARD_WIDTH)));
         entry
     });
     found.chain(built_in).collect()
@@ -194,8 +194,8 @@ fn first_picture(pack: &Pack) -> Option<RgbImage> {
     decoded(FrameReader::default().read(pack, pack.graph().frame(pack.start()).ok()?).ok()??)
 }
 
-fn own_picture(game: &BuiltIn) -> Option<RgbImage> {
-    decoded(&StoredFrame::whole(game.picture.to_vec()))
+fn own_picture(built_in: &BuiltIn) -> Option<RgbImage> {
+    decoded(&StoredFrame::whole(built_in.picture.to_vec()))
 }
 
 fn decoded(stored: &StoredFrame) -> Option<RgbImage> {

@@ -89,7 +89,7 @@ pub(crate) struct BuiltIn {
 /// They apply to the first pack that is opened. The log and the recording go on through a game's levels.
 #[derive(Default)]
 pub(crate) struct RunOptions {
-    pub script: Option<ControlSequence>,
+    pub controls: Option<ControlSequence>,
     pub record: Option<PathBuf>,
     pub log: Option<PathBuf>,
     pub exit_at_end: bool,
@@ -98,7 +98,7 @@ pub(crate) struct RunOptions {
 
 impl RunOptions {
     pub(super) fn steers_itself(&self) -> bool {
-        self.script.is_some() || self.benchmark.is_some()
+        self.controls.is_some() || self.benchmark.is_some()
     }
 }
 

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::events::run;
 use super::options::{Levels, Options};
+use super::shell::events::run;
 use crate::playback::game_file::GameFile;
 use crate::support::canvas::from_png;
 use crate::support::progress::Unwatched;

@@ -8,13 +8,13 @@ use triple_buffer::{Input, Output, triple_buffer};
 use super::absent::Absent;
 
 /// The level of a frame that could not be fetched. Anything improves on it.
-pub(super) const NO_LEVEL: usize = usize::MAX;
+pub(super) const NO_RANK: usize = usize::MAX;
 
 #[derive(Clone, Debug)]
 pub(crate) struct CachedFrame<T> {
     pub frame: u32,
     /// Zero for the best tier that has the frame, and more for a smaller one.
-    pub level: usize,
+    pub rank: usize,
     pub content: Result<Arc<T>, Arc<Absent>>,
 }
 
@@ -59,10 +59,10 @@ impl<T: Clone + Default + Send + Sync> FrameCache<T> {
     ) {
         let free = self.buffers.iter().position(|buffer| Arc::strong_count(buffer) == 1);
         let mut buffer = free.map_or_else(Arc::default, |at| self.buffers.swap_remove(at));
-        let (level, filled) = fill(Arc::make_mut(&mut buffer));
+        let (rank, filled) = fill(Arc::make_mut(&mut buffer));
         self.retain(|cached| cached.frame != frame);
         let content = filled.map(|()| Arc::clone(&buffer));
-        self.frames.push(CachedFrame { frame, level, content });
+        self.frames.push(CachedFrame { frame, rank, content });
         self.buffers.push(buffer);
         self.published.input_buffer_mut().clone_from(&self.frames);
         self.published.publish();

@@ -8,7 +8,7 @@ use std::time::Duration;
 use triple_buffer::Output;
 
 use super::absent;
-use super::cache::{FrameCache, NO_LEVEL};
+use super::cache::{FrameCache, NO_RANK};
 use super::disk::Disk;
 use super::nearby::{self, MOST_FRAMES, Near, successors};
 use super::tier_chooser::TierChooser;
@@ -111,28 +111,29 @@ impl<D: Disk> FetchWorker<D> {
         if self.files.bytes(StoredFrame::size) >= MOST_BYTES {
             wanted.truncate(2);
         }
-        let level = |near: &Near| self.files.find(near.frame).map(|file| file.level);
-        let missing = wanted.iter().copied().find(|near| level(near).is_none());
+        let rank = |near: &Near| self.files.find(near.frame).map(|file| file.rank);
+        let missing = wanted.iter().copied().find(|near| rank(near).is_none());
         let coarser_than = |best: usize| {
             wanted
                 .iter()
                 .copied()
-                .find(|near| level(near).is_some_and(|level| (best + 1..NO_LEVEL).contains(&level)))
+                .find(|near| rank(near).is_some_and(|rank| (best + 1..NO_RANK).contains(&rank)))
         };
         // A frame may have fewer levels than the one that play has fallen back to.
-        let probe = self.tier_chooser.probe(self.disk.now()).and_then(|above| {
-            (0..=above).rev().find_map(|level| Some((coarser_than(level)?, level)))
-        });
-        match (missing, probe, coarser_than(self.tier_chooser.level())) {
+        let probe = self
+            .tier_chooser
+            .probe(self.disk.now())
+            .and_then(|above| (0..=above).rev().find_map(|rank| Some((coarser_than(rank)?, rank))));
+        match (missing, probe, coarser_than(self.tier_chooser.rank())) {
             (Some(near), _, _) if near.depth <= 1 => return self.fetch_missing(near),
             _ if self.prefetch(position, missing.map_or(usize::MAX, |near| near.depth)) => {}
-            (_, Some((near, level)), _) => {
-                let seconds = self.fetch(near.frame, level);
-                self.tier_chooser.probed(self.disk.now(), level, seconds);
+            (_, Some((near, rank)), _) => {
+                let seconds = self.fetch(near.frame, rank);
+                self.tier_chooser.probed(self.disk.now(), rank, seconds);
             }
             (Some(near), _, _) => return self.fetch_missing(near),
             (_, _, Some(near)) => {
-                let seconds = self.fetch(near.frame, self.tier_chooser.level());
+                let seconds = self.fetch(near.frame, self.tier_chooser.rank());
                 self.tier_chooser.read(seconds);
             }
             _ => return Work::Idle,
@@ -149,23 +150,23 @@ impl<D: Disk> FetchWorker<D> {
     }
 
     fn fetch_missing(&mut self, Near { frame, depth, .. }: Near) -> Work {
-        let level =
+        let rank =
             self.tier_chooser.choose(self.disk.now(), depth, || self.pack.level_count(frame));
-        let seconds = self.fetch(frame, level);
+        let seconds = self.fetch(frame, rank);
         self.tier_chooser.read(seconds);
         Work::Done
     }
 
     /// Returns the seconds that it took.
-    fn fetch(&mut self, frame: u32, level: usize) -> f64 {
+    fn fetch(&mut self, frame: u32, rank: usize) -> f64 {
         let began = self.disk.now();
         self.files.insert_with(frame, |stored| {
-            match absent::found(self.reader.fetch(&self.pack, frame, level, stored)) {
-                Ok(level) => {
+            match absent::found(self.reader.fetch(&self.pack, frame, rank, stored)) {
+                Ok(rank) => {
                     self.disk.finish_read(began, self.reader.bytes_read());
-                    (level, Ok(()))
+                    (rank, Ok(()))
                 }
-                Err(absent) => (NO_LEVEL, Err(Arc::new(absent))),
+                Err(absent) => (NO_RANK, Err(Arc::new(absent))),
             }
         });
         self.disk.now() - began

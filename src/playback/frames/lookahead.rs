@@ -205,10 +205,9 @@ impl DecodeWorker {
         let missing = fetched().find(|(_, picture)| picture.is_none());
         let improved = || {
             fetched()
-                .find(|(file, picture)| picture.is_some_and(|picture| file.level < picture.level))
+                .find(|(file, picture)| picture.is_some_and(|picture| file.rank < picture.rank))
         };
-        let Some((&CachedFrame { frame, level, ref content }, _)) = missing.or_else(improved)
-        else {
+        let Some((&CachedFrame { frame, rank, ref content }, _)) = missing.or_else(improved) else {
             return Work::Idle;
         };
         let damaged = |cause: anyhow::Error| {
@@ -221,7 +220,7 @@ impl DecodeWorker {
             let mut decode = |stored: Arc<StoredFrame>| {
                 self.decoder.decode(&stored, self.pool.as_ref(), picture)
             };
-            (level, content.clone().and_then(|stored| decode(stored).map_err(damaged)))
+            (rank, content.clone().and_then(|stored| decode(stored).map_err(damaged)))
         });
         Work::Done
     }

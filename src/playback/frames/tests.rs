@@ -47,7 +47,7 @@ fn play(pack: &TestPack, slow_ticks: Range<usize>, seed: u64) -> Vec<(usize, f64
             held = card.now.get() - due;
         }
         due += TICK + if held > TICK / 2.0 { held } else { 0.0 };
-        (lookahead.find(state.0).unwrap().level, held)
+        (lookahead.find(state.0).unwrap().rank, held)
     };
     (0..300).map(show).collect()
 }
@@ -60,7 +60,7 @@ fn on_a_slow_card_it_falls_back_before_a_frame_is_late_and_climbs_back_after() {
             let shown = play(&pack, 50 + seed as usize..170, seed);
             assert!(shown.iter().all(|(_, held)| *held < TICK / 2.0), "{shown:?}");
             let coarse =
-                |ticks: Range<usize>| shown[ticks].iter().filter(|(level, _)| *level > 0).count();
+                |ticks: Range<usize>| shown[ticks].iter().filter(|(rank, _)| *rank > 0).count();
             assert_eq!([coarse(0..50), coarse(240..300)], [0, 0]);
             assert!(coarse(70..170) > 90, "{shown:?}");
         }
@@ -82,8 +82,8 @@ fn it_climbs_back_among_frames_that_the_best_tier_lacks() {
             )
         },
     );
-    let levels = Vec::from_iter(play(&pack, 0..100, 1).into_iter().map(|(level, _)| level));
-    assert!(levels.contains(&2) && levels[200..] == [0; 100], "{levels:?}");
+    let ranks = Vec::from_iter(play(&pack, 0..100, 1).into_iter().map(|(rank, _)| rank));
+    assert!(ranks.contains(&2) && ranks[200..] == [0; 100], "{ranks:?}");
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_card_that_keeps_up_with_the_branching_keeps_the_best_tier() {
 #[test]
 fn with_no_smaller_tier_every_frame_still_comes_but_later() {
     let shown = play(&branching_pack(3, &[4600]), 50..170, 1);
-    assert!(shown.iter().all(|(level, _)| *level == 0));
+    assert!(shown.iter().all(|(rank, _)| *rank == 0));
     let held = |ticks: Range<usize>| shown[ticks].iter().filter(|(_, held)| *held > 0.0).count();
     assert!(held(50..170) > 10 && held(0..50) + held(175..300) == 0, "{shown:?}");
 }
@@ -109,10 +109,10 @@ fn a_soft_picture_that_stays_up_is_sharpened() {
     workers.finish();
     lookahead.follow(at(State(500), 0));
     workers.finish();
-    assert_eq!(lookahead.find(500).unwrap().level, 1);
+    assert_eq!(lookahead.find(500).unwrap().rank, 1);
     workers.card.now.set(9.0);
     workers.finish();
-    assert_eq!(lookahead.find(500).unwrap().level, 0);
+    assert_eq!(lookahead.find(500).unwrap().rank, 0);
 }
 
 #[test]

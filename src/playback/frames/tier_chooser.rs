@@ -12,7 +12,7 @@ const BRANCHING_WEIGHT: f64 = 0.125;
 
 pub(super) struct TierChooser {
     tick: f64,
-    level: usize,
+    rank: usize,
     /// The last two reads at this level.
     reads: [f64; 2],
     /// The frames that each tick needs, lately.
@@ -22,11 +22,11 @@ pub(super) struct TierChooser {
 
 impl TierChooser {
     pub(super) fn new(tick: f64) -> Self {
-        Self { tick, level: 0, reads: [0.0; 2], branching: None, next_probe: 0.0 }
+        Self { tick, rank: 0, reads: [0.0; 2], branching: None, next_probe: 0.0 }
     }
 
-    pub(super) fn level(&self) -> usize {
-        self.level
+    pub(super) fn rank(&self) -> usize {
+        self.rank
     }
 
     pub(super) fn entered(&mut self, branches: usize) {
@@ -44,28 +44,28 @@ impl TierChooser {
         &mut self,
         now: f64,
         depth: usize,
-        levels: impl FnOnce() -> usize,
+        ranks: impl FnOnce() -> usize,
     ) -> usize {
         if depth < SAFE_DEPTH && self.load() > FALL_ABOVE {
-            let smallest = levels().saturating_sub(1);
-            if smallest > self.level {
-                (self.level, self.reads, self.next_probe) =
+            let smallest = ranks().saturating_sub(1);
+            if smallest > self.rank {
+                (self.rank, self.reads, self.next_probe) =
                     (smallest, [0.0; 2], now + PROBE_INTERVAL);
             }
         }
-        self.level
+        self.rank
     }
 
     /// The level above, when it is time to try one read there. While even the smaller frames are
     /// too slow, a try could only make one late.
     pub(super) fn probe(&self, now: f64) -> Option<usize> {
-        self.level.checked_sub(1).filter(|_| now >= self.next_probe && self.load() < CLIMB_BELOW)
+        self.rank.checked_sub(1).filter(|_| now >= self.next_probe && self.load() < CLIMB_BELOW)
     }
 
-    pub(super) fn probed(&mut self, now: f64, level: usize, seconds: f64) {
+    pub(super) fn probed(&mut self, now: f64, rank: usize, seconds: f64) {
         self.next_probe = now + PROBE_INTERVAL;
         if self.share(seconds) < CLIMB_BELOW {
-            (self.level, self.reads) = (level, [seconds; 2]);
+            (self.rank, self.reads) = (rank, [seconds; 2]);
         }
     }
 

@@ -6,9 +6,9 @@ use crate::pack::testing::TestPack;
 const RATE: usize = SAMPLE_RATE as usize;
 const TICK: usize = RATE / 30;
 
-fn tone(hertz: f64, level: f64, seconds: usize) -> Vec<f32> {
+fn tone(hertz: f64, amplitude: f64, seconds: usize) -> Vec<f32> {
     (0..seconds * RATE)
-        .map(|at| (level * (TAU * hertz * at as f64 / RATE as f64).cos()) as f32)
+        .map(|at| (amplitude * (TAU * hertz * at as f64 / RATE as f64).cos()) as f32)
         .collect()
 }
 

@@ -22,7 +22,7 @@ const TALLEST_TEXT: f32 = 0.4;
 const FLASH_SECONDS: f64 = 0.35;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Room<'a> {
+pub(crate) struct PanelBounds<'a> {
     pub picture: Area,
     /// The tallies lie along its top.
     pub tallies: Area,
@@ -37,13 +37,13 @@ pub(crate) fn panels(
     (tallies, rate): (&Tallies, FrameRate),
     overlay: &Overlay,
     has_subtitles: bool,
-    room: Room,
+    bounds: PanelBounds,
 ) -> Vec<(Panel, Area)> {
-    let picture = room.picture;
+    let picture = bounds.picture;
     let height = picture.height.min(picture.width * 9.0 / 16.0);
-    let em = (EM * height).max(room.least_em).clamp(1.0, LARGEST_EM).round();
+    let em = (EM * height).max(bounds.least_em).clamp(1.0, LARGEST_EM).round();
     let margin = (MARGIN * em).round();
-    let mut placed = place_tallies(tallies, rate, room.tallies, em);
+    let mut placed = place_tallies(tallies, rate, bounds.tallies, em);
     let centred = |text: &str| {
         let panel = text_panel(text, picture, em)?;
         let [width, height] = panel.size();
@@ -51,7 +51,7 @@ pub(crate) fn panels(
         Some((panel, Area { left, top: (picture.top + margin).round(), width, height }))
     };
     if let Some((panel, mut area)) = centred(&overlay.caption) {
-        for other in placed.iter().map(|(_, other)| other).chain(room.buttons) {
+        for other in placed.iter().map(|(_, other)| other).chain(bounds.buttons) {
             if other.overlaps(&area) && other.top < picture.centre()[1] {
                 area.top = (other.bottom() + margin / 2.0).round();
             }
@@ -61,7 +61,7 @@ pub(crate) fn panels(
     if let Some((panel, mut area)) = centred(&overlay.subtitle).filter(|_| has_subtitles) {
         let prompts = overlay.targets.iter().filter(|target| target.is_drawn());
         let mut others = Vec::from_iter(prompts.map(|target| picture.part(target.area)));
-        others.extend(room.buttons.iter().filter(|button| button.top > picture.centre()[1]));
+        others.extend(bounds.buttons.iter().filter(|button| button.top > picture.centre()[1]));
         others.sort_by(|a, b| b.bottom().total_cmp(&a.bottom()));
         area.top = (picture.bottom() - margin - area.height).round();
         for other in others {
@@ -75,10 +75,10 @@ pub(crate) fn panels(
 }
 
 /// In a row, and then in further rows if that is full.
-fn place_tallies(tallies: &Tallies, rate: FrameRate, room: Area, em: f32) -> Vec<(Panel, Area)> {
+fn place_tallies(tallies: &Tallies, rate: FrameRate, bounds: Area, em: f32) -> Vec<(Panel, Area)> {
     let (margin, gap) = ((MARGIN * em).round(), (MARGIN * em / 2.0).round());
-    let first = (room.left + margin).round();
-    let (mut left, mut top) = (first, (room.top + margin).round());
+    let first = (bounds.left + margin).round();
+    let (mut left, mut top) = (first, (bounds.top + margin).round());
     let changes = tallies.recent_changes((FLASH_SECONDS * rate.per_second()).ceil() as u64);
     let mut placed = Vec::new();
     for ((tally, count), change) in tallies.counts().zip(changes) {
@@ -86,7 +86,7 @@ fn place_tallies(tallies: &Tallies, rate: FrameRate, room: Area, em: f32) -> Vec
         let content = Content::Tally { label, count, max: tally.max, change: change.cmp(&0) };
         let panel = Panel { em: em as u32, content };
         let [width, height] = panel.size();
-        if left > first && left + width > room.left + room.width {
+        if left > first && left + width > bounds.left + bounds.width {
             (left, top) = (first, top + height + gap);
         }
         placed.push((panel, Area { left, top, width, height }));

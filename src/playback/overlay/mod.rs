@@ -5,7 +5,7 @@ mod layout;
 mod panel;
 mod sprites;
 
-pub(crate) use layout::{Room, panels};
+pub(crate) use layout::{PanelBounds, panels};
 #[cfg(feature = "player")]
 pub(crate) use panel::Panel;
 pub(crate) use sprites::SpriteImages;

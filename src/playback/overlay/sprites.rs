@@ -39,13 +39,13 @@ impl SpriteImages {
         let (mipmaps, [x, y, share]) = (&self.images[sprite.image], sprite.place);
         let height = share * picture.height;
         let width = height * mipmaps[0].width() as f32 / mipmaps[0].height() as f32;
-        let level = mipmaps.iter().rposition(|image| image.height() as f32 >= height).unwrap_or(0);
+        let mipmap = mipmaps.iter().rposition(|image| image.height() as f32 >= height).unwrap_or(0);
         let (left, top) = (picture.left + x * picture.width, picture.top + y * picture.height);
         SpriteToDraw {
-            key: [sprite.image, level],
-            image: &mipmaps[level],
+            key: [sprite.image, mipmap],
+            image: &mipmaps[mipmap],
             area: Area { left: left - width / 2.0, top: top - height / 2.0, width, height },
-            is_smooth: !self.is_pixelated || level > 0,
+            is_smooth: !self.is_pixelated || mipmap > 0,
         }
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use hound::{SampleFormat, WavSpec, WavWriter};
 
-use super::run::ScriptedRun;
+use super::run::ReplayRun;
 use crate::pack::{Pack, SAMPLE_RATE};
 use crate::playback::cue;
 use crate::playback::mixer::{LATENCY, Mixer};
@@ -19,7 +19,7 @@ const BLOCK: usize = 256;
 
 pub(super) fn write(
     pack: &Pack,
-    mut run: ScriptedRun,
+    mut run: ReplayRun,
     count: u64,
     path: &Path,
     progress: &dyn Progress,

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use pictures::Pictures;
-use run::ScriptedRun;
+use run::ReplayRun;
 
 use super::controls_file::ControlSequence;
 use super::session::Session;
@@ -34,7 +34,7 @@ pub(crate) struct Files {
 /// Gives `report` the run's states and the session at its end, and then writes the files.
 pub(crate) fn replay(
     pack: &Arc<Pack>,
-    script: &ControlSequence,
+    sequence: &ControlSequence,
     files: &Files,
     outputs: &mut Outputs,
     report: impl FnOnce(&[State], &Session) -> Result<()>,
@@ -48,7 +48,7 @@ pub(crate) fn replay(
     video.map(|_| video::check_ffmpeg()).transpose()?;
 
     // The run is played once for each kind of output, since a video needs its sound whole first.
-    let (mut run, mut states) = (ScriptedRun::new(pack, script)?, Vec::new());
+    let (mut run, mut states) = (ReplayRun::new(pack, sequence)?, Vec::new());
     while let Some(step) = run.next(None, |_| {})? {
         states.push(step.state);
     }
@@ -60,13 +60,13 @@ pub(crate) fn replay(
     let audio = audio.or(scratch_audio.as_deref());
     if let Some(path) = audio {
         progress.stage("Mixing", Some(count));
-        audio::write(pack, ScriptedRun::new(pack, script)?, count, path, progress)?;
+        audio::write(pack, ReplayRun::new(pack, sequence)?, count, path, progress)?;
     }
     if folder.or(sheet).or(video).is_some() {
         let pictures = Pictures { folder, sheet, video: video.zip(audio), has_subtitles, outputs };
         pack.repeat_if_tier_dropped(|pack| {
             progress.stage("Writing pictures", Some(count));
-            pictures.write(pack, ScriptedRun::new(pack, script)?, count, progress)
+            pictures.write(pack, ReplayRun::new(pack, sequence)?, count, progress)
         })?;
     }
     files.into_iter().flatten().try_for_each(PendingFile::finish)

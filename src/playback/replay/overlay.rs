@@ -7,7 +7,7 @@ use tiny_skia::{
 
 use crate::pack::Result;
 use crate::playback::layout::Area;
-use crate::playback::overlay::{self, Room, SpriteImages};
+use crate::playback::overlay::{self, PanelBounds, SpriteImages};
 use crate::playback::rules::PlacedSprite;
 use crate::playback::session::Session;
 use crate::support::canvas::paint_on;
@@ -19,9 +19,9 @@ pub(super) fn paint(
     has_subtitles: bool,
 ) -> Result<()> {
     let picture = Area::whole([image.width(), image.height()].map(|side| side as f32));
-    let room = Room { picture, tallies: picture, least_em: 0.0, buttons: &[] };
+    let bounds = PanelBounds { picture, tallies: picture, least_em: 0.0, buttons: &[] };
     let tallies = (session.tallies(), session.pack().frame_rate());
-    let panels = overlay::panels(tallies, session.overlay()?.1, has_subtitles, room);
+    let panels = overlay::panels(tallies, session.overlay()?.1, has_subtitles, bounds);
     let sprites = session.tallies().sprites(None);
     if panels.is_empty() && sprites.is_empty() {
         return Ok(());

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use image::{ImageFormat, Rgb, RgbImage};
 
 use super::overlay;
-use super::run::ScriptedRun;
+use super::run::ReplayRun;
 use super::sheet::Sheet;
 use super::video::Video;
 use crate::codec::decoded::DecodedFrame;
@@ -32,7 +32,7 @@ impl Pictures<'_> {
     pub(super) fn write(
         &self,
         pack: &Pack,
-        mut run: ScriptedRun,
+        mut run: ReplayRun,
         count: u64,
         progress: &dyn Progress,
     ) -> Result<()> {

@@ -12,11 +12,11 @@ use crate::playback::session::Session;
 use crate::playback::simulation::Step;
 use crate::playback::{Pace, PictureSink, Playback};
 
-pub(super) struct ScriptedRun(pub Playback<Session>);
+pub(super) struct ReplayRun(pub Playback<Session>);
 
-impl ScriptedRun {
-    pub(super) fn new(pack: &Arc<Pack>, script: &ControlSequence) -> Result<Self> {
-        let session = Session::new(Arc::clone(pack), Some(script.clone()))?;
+impl ReplayRun {
+    pub(super) fn new(pack: &Arc<Pack>, sequence: &ControlSequence) -> Result<Self> {
+        let session = Session::new(Arc::clone(pack), Some(sequence.clone()))?;
         let frames = Lookahead::on_demand(Arc::clone(pack));
         let mut playback = Playback::new(session, pack.frame_rate(), Some(frames));
         playback.start_clock(Pace::Unpaced);

@@ -72,7 +72,8 @@ impl Gpu {
         Ok(Self { adapter, device, queue, failure })
     }
 
-    /// As sleep or a driver's reset may, for testing what follows.
+    /// Destroys the device, as sleep or a driver's reset may, so that tests can check the recovery.
+    #[cfg(any(test, debug_assertions))]
     pub(crate) fn lose(&self) {
         self.device.destroy();
         let _ = self.wait();

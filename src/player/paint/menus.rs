@@ -66,14 +66,14 @@ pub(crate) fn page(painter: &Painter, whole: Rect, screens: &Screens, textures: 
 }
 
 fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Textures) {
-    let (page, room) = (screens.page(), whole.width() - 2.0 * MARGIN);
-    let line = |height: f32, text: &str, size: f32, room: f32, colour| {
+    let (page, max_width) = (screens.page(), whole.width() - 2.0 * MARGIN);
+    let line = |height: f32, text: &str, size: f32, max_width: f32, colour| {
         label(
             painter,
             pos2(whole.center().x, height),
             Align2::CENTER_CENTER,
             text,
-            [size, room],
+            [size, max_width],
             colour,
         )
     };
@@ -84,8 +84,8 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
     match page.style {
         Style::Title => {
             shade_edges(0.62);
-            let size = (0.17 * whole.size().min_elem()).min(room / 5.6);
-            line(0.2 * whole.height(), &page.heading, size, room, Color32::WHITE);
+            let size = (0.17 * whole.size().min_elem()).min(max_width / 5.6);
+            line(0.2 * whole.height(), &page.heading, size, max_width, Color32::WHITE);
             if let Some(icon) = textures.get(&Texture::Icon) {
                 let centre = pos2(whole.center().x, 0.2 * whole.height() + 1.65 * size);
                 let shape = icon.resolution_vec2() / icon.resolution_vec2().max_elem();
@@ -100,7 +100,7 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
                     pos2(whole.center().x, play.area.top - 10.0),
                     Align2::CENTER_BOTTOM,
                     &page.note,
-                    room,
+                    max_width,
                     PANEL,
                 );
             }
@@ -110,34 +110,40 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
             shade_edges(0.4);
             let size = 0.11 * whole.size().min_elem();
             let middle = 0.03 * whole.height() + 0.55 * size;
-            line(middle, &page.heading, size, room, Color32::WHITE);
-            line(middle + 0.85 * size, &page.note, 0.2 * size + 9.0, room, Color32::WHITE);
+            line(middle, &page.heading, size, max_width, Color32::WHITE);
+            line(middle + 0.85 * size, &page.note, 0.2 * size + 9.0, max_width, Color32::WHITE);
         }
         Style::Menu => {
             theme::gradient(painter, whole, [0.82, 0.6]);
-            line(MARGIN + TARGET / 2.0 - 2.0, &page.heading, 32.0, room - 200.0, Color32::WHITE);
+            line(
+                MARGIN + TARGET / 2.0 - 2.0,
+                &page.heading,
+                32.0,
+                max_width - 200.0,
+                Color32::WHITE,
+            );
             line(
                 whole.bottom() - MARGIN - TARGET / 2.0,
                 &page.note,
                 15.0,
-                room - 2.0 * TARGET - 16.0,
+                max_width - 2.0 * TARGET - 16.0,
                 DIM_TEXT,
             );
         }
         Style::Prompt => {
             theme::gradient(painter, whole, [0.85, 0.75]);
-            line(whole.center().y - 20.0, &page.heading, 38.0, room, Color32::WHITE);
-            line(whole.center().y + 24.0, &page.note, 19.0, room, ACCENT);
+            line(whole.center().y - 20.0, &page.heading, 38.0, max_width, Color32::WHITE);
+            line(whole.center().y + 24.0, &page.note, 19.0, max_width, ACCENT);
         }
         Style::Message => {
             theme::gradient(painter, whole, [0.9, 0.8]);
-            line(0.14 * whole.height(), &page.heading, 34.0, room, GOLD);
+            line(0.14 * whole.height(), &page.heading, 34.0, max_width, GOLD);
             theme::pill(
                 painter,
                 pos2(whole.center().x, 0.14 * whole.height() + 34.0),
                 Align2::CENTER_TOP,
                 &page.note,
-                room.min(700.0),
+                max_width.min(700.0),
                 PANEL,
             );
         }
@@ -147,17 +153,18 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
 
 /// On a panel within the top quarter, so that nothing dims the rest.
 fn result(painter: &Painter, whole: Rect, page: &page::Page) {
-    let (unit, room) = (whole.size().min_elem() / 360.0, whole.width() - 2.0 * MARGIN - 36.0);
+    let (unit, max_width) = (whole.size().min_elem() / 360.0, whole.width() - 2.0 * MARGIN - 36.0);
     let colour = if page.style == Style::Victory { GOLD } else { Color32::WHITE };
     let notes = page.note.lines().map(|note| (note, 12.0 + 2.0 * unit, Color32::WHITE));
     let lines = Vec::from_iter([(&*page.heading, 28.0 * unit, colour)].into_iter().chain(notes));
     let widest = lines.iter().map(|(text, size, _)| theme::width(text, *size)).fold(0.0, f32::max);
     let height = lines.iter().map(|(_, size, _)| 1.22 * size).sum::<f32>();
     let mut at = whole.center_top() + vec2(0.0, 7.0 * unit);
-    let panel = Align2::CENTER_TOP.anchor_size(at, vec2(widest.min(room) + 36.0, height + 12.0));
+    let panel =
+        Align2::CENTER_TOP.anchor_size(at, vec2(widest.min(max_width) + 36.0, height + 12.0));
     painter.rect(panel, ROUNDING, PANEL, Stroke::new(1.0, EDGE), StrokeKind::Inside);
     for (text, size, colour) in lines {
-        label(painter, at + vec2(0.0, 5.0), Align2::CENTER_TOP, text, [size, room], colour);
+        label(painter, at + vec2(0.0, 5.0), Align2::CENTER_TOP, text, [size, max_width], colour);
         at.y += 1.22 * size;
     }
 }
@@ -228,14 +235,14 @@ fn row(painter: &Painter, area: Rect, [name, value]: [&str; 2], colours: [Color3
         [name, value].map(|text| text.chars().count() as f32 + 1.0),
     );
     let share = (lengths[0] / (lengths[0] + lengths[1])).clamp(0.15, 0.75);
-    let room = |share: f32| [19.0, share * inside.width() - 4.0];
-    label(painter, inside.left_center(), Align2::LEFT_CENTER, name, room(share), colours[0]);
+    let max_width = |share: f32| [19.0, share * inside.width() - 4.0];
+    label(painter, inside.left_center(), Align2::LEFT_CENTER, name, max_width(share), colours[0]);
     label(
         painter,
         inside.right_center(),
         Align2::RIGHT_CENTER,
         value,
-        room(1.0 - share),
+        max_width(1.0 - share),
         colours[1],
     );
 }

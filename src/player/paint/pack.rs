@@ -8,7 +8,7 @@ use super::theme::{self, ACCENT, ALARM, DIM_TEXT, EDGE, INK, PANEL, ROUNDING, la
 use crate::pack::{Pack, Target, TargetKind};
 use crate::playback::bindings::{self, Direction};
 use crate::playback::layout::{Area, Layout};
-use crate::player::controls::Controls;
+use crate::player::input::controls::Controls;
 use crate::player::live::BakeStatus;
 use crate::player::screens::page::{InputMode, MARGIN, TARGET};
 use crate::player::screens::{COUNTDOWN, Screen, Screens};
@@ -257,13 +257,13 @@ pub(crate) fn touch_targets(
     }
 }
 
-fn figures(painter: &Painter, top_left: Pos2, room: Vec2, rows: &[(&str, String)]) {
+fn figures(painter: &Painter, top_left: Pos2, space: Vec2, rows: &[(&str, String)]) {
     const PADDING: f32 = 10.0;
     if rows.is_empty() {
         return;
     }
     let scale =
-        (room.x / 460.0).min((room.y - 2.0 * PADDING) / (18.0 * rows.len() as f32)).min(1.0);
+        (space.x / 460.0).min((space.y - 2.0 * PADDING) / (18.0 * rows.len() as f32)).min(1.0);
     let (line, names, values) = (18.0 * scale, 130.0 * scale, 330.0 * scale - 2.0 * PADDING);
     let size = vec2(names + values, line * rows.len() as f32) + Vec2::splat(2.0 * PADDING);
     painter.rect_filled(Rect::from_min_size(top_left, size), ROUNDING, PANEL);

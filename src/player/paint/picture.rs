@@ -8,7 +8,7 @@ use egui::{Color32, ColorImage, Painter, Pos2, Rect, TextureHandle, TextureOptio
 use super::theme;
 use crate::pack::{FrameRate, Overlay, Pack, Result};
 use crate::playback::layout::Area;
-use crate::playback::overlay::{self, Panel, Room, SpriteImages};
+use crate::playback::overlay::{self, Panel, PanelBounds, SpriteImages};
 use crate::playback::rules::{PlacedSprite, Tallies};
 
 /// In points.
@@ -56,7 +56,7 @@ impl PicturePainter {
         buttons: &[Area],
     ) {
         let (scale, pass) = (painter.pixels_per_point(), painter.ctx().cumulative_pass_nr());
-        let room = Room {
+        let bounds = PanelBounds {
             picture: picture.scaled(scale),
             tallies: corner.scaled(scale),
             least_em: LEAST_EM * scale,
@@ -64,7 +64,7 @@ impl PicturePainter {
         };
         let mut textures = self.panels.borrow_mut();
         textures.retain(|_, (_, used)| *used + 1 >= pass);
-        for (panel, area) in overlay::panels((tallies, self.rate), overlay, has_subtitles, room) {
+        for (panel, area) in overlay::panels((tallies, self.rate), overlay, has_subtitles, bounds) {
             let (texture, used) = textures.entry(panel).or_insert_with_key(|panel| {
                 let load = |drawn: tiny_skia::Pixmap| {
                     load(

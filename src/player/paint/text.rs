@@ -37,12 +37,13 @@ pub(crate) fn label(
     at: Pos2,
     anchor: Align2,
     text: &str,
-    [size, room]: [f32; 2],
+    [size, max_width]: [f32; 2],
     colour: Color32,
 ) {
     let text = clipped(text);
-    let size = (size * (room / FONTS.width(&text, size.max(4.0))).clamp(0.6, 1.0)).floor().max(4.0);
-    let text = FONTS.shorten(&text, size, room + 1.0);
+    let size =
+        (size * (max_width / FONTS.width(&text, size.max(4.0))).clamp(0.6, 1.0)).floor().max(4.0);
+    let text = FONTS.shorten(&text, size, max_width + 1.0);
     let area = anchor.anchor_size(at, vec2(FONTS.width(&text, size), LINE_HEIGHT * size));
     draw_line(painter, area.min, text, size, colour);
 }
@@ -62,13 +63,13 @@ pub(crate) fn pill(
     at: Pos2,
     anchor: Align2,
     text: &str,
-    room: f32,
+    max_width: f32,
     fill: Color32,
 ) -> Rect {
     const SIZE: f32 = 15.0;
     let padding = vec2(12.0, 7.0);
     let lines =
-        FONTS.wrap(&String::from_iter(text.chars().take(700)), SIZE, room - 2.0 * padding.x);
+        FONTS.wrap(&String::from_iter(text.chars().take(700)), SIZE, max_width - 2.0 * padding.x);
     let width = lines.iter().map(|line| FONTS.width(line, SIZE)).fold(0.0, f32::max);
     let height = LINE_HEIGHT * SIZE * lines.len() as f32;
     let area = anchor.anchor_size(at, vec2(width, height) + 2.0 * padding);

@@ -8,6 +8,6 @@ mod store;
 mod tests;
 
 pub(crate) use progress::SavedProgress;
-pub(crate) use runs::{Best, Bettered};
+pub(crate) use runs::{Best, NewBest};
 pub(crate) use settings::Settings;
 pub(crate) use store::Profile;

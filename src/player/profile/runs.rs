@@ -21,7 +21,7 @@ pub(crate) struct Best {
 
 /// What a win has improved on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Bettered {
+pub(crate) struct NewBest {
     pub time: bool,
     /// It has a higher score, or the same in less time. With no score, it is the quickest.
     pub run: bool,
@@ -56,21 +56,21 @@ impl Profile {
         pack: &Arc<Pack>,
         run: &ControlSequence,
         score: i64,
-    ) -> Result<Bettered> {
+    ) -> Result<NewBest> {
         let (new, old) = (Win { ticks: run.ticks(), score }, self.wins(pack).unwrap_or_default());
-        let bettered = Bettered {
+        let new_best = NewBest {
             time: old.iter().flatten().all(|old| new.ticks < old.ticks),
             run: old.iter().flatten().all(|old| new.rank() > old.rank()),
         };
         let [quickest, highest, _] = self.best_files(pack);
         for (file, is_better) in
-            [(quickest, bettered.time), (highest, bettered.run && has_score(pack))]
+            [(quickest, new_best.time), (highest, new_best.run && has_score(pack))]
         {
             if is_better {
                 save_file(&self.path(&file)?, &recording(pack, run)?)?;
             }
         }
-        Ok(bettered)
+        Ok(new_best)
     }
 
     /// Keeps a run that was cut short, and says where.
@@ -114,11 +114,11 @@ impl Profile {
     /// The quickest win, the best by score, and the quickest with no rules.
     pub(super) fn best_files(&self, pack: &Pack) -> [String; 3] {
         let keys = [pack_key(pack), pack_key(pack) + ".score", graph_key(pack)];
-        keys.map(|key| format!("best/{}{key}.controls", self.level))
+        keys.map(|key| format!("best/{}{key}.controls", self.run_prefix))
     }
 
     fn unfinished_file(&self, pack: &Pack) -> String {
-        format!("unfinished/{}{}.controls", self.level, pack_key(pack))
+        format!("unfinished/{}{}.controls", self.run_prefix, pack_key(pack))
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) struct Profile {
     /// None if the user has no home folder.
     pub(super) folder: Option<PathBuf>,
     /// What the names of runs begin with. It is empty but for a level of a game.
-    pub(super) level: String,
+    pub(super) run_prefix: String,
 }
 
 impl Profile {
@@ -28,13 +28,13 @@ impl Profile {
         Self {
             folder: directories::BaseDirs::new()
                 .map(|folders| folders.data_dir().join("mutoscope")),
-            level: String::new(),
+            run_prefix: String::new(),
         }
     }
 
     /// Two levels may have one graph and other pictures, and each keeps its own runs.
     pub(crate) fn of_level(&self, game: &GameFile, level: usize) -> Self {
-        Self { level: format!("{:08x}-", game.level_id(level)), ..self.clone() }
+        Self { run_prefix: format!("{:08x}-", game.level_id(level)), ..self.clone() }
     }
 
     pub(crate) fn folder(&self) -> Option<&Path> {

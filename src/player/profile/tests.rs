@@ -14,7 +14,7 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
 fn profile() -> (Profile, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
-    (Profile { folder: Some(folder.path().to_owned()), level: String::new() }, folder)
+    (Profile { folder: Some(folder.path().to_owned()), run_prefix: String::new() }, folder)
 }
 
 fn best_file(pack: &Pack) -> String {
@@ -153,8 +153,8 @@ fn the_best_score_and_the_best_time_are_kept_apart_and_a_win_from_before_the_rul
     for (control, ticks, score, time, is_best) in
         [(1, 1, 0, true, true), (2, 2, 5, false, true), (1, 1, 0, false, false)]
     {
-        let bettered = profile.offer_best(&stung, &run(&[(control, ticks)]), score).unwrap();
-        assert_eq!(bettered, Bettered { time, run: is_best });
+        let new_best = profile.offer_best(&stung, &run(&[(control, ticks)]), score).unwrap();
+        assert_eq!(new_best, NewBest { time, run: is_best });
     }
     assert_eq!(
         (best_ticks(&profile, &stung), profile.best(&stung).unwrap().unwrap().score),

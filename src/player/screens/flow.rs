@@ -41,7 +41,7 @@ pub(crate) enum Screen {
     /// Whatever lies over the title and the library.
     Visit,
     /// A pack is open.
-    InGame,
+    InPack,
     /// The run is going on, or is about to.
     Steering,
     AfterRun,
@@ -58,8 +58,8 @@ impl State for Screen {
             Anywhere => None,
             Title | BeyondTitle => Some(Anywhere),
             Library | Visit => Some(BeyondTitle),
-            Loading | Settings | Keys | KeyChoice | Trouble | InGame | Hosted => Some(Visit),
-            Ready | Replay | Pause | Steering | AfterRun => Some(InGame),
+            Loading | Settings | Keys | KeyChoice | Trouble | InPack | Hosted => Some(Visit),
+            Ready | Replay | Pause | Steering | AfterRun => Some(InPack),
             Play | Countdown => Some(Steering),
             Won | Lost | Over => Some(AfterRun),
         }
@@ -75,7 +75,7 @@ impl State for Screen {
 
     fn exit(self, model: &mut Model) {
         match self {
-            InGame | Hosted => model.effects.extend([Effect::Close, Effect::Scan]),
+            InPack | Hosted => model.effects.extend([Effect::Close, Effect::Scan]),
             Replay => model.effects.push(Effect::StopWatching),
             Settings => model.effects.push(Effect::SaveSettings),
             Pause | Countdown => model.unfinished = None,
@@ -115,7 +115,7 @@ impl Screen {
             }))),
             (Replay, Event::Ended(_)) => Go(Now(Pop)),
             // A controls file plays on whatever has the focus.
-            (Steering, Event::Interrupted) if !model.is_scripted => {
+            (Steering, Event::Interrupted) if !model.steers_itself => {
                 Go(Now(Leave(Countdown, Pause)))
             }
             (KeyChoice, Event::KeyChosen(key)) => {
@@ -194,17 +194,17 @@ impl Screen {
                 (None, Some(Now(if model.has_begun { Replace(Countdown) } else { Pop })))
             }
             (AfterRun, Action::Watch) => (None, Some(Faded(Push(Replay)))),
-            (AfterRun, Action::Rewind) if !model.is_scripted => {
+            (AfterRun, Action::Rewind) if !model.steers_itself => {
                 (Some(Effect::Rewind), Some(Now(Replace(Countdown))))
             }
-            (InGame, Action::Retry | Action::Restart) => {
+            (InPack, Action::Retry | Action::Restart) => {
                 // A controls file needs no press to start it.
-                let at_once = action == Action::Retry || model.is_scripted;
+                let at_once = action == Action::Retry || model.steers_itself;
                 model.has_begun = at_once;
                 let next = if at_once { Play } else { Ready };
-                (Some(Effect::Restart { at_once }), Some(Now(Leave(InGame, next))))
+                (Some(Effect::Restart { at_once }), Some(Now(Leave(InPack, next))))
             }
-            (InGame, Action::Library) | (Hosted, Action::Back) => {
+            (InPack, Action::Library) | (Hosted, Action::Back) => {
                 (None, Some(Faded(Leave(BeyondTitle, Library))))
             }
             (Anywhere, Action::Fullscreen) => (Some(Effect::Fullscreen), None),

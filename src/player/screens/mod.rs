@@ -115,7 +115,7 @@ impl Screens {
     }
 
     pub(crate) fn is_in_game(&self) -> bool {
-        self.machine.holds(Screen::InGame) || self.machine.holds(Screen::Hosted)
+        self.machine.holds(Screen::InPack) || self.machine.holds(Screen::Hosted)
     }
 
     pub(crate) fn model(&self) -> &Model {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::pack::Outcome;
-use crate::player::profile::{Best, Bettered, Settings};
+use crate::player::profile::{Best, NewBest, Settings};
 
 /// What a button, a key or a gamepad asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,7 +117,7 @@ pub(crate) struct RunResult {
     pub emptied: Option<String>,
     /// From before this run.
     pub best: Option<Best>,
-    pub bettered: Bettered,
+    pub new_best: NewBest,
     pub was_rewound: bool,
     pub ending: Option<String>,
     /// How many have been found, and how many there are.
@@ -142,7 +142,7 @@ pub(crate) struct Model {
     pub loading_stage: Option<String>,
     /// Whether the open game brings screens of its own.
     pub is_hosted: bool,
-    pub is_scripted: bool,
+    pub steers_itself: bool,
     pub has_begun: bool,
     /// The seconds played of a run from an earlier visit, while that waits to be continued.
     pub unfinished: Option<f64>,

@@ -116,9 +116,10 @@ impl Builder {
         let columns = ((width - 2.0 * MARGIN) / 255.0).max(1.0) as usize;
         let card_width = ((width - 2.0 * MARGIN + GAP) / columns as f32 - GAP).min(300.0);
         // Pictures are cropped a little if that makes room for another row.
-        let room = height - BELOW_HEADER - TARGET - MARGIN;
-        let rows = (room / 190.0).floor().min(cards.len().div_ceil(columns) as f32).max(1.0);
-        let card = [card_width, (card_width * 9.0 / 16.0 + CAPTION).min(room / rows - GAP - 0.1)];
+        let free_height = height - BELOW_HEADER - TARGET - MARGIN;
+        let rows = (free_height / 190.0).floor().min(cards.len().div_ceil(columns) as f32).max(1.0);
+        let card =
+            [card_width, (card_width * 9.0 / 16.0 + CAPTION).min(free_height / rows - GAP - 0.1)];
         let face = |at: usize| (Action::Open(at), Face::Card(at, cards[at].clone()));
         self.grid(cards.len(), columns, card, sheet, face);
     }
@@ -176,8 +177,9 @@ impl Builder {
     ) {
         let ([width, height], step) = (self.size, cell.map(|side| side + GAP));
         let (columns, bottom) = (columns.min(count.max(1)), height - MARGIN - TARGET);
-        let room = |bottom: f32| columns * ((bottom - BELOW_HEADER) / step[1]).max(1.0) as usize;
-        let each = if count <= room(bottom + TARGET) { count.max(1) } else { room(bottom) };
+        let capacity =
+            |bottom: f32| columns * ((bottom - BELOW_HEADER) / step[1]).max(1.0) as usize;
+        let each = if count <= capacity(bottom + TARGET) { count.max(1) } else { capacity(bottom) };
         let (sheets, left) =
             (count.div_ceil(each).max(1), (width - step[0] * columns as f32 + GAP) / 2.0);
         let sheet = sheet.min(sheets - 1);

@@ -27,7 +27,7 @@ impl Builder {
         let buttons = [
             next.map(|level| (Action::Open(level), Icon::Play, "Next")),
             Some((Action::Retry, Icon::Retry, "Retry")),
-            (!model.is_scripted).then_some((Action::Rewind, Icon::Rewind, "Rewind")),
+            (!model.steers_itself).then_some((Action::Rewind, Icon::Rewind, "Rewind")),
             Some((Action::Watch, Icon::Watch, "Replay")),
             Some((Action::Library, Icon::Library, model.library_name())),
             Some((Action::Quit, Icon::Quit, "Quit")),
@@ -57,8 +57,8 @@ fn summary(result: &RunResult, is_won: bool) -> String {
         (_, Some(tally)) => format!("{tally} ran out after {time}"),
         _ if !is_won && scores.is_empty() => format!("After {time}"),
         _ if !is_won => format!("{scores} after {time}"),
-        _ if result.bettered.run => format!("{run}, your best"),
-        _ if result.bettered.time => format!("{run}, your quickest"),
+        _ if result.new_best.run => format!("{run}, your best"),
+        _ if result.new_best.time => format!("{run}, your quickest"),
         _ if result.was_rewound => format!("{run} with a rewind, which sets no best"),
         (Some(best), _) => match best.score {
             Some(score) => format!("{run}. Your best score is {score}"),

@@ -92,7 +92,7 @@ fn a_finger_alone_gets_from_the_title_through_a_run_and_back() {
 }
 
 #[test]
-fn settings_return_to_whichever_screen_opened_them_and_leave_the_game_open() {
+fn settings_return_to_whichever_screen_opened_them_and_leave_the_pack_open() {
     for above in [&[][..], &[Library], &[Play, Pause]] {
         let mut screens = screens(above);
         let opener = screens.top();
@@ -143,7 +143,7 @@ fn a_fade_holds_the_transition_and_ignores_presses_but_trouble_cuts_in() {
 }
 
 #[test]
-fn an_interruption_pauses_a_run_or_its_countdown_but_not_a_script() {
+fn an_interruption_pauses_a_run_or_its_countdown_but_not_a_controls_file() {
     for (above, after) in [
         (&[Play][..], Pause),
         (&[Play, Countdown], Pause),
@@ -161,7 +161,7 @@ fn an_interruption_pauses_a_run_or_its_countdown_but_not_a_script() {
         }
     }
     let mut screens = screens(&[Play]);
-    screens.tell(|model| model.is_scripted = true);
+    screens.tell(|model| model.steers_itself = true);
     screens.handle(Event::Interrupted);
     assert_eq!(screens.top(), Play);
 }
@@ -329,7 +329,7 @@ pub(crate) fn check_layout_at_no_size<S: Copy>(shown: &[S], open: impl Fn(S) -> 
 }
 
 #[test]
-fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_game_half_open() {
+fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_pack_half_open() {
     let mut random = fastrand::Rng::with_seed(4);
     let mut seen = Vec::new();
     for above in [&[][..], &[Library], &[Settings, Keys], &[Library, Play]].repeat(70) {
@@ -371,13 +371,13 @@ pub(crate) fn take_random_step(screens: &mut Screens, random: &mut fastrand::Rng
 }
 
 #[test]
-fn a_restart_waits_for_a_press_unless_a_script_steers() {
-    for (is_scripted, next) in [(false, Ready), (true, Play)] {
+fn a_restart_waits_for_a_press_unless_a_controls_file_steers() {
+    for (steers_itself, next) in [(false, Ready), (true, Play)] {
         let mut screens = screens(&[Play, Pause]);
-        screens.tell(|model| model.is_scripted = is_scripted);
+        screens.tell(|model| model.steers_itself = steers_itself);
         tap(&mut screens, Action::Restart);
-        assert_eq!((screens.top(), screens.model().has_begun), (next, is_scripted));
-        assert_eq!(screens.take_effects(), [Effect::Restart { at_once: is_scripted }]);
+        assert_eq!((screens.top(), screens.model().has_begun), (next, steers_itself));
+        assert_eq!(screens.take_effects(), [Effect::Restart { at_once: steers_itself }]);
     }
 }
 

@@ -142,8 +142,8 @@ mod tests {
     #[test]
     fn a_track_plays_unbroken_through_callbacks_of_any_size() {
         // It rises steadily, so a jump shows as a wrong level.
-        let level = |seconds: f64| 0.2 * seconds;
-        let rising = (0..4 * SAMPLE_RATE).map(|at| level(f64::from(at) / 48_000.0) as f32);
+        let amplitude = |seconds: f64| 0.2 * seconds;
+        let rising = (0..4 * SAMPLE_RATE).map(|at| amplitude(f64::from(at) / 48_000.0) as f32);
         let pack = TestPack::with_sounds(&[rising.collect()]);
         let patterns: [&[usize]; 7] =
             [&[1], &[441], &[512], &[1056, 480, 480, 0], &[4096], &[100, 9000, 37], &[16_384]];
@@ -169,10 +169,10 @@ mod tests {
                 }
             }
             let error = |(at, &sample): (usize, &f32)| {
-                (f64::from(sample) - level(at as f64 / f64::from(rate))).abs()
+                (f64::from(sample) - amplitude(at as f64 / f64::from(rate))).abs()
             };
             let worst = left.iter().enumerate().skip(second / 10).map(error).fold(0.0, f64::max);
-            assert!(worst < level(0.01), "{rate} Hz, {sizes:?}: {worst}");
+            assert!(worst < amplitude(0.01), "{rate} Hz, {sizes:?}: {worst}");
             let seen = remote.buffer().unwrap();
             assert!(sizes.contains(&(seen.frames as usize)) && seen.sample_rate == rate);
             assert_eq!(Some(&(seen.most_frames as usize)), sizes.iter().max());

@@ -32,24 +32,24 @@ fn fuzz() {
 fn check(case: &Path) -> &'static str {
     let Ok(pack) = Pack::open(case) else { return "bad name" };
     for control in 0..pack.controls().len() {
-        let mut script = ControlSequence::default();
-        script.push(control, 2);
-        assert_reads_back(&script, &pack);
+        let mut sequence = ControlSequence::default();
+        sequence.push(control, 2);
+        assert_reads_back(&sequence, &pack);
     }
-    let Ok((pack, script)) = prepare(pack, None, Some(&case.join(FILE)), &Unwatched) else {
+    let Ok((pack, sequence)) = prepare(pack, None, Some(&case.join(FILE)), &Unwatched) else {
         return "refused";
     };
-    assert_reads_back(&script.unwrap(), &pack);
+    assert_reads_back(&sequence.unwrap(), &pack);
     "read"
 }
 
-fn assert_reads_back(script: &ControlSequence, pack: &Pack) {
+fn assert_reads_back(sequence: &ControlSequence, pack: &Pack) {
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    script.write(&mut file, pack).unwrap();
+    sequence.write(&mut file, pack).unwrap();
     let again =
         ControlSequence::read(file.path(), pack.controls()).expect("what was written is refused");
-    assert!(again.spans().eq(script.spans()), "other controls are read back");
-    assert_eq!(again.start.unwrap_or(0), script.start.unwrap_or(0), "another start is read back");
+    assert!(again.spans().eq(sequence.spans()), "other controls are read back");
+    assert_eq!(again.start.unwrap_or(0), sequence.start.unwrap_or(0), "another start is read back");
 }
 
 fn mutate(files: &mut Files, random: &mut Rng) {

@@ -2,12 +2,8 @@
 
 use anyhow::Result;
 
-use super::activity::Activity;
-use super::controls::Controls;
-use super::gpu::SwapChain;
+use super::Activity;
 use super::pack_play::PackPlay;
-use super::paint::Hud;
-use super::screens::Screens;
 use crate::pack::{Outcome, Overlay};
 use crate::playback::devices::Graphics;
 use crate::playback::input::InputEvent;
@@ -16,47 +12,51 @@ use crate::playback::meter::Present;
 use crate::playback::mixer::remote::Remote;
 use crate::playback::simulation::Simulation;
 use crate::playback::{Need, Pace, Playback};
+use crate::player::gpu::SwapChain;
+use crate::player::input::controls::Controls;
+use crate::player::paint::Hud;
+use crate::player::screens::Screens;
 
 /// In seconds. A change of the overlay waits for the next tick, unless that is further off than this.
 const OVERLAY_DELAY: f64 = 0.05;
 /// `--exit-at-end` lets the device play out its buffer, and one-shots ring for a while.
 const LINGER: std::ops::Range<f64> = 0.1..5.0;
 
-pub(super) struct OpenGame {
-    pub kind: GameKind,
+pub(in crate::player) struct OpenActivity {
+    pub kind: ActivityKind,
     pub controls: Controls,
     pub sound: Remote,
     /// Whether the command line named it, so that its failure decides the exit status.
     pub is_named: bool,
 }
 
-pub(super) enum GameKind {
+pub(in crate::player) enum ActivityKind {
     Pack(Box<PackPlay>),
     Hosted(Box<dyn Activity>),
 }
 
 /// What the window is to do next.
-pub(super) enum Due {
+pub(in crate::player) enum Due {
     Picture,
     /// For at most so many seconds.
     Rest(f64),
     End(Option<Outcome>),
 }
 
-impl OpenGame {
+impl OpenActivity {
     pub fn activity(&self) -> &dyn Activity {
         match &self.kind {
-            GameKind::Pack(play) => &**play,
-            GameKind::Hosted(activity) => &**activity,
+            ActivityKind::Pack(play) => &**play,
+            ActivityKind::Hosted(activity) => &**activity,
         }
     }
 
     pub fn pack_play(&self) -> Option<&PackPlay> {
-        if let GameKind::Pack(play) = &self.kind { Some(play) } else { None }
+        if let ActivityKind::Pack(play) = &self.kind { Some(play) } else { None }
     }
 
     pub fn pack_play_mut(&mut self) -> Option<&mut PackPlay> {
-        if let GameKind::Pack(play) = &mut self.kind { Some(play) } else { None }
+        if let ActivityKind::Pack(play) = &mut self.kind { Some(play) } else { None }
     }
 
     pub fn input(&mut self, event: InputEvent) {
@@ -150,7 +150,7 @@ impl OpenGame {
     }
 }
 
-impl GameKind {
+impl ActivityKind {
     pub fn activity(&mut self) -> &mut dyn Activity {
         match self {
             Self::Pack(play) => &mut **play,

@@ -5,23 +5,24 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-use super::controls::Controls;
-use super::diagnostics;
-use super::game::{GameKind, OpenGame};
-use super::journal::{Closed, JournalFiles};
-use super::keys::Keys;
-use super::library::{self, Entry};
 use super::loading::LoadingProgress;
-use super::options::{Opened, Opener, Opening, RunOptions};
-use super::pack_play::PackPlay;
-use super::paint::Texture;
-use super::screens::{Effect, Event, Screen};
-use super::shell::{Message, Shell};
+use super::{Message, Shell};
 use crate::pack::{Pack, State};
 use crate::playback::bindings;
 use crate::playback::controls_file::ControlSequence;
 use crate::playback::layout::Layout;
 use crate::playback::session::Session;
+use crate::player::activity::open::{ActivityKind, OpenActivity};
+use crate::player::activity::pack_play::PackPlay;
+use crate::player::diagnostics;
+use crate::player::input::controls::Controls;
+use crate::player::input::keys::Keys;
+use crate::player::journal::{Closed, JournalFiles};
+use crate::player::library;
+use crate::player::library::Entry;
+use crate::player::options::{Opened, Opener, Opening, RunOptions};
+use crate::player::paint::Texture;
+use crate::player::screens::{Effect, Event, Screen};
 use crate::support::panics::caught;
 
 impl Shell<'_> {
@@ -31,8 +32,8 @@ impl Shell<'_> {
                 self.abandon(error);
             }
         }
-        let (host, game) = self.host();
-        match caught(|| game.map(|game| game.kind.activity().update(host)).transpose()) {
+        let (host, open) = self.host();
+        match caught(|| open.map(|open| open.kind.activity().update(host)).transpose()) {
             Ok(Ok(_)) => {}
             Ok(Err(error)) => self.abandon(error),
             // wgpu may panic on a lost device, which the next turn replaces.
@@ -49,7 +50,7 @@ impl Shell<'_> {
     }
 
     fn carry_out(&mut self, effect: Effect) -> Result<()> {
-        match (effect, self.game.as_mut().and_then(OpenGame::pack_play_mut)) {
+        match (effect, self.activity.as_mut().and_then(OpenActivity::pack_play_mut)) {
             (Effect::Scan, _) => self.library.needs_scan = true,
             (Effect::Open(card), _) => {
                 if let Some(entry) = self.library.entries.get(card) {
@@ -71,7 +72,7 @@ impl Shell<'_> {
             (Effect::ApplySettings, play) => {
                 let settings = &self.screens.model().settings;
                 play.map(|play| play.prefer_tier(&settings.tier)).transpose()?;
-                if let Some(OpenGame { controls, sound, .. }) = &mut self.game {
+                if let Some(OpenActivity { controls, sound, .. }) = &mut self.activity {
                     sound.set_gain(settings.gain());
                     controls.keys = Keys::new(&controls.pack, &settings.keys)?;
                 }
@@ -90,7 +91,7 @@ impl Shell<'_> {
     }
 
     pub fn pack_play(&self) -> Option<&PackPlay> {
-        self.game.as_ref()?.pack_play()
+        self.activity.as_ref()?.pack_play()
     }
 
     /// A slow or missing disk must not hold up the window.
@@ -149,7 +150,8 @@ impl Shell<'_> {
     pub fn begin(&mut self, opening: Opening) -> Result<()> {
         let record = self.run.record.clone().filter(|_| self.library.game().is_some());
         let run = std::mem::replace(&mut self.run, RunOptions { record, ..RunOptions::default() });
-        let (settings, is_scripted) = (self.screens.model().settings.clone(), run.steers_itself());
+        let (settings, steers_itself) =
+            (self.screens.model().settings.clone(), run.steers_itself());
         let keys = Keys::new(opening.pack(), &settings.keys)?;
         let (title, pack, sounds, kind) = match opening {
             Opening::Pack(opened) => {
@@ -166,27 +168,29 @@ impl Shell<'_> {
                     self.library.title_of(&pack).to_owned(),
                     pack,
                     sounds,
-                    GameKind::Pack(Box::new(play)),
+                    ActivityKind::Pack(Box::new(play)),
                 )
             }
             Opening::Hosted(hosted) => {
                 self.screens.host(Some(hosted.screens));
-                let kind = GameKind::Hosted((hosted.start)());
+                let kind = ActivityKind::Hosted((hosted.start)());
                 (hosted.title.to_owned(), hosted.pack, hosted.sounds, kind)
             }
         };
         let sound = self.speaker.mix(&sounds, pack.frame_rate(), settings.gain(), self.progress);
         let controls =
             Controls { layout: Layout::new(pack.controls(), self.view.points()), pack, keys };
-        self.game = Some(OpenGame { kind, controls, sound, is_named: self.library.request == 0 });
+        self.activity =
+            Some(OpenActivity { kind, controls, sound, is_named: self.library.request == 0 });
         self.view.set_title(Some(&title));
         let session = self.pack_play().map(PackPlay::session);
         let seconds =
             |run: &Session| Some(run.step()?.tick as f64 * run.pack().frame_rate().tick_seconds());
         let unfinished = session.and_then(seconds);
         self.screens.tell(|model| {
-            (model.title, model.is_scripted, model.unfinished) = (title, is_scripted, unfinished);
-            model.has_begun = is_scripted || unfinished.is_some();
+            (model.title, model.steers_itself, model.unfinished) =
+                (title, steers_itself, unfinished);
+            model.has_begun = steers_itself || unfinished.is_some();
         });
         if let Some((game, open)) = self.library.game().zip(self.screens.model().game.as_ref()) {
             let name = Some(game.levels[open.level].name.clone());
@@ -213,8 +217,8 @@ impl Shell<'_> {
     }
 
     pub fn close(&mut self) {
-        self.note_stretch();
-        if let Some(OpenGame { kind: GameKind::Pack(play), .. }) = self.game.take() {
+        self.log_summary();
+        if let Some(OpenActivity { kind: ActivityKind::Pack(play), .. }) = self.activity.take() {
             let damage = &mut self.exit.totals.first_damage;
             *damage = damage.take().or(play.playback.first_damage().map(str::to_owned));
             match play.finish() {
@@ -243,8 +247,8 @@ impl Shell<'_> {
                 Err(error) => format!("\n{error:#}"),
             };
         }
-        self.exit.is_due |= self.game.as_ref().is_some_and(OpenGame::exits_at_end);
-        if self.game.as_ref().is_some_and(|game| game.is_named) {
+        self.exit.is_due |= self.activity.as_ref().is_some_and(OpenActivity::exits_at_end);
+        if self.activity.as_ref().is_some_and(|open| open.is_named) {
             self.exit.failure = Some(anyhow::Error::msg(text.clone()));
         }
         self.close();
@@ -265,7 +269,7 @@ impl Shell<'_> {
 
     /// The tiers and keys that the settings offer: the open pack's, or else those of the whole library.
     fn describe_choices(&mut self) {
-        let manifests = match self.game.as_ref().and_then(OpenGame::pack_play) {
+        let manifests = match self.activity.as_ref().and_then(OpenActivity::pack_play) {
             Some(play) => vec![play.session().pack().manifest()],
             None => {
                 self.library.entries.iter().filter_map(|entry| entry.manifest.as_ref()).collect()

@@ -1,5 +1,9 @@
 //! The window with its GPU objects, which are made again whenever the device is lost.
 
+mod awake;
+pub(super) mod placement;
+mod recovery;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -9,12 +13,12 @@ use winit::dpi::PhysicalSize;
 use winit::event_loop::{ActiveEventLoop, OwnedDisplayHandle};
 use winit::window::{Fullscreen, Icon, Window};
 
-use super::awake::Awake;
+use self::awake::Awake;
+use self::placement::{LARGE, Monitor, SMALLEST};
+use self::recovery::{Recovery, Step};
 use super::diagnostics;
 use super::gpu::{Search, SwapChain};
 use super::paint::{Hud, Texture, Textures};
-use super::placement::{Monitor, ROOMY, SMALLEST};
-use super::recovery::{Recovery, Step};
 use super::screens::page::points_scale;
 use crate::pack::Pack;
 use crate::playback::devices::Graphics;
@@ -35,7 +39,7 @@ pub(crate) struct View {
     /// That of a game with levels, which the window has throughout.
     own_title: Option<String>,
     display: OwnedDisplayHandle,
-    pub(super) awake: Awake,
+    awake: Awake,
     size: [u32; 2],
     /// Pixels to the point.
     pub(super) scale: f32,
@@ -50,7 +54,8 @@ pub(crate) struct View {
     failure: Option<anyhow::Error>,
     /// Whether this device has shown anything.
     has_presented: bool,
-    /// A test loses the device when this many states have been shown.
+    /// The number of states shown after which a test wants the device lost.
+    #[cfg(debug_assertions)]
     lose_device_at: Option<u64>,
 }
 
@@ -86,7 +91,7 @@ impl View {
         let search = Search::FOR_WINDOW;
         let swap_chain = SwapChain::new(display.clone(), Arc::clone(&window), actual, search)?;
         if size.is_none() && baked.is_none() && !swap_chain.is_software() {
-            let _ = window.request_inner_size(PhysicalSize::<u32>::from(monitor.fit(ROOMY)));
+            let _ = window.request_inner_size(PhysicalSize::<u32>::from(monitor.fit(LARGE)));
         }
         Ok(Self {
             swap_chain: Some(swap_chain),
@@ -105,6 +110,7 @@ impl View {
             recovery: Recovery::default(),
             failure: None,
             has_presented: false,
+            #[cfg(debug_assertions)]
             lose_device_at: std::env::var("MUTOSCOPE_LOSE_DEVICE_AT")
                 .ok()
                 .and_then(|states| states.parse().ok()),
@@ -125,6 +131,8 @@ impl View {
         Ok(is_hidden.then_some(self.hidden_poll))
     }
 
+    /// Loses the device if a test has asked for that. Release builds leave this hook out.
+    #[cfg(debug_assertions)]
     pub fn lose_device_for_test(&mut self, states_shown: u64) {
         if self.lose_device_at.take_if(|states| *states <= states_shown).is_some() {
             self.swap_chain.iter().for_each(|swap_chain| swap_chain.gpu().lose());
@@ -184,8 +192,11 @@ impl View {
         self.failure = broken.gpu().check().err();
         self.failure.iter().for_each(|cause| diagnostics::note(&format!("Error: {cause:#}")));
         self.search.avoided |= broken.gpu().faulty_backend();
-        let counts_as_hardware = std::env::var_os("MUTOSCOPE_LOSE_AS_HARDWARE").is_some();
-        self.recovery.lost(!broken.is_software() || counts_as_hardware, now);
+        let was_hardware = !broken.is_software();
+        // Tests have only a software adapter, so they may ask for it to count as hardware.
+        #[cfg(debug_assertions)]
+        let was_hardware = was_hardware || std::env::var_os("MUTOSCOPE_LOSE_AS_HARDWARE").is_some();
+        self.recovery.lost(was_hardware, now);
         // A lost device may panic as it is dropped.
         let _ = caught(|| drop(broken));
         (self.textures, self.painted, self.has_presented) = (HashMap::new(), None, false);
@@ -206,6 +217,10 @@ impl View {
 
     pub fn points(&self) -> [f32; 2] {
         self.size.map(|side| side.max(1) as f32 / self.scale)
+    }
+
+    pub fn keep_awake(&mut self, is_on: bool) {
+        self.awake.set(is_on);
     }
 
     pub fn is_fullscreen(&self) -> bool {
@@ -285,7 +300,7 @@ impl View {
 
 fn usual_icon() -> Option<RgbaImage> {
     Some(
-        crate::support::canvas::from_png(include_bytes!("../../assets/icon.png"))
+        crate::support::canvas::from_png(include_bytes!("../../../assets/icon.png"))
             .ok()?
             .into_rgba8(),
     )

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use super::game::OpenGame;
-use super::pack_play::PackPlay;
-use super::profile::{Profile, SavedProgress};
-use super::screens::{Event, RunResult};
-use super::shell::Shell;
+use super::Shell;
 use crate::pack::{Outcome, State};
 use crate::playback::session::Session;
+use crate::player::activity::open::OpenActivity;
+use crate::player::activity::pack_play::PackPlay;
+use crate::player::profile::{Profile, SavedProgress};
+use crate::player::screens::{Event, RunResult};
 
 impl Shell<'_> {
     pub fn end_run(&mut self, outcome: Option<Outcome>) {
@@ -24,7 +24,7 @@ impl Shell<'_> {
             self.screens.tell(|model| model.result = result);
         }
         complaints.iter().for_each(|error| self.complain(error));
-        self.exit.is_due |= self.game.as_ref().is_some_and(OpenGame::exits_at_end);
+        self.exit.is_due |= self.activity.as_ref().is_some_and(OpenActivity::exits_at_end);
         self.handle(Event::Ended(outcome));
     }
 
@@ -39,8 +39,8 @@ impl Shell<'_> {
     fn keep_best(&self, session: &Session, result: &mut RunResult) -> Result<()> {
         let (pack, is_won) = (session.pack(), session.outcome() == Some(Outcome::Win));
         let best = self.runs().best(pack).map(|best| result.best = best);
-        if is_won && !session.was_rewound() && !self.screens.model().is_scripted {
-            result.bettered =
+        if is_won && !session.was_rewound() && !self.screens.model().steers_itself {
+            result.new_best =
                 self.runs().offer_best(pack, session.history(), session.tallies().score())?;
         }
         best

@@ -1,10 +1,13 @@
 //! What a game adds to the playback loop while it is open in the window.
 
+pub(super) mod open;
+pub(super) mod pack_play;
+
 use anyhow::Result;
 use egui::{Painter, Rect};
 
-use super::controls::Controls;
 use super::gpu::SwapChain;
+use super::input::controls::Controls;
 
 use super::paint::{Hud, Textures};
 use super::screens::Screens;

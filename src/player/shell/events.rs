@@ -10,16 +10,17 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy}
 use winit::keyboard::ModifiersState;
 use winit::window::WindowId;
 
-use super::diagnostics;
-use super::gamepad::{self, PadEvent};
-use super::keys::Keys;
-use super::options::{Opening, Options, Totals};
-use super::profile::Profile;
-use super::screens::Contact;
-use super::shell::{Message, Next, Shell};
-use super::view::View;
+use super::{Message, Next, Shell};
 use crate::pack::Pack;
 use crate::playback::input::Source;
+use crate::player::diagnostics;
+use crate::player::input::gamepad;
+use crate::player::input::gamepad::PadEvent;
+use crate::player::input::keys::Keys;
+use crate::player::options::{Opening, Options, Totals};
+use crate::player::profile::Profile;
+use crate::player::screens::Contact;
+use crate::player::view::View;
 use crate::support::progress::Progress;
 
 #[derive(Debug, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 pub(super) const SMALLEST: [u32; 2] = [640, 360];
 /// For menus and for drawing live, on a GPU. A software renderer could not fill it in time.
-pub(super) const ROOMY: [u32; 2] = [1280, 720];
+pub(super) const LARGE: [u32; 2] = [1280, 720];
 
 #[derive(Clone, Copy)]
 pub(super) struct Monitor {
@@ -28,18 +28,18 @@ impl Monitor {
 
 /// What decides whether the window opens in fullscreen.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Launch {
+pub(crate) struct Launch {
     pub asks_for_fullscreen: bool,
     pub has_size: bool,
     pub setting: Option<bool>,
     /// It opens the title screen, or the first start's demo.
-    pub names_no_game: bool,
+    pub names_no_pack: bool,
 }
 
 impl Launch {
     /// A tablet has no keyboard to ask with, and its edge gestures can be turned off only in fullscreen.
     pub fn is_fullscreen(self, is_windows: bool) -> bool {
-        let by_default = is_windows && self.names_no_game;
+        let by_default = is_windows && self.names_no_pack;
         self.asks_for_fullscreen || (!self.has_size && self.setting.unwrap_or(by_default))
     }
 }
@@ -65,7 +65,7 @@ mod tests {
 
     #[test]
     fn only_windows_fills_the_screen_unasked_and_not_against_a_size_or_the_setting() {
-        let tapped = Launch { names_no_game: true, ..Launch::default() };
+        let tapped = Launch { names_no_pack: true, ..Launch::default() };
         for (launch, wanted) in [
             (tapped, [true, false]),
             (Launch::default(), [false, false]),

@@ -5,12 +5,12 @@ use super::input::{Input, Source};
 
 const SOURCE: Source = Source::Pad(u32::MAX);
 
-pub(super) struct RandomPlayer {
+pub(super) struct RandomBot {
     random: fastrand::Rng,
     pub ticks_left: u64,
 }
 
-impl RandomPlayer {
+impl RandomBot {
     pub(super) fn new(ticks: u64) -> Self {
         Self { random: fastrand::Rng::with_seed(1), ticks_left: ticks }
     }

@@ -1,19 +1,19 @@
 //! Sums up a stretch of play for the log, which may be written only once play has stopped.
 
-use super::diagnostics;
 use crate::playback::devices::{SoundBuffer, describe_refresh};
 use crate::playback::meter::Present;
+use crate::player::diagnostics;
 use crate::support::text::counted;
 
 /// Play since it last started or resumed.
 #[derive(Default)]
-pub(super) struct Stretch {
+pub(super) struct PlaySummary {
     states: u64,
     late: u64,
     hertz: Option<f64>,
 }
 
-impl Stretch {
+impl PlaySummary {
     pub fn add(&mut self, present: Present) {
         self.states += present.states;
         self.late += present.states * u64::from(present.is_late);

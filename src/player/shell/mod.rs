@@ -1,24 +1,31 @@
 //! All that the open window holds, and one turn of it: time passes for the screens, the playback
 //! loop advances, and the picture is presented.
 
+mod dispatch;
+mod effects;
+pub(super) mod events;
+mod loading;
+mod play_summary;
+mod results;
+
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, anyhow};
 use winit::event_loop::EventLoopProxy;
 
+use self::play_summary::PlaySummary;
 use super::activity::Host;
+use super::activity::open::{Due, OpenActivity};
 use super::diagnostics;
-use super::game::{Due, OpenGame};
-use super::gamepad::PadEvent;
+use super::input::gamepad::PadEvent;
 use super::journal::Log;
 use super::library::{Entry, Library};
 use super::options::{Levels, MakeMeter, Opening, Options, RunOptions, Totals};
 use super::paint::{self, Hud};
-use super::placement::Launch;
 use super::profile::{Profile, Settings};
 use super::screens::{Event, GameModel, Model, Screen, Screens};
 use super::speaker::Speaker;
-use super::stretch::Stretch;
+use super::view::placement::Launch;
 use super::view::{IDLE_POLL, View};
 use crate::playback::frames::DECODE_POLL;
 use crate::playback::input::InputEvent;
@@ -32,7 +39,7 @@ const SLEEP: Duration = Duration::from_secs(3);
 
 pub(super) struct Shell<'a> {
     /// It holds GPU objects, so it is dropped before the view.
-    pub game: Option<OpenGame>,
+    pub activity: Option<OpenActivity>,
     pub view: View,
     pub screens: Screens,
     pub speaker: Speaker,
@@ -50,7 +57,7 @@ pub(super) struct Shell<'a> {
     /// Whether any pack has been opened yet.
     pub has_opened: bool,
     /// None while the game's time stands still.
-    stretch: Option<Stretch>,
+    summary: Option<PlaySummary>,
 }
 
 /// What other threads tell the window's.
@@ -109,7 +116,7 @@ impl<'a> Shell<'a> {
             asks_for_fullscreen: options.fullscreen,
             has_size: options.size.is_some(),
             setting: settings.fullscreen,
-            names_no_game: options.game.is_none(),
+            names_no_pack: options.game.is_none(),
         };
         let is_fullscreen = launch.is_fullscreen(cfg!(windows));
         view.set_fullscreen(is_fullscreen);
@@ -124,7 +131,7 @@ impl<'a> Shell<'a> {
         });
         let model = Model { settings: settings.clone(), is_fullscreen, game, ..Model::default() };
         let mut shell = Self {
-            game: None,
+            activity: None,
             view,
             screens: Screens::new(model, options.game.is_none() && first.is_none()),
             speaker: Speaker::start()?,
@@ -139,7 +146,7 @@ impl<'a> Shell<'a> {
             has_opened: false,
             log: options.run.log.as_deref().map(Log::create).transpose()?,
             run: options.run,
-            stretch: None,
+            summary: None,
         };
         complaint.iter().for_each(|error| shell.complain(error));
         if shell.library.game().is_some() {
@@ -151,15 +158,15 @@ impl<'a> Shell<'a> {
             let model = shell.screens.model();
             shell.screens.push(match model.unfinished {
                 _ if model.is_hosted => &[Screen::Library, Screen::Hosted],
-                _ if model.is_scripted => &[Screen::Library, Screen::Play],
+                _ if model.steers_itself => &[Screen::Library, Screen::Play],
                 Some(_) => &[Screen::Library, Screen::Play, Screen::Pause],
                 None => &[Screen::Library, Screen::Ready],
             });
-        } else if let Some(game) = first {
+        } else if let Some(built_in) = first {
             shell.screens.push(&[Screen::Library, Screen::Loading]);
-            shell.open(game.title.to_owned(), game.open);
+            shell.open(built_in.title.to_owned(), built_in.open);
         }
-        if shell.screens.model().notice.is_empty() && !shell.screens.model().is_scripted {
+        if shell.screens.model().notice.is_empty() && !shell.screens.model().steers_itself {
             shell.tell_of_software();
         }
         shell.rescale();
@@ -182,7 +189,7 @@ impl<'a> Shell<'a> {
     pub fn resize(&mut self, size: [u32; 2]) {
         if let Some(points) = self.view.resize(size) {
             self.screens.resize(points);
-            self.game.iter_mut().for_each(|game| game.resize(points));
+            self.activity.iter_mut().for_each(|open| open.resize(points));
         }
         let is_fullscreen = self.view.is_fullscreen();
         self.screens.tell(|model| model.is_fullscreen = is_fullscreen);
@@ -194,15 +201,15 @@ impl<'a> Shell<'a> {
     pub fn turn(&mut self) -> Result<Next> {
         self.keep_time();
         self.carry_out_effects();
-        self.view.awake.set(self.screens.is_running());
+        self.view.keep_awake(self.screens.is_running());
         if !self.screens.is_running() {
-            self.note_stretch();
+            self.log_summary();
         }
         if self.exit.is_due {
             return Ok(Next::Quit);
         } else if self.view.is_broken() {
             self.interrupt();
-            let _ = caught(|| self.game.iter_mut().for_each(OpenGame::forget_device));
+            let _ = caught(|| self.activity.iter_mut().for_each(OpenActivity::forget_device));
             if !self.view.rebuild(self.clock.now())? {
                 return Ok(Next::After(IDLE_POLL));
             }
@@ -214,7 +221,7 @@ impl<'a> Shell<'a> {
         {
             Ok(next) => return Ok(next),
             Err(_) if self.view.is_broken() => return Ok(Next::After(RECOVERY_DELAY)),
-            Err(error) if self.game.is_some() => self.abandon(error),
+            Err(error) if self.activity.is_some() => self.abandon(error),
             Err(error) => return Err(error),
         }
         Ok(Next::Now)
@@ -235,8 +242,8 @@ impl<'a> Shell<'a> {
     fn draw_if_due(&mut self) -> Result<Next> {
         let is_stale = self.view.is_stale(self.overlay_version());
         let rest = self.screens.next_change().unwrap_or(IDLE_POLL);
-        let due = match &mut self.game {
-            Some(game) => game.due(&self.screens, is_stale, self.clock.now())?,
+        let due = match &mut self.activity {
+            Some(open) => open.due(&self.screens, is_stale, self.clock.now())?,
             None if is_stale => Due::Picture,
             None => Due::Rest(rest),
         };
@@ -252,10 +259,11 @@ impl<'a> Shell<'a> {
         if !self.view.swap_chain()?.has_buffer() {
             return Ok(self.view.acquire()?.map_or(Next::Now, Next::After));
         }
+        #[cfg(debug_assertions)]
         self.view.lose_device_for_test(self.exit.totals.states);
         let swap_chain = self.view.swap_chain()?;
         let now = self.clock.now();
-        match self.game.as_mut().map(|game| game.draw(swap_chain, now)).transpose()? {
+        match self.activity.as_mut().map(|open| open.draw(swap_chain, now)).transpose()? {
             Some(false) => return Ok(Next::After(DECODE_POLL)),
             Some(true) => {}
             None => swap_chain.clear(),
@@ -270,26 +278,26 @@ impl<'a> Shell<'a> {
         if !self.screens.is_in_game() {
             self.library.load_pictures(&mut self.view);
         }
-        let (screens, game) = (&self.screens, self.game.as_ref());
+        let (screens, open) = (&self.screens, self.activity.as_ref());
         self.view.present(self.overlay_version(), |painter, whole, textures| {
-            let paint_game = |game: &OpenGame| {
-                game.activity().paint(painter, whole, screens, &game.controls, textures)
+            let paint_activity = |open: &OpenActivity| {
+                open.activity().paint(painter, whole, screens, &open.controls, textures)
             };
             // A pack's marks lie over a menu's shading, and a hosted game's plots under its buttons.
-            let is_pack = |game: &&OpenGame| game.pack_play().is_some();
+            let is_pack = |open: &&OpenActivity| open.pack_play().is_some();
             paint::backdrop(painter, whole, screens, textures);
-            if let Some((play, game)) = game.and_then(OpenGame::pack_play).zip(game) {
-                play.paint_picture(painter, whole, screens, &game.controls);
+            if let Some((play, open)) = open.and_then(OpenActivity::pack_play).zip(open) {
+                play.paint_picture(painter, whole, screens, &open.controls);
             }
-            game.into_iter().filter(|game| !is_pack(game)).for_each(paint_game);
+            open.into_iter().filter(|open| !is_pack(open)).for_each(paint_activity);
             paint::page(painter, whole, screens, textures);
-            game.into_iter().filter(is_pack).for_each(paint_game);
+            open.into_iter().filter(is_pack).for_each(paint_activity);
             paint::notice_and_fade(painter, whole, screens);
         })?;
-        let Some(game) = &mut self.game else { return Ok(()) };
-        let present = game.presented(self.view.swap_chain()?.graphics(), self.clock.now());
+        let Some(open) = &mut self.activity else { return Ok(()) };
+        let present = open.presented(self.view.swap_chain()?.graphics(), self.clock.now());
         if self.screens.is_running() {
-            self.stretch.get_or_insert_default().add(present);
+            self.summary.get_or_insert_default().add(present);
         }
         if self.screens.top() != Screen::Replay {
             let totals = &mut self.exit.totals;
@@ -309,24 +317,24 @@ impl<'a> Shell<'a> {
         }
     }
 
-    pub fn note_stretch(&mut self) {
-        if let Some(stretch) = self.stretch.take() {
-            stretch.note(self.game.as_ref().and_then(|game| game.sound.buffer()));
+    pub fn log_summary(&mut self) {
+        if let Some(summary) = self.summary.take() {
+            summary.note(self.activity.as_ref().and_then(|open| open.sound.buffer()));
         }
     }
 
     /// The overlay is laid out again only when this changes.
     fn overlay_version(&self) -> (u64, Option<Hud>) {
-        (self.screens.revision(), self.game.as_ref().map(OpenGame::hud))
+        (self.screens.revision(), self.activity.as_ref().map(OpenActivity::hud))
     }
 
-    pub fn host(&mut self) -> (Host<'_>, Option<&mut OpenGame>) {
-        let Self { screens, view, progress, clock, game, .. } = self;
-        (Host { screens, view, progress: *progress, now: clock.now() }, game.as_mut())
+    pub fn host(&mut self) -> (Host<'_>, Option<&mut OpenActivity>) {
+        let Self { screens, view, progress, clock, activity, .. } = self;
+        (Host { screens, view, progress: *progress, now: clock.now() }, activity.as_mut())
     }
 
     pub fn input(&mut self, event: InputEvent) {
-        self.game.iter_mut().for_each(|game| game.input(event));
+        self.activity.iter_mut().for_each(|open| open.input(event));
     }
 
     /// Lets go of everything that is held, and pauses.

@@ -5,15 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use egui::{Painter, Rect};
 
-use super::activity::{Activity, Host};
-use super::controls::Controls;
-use super::gpu::SwapChain;
-use super::journal::{Closed, Journal, JournalFiles, Shown};
-use super::live::{BakeStatus, Live, StandIn};
-use super::options::{MakeMeter, RunOptions};
-use super::paint::{self, Hud, Mark, PackOverlay, PicturePainter, Texture, Textures};
-use super::screens::page::{MARGIN, TARGET};
-use super::screens::{Screen, Screens};
+use super::{Activity, Host};
 use crate::pack::{Pack, StoredSound};
 use crate::playback::controls_file::ControlSequence;
 use crate::playback::cue::Cue;
@@ -23,13 +15,22 @@ use crate::playback::meter::{Lookup, Present};
 use crate::playback::session::Session;
 use crate::playback::simulation::{Phase, Simulation};
 use crate::playback::{Playback, Showing};
+use crate::player::gpu::SwapChain;
+use crate::player::input::controls::Controls;
+use crate::player::journal::{Closed, Journal, JournalFiles, Shown};
+use crate::player::live::{BakeStatus, Live, StandIn};
+use crate::player::options::{MakeMeter, RunOptions};
+use crate::player::paint;
+use crate::player::paint::{Hud, Mark, PackOverlay, PicturePainter, Texture, Textures};
+use crate::player::screens::page::{MARGIN, TARGET};
+use crate::player::screens::{Screen, Screens};
 
 /// Both in seconds.
 const REWIND: f64 = 3.0;
 /// Each new reading of F3's figures lays the overlay out again.
 const FIGURES_INTERVAL: f64 = 0.5;
 
-pub(super) struct PackPlay {
+pub(in crate::player) struct PackPlay {
     pub playback: Playback<Session>,
     pub exits_at_end: bool,
     /// To start the look-ahead again with.
@@ -66,7 +67,7 @@ impl PackPlay {
             Some(benchmark) => {
                 (Session::at_random(Arc::clone(pack), benchmark.ticks)?, benchmark.disk)
             }
-            None => (Session::new(Arc::clone(pack), run.script)?, RealDisk::at_full_speed()),
+            None => (Session::new(Arc::clone(pack), run.controls)?, RealDisk::at_full_speed()),
         };
         unfinished.map(|run| session.resume(&run)).transpose()?;
         let journal = Journal::start(Arc::clone(pack), files, session.history())?;

@@ -2,9 +2,10 @@
 
 use gilrs::{Axis, Button, EventType, Gilrs};
 
-use super::screens::{self, Action};
 use crate::playback::bindings::Direction::{self, Down, Left, Right, Up};
 use crate::playback::input::Source;
+use crate::player::screens;
+use crate::player::screens::Action;
 
 /// A stick counts as pushed past the first, until it is back inside the second.
 const PUSHED: f32 = 0.55;
@@ -21,7 +22,7 @@ const BUTTONS: [Button; 8] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Pad {
+pub(crate) enum Pad {
     Cross(Direction),
     Stick(Direction),
     /// By its place in `BUTTONS`.
@@ -30,7 +31,7 @@ pub(super) enum Pad {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum PadEvent {
+pub(crate) enum PadEvent {
     Down(Pad),
     Up(Pad),
     Unplugged,
@@ -38,7 +39,7 @@ pub(super) enum PadEvent {
 
 /// What a press does to the screens.
 #[derive(Debug, PartialEq)]
-pub(super) enum InMenu {
+pub(crate) enum InMenu {
     Nothing,
     Move(Direction),
     Confirm,
@@ -116,7 +117,7 @@ impl Stick {
 
 /// On a thread of its own, until `send` says that nobody is listening. With no way to reach
 /// gamepads, the player simply has none.
-pub(super) fn listen(send: impl Fn(PadEvent) -> bool + Send + 'static) {
+pub(crate) fn listen(send: impl Fn(PadEvent) -> bool + Send + 'static) {
     let body = move || {
         let (Ok(mut pads), mut stick) = (Gilrs::new(), Stick::default()) else { return };
         loop {

@@ -1,12 +1,14 @@
 //! Draws a pack's states live while a background job, the bake, is still rendering its frames.
 
+pub(super) mod resolution;
+
 use std::time::Instant;
 
 use anyhow::Result;
 use image::RgbImage;
 
+use self::resolution::Resolution;
 use super::gpu::{Gpu, Scene, SwapChain};
-use super::resolution::Resolution;
 use crate::pack::{Pack, State};
 
 /// A long job that fills the pack, on a thread of its own, until it is dropped.

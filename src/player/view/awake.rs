@@ -17,7 +17,7 @@ impl Awake {
 
     #[cfg(windows)]
     fn tell_system(&mut self) {
-        super::windows::keep_display_on(self.is_on);
+        crate::player::windows::keep_display_on(self.is_on);
     }
 
     #[cfg(not(windows))]

@@ -3,7 +3,7 @@
 /// A driver may take a while to come back after sleep or an update. Windows offers its software
 /// adapter all the while, and play would stay on that.
 const HARDWARE_WAIT: f64 = 10.0;
-const PATIENCE: f64 = 15.0;
+const GIVE_UP_AFTER: f64 = 15.0;
 /// A device that lasts this long has come back for good.
 const STEADY: f64 = 5.0;
 const RETRY_INTERVAL: f64 = 0.2;
@@ -45,7 +45,7 @@ impl Recovery {
         self.waited += gap.unwrap_or(0.0).min(LONGEST_GAP);
         match self.waited {
             ..HARDWARE_WAIT if self.has_lost_hardware => Step::TryHardware,
-            ..PATIENCE => Step::TryAny,
+            ..GIVE_UP_AFTER => Step::TryAny,
             _ => Step::GiveUp,
         }
     }

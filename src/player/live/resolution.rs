@@ -8,7 +8,7 @@ const FEWEST_PIXELS: f64 = 192.0 * 108.0;
 /// Pictures that are timed before the size is reconsidered.
 const TIMED_PICTURES: usize = 7;
 /// Three will do, if they took more than this many seconds.
-const CRAWL: f64 = 0.3;
+const SLOW_SECONDS: f64 = 0.3;
 
 /// How many pixels can be drawn in time.
 pub(crate) struct Resolution {
@@ -32,7 +32,7 @@ impl Resolution {
     /// It goes by the median, so that one slow picture changes nothing.
     pub fn note(&mut self, size: [u32; 2], seconds: f64) {
         self.times.push(seconds);
-        let is_crawling = self.times.len() >= 3 && self.times.iter().sum::<f64>() > CRAWL;
+        let is_crawling = self.times.len() >= 3 && self.times.iter().sum::<f64>() > SLOW_SECONDS;
         if self.times.len() == TIMED_PICTURES || is_crawling {
             self.times.sort_by(f64::total_cmp);
             let spare = self.allowed_seconds / self.times[self.times.len() / 2];

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use winit::keyboard::{KeyCode, ModifiersState};
 
-use super::screens::Action;
 use crate::pack::Pack;
 use crate::playback::bindings::{self, Direction};
+use crate::player::screens::Action;
 use crate::support::text::quoted;
 
 /// The keys that a manifest may give to a control. winit names them by their W3C codes.
@@ -27,20 +27,20 @@ const BINDABLE: &[KeyCode] = {
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Meaning {
+pub(crate) enum Meaning {
     Action(Action),
     /// Starts the run, and holds a control if it has one.
     Press(Option<usize>),
 }
 
 #[derive(Default)]
-pub(super) struct Keys {
+pub(crate) struct Keys {
     controls: Vec<(KeyCode, usize)>,
 }
 
 impl Keys {
     /// A choice of the user's that names no key is passed over, since a pack cannot be blamed for it.
-    pub(super) fn new(pack: &Pack, users: &BTreeMap<String, String>) -> Result<Self> {
+    pub(crate) fn new(pack: &Pack, users: &BTreeMap<String, String>) -> Result<Self> {
         let mut users = users.clone();
         users.retain(|_, key| find(key).is_some());
         let mut controls: Vec<(KeyCode, usize)> = Vec::new();
@@ -63,7 +63,7 @@ impl Keys {
     }
 
     /// The game's keys come before the player's letters. Q lies beside W and A, so it does not quit a run alone.
-    pub(super) fn meaning(
+    pub(crate) fn meaning(
         &self,
         key: KeyCode,
         modifiers: ModifiersState,
@@ -96,12 +96,12 @@ fn find(name: &str) -> Option<KeyCode> {
 }
 
 /// None for a key that cannot steer.
-pub(super) fn name(key: KeyCode) -> Option<String> {
+pub(crate) fn name(key: KeyCode) -> Option<String> {
     BINDABLE.contains(&key).then(|| format!("{key:?}"))
 }
 
 /// In a menu.
-pub(super) fn direction(key: KeyCode) -> Option<Direction> {
+pub(crate) fn direction(key: KeyCode) -> Option<Direction> {
     match key {
         KeyCode::ArrowLeft | KeyCode::KeyA => Some(Direction::Left),
         KeyCode::ArrowRight | KeyCode::KeyD => Some(Direction::Right),
@@ -126,7 +126,7 @@ mod tests {
     }
 
     #[test]
-    fn a_games_key_outranks_the_players_letter() {
+    fn a_packs_key_outranks_the_players_shortcut() {
         let keys = keys(&["p"], &["Numpad6"]).unwrap();
         let meaning = |key, running| keys.meaning(key, ModifiersState::empty(), running);
         assert_eq!(meaning(KeyCode::KeyP, true), Some(Meaning::Press(Some(1))));

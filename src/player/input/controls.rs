@@ -8,7 +8,7 @@ use crate::playback::layout::Layout;
 
 pub(crate) struct Controls {
     /// It names the controls.
-    pub(super) pack: Arc<Pack>,
-    pub(super) keys: Keys,
-    pub(super) layout: Layout,
+    pub(crate) pack: Arc<Pack>,
+    pub(crate) keys: Keys,
+    pub(crate) layout: Layout,
 }

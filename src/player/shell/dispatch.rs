@@ -4,14 +4,15 @@ use winit::dpi::PhysicalPosition;
 use winit::event::KeyEvent;
 use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 
-use super::game::OpenGame;
-use super::gamepad::{InMenu, Pad, PadEvent};
-use super::keys::{self, Keys, Meaning};
-use super::screens::page::InputMode;
-use super::screens::{Action, Button, Contact, Event, Press, Screen, Steer, Stroke};
-use super::shell::Shell;
+use super::Shell;
 use crate::playback::input::{InputEvent, Source};
 use crate::playback::layout::Touch;
+use crate::player::activity::open::OpenActivity;
+use crate::player::input::gamepad::{InMenu, Pad, PadEvent};
+use crate::player::input::keys;
+use crate::player::input::keys::{Keys, Meaning};
+use crate::player::screens::page::InputMode;
+use crate::player::screens::{Action, Button, Contact, Event, Press, Screen, Steer, Stroke};
 
 impl Shell<'_> {
     pub fn key(&mut self, event: &KeyEvent, is_synthetic: bool, modifiers: ModifiersState) {
@@ -39,15 +40,16 @@ impl Shell<'_> {
         {
             return;
         } else if key == KeyCode::F3 {
-            let play = self.game.as_mut().and_then(OpenGame::pack_play_mut).filter(|_| is_fresh);
+            let play =
+                self.activity.as_mut().and_then(OpenActivity::pack_play_mut).filter(|_| is_fresh);
             return play.into_iter().for_each(|play| play.toggle_figures(&self.make_meter));
         }
         let is_running = self.screens.is_running() || top == Screen::Countdown;
         let can_switch = top == Screen::Hosted && self.screens.is_steering();
-        let meaning = match &self.game {
+        let meaning = match &self.activity {
             _ if !is_fresh => None,
             _ if can_switch && key == KeyCode::F2 => Some(Meaning::Action(Action::Switch)),
-            Some(game) => game.controls.keys.meaning(key, modifiers, is_running),
+            Some(open) => open.controls.keys.meaning(key, modifiers, is_running),
             None => Keys::default().meaning(key, modifiers, is_running),
         };
         match meaning {
@@ -82,7 +84,7 @@ impl Shell<'_> {
                 if contact == Contact::Moved && self.screens.page().input == InputMode::Waiting => {
             }
             Some(Steer::Hold(point)) => {
-                match self.game.as_ref().map(|game| game.touch_at(point, self.view.points())) {
+                match self.activity.as_ref().map(|open| open.touch_at(point, self.view.points())) {
                     Some(Touch::Hold(control)) => self.press(source, control),
                     Some(Touch::Tap(control)) if contact == Contact::Down => {
                         self.press(source, control);
@@ -124,7 +126,7 @@ impl Shell<'_> {
     fn press_pad(&mut self, pad: Pad) {
         match pad.in_menu(self.screens.is_steering()) {
             InMenu::Nothing => {
-                let pack = self.game.as_ref().map(|game| &game.controls.pack);
+                let pack = self.activity.as_ref().map(|open| &open.controls.pack);
                 match pack.and_then(|pack| pad.control(pack.controls())) {
                     None if self.screens.top() == Screen::Hosted && self.screens.is_running() => {
                         self.screens.handle(Event::Act(Action::Switch))
