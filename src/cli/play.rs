@@ -107,13 +107,8 @@ impl PlayOptions {
             opened.iter().map(|opened| opened.pack.path()).chain(controls.as_deref()),
         );
         if let Some((path, Levels { file, .. })) = &game {
-            inputs.extend(
-                file.levels
-                    .iter()
-                    .map(|level| &*level.path)
-                    .chain(file.icon.as_deref())
-                    .chain([*path]),
-            );
+            inputs.extend(file.levels.iter().map(|level| &*level.path));
+            inputs.extend(file.icon.as_deref().into_iter().chain([*path]));
         }
         let mut outputs = Outputs::new(self.force, inputs);
         record.iter().chain(&log).try_for_each(|path| outputs.claim_file(path))?;

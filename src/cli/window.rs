@@ -11,14 +11,12 @@ pub(super) const NO_WINDOW: &str =
 pub(super) fn run(
     size: Option<[u32; 2]>,
     fullscreen: bool,
-    game: Option<(Opening, RunOptions)>,
+    start: Option<(Opening, RunOptions)>,
     terminal: &super::Terminal,
 ) -> anyhow::Result<Totals> {
-    let (game, run) = game.unzip();
-    open(
-        player::Options { size, fullscreen, game, run: run.unwrap_or_default(), ..usual_options() },
-        terminal,
-    )
+    let (opening, run) = start.unzip();
+    let run = run.unwrap_or_default();
+    open(player::Options { size, fullscreen, game: opening, run, ..usual_options() }, terminal)
 }
 
 /// Goes straight into the canyon, with a window to look at while that is tabulated.

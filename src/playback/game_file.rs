@@ -55,7 +55,8 @@ impl GameFile {
 
     /// Every level must open.
     pub(crate) fn read(path: &Path, progress: &dyn Progress) -> Result<Self> {
-        let (faults, mut finder) = (&Faults::of_script(path), Finder::beside(path));
+        let faults = &Faults::of_script(path);
+        let mut finder = Finder::beside(path);
         let source = Source::read(faults, progress)?;
         let document = source.parse()?;
         if document.get("scenes").is_some() {
@@ -65,7 +66,8 @@ impl GameFile {
             );
         }
         let top = source.root(&document).record(&[&["title", "icon", "levels"], &["former_ids"]]);
-        let (items, has_known_keys) = (top.items("levels"), !faults.any());
+        let items = top.items("levels");
+        let has_known_keys = !faults.any();
         if top.get("title").is_none() && has_known_keys {
             faults.add(1, r#"there is no title; add one, such as title = "My game""#);
         }

@@ -261,8 +261,10 @@ impl<S: Simulation + ?Sized> Playback<S> {
     /// missing may have been rendered since, and a soft one read again from a better tier.
     fn is_up_to_date(&mut self) -> Result<bool> {
         let Some(frames) = &mut self.frames else { return Ok(true) };
-        let (graph, state) = (frames.pack().graph(), self.simulation.position().state);
-        let (frame, is_in_place) = (graph.frame(state)?, graph.offset(state)? == self.offset);
+        let graph = frames.pack().graph();
+        let state = self.simulation.position().state;
+        let frame = graph.frame(state)?;
+        let is_in_place = graph.offset(state)? == self.offset;
         let rank = match self.showing.filter(|(shown, _)| *shown == frame && is_in_place) {
             None => return Ok(false),
             Some((_, Showing::Frame(rank))) => rank,
@@ -273,7 +275,8 @@ impl<S: Simulation + ?Sized> Playback<S> {
 
     /// The one rule for what stands in for a frame that is missing or damaged.
     fn show(&mut self, sink: &mut dyn PictureSink) -> Result<bool> {
-        let (is_up_to_date, position) = (self.is_up_to_date()?, self.simulation.position());
+        let is_up_to_date = self.is_up_to_date()?;
+        let position = self.simulation.position();
         let Some(frames) = &mut self.frames else { return Ok(true) };
         let frame = frames.pack().graph().frame(position.state)?;
         let found = if is_up_to_date { None } else { frames.picture(frame, position) };

@@ -67,11 +67,8 @@ impl Input {
 
     /// A source holds one control, so a finger that slides to another leaves the first.
     pub(crate) fn press(&mut self, source: Source, control: usize) {
-        if self
-            .presses
-            .iter()
-            .any(|press| press.held_by == Some(source) && press.control == control)
-        {
+        let is_same = |press: &Press| press.held_by == Some(source) && press.control == control;
+        if self.presses.iter().any(is_same) {
             return;
         }
         self.release(source);

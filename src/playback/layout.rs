@@ -28,7 +28,8 @@ impl Area {
     pub(crate) fn letterbox(&self, picture: [u32; 2]) -> Self {
         let [width, height] = picture.map(|side| side as f32);
         let scale = (self.width / width).min(self.height / height);
-        let ([x, y], [width, height]) = (self.centre(), [width * scale, height * scale]);
+        let [x, y] = self.centre();
+        let [width, height] = [width * scale, height * scale];
         Self { left: x - width / 2.0, top: y - height / 2.0, width, height }
     }
 
@@ -118,7 +119,8 @@ impl Layout {
 
     /// A button comes before the picture's targets, and those come before the rest of the window.
     pub(crate) fn touch_at(&self, point: [f32; 2], overlay: &Overlay, picture: Area) -> Touch {
-        let (targets, has_buttons) = (&overlay.targets, matches!(self, Self::Buttons(_)));
+        let targets = &overlay.targets;
+        let has_buttons = matches!(self, Self::Buttons(_));
         let control = self.control_at(point).filter(|_| !(has_buttons && overlay.hides_buttons));
         if control.is_some() && has_buttons {
             return Touch::Hold(control);

@@ -27,7 +27,8 @@ pub(crate) fn prepare(
 
 fn read_controls(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<ControlSequence> {
     let sequence = ControlSequence::read(path, pack.controls())?;
-    let (about, path) = (pack.graph().about(), path.display());
+    let about = pack.graph().about();
+    let path = path.display();
     if let Some(recorded) = sequence.graph.as_ref().filter(|recorded| *recorded != about.id()) {
         progress.warning(&format!(
             "{path} was recorded on another graph ({recorded}, not {}), so the run may differ",
@@ -42,7 +43,8 @@ fn read_controls(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<Co
 
 /// The state with that id, or else a scene's first, which a story makes the nearest way into it.
 fn find(pack: &Pack, wanted: &str) -> Result<State> {
-    let (mut entrance, mut scenes) = (None, BTreeSet::new());
+    let mut entrance = None;
+    let mut scenes = BTreeSet::new();
     for state in pack.states() {
         let name = pack.name(state)?;
         match name.split_once(':') {

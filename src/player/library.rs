@@ -46,8 +46,10 @@ impl Library {
         profile: &Profile,
         dropped: &[PathBuf],
     ) -> impl FnOnce() -> Vec<Entry> + use<> {
-        let (profile, dropped) = (profile.clone(), dropped.to_vec());
-        let (game, built_in) = (self.game().cloned(), self.built_in.clone());
+        let profile = profile.clone();
+        let dropped = dropped.to_vec();
+        let game = self.game().cloned();
+        let built_in = self.built_in.clone();
         move || match game {
             Some(game) => scan_levels(&profile, &game),
             None => scan(&profile, &dropped, &built_in),
@@ -96,19 +98,13 @@ fn find(profile: &Profile, dropped: &[PathBuf]) -> Vec<PathBuf> {
     let program = std::env::current_exe().ok();
     let homes = program.as_deref().and_then(Path::parent).into_iter().chain(profile.folder());
     let list = |folder: PathBuf| {
-        let mut paths: Vec<PathBuf> = std::fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
         paths.sort();
         paths
     };
-    let (paths, mut seen) = (
-        homes.flat_map(|home| [home.to_owned(), home.join("packs")]).flat_map(list),
-        HashSet::new(),
-    );
+    let paths = homes.flat_map(|home| [home.to_owned(), home.join("packs")]).flat_map(list);
+    let mut seen = HashSet::new();
     let is_new = |path: &PathBuf| Pack::is_at(path) && seen.insert(path.canonicalize().ok());
     paths.chain(dropped.iter().cloned()).filter(is_new).take(MOST_PACKS).collect()
 }

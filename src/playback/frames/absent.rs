@@ -28,7 +28,8 @@ pub(crate) fn placeholder(pack: &Pack) -> DecodedFrame {
     let [width, height] = pack.picture_size().map(|side| side as usize);
     let unit = (width.min(height) / 12).max(1);
     let shade = |x: usize, y: usize| {
-        let (dx, dy) = (x.abs_diff(width / 2), y.abs_diff(height / 2));
+        let dx = x.abs_diff(width / 2);
+        let dy = y.abs_diff(height / 2);
         let on_mark = dx.max(dy) <= unit && (unit - dx.max(dy)).min(dx.abs_diff(dy)) <= unit / 12;
         match (on_mark, (x + y) / unit % 2) {
             (true, _) => 120,

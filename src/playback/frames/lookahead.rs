@@ -56,7 +56,8 @@ impl Lookahead {
         let (mut lookahead, fetcher, decoder) =
             Self::unstarted(frames, sounds, disk, DecodePool::of_all_cores());
         let decoding = thread::Builder::new().name("decode".into()).spawn(|| decoder.run())?;
-        let (played, to_wake) = (Arc::clone(played), decoding.thread().clone());
+        let played = Arc::clone(played);
+        let to_wake = decoding.thread().clone();
         let fetch = move || fetcher.run(&played, &to_wake);
         let fetching = thread::Builder::new().name("fetch".into()).spawn(fetch)?;
         lookahead.workers = Workers::Threads(vec![decoding, fetching]);
@@ -80,7 +81,8 @@ impl Lookahead {
         let start = Position { state: pack.start(), likely_control: IDLE };
         let [(to_fetcher, for_fetcher), (to_decoder, for_decoder)] =
             [(); 2].map(|()| triple_buffer(&Some(start)));
-        let ((fetched, files), (decoded, pictures)) = (FrameCache::new(), FrameCache::new());
+        let (fetched, files) = FrameCache::new();
+        let (decoded, pictures) = FrameCache::new();
         (
             Self {
                 pack: Arc::clone(&pack),

@@ -19,7 +19,9 @@ pub(super) struct Near {
 /// Breadth first: by the likely control, then idle, then the rest. Each state is read from the
 /// graph only when it is asked for. The playback loop reports a damaged graph when it gets there.
 pub(super) fn states(graph: &Graph, position: Position) -> impl Iterator<Item = Near> {
-    let (mut found, mut given, mut expanded) = (vec![(position.state, 0)], 0, 0);
+    let mut found = vec![(position.state, 0)];
+    let mut given = 0;
+    let mut expanded = 0;
     std::iter::from_fn(move || {
         while given == found.len() {
             let &(from, depth) = found.get(expanded)?;

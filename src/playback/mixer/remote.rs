@@ -49,7 +49,8 @@ pub(crate) struct Feed {
 
 pub(crate) fn connect(mixer: Mixer) -> (Remote, Feed) {
     let (producer, consumer) = RingBuffer::new(16 * MOST_PER_STATE);
-    let (flags, origin) = (Arc::<Flags>::default(), Instant::now());
+    let flags = Arc::<Flags>::default();
+    let origin = Instant::now();
     let remote = Remote { queue: producer, flags: Arc::clone(&flags), origin };
     remote.set_gain(1.0);
     (remote, Feed { mixer, queue: consumer, gain: None, flags, origin })
@@ -127,7 +128,8 @@ impl Feed {
         self.mixer.set_paused(self.flags.paused.load(Relaxed));
         self.mixer.render(out);
         // A change of volume ramps across the block, or it would click.
-        let (gain, length) = (f32::from_bits(self.flags.gain.load(Relaxed)), out.len() as f32);
+        let gain = f32::from_bits(self.flags.gain.load(Relaxed));
+        let length = out.len() as f32;
         let from = self.gain.replace(gain).unwrap_or(gain);
         for (at, pair) in out.iter_mut().enumerate() {
             *pair = pair.map(|sample| sample * (from + (gain - from) * at as f32 / length));

@@ -62,7 +62,9 @@ pub(super) struct Voice {
 impl Voice {
     /// Adds the voice to `mix`. Returns false once it has finished.
     pub(super) fn add_to(&mut self, mix: &mut [Stereo], sound: &StoredSound) -> bool {
-        let (samples, channels, length) = (sound.samples(), sound.channels(), sound.length());
+        let samples = sound.samples();
+        let channels = sound.channels();
+        let length = sound.length();
         for [left, right] in mix {
             if self.position >= length {
                 if self.role != Role::Loop || length == 0 {
@@ -70,7 +72,8 @@ impl Voice {
                 }
                 self.position %= length;
             }
-            let (gain, first) = (self.gain.next(), self.position * channels);
+            let gain = self.gain.next();
+            let first = self.position * channels;
             *left += gain * samples[first];
             *right += gain * samples[first + channels - 1];
             self.position += 1;

@@ -34,7 +34,8 @@ pub(crate) struct PanelBounds<'a> {
 
 /// Each panel with its area.
 pub(crate) fn panels(
-    (tallies, rate): (&Tallies, FrameRate),
+    tallies: &Tallies,
+    rate: FrameRate,
     overlay: &Overlay,
     has_subtitles: bool,
     bounds: PanelBounds,
@@ -76,9 +77,11 @@ pub(crate) fn panels(
 
 /// In a row, and then in further rows if that is full.
 fn place_tallies(tallies: &Tallies, rate: FrameRate, bounds: Area, em: f32) -> Vec<(Panel, Area)> {
-    let (margin, gap) = ((MARGIN * em).round(), (MARGIN * em / 2.0).round());
+    let margin = (MARGIN * em).round();
+    let gap = (MARGIN * em / 2.0).round();
     let first = (bounds.left + margin).round();
-    let (mut left, mut top) = (first, (bounds.top + margin).round());
+    let mut left = first;
+    let mut top = (bounds.top + margin).round();
     let changes = tallies.recent_changes((FLASH_SECONDS * rate.per_second()).ceil() as u64);
     let mut placed = Vec::new();
     for ((tally, count), change) in tallies.counts().zip(changes) {

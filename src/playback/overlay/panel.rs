@@ -62,7 +62,8 @@ impl Panel {
     }
 
     pub(crate) fn draw(&self) -> Option<Pixmap> {
-        let (size, em) = (self.size(), self.em as f32);
+        let size = self.size();
+        let em = self.em as f32;
         let mut pixmap = Pixmap::new(size[0] as u32, size[1] as u32)?;
         let fill = match self.content {
             Content::Tally { change: Ordering::Greater, .. } => GAINED,

@@ -40,7 +40,8 @@ pub(crate) fn replay(
     report: impl FnOnce(&[State], &Session) -> Result<()>,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let (folder, has_subtitles) = (files.frames.as_deref(), !files.hides_subtitles);
+    let folder = files.frames.as_deref();
+    let has_subtitles = !files.hides_subtitles;
     folder.map(|folder| outputs.folder(folder)).transpose()?;
     let mut pending = |path: &Option<PathBuf>| outputs.optional_file(path.as_deref());
     let files = [pending(&files.sheet)?, pending(&files.audio)?, pending(&files.video)?];
@@ -48,11 +49,12 @@ pub(crate) fn replay(
     video.map(|_| video::check_ffmpeg()).transpose()?;
 
     // The run is played once for each kind of output, since a video needs its sound whole first.
-    let (mut run, mut states) = (ReplayRun::new(pack, sequence)?, Vec::new());
+    let mut run = ReplayRun::new(pack, sequence)?;
+    let mut states = Vec::new();
     while let Some(step) = run.next(None, |_| {})? {
         states.push(step.state);
     }
-    report(&states, &run.0.simulation)?;
+    report(&states, &run.playback.simulation)?;
     let count = states.len() as u64;
 
     let scratch = video.map(|_| tempfile::tempdir()).transpose()?;

@@ -20,8 +20,9 @@ pub(super) fn paint(
 ) -> Result<()> {
     let picture = Area::whole([image.width(), image.height()].map(|side| side as f32));
     let bounds = PanelBounds { picture, tallies: picture, least_em: 0.0, buttons: &[] };
-    let tallies = (session.tallies(), session.pack().frame_rate());
-    let panels = overlay::panels(tallies, session.overlay()?.1, has_subtitles, bounds);
+    let rate = session.pack().frame_rate();
+    let panels =
+        overlay::panels(session.tallies(), rate, session.overlay()?.1, has_subtitles, bounds);
     let sprites = session.tallies().sprites(None);
     if panels.is_empty() && sprites.is_empty() {
         return Ok(());
@@ -31,15 +32,9 @@ pub(super) fn paint(
             paint_sprite(pixmap, images, sprite, picture);
         }
         for (drawn, area) in panels.iter().filter_map(|(panel, area)| Some((panel.draw()?, area))) {
-            let (paint, in_place) = (PixmapPaint::default(), Transform::identity());
-            pixmap.draw_pixmap(
-                area.left as i32,
-                area.top as i32,
-                drawn.as_ref(),
-                &paint,
-                in_place,
-                None,
-            );
+            let [x, y] = [area.left as i32, area.top as i32];
+            let paint = PixmapPaint::default();
+            pixmap.draw_pixmap(x, y, drawn.as_ref(), &paint, Transform::identity(), None);
         }
     });
     Ok(())
@@ -52,7 +47,8 @@ fn paint_sprite(
     picture: Area,
 ) -> Option<()> {
     let sprite = images.placed(sprite, picture);
-    let (area, (width, height)) = (sprite.area, sprite.image.dimensions());
+    let area = sprite.area;
+    let (width, height) = sprite.image.dimensions();
     let scale = [area.width / width as f32, area.height / height as f32];
     let shader = Pattern::new(
         PixmapRef::from_bytes(sprite.image, width, height)?,

@@ -39,7 +39,9 @@ impl Pictures<'_> {
         let wants_all = self.folder.is_some() || self.video.is_some();
         let mut video = self.video.map(|(path, audio)| Video::new(path, audio, pack.frame_rate()));
         let mut sheet = self.sheet.map(|path| (path, Sheet::new(count)));
-        let (mut frame, mut damaged, sprites) = (RgbImage::default(), 0, SpriteImages::of(pack)?);
+        let mut frame = RgbImage::default();
+        let mut damaged = 0;
+        let sprites = SpriteImages::of(pack)?;
         for tick in 0..count {
             progress.advance(1)?;
             let is_wanted = wants_all || sheet.as_ref().is_some_and(|(_, sheet)| sheet.wants(tick));
@@ -48,8 +50,8 @@ impl Pictures<'_> {
                 continue;
             }
             let mut image = frame.clone();
-            overlay::paint(&mut image, &run.0.simulation, &sprites, self.has_subtitles)?;
-            if run.0.showing() == Some(Showing::Previous) {
+            overlay::paint(&mut image, &run.playback.simulation, &sprites, self.has_subtitles)?;
+            if run.playback.showing() == Some(Showing::Previous) {
                 mark(&mut image);
                 damaged += 1;
             }
@@ -67,7 +69,7 @@ impl Pictures<'_> {
         }
         video.map(Video::finish).transpose()?;
         self.folder.map(|folder| self.remove_old_frames(folder, count, progress)).transpose()?;
-        if let Some(cause) = run.0.first_damage() {
+        if let Some(cause) = run.playback.first_damage() {
             let count = counted(damaged, "corrupt frame");
             bail!("the run shows {count}; `mutoscope verify` lists the damage. The first: {cause}");
         }

@@ -12,7 +12,9 @@ use crate::playback::session::Session;
 use crate::playback::simulation::Step;
 use crate::playback::{Pace, PictureSink, Playback};
 
-pub(super) struct ReplayRun(pub Playback<Session>);
+pub(super) struct ReplayRun {
+    pub playback: Playback<Session>,
+}
 
 impl ReplayRun {
     pub(super) fn new(pack: &Arc<Pack>, sequence: &ControlSequence) -> Result<Self> {
@@ -20,7 +22,7 @@ impl ReplayRun {
         let frames = Lookahead::on_demand(Arc::clone(pack));
         let mut playback = Playback::new(session, pack.frame_rate(), Some(frames));
         playback.start_clock(Pace::Unpaced);
-        Ok(Self(playback))
+        Ok(Self { playback })
     }
 
     /// Returns None once the run is over. A frame is decoded only if there is a sink.
@@ -29,9 +31,9 @@ impl ReplayRun {
         sink: Option<&mut dyn PictureSink>,
         play: impl FnOnce(&[Cue]),
     ) -> Result<Option<Step>> {
-        anyhow::ensure!(self.0.advance(0.0, sink)?, "a frame was not decoded");
-        self.0.play_cues(play);
-        self.0.presented(0.0);
-        Ok(self.0.presented_steps().first().copied())
+        anyhow::ensure!(self.playback.advance(0.0, sink)?, "a frame was not decoded");
+        self.playback.play_cues(play);
+        self.playback.presented(0.0);
+        Ok(self.playback.presented_steps().first().copied())
     }
 }

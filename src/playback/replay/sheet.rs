@@ -29,8 +29,10 @@ impl Sheet {
     /// Every cell has the shape of the first picture.
     pub(super) fn add(&mut self, tick: u64, picture: &RgbImage) {
         let Some(at) = self.ticks.iter().position(|&shown| shown == tick) else { return };
-        let (at, count) = (at as u32, self.ticks.len() as u32);
-        let (columns, rows) = (count.min(COLUMNS), count.div_ceil(COLUMNS));
+        let at = at as u32;
+        let count = self.ticks.len() as u32;
+        let columns = count.min(COLUMNS);
+        let rows = count.div_ceil(COLUMNS);
         let sheet = self.image.get_or_insert_with(|| {
             let scale =
                 (f64::from(CELL_WIDTH) / f64::from(picture.width().max(picture.height()))).min(1.0);
@@ -38,14 +40,11 @@ impl Sheet {
                 .map(|side| (f64::from(side) * scale).ceil() as u32);
             RgbImage::new(columns * width, rows * height)
         });
-        let (width, height) = (sheet.width() / columns, sheet.height() / rows);
+        let width = sheet.width() / columns;
+        let height = sheet.height() / rows;
         let cell = imageops::resize(picture, width, height, FilterType::Triangle);
-        imageops::replace(
-            sheet,
-            &cell,
-            (at % columns * width).into(),
-            (at / columns * height).into(),
-        );
+        let [left, top] = [at % columns * width, at / columns * height];
+        imageops::replace(sheet, &cell, left.into(), top.into());
     }
 
     pub(super) fn finish(self) -> RgbImage {

@@ -82,7 +82,8 @@ impl Tree {
     }
 
     fn enclose(&mut self, nodes: Range<usize>) -> Option<usize> {
-        let (root, width) = (root_of(&nodes)?, self.axes.len());
+        let root = root_of(&nodes)?;
+        let width = self.axes.len();
         for side in [nodes.start..root, root + 1..nodes.end] {
             let Some(child) = self.enclose(side) else { continue };
             for axis in 0..width {

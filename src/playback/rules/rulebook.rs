@@ -35,7 +35,8 @@ impl Rulebook {
             bounds.sort_by_key(|(at, _)| *at);
             bounds
         };
-        let (mut paths, mut in_view) = (Vec::new(), Vec::new());
+        let mut paths = Vec::new();
+        let mut in_view = Vec::new();
         for (number, pickup) in rules.pickups.iter().enumerate() {
             for (at, path) in pickup.paths.iter().enumerate() {
                 let mut ranges = path.ranges.clone();

@@ -37,7 +37,8 @@ pub(crate) struct PlacedSprite {
 
 impl Tallies {
     pub(crate) fn new(book: Arc<Rulebook>, graph: &Graph, start: State) -> Result<Self> {
-        let (mut row, rules) = (book.blank_row(), &book.rules);
+        let mut row = book.blank_row();
+        let rules = &book.rules;
         book.read(graph, start, &mut row)?;
         let mut tallies = Self {
             counts: vec![0; rules.tallies.len()],

@@ -8,7 +8,6 @@ use egui::{Painter, Rect};
 
 use super::gpu::SwapChain;
 use super::input::controls::Controls;
-
 use super::paint::{Hud, Textures};
 use super::screens::Screens;
 use super::view::View;

@@ -70,7 +70,8 @@ impl OpenActivity {
 
     /// Both are in points.
     pub fn touch_at(&self, point: [f32; 2], window: [f32; 2]) -> Touch {
-        let (play, whole) = (self.pack_play(), Area::whole(window));
+        let play = self.pack_play();
+        let whole = Area::whole(window);
         let overlay = play.and_then(|play| play.session().overlay().ok());
         let picture = play.map_or(whole, |play| play.picture_in(whole));
         self.controls.layout.touch_at(
@@ -81,7 +82,8 @@ impl OpenActivity {
     }
 
     pub fn hud(&self) -> Hud {
-        let (hud, layout) = (self.activity().hud(), &self.controls.layout);
+        let hud = self.activity().hud();
+        let layout = &self.controls.layout;
         Hud { held: hud.held.filter(|_| matches!(layout, Layout::Buttons(_))), ..hud }
     }
 

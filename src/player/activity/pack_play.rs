@@ -20,8 +20,7 @@ use crate::player::input::controls::Controls;
 use crate::player::journal::{Closed, Journal, JournalFiles, Shown};
 use crate::player::live::{BakeStatus, Live, StandIn};
 use crate::player::options::{MakeMeter, RunOptions};
-use crate::player::paint;
-use crate::player::paint::{Hud, Mark, PackOverlay, PicturePainter, Texture, Textures};
+use crate::player::paint::{self, Hud, Mark, PackOverlay, PicturePainter, Texture, Textures};
 use crate::player::screens::page::{MARGIN, TARGET};
 use crate::player::screens::{Screen, Screens};
 
@@ -45,6 +44,12 @@ pub(in crate::player) struct PackPlay {
     figures: Option<Figures>,
 }
 
+/// The files that a pack's runs are written to, and the unfinished run from an earlier visit.
+pub(in crate::player) struct SavedRuns {
+    pub files: JournalFiles,
+    pub unfinished: Option<ControlSequence>,
+}
+
 #[derive(Default)]
 struct Figures {
     rows: Vec<(&'static str, String)>,
@@ -60,7 +65,7 @@ impl PackPlay {
         tier: Option<String>,
         stand_in: Option<StandIn>,
         run: RunOptions,
-        (files, unfinished): (JournalFiles, Option<ControlSequence>),
+        SavedRuns { files, unfinished }: SavedRuns,
         make_meter: &MakeMeter,
     ) -> Result<Self> {
         let (mut session, disk) = match run.benchmark {
@@ -113,8 +118,10 @@ impl PackPlay {
         screens: &Screens,
         controls: &Controls,
     ) {
-        let (session, window) = (self.session(), Area::whole(whole.size().into()));
-        let (picture, tallies) = (self.picture_in(window), session.tallies());
+        let session = self.session();
+        let window = Area::whole(whole.size().into());
+        let picture = self.picture_in(window);
+        let tallies = session.tallies();
         self.painter.sprites(painter, picture, tallies.sprites(None));
         let Ok((_, overlay)) = session.overlay() else { return };
         if screens.is_steering() || screens.is_running() {
@@ -220,7 +227,8 @@ impl Activity for PackPlay {
 
     fn draw(&mut self, swap_chain: &mut SwapChain, _: f64) -> Result<()> {
         let Some(live) = &mut self.live else { return Ok(()) };
-        let (session, is_first) = (&self.playback.simulation, !self.playback.has_clock());
+        let session = &self.playback.simulation;
+        let is_first = !self.playback.has_clock();
         live.show(swap_chain, session.pack(), session.state(), live.status.is_some() || is_first)?;
         self.playback.meter.iter_mut().for_each(|meter| meter.looked(Lookup::Level(0)));
         Ok(())

@@ -73,7 +73,7 @@ impl Gpu {
     }
 
     /// Destroys the device, as sleep or a driver's reset may, so that tests can check the recovery.
-    #[cfg(any(test, debug_assertions))]
+    #[cfg(debug_assertions)]
     pub(crate) fn lose(&self) {
         self.device.destroy();
         let _ = self.wait();
@@ -111,7 +111,8 @@ pub(super) fn first_that_works<T>(
     descriptor: impl Fn() -> wgpu::InstanceDescriptor,
     mut set_up: impl FnMut(&wgpu::Instance, Gpu) -> Result<T>,
 ) -> Result<T> {
-    let (mut tried, mut failures) = (Vec::new(), String::new());
+    let mut tried = Vec::new();
+    let mut failures = String::new();
     for Attempt { backends, allows_software } in
         search.attempts(wgpu::Backends::from_env(), cfg!(windows))
     {

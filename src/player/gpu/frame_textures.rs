@@ -75,7 +75,8 @@ impl FrameTextures {
                 }
             }
         }
-        let (size, samples) = (size_of_plane(frame, 0), size_of_plane(frame, 1));
+        let size = size_of_plane(frame, 0);
+        let samples = size_of_plane(frame, 1);
         let step = frame.base.planes.get(1).map_or([1.0; 2], |chroma| chroma.step);
         self.chroma_cover =
             [0, 1].map(|axis| size[axis] as f32 / (samples[axis] as f32 * step[axis]));
@@ -115,7 +116,8 @@ fn write(
     samples: &[u8],
     stride: usize,
 ) {
-    let ([x, y], [width, height]) = (corner.map(|at| at as u32), size.map(|side| side as u32));
+    let [x, y] = corner.map(|at| at as u32);
+    let [width, height] = size.map(|side| side as u32);
     gpu.queue.write_texture(
         wgpu::TexelCopyTextureInfo {
             origin: wgpu::Origin3d { x, y, z: 0 },

@@ -87,8 +87,8 @@ impl Presenter {
 
     /// Shows what a `Scene` has drawn.
     pub(crate) fn show_drawn(&mut self, picture: &wgpu::TextureView) {
-        let (bindings, size) =
-            (self.bind([picture; 6]), [picture.texture().width(), picture.texture().height()]);
+        let bindings = self.bind([picture; 6]);
+        let size = [picture.texture().width(), picture.texture().height()];
         self.uploaded = Some(Uploaded { textures: None, bindings, size });
     }
 

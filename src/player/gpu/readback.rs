@@ -47,7 +47,8 @@ impl Readback {
     pub(crate) fn paste_into(&self, picture: &mut RgbImage) -> Result<()> {
         let [left, top, width] =
             [self.rect.left, self.rect.top, self.rect.width].map(|pixels| pixels as usize);
-        let (bytes, row_length) = (self.buffer.get_mapped_range(..)?, 3 * picture.width() as usize);
+        let bytes = self.buffer.get_mapped_range(..)?;
+        let row_length = 3 * picture.width() as usize;
         for (to, from) in picture
             .chunks_exact_mut(row_length)
             .skip(top)

@@ -59,8 +59,8 @@ impl SwapChain {
             formats.into_iter().find(|format| plain.contains(format)).unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::Fifo;
         config.desired_maximum_frame_latency = 1;
-        let (presenter, overlay) =
-            (Presenter::new(&gpu, config.format), Overlay::new(&gpu, config.format));
+        let presenter = Presenter::new(&gpu, config.format);
+        let overlay = Overlay::new(&gpu, config.format);
         let info = gpu.adapter.get_info();
         let graphics = Graphics {
             backend: info.backend.to_str(),

@@ -4,8 +4,7 @@ use gilrs::{Axis, Button, EventType, Gilrs};
 
 use crate::playback::bindings::Direction::{self, Down, Left, Right, Up};
 use crate::playback::input::Source;
-use crate::player::screens;
-use crate::player::screens::Action;
+use crate::player::screens::{self, Action};
 
 /// A stick counts as pushed past the first, until it is back inside the second.
 const PUSHED: f32 = 0.55;

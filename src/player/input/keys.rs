@@ -47,7 +47,8 @@ impl Keys {
         let manifest = pack.manifest_path();
         for (control, names) in bindings::keys(pack.manifest(), &users).iter().enumerate() {
             for name in names {
-                let (path, name_quoted) = (manifest.display(), quoted(name));
+                let path = manifest.display();
+                let name_quoted = quoted(name);
                 let Some(key) = find(name) else {
                     bail!(
                         "{path}: [keys]: {name_quoted} is not a key that can steer; write KeyJ, Digit1, ArrowUp or Space, for example"

@@ -30,8 +30,8 @@ impl Log {
         for &Shown { step, time, late, corrupt, .. } in shown {
             self.run += u64::from(std::mem::take(&mut self.is_new_pack) || step.tick == 0);
             // If the pack has gone, the player says so, and the recording matters more than a name.
-            let (state, control) =
-                (pack.name(step.state).unwrap_or_default(), &pack.controls()[step.control]);
+            let state = pack.name(step.state).unwrap_or_default();
+            let control = &pack.controls()[step.control];
             let milliseconds =
                 format!("{:.3}", (time - *self.first_time.get_or_insert(time)) * 1000.0);
             self.table.serialize((

@@ -8,8 +8,7 @@ use anyhow::{Context, Result};
 
 use super::files::{Shown, create};
 use crate::pack::Pack;
-use crate::playback::controls_file;
-use crate::playback::controls_file::{ControlSequence, REWOUND_COMMENT};
+use crate::playback::controls_file::{self, ControlSequence, REWOUND_COMMENT};
 
 pub(super) struct Recording {
     path: PathBuf,

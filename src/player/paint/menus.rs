@@ -19,14 +19,8 @@ pub(crate) fn notice_and_fade(painter: &Painter, whole: Rect, screens: &Screens)
     let notice = &screens.model().notice;
     if !notice.is_empty() {
         let at = whole.center_bottom() - vec2(0.0, 140.0);
-        theme::pill(
-            painter,
-            at,
-            Align2::CENTER_BOTTOM,
-            &one_line(notice),
-            whole.width() - 48.0,
-            PANEL,
-        );
+        let max_width = whole.width() - 48.0;
+        theme::pill(painter, at, Align2::CENTER_BOTTOM, &one_line(notice), max_width, PANEL);
     }
     if screens.darkness() > 0.0 {
         painter.rect_filled(whole, 0, Color32::BLACK.gamma_multiply(screens.darkness()));
@@ -39,19 +33,11 @@ pub(crate) fn page(painter: &Painter, whole: Rect, screens: &Screens, textures: 
     if let Some((area, share)) = page.meter {
         let area = theme::rect(area);
         painter.rect(area, ROUNDING, PANEL, Stroke::new(1.0, EDGE), StrokeKind::Inside);
-        label(
-            painter,
-            area.left_center() + vec2(18.0, 0.0),
-            Align2::LEFT_CENTER,
-            "Volume",
-            [19.0, 80.0],
-            Color32::WHITE,
-        );
-        theme::bar(
-            painter,
-            area.shrink2(vec2(18.0, area.height() / 2.0 - 3.0)).with_min_x(area.left() + 104.0),
-            share,
-        );
+        let at = area.left_center() + vec2(18.0, 0.0);
+        label(painter, at, Align2::LEFT_CENTER, "Volume", [19.0, 80.0], Color32::WHITE);
+        let bar =
+            area.shrink2(vec2(18.0, area.height() / 2.0 - 3.0)).with_min_x(area.left() + 104.0);
+        theme::bar(painter, bar, share);
     }
     for (area, name, value) in &page.readings {
         let area = theme::rect(*area);
@@ -66,16 +52,11 @@ pub(crate) fn page(painter: &Painter, whole: Rect, screens: &Screens, textures: 
 }
 
 fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Textures) {
-    let (page, max_width) = (screens.page(), whole.width() - 2.0 * MARGIN);
+    let page = screens.page();
+    let max_width = whole.width() - 2.0 * MARGIN;
     let line = |height: f32, text: &str, size: f32, max_width: f32, colour| {
-        label(
-            painter,
-            pos2(whole.center().x, height),
-            Align2::CENTER_CENTER,
-            text,
-            [size, max_width],
-            colour,
-        )
+        let at = pos2(whole.center().x, height);
+        label(painter, at, Align2::CENTER_CENTER, text, [size, max_width], colour)
     };
     let shade_edges = |top: f32| {
         theme::gradient(painter, whole.with_max_y(top * whole.height()), [0.85, 0.0]);
@@ -95,14 +76,8 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
                 theme::cover(painter, area, 0.23 * size, icon);
             }
             if let Some(play) = page.items.first().filter(|_| !page.note.is_empty()) {
-                theme::pill(
-                    painter,
-                    pos2(whole.center().x, play.area.top - 10.0),
-                    Align2::CENTER_BOTTOM,
-                    &page.note,
-                    max_width,
-                    PANEL,
-                );
+                let at = pos2(whole.center().x, play.area.top - 10.0);
+                theme::pill(painter, at, Align2::CENTER_BOTTOM, &page.note, max_width, PANEL);
             }
         }
         Style::Victory | Style::Defeat => result(painter, whole, page),
@@ -115,20 +90,10 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
         }
         Style::Menu => {
             theme::gradient(painter, whole, [0.82, 0.6]);
-            line(
-                MARGIN + TARGET / 2.0 - 2.0,
-                &page.heading,
-                32.0,
-                max_width - 200.0,
-                Color32::WHITE,
-            );
-            line(
-                whole.bottom() - MARGIN - TARGET / 2.0,
-                &page.note,
-                15.0,
-                max_width - 2.0 * TARGET - 16.0,
-                DIM_TEXT,
-            );
+            let middle = MARGIN + TARGET / 2.0 - 2.0;
+            line(middle, &page.heading, 32.0, max_width - 200.0, Color32::WHITE);
+            let middle = whole.bottom() - MARGIN - TARGET / 2.0;
+            line(middle, &page.note, 15.0, max_width - 2.0 * TARGET - 16.0, DIM_TEXT);
         }
         Style::Prompt => {
             theme::gradient(painter, whole, [0.85, 0.75]);
@@ -138,14 +103,8 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
         Style::Message => {
             theme::gradient(painter, whole, [0.9, 0.8]);
             line(0.14 * whole.height(), &page.heading, 34.0, max_width, GOLD);
-            theme::pill(
-                painter,
-                pos2(whole.center().x, 0.14 * whole.height() + 34.0),
-                Align2::CENTER_TOP,
-                &page.note,
-                max_width.min(700.0),
-                PANEL,
-            );
+            let at = pos2(whole.center().x, 0.14 * whole.height() + 34.0);
+            theme::pill(painter, at, Align2::CENTER_TOP, &page.note, max_width.min(700.0), PANEL);
         }
         Style::Bare => {}
     }
@@ -153,7 +112,8 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
 
 /// On a panel within the top quarter, so that nothing dims the rest.
 fn result(painter: &Painter, whole: Rect, page: &page::Page) {
-    let (unit, max_width) = (whole.size().min_elem() / 360.0, whole.width() - 2.0 * MARGIN - 36.0);
+    let unit = whole.size().min_elem() / 360.0;
+    let max_width = whole.width() - 2.0 * MARGIN - 36.0;
     let colour = if page.style == Style::Victory { GOLD } else { Color32::WHITE };
     let notes = page.note.lines().map(|note| (note, 12.0 + 2.0 * unit, Color32::WHITE));
     let lines = Vec::from_iter([(&*page.heading, 28.0 * unit, colour)].into_iter().chain(notes));
@@ -183,21 +143,10 @@ fn item(painter: &Painter, item: &Item, is_lit: bool, textures: &Textures) {
     match &item.face {
         Face::Icon(icon) => theme::icon(painter, *icon, area.center(), 11.0, ink),
         Face::Button(icon, word) => {
-            theme::icon(
-                painter,
-                *icon,
-                area.center() - vec2(0.0, 0.16 * area.height()),
-                0.15 * area.height(),
-                ink,
-            );
-            label(
-                painter,
-                area.center() + vec2(0.0, 0.24 * area.height()),
-                Align2::CENTER_CENTER,
-                word,
-                [17.0, area.width() - 10.0],
-                ink,
-            );
+            let at = area.center() - vec2(0.0, 0.16 * area.height());
+            theme::icon(painter, *icon, at, 0.15 * area.height(), ink);
+            let at = area.center() + vec2(0.0, 0.24 * area.height());
+            label(painter, at, Align2::CENTER_CENTER, word, [17.0, area.width() - 10.0], ink);
         }
         Face::Word(word) => label(
             painter,
@@ -209,14 +158,8 @@ fn item(painter: &Painter, item: &Item, is_lit: bool, textures: &Textures) {
         ),
         Face::Letter(letter) => {
             let text = if *letter == ' ' { "space".to_owned() } else { letter.to_string() };
-            label(
-                painter,
-                area.center(),
-                Align2::CENTER_CENTER,
-                &text,
-                [22.0, area.width() - 14.0],
-                ink,
-            )
+            let size = [22.0, area.width() - 14.0];
+            label(painter, area.center(), Align2::CENTER_CENTER, &text, size, ink)
         }
         Face::Row(name, setting) => row(painter, area, [name, setting], [ink, value]),
         Face::Card(at, card) => {
@@ -230,21 +173,13 @@ fn item(painter: &Painter, item: &Item, is_lit: bool, textures: &Textures) {
 
 /// A short name leaves its room to the value.
 fn row(painter: &Painter, area: Rect, [name, value]: [&str; 2], colours: [Color32; 2]) {
-    let (inside, lengths) = (
-        area.shrink2(vec2(18.0, 0.0)),
-        [name, value].map(|text| text.chars().count() as f32 + 1.0),
-    );
+    let inside = area.shrink2(vec2(18.0, 0.0));
+    let lengths = [name, value].map(|text| text.chars().count() as f32 + 1.0);
     let share = (lengths[0] / (lengths[0] + lengths[1])).clamp(0.15, 0.75);
     let max_width = |share: f32| [19.0, share * inside.width() - 4.0];
     label(painter, inside.left_center(), Align2::LEFT_CENTER, name, max_width(share), colours[0]);
-    label(
-        painter,
-        inside.right_center(),
-        Align2::RIGHT_CENTER,
-        value,
-        max_width(1.0 - share),
-        colours[1],
-    );
+    let size = max_width(1.0 - share);
+    label(painter, inside.right_center(), Align2::RIGHT_CENTER, value, size, colours[1]);
 }
 
 fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::TextureHandle>) {
@@ -267,14 +202,9 @@ fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::Textu
         theme::icon(painter, page::Icon::Lock, top.center(), 20.0, DIM_TEXT);
     }
     let caption = caption.shrink2(vec2(14.0, 9.0));
-    label(
-        painter,
-        caption.left_top(),
-        Align2::LEFT_TOP,
-        &one_line(&card.title),
-        [19.0, caption.width()],
-        Color32::WHITE,
-    );
+    let size = [19.0, caption.width()];
+    let text = &one_line(&card.title);
+    label(painter, caption.left_top(), Align2::LEFT_TOP, text, size, Color32::WHITE);
     let score = |best: Best| best.score.map_or(String::new(), |score| format!(", score {score}"));
     let (note, colour) = match (card.blurb, card.coverage, card.level, card.best) {
         (Some(blurb), ..) => (blurb.to_owned(), DIM_TEXT),
@@ -289,22 +219,10 @@ fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::Textu
         share => share.map(|share| (format!("{}% rendered", (share * 100.0).floor()), DIM_TEXT)),
     };
     let share = if aside.is_some() { 0.6 } else { 1.0 };
-    label(
-        painter,
-        caption.left_bottom(),
-        Align2::LEFT_BOTTOM,
-        &note,
-        [14.0, share * caption.width()],
-        colour,
-    );
+    let size = [14.0, share * caption.width()];
+    label(painter, caption.left_bottom(), Align2::LEFT_BOTTOM, &note, size, colour);
     if let Some((aside, colour)) = aside {
-        label(
-            painter,
-            caption.right_bottom(),
-            Align2::RIGHT_BOTTOM,
-            &aside,
-            [14.0, 0.38 * caption.width()],
-            colour,
-        );
+        let size = [14.0, 0.38 * caption.width()];
+        label(painter, caption.right_bottom(), Align2::RIGHT_BOTTOM, &aside, size, colour);
     }
 }

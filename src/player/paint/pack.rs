@@ -30,7 +30,8 @@ pub(crate) fn pack(
     textures: &Textures,
     overlay: PackOverlay,
 ) {
-    let (hud, top) = (overlay.hud, screens.top());
+    let hud = overlay.hud;
+    let top = screens.top();
     let has_heading = matches!(top, Screen::Pause | Screen::Won | Screen::Lost | Screen::Over);
     if screens.is_steering() {
         touch_targets(painter, whole, screens, controls, hud);
@@ -39,19 +40,11 @@ pub(crate) fn pack(
     }
     if top == Screen::Countdown {
         let beat = (3.0 * (1.0 - screens.age() / COUNTDOWN)).clamp(0.01, 3.0) as f32;
-        let (centre, radius) = (
-            pos2(whole.center().x, 0.3 * whole.height()),
-            44.0 + 10.0 * (beat - beat.ceil() + 1.0).powi(3),
-        );
+        let centre = pos2(whole.center().x, 0.3 * whole.height());
+        let radius = 44.0 + 10.0 * (beat - beat.ceil() + 1.0).powi(3);
         painter.circle(centre, radius, PANEL, Stroke::new(3.0, ACCENT));
-        label(
-            painter,
-            centre,
-            Align2::CENTER_CENTER,
-            &beat.ceil().to_string(),
-            [56.0, 80.0],
-            Color32::WHITE,
-        );
+        let text = &beat.ceil().to_string();
+        label(painter, centre, Align2::CENTER_CENTER, text, [56.0, 80.0], Color32::WHITE);
     }
     let below_heading = 0.03 * whole.height() + 0.2 * whole.size().min_elem();
     let mark = match hud.mark {
@@ -82,24 +75,14 @@ pub(crate) fn pack(
     // They stay above a menu's buttons.
     let tops = screens.page().items.iter().map(|item| item.area.top).filter(|&top| top > corner.y);
     let bottom = tops.fold(whole.bottom(), f32::min) - 6.0;
-    figures(
-        painter,
-        corner,
-        vec2(whole.width() - 2.0 * MARGIN, bottom - corner.y),
-        overlay.figures,
-    );
+    let space = vec2(whole.width() - 2.0 * MARGIN, bottom - corner.y);
+    figures(painter, corner, space, overlay.figures);
     if let Some(status) = hud.bake {
         let corner = pos2(whole.right() - MARGIN, below_heading.max(TARGET + 2.0 * MARGIN));
         match overlay.bake_failure {
             Some(cause) => {
-                _ = pill(
-                    painter,
-                    corner,
-                    Align2::RIGHT_TOP,
-                    &format!("The bake has stopped: {cause}"),
-                    whole.width() / 2.0,
-                    PANEL,
-                )
+                let text = &format!("The bake has stopped: {cause}");
+                _ = pill(painter, corner, Align2::RIGHT_TOP, text, whole.width() / 2.0, PANEL)
             }
             None => bake(painter, corner, bottom, status, textures),
         }
@@ -156,8 +139,8 @@ pub(crate) fn touch_targets(
     controls: &Controls,
     Hud { held, hides_buttons, .. }: Hud,
 ) {
-    let (Controls { pack, layout, .. }, is_waiting) =
-        (controls, screens.page().input == InputMode::Waiting);
+    let Controls { pack, layout, .. } = controls;
+    let is_waiting = screens.page().input == InputMode::Waiting;
     let keys = bindings::keys(pack.manifest(), &screens.model().settings.keys);
     let key_names = |control: usize| {
         Vec::from_iter(keys[control].iter().map(|key| bindings::short_name(key))).join(" / ")
@@ -173,28 +156,20 @@ pub(crate) fn touch_targets(
                 );
                 painter.circle(centre, 40.0, PANEL, Stroke::new(2.5, ACCENT));
                 painter.circle_stroke(centre, 49.0, Stroke::new(1.5, ACCENT.gamma_multiply(0.5)));
-                theme::arrow(
-                    painter,
-                    centre - vec2(0.0, 9.0),
-                    vec2(12.0 * side, 0.0),
-                    Color32::WHITE,
-                );
-                label(
-                    painter,
-                    centre + vec2(0.0, 17.0),
-                    Align2::CENTER_CENTER,
-                    &key_names(control),
-                    [13.0, 62.0],
-                    DIM_TEXT,
-                );
+                let at = centre - vec2(0.0, 9.0);
+                theme::arrow(painter, at, vec2(12.0 * side, 0.0), Color32::WHITE);
+                let at = centre + vec2(0.0, 17.0);
+                let text = &key_names(control);
+                label(painter, at, Align2::CENTER_CENTER, text, [13.0, 62.0], DIM_TEXT);
             }
         }
         Layout::Halves { .. } | Layout::Anywhere(_) => {}
         Layout::Buttons(_) if hides_buttons => {}
         Layout::Buttons(buttons) => {
             for &(control, area) in buttons {
-                let (name, area, is_held) =
-                    (&pack.controls()[control], theme::rect(area), held == Some(control));
+                let name = &pack.controls()[control];
+                let area = theme::rect(area);
+                let is_held = held == Some(control);
                 let (fill, ink) = if is_held { (ACCENT, INK) } else { (PANEL, Color32::WHITE) };
                 painter.rect(area, ROUNDING, fill, Stroke::new(1.0, EDGE), StrokeKind::Inside);
                 let unit = area.height().min(60.0) / 6.0;
@@ -215,14 +190,9 @@ pub(crate) fn touch_targets(
                         ink,
                     ),
                 }
-                label(
-                    painter,
-                    area.center() + vec2(0.0, 1.6 * unit),
-                    Align2::CENTER_CENTER,
-                    &key_names(control),
-                    [1.4 * unit, area.width() - 8.0],
-                    ink,
-                );
+                let at = area.center() + vec2(0.0, 1.6 * unit);
+                let size = [1.4 * unit, area.width() - 8.0];
+                label(painter, at, Align2::CENTER_CENTER, &key_names(control), size, ink);
             }
         }
     }
@@ -270,14 +240,8 @@ fn figures(painter: &Painter, top_left: Pos2, space: Vec2, rows: &[(&str, String
     for (row, (name, value)) in rows.iter().enumerate() {
         let at = top_left + vec2(PADDING, PADDING + line * (row as f32 + 0.5));
         label(painter, at, Align2::LEFT_CENTER, name, [13.0 * scale, names], DIM_TEXT);
-        label(
-            painter,
-            at + vec2(names, 0.0),
-            Align2::LEFT_CENTER,
-            value,
-            [13.0 * scale, values],
-            Color32::WHITE,
-        );
+        let size = [13.0 * scale, values];
+        label(painter, at + vec2(names, 0.0), Align2::LEFT_CENTER, value, size, Color32::WHITE);
     }
 }
 
@@ -310,12 +274,8 @@ fn bake(
     painter.rect_filled(card, ROUNDING, PANEL);
     let inside = card.shrink(PADDING);
     picture.into_iter().for_each(|picture| {
-        theme::cover(
-            painter,
-            inside.with_max_y(inside.top() + picture_height - PADDING),
-            8,
-            picture,
-        )
+        let part = inside.with_max_y(inside.top() + picture_height - PADDING);
+        theme::cover(painter, part, 8, picture)
     });
     let top = inside.min + vec2(0.0, picture_height);
     label(painter, top, Align2::LEFT_TOP, &heading, [14.0, WIDTH], Color32::WHITE);

@@ -34,13 +34,15 @@ impl PicturePainter {
     }
 
     pub(crate) fn sprites(&self, painter: &Painter, picture: Area, sprites: Vec<PlacedSprite>) {
-        let (scale, mut textures) = (painter.pixels_per_point(), self.sprites.borrow_mut());
+        let scale = painter.pixels_per_point();
+        let mut textures = self.sprites.borrow_mut();
         let painter = painter.with_clip_rect(theme::rect(picture));
         for sprite in sprites {
             let sprite = self.images.placed(sprite, picture.scaled(scale));
             let options =
                 if sprite.is_smooth { TextureOptions::LINEAR } else { TextureOptions::NEAREST };
-            let (image, size) = (sprite.image, sprite.image.dimensions().into());
+            let image = sprite.image;
+            let size = sprite.image.dimensions().into();
             let texture =
                 textures.entry(sprite.key).or_insert_with(|| load(&painter, size, image, options));
             paint(&painter, texture, sprite.area);
@@ -55,7 +57,8 @@ impl PicturePainter {
         (tallies, overlay, has_subtitles): (&Tallies, &Overlay, bool),
         buttons: &[Area],
     ) {
-        let (scale, pass) = (painter.pixels_per_point(), painter.ctx().cumulative_pass_nr());
+        let scale = painter.pixels_per_point();
+        let pass = painter.ctx().cumulative_pass_nr();
         let bounds = PanelBounds {
             picture: picture.scaled(scale),
             tallies: corner.scaled(scale),
@@ -64,15 +67,11 @@ impl PicturePainter {
         };
         let mut textures = self.panels.borrow_mut();
         textures.retain(|_, (_, used)| *used + 1 >= pass);
-        for (panel, area) in overlay::panels((tallies, self.rate), overlay, has_subtitles, bounds) {
+        for (panel, area) in overlay::panels(tallies, self.rate, overlay, has_subtitles, bounds) {
             let (texture, used) = textures.entry(panel).or_insert_with_key(|panel| {
                 let load = |drawn: tiny_skia::Pixmap| {
-                    load(
-                        painter,
-                        [drawn.width(), drawn.height()],
-                        drawn.data(),
-                        TextureOptions::NEAREST,
-                    )
+                    let size = [drawn.width(), drawn.height()];
+                    load(painter, size, drawn.data(), TextureOptions::NEAREST)
                 };
                 (panel.draw().map(load), pass)
             });
@@ -94,10 +93,6 @@ fn load(
 
 fn paint(painter: &Painter, texture: &TextureHandle, pixels: Area) {
     let area = theme::rect(pixels) / painter.pixels_per_point();
-    painter.image(
-        texture.id(),
-        area,
-        Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
-        Color32::WHITE,
-    );
+    let whole_texture = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
+    painter.image(texture.id(), area, whole_texture, Color32::WHITE);
 }

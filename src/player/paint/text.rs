@@ -82,7 +82,8 @@ pub(crate) fn pill(
 }
 
 fn draw_line(painter: &Painter, corner: Pos2, text: String, size: f32, colour: Color32) {
-    let (context, scale) = (painter.ctx(), painter.pixels_per_point());
+    let context = painter.ctx();
+    let scale = painter.pixels_per_point();
     let painted: Arc<Mutex<Painted>> =
         context.data_mut(|data| Arc::clone(data.get_temp_mut_or_default(egui::Id::NULL)));
     let Painted { pass, lines: [now, before] } =
@@ -109,7 +110,8 @@ fn rasterise(context: &egui::Context, text: &str, size: f32) -> Option<Tiles> {
     let tile = |left: i32| {
         let [width, height] = [(ink.right() - left) as u32, ink.height()]
             .map(|side| side.min(LARGEST_TEXTURE as u32));
-        let (mut pixmap, mut paint) = (Pixmap::new(width, height)?, Paint::default());
+        let mut pixmap = Pixmap::new(width, height)?;
+        let mut paint = Paint::default();
         let corner = vec2(left as f32, ink.top() as f32);
         paint.set_color(tiny_skia::Color::WHITE);
         line.paint(

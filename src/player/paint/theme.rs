@@ -62,8 +62,8 @@ pub(crate) fn arrow(painter: &Painter, centre: Pos2, ahead: Vec2, colour: Color3
 
 /// It reaches `unit` from its centre.
 pub(crate) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colour: Color32) {
-    let (at, stroke) =
-        (|x: f32, y: f32| centre + vec2(x, y) * unit, Stroke::new(0.24 * unit, colour));
+    let at = |x: f32, y: f32| centre + vec2(x, y) * unit;
+    let stroke = Stroke::new(0.24 * unit, colour);
     let line = |points: &[[f32; 2]]| {
         _ = painter.line(points.iter().map(|&[x, y]| at(x, y)).collect(), stroke)
     };

@@ -43,7 +43,8 @@ impl Profile {
     /// A damaged file is set aside, as for settings.
     pub(crate) fn best(&self, pack: &Arc<Pack>) -> Result<Option<Best>> {
         let wins = self.wins(pack)?.into_iter().flatten();
-        let (ticks, has_score) = (wins.clone().map(|win| win.ticks).min(), has_score(pack));
+        let ticks = wins.clone().map(|win| win.ticks).min();
+        let has_score = has_score(pack);
         Ok(ticks.map(|ticks| Best {
             seconds: ticks as f64 * pack.frame_rate().tick_seconds(),
             score: wins.map(|win| win.score).max().filter(|_| has_score),
@@ -57,7 +58,8 @@ impl Profile {
         run: &ControlSequence,
         score: i64,
     ) -> Result<NewBest> {
-        let (new, old) = (Win { ticks: run.ticks(), score }, self.wins(pack).unwrap_or_default());
+        let new = Win { ticks: run.ticks(), score };
+        let old = self.wins(pack).unwrap_or_default();
         let new_best = NewBest {
             time: old.iter().flatten().all(|old| new.ticks < old.ticks),
             run: old.iter().flatten().all(|old| new.rank() > old.rank()),
@@ -95,7 +97,8 @@ impl Profile {
     /// Under rules a run counts if it still wins, and is not damaged if it does not: it may be from before
     /// them, or the variables that they read may have changed.
     fn wins(&self, pack: &Arc<Pack>) -> Result<[Option<Win>; 3]> {
-        let ([quickest, highest, bare], has_rules) = (self.best_files(pack), pack.manifest().rules);
+        let [quickest, highest, bare] = self.best_files(pack);
+        let has_rules = pack.manifest().rules;
         let read = |file: &str, must_win: bool| {
             let win = self.read(file, |path| {
                 match play(pack, ControlSequence::read(path, pack.controls())?) {

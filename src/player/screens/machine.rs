@@ -141,7 +141,8 @@ impl<S: State> Machine<S> {
         };
         self.stack.truncate(kept);
         self.stack.extend(pushed);
-        let (were, are) = (active(&before), active(&self.stack));
+        let were = active(&before);
+        let are = active(&self.stack);
         were.iter()
             .rev()
             .filter(|state| !are.contains(state))

@@ -305,10 +305,8 @@ impl Screens {
         if self.pointers.is_copy(source, contact, point, now) {
             return None;
         }
-        let (role, under) = (
-            self.pointers.role(source),
-            self.page.items.iter().position(|item| item.area.contains(point)),
-        );
+        let role = self.pointers.role(source);
+        let under = self.page.items.iter().position(|item| item.area.contains(point));
         match contact {
             Contact::Moved if self.action_of(role) == Some(Action::Drag) => {
                 self.handle(Event::Dragged((point[0] / self.size[0]).clamp(0.0, 1.0)))

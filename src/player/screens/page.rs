@@ -162,16 +162,14 @@ impl Builder {
 
     /// In a row along the bottom, so that the picture stays in view.
     pub fn buttons(&mut self, buttons: &[(Action, Icon, &'static str)]) {
-        let ([width, height], count) = (self.size, buttons.len() as f32);
-        let (step, tall) =
-            (((width - 2.0 * MARGIN + GAP) / count).min(128.0), (0.16 * height).clamp(64.0, 84.0));
+        let [width, height] = self.size;
+        let count = buttons.len() as f32;
+        let step = ((width - 2.0 * MARGIN + GAP) / count).min(128.0);
+        let tall = (0.16 * height).clamp(64.0, 84.0);
         for (at, &(action, icon, word)) in buttons.iter().enumerate() {
             let left = (width - step * count + GAP) / 2.0 + step * at as f32;
-            self.add(
-                action,
-                Face::Button(icon, word),
-                area(left, height - tall - MARGIN, step - GAP, tall),
-            );
+            let place = area(left, height - tall - MARGIN, step - GAP, tall);
+            self.add(action, Face::Button(icon, word), place);
         }
     }
 

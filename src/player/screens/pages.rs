@@ -25,8 +25,8 @@ pub(super) fn page(
     let settings = (Settings, Icon::Settings, "Settings");
     match screen {
         Screen::Title => {
-            let (first, title) =
-                (model.first_choice(), model.game.as_ref().map(|game| &*game.title));
+            let first = model.first_choice();
+            let title = model.game.as_ref().map(|game| &*game.title);
             let note = first.map_or("", |(card, _)| &model.cards[card].title);
             page.say(Style::Title, title.unwrap_or("Mutoscope"), note);
             let play = first.map(|(card, goes_on)| {
@@ -158,11 +158,8 @@ impl Builder {
             )
         };
         self.grid(model.bindings.len(), columns, [width, TARGET], sheet, face);
-        self.add(
-            Action::ResetKeys,
-            Face::Word("Reset"),
-            area(self.size[0] - MARGIN - 88.0, MARGIN, 88.0, TARGET),
-        );
+        let place = area(self.size[0] - MARGIN - 88.0, MARGIN, 88.0, TARGET);
+        self.add(Action::ResetKeys, Face::Word("Reset"), place);
         self.corner(MARGIN, Action::Back, Icon::Left);
     }
 
@@ -175,38 +172,31 @@ impl Builder {
         sheet: usize,
         face: impl Fn(usize) -> (Action, Face),
     ) {
-        let ([width, height], step) = (self.size, cell.map(|side| side + GAP));
-        let (columns, bottom) = (columns.min(count.max(1)), height - MARGIN - TARGET);
+        let [width, height] = self.size;
+        let step = cell.map(|side| side + GAP);
+        let columns = columns.min(count.max(1));
+        let bottom = height - MARGIN - TARGET;
         let capacity =
             |bottom: f32| columns * ((bottom - BELOW_HEADER) / step[1]).max(1.0) as usize;
         let each = if count <= capacity(bottom + TARGET) { count.max(1) } else { capacity(bottom) };
-        let (sheets, left) =
-            (count.div_ceil(each).max(1), (width - step[0] * columns as f32 + GAP) / 2.0);
+        let sheets = count.div_ceil(each).max(1);
+        let left = (width - step[0] * columns as f32 + GAP) / 2.0;
         let sheet = sheet.min(sheets - 1);
         let spare = bottom - BELOW_HEADER - count.min(each).div_ceil(columns) as f32 * step[1];
         let top = BELOW_HEADER + (0.4 * spare).max(0.0);
         for (place, at) in (sheet * each..count).take(each).enumerate() {
-            let ((action, face), [column, row]) =
-                (face(at), [place % columns, place / columns].map(|at| at as f32));
-            self.add(
-                action,
-                face,
-                area(left + column * step[0], top + row * step[1], cell[0], cell[1]),
-            );
+            let (action, face) = face(at);
+            let [column, row] = [place % columns, place / columns].map(|at| at as f32);
+            let place = area(left + column * step[0], top + row * step[1], cell[0], cell[1]);
+            self.add(action, face, place);
         }
         if sheet > 0 {
-            self.add(
-                Action::Turn(sheet - 1),
-                Face::Icon(Icon::Left),
-                area(MARGIN, bottom, TARGET, TARGET),
-            );
+            let place = area(MARGIN, bottom, TARGET, TARGET);
+            self.add(Action::Turn(sheet - 1), Face::Icon(Icon::Left), place);
         }
         if sheet + 1 < sheets {
-            self.add(
-                Action::Turn(sheet + 1),
-                Face::Icon(Icon::Right),
-                area(width - MARGIN - TARGET, bottom, TARGET, TARGET),
-            );
+            let place = area(width - MARGIN - TARGET, bottom, TARGET, TARGET);
+            self.add(Action::Turn(sheet + 1), Face::Icon(Icon::Right), place);
         }
     }
 }

@@ -4,9 +4,10 @@
 use crate::playback::input::Source;
 
 /// A mouse event this soon after a touch is the system's copy of it. In seconds.
-const ECHO: f64 = 0.5;
+const COPY_AFTER_TOUCH: f64 = 0.5;
 /// And so is a touch this soon after a click, in the same place.
-const FORERUNNER: (f64, f32) = (0.1, 8.0);
+const COPY_AFTER_CLICK: f64 = 0.1;
+const COPY_DISTANCE: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Contact {
@@ -36,15 +37,15 @@ impl Pointers {
     pub fn is_copy(&mut self, source: Source, contact: Contact, point: [f32; 2], now: f64) -> bool {
         if source != Source::Mouse {
             self.last_touch = Some(now);
-            let is_near = |at: [f32; 2]| (at[0] - point[0]).hypot(at[1] - point[1]) < FORERUNNER.1;
+            let is_near = |at: [f32; 2]| (at[0] - point[0]).hypot(at[1] - point[1]) < COPY_DISTANCE;
             return contact == Contact::Down
                 && self
                     .last_click
-                    .is_some_and(|(time, at)| now - time < FORERUNNER.0 && is_near(at));
+                    .is_some_and(|(time, at)| now - time < COPY_AFTER_CLICK && is_near(at));
         }
         let is_touched = self.down.iter().any(|(other, _)| *other != Source::Mouse);
         let is_copy = contact == Contact::Down
-            && (is_touched || self.last_touch.is_some_and(|time| now - time < ECHO));
+            && (is_touched || self.last_touch.is_some_and(|time| now - time < COPY_AFTER_TOUCH));
         if contact == Contact::Down && !is_copy {
             self.last_click = Some((now, point));
         }

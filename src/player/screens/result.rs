@@ -51,7 +51,8 @@ impl Builder {
 }
 
 fn summary(result: &RunResult, is_won: bool) -> String {
-    let (time, scores) = (seconds(result.seconds), result.scores.join(", "));
+    let time = seconds(result.seconds);
+    let scores = result.scores.join(", ");
     let run = if scores.is_empty() { time.clone() } else { format!("{scores} in {time}") };
     match (result.best, &result.emptied) {
         (_, Some(tally)) => format!("{tally} ran out after {time}"),

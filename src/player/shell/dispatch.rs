@@ -9,15 +9,15 @@ use crate::playback::input::{InputEvent, Source};
 use crate::playback::layout::Touch;
 use crate::player::activity::open::OpenActivity;
 use crate::player::input::gamepad::{InMenu, Pad, PadEvent};
-use crate::player::input::keys;
-use crate::player::input::keys::{Keys, Meaning};
+use crate::player::input::keys::{self, Keys, Meaning};
 use crate::player::screens::page::InputMode;
 use crate::player::screens::{Action, Button, Contact, Event, Press, Screen, Steer, Stroke};
 
 impl Shell<'_> {
     pub fn key(&mut self, event: &KeyEvent, is_synthetic: bool, modifiers: ModifiersState) {
         let PhysicalKey::Code(key) = event.physical_key else { return };
-        let (source, top) = (Source::Key(key as u32), self.screens.top());
+        let source = Source::Key(key as u32);
+        let top = self.screens.top();
         // winit makes up key events when the focus changes. They are nobody's presses.
         let stroke = match (event.state.is_pressed(), is_synthetic) {
             (false, true) => return,

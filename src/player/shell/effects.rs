@@ -9,17 +9,15 @@ use super::loading::LoadingProgress;
 use super::{Message, Shell};
 use crate::pack::{Pack, State};
 use crate::playback::bindings;
-use crate::playback::controls_file::ControlSequence;
 use crate::playback::layout::Layout;
 use crate::playback::session::Session;
 use crate::player::activity::open::{ActivityKind, OpenActivity};
-use crate::player::activity::pack_play::PackPlay;
+use crate::player::activity::pack_play::{PackPlay, SavedRuns};
 use crate::player::diagnostics;
 use crate::player::input::controls::Controls;
 use crate::player::input::keys::Keys;
 use crate::player::journal::{Closed, JournalFiles};
-use crate::player::library;
-use crate::player::library::Entry;
+use crate::player::library::{self, Entry};
 use crate::player::options::{Opened, Opener, Opening, RunOptions};
 use crate::player::paint::Texture;
 use crate::player::screens::{Effect, Event, Screen};
@@ -103,7 +101,8 @@ impl Shell<'_> {
     pub fn open(&mut self, title: String, open: Opener) {
         self.library.request += 1;
         self.screens.tell(|model| (model.title, model.loading_stage) = (title, None));
-        let (request, proxy) = (self.library.request, self.proxy.clone());
+        let request = self.library.request;
+        let proxy = self.proxy.clone();
         let progress = LoadingProgress::new(move |stage| {
             drop(proxy.send_event(Message::Loading(request, stage)))
         });
@@ -150,8 +149,8 @@ impl Shell<'_> {
     pub fn begin(&mut self, opening: Opening) -> Result<()> {
         let record = self.run.record.clone().filter(|_| self.library.game().is_some());
         let run = std::mem::replace(&mut self.run, RunOptions { record, ..RunOptions::default() });
-        let (settings, steers_itself) =
-            (self.screens.model().settings.clone(), run.steers_itself());
+        let settings = self.screens.model().settings.clone();
+        let steers_itself = run.steers_itself();
         let keys = Keys::new(opening.pack(), &settings.keys)?;
         let (title, pack, sounds, kind) = match opening {
             Opening::Pack(opened) => {
@@ -164,12 +163,8 @@ impl Shell<'_> {
                 let saved = self.saved_runs(&pack, &run);
                 let play =
                     PackPlay::new(&pack, &sounds, tier, stand_in, run, saved, &self.make_meter)?;
-                (
-                    self.library.title_of(&pack).to_owned(),
-                    pack,
-                    sounds,
-                    ActivityKind::Pack(Box::new(play)),
-                )
+                let title = self.library.title_of(&pack).to_owned();
+                (title, pack, sounds, ActivityKind::Pack(Box::new(play)))
             }
             Opening::Hosted(hosted) => {
                 self.screens.host(Some(hosted.screens));
@@ -202,18 +197,16 @@ impl Shell<'_> {
     }
 
     /// Where the pack's runs are written, and the one to continue. Only a user's own run from the start is kept.
-    fn saved_runs(
-        &mut self,
-        pack: &Pack,
-        run: &RunOptions,
-    ) -> (JournalFiles, Option<ControlSequence>) {
+    fn saved_runs(&mut self, pack: &Pack, run: &RunOptions) -> SavedRuns {
         let is_kept = !run.steers_itself() && pack.start() == State::START;
         let unfinished = self.runs().unfinished_path(pack).filter(|_| is_kept);
         let saved = if is_kept { self.runs().unfinished(pack) } else { Ok(None) };
         let saved = saved.inspect_err(|error| self.complain(error)).unwrap_or_default();
-        let (log, record, is_later) = (self.log.take(), run.record.clone(), self.has_opened);
+        let log = self.log.take();
+        let record = run.record.clone();
+        let is_later = self.has_opened;
         self.has_opened = true;
-        (JournalFiles { log, record, is_later, unfinished }, saved)
+        SavedRuns { files: JournalFiles { log, record, is_later, unfinished }, unfinished: saved }
     }
 
     pub fn close(&mut self) {
@@ -278,19 +271,13 @@ impl Shell<'_> {
         self.screens.tell(|model| {
             (model.tiers, model.bindings) = Default::default();
             for manifest in manifests {
-                let new: Vec<_> = manifest
-                    .tiers
-                    .iter()
-                    .map(|tier| tier.name.clone())
-                    .filter(|name| !model.tiers.contains(name))
-                    .collect();
-                model.tiers.extend(new);
-                for (control, keys) in manifest
-                    .controls
-                    .iter()
-                    .zip(bindings::keys(manifest, &model.settings.keys))
-                    .skip(1)
-                {
+                for tier in &manifest.tiers {
+                    if !model.tiers.contains(&tier.name) {
+                        model.tiers.push(tier.name.clone());
+                    }
+                }
+                let keys = bindings::keys(manifest, &model.settings.keys);
+                for (control, keys) in manifest.controls.iter().zip(keys).skip(1) {
                     if model.bindings.iter().all(|(other, _)| other != control) {
                         model.bindings.push((control.clone(), keys));
                     }

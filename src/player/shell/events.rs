@@ -14,8 +14,7 @@ use super::{Message, Next, Shell};
 use crate::pack::Pack;
 use crate::playback::input::Source;
 use crate::player::diagnostics;
-use crate::player::input::gamepad;
-use crate::player::input::gamepad::PadEvent;
+use crate::player::input::gamepad::{self, PadEvent};
 use crate::player::input::keys::Keys;
 use crate::player::options::{Opening, Options, Totals};
 use crate::player::profile::Profile;
@@ -71,13 +70,14 @@ enum Lifecycle<'a> {
     Closed(Result<Totals>),
 }
 
-impl App<'_> {
+impl<'a> App<'a> {
+    fn take_lifecycle(&mut self) -> Lifecycle<'a> {
+        std::mem::replace(&mut self.lifecycle, Lifecycle::Closed(Ok(Totals::default())))
+    }
+
     /// The surface has to go while the connection to the display is still there.
     fn close(&mut self, event_loop: &ActiveEventLoop, error: Option<anyhow::Error>) {
-        let result = match std::mem::replace(
-            &mut self.lifecycle,
-            Lifecycle::Closed(Ok(Totals::default())),
-        ) {
+        let result = match self.take_lifecycle() {
             Lifecycle::Starting(..) => Ok(Totals::default()),
             Lifecycle::Open(shell) => shell.finish(),
             Lifecycle::Closed(result) => result,
@@ -89,10 +89,7 @@ impl App<'_> {
 
 impl ApplicationHandler<Message> for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        self.lifecycle = match std::mem::replace(
-            &mut self.lifecycle,
-            Lifecycle::Closed(Ok(Totals::default())),
-        ) {
+        self.lifecycle = match self.take_lifecycle() {
             Lifecycle::Starting(options, proxy) => {
                 match open(event_loop, *options, proxy, self.progress) {
                     Ok(shell) => Lifecycle::Open(Box::new(shell)),
@@ -184,8 +181,9 @@ fn open<'a>(
         Some(Opening::Pack(opened)) if opened.stand_in.is_none() => Some(&opened.pack),
         _ => first.as_ref(),
     };
-    let game = options.levels.as_ref().map(|game| (&*game.file.title, game.icon.clone()));
-    let view = View::open(event_loop, options.size, baked, game)?;
+    let title = options.levels.as_ref().map(|game| &*game.file.title);
+    let icon = options.levels.as_ref().and_then(|game| game.icon.clone());
+    let view = View::open(event_loop, options.size, baked, title, icon)?;
     let for_pads = proxy.clone();
     gamepad::listen(move |event| for_pads.send_event(Message::Pad(event)).is_ok());
     Shell::new(view, options, proxy, progress)

@@ -21,12 +21,12 @@ use super::input::gamepad::PadEvent;
 use super::journal::Log;
 use super::library::{Entry, Library};
 use super::options::{Levels, MakeMeter, Opening, Options, RunOptions, Totals};
-use super::paint::{self, Hud};
+use super::paint;
 use super::profile::{Profile, Settings};
 use super::screens::{Event, GameModel, Model, Screen, Screens};
 use super::speaker::Speaker;
 use super::view::placement::Launch;
-use super::view::{IDLE_POLL, View};
+use super::view::{IDLE_POLL, OverlayVersion, View};
 use crate::playback::frames::DECODE_POLL;
 use crate::playback::input::InputEvent;
 use crate::support::panics::caught;
@@ -87,12 +87,17 @@ pub(super) struct Exit {
 pub(super) struct TurnClock {
     origin: Instant,
     /// By two clocks, because systems differ in which of them runs on during sleep.
-    last_turn: (Instant, SystemTime),
+    last_turn: Instant,
+    last_turn_by_calendar: SystemTime,
 }
 
 impl TurnClock {
     fn start() -> Self {
-        Self { origin: Instant::now(), last_turn: (Instant::now(), SystemTime::now()) }
+        Self {
+            origin: Instant::now(),
+            last_turn: Instant::now(),
+            last_turn_by_calendar: SystemTime::now(),
+        }
     }
 
     /// In seconds.
@@ -229,8 +234,10 @@ impl<'a> Shell<'a> {
 
     /// Call it before each event too, or a fade that the event begins would take in the idle time before it.
     pub fn keep_time(&mut self) {
-        let (now, today) = (Instant::now(), SystemTime::now());
-        let (then, then_by_calendar) = std::mem::replace(&mut self.clock.last_turn, (now, today));
+        let now = Instant::now();
+        let today = SystemTime::now();
+        let then = std::mem::replace(&mut self.clock.last_turn, now);
+        let then_by_calendar = std::mem::replace(&mut self.clock.last_turn_by_calendar, today);
         let gap = (now - then).max(today.duration_since(then_by_calendar).unwrap_or_default());
         // The first picture of a live scene compiles its shaders, which is slow but is no sleep.
         if gap > SLEEP && self.exit.totals.states > 1 {
@@ -278,7 +285,8 @@ impl<'a> Shell<'a> {
         if !self.screens.is_in_game() {
             self.library.load_pictures(&mut self.view);
         }
-        let (screens, open) = (&self.screens, self.activity.as_ref());
+        let screens = &self.screens;
+        let open = self.activity.as_ref();
         self.view.present(self.overlay_version(), |painter, whole, textures| {
             let paint_activity = |open: &OpenActivity| {
                 open.activity().paint(painter, whole, screens, &open.controls, textures)
@@ -323,9 +331,9 @@ impl<'a> Shell<'a> {
         }
     }
 
-    /// The overlay is laid out again only when this changes.
-    fn overlay_version(&self) -> (u64, Option<Hud>) {
-        (self.screens.revision(), self.activity.as_ref().map(OpenActivity::hud))
+    fn overlay_version(&self) -> OverlayVersion {
+        let hud = self.activity.as_ref().map(OpenActivity::hud);
+        OverlayVersion { screens_revision: self.screens.revision(), hud }
     }
 
     pub fn host(&mut self) -> (Host<'_>, Option<&mut OpenActivity>) {

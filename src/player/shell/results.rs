@@ -37,7 +37,8 @@ impl Shell<'_> {
     }
 
     fn keep_best(&self, session: &Session, result: &mut RunResult) -> Result<()> {
-        let (pack, is_won) = (session.pack(), session.outcome() == Some(Outcome::Win));
+        let pack = session.pack();
+        let is_won = session.outcome() == Some(Outcome::Win);
         let best = self.runs().best(pack).map(|best| result.best = best);
         if is_won && !session.was_rewound() && !self.screens.model().steers_itself {
             result.new_best =
@@ -47,7 +48,8 @@ impl Shell<'_> {
     }
 
     fn keep_ending(&self, session: &Session, result: &mut RunResult) -> Result<()> {
-        let (pack, all) = (session.pack(), &session.pack().graph().about().endings);
+        let pack = session.pack();
+        let all = &session.pack().graph().about().endings;
         if all.is_empty() {
             return Ok(());
         }

@@ -31,7 +31,8 @@ pub(super) struct Speaker {
 
 impl Speaker {
     pub(super) fn start() -> Result<Self> {
-        let ((feeds, incoming), (report, found)) = (channel::unbounded(), channel::unbounded());
+        let (feeds, incoming) = channel::unbounded();
+        let (report, found) = channel::unbounded();
         std::thread::Builder::new().name("speaker".into()).spawn(move || {
             // ALSA would print some twenty lines of its own when there is no device.
             #[cfg(target_os = "linux")]
@@ -92,7 +93,8 @@ fn serve(
     diagnostics::note("Opening the sound device");
     let mut noted = String::new();
     loop {
-        let (opened, mut mixed_until) = (Output::open(), Instant::now());
+        let opened = Output::open();
+        let mut mixed_until = Instant::now();
         report.take().map(|report| report.send(opened.is_ok()));
         let news = match &opened {
             Ok(output) => format!("Sound device: {}", output.description),

@@ -68,7 +68,8 @@ impl Output {
             _ => bail!("it takes samples as {format}"),
         };
         let (sink, samples) = rodio::mixer::mixer(channels, rate);
-        let (callbacks, has_failed) = (Arc::default(), Arc::default());
+        let callbacks = Arc::default();
+        let has_failed = Arc::default();
         let stream =
             build(device, config, samples, Arc::clone(&callbacks), Arc::clone(&has_failed))?;
         stream.play()?;

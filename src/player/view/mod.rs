@@ -22,6 +22,7 @@ use super::paint::{Hud, Texture, Textures};
 use super::screens::page::points_scale;
 use crate::pack::Pack;
 use crate::playback::devices::Graphics;
+use crate::support::canvas::from_png;
 use crate::support::panics::caught;
 use crate::support::text::one_line;
 
@@ -30,6 +31,13 @@ const PROGRAM: &str = "Mutoscope";
 const HIDDEN_POLL: f64 = 0.02;
 /// Outside a run only Ctrl-C and the pack need a look.
 pub(super) const IDLE_POLL: f64 = 0.25;
+
+/// All that the overlay's shapes depend on. The overlay is laid out again only when this changes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct OverlayVersion {
+    pub screens_revision: u64,
+    pub hud: Option<Hud>,
+}
 
 pub(crate) struct View {
     /// None between the loss of a device and its replacement. It is dropped before the window.
@@ -45,7 +53,7 @@ pub(crate) struct View {
     pub(super) scale: f32,
     is_laid_out: bool,
     /// What the overlay was last painted for.
-    painted: Option<(u64, Option<Hud>)>,
+    painted: Option<OverlayVersion>,
     is_exposed: bool,
     hidden_poll: f64,
     search: Search,
@@ -66,7 +74,8 @@ impl View {
         event_loop: &ActiveEventLoop,
         size: Option<[u32; 2]>,
         baked: Option<&Pack>,
-        game: Option<(&str, Option<RgbaImage>)>,
+        own_title: Option<&str>,
+        own_icon: Option<RgbaImage>,
     ) -> Result<Self> {
         let frames = baked.and_then(|pack| pack.tiers().first()).map(|tier| tier.size());
         let monitor = monitor(event_loop);
@@ -75,8 +84,8 @@ impl View {
             "Opening a window of {}x{} on a monitor of {}x{} at scale {}",
             wanted[0], wanted[1], monitor.pixels[0], monitor.pixels[1], monitor.scale
         ));
-        let own_title = game.as_ref().map(|(title, _)| one_line(title));
-        let icon = game.map_or_else(usual_icon, |(_, icon)| icon);
+        let own_title = own_title.map(one_line);
+        let icon = if own_title.is_some() { own_icon } else { usual_icon() };
         let icon =
             icon.and_then(|icon| Icon::from_rgba(icon.to_vec(), icon.width(), icon.height()).ok());
         let attributes = Window::default_attributes()
@@ -87,7 +96,8 @@ impl View {
             Arc::new(event_loop.create_window(attributes).context("the window would not open")?);
         #[cfg(windows)]
         super::windows::calm_touch(&window);
-        let (display, actual) = (event_loop.owned_display_handle(), window.inner_size().into());
+        let display = event_loop.owned_display_handle();
+        let actual = window.inner_size().into();
         let search = Search::FOR_WINDOW;
         let swap_chain = SwapChain::new(display.clone(), Arc::clone(&window), actual, search)?;
         if size.is_none() && baked.is_none() && !swap_chain.is_software() {
@@ -249,7 +259,7 @@ impl View {
         self.painted = None;
     }
 
-    pub fn is_stale(&self, version: (u64, Option<Hud>)) -> bool {
+    pub fn is_stale(&self, version: OverlayVersion) -> bool {
         self.is_exposed || self.painted != Some(version)
     }
 
@@ -259,13 +269,11 @@ impl View {
         key: Texture,
         picture: impl FnOnce() -> Option<P>,
     ) {
-        if let Some(swap_chain) =
-            self.swap_chain.as_ref().filter(|_| !self.textures.contains_key(&key))
+        if let Some(swap_chain) = &self.swap_chain
+            && !self.textures.contains_key(&key)
+            && let Some(picture) = picture()
         {
-            self.textures
-                .extend(picture().map(|picture| {
-                    (key, swap_chain.overlay_picture(&picture.into().into_rgba8()))
-                }));
+            self.textures.insert(key, swap_chain.overlay_picture(&picture.into().into_rgba8()));
         }
     }
 
@@ -276,7 +284,7 @@ impl View {
     /// The overlay is laid out again only if `version` has changed.
     pub fn present(
         &mut self,
-        version: (u64, Option<Hud>),
+        version: OverlayVersion,
         paint: impl Fn(&egui::Painter, egui::Rect, &Textures),
     ) -> Result<()> {
         let whole = egui::Rect::from_min_size(egui::Pos2::ZERO, self.points().into());
@@ -287,7 +295,8 @@ impl View {
         swap_chain.present()?;
         self.is_exposed = false;
         if !std::mem::replace(&mut self.has_presented, true) {
-            let ([width, height], graphics) = (swap_chain.size(), swap_chain.graphics());
+            let [width, height] = swap_chain.size();
+            let graphics = swap_chain.graphics();
             let Graphics { backend, adapter, present_mode, software, .. } = graphics;
             let kind = if *software { "software" } else { "hardware" };
             diagnostics::note(&format!(
@@ -299,11 +308,7 @@ impl View {
 }
 
 fn usual_icon() -> Option<RgbaImage> {
-    Some(
-        crate::support::canvas::from_png(include_bytes!("../../../assets/icon.png"))
-            .ok()?
-            .into_rgba8(),
-    )
+    Some(from_png(include_bytes!("../../../assets/icon.png")).ok()?.into_rgba8())
 }
 
 fn monitor(event_loop: &ActiveEventLoop) -> Monitor {
