@@ -77,7 +77,7 @@ impl Faults {
         let hint = match near.flatten() {
             Some(near) => format!("did you mean {}?", quoted(near)),
             None => match Vec::from_iter(known.take(MOST_ALTERNATIVES + 1)) {
-                names if names.is_empty() => "the script declares none".to_owned(),
+                names if names.is_empty() => "the file declares none".to_owned(),
                 names if names.len() > MOST_ALTERNATIVES => "add it, or name another".to_owned(),
                 names => format!("use one of {}", names.join(", ")),
             },

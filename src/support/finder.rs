@@ -64,7 +64,7 @@ impl Finder {
         let typed = path.file_name().unwrap_or_default().to_string_lossy();
         let hint = match nearest(&typed, names.iter().map(String::as_str)) {
             Some(near) => format!("did you mean {}?", quoted(&folder.join(near).to_string_lossy())),
-            None => "paths are relative to the script".to_owned(),
+            None => "paths are relative to this file".to_owned(),
         };
         format!("{}; {hint}", self.missing(name))
     }

@@ -71,7 +71,7 @@ pub(crate) fn check_order_of_controls(pack: &Pack, game: &Description) -> Result
 }
 
 /// Returns the game's number for one of the pack's controls. A control that has been renamed keeps its number.
-fn number_in(game: &Description, pack: &Pack, control: usize) -> usize {
+pub(super) fn number_in(game: &Description, pack: &Pack, control: usize) -> usize {
     game.controls.iter().position(|name| *name == pack.controls()[control]).unwrap_or(control)
 }
 

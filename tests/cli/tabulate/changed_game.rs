@@ -1,4 +1,4 @@
-//! Every command that takes a game and a pack notices when the game's rules have changed.
+//! Every command that takes a game and a pack notices when the game has changed.
 
 use crate::support::*;
 
@@ -85,5 +85,27 @@ fn other_last_bits_are_no_change_and_a_program_that_cannot_step_still_renders() 
         let printed = workspace.run(&format!("{RENDER} --json {GAME}"));
         assert_eq!(printed.json()["rendered"], 4, "{instead}");
         assert_eq!(!printed.stderr.contains("warning"), is_quiet, "{instead}: {}", printed.stderr);
+    }
+}
+
+#[test]
+fn render_notices_a_change_wherever_the_game_lists_its_idle_control() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "walk.py",
+        "import json, sys
+controls, stride = sys.argv[1].split(','), float(sys.argv[2])
+for request in map(json.loads, sys.stdin):
+    reply = {'protocol': 1, 'fps': 30, 'controls': controls, 'variables': [{'name': 'x'}], 'start': [0]}
+    if request['op'] == 'step':
+        moves = zip(request['states'], request['controls'])
+        states = [[x + stride * (controls[control] == 'right')] for (x,), control in moves]
+        reply = {'states': states, 'outcomes': ['win' if x > 5 else None for x, in states]}
+    print(json.dumps(reply), flush=True)",
+    );
+    for controls in ["none,right", "right,none"] {
+        workspace.run(&format!("tabulate -o game.muto --force -- python3 walk.py {controls} 1"));
+        let refusal = workspace.fail(&format!("{RENDER} -- python3 walk.py {controls} 2"));
+        assert_has(&refusal, "--allow-changed-rules");
     }
 }

@@ -60,7 +60,8 @@ fn can_step(child: &mut Child, game: &Description, pack: &Pack) -> Result<bool> 
     let Some((state, probe)) = steps.max_by_key(|(state, probe)| moved(state, probe)) else {
         return Ok(false);
     };
-    let request = Request::Step { states: vec![&state], controls: &[probe.control] };
+    let control = change::number_in(game, pack, probe.control);
+    let request = Request::Step { states: vec![&state], controls: &[control] };
     let read = |reply: &str| Ok(Stepped::read(reply, 1, state.len()).ok());
     match child.ask_within(FIRST_STEP_TIMEOUT, &request, read) {
         Err(error) if error.is::<Interrupted>() => Err(error),
