@@ -27,7 +27,7 @@ pub(super) struct Play {
     options: PlayOptions,
 }
 
-/// What `play` and `demo` share.
+/// The options that `play` and `demo` share.
 #[derive(clap::Args, Default)]
 pub(super) struct PlayOptions {
     /// The window's size in pixels [default: to suit the frames]
@@ -69,7 +69,7 @@ impl Play {
         }
         let file = GameFile::read(&self.pack, terminal)?;
         let icon = file.icon.as_deref().map(crate::make::media::picture::icon).transpose()?;
-        // Either says where in the first level to be, so that level opens at once.
+        // `--controls` and `--from` both refer to the first level, so with either that level opens at once.
         let is_direct = self.options.controls.is_some() || self.options.from.is_some();
         let first = is_direct.then(|| Pack::open(&file.levels[0].path)).transpose()?;
         let first = first.map(|pack| Opened { pack, stand_in: None });
@@ -88,7 +88,7 @@ impl PlayOptions {
         self.open(Some(opened), None, terminal)
     }
 
-    /// A game comes with the path of its file.
+    /// Opens the window. `game` holds the path of a `game.toml`, and its levels.
     fn open(
         self,
         opened: Option<Opened>,

@@ -19,7 +19,7 @@ pub(super) fn run(
     open(player::Options { size, fullscreen, game: opening, run, ..usual_options() }, terminal)
 }
 
-/// Goes straight into the canyon, with a window to look at while that is tabulated.
+/// Opens the window straight into the canyon, with a loading screen while the canyon is tabulated.
 #[cfg(feature = "player")]
 pub(super) fn run_first_start(terminal: &super::Terminal) -> anyhow::Result<Totals> {
     open(player::Options { is_first_start: true, ..usual_options() }, terminal)

@@ -1,4 +1,4 @@
-//! Which keys hold which control. Keys go by their W3C `code`, which names a physical position.
+//! Binds keys to controls. A key is named by its W3C `code`, which stands for a physical position.
 
 use std::collections::BTreeMap;
 
@@ -34,7 +34,8 @@ const SPARE_KEYS: [&str; 11] = [
     "Digit9", "Digit0",
 ];
 
-/// The keys of each control. One that the user has chosen replaces its others, and leaves any other control.
+/// Returns the keys of each control. A key that the user has chosen replaces that control's other keys, and
+/// is taken from any other control.
 pub(crate) fn keys(manifest: &Manifest, users: &BTreeMap<String, String>) -> Vec<Vec<String>> {
     let mut keys = packs_keys(manifest);
     for (control, name) in manifest.controls.iter().enumerate() {
@@ -46,7 +47,7 @@ pub(crate) fn keys(manifest: &Manifest, users: &BTreeMap<String, String>) -> Vec
     keys
 }
 
-/// The manifest's choices come first, and no default takes one of them.
+/// Returns the manifest's keys for each control, or else default keys that the manifest has not taken.
 fn packs_keys(manifest: &Manifest) -> Vec<Vec<String>> {
     let chosen =
         |name: &String| manifest.keys.get(name).map(|keys| keys.iter().map(|key| full_name(key)));
@@ -64,12 +65,12 @@ fn packs_keys(manifest: &Manifest) -> Vec<Vec<String>> {
     manifest.controls.iter().enumerate().map(&mut keys_of).collect()
 }
 
-/// What is printed on the key, on a US keyboard.
+/// Returns what is printed on the key of a US keyboard.
 pub(crate) fn short_name(key: &str) -> &str {
     ["Key", "Digit", "Arrow"].into_iter().find_map(|prefix| key.strip_prefix(prefix)).unwrap_or(key)
 }
 
-/// Lets a manifest say "J", "1" or "Left".
+/// Expands a short name such as "J", "1" or "Left" to the key's W3C code.
 fn full_name(key: &str) -> String {
     match (key.as_bytes(), Direction::of(key)) {
         ([letter], _) if letter.is_ascii_alphabetic() => format!("Key{}", key.to_uppercase()),

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use crate::pack::{Pack, State};
 use crate::support::text::{self, Lines, quoted};
 
-/// Over 90 hours at 30 ticks a second.
+/// The longest run that a file may hold, which is over 90 hours at 30 ticks a second.
 const MOST_TICKS: u64 = 10_000_000;
 const HASH_COMMENT: &str = "# graph ";
 const START_COMMENT: &str = "# starts at state number ";
@@ -18,11 +18,11 @@ pub(crate) const REWOUND_COMMENT: &str = "# rewound";
 pub(crate) struct ControlSequence {
     /// Each control, with the tick at which it ends.
     spans: Vec<(usize, u64)>,
-    /// The hash of the graph that it was recorded on.
+    /// The hash of the graph that the run was recorded on.
     pub graph: Option<String>,
-    /// The state where it was begun, if that is not the graph's start.
+    /// The state where the run began, if that is not the graph's start.
     pub start: Option<u32>,
-    /// Such a run sets no best. Only the file of an unfinished run says so.
+    /// True if the run was rewound, so it sets no best. Only the file of an unfinished run records this.
     pub was_rewound: bool,
 }
 
@@ -70,14 +70,14 @@ impl ControlSequence {
         Self { spans: Vec::with_capacity(spans), ..Self::default() }
     }
 
-    /// Keeps only so many ticks.
+    /// Keeps only the first `ticks` ticks.
     pub(crate) fn truncate(&mut self, ticks: u64) {
         let last = self.control_at(ticks);
         self.spans.truncate(self.spans.partition_point(|span| span.1 <= ticks));
         last.into_iter().for_each(|control| self.push(control, ticks - self.ticks()));
     }
 
-    /// Each control, with the ticks for which it is held.
+    /// Returns each control in turn, with the number of ticks for which it is held.
     pub(crate) fn spans(&self) -> impl Iterator<Item = (usize, u64)> {
         self.spans
             .iter()
@@ -110,13 +110,13 @@ impl ControlSequence {
         self.spans.last().map_or(0, |span| span.1)
     }
 
-    /// The control that follows `tick` earlier ones.
+    /// Returns the control of the tick with this index, counted from 0.
     pub(crate) fn control_at(&self, tick: u64) -> Option<usize> {
         self.spans.get(self.spans.partition_point(|span| span.1 <= tick)).map(|span| span.0)
     }
 }
 
-/// From the control of each tick.
+/// Builds a sequence from the control of each tick.
 impl FromIterator<usize> for ControlSequence {
     fn from_iter<I: IntoIterator<Item = usize>>(controls: I) -> Self {
         let mut sequence = Self::default();
@@ -146,7 +146,7 @@ fn parse_line(words: &str, controls: &[String]) -> Result<(usize, u64)> {
     }
 }
 
-/// Whether the file begins as those do that we write.
+/// True if the file begins with the header that `write_header` writes.
 pub(crate) fn is_recording(path: &Path) -> bool {
     let mut line = String::new();
     Lines::open(path).and_then(|mut lines| lines.read(&mut line)).is_ok()

@@ -2,7 +2,7 @@
 
 use crate::pack::{Cues, LoopGain, TrackPosition, limits};
 
-/// The most different sounds that the pickups of one tick start.
+/// The most distinct sounds that the pickups of one tick can start.
 pub(crate) const PICKUP_SOUNDS: usize = 16;
 /// The most cues that one state can give.
 pub(crate) const MOST_PER_STATE: usize =

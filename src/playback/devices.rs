@@ -1,4 +1,4 @@
-//! What the loop's pictures and sound go to, as F3, `bench play` and the player's log describe it.
+//! Describes the graphics and sound devices, for F3, `bench play` and the player's log.
 
 use std::fmt::{self, Display};
 
@@ -6,11 +6,11 @@ use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Graphics {
-    /// Such as `dx12` or `vulkan`.
+    /// The graphics API, such as `dx12` or `vulkan`.
     pub backend: &'static str,
     pub adapter: String,
     pub driver: String,
-    /// Whether the processor stands in for a GPU.
+    /// True if the processor draws in place of a GPU.
     pub software: bool,
     pub present_mode: String,
 }
@@ -18,7 +18,7 @@ pub(crate) struct Graphics {
 /// How much the sound device asks for in one callback. A frame here is one sample of each channel.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) struct SoundBuffer {
-    /// In the latest callback.
+    /// The number of frames in the latest callback.
     pub frames: u32,
     pub most_frames: u32,
     pub sample_rate: u32,
@@ -32,7 +32,7 @@ impl Display for SoundBuffer {
     }
 }
 
-/// The display's rate in words, given what has been measured.
+/// Describes the display's measured rate in words.
 pub(crate) fn describe_refresh(hertz: Option<f64>) -> String {
     hertz
         .map_or("not measured; a timer keeps the pace".to_owned(), |hertz| format!("{hertz:.2} Hz"))

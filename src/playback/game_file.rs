@@ -1,4 +1,7 @@
-//! `game.toml`: a game's title, its icon, and the packs that are its levels.
+//! Reads `game.toml`, which gives a game's title, its icon, and the packs that are its levels.
+//!
+//! The file is read from TOML values, so that every fault is reported with its line. serde would stop at the
+//! first.
 
 use std::path::{Path, PathBuf};
 
@@ -17,20 +20,20 @@ const MOST_LEVELS: usize = 200;
 pub(crate) struct GameFile {
     pub title: String,
     pub icon: Option<PathBuf>,
-    /// At least one.
+    /// The levels, of which there is at least one.
     pub levels: Vec<Level>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Level {
-    /// As the file has it. Progress is saved by this, so that a level can be rebuilt or moved in the list.
+    /// The path as the file spells it. Progress is saved by this name, so a level can be rebuilt or reordered.
     pub name: String,
     pub path: PathBuf,
-    /// The `level_id` that it had in an earlier version of a published game, if its name has changed.
+    /// The level's `level_id` in an earlier version of a published game, if its name has changed since.
     pub former_id: Option<u32>,
 }
 
-/// The number under which a level's runs are saved.
+/// Returns the number under which a level's runs are saved.
 pub(crate) fn level_id(title: &str, name: &str) -> u32 {
     crc32fast::hash(format!("{title}\n{name}").as_bytes())
 }
@@ -47,13 +50,13 @@ impl GameFile {
             || self.levels[level].former_id == Some(level_id(&self.title, name))
     }
 
-    /// Whether a command that takes a pack or a game has been given a game.
+    /// True if the path names a game's file, for a command that takes either a pack or a game.
     pub(crate) fn is_at(path: &Path) -> bool {
         let is_toml = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
         is_toml && !path.is_dir() && !path.ends_with("manifest.toml")
     }
 
-    /// Every level must open.
+    /// Reads the file, and checks that every level opens.
     pub(crate) fn read(path: &Path, progress: &dyn Progress) -> Result<Self> {
         let faults = &Faults::of_script(path);
         let mut finder = Finder::beside(path);

@@ -1,8 +1,8 @@
 //! The one playback loop. The window, `compare`, `replay` and `bench play` all drive it.
 //!
-//! It has no clock and no device: time, in seconds, and input are arguments, and it gives a picture
-//! and cues. A driver asks what it [`need`](Playback::need)s, calls [`advance`](Playback::advance),
-//! plays the [`cues`](Playback::play_cues), and reports that it has [`presented`](Playback::presented).
+//! The loop has no clock and no device: it takes time, in seconds, and input as arguments, and gives a
+//! picture and cues. A driver calls [`need`](Playback::need), [`advance`](Playback::advance),
+//! [`play_cues`](Playback::play_cues) and [`presented`](Playback::presented), in that order.
 
 use anyhow::{Result, bail};
 
@@ -14,7 +14,7 @@ use super::simulation::{Phase, Simulation, Step};
 use crate::codec::decoded::DecodedFrame;
 use crate::pack::{FrameRate, Offset, Outcome, Shift};
 
-/// Room for the ticks of one present, so that steady play never allocates.
+/// The capacity reserved for the ticks of one present, so that steady play never allocates.
 const USUAL_TICKS: usize = 64;
 
 pub(crate) struct Playback<S: ?Sized> {
@@ -22,17 +22,17 @@ pub(crate) struct Playback<S: ?Sized> {
     /// None until the clock is started.
     pacer: Option<(Pacer, Pace)>,
     is_paused: bool,
-    /// When the last state of a finished run has had its tick.
+    /// The time at which the last state of a finished run will have been shown for a whole tick.
     ends_at: Option<f64>,
     /// None if the driver draws the states itself.
     frames: Option<Lookahead>,
     /// The frame that the sink was last given a picture for.
     showing: Option<(u32, Showing)>,
-    /// How far the state that it was given for is from that frame.
+    /// The offset from that frame of the state that the picture was shown for.
     offset: Offset,
-    /// Of the last picture that the sink was given.
+    /// The size of the last picture that the sink was given.
     picture_size: Option<[u32; 2]>,
-    /// Made when it is first needed.
+    /// The picture for a frame that is not rendered. It is made when it is first needed.
     placeholder: Option<DecodedFrame>,
     is_waiting_for_picture: bool,
     /// The states that are entered but not presented yet, and those of the last present.
@@ -45,16 +45,16 @@ pub(crate) struct Playback<S: ?Sized> {
     pub simulation: S,
 }
 
-/// Where pictures go. It keeps each until it is given the next.
+/// A receiver of pictures, which keeps each one until it is given the next.
 pub(crate) trait PictureSink {
-    /// With how far its patch is to be shifted, if it has one.
+    /// Shows the picture, with its patch, if it has one, moved by `shift`.
     fn show(&mut self, picture: &DecodedFrame, shift: Shift);
 }
 
 /// What decides when a tick is due.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pace {
-    /// The display's refresh, if presents turn out to wait for it, and otherwise a timer.
+    /// The display's refresh sets the pace if presents turn out to wait for it. Otherwise a timer does.
     Refresh,
     Timer,
     /// Each call of `advance` is a tick.
@@ -64,9 +64,9 @@ pub(crate) enum Pace {
 /// What the loop waits for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Need {
-    /// A call of `advance` now, since there is something new to show.
+    /// The loop needs `advance` now, since there is something new to show.
     Picture,
-    /// A call of `advance` at this time, or at once if it has passed.
+    /// The loop needs `advance` at this time, or at once if the time has passed.
     TickAt(f64),
     /// The run is over at this time, when its last state has had its tick.
     EndAt(f64, Option<Outcome>),
@@ -76,7 +76,7 @@ pub(crate) enum Need {
 /// What the sink has for the current state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Showing {
-    /// Its frame, at this level. Zero is the best.
+    /// The state's own frame, from the tier of this rank. Rank 0 is the best.
     Frame(usize),
     /// The frame is not rendered yet.
     Placeholder,
@@ -130,9 +130,9 @@ impl<S: Simulation + ?Sized> Playback<S> {
         Ok(Need::EndAt(end, outcome))
     }
 
-    /// Runs the ticks that are due, and gives the sink the picture of the state that they reach.
-    /// Returns false while that picture is still being read or decoded. The game then holds still,
-    /// so that nobody steers blind. With no sink, no picture is looked for.
+    /// Runs the ticks that are due, and gives the sink the picture of the state that they reach. Returns
+    /// false while that picture is still being read or decoded. The run then holds still, so that nobody
+    /// steers blind. With no sink, no picture is looked for.
     pub(crate) fn advance(&mut self, now: f64, sink: Option<&mut dyn PictureSink>) -> Result<bool> {
         let is_due = self.is_running() && self.entered.is_empty();
         let ticks = match self.pacer.as_mut().filter(|_| is_due) {
@@ -175,13 +175,13 @@ impl<S: Simulation + ?Sized> Playback<S> {
             let is_over = matches!(self.simulation.phase(), Phase::Ended(_));
             self.ends_at = is_over.then_some(now + self.tick_seconds);
         }
-        // Only now, since the threads would take the processor from the present.
+        // The look-ahead starts only now, since its threads would take the processor from the present.
         self.look_ahead();
         present
     }
 
-    /// No tick runs before this. A window calls it once its first picture is up, since that one is
-    /// slow. A second call changes nothing.
+    /// Starts the clock, before which no tick runs. A window calls this once its first picture is up, since
+    /// that picture is slow. A second call changes nothing.
     pub(crate) fn start_clock(&mut self, pace: Pace) {
         let tick = self.tick_seconds;
         self.pacer.get_or_insert_with(|| (Pacer::new(tick, pace == Pace::Refresh), pace));
@@ -208,7 +208,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         (self.frames, self.showing, self.placeholder) = (frames, None, None);
     }
 
-    /// The sink has lost its picture, and the next display may keep another pace.
+    /// Forgets the picture and the pace, because the graphics device has been lost.
     pub(crate) fn forget_display(&mut self) {
         (self.showing, self.pacer) = (None, None);
     }
@@ -222,23 +222,23 @@ impl<S: Simulation + ?Sized> Playback<S> {
         self.picture_size
     }
 
-    /// The states of the last present.
+    /// Returns the states that the last present showed.
     pub(crate) fn presented_steps(&self) -> &[Step] {
         &self.presented
     }
 
-    /// How many states have had a damaged frame, counting those that are about to be presented.
+    /// Returns the number of states with a damaged frame, including those about to be presented.
     pub(crate) fn damaged_states(&self) -> u64 {
         let is_damaged = self.showing() == Some(Showing::Previous);
         self.damaged_states + self.entered.len() as u64 * u64::from(is_damaged)
     }
 
-    /// The file and the cause.
+    /// Returns the file and the cause of the first damaged frame.
     pub(crate) fn first_damage(&self) -> Option<&str> {
         self.first_damage.as_deref()
     }
 
-    /// How much of the current state's tick will have passed when a picture begun now is shown.
+    /// Returns the share of the current tick that will have passed when a picture begun now is shown.
     pub(crate) fn share_of_tick(&self, now: f64) -> f64 {
         let pacer = self.pacer.as_ref().filter(|_| self.is_running());
         pacer.map_or(1.0, |(pacer, _)| pacer.share_of_tick(now))
@@ -257,8 +257,8 @@ impl<S: Simulation + ?Sized> Playback<S> {
         self.frames.iter_mut().for_each(|frames| frames.follow(self.simulation.position()));
     }
 
-    /// Whether the sink has the best picture of the current state that there is. One that was
-    /// missing may have been rendered since, and a soft one read again from a better tier.
+    /// True if the sink has the best decoded picture of the current state. A missing frame may have been
+    /// rendered since, and a small one may have been read again from a better tier.
     fn is_up_to_date(&mut self) -> Result<bool> {
         let Some(frames) = &mut self.frames else { return Ok(true) };
         let graph = frames.pack().graph();
@@ -273,7 +273,8 @@ impl<S: Simulation + ?Sized> Playback<S> {
         Ok(!frames.find(frame).is_some_and(|found| found.content.is_ok() && found.rank < rank))
     }
 
-    /// The one rule for what stands in for a frame that is missing or damaged.
+    /// Gives the sink the current state's picture. Only this function decides what replaces a missing or
+    /// damaged frame. Returns false if the picture is not ready.
     fn show(&mut self, sink: &mut dyn PictureSink) -> Result<bool> {
         let is_up_to_date = self.is_up_to_date()?;
         let position = self.simulation.position();

@@ -3,7 +3,7 @@
 
 use super::IDLE;
 
-/// More than two hands can hold down, plus the taps that are waiting.
+/// The most presses that are tracked. It exceeds what two hands can hold, plus the taps that wait.
 const MOST_PRESSES: usize = 64;
 
 /// The thing that is pressed. Two keys can hold the same control.
@@ -17,38 +17,38 @@ pub(crate) enum Source {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum InputEvent {
-    /// With no control, it only starts a run that waits for a press.
+    /// A press with no control only starts a run that is waiting.
     Press(Source, Option<usize>),
     Release(Source),
     /// The window has lost the focus, so no release may ever come.
     ReleaseAll,
     /// The window has changed shape, so no finger that is down can be trusted to report its end.
     ReleasePointers,
-    /// For while time stands still. Keys that are down go on steering.
+    /// Play is paused, so waiting taps are dropped. Keys that are down go on steering.
     ForgetTaps,
 }
 
 #[derive(Clone, Copy)]
 struct Press {
     control: usize,
-    /// None once it is released. It is then a tap that waits for an answer.
+    /// None once the press is released. The press is then a tap that waits for the graph to branch on it.
     held_by: Option<Source>,
-    /// The graph has branched on it, or on a newer press in its place.
+    /// True once the graph has branched on this press, or on a newer press in its place.
     answered: bool,
-    /// At least one tick has seen it.
+    /// True once at least one tick has seen this press.
     sampled: bool,
     ticks_waited: u32,
 }
 
 pub(crate) struct Input {
-    /// The oldest comes first.
+    /// The presses, oldest first.
     presses: Vec<Press>,
     pub latch_ticks: u32,
 }
 
 impl Input {
-    /// A tap waits up to `latch_ticks` for a state that branches on it. With zero it does not
-    /// wait, but a tap that falls between two ticks still counts on the second.
+    /// A tap waits up to `latch_ticks` for a state that branches on it. With zero a tap does not wait, but
+    /// one that falls between two ticks still counts on the second.
     pub(crate) fn new(latch_ticks: u32) -> Self {
         Self { presses: Vec::with_capacity(MOST_PRESSES), latch_ticks }
     }
@@ -98,7 +98,7 @@ impl Input {
         self.presses.retain(|press| press.held_by.is_some());
     }
 
-    /// The control of the newest press, held or waiting.
+    /// Returns the control of the newest press, whether that is held or waiting.
     pub(crate) fn newest(&self) -> usize {
         self.presses.last().map_or(IDLE, |press| press.control)
     }
@@ -107,7 +107,7 @@ impl Input {
         self.presses.iter().rfind(|press| press.held_by.is_some()).map(|press| press.control)
     }
 
-    /// The control for this tick. `branches` says whether a control leads somewhere other than idle does.
+    /// Returns this tick's control. `branches` is true for a control that leads elsewhere than idle does.
     pub(crate) fn sample(&mut self, branches: impl Fn(usize) -> bool) -> usize {
         let newest_held = self.presses.iter().rposition(|press| press.held_by.is_some());
         let mut candidates = (0..self.presses.len())

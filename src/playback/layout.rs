@@ -1,14 +1,14 @@
-//! Which part of the window holds each control for a finger or the mouse. Lengths are in points.
+//! Decides which part of the window holds each control for a finger or the mouse. Lengths are in points.
 
 use super::bindings::Direction;
 use crate::pack::{Overlay, Target};
 
 const MARGIN: f32 = 16.0;
 const GAP: f32 = 8.0;
-/// A tap this near to a prompt counts as on it.
+/// A tap within this distance of a prompt counts as a tap on it.
 const PROMPT_REACH: f32 = 10.0;
 const BUTTON_HEIGHT: f32 = 72.0;
-/// Buttons with a word on them are wider than those with an arrow.
+/// The width of a button with a word, as a multiple of the width of a button with an arrow.
 const WORD_BUTTON_WIDTH: f32 = 1.6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +24,7 @@ impl Area {
         Self { left: 0.0, top: 0.0, width, height }
     }
 
-    /// The largest centred part of it that has the picture's shape.
+    /// Returns the largest centred part of this area that has the picture's shape.
     pub(crate) fn letterbox(&self, picture: [u32; 2]) -> Self {
         let [width, height] = picture.map(|side| side as f32);
         let scale = (self.width / width).min(self.height / height);
@@ -33,7 +33,7 @@ impl Area {
         Self { left: x - width / 2.0, top: y - height / 2.0, width, height }
     }
 
-    /// From its left, top, width and height as shares of this one.
+    /// Returns a part of this area, given its left, top, width and height as shares of the whole.
     pub(crate) fn part(&self, [left, top, width, height]: [f32; 4]) -> Self {
         Self {
             left: self.left + left * self.width,
@@ -61,7 +61,7 @@ impl Area {
         gap(0) < self.width + other.width && gap(1) < self.height + other.height
     }
 
-    /// Zero for a point inside it.
+    /// Returns the distance to the point, which is zero if the point is inside.
     fn distance_to(&self, [x, y]: [f32; 2]) -> f32 {
         let across = (self.left - x).max(x - self.left - self.width).max(0.0);
         across.hypot((self.top - y).max(y - self.bottom()).max(0.0))
@@ -79,7 +79,7 @@ impl Area {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Layout {
-    /// The only control besides idle.
+    /// The whole window holds this control, which is the only one besides idle.
     Anywhere(usize),
     Halves {
         middle: f32,
@@ -93,7 +93,7 @@ pub(crate) enum Layout {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Touch {
     Hold(Option<usize>),
-    /// For one tick, so that a finger that stays down takes no choice of the next scene.
+    /// The control is pressed and released at once, so a finger that stays down takes no later choice.
     Tap(Option<usize>),
 }
 
@@ -117,7 +117,7 @@ impl Layout {
         }
     }
 
-    /// A button comes before the picture's targets, and those come before the rest of the window.
+    /// Returns what a touch does. Buttons come first, then the picture's targets, then the rest of the window.
     pub(crate) fn touch_at(&self, point: [f32; 2], overlay: &Overlay, picture: Area) -> Touch {
         let targets = &overlay.targets;
         let has_buttons = matches!(self, Self::Buttons(_));
@@ -152,8 +152,8 @@ impl Layout {
     }
 }
 
-/// Directions go under the left thumb and the rest under the right. None if they do not fit the
-/// lower half of the screen at this scale.
+/// Places directions under the left thumb, and other controls under the right. Returns None if the buttons do
+/// not fit the lower half of the window at this scale.
 fn buttons(
     controls: &[(usize, Option<Direction>)],
     [width, height]: [f32; 2],

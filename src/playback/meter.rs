@@ -2,7 +2,7 @@
 
 use super::devices::{Graphics, SoundBuffer};
 
-/// Told of each step that a state takes from its tick to the screen. It reads its own clock.
+/// A meter is told of each step that a state takes from its tick to the screen, and reads its own clock.
 pub(crate) trait Meter {
     /// A tick is about to read the input.
     fn sampled(&mut self);
@@ -15,35 +15,35 @@ pub(crate) trait Meter {
     /// A cue took this many seconds to leave the mixer.
     fn heard(&mut self, delay: f64);
 
-    /// Called at each present in a window, since either device may change.
+    /// Names the devices. A window calls this at each present, since either device may change.
     fn runs_on(&mut self, graphics: &Graphics, sound: Option<SoundBuffer>);
 
     /// Play has paused or jumped, and no state is to be timed across that.
     fn stopped(&mut self);
 
-    /// The figures so far, each with its name.
+    /// Returns the name and the current value of each figure.
     fn rows(&self) -> Vec<(&'static str, String)>;
 
     /// Play is over.
     fn finish(self: Box<Self>);
 }
 
-/// What came of looking for a state's picture.
+/// The result of looking for a state's picture.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Lookup {
     NotYet,
-    /// It has none, so this says nothing of speed.
+    /// The state has no picture, so the lookup says nothing about speed.
     Absent,
-    /// Zero for the best tier that has the frame, and more for a smaller one.
+    /// The picture's rank: 0 for the best tier that has the frame, and higher for a smaller tier.
     Level(usize),
 }
 
 /// What one present of the window showed.
 #[derive(Clone, Copy)]
 pub(crate) struct Present {
-    /// New states: none for a redraw, and several where the game is faster than the display.
+    /// The number of new states: none for a redraw, and several if the pack's rate is above the display's.
     pub states: u64,
-    /// By more than half a tick.
+    /// True if the present was more than half a tick late.
     pub is_late: bool,
     pub is_damaged: bool,
     /// The display's rate, if presents follow it.

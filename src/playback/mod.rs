@@ -26,5 +26,5 @@ mod tests;
 
 pub(crate) use game_loop::{Need, Pace, PictureSink, Playback, Showing};
 
-/// The position of the control that applies when nothing is pressed.
+/// The index of the control that applies when nothing is pressed.
 pub(crate) const IDLE: usize = 0;

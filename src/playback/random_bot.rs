@@ -1,4 +1,4 @@
-//! A benchmark's player. It picks any control at the last moment, so no guess at its next move helps.
+//! The bot that steers a benchmark. It picks a random control at the last moment, so prediction cannot help.
 
 use super::IDLE;
 use super::input::{Input, Source};
@@ -15,7 +15,7 @@ impl RandomBot {
         Self { random: fastrand::Rng::with_seed(1), ticks_left: ticks }
     }
 
-    /// Call before each tick.
+    /// Presses the control for the next tick. Call this before each tick.
     pub(super) fn steer(&mut self, input: &mut Input, controls: usize) {
         self.ticks_left -= 1;
         input.release(SOURCE);

@@ -20,7 +20,7 @@ pub(crate) struct Resampler {
 impl Resampler {
     /// `ratio` is output samples for each input sample.
     pub(crate) fn new(ratio: f64, channels: usize) -> Result<Self> {
-        // Going down, the filter must be as steep on the output's scale as it is going up.
+        // Downsampling takes more taps, so that the filter is as steep on the output's scale as in upsampling.
         let taps = (TAPS as f64 / ratio.min(1.0)) as usize;
         let filter = SincInterpolationParameters::new(taps, WindowFunction::BlackmanHarris2)
             .oversampling_factor(512)
@@ -30,17 +30,17 @@ impl Resampler {
         Ok(Self { sinc, channels, input, output: vec![0.0; CHUNK * channels] })
     }
 
-    /// Output samples of each channel that come before the first input shows.
+    /// Returns the number of output samples in each channel that come before the first input shows.
     pub(crate) fn delay(&self) -> usize {
         self.sinc.output_delay()
     }
 
-    /// How many interleaved samples `next` gives.
+    /// Returns the number of interleaved samples that `next` gives.
     pub(crate) fn chunk_length(&self) -> usize {
         self.output.len()
     }
 
-    /// The next stretch of interleaved output. `fill` supplies the input that it needs.
+    /// Returns the next chunk of interleaved output. `fill` supplies the input that the chunk needs.
     pub(crate) fn next(&mut self, fill: impl FnOnce(&mut [f32]) -> Result<()>) -> Result<&[f32]> {
         let needed = self.sinc.input_frames_next();
         let input = &mut self.input[..needed * self.channels];

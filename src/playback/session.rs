@@ -13,7 +13,7 @@ use super::rules::{Rulebook, Tallies};
 use super::simulation::{Phase, Position, Simulation, Step};
 use crate::pack::{self, Outcome, Overlay, Pack, State};
 
-/// Changes of control that a run can make before its history has to grow.
+/// The number of changes of control that a run can make before its history has to allocate.
 const USUAL_SPANS: usize = 1 << 14;
 
 pub(crate) struct Session {
@@ -36,18 +36,18 @@ enum Steering {
 }
 
 impl Session {
-    /// A script steers in place of the input.
+    /// Starts a session. A `sequence` of controls, if there is one, steers in place of the input.
     pub(crate) fn new(pack: Arc<Pack>, sequence: Option<ControlSequence>) -> pack::Result<Self> {
         Self::steered_by(pack, sequence.map_or(Steering::User, Steering::ControlSequence))
     }
 
-    /// Steered at random for so many ticks. A run that ends meanwhile begins again.
+    /// Starts a session that a bot steers at random for `ticks` ticks. A run that ends meanwhile restarts.
     pub(crate) fn at_random(pack: Arc<Pack>, ticks: u64) -> pack::Result<Self> {
         Self::steered_by(pack, Steering::Random(RandomBot::new(ticks)))
     }
 
     fn steered_by(pack: Arc<Pack>, steering: Steering) -> pack::Result<Self> {
-        // Read now, so that no tick has to.
+        // The overlays are read now, so that no tick has to read them.
         pack.graph().overlay(pack.start())?;
         let mut session = Self {
             tallies: Tallies::new(Arc::new(Rulebook::of(&pack)?), pack.graph(), pack.start())?,
@@ -92,7 +92,7 @@ impl Session {
         self.step
     }
 
-    /// The current state's, with its number.
+    /// Returns the number of the current state's overlay, and the overlay itself.
     pub(crate) fn overlay(&self) -> pack::Result<(u32, &Overlay)> {
         self.pack.graph().overlay(self.state())
     }
@@ -101,20 +101,20 @@ impl Session {
         if let Phase::Ended(outcome) = self.phase { outcome } else { None }
     }
 
-    /// The name of the run's outcome, unless the rules have overruled its state's.
+    /// Returns the name of the run's ending, unless the rules have overruled the last state's outcome.
     pub(crate) fn ending(&self) -> pack::Result<Option<&str>> {
         let is_states =
             self.outcome().is_some() && self.outcome() == self.pack.outcome(self.state())?;
         Ok(self.overlay()?.1.ending.as_deref().filter(|_| is_states))
     }
 
-    /// None unless it is steered at random.
+    /// Returns the ticks that the random bot has left, or None if no bot steers.
     pub(crate) fn ticks_left(&self) -> Option<u64> {
         let Steering::Random(bot) = &self.steering else { return None };
         Some(bot.ticks_left)
     }
 
-    /// Unless `at_once`, a run that the user steers waits for a press.
+    /// Returns to the start. A run that the user steers then waits for a press, unless `at_once` is true.
     pub(crate) fn restart(&mut self, at_once: bool) {
         self.input.forget_taps();
         self.history.truncate(0);
@@ -124,14 +124,14 @@ impl Session {
         self.phase = if waits { Phase::Waiting } else { Phase::Playing };
     }
 
-    /// Takes back the run's last ticks, so that it can go on from before them.
+    /// Undoes the run's last `ticks` ticks, so that play goes on from before them.
     pub(crate) fn rewind(&mut self, ticks: u64) -> pack::Result<()> {
         self.history.truncate(self.history.ticks().saturating_sub(ticks));
         self.history.was_rewound = true;
         self.go_on_from_history().map(drop)
     }
 
-    /// Takes up a run that was left off. Returns false, and is back at the start, if that one is over.
+    /// Resumes a saved run. If that run is empty or over, this returns false and goes back to the start.
     pub(crate) fn resume(&mut self, run: &ControlSequence) -> pack::Result<bool> {
         self.restart(false);
         run.spans().for_each(|(control, ticks)| self.history.push(control, ticks));
@@ -143,14 +143,14 @@ impl Session {
         Ok(goes_on)
     }
 
-    /// Returns false if the history ends in an outcome.
+    /// Replays the history unseen, and plays on from its end. Returns false if it ends in an outcome.
     fn go_on_from_history(&mut self) -> pack::Result<bool> {
         self.watch();
         self.stop_watching()?;
         Ok(std::mem::replace(&mut self.phase, Phase::Playing) == Phase::Ended(None))
     }
 
-    /// Plays the run again by its own controls.
+    /// Starts to play the run again by its own controls.
     pub(crate) fn watch(&mut self) {
         self.tallies.restart();
         (self.step, self.phase, self.is_watching) = (None, Phase::Playing, true);
@@ -163,7 +163,7 @@ impl Session {
         Ok(())
     }
 
-    /// Enters the next state, unseen and unheard. Returns None if no run is under way.
+    /// Enters the next state, with no picture and no cues. Returns None if no run is under way.
     pub(crate) fn next_step(&mut self) -> pack::Result<Option<Step>> {
         if self.phase != Phase::Playing || self.ticks_left() == Some(0) {
             return Ok(None);
@@ -206,7 +206,7 @@ impl Session {
 }
 
 impl Simulation for Session {
-    /// Any press starts a run that waits. One that holds a control steers as well.
+    /// Any press starts a waiting run. A press that holds a control steers as well.
     fn input(&mut self, event: InputEvent) {
         if self.phase == Phase::Waiting && matches!(event, InputEvent::Press(..)) {
             self.phase = Phase::Playing;
@@ -236,7 +236,7 @@ impl Simulation for Session {
         Position { state: self.state(), likely_control }
     }
 
-    /// A random player begins again only now, so that the last state is seen and the pace is not broken.
+    /// A bot's run restarts only after a present, so that its last state is seen and the pace is kept.
     fn presented(&mut self) {
         if self.ticks_left().is_some() && matches!(self.phase, Phase::Ended(_)) {
             self.restart(true);

@@ -16,7 +16,7 @@ pub(crate) trait Simulation {
 
     fn position(&self) -> Position;
 
-    /// Called once the current state is on the screen.
+    /// The loop calls this once the current state is on the screen.
     fn presented(&mut self) {}
 }
 
@@ -25,7 +25,7 @@ pub(crate) enum Phase {
     /// The start state is shown until the first press.
     Waiting,
     Playing,
-    /// With no outcome if the run was only to last so many ticks.
+    /// The outcome is None if the run reached the end of its controls first.
     Ended(Option<Outcome>),
 }
 
@@ -34,7 +34,7 @@ pub(crate) enum Phase {
 pub(crate) struct Step {
     pub tick: u64,
     pub state: State,
-    /// The control that led here. Idle for the start.
+    /// The control that led to this state, which is the idle control for the start.
     pub control: usize,
 }
 

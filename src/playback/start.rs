@@ -10,7 +10,7 @@ use crate::pack::{Pack, State};
 use crate::support::progress::Progress;
 use crate::support::text::{nearest, quoted};
 
-/// The run begins at `from`, or else where the controls file was recorded from.
+/// Reads the controls file, and sets the pack's start to `from`, or else to where the recording began.
 pub(crate) fn prepare(
     pack: Pack,
     from: Option<&str>,
@@ -41,7 +41,8 @@ fn read_controls(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<Co
     }
 }
 
-/// The state with that id, or else a scene's first, which a story makes the nearest way into it.
+/// Finds the state with this id, or else the first state of the scene with this name. A story numbers its
+/// states so that a scene's first is the nearest way into it.
 fn find(pack: &Pack, wanted: &str) -> Result<State> {
     let mut entrance = None;
     let mut scenes = BTreeSet::new();

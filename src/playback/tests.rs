@@ -25,7 +25,7 @@ impl PictureSink for Shade {
     }
 }
 
-/// A run that is under way.
+/// Returns a run that is already under way.
 fn start(pack: &TestPack, pace: Pace) -> (Playback<Session>, Workers) {
     let (frames, workers) = testing::open(pack);
     let session = Session::new(Arc::new(pack.reopen()), None).unwrap();

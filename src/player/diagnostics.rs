@@ -1,7 +1,7 @@
 //! The player's log in the data folder: what it tried, what it ran on and what went wrong.
 //!
-//! Each line is handed to the system at once, so it outlives a crash inside a driver. That takes a
-//! lock and a file, so neither the steady play loop nor the audio callback may write one.
+//! Each line is handed to the system at once, so it outlives a crash inside a driver. Writing takes a lock
+//! and opens a file, so neither the steady play loop nor the audio callback may write a line.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -12,14 +12,14 @@ use std::time::{Instant, SystemTime};
 use crate::support::text::one_line;
 
 const FILE: &str = "player.log";
-/// What the log is renamed to when it is full.
+/// The name that the log gets when it is full.
 const OLDER_FILE: &str = "player.old.log";
 const MOST_BYTES: u64 = 64 * 1024;
 const LONGEST_LINE: usize = 2000;
 
 static LOG: OnceLock<Mutex<Log>> = OnceLock::new();
 
-/// Until this is called, `note` does nothing. From then on, panics are noted too.
+/// Starts the log, and notes every panic in it from then on. `note` does nothing before this call.
 pub(super) fn start(folder: &Path) {
     if LOG.set(Mutex::new(Log::new(folder))).is_err() {
         return;
@@ -39,7 +39,7 @@ pub(super) fn start(folder: &Path) {
     ));
 }
 
-/// A log that cannot be written is done without.
+/// Adds a line to the log. A failure to write is ignored.
 pub(crate) fn note(text: &str) {
     if let Some(log) = LOG.get() {
         let _ = log.lock().unwrap_or_else(PoisonError::into_inner).write(text);
@@ -49,7 +49,7 @@ pub(crate) fn note(text: &str) {
 struct Log {
     folder: PathBuf,
     started: Instant,
-    /// A line is not written twice in a row, or retries would push all else out.
+    /// The last line. A repeat of it is dropped, or retries would push everything else out of the log.
     last: String,
 }
 
@@ -99,7 +99,7 @@ mod tests {
         assert_eq!((older + &newer).matches("start 9, line").count(), 1000);
     }
 
-    /// It runs itself again, since the log and the panic hook belong to a whole process.
+    /// This test runs itself in a child process, since the log and the panic hook belong to a whole process.
     #[test]
     fn a_panic_on_any_thread_is_noted() {
         const FOLDER: &str = "MUTOSCOPE_TEST_LOG_FOLDER";

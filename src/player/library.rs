@@ -16,18 +16,18 @@ use crate::pack::{FrameReader, Manifest, Pack, StoredFrame};
 use crate::playback::game_file::{GameFile, Level};
 
 const MOST_PACKS: usize = 200;
-/// Coverage is counted over at most so many frames, evenly spread.
+/// The most frames that are sampled, evenly spread, to estimate how much of a pack is rendered.
 const COUNTED_FRAMES: u32 = 50_000;
 const CARD_WIDTH: u32 = 640;
 const BACKDROP_WIDTH: u32 = 1920;
 
 pub(super) struct Library {
     pub built_in: Vec<BuiltIn>,
-    /// In place of all other packs.
+    /// A game whose levels are listed in place of all other packs.
     levels: Option<Levels>,
     pub entries: Vec<Entry>,
     pub needs_scan: bool,
-    /// Counts the games that have been asked for. An earlier one that arrives late is not wanted.
+    /// The number of the latest request to open something. A late answer to an earlier request is ignored.
     pub request: u64,
 }
 
@@ -40,7 +40,7 @@ impl Library {
         self.levels.as_ref().map(|levels| &levels.file)
     }
 
-    /// Work for any thread.
+    /// Returns a closure that scans the library, and that any thread may run.
     pub fn scanner(
         &self,
         profile: &Profile,
@@ -77,7 +77,7 @@ pub(super) struct Entry {
     pub open: Opener,
     pub manifest: Option<Manifest>,
     pub picture: Option<RgbImage>,
-    /// The first pack's picture also lies behind the menus.
+    /// A large picture to lie behind the menus. Only the first pack found has one.
     pub backdrop: Option<RgbImage>,
     pub complaint: Option<anyhow::Error>,
 }
@@ -93,7 +93,8 @@ pub(crate) fn has_packs() -> bool {
     !find(&profile, &[]).is_empty()
 }
 
-/// Beside the program and in the data folder, each with its `packs` folder, and those that were dropped.
+/// Finds the packs beside the program, in the data folder and in a `packs` folder of either, and adds those
+/// that were dropped on the window.
 fn find(profile: &Profile, dropped: &[PathBuf]) -> Vec<PathBuf> {
     let program = std::env::current_exe().ok();
     let homes = program.as_deref().and_then(Path::parent).into_iter().chain(profile.folder());
@@ -109,7 +110,7 @@ fn find(profile: &Profile, dropped: &[PathBuf]) -> Vec<PathBuf> {
     paths.chain(dropped.iter().cloned()).filter(is_new).take(MOST_PACKS).collect()
 }
 
-/// A level is open if it is the first, or the one before it is won.
+/// Reads a card for each level. A level is open if it is the first, or if the one before it is won.
 fn scan_levels(profile: &Profile, game: &GameFile) -> Vec<Entry> {
     let progress = profile.progress(&game.title);
     let is_won = |at: usize| progress.as_ref().is_ok_and(|saved| saved.has_won(game, at));
@@ -157,7 +158,7 @@ pub(super) fn name_of(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// A pack that cannot be opened still gets a card, so that a tap on it says why.
+/// Reads a pack's card. A pack that cannot be opened still gets one, so that a tap on it says why.
 fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
     let mut entry = Entry::new(Card { title: name_of(path), ..Card::default() }, open);
     let Ok(pack) = Pack::open(path).map(Arc::new) else { return entry };
@@ -198,7 +199,7 @@ fn decoded(stored: &StoredFrame) -> Option<RgbImage> {
     Some(FrameDecoder::default().picture(stored).ok()?.to_rgb())
 }
 
-/// So that its longer side is at most `longest`.
+/// Shrinks the picture so that its longer side is at most `longest` pixels.
 fn shrunk(picture: &RgbImage, longest: u32) -> RgbImage {
     match picture.width().max(picture.height()) {
         side if side <= longest => picture.clone(),

@@ -1,7 +1,7 @@
 //! The window, the GPU, the sound device, the screens and the user's profile.
 //!
-//! It uses nothing from `make`, `study` or `demo`. They plug in through traits: a comparison is an
-//! [`Activity`] with [`screens::HostedScreens`], the demo is drawn by a [`gpu::Scene`] while its
+//! The player uses nothing from `make`, `study` or `demo`. Those parts plug in through traits: a comparison
+//! is an [`Activity`] with [`screens::HostedScreens`], the demo is drawn by a [`gpu::Scene`] while its
 //! [`Bake`] runs, and latency is measured by a `playback::meter::Meter`.
 
 mod activity;

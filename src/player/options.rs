@@ -21,13 +21,13 @@ use crate::support::progress::Progress;
 pub(crate) struct Options {
     pub size: Option<[u32; 2]>,
     pub fullscreen: bool,
-    /// None opens the title screen.
+    /// The activity to open at once. None opens the title screen.
     pub game: Option<Opening>,
     pub run: RunOptions,
-    /// In place of the library. A `game` is then the first level.
+    /// A game whose levels replace the library. An activity that opens at once is then its first level.
     pub levels: Option<Levels>,
     pub built_in: Vec<BuiltIn>,
-    /// With no game, it opens the first that is built in, behind the loading screen.
+    /// If true and nothing else is to open, the first of `built_in` opens behind the loading screen.
     pub is_first_start: bool,
     pub make_meter: MakeMeter,
 }
@@ -38,10 +38,10 @@ pub(crate) struct Levels {
     pub icon: Option<RgbaImage>,
 }
 
-/// Makes the meter of F3 or of a benchmark, for ticks of so many seconds. A published game has none.
+/// Makes the meter for F3 or a benchmark, given a tick's length in seconds. A published game has none.
 pub(crate) type MakeMeter = Option<Box<dyn Fn(f64) -> Box<dyn Meter>>>;
 
-/// A game that is ready for the window. It may have been made ready on another thread.
+/// An activity that is ready for the window. Another thread may have prepared it.
 pub(crate) enum Opening {
     Pack(Box<Opened>),
     Hosted(Hosted),
@@ -52,14 +52,14 @@ pub(crate) struct Opened {
     pub stand_in: Option<StandIn>,
 }
 
-/// A game that brings its own screens, as a comparison does.
+/// An activity that brings its own screens, as a comparison does.
 pub(crate) struct Hosted {
     pub title: &'static str,
-    /// It names the controls and their keys, and has the frame rate.
+    /// The pack that supplies the controls, their keys and the frame rate.
     pub pack: Arc<Pack>,
     pub sounds: Arc<[StoredSound]>,
     pub screens: Box<dyn HostedScreens>,
-    /// Called on the window's thread.
+    /// Makes the activity. The window's thread calls this.
     pub start: Box<dyn FnOnce() -> Box<dyn Activity> + Send>,
 }
 
@@ -74,19 +74,19 @@ impl Opening {
 
 pub(crate) type Opener = Arc<dyn Fn(&dyn Progress) -> Result<Opening> + Send + Sync>;
 
-/// A game that the library offers even before its pack has been made.
+/// An entry that the library always offers, even before its pack has been made.
 #[derive(Clone)]
 pub(crate) struct BuiltIn {
     pub title: &'static str,
     pub blurb: Option<&'static str>,
-    /// A JPEG, for its card until it has frames. The first game's also lies behind the menus.
+    /// A JPEG for the card until the pack has frames. The first entry's picture also lies behind the menus.
     pub picture: &'static [u8],
-    /// None for one that is not a pack.
+    /// The pack's folder, or None for an entry that is not a pack.
     pub path: Option<PathBuf>,
     pub open: Opener,
 }
 
-/// They apply to the first pack that is opened. The log and the recording go on through a game's levels.
+/// Options for the first pack that is opened. The log and the recording go on through a game's levels.
 #[derive(Default)]
 pub(crate) struct RunOptions {
     pub controls: Option<ControlSequence>,
@@ -102,18 +102,18 @@ impl RunOptions {
     }
 }
 
-/// Play is steered at random and metered for so many ticks, and then the window closes.
+/// A benchmark steers at random for `ticks` ticks under a meter, and then closes the window.
 pub(crate) struct Benchmark {
     pub ticks: u64,
     pub disk: RealDisk,
 }
 
-/// Over all the runs since the window opened.
+/// Counts over all the runs since the window opened.
 #[derive(Default, Serialize)]
 pub(crate) struct Totals {
     pub states: u64,
     pub late: u64,
-    /// States whose frame was corrupt.
+    /// The number of states whose frame was corrupt.
     pub corrupt: u64,
     #[serde(skip)]
     pub first_damage: Option<String>,

@@ -33,7 +33,7 @@ fn play() -> Result<()> {
     run(Options { levels: Some(Levels { file, icon }), ..Options::default() }, &Unwatched).map(drop)
 }
 
-/// A game can be played without its icon.
+/// Ignores any error, because a game can be played without its icon.
 fn read_png(path: &Path) -> Option<image::RgbaImage> {
     Some(from_png(&std::fs::read(path).ok()?).ok()?.into_rgba8())
 }

@@ -17,14 +17,17 @@ use windows::core::{BOOL, GUID, HSTRING, s, w};
 use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use winit::window::Window;
 
-/// No press-and-hold for a right click, no ring round a pen, and no flicks.
+/// Flags that turn off press-and-hold for a right click, the ring round a pen, and flicks.
 const TABLET_FLAGS: usize = 0x0000_0001 | 0x0000_0008 | 0x0000_0010 | 0x0001_0000;
-/// System.EdgeGesture.DisableTouchWhenFullscreen.
+/// The key of the window property `System.EdgeGesture.DisableTouchWhenFullscreen`.
 const NO_EDGE_GESTURES: PROPERTYKEY =
     PROPERTYKEY { fmtid: GUID::from_u128(0x32ce38b2_2c9a_41b1_9bc5_b3784394aa44), pid: 2 };
 
-/// Joins the terminal that started the program, or lets go of a console that was made only for a
-/// tap. True if nobody will see what is printed.
+/// Attaches to the terminal that started the program, or frees a console that was made only because its icon
+/// was tapped. Returns true if nobody will see what is printed.
+///
+/// The Windows zip has the program twice: only a console program makes a terminal wait, and only one without
+/// a console opens cleanly from a tap.
 pub(crate) fn settle_console(has_arguments: bool) -> bool {
     // SAFETY: the one pointer is to a live array, whose length goes with it.
     unsafe {
@@ -45,7 +48,7 @@ pub(crate) fn show_error(message: &str) {
 }
 
 pub(super) fn keep_display_on(is_on: bool) {
-    // SAFETY: it takes only flags.
+    // SAFETY: the call takes only flags.
     unsafe {
         SetThreadExecutionState(if is_on {
             ES_CONTINUOUS | ES_DISPLAY_REQUIRED
@@ -55,8 +58,8 @@ pub(super) fn keep_display_on(is_on: bool) {
     };
 }
 
-/// A finger that is held is steering, and wants no square drawn round it and no menu. One that slides
-/// in from the edge of a full screen is steering too. Each of these may fail, and is then done without.
+/// Turns off the system's touch feedback, press-and-hold menu and edge gestures, since a finger that rests or
+/// slides in from the edge is steering. A call that fails is ignored.
 pub(super) fn calm_touch(window: &Window) {
     type SetFeedback =
         unsafe extern "system" fn(HWND, FEEDBACK_TYPE, u32, u32, *const BOOL) -> BOOL;
@@ -79,7 +82,7 @@ pub(super) fn calm_touch(window: &Window) {
             .and_then(|user| GetProcAddress(user, s!("SetWindowFeedbackSetting")))
         {
             let set_feedback: SetFeedback = std::mem::transmute(found);
-            // Every kind is numbered from 1 to 11, and press-and-hold is among them.
+            // The kinds of feedback are numbered from 1 to 11, and press-and-hold is among them.
             for kind in (1..=11).map(FEEDBACK_TYPE) {
                 let _ = set_feedback(window, kind, 0, size_of::<BOOL>() as u32, &BOOL(0));
             }

@@ -6,15 +6,15 @@ use crate::pack::{Error, Pack};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Absent {
-    /// No tier holds it yet.
+    /// No tier holds the frame yet.
     NotRendered,
-    /// With the file and the cause.
+    /// The frame is damaged. The text gives the file and the cause.
     Damaged(String),
-    /// The whole pack has gone, as when its card is pulled.
+    /// The whole pack has gone, as when its memory card is pulled out.
     Lost(String),
 }
 
-/// Sorts the result of a read into the frame, or the reason that there is none.
+/// Turns the result of a read into the frame, or into the reason that there is none.
 pub(super) fn found<T>(read: Result<Option<T>, Error>) -> Result<T, Absent> {
     match read {
         Ok(found) => found.ok_or(Absent::NotRendered),
@@ -23,7 +23,7 @@ pub(super) fn found<T>(read: Result<Option<T>, Error>) -> Result<T, Absent> {
     }
 }
 
-/// Dark stripes and a crossed-out box, at the size of the pack's frames.
+/// Draws dark stripes and a crossed-out box, at the size of the pack's frames.
 pub(crate) fn placeholder(pack: &Pack) -> DecodedFrame {
     let [width, height] = pack.picture_size().map(|side| side as usize);
     let unit = (width.min(height) / 12).max(1);

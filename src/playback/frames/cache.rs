@@ -7,24 +7,24 @@ use triple_buffer::{Input, Output, triple_buffer};
 
 use super::absent::Absent;
 
-/// The level of a frame that could not be fetched. Anything improves on it.
+/// The rank of a frame that could not be fetched. Every real rank is better.
 pub(super) const NO_RANK: usize = usize::MAX;
 
 #[derive(Clone, Debug)]
 pub(crate) struct CachedFrame<T> {
     pub frame: u32,
-    /// Zero for the best tier that has the frame, and more for a smaller one.
+    /// The rank is 0 for the best tier that has the frame, and higher for a smaller tier.
     pub rank: usize,
     pub content: Result<Arc<T>, Arc<Absent>>,
 }
 
-/// The reading thread's end.
+/// The reading thread's end of a cache.
 pub(super) type Published<T> = Output<Vec<CachedFrame<T>>>;
 
 pub(super) struct FrameCache<T: Send + Sync> {
-    /// The oldest comes first.
+    /// The cached frames, oldest first.
     frames: Vec<CachedFrame<T>>,
-    /// Every buffer ever made. One that nothing else holds is free.
+    /// Every buffer that has been made. A buffer is free if nothing else holds it.
     pub buffers: Vec<Arc<T>>,
     published: Input<Vec<CachedFrame<T>>>,
 }
@@ -51,7 +51,7 @@ impl<T: Clone + Default + Send + Sync> FrameCache<T> {
         self.frames.drain(..self.frames.len().saturating_sub(count));
     }
 
-    /// Fills a free buffer, and publishes it in place of whatever the frame had. `fill` returns the level.
+    /// Fills a free buffer, and publishes it in place of whatever the frame had. `fill` returns the rank.
     pub(super) fn insert_with(
         &mut self,
         frame: u32,

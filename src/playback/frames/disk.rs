@@ -1,9 +1,9 @@
-//! How long reading takes. A benchmark may lengthen it, and a test may simulate it.
+//! Times reads from the disk. A benchmark may lengthen them, and a test may simulate them.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-/// Times are in seconds.
+/// A disk's clock, in seconds.
 pub(super) trait Disk {
     fn now(&self) -> f64;
 
@@ -11,12 +11,12 @@ pub(super) trait Disk {
     fn finish_read(&self, since: f64, bytes: usize);
 }
 
-/// What a memory card takes: 5 ms for each read, and 40 MB/s.
+/// Returns the seconds that a memory card takes for a read: 5 ms, plus the bytes at 40 MB/s.
 pub(super) fn card_seconds(bytes: usize) -> f64 {
     0.005 + bytes as f64 / 40e6
 }
 
-/// Whatever the pack is on.
+/// The disk that really holds the pack.
 #[derive(Clone)]
 pub(crate) struct RealDisk {
     origin: Instant,
@@ -28,7 +28,7 @@ impl RealDisk {
         Self::slowed(0.0..0.0)
     }
 
-    /// No faster than a memory card, during these seconds from now.
+    /// Makes reads no faster than a memory card's during `slowed`, which is in seconds from now.
     pub(crate) fn slowed(slowed: Range<f64>) -> Self {
         Self { origin: Instant::now(), slowed }
     }
@@ -47,7 +47,7 @@ impl Disk for RealDisk {
     }
 }
 
-/// Reads seem to take no time, so the best tier is always chosen.
+/// A disk whose reads seem to take no time, so the best tier is always chosen.
 pub(super) struct UntimedDisk;
 
 impl Disk for UntimedDisk {

@@ -15,17 +15,17 @@ use super::tier_chooser::TierChooser;
 use crate::pack::{FrameReader, Pack, State, StoredFrame, StoredSound};
 use crate::playback::simulation::Position;
 
-/// Past this, only the shown frame and its likeliest successor are fetched.
+/// Once the frames take this many bytes, only the shown frame and its likeliest successor are fetched.
 const MOST_BYTES: usize = 64 << 20;
-/// States whose graph and sound bytes are not asked for again.
+/// The number of recent states whose graph and sound bytes are not prefetched again.
 const REMEMBERED_STATES: usize = 200;
-/// How much of a sound is asked for. The system's own read-ahead follows it from there.
+/// The seconds of a sound that are prefetched. The system's own read-ahead takes over from there.
 const SOUND_SECONDS: f64 = 2.0;
 const LOOP_SECONDS: f64 = 30.0;
-/// How often the pack is looked at for frames that have been rendered meanwhile, in seconds.
+/// Seconds between checks of the pack for frames that have been rendered meanwhile.
 const REFRESH_INTERVAL: f64 = 1.0;
 
-/// What came of one step of the fetch or decode thread.
+/// The result of one step of the fetch or decode thread.
 #[derive(Debug, PartialEq)]
 pub(super) enum Work {
     Done,
@@ -119,7 +119,7 @@ impl<D: Disk> FetchWorker<D> {
                 .copied()
                 .find(|near| rank(near).is_some_and(|rank| (best + 1..NO_RANK).contains(&rank)))
         };
-        // A frame may have fewer levels than the one that play has fallen back to.
+        // A frame may be in fewer tiers than the rank that play has fallen back to.
         let probe = self
             .tier_chooser
             .probe(self.disk.now())
@@ -157,7 +157,7 @@ impl<D: Disk> FetchWorker<D> {
         Work::Done
     }
 
-    /// Returns the seconds that it took.
+    /// Fetches a frame, and returns the seconds that the read took.
     fn fetch(&mut self, frame: u32, rank: usize) -> f64 {
         let began = self.disk.now();
         self.files.insert_with(frame, |stored| {
@@ -172,8 +172,8 @@ impl<D: Disk> FetchWorker<D> {
         self.disk.now() - began
     }
 
-    /// Brings in the graph and sound bytes of one more state, so that neither the loop nor the
-    /// mixer meets a page fault there. False if all up to that depth have been brought in.
+    /// Prefetches the graph and sound bytes of one more state, so that neither the loop nor the mixer meets a
+    /// page fault there. Returns false if every state up to `depth` has been prefetched.
     fn prefetch(&mut self, position: Position, depth: usize) -> bool {
         let pack = Arc::clone(&self.pack);
         let mut states =

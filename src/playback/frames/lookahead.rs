@@ -20,19 +20,19 @@ use crate::pack::{Pack, StoredFrame, StoredSound};
 use crate::playback::IDLE;
 use crate::playback::simulation::Position;
 
-/// How soon to look again for a picture that is on its way, in seconds.
+/// Seconds to wait before looking again for a picture that is on its way.
 pub(crate) const DECODE_POLL: f64 = 0.001;
 
-/// All successors are held, and frames beyond them up to this many in all, so that a slow decode
-/// passes unseen. More would mostly be decoded for nothing where the graph branches.
+/// All successors are kept decoded, and further frames up to this total, so that one slow decode goes unseen.
+/// More frames would mostly be decoded for nothing where the graph branches.
 const USUAL_PICTURES: usize = 5;
-/// Past this, only the shown frame and its likeliest successor are decoded.
+/// Once the pictures take this many bytes, only the shown frame and its likeliest successor are decoded.
 const MOST_BYTES: usize = 128 << 20;
 
-/// The playback loop's end.
+/// The playback loop's handle on the fetch and decode workers.
 pub(crate) struct Lookahead {
     pack: Arc<Pack>,
-    /// None tells a thread to end.
+    /// The position for each of the two threads. None tells a thread to end.
     positions: [Input<Option<Position>>; 2],
     last_sent: Position,
     pictures: Published<DecodedFrame>,
@@ -41,12 +41,12 @@ pub(crate) struct Lookahead {
 
 enum Workers {
     Threads(Vec<JoinHandle<()>>),
-    /// Stepped by the caller, when it asks for a picture.
+    /// The caller steps both workers itself, when it asks for a picture.
     OnDemand(Box<(FetchWorker<UntimedDisk>, DecodeWorker)>),
 }
 
 impl Lookahead {
-    /// `frames` is the pack that is `played`, or a later opening of it.
+    /// Starts both threads. `frames` is the pack that is `played`, or a later opening of that pack.
     pub(crate) fn start(
         played: &Arc<Pack>,
         frames: Arc<Pack>,
@@ -64,7 +64,7 @@ impl Lookahead {
         Ok(lookahead)
     }
 
-    /// Has no threads, so a picture is never late and always of the best tier.
+    /// Makes a look-ahead with no threads, so a picture is never late and always comes from the best tier.
     pub(crate) fn on_demand(pack: Arc<Pack>) -> Self {
         let (mut lookahead, fetcher, decoder) =
             Self::unstarted(pack, Arc::new([]), UntimedDisk, None);
@@ -107,14 +107,14 @@ impl Lookahead {
         &self.pack
     }
 
-    /// Tells the threads where play is. It sets every core to work.
+    /// Tells the threads where play is. A new position sets every core to work.
     pub(crate) fn follow(&mut self, position: Position) {
         if std::mem::replace(&mut self.last_sent, position) != position {
             self.send(Some(position));
         }
     }
 
-    /// The picture of `frame`, which is that of `position`. None while it is still on its way.
+    /// Returns the picture of `frame`, the frame at `position`, or None while the picture is on its way.
     pub(crate) fn picture(
         &mut self,
         frame: u32,
@@ -124,7 +124,7 @@ impl Lookahead {
         self.find(frame).cloned()
     }
 
-    /// Only among the pictures that are decoded already.
+    /// Looks for the frame among the pictures that are decoded already.
     pub(crate) fn find(&mut self, frame: u32) -> Option<&CachedFrame<DecodedFrame>> {
         self.pictures.read().iter().find(|picture| picture.frame == frame)
     }
@@ -167,7 +167,7 @@ impl Drop for Lookahead {
     }
 }
 
-/// The decode thread's end.
+/// The state of the decode thread.
 pub(super) struct DecodeWorker {
     pack: Arc<Pack>,
     pool: Option<DecodePool>,

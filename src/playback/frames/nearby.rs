@@ -5,19 +5,19 @@ use crate::playback::IDLE;
 use crate::playback::simulation::Position;
 
 const MOST_STATES: usize = 48;
-/// Past this, further successors are fetched only if they are chosen.
+/// The most frames that are fetched ahead. Any further successor is fetched only if play reaches it.
 pub(super) const MOST_FRAMES: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Near {
     pub state: State,
     pub frame: u32,
-    /// In ticks from the shown state.
+    /// The number of ticks from the shown state.
     pub depth: usize,
 }
 
-/// Breadth first: by the likely control, then idle, then the rest. Each state is read from the
-/// graph only when it is asked for. The playback loop reports a damaged graph when it gets there.
+/// Lists states breadth first: by the likely control, then idle, then the rest. Each state is read from the
+/// graph only when it is asked for. A damaged state is skipped, and the loop reports it on reaching it.
 pub(super) fn states(graph: &Graph, position: Position) -> impl Iterator<Item = Near> {
     let mut found = vec![(position.state, 0)];
     let mut given = 0;
@@ -40,7 +40,7 @@ pub(super) fn states(graph: &Graph, position: Position) -> impl Iterator<Item = 
     .filter_map(|(state, depth)| Some(Near { state, frame: graph.frame(state).ok()?, depth }))
 }
 
-/// The nearest state of each distinct frame.
+/// Lists the nearest state of each distinct frame.
 pub(super) fn frames(graph: &Graph, position: Position) -> impl Iterator<Item = Near> {
     let mut seen = Vec::new();
     let is_new = move |near: &Near| {
@@ -51,7 +51,7 @@ pub(super) fn frames(graph: &Graph, position: Position) -> impl Iterator<Item = 
     states(graph, position).filter(is_new).take(MOST_FRAMES)
 }
 
-/// The new frames that have to be ready a tick after this state is shown.
+/// Lists the new frames that have to be ready one tick after this state is shown.
 pub(crate) fn successors(graph: &Graph, state: State) -> impl Iterator<Item = u32> {
     let frames = frames(graph, Position { state, likely_control: IDLE });
     frames.take_while(|near| near.depth <= 1).filter(|near| near.depth == 1).map(|near| near.frame)

@@ -12,7 +12,7 @@ use crate::make::media::picture::Original;
 use crate::pack::Outcome;
 use crate::pack::testing::TestPack;
 
-/// Time passes only in reads. It counts each byte as a hundred, so that small files stand for large ones.
+/// A disk on which time passes only in reads. Each byte counts as a hundred, so test files can be small.
 #[derive(Clone, Default)]
 pub(crate) struct MemoryCard {
     pub now: Rc<Cell<f64>>,
@@ -37,7 +37,7 @@ pub(crate) struct Workers {
 }
 
 impl Workers {
-    /// A read that is under way at that time is finished, but not decoded.
+    /// Steps the workers until `time`. A read that is under way then is finished, but not decoded.
     pub(crate) fn work_until(&mut self, time: f64) {
         while self.card.now() < time {
             while self.decoder.step() == Work::Done {}
@@ -65,13 +65,13 @@ pub(crate) fn flat(shade: u8) -> Vec<u8> {
         .unwrap()
 }
 
-/// Each state's frame is flat grey, ten times its number.
+/// Makes a pack in which each state's frame is flat grey, with a shade of ten times the state's number.
 pub(crate) fn shaded_pack(edges: &[[u32; 3]], outcomes: &[(usize, Outcome)]) -> TestPack {
     let frames: Vec<_> = (0..edges.len()).map(|state| flat(state as u8 * 10)).collect();
     TestPack::new(edges, outcomes).with_tier("main", frames.iter().map(|jpeg| Some(&jpeg[..])))
 }
 
-/// Branches three ways on every tick, and the three frames of a tick are patches of one plate.
+/// Makes a pack that branches three ways on every tick. A tick's three frames are patches of one plate.
 pub(crate) fn patched_pack(ticks: u32) -> TestPack {
     let edges = Vec::from_iter(
         (0..3 * ticks).map(|state| [0, 1, 2].map(|way| (state / 3 + 1) % ticks * 3 + way)),
@@ -89,7 +89,7 @@ pub(crate) fn patched_pack(ticks: u32) -> TestPack {
     TestPack::new(&edges, &[]).with_stored_tier("main", frames)
 }
 
-/// Branches `ways` ways on every tick, with a tier of each size in bytes.
+/// Makes a pack that branches `ways` ways on every tick, with a tier for each frame size in bytes.
 pub(crate) fn branching_pack(ways: u32, sizes: &[usize]) -> TestPack {
     let edges: Vec<_> = (0..1000)
         .map(|state| [0, 1, 2].map(|way| (state * ways + 1 + way % ways) % 1000))

@@ -28,7 +28,7 @@ fn absence(lookahead: &mut Lookahead, frame: u32) -> Absent {
     (*lookahead.find(frame).unwrap().content.clone().unwrap_err()).clone()
 }
 
-/// Ten seconds of random play. Returns each state's level, and how long the game was held for it.
+/// Plays at random for ten seconds. Returns each state's rank, and how long play waited for its picture.
 fn play(pack: &TestPack, slow_ticks: Range<usize>, seed: u64) -> Vec<(usize, f64)> {
     let (mut lookahead, mut workers) = open(pack);
     let card = workers.card.clone();
@@ -216,7 +216,7 @@ fn a_plate_is_decoded_once_for_all_its_patches_and_its_memory_is_reused() {
     assert!(memory.len() <= 12, "{} plates", memory.len());
 }
 
-/// The test above tells plates by their addresses, and an allocator may give a freed one's to the next.
+/// The test above tells plates apart by address, and an allocator may reuse a freed plate's address.
 #[test]
 fn steady_play_neither_frees_a_decoded_plate_nor_makes_a_new_one() {
     let pack = super::testing::patched_pack(60);

@@ -1,21 +1,22 @@
-//! Chooses the level at which frames are fetched, from how long reads take. Level 0 is the best tier
-//! that has a frame, and each further one is a smaller tier. Times are in seconds.
+//! Chooses the rank at which frames are fetched, from how long reads take. Rank 0 is the best tier that has a
+//! frame, and each higher rank is a smaller tier. Times are in seconds.
 
-/// Shares of each tick that reading may take. The gap between them keeps the level from flapping.
+/// The shares of a tick spent reading at which play moves to a smaller tier, or back to a better one. The gap
+/// between the two keeps the rank from flapping.
 const FALL_ABOVE: f64 = 0.8;
 const CLIMB_BELOW: f64 = 0.6;
-/// With this many ticks in hand, slow reads may yet turn out to be a hiccup.
+/// A frame that is at least this many ticks away causes no fall, since the slow reads may soon pass.
 const SAFE_DEPTH: usize = 4;
 const PROBE_INTERVAL: f64 = 1.0;
-/// How much the newest state counts in the mean branching.
+/// The weight of the newest state in the moving average of the branching.
 const BRANCHING_WEIGHT: f64 = 0.125;
 
 pub(super) struct TierChooser {
     tick: f64,
     rank: usize,
-    /// The last two reads at this level.
+    /// The times of the last two reads at this rank.
     reads: [f64; 2],
-    /// The frames that each tick needs, lately.
+    /// A moving average of the number of new frames that each tick needs.
     branching: Option<f64>,
     next_probe: f64,
 }
@@ -38,8 +39,9 @@ impl TierChooser {
         self.reads = [self.reads[1], seconds];
     }
 
-    /// The level for a frame that is due in `depth` ticks and has `levels` of them. It falls all the
-    /// way at once, because a late frame is worse than a soft one.
+    /// Returns the rank for a frame that is due in `depth` ticks and has `ranks` tiers. A slow disk sends
+    /// play straight to the smallest tier: each step down would cost slow reads to judge, and a late frame is
+    /// worse than a soft one.
     pub(super) fn choose(
         &mut self,
         now: f64,
@@ -56,8 +58,8 @@ impl TierChooser {
         self.rank
     }
 
-    /// The level above, when it is time to try one read there. While even the smaller frames are
-    /// too slow, a try could only make one late.
+    /// Returns the next better rank, when it is time to try one read there. No read is tried while even the
+    /// smaller frames are slow, since it could only make a frame late.
     pub(super) fn probe(&self, now: f64) -> Option<usize> {
         self.rank.checked_sub(1).filter(|_| now >= self.next_probe && self.load() < CLIMB_BELOW)
     }

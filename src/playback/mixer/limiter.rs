@@ -1,13 +1,13 @@
-//! A look-ahead limiter. It turns the whole mix down before a peak arrives, so that nothing clips.
+//! A look-ahead limiter, which turns the whole mix down before a peak arrives, so that nothing clips.
 
 use super::voice::Stereo;
 
-/// 4 ms: the gain comes down over this long, and the mix is delayed by as much.
+/// The samples (4 ms) over which the gain comes down. The mix is delayed by the same time.
 pub(crate) const LOOKAHEAD: usize = 192;
 const CEILING: f32 = 0.97;
-/// 250 ms, so the gain stays still between the peaks of low notes, and of the beats between them.
+/// The samples (250 ms) for which the gain is held, so it is steady through low notes and their beats.
 const HOLD: u32 = 12_000;
-/// About 20 dB a second.
+/// The factor by which the gain recovers on each sample, which is about 20 dB a second.
 const RELEASE: f32 = 1.000_05;
 
 pub(super) struct Limiter {
@@ -16,7 +16,7 @@ pub(super) struct Limiter {
     gain_sum: f64,
     at: usize,
     gain: f32,
-    /// The most gain that the peaks allow in this stretch of `HOLD` samples, and in the last.
+    /// The most gain that the peaks allow in this period of `HOLD` samples, and in the period before.
     allowed: [f32; 2],
     age: u32,
 }

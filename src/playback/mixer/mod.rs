@@ -1,5 +1,5 @@
-//! The mixer. The same one feeds the sound device and writes WAV files. Once made, it neither
-//! allocates nor locks.
+//! The mixer, which both feeds the sound device and writes WAV files. Once made, it neither allocates nor
+//! locks.
 
 mod limiter;
 pub(crate) mod remote;
@@ -20,12 +20,12 @@ use crate::playback::cue::Cue;
 const MILLISECOND: u32 = SAMPLE_RATE / 1000;
 const LOOP_RAMP: u32 = 30 * MILLISECOND;
 const CROSSFADE: u32 = 20 * MILLISECOND;
-/// How far a track may stray from its states before it jumps back, besides the cues' jitter. It is
-/// below what is seen as bad lip sync.
+/// The samples by which a track may stray from its states, besides the cues' jitter, before it jumps back.
+/// This is too little to be seen as bad lip sync.
 const TRACK_SLACK: u32 = 60 * MILLISECOND;
-/// Past this, the oldest one-shot fades.
+/// The most one-shots that play at once. A further one fades the oldest out.
 const MOST_SHOTS: usize = limits::SHOTS_PER_STATE;
-/// Room for every sound that may play, and as many again that are fading.
+/// Enough voices for every sound that may play, and as many again for sounds that are fading.
 const MOST_VOICES: usize = 2 * (MOST_SHOTS + limits::LOOPS + 1);
 
 pub(crate) struct Mixer {
@@ -34,9 +34,9 @@ pub(crate) struct Mixer {
     voices: Vec<Voice>,
     track: Option<TrackPosition>,
     cue_jitter: usize,
-    /// Samples since the run began. Loops run on it even while silent, so layers stay in step.
+    /// Samples since the run began. Loops follow this clock even while silent, so they stay in step.
     clock: usize,
-    /// Falls to zero for a pause.
+    /// The gain of the whole mix, which falls to zero for a pause.
     master: Ramp,
     limiter: Limiter,
 }
@@ -55,7 +55,7 @@ impl Mixer {
         }
     }
 
-    /// Takes effect on the next sample that is mixed.
+    /// Applies a cue, which takes effect on the next sample that is mixed.
     pub(crate) fn apply(&mut self, cue: Cue) {
         match cue {
             Cue::Restart => {
@@ -94,8 +94,8 @@ impl Mixer {
         self.master.aim(if paused { 0.0 } else { 1.0 }, CROSSFADE / 2);
     }
 
-    /// By how many samples a cue may be applied late. All that come between two of a device's
-    /// callbacks are applied together, and that is no reason for a track to jump.
+    /// Sets the number of samples by which a cue may be applied late. All cues that come between two of a
+    /// device's callbacks are applied together, and that is no reason for a track to jump.
     pub(crate) fn set_cue_jitter(&mut self, samples: usize) {
         self.cue_jitter = samples;
     }
@@ -121,7 +121,7 @@ impl Mixer {
         }
     }
 
-    /// The track plays on while each state stands about one tick after the last.
+    /// Lets the track play on if the state lies about one tick after the last, and otherwise crossfades.
     fn follow_track(&mut self, track: Option<TrackPosition>) {
         let previous = std::mem::replace(&mut self.track, track);
         let position =

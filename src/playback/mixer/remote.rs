@@ -1,4 +1,4 @@
-//! Drives a mixer on the audio thread from the game's, through a lock-free queue.
+//! Drives a mixer on the audio thread from the playback loop's thread, through a lock-free queue.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -12,36 +12,36 @@ use crate::pack::SAMPLE_RATE;
 use crate::playback::cue::{Cue, MOST_PER_STATE};
 use crate::playback::devices::SoundBuffer;
 
-/// The callback size that the player hopes for: 11 ms, which is well under a tick. A device may use any other.
+/// The callback size that the player asks for: 11 ms, well under a tick. A device may use another size.
 pub(crate) const DEVICE_BUFFER: u32 = 512;
 
 #[derive(Default)]
 struct Flags {
-    /// Not a cue, because a full queue must not be able to lose it.
+    /// The pause is a flag and not a cue, because a full queue must not be able to lose it.
     paused: AtomicBool,
     sounding: AtomicBool,
-    /// The bits of an `f32`.
+    /// The gain, as the bits of an `f32`.
     gain: AtomicU32,
     /// When the oldest cue in the queue was sent. Times are in nanoseconds, and zero means none.
     sent: AtomicU64,
-    /// The longest that a cue has taken to be mixed, since that was last asked.
+    /// The longest time that a cue has waited to be mixed, since the last call of `take_delay`.
     delay: AtomicU64,
     /// The fields of a `SoundBuffer`. Zero frames means that there is no device.
     buffer: [AtomicU32; 3],
 }
 
-/// The game's end.
+/// The playback loop's end of the queue.
 pub(crate) struct Remote {
     queue: Producer<Cue>,
     flags: Arc<Flags>,
     origin: Instant,
 }
 
-/// The audio thread's end.
+/// The audio thread's end of the queue, which owns the mixer.
 pub(crate) struct Feed {
     mixer: Mixer,
     queue: Consumer<Cue>,
-    /// None until something has been mixed.
+    /// The gain of the last block. None until something has been mixed.
     gain: Option<f32>,
     flags: Arc<Flags>,
     origin: Instant,
@@ -61,14 +61,14 @@ fn nanoseconds_since(origin: Instant) -> u64 {
 }
 
 impl Remote {
-    /// The mixer gets all of the cues at once. If no device is draining the queue, it gets none.
+    /// Sends all of the cues together, or none if the queue is too full, as when nothing drains it.
     pub(crate) fn send(&mut self, cues: &[Cue]) {
         let now = nanoseconds_since(self.origin);
         let _ = self.queue.push_entire_slice(cues);
         let _ = self.flags.sent.compare_exchange(0, now, Release, Relaxed);
     }
 
-    /// The longest time from a cue to its sound leaving the mixer, in seconds, since the last call.
+    /// Returns the longest time in seconds from a cue to its sound leaving the mixer, since the last call.
     pub(crate) fn take_delay(&self) -> Option<f64> {
         let delay = self.flags.delay.swap(0, Relaxed);
         (delay > 0).then(|| delay as f64 / 1e9 + LATENCY as f64 / f64::from(SAMPLE_RATE))
@@ -114,7 +114,7 @@ impl Feed {
         self.mixer.set_cue_jitter(samples as usize);
     }
 
-    /// For while there is no device.
+    /// Mixes and discards samples, to keep time while there is no device.
     pub(crate) fn skip(&mut self, samples: usize) {
         self.flags.buffer[0].store(0, Relaxed);
         self.flags.sent.store(0, Relaxed);

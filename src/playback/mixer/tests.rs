@@ -17,7 +17,7 @@ fn mixer(sounds: &[Vec<f32>]) -> (Mixer, TestPack) {
     (Mixer::new(pack.sounds().unwrap().into(), pack.frame_rate()), pack)
 }
 
-/// The left channel over `ticks`, with the limiter's delay taken out.
+/// Returns the left channel over `ticks` ticks, with the limiter's delay taken out.
 fn play(mixer: &mut Mixer, ticks: usize, mut cues: impl FnMut(usize) -> Vec<Cue>) -> Vec<f32> {
     let mut out = vec![[0.0; 2]; ticks * TICK];
     for (tick, block) in out.chunks_mut(TICK).enumerate() {
@@ -116,7 +116,7 @@ fn sixteen_loud_cues_are_carried_with_no_distortion() {
                 |tick| if tick == 0 { (0..16).map(Cue::Shot).collect() } else { vec![] },
             );
         assert!((0.9..=0.971).contains(&peak(&out)), "peak {}", peak(&out));
-        // The level may drift, slowly. What a steady gain cannot explain within 20 ms is distortion.
+        // The gain may drift slowly. Whatever a steady gain cannot explain within 20 ms is distortion.
         let clean: Vec<f32> =
             (0..out.len()).map(|at| sounds.iter().map(|sound| sound[at]).sum()).collect();
         let dot = |a: &[f32], b: &[f32]| {

@@ -52,10 +52,10 @@ pub(super) enum Role {
 pub(super) struct Voice {
     pub role: Role,
     pub sound: u32,
-    /// In samples of one channel.
+    /// The position in the sound, in samples of one channel.
     pub position: usize,
     pub gain: Ramp,
-    /// It is fading for good, and no later cue may take it up again.
+    /// True once the voice is fading out for good, so that no later cue may take it up again.
     pub dismissed: bool,
 }
 

@@ -1,5 +1,5 @@
-//! Where the panels go: tallies at the top left, a caption below them, and a subtitle at the bottom.
-//! Lengths are in pixels.
+//! Places the panels: tallies at the top left, a caption below them, and a subtitle at the bottom. Lengths
+//! are in pixels.
 
 use super::panel::{Content, LINE_HEIGHT, PADDING, Panel};
 use crate::pack::{FrameRate, Overlay};
@@ -10,29 +10,29 @@ use crate::support::typeset::FONTS;
 
 /// The size of letters, as a share of a 16:9 picture's height.
 const EM: f32 = 1.0 / 21.0;
-/// With these, a panel fits the texture that every graphics device allows.
+/// These two limits keep a panel within the texture size that every graphics device allows.
 const LARGEST_EM: f32 = 72.0;
 const LONGEST_SIDE: f32 = 2000.0;
-/// In ems.
+/// The margin round the panels, and the width of the longest label, both in ems.
 const MARGIN: f32 = 0.6;
 const LONGEST_LABEL: f32 = 10.0;
-/// A text that would take more of the picture's height is made smaller.
+/// The largest share of the picture's height that a text may take. A taller text is made smaller.
 const TALLEST_TEXT: f32 = 0.4;
-/// For so long after a pickup, its tally is coloured.
+/// Seconds for which a tally is coloured after a pickup has changed it.
 const FLASH_SECONDS: f64 = 0.35;
 
 #[derive(Clone, Copy)]
 pub(crate) struct PanelBounds<'a> {
     pub picture: Area,
-    /// The tallies lie along its top.
+    /// The area along whose top the tallies lie.
     pub tallies: Area,
-    /// Letters are at least so large, however small the picture is.
+    /// The smallest size of letters, however small the picture is.
     pub least_em: f32,
-    /// Buttons, which a subtitle keeps clear of.
+    /// The buttons that a caption and a subtitle must avoid.
     pub buttons: &'a [Area],
 }
 
-/// Each panel with its area.
+/// Returns each panel with its area.
 pub(crate) fn panels(
     tallies: &Tallies,
     rate: FrameRate,
@@ -75,7 +75,7 @@ pub(crate) fn panels(
     placed
 }
 
-/// In a row, and then in further rows if that is full.
+/// Places the tallies in a row, and in further rows if the first is full.
 fn place_tallies(tallies: &Tallies, rate: FrameRate, bounds: Area, em: f32) -> Vec<(Panel, Area)> {
     let margin = (MARGIN * em).round();
     let gap = (MARGIN * em / 2.0).round();
@@ -113,7 +113,7 @@ fn text_panel(text: &str, picture: Area, mut em: f32) -> Option<Panel> {
     }
 }
 
-/// A pack may hold more than `story` would store.
+/// Cuts a text to the length that `story` allows, since a pack from elsewhere may hold more.
 fn clipped(text: &str) -> String {
     text.chars().take(LONGEST_TEXT).collect()
 }

@@ -1,5 +1,5 @@
-//! What is drawn over a state's picture: sprites, tallies, a caption and a subtitle. The window and
-//! `replay` lay them out and draw them here, and differ only in what they paint them on.
+//! What is drawn over a state's picture: sprites, tallies, a caption and a subtitle. Text is drawn on the
+//! processor, into small panels, so the window and `replay` share both the layout and the pixels.
 
 mod layout;
 mod panel;

@@ -7,14 +7,14 @@ use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Stroke, Transform};
 use crate::support::canvas::rounded_rectangle;
 use crate::support::typeset::FONTS;
 
-/// All in ems.
+/// The lengths in this group are in ems.
 pub(super) const LINE_HEIGHT: f32 = 1.25;
 pub(super) const PADDING: [f32; 2] = [0.6, 0.2];
 const BASELINE: f32 = 0.97;
 const LABEL_SIZE: f32 = 0.8;
 const GAP: f32 = 0.4;
 const PIP_PITCH: f32 = 0.8;
-/// A tally with a max of up to this is shown as a row of dots.
+/// A tally whose max is at most this number is shown as a row of dots.
 const MOST_PIPS: i64 = 6;
 
 const WHITE: [u8; 4] = [255; 4];
@@ -25,7 +25,7 @@ const LOST: [u8; 4] = [178, 30, 52, 225];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Panel {
-    /// In pixels.
+    /// The size of letters, in pixels.
     pub(super) em: u32,
     pub(super) content: Content,
 }
@@ -33,7 +33,7 @@ pub(crate) struct Panel {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Content {
     Lines(Vec<String>),
-    /// `change` says whether it has just risen or fallen.
+    /// `change` says whether the tally has just risen or fallen.
     Tally {
         label: String,
         count: i64,
@@ -43,7 +43,7 @@ pub(super) enum Content {
 }
 
 impl Panel {
-    /// In pixels.
+    /// Returns the panel's width and height in pixels.
     pub(super) fn size(&self) -> [f32; 2] {
         let (width, lines) = match &self.content {
             Content::Lines(lines) => {

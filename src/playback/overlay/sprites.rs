@@ -15,11 +15,11 @@ pub(crate) struct SpriteImages {
 }
 
 pub(crate) struct SpriteToDraw<'a> {
-    /// Which image and mipmap it is.
+    /// The indices of the image and of its mipmap.
     pub key: [usize; 2],
     pub image: &'a RgbaImage,
     pub area: Area,
-    /// Whether its pixels are blended as it is scaled.
+    /// True if the pixels are blended when the image is scaled.
     pub is_smooth: bool,
 }
 
@@ -34,7 +34,7 @@ impl SpriteImages {
         Ok(Self { images, is_pixelated: pack.manifest().pixelated })
     }
 
-    /// The picture's area is in pixels. It takes the smallest mipmap that need not be enlarged.
+    /// Places a sprite on `picture`, which is in pixels, with the smallest mipmap that need not be enlarged.
     pub(crate) fn placed(&self, sprite: PlacedSprite, picture: Area) -> SpriteToDraw<'_> {
         let (mipmaps, [x, y, share]) = (&self.images[sprite.image], sprite.place);
         let height = share * picture.height;

@@ -3,11 +3,11 @@
 //! The rate that the system reports is never used: Windows rounds 59.94 down to 59, and a present
 //! may not wait for the display at all.
 
-/// The first presents only fill the swap chain.
+/// The number of first presents that only fill the swap chain, and so are not timed.
 const SETTLING: usize = 3;
 const PROBE: usize = 16;
 const RETRY_SECONDS: f64 = 2.0;
-/// From 500 Hz down to 20 Hz.
+/// The refresh periods that are believed, from 500 Hz down to 20 Hz.
 const PERIODS: std::ops::RangeInclusive<f64> = 0.002..=0.05;
 /// How far from its refresh a wake-up may be, in periods.
 const TOLERANCE: f64 = 0.3;
@@ -19,7 +19,7 @@ const PERIOD_GAIN: f64 = 0.003;
 pub(super) struct Refresh {
     pub time: f64,
     pub period: f64,
-    /// Refreshes since the one before. More than one means that some were missed.
+    /// The number of refreshes since the last buffer. More than one means that some were missed.
     pub elapsed: f64,
 }
 
@@ -69,7 +69,8 @@ impl Display {
 }
 
 impl Refresh {
-    /// Moves to the refresh nearest `now`, as a phase-locked loop. True if that is simply the next one.
+    /// Moves to the refresh nearest `now`, as a phase-locked loop. Returns true if `now` fits the very next
+    /// one.
     fn follow(&mut self, now: f64) -> bool {
         self.elapsed = ((now - self.time) / self.period).round().max(0.0);
         self.time += self.elapsed * self.period;
@@ -83,7 +84,7 @@ impl Refresh {
     }
 }
 
-/// The mean interval, if three in four are near the median.
+/// Returns the mean of the intervals near the median, if at least three in four are near it.
 fn steady_period(times: &[f64]) -> Option<f64> {
     let mut intervals: [f64; PROBE] = std::array::from_fn(|at| times[at + 1] - times[at]);
     intervals.sort_unstable_by(f64::total_cmp);

@@ -1,7 +1,7 @@
-//! The fixed timestep. It decides which presents advance the game. Times are in seconds.
+//! The fixed timestep, which decides which presents advance the run. Times are in seconds.
 //!
-//! The schedule is the ideal time at which each state reaches the screen, so game time cannot
-//! drift. Only a stall moves it, and then the game goes on from there with no catching up.
+//! The schedule is the ideal time at which each state reaches the screen, so the run's time cannot drift.
+//! Only a stall moves the schedule, and the run then goes on from there with no catching up.
 
 mod display;
 #[cfg(test)]
@@ -17,9 +17,9 @@ pub(crate) struct Pacer {
     tick: f64,
     may_lock: bool,
     display: Display,
-    /// When the next state should be presented. None before the first of a run.
+    /// The time at which the next state should be presented. None before the first state of a run.
     due: Option<f64>,
-    /// Refreshes for which the current state has been up.
+    /// The number of refreshes for which the current state has been shown.
     held: f64,
     /// How long the last few states took from tick to present.
     draw_times: [f64; 9],
@@ -45,15 +45,15 @@ impl Pacer {
         *self = Self::new(self.tick, self.may_lock);
     }
 
-    /// When to take the next buffer. None means now: waiting for it is what keeps the pace.
+    /// Returns the time to acquire the next buffer. None means now, since waiting for it then keeps the pace.
     pub(crate) fn wake_at(&self) -> Option<f64> {
         self.due
             .filter(|_| matches!(self.display, Display::Free { .. }))
             .map(|due| due - self.lead())
     }
 
-    /// Call with a buffer in hand. Returns the ticks to run before presenting it: more than one only
-    /// where the game's rate is above the display's.
+    /// Returns the ticks to run before presenting a buffer that has just been acquired. There is more than
+    /// one only if the pack's rate is above the display's.
     pub(crate) fn ticks(&mut self, now: f64) -> u32 {
         let refresh = self.display.observe(now);
         let (ticks, due) = match (self.due, refresh) {
@@ -77,7 +77,7 @@ impl Pacer {
         ticks
     }
 
-    /// Call after each present. True if it showed a new state more than half a tick late.
+    /// Call this after each present. Returns true if a new state was shown more than half a tick late.
     pub(crate) fn presented(&mut self, now: f64) -> bool {
         let Some(drawing) = self.drawing.take() else { return false };
         let Some(due) = drawing.due else {
@@ -94,18 +94,18 @@ impl Pacer {
         late
     }
 
-    /// How much of the current state's tick will have passed when a picture begun now is shown.
+    /// Returns the share of the current tick that will have passed when a picture begun now is shown.
     pub(crate) fn share_of_tick(&self, now: f64) -> f64 {
         self.due.map_or(0.0, |due| 1.0 - (due - now - self.lead()) / self.tick).clamp(0.0, 1.0)
     }
 
-    /// In hertz, if presents follow the display.
+    /// Returns the display's measured rate in hertz, if presents follow the display.
     pub(crate) fn refresh_rate(&self) -> Option<f64> {
         let Display::Locked { refresh, .. } = self.display else { return None };
         Some(refresh.period.recip())
     }
 
-    /// The ticks for this refresh, and the time of the refresh that they were meant for.
+    /// Returns the ticks for this refresh, and the time of the refresh that they were meant for.
     fn on_refresh(
         &mut self,
         due: f64,
@@ -125,7 +125,7 @@ impl Pacer {
         (1 + extra.clamp(0.0, (period / self.tick).ceil().max(1.0)) as u32, Some(meant_for))
     }
 
-    /// The usual time from tick to present. Ticks run this much early.
+    /// Returns the median time from tick to present. Ticks run early by this time.
     fn lead(&self) -> f64 {
         let mut times = self.draw_times;
         times.sort_unstable_by(f64::total_cmp);

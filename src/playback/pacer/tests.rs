@@ -42,7 +42,7 @@ impl Simulation {
         }
     }
 
-    /// Every state that reaches the screen in the next `seconds`.
+    /// Returns every state that reaches the screen in the next `seconds`.
     fn run(&mut self, seconds: f64) -> Vec<Shown> {
         let (end, mut shown) = (self.now + seconds, Vec::new());
         while self.now < end {
@@ -69,7 +69,7 @@ impl Simulation {
     }
 }
 
-/// The refreshes for which each state stayed up.
+/// Returns the number of refreshes for which each state was shown.
 fn holds(shown: &[Shown], hertz: f64) -> Vec<u32> {
     shown.windows(2).map(|pair| ((pair[1].time - pair[0].time) * hertz).round() as u32).collect()
 }

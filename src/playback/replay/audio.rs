@@ -13,7 +13,7 @@ use crate::playback::cue;
 use crate::playback::mixer::{LATENCY, Mixer};
 use crate::support::progress::Progress;
 
-/// A WAV file holds 4 GiB, a little over six hours. This leaves room for the longest one-shot.
+/// A WAV file holds 4 GiB, a little over six hours. This limit leaves time for the longest one-shot.
 const LONGEST_RUN_SECONDS: u64 = 3 * 60 * 60;
 const BLOCK: usize = 256;
 
@@ -59,7 +59,7 @@ struct Mixdown {
 }
 
 impl Mixdown {
-    /// Leaves out the mixer's first samples, which are only its latency.
+    /// Mixes up to the sample `end`. The mixer's first samples are left out, since they are only its latency.
     fn mix_until(&mut self, end: u64) -> hound::Result<()> {
         let mut block = [[0.0; 2]; BLOCK];
         while self.mixed < end {

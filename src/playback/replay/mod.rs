@@ -1,4 +1,4 @@
-//! `replay`: drives the playback loop with a controls file, and writes what it gives to files.
+//! Drives the playback loop with a controls file, and writes the pictures and the sound to files.
 
 mod audio;
 mod overlay;
@@ -24,7 +24,7 @@ use crate::support::progress::Progress;
 pub(crate) struct Files {
     /// A folder, for a PNG file of each state.
     pub frames: Option<PathBuf>,
-    /// A PNG file.
+    /// A PNG file, for the contact sheet.
     pub sheet: Option<PathBuf>,
     pub audio: Option<PathBuf>,
     pub video: Option<PathBuf>,

@@ -57,7 +57,7 @@ fn paint_sprite(
         1.0,
         Transform::from_row(scale[0], 0.0, 0.0, scale[1], area.left, area.top),
     );
-    // The pixels whose centres it covers, as on a GPU.
+    // A sprite fills the pixels whose centres it covers, as on a GPU.
     let across = [area.left, area.left + area.width].map(|x| x.clamp(0.0, picture.width).round());
     let down = [area.top, area.bottom()].map(|y| y.clamp(0.0, picture.height).round());
     let covered = Rect::from_ltrb(across[0], down[0], across[1], down[1])?;

@@ -21,14 +21,14 @@ use crate::support::text::counted;
 pub(super) struct Pictures<'a> {
     pub folder: Option<&'a Path>,
     pub sheet: Option<&'a Path>,
-    /// With its sound.
+    /// The path of the video, and the path of the WAV file that holds its sound.
     pub video: Option<(&'a Path, &'a Path)>,
     pub has_subtitles: bool,
     pub outputs: &'a Outputs,
 }
 
 impl Pictures<'_> {
-    /// The run has `count` states.
+    /// Writes the pictures of a run that has `count` states.
     pub(super) fn write(
         &self,
         pack: &Pack,
@@ -76,8 +76,8 @@ impl Pictures<'_> {
         Ok(())
     }
 
-    /// A longer run's frames would otherwise pass for the end of this one. A file is known for one
-    /// of ours by being just what we would write for its pixels.
+    /// Removes an earlier, longer run's frames, which would pass for the end of this run. A file counts as
+    /// ours only if its bytes are exactly what we would write for its pixels.
     fn remove_old_frames(&self, folder: &Path, from: u64, progress: &dyn Progress) -> Result<()> {
         let is_ours = |path: &Path| {
             let bytes = std::fs::read(path).ok()?;
@@ -101,13 +101,15 @@ fn frame_path(folder: &Path, tick: u64) -> PathBuf {
     folder.join(format!("{tick:06}.png"))
 }
 
+/// The processor converts the same planes that the window uploads, with libjpeg's rounding. So `replay`
+/// exercises the player's decoder, and gives exactly the pixels of `djpeg`.
 impl PictureSink for RgbImage {
     fn show(&mut self, picture: &DecodedFrame, shift: Shift) {
         *self = picture.to_shifted_rgb(shift);
     }
 }
 
-/// A red corner, at the top left.
+/// Marks a corrupt frame with a red corner at the top left.
 fn mark(image: &mut RgbImage) {
     let side = image.width().min(image.height()).div_ceil(10);
     for y in 0..side {

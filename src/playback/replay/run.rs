@@ -25,7 +25,7 @@ impl ReplayRun {
         Ok(Self { playback })
     }
 
-    /// Returns None once the run is over. A frame is decoded only if there is a sink.
+    /// Runs one tick, or returns None once the run is over. A frame is decoded only if there is a sink.
     pub(super) fn next(
         &mut self,
         sink: Option<&mut dyn PictureSink>,

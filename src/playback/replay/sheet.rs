@@ -8,7 +8,7 @@ const PICTURES: u64 = 16;
 const CELL_WIDTH: u32 = 480;
 
 pub(super) struct Sheet {
-    /// The ticks that it shows, the first and the last among them.
+    /// The ticks that the sheet shows, which include the first and the last.
     ticks: Vec<u64>,
     image: Option<RgbImage>,
 }
@@ -26,7 +26,7 @@ impl Sheet {
         self.ticks.contains(&tick)
     }
 
-    /// Every cell has the shape of the first picture.
+    /// Adds the picture if its tick is wanted. Every cell has the shape of the first picture.
     pub(super) fn add(&mut self, tick: u64, picture: &RgbImage) {
         let Some(at) = self.ticks.iter().position(|&shown| shown == tick) else { return };
         let at = at as u32;

@@ -22,7 +22,7 @@ pub(super) struct Video<'a> {
     path: &'a Path,
     audio: &'a Path,
     rate: FrameRate,
-    /// Started by the first picture, which sets the size.
+    /// None until the first picture, which sets the video's size.
     encoder: Option<Encoder>,
 }
 
@@ -61,8 +61,9 @@ impl<'a> Video<'a> {
     }
 
     fn start(&self, (width, height): (u32, u32)) -> Result<Encoder> {
-        // Players want even sides, and limited-range BT.709 that says so. The tags go on the frames,
-        // because newer releases of ffmpeg take them from there and not from the output's options.
+        // Video software wants even sides, and limited-range BT.709 that is tagged as such. The tags go on
+        // the frames, because newer releases of ffmpeg take them from there and not from the output's
+        // options.
         const FILTER: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv,format=yuv420p,\
             setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
         let messages = tempfile::tempfile()?;

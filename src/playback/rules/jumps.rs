@@ -1,19 +1,19 @@
 //! Tells a jump, such as a wrap round the screen or a teleport, from a fast step.
 //!
-//! No game says which is which, so the graph's own motion is the evidence. Real speed lasts from one
-//! tick into the next, and a jump does not.
+//! The graph's own motion is the evidence, so no game needs a key for this, and packs that are already stored
+//! gain too. Real speed lasts from one tick into the next, and a jump does not.
 
 use crate::pack::{Graph, Kind, State};
 
 /// A step that is more than this many times a variable's top speed is a jump.
 pub(crate) const TELEPORT: f64 = 4.0;
-/// So is one of more than this many times the top speed, if it goes from end to end of the variable's range.
+/// A step across the variable's whole range is a jump if it is more than this many times the top speed.
 const WRAP: f64 = 2.0;
 /// A wrap may fall short of the whole range by this many times the top speed.
 const WRAP_SHORTFALL: f64 = 1.5;
 /// The most states that are read, so that a large pack opens as quickly as a small one.
 const SAMPLED_STATES: usize = 1024;
-/// Fewer steps than this may not show a speed that lasts, so their median counts as a speed too.
+/// A sample with fewer steps than this may show no lasting speed, so its median step counts as a speed too.
 const FEW_STEPS: usize = 16;
 
 /// What counts as a jump in one variable.
@@ -34,7 +34,7 @@ struct Motion {
 }
 
 impl JumpTest {
-    /// For a variable that jumps only as its kind does.
+    /// Makes a test that goes by the variable's kind alone, so no finite continuous step is a jump.
     pub(crate) fn of_kind(kind: Kind) -> Self {
         Self { kind, longest_step: f64::MAX }
     }
@@ -65,7 +65,7 @@ impl JumpTest {
     }
 }
 
-/// The speed that lasts through two steps in a row. It is zero if they go opposite ways.
+/// Returns the speed that lasts through two steps in a row, which is zero if they go opposite ways.
 pub(crate) fn lasting_speed([first, second, third]: [f64; 3]) -> f64 {
     let steps = [second - first, third - second];
     if steps[0] * steps[1] > 0.0 { steps[0].abs().min(steps[1].abs()) } else { 0.0 }

@@ -1,33 +1,35 @@
-//! Finds the boxes, among many, that a step passes through. It is a bounding-volume hierarchy, so a
-//! step meets only those that are near it.
+//! Finds the boxes, among many, that a step passes through.
+//!
+//! The index is a bounding-volume hierarchy, so a step is tested only against the boxes near it. Unlike a
+//! table by state, the index also serves a step of a live game, which has no state number.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::jumps::JumpTest;
 
-/// A box: for some variables, in rising order of their numbers, the least and the greatest value.
+/// A box, as the least and greatest value of each of its variables, in rising order of their numbers.
 pub(super) type Bounds = Vec<(usize, [f64; 2])>;
 
 pub(super) struct RangeIndex {
-    /// One for each set of variables that a box has.
+    /// One tree for each set of variables that some box has.
     trees: Vec<Tree>,
 }
 
-/// Which of a node's boxes have been taken.
+/// Marks a node's own box as taken, and likewise all the boxes of its subtree.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Taken {
     own: bool,
     all: bool,
 }
 
-/// The root of any range of its nodes is the middle one.
+/// An implicit binary tree: the root of any range of its nodes is the middle node.
 struct Tree {
     axes: Vec<(usize, JumpTest)>,
     /// For each node, the number of its box.
     boxes: Vec<usize>,
-    /// Each has a range for each node and axis: of the node's box; around that and all that are under
-    /// it; and common to all of those.
+    /// These three hold a range for each node and axis: `own` for the node's box, `around` for the bounds of
+    /// its subtree, and `common` for the intersection of its subtree's boxes.
     own: Vec<[f64; 2]>,
     around: Vec<[f64; 2]>,
     common: Vec<[f64; 2]>,
@@ -66,7 +68,8 @@ impl RangeIndex {
         }
     }
 
-    /// As `find`, less the boxes that the step begins in. Open-ended ones may be most of them.
+    /// Works like `find`, but skips the boxes that the step begins in, which may be most of the open-ended
+    /// ones.
     pub(super) fn find_entered(&self, step: [&[f64]; 2], found: &mut impl FnMut(usize)) {
         for tree in &self.trees {
             tree.find_entered(0..tree.boxes.len(), step[0], tree.path_of(step), found);
@@ -75,7 +78,7 @@ impl RangeIndex {
 }
 
 impl Tree {
-    /// A jump has no values in between.
+    /// Returns the ends of the path that a step travels. A jump travels none, so both ends are its destination.
     fn path_of<'a>(&self, [from, to]: [&'a [f64]; 2]) -> [&'a [f64]; 2] {
         let jumps = |&(at, test): &(usize, JumpTest)| test.is_jump(from[at], to[at]);
         [if self.axes.iter().any(jumps) { to } else { from }, to]
@@ -98,7 +101,7 @@ impl Tree {
         Some(root)
     }
 
-    /// Returns whether all of those nodes' boxes are taken. Most calls end at its first test.
+    /// Searches a subtree, and returns true if all its boxes are taken. Most calls end at the first test.
     #[inline(always)]
     fn find(
         &self,
@@ -152,7 +155,7 @@ impl Tree {
         }
     }
 
-    /// Whether the box around the step meets the node's. NaN meets nothing.
+    /// True if the step's bounding box meets the node's box in `ranges`. NaN meets nothing.
     fn is_near(&self, ranges: &[[f64; 2]], node: usize, [from, to]: [&[f64]; 2]) -> bool {
         self.axes.iter().zip(&ranges[node * self.axes.len()..]).all(|(&(at, _), &[least, most])| {
             let (from, to) = (from[at], to[at]);
@@ -160,7 +163,7 @@ impl Tree {
         })
     }
 
-    /// The slab test, for a box that is near: the shares of the step that lie within each range must overlap.
+    /// The slab test, for a box that is near: the shares of the step within each axis's range must overlap.
     fn is_crossed(&self, node: usize, [from, to]: [&[f64]; 2]) -> bool {
         let (mut enters, mut leaves) = (0f64, 1f64);
         let ranges = self.axes.iter().zip(&self.own[node * self.axes.len()..]);
@@ -177,14 +180,14 @@ fn root_of(nodes: &Range<usize>) -> Option<usize> {
     (!nodes.is_empty()).then(|| nodes.start + nodes.len() / 2)
 }
 
-/// Halves them along the axis on which they overlap least, and each half again.
+/// Orders the boxes as a tree, by halving them recursively along the axis on which they overlap least.
 fn arrange(numbers: &mut [usize], boxes: &[Bounds]) {
     if numbers.len() < 2 {
         return;
     }
     let range = |number: usize, axis: usize| boxes[number][axis].1.map(|end| end / 4.0);
     let is_open = |end: f64| end.abs() >= f64::MAX / 4.0;
-    // An open end would swamp the other.
+    // A range with an open end counts as centred on its other end, since the midpoint would be useless.
     let centre = |number: usize, axis: usize| match range(number, axis) {
         [open, end] | [end, open] if is_open(open) => end,
         [least, most] => least.midpoint(most),

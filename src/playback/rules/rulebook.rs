@@ -16,7 +16,7 @@ pub(crate) struct Rulebook {
     width: usize,
     pub(super) pickups: RangeIndex,
     sprites: RangeIndex,
-    /// For each box of `sprites`: its pickup, which of that one's paths, and the path's variable.
+    /// For each box of `sprites`: its pickup, the index of that pickup's path, and the path's variable.
     paths: Vec<[usize; 3]>,
 }
 
@@ -25,7 +25,7 @@ impl Rulebook {
         Ok(Self::new(pack.rules()?.clone(), pack.graph()))
     }
 
-    /// The rules must name only variables that the graph has.
+    /// Indexes the rules, which must name only variables that the graph has.
     pub(crate) fn new(rules: Rules, graph: &Graph) -> Self {
         let about = graph.about();
         let numbered = about.variables.iter().enumerate().rev();
@@ -63,12 +63,12 @@ impl Rulebook {
         }
     }
 
-    /// A row of values for `read` to fill.
+    /// Returns a row of values for `read` to fill.
     pub(crate) fn blank_row(&self) -> Vec<f64> {
         vec![f64::NAN; self.width]
     }
 
-    /// Only the variables that the rules use, since a packed graph unpacks each apart.
+    /// Reads only the variables that the rules use, since a packed graph unpacks each one separately.
     pub(crate) fn read(&self, graph: &Graph, state: State, row: &mut [f64]) -> Result<()> {
         for &at in &self.used {
             row[at] = graph.value(state, at)?;
@@ -76,22 +76,22 @@ impl Rulebook {
         Ok(())
     }
 
-    /// The pickups that a state lies in.
+    /// Returns the pickups that a state lies in.
     pub(crate) fn around(&self, values: &[f64]) -> Vec<usize> {
         let mut pickups = Vec::new();
         self.pickups.find([values; 2], &mut [], &mut |pickup| pickups.push(pickup));
         pickups
     }
 
-    /// The pickups that a step would take, if only those around its start had been taken.
+    /// Returns the pickups that a step would take, if only those around its start had been taken.
     pub(crate) fn entered(&self, step: [&[f64]; 2]) -> Vec<usize> {
         let mut pickups = Vec::new();
         self.pickups.find_entered(step, &mut |pickup| pickups.push(pickup));
         pickups
     }
 
-    /// The pickups whose sprites are in view, if none has been taken, each with its centre and height.
-    /// The smallest come first, as the furthest.
+    /// Returns the pickups whose sprites are in view if none has been taken, each with its centre and height.
+    /// The smallest come first, since they are the furthest away.
     pub(crate) fn sprites_at(&self, values: &[f64]) -> Vec<(usize, [f32; 3])> {
         let mut paths = Vec::new();
         self.sprites.find([values; 2], &mut [], &mut |path| paths.push(self.paths[path]));
@@ -107,7 +107,7 @@ impl Rulebook {
         placed
     }
 
-    /// How a run stands with these tallies, in a state with that outcome. A loss comes before a win.
+    /// Returns a run's outcome, given its tallies and its state's outcome. A loss outranks a win.
     pub(crate) fn outcome(&self, tallies: &[i64], of_state: Option<Outcome>) -> Option<Outcome> {
         let emptied = self.rules.tallies.iter().zip(tallies).filter(|(_, value)| **value == 0);
         let outcomes = emptied.filter_map(|(tally, _)| tally.at_zero).chain(of_state);

@@ -14,14 +14,14 @@ use crate::playback::cue::{Cue, PICKUP_SOUNDS};
 pub(crate) struct Tallies {
     book: Arc<Rulebook>,
     counts: Vec<i64>,
-    /// For each tally: when a pickup last acted on it, as a count of `entered`, and what it added.
+    /// For each tally: the value of `entered` when a pickup last changed it, and the amount that was added.
     changes: Vec<(u64, i64)>,
     is_taken: Vec<bool>,
-    /// The same, as the index keeps it.
+    /// The same facts as `is_taken`, in the form that the index keeps.
     taken: Vec<Taken>,
-    /// The states that the run has entered.
+    /// The number of states that the run has entered.
     entered: u64,
-    /// The values of the run's start, of the state before the last, and of the last.
+    /// The variables of the run's start, of the previous state, and of the current state.
     start: Vec<f64>,
     before: Vec<f64>,
     values: Vec<f64>,
@@ -31,7 +31,7 @@ pub(crate) struct Tallies {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct PlacedSprite {
     pub image: usize,
-    /// Its centre and its height, as shares of the picture.
+    /// The sprite's centre and height, as shares of the picture.
     pub place: [f32; 3],
 }
 
@@ -66,14 +66,14 @@ impl Tallies {
         self.entered = 0;
     }
 
-    /// Takes what the step into the state passes through. Returns the run's outcome.
+    /// Takes the pickups that the step into the state passes through. Returns the run's outcome.
     pub(crate) fn enter(&mut self, graph: &Graph, state: State) -> Result<Option<Outcome>> {
         std::mem::swap(&mut self.before, &mut self.values);
         self.book.read(graph, state, &mut self.values)?;
         Ok(self.take(graph.outcome(state)?))
     }
 
-    /// As `enter`, for a step of a live game to a state with that outcome.
+    /// Works like `enter`, for a step of a live game into a state with this outcome.
     pub(crate) fn step(
         &mut self,
         [from, to]: [&[f64]; 2],
@@ -84,7 +84,7 @@ impl Tallies {
         self.take(outcome)
     }
 
-    /// All that one tick adds to a tally is summed first, so the order of pickups means nothing.
+    /// Takes the step's pickups. Their amounts are summed first, so the order of pickups does not matter.
     fn take(&mut self, outcome: Option<Outcome>) -> Option<Outcome> {
         let (book, mut added) = (&*self.book, [0; limits::TALLIES]);
         self.entered += 1;
@@ -104,7 +104,7 @@ impl Tallies {
         book.outcome(&self.counts, outcome)
     }
 
-    /// The sounds of the last step's pickups.
+    /// Returns cues for the sounds of the last step's pickups.
     pub(crate) fn cues(&self) -> impl Iterator<Item = Cue> {
         self.sounds.iter().map(|sound| Cue::Shot(self.book.first_sound + sound))
     }
@@ -113,7 +113,7 @@ impl Tallies {
         self.book.rules.tallies.iter().zip(self.counts.iter().copied())
     }
 
-    /// For each tally, what a pickup has added to it within so many ticks, or else zero.
+    /// Returns each tally's latest change if that was within the last `ticks` ticks, and otherwise zero.
     pub(crate) fn recent_changes(&self, ticks: u64) -> impl Iterator<Item = i64> {
         let recent = move |&(at, added): &(u64, i64)| added * i64::from(self.entered - at < ticks);
         self.changes.iter().map(recent)
@@ -132,7 +132,7 @@ impl Tallies {
         !self.book.rules.is_empty()
     }
 
-    /// Those of the last state, or of `values` if they are given.
+    /// Returns the sprites of the current state, or of `values` if they are given.
     pub(crate) fn sprites(&self, values: Option<&[f64]>) -> Vec<PlacedSprite> {
         let rules = &self.book.rules;
         let placed = |(number, place): (usize, [f32; 3])| {

@@ -14,7 +14,7 @@ use crate::playback::simulation::{Phase, Simulation};
 pub(crate) const LIFE: usize = 0;
 pub(crate) const COINS: usize = 1;
 
-/// With `life`, which is its max too, and coins for score.
+/// Makes rules with a life tally that starts at its max of `life`, and with coins for score.
 pub(crate) fn rules(life: i64, pickups: Vec<Pickup>) -> Rules {
     let life =
         Tally { start: life, max: Some(life), at_zero: Some(Outcome::Lose), ..Tally::default() };
@@ -29,7 +29,7 @@ pub(crate) fn pickup(x: [f64; 2], add: (usize, i64)) -> Pickup {
     Pickup { ranges: Ranges::from([("x".into(), x)]), add: vec![add], ..Pickup::default() }
 }
 
-/// States in a row, with those values. The last wins.
+/// Makes a pack of states in a row, with these values. The last state wins.
 fn row(values: &[[f64; 3]]) -> TestPack {
     let last = values.len() as u32 - 1;
     let edges = Vec::from_iter((0..=last).map(|state| [(state + 1).min(last); 3]));
@@ -50,7 +50,7 @@ fn counts(session: &Session) -> Vec<i64> {
     session.tallies().counts().map(|(_, count)| count).collect()
 }
 
-/// One tally on each tick to the end of the run.
+/// Returns one tally's count on each tick, to the end of the run.
 fn follow(session: &mut Session, tally: usize) -> Vec<i64> {
     std::iter::from_fn(|| session.next_step().unwrap().map(|_| counts(session)[tally])).collect()
 }
@@ -152,7 +152,7 @@ fn a_sprite_follows_its_first_path_that_applies_between_its_keys_until_it_is_tak
     );
 }
 
-/// Whole numbers, so that ends and corners are often met exactly.
+/// Makes a pickup with whole-number bounds, so that steps often meet its ends and corners exactly.
 fn random_pickup(random: &mut Rng) -> Pickup {
     let names = [&["x"][..], &["x", "y"], &["x", "y"], &["y", "room"]][random.usize(..4)];
     let mut range = || {
@@ -167,7 +167,7 @@ fn random_pickup(random: &mut Rng) -> Pickup {
 
 #[test]
 fn the_index_takes_just_what_trying_every_pickup_at_every_point_of_a_step_would() {
-    // Any step here meets a range's end only at a multiple of this share of itself.
+    // Any step here meets a range's end only at a multiple of 1/`PARTS` of the step.
     const PARTS: i64 = 12;
     for seed in 0..40 {
         let random = &mut Rng::with_seed(seed);

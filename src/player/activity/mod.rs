@@ -1,4 +1,4 @@
-//! What a game adds to the playback loop while it is open in the window.
+//! An activity is what is open in the window: a pack in play, or a hosted one such as a comparison.
 
 pub(super) mod open;
 pub(super) mod pack_play;
@@ -16,15 +16,15 @@ use crate::playback::meter::Present;
 use crate::playback::simulation::Simulation;
 use crate::support::progress::Progress;
 
-/// The window gives the loop its time and input, and its picture and cues to the devices. An
-/// activity does only the rest. Times are in seconds.
+/// The work that an activity adds to the playback loop. The window itself gives the loop its time and input,
+/// and sends its picture and cues to the devices. Times are in seconds.
 pub(crate) trait Activity {
     fn playback(&mut self) -> &mut Playback<dyn Simulation>;
 
-    /// Follows the screens. Called after each event, and before each turn of the window.
+    /// Reacts to the screens. The window calls this after each event, and before each turn.
     fn update(&mut self, host: Host) -> Result<()>;
 
-    /// When to draw next, given when the next tick is due.
+    /// Returns the time at which to draw next, given the time at which the next tick is due.
     fn next_picture(&self, _now: f64, tick_at: f64) -> f64 {
         tick_at
     }
@@ -34,7 +34,7 @@ pub(crate) trait Activity {
 
     fn hud(&self) -> Hud;
 
-    /// Paints over the picture. Called only when the screens or the `hud` have changed.
+    /// Paints over the picture. The window calls this only when the screens or the `hud` have changed.
     fn paint(
         &self,
         painter: &Painter,
@@ -46,11 +46,11 @@ pub(crate) trait Activity {
 
     fn presented(&mut self, present: Present, now: f64);
 
-    /// The graphics device is lost, with all that was made on it.
+    /// Drops everything that was made on the graphics device, which has been lost.
     fn forget_device(&mut self);
 }
 
-/// What an activity may use of the window.
+/// The parts of the window that an activity may use.
 pub(crate) struct Host<'a> {
     pub screens: &'a mut Screens,
     pub view: &'a mut View,
@@ -59,7 +59,7 @@ pub(crate) struct Host<'a> {
 }
 
 impl Host<'_> {
-    /// For what the user should know, but that stops nothing.
+    /// Shows an error that does not stop play, in the terminal and in the window.
     pub(crate) fn complain(&mut self, error: &anyhow::Error) {
         self.progress.warning(&format!("{error:#}"));
         self.screens.tell(|model| model.notice = format!("{error:#}"));

@@ -1,4 +1,4 @@
-//! The game that is open in the window. This is where the window drives the playback loop.
+//! The activity that is open in the window. This is where the window drives the playback loop.
 
 use anyhow::Result;
 
@@ -17,16 +17,16 @@ use crate::player::input::controls::Controls;
 use crate::player::paint::Hud;
 use crate::player::screens::Screens;
 
-/// In seconds. A change of the overlay waits for the next tick, unless that is further off than this.
+/// A change of the overlay waits for the next tick, unless that is more than this many seconds away.
 const OVERLAY_DELAY: f64 = 0.05;
-/// `--exit-at-end` lets the device play out its buffer, and one-shots ring for a while.
+/// The least and most seconds that `--exit-at-end` waits for the sound buffer and one-shots to play out.
 const LINGER: std::ops::Range<f64> = 0.1..5.0;
 
 pub(in crate::player) struct OpenActivity {
     pub kind: ActivityKind,
     pub controls: Controls,
     pub sound: Remote,
-    /// Whether the command line named it, so that its failure decides the exit status.
+    /// True if the command line named the activity, so that its failure decides the exit status.
     pub is_named: bool,
 }
 
@@ -38,7 +38,7 @@ pub(in crate::player) enum ActivityKind {
 /// What the window is to do next.
 pub(in crate::player) enum Due {
     Picture,
-    /// For at most so many seconds.
+    /// The window sleeps for at most this many seconds.
     Rest(f64),
     End(Option<Outcome>),
 }
@@ -68,7 +68,7 @@ impl OpenActivity {
         self.input(InputEvent::ReleasePointers);
     }
 
-    /// Both are in points.
+    /// Returns what a touch at `point` does. The point and the window's size are both in points.
     pub fn touch_at(&self, point: [f32; 2], window: [f32; 2]) -> Touch {
         let play = self.pack_play();
         let whole = Area::whole(window);
@@ -91,7 +91,7 @@ impl OpenActivity {
         self.pack_play().is_some_and(|play| play.exits_at_end)
     }
 
-    /// `is_stale` says that the overlay has to be painted again.
+    /// Decides what the window does next. `is_stale` is true if the overlay has to be painted again.
     pub fn due(&mut self, screens: &Screens, is_stale: bool, now: f64) -> Result<Due> {
         if !screens.takes_taps() {
             self.input(InputEvent::ForgetTaps);
@@ -121,7 +121,7 @@ impl OpenActivity {
         })
     }
 
-    /// Returns false if the picture is not decoded yet.
+    /// Advances the loop and draws its picture. Returns false if the picture is not decoded yet.
     pub fn draw(&mut self, swap_chain: &mut SwapChain, now: f64) -> Result<bool> {
         swap_chain.presenter.is_pixelated = self.controls.pack.manifest().pixelated;
         if !self.kind.playback().advance(now, Some(&mut swap_chain.presenter))? {
@@ -135,7 +135,7 @@ impl OpenActivity {
     pub fn presented(&mut self, graphics: &Graphics, now: f64) -> Present {
         let playback = self.kind.playback();
         let present = playback.presented(now);
-        // A software renderer's steady drawing time would pass for a refresh.
+        // A timer paces a software renderer, whose steady drawing time would pass for a display's refresh.
         playback.start_clock(if graphics.software { Pace::Timer } else { Pace::Refresh });
         let delay = self.sound.take_delay();
         if let Some(meter) = &mut playback.meter {

@@ -1,4 +1,4 @@
-//! What playing a pack adds to the loop: sprites and text, rewinding and watching, the log, live drawing and F3.
+//! The activity of playing a pack: sprites and text, rewinding and watching, the log, live drawing and F3.
 
 use std::sync::Arc;
 
@@ -24,23 +24,23 @@ use crate::player::paint::{self, Hud, Mark, PackOverlay, PicturePainter, Texture
 use crate::player::screens::page::{MARGIN, TARGET};
 use crate::player::screens::{Screen, Screens};
 
-/// Both in seconds.
+/// Seconds that one rewind takes back.
 const REWIND: f64 = 3.0;
-/// Each new reading of F3's figures lays the overlay out again.
+/// Seconds between readings of F3's figures. Each reading lays the overlay out again.
 const FIGURES_INTERVAL: f64 = 0.5;
 
 pub(in crate::player) struct PackPlay {
     pub playback: Playback<Session>,
     pub exits_at_end: bool,
-    /// To start the look-ahead again with.
+    /// The sounds, disk and tier are kept so that the look-ahead can be restarted.
     sounds: Arc<[StoredSound]>,
     disk: RealDisk,
     tier: Option<String>,
-    /// In place of the frames, until they are all baked.
+    /// The live drawing that replaces the frames until they are all baked.
     live: Option<Live>,
     journal: Journal,
     painter: PicturePainter,
-    /// Only while F3 shows them.
+    /// F3's figures, or None while they are hidden.
     figures: Option<Figures>,
 }
 
@@ -53,12 +53,12 @@ pub(in crate::player) struct SavedRuns {
 #[derive(Default)]
 struct Figures {
     rows: Vec<(&'static str, String)>,
-    /// The interval in which they were read, counted from 1.
+    /// The number of the `FIGURES_INTERVAL` in which the rows were read, counted from 1.
     stamp: u64,
 }
 
 impl PackPlay {
-    /// The pack prefers `tier` already. An `unfinished` run is taken up, unless it turns out to be over.
+    /// `pack` must already prefer `tier`. An `unfinished` run is resumed, unless it turns out to be over.
     pub fn new(
         pack: &Arc<Pack>,
         sounds: &Arc<[StoredSound]>,
@@ -104,13 +104,13 @@ impl PackPlay {
         &self.playback.simulation
     }
 
-    /// Where the picture lies in the window.
+    /// Returns the area of the window that the picture covers.
     pub fn picture_in(&self, window: Area) -> Area {
         window
             .letterbox(self.playback.picture_size().unwrap_or(self.session().pack().picture_size()))
     }
 
-    /// A menu hides the tallies and the text, but not the sprites.
+    /// Paints the sprites, and also the tallies and the text unless a menu is open.
     pub fn paint_picture(
         &self,
         painter: &Painter,
@@ -162,7 +162,7 @@ impl PackPlay {
         Ok(self.playback.simulation.stop_watching()?)
     }
 
-    /// A benchmark's meter goes on while its figures are hidden.
+    /// Shows or hides F3's figures. A benchmark's meter goes on measuring while they are hidden.
     pub fn toggle_figures(&mut self, make_meter: &MakeMeter) {
         self.figures = self.figures.is_none().then(Figures::default);
         if self.session().ticks_left().is_none() {
@@ -204,12 +204,12 @@ impl Activity for PackPlay {
             }
         }
         let Some(live) = &mut self.live else { return Ok(()) };
-        // The bake also waits for the first picture, which would be slow to come beside it.
+        // The bake also waits for the first picture, which it would otherwise slow down.
         let is_resting = screens.is_running()
             || screens.top() == Screen::Countdown
             || !self.playback.has_clock();
         if !is_resting {
-            // There is no fetch thread yet to do this.
+            // The fetch thread usually checks for a lost pack, but live drawing has no such thread.
             self.playback.simulation.pack().look_for_loss();
         }
         live.bake.set_resting(is_resting);

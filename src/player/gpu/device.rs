@@ -22,18 +22,18 @@ pub(crate) struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    /// wgpu reports through a callback, and would panic without one.
+    /// The device's first failure. wgpu reports failures through a callback, and would panic without one.
     failure: Arc<OnceLock<Failure>>,
 }
 
 struct Failure {
     cause: String,
-    /// It lies in the back end, as when its compiler refuses a valid shader.
+    /// True if the fault lies in the back end, as when its compiler refuses a valid shader.
     is_internal: bool,
 }
 
 impl Gpu {
-    /// With no window, on the first adapter for which `set_up` succeeds.
+    /// Starts a device with no window, on the first adapter for which `set_up` succeeds.
     pub(crate) fn offscreen<T>(set_up: impl FnMut(Gpu) -> Result<T>) -> Result<T> {
         Self::without_window(Search::FOR_RENDERING, set_up)
     }
@@ -83,7 +83,7 @@ impl Gpu {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
 
-    /// Until all that was submitted has been drawn.
+    /// Waits until all submitted work has been drawn.
     pub(crate) fn wait(&self) -> Result<()> {
         let waited = self.device.poll(wgpu::PollType::wait_indefinitely());
         self.check().and(waited.map(drop).context("the graphics device failed"))
@@ -96,7 +96,7 @@ impl Gpu {
         }
     }
 
-    /// Its back end, if that has failed in a way that it would again.
+    /// Returns the device's back end if that has failed in a way that would recur, and otherwise no back end.
     pub(crate) fn faulty_backend(&self) -> wgpu::Backends {
         match self.failure.get().is_some_and(|failure| failure.is_internal) {
             true => self.adapter.get_info().backend.into(),
@@ -105,7 +105,7 @@ impl Gpu {
     }
 }
 
-/// Tries adapters in the search's order. Each step is noted first, since a driver may crash in it.
+/// Tries adapters in the search's order. Each step is logged beforehand, since a driver may crash in it.
 pub(super) fn first_that_works<T>(
     search: Search,
     descriptor: impl Fn() -> wgpu::InstanceDescriptor,
@@ -149,7 +149,7 @@ pub(super) fn driver(info: &wgpu::AdapterInfo) -> String {
     format!("{} {}", info.driver, info.driver_info).trim().to_owned()
 }
 
-/// Begins a pass that starts from black, which is the letterbox.
+/// Begins a pass that clears to black, the colour of the letterbox.
 pub(super) fn black_pass(
     encoder: &mut wgpu::CommandEncoder,
     view: &wgpu::TextureView,

@@ -8,18 +8,19 @@ use crate::pack::{PlateId, Shift};
 
 pub(super) struct FrameTextures {
     base: [wgpu::Texture; 3],
-    /// The patch, at the plate's size. None until there has been one.
+    /// The patch, in textures of the plate's size, so that the shader needs no list of pieces and can sample
+    /// the patch at an offset. None if the textures were made for a whole frame.
     difference: Option<Difference>,
     plate: Option<PlateId>,
     pub chroma_cover: [f32; 2],
-    /// The corners of what the patch can change, as shares of the picture.
+    /// The corners of the area that the patch can change, as shares of the picture.
     pub patched: [[f32; 2]; 2],
     pub shift: Shift,
 }
 
 struct Difference {
     textures: [wgpu::Texture; 3],
-    /// Each plane of each piece that is in them: its component, corner and size.
+    /// The component, corner and size of each area that has been written, and that the next upload blanks.
     written: Vec<(usize, [usize; 2], [usize; 2])>,
     /// A whole luma plane of `NO_DIFFERENCE`.
     blank: Vec<u8>,
@@ -56,7 +57,7 @@ impl FrameTextures {
             && (0..3).all(|at| size(&self.base[at]) == size_of_plane(frame, at))
     }
 
-    /// The plate's planes, and then the patch's.
+    /// Returns views of the plate's three planes, and then of the patch's.
     pub(super) fn views(&self) -> [wgpu::TextureView; 6] {
         let sets =
             [&self.base, self.difference.as_ref().map_or(&self.base, |patch| &patch.textures)];

@@ -1,11 +1,11 @@
-//! For tests: translates a shader to HLSL, as wgpu does for DirectX 12.
+//! Translates a shader to HLSL in tests, as wgpu does for DirectX 12.
 
 use wgpu::naga::EntryPoint;
 use wgpu::naga::back::hlsl;
 use wgpu::naga::back::pipeline_constants::process_overrides;
 use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 
-/// Every entry point has to translate, for shader model 5.1. That is the model of FXC, the compiler
+/// Asserts that every entry point translates for shader model 5.1. That is the model of FXC, the compiler
 /// that comes with Windows.
 pub(crate) fn assert_translates(name: &str, source: &str, overrides: &[(&str, f64)]) {
     let module = wgpu::naga::front::wgsl::parse_str(source)

@@ -2,7 +2,7 @@
 
 mod device;
 mod frame_textures;
-// On macOS, wgpu leaves out the translator.
+// wgpu leaves out its HLSL translator on macOS.
 #[cfg(all(test, not(target_vendor = "apple")))]
 pub(crate) mod hlsl;
 mod overlay;

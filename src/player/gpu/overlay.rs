@@ -1,4 +1,4 @@
-//! Draws egui shapes over the picture. They are laid out when they change, not on every frame.
+//! Draws egui shapes over the picture. The shapes are laid out when they change, not for every present.
 
 use super::device::Gpu;
 
@@ -32,7 +32,7 @@ impl Overlay {
         )
     }
 
-    /// `paint` works in logical pixels, each `scale` physical ones across.
+    /// Lays out the shapes that `paint` makes. `paint` works in points, each of which is `scale` pixels wide.
     pub(super) fn repaint(
         &mut self,
         gpu: &Gpu,

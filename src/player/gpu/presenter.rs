@@ -9,22 +9,22 @@ use crate::codec::nudge::BLUR;
 use crate::pack::Shift;
 use crate::playback::PictureSink;
 
-/// Of the cells in which the shader draws a picture, the middle one has the patch.
+/// The shader draws a picture as a grid of three by three cells, and the middle cell holds the patch.
 const CELLS: u32 = 9;
 
 pub(crate) struct Presenter {
     gpu: Gpu,
     layout: wgpu::BindGroupLayout,
-    /// Each has one for the plate, and one for the part with the patch.
+    /// `plain` and `shrunk` each have one pipeline for the plate, and one for the cell with the patch.
     plain: [wgpu::RenderPipeline; 2],
     shrunk: [wgpu::RenderPipeline; 2],
     drawn: wgpu::RenderPipeline,
     sampler: wgpu::Sampler,
     uniform: wgpu::Buffer,
     uploaded: Option<Uploaded>,
-    /// For an RGBA picture that has to outlast its source.
+    /// The presenter's own copy of an RGBA picture that has to outlast its source.
     copy: Option<wgpu::Texture>,
-    /// An enlarged frame keeps the edges of its pixels.
+    /// True if an enlarged frame keeps the sharp edges of its pixels.
     pub is_pixelated: bool,
 }
 
@@ -40,7 +40,7 @@ impl Presenter {
         Self::with_target(gpu, format.into())
     }
 
-    /// Its opacity is the pass's blend constant.
+    /// Makes a presenter whose picture is blended, with the pass's blend constant as its opacity.
     pub(super) fn see_through(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let color = wgpu::BlendComponent {
             src_factor: wgpu::BlendFactor::Constant,
@@ -125,7 +125,7 @@ impl Presenter {
         let Some(Uploaded { textures, bindings, size }) = &self.uploaded else {
             return;
         };
-        // A drawn picture has the target's shape, but for rounding.
+        // A picture from a `Scene` fills the area, since their shapes differ only by rounding.
         let shape = if textures.is_some() { *size } else { [area.width, area.height] };
         let PixelRect { left, top, width, height } = area.letterbox(shape);
         let [left, top, width, height] = [left, top, width, height].map(|pixels| pixels as f32);

@@ -13,7 +13,7 @@ pub(crate) struct Readback {
 }
 
 impl Readback {
-    /// Copies a rect of an RGBA texture, as it is at this point of the encoder's work.
+    /// Queues a copy of a rectangle of an RGBA texture, after the work that the encoder already has.
     pub(crate) fn new(
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
@@ -38,12 +38,12 @@ impl Readback {
             wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
             wgpu::Extent3d { width: rect.width, height: rect.height, depth_or_array_layers: 1 },
         );
-        // A failure shows when the bytes are asked for.
+        // A failure to map shows when `paste_into` asks for the bytes.
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
         Self { buffer, rect, stride }
     }
 
-    /// Call it after `Gpu::wait`. The picture is as large as the texture.
+    /// Pastes the rectangle into a picture of the texture's size. Call this after `Gpu::wait`.
     pub(crate) fn paste_into(&self, picture: &mut RgbImage) -> Result<()> {
         let [left, top, width] =
             [self.rect.left, self.rect.top, self.rect.width].map(|pixels| pixels as usize);

@@ -1,9 +1,9 @@
-//! Letterboxing.
+//! Fits a picture into a rectangle of pixels without changing its shape.
 
 pub(crate) use crate::codec::rect::PixelRect;
 
 impl PixelRect {
-    /// The largest centred part of it that has the picture's shape.
+    /// Returns the largest centred part of this rectangle that has the picture's shape.
     pub(crate) fn letterbox(self, picture: [u32; 2]) -> Self {
         let [left, top, width, height] = letterbox(picture, [self.width, self.height]);
         Self { left: self.left + left, top: self.top + top, width, height }

@@ -1,6 +1,6 @@
 //! Helpers that make wgpu textures, bind groups and their layouts.
 
-/// Its bindings are numbered in order.
+/// Makes a layout whose bindings are numbered in the order of `types`.
 pub(crate) fn binding_layout(
     device: &wgpu::Device,
     visibility: wgpu::ShaderStages,
@@ -45,7 +45,7 @@ pub(super) fn texture(
     })
 }
 
-/// A texture that is drawn into, and then sampled or read back.
+/// Makes a texture that can be drawn into, and then sampled or read back.
 pub(crate) fn target(
     device: &wgpu::Device,
     size: [u32; 2],

@@ -1,4 +1,4 @@
-//! How a game that is drawn live plugs into the player.
+//! The trait by which a game that is drawn live plugs into the player.
 
 use super::device::Gpu;
 

@@ -6,11 +6,11 @@ use wgpu::{Backend, Backends, DeviceType};
 pub(crate) struct Search {
     pub preferred: DeviceType,
     pub allows_software: bool,
-    /// They have refused a shader, and so come last.
+    /// Back ends that have refused a shader, and so are tried last.
     pub avoided: Backends,
 }
 
-/// The back ends of one wgpu instance. It loads their drivers, and no others.
+/// The back ends of one wgpu instance, which loads their drivers and no others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Attempt {
     pub backends: Backends,
@@ -18,7 +18,7 @@ pub(super) struct Attempt {
 }
 
 impl Search {
-    /// Showing JPEGs is light work, and a tablet runs on a battery.
+    /// A window prefers an integrated GPU, since showing JPEGs is light work and a tablet runs on a battery.
     pub(crate) const FOR_WINDOW: Self = Self {
         preferred: DeviceType::IntegratedGpu,
         allows_software: true,
@@ -27,9 +27,10 @@ impl Search {
     pub(super) const FOR_RENDERING: Self =
         Self { preferred: DeviceType::DiscreteGpu, ..Self::FOR_WINDOW };
 
-    /// The back ends that the user has `named` come first. On Windows DirectX 12 is next, alone: some
-    /// Vulkan drivers there crash as they start, and only DirectX 12 waits for the display before
-    /// it gives a buffer. It always has a software adapter, which must not outrank other hardware.
+    /// Lists the attempts in order. The back ends that the user has `named` come first. On Windows DirectX 12
+    /// is next, alone, although wgpu lists Vulkan first: some Vulkan drivers there crash as they start, and
+    /// only DirectX 12 waits for the display before it gives a buffer. That attempt leaves out the software
+    /// adapter of DirectX 12, which must not outrank another back end's hardware.
     pub(super) fn attempts(self, named: Option<Backends>, is_windows: bool) -> Vec<Attempt> {
         let Self { allows_software, avoided, .. } = self;
         let attempts = [
@@ -45,7 +46,7 @@ impl Search {
             .collect()
     }
 
-    /// Within an attempt, the least is tried first.
+    /// Returns the sort key of an adapter within an attempt. The least key is tried first.
     pub(super) fn rank(self, kind: DeviceType, backend: Backend) -> impl Ord + use<> {
         let is_software = kind == DeviceType::Cpu;
         (is_software, backend == Backend::Gl, kind != self.preferred, backend != Backend::Dx12)
@@ -65,7 +66,7 @@ mod tests {
     const TABLET: [Adapter; 4] =
         [(IntegratedGpu, Vulkan), WARP, (IntegratedGpu, Dx12), (IntegratedGpu, Gl)];
 
-    /// The adapter that is tried first on Windows, and the back ends that are loaded by then.
+    /// Returns the adapter that is tried first on Windows, and the back ends of its attempt.
     fn first(
         search: Search,
         named: Option<Backends>,

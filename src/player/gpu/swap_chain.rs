@@ -10,17 +10,17 @@ use super::search::Search;
 use crate::playback::devices::Graphics;
 use crate::support::panics::caught;
 
-/// Where the picture goes, and a second one that is drawn after it.
+/// The placement of two pictures, of which the second is drawn over the first.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Pairing {
     pub areas: [PixelRect; 2],
-    /// The second is not drawn to the left of this column.
+    /// The second picture is not drawn to the left of this column.
     pub from_column: u32,
     pub opacity: f64,
 }
 
 pub(crate) struct SwapChain {
-    /// Declared before the surface, so that it is dropped first.
+    /// The acquired buffer. It is declared before the surface, so that it is dropped first.
     buffer: Option<wgpu::SurfaceTexture>,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
@@ -142,13 +142,13 @@ impl SwapChain {
         self.gpu.check()
     }
 
-    /// Leaves only the overlay.
+    /// Removes the pictures, and leaves only the overlay.
     pub(crate) fn clear(&mut self) {
         self.presenter.clear();
         self.pairing = None;
     }
 
-    /// Shows a copy of what a `Scene` has drawn, so that it may then draw the first picture.
+    /// Copies what a `Scene` has drawn into the second picture, which frees the scene to draw the first.
     pub(crate) fn show_second(&mut self, picture: &wgpu::TextureView) {
         let second = self
             .second
@@ -166,7 +166,7 @@ impl SwapChain {
         presenter.upload_rgb(picture);
     }
 
-    /// For the overlay to paint, for as long as the handle is kept.
+    /// Uploads a picture that the overlay can paint for as long as the handle is kept.
     pub(crate) fn overlay_picture(&self, picture: &image::RgbaImage) -> egui::TextureHandle {
         self.overlay.load(picture)
     }
@@ -175,7 +175,7 @@ impl SwapChain {
         self.overlay.repaint(&self.gpu, self.size(), scale, paint);
     }
 
-    /// Draws into the buffer in hand, and gives it to the display.
+    /// Draws into the acquired buffer, and gives it to the display.
     pub(crate) fn present(&mut self) -> Result<()> {
         let Some(buffer) = self.buffer.take() else { return Ok(()) };
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());

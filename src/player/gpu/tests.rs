@@ -1,4 +1,4 @@
-//! The shader against the processor's decode. These need an adapter; a software one will do.
+//! Compares the shader with the processor's decode. These tests need an adapter; a software one will do.
 
 use image::RgbImage;
 use libjpeg_turbo_rs::{PixelFormat, Subsampling};
@@ -109,7 +109,8 @@ fn the_shader_sums_plate_and_patch_as_replay_does_whatever_it_showed_before() {
             let largest = largest_difference(&drawn, &decoded.to_rgb());
             assert!(largest <= 2, "{format:?} {size:?}, step {step}: {largest}");
 
-            // A sampler's rounding sways the opacity, by which two far-apart colours are mixed.
+            // A sampler's rounding changes the opacity slightly, which shows where two very different colours
+            // mix.
             let shift = Shift {
                 by: [(); 2].map(|()| 0.1 * (random.f32() - 0.5)),
                 paints_out: random.bool(),

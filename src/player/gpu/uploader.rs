@@ -1,4 +1,4 @@
-//! The presenter's upload with no window, for timing it.
+//! Runs the presenter's upload with no window, so that a benchmark can time it.
 
 use anyhow::Result;
 
@@ -14,7 +14,7 @@ pub(crate) struct Uploader {
 }
 
 impl Uploader {
-    /// On the adapter that a window would use.
+    /// Starts on the adapter that a window would use.
     pub(crate) fn new() -> Result<Self> {
         let gpu = Gpu::without_window(Search::FOR_WINDOW, Ok)?;
         Ok(Self { presenter: Presenter::new(&gpu, wgpu::TextureFormat::Rgba8Unorm), gpu })
@@ -25,7 +25,7 @@ impl Uploader {
         self.gpu.adapter.get_info().name + software
     }
 
-    /// Returns when the adapter has the picture.
+    /// Uploads the picture, and waits until the adapter has it.
     pub(crate) fn upload(&mut self, picture: &DecodedFrame) -> Result<()> {
         self.presenter.show(picture, Default::default());
         self.gpu.queue.submit([]);

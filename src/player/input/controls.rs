@@ -1,4 +1,4 @@
-//! The keys and the parts of the screen that hold an open game's controls.
+//! The keys and the areas of the window that hold the open activity's controls.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use crate::pack::Pack;
 use crate::playback::layout::Layout;
 
 pub(crate) struct Controls {
-    /// It names the controls.
+    /// The pack that names the controls.
     pub(crate) pack: Arc<Pack>,
     pub(crate) keys: Keys,
     pub(crate) layout: Layout,

@@ -1,4 +1,4 @@
-//! Gamepads, which may come and go at any time. All of them act as one.
+//! Reads gamepads, which may be plugged in or out at any time. All gamepads act as one.
 
 use gilrs::{Axis, Button, EventType, Gilrs};
 
@@ -6,7 +6,7 @@ use crate::playback::bindings::Direction::{self, Down, Left, Right, Up};
 use crate::playback::input::Source;
 use crate::player::screens::{self, Action};
 
-/// A stick counts as pushed past the first, until it is back inside the second.
+/// A stick counts as pushed once it passes `PUSHED`, and until it is back inside `RELEASED`.
 const PUSHED: f32 = 0.55;
 const RELEASED: f32 = 0.35;
 const BUTTONS: [Button; 8] = [
@@ -24,7 +24,7 @@ const BUTTONS: [Button; 8] = [
 pub(crate) enum Pad {
     Cross(Direction),
     Stick(Direction),
-    /// By its place in `BUTTONS`.
+    /// A button, by its index in `BUTTONS`.
     Button(usize),
     Start,
 }
@@ -73,7 +73,8 @@ impl Pad {
         }
     }
 
-    /// Directions hold their own controls, and the buttons hold the others in order.
+    /// Returns the control that this input holds: a direction's namesake, or for the nth button the nth
+    /// control that is not a direction.
     pub fn control(self, controls: &[String]) -> Option<usize> {
         let with = |direction| {
             (1..controls.len())
@@ -114,8 +115,8 @@ impl Stick {
     }
 }
 
-/// On a thread of its own, until `send` says that nobody is listening. With no way to reach
-/// gamepads, the player simply has none.
+/// Sends gamepad events from a new thread, until `send` returns false. If the system's gamepad support cannot
+/// start, no events come and no error is reported.
 pub(crate) fn listen(send: impl Fn(PadEvent) -> bool + Send + 'static) {
     let body = move || {
         let (Ok(mut pads), mut stick) = (Gilrs::new(), Stick::default()) else { return };
@@ -139,7 +140,7 @@ pub(crate) fn listen(send: impl Fn(PadEvent) -> bool + Send + 'static) {
                         vec![PadEvent::Unplugged]
                     }
                     Some(_) => continue,
-                    // A system that wakes it for nothing must not make it spin.
+                    // The sleep keeps this thread from spinning on a system that wakes it with no event.
                     None => {
                         std::thread::sleep(std::time::Duration::from_millis(4));
                         continue;

@@ -1,4 +1,4 @@
-//! What each physical key does.
+//! Maps each physical key to a control or to a menu action.
 
 use std::collections::BTreeMap;
 
@@ -29,7 +29,7 @@ const BINDABLE: &[KeyCode] = {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Meaning {
     Action(Action),
-    /// Starts the run, and holds a control if it has one.
+    /// The key starts a waiting run, and holds this control if it is bound to one.
     Press(Option<usize>),
 }
 
@@ -39,7 +39,8 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    /// A choice of the user's that names no key is passed over, since a pack cannot be blamed for it.
+    /// Binds the pack's keys, overridden by the user's choices. An unknown key in the user's settings is
+    /// ignored, whereas one in the manifest is an error.
     pub(crate) fn new(pack: &Pack, users: &BTreeMap<String, String>) -> Result<Self> {
         let mut users = users.clone();
         users.retain(|_, key| find(key).is_some());
@@ -63,7 +64,8 @@ impl Keys {
         Ok(Self { controls })
     }
 
-    /// The game's keys come before the player's letters. Q lies beside W and A, so it does not quit a run alone.
+    /// A pack's keys take priority over the player's shortcuts. Q lies beside W and A, so during a run it
+    /// quits only with Ctrl or Super.
     pub(crate) fn meaning(
         &self,
         key: KeyCode,
@@ -81,7 +83,7 @@ impl Keys {
             KeyCode::KeyR => Action::Restart,
             KeyCode::KeyF | KeyCode::F11 => Action::Fullscreen,
             KeyCode::KeyQ if !running => Action::Quit,
-            // Alt-Tab and its kin belong to the system.
+            // Shortcuts such as Alt-Tab belong to the system, and must not start a run.
             KeyCode::ControlLeft | KeyCode::ControlRight => return None,
             _ => {
                 return (!command && !modifiers.alt_key() && BINDABLE.contains(&key))
@@ -96,12 +98,12 @@ fn find(name: &str) -> Option<KeyCode> {
     BINDABLE.iter().copied().find(|key| format!("{key:?}").eq_ignore_ascii_case(name))
 }
 
-/// None for a key that cannot steer.
+/// Returns the key's W3C code, or None if the key cannot be bound to a control.
 pub(crate) fn name(key: KeyCode) -> Option<String> {
     BINDABLE.contains(&key).then(|| format!("{key:?}"))
 }
 
-/// In a menu.
+/// Returns the direction in which the key moves a menu's focus.
 pub(crate) fn direction(key: KeyCode) -> Option<Direction> {
     match key {
         KeyCode::ArrowLeft | KeyCode::KeyA => Some(Direction::Left),

@@ -1,4 +1,4 @@
-//! What the journal's files have in common.
+//! The row that the journal gets for each state, and the creation of its files.
 
 use std::fs::File;
 use std::path::Path;
@@ -10,12 +10,12 @@ use crate::playback::simulation::Step;
 #[derive(Clone, Copy)]
 pub(crate) struct Shown {
     pub step: Step,
-    /// In seconds. The log counts from its first row.
+    /// The time of the present, in seconds. The log subtracts the time of its first row.
     pub time: f64,
     pub late: bool,
     pub corrupt: bool,
     pub was_rewound: bool,
-    /// Whether the run ends here.
+    /// True if the run ends in this state.
     pub is_last: bool,
 }
 

@@ -1,4 +1,4 @@
-//! `--log`: a CSV row for each state shown.
+//! Writes `--log`, which has a CSV row for each state shown.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ pub(crate) struct Log {
     pub(super) path: PathBuf,
     table: csv::Writer<File>,
     run: u64,
-    /// A pack's first run may be one that is continued, which has no tick 0.
+    /// True until a pack's first row, which begins a new run even if that run is resumed and has no tick 0.
     pub(super) is_new_pack: bool,
     first_time: Option<f64>,
 }
@@ -29,7 +29,7 @@ impl Log {
     pub(super) fn add(&mut self, pack: &Pack, shown: &[Shown]) -> Result<()> {
         for &Shown { step, time, late, corrupt, .. } in shown {
             self.run += u64::from(std::mem::take(&mut self.is_new_pack) || step.tick == 0);
-            // If the pack has gone, the player says so, and the recording matters more than a name.
+            // A lost pack gives an empty name: the window reports the loss, and the recording must go on.
             let state = pack.name(step.state).unwrap_or_default();
             let control = &pack.controls()[step.control];
             let milliseconds =

@@ -19,23 +19,23 @@ pub(super) use files::Shown;
 pub(super) use log::Log;
 use recording::Recording;
 
-/// The most that a killed player loses.
+/// The interval between writes, which is the most play that is lost if the program is killed.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 pub(super) struct JournalFiles {
     pub log: Option<Log>,
     pub record: Option<PathBuf>,
-    /// Whether an earlier level may have left a run in that file.
+    /// True if an earlier level may have left a run in `record`, which then stays until the first move.
     pub is_later: bool,
     pub unfinished: Option<PathBuf>,
 }
 
 /// What is left when a pack is closed.
 pub(super) struct Closed {
-    /// For the next level to go on with.
+    /// The log, which the next level goes on writing.
     pub log: Option<Log>,
-    /// Why the unfinished run could not be saved. That stops nothing else.
+    /// The reason that the unfinished run could not be saved. That failure stops nothing else.
     pub complaint: Option<anyhow::Error>,
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    /// `run` is one that may be continued, or else empty.
+    /// Starts the journal's thread. `run` holds the controls of a resumed run, and is otherwise empty.
     pub(super) fn start(
         pack: Arc<Pack>,
         files: JournalFiles,

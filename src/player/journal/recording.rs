@@ -12,20 +12,20 @@ use crate::playback::controls_file::{self, ControlSequence, REWOUND_COMMENT};
 
 pub(super) struct Recording {
     path: PathBuf,
-    /// Whether it is the profile's copy of an unfinished run, which is there only while one is.
+    /// True for the profile's copy of an unfinished run, which is deleted when the run ends.
     is_unfinished: bool,
     writer: Option<Writer>,
-    /// At first, the run that may be continued.
+    /// The run's controls. They start as those of the resumed run, if there is one.
     run: ControlSequence,
-    /// Whether the file holds that.
+    /// True once the run's controls have been written to the file.
     is_written: bool,
 }
 
 struct Writer {
     file: BufWriter<File>,
-    /// The control that is being counted, with its ticks.
+    /// The control of the last line, which is still open, and its count of ticks.
     open: Option<(usize, u64)>,
-    /// Where the open line starts. It is written again as it grows. None for a pipe.
+    /// The offset of the open line, which is rewritten as its count grows. None for a pipe.
     open_at: Option<u64>,
 }
 
@@ -35,7 +35,7 @@ impl Recording {
         Self { path, is_unfinished, writer: None, run, is_written: false }
     }
 
-    /// At once, so that a bad path is known before anyone has played.
+    /// Creates the file now, so that a bad path is reported before anyone has played.
     pub(super) fn create(&mut self, pack: &Pack) -> Result<()> {
         let writer = self.writer.insert(Writer::new(create(&self.path)?));
         self.is_written = self.run.ticks() == 0;
@@ -62,7 +62,7 @@ impl Recording {
         pack: &Pack,
         &Shown { step, was_rewound, is_last, .. }: &Shown,
     ) -> Result<()> {
-        // A restart or a rewind takes back what came after.
+        // A restart or a rewind discards the later ticks, so the file has to be written again.
         let follows = std::mem::replace(&mut self.is_written, true) && step.tick > self.run.ticks();
         self.run.truncate(step.tick - 1);
         let writer = match &mut self.writer {
@@ -80,7 +80,7 @@ impl Recording {
         writer.hold(pack, step.control, 1)?;
         if is_last && self.is_unfinished {
             (self.writer, self.is_written) = (None, false);
-            // Another player of the same pack may have removed it.
+            // Another process that plays the same pack may have removed the file already.
             let _ = std::fs::remove_file(&self.path);
         }
         Ok(())

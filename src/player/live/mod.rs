@@ -11,20 +11,19 @@ use self::resolution::Resolution;
 use super::gpu::{Gpu, Scene, SwapChain};
 use crate::pack::{Pack, State};
 
-/// A long job that fills the pack, on a thread of its own, until it is dropped.
+/// A long job that renders the pack's frames on a thread of its own, until the job is dropped.
 pub(crate) trait Bake: Send {
-    /// It rests during a run, so that the run has the machine to itself. It begins at rest.
+    /// Pauses or resumes the bake. A bake starts paused, and pauses during a run to leave it the machine.
     fn set_resting(&self, is_resting: bool);
 
-    /// The window's graphics device is lost, so the bake's may be too. It lets go of that, and goes
-    /// on with a new one when it is next told to work.
+    /// Drops the bake's device, which may have been lost with the window's. The bake resumes on a new one.
     fn forget_device(&self);
 
     fn status(&self) -> BakeStatus;
 
     fn failure(&self) -> Option<String>;
 
-    /// A small copy of the frame that was baked last.
+    /// Returns a small copy of the frame that was baked last.
     fn latest_picture(&self) -> Option<RgbImage>;
 }
 
@@ -38,7 +37,7 @@ pub(crate) enum BakeStatus {
 
 pub(crate) type MakeScene = Box<dyn Fn(&Gpu) -> Box<dyn Scene> + Send>;
 
-/// What stands in for the frames.
+/// The scene that is drawn in place of a pack's frames, and the bake that renders those frames.
 pub(crate) struct StandIn {
     pub scene: MakeScene,
     pub bake: Box<dyn Bake>,
@@ -50,7 +49,7 @@ pub(super) struct Live {
     pub status: Option<BakeStatus>,
     make_scene: MakeScene,
     tick_seconds: f64,
-    /// They belong to one graphics device.
+    /// The scene and its resolution, both of which belong to the current graphics device.
     drawing: Option<(Box<dyn Scene>, Resolution)>,
     drawn: Option<(State, [u32; 2])>,
 }
@@ -65,7 +64,7 @@ impl Live {
         self.bake.forget_device();
     }
 
-    /// A still picture has time to be as sharp as the window.
+    /// Draws the state, unless it is shown already. A still picture is drawn at the window's full size.
     pub fn show(
         &mut self,
         swap_chain: &mut SwapChain,

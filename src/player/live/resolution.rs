@@ -1,16 +1,16 @@
-//! The size at which a live picture is drawn, which follows how long drawing takes.
+//! Adapts the size of a live picture to the time that drawing takes.
 
 /// A live picture may take this share of a tick. The rest is for presenting it.
 const DRAWING_SHARE: f64 = 0.68;
-/// The pixels that a software renderer starts with, and the fewest that any gets.
+/// The number of pixels that a software renderer starts with.
 const SOFTWARE_PIXELS: f64 = 320.0 * 180.0;
 const FEWEST_PIXELS: f64 = 192.0 * 108.0;
-/// Pictures that are timed before the size is reconsidered.
+/// The number of pictures that are timed before the size is reconsidered.
 const TIMED_PICTURES: usize = 7;
-/// Three will do, if they took more than this many seconds.
+/// The size is reconsidered after only three pictures or more, if together they exceed this many seconds.
 const SLOW_SECONDS: f64 = 0.3;
 
-/// How many pixels can be drawn in time.
+/// An estimate of how many pixels can be drawn in time.
 pub(crate) struct Resolution {
     pixels: f64,
     allowed_seconds: f64,
@@ -18,7 +18,7 @@ pub(crate) struct Resolution {
 }
 
 impl Resolution {
-    /// A picture is wanted every so many seconds.
+    /// `interval` is the seconds between pictures, and `is_slow` is true for a software renderer.
     pub fn new(is_slow: bool, interval: f64) -> Self {
         let pixels = if is_slow { SOFTWARE_PIXELS } else { f64::MAX };
         Self { pixels, allowed_seconds: DRAWING_SHARE * interval, times: Vec::new() }
@@ -29,7 +29,7 @@ impl Resolution {
         window.map(|side| ((f64::from(side) * scale).round() as u32).max(1))
     }
 
-    /// It goes by the median, so that one slow picture changes nothing.
+    /// Records one picture's drawing time. The size follows the median, so one slow picture changes nothing.
     pub fn note(&mut self, size: [u32; 2], seconds: f64) {
         self.times.push(seconds);
         let is_crawling = self.times.len() >= 3 && self.times.iter().sum::<f64>() > SLOW_SECONDS;

@@ -45,7 +45,7 @@ pub(crate) fn page(painter: &Painter, whole: Rect, screens: &Screens, textures: 
         row(painter, area, [name, value], [Color32::WHITE, ACCENT]);
     }
     for (at, item) in page.items.iter().enumerate() {
-        // During a run the focus means nothing, since keys steer.
+        // The focus is hidden during a run, since keys then steer.
         let has_focus = at == screens.focus() && !screens.is_steering() && !screens.is_running();
         self::item(painter, item, has_focus || screens.is_pressed(at), textures);
     }
@@ -71,7 +71,7 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
                 let centre = pos2(whole.center().x, 0.2 * whole.height() + 1.65 * size);
                 let shape = icon.resolution_vec2() / icon.resolution_vec2().max_elem();
                 let area = Rect::from_center_size(centre, 1.4 * size * shape);
-                // It may be a part of the very picture that it lies on.
+                // The icon gets a border, since it may be cut from the very picture that it lies on.
                 painter.rect_filled(area.expand(0.07 * size), 0.3 * size, PANEL);
                 theme::cover(painter, area, 0.23 * size, icon);
             }
@@ -110,7 +110,7 @@ fn heading(painter: &Painter, whole: Rect, screens: &Screens, textures: &Texture
     }
 }
 
-/// On a panel within the top quarter, so that nothing dims the rest.
+/// Paints a run's result on a panel within the top quarter, so that the rest of the picture stays clear.
 fn result(painter: &Painter, whole: Rect, page: &page::Page) {
     let unit = whole.size().min_elem() / 360.0;
     let max_width = whole.width() - 2.0 * MARGIN - 36.0;
@@ -171,7 +171,7 @@ fn item(painter: &Painter, item: &Item, is_lit: bool, textures: &Textures) {
     }
 }
 
-/// A short name leaves its room to the value.
+/// Paints a name and a value, which share the width in proportion to their lengths.
 fn row(painter: &Painter, area: Rect, [name, value]: [&str; 2], colours: [Color32; 2]) {
     let inside = area.shrink2(vec2(18.0, 0.0));
     let lengths = [name, value].map(|text| text.chars().count() as f32 + 1.0);

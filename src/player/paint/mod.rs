@@ -1,4 +1,4 @@
-//! Paints over the picture with egui: the screens' pages, and what goes with an open game.
+//! Paints over the picture with egui: the screens' pages, and the open activity's overlay.
 
 mod hud;
 mod menus;

@@ -17,7 +17,7 @@ use crate::support::text::{counted, duration_text, one_line};
 pub(crate) struct PackOverlay<'a> {
     pub hud: Hud,
     pub has_tallies: bool,
-    /// F3's.
+    /// The name and value of each of F3's figures.
     pub figures: &'a [(&'static str, String)],
     pub bake_failure: Option<String>,
 }
@@ -72,7 +72,7 @@ pub(crate) fn pack(
         .bottom()
             + 6.0;
     }
-    // They stay above a menu's buttons.
+    // The figures and the bake's card stay above a menu's buttons.
     let tops = screens.page().items.iter().map(|item| item.area.top).filter(|&top| top > corner.y);
     let bottom = tops.fold(whole.bottom(), f32::min) - 6.0;
     let space = vec2(whole.width() - 2.0 * MARGIN, bottom - corner.y);
@@ -89,7 +89,7 @@ pub(crate) fn pack(
     }
 }
 
-/// The parts of the window that buttons and hints take, of which text keeps clear.
+/// Returns the areas of the window that buttons and hints cover, and that text must avoid.
 pub(crate) fn taken_areas(
     window: Area,
     screens: &Screens,
@@ -109,7 +109,7 @@ pub(crate) fn taken_areas(
     screens.page().items.iter().map(|item| item.area).chain(buttons).chain(hint).collect()
 }
 
-/// Says which key takes each choice that a finger would simply tap.
+/// Labels each target in the picture with its key, for a user who plays with keys.
 pub(crate) fn key_hints(
     painter: &Painter,
     picture: Area,
@@ -131,7 +131,7 @@ pub(crate) fn key_hints(
     }
 }
 
-/// Shows where to touch.
+/// Shows where to touch for each control, and how to start a run that is waiting.
 pub(crate) fn touch_targets(
     painter: &Painter,
     whole: Rect,
@@ -245,7 +245,7 @@ fn figures(painter: &Painter, top_left: Pos2, space: Vec2, rows: &[(&str, String
     }
 }
 
-/// It has a picture only if there is room for that above `bottom`.
+/// Paints the bake's progress on a card, with the latest frame if that fits above `bottom`.
 fn bake(
     painter: &Painter,
     mut top_right: Pos2,

@@ -11,15 +11,15 @@ use crate::playback::layout::Area;
 use crate::playback::overlay::{self, Panel, PanelBounds, SpriteImages};
 use crate::playback::rules::{PlacedSprite, Tallies};
 
-/// In points.
+/// The smallest size of letters, in points.
 const LEAST_EM: f32 = 16.0;
 
-/// Areas are in points.
+/// Paints sprites and panels, and caches their textures. Its methods take areas in points.
 pub(crate) struct PicturePainter {
     images: SpriteImages,
     rate: FrameRate,
     sprites: RefCell<HashMap<[usize; 2], TextureHandle>>,
-    /// Each with the last repaint that had it.
+    /// Each panel's texture, with the number of the last repaint that used it.
     panels: RefCell<HashMap<Panel, (Option<TextureHandle>, u64)>>,
 }
 
@@ -49,7 +49,7 @@ impl PicturePainter {
         }
     }
 
-    /// The tallies lie along the top of `corner`. A subtitle keeps clear of `buttons`.
+    /// Paints the tallies along the top of `corner`, and the caption and subtitle clear of `buttons`.
     pub(crate) fn panels(
         &self,
         painter: &Painter,

@@ -1,5 +1,5 @@
-//! The overlay's text. egui neither orders right-to-left text nor finds the system's fonts, so each line
-//! is set by `typeset`, and drawn as a texture.
+//! Draws the overlay's text. egui neither orders right-to-left text nor finds the system's fonts, so Parley
+//! sets each line, through `typeset`, and the line is drawn as a texture.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,12 +12,12 @@ use tiny_skia::{Paint, Pixmap, Transform};
 
 use crate::support::typeset::FONTS;
 
-/// Of the corners of a panel.
+/// The radius of a panel's corners, in points.
 pub(crate) const ROUNDING: u8 = 14;
-/// In ems: the distance between lines, and from a line's top to its baseline.
+/// The distance between lines, and the distance from a line's top to its baseline, both in ems.
 const LINE_HEIGHT: f32 = 1.15;
 const ASCENT: f32 = 0.93;
-/// The side that every graphics device allows a texture. A wider line is drawn in several.
+/// The longest side that every graphics device allows a texture. A wider line takes several textures.
 const LARGEST_TEXTURE: usize = 2048;
 const MOST_PIXELS: f32 = 16e6;
 
@@ -31,7 +31,7 @@ struct Painted {
     lines: [HashMap<(String, u32), Tiles>; 2],
 }
 
-/// Made smaller if it would be wider than `room`, and cut short if that is not enough.
+/// Paints a line of text. A line wider than `max_width` is made smaller, and then cut short if need be.
 pub(crate) fn label(
     painter: &Painter,
     at: Pos2,
@@ -48,7 +48,7 @@ pub(crate) fn label(
     draw_line(painter, area.min, text, size, colour);
 }
 
-/// Of a label that has all the room that it needs.
+/// Returns the width of a label that is neither made smaller nor cut short.
 pub(crate) fn width(text: &str, size: f32) -> f32 {
     FONTS.width(&clipped(text), size)
 }
@@ -57,7 +57,7 @@ fn clipped(text: &str) -> String {
     text.chars().take(200).collect()
 }
 
-/// Wrapped text on a panel of its own size.
+/// Paints wrapped text on a panel that fits it, and returns the panel's area.
 pub(crate) fn pill(
     painter: &Painter,
     at: Pos2,
@@ -101,10 +101,10 @@ fn draw_line(painter: &Painter, corner: Pos2, text: String, size: f32, colour: C
     }
 }
 
-/// In white. `size` is in pixels.
+/// Draws a line in white into textures. `size` is in pixels.
 fn rasterise(context: &egui::Context, text: &str, size: f32) -> Option<Tiles> {
     let line = FONTS.line(text);
-    // Rounding out floors the corner and then only rounds up the size.
+    // The outset is needed because `round_out` floors the corner, and then rounds up only the size.
     let ink = line.bounds()?.transform(Transform::from_scale(size, size))?.outset(1.0, 1.0)?;
     let ink = Some(ink).filter(|ink| ink.width() * ink.height() < MOST_PIXELS)?.round_out()?;
     let tile = |left: i32| {

@@ -36,7 +36,7 @@ pub(crate) fn gradient(painter: &Painter, area: Rect, [top, bottom]: [f32; 2]) {
     painter.add(mesh);
 }
 
-/// Fills the area with the picture's middle.
+/// Fills the area with the picture, cropped about its centre.
 pub(crate) fn cover(
     painter: &Painter,
     area: Rect,
@@ -60,7 +60,7 @@ pub(crate) fn arrow(painter: &Painter, centre: Pos2, ahead: Vec2, colour: Color3
     painter.add(Shape::convex_polygon(corners, colour, Stroke::NONE));
 }
 
-/// It reaches `unit` from its centre.
+/// Paints an icon that reaches about `unit` points from its centre.
 pub(crate) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colour: Color32) {
     let at = |x: f32, y: f32| centre + vec2(x, y) * unit;
     let stroke = Stroke::new(0.24 * unit, colour);

@@ -7,15 +7,15 @@ use crate::playback::game_file::GameFile;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct SavedProgress {
-    /// Of the game or the pack. It is for whoever reads the file.
+    /// The title of the game or the pack. It is stored only for a person who reads the file.
     pub(super) title: String,
-    /// Levels go by their names in the game's file.
+    /// The levels that have been won, by their names in `game.toml`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub won: Vec<String>,
     pub last_level: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub endings: Vec<String>,
-    /// A later release's keys are kept for it.
+    /// Keys that only a later release knows, which are written back unchanged.
     #[serde(flatten)]
     unknown: toml::Table,
 }
@@ -25,7 +25,7 @@ impl SavedProgress {
         self.won.iter().any(|name| game.is_named(level, name))
     }
 
-    /// By the title, so that a new build of a game keeps what its players have done.
+    /// Names the file by the title, so that a new build of a game keeps its users' progress.
     pub(super) fn file(title: &str) -> String {
         format!("progress/{:08x}.toml", crc32fast::hash(title.as_bytes()))
     }

@@ -1,4 +1,4 @@
-//! The runs that a profile keeps of each pack. They are controls files, so they are checked by playing them.
+//! The runs that a profile keeps of each pack. Each is a controls file, and is checked by playing it.
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use crate::pack::{Outcome, Pack};
 use crate::playback::controls_file::ControlSequence;
 use crate::playback::session::Session;
 
-/// The two may be of different runs.
+/// A pack's best time and best score, which may come from different runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Best {
     pub seconds: f64,
@@ -19,11 +19,11 @@ pub(crate) struct Best {
     pub score: Option<i64>,
 }
 
-/// What a win has improved on.
+/// Which of a pack's records a win has beaten.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct NewBest {
     pub time: bool,
-    /// It has a higher score, or the same in less time. With no score, it is the quickest.
+    /// True if the win has a higher score, or an equal score in less time. With no score, only time counts.
     pub run: bool,
 }
 
@@ -40,7 +40,7 @@ impl Win {
 }
 
 impl Profile {
-    /// A damaged file is set aside, as for settings.
+    /// Returns the pack's records. A damaged file is set aside, and the error says where.
     pub(crate) fn best(&self, pack: &Arc<Pack>) -> Result<Option<Best>> {
         let wins = self.wins(pack)?.into_iter().flatten();
         let ticks = wins.clone().map(|win| win.ticks).min();
@@ -75,14 +75,14 @@ impl Profile {
         Ok(new_best)
     }
 
-    /// Keeps a run that was cut short, and says where.
+    /// Saves a run that was cut short by an error, and returns the file's path.
     pub(crate) fn rescue(&self, pack: &Pack, run: &ControlSequence) -> Result<PathBuf> {
         let path =
             unused(&self.path(&format!("rescued/{}", pack.graph().about().id()))?, "controls");
         save_file(&path, &recording(pack, run)?).map(|()| path)
     }
 
-    /// The run that was left midway, if there is one.
+    /// Returns the run that the user left midway, if there is one.
     pub(crate) fn unfinished(&self, pack: &Pack) -> Result<Option<ControlSequence>> {
         let run = self.read(&self.unfinished_file(pack), |path| {
             ControlSequence::read(path, pack.controls())
@@ -94,8 +94,8 @@ impl Profile {
         self.path(&self.unfinished_file(pack)).ok()
     }
 
-    /// Under rules a run counts if it still wins, and is not damaged if it does not: it may be from before
-    /// them, or the variables that they read may have changed.
+    /// Plays the stored wins again. If the pack has rules, a run that no longer wins is ignored and is not
+    /// treated as damaged: it may predate the rules, or the variables that they read may have changed.
     fn wins(&self, pack: &Arc<Pack>) -> Result<[Option<Win>; 3]> {
         let [quickest, highest, bare] = self.best_files(pack);
         let has_rules = pack.manifest().rules;
@@ -114,7 +114,7 @@ impl Profile {
         Ok([read(&quickest, !has_rules)?, read(&highest, !has_rules)?, earlier])
     }
 
-    /// The quickest win, the best by score, and the quickest with no rules.
+    /// Returns the files of the quickest win, the best win by score, and the quickest win without rules.
     pub(super) fn best_files(&self, pack: &Pack) -> [String; 3] {
         let keys = [pack_key(pack), pack_key(pack) + ".score", graph_key(pack)];
         keys.map(|key| format!("best/{}{key}.controls", self.run_prefix))

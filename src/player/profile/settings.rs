@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Settings {
-    /// From 0 to 100.
+    /// The volume, from 0 to 100.
     pub volume: u8,
-    /// None until it has been chosen.
+    /// None until the user has chosen.
     pub fullscreen: Option<bool>,
     pub subtitles: bool,
     /// The tier to prefer, in any pack that has one of this name.
@@ -19,10 +19,10 @@ pub(crate) struct Settings {
     /// Packs that were dropped on the window.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub packs: Vec<PathBuf>,
-    /// A key for each control, by name, in place of the pack's own.
+    /// The user's key for each control, by the control's name. It replaces the pack's own keys.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub keys: BTreeMap<String, String>,
-    /// A later release's keys are kept for it.
+    /// Keys that only a later release knows, which are written back unchanged.
     #[serde(flatten)]
     unknown: toml::Table,
 }
@@ -42,7 +42,7 @@ impl Settings {
         Ok(())
     }
 
-    /// Loudness follows the square more nearly than the gain itself.
+    /// Returns the square of the volume, so that its steps sound more even than steps of gain would.
     pub(crate) fn gain(&self) -> f32 {
         (f32::from(self.volume) / 100.0).powi(2)
     }

@@ -19,7 +19,7 @@ pub(super) const SETTINGS: &str = "settings.toml";
 pub(crate) struct Profile {
     /// None if the user has no home folder.
     pub(super) folder: Option<PathBuf>,
-    /// What the names of runs begin with. It is empty but for a level of a game.
+    /// The prefix of the runs' file names. It is empty except for a level of a game.
     pub(super) run_prefix: String,
 }
 
@@ -32,7 +32,7 @@ impl Profile {
         }
     }
 
-    /// Two levels may have one graph and other pictures, and each keeps its own runs.
+    /// Returns a profile with the level's own runs, since two levels may differ only in their pictures.
     pub(crate) fn of_level(&self, game: &GameFile, level: usize) -> Self {
         Self { run_prefix: format!("{:08x}-", game.level_id(level)), ..self.clone() }
     }
@@ -41,25 +41,25 @@ impl Profile {
         self.folder.as_deref()
     }
 
-    /// A damaged file is set aside. The error says where, and the defaults then apply.
+    /// Reads the settings. A damaged file is set aside, and the error says where.
     pub(crate) fn settings(&self) -> Result<Settings> {
         Ok(self.read(SETTINGS, |path| read_toml(path, Settings::check))?.unwrap_or_default())
     }
 
     pub(crate) fn save_settings(&self, settings: &Settings) -> Result<()> {
-        // It may have been damaged since it was read.
+        // Reading first sets the file aside if it has been damaged since it was last read.
         let _ = self.settings();
         save_file(&self.path(SETTINGS)?, toml::to_string(settings)?.as_bytes())
     }
 
-    /// Of the game or the pack with that title.
+    /// Reads the progress in the game or the pack with this title.
     pub(crate) fn progress(&self, title: &str) -> Result<SavedProgress> {
         Ok(self
             .read(&SavedProgress::file(title), |path| read_toml(path, |_| Ok(())))?
             .unwrap_or_default())
     }
 
-    /// The change is saved even if the old file was damaged, which is then the error.
+    /// Changes the saved progress. A damaged old file gives an error, but the change is still saved.
     pub(crate) fn change_progress(
         &self,
         title: &str,
@@ -107,14 +107,14 @@ fn read_toml<T: DeserializeOwned>(path: &Path, check: fn(&T) -> Result<()>) -> R
     read().with_context(|| path.display().to_string())
 }
 
-/// `path.1.ending`, or the first higher number that is free.
+/// Returns `path.1.ending`, or the same with the first higher number that is free.
 pub(super) fn unused(path: &Path, ending: &str) -> PathBuf {
     let mut numbered =
         (1u32..).map(|number| path.with_added_extension(format!("{number}.{ending}")));
     numbered.find(|path| !path.exists()).unwrap_or_default()
 }
 
-/// A crash or a flat battery leaves the old file or the new one, and never a part.
+/// Saves atomically, so that a crash or a flat battery leaves either the old file or the new one.
 pub(super) fn save_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;

@@ -127,7 +127,7 @@ fn only_a_quicker_win_replaces_the_best() {
 #[test]
 fn the_best_score_and_the_best_time_are_kept_apart_and_a_win_from_before_the_rules_counts_if_it_can()
  {
-    // Left wins at once. Right goes by a coin and wins a tick later. Waiting is stung.
+    // Left wins at once. Right passes a coin and wins a tick later. Waiting loses a life.
     let graph = || {
         let edges = [[3, 1, 2], [1; 3], [1; 3], [1; 3]];
         TestPack::with_values(

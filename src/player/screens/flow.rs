@@ -7,7 +7,7 @@ use super::machine::{Reaction, State, Transition};
 use super::model::{Action, Effect, Event, LevelState, Model};
 use crate::pack::Outcome;
 
-/// Three beats.
+/// The seconds that the countdown's three beats take.
 pub(crate) const COUNTDOWN: f64 = 1.5;
 const VOLUME_STEP: i32 = 10;
 
@@ -21,7 +21,7 @@ pub(crate) enum Screen {
     /// Waits for the key that a control is to have.
     KeyChoice,
     Trouble,
-    /// The start state, until the first press.
+    /// Shows the start state until the first press.
     Ready,
     Play,
     Countdown,
@@ -32,13 +32,13 @@ pub(crate) enum Screen {
     /// A controls file ran out before an outcome.
     Over,
 
-    /// Whichever of its own screens a hosted game has on top.
+    /// Stands for whichever of its own screens a hosted activity has on top.
     Hosted,
 
-    // These are only ever parents.
+    // The states below are only ever parents.
     Anywhere,
     BeyondTitle,
-    /// Whatever lies over the title and the library.
+    /// The parent of every screen that lies over the title and the library.
     Visit,
     /// A pack is open.
     InPack,
@@ -114,7 +114,7 @@ impl Screen {
                 None => Over,
             }))),
             (Replay, Event::Ended(_)) => Go(Now(Pop)),
-            // A controls file plays on whatever has the focus.
+            // A controls file plays on, even when another window has the focus.
             (Steering, Event::Interrupted) if !model.steers_itself => {
                 Go(Now(Leave(Countdown, Pause)))
             }

@@ -3,13 +3,13 @@
 
 use crate::playback::input::Source;
 
-/// A stick that is let go springs past its centre, for less than this many seconds.
+/// Seconds within which a released stick may spring past its centre.
 pub(super) const REBOUND: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Button {
     Key(Source),
-    /// On a gamepad.
+    /// A gamepad's button.
     Pad(Source),
     /// One direction of the stick or the d-pad. A thumb can roll to the next without letting go.
     Direction(Source),
@@ -20,31 +20,31 @@ pub(crate) enum Button {
 pub(crate) enum Stroke {
     Down,
     Repeat,
-    /// The focus has come back, and found the key down.
+    /// The key was already down when the window regained the focus.
     FoundDown,
     Up,
 }
 
-/// A stroke that counts.
+/// A stroke that is acted on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Press {
     Fresh,
-    /// Of a key that was pressed in a menu.
+    /// An automatic repeat of a key that was pressed in a menu.
     Repeat,
 }
 
 #[derive(Default)]
 pub(super) struct HeldButtons {
-    /// Each with whether it is held over from play.
+    /// Each button that is down, with true if it is held over from play.
     down: Vec<(Button, bool)>,
-    /// The keys that were down when the focus went. No release is reported while it is away.
+    /// The keys that were down when the window lost the focus. No release is reported without the focus.
     left_down: Vec<Button>,
-    /// Seconds for which a direction still counts as the last one's rebound.
+    /// The seconds left in which a new direction counts as the stick's rebound.
     rebound: f64,
 }
 
 impl HeldButtons {
-    /// In play a press always counts, so that a lost release cannot cost a run.
+    /// Records a stroke. During play a press always counts, so that a lost release cannot cost a run.
     pub fn take(&mut self, button: Button, stroke: Stroke, is_playing: bool) -> Option<Press> {
         let was_left_down = self.left_down.contains(&button);
         self.left_down.retain(|other| *other != button);
@@ -57,7 +57,7 @@ impl HeldButtons {
                 return None;
             }
             (Stroke::Up, _) => return None,
-            // For any other key, the press itself may be next in the queue.
+            // Any other key that is found down may have its real press next in the queue.
             (Stroke::FoundDown, None) if !was_left_down => return None,
             (Stroke::Down, _) if is_playing => Some(Press::Fresh),
             (Stroke::Down, None) if is_direction && self.is_direction_held_over() => None,
@@ -70,7 +70,7 @@ impl HeldButtons {
         press
     }
 
-    /// All that is down now was meant for the run.
+    /// Marks every button that is down as held over from play.
     pub fn hold_over(&mut self) {
         self.down.iter_mut().for_each(|(_, is_held_over)| *is_held_over = true);
     }

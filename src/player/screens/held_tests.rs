@@ -1,4 +1,4 @@
-//! Whatever is held over from play does nothing in a menu.
+//! Tests that input which is held over from play does nothing in a menu.
 
 use super::Screen::*;
 use super::held::REBOUND;
@@ -33,7 +33,7 @@ fn nothing_that_is_held_over_acts_on_any_screen_that_follows_play() {
 pub(crate) fn check_held_over(playing: impl Fn() -> Screens, event: &Event) {
     let end = |screens: &mut Screens| {
         screens.handle(event.clone());
-        // The first may bring another screen, which has to settle too.
+        // The first update may bring another screen, which has to settle too.
         (0..2).for_each(|_| screens.update(1.0));
     };
     for button in [KEY, FACE, RIGHT] {
@@ -47,7 +47,7 @@ pub(crate) fn check_held_over(playing: impl Fn() -> Screens, event: &Event) {
         assert_eq!(screens.stroke(button, Stroke::Down), Some(Press::Fresh), "{event:?}");
     }
     for pointer in [FINGER, Source::Mouse] {
-        // On the game, and on each of the buttons that it has during play.
+        // A finger starts on the picture, and on each of the buttons that are shown during play.
         let buttons = Vec::from_iter(playing().page.items.iter().map(|item| item.area.centre()));
         let mut after = playing();
         end(&mut after);
@@ -110,7 +110,7 @@ fn a_stick_has_to_rest_at_its_centre_before_it_works_a_menu() {
     screens.stroke(RIGHT, Stroke::Down);
     screens.handle(LOSS);
     screens.update(SETTLING);
-    // It rolls along the rim, and then is let go and rebounds.
+    // The stick rolls along the rim, and then is released and rebounds.
     for (button, stroke, pause) in [
         (UP, Stroke::Down, 1.0),
         (RIGHT, Stroke::Up, 1.0),

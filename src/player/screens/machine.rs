@@ -1,7 +1,7 @@
 //! A hierarchical state machine with a stack. An event goes to the top state and then up through its
 //! parents, so a transition that several states share is written once. Times are in seconds.
 
-/// Each half of a fade: out, and in again.
+/// The length of each half of a fade: out to black, and in again.
 pub(crate) const FADE: f64 = 0.16;
 
 pub(crate) trait State: Copy + PartialEq {
@@ -10,18 +10,18 @@ pub(crate) trait State: Copy + PartialEq {
 
     fn parent(self) -> Option<Self>;
 
-    /// A parent is entered with the first of its children on the stack, and left with the last.
+    /// A parent is entered when the first of its children is pushed, and exits when the last is popped.
     fn enter(self, context: &mut Self::Context);
 
     fn exit(self, context: &mut Self::Context);
 
-    /// For the top state, with the time since it came to the top.
+    /// The machine calls this for the top state, with the time since that state came to the top.
     fn update(self, age: f64) -> Option<Transition<Self>>;
 
-    /// What it passes on goes to its parent.
+    /// Reacts to an event. `Reaction::Pass` hands the event to the state's parent.
     fn handle(self, event: &Self::Event, context: &mut Self::Context) -> Reaction<Self>;
 
-    /// Itself, and then its parents.
+    /// Returns the state itself, and then its ancestors.
     fn lineage(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |state| state.parent())
     }
@@ -38,9 +38,9 @@ pub(crate) enum Change<S> {
     Push(S),
     Pop,
     Replace(S),
-    /// The second lies on the first.
+    /// Replaces the top state with two, of which the second is on top.
     ReplaceWithTwo(S, S),
-    /// Pops the lowest state that is the first or a child of it, with all above, and pushes the second.
+    /// Pops back past the lowest state that is the first or descends from it, and then pushes the second.
     Leave(S, S),
 }
 
@@ -52,13 +52,13 @@ pub(crate) enum Transition<S> {
 }
 
 pub(crate) struct Machine<S> {
-    /// It is never empty.
+    /// The stack is never empty.
     stack: Vec<S>,
     age: f64,
-    /// What waits for the fade to reach black.
+    /// The change that waits for the fade to reach black.
     pending: Option<Change<S>>,
     darkness: f64,
-    /// It counts up with each change of the stack.
+    /// A counter that rises with each change of the stack.
     changes: u64,
 }
 
@@ -152,7 +152,7 @@ impl<S: State> Machine<S> {
     }
 }
 
-/// The stack's states and their parents, each parent before its children.
+/// Returns the stack's states and their ancestors, each parent before its children.
 fn active<S: State>(stack: &[S]) -> Vec<S> {
     let mut all = Vec::new();
     for state in stack {

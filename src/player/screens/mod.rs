@@ -1,5 +1,8 @@
-//! The player's screens, as a pure state machine. It gets events, sizes and time as data, and gives
-//! a page to paint and effects to carry out, so all of it is tested with no window.
+//! The player's screens, as a pure state machine. The machine gets events, sizes and time as data, and gives
+//! a page to paint and effects to carry out.
+//!
+//! The screens lay themselves out and egui only paints, so sizes, focus and touch are tested with no window,
+//! and nothing is laid out while nothing changes.
 
 mod flow;
 mod held;
@@ -30,12 +33,12 @@ use pointers::{Pointers, Role};
 use crate::playback::bindings::Direction;
 use crate::playback::input::Source;
 
-/// A result ignores presses for this long, since they were meant for the run. In seconds.
+/// Seconds for which a result screen ignores presses, since they were probably meant for the run.
 pub(crate) const SETTLING: f64 = 0.4;
-/// How often a fade or a countdown is drawn.
+/// Seconds between the pictures of a fade or a countdown.
 const ANIMATION_STEP: f64 = 1.0 / 30.0;
 
-/// What a pointer does to the game.
+/// What a pointer does to the run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Steer {
     Hold([f32; 2]),
@@ -48,7 +51,8 @@ pub(crate) struct Screens {
     hosted: Option<Box<dyn HostedScreens>>,
     size: [f32; 2],
     page: Page,
-    /// The change of the stack that `age`, `focus` and `sheet` belong to.
+    /// The change counts of the player's stack and the hosted one. A new count resets `age`, `focus` and
+    /// `sheet`.
     seen_changes: [u64; 2],
     age: f64,
     focus: usize,
@@ -56,14 +60,14 @@ pub(crate) struct Screens {
     pointers: Pointers,
     held: HeldButtons,
     shows_pause: bool,
-    /// Whether the last press was a key's or a gamepad's.
+    /// True if the last press came from a key or a gamepad.
     uses_keys: bool,
-    /// It counts up whenever the screens may look different.
+    /// A counter that rises whenever the screens may look different.
     revision: u64,
 }
 
 impl Screens {
-    /// At the title.
+    /// Starts on the title screen.
     pub(crate) fn new(mut model: Model, shows_pause: bool) -> Self {
         let machine = Machine::new(Screen::Title, &mut model);
         let (page, pointers, held) = Default::default();
@@ -87,7 +91,7 @@ impl Screens {
         screens
     }
 
-    /// For a start that goes straight past the title.
+    /// Pushes screens at once, for a start that skips the title screen.
     pub(crate) fn push(&mut self, above: &[Screen]) {
         for &screen in above {
             self.machine.go(Transition::Now(Change::Push(screen)), &mut self.model);
@@ -99,17 +103,17 @@ impl Screens {
         self.machine.top()
     }
 
-    /// Whether presses go to the game, and not to a menu.
+    /// True if presses go to the run, and not to a menu.
     pub(crate) fn is_steering(&self) -> bool {
         matches!(self.page.input, InputMode::Waiting | InputMode::Countdown | InputMode::Playing)
     }
 
-    /// Whether the game's time passes.
+    /// True if the run's time passes.
     pub(crate) fn is_running(&self) -> bool {
         matches!(self.page.input, InputMode::Playing | InputMode::Watching)
     }
 
-    /// Whether a tap is kept for the game's next fork. One that is made while time stands still is not.
+    /// True if a tap is kept for the run's next fork. A tap during a pause or a countdown is not kept.
     pub(crate) fn takes_taps(&self) -> bool {
         matches!(self.page.input, InputMode::Waiting | InputMode::Playing)
     }
@@ -142,7 +146,7 @@ impl Screens {
         self.pointers.any(Role::Pressing(item))
     }
 
-    /// Seconds for which the top screen has been there.
+    /// Returns the seconds since the top screen came to the top.
     pub(crate) fn age(&self) -> f64 {
         self.age
     }
@@ -155,7 +159,7 @@ impl Screens {
         self.revision
     }
 
-    /// In how many seconds it next changes by itself, if it does.
+    /// Returns the seconds until the screens next change by themselves, if they will.
     pub(crate) fn next_change(&self) -> Option<f64> {
         let is_fading = self.machine.is_fading_out() || self.machine.darkness() > 0.0;
         (is_fading || self.page.is_timed).then_some(ANIMATION_STEP)
@@ -175,7 +179,7 @@ impl Screens {
         self.lay_out();
     }
 
-    /// For the game that brought them. None if they are not a `T`.
+    /// Returns the hosted screens, for the activity that brought them. None if they are not a `T`.
     pub(crate) fn hosted<T: HostedScreens>(&self) -> Option<&T> {
         (self.hosted.as_deref()? as &dyn Any).downcast_ref()
     }
@@ -189,7 +193,7 @@ impl Screens {
         Some(result)
     }
 
-    /// Fingers that are down are forgotten, since no release may ever come for them.
+    /// Lays the page out for a new size, and forgets fingers that are down, whose release may never come.
     pub(crate) fn resize(&mut self, size: [f32; 2]) {
         self.size = size;
         self.pointers.forget_all();
@@ -223,7 +227,7 @@ impl Screens {
         self.lay_out();
     }
 
-    /// Takes a key or a gamepad's button. None means that it is to do nothing.
+    /// Takes a key or a gamepad's button. Returns None if the stroke must be ignored.
     pub(crate) fn stroke(&mut self, button: Button, stroke: Stroke) -> Option<Press> {
         let is_playing = matches!(self.page.input, InputMode::Countdown | InputMode::Playing);
         let press = self.held.take(button, stroke, is_playing);
@@ -234,7 +238,7 @@ impl Screens {
         press
     }
 
-    /// The pointer does nothing more until it is lifted.
+    /// Ignores the pointer until it is pressed again.
     pub(crate) fn let_go(&mut self, source: Source) {
         self.pointers.set(source, None);
     }
@@ -254,7 +258,7 @@ impl Screens {
         }
     }
 
-    /// Moves the focus to the nearest item that way. With none, it goes to the next or the one before.
+    /// Moves the focus to the nearest item in `direction`, or with no direction to the next or previous item.
     pub(crate) fn navigate(&mut self, direction: Option<Direction>, is_backward: bool) {
         let items = &self.page.items;
         let Some(from) =
@@ -294,7 +298,7 @@ impl Screens {
         self.revision += 1;
     }
 
-    /// Takes a finger or the mouse, at a time in seconds, and says what it does to the game.
+    /// Takes a finger or the mouse, and returns what it does to the run. `now` is in seconds.
     pub(crate) fn pointer(
         &mut self,
         source: Source,
@@ -347,8 +351,8 @@ impl Screens {
         Some(self.page.items.get(item)?.action)
     }
 
-    /// While one thumb steers, another that strays onto the pause button does not press it.
-    /// A hosted game's switch and slider are meant to be worked just then.
+    /// True if the item ignores presses because a thumb is steering, so that a stray finger cannot pause. A
+    /// hosted activity's switch and slider are exempt, since they are meant for use while steering.
     fn is_shielded(&self, item: usize) -> bool {
         self.is_steering()
             && self.pointers.any(Role::Steering)
@@ -358,7 +362,7 @@ impl Screens {
             )
     }
 
-    /// Whether presses are still taken to be meant for the run that has just ended.
+    /// True while presses are ignored because they were probably meant for the run that has just ended.
     pub(crate) fn is_settling(&self) -> bool {
         self.page.settles && self.age < SETTLING
     }
@@ -381,7 +385,7 @@ impl Screens {
                 self.shows_pause,
             ),
         };
-        // A card that arrives meanwhile must not slip under a finger, or take the focus from a button.
+        // A card that a scan adds must not slip under a finger, or take the focus from a button.
         if is_new || !page.actions().eq(self.page.actions()) || page.focus != self.page.focus {
             self.pointers.forget_presses();
             let has_moved = !is_new && self.focus != self.page.focus;

@@ -8,41 +8,41 @@ use crate::player::profile::{Best, NewBest, Settings};
 /// What a button, a key or a gamepad asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Action {
-    /// A card of the library, or a level.
+    /// Opens a card of the library, or a level.
     Open(usize),
     Library,
     Settings,
     Back,
     Quit,
-    /// Resumes too, at once.
+    /// Pauses, or resumes with no countdown.
     Pause,
-    /// After a countdown.
+    /// Resumes after a countdown.
     Resume,
-    /// Back to the start, to wait for a press.
+    /// Returns to the start, and waits for a press.
     Restart,
-    /// Back to the start, and off at once.
+    /// Returns to the start, and plays at once.
     Retry,
     Watch,
     Rewind,
-    /// By steps up or down.
+    /// Changes the volume by this number of steps.
     Volume(i32),
     Fullscreen,
     Quality,
     Subtitles,
     Keys,
-    /// One of the model's `bindings`.
+    /// Asks for a new key for this entry of the model's `bindings`.
     Bind(usize),
     ResetKeys,
-    /// To this sheet of a long list.
+    /// Turns to this sheet of a long list.
     Turn(usize),
-    // Only hosted screens offer the rest.
-    /// F2, Tab or a gamepad's spare button, during a run.
+    // Only hosted screens offer the actions below.
+    /// The action of F2, Tab or a gamepad's spare button during a run.
     Switch,
     Type(char),
     Erase,
-    /// An item that is dragged sideways, and not pressed.
+    /// Marks an item that is dragged sideways, and not pressed.
     Drag,
-    /// One of their own, by a number that they give it.
+    /// An action that the hosted screens define and number.
     Hosted(usize),
 }
 
@@ -52,16 +52,16 @@ pub(crate) enum Event {
     Opened,
     Started,
     Ended(Option<Outcome>),
-    /// The player cannot have been steering: the focus, the window, the GPU or some time was lost.
+    /// The user cannot have been steering: the focus, the window, the GPU or some time was lost.
     Interrupted,
-    /// To this share of the width.
+    /// An item has been dragged to this share of the window's width.
     Dragged(f32),
     KeyChosen(String),
     Dropped(PathBuf),
     Trouble(String),
 }
 
-/// Work for whoever owns the window, the files and the game.
+/// Work that the screens ask of the shell, which owns the window, the files and the activity.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Effect {
     Scan,
@@ -85,11 +85,11 @@ pub(crate) struct Card {
     pub title: String,
     pub best: Option<Best>,
     pub is_unfinished: bool,
-    /// Only for a game's level.
+    /// None unless the card is a level of a game.
     pub level: Option<LevelState>,
-    /// The share of its frames that have a picture. None if it cannot be opened.
+    /// The share of the pack's frames that have a picture. None if the pack cannot be opened.
     pub coverage: Option<f64>,
-    /// For a card that is no pack, in place of the best time and the coverage.
+    /// Text that replaces the best time and the coverage, on a card that is not a pack.
     pub blurb: Option<&'static str>,
 }
 
@@ -100,29 +100,29 @@ pub(crate) enum LevelState {
     Won,
 }
 
-/// A game with levels. The cards are its levels, and nothing names the program or its library.
+/// A game with levels. The cards are then its levels, and no screen names Mutoscope or its library.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct GameModel {
     pub title: String,
-    /// The one that is open, or else the one that was opened last.
+    /// The level that is open, or else the level that was opened last.
     pub level: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct RunResult {
     pub seconds: f64,
-    /// The label and the count of each tally that is score.
+    /// The label and the count of each tally that counts as score.
     pub scores: Vec<String>,
     /// The label of a tally that lost the run.
     pub emptied: Option<String>,
-    /// From before this run.
+    /// The pack's records before this run.
     pub best: Option<Best>,
     pub new_best: NewBest,
     pub was_rewound: bool,
     pub ending: Option<String>,
-    /// How many have been found, and how many there are.
+    /// The number of endings that have been found, and the number that the pack has.
     pub endings: [usize; 2],
-    /// Of a game's levels.
+    /// True if every level of the game has been won.
     pub has_won_all: bool,
 }
 
@@ -136,21 +136,22 @@ pub(crate) struct Model {
     pub tiers: Vec<String>,
     pub bindings: Vec<(String, Vec<String>)>,
     pub chosen_control: usize,
-    /// Of the pack that is open, or is being opened.
+    /// The title of the activity that is open, or is being opened.
     pub title: String,
-    /// What is being done to open it, if that takes a while.
+    /// The current stage of an opening that takes a while.
     pub loading_stage: Option<String>,
-    /// Whether the open game brings screens of its own.
+    /// True if the open activity brings screens of its own.
     pub is_hosted: bool,
+    /// True if a controls file or a benchmark steers in place of the user.
     pub steers_itself: bool,
     pub has_begun: bool,
-    /// The seconds played of a run from an earlier visit, while that waits to be continued.
+    /// The seconds played of a saved run, while that run waits to be continued.
     pub unfinished: Option<f64>,
-    /// Whether the user has asked for that already, on the title screen.
+    /// True if the user opened the pack from the title screen, so a saved run continues without asking.
     pub continues_at_once: bool,
     pub result: RunResult,
     pub trouble: String,
-    /// It is shown until the next press of a button.
+    /// A message that is shown until the next press of a button.
     pub notice: String,
     pub effects: Vec<Effect>,
 }
@@ -160,7 +161,7 @@ impl Model {
         if self.game.is_some() { "Levels" } else { "Library" }
     }
 
-    /// The card that the title screen offers, and whether that goes on from an earlier visit.
+    /// Returns the card that the title screen offers, with true if it continues earlier play.
     pub(super) fn first_choice(&self) -> Option<(usize, bool)> {
         let Some(game) = &self.game else {
             let first = self.cards.iter().position(|card| card.coverage.is_some())?;
@@ -173,7 +174,7 @@ impl Model {
         Some(open.map_or((0, false), |level| (level, level > 0 || self.cards[level].is_unfinished)))
     }
 
-    /// Gives the key to the chosen control alone.
+    /// Binds the key to the chosen control, and takes it from any other control.
     pub(super) fn bind(&mut self, key: &str) {
         let Some((control, _)) = self.bindings.get(self.chosen_control) else { return };
         self.settings.keys.retain(|_, other| other != key);

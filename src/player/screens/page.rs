@@ -1,19 +1,19 @@
-//! A page is what a screen shows, and where. Lengths are in points, of which `points_scale` gives the size.
+//! A page is what a screen shows, and where. Lengths are in points, whose size `points_scale` gives.
 
 use super::model::{Action, Card};
 use crate::playback::layout::Area;
 use crate::support::text::one_line;
 
-/// The least side of anything that can be pressed.
+/// The shortest side of anything that can be pressed.
 pub(crate) const TARGET: f32 = 56.0;
 pub(crate) const MARGIN: f32 = 12.0;
 pub(crate) const GAP: f32 = 8.0;
 pub(crate) const BELOW_HEADER: f32 = TARGET + 2.0 * MARGIN;
-/// Under a card's picture.
+/// The height of the caption under a card's picture.
 pub(crate) const CAPTION: f32 = 60.0;
 
-/// Pixels to the point. A target is a tenth of the shorter side or more, which is 9 mm on any
-/// tablet of seven inches, whatever the system believes its scale to be. At least 640x360 points fit.
+/// Returns the pixels per point. A target is then at least a tenth of the shorter side, which is 9 mm on a
+/// seven-inch tablet, whatever scale the system reports. At least 640x360 points always fit.
 pub(crate) fn points_scale(pixels: [u32; 2], system_scale: f32) -> f32 {
     let [short, long] =
         [pixels[0].min(pixels[1]), pixels[0].max(pixels[1])].map(|side| side.max(1) as f32);
@@ -44,7 +44,7 @@ pub(crate) enum Icon {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Face {
     Icon(Icon),
-    /// The icon is above the word.
+    /// An icon above a word.
     Button(Icon, &'static str),
     Word(&'static str),
     Letter(char),
@@ -60,7 +60,7 @@ pub(crate) struct Item {
     pub area: Area,
 }
 
-/// Where presses go, and whether the game's time passes.
+/// Where presses go, and whether the run's time passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum InputMode {
     #[default]
@@ -79,19 +79,19 @@ pub(crate) enum InputMode {
 /// How the heading and the note are painted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Style {
-    /// Not at all.
+    /// Neither the heading nor the note is painted.
     #[default]
     Bare,
     Title,
-    /// Over the game's picture.
+    /// The heading lies over the paused picture.
     Paused,
     Victory,
-    /// Or any other end that is no win.
+    /// The style of a loss, and of any other end that is not a win.
     Defeat,
     Menu,
-    /// In the middle, while something is awaited.
+    /// The text is centred, while the player waits for a key or for loading.
     Prompt,
-    /// With a note of several lines.
+    /// The note may take several lines.
     Message,
 }
 
@@ -99,12 +99,12 @@ pub(crate) enum Style {
 pub(crate) struct Page {
     pub input: InputMode,
     pub style: Style,
-    /// It ignores presses for a moment, since they were meant for the run.
+    /// True if the page ignores presses for a moment, since they were probably meant for the run.
     pub settles: bool,
-    /// It changes by itself as time passes.
+    /// True if the page changes by itself as time passes.
     pub is_timed: bool,
     pub pauses_sound: bool,
-    /// Left and right go on from the end of one row to the next.
+    /// True if left and right move the focus on from the end of one row to the next row.
     pub wraps: bool,
     pub heading: String,
     pub note: String,
@@ -113,7 +113,7 @@ pub(crate) struct Page {
     pub focus: usize,
     /// Names and values that cannot be pressed.
     pub readings: Vec<(Area, &'static str, String)>,
-    /// Where the volume is shown, and how high it is from 0 to 1.
+    /// The area of the volume bar, and the volume from 0 to 1.
     pub meter: Option<(Area, f32)>,
 }
 
@@ -160,7 +160,7 @@ impl Builder {
         self.add(action, Face::Icon(icon), area(left, MARGIN, TARGET, TARGET));
     }
 
-    /// In a row along the bottom, so that the picture stays in view.
+    /// Adds buttons in a row along the bottom, so that the picture stays in view.
     pub fn buttons(&mut self, buttons: &[(Action, Icon, &'static str)]) {
         let [width, height] = self.size;
         let count = buttons.len() as f32;
@@ -173,7 +173,7 @@ impl Builder {
         }
     }
 
-    /// In a column below the header.
+    /// Returns the area of the row with this index, in a column below the header.
     pub fn row(&self, at: u8) -> Area {
         let width = (self.size[0] - 2.0 * MARGIN).min(480.0);
         let spare = if self.size[0] < self.size[1] { 0.0 } else { (self.size[1] - 400.0).max(0.0) };
@@ -181,7 +181,7 @@ impl Builder {
         area((self.size[0] - width) / 2.0, top, width, TARGET)
     }
 
-    /// Puts less and more at the right of the row, and returns the rest of it.
+    /// Adds minus and plus buttons at the right of the row, and returns the rest of the row.
     pub fn stepper(&mut self, row: Area, mut action: impl FnMut(i32) -> Action) -> Area {
         let rest = Area { width: row.width - 2.0 * (TARGET + GAP), ..row };
         for (steps, icon, place) in [(-1, Icon::Less, 0.0), (1, Icon::More, 1.0)] {

@@ -115,7 +115,7 @@ impl Builder {
         let [width, height] = self.size;
         let columns = ((width - 2.0 * MARGIN) / 255.0).max(1.0) as usize;
         let card_width = ((width - 2.0 * MARGIN + GAP) / columns as f32 - GAP).min(300.0);
-        // Pictures are cropped a little if that makes room for another row.
+        // Pictures are cropped a little if another row then fits.
         let free_height = height - BELOW_HEADER - TARGET - MARGIN;
         let rows = (free_height / 190.0).floor().min(cards.len().div_ceil(columns) as f32).max(1.0);
         let card =
@@ -134,7 +134,7 @@ impl Builder {
         let switch = |name: &str, is_on: bool| named(name, if is_on { "On" } else { "Off" });
         self.add(Action::Fullscreen, switch("Fullscreen", model.is_fullscreen), rows[1]);
         self.add(Action::Quality, named("Quality", quality), rows[2]);
-        // The least window has room for only four rows.
+        // Keys and subtitles share a row, because the smallest window fits only four rows.
         let half = Area { width: (rows[3].width - GAP) / 2.0, ..rows[3] };
         self.add(Action::Keys, named("Keys", "Change"), half);
         let half = Area { left: half.left + half.width + GAP, ..half };
@@ -163,7 +163,7 @@ impl Builder {
         self.corner(MARGIN, Action::Back, Icon::Left);
     }
 
-    /// As many cells as fit below the header, with arrows in the bottom corners to the other sheets.
+    /// Adds the cells that fit below the header, with arrows in the bottom corners to the other sheets.
     fn grid(
         &mut self,
         count: usize,

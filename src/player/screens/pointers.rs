@@ -3,9 +3,9 @@
 
 use crate::playback::input::Source;
 
-/// A mouse event this soon after a touch is the system's copy of it. In seconds.
+/// A click within this many seconds after a touch is the system's copy of that touch.
 const COPY_AFTER_TOUCH: f64 = 0.5;
-/// And so is a touch this soon after a click, in the same place.
+/// A touch within this many seconds and `COPY_DISTANCE` points of a click is a copy of that click.
 const COPY_AFTER_CLICK: f64 = 0.1;
 const COPY_DISTANCE: f32 = 8.0;
 
@@ -19,9 +19,9 @@ pub(crate) enum Contact {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
-    /// It came down on the game, and steers wherever it slides.
+    /// The pointer came down on the picture, and steers wherever it slides.
     Steering,
-    /// It came down on this item of the page, and acts if it is lifted there.
+    /// The pointer came down on this item of the page, and presses it if it is lifted there.
     Pressing(usize),
 }
 
@@ -33,7 +33,7 @@ pub(super) struct Pointers {
 }
 
 impl Pointers {
-    /// Whether the event only repeats what the other kind of pointer has reported.
+    /// True if the event only repeats what the other kind of pointer has reported.
     pub fn is_copy(&mut self, source: Source, contact: Contact, point: [f32; 2], now: f64) -> bool {
         if source != Source::Mouse {
             self.last_touch = Some(now);
@@ -65,7 +65,7 @@ impl Pointers {
         self.down.iter().any(|(_, other)| *other == role)
     }
 
-    /// The page has changed under them.
+    /// Forgets the pointers that are pressing items, because the page has changed under them.
     pub fn forget_presses(&mut self) {
         self.down.retain(|(_, role)| *role == Role::Steering);
     }

@@ -1,4 +1,4 @@
-//! The page at the end of a run. It leaves the middle of the picture free, where the run has just ended.
+//! The page at the end of a run. The middle of the picture stays free, to show how the run ended.
 
 use super::flow::Screen;
 use super::model::{Action, Model, RunResult};
@@ -35,7 +35,7 @@ impl Builder {
         self.side_buttons(&Vec::from_iter(buttons.into_iter().flatten()));
     }
 
-    /// In rows of two, one at each side. The last is at the bottom right.
+    /// Adds buttons in rows of two, one at each side. The last button is at the bottom right.
     fn side_buttons(&mut self, buttons: &[(Action, Icon, &'static str)]) {
         let [width, height] = self.size;
         let size = [(0.24 * width - MARGIN).min(104.0), (0.13 * height).clamp(60.0, 76.0)];

@@ -40,7 +40,7 @@ pub(crate) fn place_of(screens: &Screens, action: Action) -> [f32; 2] {
         .centre()
 }
 
-/// And waits for any fade.
+/// Taps the action's item, and waits for any fade.
 pub(crate) fn tap(screens: &mut Screens, action: Action) {
     let place = place_of(screens, action);
     for contact in [Contact::Down, Contact::Up] {
@@ -342,7 +342,7 @@ fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_pack_half_open() {
     assert_eq!(SHOWN.iter().find(|screen| !seen.contains(screen)), None);
 }
 
-/// Checks that there is a way out afterwards, and that a game is closed just when it is left.
+/// Sends random input. Checks that a way out remains, and that an activity closes just when it is left.
 pub(crate) fn take_random_step(screens: &mut Screens, random: &mut fastrand::Rng) {
     let was_open = screens.is_in_game();
     let events = [

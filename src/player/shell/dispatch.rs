@@ -1,4 +1,4 @@
-//! Sends keys, pointers and gamepads to the game or to the screens.
+//! Sends keys, pointers and gamepads to the open activity or to the screens.
 
 use winit::dpi::PhysicalPosition;
 use winit::event::KeyEvent;
@@ -18,7 +18,7 @@ impl Shell<'_> {
         let PhysicalKey::Code(key) = event.physical_key else { return };
         let source = Source::Key(key as u32);
         let top = self.screens.top();
-        // winit makes up key events when the focus changes. They are nobody's presses.
+        // winit sends synthetic key events when the focus changes. Those are not presses by the user.
         let stroke = match (event.state.is_pressed(), is_synthetic) {
             (false, true) => return,
             (true, true) => Stroke::FoundDown,
@@ -112,7 +112,7 @@ impl Shell<'_> {
                 self.input(InputEvent::Release(pad.source()));
             }
             PadEvent::Down(pad) => {
-                // Its Back button is a control too, so a result ignores that for a moment as well.
+                // A gamepad's Back button also steers, so the result screen ignores it for a moment too.
                 if self.screens.stroke(pad.button(), Stroke::Down).is_some()
                     && !self.screens.is_settling()
                 {
@@ -140,7 +140,7 @@ impl Shell<'_> {
         }
     }
 
-    /// A key can be held ready during a pause, but only a press on the start state begins a run.
+    /// Passes a press to the run. A key can be held ready during a pause, but no press in a menu begins a run.
     fn press(&mut self, source: Source, control: Option<usize>) {
         if self.screens.is_steering() || self.screens.model().has_begun {
             self.input(InputEvent::Press(source, control));
@@ -150,7 +150,7 @@ impl Shell<'_> {
         }
     }
 
-    /// Returns false if the key is no part of typing.
+    /// Types the key's text into a hosted screen. Returns false if the key has no part in typing.
     fn type_text(&mut self, key: KeyCode, event: &KeyEvent, is_fresh: bool) -> bool {
         let letters =
             event.text.iter().flat_map(|text| text.chars()).filter(|letter| !letter.is_control());

@@ -1,4 +1,4 @@
-//! Carries out the effects that the screens ask for: opens and closes games, and saves the user's files.
+//! Carries out the screens' effects: opens and closes activities, and saves the user's files.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -38,7 +38,7 @@ impl Shell<'_> {
             Err(_) if self.view.is_broken() => {}
             Err(panic) => self.abandon(anyhow!("the player failed: {panic}")),
         }
-        // A game that was named on the command line starts without looking at any other.
+        // Scanning waits for a menu, so that a pack named on the command line starts without reading others.
         if self.library.needs_scan && matches!(self.screens.top(), Screen::Title | Screen::Library)
         {
             self.library.needs_scan = false;
@@ -92,7 +92,7 @@ impl Shell<'_> {
         self.activity.as_ref()?.pack_play()
     }
 
-    /// A slow or missing disk must not hold up the window.
+    /// Runs `work` on its own thread, so that a slow or missing disk cannot hold up the window.
     fn in_background(&self, work: impl FnOnce() -> Message + Send + 'static) {
         let proxy = self.proxy.clone();
         std::thread::spawn(move || drop(proxy.send_event(work())));
@@ -115,7 +115,7 @@ impl Shell<'_> {
         }
     }
 
-    /// Any file at a pack's top stands for the pack. Anything else leaves the game as it is.
+    /// Opens a pack when its folder, or a file directly in that folder, is dropped on the window.
     pub fn take_dropped(&mut self, path: &Path) {
         if self.library.game().is_some() {
             return;
@@ -196,7 +196,7 @@ impl Shell<'_> {
         Ok(())
     }
 
-    /// Where the pack's runs are written, and the one to continue. Only a user's own run from the start is kept.
+    /// Only a run that the user steers from the pack's true start can be saved and continued.
     fn saved_runs(&mut self, pack: &Pack, run: &RunOptions) -> SavedRuns {
         let is_kept = !run.steers_itself() && pack.start() == State::START;
         let unfinished = self.runs().unfinished_path(pack).filter(|_| is_kept);
@@ -229,7 +229,7 @@ impl Shell<'_> {
         self.describe_choices();
     }
 
-    /// The game cannot be played any further. The run so far is kept, and the window says why.
+    /// Closes an activity that has failed. The run so far is saved, and the window shows the cause.
     pub fn abandon(&mut self, error: anyhow::Error) {
         let mut text = format!("{error:#}");
         diagnostics::note(&format!("The game cannot go on: {text}"));
@@ -248,7 +248,7 @@ impl Shell<'_> {
         self.screens.handle(Event::Trouble(text));
     }
 
-    /// Takes the result of a scan.
+    /// Shows the result of a scan of the library.
     pub fn show_entries(&mut self, entries: Vec<Entry>) {
         self.view.unload(|texture| *texture != Texture::Baked);
         self.screens
@@ -260,7 +260,7 @@ impl Shell<'_> {
         complaints.iter().for_each(|error| self.complain(error));
     }
 
-    /// The tiers and keys that the settings offer: the open pack's, or else those of the whole library.
+    /// Lists the tiers and keys that the settings offer: the open pack's, or else the whole library's.
     fn describe_choices(&mut self) {
         let manifests = match self.activity.as_ref().and_then(OpenActivity::pack_play) {
             Some(play) => vec![play.session().pack().manifest()],
@@ -286,7 +286,7 @@ impl Shell<'_> {
         });
     }
 
-    /// Only if they differ from those that were read, so that merely playing writes nothing.
+    /// Saves the settings if they have changed, so that merely playing does not write the file.
     pub fn save_settings(&mut self) {
         let settings = self.screens.model().settings.clone();
         if settings != self.saved_settings {

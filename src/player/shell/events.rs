@@ -75,7 +75,7 @@ impl<'a> App<'a> {
         std::mem::replace(&mut self.lifecycle, Lifecycle::Closed(Ok(Totals::default())))
     }
 
-    /// The surface has to go while the connection to the display is still there.
+    /// Closes the shell now, since its surface must be dropped while the display is still connected.
     fn close(&mut self, event_loop: &ActiveEventLoop, error: Option<anyhow::Error>) {
         let result = match self.take_lifecycle() {
             Lifecycle::Starting(..) => Ok(Totals::default()),

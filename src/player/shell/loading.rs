@@ -1,10 +1,10 @@
-//! Tells the loading screen how far the opening of a game has got.
+//! Tells the loading screen how far the opening of a pack or a comparison has got.
 
 use std::sync::Mutex;
 
 use crate::support::progress::{Interrupted, Progress};
 
-/// Gives a line of text to `show` whenever that changes.
+/// Calls `show` with a line of text each time the stage or its percentage changes.
 pub(super) struct LoadingProgress<F> {
     show: F,
     stage: Mutex<Stage>,

@@ -1,5 +1,5 @@
-//! All that the open window holds, and one turn of it: time passes for the screens, the playback
-//! loop advances, and the picture is presented.
+//! The state of the open window, and one turn of its loop: time passes for the screens, the playback loop
+//! advances, and the picture is presented.
 
 mod dispatch;
 mod effects;
@@ -32,13 +32,13 @@ use crate::playback::input::InputEvent;
 use crate::support::panics::caught;
 use crate::support::progress::Progress;
 
-/// In seconds, before a device that was lost in the middle of a turn is made again.
+/// Seconds to wait before replacing a device that was lost in the middle of a turn.
 const RECOVERY_DELAY: f64 = 0.02;
 /// A longer gap between turns means that the machine has slept.
 const SLEEP: Duration = Duration::from_secs(3);
 
 pub(super) struct Shell<'a> {
-    /// It holds GPU objects, so it is dropped before the view.
+    /// The activity holds GPU objects, so it is declared, and thus dropped, before the view.
     pub activity: Option<OpenActivity>,
     pub view: View,
     pub screens: Screens,
@@ -51,20 +51,20 @@ pub(super) struct Shell<'a> {
     pub progress: &'a dyn Progress,
     pub proxy: EventLoopProxy<Message>,
     pub make_meter: MakeMeter,
-    /// For the next pack that is opened.
+    /// The options for the next pack that is opened.
     pub run: RunOptions,
     pub log: Option<Log>,
-    /// Whether any pack has been opened yet.
+    /// True once any pack has been opened.
     pub has_opened: bool,
-    /// None while the game's time stands still.
+    /// Counts for the log since play last started or resumed. None while play is stopped.
     summary: Option<PlaySummary>,
 }
 
-/// What other threads tell the window's.
+/// A message from another thread to the window's thread.
 pub(super) enum Message {
     Pad(PadEvent),
     Scanned(Vec<Entry>),
-    /// With the number of the request, as is the next.
+    /// The current stage of an opening. Both this and `Opened` carry the number of their request.
     Loading(u64, String),
     Opened(u64, Result<Opening>),
 }
@@ -80,13 +80,13 @@ pub(super) enum Next {
 pub(super) struct Exit {
     pub is_due: bool,
     pub totals: Totals,
-    /// What went wrong with the game that the command named, or with its log.
+    /// An error from the activity that the command line named, or from writing the log or the recording.
     pub failure: Option<anyhow::Error>,
 }
 
 pub(super) struct TurnClock {
     origin: Instant,
-    /// By two clocks, because systems differ in which of them runs on during sleep.
+    /// The last turn is timed by two clocks, because systems differ in which one runs on during sleep.
     last_turn: Instant,
     last_turn_by_calendar: SystemTime,
 }
@@ -100,7 +100,7 @@ impl TurnClock {
         }
     }
 
-    /// In seconds.
+    /// Returns the seconds since the clock started.
     pub fn now(&self) -> f64 {
         self.origin.elapsed().as_secs_f64()
     }
@@ -155,7 +155,7 @@ impl<'a> Shell<'a> {
         };
         complaint.iter().for_each(|error| shell.complain(error));
         if shell.library.game().is_some() {
-            // A game's title screen is whole from its first picture.
+            // A game's levels are scanned at once, so that its title screen is complete in the first picture.
             shell.show_entries(shell.library.scanner(&shell.profile, &[])());
         }
         if let Some(opening) = options.game {
@@ -185,7 +185,7 @@ impl<'a> Shell<'a> {
         self.exit.failure.map_or(Ok(self.exit.totals), Err)
     }
 
-    /// It may leave the layout as it is, but a finger can still be lost in it.
+    /// Lays the window out again even if its size is unchanged, since a change of scale can lose a touch.
     pub fn rescale(&mut self) {
         self.view.forget_size();
         self.resize(self.view.window.inner_size().into());
@@ -232,7 +232,8 @@ impl<'a> Shell<'a> {
         Ok(Next::Now)
     }
 
-    /// Call it before each event too, or a fade that the event begins would take in the idle time before it.
+    /// Advances the screens' time. Call this before each event too, or a fade that the event begins would
+    /// skip ahead by the idle time before it.
     pub fn keep_time(&mut self) {
         let now = Instant::now();
         let today = SystemTime::now();
@@ -262,7 +263,7 @@ impl<'a> Shell<'a> {
             }
             Due::Picture => {}
         }
-        // Input that came during the wait for a buffer is handled first, so the tick samples it as late as it can.
+        // Input that arrives during the wait for a buffer is handled first, so the tick gets the newest input.
         if !self.view.swap_chain()?.has_buffer() {
             return Ok(self.view.acquire()?.map_or(Next::Now, Next::After));
         }
@@ -276,7 +277,7 @@ impl<'a> Shell<'a> {
             None => swap_chain.clear(),
         }
         self.present()?;
-        // Each step of an animation makes the screens stale, so only a run goes straight on.
+        // Each step of an animation makes the screens stale, so a menu has to rest between steps.
         let is_animating = !self.screens.is_running() && self.screens.next_change().is_some();
         Ok(if is_animating { Next::After(rest) } else { Next::Now })
     }
@@ -291,7 +292,7 @@ impl<'a> Shell<'a> {
             let paint_activity = |open: &OpenActivity| {
                 open.activity().paint(painter, whole, screens, &open.controls, textures)
             };
-            // A pack's marks lie over a menu's shading, and a hosted game's plots under its buttons.
+            // A pack's marks lie over a menu's shading, and a hosted activity's plots lie under its buttons.
             let is_pack = |open: &&OpenActivity| open.pack_play().is_some();
             paint::backdrop(painter, whole, screens, textures);
             if let Some((play, open)) = open.and_then(OpenActivity::pack_play).zip(open) {
@@ -345,7 +346,7 @@ impl<'a> Shell<'a> {
         self.activity.iter_mut().for_each(|open| open.input(event));
     }
 
-    /// Lets go of everything that is held, and pauses.
+    /// Releases every key and finger that is down, and pauses the run.
     pub fn interrupt(&mut self) {
         self.input(InputEvent::ReleaseAll);
         self.handle(Event::Interrupted);

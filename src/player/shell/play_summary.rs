@@ -1,11 +1,10 @@
-//! Sums up a stretch of play for the log, which may be written only once play has stopped.
+//! Sums up a period of play for the diagnostic log, which may be written only once play has stopped.
 
 use crate::playback::devices::{SoundBuffer, describe_refresh};
 use crate::playback::meter::Present;
 use crate::player::diagnostics;
 use crate::support::text::counted;
 
-/// Play since it last started or resumed.
 #[derive(Default)]
 pub(super) struct PlaySummary {
     states: u64,

@@ -1,4 +1,4 @@
-//! When a run ends: saves what it achieved, and tells the screens.
+//! Saves what a finished run achieved, and tells the screens.
 
 use anyhow::Result;
 
@@ -28,7 +28,7 @@ impl Shell<'_> {
         self.handle(Event::Ended(outcome));
     }
 
-    /// Where the open pack's runs are kept.
+    /// Returns the profile in which the open pack's runs are kept.
     pub fn runs(&self) -> Profile {
         match self.library.game().zip(self.screens.model().game.as_ref()) {
             Some((game, open)) => self.profile.of_level(game, open.level),

@@ -25,7 +25,7 @@ const SILENT_INTERVAL: Duration = Duration::from_millis(100);
 /// hold up the window. On Windows it also keeps the sound's COM apartment apart from the window's.
 pub(super) struct Speaker {
     feeds: Sender<Option<Feed>>,
-    /// For each feed, whether there was a device for it at first.
+    /// Tells, for each feed, whether the first try to open a device succeeded.
     found: Receiver<bool>,
 }
 
@@ -67,19 +67,19 @@ impl Speaker {
         remote
     }
 
-    /// In place of whatever it was playing. With none, the device is closed.
+    /// Plays `feed` in place of the current one. None closes the device.
     pub(super) fn play(&self, feed: Option<Feed>) {
         self.found.try_iter().for_each(drop);
         let _ = self.feeds.send(feed);
     }
 
-    /// Waits a moment for the device. One that is merely slow counts as there.
+    /// Waits a moment for the device to open. A device that is merely slow does not count as missing.
     fn is_missing(&self) -> bool {
         self.found.recv_timeout(Duration::from_secs(1)) == Ok(false)
     }
 }
 
-/// Plays one feed on whichever device is the default. Returns the next feed, or none when it is to end.
+/// Plays one feed on the default device. Returns the next message, or None when the thread must end.
 fn serve(
     mut feed: Feed,
     incoming: &Receiver<Option<Feed>>,

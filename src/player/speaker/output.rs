@@ -1,4 +1,5 @@
-//! Opens the default sound device. rodio's own sink would hide the size of each callback.
+//! Opens the default sound device with cpal, and uses rodio only to convert channels. rodio's own sink would
+//! hide the size of each callback, which the mixer allows for and the diagnostics report.
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -14,11 +15,11 @@ use super::stream::Callbacks;
 use crate::pack::SAMPLE_RATE;
 use crate::playback::mixer::remote::DEVICE_BUFFER;
 
-/// Some devices are slow to begin asking for samples.
+/// How long a new device may take to begin asking for samples.
 const STARTING: Duration = Duration::from_secs(3);
 
 pub(super) struct Output {
-    /// It gives what is added to it the device's number of channels.
+    /// rodio's mixer, which converts a source to the device's number of channels.
     pub sink: Mixer,
     pub rate: NonZero<u32>,
     pub callbacks: Arc<Callbacks>,
@@ -29,14 +30,14 @@ pub(super) struct Output {
     opened: Instant,
 }
 
-/// On ALSA and Core Audio the size is the callback's, and ALSA's ring holds two. On WASAPI it is the
-/// whole ring's, and a callback comes about every 10 ms whatever is asked.
+/// Returns the buffer size to request. On ALSA and Core Audio this sizes one callback, and ALSA's ring holds
+/// two. On WASAPI it sizes the whole ring, and a callback comes about every 10 ms regardless.
 fn buffer_to_ask_for(is_windows: bool) -> u32 {
     if is_windows { 2 * DEVICE_BUFFER } else { DEVICE_BUFFER }
 }
 
 impl Output {
-    /// In the mixer's own format if it can, then in the device's, and then in any that it lists.
+    /// Tries the mixer's own format, then the device's default, and then each format that the device lists.
     pub fn open() -> Result<Self> {
         let device = cpal::default_host().default_output_device().context("there is none")?;
         let usual = device.default_output_config()?;
@@ -86,7 +87,7 @@ impl Output {
         })
     }
 
-    /// A device that has gone may say so, or may only stop asking for samples.
+    /// Checks the device. One that is unplugged may report an error, or may just stop asking for samples.
     pub fn is_working(&self) -> bool {
         let is_default =
             cpal::default_host().default_output_device().and_then(|device| device.id().ok())
@@ -107,7 +108,7 @@ fn build<T: SizedSample + FromSample<f32>>(
         callbacks.note(buffer.len() / usize::from(config.channels));
         buffer.fill_with(|| samples.next().map_or(T::EQUILIBRIUM, T::from_sample));
     };
-    // Anything less, such as an underrun, is no reason to print or to start again.
+    // A lesser error, such as an underrun, is no reason to print or to reopen the device.
     let note_error = move |error: cpal::Error| {
         if matches!(error.kind(), ErrorKind::DeviceNotAvailable | ErrorKind::StreamInvalidated) {
             has_failed.store(true, Relaxed);

@@ -13,12 +13,12 @@ use crate::playback::devices::SoundBuffer;
 use crate::playback::mixer::remote::Feed;
 use crate::playback::resample::Resampler;
 
-/// Frames that are mixed at a time, whatever the callback's size.
+/// The number of sample frames that are mixed at a time, whatever the callback's size.
 const BLOCK: usize = 128;
 const STEREO: NonZero<u16> = NonZero::new(2).unwrap();
 const MIXER_RATE: NonZero<u32> = NonZero::new(SAMPLE_RATE).unwrap();
 
-/// What the device has asked for.
+/// The sizes of the device's callbacks.
 #[derive(Default)]
 pub(super) struct Callbacks {
     frames: AtomicU32,
@@ -27,14 +27,14 @@ pub(super) struct Callbacks {
 }
 
 impl Callbacks {
-    /// Called at the start of each.
+    /// Records a callback's size. Each callback calls this first.
     pub fn note(&self, frames: usize) {
         self.frames.store(frames as u32, Relaxed);
         self.most_frames.fetch_max(frames as u32, Relaxed);
         self.any.store(true, Relaxed);
     }
 
-    /// Whether there has been one since this was last asked.
+    /// Returns true if the device has called back since the last call of this method.
     pub fn take_any(&self) -> bool {
         self.any.swap(false, Relaxed)
     }
@@ -42,7 +42,7 @@ impl Callbacks {
 
 /// The mix at the device's rate. rodio would resample by linear interpolation, which is audible.
 pub(super) struct Stream {
-    /// It is given back when the stream is dropped.
+    /// The feed, which goes back through `give_back` when the stream is dropped.
     feed: Option<Feed>,
     give_back: Sender<Feed>,
     callbacks: Arc<Callbacks>,
@@ -141,7 +141,7 @@ mod tests {
     /// The states' cues come 30 times a second, and the device calls back whenever it has run dry.
     #[test]
     fn a_track_plays_unbroken_through_callbacks_of_any_size() {
-        // It rises steadily, so a jump shows as a wrong level.
+        // The sound rises steadily, so a jump shows as a wrong amplitude.
         let amplitude = |seconds: f64| 0.2 * seconds;
         let rising = (0..4 * SAMPLE_RATE).map(|at| amplitude(f64::from(at) / 48_000.0) as f32);
         let pack = TestPack::with_sounds(&[rising.collect()]);

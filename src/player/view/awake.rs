@@ -1,9 +1,11 @@
 //! Keeps the display on during play, when a finger that rests on the glass may not count as activity.
+//!
+//! This takes one system call or a helper program. A crate would bring a D-Bus library into every build.
 
 #[derive(Default)]
 pub(super) struct Awake {
     is_on: bool,
-    /// It lasts as long as its input is open, so it cannot outlive the player.
+    /// The helper program ends when its stdin closes, so it cannot outlive the player.
     #[cfg(not(windows))]
     helper: Option<std::process::Child>,
 }
@@ -25,7 +27,7 @@ impl Awake {
         use std::process::{Command, Stdio};
 
         if let Some(mut helper) = self.helper.take() {
-            // Waiting closes its input first.
+            // `wait` first closes the helper's stdin, which ends the helper.
             std::thread::spawn(move || helper.wait());
         } else if self.is_on {
             let (program, arguments): (_, &[_]) = match cfg!(target_os = "macos") {

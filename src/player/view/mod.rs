@@ -27,9 +27,9 @@ use crate::support::panics::caught;
 use crate::support::text::one_line;
 
 const PROGRAM: &str = "Mutoscope";
-/// Both in seconds. The wait for a window that has no buffer to give. It doubles each time, up to the next.
+/// Seconds to wait when a hidden window gives no buffer. The wait doubles each time, up to `IDLE_POLL`.
 const HIDDEN_POLL: f64 = 0.02;
-/// Outside a run only Ctrl-C and the pack need a look.
+/// Seconds between turns outside a run, when only Ctrl-C and the pack's presence need checking.
 pub(super) const IDLE_POLL: f64 = 0.25;
 
 /// All that the overlay's shapes depend on. The overlay is laid out again only when this changes.
@@ -40,19 +40,19 @@ pub(crate) struct OverlayVersion {
 }
 
 pub(crate) struct View {
-    /// None between the loss of a device and its replacement. It is dropped before the window.
+    /// None between the loss of a device and its replacement. The swap chain is dropped before the window.
     swap_chain: Option<SwapChain>,
     textures: Textures,
     pub(super) window: Arc<Window>,
-    /// That of a game with levels, which the window has throughout.
+    /// The title of a game with levels. The window keeps this title whichever level is open.
     own_title: Option<String>,
     display: OwnedDisplayHandle,
     awake: Awake,
     size: [u32; 2],
-    /// Pixels to the point.
+    /// Pixels per point.
     pub(super) scale: f32,
     is_laid_out: bool,
-    /// What the overlay was last painted for.
+    /// The version for which the overlay was last painted.
     painted: Option<OverlayVersion>,
     is_exposed: bool,
     hidden_poll: f64,
@@ -60,7 +60,7 @@ pub(crate) struct View {
     recovery: Recovery,
     /// Why the last device failed, or could not be replaced.
     failure: Option<anyhow::Error>,
-    /// Whether this device has shown anything.
+    /// True once the current device has presented a picture.
     has_presented: bool,
     /// The number of states shown after which a test wants the device lost.
     #[cfg(debug_assertions)]
@@ -68,8 +68,8 @@ pub(crate) struct View {
 }
 
 impl View {
-    /// Unless it has a `size`, it suits the frames of the `baked` pack, or else menus and live drawing.
-    /// A `game` with levels gives its title and its icon.
+    /// Opens the window. Without a `size`, the window suits the frames of the `baked` pack, or else menus and
+    /// live drawing. A game with levels passes its own title and icon.
     pub(super) fn open(
         event_loop: &ActiveEventLoop,
         size: Option<[u32; 2]>,
@@ -149,7 +149,7 @@ impl View {
         }
     }
 
-    /// As the system reports it, which may be rounded.
+    /// Returns the monitor's rate in hertz as the system reports it, which may be rounded.
     pub fn refresh_rate(&self) -> Option<f64> {
         let millihertz = self.window.current_monitor()?.refresh_rate_millihertz()?;
         (millihertz > 0).then(|| f64::from(millihertz) / 1e3)
@@ -167,12 +167,13 @@ impl View {
         self.swap_chain.as_ref().is_none_or(|swap_chain| swap_chain.gpu().check().is_err())
     }
 
-    /// What to tell the user if it draws in software.
+    /// Returns the notice for the user, if drawing is in software and that deserves one.
     pub fn software_notice(&self) -> Option<&'static str> {
         self.recovery.software_notice(cfg!(windows)).filter(|_| self.is_software())
     }
 
-    /// Returns false if it is worth trying again in a moment. `now` is in seconds.
+    /// Tries to replace a lost device. Returns false if the caller should try again shortly. `now` is in
+    /// seconds.
     pub fn rebuild(&mut self, now: f64) -> Result<bool> {
         if let Some(broken) = self.swap_chain.take() {
             self.let_go(broken, now);
@@ -197,7 +198,8 @@ impl View {
         Ok(self.swap_chain.is_some())
     }
 
-    /// A window takes one swap chain at a time, and DirectX 12 makes no device while a lost one is held.
+    /// Drops a broken swap chain. This must come before making a new one: a window takes one swap chain at a
+    /// time, and DirectX 12 makes no device while a lost one is held.
     fn let_go(&mut self, broken: SwapChain, now: f64) {
         self.failure = broken.gpu().check().err();
         self.failure.iter().for_each(|cause| diagnostics::note(&format!("Error: {cause:#}")));
@@ -212,7 +214,7 @@ impl View {
         (self.textures, self.painted, self.has_presented) = (HashMap::new(), None, false);
     }
 
-    /// Returns the size in points if it has to be laid out again. X11 reports a move as a resize too.
+    /// Returns the size in points if a new layout is needed. X11 also reports a mere move as a resize.
     pub fn resize(&mut self, size: [u32; 2]) -> Option<[f32; 2]> {
         self.swap_chain.iter_mut().for_each(|swap_chain| swap_chain.resize(size));
         let scale = points_scale(size, self.window.scale_factor() as f32);
@@ -241,7 +243,7 @@ impl View {
         self.window.set_fullscreen(is_fullscreen.then_some(Fullscreen::Borderless(None)));
     }
 
-    /// Names what is open, if anything is.
+    /// Puts the open activity's name in the window's title, unless a game has its own title there.
     pub fn set_title(&self, open: Option<&str>) {
         if self.own_title.is_none() {
             self.window.set_title(
@@ -250,7 +252,7 @@ impl View {
         }
     }
 
-    /// The system has asked for the window to be drawn again.
+    /// Notes that the system has asked for the window to be drawn again.
     pub fn expose(&mut self) {
         self.is_exposed = true;
     }
@@ -263,7 +265,7 @@ impl View {
         self.is_exposed || self.painted != Some(version)
     }
 
-    /// Makes a picture ready for the overlay, unless it is already.
+    /// Uploads a picture for the overlay, unless `key` has a texture already.
     pub fn load<P: Into<DynamicImage>>(
         &mut self,
         key: Texture,
@@ -281,7 +283,7 @@ impl View {
         self.textures.retain(|key, _| !is_unwanted(key));
     }
 
-    /// The overlay is laid out again only if `version` has changed.
+    /// Presents the picture and the overlay. `paint` is called only if `version` has changed.
     pub fn present(
         &mut self,
         version: OverlayVersion,

@@ -1,21 +1,21 @@
-//! How large the window opens, and whether it fills the screen.
+//! Decides how large the window opens, and whether it fills the screen.
 
 pub(super) const SMALLEST: [u32; 2] = [640, 360];
-/// For menus and for drawing live, on a GPU. A software renderer could not fill it in time.
+/// The size for menus and live drawing on a GPU. A software renderer could not fill it in time.
 pub(super) const LARGE: [u32; 2] = [1280, 720];
 
 #[derive(Clone, Copy)]
 pub(super) struct Monitor {
     pub pixels: [u32; 2],
-    /// How much larger the system draws everything on it.
+    /// The system's scale factor for this monitor.
     pub scale: f64,
 }
 
 impl Monitor {
-    /// For a system that describes none.
+    /// The monitor to assume when the system describes none.
     pub const USUAL: Self = Self { pixels: [1920, 1080], scale: 1.0 };
 
-    /// In pixels: `size` at the monitor's scale, large enough to play in, and small enough to fit.
+    /// Returns `size` in pixels at the monitor's scale, enlarged to be playable and shrunk to fit.
     pub fn fit(self, size: [u32; 2]) -> [u32; 2] {
         let scaled = |size: [u32; 2]| {
             let most =
@@ -26,18 +26,19 @@ impl Monitor {
     }
 }
 
-/// What decides whether the window opens in fullscreen.
+/// The facts that decide whether the window opens in fullscreen.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Launch {
     pub asks_for_fullscreen: bool,
     pub has_size: bool,
     pub setting: Option<bool>,
-    /// It opens the title screen, or the first start's demo.
+    /// True if the window opens on the title screen, or on the first start's demo.
     pub names_no_pack: bool,
 }
 
 impl Launch {
-    /// A tablet has no keyboard to ask with, and its edge gestures can be turned off only in fullscreen.
+    /// On Windows a plain launch fills the screen by default. A tablet has no keyboard to ask for fullscreen
+    /// with, and its edge gestures can be turned off only in fullscreen.
     pub fn is_fullscreen(self, is_windows: bool) -> bool {
         let by_default = is_windows && self.names_no_pack;
         self.asks_for_fullscreen || (!self.has_size && self.setting.unwrap_or(by_default))

@@ -1,20 +1,20 @@
 //! Decides what to try after the graphics device is lost, and when to give up. Times are in seconds.
 
-/// A driver may take a while to come back after sleep or an update. Windows offers its software
-/// adapter all the while, and play would stay on that.
+/// How long only hardware is tried. A driver may be slow to come back after sleep or an update, and play
+/// would otherwise settle on the software adapter that Windows always offers.
 const HARDWARE_WAIT: f64 = 10.0;
 const GIVE_UP_AFTER: f64 = 15.0;
-/// A device that lasts this long has come back for good.
+/// A replacement that lasts for this time counts as recovered, so its loss begins a new series of tries.
 const STEADY: f64 = 5.0;
 const RETRY_INTERVAL: f64 = 0.2;
-/// A longer gap between tries counts as this much, since the machine may have slept in it.
+/// The most that one gap between tries adds to the wait, since the machine may have slept in it.
 const LONGEST_GAP: f64 = 2.0;
 
 #[derive(Default)]
 pub(super) struct Recovery {
     /// When the device was last replaced.
     replaced_at: Option<f64>,
-    /// These three belong to one run of failures.
+    /// This field and the two below describe the current series of failures.
     has_lost_hardware: bool,
     last_try: Option<f64>,
     waited: f64,
@@ -54,8 +54,8 @@ impl Recovery {
         self.replaced_at = Some(now);
     }
 
-    /// What to tell the user of a software adapter. On Linux one is usual in a virtual machine, but
-    /// on Windows it means that a driver is missing.
+    /// Returns the notice to show about a software adapter. Such an adapter is usual in a Linux virtual
+    /// machine, but on Windows it means that a driver is missing.
     pub fn software_notice(&self, is_windows: bool) -> Option<&'static str> {
         match self.has_lost_hardware {
             true => Some(
@@ -73,7 +73,7 @@ mod tests {
     use super::Step::*;
     use super::*;
 
-    /// Each step that differs from the one before, with its second, for tries that all fail.
+    /// Fails every try, and returns each change of step with the second at which it came.
     fn steps(recovery: &mut Recovery, seconds: impl Iterator<Item = u32>) -> Vec<(u32, Step)> {
         let mut steps = Vec::from_iter(seconds.map(|now| (now, recovery.step(now.into()))));
         steps.dedup_by_key(|(_, step)| *step);

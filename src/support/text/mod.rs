@@ -18,7 +18,7 @@ pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
 }
 
-/// With each accent joined to its letter, so that two spellings that look the same are equal.
+/// Joins each accent to its letter, so that two spellings that look the same are equal.
 pub(crate) fn composed(text: &str) -> String {
     text.nfc().collect()
 }
@@ -49,12 +49,12 @@ pub(crate) fn one_line(text: &str) -> String {
     line
 }
 
-/// As `one_line`, for a message of several lines.
+/// Works like `one_line`, but keeps the line breaks of a message of several lines.
 pub(crate) fn inert(text: &str) -> String {
     Vec::from_iter(text.split('\n').map(one_line)).join("\n")
 }
 
-/// As `inert`, for JSON text. It stays JSON, with the same value.
+/// Escapes the characters that `inert` does, but as JSON escapes, so the JSON keeps its value.
 pub(crate) fn inert_json(json: &str) -> String {
     let mut text = String::with_capacity(json.len());
     for c in json.chars() {
@@ -67,18 +67,18 @@ pub(crate) fn inert_json(json: &str) -> String {
     text
 }
 
-/// The text as the content of an XML element.
+/// Escapes the text to be the content of an XML element.
 pub(crate) fn in_xml(text: &str) -> String {
     one_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-/// Control characters, line separators, the overrides of text direction, and two that XML forbids.
+/// True for control characters but tab, line separators, overrides of direction, and two that XML forbids.
 fn is_command(c: char) -> bool {
     (c.is_control() && c != '\t')
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// "1 state", "2 states".
+/// Formats a count with its noun: "1 state", "2 states".
 pub(crate) fn counted<N: TryInto<u64>>(count: N, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
@@ -118,7 +118,7 @@ pub(crate) fn duration_text(seconds: u64) -> String {
     counted(seconds, "second")
 }
 
-/// The name that a mistyped one was most likely meant to be, if any is near.
+/// Returns the name that a mistyped one was most likely meant to be, if any is near.
 pub(crate) fn nearest<'a>(
     typed: &str,
     names: impl IntoIterator<Item = &'a str>,
@@ -134,7 +134,7 @@ pub(crate) fn nearest<'a>(
     best.filter(|(distance, _)| *distance <= allowed).map(|(_, name)| name)
 }
 
-/// Reads `WIDTHxHEIGHT`. None unless both lie within `sides`.
+/// Reads `WIDTHxHEIGHT`. Returns None unless both numbers lie within `sides`.
 pub(crate) fn parse_size(text: &str, sides: RangeInclusive<u32>) -> Option<[u32; 2]> {
     let side = |text: &str| text.trim().parse().ok().filter(|side| sides.contains(side));
     let (width, height) = text.split_once(['x', 'X', '×'])?;

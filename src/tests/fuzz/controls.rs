@@ -70,7 +70,7 @@ fn mutate(files: &mut Files, random: &mut Rng) {
     files.insert(FILE.into(), words.concat().into());
 }
 
-/// In the manifest and in the file alike. It may come to begin with another control's name.
+/// Renames a control in the manifest and the controls file. The new name may begin with another control's.
 fn rename_control(files: &mut Files, random: &mut Rng) {
     let (old, like) = (pick(&["none", "right"], random), pick(&["left", "left ", "fire"], random));
     let new = mutate::word(like, random);

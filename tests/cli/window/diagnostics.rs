@@ -1,4 +1,4 @@
-//! What the player tells of the devices that it runs on: in its log, and in `bench play`.
+//! Tests what the player reports about its devices, in its log and in `bench play`.
 
 use crate::support::*;
 use crate::window::desktop::*;
@@ -27,7 +27,7 @@ fn the_log_has_each_step_before_it_is_taken_and_steady_play_adds_nothing() {
     game.wait_for_control("left");
     wait_for("the sound", || workspace.read(LOG).contains("Sound device: "));
     let before = workspace.read(LOG);
-    // Some of these come while the player has a buffer in hand.
+    // Some of these resizes arrive while the player holds an acquired buffer.
     for width in (641..660).chain([640]) {
         desktop.xdotool(&format!("windowsize --sync {} {width} 360", game.window()));
         game.wait_for_control("left");
@@ -82,6 +82,7 @@ fn lost_hardware_is_awaited_and_the_fall_back_to_software_is_shown_and_logged() 
     let workspace = three_colours();
     let desktop = Desktop::new(&workspace);
     let mut command = workspace.command("play game.muto --size 640x360 --log log.csv");
+    // Only a build with debug assertions reads these two variables.
     command.env("MUTOSCOPE_LOSE_DEVICE_AT", "10").env("MUTOSCOPE_LOSE_AS_HARDWARE", "1");
     let game = desktop.start(command).focused();
     desktop.xdotool("keydown Left");
@@ -117,11 +118,11 @@ fn an_error_that_ends_the_player_is_logged_and_a_log_that_cannot_be_written_stop
 
     std::fs::remove_dir_all(workspace.path("data")).unwrap();
     workspace.write("data", "a file, where the folder would be");
-    workspace.write("script.txt", "left 5\n");
-    desktop.play("--controls script.txt").wait_for_colour(CENTRE, RED);
+    workspace.write("run.txt", "left 5\n");
+    desktop.play("--controls run.txt").wait_for_colour(CENTRE, RED);
 }
 
-/// OpenGL is then all that is left, if that is installed.
+/// Without Vulkan only OpenGL is left, if that is installed.
 #[test]
 #[ignore = "needs Mesa's drivers; tools/test runs it"]
 fn without_vulkan_the_canyon_says_what_to_install() {

@@ -1,4 +1,4 @@
-//! What happens to a tablet, in a real window. `touch` has what needs fingers.
+//! Tests what can happen to a tablet, in a real window. The tests that need fingers are in `touch`.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -11,7 +11,7 @@ use crate::window::play::{BLUE, CENTRE, RED, three_colours};
 
 const PLAY: &str = "play game.muto --size 640x360 --log log.csv";
 
-/// Four seconds of blue, and then holding left wins. Each state has a picture of its own.
+/// Makes a corridor of four seconds, after which holding left wins. Each state has its own picture.
 fn corridor() -> Workspace {
     let workspace = Workspace::new();
     let row = |at: u8| {
@@ -97,7 +97,7 @@ fn after_sleep_it_is_paused_on_the_same_state() {
     game.signal("CONT");
     game.wait_for_menu();
     game.wait_for_colour(CENTRE, RED);
-    // The log is written a little behind the game.
+    // The log is written a little behind the run.
     assert!(game.log().len() <= before + 4);
     desktop.xdotool("key Escape");
     game.wait_for_control("none");
@@ -109,6 +109,7 @@ fn a_device_lost_between_acquire_and_present_is_rebuilt_and_no_state_is_skipped(
     let workspace = three_colours();
     let desktop = Desktop::new(&workspace);
     let mut command = workspace.command(PLAY);
+    // Only a build with debug assertions reads this variable.
     command.env("MUTOSCOPE_LOSE_DEVICE_AT", "10");
     let game = desktop.start(command).focused();
     desktop.xdotool("keydown Left");
@@ -176,7 +177,7 @@ fn a_pause_and_a_hidden_window_rest_and_only_play_keeps_the_display_awake() {
 fn loops_come_back_on_each_sound_device_that_is_plugged_in() {
     let workspace = three_colours();
     let desktop = Desktop::new(&workspace);
-    // ALSA reads this once. The server that it names is not there yet.
+    // ALSA reads this file once. The server that it names is not there yet.
     workspace.write("alsa.conf", "pcm.!default { type pulse }\n");
     let game = desktop.play("").focused();
     desktop.xdotool("key Right");
@@ -271,7 +272,7 @@ fn a_pack_that_will_not_open_says_why_in_the_window_and_the_library_goes_on() {
     let desktop = Desktop::new(&workspace);
     let game = desktop.library();
     desktop.xdotool("key Right Return");
-    // The first card's frame.
+    // This pixel is on the first card's border.
     game.wait_for_colour([17, 160], FOCUS);
     desktop.xdotool("key Return");
     game.wait_for_colour([200, 310], FOCUS);
