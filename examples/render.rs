@@ -13,7 +13,7 @@ use mutoscope::render::{Options, render};
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("name the pack to fill, such as gates.muto")?;
 
-    // A tier is a named set of frames of one size. Those that it has already are not drawn again.
+    // A tier is a named set of frames of one size. Frames that the tier already has are not drawn again.
     let mut options = Options::new("preview");
     options.size = Some([320, 320]);
     let report = render(&gates::Gates, &path, &options)?;

@@ -1,4 +1,4 @@
-//! Turns a game written in Rust into a pack. It has no pictures until the `render` example adds them.
+//! Turns a game written in Rust into a pack. The pack has no pictures until the `render` example adds them.
 //!
 //! ```sh
 //! cargo run --example tabulate -- gates.muto
@@ -14,7 +14,7 @@ use mutoscope::tabulate::{Options, tabulate};
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("name the pack to write, such as gates.muto")?;
 
-    // The budget is the most states that the pack may have. More follow the game more closely.
+    // The budget is the most states that the pack may have. A larger one follows the game more closely.
     tabulate(&gates::Gates, &path, &Options::new(3000))?;
 
     let pack = Pack::open(&path)?;

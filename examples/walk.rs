@@ -22,10 +22,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The control for each tick, by breadth-first search. Any call may fail, since a pack is read
-/// only as it is used, and may be damaged.
+/// Returns the control for each tick of a shortest win, found by breadth-first search. Any call on the pack
+/// may fail, since a pack is read only as it is used, and may be damaged.
 fn shortest_win(pack: &Pack) -> Result<Option<Vec<usize>>, mutoscope::Error> {
-    // For each state that has been reached: the state before it, and the control that led on.
+    // Each state that has been reached maps to the state before it, and the control between the two.
     let mut came_from: Vec<Option<(State, usize)>> = vec![None; pack.states().len()];
     let mut queue = VecDeque::from([pack.start()]);
     while let Some(state) = queue.pop_front() {

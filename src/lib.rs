@@ -38,13 +38,13 @@ mod player;
 mod study;
 mod support;
 
-/// The binary's entry point. It is no part of the library's interface.
+/// The binary's entry point, which is no part of the library's interface.
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 #[doc(inline)]
 pub use make::{game, render, tabulate};
 pub use pack::{Error, FrameRate, Outcome, Pack, State};
-/// The entry point of `mutoscope-player`. It is no part of the library's interface.
+/// The entry point of `mutoscope-player`, which is no part of the library's interface.
 #[cfg(feature = "player")]
 #[doc(hidden)]
 pub use player::run_published_game;

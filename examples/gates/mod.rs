@@ -1,6 +1,6 @@
 //! The game that the `tabulate` and `render` examples share: steer a ball through three gates.
 //!
-//! `Game` gives its rules, and `Renderer` its pictures. One type does both here, but need not.
+//! `Game` gives its dynamics, and `Renderer` its pictures. One type implements both here, but need not.
 
 use mutoscope::game::{Description, Error, Game, Progress, Variable};
 use mutoscope::render::{Picture, Renderer};
@@ -29,12 +29,14 @@ impl Game for Gates {
         // `smooth` lets the tabulator adjust a variable, to hide the joins between merged states.
         let mut x = Variable::new("x");
         x.smooth = true;
-        // It moves only the ball, so frames that differ only in it share a plate.
+        // `x` moves only the ball, so frames that differ only in `x` share a plate.
         x.local = true;
         // Velocity is not drawn, so states that differ only in it share a frame.
         let mut vel_x = Variable::new("vel_x");
-        (vel_x.rate_of, vel_x.weight) = (Some("x".into()), 0.3);
-        (vel_x.smooth, vel_x.visible) = (true, false);
+        vel_x.rate_of = Some("x".into());
+        vel_x.weight = 0.3;
+        vel_x.smooth = true;
+        vel_x.visible = false;
 
         // Each variable comes with its value at the start. The first control is the idle one.
         let variables = [(x, 0.0), (vel_x, 0.0), (Variable::new("z"), 0.0)];
@@ -46,7 +48,7 @@ impl Game for Gates {
         description
     }
 
-    /// All that a step depends on is in `state`, because states come in any order.
+    /// A step must depend only on `state` and `control`, because states come in any order.
     fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, Error> {
         let [x, vel_x, z] = state else { return Err("a state has three numbers".into()) };
         *vel_x += ([0.0, -20.0, 20.0][control] - 4.0 * *vel_x) * TICK;
@@ -77,7 +79,7 @@ impl Renderer for Gates {
     }
 }
 
-/// The track from above, as wide as the picture, with the ball three quarters of the way down.
+/// Draws the track from above, as wide as the picture, with the ball three quarters of the way down.
 fn draw([width, height]: [u32; 2], ball_x: f64, ball_z: f64) -> Vec<u8> {
     let metres_per_pixel = 2.0 * HALF_WIDTH / f64::from(width);
     let colour = |column: u32, row: u32| {

@@ -41,7 +41,7 @@ impl Demo {
     }
 }
 
-/// What runs when there are no arguments.
+/// Runs when the program is given no arguments: the demo on the first start, and the library after that.
 #[cfg(feature = "player")]
 pub(super) fn without_arguments(terminal: &Terminal) -> Result<()> {
     if first_run::is_first_start()? {

@@ -17,7 +17,7 @@ use crate::make::render::farm::{Backdrop, Program};
 use crate::pack::Pack;
 use crate::support::progress::Progress;
 
-/// Each copy of a game may be a whole engine.
+/// The default for `--jobs` is capped, because each copy of a game may be a whole engine.
 const MOST_DEFAULT_JOBS: usize = 16;
 
 #[derive(clap::Args, Default)]
@@ -40,7 +40,7 @@ pub(super) struct GameOptions {
     pub command: Vec<OsString>,
 }
 
-/// For a command that takes a game and a pack of it.
+/// The `--allow-changed-rules` flag, for each command that takes both a game and a pack of that game.
 #[derive(clap::Args, Clone, Copy)]
 pub(super) struct RulesOption {
     /// Go on even if the game's rules, name or version have changed since the pack was tabulated
@@ -65,33 +65,34 @@ impl GameOptions {
 
     pub(super) fn start_renderer(
         self,
-        rules: RulesOption,
+        changed: RulesOption,
         terminal: &Terminal,
     ) -> Result<Box<dyn Renderer>> {
         let launch = self.prepare(terminal)?;
         Ok(match self.game {
-            Some(game) => game.renderer(rules.choice())?,
-            None => Box::new(ProcessRenderer::start(launch, rules.choice())?),
+            Some(game) => game.renderer(changed.choice())?,
+            None => Box::new(ProcessRenderer::start(launch, changed.choice())?),
         })
     }
 
-    /// Before a farm's job is planned. The program may be on the workers alone, and they check too.
-    /// Returns the variables that it says are local.
+    /// Checks that the game still matches the pack, before a farm's job is planned, and returns its local
+    /// variables. A program that cannot start here is no error: it may exist only on the workers, which also
+    /// check.
     pub(super) fn check_rules(
         &self,
         pack: &Pack,
-        rules: RulesOption,
+        changed: RulesOption,
         terminal: &Terminal,
     ) -> Result<Vec<usize>> {
         let (warnings, local) = match self.game.map(BuiltInGame::start) {
             Some(game) => (
-                Vec::from_iter(rules.choice().check(pack, &*game)?),
+                Vec::from_iter(changed.choice().check(pack, &*game)?),
                 game.description().local_variables(),
             ),
             None if pack.variables().len() == 0 => Default::default(),
             None => {
                 let launch = Launch { copies: 1, timeout: None, ..self.prepare(terminal)? };
-                match ProcessRenderer::start(launch, rules.choice()) {
+                match ProcessRenderer::start(launch, changed.choice()) {
                     Ok(renderer) => (renderer.check_rules(pack)?, renderer.local_variables()),
                     Err(error) => {
                         terminal.advance(0)?;
@@ -109,8 +110,8 @@ impl GameOptions {
         Ok(local)
     }
 
-    /// For a farm's workers to start. A node may run several tasks, so each has one copy unless told.
-    pub(super) fn for_farm(&self, rules: RulesOption) -> Result<(Program, Backdrop)> {
+    /// Describes the game for a farm's workers. A task runs one copy by default, since tasks may share a node.
+    pub(super) fn for_farm(&self, changed: RulesOption) -> Result<(Program, Backdrop)> {
         let word = |word: &OsString| {
             word.to_str().map(str::to_owned).context("a farm's command must be Unicode text")
         };
@@ -125,7 +126,7 @@ impl GameOptions {
             tcp: self.tcp,
             copies: self.jobs.unwrap_or(1),
             timeout: self.timeout,
-            allow_changed_rules: rules.allow_changed_rules,
+            allow_changed_rules: changed.allow_changed_rules,
         };
         Ok((program, backdrop))
     }
@@ -141,19 +142,15 @@ impl GameOptions {
         })
     }
 
-    /// Starts the threads that will drive the game.
+    /// Starts the threads that will drive the game, and returns the settings for launching its program.
     pub(super) fn prepare(&self, terminal: &Terminal) -> Result<Launch> {
         terminal.catch_interrupts();
-        let from_environment = || {
-            std::env::var("RAYON_NUM_THREADS")
-                .ok()?
-                .parse()
-                .ok()
-                .filter(|jobs| (1..=256).contains(jobs))
-        };
+        let from_environment = std::env::var("RAYON_NUM_THREADS").ok();
+        let from_environment = from_environment.and_then(|jobs| jobs.parse().ok());
+        let from_environment = from_environment.filter(|jobs| (1..=256).contains(jobs));
         let cores =
             std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_DEFAULT_JOBS);
-        let copies = self.jobs.map(usize::from).or_else(from_environment).unwrap_or(cores);
+        let copies = self.jobs.map(usize::from).or(from_environment).unwrap_or(cores);
         rayon::ThreadPoolBuilder::new().num_threads(copies).build_global()?;
         let timeout = self.timeout.map(Duration::from_secs);
         Ok(Launch { command: self.command.clone(), tcp: self.tcp, copies, timeout, is_interrupted })

@@ -116,7 +116,7 @@ pub fn main() -> ExitCode {
         if is_unseen {
             crate::player::windows::show_error(&error.to_string());
         }
-        // Clap would repeat an argument as it is.
+        // Clap would print an argument's control characters raw, so such an error goes through `Terminal`.
         if std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control)) {
             Terminal::new().say(error.to_string().trim_end());
             std::process::exit(error.exit_code());
@@ -134,16 +134,11 @@ pub fn main() -> ExitCode {
         None => library::Library::default().run(&terminal),
     };
     terminal.clear();
+    let is_broken_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match result {
         Ok(()) => ExitCode::SUCCESS,
-        // The reader of a pipe has had enough, as `head` does.
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        // A pipe's reader may stop early, as `head` does, and that is no failure.
+        Err(error) if error.downcast_ref().is_some_and(is_broken_pipe) => ExitCode::SUCCESS,
         Err(error) => {
             terminal.say(&format!("error: {error:#}"));
             #[cfg(all(windows, feature = "player"))]

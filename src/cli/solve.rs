@@ -27,12 +27,14 @@ pub(super) struct Solve {
 impl Solve {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
-        let script = shortest_win(&pack, self.exact, terminal)?;
+        let controls = shortest_win(&pack, self.exact, terminal)?;
         terminal.clear();
-        Outputs::new(self.force, [&self.pack])
-            .write_or_print(self.output.as_deref(), |mut out| Ok(script.write(&mut out, &pack)?))?;
-        terminal
-            .say(&format!("The shortest winning run takes {}", counted(script.ticks(), "tick")));
+        let mut outputs = Outputs::new(self.force, [&self.pack]);
+        outputs.write_or_print(self.output.as_deref(), |mut out| {
+            Ok(controls.write(&mut out, &pack)?)
+        })?;
+        let length = counted(controls.ticks(), "tick");
+        terminal.say(&format!("The shortest winning run takes {length}"));
         Ok(())
     }
 }

@@ -49,14 +49,11 @@ impl Story {
         let map = self.map.map(|map| map.unwrap_or_else(|| self.script.with_extension("map.png")));
         let mut outputs = Outputs::new(self.force, [&self.script]);
         self.output.iter().try_for_each(|pack| outputs.claim(pack))?;
-        // Before the pack, which should not be replaced by a command that then fails.
+        // The map is drawn first, so that a command that fails to draw it has not replaced the pack.
         let map = map.as_ref().map(|map| {
             let is_svg = is_svg(map)?;
-            anyhow::Ok((
-                map,
-                outputs.file(map)?,
-                story::draw_map(&self.script, map, is_svg, terminal)?,
-            ))
+            let file = outputs.file(map)?;
+            anyhow::Ok((map, file, story::draw_map(&self.script, map, is_svg, terminal)?))
         });
         let map = map.transpose()?;
         if let Some(output) = &self.output {

@@ -1,5 +1,5 @@
-//! Results on stdout, progress and messages on stderr, and Ctrl-C. Text from a pack or a game
-//! may be in any of them, so all are made inert here.
+//! Prints results on stdout and progress and messages on stderr, and catches Ctrl-C. Any text may come from a
+//! pack or a game, so its control characters are escaped here.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Once;
@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::{inert, inert_json, one_line};
 
-/// How often a log, which cannot redraw a bar, gets a line of progress.
+/// The time between lines of progress when stderr is a log, which cannot redraw a bar.
 const LOG_INTERVAL: Duration = Duration::from_secs(2);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -21,7 +21,7 @@ pub(super) fn is_interrupted() -> bool {
     INTERRUPTED.load(Relaxed)
 }
 
-/// Unlike `println!`, it does not panic when the pipe is closed.
+/// Prints a line on stdout. Unlike `println!`, this returns an error when the pipe is closed.
 pub(super) fn print(text: &str) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", inert(text))?)
 }
@@ -34,7 +34,7 @@ pub(super) struct Terminal {
     bar: ProgressBar,
     is_log: bool,
     started: Instant,
-    /// Intervals since the start, when a line last went to the log.
+    /// The number of `LOG_INTERVAL`s that had passed when progress was last logged.
     logged: AtomicU64,
 }
 
@@ -60,7 +60,7 @@ impl Terminal {
         self.bar.finish_and_clear();
     }
 
-    /// From now on the first Ctrl-C lets the command clean up, and the second ends it at once.
+    /// Makes the first Ctrl-C ask the command to clean up and stop, and the second end the process at once.
     pub(super) fn catch_interrupts(&self) {
         static HANDLER: Once = Once::new();
         HANDLER.call_once(|| {

@@ -6,11 +6,9 @@ use std::path::PathBuf;
 use crate::pack::{check_tier_name, limits};
 
 pub(super) fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    crate::support::text::parse_size(text, 1..=limits::FRAME_SIDE).ok_or_else(|| {
-        format!(
-            "a size is WIDTHxHEIGHT, such as 1280x720, with each side from 1 to {}",
-            limits::FRAME_SIDE
-        )
+    let most = limits::FRAME_SIDE;
+    crate::support::text::parse_size(text, 1..=most).ok_or_else(|| {
+        format!("a size is WIDTHxHEIGHT, such as 1280x720, with each side from 1 to {most}")
     })
 }
 
@@ -29,7 +27,7 @@ pub(super) fn parse_fraction(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "a fraction is above 0 and at most 1, such as 0.3 or 30%".to_owned())
 }
 
-/// In powers of 1,000, as disks are sold and as sizes are printed.
+/// Parses a size such as `600MB`. Units are powers of 1,000, as in the sizes that the program prints.
 pub(super) fn parse_bytes(text: &str) -> Result<u64, String> {
     let text = text.trim().to_ascii_uppercase();
     let text = text.strip_suffix('B').unwrap_or(&text);
@@ -48,10 +46,7 @@ pub(super) fn parse_frames(text: &str) -> Result<RangeInclusive<u32>, String> {
         text.split_once("..").or(text.split_once(['-', '–'])).unwrap_or((text, text));
     match (first.trim().parse(), last.trim().parse()) {
         (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
-        _ => {
-            Err("write a frame number, or the first and last of a range, such as 100-250"
-                .to_owned())
-        }
+        _ => Err("write a frame number, or the first and last of a range, such as 100-250".into()),
     }
 }
 
@@ -84,13 +79,11 @@ pub(super) fn parse_bounds(text: &str) -> Result<(String, RangeInclusive<f64>), 
         let (name, range) = text.rsplit_once('=')?;
         let (from, to) = range.split_once("..").unwrap_or((range, range));
         let number = |text: &str| {
-            text.trim()
-                .parse::<f64>()
-                .ok()
-                .filter(|number| !number.is_nan())
-                .map(|number| number.clamp(f64::MIN, f64::MAX))
+            let number = text.trim().parse::<f64>().ok()?;
+            (!number.is_nan()).then(|| number.clamp(f64::MIN, f64::MAX))
         };
-        let (from, to) = (number(from)?, number(to)?);
+        let from = number(from)?;
+        let to = number(to)?;
         Some((name.trim().to_owned(), from.min(to)..=from.max(to)))
     };
     parse().ok_or_else(|| "write a variable and two values, such as pos_z=-60..-40".to_owned())

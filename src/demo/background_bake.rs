@@ -1,4 +1,4 @@
-//! The bake as a background job, which rests while the game is played.
+//! Bakes the demo on a background thread, which rests during each run of the game.
 
 use std::io::Write;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -11,11 +11,10 @@ use image::{RgbImage, imageops};
 use super::bake;
 use super::cache::Cache;
 use crate::demo::canyon::scene::CanyonRenderer;
-use crate::player::{Bake, BakeStatus, diagnostics};
-
 use crate::make::game::Error;
 use crate::make::render::{Picture, Renderer};
 use crate::pack::Pack;
+use crate::player::{Bake, BakeStatus, diagnostics};
 use crate::support::progress::{Interrupted, Progress};
 
 const FRAMES_BETWEEN_RESTS: usize = 12;
@@ -36,12 +35,12 @@ struct Shared {
 struct State {
     may_work: bool,
     must_stop: bool,
-    /// On a new graphics device.
+    /// True if the bake must start again on a new graphics device.
     must_start_again: bool,
     rested: Duration,
-    /// When frames began to be stored, with the rest that had been taken by then.
+    /// The time at which frames began to be stored, and the value of `rested` at that time.
     began: Option<(Instant, Duration)>,
-    /// Frames from before this start, those since, and all.
+    /// Counts of frames: those baked before this start, those baked since, and all that the pack needs.
     inherited: u64,
     baked: u64,
     total: u64,
@@ -58,11 +57,13 @@ impl State {
 
 impl BackgroundBake {
     pub fn start(cache: &Cache) -> Result<Self> {
+        // The bake has a graphics device of its own. It then shares nothing with the window, and is the
+        // same job that `render` runs.
         let cache = cache.clone();
         Self::spawn(move |shared| shared.bake(cache.clone()))
     }
 
-    /// `bake` has a graphics device only until it returns.
+    /// Runs `bake` on a new thread. `bake` must release its graphics device when it returns.
     fn spawn(bake: impl Fn(&Shared) -> Result<()> + Send + 'static) -> Result<Self> {
         let shared = Arc::<Shared>::default();
         let theirs = Arc::clone(&shared);
@@ -72,7 +73,7 @@ impl BackgroundBake {
 }
 
 impl Drop for BackgroundBake {
-    /// Waits for it to store what it has.
+    /// Stops the bake, and waits until it has stored the frames that it has finished.
     fn drop(&mut self) {
         self.shared.state().must_stop = true;
         self.shared.changed.notify_all();
@@ -89,7 +90,8 @@ impl Bake for BackgroundBake {
 
     fn forget_device(&self) {
         let mut state = self.shared.state();
-        (state.may_work, state.must_start_again) = (false, true);
+        state.may_work = false;
+        state.must_start_again = true;
         self.shared.changed.notify_all();
     }
 
@@ -119,11 +121,11 @@ impl Shared {
                 Err(error) => {
                     self.warning(&format!("the bake has stopped: {error:#}"));
                     let mut state = self.state();
-                    (state.status, state.failure) =
-                        (Some(BakeStatus::Failed), Some(format!("{error:#}")));
+                    state.status = Some(BakeStatus::Failed);
+                    state.failure = Some(format!("{error:#}"));
                 }
             }
-            // The bake may find that the device is lost before the window does.
+            // A failed bake waits to be restarted, since it may notice a lost device before the window does.
             let mut state = self
                 .changed
                 .wait_while(self.state(), |state| state.go_on().is_ok())
@@ -139,15 +141,15 @@ impl Shared {
         diagnostics::note("The bake is starting a graphics device of its own");
         let pack = Pack::open(&path)?;
         let mut state = self.state();
-        (state.inherited, state.total) =
-            (bake::baked(&pack).into(), pack.graph().about().frames.into());
+        state.inherited = bake::baked(&pack).into();
+        state.total = pack.graph().about().frames.into();
         drop(state);
         let renderer = RestingRenderer { renderer: CanyonRenderer::new(canyon)?, shared: self };
         let size = loop {
             self.rest()?;
             let rested = self.state().rested;
             let size = bake::choose_size(&path, &renderer, self)?;
-            // A run in the middle of the timing would make the machine look slow.
+            // A rest in the middle of the timing would make the machine look slow, so it is repeated.
             if self.state().rested == rested {
                 break size;
             }
@@ -156,7 +158,8 @@ impl Shared {
     }
 
     fn rest(&self) -> Result<(), Interrupted> {
-        let (mut state, started) = (self.state(), Instant::now());
+        let mut state = self.state();
+        let started = Instant::now();
         if !state.may_work {
             state = self
                 .changed
@@ -176,20 +179,18 @@ impl Progress for Shared {
 
     fn advance(&self, steps: u64) -> Result<(), Interrupted> {
         let mut state = self.state();
-        // After the last frame it is fitting nudges, which has to rest too.
+        // After the last frame the bake fits nudges, and that work has to rest during a run too.
         if state.baked > 0 && state.inherited + state.baked >= state.total {
             drop(state);
             return self.rest();
         }
         state.baked += steps;
         if let Some((began, rested)) = state.began.filter(|_| steps > 0) {
-            let (worked, done) = (
-                began.elapsed().saturating_sub(state.rested - rested),
-                state.inherited + state.baked,
-            );
+            let worked = began.elapsed().saturating_sub(state.rested - rested);
+            let done = state.inherited + state.baked;
             let seconds_left = (worked.as_secs_f64() * state.total.saturating_sub(done) as f64
                 / state.baked as f64) as u64;
-            // The first moments say little about the rest.
+            // The first few seconds give too poor an estimate to show.
             if worked > Duration::from_secs(3) {
                 state.status = Some(BakeStatus::Baking { done, total: state.total, seconds_left });
             }
@@ -205,14 +206,14 @@ impl Progress for Shared {
     }
 }
 
-/// Rests when it is told to, and shows what it has made.
+/// A renderer that pauses while the bake rests, and keeps a thumbnail of its latest picture.
 struct RestingRenderer<'a> {
     renderer: CanyonRenderer,
     shared: &'a Shared,
 }
 
 impl Renderer for RestingRenderer<'_> {
-    fn prepare(&self, pack: &crate::pack::Pack) -> Result<Vec<String>, Error> {
+    fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
         self.renderer.prepare(pack)
     }
 
@@ -287,9 +288,10 @@ mod tests {
 
     use super::*;
 
-    /// Tells when it has made its device, and when it has let go. The first try ends by `first`.
+    /// Starts a bake that reports making and releasing its device. Its first attempt runs `first`.
     fn started(first: fn(&Shared) -> Result<()>) -> (BackgroundBake, Receiver<&'static str>) {
-        let ((tell, told), is_first) = (channel::unbounded(), AtomicBool::new(true));
+        let (tell, told) = channel::unbounded();
+        let is_first = AtomicBool::new(true);
         let bake = BackgroundBake::spawn(move |shared| {
             tell.send("made")?;
             let result = if is_first.swap(false, Relaxed) { first(shared) } else { Ok(()) };

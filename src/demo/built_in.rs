@@ -49,16 +49,16 @@ impl BuiltInGame {
     }
 
     #[cfg_attr(not(feature = "player"), expect(unused_variables))]
-    pub(crate) fn renderer(self, changed_rules: ChangedGame) -> Result<Box<dyn Renderer>> {
+    pub(crate) fn renderer(self, changed_game: ChangedGame) -> Result<Box<dyn Renderer>> {
         match self.canyon().context(NO_PICTURES)? {
             #[cfg(feature = "player")]
-            canyon => Ok(Box::new(CanyonRenderer::new(canyon)?.with_changed_rules(changed_rules))),
+            canyon => Ok(Box::new(CanyonRenderer::new(canyon)?.with_changed_game(changed_game))),
             #[cfg(not(feature = "player"))]
             _ => anyhow::bail!(NO_SCENE),
         }
     }
 
-    /// Gives a pack of it the game's tallies and pickups, and returns the new pack.
+    /// Stores the game's tallies and pickups in a pack of that game, and returns the new pack.
     #[cfg_attr(not(feature = "player"), expect(unused_variables))]
     pub(crate) fn store_rules(self, pack: &Path, force: bool) -> Result<Pack> {
         match self.canyon().context("the game slope has no pickups; try --game canyon")? {
@@ -69,7 +69,7 @@ impl BuiltInGame {
         }
     }
 
-    /// What its renderer would say, for planning a farm's job with no graphics device.
+    /// Returns the renderer's `backdrop` function, so that a farm's job can be planned with no graphics device.
     pub(crate) fn backdrop(self) -> Result<Backdrop> {
         self.canyon().map(|_| CANYON_BACKDROP).context(NO_PICTURES)
     }

@@ -24,12 +24,12 @@ pub(crate) enum DemoEnd {
     Replayed(Showcase),
 }
 
-/// Whether there is nothing to play yet, so that a start with no arguments should go straight into the canyon.
+/// Returns true if there is nothing to play yet, so that a start with no arguments opens the canyon.
 pub(crate) fn is_first_start() -> Result<bool> {
     Ok(!player::has_packs() && !is_baked(&Cache::new(false)?))
 }
 
-/// `play` shows the pack in a window.
+/// Runs the demo. `play` must show the pack in a window.
 pub(crate) fn run(
     is_full: bool,
     play: impl FnOnce(Opened) -> Result<()>,
@@ -43,7 +43,7 @@ pub(crate) fn run(
     }
 }
 
-/// As `or_to_files`, for a window that opened before the pack was baked.
+/// Does the same as `or_to_files` for a window that opened on an unbaked pack, and says if it is baked now.
 pub(crate) fn after_baking(
     played: Result<()>,
     is_full: bool,
@@ -58,7 +58,7 @@ pub(crate) fn after_baking(
     }
 }
 
-/// Takes what came of opening a window. If there was no display, the canyon is replayed to files.
+/// Takes the result of playing in a window. If there was no display, the canyon is replayed to files.
 pub(crate) fn or_to_files(
     played: Result<()>,
     is_full: bool,
@@ -83,7 +83,7 @@ pub(crate) fn to_files(is_full: bool, progress: &dyn Progress) -> Result<DemoEnd
     super::showcase::write(&cache.path, progress).map(DemoEnd::Replayed)
 }
 
-/// A pack that is not baked yet is drawn live, while a thread bakes it.
+/// Opens the demo's pack. One that is not baked yet is drawn live, while a thread bakes it.
 pub(super) fn open(cache: &Cache, progress: &dyn Progress) -> Result<Opened> {
     let pack = cache.open_or_tabulate(progress)?;
     let bake = (!bake::is_whole(&pack)).then(|| BackgroundBake::start(cache)).transpose()?;

@@ -14,7 +14,7 @@ use crate::study::compare::setup::{self, GameSource};
 
 const PICTURE: &[u8] = include_bytes!("../../assets/canyon.jpg");
 
-/// The canyon's two cuts, if there is a folder to keep them in, and its comparison.
+/// Returns the library's built-in entries: both courses, if there is a cache folder, and the comparison.
 pub(crate) fn games() -> Vec<BuiltIn> {
     let canyon = |is_full| {
         let cache = Cache::new(is_full).ok()?;
@@ -40,7 +40,7 @@ pub(crate) fn games() -> Vec<BuiltIn> {
     [false, true].into_iter().filter_map(canyon).chain([compare]).collect()
 }
 
-/// The game that is named, or else the one that the pack was tabulated from, or else the short canyon.
+/// Picks the game to compare: the named one, or else the pack's own, or else the short canyon.
 pub(crate) fn compared(named: Option<BuiltInGame>, pack: Option<&Pack>) -> Result<GameSource> {
     let game = match (named, pack) {
         (None, Some(pack)) => game_of(pack)?,

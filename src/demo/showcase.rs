@@ -22,44 +22,48 @@ pub(crate) struct Showcase {
     pub controls: PathBuf,
 }
 
-/// The files go beside the pack.
+/// Writes the files beside the pack at `path`.
 pub(super) fn write(path: &Path, progress: &dyn Progress) -> Result<Showcase> {
     let pack = Arc::new(Pack::open(path)?);
     let [sheet, audio, controls] = ["png", "wav", "controls"].map(|end| path.with_extension(end));
-    let (mut script, mut recording) = (ControlSequence::default(), Vec::new());
-    winning_run(&pack)?.into_iter().for_each(|control| script.push(control, 1));
-    script.write(&mut recording, &pack)?;
+    let mut run = ControlSequence::default();
+    winning_run(&pack)?.into_iter().for_each(|control| run.push(control, 1));
+    let mut recording = Vec::new();
+    run.write(&mut recording, &pack)?;
     let files =
         Files { sheet: Some(sheet.clone()), audio: Some(audio.clone()), ..Files::default() };
     let mut outputs = Outputs::new(true, [path]);
-    replay(&pack, &script, &files, &mut outputs, |_, _| Ok(()), progress)?;
+    replay(&pack, &run, &files, &mut outputs, |_, _| Ok(()), progress)?;
     outputs.file(&controls)?.fill(recording)?;
     Ok(Showcase { pack: path.to_owned(), sheet, audio, controls })
 }
 
-/// What makes one run better than another, the weightiest first.
+/// The figures by which runs are ranked, the most important first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Merit {
     score: i64,
     all_tallies: i64,
-    /// Each is an event.
+    /// The number of one-shot sounds, each of which marks an event.
     sounds: usize,
-    /// Ticks with no steering.
-    ease: usize,
+    /// The number of ticks with no steering.
+    idle_ticks: usize,
 }
 
-/// The win of most merit. It goes tick by tick, which ends because the canyon has no cycles.
+/// Returns the controls of the best win. The search goes tick by tick, and ends as the canyon has no cycles.
 fn winning_run(pack: &Pack) -> Result<Vec<usize>> {
-    let (graph, book) = (pack.graph(), Arc::new(Rulebook::of(pack)?));
-    let (mut from, mut to) = (book.blank_row(), book.blank_row());
+    let graph = pack.graph();
+    let book = Arc::new(Rulebook::of(pack)?);
+    let mut from = book.blank_row();
+    let mut to = book.blank_row();
     let start = Rc::new(Tallies::new(Arc::clone(&book), graph, State::START)?);
-    // For each state that was kept, the place in this list of the one before it, and the control.
+    // Each state that is kept adds the index of the step before it, and the control that led from there.
     let mut steps: Vec<(usize, usize)> = Vec::new();
     let mut runs = BTreeMap::from([(State::START, (Merit::default(), (0, IDLE), start))]);
     let mut best = None;
     while !runs.is_empty() {
         for (state, (mut merit, step, tallies)) in std::mem::take(&mut runs) {
-            let (here, idle) = (steps.len(), pack.next(state, IDLE)?);
+            let here = steps.len();
+            let idle = pack.next(state, IDLE)?;
             merit.sounds += graph.cues(state)?.shots.len();
             steps.push(step);
             if let Some(outcome) = pack.outcome(state)? {
@@ -68,18 +72,17 @@ fn winning_run(pack: &Pack) -> Result<Vec<usize>> {
             }
             book.read(graph, state, &mut from)?;
             for control in 0..pack.controls().len() {
-                let (next, mut tallies) = (pack.next(state, control)?, Rc::clone(&tallies));
+                let next = pack.next(state, control)?;
+                let mut tallies = Rc::clone(&tallies);
                 book.read(graph, next, &mut to)?;
                 let takes = book.entered([&from, &to]).into_iter().any(|at| !tallies.is_taken(at));
                 if takes && Rc::make_mut(&mut tallies).step([&from, &to], None).is_some() {
                     continue;
                 }
-                let (score, all_tallies) =
-                    (tallies.score(), tallies.counts().map(|(_, count)| count).sum());
                 let merit = Merit {
-                    score,
-                    all_tallies,
-                    ease: merit.ease + usize::from(next == idle),
+                    score: tallies.score(),
+                    all_tallies: tallies.counts().map(|(_, count)| count).sum(),
+                    idle_ticks: merit.idle_ticks + usize::from(next == idle),
                     ..merit
                 };
                 if runs.get(&next).is_none_or(|(other, ..)| merit > *other) {

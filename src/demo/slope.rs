@@ -2,12 +2,12 @@
 //! 30 seconds, round rocks that end the run and through puddles that slow it.
 
 use crate::make::game::{Description, Error, Game, Kind, Progress, Variable};
-use crate::pack::Outcome;
+use crate::pack::{FrameRate, Outcome};
 
 const TICK: f64 = 1.0 / 30.0;
 const LENGTH: f64 = 300.0;
 const STEERING: f64 = 16.0;
-/// Across, along and radius, in metres.
+/// Each rock's place across and along, and its radius, in metres.
 const ROCKS: [[f64; 3]; 7] = [
     [0.0, 40.0, 0.9],
     [-2.5, 75.0, 1.1],
@@ -26,10 +26,11 @@ impl Game for Slope {
     fn description(&self) -> Description {
         let variable = |name, kind, weight, rate_of: Option<&str>| {
             let mut variable = Variable::new(name);
-            (variable.kind, variable.weight, variable.rate_of) =
-                (kind, weight, rate_of.map(str::to_owned));
+            variable.kind = kind;
+            variable.weight = weight;
+            variable.rate_of = rate_of.map(str::to_owned);
             variable.smooth = kind != Kind::Timer;
-            // As if the camera ran on rails, level with the ball.
+            // These are the variables that would be local if a camera on rails kept pace with the ball.
             variable.local = ["pos_x", "vel_x", "vel_z", "splash"].contains(&name);
             variable
         };
@@ -41,13 +42,11 @@ impl Game for Slope {
             (variable("splash", Kind::Timer, 1.0, None), 0.0),
             (variable("time", Kind::Clock, 1.0, None), 0.0),
         ];
-        let mut description = Description::new(
-            crate::pack::FrameRate::DEFAULT,
-            &["none", "left", "right"],
-            variables,
-            &["pos_x", "pos_z"],
-        );
-        (description.name, description.version) = (Some("slope".into()), Some("1".into()));
+        let controls = ["none", "left", "right"];
+        let position = ["pos_x", "pos_z"];
+        let mut description = Description::new(FrameRate::DEFAULT, &controls, variables, &position);
+        description.name = Some("slope".into());
+        description.version = Some("1".into());
         description.progress = Some(Progress::new("pos_z", 1.0));
         description
     }

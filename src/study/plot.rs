@@ -1,4 +1,4 @@
-//! Plain SVG charts, stacked one above another. SVG needs no font of ours.
+//! Plain charts, stacked one above another. They are SVG, written directly, so need no font or drawing library.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ const RIGHT: f64 = 20.0;
 const TITLE_HEIGHT: f64 = 34.0;
 const AXIS_HEIGHT: f64 = 42.0;
 
-/// Okabe and Ito's colours, which stay apart for colour-blind readers.
+/// Returns one of Okabe and Ito's colours, which colour-blind readers can tell apart.
 pub(super) fn colour(series: usize) -> &'static str {
     ["#333333", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"][series % 7]
 }
@@ -16,7 +16,7 @@ pub(super) struct Axis {
     label: String,
     least: f64,
     most: f64,
-    /// In place of numbers, for the values 0, 1, 2 and so on.
+    /// Names that label the values 0, 1, 2 and so on, in place of numbers.
     rows: Option<Vec<String>>,
 }
 
@@ -37,23 +37,22 @@ impl Axis {
         (value - self.least) / (self.most - self.least)
     }
 
-    /// At most `count` round numbers, each with its text.
+    /// Returns up to about `count` round numbers on the axis, each with its label.
     fn ticks(&self, count: f64) -> Vec<(f64, String)> {
         if let Some(rows) = &self.rows {
             return (0..).map(f64::from).zip(rows.iter().cloned()).collect();
         }
         let rough = (self.most - self.least) / count;
         let unit = 10f64.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 5.0]
-            .into_iter()
-            .map(|times| times * unit)
-            .find(|&step| step >= rough)
-            .unwrap_or(10.0 * unit);
-        let (first, decimals) = ((self.least / step).ceil(), -step.log10().floor() as usize);
+        let mut steps = [1.0, 2.0, 5.0].into_iter().map(|times| times * unit);
+        let step = steps.find(|&step| step >= rough).unwrap_or(10.0 * unit);
+        let first = (self.least / step).ceil();
+        let decimals = -step.log10().floor() as usize;
         let values = (0..=count as u32).map(move |at| (first + f64::from(at)) * step + 0.0);
         let label = |value: f64| {
             let digits = (value.abs().log10().floor() - step.log10().floor()) as usize;
-            let (plain, scientific) = (format!("{value:.decimals$}"), format!("{value:.digits$e}"));
+            let plain = format!("{value:.decimals$}");
+            let scientific = format!("{value:.digits$e}");
             let scientific = if value == 0.0 { "0".to_owned() } else { scientific };
             if plain.len() > 7 && scientific.len() < plain.len() { scientific } else { plain }
         };
@@ -81,7 +80,7 @@ impl Figure {
         Self { left: LEFT, width, height: 0.0, body: String::new() }
     }
 
-    /// Leaves this much room on the left for names.
+    /// Sets the width of the left margin, which holds the names of rows.
     pub(super) fn with_margin(self, left: f64) -> Self {
         Self { left, ..self }
     }
@@ -91,13 +90,11 @@ impl Figure {
         for (colour, name) in entries {
             let width = 36.0 + 7.5 * name.chars().count() as f64;
             if x + width > self.width {
-                (x, self.height) = (self.left, self.height + 22.0);
+                x = self.left;
+                self.height += 22.0;
             }
-            self.body += &format!(
-                r#"<circle cx="{}" cy="{}" r="5" fill="{colour}"/>"#,
-                x + 5.0,
-                self.height - 4.0
-            );
+            let [cx, cy] = [x + 5.0, self.height - 4.0];
+            self.body += &format!(r#"<circle cx="{cx}" cy="{cy}" r="5" fill="{colour}"/>"#);
             self.body += &text([x + 15.0, self.height], "", name);
             x += width;
         }
@@ -111,7 +108,8 @@ impl Figure {
         height: f64,
     ) -> Panel<'a> {
         let left = self.left;
-        let (top, width) = (self.height + TITLE_HEIGHT, self.width - left - RIGHT);
+        let top = self.height + TITLE_HEIGHT;
+        let width = self.width - left - RIGHT;
         let bottom = top + height;
         self.height = bottom + AXIS_HEIGHT;
         let body = &mut self.body;
@@ -169,17 +167,14 @@ impl Panel<'_> {
         width: f64,
         colour: &str,
     ) {
-        let points: String = points
-            .into_iter()
-            .map(|point| self.place(point))
-            .map(|[x, y]| format!("{x:.1},{y:.1} "))
-            .collect();
+        let points = points.into_iter().map(|point| self.place(point));
+        let points: String = points.map(|[x, y]| format!("{x:.1},{y:.1} ")).collect();
         *self.body += &format!(
             r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="{width}" opacity="0.75"/>"#
         );
     }
 
-    /// Shades each pixel by the points in it, so a million of them make a small file.
+    /// Shades each pixel by the number of points in it, so that even a million points make a small file.
     pub(super) fn density(&mut self, points: &[[f64; 2]], colour: &str) {
         const SHADES: u32 = 5;
         let mut counts = BTreeMap::<(i32, i32), u32>::new();
@@ -190,10 +185,10 @@ impl Panel<'_> {
         let shade = |count: u32| {
             (f64::from(SHADES) * f64::from(count).ln_1p() / most.ln_1p()).ceil() as u32
         };
-        for level in 1..=SHADES {
+        for darkness in 1..=SHADES {
             let pixels: Vec<_> = counts
                 .iter()
-                .filter(|(_, count)| shade(**count).min(SHADES) == level)
+                .filter(|(_, count)| shade(**count).min(SHADES) == darkness)
                 .map(|(pixel, _)| *pixel)
                 .collect();
             let runs = pixels.chunk_by(|a, b| (a.0, a.1 + 1) == *b);
@@ -201,7 +196,7 @@ impl Panel<'_> {
                 runs.map(|run| format!("M{} {}.5h{}", run[0].1, run[0].0, run.len())).collect();
             *self.body += &format!(
                 r#"<path d="{path}" stroke="{colour}" opacity="{:.2}"/>"#,
-                0.2 + 0.8 * f64::from(level) / f64::from(SHADES)
+                0.2 + 0.8 * f64::from(darkness) / f64::from(SHADES)
             );
         }
     }

@@ -50,7 +50,7 @@ pub(super) struct Compare {
     #[command(flatten)]
     game: GameOptions,
     #[command(flatten)]
-    rules: RulesOption,
+    changed: RulesOption,
 }
 
 #[derive(clap::Args)]
@@ -80,7 +80,7 @@ struct StudyOptions {
     /// The longest that a segment lasts [default: 5]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     seconds: Option<f64>,
-    /// It decides each X and the order of the controls; each further test has the next [default: at random]
+    /// The seed for each X and the order of the controls; each further test adds 1 [default: at random]
     #[arg(long, value_name = "N")]
     seed: Option<u32>,
 }
@@ -101,7 +101,7 @@ impl Compare {
         use crate::player::{NoDisplay, RunOptions};
         use crate::study::compare::setup::{self, GameSource};
 
-        let Self { arms, mode, budget, tween, plain, study, game, rules, .. } = self;
+        let Self { arms, mode, budget, tween, plain, study, game, changed, .. } = self;
         let design = study.design();
         let StudyOptions { results, participant, coarse_pack, seed, .. } = study;
         // Trials are added to the file, so it needs no --force.
@@ -119,15 +119,15 @@ impl Compare {
             participant,
             coarse_pack,
             seed,
-            changed_rules: rules.choice(),
+            changed_game: changed.choice(),
         };
         let source = |pack: Option<&_>| match game.prepare(terminal)? {
             launch if !launch.command.is_empty() => Ok(GameSource::Program(launch)),
             _ => crate::demo::library::compared(game.game, pack),
         };
-        let game = Some((setup::prepare(options, source, terminal)?, RunOptions::default()));
+        let opening = (setup::prepare(options, source, terminal)?, RunOptions::default());
         terminal.clear();
-        match super::window::run(self.size, self.fullscreen, game, terminal) {
+        match super::window::run(self.size, self.fullscreen, Some(opening), terminal) {
             Err(error) if error.is::<NoDisplay>() => anyhow::bail!(
                 "there is no display to open a window on; `mutoscope evaluate` compares packs with their game without one"
             ),
@@ -138,7 +138,7 @@ impl Compare {
 
 impl StudyOptions {
     fn design(&self) -> Design {
-        let usual = Design::USUAL;
+        let usual = Design::default();
         Design {
             trials: self.trials.unwrap_or(usual.trials),
             practice: self.practice.unwrap_or(usual.practice),

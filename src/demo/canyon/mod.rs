@@ -1,7 +1,7 @@
 //! The demonstration game: a glowing seed rolls down a canyon. docs/canyon.md describes it.
 
+mod course;
 mod ground;
-mod level;
 mod pace;
 mod physics;
 #[cfg(feature = "player")]
@@ -20,7 +20,8 @@ use state::State;
 use crate::make::game::{Description, Error, Game, Progress};
 use crate::pack::{FrameRate, Outcome};
 
-/// Raise it whenever the rules or a level change, so that old packs are not drawn with the new scene.
+/// Raise this version whenever the physics or a course changes, so that old packs are not drawn with the new
+/// scene.
 const VERSION: &str = "1";
 
 impl Game for Canyon {
@@ -28,14 +29,10 @@ impl Game for Canyon {
         let start = self.start();
         let variables = state::variables().into_iter().zip(start.values().iter().copied());
         let controls = ["none", "left", "right"];
-        let mut description = Description::new(
-            FrameRate::DEFAULT,
-            &controls,
-            variables,
-            &["pos_x", "pos_y", "pos_z"],
-        );
-        (description.name, description.version) =
-            (Some(self.level.name.into()), Some(VERSION.into()));
+        let position = ["pos_x", "pos_y", "pos_z"];
+        let mut description = Description::new(FrameRate::DEFAULT, &controls, variables, &position);
+        description.name = Some(self.course.name.into());
+        description.version = Some(VERSION.into());
         description.progress = Some(Progress::new("pos_z", -1.0));
         description.sounds = sound::all(self);
         description

@@ -4,13 +4,13 @@
 //! makes up exactly what it lost. So all runs are at one of two places on any tick, the camera can
 //! follow the clock alone, and the states of a tick share their backdrop.
 
+use super::course::{Course, Fork};
 use super::ground::{ease, within};
-use super::level::{Fork, Level};
 
 const CRUISE: f64 = 10.5;
 /// The seconds that a slow lane loses.
 const DELAY: f64 = 0.17;
-/// From the finish to where the run is won, and the speed there.
+/// The distance from the finish to the place where the run is won, and the seed's speed at that place.
 pub(super) const RUN_OUT: f64 = 5.5;
 const LAST_SPEED: f64 = 1.8;
 
@@ -27,8 +27,8 @@ impl Zone {
     }
 }
 
-impl Level {
-    /// When a seed in this zone passes a place.
+impl Course {
+    /// Returns the time at which a seed in this zone passes a place.
     pub fn time_at(&self, along: f64, zone: Zone) -> f64 {
         let getting_going = 0.5 * (1.0 - (-along.max(-1.0) / 3.0).exp());
         let run_out = (along - self.finish).max(0.0) / RUN_OUT;
@@ -42,28 +42,32 @@ impl Level {
         along / CRUISE + getting_going + slowing + delay
     }
 
-    /// The inverse of `time_at`, by the secant method from a guess.
+    /// Returns the place that the seed passes at `time`. This inverts `time_at` by the secant method.
     pub fn place_at(&self, time: f64, zone: Zone, guess: f64) -> f64 {
         let early = |along: f64| time - self.time_at(along, zone);
-        let (mut last, mut last_early, mut along) = (guess - 0.1, early(guess - 0.1), guess);
+        let mut last = guess - 0.1;
+        let mut last_early = early(guess - 0.1);
+        let mut along = guess;
         for _ in 0..60 {
             let now_early = early(along);
             if now_early.abs() < 1e-13 || now_early == last_early {
                 break;
             }
             let step = now_early * (along - last) / (last_early - now_early);
-            (last, last_early, along) = (along, now_early, along + step);
+            last = along;
+            last_early = now_early;
+            along += step;
         }
         along
     }
 
-    /// The weight of the camera's second rail, which follows a slow lane.
+    /// Returns the weight of the camera's second rail, which follows a slow lane.
     pub fn second_camera(&self, along: f64, zone: Zone) -> f64 {
         let fork = self.fork_at(along).filter(|_| zone != Zone::Cruise);
         fork.map_or(0.0, |fork| within([7.0, Fork::LENGTH - 7.0], 7.0, along - fork.start))
     }
 
-    /// Where the timetable stands, which is what the camera follows.
+    /// Returns the place that the timetable gives for `time`, which the camera follows.
     pub fn rail_at(&self, time: f64) -> f64 {
         let time = time.clamp(0.0, self.time_at(self.finish + 2.0 * RUN_OUT, Zone::Cruise));
         self.place_at(time, Zone::Cruise, (time * CRUISE).min(self.finish))

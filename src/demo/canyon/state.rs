@@ -14,7 +14,7 @@ pub(super) const SPLASH: usize = 2;
 #[repr(C)]
 pub(super) struct State {
     pub position: DVec3,
-    /// It is zero only in a seed that has crashed.
+    /// The velocity is zero only once the seed has crashed.
     pub velocity: DVec3,
     pub spin: DVec3,
     pub event_timers: [f64; 3],
@@ -54,35 +54,22 @@ pub(super) fn variables() -> Vec<Variable> {
         ..Variable::new(&name)
     };
     let axes = ["x", "y", "z"];
-    let rate = |axis| Variable {
-        rate_of: Some(format!("pos_{axis}")),
-        ..variable(
-            format!("vel_{axis}"),
-            Kind::Continuous,
-            if axis == "x" { 0.2 } else { 0.05 },
-            true,
-            true,
-        )
+    let position = |axis| variable(format!("pos_{axis}"), Kind::Continuous, 1.0, true, true);
+    let velocity = |axis| {
+        let weight = if axis == "x" { 0.2 } else { 0.05 };
+        let variable = variable(format!("vel_{axis}"), Kind::Continuous, weight, true, true);
+        Variable { rate_of: Some(format!("pos_{axis}")), ..variable }
     };
-    let mut all = Vec::new();
-    all.extend(axes.map(|axis| variable(format!("pos_{axis}"), Kind::Continuous, 1.0, true, true)));
-    all.extend(axes.map(rate));
-    all.extend(
-        axes.map(|axis| variable(format!("ang_vel_{axis}"), Kind::Continuous, 0.004, false, false)),
-    );
-    all.extend(
-        [0, 1, 2]
-            .map(|event| variable(format!("event_timer_{event}"), Kind::Timer, 2.0, false, true)),
-    );
+    let spin = |axis| variable(format!("ang_vel_{axis}"), Kind::Continuous, 0.004, false, false);
+    let timer = |event| variable(format!("event_timer_{event}"), Kind::Timer, 2.0, false, true);
+    let camera = |rail| variable(format!("cam_{rail}"), Kind::Continuous, 0.5, false, true);
+    let discrete = |name: &str| variable(name.into(), Kind::Discrete, 1.0, false, false);
+    let mut all = [axes.map(position), axes.map(velocity), axes.map(spin)].concat();
+    all.extend([0, 1, 2].map(timer));
     all.push(variable("global_timer".into(), Kind::Clock, 1.0, true, true));
-    all.extend(
-        [0, 1].map(|path| variable(format!("cam_{path}"), Kind::Continuous, 0.5, false, true)),
-    );
-    all.extend(
-        ["speed_zone", "no_ctrl"]
-            .map(|name| variable(name.into(), Kind::Discrete, 1.0, false, false)),
-    );
-    // The swarm and the near grass follow pos_z, so that is part of the backdrop.
+    all.extend([0, 1].map(camera));
+    all.extend(["speed_zone", "no_ctrl"].map(discrete));
+    // `pos_z` is not local, because the swarm and the near grass follow it.
     let local = ["pos_x", "pos_y", "vel_x", "vel_y", "vel_z", "event_timer_2"];
     all.iter_mut().for_each(|variable| variable.local = local.contains(&&*variable.name));
     all

@@ -1,16 +1,16 @@
-//! The canyon's rules, played live and tabulated.
+//! Tests of the canyon's physics, played live and tabulated.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use glam::dvec2;
 
-use super::level::{Fork, Gap};
+use super::course::{Fork, Gap};
 use super::pace::Zone;
 use super::physics::{EVENT_SECONDS, RADIUS, TICK};
 use super::state::{BRIDGE, GUST, SPLASH};
 use super::swarm::Swarm;
 use super::*;
-use crate::make::game::Kind;
+use crate::make::game::{Kind, Variable};
 use crate::make::tabulate::{Options, tabulate};
 use crate::pack::Pack;
 
@@ -18,8 +18,8 @@ use crate::pack::Pack;
 pub(super) fn run(canyon: &Canyon, aim: impl Fn(f64) -> f64) -> (Vec<State>, Outcome) {
     let mut states = vec![canyon.start()];
     loop {
-        let (mut state, before) =
-            (states[states.len() - 1], states[states.len().saturating_sub(2)]);
+        let mut state = states[states.len() - 1];
+        let before = states[states.len().saturating_sub(2)];
         let off = aim(state.along()) - state.across() - 5.0 * (state.across() - before.across());
         let outcome = canyon.advance(&mut state, if off.abs() < 0.15 { 0.0 } else { off.signum() });
         states.push(state);
@@ -29,7 +29,7 @@ pub(super) fn run(canyon: &Canyon, aim: impl Fn(f64) -> f64) -> (Vec<State>, Out
     }
 }
 
-/// The places across at which a straight run passes a swarm.
+/// Returns each `across` at which a straight run gets past a swarm.
 fn ways_past(swarm: &Swarm) -> Vec<f64> {
     let is_clear = |across: &f64| {
         (-10..90).all(|step| {
@@ -46,7 +46,7 @@ fn widest_way(swarm: &Swarm) -> [f64; 2] {
         .map_or([0.0; 2], |way| [way[0], way[way.len() - 1]])
 }
 
-/// Through the short cut by the pool or the dry lane, and then by the bridge or the ramp.
+/// Returns an `aim` that wins the short course, by the pool or the dry lane and then the bridge or the ramp.
 pub(super) fn route(
     canyon: &Canyon,
     by_pool: bool,
@@ -75,20 +75,12 @@ pub(super) fn tabulated(canyon: &Canyon, budget: usize) -> (Pack, tempfile::Temp
 
 #[test]
 fn the_state_is_the_papers_table() {
-    let found: Vec<String> = Canyon::full()
-        .description()
-        .variables
-        .iter()
-        .map(|v| {
-            format!(
-                "{} {} {} {}",
-                v.name,
-                u8::from(v.kind == Kind::Discrete),
-                u8::from(v.smooth),
-                u8::from(v.visible)
-            )
-        })
-        .collect();
+    let row = |variable: &Variable| {
+        let flags = [variable.kind == Kind::Discrete, variable.smooth, variable.visible];
+        let [discrete, smooth, visible] = flags.map(u8::from);
+        format!("{} {discrete} {smooth} {visible}", variable.name)
+    };
+    let found: Vec<String> = Canyon::full().description().variables.iter().map(row).collect();
     assert_eq!(
         found.join(", "),
         "pos_x 0 1 1, pos_y 0 1 1, pos_z 0 1 1, vel_x 0 1 1, vel_y 0 1 1, vel_z 0 1 1, \
@@ -132,7 +124,7 @@ fn the_pool_holds_the_seed_back_and_the_rapids_catch_it_up() {
     assert_eq!(zones, [Zone::Cruise, Zone::Slow, Zone::CatchUp, Zone::Cruise]);
     let splash = wet.iter().find(|state| state.event_timers[SPLASH] > 0.0).unwrap();
     let surface =
-        ground::datum(splash.along()) + canyon.level.terrace(splash.along(), splash.across());
+        ground::datum(splash.along()) + canyon.course.terrace(splash.along(), splash.across());
     assert!(
         (splash.position.y - RADIUS - surface).abs() < 0.25,
         "it splashes as it meets the water"
@@ -159,8 +151,10 @@ fn steering_does_nothing_in_the_air() {
 #[test]
 fn the_swarm_a_crag_and_the_chasm_each_end_a_run() {
     let canyon = Canyon::short();
-    let (level, good) = (canyon.level, route(&canyon, false, true));
-    let (fork, gap) = (level.forks[0].start, level.gaps[0].start);
+    let course = canyon.course;
+    let good = route(&canyon, false, true);
+    let fork = course.forks[0].start;
+    let gap = course.gaps[0].start;
     for (from, across, ends) in [
         (0.0, -1.5, 14.0..24.0),
         (23.0, 0.0, fork - 1.0..fork + 1.0),
@@ -216,7 +210,8 @@ fn every_swarm_blocks_part_of_the_track_and_leaves_a_fair_way_past() {
 
 #[test]
 fn any_state_steps_to_a_finite_one_or_is_refused() {
-    let (canyon, mut random) = (Canyon::full(), fastrand::Rng::with_seed(2));
+    let canyon = Canyon::full();
+    let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..20_000 {
         let scale = [1.0, 30.0, 400.0, 9e5][random.usize(..4)];
         let mut state: Vec<f64> = (0..17).map(|_| scale * (2.0 * random.f64() - 1.0)).collect();
@@ -232,15 +227,16 @@ fn any_state_steps_to_a_finite_one_or_is_refused() {
 }
 
 #[test]
-fn the_tabulated_levels_keep_one_clock_a_tick_and_every_choice_of_events() {
+fn the_tabulated_courses_keep_one_clock_a_tick_and_every_choice_of_events() {
     for (canyon, budget, seconds) in
         [(Canyon::short(), 12_000, 9.5..11.5), (Canyon::full(), 40_000, 28.0..32.0)]
     {
         let (pack, _folder) = tabulated(&canyon, budget);
         let name = |sound: &u32| pack.manifest().sounds[*sound as usize].name.clone();
-        // Each state of a tick, with the one-shots of every way to it.
+        // Each state of the current tick maps to the one-shot sounds that were heard on each way to it.
         let mut reached = HashMap::from([(pack.start(), HashSet::from([Vec::new()]))]);
-        let (mut endings, mut tick) = (BTreeSet::new(), 0.0);
+        let mut endings = BTreeSet::new();
+        let mut tick = 0.0;
         while !reached.is_empty() {
             for (state, heard) in std::mem::take(&mut reached) {
                 let time = State::of(&pack.graph().values(state).unwrap()).unwrap().global_timer;

@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-/// Times are in seconds.
+/// A clock whose times are in seconds.
 pub(crate) trait Clock {
     fn now(&self) -> f64;
 
-    /// Returns at once if the time has passed.
+    /// Sleeps until `time`, or returns at once if that has passed.
     fn sleep_until(&self, time: f64);
 }
 
-/// It counts from its instant.
+/// The real clock, which counts from this instant.
 impl Clock for Instant {
     fn now(&self) -> f64 {
         self.elapsed().as_secs_f64()

@@ -27,12 +27,12 @@ pub(crate) struct Options {
     /// The seconds during which reads are slowed to a memory card's.
     pub slow_reads: Range<f64>,
     pub output: Output,
-    /// The start of the program.
+    /// The time at which the program started.
     pub started: Instant,
 }
 
 pub(crate) enum Output {
-    /// Unpaced, each tick follows as soon as the last one's picture is ready.
+    /// There is no window. Unless `is_paced`, each tick follows as soon as the last one's picture is ready.
     Nowhere {
         is_paced: bool,
     },
@@ -52,10 +52,11 @@ pub(crate) struct Report {
 }
 
 pub(crate) fn measure(pack: Pack, options: Options, progress: &dyn Progress) -> Result<Report> {
-    let (fps, path) = (pack.frame_rate().per_second(), pack.path().to_owned());
+    let fps = pack.frame_rate().per_second();
+    let path = pack.path().to_owned();
     let starts_with_picture = pack.has_picture(pack.start())?;
-    let (ticks, disk) =
-        ((options.seconds * fps).ceil() as u64, RealDisk::slowed(options.slow_reads));
+    let ticks = (options.seconds * fps).ceil() as u64;
+    let disk = RealDisk::slowed(options.slow_reads);
     let clock = Rc::new(options.started);
     let (first_frame, reading) = match options.output {
         Output::Nowhere { is_paced } => {
@@ -63,14 +64,10 @@ pub(crate) fn measure(pack: Pack, options: Options, progress: &dyn Progress) -> 
             without_window(Arc::new(pack), ticks, disk, pace, clock, progress)?
         }
         #[cfg(feature = "player")]
-        Output::Window { size, fullscreen } => in_window(
-            pack,
-            crate::player::Benchmark { ticks, disk },
-            size,
-            fullscreen,
-            clock,
-            progress,
-        )?,
+        Output::Window { size, fullscreen } => {
+            let benchmark = crate::player::Benchmark { ticks, disk };
+            in_window(pack, benchmark, size, fullscreen, clock, progress)?
+        }
         #[cfg(not(feature = "player"))]
         Output::Window { .. } => bail!(
             "this build has no window; leave out --window, or build with the default features"
@@ -130,7 +127,7 @@ fn in_window(
     timed.context("the window was closed before its first frame")
 }
 
-/// Returns the same as `in_window`.
+/// Returns the time at which the first picture was ready, and the meter's reading.
 fn without_window(
     pack: Arc<Pack>,
     ticks: u64,
@@ -139,11 +136,12 @@ fn without_window(
     clock: Rc<dyn Clock>,
     progress: &dyn Progress,
 ) -> Result<(f64, Reading)> {
-    let (sounds, rate): (Arc<[StoredSound]>, _) = (pack.sounds()?.into(), pack.frame_rate());
+    let sounds: Arc<[StoredSound]> = pack.sounds()?.into();
+    let rate = pack.frame_rate();
     let frames = Lookahead::start(&pack, Arc::clone(&pack), Arc::clone(&sounds), disk)?;
     let playback = Playback::new(Session::at_random(pack, ticks)?, rate, Some(frames));
-    let ((sound, feed), is_over) =
-        (remote::connect(Mixer::new(sounds, rate)), AtomicBool::new(false));
+    let (sound, feed) = remote::connect(Mixer::new(sounds, rate));
+    let is_over = AtomicBool::new(false);
     thread::scope(|scope| {
         scope.spawn(|| pull_sound(feed, &is_over));
         let result = drive(playback, sound, pace, clock, progress);
@@ -160,7 +158,8 @@ fn drive(
     progress: &dyn Progress,
 ) -> Result<(f64, Reading)> {
     present_next(&mut playback, &mut sound, &*clock)?;
-    let (first_frame, (report_to, readings)) = (clock.now(), channel::bounded(1));
+    let first_frame = clock.now();
+    let (report_to, readings) = channel::bounded(1);
     progress.stage("Playing", playback.simulation.ticks_left());
     let tick = playback.simulation.pack().frame_rate().tick_seconds();
     playback.meter = Some(Box::new(LatencyMeter::new(tick, Rc::clone(&clock), Some(report_to))));
@@ -172,7 +171,7 @@ fn drive(
     Ok((first_frame, readings.recv().context("the meter gave no reading")?))
 }
 
-/// A picture counts as presented once it is ready to upload. Returns the new states that it showed.
+/// Waits until a picture is ready to upload, which counts as presenting it. Returns the states advanced.
 fn present_next(
     playback: &mut Playback<Session>,
     sound: &mut Remote,
@@ -204,10 +203,11 @@ impl PictureSink for Nowhere {
     fn show(&mut self, _: &DecodedFrame, _: Shift) {}
 }
 
-/// As a sound device would.
+/// Pulls sound from the mixer at the pace of a sound device.
 fn pull_sound(mut feed: Feed, is_over: &AtomicBool) {
     let period = Duration::from_secs(DEVICE_BUFFER.into()) / SAMPLE_RATE;
-    let (mut buffer, mut due) = ([[0.0; 2]; DEVICE_BUFFER as usize], Instant::now());
+    let mut buffer = [[0.0; 2]; DEVICE_BUFFER as usize];
+    let mut due = Instant::now();
     while !is_over.load(Relaxed) {
         feed.render(&mut buffer);
         due += period;
@@ -235,12 +235,12 @@ mod tests {
         }
     }
 
-    /// Two seconds of game time.
+    /// Plays two seconds of game time on a simulated clock.
     fn simulated(pack: &TestPack, pace: Pace, is_slow: bool) -> Reading {
         let (frames, workers) = testing::open(pack);
         workers.card.is_slow.set(is_slow);
-        let (session, rate) =
-            (Session::at_random(Arc::new(pack.reopen()), 60).unwrap(), pack.frame_rate());
+        let session = Session::at_random(Arc::new(pack.reopen()), 60).unwrap();
+        let rate = pack.frame_rate();
         let (sound, _feed) = remote::connect(Mixer::new(Arc::new([]), rate));
         let playback = Playback::new(session, rate, Some(frames));
         drive(playback, sound, pace, Rc::new(RefCell::new(workers)), &Unwatched).unwrap().1

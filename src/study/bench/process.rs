@@ -1,4 +1,4 @@
-//! The processor time, disk reads and memory that this process has used. None where the system does not say.
+//! The processor time, disk reads and memory that this process has used, or `None` if the system does not say.
 
 pub(super) use system::{blocks_read, cpu_seconds, private_bytes};
 
@@ -6,7 +6,7 @@ pub(super) use system::{blocks_read, cpu_seconds, private_bytes};
 mod system {
     fn usage() -> Option<libc::rusage> {
         let mut usage = std::mem::MaybeUninit::uninit();
-        // SAFETY: the call is given room for an `rusage`, and fills it when it succeeds.
+        // SAFETY: the call is given space for an `rusage`, and fills it when it succeeds.
         #[expect(unsafe_code)]
         unsafe {
             (libc::getrusage(libc::RUSAGE_SELF, usage.as_mut_ptr()) == 0)
@@ -19,12 +19,12 @@ mod system {
         usage().map(|usage| seconds(usage.ru_utime) + seconds(usage.ru_stime))
     }
 
-    /// From a device, and not from the system's cache.
+    /// Returns the blocks read from a device, which leaves out reads from the system's cache.
     pub(crate) fn blocks_read() -> Option<u64> {
         usage()?.ru_inblock.try_into().ok()
     }
 
-    /// With swap and page tables, and without the pages of files.
+    /// Returns the process's private memory, with swap and page tables and without mapped files.
     pub(crate) fn private_bytes() -> Option<u64> {
         let status = std::fs::read_to_string("/proc/self/status").ok()?;
         let bytes = |key: &str| {
@@ -55,7 +55,7 @@ mod system {
         None
     }
 
-    /// The commit charge.
+    /// Returns the process's commit charge.
     pub(crate) fn private_bytes() -> Option<u64> {
         let mut counters = PROCESS_MEMORY_COUNTERS::default();
         let size = size_of_val(&counters) as u32;

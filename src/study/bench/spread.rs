@@ -3,7 +3,7 @@
 use hdrhistogram::Histogram;
 use serde::Serialize;
 
-/// In milliseconds.
+/// The percentiles of some latencies, in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) struct Spread {
     pub p50: f64,
@@ -13,7 +13,7 @@ pub(crate) struct Spread {
 }
 
 impl Spread {
-    /// Exact, by nearest rank.
+    /// Returns the exact percentiles, by nearest rank, or `None` if there are no times.
     pub(super) fn of(times: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut times = Vec::from_iter(times);
         times.sort_by(f64::total_cmp);
@@ -30,7 +30,7 @@ impl Spread {
     }
 }
 
-/// Any number of times in fixed memory. Each is rounded up by less than 1%.
+/// A histogram that holds any number of times in fixed memory. It rounds each up by less than 1%.
 pub(super) struct Times(Histogram<u64>);
 
 impl Times {

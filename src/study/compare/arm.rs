@@ -16,7 +16,7 @@ const SAMPLE: usize = 4096;
 
 pub(crate) struct Arm {
     pub name: String,
-    /// None for the live game.
+    /// The arm's pack, or `None` for the live game.
     pub graph: Option<Arc<Pack>>,
 }
 
@@ -25,14 +25,15 @@ impl Arm {
         Self { name: "Live game".to_owned(), graph: None }
     }
 
-    /// What tells its dynamics from any other's. A word comes first, or a spreadsheet might see a number.
+    /// Returns text that identifies the arm's dynamics. It starts with a word, or a spreadsheet might see a
+    /// number.
     pub(crate) fn identity(&self, game: &Description) -> String {
         match &self.graph {
             Some(pack) => format!("graph {}", pack.graph().about().hash),
-            None => format!(
-                "game {}",
-                GameName { name: game.name.clone(), version: game.version.clone() }
-            ),
+            None => {
+                let name = GameName { name: game.name.clone(), version: game.version.clone() };
+                format!("game {name}")
+            }
         }
     }
 
@@ -41,8 +42,8 @@ impl Arm {
     }
 }
 
-/// By the tabulator's error, among the states from which play can go on. One that agrees in its
-/// discrete variables and running timers comes before any that does not.
+/// Returns the state nearest to `values` by the tabulator's error, leaving out wins and losses. A state that
+/// agrees in its discrete variables and running timers is preferred to any that does not.
 pub(super) fn nearest(pack: &Pack, space: &Space, values: &[f64]) -> Result<State> {
     let graph = pack.graph();
     let rank = |state: State| {
@@ -66,7 +67,7 @@ pub(super) fn nearest(pack: &Pack, space: &Space, values: &[f64]) -> Result<Stat
     Ok(best.with_context(|| format!("{} has no state to go on from", pack.path().display()))?.2)
 }
 
-/// Fails, or returns a warning, if the pack was tabulated from other rules.
+/// Fails, or returns a warning if `changed` allows it, when the game has changed since the pack was tabulated.
 pub(super) fn check(pack: &Pack, game: &dyn Game, changed: ChangedGame) -> Result<Option<String>> {
     let graph = pack.graph();
     changed.check_with(pack, &game.description(), |description| {
@@ -75,11 +76,8 @@ pub(super) fn check(pack: &Pack, game: &dyn Game, changed: ChangedGame) -> Resul
             graph.values(state).is_ok_and(|row| row.iter().any(|value| !value.is_finite()))
         };
         if let Some(state) = graph.states().find(|&state| lacks(state)) {
-            bail!(
-                "{}: its state {} lacks a value",
-                pack.path().display(),
-                quoted(&pack.name(state)?)
-            );
+            let name = quoted(&pack.name(state)?);
+            bail!("{}: its state {name} lacks a value", pack.path().display());
         }
         // Both arms start together and keep one time, so a pack with no probes is checked too.
         change::difference(pack, description, game)

@@ -12,7 +12,7 @@ use crate::playback::rules::{JumpTest, Tallies};
 
 pub(crate) struct ArmRun {
     pub arm: usize,
-    /// It means nothing in the live game.
+    /// The state in the arm's graph, which means nothing for the live game.
     pub state: State,
     pub values: Vec<f64>,
     /// The values a tick ago.
@@ -23,14 +23,14 @@ pub(crate) struct ArmRun {
     pub(super) input: Input,
     /// The control that the arm last acted on. A chain goes on with it, whatever is held meanwhile.
     acting: usize,
-    /// On the last tick, the player wanted another control than that.
+    /// True if, on the last tick, the user wanted a control other than `acting`.
     pub is_unanswered: bool,
 }
 
 impl ArmRun {
     pub(super) fn new(comparison: &Comparison, arm: usize) -> Self {
         let start = &comparison.description.start;
-        let mut tallies = comparison.rules.as_ref().map(|(_, tallies)| tallies.clone());
+        let mut tallies = comparison.rules.as_ref().map(|rules| rules.at_start.clone());
         Self {
             arm,
             state: State::START,
@@ -51,18 +51,20 @@ impl ArmRun {
         if self.outcome.is_some() {
             return Ok(());
         }
-        let (graph, from, wanted) =
-            (comparison.arms[self.arm].graph.as_deref(), self.state, self.input.newest());
+        let graph = comparison.arms[self.arm].graph.as_deref();
+        let from = self.state;
+        let wanted = self.input.newest();
         let control = self.input.sample(|control| match graph {
             Some(pack) => pack.next(from, control).ok() != pack.next(from, IDLE).ok(),
             None => control != IDLE,
         });
-        // A graph has no need of this. But a slow game would otherwise delay only its own arm's pictures.
+        // The live game is stepped even for a graph, or a slow game would delay only its own arm's pictures.
         let mut steps = comparison.try_controls(&self.values, &[control, self.acting])?;
         let is_heard = match graph {
             Some(pack) => {
                 self.state = pack.next(from, control)?;
-                (self.values, self.outcome) = (pack.values(self.state)?, pack.outcome(self.state)?);
+                self.values = pack.values(self.state)?;
+                self.outcome = pack.outcome(self.state)?;
                 self.state != pack.next(from, self.acting)?
             }
             None => {
@@ -82,7 +84,7 @@ impl ArmRun {
         Ok(())
     }
 
-    /// The live game goes on from these very values, and a graph from its nearest state.
+    /// Changes arm in mid-run. The live game goes on from the same values, and a graph from its nearest state.
     pub(super) fn move_to(&mut self, comparison: &Comparison, arm: usize) -> Result<()> {
         let is_new = std::mem::replace(&mut self.arm, arm) != arm;
         self.input.latch_ticks = comparison.latch_ticks(arm);
@@ -98,7 +100,7 @@ impl ArmRun {
         Ok(())
     }
 
-    /// Part of the way from the last tick's values to this one's. What cannot be blended changes on arrival.
+    /// Blends the last tick's values toward this tick's. A variable that jumps changes only once `share` is 1.
     pub(crate) fn tweened(&self, comparison: &Comparison, share: f64) -> Vec<f64> {
         let ends = self.before.iter().zip(&self.values);
         let blend = |(test, (&from, &to)): (&JumpTest, (&f64, &f64))| match test.is_jump(from, to) {

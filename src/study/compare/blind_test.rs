@@ -4,19 +4,19 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::abx::{Score, Side, Tally, TrialKind};
+use super::abx::{AnswerCounts, Score, Side, TrialKind};
 use super::comparison::Comparison;
-use super::design::{self, BlindSegment, Label, TestProgress, Trial};
+use super::design::{self, Label, Presentation, TestProgress, Trial};
 use super::results::{self, Answered, Conditions, Test};
 
 pub(crate) struct BlindTest {
     test: Test,
     results: PathBuf,
-    /// The current one is the last.
+    /// The remaining trials in reverse order, so that the current one is the last.
     trials: Vec<Trial>,
-    /// Of the current trial.
-    pub segments: Vec<BlindSegment>,
-    tally: Tally,
+    /// The presentations of the current trial.
+    pub presentations: Vec<Presentation>,
+    counts: AnswerCounts,
 }
 
 impl BlindTest {
@@ -28,7 +28,7 @@ impl BlindTest {
     ) -> Self {
         let mut trials = design::plan(&test.design, pair, comparison.coarse, test.seed);
         trials.reverse();
-        Self { test, results, trials, segments: Vec::new(), tally: Tally::default() }
+        Self { test, results, trials, presentations: Vec::new(), counts: AnswerCounts::default() }
     }
 
     pub(crate) fn arm(&self, label: Label) -> Option<usize> {
@@ -36,10 +36,11 @@ impl BlindTest {
     }
 
     pub(crate) fn progress(&self) -> TestProgress {
-        let (design, number) =
-            (self.test.design, self.trials.last().map_or(0, |trial| trial.number));
+        let design = self.test.design;
+        let number = self.trials.last().map_or(0, |trial| trial.number);
         let is_practice = number <= design.practice;
-        let is_played = |label| self.segments.iter().any(|one| one.label == label && one.is_whole);
+        let is_played =
+            |label| self.presentations.iter().any(|one| one.label == label && one.is_whole);
         TestProgress {
             is_practice,
             number: if is_practice { number } else { number - design.practice },
@@ -48,7 +49,7 @@ impl BlindTest {
         }
     }
 
-    /// If the answer cannot be saved, the trial stays as it is, to be answered again.
+    /// Saves the answer and moves on. If it cannot be saved, the trial stays, to be answered again.
     pub(crate) fn answer(
         &mut self,
         comparison: &Comparison,
@@ -56,16 +57,16 @@ impl BlindTest {
         conditions: Conditions,
     ) -> Result<()> {
         let trial = *self.trials.last().context("the test is over")?;
-        let answered = Answered { trial, answer, segments: &self.segments, conditions };
+        let answered = Answered { trial, answer, presentations: &self.presentations, conditions };
         results::append(&self.results, comparison, &self.test, &answered)?;
-        self.tally.add(trial.kind, answer == trial.x);
+        self.counts.add(trial.kind, answer == trial.x);
         self.trials.pop();
-        self.segments.clear();
+        self.presentations.clear();
         Ok(())
     }
 
-    /// None until the last trial is answered.
+    /// Returns `None` until the last trial is answered.
     pub(crate) fn score(&self) -> Option<Score> {
-        self.trials.is_empty().then(|| self.tally.score(TrialKind::Test))
+        self.trials.is_empty().then(|| self.counts.score(TrialKind::Test))
     }
 }

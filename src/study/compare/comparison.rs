@@ -16,38 +16,43 @@ use crate::pack::{Outcome, Pack, State, StoredSound};
 use crate::playback::rules::{JumpTest, Rulebook, Tallies};
 use crate::support::progress::{Interrupted, Progress};
 
-/// The coarse graph has the first of these that is enough for it.
+/// The coarse graph is tabulated with the first of these budgets that succeeds.
 const COARSE_BUDGETS: [usize; 4] = [1_000, 3_000, 10_000, 30_000];
 const COARSE_CHAIN: usize = 16;
 
-/// The states of the graphs that are tabulated on the spot.
+/// The numbers of states in the graphs that are tabulated on the spot.
 #[derive(Clone, Copy)]
 pub(crate) struct Budgets {
     pub lattice: usize,
     pub others: usize,
-    /// The first is B, until another is chosen.
+    /// True to put the lattice first. The first graph is arm B until the user chooses another.
     pub is_lattice_first: bool,
+}
+
+/// The rules of one pack, which apply to every arm.
+pub(crate) struct SharedRules {
+    pub pack: Arc<Pack>,
+    pub at_start: Tallies,
 }
 
 pub(crate) struct Comparison {
     pub(super) game: Box<dyn Game + Send>,
     pub description: Description,
     pub(super) space: Space,
-    /// Every arm is heard through these, and none through its own pack's.
+    /// Every arm plays the game's soundtrack and sounds, and none plays its own pack's.
     pub(super) soundtrack: Soundtrack,
     pub sounds: Arc<[StoredSound]>,
-    /// The first is the live game.
+    /// The first arm is the live game.
     pub arms: Vec<Arm>,
     /// The arm that anyone should be able to tell from the game.
     pub coarse: Option<usize>,
-    /// The pack whose tallies and pickups every arm has, and those at the start of a run.
-    pub rules: Option<(Arc<Pack>, Tallies)>,
-    /// For each variable, what counts as a jump, by the motion of the first graph.
+    pub rules: Option<SharedRules>,
+    /// Each variable's test for a jump, which is taken from the motion of the first graph.
     pub(super) jumps: Vec<JumpTest>,
-    pub changed_rules: ChangedGame,
-    /// Of arms whose rules have changed, where that is allowed.
+    pub changed_game: ChangedGame,
+    /// A warning for each pack whose game has changed, if `changed_game` allows such packs.
     pub warnings: Vec<String>,
-    /// It holds the sounds and the graphs that were made on the spot, so it is dropped last.
+    /// The folder of the sounds and the graphs made on the spot. It is the last field, to be dropped last.
     scratch: TempDir,
 }
 
@@ -68,16 +73,16 @@ impl Comparison {
             coarse: None,
             rules: None,
             jumps: description.variables.iter().map(|v| JumpTest::of_kind(v.kind)).collect(),
-            changed_rules: ChangedGame::Refuse,
+            changed_game: ChangedGame::Refuse,
             warnings: Vec::new(),
             scratch,
             description,
         })
     }
 
-    /// Returns the new arm. A pack of other rules is refused, unless that is allowed.
+    /// Adds an arm, and returns its index. A pack whose game has changed is refused, unless that is allowed.
     pub(crate) fn add(&mut self, name: String, pack: Pack) -> Result<usize> {
-        self.warnings.extend(arm::check(&pack, &*self.game, self.changed_rules)?);
+        self.warnings.extend(arm::check(&pack, &*self.game, self.changed_game)?);
         if self.arms.len() == 1 {
             self.jumps = (0..self.jumps.len()).map(|at| JumpTest::of(pack.graph(), at)).collect();
         }
@@ -89,16 +94,17 @@ impl Comparison {
     pub(crate) fn adopt_rules(&mut self) -> Result<()> {
         let mut packs = self.arms.iter().filter_map(|arm| arm.graph.as_ref());
         let Some(pack) = packs.find(|pack| pack.manifest().rules) else { return Ok(()) };
-        let (mut book, count) = (Rulebook::of(pack)?, self.sounds.len());
+        let mut book = Rulebook::of(pack)?;
+        let count = self.sounds.len();
         let own = std::mem::replace(&mut book.first_sound, count as u32) as usize;
         let of_game = StoredSound::open_all(self.scratch.path(), count)?;
         self.sounds = of_game.into_iter().chain(pack.sounds()?.into_iter().skip(own)).collect();
-        self.rules =
-            Some((Arc::clone(pack), Tallies::new(Arc::new(book), pack.graph(), State::START)?));
+        let at_start = Tallies::new(Arc::new(book), pack.graph(), State::START)?;
+        self.rules = Some(SharedRules { pack: Arc::clone(pack), at_start });
         Ok(())
     }
 
-    /// An arm for each algorithm that suits the game. Only the first with chains has to succeed.
+    /// Adds an arm for each algorithm that suits the game. Only the first algorithm with chains must succeed.
     pub(crate) fn tabulate_all(&mut self, budgets: Budgets, progress: &dyn Progress) -> Result<()> {
         let all = [
             (Algorithm::Sections, "Sections"),
@@ -125,11 +131,12 @@ impl Comparison {
         Ok(())
     }
 
-    /// Few states, long chains and no smoothing, so that it both lags and jumps.
+    /// Adds a graph with few states, long chains and no smoothing, so that it both lags and jumps.
     pub(crate) fn tabulate_coarse(&mut self, progress: &dyn Progress) -> Result<()> {
         let mut made = Ok(Self::LIVE);
         for budget in COARSE_BUDGETS {
-            let (algorithm, chain) = (Some(Algorithm::BfsPlus), Some(COARSE_CHAIN));
+            let algorithm = Some(Algorithm::BfsPlus);
+            let chain = Some(COARSE_CHAIN);
             let options = Options { algorithm, chain, smooth: false, ..Options::new(budget) };
             progress.advance(0)?;
             made =
@@ -149,31 +156,32 @@ impl Comparison {
         self.add(format!("{} at {}", progress.name, options.budget), Pack::open(path)?)
     }
 
-    /// Arms with chains share the first one's latch. A lattice hears every tick, and keeps its own.
+    /// Returns an arm's latch. A lattice branches on every tick, and keeps its own. All other arms share the
+    /// latch of the first graph with chains.
     pub(super) fn latch_ticks(&self, arm: usize) -> u32 {
-        let is_lattice = |pack: &&Arc<Pack>| pack.graph().is_packed();
+        let lattice = Algorithm::Lattice.to_string();
+        let is_lattice = |pack: &&Arc<Pack>| {
+            pack.graph().about().tabulation.as_ref().is_some_and(|made| made.algorithm == lattice)
+        };
         let mut graphs = self.arms.iter().filter_map(|arm| arm.graph.as_ref());
-        let pack = self.arms[arm]
-            .graph
-            .as_ref()
-            .filter(is_lattice)
-            .or(graphs.find(|pack| !is_lattice(pack)));
+        let own = self.arms[arm].graph.as_ref().filter(is_lattice);
+        let pack = own.or(graphs.find(|pack| !is_lattice(pack)));
         pack.map_or(0, |pack| pack.manifest().latch_ticks())
     }
 
-    /// Every arm is steered by its keys, and shown on its map.
+    /// Returns the first pack, whose key bindings and map serve for every arm.
     pub(crate) fn reference(&self) -> Result<&Arc<Pack>> {
         self.arms.iter().find_map(|arm| arm.graph.as_ref()).context("there is no pack to compare")
     }
 
-    /// The position's variables as seen from above: across the screen, and up it.
+    /// Returns the position variables that run across the screen and up it, in a view from above.
     pub(crate) fn plane(&self) -> [Option<usize>; 2] {
         let axes = self.description.places(&self.description.position);
         let progress = self.progress_axis().filter(|axis| axes[1..].contains(axis));
         [axes.first().copied(), progress.or(axes.get(1).copied())]
     }
 
-    /// The position's variable in which steering shows best.
+    /// Returns the position variable in which steering shows best.
     pub(crate) fn steered_axis(&self) -> usize {
         let axes = self.description.places(&self.description.position);
         axes.iter().copied().find(|&axis| Some(axis) != self.progress_axis()).unwrap_or(axes[0])
@@ -183,7 +191,7 @@ impl Comparison {
         self.description.find(&self.description.progress.as_ref()?.variable).ok()
     }
 
-    /// Where each of the controls takes the live game from this state.
+    /// Returns the live game's next values and outcome from this state, for each of the controls.
     pub(super) fn try_controls(
         &self,
         state: &[f64],
@@ -196,11 +204,11 @@ impl Comparison {
     }
 }
 
-/// Says which arm a stage of tabulation belongs to.
+/// A `Progress` that adds the arm's name to each stage of tabulation.
 struct ArmProgress<'a> {
     name: &'a str,
     progress: &'a dyn Progress,
-    /// Leaves out notices and warnings, for a graph that is meant to be poor.
+    /// True to leave out notices and warnings, for a graph that is meant to be poor.
     is_quiet: bool,
 }
 

@@ -1,5 +1,5 @@
 //! Draws a comparison's states: alone, side by side, one through the other, or beside a baked frame.
-//! It is never told which arm a state is of, so it cannot give one away.
+//! The compositor is never told which arm a state belongs to, so it cannot give an arm away.
 
 use std::time::{Duration, Instant};
 
@@ -11,12 +11,13 @@ use crate::player::gpu::{Pairing, PixelRect, Scene, SwapChain};
 use crate::player::{MakeScene, Resolution};
 
 const GHOST_OPACITY: f64 = 0.4;
-/// The size for a blind test is found from at most so many pictures, in at most so long.
-const CALIBRATION: (usize, Duration) = (42, Duration::from_millis(1200));
+/// Calibrating the size for a blind test stops after this many pictures, or after this time.
+const CALIBRATION_PICTURES: usize = 42;
+const CALIBRATION_TIME: Duration = Duration::from_millis(1200);
 
 pub(crate) type RenderFn = Box<dyn Fn([u32; 2], &[f64]) -> Result<RgbImage> + Send>;
 
-/// What draws a state.
+/// The means of drawing a state.
 pub(crate) enum Graphics {
     Scene(MakeScene),
     /// The game's own renderer, through the protocol.
@@ -24,30 +25,34 @@ pub(crate) enum Graphics {
     Plain(PlainView),
 }
 
-/// What the picture is made of. Each state is given by its values.
+/// The states that make up a picture, each given by its values, and how they are arranged.
 #[derive(Clone, PartialEq)]
 pub(super) enum Composition {
-    /// It has time to be as sharp as the window, unless the game's own renderer draws it.
+    /// A picture behind a menu. It is drawn at full size, unless the game's own renderer draws it.
     Still(Vec<f64>),
     One(Vec<f64>),
     Split([Vec<f64>; 2]),
-    /// The second differs from the first only in its position.
+    /// Two states, one seen through the other. The second differs from the first only in its position.
     Ghost([Vec<f64>; 2]),
-    /// Over a baked frame of this size, from this share of the window's width on.
-    Wiped(Vec<f64>, [u32; 2], f32),
+    /// A state over a baked frame. The state shows to the right of `wipe`, a share of the width.
+    Wiped {
+        state: Vec<f64>,
+        frame_size: [u32; 2],
+        wipe: f32,
+    },
 }
 
 pub(super) struct Compositor {
     graphics: Graphics,
-    /// They belong to one graphics device.
+    /// The scene, once it has been made on the current graphics device.
     scene: Option<Box<dyn Scene>>,
     resolution: Option<Resolution>,
-    /// Seconds between pictures.
+    /// The seconds between pictures.
     interval: f64,
-    /// In a blind test, since a size that followed the load could follow the arm.
+    /// True in a blind test, where a size that adapted to the load could give the arm away.
     is_size_fixed: bool,
     drawn: Option<(Composition, PixelRect)>,
-    /// Of the last picture that was not a still.
+    /// The size of the last picture that was not a still.
     pub size: [u32; 2],
 }
 
@@ -64,34 +69,29 @@ impl Compositor {
         }
     }
 
-    /// Where each of the states that were drawn last is seen by the game's own camera, with its values.
+    /// Returns the area and the values of each state that was last drawn through the game's own camera.
     pub fn views(&self) -> Vec<(PixelRect, &[f64])> {
-        match (&self.drawn, &self.graphics) {
-            (None, _) | (_, Graphics::Plain(_)) | (Some((Composition::Still(_), _)), _) => {
-                Vec::new()
+        match &self.drawn {
+            _ if matches!(self.graphics, Graphics::Plain(_)) => Vec::new(),
+            None | Some((Composition::Still(_), _)) => Vec::new(),
+            Some((Composition::Split(states), area)) => {
+                halves(*area).into_iter().zip(states.iter().map(Vec::as_slice)).collect()
             }
-            (Some((Composition::Split(states), room)), _) => {
-                halves(*room).into_iter().zip(states.iter().map(Vec::as_slice)).collect()
-            }
-            (
-                Some((
-                    Composition::One(state)
-                    | Composition::Ghost([state, _])
-                    | Composition::Wiped(state, ..),
-                    room,
-                )),
-                _,
-            ) => {
-                vec![(*room, state)]
-            }
+            Some((
+                Composition::One(state)
+                | Composition::Ghost([state, _])
+                | Composition::Wiped { state, .. },
+                area,
+            )) => vec![(*area, state)],
         }
     }
 
     pub fn forget_device(&mut self) {
-        (self.scene, self.drawn) = (None, None);
+        self.scene = None;
+        self.drawn = None;
     }
 
-    /// The size follows the drawing time from now on.
+    /// Sets the seconds between pictures, and lets the size adapt to the drawing time again.
     pub fn set_interval(&mut self, interval: f64) {
         if std::mem::replace(&mut self.interval, interval) != interval {
             self.resolution = None;
@@ -100,10 +100,11 @@ impl Compositor {
     }
 
     pub fn fix_size(&mut self, swap_chain: &mut SwapChain, state: &[f64]) -> Result<()> {
-        let (started, room) = (Instant::now(), PixelRect::whole(swap_chain.size()));
-        for _ in (0..CALIBRATION.0).take_while(|_| started.elapsed() < CALIBRATION.1) {
+        let started = Instant::now();
+        let area = PixelRect::whole(swap_chain.size());
+        for _ in (0..CALIBRATION_PICTURES).take_while(|_| started.elapsed() < CALIBRATION_TIME) {
             self.drawn = None;
-            self.draw(swap_chain, Composition::One(state.to_vec()), room)?;
+            self.draw(swap_chain, Composition::One(state.to_vec()), area)?;
         }
         self.is_size_fixed = true;
         Ok(())
@@ -113,23 +114,22 @@ impl Compositor {
         &mut self,
         swap_chain: &mut SwapChain,
         composition: Composition,
-        room: PixelRect,
+        area: PixelRect,
     ) -> Result<()> {
         let has_one_picture =
             matches!((&composition, &self.graphics), (Composition::Ghost(_), Graphics::Plain(_)));
-        let pairing = pairing(&composition, room, has_one_picture);
+        let pairing = pairing(&composition, area, has_one_picture);
         swap_chain.pairing = Some(pairing);
-        let wanted = (composition, room);
+        let wanted = (composition, area);
         if self.drawn.as_ref() == Some(&wanted) {
             return Ok(());
         }
         let is_slow = swap_chain.is_software() || !matches!(self.graphics, Graphics::Scene(_));
         let full = [pairing.areas[0].width, pairing.areas[0].height];
-        let fitted = self
-            .resolution
-            .get_or_insert_with(|| Resolution::new(is_slow, self.interval))
-            .fit(full);
-        let (started, is_still) = (Instant::now(), matches!(wanted.0, Composition::Still(_)));
+        let new_resolution = || Resolution::new(is_slow, self.interval);
+        let fitted = self.resolution.get_or_insert_with(new_resolution).fit(full);
+        let started = Instant::now();
+        let is_still = matches!(wanted.0, Composition::Still(_));
         let size =
             if is_still && !matches!(self.graphics, Graphics::Rendered(_)) { full } else { fitted };
         match (&wanted.0, &self.graphics) {
@@ -140,7 +140,7 @@ impl Compositor {
                 self.layer(swap_chain, size, second, true)?;
                 self.layer(swap_chain, size, first, false)?;
             }
-            (Composition::Wiped(state, ..), _) => self.layer(swap_chain, size, state, true)?,
+            (Composition::Wiped { state, .. }, _) => self.layer(swap_chain, size, state, true)?,
             (Composition::Still(state) | Composition::One(state), _) => {
                 self.layer(swap_chain, size, state, false)?
             }
@@ -165,11 +165,8 @@ impl Compositor {
     ) -> Result<()> {
         match &self.graphics {
             Graphics::Scene(make) => {
-                let picture = self.scene.get_or_insert_with(|| make(swap_chain.gpu())).draw(
-                    swap_chain.gpu(),
-                    size,
-                    state,
-                )?;
+                let scene = self.scene.get_or_insert_with(|| make(swap_chain.gpu()));
+                let picture = scene.draw(swap_chain.gpu(), size, state)?;
                 if is_second {
                     swap_chain.show_second(&picture)
                 } else {
@@ -188,28 +185,29 @@ impl Compositor {
     }
 }
 
-fn pairing(composition: &Composition, room: PixelRect, has_one_picture: bool) -> Pairing {
-    let both = Pairing { areas: [room; 2], from_column: 0, opacity: 1.0 };
+fn pairing(composition: &Composition, area: PixelRect, has_one_picture: bool) -> Pairing {
+    let both = Pairing { areas: [area; 2], from_column: 0, opacity: 1.0 };
     match composition {
         Composition::Ghost(_) if !has_one_picture => Pairing { opacity: GHOST_OPACITY, ..both },
-        Composition::Split(_) => Pairing { areas: halves(room), ..both },
-        &Composition::Wiped(_, frame, wipe) => Pairing {
-            areas: [room.letterbox(frame); 2],
-            from_column: (wipe * room.width as f32) as u32,
+        Composition::Split(_) => Pairing { areas: halves(area), ..both },
+        &Composition::Wiped { frame_size, wipe, .. } => Pairing {
+            areas: [area.letterbox(frame_size); 2],
+            from_column: (wipe * area.width as f32) as u32,
             ..both
         },
         _ => Pairing { from_column: u32::MAX, ..both },
     }
 }
 
-/// Side by side or one above the other, of one size, with a line between.
-fn halves(room: PixelRect) -> [PixelRect; 2] {
+/// Splits an area into equal halves with a gap between: side by side if it is wide, and stacked if it is tall.
+fn halves(area: PixelRect) -> [PixelRect; 2] {
     let half = |side: u32| (side / 2).saturating_sub(1).max(1);
-    let (width, height) = (half(room.width), half(room.height));
-    match room.width >= room.height {
-        true => [0, room.width - width].map(|left| PixelRect { left, width, ..room }),
+    let width = half(area.width);
+    let height = half(area.height);
+    match area.width >= area.height {
+        true => [0, area.width - width].map(|left| PixelRect { left, width, ..area }),
         false => {
-            [0, room.height - height].map(|down| PixelRect { top: room.top + down, height, ..room })
+            [0, area.height - height].map(|down| PixelRect { top: area.top + down, height, ..area })
         }
     }
 }

@@ -4,29 +4,26 @@ use super::abx::{Side, TrialKind};
 use crate::pack::Outcome;
 use crate::playback::controls_file::ControlSequence;
 
-/// Of each kind.
+/// The most trials of each kind.
 pub(crate) const MOST_TRIALS: u32 = 1000;
 pub(crate) const MOST_SECONDS: f64 = 600.0;
-/// In characters.
+/// The most characters in a participant's name.
 pub(crate) const LONGEST_NAME: usize = 60;
 
-/// All that is fixed before a test begins.
+/// The settings that are fixed before a test begins.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Design {
     pub trials: u32,
     pub practice: u32,
-    /// Controls that are mixed in with the trials.
+    /// The numbers of control trials, which are shuffled in with the scored ones.
     pub identical: u32,
     pub coarse: u32,
-    /// The longest that a segment lasts.
+    /// The longest that a presentation lasts.
     pub seconds: f64,
 }
 
 impl Design {
-    pub(crate) const USUAL: Self =
-        Self { trials: 16, practice: 2, identical: 0, coarse: 0, seconds: 5.0 };
-
-    /// The participant cannot tell a control from a trial, so they are counted together.
+    /// Counts the scored trials and the controls together, since a participant cannot tell them apart.
     pub(crate) fn after_practice(&self) -> u32 {
         self.trials + self.identical + self.coarse
     }
@@ -34,7 +31,7 @@ impl Design {
 
 impl Default for Design {
     fn default() -> Self {
-        Self::USUAL
+        Self { trials: 16, practice: 2, identical: 0, coarse: 0, seconds: 5.0 }
     }
 }
 
@@ -48,7 +45,7 @@ pub(crate) enum Label {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Trial {
-    /// From 1, with practice first.
+    /// Trials are numbered from 1, and the practice trials come first.
     pub number: u32,
     pub kind: TrialKind,
     pub arms: [usize; 2],
@@ -61,14 +58,14 @@ impl Trial {
     }
 }
 
-/// How far a test has got. It is all that a participant may know of a trial.
+/// The progress of a test. This is all that a participant may know of a trial.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct TestProgress {
     pub is_practice: bool,
-    /// From 1, with practice counted apart.
+    /// The current trial's number, from 1. Practice trials are numbered separately.
     pub number: u32,
     pub count: u32,
-    /// By label, to the end.
+    /// For A, B and X, true once it has been played to its end.
     pub played: [bool; 3],
 }
 
@@ -78,24 +75,24 @@ impl TestProgress {
     }
 }
 
-/// One play of A, B or X.
-pub(crate) struct BlindSegment {
+/// One play of A, B or X. The manual and the results file call this a segment.
+pub(crate) struct Presentation {
     pub label: Label,
     pub controls: ControlSequence,
     pub outcome: Option<Outcome>,
-    /// False if it was interrupted.
+    /// False if the presentation was interrupted.
     pub is_whole: bool,
     pub late_frames: u64,
 }
 
-/// Each X is a coin toss of its own. Were there as many of A as of B, the last could be worked out.
+/// Returns a test's trials. Each X is its own coin toss, since with equal numbers the last could be deduced.
 pub(crate) fn plan(
     design: &Design,
     pair: [usize; 2],
     coarse: Option<usize>,
     seed: u32,
 ) -> Vec<Trial> {
-    // A hash, and not a generator's stream, so that anyone can check the draws in any language.
+    // Each draw is a hash, not a generator's output, so that anyone can check it in any language.
     let draw = |what: &str, number: usize| {
         *blake3::hash(format!("{seed} {what} {number}").as_bytes()).as_bytes()
     };

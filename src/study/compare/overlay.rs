@@ -1,4 +1,4 @@
-//! What lies over a comparison's run: which arm is which, its tallies and sprites, the wipe, and the plots.
+//! Paints over a comparison's run: the arms' names, their tallies and sprites, the wipe, and the plots.
 
 use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
 
@@ -17,10 +17,10 @@ use crate::support::text::one_line;
 
 const ARM_COLOURS: [Color32; 2] = [ACCENT, GOLD];
 const UNANSWERED: Color32 = Color32::from_rgb(255, 96, 96);
-/// Beside the plots, for the buttons in the corners.
+/// The widths that are left free for the corner buttons, to the left and the right of the plots.
 const CORNERS: [f32; 2] = [BELOW_HEADER, 112.0];
 
-/// From the top of the window, with the buttons.
+/// Returns the height of the strip at the top of the window that holds the plots and the buttons.
 pub(super) fn plots_height([width, height]: [f32; 2]) -> f32 {
     if width < height { BELOW_HEADER + 84.0 } else { (0.2 * height).max(BELOW_HEADER + 8.0) }
 }
@@ -42,23 +42,15 @@ pub(super) fn paint(
     let top = whole.center_top() + vec2(0.0, MARGIN + 12.0);
     match choices.mode {
         Mode::Blind => {
-            painter.circle_filled(top + vec2(0.0, 16.0), 26.0, PANEL);
+            let centre = top + vec2(0.0, 16.0);
+            painter.circle_filled(centre, 26.0, PANEL);
             let letter = &screens.page().heading;
-            label(
-                painter,
-                top + vec2(0.0, 16.0),
-                Align2::CENTER_CENTER,
-                letter,
-                [32.0, 40.0],
-                Color32::WHITE,
-            );
+            label(painter, centre, Align2::CENTER_CENTER, letter, [32.0, 40.0], Color32::WHITE);
         }
         Mode::Switch => {
-            let (text, room) = (
-                format!("{}{}", screens.page().heading, ending(0)),
-                whole.width() - 2.0 * CORNERS[1],
-            );
-            tag(painter, top, Align2::CENTER_TOP, &text, room, choices.side);
+            let text = format!("{}{}", screens.page().heading, ending(0));
+            let width = whole.width() - 2.0 * CORNERS[1];
+            tag(painter, top, Align2::CENTER_TOP, &text, width, choices.side);
         }
         Mode::Split | Mode::Ghost => {
             let (strip, picture) = whole.split_top_bottom_at_y(plots_height(whole.size().into()));
@@ -69,14 +61,11 @@ pub(super) fn paint(
                 false => picture.left_top() + vec2(0.0, 36.0),
             };
             for (at, corner) in [picture.left_top(), second].into_iter().enumerate() {
-                let role = if at != run.leader() && choices.mode == Mode::Ghost {
-                    ", the ghost"
-                } else {
-                    ""
-                };
+                let is_ghost = at != run.leader() && choices.mode == Mode::Ghost;
+                let role = if is_ghost { ", the ghost" } else { "" };
                 let text = format!("{}{role}{}", choices.name_of(at), ending(at));
-                let room = if second.x > 0.0 { second.x } else { picture.width() } - 12.0;
-                tag(painter, corner + vec2(6.0, 6.0), Align2::LEFT_TOP, &text, room, at);
+                let width = if second.x > 0.0 { second.x } else { picture.width() } - 12.0;
+                tag(painter, corner + vec2(6.0, 6.0), Align2::LEFT_TOP, &text, width, at);
             }
         }
         Mode::Baked => {
@@ -93,7 +82,7 @@ pub(super) fn paint(
     }
 }
 
-/// The sprites of each of `views`, and each arm's tallies under its name.
+/// Paints the sprites in each of `views`, and each arm's tallies.
 pub(super) fn paint_rules(
     painter: &Painter,
     whole: Rect,
@@ -101,7 +90,7 @@ pub(super) fn paint_rules(
     run: &Run,
     views: &[(PixelRect, &[f64])],
 ) {
-    let Some((pack, _)) = &run.comparison.rules else { return };
+    let Some(pack) = run.comparison.rules.as_ref().map(|rules| &rules.pack) else { return };
     for (at, (pixels, values)) in views.iter().enumerate() {
         let [left, top, width, height] =
             [pixels.left, pixels.top, pixels.width, pixels.height].map(|n| n as f32);
@@ -124,23 +113,23 @@ pub(super) fn paint_rules(
     }
 }
 
-/// An arm's name, underlined in its colour.
-fn tag(painter: &Painter, at: Pos2, anchor: Align2, text: &str, room: f32, side: usize) {
-    let area = pill(painter, at, anchor, &one_line(text), room, PANEL).shrink2(vec2(12.0, 3.0));
+/// Paints an arm's name, underlined in its colour.
+fn tag(painter: &Painter, at: Pos2, anchor: Align2, text: &str, width: f32, side: usize) {
+    let area = pill(painter, at, anchor, &one_line(text), width, PANEL).shrink2(vec2(12.0, 3.0));
     painter.hline(area.x_range(), area.bottom(), Stroke::new(2.5, ARM_COLOURS[side]));
 }
 
 fn plots(painter: &Painter, strip: Rect, is_upright: bool, run: &Run) {
     painter.rect_filled(strip, 0, INK);
-    let room = match is_upright {
+    let all = match is_upright {
         true => strip.with_min_y(BELOW_HEADER - 4.0).shrink2(vec2(4.0, 0.0)),
         false => strip.with_min_x(CORNERS[0] - 4.0).with_max_x(strip.right() - CORNERS[1] + 4.0),
     };
-    let (game, width) = (&run.comparison.description, room.width() / 3.0);
+    let game = &run.comparison.description;
+    let width = all.width() / 3.0;
     let ticks = PLOTTED_SECONDS * game.fps.per_second();
     let area = |at: f32| {
-        Rect::from_min_size(room.min + vec2(at * width, 0.0), vec2(width, room.height()))
-            .shrink(4.0)
+        Rect::from_min_size(all.min + vec2(at * width, 0.0), vec2(width, all.height())).shrink(4.0)
     };
     let plot = |at: f32| Plot { painter, area: area(at), run, ticks };
     let position = one_line(&game.variables[run.comparison.steered_axis()].name);
@@ -154,7 +143,7 @@ struct Plot<'a> {
     painter: &'a Painter,
     area: Rect,
     run: &'a Run,
-    /// How many it spans.
+    /// The number of ticks that the plot spans.
     ticks: f64,
 }
 
@@ -171,52 +160,38 @@ impl Plot<'_> {
     fn draw(&self, name: &str, floor: Option<f64>, value: impl Fn(usize, &Sample) -> Option<f64>) {
         self.painter.rect_filled(self.area, 4, Color32::from_white_alpha(14));
         let lines = [0, 1].map(|arm| {
-            Vec::from_iter(
-                self.samples(arm)
-                    .filter_map(|sample| Some((self.x(sample.tick), value(arm, sample)?))),
-            )
+            let point = |sample: &Sample| Some((self.x(sample.tick), value(arm, sample)?));
+            Vec::from_iter(self.samples(arm).filter_map(point))
         });
         let values = || lines.iter().flatten().map(|(_, value)| *value);
         let least = floor.or(values().reduce(f64::min)).unwrap_or_default();
         let most = values().fold(least, f64::max);
-        let (inside, span) = (
-            self.area.with_min_y(self.area.top() + 18.0).shrink2(vec2(0.0, 2.0)),
-            (most - least).max(ROUNDING * most.abs()).max(f64::MIN_POSITIVE),
-        );
+        let inside = self.area.with_min_y(self.area.top() + 18.0).shrink2(vec2(0.0, 2.0));
+        let span = (most - least).max(ROUNDING * most.abs()).max(f64::MIN_POSITIVE);
         let y = |value: f64| {
             inside.bottom() - 6.0 - (inside.height() - 6.0) * ((value - least) / span) as f32
         };
         for (line, colour) in lines.iter().zip(ARM_COLOURS).rev() {
-            self.painter.line(
-                line.iter().map(|&(x, value)| pos2(x, y(value))).collect(),
-                Stroke::new(1.5, colour),
-            );
+            let points = line.iter().map(|&(x, value)| pos2(x, y(value))).collect();
+            self.painter.line(points, Stroke::new(1.5, colour));
         }
         let text = match floor {
             Some(_) => format!("{name}, up to {}", figure(most)),
             None => format!("{name}, {} to {}", figure(least), figure(most)),
         };
-        label(
-            self.painter,
-            self.area.min + vec2(5.0, 2.0),
-            Align2::LEFT_TOP,
-            &text,
-            [12.0, self.area.width() - 10.0],
-            DIM_TEXT,
-        );
+        let corner = self.area.min + vec2(5.0, 2.0);
+        let width = self.area.width() - 10.0;
+        label(self.painter, corner, Align2::LEFT_TOP, &text, [12.0, width], DIM_TEXT);
     }
 
-    /// A row of marks for each arm, along the bottom.
+    /// Marks the ticks on which input went unanswered, in a row for each arm along the bottom.
     fn mark_unanswered(&self) {
         let width = (self.area.width() / self.ticks as f32).max(1.0);
         for (arm, above) in [(0, 7.0), (1, 3.5)] {
             for sample in self.samples(arm).filter(|sample| sample.is_unanswered) {
                 let corner = pos2(self.x(sample.tick) - width, self.area.bottom() - above);
-                self.painter.rect_filled(
-                    Rect::from_min_size(corner, vec2(width, 3.0)),
-                    0,
-                    UNANSWERED,
-                );
+                let mark = Rect::from_min_size(corner, vec2(width, 3.0));
+                self.painter.rect_filled(mark, 0, UNANSWERED);
             }
         }
     }

@@ -11,7 +11,7 @@ use super::abx::Side;
 use super::blind_test::BlindTest;
 use super::comparison::Comparison;
 use super::compositor::{Composition, Compositor, Graphics};
-use super::design::BlindSegment;
+use super::design::Presentation;
 use super::overlay;
 use super::results::{Conditions, Test};
 use super::run::{Mode, Run};
@@ -26,28 +26,29 @@ use crate::player::paint::{Mark, PicturePainter, Textures};
 use crate::player::screens::Screens;
 use crate::player::{Activity, Controls, Host, Hud};
 
-/// Between tweened pictures, where presents do not follow a display. In seconds.
+/// The seconds between tweened pictures, when presents do not follow a display.
 const TWEEN_INTERVAL: f64 = 1.0 / 60.0;
 
 pub(super) struct ComparePlay {
     comparison: Arc<Comparison>,
-    /// It has no run while a menu is up.
+    /// The playback loop, which has no run while a menu is up.
     playback: Playback<Option<Run>>,
     compositor: Compositor,
-    /// Only with rules, whose sprites move with each picture.
+    /// The painter of sprites and tallies, if the comparison has rules.
     painter: Option<PicturePainter>,
     pictures: u64,
-    /// A copy of the screens' own.
+    /// A copy of the choices that the screens hold.
     choices: Choices,
     /// The share of the window's height that the plots take.
     plots_share: f32,
     last_present: f64,
-    /// Of this run.
+    /// The late frames of the current run.
     late_frames: u64,
     tests: Tests,
 }
 
 /// The blind tests that are taken while the comparison is open.
+#[derive(Default)]
 struct Tests {
     results: PathBuf,
     /// Each test has the seed after the last one's.
@@ -75,13 +76,7 @@ impl ComparePlay {
             plots_share: 0.0,
             last_present: 0.0,
             late_frames: 0,
-            tests: Tests {
-                results,
-                next_seed: seed,
-                current: None,
-                trial_began: 0.0,
-                refresh_rate: None,
-            },
+            tests: Tests { results, next_seed: seed, ..Tests::default() },
         }
     }
 
@@ -110,7 +105,8 @@ impl ComparePlay {
     }
 
     fn new_run(&mut self) -> Result<()> {
-        let (choices, mut last_tick) = (&self.choices, None);
+        let choices = &self.choices;
+        let mut last_tick = None;
         let arms = match choices.mode {
             Mode::Switch => vec![choices.pair[choices.side]],
             Mode::Split | Mode::Ghost => choices.pair.to_vec(),
@@ -131,7 +127,7 @@ impl ComparePlay {
             Lookahead::start(pack, Arc::clone(pack), Arc::new([]), RealDisk::at_full_speed())
         };
         self.playback.set_frames(baked.map(start).transpose()?);
-        self.playback.simulation = Some(Run::new(&self.comparison, &arms, last_tick)?);
+        self.playback.simulation = Some(Run::new(&self.comparison, &arms, last_tick));
         self.playback.jump(Cue::Restart);
         self.late_frames = 0;
         Ok(())
@@ -143,8 +139,9 @@ impl ComparePlay {
         let run = self.playback.simulation.take();
         let played = run.filter(|run| self.choices.mode == Mode::Blind && run.tick > 0);
         if let (Some(mut run), Some(test)) = (played, &mut self.tests.current) {
-            let (is_whole, arm) = (run.is_over(), run.arms.swap_remove(0));
-            test.segments.push(BlindSegment {
+            let is_whole = run.is_over();
+            let arm = run.arms.swap_remove(0);
+            test.presentations.push(Presentation {
                 label: self.choices.label,
                 controls: arm.history,
                 outcome: arm.outcome,
@@ -158,7 +155,8 @@ impl ComparePlay {
         let began = std::time::Instant::now();
         self.compositor.set_interval(self.picture_interval());
         self.compositor.fix_size(host.view.swap_chain()?, &self.comparison.description.start)?;
-        let (choices, tests) = (&self.choices, &mut self.tests);
+        let choices = &self.choices;
+        let tests = &mut self.tests;
         let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let test = Test {
             participant: crate::support::text::trim(&choices.participant).to_owned(),
@@ -183,11 +181,8 @@ impl ComparePlay {
             refresh_rate: *refresh_rate,
             picture: self.compositor.size,
         };
-        current.as_mut().context("no test has begun")?.answer(
-            &self.comparison,
-            side,
-            conditions,
-        )?;
+        let test = current.as_mut().context("no test has begun")?;
+        test.answer(&self.comparison, side, conditions)?;
         *trial_began = now;
         Ok(())
     }
@@ -205,13 +200,16 @@ impl ComparePlay {
         let values = |at: usize| run.arms[at].tweened(&self.comparison, share);
         let pack = self.comparison.arms[run.arms[0].arm].graph.as_ref();
         match (self.choices.mode, pack.and_then(|pack| pack.tiers().first()), run.arms.len()) {
-            (Mode::Baked, Some(tier), _) => {
-                Composition::Wiped(values(0), tier.size(), self.choices.wipe)
-            }
+            (Mode::Baked, Some(tier), _) => Composition::Wiped {
+                state: values(0),
+                frame_size: tier.size(),
+                wipe: self.choices.wipe,
+            },
             (Mode::Split, _, 2) => Composition::Split([values(0), values(1)]),
             (Mode::Ghost, _, 2) => {
                 // Seen from one camera, the two pictures differ by the ghost alone.
-                let (mut ghost, other) = (values(run.leader()), values(1 - run.leader()));
+                let mut ghost = values(run.leader());
+                let other = values(1 - run.leader());
                 game.places(&game.position).into_iter().for_each(|axis| ghost[axis] = other[axis]);
                 Composition::Ghost([values(run.leader()), ghost])
             }
@@ -241,7 +239,7 @@ impl Activity for ComparePlay {
         if self.choices != *screens.choices() {
             self.choices = screens.choices().clone();
         }
-        // Asking for nothing would still count as a change of the screens.
+        // `tell_hosted` counts as a change of the screens, so it is called only when there are effects.
         if screens.has_effects() {
             for effect in host.screens.tell_hosted(CompareScreens::take_effects).unwrap_or_default()
             {
@@ -251,7 +249,7 @@ impl Activity for ComparePlay {
         Ok(())
     }
 
-    /// With tweening there are pictures between ticks, wherever one has time.
+    /// With tweening, a picture is drawn between two ticks whenever there is time for one.
     fn next_picture(&self, now: f64, tick_at: f64) -> f64 {
         let between = self.last_present + TWEEN_INTERVAL / 2.0;
         let has_time = tick_at - now.max(between) > TWEEN_INTERVAL / 2.0;
@@ -262,9 +260,9 @@ impl Activity for ComparePlay {
         let [width, height] = swap_chain.size();
         let plots = self.run_with_plots().map_or(0.0, |_| self.plots_share * height as f32);
         let top = (plots as u32).min(height - 1);
-        let room = PixelRect { left: 0, top, width, height: height - top };
+        let area = PixelRect { left: 0, top, width, height: height - top };
         self.pictures += 1;
-        self.compositor.draw(swap_chain, self.composition(now), room)
+        self.compositor.draw(swap_chain, self.composition(now), area)
     }
 
     /// A lit button follows the finger, and not an arm's latch, which would give the arm away.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::abx::Side;
 use super::comparison::Comparison;
-use super::design::{BlindSegment, Design, Label, Trial};
+use super::design::{Design, Label, Presentation, Trial};
 use crate::playback::controls_file::write_header;
 use crate::support::text::spreadsheet::{guard, guard_name};
 
@@ -18,7 +18,7 @@ const HEADER: &str = "trial,x,answer,participant,kind,seconds,outcome,plays,late
 /// One participant's test.
 pub(crate) struct Test {
     pub participant: String,
-    /// It tells this test from any other, in the file and in the names of recordings.
+    /// An id that sets this test apart from any other, in the file and in the paths of recordings.
     pub id: String,
     pub seed: u32,
     pub design: Design,
@@ -28,11 +28,11 @@ pub(crate) struct Test {
 pub(super) struct Answered<'a> {
     pub trial: Trial,
     pub answer: Side,
-    pub segments: &'a [BlindSegment],
+    pub presentations: &'a [Presentation],
     pub conditions: Conditions,
 }
 
-/// What only the window knows of a trial.
+/// The facts about a trial that only the window knows.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Conditions {
     pub seconds: f64,
@@ -41,7 +41,7 @@ pub(crate) struct Conditions {
     pub picture: [u32; 2],
 }
 
-/// Whether trials can be added to the file. It need not exist.
+/// Fails unless trials can be added to the file. The file need not exist yet.
 pub(crate) fn check(path: &Path) -> Result<()> {
     let look = || {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
@@ -57,15 +57,12 @@ pub(crate) fn check(path: &Path) -> Result<()> {
     look().with_context(|| path.display().to_string())
 }
 
-/// The first of results.csv, results-2.csv and so on that is new or that trials can be added to.
+/// Returns the first of results.csv, results-2.csv and so on that is new or that trials can be added to.
 pub(crate) fn usable_in(folder: &Path) -> PathBuf {
     let later = (2..1000).map(|number| folder.join(format!("results-{number}.csv")));
     let first = folder.join("results.csv");
-    [first.clone()]
-        .into_iter()
-        .chain(later)
-        .find(|path| !path.exists() || check(path).is_ok())
-        .unwrap_or(first)
+    let mut all = [first.clone()].into_iter().chain(later);
+    all.find(|path| !path.exists() || check(path).is_ok()).unwrap_or(first)
 }
 
 fn check_header(file: &File) -> Result<()> {
@@ -80,7 +77,7 @@ fn check_header(file: &File) -> Result<()> {
     Ok(())
 }
 
-/// The row is on the disk when this returns. The file is not held open, so it can be looked at meanwhile.
+/// Appends a trial's row and syncs it. The file is not held open, so it can be viewed during a test.
 pub(super) fn append(
     path: &Path,
     comparison: &Comparison,
@@ -90,10 +87,11 @@ pub(super) fn append(
     let write = || {
         let recording = record(path, comparison, test, answered)?;
         let mut file = open(path)?;
-        // Two stations may share the file. Not every file system has locks, and an append seldom needs one.
+        // Two machines may share the file. A failure to lock is ignored, as not every file system has locks.
         let _ = file.lock();
         check_header(&file)?;
-        let (length, mut last) = (file.seek(SeekFrom::End(0))?, *b"\n");
+        let length = file.seek(SeekFrom::End(0))?;
+        let mut last = *b"\n";
         if length > 0 {
             file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last))?;
         }
@@ -112,18 +110,21 @@ pub(super) fn append(
     write().with_context(|| format!("{}: the answer could not be saved", path.display()))
 }
 
-/// Not in append mode, in which Windows refuses to truncate. Nor would a second handle do, since a
-/// lock there keeps out even its owner's other handles.
+/// Opens the file without append mode, in which Windows refuses to truncate. Truncating through a second
+/// handle would not work either, since a Windows lock keeps out even its owner's other handles.
 fn open(path: &Path) -> std::io::Result<File> {
     OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)
 }
 
 fn row(comparison: &Comparison, test: &Test, answered: &Answered, recording: &str) -> Vec<String> {
     let Answered {
-        trial, segments, conditions: Conditions { seconds, refresh_rate, picture }, ..
+        trial,
+        presentations,
+        conditions: Conditions { seconds, refresh_rate, picture },
+        ..
     } = answered;
     let [a, b] = trial.arms.map(|arm| &comparison.arms[arm]);
-    let outcome = last_whole_x(segments).and_then(|at| segments[at].outcome);
+    let outcome = last_whole_x(presentations).and_then(|at| presentations[at].outcome);
     vec![
         trial.number.to_string(),
         format!("{:?}", trial.x),
@@ -132,8 +133,8 @@ fn row(comparison: &Comparison, test: &Test, answered: &Answered, recording: &st
         trial.kind.name().to_owned(),
         format!("{seconds:.2}"),
         outcome.map_or("none".to_owned(), |outcome| outcome.to_string()),
-        segments.iter().map(|segment| format!("{:?}", segment.label)).collect(),
-        segments.iter().map(|segment| segment.late_frames).sum::<u64>().to_string(),
+        presentations.iter().map(|presentation| format!("{:?}", presentation.label)).collect(),
+        presentations.iter().map(|presentation| presentation.late_frames).sum::<u64>().to_string(),
         refresh_rate.map(|rate| format!("{rate:.2}")).unwrap_or_default(),
         guard_name(&a.name),
         guard_name(&b.name),
@@ -149,42 +150,37 @@ fn row(comparison: &Comparison, test: &Test, answered: &Answered, recording: &st
     ]
 }
 
-fn last_whole_x(segments: &[BlindSegment]) -> Option<usize> {
-    segments.iter().rposition(|segment| segment.label == Label::X && segment.is_whole)
+fn last_whole_x(presentations: &[Presentation]) -> Option<usize> {
+    presentations
+        .iter()
+        .rposition(|presentation| presentation.label == Label::X && presentation.is_whole)
 }
 
-/// Writes a controls file for each segment. Returns the last whole X's, relative to the results.
+/// Writes a controls file for each presentation. Returns the last whole X's path, relative to the results.
 fn record(
     results: &Path,
     comparison: &Comparison,
     test: &Test,
     answered: &Answered,
 ) -> Result<String> {
-    let folder = format!(
-        "{}-recordings/{}",
-        results.file_stem().unwrap_or_default().to_string_lossy(),
-        test.id
-    );
+    let stem = results.file_stem().unwrap_or_default().to_string_lossy();
+    let folder = format!("{stem}-recordings/{}", test.id);
     let name = |at: usize| {
-        format!(
-            "{folder}/{:03}-{}-{:?}.controls",
-            answered.trial.number,
-            at + 1,
-            answered.segments[at].label
-        )
+        let label = answered.presentations[at].label;
+        format!("{folder}/{:03}-{}-{label:?}.controls", answered.trial.number, at + 1)
     };
     let beside = |name: &str| -> PathBuf { results.with_file_name(name) };
     fs::create_dir_all(beside(&folder))?;
-    for (at, segment) in answered.segments.iter().enumerate() {
+    for (at, presentation) in answered.presentations.iter().enumerate() {
         let mut text = Vec::new();
-        if let Some(pack) = &comparison.arms[answered.trial.arm(segment.label)].graph {
+        if let Some(pack) = &comparison.arms[answered.trial.arm(presentation.label)].graph {
             write_header(&mut text, pack)?;
         }
-        segment.controls.write_spans(&mut text, &comparison.description.controls)?;
+        presentation.controls.write_spans(&mut text, &comparison.description.controls)?;
         let mut file = File::create(beside(&name(at)))?;
         file.write_all(&text).and_then(|()| file.sync_all())?;
     }
-    Ok(last_whole_x(answered.segments).map(name).unwrap_or_default())
+    Ok(last_whole_x(answered.presentations).map(name).unwrap_or_default())
 }
 
 #[cfg(test)]

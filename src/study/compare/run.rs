@@ -13,7 +13,7 @@ use crate::playback::cue::{self, Cue};
 use crate::playback::input::InputEvent;
 use crate::playback::simulation::{Phase, Position, Simulation, Step};
 
-/// How far back the plots go.
+/// The number of seconds that the plots look back.
 pub(crate) const PLOTTED_SECONDS: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -31,16 +31,16 @@ pub(crate) enum Mode {
     Blind,
 }
 
-/// One arm at one tick.
+/// The values that are plotted for one arm at one tick.
 #[derive(Clone, Debug)]
 pub(crate) struct Sample {
     pub tick: u64,
     position: Vec<f64>,
-    /// The variable that is plotted.
+    /// The value of the position variable in which steering shows best.
     pub steered: f64,
     /// The distance to the other arm, while both run.
     pub drift: Option<f64>,
-    /// In the game's units per second cubed. It takes four ticks to know.
+    /// The jerk in the game's units per second cubed, which is known from the fourth tick on.
     pub jerk: Option<f64>,
     pub is_unanswered: bool,
 }
@@ -48,10 +48,10 @@ pub(crate) struct Sample {
 pub(crate) struct Run {
     pub comparison: Arc<Comparison>,
     pub arms: Vec<ArmRun>,
-    /// For each arm, the oldest first.
+    /// Each arm's recent samples, the oldest first.
     pub samples: Vec<VecDeque<Sample>>,
     pub tick: u64,
-    /// A blind segment ends here.
+    /// The tick on which a blind presentation ends.
     last_tick: Option<u64>,
 }
 
@@ -60,14 +60,14 @@ impl Run {
         comparison: &Arc<Comparison>,
         arms: &[usize],
         last_tick: Option<u64>,
-    ) -> Result<Self> {
-        Ok(Self {
+    ) -> Self {
+        Self {
             comparison: Arc::clone(comparison),
             arms: arms.iter().map(|&arm| ArmRun::new(comparison, arm)).collect(),
             samples: vec![VecDeque::new(); arms.len()],
             tick: 0,
             last_tick,
-        })
+        }
     }
 
     /// Each arm has a latch of its own, and all get the same presses.
@@ -75,7 +75,7 @@ impl Run {
         self.arms.iter_mut().for_each(|arm_run| arm_run.input.apply(event));
     }
 
-    /// What a finger or a key is on, whatever taps the arms' latches still keep.
+    /// Returns the control that a finger or a key holds now, ignoring taps that the arms' latches keep.
     pub(crate) fn held_control(&self) -> Option<usize> {
         self.arms[0].input.held()
     }
@@ -84,7 +84,7 @@ impl Run {
         Some(self.tick) == self.last_tick || self.outcomes().all(|outcome| outcome.is_some())
     }
 
-    /// The arm that is heard, and that a ghost is seen from: the first of those that last longest.
+    /// Returns the arm that is heard, and whose camera shows a ghost: the first of those that last longest.
     pub(crate) fn leader(&self) -> usize {
         let rank = |at: &usize| (self.arms[*at].outcome.is_none(), self.arms[*at].history.ticks());
         (0..self.arms.len()).rev().max_by_key(rank).unwrap_or(0)
@@ -98,7 +98,7 @@ impl Run {
         self.arms[0].move_to(&self.comparison, arm)
     }
 
-    /// Moves every arm on by a tick, and adds what is heard to `cues`. Returns None if the run is over.
+    /// Advances every arm by a tick, and adds the leader's sounds to `cues`. Returns `None` if the run is over.
     pub(crate) fn advance(&mut self, cues: &mut Vec<Cue>) -> Result<Option<Step>> {
         let running: Vec<usize> =
             (0..self.arms.len()).filter(|&at| self.arms[at].outcome.is_none()).collect();
@@ -110,26 +110,28 @@ impl Run {
         self.tick += 1;
         running.iter().for_each(|&at| self.sample(at, running.len() > 1));
 
-        let (Comparison { space, soundtrack, .. }, arm_run) =
-            (&*self.comparison, &self.arms[heard]);
+        let Comparison { space, soundtrack, .. } = &*self.comparison;
+        let arm_run = &self.arms[heard];
         let started = space.running(&arm_run.values) & !space.running(&arm_run.before);
-        let (shots, gains) =
-            (soundtrack.shots(started, arm_run.outcome), soundtrack.gains(&arm_run.values));
+        let shots = soundtrack.shots(started, arm_run.outcome);
+        let gains = soundtrack.gains(&arm_run.values);
         cues.extend(cue::on_entering(Cues { shots: &shots, gains, track: None }));
         cues.extend(arm_run.tallies.iter().flat_map(|tallies| tallies.cues()));
         let control = arm_run.history.control_at(self.tick - 1).unwrap_or(IDLE);
         Ok(Some(Step { tick: self.tick, state: arm_run.state, control }))
     }
 
-    fn sample(&mut self, at: usize, has_rival: bool) {
+    fn sample(&mut self, at: usize, both_run: bool) {
         let game = &self.comparison.description;
-        let (axes, fps) = (game.measured_axes(), game.fps.per_second());
+        let axes = game.measured_axes();
+        let fps = game.fps.per_second();
         let length = |part: &dyn Fn(usize) -> f64| {
             (0..axes.len()).map(|axis| (part(axis) * axes[axis].1).powi(2)).sum::<f64>().sqrt()
         };
-        let (arm_run, samples) = (&self.arms[at], &mut self.samples[at]);
+        let arm_run = &self.arms[at];
+        let samples = &mut self.samples[at];
         let position: Vec<f64> = axes.iter().map(|&(axis, _)| arm_run.values[axis]).collect();
-        let drift = has_rival
+        let drift = both_run
             .then(|| length(&|axis| position[axis] - self.arms[1 - at].values[axes[axis].0]));
         let ago = |ticks: usize, axis: usize| samples[samples.len() - ticks].position[axis];
         let third_difference =
@@ -149,7 +151,7 @@ impl Run {
     }
 }
 
-/// Between runs there is none, and the loop only draws.
+/// The simulation is `None` between runs, when the loop only draws.
 impl Simulation for Option<Run> {
     fn input(&mut self, event: InputEvent) {
         self.iter_mut().for_each(|run| run.input(event));
@@ -167,7 +169,7 @@ impl Simulation for Option<Run> {
         self.as_mut().map_or(Ok(None), |run| run.advance(cues))
     }
 
-    /// The first arm's, since only it can show a pack's frames.
+    /// Returns the first arm's position, since only that arm can show a pack's frames.
     fn position(&self) -> Position {
         match self.as_ref().map(|run| &run.arms[0]) {
             Some(arm) => Position { state: arm.state, likely_control: arm.input.newest() },

@@ -25,10 +25,11 @@ use crate::player::{Hosted, MakeScene, Opening};
 use crate::support::progress::Progress;
 
 const BUDGET: u32 = 40_000;
-/// For a built-in game, and for a program, whose steps take far longer.
+/// The lattice's budget for a built-in game, and for a program, whose steps take far longer.
 const LATTICE_BUDGETS: [u32; 2] = [1_000_000, 200_000];
-/// A game's own renderer is used if it draws so large a picture in so long.
-const TEST_PICTURE: ([u32; 2], Duration) = ([320, 180], Duration::from_millis(250));
+/// A game's own renderer is used if it draws a picture of `TEST_SIZE` within `SLOWEST_PICTURE`.
+const TEST_SIZE: [u32; 2] = [320, 180];
+const SLOWEST_PICTURE: Duration = Duration::from_millis(250);
 const RENDER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The game that is compared.
@@ -55,10 +56,10 @@ pub(crate) struct Options {
     pub participant: Option<String>,
     pub coarse_pack: Option<PathBuf>,
     pub seed: Option<u32>,
-    pub changed_rules: ChangedGame,
+    pub changed_game: ChangedGame,
 }
 
-/// `source` finds the game, given the first of the packs.
+/// Builds the comparison. `source` finds the game, and is given the first pack among the arms.
 pub(crate) fn prepare(
     options: Options,
     source: impl FnOnce(Option<&Pack>) -> Result<GameSource>,
@@ -81,7 +82,7 @@ pub(crate) fn prepare(
         }
     };
     let mut comparison = Comparison::new(game, progress)?;
-    comparison.changed_rules = options.changed_rules;
+    comparison.changed_game = options.changed_game;
     progress.stage("Checking the arms", Some(arms.len() as u64));
     let add = |(name, pack): (String, Option<Pack>)| {
         progress.advance(1)?;
@@ -93,7 +94,7 @@ pub(crate) fn prepare(
         comparison.coarse = Some(comparison.add("Coarse".to_owned(), Pack::open(path)?)?);
     }
     comparison.warnings.iter().for_each(|change| progress.warning(change));
-    comparison.changed_rules = ChangedGame::Refuse;
+    comparison.changed_game = ChangedGame::Refuse;
     let first_graph =
         named.iter().copied().find(|&arm| arm != Comparison::LIVE).unwrap_or(comparison.arms.len());
     if first_graph == comparison.arms.len() {
@@ -101,7 +102,7 @@ pub(crate) fn prepare(
         let [lattice, others] = usual.map(|usual| budget.unwrap_or(usual) as usize);
         let is_lattice_first = program.is_none() && budget.is_none();
         comparison.tabulate_all(Budgets { lattice, others, is_lattice_first }, progress)?;
-        // It is only a cache, so one that is out of date is passed over.
+        // The demo's pack is only a cache, so it is left out silently if it is out of date.
         baked.map(|pack| comparison.add("The demo's pack".to_owned(), *pack));
     }
     if comparison.coarse.is_none() && (design.coarse > 0 || mode.is_none()) {
@@ -112,11 +113,9 @@ pub(crate) fn prepare(
             made => made?,
         }
     }
-    let results = options.results.unwrap_or_else(|| {
-        results::usable_in(
-            &Profile::of_user().folder().map(|folder| folder.join("studies")).unwrap_or_default(),
-        )
-    });
+    let studies = || Profile::of_user().folder().map(|folder| folder.join("studies"));
+    let results =
+        options.results.unwrap_or_else(|| results::usable_in(&studies().unwrap_or_default()));
     let choices = Choices {
         arms: comparison.arms.iter().map(|arm| arm.name.clone()).collect(),
         pair: if let [a, b, ..] = named[..] { [a, b] } else { [Comparison::LIVE, first_graph] },
@@ -147,7 +146,7 @@ pub(crate) fn prepare(
     let graphics =
         own.map_or_else(|| PlainView::new(&comparison, progress).map(Graphics::Plain), Ok)?;
     let painter =
-        comparison.rules.as_ref().map(|(pack, _)| PicturePainter::new(pack)).transpose()?;
+        comparison.rules.as_ref().map(|rules| PicturePainter::new(&rules.pack)).transpose()?;
     let seed = options.seed.unwrap_or_else(|| fastrand::u32(..));
     Ok(Opening::Hosted(Hosted {
         title: "Compare",
@@ -160,13 +159,13 @@ pub(crate) fn prepare(
     }))
 }
 
-/// Returns its name and its pack. The live game has none.
+/// Returns an arm's name and its pack. The live game has no pack.
 fn open_arm(path: &Path) -> Result<(String, Option<Pack>)> {
     let name = path.file_name().map_or(path, Path::new).display().to_string();
     Ok((name, if path.as_os_str() == "live" { None } else { Some(Pack::open(path)?) }))
 }
 
-/// None if the program cannot draw, or is too slow at it.
+/// Returns the program's own renderer, or `None` if the program cannot draw or is too slow at it.
 fn program_graphics(
     launch: Launch,
     comparison: &Comparison,
@@ -193,12 +192,11 @@ fn program_graphics(
     }
 }
 
-/// A copy of its own, since a program that cannot draw may end when it is asked to. Also returns a picture's time.
+/// Starts a renderer, and returns it with the time of one picture. The renderer is a second copy of the
+/// program, since one that cannot draw may exit when it is asked to.
 fn renderer(launch: Launch, start: &[f64]) -> Result<(RenderFn, Duration)> {
-    let game = ProcessRenderer::start(
-        Launch { copies: 1, timeout: launch.timeout.or(Some(RENDER_TIMEOUT)), ..launch },
-        ChangedGame::Refuse,
-    )?;
+    let launch = Launch { copies: 1, timeout: launch.timeout.or(Some(RENDER_TIMEOUT)), ..launch };
+    let game = ProcessRenderer::start(launch, ChangedGame::Refuse)?;
     let render = move |size, state: &[f64]| {
         let pictures = game.render(0, size, &[state]).map_err(anyhow::Error::from_boxed)?;
         match pictures.first().context("it gave no picture")?.pixels()?.into_owned() {
@@ -207,11 +205,11 @@ fn renderer(launch: Launch, start: &[f64]) -> Result<(RenderFn, Duration)> {
         }
     };
     // The first picture may include the renderer's start.
-    render(TEST_PICTURE.0, start)?;
+    render(TEST_SIZE, start)?;
     let started = Instant::now();
-    render(TEST_PICTURE.0, start)?;
+    render(TEST_SIZE, start)?;
     match started.elapsed() {
-        taken if taken > TEST_PICTURE.1 => {
+        taken if taken > SLOWEST_PICTURE => {
             bail!("a picture takes {:.1} seconds", taken.as_secs_f64())
         }
         taken => Ok((Box::new(render), taken)),

@@ -3,7 +3,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use super::abx::{self, Side, TrialKind};
 use super::blind_test::BlindTest;
 use super::comparison::{Budgets, Comparison};
-use super::design::{BlindSegment, Design, Label, plan};
+use super::design::{Design, Label, Presentation, plan};
 use super::plain::PlainView;
 use super::results::{Conditions, Test};
 use super::run::Run;
@@ -36,7 +36,8 @@ fn advance(run: &mut Run, ticks: usize) {
 #[test]
 fn every_arm_has_the_rules_of_a_pack_and_a_graphs_arm_ends_as_its_own_replay_does() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, file) = (folder.path().join("a.muto"), folder.path().join("rules.toml"));
+    let path = folder.path().join("a.muto");
+    let file = folder.path().join("rules.toml");
     crate::make::tabulate::tabulate(&Slope, &path, &crate::make::tabulate::Options::new(4000))
         .unwrap();
     let description = Slope.description();
@@ -56,8 +57,9 @@ fn every_arm_has_the_rules_of_a_pack_and_a_graphs_arm_ends_as_its_own_replay_doe
     let mut comparison = Comparison::new(Box::new(Slope), &Unwatched).unwrap();
     comparison.add("Ruled".into(), pack).unwrap();
     comparison.adopt_rules().unwrap();
-    let (comparison, mut cues) = (Arc::new(comparison), Vec::new());
-    let mut run = Run::new(&comparison, &[Comparison::LIVE, GRAPH], None).unwrap();
+    let comparison = Arc::new(comparison);
+    let mut cues = Vec::new();
+    let mut run = Run::new(&comparison, &[Comparison::LIVE, GRAPH], None);
     while run.advance(&mut cues).unwrap().is_some() {}
     for arm in &run.arms {
         let life = arm.tallies.as_ref().unwrap().counts().next().unwrap().1;
@@ -73,19 +75,20 @@ fn every_arm_has_the_rules_of_a_pack_and_a_graphs_arm_ends_as_its_own_replay_doe
 
 #[test]
 fn a_switch_goes_on_from_the_nearest_state_and_back_from_the_very_values() {
-    let mut run = Run::new(&COMPARISON, &[Comparison::LIVE], None).unwrap();
+    let mut run = Run::new(&COMPARISON, &[Comparison::LIVE], None);
     run.input(InputEvent::Press(Source::Mouse, Some(RIGHT)));
     advance(&mut run, 25);
-    let (live, pack) = (run.arms[0].values.clone(), COMPARISON.reference().unwrap());
+    let live = run.arms[0].values.clone();
+    let pack = COMPARISON.reference().unwrap();
     run.switch_to(GRAPH).unwrap();
     let error = |values: &[f64]| COMPARISON.space.error(&live, values);
-    let rivals = pack.graph().states().filter(|&state| pack.outcome(state).unwrap().is_none());
-    let rivals = rivals
+    let candidates = pack.graph().states().filter(|&state| pack.outcome(state).unwrap().is_none());
+    let candidates = candidates
         .map(|state| pack.values(state).unwrap())
         .filter(|values| COMPARISON.space.are_alike(&live, values));
     assert_eq!(
         Some(error(&run.arms[0].values)),
-        rivals.map(|values| error(&values)).reduce(f64::min)
+        candidates.map(|values| error(&values)).reduce(f64::min)
     );
 
     let state = run.arms[0].state;
@@ -101,7 +104,7 @@ fn a_switch_goes_on_from_the_nearest_state_and_back_from_the_very_values() {
 #[test]
 fn side_by_side_only_the_graph_leaves_input_unanswered_and_twins_do_not_drift() {
     let steered = |arms: [usize; 2]| {
-        let mut run = Run::new(&COMPARISON, &arms, None).unwrap();
+        let mut run = Run::new(&COMPARISON, &arms, None);
         advance(&mut run, 3);
         run.input(InputEvent::Press(Source::Mouse, Some(RIGHT)));
         advance(&mut run, 30);
@@ -115,14 +118,14 @@ fn side_by_side_only_the_graph_leaves_input_unanswered_and_twins_do_not_drift() 
         idle_run.skip(3).position(|state| pack.next(state, RIGHT).ok() != pack.next(state, 0).ok());
     assert!(wait > Some(0) && (unanswered(0), Some(unanswered(1))) == (0, wait));
     assert!(samples[1][20].drift.unwrap() > 0.1 && samples[0][20].drift == samples[1][20].drift);
-    // The step in acceleration, 16 m/s² within one tick.
+    // The acceleration steps by 16 m/s² within one tick.
     assert!((samples[0][3].jerk.unwrap() - 16.0 * 30.0).abs() < 1.0, "{:?}", samples[0][3]);
     assert!(steered([GRAPH; 2])[1].iter().all(|sample| sample.drift == Some(0.0)));
 }
 
 #[test]
-fn tweening_blends_two_steps_and_a_blind_segment_ends_on_time() {
-    let mut run = Run::new(&COMPARISON, &[Comparison::LIVE], Some(4)).unwrap();
+fn tweening_blends_two_steps_and_a_blind_presentation_ends_on_time() {
+    let mut run = Run::new(&COMPARISON, &[Comparison::LIVE], Some(4));
     advance(&mut run, 9);
     let arm_run = &run.arms[0];
     assert!(run.is_over() && arm_run.history.ticks() == 4);
@@ -139,7 +142,8 @@ struct Variant(&'static str, &'static str, f64);
 impl Game for Variant {
     fn description(&self) -> Description {
         let mut description = Slope.description();
-        (description.name, description.version) = (Some(self.0.into()), Some(self.1.into()));
+        description.name = Some(self.0.into());
+        description.version = Some(self.1.into());
         description
     }
 
@@ -150,7 +154,7 @@ impl Game for Variant {
 }
 
 #[test]
-fn a_pack_of_another_game_version_or_rule_is_refused_with_the_reason() {
+fn a_pack_of_another_game_version_or_dynamics_is_refused_with_the_reason() {
     let add = |game: Variant| {
         let pack = Pack::open(COMPARISON.reference().unwrap().path()).unwrap();
         Comparison::new(Box::new(game), &Unwatched)
@@ -175,8 +179,9 @@ fn a_pack_of_another_game_version_or_rule_is_refused_with_the_reason() {
 #[test]
 fn a_plan_follows_from_its_seed_and_x_is_a_fair_coin() {
     let design = Design { trials: 16, practice: 2, identical: 3, coarse: 4, seconds: 5.0 };
-    let (mut sides, mut totals, mut first_kinds) =
-        ([0; 2], std::collections::BTreeSet::new(), Vec::new());
+    let mut sides = [0; 2];
+    let mut totals = std::collections::BTreeSet::new();
+    let mut first_kinds = Vec::new();
     for seed in 0..200 {
         let trials = plan(&design, [0, 1], Some(2), seed);
         assert_eq!(trials, plan(&design, [0, 1], Some(2), seed));
@@ -206,7 +211,7 @@ fn a_plan_follows_from_its_seed_and_x_is_a_fair_coin() {
 fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_again() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("results.csv");
-    let design = Design { trials: 3, practice: 1, ..Design::USUAL };
+    let design = Design { trials: 3, practice: 1, ..Design::default() };
     let name = "=HYPERLINK(\"x\"), Zoë";
     let test =
         Test { participant: name.into(), id: "t1-7".into(), seed: 7, design, is_tweened: false };
@@ -218,7 +223,7 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
             assert!(!blind_test.progress().can_answer() && blind_test.score().is_none());
             let mut controls = ControlSequence::default();
             controls.push(RIGHT, 5);
-            blind_test.segments.push(BlindSegment {
+            blind_test.presentations.push(Presentation {
                 label,
                 controls,
                 outcome: None,
@@ -250,7 +255,7 @@ fn each_answer_is_on_the_disk_at_once_and_one_that_cannot_be_saved_is_asked_agai
     );
 }
 
-/// Each stage, with the steps that were counted in it.
+/// Records each stage, with the number of steps that were counted in it.
 #[derive(Default)]
 struct Stages(Mutex<Vec<(String, u64)>>);
 

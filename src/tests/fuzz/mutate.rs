@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-/// Each has a second meaning in a name, a path, a table or a controls file.
+/// Words that have a special meaning in a name, a path, a table or a controls file.
 #[rustfmt::skip]
 const WORDS: &[&str] = &[
     "", " ", "a", "A", "a b", "a 2", "2", "2.0", "007", "on", "On a", "on_a", "loop", "loop_a", "state",
@@ -12,7 +12,7 @@ const WORDS: &[&str] = &[
     "\u{1b}[2J", "\0", "sep=;",
 ];
 
-/// At and beside the ends of each type and limit.
+/// Numbers at and beside the ends of each type's range and of each limit.
 #[rustfmt::skip]
 pub(super) const NUMBERS: &[&str] = &[
     "0", "1", "2", "3", "-1", "16", "17", "255", "256", "1000", "8192", "8193", "10800", "65535", "65536",
@@ -25,7 +25,7 @@ pub(super) fn pick<T: Clone>(items: &[T], random: &mut Rng) -> T {
     items[random.usize(..items.len())].clone()
 }
 
-/// An awkward word in place of this one, or joined to it.
+/// Returns an awkward word to replace `old`, which may have `old` joined to it.
 pub(super) fn word(old: &str, random: &mut Rng) -> String {
     match (random.u8(..16), pick(WORDS, random)) {
         (0, new) => new.repeat(pick(&[70, 201, 300, 2001], random)),
@@ -53,9 +53,11 @@ pub(super) fn list<T: Clone>(items: &mut Vec<T>, random: &mut Rng) {
 
 /// Changes a byte, and keeps the length.
 pub(super) fn byte(bytes: &mut [u8], random: &mut Rng) {
-    let (any, bit) = (random.u8(..), 1 << random.u8(..8));
+    let any = random.u8(..);
+    let bit = 1 << random.u8(..8);
     if let Some(byte) = random.choice(bytes) {
-        let (above, below) = (byte.wrapping_add(1), byte.wrapping_sub(1));
+        let above = byte.wrapping_add(1);
+        let below = byte.wrapping_sub(1);
         *byte = pick(&[0, 1, 0x7F, 0xFF, any, *byte ^ bit, above, below], random);
     }
 }
@@ -66,7 +68,8 @@ pub(super) fn bytes(bytes: &mut Vec<u8>, random: &mut Rng) {
 
 /// Changes an aligned little-endian number of four or eight bytes.
 pub(super) fn field(bytes: &mut [u8], random: &mut Rng) {
-    let (small, float) = (random.u32(..8), pick(NUMBERS, random).parse().unwrap_or(-1e300));
+    let small = random.u32(..8);
+    let float = pick(NUMBERS, random).parse().unwrap_or(-1e300);
     if random.u8(..4) == 0 {
         let new =
             pick(&[small.into(), u64::MAX, u64::MAX - 7, 1 << 32, f64::to_bits(float)], random);
@@ -79,7 +82,7 @@ pub(super) fn field(bytes: &mut [u8], random: &mut Rng) {
     }
 }
 
-/// What editors and slips do to a text file: its lines, letters, line endings and encoding.
+/// Changes a text file as an editor or a slip might: its lines, letters, line endings or encoding.
 pub(super) fn text(file: &mut Vec<u8>, random: &mut Rng) {
     let mut text = String::from_utf8_lossy(file).into_owned();
     let marked = format!("{}{text}", pick(&["", "\u{feff}"], random));

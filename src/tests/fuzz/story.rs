@@ -1,4 +1,4 @@
-//! Fuzzes `story` with scripts. One that it accepts must give a sound pack and a map.
+//! Fuzzes `story` with scripts. A script that it accepts must give a valid pack and a map.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use crate::support::progress::Unwatched;
 
 const FILE: &str = "story.toml";
 const LIGHTHOUSE: &str = include_str!("../../../tools/examples/lighthouse.toml");
-/// Has the keys that the other two scripts lack.
+/// A script with the keys that the corpus's other scripts lack.
 const FILM: &str = r#"
 start = "run"
 controls = ["none", "jump"]
@@ -44,7 +44,8 @@ outcome = "win"
 
 #[test]
 fn fuzz() {
-    let (mut media, mut random) = (fixture("sources-1"), Rng::with_seed(0));
+    let mut media = fixture("sources-1");
+    let mut random = Rng::with_seed(0);
     media.extend(fixture("sources-4"));
     media.extend((1..5).map(|frame| (format!("run/{frame}.jpg"), jpeg::picture(&mut random))));
     let lighthouse = LIGHTHOUSE.replace("fps = 20", "fps = 1\nsize = '48x32'");
@@ -56,7 +57,8 @@ fn fuzz() {
 }
 
 fn check(case: &Path) -> &'static str {
-    let (script, out) = (case.join(FILE), tempfile::tempdir().unwrap());
+    let script = case.join(FILE);
+    let out = tempfile::tempdir().unwrap();
     let pack = out.path().join("game.muto");
     let map = draw_map(&script, &out.path().join("map.svg"), true, &Unwatched);
     if build(&script, &pack, &Options { budget: 1000, consent: Default::default() }, &Unwatched)

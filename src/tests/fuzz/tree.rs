@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::mutate::{self, NUMBERS, pick};
 
-/// Stands in the tree for text that a serialiser would not write, such as `1e999`.
+/// A placeholder in the tree for text that a serialiser would not write, such as `1e999`.
 const VERBATIM: &str = "@verbatim@";
 
-/// A file that does not parse is left as it is.
+/// Mutates a TOML file. A file that does not parse is left as it is.
 pub(super) fn toml(file: &mut Vec<u8>, random: &mut Rng) {
     let Some(mut tree) = parse_if_shallow(file, |file| toml::from_slice(file).ok()) else { return };
     let dotted = format!("{{{}a = ", "a.".repeat(pick(&[0, 8, 45, 78], random)));
@@ -24,12 +24,12 @@ pub(super) fn json(file: &mut Vec<u8>, random: &mut Rng) {
     *file = tree.to_string().replace(&format!("\"{VERBATIM}\""), &verbatim).into();
 }
 
-/// What an earlier mutation has nested deeply would overflow the fuzzer's own stack.
+/// Parses a file unless an earlier mutation has nested it deeply, which would overflow the fuzzer's stack.
 fn parse_if_shallow(file: &[u8], parse: fn(&[u8]) -> Option<Value>) -> Option<Value> {
     (!file.windows(4).any(|bytes| bytes == b"}}}}")).then(|| parse(file))?
 }
 
-/// Returns the text for `VERBATIM`. `opening` begins a table with one key.
+/// Mutates one value, and returns the text to put for `VERBATIM`. `opening` begins a table with one key.
 fn mutate_tree(tree: &mut Value, opening: &str, random: &mut Rng) -> String {
     let places = places(tree, "");
     let place = pick(&places, random);
@@ -60,7 +60,8 @@ fn mutate_tree(tree: &mut Value, opening: &str, random: &mut Rng) -> String {
             }
         }
         (5..10, Value::String(old)) => {
-            let (old, new) = (old.clone(), mutate::word(old, random));
+            let old = old.clone();
+            let new = mutate::word(&old, random);
             rename(tree, &old, &new);
         }
         (5..8, Value::Object(_)) | (5, _) => rename(tree, key, &mutate::word(key, random)),
@@ -74,7 +75,8 @@ fn mutate_tree(tree: &mut Value, opening: &str, random: &mut Rng) -> String {
         (_, Value::Object(table)) => {
             let siblings =
                 Vec::from_iter(places.iter().filter(|other| depth(other) == depth(&place) + 1));
-            let (mut table, donor) = (table.clone(), random.choice(siblings));
+            let mut table = table.clone();
+            let donor = random.choice(siblings);
             table.extend(donor.and_then(|donor| {
                 Some((donor.rsplit('/').next()?.to_owned(), tree.pointer(donor)?.clone()))
             }));
@@ -85,7 +87,7 @@ fn mutate_tree(tree: &mut Value, opening: &str, random: &mut Rng) -> String {
     verbatim
 }
 
-/// The JSON pointer of every value. Only the first items of a list count, lest a long one crowd out the rest.
+/// Returns the JSON pointer of every value. Only a list's first items count, so a long one does not dominate.
 fn places(value: &Value, place: &str) -> Vec<String> {
     let inner = |(key, value): (String, &Value)| places(value, &format!("{place}/{key}"));
     let children = match value {
@@ -102,7 +104,7 @@ fn depth(place: &str) -> usize {
     place.matches('/').count()
 }
 
-/// Everywhere, so that what refers to a name still finds it.
+/// Renames a key or a string throughout the tree, so that references to the name still find it.
 fn rename(value: &mut Value, old: &str, new: &str) {
     match value {
         Value::String(text) if text == old => *text = new.to_owned(),
@@ -116,7 +118,7 @@ fn rename(value: &mut Value, old: &str, new: &str) {
     }
 }
 
-/// For text with a grammar of its own, such as a condition, a ratio or a size.
+/// Mutates text that has a grammar of its own, such as a condition, a ratio or a size.
 fn reword(text: &str, number: &str, random: &mut Rng) -> String {
     let digits = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
     if let Some(digits) = random.choice(Vec::from_iter(digits)) {

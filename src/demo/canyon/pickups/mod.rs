@@ -24,17 +24,17 @@ use sprites::{LOOKS, Look};
 const LIFE: usize = 0;
 const MOTHS: usize = 1;
 const LIVES: i64 = 3;
-/// How near the seed's centre has to come, along and across. A flock's is less than it looks, so that
-/// a near miss is a miss.
+/// The seed's centre must come within these distances of a pickup, along and across. A flock's reach is less
+/// than its sprite, so that a near miss is a miss.
 const REACH: [f64; 2] = [0.35, 0.55];
 const FLOCK_REACH: [f64; 2] = [0.3, 0.5];
 
-/// Returns the new pack.
+/// Stores the canyon's rules in the pack at `path`, and returns the new pack.
 pub(crate) fn store(canyon: &Canyon, path: &Path, force: bool) -> Result<Pack> {
     replace(path, force, |pack, folder| {
         let about = pack.graph().about();
-        if about.game.as_ref().and_then(|game| game.name.as_deref()) != Some(canyon.level.name) {
-            bail!("{} was not tabulated from the game {}", path.display(), canyon.level.name);
+        if about.game.as_ref().and_then(|game| game.name.as_deref()) != Some(canyon.course.name) {
+            bail!("{} was not tabulated from the game {}", path.display(), canyon.course.name);
         }
         let store_sound = |(number, (name, samples)): (u32, (&str, Vec<[f32; 2]>))| {
             let mut writer = SoundWriter::new(folder, number, 2, samples.len() as u64)?;
@@ -54,7 +54,7 @@ pub(crate) fn store(canyon: &Canyon, path: &Path, force: bool) -> Result<Pack> {
 }
 
 fn rules(canyon: &Canyon) -> Rules {
-    let places = places::of(canyon.level);
+    let places = places::of(canyon.course);
     let moths = places.iter().filter(|place| place.kind == Kind::Moth).count() as i64;
     let tally = |name: &str, max| Tally {
         name: name.to_lowercase(),
@@ -66,10 +66,11 @@ fn rules(canyon: &Canyon) -> Rules {
         Tally { start: LIVES, at_zero: Some(Outcome::Lose), ..tally("Life", Some(LIVES)) },
         Tally { score: true, ..tally("Moths", Some(moths)) },
     ];
-    let (mut pickups, mut sprites) = (Vec::new(), Vec::new());
+    let mut pickups = Vec::new();
+    let mut sprites = Vec::new();
     for (number, place) in places.iter().enumerate() {
-        // Each begins elsewhere in its animation, or all wings would beat as one.
-        let first = Look::of(canyon.level, place) as u32 * sprites::IMAGES;
+        // Each sprite starts at a different image of its animation, so that wings do not beat in step.
+        let first = Look::of(canyon.course, place) as u32 * sprites::IMAGES;
         let image = |tick: u32| first + (tick + 7 * number as u32) % sprites::IMAGES;
         sprites.push((0..sprites::IMAGES).map(image).collect());
         pickups.push(Pickup { sprite: Some(number), ..pickup(canyon, place) });
@@ -83,13 +84,14 @@ fn pickup(canyon: &Canyon, place: &Place) -> Pickup {
         Kind::Drop => ((LIFE, 1), REACH),
         Kind::Flock => ((LIFE, -1), FLOCK_REACH),
     };
-    let (x, z) = (centre(place.along) + place.across, -place.along);
+    let x = centre(place.along) + place.across;
+    let z = -place.along;
     let ranges = [("pos_x", [x - across, x + across]), ("pos_z", [z - along, z + along])];
     Pickup {
         ranges: Ranges::from(ranges.map(|(name, range)| (name.to_owned(), range))),
         add: vec![add],
         sound: Some(place.kind as u32),
         sprite: None,
-        paths: paths::of(canyon.level, place),
+        paths: paths::of(canyon.course, place),
     }
 }

@@ -1,9 +1,9 @@
-//! Where the pickups are. The moths lie along one route, which a test holds to be free of stings.
+//! The places of the pickups. The moths lie along one route, and a test checks that it is free of stings.
 //! Flocks stand where a late or an early turn would go, and drops lie off that route.
 
-use crate::demo::canyon::level::{self, Level};
+use crate::demo::canyon::course::{self, Course};
 
-/// In the order of their sounds.
+/// The kinds are in the same order as the sounds of `sound::of_pickups`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Moth,
@@ -44,8 +44,8 @@ const FULL: &[Place] = &[
     moth(265.0, 0.4),
 ];
 
-pub(super) fn of(level: &Level) -> &'static [Place] {
-    if level.name == level::SHORT.name { SHORT } else { FULL }
+pub(super) fn of(course: &Course) -> &'static [Place] {
+    if course.name == course::SHORT.name { SHORT } else { FULL }
 }
 
 const fn moth(along: f64, across: f64) -> Place {

@@ -11,14 +11,14 @@ use tiny_skia::{
 };
 
 use super::places::{Kind, Place};
-use crate::demo::canyon::level::Level;
+use crate::demo::canyon::course::Course;
 use crate::support::canvas::straight;
 
-/// Of the square that a sprite fills.
+/// The side of the square that a sprite fills.
 pub(super) const SIDE: f64 = 1.8;
-/// How far its centre is above the ground.
+/// The height of a sprite's centre above the ground.
 pub(super) const HOVER: f64 = 0.55;
-/// In each animation, one for each tick.
+/// The number of images in each animation. Each image lasts one tick.
 pub(super) const IMAGES: u32 = 24;
 const PIXELS: u32 = 160;
 
@@ -35,7 +35,7 @@ const SHADOW: Colour = [50, 16, 24, 255];
 #[derive(Clone, Copy)]
 pub(super) enum Look {
     Moth,
-    /// With no ground under it to light.
+    /// A moth over a chasm, which has no ground under it to light.
     HighMoth,
     Drop,
     Flock,
@@ -44,9 +44,9 @@ pub(super) enum Look {
 pub(super) const LOOKS: [Look; 4] = [Look::Moth, Look::HighMoth, Look::Drop, Look::Flock];
 
 impl Look {
-    pub(super) fn of(level: &Level, place: &Place) -> Self {
+    pub(super) fn of(course: &Course, place: &Place) -> Self {
         match place.kind {
-            Kind::Moth if level.gap_at(place.along).is_some() => Self::HighMoth,
+            Kind::Moth if course.gap_at(place.along).is_some() => Self::HighMoth,
             Kind::Moth => Self::Moth,
             Kind::Drop => Self::Drop,
             Kind::Flock => Self::Flock,
@@ -56,8 +56,8 @@ impl Look {
 
 pub(super) fn draw(look: Look) -> impl Iterator<Item = RgbaImage> {
     (0..IMAGES).filter_map(move |image| {
-        let (mut canvas, turn) =
-            (Canvas(Pixmap::new(PIXELS, PIXELS)?), TAU * image as f32 / IMAGES as f32);
+        let mut canvas = Canvas(Pixmap::new(PIXELS, PIXELS)?);
+        let turn = TAU * image as f32 / IMAGES as f32;
         match look {
             Look::Moth | Look::HighMoth => canvas.healthy_moth(turn, matches!(look, Look::Moth)),
             Look::Drop => canvas.glowing_drop(turn),
@@ -87,12 +87,8 @@ impl Canvas {
         for spark in 0..5u8 {
             let age = (turn / TAU + f32::from(spark) / 5.0).fract();
             let across = 0.3 * (2.4 * f32::from(spark)).sin();
-            self.puff(
-                [x + across, y + 0.15 + 0.4 * age],
-                [0.04; 2],
-                WHITE,
-                (TAU / 2.0 * age).sin(),
-            );
+            let opacity = (TAU / 2.0 * age).sin();
+            self.puff([x + across, y + 0.15 + 0.4 * age], [0.04; 2], WHITE, opacity);
         }
     }
 
@@ -107,13 +103,8 @@ impl Canvas {
         path.cubic_to(-0.95, -0.35, -0.35, -0.75, 0.0, -1.5);
         let Some(path) = path.finish() else { return };
         let place = Transform::from_translate(0.0, y).pre_scale(0.24, 0.24);
-        self.fill(
-            &path,
-            place,
-            [0.0, 0.45],
-            1.35,
-            &[WHITE, GLOW, [0, 170, 210, 255], [0, 80, 140, 255]],
-        );
+        let colours = [WHITE, GLOW, [0, 170, 210, 255], [0, 80, 140, 255]];
+        self.fill(&path, place, [0.0, 0.45], 1.35, &colours);
         self.puff([-0.1, y - 0.03], [0.05, 0.08], WHITE, 1.0);
     }
 
@@ -123,9 +114,10 @@ impl Canvas {
         self.puff([0.0, 0.05], [0.68; 2], INFECTED, 0.6);
         self.puff([0.0, 0.15], [0.55; 2], MAGENTA, 0.55);
         for _ in 0..46 {
-            let (phase, way) = (TAU * random.f32(), if random.bool() { 1.0 } else { -1.0 });
-            let (height, radius) =
-                (0.45 - 1.05 * random.f32().powf(1.3), 0.14 + 0.3 * random.f32());
+            let phase = TAU * random.f32();
+            let way = if random.bool() { 1.0 } else { -1.0 };
+            let height = 0.45 - 1.05 * random.f32().powf(1.3);
+            let radius = 0.14 + 0.3 * random.f32();
             let (sin, cos) = (phase + way * turn).sin_cos();
             let size = (0.075 + 0.045 * random.f32()) * (1.0 + 0.15 * sin);
             let place = Transform::from_translate(radius * cos, height + 0.3 * radius * sin)
@@ -139,7 +131,7 @@ impl Canvas {
         }
     }
 
-    /// It reaches 1 from its body. The colours are of its middle and of its wings' tips.
+    /// Draws a moth whose wings reach one unit from its body. `colours` are for the body and the wing tips.
     fn moth(&mut self, place: Transform, spread: f32, colours: [Colour; 2]) {
         let mut path = PathBuilder::new();
         for side in [-spread, spread] {
@@ -152,13 +144,12 @@ impl Canvas {
         }
         let body =
             tiny_skia::Rect::from_ltrb(-0.09, -0.42, 0.09, 0.5).and_then(PathBuilder::from_oval);
-        path.finish()
-            .iter()
-            .chain(&body)
-            .for_each(|path| self.fill(path, place, [0.0; 2], 1.1, &colours));
+        for path in path.finish().iter().chain(&body) {
+            self.fill(path, place, [0.0; 2], 1.1, &colours);
+        }
     }
 
-    /// In a healthy moth's wings, like the ribs of the seed's husk.
+    /// Draws the veins in a healthy moth's wings, which look like the ribs of the seed's husk.
     fn veins(&mut self, place: Transform) {
         let mut path = PathBuilder::new();
         for [x, y] in [[0.85, -0.68], [0.95, -0.35], [0.62, 0.32], [0.36, 0.6]] {
@@ -172,29 +163,23 @@ impl Canvas {
         veins.iter().for_each(|veins| self.fill(veins, place, [0.0; 2], 1.0, &[HUSK; 2]));
     }
 
-    /// It shows where on the track the thing is.
+    /// Draws a pool of light under the pickup, which shows where it is on the track.
     fn light_on_ground(&mut self, x: f32, colour: Colour) {
         self.puff([x, HOVER as f32], [0.62, 0.26], colour, 0.7);
         self.puff([x, HOVER as f32], [0.26, 0.1], DEEP_GLOW, 0.6);
     }
 
-    /// An ellipse that fades toward its edge.
-    fn puff(
-        &mut self,
-        [x, y]: [f32; 2],
-        [across, down]: [f32; 2],
-        [r, g, b, _]: Colour,
-        opacity: f32,
-    ) {
+    /// Draws an ellipse that fades toward its edge.
+    fn puff(&mut self, [x, y]: [f32; 2], [across, down]: [f32; 2], colour: Colour, opacity: f32) {
+        let [r, g, b, _] = colour;
         let colours =
             [1.0, 0.84, 0.5, 0.16, 0.0].map(|share| [r, g, b, (255.0 * opacity * share) as u8]);
         let place = Transform::from_row(across, 0.0, 0.0, down, x, y);
-        PathBuilder::from_circle(0.0, 0.0, 1.0)
-            .iter()
-            .for_each(|disc| self.fill(disc, place, [0.0; 2], 1.0, &colours));
+        let Some(disc) = PathBuilder::from_circle(0.0, 0.0, 1.0) else { return };
+        self.fill(&disc, place, [0.0; 2], 1.0, &colours);
     }
 
-    /// With colours that run evenly from a centre out to a radius.
+    /// Fills a path with a radial gradient, whose colours are evenly spaced out to `radius`.
     fn fill(
         &mut self,
         path: &Path,
@@ -206,25 +191,15 @@ impl Canvas {
         let stop = |(at, &[r, g, b, a]): (usize, &Colour)| {
             GradientStop::new(at as f32 / (colours.len() - 1) as f32, Color::from_rgba8(r, g, b, a))
         };
-        let (centre, stops) =
-            (Point::from_xy(x, y), colours.iter().enumerate().map(stop).collect());
-        let shader = RadialGradient::new(
-            centre,
-            centre,
-            radius,
-            stops,
-            SpreadMode::Pad,
-            Transform::identity(),
-        );
+        let centre = Point::from_xy(x, y);
+        let stops = colours.iter().enumerate().map(stop).collect();
+        let identity = Transform::identity();
+        let shader = RadialGradient::new(centre, centre, radius, stops, SpreadMode::Pad, identity);
         let Some(shader) = shader else { return };
-        let (scale, middle) = (PIXELS as f32 / SIDE as f32, PIXELS as f32 / 2.0);
+        let scale = PIXELS as f32 / SIDE as f32;
+        let middle = PIXELS as f32 / 2.0;
         let place = place.post_scale(scale, scale).post_translate(middle, middle);
-        self.0.fill_path(
-            path,
-            &Paint { shader, ..Paint::default() },
-            FillRule::Winding,
-            place,
-            None,
-        );
+        let paint = Paint { shader, ..Paint::default() };
+        self.0.fill_path(path, &paint, FillRule::Winding, place, None);
     }
 }

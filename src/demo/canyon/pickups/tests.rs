@@ -1,4 +1,4 @@
-//! The pickups, met by the live game.
+//! Tests that run the live game through the pickups.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,16 +15,18 @@ fn at_start(canyon: &Canyon) -> Tallies {
     Tallies::new(Arc::new(Rulebook::of(&pack).unwrap()), pack.graph(), pack.start()).unwrap()
 }
 
-/// The places along of the moths that the best run with no sting leaves.
+/// Finds the best run that is never stung, and returns the `along` of each moth that it misses.
 fn missed_by_best_run(canyon: &Canyon) -> Vec<f64> {
-    let (mut runs, mut best) = (vec![(canyon.start(), at_start(canyon))], None::<Tallies>);
+    let mut runs = vec![(canyon.start(), at_start(canyon))];
+    let mut best = None::<Tallies>;
     while !runs.is_empty() {
-        // Of runs that are much alike, the one with most moths goes on.
+        // Runs are grouped by position and speed, and each group keeps the one with most moths.
         let mut next = BTreeMap::<_, (State, Tallies)>::new();
         for ((before, tallies), steer) in
             runs.iter().flat_map(|run| [-1.0, 0.0, 1.0].map(|way| (run, way)))
         {
-            let (mut state, mut tallies) = (*before, tallies.clone());
+            let mut state = *before;
+            let mut tallies = tallies.clone();
             let outcome = canyon.advance(&mut state, steer);
             let outcome = tallies.step([before.values(), state.values()], outcome);
             let is_better =
@@ -42,7 +44,8 @@ fn missed_by_best_run(canyon: &Canyon) -> Vec<f64> {
         }
         runs = next.into_values().collect();
     }
-    let (best, places) = (best.unwrap(), places::of(canyon.level).iter().enumerate());
+    let best = best.unwrap();
+    let places = places::of(canyon.course).iter().enumerate();
     places
         .filter(|(at, place)| place.kind == Kind::Moth && !best.is_taken(*at))
         .map(|(_, place)| place.along)
@@ -50,7 +53,7 @@ fn missed_by_best_run(canyon: &Canyon) -> Vec<f64> {
 }
 
 #[test]
-fn each_level_has_a_run_that_rescues_every_moth_and_is_never_stung() {
+fn each_course_has_a_run_that_rescues_every_moth_and_is_never_stung() {
     assert_eq!([Canyon::short(), Canyon::full()].each_ref().map(missed_by_best_run), [[0.0; 0]; 2]);
 }
 
@@ -64,7 +67,7 @@ fn a_run_that_only_avoids_the_crags_is_stung_and_misses_moths() {
         states
             .windows(2)
             .for_each(|pair| _ = tallies.step([pair[0].values(), pair[1].values()], None));
-        let places = places::of(canyon.level).iter().enumerate();
+        let places = places::of(canyon.course).iter().enumerate();
         let stings =
             places.filter(|(at, place)| place.kind == Kind::Flock && tallies.is_taken(*at));
         assert!(

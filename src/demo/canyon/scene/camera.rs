@@ -4,48 +4,46 @@ use glam::camera::rh::{proj, view};
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, uvec2, vec2, vec3};
 
 use super::world::place;
+use crate::demo::canyon::course::{Course, Fork};
 use crate::demo::canyon::ground::{ease, within};
-use crate::demo::canyon::level::{Fork, Level};
 use crate::demo::canyon::pace::RUN_OUT;
 use crate::player::gpu::PixelRect;
 
 const NEAR: f32 = 0.25;
 pub(super) const FAR: f32 = 150.0;
-/// The tangents of half the angles of view that any shape of picture has at least.
+/// Every shape of picture sees at least these half-angles of view, given as tangents across and up.
 const LEAST_VIEW: Vec2 = vec2(0.96, 0.54);
 
 pub(in crate::demo::canyon) struct Camera {
     pub eye: Vec3,
     pub forward: Vec3,
-    /// To the edges of the picture, at a depth of one.
+    /// The vectors from the picture's centre to its right and top edges, at a depth of one.
     pub right: Vec3,
     pub up: Vec3,
     pub clip_from_world: Mat4,
     pub exposure: f32,
-    /// How far the ending has come, from 0 to 1.
+    /// The progress of the ending, from 0 to 1.
     pub finale: f32,
 }
 
-/// A rectangle of the picture, from its lowest corner to its highest, where the whole is -1 to 1.
+/// A rectangle of the picture, given by its lowest and highest corners. The whole picture spans -1 to 1.
 #[derive(Clone, Copy)]
 pub(super) struct ScreenRect(pub [Vec2; 2]);
 
 impl ScreenRect {
     pub const WHOLE: Self = Self([Vec2::NEG_ONE, Vec2::ONE]);
 
-    pub fn of(patch: PixelRect, size: [u32; 2]) -> Self {
+    pub fn of(rect: PixelRect, size: [u32; 2]) -> Self {
         let corner = |x: u32, y: u32| {
             (uvec2(x, y).as_vec2() / UVec2::from(size).as_vec2() - 0.5) * vec2(2.0, -2.0)
         };
-        Self([
-            corner(patch.left, patch.top + patch.height),
-            corner(patch.left + patch.width, patch.top),
-        ])
+        Self([corner(rect.left, rect.top + rect.height), corner(rect.left + rect.width, rect.top)])
     }
 
-    /// The pixels that hold it, as far as they are in the picture.
-    pub fn patch(self, size: [u32; 2]) -> PixelRect {
-        let (Self([low, high]), size) = (self, UVec2::from(size));
+    /// Returns the pixels that cover the rectangle, clipped to the picture.
+    pub fn pixels(self, size: [u32; 2]) -> PixelRect {
+        let Self([low, high]) = self;
+        let size = UVec2::from(size);
         let pixel = |point: Vec2| (point * vec2(0.5, -0.5) + 0.5) * size.as_vec2();
         let first = pixel(vec2(low.x, high.y)).as_uvec2().min(size - 1);
         let end = pixel(vec2(high.x, low.y)).ceil().as_uvec2().clamp(first + 1, size);
@@ -58,14 +56,12 @@ impl ScreenRect {
 }
 
 impl Camera {
-    pub fn new(level: &Level, time: f32, weights: [f32; 2], aspect: f32) -> Self {
-        let along = level.rail_at(time.into());
-        let finale = ease(level.finish - 1.0, level.finish + RUN_OUT, along) as f32;
+    pub fn new(course: &Course, time: f32, weights: [f32; 2], aspect: f32) -> Self {
+        let along = course.rail_at(time.into());
+        let finale = ease(course.finish - 1.0, course.finish + RUN_OUT, along) as f32;
         // In a fork the first rail swings over the fast lane, and the second runs low over the slow one.
-        let fork = level
-            .forks
-            .iter()
-            .find(|fork| (-2.0..Fork::LENGTH + 4.0).contains(&(along - fork.start)));
+        let is_near = |fork: &&Fork| (-2.0..Fork::LENGTH + 4.0).contains(&(along - fork.start));
+        let fork = course.forks.iter().find(is_near);
         let swing = fork.map_or(0.0, |fork| {
             fork.side * within([8.0, Fork::LENGTH - 7.0], 9.0, along - fork.start) * Fork::LANE
         }) as f32;
@@ -91,12 +87,13 @@ impl Camera {
             clip_from_world: projection * view::look_to_mat4(eye, forward, Vec3::Y),
             exposure: 1.0
                 + 0.5
-                    * within([level.cave[0] - 7.0, level.cave[1] - 10.0], 5.5, along.into()) as f32,
+                    * within([course.cave[0] - 7.0, course.cave[1] - 10.0], 5.5, along.into())
+                        as f32,
             finale,
         }
     }
 
-    /// A test of whether any of a box may show in the rectangle.
+    /// Returns a test that is true if any part of a bounding box may show in the rectangle.
     pub(super) fn sees(
         &self,
         ScreenRect([low, high]): ScreenRect,
@@ -111,13 +108,14 @@ impl Camera {
         }
     }
 
-    /// The least rectangle that holds a ball. It may reach outside the picture.
+    /// Returns the smallest rectangle that holds a sphere. The rectangle may reach outside the picture.
     pub(super) fn rect_around(&self, centre: Vec3, radius: f32) -> ScreenRect {
-        let (offset, depth) = (centre - self.eye, (centre - self.eye).dot(self.forward));
+        let offset = centre - self.eye;
+        let depth = (centre - self.eye).dot(self.forward);
         if depth <= radius + NEAR {
             return ScreenRect::WHOLE;
         }
-        // Where the two tangents from the eye lie, in the plane of each axis.
+        // In the plane of each axis, two lines from the eye are tangent to the sphere.
         let tangents = [self.right, self.up].map(|axis| {
             let aside = offset.dot(axis.normalize());
             let reach = radius * (aside * aside + depth * depth - radius * radius).sqrt();

@@ -6,23 +6,23 @@ use wgpu::{BindGroup, TextureView};
 use super::pipelines::DEPTH;
 use crate::player::gpu::{bindings, target};
 
-/// The light in the air is worked out for one sample in so many, each way.
+/// Light shafts are drawn smaller than the other textures by this factor, across and down.
 const SHAFT_STEP: u32 = 4;
 
 pub(super) struct Canvas {
     pub size: [u32; 2],
-    /// For each pixel, each way: 1 or 2.
+    /// The samples for each pixel, across and down: 1 or 2.
     pub samples: u32,
     pub depth: TextureView,
     /// The rock's normal, light and depth.
     pub shape: [TextureView; 3],
-    /// Light with depth, and the colour of the surface with its share of sunlight.
+    /// The first texture holds light and depth, and the second the surface's colour and share of sunlight.
     pub lit: [TextureView; 2],
     pub shafts: TextureView,
     pub backdrop: TextureView,
     pub sampled: TextureView,
     pub picture: TextureView,
-    /// What each pass reads.
+    /// The textures that each pass reads.
     pub for_lighting: BindGroup,
     pub for_backdrop: BindGroup,
     pub for_seed: BindGroup,
@@ -38,9 +38,10 @@ impl Canvas {
     ) -> Self {
         let sampled_size = size.map(|side| side * samples);
         let full = |format| target(device, sampled_size, format);
-        let (shape, lit) =
-            ([Rgba8Unorm, Rgba8Unorm, R32Float].map(full), [Rgba16Float, Rgba8Unorm].map(full));
-        let (backdrop, sampled) = (full(Rgba16Float), full(Rgba8Unorm));
+        let shape = [Rgba8Unorm, Rgba8Unorm, R32Float].map(full);
+        let lit = [Rgba16Float, Rgba8Unorm].map(full);
+        let backdrop = full(Rgba16Float);
+        let sampled = full(Rgba8Unorm);
         let shafts = target(device, sampled_size.map(|side| side.div_ceil(SHAFT_STEP)), Rgba8Unorm);
         let reading = |views: [&TextureView; 3]| {
             bindings(device, layout, views.map(wgpu::BindingResource::TextureView))
@@ -72,17 +73,13 @@ pub(super) fn begin<'a>(
     seed_offset: u32,
 ) -> wgpu::RenderPass<'a> {
     let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
-    let colours: Vec<_> = targets
-        .iter()
-        .map(|view| {
-            Some(wgpu::RenderPassColorAttachment {
-                view,
-                depth_slice: None,
-                resolve_target: None,
-                ops,
-            })
-        })
-        .collect();
+    let attachment = |view| wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops,
+    };
+    let colours: Vec<_> = targets.iter().map(attachment).map(Some).collect();
     let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments: &colours,
         depth_stencil_attachment: depth.map(|(view, load)| {

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 
 use super::canvas::Canvas;
-use super::painter::Painter;
+use super::painter::{Painter, Part};
 use super::pipelines::check_adapter;
 use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
@@ -12,7 +12,7 @@ use crate::demo::canyon::state::State;
 use crate::player::gpu::{Gpu, PixelRect, Scene};
 
 pub(crate) struct LiveScene {
-    /// Or why the adapter cannot draw the scene.
+    /// The error says why the adapter cannot draw the scene.
     painter: Result<Painter>,
     canvas: Option<Canvas>,
 }
@@ -31,16 +31,11 @@ impl Scene for LiveScene {
         let painter = self.painter.as_ref().map_err(|cause| anyhow!("{cause}"))?;
         self.canvas.take_if(|canvas| canvas.size != size);
         let canvas = self.canvas.get_or_insert_with(|| painter.canvas(gpu, size, 1));
-        let stage = painter.draw_backdrop(gpu, canvas, Backdrop::of(&state));
+        let drawn = painter.draw_backdrop(gpu, canvas, Backdrop::of(&state));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let seed = Seed::of(painter.canyon.level, &state);
-        painter.finish(
-            gpu,
-            &mut encoder,
-            (canvas, &stage),
-            Some((0, &seed)),
-            PixelRect::whole(size),
-        );
+        let seed = Seed::of(painter.canyon.course, &state);
+        let part = Part { seed: Some(seed), rect: PixelRect::whole(size) };
+        painter.finish(gpu, &mut encoder, canvas, &drawn, part, 0);
         gpu.queue.submit([encoder.finish()]);
         Ok(canvas.picture.clone())
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::Vec3;
+use wgpu::BufferUsages;
 use wgpu::util::DeviceExt;
 
 use super::world::mesh::{Mesh, Piece};
@@ -13,31 +14,19 @@ pub(super) struct Model {
     pieces: Vec<Piece>,
 }
 
-pub(super) fn upload(
-    device: &wgpu::Device,
-    contents: &[u8],
-    usage: wgpu::BufferUsages,
-) -> wgpu::Buffer {
+pub(super) fn upload(device: &wgpu::Device, contents: &[u8], usage: BufferUsages) -> wgpu::Buffer {
     // An empty buffer cannot be bound.
     let contents = if contents.is_empty() { &[0; 64] } else { contents };
     device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
 }
 
 impl Model {
-    /// `side` and `slack` are as for `Mesh::sort`.
+    /// Uploads a mesh. `Mesh::sort` explains `side` and `slack`.
     pub fn new(device: &wgpu::Device, mut mesh: Mesh, side: f32, slack: f32) -> Self {
         let pieces = mesh.sort(side, slack);
         Self {
-            vertices: upload(
-                device,
-                bytemuck::cast_slice(&mesh.vertices),
-                wgpu::BufferUsages::VERTEX,
-            ),
-            indices: upload(
-                device,
-                bytemuck::cast_slice(&mesh.triangles),
-                wgpu::BufferUsages::INDEX,
-            ),
+            vertices: upload(device, bytemuck::cast_slice(&mesh.vertices), BufferUsages::VERTEX),
+            indices: upload(device, bytemuck::cast_slice(&mesh.triangles), BufferUsages::INDEX),
             pieces,
         }
     }

@@ -1,4 +1,7 @@
 //! Runs the scene's render passes: first a backdrop, and then over it the seed and all that it touches.
+//!
+//! The scene is rasterised, because marching rays through plants costs far more. Rock is shaded in a pass of
+//! its own, because a software renderer shades whole blocks of pixels for each small triangle.
 
 use std::ops::Range;
 
@@ -22,7 +25,7 @@ use crate::player::gpu::{Gpu, PixelRect, bindings, target};
 pub(super) const SEEDS: usize = 64;
 /// The alignment that every device accepts for a uniform.
 const SEED_STRIDE: usize = 256;
-/// Six corners for each spark, and for each drop of the splash.
+/// The numbers of the seed's sparks and of the splash's drops. Each is drawn with six vertices.
 const SPARKS: u32 = 28;
 const DROPS: u32 = 420;
 const EVERYWHERE: Range<f32> = f32::MIN..f32::MAX;
@@ -65,16 +68,24 @@ pub(super) struct DrawnBackdrop {
     pub camera: Camera,
 }
 
+/// A rectangle of the picture to finish, and the seed to draw in it.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub seed: Option<Seed>,
+    pub rect: PixelRect,
+}
+
 impl Painter {
     pub fn new(gpu: &Gpu, canyon: Canyon, quality: Quality) -> Self {
         let device = &gpu.device;
-        let world = World::new(canyon.level, quality.spacing, quality.detail);
+        let world = World::new(canyon.course, quality.spacing, quality.detail);
         let pipelines = Pipelines::new(device, quality);
         let uniform = |bytes: usize| {
             upload(device, &vec![0; bytes], BufferUsages::UNIFORM | BufferUsages::COPY_DST)
         };
-        let (view, seeds) = (uniform(size_of::<View>()), uniform(SEEDS * SEED_STRIDE));
-        let (shadow_from_world, extent) = shadow_projection(canyon.level.finish as f32);
+        let view = uniform(size_of::<View>());
+        let seeds = uniform(SEEDS * SEED_STRIDE);
+        let (shadow_from_world, extent) = shadow_projection(canyon.course.finish as f32);
         let texels = extent.map(|metres| {
             ((metres * quality.shadow_texels) as u32).min(device.limits().max_texture_dimension_2d)
         });
@@ -98,13 +109,11 @@ impl Painter {
                 wgpu::BindingResource::Buffer(seed),
                 wgpu::BindingResource::TextureView(shadows),
             ];
-            bindings(
-                device,
-                &pipelines.layouts[0],
-                first.into_iter().chain(samplers.iter().map(wgpu::BindingResource::Sampler)),
-            )
+            let samplers = samplers.iter().map(wgpu::BindingResource::Sampler);
+            bindings(device, &pipelines.layouts[0], first.into_iter().chain(samplers))
         };
-        let (common, without_shadows) = (common(&shadows), common(&target(device, [1, 1], DEPTH)));
+        let without_shadows = common(&target(device, [1, 1], DEPTH));
+        let common = common(&shadows);
         let painter = Self {
             rock: Model::new(device, world.rock, 6.0, 0.0),
             grass: Model::new(device, world.grass, 1.0, 0.6),
@@ -131,23 +140,12 @@ impl Painter {
     }
 
     fn cast_shadows(&self, gpu: &Gpu, shadows: &wgpu::TextureView, common: &wgpu::BindGroup) {
-        gpu.queue.write_buffer(
-            &self.view,
-            0,
-            bytemuck::bytes_of(&View {
-                shadow_from_world: self.shadow_from_world,
-                ..View::zeroed()
-            }),
-        );
-        let (mut encoder, unread) =
-            (gpu.device.create_command_encoder(&Default::default()), self.canvas(gpu, [1, 1], 1));
-        let mut pass = begin(
-            &mut encoder,
-            &[],
-            Some((shadows, Clear(1.0))),
-            [common, &unread.for_lighting],
-            0,
-        );
+        let view = View { shadow_from_world: self.shadow_from_world, ..View::zeroed() };
+        gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let unread = self.canvas(gpu, [1, 1], 1);
+        let depth = Some((shadows, Clear(1.0)));
+        let mut pass = begin(&mut encoder, &[], depth, [common, &unread.for_lighting], 0);
         for model in [&self.rock, &self.plants] {
             model.draw(&mut pass, &self.pipelines.shadow, EVERYWHERE, |_| true);
         }
@@ -157,8 +155,9 @@ impl Painter {
 
     pub fn draw_backdrop(&self, gpu: &Gpu, canvas: &Canvas, backdrop: Backdrop) -> DrawnBackdrop {
         let [width, height] = canvas.size.map(|side| (side * canvas.samples) as f32);
-        let (level, pipelines) = (self.canyon.level, &self.pipelines);
-        let camera = Camera::new(level, backdrop.time, backdrop.cameras, width / height);
+        let course = self.canyon.course;
+        let pipelines = &self.pipelines;
+        let camera = Camera::new(course, backdrop.time, backdrop.cameras, width / height);
         let view = View {
             clip_from_world: camera.clip_from_world,
             shadow_from_world: self.shadow_from_world,
@@ -166,75 +165,50 @@ impl Painter {
             forward_and_exposure: camera.forward.extend(camera.exposure),
             right_and_bridge: camera.right.extend(backdrop.bridge),
             up_and_gust: camera.up.extend(backdrop.gust),
-            size_and_cave: vec4(width, height, level.cave[0] as f32, level.cave[1] as f32),
+            size_and_cave: vec4(width, height, course.cave[0] as f32, course.cave[1] as f32),
             finale_and_floor: vec4(camera.finale, place(1.0, 0.0, 0.0).y, 0.0, 0.0),
         };
         gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
-        let moving = Moving::new(
-            &self.canyon,
-            &self.waterfall_feet,
-            &self.glows,
-            &backdrop,
-            self.quality.detail,
-        );
-        let (moths, puffs) = (
-            Model::new(&gpu.device, moving.moths, 64.0, 0.0),
-            upload(&gpu.device, bytemuck::cast_slice(&moving.puffs), BufferUsages::VERTEX),
-        );
-        let (sees, eye, near) =
-            (camera.sees(ScreenRect::WHOLE), -camera.eye.z, near_grass(&backdrop));
+        let Quality { detail, rock_range, plant_range, .. } = self.quality;
+        let moving =
+            Moving::new(&self.canyon, &self.waterfall_feet, &self.glows, &backdrop, detail);
+        let moths = Model::new(&gpu.device, moving.moths, 64.0, 0.0);
+        let puffs = upload(&gpu.device, bytemuck::cast_slice(&moving.puffs), BufferUsages::VERTEX);
+        let sees = camera.sees(ScreenRect::WHOLE);
+        let eye = -camera.eye.z;
+        let near = near_grass(&backdrop);
         let ahead = |distance: f32| eye - 16.0..eye + distance;
+        let [new_depth, depth] = [Clear(1.0), Load].map(|load| Some((&canvas.depth, load)));
+        let reading = |textures| [&self.common, textures];
 
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = begin(
-            &mut encoder,
-            &canvas.shape,
-            Some((&canvas.depth, Clear(1.0))),
-            [&self.common, &canvas.for_resolving],
-            0,
-        );
-        self.rock.draw(&mut pass, &pipelines.rock_shape, ahead(self.quality.rock_range), &sees);
+        let mut pass =
+            begin(&mut encoder, &canvas.shape, new_depth, reading(&canvas.for_resolving), 0);
+        self.rock.draw(&mut pass, &pipelines.rock_shape, ahead(rock_range), &sees);
         cover(&mut pass, &pipelines.no_rock);
         drop(pass);
 
-        let mut pass = begin(
-            &mut encoder,
-            &canvas.lit,
-            Some((&canvas.depth, Load)),
-            [&self.common, &canvas.for_lighting],
-            0,
-        );
+        let mut pass = begin(&mut encoder, &canvas.lit, depth, reading(&canvas.for_lighting), 0);
         cover(&mut pass, &pipelines.rock);
         cover(&mut pass, &pipelines.sky);
         self.grass.draw(&mut pass, &pipelines.plants, eye - 2.0..near.start, &sees);
         self.grass.draw(&mut pass, &pipelines.plants, near.end..eye + GRASS_RANGE, &sees);
         self.verge.draw(&mut pass, &pipelines.plants, eye - 4.0..eye + GRASS_RANGE, &sees);
-        self.plants.draw(&mut pass, &pipelines.plants, ahead(self.quality.plant_range), &sees);
+        self.plants.draw(&mut pass, &pipelines.plants, ahead(plant_range), &sees);
         moths.draw(&mut pass, &pipelines.plants, EVERYWHERE, |_| true);
         drop(pass);
 
         let shafts = std::slice::from_ref(&canvas.shafts);
         cover(
-            &mut begin(&mut encoder, shafts, None, [&self.common, &canvas.for_lighting], 0),
+            &mut begin(&mut encoder, shafts, None, reading(&canvas.for_lighting), 0),
             &pipelines.shafts,
         );
 
         let targets = std::slice::from_ref(&canvas.backdrop);
-        let mut pass = begin(
-            &mut encoder,
-            targets,
-            Some((&canvas.depth, Load)),
-            [&self.common, &canvas.for_backdrop],
-            0,
-        );
+        let mut pass = begin(&mut encoder, targets, depth, reading(&canvas.for_backdrop), 0);
         cover(&mut pass, &pipelines.haze);
-        self.water.draw(&mut pass, &pipelines.water, ahead(self.quality.rock_range), &sees);
-        self.waterfalls.draw(
-            &mut pass,
-            &pipelines.waterfalls,
-            eye - 32.0..eye + self.quality.rock_range,
-            &sees,
-        );
+        self.water.draw(&mut pass, &pipelines.water, ahead(rock_range), &sees);
+        self.waterfalls.draw(&mut pass, &pipelines.waterfalls, eye - 32.0..eye + rock_range, &sees);
         pass.set_pipeline(&pipelines.puffs);
         pass.set_vertex_buffer(0, puffs.slice(..));
         pass.draw(0..6, 0..moving.puffs.len() as u32);
@@ -243,38 +217,27 @@ impl Painter {
         DrawnBackdrop { backdrop, camera }
     }
 
-    /// Finishes a patch of the canvas's picture. Each seed of one submission needs a `slot` of its own.
+    /// Draws the seed and the near grass within `rect`. Each seed of one submission needs a slot of its own.
     pub fn finish(
         &self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        (canvas, drawn): (&Canvas, &DrawnBackdrop),
-        seed: Option<(usize, &Seed)>,
-        patch: PixelRect,
+        canvas: &Canvas,
+        drawn: &DrawnBackdrop,
+        Part { seed, rect }: Part,
+        slot: usize,
     ) {
-        let (slot, seed) = seed.unzip();
-        let (pipelines, offset) = (&self.pipelines, (slot.unwrap_or(0) * SEED_STRIDE) as u32);
-        gpu.queue.write_buffer(
-            &self.seeds,
-            offset.into(),
-            bytemuck::bytes_of(seed.unwrap_or(&Seed::ABSENT)),
-        );
+        let pipelines = &self.pipelines;
+        let offset = (slot * SEED_STRIDE) as u32;
+        let uniform = seed.unwrap_or(Seed::ABSENT);
+        gpu.queue.write_buffer(&self.seeds, offset.into(), bytemuck::bytes_of(&uniform));
+        let PixelRect { left, top, width, height } = rect;
         let clip = |pass: &mut wgpu::RenderPass, scale: u32| {
-            pass.set_scissor_rect(
-                patch.left * scale,
-                patch.top * scale,
-                patch.width * scale,
-                patch.height * scale,
-            )
+            pass.set_scissor_rect(left * scale, top * scale, width * scale, height * scale)
         };
         let targets = std::slice::from_ref(&canvas.sampled);
-        let mut pass = begin(
-            encoder,
-            targets,
-            Some((&canvas.depth, Load)),
-            [&self.common, &canvas.for_seed],
-            offset,
-        );
+        let depth = Some((&canvas.depth, Load));
+        let mut pass = begin(encoder, targets, depth, [&self.common, &canvas.for_seed], offset);
         clip(&mut pass, canvas.samples);
         match seed {
             None => cover(&mut pass, &pipelines.bare),
@@ -284,38 +247,30 @@ impl Painter {
                 pass.draw(0..6, 0..1);
             }
         }
-        self.grass.draw(
-            &mut pass,
-            &pipelines.near_grass,
-            near_grass(&drawn.backdrop),
-            drawn.camera.sees(ScreenRect::of(patch, canvas.size)),
-        );
+        let sees = drawn.camera.sees(ScreenRect::of(rect, canvas.size));
+        self.grass.draw(&mut pass, &pipelines.near_grass, near_grass(&drawn.backdrop), sees);
         if let Some(seed) = seed {
             pass.set_pipeline(&pipelines.sparks);
             pass.draw(0..6, 0..SPARKS + if seed.is_splashing() { DROPS } else { 0 });
         }
         drop(pass);
         if canvas.samples > 1 {
-            let mut pass = begin(
-                encoder,
-                std::slice::from_ref(&canvas.picture),
-                None,
-                [&self.common, &canvas.for_resolving],
-                offset,
-            );
+            let targets = std::slice::from_ref(&canvas.picture);
+            let groups = [&self.common, &canvas.for_resolving];
+            let mut pass = begin(encoder, targets, None, groups, offset);
             clip(&mut pass, 1);
             cover(&mut pass, &pipelines.resolve);
         }
     }
 }
 
-/// The stretch whose grass the seed can reach. It is drawn with the seed, and not with the backdrop.
+/// Returns the stretch whose grass the seed can bend. That grass is drawn with the seed, not the backdrop.
 fn near_grass(backdrop: &Backdrop) -> Range<f32> {
     backdrop.along - REACH - 1.0..backdrop.along + REACH
 }
 
-/// Slides each point along the sun's rays onto the slope of the floor, so that the map is as long and
-/// narrow as the canyon. Gives the map's width and length in metres too.
+/// Returns the shadow map's matrix, and its width and length in metres. The matrix slides each point along
+/// the sun's rays onto the slope of the floor, so that the map is as long and narrow as the canyon.
 fn shadow_projection(finish: f32) -> (Mat4, [f32; 2]) {
     const ACROSS: [f32; 2] = [-32.0, 52.0];
     const HEIGHTS: [f32; 2] = [-20.0, 60.0];
@@ -326,8 +281,6 @@ fn shadow_projection(finish: f32) -> (Mat4, [f32; 2]) {
     let depth = (Vec4::W * HEIGHTS[1] - height) / (HEIGHTS[1] - HEIGHTS[0]);
     let rows =
         [fit(Vec4::X - slide * SUN.x, ACROSS), fit(slide * SUN.z - Vec4::Z, along), depth, Vec4::W];
-    (
-        Mat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose(),
-        [ACROSS, along].map(|[from, to]| to - from),
-    )
+    let matrix = Mat4::from_cols(rows[0], rows[1], rows[2], rows[3]).transpose();
+    (matrix, [ACROSS, along].map(|[from, to]| to - from))
 }

@@ -12,6 +12,7 @@ use super::world::mesh::Vertex;
 use super::world::{SKYLIGHT, SUN, SUNLIGHT};
 use crate::demo::canyon::physics::{EVENT_SECONDS, RADIUS};
 use crate::demo::canyon::state::{GUST, SPLASH};
+use crate::player::gpu::binding_layout;
 
 macro_rules! shader {
     ($name:literal) => {
@@ -22,7 +23,7 @@ macro_rules! shader {
 pub(super) const DEPTH: wgpu::TextureFormat = Depth32Float;
 
 pub(super) struct Pipelines {
-    /// The uniforms and the shadow map, and then three textures from earlier passes.
+    /// The first layout has the uniforms and the shadow map, and the second three textures of earlier passes.
     pub layouts: [wgpu::BindGroupLayout; 2],
     pub shadow: wgpu::RenderPipeline,
     pub no_rock: wgpu::RenderPipeline,
@@ -47,7 +48,7 @@ pub(super) struct Pipelines {
 #[derive(Clone, Copy)]
 struct Pass<'a> {
     targets: &'a [wgpu::TextureFormat],
-    /// The test, and whether depth is written.
+    /// The depth test, and true if the pass writes depth.
     depth: Option<(wgpu::CompareFunction, bool)>,
     vertex: &'a str,
     buffer: Option<&'a wgpu::VertexBufferLayout<'a>>,
@@ -89,10 +90,14 @@ impl Pipelines {
             buffer: Some(&vertices),
             ..screen(targets, Some((Less, true)))
         };
-        let veil = |pass| Pass { blends: true, depth: Some((Less, false)), ..pass };
-        let (lit, backdrop, picture): (&[_], &[_], &[_]) =
-            (&[Rgba16Float, Rgba8Unorm], &[Rgba16Float], &[Rgba8Unorm]);
+        let translucent = |pass| Pass { blends: true, depth: Some((Less, false)), ..pass };
+        let lit: &[_] = &[Rgba16Float, Rgba8Unorm];
+        let backdrop: &[_] = &[Rgba16Float];
+        let picture: &[_] = &[Rgba8Unorm];
         let shape: &[_] = &[Rgba8Unorm, Rgba8Unorm, R32Float];
+        let puff = translucent(Pass { buffer: Some(&puffs), ..mesh(backdrop, "place_puff") });
+        let husk = Pass { vertex: "place_husk", ..screen(picture, Some((Less, true))) };
+        let spark = translucent(Pass { vertex: "place_spark", ..screen(picture, None) });
         let build = |module, fragment, pass| build(device, &layout, module, fragment, pass);
         Self {
             shadow: build(&rock, "", mesh(&[], "cast_shadow")),
@@ -104,33 +109,21 @@ impl Pipelines {
             shafts: build(&haze, "shafts", screen(picture, None)),
             haze: build(&haze, "shade", screen(backdrop, Some((Always, false)))),
             water: build(&water, "still", mesh(backdrop, "place")),
-            waterfalls: build(&water, "falling", veil(mesh(backdrop, "place"))),
-            puffs: build(
-                &haze,
-                "puff",
-                veil(Pass { buffer: Some(&puffs), ..mesh(backdrop, "place_puff") }),
-            ),
+            waterfalls: build(&water, "falling", translucent(mesh(backdrop, "place"))),
+            puffs: build(&haze, "puff", puff),
             bare: build(&seed, "bare", screen(picture, Some((Always, true)))),
             dry: build(&seed, "dry", screen(picture, Some((Always, true)))),
             wet: build(&seed, "wet", screen(picture, Some((Always, true)))),
-            husk: build(
-                &seed,
-                "husk",
-                Pass { vertex: "place_husk", ..screen(picture, Some((Less, true))) },
-            ),
+            husk: build(&seed, "husk", husk),
             near_grass: build(&plants, "shade_near", mesh(picture, "place_near")),
-            sparks: build(
-                &seed,
-                "spark",
-                veil(Pass { vertex: "place_spark", ..screen(picture, None) }),
-            ),
+            sparks: build(&seed, "spark", spark),
             resolve: build(&seed, "resolve", screen(picture, None)),
             layouts,
         }
     }
 }
 
-/// Fails for an adapter that cannot draw to the scene's targets, as some by OpenGL cannot.
+/// Fails if the adapter cannot draw to the scene's texture formats, as is true of some under OpenGL.
 pub(super) fn check_adapter(adapter: &wgpu::Adapter) -> Result<()> {
     let is_target = |format| {
         let usages = adapter.get_texture_format_features(format).allowed_usages;
@@ -148,7 +141,7 @@ pub(super) fn check_adapter(adapter: &wgpu::Adapter) -> Result<()> {
     Ok(())
 }
 
-/// Each shader module's name and whole text.
+/// Returns each shader module's name and whole source.
 fn sources(quality: Quality) -> [(&'static str, String); 6] {
     let prelude = constants(quality) + shader!("common").1 + shader!("noise").1 + shader!("air").1;
     [
@@ -162,7 +155,7 @@ fn sources(quality: Quality) -> [(&'static str, String); 6] {
     .map(|(name, source)| (name, prelude.clone() + source))
 }
 
-/// What the shaders and the Rust code have to agree on.
+/// Returns WGSL declarations of the constants that the shaders share with the Rust code.
 fn constants(quality: Quality) -> String {
     let vectors = [("SUN", SUN), ("SUNLIGHT", SUNLIGHT), ("SKYLIGHT", SKYLIGHT)];
     let numbers = [
@@ -199,18 +192,10 @@ fn layouts(device: &wgpu::Device) -> [wgpu::BindGroupLayout; 2] {
     };
     let samplers =
         [wgpu::SamplerBindingType::Comparison, wgpu::SamplerBindingType::Filtering].map(Sampler);
-    let everywhere = wgpu::ShaderStages::VERTEX_FRAGMENT;
+    let layout = |types: &[_]| binding_layout(device, wgpu::ShaderStages::VERTEX_FRAGMENT, types);
     [
-        crate::player::gpu::binding_layout(
-            device,
-            everywhere,
-            &[uniform(false), uniform(true), texture(Depth), samplers[0], samplers[1]],
-        ),
-        crate::player::gpu::binding_layout(
-            device,
-            everywhere,
-            &[true, true, false].map(|filterable| texture(Float { filterable })),
-        ),
+        layout(&[uniform(false), uniform(true), texture(Depth), samplers[0], samplers[1]]),
+        layout(&[true, true, false].map(|filterable| texture(Float { filterable }))),
     ]
 }
 
@@ -221,7 +206,7 @@ fn build(
     fragment: &str,
     pass: Pass,
 ) -> wgpu::RenderPipeline {
-    // A veil leaves alpha alone, since that holds the depth of what is behind.
+    // A translucent pass leaves alpha alone, since alpha holds the depth of what is behind.
     let target = |&format: &wgpu::TextureFormat| match pass.blends {
         true => Some(wgpu::ColorTargetState {
             format,

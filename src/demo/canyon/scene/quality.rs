@@ -1,4 +1,4 @@
-//! How finely the scene is built, and how far ahead it is drawn.
+//! The settings for how finely the scene is built, and how far ahead it is drawn.
 
 use super::camera;
 
@@ -6,12 +6,12 @@ pub(super) const GRASS_RANGE: f32 = 36.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Quality {
-    /// As for `World::new`.
+    /// `World::new` explains `spacing` and `detail`.
     pub spacing: f32,
     pub detail: f32,
-    /// For each metre.
+    /// The shadow map's texels per metre.
     pub shadow_texels: f32,
-    /// How far ahead each is drawn.
+    /// The distances ahead to which rock and plants are drawn.
     pub rock_range: f32,
     pub plant_range: f32,
 }
@@ -24,7 +24,7 @@ impl Quality {
         rock_range: camera::FAR,
         plant_range: 90.0,
     };
-    /// For drawing live with no GPU.
+    /// The quality for drawing live on a software renderer.
     pub const ROUGH: Self = Self {
         spacing: 0.85,
         detail: 0.1,

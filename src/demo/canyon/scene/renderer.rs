@@ -1,4 +1,4 @@
-//! Renders a pack's frames offscreen. A backdrop is drawn once, and each of its states adds only a patch.
+//! Renders a pack's frames offscreen. A backdrop is drawn once, and each state redraws only a rectangle.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Mutex, PoisonError};
@@ -8,7 +8,7 @@ use image::{RgbImage, imageops};
 
 use super::camera::Camera;
 use super::canvas::Canvas;
-use super::painter::{DrawnBackdrop, Painter, SEEDS};
+use super::painter::{DrawnBackdrop, Painter, Part, SEEDS};
 use super::pipelines::check_adapter;
 use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
@@ -24,10 +24,10 @@ pub(crate) struct CanyonRenderer {
     gpu: Gpu,
     painter: Painter,
     cache: Mutex<Cache>,
-    changed_rules: ChangedGame,
+    changed_game: ChangedGame,
 }
 
-/// What is kept from one batch to the next.
+/// The textures and the backdrop that are kept from one batch of states to the next.
 #[derive(Default)]
 struct Cache {
     canvas: Option<Canvas>,
@@ -41,29 +41,29 @@ impl CanyonRenderer {
             check_adapter(&gpu.adapter)?;
             let painter = Painter::new(&gpu, canyon.clone(), Quality::FINE);
             gpu.check()?;
-            Ok(Self { gpu, painter, cache: Mutex::default(), changed_rules: ChangedGame::Refuse })
+            Ok(Self { gpu, painter, cache: Mutex::default(), changed_game: ChangedGame::Refuse })
         })
     }
 
-    pub(crate) fn with_changed_rules(self, changed_rules: ChangedGame) -> Self {
-        Self { changed_rules, ..self }
+    pub(crate) fn with_changed_game(self, changed_game: ChangedGame) -> Self {
+        Self { changed_game, ..self }
     }
 
-    /// It needs no graphics device, so a farm job can be planned without one.
+    /// Returns a hash of the state's backdrop. This needs no graphics device, so a farm's planner can call it.
     pub(crate) fn backdrop_of(state: &[f64]) -> Option<u64> {
         let backdrop = Backdrop::of(&State::of(state).ok()?);
         Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(bytemuck::bytes_of(&backdrop)))
     }
 
-    /// Runs `draw` with a backdrop drawn, and its whole picture with no seed in it. The last one is reused.
+    /// Calls `draw` with the backdrop and a picture of it without the seed. The last backdrop is reused.
     fn with_backdrop<T>(
         &self,
         size: [u32; 2],
         backdrop: Backdrop,
         draw: impl FnOnce(&Canvas, &DrawnBackdrop, &RgbImage) -> Result<T>,
     ) -> Result<T> {
-        let (longest, most) =
-            (size[0].max(size[1]), self.gpu.device.limits().max_texture_dimension_2d);
+        let longest = size[0].max(size[1]);
+        let most = self.gpu.device.limits().max_texture_dimension_2d;
         anyhow::ensure!(
             longest <= most,
             "this graphics adapter draws at most {most} pixels a side"
@@ -81,9 +81,7 @@ impl CanyonRenderer {
             Some(same) => kept.insert(same),
             None => {
                 let drawn = self.painter.draw_backdrop(&self.gpu, canvas, backdrop);
-                let mut empty = [RgbImage::new(size[0], size[1])];
-                self.draw(canvas, &drawn, &[(None, PixelRect::whole(size))], &mut empty)?;
-                let [empty] = empty;
+                let empty = self.draw_all(canvas, &drawn, None)?;
                 kept.insert((drawn, empty))
             }
         };
@@ -94,15 +92,11 @@ impl CanyonRenderer {
         let states: Vec<State> =
             states.iter().map(|state| State::of(state)).collect::<Result<_, _>>()?;
         let mut pictures = Vec::new();
-        for alike in states
-            .chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b))
-            .flat_map(|alike| alike.chunks(SEEDS))
-        {
-            pictures.extend(self.with_backdrop(
-                size,
-                Backdrop::of(&alike[0]),
-                |canvas, drawn, empty| self.draw_seeds(canvas, drawn, empty, alike),
-            )?);
+        let groups = states.chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b));
+        for alike in groups.flat_map(|alike| alike.chunks(SEEDS)) {
+            let draw =
+                |canvas: &_, drawn: &_, empty: &_| self.draw_seeds(canvas, drawn, empty, alike);
+            pictures.extend(self.with_backdrop(size, Backdrop::of(&alike[0]), draw)?);
         }
         Ok(pictures)
     }
@@ -115,69 +109,63 @@ impl CanyonRenderer {
         empty: &RgbImage,
         states: &[State],
     ) -> Result<Vec<RgbImage>> {
-        let level = self.painter.canyon.level;
-        let seed = |state: &State| Seed::of(level, state);
-        let seeds: Vec<_> = states
-            .iter()
-            .map(seed)
-            .map(|seed| (Some(seed), seed.rect(&drawn.camera).patch(canvas.size)))
-            .collect();
+        let part = |state: &State| {
+            let seed = Seed::of(self.painter.canyon.course, state);
+            Part { seed: Some(seed), rect: seed.rect(&drawn.camera).pixels(canvas.size) }
+        };
         let mut pictures = vec![empty.clone(); states.len()];
-        self.draw(canvas, drawn, &seeds, &mut pictures)?;
+        self.draw(canvas, drawn, states.iter().map(part), &mut pictures)?;
         Ok(pictures)
     }
 
-    /// With no sharing and no patch, for comparison.
+    /// Draws a whole picture from scratch, for tests to compare with one that shares its backdrop.
     #[cfg(test)]
     pub(super) fn draw_whole(&self, size: [u32; 2], state: &State) -> Result<RgbImage> {
         let mut cache = self.cache.lock().unwrap();
         cache.drawn = None;
-        let (canvas, seed) =
-            (self.painter.canvas(&self.gpu, size, 2), Seed::of(self.painter.canyon.level, state));
+        let canvas = self.painter.canvas(&self.gpu, size, 2);
+        let seed = Seed::of(self.painter.canyon.course, state);
         let drawn = self.painter.draw_backdrop(&self.gpu, &canvas, Backdrop::of(state));
-        let mut pictures = [RgbImage::new(size[0], size[1])];
-        self.draw(&canvas, &drawn, &[(Some(seed), PixelRect::whole(size))], &mut pictures)?;
-        let [picture] = pictures;
+        self.draw_all(&canvas, &drawn, Some(seed))
+    }
+
+    /// Finishes the whole of one picture.
+    fn draw_all(
+        &self,
+        canvas: &Canvas,
+        drawn: &DrawnBackdrop,
+        seed: Option<Seed>,
+    ) -> Result<RgbImage> {
+        let mut picture = RgbImage::new(canvas.size[0], canvas.size[1]);
+        let whole = Part { seed, rect: PixelRect::whole(canvas.size) };
+        self.draw(canvas, drawn, [whole], std::slice::from_mut(&mut picture))?;
         Ok(picture)
     }
 
-    /// Draws each seed's patch into its picture.
+    /// Draws each part into the matching picture.
     fn draw(
         &self,
         canvas: &Canvas,
         drawn: &DrawnBackdrop,
-        seeds: &[(Option<Seed>, PixelRect)],
+        parts: impl IntoIterator<Item = Part>,
         pictures: &mut [RgbImage],
     ) -> Result<()> {
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let gpu = &self.gpu;
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut readbacks = Vec::new();
-        for (slot, (seed, patch)) in seeds.iter().enumerate() {
-            self.painter.finish(
-                &self.gpu,
-                &mut encoder,
-                (canvas, drawn),
-                seed.as_ref().map(|seed| (slot, seed)),
-                *patch,
-            );
-            readbacks.push(Readback::new(
-                &self.gpu,
-                &mut encoder,
-                canvas.picture.texture(),
-                *patch,
-            ));
+        for (slot, part) in parts.into_iter().enumerate() {
+            self.painter.finish(gpu, &mut encoder, canvas, drawn, part, slot);
+            readbacks.push(Readback::new(gpu, &mut encoder, canvas.picture.texture(), part.rect));
         }
-        self.gpu.queue.submit([encoder.finish()]);
-        self.gpu.wait()?;
-        readbacks
-            .iter()
-            .zip(pictures)
-            .try_for_each(|(readback, picture)| readback.paste_into(picture))
+        gpu.queue.submit([encoder.finish()]);
+        gpu.wait()?;
+        readbacks.iter().zip(pictures).try_for_each(|(read, picture)| read.paste_into(picture))
     }
 }
 
 impl Renderer for CanyonRenderer {
     fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
-        Ok(Vec::from_iter(self.changed_rules.check(pack, &self.painter.canyon)?))
+        Ok(Vec::from_iter(self.changed_game.check(pack, &self.painter.canyon)?))
     }
 
     fn backdrop(&self, state: &[f64]) -> Option<u64> {
@@ -199,9 +187,8 @@ impl Renderer for CanyonRenderer {
         state: &[f64],
     ) -> Result<Option<Picture>, Error> {
         let backdrop = Backdrop::of(&State::of(state)?);
-        Ok(Some(Picture::from_pixels(
-            self.with_backdrop(size, backdrop, |_, _, empty| Ok(empty.clone()))?,
-        )))
+        let plate = self.with_backdrop(size, backdrop, |_, _, empty| Ok(empty.clone()))?;
+        Ok(Some(Picture::from_pixels(plate)))
     }
 
     fn bounds(
@@ -210,13 +197,13 @@ impl Renderer for CanyonRenderer {
         size: [u32; 2],
         states: &[&[f64]],
     ) -> Result<Vec<Option<[u32; 4]>>, Error> {
-        let (level, aspect) = (self.painter.canyon.level, size[0] as f32 / size[1] as f32);
+        let course = self.painter.canyon.course;
+        let aspect = size[0] as f32 / size[1] as f32;
         let bounds = |state: &&[f64]| {
             let state = State::of(state)?;
             let Backdrop { time, cameras, .. } = Backdrop::of(&state);
-            let rect = Seed::of(level, &state)
-                .rect(&Camera::new(level, time, cameras, aspect))
-                .patch(size);
+            let camera = Camera::new(course, time, cameras, aspect);
+            let rect = Seed::of(course, &state).rect(&camera).pixels(size);
             Ok(Some([rect.left, rect.top, rect.width, rect.height]))
         };
         states.iter().map(bounds).collect()

@@ -47,12 +47,14 @@ fn a_patch_on_a_shared_backdrop_is_the_picture_that_a_whole_drawing_gives() {
         let good = route(&canyon, false, true);
         run(&canyon, |along| if along < from { good(along) } else { 0.0 }).0.pop().unwrap()
     });
-    let (wet, dry) = (winning_run(), run(&canyon, route(&canyon, false, false)).0);
+    let wet = winning_run();
+    let dry = run(&canyon, route(&canyon, false, false)).0;
     let splash = wet.iter().filter(|state| state.event_timers[SPLASH] > 0.0).step_by(4);
     for state in
         wet.iter().step_by(23).chain(splash).chain(dry[130..].iter().step_by(22)).chain(&crashes)
     {
-        let (patched, whole) = (&bake(&[*state])[0], RENDERER.draw_whole(SIZE, state).unwrap());
+        let patched = &bake(&[*state])[0];
+        let whole = RENDERER.draw_whole(SIZE, state).unwrap();
         assert_eq!(changed_pixels(patched, &whole, 1), 0, "at {}", state.along());
     }
 }
@@ -80,25 +82,16 @@ fn the_picture_follows_every_visible_variable_and_no_other() {
 fn grass_and_water_are_disturbed_more_behind_the_seed_than_ahead() {
     let states = winning_run();
     for (what, state) in [("grass", at(&states, 95.0)), ("water", at(&states, 47.0))] {
-        // In the frame of a seed that has all but stopped, only its halo and sparks differ.
+        // A seed that has almost stopped disturbs nothing, so its picture is the baseline.
         let moving =
             State { velocity: glam::dvec3(0.0, 0.0, -10.0), event_timers: [0.0; 3], ..state };
         let pictures = bake(&[moving, State { velocity: glam::dvec3(0.0, 0.0, -0.1), ..moving }]);
-        let backdrop = Backdrop::of(&state);
-        let camera = Camera::new(
-            &crate::demo::canyon::level::SHORT,
-            backdrop.time,
-            backdrop.cameras,
-            16.0 / 9.0,
-        );
-        let row = camera.rect_around(state.position.as_vec3(), 0.0).patch(SIZE).top;
+        let Backdrop { time, cameras, .. } = Backdrop::of(&state);
+        let camera = Camera::new(&crate::demo::canyon::course::SHORT, time, cameras, 16.0 / 9.0);
+        let row = camera.rect_around(state.position.as_vec3(), 0.0).pixels(SIZE).top;
         let part = |top, height| {
-            pictures
-                .iter()
-                .map(|picture| {
-                    image::imageops::crop_imm(picture, 0, top, SIZE[0], height).to_image()
-                })
-                .collect::<Vec<_>>()
+            let crop = |picture| image::imageops::crop_imm(picture, 0, top, SIZE[0], height);
+            Vec::from_iter(pictures.iter().map(|picture| crop(picture).to_image()))
         };
         let [ahead, behind] = [part(0, row), part(row, SIZE[1] - row)]
             .map(|pair| changed_pixels(&pair[0], &pair[1], 12));
@@ -108,7 +101,8 @@ fn grass_and_water_are_disturbed_more_behind_the_seed_than_ahead() {
 
 #[test]
 fn the_live_scene_draws_at_any_size_and_looks_like_the_bake() {
-    let (gpu, state) = (Gpu::offscreen(Ok).unwrap(), at(&winning_run(), 36.0));
+    let gpu = Gpu::offscreen(Ok).unwrap();
+    let state = at(&winning_run(), 36.0);
     let mut live = LiveScene::new(&gpu, Canyon::short());
     let mut draw = |size: [u32; 2]| {
         let view = live.draw(&gpu, size, state.values()).unwrap();

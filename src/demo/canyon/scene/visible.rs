@@ -1,16 +1,16 @@
-//! What a picture depends on, in two parts. The `Backdrop` decides most of the picture, and dozens of
-//! states share one. The `Seed` is the player, and changes nothing further than `REACH` from itself.
+//! The two parts of a state that its picture depends on. The `Backdrop` decides most of the picture, and
+//! dozens of states share one. The `Seed` is the hero, and changes nothing further than `REACH` from itself.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 
 use super::camera::{Camera, ScreenRect};
 use super::world::place;
+use crate::demo::canyon::course::{Course, Fork};
 use crate::demo::canyon::ground::{datum, ease, within};
-use crate::demo::canyon::level::{Fork, Level};
 use crate::demo::canyon::state::{BRIDGE, GUST, SPLASH, State};
 
-/// The seed's light, shadow, ripples and sparks all end here.
+/// The seed's light, shadow, ripples and sparks all end within this distance of it.
 pub(super) const REACH: f32 = 1.7;
 pub(super) const SPLASH_REACH: f32 = 2.6;
 
@@ -29,13 +29,12 @@ impl Backdrop {
     pub fn of(state: &State) -> Self {
         // Rounding errors would otherwise tell apart states that reached one tick by different lanes.
         let round = |value: f64| ((value * 4096.0).round() / 4096.0) as f32 + 0.0;
-        let (bridge, gust) = (round(state.event_timers[BRIDGE]), round(state.event_timers[GUST]));
         Self {
             time: round(state.global_timer),
             cameras: state.cameras.map(round),
             along: round(state.along()),
-            bridge,
-            gust,
+            bridge: round(state.event_timers[BRIDGE]),
+            gust: round(state.event_timers[GUST]),
         }
     }
 }
@@ -50,33 +49,34 @@ pub(super) struct Seed {
 }
 
 impl Seed {
-    /// Far behind the camera.
+    /// A seed far behind the camera, for drawing a picture with no seed in it.
     pub const ABSENT: Self = Self {
         position_and_wetness: Vec4::new(0.0, 0.0, 1e3, 0.0),
         velocity_and_crash: Vec4::ZERO,
         splash_and_age: Vec4::ZERO,
     };
 
-    pub fn of(level: &Level, state: &State) -> Self {
-        let (along, across, age) = (state.along(), state.across(), state.event_timers[SPLASH]);
-        let height = state.position.y - datum(along) - level.terrace(along, across);
+    pub fn of(course: &Course, state: &State) -> Self {
+        let along = state.along();
+        let across = state.across();
+        let age = state.event_timers[SPLASH];
+        let height = state.position.y - datum(along) - course.terrace(along, across);
         let wetness =
-            ease(0.05, 0.2, level.water(along, across)) * within([-1.0, 0.4], 0.15, height);
-        // Where it went in is not kept, so it is traced back, and then drifts to the middle of the lane.
-        let splash = level.pool().filter(|_| age > 0.0).map_or(Vec3::ZERO, |fork| {
-            let (entry, traced) =
-                (fork.start + Fork::SPLASH + 0.5, across - 0.5 * state.velocity.x * age.min(0.2));
+            ease(0.05, 0.2, course.water(along, across)) * within([-1.0, 0.4], 0.15, height);
+        // The state does not record where the seed hit the water, so that place is traced back from its
+        // velocity. The splash then drifts to the middle of the lane.
+        let splash = course.pool().filter(|_| age > 0.0).map_or(Vec3::ZERO, |fork| {
+            let entry = fork.start + Fork::SPLASH + 0.5;
+            let traced = across - 0.5 * state.velocity.x * age.min(0.2);
             let across = traced + (fork.side * Fork::LANE - traced) * 0.5 * ease(0.1, 0.6, age);
-            // The seed's rush carries it on, which keeps it in the picture.
+            // The splash also moves forward behind the seed, which keeps it in the picture.
             let along = entry + 5.0 * age;
-            place(along as f32, across as f32, level.terrace(along, across) as f32)
+            place(along as f32, across as f32, course.terrace(along, across) as f32)
         });
+        let has_crashed = state.velocity == glam::DVec3::ZERO;
         Self {
             position_and_wetness: state.position.as_vec3().extend(wetness as f32),
-            velocity_and_crash: state
-                .velocity
-                .as_vec3()
-                .extend(f32::from(state.velocity == glam::DVec3::ZERO)),
+            velocity_and_crash: state.velocity.as_vec3().extend(f32::from(has_crashed)),
             splash_and_age: splash.extend(age as f32),
         }
     }
@@ -89,7 +89,7 @@ impl Seed {
         self.position_and_wetness.w > 0.0 || self.is_splashing()
     }
 
-    /// The part of the picture that it can change.
+    /// Returns the part of the picture that the seed can change.
     pub fn rect(&self, camera: &Camera) -> ScreenRect {
         let own = camera.rect_around(self.position_and_wetness.truncate(), REACH);
         match self.is_splashing() {

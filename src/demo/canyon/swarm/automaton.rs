@@ -1,11 +1,11 @@
 //! Nikiel's cellular automaton for flocks: grouping, infection and attack.
 //!
-//! It takes up the paper's remedies. A step goes through the list of live cells and not the grid,
-//! and moves each at most once. The grid has walls, since a moth that wrapped round would be seen to jump.
+//! The code follows the paper's remedies. A step goes through the list of live cells, not the grid, and moves
+//! each at most once. The grid has walls, since a moth that wrapped round would be seen to jump.
 
 use glam::{IVec2, ivec2};
 
-/// Infected neighbours that infect a healthy cell.
+/// The number of infected neighbours that it takes to infect a healthy cell.
 const CONTAGION: usize = 2;
 const MOORE: [IVec2; 8] = [
     ivec2(-1, -1),
@@ -30,7 +30,7 @@ pub(super) struct Automaton {
     content_with: usize,
     /// The live cells. Each keeps its place in the list, so that it can be followed.
     pub cells: Vec<Cell>,
-    /// For each square of the grid, the cell on it.
+    /// The index of the cell on each square of the grid.
     grid: Vec<Option<usize>>,
     has_moved: Vec<bool>,
     random: fastrand::Rng,
@@ -48,12 +48,12 @@ impl Automaton {
             (0..size.element_product()).map(|at| ivec2(at % size.x, at / size.x)).collect();
         let mut cells = Vec::new();
         for number in 0..healthy + infected {
-            // Drawn as 32 bits, so that every machine gets the same swarm.
+            // The index is drawn as a `u32`, not a `usize`, so that every machine gets the same swarm.
             let place = places.swap_remove(random.u32(..places.len() as u32) as usize);
             cells.push(Cell { place, is_infected: number >= healthy });
         }
-        let (grid, has_moved) =
-            (vec![None; size.element_product() as usize], vec![false; cells.len()]);
+        let grid = vec![None; size.element_product() as usize];
+        let has_moved = vec![false; cells.len()];
         let mut automaton = Self { size, content_with, cells, grid, has_moved, random };
         (0..automaton.cells.len())
             .for_each(|cell| automaton.put(cell, automaton.cells[cell].place));
@@ -76,25 +76,24 @@ impl Automaton {
     pub fn infect(&mut self) {
         let is_exposed = |cell: &Cell| self.count_around(cell.place, true) >= CONTAGION;
         let exposed: Vec<bool> = self.cells.iter().map(is_exposed).collect();
-        self.cells
-            .iter_mut()
-            .zip(exposed)
-            .for_each(|(cell, is_exposed)| cell.is_infected |= is_exposed);
+        for (cell, is_exposed) in self.cells.iter_mut().zip(exposed) {
+            cell.is_infected |= is_exposed;
+        }
     }
 
-    /// The cells of each flock: those of one kind that touch, corners included.
+    /// Returns the cells of each flock. A flock is cells of one kind that touch, even at a corner.
     pub fn flocks(&self) -> Vec<Vec<usize>> {
-        let (mut flocks, mut seen) = (Vec::new(), vec![false; self.cells.len()]);
+        let mut flocks = Vec::new();
+        let mut seen = vec![false; self.cells.len()];
         for first in 0..self.cells.len() {
-            let (mut flock, mut open) = (Vec::new(), vec![first]);
+            let mut flock = Vec::new();
+            let mut open = vec![first];
             while let Some(cell) = open.pop() {
                 if !std::mem::replace(&mut seen[cell], true) {
                     flock.push(cell);
                     let Cell { place, is_infected } = self.cells[cell];
-                    open.extend(
-                        self.around(place)
-                            .filter(|&other| self.cells[other].is_infected == is_infected),
-                    );
+                    let is_alike = |&other: &usize| self.cells[other].is_infected == is_infected;
+                    open.extend(self.around(place).filter(is_alike));
                 }
             }
             flocks.extend((!flock.is_empty()).then_some(flock));
@@ -112,10 +111,10 @@ impl Automaton {
     fn attack(&mut self, least: usize) {
         for mut flock in self.large_infected_flocks(least) {
             flock.sort_by_key(|&cell| self.cells[cell].place.y);
-            let has_room = self.cells[flock[0]].place.y > 0;
+            let can_advance = self.cells[flock[0]].place.y > 0;
             for cell in flock {
                 let ahead = self.cells[cell].place - IVec2::Y;
-                if has_room && self.at(ahead).is_none_or(|other| !self.has_moved[other]) {
+                if can_advance && self.at(ahead).is_none_or(|other| !self.has_moved[other]) {
                     self.swap(cell, ahead);
                 }
                 self.has_moved[cell] = true;
@@ -130,7 +129,7 @@ impl Automaton {
         if company >= self.content_with || self.square(target).is_none() {
             return;
         }
-        // The paper's growth factor G, less the cell itself. Counting that too lets flocks evaporate.
+        // This is the paper's growth factor G, less the cell itself. Counting the cell lets flocks evaporate.
         let growth = self.count_around(target, is_infected) as i32 - 1 - company as i32;
         let is_wanted = match self.at(target) {
             None => growth >= 0,
@@ -144,7 +143,8 @@ impl Automaton {
     }
 
     fn swap(&mut self, cell: usize, target: IVec2) {
-        let (place, other) = (self.cells[cell].place, self.at(target));
+        let place = self.cells[cell].place;
+        let other = self.at(target);
         self.square(place).into_iter().for_each(|square| self.grid[square] = None);
         other.into_iter().for_each(|other| self.put(other, place));
         self.put(cell, target);
@@ -152,7 +152,8 @@ impl Automaton {
 
     fn put(&mut self, cell: usize, place: IVec2) {
         self.square(place).into_iter().for_each(|square| self.grid[square] = Some(cell));
-        (self.cells[cell].place, self.has_moved[cell]) = (place, true);
+        self.cells[cell].place = place;
+        self.has_moved[cell] = true;
     }
 
     fn count_around(&self, place: IVec2, is_infected: bool) -> usize {
@@ -178,7 +179,7 @@ impl Automaton {
 mod tests {
     use super::*;
 
-    /// A grid, a number of cells and a number of steps that the paper uses.
+    /// The grid's size and the numbers of cells and of steps are the paper's.
     #[test]
     fn a_larger_s_gives_fewer_and_larger_flocks_up_to_three() {
         let mean_flocks = |content_with: usize| {

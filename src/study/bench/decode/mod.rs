@@ -18,7 +18,7 @@ use crate::pack::{FrameReader, Pack, State, StoredFrame};
 use crate::playback::frames::successors;
 use crate::support::progress::Progress;
 
-/// Steps in a row with no picture, after which the walk gives up.
+/// The walk gives up after this many steps in a row with no picture.
 const MOST_BLANK_STEPS: usize = 1_000_000;
 
 type SendFn = dyn FnMut(&DecodedFrame) -> Result<()>;
@@ -26,12 +26,12 @@ type SendFn = dyn FnMut(&DecodedFrame) -> Result<()>;
 /// Gives pictures to a graphics adapter.
 struct Upload {
     adapter: String,
-    /// It returns when the adapter has the picture.
+    /// Uploads a picture, and returns once the adapter has it.
     send: Box<SendFn>,
 }
 
 impl Upload {
-    /// None if there is no adapter.
+    /// Returns `None` if there is no adapter.
     fn start() -> Option<Self> {
         #[cfg(feature = "player")]
         if let Ok(mut uploader) = crate::player::gpu::Uploader::new() {
@@ -42,7 +42,7 @@ impl Upload {
     }
 }
 
-/// `count` is at least one.
+/// Times a walk of `count` frames, warm and evicted, on all threads and on one. `count` is at least one.
 pub(crate) fn measure(
     pack: &Pack,
     count: usize,
@@ -50,7 +50,8 @@ pub(crate) fn measure(
     progress: &dyn Progress,
 ) -> Result<Report> {
     let mut upload = wants_upload.then(Upload::start).flatten();
-    let (walk, all_cores) = (walk(pack, count)?, DecodePool::of_all_cores());
+    let walk = walk(pack, count)?;
+    let all_cores = DecodePool::of_all_cores();
     progress.stage("Decoding", Some(4 * count as u64));
     let mut passes = Vec::new();
     for is_evicted in [false, true] {
@@ -70,9 +71,12 @@ fn pass(
     mut upload: Option<&mut Upload>,
     progress: &dyn Progress,
 ) -> Result<Pass> {
-    let (mut stored, mut picture) = (StoredFrame::default(), DecodedFrame::default());
+    let mut stored = StoredFrame::default();
+    let mut picture = DecodedFrame::default();
     let mut decoder = FrameDecoder::default();
-    let (mut reader, mut samples, mut from_disk) = (FrameReader::default(), Vec::new(), Some(0));
+    let mut reader = FrameReader::default();
+    let mut samples = Vec::new();
+    let mut from_disk = Some(0);
     // The first frame is done twice, because buffers and textures are made for it.
     for &Visit { frame, .. } in walk[..1].iter().chain(walk) {
         if is_evicted {
@@ -126,10 +130,13 @@ fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     work().map(|()| start.elapsed().as_secs_f64() * 1000.0)
 }
 
-/// The frames that a player meets who changes control at random, and starts again at each outcome.
+/// Returns the frames that a bot meets if it changes control at random, and starts again at each outcome.
 fn walk(pack: &Pack, count: usize) -> Result<Vec<Visit>> {
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut visits, mut state, mut control, mut blank_steps) = (Vec::new(), State::START, 0, 0);
+    let mut visits = Vec::new();
+    let mut state = State::START;
+    let mut control = 0;
+    let mut blank_steps = 0;
     while visits.len() < count {
         if pack.has_picture(state)? {
             let next = Vec::from_iter(successors(pack.graph(), state));
@@ -138,10 +145,8 @@ fn walk(pack: &Pack, count: usize) -> Result<Vec<Visit>> {
             visits.push(Visit { frame: pack.graph().frame(state)?, branches: next.len(), sharing });
             blank_steps = 0;
         } else if blank_steps == MOST_BLANK_STEPS {
-            bail!(
-                "{}: play meets no picture, so there is nothing to decode",
-                pack.path().display()
-            );
+            let path = pack.path().display();
+            bail!("{path}: play meets no picture, so there is nothing to decode");
         }
         blank_steps += 1;
         if random.u8(..8) == 0 {

@@ -14,15 +14,15 @@ const MOST_POINTS: usize = 600;
 #[derive(Serialize)]
 pub(crate) struct Report {
     frames: usize,
-    /// Warm, on all threads.
+    /// The figures of the warm pass on all threads.
     #[serde(flatten)]
     first: Figures,
     passes: Vec<Figures>,
-    /// What the uploads went to.
+    /// The name of the graphics adapter that took the uploads.
     adapter: Option<String>,
     /// False if the evicted frames still came from memory.
     eviction_confirmed: Option<bool>,
-    /// Large frames that only one thread can decode.
+    /// The number of large frames that only one thread can decode, for lack of restart markers.
     frames_without_markers: usize,
     verdict: Verdict,
     #[serde(skip)]
@@ -42,7 +42,7 @@ struct Figures {
 
 #[derive(Serialize)]
 struct Verdict {
-    /// The highest frame rate that is held with nothing cached.
+    /// The highest frame rate that the device holds with nothing cached.
     fps: f64,
     warm_fps: f64,
     pack_fps: f64,
@@ -50,7 +50,7 @@ struct Verdict {
 }
 
 impl Report {
-    /// The passes on all threads come before their fellows on one. None if there is nothing in them.
+    /// Each pass on all threads must come before the same pass on one. Returns `None` if there are no samples.
     pub(super) fn new(
         walk: Vec<Visit>,
         timed: Vec<Pass>,
@@ -62,17 +62,14 @@ impl Report {
             [false, true].map(|is_evicted| timed.iter().find(|pass| pass.is_evicted == is_evicted));
         let warm_fps = warm?.highest_rate(&walk)?;
         let fps = evicted?.highest_rate(&walk)?.min(warm_fps);
+        let frames_without_markers = warm?.samples.iter().filter(|one| one.lacks_markers).count();
         Some(Self {
             frames: walk.len(),
             first: passes.first()?.clone(),
             passes,
             adapter,
             eviction_confirmed: evicted?.reached_disk,
-            frames_without_markers: warm?
-                .samples
-                .iter()
-                .filter(|sample| sample.lacks_markers)
-                .count(),
+            frames_without_markers,
             verdict: Verdict { fps, warm_fps, pack_fps, holds: fps >= pack_fps },
             walk,
             timed,
@@ -91,10 +88,8 @@ impl Report {
                 ("upload", figures.upload_ms),
             ] {
                 lines.extend(spread.map(Spread::figures).map(|[p50, p95, p99, max]| {
-                    format!(
-                        "{:22}{stage:8}{p50:8.2}{p95:8.2}{p99:8.2}{max:8.2}",
-                        std::mem::take(&mut name)
-                    )
+                    let name = std::mem::take(&mut name);
+                    format!("{name:22}{stage:8}{p50:8.2}{p95:8.2}{p99:8.2}{max:8.2}")
                 }));
             }
         }
@@ -102,17 +97,14 @@ impl Report {
             Some(adapter) => format!("\nUploads went to {}.", one_line(adapter)),
             None => "\nNo graphics adapter was used, so uploads are not counted.".to_owned(),
         });
-        match self.eviction_confirmed {
-            Some(true) => {}
-            Some(false) => lines.push(
-                "The evicted frames still came from memory, so a real disk may be slower."
-                    .to_owned(),
-            ),
-            None => lines.push(
-                "This system does not say whether the evicted frames came from the disk."
-                    .to_owned(),
-            ),
-        }
+        let caveat = match self.eviction_confirmed {
+            Some(true) => None,
+            Some(false) => {
+                Some("The evicted frames still came from memory, so a real disk may be slower.")
+            }
+            None => Some("This system does not say whether the evicted frames came from the disk."),
+        };
+        lines.extend(caveat.map(str::to_owned));
         if self.frames_without_markers > 0 {
             let count = self.frames_without_markers;
             lines.push(format!("One thread decoded {count} of the frames, for lack of restart markers. Exporting and importing the pack adds them."));
@@ -136,7 +128,8 @@ impl Report {
                 self.walk.iter().zip(&pass.samples).enumerate()
             {
                 let Sample { bytes, read, decode, upload, .. } = sample;
-                let (cache, threads) = (pass.cache(), pass.threads);
+                let cache = pass.cache();
+                let threads = pass.threads;
                 let upload = upload.map(|time| format!("{time:.4}")).unwrap_or_default();
                 writeln!(
                     out,
@@ -147,16 +140,13 @@ impl Report {
         out.flush()
     }
 
-    /// As SVG.
+    /// Returns a plot of the latencies, as SVG.
     pub(crate) fn plot(&self) -> String {
-        let totals: Vec<Vec<f64>> = self
-            .timed
-            .iter()
-            .map(|pass| pass.samples.iter().map(Sample::total).collect())
-            .collect();
+        let totals_of = |pass: &Pass| pass.samples.iter().map(Sample::total).collect();
+        let totals: Vec<Vec<f64>> = self.timed.iter().map(totals_of).collect();
         let time = Axis::covering("Milliseconds", totals.iter().flatten().copied().chain([0.0]));
-        let (names, group): (Vec<_>, _) =
-            (self.timed.iter().map(Pass::name).collect(), self.frames.div_ceil(MOST_POINTS));
+        let names: Vec<_> = self.timed.iter().map(Pass::name).collect();
+        let group = self.frames.div_ceil(MOST_POINTS);
         let worst = |times: &[f64]| times.iter().copied().fold(0.0, f64::max);
         let mut figure = Figure::new(900.0);
         figure.legend(names.iter().enumerate().map(|(at, name)| (colour(at + 1), name.as_str())));
@@ -164,10 +154,8 @@ impl Report {
         let mut panel =
             figure.panel("Read, decode and upload, along the walk", &steps, &time, 260.0);
         for (at, times) in totals.iter().enumerate() {
-            let points = times
-                .chunks(group)
-                .enumerate()
-                .map(|(step, times)| [(step * group) as f64, worst(times)]);
+            let groups = times.chunks(group).enumerate();
+            let points = groups.map(|(step, times)| [(step * group) as f64, worst(times)]);
             panel.dots(points, 1.8, colour(at + 1));
         }
         let share = Axis::covering("Percentile", [0.0, 100.0]);
@@ -177,14 +165,9 @@ impl Report {
             let percentile = |rank: usize| {
                 100.0 * ((rank + 1) * group).min(self.frames) as f64 / self.frames as f64
             };
-            panel.line(
-                times
-                    .chunks(group)
-                    .enumerate()
-                    .map(|(rank, times)| [percentile(rank), worst(times)]),
-                2.0,
-                colour(at + 1),
-            );
+            let groups = times.chunks(group).enumerate();
+            let points = groups.map(|(rank, times)| [percentile(rank), worst(times)]);
+            panel.line(points, 2.0, colour(at + 1));
         }
         figure.finish()
     }
@@ -209,8 +192,8 @@ impl Pass {
         })
     }
 
-    /// Each tick has to read and decode all of a state's successors, and upload one. A read runs
-    /// beside the decode before it, and patches of one plate pay for it once.
+    /// Returns the frame rate that 99% of ticks could hold. A tick reads and decodes all of a state's
+    /// successors, and uploads one. Reads overlap decodes, and patches that share a plate pay for it once.
     fn highest_rate(&self, walk: &[Visit]) -> Option<f64> {
         let work = |(stop, Sample { read, decode, upload, patch_alone, .. }): (&Visit, &Sample)| {
             (stop.branches.max(1) - stop.sharing) as f64 * read.max(*decode)

@@ -1,31 +1,31 @@
-//! What the decode benchmark measures along its walk.
+//! The measurements that the decode benchmark takes along its walk.
 
-/// A state with a picture.
+/// One state of the walk that has a picture.
 pub(super) struct Visit {
     pub frame: u32,
-    /// The new frames that have to be ready a tick later.
+    /// The number of new frames that have to be ready a tick later.
     pub branches: usize,
-    /// Of those, the ones that are patches of the same plate as another before them.
+    /// The number of those frames that share a plate with an earlier one of them.
     pub sharing: usize,
 }
 
-/// The whole walk, under one condition.
+/// The measurements of the whole walk, with one state of the cache and one number of threads.
 pub(super) struct Pass {
     pub is_evicted: bool,
     pub threads: usize,
     pub samples: Vec<Sample>,
-    /// Whether most frames came from a device. None if the system does not say.
+    /// True if most frames were read from a device, and `None` if the system does not say.
     pub reached_disk: Option<bool>,
 }
 
-/// In milliseconds.
+/// The measurements of one frame. Times are in milliseconds.
 pub(super) struct Sample {
     pub bytes: usize,
     pub lacks_markers: bool,
-    /// Finding the frame, copying it and checking its checksum.
+    /// The time to find the frame, copy it and check its checksum.
     pub read: f64,
     pub decode: f64,
     pub upload: Option<f64>,
-    /// For a patch, the longer of reading and decoding it once its plate is at hand.
+    /// The longer of a patch's read and decode times when its plate is cached. `None` for a whole frame.
     pub patch_alone: Option<f64>,
 }

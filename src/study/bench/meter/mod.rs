@@ -18,12 +18,12 @@ use super::spread::Times;
 use crate::playback::devices::{Graphics, SoundBuffer};
 use crate::playback::meter::{Lookup, Meter, Present};
 
-/// For counting refreshes where presents do not follow a display.
+/// The refresh rate that is assumed when presents do not follow a display.
 const ASSUMED_HERTZ: f64 = 60.0;
 
 pub(crate) struct LatencyMeter {
     clock: Rc<dyn Clock>,
-    /// It is sent the last reading.
+    /// The channel that gets the final reading.
     report_to: Option<Sender<Reading>>,
     first_frame: Option<f64>,
     tick: f64,
@@ -34,20 +34,20 @@ pub(crate) struct LatencyMeter {
     states: u64,
     late: u64,
     blank: u64,
-    /// Pictures that were asked for, and those of them that had to be waited for.
+    /// The numbers of pictures that were asked for, and of those that were not ready in time.
     asked: u64,
     missed: u64,
     held: f64,
     to_ready: Times,
     to_present: Times,
     to_sound: Times,
-    /// As last measured. Each new run has to measure it again.
+    /// The refresh rate as last measured. It is kept because a new run takes a while to measure it again.
     hertz: Option<f64>,
     graphics: Option<Graphics>,
     sound_buffer: Option<SoundBuffer>,
     refreshes: BTreeMap<u64, u64>,
     smaller_tier: Option<SmallerTier>,
-    /// The most in each minute of game time.
+    /// The peak of private memory in each minute of game time.
     private_bytes: Vec<u64>,
     next_look_at_memory: f64,
 }
@@ -60,7 +60,7 @@ struct Pending {
 }
 
 impl LatencyMeter {
-    /// One that only shows its figures.
+    /// Returns a meter for the F3 overlay, which shows its figures and sends no final reading.
     pub(crate) fn for_f3(tick: f64) -> Box<dyn Meter> {
         Box::new(Self::new(tick, Rc::new(std::time::Instant::now()), None))
     }
@@ -98,6 +98,7 @@ impl LatencyMeter {
         let now = self.clock.now();
         let megabytes = |bytes: u64| bytes as f64 / 1e6;
         let cpu = process::cpu_seconds().zip(self.cpu_at_start).filter(|_| self.states > 0);
+        let peak_bytes = self.private_bytes.iter().copied().chain(process::private_bytes()).max();
         Reading {
             first_frame: self.first_frame,
             game_seconds: self.game_seconds(),
@@ -117,13 +118,7 @@ impl LatencyMeter {
             refreshes_per_state: self.refreshes.clone(),
             smaller_tier: self.smaller_tier,
             cpu_cores: cpu.map(|(after, before)| (after - before) / (now - self.began)),
-            private_mb: self
-                .private_bytes
-                .iter()
-                .copied()
-                .chain(process::private_bytes())
-                .max()
-                .map(megabytes),
+            private_mb: peak_bytes.map(megabytes),
             private_mb_by_minute: self.private_bytes.iter().copied().map(megabytes).collect(),
         }
     }
@@ -187,7 +182,8 @@ impl Meter for LatencyMeter {
                 first_second: second,
                 last_second: second,
             });
-            (smaller.states, smaller.last_second) = (smaller.states + states, second);
+            smaller.states += states;
+            smaller.last_second = second;
         }
         if second >= self.next_look_at_memory {
             self.next_look_at_memory = second + 1.0;
@@ -209,7 +205,8 @@ impl Meter for LatencyMeter {
     }
 
     fn stopped(&mut self) {
-        (self.pending, self.last_shown) = (None, None);
+        self.pending = None;
+        self.last_shown = None;
     }
 
     fn rows(&self) -> Vec<(&'static str, String)> {

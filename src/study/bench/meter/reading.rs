@@ -10,16 +10,16 @@ use crate::support::text::counted;
 
 #[derive(Serialize)]
 pub(crate) struct Reading {
-    /// When the meter first saw a picture ready, by its clock.
+    /// The time at which the meter first saw a picture ready, by its own clock.
     #[serde(skip)]
     pub first_frame: Option<f64>,
     pub game_seconds: f64,
     pub real_seconds: f64,
     pub states: u64,
     pub late: u64,
-    /// States that are left out of the hit rate and of the times to a picture.
+    /// The number of states with no picture, which are left out of the hit rate and the latencies.
     pub without_picture: u64,
-    /// For which the game stood still and waited for a picture.
+    /// The time for which the game stood still and waited for pictures.
     pub held_seconds: f64,
     /// The share of ticks whose picture was ready.
     pub hit_rate: Option<f64>,
@@ -28,19 +28,19 @@ pub(crate) struct Reading {
     pub cue_to_sound_ms: Option<Spread>,
     pub refresh_hz: f64,
     pub refresh_measured: bool,
-    /// Both are None with no window.
+    /// `graphics` and `sound_buffer` are `None` when there is no window.
     pub graphics: Option<Graphics>,
     pub sound_buffer: Option<SoundBuffer>,
-    /// How many states stayed up for each number of refreshes.
+    /// Maps a number of refreshes to the number of states that stayed on the screen for that long.
     pub refreshes_per_state: BTreeMap<u64, u64>,
     pub smaller_tier: Option<SmallerTier>,
     pub cpu_cores: Option<f64>,
-    /// The most.
+    /// The peak of private memory.
     pub private_mb: Option<f64>,
     pub private_mb_by_minute: Vec<f64>,
 }
 
-/// The states that were shown from a smaller tier than their best, and when, in game time.
+/// Counts the states that were shown from a smaller tier than their best. The seconds are game time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) struct SmallerTier {
     pub states: u64,
@@ -49,7 +49,7 @@ pub(crate) struct SmallerTier {
 }
 
 impl Reading {
-    /// Each figure's name and value. One that nothing is known of yet is left out.
+    /// Returns each figure's name and value, and leaves out figures that are not known yet.
     pub(crate) fn rows(&self) -> Vec<(&'static str, String)> {
         let times = |spread: Option<Spread>| {
             spread.map(|Spread { p50, p99, max, .. }| {
@@ -91,7 +91,7 @@ impl Reading {
         ]
     }
 
-    /// The commonest counts.
+    /// Describes the three commonest numbers of refreshes per state.
     fn cadence(&self) -> Option<String> {
         let mut counts = Vec::from_iter(&self.refreshes_per_state);
         counts.sort_by_key(|(_, states)| std::cmp::Reverse(**states));
@@ -106,7 +106,7 @@ impl Reading {
     }
 }
 
-/// Never rounded to all or to none.
+/// Formats a share as a percentage, and never rounds it to 0% or 100%.
 fn percent(share: f64) -> String {
     match share {
         ..=0.0 | 1.0.. => format!("{:.0}%", 100.0 * share),

@@ -16,15 +16,15 @@ fn meter() -> LatencyMeter {
     LatencyMeter::new(0.04, Rc::new(Cell::new(0.0)), None)
 }
 
-/// At 25 fps on a 50 Hz display. Its picture takes `wait` to come, and drawing takes 2 ms.
-fn show(meter: &mut LatencyMeter, at: f64, wait: f64, level: usize) {
+/// Shows one state at 25 fps on a 50 Hz display. Its picture takes `wait` to come, and drawing takes 2 ms.
+fn show(meter: &mut LatencyMeter, at: f64, wait: f64, rank: usize) {
     meter.clock.sleep_until(at);
     meter.sampled();
     if wait > 0.0 {
         meter.looked(Lookup::NotYet);
     }
     meter.clock.sleep_until(at + wait);
-    meter.looked(Lookup::Level(level));
+    meter.looked(Lookup::Level(rank));
     meter.clock.sleep_until(at + wait + 0.001);
     meter.looked(Lookup::Level(0));
     meter.clock.sleep_until(at + wait + 0.002);
@@ -39,8 +39,8 @@ fn show(meter: &mut LatencyMeter, at: f64, wait: f64, level: usize) {
 #[test]
 fn it_counts_hits_holds_refreshes_and_the_smaller_tier() {
     let mut meter = meter();
-    for (at, wait, level) in [(0.0, 0.0, 0), (0.04, 0.0, 1), (0.08, 0.06, 1), (0.18, 0.0, 0)] {
-        show(&mut meter, at, wait, level);
+    for (at, wait, rank) in [(0.0, 0.0, 0), (0.04, 0.0, 1), (0.08, 0.06, 1), (0.18, 0.0, 0)] {
+        show(&mut meter, at, wait, rank);
     }
     meter.stopped();
     show(&mut meter, 9.0, 0.0, 0);

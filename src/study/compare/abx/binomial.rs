@@ -1,10 +1,10 @@
 //! The exact binomial test and interval.
 
-/// The chance of at least `correct` of `trials`, for each rate of success.
+/// The chance of at least `correct` successes in `trials`, as a function of the rate of success.
 struct Tail {
     correct: u64,
     trials: u64,
-    /// The logarithm of the ways to get exactly `correct`.
+    /// The logarithm of the number of ways to get exactly `correct` successes.
     ways: f64,
 }
 
@@ -15,9 +15,11 @@ impl Tail {
         Self { correct, trials, ways }
     }
 
-    /// It sums whichever side falls away from `correct`, so no term overflows and a tiny tail keeps its digits.
+    /// Sums the side on which terms shrink from `correct`, so that none overflows and a tiny tail stays exact.
     fn at(&self, rate: f64) -> f64 {
-        let (k, n, odds) = (self.correct as f64, self.trials as f64, rate / (1.0 - rate));
+        let k = self.correct as f64;
+        let n = self.trials as f64;
+        let odds = rate / (1.0 - rate);
         let exactly = (self.ways + k * rate.ln() + (n - k) * (-rate).ln_1p()).exp();
         let beyond = |ratios: &mut dyn Iterator<Item = f64>| {
             let terms = ratios.scan(1.0, |term, ratio| {
@@ -27,32 +29,30 @@ impl Tail {
             exactly * terms.sum::<f64>()
         };
         if k > n * rate {
-            exactly
-                + beyond(
-                    &mut (self.correct..self.trials)
-                        .map(|at| (n - at as f64) / (at + 1) as f64 * odds),
-                )
+            let ratio = |at: u64| (n - at as f64) / (at + 1) as f64 * odds;
+            exactly + beyond(&mut (self.correct..self.trials).map(ratio))
         } else {
-            1.0 - beyond(
-                &mut (0..self.correct).rev().map(|at| (at + 1) as f64 / (n - at as f64) / odds),
-            )
+            let ratio = |at: u64| (at + 1) as f64 / (n - at as f64) / odds;
+            1.0 - beyond(&mut (0..self.correct).rev().map(ratio))
         }
     }
 }
 
-/// One-sided: the chance that guessing does as well.
+/// Returns the one-sided p-value: the chance that guessing does at least as well.
 pub(super) fn p_value(correct: u64, trials: u64) -> f64 {
     Tail::new(correct, trials).at(0.5)
 }
 
-/// Clopper and Pearson's two-sided 95% interval for the rate of correct answers.
+/// Returns Clopper and Pearson's two-sided 95% interval for the rate of correct answers.
 pub(super) fn interval(correct: u64, trials: u64) -> [f64; 2] {
     [lowest_rate(correct, trials, 0.025), 1.0 - lowest_rate(trials - correct, trials, 0.025)]
 }
 
-/// The rate at which so good a score has this chance.
+/// Returns the rate of success at which a score at least this good has the probability `chance`.
 pub(super) fn lowest_rate(correct: u64, trials: u64, chance: f64) -> f64 {
-    let (tail, mut low, mut high) = (Tail::new(correct, trials), 0.0, 1.0);
+    let tail = Tail::new(correct, trials);
+    let mut low = 0.0;
+    let mut high = 1.0;
     for _ in 0..50 {
         let middle = f64::midpoint(low, high);
         *if tail.at(middle) < chance { &mut low } else { &mut high } = middle;
@@ -80,7 +80,7 @@ mod tests {
         assert_eq!(format!("{:.4} {:.4}", p_value(12, 16), p_value(26, 40)), "0.0384 0.0403");
     }
 
-    /// The values are SciPy's.
+    /// The expected values are SciPy's.
     #[test]
     fn intervals_and_large_counts_match_a_reference() {
         for (correct, trials, expected) in [

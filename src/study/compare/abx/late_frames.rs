@@ -1,7 +1,7 @@
-//! Whether one arm has more late frames than the other, which could give X away.
+//! Tests whether one arm has more late frames than the other, which could give X away.
 //!
-//! A trial's count is over all its segments. A and B are played in every trial, and X is a coin toss,
-//! so trials are grouped by the arm that X was: any difference between the groups is the arms'.
+//! A trial's count covers all its presentations. A and B are played in every trial, and X is a coin toss, so
+//! trials are grouped by the arm that X was. Any difference between the groups is due to the arms.
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -9,17 +9,17 @@ use serde::Serialize;
 use super::score::Side;
 use crate::support::text::{counted, quoted};
 
-/// In standard deviations. Chance goes beyond it, one way or the other, about one time in twenty.
+/// The threshold in standard deviations, which chance exceeds either way about one time in twenty.
 const THRESHOLD: f64 = 1.96;
 
-/// The scored trials of one pair of arms.
+/// The late frames in the scored trials of one pair of arms.
 #[derive(Serialize)]
 pub(crate) struct LateFrames {
     pub arms: [ArmTotals; 2],
     pub differ: bool,
 }
 
-/// Over the trials in which X was this arm.
+/// The totals over the trials in which X was this arm.
 #[derive(Serialize)]
 pub(crate) struct ArmTotals {
     pub arm: String,
@@ -27,11 +27,11 @@ pub(crate) struct ArmTotals {
     pub late_frames: u64,
 }
 
-/// For each pair of arms and each participant, the count of each trial, by the arm that X was.
+/// The late frames of each trial, grouped by pair of arms, then by participant, then by the arm that X was.
 #[derive(Default)]
-pub(super) struct LateFrameTally(IndexMap<[String; 2], IndexMap<String, [Vec<u64>; 2]>>);
+pub(super) struct LateFrameCounts(IndexMap<[String; 2], IndexMap<String, [Vec<u64>; 2]>>);
 
-impl LateFrameTally {
+impl LateFrameCounts {
     pub(super) fn add(&mut self, participant: &str, [a, b]: [&str; 2], x: Side, count: u64) {
         // A study may make each arm A for half of its participants.
         let swapped = [b, a].map(str::to_owned);
@@ -46,7 +46,8 @@ impl LateFrameTally {
         let describe = |(names, people): (&[String; 2], &IndexMap<String, [Vec<u64>; 2]>)| {
             let totals = |arm: usize| {
                 let counts = || people.values().flat_map(|counts| &counts[arm]);
-                let (trials, late_frames) = (counts().count() as u64, counts().sum());
+                let trials = counts().count() as u64;
+                let late_frames = counts().sum();
                 ArmTotals { arm: names[arm].clone(), trials, late_frames }
             };
             LateFrames { arms: [0, 1].map(totals), differ: differ(people.values()) }
@@ -55,10 +56,11 @@ impl LateFrameTally {
     }
 }
 
-/// A permutation test, by its normal approximation. Trials are shuffled only within a participant,
-/// so a slow device neither hides a difference nor passes for one.
+/// Returns true if the arms differ, by the normal approximation to a permutation test. Trials are permuted
+/// only within a participant, so a slow device neither hides a difference nor passes for one.
 fn differ<'a>(people: impl Iterator<Item = &'a [Vec<u64>; 2]>) -> bool {
-    let (mut excess, mut variance) = (0.0, 0.0);
+    let mut excess = 0.0;
+    let mut variance = 0.0;
     for [a, b] in people.filter(|[a, b]| !a.is_empty() && !b.is_empty()) {
         let trials = (a.len() + b.len()) as f64;
         let mean = a.iter().chain(b).sum::<u64>() as f64 / trials;
@@ -95,17 +97,17 @@ impl LateFrames {
 mod tests {
     use super::*;
 
-    /// The share of simulated studies that are warned of. Their devices differ far more than their arms.
+    /// Returns the share of simulated studies that get a warning. Devices differ far more than arms do.
     fn share_warned_of(participants: u64, extra_in_b: u64) -> f64 {
         let mut random = fastrand::Rng::with_seed(1);
         let mut study = || {
-            let mut tally = LateFrameTally::default();
+            let mut counts = LateFrameCounts::default();
             for participant in (0..participants).flat_map(|participant| [participant; 16]) {
                 let x = if random.bool() { Side::A } else { Side::B };
                 let count = 100 * participant + random.u64(..10) + x as u64 * extra_in_b;
-                tally.add(&participant.to_string(), ["A", "B"], x, count);
+                counts.add(&participant.to_string(), ["A", "B"], x, count);
             }
-            tally.by_pair()[0].differ
+            counts.by_pair()[0].differ
         };
         (0..2000).filter(|_| study()).count() as f64 / 2000.0
     }

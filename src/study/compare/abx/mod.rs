@@ -8,4 +8,4 @@ mod report;
 mod score;
 
 pub(crate) use report::report;
-pub(crate) use score::{Score, Side, Tally, TrialKind};
+pub(crate) use score::{AnswerCounts, Score, Side, TrialKind};

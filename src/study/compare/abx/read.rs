@@ -28,7 +28,7 @@ const OPTIONAL: [&str; 10] = [
 
 pub(super) struct Row<'a> {
     pub participant: &'a str,
-    /// Empty in a file that does not say.
+    /// The test's id, which is empty if the file has none.
     pub test: &'a str,
     pub kind: TrialKind,
     /// The names of A and B.
@@ -39,12 +39,12 @@ pub(super) struct Row<'a> {
     pub planned: Option<u64>,
 }
 
-/// What is kept across files, so that nothing is counted twice or pooled by mistake.
+/// The trials that have been read from all files, so that none is counted twice or pooled by mistake.
 #[derive(Default)]
 struct Seen {
-    /// By test, named participant and trial.
+    /// Each trial's X and answer, keyed by test, participant's name and trial number.
     answers: HashMap<[String; 3], [Side; 2]>,
-    /// Of rows that name no test: participant, kind, whether it is practice, and trial.
+    /// The participant, kind, practice flag and trial number of each row that names no test.
     trials: HashSet<(String, &'static str, bool, String)>,
     repeats: u64,
     pairs: BTreeSet<[String; 2]>,
@@ -55,7 +55,8 @@ pub(super) fn read(
     progress: &dyn Progress,
     mut take: impl FnMut(Row),
 ) -> Result<()> {
-    let (mut seen, mut paths) = (Seen::default(), HashSet::new());
+    let mut seen = Seen::default();
+    let mut paths = HashSet::new();
     for path in files {
         if !paths.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
             bail!("{}: is named twice", path.display());
@@ -64,10 +65,8 @@ pub(super) fn read(
             .with_context(|| path.display().to_string())?;
     }
     if seen.repeats > 0 {
-        progress.warning(&format!(
-            "left out {} of trials that had been counted already",
-            counted(seen.repeats, "repeat")
-        ));
+        let repeats = counted(seen.repeats, "repeat");
+        progress.warning(&format!("left out {repeats} of trials that had been counted already"));
     }
     if seen.pairs.len() > 1 {
         progress.warning(&format!(
@@ -84,15 +83,18 @@ fn read_file(
     progress: &dyn Progress,
     take: &mut impl FnMut(Row),
 ) -> Result<()> {
-    let mut records = Records::open(path, "a line with the columns trial, x and answer", judge)?;
+    let mut records =
+        Records::open(path, "a line with the columns trial, x and answer", match_header)?;
     let columns = find_columns(&records.header)?;
-    let (file_name, mut record) = (path.display().to_string(), Record::default());
+    let file_name = path.display().to_string();
+    let mut record = Record::default();
     let mut first_repeat = None;
     while records.read(&mut record)? {
         let cell = |name: &str| columns.get(name).map_or("", |&column| record.cell(column));
         let place = |name: &str| format!("line {}, column {name}", record.line);
         let [x, answer] = ["x", "answer"].map(|name| side(cell(name)).with_context(|| place(name)));
-        let (sides, kind) = ([x?, answer?], kind(cell("kind")).with_context(|| place("kind"))?);
+        let sides = [x?, answer?];
+        let kind = kind(cell("kind")).with_context(|| place("kind"))?;
         let is_practice = truth(cell("practice")).with_context(|| place("practice"))?;
         let name_in = |heading: &str| {
             let name = unguard_name(record.guarded_cell(*columns.get(heading)?));
@@ -103,10 +105,8 @@ fn read_file(
         let name = name.map(|name| composed(name).replace(char::is_whitespace, " "));
         let participant = name.as_deref().unwrap_or(&file_name);
         // A spreadsheet may have made 3 into 3.00.
-        let (test, trial) = (
-            cell("test"),
-            whole(cell("trial")).map_or(cell("trial").to_owned(), |n| n.to_string()),
-        );
+        let test = cell("test");
+        let trial = whole(cell("trial")).map_or(cell("trial").to_owned(), |n| n.to_string());
         if test.is_empty() {
             let is_new =
                 seen.trials.insert((participant.to_owned(), kind.name(), is_practice, trial));
@@ -150,7 +150,7 @@ fn read_file(
     Ok(())
 }
 
-fn judge(line: &Record) -> HeaderMatch {
+fn match_header(line: &Record) -> HeaderMatch {
     let lacks =
         |(name, _): &&(&str, &str)| !line.cells().any(|cell| cell.eq_ignore_ascii_case(name));
     match REQUIRED.iter().filter(lacks).collect::<Vec<_>>()[..] {

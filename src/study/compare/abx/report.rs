@@ -4,18 +4,19 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::late_frames::{LateFrameTally, LateFrames};
+use super::late_frames::{LateFrameCounts, LateFrames};
 use super::read;
-use super::score::{Score, Scores, Tally, TrialKind};
+use super::score::{AnswerCounts, Score, Scores, TrialKind};
 use crate::study::plot::{Axis, Figure, colour};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, one_line};
 
-/// A plot has a row for each of so many participants, and then one for all.
+/// The SVG plot has a row for at most this many participants, and then the pooled rows.
 const PLOTTED_PARTICIPANTS: usize = 200;
-/// In characters. The plot has one for each 2.5%.
+/// The widths, in characters, of the text report's bars and names. A bar has a character for each 2.5%.
 const PLOT_WIDTH: usize = 41;
 const NAME_WIDTH: usize = 24;
 
@@ -24,7 +25,7 @@ pub(crate) struct Participant {
     pub participant: String,
     #[serde(flatten)]
     pub scores: Scores,
-    /// Scored trials that were planned and never answered.
+    /// The number of scored trials that were planned and never answered.
     pub unanswered: u64,
 }
 
@@ -32,37 +33,41 @@ pub(crate) struct Participant {
 pub(crate) struct Report {
     #[serde(flatten)]
     pub all: Scores,
-    /// In order of first appearance.
+    /// The participants, in order of first appearance.
     pub participants: Vec<Participant>,
-    /// For each pair of arms whose scored trials give them.
+    /// One entry for each pair of arms whose scored trials record late frames.
     pub late_frames: Vec<LateFrames>,
 }
 
+/// The counts of one participant, while the files are read.
+#[derive(Default)]
+struct ParticipantCounts {
+    answers: AnswerCounts,
+    /// The number of planned trials that each of the participant's tests still lacks.
+    unanswered: HashMap<String, u64>,
+}
+
 pub(crate) fn report(files: &[PathBuf], progress: &dyn Progress) -> Result<Report> {
-    let (mut all, mut places) = (Tally::default(), HashMap::new());
-    let mut people: Vec<(String, Tally, HashMap<String, [u64; 2]>)> = Vec::new();
-    let mut late_frames = LateFrameTally::default();
+    let mut all = AnswerCounts::default();
+    let mut people = IndexMap::<String, ParticipantCounts>::new();
+    let mut late_frames = LateFrameCounts::default();
     read::read(files, progress, |row| {
-        let place = *places.entry(row.participant.to_owned()).or_insert_with(|| {
-            people.push((row.participant.to_owned(), Tally::default(), HashMap::new()));
-            people.len() - 1
-        });
-        let (_, tally, tests) = &mut people[place];
-        [&mut all, tally].into_iter().for_each(|tally| tally.add(row.kind, row.is_correct));
+        let person = people.entry(row.participant.to_owned()).or_default();
+        all.add(row.kind, row.is_correct);
+        person.answers.add(row.kind, row.is_correct);
         if let Some(count) = row.late_frames.filter(|_| row.kind == TrialKind::Test) {
             late_frames.add(row.participant, row.arms, row.x, count);
         }
         if let Some(planned) = row.planned {
-            tests.entry(row.test.to_owned()).or_insert([planned, 0])[1] +=
-                u64::from(row.kind == TrialKind::Test);
+            let left = person.unanswered.entry(row.test.to_owned()).or_insert(planned);
+            *left = left.saturating_sub(u64::from(row.kind == TrialKind::Test));
         }
     })?;
-    let describe =
-        |(participant, tally, tests): (String, Tally, HashMap<_, [u64; 2]>)| Participant {
-            participant,
-            scores: tally.scores(),
-            unanswered: tests.values().map(|[planned, given]| planned.saturating_sub(*given)).sum(),
-        };
+    let describe = |(participant, counts): (String, ParticipantCounts)| Participant {
+        participant,
+        scores: counts.answers.scores(),
+        unanswered: counts.unanswered.values().sum(),
+    };
     let late_frames = late_frames.by_pair();
     late_frames.iter().filter_map(LateFrames::warning).for_each(|text| progress.warning(&text));
     let participants = people.into_iter().map(describe).collect();
@@ -70,18 +75,18 @@ pub(crate) fn report(files: &[PathBuf], progress: &dyn Progress) -> Result<Repor
 }
 
 impl Report {
+    /// Returns the rows that pool all participants: the scored trials, and each kind of control.
+    fn pooled(&self) -> impl Iterator<Item = (&str, Score)> {
+        let Scores { test, identical, coarse, .. } = self.all;
+        let rows = [("all", Some(test)), ("identical pair", identical), ("coarse graph", coarse)];
+        rows.into_iter().filter_map(|(name, score)| Some((name, score?)))
+    }
+
     pub(crate) fn text(&self) -> String {
         let short = |name: &str| one_line(name).chars().take(NAME_WIDTH).collect::<String>();
-        let people =
-            self.participants.iter().map(|one| (short(&one.participant), Some(one.scores.test)));
-        let pooled = [
-            ("all", Some(self.all.test)),
-            ("identical pair", self.all.identical),
-            ("coarse graph", self.all.coarse),
-        ];
-        let rows = people.chain(pooled.map(|(name, score)| (name.to_owned(), score)));
-        let rows: Vec<(String, Score)> =
-            rows.filter_map(|(name, score)| Some((name, score?))).collect();
+        let people = self.participants.iter().map(|one| (short(&one.participant), one.scores.test));
+        let pooled = self.pooled().map(|(name, score)| (name.to_owned(), score));
+        let rows: Vec<(String, Score)> = people.chain(pooled).collect();
         let width =
             rows.iter().map(|(name, _)| name.chars().count()).fold("participant".len(), usize::max);
         let mut lines = vec![format!(
@@ -89,8 +94,8 @@ impl Report {
             "participant", "correct", "p", "95% interval", "0%", "50%"
         )];
         for (name, score) in rows {
-            let ([low, high], correct) =
-                (score.bounds(), format!("{} of {}", score.correct, score.trials));
+            let [low, high] = score.bounds();
+            let correct = format!("{} of {}", score.correct, score.trials);
             let line = format!(
                 "{name:width$}  {correct:>12}  {:>7}  {:12}  {}",
                 score.p(),
@@ -101,52 +106,38 @@ impl Report {
         }
         lines.extend([String::new(), format!("Over all trials: {}", self.all.test.verdict())]);
         if self.all.practice_trials > 0 {
-            lines.push(format!(
-                "Not scored: {}.",
-                counted(self.all.practice_trials, "practice trial")
-            ));
+            let trials = counted(self.all.practice_trials, "practice trial");
+            lines.push(format!("Not scored: {trials}."));
         }
         if self.all.identical.is_some_and(|score| score.is_significant()) {
             lines.push("The identical pair was told apart more often than guessing would. Look for something that gives X away.".to_owned());
         }
         if self.all.coarse.is_some_and(|score| !score.is_significant()) {
-            lines.push(
-            "The coarse graph was not shown to be told apart, so a null result above says little."
-                .to_owned(),
-        );
+            lines.push("The coarse graph was not shown to be told apart, so a null result above says little.".to_owned());
         }
         for one in self.participants.iter().filter(|one| one.unanswered > 0) {
-            let (name, trials) =
-                (short(&one.participant), counted(one.unanswered, "planned trial"));
+            let name = short(&one.participant);
+            let trials = counted(one.unanswered, "planned trial");
             lines.push(format!("{name} left {trials} unanswered. Their p holds only if stopping had nothing to do with the answers."));
         }
         lines.extend(self.late_frames.iter().map(LateFrames::in_words));
         lines.join("\n")
     }
 
-    /// Each participant's rate with its interval, as SVG.
+    /// Returns a plot of each participant's rate with its interval, as SVG.
     pub(crate) fn plot(&self) -> String {
         let people = self.participants.iter().take(PLOTTED_PARTICIPANTS);
         let mut rows: Vec<(&str, Score)> =
             people.map(|one| (one.participant.as_str(), one.scores.test)).collect();
-        let pooled = [
-            ("all", Some(self.all.test)),
-            ("identical pair", self.all.identical),
-            ("coarse graph", self.all.coarse),
-        ];
-        rows.extend(pooled.into_iter().filter_map(|(name, score)| Some((name, score?))));
+        rows.extend(self.pooled());
         rows.retain(|(_, score)| score.trials > 0);
         rows.reverse();
         let names = rows.iter().map(|(name, score)| {
-            format!(
-                "{}, {} of {}",
-                name.chars().take(20).collect::<String>(),
-                score.correct,
-                score.trials
-            )
+            let name: String = name.chars().take(20).collect();
+            format!("{name}, {} of {}", score.correct, score.trials)
         });
-        let (across, up) =
-            (Axis::covering("correct answers, %", [0.0, 100.0]), Axis::of_rows(names.collect()));
+        let across = Axis::covering("correct answers, %", [0.0, 100.0]);
+        let up = Axis::of_rows(names.collect());
         let mut figure = Figure::new(860.0).with_margin(240.0);
         figure.legend(
             [(colour(1), "p below 0.05"), (colour(0), "not shown to beat guessing")].into_iter(),
@@ -155,7 +146,8 @@ impl Report {
         let mut panel = figure.panel(title, &across, &up, 28.0 * (rows.len() + 1) as f64);
         panel.line([[50.0, -1.0], [50.0, rows.len() as f64]], 1.5, colour(2));
         for (row, (_, score)) in rows.iter().enumerate() {
-            let (row, colour) = (row as f64, colour(usize::from(score.is_significant())));
+            let row = row as f64;
+            let colour = colour(usize::from(score.is_significant()));
             panel.line([[100.0 * score.ci_low, row], [100.0 * score.ci_high, row]], 3.0, colour);
             panel.dots([[100.0 * score.correct as f64 / score.trials as f64, row]], 6.0, colour);
         }

@@ -14,12 +14,12 @@ pub(crate) enum Side {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum TrialKind {
-    /// Only these are scored.
+    /// A trial that counts toward the score. No other kind does.
     Test,
     Practice,
-    /// A against itself, which nobody should be able to tell.
+    /// A control that plays A against itself, which nobody should be able to tell apart.
     Identical,
-    /// A against a coarse graph, which anybody should.
+    /// A control that plays A against a coarse graph, which anybody should be able to tell apart.
     Coarse,
 }
 
@@ -31,11 +31,11 @@ impl TrialKind {
     }
 }
 
-/// Correct answers and all answers, for each kind of trial.
+/// The numbers of correct answers and of all answers, for each kind of trial.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally([[u64; 2]; 4]);
+pub(crate) struct AnswerCounts([[u64; 2]; 4]);
 
-impl Tally {
+impl AnswerCounts {
     pub(crate) fn add(&mut self, kind: TrialKind, is_correct: bool) {
         self.0[kind as usize][0] += u64::from(is_correct);
         self.0[kind as usize][1] += 1;
@@ -80,14 +80,14 @@ impl Score {
         }
     }
 
-    /// In whole percent, rounded outward.
+    /// Returns the 95% interval in whole percentages, rounded outward.
     pub(crate) fn bounds(&self) -> [f64; 2] {
         [(100.0 * self.ci_low).floor(), (100.0 * self.ci_high).ceil()]
     }
 
-    /// A test can fail to find a difference, but it cannot find that there is none.
+    /// Puts the score in words. A test can fail to find a difference, but cannot show that there is none.
     pub(crate) fn verdict(&self) -> String {
-        // One-sided, as the test is, so that the bound cannot contradict it.
+        // The lower bound is one-sided, as the test is, so that the two cannot contradict each other.
         let low = (100.0 * binomial::lowest_rate(self.correct, self.trials, SIGNIFICANCE)).floor();
         let [_, high] = self.bounds();
         match self.is_significant() {

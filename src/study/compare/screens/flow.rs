@@ -9,7 +9,7 @@ use crate::player::screens::{Action, Event};
 use crate::study::compare::design::{LONGEST_NAME, MOST_SECONDS, MOST_TRIALS};
 use crate::study::compare::run::Mode;
 
-/// A blind segment's last picture stays for this many seconds, while the thumbs come to rest.
+/// A presentation's last picture stays for this many seconds, so that a late tap hits no button.
 pub(super) const HOLD: f64 = 0.4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,8 +20,8 @@ pub(crate) enum CompareScreen {
     Waiting,
     Running,
     Finished,
-    /// A blind segment has just ended.
-    SegmentEnded,
+    /// A blind presentation has just ended.
+    PresentationEnded,
     /// The researcher sets up a blind test.
     TestSetup,
     Naming,
@@ -31,7 +31,7 @@ pub(crate) enum CompareScreen {
     /// Asks whether the test is to be abandoned.
     Leaving,
     Verdict,
-    /// Only ever a parent.
+    /// The parent of the screens of a run. It is never shown itself.
     InRun,
 }
 
@@ -49,7 +49,7 @@ impl State for CompareScreen {
     type Context = CompareModel;
 
     fn parent(self) -> Option<Self> {
-        matches!(self, Waiting | Running | Finished | SegmentEnded).then_some(InRun)
+        matches!(self, Waiting | Running | Finished | PresentationEnded).then_some(InRun)
     }
 
     fn enter(self, model: &mut CompareModel) {
@@ -66,7 +66,7 @@ impl State for CompareScreen {
     }
 
     fn update(self, age: f64) -> Option<Transition<Self>> {
-        (self == SegmentEnded && age >= HOLD).then_some(Now(Pop))
+        (self == PresentationEnded && age >= HOLD).then_some(Now(Pop))
     }
 
     fn handle(self, event: &CompareEvent, model: &mut CompareModel) -> Reaction<Self> {
@@ -92,9 +92,9 @@ impl CompareScreen {
         match (self, event) {
             (Waiting, Event::Started) => change = Some(Replace(Running)),
             (Running, Event::Ended(_)) => {
-                change = Some(Replace(if is_blind { SegmentEnded } else { Finished }))
+                change = Some(Replace(if is_blind { PresentationEnded } else { Finished }))
             }
-            // A segment that was broken into does not count as played.
+            // A presentation that was interrupted does not count as played.
             (Running, Event::Interrupted | Event::Act(Action::Pause)) => {
                 change = Some(if is_blind { Pop } else { Replace(Waiting) })
             }

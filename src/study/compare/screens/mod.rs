@@ -19,21 +19,21 @@ use crate::player::screens::{Action, Event, HostedScreens};
 pub(super) struct CompareScreens {
     machine: Machine<CompareScreen>,
     model: CompareModel,
-    /// Each action that a page has offered. The player knows one by its place here.
+    /// Each action that a page has offered. The player refers to an action by its index here.
     offered: Vec<CompareAction>,
 }
 
 impl CompareScreens {
-    /// Unless it `opens_menu`, it goes straight to the mode of the choices.
+    /// Starts at the first menu if `opens_menu` is true, and otherwise in the mode that `choices` names.
     pub(super) fn new(choices: Choices, opens_menu: bool) -> Self {
-        let actions = [
-            (CompareAction::Enter(choices.mode), true),
-            (CompareAction::Proceed, !choices.participant.is_empty()),
-        ];
         let mut model = CompareModel { choices, ..CompareModel::default() };
         let mut machine = Machine::new(CompareScreen::Modes, &mut model);
-        for (action, _) in actions.into_iter().filter(|&(_, is_taken)| is_taken && !opens_menu) {
-            machine.handle(&CompareEvent::Chosen(action), &mut model);
+        if !opens_menu {
+            let enter = CompareAction::Enter(model.choices.mode);
+            machine.handle(&CompareEvent::Chosen(enter), &mut model);
+            if !model.choices.participant.is_empty() {
+                machine.handle(&CompareEvent::Chosen(CompareAction::Proceed), &mut model);
+            }
         }
         Self { machine, model, offered: Vec::new() }
     }
@@ -50,14 +50,15 @@ impl CompareScreens {
         std::mem::take(&mut self.model.effects)
     }
 
-    /// `is_answered` says that the answer to a trial has just been saved.
+    /// Shows a test's progress. `is_answered` is true if the answer to a trial has just been saved.
     pub(super) fn show_test(
         &mut self,
         progress: TestProgress,
         score: Option<Score>,
         is_answered: bool,
     ) {
-        (self.model.choices.progress, self.model.choices.score) = (progress, score);
+        self.model.choices.progress = progress;
+        self.model.choices.score = score;
         if is_answered {
             self.machine.handle(&CompareEvent::Answered, &mut self.model);
         }

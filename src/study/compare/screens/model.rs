@@ -1,4 +1,4 @@
-//! What a comparison's screens show, what their buttons do, and what they ask for.
+//! The data that a comparison's screens show, the actions of their buttons, and the effects they ask for.
 
 use crate::study::compare::abx::{Score, Side};
 use crate::study::compare::design::{Design, Label, TestProgress};
@@ -19,7 +19,7 @@ pub(crate) enum CompareAction {
     Enter(Mode),
     Count(Field, i32),
     Name,
-    /// To the next screen on the way to the first trial.
+    /// Goes to the next screen on the way to the first trial.
     Proceed,
     Play(Label),
     Answer(Side),
@@ -35,10 +35,10 @@ pub(crate) enum Field {
     Seconds,
 }
 
-/// Work for whoever owns the game.
+/// Work that the screens ask `ComparePlay` to do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum CompareEffect {
-    /// At the start state, with the arms that the choices name.
+    /// Starts a run from the start state, with the arms that the choices name.
     NewRun,
     EndRun,
     Switch,
@@ -55,7 +55,7 @@ pub(crate) struct Choices {
     pub has_coarse: bool,
     pub mode: Mode,
     pub wants_tweening: bool,
-    /// Which of the pair a run in `Mode::Switch` is in.
+    /// The index in `pair` of the arm that a run in `Mode::Switch` is playing.
     pub side: usize,
     /// The share of the width that shows the baked frame.
     pub wipe: f32,
@@ -64,30 +64,27 @@ pub(crate) struct Choices {
     /// The file that answers go to.
     pub results: String,
     pub progress: TestProgress,
-    /// Of the blind segment that is being played.
+    /// The label of the blind presentation that is being played.
     pub label: Label,
-    /// There is none until the test is over.
+    /// The score, which is `None` until the test is over.
     pub score: Option<Score>,
 }
 
 impl Choices {
-    /// A JPEG cannot be drawn between two steps, so the arm beside it is not either.
+    /// Baked frames cannot be drawn between two steps, so tweening is off in that mode.
     pub(crate) fn is_tweened(&self) -> bool {
         self.wants_tweening && self.mode != Mode::Baked
     }
 
-    /// One of the pair, if it has frames.
+    /// Returns an arm that has frames: B or A if possible, and otherwise the first such arm.
     pub(crate) fn baked_arm(&self) -> Option<usize> {
         let of_pair = self.pair.iter().rev().find(|arm| self.baked.contains(arm));
         of_pair.or(self.baked.first()).copied()
     }
 
-    /// With its letter.
+    /// Returns an arm's name after its letter, such as "A: Live game".
     pub(crate) fn name_of(&self, side: usize) -> String {
-        format!(
-            "{}: {}",
-            ["A", "B"][side],
-            self.arms.get(self.pair[side]).map_or("", String::as_str)
-        )
+        let name = self.arms.get(self.pair[side]).map_or("", String::as_str);
+        format!("{}: {name}", ["A", "B"][side])
     }
 }

@@ -1,4 +1,4 @@
-//! What the screens of a comparison show, and where.
+//! Lays out the page of each screen of a comparison.
 
 use super::flow::CompareScreen;
 use super::model::{Choices, CompareAction, Field};
@@ -15,7 +15,7 @@ use crate::support::text::{counted, one_line};
 const LETTERS: &str = "1234567890ABCDEFGHIJKLMNOPQRSTUVWXYZ- ";
 const WORD_WIDTH: f32 = 88.0;
 
-/// Actions that are new are added to `offered`.
+/// Lays out a screen, and adds any of its actions that are new to `offered`.
 pub(super) fn page(
     screen: CompareScreen,
     choices: &Choices,
@@ -33,15 +33,15 @@ pub(super) fn page(
         },
         settles: matches!(
             screen,
-            CompareScreen::Finished | CompareScreen::SegmentEnded | CompareScreen::Verdict
+            CompareScreen::Finished | CompareScreen::PresentationEnded | CompareScreen::Verdict
         ),
-        is_timed: screen == CompareScreen::SegmentEnded,
+        is_timed: screen == CompareScreen::PresentationEnded,
         pauses_sound: screen == CompareScreen::Waiting,
         ..page.builder.page
     }
 }
 
-/// The player's action that stands for one of ours.
+/// Returns the player's action that stands for a `CompareAction`.
 pub(super) fn offer(offered: &mut Vec<CompareAction>, action: CompareAction) -> Action {
     Action::Hosted(offered.iter().position(|other| *other == action).unwrap_or_else(|| {
         offered.push(action);
@@ -56,29 +56,23 @@ struct PageBuilder<'a> {
 
 impl PageBuilder<'_> {
     fn screen(&mut self, screen: CompareScreen, choices: &Choices) {
-        let back = (Action::Back, Icon::Left, "Back");
         match screen {
             CompareScreen::Modes => self.modes(choices),
             CompareScreen::Waiting
             | CompareScreen::Running
             | CompareScreen::Finished
-            | CompareScreen::SegmentEnded => self.run(screen, choices),
+            | CompareScreen::PresentationEnded => self.run(screen, choices),
             CompareScreen::TestSetup => self.test_setup(choices),
             CompareScreen::Naming => self.naming(choices),
             CompareScreen::Briefing => {
                 self.builder.say(Style::Message, "Can you tell them apart?", &briefing(choices));
-                self.builder.buttons(&[
-                    (offer(self.offered, CompareAction::Proceed), Icon::Play, "Start"),
-                    back,
-                ]);
+                let start = (offer(self.offered, CompareAction::Proceed), Icon::Play, "Start");
+                self.builder.buttons(&[start, (Action::Back, Icon::Left, "Back")]);
             }
             CompareScreen::TrialMenu => self.trial(choices),
             CompareScreen::Leaving => {
-                self.builder.say(
-                    Style::Message,
-                    "Leave the test?",
-                    "The answers so far are saved. The test cannot be taken up again.",
-                );
+                let note = "The answers so far are saved. The test cannot be taken up again.";
+                self.builder.say(Style::Message, "Leave the test?", note);
                 self.builder.buttons(&[
                     (Action::Back, Icon::Play, "Stay"),
                     (offer(self.offered, CompareAction::Abandon), Icon::Quit, "Leave"),
@@ -87,11 +81,8 @@ impl PageBuilder<'_> {
             CompareScreen::Verdict => {
                 if let Some(score) = choices.score {
                     let note = format!("p = {}. {}", score.p(), score.verdict());
-                    self.builder.say(
-                        Style::Message,
-                        &format!("{} of {} correct", score.correct, score.trials),
-                        &note,
-                    );
+                    let heading = format!("{} of {} correct", score.correct, score.trials);
+                    self.builder.say(Style::Message, &heading, &note);
                 }
                 self.builder.buttons(&[
                     (Action::Back, Icon::Tick, "Done"),
@@ -104,6 +95,11 @@ impl PageBuilder<'_> {
 
     fn offer(&mut self, chosen: CompareAction, face: Face, area: Area) {
         self.builder.add(offer(self.offered, chosen), face, area);
+    }
+
+    /// Returns the place of the button with a word on it in the top right corner.
+    fn top_right(&self) -> Area {
+        area(self.builder.size[0] - MARGIN - WORD_WIDTH, MARGIN, WORD_WIDTH, TARGET)
     }
 
     fn modes(&mut self, choices: &Choices) {
@@ -121,14 +117,11 @@ impl PageBuilder<'_> {
         let arm = |side: usize| {
             choices.arms.get(choices.pair[side]).map_or(String::new(), |name| one_line(name))
         };
+        let tweening = if choices.wants_tweening { "On" } else { "Off" };
         let rows = [
             (CompareAction::Cycle(Side::A), "A", arm(0)),
             (CompareAction::Cycle(Side::B), "B", arm(1)),
-            (
-                CompareAction::Tween,
-                "Tweening",
-                if choices.wants_tweening { "On" } else { "Off" }.to_owned(),
-            ),
+            (CompareAction::Tween, "Tweening", tweening.to_owned()),
         ];
         for (at, (chosen, name, value)) in (0..).zip(rows) {
             self.offer(chosen, Face::Row(name.to_owned(), value), self.builder.row(at));
@@ -136,7 +129,7 @@ impl PageBuilder<'_> {
         self.builder.corner(MARGIN, Action::Back, Icon::Left);
     }
 
-    /// A blind segment's page depends on its label alone.
+    /// Lays out a run. A blind presentation's page depends only on its label, so it cannot give an arm away.
     fn run(&mut self, screen: CompareScreen, choices: &Choices) {
         let [width, height] = self.builder.size;
         let word = match (screen, choices.mode) {
@@ -148,11 +141,7 @@ impl PageBuilder<'_> {
             (_, Mode::Baked) => None,
         };
         if let Some((action, word)) = word {
-            self.builder.add(
-                action,
-                Face::Word(word),
-                area(width - MARGIN - WORD_WIDTH, MARGIN, WORD_WIDTH, TARGET),
-            );
+            self.builder.add(action, Face::Word(word), self.top_right());
         }
         self.builder.corner(MARGIN, Action::Back, Icon::Left);
         match choices.mode {
@@ -161,21 +150,18 @@ impl PageBuilder<'_> {
             Mode::Baked => {
                 let left = (choices.wipe * width - TARGET / 2.0).min(width - TARGET).max(0.0);
                 let top = (0.25 * height).max(BELOW_HEADER);
-                self.builder.add(
-                    Action::Drag,
-                    Face::Icon(Icon::Swap),
-                    area(left, top, TARGET, TARGET),
-                );
+                let handle = area(left, top, TARGET, TARGET);
+                self.builder.add(Action::Drag, Face::Icon(Icon::Swap), handle);
             }
             Mode::Split | Mode::Ghost => {}
         }
     }
 
     fn test_setup(&mut self, choices: &Choices) {
-        let ([width, _], design) = (self.builder.size, choices.design);
+        let [width, _] = self.builder.size;
+        let design = choices.design;
         self.builder.say(Style::Menu, "Blind test", &format!("Answers go to {}", choices.results));
-        let begin = area(width - MARGIN - WORD_WIDTH, MARGIN, WORD_WIDTH, TARGET);
-        self.offer(CompareAction::Proceed, Face::Word("Begin"), begin);
+        self.offer(CompareAction::Proceed, Face::Word("Begin"), self.top_right());
         let columns = if width >= 640.0 { 2 } else { 1 };
         let step = ((width - 2.0 * MARGIN + GAP) / f32::from(columns)).min(420.0);
         let cells = [0, 1, 2, 3, 4, 5].map(|at: u8| {
@@ -183,11 +169,8 @@ impl PageBuilder<'_> {
                 (width - step * f32::from(columns) + GAP) / 2.0 + step * f32::from(at % columns);
             Area { left, width: step - GAP, ..self.builder.row(at / columns) }
         });
-        self.offer(
-            CompareAction::Name,
-            Face::Row("Participant".to_owned(), one_line(&choices.participant)),
-            cells[0],
-        );
+        let name = Face::Row("Participant".to_owned(), one_line(&choices.participant));
+        self.offer(CompareAction::Name, name, cells[0]);
         let fields = [
             (Field::Trials, "Trials", design.trials.to_string()),
             (Field::Practice, "Practice", design.practice.to_string()),
@@ -206,7 +189,7 @@ impl PageBuilder<'_> {
         self.builder.corner(MARGIN, Action::Back, Icon::Left);
     }
 
-    /// A tablet may have no keyboard, and its own would cover the window.
+    /// Lays out a keyboard. A tablet may have no real one, and the system's would cover the window.
     fn naming(&mut self, choices: &Choices) {
         let name = &choices.participant;
         self.builder.say(Style::Menu, if name.is_empty() { "Name" } else { name }, "");
@@ -219,11 +202,9 @@ impl PageBuilder<'_> {
         {
             let left = (self.builder.size[0] - step * f32::from(columns)) / 2.0
                 + step * f32::from(at % columns);
-            self.builder.add(
-                chosen,
-                face,
-                Area { left: left + 2.0, width: step - 4.0, ..self.builder.row(at / columns) },
-            );
+            let key =
+                Area { left: left + 2.0, width: step - 4.0, ..self.builder.row(at / columns) };
+            self.builder.add(chosen, face, key);
         }
     }
 
@@ -245,13 +226,10 @@ impl PageBuilder<'_> {
         };
         for (label, word) in [(Label::A, "Play A"), (Label::B, "Play B"), (Label::X, "Play X")] {
             let icon = if progress.played[label as usize] { Icon::Tick } else { Icon::Play };
-            self.offer(
-                CompareAction::Play(label),
-                Face::Button(icon, word),
-                part(label as usize, 3.0),
-            );
+            let place = part(label as usize, 3.0);
+            self.offer(CompareAction::Play(label), Face::Button(icon, word), place);
         }
-        // It never rests on an answer, which would favour that one.
+        // The focus never starts on an answer, since that would favour the answer.
         self.builder.page.focus =
             progress.played.iter().position(|played| !played).unwrap_or(Label::X as usize);
         for (side, word) in

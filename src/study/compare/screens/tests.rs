@@ -7,7 +7,7 @@ use crate::player::screens::held_tests::check_held_over;
 use crate::player::screens::machine::{Change, Transition};
 use crate::player::screens::tests::{self as player, FINGER, GAME, THUMB, place_of, tap};
 use crate::player::screens::{Contact, SETTLING, Screen, Screens};
-use crate::study::compare::abx::{Side, Tally, TrialKind};
+use crate::study::compare::abx::{AnswerCounts, Side, TrialKind};
 use crate::study::compare::design::Label;
 use crate::study::compare::run::Mode;
 
@@ -16,7 +16,7 @@ const SHOWN: [CompareScreen; 11] = [
     Waiting,
     Running,
     Finished,
-    SegmentEnded,
+    PresentationEnded,
     TestSetup,
     Naming,
     Briefing,
@@ -25,7 +25,7 @@ const SHOWN: [CompareScreen; 11] = [
     Verdict,
 ];
 
-/// The player's screens, hosting the first menu and then `above`.
+/// Returns the player's screens, hosting the first menu with the screens of `above` on top.
 fn screens(above: &[CompareScreen]) -> Screens {
     let choices = Choices {
         arms: vec!["live".into(), "graph".into()],
@@ -73,7 +73,7 @@ fn effects(screens: &mut Screens) -> Vec<CompareEffect> {
 }
 
 #[test]
-fn nothing_that_is_held_over_acts_after_a_run_or_a_blind_segment() {
+fn nothing_that_is_held_over_acts_after_a_run_or_a_blind_presentation() {
     for above in [&[Running][..], &[TestSetup, Briefing, TrialMenu, Running]] {
         for event in [Event::Ended(None), Event::Act(Action::Pause), Event::Interrupted] {
             check_held_over(|| screens(above), &event);
@@ -89,10 +89,11 @@ fn on_every_screen_and_size_each_target_is_large_apart_and_in_reach_of_the_arrow
 
 #[test]
 fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_comparison_half_open() {
-    let (mut random, mut seen) = (fastrand::Rng::with_seed(4), Vec::new());
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut seen = Vec::new();
     for above in [&[][..], &[TestSetup, Briefing]].repeat(70) {
         let mut screens = screens(above);
-        let score = random.bool().then(|| Tally::default().score(TrialKind::Test));
+        let score = random.bool().then(|| AnswerCounts::default().score(TrialKind::Test));
         for _ in 0..200 {
             let is_answered = random.u8(..20) == 0;
             screens.tell_hosted(|own: &mut CompareScreens| {
@@ -152,7 +153,7 @@ fn a_finger_alone_sets_up_a_test_and_no_answer_is_offered_before_all_three_are_p
 }
 
 #[test]
-fn no_stray_press_or_drop_ends_a_test_and_an_interruption_ends_only_the_segment() {
+fn no_stray_press_or_drop_ends_a_test_and_an_interruption_ends_only_the_presentation() {
     let mut screens = screens(&[TestSetup, TrialMenu, Running]);
     choose(&mut screens, |choices| choices.mode = Mode::Blind);
     for event in

@@ -1,18 +1,17 @@
-//! The signed distance to the rock, sampled on a lattice that follows the canyon and is finest near
-//! its floor.
+//! The signed distance to the rock, sampled on a grid that follows the canyon and is finest near its floor.
 
 use glam::{USizeVec3, Vec3, usizevec3};
 use rayon::prelude::*;
 
 use super::environment::{BEHIND, BEYOND, place};
 use super::shape::Column;
-use crate::demo::canyon::level::Level;
+use crate::demo::canyon::course::Course;
 
 /// The spacing has grown by two fifths at this distance from the track.
 const FINE_REACH: f32 = 9.0;
 const WIDEST: f32 = 55.0;
 const HEIGHTS: [f32; 2] = [-12.0, 42.0];
-/// Of the tables that lead from a place back to the lattice.
+/// The step, in metres, of the tables that map a place to its nearest node.
 const TABLE_STEP: f32 = 0.05;
 
 struct Axis {
@@ -40,33 +39,32 @@ impl Axis {
     }
 }
 
-/// Indexed by x for across, y for height and z for along.
+/// The grid of distances. A node's x runs across the canyon, its y up and its z along.
 pub(super) struct Field {
     pub size: USizeVec3,
     pub spacing: f32,
     across: Axis,
     heights: Axis,
-    /// Where each cross-section has its origin.
+    /// The origin of each cross-section.
     origins: Vec<Vec3>,
     distances: Vec<f32>,
 }
 
 impl Field {
-    pub fn new(level: &Level, spacing: f32) -> Self {
-        let (across, heights) =
-            (Axis::new([-WIDEST, WIDEST], spacing), Axis::new(HEIGHTS, spacing));
-        let rows = ((BEHIND + level.finish as f32 + BEYOND) / spacing) as usize;
+    pub fn new(course: &Course, spacing: f32) -> Self {
+        let across = Axis::new([-WIDEST, WIDEST], spacing);
+        let heights = Axis::new(HEIGHTS, spacing);
+        let rows = ((BEHIND + course.finish as f32 + BEYOND) / spacing) as usize;
         let size = usizevec3(across.places.len(), heights.places.len(), rows);
         let origins: Vec<Vec3> =
             (0..rows).map(|row| place(row as f32 * spacing - BEHIND, 0.0, 0.0)).collect();
         let mut distances = vec![0.0; size.element_product()];
         distances.par_chunks_mut(size.x * size.y).zip(&origins).for_each(|(section, origin)| {
             for (distances, &across) in section.chunks_mut(size.y).zip(&across.places) {
-                let column = Column::new(level, -origin.z, across);
-                distances
-                    .iter_mut()
-                    .zip(&heights.places)
-                    .for_each(|(distance, &height)| *distance = column.distance(height));
+                let column = Column::new(course, -origin.z, across);
+                for (distance, &height) in distances.iter_mut().zip(&heights.places) {
+                    *distance = column.distance(height);
+                }
             }
         });
         Self { size, spacing, across, heights, origins, distances }
@@ -91,7 +89,7 @@ impl Field {
         ))
     }
 
-    /// Where a ray enters the rock, roughly.
+    /// Returns roughly the point where a ray enters the rock, and the node nearest to it.
     pub fn hit(&self, from: Vec3, direction: Vec3) -> Option<(Vec3, USizeVec3)> {
         let mut travelled = self.spacing;
         while travelled < 60.0 {

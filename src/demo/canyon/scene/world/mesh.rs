@@ -9,7 +9,7 @@ use glam::Vec3;
 /// One layout serves rock, plants and water. shaders/canyon/common.wgsl says what each makes of it.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(in crate::demo::canyon::scene) struct Vertex {
+pub(crate) struct Vertex {
     pub position: Vec3,
     pub root: Vec3,
     pub normal: [u8; 4],
@@ -18,9 +18,9 @@ pub(in crate::demo::canyon::scene) struct Vertex {
     pub motion: [u8; 4],
 }
 
-/// How a plant's vertex moves. plants.wgsl has the same numbers.
+/// The way in which a plant's vertex moves. plants.wgsl gives the variants the same numbers.
 #[derive(Clone, Copy)]
-pub(in crate::demo::canyon::scene) enum Motion {
+pub(crate) enum Motion {
     Swaying,
     Grass,
     Hanging,
@@ -29,33 +29,33 @@ pub(in crate::demo::canyon::scene) enum Motion {
     Drifting,
 }
 
-pub(in crate::demo::canyon::scene) fn bytes(colour: Vec3, fourth: f32) -> [u8; 4] {
+pub(crate) fn bytes(colour: Vec3, fourth: f32) -> [u8; 4] {
     colour.extend(fourth).to_array().map(|value| (value * 255.0 + 0.5) as u8)
 }
 
-/// By its root, so that dark shades keep their precision.
-pub(in crate::demo::canyon::scene) fn pack_colour(colour: Vec3, fourth: f32) -> [u8; 4] {
+/// Stores the colour's square root, so that dark shades keep their precision.
+pub(crate) fn pack_colour(colour: Vec3, fourth: f32) -> [u8; 4] {
     bytes(colour.map(f32::sqrt), fourth)
 }
 
-pub(in crate::demo::canyon::scene) fn pack_light(light: Vec3, fourth: f32) -> [u8; 4] {
+pub(crate) fn pack_light(light: Vec3, fourth: f32) -> [u8; 4] {
     pack_colour(light / 2.0, fourth)
 }
 
-pub(in crate::demo::canyon::scene) fn pack_normal(normal: Vec3, fourth: f32) -> [u8; 4] {
+pub(crate) fn pack_normal(normal: Vec3, fourth: f32) -> [u8; 4] {
     bytes(normal.normalize_or(Vec3::Y) * 0.5 + 0.5, fourth)
 }
 
 #[derive(Default)]
-pub(in crate::demo::canyon::scene) struct Mesh {
+pub(crate) struct Mesh {
     pub vertices: Vec<Vertex>,
     pub triangles: Vec<[u32; 3]>,
 }
 
-/// Triangles that lie together.
+/// The triangles in one box of the culling grid.
 #[derive(Clone)]
-pub(in crate::demo::canyon::scene) struct Piece {
-    /// Where its box of the grid begins.
+pub(crate) struct Piece {
+    /// The place along the canyon where the box begins.
     pub along: f32,
     pub indices: Range<u32>,
     pub bounds: [Vec3; 2],
@@ -77,7 +77,7 @@ impl Mesh {
         }
     }
 
-    /// Each vertex makes a triangle with the two before it.
+    /// Adds a triangle strip, in which each vertex makes a triangle with the two before it.
     pub fn strip(&mut self, vertices: impl IntoIterator<Item = Vertex>) {
         let first = self.vertices.len() as u32;
         self.vertices.extend(vertices);
@@ -85,8 +85,8 @@ impl Mesh {
             .extend((first + 2..self.vertices.len() as u32).map(|last| [last - 2, last - 1, last]));
     }
 
-    /// Sorts the triangles into boxes of this side, from the start of the canyon on. Each box's
-    /// bounds allow for vertices that move by `slack`.
+    /// Sorts the triangles into cubes of `side` metres, from the start of the canyon on. Each piece's bounds
+    /// allow for vertices that move by up to `slack`.
     pub fn sort(&mut self, side: f32, slack: f32) -> Vec<Piece> {
         let mut boxes = BTreeMap::<[i32; 3], Vec<[u32; 3]>>::new();
         for triangle in std::mem::take(&mut self.triangles) {
@@ -95,10 +95,8 @@ impl Mesh {
         }
         let piece = |(key, triangles): ([i32; 3], Vec<[u32; 3]>)| {
             let first = 3 * self.triangles.len() as u32;
-            let points = triangles
-                .as_flattened()
-                .iter()
-                .map(|&corner| self.vertices[corner as usize].position);
+            let corners = triangles.as_flattened().iter();
+            let points = corners.map(|&corner| self.vertices[corner as usize].position);
             let [low, high] = points.fold([Vec3::MAX, Vec3::MIN], |[low, high], point| {
                 [low.min(point), high.max(point)]
             });

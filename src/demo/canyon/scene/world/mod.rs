@@ -1,4 +1,4 @@
-//! The canyon's geometry and its static lighting, built from the level when a renderer starts.
+//! The canyon's geometry and its static lighting, built from the course when a renderer starts.
 
 mod environment;
 mod field;
@@ -23,11 +23,11 @@ use plants::PlantBuilder;
 use terrain::Terrain;
 pub(super) use terrain::WaterfallFoot;
 
-use crate::demo::canyon::level::Level;
+use crate::demo::canyon::course::Course;
 
 pub(super) struct World {
     pub rock: Mesh,
-    /// On the track, where the seed can bend it, and beside it.
+    /// `grass` grows on the track, where the seed can bend it, and `verge` is the grass beside the track.
     pub grass: Mesh,
     pub verge: Mesh,
     pub plants: Mesh,
@@ -38,11 +38,12 @@ pub(super) struct World {
 }
 
 impl World {
-    /// `spacing` is that of the rock's vertices near the track, and `detail` the share of the plants.
-    pub fn new(level: &Level, spacing: f32, detail: f32) -> Self {
-        let mut terrain = Terrain::new(level, spacing);
+    /// `spacing` is the gap between rock vertices near the track, and `detail` the share of plants built.
+    pub fn new(course: &Course, spacing: f32, detail: f32) -> Self {
+        let mut terrain = Terrain::new(course, spacing);
         let mut builder = PlantBuilder::new(detail);
-        let (mut rock, waterfalls) = (rock_mesh(&terrain), terrain.waterfalls());
+        let mut rock = rock_mesh(&terrain);
+        let waterfalls = terrain.waterfalls();
         terrain.plant(&mut builder);
         terrain.add_props(&mut rock, &mut builder);
         let PlantBuilder { grass, verge, plants, glows, .. } = builder;
@@ -60,24 +61,19 @@ impl World {
 }
 
 fn rock_mesh(terrain: &Terrain) -> Mesh {
+    let Terrain { surface, ambient, .. } = terrain;
     let vertex = |at: usize| {
-        let site = terrain.describe(
-            terrain.surface.points[at],
-            terrain.surface.normals[at],
-            terrain.ambient[at],
-        );
+        let spot = terrain.describe(surface.points[at], surface.normals[at], ambient[at]);
         let wetness =
-            ramp(0.0, 0.07, terrain.level.water(site.along.into(), site.across.into()) as f32)
-                * ramp(0.9, 0.5, site.height);
+            ramp(0.0, 0.07, terrain.course.water(spot.along.into(), spot.across.into()) as f32)
+                * ramp(0.9, 0.5, spot.height);
         Vertex {
-            position: site.point,
-            normal: pack_normal(site.normal, terrain.cover(&site)),
-            light: pack_light(site.light, 0.4 * wetness),
+            position: spot.point,
+            normal: pack_normal(spot.normal, terrain.cover(&spot)),
+            light: pack_light(spot.light, 0.4 * wetness),
             ..Vertex::default()
         }
     };
-    Mesh {
-        vertices: (0..terrain.ambient.len()).map(vertex).collect(),
-        triangles: terrain.surface.triangles.clone(),
-    }
+    let vertices = (0..ambient.len()).map(vertex).collect();
+    Mesh { vertices, triangles: surface.triangles.clone() }
 }

@@ -8,7 +8,7 @@ fn hash(x: i32, y: i32, z: i32) -> f32 {
     (mixed ^ (mixed >> 15)).wrapping_mul(0x297a_2d39) as f32 / i32::MAX as f32
 }
 
-/// `f32::floor` is a call into the C library on the oldest processors that Rust builds for.
+/// Returns a value's floor and its eased fraction. `f32::floor` would be a slow library call on plain x86-64.
 fn split(value: f32) -> (i32, f32) {
     let whole = value as i32 - i32::from(value < 0.0);
     let rest = value - whole as f32;
@@ -29,13 +29,13 @@ pub(super) fn flat(x: f32, y: f32) -> f32 {
     solid(vec3(x, y, 0.0))
 }
 
-/// Each `strand` is a different line of noise.
+/// Returns noise in one dimension. Each `strand` gives a different curve.
 pub(super) fn line(at: f32, strand: i32) -> f32 {
     let (whole, share) = split(at);
     mix(hash(whole, strand, 7), hash(whole + 1, strand, 7), share)
 }
 
-/// Like `ground::ease`.
+/// Smoothstep: the same as `ground::ease`, for `f32`.
 pub(super) fn ramp(from: f32, to: f32, value: f32) -> f32 {
     let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)

@@ -7,7 +7,7 @@ use glam::{Vec3, vec3};
 
 use super::mesh::{Mesh, Motion};
 use super::parts::{
-    BARK, GREEN, LIME, Material, any_direction, between, leaf, level_direction, stem,
+    BARK, GREEN, LIME, Material, any_direction, between, horizontal_direction, leaf, stem,
 };
 
 /// A halo in the air round something that shines.
@@ -41,23 +41,22 @@ impl PlantBuilder {
         (at_full_detail * self.detail + self.random.f32()) as usize
     }
 
-    /// Keeps the area that is covered about the same at any detail.
+    /// Returns the factor by which parts grow, so that they cover about the same area at any detail.
     pub fn coarseness(&self) -> f32 {
         self.detail.powf(-0.42)
     }
 
     pub fn tuft(&mut self, root: Vec3, height: f32, colour: Vec3, light: Vec3, is_on_track: bool) {
         for _ in 0..5 {
-            let outward = level_direction(&mut self.random);
-            let (root, height) = (
-                root + outward * self.between(0.0, 0.12) * self.coarseness(),
-                height * self.between(0.55, 1.0),
-            );
+            let outward = horizontal_direction(&mut self.random);
+            let root = root + outward * self.between(0.0, 0.12) * self.coarseness();
+            let height = height * self.between(0.55, 1.0);
             let lean = outward * height * self.between(0.15, 0.75);
-            let side = (Vec3::X + 0.7 * level_direction(&mut self.random)).normalize()
+            let side = (Vec3::X + 0.7 * horizontal_direction(&mut self.random)).normalize()
                 * 0.017
                 * self.coarseness().powi(2).min(4.0);
-            let (colour, phase) = (colour * self.between(0.75, 1.3), self.random.f32());
+            let colour = colour * self.between(0.75, 1.3);
+            let phase = self.random.f32();
             let vertex = |(share, width): (f32, f32)| {
                 let material = Material {
                     motion: Motion::Grass,
@@ -65,12 +64,8 @@ impl PlantBuilder {
                     phase,
                     ..Material::new(colour * (0.45 + 0.8 * share), light)
                 };
-                material.vertex(
-                    root + Vec3::Y * height * share + lean * share * share + side * width,
-                    root,
-                    Vec3::Y + 0.7 * outward,
-                    1.0,
-                )
+                let point = root + Vec3::Y * height * share + lean * share * share + side * width;
+                material.vertex(point, root, Vec3::Y + 0.7 * outward, 1.0)
             };
             let outline: &[_] = if self.detail < 0.5 {
                 &[(0.0, -1.0), (0.0, 1.0), (1.0, 0.0)]
@@ -83,10 +78,8 @@ impl PlantBuilder {
     }
 
     pub fn flower(&mut self, material: Material, root: Vec3, height: f32, size: f32) {
-        let (head, material) = (
-            root + (Vec3::Y + 0.25 * level_direction(&mut self.random)) * height,
-            Material { give: 0.25, phase: self.random.f32(), ..material },
-        );
+        let head = root + (Vec3::Y + 0.25 * horizontal_direction(&mut self.random)) * height;
+        let material = Material { give: 0.25, phase: self.random.f32(), ..material };
         let stalk = Material { colour: GREEN, glow: 0.0, ..material };
         let foot = [-0.01, 0.01].map(|side| {
             Material { give: 0.0, ..stalk }.vertex(root + Vec3::X * side, root, Vec3::Y, 1.0)
@@ -96,22 +89,18 @@ impl PlantBuilder {
         let (first, second) = facing.any_orthonormal_pair();
         for (sin, cos) in (0..5u8).map(|petal| (TAU * f32::from(petal) / 5.0).sin_cos()) {
             let outward = first * cos + second * sin;
-            leaf(
-                &mut self.plants,
-                material,
-                head,
-                (outward + 0.3 * facing) * size,
-                outward.cross(facing) * 0.36 * size,
-            );
+            let reach = (outward + 0.3 * facing) * size;
+            leaf(&mut self.plants, material, head, reach, outward.cross(facing) * 0.36 * size);
         }
     }
 
-    /// Fronds that arch out of one point, each a row of leaflets.
+    /// Adds a fern: fronds that arch out of one point, each a row of leaflets.
     pub fn fern(&mut self, root: Vec3, size: f32, colour: Vec3, light: Vec3) {
         let leaflets = if self.detail < 0.5 { 3 } else { 9 };
         for _ in 0..7 {
-            let (outward, rise, phase) =
-                (level_direction(&mut self.random), self.between(0.9, 1.9), self.random.f32());
+            let outward = horizontal_direction(&mut self.random);
+            let rise = self.between(0.9, 1.9);
+            let phase = self.random.f32();
             let colour = colour * self.between(0.7, 1.3);
             for share in (1..=leaflets).map(|at| at as f32 / leaflets as f32) {
                 let point =
@@ -127,16 +116,14 @@ impl PlantBuilder {
                     let tip = point
                         + outward.cross(Vec3::Y) * side * size * 0.3 * (1.15 - share)
                         + onward;
-                    self.plants.strip(
-                        [point - onward, point + onward * 0.6, tip]
-                            .map(|corner| material.vertex(corner, root, Vec3::Y, 1.0)),
-                    );
+                    let corners = [point - onward, point + onward * 0.6, tip];
+                    self.plants.strip(corners.map(|at| material.vertex(at, root, Vec3::Y, 1.0)));
                 }
             }
         }
     }
 
-    /// A cloud of leaves, darker inside and below.
+    /// Adds a cloud of leaves, which is darker inside and below.
     pub fn foliage(&mut self, material: Material, centre: Vec3, radius: f32, leaf_size: f32) {
         let tint = self.between(0.75, 1.25);
         for _ in 0..self.count(5.5 * (radius / leaf_size).powi(2)) {
@@ -153,28 +140,17 @@ impl PlantBuilder {
                 ..material
             };
             let size = leaf_size * self.coarseness() * self.between(0.7, 1.2);
-            let (reach, side) = (
-                any_direction(&mut self.random) * size,
-                any_direction(&mut self.random) * 0.38 * size,
-            );
-            leaf(
-                &mut self.plants,
-                material,
-                centre + offset * vec3(radius, 0.7 * radius, radius),
-                reach,
-                side,
-            );
+            let reach = any_direction(&mut self.random) * size;
+            let side = any_direction(&mut self.random) * 0.38 * size;
+            let root = centre + offset * vec3(radius, 0.7 * radius, radius);
+            leaf(&mut self.plants, material, root, reach, side);
         }
     }
 
     pub fn tree(&mut self, leaves: Material, root: Vec3, height: f32, lean: Vec3, leaf_size: f32) {
         let bark = Material::new(BARK, leaves.light);
-        let trunk = self.limb(
-            bark,
-            root - Vec3::Y * 0.3,
-            (Vec3::Y + lean) * height * 0.62,
-            [0.038 * height, 0.016 * height],
-        );
+        let rise = (Vec3::Y + lean) * height * 0.62;
+        let trunk = self.limb(bark, root - Vec3::Y * 0.3, rise, [0.038 * height, 0.016 * height]);
         for branch in 0..7 {
             let (sin, cos) = (2.4 * branch as f32 + root.z).sin_cos();
             let reach = (vec3(cos, 0.0, sin) * self.between(0.7, 1.25)
@@ -185,13 +161,8 @@ impl PlantBuilder {
             let limb =
                 self.limb(bark, trunk[3 + branch % 3], reach, [0.017 * height, 0.004 * height]);
             for (at, radius) in [(5, 0.19), (3, 0.15)] {
-                let birth = self.between(0.0, 0.6);
-                self.foliage(
-                    Material { give: 0.35, birth, ..leaves },
-                    limb[at],
-                    radius * height,
-                    leaf_size,
-                );
+                let material = Material { give: 0.35, birth: self.between(0.0, 0.6), ..leaves };
+                self.foliage(material, limb[at], radius * height, leaf_size);
             }
         }
     }
@@ -202,40 +173,25 @@ impl PlantBuilder {
             .map(|at| f32::from(at) / 5.0)
             .map(|share| from + reach * share + crook * (5.0 * share).sin())
             .collect();
-        stem(
-            &mut self.plants,
-            &path,
-            radii,
-            if self.detail < 0.5 {
-                3
-            } else if radii[0] > 0.15 {
-                12
-            } else {
-                5
-            },
-            |_| bark,
-        );
+        let fine_sides = if radii[0] > 0.15 { 12 } else { 5 };
+        let sides = if self.detail < 0.5 { 3 } else { fine_sides };
+        stem(&mut self.plants, &path, radii, sides, |_| bark);
         path
     }
 
-    /// A clump of toadstools that shine.
+    /// Adds a clump of glowing toadstools.
     pub fn toadstools(&mut self, root: Vec3, light: Vec3) {
         const COLOUR: Vec3 = vec3(0.08, 0.36, 1.0);
         for _ in 0..5 {
-            let (outward, height) = (level_direction(&mut self.random), self.between(0.12, 0.5));
+            let outward = horizontal_direction(&mut self.random);
+            let height = self.between(0.12, 0.5);
             let head = root + outward * self.between(0.1, 0.45) + Vec3::Y * height;
             let stalk = Material { glow: 0.06, ..Material::new(vec3(0.3, 0.45, 0.7), light) };
-            stem(
-                &mut self.plants,
-                &[head - Vec3::Y * (height + 0.1) - outward * 0.1, head],
-                [0.025, 0.015],
-                4,
-                |_| stalk,
-            );
-            let (width, cap) = (0.05 + 0.24 * height, |share: f32| Material {
-                glow: 0.7 - 0.6 * share,
-                ..Material::new(COLOUR, light)
-            });
+            let foot = head - Vec3::Y * (height + 0.1) - outward * 0.1;
+            stem(&mut self.plants, &[foot, head], [0.025, 0.015], 4, |_| stalk);
+            let width = 0.05 + 0.24 * height;
+            let cap =
+                |share: f32| Material { glow: 0.7 - 0.6 * share, ..Material::new(COLOUR, light) };
             let [brim, shoulder, crown] =
                 [0.0, 0.45, 0.65].map(|rise| head + Vec3::Y * rise * width);
             stem(&mut self.plants, &[brim, shoulder], [width, 0.65 * width], 8, |share| {
@@ -248,9 +204,10 @@ impl PlantBuilder {
         self.glows.push(Glow { centre: root + Vec3::Y * 0.4, radius: 0.95, light: 0.22 * COLOUR });
     }
 
-    /// It hangs from `root`, and may end in a lantern of a bud.
+    /// Adds a creeper that hangs from `root`, and may end in a glowing bud.
     pub fn creeper(&mut self, root: Vec3, length: f32, light: Vec3, has_lantern: bool) {
-        let (phase, colour) = (self.random.f32(), GREEN.lerp(LIME, self.random.f32()));
+        let phase = self.random.f32();
+        let colour = GREEN.lerp(LIME, self.random.f32());
         let material = |drop: f32| Material {
             motion: Motion::Hanging,
             give: drop / 4.0,
@@ -263,16 +220,11 @@ impl PlantBuilder {
             material(drop).vertex(root + vec3(side, -drop, 0.0), root, Vec3::Z, 0.0)
         }));
         for _ in 0..self.count(13.0 * length) {
-            let (drop, size) =
-                (length * self.random.f32(), self.between(0.11, 0.2) * self.coarseness());
-            let reach = (level_direction(&mut self.random) - Vec3::Y * 0.9).normalize() * size;
-            leaf(
-                &mut self.plants,
-                material(drop),
-                root - Vec3::Y * drop,
-                reach,
-                level_direction(&mut self.random) * 0.36 * size,
-            );
+            let drop = length * self.random.f32();
+            let size = self.between(0.11, 0.2) * self.coarseness();
+            let reach = (horizontal_direction(&mut self.random) - Vec3::Y * 0.9).normalize() * size;
+            let side = horizontal_direction(&mut self.random) * 0.36 * size;
+            leaf(&mut self.plants, material(drop), root - Vec3::Y * drop, reach, side);
         }
         for side in [Vec3::X, Vec3::Z].into_iter().filter(|_| has_lantern) {
             let lantern = Material { colour: vec3(1.0, 0.42, 0.07), glow: 0.7, ..material(length) };

@@ -4,25 +4,25 @@ use glam::{Vec3, vec2, vec3};
 
 use super::environment::{SUN, place};
 use super::noise::{flat, line, mix, ramp, solid};
+use crate::demo::canyon::course::{Course, Fork, Gap};
 use crate::demo::canyon::ground::within;
-use crate::demo::canyon::level::{Fork, Gap, Level};
 
 const CHASM_DEPTH: f32 = 10.0;
 const CAVE_HEIGHT: f32 = 5.6;
 /// From the finish to the brink that overlooks the valley.
 pub(super) const LOOKOUT: f32 = 17.0;
 
-/// All that does not change with height, which is worked out once for an upright line.
+/// The terms of the distance that do not depend on height, worked out once for each vertical line.
 pub(super) struct Column {
     foot: Vec3,
     across: f32,
     floor: f32,
-    /// How far this is inside the wall's foot, and inside the space that must stay clear.
+    /// The distances inward from the wall's foot, and from the edge of the space that must stay clear.
     inset: f32,
     clearance: f32,
     top: f32,
     tilt: f32,
-    /// These are negative inside the thing, along the canyon.
+    /// The distances along the canyon to each of these features. Each is negative inside its feature.
     chasm: f32,
     cave: f32,
     arch: f32,
@@ -32,27 +32,29 @@ pub(super) struct Column {
 }
 
 impl Column {
-    pub fn new(level: &Level, along: f32, across: f32) -> Self {
-        let (exact_along, exact_across) = (f64::from(along), f64::from(across));
-        let (foot, side) = (place(along, across, 0.0), across.signum());
-        let half_width = level.half_width(exact_along) as f32;
-        let overstep = level.overstep(exact_along, exact_across) as f32;
-        let past_finish = along - level.finish as f32;
+    pub fn new(course: &Course, along: f32, across: f32) -> Self {
+        let exact_along = f64::from(along);
+        let exact_across = f64::from(across);
+        let foot = place(along, across, 0.0);
+        let side = across.signum();
+        let half_width = course.half_width(exact_along) as f32;
+        let overstep = course.overstep(exact_along, exact_across) as f32;
+        let past_finish = along - course.finish as f32;
 
         let lumps = 0.5 + 0.5 * flat(foot.x / 1.7, foot.z / 2.6);
         let talus = 0.22 * (overstep - 1.5).clamp(0.0, 7.0) * ramp(8.0, 0.0, past_finish);
-        let water = level.water(exact_along, exact_across) as f32;
+        let water = course.water(exact_along, exact_across) as f32;
         let rough = (0.55 * lumps * ramp(0.3, 1.5, overstep)
             + talus
             + 0.02 * flat(foot.x * 1.3, foot.z * 1.3))
             * ramp(0.3, 0.0, water);
         let relief = mix(
-            level.relief(exact_along, exact_across) as f32,
-            level.terrace(exact_along, exact_across) as f32,
+            course.relief(exact_along, exact_across) as f32,
+            course.terrace(exact_along, exact_across) as f32,
             ramp(0.15, 0.5, water),
         );
 
-        let pool = level.pool().filter(|fork| fork.side as f32 == side);
+        let pool = course.pool().filter(|fork| fork.side as f32 == side);
         let pool = pool.map_or(0.0, |fork| {
             within([Fork::LEDGE, Fork::OUTFLOW - 3.0], 5.0, exact_along - fork.start) as f32
         });
@@ -67,16 +69,13 @@ impl Column {
         let nearest = |places: &mut dyn Iterator<Item = f64>| {
             places.map(|place| (along - place as f32).abs()).fold(1e3, f32::min)
         };
-        let chasm = nearest(&mut level.gaps.iter().map(|gap| gap.start + Gap::LENGTH / 2.0))
+        let chasm = nearest(&mut course.gaps.iter().map(|gap| gap.start + Gap::LENGTH / 2.0))
             - Gap::LENGTH as f32 / 2.0;
-        let [mouth, exit] = level.cave.map(|end| end as f32);
+        let [mouth, exit] = course.cave.map(|end| end as f32);
         let cave = (mouth - along).max(along - exit);
         let skylight = |number: u8| {
-            place(
-                mouth - 4.5 + 6.0 * f32::from(number),
-                2.0 + 1.5 * line(f32::from(number), 9),
-                0.0,
-            )
+            let number = f32::from(number);
+            place(mouth - 4.5 + 6.0 * number, 2.0 + 1.5 * line(number, 9), 0.0)
         };
         Self {
             foot,
@@ -88,7 +87,7 @@ impl Column {
             tilt: 1.3 * flat(foot.x / 23.0, foot.z / 23.0),
             chasm: chasm + (across - 13.0).max(0.0),
             cave,
-            arch: nearest(&mut level.arches.iter().copied()) - 1.3,
+            arch: nearest(&mut course.arches.iter().copied()) - 1.3,
             brink: past_finish - LOOKOUT + 0.012 * across * across + 1.5 * line(across / 3.0, 5),
             span: half_width + 2.0,
             skylights: if cave < 4.0 {
@@ -99,11 +98,11 @@ impl Column {
         }
     }
 
-    /// `height` is above the datum.
+    /// Returns the signed distance to the rock at `height` above the datum.
     pub fn distance(&self, height: f32) -> f32 {
         let point = self.foot + Vec3::Y * height;
         let mut distance = height - self.floor;
-        // Beds of harder and softer stone, and the hollows and flutes that floods have left.
+        // The wall has beds of harder and softer stone, and hollows and flutes that floods have left.
         let bed = point.y + self.tilt;
         let ledges = 0.8 * ramp(-0.35, 0.35, line(bed / 1.4, 1)) - 0.4 + 0.2 * line(bed / 0.5, 2);
         let hollows = 2.3 * solid(point / vec3(7.0, 6.0, 7.5));
@@ -146,7 +145,7 @@ impl Column {
                 distance = -blend(-distance, -shaft.min(height - 2.5), 0.5);
             }
         }
-        // On the track the chasm's edges are just where the rules have them.
+        // On the track the chasm's edges are straight, and lie exactly where the physics has them.
         let ragged = (0.6 * carving + 0.1 * height.max(0.0)) * ramp(0.0, -3.0, self.clearance)
             + (0.8 + ledges - 0.6 * flutes) * ramp(0.0, -1.5, height);
         distance = -blend(-distance, -(ragged - self.chasm).min(height + CHASM_DEPTH), 0.3);
@@ -158,7 +157,7 @@ impl Column {
     }
 }
 
-/// The lesser of two distances, with the corner between them filled in over `radius`.
+/// Smooth minimum: returns the lesser of two distances, with the corner between them filled over `radius`.
 fn blend(a: f32, b: f32, radius: f32) -> f32 {
     let overlap = (radius - (a - b).abs()).max(0.0);
     a.min(b) - overlap * overlap / (4.0 * radius)

@@ -1,4 +1,4 @@
-//! The rock's surface as triangles, by surface nets: a vertex in each cell that it passes through.
+//! Triangulates the rock by surface nets, which puts a vertex in each cell that the surface passes through.
 
 use glam::{USizeVec3, Vec3, usizevec3};
 
@@ -12,9 +12,10 @@ pub(super) struct Surface {
 
 impl Surface {
     pub fn new(field: &Field) -> Self {
-        let (mut points, mut triangles) = (Vec::new(), Vec::new());
+        let mut points = Vec::new();
+        let mut triangles = Vec::new();
         let size = field.size;
-        // The vertex of each cell, in this cross-section and the one before.
+        // This holds the vertex of each cell in the current cross-section and in the one before.
         let mut vertices = vec![0; 2 * size.x * size.y];
         let slot = |cell: USizeVec3| (cell.z % 2 * size.x + cell.x) * size.y + cell.y;
         for (z, x) in (0..size.z - 1).flat_map(|z| (0..size.x - 1).map(move |x| (z, x))) {
@@ -35,7 +36,7 @@ impl Surface {
                         let span = |a: usize, b: usize| {
                             points[quad[a] as usize].distance_squared(points[quad[b] as usize])
                         };
-                        // Along the shorter diagonal, which keeps ledges from looking like saws.
+                        // The quad is split along its shorter diagonal, which keeps ledges from looking jagged.
                         let turn = usize::from(span(1, 3) < span(0, 2));
                         triangles.extend(
                             [[0, 1, 2], [0, 2, 3]]
@@ -60,26 +61,26 @@ impl Surface {
         for triangle in &self.triangles {
             let sum: Vec3 = triangle.iter().map(|&corner| values[corner as usize]).sum();
             for &corner in triangle {
-                sums[corner as usize] =
-                    (sums[corner as usize].0 + sum, sums[corner as usize].1 + 3.0);
+                let (total, count) = &mut sums[corner as usize];
+                *total += sum;
+                *count += 3.0;
             }
         }
-        values
-            .iter_mut()
-            .zip(sums)
-            .filter(|(_, sum)| sum.1 > 0.0)
-            .for_each(|(value, (sum, count))| *value = sum / count);
+        for (value, (sum, count)) in values.iter_mut().zip(sums).filter(|(_, sum)| sum.1 > 0.0) {
+            *value = sum / count;
+        }
     }
 }
 
-/// The mean of the places where the surface cuts a cell's edges.
+/// Returns the mean of the points where the surface cuts a cell's edges, or `None` if it misses the cell.
 fn crossing(field: &Field, cell: USizeVec3) -> Option<Vec3> {
     let corner = |bits: usize| cell + usizevec3(bits & 1, bits >> 1 & 1, bits >> 2);
     let distances: [f32; 8] = std::array::from_fn(|bits| field.distance(corner(bits)));
     if distances.iter().all(|distance| (*distance < 0.0) == (distances[0] < 0.0)) {
         return None;
     }
-    let (mut sum, mut count) = (Vec3::ZERO, 0.0);
+    let mut sum = Vec3::ZERO;
+    let mut count = 0.0;
     for (from, to) in (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))) {
         if (distances[from] < 0.0) != (distances[to] < 0.0) {
             let share = distances[from] / (distances[from] - distances[to]);

@@ -6,19 +6,19 @@ use super::environment::{SKYLIGHT, place};
 use super::field::Field;
 use super::light;
 use super::surface::Surface;
-use crate::demo::canyon::level::Level;
+use crate::demo::canyon::course::Course;
 
 pub(super) struct Terrain<'a> {
-    pub level: &'a Level,
+    pub course: &'a Course,
     pub field: Field,
     pub surface: Surface,
     pub ambient: Vec<Vec3>,
-    /// For each upright line of the lattice, the lowest vertex that faces up.
+    /// The lowest vertex that faces up, for each vertical line of the grid.
     floors: Vec<Option<u32>>,
     pub waterfall_feet: Vec<WaterfallFoot>,
 }
 
-/// Where a waterfall lands, and how wide it is.
+/// The place where a waterfall lands, and the waterfall's width.
 #[derive(Clone, Copy)]
 pub(in crate::demo::canyon::scene) struct WaterfallFoot {
     pub foot: Vec3,
@@ -26,7 +26,7 @@ pub(in crate::demo::canyon::scene) struct WaterfallFoot {
 }
 
 /// A place on the rock.
-pub(super) struct Site {
+pub(super) struct Spot {
     pub point: Vec3,
     pub normal: Vec3,
     pub light: Vec3,
@@ -37,17 +37,23 @@ pub(super) struct Site {
 }
 
 impl<'a> Terrain<'a> {
-    pub fn new(level: &'a Level, spacing: f32) -> Self {
-        let field = Field::new(level, spacing);
+    pub fn new(course: &'a Course, spacing: f32) -> Self {
+        let field = Field::new(course, spacing);
         let surface = Surface::new(&field);
         let ambient = light::ambient(&field, &surface);
-        let mut terrain =
-            Self { level, floors: Vec::new(), field, surface, ambient, waterfall_feet: Vec::new() };
+        let mut terrain = Self {
+            course,
+            floors: Vec::new(),
+            field,
+            surface,
+            ambient,
+            waterfall_feet: Vec::new(),
+        };
         terrain.find_floors();
         terrain
     }
 
-    /// The surface's triangles, with their areas.
+    /// Returns the surface's triangles, with their areas.
     pub fn triangles(&self) -> impl Iterator<Item = ([u32; 3], f32)> {
         self.surface.triangles.iter().map(|&triangle| {
             let [a, b, c] = triangle.map(|corner| self.surface.points[corner as usize]);
@@ -55,8 +61,8 @@ impl<'a> Terrain<'a> {
         })
     }
 
-    /// Two random numbers from 0 to 1 give a random place on the triangle.
-    pub fn site(&self, [a, b, c]: [u32; 3], [first, second]: [f32; 2]) -> Site {
+    /// Maps two numbers from 0 to 1 to a spot on the triangle. Uniform numbers give a uniform spot.
+    pub fn spot(&self, [a, b, c]: [u32; 3], [first, second]: [f32; 2]) -> Spot {
         let [first, second] =
             if first + second > 1.0 { [1.0 - first, 1.0 - second] } else { [first, second] };
         let mix = |values: &[Vec3]| {
@@ -67,7 +73,7 @@ impl<'a> Terrain<'a> {
         self.describe(mix(&self.surface.points), mix(&self.surface.normals), mix(&self.ambient))
     }
 
-    pub fn floor(&self, along: f32, across: f32) -> Site {
+    pub fn floor(&self, along: f32, across: f32) -> Spot {
         let point = place(along, across, 0.0);
         match self.line(point).and_then(|line| self.floors[line]).map(|vertex| vertex as usize) {
             Some(at) => self.describe(
@@ -83,7 +89,7 @@ impl<'a> Terrain<'a> {
         let Surface { points, normals, .. } = &self.surface;
         let mut floors = vec![None; self.field.size.x * self.field.size.z];
         for at in (0..points.len()).filter(|&at| normals[at].y > 0.3) {
-            // A vertex lies between four lines, and stands for them all.
+            // A vertex lies between four vertical lines, and serves as the floor of them all.
             for corner in [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]] {
                 let point = points[at] + vec3(corner[0], 0.0, corner[1]) * 0.5 * self.field.spacing;
                 if let Some(floor) = self.line(point).map(|line| &mut floors[line])
@@ -100,9 +106,10 @@ impl<'a> Terrain<'a> {
         self.field.nearest(point).map(|node| node.z * self.field.size.x + node.x)
     }
 
-    pub fn describe(&self, point: Vec3, normal: Vec3, light: Vec3) -> Site {
-        let (along, offset) = (-point.z, point - place(-point.z, 0.0, 0.0));
-        let overstep = self.level.overstep(along.into(), offset.x.into()) as f32;
-        Site { point, normal, light, along, across: offset.x, height: offset.y, overstep }
+    pub fn describe(&self, point: Vec3, normal: Vec3, light: Vec3) -> Spot {
+        let along = -point.z;
+        let offset = point - place(-point.z, 0.0, 0.0);
+        let overstep = self.course.overstep(along.into(), offset.x.into()) as f32;
+        Spot { point, normal, light, along, across: offset.x, height: offset.y, overstep }
     }
 }

@@ -7,24 +7,25 @@ use glam::{Vec3, vec3};
 use super::environment::{BEHIND, SKYLIGHT, place};
 use super::mesh::{Mesh, Vertex, bytes, pack_light, pack_normal};
 use super::terrain::{Terrain, WaterfallFoot};
+use crate::demo::canyon::course::{Fork, Gap};
 use crate::demo::canyon::ground::within;
-use crate::demo::canyon::level::{Fork, Gap};
 
 const STEP: f32 = 0.6;
-/// Below the dry floor, so that the creek's bed makes its own shore.
+/// The water lies this far below the dry floor, so that the creek's bed makes its own shore.
 const FREEBOARD: f32 = 0.07;
 
 impl Terrain<'_> {
     pub fn water(&self) -> Mesh {
-        let (level, mut mesh) = (self.level, Mesh::default());
-        let rows = ((BEHIND + level.finish as f32) / STEP) as i32;
+        let course = self.course;
+        let mut mesh = Mesh::default();
+        let rows = ((BEHIND + course.finish as f32) / STEP) as i32;
         for (row, column) in (0..rows).flat_map(|row| (-16..16).map(move |column| (row, column))) {
             let corners = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(on, over)| {
                 ((row + on) as f32 * STEP - BEHIND, (column + over) as f32 * STEP)
             });
             if corners
                 .iter()
-                .any(|&(along, across)| level.water(along.into(), across.into()) > 0.03)
+                .any(|&(along, across)| course.water(along.into(), across.into()) > 0.03)
             {
                 mesh.strip(corners.map(|(along, across)| self.water_vertex(along, across)));
             }
@@ -33,12 +34,12 @@ impl Terrain<'_> {
     }
 
     fn water_vertex(&self, along: f32, across: f32) -> Vertex {
-        let pool = self.level.pool().filter(|fork| f64::from(across) * fork.side > 0.0);
-        // The pool lies level right up to the face of its ledge.
+        let pool = self.course.pool().filter(|fork| f64::from(across) * fork.side > 0.0);
+        // The pool lies flat right up to the face of its ledge.
         let below_ledge = pool
             .map(|fork| fork.start + Fork::LEDGE)
             .filter(|ledge| (-2.0..0.0).contains(&(f64::from(along) - ledge)));
-        let height = self.level.terrace(below_ledge.unwrap_or(along.into()), across.into()) as f32
+        let height = self.course.terrace(below_ledge.unwrap_or(along.into()), across.into()) as f32
             - FREEBOARD;
         let rapids = pool.map_or(0.0, |fork| {
             within([Fork::OUTFLOW + 1.5, Fork::LENGTH - 4.0], 1.8, f64::from(along) - fork.start)
@@ -58,27 +59,17 @@ impl Terrain<'_> {
         }
     }
 
-    /// One into the pool, and one down the far side of each chasm.
+    /// Builds a waterfall into the pool, and one down the far side of each chasm.
     pub fn waterfalls(&mut self) -> Mesh {
         let mut mesh = Mesh::default();
-        if let Some(fork) = self.level.pool() {
+        if let Some(fork) = self.course.pool() {
             let side = fork.side as f32;
-            self.waterfall(
-                &mut mesh,
-                place((fork.start + Fork::OUTFLOW) as f32 - 2.5, 5.5 * side, 0.0),
-                vec3(side, 0.0, -0.55).normalize(),
-                2.3,
-                -0.1,
-            );
+            let from = place((fork.start + Fork::OUTFLOW) as f32 - 2.5, 5.5 * side, 0.0);
+            self.waterfall(&mut mesh, from, vec3(side, 0.0, -0.55).normalize(), 2.3, -0.1);
         }
-        for gap in self.level.gaps {
-            self.waterfall(
-                &mut mesh,
-                place((gap.start + Gap::LENGTH / 2.0) as f32, 7.5, 0.0),
-                Vec3::NEG_Z,
-                1.7,
-                -7.0,
-            );
+        for gap in self.course.gaps {
+            let from = place((gap.start + Gap::LENGTH / 2.0) as f32, 7.5, 0.0);
+            self.waterfall(&mut mesh, from, Vec3::NEG_Z, 1.7, -7.0);
         }
         mesh
     }
@@ -98,7 +89,8 @@ impl Terrain<'_> {
             .take_while(|&height| wall(height).is_some())
             .last()
             .unwrap_or(4.0);
-        let (mut distance, mut rows) = (wall(top).unwrap_or(3.0) + 0.6, Vec::new());
+        let mut distance = wall(top).unwrap_or(3.0) + 0.6;
+        let mut rows = Vec::new();
         for fallen in (0..=24u8).map(|step| f32::from(step) / 24.0) {
             let height = top + (bottom - top) * fallen;
             distance = (distance - 0.05)
@@ -118,10 +110,8 @@ impl Terrain<'_> {
                 ..Vertex::default()
             }
         };
-        mesh.sheet(
-            usize::from(SIDES) + 1,
-            rows.iter().flat_map(|&row| (0..=SIDES).map(move |at| vertex(row, at))),
-        );
+        let vertices = rows.iter().flat_map(|&row| (0..=SIDES).map(move |at| vertex(row, at)));
+        mesh.sheet(usize::from(SIDES) + 1, vertices);
         self.waterfall_feet.push(WaterfallFoot { foot: rows[rows.len() - 1].0, width });
     }
 }

@@ -1,18 +1,17 @@
-//! The two levels: where their rocks, forks, chasms and swarms are.
+//! The canyon's two courses: where their rocks, forks, chasms and swarms are.
 //!
-//! A place is `along` the canyon, which is -z, and `across` from its centre line.
+//! A place is given as `along` the canyon, which is -z, and `across` from its centre line, both in metres.
 
-/// Metres, as all lengths are.
-pub(super) struct Level {
+pub(super) struct Course {
     pub name: &'static str,
-    /// Where steering ends and the seed rolls out to its rest.
+    /// The place where steering ends and the seed starts to roll to a stop.
     pub finish: f64,
     pub crags: &'static [Crag],
     pub forks: &'static [Fork],
     pub gaps: &'static [Gap],
     pub roosts: &'static [Roost],
     pub cave: [f64; 2],
-    /// Stretches that a creek runs through.
+    /// The stretches that a creek runs through.
     pub creeks: &'static [[f64; 2]],
     pub arches: &'static [f64],
 }
@@ -30,36 +29,36 @@ pub(super) struct Fork {
     pub start: f64,
     /// The slow lane: -1 for the left and 1 for the right.
     pub side: f64,
-    /// Otherwise that lane runs through tall grass.
+    /// True if the slow lane runs through a pool, and false if it runs through tall grass.
     pub has_pool: bool,
 }
 
 /// A chasm, with a ramp to jump it.
 pub(super) struct Gap {
     pub start: f64,
-    /// The middle of the ramp, across.
+    /// The `across` of the ramp's middle.
     pub ramp: f64,
-    /// Where a vine bridge grows, across, if the seed rolls over the bud before it.
+    /// The `across` of a vine bridge, which grows if the seed rolls over the bud before it.
     pub bridge: Option<f64>,
 }
 
-/// Where a swarm lives.
+/// The place where a swarm lives.
 pub(super) struct Roost {
     pub start: f64,
-    /// Some seeds close the whole track. A test holds each of these to a fair way past.
+    /// The swarm's random seed. Some values close the whole track, so a test checks for a fair way past.
     pub seed: u64,
 }
 
 impl Fork {
     pub const LENGTH: f64 = 24.0;
-    /// From the start of the fork to the middle of a lane.
+    /// The distance across from the centre line to the middle of a lane.
     pub const LANE: f64 = 2.9;
-    /// These are from its start, along.
+    /// The ledge, the splash and the pool's outflow lie at these distances along from the fork's start.
     pub const LEDGE: f64 = 6.5;
     pub const SPLASH: f64 = 10.3;
     pub const OUTFLOW: f64 = 16.0;
 
-    /// The rock at the island's tip, which makes the seed choose.
+    /// Returns the rock at the island's tip, which forces the seed into one lane or the other.
     pub fn prow(&self) -> Crag {
         crag(self.start + 0.6, 0.0, 0.6)
     }
@@ -75,7 +74,7 @@ const fn crag(along: f64, across: f64, radius: f64) -> Crag {
     Crag { along, across, radius }
 }
 
-pub(super) static SHORT: Level = Level {
+pub(super) static SHORT: Course = Course {
     name: "canyon-short",
     finish: 93.0,
     crags: &[crag(46.0, 3.8, 0.9), crag(88.0, 3.1, 0.6), crag(89.0, -1.3, 0.9)],
@@ -87,7 +86,7 @@ pub(super) static SHORT: Level = Level {
     arches: &[27.0],
 };
 
-pub(super) static FULL: Level = Level {
+pub(super) static FULL: Course = Course {
     name: "canyon",
     finish: 292.0,
     crags: &[
@@ -121,8 +120,8 @@ pub(super) static FULL: Level = Level {
     arches: &[47.0, 128.0, 166.0, 211.0],
 };
 
-impl Level {
-    /// With the prows of the forks.
+impl Course {
+    /// Returns the listed crags, and the prow of each fork.
     pub fn all_crags(&self) -> impl Iterator<Item = Crag> {
         self.crags.iter().copied().chain(self.forks.iter().map(Fork::prow))
     }
@@ -139,7 +138,7 @@ impl Level {
         self.forks.iter().find(|fork| fork.has_pool)
     }
 
-    /// The gap that has one, and its place across.
+    /// Returns the gap that has a bridge, and the bridge's `across`.
     pub fn bridge(&self) -> Option<(&'static Gap, f64)> {
         self.gaps.iter().find_map(|gap| Some((gap, gap.bridge?)))
     }
