@@ -2,7 +2,8 @@
 
 #![windows_subsystem = "windows"]
 
-/// `publish` finds them in this program's bytes, whatever system it was built for.
+/// The licences and other facts from tools/build.rs. `publish` finds them by searching this program's bytes,
+/// so it can read a player that was built for any system.
 static LICENCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/licences.bin"));
 
 fn main() -> std::process::ExitCode {

@@ -53,7 +53,8 @@ impl Publish {
         if self.native {
             let report = native::publish(&request, self.player.as_deref(), terminal)?;
             terminal.clear();
-            let (size, program) = (DecimalBytes(report.bytes), report.program.display());
+            let size = DecimalBytes(report.bytes);
+            let program = report.program.display();
             let line = format!("{}: {size}. To play, open {program}", output.display());
             return if self.json { print_json(&report) } else { print(&line) };
         }
@@ -76,7 +77,8 @@ impl Publish {
 }
 
 fn print_site(report: &site::Report, output: &Path) -> Result<()> {
-    let (files, size) = (counted(report.files, "file"), DecimalBytes(report.bytes));
+    let files = counted(report.files, "file");
+    let size = DecimalBytes(report.bytes);
     print(&format!("{}: {files}, {size}", output.display()))?;
     for level in &report.levels {
         let [best, small] = level.tiers.each_ref().map(|tier| {

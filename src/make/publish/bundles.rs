@@ -11,22 +11,22 @@ use serde::Serialize;
 use super::site_files::SiteFiles;
 use crate::support::progress::Progress;
 
-/// Bundles that each thread makes before all are written, which bounds memory.
+/// The number of bundles that each thread makes before all are written, which bounds memory.
 const BATCH_PER_THREAD: usize = 8;
 
 pub(super) type Series = Vec<Bundle>;
 
 #[derive(Serialize)]
 pub(super) struct Bundle {
-    /// The number of its first item.
+    /// The number of the bundle's first item within its series.
     pub first: u32,
     pub name: String,
     pub bytes: usize,
-    /// The earliest tick on which a simulated run needed it.
+    /// The earliest tick on which a simulated run needed the bundle.
     pub tick: Option<u32>,
 }
 
-/// Its checksum, which is zlib's, lets the browser tell a damaged file from a sound one.
+/// Joins items into the bytes of a bundle. zlib's checksum lets the browser detect a damaged file.
 pub(super) fn bundle(items: &[Vec<u8>]) -> Result<Vec<u8>> {
     let mut file = ZlibEncoder::new(Vec::new(), Compression::default());
     let numbers = [items.len()].into_iter().chain(items.iter().map(Vec::len));
@@ -35,14 +35,15 @@ pub(super) fn bundle(items: &[Vec<u8>]) -> Result<Vec<u8>> {
     Ok(file.finish()?)
 }
 
-/// Writes a bundle for each group. The series is numbered by the groups' members.
+/// Writes a bundle for each group. Each member of a group takes one number in the series.
 pub(super) fn write_series<T: Sync>(
     groups: &[impl AsRef<[T]> + Sync],
     items_of: impl Fn(&[T]) -> Result<Vec<Vec<u8>>> + Sync,
     files: &mut SiteFiles,
     progress: &dyn Progress,
 ) -> Result<Series> {
-    let (mut series, mut first) = (Series::new(), 0);
+    let mut series = Series::new();
+    let mut first = 0;
     for batch in groups.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
         let make = |group: &[T]| {
             progress.advance(group.len() as u64)?;
@@ -58,14 +59,17 @@ pub(super) fn write_series<T: Sync>(
     Ok(series)
 }
 
-/// Keeps their order, and ends each group once it has `bytes`.
+/// Cuts items into consecutive groups. Each group ends once its size reaches `bytes`.
 pub(super) fn cut<T>(items: &[T], size: impl Fn(&T) -> u64, bytes: u64) -> Vec<&[T]> {
-    let (mut groups, mut start, mut sum) = (Vec::new(), 0, 0);
+    let mut groups = Vec::new();
+    let mut start = 0;
+    let mut sum = 0;
     for (at, item) in items.iter().enumerate() {
         sum += size(item);
         if sum >= bytes || at + 1 == items.len() {
             groups.push(&items[start..=at]);
-            (start, sum) = (at + 1, 0);
+            start = at + 1;
+            sum = 0;
         }
     }
     groups

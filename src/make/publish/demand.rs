@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::Result;
 
 use super::bundles::Series;
-use super::media::{SEGMENT_SAMPLES, SiteSound};
+use super::media::{CHUNK_SAMPLES, SiteSound};
 use super::pictures::SiteTier;
 use super::places::Place;
 use crate::make::render::can_win;
@@ -14,11 +14,11 @@ use crate::playback::rules::Rulebook;
 
 const RUNS: usize = 24;
 const MOST_TICKS: u32 = 20_000;
-/// A run that has come near no new state for so many ticks is going round in circles.
+/// The number of ticks after which a run that has come near no new state is stopped, as it is in a cycle.
 const MOST_STALE_TICKS: u32 = 600;
-/// How long a control is held, on average.
+/// The mean time for which a simulated run holds a control.
 const HOLD_SECONDS: f64 = 0.3;
-/// A run needs what lies on a branch within this time, since it could not be fetched later.
+/// How far ahead on a branch a run needs the files. They could not be fetched in time once it has turned.
 const BRANCH_SECONDS: f64 = 0.5;
 const MOST_BRANCH_TICKS: usize = 30;
 
@@ -26,37 +26,53 @@ const MOST_BRANCH_TICKS: usize = 30;
 #[derive(serde::Serialize)]
 pub(super) struct LevelFiles {
     pub graph: Series,
-    pub segments: Series,
+    #[serde(rename = "segments")]
+    pub sound_chunks: Series,
     pub images: Series,
     pub tiers: [SiteTier; 2],
 }
 
-/// Those of `LevelFiles`. Frames and plates come with the number of their tier.
+/// A level, and where its frames and sounds are in the site.
+pub(super) struct Contents<'a> {
+    pub pack: &'a Pack,
+    pub book: &'a Rulebook,
+    pub places: &'a [Place],
+    pub sounds: &'a [SiteSound],
+}
+
+/// Names one series of `LevelFiles`. Frames and plates come with the number of their tier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum SeriesName {
     Graph,
-    Segments,
+    SoundChunks,
     Images,
     Frames(usize),
     Plates(usize),
 }
 
-/// Marks each bundle with its tick, and returns each tier's mean bit rate in bits a second.
+/// Marks each bundle with the first tick that needs it, and returns each tier's mean rate in bits a second.
 pub(super) fn simulate<'a>(
-    pack: &Pack,
-    (outcomes, edges): (&[Option<Outcome>], impl Fn(u32) -> &'a [u32]),
-    (book, places, sounds): (&Rulebook, &[Place], &[SiteSound]),
+    contents: &Contents,
+    outcomes: &[Option<Outcome>],
+    edges: impl Fn(u32) -> &'a [u32],
     files: &mut LevelFiles,
 ) -> Result<[f64; 2]> {
-    let (can_win, fps) = (can_win(outcomes, &edges), pack.frame_rate().per_second());
+    let pack = contents.pack;
+    let can_win = can_win(outcomes, &edges);
+    let fps = pack.frame_rate().per_second();
     let reach = ((BRANCH_SECONDS * fps).ceil() as usize).min(MOST_BRANCH_TICKS);
-    let (mut random, mut ticks, mut bytes) = (fastrand::Rng::with_seed(1), 0, [0; 2]);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut ticks = 0;
+    let mut bytes = [0; 2];
     for _ in 0..RUNS {
-        // Each state that the run has had in reach, with the tick on which it could first be shown.
-        let (mut in_reach, mut state, mut control) = (HashMap::new(), 0, 0);
+        // The map has each state that the run has had in reach, and the first tick that could show it.
+        let mut in_reach = HashMap::new();
+        let mut state = 0;
+        let mut control = 0;
         let mut last_new = 0;
         for tick in 0..MOST_TICKS {
-            let (targets, mut ahead) = (edges(state), state);
+            let targets = edges(state);
+            let mut ahead = state;
             let branch = random.usize(..pack.controls().len());
             for tick in (tick..).take(reach) {
                 last_new = last_new.max(*in_reach.entry(ahead).or_insert(tick));
@@ -71,11 +87,11 @@ pub(super) fn simulate<'a>(
             control = in_turn.find(keeps_chance).unwrap_or(control);
             state = targets[control];
         }
-        // Going round a loop again fetches nothing, and must not thin the mean.
+        // Going round a cycle again fetches nothing, so those ticks are left out of the mean.
         ticks += last_new + 1;
         let mut fetched = BTreeSet::new();
         for (state, tick) in in_reach {
-            for (name, item) in needs(pack, (book, places, sounds), State(state))? {
+            for (name, item) in needs(contents, State(state))? {
                 let series = files.series(name);
                 let at = series.partition_point(|bundle| bundle.first <= item);
                 let Some(bundle) = series[..at].last_mut() else { continue };
@@ -92,14 +108,12 @@ pub(super) fn simulate<'a>(
     Ok(bytes.map(|bytes| 8.0 * bytes as f64 * fps / f64::from(ticks)))
 }
 
-/// The items that a state shows and starts.
-fn needs(
-    pack: &Pack,
-    (book, places, sounds): (&Rulebook, &[Place], &[SiteSound]),
-    state: State,
-) -> Result<Vec<(SeriesName, u32)>> {
-    let (graph, mut values) = (pack.graph(), book.blank_row());
-    let (place, cues) = (places[graph.frame(state)? as usize], graph.cues(state)?);
+/// Lists the items that a state shows or starts to play, each with its series.
+fn needs(contents: &Contents, state: State) -> Result<Vec<(SeriesName, u32)>> {
+    let Contents { pack, book, places, sounds } = contents;
+    let graph = pack.graph();
+    let place = places[graph.frame(state)? as usize];
+    let cues = graph.cues(state)?;
     let mut items = vec![(SeriesName::Graph, state.0)];
     for (tier, plate) in place.plates.into_iter().enumerate() {
         items.push((SeriesName::Frames(tier), place.frame));
@@ -108,9 +122,10 @@ fn needs(
     let loops = cues.gains.iter().filter(|playing| playing.gain > 0.0).map(|playing| playing.sound);
     let starts = loops.chain(cues.shots.iter().copied()).map(|sound| (sound, 0.0));
     for (sound, seconds) in starts.chain(cues.track.map(|track| (track.sound, track.seconds))) {
-        let segment = (seconds * f64::from(SAMPLE_RATE)) as usize / SEGMENT_SAMPLES;
-        items.push((SeriesName::Segments, (sounds[sound as usize].first + segment) as u32));
+        let chunk = (seconds * f64::from(SAMPLE_RATE)) as usize / CHUNK_SAMPLES;
+        items.push((SeriesName::SoundChunks, (sounds[sound as usize].first + chunk) as u32));
     }
+    let mut values = book.blank_row();
     book.read(graph, state, &mut values)?;
     let in_view = book.sprites_at(&values).into_iter();
     for sprite in BTreeSet::from_iter(in_view.filter_map(|(at, _)| book.rules.pickups[at].sprite)) {
@@ -123,7 +138,7 @@ impl LevelFiles {
     fn series(&mut self, name: SeriesName) -> &mut Series {
         match name {
             SeriesName::Graph => &mut self.graph,
-            SeriesName::Segments => &mut self.segments,
+            SeriesName::SoundChunks => &mut self.sound_chunks,
             SeriesName::Images => &mut self.images,
             SeriesName::Frames(tier) => &mut self.tiers[tier].frames,
             SeriesName::Plates(tier) => &mut self.tiers[tier].plates,

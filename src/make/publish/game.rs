@@ -52,13 +52,13 @@ impl Request<'_> {
         Ok(GameFile { title, icon: None, levels: vec![level] })
     }
 
-    /// The files and packs that no output may replace.
+    /// Lists the files and packs that no output may replace.
     pub(super) fn inputs(&self, file: &GameFile) -> Vec<PathBuf> {
         let packs = file.levels.iter().map(|level| level.path.clone());
         packs.chain(file.icon.clone()).chain([self.game.to_owned()]).collect()
     }
 
-    /// Checks each level, and writes what a run can reach of it to its place among `levels`.
+    /// Checks each level, and writes the part that a run can reach to the matching path in `levels`.
     pub(super) fn trim_levels(
         &self,
         file: &GameFile,
@@ -99,8 +99,8 @@ impl Request<'_> {
     }
 }
 
-/// The names under which a published game saves progress. A level's path is left out of its name if it
-/// goes through folders outside the game's own, since those belong to the author's machine.
+/// Returns the names under which a published game saves progress. A level goes by its file's name alone if
+/// its path goes through folders outside the game's own, since those belong to the author's machine.
 pub(super) fn level_names(file: &GameFile) -> impl Iterator<Item = &str> {
     file.levels.iter().map(|level| {
         let name = &*level.name;
@@ -127,7 +127,8 @@ pub(super) fn made_distinct(
 }
 
 fn first_picture(pack: &Pack) -> Result<RgbImage> {
-    let (frame, mut reader) = (pack.graph().frame(pack.start())?, FrameReader::default());
+    let frame = pack.graph().frame(pack.start())?;
+    let mut reader = FrameReader::default();
     let decoded = reader.read(pack, frame)?.map(|stored| FrameDecoder::default().picture(stored));
     let decoded = decoded.transpose().with_context(|| pack.path().display().to_string())?;
     Ok(decoded.unwrap_or_else(|| placeholder(pack)).to_rgb())

@@ -1,30 +1,33 @@
-//! Groups frames by when they are needed: those that play passes between go into one file.
+//! Groups frames by when they are needed: frames that follow each other in play go into one file.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
 
-/// Which frames follow each other in play. They are numbered by how soon play can reach them.
+/// The graph of which frames follow each other in play. Its members are numbered by how soon play reaches them.
 pub(super) struct FrameGraph {
-    /// For each of those numbers, the frame's number in the pack.
+    /// The number that each member's frame has in the pack.
     pub frames: Vec<u32>,
-    /// For each, its neighbours either way, with the count of edges between them.
+    /// Each member's neighbours in either direction, each with the count of edges between the two.
     neighbours: Vec<Vec<(u32, u32)>>,
 }
 
 impl FrameGraph {
-    /// `shown` has each state's frame. A frame that no run can reach is left out.
+    /// Builds the graph from `shown`, which has each state's frame. A frame that no run can reach is left out.
     pub(super) fn new<'a>(shown: &[u32], edges: impl Fn(u32) -> &'a [u32]) -> Self {
-        let (mut numbers, mut frames) = (HashMap::new(), Vec::new());
+        let mut numbers = HashMap::new();
+        let mut frames = Vec::new();
         let mut number_of = |state: u32| {
             *numbers.entry(shown[state as usize]).or_insert_with_key(|&frame| {
                 frames.push(frame);
                 frames.len() as u32 - 1
             })
         };
-        let (mut queue, mut is_queued) = (vec![0], vec![false; shown.len()]);
-        let (mut counts, mut done) = (HashMap::<[u32; 2], u32>::new(), 0);
+        let mut queue = vec![0];
+        let mut is_queued = vec![false; shown.len()];
+        let mut counts = HashMap::<[u32; 2], u32>::new();
+        let mut done = 0;
         is_queued[0] = true;
         while let Some(&state) = queue.get(done) {
             let from = number_of(state);
@@ -49,16 +52,20 @@ impl FrameGraph {
         members.iter().map(|&member| self.frames[member as usize]).collect()
     }
 
-    /// Grows each group from the earliest member that is left, by the one with the most edges into it,
-    /// until it has `bytes`. So a group follows a story's scene, and is a tile of time and place in a lattice.
+    /// Divides members into groups of about `bytes` each. A group starts with the earliest member that is left,
+    /// and keeps taking the member with the most edges into it. So a group follows one scene of a story, and
+    /// is a tile of time and place in a lattice.
     pub(super) fn grow(&self, members: &[u32], sizes: &[u64], bytes: u64) -> Vec<Vec<u32>> {
         let mut seeds = members.to_vec();
         seeds.sort_unstable();
-        // For each member that is left: the group that it last had edges into, and their count.
+        // Each ungrouped member maps to the latest group that it has edges into, and the count of those edges.
         let mut left = HashMap::<u32, (usize, u64)>::from_iter(seeds.iter().map(|&m| (m, (0, 0))));
-        let (mut groups, mut seeds) = (Vec::new(), seeds.into_iter());
+        let mut groups = Vec::new();
+        let mut seeds = seeds.into_iter();
         while !left.is_empty() {
-            let (mut group, mut size, mut nearest) = (Vec::new(), 0, BinaryHeap::new());
+            let mut group = Vec::new();
+            let mut size = 0;
+            let mut nearest = BinaryHeap::new();
             while size < bytes
                 && let Some(member) =
                     nearest.pop().map(|(_, Reverse(m))| m).or_else(|| seeds.next())
@@ -75,7 +82,7 @@ impl FrameGraph {
                     nearest.push((pull.1, Reverse(other)));
                 }
             }
-            // Frames that stand together in the pack then have close numbers, which packs the graph better.
+            // Sorting gives close numbers to frames that are close in the pack, so the graph compresses better.
             group.sort_unstable_by_key(|&member| self.frames[member as usize]);
             groups.push(group);
         }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::json;
 
-use super::bundles::{bundle, write_series};
-use super::demand::{self, LevelFiles};
-use super::media::{self, SEGMENT_SAMPLES};
+use super::bundles::{Bundle, bundle, write_series};
+use super::demand::{self, Contents, LevelFiles};
+use super::media::{self, CHUNK_SAMPLES, SiteSound};
 use super::site_files::SiteFiles;
 use super::{graph, pictures};
 use crate::pack::Pack;
+use crate::pack::rules::Tally;
 use crate::playback::bindings;
 use crate::playback::rules::Rulebook;
 use crate::support::progress::Progress;
@@ -26,9 +26,9 @@ pub(super) struct Cuts {
 #[derive(Serialize)]
 pub(crate) struct LevelReport {
     pub title: String,
-    /// The best, and the smaller one.
+    /// The best tier, and then the smaller one.
     pub tiers: [TierReport; 2],
-    /// The pack's tier that serves as the smaller one. None if that was made for the site.
+    /// The pack's tier that serves as the smaller one. `None` if that was made for the site.
     pub smaller_tier: Option<String>,
 }
 
@@ -36,22 +36,64 @@ pub(crate) struct LevelReport {
 pub(crate) struct TierReport {
     pub width: u32,
     pub height: u32,
-    /// Of its frames and plates.
+    /// The size of the tier's frames and plates.
     pub bytes: u64,
-    /// What a first run fetches on it, with the graph and the sounds.
+    /// The mean rate at which a first run fetches this tier, the graph and the sounds.
     pub megabits_per_second: f64,
 }
 
-/// Returns the name and the bytes of the level's index too.
+pub(super) struct WrittenLevel {
+    /// The bundle that holds the level's `Index`.
+    pub index: Bundle,
+    pub report: LevelReport,
+}
+
+/// Everything that the browser player reads first of a level. assets/web/level.js has the same type.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Index<'a> {
+    fps: f64,
+    states: u32,
+    controls: &'a [String],
+    /// The label of each control.
+    labels: Vec<&'a String>,
+    /// The keys of each control.
+    keys: Vec<Vec<String>>,
+    latch_ticks: u32,
+    pixelated: bool,
+    has_subtitles: bool,
+    endings: &'a [String],
+    tallies: &'a [Tally],
+    pickups: Vec<SitePickup<'a>>,
+    /// For each sprite, the number of its image on each tick of its animation.
+    sprites: &'a [Vec<u32>],
+    /// The number of each loop's sound.
+    loops: &'a [u32],
+    sounds: &'a [SiteSound],
+    #[serde(rename = "segmentSamples")]
+    chunk_samples: usize,
+    files: &'a LevelFiles,
+}
+
+#[derive(Serialize)]
+struct SitePickup<'a> {
+    /// Each pair is a tally's number and the amount to add to it.
+    add: &'a [(usize, i64)],
+    sound: Option<u32>,
+    sprite: Option<usize>,
+}
+
 pub(super) fn write(
     pack: &Pack,
     Cuts { chunk_states, bundle_bytes }: Cuts,
     files: &mut SiteFiles,
     progress: &dyn Progress,
-) -> Result<((String, usize), LevelReport)> {
+) -> Result<WrittenLevel> {
     progress.stage(&format!("Grouping the frames of {}", pack.title()), None);
-    let (graph, book) = (pack.graph(), Rulebook::of(pack)?);
-    let (states, stored) = (Vec::from_iter(pack.states()), graph.checked_edges()?);
+    let graph = pack.graph();
+    let book = Rulebook::of(pack)?;
+    let states = Vec::from_iter(pack.states());
+    let stored = graph.checked_edges()?;
     let outcomes: Vec<_> = states.iter().map(|&s| graph.outcome(s)).collect::<Result<_, _>>()?;
     let shown: Vec<_> = states.iter().map(|&s| graph.frame(s)).collect::<Result<_, _>>()?;
     let edges = |state: u32| match outcomes[state as usize] {
@@ -63,38 +105,15 @@ pub(super) fn write(
     let chunk = |states: &[_]| graph::chunk(pack, &book, &pictures.places, states);
     let chunks =
         write_series(&Vec::from_iter(states.chunks(chunk_states)), chunk, files, progress)?;
-    let (sounds, segments) = media::write_sounds(pack, bundle_bytes, files, progress)?;
+    let media::Sounds { sounds, chunks: sound_chunks } =
+        media::write_sounds(pack, bundle_bytes, files, progress)?;
     let images = media::write_sprites(pack, bundle_bytes, files, progress)?;
 
     progress.stage("Simulating runs", None);
-    let mut listed = LevelFiles { graph: chunks, segments, images, tiers: pictures.tiers };
-    let contents = (&book, &*pictures.places, &*sounds);
-    let rates = demand::simulate(pack, (&outcomes, edges), contents, &mut listed)?;
-    let (manifest, about) = (pack.manifest(), graph.about());
-    let label = |control| manifest.labels.get(control).unwrap_or(control);
-    let pickups = book.rules.pickups.iter().map(|pickup| {
-        let sound = pickup.sound.map(|sound| book.first_sound + sound);
-        json!({ "add": pickup.add, "sound": sound, "sprite": pickup.sprite })
-    });
-    let index = json!({
-        "fps": pack.frame_rate().per_second(),
-        "states": about.states,
-        "controls": manifest.controls,
-        "labels": Vec::from_iter(manifest.controls.iter().map(label)),
-        "keys": bindings::keys(manifest, &BTreeMap::new()),
-        "latchTicks": manifest.latch_ticks(),
-        "pixelated": manifest.pixelated,
-        "hasSubtitles": states.iter().flat_map(|&s| graph.overlay(s)).any(|(_, o)| !o.subtitle.is_empty()),
-        "endings": about.endings,
-        "tallies": book.rules.tallies,
-        "pickups": Vec::from_iter(pickups),
-        "sprites": book.rules.sprites,
-        "loops": about.loops,
-        "sounds": sounds,
-        "segmentSamples": SEGMENT_SAMPLES,
-        "files": listed,
-    });
-    let index = bundle(&[serde_json::to_vec(&index)?])?;
+    let mut listed = LevelFiles { graph: chunks, sound_chunks, images, tiers: pictures.tiers };
+    let contents = Contents { pack, book: &book, places: &pictures.places, sounds: &sounds };
+    let rates = demand::simulate(&contents, &outcomes, edges, &mut listed)?;
+    let index = bundle(&[Index::of(&contents, &listed).to_json()?])?;
     let tiers = [0, 1].map(|at| {
         let tier = &listed.tiers[at];
         TierReport {
@@ -106,5 +125,43 @@ pub(super) fn write(
     });
     let report =
         LevelReport { title: pack.title().to_owned(), tiers, smaller_tier: pictures.smaller };
-    Ok(((files.add(&index, "bin")?, index.len()), report))
+    let name = files.add(&index, "bin")?;
+    Ok(WrittenLevel { index: Bundle { first: 0, name, bytes: index.len(), tick: Some(0) }, report })
+}
+
+impl<'a> Index<'a> {
+    fn of(&Contents { pack, book, sounds, .. }: &Contents<'a>, files: &'a LevelFiles) -> Self {
+        let manifest = pack.manifest();
+        let about = pack.graph().about();
+        let label = |control| manifest.labels.get(control).unwrap_or(control);
+        let pickups = book.rules.pickups.iter().map(|pickup| SitePickup {
+            add: &pickup.add,
+            sound: pickup.sound.map(|sound| book.first_sound + sound),
+            sprite: pickup.sprite,
+        });
+        let mut overlays = pack.states().flat_map(|state| pack.graph().overlay(state));
+        Self {
+            fps: pack.frame_rate().per_second(),
+            states: about.states,
+            controls: &manifest.controls,
+            labels: manifest.controls.iter().map(label).collect(),
+            keys: bindings::keys(manifest, &BTreeMap::new()),
+            latch_ticks: manifest.latch_ticks(),
+            pixelated: manifest.pixelated,
+            has_subtitles: overlays.any(|(_, overlay)| !overlay.subtitle.is_empty()),
+            endings: &about.endings,
+            tallies: &book.rules.tallies,
+            pickups: pickups.collect(),
+            sprites: &book.rules.sprites,
+            loops: &about.loops,
+            sounds,
+            chunk_samples: CHUNK_SAMPLES,
+            files,
+        }
+    }
+
+    /// Writes the keys in sorted order, so that the file's hash does not depend on the order of the fields.
+    fn to_json(&self) -> Result<Vec<u8>> {
+        Ok(serde_json::to_vec(&serde_json::to_value(self)?)?)
+    }
 }

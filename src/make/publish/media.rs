@@ -1,4 +1,4 @@
-//! A level's sounds, in segments that are fetched as they are about to be heard, and its sprites.
+//! Writes a level's sprites, and its sounds in chunks that are fetched just before they are heard.
 
 use std::ops::Range;
 
@@ -12,20 +12,32 @@ use crate::pack::{Pack, SAMPLE_RATE, StoredSound};
 use crate::support::canvas::png;
 use crate::support::progress::Progress;
 
-pub(super) const SEGMENT_SAMPLES: usize = 2 * SAMPLE_RATE as usize;
+pub(super) const CHUNK_SAMPLES: usize = 2 * SAMPLE_RATE as usize;
+/// The number of samples before a chunk on which its encoder is trained.
 const LEAD_IN: usize = 640;
 
 #[derive(Serialize)]
 pub(super) struct SiteSound {
-    /// The number of its first segment.
+    /// The number of the sound's first chunk.
     pub first: usize,
-    /// In samples of one channel.
+    /// The sound's length, in samples of one channel.
     pub length: usize,
-    /// What full scale stands for, so that a quiet sound and a loud one both use all the bits.
+    /// The amplitude that full scale stands for, so that a quiet sound and a loud one both use all the bits.
     peak: f32,
 }
 
-/// About what a pack's sounds and sprites take in a site.
+pub(super) struct Sounds {
+    pub sounds: Vec<SiteSound>,
+    pub chunks: Series,
+}
+
+/// A range of one sound's samples.
+struct Chunk {
+    sound: usize,
+    span: Range<usize>,
+}
+
+/// Estimates the bytes that a pack's sounds and sprites take in a site.
 pub(super) fn estimated_bytes(pack: &Pack) -> Result<u64> {
     let sprites = pack.sprite_images()?.iter().map(|image| image.len() as u64 / 2).sum::<u64>();
     Ok(sprites + pack.sounds()?.iter().map(|sound| qoa_bytes(sound.samples().len())).sum::<u64>())
@@ -36,26 +48,28 @@ pub(super) fn write_sounds(
     bundle_bytes: u64,
     files: &mut SiteFiles,
     progress: &dyn Progress,
-) -> Result<(Vec<SiteSound>, Series)> {
-    let (stored, mut sounds, mut segments) = (pack.sounds()?, Vec::new(), Vec::new());
+) -> Result<Sounds> {
+    let stored = pack.sounds()?;
+    let mut sounds = Vec::new();
+    let mut chunks = Vec::new();
     for (number, sound) in stored.iter().enumerate() {
-        let levels = sound.samples().iter().map(|sample| sample.abs());
-        let peak = levels.filter(|level| *level < 1e4).fold(1e-6, f32::max);
-        sounds.push(SiteSound { first: segments.len(), length: sound.length(), peak });
-        let starts = (0..sound.length()).step_by(SEGMENT_SAMPLES);
-        segments.extend(starts.map(|at| (number, at..sound.length().min(at + SEGMENT_SAMPLES))));
+        let amplitudes = sound.samples().iter().map(|sample| sample.abs());
+        let peak = amplitudes.filter(|amplitude| *amplitude < 1e4).fold(1e-6, f32::max);
+        let length = sound.length();
+        sounds.push(SiteSound { first: chunks.len(), length, peak });
+        let spans = (0..length).step_by(CHUNK_SAMPLES).map(|at| at..length.min(at + CHUNK_SAMPLES));
+        chunks.extend(spans.map(|span| Chunk { sound: number, span }));
     }
-    progress.stage("Packing sounds", Some(segments.len() as u64));
-    let encode = |(number, span): &(usize, Range<usize>)| {
-        let is_loop = pack.graph().about().loops.contains(&(*number as u32));
-        segment(&stored[*number], span.clone(), sounds[*number].peak, is_loop)
+    progress.stage("Packing sounds", Some(chunks.len() as u64));
+    let encode = |Chunk { sound, span }: &Chunk| {
+        let is_loop = pack.graph().about().loops.contains(&(*sound as u32));
+        encode_chunk(&stored[*sound], span.clone(), sounds[*sound].peak, is_loop)
     };
-    let size =
-        |(number, span): &(usize, Range<_>)| qoa_bytes(span.len() * stored[*number].channels());
-    let groups = cut(&segments, size, bundle_bytes);
-    let series =
+    let size = |chunk: &Chunk| qoa_bytes(chunk.span.len() * stored[chunk.sound].channels());
+    let groups = cut(&chunks, size, bundle_bytes);
+    let chunks =
         write_series(&groups, |group| Ok(group.iter().map(encode).collect()), files, progress)?;
-    Ok((sounds, series))
+    Ok(Sounds { sounds, chunks })
 }
 
 pub(super) fn write_sprites(
@@ -74,7 +88,7 @@ fn qoa_bytes(samples: usize) -> u64 {
     samples as u64 * 2 / 5
 }
 
-fn segment(sound: &StoredSound, span: Range<usize>, peak: f32, is_loop: bool) -> Vec<u8> {
+fn encode_chunk(sound: &StoredSound, span: Range<usize>, peak: f32, is_loop: bool) -> Vec<u8> {
     let channels = sound.channels();
     let scaled = |span: Range<usize>| {
         let samples = sound.samples()[span.start * channels..span.end * channels].iter();

@@ -1,4 +1,4 @@
-//! Hands a game to its players: as a web site, or as a folder with the native player.
+//! Publishes a game as a web site, or as a folder with the native player.
 //! docs/publishing.md is the manual, and docs/site.md describes a site's files.
 
 mod bundles;

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use image::DynamicImage;
-use serde_json::json;
+use serde::Serialize;
 
+use super::bundles::Bundle;
 use super::game::PublishedGame;
-use super::site_files::{SiteFiles, hash_of, name_of};
+use super::site_files::{DATA, DIGITS, SiteFiles, hash_of, name_of_modules};
 use crate::codec::encode::encode_compactly;
 use crate::support::canvas::{png, shrunk};
 use crate::support::text::inert_json;
@@ -16,7 +17,8 @@ macro_rules! web_files {
 
 const TEMPLATE: &str = include_str!("../../../assets/web/index.html");
 const STYLE: &str = include_str!("../../../assets/web/style.css");
-const SCRIPTS: &[(&str, &str)] = &web_files![
+/// The name and the text of each of the player's modules, in order of name.
+const MODULES: &[(&str, &str)] = &web_files![
     "app.js",
     "boot.js",
     "controls-file.js",
@@ -41,29 +43,44 @@ const SCRIPTS: &[(&str, &str)] = &web_files![
     "wake-lock.js",
     "worker.js"
 ];
-/// With the page, the style, the icon and the cover.
-pub(super) const FILES: usize = SCRIPTS.len() + 4;
+/// The number of files that every site has: the modules, the page, the style, the icon and the cover.
+pub(super) const FILES: usize = MODULES.len() + 4;
 const COVER_SIDE: u32 = 1280;
-/// The page ends with this and the hash of all before it, by which an edit shows.
+/// A page ends with a comment of these words and the hash of all that comes before, so that an edit shows.
 const SEAL: &str = "<!-- mutoscope publish ";
+/// The CRC-32 of a page from the release that had no seal, once `without_fields` has blanked it.
+const UNSEALED_PAGE: u32 = 0xb2d0_c404;
 
-/// Writes all that the page links to, and returns the page.
+/// What the page says of one level. assets/web/records.js has the same type.
+#[derive(Serialize)]
+pub(super) struct Listing {
+    /// The name under which the level's progress is saved.
+    pub name: String,
+    pub title: String,
+    pub fps: f64,
+    pub credits: Option<String>,
+    /// Identifies the graph and the rules. Saved runs hold for as long as the key stays the same.
+    pub key: String,
+    pub index: Bundle,
+}
+
+/// Writes every file that the page links to, and returns the page.
 pub(super) fn write_assets(
     game: &PublishedGame,
-    levels: &[serde_json::Value],
+    levels: &[Listing],
     files: &mut SiteFiles,
 ) -> Result<String> {
-    // The scripts import each other by name, so it is their folder that is named by content.
-    let (player, mut preloads) = (name_of(&serde_json::to_vec(SCRIPTS)?), Vec::new());
-    for (name, script) in SCRIPTS {
-        files.add_as(&format!("{player}/{name}"), script.as_bytes())?;
+    let player = name_of_modules(MODULES)?;
+    let mut preloads = Vec::new();
+    for (name, text) in MODULES {
+        files.add_as(&format!("{player}/{name}"), text.as_bytes())?;
         preloads.push(format!(r#"<link rel="modulepreload" href="{player}/{name}" />"#));
     }
-    let index = levels[0]["index"]["name"].as_str().unwrap_or_default();
+    let index = &levels[0].index.name;
     preloads.push(format!(r#"<link rel="preload" href="{index}" as="fetch" crossorigin />"#));
     let cover = shrunk(DynamicImage::from(game.cover.clone()).into_rgba8(), COVER_SIDE);
     let cover = encode_compactly(&DynamicImage::from(cover).into_rgb8(), 80)?;
-    let listing = json!({ "title": game.title, "levels": levels }).to_string();
+    let listing = serde_json::json!({ "title": game.title, "levels": levels }).to_string();
     let values = [
         ("title", in_html(&game.title)),
         ("game", in_html(&inert_json(&listing))),
@@ -73,7 +90,7 @@ pub(super) fn write_assets(
         ("preloads", preloads.join("\n    ")),
         ("player", player),
     ];
-    // In one pass, so that a title which looks like a field stays as it is.
+    // The fields are filled in one pass, so that a title which looks like a field stays as it is.
     let filled = TEMPLATE.split('%').map(|part| {
         values.iter().find(|(field, _)| *field == part).map_or(part, |(_, value)| value)
     });
@@ -81,18 +98,38 @@ pub(super) fn write_assets(
     Ok(format!("{page}{SEAL}{} -->\n", hash_of(page.as_bytes())))
 }
 
-/// True if `publish` wrote the page, and nobody has changed more than its line ends.
+/// True if `publish` wrote the page and nobody has edited it. The page must have no carriage returns.
 pub(super) fn is_ours(page: &str) -> bool {
-    let page = page.replace('\r', "");
     match page.rsplit_once(SEAL) {
         Some((content, seal)) => seal.trim_end() == format!("{} -->", hash_of(content.as_bytes())),
-        // A site that was published before pages had a seal is known by its player.
-        None => page.contains("/boot.js\"></script>") && page.contains("<body data-game=\"{&quot;"),
+        None => without_fields(page)
+            .is_some_and(|rest| crc32fast::hash(rest.as_bytes()) == UNSEALED_PAGE),
     }
 }
 
-/// Escapes text for an element or a quoted attribute. Marks of direction stay, since they are part of the words.
+/// Takes out of an unsealed page all that differs between games: the title, the listing and the hashes.
+/// Returns `None` if the title is not the one in the listing.
+fn without_fields(page: &str) -> Option<String> {
+    let between = |start: &str, end: &str| Some(page.split_once(start)?.1.split_once(end)?.0);
+    let title = between("<title>", "</title>")?;
+    let listing = between("data-game=\"", "\"")?;
+    // JSON escapes quotes, tabs and control characters, so a title with one of those cannot be compared.
+    let is_plain = !title.contains(['\\', '\t']) && !title.contains("&quot;");
+    if is_plain && !listing.ends_with(&format!(":&quot;{title}&quot;}}")) {
+        return None;
+    }
+    let mut rest = page.replacen(listing, "", 1);
+    for before in
+        ["og:title\" content=\"", "<title>", "\"img\" aria-label=\"", "\"heading\" dir=\"auto\">"]
+    {
+        rest = rest.replacen(&format!("{before}{title}"), before, 1);
+    }
+    let folder = format!("{DATA}/");
+    let parts = rest.split(&folder).enumerate();
+    parts.map(|(at, part)| part.get(if at == 0 { 0 } else { DIGITS }..)).collect()
+}
+
+/// Escapes text for an element or a quoted attribute. Marks of direction stay, as they are part of the words.
 fn in_html(text: &str) -> String {
-    let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    escaped.replace('"', "&quot;").replace(char::is_control, " ")
+    htmlize::escape_attribute(text).replace(char::is_control, " ")
 }

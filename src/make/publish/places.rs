@@ -2,13 +2,14 @@
 
 use crate::pack::{Pack, Shift};
 
-/// A shift is stored in steps of half a pixel of the best tier.
+/// The number of steps to a pixel of the best tier in which a shift is stored.
 const SHIFT_STEPS: f32 = 2.0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place {
+    /// The frame's number in the site, which is the same in both tiers.
     pub frame: u32,
-    /// In each tier.
+    /// The number of the frame's plate in each tier, or `None` for a whole frame.
     pub plates: [Option<u32>; 2],
 }
 

@@ -1,5 +1,6 @@
 //! Encodes sound as QOA, the Quite OK Audio format, at 3.2 bits a sample. It adds no delay and no
-//! padding, so a loop keeps its exact length, and assets/web/qoa.js decodes it in a few lines.
+//! padding, so a loop keeps its exact length, and assets/web/qoa.js decodes it in a few lines. Browsers pad and
+//! trim Opus and AAC each in their own way, and Rust has no encoder for those that does without C.
 
 use crate::pack::SAMPLE_RATE;
 
@@ -7,7 +8,8 @@ const SLICE: usize = 20;
 const FRAME: usize = 256 * SLICE;
 const SCALES: [i64; 16] =
     [1, 7, 21, 45, 84, 138, 211, 304, 421, 562, 731, 928, 1157, 1419, 1715, 2048];
-/// In quarters of a scale. A code is twice a position here, plus one if the residual is negative.
+/// The sizes of a residual, in quarters of a scale. A code is twice a place in this list, plus one if the
+/// residual is negative.
 const MAGNITUDES: [i64; 4] = [3, 10, 18, 28];
 
 /// A least-mean-squares filter over one channel's last four samples.
@@ -17,7 +19,14 @@ struct Predictor {
     weights: [i64; 4],
 }
 
-/// The samples are interleaved. The predictors are first trained on `lead_in`, which is what is
+/// An encoded slice, with its cost in squared error and the predictor as it is afterwards.
+struct Slice {
+    cost: i64,
+    bits: u64,
+    predictor: Predictor,
+}
+
+/// Encodes interleaved samples. The predictors are first trained on `lead_in`, which is what is
 /// heard just before them, so that there is no click where two files meet.
 pub(super) fn encode(samples: &[i16], lead_in: &[i16], channels: usize) -> Vec<u8> {
     let first = Predictor { history: [0; 4], weights: [0, 0, -(1 << 13), 1 << 14] };
@@ -45,35 +54,36 @@ fn add_slices(samples: &[i16], predictors: &mut [Predictor], file: &mut Vec<u8>)
     for slices in samples.chunks(SLICE * channels) {
         for (channel, predictor) in predictors.iter_mut().enumerate() {
             let own = slices[channel..].iter().step_by(channels).map(|&sample| i64::from(sample));
-            let mut best = (i64::MAX, 0, *predictor);
+            let mut best = Slice { cost: i64::MAX, bits: 0, predictor: *predictor };
             for scale in 0..SCALES.len() {
-                best = predictor.tried(own.clone(), scale, best.0).unwrap_or(best);
+                best = predictor.tried(own.clone(), scale, best.cost).unwrap_or(best);
             }
-            *predictor = best.2;
-            file.extend((best.1 << (3 * (SLICE - own.len()))).to_be_bytes());
+            *predictor = best.predictor;
+            file.extend((best.bits << (3 * (SLICE - own.len()))).to_be_bytes());
         }
     }
 }
 
 impl Predictor {
-    /// The cost of a slice at this scale, its bits, and the predictor after it. None if the cost reaches `bound`.
+    /// Encodes a slice at one scale. Returns `None` as soon as the cost reaches `bound`.
     fn tried(
         mut self,
         samples: impl Iterator<Item = i64>,
         scale: usize,
         bound: i64,
-    ) -> Option<(i64, u64, Self)> {
-        let (steps, mut cost, mut bits) =
-            (MAGNITUDES.map(|quarters| (SCALES[scale] * quarters + 2) / 4), 0, scale as u64);
+    ) -> Option<Slice> {
+        let steps = MAGNITUDES.map(|quarters| (SCALES[scale] * quarters + 2) / 4);
+        let mut cost = 0;
+        let mut bits = scale as u64;
         for sample in samples {
             let predicted = dot(self.weights, self.history) >> 13;
             let residual = sample - predicted;
             let size = steps.array_windows().filter(|[a, b]| 2 * residual.abs() > a + b).count();
             let step = if residual < 0 { -steps[size] } else { steps[size] };
             let decoded = clamped(predicted + step);
-            // Large weights make the filter ring.
-            let strain = ((dot(self.weights, self.weights) >> 18) - 0x8ff).max(0);
-            cost += (sample - decoded).pow(2) + strain.pow(2);
+            // Large weights make the filter ring, so they add to the cost.
+            let penalty = ((dot(self.weights, self.weights) >> 18) - 0x8ff).max(0);
+            cost += (sample - decoded).pow(2) + penalty.pow(2);
             if cost >= bound {
                 return None;
             }
@@ -83,7 +93,7 @@ impl Predictor {
             self.history = [self.history[1], self.history[2], self.history[3], decoded];
             bits = bits << 3 | (2 * size as u64 + u64::from(residual < 0));
         }
-        Some((cost, bits, self))
+        Some(Slice { cost, bits, predictor: self })
     }
 }
 
@@ -110,7 +120,7 @@ mod tests {
             let (lead_in, samples) = all.split_at(640 * channels);
             let decoded = qoaudio::decode_all(&encode(samples, lead_in, channels)[..]).unwrap();
             assert_eq!(decoded.samples.len(), samples.len(), "seed {seed}");
-            // A hundredth of full scale.
+            // The bound is a hundredth of full scale.
             let worst = samples.iter().zip(decoded.samples).map(|(a, b)| a.abs_diff(b)).max();
             assert!(worst < Some(328), "seed {seed}: {worst:?}");
         }

@@ -1,4 +1,8 @@
 //! Serves a published site on loopback, for a preview.
+//!
+//! `tiny_http` is reported to be unmaintained. It stays because the maintained servers bring an asynchronous
+//! runtime into every build, and little can reach it: it listens on loopback alone, behind no proxy, sends no
+//! header that a request can influence, and is no part of a published player.
 
 use std::fs::File;
 use std::net::{IpAddr, Ipv4Addr};
@@ -17,7 +21,7 @@ use crate::support::progress::Progress;
 pub(crate) struct Preview(Server);
 
 impl Preview {
-    /// Port 0 is any that is free.
+    /// Listens on a port of loopback. Port 0 stands for any that is free.
     pub(crate) fn listen(port: u16) -> Result<Self> {
         let server = Server::http((Ipv4Addr::LOCALHOST, port));
         server
@@ -29,7 +33,7 @@ impl Preview {
         format!("http://{}/", self.0.server_addr())
     }
 
-    /// Returns when the user interrupts it.
+    /// Answers requests until the user interrupts the program.
     pub(crate) fn serve(
         &self,
         folder: &Path,
@@ -44,14 +48,15 @@ impl Preview {
             };
             let response =
                 response.map_or_else(|code| Response::empty(code).boxed(), Response::boxed);
-            // A browser that has left gives an error, which is no concern of the others.
+            // Answering a browser that has left fails, which must not stop the server.
             let _ = request.respond(response);
         }
         Ok(())
     }
 }
 
-/// Another site can point its own name at this computer, and the browser then sends that name as the Host.
+/// True if the request's Host is this computer. Another site can point its own name at loopback, and the
+/// browser then sends that name.
 fn is_for_loopback(request: &Request) -> bool {
     request.headers().iter().filter(|header| header.field.equiv("Host")).all(|header| {
         let host = header.value.as_str();
@@ -64,7 +69,8 @@ fn is_for_loopback(request: &Request) -> bool {
     })
 }
 
-/// True for a controls file of the first level, which `index.html?controls=` plays. Hidden files are not looked at.
+/// True if the name is that of a controls file for the first level, which `index.html?controls=` plays.
+/// Hidden files are never read.
 fn is_controls_file(folder: &Path, name: &str, site: &Report, progress: &dyn Progress) -> bool {
     let is_plain =
         |part: &str| !part.is_empty() && !part.starts_with('.') && !part.contains(['\\', ':']);
@@ -73,10 +79,10 @@ fn is_controls_file(folder: &Path, name: &str, site: &Report, progress: &dyn Pro
     if !name.split('/').all(is_plain) || is_inside() != Some(true) || !path.is_file() {
         return false;
     }
-    let script = ControlSequence::read(&path, &site.controls).inspect_err(|cause| {
+    let sequence = ControlSequence::read(&path, &site.controls).inspect_err(|cause| {
         progress.notice(&format!("only the site and controls files are served, and not {cause:#}"))
     });
-    script.is_ok_and(|script| script.ticks() > 0)
+    sequence.is_ok_and(|sequence| sequence.ticks() > 0)
 }
 
 fn found(

@@ -1,14 +1,17 @@
 //! Publishes a game as static files, and sizes those to keep within what hosts allow.
+//!
+//! A site has a format of its own, and not a pack's, because some hosts ignore Range requests and some limit
+//! the number of files. It also leaves out the states' variables, which are most of a graph.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use indicatif::DecimalBytes;
 use serde::Serialize;
-use serde_json::json;
 
 use super::game::{PublishedGame, Request, level_names, made_distinct};
-use super::level::{self, Cuts, LevelReport};
+use super::level::{self, Cuts, LevelReport, WrittenLevel};
+use super::page::Listing;
 use super::pictures::{self, MERGED};
 use super::site_files::{PAGE, SiteFiles};
 pub(crate) use super::site_zip::is_zip;
@@ -20,14 +23,16 @@ use crate::support::progress::Progress;
 /// itch.io's limits for a game in a browser.
 const MOST_FILES: usize = 1000;
 const MOST_BYTES: u64 = 500_000_000;
-/// A smaller file spends most of its time on the round trip, and a larger one is too long to wait for.
+/// The sizes that a bundle may have. A smaller one spends most of its time on the round trip, and a larger
+/// one takes too long to wait for.
 const BUNDLE_BYTES: std::ops::RangeInclusive<u64> = 192_000..=4_000_000;
-/// Six requests at a time can bring only some tens of files a second, so one lasts at least this long.
+/// The least time of play that a bundle holds. Six requests at a time bring only tens of files a second.
 const BUNDLE_SECONDS: f64 = 0.13;
-/// A chunk of the graph has at least so many cells, and a game about so many chunks at most.
+/// The number of cells in a chunk of the graph, unless the game would then have too many chunks.
 const CHUNK_CELLS: usize = 1_400_000;
+/// Roughly the most chunks that all the graphs of a game are cut into.
 const MOST_CHUNKS: usize = 200;
-/// A level's index, and the last file of each of its series, which is not full.
+/// The number of a level's files that are not full: its index, and the last bundle of each series.
 const ODD_FILES: usize = 9;
 
 #[derive(Serialize)]
@@ -38,7 +43,7 @@ pub(crate) struct Report {
     /// The names of the files, which are all that a preview may serve.
     #[serde(skip)]
     pub names: BTreeSet<String>,
-    /// The first level's controls, by which a preview knows a controls file.
+    /// The first level's controls, which a preview needs in order to recognise a controls file.
     #[serde(skip)]
     pub controls: Vec<String>,
 }
@@ -61,6 +66,7 @@ pub(crate) fn publish(request: &Request, progress: &dyn Progress) -> Result<Repo
         let zip = site_zip::write(&files, output)?;
         work.commit(|_| zip.persist(output).with_context(|| output.display().to_string()))?;
     } else {
+        site_folder::check_edits(&files, output)?;
         work.commit(|_| site_folder::install(&files, output))?;
     }
     if report.files > MOST_FILES || report.bytes > MOST_BYTES {
@@ -74,7 +80,7 @@ pub(crate) fn publish(request: &Request, progress: &dyn Progress) -> Result<Repo
     Ok(report)
 }
 
-/// `names` has the name under which each level's progress is saved.
+/// Writes the levels and the page. `names` has the name under which each level's progress is saved.
 fn write_files(
     game: &PublishedGame,
     names: &[String],
@@ -85,16 +91,15 @@ fn write_files(
     let mut levels = Vec::new();
     for ((name, path), cuts) in names.iter().zip(&game.levels).zip(cuts(game)?) {
         let pack = &Pack::open(path)?;
-        let ((index, bytes), report) = level::write(pack, cuts, files, progress)?;
-        listed.push(json!({
-            "name": name,
-            "title": pack.title(),
-            "fps": pack.frame_rate().per_second(),
-            "credits": pack.manifest().credits,
-            // Saved runs hold as long as the graph and the rules do.
-            "key": format!("{}-{:08x}", pack.graph().about().id(), pack.rules()?.checksum()),
-            "index": { "first": 0, "name": index, "bytes": bytes, "tick": 0 },
-        }));
+        let WrittenLevel { index, report } = level::write(pack, cuts, files, progress)?;
+        listed.push(Listing {
+            name: name.clone(),
+            title: pack.title().to_owned(),
+            fps: pack.frame_rate().per_second(),
+            credits: pack.manifest().credits.clone(),
+            key: format!("{}-{:08x}", pack.graph().about().id(), pack.rules()?.checksum()),
+            index,
+        });
         levels.push(report);
     }
     let page = page::write_assets(game, &listed, files)?;
@@ -112,7 +117,7 @@ fn write_files(
 struct LevelSize {
     states: usize,
     columns: usize,
-    /// An estimate for its pictures, sounds and sprites.
+    /// The estimated size of the level's pictures, sounds and sprites.
     bytes: u64,
     /// The bytes of the best pictures that a second of play shows.
     bytes_per_second: f64,
@@ -125,14 +130,14 @@ impl LevelSize {
         Ok(Self {
             states: pack.states().len(),
             columns: graph::column_count(pack),
-            // Each merged bundle adds one file of its own, and one of the best tier that is not full.
+            // Each bundle of the smaller tier adds one file, and leaves one file of the best tier part empty.
             bytes: best + 2 * best / MERGED + media::estimated_bytes(pack)?,
             bytes_per_second: frame_bytes * pack.frame_rate().per_second(),
         })
     }
 }
 
-/// The finest cuts that keep the site within `MOST_FILES`, if any do.
+/// Chooses for each level the smallest files that keep the site within `MOST_FILES`, if any do.
 fn cuts(game: &PublishedGame) -> Result<Vec<Cuts>> {
     let sizes = game.levels.iter().map(|path| LevelSize::of(&Pack::open(path)?));
     let sizes = sizes.collect::<Result<Vec<_>>>()?;

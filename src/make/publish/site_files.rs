@@ -11,11 +11,12 @@ use crate::support::atomic::folder_of;
 
 pub(super) const PAGE: &str = "index.html";
 pub(super) const DATA: &str = "data";
+/// The number of hexadecimal digits of a hash in a name.
 pub(super) const DIGITS: usize = 16;
 
 pub(super) struct SiteFiles {
     pub folder: PathBuf,
-    /// The bytes of each file, by its name.
+    /// The size of each file in bytes, by its name.
     pub sizes: BTreeMap<String, u64>,
 }
 
@@ -23,9 +24,10 @@ pub(super) fn hash_of(content: &[u8]) -> String {
     blake3::hash(content).to_hex()[..DIGITS].to_owned()
 }
 
-/// The name of a file or folder with this content, less any extension.
-pub(super) fn name_of(content: &[u8]) -> String {
-    format!("{DATA}/{}", hash_of(content))
+/// Names the folder of the player's modules after their names and texts, which come in order of name. The
+/// modules import each other by name, so they cannot be named by their content themselves.
+pub(super) fn name_of_modules<Text: serde::Serialize>(modules: &[(Text, Text)]) -> Result<String> {
+    Ok(format!("{DATA}/{}", hash_of(&serde_json::to_vec(modules)?)))
 }
 
 impl SiteFiles {
@@ -33,9 +35,9 @@ impl SiteFiles {
         Self { folder, sizes: BTreeMap::new() }
     }
 
-    /// Returns the file's name.
+    /// Writes a file that is named by its content, and returns the name.
     pub(super) fn add(&mut self, content: &[u8], extension: &str) -> Result<String> {
-        let name = format!("{}.{extension}", name_of(content));
+        let name = format!("{DATA}/{}.{extension}", hash_of(content));
         self.add_as(&name, content).map(|()| name)
     }
 

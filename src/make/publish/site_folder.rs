@@ -1,18 +1,19 @@
-//! Moves a finished site into its folder. The page goes last and names all else by content, so a site
-//! that is being served is the old one or the new one at each moment.
+//! Moves a finished site into its folder. The page goes last and names every other file by its content, so a
+//! site that is being served is wholly old or wholly new at every moment.
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
 use super::page;
-use super::site_files::{DATA, DIGITS, PAGE, SiteFiles, hash_of};
+use super::site_files::{DATA, DIGITS, PAGE, SiteFiles, hash_of, name_of_modules};
 use super::work_folder::{WORK_FOLDER, WorkFolder};
 use crate::support::atomic::{self, folder_of, is_temporary, rename_unsynced, sync_folder};
 use crate::support::output::Outputs;
+use crate::support::own_files::may_delete;
 
 /// Checks that a site may be written into the folder, and locks it.
 pub(super) fn claim(folder: &Path, outputs: &Outputs, force: bool) -> Result<WorkFolder> {
@@ -22,18 +23,29 @@ pub(super) fn claim(folder: &Path, outputs: &Outputs, force: bool) -> Result<Wor
     }
     let work = WorkFolder::take(folder.join(WORK_FOLDER), folder)?;
     check_page(folder)?;
-    let mut entries = fs::read_dir(folder).with_context(|| folder.display().to_string())?.flatten();
-    if !force && !work.is_unfinished() && entries.any(|entry| entry.file_name() != WORK_FOLDER) {
-        bail!(
-            "{}: already exists and is not empty; add --force to write into it",
-            folder.display()
-        );
-    }
+    work.check_empty(folder, folder, force)?;
     Ok(work)
 }
 
-pub(super) fn install(files: &SiteFiles, folder: &Path) -> Result<()> {
+/// Fails if installing the site would replace a file that the user has written or edited.
+pub(super) fn check_edits(files: &SiteFiles, folder: &Path) -> Result<()> {
     check_page(folder)?;
+    for name in files.sizes.keys().filter(|name| *name != PAGE) {
+        let path = folder.join(name);
+        if path.symlink_metadata().is_ok()
+            && !(path.is_file()
+                && without_returns(&path)? == without_returns(&files.folder.join(name))?)
+        {
+            bail!(
+                "{}: is not as `publish` wrote it, so it is never replaced; move it, or publish into another folder",
+                path.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn install(files: &SiteFiles, folder: &Path) -> Result<()> {
     let mut folders = BTreeSet::from([folder.to_owned(), folder.join(DATA)]);
     for name in files.sizes.keys().filter(|name| *name != PAGE) {
         let path = folder.join(name);
@@ -47,29 +59,15 @@ pub(super) fn install(files: &SiteFiles, folder: &Path) -> Result<()> {
     }
     let page = folder.join(PAGE);
     atomic::rename(&files.folder.join(PAGE), &page).with_context(|| page.display().to_string())?;
-
-    for path in earlier_files(files, &folder.join(DATA))? {
-        fs::remove_file(&path).with_context(|| path.display().to_string())?;
-    }
-    let is_empty =
-        |path: &PathBuf| fs::read_dir(path).is_ok_and(|mut inside| inside.next().is_none());
-    let entries = fs::read_dir(folder.join(DATA))?.flatten();
-    let of_scripts = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_hash));
-    for path in of_scripts.map(|entry| entry.path()).filter(is_empty) {
-        fs::remove_dir(&path).with_context(|| path.display().to_string())?;
-    }
-    Ok(())
+    remove_earlier_files(files, folder)
 }
 
 /// Fails if the folder has a page that is not just as `publish` wrote it.
 fn check_page(folder: &Path) -> Result<()> {
     let path = folder.join(PAGE);
-    if path.symlink_metadata().is_err() {
-        return Ok(());
-    }
-    let content = path.is_file().then(|| fs::read(&path)).transpose();
-    let content = content.with_context(|| path.display().to_string())?;
-    if !content.is_some_and(|content| page::is_ours(&String::from_utf8_lossy(&content))) {
+    if path.symlink_metadata().is_ok()
+        && !(path.is_file() && page::is_ours(&String::from_utf8_lossy(&without_returns(&path)?)))
+    {
         bail!(
             "{}: is not a page that `publish` wrote, or has been edited, so it is never replaced; move it, or publish into a folder of its own",
             path.display()
@@ -78,30 +76,56 @@ fn check_page(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The files under `data` that an earlier site wrote, and that this one lacks.
-fn earlier_files(files: &SiteFiles, data: &Path) -> Result<Vec<PathBuf>> {
-    let mut earlier = Vec::new();
-    for entry in WalkDir::new(data).min_depth(1).max_depth(2) {
-        let entry = entry?;
-        let inner = entry.path().strip_prefix(data)?.to_string_lossy().replace('\\', "/");
-        let (hash, rest) = inner.split_at_checked(DIGITS).unwrap_or_default();
-        let is_script = rest.starts_with('/') && rest.ends_with(".js");
-        let is_named_by_content =
-            || fs::read(entry.path()).is_ok_and(|content| hash_of(&content) == hash);
-        let is_ours = || {
-            is_temporary(&entry.file_name().to_string_lossy())
-                || (is_hash(hash) && (is_script || is_named_by_content()))
-        };
-        if entry.file_type().is_file()
-            && !files.sizes.contains_key(&format!("{DATA}/{inner}"))
-            && is_ours()
-        {
-            earlier.push(entry.into_path());
-        }
-    }
-    Ok(earlier)
+/// Reads a file without its carriage returns, which Git may add on Windows.
+fn without_returns(path: &Path) -> Result<Vec<u8>> {
+    let mut content = fs::read(path).with_context(|| path.display().to_string())?;
+    content.retain(|&byte| byte != b'\r');
+    Ok(content)
 }
 
-fn is_hash(name: &str) -> bool {
-    name.len() == DIGITS && name.bytes().all(|digit| digit.is_ascii_hexdigit())
+/// Removes what earlier sites wrote under `data` and this one lacks. Their files are recognised by their
+/// names, which are hashes of their content, so a site needs no list of them and an edited file stays.
+fn remove_earlier_files(files: &SiteFiles, folder: &Path) -> Result<()> {
+    for entry in WalkDir::new(folder.join(DATA)).min_depth(1).max_depth(1).sort_by_file_name() {
+        let entry = entry?;
+        let file_name = entry.file_name().to_string_lossy();
+        let name = format!("{DATA}/{file_name}");
+        let path = entry.path();
+        let is_named_by_content = |(hash, extension): (&str, &str)| {
+            hash.len() == DIGITS
+                && matches!(extension, "bin" | "css" | "jpg" | "png")
+                && fs::read(path).is_ok_and(|content| hash_of(&content) == hash)
+        };
+        let next_file = files.sizes.range(name.clone()..).next();
+        let removed = if next_file.is_some_and(|(next, _)| Path::new(next).starts_with(&name)) {
+            continue;
+        } else if entry.file_type().is_dir() && name_by_content(path).as_ref() == Some(&name) {
+            // The folder leaves in one step, since half of it could not be recognised after a kill.
+            rename_unsynced(path, &files.folder.join(&name))
+        } else if entry.file_type().is_file()
+            && (is_temporary(&file_name)
+                || file_name.split_once('.').is_some_and(is_named_by_content))
+        {
+            fs::remove_file(path)
+        } else {
+            continue;
+        };
+        removed.with_context(|| path.display().to_string())?;
+    }
+    Ok(())
+}
+
+/// Returns the name that `publish` gives to a folder of these modules, or `None` if it holds anything else.
+fn name_by_content(folder: &Path) -> Option<String> {
+    let mut modules = Vec::new();
+    for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
+        let entry = entry.ok()?;
+        let name = entry.file_name().to_str()?.to_owned();
+        let is_module = |inner: &[&str]| matches!(inner, [name] if name.ends_with(".js"));
+        may_delete(&entry, folder, &is_module).then_some(())?;
+        if name.ends_with(".js") && !name.starts_with('.') {
+            modules.push((name, fs::read_to_string(entry.path()).ok()?));
+        }
+    }
+    name_of_modules(&modules).ok()
 }

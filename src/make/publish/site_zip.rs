@@ -31,8 +31,11 @@ pub(super) fn claim(path: &Path, outputs: &mut Outputs) -> Result<WorkFolder> {
 pub(super) fn write(files: &SiteFiles, shown: &Path) -> Result<AtomicFile> {
     let write = || {
         let pending = AtomicFile::in_folder(&files.folder, ".partial")?;
-        let mut file =
-            Quiet { file: BufWriter::new(File::create(pending.path())?), position: 0, error: None };
+        let mut file = DeferredErrors {
+            file: BufWriter::new(File::create(pending.path())?),
+            position: 0,
+            error: None,
+        };
         let mut zip = ZipWriter::new(&mut file);
         for name in files.sizes.keys() {
             zip.start_file(name, SimpleFileOptions::default())?;
@@ -44,14 +47,14 @@ pub(super) fn write(files: &SiteFiles, shown: &Path) -> Result<AtomicFile> {
     write().with_context(|| shown.display().to_string())
 }
 
-/// A file that keeps its first error for later. `ZipWriter` would print one that it met to stderr.
-struct Quiet {
+/// A file that keeps its first error for later, because `ZipWriter` prints to stderr if it meets one on drop.
+struct DeferredErrors {
     file: BufWriter<File>,
     position: u64,
     error: Option<io::Error>,
 }
 
-impl Quiet {
+impl DeferredErrors {
     fn attempt(&mut self, step: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) {
         if self.error.is_none() {
             self.error = step(&mut self.file).err();
@@ -59,7 +62,7 @@ impl Quiet {
     }
 }
 
-impl Write for Quiet {
+impl Write for DeferredErrors {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.attempt(|file| file.write_all(bytes));
         self.position += bytes.len() as u64;
@@ -72,7 +75,7 @@ impl Write for Quiet {
     }
 }
 
-impl Seek for Quiet {
+impl Seek for DeferredErrors {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let mut position = match to {
             SeekFrom::Start(position) => position,

@@ -1,5 +1,5 @@
-//! Thins out a smaller tier that is made for a site. A lattice's neighbouring patches show the same thing
-//! a few pixels apart, so one of them, nudged further, stands in for the others.
+//! Thins out a smaller tier that is made for a site. Neighbouring patches that can be nudged often show the
+//! same thing a few pixels apart, so one of them, shifted further, stands in for the others.
 
 use std::collections::HashMap;
 
@@ -8,24 +8,28 @@ use anyhow::Result;
 use super::places::shift_in_steps;
 use crate::pack::{Kind, Pack};
 
-/// Of the picture's width or height.
+/// The longest shift of a stand-in, as a share of the picture's width or height.
 const LONGEST_SHIFT: f32 = 0.025;
 /// The most frames on each side that one patch stands in for.
 const REACH: usize = 2;
 
-/// For each of a bundle's frames that has a stand-in, the item to store in its place: a patch with no pieces,
-/// whose extension holds how many items further on the stand-in is, and its shift.
+/// Returns the item to store for each of a bundle's frames that has a stand-in. The item is a patch with no
+/// pieces, whose extension holds how many items further on the stand-in is, and its shift.
 pub(super) fn find(pack: &Pack, bundle: &[u32]) -> Result<HashMap<u32, Vec<u8>>> {
+    let mut items = HashMap::new();
+    if pack.graph().about().nudged.is_empty() {
+        return Ok(items);
+    }
     let mut sorted = Vec::from_iter(bundle.iter().copied().zip(0_i32..));
     sorted.sort_unstable();
-    let (mut items, mut first) = (HashMap::new(), 0);
-    while first < sorted.len() && pack.graph().is_packed() {
+    let mut first = 0;
+    while first < sorted.len() {
         let item = |at: usize, stand_in: usize| {
             let shift = shift_between(pack, sorted[at].0, sorted[stand_in].0)?;
             let numbers = shift.map(|[x, y]| [12 << 16, sorted[stand_in].1 - sorted[at].1, x, y]);
             anyhow::Ok(numbers.map(|numbers| numbers.map(i32::to_le_bytes).concat()))
         };
-        // As far on as still serves the first, so that it serves the most.
+        // The stand-in is the furthest patch that still serves the first frame, so that it serves the most.
         let mut stand_in = first;
         while stand_in + 1 < sorted.len().min(first + REACH + 1)
             && item(first, stand_in + 1)?.is_some()
@@ -46,14 +50,15 @@ pub(super) fn find(pack: &Pack, bundle: &[u32]) -> Result<HashMap<u32, Vec<u8>>>
     Ok(items)
 }
 
-/// What puts the stand-in's patch where the frame's is. None if it would not pass for it.
+/// Returns the shift that puts the stand-in's patch where the frame's is, or `None` if the two look different.
 fn shift_between(pack: &Pack, frame: u32, stand_in: u32) -> Result<Option<[i32; 2]>> {
     let graph = pack.graph();
     let nudges = [frame, stand_in].map(|frame| pack.best_tier(frame)?.nudge_of(frame));
     let [Some(own), Some(nudge)] = nudges else { return Ok(None) };
-    let (state, origin) = (graph.drawn(frame)?, graph.drawn(stand_in)?);
-    let (values, offset) =
-        ([graph.values(state)?, graph.values(origin)?], graph.offset_from(origin, state)?);
+    let state = graph.drawn(frame)?;
+    let origin = graph.drawn(stand_in)?;
+    let values = [graph.values(state)?, graph.values(origin)?];
+    let offset = graph.offset_from(origin, state)?;
     let looks_alike = graph.about().variables.iter().enumerate().all(|(at, variable)| {
         let is_nudged = graph.about().nudged.contains(&at);
         let may_differ = is_nudged || !variable.visible || variable.kind == Kind::Continuous;

@@ -1,4 +1,4 @@
-//! What keeps a level from being published, unless it is published as a draft.
+//! Finds what keeps a level from being published, unless it is published as a draft.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use crate::make::rules::route::Routes;
 use crate::pack::{Pack, Tier};
 use crate::support::text::counted;
 
-/// Describes each thing that a player would find unfinished, with its remedy. `frames` are those that a run can reach.
+/// Describes each thing that a user would find unfinished, with its remedy. `frames` are the frames that a
+/// run can reach.
 pub(super) fn find(pack: &Pack, frames: &[u32], routes: &Routes) -> Vec<String> {
     let mut missing = Vec::new();
     let mut to_redo = BTreeMap::<&str, usize>::new();

@@ -1,5 +1,5 @@
-//! The hidden folder in which `publish` builds its output. Its lock admits one command at a time, and
-//! finding it unlocked shows that an earlier one did not finish.
+//! The hidden folder in which `publish` builds its output. Its lock admits one command at a time. A work
+//! folder that is found unlocked shows that an earlier one did not finish.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -9,21 +9,21 @@ use anyhow::{Context, Result, bail};
 use crate::pack::LOCK;
 use crate::pack::write::lock_folder;
 
-/// A work folder's name is this, or ends with it. Whatever is in such a folder is ours to delete.
+/// The end of every work folder's name. Whatever is in such a folder is ours to delete.
 pub(super) const WORK_FOLDER: &str = ".mutoscope-publish";
 
-/// Dropping it deletes it, unless the output has been changed and the job is not finished.
+/// A locked work folder. It is deleted on drop, unless the output has been left half changed.
 pub(super) struct WorkFolder {
     path: PathBuf,
     lock: Option<File>,
-    /// The folders above it that were made for it, the innermost first. Those that stay empty are deleted.
+    /// The parent folders that had to be created, the innermost first. Those that stay empty are deleted.
     made: Vec<PathBuf>,
     /// True while the output is unfinished, so that running the command again needs no `--force`.
     is_unfinished: bool,
 }
 
 impl WorkFolder {
-    /// The place of the work folder for an output that is replaced as a whole.
+    /// Returns the work folder's path for an output that is replaced as a whole.
     pub(super) fn beside(output: &Path) -> PathBuf {
         let name = output.file_name().unwrap_or_default().display();
         output.with_file_name(format!(".{name}{WORK_FOLDER}"))
@@ -53,22 +53,33 @@ impl WorkFolder {
         self.is_unfinished
     }
 
-    /// Where the levels are written, trimmed to what a run can reach.
+    /// Refuses an output folder that holds anything but the work folder, unless the user has given `--force`
+    /// or this command finishes an earlier one. Messages name the folder as `shown`.
+    pub(super) fn check_empty(&self, folder: &Path, shown: &Path, force: bool) -> Result<()> {
+        let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        if !force && !self.is_unfinished && entries.any(|entry| entry.file_name() != WORK_FOLDER) {
+            let shown = shown.display();
+            bail!("{shown}: already exists and is not empty; add --force to write into it");
+        }
+        Ok(())
+    }
+
+    /// The folder for the levels, once they are trimmed to what a run can reach.
     pub(super) fn levels(&self) -> PathBuf {
         self.path.join("levels")
     }
 
-    /// Where the whole output is put together.
+    /// The folder in which the whole output is put together.
     pub(super) fn new_output(&self) -> PathBuf {
         self.path.join("new")
     }
 
-    /// Where the old output waits, on a system that cannot exchange two folders.
+    /// The place where the old output waits, on a system that cannot exchange two folders.
     pub(super) fn old_output(&self) -> PathBuf {
         self.path.join("old")
     }
 
-    /// Deletes all that is in it but the lock.
+    /// Deletes everything in the work folder but its lock.
     pub(super) fn clear(&self) -> Result<()> {
         for path in [self.levels(), self.new_output(), self.old_output()] {
             let deleted = match path.symlink_metadata() {
@@ -81,7 +92,7 @@ impl WorkFolder {
         Ok(())
     }
 
-    /// Runs the steps that change the output. If they fail, the folder stays as a sign of that.
+    /// Runs the steps that change the output. If they fail, the work folder stays to show that.
     pub(super) fn commit(mut self, change: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
         self.is_unfinished = true;
         change(&self)?;

@@ -149,3 +149,88 @@ fn a_title_with_any_mark_gives_a_game_that_can_be_published_again() {
         );
     }
 }
+
+/// Runs a check on a folder from this release, and then on one from a release that kept no record.
+fn in_new_and_released_folders(check: impl Fn(&Workspace, &str)) {
+    for is_released in [false, true] {
+        let workspace = with_fixture("prompts-4.muto");
+        workspace.copy_in(format!("{FIXTURES}/rules-4.muto"), "rules-4.muto");
+        workspace.write("game.toml", "title = 'Two doors'\nlevels = ['game.muto', 'rules-4.muto']");
+        let publish = format!("publish game.toml {NATIVE} -o out --force");
+        match is_released {
+            true => workspace.copy_in(format!("{FIXTURES}/native-1"), "out"),
+            false => drop(workspace.run(&publish)),
+        }
+        check(&workspace, &publish);
+    }
+}
+
+#[test]
+fn a_users_copy_of_a_tier_in_a_published_level_is_kept_and_named() {
+    in_new_and_released_folders(|workspace, publish| {
+        let copy = "out/levels/game.muto/tiers/backup";
+        workspace.copy_in(format!("{FIXTURES}/prompts-4.muto/tiers/main"), copy);
+        workspace.write("out/levels/game.muto/.DS_Store", "");
+        let before = workspace.files(copy);
+        let warned = workspace.run(publish).stderr;
+        assert_has(&warned, "backup is no part of this game");
+        assert!(workspace.files(copy) == before && warned.lines().count() == 1, "{warned}");
+    });
+}
+
+#[test]
+fn an_edited_manifest_sound_or_licence_is_never_replaced() {
+    in_new_and_released_folders(|workspace, publish| {
+        let published = workspace.files("out");
+        for name in [
+            "levels/game.muto/manifest.toml",
+            "levels/game.muto/sounds/0000.wav",
+            "licences/player-MIT.txt",
+            "licences/player-Apache.txt",
+            "licences/third-party.txt",
+        ] {
+            let (path, old) = (format!("out/{name}"), published.get(name));
+            workspace.write(&path, [old.map_or(&[][..], |old| old), b"# mine\n"].concat());
+            let before = workspace.files("out");
+            let message = workspace.fail(publish).replace('\\', "/");
+            assert_has(&message, &format!("{name}: is not as `publish` wrote it"));
+            assert!(workspace.files("out") == before);
+            match old {
+                Some(old) => workspace.write(&path, old),
+                None => std::fs::remove_file(workspace.path(&path)).unwrap(),
+            }
+        }
+        workspace.run(publish);
+    });
+}
+
+#[test]
+fn a_changed_setting_is_refused_or_else_named_where_no_record_shows_it() {
+    in_new_and_released_folders(|workspace, publish| {
+        let path = "out/levels/game.muto/manifest.toml";
+        workspace.write(path, workspace.read(path).replace("latch_ms = 0", "latch_ms = 70"));
+        match workspace.path("out/published.txt").exists() {
+            true => assert_has(&workspace.fail(publish), "manifest.toml: is not as"),
+            false => assert_has(&workspace.run(publish).stderr, "and had latch_ms = 70;"),
+        }
+    });
+}
+
+#[test]
+fn a_folder_with_a_player_and_no_record_is_replaced_whole() {
+    let workspace = with_fixture("rules-4.muto");
+    workspace.run(&format!("publish game.muto {NATIVE} -o out"));
+    let published = workspace.files("out");
+    std::fs::remove_file(workspace.path("out/published.txt")).unwrap();
+    assert_eq!(workspace.run(&format!("publish game.muto {NATIVE} -o out --force")).stderr, "");
+    assert!(workspace.files("out") == published);
+}
+
+#[test]
+fn the_third_party_licences_were_gathered_for_the_locked_crates() {
+    let lock = include_str!("../../../Cargo.lock").lines();
+    let checksums = String::from_iter(lock.filter(|line| line.starts_with("checksum")));
+    let wanted = format!("the set of crates {:08x}.", crc32fast::hash(checksums.as_bytes()));
+    let notice = include_str!("../../../assets/third-party-licences.txt");
+    assert!(notice.contains(&wanted), "the crates have changed; run tools/gather_licences.py");
+}

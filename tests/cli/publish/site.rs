@@ -146,3 +146,39 @@ fn any_title_reaches_the_player_unchanged() {
     workspace.write("game.toml", "title = ''\nlevels = ['game.muto']");
     assert_has(&workspace.fail("publish game.toml -o other"), "line 1: the title is empty");
 }
+
+#[test]
+fn an_edited_page_of_a_released_site_is_never_replaced() {
+    let workspace = with_fixture("prompts-4.muto");
+    workspace.copy_in(format!("{FIXTURES}/site-1"), "site");
+    let page = workspace.read("site/index.html");
+    for (old, new) in
+        [("</head>", "<!-- mine --></head>"), ("<title>Doors", "<title>Mine"), ("Reload", "Again")]
+    {
+        workspace.write("site/index.html", page.replace(old, new));
+        let before = workspace.files("site");
+        assert_has(&workspace.fail("publish game.muto -o site --force"), "so it is never replaced");
+        assert!(workspace.files("site") == before);
+    }
+    // The pages of other games differ in their titles and hashes.
+    let other = page.replace("Doors", "Pause").replace("d80be8436f4815bf", "0123456789abcdef");
+    workspace.write("site/index.html", other.replace('\n', "\r\n"));
+    workspace.run("publish game.muto -o site --force");
+}
+
+#[test]
+fn an_edited_module_is_never_replaced_or_deleted() {
+    let workspace = with_fixture("prompts-4.muto");
+    workspace.copy_in(format!("{FIXTURES}/site-1"), "site");
+    let released = "site/data/9a1bf4d6cc4e8540/hud.js";
+    workspace.write(released, "// mine");
+    workspace.run("publish game.muto -o site --force");
+    assert_eq!(workspace.read(released), "// mine");
+
+    workspace.run("publish game.muto -o new");
+    let module = workspace.files("new").into_keys().find(|name| name.ends_with("hud.js")).unwrap();
+    workspace.write(&format!("new/{module}"), "// mine");
+    let before = workspace.files("new");
+    assert_has(&workspace.fail("publish game.muto -o new --force"), "hud.js: is not as");
+    assert!(workspace.files("new") == before);
+}

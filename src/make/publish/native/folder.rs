@@ -1,17 +1,20 @@
-//! Puts a finished native folder in the place of the old one, in one step. The user's own files in the
-//! old folder get a second name in the new one first, so they are in their place at each moment.
+//! Replaces a native folder with a new one, in one step. The user's own files in the old folder are first
+//! linked into the new one, so that they are in their place at every moment.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
-use super::layout::{GAME, ICON, LEVELS, published_files};
+use super::layout::{GAME, ICON, LEVELS, RECORD};
+use super::{record, unrecorded};
 use crate::make::publish::game::Request;
 use crate::make::publish::work_folder::{WORK_FOLDER, WorkFolder};
 use crate::support::atomic::{self, folder_of, link_or_copy, sync_folder};
 use crate::support::output::Outputs;
+use crate::support::own_files::may_delete;
 use crate::support::paths::resolve;
 use crate::support::progress::Progress;
 
@@ -19,11 +22,12 @@ pub(super) struct Destination<'a> {
     /// The folder as the user named it, for messages.
     shown: &'a Path,
     path: PathBuf,
+    inputs: Vec<PathBuf>,
     pub work: WorkFolder,
 }
 
 impl<'a> Destination<'a> {
-    /// Checks that the folder may be written, and locks it. `program` is the player's new name.
+    /// Checks that the folder may be written, and locks it. `program` is the player's new file name.
     pub(super) fn claim(
         request: &Request<'a>,
         inputs: Vec<PathBuf>,
@@ -32,7 +36,9 @@ impl<'a> Destination<'a> {
         let shown = request.output;
         let outputs = Outputs::new(request.force, &inputs);
         outputs.check_folder(shown)?;
-        [GAME, ICON, program].iter().try_for_each(|name| outputs.check_place(&shown.join(name)))?;
+        [GAME, ICON, RECORD, program]
+            .iter()
+            .try_for_each(|name| outputs.check_place(&shown.join(name)))?;
         let path = resolve(shown);
         if resolve(Path::new(".")).starts_with(&path) {
             bail!(
@@ -48,37 +54,22 @@ impl<'a> Destination<'a> {
             atomic::rename(&old, &path).with_context(|| old.display().to_string())?;
         }
         work.clear()?;
-
-        let destination = Self { shown, path, work };
-        let own = published_files(&destination.path);
-        if let Some(input) = inputs.iter().find(|input| own.contains(&resolve(input))) {
-            bail!(
-                "{}: publishing there would replace an input, {}; name another folder",
-                shown.display(),
-                input.display()
-            );
-        }
-        let is_taken =
-            fs::read_dir(&destination.path).is_ok_and(|mut entries| entries.next().is_some());
-        if is_taken && !request.force && !destination.work.is_unfinished() {
-            bail!(
-                "{}: already exists and is not empty; add --force to write into it",
-                shown.display()
-            );
-        }
-        Ok(destination)
+        work.check_empty(&path, shown, request.force)?;
+        Ok(Self { shown, path, inputs, work })
     }
 
+    /// Puts the new output in the folder's place. The old files are examined only now, since the user may
+    /// have changed one while the new output was being written.
     pub(super) fn install(self, progress: &dyn Progress) -> Result<()> {
         let new = self.work.new_output();
         let exists = self.path.exists();
-        let others = if exists { self.link_users_files(&new)? } else { Vec::new() };
+        let warnings = if exists { self.keep_users_files(&new)? } else { Vec::new() };
         for entry in WalkDir::new(&new).into_iter().filter_entry(|entry| entry.file_type().is_dir())
         {
             let folder = entry?.into_path();
             sync_folder(&folder).with_context(|| folder.display().to_string())?;
         }
-        let Self { shown, path, work } = self;
+        let Self { shown, path, work, .. } = self;
         work.commit(|work| {
             let moved = match exists {
                 true => atomic::replace_folder(&new, &path, &work.old_output()),
@@ -88,19 +79,26 @@ impl<'a> Destination<'a> {
                 format!("{}: could not be replaced; close the game and any window that shows the folder, or name a new folder inside it", shown.display())
             })
         })?;
-        for other in others {
-            progress.warning(&format!(
-                "{} is no part of this game, and has been left",
-                other.display()
-            ));
-        }
+        warnings.iter().for_each(|warning| progress.warning(warning));
         Ok(())
     }
 
-    /// Returns the outermost of the user's files and folders, by the names that messages give them.
-    fn link_users_files(&self, new: &Path) -> Result<Vec<PathBuf>> {
-        let own = published_files(&self.path);
-        let mut others = Vec::new();
+    /// Links the user's files into the new output, and fails if one would be replaced. Returns the warnings
+    /// to give once the output is in place.
+    fn keep_users_files(&self, new: &Path) -> Result<Vec<String>> {
+        let recorded = record::published_files(&self.path);
+        let has_record = recorded.is_some();
+        let mut own = recorded.unwrap_or_else(|| unrecorded::published_files(&self.path));
+        own.retain(|path| !path.is_symlink());
+        own.extend(litter_in_levels(&self.path.join(LEVELS), &own));
+        if let Some(input) = self.inputs.iter().find(|input| own.contains(&resolve(input))) {
+            bail!(
+                "{}: publishing there would replace an input, {}; name another folder",
+                self.shown.display(),
+                input.display()
+            );
+        }
+        let mut warnings = Vec::new();
         for entry in WalkDir::new(&self.path).sort_by_file_name() {
             let entry = entry?;
             let inner = entry.path().strip_prefix(&self.path)?;
@@ -119,6 +117,12 @@ impl<'a> Destination<'a> {
                     shown.display()
                 );
             } else if own.contains(entry.path()) {
+                if !has_record && inner.extension().is_some_and(|end| end == "toml") {
+                    let lost = unrecorded::lost_settings(entry.path(), &to).join(", ");
+                    warnings.extend((!lost.is_empty()).then(|| {
+                        format!("{}: was from an earlier release, and had {lost}; if you set that there, set it in the game's source", shown.display())
+                    }));
+                }
                 continue;
             } else if to.symlink_metadata().is_ok()
                 && (!is_folder || inner.parent() == Some(Path::new(LEVELS)))
@@ -129,12 +133,23 @@ impl<'a> Destination<'a> {
                 );
             }
             let is_outermost = entry.depth() == 1 || own.contains(folder_of(entry.path()));
-            others.extend((is_outermost && !to.exists()).then(|| shown.clone()));
+            if is_outermost && !to.exists() {
+                let other = shown.display();
+                warnings.push(format!("{other} is no part of this game, and has been left"));
+            }
             copy_entry(entry.path(), &to, is_folder)
                 .with_context(|| shown.display().to_string())?;
         }
-        Ok(others)
+        Ok(warnings)
     }
+}
+
+/// Finds the files that a file manager or a killed writer left inside the published levels.
+fn litter_in_levels(levels: &Path, own: &HashSet<PathBuf>) -> Vec<PathBuf> {
+    let is_own = |inner: &[&str]| own.contains(&levels.join(inner.join("/")));
+    let walk = WalkDir::new(levels).follow_root_links(false).into_iter();
+    let entries = walk.filter_entry(|entry| may_delete(entry, levels, &is_own)).flatten();
+    entries.filter(|entry| entry.depth() > 1).map(|entry| entry.into_path()).collect()
 }
 
 fn copy_entry(from: &Path, to: &Path, is_folder: bool) -> io::Result<()> {

@@ -2,14 +2,16 @@
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::layout::{GAME, ICON, LEVELS, LICENCES};
+use super::layout::{GAME, ICON, LEVELS, LICENCES, RECORD};
 use crate::support::text::composed;
 
+/// Windows takes a file of one of these names for a device, whatever its extension.
+const DEVICES: [&str; 8] = ["con", "prn", "aux", "nul", "com", "lpt", "conin$", "conout$"];
 const LONGEST_LEVEL_LETTERS: usize = 60;
 /// File systems allow 255 bytes, and Windows 260 letters for a whole path.
 const LONGEST_PROGRAM_BYTES: usize = 150;
 
-/// Keeps the title's words whole, in any script.
+/// Names the program after the game's title, and keeps its words whole in any writing system.
 pub(super) fn of_program(title: &str, is_for_windows: bool) -> String {
     // A mark of direction could make a name's extension look like another.
     let is_direction = |c: &char| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
@@ -17,37 +19,38 @@ pub(super) fn of_program(title: &str, is_for_windows: bool) -> String {
     let spaced =
         String::from_iter(composed(title).chars().filter(|c| !is_direction(c)).map(allowed));
     let name = tidied(shortened(&tidied(&spaced)));
-    let stem = name.split('.').next().unwrap_or_default().trim_end().to_lowercase();
-    let name = match stem.trim_end_matches(|c: char| c.is_ascii_digit() || "¹²³".contains(c)) {
-        _ if !name.contains(char::is_alphanumeric) => "Game".to_owned(),
-        "con" | "prn" | "aux" | "nul" | "com" | "lpt" | "conin$" | "conout$" => format!("_{name}"),
-        _ => name,
+    let name = match name.contains(char::is_alphanumeric) {
+        true => unreserved(name, str::trim_end, "¹²³"),
+        false => "Game".to_owned(),
     };
     match &*name.to_lowercase() {
         _ if is_for_windows => name + ".exe",
-        LEVELS | LICENCES | GAME | ICON => name + " game",
+        LEVELS | LICENCES | GAME | ICON | RECORD => name + " game",
         _ => name,
     }
 }
 
-/// Players' progress is saved under this name, so it must come out the same in every release.
+/// Names a level's folder. Progress is saved under this name, so it must be the same in every release.
 pub(super) fn of_level(name: &str) -> String {
     let allowed = |c: char| if c.is_alphanumeric() || " -_.,'!&()+".contains(c) { c } else { ' ' };
     let name = tidied(&String::from_iter(name.chars().map(allowed).take(LONGEST_LEVEL_LETTERS)));
-    let stem = name.split('.').next().unwrap_or_default().to_lowercase();
-    match stem.trim_end_matches(|c: char| c.is_ascii_digit()) {
-        _ if name.is_empty() => "Game".to_owned(),
-        "con" | "prn" | "aux" | "nul" | "com" | "lpt" => format!("_{name}"),
-        _ => name,
-    }
+    if name.is_empty() { "Game".to_owned() } else { unreserved(name, |stem| stem, "") }
 }
 
-/// Leaves single spaces, and nothing at either end that a shell or Windows would mistake.
+/// Puts an underscore before the name of a device. The name's stem is first passed through `trim`, and loses
+/// any ASCII digits and `other_digits` at its end. Levels use neither, so that they keep their released names.
+fn unreserved(name: String, trim: fn(&str) -> &str, other_digits: &str) -> String {
+    let stem = trim(name.split('.').next().unwrap_or_default()).to_lowercase();
+    let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit() || other_digits.contains(c));
+    if DEVICES.contains(&stem) { format!("_{name}") } else { name }
+}
+
+/// Collapses runs of spaces, and trims the dots and dashes that Windows or a shell would misread.
 fn tidied(name: &str) -> String {
     Vec::from_iter(name.split_whitespace()).join(" ").trim_matches([' ', '.', '-']).to_owned()
 }
 
-/// Cuts a long name after a word or, in a script without spaces, after a letter and all its marks.
+/// Cuts a long name after a word or, in writing without spaces, after a letter and all its marks.
 fn shortened(name: &str) -> &str {
     if name.len() <= LONGEST_PROGRAM_BYTES {
         return name;

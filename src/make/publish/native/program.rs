@@ -18,19 +18,20 @@ pub(super) const PLAYER: &str = "mutoscope-player";
 const LARGEST_PLAYER_BYTES: u64 = 1 << 30;
 const MACH_O_MAGIC: [u8; 4] = [0xcf, 0xfa, 0xed, 0xfe];
 
-/// A player's bytes, and what tools/build.rs has put in them between marks.
+/// A player's bytes, and the facts that tools/build.rs has put in them, each after a mark.
 pub(super) struct Player {
     pub path: PathBuf,
     bytes: Vec<u8>,
-    /// The licences of all that is built into it.
+    /// The licences of the crates and fonts that are built into the player.
     pub licences: String,
-    /// The newest version of packs that it reads.
+    /// The newest version of the pack format that the player reads.
     format: u32,
     folders: Vec<BuildFolder>,
 }
 
-/// A folder of the machine that built a player. Its messages name source files by paths that begin so.
-/// The player describes the folder in this way so as not to name it once more.
+/// A folder of the machine that built a player, whose path is in the player's panic messages. The folder is
+/// described by a checksum so that the player does not name it once more. Such paths are blanked out on
+/// publishing, because stable Cargo cannot trim them and `cargo install` reads no configuration of ours.
 struct BuildFolder {
     first_byte: u8,
     length: usize,
@@ -38,14 +39,12 @@ struct BuildFolder {
 }
 
 impl Player {
-    /// With no `path`, it reads the player that was built with this program.
+    /// Reads a player. `path` defaults to the one that was built with this program.
     pub(super) fn read(path: Option<&Path>) -> Result<Self> {
         let path = path.map_or_else(own_player, |path| Ok(path.to_owned()))?;
         let bytes = fs::read(&path).with_context(|| path.display().to_string())?;
-        let licences = after_mark(&bytes, "licences")
-            .map(|rest| std::io::read_to_string(ZlibDecoder::new(rest)));
         let format = line_after_mark(&bytes, "format").map(str::parse);
-        let (Some(Ok(licences)), Some(Ok(format))) = (licences, format) else {
+        let (Some(licences), Some(Ok(format))) = (licences_in(&bytes), format) else {
             bail!(
                 "{}: it is not a build of {PLAYER}; a release has one for each system",
                 path.display()
@@ -122,16 +121,17 @@ impl BuildFolder {
     }
 }
 
-/// True if the file is a build of the player, under any name.
-pub(super) fn is_player(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_PLAYER_BYTES)
-        && fs::read(path).is_ok_and(|bytes| {
-            // An archive that holds a player has its marks too.
-            let is_program = [&b"MZ"[..], b"\x7fELF", &MACH_O_MAGIC]
-                .iter()
-                .any(|magic| bytes.starts_with(magic));
-            is_program && line_after_mark(&bytes, "format").is_some()
-        })
+/// Returns the third-party licences inside a file, if that is a build of the player under any name.
+pub(super) fn licences_of_player(path: &Path) -> Option<String> {
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_PLAYER_BYTES)?;
+    let bytes = fs::read(path).ok()?;
+    // An archive that holds a player has its marks too.
+    let magics = [&b"MZ"[..], b"\x7fELF", &MACH_O_MAGIC];
+    magics.iter().any(|magic| bytes.starts_with(magic)).then(|| licences_in(&bytes))?
+}
+
+fn licences_in(program: &[u8]) -> Option<String> {
+    std::io::read_to_string(ZlibDecoder::new(after_mark(program, "licences")?)).ok()
 }
 
 fn after_mark<'a>(program: &'a [u8], name: &str) -> Option<&'a [u8]> {
@@ -183,13 +183,4 @@ fn with_icon(program: &[u8], game: &PublishedGame) -> Result<Vec<u8>> {
     }
     image.set_resource_directory(resources)?;
     Ok(image.data().to_vec())
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_player_states_the_format_that_it_reads() {
-        let marked = include_bytes!(concat!(env!("OUT_DIR"), "/licences.bin"));
-        assert!(marked.ends_with(format!("]{}\n", crate::pack::limits::FORMAT_VERSION).as_bytes()));
-    }
 }
