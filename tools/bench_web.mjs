@@ -7,19 +7,28 @@
 
 import path from "node:path";
 
-import { Workspace, launch, log, randomNumbers, screen, throttle } from "../tests/web/support.js";
+import {
+  Workspace,
+  launch,
+  log,
+  randomNumbers,
+  screen,
+  throttle,
+  watchQuality,
+} from "../tests/web/support.js";
 
 const LATENCY_MS = 150;
 const [pack, runs = "3", ...speeds] = process.argv.slice(2);
 const workspace = new Workspace();
 
 /**
- * Holds a random control for a random time, again and again, and takes back whatever loses.
+ * Writes a winning controls file, by holding random controls for random times and taking back whatever loses.
  * @param {string[]} controls
  * @param {number} seed
  */
 function randomWin(controls, seed) {
-  const [random, spans] = [randomNumbers(seed), /** @type {string[]} */ ([])];
+  const random = randomNumbers(seed);
+  const spans = /** @type {string[]} */ ([]);
   for (let losses = 0; ;) {
     spans.push(`${controls[random(controls.length)]} ${2 + random(12)}\n`);
     workspace.write(`site/run${seed}.txt`, spans.join(""));
@@ -30,7 +39,7 @@ function randomWin(controls, seed) {
   }
 }
 
-/** In the page: when play could begin, and each picture's quality. */
+/** Runs in the page, and notes when play began and how many refreshes showed each quality. */
 function watch() {
   const seen = { playableMs: 0, qualities: /** @type {Record<string, number>} */ ({}) };
   performance.setResourceTimingBufferSize(10_000);
@@ -38,7 +47,7 @@ function watch() {
   const note = () => {
     requestAnimationFrame(note);
     if (document.body?.dataset.screen !== "playing") return;
-    const quality = document.querySelector("canvas")?.dataset.quality ?? "";
+    const quality = String(Reflect.get(window, "drawnQuality"));
     seen.playableMs ||= performance.now();
     seen.qualities[quality] = (seen.qualities[quality] ?? 0) + 1;
   };
@@ -54,11 +63,13 @@ try {
   console.table(site.levels[0].tiers);
   const { controls, fps } = JSON.parse(workspace.run("info", path.resolve(pack), "--json"));
   const files = Array.from({ length: Number(runs) }, (_, seed) => randomWin(controls, seed));
-  const [address, rows] = [await workspace.nginx("off"), /** @type {object[]} */ ([])];
+  const address = await workspace.nginx("off");
+  const rows = /** @type {object[]} */ ([]);
   for (const megabits of speeds.length > 0 ? speeds.map(Number) : [1000, 25, 8]) {
     for (const file of files) {
       const page = await browser.newPage({ viewport: { width: 640, height: 360 } });
       await throttle(page, megabits, LATENCY_MS);
+      await page.addInitScript(watchQuality);
       await page.addInitScript(watch);
       await page.goto(`${address}/site/?controls=${file}`);
       await screen(page, "ended");

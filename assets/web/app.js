@@ -17,10 +17,11 @@ import { Saves } from "./saves.js";
 import { Session } from "./session.js";
 import { keepAwake } from "./wake-lock.js";
 
+/** @import { Clock } from "./playback.js" */
 /** @import { Listing } from "./records.js" */
 
 /**
- * "ready" waits for a press. "ended" is where a controls file stops, with its last picture uncovered.
+ * The "ready" screen waits for a press. A controls file stops at "ended", with its last picture uncovered.
  * @typedef {"title" | "levels" | "loading" | "ready" | "countdown" | "playing" | "paused" | "ended" | "result" | "failed"} Screen
  */
 
@@ -28,18 +29,18 @@ const REWIND_SECONDS = 3;
 const COUNTDOWN_MS = 1500;
 const SPINNER_MS = 400;
 const SAVE_MS = 1000;
-/** A press that was meant for the game must not choose from the menu that has just come up. */
+/** How long the result menu ignores presses, which were probably meant for the run that has just ended. */
 const RESULT_GUARD_MS = 400;
-/** A press so soon before a level is ready starts it. */
+/** A press starts a level if it comes at most this long before the level is ready. */
 const EARLY_PRESS_MS = 1000;
 
 export class App {
   /** @type {{ title: string, levels: Listing[] }} */
   game = JSON.parse(document.body.dataset.game ?? "");
   saves = new Saves(this.game.title);
-  /** The level that is open, or is being opened. */
+  /** The number of the level that is open, or is being opened. */
   number = 0;
-  /** @type {Playback | null} Null until its index has come. */
+  /** @type {Playback | null} The open level's loop, or null until its index has arrived. */
   playback = null;
   /** @type {Screen} */
   screen = "title";
@@ -48,13 +49,16 @@ export class App {
   failure = "";
   /** @type {Hud | null} */
   #hud = null;
+  /** True if the level that is being opened takes up its unfinished run. */
   #continues = true;
-  /** @type {{ name: string, text: string | null } | null} It steers the first level. */
+  /** @type {{ name: string, text: string | null } | null} The controls file that steers the first level. */
   #controlsFile = null;
+  /** When the screen last changed, the run was last saved, and the user last pressed. */
   #times = { screen: 0, saved: 0, pressed: -Infinity };
-  #decoder = new Decoder(() => this.screen === "playing" || this.playback?.planSoon());
-  #downloads = new Downloads(this.#decoder, () => this.playback?.planSoon());
-  #mixer = new Mixer();
+  #clock;
+  #decoder;
+  #downloads;
+  #mixer;
   /** @type {Presenter | undefined} */
   #presenter;
   #devices = new Devices({
@@ -64,7 +68,15 @@ export class App {
     command: (command) => this.command(command),
   });
 
-  constructor() {
+  /** @param {Clock} clock */
+  constructor(clock) {
+    this.#clock = clock;
+    this.#decoder = new Decoder(
+      clock,
+      () => this.screen === "playing" || this.playback?.planSoon(),
+    );
+    this.#downloads = new Downloads(this.#decoder, clock, () => this.playback?.planSoon());
+    this.#mixer = new Mixer(clock);
     this.saves.adopt(this.game.levels.map((level) => level.name));
     const name = new URLSearchParams(location.search).get("controls");
     if (name) {
@@ -93,7 +105,7 @@ export class App {
     addEventListener("resize", () => this.#hud?.liftSubtitle());
     try {
       this.#presenter = new Presenter(/** @type {HTMLCanvasElement} */ (byId("canvas")));
-      requestAnimationFrame((now) => this.#refresh(now));
+      this.#clock.onRefresh((now) => this.#refresh(now));
     } catch (error) {
       this.#fail(/** @type {Error} */ (error).message);
     }
@@ -108,7 +120,7 @@ export class App {
   }
 
   get #isGuarded() {
-    return this.screen === "result" && performance.now() - this.#times.screen < RESULT_GUARD_MS;
+    return this.screen === "result" && this.#clock.now() - this.#times.screen < RESULT_GUARD_MS;
   }
 
   /** @param {Screen} screen */
@@ -116,24 +128,29 @@ export class App {
     if (this.screen === "failed") return;
     this.#saveRun();
     document.body.dataset.screen = this.screen = screen;
-    this.#times.screen = performance.now();
+    this.#times.screen = this.#clock.now();
     this.playback?.setRunning(screen === "playing");
     keepAwake(screen === "playing");
     showMenu(pageOf(this), false);
   }
 
   /**
-   * @param {number} number A level
-   * @param {boolean} continues Whether to take up its unfinished run, if it has one
+   * Opens a level, or begins the open one again.
+   * @param {number} number The level's number
+   * @param {boolean} continues True to take up the level's unfinished run, if it has one
    */
   play(number, continues) {
     this.#saveRun();
-    const leavesScript = this.#controlsFile && ["title", "levels"].includes(this.screen);
-    if (number !== this.number || leavesScript) [this.playback, this.#controlsFile] = [null, null];
+    const leavesControlsFile = this.#controlsFile && ["title", "levels"].includes(this.screen);
+    if (number !== this.number || leavesControlsFile) {
+      this.playback = null;
+      this.#controlsFile = null;
+    }
     const wasWaiting = this.screen === "title" && continues && !this.playback?.session.isOver;
-    // Set first, so that the old run is not saved as the new level's.
+    // The screen is set first, so that the old run is not saved as the new level's.
     this.screen = "loading";
-    [this.number, this.#continues] = [number, continues];
+    this.number = number;
+    this.#continues = continues;
     this.saves.set("lastLevel", this.#listing.name);
     if (!continues && !this.#controlsFile)
       this.saves.set("run", null, this.#listing.name, this.#listing.key);
@@ -181,18 +198,18 @@ export class App {
    */
   #press(source, control) {
     const input = this.playback?.session.input;
-    this.#times.pressed = performance.now();
+    this.#times.pressed = this.#clock.now();
     if (this.screen === "ended") return this.go("result");
     if (this.screen === "ready") this.go("playing");
     if (control === null) input?.release(source);
     else input?.press(source, control);
   }
 
-  /** No release may ever come for what is held now. */
+  /** Pauses, and lets go of every control, since the page may never be told of their release. */
   #interrupt() {
     this.playback?.session.input.releaseAll();
     if (this.screen === "playing" || this.screen === "countdown") this.go("paused");
-    // A hidden page has no refresh to do this.
+    // A hidden page has no refresh, which is what usually pauses the sound.
     if (document.hidden) this.#mixer.set(true, Boolean(this.saves.get("muted")));
   }
 
@@ -204,9 +221,10 @@ export class App {
     byId("progress").hidden = true;
   }
 
-  /** That of an unfinished run, or else the first that is not won. */
+  /** Returns the level of an unfinished run, or else the first level that is not won. */
   #levelToContinue() {
-    const [{ levels }, { saves }] = [this.game, this];
+    const { levels } = this.game;
+    const { saves } = this;
     const last = levels.findIndex(
       ({ name, key }) => name === saves.get("lastLevel") && saves.get("run", name, key),
     );
@@ -215,7 +233,8 @@ export class App {
 
   #saveRun() {
     const session = this.playback?.session;
-    if (this.screen !== "playing" || !session || session.script || session.run.tick < 1) return;
+    if (this.screen !== "playing" || !session || session.controlsFile || session.run.tick < 1)
+      return;
     // The last save holds until the result is recorded.
     if (session.isOver && !this.playback?.hasEnded) return;
     this.saves.set(
@@ -224,29 +243,39 @@ export class App {
       this.#listing.name,
       this.#listing.key,
     );
-    this.#times.saved = performance.now();
+    this.#times.saved = this.#clock.now();
   }
 
   #beginRun() {
-    const [session, run] = [this.playback?.session, this.savedRun];
-    session?.restart(this.#continues && !session.script && session.fits(run) ? run : undefined);
+    const session = this.playback?.session;
+    const run = this.savedRun;
+    session?.restart(
+      this.#continues && !session.controlsFile && session.fits(run) ? run : undefined,
+    );
     this.playback?.jump();
   }
 
   #openLevel() {
-    const [downloads, presenter, file] = [this.#downloads, this.#presenter, this.#controlsFile];
+    const downloads = this.#downloads;
+    const presenter = this.#presenter;
+    const file = this.#controlsFile;
     const [json] = downloads.items(this.#listing.index) ?? [];
     if (!json || !presenter || file?.text === null) return downloads.want(this.#listing.index);
     const index = JSON.parse(new TextDecoder().decode(json));
     try {
       const session = new Session(index, file && new ControlsFile(file.text, index));
       const level = new Level(index, downloads, this.#decoder);
-      this.playback = new Playback(level, session, { downloads, presenter, mixer: this.#mixer });
+      this.playback = new Playback(level, session, {
+        downloads,
+        presenter,
+        mixer: this.#mixer,
+        clock: this.#clock,
+      });
     } catch (error) {
       return this.#fail(`${file?.name}: ${/** @type {Error} */ (error).message}`);
     }
     this.#hud = new Hud(index);
-    document.body.classList.toggle("scripted", Boolean(file));
+    document.body.classList.toggle("replaying", Boolean(file));
     setText("credits", this.#listing.credits ?? "");
     this.#beginRun();
   }
@@ -254,7 +283,7 @@ export class App {
   /** @param {number} now */
   #refresh(now) {
     if (this.screen === "failed") return;
-    requestAnimationFrame((now) => this.#refresh(now));
+    this.#clock.onRefresh((now) => this.#refresh(now));
     this.#devices.pollGamepads();
     if (!this.playback) this.#openLevel();
     const { playback, screen } = this;
@@ -268,25 +297,30 @@ export class App {
   }
 
   /**
-   * The changes of screen that time brings, and not the user.
+   * Makes the changes of screen that come with time, and not from the user.
    * @param {Playback} playback
    * @param {number} now
    */
   #moveOn(playback, now) {
-    const [{ session }, times] = [playback, this.#times];
+    const { session } = playback;
+    const times = this.#times;
     if (this.screen !== "playing") session.input.forgetTaps();
     if (this.screen === "loading" && playback.isReady) {
       const isPressed = now - times.pressed < EARLY_PRESS_MS && times.pressed > times.screen;
       const fresh = isPressed ? "playing" : "ready";
       this.go(
-        session.script || session.isOver ? "playing" : session.run.tick < 0 ? fresh : "countdown",
+        session.controlsFile || session.isOver
+          ? "playing"
+          : session.run.tick < 0
+            ? fresh
+            : "countdown",
       );
     } else if (this.screen === "countdown" && now - times.screen >= COUNTDOWN_MS) {
       this.go("playing");
     } else if (this.screen === "playing" && playback.hasEnded) {
       this.#mixer.end();
       this.result = recordResult(this.saves, this.#listing, playback);
-      this.go(session.script ? "ended" : "result");
+      this.go(session.controlsFile ? "ended" : "result");
     } else if (now - times.saved > SAVE_MS) {
       this.#saveRun();
     }
@@ -306,7 +340,7 @@ export class App {
       this.#hud?.show(row.overlay, session.run, !this.saves.get("hidesSubtitles"));
   }
 
-  /** @param {boolean} isHeld Whether play has been waiting for a while */
+  /** @param {boolean} isHeld True if play has been waiting for long enough to show a spinner */
   #showWaiting(isHeld) {
     const { playback, screen } = this;
     if (screen === "failed") return;
@@ -317,7 +351,7 @@ export class App {
     progress.hidden =
       !isLoading ||
       Boolean(trouble) ||
-      (screen === "loading" && performance.now() - this.#times.screen < SPINNER_MS / 2);
+      (screen === "loading" && this.#clock.now() - this.#times.screen < SPINNER_MS / 2);
     if (playback && isLoading) progress.value = playback.planner.progress;
     byId("spinner").hidden = !isHeld;
     setText("announcement", isHeld ? "Loading" : "");

@@ -1,5 +1,6 @@
 // Starts the player. It is a classic script, so that it runs even if a module does not arrive.
 
+// docs/publishing.md describes this log, with which authors test their games.
 Object.assign(window, { mutoscopeLog: [] });
 document.documentElement.classList.add("started");
 
@@ -12,8 +13,10 @@ document.addEventListener("DOMContentLoaded", async () => {
   }
   const player = await import("./app.js").catch(() => null);
   const hasStyle = getComputedStyle(document.body).position === "fixed";
+  /** @type {import("./playback.js").Clock} */
+  const clock = { now: () => performance.now(), onRefresh: (step) => requestAnimationFrame(step) };
   try {
-    if (player && hasStyle) return void new player.App();
+    if (player && hasStyle) return void new player.App(clock);
   } catch (error) {
     document.getElementById("progress")?.remove();
     return say(`This browser cannot run the game. (${error})`);

@@ -3,14 +3,15 @@
 const MOST_TICKS = 10_000_000;
 
 export class ControlsFile {
-  /** @type {{ control: number, end: number }[]} Each with the tick at which it ends. */
+  /** @type {{ control: number, end: number }[]} Each line's control, and the tick at which it ends. */
   #spans = [];
-  /** Only a guess at the next span that is asked for. */
+  /** The span that was last asked for, where the next search begins. */
   #at = 0;
+  /** The number of the state at which the run starts. */
   start = 0;
 
   /**
-   * Fetches one from this site, trying until the server answers.
+   * Fetches a controls file's text from this site, trying until the server answers.
    * @param {string} name
    */
   static async fetch(name) {
@@ -63,7 +64,7 @@ export class ControlsFile {
   }
 
   /**
-   * The control that follows `tick` earlier ones.
+   * Returns the control for a tick, counted from zero.
    * @param {number} tick
    */
   controlAt(tick) {

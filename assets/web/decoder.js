@@ -1,11 +1,12 @@
-// Has workers decode, and keeps what it decoded most recently.
+// Passes decoding jobs to workers, and keeps the results that were wanted most recently.
 
+/** @import { Clock } from "./playback.js" */
 /** @import { Jobs } from "./worker.js" */
 
 const KEPT_BYTES = 96e6;
-/** What was wanted so recently is never dropped. */
+/** A result that was wanted within this time is never dropped. */
 const PINNED_MS = 250;
-/** Beyond this, a job for later would delay one that is wanted now. */
+/** The length of queue from which pictures for later ticks are put off, so as not to delay those due now. */
 const MOST_EARLY_JOBS = 8;
 
 /**
@@ -16,15 +17,20 @@ const MOST_EARLY_JOBS = 8;
 /** @typedef {{ bytes: number, pieces?: { bitmap: ImageBitmap }[] }} Sized */
 
 export class Decoder {
-  /** Pictures have one to themselves, since a chunk of the graph can take a whole tick. */
+  /** Pictures have a worker to themselves, since a chunk of the graph can take a whole tick. */
   #queues = { pictures: new Queue(), others: new Queue() };
-  /** @type {Map<string, { value: Sized | undefined, wantedAt: number }>} Least recent first. */
+  /** @type {Map<string, { value: Sized | undefined, wantedAt: number }>} The least recently wanted comes first. */
   #kept = new Map();
   #keptBytes = 0;
+  #clock;
   #onChange;
 
-  /** @param {() => void} onChange Called when something has been decoded */
-  constructor(onChange) {
+  /**
+   * @param {Clock} clock
+   * @param {() => void} onChange Called when something has been decoded
+   */
+  constructor(clock, onChange) {
+    this.#clock = clock;
     this.#onChange = onChange;
   }
 
@@ -41,7 +47,7 @@ export class Decoder {
   }
 
   /**
-   * Gives it if it is decoded, and otherwise has that begun if `input` has its bytes.
+   * Returns the result that is kept under `key`. If there is none, starts the job once `input` gives its bytes.
    * @template {Exclude<keyof Jobs, "bundle">} Job
    * @param {Job} job
    * @param {string} key
@@ -59,7 +65,7 @@ export class Decoder {
         () => this.#kept.delete(key),
       );
     }
-    entry.wantedAt = performance.now();
+    entry.wantedAt = this.#clock.now();
     this.#kept.set(key, entry);
     return /** @type {Decoded<Job> | undefined} */ (entry.value);
   }
@@ -70,10 +76,10 @@ export class Decoder {
    */
   #keep(entry, decoded) {
     entry.value = decoded;
-    // Even a tiny bitmap takes something of the browser's.
+    // Even a tiny bitmap costs the browser some memory.
     this.#keptBytes += decoded.bytes = Math.max(decoded.bytes, 50_000);
     for (const [key, { value, wantedAt }] of this.#kept) {
-      if (this.#keptBytes <= KEPT_BYTES || wantedAt > performance.now() - PINNED_MS) break;
+      if (this.#keptBytes <= KEPT_BYTES || wantedAt > this.#clock.now() - PINNED_MS) break;
       if (!value || value === decoded) continue;
       value.pieces?.forEach((piece) => piece.bitmap.close());
       this.#keptBytes -= value.bytes;
@@ -118,7 +124,7 @@ class Queue {
       if (value) job?.resolve(value);
       else job?.reject(new Error("it cannot be decoded"));
     };
-    // Its own script did not arrive. The next job starts another.
+    // An error means that the worker's code did not arrive. The next job starts another worker.
     worker.onerror = () => {
       worker.terminate();
       this.#worker = null;

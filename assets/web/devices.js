@@ -1,4 +1,4 @@
-// Keys, fingers, the mouse and gamepads. Each steers the game, or works the menu while that is open.
+// Reads keys, fingers, the mouse and gamepads. Each steers the game, or works the menu while that is open.
 
 import { byId } from "./dom.js";
 import { directionOf } from "./hud.js";
@@ -10,7 +10,7 @@ import { chooseFocused, moveFocus } from "./menu.js";
 /**
  * @typedef {object} Listener
  * @property {() => { index: Index, hud: Hud } | null} level
- * @property {(source: string, control: number | null) => void} press With no control, it only starts a run
+ * @property {(source: string, control: number | null) => void} press A press with no control only starts a run
  * @property {(source: string) => void} release
  * @property {(command: "back" | "restart" | "fullscreen" | "start") => void} command
  */
@@ -28,7 +28,7 @@ const COMMANDS = new Map([
   ["KeyR", "restart"],
   ["KeyF", "fullscreen"],
 ]);
-/** By the standard layout of a gamepad. */
+/** A gamepad's standard layout: the count of its action buttons, and the numbers of Start and the cross. */
 const PAD = {
   buttons: 8,
   start: 9,
@@ -39,11 +39,13 @@ const PAD = {
     [15, "right"],
   ]),
 };
-/** A stick counts as pushed past the first, until it is back inside the second. */
-const [PUSHED, RELEASED] = [0.55, 0.35];
+/** The tilt past which a stick counts as pushed. */
+const PUSHED = 0.55;
+/** The tilt within which a pushed stick counts as released. */
+const RELEASED = 0.35;
 
 export class Devices {
-  /** @type {Set<number>} The pointers that are holding, and may slide to another control. */
+  /** @type {Set<number>} The pointers that are down, and may slide to another control. */
   #pointers = new Set();
   /** @type {Set<string>} */
   #padsDown = new Set();
@@ -52,14 +54,14 @@ export class Devices {
   /** @param {Listener} listener */
   constructor(listener) {
     this.#listener = listener;
-    used(matchMedia("(pointer: coarse)").matches ? "touch" : "mouse");
+    noteDevice(matchMedia("(pointer: coarse)").matches ? "touch" : "mouse");
     addEventListener("keydown", (event) => this.#keyDown(event));
     addEventListener("keyup", (event) => listener.release(event.code));
     addEventListener("pointerdown", (event) =>
-      used(event.pointerType === "mouse" ? "mouse" : "touch"),
+      noteDevice(event.pointerType === "mouse" ? "mouse" : "touch"),
     );
     addEventListener("pointermove", (event) => {
-      if (event.pointerType === "mouse") used("mouse");
+      if (event.pointerType === "mouse") noteDevice("mouse");
       if (this.#pointers.has(event.pointerId)) this.#point(event, false);
     });
     for (const end of /** @type {const} */ (["pointerup", "pointercancel"])) {
@@ -72,7 +74,7 @@ export class Devices {
     stage.addEventListener("contextmenu", (event) => event.preventDefault());
     stage.addEventListener("pointerdown", (event) => {
       if (event.target === byId("pause") || event.button !== 0) return;
-      // No button takes the focus, where Space would press it. A frame still has to take the keys.
+      // No button may take the focus, or Space would press it. In an iframe, the window must still take it.
       event.preventDefault();
       window.focus();
       this.#point(event, true);
@@ -85,9 +87,9 @@ export class Devices {
     });
   }
 
-  /** Call on each refresh. All gamepads act as one. */
+  /** Reads all gamepads as if they were one. Call this on each refresh. */
   pollGamepads() {
-    /** @type {Set<string>} Each is a direction or a button's number, after the part that it is of. */
+    /** @type {Set<string>} What is down, such as "stick left", "button up" or "button 3". */
     const down = new Set();
     for (const { buttons, axes } of gamepads()) {
       buttons.forEach(
@@ -109,9 +111,10 @@ export class Devices {
 
   /** @param {string} source */
   #padDown(source) {
-    const [listener, name] = [this.#listener, source.split(" ")[1]];
+    const listener = this.#listener;
+    const name = source.split(" ")[1];
     const step = STEPS.get(name);
-    used("keys");
+    noteDevice("keys");
     if (Number(name) === PAD.start) {
       listener.command("start");
     } else if (byId("menu").hidden) {
@@ -133,19 +136,21 @@ export class Devices {
 
   /** @param {KeyboardEvent} event */
   #keyDown(event) {
-    const [listener, { code, repeat }] = [this.#listener, event];
+    const listener = this.#listener;
+    const { code, repeat } = event;
     const isBound = (/** @type {string[]} */ keys) =>
       keys.some((key) => key.toLowerCase() === code.toLowerCase());
     const control = listener.level()?.index.keys.findIndex(isBound) ?? -1;
-    const [isSteering, command] = [byId("menu").hidden, COMMANDS.get(code)];
+    const isSteering = byId("menu").hidden;
+    const command = COMMANDS.get(code);
     const isTheBrowsers = event.ctrlKey || event.altKey || /^(F\d+|Tab)$/.test(code);
     if (event.metaKey || (isTheBrowsers && !(isSteering && control >= 0))) return;
     const step = STEPS.get(code.replace("Arrow", "").toLowerCase());
     const isOnButton =
       document.activeElement instanceof HTMLButtonElement && /^(Enter|Space)$/.test(code);
-    used("keys");
+    noteDevice("keys");
     if (isOnButton && !repeat) return;
-    // Or the page around a frame would scroll.
+    // The key's default would scroll the page around an iframe.
     if (control >= 0 || step || command || isOnButton || code === "Space") event.preventDefault();
     // A key that is held over from play does nothing in a menu.
     if (repeat) return;
@@ -169,7 +174,7 @@ export class Devices {
   }
 
   /**
-   * For one tick, so that a finger that stays down takes no choice of the next scene.
+   * Presses a control for one tick only, so that a finger that stays down takes no choice of the next scene.
    * @param {number | null} control
    */
   #tap(control) {
@@ -179,11 +184,11 @@ export class Devices {
 }
 
 /** @param {"keys" | "mouse" | "touch"} device */
-function used(device) {
+function noteDevice(device) {
   if (document.body.dataset.input !== device) document.body.dataset.input = device;
 }
 
-/** A frame that is not allowed them throws, and a page that is not secure may have none. */
+/** Lists the gamepads. Asking throws in an iframe that is not allowed them, and on some insecure pages. */
 function gamepads() {
   try {
     return navigator.getGamepads().filter((pad) => pad !== null);

@@ -1,4 +1,4 @@
-// The page's elements. A pack's text only ever becomes a text node, and never markup.
+// Finds and makes the page's elements. A pack's text only ever becomes a text node, and never markup.
 
 /** @param {string} id */
 export function byId(id) {
@@ -19,7 +19,7 @@ export function make(tag, className, ...children) {
 }
 
 /**
- * Leaves equal text alone, which a screen reader would read out again.
+ * Sets an element's text only if it differs, since a screen reader would read it out again.
  * @param {string} id
  * @param {string} text
  */

@@ -1,4 +1,4 @@
-// A chunk of the graph, and one state's row in it. docs/site.md lists the columns.
+// A chunk of the graph, and one state's row in it. docs/site.md describes the columns.
 
 /**
  * @typedef {object} Target
@@ -12,7 +12,24 @@
 
 /** @type {Outcome[]} */
 const OUTCOMES = [null, "win", "lose"];
-const FIXED_COLUMNS = 13;
+/** The columns that every table begins with, as `FixedColumns` in src/make/publish/graph.rs has them. */
+const COLUMN = {
+  outcome: 0,
+  frame: 1,
+  bestPlate: 2,
+  smallPlate: 3,
+  shiftRight: 4,
+  shiftDown: 5,
+  paintsOut: 6,
+  overlay: 7,
+  shots: 8,
+  track: 9,
+  trackPosition: 10,
+  sprites: 11,
+  pickups: 12,
+};
+/** The number of those columns. Two for each control follow them, and then one for each loop. */
+const FIXED_COLUMNS = Object.keys(COLUMN).length;
 const GAIN_STEPS = 24;
 const SPRITE_STEPS = 8192;
 
@@ -47,41 +64,44 @@ export class Row {
     this.#chunk = chunk;
     this.#at = state - first;
     this.state = state;
-    this.outcome = OUTCOMES[this.#cell(0)];
-    this.frame = this.#cell(1);
-    /** In each tier, or -1 for a whole frame. */
-    this.plates = [this.#cell(2), this.#cell(3)];
+    this.outcome = OUTCOMES[this.#cell(COLUMN.outcome)];
+    this.frame = this.#cell(COLUMN.frame);
+    /** The frame's plate in each tier, or -1 for a whole frame. */
+    this.plates = [this.#cell(COLUMN.bestPlate), this.#cell(COLUMN.smallPlate)];
   }
 
   get name() {
     return this.#chunk.header.names[this.#at] ?? String(this.state);
   }
 
-  /** The nudge, in half pixels of the best tier. */
+  /** The nudge's shift, in half pixels of the best tier. */
   get shift() {
-    return [this.#cell(4), this.#cell(5)];
+    return [this.#cell(COLUMN.shiftRight), this.#cell(COLUMN.shiftDown)];
   }
 
   get paintsOut() {
-    return this.#cell(6) !== 0;
+    return this.#cell(COLUMN.paintsOut) !== 0;
   }
 
   get overlay() {
-    return this.#chunk.header.overlays[this.#cell(7)];
+    return this.#chunk.header.overlays[this.#cell(COLUMN.overlay)];
   }
 
+  /** The one-shot sounds that the state starts. */
   get shots() {
-    return this.#list(8);
+    return this.#list(COLUMN.shots);
   }
 
-  /** Its position is in samples. */
+  /** The track that is playing, with its position in samples. */
   get track() {
-    return this.#cell(9) < 0 ? null : { sound: this.#cell(9), position: this.#cell(10) };
+    return this.#cell(COLUMN.track) < 0
+      ? null
+      : { sound: this.#cell(COLUMN.track), position: this.#cell(COLUMN.trackPosition) };
   }
 
-  /** The furthest first, each with its centre and height as shares of the picture. */
+  /** The sprites in view, the furthest first, each with its centre and height as shares of the picture. */
   get sprites() {
-    const list = this.#list(11);
+    const list = this.#list(COLUMN.sprites);
     return Array.from({ length: list.length / 4 }, (_, at) => ({
       pickup: list[4 * at],
       place: list.slice(4 * at + 1, 4 * at + 4).map((steps) => steps / SPRITE_STEPS),
@@ -89,11 +109,11 @@ export class Row {
   }
 
   /**
-   * The pickups that a step from here passes through, or with no control those that it stands in.
+   * Returns the pickups that a control's step passes through. For null, returns those that the state lies in.
    * @param {number | null} control
    */
   pickups(control) {
-    return this.#list(control === null ? 12 : FIXED_COLUMNS + 2 * control + 1);
+    return this.#list(control === null ? COLUMN.pickups : FIXED_COLUMNS + 2 * control + 1);
   }
 
   /** @param {number} control */
@@ -102,8 +122,8 @@ export class Row {
   }
 
   /**
-   * @param {number} loop Its place among the level's loops
-   * @param {number} loops Their number
+   * @param {number} loop The loop's place among the level's loops
+   * @param {number} loops The number of the level's loops
    */
   gain(loop, loops) {
     return (this.#cell(this.#chunk.columns.length - loops + loop) / GAIN_STEPS) ** 2;

@@ -1,4 +1,4 @@
-// What lies over the picture in play: tallies, text, places to tap, and the controls' buttons.
+// Shows what lies over the picture in play: tallies, text, places to tap, and the controls' buttons.
 
 import { byId, make, setText } from "./dom.js";
 
@@ -6,18 +6,18 @@ import { byId, make, setText } from "./dom.js";
 /** @import { Index, Tally } from "./level.js" */
 /** @import { Run } from "./session.js" */
 
-/** For each direction, the angle of its arrow. */
+/** The angle of each direction's arrow, in degrees. */
 const ARROWS = new Map([
   ["left", 225],
   ["right", 45],
   ["up", 315],
   ["down", 135],
 ]);
-/** A tap within so many pixels of a prompt or a row counts as on it. */
+/** A tap within this many pixels of a prompt or a row counts as on it. */
 const REACH = 10;
-/** A tally with a max of up to this is a row of dots. */
+/** The largest max with which a tally is shown as a row of dots. */
 const MOST_PIPS = 6;
-/** For so long after a pickup, its tally is coloured. */
+/** Seconds for which a tally is coloured after a pickup has changed it. */
 const FLASH_SECONDS = 0.35;
 
 /** @param {string} control */
@@ -28,9 +28,10 @@ export function directionOf(control) {
 export class Hud {
   /** @type {Overlay | null} */
   #overlay = null;
+  /** The counts that the tallies were last drawn with. */
   #tallies = "";
   #index;
-  /** @type {number[] | null} The controls of the screen's left and right halves, if it has no buttons. */
+  /** @type {number[] | null} The controls of the screen's left and right halves, if those serve in place of buttons. */
   #halves = null;
 
   /** @param {Index} index */
@@ -57,9 +58,10 @@ export class Hud {
     document.body.classList.toggle("pixelated", index.pixelated);
   }
 
-  /** How to begin. */
+  /** The sentence that tells the user how to start. */
   get hint() {
-    const [{ controls, labels }, hasKeys] = [this.#index, document.body.dataset.input !== "touch"];
+    const { controls, labels } = this.#index;
+    const hasKeys = document.body.dataset.input !== "touch";
     if (!this.#halves) return hasKeys ? "Press a key or click to start" : "Tap to start";
     if (controls.length > 2)
       return `Hold either side${hasKeys ? ", or a key," : ""} to start and steer`;
@@ -67,7 +69,7 @@ export class Hud {
   }
 
   /**
-   * A button comes before the picture's targets, and those come before the rest of the screen.
+   * Returns the control at a point. Buttons come first, then the picture's targets, and then the screen's halves.
    * @param {number} x
    * @param {number} y
    */
@@ -77,10 +79,8 @@ export class Hud {
       return { control: Number(button.dataset.control), isTap: false };
     const picture = byId("picture").getBoundingClientRect();
     const near = (this.#overlay?.targets ?? []).flatMap(({ area, control, kind }) => {
-      const [left, top] = [
-        picture.x + area[0] * picture.width,
-        picture.y + area[1] * picture.height,
-      ];
+      const left = picture.x + area[0] * picture.width;
+      const top = picture.y + area[1] * picture.height;
       const across = Math.max(0, left - x, x - left - area[2] * picture.width);
       const gap = Math.hypot(across, Math.max(0, top - y, y - top - area[3] * picture.height));
       return gap <= (kind === "area" ? 0 : REACH) ? { gap, control } : [];
@@ -133,9 +133,10 @@ export class Hud {
     this.liftSubtitle();
   }
 
-  /** Moves it above any prompt or button that it would cover. */
+  /** Moves the subtitle above any prompt or button that it would cover. */
   liftSubtitle() {
-    const [subtitle, { bottom }] = [byId("subtitle"), byId("picture").getBoundingClientRect()];
+    const subtitle = byId("subtitle");
+    const { bottom } = byId("picture").getBoundingClientRect();
     const others = [
       ...document.querySelectorAll("#targets :is(.prompt, .row), #controls:not(.halves) button"),
     ];

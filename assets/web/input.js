@@ -6,14 +6,14 @@ const MOST_PRESSES = 64;
 /**
  * @typedef {object} Press
  * @property {number} control
- * @property {string | null} heldBy Null once it is released
- * @property {boolean} answered
- * @property {boolean} sampled
- * @property {number} ticksWaited
+ * @property {string | null} heldBy The key, finger or button that holds the press, or null once it is released
+ * @property {boolean} answered True once a state has branched on the press, or on a newer one in its place
+ * @property {boolean} sampled True once a tick has seen the press
+ * @property {number} ticksWaited The number of ticks since the release
  */
 
 export class Input {
-  /** @type {Press[]} The oldest comes first. */
+  /** @type {Press[]} The presses that are held or waiting, the oldest first. */
   #presses = [];
   #latchTicks;
 
@@ -62,12 +62,15 @@ export class Input {
     this.#presses = [];
   }
 
-  /** Keys that are still down go on steering. */
+  /** Forgets the presses that have been released. Keys that are still down go on steering. */
   forgetTaps() {
     this.#presses = this.#presses.filter((press) => press.heldBy !== null);
   }
 
-  /** @param {(control: number) => boolean} branches Whether it leads elsewhere than idle does */
+  /**
+   * Returns the control for one tick.
+   * @param {(control: number) => boolean} branches True for a control that leads elsewhere than idle does
+   */
   sample(branches) {
     const presses = this.#presses;
     const held = presses.findLast((press) => press.heldBy !== null);

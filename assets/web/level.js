@@ -1,5 +1,5 @@
 // One level: its index, and its rows, pictures and sounds as far as they have arrived.
-// Nothing here waits. What is not ready gives undefined, and is asked for again on the next frame.
+// Nothing here waits. A method returns undefined for what is not ready, and is asked again on the next refresh.
 
 import { Row } from "./graph.js";
 
@@ -18,6 +18,7 @@ import { Row } from "./graph.js";
  */
 /** @typedef {{ size: number[], frames: Bundle[], plates: Bundle[], sharesPlates: boolean }} Tier */
 /**
+ * A level's index, as `Index` in src/make/publish/level.rs writes it. The "segments" are chunks of sounds.
  * @typedef {object} Index
  * @property {number} fps
  * @property {number} states
@@ -37,17 +38,22 @@ import { Row } from "./graph.js";
  * @property {{ graph: Bundle[], segments: Bundle[], images: Bundle[], tiers: Tier[] }} files
  */
 
-/** A picture's quality. The middle one is the best tier's plate under the smaller tier's patch. */
-export const [SMALL, MIXED, BEST] = [0, 1, 2];
+/** The quality of a picture that is all from the smaller tier. */
+export const SMALL = 0;
+/** The quality of the best tier's plate under the smaller tier's patch. */
+export const MIXED = 1;
+/** The quality of a picture that is all from the best tier. */
+export const BEST = 2;
 export const SAMPLE_RATE = 48_000;
 
 /**
- * The file of a series that holds an item.
+ * Returns the file of a series that holds an item.
  * @param {Bundle[]} series
  * @param {number} item
  */
 export function fileOf(series, item) {
-  let [low, high] = [0, series.length];
+  let low = 0;
+  let high = series.length;
   while (high - low > 1) {
     const middle = (low + high) >> 1;
     if (series[middle].first <= item) low = middle;
@@ -79,7 +85,7 @@ export class Level {
   }
 
   /**
-   * The files of a row's picture: its frame's, and its plate's if it has one.
+   * Returns the files of a row's picture: its frame's, and its plate's if it has one.
    * @param {Row} row
    * @param {number} quality
    */
@@ -89,7 +95,7 @@ export class Level {
   }
 
   /**
-   * Those whose files have arrived, the best first.
+   * Returns the qualities in which a row's picture has arrived, the best first.
    * @param {Row} row
    */
   qualities(row) {
@@ -100,6 +106,7 @@ export class Level {
   }
 
   /**
+   * Returns a row's picture once it is decoded. `isEarly` marks one for a later tick, which may be put off.
    * @param {Row} row
    * @param {number} quality
    */
@@ -116,12 +123,13 @@ export class Level {
     if (!base || patch === undefined) return undefined;
     const { size } = this.index.files.tiers[0];
     const shift = row.shift.map((halves, axis) => (halves + offset[axis]) / 2 / size[axis]);
-    const [patchScale, baseScale] = [scales[0], scales[Number(plate >= 0)]];
+    const patchScale = scales[0];
+    const baseScale = scales[Number(plate >= 0)];
     return { base, baseScale, patch, patchScale, shift, paintsOut: row.paintsOut };
   }
 
   /**
-   * The number of a pickup's image.
+   * Returns the number of the image that a pickup's sprite has on a tick.
    * @param {number} pickup
    * @param {number} tick
    */
@@ -136,18 +144,18 @@ export class Level {
   }
 
   /**
-   * The number of the segment that holds a sample. None past the sound's end.
+   * Returns the number of the chunk that holds a sample, or undefined past the sound's end.
    * @param {number} sound
    * @param {number} position
    */
-  segmentAt(sound, position) {
+  soundChunkAt(sound, position) {
     const { first, length } = this.index.sounds[sound];
     return position < length ? first + Math.floor(position / this.index.segmentSamples) : undefined;
   }
 
-  /** @param {number} segment */
-  samples(segment) {
-    return this.#decoded("sound", this.index.files.segments, segment, false);
+  /** @param {number} chunk */
+  samples(chunk) {
+    return this.#decoded("sound", this.index.files.segments, chunk, false);
   }
 
   /**
@@ -156,14 +164,16 @@ export class Level {
    */
   #sources(row, quality) {
     const { tiers } = this.index.files;
-    const [ofFrame, ofPlate] = [Number(quality < BEST), Number(quality < MIXED)];
+    const ofFrame = Number(quality < BEST);
+    const ofPlate = Number(quality < MIXED);
     const scales = [ofFrame, ofPlate].map((tier) => tiers[0].size[0] / tiers[tier].size[0]);
-    const [{ frames }, { plates }] = [tiers[ofFrame], tiers[ofPlate]];
+    const { frames } = tiers[ofFrame];
+    const { plates } = tiers[ofPlate];
     return { frames, plates, plate: row.plates[ofPlate], scales };
   }
 
   /**
-   * How many items further on the patch is that stands in for a frame's, and its shift from there.
+   * Returns how many items further on a frame's stand-in is, and its shift. All are zero if it has none.
    * @param {Bundle[]} series
    * @param {number} frame
    */
@@ -183,7 +193,7 @@ export class Level {
    */
   #decoded(job, series, item, isEarly) {
     const file = fileOf(series, item);
-    // A copy, or the whole bundle would go to the worker.
+    // The item is copied out, or the whole bundle would be sent to the worker.
     const bytes = () => this.#downloads.items(file)?.[item - file.first].slice();
     return this.#decoder.get(job, `${file.name} ${item - file.first}`, bytes, isEarly);
   }

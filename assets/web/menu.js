@@ -1,11 +1,11 @@
-// The one menu: a heading, some notes and buttons. They are real buttons, for keyboards and screen readers.
+// Shows a menu: a heading, some notes and buttons. The buttons are real ones, for keyboards and screen readers.
 
 import { byId, make, setText } from "./dom.js";
 
 /**
  * @typedef {object} Choice
  * @property {string} label
- * @property {(() => void) | null} action Null if it cannot be chosen
+ * @property {(() => void) | null} action Null if the choice is disabled
  * @property {string} [note]
  */
 /**
@@ -18,7 +18,7 @@ import { byId, make, setText } from "./dom.js";
 
 /**
  * @param {Page | null} page Null hides the menu
- * @param {boolean} keepsFocus For a page that is shown again with a setting changed
+ * @param {boolean} keepsFocus True if the same page is being shown again, with a setting changed
  */
 export function showMenu(page, keepsFocus) {
   const focused = buttons().indexOf(/** @type {HTMLButtonElement} */ (document.activeElement));
@@ -54,6 +54,7 @@ function buttons() {
 /** @param {Choice} choice */
 function button({ label, action, note }) {
   const button = make("button", "", make("bdi", "", label), note ? make("small", "", note) : "");
-  [button.onclick, button.disabled] = [action, !action];
+  button.onclick = action;
+  button.disabled = !action;
   return button;
 }

@@ -1,32 +1,34 @@
-// Plays one-shots, loops and tracks with Web Audio, by the rules of src/playback/mixer.
-// Each voice is fed a segment at a time, so a long sound is never all in memory.
+// Plays one-shots, loops and tracks with Web Audio, as src/playback/mixer does natively.
+// Each voice is fed a chunk at a time, so a long sound is never all in memory.
 
 import { SAMPLE_RATE } from "./level.js";
 
 /** @import { Row } from "./graph.js" */
 /** @import { Level } from "./level.js" */
+/** @import { Clock } from "./playback.js" */
 
 /**
- * Times and positions are in samples.
+ * One sound that is playing. Times and positions are in samples.
  * @typedef {object} Voice
  * @property {number} sound
  * @property {"shot" | "loop" | "track"} role
  * @property {number} origin When its first sample is or was due, on the context's clock
  * @property {number} fedTo The position up to which it has been scheduled
- * @property {number} level
+ * @property {number} amplitude
  * @property {GainNode} gain
  * @property {Set<AudioBufferSourceNode>} sources
  */
 
-/** A source that is begun later than it is due would leave a click where the next one joins it. */
+/** Samples by which sources are scheduled early. One that began late would click where the next one joins it. */
 const LEAD = 0.015 * SAMPLE_RATE;
+/** Samples of each voice that are scheduled ahead. */
 const FED_AHEAD = 0.6 * SAMPLE_RATE;
-/** How far a track may stray from its states, besides the jitter of the context's clock. */
+/** Samples by which a track may stray from its states before it jumps. The context's clock jitters too. */
 const TRACK_SLACK = 0.09 * SAMPLE_RATE;
 /** The time constant of a fade, in seconds. */
 const GLIDE = 0.008;
 const MOST_VOICES = 512;
-/** The compressor gives back a little of what it takes, even below its threshold. */
+/** The gain that the browser's compressor adds to everything, even below its threshold. */
 const MAKE_UP = 1.067;
 
 export class Mixer {
@@ -36,16 +38,20 @@ export class Mixer {
   #level = null;
   /** @type {WeakMap<object, AudioBuffer>} */
   #buffers = new WeakMap();
-  /** When the run's first tick was heard. Loops count from it even while silent, and so stay in step. */
+  /** The time of the run's first tick. Loops count from it even while silent, and so stay in step. */
   #runOrigin = NaN;
+  /** The track's position on the last tick. */
   #lastTrack = NaN;
   #isPaused = true;
   #isMuted = false;
   #wokenAt = -Infinity;
   #context = new AudioContext({ sampleRate: SAMPLE_RATE });
   #master = new GainNode(this.#context, { gain: 0 });
+  #clock;
 
-  constructor() {
+  /** @param {Clock} clock */
+  constructor(clock) {
+    this.#clock = clock;
     const limiter = { threshold: -1, knee: 0, ratio: 20, attack: 0.002, release: 0.25 };
     this.#master
       .connect(new DynamicsCompressorNode(this.#context, limiter))
@@ -63,7 +69,7 @@ export class Mixer {
 
   wake() {
     if (this.#context.state === "running") return;
-    this.#wokenAt = performance.now();
+    this.#wokenAt = this.#clock.now();
     this.#context.resume().catch(() => {});
   }
 
@@ -73,30 +79,33 @@ export class Mixer {
    */
   set(isPaused, isMuted = this.#isMuted) {
     if (isPaused === this.#isPaused && isMuted === this.#isMuted) return;
-    const level = isPaused || isMuted ? 0 : 1 / MAKE_UP;
-    this.#master.gain.setTargetAtTime(level, this.#context.currentTime, GLIDE / 2);
+    const gain = isPaused || isMuted ? 0 : 1 / MAKE_UP;
+    this.#master.gain.setTargetAtTime(gain, this.#context.currentTime, GLIDE / 2);
     if (isPaused !== this.#isPaused) {
       // A position is `now - origin`, so this turns origins into positions and back.
       const now = this.#now;
       this.#runOrigin = now - this.#runOrigin;
       for (const voice of this.#voices) {
         this.#stopSources(voice);
-        [voice.origin, voice.fedTo] = [now - voice.origin, 0];
+        voice.origin = now - voice.origin;
+        voice.fedTo = 0;
       }
     }
-    [this.#isPaused, this.#isMuted] = [isPaused, isMuted];
+    this.#isPaused = isPaused;
+    this.#isMuted = isMuted;
     if (!isPaused) this.wake();
   }
 
   /** @param {Level} level */
   restart(level) {
-    this.#dismiss(() => true);
-    [this.#level, this.#runOrigin] = [level, NaN];
+    this.#stopVoices(() => true);
+    this.#level = level;
+    this.#runOrigin = NaN;
   }
 
-  /** Loops and tracks fade, and one-shots ring out. */
+  /** Ends a run's sound: loops and tracks fade, and one-shots ring out. */
   end() {
-    this.#dismiss((voice) => voice.role !== "shot");
+    this.#stopVoices((voice) => voice.role !== "shot");
   }
 
   /**
@@ -105,18 +114,21 @@ export class Mixer {
    * @param {number[]} pickupSounds
    */
   enter(row, tick, pickupSounds) {
-    // While the clock stands, one-shots would pile up and all sound at once.
-    const isLive = this.#context.state === "running" || performance.now() - this.#wokenAt < 300;
+    // While the context is suspended, one-shots would pile up and all sound at once.
+    const isLive = this.#context.state === "running" || this.#clock.now() - this.#wokenAt < 300;
     if (!this.#level || !isLive || this.#isPaused) return;
-    const [{ loops, fps }, { track }, now] = [this.#level.index, row, this.#now];
+    const { loops, fps } = this.#level.index;
+    const { track } = row;
+    const now = this.#now;
     const tickSamples = SAMPLE_RATE / fps;
     if (Number.isNaN(this.#runOrigin)) this.#runOrigin = now - Math.round(tick * tickSamples);
     for (const sound of [...row.shots, ...pickupSounds]) this.#start(sound, "shot", now);
     for (const [loop, sound] of loops.entries()) {
-      const level = row.gain(loop, loops.length);
+      const amplitude = row.gain(loop, loops.length);
       const voice = this.#voices.find((voice) => voice.role === "loop" && voice.sound === sound);
-      if (level > 0) this.#aim(voice ?? this.#start(sound, "loop", this.#runOrigin), level);
-      else if (voice) this.#dismiss((other) => other === voice);
+      if (amplitude > 0)
+        this.#fadeTo(voice ?? this.#start(sound, "loop", this.#runOrigin), amplitude);
+      else if (voice) this.#stopVoices((other) => other === voice);
     }
     const playing = this.#voices.find((voice) => voice.role === "track");
     const goesOn =
@@ -125,40 +137,41 @@ export class Mixer {
       Math.abs(track.position - this.#lastTrack - tickSamples) < tickSamples / 2 &&
       Math.abs(now - playing.origin - track.position) < TRACK_SLACK;
     if (!goesOn) {
-      this.#dismiss((voice) => voice === playing);
-      if (track) this.#aim(this.#start(track.sound, "track", now - track.position), 1);
+      this.#stopVoices((voice) => voice === playing);
+      if (track) this.#fadeTo(this.#start(track.sound, "track", now - track.position), 1);
     }
     this.#lastTrack = track?.position ?? NaN;
     this.feed();
   }
 
-  /** The segments that the voices will reach next. */
-  nextSegments() {
+  /** Returns the chunks that the voices will reach next. */
+  nextChunks() {
     const level = this.#level;
     return this.#voices.flatMap(({ sound, role, fedTo }) => {
       const { length } = level?.index.sounds[sound] ?? { length: 0 };
       const positions = [fedTo, fedTo + SAMPLE_RATE].map((at) =>
         role === "loop" ? at % length : at,
       );
-      return positions.flatMap((position) => level?.segmentAt(sound, position) ?? []);
+      return positions.flatMap((position) => level?.soundChunkAt(sound, position) ?? []);
     });
   }
 
-  /** Call on each refresh. A segment that comes late is joined where the voice has got to. */
+  /** Schedules more of each voice. Call this on each refresh. A late chunk is joined where the voice has got to. */
   feed() {
-    const [level, now] = [this.#level, this.#now];
+    const level = this.#level;
+    const now = this.#now;
     if (!level || this.#isPaused) return;
-    const { sounds, segmentSamples } = level.index;
+    const { sounds, segmentSamples: chunkSamples } = level.index;
     for (const voice of this.#voices) {
       const { length } = sounds[voice.sound];
       if (voice.fedTo < now - voice.origin - LEAD) voice.fedTo = now - voice.origin;
       while (voice.fedTo < now - voice.origin + FED_AHEAD) {
         const position = voice.role === "loop" ? voice.fedTo % length : voice.fedTo;
-        const buffer = this.#buffer(level, level.segmentAt(voice.sound, position));
+        const buffer = this.#buffer(level, level.soundChunkAt(voice.sound, position));
         if (!buffer) break;
-        const loop = voice.role === "loop" && length <= segmentSamples;
+        const loop = voice.role === "loop" && length <= chunkSamples;
         const source = new AudioBufferSourceNode(this.#context, { buffer, loop });
-        const offset = position % segmentSamples;
+        const offset = position % chunkSamples;
         source.connect(voice.gain);
         source.start((voice.origin + voice.fedTo) / SAMPLE_RATE, offset / SAMPLE_RATE);
         source.onended = () => voice.sources.delete(source);
@@ -166,7 +179,7 @@ export class Mixer {
         voice.fedTo += loop ? Infinity : buffer.length - offset;
       }
     }
-    this.#dismiss(
+    this.#stopVoices(
       ({ role, origin, sound }) =>
         role === "shot" && now - origin > sounds[sound].length + FED_AHEAD,
     );
@@ -174,12 +187,13 @@ export class Mixer {
 
   /**
    * @param {Level} level
-   * @param {number | undefined} segment
+   * @param {number | undefined} chunk
    */
-  #buffer(level, segment) {
-    const samples = segment === undefined ? undefined : level.samples(segment);
+  #buffer(level, chunk) {
+    const samples = chunk === undefined ? undefined : level.samples(chunk);
     if (samples && !this.#buffers.has(samples)) {
-      const [{ channels }, sampleRate] = [samples, SAMPLE_RATE];
+      const { channels } = samples;
+      const sampleRate = SAMPLE_RATE;
       const buffer = this.#context.createBuffer(channels.length, channels[0].length, sampleRate);
       channels.forEach((channel, number) => buffer.copyToChannel(channel, number));
       this.#buffers.set(samples, buffer);
@@ -193,25 +207,25 @@ export class Mixer {
    * @param {number} origin
    */
   #start(sound, role, origin) {
-    const level = role === "shot" ? 1 : 0;
-    const gain = new GainNode(this.#context, { gain: level * this.#peak(sound) });
+    const amplitude = role === "shot" ? 1 : 0;
+    const gain = new GainNode(this.#context, { gain: amplitude * this.#peak(sound) });
     gain.connect(this.#master);
     const fedTo = role === "shot" ? 0 : Math.max(0, this.#now - origin);
-    const voice = { sound, role, origin, fedTo, level, gain, sources: new Set() };
+    const voice = { sound, role, origin, fedTo, amplitude, gain, sources: new Set() };
     const [oldest] = this.#voices;
-    if (this.#voices.push(voice) > MOST_VOICES) this.#dismiss((other) => other === oldest);
+    if (this.#voices.push(voice) > MOST_VOICES) this.#stopVoices((other) => other === oldest);
     return voice;
   }
 
   /**
    * @param {Voice} voice
-   * @param {number} level
+   * @param {number} amplitude
    */
-  #aim(voice, level) {
-    if (level === voice.level) return;
-    voice.level = level;
+  #fadeTo(voice, amplitude) {
+    if (amplitude === voice.amplitude) return;
+    voice.amplitude = amplitude;
     voice.gain.gain.setTargetAtTime(
-      level * this.#peak(voice.sound),
+      amplitude * this.#peak(voice.sound),
       this.#now / SAMPLE_RATE,
       GLIDE,
     );
@@ -223,9 +237,9 @@ export class Mixer {
   }
 
   /** @param {(voice: Voice) => boolean} isMeant */
-  #dismiss(isMeant) {
+  #stopVoices(isMeant) {
     for (const voice of this.#voices.filter(isMeant)) {
-      this.#aim(voice, 0);
+      this.#fadeTo(voice, 0);
       this.#stopSources(voice);
       setTimeout(() => voice.gain.disconnect(), 200);
     }

@@ -6,7 +6,7 @@ import { describeBest } from "./records.js";
 /** @import { Page } from "./menu.js" */
 
 /**
- * Null for a screen that has no menu.
+ * Returns the menu of the current screen, or null if that has none.
  * @param {App} app
  * @returns {Page | null}
  */
@@ -88,7 +88,7 @@ export function pageOf(app) {
             number + 1 < game.levels.length &&
             choice("Next", () => app.play(number + 1, false)),
           choice("Retry", () => app.play(number, false)),
-          !playback?.session.script && choice("Rewind", () => app.rewind()),
+          !playback?.session.controlsFile && choice("Rewind", () => app.rewind()),
           home,
         ],
       };

@@ -1,5 +1,5 @@
-// Chooses what to fetch, and which quality play can keep up. It knows the control that is held, and
-// never what a controls file will do next.
+// Chooses what to fetch, and which quality play can keep up. The planner knows the control that is
+// held, but never what a controls file will do next.
 //
 // The graph, the sounds and the smaller tier are essential: they are fetched along every branch, and
 // far enough ahead that the link's speed will not stall play. What is left of the link goes to the
@@ -10,51 +10,61 @@ import { BEST, MIXED, SMALL, fileOf } from "./level.js";
 /** @import { Bundle, Downloads } from "./downloads.js" */
 /** @import { Row } from "./graph.js" */
 /** @import { Level } from "./level.js" */
+/** @import { Clock } from "./playback.js" */
 
-/** When a file is first and last needed, in seconds. The first is later for a less likely branch. */
-/** @typedef {Map<Bundle, { first: number, last: number }>} Needs */
+/**
+ * The seconds from now at which each file is first and last needed. A less likely branch counts as later.
+ * @typedef {Map<Bundle, { first: number, last: number }>} Needs
+ */
 
-/** All in seconds. Branches are walked so far, and the simulated runs' files are known beyond that. */
+/** Seconds of every branch that the planner walks. */
 const NEAR = 2;
+/** Seconds ahead to which the planner fetches the files that the simulated runs needed. */
 const FAR = 20;
-/** Play begins with so much of every branch, and keeps so much of the simulated runs' in hand. */
+/** Seconds of every branch that must have arrived before play begins, and that are kept in hand after. */
 const MARGIN = 1.2;
-/** Quality climbs when it has arrived so far along the likely path, and on each other. */
+/** Seconds of a better quality that must have arrived before it is shown: on the likely path, and on others. */
 const CLIMB = [1, 0.3];
-/** Before play begins, it waits at most so long for a reserve, and for the best tier. */
+/** The most seconds that the start of play waits for a reserve against a slow link. */
 const LONGEST_RESERVE = 15;
+/** The most seconds that the start of play waits for the best tier. */
 const LONGEST_FOR_BEST = 0.5;
-/** Once loading has taken so long, it does not wait for the best tier at all. */
+/** Seconds of loading after which the start of play does not wait for the best tier at all. */
 const QUICK_LOAD = 1.5;
-/** More of the best tier is asked for only while the link has less than this to do. */
+/** More of the best tier is asked for only while the open requests will take fewer seconds than this. */
 const LONGEST_BACKLOG = 0.5;
+/** The most ticks of one branch that are walked. */
 const MOST_STEPS = 240;
 const MOST_FAR_BYTES = 40e6;
 /** The share of the measured throughput that is counted on. */
 const TRUST = 0.85;
 
 export class Planner {
-  /** The best that is to be shown. It falls at once, and climbs only with some in hand. */
+  /** The best quality to show. It falls at once, and rises only when `CLIMB` is in hand. */
   quality = BEST;
-  /** From 0 to 1: how much has come of what play needs in order to begin. */
+  /** The share that has arrived of what play needs in order to begin, from 0 to 1. */
   progress = 0;
   /** @type {Bundle[]} The essential files that have yet to come, the most urgent first. */
   missing = [];
   #level;
   #downloads;
+  #clock;
   /** @type {Bundle[]} The essential files of the simulated runs, in order. */
   #usual;
+  /** The tick at which the simulated runs were where this run is now. */
   #usualTick = 0;
   /** @type {Bundle[][]} For each sprite, the files of its images. */
   #spriteFiles;
-  /** Since when it has been loading; since when play could have begun, but for a reserve; and but for the best tier. */
+  /** The seconds at which loading began, the nearby files had all arrived, and the reserve had too. */
   #since = { load: Infinity, near: Infinity, reserve: Infinity };
 
   /**
    * @param {Level} level
    * @param {Downloads} downloads
+   * @param {Clock} clock
    */
-  constructor(level, downloads) {
+  constructor(level, downloads, clock) {
+    this.#clock = clock;
     this.#level = level;
     this.#downloads = downloads;
     const { graph, segments, images, tiers } = level.index.files;
@@ -66,22 +76,25 @@ export class Planner {
     this.#usual.sort((a, b) => Number(a.tick) - Number(b.tick));
   }
 
-  /** Call when the run has jumped. */
+  /** Starts loading afresh. Call this when the run has jumped. */
   reset() {
     this.progress = 0;
-    this.#since = { load: performance.now() / 1000, near: Infinity, reserve: Infinity };
+    this.#since = { load: this.#clock.now() / 1000, near: Infinity, reserve: Infinity };
   }
 
   /**
+   * Requests the files that a run needs next, and updates `quality`, `progress` and `missing`.
    * @param {number} state
-   * @param {number} held A control
-   * @param {number[]} segments Of the sounds that are playing, those that come next
+   * @param {number} held The control that is held
+   * @param {number[]} soundChunks The next chunks of the sounds that are playing
    * @param {boolean} isRunning
    */
-  plan(state, held, segments, isRunning) {
+  plan(state, held, soundChunks, isRunning) {
     const downloads = this.#downloads;
     const { essential, plates, frames, quality, isComplete } = this.#walk(state, held);
-    segments.forEach((at) => need(essential, fileOf(this.#level.index.files.segments, at), MARGIN));
+    soundChunks.forEach((at) =>
+      need(essential, fileOf(this.#level.index.files.segments, at), MARGIN),
+    );
     const { far, shortfall } = this.#reserve(state);
     const [near, nearPlates, nearFrames] = [essential, plates, frames].map((needs) => {
       return [...needs].sort((a, b) => a[1].first - b[1].first);
@@ -99,35 +112,42 @@ export class Planner {
       wantsBest ||= isInTime;
       if (backlog < LONGEST_BACKLOG && (isInTime || !isRunning)) downloads.want(file, true);
     }
-    // An idle link lays in more against an outage, gently, since decoding needs the processor.
+    // An idle link fetches ahead against an outage, one file at a time, as inflating takes the processor.
     const spare = !wantsBest && downloads.backlog === 0 && rest.find(isMissing);
     if (spare) downloads.want(spare, true);
     this.quality = isRunning ? Math.max(this.quality, quality) : quality;
-    if (this.progress < 1) this.#rate(urgent, isComplete, shortfall, quality);
+    if (this.progress < 1) this.#updateProgress(urgent, isComplete, shortfall, quality);
   }
 
   /**
-   * Follows each control from now, briefly and for good, and after the held one.
+   * Finds the files along the likely branches: each control tapped, held down, and following the held one.
    * @param {number} start
    * @param {number} held
    */
   #walk(start, held) {
-    const [level, { fps, controls, files }] = [this.#level, this.#level.index];
-    /** @type {Needs[]} */
-    const [essential, plates, frames] = [new Map(), new Map(), new Map()];
-    /** Each is a control, for how many seconds it is held, and the one that follows. */
+    const level = this.#level;
+    const { fps, controls, files } = this.#level.index;
+    /** @type {Needs} */
+    const essential = new Map();
+    /** @type {Needs} */
+    const plates = new Map();
+    /** @type {Needs} */
+    const frames = new Map();
+    /** Each path is a control, the seconds for which it is held, and the control that follows it. */
     const paths = [[held, NEAR, held]];
     for (const control of controls.keys()) {
       paths.push([control, NEAR, 0], [control, 0.15, 0], [control, 0.4, 0], [held, 0.4, control]);
     }
-    let [quality, isComplete] = [BEST, true];
-    /** @type {Map<number, number>} When each state is first due. */
+    let quality = BEST;
+    let isComplete = true;
+    /** @type {Map<number, number>} The seconds from now at which each state is first due. */
     const seen = new Map();
     for (const [number, [control, seconds, then]] of paths.entries()) {
       for (let step = 0, state = start; step < Math.min(NEAR * fps + 2, MOST_STEPS); step++) {
         // A slow game's next state is as urgent as a quick one's.
         const time = Math.max(0, step - 1) / fps;
-        const [row, due] = [level.row(state), time + (number > 0 ? 0.1 : 0)];
+        const row = level.row(state);
+        const due = time + (number > 0 ? 0.1 : 0);
         if (!row) {
           need(essential, fileOf(files.graph, state), due);
           isComplete &&= time > MARGIN / 2;
@@ -151,7 +171,7 @@ export class Planner {
   }
 
   /**
-   * The files of a row's sounds and sprites. Sounds that start soon are decoded too.
+   * Returns the files of a row's sounds and sprites, and starts decoding the sounds that begin soon.
    * @param {Row} row
    * @param {number} step
    */
@@ -161,10 +181,10 @@ export class Planner {
     /** @type {Set<Bundle>} */
     const found = new Set();
     const hear = (/** @type {number | null} */ sound, position = 0) => {
-      const segment = sound === null ? undefined : level.segmentAt(sound, position);
-      if (segment === undefined) return;
-      found.add(fileOf(files.segments, segment));
-      if (step < fps / 2) level.samples(segment);
+      const chunk = sound === null ? undefined : level.soundChunkAt(sound, position);
+      if (chunk === undefined) return;
+      found.add(fileOf(files.segments, chunk));
+      if (step < fps / 2) level.samples(chunk);
     };
     const { shots, track, sprites } = row;
     shots.forEach((sound) => hear(sound));
@@ -178,17 +198,21 @@ export class Planner {
   }
 
   /**
-   * The simulated runs' files from here on, and by how many bytes the link would fall behind them.
+   * Returns the simulated runs' files from here on, and the bytes by which the link would fall behind them.
    * @param {number} state
    */
   #reserve(state) {
-    const [level, downloads, { fps, files }] = [this.#level, this.#downloads, this.#level.index];
+    const level = this.#level;
+    const downloads = this.#downloads;
+    const { fps, files } = this.#level.index;
     const row = level.row(state);
     const here = [fileOf(files.graph, state), ...(row ? level.pictureFiles(row, MIXED) : [])];
     const ticks = here.flatMap((file) => file.tick ?? []);
     if (ticks.length > 0) this.#usualTick = Math.max(...ticks);
     const far = [];
-    let [bytes, left, shortfall] = [0, 0, 0];
+    let bytes = 0;
+    let left = 0;
+    let shortfall = 0;
     for (const file of this.#usual) {
       const seconds = (Number(file.tick) - this.#usualTick) / fps;
       if (seconds < 0) continue;
@@ -203,12 +227,13 @@ export class Planner {
 
   /**
    * @param {Bundle[]} urgent
-   * @param {boolean} isComplete Whether the walk could see far enough
+   * @param {boolean} isComplete True if enough of the graph has arrived to know what is urgent
    * @param {number} shortfall
    * @param {number} quality
    */
-  #rate(urgent, isComplete, shortfall, quality) {
-    const [now, since] = [performance.now() / 1000, this.#since];
+  #updateProgress(urgent, isComplete, shortfall, quality) {
+    const now = this.#clock.now() / 1000;
+    const since = this.#since;
     const left = urgent.reduce((sum, file) => sum + this.#downloads.bytesLeft(file), 0);
     if (left === 0 && isComplete) since.near = Math.min(since.near, now);
     const hasReserve = shortfall <= 0 || now - since.near > LONGEST_RESERVE;

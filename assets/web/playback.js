@@ -1,5 +1,5 @@
-// The playback loop. If a row or a picture has not come, the clock waits with it, so that nobody
-// steers blind, and afterwards it never hurries to catch up.
+// The playback loop. If a state's row or picture has not arrived, the run waits for it, so that nobody
+// steers blind. Afterwards the run never hurries to catch up.
 
 import { BEST } from "./level.js";
 import { Planner } from "./planner.js";
@@ -11,14 +11,24 @@ import { Planner } from "./planner.js";
 /** @import { Presenter } from "./presenter.js" */
 /** @import { Session } from "./session.js" */
 
-/** A tick that is due so soon goes with this refresh, and not the next. */
+/**
+ * The loop's only source of time. boot.js passes in the browser's own.
+ * @typedef {object} Clock
+ * @property {() => number} now Returns the time in milliseconds
+ * @property {(step: (now: number) => void) => void} onRefresh Calls `step` once, at the display's next refresh
+ */
+
+/** A tick that is due within this time runs on this refresh, and not on the next. */
 const EARLY_MS = 4;
+/** The usual time between two plans of what to fetch. */
 const PLAN_MS = 100;
-/** A display is taken to refresh at 59 Hz, or down to 29 if it never does better, as when it saves power. */
+/** The bounds of a display's estimated period. A device that is saving power refreshes at about 30 Hz. */
 const REFRESH_MS = [1000 / 59, 1000 / 29];
+/** The number of recent refreshes from which the period is estimated. */
 const TIMED_REFRESHES = 30;
+/** The most successors of a state that are decoded ahead. */
 const MOST_BRANCHES = 6;
-/** Along the likely path. */
+/** The number of ticks that are decoded ahead along the likely path. */
 const DECODED_TICKS = 6;
 
 const page = /** @type {Window & { mutoscopeLog?: object[] }} */ (window);
@@ -27,46 +37,48 @@ const log = { run: 0, firstMs: NaN };
 export class Playback {
   /** @type {Row | undefined} The state that is on the screen. */
   row;
-  /** @type {number | null} Since when the picture has been waiting. */
+  /** @type {number | null} The time at which play began to wait for a row or a picture. */
   waitingSince = null;
   #isRunning = false;
   #dueAt = 0;
   #plannedAt = -Infinity;
-  /** @type {{ control: number | null, state: number, pickups: number[] } | null} Steered, and not yet entered. */
+  /** @type {{ control: number | null, state: number, pickups: number[] } | null} A step that awaits its row. */
   #step = null;
-  /** @type {{ row: Row, tick: number, control: number, dueAt: number, sounds: number[] }[]} Not yet shown. */
+  /** @type {{ row: Row, tick: number, control: number, dueAt: number, sounds: number[] }[]} The ticks to show. */
   #entered = [];
-  /** What the canvas has. */
+  /** The picture that is on the canvas. */
   #drawn = { state: -1, quality: -1, generation: -1 };
   #isNewRun = true;
-  /** @type {number[]} The times of the last few. */
+  /** @type {number[]} The times of the last few refreshes. */
   #refreshes = [];
   #downloads;
   #presenter;
   #mixer;
+  #clock;
 
   /**
    * @param {Level} level
    * @param {Session} session
-   * @param {{ downloads: Downloads, presenter: Presenter, mixer: Mixer }} devices
+   * @param {{ downloads: Downloads, presenter: Presenter, mixer: Mixer, clock: Clock }} devices
    */
-  constructor(level, session, { downloads, presenter, mixer }) {
+  constructor(level, session, { downloads, presenter, mixer, clock }) {
     this.level = level;
     this.session = session;
-    this.planner = new Planner(level, downloads);
+    this.planner = new Planner(level, downloads, clock);
     this.#downloads = downloads;
     this.#presenter = presenter;
     this.#mixer = mixer;
+    this.#clock = clock;
   }
 
-  /** Whether enough has come for play to begin. */
+  /** True once enough has arrived for play to begin. */
   get isReady() {
     return this.planner.progress === 1 && this.row?.state === this.session.state;
   }
 
-  /** Whether the run's last state has had its tick. */
+  /** True once the run's last state has been shown for its tick. */
   get hasEnded() {
-    return this.session.isOver && this.#entered.length === 0 && performance.now() >= this.#dueAt;
+    return this.session.isOver && this.#entered.length === 0 && this.#clock.now() >= this.#dueAt;
   }
 
   get #refreshMs() {
@@ -76,13 +88,15 @@ export class Playback {
 
   /** @param {boolean} isRunning */
   setRunning(isRunning) {
-    if (isRunning && !this.#isRunning) this.#dueAt = performance.now();
+    if (isRunning && !this.#isRunning) this.#dueAt = this.#clock.now();
     this.#isRunning = isRunning;
   }
 
-  /** Call when the session has been moved other than by a tick. */
+  /** Starts loading afresh. Call this when the session has been restarted or rewound. */
   jump() {
-    [this.#step, this.#entered, this.#drawn.state] = [null, [], -1];
+    this.#step = null;
+    this.#entered = [];
+    this.#drawn.state = -1;
     this.planner.reset();
     this.#mixer.restart(this.level);
     this.planSoon();
@@ -90,13 +104,13 @@ export class Playback {
 
   planSoon() {
     const isSmooth = this.#isRunning && this.waitingSince === null;
-    // A walk takes milliseconds, which smooth play cannot spare after every file.
+    // Planning takes milliseconds, which smooth play cannot spare after every file.
     const sooner = (isSmooth ? 0.3 : 0.8) * PLAN_MS;
-    this.#plannedAt = Math.min(this.#plannedAt, performance.now() - sooner);
+    this.#plannedAt = Math.min(this.#plannedAt, this.#clock.now() - sooner);
   }
 
   /**
-   * Call on each refresh. Returns whether it has shown something new.
+   * Runs the ticks that are due. Call this on each refresh. Returns true if it has drawn a new picture.
    * @param {number} now
    */
   advance(now) {
@@ -120,7 +134,7 @@ export class Playback {
     this.planner.plan(
       this.#step?.state ?? state,
       likelyControl,
-      this.#mixer.nextSegments(),
+      this.#mixer.nextChunks(),
       isRunning,
     );
     const isStalled = isRunning && now - (this.waitingSince ?? now) > PLAN_MS;
@@ -149,7 +163,7 @@ export class Playback {
   }
 
   /**
-   * The best that has arrived within the planner's bound, or else the least that has.
+   * Returns the best quality that has arrived within the planner's bound, or else the lowest that has arrived.
    * @param {Row} row
    */
   #qualityOf(row) {
@@ -159,7 +173,7 @@ export class Playback {
   }
 
   /**
-   * The picture and the sprites of a row, if all are decoded.
+   * Returns the picture and the sprites of a row, if all of them are decoded.
    * @param {Row} row
    * @param {number} quality
    * @param {number} tick
@@ -187,20 +201,19 @@ export class Playback {
     const isSoft = wanted > drawn.quality && (!this.#isRunning || this.session.isOver);
     if (this.#entered.length === 0 && !isStale && !isSoft) return false;
     const tick = Math.max(0, run.tick);
-    let [quality, scene] = [wanted, this.#scene(row, wanted, tick)];
-    // Play does not wait for a climb.
-    if (
-      !scene &&
-      this.#entered.length > 0 &&
-      drawn.quality < wanted &&
-      this.level.qualities(row).includes(drawn.quality)
-    )
-      [quality, scene] = [drawn.quality, this.#scene(row, drawn.quality, tick, true)];
+    let quality = wanted;
+    let scene = this.#scene(row, wanted, tick);
+    // Play does not wait for a better quality to be decoded, if the last one will do.
+    const isRising = this.#entered.length > 0 && drawn.quality < wanted;
+    if (!scene && isRising && this.level.qualities(row).includes(drawn.quality)) {
+      quality = drawn.quality;
+      scene = this.#scene(row, quality, tick, true);
+    }
     if (!scene) return false;
     this.#presenter.draw(scene, this.level.index.pixelated);
-    this.#presenter.canvas.dataset.quality = ["small", "mixed", "best"][quality];
     this.planner.quality = Math.min(this.planner.quality, wanted);
-    [this.row, this.#drawn] = [row, { state, quality, generation }];
+    this.row = row;
+    this.#drawn = { state, quality, generation };
     return true;
   }
 
@@ -211,7 +224,7 @@ export class Playback {
   #presented(now, wasWaiting) {
     const { controls, fps } = this.level.index;
     const entered = this.#entered.splice(0);
-    // A long wait has paused it, and the state that ends the wait may have a sound.
+    // A long wait has paused the mixer, and the state that ends the wait may have a sound.
     if (this.#isRunning) this.#mixer.set(false);
     for (const { row, tick, control, dueAt, sounds } of entered) {
       this.#mixer.enter(row, tick, sounds);
@@ -233,7 +246,7 @@ export class Playback {
     if (entered.length > 0 && isBehind) this.#dueAt = now + 1000 / fps;
   }
 
-  /** Each successor, and then on along the likely path. */
+  /** Starts decoding each successor's picture, and then those further along the likely path. */
   #decodeAhead() {
     const { level, session, row } = this;
     if (!row || session.isOver || this.#entered.length > 0) return;

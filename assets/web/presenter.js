@@ -3,13 +3,13 @@
 /** @import { Pieces } from "./worker.js" */
 
 /**
- * A scale is how many of the best tier's pixels one of its own stands for.
+ * Everything in one picture. An image's scale is how many of the best tier's pixels one of its own covers.
  * @typedef {object} Scene
  * @property {Pieces} base The plate, or a whole frame
  * @property {number} baseScale
  * @property {Pieces | null} patch
  * @property {number} patchScale
- * @property {number[]} shift As shares of the picture
+ * @property {number[]} shift The patch's shift, as shares of the picture
  * @property {boolean} paintsOut
  * @property {{ image: Pieces, place: number[] }[]} sprites
  */
@@ -32,7 +32,7 @@ out vec4 colour;`;
 const IMAGE = `${HEADER}
 void main() { colour = texture(image, within); }`;
 
-// Browsers decode only to RGB. The sum is linear, so it comes out the same there.
+// Browsers decode only to RGB. Adding a patch is linear, so it gives the same result in RGB as in YCbCr.
 const PATCH = `${HEADER}
 uniform sampler2D differences;
 uniform vec2 shift, blur, soften;
@@ -65,9 +65,9 @@ const PIECE_REACH = 4;
 const MOST_SPRITE_PIXELS = 8e6;
 
 export class Presenter {
-  /** It rises when the canvas has lost its picture. */
+  /** The number of times that the context has been restored, each of which empties the canvas. */
   generation = 0;
-  /** Whether the last picture could not be decoded, so that the one before it stays. */
+  /** True if the last picture could not be decoded, so that the one before it stays. */
   isCorrupt = false;
   #gl;
   #objects;
@@ -97,7 +97,9 @@ export class Presenter {
    * @param {boolean} isPixelated
    */
   draw(scene, isPixelated) {
-    const [gl, objects, { canvas }] = [this.#gl, this.#objects, this];
+    const gl = this.#gl;
+    const objects = this.#objects;
+    const { canvas } = this;
     this.isCorrupt = scene.base.isCorrupt || Boolean(scene.patch?.isCorrupt);
     if (this.isCorrupt) return;
     const { bitmap } = scene.base.pieces[0];
@@ -105,7 +107,8 @@ export class Presenter {
       Math.round(side * scene.baseScale),
     );
     if (canvas.width !== width || canvas.height !== height) {
-      [canvas.width, canvas.height] = [width, height];
+      canvas.width = width;
+      canvas.height = height;
       document.body.style.setProperty("--aspect", String(width / height));
     }
     gl.viewport(0, 0, width, height);
@@ -116,7 +119,8 @@ export class Presenter {
     if (scene.patch?.pieces.length) this.#drawPatch(scene, scene.patch);
     gl.enable(gl.BLEND);
     for (const { image, place } of scene.sprites.filter(({ image }) => !image.isCorrupt)) {
-      const [[x, y, tall], sprite] = [place, image.pieces[0].bitmap];
+      const [x, y, tall] = place;
+      const sprite = image.pieces[0].bitmap;
       const wide = (tall * height * sprite.width) / (sprite.height * width);
       this.#bindSprite(sprite, isPixelated);
       fill(gl, objects.image, [x - wide / 2, y - tall / 2, x + wide / 2, y + tall / 2]);
@@ -129,7 +133,9 @@ export class Presenter {
    * @param {Pieces} patch
    */
   #drawPatch({ base, baseScale, patchScale, shift, paintsOut }, { pieces }) {
-    const [gl, objects, { bitmap: plate }] = [this.#gl, this.#objects, base.pieces[0]];
+    const gl = this.#gl;
+    const objects = this.#objects;
+    const { bitmap: plate } = base.pieces[0];
     const smaller = Math.max(1, Math.round(patchScale / baseScale));
     const [width, height] = [plate.width, plate.height].map((side) => Math.ceil(side / smaller));
     gl.activeTexture(gl.TEXTURE1);
@@ -157,7 +163,7 @@ export class Presenter {
     gl.uniform2fv(uniform("blur"), inPixels(1.5));
     gl.uniform2fv(uniform("soften"), inPixels(smaller > 1 ? 0.4 * smaller : 0));
     gl.uniform1i(uniform("paintsOut"), Number(paintsOut));
-    // The old place counts too, for what is painted out there.
+    // Each rectangle covers the piece's unshifted place too, since something may be painted out there.
     for (const { left, top, bitmap } of pieces) {
       fill(gl, program, [
         (left - PIECE_REACH) / width + Math.min(0, shift[0]),
@@ -173,7 +179,8 @@ export class Presenter {
    * @param {boolean} isPixelated
    */
   #bindSprite(bitmap, isPixelated) {
-    const [gl, objects] = [this.#gl, this.#objects];
+    const gl = this.#gl;
+    const objects = this.#objects;
     const known = objects.sprites.get(bitmap);
     if (known) return gl.bindTexture(gl.TEXTURE_2D, known);
     if (objects.spritePixels > MOST_SPRITE_PIXELS) {
@@ -191,7 +198,7 @@ export class Presenter {
 }
 
 /**
- * All that a lost context takes with it. The patch stays bound to the second texture unit.
+ * Creates every object that is lost with the context. The patch stays bound to the second texture unit.
  * @param {WebGL2RenderingContext} gl
  */
 function createObjects(gl) {

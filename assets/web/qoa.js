@@ -1,7 +1,7 @@
 // Decodes QOA, the Quite OK Audio format.
 
 const SCALES = [1, 7, 21, 45, 84, 138, 211, 304, 421, 562, 731, 928, 1157, 1419, 1715, 2048];
-/** In quarters of a scale. */
+/** The sizes of a residual, in quarters of a scale. */
 const MAGNITUDES = [3, 10, 18, 28];
 const SLICE = 20;
 
@@ -13,7 +13,7 @@ export function decodeQoa(file) {
   for (let [at, first] = [8, 0]; first < length;) {
     const end = first + view.getUint16(at + 4);
     at += 8;
-    // For each channel, its last four samples and then their weights.
+    // Each channel's predictor is its last four samples, and then their weights.
     const predictors = channels.map(() => {
       return Int32Array.from({ length: 8 }, () => view.getInt16((at += 2) - 2));
     });
@@ -29,7 +29,7 @@ export function decodeQoa(file) {
 }
 
 /**
- * Its 64 bits are a scale in four, and a residual in each three.
+ * Decodes one slice, whose 64 bits are a scale of four bits and then 20 residuals of three.
  * @param {number} high
  * @param {number} low
  * @param {Int32Array} predictor

@@ -1,10 +1,13 @@
-// What a player has achieved in each level, and the words for it.
+// What the user has achieved in each level, and the words for it.
 
 /** @import { Playback } from "./playback.js" */
 /** @import { Saves } from "./saves.js" */
 /** @import { Bundle } from "./downloads.js" */
 
-/** @typedef {{ name: string, title: string, credits: string | null, key: string, fps: number, index: Bundle }} Listing */
+/**
+ * What the page says of one level, as `Listing` in src/make/publish/page.rs writes it.
+ * @typedef {{ name: string, title: string, credits: string | null, key: string, fps: number, index: Bundle }} Listing
+ */
 
 /** @param {number} count */
 function seconds(count) {
@@ -16,35 +19,30 @@ function seconds(count) {
  * @param {Listing} listing
  */
 export function describeBest(saves, { name, key, fps }) {
-  const [ticks, score] = [saves.get("bestTicks", name, key), saves.get("bestScore", name, key)];
+  const ticks = saves.get("bestTicks", name, key);
+  const score = saves.get("bestScore", name, key);
   if (ticks === undefined) return "";
   return `Best ${seconds(ticks / fps)}${score === undefined ? "" : `, score ${score}`}`;
 }
 
 /**
- * Saves what a run that has ended achieved, and returns its heading and notes.
+ * Saves what a run that has ended achieved, and returns the result's heading and notes.
  * @param {Saves} saves
  * @param {Listing} listing
  * @param {Playback} playback
  */
 export function recordResult(saves, listing, { session, level, row }) {
-  const [{ name, key }, { outcome, run, score }, { tallies, endings, fps }] = [
-    listing,
-    session,
-    level.index,
-  ];
+  const { name, key } = listing;
+  const { outcome, run, score } = session;
+  const { tallies, endings, fps } = level.index;
   // The rules may have overruled the state's outcome, and then its ending too.
   const ending = outcome && outcome === row?.outcome ? row.overlay.ending : undefined;
   const hasScore = tallies.some((tally) => tally.score);
-  const [ticks, highest] = [
-    saves.get("bestTicks", name, key) ?? Infinity,
-    saves.get("bestScore", name, key) ?? -1,
-  ];
-  const counts = outcome === "win" && !run.wasRewound && !session.script;
-  const [isQuickest, isHighest] = [
-    counts && run.tick < ticks,
-    counts && hasScore && score > highest,
-  ];
+  const ticks = saves.get("bestTicks", name, key) ?? Infinity;
+  const highest = saves.get("bestScore", name, key) ?? -1;
+  const canSetBest = outcome === "win" && !run.wasRewound && !session.controlsFile;
+  const isQuickest = canSetBest && run.tick < ticks;
+  const isHighest = canSetBest && hasScore && score > highest;
   if (isQuickest) saves.set("bestTicks", run.tick, name, key);
   if (isHighest) saves.set("bestScore", score, name, key);
   if (outcome === "win") saves.set("won", true, name);

@@ -1,8 +1,9 @@
-// What a game keeps in the browser's storage. If that is blocked or full, it lasts until the page closes.
+// Keeps settings and progress in the browser's storage. If that is blocked or full, they last until the page closes.
 
 /** @import { Run } from "./session.js" */
 
 /**
+ * The kinds of value that are saved. Each notes what its key has besides the kind.
  * @typedef {object} Saved
  * @property {boolean} muted
  * @property {boolean} hidesSubtitles
@@ -17,11 +18,11 @@
 const VERSION = 1;
 
 export class Saves {
-  /** @type {Map<string, string>} What storage has refused. */
+  /** @type {Map<string, string>} The values that storage has refused. */
   #unsaved = new Map();
   #title;
 
-  /** @param {string} title Games on one host share its storage */
+  /** @param {string} title The game's title, which sets it apart from other games on the same host */
   constructor(title) {
     this.#title = title;
   }
@@ -48,7 +49,8 @@ export class Saves {
    * @param {string[]} of
    */
   set(kind, value, ...of) {
-    const [key, json] = [this.#key(kind, of), JSON.stringify(value)];
+    const key = this.#key(kind, of);
+    const json = JSON.stringify(value);
     try {
       localStorage.setItem(key, json);
       this.#unsaved.delete(key);

@@ -7,15 +7,16 @@ import { Input } from "./input.js";
 /** @import { Index } from "./level.js" */
 
 /**
- * All that is needed to go on with a run. Unlike its controls, it needs none of the graph behind it.
+ * Everything that is needed to go on with a run. Replaying its controls would mean fetching all the way there.
  * @typedef {object} Run
- * @property {number} tick -1 before the first, which enters the start state
- * @property {number[]} states The last few, for rewinding
- * @property {number[]} counts Of the tallies
- * @property {{ tick: number, pickups: number[], before: number[] }[]} changes
+ * @property {number} tick The last tick that ran, or -1. Tick 0 enters the start state
+ * @property {number[]} states The most recent states, for rewinding
+ * @property {number[]} counts The count of each tally
+ * @property {{ tick: number, pickups: number[], before: number[] }[]} changes Each tick that took pickups, with the counts before it
  * @property {boolean} wasRewound
  */
 
+/** Seconds of states that a run keeps for rewinding. */
 const KEPT_SECONDS = 30;
 
 export class Session {
@@ -24,28 +25,28 @@ export class Session {
   /** @type {Outcome} */
   outcome = null;
   isOver = false;
-  /** @type {Set<number>} */
+  /** @type {Set<number>} The pickups that the run has taken. */
   taken = new Set();
   #index;
 
   /**
    * @param {Index} index
-   * @param {ControlsFile | null} script It steers in place of the input
+   * @param {ControlsFile | null} controlsFile A file that steers in place of the user
    */
-  constructor(index, script) {
+  constructor(index, controlsFile) {
     this.#index = index;
-    this.script = script;
+    this.controlsFile = controlsFile;
     this.input = new Input(index.latchTicks);
     this.run = this.#fresh();
   }
 
   get state() {
-    return this.run.states.at(-1) ?? this.script?.start ?? 0;
+    return this.run.states.at(-1) ?? this.controlsFile?.start ?? 0;
   }
 
-  /** What the next tick will do, unless the user does something new. */
+  /** The control of the next tick, unless the user does something new. */
   get likelyControl() {
-    return this.script?.controlAt(Math.max(0, this.run.tick - 1)) ?? this.input.newest;
+    return this.controlsFile?.controlAt(Math.max(0, this.run.tick - 1)) ?? this.input.newest;
   }
 
   get score() {
@@ -55,15 +56,17 @@ export class Session {
     );
   }
 
-  /** @param {Run} [run] One that was left off */
+  /** @param {Run} [run] A run to take up, in place of a new one */
   restart(run = this.#fresh()) {
-    [this.run, this.outcome, this.isOver] = [run, null, false];
+    this.run = run;
+    this.outcome = null;
+    this.isOver = false;
     this.taken = new Set(run.changes.flatMap((change) => change.pickups));
     this.input.forgetTaps();
   }
 
   /**
-   * Whether something that was saved is a run of this level.
+   * Returns true if a saved value is a valid run of this level.
    * @param {Partial<Run> | null | undefined} run
    * @returns {run is Run}
    */
@@ -97,24 +100,25 @@ export class Session {
   }
 
   /**
-   * Reads the input for one tick. The first has no control.
-   * @param {Row} row The current state's
+   * Reads the input for one tick. A run's first tick has no control.
+   * @param {Row} row The current state's row
    */
   steer(row) {
     if (this.run.tick < 0) return { control: null, state: row.state };
     const control =
-      this.script?.controlAt(this.run.tick) ??
+      this.controlsFile?.controlAt(this.run.tick) ??
       this.input.sample((control) => row.next(control) !== row.next(0));
     return { control, state: row.next(control) };
   }
 
   /**
-   * Returns the sounds of the pickups that it takes.
+   * Moves the run into a state, and returns the sounds of the pickups that it takes.
    * @param {Row} row
    * @param {number[]} touched The pickups on the way there
    */
   enter(row, touched) {
-    const [run, { tallies, pickups, fps }] = [this.run, this.#index];
+    const run = this.run;
+    const { tallies, pickups, fps } = this.#index;
     const fresh = touched.filter((pickup) => !this.taken.has(pickup));
     run.tick++;
     if (run.states.push(row.state) > KEPT_SECONDS * fps + 1) run.states.shift();
@@ -133,7 +137,7 @@ export class Session {
       ...tallies.map((tally, at) => (run.counts[at] === 0 ? tally.at_zero : null)),
     ];
     this.outcome = outcomes.includes("lose") ? "lose" : outcomes.includes("win") ? "win" : null;
-    this.isOver = this.outcome !== null || run.tick === this.script?.ticks;
+    this.isOver = this.outcome !== null || run.tick === this.controlsFile?.ticks;
     return [...new Set(fresh.flatMap((pickup) => pickups[pickup].sound ?? []))];
   }
 

@@ -1,6 +1,6 @@
 // Keeps the display on in play, where a long scene or a gamepad gives it no touch.
 
-/** @type {Promise<WakeLockSentinel | null> | undefined} Null where a browser or a frame refuses it. */
+/** @type {Promise<WakeLockSentinel | null> | undefined} The lock, or null if the browser refuses it. */
 let lock;
 
 /** @param {boolean} isWanted */

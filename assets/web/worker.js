@@ -1,4 +1,4 @@
-// All decoding, off the main thread. docs/site.md describes what it reads.
+// Does all decoding, off the main thread. docs/site.md describes the files that the worker reads.
 
 import { decodeChunk } from "./graph.js";
 import { decodeQoa } from "./qoa.js";
@@ -12,7 +12,7 @@ import { decodeQoa } from "./qoa.js";
 const COPIES_BITMAPS = /AppleWebKit(?!.*Chrome)/.test(navigator.userAgent);
 
 const JOBS = {
-  /** It fails if the checksum does not match. */
+  /** Splits a bundle into its items, and fails if its checksum does not match. */
   async bundle(/** @type {Bytes} */ file) {
     const stream = new Response(file).body?.pipeThrough(new DecompressionStream("deflate"));
     const buffer = await new Response(stream).arrayBuffer();
@@ -29,7 +29,7 @@ const JOBS = {
 
   sound: decodeQoa,
 
-  /** A whole frame, a plate or a sprite. */
+  /** Decodes a whole frame, a plate or a sprite's image. */
   image(/** @type {Bytes} */ bytes) {
     return decodePieces([{ left: 0, top: 0, bytes }]);
   },
@@ -40,7 +40,8 @@ const JOBS = {
     const next = () => {
       const at = end;
       end += 8 + view.getUint32(at + 4, true);
-      const [left, top] = [view.getUint16(at, true), view.getUint16(at + 2, true)];
+      const left = view.getUint16(at, true);
+      const top = view.getUint16(at + 2, true);
       return { left, top, bytes: patch.subarray(at + 8, end) };
     };
     return decodePieces(Array.from({ length: view.getUint16(0, true) }, next));
@@ -52,7 +53,7 @@ const JOBS = {
  * @returns {Promise<Pieces>}
  */
 async function decodePieces(stored) {
-  /** @type {ImageBitmapOptions} A patch is a difference, and not a colour. */
+  /** @type {ImageBitmapOptions} A patch holds differences, so no colour may be converted. */
   const options = { colorSpaceConversion: "none", premultiplyAlpha: "premultiply" };
   const decoding = stored.map(async ({ left, top, bytes }) => {
     return { left, top, bitmap: await createImageBitmap(new Blob([bytes]), options) };

@@ -1,21 +1,53 @@
 // Gives each test a workspace and pages, and fails it on an error in a page or a request to another host.
+// All tests share one browser and one server of each kind, and run one at a time.
 
 import assert from "node:assert/strict";
+import path from "node:path";
 import { after, test } from "node:test";
 
-import { Workspace, launch } from "./support.js";
+import { simulate } from "./simulation.js";
+import { FIXTURES, Workspace, launch } from "./support.js";
 
 const browser = await launch();
-after(() => browser.close());
+const root = new Workspace();
+const servers = {};
+const sharedWorkspaces = new Map();
+after(() => browser.close().finally(() => root.close()));
 
+/** Returns a workspace's address on the shared "python" or "nginx" server. */
+export async function served(workspace, server) {
+  servers[server] ??= await root[server]();
+  return `${servers[server]}/${path.basename(workspace.folder)}`;
+}
+
+/** Returns a workspace that outlasts the test. `fill` runs only for the first test that asks for it. */
+export function shared(name, fill) {
+  if (!sharedWorkspaces.has(name)) {
+    const workspace = new Workspace(root.folder);
+    fill(workspace);
+    sharedWorkspaces.set(name, workspace);
+  }
+  return sharedWorkspaces.get(name);
+}
+
+/** Returns a shared workspace in which a frozen pack has been published as "a b/site". */
+export function publishedFixture(name) {
+  const pack = `${FIXTURES}/${name}.muto`;
+  return shared(name, (workspace) => workspace.run("publish", pack, "-o", "a b/site", "--draft"));
+}
+
+/** A test's pages run in simulated time, unless it asks for one with `isRealTime`. */
 export function browserTest(name, body) {
   test(name, { timeout: 300_000 }, async () => {
-    const [workspace, contexts, errors] = [new Workspace(), [], []];
-    const newPage = async (options) => {
+    const workspace = new Workspace(root.folder);
+    const contexts = [];
+    const errors = [];
+    const newPage = async ({ isRealTime, ...options } = {}) => {
       contexts.push(
         await browser.newContext({ viewport: { width: 640, height: 360 }, ...options }),
       );
       const page = await contexts.at(-1).newPage();
+      if (!isRealTime) await page.addInitScript(simulate);
       page.on("pageerror", (error) => errors.push(error.stack));
       page.on(
         "console",
@@ -51,58 +83,4 @@ export function tallies(page) {
   return page.$$eval("[data-tally]", (items) =>
     Object.fromEntries(items.map(({ dataset }) => [dataset.tally, Number(dataset.count)])),
   );
-}
-
-/** Waits until the last state shown has these columns. */
-export function lastShown(page, columns) {
-  return page.waitForFunction(
-    (columns) =>
-      Object.entries(columns).every(([key, value]) => window.mutoscopeLog.at(-1)?.[key] === value),
-    columns,
-  );
-}
-
-export function refreshes(page, count) {
-  return page.evaluate(async (count) => {
-    while (count-- > 0) await new Promise(requestAnimationFrame);
-  }, count);
-}
-
-/** The mean difference between two PNG files, which are given in base 64. */
-export function difference(page, ...files) {
-  return page.evaluate(async (files) => {
-    const [one, other] = await Promise.all(
-      files.map(async (file) => {
-        const bitmap = await createImageBitmap(
-          new Blob([Uint8Array.from(atob(file), (c) => c.charCodeAt(0))]),
-        );
-        const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d", {
-          willReadFrequently: true,
-        });
-        context.drawImage(bitmap, 0, 0);
-        return context.getImageData(0, 0, bitmap.width, bitmap.height).data;
-      }),
-    );
-    if (one.length !== other.length) return Infinity;
-    return (
-      one.reduce((sum, value, at) => sum + Math.abs(value - other[at]), 0) / (0.75 * one.length)
-    );
-  }, files);
-}
-
-/** Keeps the canvas as each state is shown, in `window.pictures`. */
-export function recordPictures(page) {
-  return page.addInitScript(() => {
-    window.pictures = [];
-    addEventListener("DOMContentLoaded", () => {
-      window.mutoscopeLog.push = function (row) {
-        const canvas = document.querySelector("canvas");
-        window.pictures.push({
-          png: canvas.toDataURL().split(",")[1],
-          quality: canvas.dataset.quality,
-        });
-        return Array.prototype.push.call(this, row);
-      };
-    });
-  });
 }

@@ -5,7 +5,9 @@ import { test } from "node:test";
 
 import { Input } from "../../assets/web/input.js";
 
-const [IDLE, LEFT, RIGHT] = [0, 1, 2];
+const IDLE = 0;
+const LEFT = 1;
+const RIGHT = 2;
 const fork = (input) => input.sample((control) => control !== IDLE);
 const corridor = (input, ticks) => Array.from({ length: ticks }, () => input.sample(() => false));
 

@@ -8,12 +8,13 @@ import { Decoder } from "../../assets/web/decoder.js";
 import { Downloads } from "../../assets/web/downloads.js";
 
 test("of a gigabyte of files and pictures, only the latest are kept", async (context) => {
-  let [now, open] = [0, 0];
+  let now = 0;
+  let open = 0;
   const results = {
     bundle: (bytes) => [bytes],
     image: () => ({ bytes: 4e6, pieces: [{ bitmap: { close: () => open--, number: open++ } }] }),
   };
-  context.mock.method(performance, "now", () => now);
+  const clock = { now: () => now };
   context.mock.method(globalThis, "fetch", async () => new Response(new Uint8Array(4e6)));
   globalThis.addEventListener = () => {};
   globalThis.Worker = class {
@@ -21,8 +22,8 @@ test("of a gigabyte of files and pictures, only the latest are kept", async (con
       queueMicrotask(() => this.onmessage({ data: { id, value: results[job](input) } }));
     }
   };
-  const decoder = new Decoder(() => {});
-  const downloads = new Downloads(decoder, () => {});
+  const decoder = new Decoder(clock, () => {});
+  const downloads = new Downloads(decoder, clock, () => {});
   const files = Array.from({ length: 250 }, (_, at) => ({ name: `${at}.bin`, bytes: 4e6 }));
   for (const file of files) {
     now += 500;

@@ -18,8 +18,11 @@ export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, is
 
 /** A temporary folder in which commands run. Servers that it starts end with it. */
 export class Workspace {
-  folder = fs.mkdtempSync(path.join(os.tmpdir(), "mutoscope-web-"));
   #stops = [];
+
+  constructor(parent = os.tmpdir()) {
+    this.folder = fs.mkdtempSync(path.join(parent, "mutoscope-web-"));
+  }
 
   path(name) {
     return path.resolve(this.folder, name);
@@ -39,14 +42,14 @@ export class Workspace {
     return this.tool(PROGRAM, ...words);
   }
 
-  /** It ignores Range. */
+  /** Starts Python's server, which ignores Range, and returns its address. */
   async python() {
     const port = await freePort();
     const words = ["-m", "http.server", "--bind", "127.0.0.1", port];
     return this.#listening(port, spawn("python3", words, { cwd: this.folder, stdio: "ignore" }));
   }
 
-  /** It gzips everything, and allows no inline script or style and no other host. */
+  /** Starts an nginx that gzips everything, and allows no inline script or style and no other host. */
   async nginx(gzip = "on") {
     const port = await freePort();
     const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
@@ -65,11 +68,12 @@ export class Workspace {
     return this.#listening(port, spawn("nginx", words, { env, stdio: "ignore" }));
   }
 
-  /** `interfere(name, body, response)` returns true if it has dealt with a request itself. */
+  /** Starts a server with faults. `interfere(name, body, response)` returns true if it has answered. */
   async faulty(interfere) {
     const kinds = { ".js": "text/javascript", ".css": "text/css", ".html": "text/html" };
     const server = http.createServer(async (request, response) => {
-      const name = new URL(request.url, "http://x").pathname.slice(1).replace(/\/$/, "/index.html");
+      const { pathname } = new URL(request.url, "http://x");
+      const name = decodeURI(pathname).slice(1).replace(/\/$/, "/index.html");
       if (!fs.existsSync(this.path(name))) return response.writeHead(404).end();
       const body = fs.readFileSync(this.path(name));
       response.setHeader("Content-Type", kinds[path.extname(name)] ?? "application/octet-stream");
@@ -127,12 +131,34 @@ export async function throttle(page, megabits, latency) {
   await session.send("Network.emulateNetworkConditions", link);
 }
 
+/** Waits in real time for one of the player's screens. */
 export function screen(page, name) {
   return page.waitForSelector(`body[data-screen=${name}]`, { state: "attached", timeout: 60_000 });
 }
 
 export function log(page) {
   return page.evaluate(() => window.mutoscopeLog);
+}
+
+/** Runs in the page, and keeps the quality of the picture that was last drawn in `window.drawnQuality`. */
+export function watchQuality() {
+  addEventListener("DOMContentLoaded", async () => {
+    const boot = document.querySelector("script[src$='boot.js']")?.src;
+    if (!boot) return;
+    const [{ Level }, { Presenter }] = await Promise.all(
+      ["level.js", "presenter.js"].map((name) => import(new URL(name, boot).href)),
+    );
+    const { picture } = Level.prototype;
+    const { draw } = Presenter.prototype;
+    Level.prototype.picture = function (row, quality, isEarly) {
+      const decoded = picture.call(this, row, quality, isEarly);
+      return decoded && { ...decoded, quality: ["small", "mixed", "best"][quality] };
+    };
+    Presenter.prototype.draw = function (scene, isPixelated) {
+      window.drawnQuality = scene.quality;
+      draw.call(this, scene, isPixelated);
+    };
+  });
 }
 
 /** A seeded generator of whole numbers below its argument. */

@@ -1,23 +1,25 @@
-// A whole game, as a player meets it.
+// A whole game, as a user meets it.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
 
 import {
   browserTest,
-  difference,
   ffmpeg,
   importTable,
-  lastShown,
-  refreshes,
+  publishedFixture,
+  served,
+  shared,
   tallies,
 } from "./harness.js";
-import { FIXTURES, PHONE, log, screen } from "./support.js";
+import { recordPictures } from "./pictures.js";
+import { advance, appears, lastShown, screen, until } from "./simulation.js";
+import { FIXTURES, PHONE, log } from "./support.js";
 
 const MARKUP = '<img src=x onerror="alert(1)">%title% &amp;';
 
-/** Two levels. Each waits at its start; left takes a coin, right wins from there, and jump loses. */
-async function openGame(workspace, page, controls = ["left", "right"]) {
+/** Publishes two levels. Each waits at its start; left takes a coin, right wins from there, and jump loses. */
+function publishGame(workspace, controls) {
   ffmpeg(workspace, "-f lavfi -i testsrc2=s=320x180 -frames:v 1 a.jpg");
   for (const [level, name] of ["one", "two"].entries()) {
     const rows = [
@@ -38,18 +40,22 @@ async function openGame(workspace, page, controls = ["left", "right"]) {
   }
   workspace.write("game.toml", `title = '${MARKUP}'\nlevels = ["one.muto", "two.muto"]`);
   workspace.run("publish", "game.toml", "-o", "site");
-  const address = await workspace.nginx();
+}
+
+async function openGame(page, controls = ["left", "right"]) {
+  const workspace = shared(`game of ${controls}`, (workspace) => publishGame(workspace, controls));
+  const address = await served(workspace, "nginx");
   await page.goto(`${address}/site/`);
   return address;
 }
 
-/** By the keyboard alone. A menu that has just come up ignores it, so it tries until the screen changes. */
+/** Chooses a button by the keyboard alone, after the time in which a new menu ignores presses. */
 async function choose(page, name, next) {
   const button = page.getByRole("button", { name });
   await button.waitFor();
   while (!(await button.evaluate((button) => button === document.activeElement)))
     await page.keyboard.press("ArrowDown");
-  await page.waitForTimeout(450);
+  await advance(page, 450);
   await page.keyboard.press("Enter");
   await screen(page, next);
 }
@@ -63,9 +69,9 @@ async function win(page) {
 
 browserTest(
   "keys play levels in order, and wins, bests and an unfinished run outlast the page",
-  async (workspace, newPage) => {
+  async (_, newPage) => {
     const page = await newPage();
-    await openGame(workspace, page);
+    await openGame(page);
     assert.deepEqual(
       [await page.title(), await page.textContent("h1"), await log(page)],
       [MARKUP, MARKUP, []],
@@ -87,18 +93,18 @@ browserTest(
     assert.deepEqual([(await log(page))[0].tick, await tallies(page)], [tick + 1, { coins: 3 }]);
     assert.equal(await page.locator("img").count(), 2);
     await win(page);
-    await page.getByText("Every level is won").waitFor();
+    await appears(page, page.getByText("Every level is won"));
     await page.reload();
     await choose(page, "Levels", "levels");
-    await page.getByRole("button", { name: /2\. two Best [\d.]+ s, score 3/ }).waitFor();
+    await appears(page, page.getByRole("button", { name: /2\. two Best [\d.]+ s, score 3/ }));
   },
 );
 
 browserTest(
   "a press is answered on the next tick, and a rewind takes back its pickups and sets no best",
-  async (workspace, newPage) => {
+  async (_, newPage) => {
     const page = await newPage();
-    await openGame(workspace, page, ["left", "right", "jump"]);
+    await openGame(page, ["left", "right", "jump"]);
     await choose(page, "Play", "ready");
     await page.keyboard.press("x");
     await lastShown(page, { state: "wait" });
@@ -118,22 +124,20 @@ browserTest(
     await choose(page, "Rewind", "playing");
     assert.deepEqual(await tallies(page), { coins: 0 });
     await win(page);
-    await page.getByText("with a rewind, which sets no best").waitFor();
+    await appears(page, page.getByText("with a rewind, which sets no best"));
   },
 );
 
 browserTest(
   "on a phone, the newest finger wins and hands back, and buttons serve other controls",
-  async (workspace, newPage) => {
+  async (_, newPage) => {
     const page = await newPage(PHONE);
-    await openGame(workspace, page, ["right", "left"]);
+    await openGame(page, ["right", "left"]);
     await page.getByRole("button", { name: "Play" }).tap();
     await screen(page, "ready");
     const session = await page.context().newCDPSession(page);
-    const [left, right] = [
-      { x: 60, y: 700, id: 1 },
-      { x: 330, y: 100, id: 2 },
-    ];
+    const left = { x: 60, y: 700, id: 1 };
+    const right = { x: 330, y: 100, id: 2 };
     for (const [type, touchPoints, control] of [
       ["touchStart", [left], "left"],
       ["touchStart", [left, right], "right"],
@@ -148,23 +152,24 @@ browserTest(
 
 browserTest(
   "a story's prompts and areas take taps, its text shows, and its endings are counted",
-  async (workspace, newPage) => {
+  async (_, newPage) => {
     const page = await newPage(PHONE);
-    workspace.run("publish", `${FIXTURES}/rules-4.muto`, "-o", "site");
-    await page.goto(`${await workspace.nginx()}/site/`);
+    const workspace = publishedFixture("rules-4");
+    await page.goto(`${await served(workspace, "nginx")}/a b/site/`);
     await page.getByRole("button", { name: "Play" }).tap();
     await screen(page, "ready");
     assert.equal(await page.textContent("#caption"), "The hall");
     await page.locator("#targets .prompt").tap();
-    await page.getByRole("heading", { name: "Daylight" }).waitFor();
-    await page.getByText("Endings found: 1 of 2").waitFor();
+    await appears(page, page.getByRole("heading", { name: "Daylight" }));
+    await appears(page, page.getByText("Endings found: 1 of 2"));
     for (const expected of ["Who is there?", ""]) {
-      workspace.write("site/run.txt", "none 4");
+      workspace.write("a b/site/run.txt", "none 4");
       await page.goto(`${page.url().split("?")[0]}?controls=run.txt`);
       await screen(page, "ended");
       assert.equal(await page.textContent("#subtitle"), expected);
       await page.goto(page.url().split("?")[0]);
       await page.getByRole("button", { name: "Play" }).tap();
+      await screen(page, "ready");
       await page.getByRole("button", { name: "Pause" }).tap();
       await page.getByRole("button", { name: "Subtitles" }).tap();
     }
@@ -199,19 +204,20 @@ browserTest(
     );
     workspace.run("story", "story.toml", "-o", "story.muto");
     workspace.run("publish", "story.muto", "-o", "site");
-    await page.goto(`${await workspace.nginx()}/site/`);
+    await page.goto(`${await served(workspace, "nginx")}/site/`);
     await page.getByRole("button", { name: "Play" }).tap();
     await screen(page, "ready");
     assert.equal(await page.locator("#controls").isVisible(), false);
     await page.getByRole("button", { name: "leave" }).tap();
+    await appears(page, page.getByRole("button", { name: "shout" }));
     await page.getByRole("button", { name: "shout" }).tap();
-    await page.getByRole("heading", { name: "You win" }).waitFor();
+    await appears(page, page.getByRole("heading", { name: "You win" }));
   },
 );
 
 browserTest(
   "a gamepad works the menus and steers, and a run that was saved in version 1 goes on",
-  async (workspace, newPage) => {
+  async (_, newPage) => {
     const page = await newPage();
     await page.addInitScript(() => {
       window.pad = {
@@ -222,13 +228,13 @@ browserTest(
     });
     const push = async (part, on, off) => {
       for (const value of [on, off])
-        await page.evaluate(`pad.${part} = ${value}`).then(() => refreshes(page, 3));
+        await page.evaluate(`pad.${part} = ${value}`).then(() => advance(page, 50));
     };
-    await openGame(workspace, page);
+    await openGame(page);
     const saved = JSON.parse(fs.readFileSync(`${FIXTURES}/browser-1.json`));
     await page.evaluate((saved) => Object.assign(localStorage, saved), saved);
     await page.reload();
-    await page.getByRole("button", { name: "Continue" }).waitFor();
+    await appears(page, page.getByRole("button", { name: "Continue" }));
     await push("buttons[0].pressed", true, false);
     await lastShown(page, { state: "coin" });
     assert.deepEqual(await tallies(page), { coins: 3 });
@@ -240,20 +246,20 @@ browserTest(
     await push("axes[0]", -1, 0);
     await lastShown(page, { state: "coin", run: 2 });
     await push("buttons[15].pressed", true, false);
-    await page.getByText("Every level is won").waitFor();
+    await appears(page, page.getByText("Every level is won"));
   },
 );
 
 browserTest(
   "progress that was saved under a level's whole path is taken over by its file's name",
-  async (workspace, newPage) => {
+  async (_, newPage) => {
     const page = await newPage();
-    await openGame(workspace, page);
+    await openGame(page);
     const frozen = fs.readFileSync(`${FIXTURES}/browser-1.json`, "utf8");
     const saved = JSON.parse(frozen.replaceAll(/(one|two)\.muto/g, "/home/ann/$&"));
     await page.evaluate((saved) => Object.assign(localStorage, saved), saved);
     await page.reload();
-    await page.getByRole("button", { name: "Continue" }).waitFor();
+    await appears(page, page.getByRole("button", { name: "Continue" }));
     const now = await page.evaluate(() => ({ ...localStorage }));
     for (const [key, value] of Object.entries(JSON.parse(frozen))) assert.equal(now[key], value);
   },
@@ -270,44 +276,48 @@ browserTest(
         },
       });
     });
-    const address = await openGame(workspace, outer);
+    await recordPictures(outer, { keepsPixels: false });
+    const address = await openGame(outer);
     workspace.write(
       "outer.html",
       `<iframe src="${address}/site/" width="640" height="360"></iframe>`,
     );
-    await outer.goto(`${await workspace.python()}/outer.html`);
+    await outer.goto(`${await served(workspace, "python")}/outer.html`);
     const page = outer.frames()[1];
     await page.getByRole("button", { name: "Play" }).click();
     await screen(page, "ready");
     await page.locator("#stage").click({ position: { x: 100, y: 200 } });
     await lastShown(page, { state: "coin" });
-    const picture = () =>
-      page.evaluate(() => document.querySelector("canvas").toDataURL().split(",")[1]);
     await page.evaluate(() => {
       Object.defineProperty(document, "hidden", { value: true });
       document.dispatchEvent(new Event("visibilitychange"));
     });
-    await page.getByText("does not let the game save").waitFor();
-    await page.waitForSelector("canvas[data-quality=best]");
-    const [before, { length }] = [await picture(), await log(page)];
+    await appears(page, page.getByText("does not let the game save"));
+    await until(page, () => window.drawnQuality === "best");
+    await page.evaluate(() => void (window.before = window.pictureTools.canvas()));
+    const { length } = await log(page);
     await page.evaluate(() => {
       window.losing = document
         .querySelector("canvas")
         .getContext("webgl2")
         .getExtension("WEBGL_lose_context");
       window.losing.loseContext();
+      return new Promise((resolve) => addEventListener("webglcontextlost", () => resolve(), true));
     });
-    await page.getByText("graphics device was reset").waitFor();
+    await appears(page, page.getByText("graphics device was reset"));
     await page.evaluate("losing.restoreContext()");
-    await page.waitForFunction(() => !document.getElementById("trouble").textContent);
-    await refreshes(page, 5);
+    await until(page, () => !document.getElementById("trouble").textContent);
+    await advance(page, 100);
     assert.deepEqual(
-      [await difference(page, before, await picture()), (await log(page)).length],
+      [
+        await page.evaluate("pictureTools.difference(before, pictureTools.canvas()).mean"),
+        (await log(page)).length,
+      ],
       [0, length],
     );
     await page.getByRole("button", { name: "Resume" }).click();
     await screen(page, "playing");
     await outer.keyboard.press("ArrowRight");
-    await page.getByRole("button", { name: "Next" }).waitFor();
+    await appears(page, page.getByRole("button", { name: "Next" }));
   },
 );

@@ -4,17 +4,23 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { inflateSync } from "node:zlib";
 
-import {
-  browserTest,
-  difference,
-  ffmpeg,
-  importTable,
-  recordPictures,
-  tallies,
-} from "./harness.js";
-import { FIXTURES, log, randomNumbers, screen } from "./support.js";
+import { browserTest, ffmpeg, importTable, publishedFixture, served, tallies } from "./harness.js";
+import { recordPictures } from "./pictures.js";
+import { screen, until } from "./simulation.js";
+import { FIXTURES, log, randomNumbers } from "./support.js";
 
+/** The bounds on the mean difference in a colour channel, over a picture and over any tile of it. */
 const TOLERANCE = 3;
+const TILE_TOLERANCE = 16;
+/** The share of a picture's rows in which `replay` draws tallies and captions. A browser's lie over the canvas. */
+const PANEL_ROWS = 1 / 6;
+
+let runs = 0;
+
+function assertAlike({ mean, worstTile }, place) {
+  assert.ok(mean < TOLERANCE, `${place} differs by ${mean}`);
+  assert.ok(worstTile < TILE_TOLERANCE, `a tile of ${place} differs by ${worstTile}`);
+}
 
 function randomControls(controls, random, spans) {
   return Array.from(
@@ -23,14 +29,20 @@ function randomControls(controls, random, spans) {
   ).join("");
 }
 
-/** Plays the controls in both, and returns what `replay` gave. */
+/** Writes a controls file under a new name, which no cache can know, and has `replay` play it into "out". */
+function replay(workspace, pack, controls) {
+  const name = `run${runs++}.txt`;
+  workspace.write(`a b/site/${name}`, controls);
+  const words = ["--controls", `a b/site/${name}`, "--json", "--frames", "out", "--no-subtitles"];
+  return { name, ...JSON.parse(workspace.run("replay", pack, ...words, "--force")) };
+}
+
+/** Plays the controls in both players, and returns what `replay` gave. The page must be recording pictures. */
 async function compare(workspace, page, address, pack, controls) {
-  workspace.write("a b/site/run.txt", controls);
-  const words = ["--controls", "a b/site/run.txt", "--json", "--frames", "out", "--force"];
-  const replayed = JSON.parse(workspace.run("replay", pack, ...words));
-  await page.goto(`${address}/a b/site/?controls=run.txt&${Math.random()}`);
+  const replayed = replay(workspace, pack, controls);
+  await page.goto(`${address}/a b/site/?controls=${replayed.name}`);
   await screen(page, "ended");
-  await page.waitForSelector("canvas[data-quality=best]");
+  await until(page, () => window.drawnQuality === "best");
   const rows = await log(page);
   assert.deepEqual(
     rows.map((row) => row.state),
@@ -50,8 +62,23 @@ async function compare(workspace, page, address, pack, controls) {
   return replayed;
 }
 
-function replayed(workspace, tick) {
+function replayedPicture(workspace, tick) {
   return fs.readFileSync(workspace.path(`out/${String(tick).padStart(6, "0")}.png`), "base64");
+}
+
+/** Measures the page's picture of each state against `replay`'s. */
+function measure(workspace, page, states, skipped = 0) {
+  const pngs = states.map((_, tick) => replayedPicture(workspace, tick));
+  const measureAll = async ({ pngs, skipped }) => {
+    const { decode, difference, brightMiddle } = window.pictureTools;
+    const replayed = await Promise.all(pngs.map(decode));
+    return window.pictures.map(({ pixels, quality }, tick) => ({
+      quality,
+      ...difference(pixels, replayed[tick], skipped),
+      offset: brightMiddle(pixels) - brightMiddle(replayed[tick]),
+    }));
+  };
+  return page.evaluate(measureAll, { pngs, skipped });
 }
 
 const WEBKIT = { userAgent: "Mozilla/5.0 AppleWebKit/605.1.15 Version/17.0 Safari/605.1.15" };
@@ -60,22 +87,25 @@ const PACKS = ["format-1", "tabulated-1", "story-1", "patches-2", "lattice-3", "
 for (const [name, options] of [...PACKS.map((name) => [name]), ["patches-2", WEBKIT]]) {
   browserTest(
     `${name} has the states and pictures of replay, in a sub-folder of Python's server${options ? ", with bitmaps copied as for WebKit" : ""}`,
-    async (workspace, newPage) => {
-      const [pack, random] = [`${FIXTURES}/${name}.muto`, randomNumbers(1)];
+    async (_, newPage) => {
+      const pack = `${FIXTURES}/${name}.muto`;
+      const random = randomNumbers(1);
+      const workspace = publishedFixture(name);
       const page = await newPage(options);
       const { controls } = JSON.parse(workspace.run("info", pack, "--json"));
-      workspace.run("publish", pack, "-o", "a b/site", "--draft");
-      const address = await workspace.python();
+      const address = await served(workspace, "python");
       await recordPictures(page);
+      const hasRules = name === "rules-4";
+      const controlsFiles = [0, 1].map(() => randomControls(controls, random, 12));
+      // This run sees the sprite through its animation, and goes on after taking it.
+      if (hasRules) controlsFiles.push("none 20");
       let compared = 0;
-      for (let run = 0; run < 2; run++) {
-        await compare(workspace, page, address, pack, randomControls(controls, random, 12));
-        // Its text and tallies are not on the canvas.
-        if (name === "rules-4") return;
-        for (const [tick, { png, quality }] of (await page.evaluate("pictures")).entries()) {
-          const mean = await difference(page, png, replayed(workspace, tick));
-          assert.ok(quality !== "best" || mean < TOLERANCE, `tick ${tick} differs by ${mean}`);
-          compared += Number(quality === "best");
+      for (const controlsFile of controlsFiles) {
+        const { states } = await compare(workspace, page, address, pack, controlsFile);
+        const pictures = await measure(workspace, page, states, hasRules ? PANEL_ROWS : 0);
+        for (const [tick, picture] of pictures.entries()) {
+          if (picture.quality === "best") assertAlike(picture, `tick ${tick}`);
+          compared += Number(picture.quality === "best");
         }
       }
       assert.ok(compared > 0);
@@ -85,67 +115,42 @@ for (const [name, options] of [...PACKS.map((name) => [name]), ["patches-2", WEB
 
 browserTest(
   "a lattice's patches are nudged into place, in the smaller tier too",
-  async (workspace, newPage) => {
+  async (_, newPage) => {
     const pack = `${FIXTURES}/lattice-3.muto`;
+    const workspace = publishedFixture("lattice-3");
     const { controls } = JSON.parse(workspace.run("info", pack, "--json"));
-    workspace.run("publish", pack, "-o", "site");
-    workspace.write("site/run.txt", randomControls(controls, randomNumbers(5), 10));
-    workspace.run("replay", pack, "--controls", "site/run.txt", "--frames", "out");
+    const run = replay(workspace, pack, randomControls(controls, randomNumbers(5), 10));
+    const page = await newPage();
+    await recordPictures(page);
     const { index } = JSON.parse(
       fs
-        .readFileSync(workspace.path("site/index.html"), "utf8")
+        .readFileSync(workspace.path("a b/site/index.html"), "utf8")
         .match(/data-game="(.*?)"/)[1]
         .replaceAll("&quot;", '"'),
     ).levels[0];
     const best = JSON.parse(
-      inflateSync(fs.readFileSync(workspace.path(`site/${index.name}`))).subarray(8),
+      inflateSync(fs.readFileSync(workspace.path(`a b/site/${index.name}`))).subarray(8),
     ).files.tiers[0];
     for (const [quality, withheld] of [
       ["best", []],
       ["mixed", best.frames],
       ["small", [...best.frames, ...best.plates]],
     ]) {
-      const page = await newPage();
-      await recordPictures(page);
-      await page.goto(
-        `${await workspace.faulty((name, _, response) => withheld.some((file) => name.endsWith(file.name)) && response.writeHead(503).end())}/site/?controls=run.txt`,
+      const address = await workspace.faulty(
+        (name, _, response) =>
+          withheld.some((file) => name.endsWith(file.name)) && response.writeHead(503).end(),
       );
+      await page.goto(`${address}/a%20b/site/?controls=${run.name}`);
       await screen(page, "ended");
-      const pictures = await page.evaluate("pictures");
+      const pictures = await measure(workspace, page, run.states);
       assert.equal(pictures.at(-1).quality, quality);
-      for (const [tick, { png }] of pictures.entries()) {
-        const [found, wanted] = [
-          await puck(page, png),
-          await puck(page, replayed(workspace, tick)),
-        ];
-        assert.ok(
-          Math.abs(found - wanted) < (pictures[tick].quality === "best" ? 0.5 : 1),
-          `${quality}, tick ${tick}: ${found} for ${wanted}`,
-        );
+      for (const [tick, picture] of pictures.entries()) {
+        const bound = picture.quality === "best" ? 0.5 : 1;
+        assert.ok(Math.abs(picture.offset) < bound, `${quality}, tick ${tick}: ${picture.offset}`);
       }
     }
   },
 );
-
-/** The middle of what is bright, in pixels from the left. */
-function puck(page, png) {
-  return page.evaluate(async (png) => {
-    const bitmap = await createImageBitmap(
-      new Blob([Uint8Array.from(atob(png), (c) => c.charCodeAt(0))]),
-    );
-    const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d", {
-      willReadFrequently: true,
-    });
-    context.drawImage(bitmap, 0, 0);
-    const { data, width } = context.getImageData(0, 0, bitmap.width, bitmap.height);
-    let [moment, weight] = [0, 0];
-    for (let at = 0; at < data.length; at += 4) {
-      const brightness = Math.max(0, data[at] - 170);
-      [moment, weight] = [moment + brightness * ((at / 4) % width), weight + brightness];
-    }
-    return moment / weight;
-  }, png);
-}
 
 browserTest(
   "random packs with random rules end as replay's do, from an nginx that gzips and forbids inline script",
@@ -155,13 +160,14 @@ browserTest(
       workspace,
       "-f lavfi -i testsrc=s=48x40:r=1:d=3 -vf format=rgba,colorchannelmixer=aa=0.8 coin_%d.png",
     );
-    const [page, address, outcomes] = [await newPage(), await workspace.nginx(), new Set()];
+    const page = await newPage();
+    const address = await served(workspace, "nginx");
+    const outcomes = new Set();
+    await recordPictures(page, { keepsPixels: false });
     for (let seed = 0; seed < 10; seed++) {
       const random = randomNumbers(seed);
-      const [controls, states] = [
-        ["none", "left", "fire 2", "Über"].slice(0, 2 + random(3)),
-        20 + random(40),
-      ];
+      const controls = ["none", "left", "fire 2", "Über"].slice(0, 2 + random(3));
+      const states = 20 + random(40);
       const rows = Array.from({ length: states }, (_, state) => {
         const outcome = state > 0 && random(12) === 0 ? ["win", "win", "lose"][random(3)] : "";
         return [
@@ -197,12 +203,17 @@ browserTest(
         "game.muto",
         randomControls(controls, random, 1 + random(12)),
       );
-      const mean = await difference(
-        page,
+      const pngs = [
         (await page.screenshot()).toString("base64"),
-        replayed(workspace, run.states.length - 1),
-      );
-      assert.ok(mean < TOLERANCE, `seed ${seed} differs by ${mean}`);
+        replayedPicture(workspace, run.states.length - 1),
+      ];
+      const measureLast = async ({ pngs, skipped }) => {
+        const { decode, difference, canvas } = window.pictureTools;
+        const [screenshot, replayed] = await Promise.all(pngs.map(decode));
+        const { worstTile } = difference(canvas(), replayed, skipped);
+        return { mean: difference(screenshot, replayed).mean, worstTile };
+      };
+      assertAlike(await page.evaluate(measureLast, { pngs, skipped: PANEL_ROWS }), `seed ${seed}`);
       await page.keyboard.press("Enter");
       assert.equal(
         await page.textContent("h1"),
@@ -216,10 +227,12 @@ browserTest(
 
 browserTest(
   "a controls file is read as people save it, and its faults are named",
-  async (workspace, newPage) => {
-    const [pack, page] = [`${FIXTURES}/format-1.muto`, await newPage()];
-    workspace.run("publish", pack, "-o", "a b/site", "--draft");
-    const address = await workspace.python();
+  async (_, newPage) => {
+    const pack = `${FIXTURES}/format-1.muto`;
+    const page = await newPage();
+    const workspace = publishedFixture("format-1");
+    const address = await served(workspace, "python");
+    await recordPictures(page, { keepsPixels: false });
     await compare(
       workspace,
       page,
@@ -234,6 +247,7 @@ browserTest(
       ["http://127.0.0.1:1/a", "not on this site"],
     ]) {
       await page.goto(`${address}/a b/site/?controls=${name}`);
+      await screen(page, "failed");
       await page.getByText(message).waitFor();
     }
   },

@@ -1,8 +1,8 @@
-// What the browser player sends to the speakers.
+// What the browser player sends to the speakers. Web Audio keeps its own clock, so these run in real time.
 
 import assert from "node:assert/strict";
 
-import { browserTest, ffmpeg, importTable, lastShown } from "./harness.js";
+import { browserTest, ffmpeg, importTable, served } from "./harness.js";
 import { PHONE, log, screen } from "./support.js";
 
 const RATE = 48_000;
@@ -21,7 +21,7 @@ async function listen(workspace, page) {
     AudioNode.prototype.connect = function (target) {
       if (target instanceof AudioDestinationNode) {
         window.audio = this.context;
-        window.isListening = this.context.audioWorklet.addModule("/recorder.js").then(() => {
+        window.isListening = this.context.audioWorklet.addModule("../recorder.js").then(() => {
           const recorder = new AudioWorkletNode(this.context, "recorder", { numberOfOutputs: 0 });
           recorder.port.onmessage = ({ data }) => window.heard.push(...data);
           connect.call(this, recorder);
@@ -32,6 +32,10 @@ async function listen(workspace, page) {
   });
 }
 
+function showing(page, state) {
+  return page.waitForFunction((state) => window.mutoscopeLog.at(-1)?.state === state, state);
+}
+
 /** Records from now. */
 async function record(page, seconds) {
   await page.evaluate("heard.length = 0");
@@ -39,7 +43,7 @@ async function record(page, seconds) {
   return JSON.parse(await page.evaluate("JSON.stringify(heard)")).slice(0, seconds * RATE);
 }
 
-function levelAt(samples, hertz) {
+function amplitudeAt(samples, hertz) {
   const sum = (wave) =>
     samples.reduce((sum, sample, at) => sum + sample * wave((2 * Math.PI * hertz * at) / RATE), 0);
   return (2 * Math.hypot(sum(Math.sin), sum(Math.cos))) / samples.length;
@@ -60,7 +64,7 @@ function worstClick(samples, hertz) {
 browserTest(
   "sound starts on the first touch, a loop is seamless, and it all comes back after an interruption",
   async (workspace, newPage) => {
-    // The loop is longer than a segment, and is at its peak where it joins.
+    // The loop is longer than a chunk, and is at its peak where it joins.
     for (const [name, hertz, seconds] of [
       ["hum", 400, 2.5],
       ["bell", 3000, 20],
@@ -86,16 +90,16 @@ browserTest(
       ...film,
     ]);
     workspace.run("publish", "game.muto", "-o", "site", "--draft");
-    const page = await newPage(PHONE);
+    const page = await newPage({ ...PHONE, isRealTime: true });
     await listen(workspace, page);
-    await page.goto(`${await workspace.python()}/site/`);
+    await page.goto(`${await served(workspace, "python")}/site/`);
     await page.getByRole("button", { name: "Play" }).tap();
     await screen(page, "ready");
     await page.evaluate("isListening");
     await page.keyboard.press("x");
-    await lastShown(page, { state: "hum" });
+    await showing(page, "hum");
     const hum = (await record(page, 4)).slice(RATE / 2);
-    assert.ok(Math.abs(levelAt(hum, 400) - 0.2) < 0.01, `${levelAt(hum, 400)}`);
+    assert.ok(Math.abs(amplitudeAt(hum, 400) - 0.2) < 0.01, `${amplitudeAt(hum, 400)}`);
     assert.ok(worstClick(hum, 400) < 0.005, `${worstClick(hum, 400)}`);
 
     await page.touchscreen.tap(200, 600);
@@ -103,10 +107,12 @@ browserTest(
     await page.evaluate("audio.suspend()");
     const both = (await record(page, 1)).slice(RATE / 2);
     // In short stretches, since a track jumps back to its states if this machine is slow.
-    const level = (hertz) =>
-      Math.max(...[0, 1, 2, 3].map((at) => levelAt(both.slice(4800 * at, 4800 * (at + 1)), hertz)));
+    const amplitude = (hertz) =>
+      Math.max(
+        ...[0, 1, 2, 3].map((at) => amplitudeAt(both.slice(4800 * at, 4800 * (at + 1)), hertz)),
+      );
     assert.deepEqual(
-      [400, 1000, 3000].map((hertz) => Math.round(20 * level(hertz)) / 20),
+      [400, 1000, 3000].map((hertz) => Math.round(20 * amplitude(hertz)) / 20),
       [0, 0.4, 0.4],
     );
     await page.getByRole("button", { name: "Pause" }).tap();
@@ -123,13 +129,13 @@ browserTest("the state that ends a long wait has its sound", async (workspace, n
     ["after", "after", "after", ""],
   ]);
   workspace.run("publish", "game.muto", "-o", "site", "--draft");
-  const page = await newPage();
+  const page = await newPage({ isRealTime: true });
   await listen(workspace, page);
-  await page.goto(`${await workspace.python()}/site/`);
+  await page.goto(`${await served(workspace, "python")}/site/`);
   await page.getByRole("button", { name: "Play" }).click();
   await screen(page, "ready");
   await page.keyboard.press("x");
-  await lastShown(page, { state: "before" });
+  await showing(page, "before");
   // A picture waits for a lost context as it does for the network.
   await page.evaluate(() => {
     const context = document.querySelector("canvas").getContext("webgl2");
@@ -140,6 +146,6 @@ browserTest("the state that ends a long wait has its sound", async (workspace, n
   await page.waitForSelector("#spinner:visible");
   assert.equal((await log(page)).at(-1).state, "before");
   await page.evaluate("losing.restoreContext()");
-  await lastShown(page, { state: "after" });
-  assert.ok(levelAt((await record(page, 0.6)).slice(RATE / 2), 3000) > 0.3);
+  await showing(page, "after");
+  assert.ok(amplitudeAt((await record(page, 0.6)).slice(RATE / 2), 3000) > 0.3);
 });

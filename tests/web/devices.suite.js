@@ -3,12 +3,13 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 
-import { browserTest, ffmpeg, importTable, lastShown } from "./harness.js";
-import { PHONE, log, screen } from "./support.js";
+import { browserTest, ffmpeg, importTable, served } from "./harness.js";
+import { lastShown, screen, until } from "./simulation.js";
+import { PHONE, log } from "./support.js";
 
 async function open(workspace, page) {
   workspace.run("publish", "game.muto", "-o", "site", "--draft");
-  await page.goto(`${await workspace.python()}/site/`);
+  await page.goto(`${await served(workspace, "python")}/site/`);
   await page.getByRole("button", { name: "Play" }).click();
   await screen(page, "ready");
 }
@@ -20,12 +21,10 @@ browserTest(
   async (workspace, newPage) => {
     importTable(workspace, "game", [HEADER, ["a", "a", "a"]], 60);
     const page = await newPage();
-    await page.addInitScript(() => {
-      window.requestAnimationFrame = (refresh) => setTimeout(() => refresh(performance.now()), 34);
-    });
+    await page.addInitScript(() => (window.simulation.refreshMs = 34));
     await open(workspace, page);
     await page.keyboard.press("x");
-    await page.waitForFunction(() => window.mutoscopeLog.length >= 120);
+    await until(page, () => window.mutoscopeLog.length >= 120);
     const refreshes = new Set((await log(page)).slice(0, 120).map((row) => row.shown_ms));
     assert.ok(refreshes.size < 80, `${refreshes.size}`);
   },
@@ -84,6 +83,6 @@ browserTest("a browser with no Web Audio is told so", async (workspace, newPage)
   workspace.run("publish", "game.muto", "-o", "site", "--draft");
   const page = await newPage();
   await page.addInitScript(() => delete window.AudioContext);
-  await page.goto(`${await workspace.python()}/site/`);
+  await page.goto(`${await served(workspace, "python")}/site/`);
   await page.getByRole("alert").getByText("cannot run the game").waitFor();
 });

@@ -1,0 +1,7 @@
+// Runs every suite that needs a browser in one process, so that they share it, the servers and the sites.
+
+import "./devices.suite.js";
+import "./network.suite.js";
+import "./parity.suite.js";
+import "./play.suite.js";
+import "./sound.suite.js";
