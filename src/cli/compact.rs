@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use indicatif::DecimalBytes;
 
 use super::{Terminal, print_json};
 use crate::make::tier::compact::compact;
 use crate::pack::Pack;
+use crate::support::text::bytes_text;
 
 /// Free the space of replaced frames, and lay the others out in the order of play
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ impl Compact {
         compact(pack, terminal)?;
         let after = Pack::open(&self.pack)?.bytes_in_tiers();
         terminal.clear();
-        let (path, from, to) = (self.pack.display(), DecimalBytes(before), DecimalBytes(after));
+        let (path, from, to) = (self.pack.display(), bytes_text(before), bytes_text(after));
         terminal.say(&format!("Compacted {path}: its tiers took {from}, and now take {to}"));
         if self.json {
             print_json(&serde_json::json!({ "bytes_before": before, "bytes_after": after }))

@@ -8,7 +8,6 @@ use crate::make::render::{self, Options, Renderer};
 use crate::make::tier::nudge;
 use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
-use crate::support::text::counted;
 
 const TIER: &str = "baked";
 const QUALITY: u8 = 74;
@@ -25,21 +24,6 @@ pub(super) fn is_whole(pack: &Pack) -> bool {
 
 pub(super) fn baked(pack: &Pack) -> u32 {
     pack.tier(TIER).map_or(0, |tier| tier.measure(0..pack.graph().about().frames).frames)
-}
-
-/// Release 0.1.0 marked no variable as local, and baked whole frames.
-pub(super) fn tell_of_whole_frames(pack: &Pack, progress: &dyn Progress) {
-    let about = pack.graph().about();
-    let is_older = !about.variables.iter().any(|variable| variable.local);
-    let size = pack.tier(TIER).filter(|_| is_older).map(|tier| tier.measure(0..about.frames));
-    if let Some(size) = size.filter(|size| size.patches == 0 && size.frames < about.frames) {
-        progress.notice(&format!(
-            "an earlier release baked {} whole ({}), and the rest will be patches; to bake it all as patches, delete {}",
-            counted(size.frames, "frame"),
-            indicatif::DecimalBytes(size.bytes),
-            pack.path().display()
-        ));
-    }
 }
 
 fn options(size: [u32; 2]) -> Options {

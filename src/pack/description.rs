@@ -2,6 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::container::Container;
+use super::error::Result;
+use super::{limits, tag};
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Description {
     pub states: u32,
@@ -43,6 +47,37 @@ pub(crate) struct Description {
 }
 
 impl Description {
+    /// Reads the description from a graph's file, and checks it against the format's limits.
+    pub(super) fn read(file: &Container) -> Result<Self> {
+        let about: Self = file.json(tag::ABOUT, limits::TEXT_BYTES)?;
+        for (what, count, allowed) in [
+            ("states", about.states as usize, 1..=limits::STATES),
+            ("frames", about.frames as usize, 1..=about.states as usize),
+            ("controls", about.controls as usize, 1..=limits::CONTROLS),
+            ("variables", about.variables.len(), 0..=limits::VARIABLES),
+            ("notes", about.notes.len(), 0..=limits::VARIABLES),
+            ("nudged variables", about.nudged.len(), 0..=limits::NUDGED),
+            ("loops", about.loops.len(), 0..=limits::LOOPS),
+        ] {
+            if !allowed.contains(&count) {
+                let (least, most) = allowed.into_inner();
+                return Err(
+                    file.invalid(format!("has {count} {what}; the limits are {least} and {most}"))
+                );
+            }
+        }
+        if about.loops.iter().any(|&sound| sound >= about.sounds) {
+            return Err(file.invalid("section about names a loop that is not a sound"));
+        }
+        if about.nudged.iter().any(|&at| at >= about.variables.len()) {
+            return Err(file.invalid("section about nudges a variable that does not exist"));
+        }
+        if !about.hash.bytes().chain(about.id().bytes()).all(|digit| digit.is_ascii_hexdigit()) {
+            return Err(file.invalid("section about has a hash that is not hexadecimal"));
+        }
+        Ok(about)
+    }
+
     /// The hash by which recordings and saved runs know the graph. Publishing does not change it.
     pub(crate) fn id(&self) -> &str {
         self.source_hash.as_ref().unwrap_or(&self.hash)
@@ -78,6 +113,12 @@ pub(crate) struct Tabulation {
     pub shared_pace: bool,
     /// One for each variable.
     pub weights: Vec<f64>,
+}
+
+impl Tabulation {
+    pub(crate) fn is_lattice(&self) -> bool {
+        self.algorithm == "lattice"
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

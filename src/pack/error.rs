@@ -83,3 +83,8 @@ impl<T> At<T> for io::Result<T> {
         self.map_err(|cause| Error::Io { path: path.to_owned(), cause })
     }
 }
+
+/// Fails with the first of the faults, if there is one.
+pub(super) fn first_fault(faults: impl IntoIterator<Item = Error>) -> Result<()> {
+    faults.into_iter().next().map_or(Ok(()), Err)
+}

@@ -1,11 +1,11 @@
 //! The format's version and limits. docs/format.md lists them.
 
-/// The newest version that this release reads. It writes the oldest that can hold a pack.
-pub(crate) const FORMAT_VERSION: u32 = RULES_VERSION;
-pub(crate) const FIRST_VERSION: u32 = 1;
-pub(crate) const PATCHES_VERSION: u32 = 2;
+/// The current format version. Every pack that this release writes or changes gets it. Earlier versions are
+/// read too, and a later one is refused by name.
+pub(crate) const FORMAT_VERSION: u32 = 4;
+/// The format has `graph.bin` name its layout in its header's version field. These are the two layouts.
+pub(super) const PLAIN_VERSION: u32 = 1;
 pub(crate) const PACKED_VERSION: u32 = 3;
-pub(crate) const RULES_VERSION: u32 = 4;
 
 pub(crate) const STATES: usize = 100_000_000;
 pub(crate) const CONTROLS: usize = 256;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::FrameRate;
 use super::error::{At, Error, Result};
-use super::limits::{self, FIRST_VERSION};
+use super::limits;
 use super::storage::{Folder, MANIFEST};
 use crate::support::text::{parse_toml, quoted, read_all};
 
@@ -62,6 +62,18 @@ pub(crate) struct SoundListing {
     pub source_crc32: Option<u32>,
 }
 
+impl TierListing {
+    /// Lists the tier before those with fewer pixels. `wins_ties` lists it before those with as many too.
+    pub(crate) fn insert_into(self, tiers: &mut Vec<Self>, wins_ties: bool) {
+        let pixels = |tier: &Self| tier.width * tier.height;
+        let is_worse = |other: &Self| {
+            pixels(other) < pixels(&self) || (wins_ties && pixels(other) == pixels(&self))
+        };
+        let place = tiers.iter().position(is_worse).unwrap_or(tiers.len());
+        tiers.insert(place, self);
+    }
+}
+
 impl SoundListing {
     /// Records that the file now holds another sound than the source's, unless this is the source's again.
     pub(crate) fn replace(&mut self, crc32: u32) {
@@ -80,7 +92,7 @@ impl Manifest {
 
     pub(crate) fn new(fps: FrameRate, controls: Vec<String>) -> Self {
         Self {
-            format: FIRST_VERSION,
+            format: limits::FORMAT_VERSION,
             title: None,
             credits: None,
             fps,
@@ -144,9 +156,6 @@ impl Manifest {
             if count > limit {
                 return Err(format!("{count} {what} are past the limit of {limit}"));
             }
-        }
-        if self.rules && self.format < limits::RULES_VERSION {
-            return Err(format!("a pack with rules has format = {}", limits::RULES_VERSION));
         }
         let mut seen = HashSet::new();
         for name in &self.controls {

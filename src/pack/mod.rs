@@ -1,11 +1,10 @@
 //! The pack format: read, write, verify. docs/format.md specifies it.
 
-mod built;
+mod build_record;
 #[cfg(unix)]
 mod bus_error;
 mod columns;
 mod container;
-mod cues;
 mod description;
 mod entry;
 mod error;
@@ -36,9 +35,8 @@ mod tier;
 pub(crate) mod verify;
 pub(crate) mod write;
 
-pub(crate) use built::Built;
+pub(crate) use build_record::BuildRecord;
 pub(crate) use columns::BLOCK_STATES;
-pub(crate) use cues::{Cues, LoopGain, TrackPosition};
 pub use description::Kind;
 pub(crate) use description::{Description, GameName, Probe, Tabulation, Variable};
 pub use error::Error;
@@ -47,7 +45,7 @@ pub(crate) use frame::{PIECE_GRID, Piece, Plate, PlateId, StoredFrame};
 pub use frame_rate::FrameRate;
 pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
 pub(crate) use frame_reader::FrameReader;
-pub(crate) use graph::Graph;
+pub(crate) use graph::{Cues, Graph, LoopGain, TrackPosition};
 pub(crate) use manifest::{Manifest, SoundListing, check_control_name, check_tier_name};
 pub(crate) use nudge::{Nudge, Offset, Shift};
 pub(crate) use origin::Origin;

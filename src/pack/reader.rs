@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::error::{Error, Result};
+use super::error::{Error, Result, first_fault};
+use super::partial;
 use super::rules::Rules;
 use super::rules_file::RulesFile;
 use super::storage::{self, Folder, MANIFEST, sound_file};
 use super::{FrameRate, Graph, Manifest, Outcome, State, StoredSound, Tier, check_tier_name};
-use super::{limits, partial};
 use crate::support::paths::{is_at, is_pack};
 use crate::support::text::trim;
 
@@ -46,16 +46,17 @@ impl Pack {
         let graph_file = folder.file(storage::GRAPH);
         let (manifest, tiers) = open_tiers(&folder)?;
         let graph = Graph::open(&folder)?;
-        for (what, listed, wanted) in [
-            ("controls", manifest.controls.len(), graph.about().controls),
-            ("sounds", manifest.sounds.len(), graph.about().sounds),
-        ] {
-            // The rules' sounds follow the graph's.
-            let may_have_more = what == "sounds" && manifest.format >= limits::RULES_VERSION;
-            if listed < wanted as usize || (listed > wanted as usize && !may_have_more) {
-                let cause = format!("lists {listed} {what}, but the graph has {wanted}");
-                return Err(Error::invalid(&path.join(MANIFEST), cause));
-            }
+        let about = graph.about();
+        let mismatch = |listed: usize, what: &str, wanted: u32| {
+            let cause = format!("lists {listed} {what}, but the graph has {wanted}");
+            Err(Error::invalid(&path.join(MANIFEST), cause))
+        };
+        if manifest.controls.len() != about.controls as usize {
+            return mismatch(manifest.controls.len(), "controls", about.controls);
+        }
+        // The manifest may list more sounds than the graph has, since those of the rules follow.
+        if manifest.sounds.len() < about.sounds as usize {
+            return mismatch(manifest.sounds.len(), "sounds", about.sounds);
         }
 
         let title = manifest.title.clone().filter(|title| !trim(title).is_empty());
@@ -182,11 +183,6 @@ impl Pack {
         self.tiers.first().map_or([640, 360], Tier::size)
     }
 
-    /// The oldest format version that holds its graph and its tiers.
-    pub(super) fn version_without_rules(&self) -> u32 {
-        self.tiers.iter().map(Tier::version).fold(self.graph.container().version(), u32::max)
-    }
-
     pub(crate) fn graph(&self) -> &Graph {
         &self.graph
     }
@@ -207,34 +203,44 @@ impl Pack {
 
     /// Checks the graph's checksums, for a job that is about to read all of it anyway.
     pub(crate) fn check_graph(&self) -> Result<()> {
-        self.graph.container().verify().into_iter().next().map_or(Ok(()), Err)
+        first_fault(self.graph.container().verify())
     }
 
-    /// Opens a pack for a job whose result damage would spoil, and checks every checksum but those of
-    /// the frames. Each frame is checked when it is read.
+    /// Opens a pack and runs `check_all_but_frames` on it.
     pub(crate) fn open_checked(path: &Path) -> Result<Self> {
         let pack = Self::open(path)?;
-        pack.check_graph()?;
-        pack.check_index_and_sounds()?;
-        Ok(pack)
+        pack.check_all_but_frames().map(|()| pack)
     }
 
-    /// With `check_graph` and the frames' own checksums, this covers all that a pack holds.
+    /// Checks every checksum but those of the frames, for a job whose result damage would spoil. Each frame
+    /// is checked when it is read.
+    pub(crate) fn check_all_but_frames(&self) -> Result<()> {
+        self.check_graph()?;
+        self.check_index_and_sounds()
+    }
+
     pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
-        self.tiers.iter().try_for_each(Tier::check_index)?;
-        // A writer that has been at work since the pack was opened may leave what looks like a gap.
-        if let Some(file) = self.tiers.iter().find_map(|tier| tier.segment_past_gap(&self.folder))
-            && self.refreshed().is_none()
-        {
-            return Err(Error::invalid(&self.path().join(file), "a segment before it is missing"));
-        }
+        self.tiers.iter().try_for_each(|tier| self.check_index(tier))?;
         self.check_rules()?;
         self.check_sounds(0..self.graph.about().sounds)
     }
 
+    /// Checks the checksums of a tier's segments, and that no segment is missing.
+    pub(crate) fn check_index(&self, tier: &Tier) -> Result<()> {
+        tier.check_index()?;
+        first_fault(self.gap_faults(tier))
+    }
+
+    /// Returns a fault for each of the tier's segments that lies past a missing one.
+    pub(super) fn gap_faults(&self, tier: &Tier) -> Vec<Error> {
+        let faults = tier.gap_faults(&self.folder);
+        // Segments that a writer has committed since the pack was opened also look as if past a gap.
+        if faults.is_empty() || self.refreshed().is_none() { faults } else { Vec::new() }
+    }
+
     /// With their sprites and sounds.
     pub(crate) fn check_rules(&self) -> Result<()> {
-        self.rules.iter().flat_map(|file| file.verify(&self.folder)).next().map_or(Ok(()), Err)?;
+        first_fault(self.rules.iter().flat_map(|file| file.verify(&self.folder)))?;
         self.check_sounds(self.graph.about().sounds..self.manifest.sounds.len() as u32)
     }
 

@@ -1,11 +1,10 @@
 //! What `info` says of a pack, as JSON or in words.
 
-use indicatif::DecimalBytes;
 use serde::Serialize;
 
 use super::error::Result;
 use super::{GameName, Outcome, Pack, SAMPLE_RATE, Tabulation, TierSize};
-use crate::support::text::{counted, one_line};
+use crate::support::text::{bytes_text, counted, one_line};
 
 #[derive(Serialize)]
 pub(crate) struct Summary {
@@ -114,7 +113,7 @@ impl Summary {
             self.tiers.iter().map(|tier| u64::from(tier.size.frames)).sum::<u64>(),
             "frame",
         );
-        let bytes = DecimalBytes(self.tiers.iter().map(|tier| tier.size.bytes).sum());
+        let bytes = bytes_text(self.tiers.iter().map(|tier| tier.size.bytes).sum());
         format!(
             "{}, {pictures} ({bytes}), {}",
             counted(self.states, "state"),
@@ -134,7 +133,7 @@ impl Summary {
         lines.extend(self.credits.clone().map(|credits| ("credits", credits)));
         lines.extend(self.game.as_ref().map(|game| ("game", game.to_string())));
         lines.extend(self.tabulation.as_ref().map(|made| {
-            if made.algorithm == "lattice" {
+            if made.is_lattice() {
                 return ("made by", format!("lattice, seed {}", made.seed));
             }
             let smoothed = if made.smoothed { "smoothed" } else { "not smoothed" };
@@ -159,7 +158,7 @@ impl Summary {
                 0 => String::new(),
                 count => format!(", {count} still to redo"),
             };
-            let (all, bytes) = (counted(self.frames, "frame"), DecimalBytes(size.bytes));
+            let (all, bytes) = (counted(self.frames, "frame"), bytes_text(size.bytes));
             let frames = size.frames;
             lines.push((
                 "tier",
@@ -188,11 +187,11 @@ impl TierSize {
         format!(
             "{} ({}), {} {patches} ({}{nudged}), {} ({})",
             counted(self.plates, "plate"),
-            DecimalBytes(self.plate_bytes),
+            bytes_text(self.plate_bytes),
             self.patches,
-            DecimalBytes(self.patch_bytes),
+            bytes_text(self.patch_bytes),
             counted(self.frames - self.patches, "whole frame"),
-            DecimalBytes(self.whole_bytes)
+            bytes_text(self.whole_bytes)
         )
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use super::rules::Rules;
 use super::write::{GraphWriter, NewRules, SoundWriter, StateRow, TierWriter};
-use super::{Description, Kind, Manifest, Outcome, Pack, StoredFrame, Variable, limits};
+use super::{Description, Kind, Manifest, Outcome, Pack, StoredFrame, Variable};
 
 pub(crate) fn manifest(controls: &[&str]) -> Manifest {
     Manifest::new("30".parse().unwrap(), controls.iter().map(|&name| name.to_owned()).collect())
@@ -35,9 +35,7 @@ impl TestPack {
         let pixel = image::RgbaImage::from_pixel(1, 1, image::Rgba([255; 4]));
         let images = vec![crate::support::canvas::png(&pixel).unwrap(); rules.image_count()];
         NewRules { rules, images, sounds: Vec::new() }.write(self.path()).unwrap();
-        self.with_manifest(|manifest| {
-            (manifest.rules, manifest.format) = (true, limits::RULES_VERSION)
-        })
+        self.with_manifest(|manifest| manifest.rules = true)
     }
 
     /// One state, and sounds of one channel.

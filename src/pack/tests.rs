@@ -5,7 +5,7 @@ use std::io::Cursor;
 use super::container::{Container, Header, Section};
 use super::storage::MANIFEST;
 use super::testing::TestPack;
-use super::write::container::{Sections, write_container};
+use super::write::container::{Sections, write_versioned};
 use super::write::{Staging, TierLock, TierWriter};
 use super::*;
 use crate::support::progress::Unwatched;
@@ -190,7 +190,9 @@ fn a_plate_is_stored_once_in_each_shard_with_its_patches_and_is_read_once() {
         (size.plates, size.plate_bytes, size.patch_bytes, size.whole_bytes),
         (4, 400, 640, 0)
     );
-    assert!(pack.tiers()[0].shard_use().values().eq(&[[520; 2]; 2]));
+    assert!(
+        pack.tiers()[0].shard_use().values().eq(&[tier::ShardUse { shown: 520, total: 520 }; 2])
+    );
     for frame in 0..40 {
         let stored = reader.read(&pack, frame).unwrap().unwrap();
         assert_eq!(stored.pieces().unwrap()[0].jpeg, frame.to_le_bytes());
@@ -201,31 +203,22 @@ fn a_plate_is_stored_once_in_each_shard_with_its_patches_and_is_read_once() {
 }
 
 #[test]
-fn the_version_is_2_only_while_the_pack_has_patches() {
-    let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b")]);
-    let text = std::fs::read_to_string(pack.manifest_path()).unwrap();
-    std::fs::write(pack.manifest_path(), text.replace("format = 1", "format = 1 # mine")).unwrap();
-    let add = |tier: &str, stored: StoredFrame| {
-        let (pack, lock) = (pack.reopen(), TierLock::shared(&pack, tier).unwrap());
+fn an_unreadable_tier_fails_a_commit_to_another_only_if_it_has_derived_frames() {
+    for is_derived in [false, true] {
+        let pack = three_states().with_tier("main", [Some(&b"old"[..])]);
+        let origin = pack.tiers()[0].as_origin(0).filter(|_| is_derived);
+        let other = StoredFrame { origin, ..StoredFrame::whole(b"other".to_vec()) };
+        let pack = pack.with_stored_tier("other", [Some(other)]);
+        let lock = TierLock::shared(&pack, "main").unwrap();
         let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
-        writer.store(2, &stored).and_then(|()| writer.finish()).unwrap();
-    };
-    let is_version = |version: u32| {
-        let text = std::fs::read_to_string(pack.manifest_path()).unwrap();
-        text.contains(&format!("format = {version} # mine"))
-    };
-    let (plate, whole) = (Plate::new(b"plate".to_vec()), StoredFrame::whole(b"c".to_vec()));
-    add("main", whole.clone());
-    assert!(is_version(1));
-    add("light", patch(&plate, 2));
-    assert!(is_version(2));
-    crate::make::tier::listing::drop_tier(pack.reopen(), "light").unwrap();
-    assert!(is_version(1));
-    add("main", patch(&plate, 2));
-    add("main", whole);
-    assert!(is_version(2), "an old segment still has a patch");
-    crate::make::tier::compact::compact(pack.reopen(), &Unwatched).unwrap();
-    assert!(is_version(1) && pack.reopen().tiers()[0].version() == 1);
+        writer.append(0, b"new").unwrap();
+
+        let damaged = pack.path().join(storage::segment_file("other", 2));
+        std::fs::write(&damaged, "no segment").unwrap();
+        assert_eq!(writer.finish().is_err(), is_derived);
+        std::fs::remove_file(damaged).unwrap();
+        assert_eq!(frames(&pack.reopen()), some([if is_derived { "old" } else { "new" }, "", ""]));
+    }
 }
 
 #[test]
@@ -254,7 +247,7 @@ fn with_sections(
         .into_iter()
         .map(|(name, bytes)| (name, Box::new(Cursor::new(bytes)) as _))
         .collect();
-    write_container(&path, graph::MAGIC, 1, sections).unwrap();
+    write_versioned(&path, graph::MAGIC, 1, sections).unwrap();
     let opened = Pack::open(copy.path());
     (copy, opened)
 }

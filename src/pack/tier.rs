@@ -1,13 +1,12 @@
 //! A tier's index: numbered segments that say where each frame lies.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::PathBuf;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::container::{Array, Container};
 use super::entry::{CODEC_WITHDRAWN, Entry, EntryRecord, Extent};
-use super::error::{Error, Result};
+use super::error::{Error, Result, first_fault};
 use super::limits;
 use super::manifest::TierListing;
 use super::nudge::Nudge;
@@ -38,6 +37,14 @@ pub(crate) struct TierSize {
     pub whole_bytes: u64,
 }
 
+/// How many of a shard's bytes are in use.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct ShardUse {
+    /// The bytes of the frames and plates that the tier shows.
+    pub shown: u64,
+    pub total: u64,
+}
+
 /// How much of a shard a segment vouches for.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -64,10 +71,7 @@ impl Segment {
         let file = Container::open(folder.map(segment_file(tier, number))?, MAGIC)?;
         let entries = file.require(ENTRIES, None)?;
         Ok(Self {
-            plates: match file.version() {
-                limits::PATCHES_VERSION.. => file.find(PLATES, Some(file.items(&entries).len()))?,
-                _ => None,
-            },
+            plates: file.find(PLATES, Some(file.items(&entries).len()))?,
             nudges: file.find(NUDGES, Some(file.items(&entries).len()))?,
             origins: file.find(ORIGINS, Some(file.items(&entries).len()))?,
             entries,
@@ -145,21 +149,26 @@ impl Tier {
             || folder.is_dropped(name)
     }
 
-    /// A segment in its folder with a higher number than any that was opened.
-    pub(super) fn segment_past_gap(&self, folder: &Folder) -> Option<PathBuf> {
-        let last = self.listing.first_segment + (self.segments.len() - 1) as u32;
-        let mut files = folder.list(tier_folder(&self.listing.name)).into_iter();
-        files.find(|file| segment_number(file) > last.checked_add(1))
+    /// Returns a fault for each segment file that lies past a missing number, so that its frames are lost.
+    /// A caller that does not hold the commit lock should use `Pack::gap_faults`.
+    pub(super) fn gap_faults(&self, folder: &Folder) -> Vec<Error> {
+        let missing = self.listing.first_segment.saturating_add(self.segments.len() as u32);
+        let files = folder.list(tier_folder(&self.listing.name)).into_iter();
+        let fault =
+            |file| Error::invalid(&folder.path().join(file), "a segment before it is missing");
+        files.filter(|file| segment_number(file) > Some(missing)).map(fault).collect()
     }
 
-    /// Whether it still has every shard that it had when it was `earlier`.
+    /// True if the tier still has every shard that it had as `earlier`, and still uses each that it used.
     pub(super) fn has_only_grown(&self, earlier: &Self) -> bool {
         let shards = self.shards();
-        earlier.shards().values().all(|old| {
+        let is_kept = |old: &ShardRecord| {
             shards.get(&old.shard).is_some_and(|new| {
                 new.checksum == old.checksum || (old.sealed == 0 && new.length > old.length)
             })
-        })
+        };
+        earlier.shards().values().all(is_kept)
+            && self.unused_shards().is_subset(&earlier.unused_shards())
     }
 
     pub(crate) fn size(&self) -> [u32; 2] {
@@ -167,7 +176,7 @@ impl Tier {
     }
 
     pub(crate) fn check_index(&self) -> Result<()> {
-        self.segments.iter().flat_map(|segment| segment.file.verify()).next().map_or(Ok(()), Err)
+        first_fault(self.segments.iter().flat_map(|segment| segment.file.verify()))
     }
 
     /// The deciding entry of each frame that is not withdrawn, in rising order of frame.
@@ -213,18 +222,41 @@ impl Tier {
         marked.into_iter().filter(|&frame| self.has(frame) && !self.is_done(frame)).collect()
     }
 
-    /// For each shard, how many of its bytes are pictures that the tier shows, and how many it has.
-    pub(crate) fn shard_use(&self) -> BTreeMap<u32, [u64; 2]> {
-        let mut bytes = BTreeMap::from_iter(
-            self.shards().into_values().map(|record| (record.shard, [0, record.length.into()])),
-        );
+    /// Returns the use of each shard, by its number.
+    pub(crate) fn shard_use(&self) -> BTreeMap<u32, ShardUse> {
+        let unused = |record: ShardRecord| ShardUse { shown: 0, total: record.length.into() };
+        let mut bytes =
+            BTreeMap::from_iter(self.shards().into_iter().map(|(at, record)| (at, unused(record))));
         let mut seen = HashSet::new();
         for Entry { record, plate, .. } in self.entries() {
             let plate = plate.filter(|plate| seen.insert((record.shard, plate.offset)));
             let lengths = [record.bytes].into_iter().chain(plate).map(|extent| extent.length);
-            bytes.entry(record.shard).or_default()[0] += lengths.map(u64::from).sum::<u64>();
+            bytes.entry(record.shard).or_default().shown += lengths.map(u64::from).sum::<u64>();
         }
         bytes
+    }
+
+    /// Returns the shards that hold nothing which the tier shows. Compaction deletes these first.
+    pub(crate) fn unused_shards(&self) -> HashSet<u32> {
+        let unused = self.shard_use().into_iter().filter(|(_, bytes)| bytes.shown == 0);
+        unused.map(|(shard, _)| shard).collect()
+    }
+
+    /// Returns the most bytes that each frame would take in a segment that held the whole tier.
+    pub(crate) fn index_bytes_per_frame(&self) -> u64 {
+        let if_any = |has: fn(&Segment) -> bool, bytes| {
+            if self.segments.iter().any(has) { bytes } else { 0 }
+        };
+        let bytes = size_of::<EntryRecord>()
+            + if_any(|segment| segment.plates.is_some(), size_of::<Extent>())
+            + if_any(|segment| segment.nudges.is_some(), size_of::<Nudge>())
+            + if_any(|segment| segment.origins.is_some(), size_of::<Origin>());
+        bytes as u64
+    }
+
+    /// False if no frame of the tier is derived.
+    pub(super) fn has_origins(&self) -> bool {
+        self.segments.iter().any(|segment| segment.origins.is_some())
     }
 
     pub(crate) fn shard_of(&self, frame: u32) -> Option<u32> {
@@ -275,11 +307,6 @@ impl Tier {
             }
         }
         TierSize { bytes: size.plate_bytes + size.patch_bytes + size.whole_bytes, ..size }
-    }
-
-    /// The oldest format version that holds it.
-    pub(super) fn version(&self) -> u32 {
-        self.segments.iter().map(|segment| segment.file.version()).max().unwrap_or_default()
     }
 
     /// The newest entry decides. One with another codec hides the frame from this reader.

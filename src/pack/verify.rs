@@ -10,7 +10,7 @@ use super::entry::{CODEC_WITHDRAWN, Entry};
 use super::error::{Error, Result};
 use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
 use super::tier::{ShardRecord, Tier};
-use super::{Built, Graph, Pack, Plate, State, StoredFrame};
+use super::{BuildRecord, Graph, Pack, Plate, State, StoredFrame};
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::one_line;
 
@@ -63,7 +63,7 @@ pub(crate) fn verify(
     for sound in 0..pack.manifest().sounds.len() as u32 {
         report.add(pack.check_sound(sound).err());
     }
-    report.add(Built::read(pack.path()).err());
+    report.add(BuildRecord::read(pack.path()).err());
     for tier in pack.tiers() {
         report.merge(check_tier(pack, tier, check_frame, progress)?);
     }
@@ -92,11 +92,12 @@ fn check_tier(
         let shards = check_index(pack, tier, &mut report);
         let frames = shards.values().map(|shard| shard.entries.len() as u64).sum();
         progress.stage(&format!("Checking tier {name}"), Some(frames));
-        for (number, [shown, _]) in tier.shard_use() {
-            // Compaction on a full disk deletes such a shard before it can say so in the index.
-            let is_gone = shown == 0 && !pack.folder.has(shard_file(name, number));
-            if let Some(shard) = shards.get(&number).filter(|_| !is_gone) {
-                report.merge(check_shard(pack, name, shard, check_frame, progress)?);
+        for (number, bytes) in tier.shard_use() {
+            let Some(shard) = shards.get(&number) else { continue };
+            let found = check_shard(pack, name, shard, check_frame, progress)?;
+            // Compaction deletes an unused shard before it takes the shard out of the index.
+            if bytes.shown > 0 || pack.folder.has(shard_file(name, number)) {
+                report.merge(found);
             }
         }
         let is_rewritten =
@@ -250,23 +251,18 @@ fn check_strays(pack: &Pack, report: &mut Report) {
         (0..pack.manifest().sounds.len() as u32).map(sound_file).collect();
     for tier in pack.tiers() {
         let name = &tier.listing.name;
-        let segments = (tier.listing.first_segment..=u32::MAX).take(tier.segments.len());
-        known.extend(segments.map(|number| segment_file(name, number)));
+        report.add(pack.gap_faults(tier));
+        // Each segment from the first one on is either in the index or past a gap.
+        let first = segment_file(name, tier.listing.first_segment);
+        files.retain(|file| {
+            file.parent() != first.parent() || segment_number(file) < segment_number(&first)
+        });
         known.extend(tier.shards().into_keys().map(|number| shard_file(name, number)));
     }
     let is_lock = |file: &Path| file.ends_with(LOCK) && file.starts_with(TIERS);
     files.retain(|file| !known.contains(file) && !is_lock(file) && pack.folder.has(file));
     for file in files {
-        let is_past_a_gap = |tier: &Tier| {
-            let first = segment_file(&tier.listing.name, tier.listing.first_segment);
-            file.parent() == first.parent() && segment_number(&file) > segment_number(&first)
-        };
-        let path = pack.path().join(&file);
-        if pack.tiers().iter().any(is_past_a_gap) {
-            report.add([Error::invalid(&path, "a segment before it is missing")]);
-        } else {
-            let path = one_line(&path.to_string_lossy());
-            report.warnings.push(format!("{path}: nothing in the pack refers to it"));
-        }
+        let path = one_line(&pack.path().join(file).to_string_lossy());
+        report.warnings.push(format!("{path}: nothing in the pack refers to it"));
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::request::{BUILT_TIER, Source};
-use crate::pack::{Built, FrameRate, Manifest, Pack};
+use crate::pack::{BuildRecord, FrameRate, Manifest, Pack, Tabulation};
 use crate::support::text::quoted;
 
 /// Values from a command's options. They overrule all else, and later builds keep them as edits.
@@ -51,6 +51,10 @@ pub(super) fn merge(
     if edited.controls.len() == built.controls.len() {
         manifest.controls =
             merger.value("controls", [&old_built.controls, &edited.controls, &built.controls]);
+    } else if edited.controls != old_built.controls {
+        let notice =
+            "the source now gives other controls, which replace those that the manifest named";
+        merger.notices.push(notice.to_owned());
     }
     let Manifest { controls, keys, labels, .. } = &mut manifest;
     let named = BTreeSet::from_iter(keys.keys().chain(labels.keys()).cloned());
@@ -95,14 +99,15 @@ impl Merger {
 }
 
 /// For a pack with no record of its build. Whatever a source would not usually give is taken for an edit.
-pub(super) fn guess_built(edited: &Manifest, pack: Option<&Pack>, source: Source) -> Built {
+pub(super) fn guess_built(edited: &Manifest, pack: Option<&Pack>, source: Source) -> BuildRecord {
     // Only `import` takes its rate from an option.
     let fps = if source == Source::Table { FrameRate::DEFAULT } else { edited.fps };
     let mut manifest = Manifest::new(fps, edited.controls.clone());
-    let Some(pack) = pack else { return Built { manifest, pictures: Vec::new() } };
+    let Some(pack) = pack else { return BuildRecord { manifest, pictures: Vec::new() } };
     let graph = pack.graph();
     manifest.title = graph.about().game.clone().and_then(|game| game.name);
-    if graph.is_packed() {
+    // `tabulate` turns the latch off for a lattice.
+    if graph.about().tabulation.as_ref().is_some_and(Tabulation::is_lattice) {
         manifest.latch_ms = 0;
     }
     let mut pictures = vec![None; graph.about().frames as usize];
@@ -113,5 +118,5 @@ pub(super) fn guess_built(edited: &Manifest, pack: Option<&Pack>, source: Source
             pictures[frame as usize] = tier.picture_of(frame);
         }
     }
-    Built { manifest, pictures }
+    BuildRecord { manifest, pictures }
 }

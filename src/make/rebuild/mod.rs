@@ -16,9 +16,9 @@ pub(crate) use request::{BUILT_TIER, Consent, Source};
 use super::media::lettering;
 use super::tier::nudge;
 use crate::pack::write::{Staging, carry_rules};
-use crate::pack::{Built, Manifest, Pack, TIERS, unlisted_tiers};
+use crate::pack::{BuildRecord, Manifest, Pack, TIERS, unlisted_tiers};
 use crate::support::progress::Progress;
-use crate::support::text::quoted;
+use crate::support::text::{counted, quoted};
 
 pub(crate) struct Rebuild<'a> {
     pub staging: Staging,
@@ -30,7 +30,7 @@ pub(crate) struct Rebuild<'a> {
     old_manifest: Option<Manifest>,
     old: Option<Pack>,
     /// What the old pack's source gave, before anything was changed by hand.
-    old_built: Option<Built>,
+    old_built: Option<BuildRecord>,
     progress: &'a dyn Progress,
 }
 
@@ -65,11 +65,19 @@ impl<'a> Rebuild<'a> {
             }
             opened => opened.ok(),
         };
+        let record = match BuildRecord::read(path) {
+            Err(damage) if old.is_some() => {
+                let loss = "edits, and pictures that replaced the source's, may be lost";
+                if !consent.force {
+                    bail!("{damage}; without that file {loss}; add --force to go on");
+                }
+                progress.warning(&format!("{damage}; without that file {loss}"));
+                None
+            }
+            record => record.ok().flatten(),
+        };
         let old_built = old_manifest.as_ref().map(|manifest| {
-            Built::read(path)
-                .ok()
-                .flatten()
-                .unwrap_or_else(|| edits::guess_built(manifest, old.as_ref(), source))
+            record.unwrap_or_else(|| edits::guess_built(manifest, old.as_ref(), source))
         });
         let path = path.to_owned();
         let rebuild = Self {
@@ -136,7 +144,7 @@ impl<'a> Rebuild<'a> {
     pub(crate) fn finish(mut self, built: &Manifest) -> Result<()> {
         let (mut manifest, mut notices) = self.merge(built);
         let new = self.staging.open_draft(built)?;
-        let new_built = Built::of(&new, BUILT_TIER);
+        let new_built = BuildRecord::of(&new, BUILT_TIER);
         let mut kept_tiers = Vec::new();
         let mut kept_sounds = Vec::new();
         let mut keeps_rules = false;
@@ -156,7 +164,7 @@ impl<'a> Rebuild<'a> {
         let folder = self.staging.folder();
         new_built.write(folder)?;
         if let Some(old) = self.old.take() {
-            tiers::link(&old, &kept_tiers, folder, &mut manifest)?;
+            tiers::link(kept_tiers, folder, &mut manifest)?;
             sounds::link(&old, &kept_sounds, folder, &mut manifest)?;
             keeps_rules.then(|| carry_rules(&old, folder, &mut manifest)).transpose()?;
         }
@@ -179,13 +187,18 @@ impl<'a> Rebuild<'a> {
         };
         let path = self.path.display();
         check().or_else(|cause| {
+            let contents = old.rules().map_or(String::new(), |rules| {
+                let tallies = rules.tallies.iter().map(|tally| format!("tally {}", quoted(&tally.name)));
+                let all = Vec::from_iter(tallies.chain([counted(rules.pickups.len(), "pickup")]));
+                format!(" ({})", all.join(", "))
+            });
             if !self.consent.force {
                 bail!(
-                    "{path}: its rules cannot be kept, since {cause}; add --force to discard them"
+                    "{path}: its rules{contents} cannot be kept, since {cause}; add --force to discard them"
                 );
             }
             self.progress.warning(&format!(
-                "{path}: this discards its rules, since {cause}; run `mutoscope rules` again"
+                "{path}: this discards its rules{contents}, since {cause}; run `mutoscope rules` again"
             ));
             Ok(false)
         })

@@ -7,14 +7,14 @@ use anyhow::Result;
 
 use super::request::Source;
 use crate::make::tier::alike;
-use crate::pack::{Built, Pack, State};
+use crate::pack::{BuildRecord, Pack, State};
 use crate::support::text::quoted;
 
 /// The old pack or the new one.
 #[derive(Clone, Copy)]
 pub(super) struct Side<'a> {
     pub pack: &'a Pack,
-    pub built: &'a Built,
+    pub built: &'a BuildRecord,
 }
 
 /// What a frame is a picture of.

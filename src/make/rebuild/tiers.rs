@@ -1,26 +1,37 @@
 //! Takes over each frame of the old pack's tiers that the new pack still shows, and names what is lost.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use indicatif::DecimalBytes;
 
 use super::request::{BUILT_TIER, Consent, Source};
 use super::same_frames::{self, Side};
-use crate::pack::write::{DetachedTier, TierWriter};
-use crate::pack::{Error, Manifest, Pack, TIERS, Tier, limits};
+use crate::pack::write::{DetachedTier, Renumbering, TierWriter};
+use crate::pack::{Error, Manifest, Pack, TIERS, Tier};
 use crate::support::progress::Progress;
-use crate::support::text::counted;
+use crate::support::text::{bytes_text, counted, quoted};
 
-/// The frames that one of the old tiers keeps.
+/// What the new pack takes over from one of the old tiers.
 pub(super) struct KeptTier {
     name: String,
-    /// Each frame's number in the new pack, rising, and its number in the old one.
-    frames: Vec<(u32, u32)>,
+    size: [u32; 2],
+    /// The frames, under their new numbers. None if the tier keeps no frame.
+    frames: Option<DetachedTier>,
+    /// The new numbers of the frames that a `--redo` has yet to replace.
+    to_redo: Vec<u32>,
 }
 
-/// Fails if any one tier would lose most of its rendered frames, unless the user has agreed to that.
+/// A tier of the old pack.
+struct OldTier<'a> {
+    tier: &'a Tier,
+    side: Side<'a>,
+    source: Source,
+}
+
+/// Chooses what each old tier keeps. Without `--force`, it fails if a tier is damaged or would lose most of
+/// its rendered frames. With `--force`, it names each such tier in a warning.
 pub(super) fn choose(
     old: Side,
     new: Side,
@@ -28,115 +39,162 @@ pub(super) fn choose(
     consent: Consent,
     progress: &dyn Progress,
 ) -> Result<Vec<KeptTier>> {
-    let is_all_from_source = |tier: &Tier| {
-        let mut frames = 0..old.pack.graph().about().frames;
-        tier.listing.name == BUILT_TIER
-            && frames.all(|frame| tier.picture_of(frame) == old.built.picture(frame))
-    };
+    let tiers =
+        Vec::from_iter(old.pack.tiers().iter().map(|tier| OldTier { tier, side: old, source }));
     // Most tables and stories have nothing to keep, and a million frames are slow to match.
-    if source != Source::Game && old.pack.tiers().iter().all(is_all_from_source) {
+    if tiers.iter().all(OldTier::is_all_from_source) {
         return Ok(Vec::new());
     }
     let matches = same_frames::find(old, new, source)?;
-    let path = old.pack.path().display();
     let mut kept_tiers = Vec::new();
     let mut notices = Vec::new();
-    let mut losses = Vec::new();
-    let mut kept_of_losses = 0;
-    for tier in old.pack.tiers() {
-        let name = &tier.listing.name;
-        if tier.has_unknown_codec() {
-            bail!("{path}: tier {name} has frames in a later release's codec; update Mutoscope");
-        }
-        let is_from_source = |frame: u32| {
-            source != Source::Game && tier.picture_of(frame) == old.built.picture(frame)
-        };
-        // The new build has stored the source's own pictures again.
-        let is_rebuilt =
-            |frame: u32| name == BUILT_TIER && is_from_source(frame) && !tier.is_derived(frame);
-        let old_frame =
-            |olds: &Vec<u32>| olds.iter().copied().find(|&old| tier.has(old) && !is_rebuilt(old));
-        let mut frames = Vec::from_iter(
-            (0..).zip(&matches).filter_map(|(new, olds)| Some((new, old_frame(olds)?))),
-        );
-        if let Err(damage) = DetachedTier::renumbered(old.pack, tier, &frames) {
-            if !consent.force {
-                bail!("{damage}; add --force to discard tier {name}");
+    let mut losses = Losses::default();
+    for tier in tiers {
+        let frames = tier.still_shown(&matches);
+        let detached = tier.detach(&frames, consent, progress)?;
+        let name = &tier.tier.listing.name;
+        if detached.is_some() {
+            let rendered = tier.rendered();
+            let used = BTreeSet::from_iter(frames.iter().map(|frame| frame.old));
+            let kept = rendered.intersection(&used).count();
+            if 2 * kept < rendered.len() {
+                losses.tiers.push(describe(old.pack, tier.tier));
+                losses.kept_frames += kept;
+            } else if name != BUILT_TIER || !rendered.is_empty() {
+                notices.push(summary(old.pack, tier.tier, &frames, matches.len()));
             }
-            frames.clear();
         }
-
-        let is_rendered = |&frame: &u32| {
-            tier.has(frame) && !is_from_source(frame) && !can_be_derived(old.pack, tier, frame)
-        };
-        let rendered =
-            BTreeSet::from_iter((0..old.pack.graph().about().frames).filter(is_rendered));
-        let used = BTreeSet::from_iter(frames.iter().map(|&(_, old)| old));
-        let kept = rendered.intersection(&used).count();
-        if 2 * kept < rendered.len() {
-            losses.push(describe(old.pack, tier));
-            kept_of_losses += kept;
-        } else if name != BUILT_TIER || !rendered.is_empty() {
-            notices.push(summary(old.pack, tier, &frames, matches.len()));
-        }
-        kept_tiers.push(KeptTier { name: name.clone(), frames });
+        let to_redo = frames.iter().filter(|frame| !tier.tier.is_done(frame.old));
+        kept_tiers.push(KeptTier {
+            name: name.clone(),
+            size: tier.tier.size(),
+            frames: detached.filter(|_| !frames.is_empty()),
+            to_redo: to_redo.map(|frame| frame.new).collect(),
+        });
     }
-    let losses = losses.join(" and ");
-    let kept = counted(kept_of_losses, "frame");
-    if !losses.is_empty() && !consent.force {
-        bail!(
-            "{path}: add --force to discard {losses}; of those, {kept} can be kept, and the new pack shows no other"
-        );
-    } else if !losses.is_empty() {
-        progress.warning(&format!(
-            "{path}: this will discard {losses}, but for {kept} that the new pack still shows"
-        ));
-    }
+    losses.refuse_or_warn(old.pack, consent, progress)?;
     notices.iter().for_each(|notice| progress.notice(notice));
     Ok(kept_tiers)
 }
 
-/// True if the frame is derived, and the pack still has the picture that it was made from.
-fn can_be_derived(pack: &Pack, tier: &Tier, frame: u32) -> bool {
-    let has_original = |other: &Tier| {
-        !other.is_derived(frame) && other.picture_of(frame) == tier.picture_of(frame)
-    };
-    tier.is_derived(frame) && pack.tiers().iter().any(has_original)
+impl OldTier<'_> {
+    fn all_frames(&self) -> Range<u32> {
+        0..self.side.pack.graph().about().frames
+    }
+
+    /// True if the frame shows the picture that the old table or story gave, or none if that gave none.
+    fn is_from_source(&self, frame: u32) -> bool {
+        self.source != Source::Game && self.tier.picture_of(frame) == self.side.built.picture(frame)
+    }
+
+    /// A damaged index does not count, since it may hide rendered frames.
+    fn is_all_from_source(&self) -> bool {
+        self.tier.listing.name == BUILT_TIER
+            && self.all_frames().all(|frame| self.is_from_source(frame))
+            && self.side.pack.check_index(self.tier).is_ok()
+    }
+
+    /// Returns the tier's frames that the new pack shows too, in the order of their new numbers.
+    fn still_shown(&self, matches: &[Vec<u32>]) -> Vec<Renumbering> {
+        let tier = self.tier;
+        // The new build has stored the source's own pictures again.
+        let is_rebuilt = |frame: u32| {
+            tier.listing.name == BUILT_TIER && self.is_from_source(frame) && !tier.is_derived(frame)
+        };
+        let renumber = |(new, olds): (u32, &Vec<u32>)| {
+            let old = olds.iter().copied().find(|&old| tier.has(old) && !is_rebuilt(old))?;
+            Some(Renumbering { old, new })
+        };
+        (0..).zip(matches).filter_map(renumber).collect()
+    }
+
+    /// Returns the frames that neither the source nor `tier derive` can make again.
+    fn rendered(&self) -> BTreeSet<u32> {
+        let is_rendered = |&frame: &u32| {
+            let has_original = |other: &Tier| {
+                !other.is_derived(frame) && other.picture_of(frame) == self.tier.picture_of(frame)
+            };
+            let can_be_derived =
+                self.tier.is_derived(frame) && self.side.pack.tiers().iter().any(has_original);
+            self.tier.has(frame) && !self.is_from_source(frame) && !can_be_derived
+        };
+        self.all_frames().filter(is_rendered).collect()
+    }
+
+    /// Returns the frames, ready to be linked, or None if the tier is damaged and `--force` discards it.
+    fn detach(
+        &self,
+        frames: &[Renumbering],
+        consent: Consent,
+        progress: &dyn Progress,
+    ) -> Result<Option<DetachedTier>> {
+        let pack = self.side.pack;
+        let path = pack.path().display();
+        let name = &self.tier.listing.name;
+        match DetachedTier::renumbered(pack, self.tier, frames) {
+            Ok(_) if self.tier.has_unknown_codec() => {
+                bail!("{path}: tier {name} has frames in a later release's codec; update Mutoscope")
+            }
+            Ok(detached) => Ok(Some(detached)),
+            Err(damage) if consent.force => {
+                let tier = describe(pack, self.tier);
+                progress.warning(&format!("this will discard {tier}, which is damaged: {damage}"));
+                Ok(None)
+            }
+            Err(damage) => bail!("{damage}; add --force to discard tier {name}"),
+        }
+    }
 }
 
-/// Links the old shards into the new pack, whose manifest lists only the tier of its own pictures so far.
-pub(super) fn link(
-    old: &Pack,
-    kept: &[KeptTier],
-    folder: &Path,
-    manifest: &mut Manifest,
-) -> Result<()> {
+/// The tiers that would lose most of their rendered frames.
+#[derive(Default)]
+struct Losses {
+    /// How a message names each tier.
+    tiers: Vec<String>,
+    /// The rendered frames that those tiers do keep.
+    kept_frames: usize,
+}
+
+impl Losses {
+    fn refuse_or_warn(&self, pack: &Pack, consent: Consent, progress: &dyn Progress) -> Result<()> {
+        if self.tiers.is_empty() {
+            return Ok(());
+        }
+        let path = pack.path().display();
+        let tiers = self.tiers.join(" and ");
+        let kept = counted(self.kept_frames, "frame");
+        if !consent.force {
+            bail!(
+                "{path}: add --force to discard {tiers}; of those, {kept} can be kept, and the new pack shows no other"
+            );
+        }
+        progress.warning(&format!(
+            "{path}: this will discard {tiers}, but for {kept} that the new pack still shows"
+        ));
+        Ok(())
+    }
+}
+
+/// Links the kept shards into the new pack, whose manifest so far lists at most the tier of its own pictures.
+pub(super) fn link(kept: Vec<KeptTier>, folder: &Path, manifest: &mut Manifest) -> Result<()> {
     let mut built = manifest.tiers.pop();
-    for (tier, KeptTier { name, frames }) in old.tiers().iter().zip(kept) {
-        let own = built.take_if(|built| built.name == *name);
-        if frames.is_empty() {
+    for KeptTier { name, size, frames, to_redo } in kept {
+        let own = built.take_if(|built| built.name == name);
+        let Some(frames) = frames else {
             manifest.tiers.extend(own);
             continue;
-        }
-        let mut writer = TierWriter::new(folder, name, tier.size())?;
-        writer.adopt(&DetachedTier::renumbered(old, tier, frames)?)?;
-        writer.mark_for_redo(
-            frames.iter().filter(|(_, old)| !tier.is_done(*old)).map(|(new, _)| *new),
-        );
+        };
+        let mut writer = TierWriter::new(folder, &name, size)?;
+        writer.adopt(&frames)?;
+        writer.mark_for_redo(to_redo);
         manifest.tiers.push(match own {
             Some(own) => writer.add_to(own)?,
             None => writer.into_listing()?,
         });
-        if frames.iter().any(|(_, old)| tier.plate_of(*old).is_some()) {
-            manifest.format = manifest.format.max(limits::PATCHES_VERSION);
-        }
     }
     if let Some(built) = built {
-        let place = manifest
-            .tiers
-            .iter()
-            .position(|tier| tier.width * tier.height < built.width * built.height);
-        manifest.tiers.insert(place.unwrap_or(manifest.tiers.len()), built);
+        // The source's pictures must not hide a rendered tier of the same size.
+        built.insert_into(&mut manifest.tiers, false);
     }
     Ok(())
 }
@@ -163,11 +221,17 @@ pub(super) fn warn_of_unreadable(
     let tiers = BTreeSet::from_iter(
         tiers.map(|entry| format!("; it has tier {}", entry.file_name().display())),
     );
-    let more = match manifest {
-        None => ", and its manifest's edits",
-        Some(manifest) if manifest.rules => ", and its rules",
-        Some(_) => "",
-    };
+    let mut more = String::new();
+    if manifest.is_none() {
+        more += ", and its manifest's edits, with any rules and replaced sounds";
+    }
+    if manifest.is_some_and(|manifest| manifest.rules) {
+        more += ", and its rules";
+    }
+    let sounds = manifest.iter().flat_map(|manifest| &manifest.sounds);
+    for sound in sounds.filter(|sound| sound.source_crc32.is_some()) {
+        more += &format!(", and the replacement of the sound {}", quoted(&sound.name));
+    }
     progress.warning(&format!(
         "this will discard all the frames of a pack that does not open{more}: {cause}{}",
         String::from_iter(tiers)
@@ -184,21 +248,21 @@ fn describe(pack: &Pack, tier: &Tier) -> String {
         "tier {} ({}, {})",
         tier.listing.name,
         counted(size.frames, "frame"),
-        DecimalBytes(size.bytes)
+        bytes_text(size.bytes)
     )
 }
 
 /// `total` is the number of frames that the new pack has.
-fn summary(pack: &Pack, tier: &Tier, kept: &[(u32, u32)], total: usize) -> String {
+fn summary(pack: &Pack, tier: &Tier, kept: &[Renumbering], total: usize) -> String {
     let all = tier.measure(0..pack.graph().about().frames);
-    let used = tier.measure(BTreeSet::from_iter(kept.iter().map(|(_, old)| *old)));
-    let left = total - kept.iter().filter(|(_, old)| tier.is_done(*old)).count();
+    let used = tier.measure(BTreeSet::from_iter(kept.iter().map(|frame| frame.old)));
+    let left = total - kept.iter().filter(|frame| tier.is_done(frame.old)).count();
     let discarded = match all.frames - used.frames {
         0 => String::new(),
         count if kept.is_empty() => format!(", and loses {count}, so it is dropped"),
         count => format!(
             ", and loses {count}, whose {} `compact` frees",
-            DecimalBytes(all.bytes - used.bytes)
+            bytes_text(all.bytes - used.bytes)
         ),
     };
     let name = &tier.listing.name;

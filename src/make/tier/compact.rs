@@ -4,18 +4,16 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
-use indicatif::DecimalBytes;
 
 use super::listing::{named_tier, room};
 use super::order::{frames_in_play_order, keep_plates_together};
 use crate::make::media::sequence::as_ranges;
 use crate::pack::write::{Commit, Staging, TierLock, TierWriter};
-use crate::pack::{FrameReader, Pack, limits, unlisted_tiers};
+use crate::pack::{FrameReader, Pack, unlisted_tiers};
 use crate::support::progress::Progress;
+use crate::support::text::bytes_text;
 
-/// A segment takes these bytes for each frame, and the disk rounds it and the manifest up to blocks.
-const INDEX_BYTES_PER_FRAME: u64 = 24;
-const INDEX_BYTES_PER_PATCH: u64 = 12;
+/// An allowance for the disk, which rounds the new segment and the manifest up to whole blocks.
 const SPARE_BYTES: u64 = 16 << 10;
 
 struct Compaction<'a> {
@@ -23,7 +21,7 @@ struct Compaction<'a> {
     /// Every frame number, in the order of play.
     order: Vec<u32>,
     /// The bytes that may be written to the pack's disk now.
-    room: &'a dyn Fn(&Pack) -> u64,
+    usable_bytes: &'a dyn Fn(&Pack) -> u64,
     progress: &'a dyn Progress,
 }
 
@@ -32,7 +30,11 @@ pub(crate) fn compact(pack: Pack, progress: &dyn Progress) -> Result<()> {
     compact_within(pack, &|pack| room(pack).1, progress)
 }
 
-fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progress) -> Result<()> {
+fn compact_within(
+    pack: Pack,
+    usable_bytes: &dyn Fn(&Pack) -> u64,
+    progress: &dyn Progress,
+) -> Result<()> {
     pack.check_graph()?;
     let (path, mut unlisted) = (pack.path().to_owned(), Vec::new());
     for (name, may_hold_frames) in unlisted_tiers(&path, pack.manifest())? {
@@ -47,7 +49,7 @@ fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progre
     let names = pack.tiers().iter().map(|tier| tier.listing.name.clone()).chain(unlisted);
     let locks: Vec<_> = names.map(|name| TierLock::sole(&pack, &name)).collect::<Result<_, _>>()?;
     let compaction =
-        Compaction { path: &path, order: frames_in_play_order(&pack)?, room, progress };
+        Compaction { path: &path, order: frames_in_play_order(&pack)?, usable_bytes, progress };
     // Windows cannot delete a file that is mapped.
     drop(pack);
     // What needs no room goes first, in every tier, since it may make room for the rest.
@@ -67,7 +69,7 @@ fn compact_within(pack: Pack, room: &dyn Fn(&Pack) -> u64, progress: &dyn Progre
                 "{}: tier {} needs about {} free for a copy of the frames that stay, before the others can be deleted; make room, or drop a tier",
                 path.display(),
                 lock.tier(),
-                DecimalBytes(needed + needed / 9)
+                bytes_text(needed + needed / 9)
             );
         }
     }
@@ -88,12 +90,7 @@ impl Compaction<'_> {
             let path = self.path.display();
             bail!("{path}: tier {name} has frames in a later release's codec; update Mutoscope");
         }
-        // Earlier releases take a listed shard that is gone for damage, so it goes early only if it must.
-        let shards = tier.shard_use();
-        let is_tight =
-            shards.values().map(|[shown, _]| shown).sum::<u64>() > self.room_for_frames(&pack);
-        let unused = shards.into_iter().filter(|(_, [shown, _])| is_tight && *shown == 0);
-        Commit::begin(lock.clone())?.sweep(&unused.map(|(shard, _)| shard).collect())?;
+        Commit::begin(lock.clone())?.sweep(&tier.unused_shards())?;
         Ok(Some(lock))
     }
 
@@ -102,13 +99,16 @@ impl Compaction<'_> {
     fn rewrite(&self, lock: &TierLock) -> Result<Option<u64>> {
         loop {
             let pack = Pack::open(self.path)?;
-            let (shards, room) =
-                (named_tier(&pack, lock.tier())?.shard_use(), self.room_for_frames(&pack));
-            if room > shards.values().map(|[shown, _]| shown).sum() {
+            let tier = named_tier(&pack, lock.tier())?;
+            let shards = tier.shard_use();
+            let frames = u64::from(pack.graph().about().frames);
+            let index_bytes = frames * tier.index_bytes_per_frame() + SPARE_BYTES;
+            let usable = (self.usable_bytes)(&pack).saturating_sub(index_bytes);
+            if usable > shards.values().map(|bytes| bytes.shown).sum() {
                 return self.copy(pack, lock, &shards.into_keys().collect()).map(|()| None);
             }
-            let wasteful = shards.into_iter().filter(|(_, [shown, all])| shown < all);
-            let mut wasteful = Vec::from_iter(wasteful.map(|(shard, [shown, _])| (shown, shard)));
+            let wasteful = shards.into_iter().filter(|(_, bytes)| bytes.shown < bytes.total);
+            let mut wasteful = Vec::from_iter(wasteful.map(|(shard, bytes)| (bytes.shown, shard)));
             wasteful.sort_unstable();
             let Some(&(least, _)) = wasteful.first() else {
                 self.progress.notice(&format!(
@@ -119,17 +119,13 @@ impl Compaction<'_> {
             };
             let fitting = wasteful.iter().scan(0, |sum, &(shown, shard)| {
                 *sum += shown;
-                (*sum < room).then_some(shard)
+                (*sum < usable).then_some(shard)
             });
             match HashSet::from_iter(fitting) {
-                chosen if chosen.is_empty() => return Ok(Some(least + index_bytes(&pack))),
+                chosen if chosen.is_empty() => return Ok(Some(least + index_bytes)),
                 chosen => self.copy(pack, lock, &chosen)?,
             }
         }
-    }
-
-    fn room_for_frames(&self, pack: &Pack) -> u64 {
-        (self.room)(pack).saturating_sub(index_bytes(pack))
     }
 
     fn copy(&self, pack: Pack, lock: &TierLock, shards: &HashSet<u32>) -> Result<()> {
@@ -162,12 +158,6 @@ impl Compaction<'_> {
         drop(reader);
         Ok(writer.finish_compaction(pack, |shard| !shards.contains(&shard))?)
     }
-}
-
-fn index_bytes(pack: &Pack) -> u64 {
-    let has_patches = pack.manifest().format >= limits::PATCHES_VERSION;
-    let each = INDEX_BYTES_PER_FRAME + if has_patches { INDEX_BYTES_PER_PATCH } else { 0 };
-    each * u64::from(pack.graph().about().frames) + SPARE_BYTES
 }
 
 #[cfg(test)]
@@ -211,21 +201,21 @@ mod tests {
     }
 
     #[test]
-    fn with_little_room_the_waste_goes_a_shard_at_a_time() {
+    fn with_little_space_the_waste_goes_a_shard_at_a_time() {
         let redone = Vec::from_iter((0..FRAMES).step_by(4));
         let (result, size) = compact_with(5 * FRAME_BYTES, &pack_with(&redone), &redone);
         assert_eq!((result.is_ok(), size), (true, 40));
     }
 
     #[test]
-    fn with_no_room_a_shard_that_is_all_waste_makes_room_for_the_rest() {
+    fn with_no_space_a_shard_that_is_all_waste_frees_enough_for_the_rest() {
         let redone = [0, 1, 2, 3, 4, 5, 6, 7, 8, 20, 39];
         let (result, size) = compact_with(0, &pack_with(&redone), &redone);
         assert_eq!((result.is_ok(), size), (true, 40));
     }
 
     #[test]
-    fn when_nothing_can_go_the_room_that_it_names_is_enough() {
+    fn when_nothing_can_go_the_space_that_it_names_is_enough() {
         let pack = pack_with(&[5]);
         let (result, size) = compact_with(0, &pack, &[5]);
         assert!(result.unwrap_err().to_string().contains("needs about 52.60 kB free"));

@@ -5,11 +5,17 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use crate::pack::container::{ALIGNMENT, Header, Section, table_end};
+use crate::pack::limits::FORMAT_VERSION;
 
 pub(crate) type Sections<'a> = Vec<(&'a str, Box<dyn Read + 'a>)>;
 
-/// Streams each section into the file, and syncs it.
-pub(crate) fn write_container(
+/// Writes a container of the current format version, and syncs it.
+pub(crate) fn write_container(path: &Path, magic: &[u8; 8], sections: Sections) -> io::Result<()> {
+    write_versioned(path, magic, FORMAT_VERSION, sections)
+}
+
+/// Writes and syncs a container with any version field. Only a graph, whose field names its layout, needs this.
+pub(crate) fn write_versioned(
     path: &Path,
     magic: &[u8; 8],
     version: u32,
@@ -30,7 +36,8 @@ pub(crate) fn write_container(
             out.write_all(&buffer[..length])?;
             position += length as u64;
         }
-        let (tag, length) = (Section::tag(name), position - offset);
+        let tag = Section::tag(name);
+        let length = position - offset;
         table.push(Section { tag, offset, length, reserved: 0, checksum: hasher.finalize() });
     }
     let mut header = Header {

@@ -25,6 +25,12 @@ pub(crate) struct DetachedTier {
     pub(super) shards: Vec<ShardRecord>,
 }
 
+/// A frame's number in the pack that has it, and its number in the pack that takes it over.
+pub(crate) struct Renumbering {
+    pub old: u32,
+    pub new: u32,
+}
+
 impl DetachedTier {
     /// None if nothing has been committed there. It reads no frame.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
@@ -40,9 +46,9 @@ impl DetachedTier {
     }
 
     /// Some of a pack's frames, for another pack. Each is given by its number there, rising, and its number here.
-    pub(crate) fn renumbered(pack: &Pack, tier: &Tier, frames: &[(u32, u32)]) -> Result<Self> {
-        tier.check_index()?;
-        let entry = |&(new, old): &(u32, u32)| Some(tier.find(old)?.for_frame(new));
+    pub(crate) fn renumbered(pack: &Pack, tier: &Tier, frames: &[Renumbering]) -> Result<Self> {
+        pack.check_index(tier)?;
+        let entry = |frame: &Renumbering| Some(tier.find(frame.old)?.for_frame(frame.new));
         let mut detached = Self {
             folder: pack.path().to_owned(),
             name: tier.listing.name.clone(),

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
 
-use super::container::{Sections, write_container};
+use super::container::{Sections, write_versioned};
 use crate::pack::error::{At, Result};
 use crate::pack::graph::{MAGIC, hash};
-use crate::pack::limits::FIRST_VERSION;
+use crate::pack::limits::PLAIN_VERSION;
 use crate::pack::storage::GRAPH;
 use crate::pack::tag;
 use crate::pack::{Cues, Description, Outcome, Overlay, TrackPosition};
@@ -140,7 +140,7 @@ impl GraphWriter {
         if self.values.count > 0 {
             sections.push((tag::VALUES, self.values.read()?));
         }
-        write_container(&self.path, MAGIC, FIRST_VERSION, sections)
+        write_versioned(&self.path, MAGIC, PLAIN_VERSION, sections)
     }
 }
 

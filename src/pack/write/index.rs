@@ -8,15 +8,15 @@ use super::container::{Sections, write_container};
 use super::lock::{TierLock, lock_folder};
 use super::own_files::holds_frames;
 use super::{derived, listings};
+use crate::pack::Nudge;
 use crate::pack::entry::Entry;
-use crate::pack::error::{At, Error, Result};
-use crate::pack::limits::{FIRST_VERSION, PATCHES_VERSION, RULES_VERSION};
+use crate::pack::error::{At, Error, Result, first_fault};
+use crate::pack::limits::FORMAT_VERSION;
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{
     DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
 };
 use crate::pack::tier::{ENTRIES, MAGIC, NUDGES, ORIGINS, PLATES, REDO, SHARDS, ShardRecord, Tier};
-use crate::pack::{Graph, Nudge};
 use crate::support::atomic::{self, AtomicFile, is_temporary, sync_folder};
 
 /// A long render commits every few seconds. This many segments are merged into one.
@@ -27,7 +27,6 @@ pub(super) struct PendingSegment {
     file: AtomicFile,
     pack: PathBuf,
     tier: String,
-    version: u32,
 }
 
 impl PendingSegment {
@@ -39,7 +38,6 @@ impl PendingSegment {
         redo: &[u32],
     ) -> Result<Self> {
         let has_patches = entries.iter().any(|entry| entry.plate.is_some());
-        let version = if has_patches { PATCHES_VERSION } else { FIRST_VERSION };
         let records = Vec::from_iter(entries.iter().map(|entry| entry.record));
         let plates = Vec::from_iter(entries.iter().map(|entry| entry.plate.unwrap_or_default()));
         let has_nudges = entries.iter().any(|entry| entry.nudge.is_some());
@@ -62,8 +60,8 @@ impl PendingSegment {
         sections.extend(has_patches.then(|| (PLATES, Box::new(plates) as _)));
         sections.extend(has_nudges.then(|| (NUDGES, Box::new(nudges) as _)));
         sections.extend(has_origins.then(|| (ORIGINS, Box::new(origins) as _)));
-        write_container(file.path(), MAGIC, version, sections).at(&folder)?;
-        Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned(), version })
+        write_container(file.path(), MAGIC, sections).at(&folder)?;
+        Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned() })
     }
 
     pub(super) fn take_number(self, number: u32) -> Result<()> {
@@ -76,8 +74,8 @@ impl PendingSegment {
 pub(crate) struct Commit {
     folder: Folder,
     tiers: Vec<TierListing>,
-    /// The version that the manifest has.
-    format: u32,
+    /// True if the manifest names an earlier format version than a new segment has.
+    has_old_format: bool,
     lock: TierLock,
     _commit_lock: File,
 }
@@ -91,13 +89,14 @@ impl Commit {
         let folder = Folder::open(lock.pack())?;
         let Manifest { mut tiers, format, .. } = Manifest::read(&folder)?;
         tiers.retain(|listing| !folder.is_dropped(&listing.name));
-        Ok(Self { tiers, format, folder, lock, _commit_lock: commit_lock })
+        let has_old_format = format < FORMAT_VERSION;
+        Ok(Self { tiers, has_old_format, folder, lock, _commit_lock: commit_lock })
     }
 
     /// Puts the tier before all others.
     pub(crate) fn prefer(mut self) -> Result<()> {
         self.tiers.sort_by_key(|listing| listing.name != self.lock.tier());
-        listings::write(&self.folder, &self.tiers, self.format)
+        listings::write(&self.folder, &self.tiers)
     }
 
     /// Stores the nudges that were fitted to patches of `tier`. Any that was replaced meanwhile is left out.
@@ -126,7 +125,7 @@ impl Commit {
         }
         self.tiers.retain(|listing| listing.name != name);
         let unlist = || match self.folder.is_dropped(name) {
-            true => listings::write(&self.folder, &self.tiers, self.least_format()),
+            true => listings::write(&self.folder, &self.tiers),
             false => Ok(()),
         };
         let unlisted = unlist();
@@ -148,13 +147,7 @@ impl Commit {
         let (name, Some(listed)) = (self.lock.tier(), self.listed()) else { return Ok(()) };
         let index = Tier::open(&self.folder, listed)?;
         // A segment beyond a gap may know of shards that these do not.
-        if self.next_number(name)?
-            != listed.first_segment.saturating_add(index.segments.len() as u32)
-        {
-            let cause =
-                format!("a segment of tier {name} is missing; `mutoscope verify` says more");
-            return Err(Error::invalid(self.folder.path(), cause));
-        }
+        first_fault(index.gap_faults(&self.folder))?;
         let wanted = index.shards().into_keys().filter(|shard| !unwanted.contains(shard));
         let known: HashSet<PathBuf> = wanted.map(|shard| shard_file(name, shard)).collect();
         self.delete(name, |file| {
@@ -180,22 +173,33 @@ impl Commit {
 
     /// Adds new pictures to the tier. The frames that were derived from the old ones are withdrawn
     /// first, so that no kill leaves an old picture in front of a new one.
+    ///
+    /// `underived` names other tiers that are known to hold no derived frame. They have nothing to withdraw,
+    /// so one that cannot be read does not fail the commit.
     pub(super) fn add_frames(
         mut self,
         tier: &TierListing,
         entries: &[Entry],
         shards: &[ShardRecord],
         redo: &[u32],
+        underived: &[String],
     ) -> Result<()> {
-        let open = |listing| Tier::open(&self.folder, listing);
-        let tiers = self.tiers.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let mut tiers = Vec::new();
+        for listing in &self.tiers {
+            let name = &listing.name;
+            let is_source = |entry: &Entry| entry.origin.is_some_and(|origin| origin.is_in(name));
+            match Tier::open(&self.folder, listing) {
+                Err(_) if underived.contains(name) && !entries.iter().any(is_source) => {}
+                opened => tiers.push(opened?),
+            }
+        }
         let mut entries = entries.to_vec();
         entries.retain(|entry| derived::is_current(entry, &tiers));
         let withdrawals = derived::withdrawals(&tier.name, &entries, &tiers);
-        // Windows cannot delete a segment that is mapped, as a merge does.
-        drop(tiers);
+        // The tiers are closed here, since a merge deletes segments, and Windows cannot delete a mapped file.
+        let listings = Vec::from_iter(tiers.into_iter().map(|tier| tier.listing));
         let pack = self.folder.path().to_owned();
-        for (other, withdrawals) in self.tiers.clone().iter().zip(withdrawals) {
+        for (other, withdrawals) in listings.iter().zip(withdrawals) {
             if !withdrawals.is_empty() {
                 self.append(
                     other,
@@ -213,10 +217,9 @@ impl Commit {
             return self.start_from(tier, segment).map(drop);
         };
         let number = self.next_number(&tier.name)?;
-        // First, so that an older player refuses the pack by name. A kill here leaves it whole.
-        if segment.version > self.format {
-            self.format = segment.version;
-            listings::write(&self.folder, &self.tiers, self.format)?;
+        // The manifest's version is never below that of a segment, even after a kill, so it is raised first.
+        if std::mem::take(&mut self.has_old_format) {
+            listings::write(&self.folder, &self.tiers)?;
         }
         segment.take_number(number)?;
         if number.saturating_sub(listed.first_segment) >= MOST_SEGMENTS {
@@ -254,39 +257,21 @@ impl Commit {
         self.tiers.iter().find(|listed| listed.name == self.lock.tier())
     }
 
-    /// The oldest version that holds the pack, so that an older player opens a pack again once its patches are gone.
-    fn least_format(&self) -> u32 {
-        if matches!(self.format, FIRST_VERSION | RULES_VERSION) {
-            return self.format;
-        }
-        let version =
-            |listing| Tier::open(&self.folder, listing).map_or(self.format, |tier| tier.version());
-        let graph =
-            Graph::open(&self.folder).map_or(self.format, |graph| graph.container().version());
-        self.tiers.iter().map(version).fold(graph, u32::max)
-    }
-
     /// Commits a segment as the tier's first, and gives its file.
     fn start_from(&mut self, tier: &TierListing, segment: PendingSegment) -> Result<PathBuf> {
-        let (first_segment, tiers) =
-            (self.next_number(&tier.name)?, self.folder.path().join(TIERS));
+        let first_segment = self.next_number(&tier.name)?;
+        let tiers = self.folder.path().join(TIERS);
         let dropped = tiers.join(&tier.name).join(DROPPED);
-        self.format = self.format.max(segment.version);
         segment.take_number(first_segment)?;
         sync_folder(&tiers).and_then(|()| sync_folder(self.folder.path())).at(&tiers)?;
         match self.tiers.iter_mut().find(|listed| listed.name == tier.name) {
             Some(listed) => listed.first_segment = first_segment,
+            // Of two tiers of one size, the newer counts as the better.
             None => {
-                // More pixels count as better, and of two alike the newer does.
-                let pixels = |tier: &TierListing| tier.width * tier.height;
-                let place = self.tiers.iter().position(|listed| pixels(listed) <= pixels(tier));
-                self.tiers.insert(
-                    place.unwrap_or(self.tiers.len()),
-                    TierListing { first_segment, ..tier.clone() },
-                );
+                TierListing { first_segment, ..tier.clone() }.insert_into(&mut self.tiers, true)
             }
         }
-        listings::write(&self.folder, &self.tiers, self.least_format())?;
+        listings::write(&self.folder, &self.tiers)?;
         // A killed drop of an earlier tier of this name leaves its mark.
         if self.folder.is_dropped(&tier.name) {
             fs::remove_file(&dropped)

@@ -7,17 +7,15 @@ use toml_parser::lexer::TokenKind;
 
 use super::own_files::PENDING_MANIFEST;
 use crate::pack::error::{At, Error, Result};
+use crate::pack::limits::FORMAT_VERSION;
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{Folder, MANIFEST, TIERS};
 use crate::support::atomic::AtomicFile;
 
 /// Call it only under the commit lock.
-pub(super) fn write(folder: &Folder, tiers: &[TierListing], format: u32) -> Result<()> {
+pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
     let path = folder.path().join(MANIFEST);
-    let text = edited(folder, |manifest| {
-        manifest.tiers = tiers.to_vec();
-        manifest.format = format;
-    })?;
+    let text = edited(folder, |manifest| manifest.tiers = tiers.to_vec())?;
     Manifest::check_text(&text, &path)?;
     let pending = folder.path().join(TIERS).join(PENDING_MANIFEST);
     AtomicFile::at(&pending).at(&pending)?.fill(text.as_bytes(), &path).at(&path)
@@ -34,6 +32,7 @@ pub(super) fn edited(folder: &Folder, change: impl FnOnce(&mut Manifest)) -> Res
         |manifest: &Manifest| parse(&toml::to_string(manifest).map_err(|cause| invalid(&cause))?);
     let before = plain(&manifest)?;
     change(&mut manifest);
+    manifest.format = FORMAT_VERSION;
     let after = plain(&manifest)?;
     let mut document = parse(&old_text)?;
     update(document.as_table_mut(), before.as_table(), after.as_table());

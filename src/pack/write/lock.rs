@@ -131,17 +131,16 @@ impl TierLock {
     }
 }
 
-/// Fails unless it is certain that no job holds the pack. Earlier releases lock only a tier.
+/// Fails unless it is certain that no job holds the pack.
 pub(super) fn check_unheld(pack: &Path) -> Result<()> {
-    let tiers = fs::read_dir(pack.join(TIERS)).into_iter().flatten().flatten();
-    let files = tiers.map(|tier| tier.path().join(LOCK)).chain([pack.join(GRAPH)]);
-    for path in files.filter(|path| path.is_file()) {
-        // NFS locks a file exclusively only if it is open for writing. Others do not mind.
-        let file = File::options().write(true).open(&path).or_else(|_| File::open(&path));
-        let locked = file.at(&path)?.try_lock();
-        locked.map_err(|error| refusal(pack, error, "another command is rendering into it"))?;
+    let path = pack.join(GRAPH);
+    if !path.is_file() {
+        return Ok(());
     }
-    Ok(())
+    // NFS locks a file exclusively only if it is open for writing. Other file systems accept either mode.
+    let file = File::options().write(true).open(&path).or_else(|_| File::open(&path));
+    let locked = file.at(&path)?.try_lock();
+    locked.map_err(|error| refusal(pack, error, "another command is rendering into it"))
 }
 
 /// Makes the folder and its lock file, and tries to lock that.

@@ -16,7 +16,7 @@ mod sound;
 mod staging;
 mod tier;
 
-pub(crate) use detached::DetachedTier;
+pub(crate) use detached::{DetachedTier, Renumbering};
 pub(crate) use graph::{GraphWriter, StateRow};
 pub(crate) use index::Commit;
 pub(crate) use lock::{HeldPack, TierLock, lock_folder};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::container::{Sections, write_container};
+use super::container::{Sections, write_versioned};
 use super::graph::bit_set;
 use crate::pack::columns::{BLOCK_STATES, Layout, MOST_BITS, Strip};
 use crate::pack::error::{At, Result};
@@ -62,21 +62,22 @@ impl PackedGraph<'_> {
                 words.extend(own);
             }
         }
-        let (about, [hubs, exact]) =
-            (serde_json::to_vec(&self.about)?, [self.hubs, self.exact].map(bit_set));
-        let sections: [(_, &[u8]); 7] = [
+        let about = serde_json::to_vec(&self.about)?;
+        let hubs = bit_set(self.hubs);
+        let exact = bit_set(self.exact);
+        let mut sections: Vec<(_, &[u8])> = vec![
             (tag::ABOUT, &about),
             (tag::STEPS, bytemuck::cast_slice(&steps)),
             (tag::DRAWN, bytemuck::cast_slice(self.drawn)),
             (tag::STRIPS, bytemuck::cast_slice(&strips)),
             (tag::WORDS, bytemuck::cast_slice(&words)),
-            (tag::HUBS, &hubs),
-            (tag::EXACT, &exact),
         ];
-        let count = if self.hubs.is_empty() { 5 } else { 7 };
+        if !hubs.is_empty() {
+            sections.extend([(tag::HUBS, &hubs[..]), (tag::EXACT, &exact[..])]);
+        }
         let sections: Sections =
-            sections[..count].iter().map(|&(tag, bytes)| (tag, Box::new(bytes) as _)).collect();
-        write_container(path, MAGIC, PACKED_VERSION, sections)
+            sections.into_iter().map(|(tag, bytes)| (tag, Box::new(bytes) as _)).collect();
+        write_versioned(path, MAGIC, PACKED_VERSION, sections)
     }
 
     fn block(&self, first: usize, steps: &[f64]) -> Vec<(Strip, Vec<u64>)> {
@@ -185,7 +186,7 @@ mod tests {
             };
             graph.write(staging.folder()).unwrap();
             let manifest = Manifest::new(FrameRate::DEFAULT, vec!["none".into(), "go".into()]);
-            staging.publish(&Manifest { format: PACKED_VERSION, ..manifest }).unwrap();
+            staging.publish(&manifest).unwrap();
             let pack = Pack::open(folder.path().join("pack")).unwrap();
             assert_eq!(*pack.graph().checked_edges().unwrap(), *edges);
             assert_eq!(pack.graph().compute_hash().unwrap(), pack.graph().about().hash);

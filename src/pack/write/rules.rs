@@ -6,7 +6,6 @@ use std::path::Path;
 use super::container::{Sections, write_container};
 use super::sound::carry_sound;
 use crate::pack::error::{At, Result};
-use crate::pack::limits::RULES_VERSION;
 use crate::pack::rules::Rules;
 use crate::pack::rules_file::MAGIC;
 use crate::pack::storage::RULES;
@@ -34,7 +33,7 @@ impl NewRules {
             (tag::IMAGES[0], Box::new(bytemuck::cast_slice::<_, u8>(&ends))),
             (tag::IMAGES[1], Box::new(Cursor::new(self.images.concat()))),
         ];
-        write_container(&path, MAGIC, RULES_VERSION, sections).at(&path)
+        write_container(&path, MAGIC, sections).at(&path)
     }
 }
 
@@ -46,6 +45,6 @@ pub(crate) fn carry_rules(old: &Pack, folder: &Path, manifest: &mut Manifest) ->
         carry_sound(old, number, folder, manifest.sounds.len() as u32)?;
         manifest.sounds.push(listing.clone());
     }
-    (manifest.rules, manifest.format) = (true, RULES_VERSION);
+    manifest.rules = true;
     Ok(())
 }

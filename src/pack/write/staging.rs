@@ -12,7 +12,6 @@ use super::own_files::{delete_pack, is_in_pack};
 use super::reservation::check_unreserved;
 use super::rules::NewRules;
 use crate::pack::error::{At, Error, Result};
-use crate::pack::limits::RULES_VERSION;
 use crate::pack::partial::{self, OLD};
 use crate::pack::storage::{Folder, GRAPH, LOCK, MANIFEST, RULES, SOUNDS, TIERS, sound_file};
 use crate::pack::{Graph, Manifest, Pack, SoundListing, graph, verify};
@@ -166,10 +165,9 @@ impl Staging {
     /// Publishes the old pack again, with other rules. Their sounds have been written here. Empty
     /// rules leave a pack that has none.
     pub(crate) fn publish_with_rules(self, old: Pack, new: &NewRules) -> Result<()> {
-        let (kept, has_rules) = (old.graph().about().sounds, !new.rules.is_empty());
-        let format = if has_rules { RULES_VERSION } else { old.version_without_rules() };
+        let kept = old.graph().about().sounds;
+        let has_rules = !new.rules.is_empty();
         let text = listings::edited(&old.folder, |manifest| {
-            manifest.format = format;
             manifest.rules = has_rules;
             manifest.sounds.truncate(kept as usize);
             manifest.sounds.extend(new.sounds.iter().filter(|_| has_rules).cloned());
@@ -295,7 +293,8 @@ fn check_destination(path: &Path, replace: bool) -> Result<bool> {
     if path.symlink_metadata().is_err() {
         return Ok(false);
     } else if !replace {
-        return Err(Error::invalid(path, "already exists; add --force to replace it"));
+        let cause = "already exists; add --keep-frames to build it again and keep the work that was done on it, or add --force to replace it whatever is lost";
+        return Err(Error::invalid(path, cause));
     } else if !path.is_dir() {
         return Err(Error::invalid(path, "is not a pack, so --force will not replace it"));
     }

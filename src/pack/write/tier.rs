@@ -28,6 +28,8 @@ pub(crate) struct TierWriter {
     redo: BTreeSet<u32>,
     /// None outside a pack that others may know of.
     lock: Option<TierLock>,
+    /// The pack's other tiers that held no derived frame when this writer began.
+    underived: Vec<String>,
     is_listed: bool,
     is_changed: bool,
 }
@@ -107,6 +109,7 @@ impl TierWriter {
             entries: Vec::new(),
             redo: BTreeSet::new(),
             lock: None,
+            underived: Vec::new(),
             is_listed: false,
             is_changed: false,
         })
@@ -119,6 +122,9 @@ impl TierWriter {
         // A player may still know an old shard by a number that compaction has freed.
         let shards = pack.tier(lock.tier()).map(|tier| tier.shards());
         writer.last_shard = shards.and_then(|shards| shards.into_keys().max()).unwrap_or(0);
+        let others = pack.tiers().iter().filter(|tier| tier.listing.name != lock.tier());
+        let underived = others.filter(|tier| !tier.has_origins());
+        writer.underived = underived.map(|tier| tier.listing.name.clone()).collect();
         Ok(Self { lock: Some(lock.clone()), is_listed: pack.tier(lock.tier()).is_some(), ..writer })
     }
 
@@ -148,13 +154,20 @@ impl TierWriter {
 
     /// Takes whole frames, in the order in which they should lie on disk.
     pub(crate) fn append(&mut self, frame: u32, jpeg: &[u8]) -> Result<()> {
-        self.store(frame, &StoredFrame::whole(jpeg.to_vec()))
+        let entry = self.write(frame, jpeg, None)?;
+        self.entries.push(entry);
+        Ok(())
     }
 
     /// As `append`, for a frame of any kind. A plate is written once in each shard that has a patch of it.
     pub(crate) fn store(&mut self, frame: u32, stored: &StoredFrame) -> Result<()> {
-        let bytes = &stored.bytes;
-        let plate = stored.plate.as_deref();
+        let entry = self.write(frame, &stored.bytes, stored.plate.as_deref())?;
+        self.entries.push(Entry { nudge: stored.nudge, origin: stored.origin, ..entry });
+        Ok(())
+    }
+
+    /// Writes a frame's bytes to the open shard, or to a new one if they do not fit, and returns their entry.
+    fn write(&mut self, frame: u32, bytes: &[u8], plate: Option<&Plate>) -> Result<Entry> {
         if bytes.len().max(plate.map_or(0, |plate| plate.jpeg().len())) > limits::FRAME_BYTES {
             return Err(Error::invalid(
                 &self.folder,
@@ -170,14 +183,10 @@ impl TierWriter {
             None => self.claim_shard()?,
         };
         let entry = shard.append(frame, bytes, plate).inspect_err(|_| self.give_up(&shard));
-        self.entries.push(Entry {
-            nudge: stored.nudge,
-            origin: stored.origin,
-            ..entry.at(&shard.path)?
-        });
+        let entry = entry.at(&shard.path)?;
         self.is_changed = true;
         self.open = Some(shard);
-        Ok(())
+        Ok(entry)
     }
 
     /// Marks pictures that are to be replaced. Each is shown until then, and any render takes it for
@@ -215,7 +224,13 @@ impl TierWriter {
             self.segment(&[])?.take_number(self.listing.first_segment)?;
         } else if has_frames || !self.sealed.is_empty() {
             let shards = self.sync_shards()?;
-            self.begin()?.add_frames(&self.listing, &self.entries, &shards, &redo)?;
+            self.begin()?.add_frames(
+                &self.listing,
+                &self.entries,
+                &shards,
+                &redo,
+                &self.underived,
+            )?;
             self.is_listed = true;
             self.sealed.clear();
             self.entries.clear();

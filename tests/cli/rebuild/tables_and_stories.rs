@@ -159,8 +159,56 @@ fn rules_that_cannot_be_kept_need_force() {
     );
     assert_has(
         &workspace.run("import table.csv -o game.muto --force").stderr,
-        "discards its rules",
+        "discards its rules (tally \"coins\", 1 pickup)",
     );
+}
+
+#[test]
+fn the_refusal_to_replace_a_pack_advises_keep_frames_first() {
+    let workspace = sources();
+    workspace.import(TABLE);
+    for (build, _) in BUILDS {
+        assert_has(&workspace.fail(build), "already exists; add --keep-frames");
+    }
+}
+
+#[test]
+fn damage_that_loses_work_needs_force_and_is_named_either_way() {
+    let redo = "frames import game.muto --tier main --redo film";
+    let derive = "tier derive game.muto --from main --tier small --size 32x18";
+    // A file with no new contents is deleted.
+    for (commands, file, contents, cause) in [
+        (&[derive][..], "tiers/small/00000001.shard", Some("cut"), "shard: is cut short"),
+        (&[redo, redo], "tiers/main/00000002.index", None, "a segment before it is missing"),
+        (&[redo], "built.bin", Some("cut"), "built.bin: is cut short"),
+    ] {
+        let workspace = sources();
+        workspace.import(TABLE);
+        commands.iter().for_each(|command| drop(workspace.run(command)));
+        let file = format!("game.muto/{file}");
+        match contents {
+            Some(contents) => workspace.write(&file, contents),
+            None => std::fs::remove_file(workspace.path(&file)).unwrap(),
+        }
+        let before = workspace.files("game.muto");
+        assert_has(&workspace.fail("import table.csv -o game.muto --keep-frames"), cause);
+        assert!(workspace.files("game.muto") == before);
+        assert_has(&workspace.run("import table.csv -o game.muto --force").stderr, cause);
+        workspace.run("verify game.muto --decode");
+    }
+}
+
+#[test]
+fn a_renamed_control_or_a_replaced_sound_that_is_lost_is_named() {
+    let workspace = sources();
+    workspace.import(TABLE);
+    edit(&workspace, "game.muto/manifest.toml", "\"jump\"", "\"leap\"");
+    let said = workspace.import("state,on_none,sound\na,a,beep.wav\n").stderr;
+    assert_has(&said, "other controls, which replace those that the manifest named");
+
+    workspace.run("sound replace game.muto beep boop.wav --force");
+    workspace.write("game.muto/graph.bin", "cut");
+    assert_has(&workspace.import(TABLE).stderr, "the replacement of the sound \"beep.wav\"");
 }
 
 #[test]
@@ -192,7 +240,8 @@ fn a_released_pack_keeps_its_work_although_it_has_no_record_of_its_build() {
     let state = || {
         (workspace.read("game.muto/manifest.toml"), workspace.run("info game.muto --json").json())
     };
-    let before = state();
+    let (manifest, mut info) = state();
     workspace.run("import table.csv -o game.muto --keep-frames");
-    assert_eq!(state(), before);
+    info["format"] = 4.into();
+    assert_eq!(state(), (manifest.replace("format = 1", "format = 4"), info));
 }

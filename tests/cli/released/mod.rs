@@ -9,6 +9,7 @@ mod json;
 mod library;
 mod story_pack;
 mod tabulated_pack;
+mod writing;
 
 use std::collections::BTreeSet;
 use std::fs;

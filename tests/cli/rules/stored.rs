@@ -2,9 +2,10 @@
 
 use super::*;
 
-fn version(workspace: &Workspace) -> serde_json::Value {
+/// Verifies the pack, and tells whether it has rules.
+fn has_rules(workspace: &Workspace) -> bool {
     workspace.run("verify game.muto --decode");
-    workspace.run("info game.muto --json").json()["format"].clone()
+    workspace.run("info game.muto --json").json()["pickups"] != 0
 }
 
 #[test]
@@ -20,7 +21,7 @@ fn rules_touch_no_state_or_frame_need_force_to_be_replaced_and_leave_no_trace_wh
     workspace.run("rules game.muto rules.toml");
     let ruled = workspace.files("game.muto");
     assert!(bare.iter().all(|(name, bytes)| name == "manifest.toml" || ruled[name] == *bytes));
-    assert_eq!(version(&workspace), 4, "the released player would ignore them");
+    assert!(has_rules(&workspace));
     assert_has(&workspace.fail("rules game.muto rules.toml"), "add --force");
     assert_has(&workspace.run("export game.muto").stderr, "a table has no tallies or pickups");
 
@@ -29,14 +30,13 @@ fn rules_touch_no_state_or_frame_need_force_to_be_replaced_and_leave_no_trace_wh
     workspace.run("compact game.muto");
     workspace.write_wav("low.wav", 48_000, &[tone(500.0, 0.3, 48_000, 4800)]);
     workspace.run("sound replace game.muto ding low.wav --force");
-    assert_eq!(version(&workspace), 4);
+    assert!(has_rules(&workspace));
     workspace.replay("left 9", "--audio run.wav");
     assert!(level_at(&workspace.read_wav("run.wav")[0][8000..12_800], 500.0) > 0.29);
 
     workspace.run("rules game.muto empty.toml --force");
     assert!(
-        version(&workspace) == 1
-            && workspace.read("game.muto/manifest.toml").starts_with("# Mine\n")
+        !has_rules(&workspace) && workspace.read("game.muto/manifest.toml").starts_with("# Mine\n")
     );
     assert!(
         workspace
@@ -62,7 +62,7 @@ fn damaged_rules_are_named_by_verify_and_by_play_and_can_be_replaced() {
             "rules.bin: section",
         );
         workspace.run("rules game.muto rules.toml --force");
-        assert_eq!(version(&workspace), 4);
+        assert!(has_rules(&workspace));
     }
     workspace.write("game.muto/rules.bin", &sound[..10]);
     assert_has(&workspace.fail("replay game.muto --controls controls.txt"), "rules.bin");
@@ -88,7 +88,7 @@ fn tabulating_or_importing_again_keeps_the_rules() {
     let workspace = ruled();
     let rules = workspace.files("game.muto")["rules.bin"].clone();
     workspace.import(&workspace.read("table.csv"));
-    assert!(workspace.files("game.muto")["rules.bin"] == rules && version(&workspace) == 4);
+    assert!(workspace.files("game.muto")["rules.bin"] == rules && has_rules(&workspace));
     std::fs::remove_dir_all(workspace.path("game.muto")).unwrap();
 
     workspace.run("starter .");
@@ -103,10 +103,9 @@ fn tabulating_or_importing_again_keeps_the_rules() {
     workspace.run("rules game.muto rules.toml");
     tabulate(2000);
     assert!(
-        version(&workspace) == 4
-            && workspace.replay("none", "--json").json()["tallies"]["coins"] == 7
+        has_rules(&workspace) && workspace.replay("none", "--json").json()["tallies"]["coins"] == 7
     );
     workspace.write("game.py", workspace.read("game.py").replace("drift", "slide"));
     assert_has(&tabulate(1500).stderr, "the game no longer has the variable \"drift\"");
-    assert_eq!(version(&workspace), 1);
+    assert!(!has_rules(&workspace));
 }

@@ -10,7 +10,7 @@ use super::Reach;
 use crate::codec::decode::FrameDecoder;
 use crate::make::tier::order::{frames_in_play_order, keep_plates_together};
 use crate::pack::write::TierWriter;
-use crate::pack::{FrameReader, Manifest, Pack, StoredFrame, Tier, limits};
+use crate::pack::{FrameReader, Manifest, Pack, StoredFrame, Tier};
 use crate::support::progress::Progress;
 
 /// Frames that each thread decodes before all are written, which bounds memory.
@@ -42,9 +42,6 @@ pub(super) fn write(
             continue;
         }
         keep_plates_together(&mut frames, tier);
-        if frames.iter().any(|&frame| tier.plate_of(frame).is_some()) {
-            manifest.format = limits::PATCHES_VERSION;
-        }
         progress.stage(&format!("Copying tier {}", tier.listing.name), Some(frames.len() as u64));
         let mut writer = TierWriter::new(folder, &tier.listing.name, tier.size())?;
         let mut reader = FrameReader::default();

@@ -13,7 +13,7 @@ pub(super) use reach::Reach;
 
 use crate::pack::findings::Findings;
 use crate::pack::write::{NewRules, Staging};
-use crate::pack::{Manifest, Pack, limits};
+use crate::pack::{Manifest, Pack};
 use crate::support::canvas::png;
 use crate::support::progress::Progress;
 
@@ -35,16 +35,12 @@ pub(super) fn write(pack: &Pack, reach: &Reach, to: &Path, progress: &dyn Progre
     graph::write(pack, reach, folder)?;
     manifest.sounds = sounds::write(pack, reach, folder, progress)?;
     frames::write(pack, reach, folder, &mut manifest, progress)?;
-    if pack.graph().is_packed() {
-        manifest.format = limits::PACKED_VERSION;
-    }
     if !reach.rules.is_empty() {
         let all_images = pack.sprite_images()?;
         let image = |&number: &u32| png(&all_images[number as usize]);
         let images = reach.images.old_numbers().iter().map(image).collect::<Result<_, _>>()?;
         NewRules { rules: reach.rules.clone(), images, sounds: Vec::new() }.write(folder)?;
         manifest.rules = true;
-        manifest.format = limits::RULES_VERSION;
     }
     pack.check_present().and(pack.check_in_place())?;
     staging.publish(&manifest)?;

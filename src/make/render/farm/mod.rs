@@ -26,9 +26,8 @@ use crate::pack::write::{DetachedTier, HeldPack, reservation};
 use crate::pack::{Pack, State};
 use crate::support::progress::{Progress, Unwatched};
 
-const FIRST_FORMAT: u32 = 1;
-/// Has `GROUPS`. An older worker would store its frames whole, and cut its chunks elsewhere.
-const PATCHES_FORMAT: u32 = 2;
+/// The format of every new job. Format 1 is read too: it has no `whole_frames`, and never has groups.
+const JOB_FORMAT: u32 = 2;
 const SETTINGS: &str = "job.json";
 /// A little-endian u32 for each frame, in the plan's order: a state that shows it.
 const STATES: &str = "states.bin";
@@ -54,6 +53,9 @@ struct JobFile {
     name: String,
     frames: u32,
     frames_in_chunk: u32,
+    /// True if no frames share a plate, so that the job has no `GROUPS` file.
+    #[serde(default)]
+    whole_frames: bool,
     #[serde(rename = "order")]
     spec: JobSpec,
 }
@@ -110,9 +112,9 @@ impl Job {
         let read = || {
             let text = crate::support::text::read_all(File::open(&path)?)?;
             let Version { format } = serde_json::from_str(&text)?;
-            if !(FIRST_FORMAT..=PATCHES_FORMAT).contains(&format) {
+            if !(1..=JOB_FORMAT).contains(&format) {
                 bail!(
-                    "it has format {format}, but this Mutoscope reads up to {PATCHES_FORMAT}; update Mutoscope"
+                    "it has format {format}, but this Mutoscope reads up to {JOB_FORMAT}; update Mutoscope"
                 );
             }
             let settings: JobFile = serde_json::from_str(&text)?;
@@ -129,9 +131,9 @@ impl Job {
         };
         let settings = read().with_context(|| path.display().to_string())?;
         let groups = folder.join(GROUPS);
-        let group_ends = match settings.format {
-            FIRST_FORMAT => Vec::new(),
-            _ => read_groups(&groups, settings.frames)
+        let group_ends = match settings.whole_frames || settings.format == 1 {
+            true => Vec::new(),
+            false => read_groups(&groups, settings.frames)
                 .with_context(|| groups.display().to_string())?,
         };
         let chunk_ends = chunk_ends(settings.frames, settings.frames_in_chunk, &group_ends);

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{
-    DONE, Engine, FIRST_FORMAT, GROUPS, Job, JobFile, JobLock, JobSpec, LOCK, PATCHES_FORMAT,
-    Program, SETTINGS, STATES, WITHDRAWN, WORK, delete_try, numbered, openjd, slurm,
+    DONE, Engine, GROUPS, JOB_FORMAT, Job, JobFile, JobLock, JobSpec, LOCK, Program, SETTINGS,
+    STATES, WITHDRAWN, WORK, delete_try, numbered, openjd, slurm,
 };
 use crate::make::render::Options;
 use crate::make::render::plan::FrameOrder;
@@ -195,11 +195,12 @@ fn create(
         bail!("a job has at most {MOST_CHUNKS} chunks, so --chunk must be {least} or more");
     }
     let name = format!("mutoscope-{}-{:08x}", spec.tier, fastrand::u32(..));
-    let format = if group_ends.is_empty() { FIRST_FORMAT } else { PATCHES_FORMAT };
-    let settings = JobFile { format, name, frames, frames_in_chunk, spec };
+    let whole_frames = group_ends.is_empty();
+    let settings =
+        JobFile { format: JOB_FORMAT, name, frames, frames_in_chunk, whole_frames, spec };
     let text = serde_json::to_string_pretty(&settings).context("a job's paths must be Unicode")?;
     write_file(&folder.join(STATES), bytemuck::cast_slice(states))?;
-    if format == PATCHES_FORMAT {
+    if !whole_frames {
         write_file(&folder.join(GROUPS), bytemuck::cast_slice(group_ends))?;
     }
     write_file(&folder.join(SETTINGS), text.as_bytes())?;

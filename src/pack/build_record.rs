@@ -5,21 +5,21 @@ use std::io::{self, Cursor};
 use std::path::Path;
 
 use super::container::Container;
-use super::error::{At, Result};
+use super::error::{At, Result, first_fault};
 use super::storage::{BUILT, Folder};
 use super::write::container::{Sections, write_container};
 use super::{Manifest, Pack, limits, tag};
 
 const MAGIC: &[u8; 8] = b"MUTOBILT";
 
-pub(crate) struct Built {
+pub(crate) struct BuildRecord {
     /// It lists no tier or sound.
     pub manifest: Manifest,
     /// For each frame, the `Tier::picture_of` the picture that the source gave, if it gave one.
     pub pictures: Vec<Option<u32>>,
 }
 
-impl Built {
+impl BuildRecord {
     /// For a pack that has just been built, with its source's pictures in that tier.
     pub(crate) fn of(pack: &Pack, tier: &str) -> Self {
         let frames = 0..pack.graph().about().frames;
@@ -41,7 +41,7 @@ impl Built {
             return Ok(None);
         }
         let file = Container::open(folder.map(BUILT)?, MAGIC)?;
-        file.verify().into_iter().next().map_or(Ok(()), Err)?;
+        first_fault(file.verify())?;
         let pictures = file.items(&file.require::<u32>(tag::PICTURES, None)?);
         Ok(Some(Self {
             manifest: file.json(tag::ABOUT, limits::JSON_BYTES)?,
@@ -57,6 +57,6 @@ impl Built {
             (tag::ABOUT, Box::new(Cursor::new(json))),
             (tag::PICTURES, Box::new(bytemuck::cast_slice::<_, u8>(&pictures))),
         ];
-        write_container(&path, MAGIC, limits::FIRST_VERSION, sections).at(&path)
+        write_container(&path, MAGIC, sections).at(&path)
     }
 }

@@ -1,0 +1,186 @@
+//! Reads `graph.bin`. Opening touches only headers, so each value is checked where it is used.
+
+mod cues;
+mod hash;
+mod rows;
+
+use std::borrow::Cow;
+use std::fmt;
+
+use bytemuck::Pod;
+pub(crate) use cues::{Cues, LoopGain, TrackPosition};
+pub(super) use hash::hash;
+use rows::Rows;
+
+use super::container::{Array, Container, List};
+use super::description::Description;
+use super::error::{Error, Result};
+use super::limits;
+use super::nudge::Offset;
+use super::overlay::{Overlay, Overlays};
+use super::state::State;
+use super::storage::{Folder, GRAPH};
+use super::tag;
+
+pub(super) const MAGIC: &[u8; 8] = b"MUTOGRPH";
+
+pub(crate) struct Graph {
+    file: Container,
+    about: Description,
+    rows: Rows,
+    tracks: Option<Array<TrackPosition>>,
+    hubs: Option<Array<u8>>,
+    exact: Option<Array<u8>>,
+    names: Option<List<u8>>,
+    sources: Option<List<u8>>,
+    notes: Option<List<u8>>,
+    shots: Option<List<u32>>,
+    gains: Option<List<LoopGain>>,
+    overlays: Option<Overlays>,
+}
+
+impl Graph {
+    pub(super) fn open(folder: &Folder) -> Result<Self> {
+        let file = Container::open(folder.map(GRAPH)?, MAGIC)?;
+        let about = Description::read(&file)?;
+        let states = about.states as usize;
+        Ok(Self {
+            rows: Rows::open(&file, &about)?,
+            tracks: file.find(tag::TRACKS, Some(states))?,
+            hubs: file.find(tag::HUBS, Some(states.div_ceil(8)))?,
+            exact: file.find(
+                tag::EXACT,
+                Some(states.saturating_mul(about.controls as usize).div_ceil(8)),
+            )?,
+            names: file.find_list(tag::NAMES, Some(states))?,
+            sources: file.find_list(tag::SOURCES, Some(states))?,
+            notes: file.find_list(tag::NOTES, Some(states.saturating_mul(about.notes.len())))?,
+            shots: file.find_list(tag::SHOTS, Some(states))?,
+            gains: file.find_list(tag::GAINS, Some(states))?,
+            overlays: Overlays::find(&file, states)?,
+            file,
+            about,
+        })
+    }
+
+    pub(crate) fn about(&self) -> &Description {
+        &self.about
+    }
+
+    pub(crate) fn states(&self) -> impl ExactSizeIterator<Item = State> + use<> {
+        (0..self.about.states).map(State)
+    }
+
+    pub(crate) fn control_count(&self) -> usize {
+        self.about.controls as usize
+    }
+
+    /// Where a control leads. An outcome ends the run, so nothing leads out of one.
+    pub(crate) fn next(&self, state: State, control: usize) -> Result<State> {
+        let target = self.edge(state, control)?;
+        Ok(if self.outcome(state)?.is_some() { state } else { target })
+    }
+
+    /// For each state, whether some controls lead to it from the start. A damaged edge leads nowhere.
+    pub(crate) fn reachable(&self) -> Vec<bool> {
+        let mut seen = vec![false; self.states().len()];
+        let mut stack = vec![State::START];
+        seen[State::START.index()] = true;
+        while let Some(state) = stack.pop() {
+            for next in (0..self.control_count()).flat_map(|control| self.next(state, control)) {
+                if !std::mem::replace(&mut seen[next.index()], true) {
+                    stack.push(next);
+                }
+            }
+        }
+        seen
+    }
+
+    /// How far the state is from where its frame was drawn.
+    pub(crate) fn offset(&self, state: State) -> Result<Offset> {
+        self.offset_from(self.drawn_for(state)?, state)
+    }
+
+    pub(crate) fn offset_from(&self, origin: State, state: State) -> Result<Offset> {
+        let mut offset = Offset::default();
+        for (offset, &at) in offset.iter_mut().zip(&self.about.nudged).filter(|_| origin != state) {
+            let gap = (self.value(state, at)? - self.value(origin, at)?) as f32;
+            *offset = if gap.is_finite() { gap } else { 0.0 };
+        }
+        Ok(offset)
+    }
+
+    /// A state with no stored name goes by its index.
+    pub(crate) fn name(&self, state: State) -> Result<Cow<'_, str>> {
+        self.present(match self.text(self.names.as_ref(), state, state.index())? {
+            "" => Cow::Owned(state.0.to_string()),
+            name => Cow::Borrowed(name),
+        })
+    }
+
+    /// The path that the state table gave for the state's frame.
+    pub(crate) fn source(&self, state: State) -> Result<&str> {
+        self.text(self.sources.as_ref(), state, state.index())
+    }
+
+    pub(crate) fn note(&self, state: State, column: usize) -> Result<&str> {
+        self.text(self.notes.as_ref(), state, state.index() * self.about.notes.len() + column)
+    }
+
+    /// With its number, which is 0 for the empty one. Only the first call allocates.
+    pub(crate) fn overlay(&self, state: State) -> Result<(u32, &Overlay)> {
+        let Some(overlays) = &self.overlays else { return Ok((0, Overlay::EMPTY)) };
+        let number = self.row(&overlays.numbers, state, 1)?[0];
+        let overlay = overlays.all(&self.file, self.control_count())?.get(number as usize);
+        let missing = || self.fault(state, format!("overlay {number} does not exist"));
+        self.present((number, overlay.ok_or_else(missing)?))
+    }
+
+    pub(crate) fn has_overlays(&self) -> bool {
+        self.overlays.is_some()
+    }
+
+    /// None unless the graph was tabulated.
+    pub(crate) fn hub_count(&self) -> Option<u32> {
+        self.hubs
+            .as_ref()
+            .map(|bits| self.file.items(bits).iter().map(|byte| byte.count_ones()).sum())
+    }
+
+    /// Whether the edge led just where the game does, before smoothing. None unless the graph was tabulated.
+    pub(crate) fn was_exact(&self, state: State, control: usize) -> Option<bool> {
+        let edge = state.index() * self.control_count() + control;
+        Some(self.file.items(self.exact.as_ref()?).get(edge / 8)? >> (edge % 8) & 1 == 1)
+    }
+
+    pub(super) fn container(&self) -> &Container {
+        &self.file
+    }
+
+    /// Passes on a value just read from the map, or fails if the file has gone, since it then reads as zeros.
+    pub(super) fn present<T>(&self, value: T) -> Result<T> {
+        let value = std::hint::black_box(value);
+        self.file.mapped().check_present().map(|()| value)
+    }
+
+    fn row<T: Pod>(&self, array: &Array<T>, state: State, width: usize) -> Result<&[T]> {
+        let start = state.index() * width;
+        let row = self.file.items(array).get(start..start + width);
+        row.ok_or_else(|| self.fault(state, "there is no such state"))
+    }
+
+    fn list<T: Pod>(&self, list: Option<&List<T>>, state: State, row: usize) -> Result<&[T]> {
+        let Some(list) = list else { return Ok(&[]) };
+        self.file.row(list, row).ok_or_else(|| self.fault(state, "a list runs outside its section"))
+    }
+
+    fn text(&self, list: Option<&List<u8>>, state: State, row: usize) -> Result<&str> {
+        let bytes = self.list(list, state, row)?;
+        let text = (bytes.len() <= limits::TEXT_BYTES).then(|| std::str::from_utf8(bytes).ok());
+        text.flatten().ok_or_else(|| self.fault(state, "a text is not UTF-8, or is too long"))
+    }
+
+    fn fault(&self, state: State, cause: impl fmt::Display) -> Error {
+        self.file.invalid(format!("state {}: {cause}", state.0))
+    }
+}

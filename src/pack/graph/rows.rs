@@ -1,0 +1,175 @@
+//! Reads what every state has, from either layout of a graph: its edges, outcome, frame and variables.
+
+use std::borrow::Cow;
+
+use super::Graph;
+use crate::pack::columns::Columns;
+use crate::pack::container::{Array, Container};
+use crate::pack::{Description, Outcome, Result, State, limits, tag};
+
+/// What every state has.
+pub(super) enum Rows {
+    Plain {
+        edges: Array<u32>,
+        outcomes: Array<u8>,
+        frames: Array<u32>,
+        values: Option<Array<f64>>,
+    },
+    /// With the state that each frame is a picture of.
+    Packed {
+        columns: Columns,
+        drawn: Array<u32>,
+    },
+}
+
+impl Rows {
+    pub(super) fn open(file: &Container, about: &Description) -> Result<Self> {
+        let times_states = |count: usize| Some((about.states as usize).saturating_mul(count));
+        if file.version() >= limits::PACKED_VERSION {
+            let drawn = file.require(tag::DRAWN, Some(about.frames as usize))?;
+            return Ok(Self::Packed { columns: Columns::open(file, about)?, drawn });
+        }
+        let values = || file.require(tag::VALUES, times_states(about.variables.len()));
+        Ok(Self::Plain {
+            edges: file.require(tag::EDGES, times_states(about.controls as usize))?,
+            outcomes: file.require(tag::OUTCOMES, times_states(1))?,
+            frames: file.require(tag::FRAMES, times_states(1))?,
+            values: (!about.variables.is_empty()).then(values).transpose()?,
+        })
+    }
+}
+
+impl Graph {
+    /// Only a lattice is.
+    pub(crate) fn is_packed(&self) -> bool {
+        matches!(self.rows, Rows::Packed { .. })
+    }
+
+    /// In a packed graph, the step of each loop's gain and then of each variable. Otherwise it is empty.
+    pub(crate) fn steps(&self) -> &[f64] {
+        match &self.rows {
+            Rows::Plain { .. } => &[],
+            Rows::Packed { columns, .. } => {
+                &self.file.items(&columns.steps)[columns.layout.first_gain..]
+            }
+        }
+    }
+
+    /// The stored edge, whether or not the state has an outcome.
+    pub(crate) fn edge(&self, state: State, control: usize) -> Result<State> {
+        let target = match &self.rows {
+            Rows::Plain { edges, .. } => {
+                self.row(edges, state, self.control_count())?.get(control).copied()
+            }
+            Rows::Packed { .. } if control >= self.control_count() => None,
+            Rows::Packed { columns, .. } => Some(self.whole_cell(columns, state, control)?),
+        };
+        match target {
+            Some(target) if target < self.about.states => self.present(State(target)),
+            Some(target) => {
+                Err(self
+                    .fault(state, format!("an edge leads to state {target}, which does not exist")))
+            }
+            None => Err(self.fault(state, format!("there is no control {control}"))),
+        }
+    }
+
+    /// All the stored edges, state after state, once they are known to lead to states.
+    pub(crate) fn checked_edges(&self) -> Result<Cow<'_, [u32]>> {
+        let of =
+            |state| (0..self.control_count()).map(move |control| Ok(self.edge(state, control)?.0));
+        let mut all = self.states().flat_map(of);
+        match &self.rows {
+            Rows::Plain { edges, .. } => {
+                all.try_for_each(|edge| edge.map(drop)).map(|()| self.file.items(edges).into())
+            }
+            Rows::Packed { .. } => all.collect(),
+        }
+    }
+
+    pub(crate) fn outcome(&self, state: State) -> Result<Option<Outcome>> {
+        let code = match &self.rows {
+            Rows::Plain { outcomes, .. } => self.row(outcomes, state, 1)?[0].into(),
+            Rows::Packed { columns, .. } => {
+                self.whole_cell(columns, state, columns.layout.outcome)?
+            }
+        };
+        match code {
+            0 => self.present(None),
+            1 => Ok(Some(Outcome::Win)),
+            2 => Ok(Some(Outcome::Lose)),
+            code => Err(self.fault(state, format!("{code} is not an outcome"))),
+        }
+    }
+
+    pub(crate) fn frame(&self, state: State) -> Result<u32> {
+        let frame = match &self.rows {
+            Rows::Plain { frames, .. } => self.row(frames, state, 1)?[0],
+            Rows::Packed { columns, .. } => {
+                self.whole_cell(columns, state, columns.layout.frame)?
+            }
+        };
+        match frame {
+            frame if frame < self.about.frames => self.present(frame),
+            frame => Err(self.fault(state, format!("frame {frame} does not exist"))),
+        }
+    }
+
+    /// The state that the frame of `state` is a picture of. Outside a lattice, all that share one look the same.
+    pub(crate) fn drawn_for(&self, state: State) -> Result<State> {
+        match self.rows {
+            Rows::Plain { .. } => Ok(state),
+            Rows::Packed { .. } => self.drawn(self.frame(state)?),
+        }
+    }
+
+    /// The state that a frame of a packed graph is a picture of.
+    pub(crate) fn drawn(&self, frame: u32) -> Result<State> {
+        let listed = match &self.rows {
+            Rows::Plain { .. } => None,
+            Rows::Packed { drawn, .. } => self.file.items(drawn).get(frame as usize),
+        };
+        match self.present(listed.copied())? {
+            Some(state) if state < self.about.states && self.frame(State(state))? == frame => {
+                Ok(State(state))
+            }
+            _ => Err(self
+                .file
+                .invalid(format!("frame {frame} is drawn from no state that shows it"))),
+        }
+    }
+
+    pub(crate) fn values(&self, state: State) -> Result<Cow<'_, [f64]>> {
+        let width = self.about.variables.len();
+        match &self.rows {
+            Rows::Plain { values: None, .. } => Ok(Cow::default()),
+            Rows::Plain { values: Some(values), .. } => Ok(self.row(values, state, width)?.into()),
+            Rows::Packed { .. } => (0..width).map(|at| self.value(state, at)).collect(),
+        }
+    }
+
+    /// One of `values`, which must exist.
+    pub(crate) fn value(&self, state: State, at: usize) -> Result<f64> {
+        match &self.rows {
+            Rows::Plain { .. } => Ok(self.values(state)?[at]),
+            Rows::Packed { columns, .. } => {
+                self.cell(columns, state, columns.layout.first_value + at)
+            }
+        }
+    }
+
+    pub(super) fn cell(&self, columns: &Columns, state: State, column: usize) -> Result<f64> {
+        if state.0 >= self.about.states {
+            return Err(self.fault(state, "there is no such state"));
+        }
+        let cell = self.present(columns.cell(&self.file, state.index(), column))?;
+        cell.ok_or_else(|| self.fault(state, "a strip runs outside its section"))
+    }
+
+    pub(super) fn whole_cell(&self, columns: &Columns, state: State, column: usize) -> Result<u32> {
+        match self.cell(columns, state, column)? {
+            number if f64::from(number as u32) == number => Ok(number as u32),
+            number => Err(self.fault(state, format!("{number} stands for a whole number"))),
+        }
+    }
+}
