@@ -1,4 +1,4 @@
-"""Reads a tier's pictures by docs/format.md alone, for benchmarks. It needs NumPy and Pillow."""
+"""Reads a tier's pictures for benchmarks, as docs/format.md says. It needs NumPy and Pillow."""
 
 import io
 import struct
@@ -11,7 +11,7 @@ import tomllib
 from PIL import Image
 
 PATCH_CODEC = 2
-# Rows of samples.
+# A plane is a NumPy array with a row of samples for each row of pixels.
 Plane = Any
 
 

@@ -3,7 +3,7 @@
 
 Its frames are the given JPEG with its rows of blocks shuffled: each is distinct and costs the same
 to decode. Play branches three ways on every tick and stays among the real frames, which are spread
-evenly over all the shards. Every other frame is a hole, so `verify` calls the pack damaged.
+evenly over all the shards. All remaining frames are holes, so `verify` calls the pack damaged.
 """
 
 import argparse
@@ -51,7 +51,7 @@ class Photograph:
 
 
 def import_one(mutoscope: str, jpeg: Path, pack: Path) -> tuple[int, int]:
-    """Makes a pack of this frame alone, with its sources beside it. Gives the frame's size."""
+    """Makes a pack of this frame alone, with its sources beside it. Returns the frame's size."""
     shutil.copyfile(jpeg, pack.with_name("frame.jpg"))
     table = pack.with_name("table.csv")
     table.write_text("state,frame,on_none\na,frame.jpg,a\n")
@@ -116,15 +116,15 @@ def add_tier(
     folder, length = pack / "tiers" / name, len(photograph.shuffled(0))
     folder.mkdir(parents=True)
     count = max(slots) + 1
-    room = min(max(length, math.ceil(least / count)), SHARD_BYTES)
-    per_shard = SHARD_BYTES // room
+    stride = min(max(length, math.ceil(least / count)), SHARD_BYTES)
+    per_shard = SHARD_BYTES // stride
 
     def place(slot: int) -> tuple[int, int]:
-        return 1 + slot // per_shard, slot % per_shard * room
+        return 1 + slot // per_shard, slot % per_shard * stride
 
     shards, checksums, entries = bytearray(), {}, bytearray()
     for first in range(0, count, per_shard):
-        shard, size = place(first)[0], min(per_shard, count - first) * room
+        shard, size = place(first)[0], min(per_shard, count - first) * stride
         with (folder / f"{shard:08}.shard").open("wb") as file:
             file.truncate(size)
         shards += struct.pack("<4I", shard, size, 0, 1)
@@ -141,7 +141,7 @@ def add_tier(
     with (pack / "manifest.toml").open("a") as manifest:
         manifest.write(f'\n[[tiers]]\nname = "{name}"\nfirst_segment = 1\n')
         manifest.write(f"width = {photograph.width}\nheight = {photograph.height}\n")
-    gigabytes, files = count * room / 1e9, len(shards) // 16
+    gigabytes, files = count * stride / 1e9, len(shards) // 16
     print(f"{name}: {gigabytes:.1f} GB in {files} shards, with {len(real)} real frames")
 
 

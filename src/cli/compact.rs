@@ -24,7 +24,9 @@ impl Compact {
         compact(pack, terminal)?;
         let after = Pack::open(&self.pack)?.bytes_in_tiers();
         terminal.clear();
-        let (path, from, to) = (self.pack.display(), bytes_text(before), bytes_text(after));
+        let path = self.pack.display();
+        let from = bytes_text(before);
+        let to = bytes_text(after);
         terminal.say(&format!("Compacted {path}: its tiers took {from}, and now take {to}"));
         if self.json {
             print_json(&serde_json::json!({ "bytes_before": before, "bytes_after": after }))

@@ -50,7 +50,8 @@ impl Rules {
             None => store(&path, &file.unwrap_or_default(), renderer.as_ref(), force, terminal)?,
         };
         terminal.clear();
-        let (rules, path) = (pack.rules()?, path.display());
+        let rules = pack.rules()?;
+        let path = path.display();
         let tallies = if rules.tallies.len() == 1 { "tally" } else { "tallies" };
         let pickups = counted(rules.pickups.len(), "pickup");
         terminal.say(&match rules.is_empty() {

@@ -34,11 +34,9 @@ impl Verify {
         findings.warnings.iter().for_each(|warning| terminal.warning(warning));
         let printed = if self.json { print_json(&findings) } else { print(&findings.in_words()) };
         if !findings.ok {
-            let (pack, count, list) = (
-                self.pack.display(),
-                counted(findings.fault_count, "fault"),
-                findings.faults.join("\n"),
-            );
+            let pack = self.pack.display();
+            let count = counted(findings.fault_count, "fault");
+            let list = findings.faults.join("\n");
             bail!("{pack} has {count}; copy it again from its source, or make it again\n{list}");
         }
         printed

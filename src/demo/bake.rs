@@ -12,9 +12,10 @@ use crate::support::progress::{Interrupted, Progress};
 const TIER: &str = "baked";
 const QUALITY: u8 = 74;
 const SIZES: [[u32; 2]; 3] = [[640, 360], [960, 540], [1280, 720]];
-/// A larger size has to be this quick, which is three minutes for the short cut, and may take
-/// this share of the free disk.
+/// A larger size is chosen only if a frame would take no longer than this, which makes three minutes for the
+/// short canyon.
 const SECONDS_A_FRAME: f64 = 0.009;
+/// A larger size is chosen only if its frames would take no more than this share of the free disk.
 const DISK_SHARE: f64 = 0.1;
 
 pub(super) fn is_whole(pack: &Pack) -> bool {
@@ -30,7 +31,7 @@ fn options(size: [u32; 2]) -> Options {
     Options { size: Some(size), quality: QUALITY, ..Options::new(TIER) }
 }
 
-/// Times some frames at the least size, unless a bake has begun already.
+/// Chooses the size of the frames by timing a few at the smallest size. A bake that has begun keeps its size.
 pub(super) fn choose_size(
     pack: &Path,
     renderer: &dyn Renderer,
@@ -53,7 +54,8 @@ pub(super) fn choose_size(
     Ok(largest_size(shares[0].max(shares[1])))
 }
 
-/// Takes the share of the allowance that the least size uses. Time and bytes grow no faster than pixels.
+/// Returns the largest size that fits the time and disk that are allowed. `share` is the part of that allowance
+/// which the smallest size uses. Time and bytes grow no faster than pixels.
 fn largest_size(share: f64) -> [u32; 2] {
     let pixels = |[width, height]: [u32; 2]| f64::from(width * height);
     SIZES.into_iter().rfind(|&size| share * pixels(size) <= pixels(SIZES[0])).unwrap_or(SIZES[0])
@@ -68,7 +70,7 @@ pub(super) fn fill(
     render::render_watched(renderer, pack, &options(size), progress).map(drop)
 }
 
-/// Keeps back an estimate for a size that may not be used.
+/// Passes progress on, but hides the estimate's notice, which is for a size that may not be used.
 struct Quiet<'a>(&'a dyn Progress);
 
 impl Progress for Quiet<'_> {

@@ -12,22 +12,18 @@ use crate::pack::Pack;
 use crate::pack::write::Staging;
 use crate::support::progress::Progress;
 
-/// Of states and of frames.
-const SHORT_BUDGETS: [usize; 2] = [3_000_000, 20_000];
-const FULL_BUDGETS: [usize; 2] = [4_000_000, 64_000];
-
 #[derive(Clone)]
 pub(super) struct Cache {
     pub canyon: Canyon,
     pub path: PathBuf,
     pub title: &'static str,
-    budgets: [usize; 2],
+    state_budget: usize,
+    frame_budget: usize,
 }
 
 impl Cache {
     pub fn new(is_full: bool) -> Result<Self> {
-        let (canyon, budgets) =
-            if is_full { (Canyon::full(), FULL_BUDGETS) } else { (Canyon::short(), SHORT_BUDGETS) };
+        let canyon = if is_full { Canyon::full() } else { Canyon::short() };
         let folders = directories::BaseDirs::new()
             .context("there is no home folder to keep the canyon in; set HOME")?;
         let name = canyon.description().name.unwrap_or_default();
@@ -35,11 +31,12 @@ impl Cache {
             path: folders.cache_dir().join("mutoscope").join(name + ".muto"),
             title: if is_full { "The whole canyon" } else { "The canyon" },
             canyon,
-            budgets,
+            state_budget: if is_full { 4_000_000 } else { 3_000_000 },
+            frame_budget: if is_full { 64_000 } else { 20_000 },
         })
     }
 
-    /// With its pickups, unless another command has hold of a pack that lacks them.
+    /// Opens or makes the cached pack, and adds its pickups unless another command holds it.
     pub fn open_or_tabulate(&self, progress: &dyn Progress) -> Result<Pack> {
         let pack = self.open_graph(progress)?;
         if pack.manifest().rules {
@@ -53,7 +50,8 @@ impl Cache {
         })
     }
 
-    /// One that is damaged, or of other rules, is made again. Nothing in it is the user's work.
+    /// Opens the cached pack. One that is damaged, or was tabulated from a changed game, is made again, since
+    /// nothing in it is the user's work.
     fn open_graph(&self, progress: &dyn Progress) -> Result<Pack> {
         let open = || {
             let pack = Pack::open(&self.path)?;
@@ -71,10 +69,13 @@ impl Cache {
             }
             Err(_) => {}
         }
-        let ([states, frames], algorithm) = (self.budgets, Some(Algorithm::Lattice));
-        let (frame_budget, title) = (Some(frames), Some(self.title.to_owned()));
-        let options =
-            Options { algorithm, frame_budget, title, force: true, ..Options::new(states) };
+        let options = Options {
+            algorithm: Some(Algorithm::Lattice),
+            frame_budget: Some(self.frame_budget),
+            title: Some(self.title.to_owned()),
+            force: true,
+            ..Options::new(self.state_budget)
+        };
         tabulate_watched(&self.canyon, &self.path, &options, progress)?;
         open()
     }
@@ -89,8 +90,13 @@ mod tests {
     fn a_cache_that_is_damaged_past_recognition_is_made_again_unless_it_holds_other_files() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("canyon.muto");
-        let cache =
-            Cache { canyon: Canyon::short(), path: path.clone(), title: "", budgets: [4000, 2000] };
+        let cache = Cache {
+            canyon: Canyon::short(),
+            path: path.clone(),
+            title: "",
+            state_budget: 4000,
+            frame_budget: 2000,
+        };
         cache.open_or_tabulate(&Unwatched).unwrap();
         for file in ["manifest.toml", "graph.bin", "notes.txt"] {
             std::fs::write(path.join(file), "half a fi").unwrap();

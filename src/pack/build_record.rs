@@ -1,5 +1,5 @@
-//! `built.bin`: what a pack's source gave when the pack was built. A rebuild compares the pack with it
-//! to find what has been changed by hand since. A player never reads it.
+//! Reads and writes `built.bin`, which records what a pack's source gave when the pack was built. A rebuild
+//! compares the pack with this record to find what has been changed since. The player never reads it.
 
 use std::io::{self, Cursor};
 use std::path::Path;
@@ -13,14 +13,14 @@ use super::{Manifest, Pack, limits, tag};
 const MAGIC: &[u8; 8] = b"MUTOBILT";
 
 pub(crate) struct BuildRecord {
-    /// It lists no tier or sound.
+    /// The manifest that the source gave, without its tiers and sounds.
     pub manifest: Manifest,
-    /// For each frame, the `Tier::picture_of` the picture that the source gave, if it gave one.
+    /// For each frame, the id of the picture that the source gave, if it gave one. See `Tier::picture_of`.
     pub pictures: Vec<Option<u32>>,
 }
 
 impl BuildRecord {
-    /// For a pack that has just been built, with its source's pictures in that tier.
+    /// Makes the record of a pack that has just been built, and that has its source's pictures in `tier`.
     pub(crate) fn of(pack: &Pack, tier: &str) -> Self {
         let frames = 0..pack.graph().about().frames;
         let pictures =
@@ -34,7 +34,7 @@ impl BuildRecord {
         *self.pictures.get(frame as usize)?
     }
 
-    /// None if the pack has no such file. It checks every byte.
+    /// Reads the record and checks every byte of it. Returns None if the pack has no record.
     pub(crate) fn read(pack: &Path) -> Result<Option<Self>> {
         let folder = Folder::open(pack)?;
         if !folder.has(BUILT) {

@@ -1,6 +1,6 @@
-//! Survives a mapped file that goes away. Reading one that was truncated, or whose card was pulled,
-//! raises SIGBUS. The handler puts zeros in place of that map and raises a flag, as Wayland compositors
-//! do for their clients' buffers, and readers then give an error.
+//! Keeps the process alive when a mapped file goes away. Reading a file that was truncated, or whose card was
+//! pulled, raises SIGBUS. The handler replaces that map with zeros and sets a flag, as Wayland compositors do
+//! for their clients' buffers. Readers then return an error.
 
 #![expect(unsafe_code, reason = "a signal handler can only be installed and run through libc")]
 
@@ -9,11 +9,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 
-/// A handler can take no lock, so slots form a list that only ever grows. They are reused.
+/// The record of one map. A signal handler can take no lock, so the slots form a list that only grows, and free
+/// slots are reused.
 #[derive(Default)]
 struct Slot {
     start: AtomicUsize,
-    /// Zero in a slot that is free.
+    /// The length of the map, or zero if the slot is free.
     length: AtomicUsize,
     is_lost: AtomicPtr<AtomicBool>,
     next: Option<&'static Slot>,
@@ -23,7 +24,7 @@ static SLOTS: AtomicPtr<Slot> = AtomicPtr::new(null_mut());
 static FREE: Mutex<Vec<&'static Slot>> = Mutex::new(Vec::new());
 static PREVIOUS: OnceLock<libc::sigaction> = OnceLock::new();
 
-/// Registers a map with the handler for as long as it lives. Drop it before the map.
+/// Keeps a map registered with the handler. Drop the guard before the map.
 pub(super) struct MapGuard {
     slot: &'static Slot,
     _is_lost: Arc<AtomicBool>,
@@ -55,7 +56,7 @@ impl Drop for MapGuard {
 }
 
 fn first_slot() -> Option<&'static Slot> {
-    // SAFETY: it is null, or a slot that was leaked.
+    // SAFETY: the pointer is null, or points to a slot that was leaked.
     unsafe { SLOTS.load(SeqCst).as_ref() }
 }
 
@@ -77,7 +78,8 @@ extern "C" fn handle(signal: libc::c_int, information: *mut libc::siginfo_t, _: 
     unsafe {
         let address = (*information).si_addr() as usize;
         for slot in std::iter::successors(first_slot(), |slot| slot.next) {
-            let (start, length) = (slot.start.load(SeqCst), slot.length.load(SeqCst));
+            let start = slot.start.load(SeqCst);
+            let length = slot.length.load(SeqCst);
             // Another thread may have reused the slot between the two loads.
             if address.wrapping_sub(start) < length && slot.start.load(SeqCst) == start {
                 (*slot.is_lost.load(SeqCst)).store(true, SeqCst);
@@ -88,7 +90,8 @@ extern "C" fn handle(signal: libc::c_int, information: *mut libc::siginfo_t, _: 
                 }
             }
         }
-        // It is not ours. The access is tried again, and meets whatever would have handled it before.
+        // The address is in none of our maps. The previous handler is restored, and gets the signal when the
+        // access is retried.
         if let Some(previous) = PREVIOUS.get() {
             libc::sigaction(signal, previous, null_mut());
         }

@@ -11,20 +11,20 @@ use super::tag;
 pub(crate) const BLOCK_STATES: usize = 512;
 pub(super) const MOST_BITS: u8 = 32;
 
-/// One column of one block. Its words are `listed` values, and then a code for each state.
+/// One column of one block. Its words hold `listed` values, and then a code for each state.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Strip {
     pub first_word: u32,
     pub listed: u16,
-    /// Of a code.
+    /// The width of each code.
     pub bits: u8,
     pub reserved: u8,
-    /// What the first code past the list stands for. Each further one adds the column's step.
+    /// The value of the first code past the list. Each further code adds the column's step.
     pub base: f64,
 }
 
-/// Which column holds what. The edges come first.
+/// The position of each column in a row. The edges come first.
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     pub outcome: usize,
@@ -60,7 +60,8 @@ pub(super) struct Columns {
 
 impl Columns {
     pub(super) fn open(file: &Container, about: &Description) -> Result<Self> {
-        let (layout, blocks) = (Layout::of(about), (about.states as usize).div_ceil(BLOCK_STATES));
+        let layout = Layout::of(about);
+        let blocks = (about.states as usize).div_ceil(BLOCK_STATES);
         Ok(Self {
             layout,
             steps: file.require(tag::STEPS, Some(layout.count))?,
@@ -69,13 +70,14 @@ impl Columns {
         })
     }
 
-    /// None if its strip runs outside the section.
+    /// Returns None if the cell's strip runs outside its section.
     pub(super) fn cell(&self, file: &Container, state: usize, column: usize) -> Option<f64> {
         let strip =
             file.items(&self.strips).get(state / BLOCK_STATES * self.layout.count + column)?;
         let words = file.items(&self.words).get(strip.first_word as usize..)?;
         let (listed, codes) = words.split_at_checked(strip.listed.into())?;
-        let (bits, mut code) = (usize::from(strip.bits), 0);
+        let bits = usize::from(strip.bits);
+        let mut code = 0;
         if strip.bits > MOST_BITS {
             return None;
         } else if bits > 0 {

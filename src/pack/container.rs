@@ -1,4 +1,4 @@
-//! Reads the layout that the graph file and index segments share: a header, a table, then sections.
+//! Reads a container, the layout that a pack's binary files share: a header, a table, then sections.
 
 use std::ops::Range;
 
@@ -23,7 +23,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// Covers the header up to the checksum itself, and the table.
+    /// Computes the checksum of the table and of the header's fields before `checksum`.
     pub(super) fn checksum_with(&self, table: &[Section]) -> u32 {
         let mut hasher = crc32fast::Hasher::new();
         hasher.update(&bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, checksum)]);
@@ -85,7 +85,8 @@ impl Container {
             .filter(|table| header.checksum_with(table) == header.checksum)
             .ok_or_else(|| file.invalid("the header is damaged or cut short"))?;
         if header.file_length != bytes.len() as u64 {
-            let (found, wanted) = (bytes.len(), header.file_length);
+            let found = bytes.len();
+            let wanted = header.file_length;
             return Err(file.invalid(format!("has {found} bytes, but was written with {wanted}")));
         }
         let mut end = table_end(count) as u64;
@@ -103,7 +104,7 @@ impl Container {
         self.version
     }
 
-    /// Of the table, which holds the checksum of every section.
+    /// Returns the digest of the table, which holds the checksum of every section.
     pub(super) fn digest(&self) -> blake3::Hash {
         blake3::hash(bytemuck::cast_slice(&self.table))
     }
@@ -116,7 +117,7 @@ impl Container {
         self.file.invalid(cause)
     }
 
-    /// Finds a section that holds `count` items, or any number of them. None if it is absent.
+    /// Finds a section of `count` items, or of any number if that is None. An absent section gives None.
     pub(super) fn find<T: Pod>(
         &self,
         name: &str,
@@ -135,11 +136,11 @@ impl Container {
     }
 
     pub(super) fn items<T: Pod>(&self, array: &Array<T>) -> &[T] {
-        // Maps start on a page, and `open` and `find` checked the offset and the length.
+        // The cast is aligned: a map starts on a page, and `open` and `find` checked the offset and the length.
         bytemuck::cast_slice(&self.file.bytes()[array.range.clone()])
     }
 
-    /// Checks its length and its checksum first.
+    /// Parses a section as JSON, after checking its length and its checksum.
     pub(super) fn json<T: DeserializeOwned>(&self, name: &str, most_bytes: usize) -> Result<T> {
         let json = self.items(&self.require::<u8>(name, None)?);
         if json.len() > most_bytes {
@@ -153,7 +154,7 @@ impl Container {
             .map_err(|error| self.invalid(format!("section {name}: {error}")))
     }
 
-    /// None if it is absent. `rows` is as the count for `find`.
+    /// Finds a list that has `rows` rows, or any number if `rows` is None. Returns None if the list is absent.
     pub(super) fn find_list<T: Pod>(
         &self,
         [ends, items]: [&str; 2],
@@ -163,7 +164,7 @@ impl Container {
         Ok(Some(List { ends, items: self.require(items, None)? }))
     }
 
-    /// None if there is no such row, or it runs outside its section.
+    /// Returns None if there is no such row, or if the row runs outside its section.
     pub(super) fn row<T: Pod>(&self, list: &List<T>, row: usize) -> Option<&[T]> {
         let ends = self.items(&list.ends);
         let start = if row == 0 { 0 } else { *ends.get(row - 1)? };
@@ -208,7 +209,7 @@ pub(super) struct Array<T> {
     item: std::marker::PhantomData<T>,
 }
 
-/// Rows of any length: where each ends, and all their items.
+/// Where a container keeps rows of varying length: one array has each row's end, and the other all the items.
 pub(super) struct List<T> {
     ends: Array<u64>,
     items: Array<T>,

@@ -10,26 +10,27 @@ use super::{limits, tag};
 pub(crate) struct Description {
     pub states: u32,
     pub controls: u32,
-    /// Frame numbers run from zero up to this.
+    /// Every frame number is below this count.
     pub frames: u32,
     pub sounds: u32,
-    /// Identifies the dynamics: the edges and the outcomes.
+    /// The hash of the edges and the outcomes, which identifies the game's dynamics.
     pub hash: String,
-    /// In a published level: the hash of the graph that it was made from.
+    /// The hash of the graph that a published level was made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_hash: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<Variable>,
-    /// In a published level: each variable's longest step that is no jump. Its own states might show another.
+    /// For each variable of a published level, the longest step that is no jump. It is measured in the original
+    /// graph, since the states that remain might give another value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub longest_steps: Vec<f64>,
     /// The sounds that play as loops.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub loops: Vec<u32>,
-    /// In a packed graph: each set of one-shots that a state starts.
+    /// Each set of one-shot sounds that a state starts. Only a packed graph has these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shots: Vec<Vec<u32>>,
-    /// In a packed graph: the variables that a patch may be shifted by.
+    /// The variables by which a patch may be shifted. Only a packed graph has these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nudged: Vec<usize>,
     /// The names of a state table's text columns.
@@ -94,7 +95,7 @@ pub(crate) struct Probe {
     pub state: u32,
     pub control: usize,
     pub values: Vec<f64>,
-    /// Its code, as in the graph.
+    /// The outcome's code, as `Outcome::code` gives it.
     pub outcome: u8,
 }
 
@@ -108,10 +109,10 @@ pub(crate) struct Tabulation {
     pub seed: u64,
     pub smoothed: bool,
     pub chain: Option<u32>,
-    /// Whether the states of each tick were given one progress.
+    /// True if the states of each tick were given the same progress.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shared_pace: bool,
-    /// One for each variable.
+    /// The weight of each variable.
     pub weights: Vec<f64>,
 }
 
@@ -126,7 +127,7 @@ pub(crate) struct Variable {
     pub name: String,
     pub kind: Kind,
     pub visible: bool,
-    /// Whether it changes only a part of the picture.
+    /// True if the variable changes only a part of the picture.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub local: bool,
 }
@@ -136,10 +137,10 @@ pub(crate) struct Variable {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {
-    /// States that are near in it may merge.
+    /// States whose values of this variable are close may merge.
     #[default]
     Continuous,
-    /// States that differ in it never merge.
+    /// States that differ in this variable never merge.
     Discrete,
     /// The time since an event. It is idle at zero, and running above zero.
     Timer,

@@ -12,12 +12,12 @@ use super::limits;
 use super::nudge::Nudge;
 use super::origin::Origin;
 
-/// Such an entry points at no bytes.
+/// The codec of an entry that takes its frame out of the tier, and points at no bytes.
 pub(super) const CODEC_WITHDRAWN: u16 = 0;
 pub(super) const CODEC_JPEG: u16 = 1;
 pub(super) const CODEC_PATCH: u16 = 2;
 
-/// Some bytes of a shard.
+/// A range of a shard's bytes, with their checksum.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Extent {
@@ -34,7 +34,7 @@ pub(super) struct EntryRecord {
     pub shard: u32,
     pub bytes: Extent,
     pub codec: u16,
-    /// For a codec that packs several pictures into the same bytes: which of them this is.
+    /// The picture's index, for a codec that packs several pictures into the same bytes.
     pub picture: u16,
 }
 
@@ -42,18 +42,20 @@ pub(super) struct EntryRecord {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
     pub record: EntryRecord,
-    /// In the same shard.
+    /// Where a patch's plate lies, in the same shard as the patch. The index holds this, and not the patch, so that
+    /// `info` and `compact` read no frame to find it, and a reader over HTTP can ask for both at once.
     pub plate: Option<Extent>,
-    /// None until it has been fitted.
+    /// None until a nudge has been fitted to the patch.
     pub nudge: Option<Nudge>,
     /// None unless the frame was derived from another tier's.
     pub origin: Option<Origin>,
 }
 
 impl Extent {
-    /// Empty if it is longer than a frame may be.
+    /// Returns the range of bytes, which is empty if the extent is longer than a frame may be.
     pub(super) fn range(&self) -> Range<usize> {
-        let (start, length) = (self.offset as usize, self.length as usize);
+        let start = self.offset as usize;
+        let length = self.length as usize;
         start..start.saturating_add(if length <= limits::FRAME_BYTES { length } else { 0 })
     }
 
@@ -61,7 +63,7 @@ impl Extent {
         PlateId { length: self.length, checksum: self.checksum }
     }
 
-    /// `bytes` is as much of its range as the shard has.
+    /// Describes any fault in `bytes`, which is the part of the extent that the shard has.
     fn fault(&self, bytes: &[u8], checksum: u32) -> Option<String> {
         let cause = match self.length as usize {
             length if length > limits::FRAME_BYTES => "is past the limit of 256 MiB",
@@ -86,12 +88,12 @@ impl Entry {
         self.origin.map_or(self.record.bytes.checksum ^ plate, |origin| origin.picture)
     }
 
-    /// False if it is withdrawn, or in a codec of a later release.
+    /// False if the frame is withdrawn, or is in a codec of a later release.
     pub(super) fn is_shown(&self) -> bool {
         self.record.codec == if self.plate.is_some() { CODEC_PATCH } else { CODEC_JPEG }
     }
 
-    /// How much of its shard it needs.
+    /// Returns the length that the shard must have to hold the frame and its plate.
     pub(super) fn end(&self) -> usize {
         self.record.bytes.range().end.max(self.plate.map_or(0, |plate| plate.range().end))
     }
@@ -100,7 +102,7 @@ impl Entry {
         Self { record: EntryRecord { shard, ..self.record }, ..self }
     }
 
-    /// In another graph, for which it has yet to be fitted.
+    /// Returns the entry for a frame of another graph, without the nudge, which must be fitted again.
     pub(super) fn for_frame(self, frame: u32) -> Self {
         Self { record: EntryRecord { frame, ..self.record }, nudge: None, ..self }
     }
@@ -112,9 +114,10 @@ impl Entry {
         fault.map(error).map_or(Ok(()), Err)
     }
 
-    /// As `check`, for what was read for its plate.
+    /// Checks the length and checksum of what was read for the frame's plate, and returns the plate.
     pub(super) fn checked_plate(&self, shard: &Path, bytes: Vec<u8>) -> Result<Arc<Plate>> {
-        let (plate, frame) = (Plate::new(bytes), self.record.frame);
+        let plate = Plate::new(bytes);
+        let frame = self.record.frame;
         match self.plate.and_then(|extent| extent.fault(plate.jpeg(), plate.id().checksum)) {
             Some(fault) => {
                 Err(Error::invalid(shard, format!("the plate of frame {frame} {fault}")))

@@ -25,7 +25,7 @@ pub enum Error {
     Invalid {
         /// The file or folder.
         path: PathBuf,
-        /// The place in it, and what is wrong there.
+        /// The place in the file, and what is wrong there.
         cause: String,
     },
     /// The pack's files went away while it was open. It has to be opened again.
@@ -56,7 +56,7 @@ impl Error {
         Self::Invalid { path: path.to_owned(), cause: cause.into() }
     }
 
-    /// Without the file, where it has a cause of its own.
+    /// Returns the message, without the file's path if the error is `Invalid`.
     pub(super) fn cause(self) -> String {
         match self {
             Self::Invalid { cause, .. } => cause,

@@ -50,7 +50,7 @@ impl Findings {
         })
     }
 
-    /// For a pack that could not even be opened.
+    /// Returns the findings for a pack that could not be opened.
     pub(crate) fn of_error(error: &Error) -> Self {
         Self { fault_count: 1, faults: vec![error.to_string()], ..Self::default() }
     }

@@ -28,7 +28,7 @@ pub(crate) struct Plate {
     digest: OnceLock<blake3::Hash>,
 }
 
-/// Tells apart the few plates that a reader has at once. Copies in different shards have the same one.
+/// Tells apart the few plates that a reader holds at once. Copies of one plate have the same id.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct PlateId {
     pub(super) length: u32,
@@ -37,7 +37,7 @@ pub(crate) struct PlateId {
 
 /// One rectangle of a patch: a JPEG of `(frame - plate) / 2 + 128`.
 pub(crate) struct Piece<'a> {
-    /// Its left and top, in pixels.
+    /// The piece's left and top, in pixels.
     pub corner: [u32; 2],
     pub jpeg: &'a [u8],
 }
@@ -60,12 +60,12 @@ impl StoredFrame {
         Self { bytes, plate: Some(Arc::clone(plate)), ..Self::default() }
     }
 
-    /// The bytes that it holds in memory.
+    /// Returns the number of bytes that the frame and its plate take in memory.
     pub(crate) fn size(&self) -> usize {
         self.bytes.len() + self.plate.as_ref().map_or(0, |plate| plate.jpeg.len())
     }
 
-    /// None for a whole frame, and for a patch that changes nothing.
+    /// Returns the patch's pieces. A whole frame has no pieces, nor has a patch that changes nothing.
     pub(crate) fn pieces(&self) -> Result<Vec<Piece<'_>>, &'static str> {
         match self.plate {
             Some(_) => read_pieces(&self.bytes).ok_or("its patch is malformed"),
@@ -78,7 +78,8 @@ fn read_pieces(mut patch: &[u8]) -> Option<Vec<Piece<'_>>> {
     let number = |bytes: &mut &[u8], length: usize| {
         Some(bytes.split_off(..length)?.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte)))
     };
-    let (count, extension) = (number(&mut patch, 2)? as usize, number(&mut patch, 2)?);
+    let count = number(&mut patch, 2)? as usize;
+    let extension = number(&mut patch, 2)?;
     patch.split_off(..extension as usize).filter(|_| count <= limits::PIECES)?;
     let piece = |_| {
         let corner = [number(&mut patch, 2)?, number(&mut patch, 2)?];
@@ -103,7 +104,7 @@ impl Plate {
         self.id
     }
 
-    /// For a writer, which meets too many plates to trust a checksum.
+    /// Identifies the plate for a writer, which meets too many plates to tell them apart by checksum.
     pub(super) fn digest(&self) -> blake3::Hash {
         *self.digest.get_or_init(|| blake3::hash(&self.jpeg))
     }

@@ -30,7 +30,7 @@ impl FrameRate {
         f64::from(self.denominator) / f64::from(self.numerator)
     }
 
-    /// How many whole units of a faster clock pass in `ticks`. Exact, so sound never drifts.
+    /// Counts the whole units of a faster clock that pass in `ticks`, exactly, so that sound never drifts.
     pub(crate) fn units_in(self, ticks: u64, units_per_second: u32) -> u64 {
         let units = u128::from(ticks) * u128::from(units_per_second) * u128::from(self.denominator);
         (units / u128::from(self.numerator)) as u64
@@ -44,7 +44,8 @@ impl FrameRate {
     }
 
     fn new(numerator: u32, denominator: u32) -> Option<Self> {
-        let (mut divisor, mut rest) = (numerator, denominator);
+        let mut divisor = numerator;
+        let mut rest = denominator;
         while rest != 0 {
             (divisor, rest) = (rest, divisor % rest);
         }
@@ -53,7 +54,7 @@ impl FrameRate {
         (0.1..=1000.0).contains(&rate.per_second()).then_some(rate)
     }
 
-    /// 29.97 and its kin are shorthand for the television rates.
+    /// Converts a decimal rate. One such as 29.97 or 23.98 stands for the exact television rate.
     fn from_decimal(rate: f64) -> Option<Self> {
         match [24, 30, 48, 60, 120]
             .into_iter()

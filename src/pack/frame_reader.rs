@@ -8,15 +8,15 @@ use super::error::{Error, Result};
 use super::storage::{Shard, segment_file, shard_file};
 use super::{Pack, Plate, StoredFrame, Tier};
 
-/// Bounds the address space and page tables that a pack of any size can take.
+/// The most shards that a reader keeps open, which bounds its address space and page tables.
 const OPEN_SHARDS: usize = 16;
-/// Plates that are kept although no frame in hand needs them.
+/// The most plates that a reader keeps although no frame in use needs them.
 const SPARE_PLATES: usize = 4;
-/// How many of its patches play reads for each read of a plate, about.
+/// Play reads about this number of patches for each plate that it reads.
 const READS_OF_A_PLATE: u64 = 3;
 
-/// One thread's view of a pack's frames. It shares nothing, so it takes no lock, and it finds a frame
-/// that compaction has moved.
+/// One thread's view of a pack's frames. It shares nothing, so it takes no lock. If compaction has moved a
+/// frame, it reopens the pack and finds the frame there.
 #[derive(Default)]
 pub(crate) struct FrameReader {
     shards: OpenShards,
@@ -25,25 +25,30 @@ pub(crate) struct FrameReader {
     frame: StoredFrame,
 }
 
-/// In both lists, the most recently used comes first.
+/// The shards and plates that a reader has used lately. In both lists, the most recently used comes first.
 #[derive(Default)]
 struct OpenShards {
-    /// By tier and shard number.
+    /// Each shard is keyed by its tier's position and its own number.
     shards: VecDeque<((usize, u32), Shard)>,
     plates: VecDeque<Arc<Plate>>,
     bytes_read: usize,
 }
 
-/// A frame's level, with its tier's position and its entry there.
-type Place = Option<(usize, (usize, Entry))>;
+/// Where one copy of a frame lies.
+struct Place {
+    rank: usize,
+    /// The tier's position in the pack's list.
+    tier: usize,
+    entry: Entry,
+}
 
 impl FrameReader {
-    /// The frame from the best tier that has it, checked against its checksum.
+    /// Reads the frame from the best tier that has it, and checks it against its checksum.
     pub(crate) fn read(&mut self, pack: &Pack, frame: u32) -> Result<Option<&StoredFrame>> {
-        self.read_at(pack, |pack| levels(pack, frame).enumerate().next())
+        self.read_at(pack, |pack| places(pack, frame).next())
     }
 
-    /// As `read`, from one tier alone.
+    /// Reads and checks the frame from the named tier alone.
     pub(crate) fn read_from(
         &mut self,
         pack: &Pack,
@@ -52,24 +57,24 @@ impl FrameReader {
     ) -> Result<Option<&StoredFrame>> {
         self.read_at(pack, |pack| {
             let tier = pack.tiers().iter().position(|listed| listed.listing.name == tier)?;
-            Some((0, (tier, pack.tiers()[tier].find(frame)?)))
+            Some(Place { rank: 0, tier, entry: pack.tiers()[tier].find(frame)? })
         })
     }
 
-    /// Copies a frame into `out`, so that whoever decodes it cannot wait for the disk. Level 0 is
-    /// the best tier's picture, and each further one is a smaller tier's. Gives the nearest level
-    /// that the frame has.
+    /// Copies a frame into `out`, so that the thread which decodes it never waits for the disk. Rank 0 is the
+    /// best tier's picture, and each higher rank is a smaller copy. Returns the rank that was copied, which is
+    /// the nearest to `rank` that the frame has.
     pub(crate) fn fetch(
         &mut self,
         pack: &Pack,
         frame: u32,
-        level: usize,
+        rank: usize,
         out: &mut StoredFrame,
     ) -> Result<Option<usize>> {
-        self.copy(pack, |pack| levels(pack, frame).enumerate().take(level + 1).last(), out)
+        self.copy(pack, |pack| places(pack, frame).take(rank + 1).last(), out)
     }
 
-    /// How much the last frame took from the disk. A plate is read once for all its patches.
+    /// Returns the bytes that were read for the last frame. A plate is read once for all its patches.
     pub(crate) fn bytes_read(&self) -> usize {
         self.shards.bytes_read
     }
@@ -81,7 +86,7 @@ impl FrameReader {
     fn read_at(
         &mut self,
         pack: &Pack,
-        find: impl Fn(&Pack) -> Place,
+        find: impl Fn(&Pack) -> Option<Place>,
     ) -> Result<Option<&StoredFrame>> {
         let mut frame = std::mem::take(&mut self.frame);
         let found = self.copy(pack, find, &mut frame);
@@ -92,16 +97,16 @@ impl FrameReader {
     fn copy(
         &mut self,
         pack: &Pack,
-        find: impl Fn(&Pack) -> Place,
+        find: impl Fn(&Pack) -> Option<Place>,
         out: &mut StoredFrame,
     ) -> Result<Option<usize>> {
         loop {
             let pack = self.newer.as_ref().unwrap_or(pack);
-            let Some((level, (tier, entry))) = find(pack) else {
+            let Some(Place { rank, tier, entry }) = find(pack) else {
                 return pack.check_present().map(|()| None);
             };
             match self.shards.copy(pack, tier, &entry, out) {
-                Ok(()) => return Ok(Some(level)),
+                Ok(()) => return Ok(Some(rank)),
                 Err(error @ Error::Lost { .. }) => return Err(error),
                 Err(error) => self.newer = Some(pack.refreshed().ok_or(error)?),
             }
@@ -126,7 +131,7 @@ impl OpenShards {
         let extents = || missing.into_iter().chain([entry.record.bytes]);
         self.bytes_read = extents().map(|extent| extent.range().len()).sum();
         let shard = self.open(pack, tier, entry.record.shard)?;
-        // One request for just these bytes, in place of the system's guess at each page fault.
+        // Prefetching asks for exactly these bytes, where a page fault would leave the system to guess.
         shard
             .mapped()
             .inspect(|mapped| extents().for_each(|extent| mapped.prefetch(extent.range())));
@@ -173,12 +178,12 @@ impl OpenShards {
 }
 
 impl Pack {
-    /// How many levels `FrameReader::fetch` has of a frame.
+    /// Returns the number of ranks at which `FrameReader::fetch` can give the frame.
     pub(crate) fn level_count(&self, frame: u32) -> usize {
-        levels(self, frame).count()
+        places(self, frame).count()
     }
 
-    /// As `Tier::plate_of`, in the best tier that has the frame.
+    /// Returns `Tier::plate_of` for the best tier that has the frame.
     pub(crate) fn plate_of(&self, frame: u32) -> Option<u64> {
         self.best_tier(frame)?.plate_of(frame)
     }
@@ -189,7 +194,7 @@ impl Pack {
 
     /// Drops the frame's shard and its tier's index from the system's cache, to measure a cold read.
     pub(crate) fn evict(&self, frame: u32) {
-        let Some((tier, entry)) = levels(self, frame).next() else { return };
+        let Some(Place { tier, entry, .. }) = places(self, frame).next() else { return };
         let Tier { listing, segments } = &self.tiers()[tier];
         self.folder.evict(shard_file(&listing.name, entry.record.shard));
         for (segment, number) in segments.iter().zip(listing.first_segment..=u32::MAX) {
@@ -199,14 +204,15 @@ impl Pack {
     }
 }
 
-/// A frame's levels: its entry in the best tier that has it, then each later one that is smaller still.
-fn levels(pack: &Pack, frame: u32) -> impl Iterator<Item = (usize, Entry)> {
-    let found =
-        pack.tiers().iter().enumerate().filter_map(move |(at, tier)| Some((at, tier.find(frame)?)));
+/// Lists a frame's copies by rank: that of the best tier, then each later one that is less to read than all before.
+fn places(pack: &Pack, frame: u32) -> impl Iterator<Item = Place> {
     let mut least = u64::MAX;
-    found.filter(move |(_, entry)| {
-        let (before, plate) = (least, entry.plate.map_or(0, |plate| u64::from(plate.length)));
-        least = least.min(u64::from(entry.record.bytes.length) + plate / READS_OF_A_PLATE);
-        least < before
+    let mut ranks = 0..;
+    pack.tiers().iter().enumerate().filter_map(move |(at, tier)| {
+        let entry = tier.find(frame)?;
+        let plate = entry.plate.map_or(0, |plate| u64::from(plate.length));
+        let bytes = u64::from(entry.record.bytes.length) + plate / READS_OF_A_PLATE;
+        least = Some(bytes).filter(|&bytes| bytes < least)?;
+        Some(Place { rank: ranks.next()?, tier: at, entry })
     })
 }

@@ -23,16 +23,16 @@ pub(crate) const FRAME_SIDE: u32 = 8192;
 pub(crate) const FRAME_BYTES: usize = 256 << 20;
 pub(crate) const PIECES: usize = 64;
 pub(crate) const SHARD_BYTES: u32 = 1 << 30;
-/// For the manifest, and for the graph's description.
+/// The size limit of the manifest, and of the graph's description.
 pub(crate) const TEXT_BYTES: usize = 4 << 20;
-/// For the JSON of the rules, and for that of a graph's overlays.
+/// The size limit of the rules' JSON, and of the JSON of a graph's overlays.
 pub(crate) const JSON_BYTES: usize = 64 << 20;
 pub(crate) const TALLIES: usize = 16;
 pub(crate) const PICKUPS: usize = 100_000;
-/// For a tally's start and max, and for what a pickup adds. All of them together are exact in an f64.
+/// The limit on a tally's start and max, and on what a pickup adds. Their sum is exact in an f64.
 pub(crate) const AMOUNT: i64 = 1_000_000_000;
 pub(crate) const SPRITE_SIDE: u32 = 1024;
-/// Of all the sprites' images together, which a player holds in memory.
+/// The limit on the pixels of all sprite images together, which the player holds in memory.
 pub(crate) const SPRITE_PIXELS: u64 = 32 << 20;
-/// For a sprite's place and height, in pictures.
+/// The limit on a sprite's position and height, in multiples of the picture's size.
 pub(crate) const SPRITE_REACH: f64 = 100.0;

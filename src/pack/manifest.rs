@@ -20,22 +20,22 @@ pub(crate) struct Manifest {
     pub credits: Option<String>,
     #[serde(with = "super::frame_rate::in_manifest")]
     pub fps: FrameRate,
-    /// The first is the idle one.
+    /// The names of the controls. The first is the idle one.
     pub controls: Vec<String>,
     /// How long an unanswered tap is held. Zero turns the latch off.
     #[serde(default = "default_latch_ms")]
     pub latch_ms: u16,
-    /// An enlarged picture keeps the edges of its pixels.
+    /// True if an enlarged picture keeps the sharp edges of its pixels.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pixelated: bool,
-    /// Whether the pack has a `rules.bin`.
+    /// True if the pack has a `rules.bin`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rules: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub keys: BTreeMap<String, Vec<String>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
-    /// The best comes first.
+    /// The tiers, the best first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tiers: Vec<TierListing>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -48,7 +48,7 @@ pub(crate) struct Manifest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TierListing {
     pub name: String,
-    /// The size of the tier's first frame. Others may differ.
+    /// The width of the tier's first frame. Other frames may have other sizes.
     pub width: u32,
     pub height: u32,
     pub first_segment: u32,
@@ -58,7 +58,7 @@ pub(crate) struct TierListing {
 pub(crate) struct SoundListing {
     pub name: String,
     pub crc32: u32,
-    /// For a sound that `sound replace` put there, the checksum of the one that the pack's source gives.
+    /// The checksum of the source's sound. It is set only if `sound replace` has replaced that sound.
     pub source_crc32: Option<u32>,
 }
 
@@ -75,7 +75,7 @@ impl TierListing {
 }
 
 impl SoundListing {
-    /// Records that the file now holds another sound than the source's, unless this is the source's again.
+    /// Records the file's new checksum. The sound counts as replaced unless that is the source's checksum.
     pub(crate) fn replace(&mut self, crc32: u32) {
         self.source_crc32 =
             self.source_crc32.or(Some(self.crc32)).filter(|&source| source != crc32);
@@ -112,7 +112,7 @@ impl Manifest {
         self.fps.ticks_covering(Duration::from_millis(self.latch_ms.into()))
     }
 
-    /// Of a pack that may be damaged elsewhere.
+    /// Reads only the manifest, so it succeeds even if the rest of the pack is damaged.
     pub(crate) fn of_pack(path: &Path) -> Result<Self> {
         Self::read(&Folder::open(path)?)
     }
@@ -122,12 +122,13 @@ impl Manifest {
     }
 
     pub(super) fn text(folder: &Folder) -> Result<String> {
-        let (path, file) = (folder.path().join(MANIFEST), folder.file(MANIFEST)?);
+        let path = folder.path().join(MANIFEST);
+        let file = folder.file(MANIFEST)?;
         let length = file.metadata().at(&path)?.len();
         read_text(file, length, &path)
     }
 
-    /// Every writer calls this, so that none stores a manifest that a reader would refuse.
+    /// Checks a manifest's text as a reader would, so that no writer stores one that cannot be read.
     pub(super) fn check_text(text: &str, path: &Path) -> Result<()> {
         let text = read_text(Cursor::new(text.to_owned()), text.len() as u64, path)?;
         Self::parse(&text, path).map(drop)

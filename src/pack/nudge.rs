@@ -4,17 +4,17 @@ use bytemuck::{Pod, Zeroable};
 
 use super::limits::NUDGED;
 
-/// Of the picture's width or height. No fit can be trusted further.
+/// The limit on a shift, as a share of the picture's width or height. No fit can be trusted beyond it.
 const LONGEST_SHIFT: f32 = 0.125;
 
-/// For each nudged variable, how far a state is from its frame.
+/// For each nudged variable, how far a state is from the state that its frame was drawn for.
 pub(crate) type Offset = [f32; NUDGED];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Shift {
-    /// To the right and down, as shares of the picture's width and height.
+    /// The distance to the right and down, as shares of the picture's width and height.
     pub by: [f32; 2],
-    /// Whether the plate holds some of the player, which the patch paints out. That must not be laid bare.
+    /// True if the patch paints out a part of the hero on the plate, which the shift must not uncover.
     pub paints_out: bool,
 }
 
@@ -23,19 +23,19 @@ pub(crate) struct Shift {
 pub(crate) struct Nudge {
     /// For each nudged variable, the shift that one of its units makes.
     pub slopes: [[f32; 2]; NUDGED],
-    /// Not zero for `Shift::paints_out`.
+    /// The stored form of `Shift::paints_out`: any value but zero is true.
     pub paints_out: u32,
 }
 
 impl Nudge {
-    /// How an index says that a patch has yet to be fitted. One that failed its check has zeros.
+    /// The stored value of a patch that has yet to be fitted. A fit that failed is stored as zeros.
     pub(super) const NOT_FITTED: Self = Self { slopes: [[f32::NAN; 2]; NUDGED], paints_out: 0 };
 
     pub(super) fn if_fitted(self) -> Option<Self> {
         self.slopes.as_flattened().iter().all(|slope| slope.is_finite()).then_some(self)
     }
 
-    /// Whether the patch follows the variable at this place in the graph's list.
+    /// True if the patch moves with the variable at this position in the graph's list of nudged variables.
     pub(crate) fn follows(&self, place: usize) -> bool {
         self.slopes[place] != [0.0; 2]
     }

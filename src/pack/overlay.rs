@@ -1,4 +1,4 @@
-//! What a player draws over a state's picture, and the parts of that picture that can be tapped.
+//! What the player draws over a state's picture, and the parts of that picture that can be tapped.
 
 use std::sync::OnceLock;
 
@@ -13,16 +13,16 @@ use super::{limits, tag};
 pub(crate) struct Overlay {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub subtitle: String,
-    /// Unlike a subtitle, it cannot be turned off.
+    /// Text that is always shown. The user can turn off subtitles, but not captions.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub caption: String,
     /// The name of the state's outcome.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ending: Option<String>,
-    /// Where two overlap, the first counts.
+    /// The places that can be tapped. Where two overlap, the first counts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<Target>,
-    /// The targets offer every choice, so the controls' buttons would only cover them.
+    /// True if the targets offer every choice, so that the controls' buttons would only cover them.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub hides_buttons: bool,
 }
@@ -31,7 +31,7 @@ pub(crate) struct Overlay {
 pub(crate) struct Target {
     /// Left, top, width and height, as shares of the picture.
     pub area: [f32; 4],
-    /// What a tap presses. None for a choice that is shown but cannot be taken.
+    /// The control that a tap presses. None for a choice that is shown but cannot be taken.
     pub control: Option<usize>,
     pub kind: TargetKind,
 }
@@ -39,8 +39,9 @@ pub(crate) struct Target {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum TargetKind {
-    /// These two are drawn in the frame, and only a card's row names its control.
+    /// A prompt that is drawn in the frame.
     Prompt,
+    /// A row of a card. It is drawn in the frame, and names its control.
     Row,
     /// A part of the scene. No other touch on the picture presses its control.
     Area,
@@ -62,10 +63,10 @@ impl Overlay {
     };
 }
 
-/// A graph's sections for them. Many states share each overlay.
+/// A graph's overlays. Many states share each one, and `numbers` gives each state's.
 pub(super) struct Overlays {
     pub numbers: Array<u32>,
-    /// With the cause, if they cannot be read. It is kept so that each state does not read them again.
+    /// The overlays, or the reason why they cannot be read. Either is kept, so that they are parsed only once.
     all: OnceLock<std::result::Result<Vec<Overlay>, String>>,
 }
 
@@ -76,14 +77,14 @@ impl Overlays {
     }
 
     pub(super) fn all(&self, file: &Container, controls: usize) -> Result<&[Overlay]> {
-        let is_sound = |target: &Target| {
+        let is_valid = |target: &Target| {
             target.control.is_none_or(|control| control < controls)
                 && target.area.iter().all(|share| (-1.0..=2.0).contains(share))
         };
         let read = || {
             let all: Vec<Overlay> =
                 file.json(tag::OVERLAYS, limits::JSON_BYTES).map_err(|error| error.cause())?;
-            match all.iter().flat_map(|overlay| &overlay.targets).all(is_sound) {
+            match all.iter().flat_map(|overlay| &overlay.targets).all(is_valid) {
                 true => Ok(all),
                 false => Err("section overlays has a target that is out of range".to_owned()),
             }

@@ -22,7 +22,7 @@ pub struct Pack {
     title: String,
     manifest: Manifest,
     graph: Graph,
-    /// Kept open so that `look_for_loss` can ask for its length, and `check_in_place` whether it was replaced.
+    /// The graph's file, for `look_for_loss` to check its length, and `check_in_place` its identity.
     graph_file: std::fs::File,
     tiers: Vec<Tier>,
     pub(super) rules: Option<RulesFile>,
@@ -42,7 +42,7 @@ impl Pack {
             );
             return Err(Error::invalid(path, cause));
         }
-        // Opened first, so that while it is still in its place, all else is of the same pack.
+        // The graph's file is opened first. While it stays in place, all later reads are of the same pack.
         let graph_file = folder.file(storage::GRAPH);
         let (manifest, tiers) = open_tiers(&folder)?;
         let graph = Graph::open(&folder)?;
@@ -105,7 +105,7 @@ impl Pack {
         self.graph.next(state, control)
     }
 
-    /// Whether the run ends at this state, and how. A pack's rules may end a run sooner in the player.
+    /// Returns the state's outcome, if a run ends there. A pack's rules may end a run sooner in the player.
     pub fn outcome(&self, state: State) -> Result<Option<Outcome>> {
         self.graph.outcome(state)
     }
@@ -129,18 +129,18 @@ impl Pack {
         is_pack(path)
     }
 
-    /// Puts a tier first, if it has one of that name, for this reader alone.
+    /// Puts the named tier first, if the pack has it. Nothing changes on disk.
     pub(crate) fn preferring(mut self, tier: Option<&str>) -> Self {
         self.tiers.sort_by_key(|listed| Some(listed.listing.name.as_str()) != tier);
         Self { preferred_tier: tier.map(str::to_owned), ..self }
     }
 
-    /// Has runs begin elsewhere, for this reader alone.
+    /// Makes runs begin at another state. Nothing changes on disk.
     pub(crate) fn starting_at(self, start: State) -> Self {
         Self { start, ..self }
     }
 
-    /// For this reader alone.
+    /// Ignores the pack's rules. Nothing changes on disk.
     pub(crate) fn without_rules(self) -> Self {
         Self { rules: None, ..self }
     }
@@ -150,7 +150,8 @@ impl Pack {
         self.folder.check_present()
     }
 
-    /// Asks the system whether the graph was cut short, which no read may show. `check_present` then fails.
+    /// Asks the system whether the graph's file was cut short, which a read may not reveal. If it was,
+    /// `check_present` fails from then on.
     pub(crate) fn look_for_loss(&self) {
         self.folder.note_truncation(&self.graph_file, self.graph.container().mapped());
     }
@@ -167,7 +168,7 @@ impl Pack {
         self.path().join(MANIFEST)
     }
 
-    /// A line for each key of the manifest that means nothing to this release.
+    /// Returns a warning for each key of the manifest that this release does not know.
     pub(crate) fn unknown_keys(&self) -> impl Iterator<Item = String> {
         self.manifest.unknown.keys().map(|key| {
             format!(
@@ -178,7 +179,7 @@ impl Pack {
         })
     }
 
-    /// That of its best tier, or a usual one if it has no frames yet.
+    /// Returns the size of the best tier, or a default size if the pack has no frames yet.
     pub(crate) fn picture_size(&self) -> [u32; 2] {
         self.tiers.first().map_or([640, 360], Tier::size)
     }
@@ -187,7 +188,7 @@ impl Pack {
         &self.graph
     }
 
-    /// Empty for a pack that has none. The first call reads and checks them.
+    /// Returns the rules, which are empty if the pack has none. The first call reads and checks them.
     pub(crate) fn rules(&self) -> Result<&Rules> {
         let sounds = self.manifest.sounds.len() - self.graph.about().sounds as usize;
         self.rules
@@ -212,8 +213,7 @@ impl Pack {
         pack.check_all_but_frames().map(|()| pack)
     }
 
-    /// Checks every checksum but those of the frames, for a job whose result damage would spoil. Each frame
-    /// is checked when it is read.
+    /// Checks every checksum but those of the frames, which are checked as each frame is read.
     pub(crate) fn check_all_but_frames(&self) -> Result<()> {
         self.check_graph()?;
         self.check_index_and_sounds()
@@ -231,6 +231,14 @@ impl Pack {
         first_fault(self.gap_faults(tier))
     }
 
+    /// Fails if the tier has frames in a codec of a later release, which rewriting the tier would lose.
+    pub(crate) fn check_codecs(&self, tier: &Tier) -> Result<()> {
+        let name = &tier.listing.name;
+        let cause = format!("tier {name} has frames in a later release's codec; update Mutoscope");
+        let is_known = tier.entries().iter().all(|entry| entry.is_shown());
+        if is_known { Ok(()) } else { Err(Error::invalid(self.path(), cause)) }
+    }
+
     /// Returns a fault for each of the tier's segments that lies past a missing one.
     pub(super) fn gap_faults(&self, tier: &Tier) -> Vec<Error> {
         let faults = tier.gap_faults(&self.folder);
@@ -238,7 +246,7 @@ impl Pack {
         if faults.is_empty() || self.refreshed().is_none() { faults } else { Vec::new() }
     }
 
-    /// With their sprites and sounds.
+    /// Checks the checksums of the rules, of their sprites and of their sounds.
     pub(crate) fn check_rules(&self) -> Result<()> {
         first_fault(self.rules.iter().flat_map(|file| file.verify(&self.folder)))?;
         self.check_sounds(self.graph.about().sounds..self.manifest.sounds.len() as u32)
@@ -264,12 +272,13 @@ impl Pack {
         self.tiers.iter().find(|tier| tier.listing.name == name)
     }
 
-    /// Whether the tier has the frame, and no `--redo` has yet to replace it.
+    /// True if the tier has the frame, and the frame is not waiting to be replaced by a `--redo`.
     pub(crate) fn is_done(&self, tier: &str, frame: u32) -> bool {
         self.tier(tier).is_some_and(|tier| tier.is_done(frame))
     }
 
-    /// The same pack with its frames as they are now, if they have changed since it was opened.
+    /// Reopens the pack if its tiers have changed since it was opened. Returns None if they have not, or if the
+    /// pack now has another graph or does not open.
     pub(crate) fn refreshed(&self) -> Option<Self> {
         let has_changed = self.tiers.iter().any(|tier| tier.has_changed(&self.folder))
             || Manifest::read(&self.folder).ok()?.tiers != self.manifest.tiers;
@@ -278,7 +287,7 @@ impl Pack {
             .then(|| fresh.preferring(self.preferred_tier.as_deref()).starting_at(self.start))
     }
 
-    /// Fails if another pack has taken this one's name, or none has it.
+    /// Fails if the pack has been moved, deleted or replaced since it was opened.
     pub(crate) fn check_in_place(&self) -> Result<()> {
         match is_at(&self.graph_file, &self.path().join(storage::GRAPH)) {
             true => Ok(()),
@@ -288,8 +297,8 @@ impl Pack {
         }
     }
 
-    /// Runs a job that reads many frames. If a tier is dropped meanwhile, its result would be partly
-    /// from before and partly from after, so it runs again. If the pack is replaced, it fails.
+    /// Runs a job that reads many frames. If a tier is dropped meanwhile, the job runs again, since its result
+    /// would mix frames from before and after. If the pack is replaced, it fails.
     pub(crate) fn repeat_if_tier_dropped<T, E: From<Error>>(
         self: &Arc<Self>,
         mut job: impl FnMut(&Arc<Self>) -> std::result::Result<T, E>,
@@ -313,7 +322,7 @@ impl Pack {
         }
     }
 
-    /// The size of all files in its tiers, whether or not anything refers to them.
+    /// Returns the size of all files in the tiers' folders, whether or not anything refers to them.
     pub(crate) fn bytes_in_tiers(&self) -> u64 {
         let files =
             self.folder.list(storage::TIERS).into_iter().flat_map(|tier| self.folder.list(tier));
@@ -337,8 +346,9 @@ impl Pack {
     }
 }
 
-/// The folders in a pack's `tiers` that its manifest does not list, each with whether it may hold frames of
-/// use, as a user's copy does. A killed drop, or a render killed before its first commit, leaves one that does not.
+/// Returns the names of the folders in `tiers` that the manifest does not list. Each comes with true if it may
+/// hold frames that the user wants, as a copy of a tier does. A folder that was left by a killed drop, or by a
+/// render that was killed before its first commit, comes with false.
 pub(crate) fn unlisted_tiers(pack: &Path, manifest: &Manifest) -> Result<Vec<(String, bool)>> {
     let folder = Folder::open(pack)?;
     let describe = |tier: std::path::PathBuf| {
@@ -346,7 +356,8 @@ pub(crate) fn unlisted_tiers(pack: &Path, manifest: &Manifest) -> Result<Vec<(St
         let is_listed = manifest.tiers.iter().any(|listed| listed.name == name);
         let files = folder.list(&tier);
         let has_index = files.iter().any(|file| file.extension().is_some_and(|end| end == "index"));
-        // Every writer makes a lock file first. A link is left to them, since they refuse it by name.
+        // Every writer makes a lock file first, so a folder without one is the user's. A symbolic link does not
+        // count, since writers refuse it with a message of their own.
         let is_foreign = !files.is_empty()
             && !folder.has(tier.join(storage::LOCK))
             && !pack.join(&tier).is_symlink();
@@ -358,8 +369,8 @@ pub(crate) fn unlisted_tiers(pack: &Path, manifest: &Manifest) -> Result<Vec<(St
     Ok(tiers.filter_map(describe).collect())
 }
 
-/// A writer may merge segments meanwhile. It changes the manifest first, so this tries again until
-/// the manifest is the same before and after.
+/// Reads the manifest and opens its tiers. A writer that merges segments meanwhile changes the manifest first,
+/// so this retries until the manifest's tiers are the same before and after.
 fn open_tiers(folder: &Folder) -> Result<(Manifest, Vec<Tier>)> {
     let mut manifest = Manifest::read(folder)?;
     loop {

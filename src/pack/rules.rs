@@ -9,14 +9,14 @@ use super::limits::{self, AMOUNT, SPRITE_REACH};
 use super::state::Outcome;
 use crate::support::text::quoted;
 
-/// For some of the graph's variables by name, the least and the greatest value.
+/// The least and the greatest value of some of the graph's variables, by name.
 pub(crate) type Ranges = BTreeMap<String, [f64; 2]>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Rules {
     pub tallies: Vec<Tally>,
     pub pickups: Vec<Pickup>,
-    /// Each is the number of its image on each tick, round and round.
+    /// For each sprite, the number of the image that it shows on each tick. The sequence repeats.
     pub sprites: Vec<Vec<u32>>,
 }
 
@@ -34,9 +34,9 @@ pub(crate) struct Tally {
 pub(crate) struct Pickup {
     #[serde(rename = "where")]
     pub ranges: Ranges,
-    /// Each is a tally's number and an amount.
+    /// Pairs of a tally's number and the amount that is added to it.
     pub add: Vec<(usize, i64)>,
-    /// Counted from the first sound after the graph's.
+    /// The number of the pickup's sound, counted from the first sound after the graph's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sound: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -49,9 +49,9 @@ pub(crate) struct Pickup {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SpritePath {
     pub by: String,
-    /// A value, and then the sprite's centre and height as shares of the picture. The values rise.
+    /// The variable's values, rising, each with the sprite's centre and height as shares of the picture.
     pub keys: Vec<[f64; 4]>,
-    /// It applies only in states that lie in these.
+    /// The path applies only in states whose variables lie in these ranges.
     #[serde(rename = "where", default, skip_serializing_if = "Ranges::is_empty")]
     pub ranges: Ranges,
 }
@@ -68,14 +68,15 @@ impl Rules {
         self.sprites.iter().flatten().max().map_or(0, |&last| last as usize + 1)
     }
 
-    /// The names of the variables that they use, with repeats.
+    /// Returns the names of the variables that the rules use, with repeats.
     pub(crate) fn variables(&self) -> impl Iterator<Item = &String> {
         let paths = self.pickups.iter().flat_map(|pickup| &pickup.paths);
         let of_paths = paths.flat_map(|path| path.ranges.keys().chain([&path.by]));
         self.pickups.iter().flat_map(|pickup| pickup.ranges.keys()).chain(of_paths)
     }
 
-    /// Of all that decides a run's result, so that a new label, sprite, sound or order keeps a best run.
+    /// Returns a checksum of only what decides a run's result. A best run therefore stays valid after a change
+    /// of label, sprite, sound or order.
     pub(crate) fn checksum(&self) -> u32 {
         let tally = |tally: &Tally| (tally.start, tally.max, tally.score, tally.at_zero);
         let adding = self.pickups.iter().filter(|pickup| !pickup.add.is_empty());
@@ -85,19 +86,20 @@ impl Rules {
         crc32fast::hash(&serde_json::to_vec(&decisive).unwrap_or_default())
     }
 
-    /// `sounds` is the number that follow the graph's.
+    /// Checks the rules against the graph and the limits. `sounds` counts the sounds after the graph's.
     pub(super) fn check(&self, graph: &Description, sounds: usize) -> Result<(), String> {
         if self.tallies.len() > limits::TALLIES || self.pickups.len() > limits::PICKUPS {
-            let (tallies, pickups) = (limits::TALLIES, limits::PICKUPS);
+            let tallies = limits::TALLIES;
+            let pickups = limits::PICKUPS;
             return Err(format!("it is past the limit of {tallies} tallies or {pickups} pickups"));
         } else if let Some(name) = self.variables().find(|name| graph.variable(name).is_none()) {
             return Err(format!("the graph has no variable {}", quoted(name)));
-        } else if let Some(tally) = self.tallies.iter().find(|tally| !tally.is_sound()) {
+        } else if let Some(tally) = self.tallies.iter().find(|tally| !tally.is_valid()) {
             return Err(format!("tally {} is out of range", quoted(&tally.name)));
         } else if self.sprites.iter().any(Vec::is_empty) {
             return Err("a sprite has no image".to_owned());
         }
-        let is_sound = |pickup: &Pickup| {
+        let is_valid = |pickup: &Pickup| {
             let adds = |&(tally, amount): &(usize, i64)| {
                 tally < self.tallies.len() && (-AMOUNT..=AMOUNT).contains(&amount)
             };
@@ -106,30 +108,31 @@ impl Rules {
                 && are_in_order(&pickup.ranges)
                 && pickup.sound.is_none_or(|sound| (sound as usize) < sounds)
                 && pickup.sprite.is_none_or(|sprite| sprite < self.sprites.len())
-                && pickup.paths.iter().all(SpritePath::is_sound)
+                && pickup.paths.iter().all(SpritePath::is_valid)
         };
-        let unsound = self.pickups.iter().position(|pickup| !is_sound(pickup));
-        unsound.map_or(Ok(()), |at| Err(format!("pickup {at} is out of range")))
+        let invalid = self.pickups.iter().position(|pickup| !is_valid(pickup));
+        invalid.map_or(Ok(()), |at| Err(format!("pickup {at} is out of range")))
     }
 }
 
 impl Tally {
-    /// What it becomes when a tick adds so much to it.
+    /// Returns the tally's value after a tick has added `added` to `value`.
     pub(crate) fn after(&self, value: i64, added: i64) -> i64 {
         (value + added).clamp(0, self.max.unwrap_or(i64::MAX))
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         let most = self.max.unwrap_or(AMOUNT);
         most <= AMOUNT && (i64::from(self.at_zero.is_some())..=most).contains(&self.start)
     }
 }
 
 impl SpritePath {
-    /// The sprite's centre and height. None outside the keys.
+    /// Returns the sprite's centre and height, or None if the value lies outside the keys.
     pub(crate) fn place_at(&self, value: f64) -> Option<[f64; 3]> {
         let next = self.keys.partition_point(|key| key[0] < value).max(1);
-        let (from, to) = (self.keys.get(next - 1)?, self.keys.get(next)?);
+        let from = self.keys.get(next - 1)?;
+        let to = self.keys.get(next)?;
         let share = (value - from[0]) / (to[0] - from[0]);
         (share >= 0.0).then(|| [1, 2, 3].map(|at| from[at] + share * (to[at] - from[at])))
     }
@@ -140,7 +143,7 @@ impl SpritePath {
             && (0.0..=SPRITE_REACH).contains(&height)
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         self.keys.len() >= 2
             && self.keys.is_sorted_by(|a, b| a[0] < b[0])
             && self.keys.iter().copied().all(Self::is_in_reach)

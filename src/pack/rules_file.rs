@@ -22,7 +22,7 @@ pub(super) struct RulesFile {
 }
 
 impl RulesFile {
-    /// A fault waits until the rules are asked for, so that they can be replaced.
+    /// Opens the file. A fault is reported only when the rules are read, so damaged rules can be replaced.
     pub(super) fn open(folder: &Folder) -> Self {
         let opened = Self { file: OnceLock::new(), rules: OnceLock::new() };
         let _ = opened.file(folder);
@@ -37,7 +37,7 @@ impl RulesFile {
         Ok(self.file.get_or_init(|| file))
     }
 
-    /// `sounds` is the number that follow the graph's.
+    /// Reads and checks the rules on the first call. `sounds` is the number of sounds that follow the graph's.
     pub(super) fn rules(
         &self,
         folder: &Folder,
@@ -55,7 +55,8 @@ impl RulesFile {
 
     pub(super) fn images(&self, folder: &Folder, count: usize) -> Result<Vec<RgbaImage>> {
         let file = self.file(folder)?;
-        let (list, mut pixels) = (file.find_list::<u8>(tag::IMAGES, None)?, 0);
+        let list = file.find_list::<u8>(tag::IMAGES, None)?;
+        let mut pixels = 0;
         tag::IMAGES.iter().try_for_each(|section| file.check_section(section))?;
         let mut decode = |number: usize| {
             let png = list.as_ref().and_then(|list| file.row(list, number));

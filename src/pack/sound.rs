@@ -28,7 +28,7 @@ impl StoredSound {
         }
     }
 
-    /// Those that a `SoundWriter` has put in a folder.
+    /// Opens the first `count` sounds that a `SoundWriter` has written into a folder.
     pub(crate) fn open_all(path: &std::path::Path, count: usize) -> Result<Vec<Self>> {
         let folder = Folder::open(path)?;
         (0..count as u32).map(|sound| Self::open(&folder, sound)).collect()
@@ -38,12 +38,12 @@ impl StoredSound {
         self.channels
     }
 
-    /// Interleaved.
+    /// Returns the samples, with the channels interleaved.
     pub(crate) fn samples(&self) -> &[f32] {
         bytemuck::cast_slice(&self.file.bytes()[HEADER_BYTES..])
     }
 
-    /// In samples of one channel.
+    /// Returns the number of samples in each channel.
     pub(crate) fn length(&self) -> usize {
         self.samples().len() / self.channels
     }
@@ -53,7 +53,7 @@ impl StoredSound {
         self.file.bytes()
     }
 
-    /// Asks the system for a stretch of the sound, given in seconds.
+    /// Asks the system to bring a part of the sound into memory.
     pub(crate) fn prefetch(&self, seconds: std::ops::Range<f64>) {
         let bytes_per_second = f64::from(SAMPLE_RATE) * (self.channels * size_of::<f32>()) as f64;
         let byte = |seconds: f64| HEADER_BYTES + (seconds * bytes_per_second) as usize;

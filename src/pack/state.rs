@@ -9,7 +9,7 @@ pub struct State(pub(crate) u32);
 impl State {
     pub(crate) const START: Self = Self(0);
 
-    /// Its position among the pack's states. The start is 0.
+    /// Returns the state's position among the pack's states. The start is 0.
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -20,9 +20,9 @@ impl State {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
-    /// The player won.
+    /// The run is won.
     Win,
-    /// The player lost.
+    /// The run is lost.
     Lose,
 }
 

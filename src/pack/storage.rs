@@ -1,5 +1,4 @@
-//! The names of a pack's files, and how they are opened, mapped and read. All of a pack's bytes come
-//! through here.
+//! Names, opens, maps and reads a pack's files. All of a pack's bytes come through here.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -19,7 +18,7 @@ pub(super) const BUILT: &str = "built.bin";
 pub(super) const SOUNDS: &str = "sounds";
 pub(crate) const TIERS: &str = "tiers";
 pub(crate) const LOCK: &str = "lock";
-/// In a tier's folder, from the moment that the tier is dropped until its files are gone.
+/// The file that marks a tier's folder from the moment that the tier is dropped until its files are gone.
 pub(super) const DROPPED: &str = "index.dropped";
 
 pub(super) fn tier_folder(tier: &str) -> PathBuf {
@@ -43,14 +42,14 @@ pub(super) fn shard_file(tier: &str, number: u32) -> PathBuf {
 }
 
 pub(super) struct Folder {
-    /// As the user gave it, for messages.
+    /// The path as the user gave it, for messages.
     path: PathBuf,
     resolved: PathBuf,
     may_map: bool,
     loss: LossFlag,
 }
 
-/// Whether any of a pack's files has gone away under its map.
+/// A flag that is set once any of a pack's files has gone away while it was open.
 #[derive(Clone)]
 struct LossFlag {
     pack: Arc<Path>,
@@ -79,7 +78,7 @@ impl Folder {
         })
     }
 
-    /// For files that a writer may replace, which Windows forbids while they are mapped.
+    /// Makes the folder read its files and not map them. Windows cannot replace a file that is mapped.
     pub(super) fn without_maps(self) -> Self {
         Self { may_map: false, ..self }
     }
@@ -88,7 +87,7 @@ impl Folder {
         self.loss.check()
     }
 
-    /// A file that cannot be read is only damage, unless the whole pack has gone with it.
+    /// Turns an error into `Error::Lost` if the whole pack has gone, and not only one file.
     fn or_lost<T>(&self, result: Result<T>) -> Result<T> {
         self.loss.is_lost.fetch_or(result.is_err() && !self.has(MANIFEST), SeqCst);
         self.check_present().and(result)
@@ -106,7 +105,7 @@ impl Folder {
         self.resolved.join(file).symlink_metadata().is_ok()
     }
 
-    /// For writers and `verify`. A reader never lists a folder.
+    /// Lists a folder of the pack, for writers and checks. Playing never lists a folder.
     pub(super) fn list(&self, folder: impl AsRef<Path>) -> Vec<PathBuf> {
         let entries =
             std::fs::read_dir(self.resolved.join(&folder)).into_iter().flatten().flatten();
@@ -116,7 +115,7 @@ impl Folder {
         files
     }
 
-    /// Refuses a link that leaves the pack, and a pipe or device, which could block for ever.
+    /// Opens a file of the pack, but no link that leaves it, and no pipe or device, which could block.
     pub(super) fn file(&self, file: impl AsRef<Path>) -> Result<File> {
         let path = self.path.join(&file);
         let resolved = self.resolved.join(&file).canonicalize().at(&path)?;
@@ -129,7 +128,7 @@ impl Folder {
         File::open(resolved).at(&path)
     }
 
-    /// A container's header, which has a checksum of the checksums of all that it holds.
+    /// Reads a container's header. Its checksum covers those of all sections, so it identifies the contents.
     pub(super) fn header(&self, file: impl AsRef<Path>) -> Option<[u8; 32]> {
         let mut header = [0; 32];
         self.file(file).ok()?.read_exact(&mut header).ok().map(|()| header)
@@ -158,7 +157,7 @@ impl Folder {
         })
     }
 
-    /// Bytes past a shard's end are left out.
+    /// Returns the shard's path, and the part of the range that lies within the shard.
     pub(super) fn read<'a>(
         &self,
         shard: &'a mut Shard,
@@ -183,7 +182,8 @@ impl Folder {
         let _ = self.file(&file).map(|open| evict(&open, &self.resolved.join(file)));
     }
 
-    /// Cutting a file within its last page raises no signal, so the length has to be looked at.
+    /// Marks the pack as lost if the file is now shorter than its map. Cutting a file within its last page
+    /// raises no signal, so only its length shows that.
     pub(super) fn note_truncation(&self, file: &File, mapped: &Mapped) {
         let is_short = self.may_map
             && file.metadata().map_or(true, |file| file.len() < mapped.bytes().len() as u64);
@@ -193,7 +193,7 @@ impl Folder {
 
 #[cfg(target_os = "linux")]
 fn evict(file: &File, _: &Path) {
-    // Pages that wait to be written would stay.
+    // The file is synced first, since pages that are waiting to be written would stay in the cache.
     let _ = file.sync_data();
     // SAFETY: the descriptor is open, and the call touches none of our memory.
     #[expect(unsafe_code)]
@@ -232,7 +232,7 @@ fn can_map_safely(_: &Path) -> bool {
     true
 }
 
-/// A shard is too large to hold in memory, so one that cannot be mapped is read a frame at a time.
+/// An open shard. One that cannot be mapped is read a frame at a time, since it is too large to hold in memory.
 pub(super) enum Shard {
     Mapped(Mapped),
     Read { path: PathBuf, file: File, buffer: Vec<u8> },
@@ -253,7 +253,7 @@ enum Bytes {
         _guard: super::bus_error::MapGuard,
         map: Mmap,
     },
-    /// In words, so that they are aligned as a map is, and with their length.
+    /// A copy of the file, held in words so that it is aligned as a map is, and its length in bytes.
     Copied(Vec<u64>, usize),
 }
 
@@ -272,7 +272,8 @@ impl Bytes {
     }
 
     fn read(mut file: &File) -> std::io::Result<Self> {
-        let (length, mut words) = (file.metadata()?.len() as usize, Vec::new());
+        let length = file.metadata()?.len() as usize;
+        let mut words = Vec::new();
         words.try_reserve_exact(length.div_ceil(8))?;
         words.resize(length.div_ceil(8), 0);
         file.read_exact(&mut bytemuck::cast_slice_mut(&mut words)[..length])?;
@@ -292,7 +293,7 @@ impl Mapped {
         &self.path
     }
 
-    /// They read as zeros once the file has gone, so call `check_present` after reading them.
+    /// Returns the file's bytes, which are zeros once it has gone. Call `check_present` after reading.
     pub(super) fn bytes(&self) -> &[u8] {
         match &self.bytes {
             Bytes::Map { map, .. } => map,
@@ -300,7 +301,7 @@ impl Mapped {
         }
     }
 
-    /// As much of the range as the file has.
+    /// Returns the part of the range that lies within the file.
     pub(super) fn part(&self, range: Range<usize>) -> &[u8] {
         self.bytes().get(range.start..range.end.min(self.bytes().len())).unwrap_or_default()
     }
@@ -313,7 +314,7 @@ impl Mapped {
         self.check_present().err().unwrap_or_else(|| Error::invalid(&self.path, cause))
     }
 
-    /// Stops counting its pages as this process's. They stay in the system's cache.
+    /// Takes the map's pages out of this process's memory use. They stay in the system's cache.
     pub(super) fn release(&self) {
         #[cfg(unix)]
         if let Bytes::Map { map, .. } = &self.bytes {
@@ -325,11 +326,9 @@ impl Mapped {
 
     /// Asks the system to bring bytes into memory. Call it from a thread that may wait.
     pub(super) fn prefetch(&self, range: Range<usize>) {
-        let (Bytes::Map { map, .. }, start, length) =
-            (&self.bytes, range.start, self.part(range).len())
-        else {
-            return;
-        };
+        let Bytes::Map { map, .. } = &self.bytes else { return };
+        let start = range.start;
+        let length = self.part(range).len();
         #[cfg(unix)]
         let _ = (length > 0).then(|| map.advise_range(memmap2::Advice::WillNeed, start, length));
         #[cfg(not(unix))]

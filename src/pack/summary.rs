@@ -22,7 +22,7 @@ pub(crate) struct Summary {
     winning_states: usize,
     losing_states: usize,
     states_without_frame: usize,
-    /// Distinct frame numbers, with or without a picture.
+    /// The count of frame numbers, with or without a picture.
     frames: u32,
     variables: Vec<String>,
     tiers: Vec<TierSummary>,
@@ -51,8 +51,11 @@ struct SoundSummary {
 
 impl Summary {
     pub(crate) fn of(pack: &Pack) -> Result<Self> {
-        let (manifest, about) = (pack.manifest(), pack.graph().about());
-        let (mut winning_states, mut losing_states, mut states_without_frame) = (0, 0, 0);
+        let manifest = pack.manifest();
+        let about = pack.graph().about();
+        let mut winning_states = 0;
+        let mut losing_states = 0;
+        let mut states_without_frame = 0;
         for state in pack.states() {
             winning_states += usize::from(pack.outcome(state)? == Some(Outcome::Win));
             losing_states += usize::from(pack.outcome(state)? == Some(Outcome::Lose));
@@ -99,7 +102,8 @@ impl Summary {
     }
 
     pub(crate) fn states_in_brief(&self) -> String {
-        let (wins, losses) = (self.winning_states, self.losing_states);
+        let wins = self.winning_states;
+        let losses = self.losing_states;
         let stored = self.tiers.iter().map(|tier| tier.size.frames).max().unwrap_or(0);
         format!(
             "{} ({wins} win, {losses} lose), {} to render",
@@ -158,7 +162,8 @@ impl Summary {
                 0 => String::new(),
                 count => format!(", {count} still to redo"),
             };
-            let (all, bytes) = (counted(self.frames, "frame"), bytes_text(size.bytes));
+            let all = counted(self.frames, "frame");
+            let bytes = bytes_text(size.bytes);
             let frames = size.frames;
             lines.push((
                 "tier",

@@ -1,4 +1,5 @@
-//! The tags of the sections of a graph and of rules. A list takes two: where each row ends, and the items.
+//! The tags of the sections of a graph, of rules and of a build record. A list takes two sections: one for
+//! where each row ends, and one for the items.
 
 pub(super) const ABOUT: &str = "about";
 pub(super) const EDGES: &str = "edges";

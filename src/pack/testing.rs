@@ -21,7 +21,7 @@ impl TestPack {
         Self::build(edges, outcomes, &[], &[])
     }
 
-    /// Each state has a value of `x`, of `y` and of the discrete `room`.
+    /// Makes a pack in which each state has a value of `x`, of `y` and of the discrete `room`.
     pub(crate) fn with_values(
         edges: &[[u32; 3]],
         outcomes: &[(usize, Outcome)],
@@ -30,7 +30,7 @@ impl TestPack {
         Self::build(edges, outcomes, values, &[])
     }
 
-    /// Its sprites are made of one white pixel.
+    /// Adds rules, whose sprites are each one white pixel.
     pub(crate) fn with_rules(self, rules: Rules) -> Self {
         let pixel = image::RgbaImage::from_pixel(1, 1, image::Rgba([255; 4]));
         let images = vec![crate::support::canvas::png(&pixel).unwrap(); rules.image_count()];
@@ -38,7 +38,7 @@ impl TestPack {
         self.with_manifest(|manifest| manifest.rules = true)
     }
 
-    /// One state, and sounds of one channel.
+    /// Makes a pack with one state, and with these sounds of one channel.
     pub(crate) fn with_sounds(sounds: &[Vec<f32>]) -> Self {
         Self::build(&[[0; 3]], &[], &[], sounds)
     }
@@ -53,7 +53,7 @@ impl TestPack {
         self.with_stored_tier(name, frames.into_iter().map(whole))
     }
 
-    /// As `with_tier`, for frames of any kind.
+    /// Adds a tier below the others, with frames of any kind.
     pub(crate) fn with_stored_tier(
         self,
         name: &str,

@@ -1,4 +1,4 @@
-//! The parts of the format that no command writes in one go: tiers, segments and foreign sections.
+//! Tests of the parts of the format that no single command exercises: tiers, segments and unknown sections.
 
 use std::io::Cursor;
 
@@ -102,7 +102,7 @@ fn a_tier_in_use_cannot_be_deleted_and_a_dropped_one_does_not_come_back() {
     let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b"), Some(b"c")]);
     let lock = TierLock::shared(&pack, "main").unwrap();
     assert!(TierLock::sole(&pack, "main").err().unwrap().to_string().contains("being written"));
-    // As if a drop had been killed after it changed the manifest.
+    // The pack is left as a drop would leave it if it were killed after changing the manifest.
     let pack = pack.with_manifest(|manifest| manifest.tiers.clear());
     let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
     writer.append(1, b"new").unwrap();
@@ -132,7 +132,8 @@ fn a_file_that_is_cut_short_under_its_map_is_an_error_and_no_crash() {
         [storage::GRAPH.into(), storage::shard_file("main", 1), storage::segment_file("main", 1)]
     {
         let pack = TestPack::new(&edges, &[]).with_tier("main", vec![Some(&[7; 9][..]); 5000]);
-        let (other, mut reader) = (three_states(), FrameReader::default());
+        let other = three_states();
+        let mut reader = FrameReader::default();
         let mut read = |state| {
             pack.next(State(state), 0).and_then(|next| {
                 reader.read(&pack, next.0).map(|bytes| bytes.map(StoredFrame::size))
@@ -167,7 +168,7 @@ fn frames_spill_into_more_shards_than_a_reader_keeps_open() {
     assert_eq!(faults(&pack), [""; 0]);
 }
 
-/// Its one piece is the frame's number.
+/// Makes a patch whose one piece holds the frame's number.
 fn patch(plate: &std::sync::Arc<Plate>, frame: u32) -> StoredFrame {
     StoredFrame::patch(plate, [Piece { corner: [0; 2], jpeg: &frame.to_le_bytes() }].into_iter())
 }
@@ -184,7 +185,9 @@ fn a_plate_is_stored_once_in_each_shard_with_its_patches_and_is_read_once() {
         (frame % 7 == 0).then(|| writer.commit().unwrap());
     }
     writer.finish().unwrap();
-    let (pack, mut reader, mut read) = (pack.reopen(), FrameReader::default(), 0);
+    let pack = pack.reopen();
+    let mut reader = FrameReader::default();
+    let mut read = 0;
     let size = pack.tiers()[0].measure(0..40);
     assert_eq!(
         (size.plates, size.plate_bytes, size.patch_bytes, size.whole_bytes),
@@ -230,7 +233,7 @@ fn a_tier_of_patches_falls_back_only_to_one_that_is_less_to_read() {
     assert_eq!(pack.with_tier("preview", [Some(&[0; 700][..])]).level_count(0), 2);
 }
 
-/// Rewrites the graph of `three_states` with right checksums around whatever `change` does.
+/// Rewrites the graph of `three_states` with the sections as `change` leaves them, and with valid checksums.
 fn with_sections(
     change: impl FnOnce(&mut Vec<(&str, Vec<u8>)>),
 ) -> (tempfile::TempDir, Result<Pack>) {

@@ -21,16 +21,16 @@ pub(super) const PLATES: &str = "plates";
 pub(super) const NUDGES: &str = "nudges";
 pub(super) const ORIGINS: &str = "origins";
 
-/// The pictures that a tier shows.
+/// The count and the size of the pictures that a tier shows.
 #[derive(Clone, Copy, Default, serde::Serialize)]
 pub(crate) struct TierSize {
     pub frames: u32,
-    /// Of those, the ones that are patches.
+    /// The frames that are patches.
     pub patches: u32,
-    /// Of the patches, the ones that are shifted to each state's own place.
+    /// The patches that are shifted to each state's own position.
     pub nudged: u32,
     pub plates: u32,
-    /// The sum of the next three.
+    /// The sum of `plate_bytes`, `patch_bytes` and `whole_bytes`.
     pub bytes: u64,
     pub plate_bytes: u64,
     pub patch_bytes: u64,
@@ -45,7 +45,7 @@ pub(crate) struct ShardUse {
     pub total: u64,
 }
 
-/// How much of a shard a segment vouches for.
+/// An item of the section `shards`: the committed length of a shard, and the checksum of those bytes.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct ShardRecord {
@@ -81,7 +81,7 @@ impl Segment {
         })
     }
 
-    /// In rising order of frame.
+    /// Returns the entries, in rising order of frame.
     pub(super) fn entries(&self) -> impl Iterator<Item = Entry> {
         (0..self.file.items(&self.entries).len()).map(|at| self.entry(at))
     }
@@ -107,7 +107,7 @@ impl Segment {
 
     fn find(&self, frame: u32) -> Option<Entry> {
         let records = self.file.items(&self.entries);
-        // A full tier holds frame n at n. Looking there first saves a cold search its page faults.
+        // A full tier holds frame n at position n. Looking there first avoids a search's page faults.
         let at = match records.get(frame as usize) {
             Some(record) if record.frame == frame => frame as usize,
             _ => records.binary_search_by_key(&frame, |record| record.frame).ok()?,
@@ -118,12 +118,12 @@ impl Segment {
 
 pub(crate) struct Tier {
     pub listing: TierListing,
-    /// The oldest comes first.
+    /// The segments, the oldest first.
     pub(super) segments: Vec<Segment>,
 }
 
 impl Tier {
-    /// Counts up from the first segment, because a static host cannot list a folder.
+    /// Opens the tier's segments. It counts up from the first one, because a static host cannot list a folder.
     pub(super) fn open(folder: &Folder, listing: &TierListing) -> Result<Self> {
         let name = &listing.name;
         let mut segments = vec![Segment::open(folder, name, listing.first_segment)?];
@@ -139,9 +139,10 @@ impl Tier {
         Ok(Self { listing: listing.clone(), segments })
     }
 
-    /// Whether a segment has been committed since it was opened, or its last one deleted or replaced.
+    /// True if the tier has since gained a segment, lost or replaced its last one, or been dropped.
     pub(super) fn has_changed(&self, folder: &Folder) -> bool {
-        let (name, older) = (&self.listing.name, self.segments.len() - 1);
+        let name = &self.listing.name;
+        let older = self.segments.len() - 1;
         let last = self.listing.first_segment + older as u32;
         let opened = self.segments[older].file.mapped().bytes().first_chunk();
         last.checked_add(1).is_some_and(|next| folder.has(segment_file(name, next)))
@@ -179,7 +180,7 @@ impl Tier {
         first_fault(self.segments.iter().flat_map(|segment| segment.file.verify()))
     }
 
-    /// The deciding entry of each frame that is not withdrawn, in rising order of frame.
+    /// Returns the newest entry of each frame that is not withdrawn, in rising order of frame.
     pub(super) fn entries(&self) -> Vec<Entry> {
         let mut entries: Vec<Entry> =
             self.segments.iter().rev().flat_map(Segment::entries).collect();
@@ -189,7 +190,7 @@ impl Tier {
         entries
     }
 
-    /// The deciding record of each shard, by its number.
+    /// Returns the newest record of each shard, by the shard's number.
     pub(super) fn shards(&self) -> BTreeMap<u32, ShardRecord> {
         self.segments
             .iter()
@@ -198,16 +199,11 @@ impl Tier {
             .collect()
     }
 
-    /// Whether it holds pictures in a codec of a later release.
-    pub(crate) fn has_unknown_codec(&self) -> bool {
-        self.entries().iter().any(|entry| !entry.is_shown())
-    }
-
     pub(crate) fn has(&self, frame: u32) -> bool {
         self.find(frame).is_some()
     }
 
-    /// Whether it has a picture of the frame that no `--redo` has yet to replace.
+    /// True if the tier has the frame, and the frame is not waiting to be replaced by a `--redo`.
     pub(crate) fn is_done(&self, frame: u32) -> bool {
         let verdict = |segment: &Segment| match segment.redo().binary_search(&frame) {
             Ok(_) => Some(false),
@@ -263,13 +259,13 @@ impl Tier {
         self.find(frame).map(|entry| entry.record.shard)
     }
 
-    /// Equal for the frames that share a plate, or a copy of it. None for a whole frame.
+    /// Returns an id that is equal for frames which share a plate, or a copy of it. A whole frame has none.
     pub(crate) fn plate_of(&self, frame: u32) -> Option<u64> {
         let plate = self.find(frame)?.plate?;
         Some(u64::from(plate.length) << 32 | u64::from(plate.checksum))
     }
 
-    /// None for a whole frame, and for a patch that has yet to be fitted.
+    /// Returns the frame's nudge. A whole frame has none, nor has a patch that has yet to be fitted.
     pub(crate) fn nudge_of(&self, frame: u32) -> Option<Nudge> {
         self.find(frame)?.nudge
     }
@@ -289,7 +285,8 @@ impl Tier {
     }
 
     pub(crate) fn measure(&self, frames: impl IntoIterator<Item = u32>) -> TierSize {
-        let (mut size, mut seen) = (TierSize::default(), HashSet::new());
+        let mut size = TierSize::default();
+        let mut seen = HashSet::new();
         for Entry { record, plate, nudge, .. } in
             frames.into_iter().filter_map(|frame| self.find(frame))
         {
@@ -309,7 +306,7 @@ impl Tier {
         TierSize { bytes: size.plate_bytes + size.patch_bytes + size.whole_bytes, ..size }
     }
 
-    /// The newest entry decides. One with another codec hides the frame from this reader.
+    /// Returns the frame's newest entry, or None if that entry withdraws the frame or has an unknown codec.
     pub(super) fn find(&self, frame: u32) -> Option<Entry> {
         let newest = self.segments.iter().rev().find_map(|segment| segment.find(frame));
         newest.filter(Entry::is_shown)

@@ -14,16 +14,16 @@ use super::{BuildRecord, Graph, Pack, Plate, State, StoredFrame};
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::one_line;
 
-/// One ruined file would otherwise give a fault for each of a million states.
+/// The most faults that a report lists. One ruined file could give a fault for each of a million states.
 const LISTED_FAULTS: usize = 100;
 
-/// Looks inside a frame whose checksum is right.
+/// A further check, such as decoding, of each frame whose checksum is right.
 pub(crate) type FrameCheck<'a> =
     &'a (dyn Fn(&StoredFrame) -> std::result::Result<(), String> + Sync);
 
 #[derive(Default)]
 pub(crate) struct Report {
-    /// The first `LISTED_FAULTS` of them.
+    /// The first `LISTED_FAULTS` faults.
     pub faults: Vec<Error>,
     pub fault_count: usize,
     /// Oddities that an undamaged pack may have.
@@ -78,16 +78,18 @@ pub(super) fn check_values(pack: &Pack) -> Result<()> {
     pack.states().try_for_each(|state| check_state(pack.graph(), state))
 }
 
-/// Starts over if the tier was compacted or dropped meanwhile, which looks like damage.
+/// Checks a tier. A compaction or a drop meanwhile looks like damage, so the check then starts over.
 fn check_tier(
     pack: &Pack,
     tier: &Tier,
     check_frame: FrameCheck,
     progress: &dyn Progress,
 ) -> std::result::Result<Report, Interrupted> {
-    let (name, mut newer) = (&tier.listing.name, None);
+    let name = &tier.listing.name;
+    let mut newer = None;
     loop {
-        let (pack, mut report) = (newer.as_ref().unwrap_or(pack), Report::default());
+        let pack = newer.as_ref().unwrap_or(pack);
+        let mut report = Report::default();
         let Some(tier) = pack.tier(name) else { return Ok(report) };
         let shards = check_index(pack, tier, &mut report);
         let frames = shards.values().map(|shard| shard.entries.len() as u64).sum();
@@ -178,7 +180,7 @@ fn check_index(pack: &Pack, tier: &Tier, report: &mut Report) -> BTreeMap<u32, S
             }
         }
     }
-    // So that each plate is read once.
+    // Entries that share a plate are put together, so that each plate is read once.
     for ShardContents { entries, .. } in shards.values_mut() {
         entries.sort_by_key(|entry| entry.plate.map(|plate| plate.offset));
     }
@@ -200,13 +202,15 @@ fn check_shard(
             return Ok(report);
         }
     };
-    let (found, committed) = (file.bytes().len(), record.length as usize);
+    let found = file.bytes().len();
+    let committed = record.length as usize;
     if found < committed || (found > committed && record.sealed != 0) {
         report.add([file.invalid(format!("has {found} bytes, but was written with {committed}"))]);
     } else if crc32fast::hash(&file.bytes()[..committed]) != record.checksum {
         report.add([file.invalid("does not match its checksum")]);
     } else if found > committed {
-        let (path, extra) = (file.path().display(), found - committed);
+        let path = file.path().display();
+        let extra = found - committed;
         report.warnings.push(format!("{path}: the last {extra} bytes are not committed yet"));
     }
     let check = |entry: &Entry, plate: &Option<Arc<Plate>>| {
@@ -235,7 +239,7 @@ fn check_shard(
     Ok(report)
 }
 
-/// Names files that nothing refers to. A segment beyond a gap means that frames were lost.
+/// Warns of files that nothing refers to. A segment past a gap is a fault instead, since frames were lost.
 fn check_strays(pack: &Pack, report: &mut Report) {
     let mut files = pack.folder.list(SOUNDS);
     for entry in pack.folder.list(TIERS) {
@@ -244,7 +248,7 @@ fn check_strays(pack: &Pack, report: &mut Report) {
             false => files.push(entry),
         }
     }
-    // Opened after the listing, so that it knows every segment that a writer had committed by then.
+    // The pack is reopened after the listing, so that it knows every segment committed by then.
     let fresh = pack.refreshed();
     let pack = fresh.as_ref().unwrap_or(pack);
     let mut known: HashSet<PathBuf> =

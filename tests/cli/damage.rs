@@ -11,7 +11,7 @@ fn workspace() -> Workspace {
     workspace
 }
 
-/// The command under a shell that has run `limits` first.
+/// Returns the command, to be run by a shell that runs `limits` first.
 pub fn limited(workspace: &Workspace, limits: &str, arguments: &str) -> Command {
     if cfg!(not(target_os = "linux")) {
         return workspace.command(arguments);
@@ -56,7 +56,8 @@ fn no_damage_crashes_a_command_or_gets_past_verify() {
                 let output = limited(&workspace, "ulimit -t 10; ulimit -v 1000000", arguments)
                     .output()
                     .unwrap();
-                let (code, messages) = (output.status.code(), Printed::of(&output).stderr);
+                let code = output.status.code();
+                let messages = Printed::of(&output).stderr;
                 assert!(
                     matches!(code, Some(0 | 1)),
                     "{name}, case {case}, {arguments}: {code:?}\n{messages}"

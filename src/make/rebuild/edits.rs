@@ -1,5 +1,5 @@
-//! Merges a manifest's edits into the one that a new build gives. A value is an edit if it differs from
-//! what the old build gave. Where the source has changed a value too, the source's is the newer.
+//! Merges the edits of the old manifest into the manifest that a new build gives. A value is an edit if it
+//! differs from what the old build gave. If the source has changed the same value, the source's value wins.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,7 +23,7 @@ impl Given {
     }
 }
 
-/// Returns a notice too, for each edit that could not be kept.
+/// Returns the merged manifest, and a notice for each edit that could not be kept.
 pub(super) fn merge(
     old_built: &Manifest,
     edited: &Manifest,
@@ -34,7 +34,7 @@ pub(super) fn merge(
         title: merger.value("title", [&old_built.title, &edited.title, &built.title]),
         credits: merger.value("credits", [&old_built.credits, &edited.credits, &built.credits]),
         fps: merger.value("fps", [&old_built.fps, &edited.fps, &built.fps]),
-        // A game's latch changes with the algorithm, which is no reason to undo a person's choice.
+        // An edited latch is always kept, since the built one may change only because the algorithm did.
         latch_ms: if edited.latch_ms == old_built.latch_ms {
             built.latch_ms
         } else {
@@ -98,7 +98,7 @@ impl Merger {
     }
 }
 
-/// For a pack with no record of its build. Whatever a source would not usually give is taken for an edit.
+/// Guesses the record of a pack that has none. A value that a source seldom gives counts as an edit.
 pub(super) fn guess_built(edited: &Manifest, pack: Option<&Pack>, source: Source) -> BuildRecord {
     // Only `import` takes its rate from an option.
     let fps = if source == Source::Table { FrameRate::DEFAULT } else { edited.fps };

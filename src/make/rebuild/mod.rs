@@ -26,7 +26,7 @@ pub(crate) struct Rebuild<'a> {
     source: Source,
     consent: Consent,
     pub given: Given,
-    /// The old manifest, which may be sound although the rest of the pack is not.
+    /// The old manifest, which may be readable although the rest of the pack is not.
     old_manifest: Option<Manifest>,
     old: Option<Pack>,
     /// What the old pack's source gave, before anything was changed by hand.
@@ -97,17 +97,18 @@ impl<'a> Rebuild<'a> {
         Ok(rebuild)
     }
 
-    /// `tabulate --force` is the way to start a game's pictures afresh. A table or a story has no such use for it.
+    /// False only for `tabulate --force` by itself, which is the way to start a game's pictures afresh. A table
+    /// or a story keeps its frames under either option.
     fn keeps_frames(&self) -> bool {
         self.consent.keep_frames || self.source != Source::Game
     }
 
-    /// The manifest that the source gives, with the old one's edits and the command's options.
+    /// Returns the source's manifest, with the old manifest's edits and the command's options applied.
     pub(crate) fn with_edits(&self, built: &Manifest) -> Manifest {
         self.merge(built).0
     }
 
-    /// Returns a notice too, for each edit that could not be kept.
+    /// Returns what `with_edits` does, and a notice for each edit that could not be kept.
     fn merge(&self, built: &Manifest) -> (Manifest, Vec<String>) {
         let (mut manifest, notices) = match self.old_manifest.as_ref().zip(self.old_built.as_ref())
         {
@@ -139,8 +140,8 @@ impl<'a> Rebuild<'a> {
         self.can_keep_rules(old, all).map(drop)
     }
 
-    /// Takes the manifest as the source gives it, once the graph, the sounds and any pictures are in the
-    /// staging folder. Adds the old pack's work, and puts the new pack in its place.
+    /// Adds the old pack's work to the new pack, and puts the new pack in place. `built` is the manifest as the
+    /// source gives it. The graph, the sounds and any pictures must be in the staging folder already.
     pub(crate) fn finish(mut self, built: &Manifest) -> Result<()> {
         let (mut manifest, mut notices) = self.merge(built);
         let new = self.staging.open_draft(built)?;
@@ -176,7 +177,8 @@ impl<'a> Rebuild<'a> {
             .try_for_each(|tier| nudge::fit_tier(&self.path, &tier.name, self.progress))
     }
 
-    /// False if there are none. Losing them needs `--force`, and is then a warning.
+    /// Returns true if the old pack has rules that the new one can keep. If they cannot be kept, this fails,
+    /// unless `--force` is given. It then names them in a warning.
     fn can_keep_rules(&self, old: &Pack, variables: &[&str]) -> Result<bool> {
         let check = || {
             old.check_rules()?;

@@ -1,4 +1,4 @@
-//! Finds the frames of an old pack that show the same as those of a new one.
+//! Finds the frames of an old pack that show the same thing as frames of a new one.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -21,12 +21,12 @@ pub(super) struct Side<'a> {
 struct Subject<'a> {
     frame: u32,
     state: State,
-    /// Those of the visible variables that both packs have.
+    /// The values of the visible variables that both packs have.
     values: Vec<f64>,
     side: Side<'a>,
 }
 
-/// Frames with equal keys show the same.
+/// Frames with equal keys show the same thing.
 #[derive(PartialEq, Eq, Hash)]
 struct Key<'a> {
     class: u32,
@@ -34,7 +34,7 @@ struct Key<'a> {
     id: Option<Cow<'a, str>>,
 }
 
-/// Says how the pack's visible variables differ from these, if they do.
+/// Describes how the pack's visible variables differ from `visible`, if they do.
 pub(super) fn difference(pack: &Pack, visible: &[&str]) -> Option<String> {
     let old = visible_names(pack);
     if let Some(gone) = old.iter().find(|name| !visible.contains(name)) {
@@ -44,8 +44,9 @@ pub(super) fn difference(pack: &Pack, visible: &[&str]) -> Option<String> {
     Some(format!("the pack has no visible variable {}", quoted(added)))
 }
 
-/// For each new frame, the old ones that show the same. A game's frames do if their visible variables agree.
-/// A table's or a story's also need the same picture from the source or, where it has none, the same id.
+/// Returns, for each new frame, the old frames that show the same thing. A game's frames match if their visible
+/// variables agree. A table's or a story's frames must also have the same picture from the source or, if the
+/// source gave none, the same state id.
 pub(super) fn find(old: Side, new: Side, source: Source) -> Result<Vec<Vec<u32>>> {
     let mut matches = vec![Vec::new(); new.pack.graph().about().frames as usize];
     let mut shared = visible_names(new.pack);

@@ -14,7 +14,8 @@ pub(super) struct KeptSound {
     new: u32,
 }
 
-/// A sound is known again by its name or, if its file has moved, by what its source gave.
+/// Matches each replaced sound to a sound of the new pack. A sound is recognised by its name or, if its file
+/// has moved, by the checksum of what its source gave.
 pub(super) fn choose(old: &Pack, new: &Pack, notices: &mut Vec<String>) -> Vec<KeptSound> {
     let is_loop = |pack: &Pack, sound: u32| pack.graph().about().loops.contains(&sound);
     let mut kept = Vec::new();

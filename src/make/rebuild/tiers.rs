@@ -87,7 +87,7 @@ impl OldTier<'_> {
         self.source != Source::Game && self.tier.picture_of(frame) == self.side.built.picture(frame)
     }
 
-    /// A damaged index does not count, since it may hide rendered frames.
+    /// True if the tier holds only the source's pictures, and no damage to its index can hide others.
     fn is_all_from_source(&self) -> bool {
         self.tier.listing.name == BUILT_TIER
             && self.all_frames().all(|frame| self.is_from_source(frame))
@@ -129,13 +129,9 @@ impl OldTier<'_> {
         progress: &dyn Progress,
     ) -> Result<Option<DetachedTier>> {
         let pack = self.side.pack;
-        let path = pack.path().display();
         let name = &self.tier.listing.name;
         match DetachedTier::renumbered(pack, self.tier, frames) {
-            Ok(_) if self.tier.has_unknown_codec() => {
-                bail!("{path}: tier {name} has frames in a later release's codec; update Mutoscope")
-            }
-            Ok(detached) => Ok(Some(detached)),
+            Ok(detached) => Ok(pack.check_codecs(self.tier).map(|()| Some(detached))?),
             Err(damage) if consent.force => {
                 let tier = describe(pack, self.tier);
                 progress.warning(&format!("this will discard {tier}, which is damaged: {damage}"));
@@ -209,7 +205,7 @@ pub(super) fn warn_of_discard(pack: &Pack, progress: &dyn Progress) {
     }
 }
 
-/// `manifest` is None if that cannot be read either.
+/// Names what is lost with a pack that does not open. `manifest` is None if the manifest cannot be read either.
 pub(super) fn warn_of_unreadable(
     path: &Path,
     manifest: Option<&Manifest>,
@@ -252,7 +248,7 @@ fn describe(pack: &Pack, tier: &Tier) -> String {
     )
 }
 
-/// `total` is the number of frames that the new pack has.
+/// Says what a tier keeps and loses. `total` is the number of frames that the new pack has.
 fn summary(pack: &Pack, tier: &Tier, kept: &[Renumbering], total: usize) -> String {
     let all = tier.measure(0..pack.graph().about().frames);
     let used = tier.measure(BTreeSet::from_iter(kept.iter().map(|frame| frame.old)));

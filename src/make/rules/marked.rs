@@ -1,4 +1,4 @@
-//! Has a renderer write the pickups that are marked in its scene, with their places, sprites and paths.
+//! Asks a renderer for the pickups that are marked in its scene, with their places, sprites and paths.
 
 use anyhow::Result;
 
@@ -9,7 +9,7 @@ use crate::make::rules::route::{Goal, Routes};
 use crate::pack::{Pack, State};
 use crate::support::progress::Progress;
 
-/// Of the run along which the renderer follows its camera.
+/// The most states that are sampled from the run along which the renderer moves its camera.
 const MOST_STATES: usize = 2000;
 
 pub(super) fn read(
@@ -18,24 +18,26 @@ pub(super) fn read(
     reader: &mut Reader,
     progress: &dyn Progress,
 ) -> Result<()> {
-    // Its warnings are of frames, and `render` gives them.
+    // The renderer's warnings are dropped here, since they concern frames, and `render` prints them.
     renderer.prepare(pack).map_err(anyhow::Error::from_boxed)?;
     let states = sample_run(pack, progress)?;
     progress.stage("Drawing the marked objects", None);
     let folder = tempfile::Builder::new().prefix("mutoscope-").tempdir()?;
-    let (path, tallies) = (folder.path().join("pickups.toml"), &reader.tallies);
+    let path = folder.path().join("pickups.toml");
+    let tallies = &reader.tallies;
     let tallies = Vec::from_iter(tallies.iter().map(|tally| tally.name.as_str()));
     let warnings = renderer.write_pickups(pack.picture_size(), &states, &tallies, &path)?;
     warnings.iter().for_each(|warning| progress.warning(warning));
     reader.read_pickups(&path)
 }
 
-/// The values of states along a winning run, or else along a longest one.
+/// Returns the values of states along a winning run, or along a longest run if none wins.
 fn sample_run(pack: &Pack, progress: &dyn Progress) -> Result<Vec<Vec<f64>>> {
-    // The rules that are being replaced must not cut it short.
+    // The rules that are being replaced must not end the run early.
     let pack = Pack::open(pack.path())?.without_rules();
     let routes = Routes::of(&pack, Goal::Win, |_, _| true, progress)?;
-    let (run, mut states) = (routes.to_win().unwrap_or(routes.to_furthest()), vec![State::START]);
+    let run = routes.to_win().unwrap_or(routes.to_furthest());
+    let mut states = vec![State::START];
     for control in (0..).map_while(|tick| run.control_at(tick)) {
         states.push(pack.next(states[states.len() - 1], control)?);
     }

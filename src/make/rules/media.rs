@@ -25,7 +25,8 @@ pub(super) struct Media<'a> {
     folder: &'a Path,
     progress: &'a dyn Progress,
     finder: Finder,
-    /// By name, and for a sprite by the bits of its rate. None for one that has had its fault.
+    /// The number of each stored sound, by its name. `sprites` has the same for sprites, by name and by the
+    /// bits of the rate. None stands for one whose fault has been reported.
     sounds: HashMap<String, Option<u32>>,
     sprites: HashMap<(String, Option<u64>), Option<usize>>,
     new: NewRules,
@@ -40,19 +41,21 @@ impl<'a> Media<'a> {
         Self { pack, folder, progress, finder, sounds, sprites, new, pixels: 0, changes }
     }
 
-    /// Names are relative to this file from now on.
+    /// Makes the names that follow relative to this file.
     pub(super) fn look_beside(&mut self, file: &Path) {
-        (self.finder, self.sounds, self.sprites) =
-            (Finder::beside(file), HashMap::new(), HashMap::new());
+        self.finder = Finder::beside(file);
+        self.sounds.clear();
+        self.sprites.clear();
     }
 
-    /// With no tallies or pickups.
+    /// Returns the stored sprites and sounds, as rules that have no tallies or pickups yet.
     pub(super) fn finish(self) -> NewRules {
         self.changes.report(self.progress);
         self.new
     }
 
-    /// Fails only if the job has to stop, as `sprite` does.
+    /// Stores the sound that a value names, and returns its number. A faulty sound is reported at the value,
+    /// and gives None. An error means that the job has to stop.
     pub(super) fn sound(&mut self, value: Value) -> Result<Option<u32>> {
         let Some(name) = file(value).map(|file| file.name) else { return Ok(None) };
         if !self.sounds.contains_key(&name) {
@@ -62,7 +65,7 @@ impl<'a> Media<'a> {
         Ok(self.sounds[&name])
     }
 
-    /// `rate` is in images a second.
+    /// Stores a sprite as `sound` stores a sound. `rate` is in images a second.
     pub(super) fn sprite(&mut self, value: Value, rate: Option<f64>) -> Result<Option<usize>> {
         let Some(name) = file(value).map(|file| file.name) else { return Ok(None) };
         let key = (name, rate.map(f64::to_bits));
@@ -92,8 +95,10 @@ impl<'a> Media<'a> {
     }
 
     fn store_sprite(&mut self, name: &str, rate: Option<f64>) -> Result<usize> {
-        let (first, tick) = (self.new.images.len(), self.pack.frame_rate().tick_seconds());
-        let (mut delays, mut changes) = (Vec::new(), Vec::new());
+        let first = self.new.images.len();
+        let tick = self.pack.frame_rate().tick_seconds();
+        let mut delays = Vec::new();
+        let mut changes = Vec::new();
         let stills = match self.finder.find(name) {
             Some(file) => {
                 animation::read(&file, |tagged, delay| {
@@ -127,8 +132,8 @@ impl<'a> Media<'a> {
         Ok(self.new.rules.sprites.len() - 1)
     }
 
-    /// A sprite's images are all drawn at one height. So those that were trimmed to their content
-    /// are centred on a canvas that holds any of them, which keeps their scale.
+    /// Adds still images to a sprite. All of a sprite's images are drawn at one height, so images that were
+    /// trimmed to their content are centred on a canvas that holds any of them, which keeps their scale.
     fn add_stills(&mut self, files: &[PathBuf], changes: &mut Vec<Change>) -> Result<()> {
         let read = |file: &PathBuf, changes: &mut Vec<Change>| {
             picture::with_alpha(file, changes).with_context(|| file.display().to_string())

@@ -36,8 +36,8 @@ pub(crate) fn store(
         if let Some(renderer) = renderer {
             marked::read(renderer, pack, &mut reader, progress)?;
         }
-        let new;
-        (new, places) = reader.finish();
+        places = std::mem::take(&mut reader.places);
+        let new = reader.finish();
         if new.rules.is_empty() && !pack.manifest().rules {
             bail!("{}: it has no [tallies.NAME] and no [[pickups]]", file.display());
         }
@@ -61,8 +61,9 @@ pub(crate) fn store(
     Ok(pack)
 }
 
-/// `make` writes the rules' sounds into the folder that it is given. The pack is rebuilt from links to
-/// its files, so a kill leaves it whole. Returns the new pack.
+/// Replaces the pack's rules with those that `make` returns, and returns the new pack. `make` writes the rules'
+/// sounds into the folder that it is given. The new pack is built from links to the old one's files, so a kill
+/// leaves a whole pack.
 pub(crate) fn replace(
     path: &Path,
     force: bool,
@@ -72,7 +73,8 @@ pub(crate) fn replace(
         bail!("{}: it has rules already; add --force to replace them", path.display());
     }
     let (staging, pack) = Staging::of_change(path)?;
-    let (new, path) = (make(&pack, staging.folder())?, pack.path().to_owned());
+    let new = make(&pack, staging.folder())?;
+    let path = pack.path().to_owned();
     staging.publish_with_rules(pack, &new)?;
     Ok(Pack::open(path)?)
 }

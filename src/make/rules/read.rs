@@ -23,12 +23,12 @@ pub(super) struct Reader<'a> {
     pub tallies: Vec<Tally>,
     pickups: Vec<Pickup>,
     /// How a message names each pickup.
-    places: Vec<String>,
+    pub places: Vec<String>,
     media: Media<'a>,
 }
 
 impl<'a> Reader<'a> {
-    /// Sounds are stored in `folder`.
+    /// Makes a reader that stores the rules' sounds in `folder`.
     pub(super) fn new(pack: &'a Pack, folder: &'a Path, progress: &'a dyn Progress) -> Self {
         let (tallies, pickups, places) = Default::default();
         Self { pack, progress, tallies, pickups, places, media: Media::new(pack, folder, progress) }
@@ -38,22 +38,24 @@ impl<'a> Reader<'a> {
         self.read(&Faults::of_script(path), &["tallies", "pickups"], true)
     }
 
-    /// From a renderer. Its file is soon gone, so a warning does not name it.
+    /// Reads the pickups that a renderer wrote. Its file is temporary, so later warnings do not name the file.
     pub(super) fn read_pickups(&mut self, path: &Path) -> Result<()> {
         self.read(&Faults::of_script(path), &["pickups"], false)
     }
 
-    pub(super) fn finish(self) -> (NewRules, Vec<String>) {
+    pub(super) fn finish(self) -> NewRules {
         let mut new = self.media.finish();
-        (new.rules.tallies, new.rules.pickups) = (self.tallies, self.pickups);
-        (new, self.places)
+        new.rules.tallies = self.tallies;
+        new.rules.pickups = self.pickups;
+        new
     }
 
     fn read(&mut self, faults: &Faults, keys: &[&'static str], is_users: bool) -> Result<()> {
         let source = Source::read(faults, self.progress)?;
         let document = source.parse()?;
         let top = source.root(&document).record(&[keys]);
-        let (tallies, pickups) = (top.entries("tallies"), top.items("pickups"));
+        let tallies = top.entries("tallies");
+        let pickups = top.items("pickups");
         for (extra, limit) in [
             (tallies.get(limits::TALLIES), limits::TALLIES),
             (pickups.get(limits::PICKUPS - self.pickups.len()), limits::PICKUPS),
@@ -70,7 +72,7 @@ impl<'a> Reader<'a> {
             self.progress.advance(0)?;
             let known = faults.count();
             let table = item.record(&[PICKUP_KEYS]);
-            // With a mistyped key, the one that is lacking has been named already.
+            // If a key is mistyped, its fault already names the key that is lacking.
             if faults.count() == known {
                 self.check_keys(item, &table, faults);
             }
@@ -99,7 +101,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Fails only if the job has to stop.
+    /// Reads one pickup, and notes its faults in `faults`. An error means that the job has to stop.
     fn pickup(&mut self, table: &Table, faults: &Faults) -> Result<Pickup> {
         let add = |entry: Value| {
             let tally = self.tallies.iter().position(|tally| tally.name == entry.key);

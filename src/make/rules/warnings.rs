@@ -9,7 +9,7 @@ use crate::support::text::counted;
 
 const LISTED: usize = 50;
 
-/// `places` says how a message names each of the pack's pickups.
+/// Checks the pack's rules against its runs. `places` says how a message names each of the pack's pickups.
 pub(crate) fn report(pack: &Pack, places: &[String], progress: &dyn Progress) -> Result<()> {
     let routes = Routes::of(pack, Goal::WinAndPickups, |_, _| true, progress)?;
     let missed = Vec::from_iter((0..places.len()).filter(|&at| !routes.is_reached[at]));

@@ -20,7 +20,7 @@ struct Compaction<'a> {
     path: &'a Path,
     /// Every frame number, in the order of play.
     order: Vec<u32>,
-    /// The bytes that may be written to the pack's disk now.
+    /// Returns the bytes that may be written to the pack's disk now.
     usable_bytes: &'a dyn Fn(&Pack) -> u64,
     progress: &'a dyn Progress,
 }
@@ -36,7 +36,8 @@ fn compact_within(
     progress: &dyn Progress,
 ) -> Result<()> {
     pack.check_graph()?;
-    let (path, mut unlisted) = (pack.path().to_owned(), Vec::new());
+    let path = pack.path().to_owned();
+    let mut unlisted = Vec::new();
     for (name, may_hold_frames) in unlisted_tiers(&path, pack.manifest())? {
         match may_hold_frames {
             true => progress.warning(&format!(
@@ -52,14 +53,14 @@ fn compact_within(
         Compaction { path: &path, order: frames_in_play_order(&pack)?, usable_bytes, progress };
     // Windows cannot delete a file that is mapped.
     drop(pack);
-    // What needs no room goes first, in every tier, since it may make room for the rest.
+    // Every tier is swept first, since sweeping needs no free space and may free enough for the copying.
     let mut listed = Vec::new();
     for lock in locks {
         listed.extend(compaction.sweep(lock)?);
     }
     // One tier that does not fit should not keep the others from being compacted.
     let mut waiting = Vec::new();
-    // All stay locked to the end, since a render into one tier may withdraw frames from another.
+    // All tiers stay locked to the end, since a render into one tier may withdraw frames from another.
     for lock in &listed {
         waiting.extend(compaction.rewrite(lock)?.map(|_| lock));
     }
@@ -77,25 +78,24 @@ fn compact_within(
 }
 
 impl Compaction<'_> {
-    /// Deletes what no frame needs. Gives the lock back if the tier is still there.
+    /// Deletes the tier's files that no frame needs. Returns the lock if the tier still exists.
     fn sweep(&self, lock: TierLock) -> Result<Option<TierLock>> {
-        // Opened under the lock, so that no frame can have come since.
-        let (pack, name) = (Pack::open(self.path)?, lock.tier());
+        // The pack is opened under the lock, so that no frame can be added after this.
+        let pack = Pack::open(self.path)?;
+        let name = lock.tier();
         let Some(tier) = pack.tier(name) else {
             Commit::begin(lock)?.drop_tier()?;
             return Ok(None);
         };
         tier.check_index()?;
-        if tier.has_unknown_codec() {
-            let path = self.path.display();
-            bail!("{path}: tier {name} has frames in a later release's codec; update Mutoscope");
-        }
+        pack.check_codecs(tier)?;
         Commit::begin(lock.clone())?.sweep(&tier.unused_shards())?;
         Ok(Some(lock))
     }
 
-    /// Copies the whole tier if it fits, and otherwise the shards that have waste, as many at a time as
-    /// fit. If even one does not, it gives the bytes that it would need.
+    /// Copies the whole tier if the copy fits on the disk. Otherwise it copies the shards that hold replaced
+    /// frames, as many at a time as fit. If not even one fits, it returns the bytes that the smallest would
+    /// need.
     fn rewrite(&self, lock: &TierLock) -> Result<Option<u64>> {
         loop {
             let pack = Pack::open(self.path)?;
@@ -129,7 +129,8 @@ impl Compaction<'_> {
     }
 
     fn copy(&self, pack: Pack, lock: &TierLock, shards: &HashSet<u32>) -> Result<()> {
-        let (name, tier) = (lock.tier(), named_tier(&pack, lock.tier())?);
+        let name = lock.tier();
+        let tier = named_tier(&pack, lock.tier())?;
         let is_chosen = |&frame: &u32| tier.shard_of(frame).is_some_and(|at| shards.contains(&at));
         let mut frames = Vec::from_iter(self.order.iter().copied().filter(is_chosen));
         keep_plates_together(&mut frames, tier);
@@ -171,7 +172,7 @@ mod tests {
     const FRAMES: u32 = 40;
     const FRAME_BYTES: u64 = 10_000;
 
-    /// Ten shards of four frames, and then a new picture for each of `redone`.
+    /// Makes ten shards of four frames, and then stores a new picture for each frame of `redone`.
     fn pack_with(redone: &[u32]) -> TestPack {
         let pack = TestPack::new(&Vec::from_iter((0..FRAMES).map(|state| [state; 3])), &[]);
         let lock = TierLock::shared(&pack, "main").unwrap();
@@ -186,7 +187,7 @@ mod tests {
         pack
     }
 
-    /// Compacts it on a disk that has this much free, and gives the size of its shards in frames.
+    /// Compacts the pack with `free` bytes of disk. Returns the result, and the shards' size in frames.
     fn compact_with(free: u64, pack: &TestPack, redone: &[u32]) -> (Result<()>, u64) {
         let disk = pack.bytes_in_tiers() + free;
         let result =

@@ -16,7 +16,7 @@ pub(crate) struct LoopGain {
     pub gain: f32,
 }
 
-/// Where a soundtrack stands at a state.
+/// The position that a soundtrack has reached at a state.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct TrackPosition {

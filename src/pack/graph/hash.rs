@@ -9,12 +9,12 @@ pub(in crate::pack) fn hash(edges: blake3::Hash, outcomes: blake3::Hash) -> Stri
 }
 
 impl Graph {
-    /// Unlike its hash, this changes with anything in the file, such as a variable.
+    /// Returns a digest that changes with any section of the file. The hash covers only the edges and outcomes.
     pub(crate) fn fingerprint(&self) -> String {
         self.container().digest().to_hex()[..16].to_owned()
     }
 
-    /// None if a packed row cannot be read.
+    /// Computes the hash from the stored rows. Returns None if a packed row cannot be read.
     pub(in crate::pack) fn compute_hash(&self) -> Option<String> {
         let of = |edges: &[u32], outcomes: &[u8]| {
             hash(blake3::hash(bytemuck::cast_slice(edges)), blake3::hash(outcomes))

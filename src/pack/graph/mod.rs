@@ -75,13 +75,13 @@ impl Graph {
         self.about.controls as usize
     }
 
-    /// Where a control leads. An outcome ends the run, so nothing leads out of one.
+    /// Returns the state that a control leads to. A state with an outcome leads to itself.
     pub(crate) fn next(&self, state: State, control: usize) -> Result<State> {
         let target = self.edge(state, control)?;
         Ok(if self.outcome(state)?.is_some() { state } else { target })
     }
 
-    /// For each state, whether some controls lead to it from the start. A damaged edge leads nowhere.
+    /// Returns, for each state, whether any controls lead to it from the start. A damaged edge leads nowhere.
     pub(crate) fn reachable(&self) -> Vec<bool> {
         let mut seen = vec![false; self.states().len()];
         let mut stack = vec![State::START];
@@ -96,7 +96,7 @@ impl Graph {
         seen
     }
 
-    /// How far the state is from where its frame was drawn.
+    /// Returns how far the state is from the state that its frame was drawn for.
     pub(crate) fn offset(&self, state: State) -> Result<Offset> {
         self.offset_from(self.drawn_for(state)?, state)
     }
@@ -110,7 +110,7 @@ impl Graph {
         Ok(offset)
     }
 
-    /// A state with no stored name goes by its index.
+    /// Returns the state's name, or its index if no name is stored.
     pub(crate) fn name(&self, state: State) -> Result<Cow<'_, str>> {
         self.present(match self.text(self.names.as_ref(), state, state.index())? {
             "" => Cow::Owned(state.0.to_string()),
@@ -127,7 +127,7 @@ impl Graph {
         self.text(self.notes.as_ref(), state, state.index() * self.about.notes.len() + column)
     }
 
-    /// With its number, which is 0 for the empty one. Only the first call allocates.
+    /// Returns the state's overlay with its number, 0 for the empty one. Only the first call allocates.
     pub(crate) fn overlay(&self, state: State) -> Result<(u32, &Overlay)> {
         let Some(overlays) = &self.overlays else { return Ok((0, Overlay::EMPTY)) };
         let number = self.row(&overlays.numbers, state, 1)?[0];
@@ -140,14 +140,14 @@ impl Graph {
         self.overlays.is_some()
     }
 
-    /// None unless the graph was tabulated.
+    /// Counts the hubs. Returns None unless the graph was tabulated.
     pub(crate) fn hub_count(&self) -> Option<u32> {
         self.hubs
             .as_ref()
             .map(|bits| self.file.items(bits).iter().map(|byte| byte.count_ones()).sum())
     }
 
-    /// Whether the edge led just where the game does, before smoothing. None unless the graph was tabulated.
+    /// Tells whether a tabulated graph's edge led exactly where the game does, before smoothing.
     pub(crate) fn was_exact(&self, state: State, control: usize) -> Option<bool> {
         let edge = state.index() * self.control_count() + control;
         Some(self.file.items(self.exact.as_ref()?).get(edge / 8)? >> (edge % 8) & 1 == 1)
@@ -157,7 +157,7 @@ impl Graph {
         &self.file
     }
 
-    /// Passes on a value just read from the map, or fails if the file has gone, since it then reads as zeros.
+    /// Returns a value just read from the map, or fails if the file has gone and so reads as zeros.
     pub(super) fn present<T>(&self, value: T) -> Result<T> {
         let value = std::hint::black_box(value);
         self.file.mapped().check_present().map(|()| value)

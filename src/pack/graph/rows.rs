@@ -7,7 +7,7 @@ use crate::pack::columns::Columns;
 use crate::pack::container::{Array, Container};
 use crate::pack::{Description, Outcome, Result, State, limits, tag};
 
-/// What every state has.
+/// Where the file keeps the values that every state has.
 pub(super) enum Rows {
     Plain {
         edges: Array<u32>,
@@ -15,7 +15,7 @@ pub(super) enum Rows {
         frames: Array<u32>,
         values: Option<Array<f64>>,
     },
-    /// With the state that each frame is a picture of.
+    /// `drawn` gives, for each frame, the state that it is a picture of.
     Packed {
         columns: Columns,
         drawn: Array<u32>,
@@ -40,12 +40,12 @@ impl Rows {
 }
 
 impl Graph {
-    /// Only a lattice is.
+    /// True if the states are stored as packed columns.
     pub(crate) fn is_packed(&self) -> bool {
         matches!(self.rows, Rows::Packed { .. })
     }
 
-    /// In a packed graph, the step of each loop's gain and then of each variable. Otherwise it is empty.
+    /// Returns the step of each loop's gain and then of each variable. A plain graph has no steps.
     pub(crate) fn steps(&self) -> &[f64] {
         match &self.rows {
             Rows::Plain { .. } => &[],
@@ -55,7 +55,7 @@ impl Graph {
         }
     }
 
-    /// The stored edge, whether or not the state has an outcome.
+    /// Returns the stored edge, whether or not the state has an outcome.
     pub(crate) fn edge(&self, state: State, control: usize) -> Result<State> {
         let target = match &self.rows {
             Rows::Plain { edges, .. } => {
@@ -74,7 +74,7 @@ impl Graph {
         }
     }
 
-    /// All the stored edges, state after state, once they are known to lead to states.
+    /// Returns all the stored edges, state after state, after checking that each leads to a state.
     pub(crate) fn checked_edges(&self) -> Result<Cow<'_, [u32]>> {
         let of =
             |state| (0..self.control_count()).map(move |control| Ok(self.edge(state, control)?.0));
@@ -115,7 +115,8 @@ impl Graph {
         }
     }
 
-    /// The state that the frame of `state` is a picture of. Outside a lattice, all that share one look the same.
+    /// Returns the state that the frame of `state` is a picture of. In a plain graph that is `state` itself,
+    /// since all states that share a frame look the same.
     pub(crate) fn drawn_for(&self, state: State) -> Result<State> {
         match self.rows {
             Rows::Plain { .. } => Ok(state),
@@ -148,7 +149,7 @@ impl Graph {
         }
     }
 
-    /// One of `values`, which must exist.
+    /// Returns the state's value of the variable at position `at`, which must exist.
     pub(crate) fn value(&self, state: State, at: usize) -> Result<f64> {
         match &self.rows {
             Rows::Plain { .. } => Ok(self.values(state)?[at]),

@@ -1,4 +1,4 @@
-//! Writes the layout that the graph file and index segments share: a header, a table, then sections.
+//! Writes a container, the layout that a pack's binary files share: a header, a table, then sections.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};

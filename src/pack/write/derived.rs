@@ -1,4 +1,4 @@
-//! Keeps derived frames in step with their sources: a new picture withdraws all that was made from the old one.
+//! Withdraws the frames that were derived from a picture, when a new picture replaces it.
 
 use crate::pack::entry::Entry;
 use crate::pack::tier::Tier;
@@ -10,13 +10,14 @@ pub(super) fn is_current(entry: &Entry, tiers: &[Tier]) -> bool {
     source.is_none_or(|source| source.picture_of(entry.record.frame) == Some(origin.picture))
 }
 
-/// For each of `tiers`, the entries that withdraw the frames which `new` entries of the tier `changed` outdate.
+/// Returns, for each of `tiers`, the entries that withdraw its outdated frames. A frame is outdated if it was
+/// derived from a picture that the `new` entries of the tier `changed` replace.
 pub(super) fn withdrawals(changed: &str, new: &[Entry], tiers: &[Tier]) -> Vec<Vec<Entry>> {
     let mut withdrawals = vec![Vec::new(); tiers.len()];
     let old_tier = tiers.iter().find(|tier| tier.listing.name == changed);
     for entry in new {
         let frame = entry.record.frame;
-        // This finds a frame even if a tier between it and the changed one has been dropped.
+        // The old picture identifies a derived frame even if a tier between the two has been dropped.
         let old = old_tier.and_then(|tier| tier.find(frame));
         let old_picture = old.filter(|old| old.origin.is_none()).map(|old| old.picture());
         let mut sources = vec![changed];

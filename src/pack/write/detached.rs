@@ -1,5 +1,5 @@
-//! A tier outside any pack: shards and one index segment. A farm's workers and a story's clip cache
-//! store frames so, and `TierWriter::adopt` links them into a pack.
+//! A tier outside any pack: shards and one index segment. A farm's workers and a story's clip cache store their
+//! frames in this form, and `TierWriter::adopt` links the frames into a pack.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -15,7 +15,7 @@ use crate::pack::tier::{ShardRecord, Tier};
 use crate::pack::{Pack, StoredFrame};
 use crate::support::own_files;
 
-/// Its name on disk, which jobs and caches of earlier releases have too.
+/// The name of a detached tier's folder. Stored jobs and caches use it, so it must not change.
 pub(super) const TIER: &str = "parcel";
 
 pub(crate) struct DetachedTier {
@@ -32,7 +32,7 @@ pub(crate) struct Renumbering {
 }
 
 impl DetachedTier {
-    /// None if nothing has been committed there. It reads no frame.
+    /// Opens a folder's detached tier, or returns None if nothing is committed there. No frame is read.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
         if !path.join(segment_file(TIER, 1)).exists() {
             return Ok(None);
@@ -40,12 +40,13 @@ impl DetachedTier {
         let listing = TierListing { name: TIER.to_owned(), width: 0, height: 0, first_segment: 1 };
         let tier = Tier::open(&Folder::open(path)?.without_maps(), &listing)?;
         tier.check_index()?;
-        let (name, shards) = (TIER.to_owned(), tier.shards().into_values().collect());
+        let name = TIER.to_owned();
+        let shards = tier.shards().into_values().collect();
         let detached = Self { folder: path.to_owned(), name, entries: tier.entries(), shards };
         detached.check_shards(&Folder::open(path)?).map(Some)
     }
 
-    /// Some of a pack's frames, for another pack. Each is given by its number there, rising, and its number here.
+    /// Selects some of a tier's frames for another pack. `frames` must be in rising order of their new numbers.
     pub(crate) fn renumbered(pack: &Pack, tier: &Tier, frames: &[Renumbering]) -> Result<Self> {
         pack.check_index(tier)?;
         let entry = |frame: &Renumbering| Some(tier.find(frame.old)?.for_frame(frame.new));
@@ -61,8 +62,8 @@ impl DetachedTier {
 
     fn check_shards(self, folder: &Folder) -> Result<Self> {
         for record in &self.shards {
-            let (path, file) =
-                (self.shard_path(record.shard), shard_file(&self.name, record.shard));
+            let path = self.shard_path(record.shard);
+            let file = shard_file(&self.name, record.shard);
             if folder.file(file)?.metadata().at(&path)?.len() < record.length.into() {
                 return Err(Error::invalid(&path, "is cut short"));
             }
@@ -74,14 +75,14 @@ impl DetachedTier {
         self.entries.len()
     }
 
-    /// Leaves the other frames out of what is adopted.
+    /// Keeps only the wanted frames, so that no others are adopted.
     pub(crate) fn retain(&mut self, is_wanted: impl Fn(u32) -> bool) {
         self.entries.retain(|entry| is_wanted(entry.record.frame));
         let used: HashSet<u32> = self.entries.iter().map(|entry| entry.record.shard).collect();
         self.shards.retain(|record| used.contains(&record.shard));
     }
 
-    /// None unless it is there and undamaged.
+    /// Returns None if the frame is absent or damaged.
     pub(crate) fn read(&self, frame: u32) -> Option<StoredFrame> {
         let at = self.entries.binary_search_by_key(&frame, |entry| entry.record.frame).ok()?;
         let entry = &self.entries[at];
@@ -105,7 +106,7 @@ impl DetachedTier {
         let _ = own_files::delete(folder, &is_frame_file);
     }
 
-    /// Deletes the folder, with its frames and the caller's own files. Any other file stays, and is an error.
+    /// Deletes the folder, with its frames and the caller's `files`. Any other file stays, and is an error.
     pub(crate) fn delete(folder: &Path, files: &[&str]) -> Result<()> {
         let is_own =
             |path: &[&str]| is_frame_file(path) || matches!(path, [name] if files.contains(name));

@@ -1,4 +1,5 @@
-//! Writes `graph.bin` a state at a time. Each section waits in a file of its own, so memory stays flat.
+//! Writes `graph.bin` a state at a time. Each section is gathered in a temporary file of its own, so that
+//! memory use does not grow with the graph.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
@@ -70,12 +71,12 @@ impl GraphWriter {
         self.spool(row).at(&self.path)
     }
 
-    /// From a tabulator: which states are hubs, and which edges were exact before smoothing.
+    /// Records, for a tabulated graph, which states are hubs and which edges were exact before smoothing.
     pub(crate) fn mark(&mut self, hubs: &[bool], exact: &[bool]) {
         self.extras.extend([(tag::HUBS, bit_set(hubs)), (tag::EXACT, bit_set(exact))]);
     }
 
-    /// Takes each state's place in `overlays`, whose first is the empty one.
+    /// Records each state's index in `overlays`, whose first item is the empty overlay.
     pub(crate) fn set_overlays(&mut self, numbers: &[u32], overlays: &[Overlay]) -> Result<()> {
         if overlays.len() > 1 {
             let json = serde_json::to_vec(overlays).map_err(io::Error::from).at(&self.path)?;
@@ -85,7 +86,7 @@ impl GraphWriter {
         Ok(())
     }
 
-    /// Takes each state's frame number, and fills in the description's counts and hash.
+    /// Writes the file, with each state's frame number. It fills in the description's counts and hash.
     pub(crate) fn finish(self, mut about: Description, frames: &[u32]) -> Result<()> {
         about.states = self.outcomes.count as u32;
         about.controls = self.edges.count.checked_div(self.outcomes.count).unwrap_or(0) as u32;
@@ -150,6 +151,7 @@ pub(super) fn bit_set(flags: &[bool]) -> Vec<u8> {
     flags.chunks(8).map(byte).collect()
 }
 
+/// A section whose items are gathered in a temporary file.
 struct Spool {
     file: BufWriter<File>,
     count: u64,
@@ -175,6 +177,7 @@ impl Spool {
     }
 }
 
+/// The two sections of a list: where each row ends, and the items.
 struct ListSpool {
     ends: Spool,
     items: Spool,

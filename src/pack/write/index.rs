@@ -1,4 +1,4 @@
-//! Changes the index and the manifest of a pack that is in use. docs/format.md gives the rules.
+//! Changes the index and the manifest of a pack that is in use. docs/format.md gives the steps and their order.
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
@@ -8,8 +8,7 @@ use super::container::{Sections, write_container};
 use super::lock::{TierLock, lock_folder};
 use super::own_files::holds_frames;
 use super::{derived, listings};
-use crate::pack::Nudge;
-use crate::pack::entry::Entry;
+use crate::pack::entry::{Entry, Extent};
 use crate::pack::error::{At, Error, Result, first_fault};
 use crate::pack::limits::FORMAT_VERSION;
 use crate::pack::manifest::{Manifest, TierListing};
@@ -17,9 +16,10 @@ use crate::pack::storage::{
     DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
 };
 use crate::pack::tier::{ENTRIES, MAGIC, NUDGES, ORIGINS, PLATES, REDO, SHARDS, ShardRecord, Tier};
+use crate::pack::{Nudge, Origin};
 use crate::support::atomic::{self, AtomicFile, is_temporary, sync_folder};
 
-/// A long render commits every few seconds. This many segments are merged into one.
+/// The count past which a tier's segments are merged. A long render commits every few seconds.
 pub(crate) const MOST_SEGMENTS: u32 = 128;
 
 /// A segment that is on disk, but has no number yet.
@@ -37,29 +37,24 @@ impl PendingSegment {
         shards: &[ShardRecord],
         redo: &[u32],
     ) -> Result<Self> {
-        let has_patches = entries.iter().any(|entry| entry.plate.is_some());
         let records = Vec::from_iter(entries.iter().map(|entry| entry.record));
-        let plates = Vec::from_iter(entries.iter().map(|entry| entry.plate.unwrap_or_default()));
-        let has_nudges = entries.iter().any(|entry| entry.nudge.is_some());
-        let nudges =
-            Vec::from_iter(entries.iter().map(|entry| entry.nudge.unwrap_or(Nudge::NOT_FITTED)));
-        let has_origins = entries.iter().any(|entry| entry.origin.is_some());
-        let origins = Vec::from_iter(entries.iter().map(|entry| entry.origin.unwrap_or_default()));
-        let [entries, origins, nudges, plates, shards, redo]: [&[u8]; 6] = [
-            bytemuck::cast_slice(&records),
-            bytemuck::cast_slice(&origins),
-            bytemuck::cast_slice(&nudges),
-            bytemuck::cast_slice(&plates),
-            bytemuck::cast_slice(shards),
-            bytemuck::cast_slice(redo),
+        let plates = column(entries, |entry| entry.plate, Extent::default());
+        let nudges = column(entries, |entry| entry.nudge, Nudge::NOT_FITTED);
+        let origins = column(entries, |entry| entry.origin, Origin::default());
+        let contents: [(_, &[u8]); 6] = [
+            (ENTRIES, bytemuck::cast_slice(&records)),
+            (SHARDS, bytemuck::cast_slice(shards)),
+            (REDO, bytemuck::cast_slice(redo)),
+            (PLATES, bytemuck::cast_slice(&plates)),
+            (NUDGES, bytemuck::cast_slice(&nudges)),
+            (ORIGINS, bytemuck::cast_slice(&origins)),
         ];
+        let sections: Sections = (contents.into_iter())
+            .filter(|(tag, bytes)| !bytes.is_empty() || [ENTRIES, SHARDS].contains(tag))
+            .map(|(tag, bytes)| (tag, Box::new(bytes) as _))
+            .collect();
         let folder = pack.join(tier_folder(tier));
         let file = AtomicFile::in_folder(&folder, ".pending").at(&folder)?;
-        let mut sections: Sections = vec![(ENTRIES, Box::new(entries)), (SHARDS, Box::new(shards))];
-        sections.extend((!redo.is_empty()).then(|| (REDO, Box::new(redo) as _)));
-        sections.extend(has_patches.then(|| (PLATES, Box::new(plates) as _)));
-        sections.extend(has_nudges.then(|| (NUDGES, Box::new(nudges) as _)));
-        sections.extend(has_origins.then(|| (ORIGINS, Box::new(origins) as _)));
         write_container(file.path(), MAGIC, sections).at(&folder)?;
         Ok(Self { file, pack: pack.to_owned(), tier: tier.to_owned() })
     }
@@ -70,7 +65,13 @@ impl PendingSegment {
     }
 }
 
-/// A change to one tier. It holds the pack's one commit lock, with the tiers as they stand under it.
+/// Returns an optional section's item for each entry, or no items if no entry has one.
+fn column<T: Copy>(entries: &[Entry], item: fn(&Entry) -> Option<T>, absent: T) -> Vec<T> {
+    let items = entries.iter().map(|entry| item(entry).unwrap_or(absent));
+    if entries.iter().any(|entry| item(entry).is_some()) { items.collect() } else { Vec::new() }
+}
+
+/// A change to one tier. It holds the pack's commit lock, and the list of tiers as it stands under that lock.
 pub(crate) struct Commit {
     folder: Folder,
     tiers: Vec<TierListing>,
@@ -99,12 +100,13 @@ impl Commit {
         listings::write(&self.folder, &self.tiers)
     }
 
-    /// Stores the nudges that were fitted to patches of `tier`. Any that was replaced meanwhile is left out.
+    /// Stores the nudges that were fitted to the patches of `tier`, except for patches replaced since.
     pub(crate) fn add_nudges(mut self, tier: &Tier, nudges: &[(u32, Nudge)]) -> Result<()> {
         let Some(listed) = self.listed().cloned() else { return Ok(()) };
         let now = Tier::open(&self.folder, &listed)?;
         let fitted = |&(frame, nudge): &(u32, Nudge)| {
-            let (old, entry) = (tier.find(frame)?, now.find(frame)?);
+            let old = tier.find(frame)?;
+            let entry = now.find(frame)?;
             let is_same = old.record.bytes.checksum == entry.record.bytes.checksum;
             (is_same && now.is_done(frame)).then_some(Entry { nudge: Some(nudge), ..entry })
         };
@@ -115,9 +117,10 @@ impl Commit {
         self.append(&listed, segment)
     }
 
-    /// A rename decides it, since that needs no room on the disk. Needs the sole lock.
+    /// Drops the tier by a rename, which works on a full disk. The caller must hold the sole lock.
     pub(crate) fn drop_tier(mut self) -> Result<()> {
-        let (pack, name) = (self.folder.path(), self.lock.tier());
+        let pack = self.folder.path();
+        let name = self.lock.tier();
         let folder = pack.join(tier_folder(name));
         if let Some(listed) = self.listed() {
             let first = pack.join(segment_file(name, listed.first_segment));
@@ -130,7 +133,7 @@ impl Commit {
         };
         let unlisted = unlist();
         let is_empty = self.delete(name, |_| true);
-        // On a full disk there is room for the manifest only now.
+        // On a full disk, the manifest can be written only now that the tier's files are gone.
         unlisted.or_else(|_| unlist())?;
         for file in [DROPPED, LOCK].into_iter().filter(|_| is_empty) {
             let _ = fs::remove_file(folder.join(file));
@@ -141,12 +144,13 @@ impl Commit {
         Ok(())
     }
 
-    /// Deletes the files that the tier's index does not know, and the shards that are `unwanted`.
-    /// It needs no room on the disk, but it needs the sole lock.
+    /// Deletes the files that the tier's index does not list, and the shards that are `unwanted`. This works on
+    /// a full disk. The caller must hold the tier's sole lock.
     pub(crate) fn sweep(self, unwanted: &HashSet<u32>) -> Result<()> {
-        let (name, Some(listed)) = (self.lock.tier(), self.listed()) else { return Ok(()) };
+        let Some(listed) = self.listed() else { return Ok(()) };
+        let name = self.lock.tier();
         let index = Tier::open(&self.folder, listed)?;
-        // A segment beyond a gap may know of shards that these do not.
+        // A segment past a gap may list shards that the opened segments do not.
         first_fault(index.gap_faults(&self.folder))?;
         let wanted = index.shards().into_keys().filter(|shard| !unwanted.contains(shard));
         let known: HashSet<PathBuf> = wanted.map(|shard| shard_file(name, shard)).collect();
@@ -156,7 +160,7 @@ impl Commit {
         Ok(())
     }
 
-    /// Fails unless the tier is as the writer assumed: of its size, and there if it `was_listed`.
+    /// Fails unless the tier has the size that the writer assumed, and is still listed if it `was_listed`.
     pub(super) fn check_tier(self, tier: &TierListing, was_listed: bool) -> Result<Self> {
         let cause = match self.listed() {
             None if was_listed => "has been taken out of the manifest".to_owned(),
@@ -210,7 +214,8 @@ impl Commit {
         self.append(tier, PendingSegment::write(&pack, &tier.name, &entries, shards, redo)?)
     }
 
-    /// Gives the segment the next number in any tier, and merges that tier's segments if they are many.
+    /// Commits the segment under the next number of `tier`, which need not be the locked one. It then merges
+    /// that tier's segments if there are too many.
     fn append(&mut self, tier: &TierListing, segment: PendingSegment) -> Result<()> {
         let Some(listed) = self.tiers.iter().find(|listed| listed.name == tier.name).cloned()
         else {
@@ -224,9 +229,10 @@ impl Commit {
         segment.take_number(number)?;
         if number.saturating_sub(listed.first_segment) >= MOST_SEGMENTS {
             let whole = Tier::open(&self.folder, &listed)?;
-            // Merging would put a right checksum on damage.
+            // The index is checked first, since merging would give damaged entries a valid checksum.
             whole.check_index()?;
-            let (pack, shards) = (self.folder.path(), Vec::from_iter(whole.shards().into_values()));
+            let pack = self.folder.path();
+            let shards = Vec::from_iter(whole.shards().into_values());
             let merged = PendingSegment::write(
                 pack,
                 &tier.name,
@@ -257,7 +263,7 @@ impl Commit {
         self.tiers.iter().find(|listed| listed.name == self.lock.tier())
     }
 
-    /// Commits a segment as the tier's first, and gives its file.
+    /// Commits a segment as the tier's first, and returns the segment's path within the pack.
     fn start_from(&mut self, tier: &TierListing, segment: PendingSegment) -> Result<PathBuf> {
         let first_segment = self.next_number(&tier.name)?;
         let tiers = self.folder.path().join(TIERS);
@@ -272,7 +278,7 @@ impl Commit {
             }
         }
         listings::write(&self.folder, &self.tiers)?;
-        // A killed drop of an earlier tier of this name leaves its mark.
+        // A drop of an earlier tier of this name leaves its `DROPPED` file behind if it is killed.
         if self.folder.is_dropped(&tier.name) {
             fs::remove_file(&dropped)
                 .and_then(|()| sync_folder(&tiers.join(&tier.name)))
@@ -281,7 +287,8 @@ impl Commit {
         Ok(segment_file(&tier.name, first_segment))
     }
 
-    /// Past every segment in the folder, so that none that a crash left behind comes back to life.
+    /// Returns a number above that of every segment in the tier's folder, so that no segment which a crash left
+    /// behind becomes part of the index again.
     fn next_number(&self, tier: &str) -> Result<u32> {
         let files = self.folder.list(tier_folder(tier));
         let last = files.iter().filter_map(|file| segment_number(file)).max();
@@ -290,7 +297,8 @@ impl Commit {
         })
     }
 
-    /// Touches only the format's own files. Returns false if one is in use, and so stays for the next compaction.
+    /// Deletes the tier's unwanted files, but never one with a name that Mutoscope does not write. Returns
+    /// false if a file is in use, and so stays until the next compaction.
     fn delete(&self, tier: &str, is_unwanted: impl Fn(&PathBuf) -> bool) -> bool {
         let is_ours = |file: &PathBuf| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();

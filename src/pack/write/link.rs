@@ -1,4 +1,4 @@
-//! Gives a pack's files second names in another folder, which copies nothing where links can be made.
+//! Links a pack's files into another folder. They are copied only if the file system cannot link them.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use crate::pack::error::{At, Result};
 use crate::pack::storage::MANIFEST;
 use crate::support::atomic::{link_or_copy, sync_folder};
 
-/// Every file but the manifest, those that `to` has already, and those that are `left_out`.
+/// Links every file except the manifest, those that `to` has already, and those that are `left_out`.
 pub(super) fn link_pack(from: &Path, to: &Path, left_out: &HashSet<PathBuf>) -> Result<()> {
     for entry in walkdir::WalkDir::new(from).contents_first(true) {
         let entry = entry.map_err(io::Error::from).at(from)?;

@@ -12,7 +12,7 @@ use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{Folder, MANIFEST, TIERS};
 use crate::support::atomic::AtomicFile;
 
-/// Call it only under the commit lock.
+/// Replaces the manifest's list of tiers. The caller must hold the commit lock.
 pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
     let path = folder.path().join(MANIFEST);
     let text = edited(folder, |manifest| manifest.tiers = tiers.to_vec())?;
@@ -21,7 +21,7 @@ pub(super) fn write(folder: &Folder, tiers: &[TierListing]) -> Result<()> {
     AtomicFile::at(&pending).at(&pending)?.fill(text.as_bytes(), &path).at(&path)
 }
 
-/// The text of the folder's manifest, with the values that `change` changes.
+/// Returns the text of the folder's manifest after `change`, with the current format version.
 pub(super) fn edited(folder: &Folder, change: impl FnOnce(&mut Manifest)) -> Result<String> {
     let path = folder.path().join(MANIFEST);
     let old_text = Manifest::text(folder)?;
@@ -46,7 +46,7 @@ pub(super) fn edited(folder: &Folder, change: impl FnOnce(&mut Manifest)) -> Res
     Ok(text)
 }
 
-/// Makes the changes that lead from `before` to `after` in a table as a person has written it.
+/// Applies the changes from `before` to `after` to the table that a person has `written`.
 fn update(written: &mut dyn TableLike, before: &dyn TableLike, after: &dyn TableLike) {
     for (key, _) in before.iter().filter(|(key, _)| !after.contains_key(key)) {
         written.remove(key);
@@ -71,14 +71,14 @@ fn update(written: &mut dyn TableLike, before: &dyn TableLike, after: &dyn Table
     }
 }
 
-/// Each tier or sound keeps the table that had its name.
+/// Updates a list of tiers or of sounds. Each item keeps the written table that had its name.
 fn update_listings(
     written: ArrayOfTables,
     before: Option<&ArrayOfTables>,
     after: &ArrayOfTables,
 ) -> ArrayOfTables {
     let name = |table: &Table| table.get("name").and_then(Item::as_str).map(str::to_owned);
-    // The tables take the places that tables had, in their new order. Further ones follow the last.
+    // The tables fill the old positions in the file, in their new order. Further tables follow the last.
     let mut places = Vec::from_iter(written.iter().map(Table::position)).into_iter();
     let mut by_name = HashMap::<_, VecDeque<_>>::new();
     for (written, old) in written.into_iter().zip(before.into_iter().flatten()) {

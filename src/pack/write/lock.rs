@@ -1,8 +1,8 @@
-//! The locks that keep a pack from being replaced, and a tier from being deleted, under a job. The
-//! system releases each when its process ends, however that comes about.
+//! The locks that keep a pack from being replaced, and a tier from being deleted, while a job uses it. The
+//! system releases each lock when its process ends, however that comes about.
 //!
-//! Some network file systems cannot lock. Work that only adds goes on there, since each commit checks
-//! what it assumed. Work that deletes does not.
+//! Some network file systems cannot lock. Commands that only add frames still run there, since each commit
+//! checks what it assumed. Commands that delete are refused.
 
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
@@ -18,21 +18,21 @@ use crate::support::paths::is_at;
 
 type Locked = std::result::Result<(), TryLockError>;
 
-/// A pack that cannot be replaced while this lasts.
+/// An open pack that no other command can replace until this value is dropped.
 pub(crate) struct HeldPack {
     pack: Pack,
     _graph: GraphLock,
     _tiers: Vec<TierLock>,
 }
 
-/// A shared lock on the graph's file, which every pack has, so that taking it writes nothing.
+/// A shared lock on the graph's file. Every pack has that file, so taking the lock writes nothing.
 struct GraphLock {
     pack: PathBuf,
     file: File,
     header: Option<[u8; 32]>,
 }
 
-/// It holds the pack too.
+/// A lock on one tier. It also keeps the pack from being replaced.
 #[derive(Clone)]
 pub(crate) struct TierLock {
     tier: String,
@@ -40,7 +40,7 @@ pub(crate) struct TierLock {
 }
 
 impl HeldPack {
-    /// Those of the tiers that exist cannot be dropped or compacted either.
+    /// Opens and holds the pack. Those of `tiers` that exist are also kept from being dropped or compacted.
     pub(crate) fn open(path: &Path, tiers: &[&str]) -> Result<Self> {
         let pack = Pack::open(path)?;
         let graph = GraphLock::take(&pack)?;
@@ -59,10 +59,11 @@ impl Deref for HeldPack {
 }
 
 impl GraphLock {
-    /// This locks and then looks for a replacement. `Staging` locks and then looks for this, so at
-    /// least one of the two sees the other.
+    /// Takes the lock, and then looks for a replacement in progress. `Staging` takes its own lock and then
+    /// looks for this one, so at least one of the two sees the other.
     fn take(pack: &Pack) -> Result<Self> {
-        let (path, file) = (pack.path(), pack.folder.file(GRAPH)?);
+        let path = pack.path();
+        let file = pack.folder.file(GRAPH)?;
         let is_locked = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
         if is_locked
             || [path, &path.canonicalize().at(path)?].into_iter().any(partial::is_in_use)
@@ -77,7 +78,7 @@ impl GraphLock {
 }
 
 impl TierLock {
-    /// For adding frames. Any number of writers may hold it.
+    /// Locks the tier for adding frames. Any number of writers may hold this lock.
     pub(crate) fn shared(pack: &Pack, tier: &str) -> Result<Self> {
         let (lock, locked) = Self::take(pack, tier, File::try_lock_shared)?;
         if let Err(TryLockError::WouldBlock) = locked {
@@ -87,7 +88,7 @@ impl TierLock {
         Ok(lock)
     }
 
-    /// For deleting files.
+    /// Locks the tier for deleting files. No other command can then write to it.
     pub(crate) fn sole(pack: &Pack, tier: &str) -> Result<Self> {
         let (lock, locked) = Self::take(pack, tier, File::try_lock)?;
         let busy = format!("tier {tier} is being written by another command");
@@ -102,7 +103,7 @@ impl TierLock {
         &self.locks.0.pack
     }
 
-    /// No lock stops `mv`, `cp` or `rm`, so each commit checks that these are the files that were locked.
+    /// Checks that the pack's files are still those that were locked. No lock stops `mv`, `cp` or `rm`.
     pub(crate) fn check(&self) -> Result<()> {
         let (GraphLock { pack, file, header }, tier_file) = &*self.locks;
         let folder = pack.join(tier_folder(&self.tier));
@@ -143,10 +144,10 @@ pub(super) fn check_unheld(pack: &Path) -> Result<()> {
     locked.map_err(|error| refusal(pack, error, "another command is rendering into it"))
 }
 
-/// Makes the folder and its lock file, and tries to lock that.
+/// Creates the folder and its lock file, and tries to lock that file.
 pub(crate) fn lock_folder(folder: &Path, lock: fn(&File) -> Locked) -> Result<(File, Locked)> {
     let path = folder.join(LOCK);
-    // The last holder may delete the file between its opening here and its locking.
+    // The previous holder may delete the file after it is opened here and before it is locked, so this retries.
     for _ in 0..3 {
         refuse_link(folder)?;
         refuse_link(&path)?;
@@ -154,7 +155,8 @@ pub(crate) fn lock_folder(folder: &Path, lock: fn(&File) -> Locked) -> Result<(F
         let mut options = File::options();
         options.read(true).write(true).create(true).truncate(false);
         let (file, opened) = match options.open(&path) {
-            // If not even an empty file can be made, nobody holds one, and space must still be freed.
+            // If the disk is too full even for an empty file, nobody can hold a lock file. The folder itself is
+            // then locked, so that space can still be freed.
             Err(error)
                 if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) =>
             {
@@ -180,7 +182,7 @@ pub(super) fn refusal(pack: &Path, error: TryLockError, busy: &str) -> Error {
     Error::invalid(pack, cause)
 }
 
-/// A pack from elsewhere must not be able to aim writing or deleting at another place.
+/// Refuses a symbolic link, by which a pack from elsewhere could direct writes or deletions outside itself.
 fn refuse_link(path: &Path) -> Result<()> {
     match path.is_symlink() {
         true => Err(Error::invalid(path, "is a link, and nothing is written through one")),

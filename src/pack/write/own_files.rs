@@ -7,10 +7,10 @@ use crate::pack::check_tier_name;
 use crate::pack::storage::{BUILT, DROPPED, GRAPH, LOCK, MANIFEST, RULES, SOUNDS, TIERS};
 use crate::support::own_files::{self, is_numbered};
 
-/// In `tiers`. Beside the manifest, one that a kill left would keep earlier releases from replacing the pack.
+/// The file in `tiers` to which a new manifest is written before it is renamed into place.
 pub(super) const PENDING_MANIFEST: &str = "manifest.pending";
 
-/// For a path as `own_files::IsOwn` takes it, in a pack with this many sounds.
+/// True if a pack with `sounds` sounds may have this path, which is split as for `own_files::IsOwn`.
 pub(crate) fn is_in_pack(path: &[&str], sounds: usize) -> bool {
     match *path {
         [MANIFEST | GRAPH | RULES | BUILT]
@@ -28,12 +28,12 @@ pub(crate) fn is_in_pack(path: &[&str], sounds: usize) -> bool {
     }
 }
 
-/// Whether it is the name of a shard or a segment.
+/// True if the name is that of a shard or a segment.
 pub(super) fn holds_frames(name: &str) -> bool {
     is_numbered(name, 8, ".shard") || is_numbered(name, 8, ".index")
 }
 
-/// Deletes a pack, whole or not. It stops being one before it loses anything else.
+/// Deletes a pack. The manifest and the graph go first, so that no remains are taken for a pack.
 pub(super) fn delete_pack(folder: &Path) -> io::Result<()> {
     if folder.is_symlink() {
         // Windows takes a link to a folder for a folder.

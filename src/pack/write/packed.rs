@@ -15,24 +15,24 @@ use crate::pack::storage::GRAPH;
 use crate::pack::tag;
 use crate::pack::{Description, Outcome};
 
-/// Blocks that are packed side by side.
+/// The number of blocks that are packed in parallel.
 const BATCH: usize = 256;
 
 pub(crate) struct PackedGraph<'a> {
-    /// But for its counts and its hash.
+    /// The description. `write` fills in its counts and its hash.
     pub about: Description,
     pub edges: &'a [u32],
     pub outcomes: &'a [Option<Outcome>],
     pub frames: &'a [u32],
     /// For each frame, the state that it is a picture of.
     pub drawn: &'a [u32],
-    /// For each state, its item of the description's `shots`.
+    /// For each state, its index in the description's `shots`.
     pub shots: &'a [u32],
-    /// Adds a state's gain for each loop, and then its variables.
+    /// Appends a state's gain for each loop, and then its variables, to a row.
     pub numbers: &'a (dyn Fn(u32, &mut Vec<f64>) + Sync),
-    /// For each of those numbers. Whole multiples of it take the fewest bits, but none is rounded.
+    /// The step of each gain and variable. Its multiples take the fewest bits, but no value is rounded.
     pub steps: &'a [f64],
-    /// These two are empty in a published level, which then lacks their sections.
+    /// True for each hub. This and `exact` are empty in a published level, which lacks both sections.
     pub hubs: &'a [bool],
     pub exact: &'a [bool],
 }
@@ -51,7 +51,8 @@ impl PackedGraph<'_> {
 
     fn write_to(&self, path: &Path) -> io::Result<()> {
         let steps = [&vec![1.0; Layout::of(&self.about).first_gain], self.steps].concat();
-        let (mut strips, mut words) = (Vec::new(), Vec::new());
+        let mut strips = Vec::new();
+        let mut words = Vec::new();
         let firsts = Vec::from_iter((0..self.outcomes.len()).step_by(BLOCK_STATES));
         for firsts in firsts.chunks(BATCH) {
             let blocks: Vec<_> =
@@ -81,7 +82,8 @@ impl PackedGraph<'_> {
     }
 
     fn block(&self, first: usize, steps: &[f64]) -> Vec<(Strip, Vec<u64>)> {
-        let (controls, mut rows) = (self.about.controls as usize, Vec::new());
+        let controls = self.about.controls as usize;
+        let mut rows = Vec::new();
         for state in first..self.outcomes.len().min(first + BLOCK_STATES) {
             let rest =
                 [Outcome::code(self.outcomes[state]).into(), self.frames[state], self.shots[state]];
@@ -93,7 +95,7 @@ impl PackedGraph<'_> {
     }
 }
 
-/// What a block takes in the file. Its rows lie end to end, with a step for each column.
+/// Returns a block's size in the file. `rows` is its rows end to end, and `steps` its columns' steps.
 pub(crate) fn packed_bytes(rows: &[f64], steps: &[f64]) -> usize {
     pack_rows(rows, steps).map(|(_, words)| size_of::<Strip>() + size_of_val(&words[..])).sum()
 }
@@ -103,7 +105,8 @@ fn pack_rows(rows: &[f64], steps: &[f64]) -> impl Iterator<Item = (Strip, Vec<u6
     steps.iter().enumerate().map(move |(at, &step)| pack(&column(at), step))
 }
 
-/// Lists the values that are no multiple of the step, or all of them if that is shorter. It is lossless.
+/// Packs one column of a block without loss. It lists the values that are no multiple of the step, or all of
+/// the values if that takes less space.
 fn pack(values: &[f64], step: f64) -> (Strip, Vec<u64>) {
     let mut distinct = Vec::from_iter(values.iter().map(|value| value.to_bits()));
     distinct.sort_unstable();
@@ -151,7 +154,8 @@ mod tests {
     fn any_numbers_read_back_bit_for_bit() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..20 {
-            let (states, step) = (random.usize(1..1500), 2f64.powi(random.i32(-60..60)));
+            let states = random.usize(1..1500);
+            let step = 2f64.powi(random.i32(-60..60));
             let odd = [0.0, -0.0, 0.1, f64::MAX, f64::MIN, f64::NAN, f64::INFINITY, 5e-324];
             let spread = 1 << random.u32(1..62);
             let mut number = |kind: usize| match kind % 4 {

@@ -1,7 +1,8 @@
-//! Holds a pack for a job that outlives its command, as a farm's does, when no process is there to lock it.
+//! Keeps a pack from being replaced during a job that outlives its command. A farm's job needs this, since it
+//! may have no running process to hold a lock.
 //!
-//! A reservation is a file in `NAME.jobs`, beside the pack. It holds the path of the job's settings,
-//! and is named by their digest. So it lapses when the job is deleted or replaced.
+//! A reservation is a file in `NAME.jobs`, beside the pack. It holds the path of the job's settings, and is
+//! named by their digest, so it lapses when the job is deleted or replaced.
 
 use std::fs;
 use std::io::{self, Read};
@@ -14,11 +15,12 @@ use crate::support::paths::resolve;
 
 const DIGITS: usize = 16;
 
-/// Call it while the pack is held.
+/// Reserves the pack for the job whose settings are in that file. The caller must hold the pack.
 pub(crate) fn reserve(pack: &Path, settings: &Path) -> anyhow::Result<()> {
-    let (folder, settings) = (folder(pack), resolve(settings));
+    let folder = folder(pack);
+    let settings = resolve(settings);
     fs::create_dir_all(&folder)?;
-    // Relative where it can be, since another machine may mount both elsewhere.
+    // The path is relative where possible, since another machine may mount the pack and the job elsewhere.
     let path = settings.strip_prefix(folder_of(&folder)).unwrap_or(&settings);
     write_file(&folder.join(digest(&settings)?), path.to_string_lossy().as_bytes())
 }
@@ -29,7 +31,7 @@ pub(crate) fn release(pack: &Path, settings: &Path) {
     let _ = fs::remove_dir(folder);
 }
 
-/// Fails if a job has reserved the pack, or may have. It deletes the reservations that have lapsed.
+/// Fails if a job has reserved the pack, or if that cannot be checked. It deletes lapsed reservations.
 pub(super) fn check_unreserved(pack: &Path) -> Result<()> {
     let folder = folder(pack);
     if !folder.is_dir() {

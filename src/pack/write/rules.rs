@@ -15,7 +15,7 @@ use crate::support::atomic::link_or_copy;
 #[derive(Default)]
 pub(crate) struct NewRules {
     pub rules: Rules,
-    /// PNG files.
+    /// The images of the sprites, each as the bytes of a PNG file.
     pub images: Vec<Vec<u8>>,
     pub sounds: Vec<SoundListing>,
 }
@@ -37,7 +37,7 @@ impl NewRules {
     }
 }
 
-/// Links the old pack's rules and their sounds into a new one, whose manifest lists its graph's sounds.
+/// Links the old pack's rules and their sounds into a new pack that lists only its graph's sounds.
 pub(crate) fn carry_rules(old: &Pack, folder: &Path, manifest: &mut Manifest) -> Result<()> {
     link_or_copy(&old.path().join(RULES), &folder.join(RULES)).at(&folder.join(RULES))?;
     let sounds = (0..).zip(&old.manifest().sounds).skip(old.graph().about().sounds as usize);

@@ -1,4 +1,4 @@
-//! Writes one of a pack's sounds as a WAV file, and gives its checksum.
+//! Writes one of a pack's sounds as a WAV file, and computes its checksum.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};

@@ -19,12 +19,13 @@ use crate::support::atomic::{folder_of, rename_unsynced, sync_folder};
 use crate::support::own_files::first_foreign;
 use crate::support::paths::{check_outside_packs, resolve};
 
-/// A finished pack that could not take its name stays in one, and the next build takes the other.
+/// The two folders in which a pack may be built. A finished pack that could not be moved into place stays in
+/// one of them, and the next build uses the other.
 const BUILDS: [&str; 2] = ["new", "next"];
-/// The extension of an empty file beside such a pack.
+/// The extension of the empty file that marks such a finished pack.
 const KEPT: &str = "kept";
 
-/// A build in `NAME.partial`, beside the pack. Dropping it deletes the build, unless that is finished.
+/// A build in `NAME.partial`, beside the pack. Dropping this value deletes the build, unless it is finished.
 pub(crate) struct Staging {
     destination: PathBuf,
     replace: bool,
@@ -44,15 +45,15 @@ impl Staging {
         partial::recover(&destination)?;
         check_destination(&destination, replace)?;
         let staging = Self::take(destination, replace)?;
-        // From here on no job can take hold of the pack, but one may just have.
+        // No job can take hold of the pack now that the folder is locked, but one may have done so just before.
         check_destination(&staging.destination, replace)?;
         fs::create_dir(&staging.folder).at(&staging.folder)?;
         Ok(staging)
     }
 
-    /// For a change to a finished pack, which is opened once no other command can change it.
+    /// Begins a change to an existing pack, and opens that pack once no other command can change it.
     pub(crate) fn of_change(pack: &Path) -> anyhow::Result<(Self, Pack)> {
-        // A link to a pack is to stay one.
+        // A symbolic link is resolved, so that the pack is replaced and the link stays.
         let is_indirect = pack.is_symlink() || pack.file_name().is_none();
         let path = if is_indirect { pack.canonicalize().at(pack)? } else { pack.to_owned() };
         Ok((Self::new(&path, true)?, Pack::open(path)?))
@@ -63,7 +64,8 @@ impl Staging {
         let _ = partial::folder(pack).exists().then(|| Self::take(pack.to_owned(), false));
     }
 
-    /// For a place where only a pack can be. Deletes one that is too damaged for `new` to know it as a pack.
+    /// Deletes a pack that is too damaged for `new` to recognise it. Use this only on a path that can hold
+    /// nothing but a pack, as in a cache.
     pub(crate) fn clear_unrecognisable(pack: &Path) -> Result<()> {
         let is_own = |inner: &[&str]| is_in_pack(inner, usize::MAX);
         if Folder::open(pack).is_ok_and(|folder| sound_count(&folder).is_none())
@@ -74,7 +76,7 @@ impl Staging {
         Ok(())
     }
 
-    /// Locks the folder, and clears it of all but a pack that was kept.
+    /// Locks `NAME.partial`, and deletes all in it but a finished pack that was kept.
     fn take(destination: PathBuf, replace: bool) -> Result<Self> {
         let partial = partial::folder(&destination);
         let lock = Some(take_folder(&partial, &destination)?);
@@ -117,7 +119,7 @@ impl Staging {
         }
     }
 
-    /// The manifest as it would be stored. Call it before long work too, to fail early.
+    /// Checks the manifest, and returns its text. Call it before long work too, to fail early.
     pub(crate) fn check_manifest(&self, manifest: &Manifest) -> Result<String> {
         let path = self.folder.join(MANIFEST);
         let text =
@@ -126,13 +128,13 @@ impl Staging {
         checked.map_err(|error| self.unreadable(error))
     }
 
-    /// Writes the manifest, reads the pack as a player would, and moves it into place.
+    /// Writes the manifest, reads the pack as the player would, and moves it into place.
     pub(crate) fn publish(self, manifest: &Manifest) -> Result<()> {
         let text = self.check_manifest(manifest)?;
         self.publish_text(&text)
     }
 
-    /// As `publish`, but the manifest keeps the comments and the layout of the one that it replaces.
+    /// Does what `publish` does, but keeps the comments and the layout of the old pack's manifest.
     pub(crate) fn publish_edited(self, manifest: &Manifest) -> Result<()> {
         let plain = self.check_manifest(manifest)?;
         let edit = |old: Folder| listings::edited(&old, |old| old.clone_from(manifest));
@@ -148,7 +150,7 @@ impl Staging {
         fs::remove_file(&path).at(&path).and(pack)
     }
 
-    /// Publishes the old pack again, with the sounds that have been written here in place of its own.
+    /// Publishes the old pack again, with the sounds that are in the staging folder in place of its own.
     pub(crate) fn publish_with_sounds(
         self,
         old: Pack,
@@ -162,8 +164,8 @@ impl Staging {
         self.publish_again(old, &text, &HashSet::new())
     }
 
-    /// Publishes the old pack again, with other rules. Their sounds have been written here. Empty
-    /// rules leave a pack that has none.
+    /// Publishes the old pack again with other rules, whose sounds are in the staging folder. If the new rules
+    /// are empty, the pack is left with none.
     pub(crate) fn publish_with_rules(self, old: Pack, new: &NewRules) -> Result<()> {
         let kept = old.graph().about().sounds;
         let has_rules = !new.rules.is_empty();
@@ -215,6 +217,8 @@ impl Staging {
         Ok(())
     }
 
+    /// Replaces the old pack by two renames. Windows and NFS cannot exchange two folders in one step, so the
+    /// recovery in `partial` is needed in any case.
     fn swap(&self) -> Result<()> {
         let old = self.partial.join(OLD);
         if check_destination(&self.destination, self.replace)? {
@@ -239,7 +243,7 @@ impl Drop for Staging {
         if !self.is_finished {
             let _ = delete_pack(&self.folder);
         }
-        // While anything else is there, the lock file shows that the folder is ours.
+        // The lock file stays while anything else does, since it shows that Mutoscope made the folder.
         if fs::read_dir(&self.partial).is_ok_and(|entries| entries.count() == 1) {
             let _ = fs::remove_file(self.partial.join(LOCK));
         }
@@ -268,7 +272,7 @@ fn take_folder(partial: &Path, destination: &Path) -> Result<File> {
         _ => false,
     };
     let was_there = partial.exists();
-    // Another command's build changes while it is looked at, which the lock will show.
+    // This listing may fail while another command is building here. Taking the lock then reports that.
     let foreign = was_there.then(|| first_foreign(partial, &is_own).ok()).flatten().flatten();
     if let Some(foreign) =
         foreign.filter(|foreign| !(*foreign == partial.join(OLD) && foreign.is_symlink()))
@@ -288,7 +292,7 @@ fn take_folder(partial: &Path, destination: &Path) -> Result<File> {
     }
 }
 
-/// Whether there is an old pack to replace. `--force` never deletes anything else.
+/// Returns true if there is an old pack to replace. Anything else there is an error, even with `--force`.
 fn check_destination(path: &Path, replace: bool) -> Result<bool> {
     if path.symlink_metadata().is_err() {
         return Ok(false);
@@ -310,7 +314,8 @@ fn check_destination(path: &Path, replace: bool) -> Result<bool> {
     }
 }
 
-/// None unless the content of the graph or of the manifest shows that this is a pack. It may be damaged.
+/// Returns the most sounds that the pack, which may be damaged, can have. It returns None if neither the graph
+/// nor the manifest shows that the folder is a pack.
 fn sound_count(folder: &Folder) -> Option<usize> {
     let begins_as_graph =
         || folder.header(GRAPH).is_some_and(|header| header.starts_with(graph::MAGIC));

@@ -22,11 +22,12 @@ pub(crate) struct TierWriter {
     pub(crate) shard_limit: u32,
     last_shard: u32,
     open: Option<OpenShard>,
-    /// These three are not committed yet. For a detached tier they are all that it holds.
+    /// The shards that are sealed but not committed. `entries` and `redo` are not committed either. For a
+    /// detached tier, the three are never cleared, and describe the whole tier.
     sealed: Vec<ShardRecord>,
     entries: Vec<Entry>,
     redo: BTreeSet<u32>,
-    /// None outside a pack that others may know of.
+    /// None for a detached tier and for a pack that is being built, which no other command knows of.
     lock: Option<TierLock>,
     /// The pack's other tiers that held no derived frame when this writer began.
     underived: Vec<String>,
@@ -41,12 +42,12 @@ struct OpenShard {
     length: u32,
     checksum: crc32fast::Hasher,
     synced: Option<ShardRecord>,
-    /// By digest.
+    /// Where each plate lies in this shard, by the plate's digest.
     plates: HashMap<blake3::Hash, Extent>,
 }
 
 impl OpenShard {
-    /// The bytes that `append` would add.
+    /// Returns the number of bytes that `append` would add.
     fn needs(&self, bytes: &[u8], plate: Option<&Plate>) -> usize {
         let new_plate = plate.filter(|plate| !self.plates.contains_key(&plate.digest()));
         bytes.len() + new_plate.map_or(0, |plate| plate.jpeg().len())
@@ -55,7 +56,8 @@ impl OpenShard {
     fn append(&mut self, frame: u32, bytes: &[u8], plate: Option<&Plate>) -> io::Result<Entry> {
         let plate = plate.map(|plate| self.place(plate)).transpose()?;
         let codec = if plate.is_some() { CODEC_PATCH } else { CODEC_JPEG };
-        let (shard, bytes) = (self.number, self.write(bytes)?);
+        let shard = self.number;
+        let bytes = self.write(bytes)?;
         Ok(Entry {
             record: EntryRecord { frame, shard, bytes, codec, picture: 0 },
             plate,
@@ -77,14 +79,16 @@ impl OpenShard {
     fn write(&mut self, bytes: &[u8]) -> io::Result<Extent> {
         self.file.write_all(bytes)?;
         self.checksum.update(bytes);
-        let (offset, length) = (self.length, bytes.len() as u32);
+        let offset = self.length;
+        let length = bytes.len() as u32;
         self.length += length;
         Ok(Extent { offset, length, checksum: crc32fast::hash(bytes) })
     }
 
     fn sync(&mut self, sealed: bool) -> Result<ShardRecord> {
         self.file.flush().and_then(|()| self.file.get_ref().sync_all()).at(&self.path)?;
-        let (checksum, sealed) = (self.checksum.clone().finalize(), sealed.into());
+        let checksum = self.checksum.clone().finalize();
+        let sealed = sealed.into();
         Ok(*self.synced.insert(ShardRecord {
             shard: self.number,
             length: self.length,
@@ -95,7 +99,7 @@ impl OpenShard {
 }
 
 impl TierWriter {
-    /// For a pack that is being built, and that nobody else knows of.
+    /// Starts a tier of a pack that is being built, and that no other command knows of.
     pub(crate) fn new(folder: &Path, name: &str, [width, height]: [u32; 2]) -> Result<Self> {
         let tier = folder.join(tier_folder(name));
         fs::create_dir_all(&tier).at(&tier)?;
@@ -115,11 +119,11 @@ impl TierWriter {
         })
     }
 
-    /// For a pack that others may be playing or adding to. The tier need not exist.
+    /// Starts adding to a pack that other commands may be playing or adding to. The tier need not exist.
     pub(crate) fn extending(pack: &Pack, lock: &TierLock, size: [u32; 2]) -> Result<Self> {
         lock.check()?;
         let mut writer = Self::new(pack.path(), lock.tier(), size)?;
-        // A player may still know an old shard by a number that compaction has freed.
+        // New shards are numbered above all listed ones, since a running player may still use a freed number.
         let shards = pack.tier(lock.tier()).map(|tier| tier.shards());
         writer.last_shard = shards.and_then(|shards| shards.into_keys().max()).unwrap_or(0);
         let others = pack.tiers().iter().filter(|tier| tier.listing.name != lock.tier());
@@ -128,19 +132,19 @@ impl TierWriter {
         Ok(Self { lock: Some(lock.clone()), is_listed: pack.tier(lock.tier()).is_some(), ..writer })
     }
 
-    /// For a `DetachedTier`. Each commit replaces its segment, and touches nothing outside the folder.
+    /// Starts a `DetachedTier`. Each commit replaces its one segment, and touches nothing outside the folder.
     pub(crate) fn detached(folder: &Path) -> Result<Self> {
         Self::new(folder, detached::TIER, [0; 2])
     }
 
-    /// Takes a detached tier's frames by linking its shards, which copies nothing where links can be made.
+    /// Adds a detached tier's frames by linking its shards, or by copying them if they cannot be linked.
     pub(crate) fn adopt(&mut self, detached: &DetachedTier) -> Result<()> {
         let mut by_shard: HashMap<u32, Vec<&Entry>> = HashMap::new();
         for entry in &detached.entries {
             by_shard.entry(entry.record.shard).or_default().push(entry);
         }
         for record in &detached.shards {
-            // Resolved, or a symbolic link would be linked in place of its file.
+            // The path is resolved, or else a symbolic link would be linked in place of its file.
             let source = detached.shard_path(record.shard);
             let source = source.canonicalize().at(&source)?;
             let (shard, ..) = self.claim(|path| link_or_copy(&source, path))?;
@@ -152,14 +156,14 @@ impl TierWriter {
         Ok(())
     }
 
-    /// Takes whole frames, in the order in which they should lie on disk.
+    /// Adds a whole frame. Frames lie on disk in the order in which they are added.
     pub(crate) fn append(&mut self, frame: u32, jpeg: &[u8]) -> Result<()> {
         let entry = self.write(frame, jpeg, None)?;
         self.entries.push(entry);
         Ok(())
     }
 
-    /// As `append`, for a frame of any kind. A plate is written once in each shard that has a patch of it.
+    /// Adds a frame of any kind. A plate is written once in each shard that has a patch of it.
     pub(crate) fn store(&mut self, frame: u32, stored: &StoredFrame) -> Result<()> {
         let entry = self.write(frame, &stored.bytes, stored.plate.as_deref())?;
         self.entries.push(Entry { nudge: stored.nudge, origin: stored.origin, ..entry });
@@ -189,8 +193,8 @@ impl TierWriter {
         Ok(entry)
     }
 
-    /// Marks pictures that are to be replaced. Each is shown until then, and any render takes it for
-    /// missing. The marks are committed with the first new frame, so a job that stores none changes nothing.
+    /// Marks pictures that are to be replaced. Each is still shown, but a render treats it as missing. The
+    /// marks are committed with the first new frame, so a job that stores no frame changes nothing.
     pub(crate) fn mark_for_redo(&mut self, frames: impl IntoIterator<Item = u32>) {
         self.redo.extend(frames);
     }
@@ -200,7 +204,8 @@ impl TierWriter {
         self.write_as(self.listing.first_segment).map(|()| self.listing)
     }
 
-    /// As `into_listing`, where the pack has this tier already. These frames replace the ones that it has.
+    /// Ends the tier as `into_listing` does, for a pack that has `listing` already. The new frames replace
+    /// those that the listed tier has.
     pub(crate) fn add_to(mut self, listing: TierListing) -> Result<TierListing> {
         self.write_as(listing.first_segment + 1).map(|()| listing)
     }
@@ -211,7 +216,7 @@ impl TierWriter {
         self.segment(&redo)?.take_number(segment)
     }
 
-    /// Makes all that was appended part of the pack, for good. After a failure it can be tried again.
+    /// Makes all that was appended a durable part of the pack. It can be called again after a failure.
     pub(crate) fn commit(&mut self) -> Result<()> {
         if !self.is_changed {
             return Ok(());
@@ -246,8 +251,9 @@ impl TierWriter {
         sealed.and(self.commit())
     }
 
-    /// Makes the tier of what was appended and of its old shards that are `kept`, and deletes the
-    /// rest. It takes the pack, since Windows cannot delete a mapped file, and needs the sole lock.
+    /// Replaces the tier with the appended frames and the old shards for which `is_kept` is true, and deletes
+    /// the rest. It consumes the pack, since Windows cannot delete a mapped file. The caller must hold the sole
+    /// lock.
     pub(crate) fn finish_compaction(
         mut self,
         pack: Pack,
@@ -263,7 +269,8 @@ impl TierWriter {
         );
         drop(pack);
         let shards = self.sealed.iter().map(|record| shard_file(&self.listing.name, record.shard));
-        let (kept, segment) = (shards.collect(), self.segment(&redo)?);
+        let kept = shards.collect();
+        let segment = self.segment(&redo)?;
         self.begin()?.replace(&self.listing, segment, kept)
     }
 
@@ -292,9 +299,9 @@ impl TierWriter {
         Ok(shards)
     }
 
-    /// After a failed write or sync, what the shard holds past its last commit is not known.
+    /// Forgets a shard's uncommitted frames, which a failed write or sync may have lost.
     fn give_up(&mut self, shard: &OpenShard) {
-        // A detached tier's next segment replaces its last, so it must say again what that said.
+        // A detached tier's next segment replaces its last, so it must list the committed frames again.
         let synced = shard.synced.filter(|_| self.lock.is_none());
         let length = synced.map_or(0, |record| record.length as usize);
         self.entries.retain(|entry| entry.record.shard != shard.number || entry.end() <= length);
@@ -315,7 +322,7 @@ impl TierWriter {
         })
     }
 
-    /// Creating the file is the claim, so no two writers share a shard.
+    /// Claims the next free shard number by creating its file, so that no two writers share a shard.
     fn claim<T>(&mut self, create: impl Fn(&Path) -> io::Result<T>) -> Result<(u32, PathBuf, T)> {
         loop {
             self.last_shard = self.last_shard.wrapping_add(1);

@@ -1,16 +1,16 @@
-//! Takes a pack's container apart and puts it together again with right checksums, by docs/format.md.
+//! Takes a pack's container apart, and puts it together again with valid checksums. It follows docs/format.md.
 
 use fastrand::Rng;
 
 use super::mutate;
 
-/// Of the header, and of each row of the table.
+/// The size of the header, and of each row of the table.
 const ROW: usize = 32;
 
 pub(super) struct Container {
     /// The magic bytes and the version.
     start: Vec<u8>,
-    /// Each with its tag.
+    /// Each section's tag and bytes.
     pub sections: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
@@ -47,7 +47,8 @@ impl Container {
             file[ROW * row..][..ROW].copy_from_slice(&fields);
             file.extend(bytes);
         }
-        let (count, length) = (self.sections.len() as u32, file.len() as u64);
+        let count = self.sections.len() as u32;
+        let length = file.len() as u64;
         let header = [&self.start[..], &count.to_le_bytes(), &length.to_le_bytes()].concat();
         file[..header.len()].copy_from_slice(&header);
         seal(&mut file);
@@ -73,7 +74,7 @@ fn table(file: &[u8]) -> Option<&[u8]> {
     file.get(ROW..)?.get(..ROW * number(&file[12..16]))
 }
 
-/// Little-endian.
+/// Reads a little-endian number.
 pub(super) fn number(bytes: &[u8]) -> usize {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte))
 }

@@ -1,4 +1,5 @@
-//! Fuzzes the pack reader. Checksums are repaired after most mutations, so that they get past them.
+//! Fuzzes the pack reader. Checksums are repaired after most mutations, so that the mutations reach the code
+//! behind them.
 
 use std::io;
 use std::path::Path;
@@ -44,10 +45,12 @@ fn fuzz() {
 
 fn check(case: &Path) -> &'static str {
     let Ok(pack) = Pack::open(case).map(Arc::new) else { return "refused" };
-    let (findings, used) = (verify(&pack), use_every_way(&pack));
-    // A loop's name may be no name for a file, in a sound pack too.
+    let findings = verify(&pack);
+    let used = use_every_way(&pack);
+    // An export may fail even for a valid pack, since a loop's name need not be a valid file name.
     let out = tempfile::tempdir().unwrap();
-    let (folder, mut outputs) = (out.path().join("export"), Outputs::new(false, [case]));
+    let folder = out.path().join("export");
+    let mut outputs = Outputs::new(false, [case]);
     let _ = export_folder(Pack::open(case).unwrap(), &folder, &mut outputs, &Unwatched);
     if !findings.ok {
         return "damaged";
@@ -56,7 +59,7 @@ fn check(case: &Path) -> &'static str {
     "verified"
 }
 
-/// For a pack that we have just made.
+/// Asserts that a pack which has just been made verifies, and can be used in every way.
 pub(super) fn assert_sound(path: &Path) {
     let pack = Arc::new(Pack::open(path).expect("a new pack does not open"));
     assert_eq!(verify(&pack).faults, [""; 0], "a new pack is damaged");
@@ -70,7 +73,7 @@ fn verify(pack: &Pack) -> Findings {
     Findings::of(pack, &decode, &Unwatched).unwrap()
 }
 
-/// What `info`, `export`, `solve` and `replay` do. Each is tried, whether or not another fails.
+/// Does what `info`, `export`, `solve` and `replay` do. Each is tried, whether or not another fails.
 fn use_every_way(pack: &Arc<Pack>) -> [anyhow::Result<()>; 4] {
     bindings::keys(pack.manifest(), &Default::default());
     Layout::new(pack.controls(), [640.0, 360.0]);
@@ -80,34 +83,34 @@ fn use_every_way(pack: &Arc<Pack>) -> [anyhow::Result<()>; 4] {
 
 fn solve(pack: &Arc<Pack>) -> anyhow::Result<()> {
     for is_exact in [false, true] {
-        let script = match shortest_win(pack, is_exact, &Unwatched) {
+        let controls = match shortest_win(pack, is_exact, &Unwatched) {
             Err(error) if error.to_string().contains("no run wins") => continue,
-            script => script?,
+            controls => controls?,
         };
-        let mut session = Session::new(Arc::clone(pack), Some(script))?;
+        let mut session = Session::new(Arc::clone(pack), Some(controls))?;
         while session.next_step()?.is_some() {}
         assert_eq!(session.outcome(), Some(Outcome::Win), "the solution does not win");
     }
     Ok(())
 }
 
-/// Through the playback loop, with pictures and sound, for about a second.
+/// Plays about a second through the playback loop, with pictures and sound.
 fn play(pack: &Arc<Pack>) -> anyhow::Result<()> {
     let mut random = Rng::with_seed(crc32fast::hash(pack.graph().fingerprint().as_bytes()).into());
-    let mut script = ControlSequence::default();
+    let mut controls = ControlSequence::default();
     for _ in 0..(pack.frame_rate().per_second() as usize).min(12) {
-        script.push(random.usize(..pack.controls().len()), 1);
+        controls.push(random.usize(..pack.controls().len()), 1);
     }
     let out = tempfile::tempdir()?;
     let [frames, audio] = ["frames", "sound.wav"].map(|name| Some(out.path().join(name)));
     let files = replay::Files { frames, audio, ..Default::default() };
     let mut outputs = Outputs::new(false, [pack.path()]);
     let warning = FirstWarning::default();
-    replay(pack, &script, &files, &mut outputs, |_, _| Ok(()), &warning)?;
+    replay(pack, &controls, &files, &mut outputs, |_, _| Ok(()), &warning)?;
     warning.0.into_inner().map_or(Ok(()), |warning| Err(anyhow::anyhow!(warning)))
 }
 
-/// A frame that cannot be shown is no error to `replay`, but only a warning.
+/// Records the first warning, since `replay` may only warn of a frame that it cannot show.
 #[derive(Default)]
 struct FirstWarning(OnceLock<String>);
 
@@ -175,7 +178,7 @@ fn mutate_section(file: &mut Container, random: &mut Rng) {
     }
 }
 
-/// Changes a field or a frame, and then makes the index vouch for the shards as they are.
+/// Changes a field or a frame, and then repairs the index's checksums to match the shards.
 fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &mut Rng) {
     let folder = name.rsplit_once('/').unwrap().0;
     let shard = |field: &[u8]| format!("{folder}/{:08}.shard", number(field));
@@ -186,7 +189,8 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
         && let Some(entry) = random.choice(entries.chunks_exact_mut(24).take(4))
         && let Some(shard) = files.get_mut(&shard(&entry[4..8]))
     {
-        let (offset, length) = (number(&entry[8..12]), number(&entry[12..16]));
+        let offset = number(&entry[8..12]);
+        let length = number(&entry[12..16]);
         let frame = match shard.get(offset..offset + length) {
             Some(patch) if entry[20] == PATCH_CODEC => mutated_patch(patch, random),
             _ => mutated_jpeg(random),
@@ -196,7 +200,8 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
         shard.extend(frame);
     }
     for entry in index.section("entries").into_iter().flat_map(|rows| rows.chunks_exact_mut(24)) {
-        let (offset, length) = (number(&entry[8..12]), number(&entry[12..16]));
+        let offset = number(&entry[8..12]);
+        let length = number(&entry[12..16]);
         let bytes =
             files.get(&shard(&entry[4..8])).and_then(|all| all.get(offset..offset + length));
         put(&mut entry[16..20], crc32fast::hash(bytes.unwrap_or_default()) as usize);
@@ -211,7 +216,8 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
             put(&mut plate[4..8], other.len());
             shard.extend(other);
         }
-        let (offset, length) = (number(&plate[..4]), number(&plate[4..8]));
+        let offset = number(&plate[..4]);
+        let length = number(&plate[4..8]);
         let bytes = shard.get(offset..offset + length).unwrap_or_default();
         put(&mut plate[8..], crc32fast::hash(bytes) as usize);
     }
@@ -229,7 +235,7 @@ fn mutated_jpeg(random: &mut Rng) -> Vec<u8> {
     frame
 }
 
-/// Changes a number in its headers, or adds a piece of any size and sampling.
+/// Changes a number in the patch's headers, or adds a piece of any size and sampling.
 fn mutated_patch(patch: &[u8], random: &mut Rng) -> Vec<u8> {
     let mut patch = patch.to_vec();
     if patch.len() < 12 || random.bool() {
@@ -252,9 +258,11 @@ fn mutate_sound(wav: &mut Vec<u8>, files: &mut Files, random: &mut Rng) {
         0 => mutate::field(header, random),
         1 => (0..64).for_each(|_| mutate::field(samples, random)),
         _ => {
-            let (length, channels) = (pick(&[0, 4, 8, 12, 1024], random), random.u32(1..3));
+            let length = pick(&[0, 4, 8, 12, 1024], random);
+            let channels = random.u32(1..3);
             let format = channels << 16 | 3;
-            let (rate, frame) = (48_000 * 4 * channels, 32 << 16 | (4 * channels));
+            let rate = 48_000 * 4 * channels;
+            let frame = 32 << 16 | (4 * channels);
             for (at, field) in
                 [(4, 36 + length), (20, format), (28, rate), (32, frame), (40, length)]
             {

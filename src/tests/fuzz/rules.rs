@@ -1,4 +1,5 @@
-//! Fuzzes `rules` with rules files. One that it accepts must give a sound pack, and one that it refuses changes nothing.
+//! Fuzzes `rules` with rules files. A file that is accepted must give a valid pack, and one that is refused
+//! must change nothing.
 
 use std::path::Path;
 
@@ -22,7 +23,8 @@ fn fuzz() {
 }
 
 fn check(case: &Path) -> &'static str {
-    let (pack, rules) = (case.join(PACK), || std::fs::read(case.join(PACK).join("rules.bin")).ok());
+    let pack = case.join(PACK);
+    let rules = || std::fs::read(case.join(PACK).join("rules.bin")).ok();
     let before = rules();
     let is_stored = store(&pack, &case.join(FILE), None, true, &Unwatched).is_ok();
     assert!(is_stored || rules() == before, "refused rules change the pack");

@@ -1,4 +1,5 @@
-//! Building a table or a story again keeps the work that was done on its pack. `keep_frames` does the same for a game.
+//! Building a table or a story again keeps the work that was done on its pack. `tabulated` tests the same for a
+//! game.
 
 use crate::support::*;
 

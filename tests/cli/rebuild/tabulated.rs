@@ -1,4 +1,4 @@
-//! Tabulating a game again, over a pack that has frames and edits. These need python3.
+//! Tabulating a game again, over a pack that has frames and edits. These tests need python3.
 
 use std::collections::HashMap;
 

@@ -48,7 +48,7 @@ fn collect(workspace: &Workspace, command: &str, lines: &mut BTreeSet<String>) {
         let aliases = note(description, "alias").chain(note(description, "aliases"));
         facts.extend(aliases.map(|alias| format!("alias {alias}")));
         facts.extend(note(description, "possible values").map(|value| format!("value {value}")));
-        // Many defaults are told in a sentence, so only their numbers are held.
+        // Many defaults are given in a sentence, so only their numbers are compared.
         let numbers =
             note(description, "default").filter(|word| word.starts_with(char::is_numeric));
         facts.extend(numbers.map(|number| format!("default {number}")));

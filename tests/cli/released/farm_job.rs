@@ -1,6 +1,6 @@
-//! The frozen farm job that is half done. These need python3.
+//! The frozen farm job that is half done. These tests need python3.
 //!
-//! Of its six chunks, 0 and 1 are merged, 2 is finished, 3 has one frame, and 4 and 5 are not begun.
+//! The job has six chunks: 0 and 1 are merged, 2 is finished, 3 has one frame, and 4 and 5 are not begun.
 
 use super::frozen_text;
 use crate::render::farm::{move_job, stored};

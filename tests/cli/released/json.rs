@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{assert_keeps, workspace_with};
 use crate::support::*;
 
-/// A line for each key, and another for its type unless it is null.
+/// The interface as lines of text: one for each key, and another for its type unless its value is null.
 #[derive(Default)]
 struct Keys(BTreeSet<String>);
 
@@ -39,7 +39,7 @@ impl Keys {
         self.0.insert(path);
     }
 
-    /// With their places, since a script may count columns.
+    /// Records a CSV file's columns with their positions, since a user's program may count columns.
     fn add_columns(&mut self, command: &str, table: &str) {
         let columns = (1..).zip(table.lines().next().unwrap().split(','));
         self.0.extend(columns.map(|(place, name)| format!("{command}: column {place} {name}")));

@@ -82,7 +82,7 @@ implements!(Error, tabulate::Error: std::error::Error);
 // A reference is `Send` only if every game is `Sync`.
 implements!(&dyn Game: Send);
 
-/// Wins by holding right for most of 12 ticks. It has only the methods that a game must have.
+/// A game that is won by holding right for most of 12 ticks. It has only the methods that a game must have.
 struct Drift;
 
 impl Game for Drift {
@@ -110,7 +110,7 @@ impl Game for Drift {
     }
 }
 
-/// Overrides the method that a game may leave out.
+/// A game that overrides the optional method.
 struct Failing;
 
 impl Game for Failing {
@@ -211,7 +211,7 @@ fn values_keep_their_spellings() {
     assert_eq!((rate.to_string().as_str(), rate.per_second()), ("25/2", 12.5));
 }
 
-/// Each variant, with its fields and their types.
+/// Matches each variant of the error, with its fields and their types.
 fn parts(error: Error) -> (PathBuf, String) {
     match error {
         Error::Io { path, cause, .. } => (path, format!("{:?}", std::io::Error::kind(&cause))),

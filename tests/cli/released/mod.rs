@@ -28,7 +28,8 @@ fn frozen_text(name: &str) -> String {
     fs::read_to_string(format!("{FIXTURES}/{name}")).unwrap()
 }
 
-/// Later releases may add lines. Today's are left in target/tmp, ready to be frozen.
+/// Asserts that today's list has every line of the frozen one. Today's list is left in target/tmp, ready to be
+/// frozen.
 #[track_caller]
 fn assert_keeps(list: &str, today: &BTreeSet<String>) {
     let text: String = today.iter().map(|line| format!("{line}\n")).collect();

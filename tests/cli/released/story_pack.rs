@@ -11,7 +11,7 @@ const WIN: &str = "hall:0 hall:1 note:0;call.0 note:1;call.0 hall:2 \
     cupboard:0;key=1;sound.0 cupboard:1;key=1 cupboard:2;key=1 \
     hall:0;key=1 hall:1;key=1;choice.1 hall:2;key=1;choice.1 hall:3;key=1;choice.1 \
     vault:0;key=1 vault:1;key=1 vault:2;key=1";
-/// The mean of each of its pictures, as the release drew and decoded them.
+/// The mean brightness of each picture of the frozen recording, as the release drew and decoded it.
 const BRIGHTNESS: [f64; 15] = [
     35.8, 35.75, 32.79, 31.28, 34.29, 86.67, 86.67, 86.67, 35.8, 35.4, 33.96, 33.19, 31.95, 30.95,
     29.95,
@@ -71,7 +71,7 @@ fn it_sounds_its_cue_its_loop_and_its_track() {
     assert_eq!(left.len(), 15 * SAMPLES_IN_TICK);
     for (heard, id) in left.chunks(SAMPLES_IN_TICK).zip(WIN.split(' ')) {
         let is_in_house = id.starts_with("hall:") || id.starts_with("cupboard:");
-        // Each tone's level is 0.2. The loop and the track are measured once they have faded in.
+        // Each tone's amplitude is 0.2. The loop and the track are measured once they have faded in.
         for (samples, hertz, gain) in [
             (&heard[..1920], 3000.0, f64::from(id.starts_with("cupboard:0"))),
             (&heard[1920..3840], 600.0, 0.5 * f64::from(is_in_house)),

@@ -8,7 +8,7 @@ use crate::support::*;
 /// The frozen recording's states. In lanes.py, z is the tick.
 const STATES: [usize; 21] =
     [0, 4, 5, 6, 21, 22, 11, 29, 30, 31, 53, 54, 46, 76, 77, 61, 86, 87, 88, 101, 102];
-/// Their x, as the release bent it.
+/// The x of each of the frozen recording's states, as the release smoothed it.
 const X: [f64; 21] = [
     0.0, -0.5, -1.0, -1.5, -0.607, 0.482, 1.375, 1.723, 2.0, 1.705, 1.75, 1.818, 1.863, 1.251,
     0.583, -0.029, 0.661, 1.375, 1.853, 1.853, 1.853,
@@ -20,9 +20,9 @@ type Source = ((u32, u32), u8);
 
 fn as_frozen(tick: usize) -> Source {
     match tick {
-        // Withdrawn by `--redo`, and drawn again before it was cut short.
+        // These frames were withdrawn by `--redo`, and drawn again before it was cut short.
         6 | 12 => ((64, 36), 200),
-        // Withdrawn, or never in the full tier, so the preview shows.
+        // These frames are withdrawn, or were never in the full tier, so the preview shows.
         7..=11 | 17.. => ((32, 18), 40),
         _ => ((64, 36), 120),
     }
@@ -75,7 +75,7 @@ fn it_sounds_as_the_game_describes() {
     assert!(left == right);
     assert_eq!(left.len(), 52_960);
     for (tick, (heard, x)) in left.chunks(SAMPLES_IN_TICK).zip(X).enumerate() {
-        // Each tone's level is 0.2. The hum is measured once its gain has settled.
+        // Each tone's amplitude is 0.2. The hum is measured once its gain has settled.
         for (samples, hertz, gain) in [
             (&heard[..1920], 3000.0, f64::from(tick == 8)),
             (&heard[..1920], 1500.0, f64::from(tick == 20)),

@@ -1,4 +1,4 @@
-//! A farm job's chunks and their merge, with no scheduler. These need python3.
+//! A farm job's chunks and their merge, with no scheduler. These tests need python3.
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
@@ -67,7 +67,7 @@ fn chunks_touch_no_shared_file_and_the_merge_copies_no_frame() {
     assert_eq!(workspace.files("game.muto"), pack);
     assert_has(&workspace.fail("farm work game.farm.farm --chunk 3"), "has 3 chunks");
 
-    // Until they are merged, nothing that is done to the pack can lose them.
+    // Chunks lie outside the pack until they are merged, so compacting the pack cannot lose them.
     workspace.run("compact game.muto");
     let shards = shard_inodes(&workspace, "game.farm.farm/done");
     assert_eq!(workspace.run("farm merge game.farm.farm --json").json()["frames"], 21);
@@ -136,7 +136,8 @@ fn a_job_gives_way_to_another_order_without_loss_and_knows_its_own_graph() {
 #[test]
 fn old_frames_never_pass_for_new_ones_nor_lost_ones_for_stored() {
     let workspace = workspace(10, "");
-    let (pack, new) = (workspace.path("game.muto"), local_frames(&workspace, 200));
+    let pack = workspace.path("game.muto");
+    let new = local_frames(&workspace, 200);
     let held = || workspace.run("info game.muto --json").json()["tiers"][0]["frames"].clone();
     plan(&workspace, "", 50);
     work(&workspace, 0..3);

@@ -1,4 +1,4 @@
-//! `rules`, and what `replay`, `solve` and the other commands make of a pack that has them.
+//! Tests of `rules`, and of what `replay`, `solve` and the other commands do with a pack that has rules.
 
 mod faults;
 mod frozen;
@@ -55,7 +55,7 @@ pub fn lanes(length: u32) -> Workspace {
     }
     workspace.import(&table);
     workspace.write_wav("ding.wav", 48_000, &[tone(2000.0, 0.3, 48_000, 4800)]);
-    // Its left half is see-through, over a colour that must not show.
+    // The sprite's left half is transparent, and has a colour that must not show.
     let coin = |x, _| Rgba(if x < 32 { [255, 0, 0, 0] } else { [GOLD[0], GOLD[1], GOLD[2], 255] });
     RgbaImage::from_fn(64, 32, coin).save(workspace.path("coin.png")).unwrap();
     workspace.write("rules.toml", RULES);
@@ -94,7 +94,7 @@ fn replay_gives_the_tallies_and_stops_on_the_tick_when_life_runs_out() {
 #[test]
 fn replay_draws_a_sprite_along_its_keys_until_it_is_taken_and_sounds_it_then() {
     let workspace = ruled();
-    // Each is the left, top, right and bottom of what is gold.
+    // For each picture of a run, `gold` gives the left, top, right and bottom of the gold pixels.
     let gold = |controls: &str| {
         workspace.replay(controls, "--frames out --audio run.wav");
         Vec::from_iter((0..8).map(|tick| {
@@ -106,7 +106,8 @@ fn replay_draws_a_sprite_along_its_keys_until_it_is_taken_and_sounds_it_then() {
             let found = Vec::from_iter(
                 picture.enumerate_pixels().filter(|(.., pixel)| pixel[0] > 140 && pixel[2] < 100),
             );
-            let (first, last) = (found.first()?, found.last()?);
+            let first = found.first()?;
+            let last = found.last()?;
             Some([first.0, first.1, last.0 + 1, last.1 + 1])
         }))
     };

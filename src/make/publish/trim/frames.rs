@@ -13,7 +13,7 @@ use crate::pack::write::TierWriter;
 use crate::pack::{FrameReader, Manifest, Pack, StoredFrame, Tier};
 use crate::support::progress::Progress;
 
-/// Frames that each thread decodes before all are written, which bounds memory.
+/// The number of frames that each thread decodes before the batch is written. It bounds memory use.
 const BATCH_PER_THREAD: usize = 32;
 
 pub(super) fn write(
@@ -57,7 +57,7 @@ pub(super) fn write(
     Ok(())
 }
 
-/// Reads the frames, and decodes each to be sure that a player can.
+/// Reads the frames, and decodes each to be sure that the player can show it.
 fn read_checked(
     pack: &Pack,
     tier: &Tier,

@@ -1,5 +1,6 @@
-//! Writes a trimmed level's graph. States keep their numbers, since ids and a browser's saved run use them.
-//! So the graph ends at the last state that is needed, and an unreachable one before that is left blank.
+//! Writes a trimmed level's graph. States keep their numbers, since a log's ids and users' saved runs hold them
+//! and must outlast a new version of the game. So the graph ends at the last state that is needed, and any
+//! unreachable state before that is left blank.
 
 use std::path::Path;
 
@@ -57,7 +58,7 @@ impl<'a> Trimmed<'a> {
             .collect()
     }
 
-    /// It names each key that is published, so that a later one stays private until it is added here.
+    /// Builds the published description key by key, so that a key which is added later stays private.
     fn description(&self) -> Description {
         let old = self.graph.about();
         let Reach { sounds, variables, .. } = self.reach;
@@ -79,7 +80,7 @@ impl<'a> Trimmed<'a> {
         }
     }
 
-    /// A blank state leads to itself.
+    /// Returns the state's edges. A blank state leads to itself.
     fn edges(&self, state: State) -> Result<Vec<u32>> {
         let next = |control| match self.reach.has(state) {
             true => Ok(self.graph.next(state, control)?.0),
@@ -162,7 +163,7 @@ impl<'a> Trimmed<'a> {
         let mut outcomes = Vec::new();
         let mut shot_sets = IndexSet::new();
         let mut shots = Vec::new();
-        // The gains and then the variables of each state, row after row.
+        // `numbers` holds the gains and then the variables of each state, row after row.
         let mut numbers = Vec::new();
         for state in self.states() {
             edges.extend(self.edges(state)?);

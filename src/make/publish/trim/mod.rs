@@ -1,4 +1,4 @@
-//! Writes a level afresh, with only what a run can reach and a player needs. Both kinds of publishing start
+//! Writes a level afresh, with only what a run can reach and the player needs. Both kinds of publishing start
 //! from this copy, so whatever is not written here cannot be published.
 
 mod frames;

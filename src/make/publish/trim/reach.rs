@@ -1,4 +1,4 @@
-//! Finds the states of a level that a run can reach, and all that those show, play and read.
+//! Finds a level's reachable states, and the frames, sounds, sprites and variables that they need.
 
 use anyhow::Result;
 
@@ -15,7 +15,7 @@ pub(in crate::make::publish) struct Reach {
     pub(super) sounds: Kept,
     /// The variables that the rules read, and those that the nudge needs.
     pub(super) variables: Kept,
-    /// The rules, with no sound or sprite that a run cannot meet. They use the new numbers.
+    /// The rules, without any sound or sprite that no run can meet. They use the new numbers.
     pub(super) rules: Rules,
     /// The images of the sprites in `rules`.
     pub(super) images: Kept,
@@ -86,7 +86,8 @@ impl Reach {
     }
 }
 
-/// Every pickup stays, with its ranges and amounts, since players' saved runs depend on those.
+/// Returns the rules without the sounds and sprites that no run can meet. Every pickup stays, with its ranges
+/// and amounts, since users' saved runs depend on those.
 fn without_unmet_media(pack: &Pack, states: &[bool], routes: &Routes) -> Result<Rules> {
     let book = Rulebook::of(pack)?;
     let mut is_seen = vec![false; book.rules.pickups.len()];

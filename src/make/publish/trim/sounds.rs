@@ -1,4 +1,4 @@
-//! Writes the sounds of a trimmed level. They go by number, since their names are the author's paths.
+//! Writes a trimmed level's sounds. They are named by number, since their names are the author's paths.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -11,9 +11,9 @@ use crate::pack::write::SoundWriter;
 use crate::pack::{Pack, SAMPLE_RATE, SoundListing};
 use crate::support::progress::Progress;
 
-/// A track is kept or silenced in blocks of this many samples of one channel.
+/// The length of the blocks in which a track is kept or silenced, in samples of one channel.
 const BLOCK: usize = 480;
-/// A playing track may run this many seconds ahead of its state, or behind it, before it is moved.
+/// The seconds by which a playing track may run ahead of its state, or behind it, before the mixer moves it.
 const DRIFT_SECONDS: f64 = 0.2;
 
 pub(super) fn write(
@@ -41,7 +41,7 @@ pub(super) fn write(
     Ok(listings)
 }
 
-/// For each track that unreachable states share with reachable ones, marks the blocks that only the former play.
+/// Marks, for each track that is kept, the blocks that only unreachable states play.
 fn cut_blocks(pack: &Pack, reach: &Reach) -> Result<HashMap<u32, Vec<bool>>> {
     let graph = pack.graph();
     let tick = pack.frame_rate().tick_seconds();

@@ -1,5 +1,6 @@
 //! A render job as a folder on shared storage, in chunks that any machine can run. docs/farms.md
-//! describes the folder.
+//! describes the folder. Workers store their frames there, and a merge links them into the pack: locks are
+//! unreliable on shared storage, and compaction would delete a shard in the pack that no index knew yet.
 
 mod merge;
 pub(crate) mod openjd;
@@ -29,27 +30,28 @@ use crate::support::progress::{Progress, Unwatched};
 /// The format of every new job. Format 1 is read too: it has no `whole_frames`, and never has groups.
 const JOB_FORMAT: u32 = 2;
 const SETTINGS: &str = "job.json";
-/// A little-endian u32 for each frame, in the plan's order: a state that shows it.
+/// The file that has a little-endian u32 for each frame, in the plan's order: a state that shows the frame.
 const STATES: &str = "states.bin";
-/// A little-endian u32 for each group of frames that share a plate: where it ends in `STATES`.
+/// The file that has, for each group of frames that share a plate, its end in `STATES` as a u32.
 const GROUPS: &str = "groups.bin";
 const LOCK: &str = "mutoscope.lock";
-/// For `--redo`: the tier's old frames have been marked, so it can be asked which are new.
+/// The file that a `--redo` job makes once it has marked the tier's old frames. From then on, the tier itself
+/// tells which frames are new.
 const WITHDRAWN: &str = "withdrawn";
-/// Holds `CHUNK.RANDOM` for each try that is under way or was cut short.
+/// The folder that holds a folder `CHUNK.RANDOM` for each try that is under way or was cut short.
 const WORK: &str = "work";
-/// Holds `CHUNK`, which is a try that finished, renamed.
+/// The folder that holds a folder `CHUNK` for each finished chunk. The try that finishes first is moved there.
 const DONE: &str = "done";
-/// In a done chunk's folder, once its frames are in the pack.
+/// The file that marks a finished chunk's folder once its frames are in the pack.
 const MERGED: &str = "merged";
-/// Keeps a finished try from being empty, for a rename may replace an empty folder.
+/// The file that keeps a finished try's folder from being empty, since a rename may replace an empty folder.
 const FINISHED: &str = "finished";
 
 /// The contents of job.json.
 #[derive(Serialize, Deserialize)]
 struct JobFile {
     format: u32,
-    /// Tells this job's tasks from all others in a queue.
+    /// The name that tells this job's tasks from all others in a queue.
     name: String,
     frames: u32,
     frames_in_chunk: u32,
@@ -63,12 +65,12 @@ struct JobFile {
 pub(crate) struct Job {
     folder: PathBuf,
     settings: JobFile,
-    /// Empty if frames are stored whole.
+    /// Where each group of frames that share a plate ends. It is empty if frames are stored whole.
     group_ends: Vec<u32>,
     chunk_ends: Vec<u32>,
 }
 
-/// Held by the one command that may submit, merge or replace a job. Workers take no lock.
+/// The lock of the one command that may submit, merge or replace a job. Workers take no lock.
 pub(crate) struct JobLock {
     _lock: File,
 }
@@ -79,7 +81,7 @@ pub(crate) struct Status {
     pub finished_chunks: u32,
     pub merged_chunks: u32,
     pub frames: u32,
-    /// Those of unfinished chunks too.
+    /// The frames that have been rendered, including those of unfinished chunks.
     pub rendered_frames: u32,
 }
 
@@ -163,7 +165,7 @@ impl Job {
         }
     }
 
-    /// What the tier holds now, as a local render would report it.
+    /// Reports what the tier holds now, as a local render would.
     pub(crate) fn report(&self) -> Result<Report> {
         let merged = self.done().into_iter().filter(|&chunk| self.is_merged(chunk));
         let rendered = merged.map(|chunk| self.span(chunk).len()).sum();
@@ -190,7 +192,8 @@ impl Job {
     /// Holds the pack, and fails if it is no longer the one that the job was planned for.
     fn pack(&self) -> Result<HeldPack> {
         let JobSpec { pack, graph, tier, size, .. } = self.spec();
-        let (pack, folder) = (HeldPack::open(pack, &[])?, self.folder.display());
+        let pack = HeldPack::open(pack, &[])?;
+        let folder = self.folder.display();
         let path = pack.path().display();
         if pack.graph().fingerprint() != *graph {
             bail!(
@@ -202,13 +205,13 @@ impl Job {
         Ok(pack)
     }
 
-    /// Whether the pack has been made anew, so that the job's frames are of no use.
+    /// True if the pack has been built again, so that the job's frames are of no use.
     fn is_stale(&self) -> bool {
         Pack::open(&self.spec().pack)
             .is_ok_and(|pack| pack.graph().fingerprint() != self.spec().graph)
     }
 
-    /// Whether all the frames that the tier has are to be replaced, though none is marked so yet.
+    /// True if the job is to replace the tier's frames, but has not yet marked them for redoing.
     fn is_replacing(&self) -> bool {
         self.spec().redo && !self.folder.join(WITHDRAWN).exists()
     }
@@ -222,9 +225,11 @@ impl Job {
     }
 
     fn states(&self, chunk: u32, pack: &Pack) -> Result<Vec<State>> {
-        let (path, span) = (self.folder.join(STATES), self.span(chunk));
+        let path = self.folder.join(STATES);
+        let span = self.span(chunk);
         let read = || {
-            let (mut file, mut states) = (File::open(&path)?, vec![0_u32; span.len()]);
+            let mut file = File::open(&path)?;
+            let mut states = vec![0_u32; span.len()];
             file.seek(SeekFrom::Start(u64::from(span.start) * 4))?;
             file.read_exact(bytemuck::cast_slice_mut(&mut states))?;
             if states.iter().any(|&state| state >= pack.graph().about().states) {
@@ -284,7 +289,7 @@ fn read_groups(path: &Path, frames: u32) -> Result<Vec<u32>> {
     Ok(ends)
 }
 
-/// Each chunk has at least `least` frames, but for the last, and ends where a group does.
+/// Returns where each chunk ends. All but the last have `least` frames or more, and end with a group.
 fn chunk_ends(frames: u32, least: u32, group_ends: &[u32]) -> Vec<u32> {
     let next = |&start: &u32| {
         let end = start.saturating_add(least).min(frames);
@@ -299,7 +304,7 @@ fn delete_try(folder: &Path) -> Result<()> {
     Ok(DetachedTier::delete(folder, &[FINISHED, MERGED])?)
 }
 
-/// The entries whose names begin with a number, in order.
+/// Returns the folder's entries whose names begin with a number, each with that number, in rising order.
 fn numbered(folder: &Path) -> Vec<(u32, PathBuf)> {
     let number = |entry: fs::DirEntry| {
         Some((entry.file_name().to_str()?.split('.').next()?.parse().ok()?, entry.path()))

@@ -20,28 +20,29 @@ use crate::support::paths::check_outside_packs;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
-/// Each chunk starts the renderer and makes a shard, so there are no more than this unless asked.
+/// The most chunks unless `--chunk` is given. Each chunk starts the renderer and makes a shard.
 const USUAL_CHUNKS: u32 = 1000;
 const LEAST_USUAL_FRAMES: u32 = 50;
-/// Each is a folder, and a task in the farm's queue.
+/// The limit on a job's chunks, since each is a folder and a task in the farm's queue.
 const MOST_CHUNKS: u32 = 100_000;
 
-/// As `Renderer::backdrop`, for a machine that may not have the renderer.
+/// A function that does what `Renderer::backdrop` does, on a machine that may not have the renderer.
 pub(crate) type Backdrop = fn(&[f64]) -> Option<u64>;
 
 pub(crate) struct JobRequest {
     pub folder: Option<PathBuf>,
     pub program: Program,
     pub engine: Engine,
-    /// Mutoscope on the workers. None means this program.
+    /// The path of Mutoscope on the workers. None means this program.
     pub worker: Option<PathBuf>,
     pub chunk: Option<u32>,
     pub backdrop: Backdrop,
-    /// As `Renderer::local_variables`.
+    /// The variables that `Renderer::local_variables` gives.
     pub local: Vec<usize>,
 }
 
-/// Resumes an unfinished job with the same spec. Any other has its frames merged, and is replaced.
+/// Resumes the folder's job if it is unfinished and has the same spec. Any other job there has its frames
+/// merged, and is replaced by a new one.
 pub(crate) fn begin(
     pack: &Path,
     options: &Options,
@@ -81,7 +82,7 @@ pub(crate) fn begin(
         worker,
         chunk,
     };
-    // Before any frame is made, in case the pack cannot be written.
+    // Locking the tier shows whether the pack can be written, before any frame is rendered.
     drop(TierLock::shared(&pack, &options.tier)?);
     let lock = take_folder(&folder)?;
     let salvaged;
@@ -119,8 +120,8 @@ fn take_folder(folder: &Path) -> Result<JobLock> {
 
 /// Saves the frames of a job that is about to be replaced, or fails if they would be lost.
 fn retire(old: &Job, new: &JobSpec, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
-    let (folder, is_finished) =
-        (old.folder.display(), old.status().merged_chunks == old.chunk_count());
+    let folder = old.folder.display();
+    let is_finished = old.status().merged_chunks == old.chunk_count();
     if is_finished {
         return Ok(());
     } else if matches!(old.spec().engine, Engine::Slurm(_)) && slurm::queued_tasks(old)? > 0 {
@@ -140,7 +141,7 @@ fn retire(old: &Job, new: &JobSpec, lock: &JobLock, progress: &dyn Progress) -> 
                 "{folder} has redone frames that are not in the pack yet; store them with `mutoscope farm merge`, or delete the folder"
             );
         }
-        // What the tier has by now may be newer than what this job made.
+        // The tier's frames may be newer than those that the old job made, so the merge must not replace them.
         old.stop_replacing()?;
         old.merge_all(lock, progress)?;
     } else if old.status().rendered_frames > 0 {
@@ -164,7 +165,8 @@ fn clear(folder: &Path) -> Result<()> {
         &folder.join(slurm::ARRAYS),
         &|path| matches!(path, [name] if is_list_or_log(name)),
     );
-    // An old try that is still running is turned away when it ends. An old chunk would pass for a new one.
+    // A try of the old job may stay, since it is refused when it ends. A finished chunk must go, or it would be
+    // taken for one of the new job.
     numbered(&folder.join(WORK)).iter().for_each(|(_, folder)| drop(delete_try(folder)));
     numbered(&folder.join(DONE)).iter().try_for_each(|(_, folder)| delete_try(folder))?;
     for path in [WORK, DONE].map(|name| folder.join(name)) {
@@ -185,7 +187,7 @@ fn create(
         Engine::Slurm(settings) => slurm::most_tasks(settings)?.min(USUAL_CHUNKS),
         Engine::Openjd => USUAL_CHUNKS,
     };
-    // A copy of the renderer draws whole groups, so each needs one.
+    // Each copy of the renderer draws whole groups, so a chunk needs a group for each copy.
     let usual_group = frames.checked_div(group_ends.len() as u32).unwrap_or(0);
     let least = LEAST_USUAL_FRAMES
         .max(usual_group * (u32::from(spec.program.copies).saturating_sub(1)) + 1);
@@ -207,7 +209,8 @@ fn create(
     let job = Job::open(folder)?;
     if frames > 0 {
         job.reserve(progress);
-        let (frames, chunks) = (counted(frames, "frame"), counted(job.chunk_count(), "chunk"));
+        let frames = counted(frames, "frame");
+        let chunks = counted(job.chunk_count(), "chunk");
         progress.notice(&format!("planned {frames} as {chunks} in {}", folder.display()));
     }
     Ok(job)

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::make::render::Selection;
 
-/// A command with an equal spec resumes the job, and any other replaces it.
+/// The settings of a job. A command with equal settings resumes the job, and any other command replaces it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct JobSpec {
     pub pack: PathBuf,
@@ -23,7 +23,7 @@ pub(crate) struct JobSpec {
     pub layer: Option<String>,
     pub program: Program,
     pub engine: Engine,
-    /// Mutoscope, as the workers find it.
+    /// The path or name by which the workers find Mutoscope.
     pub worker: PathBuf,
     pub chunk: Option<u32>,
 }
@@ -31,10 +31,10 @@ pub(crate) struct JobSpec {
 /// How a worker starts the renderer.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Program {
-    /// A built-in game, or else the command.
+    /// The name of a built-in game. If it is None, `command` starts the renderer.
     pub game: Option<String>,
     pub command: Vec<String>,
-    /// Where the command runs.
+    /// The folder in which the command runs.
     pub folder: PathBuf,
     pub tcp: bool,
     pub copies: u16,
@@ -52,7 +52,7 @@ pub(crate) enum Engine {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SlurmSettings {
-    /// For `sbatch`, each as one argument.
+    /// The options for `sbatch`, each as one argument.
     pub arguments: Vec<String>,
     pub retries: u32,
     pub most_queued: Option<u32>,
