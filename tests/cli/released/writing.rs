@@ -1,7 +1,6 @@
 //! A released pack that a command writes to takes the current format version, and keeps all that it had.
 
 use super::workspace_with;
-use crate::support::*;
 
 #[test]
 fn each_way_of_writing_raises_the_version_and_keeps_the_graph_and_its_pictures() {
@@ -13,7 +12,8 @@ fn each_way_of_writing_raises_the_version_and_keeps_the_graph_and_its_pictures()
         "rules game.muto rules.toml",
     ] {
         let workspace = workspace_with("format-1.muto");
-        workspace.write("new/0.jpg", flat_jpeg([9; 3]));
+        std::fs::create_dir(workspace.path("new")).unwrap();
+        image::RgbImage::new(16, 9).save(workspace.path("new/0.png")).unwrap();
         workspace.write("rules.toml", "tallies.coins = {}");
         let info = || workspace.run("info game.muto --json").json();
         // Only the first frame may be replaced.
