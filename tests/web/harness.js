@@ -12,7 +12,10 @@ const browser = await launch();
 const root = new Workspace();
 const servers = {};
 const sharedWorkspaces = new Map();
-after(() => browser.close().finally(() => root.close()));
+after(async () => {
+  await browser.close();
+  for (const workspace of [...sharedWorkspaces.values(), root]) workspace.close();
+});
 
 /** Returns a workspace's address on the shared "python" or "nginx" server. */
 export async function served(workspace, server) {
