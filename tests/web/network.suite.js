@@ -9,7 +9,7 @@ import { log } from "./support.js";
 
 const SHORT = 10;
 /** This film is longer than the player fetches ahead. */
-const LONG = 600;
+const LONG = 360;
 
 function film(ticks) {
   return shared(`film of ${ticks}`, (workspace) => publishFilm(workspace, ticks));
