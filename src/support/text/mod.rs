@@ -87,7 +87,6 @@ pub(crate) fn counted<N: TryInto<u64>>(count: N, noun: &str) -> String {
 }
 
 /// Formats a size in decimal units: "15 B", "1.50 kB", "1.50 MB".
-#[allow(dead_code)]
 pub(crate) fn bytes_text(bytes: u64) -> String {
     let mut text = format!("{bytes} B");
     let mut amount = bytes as f64;
