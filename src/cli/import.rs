@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Terminal, print_json};
 use crate::make::rebuild::Consent;
-use crate::make::table::import::{Options, import};
+use crate::make::table::import::{FrameOptions, Options, import};
 use crate::pack::{FrameRate, Pack, Summary};
 
 /// Make a pack from a state table and the frames and sounds that it names
@@ -27,6 +27,9 @@ pub(super) struct Import {
     /// The layer to take from EXR images [default: the beauty pass]
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
+    /// Store each backdrop once, and each frame as its difference from that
+    #[arg(long)]
+    patches: bool,
     /// Replace the pack if it exists, unless its rules or most of a rendered tier would be lost
     #[arg(long)]
     keep_frames: bool,
@@ -41,9 +44,10 @@ pub(super) struct Import {
 impl Import {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         terminal.catch_interrupts();
-        let Self { fps, title, credits, layer, keep_frames, force, .. } = self;
+        let Self { fps, title, credits, layer, patches, keep_frames, force, .. } = self;
+        let frames = FrameOptions { layer, patches };
         let options =
-            Options { fps, title, credits, layer, consent: Consent { keep_frames, force } };
+            Options { fps, title, credits, frames, consent: Consent { keep_frames, force } };
         import(&self.table, &self.output, options, terminal)?;
         terminal.clear();
         let summary = Summary::of(&Pack::open(&self.output)?)?;

@@ -61,6 +61,12 @@ impl FrameDecoder {
         self.decode(stored, None, &mut decoded).map(|()| decoded)
     }
 
+    /// Decodes one JPEG that needs no plate: a whole frame, or a plate or a piece by itself.
+    pub(crate) fn whole(jpeg: &[u8]) -> Result<Planes> {
+        let mut planes = Planes::default();
+        decode_jpeg(jpeg, None, &mut planes).map(|()| planes)
+    }
+
     /// Their memory is kept for reuse.
     pub(crate) fn forget_plates(&mut self) {
         self.plates.iter_mut().for_each(|(id, _)| *id = None);

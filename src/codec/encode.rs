@@ -26,6 +26,14 @@ pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>>
     Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)
 }
 
+/// Encodes with colour at half size and the standard Huffman tables. The headers of such JPEGs are alike, so
+/// they take next to no bytes where many are deflated together.
+pub(crate) fn encode_with_standard_tables(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
+    let encoder =
+        Encoder::new(image, image.width() as usize, image.height() as usize, PixelFormat::Rgb);
+    Ok(encoder.quality(quality).subsampling(Subsampling::S420).encode()?)
+}
+
 pub(crate) fn is_grey(image: &RgbImage) -> bool {
     image.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use image::RgbImage;
 
-use super::decode::decode_jpeg;
+use super::decode::FrameDecoder;
 use super::encode::{encode, encode_compactly};
 use super::planes::Planes;
 use crate::pack::{StoredFrame, limits};
@@ -39,9 +39,12 @@ impl Original {
 
 /// Quality 95, unless noise or hard edges would fall below 40 dB at that.
 fn encode_faithfully(image: &RgbImage) -> Result<Vec<u8>> {
-    let (encoded, mut planes) = (encode(image, FAITHFUL_QUALITY)?, Planes::default());
-    decode_jpeg(&encoded, None, &mut planes)?;
-    if is_faithful(&planes, image) { Ok(encoded) } else { encode(image, 100) }
+    let encoded = encode(image, FAITHFUL_QUALITY)?;
+    if is_faithful(&FrameDecoder::whole(&encoded)?, image) {
+        Ok(encoded)
+    } else {
+        encode(image, 100)
+    }
 }
 
 pub(crate) fn is_faithful(decoded: &Planes, image: &RgbImage) -> bool {

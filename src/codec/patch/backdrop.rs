@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::coefficients::{blocks_of, tables_of};
 use super::ghost::remove_ghost;
 use super::samples::Samples;
-use crate::codec::decode::decode_jpeg;
+use crate::codec::decode::FrameDecoder;
 use crate::codec::original::is_faithful;
 use crate::codec::planes::Planes;
 use crate::pack::Plate;
@@ -21,8 +21,8 @@ pub(crate) struct Backdrop {
 impl Backdrop {
     /// From a picture with nothing local in it.
     pub(crate) fn new(original: Samples) -> Result<Self> {
-        let (jpeg, mut decoded) = (original.to_jpeg()?, Planes::default());
-        decode_jpeg(&jpeg, None, &mut decoded)?;
+        let jpeg = original.to_jpeg()?;
+        let decoded = FrameDecoder::whole(&jpeg)?;
         if original.is_faithful && !is_faithful(&decoded, &original.planes.to_rgb()) {
             return Self::new(Samples { tables: tables_of(100), is_faithful: false, ..original });
         }

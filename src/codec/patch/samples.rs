@@ -5,10 +5,11 @@ use image::RgbImage;
 use libjpeg_turbo_rs::encode::color::rgb_to_ycbcr_row;
 
 use super::coefficients::{Table, encode_planes, tables_in, tables_of};
-use crate::codec::decode::decode_jpeg;
+use crate::codec::decode::FrameDecoder;
 use crate::codec::original::{FAITHFUL_QUALITY, Original};
 use crate::codec::planes::{Plane, Planes};
 use crate::codec::rect::PixelRect;
+use crate::pack::StoredFrame;
 
 #[derive(Clone)]
 pub(crate) struct Samples {
@@ -22,17 +23,20 @@ pub(crate) struct Samples {
 }
 
 impl Samples {
-    /// It must not be a patch.
+    /// Converts or decodes a picture, which must not be a stored patch.
     pub(crate) fn of(original: &Original) -> Result<Self> {
-        let stored = match original {
+        match original {
             Original::Faithful(image) => {
-                return Ok(Self { is_faithful: true, ..Self::of_rgb(image, 1, FAITHFUL_QUALITY) });
+                Ok(Self { is_faithful: true, ..Self::of_rgb(image, 1, FAITHFUL_QUALITY) })
             }
-            Original::Compact(image, quality) => return Ok(Self::of_rgb(image, 2, *quality)),
-            Original::Stored(stored) => stored,
-        };
-        let mut planes = Planes::default();
-        decode_jpeg(&stored.bytes, None, &mut planes)?;
+            Original::Compact(image, quality) => Ok(Self::of_rgb(image, 2, *quality)),
+            Original::Stored(stored) => Self::of_stored(stored),
+        }
+    }
+
+    /// Decodes a whole frame.
+    pub(crate) fn of_stored(stored: &StoredFrame) -> Result<Self> {
+        let planes = FrameDecoder::whole(&stored.bytes)?;
         let is_quantised = tables_in(&stored.bytes).is_some();
         Ok(Self { is_quantised, ..Self::of_decoded(planes, &stored.bytes) })
     }

@@ -3,9 +3,6 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use image::RgbImage;
-use image::imageops::{FilterType, resize};
-use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 use serde::Serialize;
 
 use super::bundles::{Series, write_series};
@@ -14,9 +11,9 @@ use super::places::Place;
 use super::site_files::SiteFiles;
 use super::stand_ins;
 use crate::codec::baseline::quantisation_tables;
-use crate::codec::decode::decode_jpeg;
+use crate::codec::decode::FrameDecoder;
 use crate::codec::encode::encode;
-use crate::codec::planes::Planes;
+use crate::make::tier::shrink::shrunk_jpeg;
 use crate::pack::{FrameReader, Pack, Piece, StoredFrame, Tier};
 use crate::playback::frames::placeholder;
 use crate::support::progress::Progress;
@@ -230,21 +227,11 @@ impl<'a> Source<'a> {
     }
 
     fn jpeg(self, stored: &[u8], small_quality: u8) -> Result<Vec<u8>> {
-        let Self::Shrunk(divisor) = self else {
-            // Browsers do not read every other kind, such as the arithmetic one.
-            let is_baseline = quantisation_tables(stored).is_some();
-            return if is_baseline { Ok(stored.to_vec()) } else { encode(&pixels(stored)?, 95) };
-        };
-        let large = pixels(stored)?;
-        let [width, height] = [large.width(), large.height()].map(|side| side.div_ceil(divisor));
-        let small = resize(&large, width, height, FilterType::CatmullRom);
-        // The standard Huffman tables are the same in each item of a bundle, so they deflate to nothing.
-        let encoder = Encoder::new(&small, width as usize, height as usize, PixelFormat::Rgb);
-        Ok(encoder.quality(small_quality).subsampling(Subsampling::S420).encode()?)
+        match self {
+            Self::Shrunk(divisor) => shrunk_jpeg(stored, divisor, small_quality),
+            _ if quantisation_tables(stored).is_some() => Ok(stored.to_vec()),
+            // Browsers read baseline JPEG, but not every other kind, such as the arithmetic one.
+            _ => encode(&FrameDecoder::whole(stored)?.to_rgb(), 95),
+        }
     }
-}
-
-fn pixels(jpeg: &[u8]) -> Result<RgbImage> {
-    let mut planes = Planes::default();
-    decode_jpeg(jpeg, None, &mut planes).map(|()| planes.to_rgb())
 }

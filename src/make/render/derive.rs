@@ -4,19 +4,18 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
-use image::imageops::{self, FilterType};
 use rayon::prelude::*;
 
-use super::group::Tally;
 use super::options::{Gain, Options, Report};
 use super::plan::Sharing;
-use super::source::FrameSource;
 use super::task::Task;
 use crate::codec::decode::FrameDecoder;
+use crate::codec::original::Original;
 use crate::codec::patch::{Samples, Signature, group_by_backdrop, is_finer_than};
 use crate::codec::rect::PixelRect;
-use crate::make::media::picture::Original;
+use crate::make::tier::fill::FrameSource;
 use crate::make::tier::listing::named_tier;
+use crate::make::tier::shrink::shrunk;
 use crate::pack::write::HeldPack;
 use crate::pack::{FrameReader, Origin, Pack, StoredFrame, Tier};
 use crate::support::progress::Progress;
@@ -53,7 +52,7 @@ pub(crate) fn derive(
     let keeps_size = patches && options.size.is_none() && pack.tier(&options.tier).is_none();
     let options =
         &Options { size: keeps_size.then(|| from.size()).or(options.size), ..options.clone() };
-    let mut task = Task::new(&pack, options, progress)?;
+    let task = Task::new(&pack, options, progress)?;
     check_size(from, &options.tier, task.size)?;
     // A picture that is still to be redone would stay in the new tier for good.
     let wanted = task.wanted_from(|frame| from.is_done(frame))?;
@@ -73,14 +72,14 @@ pub(crate) fn derive(
             &derived,
         );
     }
-    task.tally = Mutex::new(Tally { worst_error: Some(0.0), ..Tally::default() });
+    task.measurements().worst_error = Some(0.0);
     let plates = Sharing::Plates(derived.find_plates(from, &wanted, progress)?);
     let report = task.run(task.frames.plan(wanted, &plates), workers, &derived)?;
 
     let now = Pack::open(pack.path())?;
     let is_derived = |frame: &u32| now.tier(&options.tier).is_some_and(|tier| tier.has(*frame));
     let source_bytes = from.measure((0..report.total_frames).filter(is_derived)).bytes;
-    let error = task.tally().worst_error.filter(|&error| error > 0.0);
+    let error = task.measurements().worst_error.filter(|&error| error > 0.0);
     let gain = (report.bytes > 0).then(|| Gain {
         source_bytes,
         gain: source_bytes as f64 / report.bytes as f64,
@@ -123,8 +122,7 @@ impl Derived<'_> {
                 return Ok(None);
             }
             let stored = self.read(rayon::current_thread_index().unwrap_or(0), frame)?;
-            let samples =
-                Samples::of(&Original::Stored(stored)).with_context(|| self.name(frame))?;
+            let samples = Samples::of_stored(&stored).with_context(|| self.name(frame))?;
             Ok(Some(Signature::of(&samples)))
         };
         let signatures = frames.par_iter().map(signature).collect::<Result<Vec<_>>>()?;
@@ -152,12 +150,7 @@ impl Derived<'_> {
             return Ok(Original::Stored(stored));
         }
         let decoded = self.reader(worker).1.picture(&stored).with_context(|| self.name(frame))?;
-        let pixels = match self.size {
-            Some([width, height]) => {
-                imageops::resize(&decoded.to_rgb(), width, height, FilterType::CatmullRom)
-            }
-            None => decoded.to_rgb(),
-        };
+        let pixels = self.size.map_or_else(|| decoded.to_rgb(), |size| shrunk(&decoded, size));
         Ok(Original::Compact(pixels, self.quality))
     }
 

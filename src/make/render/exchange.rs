@@ -3,29 +3,25 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::fill::{COMMIT_INTERVAL, largest_batch};
-use super::group::Group;
 use super::listed::Lists;
 use super::options::{Options, Report};
-use super::plan::FrameOrder;
 use super::renderer::check_fits_tier;
-use super::source::FrameSource;
 use super::task::Task;
+use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;
-use crate::make::media::picture;
-use crate::make::media::picture::{Changes, Original};
-use crate::make::media::sequence;
-use crate::make::media::sequence::Sequence;
+use crate::make::media::picture::{self, Changes, Loaded};
+use crate::make::media::sequence::{self, Sequence};
 use crate::make::table::export::io_error;
+use crate::make::tier::fill::{Filler, FrameSource};
 use crate::pack::Pack;
-use crate::pack::write::{HeldPack, TierLock, TierWriter};
+use crate::pack::write::HeldPack;
 use crate::support::progress::Progress;
 use crate::support::text::{counted, spreadsheet};
 
@@ -61,7 +57,7 @@ pub(crate) fn write_to_do(
     pack.check_graph()?;
     let task = Task::new(pack, options, progress)?;
     let (wanted, variables) = (task.wanted()?, &pack.graph().about().variables);
-    Lists::of(pack, &task.frames)?.record(&options.tier)?;
+    Lists::of(pack, &task.frames)?.record(&options.tier, progress)?;
     let visible: Vec<usize> = (0..variables.len()).filter(|&at| variables[at].visible).collect();
     let plates = task.frames.plates(pack, &[]);
     let is_taken = |name: &str| {
@@ -129,24 +125,26 @@ pub(crate) fn import_images(
     wanted.sort_unstable();
     let (found, missing): (Vec<u32>, Vec<u32>) =
         wanted.iter().partition(|&&frame| files.contains_key(&frame.into()));
-    let (count, plan) = (found.len(), task.plan(found, &[], |_| None));
+    let plan = task.plan(found, &[], |_| None);
 
-    let lock = TierLock::shared(&pack, &options.tier)?;
-    let mut writer = TierWriter::extending(&pack, &lock, task.size)?;
-    if options.redo {
-        writer.mark_for_redo(
-            plan.frames.iter().copied().filter(|&frame| pack.is_done(&options.tier, frame)),
-        );
-    }
+    let mut filler = Filler::in_pack(&pack, &options.tier, task.size);
+    let is_redone = |frame: &u32| options.redo && pack.is_done(&options.tier, *frame);
+    filler.mark_for_redo(plan.frames.iter().copied().filter(is_redone))?;
     let images =
         ImageFiles { files: &files, options, lists, size: task.size, changes: Mutex::default() };
-    let refused = images.store(&plan, &mut writer, progress);
-    let finished = writer.finish();
-    let refused = refused?;
-    finished?;
+    let mut refused = Vec::new();
+    // Unlike a render, an import goes on past a frame that fails.
+    let refuse = |frame, cause| {
+        refused.push(Refused { frame, file: images.name(frame), cause: format!("{cause:#}") });
+        Ok(())
+    };
+    progress.stage("Storing frames", Some(plan.frames.len() as u64));
+    let stored = filler.store_from(&images, &plan, task.size, refuse, progress);
+    filler.finish(stored.inspect(|()| images.changes().report(progress)), progress)?;
+    refused.sort_by_key(|refused| refused.frame);
     let report = Report {
         planned: wanted.len(),
-        rendered: count - refused.len(),
+        rendered: plan.frames.len() - refused.len(),
         seconds: started.elapsed().as_secs_f64(),
         ..Report::default()
     };
@@ -164,7 +162,7 @@ impl Imported {
 }
 
 fn usual_size(files: &BTreeMap<i64, PathBuf>, layer: Option<&str>) -> Option<[u32; 2]> {
-    let size = |path: &PathBuf| Some(picture::read(path, layer).ok()?.1);
+    let size = |path: &PathBuf| Some(picture::read(path, layer).ok()?.size);
     let sample = fastrand::Rng::with_seed(0).choose_multiple(files.values(), SAMPLED_IMAGES);
     let sizes: Vec<_> = sample.into_par_iter().filter_map(size).collect();
     let votes = |size: &[u32; 2]| (sizes.iter().filter(|other| *other == size).count(), *size);
@@ -181,41 +179,8 @@ struct ImageFiles<'a> {
 }
 
 impl ImageFiles<'_> {
-    /// Unlike a render, it goes on past a frame that fails.
-    fn store(
-        self,
-        plan: &FrameOrder,
-        writer: &mut TierWriter,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Refused>> {
-        let (mut refused, mut committed, tally) = (Vec::new(), Instant::now(), Mutex::default());
-        progress.stage("Storing frames", Some(plan.frames.len() as u64));
-        let (all, mut start) = ([plan.frames.len()], 0);
-        for &end in if plan.shares_plates { &plan.group_ends[..] } else { &all } {
-            let frames = &plan.frames[std::mem::replace(&mut start, end)..end];
-            let mut group = Group::new((&self, 0), frames, plan.shares_plates, self.size, &tally);
-            while let Some(made) = group.step(largest_batch(self.size)).transpose()? {
-                let count = made.len() as u64;
-                for (frame, stored) in made {
-                    match stored {
-                        Ok(stored) => writer.store(frame, &stored)?,
-                        Err(cause) => refused.push(Refused {
-                            frame,
-                            file: self.name(frame),
-                            cause: format!("{cause:#}"),
-                        }),
-                    }
-                }
-                if committed.elapsed() >= COMMIT_INTERVAL {
-                    writer.commit()?;
-                    committed = Instant::now();
-                }
-                progress.advance(count)?;
-            }
-        }
-        self.changes.into_inner().unwrap_or_else(PoisonError::into_inner).report(progress);
-        refused.sort_by_key(|refused| refused.frame);
-        Ok(refused)
+    fn changes(&self) -> MutexGuard<'_, Changes> {
+        self.changes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn name(&self, frame: u32) -> String {
@@ -236,9 +201,9 @@ impl FrameSource for ImageFiles<'_> {
             picture::read(file, self.options.layer.as_deref())
         };
         let read: Vec<_> = frames.par_iter().map(read).collect();
-        let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
-        let check = |(read, &frame): (Result<(Original, _, Vec<_>)>, &u32)| {
-            let (original, size, changed) = read?;
+        let mut changes = self.changes();
+        let check = |(read, &frame): (Result<Loaded>, &u32)| {
+            let Loaded { original, size, changes: changed } = read?;
             check_fits_tier(size, self.size)?;
             changes.note(&self.name(frame), &changed);
             Ok(original)

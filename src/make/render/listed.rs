@@ -1,7 +1,10 @@
-//! `NAME.lists`, beside a pack: which graph each tier's to-do list was exported from. An image file has
-//! only a frame number, and that number means another picture once the pack is built again.
+//! Records which graph each tier's to-do list was exported from. An image file has only a frame number, and
+//! that number means another picture once the pack is built again.
+//!
+//! The record is `NAME.lists`, beside the pack, because the list itself may be piped away and the record must
+//! outlast a rebuild. If it cannot be written there, it goes into the user's own data folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -11,12 +14,15 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::Frames;
 use crate::pack::{Pack, beside};
-use crate::support::atomic::write_file;
+use crate::support::atomic::{folder_of, write_file};
 use crate::support::paths::resolve;
+use crate::support::progress::Progress;
 
 /// The to-do lists that have been exported from a pack.
 pub(super) struct Lists {
-    path: PathBuf,
+    beside_pack: PathBuf,
+    /// The record in the user's data folder. It is `None` if the user has no such folder.
+    personal: Option<PathBuf>,
     by_tier: BTreeMap<String, List>,
     /// The `List::frames` of the pack as it is now.
     frames: String,
@@ -30,34 +36,85 @@ struct List {
     replaced_at: Option<SystemTime>,
 }
 
+impl List {
+    /// Returns the `replaced_at` of a list of `frames` that was exported at `time`, in place of `earlier`.
+    fn replaced_at(earlier: Option<&Self>, frames: &str, time: SystemTime) -> Option<SystemTime> {
+        earlier.and_then(|list| if list.frames == frames { list.replaced_at } else { Some(time) })
+    }
+}
+
 impl Lists {
     pub(super) fn of(pack: &Pack, frames: &Frames) -> Result<Self> {
-        let path = beside(&resolve(pack.path()), ".lists");
-        let read = || anyhow::Ok(serde_json::from_slice(&fs::read(&path)?)?);
-        let by_tier = if path.exists() { read() } else { Ok(BTreeMap::new()) };
-        let by_tier = by_tier.with_context(|| {
-            format!("{}: is no record of to-do lists; move or delete it", path.display())
-        })?;
-        Ok(Self { path, by_tier, frames: hash_of_frames(pack, frames) })
+        let path = resolve(pack.path());
+        let name = blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex();
+        let personal = directories::BaseDirs::new().map(|folders| {
+            folders.data_dir().join("mutoscope").join(format!("{}.lists", &name[..32]))
+        });
+        let beside_pack = beside(&path, ".lists");
+        let mut lists = Self {
+            beside_pack,
+            personal,
+            by_tier: BTreeMap::new(),
+            frames: hash_of_frames(pack, frames),
+        };
+        for (modified, path) in lists.records() {
+            lists.add_record(&path, modified).with_context(|| {
+                format!("{}: is no record of to-do lists; move or delete it", path.display())
+            })?;
+        }
+        Ok(lists)
+    }
+
+    /// Returns the records that exist, each with the time at which it was written, the older first.
+    fn records(&self) -> BTreeSet<(SystemTime, PathBuf)> {
+        let dated =
+            |path: &PathBuf| Some((fs::metadata(path).ok()?.modified().ok()?, path.clone()));
+        self.personal.iter().chain([&self.beside_pack]).filter_map(dated).collect()
+    }
+
+    /// Adds the lists of a record that is newer than those added before. Another user may have written it, who
+    /// could not know of the lists that it replaces.
+    fn add_record(&mut self, path: &Path, modified: SystemTime) -> Result<()> {
+        for (tier, mut list) in serde_json::from_slice::<BTreeMap<String, List>>(&fs::read(path)?)?
+        {
+            list.replaced_at = list.replaced_at.or(List::replaced_at(
+                self.by_tier.get(&tier),
+                &list.frames,
+                modified,
+            ));
+            self.by_tier.insert(tier, list);
+        }
+        Ok(())
     }
 
     /// Records that the tier's list is being exported now.
-    pub(super) fn record(mut self, tier: &str) -> Result<()> {
-        let earlier = self.list_for(tier);
-        let replaced_at = match earlier {
-            Some(list) if list.frames != self.frames => Some(SystemTime::now()),
-            _ => earlier.and_then(|list| list.replaced_at),
-        };
+    pub(super) fn record(mut self, tier: &str, progress: &dyn Progress) -> Result<()> {
+        let replaced_at = List::replaced_at(self.list_for(tier), &self.frames, SystemTime::now());
         self.by_tier.insert(tier.to_owned(), List { frames: self.frames, replaced_at });
-        write_file(&self.path, &serde_json::to_vec_pretty(&self.by_tier)?)
+        let json = serde_json::to_vec_pretty(&self.by_tier)?;
+        match (write_file(&self.beside_pack, &json), self.personal) {
+            (Err(cause), Some(personal)) => {
+                // If the folder cannot be made, the write says so.
+                let _ = fs::create_dir_all(folder_of(&personal));
+                write_file(&personal, &json).with_context(|| format!("{cause:#}"))?;
+                progress.notice(&format!(
+                    "{cause:#}; the list's graph is noted in {} instead, so run `frames import` as this user, on this machine",
+                    personal.display()
+                ));
+                Ok(())
+            }
+            (written, personal) => written.inspect(|()| drop(personal.map(fs::remove_file))),
+        }
     }
 
     /// Fails if the tier's last list was of another graph, so that no image can be trusted.
     pub(super) fn check(&self, tier: &str) -> Result<()> {
         if self.list_for(tier).is_some_and(|list| list.frames != self.frames) {
+            let records =
+                Vec::from_iter(self.records().iter().map(|(_, path)| path.display().to_string()));
             bail!(
                 "the pack has been built again since its to-do list was exported, so the list's frame numbers now mean other pictures; run `frames export` again and render that list. If these images come from no list, delete {}",
-                self.path.display()
+                records.join(" and ")
             );
         }
         Ok(())

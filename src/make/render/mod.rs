@@ -22,19 +22,14 @@
 //! # Ok::<(), render::Error>(())
 //! ```
 
-mod border;
 mod derive;
-mod drawn;
 pub(crate) mod exchange;
 pub(crate) mod farm;
-mod fill;
-mod group;
 mod listed;
 mod options;
 mod plan;
 mod rendered;
 mod renderer;
-mod source;
 mod task;
 mod visits;
 
@@ -91,7 +86,7 @@ pub(crate) fn render_watched(
     let task = Task::new(&pack, options, progress)?;
     let values = |frame| task.frames.values(frame);
     let source =
-        Rendered::new(renderer, (task.size, options.quality, options.layer.as_deref()), &values);
+        Rendered::new(renderer, task.size, options.quality, options.layer.as_deref(), &values);
     let plan =
         task.plan(task.wanted()?, &renderer.local_variables(), |state| renderer.backdrop(state));
     let report = task.run(plan, source.workers(), &source);

@@ -9,14 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::visits;
 use crate::make::tier::alike;
+pub(super) use crate::make::tier::fill::FrameOrder;
 use crate::pack::{Pack, State, Tier};
 use crate::support::text::{one_line, quoted};
 
 /// Where frames share backdrops, this many groups from all over the list go first. The most seen
 /// ones are at the start of a level, and are smaller than most, so they would spoil the estimate.
 const SAMPLED_GROUPS: usize = 8;
-/// More frames than this share several plates, so that workers and a farm's tasks can share them out.
-const MOST_ON_A_PLATE: usize = 256;
 
 /// A frame is chosen if it passes every test that is given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,30 +32,6 @@ pub(super) struct Frames<'a> {
     shares: Vec<f64>,
     /// The state that each frame is drawn from, with its variables. None if no state has the frame.
     firsts: Vec<Option<(State, Cow<'a, [f64]>)>>,
-}
-
-/// The frames to make, in the order to make them.
-pub(super) struct FrameOrder {
-    pub frames: Vec<u32>,
-    /// Where each group of frames that share a backdrop ends.
-    pub group_ends: Vec<usize>,
-    /// Whether each group is to be stored as a plate and patches.
-    pub shares_plates: bool,
-}
-
-impl FrameOrder {
-    /// The same order and groups, with only some of the frames.
-    pub(super) fn only(&self, is_wanted: impl Fn(u32) -> bool) -> Self {
-        let mut plan = Self { frames: Vec::new(), group_ends: Vec::new(), ..*self };
-        let starts = [0].into_iter().chain(self.group_ends.iter().copied());
-        for (start, &end) in starts.zip(&self.group_ends) {
-            plan.frames.extend(self.frames[start..end].iter().filter(|&&frame| is_wanted(frame)));
-            plan.group_ends.push(plan.frames.len());
-        }
-        plan.group_ends.dedup();
-        plan.group_ends.retain(|&end| end > 0);
-        plan
-    }
 }
 
 /// Which frames share a backdrop.
@@ -170,15 +145,9 @@ impl<'a> Frames<'a> {
         let stride = groups.len().div_ceil(SAMPLED_GROUPS).max(1);
         let (sample, rest): (Vec<_>, Vec<_>) =
             groups.into_iter().enumerate().partition(|(at, _)| at % stride == stride / 2);
-        let mut plan = FrameOrder { frames: Vec::new(), group_ends: Vec::new(), shares_plates };
-        for (_, (_, frames)) in sample.into_iter().chain(rest) {
-            let parts = if shares_plates { frames.len().div_ceil(MOST_ON_A_PLATE) } else { 1 };
-            // Each part comes from all over the group, so that its median has no player in it.
-            for part in 0..parts {
-                plan.frames.extend(frames.iter().skip(part).step_by(parts));
-                plan.group_ends.push(plan.frames.len());
-            }
-        }
-        plan
+        FrameOrder::of_groups(
+            sample.into_iter().chain(rest).map(|(_, (_, frames))| frames),
+            shares_plates,
+        )
     }
 }

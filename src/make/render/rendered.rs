@@ -7,10 +7,11 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
 use super::renderer::{Picture, Renderer, check_fits_tier};
-use super::source::FrameSource;
+use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;
 use crate::make::game;
-use crate::make::media::picture::{Change, Changes, Original};
+use crate::make::media::picture::{Change, Changes, Loaded};
+use crate::make::tier::fill::FrameSource;
 use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::counted;
@@ -40,7 +41,9 @@ pub(super) fn prepare(renderer: &dyn Renderer, pack: &Pack) -> Result<Vec<String
 impl<'a> Rendered<'a> {
     pub(super) fn new(
         renderer: &'a dyn Renderer,
-        (size, quality, layer): ([u32; 2], u8, Option<&'a str>),
+        size: [u32; 2],
+        quality: u8,
+        layer: Option<&'a str>,
         values: Values<'a>,
     ) -> Self {
         Self { renderer, size, quality, layer, values, changes: Mutex::default() }
@@ -60,7 +63,7 @@ impl<'a> Rendered<'a> {
     }
 
     fn original(&self, frame: u32, picture: Picture, rect: Option<PixelRect>) -> Result<Original> {
-        let (original, size, mut changes) = picture.into_original(self.quality, self.layer)?;
+        let Loaded { original, size, mut changes } = picture.load(self.quality, self.layer)?;
         // Whoever renders expects JPEGs to be made.
         changes.retain(|change| !matches!(change, Change::Converted(_)));
         let name = || format!("the picture rendered for frame {frame}");

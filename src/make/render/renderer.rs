@@ -9,9 +9,9 @@ use anyhow::{Result, bail};
 use image::RgbImage;
 use tempfile::TempDir;
 
+use crate::codec::original::Original;
 use crate::make::game;
-use crate::make::media::picture;
-use crate::make::media::picture::{Change, Original};
+use crate::make::media::picture::{self, Loaded};
 use crate::pack::Pack;
 
 /// Draws the states of a game.
@@ -131,15 +131,15 @@ impl Picture {
     }
 
     /// As `picture::read`. `quality` is for pixels, and `layer` for a file.
-    pub(super) fn into_original(
-        self,
-        quality: u8,
-        layer: Option<&str>,
-    ) -> Result<(Original, [u32; 2], Vec<Change>)> {
+    pub(super) fn load(self, quality: u8, layer: Option<&str>) -> Result<Loaded> {
         match self.0 {
             PictureData::Pixels(pixels) => {
                 let size = pixels.dimensions().into();
-                Ok((Original::Compact(pixels, quality), size, Vec::new()))
+                Ok(Loaded {
+                    original: Original::Compact(pixels, quality),
+                    size,
+                    changes: Vec::new(),
+                })
             }
             PictureData::File { path, _folder } => picture::read(&path, layer),
         }

@@ -7,14 +7,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use indicatif::{DecimalBytes, HumanDuration};
 
-use super::fill::RenderPool;
-use super::group::Tally;
 use super::options::{Options, Report};
 use super::plan::{FrameOrder, Frames, Sharing};
-use super::source::FrameSource;
+use crate::make::tier::fill::{Filler, FrameSource, Measurements, Pool};
 use crate::make::tier::listing::check_room;
-use crate::make::tier::nudge;
-use crate::pack::write::{TierLock, TierWriter};
+use crate::pack::write::TierLock;
 use crate::pack::{Pack, limits};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
@@ -27,7 +24,7 @@ pub(super) struct Task<'a> {
     progress: &'a dyn Progress,
     pub size: [u32; 2],
     pub frames: Frames<'a>,
-    pub tally: Mutex<Tally>,
+    measurements: Mutex<Measurements>,
     started: Instant,
 }
 
@@ -50,8 +47,8 @@ impl<'a> Task<'a> {
             (held, size) => held.or(size).unwrap_or(DEFAULT_SIZE),
         };
         pack.tiers().iter().try_for_each(|tier| tier.check_index())?;
-        let (frames, tally) = (Frames::new(pack)?, Mutex::default());
-        Ok(Self { pack, options, progress, size, frames, tally, started: Instant::now() })
+        let (frames, measurements) = (Frames::new(pack)?, Mutex::default());
+        Ok(Self { pack, options, progress, size, frames, measurements, started: Instant::now() })
     }
 
     /// The chosen frames that are still to be made, the most seen first.
@@ -112,11 +109,14 @@ impl<'a> Task<'a> {
         source: &dyn FrameSource,
     ) -> Result<Report> {
         let Self { pack, options, progress, size, .. } = *self;
-        let pool = RenderPool { plan, size, workers, source, tally: &self.tally, progress };
+        let pool = Pool { plan, size, workers, source, measurements: &self.measurements, progress };
         let mut report = Report { planned: pool.plan.frames.len(), ..Report::default() };
+        let mut filler = Filler::in_pack(pack, &options.tier, size);
+        let mut lock = None;
+        let mut outcome = Ok(());
         if report.planned > 0 {
-            // Before any frame is made, in case the pack cannot be written.
-            let lock = (!options.estimate_only)
+            // The lock is taken before any frame is made, in case the pack cannot be written.
+            lock = (!options.estimate_only)
                 .then(|| TierLock::shared(pack, &options.tier))
                 .transpose()?;
             progress.stage("Estimating", None);
@@ -125,27 +125,36 @@ impl<'a> Task<'a> {
             if let Some(failure) = estimate.failure.take_if(|_| has_nothing_to_store) {
                 return Err(failure);
             }
-            (report.estimated_seconds, report.estimated_bytes) = (estimate.seconds, estimate.bytes);
+            report.estimated_seconds = estimate.seconds;
+            report.estimated_bytes = estimate.bytes;
             self.announce(&report)?;
             if let Some(lock) = &lock {
-                let mut writer = TierWriter::extending(pack, lock, size)?;
+                lock.check()?;
                 let old = pack.tier(&options.tier).filter(|_| options.redo);
                 let frames = pool.plan.frames.iter().copied();
-                writer.mark_for_redo(frames.filter(|&frame| old.is_some_and(|old| old.has(frame))));
+                filler
+                    .mark_for_redo(frames.filter(|&frame| old.is_some_and(|old| old.has(frame))))?;
                 progress.stage("Rendering", Some(report.planned as u64));
-                pool.run(estimate, writer).inspect_err(|_| {
-                    lock.check().iter().for_each(|()| progress.notice(self.how_to_go_on()))
-                })?;
+                outcome = pool.run(estimate, &mut filler);
                 report.rendered = report.planned;
             }
         }
-        self.tally().report_margin(self.size, progress);
+        if outcome.is_ok() {
+            self.measurements().report_margin(size, progress);
+        }
         report.seconds = self.started.elapsed().as_secs_f64();
+        if !options.estimate_only {
+            filler.finish(outcome, progress).inspect_err(|_| {
+                if lock.is_some_and(|lock| lock.check().is_ok()) {
+                    progress.notice(self.how_to_go_on());
+                }
+            })?;
+        }
         self.complete(report)
     }
 
-    pub(super) fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn measurements(&self) -> MutexGuard<'_, Measurements> {
+        self.measurements.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn how_to_go_on(&self) -> &'static str {
@@ -212,11 +221,8 @@ impl<'a> Task<'a> {
         }
     }
 
-    /// Fits the nudges of new patches, and adds what the tier holds now.
+    /// Completes a report with what the tier holds now.
     pub(super) fn complete(&self, report: Report) -> Result<Report> {
-        if !self.options.estimate_only {
-            nudge::fit_tier(self.pack.path(), &self.options.tier, self.progress)?;
-        }
         let pack = Pack::open(self.pack.path())?;
         self.report_other_tiers(&pack);
         let (tier, total_frames) = (pack.tier(&self.options.tier), pack.graph().about().frames);

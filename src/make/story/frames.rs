@@ -13,12 +13,11 @@ use super::footage::Converted;
 use super::graph::StoryGraph;
 use super::machine::{Node, Position};
 use super::script::StoryScript;
-use crate::codec::decode::decode_jpeg;
+use crate::codec::decode::FrameDecoder;
 use crate::codec::encode::encode_compactly;
-use crate::codec::planes::Planes;
 use crate::make::rebuild::BUILT_TIER;
-use crate::pack::Manifest;
-use crate::pack::write::TierWriter;
+use crate::make::tier::fill::Filler;
+use crate::pack::{Manifest, StoredFrame};
 use crate::support::progress::Progress;
 use crate::support::typeset::Fonts;
 
@@ -40,11 +39,16 @@ pub(super) struct Frames {
     pub buttons: Vec<Vec<Button>>,
 }
 
+/// The converted clips, and which of them each scene shows.
+pub(super) struct SceneClips<'a> {
+    pub converted: &'a [Converted],
+    /// For each scene, the position of its clip in `converted`.
+    pub of_scene: &'a [Option<usize>],
+}
+
 pub(super) struct FrameMaker<'a> {
     pub script: &'a StoryScript,
-    /// For each scene, its index in `clips`.
-    pub clip_of_scene: &'a [Option<usize>],
-    pub clips: &'a [Converted],
+    pub clips: &'a SceneClips<'a>,
     pub fonts: &'a Fonts,
 }
 
@@ -62,20 +66,21 @@ impl FrameMaker<'_> {
             Frame::Card(_) => card_size,
             Frame::Clip { clip, .. } => self.clip_size(*clip)?,
         };
-        let (mut writer, mut buttons) = (TierWriter::new(folder, BUILT_TIER, size)?, Vec::new());
+        let mut filler = Filler::in_build(folder, BUILT_TIER, size);
+        let mut buttons = Vec::new();
         progress.stage("Storing frames", Some(frames.len() as u64));
         for batch in frames.chunks(8 * rayon::current_num_threads()) {
-            let jpegs = batch
+            let painted = batch
                 .par_iter()
                 .map(|frame| self.paint(frame, card_size))
                 .collect::<Result<Vec<_>>>()?;
-            for (jpeg, drawn) in jpegs {
-                writer.append(buttons.len() as u32, &jpeg)?;
+            for (stored, drawn) in painted {
+                filler.store(buttons.len() as u32, &stored)?;
                 buttons.push(drawn);
             }
             progress.advance(batch.len() as u64)?;
         }
-        manifest.tiers.push(writer.into_listing()?);
+        filler.list_in(manifest)?;
         Ok(Frames { numbers, buttons })
     }
 
@@ -104,20 +109,20 @@ impl FrameMaker<'_> {
     fn frame(&self, scene: usize, taken: Option<usize>, tick: u32, ticks: u32) -> Frame {
         let (choices, mut open) = (&self.script.choices, self.script.open_choices(scene, tick));
         open.retain(|&choice| taken.is_none() || !choices[choice].is_deferred);
-        let Some(clip) = self.clip_of_scene[scene] else {
+        let Some(clip) = self.clips.of_scene[scene] else {
             return Frame::Card(Card { open, taken, ..Card::at(self.script, scene, tick, ticks) });
         };
         open.retain(|&choice| choices[choice].prompt.is_some());
         // A still has one frame for all its ticks.
         Frame::Clip {
             clip,
-            frame: tick.min(self.clips[clip].frames.frame_count() as u32 - 1),
+            frame: tick.min(self.clips.converted[clip].frames.frame_count() as u32 - 1),
             prompts: open,
         }
     }
 
     /// Gives a JPEG, and the buttons that are drawn in it.
-    fn paint(&self, frame: &Frame, card_size: [u32; 2]) -> Result<(Vec<u8>, Vec<Button>)> {
+    fn paint(&self, frame: &Frame, card_size: [u32; 2]) -> Result<(StoredFrame, Vec<Button>)> {
         let ((drawing, buttons), mut picture, quality) = match frame {
             Frame::Card(card) => {
                 let blank = RgbImage::new(card_size[0], card_size[1]);
@@ -133,12 +138,14 @@ impl FrameMaker<'_> {
             }
         };
         drawing.paint_on(&mut picture);
-        Ok((encode_compactly(&picture, quality)?, buttons))
+        Ok((StoredFrame::whole(encode_compactly(&picture, quality)?), buttons))
     }
 
     /// Unless the script says, cards have the shape of its first clip.
     fn card_size(&self) -> Result<[u32; 2]> {
-        if let Some(size) = self.script.size.or(self.clips.is_empty().then_some(CARD_SIZE)) {
+        if let Some(size) =
+            self.script.size.or(self.clips.converted.is_empty().then_some(CARD_SIZE))
+        {
             return Ok(size);
         }
         let [width, height] = self.clip_size(0)?;
@@ -152,17 +159,14 @@ impl FrameMaker<'_> {
         Ok(self.decode(clip, 0)?.dimensions().into())
     }
 
-    fn read(&self, clip: usize, frame: u32) -> Result<Vec<u8>> {
-        self.clips[clip]
+    fn read(&self, clip: usize, frame: u32) -> Result<StoredFrame> {
+        self.clips.converted[clip]
             .frames
             .read(frame)
-            .map(|stored| stored.bytes)
             .context("a converted clip went away during the build; run it again")
     }
 
     fn decode(&self, clip: usize, frame: u32) -> Result<RgbImage> {
-        let mut planes = Planes::default();
-        decode_jpeg(&self.read(clip, frame)?, None, &mut planes)?;
-        Ok(planes.to_rgb())
+        Ok(FrameDecoder::default().picture(&self.read(clip, frame)?)?.to_rgb())
     }
 }

@@ -31,7 +31,7 @@ use crate::support::progress::Progress;
 use crate::support::text::quoted;
 use crate::support::typeset::Fonts;
 use footage::{Cache, Cut};
-use frames::{FrameMaker, Frames};
+use frames::{FrameMaker, Frames, SceneClips};
 use graph::StoryGraph;
 use script::StoryScript;
 
@@ -76,31 +76,21 @@ pub(crate) fn build(
     let (folder, side, mut manifest) =
         (staging.folder(), beside(destination, SIDE_FOLDER), script.manifest.clone());
     let mut cache = Cache::new(side.join("clips"), manifest.fps, script.size, progress);
-    let clip_of_scene = &convert(&footage.cuts, &mut cache, faults, progress)?;
-    let clips = &cache.clips;
-    let tracks = store::sounds(
-        script,
-        (&footage.sounds, clips, clip_of_scene),
-        folder,
-        &mut manifest,
-        faults,
-        progress,
-    )?;
-    let frames = FrameMaker { script, clip_of_scene, clips, fonts }.store(
-        &graph,
-        folder,
-        &mut manifest,
-        progress,
-    )?;
+    let of_scene = &convert(&footage.cuts, &mut cache, faults, progress)?;
+    let clips = &SceneClips { converted: &cache.clips, of_scene };
+    let tracks =
+        store::sounds(script, &footage.sounds, clips, folder, &mut manifest, faults, progress)?;
+    let frames =
+        FrameMaker { script, clips, fonts }.store(&graph, folder, &mut manifest, progress)?;
     check_lettering(script, &frames, fonts, faults)?;
     let overlays = overlays::of(&graph, &footage, &frames);
-    store::graph(&graph, (&frames.numbers, overlays), &tracks, folder, &manifest, progress)?;
+    store::graph(&graph, &frames.numbers, overlays, &tracks, folder, &manifest, progress)?;
     rebuild.finish(&manifest)?;
 
     warnings::report(&graph, &Pack::open(destination)?, &side.join("stuck"), faults, progress)?;
     let built = Built {
         scenes: script.scenes.len(),
-        clips_converted: clips.len() - cache.reused,
+        clips_converted: cache.clips.len() - cache.reused,
         clips_reused: cache.reused,
     };
     cache.prune();

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::footage::{Converted, SoundSource};
+use super::footage::SoundSource;
+use super::frames::SceneClips;
 use super::graph::StoryGraph;
 use super::overlays::Overlays;
 use super::script::StoryScript;
@@ -22,7 +23,8 @@ use crate::support::typed_toml::NamedFile;
 /// The script's sounds keep their numbers, and those of clips follow. Gives each scene's track.
 pub(super) fn sounds(
     script: &StoryScript,
-    (found, clips, clip_of_scene): (&[SoundSource], &[Converted], &[Option<usize>]),
+    found: &[SoundSource],
+    clips: &SceneClips,
     folder: &Path,
     manifest: &mut Manifest,
     faults: &Faults,
@@ -34,10 +36,11 @@ pub(super) fn sounds(
         .zip(found)
         .map(|((file, is_loop), sound)| (file, sound.clone(), *is_loop))
         .collect();
-    let (mut numbers, mut tracks) = (vec![None; clips.len()], Vec::new());
-    for (scene, &clip) in script.scenes.iter().zip(clip_of_scene) {
+    let mut numbers = vec![None; clips.converted.len()];
+    let mut tracks = Vec::new();
+    for (scene, &clip) in script.scenes.iter().zip(clips.of_scene) {
         let own = clip.zip(scene.clip.as_ref()).and_then(|(clip, named)| {
-            let path = clips[clip].sound.clone()?;
+            let path = clips.converted[clip].sound.clone()?;
             Some(*numbers[clip].get_or_insert_with(|| {
                 sounds.push((&named.file, SoundSource::File(path), false));
                 sounds.len() as u32 - 1
@@ -79,7 +82,8 @@ pub(super) fn sounds(
 
 pub(super) fn graph(
     graph: &StoryGraph,
-    (frames, overlays): (&[u32], Overlays),
+    frames: &[u32],
+    overlays: Overlays,
     tracks: &[Option<u32>],
     folder: &Path,
     manifest: &Manifest,

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use super::{Settings, Suspect, header};
 use crate::codec::decode::FrameDecoder;
 use crate::codec::patch::whole_jpeg;
-use crate::pack::{FrameRate, FrameReader, Kind, Manifest, Pack, State};
+use crate::pack::{FrameRate, FrameReader, Kind, Pack, State};
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet, trim};
@@ -26,12 +26,12 @@ enum Paths {
 
 /// A notice for each thing that bears on play and that the table does not hold.
 pub(crate) fn losses(pack: &Pack, has_settings: bool) -> Vec<String> {
-    let (manifest, mut notices) = (pack.manifest(), Vec::new());
-    let is_usual = manifest.fps == FrameRate::DEFAULT
-        && manifest.latch_ms == Manifest::USUAL_LATCH_MS
-        && !manifest.pixelated;
-    if !has_settings && !is_usual {
-        let settings = Vec::from_iter(Settings::of(manifest).headings()).join(", ");
+    let manifest = pack.manifest();
+    let mut notices = Vec::new();
+    let settings = Vec::from_iter(Settings::of(manifest).headings());
+    let usual = Settings { fps: Some(FrameRate::DEFAULT), ..Settings::default() };
+    if !has_settings && settings != Vec::from_iter(usual.headings()) {
+        let settings = settings.join(", ");
         notices.push(format!(
             "a printed table leaves out {settings}; to import it, export it with -o"
         ));

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::SoundFile;
 use super::frames;
+pub(crate) use super::frames::FrameOptions;
 use crate::make::media::{sound, stops_the_job};
 use crate::make::rebuild::{Consent, Given, Rebuild, Source};
 use crate::make::table;
@@ -21,8 +22,7 @@ pub(crate) struct Options {
     pub fps: Option<FrameRate>,
     pub title: Option<String>,
     pub credits: Option<String>,
-    /// Of EXR frames.
-    pub layer: Option<String>,
+    pub frames: FrameOptions,
     pub consent: Consent,
 }
 
@@ -50,14 +50,8 @@ pub(crate) fn import(
     rebuild.check_manifest(&manifest)?;
     let fps = rebuild.with_edits(&manifest).fps;
     manifest.sounds = store_sounds(&table.files.sounds, staging.folder(), fps, &faults, progress)?;
-    let frames = frames::store(
-        &table,
-        options.layer.as_deref(),
-        staging.folder(),
-        &mut manifest,
-        &faults,
-        progress,
-    )?;
+    let frames =
+        frames::store(&table, &options.frames, staging.folder(), &mut manifest, &faults, progress)?;
     faults.check()?;
 
     progress.stage("Writing the graph", None);

@@ -2,6 +2,8 @@
 
 pub(crate) mod alike;
 pub(crate) mod compact;
+pub(crate) mod fill;
 pub(crate) mod listing;
 pub(crate) mod nudge;
 pub(crate) mod order;
+pub(crate) mod shrink;

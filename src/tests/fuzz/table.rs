@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::driver::{Files, Target, fixture};
 use super::mutate::{self, NUMBERS, pick};
 use super::pack::assert_sound;
-use crate::make::table::import::{Options, import};
+use crate::make::table::import::{FrameOptions, Options, import};
 use crate::support::progress::Unwatched;
 
 const FILE: &str = "states.csv";
@@ -43,8 +43,9 @@ fn fuzz() {
 fn check(case: &Path) -> &'static str {
     let out = tempfile::tempdir().unwrap();
     let pack = out.path().join("game.muto");
+    let frames = FrameOptions { layer: None, patches: false };
     let options =
-        Options { fps: None, title: None, credits: None, layer: None, consent: Default::default() };
+        Options { fps: None, title: None, credits: None, frames, consent: Default::default() };
     if import(&case.join(FILE), &pack, options, &Unwatched).is_err() {
         assert!(!pack.exists(), "a refused table leaves a pack");
         return "refused";

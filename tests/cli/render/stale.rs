@@ -92,3 +92,29 @@ fn images_from_the_list_of_another_graph_are_refused() {
     draw(2..3);
     workspace.run(import);
 }
+
+/// Permissions do not bind the root user, so here the pack's name is too long for `NAME.lists` instead.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_list_that_cannot_be_noted_beside_the_pack_is_exported_and_still_checked() {
+    let workspace = workspace(1, "");
+    let name = "n".repeat(247) + ".muto";
+    let rename = |from, to| std::fs::rename(workspace.path(from), workspace.path(to)).unwrap();
+    let export = format!("frames export {name} --tier film");
+    let import = format!("frames import {name} --tier film out");
+    rename("game.muto", &name);
+    assert_eq!(workspace.run(&export).stdout.lines().count(), 4);
+    workspace.write("out/0.jpg", flat_jpeg([0, 0, 100]));
+    workspace.run(&import);
+
+    workspace.write("out/1.jpg", flat_jpeg([0, 0, 100]));
+    rename(&name, "game.muto");
+    workspace.import(&workspace.read("table.csv").replace("win,1,0", "win,7,0"));
+    rename("game.muto", &name);
+    assert_has(&workspace.fail(&import), "has been built again since its to-do list was exported");
+    workspace.run(&export);
+    assert_has(
+        &workspace.fail(&import),
+        "1.jpg: frame 1: it is older than this graph's to-do list",
+    );
+}

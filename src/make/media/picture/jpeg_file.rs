@@ -10,7 +10,7 @@ use super::loaded::{Content, check_size};
 use super::markers::{Colours, Markers};
 use super::profile::Profile;
 use super::tagged::{self, Tagged};
-use crate::codec::decode::decode_jpeg;
+use crate::codec::decode::FrameDecoder;
 use crate::codec::planes::{Planes, ycbcr_to_rgb};
 use crate::codec::{baseline, general};
 use crate::support::panics::guarded;
@@ -62,19 +62,18 @@ pub(super) fn load(file: &[u8], changes: &mut Vec<Change>) -> Result<Content> {
 /// Baseline decodes fastest, and restart markers let several threads share it. So a file is
 /// rewritten to have both, where that changes no pixel.
 fn keep(markers: Markers) -> Result<Vec<u8>> {
-    let mut original = Planes::default();
-    decode_jpeg(&markers.bare, None, &mut original)?;
+    let original = FrameDecoder::whole(&markers.bare)?;
     let wants_strips = baseline::deserves_strips([markers.width, markers.height]);
     if (!markers.is_sequential_huffman() || (wants_strips && !baseline::has_strips(&markers.bare)))
-        && let Ok((rewritten, planes)) = guarded(|| transcode(&markers.bare, wants_strips))
-        && planes.has_pixels_of(&original)
+        && let Ok(rewritten) = guarded(|| transcode(&markers.bare, wants_strips))
+        && FrameDecoder::whole(&rewritten).is_ok_and(|planes| planes.has_pixels_of(&original))
     {
         return Ok(rewritten);
     }
     Ok(markers.bare)
 }
 
-fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<(Vec<u8>, Planes)> {
+fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<Vec<u8>> {
     let mut coefficients = read_coefficients(jpeg)?;
     if wants_strips {
         let blocks_across = match &coefficients.components[..] {
@@ -84,10 +83,7 @@ fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<(Vec<u8>, Planes)> {
         };
         coefficients.restart_interval = coefficients.width.div_ceil(8 * u16::from(blocks_across));
     }
-    let rewritten = write_coefficients_optimized(&coefficients)?;
-    let mut planes = Planes::default();
-    decode_jpeg(&rewritten, None, &mut planes)?;
-    Ok((rewritten, planes))
+    Ok(write_coefficients_optimized(&coefficients)?)
 }
 
 /// `press` is the profile of its inks.

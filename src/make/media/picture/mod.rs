@@ -21,9 +21,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use image::{DynamicImage, RgbImage, RgbaImage};
 
-use crate::codec::decode::decode_jpeg;
+use crate::codec::decode::FrameDecoder;
 pub(crate) use crate::codec::original::Original;
-use crate::codec::planes::Planes;
 use crate::pack::StoredFrame;
 use crate::support::panics::guarded;
 pub(crate) use changes::{Change, Changes};
@@ -32,17 +31,20 @@ pub(crate) use movie_file::movie_profile;
 pub(crate) use space::Space;
 pub(crate) use tagged::{Colours, Tagged};
 
-/// Files that each thread prepares before all are written, which bounds memory.
-pub(crate) const BATCH_PER_THREAD: usize = 16;
-
 const ICON_SIDE: u32 = 256;
 
-/// An image file, made ready to be stored as a frame.
-pub(crate) struct Prepared {
-    pub jpeg: Vec<u8>,
+/// The picture that an image file or a renderer gave.
+pub(crate) struct Loaded {
+    pub original: Original,
     pub size: [u32; 2],
-    /// Equal for equal frames.
-    pub digest: [u8; 16],
+    /// What storing the picture will change about it.
+    pub changes: Vec<Change>,
+}
+
+/// An image file that has been encoded as a whole frame.
+pub(crate) struct Prepared {
+    pub stored: StoredFrame,
+    pub size: [u32; 2],
     pub changes: Vec<Change>,
 }
 
@@ -117,31 +119,26 @@ pub(crate) fn icon(path: &Path) -> Result<RgbaImage> {
 fn decoded(content: Content) -> Result<RgbImage> {
     match content {
         Content::Pixels(image, _) => Ok(image),
-        Content::Jpeg { bytes, .. } => {
-            let mut planes = Planes::default();
-            decode_jpeg(&bytes, None, &mut planes).map(|()| planes.to_rgb())
-        }
+        Content::Jpeg { bytes, .. } => Ok(FrameDecoder::whole(&bytes)?.to_rgb()),
     }
 }
 
-/// The picture in an image file, its size, and what storing it will change. `layer` is for an EXR.
-pub(crate) fn read(path: &Path, layer: Option<&str>) -> Result<(Original, [u32; 2], Vec<Change>)> {
+/// Reads an image file that is to be stored as a frame. `layer` names the layer of an EXR.
+pub(crate) fn read(path: &Path, layer: Option<&str>) -> Result<Loaded> {
     let mut changes = Vec::new();
     Ok(match load(path, layer, &mut changes)? {
         Content::Jpeg { bytes, size } => {
-            (Original::Stored(StoredFrame::whole(bytes)), size, changes)
+            Loaded { original: Original::Stored(StoredFrame::whole(bytes)), size, changes }
         }
         Content::Pixels(image, reason) => {
             changes.push(Change::Converted(reason));
-            let size = image.dimensions().into();
-            (Original::Faithful(image), size, changes)
+            Loaded { size: image.dimensions().into(), original: Original::Faithful(image), changes }
         }
     })
 }
 
+/// Reads an image file, and encodes it as a whole frame.
 pub(crate) fn prepare(path: &Path, layer: Option<&str>) -> Result<Prepared> {
-    let (original, size, changes) = read(path, layer)?;
-    let (jpeg, mut digest) = (original.into_stored()?.bytes, [0; 16]);
-    blake3::Hasher::new().update(&jpeg).finalize_xof().fill(&mut digest);
-    Ok(Prepared { jpeg, size, digest, changes })
+    let Loaded { original, size, changes } = read(path, layer)?;
+    Ok(Prepared { stored: original.into_stored()?, size, changes })
 }

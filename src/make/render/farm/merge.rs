@@ -6,16 +6,26 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Job, JobLock, MERGED, WITHDRAWN, delete_try};
-use crate::make::tier::nudge;
-use crate::pack::write::{DetachedTier, TierLock, TierWriter};
+use crate::make::tier::fill::Filler;
+use crate::pack::write::{DetachedTier, TierLock};
 use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
 impl Job {
-    /// Takes the finished chunks. A damaged one is made unfinished again.
+    /// Brings the finished chunks into the pack. A damaged chunk is made unfinished again.
     pub(crate) fn merge(&self, _: &JobLock, progress: &dyn Progress) -> Result<()> {
-        let (mut chunks, mut tiers) = (Vec::new(), Vec::new());
+        self.merge_finished(false, progress)
+    }
+
+    /// Merges for a caller that will merge again, so the tier is finished only with the last chunk.
+    pub(super) fn merge_while_running(&self, _: &JobLock, progress: &dyn Progress) -> Result<()> {
+        self.merge_finished(true, progress)
+    }
+
+    fn merge_finished(&self, merges_again: bool, progress: &dyn Progress) -> Result<()> {
+        let mut chunks = Vec::new();
+        let mut tiers = Vec::new();
         let mut done = self.done();
         for chunk in done.clone().into_iter().filter(|&chunk| !self.is_merged(chunk)) {
             let folder = self.done_folder(chunk);
@@ -32,17 +42,17 @@ impl Job {
                 }
             }
         }
-        self.adopt(tiers)?;
+        let is_whole = done.len() as u32 == self.chunk_count();
+        self.adopt(tiers, is_whole || !merges_again, progress)?;
         for folder in chunks {
             mark_merged(&folder)?;
         }
         for (_, folder) in self.tries().into_iter().filter(|(chunk, _)| done.contains(chunk)) {
             let _ = delete_try(&folder);
         }
-        if done.len() as u32 == self.chunk_count() {
+        if is_whole {
             self.reopen_lost(progress)?;
             if self.done() == done {
-                self.fit_nudges(progress)?;
                 self.release();
             }
         }
@@ -81,46 +91,58 @@ impl Job {
         if self.is_stale() {
             return Ok(());
         }
-        self.merge(lock, progress)?;
+        self.merge_while_running(lock, progress)?;
         let tries = self.tries();
         let fullest = |same: &[(u32, std::path::PathBuf)]| {
             let tiers = same.iter().filter_map(|(_, folder)| DetachedTier::open(folder).ok()?);
             tiers.max_by_key(DetachedTier::frame_count)
         };
-        self.adopt(Vec::from_iter(tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest)))?;
+        self.adopt(
+            Vec::from_iter(tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest)),
+            true,
+            progress,
+        )?;
         for (_, folder) in tries {
             let _ = delete_try(&folder);
         }
-        self.fit_nudges(progress)
-    }
-
-    fn fit_nudges(&self, progress: &dyn Progress) -> Result<()> {
-        nudge::fit_tier(self.pack()?.path(), &self.spec().tier, progress)
+        Ok(())
     }
 
     /// As in a local render, the frames to redo are marked once the renderer is known to work. After
     /// that only those are replaced, since any other that the tier has is as new as the job's.
-    fn adopt(&self, mut tiers: Vec<DetachedTier>) -> Result<()> {
-        if tiers.is_empty() {
+    fn adopt(
+        &self,
+        mut tiers: Vec<DetachedTier>,
+        is_last: bool,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let spec = self.spec();
+        let has_frames = !tiers.is_empty();
+        if !has_frames && !is_last {
             return Ok(());
         }
-        let (spec, is_replacing) = (self.spec(), self.is_replacing());
-        let lock = TierLock::shared(&*self.pack()?, &spec.tier)?;
-        // Opened under the lock, so that it cannot be compacted meanwhile.
+        let is_replacing = has_frames && self.is_replacing();
+        let _lock = has_frames
+            .then(|| anyhow::Ok(TierLock::shared(&*self.pack()?, &spec.tier)?))
+            .transpose()?;
+        // The pack is opened under the lock, so that it cannot be compacted meanwhile.
         let pack = self.pack()?;
         let is_done = |frame: u32| pack.is_done(&spec.tier, frame);
-        let mut writer = TierWriter::extending(&pack, &lock, spec.size)?;
+        let mut filler = Filler::in_pack(&pack, &spec.tier, spec.size);
         for chunk in (0..self.chunk_count()).filter(|_| is_replacing) {
-            writer.mark_for_redo(
+            filler.mark_for_redo(
                 self.frames(chunk, &pack)?.into_iter().filter(|&frame| is_done(frame)),
-            );
+            )?;
         }
         for tier in &mut tiers {
             tier.retain(|frame| is_replacing || !is_done(frame));
-            writer.adopt(tier)?;
+            filler.adopt(tier)?;
         }
-        writer.finish()?;
-        if is_replacing { self.stop_replacing() } else { Ok(()) }
+        filler.commit()?;
+        if is_replacing {
+            self.stop_replacing()?;
+        }
+        if is_last { filler.finish(Ok(()), progress) } else { Ok(()) }
     }
 
     pub(super) fn stop_replacing(&self) -> Result<()> {

@@ -8,10 +8,10 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail};
 
 use super::{FINISHED, Job, JobSpec, Program, delete_try};
-use crate::make::render::plan::FrameOrder;
+use crate::make::render::Renderer;
 use crate::make::render::rendered::{self, Rendered};
-use crate::make::render::{Renderer, fill};
-use crate::pack::write::{DetachedTier, TierWriter};
+use crate::make::tier::fill::{Estimate, Filler, FrameOrder, Pool};
+use crate::pack::write::DetachedTier;
 use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;
 
@@ -32,7 +32,8 @@ impl Job {
         }
         // Asked before the pack is opened, or old frames could pass for new ones.
         let is_replacing = self.is_replacing();
-        let (pack, JobSpec { tier, size, quality, layer, .. }) = (self.pack()?, self.spec());
+        let pack = self.pack()?;
+        let &JobSpec { ref tier, size, quality, ref layer, .. } = self.spec();
         let earlier: Vec<DetachedTier> = (self.tries().into_iter())
             .filter(|(tried, _)| *tried == chunk)
             .filter_map(|(_, folder)| DetachedTier::open(&folder).ok()?)
@@ -40,7 +41,7 @@ impl Job {
         // Not made through `tempfile`, whose permissions would hide it from the user who merges.
         let folder = self.new_try(chunk);
         fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
-        let mut writer = TierWriter::detached(&folder)?;
+        let mut filler = Filler::detached(&folder);
         let (mut frames, mut groups, mut values) = (Vec::new(), Vec::new(), HashMap::new());
         for (at, state) in self.span(chunk).zip(self.states(chunk, &pack)?) {
             let frame = pack.graph().frame(state)?;
@@ -48,7 +49,7 @@ impl Job {
                 continue;
             }
             match earlier.iter().find_map(|tier| tier.read(frame)) {
-                Some(stored) => writer.store(frame, &stored)?,
+                Some(stored) => filler.store(frame, &stored)?,
                 None => {
                     values.insert(frame, pack.graph().values(state)?);
                     frames.push(frame);
@@ -58,7 +59,7 @@ impl Job {
         }
         let count = frames.len();
         if count == 0 {
-            writer.finish()?;
+            filler.finish(Ok(()), progress)?;
         } else {
             let program = &self.spec().program;
             std::env::set_current_dir(&program.folder)
@@ -67,22 +68,23 @@ impl Job {
             rendered::prepare(&*renderer, &pack)?
                 .iter()
                 .for_each(|warning| progress.warning(warning));
-            let (size, values, tally) = (*size, |frame| &*values[&frame], Mutex::default());
-            let source = Rendered::new(&*renderer, (size, *quality, layer.as_deref()), &values);
+            let values = |frame| &*values[&frame];
+            let measurements = &Mutex::default();
+            let source = Rendered::new(&*renderer, size, quality, layer.as_deref(), &values);
             let group_ends =
                 (1..=count).filter(|&end| groups.get(end) != groups.get(end - 1)).collect();
             let plan =
                 FrameOrder { frames, group_ends, shares_plates: !self.group_ends.is_empty() };
             progress.stage(&format!("Rendering chunk {chunk}"), Some(count as u64));
             let workers = source.workers();
-            let pool =
-                fill::RenderPool { plan, size, workers, source: &source, tally: &tally, progress };
-            if let Err(error) = pool.run(fill::Estimate::default(), writer) {
+            let pool = Pool { plan, size, workers, source: &source, measurements, progress };
+            let outcome = pool.run(Estimate::default(), &mut filler);
+            if let Err(error) = filler.finish(outcome, progress) {
                 // Another try has finished the chunk, and the merge has cleared this one away.
                 return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
             }
             source.report(progress);
-            tally.lock().iter().for_each(|tally| tally.report_margin(self.spec().size, progress));
+            measurements.lock().iter().for_each(|measured| measured.report_margin(size, progress));
         }
         self.mark_done(chunk, &folder).map(|()| count)
     }

@@ -12,8 +12,9 @@ use super::cut::{Cut, Media};
 use super::probe::Stream;
 use crate::make::media::picture::{Change, Changes};
 use crate::make::story::script::Clip;
+use crate::make::tier::fill::Filler;
 use crate::pack::FrameRate;
-use crate::pack::write::{DetachedTier, TierWriter};
+use crate::pack::write::DetachedTier;
 use crate::support::atomic;
 use crate::support::progress::Progress;
 
@@ -139,12 +140,12 @@ impl<'a> Cache<'a> {
     }
 
     fn fill(&self, folder: &Path, key: &str, cut: &Cut) -> Result<()> {
-        let mut writer = TierWriter::detached(folder)?;
-        let notices = conversion::store_pictures(cut, self.size, &mut writer, self.progress)?;
+        let mut filler = Filler::detached(folder);
+        let notices = conversion::store_pictures(cut, self.size, &mut filler, self.progress)?;
         if let (Media::Video(video), Some(sound)) = (&*cut.media, sound_of(cut)) {
             video.write_sound(sound, cut, self.fps, &folder.join(SOUND))?;
         }
-        writer.finish()?;
+        filler.finish(Ok(()), self.progress)?;
         let write = |name: &str, bytes: &[u8]| {
             let path = folder.join(name);
             fs::write(&path, bytes).with_context(|| path.display().to_string())

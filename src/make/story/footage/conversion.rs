@@ -11,7 +11,8 @@ use super::cut::{Cut, Media, fitted};
 use crate::codec::encode::encode_compactly;
 use crate::make::media::picture;
 use crate::make::media::picture::{Change, Tagged, animation};
-use crate::pack::write::TierWriter;
+use crate::make::tier::fill::Filler;
+use crate::pack::StoredFrame;
 use crate::support::progress::Progress;
 
 const QUALITY: u8 = 92;
@@ -26,10 +27,18 @@ pub(super) type Notices = BTreeMap<String, BTreeSet<usize>>;
 pub(super) fn store_pictures(
     cut: &Cut,
     most: Option<[u32; 2]>,
-    writer: &mut TierWriter,
+    filler: &mut Filler,
     progress: &dyn Progress,
 ) -> Result<Notices> {
-    let mut out = Output::new(cut, writer, progress);
+    let mut out = Output {
+        cut,
+        filler,
+        progress,
+        notices: Notices::new(),
+        latest: None,
+        batch: Vec::new(),
+        stored: 0,
+    };
     match &*cut.media {
         Media::Images(_) => out.store_images()?,
         Media::Animation(path, _) => {
@@ -51,9 +60,9 @@ pub(super) fn store_pictures(
     Ok(out.notices)
 }
 
-struct Output<'a> {
+struct Output<'a, 'f> {
     cut: &'a Cut,
-    writer: &'a mut TierWriter,
+    filler: &'a mut Filler<'f>,
     progress: &'a dyn Progress,
     notices: Notices,
     /// The latest picture, with its number. It shows until the next one's tick.
@@ -63,12 +72,7 @@ struct Output<'a> {
     stored: u32,
 }
 
-impl<'a> Output<'a> {
-    fn new(cut: &'a Cut, writer: &'a mut TierWriter, progress: &'a dyn Progress) -> Self {
-        let notices = Notices::new();
-        Self { cut, writer, progress, notices, latest: None, batch: Vec::new(), stored: 0 }
-    }
-
+impl Output<'_, '_> {
     fn note(&mut self, file: usize, changes: &[Change]) {
         for change in changes {
             self.notices.entry(change.to_string()).or_default().insert(file);
@@ -84,7 +88,7 @@ impl<'a> Output<'a> {
             let pictures = batch.par_iter().map(prepare).collect::<Result<Vec<_>>>()?;
             for picture in pictures {
                 self.note(self.stored as usize, &picture.changes);
-                self.store(&picture.jpeg, self.stored + 1)?;
+                self.store(&picture.stored, self.stored + 1)?;
             }
         }
         Ok(())
@@ -131,14 +135,14 @@ impl<'a> Output<'a> {
         let encoded = self.batch.par_drain(..).map(encode).collect::<Result<Vec<_>>>()?;
         for (jpeg, end, changes) in encoded {
             self.note(0, &changes);
-            self.store(&jpeg, end)?;
+            self.store(&StoredFrame::whole(jpeg), end)?;
         }
         Ok(())
     }
 
-    fn store(&mut self, jpeg: &[u8], end: u32) -> Result<()> {
+    fn store(&mut self, picture: &StoredFrame, end: u32) -> Result<()> {
         for frame in std::mem::replace(&mut self.stored, end)..end {
-            self.writer.append(frame, jpeg)?;
+            self.filler.store(frame, picture)?;
             self.progress.advance(1)?;
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! `tier derive --patches`, and the commands that read what it makes.
+//! `tier derive --patches` and `import --patches`, and the commands that read what they make.
 
 use image::{Rgb, RgbImage};
 
@@ -35,8 +35,8 @@ fn imported(picture: impl Fn(u32, u32) -> RgbImage) -> Workspace {
     workspace
 }
 
-/// The last lane has no player, and each other has one and a mark far from it.
-fn with_player(tick: u32, lane: u32) -> RgbImage {
+/// The last lane has no hero, and each other has one and a mark far from it.
+fn with_hero(tick: u32, lane: u32) -> RgbImage {
     let mut picture = scenery(2 * tick);
     for (left, top, side) in
         [(10 + 18 * lane, 130, 20), (300, 4 + 2 * lane, 3)].into_iter().filter(|_| lane + 1 < LANES)
@@ -49,7 +49,7 @@ fn with_player(tick: u32, lane: u32) -> RgbImage {
 
 #[test]
 fn a_table_in_any_order_gets_a_plate_for_each_backdrop() {
-    let workspace = imported(with_player);
+    let workspace = imported(with_hero);
     let (wanted, before) =
         (pictures(&workspace, "main"), workspace.run("info game.muto --json").json());
     let estimate = workspace.run(&format!("{DERIVE} --estimate --json")).json();
@@ -97,7 +97,7 @@ fn a_table_in_any_order_gets_a_plate_for_each_backdrop() {
 
 #[test]
 fn it_resumes_and_takes_a_size_a_quality_and_a_tier_of_patches() {
-    let workspace = imported(with_player);
+    let workspace = imported(with_hero);
     assert_has(&workspace.run(&format!("{DERIVE} --fraction 0.5")).stdout, "the lowest luma PSNR");
     assert_eq!(workspace.run(&format!("{DERIVE} --json")).json()["rendered"], 30);
     assert_alike(&pictures(&workspace, "light"), &pictures(&workspace, "main"));
@@ -133,7 +133,7 @@ fn a_damaged_plate_or_patch_is_a_corrupt_frame() {
     for (is_plate, cause, corrupt) in
         [(true, "the plate of frame", "2 corrupt frames"), (false, "frame", "1 corrupt frame")]
     {
-        let workspace = imported(with_player);
+        let workspace = imported(with_hero);
         workspace.run(DERIVE);
         workspace.run("compact game.muto");
         // The start's plate comes first, and then its patch.
@@ -165,4 +165,24 @@ fn a_damaged_plate_or_patch_is_a_corrupt_frame() {
         workspace.run("compact game.muto");
         assert_clean(&workspace);
     }
+}
+
+#[test]
+fn import_stores_patches_if_asked_and_a_rebuild_keeps_the_other_tiers() {
+    let workspace = imported(with_hero);
+    let wanted = pictures(&workspace, "main");
+    let whole = tier(&workspace, "main");
+    let import = "import table.csv -o game.muto --keep-frames";
+    workspace.run(&format!("{import} --patches"));
+    let patched = tier(&workspace, "main");
+    assert_eq!(["plates", "patches"].map(|key| count(&patched, key)), [5, 60]);
+    assert!(7 * count(&patched, "bytes") < count(&whole, "bytes"), "{patched}");
+    assert_alike(&pictures(&workspace, "main"), &wanted);
+
+    (0..60).for_each(|frame| workspace.write(&format!("film/{frame}.jpg"), flat_jpeg([frame; 3])));
+    workspace.run("frames import game.muto --tier film film");
+    workspace.run(&format!("{import} --patches"));
+    assert_eq!(tier(&workspace, "main"), patched);
+    assert_eq!(count(&tier(&workspace, "film"), "frames"), 60);
+    assert_clean(&workspace);
 }

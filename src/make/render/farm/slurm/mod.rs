@@ -127,7 +127,7 @@ impl<'a> Watcher<'a> {
             }
         }
         let job = self.job;
-        job.merge(self.lock, self.progress)?;
+        job.merge_while_running(self.lock, self.progress)?;
         let done = job.done();
         let chunk_of = |task: &commands::QueuedTask| self.arrays.get(&task.array)?.get(task.index);
         let busy: BTreeSet<u32> = queue.iter().filter_map(chunk_of).copied().collect();

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use rayon::iter::Either::{Left, Right};
 use rayon::prelude::*;
 
+use crate::codec::original::Original;
 use crate::codec::patch::{Backdrop, Difference, Samples};
 use crate::codec::rect::PixelRect;
-use crate::make::media::picture::Original;
 use crate::pack::StoredFrame;
 
 /// A patch has to be this much of its whole frame or less, since it costs more to play.

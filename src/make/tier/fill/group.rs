@@ -10,9 +10,9 @@ use super::border::{Margins, frames_to_check, is_cut_off};
 use super::drawn::{Drawn, Made, analyse};
 use super::source::FrameSource;
 use crate::codec::decode::FrameDecoder;
+use crate::codec::original::Original;
 use crate::codec::patch::{Backdrop, Samples};
 use crate::codec::rect::PixelRect;
-use crate::make::media::picture::Original;
 use crate::pack::StoredFrame;
 use crate::support::progress::Progress;
 
@@ -20,25 +20,28 @@ use crate::support::progress::Progress;
 const MEDIAN_OF: usize = 9;
 /// In a smaller group, an empty plate would add too much to the rendering.
 const LEAST_FOR_EMPTY_PLATE: usize = 4;
+/// The most frames and the most pixels in a batch, which bound its memory.
+pub(super) const MOST_FRAMES: usize = 64;
+const MOST_PIXELS: usize = 32 << 20;
 
 /// What all the groups of a job have found.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(crate) struct Measurements {
     /// The largest mean squared error of a frame's luma. It is measured only if this starts as Some.
     pub worst_error: Option<f64>,
     /// The most pixels by which a border had to be widened.
-    pub widest_margin: u32,
+    pub(super) widest_margin: u32,
     /// The frames that were drawn only within a border.
-    pub bordered: HashSet<u32>,
+    pub(super) bordered: HashSet<u32>,
 }
 
-impl Tally {
+impl Measurements {
     /// False once a change has been seen so far from its bounds that any border might miss another.
     pub(super) fn trusts_borders(&self, [width, _]: [u32; 2]) -> bool {
         self.widest_margin <= width / 2
     }
 
-    pub(super) fn report_margin(&self, size: [u32; 2], progress: &dyn Progress) {
+    pub(crate) fn report_margin(&self, size: [u32; 2], progress: &dyn Progress) {
         let pixels = self.widest_margin;
         let result = if self.trusts_borders(size) {
             "the borders were widened"
@@ -57,7 +60,7 @@ pub(super) struct Group<'a> {
     source: &'a dyn FrameSource,
     worker: usize,
     size: [u32; 2],
-    tally: &'a Mutex<Tally>,
+    measurements: &'a Mutex<Measurements>,
     stage: Stage,
     /// The frames still to be drawn. The first `whole_first` are drawn with no border.
     queue: VecDeque<u32>,
@@ -87,25 +90,25 @@ struct Patching {
 
 impl<'a> Group<'a> {
     pub(super) fn new(
-        (source, worker): (&'a dyn FrameSource, usize),
+        source: &'a dyn FrameSource,
+        worker: usize,
         frames: &[u32],
         shares_plate: bool,
         size: [u32; 2],
-        tally: &'a Mutex<Tally>,
+        measurements: &'a Mutex<Measurements>,
     ) -> Self {
         let stage = if shares_plate && frames.len() > 1 { Stage::Start } else { Stage::Whole };
-        let (queue, decoder) = (frames.iter().copied().collect(), FrameDecoder::default());
         Self {
             source,
             worker,
             size,
-            tally,
+            measurements,
             stage,
-            queue,
+            queue: frames.iter().copied().collect(),
             whole_first: 0,
             cut_off: Vec::new(),
             held: Vec::new(),
-            decoder,
+            decoder: FrameDecoder::default(),
         }
     }
 
@@ -114,24 +117,33 @@ impl<'a> Group<'a> {
         if self.queue.is_empty() {
             return (!self.held.is_empty()).then(|| Ok(self.give_up()));
         }
-        Some(match self.stage {
+        let made = match self.stage {
             Stage::Whole => self.draw_whole(most),
             Stage::Start => self.start().and_then(|()| self.step(most).unwrap_or(Ok(Made::new()))),
             Stage::Sampling => self.sample(most),
             Stage::Patching(_) => self.patch(most),
-        })
+        };
+        Some(made.map(|made| self.with_origins(made)))
     }
 
     /// Gives out the frames in hand whole, since they may have taken long to draw.
     pub(super) fn give_up(&mut self) -> Made {
         let held = std::mem::take(&mut self.held).into_iter();
-        held.map(|drawn| self.finish(Drawn { patch: None, ..drawn })).collect()
+        let made = held.map(|drawn| self.finish(Drawn { patch: None, ..drawn })).collect();
+        self.with_origins(made)
+    }
+
+    fn with_origins(&self, mut made: Made) -> Made {
+        for (frame, stored) in &mut made {
+            stored.iter_mut().for_each(|stored| stored.origin = self.source.origin(*frame));
+        }
+        made
     }
 
     fn draw_whole(&mut self, most: usize) -> Result<Made> {
         let frames = self.take(most);
         let pictures = self.source.pictures(self.worker, &frames, None)?;
-        if self.tally().worst_error.is_some() {
+        if self.measurements().worst_error.is_some() {
             let (drawn, mut made) = analyse(&frames, pictures, Drawn::of);
             made.extend(drawn.into_iter().map(|drawn| self.finish(drawn)));
             return Ok(made);
@@ -184,7 +196,7 @@ impl<'a> Group<'a> {
         let (is_check, size) = (self.whole_first > 0, self.size);
         let frames = self.take(if is_check { most.min(self.whole_first) } else { most });
         let Stage::Patching(patching) = &self.stage else { return Ok(Made::new()) };
-        let is_whole = is_check || !self.tally().trusts_borders(size);
+        let is_whole = is_check || !self.measurements().trusts_borders(size);
         let border = |frame: &u32| {
             let bounds = patching.bounds.get(frame).filter(|_| !is_whole)?;
             let failed_tries = self.cut_off.iter().filter(|&other| other == frame).count();
@@ -211,7 +223,7 @@ impl<'a> Group<'a> {
                 continue;
             }
             self.widen(&drawn);
-            self.tally().bordered.extend(borders[place(drawn.frame)].map(|_| drawn.frame));
+            self.measurements().bordered.extend(borders[place(drawn.frame)].map(|_| drawn.frame));
             made.extend(self.accept(drawn));
         }
         Ok(made)
@@ -223,8 +235,8 @@ impl<'a> Group<'a> {
         {
             patching.margins.widen(bounds, changed);
             let widest = patching.margins.widest();
-            let mut tally = self.tally();
-            tally.widest_margin = tally.widest_margin.max(widest);
+            let mut measurements = self.measurements();
+            measurements.widest_margin = measurements.widest_margin.max(widest);
         }
     }
 
@@ -258,10 +270,10 @@ impl<'a> Group<'a> {
             (None, None) => samples.to_jpeg().map(StoredFrame::whole),
         };
         let measured = stored.and_then(|stored| {
-            if !is_unchanged && self.tally().worst_error.is_some() {
+            if !is_unchanged && self.measurements().worst_error.is_some() {
                 let error = samples.luma_error(&self.decoder.picture(&stored)?.to_planes());
-                let mut tally = self.tally();
-                tally.worst_error = tally.worst_error.map(|worst| worst.max(error));
+                let mut measurements = self.measurements();
+                measurements.worst_error = measurements.worst_error.map(|worst| worst.max(error));
             }
             Ok(stored)
         });
@@ -274,8 +286,8 @@ impl<'a> Group<'a> {
         self.queue.drain(..count).collect()
     }
 
-    fn tally(&self) -> std::sync::MutexGuard<'a, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    fn measurements(&self) -> std::sync::MutexGuard<'a, Measurements> {
+        self.measurements.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -288,4 +300,8 @@ impl Stage {
             margins: Margins::default(),
         }))
     }
+}
+
+pub(super) fn largest_batch([width, height]: [u32; 2]) -> usize {
+    (MOST_PIXELS / (width * height) as usize).clamp(1, MOST_FRAMES)
 }

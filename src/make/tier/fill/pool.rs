@@ -10,39 +10,34 @@ use anyhow::Result;
 use crossbeam::channel::{RecvError, Sender, after, bounded, select};
 
 use super::drawn::Made;
-use super::group::{Group, Tally};
-use super::plan::FrameOrder;
-use super::source::FrameSource;
+use super::filler::{COMMIT_INTERVAL, Filler};
+use super::group::{Group, MOST_FRAMES, Measurements, largest_batch};
+use super::source::{FrameOrder, FrameSource};
 use crate::pack::StoredFrame;
-use crate::pack::write::TierWriter;
 use crate::support::progress::Progress;
 
 /// A kill loses the batches under way and what is not committed, so these two bound the loss.
 const BATCH_TIME: Duration = Duration::from_millis(500);
-pub(super) const COMMIT_INTERVAL: Duration = Duration::from_millis(1500);
 /// How often a wait for slow frames looks whether the user has asked to stop.
 const INTERRUPT_POLL: Duration = Duration::from_millis(375);
-/// Both bound the memory of a batch.
-const MOST_FRAMES: usize = 64;
-const MOST_PIXELS: usize = 32 << 20;
 const ESTIMATE_TIME: Duration = Duration::from_secs(3);
 /// A renderer may spend this long on what it does once, such as compiling shaders.
 const FIRST_GROUP_TIME: Duration = Duration::from_secs(30);
 const ESTIMATE_GROUPS: usize = 8;
 
 /// The workers take frames from the front of `plan`, and the calling thread stores what they make.
-pub(super) struct RenderPool<'a> {
+pub(crate) struct Pool<'a> {
     pub plan: FrameOrder,
     pub size: [u32; 2],
     pub workers: usize,
     pub source: &'a dyn FrameSource,
-    pub tally: &'a Mutex<Tally>,
+    pub measurements: &'a Mutex<Measurements>,
     pub progress: &'a dyn Progress,
 }
 
 /// The time and bytes that the whole plan will take, with the first frames that they were judged by.
 #[derive(Default)]
-pub(super) struct Estimate<'a> {
+pub(crate) struct Estimate<'a> {
     made: Vec<(u32, StoredFrame)>,
     /// How many of the plan's frames it has taken on, and a group of them that was too slow to finish.
     taken: usize,
@@ -67,7 +62,7 @@ struct Cursor {
 }
 
 impl Estimate<'_> {
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.made.is_empty()
     }
 
@@ -78,8 +73,8 @@ impl Estimate<'_> {
     }
 }
 
-impl<'a> RenderPool<'a> {
-    pub(super) fn estimate(&self) -> Estimate<'a> {
+impl<'a> Pool<'a> {
+    pub(crate) fn estimate(&self) -> Estimate<'a> {
         let (mut estimate, started) = (Estimate::default(), Instant::now());
         let mut timings = Vec::new();
         for &end in self.plan.group_ends.iter().take(ESTIMATE_GROUPS) {
@@ -150,36 +145,31 @@ impl<'a> RenderPool<'a> {
         }
     }
 
-    /// Whatever stops it, the frames that were made are committed.
-    pub(super) fn run(&self, estimate: Estimate<'a>, mut writer: TierWriter) -> Result<()> {
-        let result =
-            self.store_all(estimate, &mut writer).and_then(|()| self.redo_bordered(&mut writer));
-        let finished = writer.finish();
-        result.and(Ok(finished?))
+    /// Stores the estimate's frames, and then makes and stores the rest of the plan.
+    pub(crate) fn run(&self, estimate: Estimate<'a>, filler: &mut Filler) -> Result<()> {
+        self.store_all(estimate, filler)?;
+        self.redo_bordered(filler)
     }
 
     /// Draws again, whole, the frames that had a border before borders were found to be unsafe.
-    fn redo_bordered(&self, writer: &mut TierWriter) -> Result<()> {
-        let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
-        if tally.trusts_borders(self.size) || tally.bordered.is_empty() {
+    fn redo_bordered(&self, filler: &mut Filler) -> Result<()> {
+        let mut measurements = self.measurements.lock().unwrap_or_else(PoisonError::into_inner);
+        if measurements.trusts_borders(self.size) || measurements.bordered.is_empty() {
             return Ok(());
         }
-        let bordered = std::mem::take(&mut tally.bordered);
-        drop(tally);
-        writer.commit()?;
-        writer.mark_for_redo(bordered.iter().copied());
+        let bordered = std::mem::take(&mut measurements.bordered);
+        drop(measurements);
+        filler.commit()?;
+        filler.mark_for_redo(bordered.iter().copied())?;
         self.progress.stage("Rendering again without borders", Some(bordered.len() as u64));
-        let plan = self.plan.only(|frame| bordered.contains(&frame));
-        RenderPool { plan, ..*self }.store_all(Estimate::default(), writer)
+        let plan = self.plan.only(|frame| bordered.contains(frame));
+        Pool { plan, ..*self }.store_all(Estimate::default(), filler)
     }
 
-    fn store_all(&self, mut estimate: Estimate<'a>, writer: &mut TierWriter) -> Result<()> {
+    fn store_all(&self, mut estimate: Estimate<'a>, filler: &mut Filler) -> Result<()> {
         let count = estimate.made.len() as u64;
-        estimate
-            .made
-            .into_iter()
-            .try_for_each(|(frame, stored)| self.store(writer, frame, stored))?;
-        writer.commit()?;
+        estimate.made.into_iter().try_for_each(|(frame, stored)| filler.store(frame, &stored))?;
+        filler.commit()?;
         estimate.failure.map_or(Ok(()), Err)?;
         self.progress.advance(count)?;
 
@@ -195,14 +185,14 @@ impl<'a> RenderPool<'a> {
             loop {
                 let stored = select! {
                     recv(receiver) -> made => match made {
-                        Ok(made) => made.and_then(|(frame, stored)| self.store(writer, frame, stored).map(|()| 1)),
+                        Ok(made) => made.and_then(|(frame, stored)| filler.store(frame, &stored).map(|()| 1)),
                         Err(RecvError) => return result,
                     },
                     recv(commit_due) -> _ => {
-                        let committed = writer.commit();
+                        let committed = filler.commit();
                         // Counted from the end of a commit, so that a slow disk still gets frames.
                         commit_due = after(COMMIT_INTERVAL);
-                        committed.map(|()| 0).map_err(Into::into)
+                        committed.map(|()| 0)
                     }
                     default(INTERRUPT_POLL) => Ok(0),
                 };
@@ -212,10 +202,6 @@ impl<'a> RenderPool<'a> {
                     result.and(counted.inspect_err(|_| cursor.is_stopped.store(true, Relaxed)));
             }
         })
-    }
-
-    fn store(&self, writer: &mut TierWriter, frame: u32, stored: StoredFrame) -> Result<()> {
-        Ok(writer.store(frame, &StoredFrame { origin: self.source.origin(frame), ..stored })?)
     }
 
     fn work(
@@ -251,18 +237,21 @@ impl<'a> RenderPool<'a> {
 
     /// The next group that shares a plate, or else the next `batch` frames.
     fn take(&self, worker: usize, batch: usize, cursor: &Cursor) -> Option<Group<'a>> {
-        let FrameOrder { frames, group_ends, shares_plates } = &self.plan;
-        let end_from = |start: usize| match shares_plates {
-            true => group_ends.get(group_ends.partition_point(|&end| end <= start)).copied(),
-            false => (start < frames.len()).then(|| frames.len().min(start + batch)),
-        };
+        let end_from = |start| self.plan.group_end(start, batch);
         let start = cursor.next.fetch_update(Relaxed, Relaxed, end_from).ok()?;
         Some(self.group(worker, start..end_from(start)?))
     }
 
     fn group(&self, worker: usize, span: std::ops::Range<usize>) -> Group<'a> {
-        let (frames, shares_plate) = (&self.plan.frames[span], self.plan.shares_plates);
-        Group::new((self.source, worker), frames, shares_plate, self.size, self.tally)
+        let frames = &self.plan.frames[span];
+        Group::new(
+            self.source,
+            worker,
+            frames,
+            self.plan.shares_plates,
+            self.size,
+            self.measurements,
+        )
     }
 
     /// Each batch is sized by the last one, to take about `BATCH_TIME`.
@@ -270,8 +259,4 @@ impl<'a> RenderPool<'a> {
         let fitting = last as f64 * BATCH_TIME.as_secs_f64() / taken.as_secs_f64();
         (fitting as usize).clamp(1, (2 * last).min(largest_batch(self.size)))
     }
-}
-
-pub(super) fn largest_batch([width, height]: [u32; 2]) -> usize {
-    (MOST_PIXELS / (width * height) as usize).clamp(1, MOST_FRAMES)
 }
