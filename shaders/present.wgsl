@@ -1,8 +1,8 @@
-// Shows a JPEG's Y, Cb and Cr planes: upsamples, shifts and adds any patch, converts from full-range BT.601, and scales.
-// The viewport is the letterboxed picture.
+// Shows a JPEG's Y, Cb and Cr planes: it upsamples them, shifts and adds any patch, converts from full-range
+// BT.601, and scales. The viewport is the letterboxed picture.
 
 struct Picture {
-    // Of each chroma texture, the share that the picture covers. An odd size leaves half a texel over.
+    // The share of each chroma texture that the picture covers. An odd size leaves half a texel over.
     chroma_cover: vec2f,
     // A quarter of a screen pixel, in picture coordinates.
     spread: vec2f,
@@ -12,7 +12,7 @@ struct Picture {
     // The nudge: how far the patch is shifted, and how far its strength is blurred, in picture coordinates.
     shift: vec2f,
     blur: vec2f,
-    // 1 if the plate holds some of the player, which the patch paints out. That must not be laid bare.
+    // This is 1 if the plate holds part of the hero, which the patch paints out and a shift must not uncover.
     paints_out: f32,
     // The picture's size if its pixels are to keep their edges, and otherwise zero.
     crisp_size: vec2f,
@@ -57,7 +57,8 @@ fn sample(plane: texture_2d<f32>, at: vec2f) -> f32 {
     return textureSampleLevel(plane, bilinear, at, 0.0).r;
 }
 
-// Below half size one bilinear sample skips texels, and fine detail shimmers. Four cover them.
+// Below half size one bilinear sample skips texels, which makes fine detail shimmer, so four samples are
+// averaged.
 fn sample_widely(plane: texture_2d<f32>, at: vec2f) -> f32 {
     let diagonal = picture.spread;
     let other = vec2f(diagonal.x, -diagonal.y);
@@ -91,7 +92,7 @@ fn strength(at: vec2f) -> f32 {
     return 2.0 * max(gaps.x, max(gaps.y, gaps.z));
 }
 
-// Where the patch is opaque, the plate under it moves too. Under light and shadow it stays still.
+// The plate moves with the patch where the patch is opaque, and stays still under light and shadow.
 fn opacity(at: vec2f) -> f32 {
     let diagonal = picture.blur;
     let other = vec2f(diagonal.x, -diagonal.y);

@@ -7,14 +7,14 @@ struct View {
     time: f32,
     forward: vec3f,
     exposure: f32,
-    // These two lead to the picture's edges, at a depth of one.
+    // `right` and `up` lead from the picture's middle to its edges, at a depth of one.
     right: vec3f,
     bridge_timer: f32,
     up: vec3f,
     gust_timer: f32,
-    // In samples.
+    // The picture's size, in samples.
     size: vec2f,
-    // Where it begins and ends, along the canyon.
+    // Where the cave begins and ends, along the canyon.
     cave: vec2f,
     finale: f32,
     // The floor's y at one metre along.
@@ -33,20 +33,21 @@ struct Seed {
 // Colour and light are stored as square roots, and the normal from 0 to 1.
 struct Vertex {
     @location(0) position: vec3f,
-    // Plants: what it grows from. Waterfalls: the share across, the share down and the metres fallen.
+    // For a plant, the point that it grows from. For a waterfall, the share across, the share down and the
+    // metres fallen.
     @location(1) root: vec3f,
-    // Its fourth number is, for rock, the cover of plants, and for plants, how well light shines through.
+    // The fourth number is the cover of plants on rock, or how well light shines through a plant.
     @location(2) normal: vec4f,
-    // Its fourth number is, for rock, how dark it is.
+    // The fourth number is how dark rock is.
     @location(3) light: vec4f,
-    // Plants: colour and glow. Water: the foam of rapids, and of a waterfall.
+    // For a plant, its colour and glow. For water, the foam of rapids and of a waterfall.
     @location(4) colour: vec4f,
-    // Plants: the kind of motion, how far it gives, its phase, and when it grows.
+    // For a plant, its kind of motion, how far it bends, its phase, and when it grows.
     @location(5) motion: vec4f,
 }
 
 struct Lit {
-    // With the depth, which later passes make negative on water.
+    // The light, and then the depth, which later passes make negative on water.
     @location(0) light: vec4f,
     // The colour of the surface, and the share of its light that is the sun's.
     @location(1) surface: vec4f,
@@ -67,12 +68,12 @@ fn whole_picture(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f 
     return vec4f(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 1.0, 1.0);
 }
 
-// One of the six corners of a square from -1 to 1.
+// Returns one of the six corners of the two triangles of a square from -1 to 1.
 fn square_corner(index: u32) -> vec2f {
     return vec2f(f32((0x32u >> index) & 1u), f32((0x2cu >> index) & 1u)) * 2.0 - 1.0;
 }
 
-// From the eye to a depth of one, through a place in the picture from 0 to 1.
+// Returns the ray from the eye to a depth of one, through a place in the picture from 0 to 1.
 fn ray_through(place: vec2f) -> vec3f {
     return view.forward + view.right * (place.x * 2.0 - 1.0) + view.up * (1.0 - place.y * 2.0);
 }
@@ -87,7 +88,7 @@ fn footprint(depth: f32) -> f32 {
     return depth * 2.0 * length(view.up) / view.size.y;
 }
 
-// Unlike smoothstep, it may run downhill.
+// This eases as smoothstep does, but its first edge may lie above its second.
 fn ease(start: f32, end: f32, value: f32) -> f32 {
     let share = saturate((value - start) / (end - start));
     return share * share * (3.0 - 2.0 * share);
@@ -126,12 +127,12 @@ fn seed_light(point: vec3f) -> vec3f {
     return seed_colour() * 1.7 / (0.12 + distance * distance) * ease(REACH, 0.3 * REACH, distance);
 }
 
-// From light to the picture's sRGB values, with darker corners.
+// Turns light into the picture's sRGB values, with darker corners.
 fn develop(light: vec3f, sample: vec2f) -> vec3f {
     let corner = sample / view.size - 0.5;
     let exposed = light * view.exposure * 0.55 * (1.0 - 0.7 * dot(corner, corner));
     let curved = exposed * (2.51 * exposed + 0.06) / (exposed * (2.43 * exposed + 0.59) + 0.14);
     let root = sqrt(saturate(curved));
-    // Within 2% of the sRGB curve, and far cheaper than a power.
+    // This is within 2% of the sRGB curve, and far cheaper than a power.
     return root * (1.13 - 0.13 * root);
 }

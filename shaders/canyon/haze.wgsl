@@ -1,6 +1,6 @@
 // Light in the air: shafts of sun, haze, and soft puffs.
 
-// `shafts` reads only the third.
+// The `shafts` pass reads only `rock_depths`.
 @group(1) @binding(0) var lit_scene: texture_2d<f32>;
 @group(1) @binding(1) var shaft_map: texture_2d<f32>;
 @group(1) @binding(2) var rock_depths: texture_2d<f32>;
@@ -59,11 +59,11 @@ fn place_puff(@builtin(vertex_index) index: u32, @location(0) ball: vec4f, @loca
 @fragment
 fn puff(puff: Puff) -> @location(0) vec4f {
     let depth = 1.0 / puff.position.w;
-    let room = textureLoad(lit_scene, vec2i(puff.position.xy), 0).w - depth;
-    // Light alone makes a smooth halo. What hides things is mist, and is torn into wisps.
+    let gap = textureLoad(lit_scene, vec2i(puff.position.xy), 0).w - depth;
+    // A puff of light alone is a smooth halo. A puff that hides things is mist, and is torn into wisps.
     let drift = (puff.point.xy + puff.point.z) * vec2f(0.7, 1.7) - vec2f(0.2, 0.9) * view.time;
     let wisps = (noise2(drift).z * 0.65 + noise2(drift * 2.7).z * 0.35) * saturate(puff.colour.w * 40.0);
     let body = saturate(1.0 - dot(puff.corner, puff.corner)) * (1.0 - 0.6 * ease(0.1, 0.9, wisps));
-    // It fades where it meets a surface, and as the camera passes through it.
-    return puff.colour * body * body * saturate(room / puff.radius) * ease(1.0, 3.0, depth);
+    // A puff fades where it meets a surface, and as the camera passes through it.
+    return puff.colour * body * body * saturate(gap / puff.radius) * ease(1.0, 3.0, depth);
 }

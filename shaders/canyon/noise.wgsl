@@ -8,7 +8,7 @@ fn random(number: u32) -> vec4f {
     return scramble((number * 4u + vec4u(1u, 2u, 3u, 4u)) * 0x9e3779b1u);
 }
 
-// With its slope.
+// Returns the noise and its slope.
 fn noise1(at: f32) -> vec2f {
     let whole = floor(at);
     let part = at - whole;
@@ -28,7 +28,7 @@ fn blend_square(corners: vec4f, part: vec2f) -> vec3f {
     return vec3f(slope * 6.0 * part * (1.0 - part), mix(rows.x, rows.y, share.y));
 }
 
-// The gradient, and then the value.
+// Returns the noise's gradient, and then its value.
 fn noise2(at: vec2f) -> vec3f {
     return blend_square(scramble(square_words(floor(at))), fract(at));
 }

@@ -6,7 +6,7 @@
 
 @vertex
 fn cast_shadow(vertex: Vertex) -> @builtin(position) vec4f {
-    // The bridge and falling leaves are not always there, so they cast none.
+    // The bridge and falling leaves are not always there, so they cast no shadow.
     let kind = u32(vertex.motion.x * 255.0 + 0.5);
     return select(view.shadow_from_world * vec4f(vertex.position, 1.0), vec4f(2.0, 2.0, 2.0, 1.0), kind == 3u || kind == 5u);
 }
@@ -53,7 +53,7 @@ fn shade(@builtin(position) sample: vec4f) -> Lit {
     let smooth_normal = normalize(stored_normal.xyz * 2.0 - 1.0);
     let size = footprint(depth);
 
-    // Beds lie nearly level. Each is made of thinner ones.
+    // Beds of rock lie nearly flat, and each is made of thinner ones.
     let broad = noise3(point * vec3f(0.16, 0.1, 0.16));
     let medium = noise3(point * vec3f(0.9, 1.7, 0.9) + 5.0);
     let bed = point.y + 2.2 * broad.w + 0.16 * medium.w;
@@ -75,7 +75,7 @@ fn shade(@builtin(position) sample: vec4f) -> Lit {
     colour *= 1.0 + (0.18 * ease(0.35, 0.1, parting) - 0.5 * ease(0.86, 0.98, parting)) * ease(0.3, 0.6, medium.w) * ease(0.25, 0.05, size);
     var tilt = medium.xyz * vec3f(0.22, 0.4, 0.22) + grain.xyz * 0.17 + vec3f(0.0, thin.y * 0.3 + layers.y * 0.26 * sharpness, 0.0);
 
-    // Sand settles on what is level, and the wind ripples it.
+    // Sand settles on flat ground, and the wind ripples it.
     let sand = ease(0.82, 0.96, smooth_normal.y + 0.14 * (medium.w - 0.5));
     let ripple = cos(point.z * 17.0 + point.x * 6.0 + medium.w * 13.0 + grain.w * 2.0) * ease(0.03, 0.008, size) * ease(0.2, 0.5, broad.w);
     colour = mix(colour, mix(vec3f(0.34, 0.16, 0.08), vec3f(0.52, 0.3, 0.16), medium.w), sand) * (0.82 + 0.36 * grain.w);

@@ -1,15 +1,16 @@
 // The seed over the backdrop, with its light, shadow, ripples, sparks and splash. None of it may
 // change a sample whose ray passes further than REACH from the seed, or SPLASH_REACH from the splash.
 
-// `resolve` has the finished samples in the first.
+// The `resolve` pass binds the finished samples as `backdrop`.
 @group(1) @binding(0) var backdrop: texture_2d<f32>;
 @group(1) @binding(1) var surfaces: texture_2d<f32>;
 
 const SPARKS = 28u;
-// A true roll would strobe at 30 frames a second.
+// The seed spins at this share of a true roll, which would strobe at 30 frames a second.
 const ROLL = 0.36;
 
-// Slope and foam. Rings crowd ahead of the seed and trail far behind it, as round a boat.
+// Returns the slope and foam of the seed's ripples. Rings crowd ahead of the seed and trail far behind it, as
+// round a boat.
 fn ripples(point: vec3f) -> vec3f {
     let offset = (point - seed.position).xz;
     let speed = length(seed.velocity.xz);
@@ -94,7 +95,8 @@ fn place_husk(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
     return view.clip_from_world * vec4f(seed.position + right * corner.x + cross(right, toward) * corner.y, 1.0);
 }
 
-// How much of the husk's lace is in a direction from the seed's middle. The roll is worked out from where it is.
+// Returns how much of the husk's lace lies in a direction from the seed's middle. The seed's position gives its
+// roll.
 fn lace(normal: vec3f) -> f32 {
     let roll = seed.position.z / RADIUS * ROLL;
     let lean = seed.position.x / RADIUS * ROLL * 0.5;
@@ -107,7 +109,7 @@ fn lace(normal: vec3f) -> f32 {
     return max(max(ease(0.075, 0.04, rib), 0.9 * ease(0.13, 0.07, vein)), ease(0.26, 0.2, girth));
 }
 
-// A cage of golden lace, like a dried lantern fruit's, round a core of light.
+// The seed is a cage of golden lace, like a dried lantern fruit's, round a core of light.
 @fragment
 fn husk(@builtin(position) sample: vec4f) -> Finished {
     let direction = normalize(ray_through(sample.xy / view.size));

@@ -23,7 +23,7 @@ fn shade(@builtin(position) sample: vec4f) -> Lit {
         let at = bearing * (17.0 - 3.0 * near) + 17.3 * near + 2.0;
         let gullies = noise1(at * 11.0);
         let outline = noise1(at).x * 0.76 + noise1(at * 3.7).x * 0.19 + gullies.x * 0.05;
-        // A cap, a cliff, and a skirt of scree.
+        // A mesa has a cap, a cliff, and a skirt of scree.
         let mesa = 0.12 * ease(0.7, 0.73, outline) + 0.45 * ease(0.58, 0.63, outline) + 0.45 * saturate(outline * 2.2 - 0.35) + 0.03 * gullies.x;
         let foot = 0.004 - 0.018 * near - 0.012 * near * near;
         let ridge = foot + mesa * (0.04 + 0.02 * near);

@@ -59,7 +59,8 @@ pub(super) struct Filling {
 
 impl Chosen {
     pub(super) fn options(&self) -> Options {
-        let (frames, bounds) = (self.frames.clone(), self.bounds.clone());
+        let frames = self.frames.clone();
+        let bounds = self.bounds.clone();
         Options {
             selection: Selection { fraction: self.fraction, frames, bounds },
             ..Options::new(&self.tier)
@@ -93,7 +94,7 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
         count if *seconds == 0.0 => format!("Stored {}", counted(count, "frame")),
         count => format!("Stored {} in {seconds:.1} s", counted(count, "frame")),
     };
-    // Rounded down, so that 100% means all.
+    // A share is rounded down, so that 100% means all.
     let percent = |share: f64| (share * 1000.0).floor() / 10.0;
     let patches = match report.patches {
         0 => String::new(),

@@ -57,8 +57,8 @@ impl Frames {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         match self {
             Self::Export { chosen, redo, output, force } => {
-                let (pack, options) =
-                    (Pack::open(&chosen.pack)?, Options { redo, ..chosen.options() });
+                let pack = Pack::open(&chosen.pack)?;
+                let options = Options { redo, ..chosen.options() };
                 let count = Outputs::new(force, [&chosen.pack])
                     .write_or_print(output.as_deref(), |out| {
                         exchange::write_to_do(&pack, &options, out, terminal)
@@ -82,7 +82,8 @@ impl Frames {
 fn report(imported: &exchange::Imported, json: bool, terminal: &Terminal) -> Result<()> {
     terminal.clear();
     if !imported.missing.is_empty() {
-        let (count, list) = (counted(imported.missing.len(), "frame"), imported.missing_ranges());
+        let count = counted(imported.missing.len(), "frame");
+        let list = imported.missing_ranges();
         terminal.warning(&format!("the image is missing for {count}: {list}"));
     }
     if json { print_json(imported) } else { print_report(&imported.report, false, terminal) }?;

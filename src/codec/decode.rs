@@ -12,20 +12,22 @@ use super::{baseline, general};
 use crate::pack::{Plate, PlateId, StoredFrame};
 use crate::support::panics::guarded;
 
-/// Beyond this, waking another thread costs about what its strips save.
+/// The most threads that share a frame. Waking another would cost about what its strips save.
 const MOST_THREADS: usize = 8;
 /// How many decoded plates that no picture needs are kept before the oldest one's memory is reused.
 const SPARE_PLATES: usize = 2;
 
-/// It remembers the plates in use, so that each is decoded once for all its patches.
+/// Turns stored frames into pictures, for the player and the tools. It remembers the plates in use, so that
+/// each is decoded once for all its patches.
 #[derive(Default)]
 pub(crate) struct FrameDecoder {
-    /// The least recently used comes first.
+    /// The decoded plates, the least recently used first.
     plates: Vec<(Option<PlateId>, Arc<Planes>)>,
 }
 
 impl FrameDecoder {
-    /// Decodes into `out`, reusing its memory. With no pool, all is done on this thread.
+    /// Decodes a frame into `out`, reusing its memory. If no pool is given, the calling thread does all the
+    /// work.
     pub(crate) fn decode(
         &mut self,
         stored: &StoredFrame,
@@ -55,7 +57,7 @@ impl FrameDecoder {
         Ok(())
     }
 
-    /// As `decode`, for a tool.
+    /// Decodes a frame into new memory, on the calling thread.
     pub(crate) fn picture(&mut self, stored: &StoredFrame) -> Result<DecodedFrame> {
         let mut decoded = DecodedFrame::default();
         self.decode(stored, None, &mut decoded).map(|()| decoded)
@@ -67,7 +69,7 @@ impl FrameDecoder {
         decode_jpeg(jpeg, None, &mut planes).map(|()| planes)
     }
 
-    /// Their memory is kept for reuse.
+    /// Forgets which plates have been decoded, but keeps their memory for reuse.
     pub(crate) fn forget_plates(&mut self) {
         self.plates.iter_mut().for_each(|(id, _)| *id = None);
     }
@@ -113,17 +115,17 @@ pub(crate) fn decode_jpeg(
     Ok(())
 }
 
-/// Threads that help the calling one with a frame's strips. They are rayon's, because they must
-/// outlive a frame and yet borrow its planes, which crossbeam's scoped threads cannot do.
+/// Threads that help the calling one with a frame's strips. They are rayon's, because they must outlive a frame
+/// and yet borrow its planes, which scoped threads cannot do.
 pub(crate) struct DecodePool(ThreadPool);
 
 impl DecodePool {
-    /// Returns None on a machine with one core.
+    /// Returns `None` on a machine with one core.
     pub(crate) fn of_all_cores() -> Option<Self> {
         Self::of(std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS))
     }
 
-    /// `threads` counts the calling one.
+    /// Makes a pool, unless there is only one thread. `threads` includes the calling one.
     pub(crate) fn of(threads: usize) -> Option<Self> {
         let pool = ThreadPoolBuilder::new().thread_name(|_| "strips".into());
         (threads > 1).then(|| pool.num_threads(threads - 1).build().ok().map(Self))?
@@ -134,13 +136,14 @@ impl DecodePool {
     }
 }
 
-/// Returns false if this is not a sound baseline JPEG, so that the caller can use the general decoder.
+/// Returns false unless the file is an undamaged baseline JPEG, so that the caller can use the general decoder.
 pub(crate) fn decode_baseline(jpeg: &[u8], pool: Option<&DecodePool>, out: &mut Planes) -> bool {
     let Some(decoder) = baseline::Decoder::new(jpeg) else { return false };
     let strips = decoder.strips(out);
     let Some(pool) = pool else { return decoder.decode_strips(strips.into_iter()) };
     let threads = pool.threads().min(strips.len());
-    let (strips, is_whole) = (Mutex::new(strips.into_iter()), AtomicBool::new(true));
+    let strips = Mutex::new(strips.into_iter());
+    let is_whole = AtomicBool::new(true);
     let work = || {
         let taken = std::iter::from_fn(|| strips.lock().ok()?.next());
         is_whole.fetch_and(decoder.decode_strips(taken), Relaxed);

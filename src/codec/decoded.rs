@@ -9,14 +9,14 @@ use super::nudge::Layers;
 use super::planes::{NO_DIFFERENCE, Plane, Planes, ycbcr_to_rgb};
 use crate::pack::{Nudge, PlateId, Shift};
 
-/// Interpolation carries a piece's edge this many pixels further, and the blur of a nudge does too.
+/// The number of pixels past its edge that a piece can affect, through interpolation and a nudge's blur.
 const PIECE_REACH: f32 = 4.0;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DecodedFrame {
     /// The whole picture, or the plate.
     pub base: Arc<Planes>,
-    /// None for a whole picture.
+    /// The plate's identity, or `None` for a whole picture.
     pub plate: Option<PlateId>,
     pub pieces: Vec<DecodedPiece>,
     pub nudge: Nudge,
@@ -24,7 +24,7 @@ pub(crate) struct DecodedFrame {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DecodedPiece {
-    /// Its left and top, in pixels.
+    /// The piece's left and top, in pixels.
     pub corner: [usize; 2],
     pub planes: Planes,
 }
@@ -38,7 +38,7 @@ impl DecodedFrame {
         self.base.bytes() + self.pieces.iter().map(|piece| piece.planes.bytes()).sum::<usize>()
     }
 
-    /// What the shader does, for when there is no GPU.
+    /// Converts the frame to RGB as the shader does, but on the processor.
     pub(crate) fn to_rgb(&self) -> RgbImage {
         match self.pieces.is_empty() {
             true => self.base.to_rgb(),
@@ -46,30 +46,33 @@ impl DecodedFrame {
         }
     }
 
-    /// As `to_rgb`, with the patch shifted.
+    /// Converts the frame to RGB, with its patch shifted.
     pub(crate) fn to_shifted_rgb(&self, shift: Shift) -> RgbImage {
         if shift.by == [0.0; 2] || self.pieces.is_empty() {
             return self.to_rgb();
         }
         let mut image = self.base.to_rgb();
         let layers = Layers { plate: &self.base, patch: &self.difference() };
-        let ([from, to], size) = (self.patched(shift), self.base.size().map(|side| side as f32));
+        let [from, to] = self.patched(shift);
+        let size = self.base.size().map(|side| side as f32);
         let span =
             |axis: usize| (from[axis] * size[axis]) as u32..(to[axis].min(1.0) * size[axis]) as u32;
         for (x, y) in span(1).flat_map(|y| span(0).map(move |x| (x, y))) {
             let colour = layers.colour([x, y].map(|at| at as f32 + 0.5), shift);
-            image[(x, y)].0 = ycbcr_to_rgb(colour.map(|level| (level + 0.5) as u8));
+            image[(x, y)].0 = ycbcr_to_rgb(colour.map(|value| (value + 0.5) as u8));
         }
         image
     }
 
-    /// The corners of what the shifted patch can change, as shares of the picture.
+    /// Returns the corners of the part that the shifted patch can change, as shares of the picture's size.
     pub(crate) fn patched(&self, shift: Shift) -> [[f32; 2]; 2] {
-        let (mut from, mut to) = ([2.0_f32; 2], [-1.0_f32; 2]);
+        let mut from = [2.0_f32; 2];
+        let mut to = [-1.0_f32; 2];
         for piece in &self.pieces {
             for (axis, length) in piece.planes.size().into_iter().enumerate() {
-                let (start, side) = (piece.corner[axis] as f32, self.base.size()[axis] as f32);
-                // The old place counts too, for what is painted out there.
+                let start = piece.corner[axis] as f32;
+                let side = self.base.size()[axis] as f32;
+                // The patch's unshifted place counts too, because something may be painted out there.
                 from[axis] = from[axis].min((start - PIECE_REACH) / side + shift.by[axis].min(0.0));
                 to[axis] = to[axis]
                     .max((start + length as f32 + PIECE_REACH) / side + shift.by[axis].max(0.0));
@@ -78,7 +81,7 @@ impl DecodedFrame {
         [from, to]
     }
 
-    /// The picture with its patch added, sample by sample.
+    /// Returns the planes with the patch added, sample by sample.
     pub(crate) fn to_planes(&self) -> Cow<'_, Planes> {
         if self.pieces.is_empty() {
             return Cow::Borrowed(&self.base);
@@ -93,7 +96,7 @@ impl DecodedFrame {
         Cow::Owned(sum)
     }
 
-    /// The patch at the size of the plate.
+    /// Returns the whole patch as planes of the plate's size.
     fn difference(&self) -> Planes {
         let blank =
             |plane: &Plane| Plane { samples: vec![NO_DIFFERENCE; plane.samples.len()], ..*plane };

@@ -6,7 +6,7 @@ use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use crate::codec::baseline;
 
-/// Baseline, with full-resolution colour, or with none if the picture has none.
+/// Encodes with colour at full resolution, or as grey if the picture has no colour.
 pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
     let jpeg = if is_grey(image) {
         let grey: Vec<u8> = image.pixels().map(|pixel| pixel[0]).collect();
@@ -20,7 +20,7 @@ pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
     Ok(jpeg?)
 }
 
-/// Baseline, with colour at half size, which is smaller and decodes sooner.
+/// Encodes with colour at half size, which is smaller and decodes sooner.
 pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
     let encoder = encoder(image, image.dimensions(), PixelFormat::Rgb);
     Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)

@@ -1,4 +1,4 @@
-//! The general JPEG decoder, zune-jpeg, for all that `baseline` leaves.
+//! Decodes the JPEGs that `baseline` does not, with zune-jpeg.
 
 use anyhow::{Result, anyhow, bail};
 use zune_jpeg::JpegDecoder;
@@ -9,7 +9,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use super::planes::{Plane, Planes};
 use crate::pack::limits;
 
-/// Decodes any kind, with any number of components, and leaves their meaning to the caller.
+/// Decodes a JPEG with any number of components, and leaves their meaning to the caller.
 pub(crate) fn decode(jpeg: &[u8], out: &mut Planes) -> Result<()> {
     let mut decoder = decoder(jpeg);
     decoder.decode_headers().map_err(explain)?;
@@ -24,10 +24,13 @@ pub(crate) fn decode(jpeg: &[u8], out: &mut Planes) -> Result<()> {
     let factors =
         |at: usize| [layout[at].horizontal_sampling_factor, layout[at].vertical_sampling_factor];
     let most = [0, 1].map(|axis| (0..count).map(|at| factors(at)[axis]).max().unwrap_or(1));
-    (out.width, out.height) = (width, height);
+    out.width = width;
+    out.height = height;
     out.planes.resize_with(count, Plane::default);
     for (at, (plane, shape)) in out.planes.iter_mut().zip(layout).enumerate() {
-        (plane.width, plane.height, plane.stride) = (shape.width, shape.height, shape.stride);
+        plane.width = shape.width;
+        plane.height = shape.height;
+        plane.stride = shape.stride;
         plane.step = [0, 1].map(|axis| most[axis] as f32 / factors(at)[axis] as f32);
         plane.samples.resize(shape.byte_size, 0);
     }
@@ -36,7 +39,7 @@ pub(crate) fn decode(jpeg: &[u8], out: &mut Planes) -> Result<()> {
     session.decode_into_planes(&mut buffers).map_err(explain)
 }
 
-/// Strict, because the lenient mode fills a truncated picture with grey and reports success.
+/// Returns a strict decoder, because a lenient one fills a truncated picture with grey and reports success.
 pub(crate) fn decoder(jpeg: &[u8]) -> JpegDecoder<ZCursor<&[u8]>> {
     let side = limits::FRAME_SIDE as usize;
     let options =

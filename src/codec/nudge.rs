@@ -1,14 +1,15 @@
 //! Draws a patch a little way from where it was rendered. shaders/present.wgsl does the same.
 //!
-//! Where the patch is strong, something opaque stands there, and its pixels move whole. Where it is
-//! weak it is light or shadow, which moves over a backdrop that stays still.
+//! Something opaque stands where the patch differs strongly from the plate, so those pixels move whole. A weak
+//! difference is light or shadow, which moves over a backdrop that stays still.
 
 use super::planes::{NO_DIFFERENCE, Plane, Planes};
 use crate::pack::Shift;
 
 /// The differences between which a pixel goes from see-through to opaque.
 const OPAQUE: [f32; 2] = [25.0, 55.0];
-/// Strength is the mean of a pixel's own and of four this far off each way, so that its edge is soft.
+/// A pixel's strength is averaged with that of four places this many pixels off along both axes, which softens
+/// the edge of what is opaque.
 pub(crate) const BLUR: f32 = 1.5;
 
 /// A plate, and a patch at the plate's size.
@@ -18,7 +19,7 @@ pub(crate) struct Layers<'a> {
 }
 
 impl Layers<'_> {
-    /// The Y, Cb and Cr at a place in pixels.
+    /// Returns the Y, Cb and Cr at a place, given in pixels, with the patch shifted.
     pub(crate) fn colour(&self, at: [f32; 2], shift: Shift) -> [f32; 3] {
         let from = [0, 1].map(|axis| at[axis] - shift.by[axis] * self.plate.size()[axis] as f32);
         let opacity = self.opacity(from).max(if shift.paints_out { self.opacity(at) } else { 0.0 });
@@ -51,12 +52,12 @@ impl Layers<'_> {
     }
 }
 
-/// From 0 to 1, for the largest difference in any component.
+/// Returns an opacity from 0 to 1. `strength` is the largest difference in any component.
 pub(crate) fn opacity(strength: f32) -> f32 {
     ((strength - OPAQUE[0]) / (OPAQUE[1] - OPAQUE[0])).clamp(0.0, 1.0)
 }
 
-/// By linear interpolation. A pixel's centre is at a half.
+/// Samples the plane by bilinear interpolation. Pixel centres lie at half-integer places.
 fn sample(plane: &Plane, at: [f32; 2]) -> f32 {
     let [(left, right, across), (top, bottom, down)] = [0, 1].map(|axis| {
         let last = [plane.width, plane.height][axis] - 1;

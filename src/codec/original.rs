@@ -1,4 +1,4 @@
-//! A picture as it reaches us, before it is stored whole or as a patch.
+//! A picture as its source gave it, before it is stored whole or as a patch.
 
 use anyhow::{Context, Result, bail};
 use image::RgbImage;
@@ -10,18 +10,18 @@ use crate::pack::{StoredFrame, limits};
 
 pub(crate) const FAITHFUL_QUALITY: u8 = 95;
 
-/// Pixels are upright, opaque and in sRGB.
+/// A picture that is to be stored. Its pixels are upright, opaque and in sRGB.
 pub(crate) enum Original {
-    /// Fit to be stored as it is.
+    /// A frame that can be stored as it is.
     Stored(StoredFrame),
-    /// From an image file, which should lose as little as it can.
+    /// The pixels of an image file, which should lose as little as possible.
     Faithful(RgbImage),
-    /// To be stored at this JPEG quality, with colour at half size.
+    /// Pixels to be stored at the given JPEG quality, with colour at half size.
     Compact(RgbImage, u8),
 }
 
 impl Original {
-    /// How it is stored if it shares no plate.
+    /// Encodes the picture as it is stored when it shares no plate.
     pub(crate) fn into_stored(self) -> Result<StoredFrame> {
         let stored = match self {
             Self::Stored(stored) => stored,
@@ -37,7 +37,7 @@ impl Original {
     }
 }
 
-/// Quality 95, unless noise or hard edges would fall below 40 dB at that.
+/// Encodes at quality 95, or at 100 if noise or hard edges would bring the PSNR below 40 dB.
 fn encode_faithfully(image: &RgbImage) -> Result<Vec<u8>> {
     let encoded = encode(image, FAITHFUL_QUALITY)?;
     if is_faithful(&FrameDecoder::whole(&encoded)?, image) {

@@ -9,7 +9,7 @@ pub(crate) const NO_DIFFERENCE: u8 = 128;
 pub(crate) struct Planes {
     pub width: usize,
     pub height: usize,
-    /// In a pack: Y alone, or Y, Cb and Cr.
+    /// The components. A pack's frames have Y alone, or Y, Cb and Cr.
     pub planes: Vec<Plane>,
 }
 
@@ -41,7 +41,7 @@ impl Planes {
         self.planes.iter().map(|plane| plane.samples.len()).sum()
     }
 
-    /// Padding does not count.
+    /// True if both pictures have the same samples, whatever their padding.
     pub(crate) fn has_pixels_of(&self, other: &Self) -> bool {
         let is_same = |(a, b): (&Plane, &Plane)| {
             a.height == b.height && (0..a.height).all(|y| a.row(y) == b.row(y))
@@ -60,14 +60,15 @@ impl Planes {
         luma.step == [1.0; 2] && blue.step == red.step && blue.is_whole_or_halved()
     }
 
-    /// Copies in a picture of the same sampling, which lies inside this one and starts on an even pixel.
-    /// Its padding goes with it at the edges, for whoever encodes the result.
+    /// Copies in a picture of the same sampling, which must lie inside this one and start on an even pixel.
+    /// Where it reaches the right or bottom edge its padding is copied too, since encoding the result reads
+    /// that.
     pub(crate) fn paste(&mut self, part: &Self, corner: [usize; 2]) {
         for (to, from) in self.planes.iter_mut().zip(&part.planes) {
             let [left, top] = to.sample_at(corner);
             let rows = |plane: &Plane| plane.samples.len() / plane.stride;
-            let (across, down) =
-                (from.stride.min(to.stride - left), rows(from).min(rows(to) - top));
+            let across = from.stride.min(to.stride - left);
+            let down = rows(from).min(rows(to) - top);
             let width = if left + from.width == to.width { across } else { from.width };
             for y in 0..if top + from.height == to.height { down } else { from.height } {
                 to.samples[(top + y) * to.stride + left..][..width]
@@ -95,12 +96,13 @@ impl Planes {
         })
     }
 
-    /// Upsamples the first `N` planes, and makes a colour of each pixel's components.
+    /// Upsamples the first `N` planes, and turns each pixel's components into RGB with `colour`. The rounding
+    /// is libjpeg's, so `replay` gives exactly the pixels of `djpeg` from the planes that the player decodes.
     pub(crate) fn convert<const N: usize>(&self, colour: impl Fn([u8; N]) -> [u8; 3]) -> RgbImage {
         self.convert_rows(colour, |component, y, row| self.planes[component].upsample(y, row, true))
     }
 
-    /// `fill` gives a row of a component, in sixteenths.
+    /// Converts row by row. `fill` writes one row of a component, in sixteenths of a sample value.
     fn convert_rows<const N: usize>(
         &self,
         colour: impl Fn([u8; N]) -> [u8; 3],
@@ -124,7 +126,7 @@ impl Plane {
         &self.samples[y.min(self.height - 1) * self.stride..][..self.width]
     }
 
-    /// The column and row of the sample that covers a pixel.
+    /// Returns the column and row of the sample that covers a pixel.
     pub(crate) fn sample_at(&self, pixel: [usize; 2]) -> [usize; 2] {
         [0, 1].map(|axis| (pixel[axis] as f32 / self.step[axis]) as usize)
     }
@@ -133,8 +135,9 @@ impl Plane {
         self.step.iter().all(|&step| step == 1.0 || step == 2.0)
     }
 
-    /// As libjpeg: linear interpolation where a sample covers up to two pixels each way, and
-    /// repetition for any other sampling. It gives sixteenths, which may be biased for rounding down.
+    /// Upsamples a row as libjpeg does: by linear interpolation where a sample covers up to two pixels each
+    /// way, and otherwise by repetition. The results are in sixteenths, and `is_biased` adds what makes
+    /// truncating them round correctly.
     fn upsample(&self, y: usize, out: &mut [i16], is_biased: bool) {
         let [across, down] = self.step;
         let near = self.row((y as f32 / down) as usize);
@@ -163,14 +166,15 @@ impl Plane {
     }
 }
 
-/// The second nearest sample to a pixel, in a plane of half the size.
+/// Returns the second nearest sample to a pixel, in a plane of half the size.
 fn neighbour(pixel: usize) -> usize {
     if pixel.is_multiple_of(2) { (pixel / 2).saturating_sub(1) } else { pixel / 2 + 1 }
 }
 
-/// Full-range BT.601, in 16-bit fixed point.
+/// Converts a colour by full-range BT.601, in 16-bit fixed point.
 pub(crate) fn ycbcr_to_rgb([y, cb, cr]: [u8; 3]) -> [u8; 3] {
-    let (cb, cr) = (i32::from(cb) - 128, i32::from(cr) - 128);
+    let cb = i32::from(cb) - 128;
+    let cr = i32::from(cr) - 128;
     [91_881 * cr, -22_554 * cb - 46_802 * cr, 116_130 * cb]
         .map(|offset| (i32::from(y) + ((offset + 32_768) >> 16)).clamp(0, 255) as u8)
 }

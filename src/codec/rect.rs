@@ -22,7 +22,7 @@ impl PixelRect {
         [self.left, self.top]
     }
 
-    /// Just past its right and bottom.
+    /// Returns the corner just past the right and bottom edges.
     pub(crate) fn end(self) -> [u32; 2] {
         [self.left + self.width, self.top + self.height]
     }
@@ -35,7 +35,7 @@ impl PixelRect {
         self.width * self.height
     }
 
-    /// The least rectangle that holds both.
+    /// Returns the smallest rectangle that holds both.
     pub(crate) fn union(self, other: Self) -> Self {
         Self::between(
             [0, 1].map(|axis| self.start()[axis].min(other.start()[axis])),
@@ -43,7 +43,8 @@ impl PixelRect {
         )
     }
 
-    /// Grown until its sides lie on a grid, or on the edge of a picture that it starts in.
+    /// Grows the rectangle until each side lies on the grid or on the picture's edge. It must start in the
+    /// picture.
     pub(crate) fn on_grid(self, grid: u32, picture: [u32; 2]) -> Self {
         let end = |axis: usize| self.end()[axis].next_multiple_of(grid).min(picture[axis]);
         Self::between(self.start().map(|pixels| pixels / grid * grid), [0, 1].map(end))

@@ -1,4 +1,4 @@
-//! Reads the marker segments of a baseline JPEG, and splits its scan at the restart markers.
+//! Reads the marker blocks of a baseline JPEG, and splits its scan at the restart markers.
 
 use super::huffman::HuffmanTable;
 use super::idct::{Block, ZIGZAG};
@@ -14,35 +14,38 @@ const QUANTISATION_TABLES: u8 = 0xDB;
 const RESTART_INTERVAL: u8 = 0xDD;
 const COMMENT: u8 = 0xFE;
 
-/// A JPEG's one scan. An MCU, or minimum coded unit, is the least rectangle that has whole blocks of every component.
+/// A JPEG's only scan. An MCU, or minimum coded unit, is the smallest rectangle that has whole blocks of every
+/// component.
 pub(super) struct Scan<'a> {
     pub size: [usize; 2],
     pub components: Vec<Component>,
     /// Four Huffman tables for DC, and then four for AC.
     pub tables: [Option<Box<HuffmanTable>>; 8],
-    /// Across and down.
+    /// The number of MCUs across and down.
     pub mcus: [usize; 2],
-    /// In MCUs.
+    /// The number of MCUs from one restart marker to the next.
     pub restart_interval: usize,
     /// The entropy-coded data of each restart interval.
     pub intervals: Vec<&'a [u8]>,
 }
 
 pub(super) struct Component {
-    /// Its sampling factors: the blocks in an MCU, across and down.
+    /// The number of the component's blocks in an MCU, across and down.
     pub sampling: [usize; 2],
     pub quantisation: Block,
-    /// Its DC and AC Huffman tables.
+    /// The positions of the component's DC and AC Huffman tables in `Scan::tables`.
     pub tables: [usize; 2],
 }
 
 impl<'a> Scan<'a> {
-    /// None unless it is one Huffman-coded scan of grey, or of colour with chroma whole or halved,
-    /// and every marker is in its place.
+    /// Returns `None` unless the JPEG is one Huffman-coded scan of grey, or of colour with chroma whole or
+    /// halved, and every marker is in its place.
     pub(super) fn find(jpeg: &'a [u8]) -> Option<Self> {
         let mut rest = jpeg.strip_prefix(&[0xFF, 0xD8])?;
-        let (mut frame, mut interval, mut quantisation, mut tables) =
-            (None, 0, [None; 4], [const { None }; 8]);
+        let mut frame = None;
+        let mut interval = 0;
+        let mut quantisation = [None; 4];
+        let mut tables = [const { None }; 8];
         let scan = loop {
             let &[0xFF, code, high, low] = rest.split_off(..4)? else { return None };
             match (code, rest.split_off(..number(high, low).checked_sub(2)?)?) {
@@ -62,7 +65,8 @@ impl<'a> Scan<'a> {
         else {
             return None;
         };
-        let (size, length) = ([number(w1, w0), number(h1, h0)], usize::from(count));
+        let size = [number(w1, w0), number(h1, h0)];
+        let length = usize::from(count);
         if (scanned, frame_components.len(), scan_components.len())
             != (count, 3 * length, 2 * length)
             || !size.iter().all(|side| (1..=limits::FRAME_SIDE as usize).contains(side))
@@ -74,8 +78,8 @@ impl<'a> Scan<'a> {
             (&[u8; 3], &[u8; 2]),
         )| {
             // Sampling means nothing for a lone component, which is coded block by block.
-            let (sampling, [dc, ac]) =
-                (if count == 1 { [1; 2] } else { nibbles(factors) }, nibbles(selectors));
+            let sampling = if count == 1 { [1; 2] } else { nibbles(factors) };
+            let [dc, ac] = nibbles(selectors);
             let is_usual = sampling == [1; 2] || (at == 0 && matches!(sampling, [1 | 2, 1 | 2]));
             let quantisation = (*quantisation.get(usize::from(quantisation_id))?)?;
             (is_usual && id == coded_id && dc.max(ac) < 4).then_some(Component {
@@ -115,7 +119,8 @@ fn read_huffman_tables(mut body: &[u8], tables: &mut [Option<Box<HuffmanTable>>;
 }
 
 fn split_at_restarts(scan: &[u8], count: usize) -> Option<Vec<&[u8]>> {
-    let (mut intervals, mut start) = (Vec::new(), 0);
+    let mut intervals = Vec::new();
+    let mut start = 0;
     for at in memchr::memchr_iter(0xFF, scan).filter(|at| scan.get(at + 1) != Some(&0)) {
         let is_last = intervals.len() + 1 == count;
         let marker =

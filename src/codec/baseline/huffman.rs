@@ -5,17 +5,17 @@ use super::idct::{Block, ZIGZAG};
 
 const LAST_INDEX: usize = 63;
 const LOOKUP_BITS: usize = 11;
-/// The advance of an end-of-block code. It wraps round to the next index, where its zero does no harm.
+/// The advance of an end-of-block code. It wraps round to the next index, where storing a zero does no harm.
 const END_OF_BLOCK: u8 = 129;
-/// The advance for bits that are no code.
+/// The advance for bits that are not a valid code.
 const INVALID: u8 = 64;
 const PADDING: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Coefficient {
-    /// Of its code and its value together.
+    /// The length of the code and the value together.
     bits: u8,
-    /// In zigzag order, from the coefficient before: the run of zeros, plus one.
+    /// The distance in zigzag order from the previous coefficient: the run of zeros, plus one.
     advance: u8,
     value: i16,
 }
@@ -33,7 +33,8 @@ const TOO_LONG: Pair = Pair { bits: 0, advances: [INVALID; 2], values: [0; 2] };
 
 pub(super) struct HuffmanTable {
     pairs: [Pair; 1 << LOOKUP_BITS],
-    /// For each length: the 16-bit pattern that its codes end at, and their last symbol's index plus one.
+    /// For each code length: the 16-bit pattern at which its codes end, and the index just past their last
+    /// symbol.
     ends: [(u32, usize); 16],
     symbols: Vec<u8>,
     is_dc: bool,
@@ -42,7 +43,8 @@ pub(super) struct HuffmanTable {
 impl HuffmanTable {
     /// `counts` has the number of codes of each length.
     pub(super) fn new(counts: &[u8; 16], symbols: &[u8], is_dc: bool) -> Option<Box<Self>> {
-        let (mut pattern, mut index) = (0, 0);
+        let mut pattern = 0;
+        let mut index = 0;
         let ends = std::array::from_fn(|at| {
             pattern += u32::from(counts[at]) << (15 - at);
             index += usize::from(counts[at]);
@@ -66,8 +68,8 @@ impl HuffmanTable {
                 !is_dc && first.advance != END_OF_BLOCK && usize::from(second.bits) <= spare
             };
             for &(code, second) in short.iter().take_while(fits) {
-                let (bits, advances) =
-                    (first.bits + second.bits, [first.advance, first.advance + second.advance]);
+                let bits = first.bits + second.bits;
+                let advances = [first.advance, first.advance + second.advance];
                 pairs[code >> first.bits..][..1 << (LOOKUP_BITS - usize::from(bits))].fill(Pair {
                     bits,
                     advances,
@@ -78,9 +80,11 @@ impl HuffmanTable {
         Some(table)
     }
 
-    /// The coefficients that fit in one lookup, the shortest first, each with its first index in the table.
+    /// Returns the coefficients that fit in one lookup, the shortest first, each with its first index in the
+    /// table.
     fn short_coefficients(&self) -> Vec<(usize, Coefficient)> {
-        let (mut short, mut at) = (Vec::new(), 0);
+        let mut short = Vec::new();
+        let mut at = 0;
         while at < 1 << LOOKUP_BITS {
             let found = self.search((at as u64) << (64 - LOOKUP_BITS));
             let spare = LOOKUP_BITS.checked_sub(found.bits.into());
@@ -98,8 +102,8 @@ impl HuffmanTable {
 
     #[cold]
     fn search(&self, bits: u64) -> Coefficient {
-        let (pattern, invalid) =
-            ((bits >> 48) as u32, Coefficient { bits: 16, advance: INVALID, value: 0 });
+        let pattern = (bits >> 48) as u32;
+        let invalid = Coefficient { bits: 16, advance: INVALID, value: 0 };
         let length = 1 + self.ends.iter().filter(|(end, _)| *end <= pattern).count();
         let Some(&(end, index)) = self.ends.get(length - 1) else { return invalid };
         let symbol = self.symbols[index - 1 - ((end - 1 - pattern) >> (16 - length)) as usize];
@@ -131,7 +135,7 @@ pub(super) fn unstuff(coded: &[u8], out: &mut Vec<u8>) {
 #[derive(Clone, Copy)]
 pub(super) struct BitReader<'a> {
     unstuffed: &'a [u8],
-    /// In bits.
+    /// The number of bits that have been read.
     position: usize,
 }
 
@@ -140,12 +144,13 @@ impl<'a> BitReader<'a> {
         Self { unstuffed, position: 0 }
     }
 
-    /// Whether it has read just the bytes that it was given.
+    /// True if the reader has used exactly the bytes that it was given.
     pub(super) fn is_at_end(&self) -> bool {
         self.position.div_ceil(8) + PADDING == self.unstuffed.len()
     }
 
-    /// Fills a zeroed block. Returns whether it has any AC coefficient, or None if the data is damaged.
+    /// Fills a zeroed block. Returns whether the block has any AC coefficient, or `None` if the data is
+    /// damaged.
     #[inline(always)]
     pub(super) fn read_block(
         &mut self,
@@ -164,7 +169,8 @@ impl<'a> BitReader<'a> {
             }
             pair => self.take(pair, &mut bits)[0],
         };
-        let (mut at, mut pair) = (0, ac.look_up(bits));
+        let mut at = 0;
+        let mut pair = ac.look_up(bits);
         *dc_predictor = dc_predictor.wrapping_add(dc_difference);
         store(0, *dc_predictor);
         loop {
@@ -178,8 +184,10 @@ impl<'a> BitReader<'a> {
                     store(at, value);
                 } else {
                     let values = self.take(pair, &mut bits);
-                    // Looking before storing is faster where loads wait for earlier stores' addresses.
-                    (at, pair) = (second, ac.look_up(bits));
+                    // Doing the next lookup before the stores is faster on processors whose loads wait for
+                    // earlier stores' addresses.
+                    at = second;
+                    pair = ac.look_up(bits);
                     store(first, values[0]);
                     store(second, values[1]);
                 }
@@ -208,7 +216,7 @@ impl<'a> BitReader<'a> {
         Some(found)
     }
 
-    /// At least 57 bits, the next one highest.
+    /// Returns at least the next 57 bits, with the first of them in the highest place.
     #[inline(always)]
     fn peek(&self) -> Option<u64> {
         let bytes = self.unstuffed.get(self.position / 8..self.position / 8 + 8)?;

@@ -12,11 +12,11 @@ use fearless_simd::{i16x16, i32x8, u8x32};
 #[repr(align(32))]
 pub(super) struct Block(pub [i16; 64]);
 
-/// The frequencies in their pairs: 0 and 4, 2 and 6, 1 and 3, 5 and 7. This is where each one stands.
+/// The position of each frequency once they are paired as 0 and 4, 2 and 6, 1 and 3, and 5 and 7.
 const RANKS: [usize; 8] = [0, 4, 2, 5, 1, 6, 3, 7];
 
-/// What each pair gives to the first four samples: cosines, times 2^13 and the root of 2. The
-/// other four mirror them, with the sign of the odd frequencies changed.
+/// The weights of each pair of frequencies in the first four samples: cosines, times 2^13 and the root of 2.
+/// The other four samples mirror these, with the sign of the odd frequencies changed.
 const WEIGHTS: [[[i16; 2]; 4]; 4] = [
     [[8192, 8192], [8192, -8192], [8192, -8192], [8192, 8192]],
     [[10703, 4433], [4433, -10704], [-4433, 10704], [-10703, -4433]],
@@ -24,13 +24,16 @@ const WEIGHTS: [[[i16; 2]; 4]; 4] = [
     [[6437, 2260], [-11362, -6436], [2261, 9633], [9633, -11363]],
 ];
 
-/// The most that the magnitudes in a column of dequantised coefficients may add up to. A picture stays
-/// far below it. Above it, the column pass, whose gain is up to 11363 / 2^11, could overflow 16 bits.
+/// The limit on the sum of the magnitudes in a column of dequantised coefficients. Real pictures stay far below
+/// it. A larger sum could overflow 16 bits in the column pass, whose gain is up to 11363 / 2^11.
 const COLUMN_LIMIT: i32 = 5900;
 
 /// Where each coefficient lies in a block, in the zigzag order in which they are coded.
 pub(super) const ZIGZAG: [u8; 64] = {
-    let (mut positions, mut at, mut x, mut y) = ([0; 64], 0, 0, 0);
+    let mut positions = [0; 64];
+    let mut at = 0;
+    let mut x = 0;
+    let mut y = 0;
     while at < 64 {
         positions[at] = (RANKS[y] / 2 * 16 + RANKS[x] * 2 + RANKS[y] % 2) as u8;
         at += 1;
@@ -44,8 +47,9 @@ pub(super) const ZIGZAG: [u8; 64] = {
     positions
 };
 
-/// Writes the samples of a row of blocks, and leaves them zeroed. Each block says if it has AC coefficients.
-/// `stride` is in blocks. Returns false if a coefficient is too large for the samples to be exact.
+/// Writes the samples of a row of blocks, and zeroes the blocks. A block's flag is true if it has AC
+/// coefficients. `stride` is in blocks. Returns false if a coefficient is too large for the samples to be
+/// exact.
 #[inline(always)]
 pub(super) fn write_blocks<S: Simd>(
     simd: S,
@@ -55,7 +59,8 @@ pub(super) fn write_blocks<S: Simd>(
     stride: u16,
 ) -> bool {
     let stride = usize::from(stride);
-    let (mut largest_columns, mut largest_dc) = (i32x8::splat(simd, 0), 0);
+    let mut largest_columns = i32x8::splat(simd, 0);
+    let mut largest_dc = 0;
     for ((block, has_ac), at) in blocks.iter_mut().zip(0..) {
         let samples = if *has_ac {
             largest_columns = largest_columns.max(column_magnitudes(simd, block, quantisation));
@@ -92,12 +97,10 @@ fn dequantise_and_transform<S: Simd>(simd: S, block: &mut Block, quantisation: &
         *pair = i16x16::from_slice(simd, &coefficients[16 * at..][..16])
             * i16x16::from_slice(simd, &quantisation.0[16 * at..][..16]);
     }
-    let ([a, h], [b, g], [c, f], [d, e]) = (
-        column_pass(pairs, 0),
-        column_pass(pairs, 1),
-        column_pass(pairs, 2),
-        column_pass(pairs, 3),
-    );
+    let [a, h] = column_pass(pairs, 0);
+    let [b, g] = column_pass(pairs, 1);
+    let [c, f] = column_pass(pairs, 2);
+    let [d, e] = column_pass(pairs, 3);
     bytemuck::cast([row_pass([a, b, c, d]), row_pass([e, f, g, h])])
 }
 
@@ -128,7 +131,8 @@ fn row_pass<S: Simd>([a, b, c, d]: [i32x8<S>; 4]) -> [u8; 32] {
 #[inline(always)]
 fn two_rows<S: Simd>(upper: i32x8<S>, lower: i32x8<S>) -> i16x16<S> {
     let rows = upper.saturating_narrow(lower);
-    let (mut pairs, mut weights) = ([rows; 4], [[0; 16]; 4]);
+    let mut pairs = [rows; 4];
+    let mut weights = [[0; 16]; 4];
     for at in 0..4 {
         let first = 4 * at as u8;
         let bytes: [u8; 32] = bytemuck::cast([[first, first + 1, first + 2, first + 3]; 8]);
@@ -146,6 +150,7 @@ fn weigh<S: Simd>(pairs: [i16x16<S>; 4], weights: [[i16; 16]; 4], shift: u32) ->
     for at in 0..4 {
         parts[at] = pairs[at].pairwise_dot_product(i16x16::simd_from(simd, weights[at]));
     }
-    let (even, odd) = (parts[0] + (1 << (shift - 1)) + parts[1], parts[2] + parts[3]);
+    let even = parts[0] + (1 << (shift - 1)) + parts[1];
+    let odd = parts[2] + parts[3];
     [(even + odd) >> shift, (even - odd) >> shift]
 }

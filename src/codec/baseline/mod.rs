@@ -1,8 +1,9 @@
 //! Decodes baseline JPEG straight into planes. A strip is a run of whole MCU rows that begins at a
 //! restart marker, so threads can decode a picture's strips at once.
 //!
-//! It gives up on anything unusual or damaged, and `jpeg` then decodes that or says what is wrong.
-//! Colour is upsampled later, by the shader, so a strip needs nothing of its neighbours and leaves no seam.
+//! This decoder gives up on anything unusual or damaged, and `general` then decodes the file or says what is
+//! wrong. Colour is upsampled later, by the shader, so a strip needs nothing of its neighbours and leaves no
+//! seam.
 
 mod header;
 mod huffman;
@@ -22,14 +23,15 @@ use super::planes::{Plane, Planes};
 /// Reading this many MCUs before transforming them keeps each loop tight, and its data in the cache.
 const BATCH: usize = 32;
 
-/// A batch's blocks, in their rows: up to two of luma, and one of each chroma. Each says if it has AC coefficients.
+/// A batch's blocks, in their rows: up to two rows of luma, and one of each chroma. A block's flag is true if
+/// it has AC coefficients.
 type Rows = [[(Block, bool); 2 * BATCH]; 4];
 
 pub(super) struct Decoder<'a> {
     scan: Scan<'a>,
     /// The fewest MCU rows that hold a whole number of restart intervals.
     mcu_rows_per_strip: usize,
-    level: Level,
+    simd: Level,
 }
 
 pub(super) struct Strip<'a> {
@@ -37,12 +39,12 @@ pub(super) struct Strip<'a> {
     planes: Vec<&'a mut [u8]>,
 }
 
-/// Whether the JPEG has restart markers that let several threads share it.
+/// True if the JPEG has restart markers that let several threads share its decoding.
 pub(crate) fn has_strips(jpeg: &[u8]) -> bool {
     Decoder::new(jpeg).is_some_and(|decoder| decoder.mcu_rows_per_strip < decoder.scan.mcus[1])
 }
 
-/// Each component's quantisation table, in zigzag order. None unless this decoder reads the JPEG.
+/// Returns each component's quantisation table in zigzag order, or `None` if this decoder cannot read the JPEG.
 pub(crate) fn quantisation_tables(jpeg: &[u8]) -> Option<Vec<[u16; 64]>> {
     let table = |component: &Component| {
         idct::ZIGZAG.map(|position| component.quantisation.0[usize::from(position)] as u16)
@@ -50,18 +52,18 @@ pub(crate) fn quantisation_tables(jpeg: &[u8]) -> Option<Vec<[u16; 64]>> {
     Some(Scan::find(jpeg)?.components.iter().map(table).collect())
 }
 
-/// A smaller picture is decoded before a second thread has woken.
+/// True if a picture of this size gains from strips. A smaller one is decoded before a second thread has woken.
 pub(crate) fn deserves_strips([width, height]: [u32; 2]) -> bool {
     u64::from(width) * u64::from(height) >= 1 << 16
 }
 
 impl<'a> Decoder<'a> {
-    /// Returns None if this is not a baseline JPEG of the usual samplings.
+    /// Returns `None` unless the file is a baseline JPEG with one of the usual samplings.
     pub(super) fn new(jpeg: &'a [u8]) -> Option<Self> {
         let scan = Scan::find(jpeg)?;
         let [across, down] = scan.mcus;
         let rows = (1..down).find(|rows| (rows * across).is_multiple_of(scan.restart_interval));
-        Some(Self { scan, mcu_rows_per_strip: rows.unwrap_or(down), level: Level::new() })
+        Some(Self { scan, mcu_rows_per_strip: rows.unwrap_or(down), simd: Level::new() })
     }
 
     /// Resizes `out` to the picture, and divides it into strips.
@@ -78,8 +80,8 @@ impl<'a> Decoder<'a> {
         for (plane, Component { sampling, .. }) in out.planes.iter_mut().zip(components) {
             let step = [0, 1].map(|axis| components[0].sampling[axis] / sampling[axis]);
             [plane.width, plane.height] = [0, 1].map(|axis| size[axis].div_ceil(step[axis]));
-            (plane.step, plane.stride) =
-                (step.map(|pixels| pixels as f32), 8 * sampling[0] * mcus[0]);
+            plane.step = step.map(|pixels| pixels as f32);
+            plane.stride = 8 * sampling[0] * mcus[0];
             let row = 8 * sampling[1] * plane.stride;
             plane.samples.resize(row * mcus[1], 0);
             let parts = plane.samples.chunks_mut(row * self.mcu_rows_per_strip);
@@ -88,10 +90,11 @@ impl<'a> Decoder<'a> {
         strips
     }
 
-    /// Returns false if one of them is damaged.
+    /// Decodes the strips. Returns false if one of them is damaged.
     pub(super) fn decode_strips<'p>(&self, mut strips: impl Iterator<Item = Strip<'p>>) -> bool {
         let Some(mcu_blocks) = self.mcu_blocks() else { return false };
-        let (mut rows, mut unstuffed) = ([[(Block([0; 64]), false); _]; _], Vec::new());
+        let mut rows = [[(Block([0; 64]), false); _]; _];
+        let mut unstuffed = Vec::new();
         strips
             .all(|strip| self.decode_strip(strip, &mcu_blocks, &mut rows, &mut unstuffed).is_some())
     }
@@ -107,15 +110,15 @@ impl<'a> Decoder<'a> {
         let first = strip.intervals.start * restart_interval;
         for at in strip.intervals {
             huffman::unstuff(intervals[at], unstuffed);
-            let (mut reader, mut dc_predictors) = (BitReader::new(unstuffed), [0; 3]);
-            let (mut mcu, end) = (
-                at * restart_interval - first,
-                (across * down).min((at + 1) * restart_interval) - first,
-            );
+            let mut reader = BitReader::new(unstuffed);
+            let mut dc_predictors = [0; 3];
+            let mut mcu = at * restart_interval - first;
+            let end = (across * down).min((at + 1) * restart_interval) - first;
             while mcu < end {
-                let (column, row) = (mcu % across, mcu / across);
+                let column = mcu % across;
+                let row = mcu / across;
                 let count = BATCH.min(end - mcu).min(across - column);
-                dispatch!(self.level, _ => read_mcus(&mut reader, mcu_blocks, &mut dc_predictors, count, rows))?;
+                dispatch!(self.simd, _ => read_mcus(&mut reader, mcu_blocks, &mut dc_predictors, count, rows))?;
                 self.inverse_dct(rows, column..column + count, row, &mut strip.planes)?;
                 mcu += count;
             }
@@ -124,14 +127,15 @@ impl<'a> Decoder<'a> {
         Some(())
     }
 
-    /// An MCU's blocks, in the order in which they are coded. None if a Huffman table is missing.
+    /// Returns an MCU's blocks in the order in which they are coded, or `None` if a Huffman table is missing.
     fn mcu_blocks(&self) -> Option<Vec<McuBlock<'_>>> {
-        let (mut mcu_blocks, mut row) = (Vec::new(), 0);
+        let mut mcu_blocks = Vec::new();
+        let mut row = 0;
         for (component, &Component { sampling: [across, down], tables, .. }) in
             self.scan.components.iter().enumerate()
         {
-            let (dc, ac) =
-                (self.scan.tables[tables[0]].as_deref()?, self.scan.tables[tables[1]].as_deref()?);
+            let dc = self.scan.tables[tables[0]].as_deref()?;
+            let ac = self.scan.tables[tables[1]].as_deref()?;
             mcu_blocks.extend((0..across * down).map(|at| McuBlock {
                 component,
                 dc,
@@ -145,7 +149,8 @@ impl<'a> Decoder<'a> {
         Some(mcu_blocks)
     }
 
-    /// None if a coefficient is larger than any picture gives.
+    /// Transforms a batch of MCUs into the planes. Returns `None` if a coefficient is larger than any picture
+    /// gives.
     fn inverse_dct(
         &self,
         rows: &mut Rows,
@@ -160,7 +165,7 @@ impl<'a> Decoder<'a> {
             let stride = across * self.scan.mcus[0];
             for (y, blocks) in (down * mcu_row..down * (mcu_row + 1)).zip(&mut rows) {
                 let out = &mut plane.as_chunks_mut().0[8 * y * stride + across * mcus.start..];
-                dispatch!(self.level, simd => idct::write_blocks(simd, &mut blocks[..across * mcus.len()], quantisation, out, stride as u16)).then_some(())?;
+                dispatch!(self.simd, simd => idct::write_blocks(simd, &mut blocks[..across * mcus.len()], quantisation, out, stride as u16)).then_some(())?;
             }
         }
         Some(())
@@ -185,7 +190,7 @@ fn read_mcus(
     count: usize,
     rows: &mut Rows,
 ) -> Option<()> {
-    // A copy stays in registers.
+    // The compiler can keep a local copy of the reader in registers.
     let mut reader = *shared;
     for mcu in 0..count {
         for &McuBlock { component, dc, ac, row, column, across } in mcu_blocks {

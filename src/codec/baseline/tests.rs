@@ -5,7 +5,7 @@ use crate::codec::decode::{DecodePool, decode_baseline, decode_jpeg};
 use crate::codec::encode::{encode, encode_compactly};
 use crate::codec::general;
 
-/// From flat to as harsh as pixels can be, in each of the usual samplings.
+/// Returns a random JPEG in one of the usual samplings, with anything from flat colour to harsh noise.
 fn picture(
     random: &mut fastrand::Rng,
     [width, height]: [usize; 2],
@@ -18,7 +18,8 @@ fn picture(
             Some(sampling) => (PixelFormat::Rgb, 3, sampling),
             None => (PixelFormat::Grayscale, 1, S444),
         };
-    let (kind, shade) = (random.u8(..4), random.u8(..250));
+    let kind = random.u8(..4);
+    let shade = random.u8(..250);
     let pixel = |at: usize| match kind {
         0 => random.u8(..),
         1 => 255 * random.u8(..2),
@@ -38,7 +39,7 @@ fn picture(
     .unwrap()
 }
 
-/// By the other decoder, which knows nothing of strips.
+/// Decodes with the general decoder, which knows nothing of strips.
 fn whole(jpeg: &[u8]) -> Planes {
     let mut planes = Planes::default();
     general::decode(jpeg, &mut planes).unwrap();
@@ -47,7 +48,8 @@ fn whole(jpeg: &[u8]) -> Planes {
 
 #[test]
 fn strips_give_the_pixels_of_a_whole_decode_on_any_processor() {
-    let (mut random, mut planes) = (fastrand::Rng::with_seed(1), Planes::default());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut planes = Planes::default();
     let pools = [2, 3, 8].map(DecodePool::of);
     for round in 0..600 {
         let size = [random.usize(1..if round % 10 == 0 { 600 } else { 70 }), random.usize(1..130)];
@@ -56,10 +58,8 @@ fn strips_give_the_pixels_of_a_whole_decode_on_any_processor() {
         let wanted = whole(&jpeg);
         assert!(decode_baseline(&jpeg, pools[round % 3].as_ref(), &mut planes), "round {round}");
         assert!(planes.has_pixels_of(&wanted), "round {round}");
-        let (oldest, mut alone) = (
-            Decoder { level: Level::baseline(), ..Decoder::new(&jpeg).unwrap() },
-            Planes::default(),
-        );
+        let oldest = Decoder { simd: Level::baseline(), ..Decoder::new(&jpeg).unwrap() };
+        let mut alone = Planes::default();
         assert!(oldest.decode_strips(oldest.strips(&mut alone).into_iter()));
         assert!(alone == planes, "round {round}");
     }
@@ -70,7 +70,8 @@ fn an_unusual_frame_is_left_to_the_other_decoder() {
     let pixels = Vec::from_iter((0..=255).cycle().take(3 * 40 * 30));
     let encoder = || Encoder::new(&pixels, 40, 30, PixelFormat::Rgb);
     for encoder in [encoder().progressive(true), encoder().subsampling(Subsampling::S411)] {
-        let (jpeg, mut planes) = (encoder.encode().unwrap(), Planes::default());
+        let jpeg = encoder.encode().unwrap();
+        let mut planes = Planes::default();
         assert!(!decode_baseline(&jpeg, None, &mut planes));
         decode_jpeg(&jpeg, DecodePool::of(2).as_ref(), &mut planes).unwrap();
         assert!(planes.has_pixels_of(&whole(&jpeg)));
@@ -83,7 +84,8 @@ fn coefficients_beyond_any_picture_give_the_other_decoders_pixels() {
     let noise = Vec::from_iter((0..64).map(|_| random.u8(..)));
     for pixels in [noise, vec![250; 64]] {
         let encoder = Encoder::new(&pixels, 8, 8, PixelFormat::Grayscale).quality(100);
-        let (mut jpeg, mut planes) = (encoder.encode().unwrap(), Planes::default());
+        let mut jpeg = encoder.encode().unwrap();
+        let mut planes = Planes::default();
         let table = memchr::memmem::find(&jpeg, &[0xFF, 0xDB]).unwrap() + 5;
         for quantiser in 0..=255 {
             jpeg[table..table + 64].fill(quantiser);
@@ -95,8 +97,9 @@ fn coefficients_beyond_any_picture_give_the_other_decoders_pixels() {
 
 #[test]
 fn damage_never_panics_and_a_frame_that_is_cut_short_is_an_error() {
-    let (mut random, pool, mut planes) =
-        (fastrand::Rng::with_seed(3), DecodePool::of(2), Planes::default());
+    let mut random = fastrand::Rng::with_seed(3);
+    let pool = DecodePool::of(2);
+    let mut planes = Planes::default();
     for round in 0..300 {
         let sound = picture(&mut random, [20, 40], Some(round % 4));
         assert!(

@@ -1,4 +1,4 @@
-//! A plate, with the samples that it was made from and those that a player will decode from it.
+//! A plate, with the samples that it was made from and those that the player will decode from it.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub(crate) struct Backdrop {
 }
 
 impl Backdrop {
-    /// From a picture with nothing local in it.
+    /// Makes a plate from a picture that shows nothing that local variables move.
     pub(crate) fn new(original: Samples) -> Result<Self> {
         let jpeg = original.to_jpeg()?;
         let decoded = FrameDecoder::whole(&jpeg)?;
@@ -29,13 +29,14 @@ impl Backdrop {
         Ok(Self { original, decoded, plate: Plate::new(jpeg) })
     }
 
-    /// Each sample is the median of the frames' that have the first one's shape. That leaves out
-    /// whatever stands at one place in fewer than half of them. A player who stands there in more is taken out.
+    /// Makes a plate whose samples are the medians of those frames that have the first one's size and sampling.
+    /// A median leaves out whatever covers a place in fewer than half of them, and `remove_ghost` then takes
+    /// out a hero who covers it in more.
     pub(crate) fn median_of(first: &Samples, others: &[&Samples]) -> Result<Self> {
         let mut frames = vec![first];
         frames.extend(others.iter().filter(|other| other.has_shape_of(first)));
         let all = Vec::from_iter(frames.iter().map(|frame| &frame.planes));
-        // The median of an even number would be no sample of any of them.
+        // An odd number of frames is kept, so that the median is a sample of one of them.
         frames.truncate(frames.len() - (frames.len() + 1) % 2);
         let mut median = first.clone();
         for (component, plane) in median.planes.planes.iter_mut().enumerate() {
@@ -55,7 +56,8 @@ impl Backdrop {
     }
 }
 
-/// It sorts by exchanges that do not depend on the values, so that whole rows go at once.
+/// Sorts each column of the rows. The order of comparisons does not depend on the values, so whole rows are
+/// handled at once.
 pub(super) fn sort_columns<R: AsMut<[u8]>>(rows: &mut [R]) {
     for round in 0..rows.len() {
         for [lower, upper] in rows[round % 2..].as_chunks_mut().0 {

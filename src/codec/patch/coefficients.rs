@@ -10,19 +10,19 @@ use libjpeg_turbo_rs::{ComponentCoefficients, JpegCoefficients, write_coefficien
 use crate::codec::baseline;
 use crate::codec::planes::{Plane, Planes};
 
-/// In zigzag order, as is a `Table`.
+/// The quantised coefficients of one block, in zigzag order.
 pub(super) type Coefficients = [i16; 64];
-/// The quantisation steps of one component.
+/// The quantisation steps of one component, in zigzag order.
 pub(super) type Table = [u16; 64];
 
-/// The tables of Y, Cb and Cr for a JPEG quality.
+/// Returns the tables of Y, Cb and Cr for a JPEG quality.
 pub(super) fn tables_of(quality: u8) -> [Table; 3] {
     [&STD_LUMINANCE_QUANT_TABLE, &STD_CHROMINANCE_QUANT_TABLE, &STD_CHROMINANCE_QUANT_TABLE]
         .map(|table| quality_scale_quant_table(table, quality))
         .map(|table| ZIGZAG_ORDER.map(|position| table[position]))
 }
 
-/// A grey JPEG has its one table for all three.
+/// Returns a baseline JPEG's tables for Y, Cb and Cr. A grey JPEG's only table serves for all three.
 pub(super) fn tables_in(jpeg: &[u8]) -> Option<[Table; 3]> {
     let tables = baseline::quantisation_tables(jpeg)?;
     Some([0, 1, 2].map(|at| tables.get(at).unwrap_or(&tables[0]).map(|step| step.max(1))))
@@ -32,22 +32,23 @@ pub(super) fn mean_step(table: &Table) -> f64 {
     table.iter().map(|&step| f64::from(step)).sum::<f64>() / 64.0
 }
 
-/// Whether encoding the JPEG again at this quality could make it smaller.
+/// True if encoding the JPEG again at this quality could make it smaller.
 pub(crate) fn is_finer_than(jpeg: &[u8], quality: u8) -> bool {
     tables_in(jpeg).is_none_or(|[luma, ..]| mean_step(&luma) < mean_step(&tables_of(quality)[0]))
 }
 
-/// The blocks that hold a plane's samples, across and down.
+/// Returns the number of blocks that hold a plane's samples, across and down.
 pub(super) fn blocks_of(plane: &Plane) -> [usize; 2] {
     [plane.width, plane.height].map(|side| side.div_ceil(8))
 }
 
-/// The plane must be padded to whole blocks.
+/// Returns the samples of one block. The plane must be padded to whole blocks.
 pub(super) fn block_at(plane: &Plane, [x, y]: [usize; 2]) -> [[u8; 8]; 8] {
     std::array::from_fn(|row| plane.samples[(8 * y + row) * plane.stride..].as_chunks().0[x])
 }
 
-/// Divides by `scale` times the table. A coefficient rounds up from the share `threshold` of a step.
+/// Transforms a block, and divides it by `scale` times the table. A coefficient rounds up from the share
+/// `threshold` of a step.
 pub(super) fn quantise(
     block: &[i16; 64],
     table: &Table,
@@ -64,11 +65,11 @@ pub(super) fn quantise(
     })
 }
 
-/// A JPEG in the making, whose blocks are all flat 128 at first.
+/// A JPEG that is built block by block. All its samples start as 128.
 pub(super) struct Blocks(JpegCoefficients);
 
 impl Blocks {
-    /// It has the sampling of `like`, which can be a plate.
+    /// Starts a JPEG with the chroma sampling of `like`, which must be one that a plate may have.
     pub(super) fn new(size: [u32; 2], like: &Planes, tables: &[Table; 3]) -> Self {
         let step = like.planes[1].step.map(|pixels| pixels as usize);
         let mcus = [0, 1].map(|axis| (size[axis] as usize).div_ceil(8 * step[axis]));
@@ -118,7 +119,7 @@ impl Blocks {
     }
 }
 
-/// The planes must be fit to be a plate, and padded to whole blocks.
+/// Encodes planes that have a sampling that a plate may have, and are padded to whole blocks.
 pub(super) fn encode_planes(planes: &Planes, tables: &[Table; 3]) -> Result<Vec<u8>> {
     let mut blocks = Blocks::new(planes.size(), planes, tables);
     for (component, plane) in planes.planes.iter().enumerate() {

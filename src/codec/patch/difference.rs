@@ -9,49 +9,57 @@ use super::samples::Samples;
 use crate::codec::rect::PixelRect;
 use crate::pack::{Piece, StoredFrame};
 
-/// A block that differs by more than this has something opaque in it. It is taken against the
-/// decoded plate, or the plate's own errors would show through.
+/// A block that differs by more than this has something opaque in it. Its difference is taken from the decoded
+/// plate, or the plate's own errors would show through.
 const OPAQUE: u8 = 48;
 /// A block whose mean has moved by this much has changed, however smoothly.
 const VISIBLE_MEAN: f32 = 1.5;
-/// Detail that has changed by this variance is mere rounding.
+/// A change in detail of no more than this variance is only rounding.
 const ROUNDING: f32 = 2.0;
-/// Where the plate has grain, as a path tracer's does, it hides a change of this many times the mean
-/// square between its neighbouring samples, up to a limit.
+/// Grain in a plate, such as a path tracer's, hides a change whose variance is this many times the mean squared
+/// difference between neighbouring samples, up to `MOST_HIDDEN`.
 const GRAIN_HIDES: f32 = 1.5;
 const MOST_HIDDEN: f32 = 40.0;
-/// A sample that has changed by more is a spark or a corner, and no grain.
+/// A sample that has changed by more than this is a spark or a corner, and not grain.
 const LARGEST_GRAIN: i16 = 24;
-/// A change by less than either of these does not widen a border, since stray samples of light reach it.
+/// A change must reach this mean or this variance to widen a border, because stray samples of light cause
+/// smaller ones.
 const STRONG_MEAN: f32 = 3.0;
 const STRONG_VARIANCE: f32 = 54.0;
 /// The mean step of a whole frame's luma at quality 90. At a higher quality, grain may hide less.
 const USUAL_STEP: f64 = 11.5;
-/// Of a step. Rounding up later than at a half saves more bytes than it costs in error.
+/// The share of a step from which a coefficient rounds up. Rounding up later than at a half saves more bytes
+/// than it costs in error.
 const ROUNDS_UP_FROM: f32 = 0.6;
 
 pub(crate) struct Difference<'a> {
     backdrop: &'a Backdrop,
     tables: [Table; 3],
-    /// Those that do not quantise to nothing.
+    /// The blocks whose difference does not quantise to nothing.
     blocks: Vec<Block>,
 }
 
 struct Block {
     component: usize,
-    /// The pixels that it covers.
+    /// The pixels that the block covers.
     rect: PixelRect,
     coefficients: Coefficients,
-    /// If not, it is stored only where a piece covers it anyway.
+    change: Change,
+}
+
+struct Change {
+    /// True if the change can be seen. Any other block is stored only where a piece covers it anyway.
     is_visible: bool,
+    /// True if the change is large enough to widen a border.
     is_strong: bool,
 }
 
 impl<'a> Difference<'a> {
-    /// The frame has the backdrop's shape.
+    /// Compares a frame with its backdrop. Both must have the same size and sampling.
     pub(crate) fn new(backdrop: &'a Backdrop, frame: &Samples) -> Self {
         let coarseness = mean_step(&backdrop.original.tables[0]) / USUAL_STEP;
-        let (tables, mut blocks) = (patch_tables(frame, coarseness), Vec::new());
+        let tables = patch_tables(frame, coarseness);
+        let mut blocks = Vec::new();
         let threshold = if frame.is_quantised { 0.5 } else { ROUNDS_UP_FROM };
         let most_hidden = MOST_HIDDEN * coarseness.min(1.0).powi(2) as f32;
         for (component, plane) in frame.planes.planes.iter().enumerate() {
@@ -63,7 +71,8 @@ impl<'a> Difference<'a> {
                 if samples == original {
                     continue;
                 }
-                let (samples, original) = (samples.as_flattened(), original.as_flattened());
+                let samples = samples.as_flattened();
+                let original = original.as_flattened();
                 let largest =
                     samples.iter().zip(original).fold(0, |most, (a, b)| a.abs_diff(*b).max(most));
                 let decoded = block_at(&backdrop.decoded.planes[component], place);
@@ -75,26 +84,25 @@ impl<'a> Difference<'a> {
                 let difference =
                     std::array::from_fn(|at| i16::from(samples[at]) - i16::from(plate[at]));
                 let mut coefficients = quantise(&difference, &tables[component], 2.0, threshold);
-                let (is_visible, is_strong) =
-                    drop_noise(&mut coefficients, &difference, original, most_hidden);
+                let change = drop_noise(&mut coefficients, &difference, original, most_hidden);
                 let rect =
                     PixelRect { left: x as u32 * width, top: y as u32 * height, width, height };
-                let block = Block { component, rect, coefficients, is_visible, is_strong };
+                let block = Block { component, rect, coefficients, change };
                 blocks.extend((coefficients != [0; 64]).then_some(block));
             }
         }
         Self { backdrop, tables, blocks }
     }
 
-    /// The least rectangle that holds all that has changed by more than stray samples of light.
+    /// Returns the smallest rectangle that holds all that has changed by more than stray samples of light.
     pub(crate) fn extent(&self) -> Option<PixelRect> {
-        let strong = self.blocks.iter().filter(|block| block.is_strong);
+        let strong = self.blocks.iter().filter(|block| block.change.is_strong);
         strong.map(|block| block.rect).reduce(PixelRect::union)
     }
 
     pub(crate) fn to_patch(&self) -> Result<StoredFrame> {
         let plate = &self.backdrop.decoded;
-        let visible = self.blocks.iter().filter(|block| block.is_visible);
+        let visible = self.blocks.iter().filter(|block| block.change.is_visible);
         let encode = |piece: PixelRect| {
             let mut jpeg = Blocks::new(piece.size(), plate, &self.tables);
             for Block { component, rect, coefficients, .. } in &self.blocks {
@@ -117,13 +125,13 @@ impl<'a> Difference<'a> {
     }
 }
 
-/// Zeroes the detail of a block if nobody would see it. Returns whether the block is visible, and strong.
+/// Zeroes a block's detail if nobody would see it, and returns how noticeable its change is.
 fn drop_noise(
     coefficients: &mut Coefficients,
     difference: &[i16; 64],
     plate: &[u8],
     most_hidden: f32,
-) -> (bool, bool) {
+) -> Change {
     let mean =
         |of: fn(i32) -> i32| difference.iter().map(|&d| of(d.into())).sum::<i32>() as f32 / 64.0;
     let shift = mean(|d| d).abs();
@@ -145,21 +153,22 @@ fn drop_noise(
         // The slopes across and down stay, or a glow would show its blocks.
         coefficients[3..].fill(0);
     }
-    (is_visible, shift >= STRONG_MEAN || (has_detail && variance >= STRONG_VARIANCE))
+    let is_strong = shift >= STRONG_MEAN || (has_detail && variance >= STRONG_VARIANCE);
+    Change { is_visible, is_strong }
 }
 
-/// The steps are in the halved difference.
+/// Returns a patch's quantisation tables. Their steps apply to the halved difference that a patch stores.
 fn patch_tables(frame: &Samples, coarseness: f64) -> [Table; 3] {
     // Two JPEGs with one table differ by whole steps of it, so this loses next to nothing more.
     if frame.is_quantised {
         return frame.tables.map(|table| table.map(|step| step.div_ceil(2)));
     }
-    // A difference has no more of its energy in low frequencies, so the table is flat. The power
-    // gives about the error of a whole frame at each quality.
+    // A difference's energy is not concentrated in low frequencies, so the table is flat. The exponent gives
+    // about the error of a whole frame at each quality.
     let step = 4.0 * coarseness.powf(0.75);
     [step, step * 4.0 / 3.0, step * 4.0 / 3.0].map(|step| {
         let mut table = [(step.round() as u16).max(1); 64];
-        // One level in the picture, so that a glow shows no blocks.
+        // This DC step is one sample value in the picture, so that a glow shows no blocks.
         table[0] = table[0].min(4);
         table
     })

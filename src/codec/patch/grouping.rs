@@ -8,23 +8,24 @@ use super::signature::{Signature, TILE_COUNT, TILES};
 
 type Tiles = [u8; TILE_COUNT];
 
-/// Groups at least halve in a round while they have more to merge with.
+/// The limit on rounds. A round at least halves the number of groups that still have another to merge with.
 const MOST_ROUNDS: usize = 32;
 /// A group's backdrop is the median of this many of its frames.
 const SAMPLED: usize = 9;
-/// The tiles of one sort key, across and down.
+/// The number of tiles in one sort key, across and down.
 const KEY_TILES: [usize; 2] = [2, 3];
-/// The low bits that a sort ignores at first, so that noise does not part frames.
+/// The numbers of low bits that the sorts ignore at first, so that noise does not separate frames.
 const NOISE_BITS: [u8; 2] = [3, 5];
-/// What a tile of a patch costs, by how far it is from the plate's. A whole frame's tile costs `WHOLE`.
+/// The cost of a patch's tile, by the bit length of its distance from the plate's. A whole frame's tile costs
+/// `WHOLE`.
 const COSTS: [u8; 8] = [0, 1, 4, 8, 12, 16, 16, 16];
 const WHOLE: u32 = 16;
 const PLATE: u32 = WHOLE * TILE_COUNT as u32;
-/// Further apart than this, a patch would hardly be smaller than its frame.
+/// At this distance from its plate, a patch would hardly be smaller than its frame.
 const FURTHEST: u32 = PLATE * 6 / 10;
 
 struct Group {
-    /// Empty once it has been merged into another.
+    /// The group's frames. There are none once it has been merged into another group.
     members: Vec<u32>,
     backdrop: Tiles,
 }
@@ -41,7 +42,8 @@ pub(crate) fn group_by_backdrop(signatures: &[Option<Signature>]) -> Vec<u32> {
         compared.map(|frame| Group { members: vec![frame], backdrop: tiles(frame) }),
     );
     for _ in 0..MOST_ROUNDS {
-        let (count, pairs) = (groups.len(), nearest_pairs(&groups, shape));
+        let count = groups.len();
+        let pairs = nearest_pairs(&groups, shape);
         let mut merged_into = Vec::from_iter(0..count);
         for (_, pair) in pairs {
             let mut pair = pair.map(|at| find(&mut merged_into, at as usize));
@@ -68,7 +70,8 @@ pub(crate) fn group_by_backdrop(signatures: &[Option<Signature>]) -> Vec<u32> {
     numbers
 }
 
-/// Each group with the nearest that any sort puts beside it, and their distance. The nearest come first.
+/// Pairs each group with the nearest one that any sort puts beside it. Returns the pairs with their distances,
+/// the nearest first.
 fn nearest_pairs(groups: &[Group], shape: impl Fn(&Group) -> Option<u32>) -> Vec<(u32, [u32; 2])> {
     let mut pairs = Vec::from_iter((0..groups.len() as u32).map(|at| (FURTHEST, [at; 2])));
     let corners = (0..TILE_COUNT)
@@ -100,9 +103,9 @@ fn nearest_pairs(groups: &[Group], shape: impl Fn(&Group) -> Option<u32>) -> Vec
     pairs
 }
 
-/// Whether the small group's patches would grow by less than its plate costs.
+/// True if the small group's patches would grow by less than its plate costs.
 fn is_worth_merging(small: &Group, large: &Group, tiles: impl Fn(u32) -> Tiles) -> bool {
-    // Where a group's own frames vary, its backdrop may hold the player, and is not worth keeping.
+    // A group's backdrop may hold the hero where its own frames vary, so a difference there does not count.
     let [ours, theirs] = [small, large].map(|group| {
         let costs = |frame: u32| costs(&tiles(frame), &group.backdrop);
         let mut costs = Vec::from_iter(spread(&group.members, SAMPLED).map(costs));

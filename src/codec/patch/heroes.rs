@@ -1,7 +1,7 @@
-//! Finds the player in frames of one backdrop, without knowing the backdrop.
+//! Finds the hero in frames of one backdrop, without knowing the backdrop.
 //!
-//! What differs between two frames lies round the midpoint of their heroes. The midpoints of all
-//! pairs give each centre, by least squares.
+//! What differs between two frames lies round the midpoint of the hero's two places. The midpoints of all pairs
+//! of frames give the hero's centre in each, by least squares.
 
 use glam::Vec2;
 
@@ -9,15 +9,15 @@ use crate::codec::planes::Planes;
 
 /// Samples that differ by more than this have something in front of one of them.
 pub(super) const STRONG: u8 = 25;
-/// If frames differ in more than one sample of so many, it is no small player that moves.
+/// If the frames differ in more than one sample in this many, then more is moving than a small hero.
 const SMALL: usize = 4;
-/// A player reaches about so many times its RMS radius.
+/// A hero's reach is taken to be its RMS radius times this.
 const REACH: f32 = 1.5;
 
-pub(super) struct Heroes {
-    /// For each frame that looks unlike the earlier ones: its number, and the player's centre in pixels.
+pub(super) struct HeroPlaces {
+    /// For each frame that looks unlike the earlier ones: its number, and the hero's centre in pixels.
     pub centres: Vec<(usize, Vec2)>,
-    /// In pixels from a centre.
+    /// How far the hero reaches from its centre, in pixels.
     pub reach: f32,
 }
 
@@ -25,21 +25,23 @@ pub(super) struct Heroes {
 struct Contested {
     place: Vec2,
     area: f32,
-    /// For each frame.
+    /// The sample's value in each frame.
     values: Vec<u8>,
 }
 
-impl Heroes {
-    /// None with fewer than three different frames, or if they differ all over.
+impl HeroPlaces {
+    /// Returns `None` if fewer than three of the frames differ, or if they differ all over.
     pub(super) fn find(frames: &[&Planes]) -> Option<Self> {
         let contested = contested(frames)?;
-        // Until the end, each has the sum of its midpoints.
-        let (mut centres, mut radius) = (Vec::<(usize, Vec2)>::new(), f32::MAX);
+        // Each centre holds the sum of its frame's midpoints until the loop has ended.
+        let mut centres = Vec::<(usize, Vec2)>::new();
+        let mut radius = f32::MAX;
         for frame in 0..frames.len() {
             let pairs = centres.iter().map(|&(other, _)| difference(&contested, frame, other));
             let Some(pairs) = pairs.collect::<Option<Vec<_>>>() else { continue };
             for ((_, sum), &(midpoint, spread)) in centres.iter_mut().zip(&pairs) {
-                (*sum, radius) = (*sum + midpoint, radius.min(spread));
+                *sum = *sum + midpoint;
+                radius = radius.min(spread);
             }
             centres.push((frame, pairs.iter().map(|pair| pair.0).sum()));
         }
@@ -50,7 +52,7 @@ impl Heroes {
     }
 }
 
-/// The centre and the RMS radius of what differs between two frames, if anything does.
+/// Returns the centre and the RMS radius of what differs between two frames, if anything does.
 fn difference(contested: &[Contested], one: usize, other: usize) -> Option<(Vec2, f32)> {
     let differing =
         || contested.iter().filter(|each| each.values[one].abs_diff(each.values[other]) > STRONG);
@@ -60,14 +62,15 @@ fn difference(contested: &[Contested], one: usize, other: usize) -> Option<(Vec2
     Some((centre, (moment.sum::<f32>() / area).sqrt()))
 }
 
-/// None if there are too many.
+/// Returns the samples in which the frames differ strongly, or `None` if there are too many of them.
 fn contested(frames: &[&Planes]) -> Option<Vec<Contested>> {
     let mut contested = Vec::new();
     for (component, plane) in frames[0].planes.iter().enumerate() {
         let step = Vec2::from(plane.step);
         for y in 0..plane.height {
             let rows = Vec::from_iter(frames.iter().map(|frame| frame.planes[component].row(y)));
-            let (mut least, mut most) = (rows[0].to_vec(), rows[0].to_vec());
+            let mut least = rows[0].to_vec();
+            let mut most = rows[0].to_vec();
             for row in &rows {
                 least.iter_mut().zip(*row).for_each(|(least, value)| *least = *value.min(least));
                 most.iter_mut().zip(*row).for_each(|(most, value)| *most = *value.max(most));

@@ -13,12 +13,12 @@ use crate::pack::StoredFrame;
 
 #[derive(Clone)]
 pub(crate) struct Samples {
-    /// Fit to be a plate, and padded to whole blocks.
+    /// The picture, with a sampling that a plate may have, and padded to whole blocks.
     pub planes: Planes,
     pub(super) tables: [Table; 3],
-    /// Whether they were decoded from a JPEG with those tables.
+    /// True if the planes were decoded from a JPEG with these `tables`.
     pub(super) is_quantised: bool,
-    /// Whether finer tables are to be used if those lose too much.
+    /// True if finer tables are to be used where these lose too much.
     pub(super) is_faithful: bool,
 }
 
@@ -50,7 +50,7 @@ impl Samples {
         Self { planes, tables, is_quantised: false, is_faithful: false }
     }
 
-    /// A chroma sample covers `step` pixels each way.
+    /// Converts pixels to planes in which a chroma sample covers `step` pixels each way.
     fn of_rgb(image: &RgbImage, step: usize, quality: u8) -> Self {
         let size @ [width, height] = [image.width() as usize, image.height() as usize];
         let mut planes = [1, step, step].map(|step| blank_plane(size, step));
@@ -85,8 +85,8 @@ impl Samples {
         self.planes.size() == other.planes.size() && self.planes.has_sampling_of(&other.planes)
     }
 
-    /// A copy with a rectangle taken from `part`, which is that rectangle or else a whole picture.
-    /// None if its colour is sampled otherwise.
+    /// Returns a copy with `rect` taken from `part`, which is either just that rectangle or a whole picture.
+    /// Returns `None` if the two have different chroma sampling.
     pub(crate) fn with_part(&self, part: &Self, rect: PixelRect) -> Option<Self> {
         part.planes.has_sampling_of(&self.planes).then(|| {
             let corner = rect.start().map(|pixels| pixels as usize);
@@ -99,14 +99,15 @@ impl Samples {
         })
     }
 
-    /// As a whole frame.
+    /// Encodes the picture as a whole frame.
     pub(crate) fn to_jpeg(&self) -> Result<Vec<u8>> {
         encode_planes(&self.planes, &self.tables)
     }
 
-    /// The mean squared error of another picture's luma, which has the same size.
+    /// Returns the mean squared error of the luma of another picture of the same size.
     pub(crate) fn luma_error(&self, other: &Planes) -> f64 {
-        let (ours, theirs) = (&self.planes.planes[0], &other.planes[0]);
+        let ours = &self.planes.planes[0];
+        let theirs = &other.planes[0];
         let square = |(a, b): (&u8, &u8)| u32::from(a.abs_diff(*b)).pow(2);
         let row = |y| f64::from(ours.row(y).iter().zip(theirs.row(y)).map(square).sum::<u32>());
         (0..ours.height).map(row).sum::<f64>() / (ours.width * ours.height) as f64
@@ -119,14 +120,14 @@ fn blank_plane(size: [usize; 2], step: usize) -> Plane {
     Plane { width, height, stride, step: [step as f32; 2], samples: vec![128; stride * rows] }
 }
 
-/// Averages four pixels into each sample, over two calls.
+/// Averages four pixels into each sample. It takes one call for the upper row and one for the lower.
 fn halve(row: &[u8], is_second: bool, sums: &mut [u16], out: &mut [u8]) {
     let pairs = row.as_chunks().0.iter().map(|&[left, right]| u16::from(left) + u16::from(right));
     if !is_second {
         return sums.iter_mut().zip(pairs).for_each(|(sum, pair)| *sum = pair);
     }
     for (x, ((sample, sum), pair)) in out.iter_mut().zip(&*sums).zip(pairs).enumerate() {
-        // Up and down by turns, as libjpeg does.
+        // The sum is rounded up and down by turns, as libjpeg does.
         *sample = ((sum + pair + 1 + x as u16 % 2) / 4) as u8;
     }
 }

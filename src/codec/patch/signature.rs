@@ -20,16 +20,17 @@ static SIGNS: LazyLock<[f32; 4096]> = LazyLock::new(|| {
 
 #[derive(Clone)]
 pub(crate) struct Signature {
-    /// For each tile, a sum of its cells with random signs. Two tiles' sums differ by about the root
-    /// mean square of the difference between the tiles, in halves of a level, modulo 256.
+    /// For each tile, a sum of its cells with random signs, doubled and taken modulo 256. Two tiles' sums
+    /// differ by about twice the root mean square of the difference between the tiles.
     pub(super) tiles: [u8; TILE_COUNT],
-    /// Equal for pictures of one size and sampling.
+    /// A number that is equal for pictures of one size and sampling.
     pub(super) shape: u32,
 }
 
 impl Signature {
     pub(crate) fn of(picture: &Samples) -> Self {
-        let (planes, mut sums) = (&picture.planes, [0.0; TILE_COUNT]);
+        let planes = &picture.planes;
+        let mut sums = [0.0; TILE_COUNT];
         for (component, plane) in planes.planes.iter().enumerate() {
             add_plane(plane, 1000 * component, &mut sums);
         }
@@ -45,8 +46,10 @@ impl Signature {
 fn add_plane(plane: &Plane, first_sign: usize, sums: &mut [f32; TILE_COUNT]) {
     let [across, down] = [plane.width, plane.height].map(|side| side.div_ceil(CELL));
     let cells_in_tile = ((across * down) as f32 / TILE_COUNT as f32).max(1.0);
-    let (detail, brightness) = (1.0 / cells_in_tile.sqrt(), BRIGHTNESS / cells_in_tile);
-    let (signs, mut columns) = (&*SIGNS, vec![0_u16; CELL * across]);
+    let detail = 1.0 / cells_in_tile.sqrt();
+    let brightness = BRIGHTNESS / cells_in_tile;
+    let signs = &*SIGNS;
+    let mut columns = vec![0_u16; CELL * across];
     let tile_of = Vec::from_iter((0..across).map(|x| x * TILES[0] / across));
     for y in 0..down {
         columns.fill(0);

@@ -6,11 +6,12 @@ use super::{Backdrop, Difference, Samples};
 use crate::codec::original::Original;
 use crate::pack::StoredFrame;
 
-/// Blotches and grain, seen from `pan` pixels along.
+/// Returns a backdrop of blotches and grain, panned by `pan` pixels.
 pub(crate) fn scenery([width, height]: [u32; 2], pan: u32) -> RgbImage {
     let noise = |x: u32, y: u32| fastrand::Rng::with_seed(u64::from(x) << 32 | u64::from(y));
     RgbImage::from_fn(width, height, |x, y| {
-        let (mut blotch, grain) = (noise((x + pan) / 11, y / 7), noise(x + pan, y).u8(..30));
+        let mut blotch = noise((x + pan) / 11, y / 7);
+        let grain = noise(x + pan, y).u8(..30);
         Rgb([(); 3].map(|()| blotch.u8(30..180) + grain))
     })
 }

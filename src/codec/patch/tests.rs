@@ -42,7 +42,8 @@ fn a_patched_frame_is_as_near_its_picture_as_a_whole_one_at_any_size_and_samplin
     ];
     for case in 0..70 {
         let size = if case < 7 { [1, 1] } else { [random.u32(24..150), random.u32(24..90)] };
-        let (kind, empty) = (kinds[case % kinds.len()], scenery(size, case as u32));
+        let kind = kinds[case % kinds.len()];
+        let empty = scenery(size, case as u32);
         let frame = (0..random.u8(1..4)).fold(empty.clone(), |frame, _| {
             let square = [random.u32(..size[0]), random.u32(..size[1]), random.u32(4..30)];
             with_square(frame, square, [(); 3].map(|()| 255 * random.u8(..2)))
@@ -110,10 +111,10 @@ fn pieces_cover_every_change_and_never_overlap() {
 }
 
 #[test]
-fn the_median_has_no_ghost_of_the_player() {
+fn the_median_has_no_ghost_of_the_hero() {
     let empty = scenery([160, 64], 0);
     let wanted = backdrop(&Original::Faithful(empty.clone())).plate;
-    // In all but the first, most frames have the player in the middle.
+    // In every case but the first, the hero covers the middle in most of the frames.
     for (count, spacing) in [(8, 10), (9, 5), (4, 12), (3, 18)] {
         let frame = |at: u32| with_square(empty.clone(), [spacing * at, 20, 28], [255, 0, 0]);
         let frames = (0..count).map(|at| Samples::of(&Original::Faithful(frame(at))).unwrap());
@@ -137,8 +138,8 @@ fn a_patch_that_does_not_fit_its_plate_is_damage() {
             .map(|cause| format!("{cause:#}"))
             .unwrap_or_default()
     };
-    let (piece, full) =
-        (&file([32, 16], Subsampling::S420)[..], &file([32, 16], Subsampling::S444)[..]);
+    let piece = &file([32, 16], Subsampling::S420)[..];
+    let full = &file([32, 16], Subsampling::S444)[..];
     assert_eq!(fault(&plate, &[([16, 16], piece)], b""), "");
     for pieces in
         [&[([32, 0], piece)][..], &[([0, 32], piece)], &[([0, 0], full)], &[([0, 0], piece); 4]]
@@ -162,7 +163,7 @@ fn bytes_that_a_later_release_puts_before_the_pieces_are_skipped() {
     assert_eq!(shown(&stored), before);
 }
 
-/// The frames in each group that is found, by the backdrops that they really have.
+/// Groups shuffled frames, and returns for each group the backdrops that its frames really have.
 fn groups(backdrops: &[RgbImage], each: u32, noise: u8) -> Vec<Vec<usize>> {
     let mut random = Rng::with_seed(3);
     let mut frames =

@@ -1,4 +1,5 @@
-//! Makes a whole JPEG of any stored frame, for those who do not know patches.
+//! Makes a whole JPEG of any stored frame, for programs that cannot read patches. `Pack::jpeg` is defined here
+//! because a patch has to be decoded and encoded again, which `pack` cannot do.
 
 use std::borrow::Cow;
 
@@ -8,7 +9,8 @@ use super::samples::Samples;
 use crate::codec::decode::FrameDecoder;
 use crate::pack::{self, FrameReader, Pack, State, StoredFrame};
 
-/// A patched frame is encoded with its plate's tables, which leaves the unchanged blocks as they were.
+/// Returns the frame as one JPEG. A patched frame is encoded with its plate's tables, which leaves the
+/// unchanged blocks as they were.
 pub(crate) fn whole_jpeg<'a>(
     stored: &'a StoredFrame,
     decoder: &mut FrameDecoder,
@@ -22,7 +24,8 @@ impl Pack {
     /// The state's picture from the best tier that has one, as a JPEG file. A frame that is stored as a
     /// patch is added to its plate and encoded again.
     pub fn jpeg(&self, state: State) -> Result<Option<Vec<u8>>, pack::Error> {
-        let (frame, mut reader) = (self.graph().frame(state)?, FrameReader::default());
+        let frame = self.graph().frame(state)?;
+        let mut reader = FrameReader::default();
         let whole = |stored| whole_jpeg(stored, &mut FrameDecoder::default()).map(Cow::into_owned);
         let damaged =
             |cause| pack::Error::invalid(self.path(), format!("frame {frame}: {cause:#}"));

@@ -1,4 +1,4 @@
-//! A level's two tiers: the pack's best pictures, and smaller ones for a slow link.
+//! Writes a level's two tiers for a site: the pack's best pictures, and smaller ones for a slow link.
 
 use std::collections::HashMap;
 
@@ -18,12 +18,13 @@ use crate::pack::{FrameReader, Pack, Piece, StoredFrame, Tier};
 use crate::playback::frames::placeholder;
 use crate::support::progress::Progress;
 
-/// A bundle of the smaller tier holds the frames of about so many of the best.
+/// A bundle of the smaller tier holds the frames of about this many bundles of the best tier.
 pub(super) const MERGED: u64 = 8;
 /// A smaller tier that is made here is halved until its longer side is at most this.
 const SMALL_SIDE: u32 = 720;
 const SMALL_QUALITY: u8 = 55;
-/// A patch's errors are doubled when it is added.
+/// The quality of a shrunk patch. It is higher than a frame's, because a patch's errors are doubled when it is
+/// added.
 const SMALL_PATCH_QUALITY: u8 = 70;
 
 #[derive(Serialize)]
@@ -32,13 +33,13 @@ pub(super) struct SiteTier {
     pub size: [u32; 2],
     pub frames: Series,
     pub plates: Series,
-    /// Whether its plates are the best tier's, shrunk. Its patches then fit those too.
+    /// True if the tier's plates are the best tier's, shrunk. Its patches then fit the best tier's plates too.
     shares_plates: bool,
 }
 
 pub(super) struct Pictures {
     pub tiers: [SiteTier; 2],
-    /// For each frame of the pack.
+    /// Where each frame of the pack lies in the site's tiers.
     pub places: Vec<Place>,
     /// The name of the pack's tier that serves as the smaller one.
     pub smaller: Option<String>,
@@ -48,11 +49,12 @@ pub(super) struct Pictures {
 enum Source<'a> {
     Best,
     Smaller(&'a Tier),
-    /// The best, with each side divided by this.
+    /// The best pictures, with each side divided by this number. Plates and pieces are shrunk separately, so
+    /// that the small patches still fit the best plates.
     Shrunk(u32),
 }
 
-/// What the best picture of each frame takes, with the plates.
+/// Returns the bytes that the best pictures of all frames take, with their plates.
 pub(super) fn best_bytes(pack: &Pack) -> u64 {
     let of_tier = |tier: &Tier| {
         let is_best = |frame: &u32| pack.best_tier(*frame).is_some_and(|t| std::ptr::eq(t, tier));
@@ -61,7 +63,7 @@ pub(super) fn best_bytes(pack: &Pack) -> u64 {
     pack.tiers().iter().map(of_tier).sum()
 }
 
-/// `shown` has each state's frame.
+/// Writes the bundles of both tiers. `shown` has each state's frame.
 pub(super) fn write<'a>(
     pack: &Pack,
     (shown, edges): (&[u32], impl Fn(u32) -> &'a [u32]),
@@ -72,7 +74,7 @@ pub(super) fn write<'a>(
     let mut graph = FrameGraph::new(shown, &edges);
     let is_missing = |frame: &u32| pack.best_tier(*frame).is_none();
     let missing = Vec::from_iter(graph.frames.iter().copied().filter(is_missing));
-    // One placeholder stands for all of them.
+    // One placeholder stands for all the missing frames.
     let published = |frame: u32| *missing.first().filter(|_| is_missing(&frame)).unwrap_or(&frame);
     if !missing.is_empty() {
         graph = FrameGraph::new(&Vec::from_iter(shown.iter().copied().map(published)), &edges);
@@ -82,7 +84,8 @@ pub(super) fn write<'a>(
         size.patch_bytes + size.whole_bytes
     };
     let sizes = Vec::from_iter(graph.frames.iter().map(own_bytes));
-    let (mut best, mut merged) = (Vec::new(), Vec::new());
+    let mut best = Vec::new();
+    let mut merged = Vec::new();
     let all = Vec::from_iter(0..graph.frames.len() as u32);
     for region in graph.grow(&all, &sizes, MERGED * bundle_bytes) {
         let groups = graph.grow(&region, &sizes, bundle_bytes);
@@ -95,7 +98,9 @@ pub(super) fn write<'a>(
         places[frame as usize].frame = number;
     }
 
-    let (smaller, mut plates, mut numbers) = (smaller_source(pack), Vec::new(), HashMap::new());
+    let smaller = smaller_source(pack);
+    let mut plates = Vec::new();
+    let mut numbers = HashMap::new();
     let mut write_tier = |at: usize, source: Source, groups: &[Vec<u32>]| {
         let shares_plates = matches!(source, Source::Shrunk(_));
         if !shares_plates {
@@ -126,7 +131,8 @@ pub(super) fn write<'a>(
     Ok(Pictures { tiers, places, smaller })
 }
 
-/// Each group has a frame for each of its plates. It comes with the number that each plate then has.
+/// Groups the plates into bundles, in which each plate is given by one of its frames. Returns the groups, and
+/// each plate's number in the site.
 fn group_plates<'a>(
     pack: &Pack,
     source: Source,
@@ -149,9 +155,11 @@ fn group_plates<'a>(
     (groups, numbers)
 }
 
-/// The pack's smallest tier that has every rendered frame, if that takes at most half of the bytes.
+/// Chooses the pack's smallest tier that has every rendered frame and takes less than half of the best
+/// pictures' bytes. If there is none, the best pictures are shrunk.
 fn smaller_source(pack: &Pack) -> Source<'_> {
-    let (frames, best) = (0..pack.graph().about().frames, best_bytes(pack));
+    let frames = 0..pack.graph().about().frames;
+    let best = best_bytes(pack);
     let rendered = frames.clone().filter(|&frame| pack.best_tier(frame).is_some()).count();
     let sizes = pack.tiers().iter().map(|tier| (tier, tier.measure(frames.clone())));
     let fitting =
@@ -213,7 +221,7 @@ impl<'a> Source<'a> {
         self.jpeg(stored.plate.as_ref().map_or(&[], |plate| plate.jpeg()), SMALL_QUALITY)
     }
 
-    /// The sum of a plate and a patch is linear, so each can be shrunk apart.
+    /// Returns a frame's bytes for the site: a JPEG, or a patch without its plate.
     fn frame(self, stored: &StoredFrame) -> Result<Vec<u8>> {
         let Some(plate) = &stored.plate else { return self.jpeg(&stored.bytes, SMALL_QUALITY) };
         let divisor = if let Self::Shrunk(divisor) = self { divisor } else { 1 };

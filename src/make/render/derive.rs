@@ -23,20 +23,20 @@ use crate::support::progress::Progress;
 pub(crate) struct Derivation<'a> {
     /// The name of the source tier.
     pub from: &'a str,
-    /// Whether to look for frames that share a backdrop, and store them as patches.
+    /// True to look for frames that share a backdrop, and store them as patches.
     pub patches: bool,
-    /// If so, whether frames that keep their size keep their quality too.
+    /// True if patched frames that keep their size keep their quality too.
     pub keeps_quality: bool,
 }
 
 struct Derived<'a> {
     pack: &'a Pack,
     from: &'a str,
-    /// None keeps each frame's own.
+    /// The size to shrink to. `None` keeps each frame's own size.
     size: Option<[u32; 2]>,
     quality: u8,
     keeps_quality: bool,
-    /// One for each worker.
+    /// A reader and a decoder for each worker.
     readers: Vec<Mutex<(FrameReader, FrameDecoder)>>,
 }
 
@@ -89,7 +89,8 @@ pub(crate) fn derive(
 }
 
 fn check_size(from: &Tier, name: &str, [width, height]: [u32; 2]) -> Result<()> {
-    let (source, [from_width, from_height]) = (&from.listing.name, from.size());
+    let source = &from.listing.name;
+    let [from_width, from_height] = from.size();
     let fitting_height = (width * from_height + from_width / 2) / from_width;
     if source == name {
         bail!("tier {source} cannot be derived from itself; name a new one");
@@ -105,7 +106,7 @@ fn check_size(from: &Tier, name: &str, [width, height]: [u32; 2]) -> Result<()> 
 }
 
 impl Derived<'_> {
-    /// A number for each frame of the pack, equal for those of `frames` that share a backdrop.
+    /// Returns a number for each frame of the pack, which is equal for those of `frames` that share a backdrop.
     fn find_plates(
         &self,
         from: &Tier,
@@ -117,7 +118,7 @@ impl Derived<'_> {
         progress.stage("Comparing frames", Some(frames.len() as u64));
         let signature = |&frame: &u32| {
             progress.advance(1)?;
-            // One that is a patch already has its plate.
+            // A frame that is a patch already stays with its plate.
             if from.plate_of(frame).is_some() {
                 return Ok(None);
             }

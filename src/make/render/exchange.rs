@@ -28,7 +28,7 @@ use crate::support::text::{counted, spreadsheet};
 const FRAME_COLUMN: &str = "frame";
 const PLATE_COLUMN: &str = "plate";
 
-/// This many images, picked at random, decide the size of a new tier.
+/// The number of images, picked at random, that decide the size of a new tier.
 const SAMPLED_IMAGES: usize = 63;
 
 #[derive(Serialize)]
@@ -56,7 +56,8 @@ pub(crate) fn write_to_do(
 ) -> Result<usize> {
     pack.check_graph()?;
     let task = Task::new(pack, options, progress)?;
-    let (wanted, variables) = (task.wanted()?, &pack.graph().about().variables);
+    let wanted = task.wanted()?;
+    let variables = &pack.graph().about().variables;
     Lists::of(pack, &task.frames)?.record(&options.tier, progress)?;
     let visible: Vec<usize> = (0..variables.len()).filter(|&at| variables[at].visible).collect();
     let plates = task.frames.plates(pack, &[]);
@@ -95,13 +96,15 @@ pub(crate) fn import_images(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Imported> {
-    let (pack, started) = (HeldPack::open(pack, &[&options.tier])?, Instant::now());
+    let pack = HeldPack::open(pack, &[&options.tier])?;
+    let started = Instant::now();
     pack.check_graph()?;
     let Sequence { files, unread } = sequence::find(sources)?;
     unread.iter().for_each(|unread| progress.warning(unread));
     let total = pack.graph().about().frames;
     let out_of_range = files.keys().copied().filter(|number| !(0..total.into()).contains(number));
-    let (out_of_range, layer) = (Vec::from_iter(out_of_range), options.layer.as_deref());
+    let out_of_range = Vec::from_iter(out_of_range);
+    let layer = options.layer.as_deref();
     if !out_of_range.is_empty() {
         let cause = format!(
             "{} has frames 0 to {}, so there is no use for {}: {}",
@@ -169,7 +172,7 @@ fn usual_size(files: &BTreeMap<i64, PathBuf>, layer: Option<&str>) -> Option<[u3
     sizes.iter().copied().max_by_key(votes).or_else(|| files.values().find_map(size))
 }
 
-/// By frame number.
+/// Image files as a source of pictures. `files` is keyed by frame number.
 struct ImageFiles<'a> {
     files: &'a BTreeMap<i64, PathBuf>,
     options: &'a Options,

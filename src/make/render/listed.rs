@@ -32,7 +32,7 @@ pub(super) struct Lists {
 struct List {
     /// A hash of what each frame number is a picture of.
     frames: String,
-    /// When this list took the place of another graph's. Any older image was rendered from that one.
+    /// The time at which this list replaced another graph's. Any older image was rendered from that graph.
     replaced_at: Option<SystemTime>,
 }
 
@@ -133,7 +133,7 @@ impl Lists {
         Ok(())
     }
 
-    /// The images for a tier that has no list of its own may come from any other tier's.
+    /// Returns the tier's list. A tier with none of its own may get its images from any other tier's list.
     fn list_for(&self, tier: &str) -> Option<&List> {
         let best = || self.by_tier.values().max_by_key(|list| list.frames == self.frames);
         self.by_tier.get(tier).or_else(best)

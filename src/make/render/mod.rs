@@ -55,10 +55,9 @@ pub struct Error(anyhow::Error);
 
 /// Renders the frames that a tier lacks, the most seen first, and stores them as it goes.
 ///
-/// After a failure or a kill, the same call without [`redo`](Options::redo) goes on from there. It
-/// refuses to go past its first few frames if the rest would not fit on the disk. A
-/// [`Pack`](crate::Pack) that
-/// is open already must be opened again to see the new frames.
+/// After a failure or a kill, the same call without [`redo`](Options::redo) goes on from there. The render
+/// stops after its first few frames if the rest would not fit on the disk. A [`Pack`](crate::Pack) that is open
+/// already must be opened again to see the new frames.
 pub fn render(
     renderer: &dyn Renderer,
     pack: impl AsRef<Path>,

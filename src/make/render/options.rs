@@ -8,32 +8,34 @@ use crate::pack::{check_tier_name, limits};
 
 pub(crate) const DEFAULT_QUALITY: u8 = 90;
 
-/// Which tier to fill, and how. The tier's name is the only one that must be chosen.
+/// Which tier to fill, and how. Every option but the tier's name has a default.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// Up to 64 of `a-z`, `0-9`, `-` and `_`. The tier is made if the pack has none of this name.
+    /// The tier's name: up to 64 of `a-z`, `0-9`, `-` and `_`. The tier is made if the pack has none of this
+    /// name.
     pub tier: String,
-    /// Width and height, each from 1 to 8192. None keeps the tier's, or gives a new one 1280x720.
+    /// The frames' width and height, each from 1 to 8192. `None` keeps the tier's size, or makes a new tier
+    /// 1280x720.
     pub size: Option<[u32; 2]>,
     /// JPEG quality, from 1 to 100. The default is 90.
     pub quality: u8,
-    /// Whether to replace frames that the tier has already. By default they are skipped.
+    /// True to replace frames that the tier has already. By default they are skipped.
     pub redo: bool,
-    /// Whether frames that differ only in [local](crate::game::Variable::local) variables are stored as
-    /// patches of one plate. The default is true.
+    /// True to store frames that differ only in [local](crate::game::Variable::local) variables as patches of
+    /// one plate. The default is true.
     pub patches: bool,
-    /// Of EXR files. None takes the beauty pass.
+    /// The layer to take from EXR files. `None` takes the beauty pass.
     pub(crate) layer: Option<String>,
     pub(crate) selection: Selection,
     /// The most bytes that the render may add.
     pub(crate) most_bytes: Option<u64>,
-    /// Stop after the estimate, and store nothing.
+    /// True to stop after the estimate, and store nothing.
     pub(crate) estimate_only: bool,
 }
 
 impl Options {
-    /// The defaults, with the name of a tier.
+    /// Returns the default options for the named tier.
     pub fn new(tier: &str) -> Self {
         Self {
             tier: tier.to_owned(),
@@ -71,7 +73,7 @@ pub struct Report {
     pub(crate) tier: String,
     /// The width of the tier's frames, in pixels.
     pub width: u32,
-    /// Their height.
+    /// The height of the tier's frames, in pixels.
     pub height: u32,
     /// The frames that the render set out to make.
     pub(crate) planned: usize,
@@ -89,23 +91,24 @@ pub struct Report {
     /// The tier's plates, and the frames that are patches of them.
     pub(crate) plates: u32,
     pub(crate) patches: u32,
-    /// From `tier derive --patches`.
+    /// The comparison with the source, which only `tier derive --patches` makes.
     #[serde(flatten)]
     pub(crate) gain: Option<Gain>,
     /// The share of played frames that this tier has, and that any tier has.
     pub(crate) coverage: f64,
     pub(crate) pack_coverage: f64,
-    /// Those that [`Renderer::prepare`](super::Renderer::prepare) gave.
+    /// The warnings that [`Renderer::prepare`](super::Renderer::prepare) gave.
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
-/// What a derived tier has gained and lost beside its source.
+/// How a derived tier compares with its source in size and quality.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Gain {
-    /// The bytes that the source takes for the same frames, and how many times the tier's that is.
+    /// The bytes that the source takes for the same frames.
     pub source_bytes: u64,
+    /// The source's bytes divided by the derived tier's.
     pub gain: f64,
-    /// In dB, of luma, among the frames that this run stored. None if all are the same as their source.
+    /// The lowest luma PSNR, in dB, of the frames that this run stored. It is `None` if all equal their source.
     pub lowest_psnr: Option<f64>,
 }

@@ -13,14 +13,14 @@ pub(super) use crate::make::tier::fill::FrameOrder;
 use crate::pack::{Pack, State, Tier};
 use crate::support::text::{one_line, quoted};
 
-/// Where frames share backdrops, this many groups from all over the list go first. The most seen
-/// ones are at the start of a level, and are smaller than most, so they would spoil the estimate.
+/// The number of groups from all over the list that are made first, for the estimate. The most seen groups are
+/// at the start of play and are smaller than most, so they would spoil it.
 const SAMPLED_GROUPS: usize = 8;
 
 /// A frame is chosen if it passes every test that is given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Selection {
-    /// The most seen ones, as a share of those that pass the other tests.
+    /// The share to keep of the frames that pass the other tests. The most seen are kept.
     pub fraction: Option<f64>,
     pub frames: Vec<RangeInclusive<u32>>,
     /// Variables by name, with the values that they may have.
@@ -30,13 +30,13 @@ pub(crate) struct Selection {
 /// For each frame of a pack, how often it is seen and a state that shows it.
 pub(super) struct Frames<'a> {
     shares: Vec<f64>,
-    /// The state that each frame is drawn from, with its variables. None if no state has the frame.
+    /// The state that each frame is drawn from, with its variables, or `None` if no state has the frame.
     firsts: Vec<Option<(State, Cow<'a, [f64]>)>>,
 }
 
-/// Which frames share a backdrop.
+/// How the frames that share a backdrop are known.
 pub(super) enum Sharing<'a> {
-    /// By a frame's key, if all have one. They are made together, and stored whole.
+    /// Frames with equal keys are made together, and stored whole. If any frame has no key, none are grouped.
     Backdrops(&'a dyn Fn(u32) -> Option<u64>),
     /// A number for each frame of the pack, which is equal for those that are to share a plate.
     Plates(Vec<u32>),
@@ -63,16 +63,17 @@ impl<'a> Frames<'a> {
         self.firsts[frame as usize].as_ref().map_or(State::START, |(state, _)| *state)
     }
 
-    /// The share of played frames that these tiers have between them.
+    /// Returns the share of played frames that these tiers have between them.
     pub(super) fn coverage(&self, tiers: &[&Tier]) -> f64 {
         let held =
             (0..).zip(&self.shares).filter(|(frame, _)| tiers.iter().any(|tier| tier.has(*frame)));
         held.fold(0.0, |sum, (_, share)| sum + share) / self.shares.iter().sum::<f64>()
     }
 
-    /// The most seen come first.
+    /// Returns the selected frames, the most seen first.
     pub(super) fn select(&self, pack: &Pack, selection: &Selection) -> Result<Vec<u32>> {
-        let (count, path) = (self.shares.len() as u32, pack.path().display());
+        let count = self.shares.len() as u32;
+        let path = pack.path().display();
         if let Some(range) = selection.frames.iter().find(|range| *range.end() >= count) {
             bail!("{path} has no frame {}; its frames are 0 to {}", range.end(), count - 1);
         }
@@ -96,14 +97,15 @@ impl<'a> Frames<'a> {
             bail!("no frame of {path} is within --frames and --where");
         }
         frames.sort_by(|&a, &b| self.shares[b as usize].total_cmp(&self.shares[a as usize]));
-        // Without the allowance, 0.07 of 100 would round up to 8.
+        // Subtracting a little keeps 0.07 of 100 from rounding up to 8.
         let wanted = (selection.fraction.unwrap_or(1.0) * frames.len() as f64 - 1e-6).ceil();
         frames.truncate((wanted as usize).max(1));
         Ok(frames)
     }
 
-    /// For each frame, a number that is equal for those that agree in all visible variables that are
-    /// not local. None if no variable is. `local` names them by position, in place of the pack's word.
+    /// Returns a number for each frame, which is equal for frames that agree in all visible variables that are
+    /// not local. Returns `None` if no variable is local. `local` gives the local variables' positions; if it
+    /// is empty, the pack says which they are.
     pub(super) fn plates(&self, pack: &Pack, local: &[usize]) -> Option<Vec<u32>> {
         let variables = &pack.graph().about().variables;
         let is_local =
@@ -119,15 +121,16 @@ impl<'a> Frames<'a> {
         })
     }
 
-    /// `frames` come with the most seen first. Those that share a backdrop are grouped, and the
-    /// groups are ordered by how often they are seen.
+    /// Groups the frames that share a backdrop, and orders the groups by how often they are seen. `frames` must
+    /// have the most seen first.
     pub(super) fn plan(&self, frames: Vec<u32>, sharing: &Sharing) -> FrameOrder {
         let shares_plates = matches!(sharing, Sharing::Plates(_));
         let backdrop = |frame: u32| match sharing {
             Sharing::Backdrops(key) => key(frame),
             Sharing::Plates(plates) => Some(plates[frame as usize].into()),
         };
-        let (mut groups, mut numbers) = (Vec::<(f64, Vec<u32>)>::new(), HashMap::new());
+        let mut groups = Vec::<(f64, Vec<u32>)>::new();
+        let mut numbers = HashMap::new();
         for &frame in &frames {
             let Some(backdrop) = backdrop(frame) else {
                 return FrameOrder {

@@ -1,5 +1,5 @@
-//! Asks a `Renderer` for pictures, and checks what it gives. A local render and a farm's
-//! worker both call their renderer through this.
+//! Asks a `Renderer` for pictures, and checks what it gives. Local renders and a farm's workers both use this
+//! module.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -16,10 +16,10 @@ use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::counted;
 
-/// As many as `--jobs` allows.
+/// The most workers that a renderer may have, which is the most that `--jobs` allows.
 const MOST_WORKERS: usize = 256;
 
-/// A frame's state.
+/// A function that gives the variables of the state that a frame shows.
 type Values<'a> = &'a (dyn Fn(u32) -> &'a [f64] + Sync);
 
 pub(super) struct Rendered<'a> {
@@ -49,7 +49,7 @@ impl<'a> Rendered<'a> {
         Self { renderer, size, quality, layer, values, changes: Mutex::default() }
     }
 
-    /// Says what was done to the renderer's files.
+    /// Tells the user what was changed in the renderer's image files.
     pub(super) fn report(&self, progress: &dyn Progress) {
         self.changes.lock().unwrap_or_else(PoisonError::into_inner).report(progress);
     }
@@ -64,7 +64,7 @@ impl<'a> Rendered<'a> {
 
     fn original(&self, frame: u32, picture: Picture, rect: Option<PixelRect>) -> Result<Original> {
         let Loaded { original, size, mut changes } = picture.load(self.quality, self.layer)?;
-        // Whoever renders expects JPEGs to be made.
+        // A user who renders expects JPEGs to be made, so a conversion needs no notice.
         changes.retain(|change| !matches!(change, Change::Converted(_)));
         let name = || format!("the picture rendered for frame {frame}");
         self.changes.lock().unwrap_or_else(PoisonError::into_inner).note_of(name, &changes);
@@ -82,9 +82,8 @@ impl FrameSource for Rendered<'_> {
         frames: &[u32],
         rects: Option<&[PixelRect]>,
     ) -> Result<Vec<Result<Original>>> {
-        let (states, numbers) = (self.states(frames), |rect: &PixelRect| {
-            [rect.left, rect.top, rect.width, rect.height]
-        });
+        let states = self.states(frames);
+        let numbers = |rect: &PixelRect| [rect.left, rect.top, rect.width, rect.height];
         let pictures = match rects.map(|rects| Vec::from_iter(rects.iter().map(numbers))) {
             Some(rects) => self.renderer.render_rectangles(worker, self.size, &states, &rects),
             None => self.renderer.render(worker, self.size, &states),
@@ -127,7 +126,7 @@ fn one_each<T>(given: Vec<T>, noun: &str, frames: &[u32]) -> Result<Vec<T>> {
     Ok(given)
 }
 
-/// `Interrupted` keeps its type, because callers tell a stop from a failure by it.
+/// Converts a renderer's error. `Interrupted` keeps its type, by which callers tell a stop from a failure.
 fn unbox(error: game::Error) -> anyhow::Error {
     if error.is::<Interrupted>() { Interrupted.into() } else { anyhow::Error::from_boxed(error) }
 }

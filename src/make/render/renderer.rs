@@ -31,8 +31,8 @@ pub trait Renderer: Sync {
         states: &[&[f64]],
     ) -> Result<Vec<Picture>, game::Error>;
 
-    /// Called before the first picture. Returns an error to refuse a pack that it cannot draw, and
-    /// otherwise any warnings for the user. The default accepts every pack.
+    /// Checks the pack, before the first picture is asked for. Returns an error if the renderer cannot draw it,
+    /// and otherwise any warnings for the user. The default accepts every pack.
     fn prepare(&self, _pack: &Pack) -> Result<Vec<String>, game::Error> {
         Ok(Vec::new())
     }
@@ -49,14 +49,14 @@ pub trait Renderer: Sync {
         None
     }
 
-    /// The positions in a state of the variables that change only a part of the picture. If there are
-    /// none, as by default, the pack's [local](game::Variable::local) variables are.
+    /// Returns the positions in a state of the variables that change only a part of the picture. If there are
+    /// none, as by default, the pack's [local](game::Variable::local) variables are used.
     fn local_variables(&self) -> Vec<usize> {
         Vec::new()
     }
 
-    /// Draws a *plate*: the state's picture without the things that local variables move. If there is
-    /// none, as by default, a plate is worked out from several frames.
+    /// Draws a *plate*: the state's picture without the things that local variables move. If this returns
+    /// `None`, as it does by default, a plate is worked out from several frames.
     fn render_plate(
         &self,
         _worker: usize,
@@ -66,8 +66,8 @@ pub trait Renderer: Sync {
         Ok(None)
     }
 
-    /// For each state, the left, top, width and height in pixels of the things that local variables
-    /// move, or None if it is not known. It is asked only of a renderer that draws plates.
+    /// Returns for each state the left, top, width and height in pixels of the things that local variables
+    /// move, or `None` if they are not known. Only a renderer that draws plates is asked.
     fn bounds(
         &self,
         _worker: usize,
@@ -77,8 +77,9 @@ pub trait Renderer: Sync {
         Ok(vec![None; states.len()])
     }
 
-    /// As [`render`](Self::render), where only a rectangle of each picture will be read: its
-    /// [`bounds`](Self::bounds), widened for light and shadow. A picture may be of `size`, or just that rectangle.
+    /// Draws as [`render`](Self::render) does, when only a rectangle of each picture will be read: its
+    /// [`bounds`](Self::bounds), widened for light and shadow. A picture may be of `size`, or just that
+    /// rectangle.
     fn render_rectangles(
         &self,
         worker: usize,
@@ -94,17 +95,18 @@ pub trait Renderer: Sync {
 pub struct Picture(PictureData);
 
 enum PictureData {
-    /// In sRGB.
+    /// Pixels in sRGB.
     Pixels(RgbImage),
     /// An image file, which lasts as long as its folder is held.
     File { path: PathBuf, _folder: Arc<TempDir> },
 }
 
 impl Picture {
-    /// From sRGB pixels, row by row from the top left, with a byte each for red, green and blue.
-    /// Fails unless there are exactly three bytes for each pixel of `size` (width and height).
+    /// Makes a picture from sRGB pixels, row by row from the top left, with a byte each for red, green and
+    /// blue. Fails unless there are exactly three bytes for each pixel of `size` (width and height).
     pub fn from_rgb([width, height]: [u32; 2], bytes: Vec<u8>) -> Result<Self, game::Error> {
-        let (given, needed) = (bytes.len(), 3 * u128::from(width) * u128::from(height));
+        let given = bytes.len();
+        let needed = 3 * u128::from(width) * u128::from(height);
         match RgbImage::from_raw(width, height, bytes).filter(|_| given as u128 == needed) {
             Some(pixels) => Ok(Self::from_pixels(pixels)),
             None => {
@@ -122,7 +124,7 @@ impl Picture {
         Self(PictureData::File { path, _folder: folder })
     }
 
-    /// For showing at once. A file is decoded, and may be of any size.
+    /// Returns the pixels, to be shown and not stored. A file is decoded, and may be of any size.
     pub(crate) fn pixels(&self) -> Result<Cow<'_, RgbImage>> {
         match &self.0 {
             PictureData::Pixels(pixels) => Ok(Cow::Borrowed(pixels)),
@@ -130,7 +132,7 @@ impl Picture {
         }
     }
 
-    /// As `picture::read`. `quality` is for pixels, and `layer` for a file.
+    /// Makes the picture ready to be stored. `quality` applies to pixels, and `layer` to an EXR file.
     pub(super) fn load(self, quality: u8, layer: Option<&str>) -> Result<Loaded> {
         match self.0 {
             PictureData::Pixels(pixels) => {

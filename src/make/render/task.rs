@@ -1,5 +1,5 @@
-//! One filling of a tier, whether by a renderer, a larger tier, image files or a farm. It settles the
-//! size, chooses the frames, checks the disk and makes the report.
+//! Plans one job that adds frames to a tier of a finished pack, whether from a renderer, another tier, image
+//! files or a farm. It settles the size, chooses the frames, checks the disk and makes the report.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use indicatif::{DecimalBytes, HumanDuration};
 use super::options::{Options, Report};
 use super::plan::{FrameOrder, Frames, Sharing};
 use crate::make::tier::fill::{Filler, FrameSource, Measurements, Pool};
-use crate::make::tier::listing::check_room;
+use crate::make::tier::listing::room;
 use crate::pack::write::TierLock;
 use crate::pack::{Pack, limits};
 use crate::support::progress::Progress;
@@ -34,7 +34,8 @@ impl<'a> Task<'a> {
         options: &'a Options,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let (name, path) = (&options.tier, pack.path().display());
+        let name = &options.tier;
+        let path = pack.path().display();
         let size = match (pack.tier(name).map(|tier| tier.size()), options.size) {
             (Some(held @ [width, height]), Some(size)) if held != size => {
                 bail!(
@@ -47,11 +48,12 @@ impl<'a> Task<'a> {
             (held, size) => held.or(size).unwrap_or(DEFAULT_SIZE),
         };
         pack.tiers().iter().try_for_each(|tier| tier.check_index())?;
-        let (frames, measurements) = (Frames::new(pack)?, Mutex::default());
+        let frames = Frames::new(pack)?;
+        let measurements = Mutex::default();
         Ok(Self { pack, options, progress, size, frames, measurements, started: Instant::now() })
     }
 
-    /// The chosen frames that are still to be made, the most seen first.
+    /// Returns the chosen frames that are still to be made, the most seen first.
     pub(super) fn wanted(&self) -> Result<Vec<u32>> {
         let mut wanted = self.frames.select(self.pack, &self.options.selection)?;
         wanted.retain(|&frame| self.is_wanted(frame));
@@ -62,7 +64,7 @@ impl<'a> Task<'a> {
         self.options.redo || !self.pack.is_done(&self.options.tier, frame)
     }
 
-    /// As `wanted`, of the frames that a source tier has.
+    /// Returns those of the `wanted` frames that a source tier has, and tells the user if it lacks some.
     pub(super) fn wanted_from(&self, is_possible: impl Fn(u32) -> bool) -> Result<Vec<u32>> {
         let Self { pack, options, progress, .. } = *self;
         let mut wanted = self.frames.select(pack, &options.selection)?;
@@ -169,20 +171,30 @@ impl<'a> Task<'a> {
 
     /// Tells the user the estimate, and fails if the frames would not fit.
     fn announce(&self, report: &Report) -> Result<()> {
-        let ([width, height], bytes) = (self.size, DecimalBytes(report.estimated_bytes));
+        let [width, height] = self.size;
+        let bytes = DecimalBytes(report.estimated_bytes);
         let time =
             HumanDuration(Duration::from_secs_f64(report.estimated_seconds.clamp(1.0, 1e12)));
         let frames = counted(report.planned, "frame");
         self.progress
             .notice(&format!("{frames} at {width}x{height} will take about {time} and {bytes}"));
-        check_room(self.pack, report.estimated_bytes, self.options.most_bytes).map_err(
-            |(room, cause)| {
-                let fitting = report.planned as f64 * room as f64 / report.estimated_bytes as f64;
-                anyhow::anyhow!(
-                    "{cause}; about {} would fit, so lower --size or --fraction",
-                    counted(fitting as u64, "frame")
-                )
-            },
+        let (free, usable) = room(self.pack);
+        let limit = self.options.most_bytes.filter(|&limit| limit < usable);
+        let allowed = limit.unwrap_or(usable);
+        if report.estimated_bytes <= allowed {
+            return Ok(());
+        }
+        let space = match limit {
+            Some(limit) => format!("the limit of {}", DecimalBytes(limit)),
+            None => {
+                format!("the {} that its disk has free, with a tenth to spare", DecimalBytes(free))
+            }
+        };
+        let fitting = report.planned as f64 * allowed as f64 / report.estimated_bytes as f64;
+        bail!(
+            "{}: about {bytes} will not fit in {space}; about {} would fit, so lower --size or --fraction",
+            self.pack.path().display(),
+            counted(fitting as u64, "frame")
         )
     }
 
@@ -225,7 +237,8 @@ impl<'a> Task<'a> {
     pub(super) fn complete(&self, report: Report) -> Result<Report> {
         let pack = Pack::open(self.pack.path())?;
         self.report_other_tiers(&pack);
-        let (tier, total_frames) = (pack.tier(&self.options.tier), pack.graph().about().frames);
+        let tier = pack.tier(&self.options.tier);
+        let total_frames = pack.graph().about().frames;
         let size = tier.map(|tier| tier.measure(0..total_frames)).unwrap_or_default();
         Ok(Report {
             tier: self.options.tier.clone(),

@@ -1,18 +1,21 @@
-//! How often each frame is seen. docs/rendering.md describes the player that this assumes.
+//! Estimates how often each frame is seen, from a model of a user that docs/rendering.md describes.
 
 use crate::pack::{Graph, Outcome, Result, State};
 
-/// The chance of holding a control through a state that branches. Otherwise any is picked.
+/// The chance that the user holds a control through a state that branches. Otherwise a control is picked at
+/// random.
 const HOLDING: f64 = 0.5;
-/// How likely a move that throws the game away is, beside one that does not.
+/// The likelihood of a move after which no win is possible, relative to a safe move.
 const BLUNDER: f64 = 0.1;
-/// A sweep follows all play until it goes round a cycle, so a graph with none needs just one.
+/// The limit on sweeps. One sweep follows all play until it goes round a cycle, so a graph with no cycle needs
+/// just one.
 const MOST_SWEEPS: usize = 64;
 const NEGLIGIBLE: f64 = 1e-6;
 
-/// For each frame, its share of all the frames that are shown in play.
+/// Returns each frame's share of all the frames that are shown in play.
 pub(super) fn shares(graph: &Graph) -> Result<Vec<f64>> {
-    let (stored, controls) = (graph.checked_edges()?, graph.control_count());
+    let stored = graph.checked_edges()?;
+    let controls = graph.control_count();
     let outcomes: Vec<_> =
         graph.states().map(|state| graph.outcome(state)).collect::<Result<_>>()?;
     let edges = |state: u32| match outcomes[state as usize] {
@@ -23,7 +26,7 @@ pub(super) fn shares(graph: &Graph) -> Result<Vec<f64>> {
     let can_win = can_win(&outcomes, edges);
 
     let mut shares = vec![0.0; graph.about().frames as usize];
-    // The players who have arrived at each state, by the control that they hold.
+    // This holds the share of users who have arrived at each state, by the control that they hold.
     let mut waiting = vec![0.0; outcomes.len() * controls];
     waiting[0] = 1.0;
     let mut held = vec![0.0; controls];
@@ -31,7 +34,8 @@ pub(super) fn shares(graph: &Graph) -> Result<Vec<f64>> {
         for &state in &order {
             held.fill(0.0);
             held.swap_with_slice(&mut waiting[state as usize * controls..][..controls]);
-            let (arrived, targets) = (held.iter().sum::<f64>(), edges(state));
+            let arrived = held.iter().sum::<f64>();
+            let targets = edges(state);
             shares[graph.frame(State(state))? as usize] += arrived;
             if targets.iter().any(|target| *target != targets[0]) {
                 choose(&mut held, |control| can_win[targets[control] as usize]);
@@ -49,12 +53,13 @@ pub(super) fn shares(graph: &Graph) -> Result<Vec<f64>> {
     Ok(shares)
 }
 
-/// Shares the players out among the controls afresh.
+/// Shares the users at a branching state out among the controls again.
 fn choose(held: &mut [f64], is_safe: impl Fn(usize) -> bool) {
-    let (arrived, controls) = (held.iter().sum::<f64>(), held.len() as f64);
+    let arrived = held.iter().sum::<f64>();
+    let controls = held.len() as f64;
     for (control, share) in held.iter_mut().enumerate() {
-        let wish = HOLDING * *share + (1.0 - HOLDING) * arrived / controls;
-        *share = if is_safe(control) { wish } else { BLUNDER * wish };
+        let chance = HOLDING * *share + (1.0 - HOLDING) * arrived / controls;
+        *share = if is_safe(control) { chance } else { BLUNDER * chance };
     }
     let total: f64 = held.iter().sum();
     if total > 0.0 {
@@ -62,10 +67,11 @@ fn choose(held: &mut [f64], is_safe: impl Fn(usize) -> bool) {
     }
 }
 
-/// The reachable states in reverse postorder, in which only an edge that closes a cycle leads back.
+/// Returns the reachable states in reverse postorder, in which only an edge that closes a cycle leads back.
 fn upstream_first<'a>(states: usize, edges: impl Fn(u32) -> &'a [u32]) -> Vec<u32> {
-    let (mut order, mut seen, mut path) =
-        (Vec::new(), vec![false; states], vec![(0, edges(0).iter())]);
+    let mut order = Vec::new();
+    let mut seen = vec![false; states];
+    let mut path = vec![(0, edges(0).iter())];
     seen[0] = true;
     while let Some((state, rest)) = path.last_mut() {
         match rest.find(|&&next| !std::mem::replace(&mut seen[next as usize], true)) {
@@ -80,6 +86,7 @@ fn upstream_first<'a>(states: usize, edges: impl Fn(u32) -> &'a [u32]) -> Vec<u3
     order
 }
 
+/// Returns for each state whether a win can be reached from it.
 pub(crate) fn can_win<'a>(
     outcomes: &[Option<Outcome>],
     edges: impl Fn(u32) -> &'a [u32],
@@ -114,7 +121,7 @@ mod tests {
         // Idle loses, left and right go on to a win, and nothing leads to the last state.
         let edges = [[1, 2, 3], [1; 3], [4; 3], [4; 3], [4; 3], [0; 3]];
         let pack = TestPack::new(&edges, &[(1, Outcome::Lose), (4, Outcome::Win)]);
-        // The wishes are 2/3, 1/6 and 1/6, and a tenth of the first is acted on.
+        // The controls' chances are 2/3, 1/6 and 1/6, and the first is then cut to a tenth because it loses.
         let visits = [12.0, 2.0, 5.0, 5.0, 10.0, 0.0];
         for (share, visits) in shares(pack.graph()).unwrap().iter().zip(visits) {
             assert!((share - visits / 34.0).abs() < 1e-12, "{share}");
@@ -122,7 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn the_shares_are_those_of_simulated_players_even_with_cycles() {
+    fn the_shares_are_those_of_simulated_users_even_with_cycles() {
         let mut random = fastrand::Rng::with_seed(5);
         for _ in 0..5 {
             let mut edges: Vec<[u32; 3]> =
@@ -132,7 +139,8 @@ mod tests {
             let pack = TestPack::new(&edges, &[(11, Outcome::Lose)]);
             let mut visits = [0.0; 12];
             for _ in 0..40_000 {
-                let (mut state, mut control) = (0, 0);
+                let mut state = 0;
+                let mut control = 0;
                 visits[0] += 1.0;
                 while state != 11 {
                     control = if random.f64() < HOLDING { control } else { random.usize(..3) };

@@ -23,7 +23,8 @@ use crate::support::typeset::Fonts;
 
 const CARD_SIZE: [u32; 2] = [960, 540];
 const CARD_QUALITY: u8 = 85;
-/// High, because the picture under a prompt has been encoded once already.
+/// The quality of a frame with prompts. It is high, because the picture under them has been encoded once
+/// already.
 const PROMPT_QUALITY: u8 = 95;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -33,9 +34,9 @@ enum Frame {
 }
 
 pub(super) struct Frames {
-    /// For each state.
+    /// Each state's frame number.
     pub numbers: Vec<u32>,
-    /// For each frame.
+    /// The buttons that are drawn in each frame.
     pub buttons: Vec<Vec<Button>>,
 }
 
@@ -84,9 +85,11 @@ impl FrameMaker<'_> {
         Ok(Frames { numbers, buttons })
     }
 
-    /// Scene by scene, so that frames lie on disk as they play.
+    /// Lists the distinct frames scene by scene, so that they lie on disk as they play. Returns them with each
+    /// state's frame number.
     fn number(&self, graph: &StoryGraph) -> (Vec<Frame>, Vec<u32>) {
-        let (mut scenes, mut views) = (IndexSet::new(), IndexSet::new());
+        let mut scenes = IndexSet::new();
+        let mut views = IndexSet::new();
         let view = |node: &Node| {
             let Position { scene, pending, tick, .. } = node.position;
             views.insert_full((scenes.insert_full(scene).0, pending, tick)).0
@@ -94,7 +97,8 @@ impl FrameMaker<'_> {
         let view_of_state = Vec::from_iter(graph.nodes.iter().map(view));
         let mut order = Vec::from_iter(views.into_iter().zip(0..));
         order.sort_unstable();
-        let (mut frames, mut numbers) = (IndexSet::new(), vec![0; order.len()]);
+        let mut frames = IndexSet::new();
+        let mut numbers = vec![0; order.len()];
         for ((scene, pending, tick), view) in order {
             let scene = scenes[scene] as usize;
             let taken = pending.map(|choice| choice as usize);
@@ -105,9 +109,11 @@ impl FrameMaker<'_> {
         (Vec::from_iter(frames), view_of_state.into_iter().map(|view| numbers[view]).collect())
     }
 
-    /// `taken` is a deferred choice that has been taken, which closes the other deferred ones.
+    /// Returns what a tick of a scene shows. `taken` is a deferred choice that has been taken, which closes the
+    /// other deferred ones.
     fn frame(&self, scene: usize, taken: Option<usize>, tick: u32, ticks: u32) -> Frame {
-        let (choices, mut open) = (&self.script.choices, self.script.open_choices(scene, tick));
+        let choices = &self.script.choices;
+        let mut open = self.script.open_choices(scene, tick);
         open.retain(|&choice| taken.is_none() || !choices[choice].is_deferred);
         let Some(clip) = self.clips.of_scene[scene] else {
             return Frame::Card(Card { open, taken, ..Card::at(self.script, scene, tick, ticks) });
@@ -121,7 +127,7 @@ impl FrameMaker<'_> {
         }
     }
 
-    /// Gives a JPEG, and the buttons that are drawn in it.
+    /// Returns the encoded frame, and the buttons that are drawn in it.
     fn paint(&self, frame: &Frame, card_size: [u32; 2]) -> Result<(StoredFrame, Vec<Button>)> {
         let ((drawing, buttons), mut picture, quality) = match frame {
             Frame::Card(card) => {
@@ -141,7 +147,7 @@ impl FrameMaker<'_> {
         Ok((StoredFrame::whole(encode_compactly(&picture, quality)?), buttons))
     }
 
-    /// Unless the script says, cards have the shape of its first clip.
+    /// Returns the size of cards. Unless the script gives one, they have the shape of its first clip.
     fn card_size(&self) -> Result<[u32; 2]> {
         if let Some(size) =
             self.script.size.or(self.clips.converted.is_empty().then_some(CARD_SIZE))

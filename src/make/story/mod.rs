@@ -38,7 +38,7 @@ use script::StoryScript;
 /// The default limit on states. It is reached in seconds, so a script with too many is refused quickly.
 pub(crate) const USUAL_BUDGET: usize = 2_000_000;
 
-/// Beside the pack. It holds the converted clips, and the controls files of warnings.
+/// The suffix of the folder beside the pack that holds the converted clips, and the controls files of warnings.
 const SIDE_FOLDER: &str = ".story";
 
 pub(crate) struct Options {
@@ -53,7 +53,7 @@ pub(crate) struct Built {
     pub clips_reused: usize,
 }
 
-/// All that is quick to check comes before any clip is converted.
+/// Builds the script at `path` into a pack. Every quick check comes before any clip is converted.
 pub(crate) fn build(
     path: &Path,
     destination: &Path,
@@ -73,8 +73,9 @@ pub(crate) fn build(
     staging.check_inputs(footage::files(script, path).into_iter().map(|(_, file)| file))?;
     let graph = StoryGraph::explore(script, &footage.ticks, options.budget, faults, progress)?;
 
-    let (folder, side, mut manifest) =
-        (staging.folder(), beside(destination, SIDE_FOLDER), script.manifest.clone());
+    let folder = staging.folder();
+    let side = beside(destination, SIDE_FOLDER);
+    let mut manifest = script.manifest.clone();
     let mut cache = Cache::new(side.join("clips"), manifest.fps, script.size, progress);
     let of_scene = &convert(&footage.cuts, &mut cache, faults, progress)?;
     let clips = &SceneClips { converted: &cache.clips, of_scene };
@@ -98,7 +99,7 @@ pub(crate) fn build(
     Ok(built)
 }
 
-/// Returns the map as a PNG or SVG file. It needs none of the script's media.
+/// Returns the story's map as a PNG or SVG file. Drawing it needs none of the script's media.
 pub(crate) fn draw_map(
     path: &Path,
     map: &Path,
@@ -107,7 +108,7 @@ pub(crate) fn draw_map(
 ) -> Result<Vec<u8>> {
     let faults = Faults::of_script(path);
     let mut script = read::read(&faults, progress)?;
-    // Windows can be checked only where the frame rate does not depend on the media.
+    // The choices' time windows can be checked only if the frame rate does not depend on the media.
     if script.has_own_rate || script.scenes.iter().all(|scene| scene.clip.is_none()) {
         let fps = script.manifest.fps;
         windows::settle(&mut script, fps, &faults);
@@ -145,7 +146,7 @@ fn check_lettering(
     Ok(())
 }
 
-/// Gives each scene's place among the cache's clips.
+/// Converts the clips, and returns the position of each scene's clip in the cache.
 fn convert(
     cuts: &[Option<Cut>],
     cache: &mut Cache,

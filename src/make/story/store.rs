@@ -20,7 +20,8 @@ use crate::support::progress::Progress;
 use crate::support::text::quoted;
 use crate::support::typed_toml::NamedFile;
 
-/// The script's sounds keep their numbers, and those of clips follow. Gives each scene's track.
+/// Stores the sounds, and returns each scene's track. The script's sounds keep their numbers, and those of
+/// clips follow.
 pub(super) fn sounds(
     script: &StoryScript,
     found: &[SoundSource],
@@ -57,7 +58,7 @@ pub(super) fn sounds(
     }
     progress.stage("Storing sounds", Some(sounds.len() as u64));
     let store = |(number, (file, sound, is_loop)): (usize, &(&NamedFile, SoundSource, bool))| {
-        // As a state table would name it.
+        // A loop is named without its extension, as a state table would name it.
         let name = match file.name.rsplit_once('.') {
             Some((stem, _)) if *is_loop => stem,
             _ => &file.name,
@@ -89,12 +90,14 @@ pub(super) fn graph(
     manifest: &Manifest,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let (script, mut writer) = (graph.machine.script, GraphWriter::new(folder)?);
+    let script = graph.machine.script;
+    let mut writer = GraphWriter::new(folder)?;
     let mut known_gains = HashMap::new();
     let mut edges = vec![0; manifest.controls.len()];
     progress.stage("Writing the graph", Some(frames.len() as u64));
     for (state, node) in graph.nodes.iter().enumerate() {
-        let ((usual, exceptions), scene) = (graph.edges(state), node.position.scene as usize);
+        let (usual, exceptions) = graph.edges(state);
+        let scene = node.position.scene as usize;
         edges.fill(usual);
         exceptions.iter().for_each(|&(control, target)| edges[usize::from(control)] = target);
         let values = Vec::from_iter(
@@ -140,8 +143,8 @@ pub(super) fn graph(
     Ok(writer.finish(about, frames)?)
 }
 
-/// The loops of a scene and of its callers. Where several name a loop, the scene gives the gain
-/// before its groups do, and they before a caller.
+/// Returns the gains of the loops of a scene and of its callers. If several name one loop, the scene's gain
+/// overrides its groups', and theirs override a caller's.
 fn gains(script: &StoryScript, scenes: impl Iterator<Item = usize>) -> Vec<LoopGain> {
     let scopes = scenes.flat_map(|scene| script.scopes(scene).rev());
     let mut gains = Vec::from_iter(scopes.flat_map(|scope| &scope.loops).copied());

@@ -18,13 +18,13 @@ use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet, trim};
 /// Which files the table names.
 #[derive(Clone, Copy, PartialEq)]
 enum Paths {
-    /// Those that the pack was imported from.
+    /// The files that the pack was imported from.
     Original,
-    /// Those that `export_folder` writes.
+    /// The files that `export_folder` writes.
     Exported,
 }
 
-/// A notice for each thing that bears on play and that the table does not hold.
+/// Returns a notice for each thing that affects play and that the table does not hold.
 pub(crate) fn losses(pack: &Pack, has_settings: bool) -> Vec<String> {
     let manifest = pack.manifest();
     let mut notices = Vec::new();
@@ -39,7 +39,8 @@ pub(crate) fn losses(pack: &Pack, has_settings: bool) -> Vec<String> {
     let set = [("[keys]", !manifest.keys.is_empty()), ("[labels]", !manifest.labels.is_empty())];
     let set = Vec::from_iter(set.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)));
     if !set.is_empty() {
-        let (keys, path) = (set.join(" or "), pack.manifest_path());
+        let keys = set.join(" or ");
+        let path = pack.manifest_path();
         notices.push(format!(
             "a table has no {keys}; after importing it, copy that from {}",
             path.display()
@@ -62,12 +63,12 @@ pub(crate) fn losses(pack: &Pack, has_settings: bool) -> Vec<String> {
     notices
 }
 
-/// Writes the states alone.
+/// Writes the states without the settings.
 pub(crate) fn export_table(pack: &Pack, out: impl Write) -> Result<()> {
     write_table(pack, Paths::Original, Settings::default(), out)
 }
 
-/// Writes the states and the settings, which import as the same game beside the original files.
+/// Writes the states and the settings. Beside the original files, the table imports as the same game.
 pub(crate) fn export_game(pack: &Pack, out: impl Write) -> Result<()> {
     write_table(pack, Paths::Original, Settings::of(pack.manifest()), out)
 }
@@ -81,15 +82,17 @@ pub(crate) fn export_folder(
 ) -> Result<()> {
     pack.check_index_and_sounds()?;
     outputs.folder(folder)?;
-    let (table, mut written) = (outputs.file(&folder.join("states.csv"))?, BTreeSet::new());
+    let table = outputs.file(&folder.join("states.csv"))?;
+    let mut written = BTreeSet::new();
     let pack = Arc::new(pack).repeat_if_tier_dropped(|pack| {
         write_media(pack, folder, outputs, &mut written, progress).map(|()| Arc::clone(pack))
     })?;
-    // The table comes last, so a new folder that has one is whole.
+    // The table is written last, so a new folder that has one is complete.
     table.write_with(|out| write_table(&pack, Paths::Exported, Settings::of(pack.manifest()), out))
 }
 
-/// `written` has the frames of an earlier try, of which the pack may have lost some.
+/// Writes the frames and sounds. `written` holds the frames that an earlier try wrote, some of which the pack
+/// may since have lost.
 fn write_media(
     pack: &Pack,
     folder: &Path,
@@ -97,10 +100,12 @@ fn write_media(
     written: &mut BTreeSet<u32>,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let (about, mut reader) = (pack.graph().about(), FrameReader::default());
+    let about = pack.graph().about();
+    let mut reader = FrameReader::default();
     progress.stage("Writing frames and sounds", Some(u64::from(about.frames + about.sounds)));
-    let (mut frames, mut decoder) = (Vec::from_iter(0..about.frames), FrameDecoder::default());
-    // So that each plate is decoded once.
+    let mut frames = Vec::from_iter(0..about.frames);
+    let mut decoder = FrameDecoder::default();
+    // Sorting by plate lets each plate be decoded once.
     frames.sort_by_cached_key(|&frame| pack.plate_of(frame));
     for frame in frames {
         let path = folder.join(frame_file(frame));
@@ -127,8 +132,10 @@ fn write_media(
 }
 
 fn write_table(pack: &Pack, paths: Paths, settings: Settings, out: impl Write) -> Result<()> {
-    let (graph, about) = (pack.graph(), pack.graph().about());
-    let (mut has_sound, mut has_track) = (false, false);
+    let graph = pack.graph();
+    let about = pack.graph().about();
+    let mut has_sound = false;
+    let mut has_track = false;
     for state in pack.states() {
         let cues = graph.cues(state)?;
         has_sound |= !cues.shots.is_empty();
@@ -158,7 +165,8 @@ fn write_table(pack: &Pack, paths: Paths, settings: Settings, out: impl Write) -
         // Each cell may gain a separator, an apostrophe and two quotes, and each quote is doubled.
         let length = |cell: &String| cell.len() + cell.matches('"').count() + 4;
         if cells.iter().map(length).sum::<usize>() > MAX_LINE_BYTES {
-            let (path, state) = (pack.path().display(), quoted(&cells[0]));
+            let path = pack.path().display();
+            let state = quoted(&cells[0]);
             bail!("{path}: the row {state} would pass the limit of 1 MiB for a line of a table");
         }
         let guarded = cells.iter().map(|cell| spreadsheet::guard(cell).into_owned());
@@ -173,7 +181,8 @@ fn write_table(pack: &Pack, paths: Paths, settings: Settings, out: impl Write) -
     Ok(table.flush()?)
 }
 
-/// The heading of a variable or a note, declared as such if `import` might take it for a mistyped one.
+/// Returns the heading of a variable or a note. It gets the variable prefix if `import` might take it for a
+/// mistyped heading.
 fn heading_of(
     pack: &Pack,
     name: &str,
@@ -205,7 +214,8 @@ fn row(
     has_sound: bool,
     has_track: bool,
 ) -> Result<Vec<String>> {
-    let (graph, about) = (pack.graph(), pack.graph().about());
+    let graph = pack.graph();
+    let about = pack.graph().about();
     let frame = match paths {
         Paths::Original => graph.source(state)?.to_owned(),
         Paths::Exported if pack.has_picture(state)? => frame_file(graph.frame(state)?),
@@ -253,7 +263,7 @@ fn row(
     Ok(cells)
 }
 
-/// The shortest text that reads back as the same float.
+/// Returns the shortest text that reads back as the same float.
 fn number(value: f64) -> String {
     match format!("{value:?}") {
         _ if value.is_nan() => String::new(),
@@ -272,8 +282,8 @@ fn sound_name(pack: &Pack, paths: Paths, sound: u32) -> String {
     }
 }
 
-/// A loop's heading names its file. In an exported folder it keeps its name if that is of a file
-/// that any system can have there, and that nothing else has.
+/// Returns each loop's name, which is also the name of its file. In an exported folder a loop keeps its name
+/// only if every system allows it for a file and no other sound has it.
 fn loop_names(pack: &Pack, paths: Paths) -> Vec<String> {
     let is_plain = |part: &str| {
         let stem = part.split('.').next().unwrap_or(part).to_lowercase();
@@ -299,7 +309,8 @@ fn loop_names(pack: &Pack, paths: Paths) -> Vec<String> {
     pack.graph().about().loops.iter().map(name).collect()
 }
 
-/// Unlike the crate's own conversion it keeps the kind, by which a closed pipe is known.
+/// Converts a CSV error. Unlike the crate's own conversion this keeps the error's kind, by which a closed pipe
+/// is known.
 pub(crate) fn io_error(error: csv::Error) -> std::io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error,

@@ -1,4 +1,4 @@
-//! Stores a table's frames: each picture once, in the order in which play meets them.
+//! Stores a table's frames, whole or as patches: each picture once, in the order in which play meets them.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -32,7 +32,7 @@ pub(crate) struct FrameOptions {
 }
 
 /// The frames that wait to be stored as patches. Their files are read again once all have been compared.
-struct Waiting<'a> {
+struct PendingPatches<'a> {
     table: &'a StateTable,
     layer: Option<&'a str>,
     /// For each frame, the number of its file.
@@ -56,8 +56,8 @@ pub(super) fn store(
     let mut frame_of_content: HashMap<[u8; 16], u32> = HashMap::new();
     let mut changes = Changes::default();
     let mut filler = None;
-    let mut waiting =
-        Waiting { table, layer, files: Vec::new(), signatures: Vec::new(), largest: [1; 2] };
+    let mut pending =
+        PendingPatches { table, layer, files: Vec::new(), signatures: Vec::new(), largest: [1; 2] };
     let stage = if options.patches { "Comparing frames" } else { "Storing frames" };
     progress.stage(stage, Some(order.len() as u64));
     let read = |path: &Path| {
@@ -96,9 +96,9 @@ pub(super) fn store(
             let filler =
                 filler.get_or_insert_with(|| Filler::in_build(folder, BUILT_TIER, picture.size));
             if frame == new_frame && options.patches {
-                waiting.files.push(number);
-                waiting.signatures.push(signature);
-                waiting.largest = [0, 1].map(|axis| waiting.largest[axis].max(picture.size[axis]));
+                pending.files.push(number);
+                pending.signatures.push(signature);
+                pending.largest = [0, 1].map(|axis| pending.largest[axis].max(picture.size[axis]));
             } else if frame == new_frame {
                 filler.store(frame, &picture.stored)?;
             }
@@ -107,7 +107,7 @@ pub(super) fn store(
     if let Some(mut filler) = filler.filter(|_| !faults.any()) {
         changes.report(progress);
         if options.patches {
-            waiting.store(&mut filler, faults, progress)?;
+            pending.store(&mut filler, faults, progress)?;
         }
         filler.list_in(manifest)?;
     }
@@ -119,7 +119,7 @@ pub(super) fn store(
     Ok(table.frame_files.iter().filter_map(frame).collect())
 }
 
-impl Waiting<'_> {
+impl PendingPatches<'_> {
     /// Stores the frames backdrop by backdrop, in the order in which play meets the backdrops.
     fn store(&self, filler: &mut Filler, faults: &Faults, progress: &dyn Progress) -> Result<()> {
         progress.stage("Finding backdrops", None);
@@ -138,7 +138,7 @@ impl Waiting<'_> {
     }
 }
 
-impl FrameSource for Waiting<'_> {
+impl FrameSource for PendingPatches<'_> {
     fn pictures(
         &self,
         _: usize,

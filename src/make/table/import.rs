@@ -18,7 +18,7 @@ use crate::support::progress::Progress;
 use crate::support::text::quoted;
 
 pub(crate) struct Options {
-    /// None takes the rate that the table gives, or else that of the pack that is replaced, or else 30.
+    /// The frame rate. `None` takes the table's, or else that of the pack that is replaced, or else 30.
     pub fps: Option<FrameRate>,
     pub title: Option<String>,
     pub credits: Option<String>,
@@ -80,7 +80,8 @@ fn store_sounds(
         match result {
             Ok((listing, seconds)) => {
                 if file.latest_seconds > seconds + fps.tick_seconds() {
-                    let (name, latest) = (quoted(&file.name), file.latest_seconds);
+                    let name = quoted(&file.name);
+                    let latest = file.latest_seconds;
                     progress.warning(&format!("{name} is {seconds:.2} s long, but a track cell stands at {latest} s, where it is silent"));
                 }
                 listings.push(listing);

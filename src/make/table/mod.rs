@@ -1,4 +1,5 @@
-//! Reads a state table in two passes, so that a row may name a later one and memory stays small.
+//! Imports and exports state tables. A table is read in two passes, so that a row may name a later one and
+//! memory stays small.
 
 mod columns;
 pub(crate) mod export;

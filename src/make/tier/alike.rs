@@ -2,8 +2,8 @@
 
 use crate::pack::Kind;
 
-/// Values are taken as equal within this share of their variable's range. Routes to one place differ by
-/// rounding, and smoothing solves its equations only so far.
+/// Values count as equal within this share of their variable's range. Two routes to one place differ by
+/// rounding, and smoothing solves its equations only approximately.
 const TOLERANCE: f64 = 1e-7;
 
 /// Gives each of `count` states a number, which is equal for those that agree. `value` takes a state
@@ -23,13 +23,15 @@ pub(crate) fn classes(
         let is_exact = kind == Kind::Discrete || !range.is_finite();
         let tolerance = if is_exact { 0.0 } else { TOLERANCE * range };
         rows.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let (mut first, mut number) = (0, 0);
+        let mut first = 0;
+        let mut number = 0;
         for (at, &(class, value, state)) in rows.iter().enumerate() {
             let (first_class, least, _) = rows[first];
             if class != first_class
                 || !(value.total_cmp(&least).is_eq() || value - least <= tolerance)
             {
-                (first, number) = (at, number + 1);
+                first = at;
+                number = number + 1;
             }
             classes[state as usize] = number;
         }

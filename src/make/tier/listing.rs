@@ -1,9 +1,8 @@
-//! Reorders and drops a pack's tiers, and checks that there is disk space for one.
+//! Reorders and drops a pack's tiers, and says how much disk space there is for one.
 
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use indicatif::DecimalBytes;
 
 use crate::pack::write::{Commit, HeldPack, TierLock};
 use crate::pack::{Pack, Tier, unlisted_tiers};
@@ -20,32 +19,11 @@ pub(crate) fn named_tier<'a>(pack: &'a Pack, name: &str) -> Result<&'a Tier> {
     })
 }
 
-/// The bytes that the pack's disk has free, and how many of them a job may plan to take.
+/// Returns the bytes that the pack's disk has free, and how many of them a job may plan to take.
 pub(crate) fn room(pack: &Pack) -> (u64, u64) {
-    // Some network file systems do not say.
+    // Some network file systems do not report their free space.
     let free = fs4::available_space(pack.path()).unwrap_or(u64::MAX);
     (free, (free as f64 * USABLE_SHARE) as u64)
-}
-
-/// Fails if `bytes` are over `limit` or would not fit on the disk, with the bytes that would and a message.
-pub(crate) fn check_room(pack: &Pack, bytes: u64, limit: Option<u64>) -> Result<(), (u64, String)> {
-    let (free, usable) = room(pack);
-    let refusal = |room: String| {
-        format!("{}: about {} will not fit in {room}", pack.path().display(), DecimalBytes(bytes))
-    };
-    match limit.filter(|&limit| limit < usable) {
-        Some(limit) if bytes > limit => {
-            Err((limit, refusal(format!("the limit of {}", DecimalBytes(limit)))))
-        }
-        None if bytes > usable => Err((
-            usable,
-            refusal(format!(
-                "the {} that its disk has free, with a tenth to spare",
-                DecimalBytes(free)
-            )),
-        )),
-        _ => Ok(()),
-    }
 }
 
 pub(crate) fn prefer(path: &Path, name: &str) -> Result<()> {
@@ -54,7 +32,7 @@ pub(crate) fn prefer(path: &Path, name: &str) -> Result<()> {
     Ok(Commit::begin(TierLock::shared(&pack, name)?)?.prefer()?)
 }
 
-/// The bytes and the number of frames that dropping the tier would delete. A folder that the manifest
+/// Returns the bytes and the number of frames that dropping the tier would delete. A folder that the manifest
 /// does not list can be dropped too, since a kill or a full disk can leave one.
 pub(crate) fn measure_for_drop(pack: &Pack, name: &str) -> Result<(u64, u32)> {
     match unlisted_tiers(pack.path(), pack.manifest())?.iter().any(|(unlisted, _)| unlisted == name)

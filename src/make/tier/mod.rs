@@ -1,4 +1,4 @@
-//! Fills and tends a pack's tiers, wherever their frames come from.
+//! Fills, shrinks, reorders, compacts and drops a pack's tiers, wherever their frames come from.
 
 pub(crate) mod alike;
 pub(crate) mod compact;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::pack::{Pack, State, Tier};
 
-/// Lists every frame of a pack, as `in_play_order` does.
+/// Lists every frame of a pack, in the order of `in_play_order`.
 pub(crate) fn frames_in_play_order(pack: &Pack) -> Result<Vec<u32>> {
     let graph = pack.graph();
     let edges = graph.checked_edges()?;
@@ -35,7 +35,8 @@ pub(crate) fn in_play_order<'a>(
     frame: impl Fn(u32) -> Option<u32>,
 ) -> Vec<u32> {
     let mut order = Vec::new();
-    let (mut visited, mut listed) = (vec![false; states], vec![false; frames]);
+    let mut visited = vec![false; states];
+    let mut listed = vec![false; frames];
     let mut branches = VecDeque::new();
     for root in 0..states as u32 {
         branches.push_back(root);

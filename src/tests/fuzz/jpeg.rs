@@ -65,14 +65,16 @@ fn check(case: &Path) -> &'static str {
     "compared"
 }
 
-/// Planes must cover their picture. A large one would only take time.
+/// Converts the planes to RGB, to check that they cover their picture. A large picture is skipped, to save
+/// time.
 fn convert(planes: &Planes) {
     if planes.width * planes.height <= 1 << 14 {
         planes.to_rgb();
     }
 }
 
-/// Flat, smooth or harsh, mostly baseline, and now and then wider than a batch of MCUs.
+/// Returns a random JPEG that is flat, smooth or harsh. Most are baseline, and some are wider than a batch of
+/// MCUs.
 pub(super) fn picture(random: &mut Rng) -> Vec<u8> {
     use Subsampling::{S411, S420, S422, S440, S444};
 
@@ -100,37 +102,37 @@ pub(super) fn picture(random: &mut Rng) -> Vec<u8> {
 
 /// A marker, its parameters if it has a length, and the entropy-coded data that follows, unstuffed.
 #[derive(Clone)]
-struct Segment {
+struct MarkerBlock {
     marker: u8,
     body: Vec<u8>,
     coded: Vec<u8>,
 }
 
 pub(super) fn mutate(jpeg: &mut Vec<u8>, random: &mut Rng) {
-    let mut segments = split(jpeg);
+    let mut blocks = split(jpeg);
     match random.u8(..16) {
         0 => return mutate::bytes(jpeg, random),
-        1 => mutate::list(&mut segments, random),
+        1 => mutate::list(&mut blocks, random),
         2 => {
-            // A table, a frame header or a scan that belongs to another picture.
+            // This inserts a table, a frame header or a scan from another picture.
             let other = pick(&split(&picture(random)), random);
-            segments.insert(random.usize(..=segments.len()), other);
+            blocks.insert(random.usize(..=blocks.len()), other);
         }
         3..8 => {
-            let coded = segments.iter_mut().map(|segment| &mut segment.coded);
+            let coded = blocks.iter_mut().map(|block| &mut block.coded);
             let coded = random.choice(Vec::from_iter(coded.filter(|coded| !coded.is_empty())));
             coded.into_iter().for_each(|coded| mutate::bytes(coded, random));
         }
         _ => {
-            let headers = segments.iter_mut().filter(|segment| !segment.body.is_empty());
+            let headers = blocks.iter_mut().filter(|block| !block.body.is_empty());
             let header = random.choice(Vec::from_iter(headers));
             header.into_iter().for_each(|header| mutate_header(header, random));
         }
     }
-    *jpeg = join(&segments);
+    *jpeg = join(&blocks);
 }
 
-fn mutate_header(Segment { marker, body, .. }: &mut Segment, random: &mut Rng) {
+fn mutate_header(MarkerBlock { marker, body, .. }: &mut MarkerBlock, random: &mut Rng) {
     let nibbles = 16 * random.u8(..5) + random.u8(..5);
     match (*marker, &mut body[..], random.u8(..8)) {
         (_, _, 0) => *marker = random.u8(0xC0..),
@@ -179,11 +181,11 @@ fn has_length(marker: u8) -> bool {
     !matches!(marker, 0xD0..=0xD9)
 }
 
-/// Stops where the file stops making sense.
-fn split(mut rest: &[u8]) -> Vec<Segment> {
-    let mut segments = Vec::<Segment>::new();
+/// Splits a JPEG into its marker blocks, as far as the file makes sense.
+fn split(mut rest: &[u8]) -> Vec<MarkerBlock> {
+    let mut blocks = Vec::<MarkerBlock>::new();
     loop {
-        rest = match (rest, segments.last_mut()) {
+        rest = match (rest, blocks.last_mut()) {
             (&[byte @ 0xFF, 0, ref rest @ ..] | &[byte @ ..=0xFE, ref rest @ ..], Some(last)) => {
                 last.coded.push(byte);
                 rest
@@ -196,17 +198,17 @@ fn split(mut rest: &[u8]) -> Vec<Segment> {
                     }
                     _ => (&[][..], rest),
                 };
-                segments.push(Segment { marker, body: body.to_vec(), coded: Vec::new() });
+                blocks.push(MarkerBlock { marker, body: body.to_vec(), coded: Vec::new() });
                 rest
             }
-            _ => return segments,
+            _ => return blocks,
         };
     }
 }
 
-fn join(segments: &[Segment]) -> Vec<u8> {
+fn join(blocks: &[MarkerBlock]) -> Vec<u8> {
     let mut jpeg = Vec::new();
-    for Segment { marker, body, coded } in segments {
+    for MarkerBlock { marker, body, coded } in blocks {
         jpeg.extend([0xFF, *marker]);
         if has_length(*marker) {
             jpeg.extend(((body.len() + 2) as u16).to_be_bytes());

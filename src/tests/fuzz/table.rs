@@ -1,4 +1,4 @@
-//! Fuzzes `import` with state tables. One that it accepts must give a sound pack.
+//! Fuzzes `import` with state tables. A table that it accepts must give a sound pack.
 
 use std::path::Path;
 
@@ -79,7 +79,8 @@ fn mutate_cells(rows: &mut Vec<Vec<String>>, random: &mut Rng) {
             let columns = random.fork();
             rows.iter_mut().for_each(|row| mutate::list(row, &mut columns.clone()));
         }
-        // Up to each limit on columns, and past it. Doing so again would take gigabytes.
+        // This widens the table up to each limit on columns, and past it. Widening it twice would take
+        // gigabytes.
         3 if rows.iter().flatten().map(String::len).sum::<usize>() < 4096 => {
             let count = pick(&[1, 1, 1, 250, 260, 1030], random);
             let heading = rows[0].get(column).cloned().unwrap_or_default();

@@ -3,7 +3,7 @@
 use crate::render::tiers::{assert_clean, render, workspace};
 use crate::support::*;
 
-/// For each frame, the blue that a tier has of it, if it has the frame itself.
+/// Returns the blue of each frame in a tier, or `None` where the tier itself lacks the frame.
 fn blues(workspace: &Workspace, tier: &str) -> Vec<Option<u8>> {
     let lacking = workspace.run(&format!("frames export game.muto --tier {tier}")).stdout;
     let is_lacking =

@@ -208,13 +208,14 @@ fn random_tables_round_trip_and_replay_as_written() {
         workspace.import(&table);
         assert_eq!(workspace.run("export game.muto").stdout, table, "seed {seed}");
 
-        let (mut state, mut script, mut expected) = (0, String::new(), format!("{}\n", names[0]));
+        let (mut state, mut controls_file, mut expected) =
+            (0, String::new(), format!("{}\n", names[0]));
         for control in (0..50).map(|_| random.usize(..controls)) {
             state = edges[state][control];
-            script += &format!("c{control}\n");
+            controls_file += &format!("c{control}\n");
             expected += &format!("{}\n", names[state]);
         }
-        assert_eq!(workspace.replay(&script, "").stdout, expected, "seed {seed}");
+        assert_eq!(workspace.replay(&controls_file, "").stdout, expected, "seed {seed}");
     }
 }
 

@@ -15,11 +15,11 @@ use super::raster;
 use super::tagged::Tagged;
 use crate::support::panics::guarded;
 
-/// Browsers show a picture whose delay is at most the first for the second.
+/// Browsers take a delay of at most the first of these for no delay, and use the second instead.
 const NO_DELAY: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(100)];
 
-/// Gives `take` each picture with its length in seconds, until it returns false. A still has none,
-/// unless it is a GIF.
+/// Gives `take` each picture with its length in seconds, until it returns false. A still image gives no
+/// picture, unless it is a GIF.
 pub(crate) fn read(path: &Path, mut take: impl FnMut(Tagged, f64) -> Result<bool>) -> Result<()> {
     let file = read_file(path)?;
     let Some((format, _)) = raster::format_of(&file) else { return Ok(()) };
@@ -29,7 +29,8 @@ pub(crate) fn read(path: &Path, mut take: impl FnMut(Tagged, f64) -> Result<bool
         for frame in frames {
             let frame = frame?;
             let delay = Some(Duration::from(frame.delay())).filter(|delay| *delay > NO_DELAY[0]);
-            let (image, colours) = (frame.into_buffer().into(), colours.clone());
+            let image = frame.into_buffer().into();
+            let colours = colours.clone();
             let seconds = delay.unwrap_or(NO_DELAY[1]).as_secs_f64();
             if !take(Tagged { image, colours, is_premultiplied: false }, seconds)? {
                 break;

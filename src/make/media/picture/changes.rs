@@ -9,9 +9,9 @@ use crate::support::text::{counted, quoted};
 /// What the user should be told about a frame.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Change {
-    /// With the reason.
+    /// The image was encoded as JPEG, for the reason given.
     Converted(&'static str),
-    /// What else was done to it.
+    /// Any other change, in words.
     Noted(String),
 }
 
@@ -33,14 +33,14 @@ impl Changes {
         self.note_of(|| quoted(file), changes);
     }
 
-    /// For one of a file's many pictures.
+    /// Notes the changes to one of a file's many pictures, without counting the file again.
     pub(crate) fn note_once(&mut self, file: &str, changes: &[Change]) {
         for change in changes {
             self.0.entry(change.clone()).or_insert_with(|| (quoted(file), 1));
         }
     }
 
-    /// For a picture that has no file name to give.
+    /// Notes the changes to a picture that `name` describes, for one that has no file name.
     pub(crate) fn note_of(&mut self, name: impl Fn() -> String, changes: &[Change]) {
         for change in changes {
             self.0.entry(change.clone()).or_insert_with(|| (name(), 0)).1 += 1;

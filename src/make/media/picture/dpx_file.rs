@@ -1,4 +1,4 @@
-//! Reads a DPX, whose many packings ffmpeg knows.
+//! Reads a DPX file through ffmpeg, which knows its many packings.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use image::metadata::Orientation;
 use super::tagged::{Colours, Tagged};
 use crate::make::media::ffmpeg;
 
-/// Places in the header. The orientation takes two bytes, in either order.
+/// Offsets in the header. The orientation takes two bytes, in either order.
 const ORIENTATION: usize = 768;
 const TRANSFER: usize = 801;
 

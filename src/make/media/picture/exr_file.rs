@@ -16,7 +16,8 @@ use super::loaded::check_size;
 use super::space::{BT709, Space, Transfer};
 use super::tagged::{Colours, Tagged};
 
-/// A data window may be larger than the picture, but each of its lines is unpacked whole.
+/// The limit on a data window's sides. The window may be larger than the picture, but each of its lines is
+/// unpacked whole.
 const WIDEST_DATA: usize = 1 << 15;
 
 pub(super) fn read(file: &[u8], wanted: Option<&str>, changes: &mut Vec<Change>) -> Result<Tagged> {
@@ -40,7 +41,8 @@ pub(super) fn read(file: &[u8], wanted: Option<&str>, changes: &mut Vec<Change>)
     chunks
         .decompress_sequential(false, |_, block| {
             for line in block.lines(&header.channels) {
-                let (channel, start) = (line.location.channel, line.location.position);
+                let channel = line.location.channel;
+                let start = line.location.position;
                 let row = u32::try_from(top + start.1 as i64).ok().filter(|&y| y < image.height());
                 let Some(y) = row.filter(|_| channels.contains(&channel)) else { continue };
                 let samples: exr::error::Result<Vec<f32>> =
@@ -74,8 +76,9 @@ pub(super) fn read(file: &[u8], wanted: Option<&str>, changes: &mut Vec<Change>)
     Ok(Tagged { image: image.into(), colours: colours(&header)?, is_premultiplied: true })
 }
 
-/// `aspect` is a pixel's width over its height. The picture only ever grows, so no detail is lost.
-/// The `image` crate's own resizing would clip light to the range from 0 to 1.
+/// Stretches the image until its pixels are square. `aspect` is a pixel's width over its height. The picture
+/// only ever grows, so no detail is lost. The `image` crate's own resizing would clip light to the range from 0
+/// to 1.
 fn with_square_pixels(image: &Rgba32FImage, aspect: f32) -> Result<Rgba32FImage> {
     let old = UVec2::from(image.dimensions());
     let new = (old.as_vec2() * Vec2::new(aspect, aspect.recip()).max(Vec2::ONE)).round().as_uvec2();

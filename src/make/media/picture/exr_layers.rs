@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::changes::Change;
 use crate::support::text::quoted;
 
-/// How renderers end the name of the finished picture, with the most finished first.
+/// The endings that renderers give to the name of the finished picture, the most finished first.
 const BEAUTY: [&str; 10] = [
     "composite.combined",
     "",
@@ -31,7 +31,7 @@ pub(super) struct Layer {
     /// False for data, such as depth or normals.
     is_picture: bool,
     pub part: usize,
-    /// The numbers of those that give red, green and blue.
+    /// The numbers of the channels that give red, green and blue.
     pub channels: [usize; 3],
     /// The number of the channel that gives alpha.
     pub alpha: Option<usize>,
@@ -70,7 +70,7 @@ pub(super) fn choose(
 }
 
 impl Layer {
-    /// By its whole name, or the last words of it, in lower case.
+    /// True if `name`, which is in lower case, is the layer's whole name or its last dotted parts.
     fn is_called(&self, name: &str) -> bool {
         let own = self.name.to_lowercase();
         own.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))

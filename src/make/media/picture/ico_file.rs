@@ -22,7 +22,7 @@ pub(super) fn read(file: &[u8]) -> Result<Tagged> {
     raster::read(&alone, ImageFormat::Ico)
 }
 
-/// The entry of the largest picture, and its bytes.
+/// Returns the entry of the largest picture, and that picture's bytes.
 fn largest(file: &[u8]) -> Option<(&[u8; ENTRY_BYTES], &[u8])> {
     let ([.., low, high], rest) = file.split_first_chunk::<HEADER_BYTES>()?;
     let count = usize::from(u16::from_le_bytes([*low, *high]));

@@ -33,7 +33,8 @@ pub(super) fn load(file: &[u8], changes: &mut Vec<Change>) -> Result<Content> {
     let colours = markers.colours()?;
     let orientation =
         markers.exif.and_then(Orientation::from_exif_chunk).unwrap_or(Orientation::NoTransforms);
-    let (has_inks, profile) = (matches!(colours, Colours::Cmyk | Colours::Ycck), markers.profile());
+    let has_inks = matches!(colours, Colours::Cmyk | Colours::Ycck);
+    let profile = markers.profile();
     let press = profile.as_deref().and_then(Profile::of).filter(|it| has_inks && it.channels == 4);
     let stated = tagged::Colours::of_profile(profile.filter(|_| press.is_none()));
     let reason = match colours {
@@ -59,8 +60,8 @@ pub(super) fn load(file: &[u8], changes: &mut Vec<Change>) -> Result<Content> {
     Ok(Content::Pixels(tagged.into_pixels(changes)?, reason))
 }
 
-/// Baseline decodes fastest, and restart markers let several threads share it. So a file is
-/// rewritten to have both, where that changes no pixel.
+/// Returns the JPEG to store. Baseline decodes fastest, and restart markers let several threads share the work,
+/// so a file is rewritten to have both where that changes no pixel.
 fn keep(markers: Markers) -> Result<Vec<u8>> {
     let original = FrameDecoder::whole(&markers.bare)?;
     let wants_strips = baseline::deserves_strips([markers.width, markers.height]);
@@ -86,7 +87,7 @@ fn transcode(jpeg: &[u8], wants_strips: bool) -> Result<Vec<u8>> {
     Ok(write_coefficients_optimized(&coefficients)?)
 }
 
-/// `press` is the profile of its inks.
+/// Decodes a JPEG of any colour model to RGB. `press` is the ICC profile of a CMYK file's inks.
 fn decode(markers: &Markers, colours: Colours, press: Option<&Profile>) -> Result<RgbImage> {
     let mut planes = Planes::default();
     general::decode(&markers.bare, &mut planes)?;

@@ -7,13 +7,13 @@ use image::RgbImage;
 
 use crate::pack::limits;
 
-/// Room for the largest frame as uncompressed RGBA floats.
+/// The limit on a file's bytes, which is enough for the largest frame as uncompressed RGBA floats.
 pub(super) const LARGEST_FILE: u64 = 2 << 30;
 
 pub(super) enum Content {
-    /// Fit to be stored, and known to decode.
+    /// A JPEG that can be stored as it is, and is known to decode.
     Jpeg { bytes: Vec<u8>, size: [u32; 2] },
-    /// Upright, opaque and in sRGB, with the reason why it must be encoded.
+    /// Upright, opaque sRGB pixels, with the reason why they must be encoded.
     Pixels(RgbImage, &'static str),
 }
 

@@ -21,7 +21,8 @@ pub(super) struct Markers<'a> {
     adobe_transform: Option<u8>,
     pub exif: Option<&'a [u8]>,
     profile_chunks: Vec<(u8, &'a [u8])>,
-    /// The tables and scans under a plain JFIF header. Dates and comments would hide equal frames.
+    /// The file's tables and scans under a plain JFIF header. Its metadata is dropped, because renderers write
+    /// the date into each file, which would hide equal frames.
     pub bare: Vec<u8>,
 }
 
@@ -75,12 +76,13 @@ impl<'a> Markers<'a> {
         self.coding & 3 == 3
     }
 
-    /// Motion JPEG leaves its Huffman tables out, and then is not quite baseline.
+    /// True for sequential Huffman coding with its tables in the file. Motion JPEG leaves them out, and so is
+    /// not quite baseline.
     pub(super) fn is_sequential_huffman(&self) -> bool {
         matches!(self.coding, 0xC0 | 0xC1) && self.has_huffman_tables
     }
 
-    /// By libjpeg's rules.
+    /// Decides the colour model as libjpeg does.
     pub(super) fn colours(&self) -> Result<Colours> {
         let ids: Vec<u8> = self.components.iter().map(|component| component.id).collect();
         Ok(match (ids.len(), self.adobe_transform) {
@@ -94,7 +96,8 @@ impl<'a> Markers<'a> {
         })
     }
 
-    /// Full luma, and both chroma planes whole or halved each way: 4:4:4, 4:2:2, 4:4:0 or 4:2:0.
+    /// True for grey, or for full luma with both chroma planes whole or halved each way: 4:4:4, 4:2:2, 4:4:0 or
+    /// 4:2:0.
     pub(super) fn has_ordinary_sampling(&self) -> bool {
         let [luma, blue, red] = &self.components[..] else { return self.components.len() == 1 };
         let whole_or_half = |(luma, chroma): (u8, u8)| luma == chroma || luma == 2 * chroma;
@@ -108,8 +111,8 @@ impl<'a> Markers<'a> {
         (!chunks.is_empty()).then(|| chunks.iter().flat_map(|chunk| chunk.1).copied().collect())
     }
 
-    /// A file that was cut between two scans, and then closed, decodes with no complaint. Encoders
-    /// may leave out fine colour, but not brightness.
+    /// Fails if scans are missing, because a file that was cut between two scans and then closed decodes with
+    /// no complaint. Encoders may leave out fine colour, but not brightness.
     fn check_scans(&self) -> Result<()> {
         match self.components.first() {
             None => bail!("the JPEG holds no picture"),
@@ -129,7 +132,8 @@ impl<'a> Markers<'a> {
             (0xC0..=0xCF, [precision, h1, h0, w1, w0, _, components @ ..])
                 if self.components.is_empty() =>
             {
-                (self.coding, self.precision) = (code, *precision);
+                self.coding = code;
+                self.precision = *precision;
                 self.height = u16::from_be_bytes([*h1, *h0]).into();
                 self.width = u16::from_be_bytes([*w1, *w0]).into();
                 let component = |bytes: &[u8]| Component {
@@ -170,7 +174,8 @@ impl<'a> Markers<'a> {
     }
 }
 
-/// Steps over scan data, with its stuffed bytes and restart markers, and over stray bytes.
+/// Finds the next marker. It steps over scan data, with its stuffed bytes and restart markers, and over stray
+/// bytes.
 fn next_marker(file: &[u8], from: usize) -> Option<usize> {
     let is_marker =
         |pair: &[u8]| pair[0] == 0xFF && !matches!(pair[1], 0x00 | 0x01 | 0xD0..=0xD7 | 0xFF);

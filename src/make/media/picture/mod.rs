@@ -1,4 +1,4 @@
-//! Turns an image file into the one kind of JPEG that the player decodes.
+//! Reads image files of every supported format, as frames to store or as pixels to show.
 
 pub(crate) mod animation;
 mod changes;
@@ -55,7 +55,8 @@ fn load(path: &Path, layer: Option<&str>, changes: &mut Vec<Change>) -> Result<C
     load_as(path, &read_file(path)?, layer, changes, Ok, opaque)
 }
 
-/// The content decides the format, whatever the file is called. `other` is given the format's name.
+/// Decodes a file by its content, whatever it is called. A JPEG goes to `jpeg`, and any other image to `other`,
+/// with its format's name.
 fn load_as<T>(
     path: &Path,
     file: &[u8],
@@ -93,7 +94,7 @@ pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
     decoded(load(path, None, &mut Vec::new())?)
 }
 
-/// For a sprite or an icon. Its alpha is straight.
+/// Decodes a sprite or an icon, with straight alpha.
 pub(crate) fn with_alpha(path: &Path, changes: &mut Vec<Change>) -> Result<RgbaImage> {
     let opaque = |content| Ok(DynamicImage::from(decoded(content)?).into_rgba8());
     let file = read_file(path)?;
@@ -104,7 +105,7 @@ pub(crate) fn with_alpha(path: &Path, changes: &mut Vec<Change>) -> Result<RgbaI
     Ok(image)
 }
 
-/// A game's icon, at a size that any window system takes. An icon stands still, so an animation gives its first picture.
+/// Reads a game's icon, at a size that any window system takes. An animation gives its first picture.
 pub(crate) fn icon(path: &Path) -> Result<RgbaImage> {
     let mut first = None;
     let read = animation::read(path, |picture, _| {

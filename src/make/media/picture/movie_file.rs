@@ -21,7 +21,7 @@ pub(crate) fn movie_profile(path: &Path) -> io::Result<Option<Vec<u8>>> {
     }))
 }
 
-/// The content of the `moov` box, or nothing if the file has none.
+/// Returns the content of the `moov` box, or no bytes if the file has none.
 fn movie_header(mut file: File) -> io::Result<Vec<u8>> {
     let length = file.metadata()?.len();
     let mut start = 0_u64;

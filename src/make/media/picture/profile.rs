@@ -11,24 +11,25 @@ use moxcms::{ColorProfile, DataColorSpace, Layout, Transform16BitExecutor, Trans
 use super::space::Space;
 use crate::support::panics::guarded;
 
-/// Of 255. The many sRGB profiles in use differ by less.
+/// The most by which a profile may change an 8-bit value and still count as sRGB. The many sRGB profiles in use
+/// differ by less.
 const TOLERANCE: u8 = 4;
 
 pub(super) struct Profile {
-    /// 1 for grey, 3 for RGB and 4 for CMYK.
+    /// The number of channels: 1 for grey, 3 for RGB and 4 for CMYK.
     pub channels: usize,
-    /// Its curves cannot express HDR, so a profile names such a space besides.
+    /// The HDR space that the profile names, if any. A profile's own curves cannot express HDR.
     pub hdr: Option<Space>,
-    /// Found by converting sample colours, since its name may say anything.
+    /// True if the profile leaves sample colours unchanged. Its name is not trusted.
     pub is_srgb: bool,
     to_srgb: Arc<Transform16BitExecutor>,
 }
 
 impl Profile {
-    /// None if it is damaged, or of a kind that cannot be applied.
+    /// Returns `None` if the profile is damaged, or of a kind that cannot be applied.
     pub(super) fn of(bytes: &[u8]) -> Option<Rc<Self>> {
         thread_local! {
-            /// The frames of a film all carry the same profile.
+            /// The last profile that was read, since the frames of a film all carry the same one.
             static LAST: RefCell<(Vec<u8>, Option<Rc<Profile>>)> = RefCell::default();
         }
         LAST.with_borrow_mut(|last| {
@@ -47,7 +48,8 @@ impl Profile {
             DataColorSpace::Cmyk => Layout::Rgba,
             _ => bail!("it is not grey, RGB or CMYK"),
         };
-        let (srgb, options) = (ColorProfile::new_srgb(), TransformOptions::default());
+        let srgb = ColorProfile::new_srgb();
+        let options = TransformOptions::default();
         let stated = profile.cicp.and_then(|cicp| {
             Space::numbered(cicp.color_primaries as u8, cicp.transfer_characteristics as u8)
         });
@@ -60,7 +62,7 @@ impl Profile {
         Ok(Self { is_srgb: read.channels < 4 && read.leaves_colours_alone()?, ..read })
     }
 
-    /// Unless the profile is for CMYK. Any alpha is dropped.
+    /// Converts an image to sRGB, and drops any alpha. The profile must not be for CMYK.
     pub(super) fn convert(&self, image: &DynamicImage) -> Result<RgbImage> {
         let samples = match self.channels {
             1 => image.to_luma16().into_raw(),

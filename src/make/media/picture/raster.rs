@@ -10,12 +10,13 @@ use super::space::{BT709, Space, Transfer};
 use super::tagged::{Colours, Tagged};
 use super::tiff_file;
 
-/// For a TGA that has an extension area: where that says what its alpha is, and two of the answers.
+/// The offset in a TGA's extension area of the byte that says what its alpha is, and two of that byte's
+/// meanings.
 const TGA_ALPHA_KIND: usize = 494;
 const TGA_NOT_ALPHA: std::ops::Range<u8> = 1..3;
 const TGA_PREMULTIPLIED: u8 = 4;
 
-/// With its name.
+/// Returns the file's format, and the format's name for messages.
 pub(super) fn format_of(file: &[u8]) -> Option<(ImageFormat, &'static str)> {
     Some(match (image::guess_format(file), file) {
         (Ok(format @ ImageFormat::Png), _) => (format, "PNG"),
@@ -95,14 +96,15 @@ pub(super) fn limits() -> Limits {
     limits
 }
 
-/// The upright image, and its colour profile.
+/// Returns the upright image, and its colour profile.
 fn decode(file: &[u8], format: ImageFormat) -> Result<(DynamicImage, Option<Vec<u8>>)> {
     let mut reader = ImageReader::with_format(Cursor::new(file), format);
     reader.limits(limits());
     let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
     check_size(width, height)?;
-    let (profile, orientation) = (decoder.icc_profile()?, decoder.orientation()?);
+    let profile = decoder.icc_profile()?;
+    let orientation = decoder.orientation()?;
     let mut image = DynamicImage::from_decoder(decoder)?;
     image.apply_orientation(orientation);
     Ok((image, profile))
@@ -112,7 +114,8 @@ fn is_unsupported(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
 }
 
-/// From the first that it has of cICP, iCCP, sRGB, and cHRM with gAMA, as the standard ranks them.
+/// Returns a PNG's colours from the first that it has of cICP, iCCP, sRGB, and cHRM with gAMA, as the standard
+/// ranks them.
 fn png_colours(file: &[u8], profile: Option<Vec<u8>>) -> Result<Colours> {
     let reader = png::Decoder::new(Cursor::new(file)).read_info()?;
     let info = reader.info();

@@ -16,7 +16,7 @@ pub(super) const BT709: Primaries = [[0.64, 0.33], [0.3, 0.6], [0.15, 0.06], D65
 const BT601: Primaries = [[0.63, 0.34], [0.31, 0.595], [0.155, 0.07], D65];
 const EBU3213: Primaries = [[0.63, 0.34], [0.295, 0.605], [0.155, 0.077], D65];
 
-/// Each has its number in H.273, which PNG and ICC use too, and its name in ffprobe.
+/// The known primaries, each with its number in H.273, which PNG and ICC use too, and its name in ffprobe.
 const PRIMARIES: [(u8, &str, Primaries); 12] = [
     (1, "bt709", BT709),
     (2, "unknown", BT709),
@@ -31,7 +31,8 @@ const PRIMARIES: [(u8, &str, Primaries); 12] = [
     (22, "ebu3213", EBU3213),
     (22, "jedec-p22", EBU3213),
 ];
-/// The curves of ordinary video are those of cameras. Players show their values as they are.
+/// The known transfer curves, numbered and named likewise. Ordinary video names a camera's curve, but viewers
+/// show its values as they are, so those curves count as sRGB.
 const TRANSFERS: [(u8, &str, Transfer); 14] = [
     (1, "bt709", Transfer::Srgb),
     (2, "unknown", Transfer::Srgb),
@@ -49,14 +50,14 @@ const TRANSFERS: [(u8, &str, Transfer); 14] = [
     (18, "arib-std-b67", Transfer::Hlg),
 ];
 
-/// In nits: paper white in HDR, by BT.2408, and the peak of HLG's reference display.
+/// Paper white in HDR, by BT.2408, and the peak of HLG's reference display, both in nits.
 const PAPER_WHITE: f32 = 203.0;
 const HLG_PEAK: f32 = 1000.0;
 /// Tone mapping leaves light below this share of paper white as it is.
 const KNEE: f32 = 0.5;
 /// Linear light past this is more than an error of rounding or compression.
 const OVERBRIGHT: f32 = 1.05;
-const LEVELS: f32 = u16::MAX as f32;
+const LARGEST_SAMPLE: f32 = u16::MAX as f32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Transfer {
@@ -68,7 +69,7 @@ pub(super) enum Transfer {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Space {
-    /// In linear light.
+    /// The matrix that takes linear light to sRGB's primaries.
     to_srgb: Mat3,
     transfer: Transfer,
 }
@@ -76,7 +77,7 @@ pub(crate) struct Space {
 impl Space {
     pub(crate) const SRGB: Self = Self { to_srgb: Mat3::IDENTITY, transfer: Transfer::Srgb };
 
-    /// `neutral` is the colour that is to look white. None if the primaries make no colour space.
+    /// Returns `None` if the primaries make no colour space. `neutral` is the colour that is to look white.
     pub(super) fn new(primaries: Primaries, neutral: [f32; 2], transfer: Transfer) -> Option<Self> {
         const BRADFORD: Mat3 = Mat3::from_cols_array(&[
             0.8951, -0.7502, 0.0389, 0.2664, 1.7135, -0.0685, -0.1614, 0.0367, 1.0296,
@@ -87,13 +88,13 @@ impl Space {
         to_srgb.is_finite().then_some(Self { to_srgb, transfer })
     }
 
-    /// By the numbers of H.273.
+    /// Returns the space with these numbers in H.273, if both are known.
     pub(super) fn numbered(primaries: u8, transfer: u8) -> Option<Self> {
         let primaries = PRIMARIES.iter().find(|known| known.0 == primaries)?.2;
         Self::new(primaries, primaries[3], TRANSFERS.iter().find(|known| known.0 == transfer)?.2)
     }
 
-    /// By ffprobe's names, of which either may be empty.
+    /// Returns the space with these names in ffprobe, if both are known. Either name may be empty.
     pub(crate) fn named(primaries: &str, transfer: &str) -> Option<Self> {
         let [primaries, transfer] = [primaries, transfer].map(|name| match name {
             "" | "reserved" => "unknown",
@@ -107,7 +108,7 @@ impl Space {
         self.has_srgb_curve() && self.has_srgb_primaries()
     }
 
-    /// If it has, eight bits are enough for it.
+    /// True if the transfer curve is sRGB's, for which eight bits are enough.
     pub(crate) fn has_srgb_curve(&self) -> bool {
         self.transfer == Transfer::Srgb
     }
@@ -120,9 +121,11 @@ impl Space {
         self.to_srgb.abs_diff_eq(Mat3::IDENTITY, 2e-3)
     }
 
-    /// Any alpha is dropped.
+    /// Converts an image to sRGB, and drops any alpha.
     pub(super) fn convert(&self, image: DynamicImage, changes: &mut Vec<Change>) -> RgbImage {
-        let (width, height, mut brightest) = (image.width(), image.height(), 0f32);
+        let width = image.width();
+        let height = image.height();
+        let mut brightest = 0f32;
         let mut shown = |light: Vec3| {
             let light = self.in_srgb_range(light);
             brightest = brightest.max(light.max_element());
@@ -134,10 +137,10 @@ impl Space {
                 RgbImage::from_fn(width, height, |x, y| shown(Vec3::from_slice(&linear[(x, y)].0)))
             }
             image => {
-                let levels = (0..=u16::MAX).map(|level| f32::from(level) / LEVELS);
-                let lights = Vec::from_iter(levels.map(|level| self.transfer.decode(level)));
+                let signals = (0..=u16::MAX).map(|signal| f32::from(signal) / LARGEST_SAMPLE);
+                let lights = Vec::from_iter(signals.map(|signal| self.transfer.decode(signal)));
                 let deep = image.into_rgb16();
-                let light = |x, y| deep[(x, y)].0.map(|level| lights[usize::from(level)]);
+                let light = |x, y| deep[(x, y)].0.map(|signal| lights[usize::from(signal)]);
                 RgbImage::from_fn(width, height, |x, y| shown(light(x, y).into()))
             }
         };
@@ -156,7 +159,7 @@ impl Space {
 
     fn in_srgb_range(&self, light: Vec3) -> Vec3 {
         let light = match self.transfer {
-            // The display's own gamma of 1.2, which acts on luminance.
+            // An HLG display applies a gamma of 1.2 to luminance.
             Transfer::Hlg => {
                 light * light.dot(Vec3::new(0.2627, 0.678, 0.0593)).powf(0.2) * HLG_PEAK
                     / PAPER_WHITE
@@ -164,8 +167,10 @@ impl Space {
             _ => light,
         };
         // An infinity in one channel would spread to the others as NaN.
-        let light = self.to_srgb * light.clamp(Vec3::splat(-LEVELS), Vec3::splat(LEVELS));
-        // Reinhard's curve above the knee, by the brightest channel so that hues are kept.
+        let light =
+            self.to_srgb * light.clamp(Vec3::splat(-LARGEST_SAMPLE), Vec3::splat(LARGEST_SAMPLE));
+        // Light above the knee follows Reinhard's curve, applied to the brightest channel so that hues are
+        // kept.
         match light.max_element() {
             peak if self.is_hdr() && peak > KNEE => {
                 let excess = (peak - KNEE) / (1.0 - KNEE);
@@ -179,33 +184,36 @@ impl Space {
 pub(super) const RECOLOURED: &str = "the colours were not sRGB, and are converted to it";
 
 impl Transfer {
-    /// For PQ, 1 is paper white. HLG gives the light of the scene, up to 1.
-    fn decode(self, level: f32) -> f32 {
+    /// Turns a signal from 0 to 1 into linear light. PQ gives 1 for paper white, and HLG gives the scene's
+    /// light, up to 1.
+    fn decode(self, signal: f32) -> f32 {
         match self {
-            Self::Srgb if level <= 0.04045 => level / 12.92,
-            Self::Srgb => ((level + 0.055) / 1.055).powf(2.4),
-            Self::Gamma(gamma) => level.powf(gamma),
+            Self::Srgb if signal <= 0.04045 => signal / 12.92,
+            Self::Srgb => ((signal + 0.055) / 1.055).powf(2.4),
+            Self::Gamma(gamma) => signal.powf(gamma),
             Self::Pq => {
-                let root = level.powf(1.0 / 78.84375);
+                let root = signal.powf(1.0 / 78.84375);
                 let ratio = (root - 0.835_937_5).max(0.0) / (18.851_563 - 18.6875 * root);
                 ratio.powf(1.0 / 0.159_301_76) * 10_000.0 / PAPER_WHITE
             }
-            Self::Hlg if level <= 0.5 => level * level / 3.0,
-            Self::Hlg => (((level - 0.559_910_7) / 0.178_832_77).exp() + 0.284_668_92) / 12.0,
+            Self::Hlg if signal <= 0.5 => signal * signal / 3.0,
+            Self::Hlg => (((signal - 0.559_910_7) / 0.178_832_77).exp() + 0.284_668_92) / 12.0,
         }
     }
 }
 
 fn encode(light: f32) -> u8 {
     static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-        let level = |light: f32| match light {
+        let signal = |light: f32| match light {
             ..=0.003_130_8 => 12.92 * light,
             _ => 1.055 * light.powf(1.0 / 2.4) - 0.055,
         };
-        (0..=u16::MAX).map(|at| (level(f32::from(at) / LEVELS) * 255.0).round() as u8).collect()
+        (0..=u16::MAX)
+            .map(|at| (signal(f32::from(at) / LARGEST_SAMPLE) * 255.0).round() as u8)
+            .collect()
     });
     // The cast clamps, and makes NaN black.
-    TABLE[usize::from((light * LEVELS + 0.5) as u16)]
+    TABLE[usize::from((light * LARGEST_SAMPLE + 0.5) as u16)]
 }
 
 fn to_xyz([red, green, blue, neutral]: Primaries) -> Mat3 {
@@ -214,7 +222,7 @@ fn to_xyz([red, green, blue, neutral]: Primaries) -> Mat3 {
     columns * Mat3::from_diagonal(columns.inverse() * white(neutral))
 }
 
-/// As XYZ.
+/// Returns the XYZ of a white point, with a luminance of 1.
 fn white([x, y]: [f32; 2]) -> Vec3 {
     Vec3::new(x, y, 1.0 - x - y) / y
 }

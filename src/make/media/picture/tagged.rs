@@ -9,17 +9,17 @@ use super::space::{RECOLOURED, Space};
 use crate::codec::encode::is_grey;
 
 pub(crate) struct Tagged {
-    /// Upright.
+    /// The pixels, already turned upright.
     pub image: DynamicImage,
     pub colours: Colours,
-    /// Whether the colours are already multiplied by alpha.
+    /// True if the colours are already multiplied by alpha.
     pub is_premultiplied: bool,
 }
 
 #[derive(Clone)]
 pub(crate) enum Colours {
     Space(Space),
-    /// In ICC's format.
+    /// The bytes of an ICC profile.
     Profile(Vec<u8>),
 }
 
@@ -53,7 +53,7 @@ fn cannot_apply(stated: &str) -> String {
 }
 
 impl Tagged {
-    /// In sRGB, with straight alpha.
+    /// Converts the image to sRGB with straight alpha.
     pub(crate) fn into_rgba(mut self, changes: &mut Vec<Change>) -> Result<RgbaImage> {
         // Alpha is taken out in the file's own values, before any curve bends them.
         if self.is_premultiplied {
@@ -65,7 +65,7 @@ impl Tagged {
             self.image = straight.into();
         }
         let mut rgba = self.image.to_rgba8();
-        // Saying so keeps them from being put over black.
+        // Marking the colours as premultiplied keeps `into_pixels` from putting them over black.
         let colours = Self { is_premultiplied: true, ..self }.into_pixels(changes)?;
         for (pixel, colour) in rgba.pixels_mut().zip(colours.pixels()) {
             pixel.0[..3].copy_from_slice(&colour.0);
@@ -73,7 +73,7 @@ impl Tagged {
         Ok(rgba)
     }
 
-    /// In sRGB, over black.
+    /// Converts the image to sRGB, and puts it over black.
     pub(crate) fn into_pixels(self, changes: &mut Vec<Change>) -> Result<RgbImage> {
         let Self { image, colours, is_premultiplied } = self;
         let alphas = match &image {

@@ -1,4 +1,4 @@
-//! What the `image` crate does not read of a TIFF, or misreads.
+//! Reads the parts and kinds of TIFF that the `image` crate misses or misreads.
 
 use std::io::Cursor;
 
@@ -14,14 +14,14 @@ use super::profile::Profile;
 
 type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
 
-/// Whether a TIFF's colours are already multiplied by its alpha.
+/// True if a TIFF's colours are already multiplied by its alpha.
 pub(super) fn is_premultiplied(file: &[u8]) -> bool {
     let extra = Decoder::new(Cursor::new(file))
         .and_then(|mut decoder| decoder.get_tag_u16_vec(Tag::ExtraSamples));
     extra.is_ok_and(|extra| extra.first() == Some(&1))
 }
 
-/// Converts a CMYK TIFF to sRGB by its profile. Returns None for any other, or for one with no profile.
+/// Converts a CMYK TIFF to sRGB by its profile. Returns `None` for any other TIFF, or for one with no profile.
 pub(super) fn read_inks(file: &[u8]) -> Result<Option<DynamicImage>> {
     let Ok(mut decoder) = open(file) else { return Ok(None) };
     let channels = match decoder.colortype() {
@@ -46,7 +46,7 @@ pub(super) fn read_inks(file: &[u8]) -> Result<Option<DynamicImage>> {
     upright(image.into(), &mut decoder).map(Some)
 }
 
-/// Grey with alpha, and half floats.
+/// Reads the kinds that the `image` crate does not support, such as grey with alpha, and half floats.
 pub(super) fn read_rare(file: &[u8]) -> Result<DynamicImage> {
     let mut decoder = open(file)?;
     let (width, height) = decoder.dimensions()?;
@@ -81,7 +81,7 @@ fn upright(mut image: DynamicImage, decoder: &mut Tiff) -> Result<DynamicImage> 
     Ok(image)
 }
 
-/// All samples, with 1 for the most that their type holds.
+/// Returns all samples, scaled so that 1 is the largest value of an integer type.
 fn samples(decoder: &mut Tiff) -> Result<Vec<f32>> {
     Ok(match decoder.read_image()? {
         DecodingResult::U8(samples) => {

@@ -59,9 +59,11 @@ impl Job {
         Ok(())
     }
 
-    /// A merged chunk is unfinished again if its frames have since gone, as with a dropped tier.
+    /// Makes each merged chunk unfinished again if its frames have since gone, as they do when a tier is
+    /// dropped.
     pub(super) fn reopen_lost(&self, progress: &dyn Progress) -> Result<()> {
-        let (pack, mut lost) = (self.pack()?, 0);
+        let pack = self.pack()?;
+        let mut lost = 0;
         let tier = &self.spec().tier;
         for chunk in self.done().into_iter().filter(|&chunk| self.is_merged(chunk)) {
             if !self.frames(chunk, &pack)?.into_iter().all(|frame| pack.is_done(tier, frame)) {
@@ -78,15 +80,18 @@ impl Job {
         Ok(())
     }
 
-    /// Its folder is moved before it is emptied, so that neither a kill nor a user's file leaves it finished.
+    /// Makes a chunk unfinished. Its folder is moved before it is emptied, so that neither a kill nor a user's
+    /// file leaves it finished.
     fn reopen(&self, chunk: u32) -> Result<()> {
-        let (done, aside) = (self.done_folder(chunk), self.new_try(chunk));
+        let done = self.done_folder(chunk);
+        let aside = self.new_try(chunk);
         atomic::rename(&done, &aside).with_context(|| done.display().to_string())?;
         let _ = delete_try(&aside);
         Ok(())
     }
 
-    /// Also takes what unfinished chunks have made. Call it only when no worker is running.
+    /// Merges the finished chunks, and also what unfinished ones have made. Call it only when no worker is
+    /// running.
     pub(crate) fn merge_all(&self, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
         if self.is_stale() {
             return Ok(());
@@ -108,8 +113,9 @@ impl Job {
         Ok(())
     }
 
-    /// As in a local render, the frames to redo are marked once the renderer is known to work. After
-    /// that only those are replaced, since any other that the tier has is as new as the job's.
+    /// Links the frames of detached tiers into the pack, and finishes its tier if `is_last`. As in a local
+    /// render, the frames to redo are marked only once the renderer is known to work. Later merges replace only
+    /// marked frames, since any other that the tier has is as new as the job's.
     fn adopt(
         &self,
         mut tiers: Vec<DetachedTier>,
@@ -150,7 +156,7 @@ impl Job {
     }
 }
 
-/// Whether the storage or a permission is at fault, and the chunk may well be sound.
+/// True if the storage or a permission is at fault, so that the chunk may well be undamaged.
 fn is_transient(error: &crate::pack::Error) -> bool {
     matches!(error, crate::pack::Error::Io { cause, .. } if cause.kind() != std::io::ErrorKind::NotFound)
 }

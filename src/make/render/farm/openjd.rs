@@ -10,8 +10,8 @@ use crate::support::atomic::write_file;
 
 pub(super) const TEMPLATE: &str = "template.json";
 
-/// Gives the template's path. The user's text is only ever a parameter's default, because anywhere
-/// else `{{` would start an expression.
+/// Writes the template, and returns its path. The user's text is only ever a parameter's default, because
+/// anywhere else `{{` would start an expression.
 pub(crate) fn write_template(job: &Job) -> Result<PathBuf> {
     let run = |arguments: &[&str]| json!({ "actions": { "onRun": { "command": "{{Param.Mutoscope}}", "args": arguments } } });
     let chunks = match job.chunk_count() {

@@ -1,4 +1,4 @@
-//! Renders one chunk into a folder of its own. It reads the pack, and never writes to it.
+//! Renders one chunk into a folder of its own. A worker reads the pack, and never writes to it.
 
 use std::collections::HashMap;
 use std::fs;
@@ -16,8 +16,8 @@ use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;
 
 impl Job {
-    /// Returns the number of frames that it drew. Only if there are any to draw does it call `start`,
-    /// after moving this process into the program's folder.
+    /// Renders a chunk, and returns the number of frames drawn. Only if there are any to draw is `start`
+    /// called, after this process has moved into the program's folder.
     pub(crate) fn work(
         &self,
         chunk: u32,
@@ -30,7 +30,7 @@ impl Job {
         } else if self.done_folder(chunk).exists() {
             return Ok(0);
         }
-        // Asked before the pack is opened, or old frames could pass for new ones.
+        // This is asked before the pack is opened, or old frames could pass for new ones.
         let is_replacing = self.is_replacing();
         let pack = self.pack()?;
         let &JobSpec { ref tier, size, quality, ref layer, .. } = self.spec();
@@ -38,11 +38,13 @@ impl Job {
             .filter(|(tried, _)| *tried == chunk)
             .filter_map(|(_, folder)| DetachedTier::open(&folder).ok()?)
             .collect();
-        // Not made through `tempfile`, whose permissions would hide it from the user who merges.
+        // `tempfile` is not used, because its permissions would hide the folder from the user who merges.
         let folder = self.new_try(chunk);
         fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
         let mut filler = Filler::detached(&folder);
-        let (mut frames, mut groups, mut values) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut frames = Vec::new();
+        let mut groups = Vec::new();
+        let mut values = HashMap::new();
         for (at, state) in self.span(chunk).zip(self.states(chunk, &pack)?) {
             let frame = pack.graph().frame(state)?;
             if !is_replacing && pack.is_done(tier, frame) {
@@ -89,7 +91,7 @@ impl Job {
         self.mark_done(chunk, &folder).map(|()| count)
     }
 
-    /// Of two tries at one chunk, the first to finish counts.
+    /// Marks the chunk as finished by renaming this try's folder. The first of two tries to finish counts.
     fn mark_done(&self, chunk: u32, folder: &Path) -> Result<()> {
         if Self::open(&self.folder)?.settings.name != self.settings.name {
             let _ = delete_try(folder);

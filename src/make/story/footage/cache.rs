@@ -18,11 +18,11 @@ use crate::pack::write::DetachedTier;
 use crate::support::atomic;
 use crate::support::progress::Progress;
 
-/// Raise it when a conversion changes, so that no old result is reused.
+/// Raise this number when a conversion changes, so that no old result is reused.
 const CONVERSION_VERSION: u32 = 3;
 const SOUND: &str = "sound.flac";
 const NOTICES: &str = "notices.json";
-/// Holds the digest of a conversion's key and of all its results. It is written last.
+/// The file that holds the digest of a conversion's key and of all its results. It is written last.
 const SEAL: &str = "seal.blake3";
 /// Only release 0.1.0 wrote this file, and a folder cannot be deleted until it has gone.
 const OLD_SEAL: &str = "sound.blake3";
@@ -30,7 +30,7 @@ const OLD_SEAL: &str = "sound.blake3";
 pub(crate) struct Cache<'a> {
     folder: PathBuf,
     fps: FrameRate,
-    /// The most that a video's pictures may measure.
+    /// The largest size that a video's pictures may have.
     size: Option<[u32; 2]>,
     progress: &'a dyn Progress,
     digests: HashMap<PathBuf, blake3::Hash>,
@@ -64,7 +64,8 @@ impl<'a> Cache<'a> {
         }
     }
 
-    /// Gives its place in `clips`. Scenes that show the same cut share one.
+    /// Converts a cut, or reuses its conversion, and returns its position in `clips`. Scenes that show the same
+    /// cut share one.
     pub(crate) fn convert(&mut self, cut: &Cut) -> Result<usize> {
         let key = self.key(cut)?;
         if let Some(&number) = self.numbers.get(&key) {
@@ -85,7 +86,8 @@ impl<'a> Cache<'a> {
         Ok(self.clips.len() - 1)
     }
 
-    /// A conversion that is finished but cannot be renamed is kept, and the next build takes it.
+    /// Converts a cut into a temporary folder, and renames that. If only the rename fails, the folder is kept
+    /// for the next build.
     fn convert_anew(&self, folder: &Path, key: &str, cut: &Cut) -> Result<Converted> {
         let partial = folder.with_extension("partial");
         if open(&partial, key, cut).is_none() {
@@ -113,9 +115,10 @@ impl<'a> Cache<'a> {
         let _ = fs::remove_dir(&self.folder);
     }
 
-    /// The key covers all that a conversion depends on.
+    /// Returns a hash of everything that the cut's conversion depends on.
     fn key(&mut self, cut: &Cut) -> Result<String> {
-        let (clip, mut key) = (&cut.clip, blake3::Hasher::new());
+        let clip = &cut.clip;
+        let mut key = blake3::Hasher::new();
         let Clip { from, is_mute, matrix, layer, is_premultiplied, .. } = clip;
         key.update(format!("{CONVERSION_VERSION} {} {layer:?}", cut.frames).as_bytes());
         key.update(env!("CARGO_PKG_VERSION").as_bytes());
@@ -123,7 +126,8 @@ impl<'a> Cache<'a> {
             key.update(video.fingerprint.as_bytes());
         }
         if !matches!(*cut.media, Media::Images(_)) {
-            let (fps, size) = (self.fps, self.size);
+            let fps = self.fps;
+            let size = self.size;
             key.update(
                 format!(" {fps} {size:?} {from} {is_mute} {matrix:?} {is_premultiplied:?}")
                     .as_bytes(),
@@ -158,7 +162,7 @@ impl<'a> Cache<'a> {
 }
 
 impl Converted {
-    /// None if a frame or the sound is missing or damaged.
+    /// Returns the digest of the key and the results, or `None` if a frame or the sound is missing or damaged.
     fn seal(&self, key: &str, cut: &Cut) -> Option<blake3::Hash> {
         let of_frame = |frame| Some(blake3::hash(&self.frames.read(frame)?.bytes));
         let mut parts: Vec<_> =
@@ -211,7 +215,7 @@ fn read(folder: &Path, cut: &Cut) -> Option<Converted> {
     })
 }
 
-/// None unless the folder holds the whole conversion for this key, undamaged.
+/// Returns `None` unless the folder holds the whole conversion for this key, undamaged.
 fn open(folder: &Path, key: &str, cut: &Cut) -> Option<Converted> {
     let recorded = fs::read(folder.join(SEAL)).ok()?;
     read(folder, cut).filter(|it| it.seal(key, cut).is_some_and(|seal| seal == recorded[..]))

@@ -16,14 +16,14 @@ use crate::pack::StoredFrame;
 use crate::support::progress::Progress;
 
 const QUALITY: u8 = 92;
-/// In seconds. A video's last picture may be held this long, where its last packets give none.
+/// The most seconds for which a video's last picture is held, when its last packets give no picture.
 const LONGEST_HOLD: f64 = 0.5;
 
-/// Each thing that was done to a cut's pictures, with the places in `Cut::files` of those that it
-/// was done to. It holds no name, so it stays true of a file that has been renamed.
+/// Each change that was made to a cut's pictures, with the positions in `Cut::files` of the files that it
+/// affected. No file is named, so the notices stay true after a file is renamed.
 pub(super) type Notices = BTreeMap<String, BTreeSet<usize>>;
 
-/// A video's or an animation's pictures measure no more than `most`.
+/// Stores the cut's frames. The pictures of a video or an animation are shrunk to fit within `most`.
 pub(super) fn store_pictures(
     cut: &Cut,
     most: Option<[u32; 2]>,
@@ -67,8 +67,9 @@ struct Output<'a, 'f> {
     notices: Notices,
     /// The latest picture, with its number. It shows until the next one's tick.
     latest: Option<(Tagged, usize)>,
-    /// Pictures to encode, each with the frame before which it ends, and the frames stored so far.
+    /// Pictures that wait to be encoded, each with the frame before which it ends.
     batch: Vec<(Tagged, u32)>,
+    /// The number of frames that have been stored.
     stored: u32,
 }
 
@@ -94,7 +95,7 @@ impl Output<'_, '_> {
         Ok(())
     }
 
-    /// Returns false once the cut needs no more.
+    /// Takes the next picture. Returns false once the cut needs no more.
     fn push(&mut self, picture: Tagged, number: usize) -> Result<bool> {
         let frame = self.cut.schedule.tick_of(number).saturating_sub(self.cut.first);
         if let Some((earlier, _)) = self.latest.replace((picture, number)) {

@@ -1,5 +1,6 @@
-//! How much of a frame to draw. A renderer says where the local things are, but their light and
-//! shadow reach further, by as much as whole renders of the same backdrop show.
+//! Chooses a *border*: the part of a frame that a renderer need draw. The renderer gives the bounds of the
+//! things that local variables move, but their light and shadow reach further. The bounds are widened here, by
+//! as much as whole renders of the same backdrop show, so that no adapter has to make that check itself.
 
 use crate::codec::rect::PixelRect;
 use crate::pack::PIECE_GRID;
@@ -11,11 +12,11 @@ const WIDE_RIM: u32 = 64;
 /// A border with more than this share of the picture would save too little.
 const LARGEST_SHARE: f64 = 0.6;
 
-/// One frame in this many is drawn whole, to see how far a change reaches, and at least two.
+/// One frame in this many, and at least two, are drawn whole, to see how far a change reaches.
 const CHECKED_ONE_IN: usize = 32;
 
-/// The frames to draw whole. Each lies as far as it can from those before it, since a lamp that
-/// only one side lights, or the shadow of a jump, shows at the extremes.
+/// Chooses the frames to draw whole. Each has bounds as far as possible from those chosen before it, since a
+/// lamp that only one side lights, or the shadow of a jump, shows at the extremes.
 pub(super) fn frames_to_check(bounds: &[(u32, PixelRect)]) -> Vec<u32> {
     let apart = |a: PixelRect, b: PixelRect| {
         let along = |axis: usize| {
@@ -48,12 +49,12 @@ impl Margins {
         }
     }
 
-    /// Not counting what is only the rounding of a change to blocks.
+    /// Returns the widest margin, ignoring those that may come only from rounding a change to blocks.
     pub(super) fn widest(&self) -> u32 {
         self.0.into_iter().flatten().filter(|&pixels| pixels >= PIECE_GRID).max().unwrap_or(0)
     }
 
-    /// None if the frame should be drawn whole.
+    /// Returns the border for a frame with these bounds, or `None` if the frame should be drawn whole.
     pub(super) fn border(
         &self,
         bounds: PixelRect,
@@ -69,10 +70,11 @@ impl Margins {
     }
 }
 
-/// Whether the change reaches a side of the border, and so may go on past it.
+/// True if the change reaches a side of the border, and so may go on past it.
 pub(super) fn is_cut_off(changed: PixelRect, border: PixelRect, picture: [u32; 2]) -> bool {
     (0..2).any(|axis| {
-        let (start, end) = (border.start()[axis], border.end()[axis]);
+        let start = border.start()[axis];
+        let end = border.end()[axis];
         (start > 0 && changed.start()[axis] <= start)
             || (end < picture[axis] && changed.end()[axis] >= end)
     })

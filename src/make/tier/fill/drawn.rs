@@ -9,7 +9,7 @@ use crate::codec::patch::{Backdrop, Difference, Samples};
 use crate::codec::rect::PixelRect;
 use crate::pack::StoredFrame;
 
-/// A patch has to be this much of its whole frame or less, since it costs more to play.
+/// The largest share of its whole frame's bytes that a patch may take, since a patch costs more to play.
 const LARGEST_PATCH: f64 = 0.8;
 /// A patch under this share of its plate is taken to be smaller than its whole frame.
 const SURELY_SMALLER: f64 = 0.25;
@@ -19,16 +19,16 @@ pub(super) type Made = Vec<(u32, Result<StoredFrame>)>;
 
 pub(super) struct Drawn {
     pub frame: u32,
-    /// None if only a border was drawn.
+    /// The whole picture, or `None` if only a border was drawn.
     pub original: Option<Original>,
     pub samples: Samples,
-    /// With the bytes that it saves.
+    /// The frame's patch and the bytes that it saves, if it saves enough.
     pub patch: Option<(StoredFrame, usize)>,
     pub changed: Option<PixelRect>,
 }
 
 impl Drawn {
-    pub(super) fn of((frame, original): (u32, Original)) -> Result<Self> {
+    pub(super) fn of(frame: u32, original: Original) -> Result<Self> {
         let samples = Samples::of(&original)?;
         Ok(Self { frame, original: Some(original), samples, patch: None, changed: None })
     }
@@ -38,7 +38,8 @@ impl Drawn {
             return Ok(());
         }
         let difference = Difference::new(backdrop, &self.samples);
-        let (patch, plate) = (difference.to_patch()?, backdrop.plate.jpeg().len());
+        let patch = difference.to_patch()?;
+        let plate = backdrop.plate.jpeg().len();
         let bytes = patch.bytes.len();
         let whole = match &self.original {
             Some(Original::Stored(stored)) => stored.size(),
@@ -51,14 +52,14 @@ impl Drawn {
     }
 }
 
-/// The pictures that `read` accepts, and apart from them those that failed or are patches already.
+/// Returns the pictures that `read` accepts and, separately, those that failed or are patches already.
 pub(super) fn analyse(
     frames: &[u32],
     pictures: Vec<Result<Original>>,
-    read: impl Fn((u32, Original)) -> Result<Drawn> + Sync,
+    read: impl Fn(u32, Original) -> Result<Drawn> + Sync,
 ) -> (Vec<Drawn>, Made) {
     pictures.into_par_iter().zip(frames).partition_map(|(picture, &frame)| {
-        let read = |original| read((frame, original)).with_context(|| format!("frame {frame}"));
+        let read = |original| read(frame, original).with_context(|| format!("frame {frame}"));
         let drawn = match picture {
             Ok(Original::Stored(patch)) if patch.plate.is_some() => {
                 return Right((frame, Ok(patch)));

@@ -16,18 +16,19 @@ use crate::codec::rect::PixelRect;
 use crate::pack::StoredFrame;
 use crate::support::progress::Progress;
 
-/// With no empty plate at hand, it is the median of this many frames.
+/// The number of frames whose median is the plate, where the source draws no empty one.
 const MEDIAN_OF: usize = 9;
-/// In a smaller group, an empty plate would add too much to the rendering.
+/// The smallest group for which the source is asked to draw an empty plate. For fewer frames it would add too
+/// much rendering.
 const LEAST_FOR_EMPTY_PLATE: usize = 4;
 /// The most frames and the most pixels in a batch, which bound its memory.
 pub(super) const MOST_FRAMES: usize = 64;
 const MOST_PIXELS: usize = 32 << 20;
 
-/// What all the groups of a job have found.
+/// The measurements that all the groups of one job share.
 #[derive(Default)]
 pub(crate) struct Measurements {
-    /// The largest mean squared error of a frame's luma. It is measured only if this starts as Some.
+    /// The largest mean squared error of a frame's luma. It is measured only if this starts as `Some`.
     pub worst_error: Option<f64>,
     /// The most pixels by which a border had to be widened.
     pub(super) widest_margin: u32,
@@ -62,12 +63,13 @@ pub(super) struct Group<'a> {
     size: [u32; 2],
     measurements: &'a Mutex<Measurements>,
     stage: Stage,
-    /// The frames still to be drawn. The first `whole_first` are drawn with no border.
+    /// The frames that are still to be drawn. The first `whole_first` of them are drawn with no border.
     queue: VecDeque<u32>,
     whole_first: usize,
     /// Each frame whose change has reached its border, once for each time.
     cut_off: Vec<u32>,
-    /// Frames that wait for the plate, or for it to have paid for itself.
+    /// Frames that wait until the plate has been made, or until their patches have saved as many bytes as it
+    /// takes.
     held: Vec<Drawn>,
     decoder: FrameDecoder,
 }
@@ -82,8 +84,9 @@ enum Stage {
 struct Patching {
     backdrop: Backdrop,
     /// The plate's bytes, less those that its patches have saved.
-    unpaid: usize,
-    /// Of each frame of which a part will do. That takes an empty plate.
+    left_to_save: usize,
+    /// The bounds of each frame that may be drawn in part. There are none unless the source drew an empty
+    /// plate.
     bounds: HashMap<u32, PixelRect>,
     margins: Margins,
 }
@@ -112,7 +115,8 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// Draws up to `most` frames. Returns None once all have been given out.
+    /// Draws up to `most` frames, and returns those that are ready to be stored. Returns `None` once all have
+    /// been returned.
     pub(super) fn step(&mut self, most: usize) -> Option<Result<Made>> {
         if self.queue.is_empty() {
             return (!self.held.is_empty()).then(|| Ok(self.give_up()));
@@ -126,7 +130,7 @@ impl<'a> Group<'a> {
         Some(made.map(|made| self.with_origins(made)))
     }
 
-    /// Gives out the frames in hand whole, since they may have taken long to draw.
+    /// Returns the held frames as whole frames, since they may have taken long to draw.
     pub(super) fn give_up(&mut self) -> Made {
         let held = std::mem::take(&mut self.held).into_iter();
         let made = held.map(|drawn| self.finish(Drawn { patch: None, ..drawn })).collect();
@@ -159,10 +163,12 @@ impl<'a> Group<'a> {
         let empty =
             is_worth_it.then(|| self.source.plate(self.worker, self.queue[0])).transpose()?;
         let Some(empty) = empty.flatten() else {
-            // They come from all over the group, so that the player stands in different places.
-            let (count, all) = (self.queue.len().min(MEDIAN_OF), self.queue.len());
+            // The sampled frames come from all over the group, so that the hero stands in different places.
+            let count = self.queue.len().min(MEDIAN_OF);
+            let all = self.queue.len();
             (0..count).for_each(|at| self.queue.swap(at, (2 * at + 1) * all / (2 * count)));
-            (self.stage, self.whole_first) = (Stage::Sampling, count);
+            self.stage = Stage::Sampling;
+            self.whole_first = count;
             return Ok(());
         };
         let frames = self.queue.make_contiguous();
@@ -193,7 +199,8 @@ impl<'a> Group<'a> {
     }
 
     fn patch(&mut self, most: usize) -> Result<Made> {
-        let (is_check, size) = (self.whole_first > 0, self.size);
+        let is_check = self.whole_first > 0;
+        let size = self.size;
         let frames = self.take(if is_check { most.min(self.whole_first) } else { most });
         let Stage::Patching(patching) = &self.stage else { return Ok(Made::new()) };
         let is_whole = is_check || !self.measurements().trusts_borders(size);
@@ -208,8 +215,8 @@ impl<'a> Group<'a> {
         let has_borders = borders.iter().any(Option::is_some);
         let pictures = self.source.pictures(self.worker, &frames, has_borders.then_some(&rects))?;
         let place = |frame: u32| frames.iter().position(|&other| other == frame).unwrap_or(0);
-        let (drawn, mut made) = analyse(&frames, pictures, |(frame, original)| {
-            let Some(border) = borders[place(frame)] else { return Drawn::of((frame, original)) };
+        let (drawn, mut made) = analyse(&frames, pictures, |frame, original| {
+            let Some(border) = borders[place(frame)] else { return Drawn::of(frame, original) };
             let samples = patching.backdrop.original.with_part(&Samples::of(&original)?, border);
             let samples = samples.context("its colour is not sampled as its plate's is")?;
             Ok(Drawn { frame, original: None, samples, patch: None, changed: None })
@@ -240,7 +247,7 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// Gives each frame its patch, if that is smaller.
+    /// Gives each frame a patch, where that is smaller than the whole frame.
     fn encode(&self, mut drawn: Vec<Drawn>) -> Result<Vec<Drawn>> {
         if let Stage::Patching(patching) = &self.stage {
             drawn.par_iter_mut().try_for_each(|drawn| drawn.encode(&patching.backdrop))?;
@@ -248,14 +255,16 @@ impl<'a> Group<'a> {
         Ok(drawn)
     }
 
-    /// Patches are held back until they have saved their plate's bytes, so that no group grows.
+    /// Returns the frames that can now be stored. Patches are held back until they have saved their plate's
+    /// bytes, so that no group is larger than its whole frames would be.
     fn accept(&mut self, drawn: Drawn) -> Made {
         let (Stage::Patching(patching), Some((_, saved))) = (&mut self.stage, &drawn.patch) else {
             return vec![self.finish(drawn)];
         };
-        patching.unpaid = patching.unpaid.saturating_sub(*saved);
+        patching.left_to_save = patching.left_to_save.saturating_sub(*saved);
         self.held.push(drawn);
-        let ready = if patching.unpaid == 0 { std::mem::take(&mut self.held) } else { Vec::new() };
+        let ready =
+            if patching.left_to_save == 0 { std::mem::take(&mut self.held) } else { Vec::new() };
         ready.into_iter().map(|drawn| self.finish(drawn)).collect()
     }
 
@@ -294,7 +303,7 @@ impl<'a> Group<'a> {
 impl Stage {
     fn patching(backdrop: Backdrop, bounds: Vec<(u32, PixelRect)>) -> Self {
         Self::Patching(Box::new(Patching {
-            unpaid: backdrop.plate.jpeg().len(),
+            left_to_save: backdrop.plate.jpeg().len(),
             backdrop,
             bounds: bounds.into_iter().collect(),
             margins: Margins::default(),

@@ -16,16 +16,17 @@ use super::source::{FrameOrder, FrameSource};
 use crate::pack::StoredFrame;
 use crate::support::progress::Progress;
 
-/// A kill loses the batches under way and what is not committed, so these two bound the loss.
+/// The time that a batch should take. A kill loses the batches that are under way.
 const BATCH_TIME: Duration = Duration::from_millis(500);
-/// How often a wait for slow frames looks whether the user has asked to stop.
+/// How often a wait for slow frames checks whether the user has asked to stop.
 const INTERRUPT_POLL: Duration = Duration::from_millis(375);
 const ESTIMATE_TIME: Duration = Duration::from_secs(3);
 /// A renderer may spend this long on what it does once, such as compiling shaders.
 const FIRST_GROUP_TIME: Duration = Duration::from_secs(30);
 const ESTIMATE_GROUPS: usize = 8;
 
-/// The workers take frames from the front of `plan`, and the calling thread stores what they make.
+/// A job's worker threads. They take frames from the front of `plan`, and the calling thread stores what they
+/// make.
 pub(crate) struct Pool<'a> {
     pub plan: FrameOrder,
     pub size: [u32; 2],
@@ -35,27 +36,34 @@ pub(crate) struct Pool<'a> {
     pub progress: &'a dyn Progress,
 }
 
-/// The time and bytes that the whole plan will take, with the first frames that they were judged by.
+/// The time and bytes that the whole plan will take, with the first frames, from which they were estimated.
 #[derive(Default)]
 pub(crate) struct Estimate<'a> {
     made: Vec<(u32, StoredFrame)>,
-    /// How many of the plan's frames it has taken on, and a group of them that was too slow to finish.
+    /// The number of the plan's frames that the estimate has taken on.
     taken: usize,
+    /// A group of those frames that was too slow to finish during the estimate.
     unfinished: Option<Group<'a>>,
     pub seconds: f64,
     pub bytes: u64,
-    /// What cut it short. The frames made before that are still worth storing.
+    /// The error that cut the estimate short. The frames made before it are still worth storing.
     pub failure: Option<anyhow::Error>,
 }
 
-/// The seconds and the frames of a group's first results, which include its plate, and of the rest.
+/// The time taken by a group's first results, which include its plate, and by the rest.
 #[derive(Clone, Copy, Default)]
 struct Timing {
-    first: [f64; 2],
-    rest: [f64; 2],
+    first: Timed,
+    rest: Timed,
 }
 
-/// Which frames are still to be taken.
+#[derive(Clone, Copy, Default)]
+struct Timed {
+    seconds: f64,
+    frames: f64,
+}
+
+/// The position in the plan of the next frame that a worker will take.
 struct Cursor {
     next: AtomicUsize,
     is_stopped: AtomicBool,
@@ -75,7 +83,8 @@ impl Estimate<'_> {
 
 impl<'a> Pool<'a> {
     pub(crate) fn estimate(&self) -> Estimate<'a> {
-        let (mut estimate, started) = (Estimate::default(), Instant::now());
+        let mut estimate = Estimate::default();
+        let started = Instant::now();
         let mut timings = Vec::new();
         for &end in self.plan.group_ends.iter().take(ESTIMATE_GROUPS) {
             let group = self.group(0, std::mem::replace(&mut estimate.taken, end)..end);
@@ -88,7 +97,8 @@ impl<'a> Pool<'a> {
                 break;
             }
         }
-        let (frames, groups) = (self.plan.frames.len() as f64, self.plan.group_ends.len() as f64);
+        let frames = self.plan.frames.len() as f64;
+        let groups = self.plan.group_ends.len() as f64;
         let mut seen = HashSet::new();
         let plates = estimate.made.iter().filter_map(|(_, stored)| stored.plate.as_ref());
         let plates = plates.filter(|plate| seen.insert(Arc::as_ptr(plate)));
@@ -98,13 +108,14 @@ impl<'a> Pool<'a> {
             + own_bytes as f64 * frames / estimate.made.len().max(1) as f64)
             as u64;
 
-        // The first includes whatever a renderer does once.
+        // The first group's time is left out, because it includes whatever a renderer does only once.
         let timings = &timings[usize::from(timings.len() > 1)..];
         let mean =
             |of: fn(&Timing) -> f64| timings.iter().map(of).sum::<f64>() / timings.len() as f64;
-        let later_frame = mean(|timing| timing.rest[0]) / mean(|timing| timing.rest[1]).max(1e-9);
-        let later_frames = (frames / groups - mean(|timing| timing.first[1])).max(0.0);
-        let group = mean(|timing| timing.first[0]) + later_frames * later_frame;
+        let later_frame =
+            mean(|timing| timing.rest.seconds) / mean(|timing| timing.rest.frames).max(1e-9);
+        let later_frames = (frames / groups - mean(|timing| timing.first.frames)).max(0.0);
+        let group = mean(|timing| timing.first.seconds) + later_frames * later_frame;
         estimate.seconds = group * (groups / self.workers as f64).ceil();
         estimate
     }
@@ -115,10 +126,12 @@ impl<'a> Pool<'a> {
         estimate: &mut Estimate<'a>,
         started: Instant,
     ) -> Timing {
-        let (mut timing, mut since) = (Timing::default(), Instant::now());
+        let mut timing = Timing::default();
+        let mut since = Instant::now();
         let mut batch = if self.plan.shares_plates { 1 } else { largest_batch(self.size) };
         loop {
-            let (before, step_started) = (estimate.made.len(), Instant::now());
+            let before = estimate.made.len();
+            let step_started = Instant::now();
             let made = match self.progress.advance(0) {
                 Ok(()) => group.step(batch),
                 Err(interrupted) => Some(Err(interrupted.into())),
@@ -134,11 +147,12 @@ impl<'a> Pool<'a> {
             }
             if let count @ 1.. = estimate.made.len() - before {
                 let part =
-                    if timing.first[1] == 0.0 { &mut timing.first } else { &mut timing.rest };
-                let seconds = std::mem::replace(&mut since, Instant::now()).elapsed().as_secs_f64();
-                *part = [part[0] + seconds, part[1] + count as f64];
+                    if timing.first.frames == 0.0 { &mut timing.first } else { &mut timing.rest };
+                part.seconds +=
+                    std::mem::replace(&mut since, Instant::now()).elapsed().as_secs_f64();
+                part.frames += count as f64;
             }
-            if timing.rest[1] > 0.0 && started.elapsed() > FIRST_GROUP_TIME {
+            if timing.rest.frames > 0.0 && started.elapsed() > FIRST_GROUP_TIME {
                 estimate.unfinished = Some(group);
                 return timing;
             }
@@ -177,11 +191,13 @@ impl<'a> Pool<'a> {
         std::thread::scope(|scope| {
             let (sender, receiver) = bounded(MOST_FRAMES);
             for worker in 0..self.workers {
-                let (sender, unfinished) = (sender.clone(), estimate.unfinished.take());
+                let sender = sender.clone();
+                let unfinished = estimate.unfinished.take();
                 scope.spawn(move || self.work(worker, unfinished, cursor, &sender));
             }
             drop(sender);
-            let (mut commit_due, mut result) = (after(COMMIT_INTERVAL), Ok(()));
+            let mut commit_due = after(COMMIT_INTERVAL);
+            let mut result = Ok(());
             loop {
                 let stored = select! {
                     recv(receiver) -> made => match made {
@@ -190,7 +206,8 @@ impl<'a> Pool<'a> {
                     },
                     recv(commit_due) -> _ => {
                         let committed = filler.commit();
-                        // Counted from the end of a commit, so that a slow disk still gets frames.
+                        // The interval is counted from the end of a commit, so that a slow disk still gets
+                        // frames.
                         commit_due = after(COMMIT_INTERVAL);
                         committed.map(|()| 0)
                     }
@@ -235,7 +252,7 @@ impl<'a> Pool<'a> {
         }
     }
 
-    /// The next group that shares a plate, or else the next `batch` frames.
+    /// Takes the next group that shares a plate, or else the next `batch` frames.
     fn take(&self, worker: usize, batch: usize, cursor: &Cursor) -> Option<Group<'a>> {
         let end_from = |start| self.plan.group_end(start, batch);
         let start = cursor.next.fetch_update(Relaxed, Relaxed, end_from).ok()?;
@@ -254,7 +271,7 @@ impl<'a> Pool<'a> {
         )
     }
 
-    /// Each batch is sized by the last one, to take about `BATCH_TIME`.
+    /// Returns the size of a batch that should take about `BATCH_TIME`, judging by the last one.
     fn next_batch(&self, last: usize, taken: Duration) -> usize {
         let fitting = last as f64 * BATCH_TIME.as_secs_f64() / taken.as_secs_f64();
         (fitting as usize).clamp(1, (2 * last).min(largest_batch(self.size)))

@@ -2,14 +2,15 @@
 
 use crate::codec::planes::{NO_DIFFERENCE, Plane, Planes};
 
-/// A picture of `size` pixels with a sample for each square of `side`, which is an even divisor of
-/// 16. Each part has its corner on that grid, and the rest is `NO_DIFFERENCE`.
+/// Returns a picture of `size` pixels with one sample for each square of `side`, which must be an even divisor
+/// of 16. Each part has its corner on that grid, and samples that no part covers are `NO_DIFFERENCE`.
 pub(super) fn shrunk<'a>(
     [width, height]: [usize; 2],
     side: usize,
     parts: impl Iterator<Item = ([usize; 2], &'a Planes)>,
 ) -> Planes {
-    let (across, down) = (width.div_ceil(side), height.div_ceil(side));
+    let across = width.div_ceil(side);
+    let down = height.div_ceil(side);
     let samples = vec![NO_DIFFERENCE; across * down];
     let blank =
         Plane { width: across, height: down, stride: across, step: [side as f32; 2], samples };

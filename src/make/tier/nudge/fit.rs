@@ -11,37 +11,39 @@ use crate::pack::limits::NUDGED;
 use crate::pack::{Nudge, Shift};
 use crate::support::linear::eliminate;
 
-/// A patch's fit reaches about as far as its neighbour of this rank.
+/// A patch's fit takes in about this many of its nearest neighbours.
 const REACH: usize = 8;
-/// Of the fit's reach, squared. It keeps a variable that hardly varies from getting a large factor.
+/// The ridge penalty, for distances in units of the fit's reach. It keeps a variable that hardly varies from
+/// getting a steep slope.
 const RIDGE: f64 = 1e-3;
-/// A neighbour has to be so many pixels off to tell a right shift from a wrong one.
+/// The fewest pixels by which a neighbour must be shifted to tell a right shift from a wrong one.
 const LEAST_SHIFT: f32 = 2.0;
 const CHECKED_NEIGHBOURS: usize = 4;
-/// The check sees the player as about so many samples wide. Leaves and spray that it lights up differ
-/// from frame to frame whatever the shift, and at full size would drown out where it is.
+/// The check blurs the pictures until the hero is about this many samples wide. Leaves and spray that the hero
+/// lights up differ from frame to frame whatever the shift, and at full size would hide where the hero is.
 const BLURS_ACROSS: usize = 12;
 
-/// A plate is taken to hold some of the player if allowing for that leaves under this share of the error.
+/// A plate is taken to hold part of the hero if allowing for that leaves less than this share of the error.
 const PAINTING_OUT: f32 = 0.8;
 
-/// The nudged variables, in units that are worth the same.
+/// The values of the nudged variables, scaled so that a unit of each matters equally.
 type Place = [f64; NUDGED];
-/// For each of them, pixels to the right and down.
+/// For each nudged variable, the pixels to the right and down that a unit of it moves the patch.
 type Slopes = [[f64; 2]; NUDGED];
 
 struct Member {
     place: Place,
     outline: Outline,
-    /// Its patch, blurred.
+    /// The frame's patch, blurred.
     patch: Planes,
 }
 
-/// For the pictures of one plate, with their places. Each that fails its check gets zeros.
+/// Returns a nudge for each picture of one plate. A picture whose nudge fails its check gets zeros.
 pub(super) fn nudges(
     pictures: impl Iterator<Item = Result<(Place, DecodedFrame)>>,
 ) -> Result<Vec<Nudge>> {
-    let (mut members, mut plate) = (Vec::new(), None);
+    let mut members = Vec::new();
+    let mut plate = None;
     for picture in pictures {
         let (place, picture) = picture?;
         members.push(Outline::of(&picture).map(|outline| {
@@ -77,8 +79,8 @@ impl Member {
         self.gap(other).iter().map(|gap| gap * gap).sum::<f64>().sqrt()
     }
 
-    /// Of the outline's centre against place, by least squares in which near patches count most.
-    /// `others` come with the nearest first.
+    /// Fits the slopes of the outline's centre against place, by least squares in which near patches count
+    /// most. `others` must have the nearest first.
     fn slopes(&self, others: &[&Self]) -> Option<Slopes> {
         let own = self.outline.centre;
         let reach = self.distance(others.get(REACH).or(others.last())?);
@@ -100,7 +102,8 @@ impl Member {
         Some(std::array::from_fn(|at| [1, 2].map(|axis| rows[at][NUDGED + axis] / reach)))
     }
 
-    /// None unless the patch, shifted to its neighbours' places, looks more like them than before.
+    /// Returns the nudge if the patch, shifted to its neighbours' places, looks more like them than it does
+    /// unshifted.
     fn checked(&self, plate: &Planes, nudge: Nudge, others: &[&Self]) -> Option<Nudge> {
         let shift = |other: &Self| nudge.shift(self.gap(other).map(|gap| gap as f32));
         let is_telling = |other: &&&Self| {
@@ -110,9 +113,11 @@ impl Member {
         };
         let mut checked = Vec::from_iter(others.iter().filter(is_telling).take(CHECKED_NEIGHBOURS));
         checked.extend(others.last().filter(|_| checked.is_empty()));
-        let (own, mut errors) = (Layers { plate, patch: &self.patch }, [0.0; 3]);
+        let own = Layers { plate, patch: &self.patch };
+        let mut errors = [0.0; 3];
         for other in checked {
-            let (theirs, shift) = (Layers { plate, patch: &other.patch }, shift(other));
+            let theirs = Layers { plate, patch: &other.patch };
+            let shift = shift(other);
             for &at in self.outline.samples.iter().chain(&other.outline.samples) {
                 let wanted = theirs.unshifted_colour(at);
                 let [plain, painting] =

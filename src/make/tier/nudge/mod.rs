@@ -1,5 +1,6 @@
-//! Works out from a tier's patches alone how each should be shifted for the states that share it.
-//! docs/lattice.md explains the method.
+//! Works out how each patch should be shifted for the states that share it. docs/lattice.md explains the
+//! method. Nudges are fitted from the stored patches after a tier is filled, so one pass serves every source of
+//! frames and no renderer need help.
 
 mod blur;
 mod fit;
@@ -20,10 +21,11 @@ use crate::pack::{FrameReader, Nudge, Pack, Tier};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
-/// More patches of one plate are fitted in several parts, which bounds time and memory.
+/// The most patches that are fitted together. A plate with more is fitted in parts, which bounds time and
+/// memory.
 const MOST_TOGETHER: usize = 256;
 
-/// Whether any patch has yet to be fitted.
+/// True if any of the tier's patches has yet to be fitted.
 pub(crate) fn is_needed(pack: &Pack, tier: &Tier) -> bool {
     let about = pack.graph().about();
     !about.nudged.is_empty() && (0..about.frames).any(|frame| is_unfitted(tier, frame))
@@ -33,7 +35,7 @@ fn is_unfitted(tier: &Tier, frame: u32) -> bool {
     tier.plate_of(frame).is_some() && tier.nudge_of(frame).is_none() && tier.is_done(frame)
 }
 
-/// Fits the patches of each plate that has new ones. Call it whenever a tier has gained frames.
+/// Fits the nudges of each plate that has new patches. `Filler::finish` and `Rebuild::finish` call this.
 pub(crate) fn fit_tier(pack: &Path, name: &str, progress: &dyn Progress) -> Result<()> {
     let opened = Pack::open(pack)?;
     if !opened.tier(name).is_some_and(|tier| is_needed(&opened, tier)) {
@@ -41,7 +43,8 @@ pub(crate) fn fit_tier(pack: &Path, name: &str, progress: &dyn Progress) -> Resu
     }
     let pack = HeldPack::open(pack, &[name])?;
     let Some(tier) = pack.tier(name) else { return Ok(()) };
-    let (graph, mut by_plate) = (pack.graph(), BTreeMap::<u64, Vec<u32>>::new());
+    let graph = pack.graph();
+    let mut by_plate = BTreeMap::<u64, Vec<u32>>::new();
     for frame in (0..graph.about().frames).filter(|&frame| tier.is_done(frame)) {
         tier.plate_of(frame)
             .into_iter()
@@ -71,8 +74,10 @@ pub(crate) fn fit_tier(pack: &Path, name: &str, progress: &dyn Progress) -> Resu
 }
 
 fn fit_group(pack: &Pack, tier: &Tier, frames: &[u32]) -> Result<Vec<Nudge>> {
-    let (graph, name) = (pack.graph(), &tier.listing.name);
-    let (mut reader, mut decoder) = (FrameReader::default(), FrameDecoder::default());
+    let graph = pack.graph();
+    let name = &tier.listing.name;
+    let mut reader = FrameReader::default();
+    let mut decoder = FrameDecoder::default();
     let weights = graph.about().tabulation.as_ref().map_or(&[][..], |made| &made.weights);
     let mut units = [1.0; NUDGED];
     for (unit, &at) in units.iter_mut().zip(&graph.about().nudged) {

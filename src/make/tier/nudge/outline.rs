@@ -1,4 +1,4 @@
-//! Where the player is in a patch, going by its strong differences.
+//! Finds the hero in a patch, from the *strong* pixels: those that differ enough to be partly opaque.
 
 use crate::codec::decoded::DecodedFrame;
 use crate::codec::nudge::opacity;
@@ -8,7 +8,7 @@ use crate::codec::planes::NO_DIFFERENCE;
 const MOST_SAMPLES: usize = 64;
 
 pub(super) struct Outline {
-    /// In pixels.
+    /// The centre of the strong pixels, weighted by their opacity.
     pub centre: [f64; 2],
     /// How many pixels are strong.
     pub area: usize,
@@ -17,9 +17,11 @@ pub(super) struct Outline {
 }
 
 impl Outline {
-    /// None if nothing in it is strong.
+    /// Returns `None` if the patch has no strong pixel.
     pub(super) fn of(picture: &DecodedFrame) -> Option<Self> {
-        let (mut strong, mut sums, mut total) = (Vec::new(), [0.0; 2], 0.0);
+        let mut strong = Vec::new();
+        let mut sums = [0.0; 2];
+        let mut total = 0.0;
         let weights: [f32; 256] = std::array::from_fn(|halved| opacity(2.0 * halved as f32));
         for piece in &picture.pieces {
             let [luma, blue, red] = &piece.planes.planes[..] else { continue };

@@ -15,7 +15,7 @@ fn patch_of(draw: impl Fn(RgbImage) -> RgbImage) -> DecodedFrame {
     FrameDecoder::default().picture(&stored).unwrap()
 }
 
-/// In pixels, for a picture at each of the places.
+/// Draws a picture at each place, and returns the fitted slopes in pixels.
 fn slopes(
     places: &[[u32; 2]],
     draw: impl Fn(RgbImage, [u32; 2]) -> RgbImage,
@@ -61,7 +61,7 @@ fn what_is_opaque_moves_whole_and_a_shadow_moves_over_a_backdrop_that_stays() {
     let draw = |mut picture: RgbImage, left: u32| {
         for (x, y, pixel) in picture.enumerate_pixels_mut() {
             if (left..left + 60).contains(&x) && (100..140).contains(&y) {
-                pixel.0 = pixel.0.map(|level| level - 16);
+                pixel.0 = pixel.0.map(|value| value - 16);
             }
         }
         with_square(picture, [left, 30, 40], [255; 3])
@@ -70,7 +70,8 @@ fn what_is_opaque_moves_whole_and_a_shadow_moves_over_a_backdrop_that_stays() {
     let [still, shifted] = [0.0, 6.0].map(|pixels| {
         here.to_shifted_rgb(Shift { by: [pixels / SIZE[0] as f32, 0.0], paints_out: false })
     });
-    let (wanted, mut errors) = (there.to_rgb(), [0; 2]);
+    let wanted = there.to_rgb();
+    let mut errors = [0; 2];
     for (x, y, pixel) in wanted.enumerate_pixels() {
         let error = |picture: &RgbImage| {
             (0..3).map(|at| picture[(x, y)][at].abs_diff(pixel[at])).max().unwrap()

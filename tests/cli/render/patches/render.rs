@@ -13,7 +13,7 @@ fn command(tier: &str, options: &str, words: &str) -> String {
     )
 }
 
-/// The plates, whole frames and parts that have been drawn since it was last asked.
+/// Counts the plates, whole frames and parts that have been drawn since the last call.
 fn drawn(workspace: &Workspace) -> [usize; 3] {
     let log = workspace.read("drawn");
     workspace.write("drawn", "");
@@ -80,7 +80,7 @@ fn borders_are_widened_until_no_shadow_is_cut_off() {
 #[test]
 fn a_far_lamp_that_one_frame_shows_has_every_frame_drawn_whole() {
     let workspace = road();
-    // In the last, a border misses the middle lane's lamp until an outer lane lights it too.
+    // In the last case, a border misses the middle lane's lamp until an outer lane lights it too.
     for side in ["<= 1", ">= 3", "in (2, 0 if state[1] == 7 else 2)"] {
         let lamp = format!(
             "    for row in rows[76:88] * (state[0] {side} and not is_empty):\n        row[714:750] = bytes([255] * 36)\n    return rows"

@@ -1,6 +1,6 @@
 //! Runs sbatch, squeue, scancel and scontrol.
 //!
-//! The user's text reaches them only as whole arguments, never in a script.
+//! The user's text reaches these commands only as whole arguments, and never inside shell code.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,16 +11,16 @@ use crate::make::render::farm::{Job, SlurmSettings};
 use crate::support::text::one_line;
 
 pub(crate) const SCRIPT: &str = "task.sh";
-/// Holds `ARRAY.txt`, with the chunk of each task on a line, and `ARRAY-TASK.log`.
+/// The folder that holds `ARRAY.txt`, with the chunk of each task on a line, and `ARRAY-TASK.log`.
 pub(crate) const ARRAYS: &str = "slurm";
 
 /// A task that is waiting, running or ending.
 #[derive(Debug, PartialEq)]
 pub(super) struct QueuedTask {
-    /// Our number for its array, which Slurm keeps as the job's comment.
+    /// The number that Mutoscope gave the task's array, which Slurm keeps as the job's comment.
     pub array: u32,
     pub index: usize,
-    /// Why it waits, unless that is only for its turn.
+    /// Slurm's reason for holding the task back, unless it only waits for its turn.
     pub obstacle: Option<String>,
 }
 
@@ -41,7 +41,7 @@ pub(super) fn cancel(name: &str) -> Result<()> {
     run(without_defaults(Command::new("scancel").args(["--name", name]), "SCANCEL_")).map(drop)
 }
 
-/// Gives Slurm's id for the array.
+/// Submits an array, and returns Slurm's id for it.
 pub(super) fn submit(
     job: &Job,
     settings: &SlurmSettings,
@@ -50,12 +50,12 @@ pub(super) fn submit(
     list: &Path,
 ) -> Result<String> {
     let mut sbatch = Command::new("sbatch");
-    // Ours come last, because the last of two options counts.
+    // Mutoscope's options follow the user's, because the later of two options counts.
     sbatch.args(&settings.arguments).arg("--parsable").arg("--chdir").arg(&job.folder);
     sbatch.arg(format!("--job-name={}", job.settings.name)).arg(format!("--comment={array}"));
     sbatch.arg(format!("--array=0-{}", tasks - 1)).arg("--open-mode=append");
-    // The script writes the log. Slurm adds its own words, such as that time ran out, unless it
-    // would take the folder's name for a pattern.
+    // `task.sh` writes the log. Slurm is told to add its own messages there, such as that time ran out, unless
+    // it would take the folder's name for a pattern.
     sbatch.arg(match job.folder.to_string_lossy().contains(['%', '\\']) {
         true => "--output=/dev/null".to_owned(),
         false => format!("--output={ARRAYS}/{array}-%a.log"),
@@ -65,7 +65,7 @@ pub(super) fn submit(
     Ok(one_line(printed.lines().last().unwrap_or_default().split(';').next().unwrap_or_default()))
 }
 
-/// A user's habitual filters, such as SQUEUE_STATES, would hide tasks.
+/// Removes the environment variables with this prefix, since a filter such as `SQUEUE_STATES` would hide tasks.
 fn without_defaults<'a>(command: &'a mut Command, prefix: &str) -> &'a mut Command {
     let names = std::env::vars_os().map(|(name, _)| name);
     for name in names.filter(|name| name.to_string_lossy().starts_with(prefix)) {
@@ -85,7 +85,7 @@ fn run(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// An array may have so many tasks. Half of the cluster's queue is left to others.
+/// Returns the most tasks that an array may have. Half of the cluster's queue is left to other users.
 fn read_limit(config: &str) -> u32 {
     let value = |key: &str| {
         let (_, rest) = config.split_once(key)?;
@@ -100,7 +100,8 @@ fn read_limit(config: &str) -> u32 {
 fn read_task(line: &str) -> Option<QueuedTask> {
     const USUAL: [&str; 5] = ["None", "Priority", "Resources", "JobArrayTaskLimit", "Prolog"];
     let mut words = line.trim().splitn(3, ' ');
-    let (index, array) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+    let index = words.next()?.parse().ok()?;
+    let array = words.next()?.parse().ok()?;
     Some(QueuedTask {
         array,
         index,

@@ -1,5 +1,6 @@
-//! Runs a job as Slurm arrays. All that it knows is in the job's folder and in Slurm's queue, so
-//! it can be stopped and started again at any moment.
+//! Runs a job as Slurm arrays. The watcher finds its tasks by name, and keeps no state outside the job's folder
+//! and Slurm's queue. It can therefore be killed at any moment, even between submitting an array and learning
+//! its id.
 
 mod commands;
 
@@ -29,9 +30,9 @@ const POLLS: std::ops::Range<Duration> = Duration::from_millis(500)..Duration::f
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 const SHOWN_LOG_LINES: usize = 25;
 
-/// Submits as many chunks as there is room for, and does not wait for them.
+/// Submits as many chunks as the queue will take, and does not wait for them.
 pub(crate) fn submit(job: &Job, lock: &JobLock, progress: &dyn Progress) -> Result<()> {
-    Watcher::new(job, lock, progress)?.tend(&commands::queue(&job.settings.name)?)?;
+    Watcher::new(job, lock, progress)?.poll(&commands::queue(&job.settings.name)?)?;
     progress.notice(&how_to_attach(job));
     Ok(())
 }
@@ -62,7 +63,7 @@ fn slurm_settings(job: &Job) -> Result<&SlurmSettings> {
     }
 }
 
-/// How many tasks may be in the queue at once.
+/// Returns the most tasks that may be in the queue at once.
 pub(super) fn most_tasks(settings: &SlurmSettings) -> Result<u32> {
     Ok(commands::array_limit()?.min(settings.most_queued.unwrap_or(u32::MAX)).max(1))
 }
@@ -73,7 +74,7 @@ struct Watcher<'a> {
     lock: &'a JobLock,
     progress: &'a dyn Progress,
     most_tasks: usize,
-    /// The chunks of each array that counts, by its number.
+    /// The chunks of each array that counts toward the retries, by the array's number.
     arrays: HashMap<u32, Vec<u32>>,
     /// Slurm's reasons for holding tasks back that the user has been told of.
     obstacles: BTreeSet<String>,
@@ -81,7 +82,8 @@ struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     fn new(job: &'a Job, lock: &'a JobLock, progress: &'a dyn Progress) -> Result<Self> {
-        let (settings, folder) = (slurm_settings(job)?, job.folder.join(ARRAYS));
+        let settings = slurm_settings(job)?;
+        let folder = job.folder.join(ARRAYS);
         fs::create_dir_all(&folder).with_context(|| folder.display().to_string())?;
         write_file(&job.folder.join(SCRIPT), SCRIPT_TEXT.as_bytes())?;
         let _held = job.pack()?;
@@ -96,12 +98,14 @@ impl<'a> Watcher<'a> {
     }
 
     fn watch(&mut self) -> Result<()> {
-        let (job, started) = (self.job, Instant::now());
+        let job = self.job;
+        let started = Instant::now();
         self.progress.stage("Rendering on the farm", Some(job.settings.frames.into()));
-        let (mut shown, mut heard) = (0, started);
+        let mut shown = 0;
+        let mut heard = started;
         loop {
             match commands::queue(&job.settings.name) {
-                Ok(queue) if self.tend(&queue)? => return Ok(()),
+                Ok(queue) if self.poll(&queue)? => return Ok(()),
                 Ok(_) => heard = Instant::now(),
                 Err(cause) if heard.elapsed() > LONGEST_SILENCE => return Err(cause),
                 Err(cause) => self.progress.warning(&format!("{cause:#}; trying again")),
@@ -117,9 +121,10 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    /// Merges what has finished, and submits what there is room for. Returns true once the job is whole.
-    /// The queue is read before the folder, so a task that ends between the two is not taken for lost.
-    fn tend(&mut self, queue: &[commands::QueuedTask]) -> Result<bool> {
+    /// Merges the finished chunks, and submits as many others as the queue will take. Returns true once the job
+    /// is whole. The queue is read before the folder, so a task that ends between the two is not taken for
+    /// lost.
+    fn poll(&mut self, queue: &[commands::QueuedTask]) -> Result<bool> {
         for obstacle in queue.iter().filter_map(|task| task.obstacle.as_ref()) {
             if self.obstacles.insert(obstacle.clone()) {
                 self.progress
@@ -141,17 +146,18 @@ impl<'a> Watcher<'a> {
         if queue.is_empty() && waiting.is_empty() && !failed.is_empty() {
             return Err(self.give_up(&failed)?);
         }
-        // Waits for room for a good many, so that a long job is not submitted a task at a time.
-        let room = self.most_tasks.saturating_sub(queue.len());
-        if !waiting.is_empty() && room >= waiting.len().min(self.most_tasks.div_ceil(2)) {
-            waiting.truncate(room);
+        // Submitting waits until many places are free, so that a long job is not submitted a task at a time.
+        let free = self.most_tasks.saturating_sub(queue.len());
+        if !waiting.is_empty() && free >= waiting.len().min(self.most_tasks.div_ceil(2)) {
+            waiting.truncate(free);
             let again: Vec<u64> = waiting
                 .iter()
                 .filter(|chunk| tries.contains_key(chunk))
                 .map(|&chunk| chunk.into())
                 .collect();
             if !again.is_empty() {
-                let (count, list) = (counted(again.len(), "chunk"), as_ranges(&again));
+                let count = counted(again.len(), "chunk");
+                let list = as_ranges(&again);
                 self.progress.warning(&format!("{count} failed, and will be tried again: {list}"));
             }
             self.submit(waiting)?;
