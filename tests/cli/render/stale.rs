@@ -99,7 +99,8 @@ fn images_from_the_list_of_another_graph_are_refused() {
 fn a_list_that_cannot_be_noted_beside_the_pack_is_exported_and_still_checked() {
     let workspace = workspace(1, "");
     let name = "n".repeat(247) + ".muto";
-    let rename = |from, to| std::fs::rename(workspace.path(from), workspace.path(to)).unwrap();
+    let rename =
+        |from: &str, to: &str| std::fs::rename(workspace.path(from), workspace.path(to)).unwrap();
     let export = format!("frames export {name} --tier film");
     let import = format!("frames import {name} --tier film out");
     rename("game.muto", &name);

@@ -41,7 +41,7 @@ impl Job {
         // `tempfile` is not used, because its permissions would hide the folder from the user who merges.
         let folder = self.new_try(chunk);
         fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
-        let mut filler = Filler::detached(&folder);
+        let mut filler = Filler::detached(&folder)?;
         let mut frames = Vec::new();
         let mut groups = Vec::new();
         let mut values = HashMap::new();

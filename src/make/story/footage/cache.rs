@@ -144,7 +144,7 @@ impl<'a> Cache<'a> {
     }
 
     fn fill(&self, folder: &Path, key: &str, cut: &Cut) -> Result<()> {
-        let mut filler = Filler::detached(folder);
+        let mut filler = Filler::detached(folder)?;
         let notices = conversion::store_pictures(cut, self.size, &mut filler, self.progress)?;
         if let (Media::Video(video), Some(sound)) = (&*cut.media, sound_of(cut)) {
             video.write_sound(sound, cut, self.fps, &folder.join(SOUND))?;

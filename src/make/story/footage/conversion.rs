@@ -12,7 +12,6 @@ use crate::codec::encode::encode_compactly;
 use crate::make::media::picture;
 use crate::make::media::picture::{Change, Tagged, animation};
 use crate::make::tier::fill::Filler;
-use crate::pack::StoredFrame;
 use crate::support::progress::Progress;
 
 const QUALITY: u8 = 92;
@@ -89,7 +88,7 @@ impl Output<'_, '_> {
             let pictures = batch.par_iter().map(prepare).collect::<Result<Vec<_>>>()?;
             for picture in pictures {
                 self.note(self.stored as usize, &picture.changes);
-                self.store(&picture.stored, self.stored + 1)?;
+                self.store(&picture.stored.bytes, self.stored + 1)?;
             }
         }
         Ok(())
@@ -136,14 +135,14 @@ impl Output<'_, '_> {
         let encoded = self.batch.par_drain(..).map(encode).collect::<Result<Vec<_>>>()?;
         for (jpeg, end, changes) in encoded {
             self.note(0, &changes);
-            self.store(&StoredFrame::whole(jpeg), end)?;
+            self.store(&jpeg, end)?;
         }
         Ok(())
     }
 
-    fn store(&mut self, picture: &StoredFrame, end: u32) -> Result<()> {
+    fn store(&mut self, jpeg: &[u8], end: u32) -> Result<()> {
         for frame in std::mem::replace(&mut self.stored, end)..end {
-            self.filler.store(frame, picture)?;
+            self.filler.store_jpeg(frame, jpeg)?;
             self.progress.advance(1)?;
         }
         Ok(())

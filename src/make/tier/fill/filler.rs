@@ -16,7 +16,7 @@ use crate::support::progress::Progress;
 /// The time between commits, which bounds the work that a kill loses.
 pub(super) const COMMIT_INTERVAL: Duration = Duration::from_millis(1500);
 
-/// Takes the new frames of one tier. It locks and creates nothing until it is first given some.
+/// Takes the new frames of one tier. In a pack it locks and creates nothing until it is first used.
 pub(crate) struct Filler<'a> {
     place: Place<'a>,
     tier: &'a str,
@@ -42,14 +42,22 @@ impl<'a> Filler<'a> {
         Self { place: Place::Build(folder), tier, size, writer: None }
     }
 
-    /// Fills a `DetachedTier` in `folder`. End with `finish`.
-    pub(crate) fn detached(folder: &'a Path) -> Self {
-        Self { place: Place::Detached(folder), tier: "", size: [0; 2], writer: None }
+    /// Fills a `DetachedTier` in `folder`, which is made at once. End with `finish`.
+    pub(crate) fn detached(folder: &'a Path) -> Result<Self> {
+        let mut filler =
+            Self { place: Place::Detached(folder), tier: "", size: [0; 2], writer: None };
+        filler.writer()?;
+        Ok(filler)
     }
 
     /// Stores a frame that is encoded already. Frames lie on disk in the order in which they are stored.
     pub(crate) fn store(&mut self, frame: u32, stored: &StoredFrame) -> Result<()> {
         Ok(self.writer()?.store(frame, stored)?)
+    }
+
+    /// Stores a JPEG as a whole frame.
+    pub(crate) fn store_jpeg(&mut self, frame: u32, jpeg: &[u8]) -> Result<()> {
+        Ok(self.writer()?.append(frame, jpeg)?)
     }
 
     /// Encodes and stores the source's pictures in the given order, one batch at a time. `largest` is the size

@@ -69,7 +69,7 @@ impl FrameOrder {
     /// Returns the same order and groups, with only the wanted frames.
     pub(super) fn only(&self, is_wanted: impl Fn(&u32) -> bool) -> Self {
         let starts = [0].into_iter().chain(self.group_ends.iter().copied());
-        let group = |(start, &end)| {
+        let group = |(start, &end): (usize, &usize)| {
             Vec::from_iter(self.frames[start..end].iter().copied().filter(&is_wanted))
         };
         Self::of_groups(starts.zip(&self.group_ends).map(group), self.shares_plates)
