@@ -40,7 +40,7 @@ impl HeroPlaces {
             let pairs = centres.iter().map(|&(other, _)| difference(&contested, frame, other));
             let Some(pairs) = pairs.collect::<Option<Vec<_>>>() else { continue };
             for ((_, sum), &(midpoint, spread)) in centres.iter_mut().zip(&pairs) {
-                *sum = *sum + midpoint;
+                *sum += midpoint;
                 radius = radius.min(spread);
             }
             centres.push((frame, pairs.iter().map(|pair| pair.0).sum()));

@@ -31,7 +31,7 @@ pub(crate) fn classes(
                 || !(value.total_cmp(&least).is_eq() || value - least <= tolerance)
             {
                 first = at;
-                number = number + 1;
+                number += 1;
             }
             classes[state as usize] = number;
         }

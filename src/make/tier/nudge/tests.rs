@@ -2,8 +2,8 @@ use image::RgbImage;
 
 use super::*;
 use crate::codec::decoded::DecodedFrame;
+use crate::codec::original::Original;
 use crate::codec::patch::testing::{backdrop, patch, scenery, with_square};
-use crate::make::media::picture::Original;
 use crate::pack::Shift;
 
 const SIZE: [u32; 2] = [320, 160];
