@@ -159,9 +159,8 @@ impl Comparison {
     /// Returns an arm's latch. A lattice branches on every tick, and keeps its own. All other arms share the
     /// latch of the first graph with chains.
     pub(super) fn latch_ticks(&self, arm: usize) -> u32 {
-        let lattice = Algorithm::Lattice.to_string();
         let is_lattice = |pack: &&Arc<Pack>| {
-            pack.graph().about().tabulation.as_ref().is_some_and(|made| made.algorithm == lattice)
+            pack.graph().about().tabulation.as_ref().is_some_and(|made| made.is_lattice())
         };
         let mut graphs = self.arms.iter().filter_map(|arm| arm.graph.as_ref());
         let own = self.arms[arm].graph.as_ref().filter(is_lattice);
