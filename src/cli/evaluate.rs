@@ -62,7 +62,7 @@ impl Evaluate {
             attempts: self.attempts.into(),
             seed: self.seed,
             visible: self.visible,
-            changed_rules: self.rules.choice(),
+            changed_game: self.rules.choice(),
         };
         let evaluation = evaluate(&*self.game.start(terminal)?, &packs, &options, terminal)?;
         if let Some(folder) = &self.plots {

@@ -23,7 +23,7 @@ pub(super) struct Tabulate {
     #[arg(long, value_name = "F", value_parser = parse_frame_budget)]
     frame_budget: Option<usize>,
     /// [default: the better in a short trial, of the lattice and of sections or bfs+]
-    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["lattice", "sections", "bfs+", "pq"]).map(algorithm))]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["lattice", "sections", "bfs+", "pq"]).try_map(parse_algorithm))]
     algorithm: Option<Algorithm>,
     /// The same seed gives the same bytes
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -97,12 +97,8 @@ impl Tabulate {
     }
 }
 
-fn algorithm(name: String) -> Algorithm {
-    let named = |algorithm: &Algorithm| algorithm.to_string().eq_ignore_ascii_case(&name);
-    [Algorithm::Lattice, Algorithm::BfsPlus, Algorithm::Pq]
-        .into_iter()
-        .find(named)
-        .unwrap_or(Algorithm::Sections)
+fn parse_algorithm(name: String) -> Result<Algorithm, String> {
+    Algorithm::named(&name).ok_or_else(|| format!("{name} is not an algorithm"))
 }
 
 pub(super) fn parse_budget(text: &str) -> Result<usize, String> {

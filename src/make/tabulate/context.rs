@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use anyhow::{Result, anyhow};
 
-use super::draft::Draft;
-use super::effort::Effort;
+use super::draft::{Draft, Edge};
 use super::index::{Index, Search};
+use super::limits::work::{Closing, WorkLimit};
 use super::options::Options;
 use super::simulator::Simulator;
 use super::space::{Space, Tag};
@@ -15,13 +15,13 @@ use crate::make::game::Game;
 use crate::support::progress::Progress;
 
 /// States whose successors are held at one time.
-pub(super) const WAVE: usize = 4096;
+pub(super) const BATCH_STATES: usize = 4096;
 
 pub(super) struct Context<'a> {
     pub simulator: Simulator<'a>,
     pub space: Space,
-    pub effort: Effort,
-    pub seed: u64,
+    pub work_limit: WorkLimit,
+    pub options: Options,
 }
 
 /// Where the game really goes from a state.
@@ -30,6 +30,12 @@ pub(super) struct Successor {
     pub control: usize,
     pub values: Vec<f64>,
     pub tag: Tag,
+}
+
+impl Successor {
+    pub(super) fn edge(&self) -> Edge {
+        Edge { from: self.from, control: self.control }
+    }
 }
 
 /// Where the game really goes from a state while one control is held.
@@ -98,8 +104,8 @@ impl<'a> Context<'a> {
         Ok(Self {
             space: Space::new(description),
             simulator,
-            effort: Effort::new(options),
-            seed: options.seed,
+            work_limit: WorkLimit::new(options),
+            options: options.clone(),
         })
     }
 
@@ -108,15 +114,16 @@ impl<'a> Context<'a> {
     }
 
     /// Reports that the draft has grown from `before` states. Returns false if it is to grow no more.
-    pub(super) fn advance(&self, draft: &Draft, before: usize) -> Result<bool> {
+    pub(super) fn advance(&self, draft: &Draft, before: usize, closing: Closing) -> Result<bool> {
         self.simulator.progress.advance((draft.len() - before) as u64)?;
-        let levels = draft.tags[before..].iter().map(|tag| tag.level);
-        self.effort.allows(&self.simulator, &self.space, levels.fold(f64::NEG_INFINITY, f64::max))
+        let reached = draft.tags[before..].iter().map(|tag| tag.furthest);
+        let furthest = reached.fold(f64::NEG_INFINITY, f64::max);
+        self.work_limit.allows(&self.simulator, &self.space, furthest, closing)
     }
 
     /// If the game seems never to end, says why and what to do.
     pub(super) fn endlessness(&self) -> Result<Option<String>> {
-        self.effort.endlessness(&self.simulator, &self.space)
+        self.work_limit.endlessness(&self.simulator, &self.space)
     }
 
     /// For every control of each of the states that has no outcome, in order.
@@ -187,12 +194,17 @@ impl Targets {
         space: &Space,
         draft: &Draft,
         from: u32,
-        (values, tag): (&[f64], &Tag),
+        values: &[f64],
+        tag: &Tag,
         within: f64,
     ) -> Option<(u32, f64)> {
         let accept = |target| draft.tag(target).floor < space.along(values);
-        let search =
-            Search { point: &space.point(values), beyond: draft.tag(from).level, accept, within };
+        let search = Search {
+            point: &space.point(values),
+            beyond: draft.tag(from).furthest,
+            accept,
+            within,
+        };
         self.by_class.get(&tag.class)?.nearest(search)
     }
 }
@@ -219,7 +231,7 @@ impl StallDetector {
         if space.progress.is_none() || to.outcome.is_some() {
             return false;
         }
-        let gain = to.level - from.level;
+        let gain = to.furthest - from.furthest;
         let stalled = gain * self.ticks <= Self::STALLED * self.gained * ticks as f64
             && (self.ticks > 0.0 || gain == 0.0);
         if !stalled {

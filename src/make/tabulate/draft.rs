@@ -1,10 +1,17 @@
 //! A graph while it is being made.
 
-use super::lattice::Record;
 use super::space::{Space, Tag};
+use crate::pack::Outcome;
 
 /// An edge that leads nowhere yet.
 pub(super) const OPEN: u32 = u32::MAX;
+
+/// An edge of the graph, named by its source state and its control.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Edge {
+    pub from: u32,
+    pub control: usize,
+}
 
 /// State 0 is the start. A state with an outcome leads to itself.
 pub(super) struct Draft {
@@ -14,7 +21,6 @@ pub(super) struct Draft {
     pub edges: Vec<u32>,
     pub tags: Vec<Tag>,
     pub hubs: Vec<bool>,
-    pub lattice: Option<Record>,
 }
 
 impl Draft {
@@ -26,7 +32,6 @@ impl Draft {
             edges: Vec::new(),
             tags: Vec::new(),
             hubs: Vec::new(),
-            lattice: None,
         };
         draft.push(start, space.first_tag(start), true);
         draft
@@ -94,6 +99,10 @@ impl Draft {
 
     pub(super) fn tag(&self, state: u32) -> &Tag {
         &self.tags[state as usize]
+    }
+
+    pub(super) fn has_outcome(&self, outcome: Outcome) -> bool {
+        self.tags.iter().any(|tag| tag.outcome == Some(outcome))
     }
 
     pub(super) fn is_live(&self, state: u32) -> bool {
@@ -166,12 +175,14 @@ impl Draft {
                 }
             }
         }
-        let (mut kept, width, controls) = (0, self.width, self.controls);
+        let Self { width, controls, .. } = self;
+        let mut kept = 0;
         for (old, number) in numbers.iter_mut().enumerate().filter(|(_, number)| **number != OPEN) {
             self.values.copy_within(old * width..(old + 1) * width, kept * width);
             self.edges.copy_within(old * controls..(old + 1) * controls, kept * controls);
-            (self.tags[kept], self.hubs[kept], *number) =
-                (self.tags[old], self.hubs[old], kept as u32);
+            self.tags[kept] = self.tags[old];
+            self.hubs[kept] = self.hubs[old];
+            *number = kept as u32;
             kept += 1;
         }
         self.values.truncate(kept * width);

@@ -2,13 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use super::agreement::{self, Agreement, FAIR, USUAL_ATTEMPTS};
 use super::options::Algorithm;
 use super::simulator::Simulator;
-use crate::make::game::Game;
-use crate::make::tabulate::agreement;
-use crate::make::tabulate::agreement::{Agreement, FAIR, USUAL_ATTEMPTS};
+use crate::make::game::{Description, Game};
 use crate::pack::{Outcome, Pack, limits};
 use crate::support::progress::Progress;
 
@@ -41,14 +40,14 @@ pub(crate) fn check_fairness(
     if game.has_lost() && !has_loss {
         progress.warning(&format!(
             "the game can be lost, but this pack cannot; {}",
-            remedy(&game, pack)
+            remedy(&game.description, pack)?
         ));
     }
     match found.agreement {
         Some(share) if share < FAIR => progress.warning(&format!(
             "only {:.0}% of attempts end as they do in the live game; {}",
             (100.0 * share).floor(),
-            remedy(&game, pack)
+            remedy(&game.description, pack)?
         )),
         None if game.description.can_be_won => {
             progress.notice("random play found no win, so agreement is not measured");
@@ -58,20 +57,11 @@ pub(crate) fn check_fairness(
     Ok(found)
 }
 
-fn remedy(game: &Simulator, pack: &Pack) -> String {
+/// Says what would make the pack fairer, according to the algorithm that made it.
+fn remedy(game: &Description, pack: &Pack) -> Result<String> {
     let about = pack.graph().about();
-    let (states, frames) = (u64::from(about.states), about.frames);
-    let made = about.tabulation.as_ref();
-    let more = (4 * made.map_or(states, |made| made.budget)).min(limits::STATES as u64);
-    let lattice = format!("--algorithm lattice --frame-budget {frames}");
-    match made.filter(|made| made.algorithm == Algorithm::Lattice.to_string()) {
-        Some(made) if made.shared_pace => format!(
-            "all its players were given one forward speed, since that varies only slightly. Make the speed constant in the game; --budget {more} would help less"
-        ),
-        Some(_) => format!("a larger budget of states would help, such as --budget {more}"),
-        None if game.description.local_variables().is_empty() => format!(
-            "{lattice} would hear every press, but it looks smooth only if the player's variables are local. A larger --budget, such as {more}, or a shorter --chain helps a little"
-        ),
-        None => format!("{lattice}, with no --budget, would hear every press"),
-    }
+    let made = about.tabulation.as_ref().context("the pack was not tabulated")?;
+    let algorithm = Algorithm::named(&made.algorithm).context("the pack's algorithm is unknown")?;
+    let larger_budget = (4 * made.budget).min(limits::STATES as u64);
+    Ok(algorithm.method().remedy(game, about, larger_budget))
 }

@@ -32,36 +32,23 @@
 
 mod advice;
 pub(crate) mod agreement;
-mod bfs;
+mod algorithms;
+mod bot;
 mod bounds;
-mod budget;
 mod candidate;
-mod census;
 mod choice;
 mod context;
 mod draft;
-mod edge_errors;
-mod effort;
-mod endings;
 mod fairness;
-mod held_messages;
+mod graph;
 pub(crate) mod index;
-mod laplacian;
-mod lattice;
-mod memory;
+mod limits;
 mod options;
-mod plan;
-mod pq;
 mod probes;
-mod refusal;
-mod retime;
-mod room;
-mod scout;
-mod sections;
 pub(crate) mod simulator;
+mod smoothing;
 pub(crate) mod space;
 mod store;
-mod trial;
 
 #[cfg(test)]
 mod tests;
@@ -72,8 +59,10 @@ use anyhow::{Result, bail};
 
 use crate::make::game::{Game, IdleFirst};
 use crate::make::rebuild::{Consent, Rebuild, Source};
-use crate::pack::{Manifest, limits};
+use crate::pack::Manifest;
+use crate::pack::limits::STATES;
 use crate::support::progress::{Progress, Unwatched};
+pub(crate) use bot::RandomControl;
 use choice::Chooser;
 use context::Context;
 pub(crate) use fairness::check_fairness;
@@ -99,8 +88,8 @@ pub(crate) fn tabulate_watched(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<()> {
-    if options.frame_budget.is_some_and(|frames| !(1..=limits::STATES).contains(&frames)) {
-        bail!("a frame budget is from 1 to {} frames", limits::STATES);
+    if options.frame_budget.is_some_and(|frames| !(1..=STATES).contains(&frames)) {
+        bail!("a frame budget is from 1 to {STATES} frames");
     }
     let game = &IdleFirst::new(game);
     let context = Context::new(game, options, progress)?;
@@ -117,20 +106,15 @@ pub(crate) fn tabulate_watched(
     let staging = &rebuild.staging;
     staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
-    // A lattice hears every tick, so a latch would only make presses that the live game ignores.
-    let latch_ms = |is_lattice: bool| if is_lattice { 0 } else { Manifest::USUAL_LATCH_MS };
-    let latch_ticks = [false, true].map(|is_lattice| {
-        rebuild
-            .with_edits(&Manifest { latch_ms: latch_ms(is_lattice), ..manifest.clone() })
-            .latch_ticks()
-    });
-    let graph = Chooser { game, context: &context, options, latch_ticks }.choose()?;
-    manifest.latch_ms = latch_ms(graph.lattice.is_some());
-    store::store_graph(&context, &graph, options, staging.folder())?;
-    if graph.lattice.is_some() {
-        edge_errors::check_weights(&context, &graph.draft)?;
-        manifest.format = limits::PACKED_VERSION;
+    // The user may have edited the latch in the manifest of a pack that is being replaced.
+    let latch_ticks =
+        &|latch_ms| rebuild.with_edits(&Manifest { latch_ms, ..manifest.clone() }).latch_ticks();
+    let chosen = Chooser { game, context: &context, latch_ticks, trial: None }.choose()?;
+    manifest.latch_ms = chosen.algorithm.method().latch_ms();
+    store::store_graph(&context, &chosen, staging.folder())?;
+    if chosen.graph.packing.is_some() {
+        manifest.format = crate::pack::limits::PACKED_VERSION;
     }
-    drop(graph);
+    drop(chosen);
     rebuild.finish(&manifest)
 }

@@ -2,15 +2,6 @@
 
 use std::fmt;
 
-use crate::make::game::Description;
-
-/// In a lattice whose frames can be nudged.
-pub(super) const STATES_A_FRAME: usize = 100;
-/// With nothing to nudge, more states than this for each frame add fairness but no smoothness.
-const STATES_AN_UNNUDGED_FRAME: usize = 4;
-/// A budget that is chosen for the user stays within about a gigabyte of memory.
-pub(super) const MOST_CHOSEN: usize = 4_000_000;
-
 /// How states are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -23,6 +14,14 @@ pub enum Algorithm {
     Pq,
     /// Branches on every tick, among many states that share frames. The fairest, given enough states.
     Lattice,
+}
+
+impl Algorithm {
+    /// Reads a name as `Display` writes it, in upper or lower case.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let all = [Self::Sections, Self::BfsPlus, Self::Pq, Self::Lattice];
+        all.into_iter().find(|algorithm| algorithm.to_string().eq_ignore_ascii_case(name))
+    }
 }
 
 impl fmt::Display for Algorithm {
@@ -89,20 +88,5 @@ impl Options {
     /// The defaults, with a budget of frames.
     pub fn with_frame_budget(frames: usize) -> Self {
         Self { frame_budget: Some(frames), ..Self::new(0) }
-    }
-
-    /// For one algorithm, with the budget of states that it is to fill, or to begin with.
-    pub(super) fn settled(&self, algorithm: Algorithm, game: &Description) -> Self {
-        let has_local = !game.local_variables().is_empty();
-        let states_a_frame = if has_local { STATES_A_FRAME } else { STATES_AN_UNNUDGED_FRAME };
-        let budget = match (self.budget, self.frame_budget, algorithm) {
-            (0, Some(frames), Algorithm::Lattice) => {
-                frames.saturating_mul(states_a_frame).min(MOST_CHOSEN.max(frames))
-            }
-            (states, None, _) | (states, _, Algorithm::Lattice) => states,
-            (0, Some(frames), _) => frames,
-            (states, Some(frames), _) => states.min(frames),
-        };
-        Self { budget, algorithm: Some(algorithm), ..self.clone() }
     }
 }

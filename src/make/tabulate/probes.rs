@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::bounds::Bounds;
 use super::context::Context;
-use super::draft::Draft;
+use super::draft::{Draft, Edge};
 use crate::pack::{Outcome, Probe};
 
 /// Every reader parses the probes, so a game with many variables gets fewer.
@@ -44,6 +44,12 @@ enum Feature {
     },
 }
 
+/// An edge that may become a probe.
+struct Sampled {
+    edge: Edge,
+    place: Place,
+}
+
 struct Candidate {
     probe: Probe,
     features: Vec<Feature>,
@@ -57,7 +63,7 @@ pub(super) fn choose(context: &Context, draft: &Draft, unsmoothed: &Bounds) -> R
     let (mut probes, mut taken) = (Vec::new(), HashMap::<Feature, usize>::new());
     // Each round takes one more of each feature.
     for round in 1..=count {
-        let room = count - probes.len();
+        let wanted = count - probes.len();
         let is_wanted = |candidate: &mut Candidate| {
             let is_rare = |feature| taken.get(feature).is_none_or(|&times| times < round);
             let is_wanted = candidate.features.iter().any(is_rare);
@@ -66,14 +72,14 @@ pub(super) fn choose(context: &Context, draft: &Draft, unsmoothed: &Bounds) -> R
             }
             is_wanted
         };
-        probes.extend(candidates.extract_if(.., is_wanted).take(room).map(|chosen| chosen.probe));
+        probes.extend(candidates.extract_if(.., is_wanted).take(wanted).map(|chosen| chosen.probe));
     }
     probes.sort_by_key(|probe| (probe.state, probe.control));
     Ok(probes)
 }
 
 /// Up to `each` random edges of each place, in a random order.
-fn sample_edges(draft: &Draft, bounds: &Bounds, each: usize) -> Vec<(u32, usize, Place)> {
+fn sample_edges(draft: &Draft, bounds: &Bounds, each: usize) -> Vec<Sampled> {
     let is_event = |from: u32, to: u32| draft.tag(from).class != draft.tag(to).class;
     let meets_event = |state: u32| draft.targets(state).iter().any(|&to| is_event(state, to));
     let mut random = fastrand::Rng::with_seed(0);
@@ -83,15 +89,18 @@ fn sample_edges(draft: &Draft, bounds: &Bounds, each: usize) -> Vec<(u32, usize,
             .states()
             .filter(|&state| draft.is_live(state) && bounds.contains(draft.state(state)));
         let all = states.flat_map(|state| {
-            draft.targets(state).iter().enumerate().map(move |(control, &to)| match to {
-                _ if is_event(state, to) => (state, control, Place::AtEvent),
-                _ if meets_event(to) => (state, control, Place::BeforeEvent),
-                _ => (state, control, Place::Elsewhere),
+            draft.targets(state).iter().enumerate().map(move |(control, &to)| Sampled {
+                edge: Edge { from: state, control },
+                place: match to {
+                    _ if is_event(state, to) => Place::AtEvent,
+                    _ if meets_event(to) => Place::BeforeEvent,
+                    _ => Place::Elsewhere,
+                },
             })
         });
         // Reservoir sampling, in numbers that are the same on any machine.
         let mut sample = Vec::new();
-        for (seen, edge) in (0..).zip(all.filter(|edge| edge.2 == wanted)) {
+        for (seen, edge) in (0..).zip(all.filter(|sampled| sampled.place == wanted)) {
             if sample.len() < each {
                 sample.push(edge);
             } else if let Some(slot) = sample.get_mut(random.u64(..=seen) as usize) {
@@ -108,16 +117,19 @@ fn try_edges(
     context: &Context,
     draft: &Draft,
     bounds: &Bounds,
-    edges: &[(u32, usize, Place)],
+    edges: &[Sampled],
 ) -> Result<Vec<Candidate>> {
     let (space, width) = (&context.space, draft.width);
-    let before: Vec<f64> = edges.iter().flat_map(|edge| draft.state(edge.0)).copied().collect();
+    let before: Vec<f64> =
+        edges.iter().flat_map(|each| draft.state(each.edge.from)).copied().collect();
     let mut after = before.clone();
-    let outcomes =
-        context.simulator.step(&mut after, &Vec::from_iter(edges.iter().map(|edge| edge.1)))?;
+    let outcomes = context
+        .simulator
+        .step(&mut after, &Vec::from_iter(edges.iter().map(|each| each.edge.control)))?;
     let changes: Vec<f64> = after.iter().zip(&before).map(|(to, from)| to - from).collect();
     let change_bounds = Bounds::of(&changes, width);
-    let candidate = |(at, &(state, control, place)): (usize, &(u32, usize, Place))| {
+    let candidate = |(at, sampled): (usize, &Sampled)| {
+        let Edge { from: state, control } = sampled.edge;
         let [before, after, change] =
             [&before, &after, &changes].map(|all| &all[at * width..][..width]);
         let along = space.progress.map_or(f64::from(state) / draft.len() as f64, |(axis, _)| {
@@ -126,7 +138,7 @@ fn try_edges(
         let class = space.next_tag(draft.tag(state), before, after, outcomes[at]).class;
         let mut features = vec![
             Feature::Control(control),
-            Feature::Stretch((along * STRETCHES) as usize, place, class),
+            Feature::Stretch((along * STRETCHES) as usize, sampled.place, class),
         ];
         for variable in 0..width {
             let band = |bounds: &Bounds, values: &[f64]| {

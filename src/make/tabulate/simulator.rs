@@ -53,7 +53,11 @@ impl<'a> Simulator<'a> {
     }
 
     /// One step, on this thread, that does not count as work.
-    pub(super) fn step_aside(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>> {
+    pub(super) fn step_uncounted(
+        &self,
+        state: &mut [f64],
+        control: usize,
+    ) -> Result<Option<Outcome>> {
         self.progress.advance(0)?;
         let outcomes = Self::step_batch(self.game, &self.description, state, &[control])?;
         self.note(&outcomes);

@@ -14,7 +14,7 @@ pub(super) struct Tag {
     pub started: u64,
     /// The furthest progress so far. An approximate edge must lead beyond it, which is the paper's
     /// backward penalty made infinite, and rules out cycles.
-    pub level: f64,
+    pub furthest: f64,
     /// The progress at which a timer last ran out. To enter from before it would skip the event.
     pub floor: f64,
     /// Whether it is on a chain that gives a player who has stopped the game's own ending.
@@ -91,7 +91,7 @@ impl Space {
 
     /// Whether a step fails to get any further than before, in a game with a direction.
     pub(super) fn gains_nothing(&self, from: &Tag, to: &Tag) -> bool {
-        self.progress.is_some() && to.level <= from.level
+        self.progress.is_some() && to.furthest <= from.furthest
     }
 
     pub(super) fn first_tag(&self, start: &[f64]) -> Tag {
@@ -99,7 +99,7 @@ impl Space {
             class: 0,
             outcome: None,
             started: 0,
-            level: f64::NEG_INFINITY,
+            furthest: f64::NEG_INFINITY,
             floor: f64::NEG_INFINITY,
             is_ending: false,
         };
@@ -121,14 +121,14 @@ impl Space {
             .into_iter()
             .chain(discrete)
             .fold(0, |hash, word| mix(hash ^ word));
-        let (level, floor) = match self.progress {
-            None => (tag.level, tag.floor),
+        let (furthest, floor) = match self.progress {
+            None => (tag.furthest, tag.floor),
             Some(_) => (
-                tag.level.max(self.along(after)),
+                tag.furthest.max(self.along(after)),
                 if ran & !runs == 0 { tag.floor } else { self.along(before) },
             ),
         };
-        Tag { class, outcome, started, level, floor, is_ending: false }
+        Tag { class, outcome, started, furthest, floor, is_ending: false }
     }
 
     /// Whether the discrete variables agree, and the same timers run.

@@ -5,12 +5,12 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use indexmap::IndexSet;
 
-use super::candidate::{Candidate, Packing};
+use super::candidate::Candidate;
 use super::context::Context;
-use super::lattice::nudged_variables;
-use super::options::{Algorithm, Options};
-use super::plan::Plan;
+use super::graph::{Graph, Packing};
+use super::options::Options;
 use super::probes;
+use super::simulator::Simulator;
 use super::space::Tag;
 use crate::make::game::soundtrack::Soundtrack;
 use crate::make::game::{Description, Sound};
@@ -49,22 +49,17 @@ pub(crate) fn store_sounds(
     (0..).zip(&game.sounds).map(store).collect()
 }
 
-pub(super) fn store_graph(
-    context: &Context,
-    graph: &Candidate,
-    options: &Options,
-    folder: &Path,
-) -> Result<()> {
-    let (game, progress) = (&context.simulator.description, context.simulator.progress);
-    let (soundtrack, draft) = (Soundtrack::new(game), &graph.draft);
+pub(super) fn store_graph(context: &Context, chosen: &Candidate, folder: &Path) -> Result<()> {
+    let Simulator { description: game, progress, .. } = &context.simulator;
+    let graph @ Graph { draft, .. } = &chosen.graph;
+    let soundtrack = Soundtrack::new(game);
     let about = pack::Description {
         loops: soundtrack.loops().collect(),
-        probes: probes::choose(context, draft, &graph.unsmoothed)?,
-        ..describe(game, graph, options)
+        probes: probes::choose(context, draft, &chosen.unsmoothed)?,
+        ..describe(game, chosen, &context.options)
     };
     progress.stage("Writing the graph", Some(draft.len() as u64));
-    if let Some(packing) = &graph.lattice {
-        let about = pack::Description { nudged: nudged_variables(game), ..about };
+    if let Some(packing) = &graph.packing {
         return store_packed(graph, packing, &soundtrack, about, folder);
     }
     let mut writer = GraphWriter::new(folder)?;
@@ -85,17 +80,15 @@ pub(super) fn store_graph(
     Ok(writer.finish(about, &graph.frames)?)
 }
 
-fn describe(game: &Description, graph: &Candidate, options: &Options) -> pack::Description {
-    let Plan { algorithm, chain, .. } = graph.plan;
+fn describe(game: &Description, chosen: &Candidate, options: &Options) -> pack::Description {
     let tabulation = Tabulation {
-        algorithm: algorithm.to_string(),
-        budget: graph.budget as u64,
+        algorithm: chosen.algorithm.to_string(),
+        budget: chosen.budget as u64,
         frame_budget: options.frame_budget.map(|frames| frames as u64),
         seed: options.seed,
-        smoothed: options.smooth && algorithm != Algorithm::Lattice,
-        chain: matches!(algorithm, Algorithm::Sections | Algorithm::BfsPlus)
-            .then_some(chain as u32),
-        shared_pace: graph.lattice.as_ref().is_some_and(|lattice| lattice.record.shares_pace),
+        smoothed: chosen.graph.is_smoothed,
+        chain: chosen.graph.chain.map(|chain| chain as u32),
+        shared_pace: chosen.graph.shares_pace,
         weights: game.variables.iter().map(|variable| variable.weight).collect(),
     };
     let variable = |v: &crate::make::game::Variable| pack::Variable {
@@ -114,7 +107,7 @@ fn describe(game: &Description, graph: &Candidate, options: &Options) -> pack::D
 }
 
 fn store_packed(
-    Candidate { draft, frames, exact, .. }: &Candidate,
+    Graph { draft, frames, exact, .. }: &Graph,
     packing: &Packing,
     soundtrack: &Soundtrack,
     mut about: pack::Description,
@@ -123,6 +116,7 @@ fn store_packed(
     let mut sets = IndexSet::new();
     let set_of = |tag: &Tag| sets.insert_full(soundtrack.shots(tag.started, tag.outcome)).0 as u32;
     let shots = Vec::from_iter(draft.tags.iter().map(set_of));
+    about.nudged.clone_from(&packing.nudged);
     about.shots = sets.into_iter().collect();
     let numbers = |state: u32, row: &mut Vec<f64>| {
         packing.precision.add_numbers(soundtrack, draft.state(state), row)

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::divergence::Divergence;
 use super::dynamics::Path;
 use super::measures::Measures;
-use super::parting::Parting;
 use super::projection::Projection;
 use crate::pack::Pack;
 
@@ -19,7 +19,7 @@ pub(crate) struct Evaluation {
     pub(super) paths: Vec<Vec<Path>>,
     /// For each pack.
     #[serde(skip)]
-    pub(super) partings: Vec<Vec<Parting>>,
+    pub(super) divergences: Vec<Vec<Divergence>>,
     #[serde(skip)]
     pub(super) view: Projection,
 }
@@ -95,9 +95,9 @@ impl Evaluation {
         let mut files = Vec::new();
         for ((measures, pack), number) in self.packs.iter().zip(packs).zip(1..) {
             for (each, attempt) in measures.agreement.first_disagreements.iter().zip(1..) {
-                for (side, script) in [("live", &each.live), ("graph", &each.graph)] {
+                for (side, sequence) in [("live", &each.live), ("graph", &each.graph)] {
                     let mut text = Vec::new();
-                    script.write(&mut text, pack)?;
+                    sequence.write(&mut text, pack)?;
                     files.push((format!("pack{number}-{attempt:02}-{side}.txt"), text));
                 }
             }

@@ -20,7 +20,7 @@ const TAP_SPACING: usize = 23;
 /// A tap this soon before an outcome has no time to show.
 const TAP_MARGIN: usize = 15;
 /// Probes that are held in memory at one time.
-const PROBES: usize = 512;
+const PAIRS: usize = 512;
 
 /// A measure is None where the traces give it nothing to measure.
 #[derive(Serialize)]
@@ -140,18 +140,18 @@ fn drift(path: &Path, tick: usize, trace: &Trace, metric: &Metric) -> f64 {
     let minus_from = |point: &[f64]| Vec::from_iter(point.iter().zip(&from).map(|(a, b)| a - b));
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let offset = minus_from(&here);
-    let to_segment = |other: usize| {
-        let segment = minus_from(&metric.position(trace.path.at(other)));
-        let share = (dot(&offset, &segment) / dot(&segment, &segment).max(f64::MIN_POSITIVE))
-            .clamp(0.0, 1.0);
+    let to_span = |other: usize| {
+        let span = minus_from(&metric.position(trace.path.at(other)));
+        let share =
+            (dot(&offset, &span) / dot(&span, &span).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
         offset
             .iter()
-            .zip(&segment)
-            .map(|(offset, segment)| (offset - share * segment).powi(2))
+            .zip(&span)
+            .map(|(offset, span)| (offset - share * span).powi(2))
             .sum::<f64>()
             .sqrt()
     };
-    to_segment(nearest.saturating_sub(1)).min(to_segment(nearest + 1))
+    to_span(nearest.saturating_sub(1)).min(to_span(nearest + 1))
 }
 
 /// For each change of control, in rising order: ticks until holding the new one looks different from holding the old.
@@ -160,21 +160,21 @@ fn lags(dynamics: Dynamics, paths: &[Path], metric: &Metric) -> Result<Vec<usize
     let changes: Vec<(&[usize], &Point)> =
         changes.filter(|(controls, _)| controls[0] != controls[1]).collect();
     let mut lags = Vec::new();
-    for changes in changes.chunks(PROBES) {
-        let mut probes = pairs(changes.iter().map(|change| change.1));
+    for changes in changes.chunks(PAIRS) {
+        let mut branches = pairs(changes.iter().map(|change| change.1));
         // A pair is followed only until it shows, which spares the live game most of its steps.
         let mut shown: Vec<Option<usize>> = vec![None; changes.len()];
         for tick in 1..=Measures::LONGEST_LAG {
-            dynamics.walk(&mut probes, |at, path| {
+            dynamics.walk(&mut branches, |at, path| {
                 (path.controls.len() < tick && shown[at / 2].is_none())
                     .then_some(changes[at / 2].0[at % 2])
             })?;
-            for (lag, [old, new]) in shown.iter_mut().zip(probes.as_chunks().0) {
+            for (lag, [old, new]) in shown.iter_mut().zip(branches.as_chunks().0) {
                 let shows = metric.distance(old.end(), new.end()) >= metric.visible;
                 *lag = lag.or(shows.then_some(tick));
             }
         }
-        for (lag, [_, new]) in shown.into_iter().zip(probes.as_chunks().0) {
+        for (lag, [_, new]) in shown.into_iter().zip(branches.as_chunks().0) {
             // A run that ends before anything shows says nothing about lag.
             lags.extend(lag.or(new.end().outcome.is_none().then_some(Measures::LONGEST_LAG + 1)));
         }
@@ -194,10 +194,10 @@ fn lost_taps(
     let points = paths.iter().flat_map(|path| path.points.iter().step_by(TAP_SPACING));
     let taps: Vec<(&Point, usize)> = points.zip((1..controls).cycle()).collect();
     let mut lost = Vec::new();
-    for taps in taps.chunks(PROBES) {
-        let mut probes = pairs(taps.iter().map(|tap| tap.0));
+    for taps in taps.chunks(PAIRS) {
+        let mut branches = pairs(taps.iter().map(|tap| tap.0));
         let mut inputs: Vec<Input> = taps.iter().map(|_| Input::new(latch)).collect();
-        dynamics.walk(&mut probes, |at, path| {
+        dynamics.walk(&mut branches, |at, path| {
             let input = &mut inputs[at / 2];
             match (at % 2, path.controls.len()) {
                 (_, ticks) if ticks == TAP_HORIZONS[1] => return None,
@@ -208,7 +208,7 @@ fn lost_taps(
             }
             Some(input.sample(|control| dynamics.branches(path.end(), control)))
         })?;
-        let in_time = probes
+        let in_time = branches
             .as_chunks()
             .0
             .iter()

@@ -32,8 +32,8 @@ impl Metric {
         let mut moves: Vec<f64> = steps.map(|ends| self.distance(&ends[0], &ends[1])).collect();
         moves.retain(|&moved| moved > 0.0);
         moves.sort_by(f64::total_cmp);
-        let brisk = moves.get(moves.len() * 3 / 4).filter(|moved| !USUAL_MOTION.contains(moved));
-        brisk.map_or(1.0, |moved| 1000f64.powf(((moved / 0.01).log10() / 3.0).floor()))
+        let fast = moves.get(moves.len() * 3 / 4).filter(|moved| !USUAL_MOTION.contains(moved));
+        fast.map_or(1.0, |moved| 1000f64.powf(((moved / 0.01).log10() / 3.0).floor()))
     }
 
     pub fn position(&self, point: &Point) -> Vec<f64> {

@@ -1,10 +1,10 @@
 //! `evaluate`: measures how closely packs follow the game that they were tabulated from.
 
+mod divergence;
 mod dynamics;
 mod evaluation;
 mod measures;
 mod metric;
-mod parting;
 mod plots;
 mod projection;
 mod shown;
@@ -24,11 +24,11 @@ use crate::make::tabulate::simulator::Simulator;
 use crate::pack::{Outcome, Pack};
 use crate::playback::controls_file::ControlSequence;
 use crate::support::progress::Progress;
+use divergence::Divergence;
 use dynamics::{Dynamics, Path};
 use evaluation::Evaluation;
 use measures::Measures;
 use metric::{Metric, USUAL_VISIBLE};
-use parting::Parting;
 use projection::Projection;
 use traces::Trace;
 
@@ -45,7 +45,7 @@ pub(crate) struct Options {
     pub seed: u64,
     /// The least difference in position that a player sees. None suits it to the game's unit.
     pub visible: Option<f64>,
-    pub changed_rules: ChangedGame,
+    pub changed_game: ChangedGame,
 }
 
 pub(crate) fn evaluate(
@@ -56,7 +56,7 @@ pub(crate) fn evaluate(
 ) -> Result<Evaluation> {
     let simulator = Simulator::new(game, progress)?;
     for pack in packs {
-        options.changed_rules.check(pack, game)?.inspect(|change| progress.warning(change));
+        options.changed_game.check(pack, game)?.inspect(|change| progress.warning(change));
     }
     let (game, dynamics) = (&simulator.description, Dynamics::Live(&simulator));
 
@@ -86,12 +86,12 @@ pub(crate) fn evaluate(
         .collect();
     let mut all = vec![Measures::take("live".to_owned(), dynamics, &live_paths, &traces, &metric)?];
     let attempts = attempts(&simulator, &live_paths, options)?;
-    let (mut paths, mut partings) = (vec![live_paths], Vec::new());
+    let (mut paths, mut divergences) = (vec![live_paths], Vec::new());
     for pack in packs {
         progress.advance(1)?;
         let reconstructions = traces::reconstruct(Dynamics::Graph(pack), &traces, &metric)?;
         let agreement = Agreement::of(pack, pack.manifest().latch_ticks(), &attempts)?;
-        partings.push(Parting::of_each(dynamics, pack, &agreement, &metric)?);
+        divergences.push(Divergence::of_each(dynamics, pack, &agreement, &metric)?);
         let measures = Measures::take(
             pack.path().display().to_string(),
             Dynamics::Graph(pack),
@@ -119,7 +119,7 @@ pub(crate) fn evaluate(
         live: all.remove(0),
         packs: all,
         paths,
-        partings,
+        divergences,
         view: Projection::new(game),
     })
 }
@@ -141,13 +141,13 @@ fn attempts(game: &Simulator, traces: &[Path], options: &Options) -> Result<Vec<
 }
 
 fn read_recording(file: &std::path::Path, game: &Description) -> Result<ControlSequence> {
-    let script = ControlSequence::read(file, &game.controls)?;
-    if !(1..=LONGEST_RECORDING).contains(&script.ticks()) {
+    let sequence = ControlSequence::read(file, &game.controls)?;
+    if !(1..=LONGEST_RECORDING).contains(&sequence.ticks()) {
         bail!(
             "{}: a trace has from 1 to {LONGEST_RECORDING} ticks, and this has {}",
             file.display(),
-            script.ticks()
+            sequence.ticks()
         );
     }
-    Ok(script)
+    Ok(sequence)
 }

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use super::divergence::Divergence;
 use super::evaluation::Evaluation;
-use super::parting::Parting;
 use crate::pack::{Outcome, Pack};
 use crate::study::plot::{Axis, Figure, colour};
 
@@ -17,7 +17,7 @@ impl Evaluation {
             ("tradeoff.svg", self.tradeoff()),
             ("traces.svg", self.traces()),
             ("states.svg", self.states(packs)?),
-            ("agreement.svg", self.partings()),
+            ("agreement.svg", self.divergences()),
         ])
     }
 
@@ -83,20 +83,20 @@ impl Evaluation {
         Ok(figure.finish())
     }
 
-    fn partings(&self) -> String {
+    fn divergences(&self) -> String {
         let from_above = |path| self.view.path(path);
-        let attempts = self.partings.iter().flatten().flat_map(|each| [&each.live, &each.graph]);
+        let attempts = self.divergences.iter().flatten().flat_map(|each| [&each.live, &each.graph]);
         let [along, across] = self.view.axes(attempts.chain(&self.paths[0]).flat_map(from_above));
         let mut figure = Figure::new(WIDTH);
         let keys = ["live", "graph", "where they part", "a loss"];
         figure.legend(keys.into_iter().zip([0, 1, 3, 2]).map(|(key, at)| (colour(at), key)));
-        for (measures, partings) in self.packs.iter().zip(&self.partings) {
-            let title = match partings.len() {
+        for (measures, divergences) in self.packs.iter().zip(&self.divergences) {
+            let title = match divergences.len() {
                 0 => format!("{}: no attempt disagrees", measures.name),
                 _ => format!("{}: the first attempts that disagree, from above", measures.name),
             };
             let mut panel = figure.panel(&title, &along, &across, 1.5 * STRIP_HEIGHT);
-            for Parting { live, graph, tick } in partings {
+            for Divergence { live, graph, tick } in divergences {
                 for (series, path) in [live, graph].into_iter().enumerate() {
                     let points = from_above(path);
                     let has_lost = path.end().outcome == Some(Outcome::Lose);

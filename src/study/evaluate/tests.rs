@@ -33,7 +33,7 @@ fn measured_with(
         attempts: 100,
         seed: 0,
         visible,
-        changed_rules: ChangedGame::Refuse,
+        changed_game: ChangedGame::Refuse,
     };
     evaluate(game, &Vec::from_iter(all.iter().enumerate().map(pack)), &options, &Unwatched).unwrap()
 }

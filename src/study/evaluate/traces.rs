@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::dynamics::{Dynamics, Path};
 use super::metric::Metric;
+use crate::make::tabulate::RandomControl;
 use crate::make::tabulate::index::Index;
 use crate::pack::Outcome;
 use crate::playback::controls_file::ControlSequence;
@@ -13,14 +14,13 @@ use crate::support::progress::Progress;
 const LONGEST_GENERATED: usize = 3600;
 /// If no trace has ended by then, they are cut to this. More of the same would only take longer.
 const ENDLESS_CUT: usize = 900;
-const HOLDS: std::ops::RangeInclusive<usize> = 4..=24;
 /// How often a generated player may take back a loss, and how many ticks it takes back.
-const SECOND_CHANCES: usize = 40;
+const RETRIES: usize = 40;
 const TAKEN_BACK: std::ops::RangeInclusive<usize> = 10..=90;
 
-pub(super) fn play(live: Dynamics, scripts: &[ControlSequence]) -> Result<Vec<Path>> {
-    let mut paths = vec![Path::from(live.start()?); scripts.len()];
-    live.walk(&mut paths, |at, path| scripts[at].control_at(path.controls.len() as u64))?;
+pub(super) fn play(live: Dynamics, sequences: &[ControlSequence]) -> Result<Vec<Path>> {
+    let mut paths = vec![Path::from(live.start()?); sequences.len()];
+    live.walk(&mut paths, |at, path| sequences[at].control_at(path.controls.len() as u64))?;
     Ok(paths)
 }
 
@@ -35,14 +35,11 @@ pub(super) fn generate(
     let mut random = fastrand::Rng::with_seed(seed);
     let mut paths = vec![Path::from(live.start()?); count];
     let mut longest = paths.clone();
-    for _ in 0..=SECOND_CHANCES {
-        let mut holds = vec![(0, 0); count];
+    for _ in 0..=RETRIES {
+        let mut bots = vec![RandomControl::default(); count];
         live.walk(&mut paths, |at, path| {
-            if holds[at].1 == 0 {
-                holds[at] = (random.usize(..controls), random.usize(HOLDS));
-            }
-            holds[at].1 -= 1;
-            (path.controls.len() < LONGEST_GENERATED).then_some(holds[at].0)
+            let control = bots[at].next(controls, &mut random);
+            (path.controls.len() < LONGEST_GENERATED).then_some(control)
         })?;
         for (path, longest) in paths.iter_mut().zip(&mut longest) {
             let lost = path.end().outcome == Some(Outcome::Lose);

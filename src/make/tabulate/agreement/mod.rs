@@ -13,7 +13,7 @@ use crate::pack::{Outcome, Pack, State};
 use crate::playback::IDLE;
 use crate::playback::controls_file::ControlSequence;
 use crate::playback::input::{Input, Source};
-pub(crate) use wins::{HOLDS, winning_runs};
+pub(crate) use wins::winning_runs;
 
 pub(crate) const USUAL_ATTEMPTS: usize = 1000;
 /// A pack with less agreement gets a warning.

@@ -48,10 +48,10 @@ fn exact() -> Options {
     Options { algorithm: Some(Algorithm::Pq), ..Options::new(10_000) }
 }
 
-fn script(spans: &[(usize, u64)]) -> ControlSequence {
-    let mut script = ControlSequence::default();
-    spans.iter().for_each(|&(control, ticks)| script.push(control, ticks));
-    script
+fn sequence(spans: &[(usize, u64)]) -> ControlSequence {
+    let mut sequence = ControlSequence::default();
+    spans.iter().for_each(|&(control, ticks)| sequence.push(control, ticks));
+    sequence
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn an_exact_graph_agrees_on_wins_and_on_losses() {
 #[test]
 fn a_graph_of_the_opposite_rule_never_agrees() {
     let [game, graph] = [true, false].map(|jump_clears| Hurdles { count: 1, jump_clears });
-    let found = agreement(&game, &graph, &exact(), Some(&[script(&[(0, 19), (1, 6)])]));
+    let found = agreement(&game, &graph, &exact(), Some(&[sequence(&[(0, 19), (1, 6)])]));
     assert!((115..=185).contains(&found.live_losses), "{}", found.live_losses);
     assert_eq!(
         (found.agreement, found.live_wins_that_lose, found.live_losses_that_win),
@@ -85,7 +85,7 @@ fn a_tap_between_hubs_is_latched() {
     let options = Options { chain: Some(10), smooth: false, ..Options::new(1000) };
     tabulate(&game, folder.path().join("pack"), &options).unwrap();
     let pack = Pack::open(folder.path().join("pack")).unwrap();
-    let (heard, outcome) = play_graph(&pack, 15, &script(&[(0, 3), (1, 2), (0, 40)])).unwrap();
+    let (heard, outcome) = play_graph(&pack, 15, &sequence(&[(0, 3), (1, 2), (0, 40)])).unwrap();
     assert_eq!((heard.control_at(10), outcome), (Some(1), Some(Outcome::Win)));
 }
 
@@ -94,7 +94,7 @@ fn an_attempt_makes_every_press_within_two_ticks_of_its_time() {
     let mut random = Rng::with_seed(1);
     for _ in 0..300 {
         let spans = Vec::from_iter((0..random.usize(1..30)).map(|at| (at % 3, random.u64(1..9))));
-        let run = script(&spans);
+        let run = sequence(&spans);
         let attempt = mistimed(&run, &mut random);
         assert_eq!(attempt.spans().count(), spans.len());
         let mut starts = [0_u64; 2];
@@ -106,7 +106,7 @@ fn an_attempt_makes_every_press_within_two_ticks_of_its_time() {
 }
 
 #[test]
-fn the_search_wins_a_long_level_in_steps_that_grow_with_its_length() {
+fn the_search_wins_a_long_course_in_steps_that_grow_with_its_length() {
     let game = Hurdles { count: 200, ..FAIR };
     let rationed = Rationed::new(&game, 400_000);
     let runs = winning_runs(&Simulator::new(&rationed, &Unwatched).unwrap(), 0).unwrap();

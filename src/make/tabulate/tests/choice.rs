@@ -2,8 +2,8 @@
 
 use super::lattice::with_local;
 use super::*;
-use crate::make::tabulate::choice::favours_lattice;
-use crate::make::tabulate::trial::Verdict;
+use crate::make::tabulate::choice::trial::Score;
+use crate::make::tabulate::choice::{Better, better_by_score};
 
 fn made_by(game: &Toy, options: &Options) -> (String, u16) {
     let (pack, _folder) = packed(game, options);
@@ -42,8 +42,9 @@ fn a_latch_that_was_set_by_hand_outlasts_a_change_of_algorithm_and_the_usual_one
 #[test]
 fn agreement_outranks_jerk_unless_the_two_are_within_five_points() {
     let is_lattice = |lattice: [f64; 2], other: [f64; 2]| {
-        let verdict = |[agreement, jerk]: [f64; 2]| Verdict { agreement: Some(agreement), jerk };
-        favours_lattice(&runner().description, verdict(lattice), verdict(other)).0
+        let score = |[agreement, jerk]: [f64; 2]| Score { agreement: Some(agreement), jerk };
+        let better = better_by_score(&runner().description, score(lattice), score(other));
+        matches!(better, Better::Lattice(_))
     };
     assert!(is_lattice([1.0, 9.0], [0.94, 1.0]));
     assert!(!is_lattice([1.0, 9.0], [0.96, 1.0]));

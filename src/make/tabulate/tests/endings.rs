@@ -85,7 +85,7 @@ fn a_victory_dance_is_never_led_on_to_the_loss() {
 }
 
 #[test]
-fn a_player_who_is_stuck_for_good_stays_so() {
+fn a_hero_who_is_stuck_for_good_stays_so() {
     let game = toy(&[("caught", Kind::Discrete)], |state, control| {
         trap(state, control, |state, _| {
             state[3] = 1.0;
@@ -97,7 +97,7 @@ fn a_player_who_is_stuck_for_good_stays_so() {
 
 /// Only `right` moves it, and a tide drowns whoever has not got past it.
 #[test]
-fn a_player_who_waits_too_long_is_caught_and_one_who_moves_on_is_not() {
+fn a_hero_who_waits_too_long_is_caught_and_one_who_moves_on_is_not() {
     let game = toy(&[], |state, control| {
         state[2] += if control == 2 { 0.5 } else { 0.0 };
         state[0] = if control == 2 { 0.0 } else { state[0] + 1.0 };

@@ -145,7 +145,7 @@ fn with_no_progress_every_control_is_heard_and_nothing_is_held_in_place() {
 }
 
 #[test]
-fn a_player_may_stand_still_or_go_back_as_in_the_game_and_can_always_finish() {
+fn a_hero_may_stand_still_or_go_back_as_in_the_game_and_can_always_finish() {
     let walker = toy(&[], |state, control| {
         state[2] = (state[2] + [0.0, -1.0, 1.0][control]).max(0.0);
         (state[2] == 30.0).then_some(Outcome::Win)

@@ -7,9 +7,8 @@ use crate::make::game::testing::Rationed;
 fn answer(game: &Toy, options: &Options, memory: u64, steps: usize) -> Result<usize, String> {
     let game = Rationed::new(game, steps);
     let context = Context::new(&game, options, &Unwatched).unwrap();
-    let mut plan = Plan::new(&context, options).unwrap();
-    let grown = advice::grow_or_advise(&mut plan, &context, options.budget, memory);
-    grown.map(|draft| draft.len()).map_err(|error| error.to_string())
+    let grown = advice::grow_or_advise(options.algorithm.unwrap().method(), &context, memory, true);
+    grown.map(|grown| grown.draft.len()).map_err(|error| error.to_string())
 }
 
 fn without_progress(mut game: Toy) -> Toy {
@@ -74,7 +73,7 @@ fn the_search_for_a_win_in_a_game_that_has_none_is_short() {
 }
 
 #[test]
-fn a_long_level_is_not_taken_for_endless_and_a_longer_one_can_be_allowed() {
+fn a_long_course_is_not_taken_for_endless_and_a_longer_one_can_be_allowed() {
     fn walk<const TICKS: u32>(state: &mut [f64], _: usize) -> Option<Outcome> {
         state[2] += 1.0;
         (state[2] >= TICKS.into()).then_some(Outcome::Win)

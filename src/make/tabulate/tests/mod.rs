@@ -9,9 +9,7 @@ mod probes;
 mod sections;
 mod units;
 
-use super::draft::Draft;
-use super::edge_errors::EdgeErrors;
-use super::plan::Plan;
+use super::algorithms::method::Grown;
 use super::*;
 use crate::demo::slope::Slope;
 use crate::make::game::{self, Description, Kind, Sound, Variable};
@@ -91,11 +89,11 @@ fn options(algorithm: Algorithm, budget: usize) -> Options {
     Options { algorithm: Some(algorithm), ..Options::new(budget) }
 }
 
-fn grow<'a>(game: &'a dyn Game, options: &Options) -> (Context<'a>, Plan, Draft) {
+fn grow<'a>(game: &'a dyn Game, options: &Options) -> (Context<'a>, Grown) {
     let context = Context::new(game, options, &Unwatched).unwrap();
-    let mut plan = Plan::new(&context, options).unwrap();
-    let draft = advice::grow_or_advise(&mut plan, &context, options.budget, u64::MAX).unwrap();
-    (context, plan, draft)
+    let method = options.algorithm.unwrap().method();
+    let grown = advice::grow_or_advise(method, &context, u64::MAX, true).unwrap();
+    (context, grown)
 }
 
 fn packed(game: &dyn Game, options: &Options) -> (Pack, tempfile::TempDir) {

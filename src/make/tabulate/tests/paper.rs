@@ -1,12 +1,14 @@
 //! PQ, BFS+, smoothing and retiming, against what the paper claims of them.
 
 use super::*;
+use crate::make::tabulate::algorithms::{bfs, pq};
+use crate::make::tabulate::smoothing::edge_errors::EdgeErrors;
 
 #[test]
 fn no_edge_leads_backward_or_across_a_class_and_none_has_a_better_target() {
     let game = eventful();
     for algorithm in [Pq, BfsPlus] {
-        let (context, _, draft) = grow(&game, &options(algorithm, 3000));
+        let (context, Grown { draft, .. }) = grow(&game, &options(algorithm, 3000));
         let space = &context.space;
         let mut worst_hub_gain: f64 = 0.0;
         for successor in context.successors(&draft, draft.states()).unwrap() {
@@ -40,7 +42,7 @@ fn pq_spends_each_state_on_the_worst_edge() {
     let context = Context::new(&game, &Options::new(1), &Unwatched).unwrap();
     for budget in 1..120 {
         let [draft, larger] =
-            [budget, budget + 1].map(|budget| pq::grow(&context, budget).unwrap().unwrap());
+            [budget, budget + 1].map(|budget| pq::growth::grow(&context, budget).unwrap().unwrap());
         let error = |s: &context::Successor| {
             context.space.error(&s.values, draft.state(draft.targets(s.from)[s.control]))
         };
@@ -57,7 +59,7 @@ fn pq_spends_each_state_on_the_worst_edge() {
 fn weights_choose_which_error_pq_keeps_small() {
     let game = runner();
     let [by_position, by_velocity] = [0.1, 3.0].map(|weight| {
-        let (context, _, draft) =
+        let (context, Grown { draft, .. }) =
             grow(&game, &Options { weights: vec![("v".into(), weight)], ..options(Pq, 20_000) });
         let successors = context.successors(&draft, draft.states()).unwrap();
         let gap = |s: &context::Successor, at: usize| {
@@ -75,9 +77,9 @@ fn weights_choose_which_error_pq_keeps_small() {
 fn bfs_keeps_its_guarantee_and_the_check_sees_a_breach() {
     let game = eventful();
     for chain in [2, 5, 8] {
-        let (context, _, mut draft) =
+        let (context, Grown { mut draft, .. }) =
             grow(&game, &Options { chain: Some(chain), ..options(BfsPlus, 8000) });
-        let mut exact = EdgeErrors::new(&context, BfsPlus, &draft, &[]).unwrap().exact;
+        let mut exact = EdgeErrors::with_exact_hubs(&context, &draft, Vec::new()).unwrap().exact;
         for successor in context
             .successors(&draft, draft.states().filter(|&state| draft.hubs[state as usize]))
             .unwrap()
@@ -113,7 +115,7 @@ fn dense_solve(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
 fn smoothing_equals_a_dense_least_squares_solve_with_the_ends_pinned() {
     let game = toy(&[], |state, control| steer(state, control, 40.0));
     for algorithm in [Pq, BfsPlus] {
-        let (context, plan, mut draft) = grow(&game, &options(algorithm, 400));
+        let (context, Grown { draft, finish, .. }) = grow(&game, &options(algorithm, 400));
         let (count, before) = (draft.len(), draft.values.clone());
         let expected = [0, 1, 2].map(|variable| {
             let mut rows = vec![vec![0.0; count + 1]; count];
@@ -136,7 +138,7 @@ fn smoothing_equals_a_dense_least_squares_solve_with_the_ends_pinned() {
             }
             dense_solve(rows)
         });
-        plan.polish(&context, &mut draft).unwrap();
+        let draft = finish(&context, draft).unwrap().draft;
         assert!(
             draft.values.iter().zip(&before).any(|(after, before)| (after - before).abs() > 0.01)
         );

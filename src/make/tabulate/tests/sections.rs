@@ -43,7 +43,7 @@ fn sections_give_wide_places_more_hubs_and_keep_a_hubs_chains_apart() {
         state[0] = if state[2] < 20.0 { state[0].clamp(-0.4, 0.4) } else { state[0] };
         outcome
     });
-    let (_, _, draft) = grow(&game, &options(Sections, 20_000));
+    let (_, Grown { draft, .. }) = grow(&game, &options(Sections, 20_000));
     let hubs =
         |zone: std::ops::Range<f64>| {
             Vec::from_iter(draft.states().filter(|&state| {
@@ -65,7 +65,7 @@ fn sections_give_wide_places_more_hubs_and_keep_a_hubs_chains_apart() {
 }
 
 #[test]
-fn slow_and_fast_players_meet_on_sections_and_keep_their_speeds() {
+fn slow_and_fast_heroes_meet_on_sections_and_keep_their_speeds() {
     let game = toy(&[], |state, control| {
         steer(
             state,

@@ -1,0 +1,223 @@
+//! Gives a player who has stopped the ending that the game would. The algorithms with chains only ever
+//! lead a player forward, which would carry one who is dying on to the win.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use crate::make::tabulate::context::{BATCH_STATES, Context, Run, StallDetector, Targets};
+use crate::make::tabulate::draft::{Draft, Edge, OPEN};
+use crate::make::tabulate::index::{Index, Search};
+use crate::make::tabulate::space::{Space, Tag};
+use crate::pack::Outcome;
+
+/// The ticks for which controls are held, in stages, to see what becomes of a player.
+const HORIZONS: [usize; 3] = [2, 16, 128];
+/// For the control that the player holds.
+const LONGEST_WAIT: usize = 1800;
+/// If so many players of a class have waited and nothing came of it, the rest are not followed.
+const IDLE_WAITS: usize = 8;
+
+/// What becomes of a player who holds a control.
+pub(super) enum Continuation {
+    /// The run ends before it gains ground. With the runs of any other controls that do gain some.
+    Ends(Run, Vec<Run>),
+    /// No control changes anything, ever.
+    Stuck(Run),
+    /// It gains ground in time.
+    MovesOn(Run),
+    /// It takes another control to move on. With such a run, if one was found.
+    Waits(Option<Run>),
+}
+
+pub(super) struct Continuations<'a> {
+    context: &'a Context<'a>,
+    /// For each class: how many waits have come to nothing, or None once one has ended a run.
+    idle_waits: HashMap<u64, Option<usize>>,
+}
+
+impl<'a> Continuations<'a> {
+    pub(super) fn new(context: &'a Context) -> Self {
+        Self { context, idle_waits: HashMap::new() }
+    }
+
+    /// For each edge, which is a state and a control.
+    pub(super) fn of(&mut self, draft: &Draft, edges: &[Edge]) -> Result<Vec<Continuation>> {
+        let (least_gain, mut continuations) =
+            (StallDetector::STALLED * usual_gain(draft), Vec::new());
+        for edges in edges.chunks((BATCH_STATES / 16 / draft.controls).max(1)) {
+            continuations.extend(self.of_batch(draft, edges, least_gain)?);
+        }
+        Ok(continuations)
+    }
+
+    /// Whether the player on this edge never gains ground again while holding its control.
+    pub(super) fn is_final(&mut self, draft: &Draft, edge: Edge) -> Result<bool> {
+        Ok(matches!(
+            self.of(draft, &[edge])?[..],
+            [Continuation::Ends(..) | Continuation::Stuck(_)]
+        ))
+    }
+
+    fn of_batch(
+        &mut self,
+        draft: &Draft,
+        edges: &[Edge],
+        least_gain: f64,
+    ) -> Result<Vec<Continuation>> {
+        let (context, space) = (self.context, &self.context.space);
+        let has_moved = |run: &Run| {
+            space.along(run.end()) - space.along(run.at(run.ticks().saturating_sub(1))) > least_gain
+        };
+        let is_open = |run: &Run| !has_moved(run) && !is_still(space, run);
+        let all = |from: u32| {
+            Vec::from_iter((0..draft.controls).map(|control| Run::new(draft, from, control)))
+        };
+        let mut groups = Vec::from_iter(edges.iter().map(|edge| all(edge.from)));
+        for horizon in HORIZONS {
+            let trapped = groups.iter_mut().filter(|runs| !runs.iter().any(has_moved));
+            context.extend(trapped.flatten(), |run| run.ticks() < horizon && is_open(run))?;
+        }
+        let mut held = Vec::from_iter(
+            groups.iter_mut().zip(edges).map(|(runs, edge)| &mut runs[edge.control]),
+        );
+        held.retain(|run| !run.has_ended() && is_open(run));
+        for runs in held.chunks_mut(IDLE_WAITS) {
+            let class = |run: &Run| run.tags[run.ticks().min(1)].class;
+            let is_worth_it = |run: &Run| {
+                self.idle_waits.get(&class(run)).is_none_or(|count| *count < Some(IDLE_WAITS))
+            };
+            let mut runs = Vec::from_iter(
+                runs.iter_mut().map(|run| &mut **run).filter(|run| is_worth_it(run)),
+            );
+            context.extend(runs.iter_mut().map(|run| &mut **run), |run| {
+                run.ticks() < LONGEST_WAIT && is_open(run)
+            })?;
+            for run in runs.into_iter().filter(|run| !has_moved(run)) {
+                let count = self.idle_waits.entry(class(run)).or_insert(Some(0));
+                *count = count.filter(|_| !run.has_ended()).map(|count| count + 1);
+            }
+        }
+        let continuation = |(mut runs, edge): (Vec<Run>, &Edge)| {
+            let is_stuck =
+                runs.iter().all(|run| !run.has_ended() && !has_moved(run) && is_still(space, run));
+            let held = runs.swap_remove(edge.control);
+            runs.retain(has_moved);
+            match held {
+                _ if has_moved(&held) => Continuation::MovesOn(held),
+                _ if held.has_ended() => Continuation::Ends(held, runs),
+                _ if is_stuck => Continuation::Stuck(held),
+                _ => Continuation::Waits(runs.pop()),
+            }
+        };
+        Ok(groups.into_iter().zip(edges).map(continuation).collect())
+    }
+}
+
+/// Gives each of the edges whose player is stuck or doomed a chain to that end. Chains join within the
+/// squared distance `epsilon`. Returns false if that passes `cap` states.
+pub(super) fn add_endings(
+    context: &Context,
+    draft: &mut Draft,
+    edges: &[Edge],
+    epsilon: f64,
+    cap: usize,
+) -> Result<bool> {
+    let (space, first) = (&context.space, draft.len() as u32);
+    let (mut continuations, mut chains, mut targets) =
+        (Continuations::new(context), HashMap::new(), None);
+    for edges in edges.chunks(BATCH_STATES / 16).filter(|_| space.progress.is_some()) {
+        for continuation in continuations.of(draft, edges)? {
+            let (run, ways_out) = match continuation {
+                _ if draft.len() > cap => return Ok(false),
+                Continuation::Ends(run, ways_out) => (run, ways_out),
+                Continuation::Stuck(run) => (run, Vec::new()),
+                _ => continue,
+            };
+            let states = add_chain(space, draft, &run, epsilon, &mut chains);
+            // A player who waits by choice may still move on, from the nearest state ahead.
+            for way_out in ways_out {
+                let targets = targets.get_or_insert_with(|| {
+                    let mut targets = Targets::default();
+                    (0..first).for_each(|state| targets.insert(space, draft, state));
+                    targets
+                });
+                let tag = way_out.end_tag();
+                for state in states.clone() {
+                    let best =
+                        targets.best(space, draft, state, way_out.end(), &tag, f64::INFINITY);
+                    if let Some((target, _)) = best.filter(|_| draft.is_live(state)) {
+                        draft.targets_mut(state)[way_out.control] = target;
+                    }
+                }
+            }
+        }
+    }
+    Ok(true)
+}
+
+/// The edges that lead nowhere yet.
+pub(super) fn open_edges(draft: &Draft) -> Vec<Edge> {
+    let open = draft.edges.iter().enumerate().filter(|(_, target)| **target == OPEN);
+    open.map(|(edge, _)| Edge {
+        from: (edge / draft.controls) as u32,
+        control: edge % draft.controls,
+    })
+    .collect()
+}
+
+/// Returns its new states. `chains` has those of earlier chains, by their class and how they end.
+fn add_chain(
+    space: &Space,
+    draft: &mut Draft,
+    run: &Run,
+    epsilon: f64,
+    chains: &mut HashMap<(u64, Option<Outcome>), Index>,
+) -> std::ops::Range<u32> {
+    let (first, ending) = (draft.len() as u32, run.end_tag().outcome);
+    let mut last = run.from;
+    let mut lead = |draft: &mut Draft, to: u32| match std::mem::replace(&mut last, to) {
+        from if from == run.from => draft.targets_mut(from)[run.control] = to,
+        from => draft.targets_mut(from).fill(to),
+    };
+    for tick in 1..=run.ticks() {
+        let (point, tag) = (space.point(run.at(tick)), run.tags[tick]);
+        let (beyond, within) = (tag.furthest.next_down(), epsilon.max(f64::MIN_POSITIVE));
+        let search = Search { point: &point, beyond, accept: |_| true, within };
+        if let Some((joined, _)) =
+            chains.get(&(tag.class, ending)).and_then(|index| index.nearest(search))
+        {
+            lead(draft, joined);
+            break;
+        }
+        let state = draft.push(run.at(tick), Tag { is_ending: true, ..tag }, false);
+        // It stays so if it is the last of a run that is stuck.
+        draft.targets_mut(state).fill(state);
+        lead(draft, state);
+    }
+    for state in first..draft.len() as u32 {
+        let (point, tag) = (space.point(draft.state(state)), draft.tag(state));
+        chains.entry((tag.class, ending)).or_default().insert(state, &point, tag.furthest);
+    }
+    first..draft.len() as u32
+}
+
+/// Whether its last step changed nothing but the clocks.
+fn is_still(space: &Space, run: &Run) -> bool {
+    let is_kept =
+        |at: usize| run.at(run.ticks() - 1)[at] == run.end()[at] || space.clocks.contains(&at);
+    run.ticks() > 0 && (0..space.width).all(is_kept)
+}
+
+/// The median of the edges that gain ground, in a sample.
+fn usual_gain(draft: &Draft) -> f64 {
+    let sample = draft.states().step_by(draft.len().div_ceil(512));
+    let edges =
+        sample.flat_map(|state| draft.targets(state).iter().map(move |&target| (state, target)));
+    let gains = edges
+        .filter(|&(_, to)| to != OPEN)
+        .map(|(from, to)| draft.tag(to).furthest - draft.tag(from).furthest);
+    let mut gains = Vec::from_iter(gains.filter(|&gain| gain > 0.0));
+    gains.sort_by(f64::total_cmp);
+    gains.get(gains.len() / 2).copied().unwrap_or(0.0)
+}

@@ -1,0 +1,43 @@
+//! The graph while the sections algorithm grows it, with its traffic: how often simulated random
+//! players take each way.
+
+use std::collections::HashMap;
+
+use super::bend::Bender;
+use crate::make::tabulate::context::{Context, Run};
+use crate::make::tabulate::draft::{Draft, Edge};
+
+/// A hub whose chains have yet to be run.
+pub(super) struct Hub {
+    pub state: u32,
+    /// How often random play comes by with each control held, in relation to the other hubs.
+    pub traffic: Vec<f64>,
+}
+
+pub(super) struct SectionGrowth<'a> {
+    pub context: &'a Context<'a>,
+    pub draft: Draft,
+    pub bender: Bender,
+    pub random: fastrand::Rng,
+    pub epsilon: f64,
+    /// The usual length of a chain, and the lengths that one may take to end on a section.
+    pub chain: usize,
+    pub lengths: std::ops::RangeInclusive<usize>,
+    /// For each hub with runs under way: the traffic that leaves it by each control.
+    pub traffic: HashMap<u32, Vec<f64>>,
+    /// Sections in a row on which nobody has gained ground.
+    pub standstill: usize,
+    pub repeats: Vec<Repeat>,
+}
+
+/// A hub's edge whose control does just the same there as an earlier control.
+pub(super) struct Repeat {
+    pub edge: Edge,
+    pub earlier: usize,
+}
+
+impl SectionGrowth<'_> {
+    pub(super) fn traffic_on(&self, run: &Run) -> f64 {
+        self.traffic[&run.from][run.control]
+    }
+}

@@ -1,0 +1,190 @@
+//! Solves the least-squares system of smoothing. Its matrix is the graph's Laplacian, which is the
+//! same for every variable.
+//!
+//! Plain conjugate gradients take an iteration for each tick of the level. Here each is preconditioned
+//! by ever coarser copies of the graph, which carry a correction along the whole level at once.
+
+use crate::make::tabulate::draft::Draft;
+use crate::support::progress::{Interrupted, Progress};
+
+/// Of the residual that the solver starts with.
+const TOLERANCE: f64 = 1e-6;
+const MOST_ITERATIONS: usize = 2000;
+/// Moving whole groups is stiffer than moving their states, so a coarse answer is too small.
+const OVERCORRECTION: f64 = 1.5;
+const NO_GROUP: u32 = u32::MAX;
+
+#[derive(Default)]
+pub(super) struct Laplacian {
+    /// Where each state's neighbours end.
+    ends: Vec<usize>,
+    /// Each with the number of edges that join the two.
+    neighbours: Vec<(u32, f32)>,
+    /// Zero for a pinned state, which has no neighbours and never moves.
+    degrees: Vec<f64>,
+    /// Each state's group, and the graph of the groups.
+    coarser: Option<(Vec<u32>, Box<Self>)>,
+}
+
+impl Laplacian {
+    pub(super) fn new(draft: &Draft) -> Self {
+        let sources = draft.sources();
+        let (mut laplacian, mut joined) = (Self::default(), Vec::new());
+        for state in draft.states() {
+            if state != 0 && draft.is_live(state) {
+                let others = draft
+                    .targets(state)
+                    .iter()
+                    .chain(sources.of(state))
+                    .filter(|&&other| other != state);
+                joined.extend(others.map(|&other| (other, 1.0)));
+            }
+            laplacian.push(joined.len() as f64, &mut joined);
+        }
+        laplacian.with_coarser()
+    }
+
+    /// The pull that moving the states by `moves` would take up. Zero at pinned states.
+    pub(super) fn apply(&self, moves: &[f64]) -> Vec<f64> {
+        (0..moves.len())
+            .map(|state| self.degrees[state] * moves[state] - self.neighbours_pull(state, moves))
+            .collect()
+    }
+
+    /// The moves that balance the pulls. It runs on one thread, so that its sums, and the pack, are
+    /// the same on any number of them.
+    pub(super) fn solve(
+        &self,
+        mut residual: Vec<f64>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<f64>, Interrupted> {
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let mut direction = self.estimate(&residual);
+        let (mut moves, mut size) = (vec![0.0; residual.len()], dot(&direction, &residual));
+        let small_enough = size * TOLERANCE * TOLERANCE;
+        for _ in 0..MOST_ITERATIONS {
+            if size <= small_enough {
+                break;
+            }
+            let pulls = self.apply(&direction);
+            let step = size / dot(&direction, &pulls);
+            moves
+                .iter_mut()
+                .zip(&direction)
+                .for_each(|(moved, direction)| *moved += step * direction);
+            residual.iter_mut().zip(pulls).for_each(|(residual, pull)| *residual -= step * pull);
+            let estimate = self.estimate(&residual);
+            let last_size = std::mem::replace(&mut size, dot(&estimate, &residual));
+            let turn = size / last_size;
+            direction
+                .iter_mut()
+                .zip(estimate)
+                .for_each(|(direction, estimate)| *direction = estimate + turn * *direction);
+            progress.advance(0)?;
+        }
+        progress.advance(1)?;
+        Ok(moves)
+    }
+
+    /// One V-cycle: relax forward, let the groups take up what is left, and relax backward.
+    fn estimate(&self, pulls: &[f64]) -> Vec<f64> {
+        let mut moves = vec![0.0; pulls.len()];
+        self.relax(0..pulls.len(), pulls, &mut moves);
+        if let Some((groups, coarser)) = &self.coarser {
+            let grouped = || groups.iter().enumerate().filter(|(_, group)| **group != NO_GROUP);
+            let mut left = vec![0.0; coarser.degrees.len()];
+            for (state, &group) in grouped() {
+                left[group as usize] += pulls[state] - self.degrees[state] * moves[state]
+                    + self.neighbours_pull(state, &moves);
+            }
+            let group_moves = coarser.estimate(&left);
+            grouped().for_each(|(state, &group)| {
+                moves[state] += OVERCORRECTION * group_moves[group as usize]
+            });
+        }
+        self.relax((0..pulls.len()).rev(), pulls, &mut moves);
+        moves
+    }
+
+    fn relax(&self, states: impl Iterator<Item = usize>, pulls: &[f64], moves: &mut [f64]) {
+        for state in states.filter(|&state| self.degrees[state] > 0.0) {
+            moves[state] =
+                (pulls[state] + self.neighbours_pull(state, moves)) / self.degrees[state];
+        }
+    }
+
+    fn neighbours_pull(&self, state: usize, moves: &[f64]) -> f64 {
+        self.neighbours_of(state)
+            .iter()
+            .map(|&(other, edges)| f64::from(edges) * moves[other as usize])
+            .sum()
+    }
+
+    fn neighbours_of(&self, state: usize) -> &[(u32, f32)] {
+        &self.neighbours
+            [state.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[state]]
+    }
+
+    /// Adds a state, and empties `joined`, in which a neighbour may come many times.
+    fn push(&mut self, degree: f64, joined: &mut Vec<(u32, f32)>) {
+        joined.sort_by_key(|edge| edge.0);
+        let same = joined.chunk_by(|a, b| a.0 == b.0);
+        self.neighbours
+            .extend(same.map(|edges| (edges[0].0, edges.iter().map(|edge| edge.1).sum())));
+        self.ends.push(self.neighbours.len());
+        self.degrees.push(degree);
+        joined.clear();
+    }
+
+    fn with_coarser(mut self) -> Self {
+        let (groups, count) = self.groups();
+        if count == 0 || count * 4 > groups.len() * 3 {
+            return self;
+        }
+        let mut members: Vec<usize> =
+            (0..groups.len()).filter(|&state| groups[state] != NO_GROUP).collect();
+        members.sort_by_key(|&state| groups[state]);
+        let (mut coarser, mut joined) = (Self::default(), Vec::new());
+        for members in members.chunk_by(|&a, &b| groups[a] == groups[b]) {
+            let mut degree: f64 = members.iter().map(|&state| self.degrees[state]).sum();
+            for &(other, edges) in members.iter().flat_map(|&state| self.neighbours_of(state)) {
+                match groups[other as usize] {
+                    NO_GROUP => {}
+                    group if group == groups[members[0]] => degree -= f64::from(edges),
+                    group => joined.push((group, edges)),
+                }
+            }
+            // Rounding of large sums must not leave less than the neighbours' share.
+            coarser
+                .push(degree.max(joined.iter().map(|edge| f64::from(edge.1)).sum()), &mut joined);
+        }
+        self.coarser = Some((groups, Box::new(coarser.with_coarser())));
+        self
+    }
+
+    /// Each state that may move joins its most strongly tied neighbour.
+    fn groups(&self) -> (Vec<u32>, usize) {
+        let (mut groups, mut count) = (vec![NO_GROUP; self.degrees.len()], 0);
+        for state in (0..groups.len()).filter(|&state| self.degrees[state] > 0.0) {
+            if groups[state] != NO_GROUP {
+                continue;
+            }
+            let free = self
+                .neighbours_of(state)
+                .iter()
+                .filter(|(other, _)| self.degrees[*other as usize] > 0.0);
+            let strength = |&(other, edges): &(u32, f32)| {
+                f64::from(edges) / self.degrees[other as usize].sqrt()
+            };
+            let partner = free
+                .max_by(|a, b| strength(a).total_cmp(&strength(b)))
+                .map_or(state, |edge| edge.0 as usize);
+            if groups[partner] == NO_GROUP {
+                groups[partner] = count as u32;
+                count += 1;
+            }
+            groups[state] = groups[partner];
+        }
+        (groups, count)
+    }
+}
