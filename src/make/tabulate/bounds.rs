@@ -18,7 +18,8 @@ impl Bounds {
 
     pub(super) fn include(&mut self, state: &[f64]) {
         for ([least, most], &value) in self.0.iter_mut().zip(state) {
-            (*least, *most) = (least.min(value), most.max(value));
+            *least = least.min(value);
+            *most = most.max(value);
         }
     }
 

@@ -89,7 +89,8 @@ pub(super) fn frame_numbers(game: &Description, draft: &Draft) -> Vec<u32> {
     let mut firsts = HashTable::with_capacity(draft.len());
     let mut frames: Vec<u32> = Vec::with_capacity(draft.len());
     for state in draft.states() {
-        let (own, new_frame) = (look(state), firsts.len() as u32);
+        let own = look(state);
+        let new_frame = firsts.len() as u32;
         let entry = firsts.entry(
             hasher.hash_one(&own),
             |&other| look(other) == own,

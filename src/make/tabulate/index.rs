@@ -35,12 +35,7 @@ pub(crate) struct Index {
 impl Index {
     pub(crate) fn insert(&mut self, id: u32, point: &[f64], along: f64) {
         if self.trees.last().is_none_or(|tree| tree.items.len() >= LEAF) {
-            self.trees.push(Tree {
-                items: Vec::new(),
-                points: Vec::new(),
-                nodes: Vec::new(),
-                bounds: Vec::new(),
-            });
+            self.trees.push(Tree::default());
         }
         let Some(mut tree) = self.trees.pop() else { return };
         tree.items.push(Item { id, along });
@@ -81,6 +76,7 @@ impl Index {
 }
 
 /// With no nodes, it is a short list that is still filling.
+#[derive(Default)]
 struct Tree {
     items: Vec<Item>,
     points: Vec<f64>,
@@ -118,15 +114,16 @@ impl Tree {
             furthest = furthest.max(self.items[at as usize].along);
             for ([least, most], &value) in bounds.iter_mut().zip(&self.points[at as usize * axes..])
             {
-                (*least, *most) = (least.min(value), most.max(value));
+                *least = least.min(value);
+                *most = most.max(value);
             }
         }
         self.nodes.push(Node { items: first..first + order.len(), second_child: 0, furthest });
         if order.len() > LEAF {
             let extent = |axis: usize| bounds[axis][1] - bounds[axis][0];
             let widest = (0..axes).max_by(|&a, &b| extent(a).total_cmp(&extent(b))).unwrap_or(0);
-            let (middle, value) =
-                (order.len() / 2, |at: u32| self.points[at as usize * axes + widest]);
+            let middle = order.len() / 2;
+            let value = |at: u32| self.points[at as usize * axes + widest];
             order.select_nth_unstable_by(middle, |&a, &b| {
                 value(a).total_cmp(&value(b)).then(a.cmp(&b))
             });
@@ -181,7 +178,8 @@ impl Tree {
         {
             let distance: f64 = point.iter().zip(search.point).map(|(a, b)| (a - b).powi(2)).sum();
             if distance < search.within && item.along > search.beyond && (search.accept)(item.id) {
-                (search.within, *best) = (distance, Some(item.id));
+                search.within = distance;
+                *best = Some(item.id);
             }
         }
     }
@@ -199,12 +197,14 @@ mod tests {
             let point = |random: &mut fastrand::Rng| {
                 Vec::from_iter((0..axes).map(|_| f64::from(random.u8(..12))))
             };
-            let (mut index, mut points) = (Index::default(), Vec::new());
+            let mut index = Index::default();
+            let mut points = Vec::new();
             for id in 0..600 {
                 points.push(point(&mut random));
                 index.insert(id, &points[id as usize], points[id as usize][0]);
-                let (query, beyond, within) =
-                    (point(&mut random), random.f64() * 14.0 - 2.0, random.f64() * 60.0);
+                let query = point(&mut random);
+                let beyond = random.f64() * 14.0 - 2.0;
+                let within = random.f64() * 60.0;
                 let distance = |other: &Vec<f64>| {
                     other.iter().zip(&query).map(|(a, b)| (a - b).powi(2)).sum::<f64>()
                 };

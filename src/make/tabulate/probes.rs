@@ -60,7 +60,8 @@ pub(super) fn choose(context: &Context, draft: &Draft, unsmoothed: &Bounds) -> R
     let count = (MOST_VALUES / draft.width).clamp(*COUNT.start(), *COUNT.end());
     let edges = sample_edges(draft, unsmoothed, CANDIDATES * count);
     let mut candidates = try_edges(context, draft, unsmoothed, &edges)?;
-    let (mut probes, mut taken) = (Vec::new(), HashMap::<Feature, usize>::new());
+    let mut probes = Vec::new();
+    let mut taken = HashMap::<Feature, usize>::new();
     // Each round takes one more of each feature.
     for round in 1..=count {
         let wanted = count - probes.len();
@@ -119,7 +120,8 @@ fn try_edges(
     bounds: &Bounds,
     edges: &[Sampled],
 ) -> Result<Vec<Candidate>> {
-    let (space, width) = (&context.space, draft.width);
+    let space = &context.space;
+    let width = draft.width;
     let before: Vec<f64> =
         edges.iter().flat_map(|each| draft.state(each.edge.from)).copied().collect();
     let mut after = before.clone();

@@ -107,8 +107,8 @@ impl<'a> Simulator<'a> {
         // Beyond this, a squared distance would overflow.
         if let Some(at) = states.iter().position(|value| value.is_nan() || value.abs() > 1e100) {
             let width = description.variables.len();
-            let (name, state) =
-                (&description.variables[at % width].name, &states[at - at % width..][..width]);
+            let name = &description.variables[at % width].name;
+            let state = &states[at - at % width..][..width];
             bail!("the game gave {:e} for {name}, in the state {state:?}", states[at]);
         }
         Ok(outcomes)

@@ -52,7 +52,8 @@ impl Space {
         if axes.is_empty() {
             axes.push((0, 0.0));
         }
-        let (discrete, timers) = (game.of_kind(Kind::Discrete), game.of_kind(Kind::Timer));
+        let discrete = game.of_kind(Kind::Discrete);
+        let timers = game.of_kind(Kind::Timer);
         Self {
             width: game.variables.len(),
             controls: game.controls.len(),
@@ -114,7 +115,8 @@ impl Space {
         after: &[f64],
         outcome: Option<Outcome>,
     ) -> Tag {
-        let (ran, runs) = (self.running(before), self.running(after));
+        let ran = self.running(before);
+        let runs = self.running(after);
         let started = runs & !ran;
         let discrete = self.discrete.iter().map(|&at| (after[at] + 0.0).to_bits());
         let class = [Outcome::code(outcome).into(), runs, started]

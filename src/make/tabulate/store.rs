@@ -64,8 +64,10 @@ pub(super) fn store_graph(context: &Context, chosen: &Candidate, folder: &Path) 
     }
     let mut writer = GraphWriter::new(folder)?;
     for state in draft.states() {
-        let (values, tag) = (draft.state(state), draft.tag(state));
-        let (shots, gains) = (soundtrack.shots(tag.started, tag.outcome), soundtrack.gains(values));
+        let values = draft.state(state);
+        let tag = draft.tag(state);
+        let shots = soundtrack.shots(tag.started, tag.outcome);
+        let gains = soundtrack.gains(values);
         let cues = Cues { shots: &shots, gains: &gains[..], track: None };
         writer.push(&StateRow {
             edges: draft.targets(state),

@@ -135,7 +135,8 @@ fn squared_jerks(path: &Path, metric: &Metric) -> impl Iterator<Item = f64> {
 
 /// The distance to the trace as a line, and not to its ticks.
 fn drift(path: &Path, tick: usize, trace: &Trace, metric: &Metric) -> f64 {
-    let (here, nearest) = (metric.position(path.at(tick)), trace.matching(metric, path, tick));
+    let here = metric.position(path.at(tick));
+    let nearest = trace.matching(metric, path, tick);
     let from = metric.position(trace.path.at(nearest));
     let minus_from = |point: &[f64]| Vec::from_iter(point.iter().zip(&from).map(|(a, b)| a - b));
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();

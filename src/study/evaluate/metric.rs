@@ -20,7 +20,8 @@ pub(super) struct Metric {
 impl Metric {
     /// Without `visible`, it takes one that suits the unit in which the paths move.
     pub fn new(game: &Description, visible: Option<f64>, paths: &[Path]) -> Self {
-        let (axes, fps) = (game.measured_axes(), game.fps.per_second());
+        let axes = game.measured_axes();
+        let fps = game.fps.per_second();
         let metric = Self { axes, controls: game.controls.len(), fps, visible: USUAL_VISIBLE };
         Self { visible: visible.unwrap_or_else(|| USUAL_VISIBLE * metric.unit(paths)), ..metric }
     }

@@ -58,7 +58,8 @@ pub(crate) fn evaluate(
     for pack in packs {
         options.changed_game.check(pack, game)?.inspect(|change| progress.warning(change));
     }
-    let (game, dynamics) = (&simulator.description, Dynamics::Live(&simulator));
+    let game = &simulator.description;
+    let dynamics = Dynamics::Live(&simulator);
 
     progress.stage("Measuring", Some(packs.len() as u64 + 1));
     let live_paths = match &options.recorded[..] {
@@ -86,7 +87,8 @@ pub(crate) fn evaluate(
         .collect();
     let mut all = vec![Measures::take("live".to_owned(), dynamics, &live_paths, &traces, &metric)?];
     let attempts = attempts(&simulator, &live_paths, options)?;
-    let (mut paths, mut divergences) = (vec![live_paths], Vec::new());
+    let mut paths = vec![live_paths];
+    let mut divergences = Vec::new();
     for pack in packs {
         progress.advance(1)?;
         let reconstructions = traces::reconstruct(Dynamics::Graph(pack), &traces, &metric)?;

@@ -15,10 +15,12 @@ impl Shown {
     pub(super) fn of(dynamics: Dynamics, paths: &[Path]) -> Result<Self> {
         let mut shown = Self { paths: paths.to_vec(), assumes_nudge: false };
         let Dynamics::Graph(pack) = dynamics else { return Ok(shown) };
-        let (graph, about) = (pack.graph(), pack.graph().about());
+        let graph = pack.graph();
+        let about = pack.graph().about();
         for point in shown.paths.iter_mut().flat_map(|path| &mut path.points) {
             let Some(state) = point.state else { continue };
-            let (frame, drawn) = (graph.frame(state)?, graph.drawn_for(state)?);
+            let frame = graph.frame(state)?;
+            let drawn = graph.drawn_for(state)?;
             let tier = pack.tiers().iter().find(|tier| tier.has(frame));
             let nudge = tier.map(|tier| tier.nudge_of(frame).unwrap_or_default());
             for (at, variable) in about.variables.iter().enumerate().filter(|_| drawn != state) {

@@ -122,7 +122,8 @@ fn the_papers_findings_reproduce_and_sections_does_better() {
             all.extend([options(Algorithm::BfsPlus, false), options(Algorithm::Pq, true)]);
         }
         let packs = measured(&Slope, &[], &all).packs;
-        let (bfs, sections) = (&packs[0], &packs[1]);
+        let bfs = &packs[0];
+        let sections = &packs[1];
         assert!(
             sections.jerk.unwrap() <= bfs.jerk.unwrap() / 5.0 && sections.drift <= bfs.drift,
             "{budget}"
@@ -201,7 +202,8 @@ impl Game for Ring {
     }
 
     fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
-        (state[0], state[1]) = (0.9 * state[0] + 0.1 * control as f64, (state[1] + 1.0) % 10.0);
+        state[0] = 0.9 * state[0] + 0.1 * control as f64;
+        state[1] = (state[1] + 1.0) % 10.0;
         Ok(None)
     }
 }

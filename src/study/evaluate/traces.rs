@@ -101,7 +101,8 @@ impl Trace {
 pub(super) fn reconstruct(graph: Dynamics, traces: &[Trace], metric: &Metric) -> Result<Vec<Path>> {
     let mut paths = vec![Path::from(graph.start()?); traces.len()];
     graph.walk(&mut paths, |at, path| {
-        let (controls, tick) = (&traces[at].path.controls, path.controls.len());
+        let controls = &traces[at].path.controls;
+        let tick = path.controls.len();
         controls
             .get(traces[at].matching(metric, path, tick))
             .copied()

@@ -22,7 +22,8 @@ fn tabulated(words: &str) -> Workspace {
 
 /// The most pixels by which the puck in `replay`'s pictures is from its state's own place.
 fn largest_miss(workspace: &Workspace) -> f64 {
-    let (pack, mut largest) = (Pack::open(workspace.path("game.muto")).unwrap(), 0f64);
+    let pack = Pack::open(workspace.path("game.muto")).unwrap();
+    let mut largest = 0f64;
     for run in RUNS {
         for (tick, state) in workspace.replay(run, "--frames out").stdout.lines().enumerate() {
             let picture = workspace.image(&format!("out/{tick:06}.png"));

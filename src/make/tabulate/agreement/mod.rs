@@ -90,12 +90,14 @@ pub(crate) fn attempts(
     let mut attempts = Vec::from_iter(runs.iter().cycle().take(count).map(attempt));
     let start = &game.description.start;
     let mut going = Vec::from_iter(&mut attempts);
-    let (mut states, mut tick) = (start.repeat(going.len()), 0);
+    let mut states = start.repeat(going.len());
+    let mut tick = 0;
     while !going.is_empty() {
         let control = |attempt: &&mut Attempt| attempt.presses.control_at(tick).unwrap_or(IDLE);
         let outcomes = game.step(&mut states, &Vec::from_iter(going.iter().map(control)))?;
         tick += 1;
-        let (all, stepped) = (std::mem::take(&mut going), std::mem::take(&mut states));
+        let all = std::mem::take(&mut going);
+        let stepped = std::mem::take(&mut states);
         for ((attempt, state), outcome) in
             all.into_iter().zip(stepped.chunks(start.len())).zip(outcomes)
         {
@@ -111,7 +113,8 @@ pub(crate) fn attempts(
 }
 
 fn mistimed(run: &ControlSequence, random: &mut Rng) -> ControlSequence {
-    let (mut attempt, mut end) = (ControlSequence::default(), 0);
+    let mut attempt = ControlSequence::default();
+    let mut end = 0;
     for (control, ticks) in run.spans() {
         end += ticks;
         let shift = random.choice(SHIFTS).filter(|_| random.f64() < MOVED).unwrap_or(0);
@@ -125,7 +128,8 @@ fn mistimed(run: &ControlSequence, random: &mut Rng) -> ControlSequence {
 
 impl Agreement {
     pub(crate) fn of(graph: &dyn Playable, latch_ticks: u32, attempts: &[Attempt]) -> Result<Self> {
-        let (mut found, mut agreeing) = (Self { attempts: attempts.len(), ..Self::default() }, 0);
+        let mut found = Self { attempts: attempts.len(), ..Self::default() };
+        let mut agreeing = 0;
         for Attempt { presses, live } in attempts {
             let (heard, outcome) = play_graph(graph, latch_ticks, presses)?;
             let [win, lose] = [Outcome::Win, Outcome::Lose].map(Some);
@@ -164,7 +168,8 @@ fn play_graph(
     presses: &ControlSequence,
 ) -> Result<(ControlSequence, Option<Outcome>)> {
     let mut input = Input::new(latch_ticks);
-    let (mut state, mut heard) = (State::START, ControlSequence::default());
+    let mut state = State::START;
+    let mut heard = ControlSequence::default();
     for (pressed, ticks) in presses.spans() {
         match pressed {
             IDLE => input.release(Source::Mouse),

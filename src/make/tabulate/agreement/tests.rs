@@ -81,7 +81,8 @@ fn a_graph_of_the_opposite_rule_never_agrees() {
 
 #[test]
 fn a_tap_between_hubs_is_latched() {
-    let (game, folder) = (Hurdles { count: 1, ..FAIR }, tempfile::tempdir().unwrap());
+    let game = Hurdles { count: 1, ..FAIR };
+    let folder = tempfile::tempdir().unwrap();
     let options = Options { chain: Some(10), smooth: false, ..Options::new(1000) };
     tabulate(&game, folder.path().join("pack"), &options).unwrap();
     let pack = Pack::open(folder.path().join("pack")).unwrap();

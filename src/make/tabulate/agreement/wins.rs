@@ -34,8 +34,10 @@ struct Bot {
 
 /// There are none if no player wins.
 pub(crate) fn winning_runs(game: &Simulator, seed: u64) -> Result<Vec<ControlSequence>> {
-    let (description, mut random) = (&game.description, Rng::with_seed(seed));
-    let (width, mut wins) = (description.start.len(), Vec::new());
+    let description = &game.description;
+    let mut random = Rng::with_seed(seed);
+    let width = description.start.len();
+    let mut wins = Vec::new();
     let progress = description.progress.as_ref().and_then(|progress| {
         Some((description.find(&progress.variable).ok()?, progress.direction))
     });

@@ -43,12 +43,15 @@ pub(super) fn fit(
     grow: impl Fn(&Attempt) -> Result<Option<Draft>>,
 ) -> Result<Option<Fitted>> {
     let scale = typical_error(context)?;
-    let (finest, coarsest) = (scale * 1e-12, scale * 1e8);
+    let finest = scale * 1e-12;
+    let coarsest = scale * 1e8;
     // Relinking drops some states, and a count just over the budget still guides the next guess.
     let mut attempt =
         Attempt { epsilon: scale * 4.0, cap: budget + budget / 2, seed: context.options.seed };
-    let (mut too_fine, mut too_coarse) = (0.0, f64::INFINITY);
-    let (mut last, mut best): (Option<(f64, f64)>, Option<Draft>) = (None, None);
+    let mut too_fine = 0.0;
+    let mut too_coarse = f64::INFINITY;
+    let mut last: Option<(f64, f64)> = None;
+    let mut best: Option<Draft> = None;
     let mut jumps = 0;
     for number in 1..=MOST_ATTEMPTS {
         context
@@ -82,18 +85,20 @@ pub(super) fn fit(
                 (count / last_count).ln() / (last_epsilon / epsilon).ln()
             });
             let growth = (AIM * budget as f64 / count).min(MOST_GROWTH);
+            let is_flat = last.is_some_and(|(_, last_count)| count == last_count);
             let slope = if slope.is_nan() {
                 1.0
             } else {
-                slope.clamp(if count == last.map_or(0.0, |last| last.1) { 0.1 } else { 0.6 }, 4.0)
+                slope.clamp(if is_flat { 0.1 } else { 0.6 }, 4.0)
             };
             (epsilon / growth.powf(1.0 / slope)).max(finest)
         });
         last = count.map(|count| (epsilon, count)).or(last);
         if too_coarse < too_fine * 1.02 {
             // The count jumps across the window here. Other random choices put the jump elsewhere.
-            (attempt.seed, too_fine, too_coarse) =
-                (mix(attempt.seed), too_fine / 1.5, too_coarse * 1.5);
+            attempt.seed = mix(attempt.seed);
+            too_fine = too_fine / 1.5;
+            too_coarse = too_coarse * 1.5;
             jumps += 1;
             if jumps > 1 && best.as_ref().is_some_and(|best| best.len() < budget / HOPELESS_GAP) {
                 break;

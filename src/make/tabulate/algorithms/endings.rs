@@ -43,8 +43,8 @@ impl<'a> Continuations<'a> {
 
     /// For each edge, which is a state and a control.
     pub(super) fn of(&mut self, draft: &Draft, edges: &[Edge]) -> Result<Vec<Continuation>> {
-        let (least_gain, mut continuations) =
-            (StallDetector::STALLED * usual_gain(draft), Vec::new());
+        let least_gain = StallDetector::STALLED * usual_gain(draft);
+        let mut continuations = Vec::new();
         for edges in edges.chunks((BATCH_STATES / 16 / draft.controls).max(1)) {
             continuations.extend(self.of_batch(draft, edges, least_gain)?);
         }
@@ -65,7 +65,8 @@ impl<'a> Continuations<'a> {
         edges: &[Edge],
         least_gain: f64,
     ) -> Result<Vec<Continuation>> {
-        let (context, space) = (self.context, &self.context.space);
+        let context = self.context;
+        let space = &self.context.space;
         let has_moved = |run: &Run| {
             space.along(run.end()) - space.along(run.at(run.ticks().saturating_sub(1))) > least_gain
         };
@@ -123,9 +124,11 @@ pub(super) fn add_endings(
     epsilon: f64,
     cap: usize,
 ) -> Result<bool> {
-    let (space, first) = (&context.space, draft.len() as u32);
-    let (mut continuations, mut chains, mut targets) =
-        (Continuations::new(context), HashMap::new(), None);
+    let space = &context.space;
+    let first = draft.len() as u32;
+    let mut continuations = Continuations::new(context);
+    let mut chains = HashMap::new();
+    let mut targets = None;
     for edges in edges.chunks(BATCH_STATES / 16).filter(|_| space.progress.is_some()) {
         for continuation in continuations.of(draft, edges)? {
             let (run, ways_out) = match continuation {
@@ -174,15 +177,18 @@ fn add_chain(
     epsilon: f64,
     chains: &mut HashMap<(u64, Option<Outcome>), Index>,
 ) -> std::ops::Range<u32> {
-    let (first, ending) = (draft.len() as u32, run.end_tag().outcome);
+    let first = draft.len() as u32;
+    let ending = run.end_tag().outcome;
     let mut last = run.from;
     let mut lead = |draft: &mut Draft, to: u32| match std::mem::replace(&mut last, to) {
         from if from == run.from => draft.targets_mut(from)[run.control] = to,
         from => draft.targets_mut(from).fill(to),
     };
     for tick in 1..=run.ticks() {
-        let (point, tag) = (space.point(run.at(tick)), run.tags[tick]);
-        let (beyond, within) = (tag.furthest.next_down(), epsilon.max(f64::MIN_POSITIVE));
+        let point = space.point(run.at(tick));
+        let tag = run.tags[tick];
+        let beyond = tag.furthest.next_down();
+        let within = epsilon.max(f64::MIN_POSITIVE);
         let search = Search { point: &point, beyond, accept: |_| true, within };
         if let Some((joined, _)) =
             chains.get(&(tag.class, ending)).and_then(|index| index.nearest(search))
@@ -196,7 +202,8 @@ fn add_chain(
         lead(draft, state);
     }
     for state in first..draft.len() as u32 {
-        let (point, tag) = (space.point(draft.state(state)), draft.tag(state));
+        let point = space.point(draft.state(state));
+        let tag = draft.tag(state);
         chains.entry((tag.class, ending)).or_default().insert(state, &point, tag.furthest);
     }
     first..draft.len() as u32

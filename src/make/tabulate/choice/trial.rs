@@ -117,12 +117,14 @@ impl<'a> Trial<'a> {
         step: impl Fn(&mut [S], &[usize]) -> Result<Vec<Option<Outcome>>>,
         shown: impl Fn(&S, usize) -> f64,
     ) -> Result<f64> {
-        let (mut random, controls) =
-            (Rng::with_seed(self.seed), self.game.description.controls.len());
-        let (mut states, mut trails) =
-            (vec![start.clone(); COUNT], vec![Vec::<Vec<f64>>::new(); COUNT]);
+        let mut random = Rng::with_seed(self.seed);
+        let controls = self.game.description.controls.len();
+        let mut states = vec![start.clone(); COUNT];
+        let mut trails = vec![Vec::<Vec<f64>>::new(); COUNT];
         let mut bots = [RandomControl::default(); COUNT];
-        let (mut jerks, mut moves, mut count) = (0.0, 0.0, 0.0_f64);
+        let mut jerks = 0.0;
+        let mut moves = 0.0;
+        let mut count = 0.0_f64;
         for _ in 0..TICKS {
             let held = bots.each_mut().map(|bot| bot.next(controls, &mut random));
             let outcomes = step(&mut states, &held)?;

@@ -42,7 +42,8 @@ struct Sample {
 impl GameSize {
     pub(in crate::make::tabulate) fn estimate(context: &Context) -> Result<Self> {
         context.simulator.progress.stage("Sizing up the game", Some(2 * SAMPLE as u64));
-        let (first, second) = (Sample::take(context, 1)?, Sample::take(context, 2)?);
+        let first = Sample::take(context, 1)?;
+        let second = Sample::take(context, 2)?;
         let count = first.states.len();
         // All runs share their first ticks, so only the later halves are compared.
         let [marked, caught] =
@@ -62,10 +63,13 @@ impl GameSize {
 
 impl Sample {
     fn take(context: &Context, seed: u64) -> Result<Self> {
-        let (space, start) = (&context.space, &context.simulator.description.start);
-        let (mut sample, mut random) = (Self::default(), fastrand::Rng::with_seed(seed));
+        let space = &context.space;
+        let start = &context.simulator.description.start;
+        let mut sample = Self::default();
+        let mut random = fastrand::Rng::with_seed(seed);
         let mut beam: Vec<(Vec<f64>, Tag)> = vec![(start.clone(), space.first_tag(start))];
-        let (mut seen, mut controls) = (HashSet::new(), Vec::from_iter(0..space.controls));
+        let mut seen = HashSet::new();
+        let mut controls = Vec::from_iter(0..space.controls);
         let counted: Vec<usize> = space.counted().collect();
         // A game with very many variables has its values counted in the first few.
         let mut values = vec![HashSet::new(); counted.len().min(16)];
@@ -75,7 +79,8 @@ impl Sample {
         // How many states each one in the beam stands for.
         let mut weight = 1.0;
         for _ in 0..TICKS {
-            let (mut sources, mut held) = (Vec::new(), Vec::new());
+            let mut sources = Vec::new();
+            let mut held = Vec::new();
             for source in &beam {
                 random.shuffle(&mut controls);
                 held.extend(controls.iter().take(BRANCHES));
@@ -83,7 +88,8 @@ impl Sample {
             }
             let mut states: Vec<f64> = sources.iter().flat_map(|from| &from.0).copied().collect();
             let outcomes = context.simulator.step(&mut states, &held)?;
-            let (mut next, mut fresh) = (Vec::new(), HashSet::new());
+            let mut next = Vec::new();
+            let mut fresh = HashSet::new();
             for ((state, from), outcome) in
                 states.chunks_exact(space.width).zip(sources).zip(outcomes)
             {

@@ -60,7 +60,8 @@ impl MemoryLimit {
         let fitting = |size: &GameSize| {
             let sizes = Sizes::new(context, size);
             let footprint = footprint(&sizes);
-            let (mut fits, mut too_many) = (0, limits::STATES + 1);
+            let mut fits = 0;
+            let mut too_many = limits::STATES + 1;
             while fits + 1 < too_many {
                 let states = fits.midpoint(too_many);
                 let is_fitting = footprint.peak(&sizes, states) <= bytes as f64;

@@ -67,7 +67,8 @@ impl WorkLimit {
         furthest: f64,
         closing: Closing,
     ) -> Result<bool> {
-        let (work, game) = (simulator.work(), &simulator.description);
+        let work = simulator.work();
+        let game = &simulator.description;
         let is_runaway = work > BEFORE_LONG_RUN && self.runaway(simulator, space)?.is_some();
         let mut known = self.known();
         let prepared = *known.prepared.get_or_insert(work);

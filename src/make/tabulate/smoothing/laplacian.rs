@@ -29,7 +29,8 @@ pub(super) struct Laplacian {
 impl Laplacian {
     pub(super) fn new(draft: &Draft) -> Self {
         let sources = draft.sources();
-        let (mut laplacian, mut joined) = (Self::default(), Vec::new());
+        let mut laplacian = Self::default();
+        let mut joined = Vec::new();
         for state in draft.states() {
             if state != 0 && draft.is_live(state) {
                 let others = draft
@@ -60,7 +61,8 @@ impl Laplacian {
     ) -> Result<Vec<f64>, Interrupted> {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let mut direction = self.estimate(&residual);
-        let (mut moves, mut size) = (vec![0.0; residual.len()], dot(&direction, &residual));
+        let mut moves = vec![0.0; residual.len()];
+        let mut size = dot(&direction, &residual);
         let small_enough = size * TOLERANCE * TOLERANCE;
         for _ in 0..MOST_ITERATIONS {
             if size <= small_enough {
@@ -144,7 +146,8 @@ impl Laplacian {
         let mut members: Vec<usize> =
             (0..groups.len()).filter(|&state| groups[state] != NO_GROUP).collect();
         members.sort_by_key(|&state| groups[state]);
-        let (mut coarser, mut joined) = (Self::default(), Vec::new());
+        let mut coarser = Self::default();
+        let mut joined = Vec::new();
         for members in members.chunk_by(|&a, &b| groups[a] == groups[b]) {
             let mut degree: f64 = members.iter().map(|&state| self.degrees[state]).sum();
             for &(other, edges) in members.iter().flat_map(|&state| self.neighbours_of(state)) {
@@ -164,7 +167,8 @@ impl Laplacian {
 
     /// Each state that may move joins its most strongly tied neighbour.
     fn groups(&self) -> (Vec<u32>, usize) {
-        let (mut groups, mut count) = (vec![NO_GROUP; self.degrees.len()], 0);
+        let mut groups = vec![NO_GROUP; self.degrees.len()];
+        let mut count = 0;
         for state in (0..groups.len()).filter(|&state| self.degrees[state] > 0.0) {
             if groups[state] != NO_GROUP {
                 continue;

@@ -38,8 +38,7 @@ pub(super) fn retime(
             times = TimeCurve::learn(&along, &times).remap(&along);
         }
     }
-    never_run_backward(draft, &mut times);
-    draft.column_mut(clock).zip(times).for_each(|(value, time)| *value = time);
+    set_clock(draft, clock, times);
     Ok(())
 }
 
@@ -56,8 +55,7 @@ pub(in crate::make::tabulate) fn retime_without_smoothing(
         let along: Vec<f64> = draft.states().map(|state| space.along(draft.state(state))).collect();
         times = TimeCurve::learn(&along, &times).remap(&along);
     }
-    never_run_backward(draft, &mut times);
-    draft.column_mut(clock).zip(times).for_each(|(value, time)| *value = time);
+    set_clock(draft, clock, times);
 }
 
 /// Time as a rising function of progress: straight lines through local means.
@@ -65,7 +63,8 @@ struct TimeCurve(Vec<[f64; 2]>);
 
 impl TimeCurve {
     fn learn(along: &[f64], times: &[f64]) -> Self {
-        let (start, end) = (along[0], along.iter().copied().fold(along[0], f64::max));
+        let start = along[0];
+        let end = along.iter().copied().fold(along[0], f64::max);
         let bins = TEMPLATE_POINTS.min(along.len().isqrt());
         let mut sums = vec![[0.0; 3]; bins];
         for (&along, &time) in along.iter().zip(times).filter(|(along, _)| **along > start) {
@@ -95,7 +94,8 @@ impl TimeCurve {
     fn remap(&self, along: &[f64]) -> Vec<f64> {
         let time = |&along: &f64| {
             let after = self.0.partition_point(|point| point[0] <= along).min(self.0.len() - 1);
-            let ([from, early], [to, late]) = (self.0[after.saturating_sub(1)], self.0[after]);
+            let [from, early] = self.0[after.saturating_sub(1)];
+            let [to, late] = self.0[after];
             if after == 0 { early } else { early + (late - early) * (along - from) / (to - from) }
         };
         along.iter().map(time).collect()
@@ -103,7 +103,7 @@ impl TimeCurve {
 }
 
 /// Lowers each state's time to the earliest of all that can follow it. On a cycle, time stands still.
-fn never_run_backward(draft: &Draft, times: &mut [f64]) {
+fn set_clock(draft: &mut Draft, clock: usize, mut times: Vec<f64>) {
     let start = times[0];
     times.iter_mut().for_each(|time| *time = time.max(start));
     let sources = draft.sources();
@@ -121,4 +121,5 @@ fn never_run_backward(draft: &Draft, times: &mut [f64]) {
             }
         }
     }
+    draft.column_mut(clock).zip(times).for_each(|(value, time)| *value = time);
 }

@@ -12,7 +12,8 @@ fn made_by(game: &Toy, options: &Options) -> (String, u16) {
 
 #[test]
 fn the_lattice_is_chosen_where_both_are_fair_and_it_does_not_step() {
-    let (local, following) = (with_local(runner(), &[0, 1]), runner());
+    let local = with_local(runner(), &[0, 1]);
+    let following = runner();
     let frames = Options::with_frame_budget(6000);
     assert_eq!(made_by(&local, &frames), ("lattice".to_owned(), 0));
     let many_states = Options { budget: 600_000, ..frames.clone() };

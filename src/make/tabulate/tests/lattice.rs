@@ -20,8 +20,9 @@ fn side_by_side(
     pack: &Pack,
     controls: impl Iterator<Item = usize>,
 ) -> Vec<[Vec<f64>; 2]> {
-    let (mut live, mut state, mut pairs) =
-        (game.description.start.clone(), State::START, Vec::new());
+    let mut live = game.description.start.clone();
+    let mut state = State::START;
+    let mut pairs = Vec::new();
     for control in controls {
         let outcome = (game.step)(&mut live, control);
         state = pack.next(state, control).unwrap();
@@ -173,7 +174,8 @@ fn a_game_that_just_fits_gets_its_exact_graph() {
         state[2] += 0.1;
         (state[2] > 3.95).then_some(Outcome::Win)
     });
-    let (mut all, mut wave) = (1, HashSet::from([[0; 3]]));
+    let mut all = 1;
+    let mut wave = HashSet::from([[0; 3]]);
     for _ in 0..40 {
         let step = |state: &[i64; 3], control| {
             let mut values = state.map(|tenths| tenths as f64 / 10.0);

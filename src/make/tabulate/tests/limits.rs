@@ -92,7 +92,8 @@ fn a_budget_beyond_memory_is_refused_in_few_steps_if_the_game_would_fill_it() {
     let walled = toy(&[], |state, control| {
         let outcome = steer(state, control, 9.0);
         if state[0].abs() > 0.3 {
-            (state[0], state[1]) = (0.3f64.copysign(state[0]), 0.0);
+            state[0] = 0.3f64.copysign(state[0]);
+            state[1] = 0.0;
         }
         outcome
     });
@@ -121,7 +122,8 @@ fn a_finite_game_takes_any_budget_unless_it_is_itself_too_large() {
         (state[2] == 90.0).then_some(Outcome::Win)
     }
     for step in [tree as fn(&mut [f64], usize) -> _, grid] {
-        let (game, huge) = (toy(&[], step), options(Pq, 100_000_000));
+        let game = toy(&[], step);
+        let huge = options(Pq, 100_000_000);
         let states = answer(&game, &huge, 300_000_000, usize::MAX);
         assert!(states.as_ref().is_ok_and(|states| *states > 50_000), "{states:?}");
         assert!(answer(&game, &huge, 20_000_000, usize::MAX).unwrap_err().contains("of memory"));

@@ -42,7 +42,8 @@ fn toy(others: &[(&str, Kind)], step: fn(&mut [f64], usize) -> Option<Outcome>) 
         named.map(|(name, kind)| (Variable { kind, smooth: true, ..Variable::new(name) }, 0.0));
     let mut description =
         Description::new(FrameRate::DEFAULT, &["none", "left", "right"], variables, &["x", "z"]);
-    (description.variables[1].weight, description.variables[1].rate_of) = (0.4, Some("x".into()));
+    description.variables[1].weight = 0.4;
+    description.variables[1].rate_of = Some("x".into());
     description.progress = Some(game::Progress::new("z", 1.0));
     Toy { description, step }
 }
@@ -114,7 +115,9 @@ fn over_all_paths(pack: &Pack, worth: impl Fn(State) -> u32) -> [u32; 2] {
     let mut waiting = vec![0; pack.states().len()];
     edges(pack).for_each(|(_, to)| waiting[to.index()] += 1);
     let mut ranges = vec![[u32::MAX, 0]; waiting.len()];
-    let (mut ready, mut done, mut ends) = (vec![State::START], 0, [u32::MAX, 0]);
+    let mut ready = vec![State::START];
+    let mut done = 0;
+    let mut ends = [u32::MAX, 0];
     ranges[0] = [0, 0];
     while let Some(state) = ready.pop() {
         done += 1;

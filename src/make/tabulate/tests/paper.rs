@@ -18,8 +18,8 @@ fn no_edge_leads_backward_or_across_a_class_and_none_has_a_better_target() {
             let class = |state: &[f64]| (state[3] > 0.0, state[4] > 0.0, state[5]);
             assert_eq!(class(draft.state(target)), class(&successor.values), "{algorithm}");
             let allowed = |&other: &u32| {
-                let (tag, ahead) =
-                    (draft.tag(other), draft.state(other)[2] > draft.state(successor.from)[2]);
+                let tag = draft.tag(other);
+                let ahead = draft.state(other)[2] > draft.state(successor.from)[2];
                 ahead
                     && tag.class == successor.tag.class
                     && tag.floor < successor.values[2]
@@ -116,14 +116,13 @@ fn smoothing_equals_a_dense_least_squares_solve_with_the_ends_pinned() {
     let game = toy(&[], |state, control| steer(state, control, 40.0));
     for algorithm in [Pq, BfsPlus] {
         let (context, Grown { draft, finish, .. }) = grow(&game, &options(algorithm, 400));
-        let (count, before) = (draft.len(), draft.values.clone());
+        let count = draft.len();
+        let before = draft.values.clone();
         let expected = [0, 1, 2].map(|variable| {
             let mut rows = vec![vec![0.0; count + 1]; count];
             for successor in context.successors(&draft, draft.states()).unwrap() {
-                let (from, to) = (
-                    successor.from as usize,
-                    draft.targets(successor.from)[successor.control] as usize,
-                );
+                let from = successor.from as usize;
+                let to = draft.targets(successor.from)[successor.control] as usize;
                 let step = successor.values[variable] - draft.state(successor.from)[variable];
                 for (row, sign) in [(to, 1.0), (from, -1.0)] {
                     rows[row][to] += sign;
@@ -134,7 +133,8 @@ fn smoothing_equals_a_dense_least_squares_solve_with_the_ends_pinned() {
             for state in draft.states().filter(|&state| state == 0 || !draft.is_live(state)) {
                 let row = &mut rows[state as usize];
                 row.fill(0.0);
-                (row[state as usize], row[count]) = (1.0, draft.state(state)[variable]);
+                row[state as usize] = 1.0;
+                row[count] = draft.state(state)[variable];
             }
             dense_solve(rows)
         });

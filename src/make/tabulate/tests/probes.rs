@@ -77,8 +77,8 @@ impl<F: FnMut(f64) -> f64 + Send> Game for Blurred<'_, F> {
 
 #[test]
 fn last_bits_and_an_engines_noise_are_no_change() {
-    let (game, mut random) =
-        (toy(&[("resting", Kind::Continuous)], runner().step), fastrand::Rng::with_seed(1));
+    let game = toy(&[("resting", Kind::Continuous)], runner().step);
+    let mut random = fastrand::Rng::with_seed(1);
     for (game, unit) in
         [(Rescaled::new(&game, || 1e-9), 1e-9), (Rescaled::shifted(&game, 1e6), 1.0)]
     {

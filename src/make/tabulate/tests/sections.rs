@@ -23,7 +23,8 @@ fn no_bent_chain_enters_a_rock_or_a_wall() {
     let game = toy(&[], |state, control| {
         let outcome = steer(state, control, 9.0);
         if state[0].abs() > 2.0 {
-            (state[0], state[1]) = (2f64.copysign(state[0]), 0.0);
+            state[0] = 2f64.copysign(state[0]);
+            state[1] = 0.0;
         }
         if in_rock(state) { Some(Outcome::Lose) } else { outcome }
     });
@@ -50,7 +51,8 @@ fn sections_give_wide_places_more_hubs_and_keep_a_hubs_chains_apart() {
                 draft.hubs[state as usize] && zone.contains(&draft.state(state)[2])
             }))
         };
-    let (narrow, wide) = (hubs(10.0..19.0), hubs(28.0..37.0));
+    let narrow = hubs(10.0..19.0);
+    let wide = hubs(28.0..37.0);
     assert!(wide.len() > 2 * narrow.len(), "{} against {}", wide.len(), narrow.len());
     let next_hub = |hub: u32, control: usize| {
         (0..6).fold(draft.targets(hub)[control], |state, _| draft.targets(state)[0])

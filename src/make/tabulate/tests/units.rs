@@ -60,7 +60,8 @@ fn powers_of_two_give_the_very_same_graph_values_and_exact_edges() {
 
 #[test]
 fn other_scales_and_a_far_zero_give_the_same_within_rounding() {
-    let (game, mut random) = (walled(), fastrand::Rng::with_seed(2));
+    let game = walled();
+    let mut random = fastrand::Rng::with_seed(2);
     for algorithm in ALL {
         let (usual, _folder) = packed(&game, &options(algorithm, 3000));
         for mut other in [

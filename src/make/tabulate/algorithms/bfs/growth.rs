@@ -58,7 +58,8 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
         }
     }
     growth.relink()?;
-    let (open, mut draft) = (open_edges(&growth.draft), growth.draft);
+    let open = open_edges(&growth.draft);
+    let mut draft = growth.draft;
     let fits = add_endings(context, &mut draft, &open, attempt.epsilon, attempt.cap)?;
     Ok(draft.pruned().filter(|_| fits))
 }
@@ -152,7 +153,8 @@ impl BfsGrowth<'_> {
     /// Once all else has grown, a player who only waits takes the nearest hub ahead, however far. With
     /// none, the game is followed to where it moves on. Other edges stay open, for `add_endings`.
     fn settle_stalled(&mut self) -> Result<()> {
-        let (space, stalled) = (&self.context.space, std::mem::take(&mut self.stalled));
+        let space = &self.context.space;
+        let stalled = std::mem::take(&mut self.stalled);
         let edges = Vec::from_iter(stalled.iter().map(Successor::edge));
         let continuations = self.continuations.of(&self.draft, &edges)?;
         let mut followed: Option<(u32, u32)> = None;
@@ -181,7 +183,8 @@ impl BfsGrowth<'_> {
                 (Continuation::Waits(_), None) if self.furthest_outcome > tag.furthest => continue,
                 _ => self.add_hub(&values, &tag),
             };
-            (self.draft.targets_mut(from)[control], followed) = (hub, Some((from, hub)));
+            self.draft.targets_mut(from)[control] = hub;
+            followed = Some((from, hub));
         }
         Ok(())
     }
@@ -198,7 +201,8 @@ impl BfsGrowth<'_> {
     }
 
     fn add_hub(&mut self, values: &[f64], tag: &Tag) -> u32 {
-        let (space, hub) = (&self.context.space, self.draft.push(values, *tag, true));
+        let space = &self.context.space;
+        let hub = self.draft.push(values, *tag, true);
         self.hubs.insert(space, &self.draft, hub);
         match tag.outcome {
             Some(_) => self.furthest_outcome = self.furthest_outcome.max(space.along(values)),

@@ -17,7 +17,8 @@ const LEAST_GAIN: f64 = 1e-3;
 const LARGEST_ERROR: f64 = 0.9;
 /// Of a usual step. Motion that has died down to the first may stop, and a control that does less
 /// than the second does nothing.
-const AT_REST: [f64; 2] = [0.05, 1e-3];
+const AT_REST: f64 = 0.05;
+const NO_EFFECT: f64 = 1e-3;
 
 pub(super) struct Arrival {
     pub edge: Successor,
@@ -50,12 +51,15 @@ impl Arrival {
         first: u32,
         mut inflows: Vec<Inflow>,
     ) -> Result<Vec<Self>> {
-        let (context, metric, controls) = (model.context, &model.metric, draft.controls);
+        let context = model.context;
+        let metric = &model.metric;
+        let controls = draft.controls;
         let edges = context.successors(draft, first..draft.len() as u32)?;
         let least_gain = context.space.progress.map(|(at, _)| model.survey.tolerance.step(at));
         let least_gain = least_gain.map_or(f64::INFINITY, |step| LEAST_GAIN * step);
         let arrive = |edge: Successor| {
-            let (before, along) = (draft.state(edge.from), context.space.along(&edge.values));
+            let before = draft.state(edge.from);
+            let along = context.space.along(&edge.values);
             let held = &inflows[(edge.from - first) as usize * controls..][..controls];
             let all = held.iter().map(|inflow| inflow.traffic).sum::<f64>();
             Self {
@@ -101,7 +105,7 @@ impl Arrival {
         if self.class != metric.class(draft.state(*from), draft.tag(*from)) {
             return f64::INFINITY;
         }
-        let [at_rest, no_effect] = AT_REST.map(|share| (share * metric.step).powi(2));
+        let [at_rest, no_effect] = [AT_REST, NO_EFFECT].map(|share| (share * metric.step).powi(2));
         let step = metric.error(values, draft.state(*from)).max(at_rest);
         let effect =
             Some(metric.error(values, &idle.edge.values)).filter(|&effect| effect > no_effect);

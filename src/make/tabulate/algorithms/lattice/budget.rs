@@ -13,7 +13,8 @@ use crate::make::tabulate::limits::game_size::GameSize;
 /// Up to this budget, it is quicker to try for the exact graph than to take a census.
 const SMALL_BUDGET: usize = 200_000;
 /// The shares of the budget that the last two graphs aim at. The first tells what error fills the second.
-const AIMS: [f64; 2] = [0.08, 0.93];
+const PILOT_AIM: f64 = 0.08;
+const FINAL_AIM: f64 = 0.93;
 /// A graph is at most about this much larger than the last, because a guess far ahead is poor.
 const MOST_GROWTH: f64 = 6.0;
 /// The stakes are read from the first graph that can be won and has this share of the budget.
@@ -23,7 +24,8 @@ const MOST_ATTEMPTS: usize = 40;
 /// The game's exact graph if that fits, or else one that fills the budget. None if even the
 /// coarsest is over it.
 pub(super) fn fit(context: &Context, budget: usize) -> Result<Option<Recorded>> {
-    let (mut model, mut schedule) = (Model::new(context)?, Schedule::default());
+    let mut model = Model::new(context)?;
+    let mut schedule = Schedule::default();
     let stage = |name: &str| context.simulator.progress.stage(name, Some(budget as u64));
     if budget <= SMALL_BUDGET || GameSize::estimate(context)?.least_states < 4.0 * budget as f64 {
         stage("Trying for the exact graph");
@@ -32,8 +34,11 @@ pub(super) fn fit(context: &Context, budget: usize) -> Result<Option<Recorded>> 
         }
     }
     model.shares_pace = model.survey.has_even_pace;
-    let (mut error, mut slope, mut last) = (f64::MAX, 0.6, None::<(f64, f64)>);
-    let (mut too_fine, mut too_coarse) = (0.0, f64::MAX);
+    let mut error = f64::MAX;
+    let mut slope = 0.6;
+    let mut last = None::<(f64, f64)>;
+    let mut too_fine = 0.0;
+    let mut too_coarse = f64::MAX;
     for number in 1..=MOST_ATTEMPTS {
         stage(&format!("Growing the lattice, try {number}"));
         let grown = grow(&model, error, &std::mem::take(&mut schedule), budget)?;
@@ -54,13 +59,13 @@ pub(super) fn fit(context: &Context, budget: usize) -> Result<Option<Recorded>> 
         }
         // The count follows a power of the error, whose exponent the last two counts give.
         if let Some((last_error, last_share)) =
-            last.replace((error, share)).filter(|last| last.0 != error)
+            last.replace((error, share)).filter(|&(last_error, _)| last_error != error)
         {
             slope = ((share / last_share).ln() / (last_error / error).ln()).clamp(0.15, 2.0);
         }
         too_coarse = error;
-        let is_last = share >= AIMS[0] / 2.0;
-        let aim = if is_last { AIMS[1] } else { AIMS[0].min(MOST_GROWTH * share) };
+        let is_last = share >= PILOT_AIM / 2.0;
+        let aim = if is_last { FINAL_AIM } else { PILOT_AIM.min(MOST_GROWTH * share) };
         if model.sensitivity.is_flat() && share >= SENSITIVITY_SHARE && too_fine == 0.0 {
             model.sensitivity = Sensitivity::of(
                 &context.simulator.description,

@@ -37,13 +37,14 @@ struct Cut {
 impl Cloud {
     /// The points lie end to end. Axes on which all agree within `rounding` are left out.
     pub(super) fn new(points: &[f64], weights: Vec<f32>, rounding: f64) -> Self {
-        let (axes, rounding) =
-            (points.len() / weights.len().max(1), rounding.max(f64::MIN_POSITIVE));
+        let axes = points.len() / weights.len().max(1);
+        let rounding = rounding.max(f64::MIN_POSITIVE);
         let varies = |&axis: &usize| {
             points[axis..].iter().step_by(axes).any(|value| (value - points[axis]).abs() > rounding)
         };
         let kept = Vec::from_iter((0..axes).filter(varies));
-        let (width, scale) = (kept.len().div_ceil(LANES), rounding.recip());
+        let width = kept.len().div_ceil(LANES);
+        let scale = rounding.recip();
         let mut rows = vec![Lanes::default(); weights.len() * width];
         for (row, point) in rows.chunks_mut(width.max(1)).zip(points.chunks(axes.max(1))) {
             for (to, &axis) in row.as_flattened_mut().iter_mut().zip(&kept) {
@@ -73,7 +74,8 @@ impl Cloud {
     ) {
         let cut = self.best_cut(members).filter(|cut| !is_small(members, cut.error));
         let Some(cut) = cut else { return sizes.push(members.len()) };
-        let (is_large, lower) = (members.len() >= LEAST_SHARED, self.apply(cut, members));
+        let is_large = members.len() >= LEAST_SHARED;
+        let lower = self.apply(cut, members);
         let (lower, upper) = members.split_at_mut(lower);
         if is_large {
             let ((), rest) = rayon::join(
@@ -92,7 +94,8 @@ impl Cloud {
         if let [only] = members {
             return *only;
         }
-        let (first, mut mean) = (self.row(members[0]), vec![Lanes::default(); self.width]);
+        let first = self.row(members[0]);
+        let mut mean = vec![Lanes::default(); self.width];
         for (group, mean) in mean.iter_mut().enumerate() {
             let Moments { total, sums, .. } = self.moments(members, group);
             *mean = std::array::from_fn(|lane| first[group][lane] + sums[lane] / total);
@@ -114,10 +117,11 @@ impl Cloud {
     }
 
     fn moments(&self, members: &[u32], group: usize) -> Moments {
-        let (first, mut moments) = (self.row(members[0])[group], Moments::default());
+        let first = self.row(members[0])[group];
+        let mut moments = Moments::default();
         for &member in members {
-            let (weight, row) =
-                (self.weights[member as usize], self.rows[member as usize * self.width + group]);
+            let weight = self.weights[member as usize];
+            let row = self.rows[member as usize * self.width + group];
             moments.total += weight;
             for lane in 0..LANES {
                 let gap = row[lane] - first[lane];
@@ -131,12 +135,14 @@ impl Cloud {
 
     /// None if the points differ only by rounding.
     fn best_cut(&self, members: &[u32]) -> Option<Cut> {
-        let ([first, _, ..], mut error) = (members, 0.0) else { return None };
+        let [first, _, ..] = members else { return None };
+        let mut error = 0.0;
         let mut best = None::<(f32, usize, f32)>;
         for group in 0..self.width {
             let Moments { total, sums, squares, plain_squares } = self.moments(members, group);
             for lane in (0..LANES).filter(|&lane| plain_squares[lane] > members.len() as f32) {
-                let (axis, mean) = (group * LANES + lane, sums[lane] / total);
+                let axis = group * LANES + lane;
+                let mean = sums[lane] / total;
                 let spread = (squares[lane] - mean * sums[lane]).max(f32::MIN_POSITIVE);
                 error += f64::from(spread);
                 if best.is_none_or(|(most, ..)| spread > most) {

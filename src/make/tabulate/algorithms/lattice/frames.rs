@@ -44,7 +44,8 @@ enum Agreeing {
 /// The variables that a patch may be shifted by. With no local ones they are the position's, since
 /// `tier derive --patches` may yet find that it is local.
 pub(super) fn nudged_variables(game: &Description) -> Vec<usize> {
-    let (position, local) = (game.places(&game.position), game.local_variables());
+    let position = game.places(&game.position);
+    let local = game.local_variables();
     let mut nudged = if local.is_empty() { position.clone() } else { local };
     nudged.retain(|&at| {
         let variable = &game.variables[at];
@@ -60,7 +61,8 @@ pub(super) fn share(context: &Context, draft: &Draft, steps: &[f64]) -> Result<S
     let game = &context.simulator.description;
     context.simulator.progress.stage("Sharing frames", None);
     let has_local = !game.local_variables().is_empty();
-    let (mut count, mut sorted) = (draft.len(), Vec::new());
+    let mut count = draft.len();
+    let mut sorted = Vec::new();
     let is_same = |a: &(u64, u32), b: &(u64, u32)| a.0 == b.0;
     for agreeing in [Agreeing::Backdrop, Agreeing::Time, Agreeing::Events] {
         sorted = sorted_by_look(context, draft, steps, agreeing);
@@ -111,7 +113,8 @@ pub(super) fn share(context: &Context, draft: &Draft, steps: &[f64]) -> Result<S
 
 /// The visible variables, with their weights.
 fn axes(game: &Description) -> Vec<(usize, f64)> {
-    let (nudged, has_local) = (nudged_variables(game), !game.local_variables().is_empty());
+    let nudged = nudged_variables(game);
+    let has_local = !game.local_variables().is_empty();
     let weight = |at: usize| match game.variables[at].local {
         _ if nudged.contains(&at) => 1.0,
         _ if game.variables[at].rate_of.is_some() => RATE_WEIGHT,

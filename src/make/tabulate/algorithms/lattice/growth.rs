@@ -73,7 +73,8 @@ pub(super) fn grow(
     schedule: &Schedule,
     cap: usize,
 ) -> Result<Option<Recorded>> {
-    let (context, draft) = (model.context, model.context.start());
+    let context = model.context;
+    let draft = model.context.start();
     let mut start = KnownStates::default();
     start.add(0, context.space.along(draft.state(0)));
     let mut growth = Growth {
@@ -94,7 +95,8 @@ pub(super) fn grow(
     };
     let share = 1.0 / context.space.controls as f64;
     let inflow = Inflow { traffic: share, ..Inflow::default() };
-    let (mut first, mut inflows) = (0, vec![inflow; context.space.controls]);
+    let mut first = 0;
+    let mut inflows = vec![inflow; context.space.controls];
     loop {
         let draft = &growth.draft;
         if draft.len() > cap || !context.advance(draft, first as usize, Closing::ByChance)? {
@@ -123,7 +125,9 @@ impl Growth<'_> {
         if !behind.is_empty() {
             return behind;
         }
-        let (mut start, mut traffic, mut gains) = (f64::INFINITY, 0.0, 0.0);
+        let mut start = f64::INFINITY;
+        let mut traffic = 0.0;
+        let mut gains = 0.0;
         for arrival in &self.pending {
             start = start.min(arrival.along);
             traffic += arrival.traffic;
@@ -150,7 +154,8 @@ impl Growth<'_> {
                 .or_default()
                 .push(at);
         }
-        let (mut members, mut cells) = (Vec::new(), Vec::new());
+        let mut members = Vec::new();
+        let mut cells = Vec::new();
         for group in groups.values() {
             let fresh = self.lead_to_known_states(&wave, group);
             self.cut(&wave, &fresh, &mut members, &mut cells);
@@ -159,7 +164,8 @@ impl Growth<'_> {
         let model = self.model;
         let medoids = Vec::from_iter(cells.iter().map(|cell| &wave[cell.medoid as usize]));
         let values = pace::states_of(model, &self.draft, &wave, &medoids)?;
-        let (first, width) = (self.draft.len() as u32, self.draft.width);
+        let first = self.draft.len() as u32;
+        let width = self.draft.width;
         for same in medoids.chunk_by(|a, b| a.class == b.class) {
             let known = self.known.entry(same[0].class).or_default();
             for medoid in same {
@@ -181,7 +187,8 @@ impl Growth<'_> {
 
     /// Returns those of the group that have no state near enough.
     fn lead_to_known_states(&mut self, wave: &[Arrival], group: &[u32]) -> Vec<u32> {
-        let (model, draft) = (self.model, &self.draft);
+        let model = self.model;
+        let draft = &self.draft;
         let least = group.iter().map(|&at| wave[at as usize].along).fold(f64::INFINITY, f64::min);
         let class = wave[group[0] as usize].class;
         if !self.known.get_mut(&class).is_some_and(|known| known.prepare(model, draft, least)) {
@@ -208,7 +215,8 @@ impl Growth<'_> {
         if group.is_empty() {
             return;
         }
-        let (metric, arrival) = (&self.model.metric, |at: u32| &wave[group[at as usize] as usize]);
+        let metric = &self.model.metric;
+        let arrival = |at: u32| &wave[group[at as usize] as usize];
         let mut points = vec![0.0; group.len() * metric.axes()];
         let place = |(at, point): (usize, &mut [f64])| {
             let own = arrival(at as u32);
@@ -268,7 +276,8 @@ impl Growth<'_> {
     fn lead(&mut self, edge: &Successor, state: u32) {
         let Self { draft, record: Record { exact, mistimed, .. }, model, .. } = self;
         draft.targets_mut(edge.from)[edge.control] = state;
-        let (stored, clocks) = (draft.state(state), &model.context.space.clocks);
+        let stored = draft.state(state);
+        let clocks = &model.context.space.clocks;
         let agrees = |at: usize| {
             edge.values[at] == stored[at]
                 || model.survey.tolerance.agree(at, edge.values[at], stored[at])

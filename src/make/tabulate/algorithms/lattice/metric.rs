@@ -26,7 +26,8 @@ pub(super) struct Metric {
 
 impl Metric {
     pub(super) fn new(context: &Context, survey: &Survey) -> Self {
-        let (game, space) = (&context.simulator.description, &context.space);
+        let game = &context.simulator.description;
+        let space = &context.space;
         let share =
             |at: usize| if game.variables[at].rate_of.is_some() { RATE_WEIGHT } else { 1.0 };
         let own = space.counted().map(|at| vec![(at, game.variables[at].weight * share(at))]);

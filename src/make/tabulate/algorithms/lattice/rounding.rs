@@ -41,14 +41,15 @@ struct Rounding {
 
 /// The start stays as it is, and so does all of a small or exact graph if that fits.
 pub(super) fn round(context: &Context, draft: &mut Draft, record: &Record) -> Precision {
-    let (game, bounds) = (&context.simulator.description, Bounds::of(&draft.values, draft.width));
+    let game = &context.simulator.description;
+    let bounds = Bounds::of(&draft.values, draft.width);
     let cut_into = |[parts, gain_parts]: [f64; 2]| {
         let of = |at: usize| {
             let step = Some(record.steps[at])
                 .filter(|&step| step > 0.0)
                 .unwrap_or(bounds.range(at) / 100.0);
-            let (kind, widest) =
-                (game.variables[at].kind, (step / parts).max(bounds.range(at) / MOST_PARTS));
+            let kind = game.variables[at].kind;
+            let widest = (step / parts).max(bounds.range(at) / MOST_PARTS);
             // A clock that was not set afresh has few values.
             let is_kept = kind == Kind::Discrete || (kind == Kind::Clock && record.mistimed == 0);
             (!is_kept && step > 0.0).then(|| Rounding::new(draft, at, kind, step, widest))
@@ -93,7 +94,8 @@ fn bytes_a_state(
 ) -> f64 {
     let stride = draft.len().div_ceil(SAMPLED_BLOCKS * BLOCK_STATES) * BLOCK_STATES;
     let steps = [precision.steps(soundtrack), vec![1.0; draft.controls]].concat();
-    let (mut bytes, mut states) = (0, 0);
+    let mut bytes = 0;
+    let mut states = 0;
     for first in draft.states().step_by(stride) {
         let mut rows = Vec::new();
         for state in draft.states().skip(first as usize).take(BLOCK_STATES) {

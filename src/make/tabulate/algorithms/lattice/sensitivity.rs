@@ -43,7 +43,8 @@ impl Sensitivity {
             let decides = targets.iter().any(|&target| !can_win[target as usize]);
             sensitivity[state as usize] = if decides { 1.0 } else { DECAY * later };
         }
-        let (mut sums, mut total) = (HashMap::<u64, [f64; 2]>::new(), 0.0);
+        let mut sums = HashMap::<u64, [f64; 2]>::new();
+        let mut total = 0.0;
         for state in draft.states() {
             let [sum, count] = sums.entry(map.square(draft.state(state))).or_default();
             let value = if can_win[state as usize] {
@@ -51,7 +52,9 @@ impl Sensitivity {
             } else {
                 UNWINNABLE
             };
-            (*sum, *count, total) = (*sum + value, *count + 1.0, total + value);
+            *sum += value;
+            *count += 1.0;
+            total += value;
         }
         if can_win[0] && sensitivity.iter().any(|&value| value > 0.0) {
             // Their mean stays at one, so that the lattice keeps about its size.

@@ -46,12 +46,14 @@ struct Pace {
 
 impl<'a> Survey<'a> {
     pub(super) fn take(context: &'a Context) -> Result<Self> {
-        let (game, space) = (&context.simulator.description, &context.space);
+        let game = &context.simulator.description;
+        let space = &context.space;
         context.simulator.progress.stage("Surveying the game", Some(TICKS as u64));
         let mut random = Rng::with_seed(context.options.seed);
         let at_start = Bot::at(&game.start);
         let mut bots = vec![at_start.clone(); BOTS];
-        let (mut divergences, mut pace) = (Vec::new(), Pace::default());
+        let mut divergences = Vec::new();
+        let mut pace = Pace::default();
         let [mut before, mut after] = [Vec::new(), Vec::new()];
         for _ in 0..TICKS {
             let controls = bots.iter_mut().flat_map(|each| each.steer(space.controls, &mut random));

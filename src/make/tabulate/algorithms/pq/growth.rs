@@ -70,12 +70,15 @@ pub(in crate::make::tabulate) fn grow(context: &Context, budget: usize) -> Resul
 fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
     let space = &context.space;
     let mut draft = context.start();
-    let (mut targets, mut stalls) = (Targets::default(), StallDetector::default());
+    let mut targets = Targets::default();
+    let mut stalls = StallDetector::default();
     targets.insert(space, &draft, 0);
     let mut continuations = Continuations::new(context);
     let mut bounds = Bounds::of(&draft.values, draft.width);
-    let (mut queue, mut stalled) = (BinaryHeap::new(), Vec::new());
-    let (mut linked, mut furthest_outcome) = (0, f64::NEG_INFINITY);
+    let mut queue = BinaryHeap::new();
+    let mut stalled = Vec::new();
+    let mut linked = 0;
+    let mut furthest_outcome = f64::NEG_INFINITY;
     while linked < draft.len() {
         let successors = context.successors(&draft, linked as u32..draft.len() as u32)?;
         if !context.advance(&draft, linked, Closing::Forced)? {

@@ -41,8 +41,8 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
         standstill: 0,
         repeats: Vec::new(),
     };
-    let (mut hubs, mut early) =
-        (vec![Hub { state: 0, traffic: vec![1.0; context.space.controls] }], Vec::new());
+    let mut hubs = vec![Hub { state: 0, traffic: vec![1.0; context.space.controls] }];
+    let mut early = Vec::new();
     while !(hubs.is_empty() && early.is_empty()) {
         let before = growth.draft.len();
         let Some(arrivals) = growth.run_to_next_section(&hubs, &mut early, attempt.cap)? else {
@@ -130,8 +130,10 @@ impl SectionGrowth<'_> {
 
     /// None if their chains would take the graph well past the cap. They might not even fit in memory.
     fn start_runs(&mut self, hubs: &[Hub], cap: usize) -> Result<Option<Vec<Run>>> {
-        let (draft, controls) = (&self.draft, self.draft.controls);
-        let (mut distinct, mut states) = (Vec::<Run>::new(), draft.len());
+        let draft = &self.draft;
+        let controls = self.draft.controls;
+        let mut distinct = Vec::<Run>::new();
+        let mut states = draft.len();
         for hubs in hubs.chunks(BATCH_STATES / controls) {
             let mut runs: Vec<Run> = hubs
                 .iter()

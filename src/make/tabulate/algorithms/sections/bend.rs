@@ -130,7 +130,8 @@ impl Bender {
     }
 
     fn bend_one(&self, run: &Run, hub: &[f64], ahead: &[f64]) -> Vec<f64> {
-        let (width, ticks) = (hub.len(), run.ticks());
+        let width = hub.len();
+        let ticks = run.ticks();
         let mut chain: Vec<f64> =
             (1..ticks).flat_map(|tick| run.at(tick)).chain(hub).copied().collect();
         let shapes: Vec<[f64; 2]> = (0..ticks).map(|tick| least_jerk(tick, ticks)).collect();
@@ -172,7 +173,9 @@ impl Bender {
         chains: &mut [Option<Vec<f64>>],
     ) -> Result<()> {
         let width = context.space.width;
-        let (mut shifted, mut controls, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        let mut shifted = Vec::new();
+        let mut controls = Vec::new();
+        let mut places = Vec::new();
         for (at, (chain, (run, _))) in chains.iter().zip(joins).enumerate() {
             for (tick, bent) in (1..).zip(chain.iter().flat_map(|chain| chain.chunks_exact(width)))
             {

@@ -29,10 +29,12 @@ impl Arrival {
     /// that would be left at the chain's middle if both went straight.
     pub(super) fn new(context: &Context, run: &Run, chain: usize, traffic: f64) -> Self {
         let game = &context.simulator.description;
-        let (before, end) = (run.at(run.ticks() - 1), run.end());
+        let before = run.at(run.ticks() - 1);
+        let end = run.end();
         let mut point = context.space.point(end);
         for axis in game.places(&game.position) {
-            let (weight, velocity) = (game.variables[axis].weight, end[axis] - before[axis]);
+            let weight = game.variables[axis].weight;
+            let velocity = end[axis] - before[axis];
             point.push(weight * (end[axis] - velocity * chain as f64 / 2.0));
             point.push(weight * velocity * (chain + 2) as f64 / 60f64.sqrt());
         }

@@ -96,7 +96,8 @@ impl SectionGrowth<'_> {
             .collect();
         choices.sort_by(|(_, (_, a)), (_, (_, b))| a.total_cmp(b));
         for (at, (centre, cost)) in choices {
-            let (own, ruled_out) = (&siblings[at], &endings[at].ruled_out);
+            let own = &siblings[at];
+            let ruled_out = &endings[at].ruled_out;
             let sibling = endings
                 .iter()
                 .position(|ending| ending.centre == Some(centre))
