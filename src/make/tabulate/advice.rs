@@ -1,5 +1,5 @@
-//! Grows the graph that the budget asks for, or says why it cannot be done: the budget is too small
-//! or too large, and then which would do, or the game never ends.
+//! Grows the graph that a budget asks for, or says why that cannot be done: the game never ends, or the budget
+//! is too small or too large. In the last two cases it names a budget that would do.
 
 use anyhow::{Result, bail};
 
@@ -12,9 +12,9 @@ use super::limits::refusal::Refusal;
 use crate::pack::Outcome;
 use crate::pack::limits::STATES;
 
-/// When a budget falls short, larger ones are tried up to here, to say what would do.
+/// The largest budget that is tried in the search for one that would do.
 const LARGEST_HINT: usize = 200_000;
-/// A game may have no way to win, so the search for one gives up sooner.
+/// The largest budget that is tried in the search for a win. It is lower, since a game may have no way to win.
 const LARGEST_HINT_FOR_A_WIN: usize = 100_000;
 
 const LONGEST_CHAIN: usize = 256;

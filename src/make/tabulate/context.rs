@@ -1,5 +1,5 @@
-//! What the algorithms share: stepping the real game from states of the draft, and finding the
-//! stored state that best stands in for the result.
+//! What the algorithms share: stepping the live game from states of the draft, and finding the stored state
+//! that best stands in for the result.
 
 use std::collections::HashMap;
 
@@ -14,7 +14,7 @@ use super::space::{Space, Tag};
 use crate::make::game::Game;
 use crate::support::progress::Progress;
 
-/// States whose successors are held at one time.
+/// The most states whose successors are held in memory at one time.
 pub(super) const BATCH_STATES: usize = 4096;
 
 pub(super) struct Context<'a> {
@@ -24,7 +24,7 @@ pub(super) struct Context<'a> {
     pub options: Options,
 }
 
-/// Where the game really goes from a state.
+/// The result of one step of the live game from a state of the draft.
 pub(super) struct Successor {
     pub from: u32,
     pub control: usize,
@@ -38,11 +38,11 @@ impl Successor {
     }
 }
 
-/// Where the game really goes from a state while one control is held.
+/// The steps of the live game from a state of the draft, while one control is held.
 pub(super) struct Run {
     pub from: u32,
     pub control: usize,
-    /// Tick 0 is the state itself.
+    /// The values on each tick, end to end. Tick 0 is the state `from` itself.
     values: Vec<f64>,
     pub tags: Vec<Tag>,
 }
@@ -78,7 +78,7 @@ impl Run {
         self.tags.truncate(ticks + 1);
     }
 
-    /// Whether the control made no difference, so that one chain can serve both runs.
+    /// Returns true if the two controls made no difference, so that one chain can serve both runs.
     pub(super) fn repeats(&self, other: &Self) -> bool {
         self.from == other.from
             && self.values == other.values
@@ -113,7 +113,7 @@ impl<'a> Context<'a> {
         Draft::new(&self.space, &self.simulator.description.start)
     }
 
-    /// Reports that the draft has grown from `before` states. Returns false if it is to grow no more.
+    /// Reports that the draft has grown from `before` states. Returns false if growth must stop.
     pub(super) fn advance(&self, draft: &Draft, before: usize, closing: Closing) -> Result<bool> {
         self.simulator.progress.advance((draft.len() - before) as u64)?;
         let reached = draft.tags[before..].iter().map(|tag| tag.furthest);
@@ -121,12 +121,12 @@ impl<'a> Context<'a> {
         self.work_limit.allows(&self.simulator, &self.space, furthest, closing)
     }
 
-    /// If the game seems never to end, says why and what to do.
+    /// Returns a message with the cause and a remedy, if the game seems never to end.
     pub(super) fn endlessness(&self) -> Result<Option<String>> {
         self.work_limit.endlessness(&self.simulator, &self.space)
     }
 
-    /// For every control of each of the states that has no outcome, in order.
+    /// Steps each of the states that has no outcome under every control, in order.
     pub(super) fn successors(
         &self,
         draft: &Draft,
@@ -146,7 +146,7 @@ impl<'a> Context<'a> {
         Ok(values.chunks_exact(draft.width).enumerate().map(successor).collect())
     }
 
-    /// Steps the runs together, each for as long as it wants and has no outcome.
+    /// Steps the runs together, each until it has an outcome or `wants_more` refuses it.
     pub(super) fn extend<'r>(
         &self,
         runs: impl IntoIterator<Item = &'r mut Run>,
@@ -188,7 +188,7 @@ impl Targets {
         );
     }
 
-    /// The best stand-in for a true successor of `from`, with its error, if that is below `within`.
+    /// Returns the best stand-in for a true successor of `from` and its error, if that is below `within`.
     pub(super) fn best(
         &self,
         space: &Space,
@@ -209,7 +209,7 @@ impl Targets {
     }
 }
 
-/// Detects a player who has almost stopped, and who would otherwise use up states without end.
+/// Detects a hero who has almost stopped, and who would otherwise use up states without end.
 #[derive(Default)]
 pub(super) struct StallDetector {
     gained: f64,
@@ -217,10 +217,10 @@ pub(super) struct StallDetector {
 }
 
 impl StallDetector {
-    /// Of the usual gain.
+    /// A hero has stalled if a tick gains no more than this share of the usual progress.
     pub(super) const STALLED: f64 = 0.1;
 
-    /// Takes note of a stretch of play, and says whether it gained far less ground than is usual.
+    /// Takes note of a stretch of play, and returns true if it gained far less progress than is usual.
     pub(super) fn has_stalled(
         &mut self,
         space: &Space,

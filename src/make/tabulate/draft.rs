@@ -3,7 +3,7 @@
 use super::space::{Space, Tag};
 use crate::pack::Outcome;
 
-/// An edge that leads nowhere yet.
+/// The target of an edge that leads nowhere yet.
 pub(super) const OPEN: u32 = u32::MAX;
 
 /// An edge of the graph, named by its source state and its control.
@@ -13,7 +13,7 @@ pub(super) struct Edge {
     pub control: usize,
 }
 
-/// State 0 is the start. A state with an outcome leads to itself.
+/// A graph's states and edges, end to end. State 0 is the start, and a state with an outcome leads to itself.
 pub(super) struct Draft {
     pub width: usize,
     pub controls: usize,
@@ -48,7 +48,7 @@ impl Draft {
     pub(super) fn push(&mut self, values: &[f64], tag: Tag, hub: bool) -> u32 {
         let state = self.len() as u32;
         if self.len() == self.tags.capacity() {
-            // By an eighth, since doubling would take address space that a limit may not allow.
+            // Capacity grows by an eighth, since doubling would take address space that a limit may not allow.
             let more = (self.len() / 8).max(64);
             self.values.reserve_exact(more * self.width);
             self.edges.reserve_exact(more * self.controls);
@@ -64,7 +64,7 @@ impl Draft {
         state
     }
 
-    /// Adds a state that is no hub after `from`. Every control leads to it, unless `from` is a hub.
+    /// Adds a state that is not a hub, and leads `from` to it as `lead` does.
     pub(super) fn push_after(
         &mut self,
         from: u32,
@@ -77,7 +77,7 @@ impl Draft {
         state
     }
 
-    /// A hub branches on `control`. Any other state of a chain goes the same way whatever is pressed.
+    /// Leads a hub's edge for `control` to `to`. If `from` is not a hub, all its edges are led there.
     pub(super) fn lead(&mut self, from: u32, control: usize, to: u32) {
         match self.hubs[from as usize] {
             true => self.targets_mut(from)[control] = to,
@@ -117,7 +117,7 @@ impl Draft {
         &mut self.edges[state as usize * self.controls..][..self.controls]
     }
 
-    /// For each state, the states that lead to it.
+    /// Lists, for each state, the states that lead to it.
     pub(super) fn sources(&self) -> Sources {
         let mut ends = vec![0; self.len() + 1];
         let closed = || self.edges.iter().enumerate().filter(|(_, target)| **target != OPEN);
@@ -131,8 +131,8 @@ impl Draft {
         Sources { ends, states }
     }
 
-    /// Removes states with nowhere to go, by sending their edges the way of another control, and then
-    /// all that cannot be reached. None if even the start has nowhere to go.
+    /// Removes dead ends and unreachable states. An open edge, or one into a dead end, takes the target of
+    /// another control. Returns None if the start itself is a dead end.
     pub(super) fn pruned(mut self) -> Option<Self> {
         if self.edges.contains(&OPEN) {
             self.open_edges_into_dead_ends();
@@ -203,7 +203,7 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    /// A source comes once for each of its edges.
+    /// Returns the states that lead to `state`, each once for every such edge.
     pub(super) fn of(&self, state: u32) -> &[u32] {
         let start = state.checked_sub(1).map_or(0, |previous| self.ends[previous as usize]);
         &self.states[start..self.ends[state as usize]]

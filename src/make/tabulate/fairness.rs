@@ -11,11 +11,11 @@ use crate::make::game::{Description, Game};
 use crate::pack::{Outcome, Pack, limits};
 use crate::support::progress::Progress;
 
-/// The first attempts show how many more fit into the time.
+/// The attempts that are timed, to learn how many fit into `TIME`.
 const FIRST_ATTEMPTS: usize = 40;
 const TIME: Duration = Duration::from_secs(5);
 
-/// Warns if the pack is unfair, or cannot be lost although the game can.
+/// Measures the pack's agreement. Warns if the pack is unfair, or cannot be lost although the game can.
 pub(crate) fn check_fairness(
     game: &dyn Game,
     pack: &Pack,
@@ -28,7 +28,7 @@ pub(crate) fn check_fairness(
     if has_loss && !game.description.can_be_won {
         return Ok(Agreement::default());
     }
-    // With the seed that `evaluate` uses, so that the two give one figure.
+    // The seed is the default of `evaluate`, so that the two commands give the same figure.
     let runs = agreement::winning_runs(&game, 0)?;
     let started = Instant::now();
     let mut attempts = agreement::attempts(&game, &runs, FIRST_ATTEMPTS, 0)?;

@@ -64,7 +64,7 @@ impl Playable for Graph {
 }
 
 impl Precision {
-    /// For each of a state's numbers.
+    /// Returns the grid for each of the numbers that `add_numbers` adds.
     pub(super) fn steps(&self, soundtrack: &Soundtrack) -> Vec<f64> {
         soundtrack.loops().map(|_| self.gain_grid).chain(self.grids.iter().copied()).collect()
     }
@@ -77,7 +77,7 @@ impl Precision {
     }
 }
 
-/// States that differ only in invisible variables share a frame.
+/// Returns each state's frame number. States that differ only in invisible variables share a frame.
 pub(super) fn frame_numbers(game: &Description, draft: &Draft) -> Vec<u32> {
     let visible: Vec<usize> = (0..draft.width).filter(|&at| game.variables[at].visible).collect();
     // Adding zero makes -0 and 0 the same.
@@ -85,7 +85,7 @@ pub(super) fn frame_numbers(game: &Description, draft: &Draft) -> Vec<u32> {
         Vec::from_iter(visible.iter().map(|&at| (draft.state(state)[at] + 0.0).to_bits()))
     };
     let hasher = RandomState::new();
-    // Each frame's first state.
+    // The table holds the first state of each frame.
     let mut firsts = HashTable::with_capacity(draft.len());
     let mut frames: Vec<u32> = Vec::with_capacity(draft.len());
     for state in draft.states() {

@@ -1,13 +1,13 @@
-//! Nearest neighbours among points that keep arriving.
+//! Finds nearest neighbours among points that keep arriving.
 //!
-//! Points arrive in order of progress, which ruins a tree that grows by insertion, so this is a
-//! few balanced k-d trees that merge as they grow. No crate can limit a search to the points that
-//! are further along the level, which edges need.
+//! Points arrive in order of progress, which unbalances a tree that grows by insertion. So the index is a few
+//! balanced k-d trees that merge as they grow. An edge's search must also skip the points that are not further
+//! along the course. No crate does both.
 
 use std::ops::Range;
 
 const LEAF: usize = 12;
-/// Each tree is over this many times the size of the next. Searches far outnumber insertions.
+/// Each tree is over this many times the size of the next. Few trees suit the many searches.
 const GROWTH: usize = 6;
 
 #[derive(Clone, Copy)]
@@ -16,19 +16,19 @@ struct Item {
     along: f64,
 }
 
-/// What a search looks for, and the best that it has found.
+/// The conditions that a point must meet to be found.
 pub(crate) struct Search<'a, F> {
     pub point: &'a [f64],
-    /// Only points whose progress is above this count.
+    /// A point is found only if its progress is above this.
     pub beyond: f64,
     pub accept: F,
-    /// A squared distance. It shrinks as points are found.
+    /// The squared distance that a point must be within. It shrinks as points are found.
     pub within: f64,
 }
 
 #[derive(Default)]
 pub(crate) struct Index {
-    /// The largest and oldest comes first.
+    /// The trees, from the largest and oldest to the newest.
     trees: Vec<Tree>,
 }
 
@@ -52,7 +52,7 @@ impl Index {
         self.trees.push(tree);
     }
 
-    /// The nearest point's id and squared distance.
+    /// Returns the id and squared distance of the nearest point that meets the conditions.
     pub(crate) fn nearest(&self, mut search: Search<impl Fn(u32) -> bool>) -> Option<(u32, f64)> {
         let mut best = None;
         for tree in self.trees.iter().rev() {
@@ -64,7 +64,7 @@ impl Index {
         best.map(|id| (id, search.within))
     }
 
-    /// The nearest of all the points.
+    /// Returns the id and squared distance of the nearest of all the points.
     pub(crate) fn closest(&self, point: &[f64]) -> Option<(u32, f64)> {
         self.nearest(Search {
             point,
@@ -75,7 +75,7 @@ impl Index {
     }
 }
 
-/// With no nodes, it is a short list that is still filling.
+/// A k-d tree. While it has no nodes, it is a short list that is still filling.
 #[derive(Default)]
 struct Tree {
     items: Vec<Item>,
@@ -85,7 +85,7 @@ struct Tree {
     bounds: Vec<[f64; 2]>,
 }
 
-/// Its first child follows it.
+/// A node of a tree. Its first child is the next node, and a leaf's `second_child` is 0.
 struct Node {
     items: Range<usize>,
     second_child: usize,

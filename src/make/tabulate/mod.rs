@@ -69,15 +69,15 @@ pub(crate) use fairness::check_fairness;
 pub use options::{Algorithm, Options};
 pub(crate) use store::store_sounds;
 
-/// Why a game could not be tabulated. Nothing has been written.
+/// The reason why a game could not be tabulated. Nothing has been written.
 #[derive(Debug, thiserror::Error)]
 #[error("{0:#}")]
 pub struct Error(anyhow::Error);
 
-/// Writes a pack that has no frames yet. It works on the threads of the current rayon pool.
+/// Writes a pack that has no frames yet, working on the threads of the current rayon pool.
 ///
-/// It fails early if the game would fill a budget that does not fit in memory, or seems never to end. With no
-/// algorithm named, it also fails if the pack could not be won or lost although the game can.
+/// The call fails early if the game seems never to end, or would fill a budget that does not fit in memory. If
+/// no algorithm is named, it also fails when the game can be won or lost and the pack cannot.
 pub fn tabulate(game: &dyn Game, pack: impl AsRef<Path>, options: &Options) -> Result<(), Error> {
     tabulate_watched(game, pack.as_ref(), options, &Unwatched).map_err(Error)
 }

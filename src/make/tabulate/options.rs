@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-/// How states are chosen.
+/// The way in which a graph's states are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Algorithm {
-    /// Hubs on cross-sections of the level. Smooth, for a game with progress.
+    /// Puts hubs on cross-sections of the course. Its graphs are smooth, and it needs a progress variable.
     Sections,
     /// The paper's BFS+.
     BfsPlus,
     /// The paper's priority queue.
     Pq,
-    /// Branches on every tick, among many states that share frames. The fairest, given enough states.
+    /// Branches on every tick, among many states that share frames. It is the fairest, given enough states.
     Lattice,
 }
 
@@ -35,40 +35,40 @@ impl fmt::Display for Algorithm {
     }
 }
 
-/// Only a budget must be given: of states, of frames, or both.
+/// The settings of `tabulate`. Only a budget must be given: of states, of frames, or both.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The pack gets between 80% and 100% of this many states, unless the game has fewer. Beside a
-    /// frame budget it may be 0. A lattice then grows until it agrees with the game 95 times in 100.
+    /// The pack gets between 80% and 100% of this many states, unless the game has fewer. This may be 0 if
+    /// there is a frame budget. A lattice then grows until it agrees with the game 95 times in 100.
     pub budget: usize,
     /// The most frames to render. Only the lattice can have far more states than frames.
     pub frame_budget: Option<usize>,
-    /// None takes the better in a short trial: the lattice, or else sections for a game with a
-    /// progress variable and BFS+ for any other. With a `chain`, it is always one of those two.
+    /// None chooses by a short trial between the lattice and one other: sections for a game with a progress
+    /// variable, or else BFS+. If `chain` is set, None takes that other algorithm with no trial.
     pub algorithm: Option<Algorithm>,
     /// The same seed gives the same bytes, on any number of threads.
     pub seed: u64,
-    /// Whether to hide the joins between merged states.
+    /// True to hide the joins between merged states.
     pub smooth: bool,
-    /// Ticks from hub to hub, for BFS+ and sections. Fewer answer sooner, and more run smoother.
+    /// Ticks from hub to hub, for BFS+ and sections. Short chains answer sooner, and long ones are smoother.
     pub chain: Option<usize>,
     /// Variables by name, with weights to use in place of the game's.
     pub weights: Vec<(String, f64)>,
-    /// Ticks for which a run may go on before the game counts as endless. None allows twice the
-    /// budget, from 20,000 to 50,000.
+    /// Ticks for which a run may go on before the game counts as endless. None allows twice the budget, but at
+    /// least 20,000 and at most 50,000.
     pub longest_run: Option<usize>,
     /// None keeps the title of a pack that is replaced, or else takes the game's name.
     pub title: Option<String>,
-    /// Whether to replace a pack that exists, and keep each frame whose visible variables are unchanged.
-    /// If any tier would lose most of its frames, or the pack its rules, that is an error unless `force` is set too.
+    /// True to replace a pack that exists, and keep each frame whose visible variables are unchanged. It is an
+    /// error if a tier would lose most of its frames, or the pack its rules, unless `force` is set too.
     pub keep_frames: bool,
-    /// Whether to replace a pack that exists. Its manifest's edits, its rules and its replaced sounds are kept.
+    /// True to replace a pack that exists. Its manifest's edits, its rules and its replaced sounds are kept.
     pub force: bool,
 }
 
 impl Options {
-    /// The defaults, with a budget of states.
+    /// Returns the defaults, with a budget of states.
     pub fn new(budget: usize) -> Self {
         Self {
             budget,
@@ -85,7 +85,7 @@ impl Options {
         }
     }
 
-    /// The defaults, with a budget of frames.
+    /// Returns the defaults, with a budget of frames.
     pub fn with_frame_budget(frames: usize) -> Self {
         Self { frame_budget: Some(frames), ..Self::new(0) }
     }

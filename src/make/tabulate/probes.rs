@@ -1,4 +1,4 @@
-//! Chooses a pack's probes: steps of the game by which a later change of its rules shows. A constant
+//! Chooses a pack's probes: stored steps of the game, which show if the game has been changed since. A constant
 //! may matter in one place only, so steps of every kind are chosen before two of any one kind.
 
 use std::collections::HashMap;
@@ -10,19 +10,19 @@ use super::context::Context;
 use super::draft::{Draft, Edge};
 use crate::pack::{Outcome, Probe};
 
-/// Every reader parses the probes, so a game with many variables gets fewer.
+/// The range of the number of probes. Every reader parses them, so a game with many variables gets fewer.
 const COUNT: std::ops::RangeInclusive<usize> = 64..=512;
 const MOST_VALUES: usize = 4096;
-/// For each probe, so many edges are tried of each of the three places.
+/// The edges of each `Place` that are tried for each probe.
 const CANDIDATES: usize = 4;
-/// The parts into which the level is cut, and the range of each variable.
+/// The number of parts into which the course is cut, and the number for each variable's range.
 const STRETCHES: f64 = 32.0;
 const BANDS: f64 = 8.0;
 
 /// Where an edge lies. An event is an outcome, or a change in a discrete variable or in which timers run.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Place {
-    /// These two pin the event's threshold from both sides.
+    /// The steps at and just before an event pin its threshold from both sides.
     AtEvent,
     BeforeEvent,
     Elsewhere,
@@ -32,7 +32,7 @@ enum Place {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Feature {
     Control(usize),
-    /// With the class of state that the step leads to.
+    /// A part of the course, the edge's place, and the class of the state that the step leads to.
     Stretch(usize, Place, u64),
     Value {
         variable: usize,
@@ -55,7 +55,7 @@ struct Candidate {
     features: Vec<Feature>,
 }
 
-/// `unsmoothed` bounds the states before smoothing. The game may know no state beyond them.
+/// Chooses probes only within `unsmoothed`, since the game may not know the states that smoothing put outside.
 pub(super) fn choose(context: &Context, draft: &Draft, unsmoothed: &Bounds) -> Result<Vec<Probe>> {
     let count = (MOST_VALUES / draft.width).clamp(*COUNT.start(), *COUNT.end());
     let edges = sample_edges(draft, unsmoothed, CANDIDATES * count);
@@ -79,7 +79,7 @@ pub(super) fn choose(context: &Context, draft: &Draft, unsmoothed: &Bounds) -> R
     Ok(probes)
 }
 
-/// Up to `each` random edges of each place, in a random order.
+/// Returns up to `each` random edges of each place, in a random order.
 fn sample_edges(draft: &Draft, bounds: &Bounds, each: usize) -> Vec<Sampled> {
     let is_event = |from: u32, to: u32| draft.tag(from).class != draft.tag(to).class;
     let meets_event = |state: u32| draft.targets(state).iter().any(|&to| is_event(state, to));
@@ -99,7 +99,7 @@ fn sample_edges(draft: &Draft, bounds: &Bounds, each: usize) -> Vec<Sampled> {
                 },
             })
         });
-        // Reservoir sampling, in numbers that are the same on any machine.
+        // This reservoir sampling draws 64-bit numbers, so that it is the same on any machine.
         let mut sample = Vec::new();
         for (seen, edge) in (0..).zip(all.filter(|sampled| sampled.place == wanted)) {
             if sample.len() < each {

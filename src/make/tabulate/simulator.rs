@@ -1,4 +1,5 @@
-//! Steps a game in parallel batches, and checks what comes back.
+//! Steps a game in parallel batches, and checks what comes back. The batches run on rayon, because `tabulate`
+//! promises to work on the caller's current rayon pool.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -9,10 +10,10 @@ use crate::make::game::{Description, Game, LARGEST_BATCH};
 use crate::pack::Outcome;
 use crate::support::progress::Progress;
 
-/// Steps in one call of the game: enough to be worth a round trip, and few enough to come back soon.
+/// The steps in one call of the game: enough to be worth a round trip, and few enough to come back soon.
 pub(crate) const BATCH: std::ops::RangeInclusive<usize> = 64..=LARGEST_BATCH;
 
-/// A batch counts as at least so many steps of work, for its round trip to the game's process.
+/// The fewest steps of work that a call of `step` counts as, for its round trip to the game's process.
 const LEAST_WORK: usize = 16;
 
 pub(crate) struct Simulator<'a> {
@@ -34,12 +35,12 @@ impl<'a> Simulator<'a> {
         Ok(Self { game, description, progress, work, has_won, has_lost })
     }
 
-    /// The steps so far. It is the same on any number of threads.
+    /// Returns the work so far, in steps of the game. It is the same on any number of threads.
     pub(super) fn work(&self) -> u64 {
         self.work.load(Relaxed)
     }
 
-    /// Whether any step so far had an outcome.
+    /// Returns true if any step so far had an outcome.
     pub(super) fn has_ended(&self) -> bool {
         self.has_won() || self.has_lost()
     }
@@ -52,7 +53,7 @@ impl<'a> Simulator<'a> {
         self.has_lost.load(Relaxed)
     }
 
-    /// One step, on this thread, that does not count as work.
+    /// Takes one step on this thread, and does not count it as work.
     pub(super) fn step_uncounted(
         &self,
         state: &mut [f64],
@@ -93,7 +94,7 @@ impl<'a> Simulator<'a> {
         Ok(outcomes)
     }
 
-    /// In one call of the game, on this thread.
+    /// Steps the states in one call of the game, on this thread.
     pub(crate) fn step_batch(
         game: &dyn Game,
         description: &Description,
@@ -104,7 +105,7 @@ impl<'a> Simulator<'a> {
         if outcomes.len() != controls.len() {
             bail!("the game gave {} outcomes for {} steps", outcomes.len(), controls.len());
         }
-        // Beyond this, a squared distance would overflow.
+        // A larger value would make a squared distance overflow.
         if let Some(at) = states.iter().position(|value| value.is_nan() || value.abs() > 1e100) {
             let width = description.variables.len();
             let name = &description.variables[at % width].name;

@@ -6,18 +6,18 @@ use crate::pack::Outcome;
 /// What is known of a state from the way that it was reached.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tag {
-    /// Only states of one class may stand in for each other. It is a hash of the outcome, the
-    /// discrete variables, which timers run, and which of them have just started.
+    /// A hash of the outcome, the discrete variables, which timers run, and which have just started. Only
+    /// states of one class may stand in for each other.
     pub class: u64,
     pub outcome: Option<Outcome>,
     /// A bit for each timer that starts on entering this state.
     pub started: u64,
-    /// The furthest progress so far. An approximate edge must lead beyond it, which is the paper's
-    /// backward penalty made infinite, and rules out cycles.
+    /// The furthest progress so far. An approximate edge must lead beyond it, which rules out cycles. This is
+    /// the paper's backward penalty made infinite.
     pub furthest: f64,
-    /// The progress at which a timer last ran out. To enter from before it would skip the event.
+    /// The progress at which a timer last ran out. An edge from before that place would skip the event.
     pub floor: f64,
-    /// Whether it is on a chain that gives a player who has stopped the game's own ending.
+    /// True if the state is on a chain that takes a stopped hero to the game's own ending.
     pub is_ending: bool,
 }
 
@@ -28,9 +28,9 @@ pub(crate) struct Space {
     axes: Vec<(usize, f64)>,
     discrete: Vec<usize>,
     pub timers: Vec<usize>,
-    /// The variable and its direction.
+    /// The progress variable and its direction.
     pub progress: Option<(usize, f64)>,
-    /// Those that are retimed afterwards, and so left out of the error.
+    /// The clocks that are retimed afterwards, and are therefore left out of the error.
     pub clocks: Vec<usize>,
 }
 
@@ -65,18 +65,19 @@ impl Space {
         }
     }
 
-    /// The variables that count in the error.
+    /// Returns the variables that count in the error.
     pub(super) fn counted(&self) -> impl Iterator<Item = usize> {
         self.axes.iter().filter(|(_, weight)| *weight > 0.0).map(|&(at, _)| at)
     }
 
-    /// The variable that tells most states apart, with its weight in the error: progress if that counts.
+    /// Returns the variable that tells most states apart, with its weight. It is progress, if that has a
+    /// weight.
     pub(crate) fn leading_axis(&self) -> (usize, f64) {
         let is_progress = |axis: &&(usize, f64)| self.progress.is_some_and(|(at, _)| at == axis.0);
         *self.axes.iter().find(is_progress).unwrap_or(&self.axes[0])
     }
 
-    /// The state's weighted coordinates, between which the error is the squared distance.
+    /// Returns the state's weighted coordinates. The error between two states is their squared distance.
     pub(super) fn point(&self, state: &[f64]) -> Vec<f64> {
         self.axes.iter().map(|&(at, weight)| state[at] * weight).collect()
     }
@@ -85,12 +86,12 @@ impl Space {
         self.axes.iter().map(|&(at, weight)| ((a[at] - b[at]) * weight).powi(2)).sum()
     }
 
-    /// How far along the level a state is. Zero if the game has no direction.
+    /// Returns how far along the course a state is, or zero if the game has no progress variable.
     pub(super) fn along(&self, state: &[f64]) -> f64 {
         self.progress.map_or(0.0, |(at, direction)| state[at] * direction)
     }
 
-    /// Whether a step fails to get any further than before, in a game with a direction.
+    /// Returns true if the game has a progress variable, and a step gets no further than its run had got.
     pub(super) fn gains_nothing(&self, from: &Tag, to: &Tag) -> bool {
         self.progress.is_some() && to.furthest <= from.furthest
     }
@@ -107,7 +108,7 @@ impl Space {
         self.next_tag(&before, start, start, None)
     }
 
-    /// The tag of `after`, which the game gave as the successor of `before`.
+    /// Returns the tag of `after`, which the game gave as the successor of `before`.
     pub(super) fn next_tag(
         &self,
         tag: &Tag,
@@ -133,18 +134,18 @@ impl Space {
         Tag { class, outcome, started, furthest, floor, is_ending: false }
     }
 
-    /// Whether the discrete variables agree, and the same timers run.
+    /// Returns true if the discrete variables agree, and the same timers run.
     pub(crate) fn are_alike(&self, a: &[f64], b: &[f64]) -> bool {
         self.discrete.iter().all(|&at| a[at] == b[at]) && self.running(a) == self.running(b)
     }
 
-    /// A bit for each timer.
+    /// Returns a bit for each timer, which is set if the timer runs.
     pub(crate) fn running(&self, state: &[f64]) -> u64 {
         self.timers.iter().enumerate().map(|(bit, &at)| u64::from(state[at] > 0.0) << bit).sum()
     }
 }
 
-/// SplitMix64's step. It is spelled out because packs must not change with the standard library's hasher.
+/// Hashes a word by SplitMix64's step. Packs must not change with the standard library's hasher.
 pub(super) fn mix(word: u64) -> u64 {
     let word = word.wrapping_add(0x9E37_79B9_7F4A_7C15);
     let word = (word ^ word >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);

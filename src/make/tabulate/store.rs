@@ -1,4 +1,4 @@
-//! Writes a finished draft into a pack, with its frame numbers and sound cues.
+//! Writes a finished graph into a pack, with its frame numbers and sound cues.
 
 use std::path::Path;
 

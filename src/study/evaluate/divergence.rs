@@ -1,4 +1,4 @@
-//! Plays a disagreement again in the game and in the graph, to find where they part.
+//! Plays a disagreement again in the game and in the graph, to find where they diverge.
 
 use anyhow::Result;
 
@@ -8,11 +8,11 @@ use super::traces;
 use crate::make::tabulate::agreement::{Agreement, Disagreement};
 use crate::pack::Pack;
 
-/// An attempt that ends otherwise in a graph than in the game.
+/// An attempt that ends differently in a graph and in the game.
 pub(super) struct Divergence {
     pub live: Path,
     pub graph: Path,
-    /// The last at which the two look alike.
+    /// The last tick on which the two paths look alike.
     pub tick: usize,
 }
 

@@ -15,7 +15,7 @@ pub(super) enum Dynamics<'a> {
 #[derive(Clone, PartialEq)]
 pub(super) struct Point {
     pub values: Vec<f64>,
-    /// Only in a graph.
+    /// The graph's state. None in the live game.
     pub state: Option<State>,
     pub outcome: Option<Outcome>,
 }
@@ -36,7 +36,7 @@ impl Path {
         &self.points[self.controls.len()]
     }
 
-    /// A path that has ended stays where it is.
+    /// Returns the point at a tick. A path that has ended stays where it is.
     pub(super) fn at(&self, tick: usize) -> &Point {
         &self.points[tick.min(self.controls.len())]
     }
@@ -75,7 +75,7 @@ impl Dynamics<'_> {
         Ok(())
     }
 
-    /// Whether the control leads somewhere other than idle does. The live game hears every press.
+    /// Returns true if the control leads somewhere other than idle does. The live game takes every press.
     pub(super) fn branches(self, point: &Point, control: usize) -> bool {
         match (self, point.state) {
             (Self::Graph(pack), Some(state)) => {

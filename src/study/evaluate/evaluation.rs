@@ -17,7 +17,7 @@ pub(crate) struct Evaluation {
     /// The traces, and then their reconstructions in each pack.
     #[serde(skip)]
     pub(super) paths: Vec<Vec<Path>>,
-    /// For each pack.
+    /// Each pack's first attempts that disagree with the game.
     #[serde(skip)]
     pub(super) divergences: Vec<Vec<Divergence>>,
     #[serde(skip)]
@@ -54,7 +54,7 @@ impl Evaluation {
         Vec::from_iter(rows.iter().map(line)).join("\n")
     }
 
-    /// It is apart from the table, whose columns scripts rely on.
+    /// Describes the lost taps over 60 ticks. They are not in the table, since users' programs rely on its columns.
     pub(crate) fn lost_taps_at_60(&self) -> String {
         let line = |measures: &Measures| {
             let [lost, latched] = [measures.lost_taps_60, measures.lost_taps_60_with_latch]
@@ -65,7 +65,7 @@ impl Evaluation {
         format!("the table follows each tap for 30 ticks. Lost taps when followed for 60:{lines}")
     }
 
-    /// It is apart from the table, whose columns scripts rely on.
+    /// Describes each pack's agreement. It is not in the table, since users' programs rely on its columns.
     pub(crate) fn agreement_in_words(&self) -> Option<String> {
         let line = |Measures { name, agreement, .. }: &Measures| {
             Some(format!("\n  {name}: {}", agreement.in_words()?))
@@ -74,7 +74,7 @@ impl Evaluation {
         Some(format!("agreement, or the share of attempts that end as in the live game:{lines}"))
     }
 
-    /// None unless some pack's states share frames, and so differ from what is shown.
+    /// Describes the jerk of the states themselves. Returns None unless some pack's states share frames.
     pub(crate) fn state_jerk_in_words(&self) -> Option<String> {
         let line = |measures: &Measures| {
             let [jerk, ratio] =
@@ -90,7 +90,7 @@ impl Evaluation {
         ))
     }
 
-    /// Each file's name and text.
+    /// Returns the name and text of two controls files for each disagreement.
     pub(crate) fn disagreement_files(&self, packs: &[Pack]) -> Result<Vec<(String, Vec<u8>)>> {
         let mut files = Vec::new();
         for ((measures, pack), number) in self.packs.iter().zip(packs).zip(1..) {
@@ -114,7 +114,7 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
-/// To three significant digits at least.
+/// Writes a number to at least three significant digits.
 fn figure(value: f64) -> String {
     if value == 0.0 {
         "0".to_owned()

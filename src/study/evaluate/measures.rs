@@ -12,29 +12,29 @@ use crate::playback::IDLE;
 use crate::playback::input::{Input, Source};
 
 const TAP_TICKS: usize = 3;
-/// Ticks for which a tap is followed. It is lost if its path has rejoined the unpressed one by then.
-/// Paths keep merging, so the longer horizon finds more.
+/// The ticks for which a tap is followed. A tap is lost if its path has rejoined the unpressed one by then.
+/// Paths keep merging, so the longer horizon finds more lost taps.
 const TAP_HORIZONS: [usize; 2] = [30, 60];
-/// A prime, so that taps fall on every part of a chain.
+/// The ticks between taps. It is a prime, so that taps fall on every part of a chain.
 const TAP_SPACING: usize = 23;
-/// A tap this soon before an outcome has no time to show.
+/// A tap within this many ticks of an outcome has no time to show, and is not counted.
 const TAP_MARGIN: usize = 15;
-/// Probes that are held in memory at one time.
+/// The pairs of paths that are held in memory at one time.
 const PAIRS: usize = 512;
 
-/// A measure is None where the traces give it nothing to measure.
+/// The measures of the live game or of one pack. Each is None if the traces give it nothing to measure.
 #[derive(Serialize)]
 pub(crate) struct Measures {
     pub name: String,
     pub states: Option<usize>,
     pub approximate_edges: Option<f64>,
-    /// Of what is shown.
+    /// The RMS jerk of what is shown.
     pub jerk: Option<f64>,
     pub jerk_ratio: Option<f64>,
-    /// Of the states' own positions. It differs where they share frames.
+    /// The RMS jerk of the states' own positions. It differs from `jerk` where states share frames.
     pub state_jerk: Option<f64>,
     pub state_jerk_ratio: Option<f64>,
-    /// Whether some frames have no picture yet, and were taken to be nudged.
+    /// True if some frames have no picture yet, and were taken to be nudged.
     pub assumes_nudge: bool,
     pub lag_median: Option<f64>,
     pub lag_p95: Option<f64>,
@@ -43,7 +43,7 @@ pub(crate) struct Measures {
     pub drift: Option<f64>,
     pub lost_taps_60: Option<f64>,
     pub lost_taps_60_with_latch: Option<f64>,
-    /// The live game's has no attempts.
+    /// The live game's entry has no attempts.
     #[serde(flatten)]
     pub agreement: Agreement,
     /// Each trace's share of approximate edges and its jerk.
@@ -52,7 +52,7 @@ pub(crate) struct Measures {
 }
 
 impl Measures {
-    /// Ticks for which a probe is followed. A longer lag is reported as one more than this.
+    /// The ticks for which a change of control is followed. A longer lag is reported as one more than this.
     pub(crate) const LONGEST_LAG: usize = 60;
 
     pub(super) fn take(
@@ -133,7 +133,7 @@ fn squared_jerks(path: &Path, metric: &Metric) -> impl Iterator<Item = f64> {
     })
 }
 
-/// The distance to the trace as a line, and not to its ticks.
+/// Returns the distance from a path's point to the trace, taken as a line through its ticks.
 fn drift(path: &Path, tick: usize, trace: &Trace, metric: &Metric) -> f64 {
     let here = metric.position(path.at(tick));
     let nearest = trace.matching(metric, path, tick);
@@ -155,7 +155,8 @@ fn drift(path: &Path, tick: usize, trace: &Trace, metric: &Metric) -> f64 {
     to_span(nearest.saturating_sub(1)).min(to_span(nearest + 1))
 }
 
-/// For each change of control, in rising order: ticks until holding the new one looks different from holding the old.
+/// Returns the lag of each change of control, in rising order. A lag is the ticks until holding the new control
+/// looks different from holding the old one.
 fn lags(dynamics: Dynamics, paths: &[Path], metric: &Metric) -> Result<Vec<usize>> {
     let changes = paths.iter().flat_map(|path| path.controls.windows(2).zip(&path.points[1..]));
     let changes: Vec<(&[usize], &Point)> =
@@ -163,7 +164,7 @@ fn lags(dynamics: Dynamics, paths: &[Path], metric: &Metric) -> Result<Vec<usize
     let mut lags = Vec::new();
     for changes in changes.chunks(PAIRS) {
         let mut branches = pairs(changes.iter().map(|change| change.1));
-        // A pair is followed only until it shows, which spares the live game most of its steps.
+        // A pair is followed only until it differs visibly, which spares the live game most of its steps.
         let mut shown: Vec<Option<usize>> = vec![None; changes.len()];
         for tick in 1..=Measures::LONGEST_LAG {
             dynamics.walk(&mut branches, |at, path| {
@@ -184,8 +185,8 @@ fn lags(dynamics: Dynamics, paths: &[Path], metric: &Metric) -> Result<Vec<usize
     Ok(lags)
 }
 
-/// Taps go through the player's own input code, with a latch of so many ticks. Returns a share
-/// for each of `TAP_HORIZONS`.
+/// Returns the share of taps that are lost, for each of `TAP_HORIZONS`. Taps go through the player's own input
+/// code, with a latch of `latch` ticks.
 fn lost_taps(
     dynamics: Dynamics,
     paths: &[Path],
@@ -226,7 +227,7 @@ fn lost_taps(
     Ok([0, 1].map(|horizon| mean(lost.iter().map(|lost| lost[horizon]))))
 }
 
-/// Two paths from each point.
+/// Starts two paths from each point.
 fn pairs<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<Path> {
     points.flat_map(|point| [point; 2]).map(|point| Path::from(point.clone())).collect()
 }

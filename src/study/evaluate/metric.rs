@@ -3,9 +3,9 @@
 use super::dynamics::{Path, Point};
 use crate::make::game::{Description, ROUNDING};
 
-/// The least difference in position that a player sees, in a game whose unit is like a metre or a pixel.
+/// The least difference in position that a user sees, in a game whose unit is like a metre or a pixel.
 pub(super) const USUAL_VISIBLE: f64 = 0.05;
-/// How far such a game moves in a tick.
+/// The distance that the hero moves in a tick, in a game with such a unit.
 const USUAL_MOTION: std::ops::Range<f64> = 0.003..30.0;
 
 /// What the measures need to know of the game.
@@ -18,7 +18,7 @@ pub(super) struct Metric {
 }
 
 impl Metric {
-    /// Without `visible`, it takes one that suits the unit in which the paths move.
+    /// If `visible` is None, chooses a distance that suits the unit in which the paths move.
     pub fn new(game: &Description, visible: Option<f64>, paths: &[Path]) -> Self {
         let axes = game.measured_axes();
         let fps = game.fps.per_second();
@@ -26,8 +26,8 @@ impl Metric {
         Self { visible: visible.unwrap_or_else(|| USUAL_VISIBLE * metric.unit(paths)), ..metric }
     }
 
-    /// 1 for a game in usual units. For any other, the power of 1,000 in which a tick's motion is
-    /// from 0.01 to 10.
+    /// Returns 1 for a game in usual units. For any other, returns the power of 1,000 in which a tick's motion
+    /// is from 0.01 to 10.
     fn unit(&self, paths: &[Path]) -> f64 {
         let steps = paths.iter().flat_map(|path| path.points.windows(2));
         let mut moves: Vec<f64> = steps.map(|ends| self.distance(&ends[0], &ends[1])).collect();
@@ -48,7 +48,7 @@ impl Metric {
         self.axes.iter().map(squared).sum::<f64>().sqrt()
     }
 
-    /// The jerk that rounding alone could give these paths.
+    /// Returns the jerk that rounding alone could give these paths.
     pub fn jerk_of_rounding(&self, paths: &[Path]) -> f64 {
         let points = paths.iter().flat_map(|path| &path.points);
         let largest = points.flat_map(|point| self.position(point)).map(f64::abs);

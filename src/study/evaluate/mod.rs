@@ -32,18 +32,18 @@ use metric::{Metric, USUAL_VISIBLE};
 use projection::Projection;
 use traces::Trace;
 
-/// Each trace is held in memory. This is over half an hour at 30 ticks a second.
+/// The most ticks in a recorded trace, which is held in memory. It is over half an hour at 30 ticks a second.
 const LONGEST_RECORDING: u64 = 60_000;
 
 pub(crate) struct Options {
     /// How many traces to generate if none is recorded.
     pub generated: usize,
-    /// Controls files.
+    /// The controls files to use as traces.
     pub recorded: Vec<PathBuf>,
     /// How many attempts to measure agreement by.
     pub attempts: usize,
     pub seed: u64,
-    /// The least difference in position that a player sees. None suits it to the game's unit.
+    /// The least difference in position that a user sees. None chooses one that suits the game's unit.
     pub visible: Option<f64>,
     pub changed_game: ChangedGame,
 }
@@ -126,7 +126,7 @@ pub(crate) fn evaluate(
     })
 }
 
-/// At the recorded traces that win or, if there are none, at runs that random play finds.
+/// Makes attempts at the recorded traces that win or, if there are none, at wins that random play finds.
 fn attempts(game: &Simulator, traces: &[Path], options: &Options) -> Result<Vec<Attempt>> {
     let has_won = |path: &&Path| path.end().outcome == Some(Outcome::Win);
     let recorded = traces.iter().take(options.recorded.len()).filter(has_won);

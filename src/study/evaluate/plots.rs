@@ -1,4 +1,4 @@
-//! The plots of the paper's figures 3, 4 and 5, and one of where a graph and its game part.
+//! The plots of the paper's figures 3, 4 and 5, and a plot of where a graph diverges from its game.
 
 use anyhow::Result;
 
@@ -11,7 +11,7 @@ const WIDTH: f64 = 960.0;
 const STRIP_HEIGHT: f64 = 170.0;
 
 impl Evaluation {
-    /// Each figure's file name and SVG.
+    /// Returns each figure's file name and SVG.
     pub(crate) fn plots(&self, packs: &[Pack]) -> Result<[(&'static str, String); 4]> {
         Ok([
             ("tradeoff.svg", self.tradeoff()),

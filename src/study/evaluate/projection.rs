@@ -8,7 +8,8 @@ use crate::study::plot::Axis;
 pub(super) struct Projection([(usize, String); 2]);
 
 impl Projection {
-    /// Along the level and across it. A game of one dimension gets another variable as its second.
+    /// Chooses a variable along the course and one across it. If the position has only one, any other is the
+    /// second.
     pub(super) fn new(game: &Description) -> Self {
         let position = game.places(&game.position);
         let along = game

@@ -1,5 +1,5 @@
-//! What a player sees of a path. A state that shares a frame is seen where that frame was drawn, but
-//! for the variables by which its patch is nudged.
+//! What the user sees of a path. A state that shares a frame is seen where that frame was drawn, except in the
+//! variables by which its patch is nudged.
 
 use anyhow::Result;
 
@@ -7,7 +7,7 @@ use super::dynamics::{Dynamics, Path};
 
 pub(super) struct Shown {
     pub paths: Vec<Path>,
-    /// Whether a frame with no picture was taken to follow the local variables.
+    /// True if a frame with no picture was taken to follow the local variables.
     pub assumes_nudge: bool,
 }
 

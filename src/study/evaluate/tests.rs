@@ -38,7 +38,7 @@ fn measured_with(
     evaluate(game, &Vec::from_iter(all.iter().enumerate().map(pack)), &options, &Unwatched).unwrap()
 }
 
-/// Moves 2 cm sideways on each tick that right is held, for 100 ticks.
+/// A game of 100 ticks, whose hero moves 2 cm sideways on each tick that `right` is held.
 struct Grid;
 
 impl Game for Grid {
@@ -86,7 +86,7 @@ fn the_measures_have_the_values_worked_out_by_hand() {
     );
 }
 
-/// A press moves it sideways for good, until a funnel at tick 45 brings every path back to the middle.
+/// A press moves the hero sideways for good, until a funnel at tick 45 brings every path back to the middle.
 struct Funnel;
 
 impl Game for Funnel {
@@ -145,7 +145,7 @@ fn the_measures_do_not_depend_on_the_units() {
     let usual = measured(&Slope, &[], &options);
     let mut random = fastrand::Rng::with_seed(1);
     for exponent in [-30, 20] {
-        // Units are the same or far apart. In between, a weight is not taken for a unit.
+        // The units are the same or far apart, since a weight in between is not taken for a unit.
         let mut other = Rescaled::new(&Slope, || 1024f64.powi(random.i32(-3..=3)));
         other.scales[0] = 2f64.powi(exponent);
         let found = measured_with(&other, &[], &options, Some(0.05 * other.scales[0]));
@@ -191,7 +191,7 @@ fn the_usual_visible_distance_follows_a_very_small_or_large_unit() {
     }
 }
 
-/// It steers round a ring, for ever.
+/// A game whose hero steers round a ring for ever.
 struct Ring;
 
 impl Game for Ring {

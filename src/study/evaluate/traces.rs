@@ -1,4 +1,4 @@
-//! A trace is a run of the live game. This makes traces, and follows each as closely as a graph can.
+//! Makes traces, which are runs of the live game, and follows each as closely as a graph can.
 
 use anyhow::Result;
 
@@ -10,11 +10,11 @@ use crate::pack::Outcome;
 use crate::playback::controls_file::ControlSequence;
 use crate::support::progress::Progress;
 
-/// For a game that need never end.
+/// The most ticks in a generated trace, since a game need never end.
 const LONGEST_GENERATED: usize = 3600;
-/// If no trace has ended by then, they are cut to this. More of the same would only take longer.
+/// Generated traces are cut to this many ticks if none has ended. More of the same would only take longer.
 const ENDLESS_CUT: usize = 900;
-/// How often a generated player may take back a loss, and how many ticks it takes back.
+/// How often a bot may undo a loss, and how many ticks it undoes.
 const RETRIES: usize = 40;
 const TAKEN_BACK: std::ops::RangeInclusive<usize> = 10..=90;
 
@@ -24,8 +24,8 @@ pub(super) fn play(live: Dynamics, sequences: &[ControlSequence]) -> Result<Vec<
     Ok(paths)
 }
 
-/// Players who hold random controls for random times. They take back a loss and try again, or
-/// the traces would cover only the level's first hazard.
+/// Returns the runs of `count` bots. They undo a loss and try again, or the traces would reach only the first
+/// hazard of the course.
 pub(super) fn generate(
     live: Dynamics,
     controls: usize,
@@ -72,7 +72,7 @@ pub(super) fn cut_if_endless(paths: &mut [Path], progress: &dyn Progress) {
 /// A trace, with a way to find the part of it that a point is nearest to.
 pub(super) struct Trace {
     pub path: Path,
-    /// None in a game with no progress. It may pass one place many times, so time is the guide.
+    /// None in a game with no progress, which may pass one place many times. Ticks are then matched by time.
     positions: Option<Index>,
 }
 
@@ -85,19 +85,20 @@ impl Trace {
         Self { path, positions: by_position.then_some(positions) }
     }
 
-    /// The trace's tick that matches a tick of a reconstruction.
+    /// Returns the trace's tick that matches a tick of a reconstruction.
     pub(super) fn matching(&self, metric: &Metric, path: &Path, tick: usize) -> usize {
         let here = path.at(tick);
         let nearest =
             self.positions.as_ref().and_then(|positions| positions.closest(&metric.position(here)));
-        // A player who stands still is equally near many ticks. The present one is the best of them.
+        // A hero who stands still is equally near many ticks, and the present tick is the best of them.
         nearest
             .filter(|&(_, error)| error.sqrt() < metric.distance(here, self.path.at(tick)))
             .map_or(tick, |(tick, _)| tick as usize)
     }
 }
 
-/// As in the paper: each tick takes the control of the trace's state that is nearest in position.
+/// Follows the traces in a graph as the paper does. Each tick takes the control of the trace's state that is
+/// nearest in position.
 pub(super) fn reconstruct(graph: Dynamics, traces: &[Trace], metric: &Metric) -> Result<Vec<Path>> {
     let mut paths = vec![Path::from(graph.start()?); traces.len()];
     graph.walk(&mut paths, |at, path| {

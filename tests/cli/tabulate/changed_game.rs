@@ -6,7 +6,7 @@ const RENDER: &str = "render game.muto --tier new --size 16x9 --frames 0-3 --red
 const GAME: &str = "-- python3 lanes.py 40";
 const STEP: &str = "results = list(map(step, request[\"states\"], request[\"controls\"]))";
 
-/// The released pack of lanes.py.
+/// Returns a workspace with the released pack of lanes.py.
 fn workspace() -> Workspace {
     let workspace = Workspace::new();
     workspace.copy_in(format!("{FIXTURES}/tabulated-1.muto"), "game.muto");

@@ -1,10 +1,10 @@
-//! `tabulate` and `evaluate` on games in child processes. These need Python.
+//! `tabulate` and `evaluate` on games in child processes. These tests need Python.
 
 use crate::support::*;
 
 const GLIDER: &str = include_str!("../../../tools/examples/glider.py");
 
-/// The example game, with a line of Python run before each reply to a step.
+/// Returns a workspace with the example game, which runs a line of Python before each reply to a step.
 fn workspace(mischief: &str) -> Workspace {
     let workspace = Workspace::new();
     let setup = "import os, random, subprocess, time\nopen('pids', 'a').write(f'{os.getpid()}\\n')\nprint('loading', file=sys.stderr)\nfor line in";
@@ -76,7 +76,7 @@ fn pipes_tcp_log_lines_and_any_number_of_copies_give_the_same_pack() {
 #[test]
 fn a_misbehaving_game_is_named_with_the_request_and_its_stderr_and_nothing_is_left() {
     let quit = if cfg!(windows) { "replied (exit code: 3)" } else { "replied (exit status: 3)" };
-    // Only on Unix does what a game has started end with it.
+    // The processes that a game has started end with it only on Unix.
     let hang = match cfg!(unix) {
         true => {
             "print(subprocess.Popen(['sleep', '600']).pid, file=open('pids', 'a')); time.sleep(600)"
@@ -186,11 +186,11 @@ fn a_budget_beyond_a_limit_on_memory_is_refused_with_one_that_runs_under_it() {
         ("sections", "-v 220000"),
     ] {
         let tabulate = |status, budget: &str| {
-            let script = format!(
+            let shell_line = format!(
                 "ulimit {limit}; exec \"$0\" tabulate -o game.muto --force --game slope -j 1 --algorithm {algorithm} --budget {budget}"
             );
             let program = env!("CARGO_BIN_EXE_mutoscope");
-            exits_with(status, workspace.tool("sh", "-c").args([&script, program])).stderr
+            exits_with(status, workspace.tool("sh", "-c").args([&shell_line, program])).stderr
         };
         let refusal = tabulate(1, "100000000");
         let named = refusal.split("; about ").nth(1).expect(&refusal).split(' ').next().unwrap();
@@ -282,7 +282,8 @@ fn a_disagreement_replays_to_another_ending_than_the_live_games() {
         let file = format!("out/pack1-{attempt:02}");
         let states = workspace.run(&format!("replay game.muto --controls {file}-graph.txt")).stdout;
         let last = pack.states().nth(states.lines().last().unwrap().parse().unwrap()).unwrap();
-        // Only a trace that wins is aimed at in place of random play, which gives the same figure again.
+        // Attempts aim at a recorded trace only if it wins. Otherwise they are the same as before, as is the
+        // figure.
         let live = workspace
             .run(&format!(
                 "evaluate game.muto --controls {file}-live.txt --json --game canyon-short"

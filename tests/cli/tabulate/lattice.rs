@@ -20,7 +20,7 @@ fn tabulated(words: &str) -> Workspace {
     workspace
 }
 
-/// The most pixels by which the puck in `replay`'s pictures is from its state's own place.
+/// Returns the most pixels by which the puck in `replay`'s pictures misses its state's own place.
 fn largest_miss(workspace: &Workspace) -> f64 {
     let pack = Pack::open(workspace.path("game.muto")).unwrap();
     let mut largest = 0f64;

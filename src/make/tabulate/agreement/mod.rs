@@ -1,4 +1,5 @@
-//! Whether the same presses end the same way in a game and in its graph. docs/tabulation.md defines it.
+//! Measures agreement: how often the same presses end the same way in a game and in its graph.
+//! docs/tabulation.md defines it.
 
 #[cfg(test)]
 mod tests;
@@ -16,14 +17,14 @@ use crate::playback::input::{Input, Source};
 pub(crate) use wins::winning_runs;
 
 pub(crate) const USUAL_ATTEMPTS: usize = 1000;
-/// A pack with less agreement gets a warning.
+/// A pack gets a warning if its agreement is below this.
 pub(crate) const FAIR: f64 = 0.9;
-/// The share of a run's changes of control that an attempt moves, and the ticks by which it may.
+/// The share of a run's changes of control that an attempt moves, and the ticks by which each may move.
 const MOVED: f64 = 0.3;
 const SHIFTS: [i64; 4] = [-2, -1, 1, 2];
-/// An attempt holds its last control for a quarter of its run longer, and this many ticks.
+/// An attempt holds its last control for an extra quarter of its run, plus this many ticks.
 const OVERTIME: u64 = 60;
-/// Disagreements that are kept for each graph.
+/// The number of disagreements that are kept for each graph.
 const KEPT: usize = 10;
 
 /// A graph, whether or not it is stored yet.
@@ -52,13 +53,13 @@ pub(crate) struct Attempt {
 #[derive(Clone, Copy)]
 struct Ending {
     ticks: u64,
-    /// None if the presses ran out first.
+    /// None if the presses ran out before the run ended.
     outcome: Option<Outcome>,
 }
 
 #[derive(Default, Serialize)]
 pub(crate) struct Agreement {
-    /// None if there are no attempts.
+    /// The share of attempts that end the same way. None if there are no attempts.
     pub agreement: Option<f64>,
     pub attempts: usize,
     pub live_wins: usize,
@@ -70,12 +71,12 @@ pub(crate) struct Agreement {
 }
 
 pub(crate) struct Disagreement {
-    /// The controls that each took, up to its ending. The graph's differ where the latch held a tap.
+    /// The controls that the game and the graph took until they ended. They differ where the latch held a tap.
     pub live: ControlSequence,
     pub graph: ControlSequence,
 }
 
-/// Makes attempts at the runs in turn, and plays them in the game.
+/// Makes `count` attempts at the winning runs in turn, and plays them in the live game.
 pub(crate) fn attempts(
     game: &Simulator,
     runs: &[ControlSequence],
@@ -120,7 +121,7 @@ fn mistimed(run: &ControlSequence, random: &mut Rng) -> ControlSequence {
         let shift = random.choice(SHIFTS).filter(|_| random.f64() < MOVED).unwrap_or(0);
         let overtime = if end == run.ticks() { end / 4 + OVERTIME } else { 0 };
         let moved = (end + overtime).saturating_add_signed(shift);
-        // However short a press is, it is still made.
+        // Every press lasts at least a tick, so that none is lost.
         attempt.push(control, moved.saturating_sub(attempt.ticks()).max(1));
     }
     attempt
@@ -161,7 +162,8 @@ impl Agreement {
     }
 }
 
-/// Through the player's own input code. Returns the controls that the graph took.
+/// Plays the presses through the player's own input code. Returns the controls that the graph took, and its
+/// outcome.
 fn play_graph(
     graph: &dyn Playable,
     latch_ticks: u32,

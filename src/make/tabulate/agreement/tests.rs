@@ -63,7 +63,7 @@ fn an_exact_graph_agrees_on_wins_and_on_losses() {
     );
 }
 
-/// The press begins on the hurdle's own tick, so it fails if it is moved later: in 15% of attempts.
+/// The press begins on the hurdle's own tick, so it fails in the 15% of attempts that move it later.
 #[test]
 fn a_graph_of_the_opposite_rule_never_agrees() {
     let [game, graph] = [true, false].map(|jump_clears| Hurdles { count: 1, jump_clears });

@@ -1,4 +1,4 @@
-//! Finds winning runs of a game, by random play that takes back its losses.
+//! Finds winning runs of a game, with bots that play at random and undo their losses.
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -9,30 +9,30 @@ use crate::pack::Outcome;
 use crate::playback::controls_file::ControlSequence;
 
 const BOTS: usize = 20;
-/// A loss takes back up to this many ticks, times the losses since the player last got further.
+/// A loss undoes up to this many ticks, times the number of losses since the bot last got further.
 const TAKEN_BACK: usize = 10;
-/// A player gives up after so many losses that got no further.
+/// A bot gives up after this many losses that got no further.
 const MOST_LOSSES: usize = 60;
-/// The ticks of a run, in a game with no progress variable and in one with.
+/// The most ticks of a run, in a game with no progress variable and in a game with one.
 const LONGEST: usize = 3600;
 const LONGEST_WITH_PROGRESS: usize = 50_000;
 
 #[derive(Clone)]
 struct Run {
     controls: Vec<usize>,
-    /// End to end, from the start on.
+    /// The run's states from the start on, end to end.
     states: Vec<f64>,
 }
 
 struct Bot {
     run: Run,
-    /// The lost run that got furthest, and how far. Each try branches off it.
+    /// How far the best lost run got, and that run. Each new try branches off it.
     furthest: Option<(f64, Run)>,
     losses: usize,
     control: RandomControl,
 }
 
-/// There are none if no player wins.
+/// Returns the controls of each bot that wins.
 pub(crate) fn winning_runs(game: &Simulator, seed: u64) -> Result<Vec<ControlSequence>> {
     let description = &game.description;
     let mut random = Rng::with_seed(seed);

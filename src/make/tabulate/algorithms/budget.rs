@@ -6,37 +6,37 @@ use crate::make::tabulate::context::{Context, Run};
 use crate::make::tabulate::draft::Draft;
 use crate::make::tabulate::space::mix;
 
-/// A result has at least this share of the budget.
+/// The share of the budget that counts as filling it.
 pub(super) const LEAST_SHARE: f64 = 0.8;
-/// For its first `EAGER_ATTEMPTS` the search insists on this share, since more states run smoother.
+/// The share of the budget that the first `STRICT_ATTEMPTS` insist on, since more states are smoother.
 const GOOD_SHARE: f64 = 0.9;
 const STRICT_ATTEMPTS: u64 = 6;
 const AIM: f64 = 0.96;
 const MOST_ATTEMPTS: u64 = 60;
-/// A game that gains little with each chain, as a pendulum does, stays in a tiny graph or fills
-/// its whole space. No seed closes a gap of this factor.
+/// The search stops if its best graph is smaller than the budget by this factor. A game that gains little with
+/// each chain, such as a pendulum, stays in a tiny graph or fills its whole space, whatever the seed.
 pub(in crate::make::tabulate) const HOPELESS_GAP: usize = 8;
-/// An attempt is at most about this much larger than the last, because a guess far ahead is poor.
+/// An attempt is at most about this many times as large as the last, because a guess far ahead is poor.
 const MOST_GROWTH: f64 = 10.0;
-/// In ticks.
+/// The most ticks that `typical_error` waits for the game to move.
 const LONGEST_WAIT: usize = 1024;
 
 /// The settings for growing one graph.
 pub(super) struct Attempt {
     /// The squared distance within which states merge.
     pub epsilon: f64,
-    /// Give up past this many states.
+    /// The attempt is abandoned once it has more states than this.
     pub cap: usize,
     pub seed: u64,
 }
 
 pub(super) struct Fitted {
     pub draft: Draft,
-    /// Nothing merges any more, so a larger budget would add nothing.
+    /// True if nothing merges any more, so that a larger budget would add nothing.
     pub exhausted: bool,
 }
 
-/// None if even the coarsest graph is over the budget.
+/// Calls `grow` with one merging distance after another. Returns None if even the coarsest graph is too large.
 pub(super) fn fit(
     context: &Context,
     budget: usize,
@@ -95,7 +95,7 @@ pub(super) fn fit(
         });
         last = count.map(|count| (epsilon, count)).or(last);
         if too_coarse < too_fine * 1.02 {
-            // The count jumps across the window here. Other random choices put the jump elsewhere.
+            // The count jumps over the wanted range at this distance. Another seed puts the jump elsewhere.
             attempt.seed = mix(attempt.seed);
             too_fine = too_fine / 1.5;
             too_coarse = too_coarse * 1.5;
@@ -118,12 +118,12 @@ pub(in crate::make::tabulate) fn is_full(draft: &Draft, budget: usize) -> bool {
     draft.len() as f64 >= LEAST_SHARE * budget as f64
 }
 
-/// How far a few ticks of play take the start, as a first guess at the scale of the game's errors.
+/// Returns how far a few ticks of play move from the start, as a first guess at the scale of errors.
 fn typical_error(context: &Context) -> Result<f64> {
     let draft = context.start();
     let mut runs: Vec<Run> =
         (0..draft.controls).map(|control| Run::new(&draft, 0, control)).collect();
-    // A game may open with a wait, in which nothing that counts moves.
+    // A game may open with a wait, during which no weighted variable moves.
     for ticks in (8..=LONGEST_WAIT).step_by(8) {
         context.extend(&mut runs, |run| run.ticks() < ticks)?;
         let furthest = |from: &[f64]| {

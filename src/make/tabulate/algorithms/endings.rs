@@ -1,5 +1,5 @@
-//! Gives a player who has stopped the ending that the game would. The algorithms with chains only ever
-//! lead a player forward, which would carry one who is dying on to the win.
+//! Gives a hero who has stopped the ending that the game would. PQ, BFS+ and sections only ever lead a hero
+//! forward, which would carry one who is dying on to the win.
 
 use std::collections::HashMap;
 
@@ -11,28 +11,28 @@ use crate::make::tabulate::index::{Index, Search};
 use crate::make::tabulate::space::{Space, Tag};
 use crate::pack::Outcome;
 
-/// The ticks for which controls are held, in stages, to see what becomes of a player.
+/// The ticks for which all controls are held, in stages, to see what becomes of a hero.
 const HORIZONS: [usize; 3] = [2, 16, 128];
-/// For the control that the player holds.
+/// The most ticks for which an edge's own control is then held.
 const LONGEST_WAIT: usize = 1800;
-/// If so many players of a class have waited and nothing came of it, the rest are not followed.
+/// Once this many waits of one class have come to nothing, no more of that class are followed.
 const IDLE_WAITS: usize = 8;
 
-/// What becomes of a player who holds a control.
+/// What becomes of a hero while one control is held.
 pub(super) enum Continuation {
-    /// The run ends before it gains ground. With the runs of any other controls that do gain some.
+    /// The run ends before it gains progress. The list has the runs of other controls that do gain some.
     Ends(Run, Vec<Run>),
     /// No control changes anything, ever.
     Stuck(Run),
-    /// It gains ground in time.
+    /// The run gains progress in the end.
     MovesOn(Run),
-    /// It takes another control to move on. With such a run, if one was found.
+    /// The hero needs another control to move on. This holds that control's run, if one was found.
     Waits(Option<Run>),
 }
 
 pub(super) struct Continuations<'a> {
     context: &'a Context<'a>,
-    /// For each class: how many waits have come to nothing, or None once one has ended a run.
+    /// How many waits of each class have come to nothing, or None once a wait has ended a run.
     idle_waits: HashMap<u64, Option<usize>>,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Continuations<'a> {
         Self { context, idle_waits: HashMap::new() }
     }
 
-    /// For each edge, which is a state and a control.
+    /// Returns what becomes of the hero on each edge, while the edge's control is held.
     pub(super) fn of(&mut self, draft: &Draft, edges: &[Edge]) -> Result<Vec<Continuation>> {
         let least_gain = StallDetector::STALLED * usual_gain(draft);
         let mut continuations = Vec::new();
@@ -51,7 +51,7 @@ impl<'a> Continuations<'a> {
         Ok(continuations)
     }
 
-    /// Whether the player on this edge never gains ground again while holding its control.
+    /// Returns true if the hero on this edge never gains progress again while its control is held.
     pub(super) fn is_final(&mut self, draft: &Draft, edge: Edge) -> Result<bool> {
         Ok(matches!(
             self.of(draft, &[edge])?[..],
@@ -115,8 +115,8 @@ impl<'a> Continuations<'a> {
     }
 }
 
-/// Gives each of the edges whose player is stuck or doomed a chain to that end. Chains join within the
-/// squared distance `epsilon`. Returns false if that passes `cap` states.
+/// Gives each edge whose hero is stuck, or ends without moving on, a chain to that end. Chains merge within the
+/// squared distance `epsilon`. Returns false if the draft passes `cap` states.
 pub(super) fn add_endings(
     context: &Context,
     draft: &mut Draft,
@@ -138,7 +138,7 @@ pub(super) fn add_endings(
                 _ => continue,
             };
             let states = add_chain(space, draft, &run, epsilon, &mut chains);
-            // A player who waits by choice may still move on, from the nearest state ahead.
+            // A hero who waits by choice may still move on, to the nearest state ahead.
             for way_out in ways_out {
                 let targets = targets.get_or_insert_with(|| {
                     let mut targets = Targets::default();
@@ -159,7 +159,7 @@ pub(super) fn add_endings(
     Ok(true)
 }
 
-/// The edges that lead nowhere yet.
+/// Returns the edges that lead nowhere yet.
 pub(super) fn open_edges(draft: &Draft) -> Vec<Edge> {
     let open = draft.edges.iter().enumerate().filter(|(_, target)| **target == OPEN);
     open.map(|(edge, _)| Edge {
@@ -169,7 +169,7 @@ pub(super) fn open_edges(draft: &Draft) -> Vec<Edge> {
     .collect()
 }
 
-/// Returns its new states. `chains` has those of earlier chains, by their class and how they end.
+/// Adds a run's states and returns them. `chains` indexes earlier chains' states by class and final outcome.
 fn add_chain(
     space: &Space,
     draft: &mut Draft,
@@ -197,7 +197,7 @@ fn add_chain(
             break;
         }
         let state = draft.push(run.at(tick), Tag { is_ending: true, ..tag }, false);
-        // It stays so if it is the last of a run that is stuck.
+        // The state leads to itself for now, and for good if it is the last of a run that is stuck.
         draft.targets_mut(state).fill(state);
         lead(draft, state);
     }
@@ -209,14 +209,14 @@ fn add_chain(
     first..draft.len() as u32
 }
 
-/// Whether its last step changed nothing but the clocks.
+/// Returns true if the run's last step changed nothing but the clocks.
 fn is_still(space: &Space, run: &Run) -> bool {
     let is_kept =
         |at: usize| run.at(run.ticks() - 1)[at] == run.end()[at] || space.clocks.contains(&at);
     run.ticks() > 0 && (0..space.width).all(is_kept)
 }
 
-/// The median of the edges that gain ground, in a sample.
+/// Returns the median gain in progress, over a sample of the edges that gain any.
 fn usual_gain(draft: &Draft) -> f64 {
     let sample = draft.states().step_by(draft.len().div_ceil(512));
     let edges =

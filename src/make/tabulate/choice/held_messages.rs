@@ -1,4 +1,4 @@
-//! Keeps back the messages about a graph that may not be used.
+//! Holds back the messages about a graph until it is known whether that graph will be used.
 
 use std::sync::{Mutex, PoisonError};
 

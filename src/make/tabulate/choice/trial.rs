@@ -13,22 +13,22 @@ use crate::pack::Outcome;
 use crate::playback::controls_file::ControlSequence;
 
 const ATTEMPTS: usize = 200;
-/// Fewer are made where runs are so long that they would take more steps than this.
+/// Fewer attempts are made if they would take more steps of the game than this.
 const ATTEMPT_STEPS: u64 = 200_000;
 const LEAST_ATTEMPTS: u64 = 20;
-/// An agreement in this range is too near the aim for so few attempts, and is measured with more.
+/// An agreement in this range is too near the aim to trust few attempts, so it is measured with more.
 const DOUBTFUL: std::ops::Range<f64> = 0.92..0.98;
-/// The game has fewer, since its steps are dear and its jerk has no rare peaks.
+/// The bots that measure jerk. The live game gets fewer, since its steps are slow and its jerk is even.
 const BOTS: usize = 64;
 const LIVE_BOTS: usize = 8;
 const TICKS: usize = 900;
-/// Of the distance that a tick covers. A third difference below this cannot be seen.
+/// A third difference below this share of a tick's motion cannot be seen.
 const UNSEEN: f64 = 0.01;
 
 pub(in crate::make::tabulate) struct Trial<'a> {
     game: &'a Simulator<'a>,
     seed: u64,
-    /// The game's winning runs. They are found when they are first needed.
+    /// The game's winning runs, which are found when they are first needed.
     wins: Option<Vec<ControlSequence>>,
     attempts: Vec<Attempt>,
     /// The variables whose motion is watched, with their weights.
@@ -38,9 +38,9 @@ pub(in crate::make::tabulate) struct Trial<'a> {
 
 #[derive(Clone, Copy)]
 pub(in crate::make::tabulate) struct Score {
-    /// None if random play finds no win.
+    /// The share of attempts that end as in the game. None if random play finds no win.
     pub agreement: Option<f64>,
-    /// Of what would be shown, as a multiple of the live game's.
+    /// The jerk of what would be shown, as a multiple of the live game's.
     pub jerk: f64,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Trial<'a> {
     pub(super) fn new(game: &'a Simulator<'a>, seed: u64) -> Result<Self> {
         let description = &game.description;
         let position = description.places(&description.position);
-        // A camera that steps is as plain to see as a player who does.
+        // A camera that steps is as plain to see as a hero who does.
         let is_watched = |&at: &usize| {
             let variable = &description.variables[at];
             let moves = variable.kind == Kind::Continuous && variable.rate_of.is_none();
@@ -96,7 +96,7 @@ impl<'a> Trial<'a> {
         Ok(Score { agreement, jerk })
     }
 
-    /// Sees that there are at least `factor` times the usual number.
+    /// Makes attempts until there are at least `factor` times the usual number.
     fn make_attempts(&mut self, factor: usize) -> Result<()> {
         if self.wins.is_none() && self.game.description.can_be_won {
             self.wins = Some(agreement::winning_runs(self.game, self.seed)?);
@@ -110,7 +110,7 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
-    /// The RMS third difference in random play, in which a player whose run ends goes on as a copy of another.
+    /// Returns the RMS third difference in random play. A bot whose run ends goes on as a copy of another.
     fn jerk<S: Clone, const COUNT: usize>(
         &self,
         start: S,

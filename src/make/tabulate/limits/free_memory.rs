@@ -1,8 +1,8 @@
-//! How many more bytes this process may take.
+//! Asks the system how many more bytes this process may take.
 
-/// None where the system does not say.
+/// Returns None if the system does not say.
 pub(in crate::make::tabulate) fn available() -> Option<u64> {
-    // This starts the pool, whose threads take stacks and heaps of their own.
+    // This call starts rayon's pool, so that its threads' stacks and heaps count as used.
     rayon::current_num_threads();
     system::available()
 }
@@ -15,9 +15,9 @@ mod system {
         available_in(&|path| std::fs::read_to_string(path).ok())
     }
 
-    /// The least of what the machine, the process's limits and each of its control groups leave.
+    /// Returns the least that the machine, the process's limits and each of its control groups leave free.
     fn available_in(read: &dyn Fn(&Path) -> Option<String>) -> Option<u64> {
-        // The number after `key` at the start of a line. "max" and "unlimited" give none.
+        // This reads the number after `key` at the start of a line. "max" and "unlimited" give None.
         let number = |path: &Path, key: &str| -> Option<u64> {
             let text = read(path)?;
             text.lines()
@@ -45,7 +45,8 @@ mod system {
             };
             for group in Path::new(group.trim_start_matches('/')).ancestors() {
                 let folder = Path::new(root).join(group);
-                // Cached files count toward the limit too, but make way.
+                // Cached files count toward the limit too, but are left out here because the system evicts
+                // them.
                 let used = number(&folder.join("memory.stat"), used).unwrap_or(0);
                 free.push(number(&folder.join(limit), "").map(|limit| limit.saturating_sub(used)));
             }
@@ -79,7 +80,7 @@ mod system {
 
 #[cfg(all(unix, not(target_os = "linux")))]
 mod system {
-    /// The machine's memory. macOS does not hold a process to its limits on memory.
+    /// Returns all of the machine's memory, since macOS does not hold a process to its limits.
     pub(super) fn available() -> Option<u64> {
         // SAFETY: sysconf takes no pointers.
         #[expect(unsafe_code)]
@@ -93,7 +94,7 @@ mod system {
 mod system {
     use windows::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
 
-    /// What the process may still commit, by the system's limit or its own, and can address.
+    /// Returns the bytes that the process can both commit, by the system's limit or its own, and address.
     pub(super) fn available() -> Option<u64> {
         let mut status =
             MEMORYSTATUSEX { dwLength: size_of::<MEMORYSTATUSEX>() as u32, ..Default::default() };

@@ -1,7 +1,7 @@
 //! Estimates, from a small sample, whether a game has more states than some large number.
 //!
-//! It explores twice at random. The fewer states the two samples share, the more there must be,
-//! as in a count of animals by capture and recapture.
+//! The estimate is by capture and recapture. The game is explored twice at random, and the fewer states the two
+//! samples share, the more states there must be.
 
 use std::collections::HashSet;
 
@@ -10,21 +10,21 @@ use anyhow::Result;
 use crate::make::tabulate::context::Context;
 use crate::make::tabulate::space::{Tag, mix};
 
-/// Each sample has up to so many states, taken so many at a tick, for up to so many ticks.
+/// A sample has up to `SAMPLE` states, and takes up to `BEAM` of them on each of up to `TICKS` ticks.
 const SAMPLE: usize = 32_768;
 const BEAM: usize = 512;
 const TICKS: usize = 4096;
 /// The most controls that are tried in a state.
 const BRANCHES: usize = 3;
-/// Low bits of a value, in which two ways to the same state differ by rounding.
+/// The low bits of a value that are ignored, since two ways to the same state differ by rounding.
 const ROUNDED_BITS: u32 = 20;
 
 pub(in crate::make::tabulate) struct GameSize {
-    /// The game has about so many states or more.
+    /// An estimate of the fewest states that the game can have.
     pub least_states: f64,
-    /// Every run ended before the sample was full.
+    /// True if every run ended before the sample was full.
     pub is_short: bool,
-    /// Classes for each state.
+    /// The number of classes in the sample, divided by its number of states.
     pub class_share: f64,
 }
 
@@ -35,7 +35,7 @@ struct Sample {
     classes: HashSet<u64>,
     /// The most values that any one variable took.
     most_values: usize,
-    /// How many states there would be if those that were left out never met.
+    /// How many states there would be if the runs that were left out never merged.
     tree_size: f64,
 }
 
@@ -51,7 +51,7 @@ impl GameSize {
         let marked: HashSet<u64> = marked.iter().copied().collect();
         let again = caught.iter().filter(|state| marked.contains(state)).count();
         let recaptured = marked.len() as f64 * caught.len() as f64 / (again + 1) as f64;
-        // Walls bring runs together even in a game of real numbers. There, values seldom repeat.
+        // Walls bring runs together even in a game of real numbers, but in such a game values seldom repeat.
         let is_dense = first.most_values > SAMPLE / 2;
         Ok(Self {
             least_states: if is_dense { first.tree_size } else { recaptured.min(first.tree_size) },
@@ -76,7 +76,7 @@ impl Sample {
         let bits = |state: &[f64], at: usize| {
             ((state[at] - start[at] + 0.0).to_bits() + (1 << (ROUNDED_BITS - 1))) >> ROUNDED_BITS
         };
-        // How many states each one in the beam stands for.
+        // The weight is the number of states that each state in the beam stands for.
         let mut weight = 1.0;
         for _ in 0..TICKS {
             let mut sources = Vec::new();

@@ -1,4 +1,4 @@
-//! How large a graph fits in memory.
+//! Works out how large a graph fits in memory.
 
 use anyhow::Result;
 use indicatif::DecimalBytes;
@@ -9,9 +9,9 @@ use crate::make::tabulate::context::{BATCH_STATES, Context};
 use crate::make::tabulate::space::Tag;
 use crate::pack::limits;
 
-/// For buffers, the probes and the heap's own waste.
+/// The bytes for buffers, the probes and the heap's own waste.
 const FIXED_BYTES: f64 = 8e6;
-/// The budget that is named leaves a margin, since free memory varies from run to run.
+/// A refusal names this share of the largest budget that fits, since free memory varies from run to run.
 const NAMED_SHARE: f64 = 0.9;
 
 /// The bytes of the things that algorithms hold in memory, for one game.
@@ -46,12 +46,12 @@ pub(in crate::make::tabulate) struct MemoryLimit {
     bytes: u64,
     /// The largest budget that fits.
     pub states: usize,
-    /// The game is known to have more states than that.
+    /// True if the game is known to have more states than fit.
     pub is_outgrown: bool,
 }
 
 impl MemoryLimit {
-    /// It samples the game only if the budget might not fit.
+    /// Finds the largest budget that fits in `bytes`. The game is sampled only if its budget might not fit.
     pub(in crate::make::tabulate) fn new(
         context: &Context,
         footprint: impl Fn(&Sizes) -> Footprint,

@@ -10,45 +10,45 @@ use crate::make::tabulate::bounds::Bounds;
 use crate::make::tabulate::simulator::Simulator;
 use crate::make::tabulate::space::Space;
 
-/// The fewest and the most ticks that are taken back. They double with each failure in a row.
+/// The bounds of the ticks that a failure undoes. The number doubles with each failure in a row.
 const LEAST_TAKEN_BACK: usize = 16;
 const MOST_TAKEN_BACK: usize = 512;
-/// Steps in which the run has got no further, after which the search ends. It ends sooner after a win.
+/// The search ends after this many steps in which the run has got no further.
 const MOST_IDLE_STEPS: usize = 4000;
 const MOST_IDLE_STEPS_AFTER_A_WIN: usize = 500;
-/// With those that are taken back.
+/// The most steps that the search may take for each tick of the horizon, including those that it undoes.
 const MOST_STEPS_A_TICK: usize = 8;
-/// A range that grows so much in eight times the steps, twice in a row, is taken to have no bound.
+/// A variable counts as unbounded if eight times the ticks widen its range by this factor, twice in a row.
 const SPREADING: f64 = 1.5;
-/// After so many steps the user is told what the wait is for.
+/// The number of steps after which the user is told what the wait is for.
 const LONG: usize = 30_000;
 
-/// A run with no end, in which a variable keeps reaching new values.
+/// A run with no end, in which the variable keeps reaching new values.
 #[derive(Clone, Copy)]
 pub(super) struct Runaway {
     pub variable: usize,
     pub ticks: usize,
 }
 
-/// A player who holds random controls, and takes back whatever ends the run or gains no ground.
+/// A bot that holds random controls, and undoes whatever ends the run or gains no progress.
 struct Bot<'a> {
     simulator: &'a Simulator<'a>,
     space: &'a Space,
     random: fastrand::Rng,
-    /// The states before `state`, as far as they may be taken back.
+    /// The latest states before `state`, to which the bot can go back.
     past: VecDeque<Vec<f64>>,
     state: Vec<f64>,
     ticks: usize,
     control: usize,
     hold: usize,
-    /// The furthest progress, or without any the most ticks, and the ticks and steps since it was passed.
+    /// The furthest progress so far, or the most ticks in a game with no progress variable.
     record: f64,
     idle_ticks: usize,
     idle_steps: usize,
     taken_back: usize,
 }
 
-/// Follows a run for `horizon` ticks, unless it comes to an end that there is no way past.
+/// Follows a run for `horizon` ticks. Returns None if it meets an end with no way past, or stays in bounds.
 pub(super) fn find_runaway(
     simulator: &Simulator,
     space: &Space,
@@ -91,7 +91,8 @@ pub(super) fn find_runaway(
                 simulator.progress.notice("this game's runs are long; looking for their end");
             }
         }
-        // Progress has its records to show that it goes on.
+        // A progress variable needs no such test, since the run would have stopped if it had set no new
+        // records.
         if let Some(earlier) = earlier.replace(bounds.clone()).filter(|_| space.progress.is_none())
         {
             unbounded.retain(|&at| {
@@ -108,7 +109,7 @@ pub(super) fn find_runaway(
 impl Bot<'_> {
     fn step(&mut self) -> Result<()> {
         if self.hold == 0 {
-            // Most controls may lead nowhere, so one that gains ground is usually kept.
+            // Most controls may lead nowhere, so one that gains progress is usually kept.
             let is_gaining = self.space.progress.is_some() && self.idle_steps == 0;
             if !is_gaining || self.random.u8(..4) == 0 {
                 self.control = self.random.usize(..self.space.controls);

@@ -10,11 +10,11 @@ use crate::make::tabulate::options::Options;
 use crate::make::tabulate::simulator::Simulator;
 use crate::make::tabulate::space::Space;
 
-/// The work after which it is worth asking whether the game ends at all.
+/// The work after which one long run is followed, to learn whether the game ends at all.
 const BEFORE_LONG_RUN: u64 = 100_000;
-/// The work that goes into a search that may be in vain.
+/// The work that may go into a search that could be in vain.
 const ALLOWANCE: u64 = 400_000;
-/// Unless the user says, a run is endless after twice the budget in ticks, within these bounds.
+/// Unless the user chooses, a run is endless after twice the budget in ticks, within these bounds.
 const LEAST_HORIZON: usize = 20_000;
 const MOST_HORIZON: usize = 50_000;
 /// Growth has stalled if the work has grown by this factor since progress last rose by `LEAST_GAIN`.
@@ -39,11 +39,11 @@ pub(in crate::make::tabulate) struct WorkLimit {
 
 #[derive(Default)]
 struct Known {
-    /// None until the scout has been sent.
+    /// The result of `find_runaway`, or None until that has been called.
     runaway: Option<Option<Runaway>>,
-    /// The work that went before any growth, on sampling the game.
+    /// The work that was spent on sampling the game, before any growth.
     prepared: Option<u64>,
-    /// The most ground that a graph has gained, and the work that growth had taken by then.
+    /// The most progress that a graph has gained, and the work that growth had taken by then.
     most_gained: f64,
     work_at_gain: u64,
     has_stalled: bool,
@@ -59,7 +59,7 @@ impl WorkLimit {
         Self { horizon, known: Mutex::default() }
     }
 
-    /// Whether growth should go on, now that it has reached so far along the level.
+    /// Returns true if growth should go on, now that its newest states have reached the progress `furthest`.
     pub(in crate::make::tabulate) fn allows(
         &self,
         simulator: &Simulator,
@@ -77,7 +77,7 @@ impl WorkLimit {
             known.most_gained = gained;
             known.work_at_gain = work - prepared;
         }
-        // With progress, every path needs an outcome. Without, a graph can close on itself.
+        // A game with progress needs an outcome on every path. Any other game's graph can close on itself.
         let may_close = simulator.has_ended() || (space.progress.is_none() && !game.can_be_won);
         let most_work = ALLOWANCE.max(STALL_FACTOR * known.work_at_gain);
         known.has_stalled |= space.progress.is_some()
@@ -96,12 +96,12 @@ impl WorkLimit {
         self.known().has_given_up
     }
 
-    /// From now on, only so much more work is done on a game that has never been seen to win.
+    /// Allows only `ALLOWANCE` more work from now on, unless some step of the game wins.
     pub(in crate::make::tabulate) fn set_deadline(&self, simulator: &Simulator) {
         self.known().deadline = Some(simulator.work() + ALLOWANCE);
     }
 
-    /// If the game seems never to end, says why and what to do.
+    /// Returns a message with the cause and a remedy, if the game seems never to end.
     pub(in crate::make::tabulate) fn endlessness(
         &self,
         simulator: &Simulator,

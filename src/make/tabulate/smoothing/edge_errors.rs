@@ -8,18 +8,18 @@ use crate::make::tabulate::bounds::Bounds;
 use crate::make::tabulate::context::{BATCH_STATES, Context, Successor};
 use crate::make::tabulate::draft::Draft;
 
-/// States whose steps show how far each variable moves.
+/// The number of states whose steps show how far each variable moves.
 const SAMPLE: usize = 256;
-/// A part of the position that counts for less than this, beside another variable, gets a warning.
+/// A part of the position gets a warning if it counts for less than this share of another variable.
 const NEGLIGIBLE: f64 = 1e-4;
 
-/// How each edge compares with the game.
+/// The result of comparing each edge with the game's own step.
 pub(in crate::make::tabulate) struct EdgeErrors {
     pub exact: Vec<bool>,
     /// The variables that are to be smoothed.
     pub smoothed: Vec<usize>,
-    /// For each variable that was asked for, the net pull of the edges' errors on each state. All
-    /// are zero if its errors are only rounding.
+    /// The net pull of the edges' errors on each state, for each smoothed variable and then each clock. A
+    /// variable's pulls are zero if its errors are only rounding.
     pub pulls: Vec<Vec<f64>>,
 }
 
@@ -67,8 +67,8 @@ impl EdgeErrors {
             for siblings in successors.chunk_by(|a, b| a.from == b.from) {
                 let from = siblings[0].from;
                 let tolerance = if draft.hubs[from as usize] { &at_hubs } else { &usual };
-                // Where one control wraps round or teleports and the edge stands for another that
-                // does not, smoothing the error away would draw the jump as a slide.
+                // One control may wrap round or teleport while its edge stands for another control that does
+                // not. Smoothing that error away would draw the jump as a slide.
                 let is_of_jump = |at: usize, error: f64| {
                     let is_far = |gap: f64| usual.reach(at) > 0.0 && gap.abs() > usual.reach(at);
                     let jumps = |step: &Successor| is_far(step.values[at] - draft.state(from)[at]);

@@ -1,26 +1,27 @@
-//! Solves the least-squares system of smoothing. Its matrix is the graph's Laplacian, which is the
-//! same for every variable.
+//! Solves the least-squares system of smoothing. Its matrix is the graph's Laplacian, which is the same for
+//! every variable.
 //!
-//! Plain conjugate gradients take an iteration for each tick of the level. Here each is preconditioned
-//! by ever coarser copies of the graph, which carry a correction along the whole level at once.
+//! The solver is conjugate gradients, which unlike a factorisation has no fill-in. By itself it would take an
+//! iteration for each tick of the course. So it has a multigrid preconditioner: ever coarser copies of the
+//! graph, which carry a correction along the whole course at once.
 
 use crate::make::tabulate::draft::Draft;
 use crate::support::progress::{Interrupted, Progress};
 
-/// Of the residual that the solver starts with.
+/// The solver stops when the residual has fallen to this share of its first size.
 const TOLERANCE: f64 = 1e-6;
 const MOST_ITERATIONS: usize = 2000;
-/// Moving whole groups is stiffer than moving their states, so a coarse answer is too small.
+/// A coarse correction is multiplied by this. Whole groups are stiffer than their states, so it is too small.
 const OVERCORRECTION: f64 = 1.5;
 const NO_GROUP: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct Laplacian {
-    /// Where each state's neighbours end.
+    /// The index in `neighbours` at which each state's list ends.
     ends: Vec<usize>,
-    /// Each with the number of edges that join the two.
+    /// Each neighbour, with the number of edges that join it to the state.
     neighbours: Vec<(u32, f32)>,
-    /// Zero for a pinned state, which has no neighbours and never moves.
+    /// Each state's number of edges. It is zero for a pinned state, which never moves.
     degrees: Vec<f64>,
     /// Each state's group, and the graph of the groups.
     coarser: Option<(Vec<u32>, Box<Self>)>,
@@ -45,15 +46,15 @@ impl Laplacian {
         laplacian.with_coarser()
     }
 
-    /// The pull that moving the states by `moves` would take up. Zero at pinned states.
+    /// Returns the pull on each state that `moves` would balance. It is zero at pinned states.
     pub(super) fn apply(&self, moves: &[f64]) -> Vec<f64> {
         (0..moves.len())
             .map(|state| self.degrees[state] * moves[state] - self.neighbours_pull(state, moves))
             .collect()
     }
 
-    /// The moves that balance the pulls. It runs on one thread, so that its sums, and the pack, are
-    /// the same on any number of them.
+    /// Returns the moves that balance the pulls. Each variable is solved on one thread, so that the sums come
+    /// in a fixed order and the pack is the same on any machine.
     pub(super) fn solve(
         &self,
         mut residual: Vec<f64>,
@@ -88,7 +89,7 @@ impl Laplacian {
         Ok(moves)
     }
 
-    /// One V-cycle: relax forward, let the groups take up what is left, and relax backward.
+    /// Runs one V-cycle: relaxes forward, lets the groups take up what is left, and relaxes backward.
     fn estimate(&self, pulls: &[f64]) -> Vec<f64> {
         let mut moves = vec![0.0; pulls.len()];
         self.relax(0..pulls.len(), pulls, &mut moves);
@@ -157,7 +158,7 @@ impl Laplacian {
                     group => joined.push((group, edges)),
                 }
             }
-            // Rounding of large sums must not leave less than the neighbours' share.
+            // Large sums are rounded, and that must not leave a degree below the sum of its edges.
             coarser
                 .push(degree.max(joined.iter().map(|edge| f64::from(edge.1)).sum()), &mut joined);
         }
@@ -165,7 +166,7 @@ impl Laplacian {
         self
     }
 
-    /// Each state that may move joins its most strongly tied neighbour.
+    /// Groups each unpinned state with its most strongly tied neighbour. Also returns the number of groups.
     fn groups(&self) -> (Vec<u32>, usize) {
         let mut groups = vec![NO_GROUP; self.degrees.len()];
         let mut count = 0;

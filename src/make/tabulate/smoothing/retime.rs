@@ -6,11 +6,11 @@ use crate::make::tabulate::space::Space;
 use crate::support::progress::{Interrupted, Progress};
 
 const TEMPLATE_POINTS: usize = 200;
-/// One edge in so many.
+/// A clock is not remapped if at most one edge in this many leads to a wrong time.
 const FEW_MISTIMED: usize = 20;
 
-/// The paper's remap, smooth, relearn and remap. `pulls` is from `EdgeErrors`, for the clock as it stands.
-/// With no Laplacian it only remaps.
+/// Retimes a clock as the paper does: remap, smooth, relearn and remap. `pulls` is the clock's entry in
+/// `EdgeErrors`. With no Laplacian, the clock is only remapped.
 pub(super) fn retime(
     space: &Space,
     draft: &mut Draft,
@@ -21,7 +21,7 @@ pub(super) fn retime(
 ) -> Result<(), Interrupted> {
     let original = draft.column(clock);
     let mut times = original.clone();
-    // Where every edge already takes its own tick, as with sections at one speed, there is nothing to mend.
+    // There is nothing to mend if every edge already takes one tick, as with sections at one speed.
     if space.progress.is_some() && pulls.iter().any(|&pull| pull != 0.0) {
         let along: Vec<f64> = draft.states().map(|state| space.along(draft.state(state))).collect();
         // Each state was first reached by a real run, so its clock is a sample of real play.
@@ -42,7 +42,7 @@ pub(super) fn retime(
     Ok(())
 }
 
-/// As `retime`, for a lattice in which so many edges lead to another time than the game's.
+/// Retimes a clock by remapping alone. `mistimed` edges lead to another time than the game's.
 pub(in crate::make::tabulate) fn retime_without_smoothing(
     space: &Space,
     draft: &mut Draft,
@@ -50,7 +50,7 @@ pub(in crate::make::tabulate) fn retime_without_smoothing(
     mistimed: usize,
 ) {
     let mut times = draft.column(clock);
-    // A few, such as those of players who are dying, are no reason to stop the clock wherever progress does.
+    // A few wrong edges, such as a dying hero's, are no reason to stop the clock wherever progress stops.
     if space.progress.is_some() && mistimed > draft.edges.len() / FEW_MISTIMED {
         let along: Vec<f64> = draft.states().map(|state| space.along(draft.state(state))).collect();
         times = TimeCurve::learn(&along, &times).remap(&along);
@@ -79,7 +79,7 @@ impl TimeCurve {
             .collect();
         let mut points = vec![[start, times[0]]];
         for at in 0..means.len() {
-            // Neighbours on both sides or on neither, so that the ends are not drawn inward.
+            // Each mean is averaged with equally many on both sides, so that the ends are not drawn inward.
             let reach = at.min(means.len() - 1 - at).min(2);
             let near = &means[at - reach..=at + reach];
             let point = [0, 1]
@@ -102,7 +102,8 @@ impl TimeCurve {
     }
 }
 
-/// Lowers each state's time to the earliest of all that can follow it. On a cycle, time stands still.
+/// Stores each state's time, lowered to the earliest of all that can follow it, so that the clock never runs
+/// backward. On a cycle, time stands still.
 fn set_clock(draft: &mut Draft, clock: usize, mut times: Vec<f64>) {
     let start = times[0];
     times.iter_mut().for_each(|time| *time = time.max(start));

@@ -55,7 +55,7 @@ fn agreement_outranks_jerk_unless_the_two_are_within_five_points() {
 
 #[test]
 fn given_only_frames_the_states_grow_until_the_pack_is_fair() {
-    // The very lane decides the outcome, so no merge goes unpunished.
+    // The exact lane decides the outcome, so every merge costs agreement.
     let lanes = toy(&[], |state, control| {
         state[0] = (state[0] + [0.0, -1.0, 1.0][control]).clamp(-30.0, 30.0);
         state[2] += 1.0;

@@ -1,8 +1,8 @@
-//! A player who is stopped or doomed ends as in the game, by every algorithm.
+//! A hero who has stopped or is dying ends as in the game, by every algorithm.
 
 use super::*;
 
-/// Whoever is not well to the side at z = 10 is caught. `caught` then takes over, with the ticks since.
+/// Catches a hero who is near the middle at z = 10. `caught` then takes over, and is given the ticks since.
 fn trap(
     state: &mut [f64],
     control: usize,
@@ -95,7 +95,7 @@ fn a_hero_who_is_stuck_for_good_stays_so() {
     assert_the_caught_end(&game, "stuck", None);
 }
 
-/// Only `right` moves it, and a tide drowns whoever has not got past it.
+/// Only `right` moves the hero, who loses after 150 ticks without it.
 #[test]
 fn a_hero_who_waits_too_long_is_caught_and_one_who_moves_on_is_not() {
     let game = toy(&[], |state, control| {

@@ -14,7 +14,7 @@ fn lattice(states: usize, frames: usize) -> Options {
     Options { frame_budget: Some(frames), ..options(Lattice, states) }
 }
 
-/// The states of the live game and of the pack under the same controls, up to either's outcome.
+/// Returns the states of the live game and of the pack under the same controls, until either has an outcome.
 fn side_by_side(
     game: &Toy,
     pack: &Pack,
@@ -40,14 +40,14 @@ fn random_holds(seed: u64) -> impl Iterator<Item = usize> {
         .flatten()
 }
 
-/// The RMS difference in a variable from the live game, in random play.
+/// Returns the RMS difference in a variable between the pack and the live game, in random play.
 fn drift(game: &Toy, pack: &Pack, at: usize, ticks: usize) -> f64 {
     let runs = (0..40).flat_map(|seed| side_by_side(game, pack, random_holds(seed).take(ticks)));
     let squares = Vec::from_iter(runs.map(|[live, graph]| (live[at] - graph[at]).powi(2)));
     (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
 }
 
-/// It jumps with `left`, onto a ledge of height 0.7 past z = 20, round a post at x = 0.5, z = 12.
+/// The hero jumps with `left`. There is a ledge of height 0.7 past z = 20, and a post at x = 0.5, z = 12.
 fn hopper() -> Toy {
     toy(&[("y", Kind::Continuous), ("climb", Kind::Continuous)], |state, control| {
         let outcome = steer(state, control, 9.0);
@@ -101,7 +101,7 @@ fn more_states_follow_the_game_more_closely_in_any_unit() {
     assert_eq!(hash(&Rescaled::new(&game, || scales.next().unwrap())), hash(&game));
 }
 
-/// Left shoves the player a long way, which takes most of the budget. Right only creeps.
+/// `left` shoves the hero a long way, which takes most of the budget. `right` only creeps.
 #[test]
 fn a_weak_control_that_is_held_adds_up_as_it_does_live() {
     let game = toy(&[], |state, control| {
@@ -202,7 +202,7 @@ fn an_event_lasts_as_long_as_it_does_live() {
     );
 }
 
-/// Steering slows it by a few per cent, and a bell rings for all at z = 10.
+/// Steering slows the hero by a few per cent, and a bell rings on every path at z = 10.
 #[test]
 fn a_slightly_uneven_pace_is_shared_so_that_a_tick_has_one_backdrop_and_no_event_is_skipped() {
     let game = toy(&[("bell", Kind::Timer)], |state, control| {
@@ -243,7 +243,7 @@ fn frames_keep_to_their_budget_and_differ_from_their_states_only_a_little_and_on
         );
         squares += (own[0] - drawn[0]).powi(2);
     }
-    // No worse than frames spread evenly over the 14 metres that it can reach, on each of its ticks.
+    // The error is no worse than if each tick's frames were spread evenly over the 14 metres within reach.
     let spacing: f64 = 14.0 / (4000.0 / 134.0);
     assert!(squares / (pack.states().len() as f64) < spacing.powi(2) / 12.0);
 

@@ -3,7 +3,7 @@
 use super::*;
 use crate::make::game::testing::Rationed;
 
-/// The graph's size or the refusal, with so many bytes of memory and steps of the game.
+/// Returns the graph's size or the refusal, given `memory` bytes and at most `steps` steps of the game.
 fn answer(game: &Toy, options: &Options, memory: u64, steps: usize) -> Result<usize, String> {
     let game = Rationed::new(game, steps);
     let context = Context::new(&game, options, &Unwatched).unwrap();
@@ -109,7 +109,7 @@ fn a_budget_beyond_memory_is_refused_in_few_steps_if_the_game_would_fill_it() {
 
 #[test]
 fn a_finite_game_takes_any_budget_unless_it_is_itself_too_large() {
-    /// Ten choices in a row, which never meet again, and then the finish.
+    /// A game of ten choices in a row, whose branches never meet again, and then the finish.
     fn tree(state: &mut [f64], control: usize) -> Option<Outcome> {
         state[0] = if state[2] < 10.0 { 3.0 * state[0] + control as f64 } else { state[0] };
         state[2] += 1.0;

@@ -33,7 +33,7 @@ impl Game for Toy {
     }
 }
 
-/// Variables x, v and z, which all start at 0, and then the others.
+/// Returns a game with the variables x, v and z, and then `others`. All start at 0.
 fn toy(others: &[(&str, Kind)], step: fn(&mut [f64], usize) -> Option<Outcome>) -> Toy {
     let named = [("x", Kind::Continuous), ("v", Kind::Continuous), ("z", Kind::Continuous)]
         .into_iter()
@@ -59,7 +59,7 @@ fn runner() -> Toy {
     toy(&[], |state, control| steer(state, control, 9.0))
 }
 
-/// Faster on the right. A bell rings for all at z = 10, and a short chime on the left alone at z = 25.
+/// The hero is faster on the right. A bell rings at z = 10, and a short chime at z = 25 on the left alone.
 fn eventful() -> Toy {
     let others = [
         ("bell", Kind::Timer),
@@ -110,7 +110,8 @@ fn edges(pack: &Pack) -> impl Iterator<Item = (State, State)> {
     })
 }
 
-/// The least and the most that any path to an outcome sums. It panics on a cycle or an unreachable state.
+/// Returns the least and the greatest sum of `worth` over any path to an outcome. Panics on a cycle or an
+/// unreachable state.
 fn over_all_paths(pack: &Pack, worth: impl Fn(State) -> u32) -> [u32; 2] {
     let mut waiting = vec![0; pack.states().len()];
     edges(pack).for_each(|(_, to)| waiting[to.index()] += 1);
@@ -148,7 +149,7 @@ fn the_budget_is_filled_every_state_is_reachable_and_every_path_ends() {
         steer(state, control, state[3])
     });
     for (case, game) in [runner(), eventful(), stopping, bouncing, braking].iter().enumerate() {
-        // The lattice lets a player stand still, as these games do.
+        // Only the lattice lets a hero stand still for ever, so its paths need not end in the last three games.
         let algorithms = if case < 2 { &ALL[..] } else { &ALL[..3] };
         for &algorithm in algorithms.iter().chain(algorithms) {
             let options = Options {

@@ -98,7 +98,7 @@ fn bfs_keeps_its_guarantee_and_the_check_sees_a_breach() {
     }
 }
 
-/// Gauss-Jordan elimination. Each row ends with its right-hand side.
+/// Solves by Gauss-Jordan elimination. Each row ends with its right-hand side.
 fn dense_solve(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
     for at in 0..rows.len() {
         let pivot: Vec<f64> = rows[at].iter().map(|value| value / rows[at][at]).collect();

@@ -1,4 +1,4 @@
-//! A pack's probes show a changed rule, wherever it matters, and nothing else.
+//! A pack's probes show a changed constant of the game, wherever it matters, and show nothing else.
 
 use std::sync::Mutex;
 

@@ -1,4 +1,4 @@
-//! The points that set sections apart.
+//! What the sections algorithm promises beyond the others.
 
 use super::*;
 

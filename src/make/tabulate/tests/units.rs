@@ -3,8 +3,8 @@
 use super::*;
 use crate::make::game::testing::Rescaled;
 
-/// It has every kind of variable, and a wall that pushes back. Its steering is uneven, or
-/// many errors would tie, and rounding would choose among them.
+/// A game with every kind of variable, and a wall that pushes back. Its steering is uneven, or many errors
+/// would tie, and rounding would choose among them.
 fn walled() -> Toy {
     Toy {
         step: |state, control| {

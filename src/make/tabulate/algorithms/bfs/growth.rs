@@ -22,7 +22,7 @@ struct BfsGrowth<'a> {
     hubs: Targets,
     furthest_outcome: f64,
     queue: VecDeque<u32>,
-    /// Edges of players who have stopped gaining ground. A hub for each would never end.
+    /// Edges on which the hero has stopped gaining progress. Giving each a hub would never end.
     stalled: Vec<Successor>,
     stalls: StallDetector,
     continuations: Continuations<'a>,
@@ -30,7 +30,7 @@ struct BfsGrowth<'a> {
     epsilon: f64,
 }
 
-/// None if it passes the attempt's cap.
+/// Returns None if the graph passes the attempt's cap, or the work limit stops it.
 pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result<Option<Draft>> {
     let mut growth = BfsGrowth {
         context,
@@ -69,7 +69,7 @@ impl BfsGrowth<'_> {
         let mut runs = Vec::new();
         let mut controls: Vec<usize> = (0..self.draft.controls).collect();
         for hub in self.queue.drain(..self.queue.len().min(BATCH_STATES / controls.len())) {
-            // In a random order, or the first control would make most of the hubs.
+            // The order is random, or the first control would make most of the hubs.
             self.random.shuffle(&mut controls);
             runs.extend(controls.iter().map(|&control| Run::new(&self.draft, hub, control)));
         }
@@ -97,7 +97,7 @@ impl BfsGrowth<'_> {
         for tick in 1..=run.ticks() {
             let values = run.at(tick);
             let tag = &run.tags[tick];
-            // A hub's own edge must be exact, so the first step merges only with its very twin.
+            // A hub's own edge must be exact, so the first step merges only with an identical state.
             let merged = match tick {
                 1 => self
                     .hubs
@@ -121,7 +121,7 @@ impl BfsGrowth<'_> {
         }
     }
 
-    /// A chain may stand in for another control only while they agree in outcome, discrete variables and timers.
+    /// Gives a control its own edge where it would change the outcome, a discrete variable or a timer.
     fn branch_where_the_class_differs(&mut self, states: std::ops::Range<u32>) -> Result<()> {
         let inner = states.filter(|&state| {
             !self.draft.hubs[state as usize] && self.draft.targets(state)[0] != OPEN
@@ -150,8 +150,8 @@ impl BfsGrowth<'_> {
         Ok(())
     }
 
-    /// Once all else has grown, a player who only waits takes the nearest hub ahead, however far. With
-    /// none, the game is followed to where it moves on. Other edges stay open, for `add_endings`.
+    /// Links the stalled edges, once all else has grown. A hero who only waits takes the nearest hub ahead,
+    /// however far, or else is followed to where the game moves on. Other edges stay open for `add_endings`.
     fn settle_stalled(&mut self) -> Result<()> {
         let space = &self.context.space;
         let stalled = std::mem::take(&mut self.stalled);
@@ -168,7 +168,7 @@ impl BfsGrowth<'_> {
                 (Continuation::Ends(..) | Continuation::Stuck(_), _) => continue,
                 (_, Some(hub)) => hub,
                 (Continuation::MovesOn(run), None) => {
-                    // It may skip the wait, but no event.
+                    // The new hub may skip the wait, but must not skip an event.
                     let skips = run.has_ended() || run.end_tag().class == tag.class;
                     let tick = if skips { run.ticks() } else { 1 };
                     self.add_hub(run.at(tick), &run.tags[tick])
@@ -179,7 +179,7 @@ impl BfsGrowth<'_> {
                 {
                     self.add_hub(run.end(), &run.end_tag())
                 }
-                // The way on is known, and this is not it.
+                // Another way is known to reach an outcome further on, so this edge need not grow.
                 (Continuation::Waits(_), None) if self.furthest_outcome > tag.furthest => continue,
                 _ => self.add_hub(&values, &tag),
             };

@@ -41,13 +41,13 @@ impl Method for BfsPlus {
     }
 }
 
-/// The paper's guarantee: hubs have only exact edges, and are never more than `chain` steps apart.
+/// Checks the paper's guarantee: hubs have only exact edges, and are never more than `chain` steps apart.
 pub(in crate::make::tabulate) fn check_guarantee(
     draft: &Draft,
     exact: &[bool],
     chain: usize,
 ) -> Result<()> {
-    // A chain's states come in order, so each one's way to a hub is known before those that lead to it.
+    // A chain's states are numbered in order, so going backward meets each state before its sources.
     let mut steps_to_hub = vec![0; draft.len()];
     let has_choice = |state: u32| draft.is_live(state) && !draft.tag(state).is_ending;
     for state in draft.states().rev().filter(|&state| has_choice(state)) {

@@ -8,15 +8,15 @@ use super::model::Model;
 use crate::make::tabulate::context::Successor;
 use crate::make::tabulate::draft::Draft;
 
-/// The share of simulated players who keep their control for another tick. The others pick afresh.
+/// The share of bots that keep their control for another tick. The others pick afresh.
 const HOLDING: f64 = 13.0 / 14.0;
-/// Of a usual step forward. Less does not count as gaining ground.
+/// The least share of a usual step forward that counts as gaining progress.
 const LEAST_GAIN: f64 = 1e-3;
-/// Where play can come back to a state, an error has to be under this share of the step that it
-/// ends, and of the difference that the control made. Otherwise a player could be held in place.
+/// Where play can come back to a state, an error must be under this share of the step, and of the difference
+/// that the control made. Otherwise the hero could be held in place.
 const LARGEST_ERROR: f64 = 0.9;
-/// Of a usual step. Motion that has died down to the first may stop, and a control that does less
-/// than the second does nothing.
+/// These are shares of a usual step. Motion that has died down to `AT_REST` may stop, and a control that does
+/// less than `NO_EFFECT` counts as doing nothing.
 const AT_REST: f64 = 0.05;
 const NO_EFFECT: f64 = 1e-3;
 
@@ -24,19 +24,19 @@ pub(super) struct Arrival {
     pub edge: Successor,
     pub class: u64,
     pub along: f64,
-    /// The ground that it gained, if any. Its state must then lie ahead of the last.
+    /// The progress that the step gained, if any. Its target must then lie ahead of its source.
     pub gain: Option<f64>,
-    /// The largest squared error that it may be given.
+    /// The largest squared error that the step's edge may have.
     pub tolerance: f64,
-    /// How many simulated players come this way.
+    /// The share of bots that take this step.
     pub traffic: f64,
-    /// The rounding that holding this control has suffered so far, on each axis. Empty if none.
+    /// The rounding error on each axis that has built up while this control was held. Empty if there is none.
     pub carried: Vec<f32>,
-    /// For how many ticks that rounding has cancelled what this control does.
+    /// The number of ticks of this control's effect that the carried error has cancelled.
     pub cancelled: f64,
 }
 
-/// The players who reach a new state while holding one control.
+/// The bots that reach a new state while holding one control.
 #[derive(Clone, Default)]
 pub(super) struct Inflow {
     pub traffic: f64,
@@ -44,7 +44,7 @@ pub(super) struct Inflow {
 }
 
 impl Arrival {
-    /// For each control of each live state from `first` on. They have an inflow for each control.
+    /// Steps each live state from `first` on under every control. `inflows` has one for each state and control.
     pub(super) fn all_from(
         model: &Model,
         draft: &Draft,
@@ -101,7 +101,7 @@ impl Arrival {
 
     fn tolerance(&self, Model { metric, .. }: &Model, draft: &Draft, idle: &Self) -> f64 {
         let Successor { from, values, .. } = &self.edge;
-        // A timer or a discrete variable has moved on, so it cannot be rounded back.
+        // A timer or a discrete variable has moved on, so the step cannot be rounded back to its source.
         if self.class != metric.class(draft.state(*from), draft.tag(*from)) {
             return f64::INFINITY;
         }
@@ -112,7 +112,7 @@ impl Arrival {
         LARGEST_ERROR.powi(2) * effect.map_or(step, |effect| effect.min(step))
     }
 
-    /// The progress that its state must lie beyond.
+    /// Returns the progress that the step's target must lie beyond.
     pub(super) fn beyond(&self) -> f64 {
         self.gain.map_or(f64::NEG_INFINITY, |gain| self.along - gain * (1.0 - LEAST_GAIN))
     }

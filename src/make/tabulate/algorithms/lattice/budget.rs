@@ -10,19 +10,20 @@ use crate::make::tabulate::algorithms::budget::LEAST_SHARE;
 use crate::make::tabulate::context::Context;
 use crate::make::tabulate::limits::game_size::GameSize;
 
-/// Up to this budget, it is quicker to try for the exact graph than to take a census.
+/// A budget up to this size tries for the exact graph at once, which is quicker than estimating the game's
+/// size.
 const SMALL_BUDGET: usize = 200_000;
-/// The shares of the budget that the last two graphs aim at. The first tells what error fills the second.
+/// The shares of the budget that the last two graphs aim at. The pilot shows what error fills the final graph.
 const PILOT_AIM: f64 = 0.08;
 const FINAL_AIM: f64 = 0.93;
-/// A graph is at most about this much larger than the last, because a guess far ahead is poor.
+/// A graph is at most about this many times as large as the last, because a guess far ahead is poor.
 const MOST_GROWTH: f64 = 6.0;
-/// The stakes are read from the first graph that can be won and has this share of the budget.
+/// Sensitivity is read from the first graph that can be won and has this share of the budget.
 const SENSITIVITY_SHARE: f64 = 0.005;
 const MOST_ATTEMPTS: usize = 40;
 
-/// The game's exact graph if that fits, or else one that fills the budget. None if even the
-/// coarsest is over it.
+/// Returns the game's exact graph if that fits, or else a graph that fills the budget. Returns None if even the
+/// coarsest graph is over the budget.
 pub(super) fn fit(context: &Context, budget: usize) -> Result<Option<Recorded>> {
     let mut model = Model::new(context)?;
     let mut schedule = Schedule::default();
@@ -72,7 +73,7 @@ pub(super) fn fit(context: &Context, budget: usize) -> Result<Option<Recorded>> 
                 &model.survey.tolerance,
                 &grown.draft,
             );
-            // The same error will give another count now.
+            // The same error now gives another count, so the last count is no guide.
             last.take_if(|_| !model.sensitivity.is_flat());
         }
         error /= (aim / share).powf(1.0 / slope);

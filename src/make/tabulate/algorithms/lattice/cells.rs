@@ -7,21 +7,21 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-/// A smaller cell is not worth handing to another thread.
+/// The fewest points in a cell that is worth handing to another thread.
 const LEAST_SHARED: usize = 2048;
-/// Coordinates are held in groups of so many, which the processor works on at once.
+/// Coordinates are held in groups of this size, which the processor works on at once.
 const LANES: usize = 4;
-/// Of a coordinate. Its square stays within single precision.
+/// Coordinates are clamped to this size, so that their squares stay within single precision.
 const FURTHEST: f64 = 1e15;
 
 type Lanes = [f32; LANES];
 
 pub(super) struct Cloud {
-    /// For each point, its coordinates from the first one's, in units of `rounding`.
+    /// Each point's offset from the first point, in units of `rounding`.
     rows: Vec<Lanes>,
     width: usize,
     weights: Vec<f32>,
-    /// Coordinates that differ by no more are the same.
+    /// Coordinates that differ by no more than this count as the same.
     rounding: f64,
 }
 
@@ -35,7 +35,7 @@ struct Cut {
 }
 
 impl Cloud {
-    /// The points lie end to end. Axes on which all agree within `rounding` are left out.
+    /// Takes points that lie end to end. Axes on which all agree within `rounding` are left out.
     pub(super) fn new(points: &[f64], weights: Vec<f32>, rounding: f64) -> Self {
         let axes = points.len() / weights.len().max(1);
         let rounding = rounding.max(f64::MIN_POSITIVE);
@@ -54,8 +54,8 @@ impl Cloud {
         Self { rows, width, weights, rounding }
     }
 
-    /// Cuts until `is_small` accepts each cell, given its points and its error. It sorts `members`
-    /// by cell, and returns the cells' sizes.
+    /// Cuts until `is_small` accepts each cell, given its points and its error. Sorts `members` by cell, and
+    /// returns the cells' sizes.
     pub(super) fn cut_until(
         &self,
         members: &mut [u32],
@@ -89,7 +89,7 @@ impl Cloud {
         }
     }
 
-    /// The member nearest to the cell's weighted mean, of those that `is_allowed`.
+    /// Returns the member nearest to the cell's weighted mean, among those that `is_allowed` accepts.
     pub(super) fn medoid(&self, members: &[u32], is_allowed: impl Fn(u32) -> bool) -> u32 {
         if let [only] = members {
             return *only;
@@ -133,7 +133,7 @@ impl Cloud {
         moments
     }
 
-    /// None if the points differ only by rounding.
+    /// Returns the cut across the axis of most variance, or None if the points differ only by rounding.
     fn best_cut(&self, members: &[u32]) -> Option<Cut> {
         let [first, _, ..] = members else { return None };
         let mut error = 0.0;
@@ -150,7 +150,7 @@ impl Cloud {
                 }
             }
         }
-        // A little to one side, so that it parts no two points that differ only by rounding.
+        // The cut lies a little to one side of the mean, so as not to part points that differ only by rounding.
         let (_, axis, mean) = best?;
         let is_above = |&member: &u32| self.coordinate(member, axis) > mean + 0.5;
         let at = if members.iter().any(is_above) { mean + 0.5 } else { (mean - 0.5).next_down() };
@@ -173,7 +173,7 @@ impl Cloud {
     }
 }
 
-/// Sums over a cell, of the gaps from its first point. All but the last are weighted.
+/// Sums over a cell of each point's offset from the first point. All but `plain_squares` are weighted.
 #[derive(Default)]
 struct Moments {
     total: f32,

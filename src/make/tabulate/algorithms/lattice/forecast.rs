@@ -1,31 +1,31 @@
-//! A linear forecast of how a small difference between two states moves the player a little later.
+//! A linear forecast of how a small difference between two states moves the hero a little later.
 //!
-//! Two states that are heading for the same place can merge with no lasting error, even if they differ
-//! in both position and speed. So the lattice compares their forecasts too.
+//! Two states that are heading for the same place can merge with no lasting error, even if they differ in both
+//! position and speed. So the lattice compares their forecasts too.
 
 use crate::make::game::{Description, Kind};
 use crate::support::linear::eliminate;
 
-/// In ticks.
+/// The ticks that the forecast looks ahead.
 pub(super) const AHEAD: usize = 12;
-/// Those that differ most are used.
+/// The most variables that the forecast reads. It takes those that differ most between runs.
 const MOST_VARIABLES: usize = 24;
 const MOST_AXES: usize = 3;
-/// Keeps variables that always move together from getting large and opposite factors.
+/// The ridge term, which keeps variables that always move together from getting large and opposite factors.
 const RIDGE: f64 = 1e-4;
 
-/// For each axis of the position: variables, and how far one of their units moves it, by its weight.
+/// A list for each axis of the position: variables, and how far one unit of each moves the weighted axis.
 pub(super) struct Forecast(pub Vec<Vec<(usize, f64)>>);
 
 impl Forecast {
-    /// By least squares. Each parting has the difference between two runs on each tick, while their
-    /// controls are the same.
+    /// Fits the forecast by least squares. Each divergence lists the difference between two runs on each tick,
+    /// while their controls are the same.
     pub(super) fn fit(
         game: &Description,
         divergences: &[Vec<Vec<f64>>],
         left_out: &[usize],
     ) -> Self {
-        // Runs that an event has set apart never merge, so they say nothing.
+        // Runs that an event has set apart never merge, so they are left out.
         let events = [Kind::Discrete, Kind::Timer].map(|kind| game.of_kind(kind)).concat();
         let is_alike = |gaps: &Vec<f64>| events.iter().all(|&at| gaps[at] == 0.0);
         let samples = || {
@@ -43,12 +43,12 @@ impl Forecast {
         outputs.retain(|at| inputs.contains(at));
         outputs.truncate(MOST_AXES);
 
-        // The normal equations, with a right-hand side for each output.
+        // The rows are the normal equations, with a right-hand side for each output.
         let mut rows = vec![vec![0.0; inputs.len() + outputs.len()]; inputs.len()];
         for (now, later) in samples() {
             let gaps = inputs.iter().map(|&at| now[at] * weight(at));
             let gaps = Vec::from_iter(gaps.chain(outputs.iter().map(|&at| later[at] * weight(at))));
-            // Each counts alike, or the few that hit a wall or take a jump would decide.
+            // Each sample counts alike, or the few that hit a wall or take a jump would decide the fit.
             let size = gaps.iter().map(|gap| gap * gap).sum::<f64>().max(f64::MIN_POSITIVE);
             for (row, first) in rows.iter_mut().zip(&gaps) {
                 row.iter_mut().zip(&gaps).for_each(|(sum, second)| *sum += first * second / size);

@@ -14,26 +14,26 @@ use crate::pack::{Outcome, limits};
 
 /// The usual number of states for each frame, in a game whose frames can be nudged.
 pub(super) const STATES_A_FRAME: usize = 100;
-/// Of a variable's usual step. Values that differ by less look the same.
+/// Values look the same if they differ by less than this share of their variable's usual step.
 const SAME: f64 = 1e-6;
-/// Beside a nudged variable, what a difference counts in one that moves the backdrop, and in a velocity,
-/// which shows far less than its weight in the game says.
+/// The weights of a variable that moves the backdrop and of a velocity, where a nudged variable has 1. A
+/// velocity shows far less than its weight in the game says.
 const BACKDROP_WEIGHT: f64 = 16.0;
 const RATE_WEIGHT: f64 = 0.1;
-/// With no frame budget, a game with local variables gets so many for each plate, if that is more
-/// than its states ask for.
+/// The frames for each plate in a game with local variables and no frame budget, unless `STATES_A_FRAME` gives
+/// more.
 const FRAMES_A_PLATE: usize = 48;
-/// Fewer would not be stored as patches, or would not show how to nudge them.
+/// The fewest frames for each plate. Fewer would not be stored as patches, or show how to nudge them.
 const LEAST_A_PLATE: usize = 4;
 
 pub(super) struct SharedFrames {
-    /// For each state.
+    /// Each state's frame number.
     pub numbers: Vec<u32>,
     /// For each frame, the state that it is a picture of.
     pub drawn: Vec<u32>,
 }
 
-/// What the states of a frame must agree in. Each level takes in those after it.
+/// What the states of a frame must agree in. Each variant also requires those that are listed before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Agreeing {
     Events,
@@ -41,8 +41,8 @@ enum Agreeing {
     Backdrop,
 }
 
-/// The variables that a patch may be shifted by. With no local ones they are the position's, since
-/// `tier derive --patches` may yet find that it is local.
+/// Returns the variables that a patch may be shifted by. A game with no local variables gets the position's,
+/// since `tier derive --patches` may yet find that the position is local.
 pub(super) fn nudged_variables(game: &Description) -> Vec<usize> {
     let position = game.places(&game.position);
     let local = game.local_variables();
@@ -56,7 +56,7 @@ pub(super) fn nudged_variables(game: &Description) -> Vec<usize> {
     nudged
 }
 
-/// `steps` has each variable's usual step.
+/// Gives each state a frame, within the frame budget. `steps` has each variable's usual step.
 pub(super) fn share(context: &Context, draft: &Draft, steps: &[f64]) -> Result<SharedFrames> {
     let game = &context.simulator.description;
     context.simulator.progress.stage("Sharing frames", None);
@@ -111,7 +111,7 @@ pub(super) fn share(context: &Context, draft: &Draft, steps: &[f64]) -> Result<S
     Ok(SharedFrames { numbers, drawn: cells.par_iter().map(medoid).collect() })
 }
 
-/// The visible variables, with their weights.
+/// Returns the visible variables, with their weights.
 fn axes(game: &Description) -> Vec<(usize, f64)> {
     let nudged = nudged_variables(game);
     let has_local = !game.local_variables().is_empty();
@@ -125,7 +125,7 @@ fn axes(game: &Description) -> Vec<(usize, f64)> {
     visible.map(|at| (at, game.unit(at) * weight(at))).collect()
 }
 
-/// The states, each after a hash of what it must agree in.
+/// Pairs each state with a hash of what its frame must agree in, and sorts the pairs by that hash.
 fn sorted_by_look(
     context: &Context,
     draft: &Draft,

@@ -1,5 +1,5 @@
-//! Grows a lattice along the level, a wave at a time. A *wave* is the arrivals that have got equally
-//! far. They are cut into cells, and one arrival of each cell becomes a state.
+//! Grows a lattice along the course, a wave at a time. A *wave* is the arrivals that have got equally far. They
+//! are cut into cells, and one arrival of each cell becomes a state.
 
 use std::collections::HashMap;
 
@@ -17,15 +17,15 @@ use crate::make::tabulate::context::Successor;
 use crate::make::tabulate::draft::Draft;
 use crate::make::tabulate::limits::work::Closing;
 
-/// A wave's depth, as a share of a tick's gain. No simple fraction, so that it ends between the
+/// A wave's depth, as a share of a tick's gain. It is no simple fraction, so that a wave ends between the
 /// places that a game with a few exact speeds can reach.
 const DEPTH: f64 = 0.618;
-/// As a share of an arrival's usual traffic.
+/// The least traffic that an arrival is counted as having, as a share of the usual traffic.
 const LEAST_TRAFFIC: f64 = 0.01;
-/// Rounding is paid back once it has added up to so many times the error that a cell may have.
+/// Carried rounding error is corrected once it reaches this multiple of the error that a cell may have.
 const SLACK: f64 = 2.0;
-/// Rounding that has cancelled a held control for so many ticks is paid back at once. It then counts
-/// for more the longer that has lasted, up to the second factor.
+/// Rounding error that has cancelled a held control for `MOST_CANCELLED` ticks is corrected at once. It then
+/// counts for more the longer it has lasted, by a factor of up to `MOST_URGENCY`.
 const MOST_CANCELLED: f64 = 4.0;
 const MOST_URGENCY: f64 = 16.0;
 
@@ -54,7 +54,7 @@ struct Growth<'a> {
     draft: Draft,
     record: Record,
     known: HashMap<u64, KnownStates>,
-    /// The arrivals beyond the present wave, and the progress at which that starts and ends.
+    /// The arrivals beyond the present wave. `span` is the progress at which that wave starts and ends.
     pending: Vec<Arrival>,
     span: [f64; 2],
     largest_wave: usize,
@@ -66,7 +66,7 @@ struct Cell {
     members: std::ops::Range<usize>,
 }
 
-/// None if it passes `cap` states, or the game seems never to end.
+/// Returns None if the lattice passes `cap` states, or the game seems never to end.
 pub(super) fn grow(
     model: &Model,
     most_error: f64,
@@ -114,7 +114,7 @@ pub(super) fn grow(
 }
 
 impl Growth<'_> {
-    /// Those who have not left the present wave come first, and then the next wave.
+    /// Returns the arrivals that are still within the present wave or, if there are none, the next wave.
     fn next_wave(&mut self, mut arrivals: Vec<Arrival>) -> Vec<Arrival> {
         let end = self.span[1];
         let behind = Vec::from_iter(arrivals.extract_if(.., |arrival| arrival.along <= end));
@@ -133,7 +133,7 @@ impl Growth<'_> {
             traffic += arrival.traffic;
             gains += arrival.traffic * arrival.gain.unwrap_or(0.0);
         }
-        // The total is kept at one, or it would dwindle to nothing as runs are lost.
+        // The total traffic is kept at one, or it would dwindle to nothing as runs are lost.
         let rescale =
             |arrival: &mut Arrival| arrival.traffic = (arrival.traffic / traffic).max(1e-30);
         self.pending.iter_mut().for_each(rescale);
@@ -146,7 +146,7 @@ impl Growth<'_> {
     /// Gives every arrival a state. Returns the inflows of the new ones.
     fn settle(&mut self, wave: Vec<Arrival>) -> Result<Vec<Inflow>> {
         self.largest_wave = self.largest_wave.max(wave.len());
-        // One who has seen an event come and go here must not merge with one who has yet to meet it.
+        // A run that has seen an event come and go here must not merge with one that has yet to meet it.
         let mut groups = IndexMap::<_, Vec<u32>, hashbrown::DefaultHashBuilder>::default();
         for (at, arrival) in (0..).zip(&wave) {
             groups
@@ -185,7 +185,7 @@ impl Growth<'_> {
         Ok(states.flat_map_iter(|(cell, state)| self.inflows(state, members_of(cell))).collect())
     }
 
-    /// Returns those of the group that have no state near enough.
+    /// Leads the group's arrivals to existing states. Returns the arrivals that have none near enough.
     fn lead_to_known_states(&mut self, wave: &[Arrival], group: &[u32]) -> Vec<u32> {
         let model = self.model;
         let draft = &self.draft;
@@ -210,7 +210,7 @@ impl Growth<'_> {
         fresh
     }
 
-    /// Adds the group's cells to `cells`, and its arrivals to `members` in their order.
+    /// Adds the group's cells to `cells`, and its arrivals to `members`, cell by cell.
     fn cut(&self, wave: &[Arrival], group: &[u32], members: &mut Vec<u32>, cells: &mut Vec<Cell>) {
         if group.is_empty() {
             return;
@@ -224,7 +224,7 @@ impl Growth<'_> {
             let importance = self.importance(own);
             let carried = own.carried.iter().map(|&carried| f64::from(carried));
             let size = carried.clone().map(|carried| carried * carried).sum::<f64>();
-            // Errors that merely wander are left alone, since paying them back would add jerk.
+            // Errors that merely wander are left alone, since correcting them would add jerk.
             let slack = if own.cancelled > MOST_CANCELLED { 0.0 } else { SLACK };
             let share = 1.0 - slack * (self.most_error / (importance * size)).sqrt();
             if size > 0.0 && share > 0.0 {
@@ -263,8 +263,8 @@ impl Growth<'_> {
         members.extend(order.iter().map(|&at| group[at as usize]));
     }
 
-    /// How much an error counts. Real players go where random ones rarely do, so light traffic
-    /// counts by its root, and has a floor.
+    /// Returns how much an arrival's error counts. People go where bots rarely do, so light traffic counts by
+    /// its square root, and has a floor.
     fn importance(&self, arrival: &Arrival) -> f64 {
         let arrivals = self.largest_wave as f64;
         let traffic = (arrival.traffic * arrivals).max(LEAST_TRAFFIC);
@@ -287,8 +287,8 @@ impl Growth<'_> {
             (0..draft.width).all(|at| agrees(at) || clocks.contains(&at));
     }
 
-    /// Error feedback: each control's rounding is carried on while it is held, and counts toward the
-    /// next cut. So it cannot add up to drift, or cancel the control.
+    /// Returns a new state's inflow for each control. Each carries on the rounding error of its held control,
+    /// which counts toward the next cut, so that the error cannot add up to drift or cancel the control.
     fn inflows<'a>(
         &self,
         state: &[f64],

@@ -1,4 +1,5 @@
-//! The lattice's states of one class, for play that stands still, goes back or has no direction.
+//! The lattice's existing states of one class. An arrival may be led to one if the hero stands still or goes
+//! back, or if the game has no progress variable.
 
 use super::arrival::Arrival;
 use super::model::Model;
@@ -24,7 +25,8 @@ impl KnownStates {
         self.furthest = self.furthest.max(along);
     }
 
-    /// Makes ready for arrivals from `along` on. Returns false if no state has got so far.
+    /// Indexes the states for arrivals from the progress `along` on. Returns false if no state has got that
+    /// far.
     pub(super) fn prepare(&mut self, model: &Model, draft: &Draft, along: f64) -> bool {
         let space = &model.context.space;
         let agrees = |(at, sign): (usize, f64)| {
@@ -44,7 +46,7 @@ impl KnownStates {
         true
     }
 
-    /// The nearest within a squared distance, or one that is the same.
+    /// Returns the nearest state within the squared distance `within`, or one that differs only by rounding.
     pub(super) fn nearest(
         &self,
         Model { context, metric, .. }: &Model,
@@ -53,7 +55,7 @@ impl KnownStates {
         within: f64,
     ) -> Option<u32> {
         let floor = arrival.edge.tag.floor;
-        // No event may have come and gone between the two places.
+        // A state is refused if an event has come and gone between its place and the arrival's.
         let accept = |state: u32| match draft.tag(state).floor {
             other if other > floor => other < arrival.along,
             other => other == floor || floor < context.space.along(draft.state(state)),

@@ -5,15 +5,15 @@ use crate::make::game::ROUNDING;
 use crate::make::tabulate::context::Context;
 use crate::make::tabulate::space::{Tag, mix};
 
-/// Of a usual step. States that differ by less are the same.
+/// States are the same if they differ by less than this share of a usual step.
 const SAME: f64 = 1e-6;
-/// An error in position is seen at once, as jerk. One in velocity matters by where it leads, which
-/// the forecast counts, so its own weight is cut to this share.
+/// The share of its weight that a velocity keeps. An error in position is seen at once, as jerk, but an error
+/// in velocity matters by where it leads, which the forecast already counts.
 const RATE_WEIGHT: f64 = 0.4;
 const FORECAST_WEIGHT: f64 = 0.5;
 
 pub(super) struct Metric {
-    /// Each is a sum of variables, by these factors.
+    /// Each axis is a sum of variables, by these factors.
     axes: Vec<Vec<(usize, f64)>>,
     origin: Vec<f64>,
     /// Each timer, with how far it runs in a tick.
@@ -61,7 +61,7 @@ impl Metric {
         self.gap(state, &self.origin)
     }
 
-    /// The squared distance between two states.
+    /// Returns the squared distance between two states.
     pub(super) fn error(&self, a: &[f64], b: &[f64]) -> f64 {
         self.gap(a, b).map(|gap| gap * gap).sum()
     }
@@ -73,15 +73,15 @@ impl Metric {
         self.axes.iter().map(along)
     }
 
-    /// The tag's class, told apart by each timer's tick too, so that every event lasts as it should.
+    /// Returns the tag's class, split further by each timer's tick, so that every event lasts as it should.
     pub(super) fn class(&self, state: &[f64], tag: &Tag) -> u64 {
         let running = self.timers.iter().filter(|&&(at, _)| state[at] > 0.0);
         running.fold(tag.class, |hash, &(at, step)| mix(hash ^ ticks_of(state[at], step)))
     }
 }
 
-/// A word that is equal for two readings of a timer or a clock on the same tick. Its `step` is zero
-/// if the survey never saw it run.
+/// Returns a word that is equal for two readings of a timer or a clock on the same tick. `step` is zero if the
+/// survey never saw the variable change.
 pub(super) fn ticks_of(reading: f64, step: f64) -> u64 {
     match step > 0.0 {
         true => ((reading / step).round() + 0.0).to_bits(),

@@ -12,7 +12,7 @@ pub(super) struct Model<'a> {
     pub survey: Survey<'a>,
     pub metric: Metric,
     pub sensitivity: Sensitivity,
-    /// Whether the states of a tick are given one progress.
+    /// True if the states of a tick are given one progress.
     pub shares_pace: bool,
 }
 

@@ -8,10 +8,10 @@ use super::model::Model;
 use super::survey::pace_variables;
 use crate::make::tabulate::draft::Draft;
 
-/// The values of the wave's new states, end to end.
+/// Returns the values of the wave's new states, end to end.
 ///
-/// Each step is taken again from a start that is moved by as much as its end should be. So the game
-/// itself sees the new place, and a state stays where it was if that would start or skip an event.
+/// Each step is taken again from a start that is moved by as much as its end should be. So the game itself sees
+/// the new place, and a state stays where it was if the move would start or skip an event.
 pub(super) fn states_of(
     model: &Model,
     draft: &Draft,

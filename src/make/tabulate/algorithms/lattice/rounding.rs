@@ -13,23 +13,25 @@ use crate::make::tabulate::graph::Precision;
 use crate::pack::BLOCK_STATES;
 use crate::pack::write::packed_bytes;
 
-/// For a state's edges, variables and gains, and its share of the probes. The rest takes under 4.
+/// The bytes allowed for a state's edges, variables, gains and share of the probes. The rest takes under 4.
 const MOST_BYTES: f64 = 35.0;
-/// The most that the probes take. In a graph of few states they outweigh all else, and are not counted.
+/// The most bytes that the probes take. They are not counted in a graph of up to `FEW` states, where they
+/// outweigh all else.
 const PROBE_BYTES: f64 = 120_000.0;
 const FEW: usize = 8192;
-/// The parts into which a variable's usual step is cut at least, and a gain of one. The first that fits is used.
+/// The precisions to try, finest first. Each has the fewest parts into which a variable's usual step is cut,
+/// and then the parts for a gain of one.
 const PARTS: [[f64; 2]; 4] =
     [[2048.0, 2_097_152.0], [2048.0, 1024.0], [256.0, 1024.0], [32.0, 256.0]];
-/// No variable's range is cut into more.
+/// The most parts into which a variable's whole range is cut.
 const MOST_PARTS: f64 = (1 << 28) as f64;
-/// A larger graph that is not exact has errors far above any rounding, and its bytes matter.
+/// A graph of more states is always rounded unless it is exact, since its errors far exceed any rounding.
 const SMALL: usize = 100_000;
 const SAMPLED_BLOCKS: usize = 128;
 const SAMPLED_STATES: usize = 1 << 16;
-/// A value that the sample has this often, such as the height of a floor, is kept as it is.
+/// A value that occurs this often in the sample, such as the height of a floor, is not rounded.
 const COMMON: u32 = 4;
-/// Of a usual step. Values that differ by less are the same.
+/// Values are the same if they differ by less than this share of a usual step.
 const SAME: f64 = 1e-6;
 
 struct Rounding {
@@ -39,7 +41,7 @@ struct Rounding {
     is_clock: bool,
 }
 
-/// The start stays as it is, and so does all of a small or exact graph if that fits.
+/// Rounds every state but the start. A small or exact graph is left as it is, if it fits in `MOST_BYTES`.
 pub(super) fn round(context: &Context, draft: &mut Draft, record: &Record) -> Precision {
     let game = &context.simulator.description;
     let bounds = Bounds::of(&draft.values, draft.width);
@@ -50,7 +52,7 @@ pub(super) fn round(context: &Context, draft: &mut Draft, record: &Record) -> Pr
                 .unwrap_or(bounds.range(at) / 100.0);
             let kind = game.variables[at].kind;
             let widest = (step / parts).max(bounds.range(at) / MOST_PARTS);
-            // A clock that was not set afresh has few values.
+            // A clock that was not retimed has few distinct values, so it packs well as it is.
             let is_kept = kind == Kind::Discrete || (kind == Kind::Clock && record.mistimed == 0);
             (!is_kept && step > 0.0).then(|| Rounding::new(draft, at, kind, step, widest))
         };
@@ -132,7 +134,7 @@ impl Rounding {
     }
 
     fn apply(&self, value: f64) -> f64 {
-        // Always one way, or it could come to run backward.
+        // A clock always rounds up, or it could come to run backward.
         if self.is_clock {
             return (value / self.grid).ceil() * self.grid;
         }

@@ -2,14 +2,14 @@
 
 use crate::make::tabulate::draft::Draft;
 
-/// The parts into which a schedule cuts the level.
+/// The number of parts into which a schedule cuts a lattice's states.
 const PARTS: usize = 512;
-/// The error doubles for each such share of the states that has been spent ahead of the schedule, up to a limit.
+/// The error doubles each time that this share of the states is spent ahead of the schedule.
 const DOUBLING: f64 = 0.02;
 const MOST_DOUBLINGS: f64 = 3.0;
 
-/// How a smaller lattice spread its states along the level. A larger one that keeps to it ends near
-/// its aim, so that it need be grown only once.
+/// The way in which a smaller lattice spread its states along the course. A larger lattice that keeps to the
+/// schedule ends near its aim, so it need be grown only once.
 #[derive(Default)]
 pub(super) struct Schedule {
     /// The progress by which each part of the states had been spent.
@@ -25,7 +25,7 @@ impl Schedule {
         Self { marks, states }
     }
 
-    /// The factor for the error, with so many states spent before this progress.
+    /// Returns the factor for the error, given that `spent` states lie before the progress `along`.
     pub(super) fn correction(&self, along: f64, spent: usize) -> f64 {
         if self.marks.is_empty() {
             return 1.0;

@@ -1,4 +1,4 @@
-//! Where in the level a small difference decides the outcome, as a coarse lattice shows it.
+//! Maps where on the course a small difference decides the outcome, as a coarse lattice shows it.
 
 use std::collections::HashMap;
 
@@ -9,14 +9,14 @@ use crate::pack::Outcome;
 
 /// The side of a square of the map, in usual steps of the position.
 const SQUARE: f64 = 2.0;
-/// A state in which one control keeps the chance of a win and another loses it has a stake of 1. An
-/// error lasts, so the stake reaches back to earlier states, by this factor for each tick.
+/// A state has a sensitivity of 1 if one control keeps the chance of a win and another loses it. An error
+/// lasts, so earlier states inherit that sensitivity, multiplied by this factor for each tick.
 const DECAY: f64 = 0.98;
-/// What any state counts for besides, for the sake of its looks.
+/// The base values of states that can and cannot still win. Their errors count too, because they are seen.
 const WINNABLE: f64 = 0.2;
 const UNWINNABLE: f64 = 0.3;
 
-/// A map of the position. With none, all places count alike.
+/// The sensitivity of each square of the position's space. With no squares, all places count alike.
 #[derive(Default)]
 pub(super) struct Sensitivity {
     /// Each variable of the position, with the side of a square in its unit.
@@ -35,7 +35,7 @@ impl Sensitivity {
 
         let can_win = can_win(draft);
         let mut sensitivity = vec![0.0; draft.len()];
-        // States come in the order of their progress, so this mostly meets a state after its targets.
+        // States come in the order of their progress, so going backward mostly meets a state after its targets.
         for state in draft.states().rev().filter(|&state| can_win[state as usize]) {
             let targets = draft.targets(state);
             let later =
@@ -57,7 +57,7 @@ impl Sensitivity {
             total += value;
         }
         if can_win[0] && sensitivity.iter().any(|&value| value > 0.0) {
-            // Their mean stays at one, so that the lattice keeps about its size.
+            // The mean sensitivity stays at one, so that the lattice keeps about its size.
             let mean = total / draft.len() as f64;
             let squares =
                 sums.into_iter().map(|(square, [sum, count])| (square, sum / count / mean));
@@ -70,7 +70,7 @@ impl Sensitivity {
         self.squares.is_empty()
     }
 
-    /// How much an error counts at the state's place.
+    /// Returns how much an error counts at the state's place.
     pub(super) fn at(&self, state: &[f64]) -> f64 {
         self.squares.get(&self.square(state)).copied().unwrap_or(1.0)
     }

@@ -10,10 +10,10 @@ use crate::make::tabulate::context::Context;
 
 const BOTS: usize = 24;
 const TICKS: usize = 360;
-/// Each player has a twin, who presses another control for one tick and is then followed this long.
+/// Each bot has a twin, which presses a random control for one tick and is then followed for this many.
 const TWIN_TICKS: usize = 3 * AHEAD;
-/// Of the forward speed, as an RMS over the players of each tick. Where it varies by less, it is
-/// smoother to give all one speed than to merge across it.
+/// If forward speed varies among bots by less than this share, as an RMS, it is smoother to give all one speed
+/// than to merge across speeds.
 const SLIGHT: f64 = 0.15;
 
 pub(super) struct Survey<'a> {
@@ -21,7 +21,7 @@ pub(super) struct Survey<'a> {
     pub forecast: Forecast,
     /// A sample of steps: the states before them, and those after.
     pub steps: [Vec<f64>; 2],
-    /// Whether forward speed varies with play, but only slightly.
+    /// True if forward speed varies with play, but only slightly.
     pub has_even_pace: bool,
 }
 
@@ -29,13 +29,13 @@ pub(super) struct Survey<'a> {
 struct Bot {
     state: Vec<f64>,
     twin: Vec<f64>,
-    /// The twin's state less the player's, on each tick since they parted.
+    /// The twin's state less the bot's, on each tick since they diverged.
     gaps: Vec<Vec<f64>>,
     control: RandomControl,
     has_stopped: bool,
 }
 
-/// Sums over the ticks.
+/// Statistics of the bots' forward speeds, summed over the ticks.
 #[derive(Default)]
 struct Pace {
     squared_deviation: f64,
@@ -93,7 +93,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// The progress variable and its velocity.
+/// Returns the progress variable and its velocity.
 pub(super) fn pace_variables(context: &Context) -> Vec<usize> {
     let game = &context.simulator.description;
     let progress = game.progress.as_ref().map(|progress| &progress.variable);
@@ -115,13 +115,13 @@ impl Bot {
         }
     }
 
-    /// The player's control and the twin's.
+    /// Returns the bot's control and the twin's.
     fn steer(&mut self, controls: usize, random: &mut Rng) -> [usize; 2] {
         let held = self.control.next(controls, random);
         [held, if self.gaps.is_empty() { random.usize(..controls) } else { held }]
     }
 
-    /// Returns the gaps when the twin is brought back.
+    /// Takes a step's results. Returns the gaps if the twin is reset to the bot's state.
     fn move_to(&mut self, state: &[f64], twin: &[f64], has_ended: bool) -> Option<Vec<Vec<f64>>> {
         self.state.copy_from_slice(state);
         if has_ended || self.gaps.len() == TWIN_TICKS || (self.gaps.is_empty() && state == twin) {
@@ -144,7 +144,8 @@ impl Pace {
         self.distinct_steps += gains.len() as f64;
     }
 
-    /// A few exact speeds, such as a slow lane's and a fast one's, cost little and are kept.
+    /// Returns true if speed varies slightly and continuously. A few exact speeds, such as a slow lane's and a
+    /// fast lane's, cost little and are kept.
     fn is_even(&self) -> bool {
         !self.has_resumed
             && self.distinct_steps > self.steps / 4.0

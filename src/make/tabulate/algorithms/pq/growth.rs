@@ -12,13 +12,13 @@ use crate::make::tabulate::draft::{Draft, OPEN};
 use crate::make::tabulate::limits::work::Closing;
 
 struct Queued {
-    /// Infinite while the edge has nowhere forward to go.
+    /// The squared distance to the edge's target. It is infinite while the edge has no target ahead.
     error: f64,
     successor: Successor,
 }
 
 impl Queued {
-    /// Among edges with nowhere to go the furthest comes first, so that an outcome is found early.
+    /// Orders edges by error. The furthest edge with no target comes first, so that an outcome is found early.
     fn key(&self) -> (u64, f64, u32, usize) {
         (
             self.error.to_bits(),
@@ -49,9 +49,9 @@ impl PartialEq for Queued {
 
 impl Eq for Queued {}
 
-/// None if the budget ran out before any path reached an outcome.
+/// Returns None if the budget ran out before any path reached an outcome.
 pub(in crate::make::tabulate) fn grow(context: &Context, budget: usize) -> Result<Option<Draft>> {
-    // How many states the endings take is known only once the rest has grown.
+    // The number of states that the endings take is known only once the rest has grown.
     let mut kept_back = 0;
     while kept_back < budget {
         context.simulator.progress.stage("Growing the graph", Some(budget as u64));
@@ -66,7 +66,7 @@ pub(in crate::make::tabulate) fn grow(context: &Context, budget: usize) -> Resul
     Ok(None)
 }
 
-/// With its endings, the graph may be past the budget.
+/// Grows `budget` states and then adds the endings, which may take the graph past the budget.
 fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
     let space = &context.space;
     let mut draft = context.start();
@@ -91,8 +91,8 @@ fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
             .collect();
         improve(context, &mut draft, &targets, &mut edges);
         queue.extend(edges);
-        // New states are stepped in batches that are small beside the graph, so the order stays near the paper's.
-        // They shrink again near the end, where each leaves an unfinished path with a large error.
+        // New states are stepped in batches that are small beside the graph, to stay near the paper's order.
+        // Batches shrink again near the end, where each leaves an unfinished path with a large error.
         let wanted = budget
             .min(linked + (linked / 256).min((budget - linked) / 1024).clamp(1, BATCH_STATES));
         while draft.len() < wanted

@@ -12,22 +12,22 @@ use crate::make::tabulate::context::{BATCH_STATES, Context, Run};
 use crate::make::tabulate::draft::{Draft, Edge};
 use crate::make::tabulate::limits::work::Closing;
 
-/// A slow player makes at most this many stops between two sections by choice. After that only
-/// the control that gains the most ground is followed.
+/// The stops between two sections at which a slow hero can take any control. After that, only the control that
+/// gains the most progress is followed.
 const FREE_STOPS: usize = 8;
-/// A player who still has not arrived is left to `add_endings`.
+/// A hero who has not reached the section after this many stops is left to `add_endings`.
 const MOST_STOPS: usize = 60;
 
-/// A section may take a graph so many states past its cap, so that a small one's size is still learned.
+/// The states by which a section may take a graph past its cap, so that a small graph's size is still learned.
 const OVERSHOOT: usize = 20_000;
 
-/// The share of random players who hold their control through a hub. The others pick afresh.
+/// The share of bots that hold their control through a hub. The others pick afresh.
 const HOLDING: f64 = 0.5;
 
-/// None if it passes the attempt's cap, or if no run reaches an outcome.
+/// Returns None if the graph passes the attempt's cap, or if no run reaches an outcome.
 pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result<Option<Draft>> {
-    // Jerk climbs steeply as a chain shortens, so chains mostly stretch. With the longest about twice
-    // the shortest, a fast player always finds a section within reach.
+    // Jerk climbs steeply as a chain shortens, so chains mostly stretch. The longest is about twice the
+    // shortest, so that a fast hero always finds a section within reach.
     let shortest = chain - chain / 6;
     let mut growth = SectionGrowth {
         context,
@@ -68,8 +68,8 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
 }
 
 impl SectionGrowth<'_> {
-    /// The runs that end on the next section, or in an outcome. Those that get there too soon stay
-    /// in `early`, to go on to the section after. Those that are too slow stop at hubs on the way.
+    /// Returns the runs that end on the next section, or in an outcome. Runs that get there too soon stay in
+    /// `early`, to go on to the section after. Runs that are too slow stop at hubs on the way.
     fn run_to_next_section(
         &mut self,
         hubs: &[Hub],
@@ -99,13 +99,13 @@ impl SectionGrowth<'_> {
                 if run.has_ended() {
                     arrivals.push(run);
                 } else if needed < shortest as f64 && !hubs.is_empty() {
-                    // With no hubs, these runs placed the section themselves, and would wait for ever.
+                    // If there are no hubs, these runs placed the section themselves and must not wait for it.
                     early.push(run);
                 } else if needed <= longest as f64 {
                     run.truncate((needed as usize).max(shortest));
                     arrivals.push(run);
                 } else {
-                    // Equal legs, so that the last one ends on the section.
+                    // The way is cut into equal legs, so that the last one ends on the section.
                     let leg = needed / (needed / self.chain as f64).round().max(2.0);
                     run.truncate(if leg.is_finite() {
                         (leg as usize).clamp(shortest, longest)
@@ -128,7 +128,8 @@ impl SectionGrowth<'_> {
         Ok(Some(arrivals))
     }
 
-    /// None if their chains would take the graph well past the cap. They might not even fit in memory.
+    /// Runs each control from each hub for one chain. Returns None if the chains would take the graph well past
+    /// the cap, where they might not even fit in memory.
     fn start_runs(&mut self, hubs: &[Hub], cap: usize) -> Result<Option<Vec<Run>>> {
         let draft = &self.draft;
         let controls = self.draft.controls;
@@ -148,7 +149,7 @@ impl SectionGrowth<'_> {
                         earlier: earlier.control,
                     }),
                     None => {
-                        // Its last state may be a hub that others share.
+                        // The run's last state is not counted, since it may be a hub that others share.
                         states += run.ticks().min(*self.lengths.start()) - 1;
                         distinct.push(run);
                     }
@@ -166,8 +167,8 @@ impl SectionGrowth<'_> {
         Ok(Some(distinct))
     }
 
-    /// The median progress of simulated random players after a chain of the usual length. None if
-    /// nobody gains ground; the section is then a moment in time and not a place.
+    /// Returns the bots' median progress after a chain of the usual length. Returns None if no run gains
+    /// progress, and the section is then a moment in time and not a place.
     fn place_section(&self, runs: &[Run]) -> Option<f64> {
         let space = &self.context.space;
         let going = runs.iter().filter(|run| !run.has_ended());
@@ -179,13 +180,13 @@ impl SectionGrowth<'_> {
             rest -= end.1;
             rest <= 0.0
         })?;
-        // Sections keep moving on with the fastest player, even where most have stopped.
+        // Sections keep moving on with the fastest run, even where most have stopped.
         let spans = runs.iter().map(|run| (space.along(run.at(0)), space.along(run.end())));
         let (start, furthest) = spans.max_by(|a, b| a.1.total_cmp(&b.1))?;
         (furthest > start).then(|| middle.max(start + (furthest - start) / 3.0))
     }
 
-    /// When the run crosses the section, or would at its last speed.
+    /// Returns the tick on which the run crosses the section, or would cross it at its last speed.
     fn ticks_to(&self, section: f64, run: &Run) -> f64 {
         let along = |tick| self.context.space.along(run.at(tick));
         let tick = (1..run.ticks()).find(|&tick| along(tick) >= section).unwrap_or(run.ticks());
@@ -196,7 +197,8 @@ impl SectionGrowth<'_> {
         }
     }
 
-    /// The edges of the runs that are dropped stay open, and later go the way of another control.
+    /// Keeps at most the furthest slow run of each hub. The other edges stay open, and later copy another's
+    /// target.
     fn keep_only_the_furthest(&self, slow: &mut Vec<Run>, arrivals: &[Run]) {
         let along = |run: &Run| self.context.space.along(run.end());
         slow.sort_by(|a, b| a.from.cmp(&b.from).then(along(b).total_cmp(&along(a))));

@@ -8,7 +8,7 @@ use crate::playback::rules::{TELEPORT, lasting_speed};
 
 pub(super) struct Bender {
     bent: Vec<Bent>,
-    /// Its variables, with the factors that give them one unit.
+    /// The position's variables, with the factors that give them one unit.
     position: Vec<(usize, f64)>,
 }
 
@@ -20,16 +20,17 @@ struct Bent {
 }
 
 impl Bent {
-    /// True for a step that wraps round or teleports, and so says nothing of the velocity.
+    /// Returns true for a step that wraps round or teleports, and so says nothing of the velocity.
     fn is_jump(&self, step: f64) -> bool {
         self.top_speed > 0.0 && step.abs() > TELEPORT * self.top_speed
     }
 }
 
 enum Velocity {
-    /// It only has to arrive at the hub's value.
+    /// The variable only has to arrive at the hub's value.
     Unimportant,
-    /// Another variable holds it. The sums fit its unit, since some games count by seconds and some by ticks.
+    /// The variable `rate` holds the velocity. The sums fit its unit, which may be by the second or by the
+    /// tick.
     Declared { rate: usize, change_by_rate: f64, rate_squared: f64 },
     /// The game is asked for one more step from the run's end and from the hub.
     Measured,
@@ -57,7 +58,7 @@ impl Bender {
             };
             Bent { variable, velocity, top_speed: 0.0 }
         };
-        // A rate follows from the bend of its variable.
+        // A velocity is not bent by itself, since it follows from the bend of its variable.
         let wanted = |&at: &usize| {
             context.options.smooth
                 && is_bent(at)
@@ -88,8 +89,8 @@ impl Bender {
         }
     }
 
-    /// For each run and its hub, the run's states from tick 1 to the hub, end to end. None where that
-    /// would lead through something that ends the game, or backward.
+    /// Bends each run onto its hub, and returns its states from tick 1 to the hub, end to end. A run gets None
+    /// if its bend would lead backward, or through something that ends the game.
     pub(super) fn bend(
         &self,
         context: &Context,
@@ -164,8 +165,8 @@ impl Bender {
         chain
     }
 
-    /// The game is a black box, so each bent position is tried in it: the true step is taken again,
-    /// shifted by the bend. An outcome rules the chain out, and a wall that pushes back is obeyed.
+    /// Tries each bent position in the game, by taking the true step again, shifted by the bend. An outcome
+    /// rules the chain out, and a wall that pushes back is obeyed.
     fn keep_out_of_obstacles(
         &self,
         context: &Context,
@@ -214,11 +215,11 @@ impl Bender {
     }
 }
 
-/// How much of the gap in position, and of the gap in velocity, is added at a tick of a chain.
+/// Returns how much of the gap in position, and of the gap in velocity, is added at a tick of a chain.
 ///
-/// The offset with the least squared third differences is the quintic through three zeros before the
-/// chain and three points of the straight line after it. A cubic Hermite meets position and velocity
-/// too, but steps the acceleration at both ends.
+/// The offset with the least squared third differences is the quintic through three zeros before the chain and
+/// three points of the straight line after it. A cubic Hermite meets position and velocity too, but steps the
+/// acceleration at both ends.
 fn least_jerk(tick: usize, ticks: usize) -> [f64; 2] {
     let end = ticks as f64;
     let nodes = [end, end + 1.0, end + 2.0, -2.0, -1.0, 0.0];

@@ -10,23 +10,23 @@ use crate::make::tabulate::index::{Index, Search};
 use crate::make::tabulate::space::Tag;
 
 const CENTRING_ROUNDS: usize = 2;
-/// Real players go where random ones rarely do, so no place counts for less than this.
+/// The least that a place counts for, since people go where bots rarely do.
 const LEAST_IMPORTANCE: f64 = 0.05;
 
-/// The end of a run, or the middle of several.
+/// The end of a run, or the mean of several ends.
 #[derive(Clone)]
 pub(super) struct Arrival {
     pub values: Vec<f64>,
     pub tag: Tag,
-    /// The squared distance between two of these is the cost of bending one onto the other.
+    /// The squared distance between two arrivals' points is the cost of bending one onto the other.
     pub point: Vec<f64>,
     pub traffic: f64,
 }
 
 impl Arrival {
-    /// The game's weights say what a merge does to the rest of the run. What it does to smoothness
-    /// is known exactly: the jerk of a bend depends on the gap in velocity, and far more on the gap
-    /// that would be left at the chain's middle if both went straight.
+    /// Gives the end of a run two kinds of coordinates. The game's weights say what a merge does to the rest of
+    /// the run. The others give a bend's jerk, which depends on the gap in velocity, and far more on the gap
+    /// that would be left at the chain's middle if both runs went straight.
     pub(super) fn new(context: &Context, run: &Run, chain: usize, traffic: f64) -> Self {
         let game = &context.simulator.description;
         let before = run.at(run.ticks() - 1);
@@ -53,8 +53,8 @@ pub(super) struct Centres {
 }
 
 impl Centres {
-    /// Farthest-point seeding, and then centroids. One `epsilon` serves the whole level, so a wide
-    /// section gets more hubs than a narrow one; where there is more traffic they lie closer.
+    /// Seeds centres by farthest points, and then moves them to centroids. One `epsilon` serves the whole
+    /// course, so a wide section gets more hubs than a narrow one. Hubs lie closer where traffic is heavy.
     pub(super) fn new(
         context: &Context,
         arrivals: &[Arrival],
@@ -74,7 +74,7 @@ impl Centres {
         number
     }
 
-    /// The nearest accepted centre of the same class, with the cost of going there.
+    /// Returns the nearest accepted centre of the same class, with the cost of going there.
     pub(super) fn nearest(
         &self,
         arrival: &Arrival,
@@ -136,7 +136,7 @@ impl Centres {
             let (total, mean) = &mut means[centre as usize];
             let weight = arrival.traffic;
             *total += weight;
-            // A running mean, so that a variable on which all agree keeps its exact value.
+            // The mean is a running one, so that a variable on which all arrivals agree keeps its exact value.
             let pull = |mean: &mut f64, value: f64| *mean += (value - *mean) * weight / *total;
             averaged.iter().for_each(|&at| pull(&mut mean.values[at], arrival.values[at]));
             mean.point.iter_mut().zip(&arrival.point).for_each(|(mean, &value)| pull(mean, value));

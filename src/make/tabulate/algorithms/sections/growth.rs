@@ -1,5 +1,4 @@
-//! The graph while the sections algorithm grows it, with its traffic: how often simulated random
-//! players take each way.
+//! The graph while the sections algorithm grows it, with its traffic: how often bots take each edge.
 
 use std::collections::HashMap;
 
@@ -10,7 +9,7 @@ use crate::make::tabulate::draft::{Draft, Edge};
 /// A hub whose chains have yet to be run.
 pub(super) struct Hub {
     pub state: u32,
-    /// How often random play comes by with each control held, in relation to the other hubs.
+    /// How often bots come by with each control held, in relation to the other hubs.
     pub traffic: Vec<f64>,
 }
 
@@ -23,9 +22,9 @@ pub(super) struct SectionGrowth<'a> {
     /// The usual length of a chain, and the lengths that one may take to end on a section.
     pub chain: usize,
     pub lengths: std::ops::RangeInclusive<usize>,
-    /// For each hub with runs under way: the traffic that leaves it by each control.
+    /// The traffic that leaves by each control, for each hub with runs under way.
     pub traffic: HashMap<u32, Vec<f64>>,
-    /// Sections in a row on which nobody has gained ground.
+    /// The number of sections in a row on which no run has gained progress.
     pub standstill: usize,
     pub repeats: Vec<Repeat>,
 }

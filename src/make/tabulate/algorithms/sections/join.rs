@@ -7,12 +7,12 @@ use super::growth::{Hub, SectionGrowth};
 use crate::make::tabulate::context::Run;
 use crate::make::tabulate::draft::OPEN;
 
-/// Hubs that a run tries before it becomes a hub of its own.
+/// The number of hubs that a run tries before it becomes a hub of its own.
 const TRIES: usize = 3;
-/// The most extra cost that keeping an input may take, as a multiple of the input's own effect.
+/// The most extra cost for keeping two controls apart, as a multiple of the distance between their runs.
 const WORTH_OF_INPUT: f64 = 8.0;
 
-/// Where a run ends, and its states on the way if they are bent.
+/// The centre at which a run ends, and its states on the way once they are bent.
 #[derive(Clone, Default)]
 struct Ending {
     centre: Option<u32>,
@@ -80,8 +80,8 @@ impl SectionGrowth<'_> {
         Ok(hubs)
     }
 
-    /// Gives a centre to each of one hub's runs that has none. Two that land on one centre lose the
-    /// player's input, so the second of them takes another if there is one its way.
+    /// Gives a centre to each of one hub's runs that has none. Two runs that land on one centre lose the user's
+    /// input, so the second takes another centre if there is one in its own direction.
     fn choose_centres(&self, siblings: &[Arrival], centres: &Centres, endings: &mut [Ending]) {
         let nearest = |at: usize| {
             Some((
