@@ -17,6 +17,13 @@ fn workspace(mischief: &str) -> Workspace {
     workspace
 }
 
+/// Returns the same workspace with a third of the course, which a small budget can cover.
+fn short_workspace(mischief: &str) -> Workspace {
+    let workspace = workspace(mischief);
+    workspace.write("game.py", workspace.read("game.py").replace("x >= 180", "x >= 60"));
+    workspace
+}
+
 fn wait_until_all_have_ended(workspace: &Workspace) {
     for pid in workspace.read("pids").lines() {
         wait_for("the game to end", || !is_running(workspace, pid));
@@ -118,10 +125,10 @@ fn a_misbehaving_game_is_named_with_the_request_and_its_stderr_and_nothing_is_le
 
 #[test]
 fn noise_as_small_as_a_physics_engines_is_allowed() {
-    let workspace = workspace(
+    let workspace = short_workspace(
         "reply['states'] = [[v + random.random() * 2e-6 for v in s] for s in reply['states']]",
     );
-    workspace.run("tabulate -o game.muto --budget 8000 --algorithm bfs+ -- python3 game.py");
+    workspace.run("tabulate -o game.muto --budget 3000 --algorithm bfs+ -- python3 game.py");
 }
 
 #[test]
@@ -148,10 +155,10 @@ fn in_small_units_or_far_from_zero_noise_is_still_told_from_chance() {
 
 #[test]
 fn weights_that_ignore_the_units_get_a_warning() {
-    let workspace = workspace("pass");
+    let workspace = short_workspace("pass");
     let tabulate = |options: &str| {
         workspace.run(&format!(
-            "tabulate -o game.muto --force --budget 9000 {options} -- python3 game.py"
+            "tabulate -o game.muto --force --budget 3000 {options} -- python3 game.py"
         ))
     };
     assert_has(&tabulate("--weight height=1e-6").stderr, "times as much as height");
@@ -298,9 +305,9 @@ fn a_disagreement_replays_to_another_ending_than_the_live_games() {
 
 #[test]
 fn evaluate_prints_every_measure_draws_its_plots_and_refuses_another_game() {
-    let workspace = workspace("pass");
-    workspace.run("tabulate -o a&'.muto --budget 10000 -- python3 game.py");
-    workspace.run("tabulate -o b.muto --budget 10000 --algorithm bfs+ -- python3 game.py");
+    let workspace = short_workspace("pass");
+    workspace.run("tabulate -o a&'.muto --budget 3500 -- python3 game.py");
+    workspace.run("tabulate -o b.muto --budget 3500 --algorithm bfs+ -- python3 game.py");
     let Printed { stdout: table, stderr } =
         workspace.run("evaluate a&'.muto b.muto --traces 5 --plots plots -- python3 game.py");
     assert_has(&stderr, "followed for 60:\n  live: 0.0%, latched 0.0%\n  a&'.muto: ");
