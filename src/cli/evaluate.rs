@@ -45,7 +45,7 @@ pub(super) struct Evaluate {
     #[command(flatten)]
     game: GameOptions,
     #[command(flatten)]
-    rules: RulesOption,
+    changed: RulesOption,
 }
 
 impl Evaluate {
@@ -62,7 +62,7 @@ impl Evaluate {
             attempts: self.attempts.into(),
             seed: self.seed,
             visible: self.visible,
-            changed_game: self.rules.choice(),
+            changed_game: self.changed.choice(),
         };
         let evaluation = evaluate(&*self.game.start(terminal)?, &packs, &options, terminal)?;
         if let Some(folder) = &self.plots {

@@ -112,9 +112,6 @@ pub(crate) fn tabulate_watched(
     let chosen = Chooser { game, context: &context, latch_ticks, trial: None }.choose()?;
     manifest.latch_ms = chosen.algorithm.method().latch_ms();
     store::store_graph(&context, &chosen, staging.folder())?;
-    if chosen.graph.packing.is_some() {
-        manifest.format = crate::pack::limits::PACKED_VERSION;
-    }
     drop(chosen);
     rebuild.finish(&manifest)
 }

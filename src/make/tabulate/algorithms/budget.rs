@@ -97,8 +97,8 @@ pub(super) fn fit(
         if too_coarse < too_fine * 1.02 {
             // The count jumps over the wanted range at this distance. Another seed puts the jump elsewhere.
             attempt.seed = mix(attempt.seed);
-            too_fine = too_fine / 1.5;
-            too_coarse = too_coarse * 1.5;
+            too_fine /= 1.5;
+            too_coarse *= 1.5;
             jumps += 1;
             if jumps > 1 && best.as_ref().is_some_and(|best| best.len() < budget / HOPELESS_GAP) {
                 break;
