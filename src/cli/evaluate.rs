@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::game::{GameOptions, RulesOption};
+use super::game::{ChangedGameOption, GameOptions};
 use super::{Terminal, print, print_json};
 use crate::pack::Pack;
 use crate::study::evaluate::{Options, evaluate};
@@ -45,7 +45,7 @@ pub(super) struct Evaluate {
     #[command(flatten)]
     game: GameOptions,
     #[command(flatten)]
-    changed: RulesOption,
+    changed: ChangedGameOption,
 }
 
 impl Evaluate {

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::filling::print_report;
-use super::game::{GameOptions, RulesOption};
+use super::game::{ChangedGameOption, GameOptions};
 use super::{Terminal, print, print_json};
 use crate::make::render::Options;
 use crate::make::render::farm::{
@@ -72,7 +72,7 @@ pub(super) enum Farm {
         #[arg(long, value_name = "N")]
         chunk: u32,
         #[command(flatten)]
-        rules: RulesOption,
+        rules: ChangedGameOption,
     },
 }
 
@@ -95,7 +95,7 @@ impl FarmOptions {
         pack: &Path,
         options: &Options,
         game: &GameOptions,
-        rules: RulesOption,
+        rules: ChangedGameOption,
         json: bool,
         terminal: &Terminal,
     ) -> Result<()> {

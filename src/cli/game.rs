@@ -42,13 +42,13 @@ pub(super) struct GameOptions {
 
 /// The `--allow-changed-rules` flag, for each command that takes both a game and a pack of that game.
 #[derive(clap::Args, Clone, Copy)]
-pub(super) struct RulesOption {
+pub(super) struct ChangedGameOption {
     /// Go on even if the game's rules, name or version have changed since the pack was tabulated
     #[arg(long)]
     pub allow_changed_rules: bool,
 }
 
-impl RulesOption {
+impl ChangedGameOption {
     pub(super) fn choice(self) -> ChangedGame {
         if self.allow_changed_rules { ChangedGame::Allow } else { ChangedGame::Refuse }
     }
@@ -65,7 +65,7 @@ impl GameOptions {
 
     pub(super) fn start_renderer(
         self,
-        changed: RulesOption,
+        changed: ChangedGameOption,
         terminal: &Terminal,
     ) -> Result<Box<dyn Renderer>> {
         let launch = self.prepare(terminal)?;
@@ -81,7 +81,7 @@ impl GameOptions {
     pub(super) fn check_rules(
         &self,
         pack: &Pack,
-        changed: RulesOption,
+        changed: ChangedGameOption,
         terminal: &Terminal,
     ) -> Result<Vec<usize>> {
         let (warnings, local) = match self.game.map(BuiltInGame::start) {
@@ -93,7 +93,7 @@ impl GameOptions {
             None => {
                 let launch = Launch { copies: 1, timeout: None, ..self.prepare(terminal)? };
                 match ProcessRenderer::start(launch, changed.choice()) {
-                    Ok(renderer) => (renderer.check_rules(pack)?, renderer.local_variables()),
+                    Ok(renderer) => (renderer.check_for_change(pack)?, renderer.local_variables()),
                     Err(error) => {
                         terminal.advance(0)?;
                         let cause = format!("{error:#}");
@@ -111,7 +111,7 @@ impl GameOptions {
     }
 
     /// Describes the game for a farm's workers. A task runs one copy by default, since tasks may share a node.
-    pub(super) fn for_farm(&self, changed: RulesOption) -> Result<(Program, Backdrop)> {
+    pub(super) fn for_farm(&self, changed: ChangedGameOption) -> Result<(Program, Backdrop)> {
         let word = |word: &OsString| {
             word.to_str().map(str::to_owned).context("a farm's command must be Unicode text")
         };

@@ -115,7 +115,7 @@ impl PlayOptions {
         let options = Options {
             size,
             fullscreen,
-            game: opened.map(|opened| Opening::Pack(Box::new(opened))),
+            opening: opened.map(|opened| Opening::Pack(Box::new(opened))),
             run: RunOptions {
                 controls: sequence.flatten(),
                 record,

@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::Terminal;
 use super::farm::FarmOptions;
 use super::filling::{Filling, print_report};
-use super::game::{GameOptions, RulesOption};
+use super::game::{ChangedGameOption, GameOptions};
 use crate::make::render;
 use crate::support::progress::Progress;
 
@@ -26,7 +26,7 @@ pub(super) struct Render {
     #[command(flatten)]
     game: GameOptions,
     #[command(flatten)]
-    rules: RulesOption,
+    rules: ChangedGameOption,
 }
 
 impl Render {

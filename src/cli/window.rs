@@ -16,7 +16,7 @@ pub(super) fn run(
 ) -> anyhow::Result<Totals> {
     let (opening, run) = start.unzip();
     let run = run.unwrap_or_default();
-    open(player::Options { size, fullscreen, game: opening, run, ..usual_options() }, terminal)
+    open(player::Options { size, fullscreen, opening, run, ..usual_options() }, terminal)
 }
 
 /// Opens the window straight into the canyon, with a loading screen while the canyon is tabulated.

@@ -179,7 +179,7 @@ impl OpenShards {
 
 impl Pack {
     /// Returns the number of ranks at which `FrameReader::fetch` can give the frame.
-    pub(crate) fn level_count(&self, frame: u32) -> usize {
+    pub(crate) fn rank_count(&self, frame: u32) -> usize {
         places(self, frame).count()
     }
 

@@ -5,7 +5,7 @@
 pub(crate) const FORMAT_VERSION: u32 = 4;
 /// The format has `graph.bin` name its layout in its header's version field. These are the two layouts.
 pub(super) const PLAIN_VERSION: u32 = 1;
-pub(crate) const PACKED_VERSION: u32 = 3;
+pub(super) const PACKED_VERSION: u32 = 3;
 
 pub(crate) const STATES: usize = 100_000_000;
 pub(crate) const CONTROLS: usize = 256;

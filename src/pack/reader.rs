@@ -216,10 +216,6 @@ impl Pack {
     /// Checks every checksum but those of the frames, which are checked as each frame is read.
     pub(crate) fn check_all_but_frames(&self) -> Result<()> {
         self.check_graph()?;
-        self.check_index_and_sounds()
-    }
-
-    pub(crate) fn check_index_and_sounds(&self) -> Result<()> {
         self.tiers.iter().try_for_each(|tier| self.check_index(tier))?;
         self.check_rules()?;
         self.check_sounds(0..self.graph.about().sounds)

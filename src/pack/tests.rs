@@ -229,8 +229,8 @@ fn a_tier_of_patches_falls_back_only_to_one_that_is_less_to_read() {
     let patched = [Some(patch(&Plate::new(vec![0; 3000]), 0))];
     let pack =
         three_states().with_stored_tier("light", patched).with_tier("full", [Some(&[0; 2900][..])]);
-    assert_eq!(pack.level_count(0), 1);
-    assert_eq!(pack.with_tier("preview", [Some(&[0; 700][..])]).level_count(0), 2);
+    assert_eq!(pack.rank_count(0), 1);
+    assert_eq!(pack.with_tier("preview", [Some(&[0; 700][..])]).rank_count(0), 2);
 }
 
 /// Rewrites the graph of `three_states` with the sections as `change` leaves them, and with valid checksums.

@@ -58,16 +58,16 @@ impl GameFile {
 
     /// Reads the file, and checks that every level opens.
     pub(crate) fn read(path: &Path, progress: &dyn Progress) -> Result<Self> {
-        let faults = &Faults::of_script(path);
+        let faults = &Faults::of_toml(path);
         let mut finder = Finder::beside(path);
-        let source = Source::read(faults, progress)?;
-        let document = source.parse()?;
-        if document.get("scenes").is_some() {
+        let source = Source::read(faults, &["icon", "levels"], progress)?;
+        if source.has_key("scenes") {
             anyhow::bail!(
                 "{}: it is a story's script; `mutoscope story` makes a pack of it",
                 path.display()
             );
         }
+        let document = source.parse()?;
         let top = source.root(&document).record(&[&["title", "icon", "levels"], &["former_ids"]]);
         let items = top.items("levels");
         let has_known_keys = !faults.any();

@@ -282,9 +282,9 @@ impl<S: Simulation + ?Sized> Playback<S> {
         let frame = frames.pack().graph().frame(position.state)?;
         let found = if is_up_to_date { None } else { frames.picture(frame, position) };
         let lookup = match (&found, self.showing) {
-            (Some(found), _) if found.content.is_ok() => Lookup::Level(found.rank),
+            (Some(found), _) if found.content.is_ok() => Lookup::Rank(found.rank),
             (None, _) if !is_up_to_date => Lookup::NotYet,
-            (None, Some((_, Showing::Frame(rank)))) => Lookup::Level(rank),
+            (None, Some((_, Showing::Frame(rank)))) => Lookup::Rank(rank),
             _ => Lookup::Absent,
         };
         self.meter.iter_mut().for_each(|meter| meter.looked(lookup));

@@ -35,7 +35,7 @@ pub(crate) enum Lookup {
     /// The state has no picture, so the lookup says nothing about speed.
     Absent,
     /// The picture's rank: 0 for the best tier that has the frame, and higher for a smaller tier.
-    Level(usize),
+    Rank(usize),
 }
 
 /// What one present of the window showed.

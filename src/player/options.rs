@@ -22,7 +22,7 @@ pub(crate) struct Options {
     pub size: Option<[u32; 2]>,
     pub fullscreen: bool,
     /// The activity to open at once. None opens the title screen.
-    pub game: Option<Opening>,
+    pub opening: Option<Opening>,
     pub run: RunOptions,
     /// A game whose levels replace the library. An activity that opens at once is then its first level.
     pub levels: Option<Levels>,

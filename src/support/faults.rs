@@ -30,14 +30,10 @@ struct Fault {
 
 impl Faults {
     pub(crate) fn of_table(path: &Path) -> Self {
-        Self {
-            most_listed: 10_000,
-            consequence: ", so no pack was written",
-            ..Self::of_script(path)
-        }
+        Self { most_listed: 10_000, consequence: ", so no pack was written", ..Self::of_toml(path) }
     }
 
-    pub(crate) fn of_script(path: &Path) -> Self {
+    pub(crate) fn of_toml(path: &Path) -> Self {
         Self {
             path: path.to_owned(),
             most_listed: 200,

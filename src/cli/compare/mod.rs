@@ -9,7 +9,7 @@ use clap::builder::Resettable;
 use clap::value_parser;
 
 use super::Terminal;
-use super::game::{GameOptions, RulesOption};
+use super::game::{ChangedGameOption, GameOptions};
 use super::values::parse_size;
 use crate::study::compare::design::{Design, LONGEST_NAME, MOST_SECONDS, MOST_TRIALS};
 use crate::study::compare::run::Mode;
@@ -50,7 +50,7 @@ pub(super) struct Compare {
     #[command(flatten)]
     game: GameOptions,
     #[command(flatten)]
-    changed: RulesOption,
+    changed: ChangedGameOption,
 }
 
 #[derive(clap::Args)]

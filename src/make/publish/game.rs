@@ -69,8 +69,7 @@ impl Request<'_> {
         let mut causes = Vec::new();
         for (level, trimmed) in file.levels.iter().zip(&levels) {
             let pack = HeldPack::open(&level.path, &[])?;
-            pack.check_graph()?;
-            pack.check_index_and_sounds()?;
+            pack.check_all_but_frames()?;
             let routes = Routes::of(&pack, Goal::WinAndPickups, |_, _| true, progress)?;
             if routes.to_win().is_none() && !routes.is_complete {
                 progress.warning(&format!(

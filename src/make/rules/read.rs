@@ -35,12 +35,12 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn read_rules(&mut self, path: &Path) -> Result<()> {
-        self.read(&Faults::of_script(path), &["tallies", "pickups"], true)
+        self.read(&Faults::of_toml(path), &["tallies", "pickups"], true)
     }
 
     /// Reads the pickups that a renderer wrote. Its file is temporary, so later warnings do not name the file.
     pub(super) fn read_pickups(&mut self, path: &Path) -> Result<()> {
-        self.read(&Faults::of_script(path), &["pickups"], false)
+        self.read(&Faults::of_toml(path), &["pickups"], false)
     }
 
     pub(super) fn finish(self) -> NewRules {
@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, faults: &Faults, keys: &[&'static str], is_users: bool) -> Result<()> {
-        let source = Source::read(faults, self.progress)?;
+        let source = Source::read(faults, &["sound", "sprite"], self.progress)?;
         let document = source.parse()?;
         let top = source.root(&document).record(&[keys]);
         let tallies = top.entries("tallies");

@@ -60,7 +60,7 @@ pub(crate) fn build(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built> {
-    let faults = &Faults::of_script(path);
+    let faults = &Faults::of_toml(path);
     let mut script = read::read(faults, progress)?;
     let footage = footage::find(&mut script, faults, progress)?;
     let script = &script;
@@ -106,7 +106,7 @@ pub(crate) fn draw_map(
     is_svg: bool,
     progress: &dyn Progress,
 ) -> Result<Vec<u8>> {
-    let faults = Faults::of_script(path);
+    let faults = Faults::of_toml(path);
     let mut script = read::read(&faults, progress)?;
     // The choices' time windows can be checked only if the frame rate does not depend on the media.
     if script.has_own_rate || script.scenes.iter().all(|scene| scene.clip.is_none()) {

@@ -63,7 +63,7 @@ fn random_script(random: &mut fastrand::Rng) -> String {
 fn check(text: &str) -> bool {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    let faults = Faults::of_script(file.path());
+    let faults = Faults::of_toml(file.path());
     let Ok(mut script) = read::read(&faults, &Unwatched) else { return false };
     let footage = footage::find(&mut script, &faults, &Unwatched).unwrap();
     let explored = faults
@@ -131,7 +131,7 @@ fn a_script_that_nests_too_deeply_is_refused_and_a_long_one_is_not() {
     let read = |value: String| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("controls = ['none']\nscenes.a.next = {value}")).unwrap();
-        read::read(&Faults::of_script(file.path()), &Unwatched)
+        read::read(&Faults::of_toml(file.path()), &Unwatched)
             .map(drop)
             .map_err(|error| format!("{error:#}"))
     };

@@ -80,7 +80,7 @@ pub(crate) fn export_folder(
     outputs: &mut Outputs,
     progress: &dyn Progress,
 ) -> Result<()> {
-    pack.check_index_and_sounds()?;
+    pack.check_all_but_frames()?;
     outputs.folder(folder)?;
     let table = outputs.file(&folder.join("states.csv"))?;
     let mut written = BTreeSet::new();

@@ -150,8 +150,7 @@ impl<D: Disk> FetchWorker<D> {
     }
 
     fn fetch_missing(&mut self, Near { frame, depth, .. }: Near) -> Work {
-        let rank =
-            self.tier_chooser.choose(self.disk.now(), depth, || self.pack.level_count(frame));
+        let rank = self.tier_chooser.choose(self.disk.now(), depth, || self.pack.rank_count(frame));
         let seconds = self.fetch(frame, rank);
         self.tier_chooser.read(seconds);
         Work::Done

@@ -127,12 +127,15 @@ impl PackPlay {
         if screens.is_steering() || screens.is_running() {
             let corner = Area { width: window.width - TARGET - 2.0 * MARGIN, ..window };
             paint::key_hints(painter, picture, &overlay.targets, screens, session.pack());
-            let content = (tallies, overlay, screens.model().settings.subtitles);
+            let has_subtitles = screens.model().settings.subtitles;
+            let taken = paint::taken_areas(window, screens, controls, overlay.hides_buttons);
             self.painter.panels(
                 painter,
                 [picture, corner],
-                content,
-                &paint::taken_areas(window, screens, controls, overlay.hides_buttons),
+                tallies,
+                overlay,
+                has_subtitles,
+                &taken,
             );
         }
     }
@@ -230,7 +233,7 @@ impl Activity for PackPlay {
         let session = &self.playback.simulation;
         let is_first = !self.playback.has_clock();
         live.show(swap_chain, session.pack(), session.state(), live.status.is_some() || is_first)?;
-        self.playback.meter.iter_mut().for_each(|meter| meter.looked(Lookup::Level(0)));
+        self.playback.meter.iter_mut().for_each(|meter| meter.looked(Lookup::Rank(0)));
         Ok(())
     }
 

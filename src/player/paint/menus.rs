@@ -10,7 +10,7 @@ use crate::player::screens::{Card, LevelState, Screens};
 use crate::support::text::one_line;
 
 pub(crate) fn backdrop(painter: &Painter, whole: Rect, screens: &Screens, textures: &Textures) {
-    if let Some(picture) = textures.get(&Texture::Backdrop).filter(|_| !screens.is_in_game()) {
+    if let Some(picture) = textures.get(&Texture::Backdrop).filter(|_| !screens.has_activity()) {
         theme::cover(painter, whole, 0, picture);
     }
 }

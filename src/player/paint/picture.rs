@@ -54,7 +54,9 @@ impl PicturePainter {
         &self,
         painter: &Painter,
         [picture, corner]: [Area; 2],
-        (tallies, overlay, has_subtitles): (&Tallies, &Overlay, bool),
+        tallies: &Tallies,
+        overlay: &Overlay,
+        has_subtitles: bool,
         buttons: &[Area],
     ) {
         let scale = painter.pixels_per_point();

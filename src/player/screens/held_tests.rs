@@ -2,7 +2,7 @@
 
 use super::Screen::*;
 use super::held::REBOUND;
-use super::tests::{FINGER, GAME, screens};
+use super::tests::{FINGER, PICTURE, screens};
 use super::*;
 use crate::pack::Outcome;
 
@@ -51,7 +51,7 @@ pub(crate) fn check_held_over(playing: impl Fn() -> Screens, event: &Event) {
         let buttons = Vec::from_iter(playing().page.items.iter().map(|item| item.area.centre()));
         let mut after = playing();
         end(&mut after);
-        for from in buttons.into_iter().chain([GAME]) {
+        for from in buttons.into_iter().chain([PICTURE]) {
             for to in after.page.items.iter().map(|item| item.area.centre()) {
                 let mut screens = playing();
                 screens.pointer(pointer, Contact::Down, from, 0.0);

@@ -118,7 +118,7 @@ impl Screens {
         matches!(self.page.input, InputMode::Waiting | InputMode::Playing)
     }
 
-    pub(crate) fn is_in_game(&self) -> bool {
+    pub(crate) fn has_activity(&self) -> bool {
         self.machine.holds(Screen::InPack) || self.machine.holds(Screen::Hosted)
     }
 

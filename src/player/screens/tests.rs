@@ -9,7 +9,7 @@ use crate::pack::Outcome;
 
 pub(crate) const FINGER: Source = Source::Touch(1);
 pub(crate) const THUMB: Source = Source::Touch(2);
-pub(crate) const GAME: [f32; 2] = [100.0, 200.0];
+pub(crate) const PICTURE: [f32; 2] = [100.0, 200.0];
 const SHOWN: [Screen; 15] = [
     Title, Library, Loading, Settings, Keys, KeyChoice, Trouble, Ready, Play, Countdown, Replay,
     Pause, Won, Lost, Over,
@@ -61,9 +61,9 @@ fn a_finger_alone_gets_from_the_title_through_a_run_and_back() {
     );
     screens.handle(Event::Opened);
     screens.update(FADE);
-    assert_eq!(screens.pointer(FINGER, Contact::Down, GAME, 0.0), Some(Steer::Hold(GAME)));
+    assert_eq!(screens.pointer(FINGER, Contact::Down, PICTURE, 0.0), Some(Steer::Hold(PICTURE)));
     screens.handle(Event::Started);
-    assert_eq!(screens.pointer(FINGER, Contact::Up, GAME, 0.0), Some(Steer::Release));
+    assert_eq!(screens.pointer(FINGER, Contact::Up, PICTURE, 0.0), Some(Steer::Release));
     screens.handle(Event::Ended(Some(Outcome::Lose)));
     screens.update(SETTLING);
     tap(&mut screens, Action::Watch);
@@ -170,7 +170,7 @@ fn an_interruption_pauses_a_run_or_its_countdown_but_not_a_controls_file() {
 fn the_pause_button_cannot_be_hit_while_steering() {
     let mut screens = screens(&[Play]);
     let button = place_of(&screens, Action::Pause);
-    screens.pointer(FINGER, Contact::Down, GAME, 0.0);
+    screens.pointer(FINGER, Contact::Down, PICTURE, 0.0);
     assert_eq!(screens.pointer(THUMB, Contact::Down, button, 0.0), Some(Steer::Hold(button)));
     screens.pointer(FINGER, Contact::Moved, button, 0.0);
     for source in [FINGER, THUMB] {
@@ -178,9 +178,9 @@ fn the_pause_button_cannot_be_hit_while_steering() {
     }
     for (source, contact, place) in [
         (THUMB, Contact::Down, button),
-        (FINGER, Contact::Down, GAME),
+        (FINGER, Contact::Down, PICTURE),
         (THUMB, Contact::Up, button),
-        (FINGER, Contact::Up, GAME),
+        (FINGER, Contact::Up, PICTURE),
     ] {
         screens.pointer(source, contact, place, 0.0);
     }
@@ -192,7 +192,7 @@ fn the_pause_button_cannot_be_hit_while_steering() {
 #[test]
 fn a_thumb_that_was_steering_does_not_press_the_result() {
     let mut screens = screens(&[Play]);
-    screens.pointer(FINGER, Contact::Down, GAME, 0.0);
+    screens.pointer(FINGER, Contact::Down, PICTURE, 0.0);
     screens.handle(Event::Ended(Some(Outcome::Lose)));
     tap_at_once(&mut screens, THUMB, Action::Quit, 0.0);
     screens.confirm();
@@ -236,12 +236,15 @@ fn a_long_hold_keeps_steering_and_a_finger_with_no_end_does_not_stick() {
         |screens: &mut Screens| screens.handle(Event::Interrupted),
     ] {
         let mut screens = screens(&[Play]);
-        screens.pointer(FINGER, Contact::Down, GAME, 0.0);
+        screens.pointer(FINGER, Contact::Down, PICTURE, 0.0);
         screens.update(5.0);
-        assert_eq!(screens.pointer(Source::Mouse, Contact::Down, GAME, 5.0), None);
-        assert_eq!(screens.pointer(FINGER, Contact::Moved, GAME, 5.0), Some(Steer::Hold(GAME)));
+        assert_eq!(screens.pointer(Source::Mouse, Contact::Down, PICTURE, 5.0), None);
+        assert_eq!(
+            screens.pointer(FINGER, Contact::Moved, PICTURE, 5.0),
+            Some(Steer::Hold(PICTURE))
+        );
         lose_it(&mut screens);
-        assert_eq!(screens.pointer(FINGER, Contact::Moved, GAME, 6.0), None);
+        assert_eq!(screens.pointer(FINGER, Contact::Moved, PICTURE, 6.0), None);
         assert!(!screens.pointers.any(Role::Steering));
     }
 }
@@ -344,7 +347,7 @@ fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_pack_half_open() {
 
 /// Sends random input. Checks that a way out remains, and that an activity closes just when it is left.
 pub(crate) fn take_random_step(screens: &mut Screens, random: &mut fastrand::Rng) {
-    let was_open = screens.is_in_game();
+    let was_open = screens.has_activity();
     let events = [
         Event::Opened,
         Event::Started,
@@ -366,7 +369,10 @@ pub(crate) fn take_random_step(screens: &mut Screens, random: &mut fastrand::Rng
             screens.confirm();
         }
     }
-    assert_eq!(screens.take_effects().contains(&Effect::Close), was_open && !screens.is_in_game());
+    assert_eq!(
+        screens.take_effects().contains(&Effect::Close),
+        was_open && !screens.has_activity()
+    );
     assert!(!screens.page().items.is_empty(), "{:?}", screens.top());
 }
 

@@ -38,7 +38,7 @@ pub(crate) fn run(options: Options, progress: &dyn Progress) -> Result<Totals> {
 }
 
 fn run_event_loop(options: Options, progress: &dyn Progress) -> Result<Totals> {
-    if let Some(opening) = &options.game {
+    if let Some(opening) = &options.opening {
         Keys::new(opening.pack(), &Default::default())?;
     }
     let event_loop = EventLoop::with_user_event().build().map_err(|_| NoDisplay)?;
@@ -177,7 +177,7 @@ fn open<'a>(
     progress: &'a dyn Progress,
 ) -> Result<Shell<'a>> {
     let first = options.levels.as_ref().and_then(|game| Pack::open(&game.file.levels[0].path).ok());
-    let baked = match &options.game {
+    let baked = match &options.opening {
         Some(Opening::Pack(opened)) if opened.stand_in.is_none() => Some(&opened.pack),
         _ => first.as_ref(),
     };

@@ -121,7 +121,7 @@ impl<'a> Shell<'a> {
             asks_for_fullscreen: options.fullscreen,
             has_size: options.size.is_some(),
             setting: settings.fullscreen,
-            names_no_pack: options.game.is_none(),
+            names_no_pack: options.opening.is_none(),
         };
         let is_fullscreen = launch.is_fullscreen(cfg!(windows));
         view.set_fullscreen(is_fullscreen);
@@ -129,7 +129,7 @@ impl<'a> Shell<'a> {
         let game = options.levels.as_ref().map(|Levels { file, .. }| {
             let saved = profile.progress(&file.title).map_err(|error| complaint = Some(error));
             let last =
-                saved.ok().and_then(|saved| saved.last_level).filter(|_| options.game.is_none());
+                saved.ok().and_then(|saved| saved.last_level).filter(|_| options.opening.is_none());
             let level =
                 last.and_then(|last| (0..file.levels.len()).find(|&at| file.is_named(at, &last)));
             GameModel { title: file.title.clone(), level: level.unwrap_or(0) }
@@ -138,7 +138,7 @@ impl<'a> Shell<'a> {
         let mut shell = Self {
             activity: None,
             view,
-            screens: Screens::new(model, options.game.is_none() && first.is_none()),
+            screens: Screens::new(model, options.opening.is_none() && first.is_none()),
             speaker: Speaker::start()?,
             library: Library::new(options.built_in, options.levels),
             profile,
@@ -158,7 +158,7 @@ impl<'a> Shell<'a> {
             // A game's levels are scanned at once, so that its title screen is complete in the first picture.
             shell.show_entries(shell.library.scanner(&shell.profile, &[])());
         }
-        if let Some(opening) = options.game {
+        if let Some(opening) = options.opening {
             shell.begin(opening)?;
             let model = shell.screens.model();
             shell.screens.push(match model.unfinished {
@@ -283,7 +283,7 @@ impl<'a> Shell<'a> {
     }
 
     fn present(&mut self) -> Result<()> {
-        if !self.screens.is_in_game() {
+        if !self.screens.has_activity() {
             self.library.load_pictures(&mut self.view);
         }
         let screens = &self.screens;

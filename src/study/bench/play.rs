@@ -109,7 +109,7 @@ fn in_window(
         is_first_start: false,
         size,
         fullscreen,
-        game: Some(Opening::Pack(Box::new(Opened { pack, stand_in: None }))),
+        opening: Some(Opening::Pack(Box::new(Opened { pack, stand_in: None }))),
         run,
         levels: None,
         built_in: Vec::new(),

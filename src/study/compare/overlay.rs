@@ -109,7 +109,7 @@ pub(super) fn paint_rules(
     for (at, tallies) in run.arms.iter().filter_map(|arm_run| arm_run.tallies.as_ref()).enumerate()
     {
         let corner = Area { left: at as f32 * width, top, width, ..window };
-        rules.panels(painter, [corner, corner], (tallies, Overlay::EMPTY, false), &[]);
+        rules.panels(painter, [corner, corner], tallies, Overlay::EMPTY, false, &[]);
     }
 }
 

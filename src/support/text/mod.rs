@@ -69,7 +69,7 @@ pub(crate) fn inert_json(json: &str) -> String {
 
 /// Escapes the text to be the content of an XML element.
 pub(crate) fn in_xml(text: &str) -> String {
-    one_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    htmlize::escape_text(one_line(text)).into_owned()
 }
 
 /// True for control characters but tab, line separators, overrides of direction, and two that XML forbids.

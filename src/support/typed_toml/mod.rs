@@ -47,12 +47,8 @@ pub(crate) struct NamedFile {
 pub(crate) struct Table<'a>(pub Vec<Value<'a>>);
 
 impl<'a> Source<'a> {
-    pub(crate) fn read(faults: &'a Faults, progress: &dyn Progress) -> Result<Self> {
-        Self::read_with_paths(faults, &["sound", "sprite", "icon", "levels"], progress)
-    }
-
     /// Reads and repairs the file that `faults` is for. The strings under `path_keys` are taken as paths.
-    pub(crate) fn read_with_paths(
+    pub(crate) fn read(
         faults: &'a Faults,
         path_keys: &[&str],
         progress: &dyn Progress,
@@ -65,6 +61,11 @@ impl<'a> Source<'a> {
         let text = read().with_context(|| faults.path().display().to_string())?;
         let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
         Ok(Self { text, line_starts, faults })
+    }
+
+    /// True if the file has `key` at its top, even if some of it does not parse.
+    pub(crate) fn has_key(&self, key: &str) -> bool {
+        DeTable::parse_recoverable(&self.text).0.get_ref().contains_key(key)
     }
 
     pub(crate) fn parse(&self) -> Result<DeValue<'_>> {

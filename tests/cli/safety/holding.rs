@@ -185,7 +185,9 @@ fn where_locks_fail_nothing_is_deleted_but_frames_can_be_added() {
         assert_has(&run(1, command).stderr, "cannot be locked, so it may be in use");
     }
     // NFS refuses an exclusive lock on a file that is open only for reading.
-    assert!(workspace.read("strace.log").lines().any(|line| line.contains("lock\", O_WRONLY")));
+    assert!(
+        workspace.read("strace.log").lines().any(|line| line.contains("graph.bin\", O_WRONLY"))
+    );
     assert!(contents(&workspace) == old);
     run(0, "tier derive game.muto --from main --tier small --size 32x18");
     run(0, "import new.csv -o other.muto");

@@ -62,7 +62,7 @@ impl ProcessRenderer {
 
     /// Fails, or returns warnings, if the game has changed since the pack was tabulated. Call this from a
     /// thread that outlives the renderer, since it may start a copy again.
-    pub(crate) fn check_rules(&self, pack: &Pack) -> Result<Vec<String>> {
+    pub(crate) fn check_for_change(&self, pack: &Pack) -> Result<Vec<String>> {
         let Some(game) = &self.game else { return Ok(Vec::new()) };
         probing::check_for_change(
             &mut self.copies.get(0),
@@ -135,7 +135,7 @@ impl ProcessRenderer {
 impl Renderer for ProcessRenderer {
     fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
         if self.game.is_some() {
-            return Ok(self.check_rules(pack)?);
+            return Ok(self.check_for_change(pack)?);
         }
         pack.check_graph()?;
         let fps = pack.frame_rate().per_second();

@@ -150,7 +150,7 @@ impl Meter for LatencyMeter {
         };
         pending.has_waited |= found == Lookup::NotYet;
         pending.found = found;
-        if let Lookup::Level(_) = found {
+        if let Lookup::Rank(_) = found {
             self.to_ready.add(now - pending.sampled);
             self.asked += 1;
             if pending.has_waited {
@@ -165,7 +165,7 @@ impl Meter for LatencyMeter {
         let time = self.clock.now();
         self.hertz = hertz.or(self.hertz);
         match found {
-            Lookup::Level(_) => self.to_present.add(time - sampled),
+            Lookup::Rank(_) => self.to_present.add(time - sampled),
             _ => self.blank += states,
         }
         if let Some(before) = self.last_shown.replace(time) {
@@ -176,7 +176,7 @@ impl Meter for LatencyMeter {
             *self.refreshes.entry(0).or_default() += states - 1;
         }
         let second = self.game_seconds();
-        if matches!(found, Lookup::Level(1..)) {
+        if matches!(found, Lookup::Rank(1..)) {
             let smaller = self.smaller_tier.get_or_insert(SmallerTier {
                 states: 0,
                 first_second: second,

@@ -24,9 +24,9 @@ fn show(meter: &mut LatencyMeter, at: f64, wait: f64, rank: usize) {
         meter.looked(Lookup::NotYet);
     }
     meter.clock.sleep_until(at + wait);
-    meter.looked(Lookup::Level(rank));
+    meter.looked(Lookup::Rank(rank));
     meter.clock.sleep_until(at + wait + 0.001);
-    meter.looked(Lookup::Level(0));
+    meter.looked(Lookup::Rank(0));
     meter.clock.sleep_until(at + wait + 0.002);
     meter.presented(Present {
         states: 1,

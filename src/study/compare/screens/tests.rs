@@ -5,7 +5,7 @@ use super::*;
 use crate::playback::input::Source;
 use crate::player::screens::held_tests::check_held_over;
 use crate::player::screens::machine::{Change, Transition};
-use crate::player::screens::tests::{self as player, FINGER, GAME, THUMB, place_of, tap};
+use crate::player::screens::tests::{self as player, FINGER, PICTURE, THUMB, place_of, tap};
 use crate::player::screens::{Contact, SETTLING, Screen, Screens};
 use crate::study::compare::abx::{AnswerCounts, Side, TrialKind};
 use crate::study::compare::design::Label;
@@ -110,7 +110,7 @@ fn no_run_of_events_leaves_a_screen_with_no_way_out_or_a_comparison_half_open() 
 fn back_from_the_first_menu_closes_the_comparison() {
     let mut screens = screens(&[]);
     tap(&mut screens, Action::Back);
-    assert_eq!((screens.top(), screens.is_in_game()), (Screen::Library, false));
+    assert_eq!((screens.top(), screens.has_activity()), (Screen::Library, false));
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn the_switch_and_the_wipe_work_while_another_thumb_steers() {
             assert_eq!(screens.pointer(source, contact, [x, y], 0.0), None);
         }
     };
-    screens.pointer(FINGER, Contact::Down, GAME, 0.0);
+    screens.pointer(FINGER, Contact::Down, PICTURE, 0.0);
     drag(&mut screens, THUMB, Action::Switch, 0.0);
     assert_eq!(
         (own(&screens).choices().side, effects(&mut screens)),

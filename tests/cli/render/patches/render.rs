@@ -35,7 +35,7 @@ fn plates_and_patches(workspace: &Workspace, name: &str) -> [u64; 2] {
 fn a_renderer_that_knows_nothing_of_plates_gives_patches_of_a_local_variable() {
     let workspace = road();
     let wanted = whole(&workspace, "");
-    assert_eq!(workspace.run("info game.muto --json").json()["format"], 1);
+    assert_eq!(workspace.run("info game.muto --json").json()["format"], 4);
     let report = workspace.run(&command("main", "--json", "plain")).json();
     assert_eq!(drawn(&workspace), [0, FRAMES as usize, 0]);
     assert_eq!(plates_and_patches(&workspace, "main"), [PLATES, FRAMES - 1]);
@@ -151,7 +151,7 @@ fn a_farms_task_takes_whole_groups_and_gives_what_a_local_render_does() {
     assert_alike(&pictures(&workspace, "again"), &wanted);
 
     workspace.run(&command("whole", "--farm openjd --no-patches", "offers"));
-    assert_has(&workspace.read("game.whole.farm/job.json"), "\"format\": 1");
+    assert_has(&workspace.read("game.whole.farm/job.json"), "\"format\": 2");
     let many = command("many", "--farm openjd", "offers").replace("-j 1", "-j 16");
     workspace.run(&many);
     assert_has(&workspace.read("game.many.farm/job.json"), "\"frames_in_chunk\": 61");
