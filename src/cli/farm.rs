@@ -114,7 +114,10 @@ impl FarmOptions {
             JobRequest { folder, program, engine, worker: self.worker, chunk, backdrop, local };
         let (job, lock) = farm::begin(pack, options, request, terminal)?;
         match &job.spec().engine {
-            _ if job.chunk_count() == 0 => print_report(&job.report()?, json, terminal),
+            _ if job.chunk_count() == 0 => {
+                job.merge(&lock, terminal)?;
+                print_report(&job.report()?, json, terminal)
+            }
             Engine::Slurm(_) if detach => {
                 slurm::submit(&job, &lock, terminal)?;
                 print_status(&job, json)

@@ -13,7 +13,7 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    pub(super) fn new(tier: &str, picture: u32) -> Self {
+    pub(crate) fn new(tier: &str, picture: u32) -> Self {
         Self { tier: crc32fast::hash(tier.as_bytes()), picture }
     }
 

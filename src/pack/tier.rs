@@ -280,8 +280,11 @@ impl Tier {
         Some(Origin::new(&self.listing.name, self.picture_of(frame)?))
     }
 
+    /// True if the frame was made from another tier's. An origin in this tier only gives an imported patch the
+    /// picture id of its whole frame.
     pub(crate) fn is_derived(&self, frame: u32) -> bool {
-        self.find(frame).is_some_and(|entry| entry.origin.is_some())
+        let origin = self.find(frame).and_then(|entry| entry.origin);
+        origin.is_some_and(|origin| !origin.is_in(&self.listing.name))
     }
 
     pub(crate) fn measure(&self, frames: impl IntoIterator<Item = u32>) -> TierSize {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::visits;
 use crate::make::tier::alike;
-pub(super) use crate::make::tier::fill::FrameOrder;
+use crate::make::tier::fill::FrameOrder;
 use crate::pack::{Pack, State, Tier};
 use crate::support::text::{one_line, quoted};
 

@@ -8,9 +8,9 @@ use anyhow::{Result, bail};
 use indicatif::{DecimalBytes, HumanDuration};
 
 use super::options::{Options, Report};
-use super::plan::{FrameOrder, Frames, Sharing};
-use crate::make::tier::fill::{Filler, FrameSource, Measurements, Pool};
-use crate::make::tier::listing::room;
+use super::plan::{Frames, Sharing};
+use crate::make::tier::fill::{Filler, FrameOrder, FrameSource, Measurements, Pool};
+use crate::make::tier::listing::{DiskSpace, disk_space};
 use crate::pack::write::TierLock;
 use crate::pack::{Pack, limits};
 use crate::support::progress::Progress;
@@ -178,7 +178,7 @@ impl<'a> Task<'a> {
         let frames = counted(report.planned, "frame");
         self.progress
             .notice(&format!("{frames} at {width}x{height} will take about {time} and {bytes}"));
-        let (free, usable) = room(self.pack);
+        let DiskSpace { free, usable } = disk_space(self.pack);
         let limit = self.options.most_bytes.filter(|&limit| limit < usable);
         let allowed = limit.unwrap_or(usable);
         if report.estimated_bytes <= allowed {

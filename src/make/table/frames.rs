@@ -15,7 +15,7 @@ use crate::make::media::picture::{self, Changes};
 use crate::make::rebuild::BUILT_TIER;
 use crate::make::tier::fill::{Filler, FrameOrder, FrameSource};
 use crate::make::tier::order::in_play_order;
-use crate::pack::Manifest;
+use crate::pack::{Manifest, Origin};
 use crate::support::faults::Faults;
 use crate::support::progress::Progress;
 use crate::support::text::quoted;
@@ -37,6 +37,8 @@ struct PendingPatches<'a> {
     layer: Option<&'a str>,
     /// For each frame, the number of its file.
     files: Vec<u32>,
+    /// For each frame, the checksum that it would have as a whole frame.
+    checksums: Vec<u32>,
     signatures: Vec<Option<Signature>>,
     largest: [u32; 2],
 }
@@ -56,8 +58,14 @@ pub(super) fn store(
     let mut frame_of_content: HashMap<[u8; 16], u32> = HashMap::new();
     let mut changes = Changes::default();
     let mut filler = None;
-    let mut pending =
-        PendingPatches { table, layer, files: Vec::new(), signatures: Vec::new(), largest: [1; 2] };
+    let mut pending = PendingPatches {
+        table,
+        layer,
+        files: Vec::new(),
+        checksums: Vec::new(),
+        signatures: Vec::new(),
+        largest: [1; 2],
+    };
     let stage = if options.patches { "Comparing frames" } else { "Storing frames" };
     progress.stage(stage, Some(order.len() as u64));
     let read = |path: &Path| {
@@ -97,6 +105,7 @@ pub(super) fn store(
                 filler.get_or_insert_with(|| Filler::in_build(folder, BUILT_TIER, picture.size));
             if frame == new_frame && options.patches {
                 pending.files.push(number);
+                pending.checksums.push(crc32fast::hash(&picture.stored.bytes));
                 pending.signatures.push(signature);
                 pending.largest = [0, 1].map(|axis| pending.largest[axis].max(picture.size[axis]));
             } else if frame == new_frame {
@@ -139,6 +148,11 @@ impl PendingPatches<'_> {
 }
 
 impl FrameSource for PendingPatches<'_> {
+    /// A patch changes with its plate, so a rebuild knows the picture by its whole frame's checksum instead.
+    fn origin(&self, frame: u32) -> Option<Origin> {
+        Some(Origin::new(BUILT_TIER, self.checksums[frame as usize]))
+    }
+
     fn pictures(
         &self,
         _: usize,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::listing::{named_tier, room};
+use super::listing::{disk_space, named_tier};
 use super::order::{frames_in_play_order, keep_plates_together};
 use crate::make::media::sequence::as_ranges;
 use crate::pack::write::{Commit, Staging, TierLock, TierWriter};
@@ -27,7 +27,7 @@ struct Compaction<'a> {
 
 pub(crate) fn compact(pack: Pack, progress: &dyn Progress) -> Result<()> {
     Staging::clear_leftovers(pack.path());
-    compact_within(pack, &|pack| room(pack).1, progress)
+    compact_within(pack, &|pack| disk_space(pack).usable, progress)
 }
 
 fn compact_within(

@@ -19,11 +19,16 @@ pub(crate) fn named_tier<'a>(pack: &'a Pack, name: &str) -> Result<&'a Tier> {
     })
 }
 
-/// Returns the bytes that the pack's disk has free, and how many of them a job may plan to take.
-pub(crate) fn room(pack: &Pack) -> (u64, u64) {
+pub(crate) struct DiskSpace {
+    pub free: u64,
+    /// The part of the free bytes that a job may plan to take.
+    pub usable: u64,
+}
+
+pub(crate) fn disk_space(pack: &Pack) -> DiskSpace {
     // Some network file systems do not report their free space.
     let free = fs4::available_space(pack.path()).unwrap_or(u64::MAX);
-    (free, (free as f64 * USABLE_SHARE) as u64)
+    DiskSpace { free, usable: (free as f64 * USABLE_SHARE) as u64 }
 }
 
 pub(crate) fn prefer(path: &Path, name: &str) -> Result<()> {

@@ -18,13 +18,14 @@ pub(super) fn withdrawals(changed: &str, new: &[Entry], tiers: &[Tier]) -> Vec<V
     for entry in new {
         let frame = entry.record.frame;
         // The old picture identifies a derived frame even if a tier between the two has been dropped.
-        let old = old_tier.and_then(|tier| tier.find(frame));
-        let old_picture = old.filter(|old| old.origin.is_none()).map(|old| old.picture());
+        let old_picture =
+            old_tier.filter(|tier| !tier.is_derived(frame)).and_then(|tier| tier.picture_of(frame));
         let mut sources = vec![changed];
         loop {
             let is_outdated = |tier: &Tier| {
                 let origin = tier.find(frame).and_then(|derived| derived.origin);
                 !sources.contains(&&*tier.listing.name)
+                    && tier.is_derived(frame)
                     && origin.is_some_and(|origin| {
                         let is_from_changed = Some(origin.picture) == old_picture
                             || sources.iter().any(|source| origin.is_in(source));

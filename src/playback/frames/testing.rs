@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::disk::{self, Disk};
 use super::fetcher::{FetchWorker, Work};
 use super::lookahead::{DecodeWorker, Lookahead};
+use crate::codec::original::Original;
 use crate::codec::patch::testing::{backdrop, patch, scenery, with_square};
-use crate::make::media::picture::Original;
 use crate::pack::Outcome;
 use crate::pack::testing::TestPack;
 

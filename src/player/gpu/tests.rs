@@ -10,9 +10,9 @@ use super::rect::letterbox;
 use super::{PixelRect, Readback};
 use crate::codec::decode::{FrameDecoder, decode_jpeg};
 use crate::codec::decoded::DecodedFrame;
+use crate::codec::original::Original;
 use crate::codec::patch::testing::{backdrop, patch, scenery, with_square};
 use crate::codec::planes::Planes;
-use crate::make::media::picture::Original;
 use crate::pack::Shift;
 use crate::playback::PictureSink;
 

@@ -22,7 +22,7 @@ use anyhow::{Context, Result, bail};
 use image::{DynamicImage, RgbImage, RgbaImage};
 
 use crate::codec::decode::FrameDecoder;
-pub(crate) use crate::codec::original::Original;
+use crate::codec::original::Original;
 use crate::pack::StoredFrame;
 use crate::support::panics::guarded;
 pub(crate) use changes::{Change, Changes};

@@ -10,8 +10,8 @@ use super::{
     STATES, WITHDRAWN, WORK, delete_try, numbered, openjd, slurm,
 };
 use crate::make::render::Options;
-use crate::make::render::plan::FrameOrder;
 use crate::make::render::task::Task;
+use crate::make::tier::fill::FrameOrder;
 use crate::pack::Pack;
 use crate::pack::write::{HeldPack, TierLock};
 use crate::support::atomic::write_file;

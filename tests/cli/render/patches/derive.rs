@@ -184,5 +184,8 @@ fn import_stores_patches_if_asked_and_a_rebuild_keeps_the_other_tiers() {
     workspace.run(&format!("{import} --patches"));
     assert_eq!(tier(&workspace, "main"), patched);
     assert_eq!(count(&tier(&workspace, "film"), "frames"), 60);
+    workspace.run(import);
+    assert_eq!(tier(&workspace, "main"), whole);
+    assert_eq!(count(&tier(&workspace, "film"), "frames"), 60);
     assert_clean(&workspace);
 }
