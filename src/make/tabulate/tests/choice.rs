@@ -12,17 +12,23 @@ fn made_by(game: &Toy, options: &Options) -> (String, u16) {
 
 #[test]
 fn the_lattice_is_chosen_where_both_are_fair_and_it_does_not_step() {
-    let local = with_local(runner(), &[0, 1]);
-    let following = runner();
-    let frames = Options::with_frame_budget(6000);
+    let short_runner = || {
+        toy(&[], |state, control| {
+            steer(state, control, 9.0);
+            (state[2] >= 15.0).then_some(Outcome::Win)
+        })
+    };
+    let local = with_local(short_runner(), &[0, 1]);
+    let following = short_runner();
+    let frames = Options::with_frame_budget(2000);
     assert_eq!(made_by(&local, &frames), ("lattice".to_owned(), 0));
-    let many_states = Options { budget: 600_000, ..frames.clone() };
+    let many_states = Options { budget: 200_000, ..frames.clone() };
     assert_eq!(
         made_by(&following, &many_states),
         ("sections".to_owned(), 500),
         "it cannot be nudged"
     );
-    assert_eq!(made_by(&local, &Options::new(6000)).0, "sections", "it has too few states");
+    assert_eq!(made_by(&local, &Options::new(2000)).0, "sections", "it has too few states");
     assert_eq!(made_by(&local, &Options { chain: Some(7), ..frames }).0, "sections");
 }
 

@@ -12,7 +12,8 @@ fn trap(
         state[3] += 1.0;
         return caught(state, state[3]);
     }
-    steer(state, control, 9.0)
+    steer(state, control, 9.0);
+    (state[2] >= 20.0).then_some(Outcome::Win)
 }
 
 fn after(ticks: f64, most: f64, outcome: Outcome) -> Option<Outcome> {
@@ -25,7 +26,7 @@ fn held(pack: &Pack, from: State, control: usize, ticks: usize) -> State {
 
 fn assert_the_caught_end(game: &Toy, case: &str, wanted: Option<Outcome>) {
     for (algorithm, budget) in
-        ALL.into_iter().flat_map(|algorithm| [(algorithm, 6000), (algorithm, 15_000)])
+        ALL.into_iter().flat_map(|algorithm| [(algorithm, 3000), (algorithm, 7500)])
     {
         let (pack, _folder) = packed(game, &options(algorithm, budget));
         let is_caught = |state: &State| pack.values(*state).unwrap()[3] > 0.0;

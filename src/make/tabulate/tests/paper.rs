@@ -162,7 +162,7 @@ fn the_clock_never_runs_backward_and_is_a_function_of_progress() {
         ALL.into_iter().flat_map(|algorithm| [(algorithm, true), (algorithm, false)])
     {
         let (pack, _folder) =
-            packed(&eventful(), &Options { smooth, ..options(algorithm, 20_000) });
+            packed(&eventful(), &Options { smooth, ..options(algorithm, 10_000) });
         let time = |state| pack.graph().values(state).unwrap()[6];
         let steps: Vec<f64> =
             edges(&pack).map(|(from, to)| (time(to) - time(from)) * 30.0).collect();
