@@ -173,39 +173,38 @@ impl<'a> Context<'a> {
 }
 
 /// The states that approximate edges may lead to.
-#[derive(Default)]
-pub(super) struct Targets {
+pub(super) struct Targets<'a> {
+    space: &'a Space,
     by_class: HashMap<u64, Index>,
 }
 
-impl Targets {
-    pub(super) fn insert(&mut self, space: &Space, draft: &Draft, state: u32) {
+impl<'a> Targets<'a> {
+    /// Begins with the first `count` states of the draft.
+    pub(super) fn new(space: &'a Space, draft: &Draft, count: u32) -> Self {
+        let mut targets = Self { space, by_class: HashMap::new() };
+        (0..count).for_each(|state| targets.insert(draft, state));
+        targets
+    }
+
+    pub(super) fn insert(&mut self, draft: &Draft, state: u32) {
         let values = draft.state(state);
-        self.by_class.entry(draft.tag(state).class).or_default().insert(
-            state,
-            &space.point(values),
-            space.along(values),
-        );
+        let index = self.by_class.entry(draft.tag(state).class).or_default();
+        index.insert(state, &self.space.point(values), self.space.along(values));
     }
 
     /// Returns the best stand-in for a true successor of `from` and its error, if that is below `within`.
     pub(super) fn best(
         &self,
-        space: &Space,
         draft: &Draft,
         from: u32,
         values: &[f64],
         tag: &Tag,
         within: f64,
     ) -> Option<(u32, f64)> {
-        let accept = |target| draft.tag(target).floor < space.along(values);
-        let search = Search {
-            point: &space.point(values),
-            beyond: draft.tag(from).furthest,
-            accept,
-            within,
-        };
-        self.by_class.get(&tag.class)?.nearest(search)
+        let point = &self.space.point(values);
+        let beyond = draft.tag(from).furthest;
+        let accept = |target| draft.tag(target).floor < self.space.along(values);
+        self.by_class.get(&tag.class)?.nearest(Search { point, beyond, accept, within })
     }
 }
 

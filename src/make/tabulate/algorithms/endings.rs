@@ -140,15 +140,10 @@ pub(super) fn add_endings(
             let states = add_chain(space, draft, &run, epsilon, &mut chains);
             // A hero who waits by choice may still move on, to the nearest state ahead.
             for way_out in ways_out {
-                let targets = targets.get_or_insert_with(|| {
-                    let mut targets = Targets::default();
-                    (0..first).for_each(|state| targets.insert(space, draft, state));
-                    targets
-                });
+                let targets = targets.get_or_insert_with(|| Targets::new(space, draft, first));
                 let tag = way_out.end_tag();
                 for state in states.clone() {
-                    let best =
-                        targets.best(space, draft, state, way_out.end(), &tag, f64::INFINITY);
+                    let best = targets.best(draft, state, way_out.end(), &tag, f64::INFINITY);
                     if let Some((target, _)) = best.filter(|_| draft.is_live(state)) {
                         draft.targets_mut(state)[way_out.control] = target;
                     }

@@ -19,7 +19,7 @@ use crate::make::tabulate::space::Tag;
 struct BfsGrowth<'a> {
     context: &'a Context<'a>,
     draft: Draft,
-    hubs: Targets,
+    hubs: Targets<'a>,
     furthest_outcome: f64,
     queue: VecDeque<u32>,
     /// Edges on which the hero has stopped gaining progress. Giving each a hub would never end.
@@ -32,10 +32,11 @@ struct BfsGrowth<'a> {
 
 /// Returns None if the graph passes the attempt's cap, or the work limit stops it.
 pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result<Option<Draft>> {
+    let draft = context.start();
     let mut growth = BfsGrowth {
         context,
-        draft: context.start(),
-        hubs: Targets::default(),
+        hubs: Targets::new(&context.space, &draft, 1),
+        draft,
         furthest_outcome: f64::NEG_INFINITY,
         queue: [0].into(),
         stalled: Vec::new(),
@@ -44,7 +45,6 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
         random: fastrand::Rng::with_seed(attempt.seed),
         epsilon: attempt.epsilon,
     };
-    growth.hubs.insert(&context.space, &growth.draft, 0);
     while !growth.queue.is_empty() {
         let before = growth.draft.len();
         growth.grow_batch(chain)?;
@@ -101,7 +101,7 @@ impl BfsGrowth<'_> {
             let merged = match tick {
                 1 => self
                     .hubs
-                    .best(&self.context.space, &self.draft, from, values, tag, f64::MIN_POSITIVE)
+                    .best(&self.draft, from, values, tag, f64::MIN_POSITIVE)
                     .map(|(hub, _)| hub)
                     .filter(|&hub| self.draft.state(hub) == values),
                 _ => self.near_hub(from, values, tag),
@@ -123,6 +123,7 @@ impl BfsGrowth<'_> {
 
     /// Gives a control its own edge where it would change the outcome, a discrete variable or a timer.
     fn branch_where_the_class_differs(&mut self, states: std::ops::Range<u32>) -> Result<()> {
+        let space = &self.context.space;
         let inner = states.filter(|&state| {
             !self.draft.hubs[state as usize] && self.draft.targets(state)[0] != OPEN
         });
@@ -134,13 +135,7 @@ impl BfsGrowth<'_> {
             self.draft.targets_mut(from)[edge.control] =
                 match self.near_hub(from, &edge.values, &edge.tag) {
                     Some(hub) => hub,
-                    None if self.stalls.has_stalled(
-                        &self.context.space,
-                        self.draft.tag(from),
-                        &edge.tag,
-                        1,
-                    ) =>
-                    {
+                    None if self.stalls.has_stalled(space, self.draft.tag(from), &edge.tag, 1) => {
                         self.stalled.push(edge);
                         continue;
                     }
@@ -153,7 +148,6 @@ impl BfsGrowth<'_> {
     /// Links the stalled edges, once all else has grown. A hero who only waits takes the nearest hub ahead,
     /// however far, or else is followed to where the game moves on. Other edges stay open for `add_endings`.
     fn settle_stalled(&mut self) -> Result<()> {
-        let space = &self.context.space;
         let stalled = std::mem::take(&mut self.stalled);
         let edges = Vec::from_iter(stalled.iter().map(Successor::edge));
         let continuations = self.continuations.of(&self.draft, &edges)?;
@@ -161,7 +155,7 @@ impl BfsGrowth<'_> {
         for (Successor { from, control, values, tag }, continuation) in
             stalled.into_iter().zip(continuations)
         {
-            let ahead = self.hubs.best(space, &self.draft, from, &values, &tag, f64::INFINITY);
+            let ahead = self.hubs.best(&self.draft, from, &values, &tag, f64::INFINITY);
             let same =
                 followed.filter(|&(source, hub)| source == from && self.draft.state(hub) == values);
             let hub = match (continuation, ahead.map(|(hub, _)| hub).or(same.map(|(_, hub)| hub))) {
@@ -195,15 +189,13 @@ impl BfsGrowth<'_> {
         }
         // The dither lets the number of states follow epsilon smoothly, even in a game on a grid.
         let within = self.epsilon * (0.5 + self.random.f64());
-        self.hubs
-            .best(&self.context.space, &self.draft, from, values, tag, within)
-            .map(|(hub, _)| hub)
+        self.hubs.best(&self.draft, from, values, tag, within).map(|(hub, _)| hub)
     }
 
     fn add_hub(&mut self, values: &[f64], tag: &Tag) -> u32 {
         let space = &self.context.space;
         let hub = self.draft.push(values, *tag, true);
-        self.hubs.insert(space, &self.draft, hub);
+        self.hubs.insert(&self.draft, hub);
         match tag.outcome {
             Some(_) => self.furthest_outcome = self.furthest_outcome.max(space.along(values)),
             None => self.queue.push_back(hub),
@@ -224,9 +216,7 @@ impl BfsGrowth<'_> {
                     return OPEN;
                 }
                 let error = space.error(values, self.draft.state(target));
-                self.hubs
-                    .best(space, &self.draft, *from, values, tag, error)
-                    .map_or(OPEN, |(hub, _)| hub)
+                self.hubs.best(&self.draft, *from, values, tag, error).map_or(OPEN, |(hub, _)| hub)
             };
             let hubs: Vec<u32> = successors.par_iter().map(better).collect();
             for (successor, hub) in successors.iter().zip(hubs).filter(|(_, hub)| *hub != OPEN) {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::make::tabulate::algorithms::endings::{Continuations, add_endings};
 use crate::make::tabulate::bounds::Bounds;
 use crate::make::tabulate::context::{BATCH_STATES, Context, StallDetector, Successor, Targets};
-use crate::make::tabulate::draft::{Draft, OPEN};
+use crate::make::tabulate::draft::Draft;
 use crate::make::tabulate::limits::work::Closing;
 
 struct Queued {
@@ -70,9 +70,8 @@ pub(in crate::make::tabulate) fn grow(context: &Context, budget: usize) -> Resul
 fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
     let space = &context.space;
     let mut draft = context.start();
-    let mut targets = Targets::default();
+    let mut targets = Targets::new(space, &draft, 1);
     let mut stalls = StallDetector::default();
-    targets.insert(space, &draft, 0);
     let mut continuations = Continuations::new(context);
     let mut bounds = Bounds::of(&draft.values, draft.width);
     let mut queue = BinaryHeap::new();
@@ -89,7 +88,7 @@ fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
             .into_iter()
             .map(|successor| Queued { error: f64::INFINITY, successor })
             .collect();
-        improve(context, &mut draft, &targets, &mut edges);
+        improve(&mut draft, &targets, &mut edges);
         queue.extend(edges);
         // New states are stepped in batches that are small beside the graph, to stay near the paper's order.
         // Batches shrink again near the end, where each leaves an unfinished path with a large error.
@@ -99,7 +98,7 @@ fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
             && let Some(mut edge) = queue.pop()
         {
             let before = edge.error;
-            improve(context, &mut draft, &targets, std::slice::from_mut(&mut edge));
+            improve(&mut draft, &targets, std::slice::from_mut(&mut edge));
             let Successor { from, control, values, tag } = &edge.successor;
             let is_rounding = |at: usize| {
                 bounds.is_rounding(at, values[at] - draft.state(draft.targets(*from)[*control])[at])
@@ -117,7 +116,7 @@ fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
             } else {
                 let state = draft.push(values, *tag, false);
                 draft.targets_mut(*from)[*control] = state;
-                targets.insert(space, &draft, state);
+                targets.insert(&draft, state);
                 bounds.include(values);
                 if tag.outcome.is_some() {
                     furthest_outcome = furthest_outcome.max(space.along(values));
@@ -126,13 +125,13 @@ fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
         }
     }
     let mut edges = queue.into_vec();
-    improve(context, &mut draft, &targets, &mut edges);
+    improve(&mut draft, &targets, &mut edges);
     let worst =
         edges.iter().map(|edge| edge.error).filter(|error| error.is_finite()).fold(0.0, f64::max);
     edges.retain(|Queued { successor, .. }| {
         space.gains_nothing(draft.tag(successor.from), &successor.tag)
     });
-    improve(context, &mut draft, &targets, &mut stalled);
+    improve(&mut draft, &targets, &mut stalled);
     let mut stopped =
         Vec::from_iter(edges.iter().chain(&stalled).map(|edge| edge.successor.edge()));
     stopped.sort_unstable();
@@ -144,19 +143,17 @@ fn grow_to(context: &Context, budget: usize) -> Result<Option<Draft>> {
 }
 
 /// Redirects each edge that has a better target than its own.
-fn improve(context: &Context, draft: &mut Draft, targets: &Targets, edges: &mut [Queued]) {
+fn improve(draft: &mut Draft, targets: &Targets, edges: &mut [Queued]) {
     let better = |edge: &mut Queued| {
         let Successor { from, values, tag, .. } = &edge.successor;
-        let (target, error) = targets
-            .best(&context.space, draft, *from, values, tag, edge.error)
-            .unwrap_or((OPEN, edge.error));
+        let (target, error) = targets.best(draft, *from, values, tag, edge.error)?;
         edge.error = error;
-        target
+        Some(target)
     };
-    let found: Vec<u32> = edges.par_iter_mut().with_min_len(64).map(better).collect();
-    for (Queued { successor, .. }, target) in
-        edges.iter().zip(found).filter(|(_, target)| *target != OPEN)
-    {
-        draft.targets_mut(successor.from)[successor.control] = target;
+    let found: Vec<Option<u32>> = edges.par_iter_mut().with_min_len(64).map(better).collect();
+    for (Queued { successor, .. }, target) in edges.iter().zip(found) {
+        if let Some(target) = target {
+            draft.targets_mut(successor.from)[successor.control] = target;
+        }
     }
 }
