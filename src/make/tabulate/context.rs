@@ -52,6 +52,10 @@ impl Run {
         Self { from, control, values: draft.state(from).to_vec(), tags: vec![*draft.tag(from)] }
     }
 
+    pub(super) fn for_each_control(draft: &Draft, from: u32) -> Vec<Self> {
+        (0..draft.controls).map(|control| Self::new(draft, from, control)).collect()
+    }
+
     pub(super) fn ticks(&self) -> usize {
         self.tags.len() - 1
     }

@@ -34,10 +34,7 @@ pub(crate) struct Index {
 
 impl Index {
     pub(crate) fn insert(&mut self, id: u32, point: &[f64], along: f64) {
-        if self.trees.last().is_none_or(|tree| tree.items.len() >= LEAF) {
-            self.trees.push(Tree::default());
-        }
-        let Some(mut tree) = self.trees.pop() else { return };
+        let mut tree = self.trees.pop_if(|tree| tree.items.len() < LEAF).unwrap_or_default();
         tree.items.push(Item { id, along });
         tree.points.extend(point);
         if tree.items.len() == LEAF {
@@ -64,14 +61,9 @@ impl Index {
         best.map(|id| (id, search.within))
     }
 
-    /// Returns the id and squared distance of the nearest of all the points.
-    pub(crate) fn closest(&self, point: &[f64]) -> Option<(u32, f64)> {
-        self.nearest(Search {
-            point,
-            beyond: f64::NEG_INFINITY,
-            accept: |_| true,
-            within: f64::INFINITY,
-        })
+    /// Returns the id and squared distance of the nearest accepted point, wherever it lies.
+    pub(crate) fn closest(&self, to: &[f64], accept: impl Fn(u32) -> bool) -> Option<(u32, f64)> {
+        self.nearest(Search { point: to, beyond: f64::NEG_INFINITY, accept, within: f64::INFINITY })
     }
 }
 

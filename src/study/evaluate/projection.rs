@@ -2,6 +2,7 @@
 
 use super::dynamics::Path;
 use crate::make::game::Description;
+use crate::make::tabulate::space::Space;
 use crate::study::plot::Axis;
 
 /// The two variables that make a view from above, with their names.
@@ -12,11 +13,7 @@ impl Projection {
     /// second.
     pub(super) fn new(game: &Description) -> Self {
         let position = game.places(&game.position);
-        let along = game
-            .progress
-            .as_ref()
-            .and_then(|progress| game.find(&progress.variable).ok())
-            .unwrap_or(position[0]);
+        let along = Space::new(game).progress.map_or(position[0], |(at, _)| at);
         let across = position
             .into_iter()
             .chain(0..game.variables.len())

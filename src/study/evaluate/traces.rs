@@ -88,8 +88,8 @@ impl Trace {
     /// Returns the trace's tick that matches a tick of a reconstruction.
     pub(super) fn matching(&self, metric: &Metric, path: &Path, tick: usize) -> usize {
         let here = path.at(tick);
-        let nearest =
-            self.positions.as_ref().and_then(|positions| positions.closest(&metric.position(here)));
+        let closest = |positions: &Index| positions.closest(&metric.position(here), |_| true);
+        let nearest = self.positions.as_ref().and_then(closest);
         // A hero who stands still is equally near many ticks, and the present tick is the best of them.
         nearest
             .filter(|&(_, error)| error.sqrt() < metric.distance(here, self.path.at(tick)))

@@ -5,6 +5,7 @@ use fastrand::Rng;
 
 use crate::make::tabulate::bot::RandomControl;
 use crate::make::tabulate::simulator::Simulator;
+use crate::make::tabulate::space::Space;
 use crate::pack::Outcome;
 use crate::playback::controls_file::ControlSequence;
 
@@ -38,9 +39,7 @@ pub(crate) fn winning_runs(game: &Simulator, seed: u64) -> Result<Vec<ControlSeq
     let mut random = Rng::with_seed(seed);
     let width = description.start.len();
     let mut wins = Vec::new();
-    let progress = description.progress.as_ref().and_then(|progress| {
-        Some((description.find(&progress.variable).ok()?, progress.direction))
-    });
+    let space = Space::new(description);
     let start = Run { controls: Vec::new(), states: description.start.clone() };
     let bot = |_| Bot {
         run: start.clone(),
@@ -60,14 +59,13 @@ pub(crate) fn winning_runs(game: &Simulator, seed: u64) -> Result<Vec<ControlSeq
             bot.run.states.extend(state);
             let ticks = bot.run.controls.len();
             let goes_on = match outcome {
-                None => ticks < progress.map_or(LONGEST, |_| LONGEST_WITH_PROGRESS),
+                None => ticks < space.progress.map_or(LONGEST, |_| LONGEST_WITH_PROGRESS),
                 Some(Outcome::Win) => {
                     wins.push(bot.run.controls.iter().copied().collect());
                     false
                 }
                 Some(Outcome::Lose) => {
-                    let reached =
-                        progress.map_or(ticks as f64, |(at, direction)| state[at] * direction);
+                    let reached = space.progress.map_or(ticks as f64, |_| space.along(state));
                     bot.take_back(reached, width, &mut random);
                     bot.losses <= MOST_LOSSES
                 }

@@ -121,8 +121,7 @@ pub(in crate::make::tabulate) fn is_full(draft: &Draft, budget: usize) -> bool {
 /// Returns how far a few ticks of play move from the start, as a first guess at the scale of errors.
 fn typical_error(context: &Context) -> Result<f64> {
     let draft = context.start();
-    let mut runs: Vec<Run> =
-        (0..draft.controls).map(|control| Run::new(&draft, 0, control)).collect();
+    let mut runs = Run::for_each_control(&draft, 0);
     // A game may open with a wait, during which no weighted variable moves.
     for ticks in (8..=LONGEST_WAIT).step_by(8) {
         context.extend(&mut runs, |run| run.ticks() < ticks)?;

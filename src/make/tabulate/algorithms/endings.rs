@@ -71,10 +71,8 @@ impl<'a> Continuations<'a> {
             space.along(run.end()) - space.along(run.at(run.ticks().saturating_sub(1))) > least_gain
         };
         let is_open = |run: &Run| !has_moved(run) && !is_still(space, run);
-        let all = |from: u32| {
-            Vec::from_iter((0..draft.controls).map(|control| Run::new(draft, from, control)))
-        };
-        let mut groups = Vec::from_iter(edges.iter().map(|edge| all(edge.from)));
+        let mut groups =
+            Vec::from_iter(edges.iter().map(|edge| Run::for_each_control(draft, edge.from)));
         for horizon in HORIZONS {
             let trapped = groups.iter_mut().filter(|runs| !runs.iter().any(has_moved));
             context.extend(trapped.flatten(), |run| run.ticks() < horizon && is_open(run))?;

@@ -136,10 +136,8 @@ impl SectionGrowth<'_> {
         let mut distinct = Vec::<Run>::new();
         let mut states = draft.len();
         for hubs in hubs.chunks(BATCH_STATES / controls) {
-            let mut runs: Vec<Run> = hubs
-                .iter()
-                .flat_map(|hub| (0..controls).map(|control| Run::new(draft, hub.state, control)))
-                .collect();
+            let mut runs =
+                Vec::from_iter(hubs.iter().flat_map(|hub| Run::for_each_control(draft, hub.state)));
             self.context.extend(&mut runs, |run| run.ticks() < self.chain)?;
             for run in runs {
                 let mut siblings = distinct.iter().rev().take(run.control);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::make::game::Kind;
 use crate::make::tabulate::context::{Context, Run};
-use crate::make::tabulate::index::{Index, Search};
+use crate::make::tabulate::index::Index;
 use crate::make::tabulate::space::Tag;
 
 const CENTRING_ROUNDS: usize = 2;
@@ -84,13 +84,7 @@ impl Centres {
         let accept = |centre: u32| {
             self.all[centre as usize].tag.floor <= arrival.tag.furthest && accept(centre)
         };
-        let search = Search {
-            point: &arrival.point,
-            beyond: f64::NEG_INFINITY,
-            accept,
-            within: f64::INFINITY,
-        };
-        self.by_class.get(&arrival.tag.class)?.nearest(search)
+        self.by_class.get(&arrival.tag.class)?.closest(&arrival.point, accept)
     }
 
     fn seed(arrivals: &[Arrival], epsilon: f64, random: &mut fastrand::Rng) -> Self {
