@@ -1,11 +1,11 @@
 //! Grows a graph section by section: places the next section, and runs every hub's chains up to it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::bend::Bender;
-use super::growth::{Hub, Repeat, SectionGrowth};
+use super::growth::{Hub, SectionGrowth};
 use crate::make::tabulate::algorithms::budget::Attempt;
 use crate::make::tabulate::algorithms::endings::{add_endings, open_edges};
 use crate::make::tabulate::context::{BATCH_STATES, Context, Run};
@@ -39,7 +39,7 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
         lengths: shortest..=2 * shortest - 1,
         traffic: HashMap::new(),
         standstill: 0,
-        repeats: Vec::new(),
+        repeats: BTreeMap::new(),
     };
     let mut hubs = vec![Hub { state: 0, traffic: vec![1.0; context.space.controls] }];
     let mut early = Vec::new();
@@ -56,12 +56,11 @@ pub(super) fn grow(context: &Context, chain: usize, attempt: &Attempt) -> Result
     }
     let SectionGrowth { mut draft, repeats, .. } = growth;
     let mut open = open_edges(&draft);
-    let repeated = HashSet::<_>::from_iter(repeats.iter().map(|repeat| repeat.edge));
-    open.retain(|edge| !repeated.contains(edge));
+    open.retain(|edge| !repeats.contains_key(edge));
     if !add_endings(context, &mut draft, &open, attempt.epsilon, attempt.cap + OVERSHOOT)? {
         return Ok(None);
     }
-    for Repeat { edge, earlier } in repeats {
+    for (edge, earlier) in repeats {
         draft.lead(edge.from, edge.control, draft.targets(edge.from)[earlier]);
     }
     Ok(draft.pruned())
@@ -142,10 +141,10 @@ impl SectionGrowth<'_> {
             for run in runs {
                 let mut siblings = distinct.iter().rev().take(run.control);
                 match siblings.find(|earlier| earlier.repeats(&run)) {
-                    Some(earlier) => self.repeats.push(Repeat {
-                        edge: Edge { from: run.from, control: run.control },
-                        earlier: earlier.control,
-                    }),
+                    Some(earlier) => {
+                        let edge = Edge { from: run.from, control: run.control };
+                        self.repeats.insert(edge, earlier.control);
+                    }
                     None => {
                         // The run's last state is not counted, since it may be a hub that others share.
                         states += run.ticks().min(*self.lengths.start()) - 1;

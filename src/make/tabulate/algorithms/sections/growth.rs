@@ -1,6 +1,6 @@
 //! The graph while the sections algorithm grows it, with its traffic: how often bots take each edge.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::bend::Bender;
 use crate::make::tabulate::context::{Context, Run};
@@ -26,13 +26,8 @@ pub(super) struct SectionGrowth<'a> {
     pub traffic: HashMap<u32, Vec<f64>>,
     /// The number of sections in a row on which no run has gained progress.
     pub standstill: usize,
-    pub repeats: Vec<Repeat>,
-}
-
-/// A hub's edge whose control does just the same there as an earlier control.
-pub(super) struct Repeat {
-    pub edge: Edge,
-    pub earlier: usize,
+    /// Each hub's edge whose control does just the same there as an earlier control, with that control.
+    pub repeats: BTreeMap<Edge, usize>,
 }
 
 impl SectionGrowth<'_> {
