@@ -25,24 +25,14 @@ pub(crate) struct Evaluation {
 }
 
 impl Evaluation {
+    /// Returns the live game's measures, and then each pack's.
+    pub(super) fn all(&self) -> impl Iterator<Item = &Measures> {
+        [&self.live].into_iter().chain(&self.packs)
+    }
+
     pub(crate) fn table(&self) -> String {
-        let heading = [
-            "",
-            "states",
-            "approx.",
-            "jerk",
-            "x live",
-            "lag",
-            "lag 95th",
-            "lost taps",
-            "latched",
-            "drift",
-        ]
-        .map(str::to_owned);
-        let rows: Vec<_> = [heading]
-            .into_iter()
-            .chain([&self.live].into_iter().chain(&self.packs).map(cells))
-            .collect();
+        let mut rows = vec![cells(&self.live).map(|(heading, _)| heading.to_owned())];
+        rows.extend(self.all().map(|measures| cells(measures).map(|(_, text)| text)));
         let width =
             |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
         let line = |row: &[String; 10]| {
@@ -61,7 +51,7 @@ impl Evaluation {
                 .map(|share| cell(share, percent));
             format!("\n  {}: {lost}, latched {latched}", measures.name)
         };
-        let lines: String = [&self.live].into_iter().chain(&self.packs).map(line).collect();
+        let lines: String = self.all().map(line).collect();
         format!("the table follows each tap for 30 ticks. Lost taps when followed for 60:{lines}")
     }
 
@@ -125,7 +115,8 @@ fn figure(value: f64) -> String {
     }
 }
 
-fn cells(measures: &Measures) -> [String; 10] {
+/// Returns each column's heading, with its text in the row of these measures.
+fn cells(measures: &Measures) -> [(&'static str, String); 10] {
     let lag = |ticks: f64| {
         if ticks > Measures::LONGEST_LAG as f64 {
             format!(">{}", Measures::LONGEST_LAG)
@@ -134,15 +125,15 @@ fn cells(measures: &Measures) -> [String; 10] {
         }
     };
     [
-        measures.name.clone(),
-        measures.states.map_or("-".to_owned(), |states| states.to_string()),
-        cell(measures.approximate_edges, percent),
-        cell(measures.jerk, figure),
-        cell(measures.jerk_ratio, figure),
-        cell(measures.lag_median, lag),
-        cell(measures.lag_p95, lag),
-        cell(measures.lost_taps, percent),
-        cell(measures.lost_taps_with_latch, percent),
-        cell(measures.drift, figure),
+        ("", measures.name.clone()),
+        ("states", measures.states.map_or("-".to_owned(), |states| states.to_string())),
+        ("approx.", cell(measures.approximate_edges, percent)),
+        ("jerk", cell(measures.jerk, figure)),
+        ("x live", cell(measures.jerk_ratio, figure)),
+        ("lag", cell(measures.lag_median, lag)),
+        ("lag 95th", cell(measures.lag_p95, lag)),
+        ("lost taps", cell(measures.lost_taps, percent)),
+        ("latched", cell(measures.lost_taps_with_latch, percent)),
+        ("drift", cell(measures.drift, figure)),
     ]
 }

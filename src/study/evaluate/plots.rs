@@ -22,7 +22,7 @@ impl Evaluation {
     }
 
     fn tradeoff(&self) -> String {
-        let all = || [&self.live].into_iter().chain(&self.packs).enumerate();
+        let all = || self.all().enumerate();
         let jerks = all().flat_map(|(_, measures)| &measures.each).map(|point| point[1]);
         let jerk = Axis::covering("RMS jerk (lower is smoother)", jerks.chain([0.0]));
         let lags = all().filter_map(|(_, measures)| measures.lag_p95);
@@ -53,15 +53,9 @@ impl Evaluation {
         let from_above = |path| self.view.path(path);
         let [along, across] = self.view.axes(self.paths.iter().flatten().flat_map(from_above));
         let mut figure = Figure::new(WIDTH);
-        for (at, (measures, paths)) in
-            [&self.live].into_iter().chain(&self.packs).zip(&self.paths).enumerate()
-        {
-            let mut panel = figure.panel(
-                &format!("{}: the traces from above", measures.name),
-                &along,
-                &across,
-                STRIP_HEIGHT,
-            );
+        for (at, (measures, paths)) in self.all().zip(&self.paths).enumerate() {
+            let title = format!("{}: the traces from above", measures.name);
+            let mut panel = figure.panel(&title, &along, &across, STRIP_HEIGHT);
             paths.iter().for_each(|path| panel.line(from_above(path), 0.7, colour(at)));
         }
         figure.finish()
