@@ -55,10 +55,8 @@ impl Draft {
             self.tags.reserve_exact(more);
         }
         self.values.extend(values);
-        self.edges.extend(std::iter::repeat_n(
-            if tag.outcome.is_some() { state } else { OPEN },
-            self.controls,
-        ));
+        let target = if tag.outcome.is_some() { state } else { OPEN };
+        self.edges.extend(std::iter::repeat_n(target, self.controls));
         self.tags.push(tag);
         self.hubs.push(hub);
         state

@@ -45,10 +45,8 @@ impl Path {
 impl Dynamics<'_> {
     pub(super) fn start(self) -> Result<Point> {
         match self {
-            Self::Live(game) => {
-                Ok(Point { values: game.description.start.clone(), state: None, outcome: None })
-            }
-            Self::Graph(pack) => point(pack, State::START),
+            Self::Live(game) => Ok(live(&game.description.start, None)),
+            Self::Graph(pack) => stored(pack, State::START),
         }
     }
 
@@ -96,25 +94,22 @@ impl Dynamics<'_> {
                     points.flat_map(|point| &point.values).copied().collect();
                 let outcomes = game.step(&mut values, controls)?;
                 let states = values.chunks_exact(game.description.start.len());
-                Ok(states
-                    .zip(outcomes)
-                    .map(|(values, outcome)| Point {
-                        values: values.to_vec(),
-                        state: None,
-                        outcome,
-                    })
-                    .collect())
+                Ok(states.zip(outcomes).map(|(values, outcome)| live(values, outcome)).collect())
             }
             Self::Graph(pack) => points
                 .zip(controls)
                 .map(|(from, &control)| {
-                    point(pack, pack.next(from.state.unwrap_or(State::START), control)?)
+                    stored(pack, pack.next(from.state.unwrap_or(State::START), control)?)
                 })
                 .collect(),
         }
     }
 }
 
-fn point(pack: &Pack, state: State) -> Result<Point> {
+fn live(values: &[f64], outcome: Option<Outcome>) -> Point {
+    Point { values: values.to_vec(), state: None, outcome }
+}
+
+fn stored(pack: &Pack, state: State) -> Result<Point> {
     Ok(Point { values: pack.values(state)?, state: Some(state), outcome: pack.outcome(state)? })
 }

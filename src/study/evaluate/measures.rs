@@ -121,11 +121,8 @@ fn approximate_share(dynamics: Dynamics, paths: &[Path]) -> Option<f64> {
 fn squared_jerks(path: &Path, metric: &Metric) -> impl Iterator<Item = f64> {
     path.points.windows(4).map(|points| {
         let third_difference = |axis: usize| {
-            [-1.0, 3.0, -3.0, 1.0]
-                .iter()
-                .zip(points)
-                .map(|(weight, point)| weight * point.values[axis])
-                .sum::<f64>()
+            let terms = [-1.0, 3.0, -3.0, 1.0].iter().zip(points);
+            terms.map(|(weight, point)| weight * point.values[axis]).sum::<f64>()
         };
         let jerk =
             |&(axis, factor): &(usize, f64)| third_difference(axis) * factor * metric.fps.powi(3);
@@ -145,12 +142,8 @@ fn drift(path: &Path, tick: usize, trace: &Trace, metric: &Metric) -> f64 {
         let span = minus_from(&metric.position(trace.path.at(other)));
         let share =
             (dot(&offset, &span) / dot(&span, &span).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-        offset
-            .iter()
-            .zip(&span)
-            .map(|(offset, span)| (offset - share * span).powi(2))
-            .sum::<f64>()
-            .sqrt()
+        let gaps = offset.iter().zip(&span).map(|(offset, span)| offset - share * span);
+        gaps.map(|gap| gap.powi(2)).sum::<f64>().sqrt()
     };
     to_span(nearest.saturating_sub(1)).min(to_span(nearest + 1))
 }
@@ -210,11 +203,8 @@ fn lost_taps(
             }
             Some(input.sample(|control| dynamics.branches(path.end(), control)))
         })?;
-        let in_time = branches
-            .as_chunks()
-            .0
-            .iter()
-            .filter(|[unpressed, _]| unpressed.controls.len() > TAP_MARGIN);
+        let (pairs, _) = branches.as_chunks();
+        let in_time = pairs.iter().filter(|[unpressed, _]| unpressed.controls.len() > TAP_MARGIN);
         lost.extend(in_time.map(|[unpressed, pressed]| {
             TAP_HORIZONS.map(|ticks| {
                 let meets = |path: &Path, other: &Path| {

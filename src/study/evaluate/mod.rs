@@ -18,8 +18,7 @@ use anyhow::{Result, bail};
 
 use crate::make::game::change::ChangedGame;
 use crate::make::game::{Description, Game};
-use crate::make::tabulate::agreement;
-use crate::make::tabulate::agreement::{Agreement, Attempt};
+use crate::make::tabulate::agreement::{self, Agreement, Attempt};
 use crate::make::tabulate::simulator::Simulator;
 use crate::pack::{Outcome, Pack};
 use crate::playback::controls_file::ControlSequence;
@@ -91,16 +90,12 @@ pub(crate) fn evaluate(
     let mut divergences = Vec::new();
     for pack in packs {
         progress.advance(1)?;
-        let reconstructions = traces::reconstruct(Dynamics::Graph(pack), &traces, &metric)?;
+        let graph = Dynamics::Graph(pack);
+        let reconstructions = traces::reconstruct(graph, &traces, &metric)?;
         let agreement = Agreement::of(pack, pack.manifest().latch_ticks(), &attempts)?;
         divergences.push(Divergence::of_each(dynamics, pack, &agreement, &metric)?);
-        let measures = Measures::take(
-            pack.path().display().to_string(),
-            Dynamics::Graph(pack),
-            &reconstructions,
-            &traces,
-            &metric,
-        )?;
+        let name = pack.path().display().to_string();
+        let measures = Measures::take(name, graph, &reconstructions, &traces, &metric)?;
         all.push(Measures { agreement, ..measures });
         paths.push(reconstructions);
     }

@@ -104,10 +104,8 @@ pub(super) fn reconstruct(graph: Dynamics, traces: &[Trace], metric: &Metric) ->
     graph.walk(&mut paths, |at, path| {
         let controls = &traces[at].path.controls;
         let tick = path.controls.len();
-        controls
-            .get(traces[at].matching(metric, path, tick))
-            .copied()
-            .filter(|_| tick < 2 * controls.len())
+        let control = controls.get(traces[at].matching(metric, path, tick))?;
+        (tick < 2 * controls.len()).then_some(*control)
     })?;
     Ok(paths)
 }

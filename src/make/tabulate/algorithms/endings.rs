@@ -53,10 +53,8 @@ impl<'a> Continuations<'a> {
 
     /// Returns true if the hero on this edge never gains progress again while its control is held.
     pub(super) fn is_final(&mut self, draft: &Draft, edge: Edge) -> Result<bool> {
-        Ok(matches!(
-            self.of(draft, &[edge])?[..],
-            [Continuation::Ends(..) | Continuation::Stuck(_)]
-        ))
+        let found = self.of(draft, &[edge])?;
+        Ok(matches!(found[..], [Continuation::Ends(..) | Continuation::Stuck(_)]))
     }
 
     fn of_batch(
@@ -154,12 +152,9 @@ pub(super) fn add_endings(
 
 /// Returns the edges that lead nowhere yet.
 pub(super) fn open_edges(draft: &Draft) -> Vec<Edge> {
-    let open = draft.edges.iter().enumerate().filter(|(_, target)| **target == OPEN);
-    open.map(|(edge, _)| Edge {
-        from: (edge / draft.controls) as u32,
-        control: edge % draft.controls,
-    })
-    .collect()
+    let edge =
+        |at: usize| Edge { from: (at / draft.controls) as u32, control: at % draft.controls };
+    (0..draft.edges.len()).filter(|&at| draft.edges[at] == OPEN).map(edge).collect()
 }
 
 /// Adds a run's states and returns them. `chains` indexes earlier chains' states by class and final outcome.

@@ -20,12 +20,8 @@ mod system {
         // This reads the number after `key` at the start of a line. "max" and "unlimited" give None.
         let number = |path: &Path, key: &str| -> Option<u64> {
             let text = read(path)?;
-            text.lines()
-                .find_map(|line| line.strip_prefix(key))?
-                .split_whitespace()
-                .next()?
-                .parse()
-                .ok()
+            let rest = text.lines().find_map(|line| line.strip_prefix(key))?;
+            rest.split_whitespace().next()?.parse().ok()
         };
         let kilobytes = |path: &str, key| Some(1024 * number(path.as_ref(), key)?);
         let swap = kilobytes("/proc/meminfo", "SwapFree:").unwrap_or(0);

@@ -79,12 +79,9 @@ impl WorkLimit {
         }
         // A game with progress needs an outcome on every path. Any other game's graph can close on itself.
         let may_close = simulator.has_ended() || (space.progress.is_none() && !game.can_be_won);
-        let most_work = ALLOWANCE.max(STALL_FACTOR * known.work_at_gain);
-        known.has_stalled |= space.progress.is_some()
-            && !may_close
-            && work
-                > most_work
-                    .max((self.horizon as u64).saturating_mul(ALLOWANCE / MOST_HORIZON as u64));
+        let to_horizon = (self.horizon as u64).saturating_mul(ALLOWANCE / MOST_HORIZON as u64);
+        let most_work = ALLOWANCE.max(STALL_FACTOR * known.work_at_gain).max(to_horizon);
+        known.has_stalled |= space.progress.is_some() && !may_close && work > most_work;
         let must_close = closing == Closing::Forced && space.progress.is_none();
         let is_hopeless = is_runaway && (!may_close || (!must_close && work > ALLOWANCE));
         let is_late = known.deadline.is_some_and(|last| work > last) && !simulator.has_won();

@@ -34,12 +34,8 @@ impl Laplacian {
         let mut joined = Vec::new();
         for state in draft.states() {
             if state != 0 && draft.is_live(state) {
-                let others = draft
-                    .targets(state)
-                    .iter()
-                    .chain(sources.of(state))
-                    .filter(|&&other| other != state);
-                joined.extend(others.map(|&other| (other, 1.0)));
+                let others = draft.targets(state).iter().chain(sources.of(state));
+                joined.extend(others.filter(|&&other| other != state).map(|&other| (other, 1.0)));
             }
             laplacian.push(joined.len() as f64, &mut joined);
         }
@@ -71,18 +67,16 @@ impl Laplacian {
             }
             let pulls = self.apply(&direction);
             let step = size / dot(&direction, &pulls);
-            moves
-                .iter_mut()
-                .zip(&direction)
-                .for_each(|(moved, direction)| *moved += step * direction);
+            for (moved, direction) in moves.iter_mut().zip(&direction) {
+                *moved += step * direction;
+            }
             residual.iter_mut().zip(pulls).for_each(|(residual, pull)| *residual -= step * pull);
             let estimate = self.estimate(&residual);
             let last_size = std::mem::replace(&mut size, dot(&estimate, &residual));
             let turn = size / last_size;
-            direction
-                .iter_mut()
-                .zip(estimate)
-                .for_each(|(direction, estimate)| *direction = estimate + turn * *direction);
+            for (direction, estimate) in direction.iter_mut().zip(estimate) {
+                *direction = estimate + turn * *direction;
+            }
             progress.advance(0)?;
         }
         progress.advance(1)?;
@@ -170,14 +164,12 @@ impl Laplacian {
     fn groups(&self) -> (Vec<u32>, usize) {
         let mut groups = vec![NO_GROUP; self.degrees.len()];
         let mut count = 0;
-        for state in (0..groups.len()).filter(|&state| self.degrees[state] > 0.0) {
+        let is_free = |state: usize| self.degrees[state] > 0.0;
+        for state in (0..groups.len()).filter(|&state| is_free(state)) {
             if groups[state] != NO_GROUP {
                 continue;
             }
-            let free = self
-                .neighbours_of(state)
-                .iter()
-                .filter(|(other, _)| self.degrees[*other as usize] > 0.0);
+            let free = self.neighbours_of(state).iter().filter(|edge| is_free(edge.0 as usize));
             let strength = |&(other, edges): &(u32, f32)| {
                 f64::from(edges) / self.degrees[other as usize].sqrt()
             };

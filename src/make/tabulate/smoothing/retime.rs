@@ -30,10 +30,8 @@ pub(super) fn retime(
             let moved: Vec<f64> =
                 times.iter().zip(&original).map(|(time, original)| time - original).collect();
             let taken_up = laplacian.apply(&moved);
-            let moves = laplacian.solve(
-                pulls.iter().zip(taken_up).map(|(pull, taken)| pull - taken).collect(),
-                progress,
-            )?;
+            let left = pulls.iter().zip(taken_up).map(|(pull, taken)| pull - taken).collect();
+            let moves = laplacian.solve(left, progress)?;
             times.iter_mut().zip(moves).for_each(|(time, moved)| *time += moved);
             times = TimeCurve::learn(&along, &times).remap(&along);
         }

@@ -151,10 +151,8 @@ fn sorted_by_look(
     let visible = Vec::from_iter((0..draft.width).filter(|&at| game.variables[at].visible));
     let look = |state: u32| {
         let outcome = u64::from(Outcome::code(draft.tag(state).outcome));
-        (
-            visible.iter().fold(outcome, |hash, &at| mix(mix(hash) ^ word(draft.state(state), at))),
-            state,
-        )
+        let words = visible.iter().map(|&at| word(draft.state(state), at));
+        (words.fold(outcome, |hash, word| mix(mix(hash) ^ word)), state)
     };
     let mut sorted: Vec<_> = draft.states().into_par_iter().map(look).collect();
     sorted.par_sort_unstable();

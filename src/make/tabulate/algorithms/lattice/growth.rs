@@ -149,10 +149,8 @@ impl Growth<'_> {
         // A run that has seen an event come and go here must not merge with one that has yet to meet it.
         let mut groups = IndexMap::<_, Vec<u32>, hashbrown::DefaultHashBuilder>::default();
         for (at, arrival) in (0..).zip(&wave) {
-            groups
-                .entry((arrival.class, arrival.edge.tag.floor >= self.span[0]))
-                .or_default()
-                .push(at);
+            let has_passed_event = arrival.edge.tag.floor >= self.span[0];
+            groups.entry((arrival.class, has_passed_event)).or_default().push(at);
         }
         let mut members = Vec::new();
         let mut cells = Vec::new();

@@ -37,11 +37,8 @@ impl KnownStates {
         }
         for state in std::mem::take(&mut self.unindexed) {
             let values = draft.state(state);
-            self.index.insert(
-                state,
-                &Vec::from_iter(model.metric.point(values)),
-                space.along(values),
-            );
+            let point = Vec::from_iter(model.metric.point(values));
+            self.index.insert(state, &point, space.along(values));
         }
         true
     }

@@ -20,12 +20,8 @@ struct Queued {
 impl Queued {
     /// Orders edges by error. The furthest edge with no target comes first, so that an outcome is found early.
     fn key(&self) -> (u64, f64, u32, usize) {
-        (
-            self.error.to_bits(),
-            self.successor.tag.furthest,
-            !self.successor.from,
-            !self.successor.control,
-        )
+        let Successor { from, control, tag, .. } = &self.successor;
+        (self.error.to_bits(), tag.furthest, !from, !control)
     }
 }
 

@@ -101,10 +101,8 @@ impl Bender {
         if self.bent.iter().any(|bent| matches!(bent.velocity, Velocity::Measured)) {
             ahead =
                 joins.iter().flat_map(|(run, hub)| [run.end(), hub]).flatten().copied().collect();
-            context.simulator.step(
-                &mut ahead,
-                &Vec::from_iter(joins.iter().flat_map(|(run, _)| [run.control; 2])),
-            )?;
+            let controls = Vec::from_iter(joins.iter().flat_map(|(run, _)| [run.control; 2]));
+            context.simulator.step(&mut ahead, &controls)?;
         }
         let ahead_of =
             |at: usize| ahead.get(2 * at * width..2 * (at + 1) * width).unwrap_or_default();
@@ -119,11 +117,8 @@ impl Bender {
             let ran_forward =
                 (0..=run.ticks()).map(|tick| along(run.at(tick))).is_sorted_by(|a, b| a < b);
             let goes_forward = |chain: &Vec<f64>| {
-                [run.at(0)]
-                    .into_iter()
-                    .chain(chain.chunks_exact(width))
-                    .map(|state| context.space.along(state))
-                    .is_sorted_by(|a, b| a < b)
+                let states = [run.at(0)].into_iter().chain(chain.chunks_exact(width));
+                states.map(|state| context.space.along(state)).is_sorted_by(|a, b| a < b)
             };
             chain.take_if(|chain| ran_forward && !goes_forward(chain));
         }
@@ -224,11 +219,8 @@ fn least_jerk(tick: usize, ticks: usize) -> [f64; 2] {
     let end = ticks as f64;
     let nodes = [end, end + 1.0, end + 2.0, -2.0, -1.0, 0.0];
     let basis = |node: f64| {
-        nodes
-            .iter()
-            .filter(|&&other| other != node)
-            .map(|other| (tick as f64 - other) / (node - other))
-            .product::<f64>()
+        let others = nodes.iter().filter(|&&other| other != node);
+        others.map(|other| (tick as f64 - other) / (node - other)).product::<f64>()
     };
     let [first, second, third] = [0, 1, 2].map(|at| basis(nodes[at]));
     [first + second + third, second + 2.0 * third]

@@ -84,11 +84,8 @@ impl SectionGrowth<'_> {
     /// input, so the second takes another centre if there is one in its own direction.
     fn choose_centres(&self, siblings: &[Arrival], centres: &Centres, endings: &mut [Ending]) {
         let nearest = |at: usize| {
-            Some((
-                at,
-                centres
-                    .nearest(&siblings[at], |centre| !endings[at].ruled_out.contains(&centre))?,
-            ))
+            let is_allowed = |centre: u32| !endings[at].ruled_out.contains(&centre);
+            Some((at, centres.nearest(&siblings[at], is_allowed)?))
         };
         let mut choices: Vec<_> = (0..siblings.len())
             .filter(|&at| endings[at].centre.is_none())
