@@ -51,6 +51,8 @@ pub(crate) mod space;
 mod store;
 
 #[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
 mod tests;
 
 use std::path::Path;

@@ -2,6 +2,7 @@ use super::*;
 use crate::demo::slope::Slope;
 use crate::make::game::testing::{Rationed, Rescaled};
 use crate::make::game::{self, Variable};
+use crate::make::tabulate::testing::{Toy, options};
 use crate::make::tabulate::{self, Algorithm};
 use crate::pack::{FrameRate, Outcome};
 use crate::support::progress::Unwatched;
@@ -39,30 +40,26 @@ fn measured_with(
 }
 
 /// A game of 100 ticks, whose hero moves 2 cm sideways on each tick that `right` is held.
-struct Grid;
+fn grid() -> Toy {
+    let variables = ["x", "z"].map(|name| (Variable::new(name), 0.0));
+    let mut description =
+        Description::new(FrameRate::DEFAULT, &["none", "right"], variables, &["x", "z"]);
+    description.progress = Some(game::Progress::new("z", 1.0));
+    Toy { description, step: step_on_grid }
+}
 
-impl Game for Grid {
-    fn description(&self) -> Description {
-        let variables = ["x", "z"].map(|name| (Variable::new(name), 0.0));
-        let mut description =
-            Description::new(FrameRate::DEFAULT, &["none", "right"], variables, &["x", "z"]);
-        description.progress = Some(game::Progress::new("z", 1.0));
-        description
-    }
-
-    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
-        (state[0], state[1]) = (state[0] + 0.02 * control as f64, state[1] + 1.0);
-        Ok((state[1] == 100.0).then_some(Outcome::Win))
-    }
+fn step_on_grid(state: &mut [f64], control: usize) -> Option<Outcome> {
+    (state[0], state[1]) = (state[0] + 0.02 * control as f64, state[1] + 1.0);
+    (state[1] == 100.0).then_some(Outcome::Win)
 }
 
 #[test]
 fn the_measures_have_the_values_worked_out_by_hand() {
-    let exact =
-        tabulate::Options { algorithm: Some(Algorithm::Pq), ..tabulate::Options::new(10_000) };
+    let exact = options(Algorithm::Pq, 10_000);
     let coarse =
         tabulate::Options { chain: Some(10), smooth: false, ..tabulate::Options::new(10_000) };
-    let Evaluation { live, packs, .. } = measured(&Grid, &["none 41\nright 59"], &[exact, coarse]);
+    let Evaluation { live, packs, .. } =
+        measured(&grid(), &["none 41\nright 59"], &[exact, coarse]);
     // One change of speed gives two third differences of 2 cm, among 98.
     let jerk = 0.02 * 27_000.0 * (2.0f64 / 98.0).sqrt();
     for measures in [&live, &packs[0]] {
@@ -87,24 +84,16 @@ fn the_measures_have_the_values_worked_out_by_hand() {
 }
 
 /// A press moves the hero sideways for good, until a funnel at tick 45 brings every path back to the middle.
-struct Funnel;
-
-impl Game for Funnel {
-    fn description(&self) -> Description {
-        Grid.description()
-    }
-
-    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
-        let outcome = Grid.step(state, control);
-        state[0] = if state[1] == 45.0 { 0.0 } else { state[0] };
-        outcome
-    }
+fn funnel(state: &mut [f64], control: usize) -> Option<Outcome> {
+    let outcome = step_on_grid(state, control);
+    state[0] = if state[1] == 45.0 { 0.0 } else { state[0] };
+    outcome
 }
 
 #[test]
 fn a_tap_that_lasts_30_ticks_but_not_60_is_lost_only_by_the_longer_measure() {
     // Of the taps at 0, 23, 46 and 69, the funnel comes 45 and 22 ticks after the first two.
-    let live = measured(&Funnel, &["none 100"], &[]).live;
+    let live = measured(&Toy { step: funnel, ..grid() }, &["none 100"], &[]).live;
     assert_eq!([live.lost_taps, live.lost_taps_with_latch], [Some(0.25); 2]);
     assert_eq!([live.lost_taps_60, live.lost_taps_60_with_latch], [Some(0.5); 2]);
 }
@@ -112,11 +101,8 @@ fn a_tap_that_lasts_30_ticks_but_not_60_is_lost_only_by_the_longer_measure() {
 #[test]
 fn the_papers_findings_reproduce_and_sections_does_better() {
     for budget in [40_000, 400_000] {
-        let options = |algorithm, smooth| tabulate::Options {
-            algorithm: Some(algorithm),
-            smooth,
-            ..tabulate::Options::new(budget)
-        };
+        let options =
+            |algorithm, smooth| tabulate::Options { smooth, ..options(algorithm, budget) };
         let mut all = vec![options(Algorithm::BfsPlus, true), options(Algorithm::Sections, true)];
         if budget == 40_000 {
             all.extend([options(Algorithm::BfsPlus, false), options(Algorithm::Pq, true)]);
@@ -177,43 +163,33 @@ fn a_weight_that_is_no_change_of_unit_does_not_sway_the_measures() {
 
 #[test]
 fn a_straight_line_has_no_jerk_to_compare_with_in_any_unit() {
-    let live = measured(&Rescaled::new(&Grid, || 1e9 / 7.0), &["right 100"], &[]).live;
+    let live = measured(&Rescaled::new(&grid(), || 1e9 / 7.0), &["right 100"], &[]).live;
     assert!(live.jerk.unwrap() > 1e-6 && live.jerk_ratio.is_none());
-    let live = measured(&Rescaled::new(&Grid, || 1e-12), &["none 41\nright 59"], &[]).live;
+    let live = measured(&Rescaled::new(&grid(), || 1e-12), &["none 41\nright 59"], &[]).live;
     assert_eq!(live.jerk_ratio, Some(1.0));
 }
 
 #[test]
 fn the_usual_visible_distance_follows_a_very_small_or_large_unit() {
     for scale in [1e-9, 1e-6, 1e-3, 1.0, 1e3, 1e9] {
-        let live = measured(&Rescaled::new(&Grid, || scale), &["none 41\nright 59"], &[]).live;
+        let live = measured(&Rescaled::new(&grid(), || scale), &["none 41\nright 59"], &[]).live;
         assert_eq!(live.lag_median, Some(3.0), "{scale}");
     }
 }
 
-/// A game whose hero steers round a ring for ever.
-struct Ring;
-
-impl Game for Ring {
-    fn description(&self) -> Description {
-        let mut description = Grid.description();
-        (description.progress, description.can_be_won) = (None, false);
-        description
-    }
-
-    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
-        state[0] = 0.9 * state[0] + 0.1 * control as f64;
-        state[1] = (state[1] + 1.0) % 10.0;
-        Ok(None)
-    }
+/// The hero steers round a ring for ever.
+fn ring(state: &mut [f64], control: usize) -> Option<Outcome> {
+    state[0] = 0.9 * state[0] + 0.1 * control as f64;
+    state[1] = (state[1] + 1.0) % 10.0;
+    None
 }
 
 #[test]
 fn a_game_that_never_ends_is_measured_in_few_steps() {
-    let options = tabulate::Options {
-        algorithm: Some(tabulate::Algorithm::BfsPlus),
-        ..tabulate::Options::new(300)
-    };
-    let evaluation = measured(&Rationed::new(&Ring, 300_000), &[], &[options]);
+    let mut game = Toy { step: ring, ..grid() };
+    game.description.progress = None;
+    game.description.can_be_won = false;
+    let options = options(Algorithm::BfsPlus, 300);
+    let evaluation = measured(&Rationed::new(&game, 300_000), &[], &[options]);
     assert_eq!(evaluation.live.lag_median, Some(1.0));
 }

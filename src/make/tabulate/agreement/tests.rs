@@ -1,7 +1,8 @@
 use super::*;
 use crate::make::game::testing::Rationed;
 use crate::make::game::{self, Description, Game, Variable};
-use crate::make::tabulate::{Algorithm, Options, tabulate};
+use crate::make::tabulate::testing::{options, packed};
+use crate::make::tabulate::{Algorithm, Options};
 use crate::pack::FrameRate;
 use crate::support::progress::Unwatched;
 
@@ -30,22 +31,13 @@ impl Game for Hurdles {
     }
 }
 
-fn agreement(
-    game: &Hurdles,
-    graph: &Hurdles,
-    options: &Options,
-    runs: Option<&[ControlSequence]>,
-) -> Agreement {
-    let folder = tempfile::tempdir().unwrap();
-    tabulate(graph, folder.path().join("pack"), options).unwrap();
+/// Measures the exact graph of `graph` against `game`.
+fn agreement(game: &Hurdles, graph: &Hurdles, runs: Option<&[ControlSequence]>) -> Agreement {
+    let (pack, _folder) = packed(graph, &options(Algorithm::Pq, 10_000));
     let game = Simulator::new(game, &Unwatched).unwrap();
     let found = winning_runs(&game, 0).unwrap();
     let attempts = attempts(&game, runs.unwrap_or(&found), 1000, 0).unwrap();
-    Agreement::of(&Pack::open(folder.path().join("pack")).unwrap(), 15, &attempts).unwrap()
-}
-
-fn exact() -> Options {
-    Options { algorithm: Some(Algorithm::Pq), ..Options::new(10_000) }
+    Agreement::of(&pack, 15, &attempts).unwrap()
 }
 
 fn sequence(spans: &[(usize, u64)]) -> ControlSequence {
@@ -56,7 +48,7 @@ fn sequence(spans: &[(usize, u64)]) -> ControlSequence {
 
 #[test]
 fn an_exact_graph_agrees_on_wins_and_on_losses() {
-    let found = agreement(&FAIR, &FAIR, &exact(), None);
+    let found = agreement(&FAIR, &FAIR, None);
     assert_eq!((found.agreement, found.live_wins + found.live_losses), (Some(1.0), 1000));
     assert!(
         found.live_wins > 300 && found.live_losses > 30 && found.first_disagreements.is_empty()
@@ -67,7 +59,7 @@ fn an_exact_graph_agrees_on_wins_and_on_losses() {
 #[test]
 fn a_graph_of_the_opposite_rule_never_agrees() {
     let [game, graph] = [true, false].map(|jump_clears| Hurdles { count: 1, jump_clears });
-    let found = agreement(&game, &graph, &exact(), Some(&[sequence(&[(0, 19), (1, 6)])]));
+    let found = agreement(&game, &graph, Some(&[sequence(&[(0, 19), (1, 6)])]));
     assert!((115..=185).contains(&found.live_losses), "{}", found.live_losses);
     assert_eq!(
         (found.agreement, found.live_wins_that_lose, found.live_losses_that_win),
@@ -82,10 +74,8 @@ fn a_graph_of_the_opposite_rule_never_agrees() {
 #[test]
 fn a_tap_between_hubs_is_latched() {
     let game = Hurdles { count: 1, ..FAIR };
-    let folder = tempfile::tempdir().unwrap();
     let options = Options { chain: Some(10), smooth: false, ..Options::new(1000) };
-    tabulate(&game, folder.path().join("pack"), &options).unwrap();
-    let pack = Pack::open(folder.path().join("pack")).unwrap();
+    let (pack, _folder) = packed(&game, &options);
     let (heard, outcome) = play_graph(&pack, 15, &sequence(&[(0, 3), (1, 2), (0, 40)])).unwrap();
     assert_eq!((heard.control_at(10), outcome), (Some(1), Some(Outcome::Win)));
 }

@@ -10,6 +10,7 @@ mod sections;
 mod units;
 
 use super::algorithms::method::Grown;
+use super::testing::{Toy, options, packed};
 use super::*;
 use crate::demo::slope::Slope;
 use crate::make::game::{self, Description, Kind, Sound, Variable};
@@ -17,21 +18,6 @@ use crate::make::tabulate::Algorithm::{BfsPlus, Lattice, Pq, Sections};
 use crate::pack::{FrameRate, Outcome, Pack, State};
 
 const ALL: [Algorithm; 4] = [Pq, BfsPlus, Sections, Lattice];
-
-struct Toy {
-    description: Description,
-    step: fn(&mut [f64], usize) -> Option<Outcome>,
-}
-
-impl Game for Toy {
-    fn description(&self) -> Description {
-        self.description.clone()
-    }
-
-    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, game::Error> {
-        Ok((self.step)(state, control))
-    }
-}
 
 /// Returns a game with the variables x, v and z, and then `others`. All start at 0.
 fn toy(others: &[(&str, Kind)], step: fn(&mut [f64], usize) -> Option<Outcome>) -> Toy {
@@ -86,21 +72,11 @@ fn eventful() -> Toy {
     })
 }
 
-fn options(algorithm: Algorithm, budget: usize) -> Options {
-    Options { algorithm: Some(algorithm), ..Options::new(budget) }
-}
-
 fn grow<'a>(game: &'a dyn Game, options: &Options) -> (Context<'a>, Grown) {
     let context = Context::new(game, options, &Unwatched).unwrap();
     let method = options.algorithm.unwrap().method();
     let grown = advice::grow_or_advise(method, &context, u64::MAX, true).unwrap();
     (context, grown)
-}
-
-fn packed(game: &dyn Game, options: &Options) -> (Pack, tempfile::TempDir) {
-    let folder = tempfile::tempdir().unwrap();
-    tabulate(game, folder.path().join("pack"), options).unwrap();
-    (Pack::open(folder.path().join("pack")).unwrap(), folder)
 }
 
 fn edges(pack: &Pack) -> impl Iterator<Item = (State, State)> {
