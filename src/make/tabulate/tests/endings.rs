@@ -20,27 +20,17 @@ fn after(ticks: f64, most: f64, outcome: Outcome) -> Option<Outcome> {
     (ticks >= most).then_some(outcome)
 }
 
-fn held(pack: &Pack, from: State, control: usize, ticks: usize) -> State {
-    (0..ticks).fold(from, |state, _| pack.next(state, control).unwrap())
-}
-
 fn assert_the_caught_end(game: &Toy, case: &str, wanted: Option<Outcome>) {
-    for (algorithm, budget) in
-        ALL.into_iter().flat_map(|algorithm| [(algorithm, 3000), (algorithm, 7500)])
-    {
+    for (algorithm, budget) in all_with([3000, 7500]) {
+        let case = format!("{case}, {algorithm} at {budget}");
         let (pack, _folder) = packed(game, &options(algorithm, budget));
-        let is_caught = |state: &State| pack.values(*state).unwrap()[3] > 0.0;
-        assert!(pack.states().any(|state| is_caught(&state)), "{case}, {algorithm} at {budget}");
+        let is_caught = |state: &State| value(&pack, *state, 3) > 0.0;
+        assert!(pack.states().any(|state| is_caught(&state)), "{case}");
         for (state, control) in pack.states().filter(is_caught).zip((0..3).cycle()) {
             let outcome = pack.outcome(held(&pack, state, control, 1000)).unwrap();
-            assert_eq!(
-                outcome,
-                wanted,
-                "{case}, {algorithm} at {budget}, from {:?}",
-                pack.values(state)
-            );
+            assert_eq!(outcome, wanted, "{case}, from {:?}", pack.values(state));
         }
-        assert!(pack.states().len() <= budget, "{case}, {algorithm} at {budget}");
+        assert!(pack.states().len() <= budget, "{case}");
     }
 }
 
@@ -67,11 +57,8 @@ fn a_death_that_takes_time_is_never_led_on_to_the_win() {
         ("creeping", creeping),
     ] {
         for kind in [Kind::Timer, Kind::Discrete] {
-            assert_the_caught_end(
-                &toy(&[("caught", kind)], step),
-                &format!("{case}, {kind:?}"),
-                Some(Outcome::Lose),
-            );
+            let game = toy(&[("caught", kind)], step);
+            assert_the_caught_end(&game, &format!("{case}, {kind:?}"), Some(Outcome::Lose));
         }
     }
 }

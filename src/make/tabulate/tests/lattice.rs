@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::*;
+use crate::demo::canyon::Canyon;
 use crate::make::game::testing::Rescaled;
 
 pub(super) fn with_local(mut game: Toy, local: &[usize]) -> Toy {
@@ -128,19 +129,14 @@ fn a_weak_control_that_is_held_adds_up_as_it_does_live() {
 
 #[test]
 fn with_no_progress_every_control_is_heard_and_nothing_is_held_in_place() {
-    let mut game = toy(&[("time", Kind::Clock)], |state, control| {
-        state[3] += 1.0;
-        steer(state, control, 0.0);
-        (state[0] > 5.0).then_some(Outcome::Win)
-    });
-    game.description.progress = None;
+    let game = timed_swing();
     let (pack, _folder) = packed(&game, &options(Lattice, 30_000));
     assert!((24_000..=30_000).contains(&pack.states().len()));
-    for state in pack.states().filter(|&state| pack.outcome(state).unwrap().is_none()) {
+    for state in live_states(&pack) {
         let [idle, left, right] =
             [0, 1, 2].map(|control| pack.values(pack.next(state, control).unwrap()).unwrap());
         assert!(left != idle && right != idle && left[1] < right[1], "{left:?} {idle:?} {right:?}");
-        assert!(pack.values(state).unwrap()[3] <= idle[3]);
+        assert!(value(&pack, state, 3) <= idle[3]);
     }
     assert!(drift(&game, &pack, 0, 90) < 0.15);
 }
@@ -160,7 +156,7 @@ fn a_hero_may_stand_still_or_go_back_as_in_the_game_and_can_always_finish() {
         (state[2] > 8.0).then_some(Outcome::Win)
     });
     let (pack, _folder) = packed(&braking, &options(Lattice, 40_000));
-    let held = |state, control| (0..400).fold(state, |state, _| pack.next(state, control).unwrap());
+    let held = |state, control| held(&pack, state, control, 400);
     assert_eq!(pack.outcome(held(State::START, 0)).unwrap(), None);
     assert!(pack.states().all(|state| pack.outcome(held(state, 2)).unwrap() == Some(Outcome::Win)));
     assert!(drift(&braking, &pack, 2, 90) < 0.3);
@@ -193,13 +189,8 @@ fn a_game_that_just_fits_gets_its_exact_graph() {
 #[test]
 fn an_event_lasts_as_long_as_it_does_live() {
     let (pack, _folder) = packed(&eventful(), &options(Lattice, 20_000));
-    assert_eq!(
-        over_all_paths(&pack, |state| (pack.values(state).unwrap()[3] > 0.0).into()),
-        [20, 20]
-    );
-    assert!(
-        edges(&pack).all(|(from, to)| pack.values(from).unwrap()[6] <= pack.values(to).unwrap()[6])
-    );
+    assert_eq!(over_all_paths(&pack, |state| (value(&pack, state, 3) > 0.0).into()), [20, 20]);
+    assert!(edges(&pack).all(|(from, to)| value(&pack, from, 6) <= value(&pack, to, 6)));
 }
 
 /// Steering slows the hero by a few per cent, and a bell rings on every path at z = 10.
@@ -213,18 +204,14 @@ fn a_slightly_uneven_pace_is_shared_so_that_a_tick_has_one_backdrop_and_no_event
         outcome
     });
     let (pack, _folder) = packed(&with_local(game, &[0, 1]), &lattice(50_000, 3000));
-    let places = HashSet::<u64>::from_iter(
-        pack.states().map(|state| pack.values(state).unwrap()[2].to_bits()),
-    );
+    let places =
+        HashSet::<u64>::from_iter(pack.states().map(|state| value(&pack, state, 2).to_bits()));
     let ticks = over_all_paths(&pack, |_| 1)[1] as usize;
     assert!(
         pack.graph().about().tabulation.as_ref().unwrap().shared_pace
             && places.len() < ticks * 3 / 2
     );
-    assert_eq!(
-        over_all_paths(&pack, |state| (pack.values(state).unwrap()[3] == 1.0).into()),
-        [1, 1]
-    );
+    assert_eq!(over_all_paths(&pack, |state| (value(&pack, state, 3) == 1.0).into()), [1, 1]);
 }
 
 #[test]
@@ -259,11 +246,8 @@ fn frames_keep_to_their_budget_and_differ_from_their_states_only_a_little_and_on
 
 #[test]
 fn a_state_of_seventeen_variables_and_nine_loops_takes_under_40_bytes() {
-    let (pack, _folder) = packed(&crate::demo::canyon::Canyon::short(), &lattice(120_000, 5000));
+    let (pack, _folder) = packed(&Canyon::short(), &lattice(120_000, 5000));
     let bytes = pack.path().join("graph.bin").metadata().unwrap().len();
     assert!(bytes < 40 * pack.states().len() as u64, "{bytes}");
-    assert_eq!(
-        pack.values(State::START).unwrap(),
-        crate::demo::canyon::Canyon::short().description().start
-    );
+    assert_eq!(pack.values(State::START).unwrap(), Canyon::short().description().start);
 }

@@ -11,15 +11,6 @@ fn answer(game: &Toy, options: &Options, memory: u64, steps: usize) -> Result<us
     grown.map(|grown| grown.draft.len()).map_err(|error| error.to_string())
 }
 
-fn without_progress(mut game: Toy) -> Toy {
-    game.description.progress = None;
-    game
-}
-
-fn endless() -> Toy {
-    toy(&[], |state, control| steer(state, control, 9.0).filter(|_| false))
-}
-
 #[test]
 fn a_game_that_never_ends_is_refused_in_few_steps_whatever_the_budget() {
     let strolling = toy(&[], |state, control| {
@@ -65,9 +56,8 @@ fn pq_still_closes_an_endless_game_that_has_no_progress() {
 
 #[test]
 fn the_search_for_a_win_in_a_game_that_has_none_is_short() {
-    let swinging = without_progress(toy(&[], |state, control| steer(state, control, 0.0)));
     for algorithm in [Pq, BfsPlus] {
-        let found = answer(&swinging, &options(algorithm, 2000), u64::MAX, 600_000);
+        let found = answer(&swinging(), &options(algorithm, 2000), u64::MAX, 600_000);
         assert!(found.as_ref().is_ok_and(|states| *states >= 1600), "{found:?}");
     }
 }
@@ -97,8 +87,7 @@ fn a_budget_beyond_memory_is_refused_in_few_steps_if_the_game_would_fill_it() {
         }
         outcome
     });
-    let swinging = without_progress(toy(&[], |state, control| steer(state, control, 0.0)));
-    for (game, algorithm) in [(runner(), Sections), (walled, Pq), (swinging, BfsPlus)] {
+    for (game, algorithm) in [(runner(), Sections), (walled, Pq), (swinging(), BfsPlus)] {
         for memory in [200_000_000, 16_000_000_000] {
             let refusal =
                 answer(&game, &options(algorithm, 100_000_000), memory, 300_000).unwrap_err();

@@ -45,6 +45,29 @@ fn runner() -> Toy {
     toy(&[], |state, control| steer(state, control, 9.0))
 }
 
+fn endless() -> Toy {
+    toy(&[], |state, control| steer(state, control, 9.0).filter(|_| false))
+}
+
+fn without_progress(mut game: Toy) -> Toy {
+    game.description.progress = None;
+    game
+}
+
+/// The hero only swings from side to side, and never wins.
+fn swinging() -> Toy {
+    without_progress(toy(&[], |state, control| steer(state, control, 0.0)))
+}
+
+/// The hero swings against a clock, and wins far out on the right.
+fn timed_swing() -> Toy {
+    without_progress(toy(&[("time", Kind::Clock)], |state, control| {
+        state[3] += 1.0;
+        steer(state, control, 0.0);
+        (state[0] > 5.0).then_some(Outcome::Win)
+    }))
+}
+
 /// The hero is faster on the right. A bell rings at z = 10, and a short chime at z = 25 on the left alone.
 fn eventful() -> Toy {
     let others = [
@@ -79,9 +102,33 @@ fn grow<'a>(game: &'a dyn Game, options: &Options) -> (Context<'a>, Grown) {
     (context, grown)
 }
 
+/// Returns the reason why the game cannot be tabulated, and checks that nothing was written.
+fn refusal(game: &dyn Game, options: &Options) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let error = tabulate(game, folder.path().join("pack"), options).unwrap_err();
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+    error.to_string()
+}
+
+/// Pairs every algorithm with each of two cases.
+fn all_with<T: Copy>(cases: [T; 2]) -> impl Iterator<Item = (Algorithm, T)> {
+    ALL.into_iter().flat_map(move |algorithm| cases.map(|case| (algorithm, case)))
+}
+
+fn value(pack: &Pack, state: State, at: usize) -> f64 {
+    pack.values(state).unwrap()[at]
+}
+
+fn held(pack: &Pack, from: State, control: usize, ticks: usize) -> State {
+    (0..ticks).fold(from, |state, _| pack.next(state, control).unwrap())
+}
+
+fn live_states(pack: &Pack) -> impl Iterator<Item = State> {
+    pack.states().filter(move |&state| pack.outcome(state).unwrap().is_none())
+}
+
 fn edges(pack: &Pack) -> impl Iterator<Item = (State, State)> {
-    let live = pack.states().filter(|&state| pack.outcome(state).unwrap().is_none());
-    live.flat_map(move |state| {
+    live_states(pack).flat_map(move |state| {
         (0..pack.controls().len()).map(move |control| (state, pack.next(state, control).unwrap()))
     })
 }
@@ -162,14 +209,10 @@ fn a_small_game_is_exhausted_exactly() {
 
 #[test]
 fn a_budget_that_is_too_small_names_one_that_does() {
-    let folder = tempfile::tempdir().unwrap();
     for algorithm in ALL {
-        let message = tabulate(&Slope, folder.path().join("pack"), &options(algorithm, 100))
-            .unwrap_err()
-            .to_string();
+        let message = refusal(&Slope, &options(algorithm, 100));
         let advice =
             message.split("about ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
-        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
         let (pack, _folder) = packed(&Slope, &options(algorithm, advice));
         assert!(
             advice < 30_000
@@ -181,28 +224,14 @@ fn a_budget_that_is_too_small_names_one_that_does() {
 
 #[test]
 fn a_game_with_no_progress_gets_cycles_and_a_clock_that_stands_still_on_them() {
-    let mut game = toy(&[("time", Kind::Clock)], |state, control| {
-        state[3] += 1.0;
-        steer(state, control, 0.0);
-        (state[0] > 5.0).then_some(Outcome::Win)
-    });
-    game.description.progress = None;
+    let game = timed_swing();
     for algorithm in [None, Some(Pq), Some(BfsPlus)] {
         let (pack, _folder) = packed(&game, &Options { algorithm, ..Options::new(3000) });
         assert!((2400..=3000).contains(&pack.states().len()));
-        assert!(
-            edges(&pack)
-                .all(|(from, to)| pack.values(from).unwrap()[3] <= pack.values(to).unwrap()[3])
-        );
-        let idle_for_long = (0..5000).fold(State::START, |state, _| pack.next(state, 0).unwrap());
-        assert_eq!(pack.outcome(idle_for_long).unwrap(), None);
+        assert!(edges(&pack).all(|(from, to)| value(&pack, from, 3) <= value(&pack, to, 3)));
+        assert_eq!(pack.outcome(held(&pack, State::START, 0, 5000)).unwrap(), None);
     }
-    assert!(
-        tabulate(&game, "unused", &options(Sections, 3000))
-            .unwrap_err()
-            .to_string()
-            .contains("needs a game with a progress")
-    );
+    assert!(refusal(&game, &options(Sections, 3000)).contains("needs a game with a progress"));
 }
 
 #[test]
@@ -216,20 +245,18 @@ fn each_event_sounds_once_on_every_path_and_loops_follow_their_variables() {
         Sound::on_outcome(file, Outcome::Lose),
         Sound::looped(file, &["x"], &[[-1.0, 0.0], [1.0, 0.5]]),
     ];
-    for (algorithm, budget) in
-        ALL.into_iter().flat_map(|algorithm| [(algorithm, 1500), (algorithm, 15_000)])
-    {
+    for (algorithm, budget) in all_with([1500, 15_000]) {
         let (pack, _folder) = packed(&game, &options(algorithm, budget));
         let cues = |state| pack.graph().cues(state).unwrap();
         let heard = [0, 1, 2, 3]
             .map(|sound| over_all_paths(&pack, |state| cues(state).shots.contains(&sound).into()));
         assert_eq!(heard, [[1, 1], [0, 1], [1, 1], [0, 0]], "{algorithm} at {budget}");
-        let runs = |state| pack.values(state).unwrap()[4] > 0.0;
+        let runs = |state| value(&pack, state, 4) > 0.0;
         assert!(
             edges(&pack).all(|(from, to)| cues(to).shots.contains(&1) == (runs(to) && !runs(from)))
         );
         for state in pack.states() {
-            let expected = (pack.values(state).unwrap()[0] / 4.0 + 0.25).clamp(0.0, 0.5);
+            let expected = (value(&pack, state, 0) / 4.0 + 0.25).clamp(0.0, 0.5);
             assert!((f64::from(cues(state).gains[0].gain) - expected).abs() < 1e-6);
         }
     }
@@ -242,7 +269,7 @@ fn states_share_a_frame_exactly_when_their_visible_variables_are_equal() {
     let (pack, _folder) = packed(&game, &Options::new(5000));
     let pairs: std::collections::BTreeSet<_> = pack
         .states()
-        .map(|state| (pack.graph().frame(state).unwrap(), pack.values(state).unwrap()[2].to_bits()))
+        .map(|state| (pack.graph().frame(state).unwrap(), value(&pack, state, 2).to_bits()))
         .collect();
     assert_eq!((pairs.len(), pack.graph().about().frames), (135, 135), "one for each tick");
 }
@@ -267,16 +294,10 @@ fn the_same_seed_gives_the_same_bytes_on_any_number_of_threads() {
 
 #[test]
 fn a_game_that_gives_nan_never_ends_or_describes_itself_wrongly_is_refused() {
-    let folder = tempfile::tempdir().unwrap();
-    let refusal = |game: &Toy| {
-        tabulate(game, folder.path().join("pack"), &Options::new(1000)).unwrap_err().to_string()
-    };
-    assert!(
-        refusal(&toy(&[], |state, control| steer(state, control, f64::NAN)))
-            .starts_with("the game gave NaN for z")
-    );
-    let endless = toy(&[], |state, control| steer(state, control, 9.0).filter(|_| false));
-    assert!(refusal(&endless).ends_with("check that every run ends in an outcome"));
+    let refusal = |game: &Toy| refusal(game, &Options::new(1000));
+    let broken = toy(&[], |state, control| steer(state, control, f64::NAN));
+    assert!(refusal(&broken).starts_with("the game gave NaN for z"));
+    assert!(refusal(&endless()).ends_with("check that every run ends in an outcome"));
     let mut game = runner();
     game.description.position[0] = "y".into();
     assert!(refusal(&game).ends_with("position: \"y\" is not a variable; the game has x, v, z"));

@@ -2,7 +2,15 @@
 
 use super::*;
 use crate::make::tabulate::algorithms::{bfs, pq};
+use crate::make::tabulate::context::Successor;
+use crate::make::tabulate::draft::Draft;
 use crate::make::tabulate::smoothing::edge_errors::EdgeErrors;
+use crate::support::linear::eliminate;
+
+/// Returns the state that the draft has in place of a step's true result.
+fn stand_in<'a>(draft: &'a Draft, step: &Successor) -> &'a [f64] {
+    draft.state(draft.targets(step.from)[step.control])
+}
 
 #[test]
 fn no_edge_leads_backward_or_across_a_class_and_none_has_a_better_target() {
@@ -37,15 +45,12 @@ fn no_edge_leads_backward_or_across_a_class_and_none_has_a_better_target() {
 
 #[test]
 fn pq_spends_each_state_on_the_worst_edge() {
-    let mut game = toy(&[], |state, control| steer(state, control, 0.0));
-    game.description.progress = None;
+    let game = swinging();
     let context = Context::new(&game, &Options::new(1), &Unwatched).unwrap();
     for budget in 1..120 {
         let [draft, larger] =
             [budget, budget + 1].map(|budget| pq::growth::grow(&context, budget).unwrap().unwrap());
-        let error = |s: &context::Successor| {
-            context.space.error(&s.values, draft.state(draft.targets(s.from)[s.control]))
-        };
+        let error = |step: &Successor| context.space.error(&step.values, stand_in(&draft, step));
         let successors = context.successors(&draft, draft.states()).unwrap();
         let chosen = successors
             .iter()
@@ -62,9 +67,8 @@ fn weights_choose_which_error_pq_keeps_small() {
         let (context, Grown { draft, .. }) =
             grow(&game, &Options { weights: vec![("v".into(), weight)], ..options(Pq, 20_000) });
         let successors = context.successors(&draft, draft.states()).unwrap();
-        let gap = |s: &context::Successor, at: usize| {
-            (s.values[at] - draft.state(draft.targets(s.from)[s.control])[at]).abs()
-        };
+        let gap =
+            |step: &Successor, at: usize| (step.values[at] - stand_in(&draft, step)[at]).abs();
         [0, 1].map(|at| successors.iter().map(|successor| gap(successor, at)).sum::<f64>())
     });
     assert!(
@@ -80,14 +84,9 @@ fn bfs_keeps_its_guarantee_and_the_check_sees_a_breach() {
         let (context, Grown { mut draft, .. }) =
             grow(&game, &Options { chain: Some(chain), ..options(BfsPlus, 8000) });
         let mut exact = EdgeErrors::with_exact_hubs(&context, &draft, Vec::new()).unwrap().exact;
-        for successor in context
-            .successors(&draft, draft.states().filter(|&state| draft.hubs[state as usize]))
-            .unwrap()
-        {
-            assert_eq!(
-                draft.state(draft.targets(successor.from)[successor.control]),
-                successor.values
-            );
+        let hubs = draft.states().filter(|&state| draft.hubs[state as usize]);
+        for successor in context.successors(&draft, hubs).unwrap() {
+            assert_eq!(stand_in(&draft, &successor), successor.values);
         }
         bfs::check_guarantee(&draft, &exact, chain).unwrap();
         assert!(bfs::check_guarantee(&draft, &exact, chain - 1).is_err());
@@ -96,19 +95,6 @@ fn bfs_keeps_its_guarantee_and_the_check_sees_a_breach() {
         (exact[1], draft.targets_mut(1)[0]) = (true, 1);
         assert!(bfs::check_guarantee(&draft, &exact, chain).is_err());
     }
-}
-
-/// Solves by Gauss-Jordan elimination. Each row ends with its right-hand side.
-fn dense_solve(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
-    for at in 0..rows.len() {
-        let pivot: Vec<f64> = rows[at].iter().map(|value| value / rows[at][at]).collect();
-        for row in rows.iter_mut().filter(|row| row[at] != 0.0) {
-            let factor = row[at];
-            row.iter_mut().zip(&pivot).for_each(|(value, pivot)| *value -= factor * pivot);
-        }
-        rows[at] = pivot;
-    }
-    rows.iter().map(|row| row[row.len() - 1]).collect()
 }
 
 #[test]
@@ -136,21 +122,16 @@ fn smoothing_equals_a_dense_least_squares_solve_with_the_ends_pinned() {
                 row[state as usize] = 1.0;
                 row[count] = draft.state(state)[variable];
             }
-            dense_solve(rows)
+            eliminate(&mut rows);
+            Vec::from_iter(rows.iter().map(|row| row[count]))
         });
         let draft = finish(&context, draft).unwrap().draft;
         assert!(
             draft.values.iter().zip(&before).any(|(after, before)| (after - before).abs() > 0.01)
         );
         for (variable, expected) in expected.iter().enumerate() {
-            assert!(
-                draft
-                    .column(variable)
-                    .iter()
-                    .zip(expected)
-                    .all(|(found, wanted)| (found - wanted).abs() < 1e-5),
-                "{algorithm}"
-            );
+            let is_near = |(found, wanted): (&f64, &f64)| (found - wanted).abs() < 1e-5;
+            assert!(draft.column(variable).iter().zip(expected).all(is_near), "{algorithm}");
         }
         assert_eq!(draft.state(0), &before[..3]);
     }
@@ -158,9 +139,7 @@ fn smoothing_equals_a_dense_least_squares_solve_with_the_ends_pinned() {
 
 #[test]
 fn the_clock_never_runs_backward_and_is_a_function_of_progress() {
-    for (algorithm, smooth) in
-        ALL.into_iter().flat_map(|algorithm| [(algorithm, true), (algorithm, false)])
-    {
+    for (algorithm, smooth) in all_with([true, false]) {
         let (pack, _folder) =
             packed(&eventful(), &Options { smooth, ..options(algorithm, 10_000) });
         let time = |state| pack.graph().values(state).unwrap()[6];

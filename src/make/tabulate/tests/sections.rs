@@ -9,10 +9,7 @@ fn sections_at_one_speed_give_each_tick_one_clock_value() {
         steer(state, control, 9.0)
     });
     let (pack, _folder) = packed(&game, &Options::new(5000));
-    assert!(
-        edges(&pack)
-            .all(|(from, to)| pack.values(to).unwrap()[3] == pack.values(from).unwrap()[3] + 1.0)
-    );
+    assert!(edges(&pack).all(|(from, to)| value(&pack, to, 3) == value(&pack, from, 3) + 1.0));
 }
 
 #[test]
@@ -29,7 +26,7 @@ fn no_bent_chain_enters_a_rock_or_a_wall() {
         if in_rock(state) { Some(Outcome::Lose) } else { outcome }
     });
     let (pack, _folder) = packed(&game, &Options::new(3000));
-    for state in pack.states().filter(|&state| pack.outcome(state).unwrap().is_none()) {
+    for state in live_states(&pack) {
         let values = pack.values(state).unwrap();
         let depth =
             (0.8 - (values[0] - 0.5).hypot(values[2] % 10.0 - 7.0)).max(values[0].abs() - 2.0);
@@ -45,41 +42,30 @@ fn sections_give_wide_places_more_hubs_and_keep_a_hubs_chains_apart() {
         outcome
     });
     let (_, Grown { draft, .. }) = grow(&game, &options(Sections, 20_000));
-    let hubs =
-        |zone: std::ops::Range<f64>| {
-            Vec::from_iter(draft.states().filter(|&state| {
-                draft.hubs[state as usize] && zone.contains(&draft.state(state)[2])
-            }))
-        };
+    let hubs = |zone: std::ops::Range<f64>| {
+        let all = draft.states().filter(|&state| draft.hubs[state as usize]);
+        Vec::from_iter(all.filter(|&hub| zone.contains(&draft.state(hub)[2])))
+    };
     let narrow = hubs(10.0..19.0);
     let wide = hubs(28.0..37.0);
     assert!(wide.len() > 2 * narrow.len(), "{} against {}", wide.len(), narrow.len());
     let next_hub = |hub: u32, control: usize| {
         (0..6).fold(draft.targets(hub)[control], |state, _| draft.targets(state)[0])
     };
-    let deaf = wide
-        .iter()
-        .filter(|&&hub| {
-            next_hub(hub, 0) == next_hub(hub, 1) || next_hub(hub, 0) == next_hub(hub, 2)
-        })
-        .count();
+    let is_deaf = |hub: u32| [next_hub(hub, 1), next_hub(hub, 2)].contains(&next_hub(hub, 0));
+    let deaf = wide.iter().filter(|&&hub| is_deaf(hub)).count();
     assert!(deaf * 50 <= wide.len(), "{deaf} of {}", wide.len());
 }
 
 #[test]
 fn slow_and_fast_heroes_meet_on_sections_and_keep_their_speeds() {
     let game = toy(&[], |state, control| {
-        steer(
-            state,
-            control,
-            if state[0] < -1.0 {
-                3.0
-            } else if state[0] > 1.0 {
-                18.0
-            } else {
-                9.0
-            },
-        )
+        let speed = match state[0] {
+            x if x < -1.0 => 3.0,
+            x if x > 1.0 => 18.0,
+            _ => 9.0,
+        };
+        steer(state, control, speed)
     });
     let (pack, _folder) = packed(&game, &Options::new(30_000));
     for control in 0..3 {
@@ -108,9 +94,9 @@ fn no_algorithm_draws_a_wrap_as_a_slide() {
         game.description.variables[1].rate_of = rate_of.map(str::to_owned);
         game
     };
-    for (algorithm, rate_of) in ALL.into_iter().flat_map(|each| [(each, Some("x")), (each, None)]) {
+    for (algorithm, rate_of) in all_with([Some("x"), None]) {
         let (pack, _folder) = packed(&wrapping(rate_of), &options(algorithm, 20_000));
-        let x = |state| pack.values(state).unwrap()[0];
+        let x = |state| value(&pack, state, 0);
         let shorter_way = |(from, to)| {
             let step = f64::abs(x(to) - x(from));
             step.min((WIDTH - step).abs())
