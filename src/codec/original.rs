@@ -40,11 +40,8 @@ impl Original {
 /// Encodes at quality 95, or at 100 if noise or hard edges would bring the PSNR below 40 dB.
 fn encode_faithfully(image: &RgbImage) -> Result<Vec<u8>> {
     let encoded = encode(image, FAITHFUL_QUALITY)?;
-    if is_faithful(&FrameDecoder::whole(&encoded)?, image) {
-        Ok(encoded)
-    } else {
-        encode(image, 100)
-    }
+    let decoded = FrameDecoder::whole(&encoded)?;
+    if is_faithful(&decoded, image) { Ok(encoded) } else { encode(image, 100) }
 }
 
 pub(crate) fn is_faithful(decoded: &Planes, image: &RgbImage) -> bool {

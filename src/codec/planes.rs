@@ -26,11 +26,8 @@ pub(crate) struct Plane {
 
 impl Planes {
     pub(crate) fn grey(width: usize, height: usize, samples: Vec<u8>) -> Self {
-        Self {
-            width,
-            height,
-            planes: vec![Plane { width, height, stride: width, step: [1.0; 2], samples }],
-        }
+        let luma = Plane { width, height, stride: width, step: [1.0; 2], samples };
+        Self { width, height, planes: vec![luma] }
     }
 
     pub(crate) fn size(&self) -> [u32; 2] {

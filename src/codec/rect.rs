@@ -35,6 +35,10 @@ impl PixelRect {
         self.width * self.height
     }
 
+    pub(crate) fn contains(self, pixel: [u32; 2]) -> bool {
+        (0..2).all(|axis| (self.start()[axis]..self.end()[axis]).contains(&pixel[axis]))
+    }
+
     /// Returns the smallest rectangle that holds both.
     pub(crate) fn union(self, other: Self) -> Self {
         Self::between(

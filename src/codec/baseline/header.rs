@@ -73,23 +73,21 @@ impl<'a> Scan<'a> {
         {
             return None;
         }
-        let component = |(at, (&[id, factors, quantisation_id], &[coded_id, selectors])): (
-            usize,
-            (&[u8; 3], &[u8; 2]),
-        )| {
+        let mut components = Vec::with_capacity(length);
+        let pairs =
+            frame_components.as_chunks::<3>().0.iter().zip(scan_components.as_chunks::<2>().0);
+        for (&[id, factors, quantisation_id], &[coded_id, selectors]) in pairs {
             // Sampling means nothing for a lone component, which is coded block by block.
             let sampling = if count == 1 { [1; 2] } else { nibbles(factors) };
             let [dc, ac] = nibbles(selectors);
-            let is_usual = sampling == [1; 2] || (at == 0 && matches!(sampling, [1 | 2, 1 | 2]));
+            let is_luma = components.is_empty();
+            let is_usual = sampling == [1; 2] || (is_luma && matches!(sampling, [1 | 2, 1 | 2]));
             let quantisation = (*quantisation.get(usize::from(quantisation_id))?)?;
-            (is_usual && id == coded_id && dc.max(ac) < 4).then_some(Component {
-                sampling,
-                quantisation,
-                tables: [dc, 4 + ac],
-            })
-        };
-        let pairs = frame_components.as_chunks().0.iter().zip(scan_components.as_chunks().0);
-        let components: Vec<_> = pairs.enumerate().map(component).collect::<Option<_>>()?;
+            if !is_usual || id != coded_id || dc.max(ac) >= 4 {
+                return None;
+            }
+            components.push(Component { sampling, quantisation, tables: [dc, 4 + ac] });
+        }
         let mcus = [0, 1].map(|axis| size[axis].div_ceil(8 * components[0].sampling[axis]));
         let restart_interval = if interval == 0 { mcus[0] * mcus[1] } else { interval };
         let intervals = split_at_restarts(rest, (mcus[0] * mcus[1]).div_ceil(restart_interval))?;

@@ -102,10 +102,8 @@ fn damage_never_panics_and_a_frame_that_is_cut_short_is_an_error() {
     let mut planes = Planes::default();
     for round in 0..300 {
         let sound = picture(&mut random, [20, 40], Some(round % 4));
-        assert!(
-            decode_jpeg(&sound[..random.usize(..sound.len() - 20)], pool.as_ref(), &mut planes)
-                .is_err()
-        );
+        let cut_short = &sound[..random.usize(..sound.len() - 20)];
+        assert!(decode_jpeg(cut_short, pool.as_ref(), &mut planes).is_err());
         let mut hollow = sound.clone();
         hollow.drain(sound.len() - 5..sound.len() - 2);
         assert!(!decode_baseline(&hollow, None, &mut planes), "round {round}");

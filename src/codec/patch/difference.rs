@@ -106,10 +106,7 @@ impl<'a> Difference<'a> {
         let encode = |piece: PixelRect| {
             let mut jpeg = Blocks::new(piece.size(), plate, &self.tables);
             for Block { component, rect, coefficients, .. } in &self.blocks {
-                let is_inside = |axis: usize| {
-                    (piece.start()[axis]..piece.end()[axis]).contains(&rect.start()[axis])
-                };
-                if is_inside(0) && is_inside(1) {
+                if piece.contains(rect.start()) {
                     let place = |axis: usize| {
                         (rect.start()[axis] - piece.start()[axis]) / rect.size()[axis]
                     };

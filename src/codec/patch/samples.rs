@@ -137,14 +137,9 @@ fn cropped(planes: &Planes, rect: PixelRect) -> Planes {
     let crop = |plane: &Plane| {
         let [left, top] = plane.sample_at(rect.start().map(|pixels| pixels as usize));
         let [width, height] = plane.sample_at([width - 1, height - 1]).map(|last| last + 1);
-        let samples = (top..top + height).flat_map(|y| &plane.row(y)[left..][..width]);
-        Plane {
-            width,
-            height,
-            stride: width,
-            step: plane.step,
-            samples: samples.copied().collect(),
-        }
+        let row = |y: usize| &plane.row(y)[left..][..width];
+        let samples = (top..top + height).flat_map(row).copied().collect();
+        Plane { width, height, stride: width, step: plane.step, samples }
     };
     Planes { width, height, planes: planes.planes.iter().map(crop).collect() }
 }

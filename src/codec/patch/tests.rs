@@ -92,11 +92,9 @@ fn pieces_cover_every_change_and_never_overlap() {
         };
         let changed = Vec::from_iter((0..count).map(|_| block()));
         let pieces = pieces::cover(changed.clone(), size);
-        let holds = |piece: &PixelRect, point: [u32; 2]| {
-            (0..2).all(|axis| (piece.start()[axis]..piece.end()[axis]).contains(&point[axis]))
-        };
         assert!(pieces.len() <= limits::PIECES);
-        assert!(changed.iter().all(|block| pieces.iter().any(|piece| holds(piece, block.start()))));
+        let is_covered = |pixel| pieces.iter().any(|piece| piece.contains(pixel));
+        assert!(changed.iter().all(|block| is_covered(block.start())));
         for (at, piece) in pieces.iter().enumerate() {
             assert_eq!(piece.on_grid(16, size), *piece);
             let is_apart = |other: &PixelRect| {
@@ -132,11 +130,8 @@ fn a_patch_that_does_not_fit_its_plate_is_damage() {
         let mut stored =
             StoredFrame::patch(plate, pieces.iter().map(|&(corner, jpeg)| Piece { corner, jpeg }));
         stored.bytes.extend(extra);
-        FrameDecoder::default()
-            .picture(&stored)
-            .err()
-            .map(|cause| format!("{cause:#}"))
-            .unwrap_or_default()
+        let cause = FrameDecoder::default().picture(&stored).err();
+        cause.map(|cause| format!("{cause:#}")).unwrap_or_default()
     };
     let piece = &file([32, 16], Subsampling::S420)[..];
     let full = &file([32, 16], Subsampling::S444)[..];
@@ -178,10 +173,9 @@ fn groups(backdrops: &[RgbImage], each: u32, noise: u8) -> Vec<Vec<usize>> {
     };
     let numbers = group_by_backdrop(&Vec::from_iter(frames.iter().map(signature)));
     let mut groups: HashMap<u32, Vec<usize>> = HashMap::new();
-    numbers
-        .iter()
-        .zip(frames)
-        .for_each(|(&number, (at, _))| groups.entry(number).or_default().push(at));
+    for (number, (at, _)) in numbers.into_iter().zip(frames) {
+        groups.entry(number).or_default().push(at);
+    }
     groups.into_values().collect()
 }
 
