@@ -98,14 +98,9 @@ fn layers_of((part, header): (usize, &Header)) -> Vec<Layer> {
             None => prefix,
         };
         let picture = colour.or(luminance);
-        let alpha = find("a").or(find("alpha")).filter(|_| picture.is_some());
-        Layer {
-            name,
-            is_picture: picture.is_some(),
-            part,
-            channels: picture.unwrap_or(data),
-            alpha,
-        }
+        let is_picture = picture.is_some();
+        let alpha = find("a").or(find("alpha")).filter(|_| is_picture);
+        Layer { name, is_picture, part, channels: picture.unwrap_or(data), alpha }
     };
     by_prefix.into_iter().map(layer).collect()
 }

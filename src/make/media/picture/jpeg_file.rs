@@ -45,10 +45,8 @@ pub(super) fn load(file: &[u8], changes: &mut Vec<Change>) -> Result<Content> {
         _ if orientation != Orientation::NoTransforms => "JPEG turned by its Exif orientation",
         _ if !stated.is_srgb()? => "JPEG with a colour profile",
         _ => {
-            return Ok(Content::Jpeg {
-                size: [markers.width, markers.height],
-                bytes: keep(markers)?,
-            });
+            let size = [markers.width, markers.height];
+            return Ok(Content::Jpeg { bytes: keep(markers)?, size });
         }
     };
     let mut image = DynamicImage::from(match markers.is_lossless() {

@@ -114,15 +114,11 @@ impl<'a> Markers<'a> {
     /// Fails if scans are missing, because a file that was cut between two scans and then closed decodes with
     /// no complaint. Encoders may leave out fine colour, but not brightness.
     fn check_scans(&self) -> Result<()> {
-        match self.components.first() {
-            None => bail!("the JPEG holds no picture"),
-            Some(luma)
-                if luma.finished == u64::MAX && self.components.iter().all(|c| c.scanned) =>
-            {
-                Ok(())
-            }
-            Some(_) => bail!("the JPEG is truncated: its last scans are missing"),
+        let Some(luma) = self.components.first() else { bail!("the JPEG holds no picture") };
+        if luma.finished != u64::MAX || self.components.iter().any(|each| !each.scanned) {
+            bail!("the JPEG is truncated: its last scans are missing");
         }
+        Ok(())
     }
 
     fn note(&mut self, code: u8, body: &'a [u8]) {
@@ -146,18 +142,15 @@ impl<'a> Markers<'a> {
             }
             (START_OF_SCAN, [_, scanned @ .., first, last, bits]) => {
                 let progressive = self.coding & 3 == 2;
-                let band =
-                    (*first..=*last.min(&63)).fold(0, |band, coefficient| band | 1 << coefficient);
+                let finished = match bits & 15 {
+                    _ if !progressive => u64::MAX,
+                    0 => (*first..=*last.min(&63)).fold(0, |band, at| band | 1 << at),
+                    _ => 0,
+                };
                 for component in &mut self.components {
                     if scanned.chunks(2).any(|selector| selector[0] == component.id) {
                         component.scanned = true;
-                        component.finished |= if !progressive {
-                            u64::MAX
-                        } else if bits & 15 == 0 {
-                            band
-                        } else {
-                            0
-                        };
+                        component.finished |= finished;
                     }
                 }
             }

@@ -37,36 +37,33 @@ pub(super) fn format_of(file: &[u8]) -> Option<(ImageFormat, &'static str)> {
 }
 
 pub(super) fn read(file: &[u8], format: ImageFormat) -> Result<Tagged> {
-    if format == ImageFormat::Tiff
-        && let Some(image) = tiff_file::read_inks(file)?
-    {
-        return Ok(Tagged {
-            image,
-            colours: Colours::SRGB,
-            is_premultiplied: tiff_file::is_premultiplied(file),
-        });
+    if format == ImageFormat::Tiff {
+        return read_tiff(file);
     }
-    let (mut image, profile) = match decode(file, format) {
-        Err(error) if format == ImageFormat::Tiff && is_unsupported(&error) => {
-            (tiff_file::read_rare(file)?, None)
-        }
-        decoded => decoded?,
-    };
+    let (mut image, profile) = decode(file, format)?;
     let alpha_kind = tga_alpha_kind(file).filter(|_| format == ImageFormat::Tga);
     if alpha_kind.is_some_and(|kind| TGA_NOT_ALPHA.contains(&kind)) {
         image = image.into_rgb8().into();
     }
-    let is_premultiplied = match format {
-        ImageFormat::Tiff => tiff_file::is_premultiplied(file),
-        _ => alpha_kind == Some(TGA_PREMULTIPLIED),
-    };
     let colours = match format {
         ImageFormat::Png => png_colours(file, profile)?,
-        // The `image` crate misses the profile of a small TIFF.
-        ImageFormat::Tiff => Colours::of_profile(tiff_file::profile(file)),
         _ => Colours::of_profile(profile),
     };
-    Ok(Tagged { image, colours, is_premultiplied })
+    Ok(Tagged { image, colours, is_premultiplied: alpha_kind == Some(TGA_PREMULTIPLIED) })
+}
+
+fn read_tiff(file: &[u8]) -> Result<Tagged> {
+    if let Some(image) = tiff_file::read_inks(file)? {
+        return Ok(Tagged { image, colours: Colours::SRGB, is_premultiplied: false });
+    }
+    let image = match decode(file, ImageFormat::Tiff) {
+        Ok((image, _)) => image,
+        Err(error) if is_unsupported(&error) => tiff_file::read_rare(file)?,
+        Err(error) => return Err(error),
+    };
+    // The `image` crate misses the profile of a small TIFF.
+    let colours = Colours::of_profile(tiff_file::profile(file));
+    Ok(Tagged { image, colours, is_premultiplied: tiff_file::is_premultiplied(file) })
 }
 
 /// Gives a 32-bit BMP the alpha in its pixels' fourth bytes, where its header calls them unused.

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use anyhow::{Context, Result, bail};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageBuffer, Rgba32FImage};
+use image::{DynamicImage, Rgba32FImage};
 use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
@@ -60,8 +60,13 @@ pub(super) fn read_rare(file: &[u8]) -> Result<DynamicImage> {
             "its colours are a palette, YCbCr or another rare kind; save it as RGB or grey (in ffmpeg, -pix_fmt rgb24)"
         ),
     };
-    let image = with_channels(width, height, channels, &samples(&mut decoder)?)?;
-    upright(image, &mut decoder)
+    let rgba = |pixel: &[f32]| match *pixel {
+        [red, green, blue, ..] => [red, green, blue, *pixel.get(3).unwrap_or(&1.0)],
+        _ => [pixel[0], pixel[0], pixel[0], *pixel.get(1).unwrap_or(&1.0)],
+    };
+    let samples = Vec::from_iter(samples(&mut decoder)?.chunks_exact(channels).flat_map(rgba));
+    let image = Rgba32FImage::from_raw(width, height, samples);
+    upright(image.context("it has fewer samples than pixels")?.into(), &mut decoder)
 }
 
 fn open(file: &[u8]) -> Result<Tiff<'_>> {
@@ -98,22 +103,4 @@ fn samples(decoder: &mut Tiff) -> Result<Vec<f32>> {
 
 pub(super) fn profile(file: &[u8]) -> Option<Vec<u8>> {
     Decoder::new(Cursor::new(file)).ok()?.get_tag_u8_vec(Tag::IccProfile).ok()
-}
-
-fn with_channels(
-    width: u32,
-    height: u32,
-    channels: usize,
-    samples: &[f32],
-) -> Result<DynamicImage> {
-    let rgba = |pixel: &[f32]| match *pixel {
-        [red, green, blue, ..] => [red, green, blue, *pixel.get(3).unwrap_or(&1.0)],
-        _ => [pixel[0], pixel[0], pixel[0], *pixel.get(1).unwrap_or(&1.0)],
-    };
-    let image: Option<Rgba32FImage> = ImageBuffer::from_raw(
-        width,
-        height,
-        samples.chunks_exact(channels).flat_map(rgba).collect(),
-    );
-    Ok(image.context("it has fewer samples than pixels")?.into())
 }
