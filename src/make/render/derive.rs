@@ -31,7 +31,7 @@ pub(crate) struct Derivation<'a> {
 
 struct Derived<'a> {
     pack: &'a Pack,
-    from: &'a str,
+    from: &'a Tier,
     /// The size to shrink to. `None` keeps each frame's own size.
     size: Option<[u32; 2]>,
     quality: u8,
@@ -59,21 +59,18 @@ pub(crate) fn derive(
     let workers = rayon::current_num_threads();
     let derived = Derived {
         pack: &pack,
-        from: source,
+        from,
         size: Some(task.size).filter(|&size| !patches || size != from.size()),
         quality: options.quality,
         keeps_quality,
         readers: (0..workers).map(|_| Mutex::default()).collect(),
     };
     if !patches {
-        return task.run(
-            task.frames.plan(wanted, &Sharing::Backdrops(&|_| None)),
-            workers,
-            &derived,
-        );
+        let plan = task.frames.plan(wanted, &Sharing::Backdrops(&|_| None));
+        return task.run(plan, workers, &derived);
     }
     task.measurements().worst_error = Some(0.0);
-    let plates = Sharing::Plates(derived.find_plates(from, &wanted, progress)?);
+    let plates = Sharing::Plates(derived.find_plates(&wanted, progress)?);
     let report = task.run(task.frames.plan(wanted, &plates), workers, &derived)?;
 
     let now = Pack::open(pack.path())?;
@@ -107,19 +104,14 @@ fn check_size(from: &Tier, name: &str, [width, height]: [u32; 2]) -> Result<()> 
 
 impl Derived<'_> {
     /// Returns a number for each frame of the pack, which is equal for those of `frames` that share a backdrop.
-    fn find_plates(
-        &self,
-        from: &Tier,
-        frames: &[u32],
-        progress: &dyn Progress,
-    ) -> Result<Vec<u32>> {
+    fn find_plates(&self, frames: &[u32], progress: &dyn Progress) -> Result<Vec<u32>> {
         let mut frames = frames.to_vec();
         frames.sort_unstable();
         progress.stage("Comparing frames", Some(frames.len() as u64));
         let signature = |&frame: &u32| {
             progress.advance(1)?;
             // A frame that is a patch already stays with its plate.
-            if from.plate_of(frame).is_some() {
+            if self.from.plate_of(frame).is_some() {
                 return Ok(None);
             }
             let stored = self.read(rayon::current_thread_index().unwrap_or(0), frame)?;
@@ -131,7 +123,7 @@ impl Derived<'_> {
         let mut plates = vec![0; self.pack.graph().about().frames as usize];
         let mut of_source_plate = std::collections::HashMap::new();
         for (&frame, group) in frames.iter().zip(group_by_backdrop(&signatures)) {
-            plates[frame as usize] = match from.plate_of(frame) {
+            plates[frame as usize] = match self.from.plate_of(frame) {
                 Some(plate) => *of_source_plate.entry(plate).or_insert(group),
                 None => group,
             };
@@ -141,7 +133,8 @@ impl Derived<'_> {
 
     fn read(&self, worker: usize, frame: u32) -> Result<StoredFrame> {
         let reader = &mut self.reader(worker).0;
-        Ok(reader.read_from(self.pack, self.from, frame)?.cloned().unwrap_or_default())
+        let stored = reader.read_from(self.pack, &self.from.listing.name, frame)?;
+        Ok(stored.cloned().unwrap_or_default())
     }
 
     fn picture(&self, worker: usize, frame: u32) -> Result<Original> {
@@ -160,13 +153,13 @@ impl Derived<'_> {
     }
 
     fn name(&self, frame: u32) -> String {
-        format!("frame {frame} of tier {}", self.from)
+        format!("frame {frame} of tier {}", self.from.listing.name)
     }
 }
 
 impl FrameSource for Derived<'_> {
     fn origin(&self, frame: u32) -> Option<Origin> {
-        self.pack.tier(self.from)?.as_origin(frame)
+        self.from.as_origin(frame)
     }
 
     fn pictures(

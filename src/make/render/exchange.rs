@@ -36,7 +36,7 @@ pub(crate) struct Imported {
     #[serde(flatten)]
     pub report: Report,
     /// Frames that are wanted and have no file.
-    pub missing: Vec<u64>,
+    pub missing: Vec<u32>,
     pub refused: Vec<Refused>,
 }
 
@@ -77,13 +77,10 @@ pub(crate) fn write_to_do(
     write(FRAME_COLUMN.to_owned(), &heading, plates.as_ref().map(|_| PLATE_COLUMN.to_owned()))?;
     for &frame in &wanted {
         let values = task.frames.values(frame);
-        let cell = |&at: &usize| Some(values[at]).filter(|value| !value.is_nan());
+        let cell =
+            |&at: &usize| if values[at].is_nan() { String::new() } else { values[at].to_string() };
         let plate = plates.as_ref().map(|plates| plates[frame as usize].to_string());
-        write(
-            frame.to_string(),
-            &|at| cell(at).map_or(String::new(), |value| value.to_string()),
-            plate,
-        )?;
+        write(frame.to_string(), &cell, plate)?;
     }
     table.flush()?;
     Ok(wanted.len())
@@ -151,11 +148,7 @@ pub(crate) fn import_images(
         seconds: started.elapsed().as_secs_f64(),
         ..Report::default()
     };
-    Ok(Imported {
-        report: task.complete(report)?,
-        missing: missing.into_iter().map(u64::from).collect(),
-        refused,
-    })
+    Ok(Imported { report: task.complete(report)?, missing, refused })
 }
 
 impl Imported {

@@ -51,12 +51,8 @@ impl Lists {
             folders.data_dir().join("mutoscope").join(format!("{}.lists", &name[..32]))
         });
         let beside_pack = beside(&path, ".lists");
-        let mut lists = Self {
-            beside_pack,
-            personal,
-            by_tier: BTreeMap::new(),
-            frames: hash_of_frames(pack, frames),
-        };
+        let frames = hash_of_frames(pack, frames);
+        let mut lists = Self { beside_pack, personal, by_tier: BTreeMap::new(), frames };
         for (modified, path) in lists.records() {
             lists.add_record(&path, modified).with_context(|| {
                 format!("{}: is no record of to-do lists; move or delete it", path.display())
@@ -75,13 +71,10 @@ impl Lists {
     /// Adds the lists of a record that is newer than those added before. Another user may have written it, who
     /// could not know of the lists that it replaces.
     fn add_record(&mut self, path: &Path, modified: SystemTime) -> Result<()> {
-        for (tier, mut list) in serde_json::from_slice::<BTreeMap<String, List>>(&fs::read(path)?)?
-        {
-            list.replaced_at = list.replaced_at.or(List::replaced_at(
-                self.by_tier.get(&tier),
-                &list.frames,
-                modified,
-            ));
+        let lists: BTreeMap<String, List> = serde_json::from_slice(&fs::read(path)?)?;
+        for (tier, mut list) in lists {
+            let inferred = List::replaced_at(self.by_tier.get(&tier), &list.frames, modified);
+            list.replaced_at = list.replaced_at.or(inferred);
             self.by_tier.insert(tier, list);
         }
         Ok(())

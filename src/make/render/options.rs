@@ -52,13 +52,11 @@ impl Options {
 
     pub(super) fn check(&self) -> Result<()> {
         check_tier_name(&self.tier).map_err(anyhow::Error::msg)?;
-        let is_allowed =
-            |size: &[u32; 2]| size.iter().all(|side| (1..=limits::FRAME_SIDE).contains(side));
-        if let Some([width, height]) = self.size.filter(|size| !is_allowed(size)) {
-            bail!(
-                "each side of a size is from 1 to {}, so not {width}x{height}",
-                limits::FRAME_SIDE
-            );
+        let most = limits::FRAME_SIDE;
+        if let Some(size @ [width, height]) = self.size
+            && !size.iter().all(|side| (1..=most).contains(side))
+        {
+            bail!("each side of a size is from 1 to {most}, so not {width}x{height}");
         } else if !(1..=100).contains(&self.quality) {
             bail!("a quality is from 1 to 100, not {}", self.quality);
         }

@@ -1,10 +1,10 @@
 //! Which frames to make, and in what order.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, bail};
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::visits;
@@ -113,12 +113,10 @@ impl<'a> Frames<'a> {
         let (local, shared): (Vec<usize>, Vec<usize>) =
             (0..variables.len()).filter(|&at| variables[at].visible).partition(is_local);
         let kinds = Vec::from_iter(shared.iter().map(|&at| variables[at].kind));
-        let value = |frame: usize, at: usize| self.values(frame as u32).get(shared[at]).copied();
-        (!local.is_empty()).then(|| {
-            alike::classes(self.firsts.len(), &kinds, |frame, at| {
-                value(frame, at).unwrap_or(f64::NAN)
-            })
-        })
+        let value = |frame: usize, at: usize| {
+            self.values(frame as u32).get(shared[at]).copied().unwrap_or(f64::NAN)
+        };
+        (!local.is_empty()).then(|| alike::classes(self.firsts.len(), &kinds, value))
     }
 
     /// Groups the frames that share a backdrop, and orders the groups by how often they are seen. `frames` must
@@ -129,28 +127,21 @@ impl<'a> Frames<'a> {
             Sharing::Backdrops(key) => key(frame),
             Sharing::Plates(plates) => Some(plates[frame as usize].into()),
         };
-        let mut groups = Vec::<(f64, Vec<u32>)>::new();
-        let mut numbers = HashMap::new();
+        let mut groups = IndexMap::<u64, (f64, Vec<u32>)>::new();
         for &frame in &frames {
             let Some(backdrop) = backdrop(frame) else {
-                return FrameOrder {
-                    group_ends: (1..=frames.len()).collect(),
-                    frames,
-                    shares_plates,
-                };
+                let group_ends = (1..=frames.len()).collect();
+                return FrameOrder { frames, group_ends, shares_plates };
             };
-            let number = *numbers.entry(backdrop).or_insert(groups.len());
-            groups.resize_with(numbers.len(), Default::default);
-            groups[number].0 += self.shares[frame as usize];
-            groups[number].1.push(frame);
+            let (share, members) = groups.entry(backdrop).or_default();
+            *share += self.shares[frame as usize];
+            members.push(frame);
         }
-        groups.sort_by(|a, b| b.0.total_cmp(&a.0));
+        groups.sort_by(|_, a, _, b| b.0.total_cmp(&a.0));
         let stride = groups.len().div_ceil(SAMPLED_GROUPS).max(1);
         let (sample, rest): (Vec<_>, Vec<_>) =
-            groups.into_iter().enumerate().partition(|(at, _)| at % stride == stride / 2);
-        FrameOrder::of_groups(
-            sample.into_iter().chain(rest).map(|(_, (_, frames))| frames),
-            shares_plates,
-        )
+            groups.into_values().enumerate().partition(|(at, _)| at % stride == stride / 2);
+        let groups = sample.into_iter().chain(rest).map(|(_, (_, members))| members);
+        FrameOrder::of_groups(groups, shares_plates)
     }
 }

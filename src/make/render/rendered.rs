@@ -117,11 +117,8 @@ impl FrameSource for Rendered<'_> {
 
 fn one_each<T>(given: Vec<T>, noun: &str, frames: &[u32]) -> Result<Vec<T>> {
     if given.len() != frames.len() {
-        bail!(
-            "the renderer gave {} for {}",
-            counted(given.len(), noun),
-            counted(frames.len(), "state")
-        );
+        let states = counted(frames.len(), "state");
+        bail!("the renderer gave {} for {states}", counted(given.len(), noun));
     }
     Ok(given)
 }

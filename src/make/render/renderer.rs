@@ -107,13 +107,10 @@ impl Picture {
     pub fn from_rgb([width, height]: [u32; 2], bytes: Vec<u8>) -> Result<Self, game::Error> {
         let given = bytes.len();
         let needed = 3 * u128::from(width) * u128::from(height);
-        match RgbImage::from_raw(width, height, bytes).filter(|_| given as u128 == needed) {
-            Some(pixels) => Ok(Self::from_pixels(pixels)),
-            None => {
-                Err(format!("an RGB picture of {width}x{height} has {needed} bytes, not {given}")
-                    .into())
-            }
-        }
+        let pixels = RgbImage::from_raw(width, height, bytes).filter(|_| given as u128 == needed);
+        let cause =
+            || format!("an RGB picture of {width}x{height} has {needed} bytes, not {given}");
+        Ok(Self::from_pixels(pixels.ok_or_else(cause)?))
     }
 
     pub(crate) fn from_pixels(pixels: RgbImage) -> Self {
@@ -137,11 +134,8 @@ impl Picture {
         match self.0 {
             PictureData::Pixels(pixels) => {
                 let size = pixels.dimensions().into();
-                Ok(Loaded {
-                    original: Original::Compact(pixels, quality),
-                    size,
-                    changes: Vec::new(),
-                })
+                let original = Original::Compact(pixels, quality);
+                Ok(Loaded { original, size, changes: Vec::new() })
             }
             PictureData::File { path, _folder } => picture::read(&path, layer),
         }

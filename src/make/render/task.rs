@@ -55,13 +55,7 @@ impl<'a> Task<'a> {
 
     /// Returns the chosen frames that are still to be made, the most seen first.
     pub(super) fn wanted(&self) -> Result<Vec<u32>> {
-        let mut wanted = self.frames.select(self.pack, &self.options.selection)?;
-        wanted.retain(|&frame| self.is_wanted(frame));
-        Ok(wanted)
-    }
-
-    fn is_wanted(&self, frame: u32) -> bool {
-        self.options.redo || !self.pack.is_done(&self.options.tier, frame)
+        self.wanted_from(|_| true)
     }
 
     /// Returns those of the `wanted` frames that a source tier has, and tells the user if it lacks some.
@@ -78,7 +72,7 @@ impl<'a> Task<'a> {
                 counted(lacking, "frame")
             )),
         }
-        wanted.retain(|&frame| self.is_wanted(frame));
+        wanted.retain(|&frame| options.redo || !pack.is_done(&options.tier, frame));
         Ok(wanted)
     }
 
@@ -90,15 +84,15 @@ impl<'a> Task<'a> {
         backdrop: impl Fn(&[f64]) -> Option<u64>,
     ) -> FrameOrder {
         let key = |frame| backdrop(self.frames.values(frame));
-        let plates = self.options.patches.then(|| self.frames.plates(self.pack, local)).flatten();
-        if plates.as_ref().is_some_and(|plates| {
-            plates.len() > 1
-                && plates.iter().max().is_some_and(|&last| last as usize + 1 == plates.len())
-        }) {
+        let mut plates =
+            self.options.patches.then(|| self.frames.plates(self.pack, local)).flatten();
+        let are_all_distinct = |plates: &mut Vec<u32>| {
+            plates.len() > 1 && plates.iter().max() == Some(&(plates.len() as u32 - 1))
+        };
+        if plates.take_if(are_all_distinct).is_some() {
             self.progress.warning(
                 "no two frames agree in all the visible variables that are not local, so none shares a plate",
             );
-            return self.frames.plan(frames, &Sharing::Backdrops(&key));
         }
         self.frames.plan(frames, &plates.map_or(Sharing::Backdrops(&key), Sharing::Plates))
     }

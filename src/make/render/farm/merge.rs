@@ -72,10 +72,8 @@ impl Job {
             }
         }
         if lost > 0 {
-            progress.warning(&format!(
-                "the tier has lost frames of {}, to be rendered again",
-                counted(lost, "chunk")
-            ));
+            let lost = counted(lost, "chunk");
+            progress.warning(&format!("the tier has lost frames of {lost}, to be rendered again"));
         }
         Ok(())
     }
@@ -102,11 +100,8 @@ impl Job {
             let tiers = same.iter().filter_map(|(_, folder)| DetachedTier::open(folder).ok()?);
             tiers.max_by_key(DetachedTier::frame_count)
         };
-        self.adopt(
-            Vec::from_iter(tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest)),
-            true,
-            progress,
-        )?;
+        let tiers = tries.chunk_by(|a, b| a.0 == b.0).filter_map(fullest).collect();
+        self.adopt(tiers, true, progress)?;
         for (_, folder) in tries {
             let _ = delete_try(&folder);
         }
@@ -136,9 +131,8 @@ impl Job {
         let is_done = |frame: u32| pack.is_done(&spec.tier, frame);
         let mut filler = Filler::in_pack(&pack, &spec.tier, spec.size);
         for chunk in (0..self.chunk_count()).filter(|_| is_replacing) {
-            filler.mark_for_redo(
-                self.frames(chunk, &pack)?.into_iter().filter(|&frame| is_done(frame)),
-            )?;
+            let frames = self.frames(chunk, &pack)?;
+            filler.mark_for_redo(frames.into_iter().filter(|&frame| is_done(frame)))?;
         }
         for tier in &mut tiers {
             tier.retain(|frame| is_replacing || !is_done(frame));

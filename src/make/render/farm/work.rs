@@ -67,9 +67,8 @@ impl Job {
             std::env::set_current_dir(&program.folder)
                 .with_context(|| program.folder.display().to_string())?;
             let renderer = start(program)?;
-            rendered::prepare(&*renderer, &pack)?
-                .iter()
-                .for_each(|warning| progress.warning(warning));
+            let warnings = rendered::prepare(&*renderer, &pack)?;
+            warnings.iter().for_each(|warning| progress.warning(warning));
             let values = |frame| &*values[&frame];
             let measurements = &Mutex::default();
             let source = Rendered::new(&*renderer, size, quality, layer.as_deref(), &values);

@@ -102,11 +102,8 @@ fn read_task(line: &str) -> Option<QueuedTask> {
     let mut words = line.trim().splitn(3, ' ');
     let index = words.next()?.parse().ok()?;
     let array = words.next()?.parse().ok()?;
-    Some(QueuedTask {
-        array,
-        index,
-        obstacle: words.next().filter(|reason| !USUAL.contains(reason)).map(one_line),
-    })
+    let obstacle = words.next().filter(|reason| !USUAL.contains(reason)).map(one_line);
+    Some(QueuedTask { array, index, obstacle })
 }
 
 #[cfg(test)]
@@ -118,14 +115,10 @@ mod tests {
         let config = "MaxArraySize            = 1001\nMaxJobCount             = 10000\n";
         assert_eq!(read_limit(config), 1001);
         assert_eq!(read_limit(&config.replace("10000", "600")), 300);
-        assert_eq!(
-            read_limit(&format!("{config}SchedulerParameters = a,max_array_tasks=40,b")),
-            40
-        );
-        assert_eq!(
-            read_task(" 12 3 Priority"),
-            Some(QueuedTask { array: 3, index: 12, obstacle: None })
-        );
+        let with_task_limit = format!("{config}SchedulerParameters = a,max_array_tasks=40,b");
+        assert_eq!(read_limit(&with_task_limit), 40);
+        let waiting = QueuedTask { array: 3, index: 12, obstacle: None };
+        assert_eq!(read_task(" 12 3 Priority"), Some(waiting));
         assert_eq!(read_task("0 0 launch failed").unwrap().obstacle.unwrap(), "launch failed");
     }
 }

@@ -150,11 +150,8 @@ impl<'a> Watcher<'a> {
         let free = self.most_tasks.saturating_sub(queue.len());
         if !waiting.is_empty() && free >= waiting.len().min(self.most_tasks.div_ceil(2)) {
             waiting.truncate(free);
-            let again: Vec<u64> = waiting
-                .iter()
-                .filter(|chunk| tries.contains_key(chunk))
-                .map(|&chunk| chunk.into())
-                .collect();
+            let again =
+                Vec::from_iter(waiting.iter().copied().filter(|chunk| tries.contains_key(chunk)));
             if !again.is_empty() {
                 let count = counted(again.len(), "chunk");
                 let list = as_ranges(&again);
