@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Settings, Suspect, header};
+use super::header;
+use super::near_miss::Suspect;
+use super::settings::Settings;
 use crate::codec::decode::FrameDecoder;
 use crate::codec::patch::whole_jpeg;
 use crate::pack::{FrameRate, FrameReader, Kind, Pack, State};
@@ -233,22 +235,12 @@ fn row(
     cells.push(outcome.map(|outcome| outcome.to_string()).unwrap_or_default());
     let cues = graph.cues(state)?;
     if has_sound {
-        cells.push(
-            cues.shots
-                .iter()
-                .map(|&sound| sound_name(pack, paths, sound))
-                .collect::<Vec<_>>()
-                .join("|"),
-        );
+        let names = cues.shots.iter().map(|&sound| sound_name(pack, paths, sound));
+        cells.push(Vec::from_iter(names).join("|"));
     }
     for &sound in &about.loops {
-        cells.push(
-            cues.gains
-                .iter()
-                .find(|gain| gain.sound == sound)
-                .map(|gain| gain.gain.to_string())
-                .unwrap_or_default(),
-        );
+        let gain = cues.gains.iter().find(|gain| gain.sound == sound);
+        cells.push(gain.map(|gain| gain.gain.to_string()).unwrap_or_default());
     }
     if has_track {
         let cell = cues.track.map(|track| {

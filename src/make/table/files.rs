@@ -99,14 +99,10 @@ impl Files {
     }
 
     pub(super) fn add_loop(&mut self, name: &str, line: u64, column: usize) -> Result<u32, String> {
-        let path = self.find_loop(name);
-        let missing = || {
-            format!(
-                "{}, nor the same with .ogg, .flac, .mp3, .m4a, .aiff or .opus",
-                self.finder.missing(&format!("{name}.wav"))
-            )
+        let Some(path) = self.find_loop(name) else {
+            let missing = self.finder.missing(&format!("{name}.wav"));
+            return Err(missing + ", nor the same with .ogg, .flac, .mp3, .m4a, .aiff or .opus");
         };
-        let path = path.ok_or_else(missing)?;
         self.push_sound(name, path, line, column, true)
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::StateTable;
+use super::rows::StateTable;
 use crate::codec::original::Original;
 use crate::codec::patch::{Samples, Signature, group_by_backdrop};
 use crate::codec::rect::PixelRect;
@@ -80,17 +80,13 @@ pub(super) fn store(
             let read = read(&table.files.frame(number).path);
             progress.advance(1).map(|()| read)
         };
-        for (&number, read) in
-            batch.iter().zip(batch.par_iter().map(read).collect::<Result<Vec<_>, _>>()?)
-        {
+        let results = batch.par_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        for (&number, read) in batch.iter().zip(results) {
             let file = table.files.frame(number);
             let (picture, digest, signature) = match read {
                 Err(cause) => {
-                    faults.add_at_cell(
-                        file.line,
-                        file.column,
-                        format!("{}: {cause:#}", quoted(file.name)),
-                    );
+                    let cause = format!("{}: {cause:#}", quoted(file.name));
+                    faults.add_at_cell(file.line, file.column, cause);
                     continue;
                 }
                 // After a fault the files are still read, to report all that are bad.

@@ -5,12 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::SoundFile;
-use super::frames;
+use super::files::SoundFile;
 pub(crate) use super::frames::FrameOptions;
+use super::{frames, rows};
 use crate::make::media::{sound, stops_the_job};
 use crate::make::rebuild::{Consent, Given, Rebuild, Source};
-use crate::make::table;
 use crate::pack::write::GraphWriter;
 use crate::pack::{FrameRate, Manifest, SoundListing};
 use crate::support::faults::Faults;
@@ -36,7 +35,7 @@ pub(crate) fn import(
     let staging = &rebuild.staging;
     let mut graph = GraphWriter::new(staging.folder())?;
     let faults = Faults::of_table(table_path);
-    let table = table::read(table_path, &mut graph, &faults, progress)?;
+    let table = rows::read(table_path, &mut graph, &faults, progress)?;
 
     staging.check_inputs(table.files.sounds.iter().map(|sound| &sound.path))?;
     let frames = 0..table.files.frame_count() as u32;
@@ -87,11 +86,10 @@ fn store_sounds(
                 listings.push(listing);
             }
             Err(error) if stops_the_job(&error) => return Err(error),
-            Err(cause) => faults.add_at_cell(
-                file.line,
-                file.column,
-                format!("{}: {cause:#}", quoted(&file.path.to_string_lossy())),
-            ),
+            Err(cause) => {
+                let path = quoted(&file.path.to_string_lossy());
+                faults.add_at_cell(file.line, file.column, format!("{path}: {cause:#}"));
+            }
         }
     }
     Ok(listings)

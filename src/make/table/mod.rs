@@ -13,8 +13,3 @@ mod near_miss;
 mod numbers;
 mod rows;
 mod settings;
-
-pub(super) use files::SoundFile;
-pub(super) use near_miss::Suspect;
-pub(super) use rows::{StateTable, read};
-pub(super) use settings::Settings;

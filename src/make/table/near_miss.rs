@@ -34,11 +34,7 @@ pub(crate) struct Suspect {
 
 enum Resembled {
     Column(&'static str),
-    /// A control's column. `is_likely` is true if `name` is one of `USUAL_CONTROLS`.
-    Control {
-        name: String,
-        is_likely: bool,
-    },
+    Control(String),
     Loop(String),
 }
 
@@ -49,11 +45,7 @@ impl Suspect {
         let resembled = column_like(heading, has_column)
             .map(Resembled::Column)
             .or_else(|| after_prefix_like(heading, "loop").map(Resembled::Loop))
-            .or_else(|| {
-                let name = after_prefix_like(heading, "on")?;
-                let is_likely = USUAL_CONTROLS.contains(&name.as_str());
-                Some(Resembled::Control { name, is_likely })
-            })?;
+            .or_else(|| after_prefix_like(heading, "on").map(Resembled::Control))?;
         Some(Self { resembled, cells: IndexSet::new() })
     }
 
@@ -75,10 +67,11 @@ impl Suspect {
             Resembled::Column(OUTCOME) => cells.find_map(outcome_named).map(|_| OUTCOME.to_owned()),
             Resembled::Column(heading) => cells.any(names_a_file).then(|| (*heading).to_owned()),
             Resembled::Loop(name) => is_loop(name).then(|| format!("{LOOP_PREFIX}{name}")),
-            Resembled::Control { name, is_likely } => {
+            Resembled::Control(name) => {
+                let is_usual = USUAL_CONTROLS.contains(&name.as_str());
                 // Where states are numbered, a flag such as `onground` names states by chance.
                 let is_telling = |cell: &str| match cell.parse::<f64>() {
-                    Ok(number) => *is_likely || (number != 0.0 && number != 1.0),
+                    Ok(number) => is_usual || (number != 0.0 && number != 1.0),
                     Err(_) => true,
                 };
                 let is_target = cells.clone().all(is_state) && cells.any(is_telling);

@@ -79,10 +79,8 @@ pub(super) fn read(cell: &str, mark: char) -> Option<f64> {
         return None;
     }
     let fraction = fraction.map(|digits| format!(".{digits}")).unwrap_or_default();
-    format!("{sign}{}{fraction}{exponent}", groups.concat())
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite())
+    let plain = format!("{sign}{}{fraction}{exponent}", groups.concat());
+    plain.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 #[cfg(test)]

@@ -123,7 +123,7 @@ impl<'a> Row<'a> {
         column.map(|at| (at, self.record.cell(at))).filter(|(_, cell)| !cell.is_empty())
     }
 
-    fn checked<T>(&mut self, column: usize, result: Result<T, String>) -> Option<T> {
+    fn checked<T>(&self, column: usize, result: Result<T, String>) -> Option<T> {
         result.map_err(|cause| self.faults.add_at_cell(self.record.line, column, cause)).ok()
     }
 
@@ -136,13 +136,13 @@ impl<'a> Row<'a> {
         (name, self.checked(at, file))
     }
 
-    fn outcome(&mut self) -> Option<Outcome> {
+    fn outcome(&self) -> Option<Outcome> {
         let (at, cell) = self.filled(self.columns.outcome)?;
         let cause = || format!("{} is not an outcome; write win, lose or nothing", quoted(cell));
         self.checked(at, outcome_named(cell).ok_or_else(cause))
     }
 
-    fn edges(&mut self, state: u32) -> Vec<u32> {
+    fn edges(&self, state: u32) -> Vec<u32> {
         let cells: Vec<_> =
             self.columns.controls.iter().map(|(at, _)| self.filled(Some(*at))).collect();
         if cells[0].is_none() && self.filled(self.columns.outcome).is_none() {
@@ -185,7 +185,7 @@ impl<'a> Row<'a> {
         names.filter_map(|name| self.sound(at, name)).collect()
     }
 
-    fn gains(&mut self, loops: &[u32]) -> Vec<LoopGain> {
+    fn gains(&self, loops: &[u32]) -> Vec<LoopGain> {
         let mut gains = Vec::new();
         for ((at, _), &sound) in self.columns.loops.iter().zip(loops) {
             let Some((at, cell)) = self.filled(Some(*at)) else { continue };
@@ -216,19 +216,15 @@ impl<'a> Row<'a> {
         Some(TrackPosition::new(sound, seconds))
     }
 
-    fn values(&mut self) -> Vec<f64> {
-        let first_pass = self.first_pass;
-        let value = |(at, _): &(usize, String)| {
-            let value = self
-                .filled(Some(*at))
-                .filter(|(_, cell)| !numbers::is_missing(cell))
-                .and_then(|(at, cell)| self.checked(at, first_pass.style.parse(cell)));
-            value.unwrap_or(f64::NAN)
+    fn values(&self) -> Vec<f64> {
+        let value = |(at, _): &(usize, String)| match self.record.cell(*at) {
+            cell if numbers::is_missing(cell) => f64::NAN,
+            cell => self.checked(*at, self.first_pass.style.parse(cell)).unwrap_or(f64::NAN),
         };
-        first_pass.variables.iter().map(value).collect()
+        self.first_pass.variables.iter().map(value).collect()
     }
 
-    fn check_width(&mut self) {
+    fn check_width(&self) {
         let mut extra = self.record.cells().enumerate().skip(self.columns.headings.len());
         if let Some((at, cell)) = extra.find(|(_, cell)| !cell.is_empty()) {
             let cause = format!(
