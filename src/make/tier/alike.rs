@@ -48,10 +48,8 @@ mod tests {
         for unit in [1e-12, 1.0, 1e12] {
             let values = [0.3, 0.1 + 0.2, 0.301, 9.0, -0.0, 0.0, f64::NAN, f64::NAN]
                 .map(|value| value * unit);
-            assert_eq!(
-                classes(8, &[Kind::Continuous], |at, _| values[at]),
-                [1, 1, 2, 3, 0, 0, 4, 4]
-            );
+            let found = classes(8, &[Kind::Continuous], |at, _| values[at]);
+            assert_eq!(found, [1, 1, 2, 3, 0, 0, 4, 4]);
         }
         let rows = [[1.0, 0.0], [1.0, 1e9], [1.0, 1e9 + 1.0], [2.0, 0.0], [1.0, 1e9]];
         let kinds = [Kind::Clock, Kind::Discrete];

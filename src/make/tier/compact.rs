@@ -130,7 +130,7 @@ impl Compaction<'_> {
 
     fn copy(&self, pack: Pack, lock: &TierLock, shards: &HashSet<u32>) -> Result<()> {
         let name = lock.tier();
-        let tier = named_tier(&pack, lock.tier())?;
+        let tier = named_tier(&pack, name)?;
         let is_chosen = |&frame: &u32| tier.shard_of(frame).is_some_and(|at| shards.contains(&at));
         let mut frames = Vec::from_iter(self.order.iter().copied().filter(is_chosen));
         keep_plates_together(&mut frames, tier);
@@ -143,9 +143,7 @@ impl Compaction<'_> {
                 let is_affected = |&other: &u32| {
                     other == frame || (plate.is_some() && tier.plate_of(other) == plate)
                 };
-                let frames = Vec::from_iter(
-                    (0..pack.graph().about().frames).filter(is_affected).map(u64::from),
-                );
+                let frames = Vec::from_iter((0..pack.graph().about().frames).filter(is_affected));
                 anyhow!(
                     "{cause}; replace it with `render --tier {name} --frames {} --redo`, and compact again",
                     as_ranges(&frames)

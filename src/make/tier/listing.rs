@@ -40,14 +40,11 @@ pub(crate) fn prefer(path: &Path, name: &str) -> Result<()> {
 /// Returns the bytes and the number of frames that dropping the tier would delete. A folder that the manifest
 /// does not list can be dropped too, since a kill or a full disk can leave one.
 pub(crate) fn measure_for_drop(pack: &Pack, name: &str) -> Result<(u64, u32)> {
-    match unlisted_tiers(pack.path(), pack.manifest())?.iter().any(|(unlisted, _)| unlisted == name)
-    {
-        true => Ok((0, 0)),
-        false => {
-            let size = named_tier(pack, name)?.measure(0..pack.graph().about().frames);
-            Ok((size.bytes, size.frames))
-        }
+    if unlisted_tiers(pack.path(), pack.manifest())?.iter().any(|(unlisted, _)| unlisted == name) {
+        return Ok((0, 0));
     }
+    let size = named_tier(pack, name)?.measure(0..pack.graph().about().frames);
+    Ok((size.bytes, size.frames))
 }
 
 pub(crate) fn drop_tier(pack: Pack, name: &str) -> Result<()> {

@@ -60,15 +60,9 @@ pub(super) fn analyse(
 ) -> (Vec<Drawn>, Made) {
     pictures.into_par_iter().zip(frames).partition_map(|(picture, &frame)| {
         let read = |original| read(frame, original).with_context(|| format!("frame {frame}"));
-        let drawn = match picture {
-            Ok(Original::Stored(patch)) if patch.plate.is_some() => {
-                return Right((frame, Ok(patch)));
-            }
-            picture => picture.and_then(read),
-        };
-        match drawn {
-            Ok(drawn) => Left(drawn),
-            Err(cause) => Right((frame, Err(cause))),
+        match picture {
+            Ok(Original::Stored(patch)) if patch.plate.is_some() => Right((frame, Ok(patch))),
+            picture => picture.and_then(read).map_or_else(|cause| Right((frame, Err(cause))), Left),
         }
     })
 }

@@ -261,14 +261,8 @@ impl<'a> Pool<'a> {
 
     fn group(&self, worker: usize, span: std::ops::Range<usize>) -> Group<'a> {
         let frames = &self.plan.frames[span];
-        Group::new(
-            self.source,
-            worker,
-            frames,
-            self.plan.shares_plates,
-            self.size,
-            self.measurements,
-        )
+        let Self { source, size, measurements, .. } = *self;
+        Group::new(source, worker, frames, self.plan.shares_plates, size, measurements)
     }
 
     /// Returns the size of a batch that should take about `BATCH_TIME`, judging by the last one.

@@ -78,11 +78,10 @@ impl FrameOrder {
     /// Returns where the frames that are made together with the one at `start` end: with their plate's group,
     /// or after `batch` frames if they are stored whole. Returns `None` if no frame is left.
     pub(super) fn group_end(&self, start: usize, batch: usize) -> Option<usize> {
-        match self.shares_plates {
-            true => {
-                self.group_ends.get(self.group_ends.partition_point(|&end| end <= start)).copied()
-            }
-            false => (start < self.frames.len()).then(|| self.frames.len().min(start + batch)),
+        if self.shares_plates {
+            self.group_ends.get(self.group_ends.partition_point(|&end| end <= start)).copied()
+        } else {
+            (start < self.frames.len()).then(|| self.frames.len().min(start + batch))
         }
     }
 }

@@ -46,9 +46,9 @@ pub(crate) fn fit_tier(pack: &Path, name: &str, progress: &dyn Progress) -> Resu
     let graph = pack.graph();
     let mut by_plate = BTreeMap::<u64, Vec<u32>>::new();
     for frame in (0..graph.about().frames).filter(|&frame| tier.is_done(frame)) {
-        tier.plate_of(frame)
-            .into_iter()
-            .for_each(|plate| by_plate.entry(plate).or_default().push(frame));
+        if let Some(plate) = tier.plate_of(frame) {
+            by_plate.entry(plate).or_default().push(frame);
+        }
     }
     by_plate.retain(|_, frames| frames.iter().any(|&frame| is_unfitted(tier, frame)));
     let groups = by_plate.values().flat_map(|frames| {

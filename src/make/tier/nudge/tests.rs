@@ -71,7 +71,7 @@ fn what_is_opaque_moves_whole_and_a_shadow_moves_over_a_backdrop_that_stays() {
         here.to_shifted_rgb(Shift { by: [pixels / SIZE[0] as f32, 0.0], paints_out: false })
     });
     let wanted = there.to_rgb();
-    let mut errors = [0; 2];
+    let mut errors = [0_u32; 2];
     for (x, y, pixel) in wanted.enumerate_pixels() {
         let error = |picture: &RgbImage| {
             (0..3).map(|at| picture[(x, y)][at].abs_diff(pixel[at])).max().unwrap()
@@ -79,10 +79,8 @@ fn what_is_opaque_moves_whole_and_a_shadow_moves_over_a_backdrop_that_stays() {
         let is_inside =
             (110..142).contains(&x) && ((34..66).contains(&y) || (104..136).contains(&y));
         assert!(!is_inside || error(&shifted) <= 12, "{x}, {y}: {}", error(&shifted));
-        errors = [
-            errors[0] + u32::from(error(&still)).pow(2),
-            errors[1] + u32::from(error(&shifted)).pow(2),
-        ];
+        errors[0] += u32::from(error(&still)).pow(2);
+        errors[1] += u32::from(error(&shifted)).pow(2);
     }
     assert!(errors[1] < errors[0] / 10, "{errors:?}");
 }
