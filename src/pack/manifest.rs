@@ -148,7 +148,7 @@ impl Manifest {
         Ok(manifest)
     }
 
-    fn check(&self) -> std::result::Result<(), String> {
+    fn check(&self) -> Result<(), String> {
         for (what, count, limit) in [
             ("controls", self.controls.len(), limits::CONTROLS),
             ("tiers", self.tiers.len(), limits::TIERS),
@@ -165,13 +165,10 @@ impl Manifest {
                 return Err(format!("control {} is listed twice", quoted(name)));
             }
         }
-        if let Some(name) =
-            self.keys.keys().chain(self.labels.keys()).find(|n| !self.controls.contains(n))
-        {
-            return Err(format!(
-                "[keys] or [labels] names {}, which is not a control",
-                quoted(name)
-            ));
+        let mut named = self.keys.keys().chain(self.labels.keys());
+        if let Some(name) = named.find(|name| !self.controls.contains(name)) {
+            let name = quoted(name);
+            return Err(format!("[keys] or [labels] names {name}, which is not a control"));
         }
         let mut seen = HashSet::new();
         for tier in &self.tiers {
@@ -196,7 +193,7 @@ fn read_text(file: impl Read + 'static, length: u64, path: &Path) -> Result<Stri
     read_all(file).at(path)
 }
 
-pub(crate) fn check_tier_name(name: &str) -> std::result::Result<(), String> {
+pub(crate) fn check_tier_name(name: &str) -> Result<(), String> {
     let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_');
     if !(1..=64).contains(&name.len()) || !name.chars().all(allowed) {
         return Err(format!("tier {}: a name is up to 64 of a-z, 0-9, - and _", quoted(name)));
@@ -205,7 +202,7 @@ pub(crate) fn check_tier_name(name: &str) -> std::result::Result<(), String> {
 }
 
 /// A control's name must read back unchanged from a line of a controls file.
-pub(crate) fn check_control_name(name: &str) -> std::result::Result<(), String> {
+pub(crate) fn check_control_name(name: &str) -> Result<(), String> {
     if name.is_empty()
         || name != crate::support::text::trim(name)
         || name.contains(|c: char| c == '#' || c.is_control())

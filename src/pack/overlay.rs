@@ -67,7 +67,7 @@ impl Overlay {
 pub(super) struct Overlays {
     pub numbers: Array<u32>,
     /// The overlays, or the reason why they cannot be read. Either is kept, so that they are parsed only once.
-    all: OnceLock<std::result::Result<Vec<Overlay>, String>>,
+    all: OnceLock<Result<Vec<Overlay>, String>>,
 }
 
 impl Overlays {

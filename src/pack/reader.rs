@@ -11,7 +11,7 @@ use super::rules_file::RulesFile;
 use super::storage::{self, Folder, MANIFEST, sound_file};
 use super::{FrameRate, Graph, Manifest, Outcome, State, StoredSound, Tier, check_tier_name};
 use crate::support::paths::{is_at, is_pack};
-use crate::support::text::trim;
+use crate::support::text::{quoted, trim};
 
 /// An open pack: a graph of states, with a picture for each.
 ///
@@ -171,11 +171,8 @@ impl Pack {
     /// Returns a warning for each key of the manifest that this release does not know.
     pub(crate) fn unknown_keys(&self) -> impl Iterator<Item = String> {
         self.manifest.unknown.keys().map(|key| {
-            format!(
-                "{}: the key {} is unknown, and is ignored",
-                self.manifest_path().display(),
-                crate::support::text::quoted(key)
-            )
+            let path = self.manifest_path();
+            format!("{}: the key {} is unknown, and is ignored", path.display(), quoted(key))
         })
     }
 
@@ -190,10 +187,9 @@ impl Pack {
 
     /// Returns the rules, which are empty if the pack has none. The first call reads and checks them.
     pub(crate) fn rules(&self) -> Result<&Rules> {
-        let sounds = self.manifest.sounds.len() - self.graph.about().sounds as usize;
-        self.rules
-            .as_ref()
-            .map_or(Ok(Rules::NONE), |file| file.rules(&self.folder, self.graph.about(), sounds))
+        let Some(file) = &self.rules else { return Ok(Rules::NONE) };
+        let about = self.graph.about();
+        file.rules(&self.folder, about, self.manifest.sounds.len() - about.sounds as usize)
     }
 
     /// The images that the rules' sprites are made of.
@@ -285,20 +281,18 @@ impl Pack {
 
     /// Fails if the pack has been moved, deleted or replaced since it was opened.
     pub(crate) fn check_in_place(&self) -> Result<()> {
-        match is_at(&self.graph_file, &self.path().join(storage::GRAPH)) {
-            true => Ok(()),
-            false => {
-                Err(Error::invalid(self.path(), "was moved or replaced while it was being read"))
-            }
+        if is_at(&self.graph_file, &self.path().join(storage::GRAPH)) {
+            return Ok(());
         }
+        Err(Error::invalid(self.path(), "was moved or replaced while it was being read"))
     }
 
     /// Runs a job that reads many frames. If a tier is dropped meanwhile, the job runs again, since its result
     /// would mix frames from before and after. If the pack is replaced, it fails.
     pub(crate) fn repeat_if_tier_dropped<T, E: From<Error>>(
         self: &Arc<Self>,
-        mut job: impl FnMut(&Arc<Self>) -> std::result::Result<T, E>,
-    ) -> std::result::Result<T, E> {
+        mut job: impl FnMut(&Arc<Self>) -> Result<T, E>,
+    ) -> Result<T, E> {
         let mut pack = Arc::clone(self);
         loop {
             let result = job(&pack);
@@ -320,17 +314,16 @@ impl Pack {
 
     /// Returns the size of all files in the tiers' folders, whether or not anything refers to them.
     pub(crate) fn bytes_in_tiers(&self) -> u64 {
-        let files =
-            self.folder.list(storage::TIERS).into_iter().flat_map(|tier| self.folder.list(tier));
+        let tiers = self.folder.list(storage::TIERS).into_iter();
+        let files = tiers.flat_map(|tier| self.folder.list(tier));
         files
-            .filter_map(|file| self.path().join(file).symlink_metadata().ok())
+            .flat_map(|file| self.path().join(file).symlink_metadata())
             .map(|file| file.len())
             .sum()
     }
 
     pub(crate) fn has_picture(&self, state: State) -> Result<bool> {
-        let frame = self.graph.frame(state)?;
-        Ok(self.tiers.iter().any(|tier| tier.has(frame)))
+        Ok(self.best_tier(self.graph.frame(state)?).is_some())
     }
 
     pub(crate) fn sound(&self, sound: u32) -> Result<StoredSound> {

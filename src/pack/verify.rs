@@ -18,8 +18,7 @@ use crate::support::text::one_line;
 const LISTED_FAULTS: usize = 100;
 
 /// A further check, such as decoding, of each frame whose checksum is right.
-pub(crate) type FrameCheck<'a> =
-    &'a (dyn Fn(&StoredFrame) -> std::result::Result<(), String> + Sync);
+pub(crate) type FrameCheck<'a> = &'a (dyn Fn(&StoredFrame) -> Result<(), String> + Sync);
 
 #[derive(Default)]
 pub(crate) struct Report {
@@ -53,7 +52,7 @@ pub(crate) fn verify(
     pack: &Pack,
     check_frame: FrameCheck,
     progress: &dyn Progress,
-) -> std::result::Result<Report, Interrupted> {
+) -> Result<Report, Interrupted> {
     let mut report = Report { warnings: pack.unknown_keys().collect(), ..Report::default() };
     check_graph(pack, &mut report);
     match Vec::from_iter(pack.rules.iter().flat_map(|file| file.verify(&pack.folder))) {
@@ -84,7 +83,7 @@ fn check_tier(
     tier: &Tier,
     check_frame: FrameCheck,
     progress: &dyn Progress,
-) -> std::result::Result<Report, Interrupted> {
+) -> Result<Report, Interrupted> {
     let name = &tier.listing.name;
     let mut newer = None;
     loop {
@@ -193,7 +192,7 @@ fn check_shard(
     ShardContents { record, entries }: &ShardContents,
     check_frame: FrameCheck,
     progress: &dyn Progress,
-) -> std::result::Result<Report, Interrupted> {
+) -> Result<Report, Interrupted> {
     let mut report = Report::default();
     let file = match pack.folder.map(shard_file(tier, record.shard)) {
         Ok(file) => file,

@@ -16,7 +16,7 @@ use crate::pack::storage::{Folder, GRAPH, LOCK, TIERS, tier_folder};
 use crate::pack::{Pack, partial};
 use crate::support::paths::is_at;
 
-type Locked = std::result::Result<(), TryLockError>;
+type Locked = Result<(), TryLockError>;
 
 /// An open pack that no other command can replace until this value is dropped.
 pub(crate) struct HeldPack {
@@ -108,10 +108,8 @@ impl TierLock {
         let (GraphLock { pack, file, header }, tier_file) = &*self.locks;
         let folder = pack.join(tier_folder(&self.tier));
         if !is_at(file, &pack.join(GRAPH)) || Folder::open(pack)?.header(GRAPH) != *header {
-            return Err(Error::invalid(
-                pack,
-                "has been replaced since this job began; run it again",
-            ));
+            let cause = "has been replaced since this job began; run it again";
+            return Err(Error::invalid(pack, cause));
         } else if !is_at(tier_file, &folder.join(LOCK)) && !is_at(tier_file, &folder) {
             let cause = format!("tier {} has been deleted since this job began", self.tier);
             return Err(Error::invalid(pack, cause + "; run it again"));
