@@ -1,13 +1,13 @@
 //! Reads and writes `built.bin`, which records what a pack's source gave when the pack was built. A rebuild
 //! compares the pack with this record to find what has been changed since. The player never reads it.
 
-use std::io::{self, Cursor};
+use std::io;
 use std::path::Path;
 
 use super::container::Container;
 use super::error::{At, Result, first_fault};
 use super::storage::{BUILT, Folder};
-use super::write::container::{Sections, write_container};
+use super::write::container::write_container;
 use super::{Manifest, Pack, limits, tag};
 
 const MAGIC: &[u8; 8] = b"MUTOBILT";
@@ -53,10 +53,8 @@ impl BuildRecord {
         let path = folder.join(BUILT);
         let json = serde_json::to_vec(&self.manifest).map_err(io::Error::from).at(&path)?;
         let pictures = Vec::from_iter(self.pictures.iter().map(|picture| picture.unwrap_or(0)));
-        let sections: Sections = vec![
-            (tag::ABOUT, Box::new(Cursor::new(json))),
-            (tag::PICTURES, Box::new(bytemuck::cast_slice::<_, u8>(&pictures))),
-        ];
+        let sections =
+            vec![(tag::ABOUT, &json[..]), (tag::PICTURES, bytemuck::cast_slice(&pictures))];
         write_container(&path, MAGIC, sections).at(&path)
     }
 }

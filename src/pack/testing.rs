@@ -3,11 +3,16 @@
 use std::ops::Deref;
 
 use super::rules::Rules;
+use super::storage::MANIFEST;
 use super::write::{GraphWriter, NewRules, SoundWriter, StateRow, TierWriter};
 use super::{Description, Kind, Manifest, Outcome, Pack, StoredFrame, Variable};
 
 pub(crate) fn manifest(controls: &[&str]) -> Manifest {
     Manifest::new("30".parse().unwrap(), controls.iter().map(|&name| name.to_owned()).collect())
+}
+
+pub(super) fn variable(name: &str, kind: Kind) -> Variable {
+    Variable { name: name.into(), kind, visible: true, local: false }
 }
 
 /// A pack in a temporary folder, with the controls none, left and right, and a frame number for each state.
@@ -91,13 +96,8 @@ impl TestPack {
             graph.push(&StateRow { edges, outcome, values, ..StateRow::default() }).unwrap();
         }
         let kinds = [("x", Kind::Continuous), ("y", Kind::Continuous), ("room", Kind::Discrete)];
-        let variable = |(name, kind): (&str, _)| Variable {
-            name: name.into(),
-            kind,
-            visible: true,
-            local: false,
-        };
-        let variables = kinds.into_iter().filter(|_| !values.is_empty()).map(variable).collect();
+        let kinds = kinds.into_iter().filter(|_| !values.is_empty());
+        let variables = kinds.map(|(name, kind)| variable(name, kind)).collect();
         let about =
             Description { sounds: sounds.len() as u32, variables, ..Description::default() };
         graph.finish(about, &Vec::from_iter(0..edges.len() as u32)).unwrap();
@@ -112,11 +112,7 @@ impl TestPack {
     }
 
     fn open(folder: tempfile::TempDir, manifest: &Manifest) -> Self {
-        std::fs::write(
-            folder.path().join(super::storage::MANIFEST),
-            toml::to_string(manifest).unwrap(),
-        )
-        .unwrap();
+        std::fs::write(folder.path().join(MANIFEST), toml::to_string(manifest).unwrap()).unwrap();
         Self { pack: Pack::open(folder.path()).unwrap(), folder }
     }
 }

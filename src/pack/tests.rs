@@ -1,17 +1,23 @@
 //! Tests of the parts of the format that no single command exercises: tiers, segments and unknown sections.
 
-use std::io::Cursor;
-
 use super::container::{Container, Header, Section};
 use super::storage::MANIFEST;
 use super::testing::TestPack;
-use super::write::container::{Sections, write_versioned};
+use super::write::container::write_versioned;
 use super::write::{Staging, TierLock, TierWriter};
 use super::*;
 use crate::support::progress::Unwatched;
 
 fn three_states() -> TestPack {
     TestPack::new(&[[1; 3], [2; 3], [2; 3]], &[(2, Outcome::Win)])
+}
+
+fn lone_states(count: u32) -> TestPack {
+    TestPack::new(&Vec::from_iter((0..count).map(|state| [state; 3])), &[])
+}
+
+fn main_writer(pack: &Pack) -> TierWriter {
+    TierWriter::extending(pack, &TierLock::shared(pack, "main").unwrap(), [8, 8]).unwrap()
 }
 
 fn frames(pack: &Pack) -> Vec<Option<String>> {
@@ -24,13 +30,12 @@ fn some(texts: [&str; 3]) -> Vec<Option<String>> {
     texts.map(|text| (!text.is_empty()).then(|| text.to_owned())).into()
 }
 
+fn verified(pack: &Pack) -> verify::Report {
+    verify::verify(pack, &|_| Ok(()), &Unwatched).unwrap()
+}
+
 fn faults(pack: &Pack) -> Vec<String> {
-    verify::verify(pack, &|_| Ok(()), &Unwatched)
-        .unwrap()
-        .faults
-        .iter()
-        .map(Error::to_string)
-        .collect()
+    verified(pack).faults.iter().map(Error::to_string).collect()
 }
 
 #[test]
@@ -39,15 +44,14 @@ fn a_state_shows_the_best_tier_that_has_its_frame() {
         .with_tier("final", [None, Some(&b"final 1"[..])])
         .with_tier("preview", [Some(&b"preview 0"[..]), Some(b"preview 1")]);
     assert_eq!(frames(&pack), some(["preview 0", "final 1", ""]));
-    let report = verify::verify(&pack, &|_| Ok(()), &Unwatched).unwrap();
+    let report = verified(&pack);
     assert_eq!((report.fault_count, report.without_frame), (0, vec![State(2)]));
 }
 
 #[test]
 fn the_newest_segment_wins_and_a_frame_to_redo_keeps_its_picture() {
     let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b"), Some(b"c")]);
-    let lock = TierLock::shared(&pack, "main").unwrap();
-    let mut redo = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+    let mut redo = main_writer(&pack);
     redo.mark_for_redo([1, 2]);
     redo.commit().unwrap();
     assert!(pack.refreshed().is_none(), "marks alone are not committed");
@@ -66,13 +70,12 @@ fn the_newest_segment_wins_and_a_frame_to_redo_keeps_its_picture() {
 #[test]
 fn writers_take_turns_while_a_reader_follows_and_segments_are_merged() {
     let states = 3 * write::index::MOST_SEGMENTS;
-    let pack = TestPack::new(&Vec::from_iter((0..states).map(|state| [state; 3])), &[]);
+    let pack = lone_states(states);
     std::thread::scope(|scope| {
         let writers = [0, 1].map(|half| {
             let pack = &pack;
             scope.spawn(move || {
-                let lock = TierLock::shared(pack, "main").unwrap();
-                let mut writer = TierWriter::extending(pack, &lock, [8, 8]).unwrap();
+                let mut writer = main_writer(pack);
                 for frame in (half..states).step_by(2) {
                     writer.append(frame, frame.to_string().as_bytes()).unwrap();
                     writer.commit().unwrap();
@@ -90,7 +93,7 @@ fn writers_take_turns_while_a_reader_follows_and_segments_are_merged() {
     let fresh = pack.refreshed().unwrap();
     assert_eq!(frames(&fresh), Vec::from_iter((0..states).map(|frame| Some(frame.to_string()))));
     assert!(fresh.tiers()[0].segments.len() <= write::index::MOST_SEGMENTS as usize);
-    let report = verify::verify(&fresh, &|_| Ok(()), &Unwatched).unwrap();
+    let report = verified(&fresh);
     assert_eq!(report.fault_count, 0);
     // Windows keeps an old segment that the reader had mapped, until the next compaction.
     assert!(report.warnings.iter().all(|warning| cfg!(windows) && warning.contains(".index")));
@@ -113,8 +116,7 @@ fn a_tier_in_use_cannot_be_deleted_and_a_dropped_one_does_not_come_back() {
 #[test]
 fn marks_for_redo_outlast_the_merging_of_segments() {
     let pack = three_states().with_tier("main", [Some(&b"a"[..]), Some(b"b"), Some(b"c")]);
-    let lock = TierLock::shared(&pack, "main").unwrap();
-    let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+    let mut writer = main_writer(&pack);
     writer.mark_for_redo([0, 1, 2]);
     for _ in 0..=write::index::MOST_SEGMENTS {
         writer.append(1, b"new").and_then(|()| writer.commit()).unwrap();
@@ -127,25 +129,18 @@ fn marks_for_redo_outlast_the_merging_of_segments() {
 #[cfg(unix)]
 #[test]
 fn a_file_that_is_cut_short_under_its_map_is_an_error_and_no_crash() {
-    let edges: Vec<_> = (0..5000).map(|state| [state; 3]).collect();
     for file in
         [storage::GRAPH.into(), storage::shard_file("main", 1), storage::segment_file("main", 1)]
     {
-        let pack = TestPack::new(&edges, &[]).with_tier("main", vec![Some(&[7; 9][..]); 5000]);
+        let pack = lone_states(5000).with_tier("main", vec![Some(&[7; 9][..]); 5000]);
         let other = three_states();
         let mut reader = FrameReader::default();
-        let mut read = |state| {
-            pack.next(State(state), 0).and_then(|next| {
-                reader.read(&pack, next.0).map(|bytes| bytes.map(StoredFrame::size))
-            })
+        let mut read = |state| -> Result<_> {
+            let next = pack.next(State(state), 0)?;
+            Ok(reader.read(&pack, next.0)?.map(StoredFrame::size))
         };
         assert_eq!(read(0).unwrap(), Some(9));
-        std::fs::File::options()
-            .write(true)
-            .open(pack.path().join(&file))
-            .unwrap()
-            .set_len(0)
-            .unwrap();
+        std::fs::write(pack.path().join(&file), "").unwrap();
         assert!(matches!(read(4999), Err(Error::Lost { .. })), "{file:?}");
         assert!(pack.outcome(State(1)).is_err() && other.outcome(State(2)).unwrap().is_some());
     }
@@ -153,8 +148,7 @@ fn a_file_that_is_cut_short_under_its_map_is_an_error_and_no_crash() {
 
 #[test]
 fn frames_spill_into_more_shards_than_a_reader_keeps_open() {
-    let edges: Vec<_> = (0..200).map(|state| [state; 3]).collect();
-    let pack = TestPack::new(&edges, &[]);
+    let pack = lone_states(200);
     let mut tier = TierWriter::new(pack.path(), "main", [8, 8]).unwrap();
     tier.shard_limit = 9;
     (0..200u32).for_each(|frame| tier.append(frame, &frame.to_le_bytes()).unwrap());
@@ -175,10 +169,9 @@ fn patch(plate: &std::sync::Arc<Plate>, frame: u32) -> StoredFrame {
 
 #[test]
 fn a_plate_is_stored_once_in_each_shard_with_its_patches_and_is_read_once() {
-    let pack = TestPack::new(&Vec::from_iter((0..40).map(|state| [state; 3])), &[]);
+    let pack = lone_states(40);
     let plate = |frame: u32| Plate::new(vec![frame as u8 % 2; 100]);
-    let lock = TierLock::shared(&pack, "main").unwrap();
-    let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+    let mut writer = main_writer(&pack);
     writer.shard_limit = 200 + 20 * 16;
     for frame in 0..40 {
         writer.store(frame, &patch(&plate(frame), frame)).unwrap();
@@ -212,8 +205,7 @@ fn an_unreadable_tier_fails_a_commit_to_another_only_if_it_has_derived_frames() 
         let origin = pack.tiers()[0].as_origin(0).filter(|_| is_derived);
         let other = StoredFrame { origin, ..StoredFrame::whole(b"other".to_vec()) };
         let pack = pack.with_stored_tier("other", [Some(other)]);
-        let lock = TierLock::shared(&pack, "main").unwrap();
-        let mut writer = TierWriter::extending(&pack, &lock, [8, 8]).unwrap();
+        let mut writer = main_writer(&pack);
         writer.append(0, b"new").unwrap();
 
         let damaged = pack.path().join(storage::segment_file("other", 2));
@@ -246,10 +238,7 @@ fn with_sections(
     let copy = tempfile::tempdir().unwrap();
     let path = copy.path().join(storage::GRAPH);
     std::fs::copy(pack.manifest_path(), copy.path().join(MANIFEST)).unwrap();
-    let sections: Sections = sections
-        .into_iter()
-        .map(|(name, bytes)| (name, Box::new(Cursor::new(bytes)) as _))
-        .collect();
+    let sections = Vec::from_iter(sections.iter().map(|(name, bytes)| (*name, &bytes[..])));
     write_versioned(&path, graph::MAGIC, 1, sections).unwrap();
     let opened = Pack::open(copy.path());
     (copy, opened)
@@ -274,24 +263,19 @@ fn verify_checks_edges_and_not_only_checksums() {
 fn a_count_past_the_limit_is_refused_on_opening() {
     let about = br#"{"states":4000000000,"controls":3,"frames":3,"sounds":0,"hash":"0"}"#;
     let (_folder, pack) = with_sections(|sections| sections[0].1 = about.to_vec());
-    assert!(
-        pack.unwrap_err()
-            .to_string()
-            .ends_with("has 4000000000 states; the limits are 1 and 100000000")
-    );
+    let error = pack.unwrap_err().to_string();
+    assert!(error.ends_with("has 4000000000 states; the limits are 1 and 100000000"));
 }
 
 #[test]
 fn records_have_the_sizes_that_the_format_states() {
-    assert_eq!(
-        [size_of::<Header>(), size_of::<Section>(), size_of::<entry::EntryRecord>()],
-        [32, 32, 24]
-    );
+    assert_eq!(size_of::<Header>(), 32);
+    assert_eq!(size_of::<Section>(), 32);
+    assert_eq!(size_of::<entry::EntryRecord>(), 24);
     assert_eq!(size_of::<entry::Extent>(), 12);
-    assert_eq!(
-        [size_of::<tier::ShardRecord>(), size_of::<TrackPosition>(), size_of::<LoopGain>()],
-        [16, 16, 8]
-    );
+    assert_eq!(size_of::<tier::ShardRecord>(), 16);
+    assert_eq!(size_of::<TrackPosition>(), 16);
+    assert_eq!(size_of::<LoopGain>(), 8);
 }
 
 #[test]

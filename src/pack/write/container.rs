@@ -7,10 +7,12 @@ use std::path::Path;
 use crate::pack::container::{ALIGNMENT, Header, Section, table_end};
 use crate::pack::limits::FORMAT_VERSION;
 
-pub(crate) type Sections<'a> = Vec<(&'a str, Box<dyn Read + 'a>)>;
-
 /// Writes a container of the current format version, and syncs it.
-pub(crate) fn write_container(path: &Path, magic: &[u8; 8], sections: Sections) -> io::Result<()> {
+pub(crate) fn write_container(
+    path: &Path,
+    magic: &[u8; 8],
+    sections: Vec<(&str, &[u8])>,
+) -> io::Result<()> {
     write_versioned(path, magic, FORMAT_VERSION, sections)
 }
 
@@ -19,7 +21,7 @@ pub(crate) fn write_versioned(
     path: &Path,
     magic: &[u8; 8],
     version: u32,
-    sections: Sections,
+    sections: Vec<(&str, impl Read)>,
 ) -> io::Result<()> {
     let mut out = BufWriter::new(File::create(path)?);
     let mut position = table_end(sections.len()) as u64;

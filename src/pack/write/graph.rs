@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
 
-use super::container::{Sections, write_versioned};
+use super::container::write_versioned;
 use crate::pack::error::{At, Result};
 use crate::pack::graph::{MAGIC, hash};
 use crate::pack::limits::PLAIN_VERSION;
@@ -113,17 +113,15 @@ impl GraphWriter {
     }
 
     fn write(self, about: &Description, frames: &[u32]) -> io::Result<()> {
-        let mut sections: Sections = vec![
+        let mut sections: Vec<(&str, Box<dyn Read + '_>)> = vec![
             (tag::ABOUT, Box::new(io::Cursor::new(serde_json::to_vec(about)?))),
             (tag::EDGES, self.edges.read()?),
             (tag::OUTCOMES, self.outcomes.read()?),
             (tag::FRAMES, Box::new(bytemuck::cast_slice::<_, u8>(frames))),
         ];
-        sections.extend(
-            self.extras
-                .into_iter()
-                .map(|(tag, bytes)| (tag, Box::new(io::Cursor::new(bytes)) as _)),
-        );
+        for (tag, bytes) in self.extras {
+            sections.push((tag, Box::new(io::Cursor::new(bytes))));
+        }
         if self.has_track {
             sections.push((tag::TRACKS, self.tracks.read()?));
         }

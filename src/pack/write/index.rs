@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use super::container::{Sections, write_container};
+use super::container::write_container;
 use super::lock::{TierLock, lock_folder};
 use super::own_files::holds_frames;
 use super::{derived, listings};
@@ -41,7 +41,7 @@ impl PendingSegment {
         let plates = column(entries, |entry| entry.plate, Extent::default());
         let nudges = column(entries, |entry| entry.nudge, Nudge::NOT_FITTED);
         let origins = column(entries, |entry| entry.origin, Origin::default());
-        let contents: [(_, &[u8]); 6] = [
+        let mut sections: Vec<(_, &[u8])> = vec![
             (ENTRIES, bytemuck::cast_slice(&records)),
             (SHARDS, bytemuck::cast_slice(shards)),
             (REDO, bytemuck::cast_slice(redo)),
@@ -49,10 +49,7 @@ impl PendingSegment {
             (NUDGES, bytemuck::cast_slice(&nudges)),
             (ORIGINS, bytemuck::cast_slice(&origins)),
         ];
-        let sections: Sections = (contents.into_iter())
-            .filter(|(tag, bytes)| !bytes.is_empty() || [ENTRIES, SHARDS].contains(tag))
-            .map(|(tag, bytes)| (tag, Box::new(bytes) as _))
-            .collect();
+        sections.retain(|(tag, bytes)| !bytes.is_empty() || [ENTRIES, SHARDS].contains(tag));
         let folder = pack.join(tier_folder(tier));
         let file = AtomicFile::in_folder(&folder, ".pending").at(&folder)?;
         write_container(file.path(), MAGIC, sections).at(&folder)?;
@@ -205,10 +202,8 @@ impl Commit {
         let pack = self.folder.path().to_owned();
         for (other, withdrawals) in listings.iter().zip(withdrawals) {
             if !withdrawals.is_empty() {
-                self.append(
-                    other,
-                    PendingSegment::write(&pack, &other.name, &withdrawals, &[], &[])?,
-                )?;
+                let segment = PendingSegment::write(&pack, &other.name, &withdrawals, &[], &[])?;
+                self.append(other, segment)?;
             }
         }
         self.append(tier, PendingSegment::write(&pack, &tier.name, &entries, shards, redo)?)
@@ -233,13 +228,8 @@ impl Commit {
             whole.check_index()?;
             let pack = self.folder.path();
             let shards = Vec::from_iter(whole.shards().into_values());
-            let merged = PendingSegment::write(
-                pack,
-                &tier.name,
-                &whole.entries(),
-                &shards,
-                &whole.to_redo(),
-            )?;
+            let redo = whole.to_redo();
+            let merged = PendingSegment::write(pack, &tier.name, &whole.entries(), &shards, &redo)?;
             drop(whole);
             let first = self.start_from(tier, merged)?;
             self.delete(&tier.name, |file| segment_number(file).is_some() && *file != first);

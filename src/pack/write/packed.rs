@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::container::{Sections, write_versioned};
+use super::container::write_versioned;
 use super::graph::bit_set;
 use crate::pack::columns::{BLOCK_STATES, Layout, MOST_BITS, Strip};
 use crate::pack::error::{At, Result};
@@ -76,8 +76,6 @@ impl PackedGraph<'_> {
         if !hubs.is_empty() {
             sections.extend([(tag::HUBS, &hubs[..]), (tag::EXACT, &exact[..])]);
         }
-        let sections: Sections =
-            sections.into_iter().map(|(tag, bytes)| (tag, Box::new(bytes) as _)).collect();
         write_versioned(path, MAGIC, PACKED_VERSION, sections)
     }
 
@@ -147,8 +145,9 @@ fn pack(values: &[f64], step: f64) -> (Strip, Vec<u64>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pack::testing::{manifest, variable};
     use crate::pack::write::Staging;
-    use crate::pack::{FrameRate, Kind, Manifest, Pack, State, Variable};
+    use crate::pack::{Kind, Pack, State};
 
     #[test]
     fn any_numbers_read_back_bit_for_bit() {
@@ -166,13 +165,8 @@ mod tests {
             };
             let rows = Vec::from_iter((0..states).map(|at| [0, 1, 2, 3, at].map(&mut number)));
             let edges = Vec::from_iter((0..2 * states).map(|_| random.u32(..states as u32)));
-            let variable = |name: &str| Variable {
-                name: name.into(),
-                kind: Kind::Continuous,
-                visible: true,
-                local: false,
-            };
-            let variables = ["a", "b", "c", "d", "e"].map(variable).into();
+            let variables =
+                ["a", "b", "c", "d", "e"].map(|name| variable(name, Kind::Continuous)).into();
 
             let folder = tempfile::tempdir().unwrap();
             let staging = Staging::new(&folder.path().join("pack"), false).unwrap();
@@ -189,8 +183,7 @@ mod tests {
                 exact: &vec![true; 2 * states],
             };
             graph.write(staging.folder()).unwrap();
-            let manifest = Manifest::new(FrameRate::DEFAULT, vec!["none".into(), "go".into()]);
-            staging.publish(&manifest).unwrap();
+            staging.publish(&manifest(&["none", "go"])).unwrap();
             let pack = Pack::open(folder.path().join("pack")).unwrap();
             assert_eq!(*pack.graph().checked_edges().unwrap(), *edges);
             assert_eq!(pack.graph().compute_hash().unwrap(), pack.graph().about().hash);

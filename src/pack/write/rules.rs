@@ -1,9 +1,9 @@
 //! Writes `rules.bin`, or takes it over from the pack that a new one replaces.
 
-use std::io::{self, Cursor};
+use std::io;
 use std::path::Path;
 
-use super::container::{Sections, write_container};
+use super::container::write_container;
 use super::sound::carry_sound;
 use crate::pack::error::{At, Result};
 use crate::pack::rules::Rules;
@@ -28,10 +28,11 @@ impl NewRules {
             *end += image.len() as u64;
             Some(*end)
         }));
-        let sections: Sections = vec![
-            (tag::ABOUT, Box::new(Cursor::new(json))),
-            (tag::IMAGES[0], Box::new(bytemuck::cast_slice::<_, u8>(&ends))),
-            (tag::IMAGES[1], Box::new(Cursor::new(self.images.concat()))),
+        let images = self.images.concat();
+        let sections = vec![
+            (tag::ABOUT, &json[..]),
+            (tag::IMAGES[0], bytemuck::cast_slice(&ends)),
+            (tag::IMAGES[1], &images[..]),
         ];
         write_container(&path, MAGIC, sections).at(&path)
     }
