@@ -56,11 +56,8 @@ fn update(written: &mut dyn TableLike, before: &dyn TableLike, after: &dyn Table
         if let Some(new) = new.as_array_of_tables() {
             let item = written.entry(key).or_insert(Item::None);
             let tables = std::mem::take(item).into_array_of_tables().unwrap_or_default();
-            *item = Item::ArrayOfTables(update_listings(
-                tables,
-                old.and_then(Item::as_array_of_tables),
-                new,
-            ));
+            let old = old.and_then(Item::as_array_of_tables);
+            *item = Item::ArrayOfTables(update_listings(tables, old, new));
         } else if let Some((old, new)) = old.and_then(Item::as_table_like).zip(new.as_table_like())
             && let Some(written) = written.get_mut(key).and_then(Item::as_table_like_mut)
         {

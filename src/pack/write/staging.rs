@@ -110,13 +110,10 @@ impl Staging {
             false => *(folders.entry(folder_of(input).to_owned()))
                 .or_insert_with_key(|folder| resolve(folder).starts_with(&old)),
         };
-        match inputs.into_iter().find(|input| is_inside(input.as_ref())) {
-            Some(input) => Err(Error::invalid(
-                input.as_ref(),
-                "is an input, and is part of the pack that --force would replace; copy it elsewhere",
-            )),
-            None => Ok(()),
-        }
+        let cause =
+            "is an input, and is part of the pack that --force would replace; copy it elsewhere";
+        let inside = inputs.into_iter().find(|input| is_inside(input.as_ref()));
+        inside.map_or(Ok(()), |input| Err(Error::invalid(input.as_ref(), cause)))
     }
 
     /// Checks the manifest, and returns its text. Call it before long work too, to fail early.
@@ -231,10 +228,8 @@ impl Staging {
 
     fn unreadable(&self, error: Error) -> Error {
         let cause = error.to_string().replace(&*self.folder.join("").to_string_lossy(), "");
-        Error::invalid(
-            &self.destination,
-            format!("was not written, since it would not open: {cause}"),
-        )
+        let cause = format!("was not written, since it would not open: {cause}");
+        Error::invalid(&self.destination, cause)
     }
 }
 
@@ -277,10 +272,8 @@ fn take_folder(partial: &Path, destination: &Path) -> Result<File> {
     if let Some(foreign) =
         foreign.filter(|foreign| !(*foreign == partial.join(OLD) && foreign.is_symlink()))
     {
-        return Err(Error::invalid(
-            &foreign,
-            "is in the folder needed for building the pack; move it",
-        ));
+        let cause = "is in the folder needed for building the pack; move it";
+        return Err(Error::invalid(&foreign, cause));
     }
     match lock_folder(partial, File::try_lock)? {
         (lock, Ok(())) => Ok(lock),

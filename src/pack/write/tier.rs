@@ -58,12 +58,8 @@ impl OpenShard {
         let codec = if plate.is_some() { CODEC_PATCH } else { CODEC_JPEG };
         let shard = self.number;
         let bytes = self.write(bytes)?;
-        Ok(Entry {
-            record: EntryRecord { frame, shard, bytes, codec, picture: 0 },
-            plate,
-            nudge: None,
-            origin: None,
-        })
+        let record = EntryRecord { frame, shard, bytes, codec, picture: 0 };
+        Ok(Entry { record, plate, nudge: None, origin: None })
     }
 
     /// Writes the plate, unless the shard has it already.
@@ -89,12 +85,8 @@ impl OpenShard {
         self.file.flush().and_then(|()| self.file.get_ref().sync_all()).at(&self.path)?;
         let checksum = self.checksum.clone().finalize();
         let sealed = sealed.into();
-        Ok(*self.synced.insert(ShardRecord {
-            shard: self.number,
-            length: self.length,
-            checksum,
-            sealed,
-        }))
+        let record = ShardRecord { shard: self.number, length: self.length, checksum, sealed };
+        Ok(*self.synced.insert(record))
     }
 }
 
@@ -173,10 +165,8 @@ impl TierWriter {
     /// Writes a frame's bytes to the open shard, or to a new one if they do not fit, and returns their entry.
     fn write(&mut self, frame: u32, bytes: &[u8], plate: Option<&Plate>) -> Result<Entry> {
         if bytes.len().max(plate.map_or(0, |plate| plate.jpeg().len())) > limits::FRAME_BYTES {
-            return Err(Error::invalid(
-                &self.folder,
-                format!("frame {frame} is past the limit of 256 MiB"),
-            ));
+            let cause = format!("frame {frame} is past the limit of 256 MiB");
+            return Err(Error::invalid(&self.folder, cause));
         }
         let end = |shard: &OpenShard| shard.length as usize + shard.needs(bytes, plate);
         if self.open.as_ref().is_some_and(|shard| end(shard) > self.shard_limit as usize) {
@@ -229,13 +219,8 @@ impl TierWriter {
             self.segment(&[])?.take_number(self.listing.first_segment)?;
         } else if has_frames || !self.sealed.is_empty() {
             let shards = self.sync_shards()?;
-            self.begin()?.add_frames(
-                &self.listing,
-                &self.entries,
-                &shards,
-                &redo,
-                &self.underived,
-            )?;
+            let commit = self.begin()?;
+            commit.add_frames(&self.listing, &self.entries, &shards, &redo, &self.underived)?;
             self.is_listed = true;
             self.sealed.clear();
             self.entries.clear();
