@@ -38,16 +38,12 @@ pub(super) struct Layout {
 impl Layout {
     pub(super) fn of(about: &Description) -> Self {
         let outcome = about.controls as usize;
-        let first_value = outcome + 3 + about.loops.len();
+        let frame = outcome + 1;
+        let shots = frame + 1;
+        let first_gain = shots + 1;
+        let first_value = first_gain + about.loops.len();
         let count = first_value + about.variables.len();
-        Self {
-            outcome,
-            frame: outcome + 1,
-            shots: outcome + 2,
-            first_gain: outcome + 3,
-            first_value,
-            count,
-        }
+        Self { outcome, frame, shots, first_gain, first_value, count }
     }
 }
 

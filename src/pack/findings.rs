@@ -31,11 +31,8 @@ impl Findings {
     ) -> Result<Self, Interrupted> {
         let report = verify(pack, check_frame, progress)?;
         let examples = |states: &[State]| {
-            states
-                .iter()
-                .filter_map(|&state| Some(pack.name(state).ok()?.into_owned()))
-                .take(EXAMPLES)
-                .collect()
+            let names = states.iter().flat_map(|&state| pack.name(state));
+            names.take(EXAMPLES).map(String::from).collect()
         };
         Ok(Self {
             ok: report.fault_count == 0,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serializer};
 
 /// States shown per second, as an exact ratio such as 30000/1001.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,10 +56,8 @@ impl FrameRate {
 
     /// Converts a decimal rate. One such as 29.97 or 23.98 stands for the exact television rate.
     fn from_decimal(rate: f64) -> Option<Self> {
-        match [24, 30, 48, 60, 120]
-            .into_iter()
-            .find(|&n| (f64::from(n) / 1.001 - rate).abs() < 0.005)
-        {
+        let is_meant = |&whole: &u32| (f64::from(whole) / 1.001 - rate).abs() < 0.005;
+        match [24, 30, 48, 60, 120].into_iter().find(is_meant) {
             Some(whole) => Self::new(whole * 1000, 1001),
             None => Self::new((rate * 1000.0).round() as u32, 1000),
         }
@@ -95,7 +93,7 @@ impl fmt::Display for FrameRate {
 pub(super) mod in_manifest {
     use super::*;
 
-    #[derive(Serialize, Deserialize)]
+    #[derive(Deserialize)]
     #[serde(untagged, expecting = "a frame rate is a number, or a ratio such as \"30000/1001\"")]
     enum Spelling {
         Whole(u32),
@@ -108,10 +106,9 @@ pub(super) mod in_manifest {
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
         match rate.ratio() {
-            (whole, 1) => Spelling::Whole(whole),
-            _ => Spelling::Text(rate.to_string()),
+            (whole, 1) => serializer.serialize_u32(whole),
+            _ => serializer.serialize_str(&rate.to_string()),
         }
-        .serialize(serializer)
     }
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<FrameRate, D::Error> {

@@ -20,12 +20,9 @@ impl StoredSound {
                 length % (4 * u32::from(channels)) == 0 && found == header(channels, length)
             })
         });
-        match channels {
-            Some(channels) => Ok(Self { file, channels: channels.into() }),
-            None => {
-                Err(file.invalid("is cut short, or is not 48 kHz float WAV in the pack's layout"))
-            }
-        }
+        let cause = "is cut short, or is not 48 kHz float WAV in the pack's layout";
+        let channels = channels.ok_or_else(|| file.invalid(cause))?;
+        Ok(Self { file, channels: channels.into() })
     }
 
     /// Opens the first `count` sounds that a `SoundWriter` has written into a folder.

@@ -70,12 +70,8 @@ impl Folder {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let resolved = path.canonicalize().at(path)?;
         let may_map = std::env::var_os("MUTOSCOPE_NO_MAP").is_none() && can_map_safely(&resolved);
-        Ok(Self {
-            path: path.to_owned(),
-            resolved,
-            may_map,
-            loss: LossFlag { pack: path.into(), is_lost: Arc::default() },
-        })
+        let loss = LossFlag { pack: path.into(), is_lost: Arc::default() };
+        Ok(Self { path: path.to_owned(), resolved, may_map, loss })
     }
 
     /// Makes the folder read its files and not map them. Windows cannot replace a file that is mapped.

@@ -113,26 +113,18 @@ impl Summary {
     }
 
     pub(crate) fn in_brief(&self) -> String {
-        let pictures = counted(
-            self.tiers.iter().map(|tier| u64::from(tier.size.frames)).sum::<u64>(),
-            "frame",
-        );
+        let states = counted(self.states, "state");
+        let frames: u64 = self.tiers.iter().map(|tier| u64::from(tier.size.frames)).sum();
         let bytes = bytes_text(self.tiers.iter().map(|tier| tier.size.bytes).sum());
-        format!(
-            "{}, {pictures} ({bytes}), {}",
-            counted(self.states, "state"),
-            counted(self.sounds.len(), "sound")
-        )
+        let sounds = counted(self.sounds.len(), "sound");
+        format!("{states}, {} ({bytes}), {sounds}", counted(frames, "frame"))
     }
 
     pub(crate) fn in_full(&self) -> String {
-        let Self {
-            states,
-            winning_states: wins,
-            losing_states: losses,
-            states_without_frame: blank,
-            ..
-        } = self;
+        let states = self.states;
+        let wins = self.winning_states;
+        let losses = self.losing_states;
+        let blank = self.states_without_frame;
         let mut lines = vec![("title", self.title.clone())];
         lines.extend(self.credits.clone().map(|credits| ("credits", credits)));
         lines.extend(self.game.as_ref().map(|game| ("game", game.to_string())));
@@ -165,22 +157,15 @@ impl Summary {
             let all = counted(self.frames, "frame");
             let bytes = bytes_text(size.bytes);
             let frames = size.frames;
-            lines.push((
-                "tier",
-                format!("{name}: {frames} of {all}, {width}x{height}, {bytes}{redo}"),
-            ));
+            let text = format!("{name}: {frames} of {all}, {width}x{height}, {bytes}{redo}");
+            lines.push(("tier", text));
             lines.extend((size.patches > 0).then(|| ("", size.in_words())));
         }
-        lines.extend(
-            self.sounds
-                .iter()
-                .map(|sound| ("sound", format!("{}: {:.2} s", sound.name, sound.seconds))),
-        );
-        lines
-            .iter()
-            .map(|(label, text)| format!("{label:<10}{}", one_line(text)))
-            .collect::<Vec<_>>()
-            .join("\n")
+        for SoundSummary { name, seconds } in &self.sounds {
+            lines.push(("sound", format!("{name}: {seconds:.2} s")));
+        }
+        let lines = lines.iter().map(|(label, text)| format!("{label:<10}{}", one_line(text)));
+        Vec::from_iter(lines).join("\n")
     }
 }
 

@@ -192,11 +192,8 @@ impl Tier {
 
     /// Returns the newest record of each shard, by the shard's number.
     pub(super) fn shards(&self) -> BTreeMap<u32, ShardRecord> {
-        self.segments
-            .iter()
-            .flat_map(Segment::shards)
-            .map(|record| (record.shard, *record))
-            .collect()
+        let records = self.segments.iter().flat_map(Segment::shards);
+        records.map(|record| (record.shard, *record)).collect()
     }
 
     pub(crate) fn has(&self, frame: u32) -> bool {

@@ -59,11 +59,8 @@ impl Graph {
                 (&self.about.shots.get(set as usize).ok_or_else(out_of_range)?[..], gains)
             }
         };
-        let track = match &self.tracks {
-            Some(tracks) => Some(self.row(tracks, state, 1)?[0]),
-            None => None,
-        };
-        let track = track.filter(|track| track.sound != TrackPosition::NONE.sound);
+        let row = self.tracks.as_ref().map(|tracks| self.row(tracks, state, 1)).transpose()?;
+        let track = row.map(|row| row[0]).filter(|track| track.sound != TrackPosition::NONE.sound);
         let exists = |sound: u32| sound < self.about.sounds;
         let seconds = 0.0..=f64::from(limits::SOUND_SECONDS);
         let valid = shots.len() <= limits::SHOTS_PER_STATE

@@ -44,14 +44,12 @@ impl Graph {
         let file = Container::open(folder.map(GRAPH)?, MAGIC)?;
         let about = Description::read(&file)?;
         let states = about.states as usize;
+        let edges = states.saturating_mul(about.controls as usize);
         Ok(Self {
             rows: Rows::open(&file, &about)?,
             tracks: file.find(tag::TRACKS, Some(states))?,
             hubs: file.find(tag::HUBS, Some(states.div_ceil(8)))?,
-            exact: file.find(
-                tag::EXACT,
-                Some(states.saturating_mul(about.controls as usize).div_ceil(8)),
-            )?,
+            exact: file.find(tag::EXACT, Some(edges.div_ceil(8)))?,
             names: file.find_list(tag::NAMES, Some(states))?,
             sources: file.find_list(tag::SOURCES, Some(states))?,
             notes: file.find_list(tag::NOTES, Some(states.saturating_mul(about.notes.len())))?,
@@ -142,9 +140,7 @@ impl Graph {
 
     /// Counts the hubs. Returns None unless the graph was tabulated.
     pub(crate) fn hub_count(&self) -> Option<u32> {
-        self.hubs
-            .as_ref()
-            .map(|bits| self.file.items(bits).iter().map(|byte| byte.count_ones()).sum())
+        Some(self.file.items(self.hubs.as_ref()?).iter().map(|byte| byte.count_ones()).sum())
     }
 
     /// Tells whether a tabulated graph's edge led exactly where the game does, before smoothing.
