@@ -100,7 +100,7 @@ pub(super) fn write(
         Some(_) => &[][..],
         None => &stored[state as usize * graph.control_count()..][..graph.control_count()],
     };
-    let pictures = pictures::write(pack, (&shown, edges), bundle_bytes, files, progress)?;
+    let pictures = pictures::write(pack, &shown, edges, bundle_bytes, files, progress)?;
     progress.stage("Packing the graph", Some(states.len() as u64));
     let chunk = |states: &[_]| graph::chunk(pack, &book, &pictures.places, states);
     let chunks =

@@ -66,7 +66,8 @@ pub(super) fn best_bytes(pack: &Pack) -> u64 {
 /// Writes the bundles of both tiers. `shown` has each state's frame.
 pub(super) fn write<'a>(
     pack: &Pack,
-    (shown, edges): (&[u32], impl Fn(u32) -> &'a [u32]),
+    shown: &[u32],
+    edges: impl Fn(u32) -> &'a [u32],
     bundle_bytes: u64,
     files: &mut SiteFiles,
     progress: &dyn Progress,
@@ -104,7 +105,7 @@ pub(super) fn write<'a>(
     let mut write_tier = |at: usize, source: Source, groups: &[Vec<u32>]| {
         let shares_plates = matches!(source, Source::Shrunk(_));
         if !shares_plates {
-            (plates, numbers) = group_plates(pack, source, (shown, &edges), bundle_bytes);
+            (plates, numbers) = group_plates(pack, source, shown, &edges, bundle_bytes);
         }
         for &frame in &graph.frames {
             let plate = source.tier(pack, frame).and_then(|tier| tier.plate_of(frame));
@@ -136,7 +137,8 @@ pub(super) fn write<'a>(
 fn group_plates<'a>(
     pack: &Pack,
     source: Source,
-    (shown, edges): (&[u32], impl Fn(u32) -> &'a [u32]),
+    shown: &[u32],
+    edges: impl Fn(u32) -> &'a [u32],
     bundle_bytes: u64,
 ) -> (Vec<Vec<u32>>, HashMap<u64, u32>) {
     let plate_of = |frame: u32| source.tier(pack, frame)?.plate_of(frame);
@@ -193,10 +195,8 @@ impl<'a> Source<'a> {
         let mut borrowed = stand_ins::find(pack, thinned)?;
         let own = bundle.iter().filter(|frame| !borrowed.contains_key(frame));
         let mut own = self.convert(pack, own, Self::frame)?.into_iter();
-        Ok(bundle
-            .iter()
-            .filter_map(|frame| borrowed.remove(frame).or_else(|| own.next()))
-            .collect())
+        let item = |frame: &u32| borrowed.remove(frame).or_else(|| own.next());
+        Ok(bundle.iter().filter_map(item).collect())
     }
 
     fn convert<'f>(

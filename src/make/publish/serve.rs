@@ -23,8 +23,7 @@ pub(crate) struct Preview(Server);
 impl Preview {
     /// Listens on a port of loopback. Port 0 stands for any that is free.
     pub(crate) fn listen(port: u16) -> Result<Self> {
-        let server = Server::http((Ipv4Addr::LOCALHOST, port));
-        server
+        Server::http((Ipv4Addr::LOCALHOST, port))
             .map(Self)
             .map_err(|cause| anyhow!("port {port}: {cause}; choose another with --port"))
     }

@@ -23,7 +23,7 @@ pub(super) fn claim(path: &Path, outputs: &mut Outputs) -> Result<WorkFolder> {
     outputs.claim(path)?;
     outputs.check_parent(path)?;
     let work = WorkFolder::take(WorkFolder::beside(&resolve(path)), path)?;
-    (!work.is_unfinished()).then(|| outputs.check_free(path)).transpose()?;
+    (!work.is_unfinished).then(|| outputs.check_free(path)).transpose()?;
     Ok(work)
 }
 
@@ -31,11 +31,8 @@ pub(super) fn claim(path: &Path, outputs: &mut Outputs) -> Result<WorkFolder> {
 pub(super) fn write(files: &SiteFiles, shown: &Path) -> Result<AtomicFile> {
     let write = || {
         let pending = AtomicFile::in_folder(&files.folder, ".partial")?;
-        let mut file = DeferredErrors {
-            file: BufWriter::new(File::create(pending.path())?),
-            position: 0,
-            error: None,
-        };
+        let file = BufWriter::new(File::create(pending.path())?);
+        let mut file = DeferredErrors { file, position: 0, error: None };
         let mut zip = ZipWriter::new(&mut file);
         for name in files.sizes.keys() {
             zip.start_file(name, SimpleFileOptions::default())?;

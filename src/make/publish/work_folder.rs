@@ -18,8 +18,9 @@ pub(super) struct WorkFolder {
     lock: Option<File>,
     /// The parent folders that had to be created, the innermost first. Those that stay empty are deleted.
     made: Vec<PathBuf>,
-    /// True while the output is unfinished, so that running the command again needs no `--force`.
-    is_unfinished: bool,
+    /// True while the output is unfinished, as it is after an earlier command was killed or failed while it
+    /// was changing the output. Running the command again then needs no `--force`.
+    pub is_unfinished: bool,
 }
 
 impl WorkFolder {
@@ -46,11 +47,6 @@ impl WorkFolder {
             ),
             _ => Ok(Self { path, lock: Some(lock), made, is_unfinished: was_left }),
         }
-    }
-
-    /// True if an earlier command was killed, or failed while it was changing the output.
-    pub(super) fn is_unfinished(&self) -> bool {
-        self.is_unfinished
     }
 
     /// Refuses an output folder that holds anything but the work folder, unless the user has given `--force`

@@ -44,11 +44,8 @@ pub(crate) fn publish(
     let new = destination.work.new_output();
 
     let levels = level_paths(level_names(&file));
-    let game = request.trim_levels(
-        &file,
-        levels.iter().map(|level| new.join(level)).collect(),
-        progress,
-    )?;
+    let places = levels.iter().map(|level| new.join(level));
+    let game = request.trim_levels(&file, places.collect(), progress)?;
     let write = |name: &str, bytes: &[u8]| {
         let path = new.join(name);
         fs::create_dir_all(folder_of(&path)).with_context(|| path.display().to_string())?;

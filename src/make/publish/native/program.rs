@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 use editpe::Image;
@@ -42,21 +43,16 @@ impl Player {
     /// Reads a player. `path` defaults to the one that was built with this program.
     pub(super) fn read(path: Option<&Path>) -> Result<Self> {
         let path = path.map_or_else(own_player, |path| Ok(path.to_owned()))?;
-        let bytes = fs::read(&path).with_context(|| path.display().to_string())?;
+        let shown = path.display();
+        let bytes = fs::read(&path).with_context(|| shown.to_string())?;
         let format = line_after_mark(&bytes, "format").map(str::parse);
         let (Some(licences), Some(Ok(format))) = (licences_in(&bytes), format) else {
-            bail!(
-                "{}: it is not a build of {PLAYER}; a release has one for each system",
-                path.display()
-            );
+            bail!("{shown}: it is not a build of {PLAYER}; a release has one for each system");
         };
         let folders = line_after_mark(&bytes, "folders")
             .and_then(|line| line.split_whitespace().map(BuildFolder::parse).collect());
         let Some(folders) = folders else {
-            bail!(
-                "{}: it is too old to publish with; take the player of this release",
-                path.display()
-            );
+            bail!("{shown}: it is too old to publish with; take the player of this release");
         };
         Ok(Self { path, bytes, licences, format, folders })
     }
@@ -158,10 +154,7 @@ fn own_player() -> Result<PathBuf> {
 
 /// macOS refuses a program that no longer matches the signature that its linker gave it.
 fn sign_again(program: &Path) -> Result<()> {
-    let output = std::process::Command::new("codesign")
-        .args(["--force", "--sign", "-"])
-        .arg(program)
-        .output()?;
+    let output = Command::new("codesign").args(["--force", "--sign", "-"]).arg(program).output()?;
     if !output.status.success() {
         bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
     }

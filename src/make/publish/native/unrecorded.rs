@@ -69,11 +69,9 @@ fn files_of_level(level: &Path) -> Option<Vec<PathBuf>> {
         [""] => true,
         [TIERS, tier, _] if pack.tier(tier).is_none() => false,
         [_, sound] if sound.ends_with(".wav") => {
+            let number = sound.trim_end_matches(".wav").parse();
             is_in_pack(inner, pack.manifest().sounds.len())
-                && sound
-                    .trim_end_matches(".wav")
-                    .parse()
-                    .is_ok_and(|at| pack.check_sound(at).is_ok())
+                && number.is_ok_and(|number| pack.check_sound(number).is_ok())
         }
         _ => is_in_pack(inner, 0),
     };

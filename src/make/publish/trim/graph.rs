@@ -47,33 +47,19 @@ impl<'a> Trimmed<'a> {
         self.graph.states().take(self.has_picture.len())
     }
 
-    /// The old numbers of the loops that stay.
-    fn loops(&self) -> Vec<u32> {
-        self.graph
-            .about()
-            .loops
-            .iter()
-            .copied()
-            .filter(|&sound| self.reach.sounds.has(sound))
-            .collect()
-    }
-
     /// Builds the published description key by key, so that a key which is added later stays private.
     fn description(&self) -> Description {
         let old = self.graph.about();
         let Reach { sounds, variables, .. } = self.reach;
+        let loops = old.loops.iter().filter(|&&sound| sounds.has(sound));
         // JSON has no infinity.
         let longest_step =
             |&at: &u32| JumpTest::of(self.graph, at as usize).longest_step().min(f64::MAX);
         Description {
             source_hash: Some(old.id().to_owned()),
             sounds: sounds.new_number(old.sounds),
-            loops: self.loops().into_iter().map(|sound| sounds.new_number(sound)).collect(),
-            variables: variables
-                .old_numbers()
-                .iter()
-                .map(|&at| old.variables[at as usize].clone())
-                .collect(),
+            loops: loops.map(|&sound| sounds.new_number(sound)).collect(),
+            variables: variables.select(&old.variables),
             longest_steps: variables.old_numbers().iter().map(longest_step).collect(),
             nudged: old.nudged.iter().map(|&at| variables.new_number(at as u32) as usize).collect(),
             ..Description::default()

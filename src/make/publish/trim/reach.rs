@@ -37,6 +37,10 @@ impl Kept {
         self.0.binary_search(&old).is_ok()
     }
 
+    pub(super) fn select<T: Clone>(&self, items: &[T]) -> Vec<T> {
+        self.0.iter().map(|&old| items[old as usize].clone()).collect()
+    }
+
     /// Counts the kept items before `old`, which is its new number if it is kept.
     pub(super) fn new_number(&self, old: u32) -> u32 {
         self.0.partition_point(|&kept| kept < old) as u32
@@ -115,17 +119,14 @@ fn without_unmet_media(pack: &Pack, states: &[bool], routes: &Routes) -> Result<
 /// Drops the sprites that no pickup has, and returns the images that the others are made of.
 fn renumber_sprites(rules: &mut Rules) -> Kept {
     let mut is_used = vec![false; rules.sprites.len()];
-    rules
-        .pickups
-        .iter()
-        .filter_map(|pickup| pickup.sprite)
-        .for_each(|sprite| is_used[sprite] = true);
+    for sprite in rules.pickups.iter().filter_map(|pickup| pickup.sprite) {
+        is_used[sprite] = true;
+    }
     let sprites = Kept::of(is_used);
     for sprite in rules.pickups.iter_mut().filter_map(|pickup| pickup.sprite.as_mut()) {
         *sprite = sprites.new_number(*sprite as u32) as usize;
     }
-    rules.sprites =
-        sprites.0.iter().map(|&sprite| rules.sprites[sprite as usize].clone()).collect();
+    rules.sprites = sprites.select(&rules.sprites);
 
     let used = std::collections::BTreeSet::from_iter(rules.sprites.iter().flatten().copied());
     let images = Kept(used.into_iter().collect());
