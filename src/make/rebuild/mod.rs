@@ -25,6 +25,9 @@ pub(crate) struct Rebuild<'a> {
     path: PathBuf,
     source: Source,
     consent: Consent,
+    /// False only for `tabulate --force` by itself, which is the way to start a game's pictures afresh. A table
+    /// or a story keeps its frames under either option.
+    keeps_frames: bool,
     pub given: Given,
     /// The old manifest, which may be readable although the rest of the pack is not.
     old_manifest: Option<Manifest>,
@@ -79,28 +82,22 @@ impl<'a> Rebuild<'a> {
         let old_built = old_manifest.as_ref().map(|manifest| {
             record.unwrap_or_else(|| edits::guess_built(manifest, old.as_ref(), source))
         });
-        let path = path.to_owned();
-        let rebuild = Self {
+        let keeps_frames = consent.keep_frames || source != Source::Game;
+        if !keeps_frames && let Some(old) = &old {
+            tiers::warn_of_discard(old, progress);
+        }
+        Ok(Self {
             staging,
-            path,
+            path: path.to_owned(),
             source,
             consent,
+            keeps_frames,
             given: Given::default(),
             old_manifest,
             old,
             old_built,
             progress,
-        };
-        if let Some(old) = rebuild.old.as_ref().filter(|_| !rebuild.keeps_frames()) {
-            tiers::warn_of_discard(old, progress);
-        }
-        Ok(rebuild)
-    }
-
-    /// False only for `tabulate --force` by itself, which is the way to start a game's pictures afresh. A table
-    /// or a story keeps its frames under either option.
-    fn keeps_frames(&self) -> bool {
-        self.consent.keep_frames || self.source != Source::Game
+        })
     }
 
     /// Returns the source's manifest, with the old manifest's edits and the command's options applied.
@@ -150,7 +147,7 @@ impl<'a> Rebuild<'a> {
         let mut kept_sounds = Vec::new();
         let mut keeps_rules = false;
         if let Some((old, old_built)) = self.old.as_ref().zip(self.old_built.as_ref()) {
-            if self.keeps_frames() && !old.tiers().is_empty() {
+            if self.keeps_frames && !old.tiers().is_empty() {
                 self.progress.stage("Keeping frames", None);
                 let old = same_frames::Side { pack: old, built: old_built };
                 let new = same_frames::Side { pack: &new, built: &new_built };

@@ -28,23 +28,19 @@ pub(super) fn choose(old: &Pack, new: &Pack, notices: &mut Vec<String>) -> Vec<K
         let best = of_its_kind
             .map(|(at, new)| ([new.name == listing.name, new.crc32 == source_crc32], at))
             .max();
-        match best {
+        notices.push(match best {
             None | Some(([false, false], _)) => {
-                notices.push(format!(
-                    "the game no longer has the sound {name}, so its replacement goes too"
-                ));
+                format!("the game no longer has the sound {name}, so its replacement goes too")
             }
             Some(_) if old.check_sound(number).is_err() => {
-                notices.push(format!(
-                    "the replacement of the sound {name} is damaged, so the source's is used"
-                ));
+                format!("the replacement of the sound {name} is damaged, so the source's is used")
             }
             Some(([_, is_unchanged], at)) => {
-                let change = if is_unchanged { "" } else { ", though the source's has changed" };
-                notices.push(format!("the sound {name} stays as `sound replace` left it{change}"));
                 kept.push(KeptSound { old: number, new: at });
+                let change = if is_unchanged { "" } else { ", though the source's has changed" };
+                format!("the sound {name} stays as `sound replace` left it{change}")
             }
-        }
+        });
     }
     kept
 }

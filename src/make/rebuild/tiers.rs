@@ -217,13 +217,11 @@ pub(super) fn warn_of_unreadable(
     let tiers = BTreeSet::from_iter(
         tiers.map(|entry| format!("; it has tier {}", entry.file_name().display())),
     );
-    let mut more = String::new();
-    if manifest.is_none() {
-        more += ", and its manifest's edits, with any rules and replaced sounds";
-    }
-    if manifest.is_some_and(|manifest| manifest.rules) {
-        more += ", and its rules";
-    }
+    let mut more = String::from(match manifest {
+        None => ", and its manifest's edits, with any rules and replaced sounds",
+        Some(manifest) if manifest.rules => ", and its rules",
+        Some(_) => "",
+    });
     let sounds = manifest.iter().flat_map(|manifest| &manifest.sounds);
     for sound in sounds.filter(|sound| sound.source_crc32.is_some()) {
         more += &format!(", and the replacement of the sound {}", quoted(&sound.name));
@@ -240,12 +238,8 @@ pub(super) fn contents(pack: &Pack) -> String {
 
 fn describe(pack: &Pack, tier: &Tier) -> String {
     let size = tier.measure(0..pack.graph().about().frames);
-    format!(
-        "tier {} ({}, {})",
-        tier.listing.name,
-        counted(size.frames, "frame"),
-        bytes_text(size.bytes)
-    )
+    let frames = counted(size.frames, "frame");
+    format!("tier {} ({frames}, {})", tier.listing.name, bytes_text(size.bytes))
 }
 
 /// Says what a tier keeps and loses. `total` is the number of frames that the new pack has.
@@ -262,8 +256,6 @@ fn summary(pack: &Pack, tier: &Tier, kept: &[Renumbering], total: usize) -> Stri
         ),
     };
     let name = &tier.listing.name;
-    format!(
-        "tier {name} keeps {}, with {left} left to render{discarded}",
-        counted(kept.len(), "frame")
-    )
+    let frames = counted(kept.len(), "frame");
+    format!("tier {name} keeps {frames}, with {left} left to render{discarded}")
 }

@@ -24,8 +24,7 @@ pub(super) fn read(
     progress.stage("Drawing the marked objects", None);
     let folder = tempfile::Builder::new().prefix("mutoscope-").tempdir()?;
     let path = folder.path().join("pickups.toml");
-    let tallies = &reader.tallies;
-    let tallies = Vec::from_iter(tallies.iter().map(|tally| tally.name.as_str()));
+    let tallies = Vec::from_iter(reader.tallies.iter().map(|tally| tally.name.as_str()));
     let warnings = renderer.write_pickups(pack.picture_size(), &states, &tallies, &path)?;
     warnings.iter().for_each(|warning| progress.warning(warning));
     reader.read_pickups(&path)

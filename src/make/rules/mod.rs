@@ -50,11 +50,8 @@ pub(crate) fn store(
                 places[at]
             );
         }
-        lettering::check(
-            new.rules.tallies.iter().map(|tally| &tally.label),
-            "a tally's label",
-            progress,
-        );
+        let labels = new.rules.tallies.iter().map(|tally| &tally.label);
+        lettering::check(labels, "a tally's label", progress);
         Ok(new)
     })?;
     report(&pack, &places, progress)?;

@@ -56,12 +56,11 @@ impl<'a> Reader<'a> {
         let top = source.root(&document).record(&[keys]);
         let tallies = top.entries("tallies");
         let pickups = top.items("pickups");
-        for (extra, limit) in [
-            (tallies.get(limits::TALLIES), limits::TALLIES),
-            (pickups.get(limits::PICKUPS - self.pickups.len()), limits::PICKUPS),
+        for (kind, extra, limit) in [
+            ("tallies", tallies.get(limits::TALLIES), limits::TALLIES),
+            ("pickups", pickups.get(limits::PICKUPS - self.pickups.len()), limits::PICKUPS),
         ] {
             if let Some(extra) = extra {
-                let kind = if limit == limits::TALLIES { "tallies" } else { "pickups" };
                 extra.fault(format!("this passes the limit of {limit} {kind}"));
                 faults.check()?;
             }
@@ -204,14 +203,12 @@ fn tally(entry: Value) -> Tally {
         }
         value.choice("outcome", &Outcome::NAMED)
     });
+    let label = table.get("label").and_then(shown_text);
     let mut letters = entry.key.chars().map(|letter| if letter == '_' { ' ' } else { letter });
     let capital = letters.next().into_iter().flat_map(char::to_uppercase);
     Tally {
         name: entry.key.to_owned(),
-        label: table
-            .get("label")
-            .and_then(shown_text)
-            .unwrap_or_else(|| capital.chain(letters).collect()),
+        label: label.unwrap_or_else(|| capital.chain(letters).collect()),
         start: start.flatten().unwrap_or(0),
         max,
         score: table.is_on("score"),
