@@ -173,10 +173,8 @@ mod tests {
     const CONTROLS: [&str; 5] = ["none", "left", "fire", "fire 2", "Über"];
 
     fn parse(text: impl Into<Vec<u8>>) -> Result<ControlSequence> {
-        ControlSequence::parse(
-            &mut Lines::new(io::Cursor::new(text.into()))?,
-            &CONTROLS.map(str::to_owned),
-        )
+        let mut lines = Lines::new(io::Cursor::new(text.into()))?;
+        ControlSequence::parse(&mut lines, &CONTROLS.map(str::to_owned))
     }
 
     #[test]

@@ -310,20 +310,15 @@ mod tests {
         assert_eq!(run(&mut session), [0, 1, 2, 3, 5]);
         session.watch();
         session.stop_watching().unwrap();
-        assert_eq!(
-            (session.phase(), session.was_rewound()),
-            (Phase::Ended(Some(Outcome::Lose)), false)
-        );
+        assert_eq!(session.phase(), Phase::Ended(Some(Outcome::Lose)));
+        assert!(!session.was_rewound());
         session.rewind(2).unwrap();
-        assert_eq!(
-            (session.state(), run(&mut session), session.was_rewound()),
-            (State(2), vec![3, 4], true)
-        );
-        assert_eq!(
-            run(&mut Session::new(Arc::new(pack.reopen()), Some(session.history().clone()))
-                .unwrap()),
-            [0, 1, 2, 3, 4]
-        );
+        assert_eq!(session.state(), State(2));
+        assert_eq!(run(&mut session), [3, 4]);
+        assert!(session.was_rewound());
+        let history = session.history().clone();
+        let mut again = Session::new(Arc::new(pack.reopen()), Some(history)).unwrap();
+        assert_eq!(run(&mut again), [0, 1, 2, 3, 4]);
         session.rewind(99).unwrap();
         assert_eq!(run(&mut session), [1, 2, 3, 4]);
     }

@@ -80,10 +80,8 @@ pub(crate) fn patched_pack(ticks: u32) -> TestPack {
         let (empty, white) = (scenery([48, 16], tick), [255; 3]);
         let plate = backdrop(&Original::Faithful(empty.clone()));
         [0, 16, 32].map(|left| {
-            Some(patch(
-                &plate,
-                &Original::Faithful(with_square(empty.clone(), [left, 0, 9], white)),
-            ))
+            let frame = with_square(empty.clone(), [left, 0, 9], white);
+            Some(patch(&plate, &Original::Faithful(frame)))
         })
     });
     TestPack::new(&edges, &[]).with_stored_tier("main", frames)

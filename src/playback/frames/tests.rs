@@ -3,18 +3,12 @@ use std::ops::Range;
 use super::absent::Absent;
 use super::fetcher::Work;
 use super::lookahead::Lookahead;
-use super::testing::{Workers, branching_pack, flat, open, shaded_pack};
+use super::testing::{branching_pack, flat, open, shaded_pack};
 use crate::pack::State;
 use crate::pack::testing::TestPack;
 use crate::playback::simulation::Position;
 
 const TICK: f64 = 1.0 / 30.0;
-
-fn pair(edges: &[[u32; 3]]) -> (Lookahead, Workers, TestPack) {
-    let pack = shaded_pack(edges, &[]);
-    let (lookahead, workers) = open(&pack);
-    (lookahead, workers, pack)
-}
 
 fn at(state: State, likely_control: usize) -> Position {
     Position { state, likely_control }
@@ -71,26 +65,21 @@ fn on_a_slow_card_it_falls_back_before_a_frame_is_late_and_climbs_back_after() {
 fn it_climbs_back_among_frames_that_the_best_tier_lacks() {
     let edges: Vec<_> =
         (0..1000).map(|state| [1, 2, 3].map(|step| (state + step) % 1000)).collect();
-    let pack = [(9000, 150), (8000, 1000), (400, 1000)].iter().fold(
-        TestPack::new(&edges, &[]),
-        |pack, &(size, count)| {
-            let mut jpeg = flat(9);
-            jpeg.resize(size, 0);
-            pack.with_tier(
-                &format!("tier{size}"),
-                (0..1000).map(|frame| (frame < count).then_some(&jpeg[..])),
-            )
-        },
-    );
+    let mut pack = TestPack::new(&edges, &[]);
+    for (size, count) in [(9000, 150), (8000, 1000), (400, 1000)] {
+        let mut jpeg = flat(9);
+        jpeg.resize(size, 0);
+        let frames = (0..1000).map(|frame| (frame < count).then_some(&jpeg[..]));
+        pack = pack.with_tier(&format!("tier{size}"), frames);
+    }
     let ranks = Vec::from_iter(play(&pack, 0..100, 1).into_iter().map(|(rank, _)| rank));
     assert!(ranks.contains(&2) && ranks[200..] == [0; 100], "{ranks:?}");
 }
 
 #[test]
 fn a_card_that_keeps_up_with_the_branching_keeps_the_best_tier() {
-    assert!(
-        play(&branching_pack(1, &[4600, 400]), 0..300, 1).iter().all(|shown| *shown == (0, 0.0))
-    );
+    let shown = play(&branching_pack(1, &[4600, 400]), 0..300, 1);
+    assert!(shown.iter().all(|shown| *shown == (0, 0.0)));
 }
 
 #[test]
@@ -117,7 +106,8 @@ fn a_soft_picture_that_stays_up_is_sharpened() {
 
 #[test]
 fn the_shown_frame_comes_first_then_the_held_control_then_idle() {
-    let (mut lookahead, mut workers, _pack) = pair(&[[1, 2, 3], [1; 3], [2; 3], [4; 3], [4; 3]]);
+    let pack = shaded_pack(&[[1, 2, 3], [1; 3], [2; 3], [4; 3], [4; 3]], &[]);
+    let (mut lookahead, mut workers) = open(&pack);
     lookahead.follow(at(State::START, 2));
     let mut order = Vec::new();
     while [workers.fetcher.step(), workers.decoder.step()].contains(&Work::Done) {
@@ -131,7 +121,8 @@ fn the_shown_frame_comes_first_then_the_held_control_then_idle() {
 fn whatever_is_pressed_its_frame_is_ready_and_memory_stays_flat() {
     let mut random = fastrand::Rng::with_seed(3);
     let edges: Vec<[u32; 3]> = (0..25).map(|_| [(); 3].map(|()| random.u32(..25))).collect();
-    let (mut lookahead, mut workers, _pack) = pair(&edges);
+    let pack = shaded_pack(&edges, &[]);
+    let (mut lookahead, mut workers) = open(&pack);
     let mut state = 0;
     for _ in 0..2000 {
         workers.finish();
@@ -173,8 +164,7 @@ fn frames_are_found_as_they_are_rendered_and_after_compaction() {
     let write = |shade: u8| {
         let lock = TierLock::sole(&pack, "main").unwrap();
         let mut writer = TierWriter::extending(&pack.reopen(), &lock, [8, 8]).unwrap();
-        let flat = image::RgbImage::from_pixel(8, 8, image::Rgb([shade; 3]));
-        let jpeg = crate::codec::encode::encode(&flat, 100).unwrap();
+        let jpeg = flat(shade);
         (0..2).for_each(|frame| writer.append(frame, &jpeg).unwrap());
         writer.finish_compaction(pack.reopen(), |_| false).unwrap();
     };
@@ -200,17 +190,15 @@ fn missing_and_damaged_frames_are_answers_too() {
 #[test]
 fn a_plate_is_decoded_once_for_all_its_patches_and_its_memory_is_reused() {
     let pack = super::testing::patched_pack(60);
-    let ((mut lookahead, mut workers), mut memory) =
-        (open(&pack), std::collections::HashSet::new());
+    let (mut lookahead, mut workers) = open(&pack);
+    let mut memory = std::collections::HashSet::new();
     for tick in 0..59 {
-        lookahead.follow(Position { state: State(3 * tick + tick % 3), likely_control: 0 });
+        lookahead.follow(at(State(3 * tick + tick % 3), 0));
         workers.finish();
         let next =
             [3, 4, 5].map(|way| lookahead.find(3 * tick + way).unwrap().content.clone().unwrap());
-        assert!(
-            next.iter().all(|frame| frame.pieces.len() == 1
-                && std::sync::Arc::ptr_eq(&frame.base, &next[0].base))
-        );
+        assert!(next.iter().all(|frame| frame.pieces.len() == 1));
+        assert!(next.iter().all(|frame| std::sync::Arc::ptr_eq(&frame.base, &next[0].base)));
         memory.insert(std::sync::Arc::as_ptr(&next[0].base));
     }
     assert!(memory.len() <= 12, "{} plates", memory.len());

@@ -47,12 +47,8 @@ fn looped(gain: f32) -> Vec<Cue> {
 fn a_one_shot_starts_on_its_tick_and_is_untouched() {
     let sound = tone(440.0, 0.5, 1);
     let (mut mixer, _pack) = mixer(std::slice::from_ref(&sound));
-    let out =
-        play(
-            &mut mixer,
-            40,
-            |tick| if tick == 3 { vec![Cue::Shot(0)] } else { vec![Cue::Enter(None)] },
-        );
+    let cues = |tick: usize| vec![if tick == 3 { Cue::Shot(0) } else { Cue::Enter(None) }];
+    let out = play(&mut mixer, 40, cues);
     assert_eq!(peak(&out[..3 * TICK]), 0.0);
     assert_eq!(out[3 * TICK..][..RATE], sound);
     assert!(!mixer.is_sounding());
@@ -109,12 +105,8 @@ fn sixteen_loud_cues_are_carried_with_no_distortion() {
         let sounds: Vec<_> =
             (0..16).map(|n| tone(50.0 + spacing * f64::from(n), 0.95, 3)).collect();
         let (mut mixer, _pack) = mixer(&sounds);
-        let out =
-            play(
-                &mut mixer,
-                90,
-                |tick| if tick == 0 { (0..16).map(Cue::Shot).collect() } else { vec![] },
-            );
+        let cues = |tick: usize| if tick == 0 { (0..16).map(Cue::Shot).collect() } else { vec![] };
+        let out = play(&mut mixer, 90, cues);
         assert!((0.9..=0.971).contains(&peak(&out)), "peak {}", peak(&out));
         // The gain may drift slowly. Whatever a steady gain cannot explain within 20 ms is distortion.
         let clean: Vec<f32> =

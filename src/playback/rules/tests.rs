@@ -109,9 +109,8 @@ fn rewinding_watching_restarting_and_resuming_all_give_the_tallies_of_a_straight
     assert_eq!(follow(&mut session, COINS), whole);
     assert!(session.resume(&saved).unwrap() && session.was_rewound());
     assert_eq!(follow(&mut session, COINS), [8, 9, 10]);
-    assert!(
-        !session.resume(&ControlSequence::default()).unwrap() && session.phase() == Phase::Waiting
-    );
+    assert!(!session.resume(&ControlSequence::default()).unwrap());
+    assert_eq!(session.phase(), Phase::Waiting);
 }
 
 #[test]
@@ -193,16 +192,11 @@ fn the_index_takes_just_what_trying_every_pickup_at_every_point_of_a_step_would(
                     })
                 };
                 taken[number] |= (if jumps { PARTS } else { 0 }..=PARTS).any(is_inside);
-                assert_eq!(
-                    session.tallies().is_taken(number),
-                    taken[number],
-                    "seed {seed}, tick {tick}"
-                );
+                let is_taken = session.tallies().is_taken(number);
+                assert_eq!(is_taken, taken[number], "seed {seed}, tick {tick}");
             }
-            assert_eq!(
-                counts(&session)[COINS],
-                taken.iter().filter(|taken| **taken).count() as i64
-            );
+            let coins = taken.iter().filter(|taken| **taken).count();
+            assert_eq!(counts(&session)[COINS], coins as i64);
         }
     }
 }
@@ -244,10 +238,9 @@ fn a_tick_that_takes_pickups_allocates_nothing() {
     session.input(InputEvent::Press(Source::Mouse, Some(1)));
     let counted =
         allocation_counter::measure(|| while session.tick(&mut cues).unwrap().is_some() {});
-    assert_eq!(
-        (counted.count_total, counts(&session)[COINS], session.state()),
-        (0, 10_000, State(100))
-    );
+    assert_eq!(counted.count_total, 0);
+    assert_eq!(counts(&session)[COINS], 10_000);
+    assert_eq!(session.state(), State(100));
 }
 
 #[test]

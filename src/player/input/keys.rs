@@ -122,10 +122,9 @@ mod tests {
     fn keys(left: &[&str], right: &[&str]) -> Result<Keys> {
         let names = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         let chosen = [("left".to_owned(), names(left)), ("right".to_owned(), names(right))];
-        Keys::new(
-            &TestPack::new(&[[0; 3]], &[]).with_manifest(|manifest| manifest.keys.extend(chosen)),
-            &BTreeMap::new(),
-        )
+        let pack =
+            TestPack::new(&[[0; 3]], &[]).with_manifest(|manifest| manifest.keys.extend(chosen));
+        Keys::new(&pack, &BTreeMap::new())
     }
 
     #[test]
@@ -142,11 +141,8 @@ mod tests {
 
     #[test]
     fn an_unknown_or_doubled_key_is_an_error() {
-        assert!(
-            keys(&["Escape"], &[]).err().unwrap().to_string().contains("\"Escape\" is not a key")
-        );
-        assert!(
-            keys(&["j"], &["KeyJ"]).err().unwrap().to_string().contains("given to two controls")
-        );
+        let error = |keys: Result<Keys>| keys.err().unwrap().to_string();
+        assert!(error(keys(&["Escape"], &[])).contains("\"Escape\" is not a key"));
+        assert!(error(keys(&["j"], &["KeyJ"])).contains("given to two controls"));
     }
 }

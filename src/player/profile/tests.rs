@@ -37,29 +37,21 @@ fn the_frozen_profile_is_read_whole_and_saving_keeps_what_is_not_understood() {
     let frozen = Path::new(FIXTURES).join("profile-1");
     let text = fs::read_to_string(frozen.join(SETTINGS)).unwrap();
     let pack = Arc::new(Pack::open(Path::new(FIXTURES).join("format-1.muto")).unwrap());
-    save_file(
-        &folder.path().join(best_file(&pack)),
-        &fs::read(frozen.join(best_file(&pack))).unwrap(),
-    )
-    .unwrap();
+    let best = best_file(&pack);
+    save_file(&folder.path().join(&best), &fs::read(frozen.join(&best)).unwrap()).unwrap();
     assert!(profile.best(&pack).unwrap().is_some());
     for text in [text.clone(), format!("\u{feff}later = 1\n{text}").replace('\n', "\r\n")] {
         fs::write(folder.path().join(SETTINGS), &text).unwrap();
         let settings = profile.settings().unwrap();
-        assert_eq!(
-            (settings.volume, settings.fullscreen, settings.tier.as_deref()),
-            (70, Some(true), Some("preview"))
-        );
-        assert_eq!(
-            (&*settings.keys["left"], &*settings.packs),
-            ("KeyJ", &[PathBuf::from("D:\\Игры\\a.muto")][..])
-        );
+        assert_eq!(settings.volume, 70);
+        assert_eq!(settings.fullscreen, Some(true));
+        assert_eq!(settings.tier.as_deref(), Some("preview"));
+        assert_eq!(settings.keys["left"], "KeyJ");
+        assert_eq!(settings.packs, [PathBuf::from("D:\\Игры\\a.muto")]);
         profile.save_settings(&settings).unwrap();
         assert_eq!(profile.settings().unwrap(), settings);
-        assert_eq!(
-            fs::read_to_string(folder.path().join(SETTINGS)).unwrap().contains("later = 1"),
-            text.contains("later")
-        );
+        let saved = fs::read_to_string(folder.path().join(SETTINGS)).unwrap();
+        assert_eq!(saved.contains("later = 1"), text.contains("later"));
     }
 }
 
@@ -69,20 +61,13 @@ fn each_damaged_file_is_set_aside_under_a_name_of_its_own() {
     let damaged = ["volume = \"loud\"", "volume = 101", "volum\0\0\0", "[keys\n"];
     for (number, text) in (1..).zip(damaged) {
         fs::write(folder.path().join(SETTINGS), text).unwrap();
+        let aside = format!("settings.toml.{number}.damaged");
         if number % 2 == 1 {
             let message = profile.settings().unwrap_err().to_string();
-            assert!(
-                message.contains("settings.toml: ")
-                    && message.ends_with(&format!("settings.toml.{number}.damaged")),
-                "{message}"
-            );
+            assert!(message.contains("settings.toml: ") && message.ends_with(&aside), "{message}");
         }
         profile.save_settings(&Settings::default()).unwrap();
-        assert_eq!(
-            fs::read_to_string(folder.path().join(format!("settings.toml.{number}.damaged")))
-                .unwrap(),
-            text
-        );
+        assert_eq!(fs::read_to_string(folder.path().join(aside)).unwrap(), text);
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 5);
 }
@@ -98,29 +83,19 @@ fn only_a_quicker_win_replaces_the_best() {
         assert_eq!(profile.offer_best(&pack, &run(&[(0, wait), (1, 1)]), 0).unwrap().run, is_best);
         assert_eq!(best_ticks(&profile, &pack), Some(best));
     }
-    let copy =
-        TestPack::new(&[[0, 1, 2], [1; 3], [2; 3]], &[(1, Outcome::Win), (2, Outcome::Lose)]);
-    let mut graph = fs::read(copy.path().join("graph.bin")).unwrap();
+    let mut graph = fs::read(stored.path().join("graph.bin")).unwrap();
     let edge =
         graph.windows(12).position(|bytes| bytes == [0, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0]).unwrap();
     graph[edge + 4] = 2;
     let damaged = tempfile::tempdir().unwrap();
     fs::write(damaged.path().join("graph.bin"), graph).unwrap();
-    fs::copy(copy.manifest_path(), damaged.path().join("manifest.toml")).unwrap();
+    fs::copy(stored.manifest_path(), damaged.path().join("manifest.toml")).unwrap();
     assert_eq!(profile.best(&Arc::new(Pack::open(damaged.path()).unwrap())).unwrap(), None);
-    assert_eq!(
-        best_ticks(&profile, &pack),
-        Some(4),
-        "a damaged copy of the pack takes nothing away"
-    );
+    let kept = best_ticks(&profile, &pack);
+    assert_eq!(kept, Some(4), "a damaged copy of the pack takes nothing away");
     fs::write(folder.path().join(best_file(&pack)), "right 1").unwrap();
-    assert!(
-        profile
-            .best(&pack)
-            .unwrap_err()
-            .to_string()
-            .contains("the run does not win; it has been set aside")
-    );
+    let message = profile.best(&pack).unwrap_err().to_string();
+    assert!(message.contains("the run does not win; it has been set aside"));
     assert_eq!(profile.best(&pack).unwrap(), None);
 }
 
@@ -128,38 +103,27 @@ fn only_a_quicker_win_replaces_the_best() {
 fn the_best_score_and_the_best_time_are_kept_apart_and_a_win_from_before_the_rules_counts_if_it_can()
  {
     // Left wins at once. Right passes a coin and wins a tick later. Waiting loses a life.
-    let graph = || {
-        let edges = [[3, 1, 2], [1; 3], [1; 3], [1; 3]];
-        TestPack::with_values(
-            &edges,
-            &[(1, Outcome::Win)],
-            &[0.0, 0.0, 1.0, -1.0].map(|x| [x, 0.0, 0.0]),
-        )
-    };
+    let edges = [[3, 1, 2], [1; 3], [1; 3], [1; 3]];
+    let values = [0.0, 0.0, 1.0, -1.0].map(|x| [x, 0.0, 0.0]);
+    let graph = || TestPack::with_values(&edges, &[(1, Outcome::Win)], &values);
     let (profile, folder) = profile();
     let ruled = |sting: f64| {
-        graph().with_rules(rules(
-            1,
-            vec![pickup([1.0; 2], (COINS, 5)), pickup([sting; 2], (LIFE, -1))],
-        ))
+        let pickups = vec![pickup([1.0; 2], (COINS, 5)), pickup([sting; 2], (LIFE, -1))];
+        graph().with_rules(rules(1, pickups))
     };
     let (bare, stung, spared) = (graph(), ruled(-1.0), ruled(-9.0));
     let [bare, stung, spared] = [&bare, &stung, &spared].map(|pack| Arc::new(pack.reopen()));
     profile.offer_best(&bare, &run(&[(0, 2)]), 0).unwrap();
-    assert_eq!(
-        [&bare, &stung, &spared].map(|pack| best_ticks(&profile, pack)),
-        [Some(2), None, Some(2)]
-    );
+    let bests = [&bare, &stung, &spared].map(|pack| best_ticks(&profile, pack));
+    assert_eq!(bests, [Some(2), None, Some(2)]);
     for (control, ticks, score, time, is_best) in
         [(1, 1, 0, true, true), (2, 2, 5, false, true), (1, 1, 0, false, false)]
     {
         let new_best = profile.offer_best(&stung, &run(&[(control, ticks)]), score).unwrap();
         assert_eq!(new_best, NewBest { time, run: is_best });
     }
-    assert_eq!(
-        (best_ticks(&profile, &stung), profile.best(&stung).unwrap().unwrap().score),
-        (Some(1), Some(5))
-    );
+    assert_eq!(best_ticks(&profile, &stung), Some(1));
+    assert_eq!(profile.best(&stung).unwrap().unwrap().score, Some(5));
     assert_eq!(fs::read_dir(folder.path().join("best")).unwrap().count(), 3);
 }
 
@@ -188,14 +152,12 @@ fn the_frozen_profile_with_scores_progress_and_an_unfinished_run_is_read_whole()
         save_file(&copy, &fs::read(file.path()).unwrap()).unwrap();
     }
     let pack = Arc::new(Pack::open(Path::new(FIXTURES).join("rules-4.muto")).unwrap());
-    let (best, run) =
-        (profile.best(&pack).unwrap().unwrap(), profile.unfinished(&pack).unwrap().unwrap());
+    let best = profile.best(&pack).unwrap().unwrap();
+    let run = profile.unfinished(&pack).unwrap().unwrap();
     assert!(best.seconds < 1.0 && best.score == Some(5) && run.ticks() > 0 && run.was_rewound);
     assert_eq!(profile.progress("Cellar").unwrap().endings, ["Daylight"]);
     let game = profile.progress("Down").unwrap();
-    assert_eq!(
-        (&*game.won, game.last_level.as_deref()),
-        (&["rules-4.muto".to_owned()][..], Some("rules-4.muto"))
-    );
+    assert_eq!(game.won, ["rules-4.muto"]);
+    assert_eq!(game.last_level.as_deref(), Some("rules-4.muto"));
     assert!(!profile.settings().unwrap().subtitles);
 }

@@ -30,14 +30,14 @@ pub(crate) fn screens(above: &[Screen]) -> Screens {
 }
 
 pub(crate) fn place_of(screens: &Screens, action: Action) -> [f32; 2] {
-    screens
-        .page()
-        .items
-        .iter()
-        .find(|item| item.action == action)
-        .unwrap_or_else(|| panic!("{:?} has no {action:?}", screens.top()))
-        .area
-        .centre()
+    let item = screens.page().items.iter().find(|item| item.action == action);
+    item.unwrap_or_else(|| panic!("{:?} has no {action:?}", screens.top())).area.centre()
+}
+
+#[track_caller]
+fn assert_reached(screens: &mut Screens, top: Screen, effects: &[Effect]) {
+    assert_eq!(screens.top(), top);
+    assert_eq!(screens.take_effects(), effects);
 }
 
 /// Taps the action's item, and waits for any fade.
@@ -55,10 +55,7 @@ fn a_finger_alone_gets_from_the_title_through_a_run_and_back() {
     tap(&mut screens, Action::Library);
     tap(&mut screens, Action::Turn(1));
     tap(&mut screens, Action::Open(3));
-    assert_eq!(
-        (screens.top(), screens.take_effects()),
-        (Loading, vec![Effect::Scan, Effect::Open(3)])
-    );
+    assert_reached(&mut screens, Loading, &[Effect::Scan, Effect::Open(3)]);
     screens.handle(Event::Opened);
     screens.update(FADE);
     assert_eq!(screens.pointer(FINGER, Contact::Down, PICTURE, 0.0), Some(Steer::Hold(PICTURE)));
@@ -68,10 +65,7 @@ fn a_finger_alone_gets_from_the_title_through_a_run_and_back() {
     screens.update(SETTLING);
     tap(&mut screens, Action::Watch);
     screens.handle(Event::Ended(Some(Outcome::Lose)));
-    assert_eq!(
-        (screens.top(), screens.take_effects()),
-        (Lost, vec![Effect::Watch, Effect::StopWatching])
-    );
+    assert_reached(&mut screens, Lost, &[Effect::Watch, Effect::StopWatching]);
     screens.update(SETTLING);
     tap(&mut screens, Action::Rewind);
     assert!(screens.top() == Countdown && !screens.is_running());
@@ -79,16 +73,10 @@ fn a_finger_alone_gets_from_the_title_through_a_run_and_back() {
     screens.handle(Event::Ended(Some(Outcome::Win)));
     screens.update(SETTLING);
     tap(&mut screens, Action::Retry);
-    assert_eq!(
-        (screens.top(), screens.take_effects()),
-        (Play, vec![Effect::Rewind, Effect::Restart { at_once: true }])
-    );
+    assert_reached(&mut screens, Play, &[Effect::Rewind, Effect::Restart { at_once: true }]);
     tap(&mut screens, Action::Pause);
     tap(&mut screens, Action::Library);
-    assert_eq!(
-        (screens.top(), screens.take_effects()),
-        (Library, vec![Effect::Close, Effect::Scan])
-    );
+    assert_reached(&mut screens, Library, &[Effect::Close, Effect::Scan]);
 }
 
 #[test]
@@ -110,15 +98,10 @@ fn settings_return_to_whichever_screen_opened_them_and_leave_the_pack_open() {
         tap(&mut screens, Action::Back);
         tap(&mut screens, Action::Back);
         let settings = &screens.model().settings;
-        assert_eq!(
-            (
-                screens.top(),
-                settings.volume,
-                settings.tier.as_deref(),
-                &*settings.keys["control 1"]
-            ),
-            (opener, 90, Some("preview"), "KeyJ")
-        );
+        assert_eq!(screens.top(), opener);
+        assert_eq!(settings.volume, 90);
+        assert_eq!(settings.tier.as_deref(), Some("preview"));
+        assert_eq!(settings.keys["control 1"], "KeyJ");
         let effects = screens.take_effects();
         assert!(effects.ends_with(&[Effect::SaveSettings]) && !effects.contains(&Effect::Close));
     }
@@ -198,7 +181,7 @@ fn a_thumb_that_was_steering_does_not_press_the_result() {
     screens.confirm();
     screens.update(SETTLING);
     screens.pointer(FINGER, Contact::Up, place_of(&screens, Action::Quit), 0.0);
-    assert_eq!((screens.top(), screens.take_effects()), (Lost, vec![]));
+    assert_reached(&mut screens, Lost, &[]);
 }
 
 fn tap_at_once(screens: &mut Screens, source: Source, action: Action, now: f64) {
@@ -239,10 +222,8 @@ fn a_long_hold_keeps_steering_and_a_finger_with_no_end_does_not_stick() {
         screens.pointer(FINGER, Contact::Down, PICTURE, 0.0);
         screens.update(5.0);
         assert_eq!(screens.pointer(Source::Mouse, Contact::Down, PICTURE, 5.0), None);
-        assert_eq!(
-            screens.pointer(FINGER, Contact::Moved, PICTURE, 5.0),
-            Some(Steer::Hold(PICTURE))
-        );
+        let steer = screens.pointer(FINGER, Contact::Moved, PICTURE, 5.0);
+        assert_eq!(steer, Some(Steer::Hold(PICTURE)));
         lose_it(&mut screens);
         assert_eq!(screens.pointer(FINGER, Contact::Moved, PICTURE, 6.0), None);
         assert!(!screens.pointers.any(Role::Steering));
@@ -262,10 +243,8 @@ pub(crate) fn check_targets<S: Copy + Debug>(shown: &[S], open: impl Fn(S) -> Sc
     {
         let scale = points_scale(pixels, scale);
         // A seven-inch tablet is 90 mm across.
-        assert!(
-            pixels == [500, 500]
-                || TARGET * scale / pixels[0].min(pixels[1]) as f32 * 90.0 >= 8.999
-        );
+        let millimetres = TARGET * scale / pixels[0].min(pixels[1]) as f32 * 90.0;
+        assert!(pixels == [500, 500] || millimetres >= 8.999);
         let size = pixels.map(|side| side as f32 / scale);
         for (screen, sheet) in shown.iter().flat_map(|&screen| [(screen, 0), (screen, 1)]) {
             let mut screens = open(screen);
@@ -274,36 +253,23 @@ pub(crate) fn check_targets<S: Copy + Debug>(shown: &[S], open: impl Fn(S) -> Sc
             screens.handle(Event::Act(Action::Turn(sheet)));
             let items = screens.page().items.clone();
             for (at, item) in items.iter().enumerate() {
-                let (area, context) =
-                    (item.area, format!("{screen:?} at {size:?}: {:?}", item.action));
+                let area = item.area;
+                let context = format!("{screen:?} at {size:?}: {:?}", item.action);
                 assert!(area.width >= TARGET && area.height >= TARGET, "{context}");
-                assert!(
-                    area.left >= 0.0
-                        && area.top >= 0.0
-                        && area.left + area.width <= size[0]
-                        && area.top + area.height <= size[1],
-                    "{context}"
-                );
-                let overlaps = |other: &page::Item| {
-                    [(0, area.width + other.area.width), (1, area.height + other.area.height)]
-                        .iter()
-                        .all(|&(axis, sides)| {
-                            (area.centre()[axis] - other.area.centre()[axis]).abs() < sides / 2.0
-                        })
-                };
-                assert!(!items[..at].iter().any(overlaps), "{context}");
+                assert!(area.left >= 0.0 && area.left + area.width <= size[0], "{context}");
+                assert!(area.top >= 0.0 && area.bottom() <= size[1], "{context}");
+                assert!(!items[..at].iter().any(|other| area.overlaps(&other.area)), "{context}");
             }
             let (mut reached, mut open) = (HashSet::new(), vec![0]);
             while let Some(from) = open.pop() {
-                for direction in [Direction::Left, Direction::Right, Direction::Up, Direction::Down]
-                    .into_iter()
-                    .filter(|_| !reached.contains(&from))
-                {
+                if !reached.insert(from) {
+                    continue;
+                }
+                for way in [Direction::Left, Direction::Right, Direction::Up, Direction::Down] {
                     screens.focus = from;
-                    screens.navigate(Some(direction), false);
+                    screens.navigate(Some(way), false);
                     open.push(screens.focus);
                 }
-                reached.insert(from);
             }
             assert_eq!(reached.len(), items.len(), "{screen:?} at {size:?}");
         }
@@ -321,13 +287,8 @@ pub(crate) fn check_layout_at_no_size<S: Copy>(shown: &[S], open: impl Fn(S) -> 
     {
         let mut screens = open(screen);
         screens.resize(pixels.map(|side: u32| side.max(1) as f32 / points_scale(pixels, 1.5)));
-        assert!(
-            screens.page().items.iter().all(|item| item
-                .area
-                .centre()
-                .iter()
-                .all(|at| at.is_finite()))
-        );
+        let mut centres = screens.page().items.iter().flat_map(|item| item.area.centre());
+        assert!(centres.all(f32::is_finite));
     }
 }
 
@@ -369,10 +330,8 @@ pub(crate) fn take_random_step(screens: &mut Screens, random: &mut fastrand::Rng
             screens.confirm();
         }
     }
-    assert_eq!(
-        screens.take_effects().contains(&Effect::Close),
-        was_open && !screens.has_activity()
-    );
+    let has_closed = screens.take_effects().contains(&Effect::Close);
+    assert_eq!(has_closed, was_open && !screens.has_activity());
     assert!(!screens.page().items.is_empty(), "{:?}", screens.top());
 }
 
@@ -405,16 +364,13 @@ fn words(screens: &Screens) -> Vec<&'static str> {
 #[test]
 fn a_game_offers_its_levels_in_order_under_its_own_name() {
     let mut screens = game_of(&[LevelState::Open, LevelState::Locked]);
-    assert_eq!(
-        (&*screens.page().heading, words(&screens)),
-        ("Lanes", vec!["Play", "Levels", "Settings", "Quit"])
-    );
+    assert_eq!(screens.page().heading, "Lanes");
+    assert_eq!(words(&screens), ["Play", "Levels", "Settings", "Quit"]);
     tap(&mut screens, Action::Library);
     tap(&mut screens, Action::Open(1));
-    assert_eq!(
-        (screens.top(), &*screens.page().heading, &*screens.page().note),
-        (Library, "Levels", "")
-    );
+    assert_eq!(screens.top(), Library);
+    assert_eq!(screens.page().heading, "Levels");
+    assert_eq!(screens.page().note, "");
     tap(&mut screens, Action::Open(0));
     for (level, first) in [(0, "Next"), (1, "Retry")] {
         assert!(screens.take_effects().contains(&Effect::Open(level)));

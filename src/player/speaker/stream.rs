@@ -138,6 +138,13 @@ mod tests {
     use crate::playback::cue::Cue;
     use crate::playback::mixer::{Mixer, remote};
 
+    fn open(pack: &TestPack, rate: u32, callbacks: Arc<Callbacks>) -> (remote::Remote, Stream) {
+        let mixer = Mixer::new(pack.sounds().unwrap().into(), pack.frame_rate());
+        let (remote, feed) = remote::connect(mixer);
+        let rate = NonZero::new(rate).unwrap();
+        (remote, Stream::new(feed, rate, callbacks, channel::unbounded().0).unwrap())
+    }
+
     /// The states' cues come 30 times a second, and the device calls back whenever it has run dry.
     #[test]
     fn a_track_plays_unbroken_through_callbacks_of_any_size() {
@@ -150,12 +157,8 @@ mod tests {
         for (rate, sizes) in
             [44_100, 48_000].into_iter().flat_map(|rate| patterns.map(|sizes| (rate, sizes)))
         {
-            let (mut remote, feed) =
-                remote::connect(Mixer::new(pack.sounds().unwrap().into(), pack.frame_rate()));
             let callbacks = Arc::<Callbacks>::default();
-            let (device_rate, give_back) = (NonZero::new(rate).unwrap(), channel::unbounded().0);
-            let mut stream =
-                Stream::new(feed, device_rate, Arc::clone(&callbacks), give_back).unwrap();
+            let (mut remote, mut stream) = open(&pack, rate, Arc::clone(&callbacks));
             let (second, mut left, mut tick) = (rate as usize, Vec::new(), 0);
             for &frames in sizes.iter().cycle() {
                 while tick * second <= 30 * left.len() {
@@ -182,20 +185,11 @@ mod tests {
     #[test]
     fn a_device_at_another_rate_hears_a_clean_tone() {
         let tone = |rate: u32, at: usize| TAU * 10_000.0 * at as f64 / f64::from(rate);
-        let pack = TestPack::with_sounds(&[(0..96_000)
-            .map(|at| 0.5 * tone(48_000, at).sin() as f32)
-            .collect()]);
+        let sound = (0..96_000).map(|at| 0.5 * tone(48_000, at).sin() as f32);
+        let pack = TestPack::with_sounds(&[sound.collect()]);
         for rate in [44_100, 48_000, 96_000] {
-            let (mut remote, feed) =
-                remote::connect(Mixer::new(pack.sounds().unwrap().into(), pack.frame_rate()));
+            let (mut remote, stream) = open(&pack, rate, Arc::default());
             remote.send(&[Cue::Shot(0)]);
-            let stream = Stream::new(
-                feed,
-                NonZero::new(rate).unwrap(),
-                Arc::default(),
-                channel::unbounded().0,
-            )
-            .unwrap();
             let left: Vec<f64> =
                 stream.step_by(2).skip(5000).take(rate as usize).map(f64::from).collect();
             let mean = |term: &dyn Fn(usize) -> f64| {
