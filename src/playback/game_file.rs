@@ -76,12 +76,8 @@ impl GameFile {
         }
         if !(1..=MOST_LEVELS).contains(&items.len()) && has_known_keys {
             let line = top.get("levels").map_or(1, |value| value.line);
-            faults.add(
-                line,
-                format!(
-                    r#"list 1 to {MOST_LEVELS} packs, such as levels = ["one.muto", "two.muto"]"#
-                ),
-            );
+            let example = r#"levels = ["one.muto", "two.muto"]"#;
+            faults.add(line, format!("list 1 to {MOST_LEVELS} packs, such as {example}"));
         }
         let mut levels = Vec::<Level>::new();
         for &item in items.iter().take(MOST_LEVELS) {

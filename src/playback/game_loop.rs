@@ -311,10 +311,8 @@ impl<S: Simulation + ?Sized> Playback<S> {
             || (showing == Showing::Placeholder && before != Some(showing))
         {
             self.picture_size = None;
-            sink.show(
-                self.placeholder.get_or_insert_with(|| placeholder(frames.pack())),
-                Shift::default(),
-            );
+            let picture = self.placeholder.get_or_insert_with(|| placeholder(frames.pack()));
+            sink.show(picture, Shift::default());
         }
         Ok(true)
     }

@@ -28,7 +28,7 @@ pub(crate) enum InputEvent {
     ForgetTaps,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Press {
     control: usize,
     /// None once the press is released. The press is then a tap that waits for the graph to branch on it.
@@ -76,14 +76,7 @@ impl Input {
             let oldest_tap = self.presses.iter().position(|press| press.held_by.is_none());
             self.presses.remove(oldest_tap.unwrap_or(0));
         }
-        let held_by = Some(source);
-        self.presses.push(Press {
-            control,
-            held_by,
-            answered: false,
-            sampled: false,
-            ticks_waited: 0,
-        });
+        self.presses.push(Press { control, held_by: Some(source), ..Press::default() });
     }
 
     pub(crate) fn release(&mut self, source: Source) {

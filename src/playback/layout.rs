@@ -110,9 +110,8 @@ impl Layout {
             _ => {
                 let mut sizes =
                     std::iter::successors(Some(1.0), |scale| Some(scale * 0.9)).take(60);
-                Self::Buttons(
-                    sizes.find_map(|scale| buttons(&active, size, scale)).unwrap_or_default(),
-                )
+                let placed = sizes.find_map(|scale| buttons(&active, size, scale));
+                Self::Buttons(placed.unwrap_or_default())
             }
         }
     }
@@ -188,10 +187,8 @@ fn buttons(
     for (row, controls) in rows.rev().enumerate() {
         for (from_right, &control) in controls.iter().rev().enumerate() {
             let left = width - MARGIN + gap - (from_right + 1) as f32 * step;
-            placed.push((
-                control,
-                Area { left, top: top(row as f32), width: step - gap, height: side },
-            ));
+            let area = Area { left, top: top(row as f32), width: step - gap, height: side };
+            placed.push((control, area));
         }
     }
     placed.iter().all(|(_, area)| area.top >= height / 2.0).then_some(placed)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::controls_file::ControlSequence;
 use crate::pack::{Pack, State};
@@ -60,10 +60,6 @@ fn find(pack: &Pack, wanted: &str) -> Result<State> {
         let hint = near.map_or("`mutoscope export` lists them".to_owned(), |near| {
             format!("did you mean {}?", quoted(near))
         });
-        anyhow::anyhow!(
-            "{} has no scene or state {}; {hint}",
-            pack.path().display(),
-            quoted(wanted)
-        )
+        anyhow!("{} has no scene or state {}; {hint}", pack.path().display(), quoted(wanted))
     })
 }

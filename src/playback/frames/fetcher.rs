@@ -114,10 +114,8 @@ impl<D: Disk> FetchWorker<D> {
         let rank = |near: &Near| self.files.find(near.frame).map(|file| file.rank);
         let missing = wanted.iter().copied().find(|near| rank(near).is_none());
         let coarser_than = |best: usize| {
-            wanted
-                .iter()
-                .copied()
-                .find(|near| rank(near).is_some_and(|rank| (best + 1..NO_RANK).contains(&rank)))
+            let coarser = best + 1..NO_RANK;
+            wanted.iter().copied().find(|near| rank(near).is_some_and(|at| coarser.contains(&at)))
         };
         // A frame may be in fewer tiers than the rank that play has fallen back to.
         let probe = self
@@ -177,15 +175,12 @@ impl<D: Disk> FetchWorker<D> {
         let pack = Arc::clone(&self.pack);
         let mut states =
             nearby::states(pack.graph(), position).take_while(|near| near.depth <= depth);
-        match states.find(|near| !self.prefetched.contains(&near.state)) {
-            None => false,
-            Some(Near { state, .. }) => {
-                self.prefetched.truncate(REMEMBERED_STATES);
-                self.prefetched.push_front(state);
-                let _ = (pack.graph().offset(state), self.prefetch_sounds(state));
-                true
-            }
-        }
+        let next = states.find(|near| !self.prefetched.contains(&near.state));
+        let Some(Near { state, .. }) = next else { return false };
+        self.prefetched.truncate(REMEMBERED_STATES);
+        self.prefetched.push_front(state);
+        let _ = (pack.graph().offset(state), self.prefetch_sounds(state));
+        true
     }
 
     fn prefetch_sounds(&mut self, state: State) -> crate::pack::Result<()> {
@@ -194,9 +189,8 @@ impl<D: Disk> FetchWorker<D> {
         let track =
             cues.track.map(|track| (track.sound, track.seconds..track.seconds + SOUND_SECONDS));
         let new_loops = cues.gains.iter().filter(|gain| self.prefetched_loops.insert(gain.sound));
-        for (sound, seconds) in
-            shots.chain(track).chain(new_loops.map(|gain| (gain.sound, 0.0..LOOP_SECONDS)))
-        {
+        let loops = new_loops.map(|gain| (gain.sound, 0.0..LOOP_SECONDS));
+        for (sound, seconds) in shots.chain(track).chain(loops) {
             if let Some(sound) = self.sounds.get(sound as usize) {
                 sound.prefetch(seconds);
             }

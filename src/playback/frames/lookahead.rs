@@ -83,24 +83,23 @@ impl Lookahead {
             [(); 2].map(|()| triple_buffer(&Some(start)));
         let (fetched, files) = FrameCache::new();
         let (decoded, pictures) = FrameCache::new();
-        (
-            Self {
-                pack: Arc::clone(&pack),
-                positions: [to_fetcher, to_decoder],
-                last_sent: start,
-                pictures,
-                workers: Workers::Threads(Vec::new()),
-            },
-            FetchWorker::new(Arc::clone(&pack), sounds, disk, for_fetcher, fetched),
-            DecodeWorker {
-                pack,
-                pool,
-                decoder: FrameDecoder::default(),
-                position: for_decoder,
-                files,
-                pictures: decoded,
-            },
-        )
+        let lookahead = Self {
+            pack: Arc::clone(&pack),
+            positions: [to_fetcher, to_decoder],
+            last_sent: start,
+            pictures,
+            workers: Workers::Threads(Vec::new()),
+        };
+        let fetcher = FetchWorker::new(Arc::clone(&pack), sounds, disk, for_fetcher, fetched);
+        let decoder = DecodeWorker {
+            pack,
+            pool,
+            decoder: FrameDecoder::default(),
+            position: for_decoder,
+            files,
+            pictures: decoded,
+        };
+        (lookahead, fetcher, decoder)
     }
 
     pub(crate) fn pack(&self) -> &Pack {
@@ -213,10 +212,8 @@ impl DecodeWorker {
             return Work::Idle;
         };
         let damaged = |cause: anyhow::Error| {
-            Arc::new(Absent::Damaged(format!(
-                "{}: frame {frame}: {cause:#}",
-                self.pack.path().display()
-            )))
+            let path = self.pack.path().display();
+            Arc::new(Absent::Damaged(format!("{path}: frame {frame}: {cause:#}")))
         };
         self.pictures.insert_with(frame, |picture| {
             let mut decode = |stored: Arc<StoredFrame>| {

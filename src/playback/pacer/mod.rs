@@ -61,11 +61,8 @@ impl Pacer {
             (Some(due), Some(refresh)) => self.on_refresh(due, refresh),
             (Some(due), None) => {
                 // While probing, the next chance may be a whole refresh away.
-                let early = if matches!(self.display, Display::Free { .. }) {
-                    1e-4
-                } else {
-                    self.tick / 4.0
-                };
+                let is_free = matches!(self.display, Display::Free { .. });
+                let early = if is_free { 1e-4 } else { self.tick / 4.0 };
                 (u32::from(now + self.lead() + early >= due), Some(due))
             }
         };
@@ -106,11 +103,8 @@ impl Pacer {
     }
 
     /// Returns the ticks for this refresh, and the time of the refresh that they were meant for.
-    fn on_refresh(
-        &mut self,
-        due: f64,
-        Refresh { time, period, elapsed }: Refresh,
-    ) -> (u32, Option<f64>) {
+    fn on_refresh(&mut self, due: f64, refresh: Refresh) -> (u32, Option<f64>) {
+        let Refresh { time, period, elapsed } = refresh;
         self.held += elapsed;
         let shown = time + self.lead();
         let usual = (self.tick / period).round().max(1.0);

@@ -62,10 +62,8 @@ impl Pictures<'_> {
             sheet.iter_mut().for_each(|(_, sheet)| sheet.add(tick, &image));
         }
         if let Some((path, sheet)) = sheet {
-            sheet
-                .finish()
-                .save_with_format(path, ImageFormat::Png)
-                .with_context(|| path.display().to_string())?;
+            let saved = sheet.finish().save_with_format(path, ImageFormat::Png);
+            saved.with_context(|| path.display().to_string())?;
         }
         video.map(Video::finish).transpose()?;
         self.folder.map(|folder| self.remove_old_frames(folder, count, progress)).transpose()?;

@@ -16,10 +16,8 @@ pub(super) struct Sheet {
 impl Sheet {
     pub(super) fn new(states: u64) -> Self {
         let count = states.min(PICTURES);
-        Self {
-            ticks: (0..count).map(|at| at * (states - 1) / (count - 1).max(1)).collect(),
-            image: None,
-        }
+        let ticks = (0..count).map(|at| at * (states - 1) / (count - 1).max(1)).collect();
+        Self { ticks, image: None }
     }
 
     pub(super) fn wants(&self, tick: u64) -> bool {

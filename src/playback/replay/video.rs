@@ -38,18 +38,13 @@ impl<'a> Video<'a> {
     }
 
     pub(super) fn add(&mut self, image: &RgbImage) -> Result<()> {
-        let encoder = match self.encoder.take() {
+        let encoder = match &mut self.encoder {
             Some(encoder) => encoder,
-            None => self.start(image.dimensions())?,
+            None => self.encoder.insert(self.start(image.dimensions())?),
         };
-        let encoder = self.encoder.insert(encoder);
         let fitted = (image.dimensions() != encoder.size).then(|| letterbox(image, encoder.size));
-        match encoder
-            .child
-            .stdin
-            .as_mut()
-            .map(|pipe| pipe.write_all(fitted.as_ref().unwrap_or(image)))
-        {
+        let pixels = fitted.as_ref().unwrap_or(image);
+        match encoder.child.stdin.as_mut().map(|pipe| pipe.write_all(pixels)) {
             Some(Ok(())) => Ok(()),
             _ => Err(encoder.failure()),
         }
@@ -69,14 +64,8 @@ impl<'a> Video<'a> {
         let messages = tempfile::tempfile()?;
         let child = Command::new("ffmpeg")
             .args(["-v", "error", "-y", "-f", "rawvideo", "-pixel_format", "rgb24"])
-            .args([
-                "-video_size",
-                &format!("{width}x{height}"),
-                "-framerate",
-                &self.rate.to_string(),
-                "-i",
-                "pipe:0",
-            ])
+            .args(["-video_size", &format!("{width}x{height}")])
+            .args(["-framerate", &self.rate.to_string(), "-i", "pipe:0"])
             // ffmpeg would read a relative path with a dash or a colon as an option or a protocol.
             .arg("-i")
             .arg(std::path::absolute(self.audio)?)
@@ -112,18 +101,11 @@ fn letterbox(image: &RgbImage, (width, height): (u32, u32)) -> RgbImage {
     let scale = (f64::from(width) / f64::from(image.width()))
         .min(f64::from(height) / f64::from(image.height()));
     let side = |from: u32, most: u32| ((f64::from(from) * scale).round() as u32).clamp(1, most);
-    let scaled = imageops::resize(
-        image,
-        side(image.width(), width),
-        side(image.height(), height),
-        FilterType::Triangle,
-    );
+    let fitted = [side(image.width(), width), side(image.height(), height)];
+    let scaled = imageops::resize(image, fitted[0], fitted[1], FilterType::Triangle);
+    let left = (width - scaled.width()) / 2;
+    let top = (height - scaled.height()) / 2;
     let mut canvas = RgbImage::new(width, height);
-    imageops::replace(
-        &mut canvas,
-        &scaled,
-        ((width - scaled.width()) / 2).into(),
-        ((height - scaled.height()) / 2).into(),
-    );
+    imageops::replace(&mut canvas, &scaled, left.into(), top.into());
     canvas
 }

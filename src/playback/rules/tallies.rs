@@ -140,10 +140,7 @@ impl Tallies {
             let image = images[(self.entered.saturating_sub(1) % images.len() as u64) as usize];
             (!self.is_taken[number]).then_some(PlacedSprite { image: image as usize, place })
         };
-        self.book
-            .sprites_at(values.unwrap_or(&self.values))
-            .into_iter()
-            .filter_map(placed)
-            .collect()
+        let in_view = self.book.sprites_at(values.unwrap_or(&self.values));
+        in_view.into_iter().filter_map(placed).collect()
     }
 }
