@@ -119,11 +119,9 @@ fn write(
 ) {
     let [x, y] = corner.map(|at| at as u32);
     let [width, height] = size.map(|side| side as u32);
+    let origin = wgpu::Origin3d { x, y, z: 0 };
     gpu.queue.write_texture(
-        wgpu::TexelCopyTextureInfo {
-            origin: wgpu::Origin3d { x, y, z: 0 },
-            ..texture.as_image_copy()
-        },
+        wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
         samples,
         wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride as u32), ..Default::default() },
         wgpu::Extent3d { width, height, depth_or_array_layers: 1 },

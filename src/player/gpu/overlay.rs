@@ -11,13 +11,10 @@ pub(super) struct Overlay {
 
 impl Overlay {
     pub(super) fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        let options = egui_wgpu::RendererOptions::default();
         Self {
             context: egui::Context::default(),
-            renderer: egui_wgpu::Renderer::new(
-                &gpu.device,
-                format,
-                egui_wgpu::RendererOptions::default(),
-            ),
+            renderer: egui_wgpu::Renderer::new(&gpu.device, format, options),
             meshes: Vec::new(),
             screen: egui_wgpu::ScreenDescriptor { size_in_pixels: [1, 1], pixels_per_point: 1.0 },
         }
@@ -25,11 +22,8 @@ impl Overlay {
 
     pub(super) fn load(&self, picture: &image::RgbaImage) -> egui::TextureHandle {
         let size = [picture.width() as usize, picture.height() as usize];
-        self.context.load_texture(
-            "picture",
-            egui::ColorImage::from_rgba_unmultiplied(size, picture),
-            egui::TextureOptions::LINEAR,
-        )
+        let image = egui::ColorImage::from_rgba_unmultiplied(size, picture);
+        self.context.load_texture("picture", image, egui::TextureOptions::LINEAR)
     }
 
     /// Lays out the shapes that `paint` makes. `paint` works in points, each of which is `scale` pixels wide.
@@ -40,6 +34,7 @@ impl Overlay {
         scale: f32,
         paint: impl Fn(&egui::Painter),
     ) {
+        let Gpu { device, queue, .. } = gpu;
         let area = egui::vec2(size[0] as f32, size[1] as f32) / scale;
         let mut input = egui::RawInput {
             screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, area)),
@@ -50,22 +45,16 @@ impl Overlay {
             .context
             .run_pass(input, |context| paint(&context.layer_painter(egui::LayerId::background())));
         for (id, changes) in output.textures_delta.set.drain() {
-            changes.iter().for_each(|change| {
-                self.renderer.update_texture(&gpu.device, &gpu.queue, id, change)
-            });
+            for change in changes.iter() {
+                self.renderer.update_texture(device, queue, id, change);
+            }
         }
         output.textures_delta.free.drain().for_each(|id| self.renderer.free_texture(&id));
         self.meshes = self.context.tessellate(output.shapes, scale);
         self.screen = egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point: scale };
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        self.renderer.update_buffers(
-            &gpu.device,
-            &gpu.queue,
-            &mut encoder,
-            &self.meshes,
-            &self.screen,
-        );
-        gpu.queue.submit([encoder.finish()]);
+        let mut encoder = device.create_command_encoder(&Default::default());
+        self.renderer.update_buffers(device, queue, &mut encoder, &self.meshes, &self.screen);
+        queue.submit([encoder.finish()]);
     }
 
     /// Shapes that were laid out for another size are not drawn.

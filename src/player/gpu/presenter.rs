@@ -160,11 +160,8 @@ impl Presenter {
     fn bind(&self, views: [&wgpu::TextureView; 6]) -> wgpu::BindGroup {
         let first =
             [self.uniform.as_entire_binding(), wgpu::BindingResource::Sampler(&self.sampler)];
-        resources::bindings(
-            &self.gpu.device,
-            &self.layout,
-            first.into_iter().chain(views.map(wgpu::BindingResource::TextureView)),
-        )
+        let all = first.into_iter().chain(views.map(wgpu::BindingResource::TextureView));
+        resources::bindings(&self.gpu.device, &self.layout, all)
     }
 }
 
@@ -183,7 +180,7 @@ impl PictureSink for Presenter {
             }
         };
         textures.upload(&self.gpu, picture, shift);
-        let size = [picture.base.width as u32, picture.base.height as u32];
+        let size = picture.base.size();
         self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size });
     }
 }

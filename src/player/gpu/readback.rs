@@ -28,11 +28,8 @@ impl Readback {
             mapped_at_creation: false,
         });
         let origin = wgpu::Origin3d { x: rect.left, y: rect.top, z: 0 };
-        let layout = wgpu::TexelCopyBufferLayout {
-            offset: 0,
-            bytes_per_row: Some(stride),
-            rows_per_image: None,
-        };
+        let layout =
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
         encoder.copy_texture_to_buffer(
             wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
             wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
@@ -49,15 +46,11 @@ impl Readback {
             [self.rect.left, self.rect.top, self.rect.width].map(|pixels| pixels as usize);
         let bytes = self.buffer.get_mapped_range(..)?;
         let row_length = 3 * picture.width() as usize;
-        for (to, from) in picture
-            .chunks_exact_mut(row_length)
-            .skip(top)
-            .zip(bytes.chunks_exact(self.stride as usize))
-        {
-            for (to, from) in
-                to[3 * left..][..3 * width].chunks_exact_mut(3).zip(from.chunks_exact(4))
-            {
-                to.copy_from_slice(&from[..3]);
+        let rows = picture.chunks_exact_mut(row_length).skip(top);
+        for (row, read) in rows.zip(bytes.chunks_exact(self.stride as usize)) {
+            let pixels = row[3 * left..][..3 * width].chunks_exact_mut(3);
+            for (rgb, rgba) in pixels.zip(read.chunks_exact(4)) {
+                rgb.copy_from_slice(&rgba[..3]);
             }
         }
         Ok(())

@@ -51,11 +51,7 @@ pub(crate) fn target(
     size: [u32; 2],
     format: wgpu::TextureFormat,
 ) -> wgpu::TextureView {
-    let copying = if format.has_depth_aspect() {
-        wgpu::TextureUsages::empty()
-    } else {
-        wgpu::TextureUsages::COPY_SRC
-    };
-    texture(device, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT | copying)
-        .create_view(&Default::default())
+    let mut usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+    usage.set(wgpu::TextureUsages::COPY_SRC, !format.has_depth_aspect());
+    texture(device, size, format, usage).create_view(&Default::default())
 }

@@ -126,9 +126,7 @@ impl SwapChain {
 
     /// Waits for the display to hand back a buffer. There is none while the window is hidden.
     pub(crate) fn acquire(&mut self) -> Result<()> {
-        use wgpu::CurrentSurfaceTexture::{
-            Lost, Occluded, Outdated, Suboptimal, Success, Timeout, Validation,
-        };
+        use wgpu::CurrentSurfaceTexture::*;
         if self.size().contains(&0) {
             return Ok(());
         }
@@ -150,20 +148,16 @@ impl SwapChain {
 
     /// Copies what a `Scene` has drawn into the second picture, which frees the scene to draw the first.
     pub(crate) fn show_second(&mut self, picture: &wgpu::TextureView) {
-        let second = self
-            .second
-            .get_or_insert_with(|| Presenter::see_through(&self.gpu, self.config.format));
-        second.show_copy(picture.texture());
+        self.second().show_copy(picture.texture());
     }
 
     pub(crate) fn upload_rgb(&mut self, picture: &image::RgbImage, is_second: bool) {
-        let presenter = match is_second {
-            true => self
-                .second
-                .get_or_insert_with(|| Presenter::see_through(&self.gpu, self.config.format)),
-            false => &mut self.presenter,
-        };
+        let presenter = if is_second { self.second() } else { &mut self.presenter };
         presenter.upload_rgb(picture);
+    }
+
+    fn second(&mut self) -> &mut Presenter {
+        self.second.get_or_insert_with(|| Presenter::see_through(&self.gpu, self.config.format))
     }
 
     /// Uploads a picture that the overlay can paint for as long as the handle is kept.
@@ -181,8 +175,7 @@ impl SwapChain {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut pass = black_pass(&mut encoder, &buffer.texture.create_view(&Default::default()));
         let [width, height] = self.size();
-        let first =
-            self.pairing.map_or(PixelRect::whole([width, height]), |pairing| pairing.areas[0]);
+        let first = self.pairing.map_or(PixelRect::whole(self.size()), |pairing| pairing.areas[0]);
         self.presenter.draw(&mut pass, first);
         if let (Some(second), Some(Pairing { areas, from_column, opacity })) =
             (&self.second, self.pairing)

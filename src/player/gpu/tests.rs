@@ -1,12 +1,11 @@
 //! Compares the shader with the processor's decode. These tests need an adapter; a software one will do.
 
 use image::RgbImage;
-use libjpeg_turbo_rs::{PixelFormat, Subsampling};
+use libjpeg_turbo_rs::{PixelFormat, Subsampling, compress};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
 use super::device::{Gpu, black_pass};
 use super::presenter::Presenter;
-use super::rect::letterbox;
 use super::{PixelRect, Readback};
 use crate::codec::decode::{FrameDecoder, decode_jpeg};
 use crate::codec::decoded::DecodedFrame;
@@ -16,20 +15,14 @@ use crate::codec::planes::Planes;
 use crate::pack::Shift;
 use crate::playback::PictureSink;
 
-fn draw(
-    gpu: &Gpu,
-    presenter: &Presenter,
-    format: wgpu::TextureFormat,
-    [width, height]: [u32; 2],
-) -> RgbImage {
-    let target = super::target(&gpu.device, [width, height], format);
+fn draw(gpu: &Gpu, presenter: &Presenter, format: wgpu::TextureFormat, size: [u32; 2]) -> RgbImage {
+    let target = super::target(&gpu.device, size, format);
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    presenter.draw(&mut black_pass(&mut encoder, &target), PixelRect::whole([width, height]));
-    let readback =
-        Readback::new(gpu, &mut encoder, target.texture(), PixelRect::whole([width, height]));
+    presenter.draw(&mut black_pass(&mut encoder, &target), PixelRect::whole(size));
+    let readback = Readback::new(gpu, &mut encoder, target.texture(), PixelRect::whole(size));
     gpu.queue.submit([encoder.finish()]);
     gpu.wait().unwrap();
-    let mut picture = RgbImage::new(width, height);
+    let mut picture = RgbImage::new(size[0], size[1]);
     readback.paste_into(&mut picture).unwrap();
     picture
 }
@@ -53,15 +46,8 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
             for (pixels, channels, sampling) in
                 colour.into_iter().chain([(PixelFormat::Grayscale, 1, Subsampling::S444)])
             {
-                let file = libjpeg_turbo_rs::compress(
-                    &noise[..width * height * channels],
-                    width,
-                    height,
-                    pixels,
-                    90,
-                    sampling,
-                )
-                .unwrap();
+                let samples = &noise[..width * height * channels];
+                let file = compress(samples, width, height, pixels, 90, sampling).unwrap();
                 let mut planes = Planes::default();
                 decode_jpeg(&file, None, &mut planes).unwrap();
                 presenter.show(&DecodedFrame::whole(planes.clone()), Shift::default());
@@ -131,10 +117,8 @@ fn a_shrunk_picture_has_its_patch() {
     let frame = Original::Faithful(with_square(empty.clone(), [32, 64, 32], [200; 3]));
     let stored = patch(&backdrop(&Original::Faithful(empty)), &frame);
     for (by, square) in [([0.0; 2], [8, 16, 8]), ([0.125, -0.0625], [12, 14, 8])] {
-        presenter.show(
-            &FrameDecoder::default().picture(&stored).unwrap(),
-            Shift { by, paints_out: false },
-        );
+        let decoded = FrameDecoder::default().picture(&stored).unwrap();
+        presenter.show(&decoded, Shift { by, paints_out: false });
         let wanted = with_square(RgbImage::new(32, 32), square, [200; 3]);
         assert!(largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [32, 32]), &wanted) <= 2);
     }
@@ -151,10 +135,10 @@ fn the_picture_is_letterboxed_in_black_at_any_size() {
         ([32, 51], [0, 16, 32, 18]),
         ([1, 5], [0, 2, 1, 1]),
     ] {
-        assert_eq!(letterbox([16, 9], target), area);
+        let PixelRect { left, top, width, height } = PixelRect::whole(target).letterbox([16, 9]);
+        assert_eq!([left, top, width, height], area);
         for (x, y, pixel) in draw(&gpu, &presenter, Rgba8Unorm, target).enumerate_pixels() {
-            let inside = (area[0]..area[0] + area[2]).contains(&x)
-                && (area[1]..area[1] + area[3]).contains(&y);
+            let inside = (left..left + width).contains(&x) && (top..top + height).contains(&y);
             assert_eq!(pixel.0, [if inside { 200 } else { 0 }; 3], "{target:?} at {x},{y}");
         }
     }
@@ -166,7 +150,6 @@ fn a_shrunk_picture_keeps_its_thin_lines() {
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     let lines = (0..64 * 64).map(|at| if at % 4 == 0 { 240 } else { 0 }).collect();
     presenter.show(&DecodedFrame::whole(Planes::grey(64, 64, lines)), Shift::default());
-    assert!(
-        largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [16, 16]), &[60; 16 * 16 * 3]) <= 1
-    );
+    let drawn = draw(&gpu, &presenter, Rgba8Unorm, [16, 16]);
+    assert!(largest_difference(&drawn, &[60; 16 * 16 * 3]) <= 1);
 }
