@@ -134,33 +134,22 @@ fn item(painter: &Painter, item: &Item, is_lit: bool, textures: &Textures) {
     let is_filled = is_lit && !matches!(item.face, Face::Card(..));
     let (fill, ink, value) =
         if is_filled { (ACCENT, INK, INK) } else { (PANEL, Color32::WHITE, ACCENT) };
-    let fill = if item.face == Face::Icon(page::Icon::Pause) && !is_lit {
-        fill.gamma_multiply(0.5)
-    } else {
-        fill
-    };
+    let is_faint = item.face == Face::Icon(page::Icon::Pause) && !is_lit;
+    let fill = if is_faint { fill.gamma_multiply(0.5) } else { fill };
     painter.rect(area, ROUNDING, fill, Stroke::new(1.0, EDGE), StrokeKind::Inside);
+    let centred = |at, text: &str, size: f32, padding: f32| {
+        label(painter, at, Align2::CENTER_CENTER, text, [size, area.width() - padding], ink)
+    };
     match &item.face {
         Face::Icon(icon) => theme::icon(painter, *icon, area.center(), 11.0, ink),
         Face::Button(icon, word) => {
             let at = area.center() - vec2(0.0, 0.16 * area.height());
             theme::icon(painter, *icon, at, 0.15 * area.height(), ink);
-            let at = area.center() + vec2(0.0, 0.24 * area.height());
-            label(painter, at, Align2::CENTER_CENTER, word, [17.0, area.width() - 10.0], ink);
+            centred(area.center() + vec2(0.0, 0.24 * area.height()), word, 17.0, 10.0);
         }
-        Face::Word(word) => label(
-            painter,
-            area.center(),
-            Align2::CENTER_CENTER,
-            word,
-            [18.0, area.width() - 10.0],
-            ink,
-        ),
-        Face::Letter(letter) => {
-            let text = if *letter == ' ' { "space".to_owned() } else { letter.to_string() };
-            let size = [22.0, area.width() - 14.0];
-            label(painter, area.center(), Align2::CENTER_CENTER, &text, size, ink)
-        }
+        Face::Word(word) => centred(area.center(), word, 18.0, 10.0),
+        Face::Letter(' ') => centred(area.center(), "space", 22.0, 14.0),
+        Face::Letter(letter) => centred(area.center(), &letter.to_string(), 22.0, 14.0),
         Face::Row(name, setting) => row(painter, area, [name, setting], [ink, value]),
         Face::Card(at, card) => {
             self::card(painter, area, card, textures.get(&Texture::Card(*at)));
@@ -184,21 +173,13 @@ fn row(painter: &Painter, area: Rect, [name, value]: [&str; 2], colours: [Color3
 
 fn card(painter: &Painter, area: Rect, card: &Card, picture: Option<&egui::TextureHandle>) {
     let (top, caption) = area.split_top_bottom_at_y(area.bottom() - CAPTION);
+    let rounding = CornerRadius { nw: ROUNDING, ne: ROUNDING, sw: 0, se: 0 };
     match picture {
-        Some(picture) => theme::cover(
-            painter,
-            top,
-            CornerRadius { nw: ROUNDING, ne: ROUNDING, sw: 0, se: 0 },
-            picture,
-        ),
+        Some(picture) => theme::cover(painter, top, rounding, picture),
         None => theme::icon(painter, page::Icon::Watch, top.center(), 20.0, EDGE),
     }
     if card.level == Some(LevelState::Locked) {
-        painter.rect_filled(
-            top,
-            CornerRadius { sw: 0, se: 0, ..ROUNDING.into() },
-            INK.gamma_multiply(0.85),
-        );
+        painter.rect_filled(top, rounding, INK.gamma_multiply(0.85));
         theme::icon(painter, page::Icon::Lock, top.center(), 20.0, DIM_TEXT);
     }
     let caption = caption.shrink2(vec2(14.0, 9.0));

@@ -58,19 +58,10 @@ pub(crate) fn pack(
     };
     let below_tallies = MARGIN + 0.1 * whole.size().min_elem() * f32::from(overlay.has_tallies);
     let mut corner = pos2(MARGIN, if has_heading { below_heading } else { below_tallies });
-    for (text, fill) in
-        mark.into_iter().chain((top == Screen::Replay).then(|| ("Replay".to_owned(), PANEL)))
-    {
-        corner.y = pill(
-            painter,
-            corner,
-            Align2::LEFT_TOP,
-            &text,
-            whole.width() - TARGET - 3.0 * MARGIN,
-            fill,
-        )
-        .bottom()
-            + 6.0;
+    let replay = (top == Screen::Replay).then(|| ("Replay".to_owned(), PANEL));
+    let max_width = whole.width() - TARGET - 3.0 * MARGIN;
+    for (text, fill) in mark.into_iter().chain(replay) {
+        corner.y = pill(painter, corner, Align2::LEFT_TOP, &text, max_width, fill).bottom() + 6.0;
     }
     // The figures and the bake's card stay above a menu's buttons.
     let tops = screens.page().items.iter().map(|item| item.area.top).filter(|&top| top > corner.y);
@@ -99,11 +90,8 @@ pub(crate) fn taken_areas(
     const HINT_HEIGHT: f32 = 42.0;
     let buttons = controls.layout.buttons();
     let has_hint = screens.page().input == InputMode::Waiting && buttons.is_empty();
-    let hint = has_hint.then_some(Area {
-        top: window.height - HINT_HEIGHT,
-        height: HINT_HEIGHT,
-        ..window
-    });
+    let hint = Area { top: window.height - HINT_HEIGHT, height: HINT_HEIGHT, ..window };
+    let hint = has_hint.then_some(hint);
     let buttons =
         buttons.iter().map(|(_, area)| *area).filter(|_| screens.is_steering() && !hides_buttons);
     screens.page().items.iter().map(|item| item.area).chain(buttons).chain(hint).collect()
@@ -140,7 +128,6 @@ pub(crate) fn touch_targets(
     Hud { held, hides_buttons, .. }: Hud,
 ) {
     let Controls { pack, layout, .. } = controls;
-    let is_waiting = screens.page().input == InputMode::Waiting;
     let keys = bindings::keys(pack.manifest(), &screens.model().settings.keys);
     let key_names = |control: usize| {
         Vec::from_iter(keys[control].iter().map(|key| bindings::short_name(key))).join(" / ")
@@ -149,11 +136,9 @@ pub(crate) fn touch_targets(
         Layout::Halves { left, right, .. } if !screens.is_running() => {
             // Rings under the two thumbs show where to touch.
             for (control, side) in [(*left, -1.0), (*right, 1.0)] {
-                let centre = pos2(
-                    whole.center().x
-                        + side * (whole.width() / 2.0 - 78.0).min(0.36 * whole.width()),
-                    whole.bottom() - 0.06 * whole.height() - 56.0,
-                );
+                let x = whole.center().x
+                    + side * (whole.width() / 2.0 - 78.0).min(0.36 * whole.width());
+                let centre = pos2(x, whole.bottom() - 0.06 * whole.height() - 56.0);
                 painter.circle(centre, 40.0, PANEL, Stroke::new(2.5, ACCENT));
                 painter.circle_stroke(centre, 49.0, Stroke::new(1.5, ACCENT.gamma_multiply(0.5)));
                 let at = centre - vec2(0.0, 9.0);
@@ -175,20 +160,15 @@ pub(crate) fn touch_targets(
                 let unit = area.height().min(60.0) / 6.0;
                 let centre = area.center() - vec2(0.0, 0.8 * unit);
                 match (pack.manifest().labels.get(name), Direction::of(name)) {
-                    (None, Some(direction)) => theme::arrow(
-                        painter,
-                        centre,
-                        unit * [Vec2::LEFT, Vec2::RIGHT, Vec2::UP, Vec2::DOWN][direction as usize],
-                        ink,
-                    ),
-                    (word, _) => label(
-                        painter,
-                        centre,
-                        Align2::CENTER_CENTER,
-                        &one_line(word.unwrap_or(name)),
-                        [2.1 * unit, area.width() - 10.0],
-                        ink,
-                    ),
+                    (None, Some(direction)) => {
+                        let ways = [Vec2::LEFT, Vec2::RIGHT, Vec2::UP, Vec2::DOWN];
+                        theme::arrow(painter, centre, unit * ways[direction as usize], ink);
+                    }
+                    (word, _) => {
+                        let text = &one_line(word.unwrap_or(name));
+                        let size = [2.1 * unit, area.width() - 10.0];
+                        label(painter, centre, Align2::CENTER_CENTER, text, size, ink);
+                    }
                 }
                 let at = area.center() + vec2(0.0, 1.6 * unit);
                 let size = [1.4 * unit, area.width() - 8.0];
@@ -196,34 +176,32 @@ pub(crate) fn touch_targets(
             }
         }
     }
-    if is_waiting {
-        let anywhere;
-        let (hint, at, anchor) = match layout {
+    if screens.page().input == InputMode::Waiting {
+        let hint = |text: &str, height: f32, anchor| {
+            let at = pos2(whole.center().x, height);
+            pill(painter, at, anchor, text, whole.width() - 2.0 * MARGIN, PANEL);
+        };
+        let low_hint =
+            |text: &str, gap: f32| hint(text, whole.bottom() - gap, Align2::CENTER_BOTTOM);
+        match layout {
             &Layout::Anywhere(control) => {
                 let name = &pack.controls()[control];
                 let label = one_line(pack.manifest().labels.get(name).unwrap_or(name));
                 let keys = Some(key_names(control)).filter(|keys| !keys.is_empty());
                 let keys = keys.map_or(String::new(), |keys| format!(", or press {keys}"));
-                anywhere = format!("Touch anywhere{keys}: {label}");
-                (&*anywhere, whole.center_bottom() - vec2(0.0, 10.0), Align2::CENTER_BOTTOM)
+                low_hint(&format!("Touch anywhere{keys}: {label}"), 10.0);
             }
-            Layout::Halves { .. } if whole.width() >= 600.0 => (
-                "Hold either side, or a key, to start and steer",
-                whole.center_bottom() - vec2(0.0, 10.0),
-                Align2::CENTER_BOTTOM,
-            ),
-            Layout::Halves { .. } => (
-                "Hold either side to start and steer",
-                whole.center_bottom() - vec2(0.0, 0.06 * whole.height() + 120.0),
-                Align2::CENTER_BOTTOM,
-            ),
-            Layout::Buttons(_) => (
-                "Press a button or a key to start",
-                pos2(whole.center().x, (0.3 * whole.height()).max(TARGET + 2.0 * MARGIN)),
-                Align2::CENTER_TOP,
-            ),
-        };
-        pill(painter, at, anchor, hint, whole.width() - 2.0 * MARGIN, PANEL);
+            Layout::Halves { .. } if whole.width() >= 600.0 => {
+                low_hint("Hold either side, or a key, to start and steer", 10.0);
+            }
+            Layout::Halves { .. } => {
+                low_hint("Hold either side to start and steer", 0.06 * whole.height() + 120.0);
+            }
+            Layout::Buttons(_) => {
+                let top = (0.3 * whole.height()).max(TARGET + 2.0 * MARGIN);
+                hint("Press a button or a key to start", top, Align2::CENTER_TOP);
+            }
+        }
     }
 }
 
@@ -257,12 +235,8 @@ fn bake(
     const PADDING: f32 = 8.0;
     let (heading, detail, share) = match status {
         BakeStatus::Baking { done, total, seconds_left } => {
-            let left = duration_text(seconds_left.max(1));
-            (
-                format!("Baked {done} of {total}"),
-                format!("About {left} left"),
-                done as f32 / total as f32,
-            )
+            let detail = format!("About {} left", duration_text(seconds_left.max(1)));
+            (format!("Baked {done} of {total}"), detail, done as f32 / total as f32)
         }
         _ => ("Baking the frames".to_owned(), "You can play meanwhile".to_owned(), 0.0),
     };
@@ -273,10 +247,10 @@ fn bake(
         .anchor_size(top_right, vec2(WIDTH, picture_height + 44.0) + Vec2::splat(2.0 * PADDING));
     painter.rect_filled(card, ROUNDING, PANEL);
     let inside = card.shrink(PADDING);
-    picture.into_iter().for_each(|picture| {
+    if let Some(picture) = picture {
         let part = inside.with_max_y(inside.top() + picture_height - PADDING);
-        theme::cover(painter, part, 8, picture)
-    });
+        theme::cover(painter, part, 8, picture);
+    }
     let top = inside.min + vec2(0.0, picture_height);
     label(painter, top, Align2::LEFT_TOP, &heading, [14.0, WIDTH], Color32::WHITE);
     theme::bar(painter, Rect::from_min_size(top + vec2(0.0, 21.0), vec2(WIDTH, 4.0)), share);

@@ -42,7 +42,7 @@ impl PicturePainter {
             let options =
                 if sprite.is_smooth { TextureOptions::LINEAR } else { TextureOptions::NEAREST };
             let image = sprite.image;
-            let size = sprite.image.dimensions().into();
+            let size = image.dimensions().into();
             let texture =
                 textures.entry(sprite.key).or_insert_with(|| load(&painter, size, image, options));
             paint(&painter, texture, sprite.area);

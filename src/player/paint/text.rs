@@ -114,11 +114,8 @@ fn rasterise(context: &egui::Context, text: &str, size: f32) -> Option<Tiles> {
         let mut paint = Paint::default();
         let corner = vec2(left as f32, ink.top() as f32);
         paint.set_color(tiny_skia::Color::WHITE);
-        line.paint(
-            &mut pixmap,
-            &paint,
-            Transform::from_row(size, 0.0, 0.0, size, -corner.x, -corner.y),
-        );
+        let place = Transform::from_row(size, 0.0, 0.0, size, -corner.x, -corner.y);
+        line.paint(&mut pixmap, &paint, place);
         let image =
             ColorImage::from_rgba_premultiplied([width as usize, height as usize], pixmap.data());
         Some((corner, context.load_texture("text", image, TextureOptions::NEAREST)))

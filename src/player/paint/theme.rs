@@ -45,18 +45,13 @@ pub(crate) fn cover(
 ) {
     let share = area.size() / picture.resolution_vec2();
     let part = Rect::from_center_size(pos2(0.5, 0.5), share / share.max_elem());
-    painter.add(
-        egui::epaint::RectShape::filled(area, rounding, Color32::WHITE)
-            .with_texture(picture.id(), part),
-    );
+    let shape = egui::epaint::RectShape::filled(area, rounding, Color32::WHITE);
+    painter.add(shape.with_texture(picture.id(), part));
 }
 
 pub(crate) fn arrow(painter: &Painter, centre: Pos2, ahead: Vec2, colour: Color32) {
-    let corners = vec![
-        centre + ahead,
-        centre - 0.7 * ahead - ahead.rot90(),
-        centre - 0.7 * ahead + ahead.rot90(),
-    ];
+    let behind = centre - 0.7 * ahead;
+    let corners = vec![centre + ahead, behind - ahead.rot90(), behind + ahead.rot90()];
     painter.add(Shape::convex_polygon(corners, colour, Stroke::NONE));
 }
 
@@ -73,9 +68,8 @@ pub(crate) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colou
     let round =
         |turn: f32, radius: f32| [radius * (TAU * turn).sin(), -radius * (TAU * turn).cos()];
     let arc = |from: f32, to: f32| {
-        line(&Vec::from_iter(
-            (0..=24u8).map(|step| round(from + (to - from) * f32::from(step) / 24.0, 0.85)),
-        ))
+        let turns = (0..=24u8).map(|step| from + (to - from) * f32::from(step) / 24.0);
+        line(&Vec::from_iter(turns.map(|turn| round(turn, 0.85))))
     };
     match icon {
         Icon::Play => arrow(painter, centre, Vec2::RIGHT * unit, colour),
@@ -88,12 +82,8 @@ pub(crate) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colou
             .into_iter()
             .for_each(|x| arrow(painter, at(x, 0.0), Vec2::LEFT * 0.72 * unit, colour)),
         Icon::Watch => {
-            painter.rect_stroke(
-                Rect::from_center_size(centre, vec2(2.3, 1.7) * unit),
-                4,
-                stroke,
-                egui::StrokeKind::Middle,
-            );
+            let screen = Rect::from_center_size(centre, vec2(2.3, 1.7) * unit);
+            painter.rect_stroke(screen, 4, stroke, egui::StrokeKind::Middle);
             arrow(painter, centre, Vec2::RIGHT * 0.45 * unit, colour);
         }
         Icon::Library => [[-0.52, -0.52], [0.52, -0.52], [-0.52, 0.52], [0.52, 0.52]]
@@ -101,12 +91,10 @@ pub(crate) fn icon(painter: &Painter, icon: Icon, centre: Pos2, unit: f32, colou
             .for_each(|[x, y]| block(x, y, Vec2::splat(0.8))),
         Icon::Settings => {
             painter.circle_stroke(centre, 0.55 * unit, Stroke::new(0.4 * unit, colour));
-            let tooth =
-                |turn: f32| [0.6, 1.05].map(|radius| round(turn, radius)).map(|[x, y]| at(x, y));
-            (0..8u8).for_each(|at| {
-                _ = painter
-                    .line_segment(tooth(f32::from(at) / 8.0), Stroke::new(0.36 * unit, colour))
-            });
+            for turn in (0..8u8).map(|tooth| f32::from(tooth) / 8.0) {
+                let ends = [0.6, 1.05].map(|radius| round(turn, radius)).map(|[x, y]| at(x, y));
+                painter.line_segment(ends, Stroke::new(0.36 * unit, colour));
+            }
         }
         Icon::Quit => {
             arc(0.1, 0.9);
