@@ -4,7 +4,7 @@ use super::machine::Change::{Leave, Pop, Push, Replace, ReplaceWithTwo};
 use super::machine::Reaction::{Done, Go, Pass};
 use super::machine::Transition::{Faded, Now};
 use super::machine::{Reaction, State, Transition};
-use super::model::{Action, Effect, Event, LevelState, Model};
+use super::model::{Action, Card, Effect, Event, LevelState, Model};
 use crate::pack::Outcome;
 
 /// The seconds that the countdown's three beats take.
@@ -137,13 +137,9 @@ impl Screen {
     }
 
     fn act(self, action: Action, model: &mut Model) -> Reaction<Self> {
+        let is_locked = |card: &Card| card.level == Some(LevelState::Locked);
         let (effect, change) = match (self, action) {
-            (Library, Action::Open(card))
-                if model
-                    .cards
-                    .get(card)
-                    .is_some_and(|card| card.level == Some(LevelState::Locked)) =>
-            {
+            (Library, Action::Open(card)) if model.cards.get(card).is_some_and(is_locked) => {
                 model.notice = "Win the level before it first".to_owned();
                 (None, None)
             }

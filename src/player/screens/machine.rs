@@ -143,10 +143,8 @@ impl<S: State> Machine<S> {
         self.stack.extend(pushed);
         let were = active(&before);
         let are = active(&self.stack);
-        were.iter()
-            .rev()
-            .filter(|state| !are.contains(state))
-            .for_each(|state| state.exit(context));
+        let left = were.iter().rev().filter(|state| !are.contains(state));
+        left.for_each(|state| state.exit(context));
         are.iter().filter(|state| !were.contains(state)).for_each(|state| state.enter(context));
         (self.age, self.pending, self.changes) = (0.0, None, self.changes + 1);
     }

@@ -70,19 +70,18 @@ impl Screens {
     /// Starts on the title screen.
     pub(crate) fn new(mut model: Model, shows_pause: bool) -> Self {
         let machine = Machine::new(Screen::Title, &mut model);
-        let (page, pointers, held) = Default::default();
         let mut screens = Self {
             machine,
             model,
             hosted: None,
             size: [640.0, 360.0],
-            page,
+            page: Page::default(),
             seen_changes: [0; 2],
             age: 0.0,
             focus: 0,
             sheet: 0,
-            pointers,
-            held,
+            pointers: Pointers::default(),
+            held: HeldButtons::default(),
             shows_pause,
             uses_keys: false,
             revision: 0,
@@ -261,38 +260,29 @@ impl Screens {
     /// Moves the focus to the nearest item in `direction`, or with no direction to the next or previous item.
     pub(crate) fn navigate(&mut self, direction: Option<Direction>, is_backward: bool) {
         let items = &self.page.items;
-        let Some(from) =
-            items.get(self.focus).filter(|_| !self.is_settling()).map(|item| item.area.centre())
-        else {
-            return;
-        };
+        let focused = items.get(self.focus).filter(|_| !self.is_settling());
+        let Some(from) = focused.map(|item| item.area.centre()) else { return };
         self.focus = match direction {
             None => (self.focus + if is_backward { items.len() - 1 } else { 1 }) % items.len(),
             Some(direction) => {
                 let cost = |at: usize| {
                     let [x, y] = [0, 1].map(|axis| items[at].area.centre()[axis] - from[axis]);
+                    // Straying from a row costs more than straying from a column.
                     let (ahead, aside) = match direction {
-                        Direction::Left => (-x, y),
-                        Direction::Right => (x, y),
-                        Direction::Up => (-y, x),
-                        Direction::Down => (y, x),
+                        Direction::Left => (-x, 4.0 * y),
+                        Direction::Right => (x, 4.0 * y),
+                        Direction::Up => (-y, 0.25 * x),
+                        Direction::Down => (y, 0.25 * x),
                     };
-                    let aside_weight = if matches!(direction, Direction::Left | Direction::Right) {
-                        4.0
-                    } else {
-                        0.25
-                    };
-                    (ahead > 1.0).then_some((at, ahead + aside_weight * aside.abs()))
+                    (ahead > 1.0).then_some((at, ahead + aside.abs()))
                 };
                 let wrapped = match direction {
                     Direction::Left if self.page.wraps => self.focus.saturating_sub(1),
                     Direction::Right if self.page.wraps => (self.focus + 1).min(items.len() - 1),
                     _ => self.focus,
                 };
-                (0..items.len())
-                    .filter_map(cost)
-                    .min_by(|a, b| a.1.total_cmp(&b.1))
-                    .map_or(wrapped, |(at, _)| at)
+                let nearest = (0..items.len()).filter_map(cost).min_by(|a, b| a.1.total_cmp(&b.1));
+                nearest.map_or(wrapped, |(at, _)| at)
             }
         };
         self.revision += 1;
@@ -354,12 +344,9 @@ impl Screens {
     /// True if the item ignores presses because a thumb is steering, so that a stray finger cannot pause. A
     /// hosted activity's switch and slider are exempt, since they are meant for use while steering.
     fn is_shielded(&self, item: usize) -> bool {
-        self.is_steering()
-            && self.pointers.any(Role::Steering)
-            && !matches!(
-                self.action_of(Some(Role::Pressing(item))),
-                Some(Action::Switch | Action::Drag)
-            )
+        let action = self.page.actions().nth(item);
+        let is_exempt = matches!(action, Some(Action::Switch | Action::Drag));
+        self.is_steering() && self.pointers.any(Role::Steering) && !is_exempt
     }
 
     /// True while presses are ignored because they were probably meant for the run that has just ended.
@@ -368,7 +355,8 @@ impl Screens {
     }
 
     fn lay_out(&mut self) {
-        let hosted = self.hosted.as_mut().filter(|_| self.machine.top() == Screen::Hosted);
+        let top = self.top();
+        let hosted = self.hosted.as_mut().filter(|_| top == Screen::Hosted);
         let changes =
             [self.machine.changes(), hosted.as_ref().map_or(0, |hosted| hosted.changes())];
         let is_new = std::mem::replace(&mut self.seen_changes, changes) != changes;
@@ -377,13 +365,7 @@ impl Screens {
         }
         let page = match hosted {
             Some(hosted) => hosted.page(self.size),
-            None => pages::page(
-                self.machine.top(),
-                &self.model,
-                self.size,
-                self.sheet,
-                self.shows_pause,
-            ),
+            None => pages::page(top, &self.model, self.size, self.sheet, self.shows_pause),
         };
         // A card that a scan adds must not slip under a finger, or take the focus from a button.
         if is_new || !page.actions().eq(self.page.actions()) || page.focus != self.page.focus {

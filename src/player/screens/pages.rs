@@ -43,22 +43,16 @@ pub(super) fn page(
             page.corner(MARGIN, Back, Icon::Left);
         }
         Screen::Loading => {
-            page.say(
-                Style::Prompt,
-                &model.title,
-                model.loading_stage.as_deref().unwrap_or("Loading"),
-            );
+            let stage = model.loading_stage.as_deref().unwrap_or("Loading");
+            page.say(Style::Prompt, &model.title, stage);
             page.corner(MARGIN, Back, Icon::Left);
         }
         Screen::Settings => page.settings(model),
         Screen::Keys => page.keys(model, sheet),
         Screen::KeyChoice => {
             let control = model.bindings.get(model.chosen_control).map_or("", |binding| &binding.0);
-            page.say(
-                Style::Prompt,
-                &format!("Press a key for {control}"),
-                "Esc leaves it as it is",
-            );
+            let heading = format!("Press a key for {control}");
+            page.say(Style::Prompt, &heading, "Esc leaves it as it is");
             page.corner(MARGIN, Back, Icon::Left);
         }
         Screen::Trouble => {
@@ -70,25 +64,15 @@ pub(super) fn page(
         }
         Screen::Replay => page.corner(size[0] - MARGIN - TARGET, Back, Icon::Right),
         Screen::Pause => {
-            match model.unfinished {
-                Some(played) => page.say(
-                    Style::Paused,
-                    &model.title,
-                    &format!("You stopped after {}", seconds(played)),
-                ),
-                None => page.say(Style::Paused, "Paused", &model.title),
-            }
-            page.buttons(&[
-                (
-                    Resume,
-                    Icon::Play,
-                    if model.unfinished.is_some() { "Continue" } else { "Resume" },
-                ),
-                (Restart, Icon::Retry, "Restart"),
-                settings,
-                library,
-                quit,
-            ]);
+            let (heading, note, resume) = match model.unfinished {
+                Some(played) => {
+                    (&*model.title, format!("You stopped after {}", seconds(played)), "Continue")
+                }
+                None => ("Paused", model.title.clone(), "Resume"),
+            };
+            page.say(Style::Paused, heading, &note);
+            let restart = (Restart, Icon::Retry, "Restart");
+            page.buttons(&[(Resume, Icon::Play, resume), restart, settings, library, quit]);
         }
         Screen::Won | Screen::Lost | Screen::Over => page.result(screen, model),
         _ => {}
@@ -149,13 +133,8 @@ impl Builder {
         let face = |at: usize| {
             let (control, keys) = &model.bindings[at];
             let keys = Vec::from_iter(keys.iter().map(|key| short_name(key))).join(" / ");
-            (
-                Action::Bind(at),
-                Face::Row(
-                    one_line(control),
-                    if keys.is_empty() { "None".to_owned() } else { keys },
-                ),
-            )
+            let keys = if keys.is_empty() { "None".to_owned() } else { keys };
+            (Action::Bind(at), Face::Row(one_line(control), keys))
         };
         self.grid(model.bindings.len(), columns, [width, TARGET], sheet, face);
         let place = area(self.size[0] - MARGIN - 88.0, MARGIN, 88.0, TARGET);
