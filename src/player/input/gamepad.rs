@@ -119,34 +119,30 @@ impl Stick {
 /// start, no events come and no error is reported.
 pub(crate) fn listen(send: impl Fn(PadEvent) -> bool + Send + 'static) {
     let body = move || {
-        let (Ok(mut pads), mut stick) = (Gilrs::new(), Stick::default()) else { return };
+        let Ok(mut pads) = Gilrs::new() else { return };
+        let mut stick = Stick::default();
         loop {
-            let events: Vec<PadEvent> =
-                match pads.next_event_blocking(None).map(|event| event.event) {
-                    Some(EventType::ButtonPressed(button, _)) => {
-                        Pad::of(button).map(PadEvent::Down).into_iter().collect()
-                    }
-                    Some(EventType::ButtonReleased(button, _)) => {
-                        Pad::of(button).map(PadEvent::Up).into_iter().collect()
-                    }
-                    Some(EventType::AxisChanged(Axis::LeftStickX, value, _)) => {
-                        stick.moved(0, value).collect()
-                    }
-                    Some(EventType::AxisChanged(Axis::LeftStickY, value, _)) => {
-                        stick.moved(1, value).collect()
-                    }
-                    Some(EventType::Disconnected) => {
-                        stick = Stick::default();
-                        vec![PadEvent::Unplugged]
-                    }
-                    Some(_) => continue,
-                    // The sleep keeps this thread from spinning on a system that wakes it with no event.
-                    None => {
-                        std::thread::sleep(std::time::Duration::from_millis(4));
-                        continue;
-                    }
-                };
-            if !events.into_iter().all(&send) {
+            let Some(event) = pads.next_event_blocking(None) else {
+                // The sleep keeps this thread from spinning on a system that wakes it with no event.
+                std::thread::sleep(std::time::Duration::from_millis(4));
+                continue;
+            };
+            let is_heard = match event.event {
+                EventType::ButtonPressed(button, _) => {
+                    Pad::of(button).map(PadEvent::Down).is_none_or(&send)
+                }
+                EventType::ButtonReleased(button, _) => {
+                    Pad::of(button).map(PadEvent::Up).is_none_or(&send)
+                }
+                EventType::AxisChanged(Axis::LeftStickX, x, _) => stick.moved(0, x).all(&send),
+                EventType::AxisChanged(Axis::LeftStickY, y, _) => stick.moved(1, y).all(&send),
+                EventType::Disconnected => {
+                    stick = Stick::default();
+                    send(PadEvent::Unplugged)
+                }
+                _ => continue,
+            };
+            if !is_heard {
                 return;
             }
         }
@@ -182,19 +178,14 @@ mod tests {
 
     #[test]
     fn a_gamepad_works_menus_and_only_start_does_during_a_run() {
-        let pads = [Pad::Stick(Direction::Up), Pad::Button(0), Pad::Button(1), Pad::Start];
-        assert_eq!(
-            pads.map(|pad| pad.in_menu(false)),
-            [
-                InMenu::Move(Direction::Up),
-                InMenu::Confirm,
-                InMenu::Act(Action::Back),
-                InMenu::Act(Action::Pause)
-            ]
-        );
-        assert_eq!(
-            pads.map(|pad| pad.in_menu(true)),
-            [InMenu::Nothing, InMenu::Nothing, InMenu::Nothing, InMenu::Act(Action::Pause)]
-        );
+        for (pad, in_menu, in_run) in [
+            (Pad::Stick(Up), InMenu::Move(Up), InMenu::Nothing),
+            (Pad::Button(0), InMenu::Confirm, InMenu::Nothing),
+            (Pad::Button(1), InMenu::Act(Action::Back), InMenu::Nothing),
+            (Pad::Start, InMenu::Act(Action::Pause), InMenu::Act(Action::Pause)),
+        ] {
+            assert_eq!(pad.in_menu(false), in_menu);
+            assert_eq!(pad.in_menu(true), in_run);
+        }
     }
 }
