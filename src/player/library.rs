@@ -89,8 +89,7 @@ impl Entry {
 }
 
 pub(crate) fn has_packs() -> bool {
-    let profile = Profile::of_user();
-    !find(&profile, &[]).is_empty()
+    !find(&Profile::of_user(), &[]).is_empty()
 }
 
 /// Finds the packs beside the program, in the data folder and in a `packs` folder of either, and adds those
@@ -117,10 +116,9 @@ fn scan_levels(profile: &Profile, game: &GameFile) -> Vec<Entry> {
     let entry = |(at, level): (usize, &Level)| {
         let runs = profile.of_level(game, at);
         let mut entry = read(&runs, &level.path, opener(level.path.clone()), at == 0);
-        let is_open = at == 0 || is_won(at - 1);
         entry.card.level = Some(match is_won(at) {
             true => LevelState::Won,
-            false if is_open => LevelState::Open,
+            false if at == 0 || is_won(at - 1) => LevelState::Open,
             false => LevelState::Locked,
         });
         entry.card.is_unfinished &= entry.card.level != Some(LevelState::Locked);
@@ -140,8 +138,8 @@ fn scan(profile: &Profile, dropped: &[PathBuf], built_in: &[BuiltIn]) -> Vec<Ent
             Some(path) => read(profile, path, open, false),
             None => Entry::new(Card { blurb: built_in.blurb, ..Card::default() }, open),
         };
-        (entry.card.title, entry.card.coverage) =
-            (built_in.title.to_owned(), entry.card.coverage.or(Some(0.0)));
+        entry.card.title = built_in.title.to_owned();
+        entry.card.coverage.get_or_insert(0.0);
         entry.picture = entry.picture.or_else(|| Some(shrunk(&own_picture(built_in)?, CARD_WIDTH)));
         entry
     });
@@ -162,14 +160,9 @@ pub(super) fn name_of(path: &Path) -> String {
 fn read(profile: &Profile, path: &Path, open: Opener, is_first: bool) -> Entry {
     let mut entry = Entry::new(Card { title: name_of(path), ..Card::default() }, open);
     let Ok(pack) = Pack::open(path).map(Arc::new) else { return entry };
-    let best = profile.best(&pack).unwrap_or_else(|error| {
-        entry.complaint = Some(error);
-        None
-    });
-    let unfinished = profile.unfinished(&pack).unwrap_or_else(|error| {
-        entry.complaint = Some(error);
-        None
-    });
+    let mut complain = |error| entry.complaint = Some(error);
+    let best = profile.best(&pack).map_err(&mut complain).unwrap_or_default();
+    let unfinished = profile.unfinished(&pack).map_err(complain).unwrap_or_default();
     let frames = pack.graph().about().frames;
     let counted = (0..frames).step_by(frames.div_ceil(COUNTED_FRAMES) as usize);
     let held =
@@ -201,12 +194,10 @@ fn decoded(stored: &StoredFrame) -> Option<RgbImage> {
 
 /// Shrinks the picture so that its longer side is at most `longest` pixels.
 fn shrunk(picture: &RgbImage, longest: u32) -> RgbImage {
-    match picture.width().max(picture.height()) {
-        side if side <= longest => picture.clone(),
-        side => imageops::thumbnail(
-            picture,
-            (picture.width() * longest / side).max(1),
-            (picture.height() * longest / side).max(1),
-        ),
+    let side = picture.width().max(picture.height());
+    if side <= longest {
+        return picture.clone();
     }
+    let scaled = |length: u32| (length * longest / side).max(1);
+    imageops::thumbnail(picture, scaled(picture.width()), scaled(picture.height()))
 }

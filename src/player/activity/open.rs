@@ -73,18 +73,15 @@ impl OpenActivity {
         let play = self.pack_play();
         let whole = Area::whole(window);
         let overlay = play.and_then(|play| play.session().overlay().ok());
+        let overlay = overlay.map_or(Overlay::EMPTY, |(_, overlay)| overlay);
         let picture = play.map_or(whole, |play| play.picture_in(whole));
-        self.controls.layout.touch_at(
-            point,
-            overlay.map_or(Overlay::EMPTY, |(_, overlay)| overlay),
-            picture,
-        )
+        self.controls.layout.touch_at(point, overlay, picture)
     }
 
     pub fn hud(&self) -> Hud {
         let hud = self.activity().hud();
-        let layout = &self.controls.layout;
-        Hud { held: hud.held.filter(|_| matches!(layout, Layout::Buttons(_))), ..hud }
+        let has_buttons = matches!(self.controls.layout, Layout::Buttons(_));
+        Hud { held: hud.held.filter(|_| has_buttons), ..hud }
     }
 
     pub fn exits_at_end(&self) -> bool {
@@ -161,9 +158,6 @@ impl ActivityKind {
     }
 
     pub fn playback(&mut self) -> &mut Playback<dyn Simulation> {
-        match self {
-            Self::Pack(play) => &mut play.playback,
-            Self::Hosted(activity) => activity.playback(),
-        }
+        self.activity().playback()
     }
 }

@@ -129,14 +129,8 @@ impl PackPlay {
             paint::key_hints(painter, picture, &overlay.targets, screens, session.pack());
             let has_subtitles = screens.model().settings.subtitles;
             let taken = paint::taken_areas(window, screens, controls, overlay.hides_buttons);
-            self.painter.panels(
-                painter,
-                [picture, corner],
-                tallies,
-                overlay,
-                has_subtitles,
-                &taken,
-            );
+            let areas = [picture, corner];
+            self.painter.panels(painter, areas, tallies, overlay, has_subtitles, &taken);
         }
     }
 
@@ -244,9 +238,9 @@ impl Activity for PackPlay {
             overlay: session.overlay().map_or(0, |(number, _)| number),
             hides_buttons: session.overlay().is_ok_and(|(_, overlay)| overlay.hides_buttons),
             picture_size: self.playback.picture_size(),
-            held: Some(self.session().position().likely_control),
+            held: Some(session.position().likely_control),
             mark: match self.playback.showing() {
-                Some(Showing::Placeholder) => Some(Mark::NotRendered(self.session().state())),
+                Some(Showing::Placeholder) => Some(Mark::NotRendered(session.state())),
                 Some(Showing::Previous) => Some(Mark::Corrupt(self.playback.damaged_states())),
                 _ => self.live.as_ref().map(|_| Mark::Live),
             },

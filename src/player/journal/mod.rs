@@ -66,15 +66,14 @@ impl Journal {
                 let stopping =
                     stopped.recv_timeout(FLUSH_INTERVAL) != Err(RecvTimeoutError::Timeout);
                 let shown: Vec<Shown> = std::iter::from_fn(|| rows.pop().ok()).collect();
-                if let Some(Err(error)) =
-                    unfinished.as_mut().map(|run| run.add(&pack, &shown, stopping))
-                {
-                    (unfinished, complaint) =
-                        (None, Some(error.context("the run could not be saved")));
+                let saved = unfinished.as_mut().map(|run| run.add(&pack, &shown, stopping));
+                if let Some(Err(error)) = saved {
+                    unfinished = None;
+                    complaint = Some(error.context("the run could not be saved"));
                 }
-                recording
-                    .iter_mut()
-                    .try_for_each(|recording| recording.add(&pack, &shown, stopping))?;
+                if let Some(recording) = &mut recording {
+                    recording.add(&pack, &shown, stopping)?;
+                }
                 if let Some(log) = &mut log {
                     log.add(&pack, &shown).with_context(|| log.path.display().to_string())?;
                 }
@@ -83,12 +82,8 @@ impl Journal {
                 }
             }
         };
-        Ok(Self {
-            queue,
-            overflowed: false,
-            stop,
-            thread: thread::Builder::new().name("journal".into()).spawn(body)?,
-        })
+        let thread = thread::Builder::new().name("journal".into()).spawn(body)?;
+        Ok(Self { queue, overflowed: false, stop, thread })
     }
 
     pub(super) fn add(&mut self, shown: Shown) {

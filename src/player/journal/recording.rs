@@ -44,10 +44,9 @@ impl Recording {
 
     pub(super) fn add(&mut self, pack: &Pack, shown: &[Shown], is_closing: bool) -> Result<()> {
         let mut add = || {
-            shown
-                .iter()
-                .filter(|row| row.step.tick > 0)
-                .try_for_each(|row| self.add_step(pack, row))?;
+            for row in shown.iter().filter(|row| row.step.tick > 0) {
+                self.add_step(pack, row)?;
+            }
             let Some(writer) = &mut self.writer else { return Ok(()) };
             if is_closing || (writer.open_at.is_some() && !shown.is_empty()) {
                 writer.write_open_line(pack)?;
@@ -57,11 +56,8 @@ impl Recording {
         add().with_context(|| self.path.display().to_string())
     }
 
-    fn add_step(
-        &mut self,
-        pack: &Pack,
-        &Shown { step, was_rewound, is_last, .. }: &Shown,
-    ) -> Result<()> {
+    fn add_step(&mut self, pack: &Pack, shown: &Shown) -> Result<()> {
+        let Shown { step, was_rewound, is_last, .. } = *shown;
         // A restart or a rewind discards the later ticks, so the file has to be written again.
         let follows = std::mem::replace(&mut self.is_written, true) && step.tick > self.run.ticks();
         self.run.truncate(step.tick - 1);

@@ -73,10 +73,8 @@ impl Live {
         is_still: bool,
     ) -> Result<()> {
         let (scene, resolution) = self.drawing.get_or_insert_with(|| {
-            (
-                (self.make_scene)(swap_chain.gpu()),
-                Resolution::new(swap_chain.is_software(), self.tick_seconds),
-            )
+            let scene = (self.make_scene)(swap_chain.gpu());
+            (scene, Resolution::new(swap_chain.is_software(), self.tick_seconds))
         });
         let size = if is_still { swap_chain.size() } else { resolution.fit(swap_chain.size()) };
         if self.drawn.replace((state, size)) != Some((state, size)) {

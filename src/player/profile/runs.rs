@@ -65,12 +65,11 @@ impl Profile {
             run: old.iter().flatten().all(|old| new.rank() > old.rank()),
         };
         let [quickest, highest, _] = self.best_files(pack);
-        for (file, is_better) in
-            [(quickest, new_best.time), (highest, new_best.run && has_score(pack))]
-        {
-            if is_better {
-                save_file(&self.path(&file)?, &recording(pack, run)?)?;
-            }
+        if new_best.time {
+            save_file(&self.path(&quickest)?, &recording(pack, run)?)?;
+        }
+        if new_best.run && has_score(pack) {
+            save_file(&self.path(&highest)?, &recording(pack, run)?)?;
         }
         Ok(new_best)
     }

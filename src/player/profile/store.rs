@@ -25,11 +25,8 @@ pub(crate) struct Profile {
 
 impl Profile {
     pub(crate) fn of_user() -> Self {
-        Self {
-            folder: directories::BaseDirs::new()
-                .map(|folders| folders.data_dir().join("mutoscope")),
-            run_prefix: String::new(),
-        }
+        let folder = directories::BaseDirs::new().map(|base| base.data_dir().join("mutoscope"));
+        Self { folder, run_prefix: String::new() }
     }
 
     /// Returns a profile with the level's own runs, since two levels may differ only in their pictures.
@@ -54,9 +51,8 @@ impl Profile {
 
     /// Reads the progress in the game or the pack with this title.
     pub(crate) fn progress(&self, title: &str) -> Result<SavedProgress> {
-        Ok(self
-            .read(&SavedProgress::file(title), |path| read_toml(path, |_| Ok(())))?
-            .unwrap_or_default())
+        let saved = self.read(&SavedProgress::file(title), |path| read_toml(path, |_| Ok(())))?;
+        Ok(saved.unwrap_or_default())
     }
 
     /// Changes the saved progress. A damaged old file gives an error, but the change is still saved.

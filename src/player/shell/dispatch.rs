@@ -61,6 +61,7 @@ impl Shell<'_> {
             None => {}
         }
         if !self.screens.is_steering() {
+            let direction = keys::direction(key);
             match key {
                 KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Space if is_fresh => {
                     self.screens.confirm()
@@ -68,9 +69,8 @@ impl Shell<'_> {
                 KeyCode::Tab if !modifiers.alt_key() => {
                     self.screens.navigate(None, modifiers.shift_key())
                 }
-                key => keys::direction(key)
-                    .into_iter()
-                    .for_each(|direction| self.screens.navigate(Some(direction), false)),
+                _ if direction.is_some() => self.screens.navigate(direction, false),
+                _ => {}
             }
             self.carry_out_effects();
         }

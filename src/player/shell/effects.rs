@@ -183,8 +183,9 @@ impl Shell<'_> {
             |run: &Session| Some(run.step()?.tick as f64 * run.pack().frame_rate().tick_seconds());
         let unfinished = session.and_then(seconds);
         self.screens.tell(|model| {
-            (model.title, model.steers_itself, model.unfinished) =
-                (title, steers_itself, unfinished);
+            model.title = title;
+            model.steers_itself = steers_itself;
+            model.unfinished = unfinished;
             model.has_begun = steers_itself || unfinished.is_some();
         });
         if let Some((game, open)) = self.library.game().zip(self.screens.model().game.as_ref()) {
@@ -204,8 +205,7 @@ impl Shell<'_> {
         let saved = saved.inspect_err(|error| self.complain(error)).unwrap_or_default();
         let log = self.log.take();
         let record = run.record.clone();
-        let is_later = self.has_opened;
-        self.has_opened = true;
+        let is_later = std::mem::replace(&mut self.has_opened, true);
         SavedRuns { files: JournalFiles { log, record, is_later, unfinished }, unfinished: saved }
     }
 

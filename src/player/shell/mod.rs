@@ -93,11 +93,8 @@ pub(super) struct TurnClock {
 
 impl TurnClock {
     fn start() -> Self {
-        Self {
-            origin: Instant::now(),
-            last_turn: Instant::now(),
-            last_turn_by_calendar: SystemTime::now(),
-        }
+        let origin = Instant::now();
+        Self { origin, last_turn: origin, last_turn_by_calendar: SystemTime::now() }
     }
 
     /// Returns the seconds since the clock started.
@@ -114,9 +111,9 @@ impl<'a> Shell<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self> {
         let profile = Profile::of_user();
-        let (settings, mut complaint) = profile
-            .settings()
-            .map_or_else(|error| (Settings::default(), Some(error)), |settings| (settings, None));
+        let mut complaint = None;
+        let settings =
+            profile.settings().map_err(|error| complaint = Some(error)).unwrap_or_default();
         let launch = Launch {
             asks_for_fullscreen: options.fullscreen,
             has_size: options.size.is_some(),
@@ -293,14 +290,15 @@ impl<'a> Shell<'a> {
                 open.activity().paint(painter, whole, screens, &open.controls, textures)
             };
             // A pack's marks lie over a menu's shading, and a hosted activity's plots lie under its buttons.
-            let is_pack = |open: &&OpenActivity| open.pack_play().is_some();
             paint::backdrop(painter, whole, screens, textures);
-            if let Some((play, open)) = open.and_then(OpenActivity::pack_play).zip(open) {
-                play.paint_picture(painter, whole, screens, &open.controls);
+            if let Some(open) = open {
+                match open.pack_play() {
+                    Some(play) => play.paint_picture(painter, whole, screens, &open.controls),
+                    None => paint_activity(open),
+                }
             }
-            open.into_iter().filter(|open| !is_pack(open)).for_each(paint_activity);
             paint::page(painter, whole, screens, textures);
-            open.into_iter().filter(is_pack).for_each(paint_activity);
+            open.into_iter().filter(|open| open.pack_play().is_some()).for_each(paint_activity);
             paint::notice_and_fade(painter, whole, screens);
         })?;
         let Some(open) = &mut self.activity else { return Ok(()) };

@@ -49,7 +49,7 @@ impl Shell<'_> {
 
     fn keep_ending(&self, session: &Session, result: &mut RunResult) -> Result<()> {
         let pack = session.pack();
-        let all = &session.pack().graph().about().endings;
+        let all = &pack.graph().about().endings;
         if all.is_empty() {
             return Ok(());
         }

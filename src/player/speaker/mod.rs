@@ -59,7 +59,8 @@ impl Speaker {
         let (remote, feed) = remote::connect(Mixer::new(Arc::clone(sounds), rate));
         remote.set_gain(gain);
         self.play((!sounds.is_empty()).then_some(feed));
-        if !sounds.is_empty() && self.is_missing() {
+        // A device that is merely slow to open does not count as missing.
+        if !sounds.is_empty() && self.found.recv_timeout(Duration::from_secs(1)) == Ok(false) {
             progress.notice(
                 "there is no sound device, so the game plays without sound until there is one",
             );
@@ -71,11 +72,6 @@ impl Speaker {
     pub(super) fn play(&self, feed: Option<Feed>) {
         self.found.try_iter().for_each(drop);
         let _ = self.feeds.send(feed);
-    }
-
-    /// Waits a moment for the device to open. A device that is merely slow does not count as missing.
-    fn is_missing(&self) -> bool {
-        self.found.recv_timeout(Duration::from_secs(1)) == Ok(false)
     }
 }
 
