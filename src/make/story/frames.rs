@@ -102,9 +102,8 @@ impl FrameMaker<'_> {
         for ((scene, pending, tick), view) in order {
             let scene = scenes[scene] as usize;
             let taken = pending.map(|choice| choice as usize);
-            numbers[view] = frames
-                .insert_full(self.frame(scene, taken, tick, graph.machine.ticks[scene]))
-                .0 as u32;
+            let frame = self.frame(scene, taken, tick, graph.machine.ticks[scene]);
+            numbers[view] = frames.insert_full(frame).0 as u32;
         }
         (Vec::from_iter(frames), view_of_state.into_iter().map(|view| numbers[view]).collect())
     }
@@ -120,11 +119,8 @@ impl FrameMaker<'_> {
         };
         open.retain(|&choice| choices[choice].prompt.is_some());
         // A still has one frame for all its ticks.
-        Frame::Clip {
-            clip,
-            frame: tick.min(self.clips.converted[clip].frames.frame_count() as u32 - 1),
-            prompts: open,
-        }
+        let last = self.clips.converted[clip].frames.frame_count() as u32 - 1;
+        Frame::Clip { clip, frame: tick.min(last), prompts: open }
     }
 
     /// Returns the encoded frame, and the buttons that are drawn in it.
@@ -149,16 +145,14 @@ impl FrameMaker<'_> {
 
     /// Returns the size of cards. Unless the script gives one, they have the shape of its first clip.
     fn card_size(&self) -> Result<[u32; 2]> {
-        if let Some(size) =
-            self.script.size.or(self.clips.converted.is_empty().then_some(CARD_SIZE))
-        {
+        if let Some(size) = self.script.size {
             return Ok(size);
+        } else if self.clips.converted.is_empty() {
+            return Ok(CARD_SIZE);
         }
         let [width, height] = self.clip_size(0)?;
-        Ok([
-            (CARD_SIZE[1] * width / height).clamp(CARD_SIZE[1] / 2, CARD_SIZE[1] * 3),
-            CARD_SIZE[1],
-        ])
+        let down = CARD_SIZE[1];
+        Ok([(down * width / height).clamp(down / 2, down * 3), down])
     }
 
     fn clip_size(&self, clip: usize) -> Result<[u32; 2]> {
@@ -166,10 +160,8 @@ impl FrameMaker<'_> {
     }
 
     fn read(&self, clip: usize, frame: u32) -> Result<StoredFrame> {
-        self.clips.converted[clip]
-            .frames
-            .read(frame)
-            .context("a converted clip went away during the build; run it again")
+        let stored = self.clips.converted[clip].frames.read(frame);
+        stored.context("a converted clip went away during the build; run it again")
     }
 
     fn decode(&self, clip: usize, frame: u32) -> Result<RgbImage> {

@@ -37,11 +37,10 @@ pub(crate) struct Button {
     pub is_cut_short: bool,
 }
 
-impl Button {
-    fn new(choices: Vec<usize>, [left, top]: Point, size: Point, [width, height]: Point) -> Self {
-        let area = [left / width, top / height, size[0] / width, size[1] / height];
-        Self { choices, area: area.map(|share| share.clamp(0.0, 1.0)), is_cut_short: false }
-    }
+/// Returns a rectangle of a drawing as shares of that drawing's size.
+fn shares([left, top]: Point, size: Point, [width, height]: Point) -> [f32; 4] {
+    let area = [left / width, top / height, size[0] / width, size[1] / height];
+    area.map(|share| share.clamp(0.0, 1.0))
 }
 
 impl Card {
@@ -160,11 +159,8 @@ impl Card {
                 drawing.text([x, y + down], 0.0, size, words, line);
             }
             let corner = [left, y - pitch / 2.0];
-            let size = [width - MARGIN - left, pitch];
-            buttons.push(Button {
-                is_cut_short,
-                ..Button::new(vec![number], corner, size, drawing.size)
-            });
+            let area = shares(corner, [width - MARGIN - left, pitch], drawing.size);
+            buttons.push(Button { choices: vec![number], area, is_cut_short });
         }
         (top, buttons)
     }
@@ -180,7 +176,8 @@ pub(crate) fn prompts<'a>(
     const SIZE: f32 = 30.0;
     let mut drawing = canvas(size, fonts);
     let mut choices = IndexMap::<&str, Vec<usize>>::new();
-    for (number, choice) in open.iter().map(|&choice| (choice, &script.choices[choice])) {
+    for &number in open {
+        let choice = &script.choices[number];
         let prompt = choice.prompt.as_deref().filter(|text| !text.is_empty());
         let text = prompt.unwrap_or(script.control_label(choice.control));
         choices.entry(text).or_default().push(number);
@@ -200,7 +197,7 @@ pub(crate) fn prompts<'a>(
         let sides = [span - size * 0.6, size * 1.8];
         drawing.panel(corner, sides, size * 0.5, [14, 16, 22, 225]);
         let is_cut_short = is_crowded && span > width / count;
-        buttons.push(Button { is_cut_short, ..Button::new(choices, corner, sides, drawing.size) });
+        buttons.push(Button { choices, area: shares(corner, sides, drawing.size), is_cut_short });
         drawing.text([x + span / 2.0, y], 0.5, size, AMBER, text);
         x += span;
     }

@@ -6,7 +6,7 @@ use image::RgbImage;
 use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
 use crate::support::canvas::{paint_on, rounded_rectangle};
-use crate::support::text::composed;
+use crate::support::text::{composed, in_xml};
 use crate::support::typeset::Fonts;
 
 pub(super) type Colour = [u8; 4];
@@ -74,17 +74,14 @@ impl<'a> Drawing<'a> {
         let [width, height] = [picture.width(), picture.height()].map(|side| side as f32);
         let scale = Transform::from_scale(width / self.size[0], height / self.size[1]);
         paint_on(picture, |pixmap| {
-            self.shapes.iter().for_each(|(shape, colour)| self.paint(pixmap, shape, *colour, scale))
+            for (shape, colour) in &self.shapes {
+                self.paint(pixmap, shape, *colour, scale);
+            }
         });
     }
 
-    fn paint(
-        &self,
-        pixmap: &mut Pixmap,
-        shape: &Shape,
-        [red, green, blue, alpha]: Colour,
-        scale: Transform,
-    ) {
+    fn paint(&self, pixmap: &mut Pixmap, shape: &Shape, colour: Colour, scale: Transform) {
+        let [red, green, blue, alpha] = colour;
         let mut paint = Paint::default();
         paint.set_color_rgba8(red, green, blue, alpha);
         match *shape {
@@ -132,7 +129,7 @@ impl<'a> Drawing<'a> {
                 // The viewer's font may be wider than ours, so each line is given its length.
                 Shape::Text { start: [x, y], size, text } => {
                     let length = self.fonts.width(text, *size);
-                    let text = crate::support::text::in_xml(text);
+                    let text = in_xml(text);
                     writeln!(
                         svg,
                         r#"<text x="{x}" y="{y}" font-size="{size}" fill="{colour}" textLength="{length}" lengthAdjust="spacingAndGlyphs">{text}</text>"#

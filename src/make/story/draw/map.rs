@@ -4,18 +4,20 @@ use std::cmp::Ordering;
 use std::collections::VecDeque;
 
 use anyhow::{Result, bail};
-use image::{ImageFormat, RgbImage};
+use image::RgbImage;
 
 use super::drawing::{
     AMBER, BACKGROUND, Colour, Drawing, FAINT, FOREGROUND, GREEN, PANEL, Point, RED, Shape,
 };
 use crate::make::story::script::{Action, Ending, Queue, Scope, StoryScript};
 use crate::pack::Outcome;
+use crate::support::canvas::png;
 use crate::support::typeset::Fonts;
 
 const BOX_WIDTH: f32 = 270.0;
 const GAP: [f32; 2] = [70.0, 26.0];
 const PADDING: f32 = 12.0;
+const TEXT_WIDTH: f32 = BOX_WIDTH - 2.0 * PADDING;
 const HEADING: f32 = 38.0;
 const LINE: f32 = 21.0;
 const TEXT: f32 = 15.0;
@@ -63,17 +65,13 @@ pub(crate) fn draw(script: &StoryScript, fonts: &Fonts, is_svg: bool) -> Result<
     }
     let mut picture = RgbImage::new(width as u32, height as u32);
     drawing.paint_on(&mut picture);
-    let mut png = std::io::Cursor::new(Vec::new());
-    picture.write_to(&mut png, ImageFormat::Png)?;
-    Ok(png.into_inner())
+    Ok(png(&picture)?)
 }
 
 fn nodes(script: &StoryScript, fonts: &Fonts) -> Vec<Node> {
     let add = |node: &mut Node, text: &str, colour: Colour, queue: Option<&Queue>| {
         let mut targets = queue.map_or(Vec::new(), |queue| script.queued[queue.clone()].to_vec());
-        for text in
-            fonts.wrap(&text.replace(char::is_control, " "), TEXT, BOX_WIDTH - 2.0 * PADDING)
-        {
+        for text in fonts.wrap(&text.replace(char::is_control, " "), TEXT, TEXT_WIDTH) {
             node.lines.push(Line { text, colour, targets: std::mem::take(&mut targets) });
         }
     };
@@ -115,9 +113,8 @@ fn nodes(script: &StoryScript, fonts: &Fonts) -> Vec<Node> {
             }
             Ending::Loop => ("again".to_owned(), FOREGROUND, None),
             Ending::Return => ("→ back, or on in its queue".to_owned(), FOREGROUND, None),
-            Ending::Outcome(outcome) => {
-                (outcome.to_string(), if *outcome == Outcome::Win { GREEN } else { RED }, None)
-            }
+            Ending::Outcome(Outcome::Win) => ("win".to_owned(), GREEN, None),
+            Ending::Outcome(Outcome::Lose) => ("lose".to_owned(), RED, None),
         };
         add(&mut node, &format!("{then} {ending}"), colour, queue);
         nodes.push(Node { colour, ..node });
@@ -181,7 +178,7 @@ impl Node {
 
     fn draw(&self, drawing: &mut Drawing) {
         let left = self.left();
-        let title = drawing.fonts.shorten(&self.title, 19.0, BOX_WIDTH - 2.0 * PADDING);
+        let title = drawing.fonts.shorten(&self.title, 19.0, TEXT_WIDTH);
         drawing.panel([left, self.top], [BOX_WIDTH, self.height()], 10.0, PANEL);
         drawing.text([left + PADDING, self.top + HEADING / 2.0], 0.0, 19.0, self.colour, &title);
         for (at, line) in self.lines.iter().enumerate() {
