@@ -124,8 +124,8 @@ impl<'a> StoryGraph<'a> {
     }
 
     fn report_dead_ends(&self, faults: &Faults) -> Result<()> {
-        for scene in self.machine.dead_ends.iter().map(|&scene| &self.machine.script.scenes[scene])
-        {
+        for &number in &self.machine.dead_ends {
+            let scene = &self.machine.script.scenes[number];
             faults.add(scene.line, format!(
                 "scene {} can run out with no call to return from and no queue to go on with; add next, outcome or loop = true",
                 quoted(&scene.name)
@@ -144,11 +144,9 @@ impl<'a> StoryGraph<'a> {
             let kind = if variable.is_flag { "flag" } else { "counter" };
             factors.push((values, format!("{kind} {}", variable.name)));
         }
+        let callers = self.distinct(|node| node.position.caller);
         factors.extend([
-            (
-                self.distinct(|node| node.position.caller),
-                "places that a call returns to".to_owned(),
-            ),
+            (callers, "places that a call returns to".to_owned()),
             (self.distinct(|node| node.position.pending), "deferred choices".to_owned()),
             (self.distinct(|node| node.position.queue), "places in queues".to_owned()),
         ]);

@@ -117,17 +117,16 @@ impl<'a> Machine<'a> {
     pub(super) fn step(&mut self, node: &Node, control: Option<usize>) -> Node {
         let mut step =
             Transition { position: node.position, values: node.values, shots: Vec::new() };
-        match control.and_then(|control| self.chosen(node, control)) {
-            Some((number, choice)) if choice.is_deferred => {
-                step.shots.extend(&choice.sounds);
+        if let Some((number, choice)) = control.and_then(|control| self.chosen(node, control)) {
+            step.shots.extend(&choice.sounds);
+            if choice.is_deferred {
                 step.position.pending = Some(number as u32);
                 self.advance(&mut step);
-            }
-            Some((_, choice)) => {
-                step.shots.extend(&choice.sounds);
+            } else {
                 self.act(&mut step, choice);
             }
-            None => self.advance(&mut step),
+        } else {
+            self.advance(&mut step);
         }
         self.settle(step, control)
     }
@@ -138,11 +137,8 @@ impl<'a> Machine<'a> {
         chosen.filter(|_| self.outcome(node).is_none()).map(|(number, _)| number)
     }
 
-    fn chosen(
-        &self,
-        Node { position, values, held, .. }: &Node,
-        control: usize,
-    ) -> Option<(usize, &'a Choice)> {
+    fn chosen(&self, node: &Node, control: usize) -> Option<(usize, &'a Choice)> {
+        let Node { position, values, held, .. } = node;
         let script = self.script;
         for (number, choice) in script.choices_in(position.scene as usize) {
             if choice.control != control
@@ -165,11 +161,8 @@ impl<'a> Machine<'a> {
         None
     }
 
-    fn settle(
-        &mut self,
-        Transition { position, values, mut shots }: Transition,
-        control: Option<usize>,
-    ) -> Node {
+    fn settle(&mut self, step: Transition, control: Option<usize>) -> Node {
+        let Transition { position, values, mut shots } = step;
         let held = control
             .filter(|&control| self.controls_watched(&position).any(|watched| watched == control));
         let mut node = Node { position, values, held: held.map(|control| control as u8), shots: 0 };

@@ -153,24 +153,21 @@ fn convert(
     faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<usize>>> {
-    progress.stage(
-        "Converting clips",
-        Some(cuts.iter().flatten().map(|cut| u64::from(cut.frames)).sum()),
-    );
+    let frames = cuts.iter().flatten().map(|cut| u64::from(cut.frames)).sum();
+    progress.stage("Converting clips", Some(frames));
     let mut numbers = Vec::new();
     for cut in cuts {
         let converted = cut.as_ref().map(|cut| (&cut.clip.file, cache.convert(cut)));
         // Ctrl-C ends ffmpeg too, and that is no fault of the clip's.
         progress.advance(0)?;
-        numbers.push(match converted {
+        match converted {
+            None => numbers.push(None),
+            Some((_, Ok(number))) => numbers.push(Some(number)),
             Some((_, Err(error))) if stops_the_job(&error) => return Err(error),
-            Some((file, converted)) => converted
-                .inspect_err(|cause| {
-                    faults.add(file.line, format!("{}: {cause:#}", quoted(&file.name)))
-                })
-                .ok(),
-            None => None,
-        });
+            Some((file, Err(cause))) => {
+                faults.add(file.line, format!("{}: {cause:#}", quoted(&file.name)))
+            }
+        }
     }
     faults.check().map(|()| numbers)
 }

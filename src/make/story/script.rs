@@ -31,7 +31,6 @@ pub(super) struct StoryScript {
 /// One scene or several, as a range of `StoryScript::queued`.
 pub(super) type Queue = Range<usize>;
 
-#[derive(Default)]
 pub(super) struct Scene {
     pub name: String,
     pub line: usize,
@@ -100,7 +99,6 @@ pub(super) struct Group {
 }
 
 /// The choices and sounds that apply inside a scene, or inside a group of scenes.
-#[derive(Default)]
 pub(super) struct Scope {
     pub choices: Range<usize>,
     pub enter_sounds: Vec<u32>,

@@ -31,12 +31,10 @@ pub(super) fn sounds(
     faults: &Faults,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<u32>>> {
-    let mut sounds: Vec<(&NamedFile, SoundSource, bool)> = script
-        .sounds
-        .iter()
-        .zip(found)
-        .map(|((file, is_loop), sound)| (file, sound.clone(), *is_loop))
-        .collect();
+    let mut sounds = Vec::new();
+    for ((file, is_loop), source) in script.sounds.iter().zip(found) {
+        sounds.push((file, source.clone(), *is_loop));
+    }
     let mut numbers = vec![None; clips.converted.len()];
     let mut tracks = Vec::new();
     for (scene, &clip) in script.scenes.iter().zip(clips.of_scene) {
@@ -50,10 +48,8 @@ pub(super) fn sounds(
         tracks.push(scene.track.or(own));
     }
     if let Some((file, ..)) = sounds.get(limits::SOUNDS) {
-        faults.add(
-            file.line,
-            format!("this passes the limit of {} sounds; mute some clips", limits::SOUNDS),
-        );
+        let cause = format!("this passes the limit of {} sounds; mute some clips", limits::SOUNDS);
+        faults.add(file.line, cause);
         faults.check()?;
     }
     progress.stage("Storing sounds", Some(sounds.len() as u64));
@@ -128,14 +124,11 @@ pub(super) fn graph(
         visible: false,
         local: false,
     };
+    let sounds = (0..).zip(&script.sounds);
     let about = Description {
         sounds: manifest.sounds.len() as u32,
         variables: script.variables.iter().map(|each| variable(&each.name)).collect(),
-        loops: (0..)
-            .zip(&script.sounds)
-            .filter(|(_, (_, is_loop))| *is_loop)
-            .map(|(sound, _)| sound)
-            .collect(),
+        loops: sounds.filter_map(|(number, (_, is_loop))| is_loop.then_some(number)).collect(),
         endings: overlays.endings,
         ..Description::default()
     };

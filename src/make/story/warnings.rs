@@ -134,9 +134,9 @@ fn stuck_states(graph: &StoryGraph) -> Vec<usize> {
     while let Some(state) = stack.pop() {
         let sources = backward[backward.partition_point(|edge| edge.0 < state)..].iter();
         for &(_, source) in sources.take_while(|edge| edge.0 == state) {
-            stack.extend(
-                (!std::mem::replace(&mut can_end[source as usize], true)).then_some(source),
-            );
+            if !std::mem::replace(&mut can_end[source as usize], true) {
+                stack.push(source);
+            }
         }
     }
     let mut is_listed = vec![false; graph.machine.script.scenes.len()];

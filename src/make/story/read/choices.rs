@@ -15,9 +15,9 @@ const OTHER_KEYS: &[&str] =
 
 impl Reader<'_> {
     /// Reads the choices of one scene or group, and returns their range in `StoryScript::choices`.
-    pub(super) fn choices(&mut self, items: &[Value]) -> Range<usize> {
+    pub(super) fn choices<'v>(&mut self, items: impl Iterator<Item = Value<'v>>) -> Range<usize> {
         let first = self.script.choices.len();
-        for &item in items {
+        for item in items {
             // A faulty choice is left out, or it would also be reported as overlapping or outside its scene.
             let faults = self.faults.count();
             if let Some(choice) = self.choice(item).filter(|_| self.faults.count() == faults) {

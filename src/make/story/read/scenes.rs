@@ -51,16 +51,11 @@ impl Reader<'_> {
             subtitles: table.get("subtitles").and_then(subtitles).unwrap_or_default(),
             ending_name: ending_name(&table),
             clip: self.clip(&table),
-            seconds: table
-                .get("seconds")
-                .and_then(|seconds| seconds.number(0.001..=*SECONDS.end())),
+            seconds: table.get("seconds").and_then(|it| it.number(0.001..=*SECONDS.end())),
             track: table.get("track").and_then(|track| self.sound(track, false)),
             effects: self.effects(&table),
             forgets_calls: table.is_on("forget_calls"),
-            branches: limited(&table, "branches")
-                .into_iter()
-                .filter_map(|branch| self.branch(branch))
-                .collect(),
+            branches: limited(&table, "branches").filter_map(|item| self.branch(item)).collect(),
             ending: one_of(&table, ENDING_KEYS)
                 .and_then(|ending| self.ending(ending))
                 .unwrap_or_default(),
@@ -102,13 +97,10 @@ impl Reader<'_> {
 
     fn scope(&mut self, table: &Table) -> Scope {
         Scope {
-            choices: self.choices(&limited(table, "choices")),
+            choices: self.choices(limited(table, "choices")),
             enter_sounds: self.sounds(table, "enter_sound"),
             exit_sounds: self.sounds(table, "exit_sound"),
-            loops: limited(table, "loops")
-                .into_iter()
-                .filter_map(|item| self.looped(item))
-                .collect(),
+            loops: limited(table, "loops").filter_map(|item| self.looped(item)).collect(),
         }
     }
 
@@ -184,11 +176,10 @@ fn ending_name(table: &Table) -> Option<String> {
     shown_text(value).filter(|name| !name.is_empty())
 }
 
-fn limited<'a>(table: &Table<'a>, key: &str) -> Vec<Value<'a>> {
-    let mut items = table.items(key);
+fn limited<'a>(table: &Table<'a>, key: &str) -> impl Iterator<Item = Value<'a>> + use<'a> {
+    let items = table.items(key);
     if let Some(extra) = items.get(MOST_ENTRIES) {
         extra.fault(format!("this passes the limit of {MOST_ENTRIES} {key}; split the scene"));
     }
-    items.truncate(MOST_ENTRIES);
-    items
+    items.into_iter().take(MOST_ENTRIES)
 }
