@@ -69,7 +69,8 @@ impl<'a> Cache<'a> {
     pub(crate) fn convert(&mut self, cut: &Cut) -> Result<usize> {
         let key = self.key(cut)?;
         if let Some(&number) = self.numbers.get(&key) {
-            return self.progress.advance(cut.frames.into()).map(|()| number).map_err(Into::into);
+            self.progress.advance(cut.frames.into())?;
+            return Ok(number);
         }
         let folder = self.folder.join(&key);
         let converted = match open(&folder, &key, cut) {
@@ -126,12 +127,10 @@ impl<'a> Cache<'a> {
             key.update(video.fingerprint.as_bytes());
         }
         if !matches!(*cut.media, Media::Images(_)) {
-            let fps = self.fps;
-            let size = self.size;
-            key.update(
-                format!(" {fps} {size:?} {from} {is_mute} {matrix:?} {is_premultiplied:?}")
-                    .as_bytes(),
-            );
+            let Self { fps, size, .. } = self;
+            let settings =
+                format!(" {fps} {size:?} {from} {is_mute} {matrix:?} {is_premultiplied:?}");
+            key.update(settings.as_bytes());
         }
         for path in cut.files() {
             if !self.digests.contains_key(path) {

@@ -9,8 +9,7 @@ use rayon::prelude::*;
 
 use super::cut::{Cut, Media, fitted};
 use crate::codec::encode::encode_compactly;
-use crate::make::media::picture;
-use crate::make::media::picture::{Change, Tagged, animation};
+use crate::make::media::picture::{self, Change, Tagged, animation};
 use crate::make::tier::fill::Filler;
 use crate::support::progress::Progress;
 

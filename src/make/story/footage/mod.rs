@@ -149,10 +149,6 @@ pub(super) fn files(script: &StoryScript, path: &Path) -> Vec<(usize, PathBuf)> 
     files
 }
 
-fn last_part(name: &str) -> &str {
-    name.rsplit_once('/').map_or(name, |(_, last)| last)
-}
-
 fn ticks_in(seconds: f64, fps: FrameRate) -> u32 {
     (seconds * fps.per_second()).round() as u32
 }
@@ -219,8 +215,8 @@ impl Search<'_> {
         } else if frames == 0 && (clip.to.is_some() || from > 0.0) {
             bail!("from in = {from} to {to} s there is no frame; make `out` later than `in`");
         }
-        if let Some(seconds) =
-            scene.seconds.filter(|&seconds| ticks_in(seconds, self.fps).abs_diff(frames) > 1)
+        if let Some(seconds) = scene.seconds
+            && ticks_in(seconds, self.fps).abs_diff(frames) > 1
         {
             self.progress.warning(&self.faults.at(clip.file.line, format!(
                 "the clip gives the scene its length of {:.2} s, so seconds = {seconds} is ignored; trim it with `in` and `out`",
@@ -269,33 +265,25 @@ impl Search<'_> {
     }
 
     fn read_media(&mut self, NamedFile { name, line }: &NamedFile) -> Result<Media> {
-        match self.finder.find(name) {
-            Some(file) if sequence::is_image(last_part(name)) => {
-                let mut delays = Vec::new();
-                animation::read(&file, |_, delay| {
-                    delays.push(delay);
-                    Ok(self.progress.advance(0).is_ok())
-                })
-                .with_context(|| quoted(name))?;
-                let is_still = delays.is_empty();
-                Ok(if is_still {
-                    Media::Images(vec![file])
-                } else {
-                    Media::Animation(file, delays)
-                })
+        let Some(file) = self.finder.find(name) else {
+            let (files, unread) = sequence::find_run(&mut self.finder, name)?;
+            for warning in unread {
+                self.progress.warning(&self.faults.at(*line, warning));
             }
-            Some(file) => {
-                let video = Video::probe(file).with_context(|| quoted(name))?;
-                Ok(Media::Video(Box::new(video)))
-            }
-            None => {
-                let (files, unread) = sequence::find_run(&mut self.finder, name)?;
-                unread
-                    .iter()
-                    .for_each(|unread| self.progress.warning(&self.faults.at(*line, unread)));
-                Ok(Media::Images(files))
-            }
+            return Ok(Media::Images(files));
+        };
+        if !sequence::is_image(name.rsplit_once('/').map_or(name.as_str(), |(_, last)| last)) {
+            let video = Video::probe(file).with_context(|| quoted(name))?;
+            return Ok(Media::Video(Box::new(video)));
         }
+        let mut delays = Vec::new();
+        animation::read(&file, |_, delay| {
+            delays.push(delay);
+            Ok(self.progress.advance(0).is_ok())
+        })
+        .with_context(|| quoted(name))?;
+        let is_still = delays.is_empty();
+        Ok(if is_still { Media::Images(vec![file]) } else { Media::Animation(file, delays) })
     }
 
     fn subtitles(&mut self, scene: &Scene) -> Option<Arc<Subtitles>> {

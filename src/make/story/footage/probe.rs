@@ -187,12 +187,9 @@ impl Video {
         let Probed { streams, format, program_version } =
             serde_json::from_str(&String::from_utf8_lossy(&printed.output))?;
         let chosen = |kind: &str| {
-            let of_kind = streams
-                .iter()
-                .filter(|each| each.codec_type == kind && each.disposition.attached_pic == 0);
-            of_kind
-                .min_by_key(|stream| [stream.disposition.default == 0, !stream.is_marked()])
-                .cloned()
+            let fits = |it: &&Stream| it.codec_type == kind && it.disposition.attached_pic == 0;
+            let rank = |it: &&Stream| [it.disposition.default == 0, !it.is_marked()];
+            streams.iter().filter(fits).min_by_key(rank).cloned()
         };
         let pictures = chosen("video").context("it has no pictures; for a sound, use track")?;
         if pictures.width.max(pictures.height) > limits::FRAME_SIDE {
@@ -201,12 +198,12 @@ impl Video {
         // An MPEG program stream gives a time to only some of its pictures.
         let options: &[&str] =
             if format.format_name == "mpeg" { &["-fflags", "+genpts"] } else { &[] };
-        let timeline = Timeline::of(&path, options, &pictures)?;
+        let timeline = timeline_of(&path, options, &pictures)?;
         let Timeline { first, mut end, starts, keyframes, complaint, .. } = timeline;
         let mut fingerprint = blake3::Hasher::new();
         fingerprint.update(program_version.version.as_bytes()).update(timeline.digest.as_bytes());
         let sound = chosen("audio").filter(|sound| sound.channels > 0);
-        let sound_timeline = sound.as_ref().map(|sound| Timeline::of(&path, options, sound));
+        let sound_timeline = sound.as_ref().map(|sound| timeline_of(&path, options, sound));
         if let Some(sound) = sound_timeline.transpose()? {
             fingerprint.update(sound.digest.as_bytes());
             end = if sound.end > end + CODEC_DELAY { sound.end } else { end };
@@ -249,19 +246,14 @@ impl Video {
     }
 }
 
-impl Timeline {
-    fn of(path: &Path, options: &[&str], stream: &Stream) -> Result<Self> {
-        let index = stream.index.to_string();
-        let entries = "packet=pts_time,dts_time,duration_time,flags,data_hash";
-        let chosen = ["-select_streams", &index, "-show_entries", entries, "-of", "csv=p=0"];
-        let printed =
-            ffmpeg::probe(path, &[options, &chosen, &["-show_data_hash", "adler32"]].concat())?;
-        Ok(timeline(&String::from_utf8_lossy(&printed.output), printed.complaint))
-    }
-}
-
-/// Parses ffprobe's list of packets. A packet with no time, as in a bare stream, follows the one before.
-fn timeline(packets: &str, complaint: String) -> Timeline {
+/// Has ffprobe list a stream's packets. A packet with no time, as in a bare stream, follows the one before.
+fn timeline_of(path: &Path, options: &[&str], stream: &Stream) -> Result<Timeline> {
+    let index = stream.index.to_string();
+    let entries = "packet=pts_time,dts_time,duration_time,flags,data_hash";
+    let chosen = ["-select_streams", &index, "-show_entries", entries, "-of", "csv=p=0"];
+    let printed =
+        ffmpeg::probe(path, &[options, &chosen, &["-show_data_hash", "adler32"]].concat())?;
+    let packets = String::from_utf8_lossy(&printed.output);
     let mut timeline = Timeline {
         first: f64::INFINITY,
         end: f64::NEG_INFINITY,
@@ -270,7 +262,7 @@ fn timeline(packets: &str, complaint: String) -> Timeline {
         untimed_frame: 0.0,
         runs_backward: false,
         digest: blake3::hash(packets.as_bytes()),
-        complaint,
+        complaint: printed.complaint,
     };
     let mut next = 0.0;
     let mut last_decoded = f64::NEG_INFINITY;
@@ -303,7 +295,7 @@ fn timeline(packets: &str, complaint: String) -> Timeline {
     {
         timeline.end = 2.0 * last - before;
     }
-    timeline
+    Ok(timeline)
 }
 
 fn number(text: &str) -> Option<f64> {
