@@ -1,30 +1,30 @@
 use std::collections::HashSet;
 
+use fastrand::Rng;
+
 use super::*;
 use crate::support::progress::Unwatched;
 
+/// In these parts of a script, each `S` stands for a random scene.
+const ACTIONS: [&str; 6] =
+    ["goto = S", "goto = [S, S]", "call = S", "call = [S, S]", "return = true", "add = { n = 1 }"];
+const ENDINGS: [&str; 6] =
+    ["next = S", "next = [S, S]", "loop = true", "outcome = 'win'", "outcome = 'lose'", ""];
+const EXTRAS: [&str; 4] =
+    ["", "forget_calls = true", "add.n = -1", "branches = [{ if = 'key', goto = S }]"];
+
 /// Writes a script whose scenes last a few ticks, with every kind of choice and ending.
-fn random_script(random: &mut fastrand::Rng) -> String {
+fn random_script(random: &mut Rng) -> String {
     let count = random.usize(1..6);
-    let scene = |random: &mut fastrand::Rng| format!("\"s{}\"", random.usize(..count));
-    let pick = |random: &mut fastrand::Rng, from: &[&str]| {
+    let scene = |random: &mut Rng| format!("\"s{}\"", random.usize(..count));
+    let pick = |random: &mut Rng, from: &[&str]| {
         let text = from[random.usize(..from.len())].replacen('S', &scene(random), 1);
         text.replacen('S', &scene(random), 1)
     };
-    let choices = |random: &mut fastrand::Rng| {
+    let choices = |random: &mut Rng| {
         let mut text = "choices = [".to_owned();
         for control in ["none", "a", "b"].into_iter().skip(random.usize(..4)) {
-            let action = pick(
-                random,
-                &[
-                    "goto = S",
-                    "goto = [S, S]",
-                    "call = S",
-                    "call = [S, S]",
-                    "return = true",
-                    "add = { n = 1 }",
-                ],
-            );
+            let action = pick(random, &ACTIONS);
             let when = pick(random, &["", "", ", deferred = true", ", fresh = true", ", to = 0.1"]);
             let gate =
                 pick(random, &["", "", ", if = 'key'", ", if = 'n < 2'", ", set = { key = true }"]);
@@ -35,21 +35,8 @@ fn random_script(random: &mut fastrand::Rng) -> String {
     let mut text = "start = 's0'\nfps = 10\ncall_depth = 2\ncontrols = ['none', 'a', 'b']\nflags.key = false\ncounters.n = { max = 2 }\n".to_owned();
     text += &format!("[groups.g]\nscenes = [{}]\n{}", scene(random), choices(random));
     for number in 0..count {
-        let ending = pick(
-            random,
-            &[
-                "next = S",
-                "next = [S, S]",
-                "loop = true",
-                "outcome = 'win'",
-                "outcome = 'lose'",
-                "",
-            ],
-        );
-        let extra = pick(
-            random,
-            &["", "forget_calls = true", "add.n = -1", "branches = [{ if = 'key', goto = S }]"],
-        );
+        let ending = pick(random, &ENDINGS);
+        let extra = pick(random, &EXTRAS);
         text += &format!(
             "[scenes.s{number}]\nseconds = 0.{}\n{ending}\n{extra}\n{}",
             random.u8(1..4),
@@ -71,28 +58,21 @@ fn check(text: &str) -> bool {
         .and_then(|()| StoryGraph::explore(&script, &footage.ticks, 20_000, &faults, &Unwatched));
     let Ok(mut graph) = explored else { return false };
     let nodes = graph.nodes.clone();
-    assert_eq!(
-        HashSet::<String>::from_iter(nodes.iter().map(|node| graph.name(node))).len(),
-        nodes.len(),
-        "{text}"
-    );
+    let names: HashSet<String> = nodes.iter().map(|node| graph.name(node)).collect();
+    assert_eq!(names.len(), nodes.len(), "{text}");
     let mut entered = HashSet::new();
     for (state, node) in nodes.iter().enumerate() {
-        assert!(
-            node.position.depth <= script.call_depth
-                && node.position.tick < footage.ticks[node.position.scene as usize]
-        );
-        assert!(!entered.insert(node.position.scene) || node.position.tick == 0, "{text}");
+        let machine::Position { scene, tick, depth, .. } = node.position;
+        assert!(depth <= script.call_depth && tick < footage.ticks[scene as usize]);
+        assert!(!entered.insert(scene) || tick == 0, "{text}");
+        if graph.machine.outcome(node).is_some() {
+            continue;
+        }
         // The graph steps only the controls that it expects to matter.
-        for control in (0..script.manifest.controls.len())
-            .filter(|_| graph.machine.outcome(node).is_none())
-            .collect::<Vec<_>>()
-        {
+        for control in 0..script.manifest.controls.len() {
             let (usual, exceptions) = graph.edges(state);
-            let stored = exceptions
-                .iter()
-                .find(|edge| usize::from(edge.0) == control)
-                .map_or(usual, |edge| edge.1);
+            let exception = exceptions.iter().find(|edge| usize::from(edge.0) == control);
+            let stored = exception.map_or(usual, |edge| edge.1);
             assert!(graph.machine.step(node, Some(control)) == nodes[stored as usize], "{text}");
         }
     }
@@ -101,13 +81,13 @@ fn check(text: &str) -> bool {
 
 #[test]
 fn every_edge_is_the_machines_step_and_every_state_has_its_own_id() {
-    let mut random = fastrand::Rng::with_seed(1);
+    let mut random = Rng::with_seed(1);
     assert!((0..300).filter(|_| check(&random_script(&mut random))).count() > 150);
 }
 
 #[test]
 fn a_mangled_script_is_refused_or_sound() {
-    let mut random = fastrand::Rng::with_seed(2);
+    let mut random = Rng::with_seed(2);
     let scraps = [
         "", "[]", "{}", "-1", "1e99", "nan", "true", "''", "'é'", "\"", "0", "[[1]]", "255", "g",
         "scenes", "groups",

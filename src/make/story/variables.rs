@@ -171,11 +171,8 @@ mod tests {
                 let not = random.bool();
                 let (sign, compare) = COMPARISONS[random.usize(..7)];
                 let gap = [" ", ""][random.usize(..2)];
-                tests.push(format!(
-                    "{}{}{gap}{sign}{gap}{number}",
-                    ["", "not "][usize::from(not)],
-                    variables[at].name
-                ));
+                let negation = if not { "not " } else { "" };
+                tests.push(format!("{negation}{}{gap}{sign}{gap}{number}", variables[at].name));
                 passing.retain(|values| compare(&values[at], &number) != not);
             }
             (Condition::parse(&tests.join(" and "), &variables).ok().unwrap(), passing)
@@ -185,23 +182,15 @@ mod tests {
             let (other, others) = draw();
             for &[key, lives] in &all {
                 let values = variables[1].put(variables[0].put(0, key as u8), lives as u8);
-                assert_eq!(
-                    one.holds(&variables, values),
-                    passing.contains(&[key, lives]),
-                    "{}",
-                    one.text
-                );
+                let holds = one.holds(&variables, values);
+                assert_eq!(holds, passing.contains(&[key, lives]), "{}", one.text);
             }
-            assert_eq!(
-                one.can_hold_with(&other),
-                passing.iter().any(|values| others.contains(values))
-            );
+            let overlap = passing.iter().any(|values| others.contains(values));
+            assert_eq!(one.can_hold_with(&other), overlap);
         }
         for text in ["", "key or lives", "lives >", "not", "key and", "3 < lives"] {
-            assert!(
-                matches!(Condition::parse(text, &variables), Err(Misread::Malformed)),
-                "{text}"
-            );
+            let parsed = Condition::parse(text, &variables);
+            assert!(matches!(parsed, Err(Misread::Malformed)), "{text}");
         }
     }
 }

@@ -148,13 +148,8 @@ mod tests {
     use super::*;
 
     fn read_all(bytes: Vec<u8>) -> io::Result<Vec<String>> {
-        let mut lines = Lines::new(io::Cursor::new(bytes))?;
-        let mut all = Vec::new();
-        let mut line = String::new();
-        while lines.read(&mut line)? {
-            all.push(line.clone());
-        }
-        Ok(all)
+        let text = Lines::new(io::Cursor::new(bytes))?.read_rest()?;
+        Ok(text.split_terminator('\n').map(str::to_owned).collect())
     }
 
     #[test]

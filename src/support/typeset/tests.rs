@@ -30,23 +30,16 @@ fn hebrew_is_ordered_arabic_is_joined_and_devanagari_is_reordered() {
     assert!(looks_like(fonts, "שלום", &["ם", "ו", "ל", "ש"], &["ש", "ל", "ו", "ם"]));
     assert!(looks_like(fonts, "שם17", &["17", "ם", "ש"], &["71", "ם", "ש"]));
     // The joiners give each letter the form that it has in the word.
-    assert!(looks_like(
-        fonts,
-        "بعد",
-        &["\u{200d}د", "\u{200d}ع\u{200d}", "ب\u{200d}"],
-        &["د", "ع", "ب"]
-    ));
+    let joined = ["\u{200d}د", "\u{200d}ع\u{200d}", "ب\u{200d}"];
+    assert!(looks_like(fonts, "بعد", &joined, &["د", "ع", "ب"]));
     // The vowel is typed after its consonant and stands before it, which pushes the consonant along.
     let [alone, with_vowel] = ["क", "कि"].map(|text| painted(fonts, &[text]));
     let covered = |shift: usize| {
         alone.iter().zip(&with_vowel[shift..]).filter(|(a, b)| **a > 200 && **b > 100).count()
     };
     assert!((6..16).map(covered).max().unwrap() > covered(0) * 5 / 4);
-    assert!(
-        fonts.line("開始").bounds().is_some() && fonts.missing().is_empty(),
-        "{:?}",
-        fonts.missing()
-    );
+    assert!(fonts.line("開始").bounds().is_some());
+    assert!(fonts.missing().is_empty(), "{:?}", fonts.missing());
 }
 
 #[test]

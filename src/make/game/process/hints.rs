@@ -50,13 +50,13 @@ mod tests {
     #[test]
     fn the_stores_stand_in_is_told_from_a_crash() {
         let hint = |program: &str, status| when_quit(program.as_ref(), status);
-        assert!(
-            hint("python3", 9009)
-                .unwrap()
-                .contains("Store's stand-in for Python; write `python` or `py`")
-        );
-        assert!(hint("Python.EXE", 9009).unwrap().contains("write `python3` or `py`"));
-        assert!(hint("game.bat", 9009).unwrap().contains("Windows cannot find"));
+        for (program, wanted) in [
+            ("python3", "Store's stand-in for Python; write `python` or `py`"),
+            ("Python.EXE", "write `python3` or `py`"),
+            ("game.bat", "Windows cannot find"),
+        ] {
+            assert!(hint(program, 9009).unwrap().contains(wanted), "{program}");
+        }
         assert_eq!([hint("python3", 1), hint("godot", 49)], [None, None]);
     }
 }

@@ -136,10 +136,9 @@ fn scraps_of_markup_give_a_fault_or_tidy_lines() {
         let body = String::from_iter((0..30).map(|_| scraps[random.usize(..scraps.len())]));
         match parsed(&format!("{header}0:0:1,0 --> 0:0:2,0\n{body}")) {
             Ok(subtitles) => {
-                assert!(
-                    subtitles.at(10).lines().all(|line| !line.is_empty() && trim(line) == line)
-                );
-                shown += usize::from(!subtitles.at(10).is_empty());
+                let text = subtitles.at(10);
+                assert!(text.lines().all(|line| !line.is_empty() && trim(line) == line));
+                shown += usize::from(!text.is_empty());
             }
             Err(error) => assert!(error.to_string().starts_with("line "), "{error}"),
         }
