@@ -124,9 +124,8 @@ pub(crate) fn difference(
     let mut results = probes.iter().zip(now.chunks_exact(width)).zip(outcomes);
     Ok(results.find_map(|((probe, values), outcome)| {
         let ending = |code: u8| {
-            let mut all = [Outcome::Win, Outcome::Lose].into_iter();
-            all.find(|&outcome| Outcome::code(Some(outcome)) == code)
-                .map_or("none".to_owned(), |outcome| outcome.to_string())
+            let named = Outcome::NAMED.into_iter().find(|&(_, it)| Outcome::code(Some(it)) == code);
+            named.map_or("none", |(name, _)| name)
         };
         let [was, is] = [probe.outcome, Outcome::code(outcome)].map(ending);
         let change = unlike(&probe.values, values)

@@ -229,8 +229,8 @@ impl Description {
             ("variables in position", self.position.len(), 1..=limits::VARIABLES),
             ("sounds", self.sounds.len(), 0..=limits::LOOPS),
         ] {
-            let (least, most) = allowed.into_inner();
-            if !(least..=most).contains(&count) {
+            if !allowed.contains(&count) {
+                let (least, most) = allowed.into_inner();
                 return Err(format!("it has {count} {what}; the limits are {least} and {most}"));
             }
         }
@@ -257,11 +257,10 @@ impl Description {
                 return Err(format!("progress: the direction must be 1 or -1, not {direction}"));
             }
         }
-        let check_sound = |sound: &Sound| {
-            self.check_sound(sound)
-                .map_err(|cause| format!("sound {}: {cause}", sound.file.display()))
-        };
-        self.sounds.iter().try_for_each(check_sound)
+        self.sounds.iter().try_for_each(|sound| {
+            let file = sound.file.display();
+            self.check_sound(sound).map_err(|cause| format!("sound {file}: {cause}"))
+        })
     }
 
     fn check_names(&self, names: &[String]) -> Result<(), String> {

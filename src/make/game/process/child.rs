@@ -55,7 +55,7 @@ pub(super) struct Child {
     is_interrupted: fn() -> bool,
     /// The first failure. Replies are out of step after one, so every later request fails with the same message.
     failure: Option<String>,
-    has_timed_out: bool,
+    pub has_timed_out: bool,
 }
 
 impl Child {
@@ -160,10 +160,6 @@ impl Child {
         self.failure.is_some()
     }
 
-    pub(super) fn has_timed_out(&self) -> bool {
-        self.has_timed_out
-    }
-
     fn wait_for_reply(&mut self) -> Result<String> {
         let started = Instant::now();
         loop {
@@ -171,14 +167,12 @@ impl Child {
                 Ok(reply) => return Ok(reply),
                 Err(RecvTimeoutError::Timeout) => {
                     let hint = "flush its output after each reply, or raise --timeout";
-                    self.check_waiting(started, "gave no reply", hint).or_else(|error| {
-                        // A game may answer and quit in the same moment.
-                        if self.process.try_wait()?.is_some() && started.elapsed() < GRACE {
-                            Ok(())
-                        } else {
-                            Err(error)
-                        }
-                    })?;
+                    // A game may answer and quit in the same moment.
+                    if let Err(error) = self.check_waiting(started, "gave no reply", hint)
+                        && (self.process.try_wait()?.is_none() || started.elapsed() >= GRACE)
+                    {
+                        return Err(error);
+                    }
                 }
                 Err(RecvTimeoutError::Disconnected) => {
                     self.wait_briefly();

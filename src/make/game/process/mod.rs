@@ -53,12 +53,10 @@ impl ChildPool {
         }
         for child in &mut children[1..] {
             child.ask(&Request::Describe, |reply| {
-                match start(&read(reply)?) == start(&description) {
-                    true => Ok(()),
-                    false => {
-                        bail!("is not deterministic: two copies of it start in different states")
-                    }
+                if start(&read(reply)?) != start(&description) {
+                    bail!("is not deterministic: two copies of it start in different states");
                 }
+                Ok(())
             })?;
         }
         Ok((Self(children.into_iter().map(Mutex::new).collect()), description))

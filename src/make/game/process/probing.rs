@@ -27,7 +27,7 @@ pub(super) fn check_for_change(
     let mut unchecked = None;
     let change = changed_game.check_with(pack, game, |_| {
         if !can_step(child, game, pack)? {
-            unchecked = child.has_timed_out().then(|| {
+            unchecked = child.has_timed_out.then(|| {
                 format!(
                     "the rules were not checked: the program did not answer a step in {} s; if it only draws, have it reply with an error",
                     FIRST_STEP_TIMEOUT.as_secs()

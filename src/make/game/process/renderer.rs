@@ -64,13 +64,8 @@ impl ProcessRenderer {
     /// thread that outlives the renderer, since it may start a copy again.
     pub(crate) fn check_for_change(&self, pack: &Pack) -> Result<Vec<String>> {
         let Some(game) = &self.game else { return Ok(Vec::new()) };
-        probing::check_for_change(
-            &mut self.copies.get(0),
-            &self.launch,
-            game,
-            pack,
-            self.changed_game,
-        )
+        let mut child = self.copies.get(0);
+        probing::check_for_change(&mut child, &self.launch, game, pack, self.changed_game)
     }
 
     /// Has the program write its marked objects as a rules file, and returns its warnings. Call `prepare` first.
@@ -108,12 +103,10 @@ impl ProcessRenderer {
             if !parse::<Done>(reply)?.ok {
                 bail!("did not render the frames");
             }
-            match paths.iter().find(|path| !path.is_file()) {
-                Some(path) => {
-                    bail!("said that it had rendered, but did not write {}", path.display())
-                }
-                None => Ok(()),
+            if let Some(path) = paths.iter().find(|path| !path.is_file()) {
+                bail!("said that it had rendered, but did not write {}", path.display());
             }
+            Ok(())
         })?;
         let picture = |path| Picture::from_temporary_file(path, Arc::clone(&folder));
         Ok(paths.into_iter().map(picture).collect())
