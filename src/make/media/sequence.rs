@@ -187,11 +187,9 @@ pub(crate) fn placeholder(name: &str) -> Option<Range<usize>> {
 fn number_between(name: &str, before: &str, after: &str) -> Option<i64> {
     let rest = name.strip_prefix(before)?;
     let (digits, end) = rest.split_at_checked(rest.len().checked_sub(after.len())?)?;
-    let negative = digits.strip_prefix('-').and_then(number).filter(|&size| size > 0);
-    negative
-        .map(|size| -size)
-        .or_else(|| number(digits))
-        .filter(|_| end.eq_ignore_ascii_case(after))
+    let below_zero = digits.strip_prefix('-').and_then(number).filter(|&size| size > 0);
+    let frame = below_zero.map(|size| -size).or_else(|| number(digits));
+    frame.filter(|_| end.eq_ignore_ascii_case(after))
 }
 
 /// Reads the last group of digits before the extension. A dash before the digits is a minus sign if it

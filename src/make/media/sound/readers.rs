@@ -89,13 +89,10 @@ fn vorbis(path: &Path, out: &mut Decoded) -> Result<()> {
     {
         let mut order: Vec<usize> = (0..channels.len()).collect();
         let mut layout = Channels::Discrete(channels.len() as u16);
-        if let Some(speakers) =
-            VORBIS_SPEAKERS.iter().find(|speakers| speakers.len() == channels.len())
-        {
+        if let Some(speakers) = VORBIS_SPEAKERS.iter().find(|it| it.len() == channels.len()) {
             order.sort_by_key(|&channel| speakers[channel]);
-            layout = Channels::Positioned(Position::from_bits_retain(
-                speakers.iter().map(|bit| 1 << bit).sum(),
-            ));
+            let mask = speakers.iter().map(|bit| 1 << bit).sum();
+            layout = Channels::Positioned(Position::from_bits_retain(mask));
         }
         let channels = &channels;
         let length = channels.first().map_or(0, Vec::len);
@@ -167,10 +164,8 @@ fn with_symphonia(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<boo
             }
             // An undecodable frame is damage only if sound lies both before and after it.
             Ok(_) if has_skipped_a_frame => {
-                bail!(
-                    "{}; to keep it as it is, convert it with `ffmpeg -i FILE NEW.wav`",
-                    out.damage()
-                )
+                let damage = out.damage();
+                bail!("{damage}; to keep it as it is, convert it with `ffmpeg -i FILE NEW.wav`")
             }
             result => result.with_context(|| out.damage())?,
         };
@@ -181,10 +176,8 @@ fn with_symphonia(source: Box<dyn MediaSource>, out: &mut Decoded) -> Result<boo
         // An encoder pads with a few frames. Many more mean that a second file was joined on.
         trimmed_away += usize::from(interleaved.is_empty());
         if trimmed_away > 8 {
-            bail!(
-                "it goes on past the {:.2} s that its header states; encode it again",
-                out.seconds()
-            );
+            let seconds = out.seconds();
+            bail!("it goes on past the {seconds:.2} s that its header states; encode it again");
         }
     }
     let stated = stated_length as f64 / f64::from(out.rate.max(1));

@@ -66,6 +66,7 @@ fn find(pack: &Pack, wanted: &str) -> Result<Vec<u32>> {
     };
     let mut of_graph = Vec::from_iter(found.iter().map(|(number, _)| *number));
     of_graph.retain(|&number| number < pack.graph().about().sounds);
+    let loops = of_graph.iter().filter(|&it| pack.graph().about().loops.contains(it)).count();
     let hint = match nearest(wanted, names.iter().copied()) {
         _ if found.iter().any(|(_, name)| *name != found[0].1) => bail!(
             "{} may mean {}; give the whole name",
@@ -73,26 +74,17 @@ fn find(pack: &Pack, wanted: &str) -> Result<Vec<u32>> {
             list(&mut found.iter().map(|(_, name)| **name))
         ),
         // Each cut of a story's clip has its own part of the clip's sound.
-        _ if of_graph.len() > 2
-            || of_graph.len() == 2 && !differ_in_kind(pack, [of_graph[0], of_graph[1]]) =>
-        {
-            bail!(
-                "{} names {} different sounds; change them in the script, and build it again",
-                quoted(wanted),
-                of_graph.len()
-            )
-        }
+        _ if loops > 1 || of_graph.len() - loops > 1 => bail!(
+            "{} names {} different sounds; change them in the script, and build it again",
+            quoted(wanted),
+            of_graph.len()
+        ),
         _ if !found.is_empty() => return Ok(found.iter().map(|(number, _)| *number).collect()),
         Some(near) => format!("did you mean {}?", quoted(near)),
         None if names.is_empty() => "it has none".to_owned(),
         None => format!("it has {}", list(&mut names.iter().copied())),
     };
     bail!("it has no sound {}; {hint}", quoted(wanted))
-}
-
-fn differ_in_kind(pack: &Pack, sounds: [u32; 2]) -> bool {
-    let [first, second] = sounds.map(|sound| pack.graph().about().loops.contains(&sound));
-    first != second
 }
 
 /// Returns the latest time, in seconds, to which any state moves a track.
