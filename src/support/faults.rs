@@ -11,6 +11,7 @@ use crate::support::text::{counted, nearest, one_line, quoted};
 /// The most names that are offered when none is near a mistyped one.
 const MOST_ALTERNATIVES: usize = 24;
 
+#[derive(Default)]
 pub(crate) struct Faults {
     path: PathBuf,
     /// The most faults that the report lists. Further faults are only counted.
@@ -34,14 +35,7 @@ impl Faults {
     }
 
     pub(crate) fn of_toml(path: &Path) -> Self {
-        Self {
-            path: path.to_owned(),
-            most_listed: 200,
-            consequence: "",
-            headings: OnceCell::new(),
-            listed: RefCell::default(),
-            count: Cell::new(0),
-        }
+        Self { path: path.to_owned(), most_listed: 200, ..Self::default() }
     }
 
     pub(crate) fn path(&self) -> &Path {

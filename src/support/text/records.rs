@@ -176,11 +176,9 @@ impl Records {
     fn finish_quotes(&mut self, record: &mut Record) -> Result<()> {
         while self.splitter.in_quotes {
             if record.text.len() > MAX_LINE_BYTES || !self.lines.read(&mut self.line)? {
+                let line = record.line;
                 let column = record.cells.len() + 1;
-                bail!(
-                    "line {}, column {column}: a quote opens here and is not closed",
-                    record.line
-                );
+                bail!("line {line}, column {column}: a quote opens here and is not closed");
             }
             self.splitter.add_line(record, &self.line, self.separator);
         }

@@ -130,9 +130,8 @@ impl<'a> Value<'a> {
     }
 
     fn as_whole(self) -> Option<i64> {
-        self.value
-            .as_integer()
-            .and_then(|number| i64::from_str_radix(number.as_str(), number.radix()).ok())
+        let number = self.value.as_integer()?;
+        i64::from_str_radix(number.as_str(), number.radix()).ok()
     }
 
     pub(crate) fn whole(self, range: RangeInclusive<i64>) -> Option<i64> {

@@ -17,6 +17,7 @@ const BUILT_IN: [(&str, &[u8]); 2] =
 /// Families with these words in their names are tried first, since they suit the built-in font.
 const PREFERRED: [&str; 3] = ["Noto Sans", " UI", "Sans"];
 
+#[derive(Default)]
 pub(super) struct Library {
     pub context: FontContext,
     /// The names of the font families in use, in order of preference.
@@ -30,22 +31,14 @@ pub(super) struct Library {
 
 impl Library {
     pub(super) fn built_in() -> Self {
-        let mut context = FontContext::new();
-        let blobs = BUILT_IN.map(|(name, bytes)| {
+        let mut library = Self::default();
+        let [light, _] = BUILT_IN.map(|(name, bytes)| {
             let blob = Blob::new(Arc::new(bytes));
-            context.collection.register_fonts(blob.clone(), Some(named(name)));
-            blob
+            library.context.collection.register_fonts(blob.clone(), Some(named(name)));
+            library.families.push(name.to_owned());
+            blob.id()
         });
-        let families = BUILT_IN.map(|(name, _)| name.to_owned()).into();
-        let light = blobs[0].id();
-        Self {
-            context,
-            families,
-            system_families: None,
-            light,
-            seen: HashSet::new(),
-            missing: BTreeSet::new(),
-        }
+        Self { light, ..library }
     }
 
     pub(super) fn prefer(&mut self, font: Vec<u8>) -> Result<()> {
