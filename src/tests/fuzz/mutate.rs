@@ -94,10 +94,8 @@ pub(super) fn text(file: &mut Vec<u8>, random: &mut Rng) {
             lines.concat().into()
         }
         3 | 4 => {
-            text.insert_str(
-                text.floor_char_boundary(random.usize(..=text.len())),
-                &word("", random),
-            );
+            let at = text.floor_char_boundary(random.usize(..=text.len()));
+            text.insert_str(at, &word("", random));
             text.into()
         }
         5 => marked.replace('\n', pick(&["\r", "\r\n", "\n\n", " \n"], random)).into(),

@@ -182,6 +182,8 @@ fn mutate_section(file: &mut Container, random: &mut Rng) {
 fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &mut Rng) {
     let folder = name.rsplit_once('/').unwrap().0;
     let shard = |field: &[u8]| format!("{folder}/{:08}.shard", number(field));
+    // An offset and a length lie side by side, in an entry and in a plate.
+    let span = |pair: &[u8]| number(&pair[..4])..number(&pair[..4]) + number(&pair[4..]);
     let put = |field: &mut [u8], value: usize| field.copy_from_slice(&(value as u32).to_le_bytes());
     if random.u8(..3) > 0 {
         mutate_section(index, random);
@@ -189,9 +191,7 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
         && let Some(entry) = random.choice(entries.chunks_exact_mut(24).take(4))
         && let Some(shard) = files.get_mut(&shard(&entry[4..8]))
     {
-        let offset = number(&entry[8..12]);
-        let length = number(&entry[12..16]);
-        let frame = match shard.get(offset..offset + length) {
+        let frame = match shard.get(span(&entry[8..16])) {
             Some(patch) if entry[20] == PATCH_CODEC => mutated_patch(patch, random),
             _ => mutated_jpeg(random),
         };
@@ -200,10 +200,7 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
         shard.extend(frame);
     }
     for entry in index.section("entries").into_iter().flat_map(|rows| rows.chunks_exact_mut(24)) {
-        let offset = number(&entry[8..12]);
-        let length = number(&entry[12..16]);
-        let bytes =
-            files.get(&shard(&entry[4..8])).and_then(|all| all.get(offset..offset + length));
+        let bytes = files.get(&shard(&entry[4..8])).and_then(|all| all.get(span(&entry[8..16])));
         put(&mut entry[16..20], crc32fast::hash(bytes.unwrap_or_default()) as usize);
     }
     let entries = index.section("entries").cloned().unwrap_or_default();
@@ -216,9 +213,7 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
             put(&mut plate[4..8], other.len());
             shard.extend(other);
         }
-        let offset = number(&plate[..4]);
-        let length = number(&plate[4..8]);
-        let bytes = shard.get(offset..offset + length).unwrap_or_default();
+        let bytes = shard.get(span(&plate[..8])).unwrap_or_default();
         put(&mut plate[8..], crc32fast::hash(bytes) as usize);
     }
     for record in index.section("shards").into_iter().flat_map(|rows| rows.chunks_exact_mut(16)) {

@@ -61,9 +61,8 @@ fn check(case: &Path) -> &'static str {
     let out = tempfile::tempdir().unwrap();
     let pack = out.path().join("game.muto");
     let map = draw_map(&script, &out.path().join("map.svg"), true, &Unwatched);
-    if build(&script, &pack, &Options { budget: 1000, consent: Default::default() }, &Unwatched)
-        .is_err()
-    {
+    let options = Options { budget: 1000, consent: Default::default() };
+    if build(&script, &pack, &options, &Unwatched).is_err() {
         assert!(!pack.exists(), "a refused script leaves a pack");
         return "refused";
     }

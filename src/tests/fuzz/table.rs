@@ -89,10 +89,9 @@ fn mutate_cells(rows: &mut Vec<Vec<String>>, random: &mut Rng) {
         }
         4..7 => {
             let new = mutate::word(&old, random);
-            rows.iter_mut()
-                .flatten()
-                .filter(|cell| **cell == old)
-                .for_each(|cell| cell.clone_from(&new));
+            for cell in rows.iter_mut().flatten().filter(|cell| **cell == old) {
+                cell.clone_from(&new);
+            }
         }
         7 => rows[row][column] = mutate::word(&old, random),
         8 => rows[row][column] = other,

@@ -10,7 +10,11 @@ const VERBATIM: &str = "@verbatim@";
 
 /// Mutates a TOML file. A file that does not parse is left as it is.
 pub(super) fn toml(file: &mut Vec<u8>, random: &mut Rng) {
-    let Some(mut tree) = parse_if_shallow(file, |file| toml::from_slice(file).ok()) else { return };
+    // If an earlier mutation has nested the file deeply, parsing it would overflow the fuzzer's stack.
+    if file.windows(4).any(|bytes| bytes == b"}}}}") {
+        return;
+    }
+    let Ok(mut tree) = toml::from_slice(file) else { return };
     let dotted = format!("{{{}a = ", "a.".repeat(pick(&[0, 8, 45, 78], random)));
     let verbatim = mutate_tree(&mut tree, &dotted, random);
     if let Ok(text) = toml::to_string(&tree) {
@@ -22,11 +26,6 @@ pub(super) fn json(file: &mut Vec<u8>, random: &mut Rng) {
     let Ok(mut tree) = serde_json::from_slice(file) else { return };
     let verbatim = mutate_tree(&mut tree, "{\"a\":", random);
     *file = tree.to_string().replace(&format!("\"{VERBATIM}\""), &verbatim).into();
-}
-
-/// Parses a file unless an earlier mutation has nested it deeply, which would overflow the fuzzer's stack.
-fn parse_if_shallow(file: &[u8], parse: fn(&[u8]) -> Option<Value>) -> Option<Value> {
-    (!file.windows(4).any(|bytes| bytes == b"}}}}")).then(|| parse(file))?
 }
 
 /// Mutates one value, and returns the text to put for `VERBATIM`. `opening` begins a table with one key.
