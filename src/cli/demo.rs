@@ -45,7 +45,8 @@ impl Demo {
 #[cfg(feature = "player")]
 pub(super) fn without_arguments(terminal: &Terminal) -> Result<()> {
     if first_run::is_first_start()? {
-        let played = super::window::run_first_start(terminal).map(drop);
+        let options = crate::player::Options { is_first_start: true, ..Default::default() };
+        let played = super::window::open(options, terminal).map(drop);
         return report(first_run::after_baking(played, false, terminal)?, terminal);
     }
     let played = super::library::Library::default().run(terminal);

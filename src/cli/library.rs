@@ -17,7 +17,9 @@ pub(super) struct Library {
 impl Library {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        super::window::run(self.size, self.fullscreen, None, terminal).map(drop)
+        let Self { size, fullscreen } = self;
+        let options = crate::player::Options { size, fullscreen, ..Default::default() };
+        super::window::open(options, terminal).map(drop)
     }
 
     #[cfg(not(feature = "player"))]

@@ -63,9 +63,8 @@ impl Play {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         if !GameFile::is_at(&self.pack) {
-            return self
-                .options
-                .play(Opened { pack: Pack::open(&self.pack)?, stand_in: None }, terminal);
+            let opened = Opened { pack: Pack::open(&self.pack)?, stand_in: None };
+            return self.options.play(opened, terminal);
         }
         let file = GameFile::read(&self.pack, terminal)?;
         let icon = file.icon.as_deref().map(crate::make::media::picture::icon).transpose()?;
@@ -124,7 +123,7 @@ impl PlayOptions {
                 benchmark: None,
             },
             levels: game.map(|(_, levels)| levels),
-            ..super::window::usual_options()
+            ..Options::default()
         };
         let totals = super::window::open(options, terminal)?;
         if let Some(cause) = &totals.first_damage {

@@ -98,10 +98,10 @@ impl Compare {
 
     #[cfg(feature = "player")]
     fn play(self, terminal: &Terminal) -> Result<()> {
-        use crate::player::{NoDisplay, RunOptions};
+        use crate::player::{self, NoDisplay};
         use crate::study::compare::setup::{self, GameSource};
 
-        let Self { arms, mode, budget, tween, plain, study, game, changed, .. } = self;
+        let Self { arms, mode, budget, tween, plain, size, fullscreen, study, game, .. } = self;
         let design = study.design();
         let StudyOptions { results, participant, coarse_pack, seed, .. } = study;
         // Trials are added to the file, so it needs no --force.
@@ -119,15 +119,16 @@ impl Compare {
             participant,
             coarse_pack,
             seed,
-            changed_game: changed.choice(),
+            changed_game: self.changed.choice(),
         };
         let source = |pack: Option<&_>| match game.prepare(terminal)? {
             launch if !launch.command.is_empty() => Ok(GameSource::Program(launch)),
             _ => crate::demo::library::compared(game.game, pack),
         };
-        let opening = (setup::prepare(options, source, terminal)?, RunOptions::default());
+        let opening = Some(setup::prepare(options, source, terminal)?);
         terminal.clear();
-        match super::window::run(self.size, self.fullscreen, Some(opening), terminal) {
+        let options = player::Options { size, fullscreen, opening, ..Default::default() };
+        match super::window::open(options, terminal) {
             Err(error) if error.is::<NoDisplay>() => anyhow::bail!(
                 "there is no display to open a window on; `mutoscope evaluate` compares packs with their game without one"
             ),
