@@ -28,10 +28,7 @@ impl Compact {
         let from = bytes_text(before);
         let to = bytes_text(after);
         terminal.say(&format!("Compacted {path}: its tiers took {from}, and now take {to}"));
-        if self.json {
-            print_json(&serde_json::json!({ "bytes_before": before, "bytes_after": after }))
-        } else {
-            Ok(())
-        }
+        let sizes = serde_json::json!({ "bytes_before": before, "bytes_after": after });
+        if self.json { print_json(&sizes) } else { Ok(()) }
     }
 }

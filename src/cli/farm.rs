@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::filling::print_report;
 use super::game::{ChangedGameOption, GameOptions};
@@ -158,14 +158,10 @@ impl Farm {
                 job.merge(&lock, terminal)?;
                 print_report(&job.report()?, json, terminal)?;
                 // A failure, so that no scheduler takes the job for finished.
-                match job.chunk_count() - job.status().merged_chunks {
-                    0 => Ok(()),
-                    left => bail!(
-                        "{}: {} still to be rendered",
-                        job.folder().display(),
-                        counted(left, "chunk")
-                    ),
-                }
+                let left = job.chunk_count() - job.status().merged_chunks;
+                let chunks = counted(left, "chunk");
+                ensure!(left == 0, "{}: {chunks} still to be rendered", job.folder().display());
+                Ok(())
             }
             Self::Work { job, chunk, mut rules } => {
                 let start = |program: &Program| {

@@ -69,11 +69,8 @@ impl Frames {
             Self::Import { chosen, images, size, redo, no_patches, layer, json } => {
                 let options =
                     Options { size, redo, layer, patches: !no_patches, ..chosen.options() };
-                report(
-                    &exchange::import_images(&chosen.pack, &images, &options, terminal)?,
-                    json,
-                    terminal,
-                )
+                let imported = exchange::import_images(&chosen.pack, &images, &options, terminal)?;
+                report(&imported, json, terminal)
             }
         }
     }

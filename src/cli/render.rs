@@ -32,6 +32,7 @@ pub(super) struct Render {
 impl Render {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = &self.filling.chosen.pack;
+        let json = self.filling.json;
         let options = render::Options {
             patches: !self.no_patches,
             layer: self.layer,
@@ -41,17 +42,10 @@ impl Render {
         let held = render::hold(pack, &options)?;
         held.unknown_keys().for_each(|key| terminal.warning(&key));
         if self.farm.is_wanted() {
-            return self.farm.run(
-                pack,
-                &options,
-                &self.game,
-                self.rules,
-                self.filling.json,
-                terminal,
-            );
+            return self.farm.run(pack, &options, &self.game, self.rules, json, terminal);
         }
         let renderer = self.game.start_renderer(self.rules, terminal)?;
         let report = render::render_watched(&*renderer, pack, &options, terminal)?;
-        print_report(&report, self.filling.json, terminal)
+        print_report(&report, json, terminal)
     }
 }

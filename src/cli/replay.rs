@@ -50,12 +50,9 @@ pub(super) struct Replay {
 
 impl Replay {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
-        let (pack, sequence) = start::prepare(
-            Pack::open_checked(&self.pack)?,
-            self.from.as_deref(),
-            Some(&self.controls),
-            terminal,
-        )?;
+        let pack = Pack::open_checked(&self.pack)?;
+        let (pack, sequence) =
+            start::prepare(pack, self.from.as_deref(), Some(&self.controls), terminal)?;
         let sequence = sequence.unwrap_or_default();
         let mut outputs = Outputs::new(self.force, [&self.pack, &self.controls]);
         let Self { frames, sheet, audio, video, .. } = self;

@@ -2,7 +2,6 @@
 //! pack or a game, so its control characters are escaped here.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -33,7 +32,7 @@ pub(super) fn print_json(value: &impl serde::Serialize) -> Result<()> {
 pub(super) struct Terminal {
     bar: ProgressBar,
     is_log: bool,
-    started: Instant,
+    pub started: Instant,
     /// The number of `LOG_INTERVAL`s that had passed when progress was last logged.
     logged: AtomicU64,
 }
@@ -48,10 +47,6 @@ impl Terminal {
         }
     }
 
-    pub(super) fn started(&self) -> Instant {
-        self.started
-    }
-
     pub(super) fn say(&self, message: &str) {
         let _ = self.bar.suspend(|| writeln!(io::stderr(), "{}", inert(message)));
     }
@@ -62,13 +57,11 @@ impl Terminal {
 
     /// Makes the first Ctrl-C ask the command to clean up and stop, and the second end the process at once.
     pub(super) fn catch_interrupts(&self) {
-        static HANDLER: Once = Once::new();
-        HANDLER.call_once(|| {
-            let _ = ctrlc::set_handler(|| {
-                if INTERRUPTED.swap(true, Relaxed) {
-                    std::process::exit(130);
-                }
-            });
+        // Only the first call sets the handler. Later ones fail, which does no harm.
+        let _ = ctrlc::set_handler(|| {
+            if INTERRUPTED.swap(true, Relaxed) {
+                std::process::exit(130);
+            }
         });
     }
 

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use indicatif::DecimalBytes;
 
 use super::Terminal;
@@ -59,12 +59,8 @@ impl Tier {
                 let pack = Pack::open(pack)?;
                 let (bytes, frames) = listing::measure_for_drop(&pack, &tier)?;
                 let held = format!("{} ({})", counted(frames, "frame"), DecimalBytes(bytes));
-                if !force {
-                    bail!(
-                        "{}: tier {tier} has {held}; add --force to delete it",
-                        pack.path().display()
-                    );
-                }
+                let path = pack.path().display();
+                ensure!(force, "{path}: tier {tier} has {held}; add --force to delete it");
                 listing::drop_tier(pack, &tier)?;
                 terminal.say(&format!("Dropped tier {tier}, with {held}"));
                 Ok(())

@@ -50,7 +50,7 @@ impl Play {
                 true => Output::Window { size: self.size, fullscreen: self.fullscreen },
                 false => Output::Nowhere { is_paced: !self.unpaced },
             },
-            started: terminal.started(),
+            started: terminal.started,
         };
         if self.window {
             terminal.catch_interrupts();
