@@ -58,7 +58,7 @@ pub(crate) fn measure(pack: Pack, options: Options, progress: &dyn Progress) -> 
     let ticks = (options.seconds * fps).ceil() as u64;
     let disk = RealDisk::slowed(options.slow_reads);
     let clock = Rc::new(options.started);
-    let (first_frame, reading) = match options.output {
+    let reading = match options.output {
         Output::Nowhere { is_paced } => {
             let pace = if is_paced { Pace::Timer } else { Pace::Unpaced };
             without_window(Arc::new(pack), ticks, disk, pace, clock, progress)?
@@ -77,7 +77,8 @@ pub(crate) fn measure(pack: Pack, options: Options, progress: &dyn Progress) -> 
         bail!("{}: play met no picture, so there is nothing to measure", path.display());
     }
     let window = matches!(options.output, Output::Window { .. });
-    Ok(Report { window, fps, first_frame_ms: 1000.0 * first_frame, reading })
+    let first_frame_ms = 1000.0 * reading.first_frame.unwrap_or_default();
+    Ok(Report { window, fps, first_frame_ms, reading })
 }
 
 impl Report {
@@ -91,7 +92,6 @@ impl Report {
     }
 }
 
-/// Returns the time at which the first picture was ready, and the meter's reading.
 #[cfg(feature = "player")]
 fn in_window(
     pack: Pack,
@@ -100,22 +100,20 @@ fn in_window(
     fullscreen: bool,
     clock: Rc<dyn Clock>,
     progress: &dyn Progress,
-) -> Result<(f64, Reading)> {
+) -> Result<Reading> {
     use crate::player::{self, NoDisplay, Opened, Opening, RunOptions};
 
     let (report_to, readings) = channel::unbounded();
     let run = RunOptions { benchmark: Some(benchmark), exit_at_end: true, ..RunOptions::default() };
     let options = player::Options {
-        is_first_start: false,
         size,
         fullscreen,
         opening: Some(Opening::Pack(Box::new(Opened { pack, stand_in: None }))),
         run,
-        levels: None,
-        built_in: Vec::new(),
         make_meter: Some(Box::new(move |tick| {
             Box::new(LatencyMeter::new(tick, Rc::clone(&clock), Some(report_to.clone())))
         })),
+        ..player::Options::default()
     };
     match player::run(options, progress) {
         Err(error) if error.is::<NoDisplay>() => {
@@ -123,11 +121,10 @@ fn in_window(
         }
         totals => totals?.first_damage.map_or(Ok(()), |cause| bail!(cause))?,
     }
-    let timed = readings.try_recv().ok().and_then(|reading| Some((reading.first_frame?, reading)));
+    let timed = readings.try_recv().ok().filter(|reading| reading.first_frame.is_some());
     timed.context("the window was closed before its first frame")
 }
 
-/// Returns the time at which the first picture was ready, and the meter's reading.
 fn without_window(
     pack: Arc<Pack>,
     ticks: u64,
@@ -135,7 +132,7 @@ fn without_window(
     pace: Pace,
     clock: Rc<dyn Clock>,
     progress: &dyn Progress,
-) -> Result<(f64, Reading)> {
+) -> Result<Reading> {
     let sounds: Arc<[StoredSound]> = pack.sounds()?.into();
     let rate = pack.frame_rate();
     let frames = Lookahead::start(&pack, Arc::clone(&pack), Arc::clone(&sounds), disk)?;
@@ -156,9 +153,9 @@ fn drive(
     pace: Pace,
     clock: Rc<dyn Clock>,
     progress: &dyn Progress,
-) -> Result<(f64, Reading)> {
+) -> Result<Reading> {
     present_next(&mut playback, &mut sound, &*clock)?;
-    let first_frame = clock.now();
+    let first_frame = Some(clock.now());
     let (report_to, readings) = channel::bounded(1);
     progress.stage("Playing", playback.simulation.ticks_left());
     let tick = playback.simulation.pack().frame_rate().tick_seconds();
@@ -168,7 +165,7 @@ fn drive(
         progress.advance(present_next(&mut playback, &mut sound, &*clock)?)?;
     }
     playback.meter.take().into_iter().for_each(|meter| meter.finish());
-    Ok((first_frame, readings.recv().context("the meter gave no reading")?))
+    Ok(Reading { first_frame, ..readings.recv().context("the meter gave no reading")? })
 }
 
 /// Waits until a picture is ready to upload, which counts as presenting it. Returns the states advanced.
@@ -243,7 +240,7 @@ mod tests {
         let rate = pack.frame_rate();
         let (sound, _feed) = remote::connect(Mixer::new(Arc::new([]), rate));
         let playback = Playback::new(session, rate, Some(frames));
-        drive(playback, sound, pace, Rc::new(RefCell::new(workers)), &Unwatched).unwrap().1
+        drive(playback, sound, pace, Rc::new(RefCell::new(workers)), &Unwatched).unwrap()
     }
 
     #[test]

@@ -5,7 +5,6 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crossbeam::channel::Sender;
@@ -25,28 +24,21 @@ pub(crate) struct LatencyMeter {
     clock: Rc<dyn Clock>,
     /// The channel that gets the final reading.
     report_to: Option<Sender<Reading>>,
-    first_frame: Option<f64>,
+    /// The figures that are counted as play goes on. `reading` works out the others.
+    counted: Reading,
     tick: f64,
     began: f64,
     cpu_at_start: Option<f64>,
     pending: Option<Pending>,
     last_shown: Option<f64>,
-    states: u64,
-    late: u64,
-    blank: u64,
     /// The numbers of pictures that were asked for, and of those that were not ready in time.
     asked: u64,
     missed: u64,
-    held: f64,
     to_ready: Times,
     to_present: Times,
     to_sound: Times,
     /// The refresh rate as last measured. It is kept because a new run takes a while to measure it again.
     hertz: Option<f64>,
-    graphics: Option<Graphics>,
-    sound_buffer: Option<SoundBuffer>,
-    refreshes: BTreeMap<u64, u64>,
-    smaller_tier: Option<SmallerTier>,
     /// The peak of private memory in each minute of game time.
     private_bytes: Vec<u64>,
     next_look_at_memory: f64,
@@ -71,24 +63,16 @@ impl LatencyMeter {
             began: clock.now(),
             clock,
             report_to,
-            first_frame: None,
+            counted: Reading::default(),
             cpu_at_start: process::cpu_seconds(),
             pending: None,
             last_shown: None,
-            states: 0,
-            late: 0,
-            blank: 0,
             asked: 0,
             missed: 0,
-            held: 0.0,
             to_ready: Times::new(),
             to_present: Times::new(),
             to_sound: Times::new(),
             hertz: None,
-            graphics: None,
-            sound_buffer: None,
-            refreshes: BTreeMap::new(),
-            smaller_tier: None,
             private_bytes: Vec::new(),
             next_look_at_memory: 0.0,
         }
@@ -97,34 +81,26 @@ impl LatencyMeter {
     fn reading(&self) -> Reading {
         let now = self.clock.now();
         let megabytes = |bytes: u64| bytes as f64 / 1e6;
-        let cpu = process::cpu_seconds().zip(self.cpu_at_start).filter(|_| self.states > 0);
+        let cpu = process::cpu_seconds().zip(self.cpu_at_start).filter(|_| self.counted.states > 0);
         let peak_bytes = self.private_bytes.iter().copied().chain(process::private_bytes()).max();
         Reading {
-            first_frame: self.first_frame,
             game_seconds: self.game_seconds(),
             real_seconds: now - self.began,
-            states: self.states,
-            late: self.late,
-            without_picture: self.blank,
-            held_seconds: self.held,
             hit_rate: (self.asked > 0).then(|| 1.0 - self.missed as f64 / self.asked as f64),
             input_to_ready_ms: self.to_ready.spread(),
             input_to_present_ms: self.to_present.spread(),
             cue_to_sound_ms: self.to_sound.spread(),
             refresh_hz: self.hertz.unwrap_or(ASSUMED_HERTZ),
             refresh_measured: self.hertz.is_some(),
-            graphics: self.graphics.clone(),
-            sound_buffer: self.sound_buffer,
-            refreshes_per_state: self.refreshes.clone(),
-            smaller_tier: self.smaller_tier,
             cpu_cores: cpu.map(|(after, before)| (after - before) / (now - self.began)),
             private_mb: peak_bytes.map(megabytes),
             private_mb_by_minute: self.private_bytes.iter().copied().map(megabytes).collect(),
+            ..self.counted.clone()
         }
     }
 
     fn game_seconds(&self) -> f64 {
-        self.states as f64 * self.tick
+        self.counted.states as f64 * self.tick
     }
 
     fn look_at_memory(&mut self, minute: usize) {
@@ -143,7 +119,9 @@ impl Meter for LatencyMeter {
 
     fn looked(&mut self, found: Lookup) {
         let now = self.clock.now();
-        self.first_frame = self.first_frame.or((found != Lookup::NotYet).then_some(now));
+        if found != Lookup::NotYet {
+            self.counted.first_frame.get_or_insert(now);
+        }
         let Some(pending) = self.pending.as_mut().filter(|pending| pending.found == Lookup::NotYet)
         else {
             return;
@@ -155,7 +133,7 @@ impl Meter for LatencyMeter {
             self.asked += 1;
             if pending.has_waited {
                 self.missed += 1;
-                self.held += now - pending.sampled;
+                self.counted.held_seconds += now - pending.sampled;
             }
         }
     }
@@ -166,18 +144,18 @@ impl Meter for LatencyMeter {
         self.hertz = hertz.or(self.hertz);
         match found {
             Lookup::Rank(_) => self.to_present.add(time - sampled),
-            _ => self.blank += states,
+            _ => self.counted.without_picture += states,
         }
         if let Some(before) = self.last_shown.replace(time) {
             let refreshes = ((time - before) * self.hertz.unwrap_or(ASSUMED_HERTZ)).round();
-            *self.refreshes.entry(refreshes as u64).or_default() += 1;
+            *self.counted.refreshes_per_state.entry(refreshes as u64).or_default() += 1;
         }
         if states > 1 {
-            *self.refreshes.entry(0).or_default() += states - 1;
+            *self.counted.refreshes_per_state.entry(0).or_default() += states - 1;
         }
         let second = self.game_seconds();
         if matches!(found, Lookup::Rank(1..)) {
-            let smaller = self.smaller_tier.get_or_insert(SmallerTier {
+            let smaller = self.counted.smaller_tier.get_or_insert(SmallerTier {
                 states: 0,
                 first_second: second,
                 last_second: second,
@@ -189,8 +167,8 @@ impl Meter for LatencyMeter {
             self.next_look_at_memory = second + 1.0;
             self.look_at_memory((second / 60.0) as usize);
         }
-        self.states += states;
-        self.late += u64::from(is_late);
+        self.counted.states += states;
+        self.counted.late += u64::from(is_late);
     }
 
     fn heard(&mut self, delay: f64) {
@@ -198,10 +176,10 @@ impl Meter for LatencyMeter {
     }
 
     fn runs_on(&mut self, graphics: &Graphics, sound: Option<SoundBuffer>) {
-        if self.graphics.as_ref() != Some(graphics) {
-            self.graphics = Some(graphics.clone());
+        if self.counted.graphics.as_ref() != Some(graphics) {
+            self.counted.graphics = Some(graphics.clone());
         }
-        self.sound_buffer = sound;
+        self.counted.sound_buffer = sound;
     }
 
     fn stopped(&mut self) {

@@ -8,9 +8,9 @@ use crate::playback::devices::{Graphics, SoundBuffer, describe_refresh};
 use crate::study::bench::spread::Spread;
 use crate::support::text::counted;
 
-#[derive(Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub(crate) struct Reading {
-    /// The time at which the meter first saw a picture ready, by its own clock.
+    /// The time at which the first picture was ready, by the meter's clock.
     #[serde(skip)]
     pub first_frame: Option<f64>,
     pub game_seconds: f64,
