@@ -85,7 +85,7 @@ impl Figure {
         Self { left, ..self }
     }
 
-    pub(super) fn legend<'a>(&mut self, entries: impl Iterator<Item = (&'a str, &'a str)>) {
+    pub(super) fn legend<'a>(&mut self, entries: impl IntoIterator<Item = (&'a str, &'a str)>) {
         let mut x = self.width;
         for (colour, name) in entries {
             let width = 36.0 + 7.5 * name.chars().count() as f64;

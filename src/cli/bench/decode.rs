@@ -47,11 +47,7 @@ impl Decode {
             measure(pack, self.frames as usize, !self.no_upload, terminal)
         })?;
         terminal.clear();
-        if let Some(csv) = csv {
-            let mut rows = Vec::new();
-            report.write_csv(&mut rows)?;
-            csv.fill(rows)?;
-        }
+        csv.map(|csv| csv.fill(report.csv())).transpose()?;
         plot.map(|plot| plot.fill(report.plot())).transpose()?;
         if self.json { print_json(&report) } else { print(&report.text()) }
     }

@@ -1,7 +1,5 @@
 //! The decode benchmark's figures and verdict: as JSON, text, CSV and a plot.
 
-use std::io::{self, Write};
-
 use serde::Serialize;
 
 use super::samples::{Pass, Sample, Visit};
@@ -121,23 +119,22 @@ impl Report {
         lines.join("\n")
     }
 
-    pub(crate) fn write_csv(&self, mut out: impl Write) -> io::Result<()> {
-        writeln!(out, "cache,threads,step,frame,bytes,branches,read_ms,decode_ms,upload_ms")?;
+    pub(crate) fn csv(&self) -> String {
+        let mut text =
+            "cache,threads,step,frame,bytes,branches,read_ms,decode_ms,upload_ms\n".to_owned();
         for pass in &self.timed {
-            for (step, (Visit { frame, branches, .. }, sample)) in
-                self.walk.iter().zip(&pass.samples).enumerate()
-            {
+            let cache = pass.cache();
+            let threads = pass.threads;
+            for (step, (visit, sample)) in self.walk.iter().zip(&pass.samples).enumerate() {
+                let Visit { frame, branches, .. } = visit;
                 let Sample { bytes, read, decode, upload, .. } = sample;
-                let cache = pass.cache();
-                let threads = pass.threads;
                 let upload = upload.map(|time| format!("{time:.4}")).unwrap_or_default();
-                writeln!(
-                    out,
-                    "{cache},{threads},{step},{frame},{bytes},{branches},{read:.4},{decode:.4},{upload}"
-                )?;
+                text += &format!(
+                    "{cache},{threads},{step},{frame},{bytes},{branches},{read:.4},{decode:.4},{upload}\n"
+                );
             }
         }
-        out.flush()
+        text
     }
 
     /// Returns a plot of the latencies, as SVG.

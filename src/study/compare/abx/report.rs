@@ -139,9 +139,7 @@ impl Report {
         let across = Axis::covering("correct answers, %", [0.0, 100.0]);
         let up = Axis::of_rows(names.collect());
         let mut figure = Figure::new(860.0).with_margin(240.0);
-        figure.legend(
-            [(colour(1), "p below 0.05"), (colour(0), "not shown to beat guessing")].into_iter(),
-        );
+        figure.legend([(colour(1), "p below 0.05"), (colour(0), "not shown to beat guessing")]);
         let title = "Correct answers, with 95% intervals; guessing gives 50%";
         let mut panel = figure.panel(title, &across, &up, 28.0 * (rows.len() + 1) as f64);
         panel.line([[50.0, -1.0], [50.0, rows.len() as f64]], 1.5, colour(2));
