@@ -5,8 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use crate::make::game::change;
-use crate::make::game::change::ChangedGame;
+use crate::make::game::change::{self, ChangedGame};
 use crate::make::game::{Description, Game};
 use crate::make::tabulate::space::Space;
 use crate::pack::{GameName, Pack, State};
@@ -21,10 +20,6 @@ pub(crate) struct Arm {
 }
 
 impl Arm {
-    pub(super) fn live() -> Self {
-        Self { name: "Live game".to_owned(), graph: None }
-    }
-
     /// Returns text that identifies the arm's dynamics. It starts with a word, or a spreadsheet might see a
     /// number.
     pub(crate) fn identity(&self, game: &Description) -> String {

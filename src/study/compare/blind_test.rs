@@ -57,8 +57,9 @@ impl BlindTest {
         conditions: Conditions,
     ) -> Result<()> {
         let trial = *self.trials.last().context("the test is over")?;
-        let answered = Answered { trial, answer, presentations: &self.presentations, conditions };
-        results::append(&self.results, comparison, &self.test, &answered)?;
+        let Self { test, presentations, .. } = &*self;
+        let answered = Answered { comparison, test, trial, answer, presentations, conditions };
+        results::append(&self.results, &answered)?;
         self.counts.add(trial.kind, answer == trial.x);
         self.trials.pop();
         self.presentations.clear();

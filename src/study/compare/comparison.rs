@@ -69,7 +69,7 @@ impl Comparison {
             space: Space::new(&description),
             soundtrack: Soundtrack::new(&description),
             sounds: StoredSound::open_all(scratch.path(), count)?.into(),
-            arms: vec![Arm::live()],
+            arms: vec![Arm { name: "Live game".to_owned(), graph: None }],
             coarse: None,
             rules: None,
             jumps: description.variables.iter().map(|v| JumpTest::of_kind(v.kind)).collect(),

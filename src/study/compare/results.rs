@@ -26,6 +26,8 @@ pub(crate) struct Test {
 }
 
 pub(super) struct Answered<'a> {
+    pub comparison: &'a Comparison,
+    pub test: &'a Test,
     pub trial: Trial,
     pub answer: Side,
     pub presentations: &'a [Presentation],
@@ -78,14 +80,9 @@ fn check_header(file: &File) -> Result<()> {
 }
 
 /// Appends a trial's row and syncs it. The file is not held open, so it can be viewed during a test.
-pub(super) fn append(
-    path: &Path,
-    comparison: &Comparison,
-    test: &Test,
-    answered: &Answered,
-) -> Result<()> {
+pub(super) fn append(path: &Path, answered: &Answered) -> Result<()> {
     let write = || {
-        let recording = record(path, comparison, test, answered)?;
+        let recording = record(path, answered)?;
         let mut file = open(path)?;
         // Two machines may share the file. A failure to lock is ignored, as not every file system has locks.
         let _ = file.lock();
@@ -102,7 +99,7 @@ pub(super) fn append(
             _ => "\n".to_owned(),
         };
         let mut text = csv::Writer::from_writer(lead.into_bytes());
-        text.write_record(row(comparison, test, answered, &recording))?;
+        text.write_record(row(answered, &recording))?;
         let written = file.write_all(&text.into_inner()?).and_then(|()| file.sync_all());
         // A full disk must not leave half a row in front of the second try.
         anyhow::Ok(written.inspect_err(|_| drop(file.set_len(length)))?)
@@ -116,19 +113,15 @@ fn open(path: &Path) -> std::io::Result<File> {
     OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)
 }
 
-fn row(comparison: &Comparison, test: &Test, answered: &Answered, recording: &str) -> Vec<String> {
-    let Answered {
-        trial,
-        presentations,
-        conditions: Conditions { seconds, refresh_rate, picture },
-        ..
-    } = answered;
+fn row(answered: &Answered, recording: &str) -> Vec<String> {
+    let Answered { comparison, test, trial, answer, presentations, conditions } = answered;
+    let Conditions { seconds, refresh_rate, picture } = conditions;
     let [a, b] = trial.arms.map(|arm| &comparison.arms[arm]);
     let outcome = last_whole_x(presentations).and_then(|at| presentations[at].outcome);
     vec![
         trial.number.to_string(),
         format!("{:?}", trial.x),
-        format!("{:?}", answered.answer),
+        format!("{answer:?}"),
         guard_name(&test.participant),
         trial.kind.name().to_owned(),
         format!("{seconds:.2}"),
@@ -157,30 +150,26 @@ fn last_whole_x(presentations: &[Presentation]) -> Option<usize> {
 }
 
 /// Writes a controls file for each presentation. Returns the last whole X's path, relative to the results.
-fn record(
-    results: &Path,
-    comparison: &Comparison,
-    test: &Test,
-    answered: &Answered,
-) -> Result<String> {
+fn record(results: &Path, answered: &Answered) -> Result<String> {
+    let Answered { comparison, test, trial, presentations, .. } = answered;
     let stem = results.file_stem().unwrap_or_default().to_string_lossy();
     let folder = format!("{stem}-recordings/{}", test.id);
     let name = |at: usize| {
-        let label = answered.presentations[at].label;
-        format!("{folder}/{:03}-{}-{label:?}.controls", answered.trial.number, at + 1)
+        let label = presentations[at].label;
+        format!("{folder}/{:03}-{}-{label:?}.controls", trial.number, at + 1)
     };
     let beside = |name: &str| -> PathBuf { results.with_file_name(name) };
     fs::create_dir_all(beside(&folder))?;
-    for (at, presentation) in answered.presentations.iter().enumerate() {
+    for (at, presentation) in presentations.iter().enumerate() {
         let mut text = Vec::new();
-        if let Some(pack) = &comparison.arms[answered.trial.arm(presentation.label)].graph {
+        if let Some(pack) = &comparison.arms[trial.arm(presentation.label)].graph {
             write_header(&mut text, pack)?;
         }
         presentation.controls.write_spans(&mut text, &comparison.description.controls)?;
         let mut file = File::create(beside(&name(at)))?;
         file.write_all(&text).and_then(|()| file.sync_all())?;
     }
-    Ok(last_whole_x(answered.presentations).map(name).unwrap_or_default())
+    Ok(last_whole_x(presentations).map(name).unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::arm_run::ArmRun;
 use super::comparison::Comparison;
-use crate::pack::{Cues, Outcome, State};
+use crate::pack::{Cues, State};
 use crate::playback::IDLE;
 use crate::playback::cue::{self, Cue};
 use crate::playback::input::InputEvent;
@@ -81,17 +81,13 @@ impl Run {
     }
 
     pub(crate) fn is_over(&self) -> bool {
-        Some(self.tick) == self.last_tick || self.outcomes().all(|outcome| outcome.is_some())
+        Some(self.tick) == self.last_tick || self.arms.iter().all(|arm| arm.outcome.is_some())
     }
 
     /// Returns the arm that is heard, and whose camera shows a ghost: the first of those that last longest.
     pub(crate) fn leader(&self) -> usize {
         let rank = |at: &usize| (self.arms[*at].outcome.is_none(), self.arms[*at].history.ticks());
         (0..self.arms.len()).rev().max_by_key(rank).unwrap_or(0)
-    }
-
-    fn outcomes(&self) -> impl Iterator<Item = Option<Outcome>> {
-        self.arms.iter().map(|arm_run| arm_run.outcome)
     }
 
     pub(crate) fn switch_to(&mut self, arm: usize) -> Result<()> {

@@ -12,8 +12,7 @@ use crate::make::game::{Description, Error, Game};
 use crate::pack::{Outcome, Pack};
 use crate::playback::controls_file::ControlSequence;
 use crate::playback::cue::Cue;
-use crate::playback::input::InputEvent;
-use crate::playback::input::Source;
+use crate::playback::input::{InputEvent, Source};
 use crate::playback::session::Session;
 use crate::support::progress::{Interrupted, Progress, Unwatched};
 
@@ -21,13 +20,11 @@ const GRAPH: usize = 1;
 const RIGHT: usize = 2;
 
 /// The live slope and a coarse graph of it.
-static COMPARISON: LazyLock<Arc<Comparison>> = LazyLock::new(|| Arc::new(comparison()));
-
-fn comparison() -> Comparison {
+static COMPARISON: LazyLock<Arc<Comparison>> = LazyLock::new(|| {
     let mut comparison = Comparison::new(Box::new(Slope), &Unwatched).unwrap();
     comparison.tabulate_coarse(&Unwatched).unwrap();
-    comparison
-}
+    Arc::new(comparison)
+});
 
 fn advance(run: &mut Run, ticks: usize) {
     (0..ticks).for_each(|_| _ = run.advance(&mut Vec::new()).unwrap());
