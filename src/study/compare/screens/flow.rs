@@ -82,11 +82,8 @@ impl State for CompareScreen {
 }
 
 impl CompareScreen {
-    fn react(
-        self,
-        event: &Event,
-        CompareModel { choices, effects, .. }: &mut CompareModel,
-    ) -> Reaction<Self> {
+    fn react(self, event: &Event, model: &mut CompareModel) -> Reaction<Self> {
+        let CompareModel { choices, effects, .. } = model;
         let is_blind = choices.mode == Mode::Blind;
         let mut change = None;
         match (self, event) {
@@ -136,11 +133,8 @@ impl CompareScreen {
         change.map_or(Done, |change| Go(Now(change)))
     }
 
-    fn act(
-        self,
-        action: CompareAction,
-        CompareModel { choices, effects, notice }: &mut CompareModel,
-    ) -> Reaction<Self> {
+    fn act(self, action: CompareAction, model: &mut CompareModel) -> Reaction<Self> {
+        let CompareModel { choices, effects, notice } = model;
         match (self, action) {
             (Modes, CompareAction::Cycle(side)) => {
                 let arm = &mut choices.pair[side as usize];

@@ -1,6 +1,6 @@
 //! Lays out the page of each screen of a comparison.
 
-use super::flow::CompareScreen;
+use super::flow::CompareScreen::{self, *};
 use super::model::{Choices, CompareAction, Field};
 use crate::playback::layout::Area;
 use crate::player::screens::Action;
@@ -26,17 +26,14 @@ pub(super) fn page(
     page.screen(screen, choices);
     Page {
         input: match screen {
-            CompareScreen::Waiting => InputMode::Waiting,
-            CompareScreen::Running => InputMode::Playing,
-            CompareScreen::Naming => InputMode::Typing,
+            Waiting => InputMode::Waiting,
+            Running => InputMode::Playing,
+            Naming => InputMode::Typing,
             _ => InputMode::Menu,
         },
-        settles: matches!(
-            screen,
-            CompareScreen::Finished | CompareScreen::PresentationEnded | CompareScreen::Verdict
-        ),
-        is_timed: screen == CompareScreen::PresentationEnded,
-        pauses_sound: screen == CompareScreen::Waiting,
+        settles: matches!(screen, Finished | PresentationEnded | Verdict),
+        is_timed: screen == PresentationEnded,
+        pauses_sound: screen == Waiting,
         ..page.builder.page
     }
 }
@@ -57,20 +54,17 @@ struct PageBuilder<'a> {
 impl PageBuilder<'_> {
     fn screen(&mut self, screen: CompareScreen, choices: &Choices) {
         match screen {
-            CompareScreen::Modes => self.modes(choices),
-            CompareScreen::Waiting
-            | CompareScreen::Running
-            | CompareScreen::Finished
-            | CompareScreen::PresentationEnded => self.run(screen, choices),
-            CompareScreen::TestSetup => self.test_setup(choices),
-            CompareScreen::Naming => self.naming(choices),
-            CompareScreen::Briefing => {
+            Modes => self.modes(choices),
+            Waiting | Running | Finished | PresentationEnded => self.run(screen, choices),
+            TestSetup => self.test_setup(choices),
+            Naming => self.naming(choices),
+            Briefing => {
                 self.builder.say(Style::Message, "Can you tell them apart?", &briefing(choices));
                 let start = (offer(self.offered, CompareAction::Proceed), Icon::Play, "Start");
                 self.builder.buttons(&[start, (Action::Back, Icon::Left, "Back")]);
             }
-            CompareScreen::TrialMenu => self.trial(choices),
-            CompareScreen::Leaving => {
+            TrialMenu => self.trial(choices),
+            Leaving => {
                 let note = "The answers so far are saved. The test cannot be taken up again.";
                 self.builder.say(Style::Message, "Leave the test?", note);
                 self.builder.buttons(&[
@@ -78,7 +72,7 @@ impl PageBuilder<'_> {
                     (offer(self.offered, CompareAction::Abandon), Icon::Quit, "Leave"),
                 ]);
             }
-            CompareScreen::Verdict => {
+            Verdict => {
                 if let Some(score) = choices.score {
                     let note = format!("p = {}. {}", score.p(), score.verdict());
                     let heading = format!("{} of {} correct", score.correct, score.trials);
@@ -134,7 +128,7 @@ impl PageBuilder<'_> {
         let [width, height] = self.builder.size;
         let word = match (screen, choices.mode) {
             (_, Mode::Blind) => None,
-            (CompareScreen::Finished, _) => Some((Action::Restart, "Again")),
+            (Finished, _) => Some((Action::Restart, "Again")),
             (_, Mode::Switch) => Some((Action::Switch, "Switch")),
             (_, Mode::Split) => Some((Action::Switch, "Ghost")),
             (_, Mode::Ghost) => Some((Action::Switch, "Split")),
@@ -191,17 +185,17 @@ impl PageBuilder<'_> {
 
     /// Lays out a keyboard. A tablet may have no real one, and the system's would cover the window.
     fn naming(&mut self, choices: &Choices) {
+        let [width, _] = self.builder.size;
         let name = &choices.participant;
         self.builder.say(Style::Menu, if name.is_empty() { "Name" } else { name }, "");
-        self.builder.corner(self.builder.size[0] - MARGIN - TARGET, Action::Back, Icon::Tick);
-        let columns = if self.builder.size[0] >= 640.0 { 10 } else { 5 };
-        let step = ((self.builder.size[0] - 2.0 * MARGIN) / f32::from(columns)).min(80.0);
+        self.builder.corner(width - MARGIN - TARGET, Action::Back, Icon::Tick);
+        let columns = if width >= 640.0 { 10 } else { 5 };
+        let step = ((width - 2.0 * MARGIN) / f32::from(columns)).min(80.0);
         let letters = LETTERS.chars().map(|letter| (Action::Type(letter), Face::Letter(letter)));
         for (at, (chosen, face)) in
             (0..).zip(letters.chain([(Action::Erase, Face::Icon(Icon::Left))]))
         {
-            let left = (self.builder.size[0] - step * f32::from(columns)) / 2.0
-                + step * f32::from(at % columns);
+            let left = (width - step * f32::from(columns)) / 2.0 + step * f32::from(at % columns);
             let key =
                 Area { left: left + 2.0, width: step - 4.0, ..self.builder.row(at / columns) };
             self.builder.add(chosen, face, key);
@@ -210,10 +204,8 @@ impl PageBuilder<'_> {
 
     fn trial(&mut self, choices: &Choices) {
         let progress = choices.progress;
-        let heading = match progress.is_practice {
-            true => format!("Practice {} of {}", progress.number, progress.count),
-            false => format!("Trial {} of {}", progress.number, progress.count),
-        };
+        let kind = if progress.is_practice { "Practice" } else { "Trial" };
+        let heading = format!("{kind} {} of {}", progress.number, progress.count);
         let note = match progress.can_answer() {
             true => "Was X the same as A, or as B? You may play them again.",
             false => "Play A, B and X",

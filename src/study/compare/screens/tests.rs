@@ -1,5 +1,6 @@
 use super::flow::CompareScreen::*;
 use super::flow::HOLD;
+use super::model::CompareAction::{Abandon, Answer, Count, Enter, Play, Proceed};
 use super::model::Field;
 use super::*;
 use crate::playback::input::Source;
@@ -117,19 +118,12 @@ fn back_from_the_first_menu_closes_the_comparison() {
 fn a_finger_alone_sets_up_a_test_and_no_answer_is_offered_before_all_three_are_played() {
     let mut screens = screens(&[]);
     choose(&mut screens, |choices| choices.progress.played = [false; 3]);
-    make(
-        &mut screens,
-        &[
-            CompareAction::Enter(Mode::Blind),
-            CompareAction::Count(Field::Trials, 1),
-            CompareAction::Proceed,
-        ],
-    );
+    make(&mut screens, &[Enter(Mode::Blind), Count(Field::Trials, 1), Proceed]);
     for action in [Action::Type('P'), Action::Type('8'), Action::Erase, Action::Type('7')] {
         tap(&mut screens, action);
     }
     tap(&mut screens, Action::Back);
-    make(&mut screens, &[CompareAction::Proceed, CompareAction::Proceed]);
+    make(&mut screens, &[Proceed, Proceed]);
     let choices = own(&screens).choices();
     assert_eq!(
         (top(&screens), &*choices.participant, choices.design.trials),
@@ -137,7 +131,7 @@ fn a_finger_alone_sets_up_a_test_and_no_answer_is_offered_before_all_three_are_p
     );
     assert_eq!(effects(&mut screens), [CompareEffect::BeginTest]);
     for label in [Label::A, Label::B, Label::X] {
-        let answer = action(&mut screens, CompareAction::Answer(Side::A));
+        let answer = action(&mut screens, Answer(Side::A));
         screens.handle(Event::Act(answer));
         screens.confirm();
         assert_eq!((top(&screens), own(&screens).choices().label), (Waiting, label));
@@ -146,9 +140,9 @@ fn a_finger_alone_sets_up_a_test_and_no_answer_is_offered_before_all_three_are_p
         choose(&mut screens, |choices| choices.progress.played[label as usize] = true);
         assert_eq!(effects(&mut screens), [CompareEffect::NewRun, CompareEffect::EndRun]);
     }
-    let play_x = action(&mut screens, CompareAction::Play(Label::X));
+    let play_x = action(&mut screens, Play(Label::X));
     assert_eq!(screens.page().items[screens.focus()].action, play_x);
-    make(&mut screens, &[CompareAction::Answer(Side::B)]);
+    make(&mut screens, &[Answer(Side::B)]);
     assert_eq!(effects(&mut screens), [CompareEffect::Answer(Side::B)]);
 }
 
@@ -170,7 +164,7 @@ fn no_stray_press_or_drop_ends_a_test_and_an_interruption_ends_only_the_presenta
     screens.confirm();
     assert_eq!(top(&screens), TrialMenu);
     tap(&mut screens, Action::Back);
-    make(&mut screens, &[CompareAction::Abandon]);
+    make(&mut screens, &[Abandon]);
     assert_eq!(top(&screens), TestSetup);
 }
 
