@@ -32,9 +32,8 @@ pub(super) fn run(canyon: &Canyon, aim: impl Fn(f64) -> f64) -> (Vec<State>, Out
 /// Returns each `across` at which a straight run gets past a swarm.
 fn ways_past(swarm: &Swarm) -> Vec<f64> {
     let is_clear = |across: &f64| {
-        (-10..90).all(|step| {
-            !swarm.stings(dvec2(swarm.start() + 0.1 * f64::from(step), *across), RADIUS)
-        })
+        (-10..90)
+            .all(|step| !swarm.stings(dvec2(swarm.start + 0.1 * f64::from(step), *across), RADIUS))
     };
     (-30..=30).map(|step| 0.1 * f64::from(step)).filter(is_clear).collect()
 }
@@ -188,18 +187,15 @@ fn holding_one_control_never_wins() {
 fn every_swarm_blocks_part_of_the_track_and_leaves_a_fair_way_past() {
     for swarm in [Canyon::short(), Canyon::full()].iter().flat_map(|canyon| &*canyon.swarms) {
         let [from, to] = widest_way(swarm);
-        assert!((1.8..4.0).contains(&(to - from)), "{from} to {to} at {}", swarm.start());
-        assert!(swarm.moths(swarm.start() - 25.0).all(|moth| moth.rearing == 0.0));
-        assert!(
-            swarm.moths(swarm.start() - 8.0).any(|moth| moth.rearing > 0.5),
-            "it gives warning"
-        );
+        assert!((1.8..4.0).contains(&(to - from)), "{from} to {to} at {}", swarm.start);
+        assert!(swarm.moths(swarm.start - 25.0).all(|moth| moth.rearing == 0.0));
+        assert!(swarm.moths(swarm.start - 8.0).any(|moth| moth.rearing > 0.5), "it gives warning");
         let infected =
-            |along: f64| swarm.moths(swarm.start() + along).map(|moth| moth.infection).sum::<f64>();
+            |along: f64| swarm.moths(swarm.start + along).map(|moth| moth.infection).sum::<f64>();
         assert!(infected(0.0) > infected(-40.0), "the infection spreads as the seed nears");
         for step in -500..200 {
             let [before, after] =
-                [0.0, 0.1].map(|on| swarm.moths(swarm.start() + 0.1 * f64::from(step) + on));
+                [0.0, 0.1].map(|on| swarm.moths(swarm.start + 0.1 * f64::from(step) + on));
             assert!(
                 before.zip(after).all(|(before, after)| before.place.distance(after.place) < 0.04),
                 "a moth jumps"

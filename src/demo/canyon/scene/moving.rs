@@ -45,7 +45,7 @@ impl Moving {
     ) -> Self {
         let mut moving = Self::default();
         let is_seen = |along: f32| (-14.0..SEEN_WITHIN).contains(&(along - backdrop.along));
-        for swarm in canyon.swarms.iter().filter(|swarm| is_seen(swarm.start() as f32)) {
+        for swarm in canyon.swarms.iter().filter(|swarm| is_seen(swarm.start as f32)) {
             for (number, moth) in swarm.moths(backdrop.along.into()).enumerate() {
                 moving.add_cell(&moth, &mut Rng::with_seed(number as u64), backdrop.time, detail);
             }

@@ -173,7 +173,7 @@ fn constants(quality: Quality) -> String {
         format!("const {name} = vec3f({}, {}, {});", value.x, value.y, value.z)
     });
     let numbers = numbers.map(|(name, value)| format!("const {name}: f32 = {value:?};"));
-    format!("const FINE = {};{}{}", quality.is_fine(), vectors.concat(), numbers.concat())
+    format!("const FINE = {};{}{}", quality.detail >= 0.5, vectors.concat(), numbers.concat())
 }
 
 fn layouts(device: &wgpu::Device) -> [wgpu::BindGroupLayout; 2] {

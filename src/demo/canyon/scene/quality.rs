@@ -32,8 +32,4 @@ impl Quality {
         rock_range: 85.0,
         plant_range: 45.0,
     };
-
-    pub fn is_fine(&self) -> bool {
-        self.detail >= 0.5
-    }
 }

@@ -91,30 +91,19 @@ impl CanyonRenderer {
     fn draw_states(&self, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<RgbImage>, Error> {
         let states: Vec<State> =
             states.iter().map(|state| State::of(state)).collect::<Result<_, _>>()?;
-        let mut pictures = Vec::new();
+        let mut pictures = Vec::<RgbImage>::new();
         let groups = states.chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b));
         for alike in groups.flat_map(|alike| alike.chunks(SEEDS)) {
-            let draw =
-                |canvas: &_, drawn: &_, empty: &_| self.draw_seeds(canvas, drawn, empty, alike);
-            pictures.extend(self.with_backdrop(size, Backdrop::of(&alike[0]), draw)?);
+            self.with_backdrop(size, Backdrop::of(&alike[0]), |canvas, drawn, empty| {
+                let part = |state: &State| {
+                    let seed = Seed::of(self.painter.canyon.course, state);
+                    Part { seed: Some(seed), rect: seed.rect(&drawn.camera).pixels(canvas.size) }
+                };
+                let first = pictures.len();
+                pictures.resize(first + alike.len(), empty.clone());
+                self.draw(canvas, drawn, alike.iter().map(part), &mut pictures[first..])
+            })?;
         }
-        Ok(pictures)
-    }
-
-    /// Draws states that all share the backdrop.
-    fn draw_seeds(
-        &self,
-        canvas: &Canvas,
-        drawn: &DrawnBackdrop,
-        empty: &RgbImage,
-        states: &[State],
-    ) -> Result<Vec<RgbImage>> {
-        let part = |state: &State| {
-            let seed = Seed::of(self.painter.canyon.course, state);
-            Part { seed: Some(seed), rect: seed.rect(&drawn.camera).pixels(canvas.size) }
-        };
-        let mut pictures = vec![empty.clone(); states.len()];
-        self.draw(canvas, drawn, states.iter().map(part), &mut pictures)?;
         Ok(pictures)
     }
 

@@ -139,7 +139,7 @@ fn water(canyon: &Canyon, state: &State) -> f64 {
 fn swarm(canyon: &Canyon, state: &State) -> f64 {
     let seed = glam::dvec2(state.along(), state.across());
     let near =
-        canyon.swarms.iter().filter(|swarm| (swarm.start() - seed.x).abs() < 25.0 + Swarm::LENGTH);
+        canyon.swarms.iter().filter(|swarm| (swarm.start - seed.x).abs() < 25.0 + Swarm::LENGTH);
     let power = near.flat_map(|swarm| swarm.moths(seed.x)).map(|moth| {
         let distance = moth.place.distance(seed);
         (0.1 + moth.rearing) * ease(24.0, 12.0, distance) / (4.0 + distance * distance)

@@ -38,7 +38,7 @@ pub(super) struct Moth {
 }
 
 pub(super) struct Swarm {
-    start: f64,
+    pub start: f64,
     /// Each step's cells. Their `rearing` is 1 in a large infected flock.
     steps: Vec<Vec<Moth>>,
 }
@@ -72,10 +72,6 @@ impl Swarm {
         };
         let steps = ((FIRST_SEEN + 2.0 * Self::LENGTH) / STRIDE) as usize;
         Self { start: roost.start, steps: (0..=steps).map(step).collect() }
-    }
-
-    pub fn start(&self) -> f64 {
-        self.start
     }
 
     /// Returns the moths as they are when the seed is at `along`. They glide from each square to the next.

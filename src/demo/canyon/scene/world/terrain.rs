@@ -41,16 +41,8 @@ impl<'a> Terrain<'a> {
         let field = Field::new(course, spacing);
         let surface = Surface::new(&field);
         let ambient = light::ambient(&field, &surface);
-        let mut terrain = Self {
-            course,
-            floors: Vec::new(),
-            field,
-            surface,
-            ambient,
-            waterfall_feet: Vec::new(),
-        };
-        terrain.find_floors();
-        terrain
+        let floors = find_floors(&field, &surface);
+        Self { course, field, surface, ambient, floors, waterfall_feet: Vec::new() }
     }
 
     /// Returns the surface's triangles, with their areas.
@@ -75,7 +67,7 @@ impl<'a> Terrain<'a> {
 
     pub fn floor(&self, along: f32, across: f32) -> Spot {
         let point = place(along, across, 0.0);
-        match self.line(point).and_then(|line| self.floors[line]).map(|vertex| vertex as usize) {
+        match line(&self.field, point).and_then(|line| self.floors[line]).map(|at| at as usize) {
             Some(at) => self.describe(
                 point.with_y(self.surface.points[at].y),
                 self.surface.normals[at],
@@ -85,31 +77,30 @@ impl<'a> Terrain<'a> {
         }
     }
 
-    fn find_floors(&mut self) {
-        let Surface { points, normals, .. } = &self.surface;
-        let mut floors = vec![None; self.field.size.x * self.field.size.z];
-        for at in (0..points.len()).filter(|&at| normals[at].y > 0.3) {
-            // A vertex lies between four vertical lines, and serves as the floor of them all.
-            for corner in [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]] {
-                let point = points[at] + vec3(corner[0], 0.0, corner[1]) * 0.5 * self.field.spacing;
-                if let Some(floor) = self.line(point).map(|line| &mut floors[line])
-                    && floor.is_none_or(|other: u32| points[at].y < points[other as usize].y - 1.0)
-                {
-                    *floor = Some(at as u32);
-                }
-            }
-        }
-        self.floors = floors;
-    }
-
-    fn line(&self, point: Vec3) -> Option<usize> {
-        self.field.nearest(point).map(|node| node.z * self.field.size.x + node.x)
-    }
-
     pub fn describe(&self, point: Vec3, normal: Vec3, light: Vec3) -> Spot {
         let along = -point.z;
         let offset = point - place(-point.z, 0.0, 0.0);
         let overstep = self.course.overstep(along.into(), offset.x.into()) as f32;
         Spot { point, normal, light, along, across: offset.x, height: offset.y, overstep }
     }
+}
+
+fn find_floors(field: &Field, Surface { points, normals, .. }: &Surface) -> Vec<Option<u32>> {
+    let mut floors = vec![None::<u32>; field.size.x * field.size.z];
+    for at in (0..points.len()).filter(|&at| normals[at].y > 0.3) {
+        // A vertex lies between four vertical lines, and serves as the floor of them all.
+        for corner in [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]] {
+            let point = points[at] + vec3(corner[0], 0.0, corner[1]) * 0.5 * field.spacing;
+            if let Some(floor) = line(field, point).map(|line| &mut floors[line])
+                && floor.is_none_or(|other| points[at].y < points[other as usize].y - 1.0)
+            {
+                *floor = Some(at as u32);
+            }
+        }
+    }
+    floors
+}
+
+fn line(field: &Field, point: Vec3) -> Option<usize> {
+    field.nearest(point).map(|node| node.z * field.size.x + node.x)
 }
