@@ -98,3 +98,24 @@ fn winning_run(pack: &Pack) -> Result<Vec<usize>> {
     controls.reverse();
     Ok(controls)
 }
+
+#[test]
+fn the_graph_that_users_get_has_a_perfect_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut cache = super::cache::Cache::new(false).unwrap();
+    cache.path = folder.path().join("canyon.muto");
+    let progress = &crate::support::progress::Unwatched;
+    let pack = Arc::new(cache.open_or_tabulate(progress).unwrap());
+    assert_eq!(pack.graph().about().frames, 20_000);
+    let mut run = ControlSequence::default();
+    winning_run(&pack).unwrap().into_iter().for_each(|control| run.push(control, 1));
+    let mut outputs = Outputs::new(false, [&cache.path]);
+    let mut counts = Vec::new();
+    let note = |_: &[State], session: &crate::playback::session::Session| {
+        counts.extend(session.tallies().counts().map(|(tally, count)| (tally.name.clone(), count)));
+        Ok(())
+    };
+    replay(&pack, &run, &Files::default(), &mut outputs, note, progress).unwrap();
+    counts.sort();
+    assert_eq!(counts, [("life".to_owned(), 3), ("moths".to_owned(), 12)]);
+}

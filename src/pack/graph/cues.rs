@@ -1,45 +1,12 @@
-//! The sounds that a state starts or keeps playing, as the graph stores them.
+//! Reads a state's cues, from either layout of a graph.
 
 use arrayvec::ArrayVec;
-use bytemuck::{Pod, Zeroable};
 
-use super::{Graph, Rows};
-use crate::pack::{Result, State, limits};
+use super::reader::{Graph, Rows};
+use crate::pack::{Cues, LoopGain, Result, State, TrackPosition, limits};
 
 /// The gains of a state's loops. They are not on the heap, since each tick reads them.
 type Gains = ArrayVec<LoopGain, { limits::LOOPS }>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct LoopGain {
-    pub sound: u32,
-    pub gain: f32,
-}
-
-/// The position that a soundtrack has reached at a state.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct TrackPosition {
-    pub sound: u32,
-    reserved: u32,
-    pub seconds: f64,
-}
-
-impl TrackPosition {
-    pub(in crate::pack) const NONE: Self = Self::new(u32::MAX, 0.0);
-
-    pub(crate) const fn new(sound: u32, seconds: f64) -> Self {
-        Self { sound, reserved: 0, seconds }
-    }
-}
-
-/// What is heard at a state.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Cues<'a, Gains = &'a [LoopGain]> {
-    pub shots: &'a [u32],
-    pub gains: Gains,
-    pub track: Option<TrackPosition>,
-}
 
 impl Graph {
     pub(crate) fn cues(&self, state: State) -> Result<Cues<'_, Gains>> {

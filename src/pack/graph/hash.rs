@@ -1,6 +1,6 @@
 //! The two digests of a graph: its hash, which recordings and saved runs hold, and its fingerprint.
 
-use super::{Graph, Rows};
+use super::reader::{Graph, Rows};
 use crate::pack::Outcome;
 
 /// The graph's hash, from the digests of its edges and of its outcomes.

@@ -2,42 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::Graph;
+use super::reader::{Graph, Rows};
 use crate::pack::columns::Columns;
-use crate::pack::container::{Array, Container};
-use crate::pack::{Description, Outcome, Result, State, limits, tag};
-
-/// Where the file keeps the values that every state has.
-pub(super) enum Rows {
-    Plain {
-        edges: Array<u32>,
-        outcomes: Array<u8>,
-        frames: Array<u32>,
-        values: Option<Array<f64>>,
-    },
-    /// `drawn` gives, for each frame, the state that it is a picture of.
-    Packed {
-        columns: Columns,
-        drawn: Array<u32>,
-    },
-}
-
-impl Rows {
-    pub(super) fn open(file: &Container, about: &Description) -> Result<Self> {
-        let times_states = |count: usize| Some((about.states as usize).saturating_mul(count));
-        if file.version() >= limits::PACKED_VERSION {
-            let drawn = file.require(tag::DRAWN, Some(about.frames as usize))?;
-            return Ok(Self::Packed { columns: Columns::open(file, about)?, drawn });
-        }
-        let values = || file.require(tag::VALUES, times_states(about.variables.len()));
-        Ok(Self::Plain {
-            edges: file.require(tag::EDGES, times_states(about.controls as usize))?,
-            outcomes: file.require(tag::OUTCOMES, times_states(1))?,
-            frames: file.require(tag::FRAMES, times_states(1))?,
-            values: (!about.variables.is_empty()).then(values).transpose()?,
-        })
-    }
-}
+use crate::pack::{Outcome, Result, State};
 
 impl Graph {
     /// True if the states are stored as packed columns.

@@ -104,7 +104,9 @@ for request in map(json.loads, sys.stdin):
     print(json.dumps(reply), flush=True)",
     );
     for controls in ["none,right", "right,none"] {
-        workspace.run(&format!("tabulate -o game.muto --force -- python3 walk.py {controls} 1"));
+        workspace.run(&format!(
+            "tabulate -o game.muto --force --budget 99 -- python3 walk.py {controls} 1"
+        ));
         let refusal = workspace.fail(&format!("{RENDER} -- python3 walk.py {controls} 2"));
         assert_has(&refusal, "--allow-changed-rules");
     }

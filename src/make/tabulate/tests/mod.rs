@@ -175,8 +175,10 @@ fn the_budget_is_filled_every_state_is_reachable_and_every_path_ends() {
         // Only the lattice lets a hero stand still for ever, so its paths need not end in the last three games.
         let algorithms = if case < 2 { &ALL[..] } else { &ALL[..3] };
         for &algorithm in algorithms.iter().chain(algorithms) {
-            let options =
-                Options { seed: random.u64(..), ..options(algorithm, random.usize(6000..10_000)) };
+            let options = Options {
+                seed: random.u64(..),
+                ..options(algorithm, random.usize(12_000..20_000))
+            };
             println!("game {case}, {options:?}");
             let (pack, _folder) = packed(game, &options);
             let share = pack.states().len() as f64 / options.budget as f64;
