@@ -96,7 +96,8 @@ fn render_notices_a_change_wherever_the_game_lists_its_idle_control() {
         "import json, sys
 controls, stride = sys.argv[1].split(','), float(sys.argv[2])
 for request in map(json.loads, sys.stdin):
-    reply = {'protocol': 1, 'fps': 30, 'controls': controls, 'variables': [{'name': 'x'}], 'start': [0]}
+    reply = {'protocol': 1, 'fps': 30, 'controls': controls, 'start': [0]}
+    reply |= {'variables': [{'name': 'x'}], 'position': ['x']}
     if request['op'] == 'step':
         moves = zip(request['states'], request['controls'])
         states = [[x + stride * (controls[control] == 'right')] for (x,), control in moves]
