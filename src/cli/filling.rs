@@ -4,14 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use indicatif::DecimalBytes;
 
 use super::values::{
     parse_bounds, parse_bytes, parse_fraction, parse_frames, parse_size, parse_tier,
 };
 use super::{Terminal, print, print_json};
 use crate::make::render::{DEFAULT_QUALITY, Options, Report, Selection};
-use crate::support::text::counted;
+use crate::support::text::{bytes_text, counted};
 
 /// The frames that a command is about.
 #[derive(clap::Args)]
@@ -103,7 +102,7 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
     print(&format!(
         "{done}. Tier {tier} has {frames} of {} ({}{patches}), which covers {}% of played frames; all tiers together cover {}%",
         counted(*total_frames, "frame"),
-        DecimalBytes(report.bytes),
+        bytes_text(report.bytes),
         percent(report.coverage),
         percent(report.pack_coverage),
     ))?;
@@ -115,7 +114,7 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
         None if report.rendered > 0 => "; those just stored have the same luma".to_owned(),
         None => String::new(),
     };
-    let source = DecimalBytes(gain.source_bytes);
+    let source = bytes_text(gain.source_bytes);
     print(&format!(
         "The same frames take {source} in the source, for a gain of {:.1} times{quality}",
         gain.gain

@@ -1,12 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use indicatif::DecimalBytes;
 
 use super::{Terminal, print, print_json};
 use crate::make::publish::serve::Preview;
 use crate::make::publish::{Request, native, site};
-use crate::support::text::{counted, one_line};
+use crate::support::text::{bytes_text, counted, one_line};
 
 /// Make a game into a web site for any static host, or into a folder with its own player
 #[derive(clap::Args)]
@@ -53,7 +52,7 @@ impl Publish {
         if self.native {
             let report = native::publish(&request, self.player.as_deref(), terminal)?;
             terminal.clear();
-            let size = DecimalBytes(report.bytes);
+            let size = bytes_text(report.bytes);
             let program = report.program.display();
             let line = format!("{}: {size}. To play, open {program}", output.display());
             return if self.json { print_json(&report) } else { print(&line) };
@@ -78,7 +77,7 @@ impl Publish {
 
 fn print_site(report: &site::Report, output: &Path) -> Result<()> {
     let files = counted(report.files, "file");
-    let size = DecimalBytes(report.bytes);
+    let size = bytes_text(report.bytes);
     print(&format!("{}: {files}, {size}", output.display()))?;
     for level in &report.levels {
         let [best, small] = level.tiers.each_ref().map(|tier| {

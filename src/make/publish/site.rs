@@ -6,7 +6,6 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use indicatif::DecimalBytes;
 use serde::Serialize;
 
 use super::game::{PublishedGame, Request, level_names, made_distinct};
@@ -19,6 +18,7 @@ use super::{graph, media, page, site_folder, site_zip};
 use crate::pack::Pack;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
+use crate::support::text::bytes_text;
 
 /// itch.io's limits for a game in a browser.
 const MOST_FILES: usize = 1000;
@@ -73,8 +73,8 @@ pub(crate) fn publish(request: &Request, progress: &dyn Progress) -> Result<Repo
         progress.warning(&format!(
             "the site has {} files and {}, and itch.io takes at most {MOST_FILES} and {}; use another host, or publish smaller frames or fewer levels",
             report.files,
-            DecimalBytes(report.bytes),
-            DecimalBytes(MOST_BYTES)
+            bytes_text(report.bytes),
+            bytes_text(MOST_BYTES)
         ));
     }
     Ok(report)

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use indicatif::{DecimalBytes, HumanDuration};
+use indicatif::HumanDuration;
 
 use super::options::{Options, Report};
 use super::plan::{Frames, Sharing};
@@ -14,7 +14,7 @@ use crate::make::tier::listing::{DiskSpace, disk_space};
 use crate::pack::write::TierLock;
 use crate::pack::{Pack, limits};
 use crate::support::progress::Progress;
-use crate::support::text::counted;
+use crate::support::text::{bytes_text, counted};
 
 const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 
@@ -166,7 +166,7 @@ impl<'a> Task<'a> {
     /// Tells the user the estimate, and fails if the frames would not fit.
     fn announce(&self, report: &Report) -> Result<()> {
         let [width, height] = self.size;
-        let bytes = DecimalBytes(report.estimated_bytes);
+        let bytes = bytes_text(report.estimated_bytes);
         let time =
             HumanDuration(Duration::from_secs_f64(report.estimated_seconds.clamp(1.0, 1e12)));
         let frames = counted(report.planned, "frame");
@@ -179,9 +179,9 @@ impl<'a> Task<'a> {
             return Ok(());
         }
         let space = match limit {
-            Some(limit) => format!("the limit of {}", DecimalBytes(limit)),
+            Some(limit) => format!("the limit of {}", bytes_text(limit)),
             None => {
-                format!("the {} that its disk has free, with a tenth to spare", DecimalBytes(free))
+                format!("the {} that its disk has free, with a tenth to spare", bytes_text(free))
             }
         };
         let fitting = report.planned as f64 * allowed as f64 / report.estimated_bytes as f64;

@@ -1,13 +1,13 @@
 //! Works out how large a graph fits in memory.
 
 use anyhow::Result;
-use indicatif::DecimalBytes;
 
 use super::game_size::GameSize;
 use super::refusal::Refusal;
 use crate::make::tabulate::context::{BATCH_STATES, Context};
 use crate::make::tabulate::space::Tag;
 use crate::pack::limits;
+use crate::support::text::bytes_text;
 
 /// The bytes for buffers, the probes and the heap's own waste.
 const FIXED_BYTES: f64 = 8e6;
@@ -86,7 +86,7 @@ impl MemoryLimit {
         };
         Refusal::Unsuitable(format!(
             "a budget of {budget} states does not fit in the {} of memory that is free to this process; {remedy}",
-            DecimalBytes(self.bytes)
+            bytes_text(self.bytes)
         ))
     }
 }
