@@ -3,26 +3,28 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::cache::LayerCache;
 use super::decoded::{DecodedFrame, DecodedPiece};
+use super::layers::{DecodedHero, Depth, Figure, Light};
 use super::planes::Planes;
 use super::{baseline, general};
-use crate::pack::{Plate, PlateId, StoredFrame};
+use crate::pack::{AnchorMap, HeroLayers, Layer, StoredFrame};
 use crate::support::panics::guarded;
 
 /// The most threads that share a frame. Waking another would cost about what its strips save.
 const MOST_THREADS: usize = 8;
-/// The number of unused decoded plates that are kept before the oldest one's memory is reused.
-const SPARE_PLATES: usize = 2;
 
-/// Turns stored frames into pictures, for the player and the tools. It remembers the plates in use, so that
-/// each is decoded once for all its patches.
+/// Turns stored frames into pictures, for the player and the tools. It remembers the layers in use, so that
+/// each is decoded once for all the frames that share it.
 #[derive(Default)]
 pub(crate) struct FrameDecoder {
-    /// The decoded plates, the least recently used first.
-    plates: Vec<(Option<PlateId>, Arc<Planes>)>,
+    plates: LayerCache<Planes>,
+    depths: LayerCache<Depth>,
+    figures: LayerCache<Figure>,
+    lights: LayerCache<Light>,
 }
 
 impl FrameDecoder {
@@ -36,6 +38,8 @@ impl FrameDecoder {
         let pieces = stored.pieces().map_err(anyhow::Error::msg)?;
         out.pieces.resize_with(pieces.len(), DecodedPiece::default);
         out.plate = stored.plate.as_ref().map(|plate| plate.id());
+        out.depth = None;
+        out.hero = None;
         out.nudge = stored.nudge.unwrap_or_default();
         let Some(plate) = &stored.plate else {
             if Arc::get_mut(&mut out.base).is_none() {
@@ -43,7 +47,7 @@ impl FrameDecoder {
             }
             return decode_jpeg(&stored.bytes, pool, Arc::make_mut(&mut out.base));
         };
-        out.base = self.plate(plate, pool).context("its plate")?;
+        self.decode_layers(plate, stored, pool, out)?;
         let mut area = 0;
         for (piece, decoded) in pieces.iter().zip(&mut out.pieces) {
             decoded.corner = piece.corner.map(|pixels| pixels as usize);
@@ -68,34 +72,56 @@ impl FrameDecoder {
         decode_jpeg(jpeg, None, &mut planes).map(|()| planes)
     }
 
-    /// Forgets which plates have been decoded, but keeps their memory for reuse.
-    pub(crate) fn forget_plates(&mut self) {
-        self.plates.iter_mut().for_each(|(id, _)| *id = None);
+    /// Forgets which layers have been decoded, but keeps their memory for reuse.
+    pub(crate) fn forget_layers(&mut self) {
+        self.plates.forget();
+        self.depths.forget();
+        self.figures.forget();
+        self.lights.forget();
     }
 
-    fn plate(&mut self, plate: &Plate, pool: Option<&DecodePool>) -> Result<Arc<Planes>> {
-        let planes = match self.plates.iter().position(|(id, _)| *id == Some(plate.id())) {
-            Some(at) => self.plates.remove(at).1,
-            None => {
-                let mut planes = self.take_spare_plate().unwrap_or_default();
-                decode_jpeg(plate.jpeg(), pool, Arc::make_mut(&mut planes))?;
-                if !planes.can_be_plate() {
-                    bail!("it is not YCbCr with chroma whole or halved");
-                }
-                planes
-            }
+    /// Decodes the plate on all the pool's threads, one of which first decodes the other layers.
+    fn decode_layers(
+        &mut self,
+        plate: &Layer,
+        stored: &StoredFrame,
+        pool: Option<&DecodePool>,
+        out: &mut DecodedFrame,
+    ) -> Result<()> {
+        let Self { plates, depths, figures, lights } = self;
+        let DecodedFrame { base, depth, hero, .. } = out;
+        let mut decode_plate = || {
+            let decode = |jpeg: &[u8], planes: &mut Planes| {
+                decode_jpeg(jpeg, pool, planes)?;
+                ensure!(planes.can_be_plate(), "it is not YCbCr with chroma whole or halved");
+                Ok(())
+            };
+            plates.get(plate, decode).map(|plate| *base = plate.decoded).context("its plate")
         };
-        self.plates.push((Some(plate.id()), Arc::clone(&planes)));
-        Ok(planes)
-    }
-
-    /// Takes out the oldest unused plate to reuse its memory, if there are more than `SPARE_PLATES`. No plate is
-    /// freed, because the number in use rises and falls in play, and the memory would be needed again.
-    fn take_spare_plate(&mut self) -> Option<Arc<Planes>> {
-        let is_spare = |(_, planes): &(_, Arc<Planes>)| Arc::strong_count(planes) == 1;
-        let spare = self.plates.iter().filter(|plate| is_spare(plate)).count();
-        let oldest = self.plates.iter().position(is_spare).filter(|_| spare > SPARE_PLATES)?;
-        Some(self.plates.remove(oldest).1)
+        let mut decode_others = || -> Result<()> {
+            let decode = |layer: &Arc<Layer>| depths.get(layer, |bytes, depth| depth.decode(bytes));
+            *depth = stored.depth.as_ref().map(decode).transpose().context("its depth")?;
+            let Some(HeroLayers { figure, light, .. }) = &stored.hero else { return Ok(()) };
+            let anchors = AnchorMap::from_bytes(&stored.bytes).map_err(anyhow::Error::msg)?;
+            let figure =
+                figures.get(figure, |bytes, out| Figure::decode(bytes).map(|new| *out = new));
+            let decode = |layer: &Arc<Layer>| {
+                lights.get(layer, |bytes, out| Light::decode(bytes).map(|new| *out = new))
+            };
+            let light = light.as_ref().map(decode).transpose().context("its light")?;
+            *hero = Some(DecodedHero { anchors, figure: figure.context("its figure")?, light });
+            Ok(())
+        };
+        let has_others = stored.depth.is_some() || stored.hero.is_some();
+        let Some(pool) = pool.filter(|_| has_others) else {
+            return decode_plate().and_then(|()| decode_others());
+        };
+        let mut others = Ok(());
+        let plate = pool.0.in_place_scope(|scope| {
+            scope.spawn(|_| others = decode_others());
+            decode_plate()
+        });
+        plate.and(others)
     }
 }
 

@@ -1,13 +1,14 @@
-//! A decoded frame: a whole picture, or a plate with the pieces of a patch that are still to be added to it.
+//! A decoded frame: a whole picture, or a plate with the patch or the layers that are still to be drawn on it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use image::RgbImage;
 
-use super::nudge::Layers;
+use super::layers::{Billboard, DecodedHero, Depth, Region, Shared, draw_billboards};
+use super::nudge::PatchedPlate;
 use super::planes::{NO_DIFFERENCE, Plane, Planes, ycbcr_to_rgb};
-use crate::pack::{Nudge, PlateId, Shift};
+use crate::pack::{LayerId, Nudge, Offset, Shift};
 
 /// The number of pixels past its edge that a piece can affect, through interpolation and a nudge's blur.
 const PIECE_REACH: f32 = 4.0;
@@ -17,9 +18,11 @@ pub(crate) struct DecodedFrame {
     /// The whole picture, or the plate.
     pub base: Arc<Planes>,
     /// The plate's identity, or `None` for a whole picture.
-    pub plate: Option<PlateId>,
+    pub plate: Option<LayerId>,
     pub pieces: Vec<DecodedPiece>,
     pub nudge: Nudge,
+    pub depth: Option<Shared<Depth>>,
+    pub hero: Option<DecodedHero>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -34,25 +37,62 @@ impl DecodedFrame {
         Self { base: Arc::new(planes), ..Self::default() }
     }
 
+    /// Returns the frame with a nudge by which one unit of the first variable makes this shift.
+    #[cfg(test)]
+    pub(crate) fn nudged(self, shift: Shift) -> Self {
+        let slopes = [shift.by, [0.0; 2], [0.0; 2]];
+        Self { nudge: Nudge { slopes, paints_out: shift.paints_out.into() }, ..self }
+    }
+
     pub(crate) fn bytes(&self) -> usize {
-        self.base.bytes() + self.pieces.iter().map(|piece| piece.planes.bytes()).sum::<usize>()
+        let pieces: usize = self.pieces.iter().map(|piece| piece.planes.bytes()).sum();
+        let depth = self.depth.as_ref().map_or(0, |depth| depth.decoded.levels.len());
+        self.base.bytes() + pieces + depth + self.hero.as_ref().map_or(0, DecodedHero::bytes)
     }
 
-    /// Converts the frame to RGB as the shader does, but on the processor.
+    /// Returns the picture of the state that the frame was drawn for.
     pub(crate) fn to_rgb(&self) -> RgbImage {
-        match self.pieces.is_empty() {
-            true => self.base.to_rgb(),
-            false => self.base.to_rgb_with(&self.difference()),
-        }
+        self.compose(Offset::default(), &[])
     }
 
-    /// Converts the frame to RGB, with its patch shifted.
-    pub(crate) fn to_shifted_rgb(&self, shift: Shift) -> RgbImage {
-        if shift.by == [0.0; 2] || self.pieces.is_empty() {
-            return self.to_rgb();
+    /// Returns the picture of the state at this offset, as the shader draws it, but on the processor.
+    pub(crate) fn compose(&self, offset: Offset, sprites: &[Billboard]) -> RgbImage {
+        let mut image = self.backdrop(offset);
+        self.draw_over(&mut image, Region::WHOLE, offset, sprites);
+        image
+    }
+
+    /// Returns all that lies under the billboards: the plate, with its patch or its light.
+    pub(crate) fn backdrop(&self, offset: Offset) -> RgbImage {
+        let mut image = self.with_patch(self.nudge.shift(offset));
+        if let Some(light) = self.hero.as_ref().and_then(|hero| hero.light_at(offset)) {
+            light.shine_on(&mut image);
+        }
+        image
+    }
+
+    /// Draws the figure and the sprites on a canvas that holds the part `shown` of the backdrop, at any size.
+    pub(crate) fn draw_over(
+        &self,
+        canvas: &mut RgbImage,
+        shown: Region,
+        offset: Offset,
+        sprites: &[Billboard],
+    ) {
+        let figure = self.hero.as_ref().and_then(|hero| hero.figure_at(offset));
+        let mut billboards = Vec::from_iter(figure.into_iter().chain(sprites.iter().copied()));
+        let depth = self.depth.as_ref().map(|depth| &*depth.decoded);
+        draw_billboards(canvas, shown, &mut billboards, depth);
+    }
+
+    fn with_patch(&self, shift: Shift) -> RgbImage {
+        if self.pieces.is_empty() {
+            return self.base.to_rgb();
+        } else if shift.by == [0.0; 2] {
+            return self.base.to_rgb_with(&self.difference());
         }
         let mut image = self.base.to_rgb();
-        let layers = Layers { plate: &self.base, patch: &self.difference() };
+        let layers = PatchedPlate { plate: &self.base, patch: &self.difference() };
         let [from, to] = self.patched(shift);
         let size = self.base.size().map(|side| side as f32);
         let span =
@@ -81,7 +121,7 @@ impl DecodedFrame {
         [from, to]
     }
 
-    /// Returns the planes with the patch added, sample by sample.
+    /// Returns the planes with the patch added, sample by sample. They lack a layered frame's hero.
     pub(crate) fn to_planes(&self) -> Cow<'_, Planes> {
         if self.pieces.is_empty() {
             return Cow::Borrowed(&self.base);

@@ -1,7 +1,7 @@
 //! Encodes pixels as baseline JPEG. A large picture gets restart markers, so that threads can share its decoding.
 
 use anyhow::Result;
-use image::RgbImage;
+use image::{GrayImage, RgbImage};
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use crate::codec::baseline;
@@ -24,6 +24,17 @@ pub(crate) fn encode(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
 pub(crate) fn encode_compactly(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
     let encoder = encoder(image, image.dimensions(), PixelFormat::Rgb);
     Ok(encoder.quality(quality).subsampling(Subsampling::S420).optimize_huffman(true).encode()?)
+}
+
+/// Encodes with colour at full resolution, in as few bytes as that allows.
+pub(crate) fn encode_sharply(image: &RgbImage, quality: u8) -> Result<Vec<u8>> {
+    let encoder = encoder(image, image.dimensions(), PixelFormat::Rgb);
+    Ok(encoder.quality(quality).subsampling(Subsampling::S444).optimize_huffman(true).encode()?)
+}
+
+pub(crate) fn encode_grey(image: &GrayImage, quality: u8) -> Result<Vec<u8>> {
+    let encoder = encoder(image, image.dimensions(), PixelFormat::Grayscale);
+    Ok(encoder.quality(quality).optimize_huffman(true).encode()?)
 }
 
 /// Encodes with colour at half size and the standard Huffman tables. The headers of such JPEGs are alike, so

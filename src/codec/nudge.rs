@@ -13,12 +13,12 @@ const OPAQUE: [f32; 2] = [25.0, 55.0];
 pub(crate) const BLUR: f32 = 1.5;
 
 /// A plate, and a patch at the plate's size.
-pub(crate) struct Layers<'a> {
+pub(crate) struct PatchedPlate<'a> {
     pub plate: &'a Planes,
     pub patch: &'a Planes,
 }
 
-impl Layers<'_> {
+impl PatchedPlate<'_> {
     /// Returns the Y, Cb and Cr at a place, given in pixels, with the patch shifted.
     pub(crate) fn colour(&self, at: [f32; 2], shift: Shift) -> [f32; 3] {
         let from = [0, 1].map(|axis| at[axis] - shift.by[axis] * self.plate.size()[axis] as f32);

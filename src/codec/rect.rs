@@ -18,6 +18,11 @@ impl PixelRect {
         Self { left: start[0], top: start[1], width: end[0] - start[0], height: end[1] - start[1] }
     }
 
+    /// Returns the smallest rectangle that holds all the pixels, or `None` if there are none.
+    pub(crate) fn around(pixels: impl Iterator<Item = [u32; 2]>) -> Option<Self> {
+        pixels.map(|[left, top]| Self { left, top, width: 1, height: 1 }).reduce(Self::union)
+    }
+
     pub(crate) fn start(self) -> [u32; 2] {
         [self.left, self.top]
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 
 use super::error::{Error, Result};
-use super::frame::{Plate, PlateId};
+use super::layer::{Layer, LayerId};
 use super::limits;
 use super::nudge::Nudge;
 use super::origin::Origin;
@@ -59,8 +59,8 @@ impl Extent {
         start..start.saturating_add(if length <= limits::FRAME_BYTES { length } else { 0 })
     }
 
-    pub(super) fn plate_id(&self) -> PlateId {
-        PlateId { length: self.length, checksum: self.checksum }
+    pub(super) fn layer_id(&self) -> LayerId {
+        LayerId { length: self.length, checksum: self.checksum }
     }
 
     /// Describes any fault in `bytes`, which is the part of the extent that the shard has.
@@ -115,10 +115,10 @@ impl Entry {
     }
 
     /// Checks the length and checksum of what was read for the frame's plate, and returns the plate.
-    pub(super) fn checked_plate(&self, shard: &Path, bytes: Vec<u8>) -> Result<Arc<Plate>> {
-        let plate = Plate::new(bytes);
+    pub(super) fn checked_plate(&self, shard: &Path, bytes: Vec<u8>) -> Result<Arc<Layer>> {
+        let plate = Layer::new(bytes);
         let frame = self.record.frame;
-        match self.plate.and_then(|extent| extent.fault(plate.jpeg(), plate.id().checksum)) {
+        match self.plate.and_then(|extent| extent.fault(plate.bytes(), plate.id().checksum)) {
             Some(fault) => {
                 Err(Error::invalid(shard, format!("the plate of frame {frame} {fault}")))
             }

@@ -1,7 +1,9 @@
-//! A frame as it is stored: a whole JPEG, or a patch with the plate that it is added to.
+//! A frame as it is stored: a whole JPEG, a patch with the plate that it is added to, or a plate with the
+//! hero's layers.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use super::layer::Layer;
 use super::limits;
 use super::nudge::Nudge;
 use super::origin::Origin;
@@ -11,28 +13,27 @@ pub(crate) const PIECE_GRID: u32 = 16;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StoredFrame {
-    /// A JPEG, or a patch if there is a plate.
+    /// An `AnchorMap` if there is a hero, or else a patch if there is a plate, or else a JPEG.
     pub bytes: Vec<u8>,
-    pub plate: Option<Arc<Plate>>,
+    /// The JPEG of a backdrop that frames share.
+    pub plate: Option<Arc<Layer>>,
+    /// The plate's depth, if its renderer gave one.
+    pub depth: Option<Arc<Layer>>,
+    /// None unless the frame is layered. A layered frame always has a plate.
+    pub hero: Option<HeroLayers>,
     /// None until the patch has been fitted.
     pub nudge: Option<Nudge>,
     /// None unless the frame was derived from another tier's.
     pub origin: Option<Origin>,
 }
 
-/// The JPEG of a backdrop that frames share.
-#[derive(Debug)]
-pub(crate) struct Plate {
-    jpeg: Vec<u8>,
-    id: PlateId,
-    digest: OnceLock<blake3::Hash>,
-}
-
-/// Tells apart the few plates that a reader holds at once. Copies of one plate have the same id.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct PlateId {
-    pub(super) length: u32,
-    pub(super) checksum: u32,
+/// The layers that draw the hero over a plate.
+#[derive(Clone, Debug)]
+pub(crate) struct HeroLayers {
+    pub figure: Arc<Layer>,
+    pub light: Option<Arc<Layer>>,
+    /// True if the figure is another frame's, and stands in until this frame's own is rendered.
+    pub is_stand_in: bool,
 }
 
 /// One rectangle of a patch: a JPEG of `(frame - plate) / 2 + 128`.
@@ -48,7 +49,7 @@ impl StoredFrame {
     }
 
     pub(crate) fn patch<'a>(
-        plate: &Arc<Plate>,
+        plate: &Arc<Layer>,
         pieces: impl ExactSizeIterator<Item = Piece<'a>>,
     ) -> Self {
         let mut bytes = [pieces.len() as u16, 0].map(u16::to_le_bytes).concat();
@@ -60,16 +61,23 @@ impl StoredFrame {
         Self { bytes, plate: Some(Arc::clone(plate)), ..Self::default() }
     }
 
-    /// Returns the number of bytes that the frame and its plate take in memory.
-    pub(crate) fn size(&self) -> usize {
-        self.bytes.len() + self.plate.as_ref().map_or(0, |plate| plate.jpeg.len())
+    /// Lists the layers that the frame has, of its plate, depth, figure and light.
+    pub(crate) fn layers(&self) -> impl Iterator<Item = &Arc<Layer>> {
+        let of_hero =
+            self.hero.iter().flat_map(|hero| [&hero.figure].into_iter().chain(&hero.light));
+        self.plate.iter().chain(&self.depth).chain(of_hero)
     }
 
-    /// Returns the patch's pieces. A whole frame has no pieces, nor has a patch that changes nothing.
+    /// Returns the number of bytes that the frame and its layers take in memory.
+    pub(crate) fn size(&self) -> usize {
+        self.bytes.len() + self.layers().map(|layer| layer.bytes().len()).sum::<usize>()
+    }
+
+    /// Returns the patch's pieces. Other frames have no pieces, nor has a patch that changes nothing.
     pub(crate) fn pieces(&self) -> Result<Vec<Piece<'_>>, &'static str> {
-        match self.plate {
-            Some(_) => read_pieces(&self.bytes).ok_or("its patch is malformed"),
-            None => Ok(Vec::new()),
+        match (&self.plate, &self.hero) {
+            (Some(_), None) => read_pieces(&self.bytes).ok_or("its patch is malformed"),
+            _ => Ok(Vec::new()),
         }
     }
 }
@@ -88,24 +96,4 @@ fn read_pieces(mut patch: &[u8]) -> Option<Vec<Piece<'_>>> {
         is_on_grid.then_some(Piece { corner, jpeg: patch.split_off(..length)? })
     };
     (0..count).map(piece).collect::<Option<_>>().filter(|_| patch.is_empty())
-}
-
-impl Plate {
-    pub(crate) fn new(jpeg: Vec<u8>) -> Arc<Self> {
-        let id = PlateId { length: jpeg.len() as u32, checksum: crc32fast::hash(&jpeg) };
-        Arc::new(Self { jpeg, id, digest: OnceLock::new() })
-    }
-
-    pub(crate) fn jpeg(&self) -> &[u8] {
-        &self.jpeg
-    }
-
-    pub(crate) fn id(&self) -> PlateId {
-        self.id
-    }
-
-    /// Identifies the plate for a writer, which meets too many plates to tell them apart by checksum.
-    pub(super) fn digest(&self) -> blake3::Hash {
-        *self.digest.get_or_init(|| blake3::hash(&self.jpeg))
-    }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::entry::{Entry, Extent};
 use super::error::{Error, Result};
 use super::storage::{Shard, segment_file, shard_file};
-use super::{Pack, Plate, StoredFrame, Tier};
+use super::{Layer, Pack, StoredFrame, Tier};
 
 /// The most shards that a reader keeps open, which bounds its address space and page tables.
 const OPEN_SHARDS: usize = 16;
@@ -30,7 +30,7 @@ pub(crate) struct FrameReader {
 struct OpenShards {
     /// Each shard is keyed by its tier's position and its own number.
     shards: VecDeque<((usize, u32), Shard)>,
-    plates: VecDeque<Arc<Plate>>,
+    plates: VecDeque<Arc<Layer>>,
     bytes_read: usize,
 }
 
@@ -79,7 +79,7 @@ impl FrameReader {
         self.shards.bytes_read
     }
 
-    pub(crate) fn forget_plates(&mut self) {
+    pub(crate) fn forget_layers(&mut self) {
         self.shards.plates.clear();
     }
 
@@ -124,7 +124,7 @@ impl OpenShards {
         out: &mut StoredFrame,
     ) -> Result<()> {
         let known = entry.plate.and_then(|extent| {
-            let at = self.plates.iter().position(|plate| plate.id() == extent.plate_id())?;
+            let at = self.plates.iter().position(|plate| plate.id() == extent.layer_id())?;
             self.plates.remove(at)
         });
         let missing = entry.plate.filter(|_| known.is_none());
@@ -154,7 +154,7 @@ impl OpenShards {
         pack.check_present().and(checked)
     }
 
-    fn keep(&mut self, plate: &Arc<Plate>) {
+    fn keep(&mut self, plate: &Arc<Layer>) {
         let mut spare = 0;
         self.plates.retain(|plate| {
             Arc::strong_count(plate) > 1 || {

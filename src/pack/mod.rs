@@ -1,5 +1,6 @@
 //! The pack format: read, write, verify. docs/format.md specifies it.
 
+mod anchors;
 mod build_record;
 #[cfg(unix)]
 mod bus_error;
@@ -15,6 +16,7 @@ mod frame_rate;
 mod frame_reader;
 mod graph;
 mod identity;
+mod layer;
 pub(crate) mod limits;
 mod manifest;
 mod nudge;
@@ -37,6 +39,7 @@ mod tier;
 pub(crate) mod verify;
 pub(crate) mod write;
 
+pub(crate) use anchors::{AnchorMap, Anchors, Knot};
 pub(crate) use build_record::BuildRecord;
 pub(crate) use columns::BLOCK_STATES;
 pub(crate) use cues::{Cues, LoopGain, TrackPosition};
@@ -44,12 +47,13 @@ pub use description::Kind;
 pub(crate) use description::{Description, GameName, Probe, Story, Tabulation, Variable};
 pub use error::Error;
 pub(crate) use error::{At, Result};
-pub(crate) use frame::{PIECE_GRID, Piece, Plate, PlateId, StoredFrame};
+pub(crate) use frame::{HeroLayers, PIECE_GRID, Piece, StoredFrame};
 pub use frame_rate::FrameRate;
 pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
 pub(crate) use frame_reader::FrameReader;
 pub(crate) use graph::Graph;
 pub(crate) use identity::{id_from, id_of_content};
+pub(crate) use layer::{Layer, LayerId};
 pub(crate) use manifest::{Manifest, SoundListing, check_control_name, check_tier_name};
 pub(crate) use nudge::{Nudge, Offset, Shift};
 pub(crate) use origin::Origin;

@@ -163,14 +163,14 @@ fn frames_spill_into_more_shards_than_a_reader_keeps_open() {
 }
 
 /// Makes a patch whose one piece holds the frame's number.
-fn patch(plate: &std::sync::Arc<Plate>, frame: u32) -> StoredFrame {
+fn patch(plate: &std::sync::Arc<Layer>, frame: u32) -> StoredFrame {
     StoredFrame::patch(plate, [Piece { corner: [0; 2], jpeg: &frame.to_le_bytes() }].into_iter())
 }
 
 #[test]
 fn a_plate_is_stored_once_in_each_shard_with_its_patches_and_is_read_once() {
     let pack = lone_states(40);
-    let plate = |frame: u32| Plate::new(vec![frame as u8 % 2; 100]);
+    let plate = |frame: u32| Layer::new(vec![frame as u8 % 2; 100]);
     let mut writer = main_writer(&pack);
     writer.shard_limit = 200 + 20 * 16;
     for frame in 0..40 {
@@ -192,7 +192,7 @@ fn a_plate_is_stored_once_in_each_shard_with_its_patches_and_is_read_once() {
     for frame in 0..40 {
         let stored = reader.read(&pack, frame).unwrap().unwrap();
         assert_eq!(stored.pieces().unwrap()[0].jpeg, frame.to_le_bytes());
-        assert_eq!(stored.plate.as_ref().unwrap().jpeg(), plate(frame).jpeg());
+        assert_eq!(stored.plate.as_ref().unwrap().bytes(), plate(frame).bytes());
         read += reader.bytes_read();
     }
     assert_eq!((read, faults(&pack)), (200 + 640, Vec::new()));
@@ -218,7 +218,7 @@ fn an_unreadable_tier_fails_a_commit_to_another_only_if_it_has_derived_frames() 
 
 #[test]
 fn a_tier_of_patches_falls_back_only_to_one_that_is_less_to_read() {
-    let patched = [Some(patch(&Plate::new(vec![0; 3000]), 0))];
+    let patched = [Some(patch(&Layer::new(vec![0; 3000]), 0))];
     let pack =
         three_states().with_stored_tier("light", patched).with_tier("full", [Some(&[0; 2900][..])]);
     assert_eq!(pack.rank_count(0), 1);

@@ -10,7 +10,7 @@ use super::entry::{CODEC_WITHDRAWN, Entry};
 use super::error::{Error, Result};
 use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
 use super::tier::{ShardRecord, Tier};
-use super::{BuildRecord, Graph, Pack, Plate, State, StoredFrame};
+use super::{BuildRecord, Graph, Layer, Pack, State, StoredFrame};
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::one_line;
 
@@ -216,7 +216,7 @@ fn check_shard(
         let extra = found - committed;
         report.warnings.push(format!("{path}: the last {extra} bytes are not committed yet"));
     }
-    let check = |entry: &Entry, plate: &Option<Arc<Plate>>| {
+    let check = |entry: &Entry, plate: &Option<Arc<Layer>>| {
         let bytes = file.part(entry.record.bytes.range());
         entry.check(file.path(), bytes)?;
         let frame =

@@ -12,7 +12,7 @@ use super::meter::{Lookup, Meter, Present};
 use super::pacer::Pacer;
 use super::simulation::{Phase, Simulation, Step};
 use crate::codec::decoded::DecodedFrame;
-use crate::pack::{FrameRate, Offset, Outcome, Shift};
+use crate::pack::{FrameRate, Offset, Outcome};
 
 /// The capacity reserved for the ticks of one present, so that steady play never allocates.
 const USUAL_TICKS: usize = 64;
@@ -47,8 +47,8 @@ pub(crate) struct Playback<S: ?Sized> {
 
 /// A receiver of pictures, which keeps each one until it is given the next.
 pub(crate) trait PictureSink {
-    /// Shows the picture, with its patch, if it has one, moved by `shift`.
-    fn show(&mut self, picture: &DecodedFrame, shift: Shift);
+    /// Shows the picture for the state at this offset, which moves its patch or its hero.
+    fn show(&mut self, picture: &DecodedFrame, offset: Offset);
 }
 
 /// What decides when a tick is due.
@@ -295,7 +295,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         self.offset = frames.pack().graph().offset(position.state)?;
         let showing = match found.content.as_ref().map_err(|absent| &**absent) {
             Ok(picture) => {
-                sink.show(picture, picture.nudge.shift(self.offset));
+                sink.show(picture, self.offset);
                 self.picture_size = Some(picture.base.size());
                 Showing::Frame(found.rank)
             }
@@ -312,7 +312,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         {
             self.picture_size = None;
             let picture = self.placeholder.get_or_insert_with(|| placeholder(frames.pack()));
-            sink.show(picture, Shift::default());
+            sink.show(picture, Offset::default());
         }
         Ok(true)
     }

@@ -11,7 +11,7 @@ use super::simulation::Simulation;
 use super::*;
 use crate::codec::decoded::DecodedFrame;
 use crate::pack::testing::TestPack;
-use crate::pack::{Outcome, Shift};
+use crate::pack::{Offset, Outcome};
 
 const TICK: f64 = 1.0 / 30.0;
 
@@ -20,7 +20,7 @@ const TICK: f64 = 1.0 / 30.0;
 struct Shade(u8, usize);
 
 impl PictureSink for Shade {
-    fn show(&mut self, picture: &DecodedFrame, _: Shift) {
+    fn show(&mut self, picture: &DecodedFrame, _: Offset) {
         *self = Self(picture.base.planes[0].samples[0], self.1 + 1);
     }
 }

@@ -10,12 +10,12 @@ use super::samples::Samples;
 use crate::codec::decode::FrameDecoder;
 use crate::codec::original::is_faithful;
 use crate::codec::planes::Planes;
-use crate::pack::Plate;
+use crate::pack::Layer;
 
 pub(crate) struct Backdrop {
     pub original: Samples,
     pub(super) decoded: Planes,
-    pub plate: Arc<Plate>,
+    pub plate: Arc<Layer>,
 }
 
 impl Backdrop {
@@ -26,7 +26,7 @@ impl Backdrop {
         if original.is_faithful && !is_faithful(&decoded, &original.planes.to_rgb()) {
             return Self::new(Samples { tables: tables_of(100), is_faithful: false, ..original });
         }
-        Ok(Self { original, decoded, plate: Plate::new(jpeg) })
+        Ok(Self { original, decoded, plate: Layer::new(jpeg) })
     }
 
     /// Makes a plate whose samples are the medians of those frames that have the first one's size and sampling.

@@ -9,7 +9,7 @@ use super::*;
 use crate::codec::decode::FrameDecoder;
 use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;
-use crate::pack::{Piece, Plate, StoredFrame, limits};
+use crate::pack::{Layer, Piece, StoredFrame, limits};
 
 fn jpeg(picture: &RgbImage, quality: u8, sampling: Subsampling) -> Original {
     let [width, height] = [picture.width(), picture.height()].map(|side| side as usize);
@@ -118,14 +118,14 @@ fn the_median_has_no_ghost_of_the_hero() {
         let frames = (0..count).map(|at| Samples::of(&Original::Faithful(frame(at))).unwrap());
         let frames = Vec::from_iter(frames);
         let median = Backdrop::median_of(&frames[0], &Vec::from_iter(&frames[1..])).unwrap();
-        assert!(median.plate.jpeg() == wanted.jpeg(), "{count} frames, {spacing} apart");
+        assert!(median.plate.bytes() == wanted.bytes(), "{count} frames, {spacing} apart");
     }
 }
 
 #[test]
 fn a_patch_that_does_not_fit_its_plate_is_damage() {
     let file = |size, sampling| jpeg(&scenery(size, 0), 80, sampling).into_stored().unwrap().bytes;
-    let plate = Plate::new(file([48, 32], Subsampling::S420));
+    let plate = Layer::new(file([48, 32], Subsampling::S420));
     let fault = |plate, pieces: &[([u32; 2], &[u8])], extra: &[u8]| {
         let mut stored =
             StoredFrame::patch(plate, pieces.iter().map(|&(corner, jpeg)| Piece { corner, jpeg }));
@@ -144,7 +144,7 @@ fn a_patch_that_does_not_fit_its_plate_is_damage() {
     assert_eq!(fault(&plate, &[([8, 0], piece)], b""), "its patch is malformed");
     assert_eq!(fault(&plate, &[([0, 0], piece)], b"?"), "its patch is malformed");
     assert!(fault(&plate, &[([0, 0], &piece[..300])], b"").starts_with("its patch: "));
-    let grey = Plate::new(crate::playback::frames::testing::flat(9));
+    let grey = Layer::new(crate::playback::frames::testing::flat(9));
     assert!(fault(&grey, &[], b"").starts_with("its plate: "));
 }
 

@@ -17,7 +17,7 @@ pub(crate) fn whole_jpeg<'a>(
 ) -> Result<Cow<'a, [u8]>> {
     let Some(plate) = &stored.plate else { return Ok(Cow::Borrowed(&stored.bytes)) };
     let planes = decoder.picture(stored)?.to_planes().into_owned();
-    Ok(Cow::Owned(Samples::of_decoded(planes, plate.jpeg()).to_jpeg()?))
+    Ok(Cow::Owned(Samples::of_decoded(planes, plate.bytes()).to_jpeg()?))
 }
 
 impl Pack {

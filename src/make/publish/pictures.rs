@@ -218,7 +218,7 @@ impl<'a> Source<'a> {
     }
 
     fn plate(self, stored: &StoredFrame) -> Result<Vec<u8>> {
-        self.jpeg(stored.plate.as_ref().map_or(&[], |plate| plate.jpeg()), SMALL_QUALITY)
+        self.jpeg(stored.plate.as_ref().map_or(&[], |plate| plate.bytes()), SMALL_QUALITY)
     }
 
     /// Returns a frame's bytes for the site: a JPEG, or a patch without its plate.

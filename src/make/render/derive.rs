@@ -139,7 +139,7 @@ impl Derived<'_> {
 
     fn picture(&self, worker: usize, frame: u32) -> Result<Original> {
         let stored = self.read(worker, frame)?;
-        let jpeg = stored.plate.as_ref().map_or(&stored.bytes[..], |plate| plate.jpeg());
+        let jpeg = stored.plate.as_ref().map_or(&stored.bytes[..], |plate| plate.bytes());
         if self.size.is_none() && (self.keeps_quality || !is_finer_than(jpeg, self.quality)) {
             return Ok(Original::Stored(stored));
         }

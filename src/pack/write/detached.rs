@@ -98,7 +98,13 @@ impl DetachedTier {
             Some(extent) => Some(entry.checked_plate(&path, read(extent)?).ok()?),
             None => None,
         };
-        Some(StoredFrame { bytes, plate, nudge: entry.nudge, origin: entry.origin })
+        Some(StoredFrame {
+            bytes,
+            plate,
+            nudge: entry.nudge,
+            origin: entry.origin,
+            ..StoredFrame::default()
+        })
     }
 
     /// Deletes the frames, and leaves all else in the folder.

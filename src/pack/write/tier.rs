@@ -13,7 +13,7 @@ use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{shard_file, tier_folder};
 use crate::pack::tier::{ShardRecord, Tier};
-use crate::pack::{Pack, Plate, StoredFrame, limits};
+use crate::pack::{Layer, Pack, StoredFrame, limits};
 use crate::support::atomic::link_or_copy;
 
 pub(crate) struct TierWriter {
@@ -48,12 +48,12 @@ struct OpenShard {
 
 impl OpenShard {
     /// Returns the number of bytes that `append` would add.
-    fn needs(&self, bytes: &[u8], plate: Option<&Plate>) -> usize {
+    fn needs(&self, bytes: &[u8], plate: Option<&Layer>) -> usize {
         let new_plate = plate.filter(|plate| !self.plates.contains_key(&plate.digest()));
-        bytes.len() + new_plate.map_or(0, |plate| plate.jpeg().len())
+        bytes.len() + new_plate.map_or(0, |plate| plate.bytes().len())
     }
 
-    fn append(&mut self, frame: u32, bytes: &[u8], plate: Option<&Plate>) -> io::Result<Entry> {
+    fn append(&mut self, frame: u32, bytes: &[u8], plate: Option<&Layer>) -> io::Result<Entry> {
         let plate = plate.map(|plate| self.place(plate)).transpose()?;
         let codec = if plate.is_some() { CODEC_PATCH } else { CODEC_JPEG };
         let shard = self.number;
@@ -63,11 +63,11 @@ impl OpenShard {
     }
 
     /// Writes the plate, unless the shard has it already.
-    fn place(&mut self, plate: &Plate) -> io::Result<Extent> {
+    fn place(&mut self, plate: &Layer) -> io::Result<Extent> {
         if let Some(&extent) = self.plates.get(&plate.digest()) {
             return Ok(extent);
         }
-        let extent = self.write(plate.jpeg())?;
+        let extent = self.write(plate.bytes())?;
         self.plates.insert(plate.digest(), extent);
         Ok(extent)
     }
@@ -163,8 +163,8 @@ impl TierWriter {
     }
 
     /// Writes a frame's bytes to the open shard, or to a new one if they do not fit, and returns their entry.
-    fn write(&mut self, frame: u32, bytes: &[u8], plate: Option<&Plate>) -> Result<Entry> {
-        if bytes.len().max(plate.map_or(0, |plate| plate.jpeg().len())) > limits::FRAME_BYTES {
+    fn write(&mut self, frame: u32, bytes: &[u8], plate: Option<&Layer>) -> Result<Entry> {
+        if bytes.len().max(plate.map_or(0, |plate| plate.bytes().len())) > limits::FRAME_BYTES {
             let cause = format!("frame {frame} is past the limit of 256 MiB");
             return Err(Error::invalid(&self.folder, cause));
         }

@@ -10,7 +10,7 @@ use super::run::ReplayRun;
 use super::sheet::Sheet;
 use super::video::Video;
 use crate::codec::decoded::DecodedFrame;
-use crate::pack::{Pack, Shift};
+use crate::pack::{Offset, Pack};
 use crate::playback::{PictureSink, Showing};
 use crate::support::canvas::{from_png, png};
 use crate::support::output::Outputs;
@@ -100,8 +100,8 @@ fn frame_path(folder: &Path, tick: u64) -> PathBuf {
 /// The processor converts the same planes that the window uploads, with libjpeg's rounding. So `replay`
 /// exercises the player's decoder, and gives exactly the pixels of `djpeg`.
 impl PictureSink for RgbImage {
-    fn show(&mut self, picture: &DecodedFrame, shift: Shift) {
-        *self = picture.to_shifted_rgb(shift);
+    fn show(&mut self, picture: &DecodedFrame, offset: Offset) {
+        *self = picture.compose(offset, &[]);
     }
 }
 

@@ -4,14 +4,14 @@ use super::device::Gpu;
 use super::resources;
 use crate::codec::decoded::DecodedFrame;
 use crate::codec::planes::{NO_DIFFERENCE, Plane};
-use crate::pack::{PlateId, Shift};
+use crate::pack::{LayerId, Shift};
 
 pub(super) struct FrameTextures {
     base: [wgpu::Texture; 3],
     /// The patch, in textures of the plate's size, so that the shader needs no list of pieces and can sample
     /// the patch at an offset. None if the textures were made for a whole frame.
     difference: Option<Difference>,
-    plate: Option<PlateId>,
+    plate: Option<LayerId>,
     pub chroma_cover: [f32; 2],
     /// The corners of the area that the patch can change, as shares of the picture.
     pub patched: [[f32; 2]; 2],

@@ -6,7 +6,7 @@ use super::rect::PixelRect;
 use super::resources;
 use crate::codec::decoded::DecodedFrame;
 use crate::codec::nudge::BLUR;
-use crate::pack::Shift;
+use crate::pack::Offset;
 use crate::playback::PictureSink;
 
 /// The shader draws a picture as a grid of three by three cells, and the middle cell holds the patch.
@@ -166,7 +166,8 @@ impl Presenter {
 }
 
 impl PictureSink for Presenter {
-    fn show(&mut self, picture: &DecodedFrame, shift: Shift) {
+    fn show(&mut self, picture: &DecodedFrame, offset: Offset) {
+        let shift = picture.nudge.shift(offset);
         let (mut textures, bindings) = match self.uploaded.take() {
             Some(Uploaded { textures: Some(textures), bindings, .. })
                 if textures.can_hold(picture) =>

@@ -12,7 +12,7 @@ use crate::codec::decoded::DecodedFrame;
 use crate::codec::original::Original;
 use crate::codec::patch::testing::{backdrop, patch, scenery, with_square};
 use crate::codec::planes::Planes;
-use crate::pack::Shift;
+use crate::pack::{Offset, Shift};
 use crate::playback::PictureSink;
 
 fn draw(gpu: &Gpu, presenter: &Presenter, format: wgpu::TextureFormat, size: [u32; 2]) -> RgbImage {
@@ -50,7 +50,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
                 let file = compress(samples, width, height, pixels, 90, sampling).unwrap();
                 let mut planes = Planes::default();
                 decode_jpeg(&file, None, &mut planes).unwrap();
-                presenter.show(&DecodedFrame::whole(planes.clone()), Shift::default());
+                presenter.show(&DecodedFrame::whole(planes.clone()), Offset::default());
                 let drawn = draw(&gpu, &presenter, format, [width as u32, height as u32]);
                 let case = format!("{format:?} {width}x{height} {pixels:?} {sampling:?}");
                 assert!(largest_difference(&drawn, &planes.to_rgb()) <= 2, "{case}");
@@ -90,7 +90,7 @@ fn the_shader_sums_plate_and_patch_as_replay_does_whatever_it_showed_before() {
             };
             let decoded = decoder.picture(&stored).unwrap();
             most_pieces = most_pieces.max(decoded.pieces.len());
-            presenter.show(&decoded, Shift::default());
+            presenter.show(&decoded, Offset::default());
             let drawn = draw(&gpu, &presenter, format, size);
             let largest = largest_difference(&drawn, &decoded.to_rgb());
             assert!(largest <= 2, "{format:?} {size:?}, step {step}: {largest}");
@@ -101,9 +101,10 @@ fn the_shader_sums_plate_and_patch_as_replay_does_whatever_it_showed_before() {
                 by: [(); 2].map(|()| 0.1 * (random.f32() - 0.5)),
                 paints_out: random.bool(),
             };
-            presenter.show(&decoded, shift);
+            let decoded = decoded.nudged(shift);
+            presenter.show(&decoded, [1.0, 0.0, 0.0]);
             let drawn = draw(&gpu, &presenter, format, size);
-            let largest = largest_difference(&drawn, &decoded.to_shifted_rgb(shift));
+            let largest = largest_difference(&drawn, &decoded.compose([1.0, 0.0, 0.0], &[]));
             assert!(largest <= 8, "{format:?} {size:?}, step {step}, shifted: {largest}");
         }
     }
@@ -118,7 +119,7 @@ fn a_shrunk_picture_has_its_patch() {
     let stored = patch(&backdrop(&Original::Faithful(empty)), &frame);
     for (by, square) in [([0.0; 2], [8, 16, 8]), ([0.125, -0.0625], [12, 14, 8])] {
         let decoded = FrameDecoder::default().picture(&stored).unwrap();
-        presenter.show(&decoded, Shift { by, paints_out: false });
+        presenter.show(&decoded.nudged(Shift { by, paints_out: false }), [1.0, 0.0, 0.0]);
         let wanted = with_square(RgbImage::new(32, 32), square, [200; 3]);
         assert!(largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [32, 32]), &wanted) <= 2);
     }
@@ -128,7 +129,7 @@ fn a_shrunk_picture_has_its_patch() {
 fn the_picture_is_letterboxed_in_black_at_any_size() {
     let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
-    presenter.show(&DecodedFrame::whole(Planes::grey(16, 9, vec![200; 16 * 9])), Shift::default());
+    presenter.show(&DecodedFrame::whole(Planes::grey(16, 9, vec![200; 16 * 9])), Offset::default());
     for (target, area) in [
         ([64, 36], [0, 0, 64, 36]),
         ([100, 18], [34, 0, 32, 18]),
@@ -149,7 +150,7 @@ fn a_shrunk_picture_keeps_its_thin_lines() {
     let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     let lines = (0..64 * 64).map(|at| if at % 4 == 0 { 240 } else { 0 }).collect();
-    presenter.show(&DecodedFrame::whole(Planes::grey(64, 64, lines)), Shift::default());
+    presenter.show(&DecodedFrame::whole(Planes::grey(64, 64, lines)), Offset::default());
     let drawn = draw(&gpu, &presenter, Rgba8Unorm, [16, 16]);
     assert!(largest_difference(&drawn, &[60; 16 * 16 * 3]) <= 1);
 }

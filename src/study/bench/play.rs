@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::clock::Clock;
 use super::meter::{LatencyMeter, Reading};
 use crate::codec::decoded::DecodedFrame;
-use crate::pack::{Pack, SAMPLE_RATE, Shift, StoredSound};
+use crate::pack::{Offset, Pack, SAMPLE_RATE, StoredSound};
 use crate::playback::frames::{DECODE_POLL, Lookahead, RealDisk};
 use crate::playback::mixer::Mixer;
 use crate::playback::mixer::remote::{self, DEVICE_BUFFER, Feed, Remote};
@@ -197,7 +197,7 @@ fn present_next(
 struct Nowhere;
 
 impl PictureSink for Nowhere {
-    fn show(&mut self, _: &DecodedFrame, _: Shift) {}
+    fn show(&mut self, _: &DecodedFrame, _: Offset) {}
 }
 
 /// Pulls sound from the mixer at the pace of a sound device.

@@ -32,7 +32,7 @@ pub(super) enum Request<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         rectangles: Option<&'a [[u32; 4]]>,
     },
-    Plate {
+    Layer {
         size: [u32; 2],
         states: &'a [&'a [f64]],
         paths: &'a [PathBuf],

@@ -182,7 +182,7 @@ impl Renderer for ProcessRenderer {
             return Ok(None);
         }
         let mut plates = self.draw(1, |paths, read| {
-            self.copies.get(worker).ask(&Request::Plate { size, states: &[state], paths }, read)
+            self.copies.get(worker).ask(&Request::Layer { size, states: &[state], paths }, read)
         })?;
         Ok(plates.pop())
     }

@@ -39,7 +39,7 @@ impl Drawn {
         }
         let difference = Difference::new(backdrop, &self.samples);
         let patch = difference.to_patch()?;
-        let plate = backdrop.plate.jpeg().len();
+        let plate = backdrop.plate.bytes().len();
         let bytes = patch.bytes.len();
         let whole = match &self.original {
             Some(Original::Stored(stored)) => stored.size(),

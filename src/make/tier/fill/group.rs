@@ -301,7 +301,7 @@ impl<'a> Group<'a> {
 impl Stage {
     fn patching(backdrop: Backdrop, bounds: Vec<(u32, PixelRect)>) -> Self {
         Self::Patching(Box::new(Patching {
-            left_to_save: backdrop.plate.jpeg().len(),
+            left_to_save: backdrop.plate.bytes().len(),
             backdrop,
             bounds: bounds.into_iter().collect(),
             margins: Margins::default(),

@@ -101,7 +101,7 @@ impl<'a> Pool<'a> {
         let mut seen = HashSet::new();
         let plates = estimate.made.iter().filter_map(|(_, stored)| stored.plate.as_ref());
         let plates = plates.filter(|plate| seen.insert(Arc::as_ptr(plate)));
-        let plate_bytes: usize = plates.map(|plate| plate.jpeg().len()).sum();
+        let plate_bytes: usize = plates.map(|plate| plate.bytes().len()).sum();
         let own_bytes: usize = estimate.made.iter().map(|(_, stored)| stored.bytes.len()).sum();
         estimate.bytes = (plate_bytes as f64 * groups / timings.len() as f64
             + own_bytes as f64 * frames / estimate.made.len().max(1) as f64)

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::blur::shrunk;
 use super::outline::Outline;
 use crate::codec::decoded::DecodedFrame;
-use crate::codec::nudge::Layers;
+use crate::codec::nudge::PatchedPlate;
 use crate::codec::planes::Planes;
 use crate::pack::limits::NUDGED;
 use crate::pack::{Nudge, Shift};
@@ -113,10 +113,10 @@ impl Member {
         };
         let mut checked = Vec::from_iter(others.iter().filter(is_telling).take(CHECKED_NEIGHBOURS));
         checked.extend(others.last().filter(|_| checked.is_empty()));
-        let own = Layers { plate, patch: &self.patch };
+        let own = PatchedPlate { plate, patch: &self.patch };
         let mut errors = [0.0; 3];
         for other in checked {
-            let theirs = Layers { plate, patch: &other.patch };
+            let theirs = PatchedPlate { plate, patch: &other.patch };
             let shift = shift(other);
             for &at in self.outline.samples.iter().chain(&other.outline.samples) {
                 let wanted = theirs.unshifted_colour(at);

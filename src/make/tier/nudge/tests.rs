@@ -68,7 +68,9 @@ fn what_is_opaque_moves_whole_and_a_shadow_moves_over_a_backdrop_that_stays() {
     };
     let [here, there] = [100, 106].map(|left| patch_of(|empty| draw(empty, left)));
     let [still, shifted] = [0.0, 6.0].map(|pixels| {
-        here.to_shifted_rgb(Shift { by: [pixels / SIZE[0] as f32, 0.0], paints_out: false })
+        here.clone()
+            .nudged(Shift { by: [pixels / SIZE[0] as f32, 0.0], paints_out: false })
+            .compose([1.0, 0.0, 0.0], &[])
     });
     let wanted = there.to_rgb();
     let mut errors = [0_u32; 2];

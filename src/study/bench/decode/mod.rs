@@ -86,8 +86,8 @@ fn pass(
             reader.fetch(pack, frame, 0, &mut stored)?;
         }
         // With no cache, a patch pays for its plate each time.
-        reader.forget_plates();
-        decoder.forget_plates();
+        reader.forget_layers();
+        decoder.forget_layers();
         let blocks = process::blocks_read();
         let read = timed(|| Ok(reader.fetch(pack, frame, 0, &mut stored).map(drop)?))?;
         from_disk = from_disk
@@ -104,7 +104,7 @@ fn pass(
         picture.plate = None;
         let upload = upload.as_mut().map(|upload| timed(|| (upload.send)(&picture))).transpose()?;
         let planes = &picture.base;
-        let jpeg = stored.plate.as_ref().map_or(&stored.bytes[..], |plate| plate.jpeg());
+        let jpeg = stored.plate.as_ref().map_or(&stored.bytes[..], |plate| plate.bytes());
         let is_large = baseline::deserves_strips([planes.width as u32, planes.height as u32]);
         progress.advance(u64::from(!samples.is_empty()))?;
         samples.push(Sample {

@@ -1,0 +1,101 @@
+//! Draws figures and sprites on the processor, as the shader and the browser player do.
+
+use std::ops::Range;
+
+use image::{RgbImage, RgbaImage};
+
+use super::{Depth, Region};
+
+/// A flat image that faces the camera at one depth: a figure or a sprite.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Billboard<'a> {
+    /// The pixels, with premultiplied alpha.
+    pub image: &'a RgbaImage,
+    pub region: Region,
+    /// The distance along the view. Nothing hides a billboard whose depth is zero.
+    pub depth: f32,
+    /// True if the pixels are blended when the image is scaled.
+    pub is_smooth: bool,
+}
+
+/// Draws billboards, the furthest first, each only where it is nearer than the plate's depth. Those of equal
+/// depth are drawn in the order given. `shown` is the part of the picture that fills the canvas.
+pub(crate) fn draw_billboards(
+    canvas: &mut RgbImage,
+    shown: Region,
+    billboards: &mut [Billboard],
+    depth: Option<&Depth>,
+) {
+    billboards.sort_by(|a, b| b.depth.total_cmp(&a.depth));
+    for billboard in billboards {
+        let hiding = depth.map(|depth| (depth, depth.hiding_levels(billboard.depth)));
+        for Covered { pixel, in_picture, in_region } in covered(canvas, shown, billboard.region) {
+            let colour = sample(billboard.image, in_region, billboard.is_smooth);
+            let seen = hiding.map_or(1.0, |(depth, levels)| depth.seen_share(in_picture, levels));
+            let left = 1.0 - seen * colour[3] / 255.0;
+            for (under, over) in canvas[pixel.into()].0.iter_mut().zip(colour) {
+                *under = (f32::from(*under) * left + over * seen + 0.5) as u8;
+            }
+        }
+    }
+}
+
+/// A pixel of a canvas whose centre lies in a region.
+pub(super) struct Covered {
+    pub pixel: [u32; 2],
+    /// The pixel's centre, in shares of the picture.
+    pub in_picture: [f32; 2],
+    /// The pixel's centre, in shares of the region.
+    pub in_region: [f32; 2],
+}
+
+/// Lists the pixels whose centres a region covers, as a GPU chooses them.
+pub(super) fn covered(
+    canvas: &RgbImage,
+    shown: Region,
+    region: Region,
+) -> impl Iterator<Item = Covered> + use<> {
+    let size = [canvas.width() as f32, canvas.height() as f32];
+    let span = |axis: usize| -> Range<u32> {
+        let pixel = |share: f32| {
+            let place = (share - shown.corner[axis]) / shown.size[axis] * size[axis];
+            (place - 0.5).ceil().clamp(0.0, size[axis]) as u32
+        };
+        pixel(region.corner[axis])..pixel(region.corner[axis] + region.size[axis])
+    };
+    let across = span(0);
+    span(1).flat_map(move |y| across.clone().map(move |x| [x, y])).map(move |pixel| {
+        let in_picture = [0, 1].map(|axis| {
+            shown.corner[axis] + (pixel[axis] as f32 + 0.5) / size[axis] * shown.size[axis]
+        });
+        let in_region =
+            [0, 1].map(|axis| (in_picture[axis] - region.corner[axis]) / region.size[axis]);
+        Covered { pixel, in_picture, in_region }
+    })
+}
+
+/// Samples an image at a place that is given in shares of its size.
+pub(super) fn sample(image: &RgbaImage, at: [f32; 2], is_smooth: bool) -> [f32; 4] {
+    let size: [u32; 2] = image.dimensions().into();
+    if !is_smooth {
+        let nearest =
+            [0, 1].map(|axis| ((at[axis] * size[axis] as f32) as u32).min(size[axis] - 1));
+        return image[nearest.into()].0.map(f32::from);
+    }
+    taps(size, at).into_iter().fold([0.0; 4], |sum, (texel, weight)| {
+        let colour = image[texel.into()];
+        std::array::from_fn(|channel| sum[channel] + weight * f32::from(colour[channel]))
+    })
+}
+
+/// Returns the four texels of a bilinear sample, with their weights. The outermost texels repeat.
+pub(super) fn taps(size: [u32; 2], at: [f32; 2]) -> [([u32; 2], f32); 4] {
+    let [across, down] = [0, 1].map(|axis| {
+        let last = size[axis] - 1;
+        let place = (at[axis] * size[axis] as f32 - 0.5).clamp(0.0, last as f32);
+        let low = place as u32;
+        [(low, 1.0 - place.fract()), (last.min(low + 1), place.fract())]
+    });
+    [[0, 0], [1, 0], [0, 1], [1, 1]]
+        .map(|[x, y]| ([across[x].0, down[y].0], across[x].1 * down[y].1))
+}
