@@ -245,6 +245,24 @@ fn frames_keep_to_their_budget_and_differ_from_their_states_only_a_little_and_on
 }
 
 #[test]
+fn states_of_different_poses_or_ticks_never_share_a_frame_even_past_the_budget() {
+    let game = toy(&[("wave", Kind::Timer)], |state, control| {
+        let is_waving = (control == 1 || state[3] > 0.0) && state[3] < 6.0;
+        state[3] = if is_waving { state[3] + 1.0 } else { 0.0 };
+        steer(state, control, 9.0)
+    });
+    let game = with_local(game, &[0, 1, 3]);
+    for (budget, frames) in [(1200, 1200..=1200), (300, 800..=1000)] {
+        let (pack, _folder) = packed(&game, &lattice(20_000, budget));
+        assert!(frames.contains(&pack.graph().about().frames), "{}", pack.graph().about().frames);
+        for state in pack.states() {
+            let drawn = pack.graph().drawn_for(state).unwrap();
+            assert_eq!(pack.values(state).unwrap()[2..4], pack.values(drawn).unwrap()[2..4]);
+        }
+    }
+}
+
+#[test]
 fn a_state_of_seventeen_variables_and_nine_loops_takes_under_40_bytes() {
     let (pack, _folder) = packed(&Canyon::short(), &lattice(120_000, 5000));
     let bytes = pack.path().join("graph.bin").metadata().unwrap().len();

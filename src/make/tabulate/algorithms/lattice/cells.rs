@@ -13,6 +13,9 @@ const LEAST_SHARED: usize = 2048;
 const LANES: usize = 4;
 /// Coordinates are clamped to this size, so that their squares stay within single precision.
 const FURTHEST: f64 = 1e15;
+/// The most cells of a cloud that are evened out, and how many times.
+const MOST_EVENED: usize = 16;
+const EVENING_ROUNDS: usize = 6;
 
 type Lanes = [f32; LANES];
 
@@ -94,18 +97,44 @@ impl Cloud {
         if let [only] = members {
             return *only;
         }
-        let first = self.row(members[0]);
-        let mut mean = vec![Lanes::default(); self.width];
-        for (group, mean) in mean.iter_mut().enumerate() {
-            let Moments { total, sums, .. } = self.moments(members, group);
-            *mean = std::array::from_fn(|lane| first[group][lane] + sums[lane] / total);
-        }
-        let distance = |member: u32| {
-            let gaps = self.row(member).as_flattened().iter().zip(mean.as_flattened());
-            gaps.map(|(value, mean)| (value - mean).powi(2)).sum::<f32>()
-        };
+        let mean = self.mean(members);
+        let distance = |member: u32| self.squared_distance(member, &mean);
         let allowed = members.iter().copied().filter(|&member| is_allowed(member));
         allowed.min_by_key(|&member| (distance(member).to_bits(), member)).unwrap_or(members[0])
+    }
+
+    /// Moves each point of the cloud's cells to the cell whose mean is nearest, a few times over. Cuts alone leave
+    /// three cells as a half and two quarters. Many cells are left as they are, since this would take too long.
+    pub(super) fn even_out(&self, cells: &mut [(usize, Vec<u32>)]) {
+        if !(3..=MOST_EVENED).contains(&cells.len()) {
+            return;
+        }
+        for _ in 0..EVENING_ROUNDS {
+            let means = Vec::from_iter(cells.iter().map(|(_, members)| self.mean(members)));
+            let mut evened = vec![Vec::new(); cells.len()];
+            for &member in cells.iter().flat_map(|(_, members)| members) {
+                let distance = |&at: &usize| self.squared_distance(member, &means[at]).to_bits();
+                evened[(0..means.len()).min_by_key(distance).unwrap_or(0)].push(member);
+            }
+            if evened.iter().any(Vec::is_empty) {
+                return;
+            }
+            cells.iter_mut().zip(evened).for_each(|((_, members), evened)| *members = evened);
+        }
+    }
+
+    fn mean(&self, members: &[u32]) -> Vec<Lanes> {
+        let first = self.row(members[0]);
+        let of_group = |group: usize| {
+            let Moments { total, sums, .. } = self.moments(members, group);
+            std::array::from_fn(|lane| first[group][lane] + sums[lane] / total)
+        };
+        (0..self.width).map(of_group).collect()
+    }
+
+    fn squared_distance(&self, member: u32, point: &[Lanes]) -> f32 {
+        let gaps = self.row(member).as_flattened().iter().zip(point.as_flattened());
+        gaps.map(|(value, other)| (value - other).powi(2)).sum()
     }
 
     fn row(&self, member: u32) -> &[Lanes] {

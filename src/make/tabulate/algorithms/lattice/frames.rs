@@ -1,5 +1,7 @@
 //! Lets the states of a lattice share frames: a second, much coarser set of cells over what is visible.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -24,12 +26,27 @@ const RATE_WEIGHT: f64 = 0.1;
 const FRAMES_A_PLATE: usize = 48;
 /// The fewest frames for each plate. Fewer would not be stored as patches, or show how to nudge them.
 const LEAST_A_PLATE: usize = 4;
+/// The most by which a frame budget is multiplied, so that each pose has a frame.
+const MOST_RAISE: usize = 10;
+/// The weight of a state in which no local timer runs. Play stays in that pose for many ticks, and in each other
+/// for one, so its errors are seen the most.
+const RESTING_WEIGHT: f32 = 8.0;
 
 pub(super) struct SharedFrames {
     /// Each state's frame number.
     pub numbers: Vec<u32>,
     /// For each frame, the state that it is a picture of.
     pub drawn: Vec<u32>,
+}
+
+/// A hash of what a state's frame must agree in, and the state.
+type Look = (u64, u32);
+
+struct Grouped {
+    /// Every state, sorted so that those which may share frames lie together.
+    sorted: Vec<Look>,
+    /// The number of frames.
+    count: usize,
 }
 
 /// What the states of a frame must agree in. Each variant also requires those that are listed before it.
@@ -59,41 +76,27 @@ pub(super) fn nudged_variables(game: &Description) -> Vec<usize> {
 pub(super) fn share(context: &Context, draft: &Draft, steps: &[f64]) -> Result<SharedFrames> {
     let game = &context.simulator.description;
     context.simulator.progress.stage("Sharing frames", None);
-    let has_local = !game.local_variables().is_empty();
-    let mut count = draft.len();
-    let mut sorted = Vec::new();
-    let is_same = |a: &(u64, u32), b: &(u64, u32)| a.0 == b.0;
-    for agreeing in [Agreeing::Backdrop, Agreeing::Time, Agreeing::Events] {
-        sorted = sorted_by_look(context, draft, steps, agreeing);
-        let groups = sorted.chunk_by(is_same).count();
-        if agreeing == Agreeing::Backdrop {
-            let chosen = (FRAMES_A_PLATE * groups).max(draft.len() / STATES_A_FRAME);
-            count = context.options.frame_budget.unwrap_or(if has_local { chosen } else { count });
-        }
-        if groups <= count / 2 || count >= draft.len() {
-            break;
-        } else if agreeing == Agreeing::Events && groups > count {
-            return Err(Refusal::Unsuitable(format!(
-                "a budget of {count} frames is too small to tell this game's events apart; about {} would do",
-                2 * groups
-            )).into());
-        }
-    }
-
+    let Grouped { sorted, count } = group(context, draft, steps)?;
+    let timers = pose_timers(game);
     let axes = axes(game);
     let rounding = |&(at, weight): &(usize, f64)| {
         (SAME * steps[at] + ROUNDING * game.start[at].abs()) * weight
     };
     let rounding = axes.iter().map(rounding).fold(0.0, f64::max);
     let groups = Vec::from_iter(sorted.chunk_by(is_same));
-    let cloud = |group: &&[(u64, u32)]| {
+    let cloud = |group: &&[Look]| {
         let states = group.iter().map(|&(_, state)| draft.state(state));
         let points = states.flat_map(|state| axes.iter().map(|&(at, weight)| state[at] * weight));
-        Cloud::new(&Vec::from_iter(points), vec![1.0; group.len()], rounding)
+        let is_resting = |at: &usize| draft.state(group[0].1)[*at] <= 0.0;
+        let has_more_weight = !timers.is_empty() && timers.iter().all(is_resting);
+        let weight = if has_more_weight { RESTING_WEIGHT } else { 1.0 };
+        Cloud::new(&Vec::from_iter(points), vec![weight; group.len()], rounding)
     };
     let clouds: Vec<Cloud> = groups.par_iter().map(cloud).collect();
     let least = if count >= LEAST_A_PLATE * groups.len() { LEAST_A_PLATE } else { 1 };
     let mut cells = cut_to_count(&clouds, least, count);
+    cells.par_sort_by_key(|(group, _)| *group);
+    cells.par_chunk_by_mut(|a, b| a.0 == b.0).for_each(|cells| clouds[cells[0].0].even_out(cells));
     context.simulator.progress.advance(0)?;
 
     let state = |group: usize, member: u32| groups[group][member as usize].1;
@@ -110,6 +113,67 @@ pub(super) fn share(context: &Context, draft: &Draft, steps: &[f64]) -> Result<S
     Ok(SharedFrames { numbers, drawn: cells.par_iter().map(medoid).collect() })
 }
 
+/// Sorts the states into groups that may share frames, and settles the number of frames. What they must agree in is
+/// relaxed until the groups fit the budget, but a pose is never given up.
+fn group(context: &Context, draft: &Draft, steps: &[f64]) -> Result<Grouped> {
+    let game = &context.simulator.description;
+    let has_poses = !pose_timers(game).is_empty();
+    let sorted_by = |agreeing| sorted_by_look(context, draft, steps, agreeing);
+    let mut sorted = sorted_by(Agreeing::Backdrop);
+    let budget = context.options.frame_budget;
+    let count = budget.unwrap_or_else(|| chosen_count(context, draft, steps, &sorted));
+    let groups = |sorted: &[Look]| sorted.chunk_by(is_same).count();
+    let looser: &[Agreeing] =
+        if has_poses { &[Agreeing::Time] } else { &[Agreeing::Time, Agreeing::Events] };
+    let fitting = if has_poses { count } else { count / 2 };
+    for &agreeing in looser {
+        if groups(&sorted) > fitting && count < draft.len() {
+            sorted = sorted_by(agreeing);
+        }
+    }
+    let needed = groups(&sorted);
+    if needed > count * if has_poses { MOST_RAISE } else { 1 } {
+        return Err(Refusal::Unsuitable(format!(
+            "a budget of {count} frames is too small to tell this game's events apart; about {} would do",
+            2 * needed
+        )).into());
+    } else if needed > count {
+        context.simulator.progress.warning(&format!(
+            "the hero's poses take {needed} frames, so the pack has that many and not {count}; `render --fraction` draws fewer"
+        ));
+    }
+    Ok(Grouped { sorted, count: count.max(needed) })
+}
+
+/// Returns the number of frames where the user gave no budget for them.
+fn chosen_count(context: &Context, draft: &Draft, steps: &[f64], sorted: &[Look]) -> usize {
+    let game = &context.simulator.description;
+    if game.local_variables().is_empty() {
+        return draft.len();
+    }
+    let shared = Vec::from_iter(visible(game).filter(|&at| !game.variables[at].local));
+    let groups = sorted.chunk_by(is_same);
+    let plate =
+        |group: &[Look]| look(context, draft, steps, Agreeing::Backdrop, &shared, group[0].1);
+    let plates = HashSet::<u64>::from_iter(groups.clone().map(plate)).len();
+    (FRAMES_A_PLATE * plates).max(LEAST_A_PLATE * groups.count()).max(draft.len() / STATES_A_FRAME)
+}
+
+/// Returns the timers that change the hero's pose.
+fn pose_timers(game: &Description) -> Vec<usize> {
+    let is_of_pose =
+        |&at: &usize| game.variables[at].local && game.variables[at].kind == Kind::Timer;
+    visible(game).filter(is_of_pose).collect()
+}
+
+fn visible(game: &Description) -> impl Iterator<Item = usize> {
+    (0..game.variables.len()).filter(|&at| game.variables[at].visible)
+}
+
+fn is_same(a: &Look, b: &Look) -> bool {
+    a.0 == b.0
+}
+
 /// Returns the visible variables, with their weights.
 fn axes(game: &Description) -> Vec<(usize, f64)> {
     let nudged = nudged_variables(game);
@@ -120,40 +184,48 @@ fn axes(game: &Description) -> Vec<(usize, f64)> {
         false if has_local => BACKDROP_WEIGHT,
         _ => 1.0,
     };
-    let visible = (0..game.variables.len()).filter(|&at| game.variables[at].visible);
-    visible.map(|at| (at, game.unit(at) * weight(at))).collect()
+    visible(game).map(|at| (at, game.unit(at) * weight(at))).collect()
 }
 
-/// Pairs each state with a hash of what its frame must agree in, and sorts the pairs by that hash.
 fn sorted_by_look(
     context: &Context,
     draft: &Draft,
     steps: &[f64],
     agreeing: Agreeing,
-) -> Vec<(u64, u32)> {
+) -> Vec<Look> {
+    let visible = Vec::from_iter(visible(&context.simulator.description));
+    let look = |state| (look(context, draft, steps, agreeing, &visible, state), state);
+    let mut sorted: Vec<_> = draft.states().into_par_iter().map(look).collect();
+    sorted.par_sort_unstable();
+    sorted
+}
+
+/// Hashes a state's outcome, and what its frame must agree in of the given variables.
+fn look(
+    context: &Context,
+    draft: &Draft,
+    steps: &[f64],
+    agreeing: Agreeing,
+    variables: &[usize],
+    state: u32,
+) -> u64 {
     let game = &context.simulator.description;
-    let word = |state: &[f64], at: usize| {
+    let values = draft.state(state);
+    let word = |&at: &usize| {
         let is_progress = context.space.progress.is_some_and(|(progress, _)| progress == at);
         let least = if is_progress { Agreeing::Time } else { Agreeing::Backdrop };
         match game.variables[at].kind {
-            Kind::Discrete => (state[at] + 0.0).to_bits(),
+            Kind::Discrete => (values[at] + 0.0).to_bits(),
             Kind::Timer | Kind::Clock if agreeing >= Agreeing::Time => {
-                ticks_of(state[at], steps[at])
+                ticks_of(values[at], steps[at])
             }
-            Kind::Timer => u64::from(state[at] > 0.0),
+            Kind::Timer => u64::from(values[at] > 0.0),
             Kind::Continuous if agreeing >= least && !game.variables[at].local => {
-                ticks_of(state[at], 100.0 * SAME * steps[at])
+                ticks_of(values[at], 100.0 * SAME * steps[at])
             }
             _ => 0,
         }
     };
-    let visible = Vec::from_iter((0..draft.width).filter(|&at| game.variables[at].visible));
-    let look = |state: u32| {
-        let outcome = u64::from(Outcome::code(draft.tag(state).outcome));
-        let words = visible.iter().map(|&at| word(draft.state(state), at));
-        (words.fold(outcome, |hash, word| mix(mix(hash) ^ word)), state)
-    };
-    let mut sorted: Vec<_> = draft.states().into_par_iter().map(look).collect();
-    sorted.par_sort_unstable();
-    sorted
+    let outcome = u64::from(Outcome::code(draft.tag(state).outcome));
+    variables.iter().map(word).fold(outcome, |hash, word| mix(mix(hash) ^ word))
 }
