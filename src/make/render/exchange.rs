@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::listed::Lists;
 use super::options::{Options, Report};
-use super::renderer::check_fits_tier;
+use super::picture::check_fits_tier;
 use super::task::Task;
 use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;

@@ -5,12 +5,13 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use super::renderer::{Picture, Renderer, check_fits_tier};
+use super::picture::{Picture, check_fits_tier};
+use super::renderer::Renderer;
 use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;
 use crate::make::game;
 use crate::make::media::picture::{Change, Changes, Loaded};
-use crate::make::tier::fill::FrameSource;
+use crate::make::tier::fill::{DrawnPlate, FrameSource};
 use crate::pack::Pack;
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::counted;
@@ -99,6 +100,16 @@ impl FrameSource for Rendered<'_> {
         let plate = self.renderer.render_plate(worker, self.size, (self.values)(frame));
         let plate = plate.map_err(unbox)?.map(|picture| self.original(frame, picture, None));
         plate.transpose().with_context(|| format!("the plate rendered for frame {frame}"))
+    }
+
+    fn plate_with_depth(&self, worker: usize, frame: u32) -> Result<Option<DrawnPlate>> {
+        let drawn = self.renderer.render_plate_with_depth(worker, self.size, (self.values)(frame));
+        let Some((picture, depth)) = drawn.map_err(unbox)? else { return Ok(None) };
+        check_fits_tier(depth.size, self.size)
+            .with_context(|| format!("the depth rendered for frame {frame}"))?;
+        let original = self.original(frame, picture, None);
+        let original = original.with_context(|| format!("the plate rendered for frame {frame}"))?;
+        Ok(Some(DrawnPlate { original, distances: Some(depth.distances) }))
     }
 
     fn bounds(&self, worker: usize, frames: &[u32]) -> Result<Vec<Option<PixelRect>>> {

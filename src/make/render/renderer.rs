@@ -1,17 +1,7 @@
-//! The trait that every renderer implements, and the pictures that it gives.
+//! The trait that every renderer implements.
 
-use std::borrow::Cow;
-use std::fmt;
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use anyhow::{Result, bail};
-use image::RgbImage;
-use tempfile::TempDir;
-
-use crate::codec::original::Original;
+use super::picture::{DepthMap, Picture, PixelAnchors};
 use crate::make::game;
-use crate::make::media::picture::{self, Loaded};
 use crate::pack::Pack;
 
 /// Draws the states of a game.
@@ -89,68 +79,39 @@ pub trait Renderer: Sync {
     ) -> Result<Vec<Picture>, game::Error> {
         self.render(worker, size, states)
     }
-}
 
-/// What a [`Renderer`] gives for one state.
-pub struct Picture(PictureData);
-
-enum PictureData {
-    /// Pixels in sRGB.
-    Pixels(RgbImage),
-    /// An image file, which lasts as long as its folder is held.
-    File { path: PathBuf, _folder: Arc<TempDir> },
-}
-
-impl Picture {
-    /// Makes a picture from sRGB pixels, row by row from the top left, with a byte each for red, green and
-    /// blue. Fails unless there are exactly three bytes for each pixel of `size` (width and height).
-    pub fn from_rgb([width, height]: [u32; 2], bytes: Vec<u8>) -> Result<Self, game::Error> {
-        let given = bytes.len();
-        let needed = 3 * u128::from(width) * u128::from(height);
-        let pixels = RgbImage::from_raw(width, height, bytes).filter(|_| given as u128 == needed);
-        let cause =
-            || format!("an RGB picture of {width}x{height} has {needed} bytes, not {given}");
-        Ok(Self::from_pixels(pixels.ok_or_else(cause)?))
+    /// Draws a plate together with its depth, by which scenery hides the hero and sprites. If this returns `None`,
+    /// as it does by default, [`render_plate`](Self::render_plate) is asked instead.
+    fn render_plate_with_depth(
+        &self,
+        _worker: usize,
+        _size: [u32; 2],
+        _state: &[f64],
+    ) -> Result<Option<(Picture, DepthMap)>, game::Error> {
+        Ok(None)
     }
 
-    pub(crate) fn from_pixels(pixels: RgbImage) -> Self {
-        Self(PictureData::Pixels(pixels))
+    /// Returns where each state has the hero, and draws nothing. A state may lie between those of the pack. A
+    /// renderer that returns `None`, as by default, is not asked for [figures](Self::render_figures).
+    fn anchors(
+        &self,
+        _worker: usize,
+        _size: [u32; 2],
+        _states: &[&[f64]],
+    ) -> Result<Option<Vec<PixelAnchors>>, game::Error> {
+        Ok(None)
     }
 
-    pub(crate) fn from_temporary_file(path: PathBuf, folder: Arc<TempDir>) -> Self {
-        Self(PictureData::File { path, _folder: folder })
+    /// Draws each state's *figure*: the hero alone, [with alpha](Picture::from_rgba), lit by the scene and as if
+    /// nothing stood in front of him. If there are `rectangles`, only those parts will be read, and a picture may be
+    /// of `size` or just its rectangle.
+    fn render_figures(
+        &self,
+        _worker: usize,
+        _size: [u32; 2],
+        _states: &[&[f64]],
+        _rectangles: Option<&[[u32; 4]]>,
+    ) -> Result<Vec<Picture>, game::Error> {
+        Err("the renderer gives anchors, but draws no figures".into())
     }
-
-    /// Returns the pixels, to be shown and not stored. A file is decoded, and may be of any size.
-    pub(crate) fn pixels(&self) -> Result<Cow<'_, RgbImage>> {
-        match &self.0 {
-            PictureData::Pixels(pixels) => Ok(Cow::Borrowed(pixels)),
-            PictureData::File { path, .. } => picture::pixels(path).map(Cow::Owned),
-        }
-    }
-
-    /// Makes the picture ready to be stored. `quality` applies to pixels, and `layer` to an EXR file.
-    pub(super) fn load(self, quality: u8, layer: Option<&str>) -> Result<Loaded> {
-        match self.0 {
-            PictureData::Pixels(pixels) => {
-                let size = pixels.dimensions().into();
-                let original = Original::Compact(pixels, quality);
-                Ok(Loaded { original, size, changes: Vec::new() })
-            }
-            PictureData::File { path, _folder } => picture::read(&path, layer),
-        }
-    }
-}
-
-impl fmt::Debug for Picture {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Picture").finish_non_exhaustive()
-    }
-}
-
-pub(super) fn check_fits_tier([across, down]: [u32; 2], [width, height]: [u32; 2]) -> Result<()> {
-    if [across, down] != [width, height] {
-        bail!("it is {across}x{down}, but the tier is {width}x{height}");
-    }
-    Ok(())
 }

@@ -11,4 +11,4 @@ mod source;
 pub(crate) use filler::Filler;
 pub(crate) use group::Measurements;
 pub(crate) use pool::{Estimate, Pool};
-pub(crate) use source::{FrameOrder, FrameSource};
+pub(crate) use source::{DrawnPlate, FrameOrder, FrameSource};

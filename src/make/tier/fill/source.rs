@@ -31,10 +31,22 @@ pub(crate) trait FrameSource: Sync {
         Ok(None)
     }
 
+    /// Returns what `plate` does, with its depth. A source that has no depths draws nothing.
+    fn plate_with_depth(&self, _worker: usize, _frame: u32) -> Result<Option<DrawnPlate>> {
+        Ok(None)
+    }
+
     /// Returns for each frame the bounds of the things that local variables move, if the source knows them.
     fn bounds(&self, _worker: usize, frames: &[u32]) -> Result<Vec<Option<PixelRect>>> {
         Ok(vec![None; frames.len()])
     }
+}
+
+/// A plate as its source gave it.
+pub(crate) struct DrawnPlate {
+    pub original: Original,
+    /// Each pixel's distance along the view, row by row, if the source knows it.
+    pub distances: Option<Vec<f32>>,
 }
 
 /// The frames to make, in the order in which to make them.
