@@ -4,6 +4,7 @@
 pub mod farm;
 #[cfg(target_os = "linux")]
 mod frames_exchange;
+pub mod layers;
 pub mod patches;
 #[cfg(target_os = "linux")]
 mod stale;
