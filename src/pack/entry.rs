@@ -7,18 +7,23 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 
 use super::error::{Error, Result};
-use super::layer::{Layer, LayerId};
+use super::frame::{HeroLayers, StoredFrame};
+use super::layer::{ByKind, Layer, LayerId, LayerKind};
 use super::limits;
 use super::nudge::Nudge;
 use super::origin::Origin;
 
 /// The codec of an entry that takes its frame out of the tier, and points at no bytes.
 pub(super) const CODEC_WITHDRAWN: u16 = 0;
-pub(super) const CODEC_JPEG: u16 = 1;
-pub(super) const CODEC_PATCH: u16 = 2;
+const CODEC_JPEG: u16 = 1;
+const CODEC_PATCH: u16 = 2;
+const CODEC_LAYERED: u16 = 3;
+
+/// The flag of `LayersRecord` that marks a stand-in.
+const STAND_IN: u32 = 1;
 
 /// A range of a shard's bytes, with their checksum.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Extent {
     pub offset: u32,
@@ -38,13 +43,24 @@ pub(super) struct EntryRecord {
     pub picture: u16,
 }
 
-/// A record, with its items of the sections `plates`, `nudges` and `origins`.
+/// An item of the section `layers`. The extent of a layer that the frame lacks is all zeros.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LayersRecord {
+    pub depth: Extent,
+    pub figure: Extent,
+    pub light: Extent,
+    flags: u32,
+}
+
+/// A record, with its items of the segment's other sections.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
     pub record: EntryRecord,
-    /// Where a patch's plate lies, in the same shard as the patch. The index holds this, and not the patch, so that
-    /// `info` and `compact` read no frame to find it, and a reader over HTTP can ask for both at once.
-    pub plate: Option<Extent>,
+    /// Where the frame's layers lie, in the frame's own shard. The index holds this, and not the frame, so that
+    /// `info` and `compact` read no frame to find them, and a reader over HTTP can ask for all at once.
+    pub layers: ByKind<Extent>,
+    pub is_stand_in: bool,
     /// None until a nudge has been fitted to the patch.
     pub nudge: Option<Nudge>,
     /// None unless the frame was derived from another tier's.
@@ -75,27 +91,64 @@ impl Extent {
     }
 }
 
+impl LayersRecord {
+    pub(super) fn is_stand_in(&self) -> bool {
+        self.flags & STAND_IN != 0
+    }
+}
+
+/// Returns the codec of a frame that has these layers, or None if no frame may have them.
+pub(super) fn codec_for<T>(layers: &ByKind<T>) -> Option<u16> {
+    match layers {
+        [None, _, None, None] => Some(CODEC_JPEG),
+        [Some(_), _, None, None] => Some(CODEC_PATCH),
+        [Some(_), _, Some(_), _] => Some(CODEC_LAYERED),
+        _ => None,
+    }
+}
+
 impl Entry {
     /// An entry that takes the frame out of its tier.
     pub(super) fn withdrawal(frame: u32) -> Self {
         let record = EntryRecord { frame, codec: CODEC_WITHDRAWN, ..EntryRecord::zeroed() };
-        Self { record, plate: None, nudge: None, origin: None }
+        Self { record, layers: ByKind::default(), is_stand_in: false, nudge: None, origin: None }
+    }
+
+    pub(super) fn layer(&self, kind: LayerKind) -> Option<Extent> {
+        self.layers[kind as usize]
+    }
+
+    pub(super) fn is_layered(&self) -> bool {
+        self.record.codec == CODEC_LAYERED
+    }
+
+    /// Lists the extents of the frame's layers, and then that of its own bytes.
+    pub(super) fn extents(&self) -> impl Iterator<Item = Extent> + use<> {
+        self.layers.into_iter().flatten().chain([self.record.bytes])
+    }
+
+    /// Returns the entry's item of the section `layers`, or None if it needs none.
+    pub(super) fn layers_record(&self) -> Option<LayersRecord> {
+        let [_, depth, figure, light] = self.layers.map(Option::unwrap_or_default);
+        let flags = if self.is_stand_in { STAND_IN } else { 0 };
+        Some(LayersRecord { depth, figure, light, flags })
+            .filter(|record| *record != Zeroable::zeroed())
     }
 
     /// Identifies the rendered or imported picture that the frame shows. Derived frames keep their source's.
     pub(super) fn picture(&self) -> u32 {
-        let plate = self.plate.map_or(0, |plate| plate.checksum);
-        self.origin.map_or(self.record.bytes.checksum ^ plate, |origin| origin.picture)
+        let own = self.extents().fold(0, |id, extent| id ^ extent.checksum);
+        self.origin.map_or(own, |origin| origin.picture)
     }
 
     /// False if the frame is withdrawn, or is in a codec of a later release.
     pub(super) fn is_shown(&self) -> bool {
-        self.record.codec == if self.plate.is_some() { CODEC_PATCH } else { CODEC_JPEG }
+        codec_for(&self.layers) == Some(self.record.codec)
     }
 
-    /// Returns the length that the shard must have to hold the frame and its plate.
+    /// Returns the length that the shard must have to hold the frame and its layers.
     pub(super) fn end(&self) -> usize {
-        self.record.bytes.range().end.max(self.plate.map_or(0, |plate| plate.range().end))
+        self.extents().fold(0, |end, extent| end.max(extent.range().end))
     }
 
     pub(super) fn in_shard(self, shard: u32) -> Self {
@@ -114,15 +167,35 @@ impl Entry {
         fault.map(error).map_or(Ok(()), Err)
     }
 
-    /// Checks the length and checksum of what was read for the frame's plate, and returns the plate.
-    pub(super) fn checked_plate(&self, shard: &Path, bytes: Vec<u8>) -> Result<Arc<Layer>> {
-        let plate = Layer::new(bytes);
+    /// Checks the length and checksum of what was read for one of the frame's layers, and returns the layer.
+    pub(super) fn checked_layer(
+        &self,
+        kind: LayerKind,
+        shard: &Path,
+        bytes: Vec<u8>,
+    ) -> Result<Arc<Layer>> {
+        let layer = Layer::new(bytes);
         let frame = self.record.frame;
-        match self.plate.and_then(|extent| extent.fault(plate.bytes(), plate.id().checksum)) {
+        match self.layer(kind).and_then(|extent| extent.fault(layer.bytes(), layer.id().checksum)) {
             Some(fault) => {
-                Err(Error::invalid(shard, format!("the plate of frame {frame} {fault}")))
+                Err(Error::invalid(shard, format!("the {} of frame {frame} {fault}", kind.name())))
             }
-            None => Ok(plate),
+            None => Ok(layer),
         }
+    }
+
+    /// Makes the frame from its own bytes, and from the layer that `read` gives for each of its extents.
+    pub(super) fn frame<E>(
+        &self,
+        bytes: Vec<u8>,
+        mut read: impl FnMut(LayerKind, Extent) -> Result<Arc<Layer>, E>,
+    ) -> Result<StoredFrame, E> {
+        let mut layer = |kind| self.layer(kind).map(|extent| read(kind, extent)).transpose();
+        let plate = layer(LayerKind::Plate)?;
+        let depth = layer(LayerKind::Depth)?;
+        let figure = layer(LayerKind::Figure)?;
+        let light = layer(LayerKind::Light)?;
+        let hero = figure.map(|figure| HeroLayers { figure, light, is_stand_in: self.is_stand_in });
+        Ok(StoredFrame { bytes, plate, depth, hero, nudge: self.nudge, origin: self.origin })
     }
 }

@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use super::layer::Layer;
+use super::anchors::AnchorMap;
+use super::layer::{Layer, LayerKind};
 use super::limits;
 use super::nudge::Nudge;
 use super::origin::Origin;
@@ -61,16 +62,35 @@ impl StoredFrame {
         Self { bytes, plate: Some(Arc::clone(plate)), ..Self::default() }
     }
 
+    pub(crate) fn layer(&self, kind: LayerKind) -> Option<&Arc<Layer>> {
+        match kind {
+            LayerKind::Plate => self.plate.as_ref(),
+            LayerKind::Depth => self.depth.as_ref(),
+            LayerKind::Figure => self.hero.as_ref().map(|hero| &hero.figure),
+            LayerKind::Light => self.hero.as_ref()?.light.as_ref(),
+        }
+    }
+
     /// Lists the layers that the frame has, of its plate, depth, figure and light.
     pub(crate) fn layers(&self) -> impl Iterator<Item = &Arc<Layer>> {
-        let of_hero =
-            self.hero.iter().flat_map(|hero| [&hero.figure].into_iter().chain(&hero.light));
-        self.plate.iter().chain(&self.depth).chain(of_hero)
+        LayerKind::ALL.into_iter().filter_map(|kind| self.layer(kind))
+    }
+
+    pub(crate) fn is_stand_in(&self) -> bool {
+        self.hero.as_ref().is_some_and(|hero| hero.is_stand_in)
     }
 
     /// Returns the number of bytes that the frame and its layers take in memory.
     pub(crate) fn size(&self) -> usize {
         self.bytes.len() + self.layers().map(|layer| layer.bytes().len()).sum::<usize>()
+    }
+
+    /// Checks the layout of a patch or of anchors. It decodes no picture.
+    pub(super) fn check_own_bytes(&self) -> Result<(), &'static str> {
+        match self.hero {
+            Some(_) => AnchorMap::from_bytes(&self.bytes).map(drop),
+            None => self.pieces().map(drop),
+        }
     }
 
     /// Returns the patch's pieces. Other frames have no pieces, nor has a patch that changes nothing.

@@ -1,18 +1,16 @@
 //! Reads a frame's bytes from the shard that holds it, and checks them.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
-use super::entry::{Entry, Extent};
+use super::entry::Entry;
 use super::error::{Error, Result};
+use super::layer_cache::LayerCache;
 use super::storage::{Shard, segment_file, shard_file};
-use super::{Layer, Pack, StoredFrame, Tier};
+use super::{LayerKind, Pack, StoredFrame, Tier};
 
 /// The most shards that a reader keeps open, which bounds its address space and page tables.
 const OPEN_SHARDS: usize = 16;
-/// The most plates that a reader keeps although no frame in use needs them.
-const SPARE_PLATES: usize = 4;
-/// Play reads about this number of patches for each plate that it reads.
+/// Play reads about this number of frames for each plate and depth that it reads.
 const READS_OF_A_PLATE: u64 = 3;
 
 /// One thread's view of a pack's frames. It shares nothing, so it takes no lock. If compaction has moved a
@@ -25,12 +23,12 @@ pub(crate) struct FrameReader {
     frame: StoredFrame,
 }
 
-/// The shards and plates that a reader has used lately. In both lists, the most recently used comes first.
+/// The shards and layers that a reader has used lately.
 #[derive(Default)]
 struct OpenShards {
-    /// Each shard is keyed by its tier's position and its own number.
+    /// Each shard is keyed by its tier's position and its own number. The most recently used comes first.
     shards: VecDeque<((usize, u32), Shard)>,
-    plates: VecDeque<Arc<Layer>>,
+    layers: LayerCache,
     bytes_read: usize,
 }
 
@@ -74,13 +72,13 @@ impl FrameReader {
         self.copy(pack, |pack| places(pack, frame).take(rank + 1).last(), out)
     }
 
-    /// Returns the bytes that were read for the last frame. A plate is read once for all its patches.
+    /// Returns the bytes that were read for the last frame. A layer is read once for all its frames.
     pub(crate) fn bytes_read(&self) -> usize {
         self.shards.bytes_read
     }
 
     pub(crate) fn forget_layers(&mut self) {
-        self.shards.plates.clear();
+        self.shards.layers = LayerCache::default();
     }
 
     fn read_at(
@@ -123,46 +121,35 @@ impl OpenShards {
         entry: &Entry,
         out: &mut StoredFrame,
     ) -> Result<()> {
-        let known = entry.plate.and_then(|extent| {
-            let at = self.plates.iter().position(|plate| plate.id() == extent.layer_id())?;
-            self.plates.remove(at)
-        });
-        let missing = entry.plate.filter(|_| known.is_none());
-        let extents = || missing.into_iter().chain([entry.record.bytes]);
-        self.bytes_read = extents().map(|extent| extent.range().len()).sum();
+        let mut known = entry.layers.map(|extent| self.layers.get(extent?.layer_id()));
+        let missing = entry.layers.iter().zip(&known).filter(|(_, known)| known.is_none());
+        let extents = missing.filter_map(|(extent, _)| *extent).chain([entry.record.bytes]);
+        self.bytes_read = extents.clone().map(|extent| extent.range().len()).sum();
         let shard = self.open(pack, tier, entry.record.shard)?;
         // Prefetching asks for exactly these bytes, where a page fault would leave the system to guess.
-        shard
-            .mapped()
-            .inspect(|mapped| extents().for_each(|extent| mapped.prefetch(extent.range())));
-        let mut read = || {
-            let read_plate = |extent: Extent| {
-                let (path, bytes) = pack.folder.read(shard, extent.range())?;
-                entry.checked_plate(path, bytes.to_vec())
-            };
-            out.plate = missing.map(read_plate).transpose()?.or(known.clone());
+        shard.mapped().inspect(|mapped| extents.for_each(|extent| mapped.prefetch(extent.range())));
+        let mut read = || -> Result<()> {
+            let mut own = std::mem::take(&mut out.bytes);
             let (path, bytes) = pack.folder.read(shard, entry.record.bytes.range())?;
-            out.nudge = entry.nudge;
-            out.origin = entry.origin;
-            out.bytes.clear();
-            out.bytes.extend(bytes);
-            entry.check(path, &out.bytes)
+            own.clear();
+            own.extend(bytes);
+            entry.check(path, &own)?;
+            *out = entry.frame(own, |kind, extent| match known[kind as usize].take() {
+                Some(layer) => Ok(layer),
+                None => {
+                    let (path, bytes) = pack.folder.read(shard, extent.range())?;
+                    entry.checked_layer(kind, path, bytes.to_vec())
+                }
+            })?;
+            Ok(())
         };
         let checked = read();
         shard.mapped().inspect(|mapped| mapped.release());
-        out.plate.iter().filter(|_| checked.is_ok()).for_each(|plate| self.keep(plate));
-        pack.check_present().and(checked)
-    }
-
-    fn keep(&mut self, plate: &Arc<Layer>) {
-        let mut spare = 0;
-        self.plates.retain(|plate| {
-            Arc::strong_count(plate) > 1 || {
-                spare += 1;
-                spare <= SPARE_PLATES
-            }
-        });
-        self.plates.push_front(Arc::clone(plate));
+        pack.check_present().and(checked)?;
+        for kind in LayerKind::ALL {
+            out.layer(kind).inspect(|layer| self.layers.keep(kind, layer));
+        }
+        Ok(())
     }
 
     fn open(&mut self, pack: &Pack, tier: usize, number: u32) -> Result<&mut Shard> {
@@ -210,8 +197,10 @@ fn places(pack: &Pack, frame: u32) -> impl Iterator<Item = Place> {
     let mut ranks = 0..;
     pack.tiers().iter().enumerate().filter_map(move |(at, tier)| {
         let entry = tier.find(frame)?;
-        let plate = entry.plate.map_or(0, |plate| u64::from(plate.length));
-        let bytes = u64::from(entry.record.bytes.length) + plate / READS_OF_A_PLATE;
+        let [plate, depth, figure, light] =
+            entry.layers.map(|layer| layer.map_or(0, |layer| u64::from(layer.length)));
+        let own = u64::from(entry.record.bytes.length);
+        let bytes = own + figure + light + (plate + depth) / READS_OF_A_PLATE;
         least = Some(bytes).filter(|&bytes| bytes < least)?;
         Some(Place { rank: ranks.next()?, tier: at, entry })
     })

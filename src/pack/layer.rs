@@ -16,6 +16,30 @@ pub(crate) struct LayerId {
     pub(super) checksum: u32,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LayerKind {
+    Plate,
+    Depth,
+    Figure,
+    Light,
+}
+
+/// A value for each `LayerKind` that a frame has, in the order of `LayerKind::ALL`.
+pub(super) type ByKind<T> = [Option<T>; LayerKind::ALL.len()];
+
+impl LayerKind {
+    pub(crate) const ALL: [Self; 4] = [Self::Plate, Self::Depth, Self::Figure, Self::Light];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Plate => "plate",
+            Self::Depth => "depth",
+            Self::Figure => "figure",
+            Self::Light => "light",
+        }
+    }
+}
+
 impl Layer {
     pub(crate) fn new(bytes: Vec<u8>) -> Arc<Self> {
         let id = LayerId { length: bytes.len() as u32, checksum: crc32fast::hash(&bytes) };

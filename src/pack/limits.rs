@@ -2,7 +2,7 @@
 
 /// The current format version. Every pack that this release writes or changes gets it. Earlier versions are
 /// read too, and a later one is refused by name.
-pub(crate) const FORMAT_VERSION: u32 = 5;
+pub(crate) const FORMAT_VERSION: u32 = 6;
 /// The format has `graph.bin` name its layout in its header's version field. These are the two layouts.
 pub(super) const PLAIN_VERSION: u32 = 1;
 pub(super) const PACKED_VERSION: u32 = 3;

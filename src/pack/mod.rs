@@ -17,6 +17,9 @@ mod frame_reader;
 mod graph;
 mod identity;
 mod layer;
+mod layer_cache;
+#[cfg(test)]
+mod layer_tests;
 pub(crate) mod limits;
 mod manifest;
 mod nudge;
@@ -36,6 +39,7 @@ pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod tier;
+mod tier_size;
 pub(crate) mod verify;
 pub(crate) mod write;
 
@@ -53,7 +57,7 @@ pub(crate) use frame_rate::in_manifest::deserialize as deserialize_frame_rate;
 pub(crate) use frame_reader::FrameReader;
 pub(crate) use graph::Graph;
 pub(crate) use identity::{id_from, id_of_content};
-pub(crate) use layer::{Layer, LayerId};
+pub(crate) use layer::{Layer, LayerId, LayerKind};
 pub(crate) use manifest::{Manifest, SoundListing, check_control_name, check_tier_name};
 pub(crate) use nudge::{Nudge, Offset, Shift};
 pub(crate) use origin::Origin;
@@ -65,7 +69,8 @@ pub(crate) use sound::{SAMPLE_RATE, StoredSound};
 pub use state::{Outcome, State};
 pub(crate) use storage::{LOCK, TIERS};
 pub(crate) use summary::Summary;
-pub(crate) use tier::{Tier, TierSize};
+pub(crate) use tier::Tier;
+pub(crate) use tier_size::TierSize;
 
 #[cfg(target_endian = "big")]
 compile_error!("packs are little-endian, and are cast in place");

@@ -12,11 +12,11 @@ fn three_states() -> TestPack {
     TestPack::new(&[[1; 3], [2; 3], [2; 3]], &[(2, Outcome::Win)])
 }
 
-fn lone_states(count: u32) -> TestPack {
+pub(super) fn lone_states(count: u32) -> TestPack {
     TestPack::new(&Vec::from_iter((0..count).map(|state| [state; 3])), &[])
 }
 
-fn main_writer(pack: &Pack) -> TierWriter {
+pub(super) fn main_writer(pack: &Pack) -> TierWriter {
     TierWriter::extending(pack, &TierLock::shared(pack, "main").unwrap(), [8, 8]).unwrap()
 }
 
@@ -34,7 +34,7 @@ fn verified(pack: &Pack) -> verify::Report {
     verify::verify(pack, &|_| Ok(()), &Unwatched).unwrap()
 }
 
-fn faults(pack: &Pack) -> Vec<String> {
+pub(super) fn faults(pack: &Pack) -> Vec<String> {
     verified(pack).faults.iter().map(Error::to_string).collect()
 }
 
@@ -273,6 +273,7 @@ fn records_have_the_sizes_that_the_format_states() {
     assert_eq!(size_of::<Section>(), 32);
     assert_eq!(size_of::<entry::EntryRecord>(), 24);
     assert_eq!(size_of::<entry::Extent>(), 12);
+    assert_eq!(size_of::<entry::LayersRecord>(), 40);
     assert_eq!(size_of::<tier::ShardRecord>(), 16);
     assert_eq!(size_of::<TrackPosition>(), 16);
     assert_eq!(size_of::<LoopGain>(), 8);

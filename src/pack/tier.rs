@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use bytemuck::{Pod, Zeroable};
 
 use super::container::{Array, Container};
-use super::entry::{CODEC_WITHDRAWN, Entry, EntryRecord, Extent};
+use super::entry::{CODEC_WITHDRAWN, Entry, EntryRecord, Extent, LayersRecord};
 use super::error::{Error, Result, first_fault};
+use super::layer::{LayerId, LayerKind};
 use super::limits;
 use super::manifest::TierListing;
 use super::nudge::Nudge;
@@ -18,29 +19,14 @@ pub(super) const ENTRIES: &str = "entries";
 pub(super) const SHARDS: &str = "shards";
 pub(super) const REDO: &str = "redo";
 pub(super) const PLATES: &str = "plates";
+pub(super) const LAYERS: &str = "layers";
 pub(super) const NUDGES: &str = "nudges";
 pub(super) const ORIGINS: &str = "origins";
-
-/// The count and the size of the pictures that a tier shows.
-#[derive(Clone, Copy, Default, serde::Serialize)]
-pub(crate) struct TierSize {
-    pub frames: u32,
-    /// The frames that are patches.
-    pub patches: u32,
-    /// The patches that are shifted to each state's own position.
-    pub nudged: u32,
-    pub plates: u32,
-    /// The sum of `plate_bytes`, `patch_bytes` and `whole_bytes`.
-    pub bytes: u64,
-    pub plate_bytes: u64,
-    pub patch_bytes: u64,
-    pub whole_bytes: u64,
-}
 
 /// How many of a shard's bytes are in use.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct ShardUse {
-    /// The bytes of the frames and plates that the tier shows.
+    /// The bytes of the frames and layers that the tier shows.
     pub shown: u64,
     pub total: u64,
 }
@@ -60,6 +46,7 @@ pub(super) struct Segment {
     pub file: Container,
     entries: Array<EntryRecord>,
     plates: Option<Array<Extent>>,
+    layers: Option<Array<LayersRecord>>,
     nudges: Option<Array<Nudge>>,
     origins: Option<Array<Origin>>,
     shards: Array<ShardRecord>,
@@ -72,6 +59,7 @@ impl Segment {
         let entries = file.require(ENTRIES, None)?;
         Ok(Self {
             plates: file.find(PLATES, Some(file.items(&entries).len()))?,
+            layers: file.find(LAYERS, Some(file.items(&entries).len()))?,
             nudges: file.find(NUDGES, Some(file.items(&entries).len()))?,
             origins: file.find(ORIGINS, Some(file.items(&entries).len()))?,
             entries,
@@ -87,13 +75,25 @@ impl Segment {
     }
 
     fn entry(&self, at: usize) -> Entry {
-        let plate = self.plates.as_ref().map(|plates| self.file.items(plates)[at]);
         let record = self.file.items(&self.entries)[at];
-        let plate = plate.filter(|plate| plate.length > 0);
-        let nudge =
-            plate.and(self.nudges.as_ref()).and_then(|all| self.file.items(all)[at].if_fitted());
-        let origin = self.origins.as_ref().map(|origins| self.file.items(origins)[at]);
-        Entry { record, plate, nudge, origin: origin.filter(|origin| *origin != Origin::default()) }
+        let plate = self.item(&self.plates, at).unwrap_or_default();
+        let others = self.item(&self.layers, at).unwrap_or_default();
+        let extents = [plate, others.depth, others.figure, others.light];
+        let layers = extents.map(|extent| (extent.length > 0).then_some(extent));
+        let has_figure = others.figure.length > 0;
+        let is_patch = plate.length > 0 && !has_figure;
+        Entry {
+            record,
+            layers,
+            is_stand_in: has_figure && others.is_stand_in(),
+            nudge: self.item(&self.nudges, at).filter(|_| is_patch).and_then(Nudge::if_fitted),
+            origin: self.item(&self.origins, at).filter(|origin| *origin != Origin::default()),
+        }
+    }
+
+    /// Returns an entry's item of an optional section.
+    fn item<T: Pod>(&self, section: &Option<Array<T>>, at: usize) -> Option<T> {
+        section.as_ref().map(|section| self.file.items(section)[at])
     }
 
     pub(super) fn shards(&self) -> &[ShardRecord] {
@@ -200,19 +200,42 @@ impl Tier {
         self.find(frame).is_some()
     }
 
-    /// True if the tier has the frame, and the frame is not waiting to be replaced by a `--redo`.
+    /// True if the tier has the frame, and it is neither a stand-in nor marked for redo.
     pub(crate) fn is_done(&self, frame: u32) -> bool {
         let verdict = |segment: &Segment| match segment.redo().binary_search(&frame) {
             Ok(_) => Some(false),
-            Err(_) => segment.find(frame).map(|entry| entry.is_shown()),
+            Err(_) => segment.find(frame).map(|entry| entry.is_shown() && !entry.is_stand_in),
         };
         self.segments.iter().rev().find_map(verdict).unwrap_or(false)
+    }
+
+    /// True if a `--redo` has yet to replace the frame's picture. A stand-in does not clear the mark.
+    pub(crate) fn is_marked_for_redo(&self, frame: u32) -> bool {
+        let verdict = |segment: &Segment| match segment.redo().binary_search(&frame) {
+            Ok(_) => Some(true),
+            Err(_) => segment.find(frame).filter(|entry| !entry.is_stand_in).map(|_| false),
+        };
+        self.has(frame) && self.segments.iter().rev().find_map(verdict).unwrap_or(false)
+    }
+
+    /// True if the frame shows another frame's figure, until its own is rendered.
+    pub(crate) fn is_stand_in(&self, frame: u32) -> bool {
+        self.find(frame).is_some_and(|entry| entry.is_stand_in)
+    }
+
+    pub(crate) fn is_layered(&self, frame: u32) -> bool {
+        self.find(frame).is_some_and(|entry| entry.is_layered())
+    }
+
+    /// False if no frame of the tier is layered or has a depth.
+    pub(crate) fn has_layers(&self) -> bool {
+        self.segments.iter().any(|segment| segment.layers.is_some())
     }
 
     /// The frames whose pictures a `--redo` has yet to replace, in rising order.
     pub(crate) fn to_redo(&self) -> Vec<u32> {
         let marked = BTreeSet::from_iter(self.segments.iter().flat_map(Segment::redo).copied());
-        marked.into_iter().filter(|&frame| self.has(frame) && !self.is_done(frame)).collect()
+        marked.into_iter().filter(|&frame| self.is_marked_for_redo(frame)).collect()
     }
 
     /// Returns the use of each shard, by its number.
@@ -221,9 +244,12 @@ impl Tier {
         let mut bytes =
             BTreeMap::from_iter(self.shards().into_iter().map(|(at, record)| (at, unused(record))));
         let mut seen = HashSet::new();
-        for Entry { record, plate, .. } in self.entries() {
-            let plate = plate.filter(|plate| seen.insert((record.shard, plate.offset)));
-            let lengths = [record.bytes].into_iter().chain(plate).map(|extent| extent.length);
+        for Entry { record, layers, .. } in self.entries() {
+            let new = layers
+                .into_iter()
+                .flatten()
+                .filter(|layer| seen.insert((record.shard, layer.offset)));
+            let lengths = new.chain([record.bytes]).map(|extent| extent.length);
             bytes.entry(record.shard).or_default().shown += lengths.map(u64::from).sum::<u64>();
         }
         bytes
@@ -242,6 +268,7 @@ impl Tier {
         };
         let bytes = size_of::<EntryRecord>()
             + if_any(|segment| segment.plates.is_some(), size_of::<Extent>())
+            + if_any(|segment| segment.layers.is_some(), size_of::<LayersRecord>())
             + if_any(|segment| segment.nudges.is_some(), size_of::<Nudge>())
             + if_any(|segment| segment.origins.is_some(), size_of::<Origin>());
         bytes as u64
@@ -258,11 +285,16 @@ impl Tier {
 
     /// Returns an id that is equal for frames which share a plate, or a copy of it. A whole frame has none.
     pub(crate) fn plate_of(&self, frame: u32) -> Option<u64> {
-        let plate = self.find(frame)?.plate?;
+        let plate = self.layer_of(frame, LayerKind::Plate)?;
         Some(u64::from(plate.length) << 32 | u64::from(plate.checksum))
     }
 
-    /// Returns the frame's nudge. A whole frame has none, nor has a patch that has yet to be fitted.
+    /// Returns the `Layer::id` of one of the frame's layers, which it finds without reading the layer.
+    pub(crate) fn layer_of(&self, frame: u32, kind: LayerKind) -> Option<LayerId> {
+        Some(self.find(frame)?.layer(kind)?.layer_id())
+    }
+
+    /// Returns the frame's nudge. Only a patch has one, and only once it has been fitted.
     pub(crate) fn nudge_of(&self, frame: u32) -> Option<Nudge> {
         self.find(frame)?.nudge
     }
@@ -282,28 +314,6 @@ impl Tier {
     pub(crate) fn is_derived(&self, frame: u32) -> bool {
         let origin = self.find(frame).and_then(|entry| entry.origin);
         origin.is_some_and(|origin| !origin.is_in(&self.listing.name))
-    }
-
-    pub(crate) fn measure(&self, frames: impl IntoIterator<Item = u32>) -> TierSize {
-        let mut size = TierSize::default();
-        let mut seen = HashSet::new();
-        for Entry { record, plate, nudge, .. } in
-            frames.into_iter().filter_map(|frame| self.find(frame))
-        {
-            size.frames += 1;
-            let Some(plate) = plate else {
-                size.whole_bytes += u64::from(record.bytes.length);
-                continue;
-            };
-            size.patches += 1;
-            size.nudged += u32::from(nudge.is_some_and(|nudge| nudge != Nudge::default()));
-            size.patch_bytes += u64::from(record.bytes.length);
-            if seen.insert((record.shard, plate.offset)) {
-                size.plates += 1;
-                size.plate_bytes += u64::from(plate.length);
-            }
-        }
-        TierSize { bytes: size.plate_bytes + size.patch_bytes + size.whole_bytes, ..size }
     }
 
     /// Returns the frame's newest entry, or None if that entry withdraws the frame or has an unknown codec.

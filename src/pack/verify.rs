@@ -1,16 +1,15 @@
 //! Checks a whole pack: the checksum of every byte outside the manifest, and every value of the graph.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::entry::{CODEC_WITHDRAWN, Entry};
+use super::entry::{CODEC_WITHDRAWN, Entry, Extent};
 use super::error::{Error, Result};
 use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
 use super::tier::{ShardRecord, Tier};
-use super::{BuildRecord, Graph, Layer, Pack, State, StoredFrame};
+use super::{BuildRecord, Graph, LayerKind, Pack, State, StoredFrame};
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::one_line;
 
@@ -185,7 +184,7 @@ fn check_index(pack: &Pack, tier: &Tier, report: &mut Report) -> BTreeMap<u32, S
     }
     // Entries that share a plate are put together, so that each plate is read once.
     for ShardContents { entries, .. } in shards.values_mut() {
-        entries.sort_by_key(|entry| entry.plate.map(|plate| plate.offset));
+        entries.sort_by_key(|entry| entry.layer(LayerKind::Plate).map(|plate| plate.offset));
     }
     shards
 }
@@ -216,26 +215,38 @@ fn check_shard(
         let extra = found - committed;
         report.warnings.push(format!("{path}: the last {extra} bytes are not committed yet"));
     }
-    let check = |entry: &Entry, plate: &Option<Arc<Layer>>| {
-        let bytes = file.part(entry.record.bytes.range());
-        entry.check(file.path(), bytes)?;
-        let frame =
-            StoredFrame { bytes: bytes.to_vec(), plate: plate.clone(), ..StoredFrame::default() };
-        let looked = || frame.pieces().map_err(str::to_owned).and_then(|_| check_frame(&frame));
+    let check = |entry: &Entry, frame: &StoredFrame| {
+        entry.check(file.path(), &frame.bytes)?;
+        let looked =
+            || frame.check_own_bytes().map_err(str::to_owned).and_then(|()| check_frame(frame));
         let fault = |cause| file.invalid(format!("frame {}: {cause}", entry.record.frame));
         if entry.is_shown() { looked().map_err(fault) } else { Ok(()) }
     };
     let check_sharing = |entries: &[Entry]| {
-        let plate = entries[0].plate.map(|extent| file.part(extent.range()).to_vec());
-        match plate.map(|bytes| entries[0].checked_plate(file.path(), bytes)).transpose() {
-            Ok(plate) => {
-                entries.par_iter().filter_map(|entry| check(entry, &plate).err()).collect()
-            }
-            Err(fault) => vec![fault],
-        }
+        let mut layers = HashMap::new();
+        let mut faults = Vec::new();
+        // A damaged layer is one fault, however many of these frames have it.
+        let mut read = |entry: &Entry| {
+            let layer = |kind, extent: Extent| {
+                let read = || {
+                    let layer =
+                        entry.checked_layer(kind, file.path(), file.part(extent.range()).to_vec());
+                    layer.map_err(|fault| faults.push(fault))
+                };
+                layers.entry(extent).or_insert_with(read).clone()
+            };
+            entry.frame(Vec::new(), layer).ok()
+        };
+        let frames = Vec::from_iter(entries.iter().map(&mut read));
+        faults.par_extend(entries.par_iter().zip(frames).filter_map(|(entry, frame)| {
+            let bytes = file.part(entry.record.bytes.range()).to_vec();
+            check(entry, &StoredFrame { bytes, ..frame? }).err()
+        }));
+        faults
     };
     for batch in entries.chunks(256) {
-        let sharing = batch.par_chunk_by(|a, b| a.plate == b.plate);
+        let sharing =
+            batch.par_chunk_by(|a, b| a.layer(LayerKind::Plate) == b.layer(LayerKind::Plate));
         report.add(sharing.flat_map_iter(check_sharing).collect::<Vec<_>>());
         progress.advance(batch.len() as u64)?;
     }

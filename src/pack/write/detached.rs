@@ -71,8 +71,19 @@ impl DetachedTier {
         Ok(self)
     }
 
+    /// Counts the frames that are done, and so no stand-ins.
     pub(crate) fn frame_count(&self) -> usize {
-        self.entries.len()
+        self.entries.iter().filter(|entry| !entry.is_stand_in).count()
+    }
+
+    /// True if the tier has the frame, and it is no stand-in.
+    pub(crate) fn is_done(&self, frame: u32) -> bool {
+        self.find(frame).is_some_and(|entry| !entry.is_stand_in)
+    }
+
+    fn find(&self, frame: u32) -> Option<&Entry> {
+        let at = self.entries.binary_search_by_key(&frame, |entry| entry.record.frame).ok()?;
+        Some(&self.entries[at])
     }
 
     /// Keeps only the wanted frames, so that no others are adopted.
@@ -84,8 +95,7 @@ impl DetachedTier {
 
     /// Returns None if the frame is absent or damaged.
     pub(crate) fn read(&self, frame: u32) -> Option<StoredFrame> {
-        let at = self.entries.binary_search_by_key(&frame, |entry| entry.record.frame).ok()?;
-        let entry = &self.entries[at];
+        let entry = self.find(frame)?;
         let path = self.shard_path(entry.record.shard);
         let mut file = File::open(&path).ok()?;
         let mut read = |extent: Extent| {
@@ -94,17 +104,10 @@ impl DetachedTier {
             file.read_exact(&mut bytes).ok().map(|()| bytes)
         };
         let bytes = read(entry.record.bytes).filter(|bytes| entry.check(&path, bytes).is_ok())?;
-        let plate = match entry.plate {
-            Some(extent) => Some(entry.checked_plate(&path, read(extent)?).ok()?),
-            None => None,
+        let layer = |kind, extent| {
+            read(extent).and_then(|bytes| entry.checked_layer(kind, &path, bytes).ok()).ok_or(())
         };
-        Some(StoredFrame {
-            bytes,
-            plate,
-            nudge: entry.nudge,
-            origin: entry.origin,
-            ..StoredFrame::default()
-        })
+        entry.frame(bytes, layer).ok()
     }
 
     /// Deletes the frames, and leaves all else in the folder.

@@ -8,15 +8,17 @@ use super::container::write_container;
 use super::lock::{TierLock, lock_folder};
 use super::own_files::holds_frames;
 use super::{derived, listings};
-use crate::pack::entry::{Entry, Extent};
+use crate::pack::entry::{Entry, Extent, LayersRecord};
 use crate::pack::error::{At, Error, Result, first_fault};
 use crate::pack::limits::FORMAT_VERSION;
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{
     DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
 };
-use crate::pack::tier::{ENTRIES, MAGIC, NUDGES, ORIGINS, PLATES, REDO, SHARDS, ShardRecord, Tier};
-use crate::pack::{Nudge, Origin};
+use crate::pack::tier::{
+    ENTRIES, LAYERS, MAGIC, NUDGES, ORIGINS, PLATES, REDO, SHARDS, ShardRecord, Tier,
+};
+use crate::pack::{LayerKind, Nudge, Origin};
 use crate::support::atomic::{self, AtomicFile, is_temporary, sync_folder};
 
 /// The count past which a tier's segments are merged. A long render commits every few seconds.
@@ -38,7 +40,8 @@ impl PendingSegment {
         redo: &[u32],
     ) -> Result<Self> {
         let records = Vec::from_iter(entries.iter().map(|entry| entry.record));
-        let plates = column(entries, |entry| entry.plate, Extent::default());
+        let plates = column(entries, |entry| entry.layer(LayerKind::Plate), Extent::default());
+        let layers = column(entries, Entry::layers_record, LayersRecord::default());
         let nudges = column(entries, |entry| entry.nudge, Nudge::NOT_FITTED);
         let origins = column(entries, |entry| entry.origin, Origin::default());
         let mut sections: Vec<(_, &[u8])> = vec![
@@ -46,6 +49,7 @@ impl PendingSegment {
             (SHARDS, bytemuck::cast_slice(shards)),
             (REDO, bytemuck::cast_slice(redo)),
             (PLATES, bytemuck::cast_slice(&plates)),
+            (LAYERS, bytemuck::cast_slice(&layers)),
             (NUDGES, bytemuck::cast_slice(&nudges)),
             (ORIGINS, bytemuck::cast_slice(&origins)),
         ];
@@ -177,7 +181,8 @@ impl Commit {
     }
 
     /// Adds new pictures to the tier. The frames that were derived from the old ones are withdrawn
-    /// first, so that no kill leaves an old picture in front of a new one.
+    /// first, so that no kill leaves an old picture in front of a new one. A stand-in is left out if its
+    /// frame is done, unless it is in `redo`, which is in rising order.
     ///
     /// `underived` names other tiers that are known to hold no derived frame. They have nothing to withdraw,
     /// so one that cannot be read does not fail the commit.
@@ -199,6 +204,11 @@ impl Commit {
             }
         }
         let mut entries = entries.to_vec();
+        let old = tiers.iter().find(|old| old.listing.name == tier.name);
+        let stays = |frame| {
+            old.is_some_and(|old| old.is_done(frame)) && redo.binary_search(&frame).is_err()
+        };
+        entries.retain(|entry| !(entry.is_stand_in && stays(entry.record.frame)));
         entries.retain(|entry| derived::is_current(entry, &tiers));
         let withdrawals = derived::withdrawals(&tier.name, &entries, &tiers);
         // The tiers are closed here, since a merge deletes segments, and Windows cannot delete a mapped file.

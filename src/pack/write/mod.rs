@@ -12,6 +12,7 @@ mod own_files;
 mod packed;
 pub(crate) mod reservation;
 mod rules;
+mod shard;
 mod sound;
 mod staging;
 mod tier;

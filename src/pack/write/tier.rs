@@ -2,18 +2,20 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::detached::{self, DetachedTier};
 use super::index::{Commit, PendingSegment};
 use super::lock::TierLock;
-use crate::pack::entry::{CODEC_JPEG, CODEC_PATCH, Entry, EntryRecord, Extent};
+use super::shard::{NewFrame, OpenShard};
+use crate::pack::entry::{Entry, codec_for};
 use crate::pack::error::{At, Error, Result};
+use crate::pack::layer::ByKind;
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{shard_file, tier_folder};
 use crate::pack::tier::{ShardRecord, Tier};
-use crate::pack::{Layer, Pack, StoredFrame, limits};
+use crate::pack::{Layer, LayerKind, Pack, StoredFrame, limits};
 use crate::support::atomic::link_or_copy;
 
 pub(crate) struct TierWriter {
@@ -33,61 +35,6 @@ pub(crate) struct TierWriter {
     underived: Vec<String>,
     is_listed: bool,
     is_changed: bool,
-}
-
-struct OpenShard {
-    number: u32,
-    path: PathBuf,
-    file: BufWriter<File>,
-    length: u32,
-    checksum: crc32fast::Hasher,
-    synced: Option<ShardRecord>,
-    /// Where each plate lies in this shard, by the plate's digest.
-    plates: HashMap<blake3::Hash, Extent>,
-}
-
-impl OpenShard {
-    /// Returns the number of bytes that `append` would add.
-    fn needs(&self, bytes: &[u8], plate: Option<&Layer>) -> usize {
-        let new_plate = plate.filter(|plate| !self.plates.contains_key(&plate.digest()));
-        bytes.len() + new_plate.map_or(0, |plate| plate.bytes().len())
-    }
-
-    fn append(&mut self, frame: u32, bytes: &[u8], plate: Option<&Layer>) -> io::Result<Entry> {
-        let plate = plate.map(|plate| self.place(plate)).transpose()?;
-        let codec = if plate.is_some() { CODEC_PATCH } else { CODEC_JPEG };
-        let shard = self.number;
-        let bytes = self.write(bytes)?;
-        let record = EntryRecord { frame, shard, bytes, codec, picture: 0 };
-        Ok(Entry { record, plate, nudge: None, origin: None })
-    }
-
-    /// Writes the plate, unless the shard has it already.
-    fn place(&mut self, plate: &Layer) -> io::Result<Extent> {
-        if let Some(&extent) = self.plates.get(&plate.digest()) {
-            return Ok(extent);
-        }
-        let extent = self.write(plate.bytes())?;
-        self.plates.insert(plate.digest(), extent);
-        Ok(extent)
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> io::Result<Extent> {
-        self.file.write_all(bytes)?;
-        self.checksum.update(bytes);
-        let offset = self.length;
-        let length = bytes.len() as u32;
-        self.length += length;
-        Ok(Extent { offset, length, checksum: crc32fast::hash(bytes) })
-    }
-
-    fn sync(&mut self, sealed: bool) -> Result<ShardRecord> {
-        self.file.flush().and_then(|()| self.file.get_ref().sync_all()).at(&self.path)?;
-        let checksum = self.checksum.clone().finalize();
-        let sealed = sealed.into();
-        let record = ShardRecord { shard: self.number, length: self.length, checksum, sealed };
-        Ok(*self.synced.insert(record))
-    }
 }
 
 impl TierWriter {
@@ -150,33 +97,50 @@ impl TierWriter {
 
     /// Adds a whole frame. Frames lie on disk in the order in which they are added.
     pub(crate) fn append(&mut self, frame: u32, jpeg: &[u8]) -> Result<()> {
-        let entry = self.write(frame, jpeg, None)?;
+        let entry = self.write(frame, jpeg, ByKind::default())?;
         self.entries.push(entry);
         Ok(())
     }
 
-    /// Adds a frame of any kind. A plate is written once in each shard that has a patch of it.
+    /// Adds a frame of any kind. A layer is written once in each shard that has a frame of it. A stand-in is
+    /// left out at the commit if its frame is done and is not marked for redo.
     pub(crate) fn store(&mut self, frame: u32, stored: &StoredFrame) -> Result<()> {
-        let entry = self.write(frame, &stored.bytes, stored.plate.as_deref())?;
-        self.entries.push(Entry { nudge: stored.nudge, origin: stored.origin, ..entry });
+        let layers = LayerKind::ALL.map(|kind| stored.layer(kind).map(|layer| &**layer));
+        let entry = self.write(frame, &stored.bytes, layers)?;
+        let is_stand_in = stored.is_stand_in();
+        self.entries.push(Entry {
+            is_stand_in,
+            nudge: stored.nudge,
+            origin: stored.origin,
+            ..entry
+        });
         Ok(())
     }
 
     /// Writes a frame's bytes to the open shard, or to a new one if they do not fit, and returns their entry.
-    fn write(&mut self, frame: u32, bytes: &[u8], plate: Option<&Layer>) -> Result<Entry> {
-        if bytes.len().max(plate.map_or(0, |plate| plate.bytes().len())) > limits::FRAME_BYTES {
-            let cause = format!("frame {frame} is past the limit of 256 MiB");
-            return Err(Error::invalid(&self.folder, cause));
+    fn write(&mut self, frame: u32, bytes: &[u8], layers: ByKind<&Layer>) -> Result<Entry> {
+        let invalid = |cause| Error::invalid(&self.folder, format!("frame {frame} {cause}"));
+        let codec = codec_for(&layers).ok_or_else(|| invalid("has a figure and no plate"))?;
+        let lengths =
+            || layers.iter().flatten().map(|layer| layer.bytes().len()).chain([bytes.len()]);
+        if lengths().any(|length| length > limits::FRAME_BYTES) {
+            return Err(invalid("is past the limit of 256 MiB"));
+        } else if lengths().sum::<usize>() > limits::SHARD_BYTES as usize {
+            return Err(invalid("and its layers are past a shard's limit of 1 GiB"));
         }
-        let end = |shard: &OpenShard| shard.length as usize + shard.needs(bytes, plate);
-        if self.open.as_ref().is_some_and(|shard| end(shard) > self.shard_limit as usize) {
+        let new = NewFrame { frame, codec, bytes, layers };
+        if self
+            .open
+            .as_ref()
+            .is_some_and(|shard| shard.length_with(&new) > self.shard_limit as usize)
+        {
             self.seal()?;
         }
         let mut shard = match self.open.take() {
             Some(shard) => shard,
             None => self.claim_shard()?,
         };
-        let entry = shard.append(frame, bytes, plate).inspect_err(|_| self.give_up(&shard));
+        let entry = shard.append(&new).inspect_err(|_| self.give_up(&shard));
         let entry = entry.at(&shard.path)?;
         self.is_changed = true;
         self.open = Some(shard);
@@ -213,7 +177,8 @@ impl TierWriter {
         }
         self.lock.as_ref().map(TierLock::check).transpose()?;
         let has_frames = !self.entries.is_empty();
-        let appended = BTreeSet::from_iter(self.entries.iter().map(|entry| entry.record.frame));
+        let done = self.entries.iter().filter(|entry| !entry.is_stand_in);
+        let appended = BTreeSet::from_iter(done.map(|entry| entry.record.frame));
         let redo = Vec::from_iter(self.redo.difference(&appended).copied().filter(|_| has_frames));
         if self.lock.is_none() {
             self.segment(&[])?.take_number(self.listing.first_segment)?;
@@ -277,9 +242,9 @@ impl TierWriter {
             shards.push(shard.sync(false).inspect_err(|_| self.give_up(&shard))?);
             self.open = Some(shard);
         }
-        // A frame's last entry wins.
+        // A frame's last entry wins, but a stand-in never wins over the frame's own figure.
         self.entries.reverse();
-        self.entries.sort_by_key(|entry| entry.record.frame);
+        self.entries.sort_by_key(|entry| (entry.record.frame, entry.is_stand_in));
         self.entries.dedup_by_key(|entry| entry.record.frame);
         Ok(shards)
     }
@@ -295,16 +260,7 @@ impl TierWriter {
 
     fn claim_shard(&mut self) -> Result<OpenShard> {
         let (number, path, file) = self.claim(|path| File::create_new(path))?;
-        let file = BufWriter::with_capacity(1 << 18, file);
-        Ok(OpenShard {
-            number,
-            path,
-            file,
-            length: 0,
-            checksum: crc32fast::Hasher::new(),
-            synced: None,
-            plates: HashMap::new(),
-        })
+        Ok(OpenShard::new(number, path, file))
     }
 
     /// Claims the next free shard number by creating its file, so that no two writers share a shard.

@@ -125,7 +125,7 @@ fn a_film_with_no_sharing_stays_whole_and_in_version_1() {
     let workspace = imported(|tick, lane| scenery(7 * (tick * LANES + lane)));
     let report = workspace.run(&format!("{DERIVE} --json")).json();
     assert_eq!((&report["gain"], &report["patches"]), (&1.0.into(), &0.into()));
-    assert_eq!(workspace.run("info game.muto --json").json()["format"], 5);
+    assert_eq!(workspace.run("info game.muto --json").json()["format"], 6);
 }
 
 #[test]
