@@ -4,11 +4,13 @@
 It needs Linux, Python 3.11 with NumPy and Pillow, and Blender for the tutorial. Quality is luma
 PSNR against frames of JPEG quality 100: over the whole picture, and over the pixels that differ
 from the empty plate by more than 2, which the player changes. Bytes include the plates.
+The part `balls` pans over the picture that PHOTOGRAPH names, which must be 1280x720 or larger.
 """
 
 import argparse
 import contextlib
 import csv
+import itertools
 import json
 import math
 import os
@@ -20,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from pack_reader import luma_of, read_tier
+from PIL import Image, ImageDraw
 from scale_pack import run
 
 CHANGED = 2
@@ -104,6 +107,30 @@ def demo(binary: str, samples: int) -> None:
     pack.render_references(groups, "640x360")
     pack.compare(whole, derived, groups)
     print(f"  The lowest PSNR against the source is {derived['lowest_psnr']:.1f}")
+
+
+def balls(binary: str, samples: int) -> None:
+    """Two small balls over a panning photograph, in 24 places a tick, by `tier derive --patches`"""
+    photograph, places = Image.open(os.environ["PHOTOGRAPH"]).convert("RGB"), 24
+    with open("balls.csv", "w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["state", "on_none", "on_right", "frame"])
+        for tick, place in itertools.product(range(samples), range(places)):
+            picture = photograph.crop((13 * tick, 200, 13 * tick + 640, 560))
+            for left, top, colour in (80 + 20 * place, 270, "red"), (500 - 11 * place, 70, "gold"):
+                ImageDraw.Draw(picture).ellipse((left, top, left + 28, top + 28), colour)
+            picture.save(f"{tick}-{place}.jpg", quality=90)
+            following = [f"{(tick + 1) % samples}-{(place + step) % places}" for step in (0, 1)]
+            table.writerow([f"{tick}-{place}", *following, f"{tick}-{place}.jpg"])
+    pack = Pack(binary, "balls", [])
+    run(binary, "import", "balls.csv", "-o", pack.path)
+    derive = "--from=main", "--tier=derived", "--patches", "--json"
+    report = pack.ask("tier", "derive", pack.path, *derive)
+    tier = next(it for it in pack.ask("info", pack.path, "--json")["tiers"] if it["patches"])
+    print(
+        f"  {report['gain']:.1f} times smaller, at {tier['patch_bytes'] // tier['patches']:,} bytes"
+        f" a patch; the lowest PSNR against the source is {report['lowest_psnr']:.1f}"
+    )
 
 
 def dense(binary: str, samples: int) -> None:
@@ -192,7 +219,7 @@ def play_evicted(pack: Pack, seconds: float) -> Report:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (demo, dense, tutorial, play, full)}
+    parts = {part.__name__: part for part in (demo, balls, dense, tutorial, play, full)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=parts, action="append", help="default: all")
     parser.add_argument("--samples", type=int, default=12, help="groups, spread along the level")
