@@ -8,6 +8,7 @@ use serde_json::Value;
 use strsim::osa_distance;
 
 use crate::make::game::Description;
+use crate::make::render::PixelAnchors;
 use crate::pack::{Outcome, Variable};
 use crate::support::text::quoted;
 
@@ -32,10 +33,23 @@ pub(super) enum Request<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         rectangles: Option<&'a [[u32; 4]]>,
     },
-    Layer {
+    Plate {
         size: [u32; 2],
         states: &'a [&'a [f64]],
         paths: &'a [PathBuf],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        depth_paths: Option<&'a [PathBuf]>,
+    },
+    Figure {
+        size: [u32; 2],
+        states: &'a [&'a [f64]],
+        paths: &'a [PathBuf],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rectangles: Option<&'a [[u32; 4]]>,
+    },
+    Anchors {
+        size: [u32; 2],
+        states: &'a [&'a [f64]],
     },
     Bounds {
         size: [u32; 2],
@@ -79,6 +93,30 @@ impl Stepped {
     pub(super) fn results(&self) -> impl Iterator<Item = (&[f64], Option<Outcome>)> + Clone {
         (0..self.states.len()).map(|at| self.result(at))
     }
+}
+
+/// Parses the reply to `anchors`, and fails unless it has them for `count` states.
+pub(super) fn read_anchors(reply: &str, count: usize) -> Result<Vec<PixelAnchors>> {
+    #[derive(Deserialize)]
+    struct Reply {
+        anchors: Vec<Points>,
+    }
+
+    #[derive(Deserialize)]
+    struct Points {
+        figure: [f64; 3],
+        light: [f64; 2],
+    }
+
+    let Reply { anchors } = parse(reply)?;
+    if anchors.len() != count {
+        bail!("gave {} anchors for {count} states", anchors.len());
+    }
+    let in_pixels = |Points { figure, light }| {
+        let [x, y, depth] = figure.map(|number| number as f32);
+        PixelAnchors { figure: [x, y], depth, light: light.map(|number| number as f32) }
+    };
+    Ok(anchors.into_iter().map(in_pixels).collect())
 }
 
 /// Parses and checks a description. Returns `None` for a program that is only a renderer, and draws any game.

@@ -1,6 +1,7 @@
 //! Runs a game in child processes, and talks to it by the protocol of docs/protocol.md.
 
 mod child;
+mod clock;
 mod hints;
 mod messages;
 mod probing;

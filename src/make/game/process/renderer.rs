@@ -1,25 +1,23 @@
 //! A renderer in child processes: a game that draws itself, or a program that draws any game.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use indexmap::IndexSet;
 use serde::Deserialize;
+use tempfile::TempDir;
 
-use super::messages::{Request, parse, read_description};
+use super::clock::follows_clock;
+use super::messages::{Request, parse, read_anchors, read_description};
 use super::{ChildPool, Launch, probing};
 use crate::make::game::change::ChangedGame;
 use crate::make::game::{Description, Error};
-use crate::make::render::{Picture, Renderer};
-use crate::pack::{Kind, Pack};
+use crate::make::media::picture;
+use crate::make::render::{DepthMap, Picture, PixelAnchors, Renderer};
+use crate::pack::Pack;
 use crate::support::text::one_line;
-
-/// The approximate number of states by which `follows_clock` judges a variable.
-const CLOCK_SAMPLES: usize = 20_000;
-/// A variable that follows the clock may differ by this share of its range among the states of one tick.
-const CLOCK_SPREAD: f64 = 0.02;
 
 pub(crate) struct ProcessRenderer {
     /// The game's description, or `None` for a program that draws any game.
@@ -46,6 +44,26 @@ struct Done {
     /// A warning for each variable that the renderer does not draw, by name. Only a reply to `prepare` has these.
     #[serde(default)]
     unshown: BTreeMap<String, String>,
+}
+
+/// The paths of one request's pictures. They have a folder of their own, so that an old file can never pass for a
+/// new one.
+struct Files {
+    folder: Arc<TempDir>,
+    paths: Vec<PathBuf>,
+}
+
+impl Files {
+    fn new(count: usize, extension: &str) -> Result<Self> {
+        let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
+        let paths = (0..count).map(|at| folder.path().join(format!("{at}.{extension}"))).collect();
+        Ok(Self { folder, paths })
+    }
+
+    fn pictures(self) -> impl Iterator<Item = Picture> {
+        let Self { folder, paths } = self;
+        paths.into_iter().map(move |path| Picture::from_temporary_file(path, Arc::clone(&folder)))
+    }
 }
 
 impl ProcessRenderer {
@@ -90,16 +108,16 @@ impl ProcessRenderer {
         self.offers.get().is_some_and(|all| all.offers.iter().any(|offer| offer == what))
     }
 
-    /// Has the program write `count` pictures. `ask` sends the request, and is given a check for the reply.
-    fn draw(
-        &self,
-        count: usize,
-        ask: impl FnOnce(&[PathBuf], &dyn Fn(&str) -> Result<()>) -> Result<()>,
-    ) -> Result<Vec<Picture>, Error> {
-        // Each request has its own folder, so that an old file can never pass for a new one.
-        let folder = Arc::new(tempfile::Builder::new().prefix("mutoscope-").tempdir()?);
-        let paths: Vec<_> = (0..count).map(|at| folder.path().join(format!("{at}.jpg"))).collect();
-        ask(&paths, &|reply| {
+    /// Returns a warning for each offer that is of no use without plates, if those are not offered.
+    fn idle_offers(&self) -> impl Iterator<Item = String> {
+        let is_idle = |offer: &&str| self.offers(offer) && !self.offers("plate");
+        let warning = |offer| format!("the renderer offers \"{offer}\", which needs \"plate\" too");
+        ["figure", "depth"].into_iter().filter(is_idle).map(warning)
+    }
+
+    /// Sends a request that draws, and fails unless the program writes each of the files.
+    fn draw(&self, worker: usize, request: &Request, paths: &[PathBuf]) -> Result<()> {
+        self.copies.get(worker).ask(request, |reply| {
             if !parse::<Done>(reply)?.ok {
                 bail!("did not render the frames");
             }
@@ -107,9 +125,7 @@ impl ProcessRenderer {
                 bail!("said that it had rendered, but did not write {}", path.display());
             }
             Ok(())
-        })?;
-        let picture = |path| Picture::from_temporary_file(path, Arc::clone(&folder));
-        Ok(paths.into_iter().map(picture).collect())
+        })
     }
 
     fn draw_frames(
@@ -119,16 +135,21 @@ impl ProcessRenderer {
         states: &[&[f64]],
         rectangles: Option<&[[u32; 4]]>,
     ) -> Result<Vec<Picture>, Error> {
-        self.draw(states.len(), |paths, read| {
-            self.copies.get(worker).ask(&Request::Render { size, states, paths, rectangles }, read)
-        })
+        let files = Files::new(states.len(), "jpg")?;
+        let paths = &files.paths;
+        self.draw(worker, &Request::Render { size, states, paths, rectangles }, paths)?;
+        Ok(files.pictures().collect())
     }
 }
 
 impl Renderer for ProcessRenderer {
     fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
         if self.game.is_some() {
-            return Ok(self.check_for_change(pack)?);
+            return Ok(self
+                .check_for_change(pack)?
+                .into_iter()
+                .chain(self.idle_offers())
+                .collect());
         }
         pack.check_graph()?;
         let fps = pack.frame_rate().per_second();
@@ -152,6 +173,7 @@ impl Renderer for ProcessRenderer {
                 warnings.insert(warning);
             }
         }
+        warnings.extend(self.idle_offers());
         Ok(warnings.iter().map(|warning| one_line(warning)).collect())
     }
 
@@ -181,10 +203,61 @@ impl Renderer for ProcessRenderer {
         if !self.offers("plate") {
             return Ok(None);
         }
-        let mut plates = self.draw(1, |paths, read| {
-            self.copies.get(worker).ask(&Request::Layer { size, states: &[state], paths }, read)
+        let files = Files::new(1, "jpg")?;
+        let paths = &files.paths;
+        let request = Request::Plate { size, states: &[state], paths, depth_paths: None };
+        self.draw(worker, &request, paths)?;
+        Ok(files.pictures().next())
+    }
+
+    fn render_plate_with_depth(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        state: &[f64],
+    ) -> Result<Option<(Picture, DepthMap)>, Error> {
+        if !(self.offers("plate") && self.offers("depth")) {
+            return Ok(None);
+        }
+        let files = Files::new(1, "jpg")?;
+        let paths = &files.paths;
+        let depth_paths = [files.folder.path().join("0.depth.tiff")];
+        let request =
+            Request::Plate { size, states: &[state], paths, depth_paths: Some(&depth_paths) };
+        self.draw(worker, &request, &[paths, &depth_paths[..]].concat())?;
+        let distances = picture::depth(&depth_paths[0]).map_err(|cause| {
+            let cause = anyhow!("wrote a wrong depth to {}: {cause:#}", depth_paths[0].display());
+            self.copies.get(worker).blame(&request, cause)
         })?;
-        Ok(plates.pop())
+        let depth = DepthMap::from_distances(distances.size, distances.values)?;
+        Ok(files.pictures().next().map(|plate| (plate, depth)))
+    }
+
+    fn anchors(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Option<Vec<PixelAnchors>>, Error> {
+        if !(self.offers("plate") && self.offers("figure")) {
+            return Ok(None);
+        }
+        let read = |reply: &str| read_anchors(reply, states.len());
+        Ok(Some(self.copies.get(worker).ask(&Request::Anchors { size, states }, read)?))
+    }
+
+    fn render_figures(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        rectangles: Option<&[[u32; 4]]>,
+    ) -> Result<Vec<Picture>, Error> {
+        let files = Files::new(states.len(), "png")?;
+        let paths = &files.paths;
+        let rectangles = rectangles.filter(|_| self.offers("rectangle"));
+        self.draw(worker, &Request::Figure { size, states, paths, rectangles }, paths)?;
+        Ok(files.pictures().collect())
     }
 
     fn bounds(
@@ -221,26 +294,4 @@ impl Renderer for ProcessRenderer {
     ) -> Result<Vec<Picture>, Error> {
         self.draw_frames(worker, size, states, Some(rectangles))
     }
-}
-
-/// True if a variable's value follows from the pack's clock, as progress along a rail does. An animated scene then
-/// shows that variable without being given its value.
-fn follows_clock(pack: &Pack, name: &str) -> Result<bool> {
-    let variables = &pack.graph().about().variables;
-    let Some(clock) = variables.iter().position(|it| it.kind == Kind::Clock) else {
-        return Ok(false);
-    };
-    let Some(variable) = variables.iter().position(|it| it.name == name) else { return Ok(false) };
-    let widened = |[least, most]: [f64; 2], value: f64| [least.min(value), most.max(value)];
-    let mut whole = [f64::INFINITY, f64::NEG_INFINITY];
-    let mut by_tick = HashMap::new();
-    for state in pack.states().step_by(pack.states().len().div_ceil(CLOCK_SAMPLES)) {
-        let values = pack.values(state)?;
-        let tick = (values[clock] * pack.frame_rate().per_second()).round() as i64;
-        let range = by_tick.entry(tick).or_insert([values[variable]; 2]);
-        *range = widened(*range, values[variable]);
-        whole = widened(whole, values[variable]);
-    }
-    let allowed = CLOCK_SPREAD * (whole[1] - whole[0]);
-    Ok(by_tick.values().all(|[least, most]| most - least <= allowed))
 }

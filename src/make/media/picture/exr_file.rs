@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use anyhow::{Context, Result, bail};
-use exr::block::reader::ChunksReader;
+use exr::block::reader::{ChunksReader, Reader};
 use exr::meta::attribute::SampleType;
 use exr::meta::header::Header;
 use exr::prelude::f16;
@@ -12,7 +12,7 @@ use image::{Rgba, Rgba32FImage};
 
 use super::changes::Change;
 use super::exr_layers::{self, Layer};
-use super::loaded::check_size;
+use super::loaded::{Distances, NOT_FLOATS, check_size};
 use super::space::{BT709, Space, Transfer};
 use super::tagged::{Colours, Tagged};
 
@@ -22,8 +22,33 @@ const WIDEST_DATA: usize = 1 << 15;
 
 pub(super) fn read(file: &[u8], wanted: Option<&str>, changes: &mut Vec<Change>) -> Result<Tagged> {
     let reader = exr::block::read(Cursor::new(file), false)?;
-    let Layer { part, channels, alpha, .. } =
-        exr_layers::choose(reader.headers(), wanted, changes)?;
+    let exr_layer = exr_layers::choose(reader.headers(), wanted, changes)?;
+    let header = reader.headers()[exr_layer.part].clone();
+    let mut image = read_pixels(reader, &exr_layer)?;
+    let aspect = header.shared_attributes.pixel_aspect;
+    if (aspect - 1.0).abs() > 0.01 {
+        image = with_square_pixels(&image, aspect)?;
+        changes
+            .push(Change::Noted("its pixels were not square, and are stretched to be".to_owned()));
+    }
+    Ok(Tagged { image: image.into(), colours: colours(&header)?, is_premultiplied: true })
+}
+
+/// Reads the channel that holds depth. Outside the data window the distance is zero.
+pub(super) fn read_depth(file: &[u8]) -> Result<Distances> {
+    let reader = exr::block::read(Cursor::new(file), false)?;
+    let exr_layer = exr_layers::choose_depth(reader.headers())?;
+    let channel = &reader.headers()[exr_layer.part].channels.list[exr_layer.channels[0]];
+    if channel.sample_type == SampleType::U32 {
+        bail!(NOT_FLOATS);
+    }
+    let image = read_pixels(reader, &exr_layer)?;
+    let values = image.pixels().map(|pixel| pixel[0]).collect();
+    Ok(Distances { size: image.dimensions().into(), values })
+}
+
+fn read_pixels(reader: Reader<Cursor<&[u8]>>, exr_layer: &Layer) -> Result<Rgba32FImage> {
+    let Layer { part, channels, alpha, .. } = *exr_layer;
     let header = reader.headers()[part].clone();
     let window = header.shared_attributes.display_window;
     check_size(window.size.0.try_into()?, window.size.1.try_into()?)?;
@@ -67,13 +92,7 @@ pub(super) fn read(file: &[u8], wanted: Option<&str>, changes: &mut Vec<Change>)
             Ok(())
         })
         .context("its pixels are damaged, or packed in a rare way; save it with ZIP compression")?;
-    let aspect = header.shared_attributes.pixel_aspect;
-    if (aspect - 1.0).abs() > 0.01 {
-        image = with_square_pixels(&image, aspect)?;
-        changes
-            .push(Change::Noted("its pixels were not square, and are stretched to be".to_owned()));
-    }
-    Ok(Tagged { image: image.into(), colours: colours(&header)?, is_premultiplied: true })
+    Ok(image)
 }
 
 /// Stretches the image until its pixels are square. `aspect` is a pixel's width over its height. The picture only

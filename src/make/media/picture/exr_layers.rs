@@ -22,6 +22,9 @@ const BEAUTY: [&str; 10] = [
 ];
 const COLOUR_CHANNELS: [[&str; 3]; 3] =
     [["r", "g", "b"], ["red", "green", "blue"], ["x", "y", "z"]];
+/// The names of a channel of depth, the surest first. One that starts with a dot may follow any prefix.
+const DEPTH: [&str; 10] =
+    [".depth.z", ".depth.v", ".depth.r", ".depth.y", ".depth", "z", "r", "red", "y", "v"];
 const LISTED: usize = 12;
 
 #[derive(Clone)]
@@ -67,6 +70,28 @@ pub(super) fn choose(
         changes.push(Change::Noted(format!("its layer {} is shown", quoted(&layer.name))));
     }
     Ok(layer.clone())
+}
+
+/// Finds the depth: a file's only channel, or else one that is named as depth, or else the first colour.
+pub(super) fn choose_depth(parts: &[Header]) -> Result<Layer> {
+    let mut channels = Vec::new();
+    for (part, header) in parts.iter().enumerate() {
+        for (at, channel) in header.channels.list.iter().enumerate() {
+            let name = channel.name.to_string();
+            channels.push(Layer { name, is_picture: false, part, channels: [at; 3], alpha: None });
+        }
+    }
+    let only = channels.first().filter(|_| channels.len() == 1);
+    let is_named = |channel: &Layer, name: &str| match name.strip_prefix('.') {
+        Some(ending) => channel.is_called(ending),
+        None => channel.name.eq_ignore_ascii_case(name),
+    };
+    let named = DEPTH.iter().find_map(|name| channels.iter().find(|it| is_named(it, name)));
+    only.or(named).cloned().with_context(|| {
+        let names = channels.iter().take(LISTED).map(|channel| quoted(&channel.name));
+        let names = Vec::from_iter(names).join(", ");
+        format!("none of its channels is named as depth; it has {names}. Save the depth alone")
+    })
 }
 
 impl Layer {

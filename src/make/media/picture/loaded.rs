@@ -17,6 +17,16 @@ pub(super) enum Content {
     Pixels(RgbImage, &'static str),
 }
 
+/// A plate's depth, as a renderer gave it.
+pub(crate) struct Distances {
+    pub size: [u32; 2],
+    /// Each pixel's distance along the view, row by row from the top left.
+    pub values: Vec<f32>,
+}
+
+pub(super) const NOT_FLOATS: &str =
+    "its samples are whole numbers, which cannot hold distances; save it with 32-bit floats";
+
 pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
     match path.metadata()?.len() {
         0 => bail!("the file is empty"),

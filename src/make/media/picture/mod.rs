@@ -14,24 +14,28 @@ mod profile;
 mod raster;
 mod space;
 mod tagged;
+#[cfg(test)]
+mod tests;
 mod tiff_file;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use image::{DynamicImage, RgbImage, RgbaImage};
+use image::{DynamicImage, ImageFormat, RgbImage, RgbaImage};
 
 use crate::codec::decode::FrameDecoder;
 use crate::codec::original::Original;
 use crate::pack::StoredFrame;
 use crate::support::panics::guarded;
 pub(crate) use changes::{Change, Changes};
+pub(crate) use loaded::Distances;
 use loaded::{Content, read_file};
 pub(crate) use movie_file::movie_profile;
 pub(crate) use space::Space;
 pub(crate) use tagged::{Colours, Tagged};
 
 const ICON_SIDE: u32 = 256;
+const EXR_SIGNATURE: &[u8; 4] = b"\x76\x2f\x31\x01";
 
 /// The picture that an image file or a renderer gave.
 pub(crate) struct Loaded {
@@ -68,7 +72,7 @@ fn load_as<T>(
     guarded(|| {
         let (tagged, name) = match file.first_chunk::<4>() {
             Some([0xFF, 0xD8, ..]) => return jpeg(jpeg_file::load(file, changes)?),
-            Some(b"\x76\x2f\x31\x01") => (exr_file::read(file, layer, changes), "EXR"),
+            Some(EXR_SIGNATURE) => (exr_file::read(file, layer, changes), "EXR"),
             Some(b"SDPX" | b"XPDS") => (dpx_file::read(path, file), "DPX"),
             Some(ico_file::SIGNATURE) => (ico_file::read(file), "ICO"),
             _ => {
@@ -94,7 +98,7 @@ pub(crate) fn pixels(path: &Path) -> Result<RgbImage> {
     decoded(load(path, None, &mut Vec::new())?)
 }
 
-/// Decodes a sprite or an icon, with straight alpha.
+/// Decodes a figure, a sprite or an icon, with straight alpha.
 pub(crate) fn with_alpha(path: &Path, changes: &mut Vec<Change>) -> Result<RgbaImage> {
     let opaque = |content| Ok(DynamicImage::from(decoded(content)?).into_rgba8());
     let file = read_file(path)?;
@@ -103,6 +107,20 @@ pub(crate) fn with_alpha(path: &Path, changes: &mut Vec<Change>) -> Result<RgbaI
     })?;
     raster::restore_bmp_alpha(&file, &mut image);
     Ok(image)
+}
+
+/// Decodes a plate's depth by its content, whatever it is called.
+pub(crate) fn depth(path: &Path) -> Result<Distances> {
+    let file = read_file(path)?;
+    guarded(|| match raster::format_of(&file) {
+        _ if file.starts_with(EXR_SIGNATURE) => {
+            exr_file::read_depth(&file).context("the EXR cannot be read")
+        }
+        Some((ImageFormat::Tiff, _)) => {
+            tiff_file::read_depth(&file).context("the TIFF cannot be read")
+        }
+        _ => bail!("it is not a TIFF or an EXR; save depth as one of those, with 32-bit floats"),
+    })
 }
 
 /// Reads a game's icon, at a size that any window system takes. An animation gives its first picture.

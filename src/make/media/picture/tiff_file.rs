@@ -9,7 +9,7 @@ use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
-use super::loaded::check_size;
+use super::loaded::{Distances, NOT_FLOATS, check_size};
 use super::profile::Profile;
 
 type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
@@ -67,6 +67,30 @@ pub(super) fn read_rare(file: &[u8]) -> Result<DynamicImage> {
     let samples = Vec::from_iter(samples(&mut decoder)?.chunks_exact(channels).flat_map(rgba));
     let image = Rgba32FImage::from_raw(width, height, samples);
     upright(image.context("it has fewer samples than pixels")?.into(), &mut decoder)
+}
+
+/// Reads the first channel of a TIFF of floats.
+pub(super) fn read_depth(file: &[u8]) -> Result<Distances> {
+    let mut decoder = open(file)?;
+    let (width, height) = decoder.dimensions()?;
+    let channels = decoder.find_tag_unsigned(Tag::SamplesPerPixel)?.unwrap_or(1_usize);
+    if !(1..=4).contains(&channels) {
+        bail!("it has {channels} channels; save the depth alone");
+    }
+    // Of a TIFF that is stored in planes, the first plane comes first.
+    let step = if is_planar(&mut decoder)? { 1 } else { channels };
+    let samples = match decoder.read_image()? {
+        DecodingResult::F16(samples) => samples.iter().map(|sample| sample.to_f32()).collect(),
+        DecodingResult::F32(samples) => samples,
+        DecodingResult::F64(samples) => samples.iter().map(|&sample| sample as f32).collect(),
+        _ => bail!(NOT_FLOATS),
+    };
+    let firsts = samples.into_iter().step_by(step).take((width * height) as usize);
+    let image = Rgba32FImage::from_raw(width, height, firsts.flat_map(|it| [it; 4]).collect());
+    let image = upright(image.context("it has fewer samples than pixels")?.into(), &mut decoder)?;
+    let image = image.into_rgba32f();
+    let values = image.pixels().map(|pixel| pixel[0]).collect();
+    Ok(Distances { size: image.dimensions().into(), values })
 }
 
 fn open(file: &[u8]) -> Result<Tiff<'_>> {
