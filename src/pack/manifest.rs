@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::FrameRate;
 use super::error::{At, Error, Result};
 use super::limits;
 use super::storage::{Folder, MANIFEST};
+use super::{FrameRate, ViewSettings};
 use crate::support::text::{parse_toml, quoted, read_all};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +37,8 @@ pub(crate) struct Manifest {
     /// True if the pack has a `rules.bin`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rules: bool,
+    #[serde(default, skip_serializing_if = "ViewSettings::is_default")]
+    pub view: ViewSettings,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub keys: BTreeMap<String, Vec<String>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -108,6 +110,7 @@ impl Manifest {
             latch_ms: default_latch_ms(),
             pixelated: false,
             rules: false,
+            view: ViewSettings::default(),
             keys: BTreeMap::new(),
             labels: BTreeMap::new(),
             tiers: Vec::new(),

@@ -41,6 +41,7 @@ mod tests;
 mod tier;
 mod tier_size;
 pub(crate) mod verify;
+mod view_settings;
 pub(crate) mod write;
 
 pub(crate) use anchors::{AnchorMap, Anchors, Knot};
@@ -71,6 +72,7 @@ pub(crate) use storage::{LOCK, TIERS};
 pub(crate) use summary::Summary;
 pub(crate) use tier::Tier;
 pub(crate) use tier_size::TierSize;
+pub(crate) use view_settings::ViewSettings;
 
 #[cfg(target_endian = "big")]
 compile_error!("packs are little-endian, and are cast in place");

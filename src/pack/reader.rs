@@ -230,9 +230,16 @@ impl Pack {
     /// Checks every checksum but those of the frames, which are checked as each frame is read.
     pub(crate) fn check_all_but_frames(&self) -> Result<()> {
         self.check_graph()?;
+        self.check_view()?;
         self.tiers.iter().try_for_each(|tier| self.check_index(tier))?;
         self.check_rules()?;
         self.check_sounds(0..self.graph.about().sounds)
+    }
+
+    /// Checks that the graph has the variables that the manifest's view follows.
+    pub(crate) fn check_view(&self) -> Result<()> {
+        let checked = self.manifest.view.check(self.graph.about());
+        checked.map_err(|cause| Error::invalid(&self.path().join(MANIFEST), cause))
     }
 
     /// Checks the checksums of a tier's segments, and that no segment is missing.

@@ -51,6 +51,9 @@ pub(crate) struct SpritePath {
     pub by: String,
     /// The variable's values, rising, each with the sprite's centre and height as shares of the picture.
     pub keys: Vec<[f64; 4]>,
+    /// The sprite's distance along the view at each key. With none, nothing hides the sprite.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depths: Vec<f64>,
     /// The path applies only in states whose variables lie in these ranges.
     #[serde(rename = "where", default, skip_serializing_if = "Ranges::is_empty")]
     pub ranges: Ranges,
@@ -128,13 +131,22 @@ impl Tally {
 }
 
 impl SpritePath {
-    /// Returns the sprite's centre and height, or None if the value lies outside the keys.
-    pub(crate) fn place_at(&self, value: f64) -> Option<[f64; 3]> {
+    /// Returns the sprite's centre, height and depth, or None if the value lies outside the keys. The depth is zero
+    /// if the path has none.
+    pub(crate) fn place_at(&self, value: f64) -> Option<[f64; 4]> {
         let next = self.keys.partition_point(|key| key[0] < value).max(1);
         let from = self.keys.get(next - 1)?;
         let to = self.keys.get(next)?;
         let share = (value - from[0]) / (to[0] - from[0]);
-        (share >= 0.0).then(|| [1, 2, 3].map(|at| from[at] + share * (to[at] - from[at])))
+        let between = |from: f64, to: f64| from + share * (to - from);
+        let [x, y, height] = [1, 2, 3].map(|at| between(from[at], to[at]));
+        let depth = self.depths.get(next - 1..=next).map_or(0.0, |ends| between(ends[0], ends[1]));
+        (share >= 0.0).then_some([x, y, height, depth])
+    }
+
+    /// True if the number is above zero and finite, also as the 32-bit float that is drawn with.
+    pub(crate) fn is_depth(depth: f64) -> bool {
+        depth > 0.0 && (depth as f32).is_normal()
     }
 
     pub(crate) fn is_in_reach([value, x, y, height]: [f64; 4]) -> bool {
@@ -147,6 +159,8 @@ impl SpritePath {
         self.keys.len() >= 2
             && self.keys.is_sorted_by(|a, b| a[0] < b[0])
             && self.keys.iter().copied().all(Self::is_in_reach)
+            && [0, self.keys.len()].contains(&self.depths.len())
+            && self.depths.iter().copied().all(Self::is_depth)
             && are_in_order(&self.ranges)
     }
 }

@@ -25,6 +25,7 @@ pub(crate) mod simulation;
 pub(crate) mod start;
 #[cfg(test)]
 mod tests;
+pub(crate) mod view;
 pub(crate) mod words;
 
 pub(crate) use game_loop::{Need, Pace, PictureSink, Playback, Showing};

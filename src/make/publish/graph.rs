@@ -80,9 +80,9 @@ pub(super) fn chunk(
         header.overlays.extend(is_new.then_some(overlay));
         header.names.push(graph.name(state)?);
         book.read(graph, state, &mut here)?;
-        let sprites = book.sprites_at(&here).into_iter().flat_map(|(pickup, place)| {
-            let [x, y, height] = place.map(|share| (share * SPRITE_STEPS).round() as i32);
-            [pickup as i32, x, y, height]
+        let sprites = book.sprites_at(&here).into_iter().flat_map(|sprite| {
+            let [x, y, height] = sprite.place.map(|share| (share * SPRITE_STEPS).round() as i32);
+            [sprite.pickup as i32, x, y, height]
         });
         let [best_plate, small_plate] = place.plates.map(|plate| plate.map_or(-1, |at| at as i32));
         table.extend_from_slice(bytemuck::cast_slice(&[FixedColumns {

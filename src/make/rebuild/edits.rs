@@ -45,6 +45,7 @@ pub(super) fn merge(
         },
         pixelated: merger
             .value("pixelated", [&old_built.pixelated, &edited.pixelated, &built.pixelated]),
+        view: merger.value("view", [&old_built.view, &edited.view, &built.view]),
         keys: merger.table("keys", [&old_built.keys, &edited.keys, &built.keys]),
         labels: merger.table("labels", [&old_built.labels, &edited.labels, &built.labels]),
         unknown: edited.unknown.clone(),

@@ -170,27 +170,52 @@ impl<'a> Reader<'a> {
             }
             return None;
         };
-        let key = |item: &Value| {
-            let key =
-                item.numbers("lists of four numbers: a value, and the sprite's x, y and height")?;
-            if !SpritePath::is_in_reach(key) {
-                item.fault(format!(
-                    "a key's x, y and height are shares of the picture, from 0 to 1; they may reach {SPRITE_REACH}, and a height is not negative"
-                ));
-            }
-            Some(key)
-        };
         let by = by.text().and_then(|name| self.variable(name, by.line, faults));
         let ranges = table.get("where").map(|value| self.ranges(value, faults)).unwrap_or_default();
-        let mut keys = items.iter().map(key).collect::<Option<Vec<_>>>()?;
-        if keys[0][0] > keys[1][0] {
-            keys.reverse();
+        let mut read = items.iter().copied().map(key).collect::<Option<Vec<_>>>()?;
+        if let Some(odd) = read.iter().position(|it| it.depth.is_some() != read[0].depth.is_some())
+        {
+            items[odd]
+                .fault("only some of the path's keys have a depth; give one to all or to none");
         }
+        if read[0].place[0] > read[1].place[0] {
+            read.reverse();
+        }
+        let keys = Vec::from_iter(read.iter().map(|key| key.place));
+        let depths = Vec::from_iter(read.iter().filter_map(|key| key.depth));
         if !keys.is_sorted_by(|a, b| a[0] < b[0]) {
             item.fault("the keys' values must all rise or all fall, with no two alike");
         }
-        Some(SpritePath { by: by?, keys, ranges })
+        Some(SpritePath { by: by?, keys, depths, ranges })
     }
+}
+
+/// One key of a sprite's path.
+struct Key {
+    /// The variable's value, and the sprite's x, y and height.
+    place: [f64; 4],
+    depth: Option<f64>,
+}
+
+fn key(item: Value) -> Option<Key> {
+    const WANTED: &str = "lists of four numbers or five: a value, the sprite's x, y and height, and perhaps its depth";
+    let key = if item.items().len() == 5 {
+        let [place @ .., depth] = item.numbers::<5>(WANTED)?;
+        Key { place, depth: Some(depth) }
+    } else {
+        Key { place: item.numbers(WANTED)?, depth: None }
+    };
+    if !SpritePath::is_in_reach(key.place) {
+        item.fault(format!(
+            "a key's x, y and height are shares of the picture, from 0 to 1; they may reach {SPRITE_REACH}, and a height is not negative"
+        ));
+    }
+    if !key.depth.is_none_or(SpritePath::is_depth) {
+        item.fault(
+            "a key's depth is the sprite's distance from the camera, a finite number above 0",
+        );
+    }
+    Some(key)
 }
 
 fn tally(entry: Value) -> Tally {

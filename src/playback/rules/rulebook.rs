@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::jumps::JumpTest;
 use super::ranges::{Bounds, RangeIndex};
-use crate::pack::rules::{Ranges, Rules};
+use crate::pack::rules::{Pickup, Ranges, Rules};
 use crate::pack::{Graph, Outcome, Pack, Result, State};
 
 pub(crate) struct Rulebook {
@@ -18,6 +18,18 @@ pub(crate) struct Rulebook {
     sprites: RangeIndex,
     /// For each box of `sprites`: its pickup, the index of that pickup's path, and the path's variable.
     paths: Vec<[usize; 3]>,
+}
+
+/// A pickup's sprite, where one state has it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct SpriteInView {
+    pub pickup: usize,
+    /// The index of the first of the pickup's paths that applies.
+    path: usize,
+    /// The sprite's centre and height, as shares of the picture.
+    pub place: [f32; 3],
+    /// The distance along the view, or zero if nothing hides the sprite.
+    pub depth: f32,
 }
 
 impl Rulebook {
@@ -90,21 +102,29 @@ impl Rulebook {
         pickups
     }
 
-    /// Returns the pickups whose sprites are in view if none has been taken, each with its centre and height.
-    /// The smallest come first, since they are the furthest away.
-    pub(crate) fn sprites_at(&self, values: &[f64]) -> Vec<(usize, [f32; 3])> {
-        let mut paths = Vec::new();
-        self.sprites.find([values; 2], &mut [], &mut |path| paths.push(self.paths[path]));
-        paths.sort_unstable();
-        let place = |[number, path, by]: [usize; 3]| {
-            let pickup =
-                Some(&self.rules.pickups[number]).filter(|pickup| pickup.sprite.is_some())?;
-            Some((number, pickup.paths[path].place_at(values[by])?.map(|share| share as f32)))
+    /// Returns the sprites that are in view if no pickup has been taken, in the order of drawing.
+    pub(crate) fn sprites_at(&self, values: &[f64]) -> Vec<SpriteInView> {
+        let mut sprites = Vec::new();
+        self.find_sprites(values, &mut sprites);
+        sprites
+    }
+
+    /// Works like `sprites_at`, but reuses a list's memory. The furthest come first, and at one depth the smallest.
+    pub(crate) fn find_sprites(&self, values: &[f64], sprites: &mut Vec<SpriteInView>) {
+        let in_view = |[pickup, path, by]: [usize; 3]| {
+            let Pickup { sprite, paths, .. } = &self.rules.pickups[pickup];
+            let [place @ .., depth] =
+                sprite.and(paths[path].place_at(values[by]))?.map(|n| n as f32);
+            Some(SpriteInView { pickup, path, place, depth })
         };
-        let mut placed = Vec::from_iter(paths.into_iter().filter_map(place));
-        placed.dedup_by_key(|(number, _)| *number);
-        placed.sort_by(|a, b| a.1[2].total_cmp(&b.1[2]));
-        placed
+        sprites.clear();
+        self.sprites.find([values; 2], &mut [], &mut |at| sprites.extend(in_view(self.paths[at])));
+        sprites.sort_unstable_by_key(|sprite| (sprite.pickup, sprite.path));
+        sprites.dedup_by_key(|sprite| sprite.pickup);
+        sprites.sort_unstable_by(|a, b| {
+            let by_height = a.place[2].total_cmp(&b.place[2]);
+            b.depth.total_cmp(&a.depth).then(by_height).then(a.pickup.cmp(&b.pickup))
+        });
     }
 
     /// Returns a run's outcome, given its tallies and its state's outcome. A loss outranks a win.

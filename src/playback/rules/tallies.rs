@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 
 use super::ranges::Taken;
-use super::rulebook::Rulebook;
+use super::rulebook::{Rulebook, SpriteInView};
 use crate::pack::rules::Tally;
 use crate::pack::{Graph, Outcome, Result, State, limits};
 use crate::playback::cue::{Cue, PICKUP_SOUNDS};
@@ -33,6 +33,7 @@ pub(crate) struct PlacedSprite {
     pub image: usize,
     /// The sprite's centre and height, as shares of the picture.
     pub place: [f32; 3],
+    pub depth: f32,
 }
 
 impl Tallies {
@@ -138,10 +139,10 @@ impl Tallies {
     /// Returns the sprites of the current state, or of `values` if they are given.
     pub(crate) fn sprites(&self, values: Option<&[f64]>) -> Vec<PlacedSprite> {
         let rules = &self.book.rules;
-        let placed = |(number, place): (usize, [f32; 3])| {
-            let images = &rules.sprites[rules.pickups[number].sprite?];
+        let placed = |SpriteInView { pickup, place, depth, .. }| {
+            let images = &rules.sprites[rules.pickups[pickup].sprite?];
             let image = images[(self.entered.saturating_sub(1) % images.len() as u64) as usize];
-            (!self.is_taken[number]).then_some(PlacedSprite { image: image as usize, place })
+            (!self.is_taken[pickup]).then_some(PlacedSprite { image: image as usize, place, depth })
         };
         let in_view = self.book.sprites_at(values.unwrap_or(&self.values));
         in_view.into_iter().filter_map(placed).collect()

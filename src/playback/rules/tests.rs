@@ -131,6 +131,7 @@ fn a_sprite_follows_its_first_path_that_applies_between_its_keys_until_it_is_tak
     let path = |y: f64, ranges| SpritePath {
         by: "x".into(),
         keys: vec![[1.0, 0.0, y, 0.0], [5.0, 1.0, y, 0.5]],
+        depths: Vec::new(),
         ranges,
     };
     let paths =
@@ -150,7 +151,7 @@ fn a_sprite_follows_its_first_path_that_applies_between_its_keys_until_it_is_tak
     let seen = Vec::from_iter(std::iter::from_fn(|| {
         session.next_step().unwrap().map(|_| session.tallies().sprites(None))
     }));
-    let sprites = |count, image, place| vec![PlacedSprite { image, place }; count];
+    let sprites = |count, image, place| vec![PlacedSprite { image, place, depth: 0.0 }; count];
     assert_eq!(
         seen,
         [
@@ -277,4 +278,24 @@ fn a_wrap_or_teleport_passes_through_nothing_and_a_fast_step_takes_what_it_passe
             xs.windows(2).flat_map(|x| book.entered([&[x[0], 0.0, 0.0], &[x[1], 0.0, 0.0]]));
         assert_eq!(entered.count() as i64, coins, "{name}");
     }
+}
+
+#[test]
+fn sprites_come_furthest_first_and_those_with_no_depth_last() {
+    let coin = |height: f64, depths: &[f64]| {
+        let keys = [0.0, 4.0].map(|x| [x, 0.5, 0.5, height]).into();
+        let path =
+            SpritePath { by: "x".into(), keys, depths: depths.into(), ranges: Ranges::new() };
+        Pickup { sprite: Some(0), paths: vec![path], ..pickup([99.0; 2], (COINS, 1)) }
+    };
+    let coins =
+        vec![coin(0.2, &[]), coin(0.1, &[]), coin(0.1, &[2.0, 6.0]), coin(0.3, &[9.0, 1.0])];
+    let pack = row(&[[1.0, 0.0, 0.0], [2.0, 0.0, 0.0]])
+        .with_rules(Rules { sprites: vec![vec![0]], ..rules(1, coins) });
+    let session = started(&pack);
+    let book = Rulebook::of(session.pack()).unwrap();
+    let order =
+        |x| Vec::from_iter(book.sprites_at(&[x, 0.0, 0.0]).iter().map(|it| (it.pickup, it.depth)));
+    assert_eq!(order(1.0), [(3, 7.0), (2, 3.0), (1, 0.0), (0, 0.0)]);
+    assert_eq!(order(3.0), [(2, 5.0), (3, 3.0), (1, 0.0), (0, 0.0)]);
 }

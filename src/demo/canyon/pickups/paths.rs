@@ -20,6 +20,7 @@ pub(super) fn of(course: &Course, pickup: &Place) -> Vec<SpritePath> {
     let [slow, usual] = [Zone::Slow, Zone::Cruise].map(|zone| SpritePath {
         by: "global_timer".to_owned(),
         keys: keys(course, pickup, zone),
+        depths: Vec::new(),
         ranges: Ranges::new(),
     });
     let in_slow_lane = Ranges::from([("speed_zone".to_owned(), [1.0, 2.0])]);

@@ -29,6 +29,7 @@ pub(super) fn write(pack: &Pack, reach: &Reach, to: &Path, progress: &dyn Progre
         goal: pack.goal().map(str::to_owned),
         latch_ms: old.latch_ms,
         pixelated: old.pixelated,
+        view: old.view.clone(),
         keys: old.keys.clone(),
         labels: old.labels.clone(),
         ..Manifest::new(old.fps, old.controls.clone())

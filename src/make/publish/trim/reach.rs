@@ -99,7 +99,7 @@ fn without_unmet_media(pack: &Pack, states: &[bool], routes: &Routes) -> Result<
     if !book.rules.sprites.is_empty() {
         for state in pack.states().filter(|state| states[state.index()]) {
             book.read(pack.graph(), state, &mut values)?;
-            book.sprites_at(&values).iter().for_each(|&(pickup, _)| is_seen[pickup] = true);
+            book.sprites_at(&values).iter().for_each(|sprite| is_seen[sprite.pickup] = true);
         }
     }
     let mut rules = book.rules;
