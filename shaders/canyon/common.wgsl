@@ -19,15 +19,25 @@ struct View {
     finale: f32,
     // The floor's y at one metre along.
     slope: f32,
+    // The seed's distance along the canyon.
+    along: f32,
+    // The samples for each pixel, across and down.
+    samples: f32,
 }
 
 struct Seed {
     position: vec3f,
-    wetness: f32,
-    velocity: vec3f,
     crashed: f32,
+    velocity: vec3f,
+    // The y of the ground or the water under the seed.
+    ground: f32,
     splash: vec3f,
     splash_timer: f32,
+    // How much water and grass the seed touches, on its left and on its right.
+    wetness: vec2f,
+    grass: vec2f,
+    // This is 0 over a chasm, and 1 over ground.
+    has_ground: f32,
 }
 
 // Colour and light are stored as square roots, and the normal from 0 to 1.
@@ -42,15 +52,16 @@ struct Vertex {
     @location(3) light: vec4f,
     // For a plant, its colour and glow. For water, the foam of rapids and of a waterfall.
     @location(4) colour: vec4f,
-    // For a plant, its kind of motion, how far it bends, its phase, and when it grows.
+    // For a plant, its kind of motion, how far it bends, its phase, and when it grows. Grass has its blade's height
+    // in place of the last.
     @location(5) motion: vec4f,
 }
 
 struct Lit {
     // The light, and then the depth, which later passes make negative on water.
     @location(0) light: vec4f,
-    // The colour of the surface, and the share of its light that is the sun's.
-    @location(1) surface: vec4f,
+    // The depth past which the surface hides the seed and the sprites. The least that is drawn is kept.
+    @location(1) hiding: vec4f,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
@@ -62,10 +73,18 @@ struct Lit {
 const TAU = 6.2831853;
 const SEED_LIGHT = vec3f(0.22, 1.0, 0.78);
 const SPENT_LIGHT = vec3f(1.0, 0.16, 0.08);
+// The seed and the sprites are flat, but show glows and ripples on the ground in front of themselves. So the
+// ground hides only what is this many metres behind it.
+const GROUND_SLACK = 6.0;
+
+// Returns one corner of a triangle that covers the picture.
+fn picture_corner(index: u32) -> vec4f {
+    return vec4f(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 1.0, 1.0);
+}
 
 @vertex
 fn whole_picture(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return vec4f(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 1.0, 1.0);
+    return picture_corner(index);
 }
 
 // Returns one of the six corners of the two triangles of a square from -1 to 1.
@@ -121,16 +140,40 @@ fn seed_colour() -> vec3f {
     return mix(SEED_LIGHT, SPENT_LIGHT, seed.crashed);
 }
 
-// The seed's light at a point, before the surface's tilt is counted.
-fn seed_light(point: vec3f) -> vec3f {
-    let distance = distance(point, seed.position);
-    return seed_colour() * 1.7 / (0.12 + distance * distance) * ease(REACH, 0.3 * REACH, distance);
+// Returns the share of sunlight a little above the ground, averaged along a stretch of the canyon near the seed.
+fn sun_around(x: f32, half_width: f32) -> f32 {
+    var sum = 0.0;
+    for (var tap = 0; tap < 28; tap++) {
+        let across = (f32(tap % 7) / 3.0 - 1.0) * half_width;
+        let along = f32(tap) / 10.0 - 1.35;
+        sum += sun_at(vec3f(x + across, (view.along + along) * view.slope + 0.9, -view.along - along));
+    }
+    return sum / 28.0;
 }
 
-// Turns light into the picture's sRGB values, with darker corners.
-fn develop(light: vec3f, sample: vec2f) -> vec3f {
-    let corner = sample / view.size - 0.5;
-    let exposed = light * view.exposure * 0.55 * (1.0 - 0.7 * dot(corner, corner));
+struct Surroundings {
+    @builtin(position) sample: vec4f,
+    // The share of sunlight on the whole track.
+    @location(0) sun: f32,
+}
+
+@vertex
+fn around_seed(@builtin(vertex_index) index: u32) -> Surroundings {
+    return Surroundings(picture_corner(index), sun_around(view.eye.x, 3.0));
+}
+
+// Returns the way from the seed to the ground that a place in the picture shows. The ground is taken for a plane,
+// so that what the seed does to it has the same shape wherever the seed is.
+fn to_ground(place: vec2f) -> vec3f {
+    let normal = vec3f(0.0, 1.0, view.slope);
+    let ray = ray_through(place);
+    let below = vec3f(seed.position.x, seed.ground, seed.position.z);
+    return view.eye + ray * dot(below - view.eye, normal) / min(dot(ray, normal), -1e-3) - seed.position;
+}
+
+// Turns light into the picture's sRGB values.
+fn develop(light: vec3f) -> vec3f {
+    let exposed = light * view.exposure * 0.55;
     let curved = exposed * (2.51 * exposed + 0.06) / (exposed * (2.43 * exposed + 0.59) + 0.14);
     let root = sqrt(saturate(curved));
     // This is within 2% of the sRGB curve, and far cheaper than a power.

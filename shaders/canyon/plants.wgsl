@@ -12,6 +12,7 @@ struct Placed {
     @location(0) point: vec3f,
     @location(1) in_shade: vec3f,
     @location(2) from_sun: vec3f,
+    @location(3) slack: f32,
 }
 
 fn moved(vertex: Vertex) -> vec3f {
@@ -45,7 +46,19 @@ fn moved(vertex: Vertex) -> vec3f {
     return vertex.root + limb * size + sway * size;
 }
 
-fn lit(vertex: Vertex, point: vec3f) -> Placed {
+// Returns how far behind a plant the seed or a sprite must be for the plant to hide it. The bridge counts as ground.
+// So does grass, but for the blades that just overlap the seed's foot: it pushes aside any that would hide more.
+fn slack(vertex: Vertex) -> f32 {
+    let kind = u32(vertex.motion.x * 255.0 + 0.5);
+    // The line of sight to the seed falls by 0.42 m in each metre.
+    let overlap = vertex.motion.w - 0.42 * (view.along + vertex.root.z);
+    let is_ground = kind == BRIDGE || (kind == GRASS && (overlap < 0.04 || overlap > 0.2));
+    return select(0.0, GROUND_SLACK, is_ground);
+}
+
+@vertex
+fn place(vertex: Vertex) -> Placed {
+    let point = moved(vertex);
     let colour = vertex.colour.xyz * vertex.colour.xyz;
     let thinness = vertex.normal.w;
     let toward_eye = normalize(view.eye - point);
@@ -57,43 +70,12 @@ fn lit(vertex: Vertex, point: vec3f) -> Placed {
     let from_sun = colour * SUNLIGHT * (saturate(facing) * (1.0 - 0.35 * thinness) + through * vec3f(1.0, 1.0, 0.5));
     let ambient = unpack_light(vertex.light.xyz) * (1.05 + 0.25 * normal.y);
     let in_shade = colour * (ambient + vertex.colour.w * 5.0);
-    return Placed(view.clip_from_world * vec4f(point, 1.0), point, in_shade, from_sun);
-}
-
-@vertex
-fn place(vertex: Vertex) -> Placed {
-    return lit(vertex, moved(vertex));
-}
-
-// Grass parts just ahead of the seed, and lies flat for a long way behind it. It keeps no history:
-// the wake is worked out from the seed's position and velocity.
-@vertex
-fn place_near(vertex: Vertex) -> Placed {
-    let speed = length(seed.velocity.xz);
-    let heading = select(vec2f(0.0, -1.0), seed.velocity.xz / speed, speed > 0.01);
-    let offset = vertex.root - seed.position;
-    let ahead = dot(offset.xz, heading);
-    let aside = offset.xz - heading * ahead;
-    let length_ways = ahead / select(0.5, 0.5 + 0.6 * saturate(speed / 8.0), ahead < 0.0);
-    let push = ease(1.0, 0.35, length(vec2f(length_ways, length(aside) / 0.62))) * ease(0.75, 0.45, abs(offset.y));
-    let away = normalize(aside * 2.5 + heading * 0.45);
-    var point = moved(vertex);
-    let height = min(point.y - vertex.root.y, 0.5) * vertex.motion.y;
-    point += vec3f(away.x * 0.7, -0.85, away.y * 0.7) * height * push;
-    return lit(vertex, point);
-}
-
-fn light_of(placed: Placed) -> vec3f {
-    return placed.in_shade + placed.from_sun * sun_at(placed.point + SUN * 0.25);
+    return Placed(view.clip_from_world * vec4f(point, 1.0), point, in_shade, from_sun, slack(vertex));
 }
 
 @fragment
 fn shade(placed: Placed) -> Lit {
-    return Lit(vec4f(light_of(placed), 1.0 / placed.position.w), vec4f(0.0));
-}
-
-@fragment
-fn shade_near(placed: Placed) -> @location(0) vec4f {
-    let from_seed = seed_light(placed.point) * placed.from_sun * 0.3;
-    return vec4f(develop(light_of(placed) + from_seed, placed.position.xy), 1.0);
+    let light = placed.in_shade + placed.from_sun * sun_at(placed.point + SUN * 0.25);
+    let depth = 1.0 / placed.position.w;
+    return Lit(vec4f(light, depth), vec4f(depth + placed.slack));
 }

@@ -93,5 +93,7 @@ fn shade(@builtin(position) sample: vec4f) -> Lit {
     // Bumps show in the shade too: those that look up get more of the sky.
     let ambient = unpack_light(stored_light.xyz) * (1.0 + dot(normal - smooth_normal, vec3f(0.35, 0.9, 0.0)));
     let light = sunlight + ambient;
-    return Lit(vec4f(colour * light, depth), vec4f(sqrt(colour), sunlight.g / light.g));
+    // Low rock is ground, unless it is as dark as a crag.
+    let is_ground = point.y + point.z * view.slope < 1.2 && stored_light.w < 0.5;
+    return Lit(vec4f(colour * light, depth), vec4f(depth + select(0.0, GROUND_SLACK, is_ground)));
 }

@@ -32,5 +32,5 @@ fn shade(@builtin(position) sample: vec4f) -> Lit {
         let clearness = (0.3 + 0.19 * near) * ease(foot - 0.03, foot + 0.05, direction.y);
         light = mix(light, mix(horizon(direction) * (0.85 - 0.1 * near), rock, clearness), ease(0.001, -0.001, direction.y - ridge));
     }
-    return Lit(vec4f(light, 2.0 * FAR), vec4f(0.0));
+    return Lit(vec4f(light, 2.0 * FAR), vec4f(2.0 * FAR));
 }

@@ -12,12 +12,11 @@ use super::bake;
 use super::cache::Cache;
 use crate::demo::canyon::scene::CanyonRenderer;
 use crate::make::game::Error;
-use crate::make::render::{Picture, Renderer};
+use crate::make::render::{DepthMap, Picture, PixelAnchors, Renderer};
 use crate::pack::Pack;
 use crate::player::{Bake, BakeStatus, diagnostics};
 use crate::support::progress::{Interrupted, Progress};
 
-const FRAMES_BETWEEN_RESTS: usize = 12;
 const THUMBNAIL: [u32; 2] = [320, 180];
 
 pub(super) struct BackgroundBake {
@@ -179,7 +178,7 @@ impl Progress for Shared {
 
     fn advance(&self, steps: u64) -> Result<(), Interrupted> {
         let mut state = self.state();
-        // After the last frame the bake fits nudges, and that work has to rest during a run too.
+        // After the last frame the bake tidies its tier, and that work has to rest during a run too.
         if state.baked > 0 && state.inherited + state.baked >= state.total {
             drop(state);
             return self.rest();
@@ -206,7 +205,7 @@ impl Progress for Shared {
     }
 }
 
-/// A renderer that pauses while the bake rests, and keeps a thumbnail of its latest picture.
+/// A renderer that pauses while the bake rests, and keeps a thumbnail of its latest plate.
 struct RestingRenderer<'a> {
     renderer: CanyonRenderer,
     shared: &'a Shared,
@@ -227,16 +226,8 @@ impl Renderer for RestingRenderer<'_> {
         size: [u32; 2],
         states: &[&[f64]],
     ) -> Result<Vec<Picture>, Error> {
-        let mut pictures = Vec::new();
-        for states in states.chunks(FRAMES_BETWEEN_RESTS) {
-            self.shared.rest()?;
-            pictures.extend(self.renderer.render(worker, size, states)?);
-        }
-        if let Some(last) = pictures.last() {
-            let thumbnail = imageops::thumbnail(&*last.pixels()?, THUMBNAIL[0], THUMBNAIL[1]);
-            self.shared.state().picture = Some(thumbnail);
-        }
-        Ok(pictures)
+        self.shared.rest()?;
+        self.renderer.render(worker, size, states)
     }
 
     fn local_variables(&self) -> Vec<usize> {
@@ -262,21 +253,39 @@ impl Renderer for RestingRenderer<'_> {
         self.renderer.bounds(worker, size, states)
     }
 
-    fn render_rectangles(
+    fn render_plate_with_depth(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        state: &[f64],
+    ) -> Result<Option<(Picture, DepthMap)>, Error> {
+        self.shared.rest()?;
+        let drawn = self.renderer.render_plate_with_depth(worker, size, state)?;
+        if let Some((plate, _)) = &drawn {
+            let thumbnail = imageops::thumbnail(&*plate.pixels()?, THUMBNAIL[0], THUMBNAIL[1]);
+            self.shared.state().picture = Some(thumbnail);
+        }
+        Ok(drawn)
+    }
+
+    fn anchors(
         &self,
         worker: usize,
         size: [u32; 2],
         states: &[&[f64]],
-        rectangles: &[[u32; 4]],
+    ) -> Result<Option<Vec<PixelAnchors>>, Error> {
+        self.renderer.anchors(worker, size, states)
+    }
+
+    fn render_figures(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        rectangles: Option<&[[u32; 4]]>,
     ) -> Result<Vec<Picture>, Error> {
-        let mut pictures = Vec::new();
-        for (states, rectangles) in
-            states.chunks(FRAMES_BETWEEN_RESTS).zip(rectangles.chunks(FRAMES_BETWEEN_RESTS))
-        {
-            self.shared.rest()?;
-            pictures.extend(self.renderer.render_rectangles(worker, size, states, rectangles)?);
-        }
-        Ok(pictures)
+        self.shared.rest()?;
+        self.renderer.render_figures(worker, size, states, rectangles)
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::bake;
 use crate::demo::canyon::{Canyon, pickups};
 use crate::make::game::Game;
 use crate::make::game::change::ChangedGame;
@@ -11,6 +12,9 @@ use crate::make::tabulate::{Algorithm, Options, tabulate_watched};
 use crate::pack::Pack;
 use crate::pack::write::Staging;
 use crate::support::progress::Progress;
+
+/// A pack of an earlier format has many more frames than layers need, and its pickups have no depths.
+const FIRST_LAYERED_FORMAT: u32 = 6;
 
 #[derive(Clone)]
 pub(super) struct Cache {
@@ -32,7 +36,7 @@ impl Cache {
             title: if is_full { "The whole canyon" } else { "The canyon" },
             canyon,
             state_budget: if is_full { 4_000_000 } else { 3_000_000 },
-            frame_budget: if is_full { 64_000 } else { 20_000 },
+            frame_budget: if is_full { 10_000 } else { 3_200 },
         })
     }
 
@@ -50,14 +54,16 @@ impl Cache {
         })
     }
 
-    /// Opens the cached pack. One that is damaged, or was tabulated from a changed game, is made again, since
-    /// nothing in it is the user's work.
+    /// Opens the cached pack. One that is damaged, was tabulated from a changed game, or was left unbaked by an
+    /// earlier version is made again, since nothing in it is the user's work.
     fn open_graph(&self, progress: &dyn Progress) -> Result<Pack> {
         let open = || {
             let pack = Pack::open(&self.path)?;
             if let Some(change) = ChangedGame::Allow.check(&pack, &self.canyon)? {
                 anyhow::bail!(change);
             }
+            let is_current = pack.manifest().format >= FIRST_LAYERED_FORMAT;
+            anyhow::ensure!(is_current || bake::is_whole(&pack), "an earlier version began it");
             pack.check_all_but_frames()?;
             anyhow::Ok(pack)
         };
@@ -87,7 +93,7 @@ mod tests {
     use crate::support::progress::Unwatched;
 
     #[test]
-    fn a_cache_gets_its_goal_and_is_made_again_if_damaged_unless_it_holds_other_files() {
+    fn a_cache_gets_its_goal_and_is_made_again_if_old_or_damaged_unless_it_holds_other_files() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("canyon.muto");
         let cache = Cache {
@@ -106,6 +112,12 @@ mod tests {
         std::fs::write(made.manifest_path(), without_goal).unwrap();
         drop(made);
         assert_eq!(cache.open_or_tabulate(&Unwatched).unwrap().goal(), Some(&*goal));
+        let current = format!("format = {}", crate::pack::limits::FORMAT_VERSION);
+        std::fs::write(path.join("manifest.toml"), manifest.replace(&current, "format = 5"))
+            .unwrap();
+        assert_eq!(Pack::open(&path).unwrap().manifest().format, 5);
+        let again = cache.open_or_tabulate(&Unwatched).unwrap().manifest().clone();
+        assert!(again.format >= FIRST_LAYERED_FORMAT && again.rules);
         for file in ["manifest.toml", "graph.bin", "notes.txt"] {
             std::fs::write(path.join(file), "half a fi").unwrap();
         }

@@ -7,6 +7,8 @@ mod physics;
 #[cfg(feature = "player")]
 pub(crate) mod pickups;
 #[cfg(feature = "player")]
+mod places;
+#[cfg(feature = "player")]
 pub(crate) mod scene;
 mod sound;
 mod state;

@@ -40,6 +40,17 @@ impl Readback {
         Self { buffer, rect, stride }
     }
 
+    /// Returns just the rectangle, with all four bytes of each texel. Call this after `Gpu::wait`.
+    pub(crate) fn to_rgba(&self) -> Result<image::RgbaImage> {
+        let mut image = image::RgbaImage::new(self.rect.width, self.rect.height);
+        let bytes = self.buffer.get_mapped_range(..)?;
+        let rows = image.chunks_exact_mut(4 * self.rect.width as usize);
+        for (row, read) in rows.zip(bytes.chunks_exact(self.stride as usize)) {
+            row.copy_from_slice(&read[..row.len()]);
+        }
+        Ok(image)
+    }
+
     /// Pastes the rectangle into a picture of the texture's size. Call this after `Gpu::wait`.
     pub(crate) fn paste_into(&self, picture: &mut RgbImage) -> Result<()> {
         let [left, top, width] =

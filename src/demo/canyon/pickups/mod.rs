@@ -1,7 +1,6 @@
 //! The canyon's tallies and pickups. They are a pack's rules, so its graph knows nothing of them.
 
 mod paths;
-mod places;
 mod sprites;
 #[cfg(test)]
 mod tests;
@@ -12,13 +11,13 @@ use anyhow::{Result, bail};
 
 use super::Canyon;
 use super::ground::centre;
+use super::places::{self, Kind, Place};
 use super::sound;
 use crate::make::rules::replace;
 use crate::pack::rules::{Pickup, Ranges, Rules, Tally};
 use crate::pack::write::{NewRules, SoundWriter, Staging};
 use crate::pack::{Outcome, Pack};
 use crate::support::canvas::png;
-use places::{Kind, Place};
 use sprites::{LOOKS, Look};
 
 const GOAL: &str = "Rescue the moths, and keep off whatever glows magenta.";

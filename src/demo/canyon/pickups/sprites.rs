@@ -10,14 +10,10 @@ use tiny_skia::{
     SpreadMode, Stroke, Transform,
 };
 
-use super::places::{Kind, Place};
 use crate::demo::canyon::course::Course;
+use crate::demo::canyon::places::{HOVER, Kind, Place, SIDE};
 use crate::support::canvas::straight;
 
-/// The side of the square that a sprite fills.
-pub(super) const SIDE: f64 = 1.8;
-/// The height of a sprite's centre above the ground.
-pub(super) const HOVER: f64 = 0.55;
 /// The number of images in each animation. Each image lasts one tick.
 pub(super) const IMAGES: u32 = 24;
 const PIXELS: u32 = 160;

@@ -93,6 +93,17 @@ impl Camera {
         }
     }
 
+    /// Returns a point's distance along the view.
+    pub fn depth_of(&self, point: Vec3) -> f32 {
+        (point - self.eye).dot(self.forward)
+    }
+
+    /// Returns where a point is, in shares of the picture from its top left.
+    pub fn place_of(&self, point: Vec3) -> Vec2 {
+        let clip = self.clip_from_world * point.extend(1.0);
+        vec2(clip.x, -clip.y) / clip.w.max(NEAR) / 2.0 + 0.5
+    }
+
     /// Returns a test that is true if any part of a bounding box may show in the rectangle.
     pub(super) fn sees(
         &self,
@@ -111,7 +122,7 @@ impl Camera {
     /// Returns the smallest rectangle that holds a sphere. The rectangle may reach outside the picture.
     pub(super) fn rect_around(&self, centre: Vec3, radius: f32) -> ScreenRect {
         let offset = centre - self.eye;
-        let depth = (centre - self.eye).dot(self.forward);
+        let depth = self.depth_of(centre);
         if depth <= radius + NEAR {
             return ScreenRect::WHOLE;
         }

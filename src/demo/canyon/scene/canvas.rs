@@ -1,6 +1,6 @@
 //! The textures that a picture of one size is built up in.
 
-use wgpu::TextureFormat::{R32Float, Rgba8Unorm, Rgba16Float};
+use wgpu::TextureFormat::{R16Float, R32Float, Rgba8Unorm, Rgba16Float};
 use wgpu::{BindGroup, TextureView};
 
 use super::pipelines::DEPTH;
@@ -16,17 +16,21 @@ pub(super) struct Canvas {
     pub depth: TextureView,
     /// The rock's normal, light and depth.
     pub shape: [TextureView; 3],
-    /// The first texture holds light and depth, and the second the surface's colour and share of sunlight.
+    /// The first texture holds light and depth, and the second the depth past which each sample hides things.
     pub lit: [TextureView; 2],
     pub shafts: TextureView,
     pub backdrop: TextureView,
-    pub sampled: TextureView,
+    /// The seed's samples, with premultiplied alpha.
+    pub figure: TextureView,
+    /// These three have one texel for each pixel. The picture begins as a copy of the plate.
+    pub plate: TextureView,
+    pub plate_depth: TextureView,
     pub picture: TextureView,
     /// The textures that each pass reads.
     pub for_lighting: BindGroup,
     pub for_backdrop: BindGroup,
-    pub for_seed: BindGroup,
-    pub for_resolving: BindGroup,
+    pub for_plate: BindGroup,
+    pub for_composing: BindGroup,
 }
 
 impl Canvas {
@@ -39,9 +43,11 @@ impl Canvas {
         let sampled_size = size.map(|side| side * samples);
         let full = |format| target(device, sampled_size, format);
         let shape = [Rgba8Unorm, Rgba8Unorm, R32Float].map(full);
-        let lit = [Rgba16Float, Rgba8Unorm].map(full);
+        let lit = [Rgba16Float, R16Float].map(full);
         let backdrop = full(Rgba16Float);
-        let sampled = full(Rgba8Unorm);
+        let figure = full(Rgba16Float);
+        let [plate, plate_depth, picture] =
+            [Rgba8Unorm, R32Float, Rgba8Unorm].map(|format| target(device, size, format));
         let shafts = target(device, sampled_size.map(|side| side.div_ceil(SHAFT_STEP)), Rgba8Unorm);
         let reading = |views: [&TextureView; 3]| {
             bindings(device, layout, views.map(wgpu::BindingResource::TextureView))
@@ -51,15 +57,17 @@ impl Canvas {
             samples,
             for_lighting: reading(shape.each_ref()),
             for_backdrop: reading([&lit[0], &shafts, &shape[2]]),
-            for_seed: reading([&backdrop, &lit[1], &shape[2]]),
-            for_resolving: reading([&sampled; 3]),
-            picture: if samples == 1 { sampled.clone() } else { target(device, size, Rgba8Unorm) },
+            for_plate: reading([&backdrop, &lit[1], &shape[2]]),
+            for_composing: reading([&plate, &figure, &plate_depth]),
             depth: full(DEPTH),
             shape,
             lit,
             shafts,
             backdrop,
-            sampled,
+            figure,
+            plate,
+            plate_depth,
+            picture,
         }
     }
 }

@@ -3,13 +3,13 @@
 use anyhow::{Result, anyhow};
 
 use super::canvas::Canvas;
-use super::painter::{Painter, Part};
+use super::painter::{Layers, Painter, Part};
 use super::pipelines::check_adapter;
 use super::quality::Quality;
 use super::visible::{Backdrop, Seed};
 use crate::demo::canyon::Canyon;
 use crate::demo::canyon::state::State;
-use crate::player::gpu::{Gpu, PixelRect, Scene};
+use crate::player::gpu::{Gpu, Scene};
 
 pub(crate) struct LiveScene {
     /// The error says why the adapter cannot draw the scene.
@@ -31,11 +31,11 @@ impl Scene for LiveScene {
         let painter = self.painter.as_ref().map_err(|cause| anyhow!("{cause}"))?;
         self.canvas.take_if(|canvas| canvas.size != size);
         let canvas = self.canvas.get_or_insert_with(|| painter.canvas(gpu, size, 1));
-        let drawn = painter.draw_backdrop(gpu, canvas, Backdrop::of(&state));
+        let camera = painter.draw_plate(gpu, canvas, Backdrop::of(&state));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let seed = Seed::of(painter.canyon.course, &state);
-        let part = Part { seed: Some(seed), rect: PixelRect::whole(size) };
-        painter.finish(gpu, &mut encoder, canvas, &drawn, part, 0);
+        let seed = Seed::of(&painter.canyon, &camera, &state);
+        let part = Part { seed, rect: seed.rect(&camera).pixels(size), layers: Layers::All };
+        painter.draw_seed(gpu, &mut encoder, canvas, part, 0);
         gpu.queue.submit([encoder.finish()]);
         Ok(canvas.picture.clone())
     }

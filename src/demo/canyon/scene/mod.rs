@@ -1,12 +1,14 @@
 //! Draws the canyon on the GPU. A picture is a pure function of a state's visible variables.
 //!
-//! `CanyonRenderer` makes a pack's frames, and `LiveScene` draws into a window. Both use `Painter`.
+//! `CanyonRenderer` makes a pack's layers and frames, and `LiveScene` draws into a window. Both use `Painter`.
 
 mod camera;
 mod canvas;
+mod hiding;
 mod live;
 mod model;
 mod moving;
+mod offscreen;
 mod painter;
 mod pipelines;
 mod quality;

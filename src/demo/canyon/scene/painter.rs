@@ -1,4 +1,4 @@
-//! Runs the scene's render passes: first a backdrop, and then over it the seed and all that it touches.
+//! Runs the scene's render passes: a backdrop's plate, the seed's figure, and the picture that they make together.
 //!
 //! The scene is rasterised, because marching rays through plants costs far more. Rock is shaded in a pass of
 //! its own, because a software renderer shades whole blocks of pixels for each small triangle.
@@ -16,7 +16,7 @@ use super::model::{Model, upload};
 use super::moving::Moving;
 use super::pipelines::{DEPTH, Pipelines};
 use super::quality::{GRASS_RANGE, Quality};
-use super::visible::{Backdrop, REACH, Seed};
+use super::visible::{Backdrop, SPARKS, Seed};
 use super::world::{BEHIND, BEYOND, Glow, SUN, WaterfallFoot, World, place};
 use crate::demo::canyon::Canyon;
 use crate::player::gpu::{Gpu, PixelRect, bindings, target};
@@ -25,9 +25,9 @@ use crate::player::gpu::{Gpu, PixelRect, bindings, target};
 pub(super) const SEEDS: usize = 64;
 /// The alignment that every device accepts for a uniform.
 const SEED_STRIDE: usize = 256;
-/// The numbers of the seed's sparks and of the splash's drops. Each is drawn with six vertices.
-const SPARKS: u32 = 28;
+/// The numbers of the splash's drops, and of the blades of grass that the seed bends.
 const DROPS: u32 = 420;
+const BLADES: u32 = 56;
 const EVERYWHERE: Range<f32> = f32::MIN..f32::MAX;
 
 /// shaders/canyon/common.wgsl explains the fields.
@@ -41,7 +41,7 @@ struct View {
     right_and_bridge: Vec4,
     up_and_gust: Vec4,
     size_and_cave: Vec4,
-    finale_and_floor: Vec4,
+    finale_slope_along_and_samples: Vec4,
 }
 
 pub(super) struct Painter {
@@ -62,17 +62,20 @@ pub(super) struct Painter {
     glows: Vec<Glow>,
 }
 
-/// A backdrop that has been drawn, and that seeds can be drawn over.
-pub(super) struct DrawnBackdrop {
-    pub backdrop: Backdrop,
-    pub camera: Camera,
-}
-
-/// A rectangle of the picture to finish, and the seed to draw in it.
+/// A seed to draw, and the rectangle of the picture to draw it in.
 #[derive(Clone, Copy)]
 pub(super) struct Part {
-    pub seed: Option<Seed>,
+    pub seed: Seed,
     pub rect: PixelRect,
+    pub layers: Layers,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Layers {
+    /// The figure alone, with straight alpha. It needs no plate.
+    Figure,
+    /// The figure and the light, over the canvas's plate.
+    All,
 }
 
 impl Painter {
@@ -153,11 +156,12 @@ impl Painter {
         gpu.queue.submit([encoder.finish()]);
     }
 
-    pub fn draw_backdrop(&self, gpu: &Gpu, canvas: &Canvas, backdrop: Backdrop) -> DrawnBackdrop {
+    /// Points the camera at a backdrop, for all that is submitted next.
+    pub fn look(&self, gpu: &Gpu, canvas: &Canvas, backdrop: Backdrop) -> Camera {
         let [width, height] = canvas.size.map(|side| (side * canvas.samples) as f32);
         let course = self.canyon.course;
-        let pipelines = &self.pipelines;
-        let camera = Camera::new(course, backdrop.time, backdrop.cameras, width / height);
+        let camera = backdrop.camera(course, canvas.size);
+        let slope = place(1.0, 0.0, 0.0).y;
         let view = View {
             clip_from_world: camera.clip_from_world,
             shadow_from_world: self.shadow_from_world,
@@ -166,9 +170,21 @@ impl Painter {
             right_and_bridge: camera.right.extend(backdrop.bridge),
             up_and_gust: camera.up.extend(backdrop.gust),
             size_and_cave: vec4(width, height, course.cave[0] as f32, course.cave[1] as f32),
-            finale_and_floor: vec4(camera.finale, place(1.0, 0.0, 0.0).y, 0.0, 0.0),
+            finale_slope_along_and_samples: vec4(
+                camera.finale,
+                slope,
+                backdrop.along,
+                canvas.samples as f32,
+            ),
         };
         gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
+        camera
+    }
+
+    /// Looks at a backdrop, and draws its plate and depth. The canvas's picture becomes the plate too.
+    pub fn draw_plate(&self, gpu: &Gpu, canvas: &Canvas, backdrop: Backdrop) -> Camera {
+        let pipelines = &self.pipelines;
+        let camera = self.look(gpu, canvas, backdrop);
         let Quality { detail, rock_range, plant_range, .. } = self.quality;
         let moving =
             Moving::new(&self.canyon, &self.waterfall_feet, &self.glows, &backdrop, detail);
@@ -176,14 +192,13 @@ impl Painter {
         let puffs = upload(&gpu.device, bytemuck::cast_slice(&moving.puffs), BufferUsages::VERTEX);
         let sees = camera.sees(ScreenRect::WHOLE);
         let eye = -camera.eye.z;
-        let near = near_grass(&backdrop);
         let ahead = |distance: f32| eye - 16.0..eye + distance;
         let [new_depth, depth] = [Clear(1.0), Load].map(|load| Some((&canvas.depth, load)));
         let reading = |textures| [&self.common, textures];
 
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass =
-            begin(&mut encoder, &canvas.shape, new_depth, reading(&canvas.for_resolving), 0);
+            begin(&mut encoder, &canvas.shape, new_depth, reading(&canvas.for_composing), 0);
         self.rock.draw(&mut pass, &pipelines.rock_shape, ahead(rock_range), &sees);
         cover(&mut pass, &pipelines.no_rock);
         drop(pass);
@@ -191,11 +206,11 @@ impl Painter {
         let mut pass = begin(&mut encoder, &canvas.lit, depth, reading(&canvas.for_lighting), 0);
         cover(&mut pass, &pipelines.rock);
         cover(&mut pass, &pipelines.sky);
-        self.grass.draw(&mut pass, &pipelines.plants, eye - 2.0..near.start, &sees);
-        self.grass.draw(&mut pass, &pipelines.plants, near.end..eye + GRASS_RANGE, &sees);
-        self.verge.draw(&mut pass, &pipelines.plants, eye - 4.0..eye + GRASS_RANGE, &sees);
         self.plants.draw(&mut pass, &pipelines.plants, ahead(plant_range), &sees);
         moths.draw(&mut pass, &pipelines.plants, EVERYWHERE, |_| true);
+        // Grass comes last, so that a crag behind it still hides the seed.
+        self.grass.draw(&mut pass, &pipelines.plants, eye - 2.0..eye + GRASS_RANGE, &sees);
+        self.verge.draw(&mut pass, &pipelines.plants, eye - 4.0..eye + GRASS_RANGE, &sees);
         drop(pass);
 
         let shafts = std::slice::from_ref(&canvas.shafts);
@@ -213,60 +228,55 @@ impl Painter {
         pass.set_vertex_buffer(0, puffs.slice(..));
         pass.draw(0..6, 0..moving.puffs.len() as u32);
         drop(pass);
+
+        let targets = [&canvas.plate, &canvas.picture, &canvas.plate_depth].map(Clone::clone);
+        cover(
+            &mut begin(&mut encoder, &targets, None, reading(&canvas.for_plate), 0),
+            &pipelines.plate,
+        );
         gpu.queue.submit([encoder.finish()]);
-        DrawnBackdrop { backdrop, camera }
+        camera
     }
 
-    /// Draws the seed and the near grass within `rect`. Each seed of one submission needs a slot of its own.
-    pub fn finish(
+    /// Draws a seed into the canvas's picture. Each seed of one submission needs a slot of its own.
+    pub fn draw_seed(
         &self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         canvas: &Canvas,
-        drawn: &DrawnBackdrop,
-        Part { seed, rect }: Part,
+        Part { seed, rect, layers }: Part,
         slot: usize,
     ) {
         let pipelines = &self.pipelines;
         let offset = (slot * SEED_STRIDE) as u32;
-        let uniform = seed.unwrap_or(Seed::ABSENT);
-        gpu.queue.write_buffer(&self.seeds, offset.into(), bytemuck::bytes_of(&uniform));
+        gpu.queue.write_buffer(&self.seeds, offset.into(), bytemuck::bytes_of(&seed));
         let PixelRect { left, top, width, height } = rect;
         let clip = |pass: &mut wgpu::RenderPass, scale: u32| {
             pass.set_scissor_rect(left * scale, top * scale, width * scale, height * scale)
         };
-        let targets = std::slice::from_ref(&canvas.sampled);
+        let targets = std::slice::from_ref(&canvas.figure);
         let depth = Some((&canvas.depth, Load));
-        let mut pass = begin(encoder, targets, depth, [&self.common, &canvas.for_seed], offset);
+        let mut pass = begin(encoder, targets, depth, [&self.common, &canvas.for_lighting], offset);
         clip(&mut pass, canvas.samples);
-        match seed {
-            None => cover(&mut pass, &pipelines.bare),
-            Some(seed) => {
-                cover(&mut pass, if seed.is_wet() { &pipelines.wet } else { &pipelines.dry });
-                pass.set_pipeline(&pipelines.husk);
-                pass.draw(0..6, 0..1);
-            }
+        cover(&mut pass, &pipelines.aura);
+        pass.set_pipeline(&pipelines.husk);
+        pass.draw(0..6, 0..1);
+        if seed.is_in_grass() {
+            pass.set_pipeline(&pipelines.blades);
+            pass.draw(0..12, 0..BLADES);
         }
-        let sees = drawn.camera.sees(ScreenRect::of(rect, canvas.size));
-        self.grass.draw(&mut pass, &pipelines.near_grass, near_grass(&drawn.backdrop), sees);
-        if let Some(seed) = seed {
-            pass.set_pipeline(&pipelines.sparks);
-            pass.draw(0..6, 0..SPARKS + if seed.is_splashing() { DROPS } else { 0 });
-        }
+        pass.set_pipeline(&pipelines.sparks);
+        pass.draw(0..6, 0..SPARKS + if seed.is_splashing() { DROPS } else { 0 });
         drop(pass);
-        if canvas.samples > 1 {
-            let targets = std::slice::from_ref(&canvas.picture);
-            let groups = [&self.common, &canvas.for_resolving];
-            let mut pass = begin(encoder, targets, None, groups, offset);
-            clip(&mut pass, 1);
-            cover(&mut pass, &pipelines.resolve);
+
+        let targets = std::slice::from_ref(&canvas.picture);
+        let mut pass = begin(encoder, targets, None, [&self.common, &canvas.for_composing], offset);
+        clip(&mut pass, 1);
+        match layers {
+            Layers::Figure => cover(&mut pass, &pipelines.figure_alone),
+            Layers::All => cover(&mut pass, &pipelines.compose),
         }
     }
-}
-
-/// Returns the stretch whose grass the seed can bend. That grass is drawn with the seed, not the backdrop.
-fn near_grass(backdrop: &Backdrop) -> Range<f32> {
-    backdrop.along - REACH - 1.0..backdrop.along + REACH
 }
 
 /// Returns the shadow map's matrix, and its width and length in metres. The matrix slides each point along

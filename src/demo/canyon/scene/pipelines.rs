@@ -2,12 +2,12 @@
 
 use anyhow::{Result, ensure};
 use wgpu::CompareFunction::{Always, Equal, Greater, Less};
-use wgpu::TextureFormat::{Depth32Float, R32Float, Rgba8Unorm, Rgba16Float};
+use wgpu::TextureFormat::{Depth32Float, R16Float, R32Float, Rgba8Unorm, Rgba16Float};
 
 use super::camera::FAR;
 use super::moving::Puff;
 use super::quality::{GRASS_RANGE, Quality};
-use super::visible::{REACH, SPLASH_REACH};
+use super::visible::{REACH, SPARKS, SPLASH_REACH};
 use super::world::mesh::Vertex;
 use super::world::{SKYLIGHT, SUN, SUNLIGHT};
 use crate::demo::canyon::physics::{EVENT_SECONDS, RADIUS};
@@ -36,13 +36,23 @@ pub(super) struct Pipelines {
     pub water: wgpu::RenderPipeline,
     pub waterfalls: wgpu::RenderPipeline,
     pub puffs: wgpu::RenderPipeline,
-    pub bare: wgpu::RenderPipeline,
-    pub dry: wgpu::RenderPipeline,
-    pub wet: wgpu::RenderPipeline,
+    pub plate: wgpu::RenderPipeline,
+    pub aura: wgpu::RenderPipeline,
     pub husk: wgpu::RenderPipeline,
-    pub near_grass: wgpu::RenderPipeline,
+    pub blades: wgpu::RenderPipeline,
     pub sparks: wgpu::RenderPipeline,
-    pub resolve: wgpu::RenderPipeline,
+    pub compose: wgpu::RenderPipeline,
+    pub figure_alone: wgpu::RenderPipeline,
+}
+
+/// How a pass's colours are combined with what its last target holds. Its other targets are overwritten.
+#[derive(Clone, Copy)]
+enum Blend {
+    Replace,
+    Least,
+    Over,
+    /// This leaves alpha alone, since the backdrop's alpha holds the depth of what is behind.
+    ColourOver,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +62,7 @@ struct Pass<'a> {
     depth: Option<(wgpu::CompareFunction, bool)>,
     vertex: &'a str,
     buffer: Option<&'a wgpu::VertexBufferLayout<'a>>,
-    blends: bool,
+    blend: Blend,
     culls: bool,
 }
 
@@ -63,10 +73,14 @@ impl Pipelines {
             bind_group_layouts: &layouts.each_ref().map(Some),
             ..Default::default()
         });
-        let [rock, sky, plants, haze, water, seed] = sources(quality).map(|(name, source)| {
-            let source = wgpu::ShaderSource::Wgsl(source.into());
-            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(name), source })
-        });
+        let [rock, sky, plants, haze, water, plate, seed, compose] =
+            sources(quality).map(|(name, source)| {
+                let source = wgpu::ShaderSource::Wgsl(source.into());
+                device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                    label: Some(name),
+                    source,
+                })
+            });
         let vertices = wgpu::VertexBufferLayout {
             array_stride: size_of::<Vertex>() as u64,
             step_mode: wgpu::VertexStepMode::Vertex,
@@ -82,7 +96,7 @@ impl Pipelines {
             depth,
             vertex: "whole_picture",
             buffer: None,
-            blends: false,
+            blend: Blend::Replace,
             culls: false,
         };
         let mesh = |targets, vertex| Pass {
@@ -90,14 +104,21 @@ impl Pipelines {
             buffer: Some(&vertices),
             ..screen(targets, Some((Less, true)))
         };
-        let translucent = |pass| Pass { blends: true, depth: Some((Less, false)), ..pass };
-        let lit: &[_] = &[Rgba16Float, Rgba8Unorm];
+        let translucent =
+            |pass| Pass { blend: Blend::ColourOver, depth: Some((Less, false)), ..pass };
+        let lit: &[_] = &[Rgba16Float, R16Float];
         let backdrop: &[_] = &[Rgba16Float];
+        let figure: &[_] = &[Rgba16Float];
         let picture: &[_] = &[Rgba8Unorm];
         let shape: &[_] = &[Rgba8Unorm, Rgba8Unorm, R32Float];
+        let plates: &[_] = &[Rgba8Unorm, Rgba8Unorm, R32Float];
         let puff = translucent(Pass { buffer: Some(&puffs), ..mesh(backdrop, "place_puff") });
-        let husk = Pass { vertex: "place_husk", ..screen(picture, Some((Less, true))) };
-        let spark = translucent(Pass { vertex: "place_spark", ..screen(picture, None) });
+        let around_seed = |pass| Pass { vertex: "around_seed", ..pass };
+        let piece = |vertex, writes_depth| Pass {
+            vertex,
+            blend: Blend::Over,
+            ..screen(figure, Some((Less, writes_depth)))
+        };
         let build = |module, fragment, pass| build(device, &layout, module, fragment, pass);
         Self {
             shadow: build(&rock, "", mesh(&[], "cast_shadow")),
@@ -105,21 +126,39 @@ impl Pipelines {
             rock_shape: build(&rock, "shape", Pass { culls: true, ..mesh(shape, "place") }),
             rock: build(&rock, "shade", screen(lit, Some((Greater, false)))),
             sky: build(&sky, "shade", screen(lit, Some((Equal, false)))),
-            plants: build(&plants, "shade", mesh(lit, "place")),
+            plants: build(&plants, "shade", Pass { blend: Blend::Least, ..mesh(lit, "place") }),
             shafts: build(&haze, "shafts", screen(picture, None)),
             haze: build(&haze, "shade", screen(backdrop, Some((Always, false)))),
             water: build(&water, "still", mesh(backdrop, "place")),
             waterfalls: build(&water, "falling", translucent(mesh(backdrop, "place"))),
             puffs: build(&haze, "puff", puff),
-            bare: build(&seed, "bare", screen(picture, Some((Always, true)))),
-            dry: build(&seed, "dry", screen(picture, Some((Always, true)))),
-            wet: build(&seed, "wet", screen(picture, Some((Always, true)))),
-            husk: build(&seed, "husk", husk),
-            near_grass: build(&plants, "shade_near", mesh(picture, "place_near")),
-            sparks: build(&seed, "spark", spark),
-            resolve: build(&seed, "resolve", screen(picture, None)),
+            plate: build(&plate, "plate", screen(plates, None)),
+            aura: build(&seed, "aura", around_seed(screen(figure, Some((Always, true))))),
+            husk: build(&seed, "husk", piece("place_husk", true)),
+            blades: build(&seed, "piece", piece("place_blade", false)),
+            sparks: build(&seed, "piece", piece("place_spark", false)),
+            compose: build(&compose, "compose", around_seed(screen(picture, None))),
+            figure_alone: build(&compose, "figure_alone", screen(picture, None)),
             layouts,
         }
+    }
+}
+
+impl Blend {
+    fn onto(self, format: wgpu::TextureFormat) -> wgpu::ColorTargetState {
+        use wgpu::{
+            BlendComponent, BlendFactor::One, BlendOperation::Min, BlendState, ColorWrites,
+        };
+
+        let least = BlendComponent { src_factor: One, dst_factor: One, operation: Min };
+        let blend = match self {
+            Self::Replace => None,
+            Self::Least => Some(BlendState { color: least, alpha: least }),
+            Self::Over | Self::ColourOver => Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+        };
+        let write_mask =
+            if matches!(self, Self::ColourOver) { ColorWrites::COLOR } else { ColorWrites::ALL };
+        wgpu::ColorTargetState { format, blend, write_mask }
     }
 }
 
@@ -133,8 +172,10 @@ pub(super) fn check_adapter(adapter: &wgpu::Adapter) -> Result<()> {
         true => "a DirectX 12 or Vulkan driver",
         false => "a Vulkan driver (on Debian or Ubuntu, mesa-vulkan-drivers)",
     };
+    let flags = adapter.get_downlevel_capabilities().flags;
     ensure!(
-        [R32Float, Rgba16Float].into_iter().all(is_target),
+        [R16Float, R32Float, Rgba16Float].into_iter().all(is_target)
+            && flags.contains(wgpu::DownlevelFlags::INDEPENDENT_BLEND),
         "the canyon is drawn to floating-point textures, which this adapter cannot do by {}; install {remedy}",
         adapter.get_info().backend
     );
@@ -142,7 +183,7 @@ pub(super) fn check_adapter(adapter: &wgpu::Adapter) -> Result<()> {
 }
 
 /// Returns each shader module's name and whole source.
-fn sources(quality: Quality) -> [(&'static str, String); 6] {
+fn sources(quality: Quality) -> [(&'static str, String); 8] {
     let prelude = constants(quality) + shader!("common").1 + shader!("noise").1 + shader!("air").1;
     [
         shader!("rock"),
@@ -150,7 +191,9 @@ fn sources(quality: Quality) -> [(&'static str, String); 6] {
         shader!("plants"),
         shader!("haze"),
         shader!("water"),
+        shader!("plate"),
         shader!("seed"),
+        shader!("compose"),
     ]
     .map(|(name, source)| (name, prelude.clone() + source))
 }
@@ -165,6 +208,7 @@ fn constants(quality: Quality) -> String {
         ("RADIUS", RADIUS as f32),
         ("REACH", REACH),
         ("SPLASH_REACH", SPLASH_REACH),
+        ("SPARKS", SPARKS as f32),
         ("GRASS_RANGE", GRASS_RANGE),
         ("GUST_SECONDS", EVENT_SECONDS[GUST] as f32),
         ("SPLASH_SECONDS", EVENT_SECONDS[SPLASH] as f32),
@@ -206,16 +250,10 @@ fn build(
     fragment: &str,
     pass: Pass,
 ) -> wgpu::RenderPipeline {
-    // A translucent pass leaves alpha alone, since alpha holds the depth of what is behind.
-    let target = |&format: &wgpu::TextureFormat| match pass.blends {
-        true => Some(wgpu::ColorTargetState {
-            format,
-            blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-            write_mask: wgpu::ColorWrites::COLOR,
-        }),
-        false => Some(format.into()),
+    let target = |(at, &format): (usize, &wgpu::TextureFormat)| {
+        Some(if at + 1 == pass.targets.len() { pass.blend.onto(format) } else { format.into() })
     };
-    let targets: Vec<_> = pass.targets.iter().map(target).collect();
+    let targets: Vec<_> = pass.targets.iter().enumerate().map(target).collect();
     let buffers = Vec::from_iter(pass.buffer.cloned().map(Some));
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some(pass.vertex),

@@ -1,48 +1,33 @@
-//! Renders a pack's frames offscreen. A backdrop is drawn once, and each state redraws only a rectangle.
+//! The canyon as a `Renderer`, which gives whole frames and every layer.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-use image::{RgbImage, imageops};
+use glam::UVec2;
+use image::{RgbaImage, imageops};
 
-use super::camera::Camera;
-use super::canvas::Canvas;
-use super::painter::{DrawnBackdrop, Painter, Part, SEEDS};
-use super::pipelines::check_adapter;
-use super::quality::Quality;
+use super::hiding::thinned;
+use super::offscreen::{Offscreen, Wanted, at_size};
 use super::visible::{Backdrop, Seed};
+use crate::codec::rect::PixelRect;
 use crate::demo::canyon::Canyon;
 use crate::demo::canyon::state::State;
 use crate::make::game::change::ChangedGame;
 use crate::make::game::{Error, Game};
-use crate::make::render::{Picture, Renderer};
+use crate::make::render::{DepthMap, Picture, PixelAnchors, Renderer};
 use crate::pack::Pack;
-use crate::player::gpu::{Gpu, PixelRect, Readback};
 
 pub(crate) struct CanyonRenderer {
-    gpu: Gpu,
-    painter: Painter,
-    cache: Mutex<Cache>,
+    canyon: Canyon,
+    offscreen: Mutex<Offscreen>,
     changed_game: ChangedGame,
-}
-
-/// The textures and the backdrop that are kept from one batch of states to the next.
-#[derive(Default)]
-struct Cache {
-    canvas: Option<Canvas>,
-    /// The last backdrop, and its whole picture with no seed in it.
-    drawn: Option<(DrawnBackdrop, RgbImage)>,
 }
 
 impl CanyonRenderer {
     pub(crate) fn new(canyon: Canyon) -> Result<Self> {
-        Gpu::offscreen(|gpu| {
-            check_adapter(&gpu.adapter)?;
-            let painter = Painter::new(&gpu, canyon.clone(), Quality::FINE);
-            gpu.check()?;
-            Ok(Self { gpu, painter, cache: Mutex::default(), changed_game: ChangedGame::Refuse })
-        })
+        let offscreen = Mutex::new(Offscreen::new(&canyon)?);
+        Ok(Self { canyon, offscreen, changed_game: ChangedGame::Refuse })
     }
 
     pub(crate) fn with_changed_game(self, changed_game: ChangedGame) -> Self {
@@ -55,106 +40,28 @@ impl CanyonRenderer {
         Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(bytemuck::bytes_of(&backdrop)))
     }
 
-    /// Calls `draw` with the backdrop and a picture of it without the seed. The last backdrop is reused.
-    fn with_backdrop<T>(
-        &self,
-        size: [u32; 2],
-        backdrop: Backdrop,
-        draw: impl FnOnce(&Canvas, &DrawnBackdrop, &RgbImage) -> Result<T>,
-    ) -> Result<T> {
-        let longest = size[0].max(size[1]);
-        let most = self.gpu.device.limits().max_texture_dimension_2d;
-        anyhow::ensure!(
-            longest <= most,
-            "this graphics adapter draws at most {most} pixels a side"
-        );
-        let Cache { canvas, drawn: kept } =
-            &mut *self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        if canvas.take_if(|canvas| canvas.size != size).is_some() {
-            *kept = None;
-        }
-        // Past 4K the pixels are small enough, and four samples of each would take gigabytes.
-        let canvas = canvas.get_or_insert_with(|| {
-            self.painter.canvas(&self.gpu, size, if 2 * longest <= most.min(8192) { 2 } else { 1 })
-        });
-        let (drawn, empty) = match kept.take().filter(|(drawn, _)| drawn.backdrop == backdrop) {
-            Some(same) => kept.insert(same),
-            None => {
-                let drawn = self.painter.draw_backdrop(&self.gpu, canvas, backdrop);
-                let empty = self.draw_all(canvas, &drawn, None)?;
-                kept.insert((drawn, empty))
-            }
-        };
-        draw(canvas, drawn, empty)
+    pub(super) fn offscreen(&self) -> MutexGuard<'_, Offscreen> {
+        self.offscreen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn draw_states(&self, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<RgbImage>, Error> {
-        let states: Vec<State> =
-            states.iter().map(|state| State::of(state)).collect::<Result<_, _>>()?;
-        let mut pictures = Vec::<RgbImage>::new();
-        let groups = states.chunk_by(|a, b| Backdrop::of(a) == Backdrop::of(b));
-        for alike in groups.flat_map(|alike| alike.chunks(SEEDS)) {
-            self.with_backdrop(size, Backdrop::of(&alike[0]), |canvas, drawn, empty| {
-                let part = |state: &State| {
-                    let seed = Seed::of(self.painter.canyon.course, state);
-                    Part { seed: Some(seed), rect: seed.rect(&drawn.camera).pixels(canvas.size) }
-                };
-                let first = pictures.len();
-                pictures.resize(first + alike.len(), empty.clone());
-                self.draw(canvas, drawn, alike.iter().map(part), &mut pictures[first..])
-            })?;
-        }
-        Ok(pictures)
+    /// Pairs a state with the part of its picture that the seed can change.
+    fn around_seed(&self, size: [u32; 2], state: State) -> Wanted {
+        let camera = Backdrop::of(&state).camera(self.canyon.course, size);
+        Wanted { state, rect: Seed::of(&self.canyon, &camera, &state).rect(&camera).pixels(size) }
     }
+}
 
-    /// Draws a whole picture from scratch, for tests to compare with one that shares its backdrop.
-    #[cfg(test)]
-    pub(super) fn draw_whole(&self, size: [u32; 2], state: &State) -> Result<RgbImage> {
-        let mut cache = self.cache.lock().unwrap();
-        cache.drawn = None;
-        let canvas = self.painter.canvas(&self.gpu, size, 2);
-        let seed = Seed::of(self.painter.canyon.course, state);
-        let drawn = self.painter.draw_backdrop(&self.gpu, &canvas, Backdrop::of(state));
-        self.draw_all(&canvas, &drawn, Some(seed))
-    }
+fn read_states(states: &[&[f64]]) -> Result<Vec<State>, Error> {
+    Ok(states.iter().map(|state| State::of(state)).collect::<Result<_, _>>()?)
+}
 
-    /// Finishes the whole of one picture.
-    fn draw_all(
-        &self,
-        canvas: &Canvas,
-        drawn: &DrawnBackdrop,
-        seed: Option<Seed>,
-    ) -> Result<RgbImage> {
-        let mut picture = RgbImage::new(canvas.size[0], canvas.size[1]);
-        let whole = Part { seed, rect: PixelRect::whole(canvas.size) };
-        self.draw(canvas, drawn, [whole], std::slice::from_mut(&mut picture))?;
-        Ok(picture)
-    }
-
-    /// Draws each part into the matching picture.
-    fn draw(
-        &self,
-        canvas: &Canvas,
-        drawn: &DrawnBackdrop,
-        parts: impl IntoIterator<Item = Part>,
-        pictures: &mut [RgbImage],
-    ) -> Result<()> {
-        let gpu = &self.gpu;
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut readbacks = Vec::new();
-        for (slot, part) in parts.into_iter().enumerate() {
-            self.painter.finish(gpu, &mut encoder, canvas, drawn, part, slot);
-            readbacks.push(Readback::new(gpu, &mut encoder, canvas.picture.texture(), part.rect));
-        }
-        gpu.queue.submit([encoder.finish()]);
-        gpu.wait()?;
-        readbacks.iter().zip(pictures).try_for_each(|(read, picture)| read.paste_into(picture))
-    }
+fn share_backdrop(a: &State, b: &State) -> bool {
+    Backdrop::of(a) == Backdrop::of(b)
 }
 
 impl Renderer for CanyonRenderer {
     fn prepare(&self, pack: &Pack) -> Result<Vec<String>, Error> {
-        Ok(Vec::from_iter(self.changed_game.check(pack, &self.painter.canyon)?))
+        Ok(Vec::from_iter(self.changed_game.check(pack, &self.canyon)?))
     }
 
     fn backdrop(&self, state: &[f64]) -> Option<u64> {
@@ -162,11 +69,22 @@ impl Renderer for CanyonRenderer {
     }
 
     fn render(&self, _: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>, Error> {
-        Ok(self.draw_states(size, states)?.into_iter().map(Picture::from_pixels).collect())
+        let mut offscreen = self.offscreen();
+        let mut pictures = Vec::new();
+        for alike in read_states(states)?.chunk_by(share_backdrop) {
+            let backdrop = Backdrop::of(&alike[0]);
+            let working = offscreen.working_size(size, backdrop);
+            let wanted =
+                Vec::from_iter(alike.iter().map(|&state| self.around_seed(working, state)));
+            let drawn = offscreen.pictures(working, backdrop, &wanted)?;
+            pictures
+                .extend(drawn.into_iter().map(|drawn| Picture::from_pixels(at_size(drawn, size))));
+        }
+        Ok(pictures)
     }
 
     fn local_variables(&self) -> Vec<usize> {
-        self.painter.canyon.description().local_variables()
+        self.canyon.description().local_variables()
     }
 
     fn render_plate(
@@ -176,8 +94,24 @@ impl Renderer for CanyonRenderer {
         state: &[f64],
     ) -> Result<Option<Picture>, Error> {
         let backdrop = Backdrop::of(&State::of(state)?);
-        let plate = self.with_backdrop(size, backdrop, |_, _, empty| Ok(empty.clone()))?;
-        Ok(Some(Picture::from_pixels(plate)))
+        let mut offscreen = self.offscreen();
+        let working = offscreen.working_size(size, backdrop);
+        Ok(Some(Picture::from_pixels(at_size(offscreen.plate(working, backdrop)?.clone(), size))))
+    }
+
+    fn render_plate_with_depth(
+        &self,
+        _: usize,
+        size: [u32; 2],
+        state: &[f64],
+    ) -> Result<Option<(Picture, DepthMap)>, Error> {
+        let course = self.canyon.course;
+        let backdrop = Backdrop::of(&State::of(state)?);
+        let mut offscreen = self.offscreen();
+        let plate = Picture::from_pixels(offscreen.plate(size, backdrop)?.clone());
+        let camera = backdrop.camera(course, size);
+        let distances = thinned(&offscreen.distances()?, size, course, &camera, backdrop.along);
+        Ok(Some((plate, DepthMap::from_distances(size, distances)?)))
     }
 
     fn bounds(
@@ -186,28 +120,51 @@ impl Renderer for CanyonRenderer {
         size: [u32; 2],
         states: &[&[f64]],
     ) -> Result<Vec<Option<[u32; 4]>>, Error> {
-        let course = self.painter.canyon.course;
-        let aspect = size[0] as f32 / size[1] as f32;
-        let bounds = |state: &&[f64]| {
-            let state = State::of(state)?;
-            let Backdrop { time, cameras, .. } = Backdrop::of(&state);
-            let camera = Camera::new(course, time, cameras, aspect);
-            let rect = Seed::of(course, &state).rect(&camera).pixels(size);
-            Ok(Some([rect.left, rect.top, rect.width, rect.height]))
+        let bounds = |state| {
+            let PixelRect { left, top, width, height } = self.around_seed(size, state).rect;
+            Some([left, top, width, height])
         };
-        states.iter().map(bounds).collect()
+        Ok(read_states(states)?.into_iter().map(bounds).collect())
     }
 
-    fn render_rectangles(
+    fn anchors(
         &self,
         _: usize,
         size: [u32; 2],
         states: &[&[f64]],
-        rectangles: &[[u32; 4]],
-    ) -> Result<Vec<Picture>, Error> {
-        let crop = |(picture, &[left, top, width, height]): (RgbImage, &[u32; 4])| {
-            Picture::from_pixels(imageops::crop_imm(&picture, left, top, width, height).to_image())
+    ) -> Result<Option<Vec<PixelAnchors>>, Error> {
+        let anchors = |state: &State| {
+            let camera = Backdrop::of(state).camera(self.canyon.course, size);
+            let seed = Seed::of(&self.canyon, &camera, state);
+            let [figure, light] = [seed.position(), seed.ground()]
+                .map(|point| (camera.place_of(point) * UVec2::from(size).as_vec2()).into());
+            PixelAnchors { figure, depth: camera.depth_of(seed.position()), light }
         };
-        Ok(self.draw_states(size, states)?.into_iter().zip(rectangles).map(crop).collect())
+        Ok(Some(read_states(states)?.iter().map(anchors).collect()))
+    }
+
+    fn render_figures(
+        &self,
+        _: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        rectangles: Option<&[[u32; 4]]>,
+    ) -> Result<Vec<Picture>, Error> {
+        let mut offscreen = self.offscreen();
+        let mut figures = Vec::new();
+        for alike in read_states(states)?.chunk_by(share_backdrop) {
+            let wanted = Vec::from_iter(alike.iter().map(|&state| self.around_seed(size, state)));
+            let drawn = offscreen.figures(size, Backdrop::of(&alike[0]), &wanted)?;
+            for (Wanted { rect, .. }, drawn) in wanted.into_iter().zip(drawn) {
+                let asked = rectangles.and_then(|rectangles| rectangles.get(figures.len()));
+                let [left, top, width, height] = asked.copied().unwrap_or([0, 0, size[0], size[1]]);
+                let mut figure = RgbaImage::new(width, height);
+                let [x, y] =
+                    [i64::from(rect.left) - i64::from(left), i64::from(rect.top) - i64::from(top)];
+                imageops::replace(&mut figure, &drawn, x, y);
+                figures.push(Picture::from_rgba_pixels(figure));
+            }
+        }
+        Ok(figures)
     }
 }

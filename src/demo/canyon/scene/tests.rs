@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use image::RgbImage;
 
 use super::camera::Camera;
+use super::offscreen::Wanted;
 use super::visible::Backdrop;
 use super::*;
 use crate::demo::canyon::Canyon;
@@ -54,8 +55,9 @@ fn a_patch_on_a_shared_backdrop_is_the_picture_that_a_whole_drawing_gives() {
         wet.iter().step_by(23).chain(splash).chain(dry[130..].iter().step_by(22)).chain(&crashes)
     {
         let patched = &bake(&[*state])[0];
-        let whole = RENDERER.draw_whole(SIZE, state).unwrap();
-        assert_eq!(changed_pixels(patched, &whole, 1), 0, "at {}", state.along());
+        let wanted = [Wanted { state: *state, rect: PixelRect::whole(SIZE) }];
+        let whole = RENDERER.offscreen().pictures(SIZE, Backdrop::of(state), &wanted).unwrap();
+        assert_eq!(changed_pixels(patched, &whole[0], 1), 0, "at {}", state.along());
     }
 }
 

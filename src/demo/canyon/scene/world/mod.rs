@@ -27,7 +27,7 @@ use crate::demo::canyon::course::Course;
 
 pub(super) struct World {
     pub rock: Mesh,
-    /// `grass` grows on the track, where the seed can bend it, and `verge` is the grass beside the track.
+    /// `grass` grows on the track, and `verge` is the grass beside it.
     pub grass: Mesh,
     pub verge: Mesh,
     pub plants: Mesh,

@@ -25,6 +25,7 @@ pub(crate) struct Material {
     pub light: Vec3,
     pub motion: Motion,
     /// How far the part moves, its phase in that motion, and the time at which it grows, each from 0 to 1.
+    /// Grass is always grown, so its `birth` holds the blade's height in metres.
     pub give: f32,
     pub phase: f32,
     pub birth: f32,

@@ -62,6 +62,7 @@ impl PlantBuilder {
                     motion: Motion::Grass,
                     give: share,
                     phase,
+                    birth: height,
                     ..Material::new(colour * (0.45 + 0.8 * share), light)
                 };
                 let point = root + Vec3::Y * height * share + lean * share * share + side * width;

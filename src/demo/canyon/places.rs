@@ -1,7 +1,16 @@
 //! The places of the pickups. The moths lie along one route, and a test checks that it is free of stings.
 //! Flocks stand where a late or an early turn would go, and drops lie off that route.
 
-use crate::demo::canyon::course::{self, Course};
+use super::course::{self, Course};
+
+/// The side of the square that a pickup's sprite fills.
+pub(super) const SIDE: f64 = 1.8;
+/// The height of a sprite's centre above the ground.
+pub(super) const HOVER: f64 = 0.55;
+/// A sprite grows from nothing between these depths, so that it does not pop in.
+pub(super) const APPEARS: [f64; 2] = [27.0, 21.0];
+/// The height of a jump from a ramp, over the middle of its chasm.
+const JUMP: f64 = 1.7;
 
 /// The kinds are in the same order as the sounds of `sound::of_pickups`.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,6 +24,13 @@ pub(super) struct Place {
     pub kind: Kind,
     pub along: f64,
     pub across: f64,
+}
+
+impl Place {
+    /// Returns the height of the sprite's centre above the datum.
+    pub fn height(&self, course: &Course) -> f64 {
+        course.gap_at(self.along).map_or(course.relief(self.along, self.across) + HOVER, |_| JUMP)
+    }
 }
 
 #[rustfmt::skip]
