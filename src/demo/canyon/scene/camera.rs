@@ -1,7 +1,7 @@
 //! The camera runs on two rails, by the clock alone, and the state's weights blend between them.
 
 use glam::camera::rh::{proj, view};
-use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, uvec2, vec2, vec3};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, vec2, vec3};
 
 use super::world::place;
 use crate::demo::canyon::course::{Course, Fork};
@@ -32,13 +32,6 @@ pub(super) struct ScreenRect(pub [Vec2; 2]);
 
 impl ScreenRect {
     pub const WHOLE: Self = Self([Vec2::NEG_ONE, Vec2::ONE]);
-
-    pub fn of(rect: PixelRect, size: [u32; 2]) -> Self {
-        let corner = |x: u32, y: u32| {
-            (uvec2(x, y).as_vec2() / UVec2::from(size).as_vec2() - 0.5) * vec2(2.0, -2.0)
-        };
-        Self([corner(rect.left, rect.top + rect.height), corner(rect.left + rect.width, rect.top)])
-    }
 
     /// Returns the pixels that cover the rectangle, clipped to the picture.
     pub fn pixels(self, size: [u32; 2]) -> PixelRect {

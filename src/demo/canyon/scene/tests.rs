@@ -5,14 +5,20 @@ use std::sync::LazyLock;
 use image::RgbImage;
 
 use super::camera::Camera;
+use super::hiding::thinned;
 use super::offscreen::Wanted;
 use super::visible::Backdrop;
 use super::*;
+use crate::codec::decode::FrameDecoder;
+use crate::codec::encode::encode_sharply;
+use crate::codec::layers::{Depth, Figure, Light};
 use crate::demo::canyon::Canyon;
+use crate::demo::canyon::course::SHORT;
 use crate::demo::canyon::state::{SPLASH, State};
 use crate::demo::canyon::tests::{route, run, tabulated};
 use crate::make::game::Game;
 use crate::make::render::Renderer;
+use crate::pack::{AnchorMap, Anchors, HeroLayers, Layer, StoredFrame};
 use crate::player::gpu::{Gpu, PixelRect, Readback, Scene};
 
 const SIZE: [u32; 2] = [256, 144];
@@ -39,6 +45,73 @@ fn changed_pixels(a: &RgbImage, b: &RgbImage, by: u8) -> usize {
         .zip(b.pixels())
         .filter(|(a, b)| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > by))
         .count()
+}
+
+fn anchors(state: &State) -> Anchors {
+    RENDERER.anchors(0, SIZE, &[state.values()]).unwrap().unwrap()[0].in_shares(SIZE)
+}
+
+/// Returns a backdrop's plate, and the distances that are stored with it.
+fn plate_and_distances(backdrop: Backdrop) -> (RgbImage, Vec<f32>) {
+    let mut offscreen = RENDERER.offscreen();
+    let plate = offscreen.plate(SIZE, backdrop).unwrap().clone();
+    let camera = backdrop.camera(&SHORT, SIZE);
+    (plate, thinned(&offscreen.distances().unwrap(), SIZE, &SHORT, &camera, backdrop.along))
+}
+
+/// Returns the picture of the state `shown` that a player makes from the layers of the state `drawn`.
+fn from_layers(drawn: &State, shown: &State) -> RgbImage {
+    let backdrop = Backdrop::of(drawn);
+    let (plate, distances) = plate_and_distances(backdrop);
+    let wanted = [Wanted { state: *drawn, rect: PixelRect::whole(SIZE) }];
+    let render = RENDERER.offscreen().figures(SIZE, backdrop, &wanted).unwrap().remove(0);
+    let figure = Figure::encode(&render, [0; 2], SIZE, anchors(drawn), 100).unwrap();
+    let depth =
+        Depth::encode(&distances, SIZE, Some(anchors(shown).depth..=anchors(shown).depth)).unwrap();
+    let decoded = Figure::decode(figure.bytes()).unwrap();
+    let light = Light::encode(&bake(&[*drawn])[0], &plate, &decoded).unwrap();
+    let stored = StoredFrame {
+        bytes: AnchorMap { drawn: anchors(shown), ..AnchorMap::default() }.to_bytes(),
+        plate: Some(Layer::new(encode_sharply(&plate, 100).unwrap())),
+        depth: Some(depth),
+        hero: Some(HeroLayers { figure, light: Some(light), is_stand_in: true }),
+        ..StoredFrame::default()
+    };
+    FrameDecoder::default().picture(&stored).unwrap().to_rgb()
+}
+
+#[test]
+fn layers_that_are_moved_sideways_give_nearly_the_whole_picture() {
+    let states = winning_run();
+    for (what, along) in [("pool", 50.0), ("splash", 44.0), ("cave", 84.0), ("grass", 95.0)] {
+        let drawn = at(&states, along);
+        let shown = State { position: drawn.position + glam::DVec3::X * 0.4, ..drawn };
+        let whole = bake(&[shown, drawn]);
+        let moved = changed_pixels(&whole[0], &whole[1], 32);
+        let wrong = changed_pixels(&whole[0], &from_layers(&drawn, &shown), 32);
+        assert!(
+            5 * wrong < moved,
+            "{what}: {wrong} pixels are wrong, of {moved} that the move changes"
+        );
+    }
+}
+
+#[test]
+fn a_crag_hides_the_seed_behind_it_and_most_of_the_depth_is_left_out() {
+    let state = at(&winning_run(), 91.0);
+    let backdrop = Backdrop::of(&state);
+    let camera = backdrop.camera(&SHORT, SIZE);
+    let (plate, distances) = plate_and_distances(backdrop);
+    let thorns = place(89.0, -1.3, 0.9);
+    let reach = camera.depth_of(state.position.as_vec3()) / camera.depth_of(thorns);
+    let behind =
+        State { position: state.position.with_x(camera.eye.lerp(thorns, reach).x.into()), ..state };
+    let [x, y] = [0, 1].map(|axis| (anchors(&behind).figure[axis] * SIZE[axis] as f32) as u32);
+    assert!(distances[(y * SIZE[0] + x) as usize] < anchors(&behind).depth - 1.0);
+    let is_magenta = |picture: &RgbImage| picture[(x, y)][0] / 2 > picture[(x, y)][1];
+    assert!(is_magenta(&plate) && is_magenta(&from_layers(&state, &behind)));
+    let kept = distances.iter().filter(|distance| distance.is_finite()).count();
+    assert!(4 * kept < distances.len(), "{kept} pixels have a depth");
 }
 
 #[test]
@@ -89,7 +162,7 @@ fn grass_and_water_are_disturbed_more_behind_the_seed_than_ahead() {
             State { velocity: glam::dvec3(0.0, 0.0, -10.0), event_timers: [0.0; 3], ..state };
         let pictures = bake(&[moving, State { velocity: glam::dvec3(0.0, 0.0, -0.1), ..moving }]);
         let Backdrop { time, cameras, .. } = Backdrop::of(&state);
-        let camera = Camera::new(&crate::demo::canyon::course::SHORT, time, cameras, 16.0 / 9.0);
+        let camera = Camera::new(&SHORT, time, cameras, 16.0 / 9.0);
         let row = camera.rect_around(state.position.as_vec3(), 0.0).pixels(SIZE).top;
         let part = |top, height| {
             let crop = |picture| image::imageops::crop_imm(picture, 0, top, SIZE[0], height);
