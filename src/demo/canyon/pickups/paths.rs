@@ -17,6 +17,7 @@ pub(super) fn of(course: &Course, pickup: &Place) -> Vec<SpritePath> {
         SpritePath {
             by: "global_timer".to_owned(),
             keys: keys.iter().map(|&[time, x, y, size, _]| [time, x, y, size]).collect(),
+            depths: keys.iter().map(|&[.., depth]| depth).collect(),
             ranges: Ranges::new(),
         }
     });
