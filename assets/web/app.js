@@ -20,7 +20,7 @@ import { storageLifetime } from "./quirks.js";
 import { Saves } from "./saves.js";
 import { FRONT, countdownBeat } from "./screens.js";
 import { Session } from "./session.js";
-import { buildStage, showHint } from "./stage.js";
+import { buildStage, showHint, showView } from "./stage.js";
 import { dropStrayTaps } from "./taps.js";
 import { isHeldUp, showWait } from "./waiting.js";
 import { describeWait } from "./waits.js";
@@ -92,7 +92,7 @@ export class App {
       command: (command) => this.#command(command),
     });
     try {
-      this.#presenter = new Presenter(canvas);
+      this.#presenter = new Presenter(canvas, showView);
     } catch (error) {
       flow.fail(/** @type {Error} */ (error).message);
       return;

@@ -68,12 +68,12 @@ export class Branches {
         } else if (due < (seen.get(state) ?? Infinity) - 0.05) {
           seen.set(state, due);
           const [best = -1] = level.qualities(row);
-          const [frame, plate] = level.pictureFiles(row, BEST);
-          const small = best === BEST ? [] : level.pictureFiles(row, Math.max(best, SMALL));
+          const { ofFrame, ofPlate } = level.pictureFiles(row, BEST);
+          const small = best === BEST ? [] : level.pictureFiles(row, Math.max(best, SMALL)).all;
           const all = [fileOf(files.graph, state), ...small, ...this.#mediaOf(row, step)];
           all.forEach((file) => need(essential, file, due));
-          need(frames, frame, due);
-          if (plate) need(files.tiers[1].sharesPlates ? plates : frames, plate, due);
+          ofFrame.forEach((file) => need(frames, file, due));
+          ofPlate.forEach((file) => need(files.tiers[1].sharesPlates ? plates : frames, file, due));
           if (time < CLIMB[Math.min(number, 1)]) quality = Math.min(quality, Math.max(best, SMALL));
         }
         if (row.outcome) break;

@@ -8,6 +8,8 @@ const KEPT_BYTES = 96e6;
 const PINNED_MS = 250;
 /** The length of queue from which pictures for later ticks are put off, so as not to delay those due now. */
 const MOST_EARLY_JOBS = 8;
+/** The jobs that make no part of a picture. */
+const OTHER_JOBS = ["bundle", "chunk", "sound"];
 
 /**
  * @template {keyof Jobs} Job
@@ -42,7 +44,7 @@ export class Decoder {
    */
   call(job, input) {
     const { pictures, others } = this.#queues;
-    const result = (job === "image" || job === "patch" ? pictures : others).add(job, input);
+    const result = (OTHER_JOBS.includes(job) ? others : pictures).add(job, input);
     return /** @type {Promise<Decoded<Job>>} */ (result);
   }
 

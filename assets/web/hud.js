@@ -89,13 +89,17 @@ export class Hud {
     const areas = choices.flatMap(({ area, control }) =>
       area ? { area, control, kind: "area" } : [],
     );
-    const picture = byId("picture").getBoundingClientRect();
+    const picture = byId("targets").getBoundingClientRect();
+    const view = byId("picture").getBoundingClientRect();
     const near = [...targets, ...areas].flatMap(({ area, control, kind }) => {
-      const left = picture.x + area[0] * picture.width;
-      const top = picture.y + area[1] * picture.height;
-      const across = Math.max(0, left - x, x - left - area[2] * picture.width);
-      const gap = Math.hypot(across, Math.max(0, top - y, y - top - area[3] * picture.height));
-      return gap <= (kind === "area" ? 0 : REACH) ? { gap, control } : [];
+      // Only the part of a target that is in view can be tapped.
+      const left = Math.max(view.left, picture.x + area[0] * picture.width);
+      const top = Math.max(view.top, picture.y + area[1] * picture.height);
+      const right = Math.min(view.right, picture.x + (area[0] + area[2]) * picture.width);
+      const bottom = Math.min(view.bottom, picture.y + (area[1] + area[3]) * picture.height);
+      const gap = Math.hypot(Math.max(0, left - x, x - right), Math.max(0, top - y, y - bottom));
+      const isHit = left <= right && top <= bottom && gap <= (kind === "area" ? 0 : REACH);
+      return isHit ? { gap, control } : [];
     });
     const [nearest] = near.sort((a, b) => a.gap - b.gap);
     if (nearest) return { control: nearest.control, isTap: true };

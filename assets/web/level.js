@@ -1,11 +1,13 @@
 // One level: its index, and its rows, pictures and sounds as far as they have arrived.
 // Nothing here waits. A method returns undefined for what is not ready, and is asked again on the next refresh.
 
-import { Row } from "./graph.js";
+import { LAYERS, Row } from "./graph.js";
+import { placeFigure, placeLight } from "./view.js";
 
 /** @import { Decoder } from "./decoder.js" */
 /** @import { Bundle, Downloads } from "./downloads.js" */
 /** @import { Outcome } from "./graph.js" */
+/** @import { ViewSettings } from "./view.js" */
 
 /**
  * @typedef {object} Tally
@@ -16,7 +18,8 @@ import { Row } from "./graph.js";
  * @property {boolean} score
  * @property {Outcome} at_zero
  */
-/** @typedef {{ size: number[], frames: Bundle[], plates: Bundle[], sharesPlates: boolean }} Tier */
+/** @typedef {{ size: number[], frames: Bundle[], layers: Bundle[][], sharesPlates: boolean }} Tier */
+/** @typedef {{ series: Bundle[], item: number }} Item */
 /**
  * A level's index, as `Index` in src/make/publish/level.rs writes it. The "segments" are chunks of sounds.
  * @typedef {object} Index
@@ -27,6 +30,9 @@ import { Row } from "./graph.js";
  * @property {string[][]} keys
  * @property {number} latchTicks
  * @property {boolean} pixelated
+ * @property {boolean} drawsFinely True if the canvas needs the screen's pixels, and not just the picture's
+ * @property {number[]} shiftSteps The number of steps across and down the picture in which a shift is given
+ * @property {ViewSettings} view
  * @property {boolean} hasSubtitles
  * @property {boolean} hasOverlays True for a story, even one whose prompts are painted
  * @property {{ hasPrompts: boolean, mostPrompts: number } | null} story Null for a game, and for a story whose prompts are painted
@@ -43,7 +49,7 @@ import { Row } from "./graph.js";
 
 /** The quality of a picture that is all from the smaller tier. */
 export const SMALL = 0;
-/** The quality of the best tier's plate under the smaller tier's patch. */
+/** The quality of the best tier's plate and depth under the smaller tier's patch, or its figure and light. */
 export const MIXED = 1;
 /** The quality of a picture that is all from the best tier. */
 export const BEST = 2;
@@ -88,13 +94,17 @@ export class Level {
   }
 
   /**
-   * Returns the files of a row's picture: its frame's, and its plate's if it has one.
+   * Returns the files of a row's picture: those of its plate and depth, and those of all the rest.
    * @param {Row} row
    * @param {number} quality
    */
   pictureFiles(row, quality) {
-    const { frames, plates, plate } = this.#sources(row, quality);
-    return [fileOf(frames, row.frame), ...(plate < 0 ? [] : [fileOf(plates, plate)])];
+    const { frame, plate, depth, figure, light } = this.#sources(row, quality);
+    const filesOf = (/** @type {(Item | null)[]} */ parts) =>
+      parts.flatMap((part) => (part ? fileOf(part.series, part.item) : []));
+    const ofPlate = filesOf([plate, depth]);
+    const ofFrame = filesOf([frame, figure, light]);
+    return { ofPlate, ofFrame, all: [...ofFrame, ...ofPlate] };
   }
 
   /**
@@ -102,10 +112,10 @@ export class Level {
    * @param {Row} row
    */
   qualities(row) {
-    const canMix = this.index.files.tiers[1].sharesPlates && row.plates[0] >= 0;
+    const canMix = this.index.files.tiers[1].sharesPlates && row.layer(0, LAYERS.plate) >= 0;
     const all = canMix ? [BEST, MIXED, SMALL] : [BEST, SMALL];
     const hasArrived = (/** @type {Bundle} */ file) => this.#downloads.items(file);
-    return all.filter((quality) => this.pictureFiles(row, quality).every(hasArrived));
+    return all.filter((quality) => this.pictureFiles(row, quality).all.every(hasArrived));
   }
 
   /**
@@ -114,21 +124,27 @@ export class Level {
    * @param {number} quality
    */
   picture(row, quality, isEarly = false) {
-    const { frames, plates, plate, scales } = this.#sources(row, quality);
-    const [further, ...offset] = plate < 0 ? [0, 0, 0] : this.#standIn(frames, row.frame);
-    const patch = plate < 0 ? null : this.#decoded("patch", frames, row.frame + further, isEarly);
-    const base = this.#decoded(
-      "image",
-      plate < 0 ? frames : plates,
-      plate < 0 ? row.frame : plate,
-      isEarly,
-    );
-    if (!base || patch === undefined) return undefined;
-    const { size } = this.index.files.tiers[0];
-    const shift = row.shift.map((halves, axis) => (halves + offset[axis]) / 2 / size[axis]);
-    const patchScale = scales[0];
-    const baseScale = scales[Number(plate >= 0)];
-    return { base, baseScale, patch, patchScale, shift, paintsOut: row.paintsOut };
+    const { frame, plate, depth: ofDepth, figure, light, scales } = this.#sources(row, quality);
+    const { further, offset } = this.#standIn(plate && frame);
+    const ofPatch = plate && frame && { ...frame, item: frame.item + further };
+    const patch = this.#part("patch", ofPatch, isEarly);
+    const base = this.#part("image", plate ?? frame, isEarly);
+    const depth = this.#part("depth", ofDepth, isEarly);
+    const hero = figure && this.#hero(row, { figure, light }, isEarly);
+    if (!base || patch === undefined || depth === undefined || hero === undefined) return undefined;
+    const steps = this.index.shiftSteps;
+    return {
+      base,
+      baseScale: scales[Number(plate !== null)],
+      patch,
+      patchScale: scales[0],
+      shift: row.shift.map((own, axis) => (own + offset[axis]) / steps[axis]),
+      paintsOut: row.paintsOut,
+      depth,
+      hero,
+      named: row.namedPlace.map((at, axis) => (at < 0 ? null : at / steps[axis])),
+      isCorrupt: [base, patch, depth, hero].some((part) => part?.isCorrupt),
+    };
   }
 
   /**
@@ -162,6 +178,7 @@ export class Level {
   }
 
   /**
+   * Returns the items of a row's picture, with null for each part that it lacks.
    * @param {Row} row
    * @param {number} quality
    */
@@ -169,26 +186,64 @@ export class Level {
     const { tiers } = this.index.files;
     const ofFrame = Number(quality < BEST);
     const ofPlate = Number(quality < MIXED);
-    const scales = [ofFrame, ofPlate].map((tier) => tiers[0].size[0] / tiers[tier].size[0]);
-    const { frames } = tiers[ofFrame];
-    const { plates } = tiers[ofPlate];
-    return { frames, plates, plate: row.plates[ofPlate], scales };
+    const layer = (/** @type {number} */ tier, /** @type {number} */ kind) => {
+      const item = row.layer(tier, kind);
+      return item < 0 ? null : { series: tiers[tier].layers[kind], item };
+    };
+    return {
+      frame: row.frame < 0 ? null : { series: tiers[ofFrame].frames, item: row.frame },
+      plate: layer(ofPlate, LAYERS.plate),
+      depth: layer(ofPlate, LAYERS.depth),
+      figure: layer(ofFrame, LAYERS.figure),
+      light: layer(ofFrame, LAYERS.light),
+      scales: [ofFrame, ofPlate].map((tier) => tiers[0].size[0] / tiers[tier].size[0]),
+    };
   }
 
   /**
-   * Returns how many items further on a frame's stand-in is, and its shift. All are zero if it has none.
-   * @param {Bundle[]} series
-   * @param {number} frame
+   * Returns a row's figure and light in their places, once both are decoded.
+   * @param {Row} row
+   * @param {{ figure: Item, light: Item | null }} items
+   * @param {boolean} isEarly
    */
-  #standIn(series, frame) {
-    const file = fileOf(series, frame);
-    const patch = this.#downloads.items(file)?.[frame - file.first];
-    if (!patch?.[2]) return [0, 0, 0];
-    return [4, 8, 12].map((at) => new DataView(patch.buffer, patch.byteOffset).getInt32(at, true));
+  #hero(row, items, isEarly) {
+    const figure = this.#part("figure", items.figure, isEarly);
+    const light = this.#part("light", items.light, isEarly);
+    if (!figure || light === undefined) return undefined;
+    const { anchors, slip, hidingLevels } = row.hero(this.index.shiftSteps);
+    return {
+      anchors,
+      figure: { image: figure, region: placeFigure(figure, anchors), hidingLevels },
+      light: light && { image: light, region: placeLight(light, anchors, slip) },
+      isCorrupt: figure.isCorrupt || Boolean(light?.isCorrupt),
+    };
   }
 
   /**
-   * @template {"image" | "patch" | "sound"} Job
+   * Returns how many items further on a patch's stand-in is, and its shift. All are zero if it has none.
+   * @param {Item | null} patch
+   */
+  #standIn(patch) {
+    const file = patch && fileOf(patch.series, patch.item);
+    const bytes = file && this.#downloads.items(file)?.[patch.item - file.first];
+    const view = bytes?.[2] ? new DataView(bytes.buffer, bytes.byteOffset) : null;
+    const [further, ...offset] = [4, 8, 12].map((at) => view?.getInt32(at, true) ?? 0);
+    return { further, offset };
+  }
+
+  /**
+   * Returns a part of a picture once it is decoded, or null if the picture has no such part.
+   * @template {"image" | "patch" | "depth" | "figure" | "light"} Job
+   * @param {Job} job
+   * @param {Item | null} part
+   * @param {boolean} isEarly
+   */
+  #part(job, part, isEarly) {
+    return part && this.#decoded(job, part.series, part.item, isEarly);
+  }
+
+  /**
+   * @template {"image" | "patch" | "depth" | "figure" | "light" | "sound"} Job
    * @param {Job} job
    * @param {Bundle[]} series
    * @param {number} item
@@ -198,6 +253,6 @@ export class Level {
     const file = fileOf(series, item);
     // The item is copied out, or the whole bundle would be sent to the worker.
     const bytes = () => this.#downloads.items(file)?.[item - file.first].slice();
-    return this.#decoder.get(job, `${file.name} ${item - file.first}`, bytes, isEarly);
+    return this.#decoder.get(job, `${job} ${file.name} ${item - file.first}`, bytes, isEarly);
   }
 }

@@ -3,7 +3,7 @@
 //
 // The graph, the sounds and the smaller tier are essential: they are fetched along every branch, and
 // far enough ahead that the link's speed will not stall play. What is left of the link goes to the
-// best tier, plates first.
+// best tier, plates and depths first.
 
 import { Branches, need } from "./branches.js";
 import { BEST, MIXED, fileOf } from "./level.js";
@@ -71,7 +71,13 @@ export class Planner {
     this.#branches = new Branches(level);
     this.#downloads = downloads;
     const { graph, segments, images, tiers } = level.index.files;
-    const essential = [...graph, ...segments, ...images, ...tiers[1].frames, ...tiers[1].plates];
+    const essential = [
+      ...graph,
+      ...segments,
+      ...images,
+      ...tiers[1].frames,
+      ...tiers[1].layers.flat(),
+    ];
     this.#usual = essential.filter((file) => file.tick !== null);
     this.#usual.sort((a, b) => Number(a.tick) - Number(b.tick));
   }
@@ -169,7 +175,7 @@ export class Planner {
     const downloads = this.#downloads;
     const { fps, files } = this.#level.index;
     const row = level.row(state);
-    const here = [fileOf(files.graph, state), ...(row ? level.pictureFiles(row, MIXED) : [])];
+    const here = [fileOf(files.graph, state), ...(row ? level.pictureFiles(row, MIXED).all : [])];
     const ticks = here.flatMap((file) => file.tick ?? []);
     if (ticks.length > 0) this.#usualTick = Math.max(...ticks);
     const far = [];

@@ -47,7 +47,7 @@ export class Playback {
   /** @type {{ row: Row, tick: number, control: number, dueAt: number, sounds: number[] }[]} The ticks to show. */
   #entered = [];
   /** The picture that is on the canvas. */
-  #drawn = { state: -1, quality: -1, generation: -1 };
+  #drawn = { state: -1, quality: -1, surface: "" };
   #isNewRun = true;
   /** @type {number[]} The times of the last few refreshes. */
   #refreshes = [];
@@ -182,10 +182,12 @@ export class Playback {
   #scene(row, quality, tick, isEarly = false) {
     const { level, session } = this;
     const picture = level.picture(row, quality, isEarly);
-    const inView = row.sprites.filter(({ pickup }) => !session.taken.has(pickup));
-    const sprites = inView.flatMap(({ pickup, place }) => {
+    const inView = row.sprites
+      .map((sprite, at) => ({ ...sprite, isBehind: at < row.spritesBehind }))
+      .filter(({ pickup }) => !session.taken.has(pickup));
+    const sprites = inView.flatMap(({ pickup, ...placed }) => {
       const image = level.image(level.imageOf(pickup, tick), isEarly);
-      return image ? { image, place } : [];
+      return image ? { image, ...placed } : [];
     });
     return picture && sprites.length === inView.length ? { ...picture, sprites } : undefined;
   }
@@ -194,10 +196,10 @@ export class Playback {
     const { state, run } = this.session;
     const row = this.#entered.at(-1)?.row ?? this.level.row(state);
     const wanted = row && this.#qualityOf(row);
-    const { generation } = this.#presenter;
+    const { surface } = this.#presenter;
     if (!row || wanted === undefined || this.#presenter.isLost) return false;
     const drawn = this.#drawn;
-    const isStale = drawn.state !== state || drawn.generation !== generation;
+    const isStale = drawn.state !== state || drawn.surface !== surface;
     // A picture that stands still is made sharp when it can be.
     const isSoft = wanted > drawn.quality && (!this.#isRunning || this.session.isOver);
     if (this.#entered.length === 0 && !isStale && !isSoft) return false;
@@ -211,10 +213,10 @@ export class Playback {
       scene = this.#scene(row, quality, tick, true);
     }
     if (!scene) return false;
-    this.#presenter.draw(scene, this.level.index.pixelated);
+    this.#presenter.draw(scene, this.level.index);
     this.planner.quality = Math.min(this.planner.quality, wanted);
     this.row = row;
-    this.#drawn = { state, quality, generation };
+    this.#drawn = { state, quality, surface };
     return true;
   }
 

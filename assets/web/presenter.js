@@ -1,38 +1,33 @@
-// Draws a plate, its shifted patch and the sprites with WebGL2, as shaders/present.wgsl does natively.
+// Draws a picture with WebGL2: the plate with its patch or its light, and then the billboards. shaders/present.wgsl
+// and src/codec/layers do the same natively.
 
+import { Gpu } from "./gpu.js";
+import { viewOf } from "./view.js";
 import { say } from "./words.js";
 
+/** @import { Uniforms } from "./gpu.js" */
+/** @import { Index, Level } from "./level.js" */
+/** @import { Region, View } from "./view.js" */
 /** @import { Pieces } from "./worker.js" */
 
+/** @typedef {{ image: Pieces, place: number[], hidingLevels: number, isBehind: boolean }} Sprite */
 /**
  * Everything in one picture. An image's scale is how many of the best tier's pixels one of its own covers.
- * @typedef {object} Scene
- * @property {Pieces} base The plate, or a whole frame
- * @property {number} baseScale
- * @property {Pieces | null} patch
- * @property {number} patchScale
- * @property {number[]} shift The patch's shift, as shares of the picture
- * @property {boolean} paintsOut
- * @property {{ image: Pieces, place: number[] }[]} sprites
+ * @typedef {NonNullable<ReturnType<Level["picture"]>> & { sprites: Sprite[] }} Scene
  */
-
-const VERTEX = `#version 300 es
-uniform vec4 corners;
-out vec2 at, within;
-void main() {
-  within = vec2(gl_VertexID & 1, gl_VertexID >> 1);
-  at = mix(corners.xy, corners.zw, within);
-  gl_Position = vec4(at.x * 2.0 - 1.0, 1.0 - at.y * 2.0, 0.0, 1.0);
-}`;
 
 const HEADER = `#version 300 es
 precision highp float;
-uniform sampler2D image;
+uniform highp sampler2D image;
+uniform vec4 region;
+uniform vec2 grid;
 in vec2 at, within;
-out vec4 colour;`;
+out vec4 colour;
+// A backdrop that keeps the edges of its pixels has their number in grid, and is read at their centres.
+vec2 place() { return grid.x > 0.0 ? (floor(at * grid) + 0.5) / grid : at; }`;
 
-const IMAGE = `${HEADER}
-void main() { colour = texture(image, within); }`;
+const PLATE = `${HEADER}
+void main() { colour = texture(image, place()); }`;
 
 // Browsers decode only to RGB. Adding a patch is linear, so it gives the same result in RGB as in YCbCr.
 const PATCH = `${HEADER}
@@ -53,39 +48,91 @@ float opacity(vec2 p) {
   return clamp((sum / 5.0 - 25.0) / 30.0, 0.0, 1.0);
 }
 void main() {
-  vec2 from = at - shift;
+  vec2 here = place(), from = here - shift;
   float moved = opacity(from);
-  if (paintsOut) moved = max(moved, opacity(at));
+  if (paintsOut) moved = max(moved, opacity(here));
   // A smaller patch cannot cancel the fine detail of a sharp plate, which would show through it.
   vec3 under = plate(from + soften);
   if (soften.x > 0.0) under = (under + plate(from - soften) + plate(from + soften * FLIP) + plate(from - soften * FLIP)) / 4.0;
-  colour = vec4(mix(plate(at), under, moved) + difference(from), 1.0);
+  colour = vec4(mix(plate(here), under, moved) + difference(from), 1.0);
 }`;
+
+const LIGHT = `${HEADER}
+uniform highp sampler2D codes;
+uniform float stops;
+const float FLOOR = 8.0 / 255.0;
+void main() {
+  vec3 code = 255.0 * texture(codes, (place() - region.xy) / region.zw).rgb;
+  vec3 gain = exp2(stops * (code - 128.0) / 127.0);
+  colour = vec4((texture(image, place()).rgb + FLOOR) * gain - FLOOR, 1.0);
+}`;
+
+// A figure's two JPEGs are joined into one texture with premultiplied alpha, as a sprite's is. They are not joined
+// in the worker, because some browsers add noise to what is read from a canvas.
+const JOIN = `${HEADER}
+uniform highp sampler2D codes;
+const float MARGIN = 8.0;
+void main() {
+  ivec2 pixel = ivec2(gl_FragCoord.xy);
+  float alpha = clamp((255.0 * texelFetch(codes, pixel, 0).r - MARGIN) / (255.0 - 2.0 * MARGIN), 0.0, 1.0);
+  colour = alpha * vec4(texelFetch(image, pixel, 0).rgb, 1.0);
+}`;
+
+// Each of four pixels of the depth says whether it hides the billboard, and their answers are mixed.
+const BILLBOARD = `${HEADER}
+uniform highp sampler2D levels;
+uniform float hidingLevels;
+float seenAt(vec2 pixel) { return step(hidingLevels - 0.5, 255.0 * texelFetch(levels, ivec2(pixel), 0).r); }
+float seen() {
+  vec2 last = vec2(textureSize(levels, 0)) - 1.0;
+  vec2 among = clamp(at * (last + 1.0) - 0.5, vec2(0.0), last);
+  vec2 low = floor(among), high = min(low + 1.0, last), share = among - low;
+  float above = mix(seenAt(low), seenAt(vec2(high.x, low.y)), share.x);
+  return mix(above, mix(seenAt(vec2(low.x, high.y)), seenAt(high), share.x), share.y);
+}
+void main() {
+  colour = texture(image, within);
+  if (hidingLevels > 0.0) colour *= seen();
+}`;
+
+const FRAGMENTS = { plate: PLATE, patch: PATCH, light: LIGHT, join: JOIN, billboard: BILLBOARD };
 
 /** Interpolation and the nudge's blur carry a piece's edge this many pixels further. */
 const PIECE_REACH = 4;
-const MOST_SPRITE_PIXELS = 8e6;
+/** The colour of a patch that changes nothing. */
+const NO_DIFFERENCE = [128 / 255, 128 / 255, 128 / 255, 1];
+/** A canvas is made no larger than this to match the screen, since a phone would spend its battery on filling it. */
+const MOST_FINE_PIXELS = 1920 * 1080;
+/** @type {Region} */
+const WHOLE = { corner: [0, 0], size: [1, 1] };
 
 export class Presenter {
-  /** The number of times that the context has been restored, each of which empties the canvas. */
-  generation = 0;
   /** True if the last picture could not be decoded, so that the one before it stays. */
   isCorrupt = false;
+  /** The number of times that the context has been restored, each of which empties the canvas. */
+  #restores = 0;
+  /** The part of the picture that the canvas shows. */
+  #shown = WHOLE;
   #gl;
-  #objects;
+  #gpu;
+  #onView;
 
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {(view: View) => void} onView Called with the view of each picture that is drawn
+   */
+  constructor(canvas, onView) {
     const options = { alpha: false, antialias: false, depth: false, preserveDrawingBuffer: true };
     const gl = /** @type {WebGL2RenderingContext | null} */ (canvas.getContext("webgl2", options));
     if (!gl) throw new Error(say("no_webgl"));
     this.canvas = canvas;
     this.#gl = gl;
-    this.#objects = createObjects(gl);
+    this.#gpu = new Gpu(gl, FRAGMENTS);
+    this.#onView = onView;
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
     canvas.addEventListener("webglcontextrestored", () => {
-      this.#objects = createObjects(gl);
-      this.generation++;
+      this.#gpu = new Gpu(gl, FRAGMENTS);
+      this.#restores++;
     });
   }
 
@@ -93,184 +140,139 @@ export class Presenter {
     return this.#gl.isContextLost();
   }
 
+  /** A text that changes whenever the picture must be drawn again, for a restored context or another screen. */
+  get surface() {
+    return [this.#restores, innerWidth, innerHeight, devicePixelRatio].join();
+  }
+
   /**
    * @param {Scene} scene
-   * @param {boolean} isPixelated
+   * @param {Index} index
    */
-  draw(scene, isPixelated) {
+  draw(scene, index) {
     const gl = this.#gl;
-    const objects = this.#objects;
     const { canvas } = this;
-    this.isCorrupt = scene.base.isCorrupt || Boolean(scene.patch?.isCorrupt);
+    const { base, baseScale, patch, depth, hero, named, sprites } = scene;
+    this.isCorrupt = scene.isCorrupt;
     if (this.isCorrupt) return;
-    const { bitmap } = scene.base.pieces[0];
-    const [width, height] = [bitmap.width, bitmap.height].map((side) =>
-      Math.round(side * scene.baseScale),
-    );
-    if (canvas.width !== width || canvas.height !== height) {
-      canvas.width = width;
-      canvas.height = height;
-      document.body.style.setProperty("--aspect", String(width / height));
+    const { bitmap } = base.pieces[0];
+    const picture = [bitmap.width, bitmap.height].map((side) => Math.round(side * baseScale));
+    const subject = { picture, anchors: hero?.anchors ?? null, named };
+    const view = viewOf(index.view, subject, [innerWidth, innerHeight]);
+    const [width, height] = index.drawsFinely ? fineSize(view.pixels) : view.pixels;
+    if (canvas.width !== width) canvas.width = width;
+    if (canvas.height !== height) canvas.height = height;
+    this.#shown = view;
+    this.#onView(view);
+    // A phone pays for each change of target, so the figure is joined before anything is drawn on the canvas.
+    const figure = hero?.figure.image.pieces.length ? hero.figure : null;
+    if (figure) this.#join(figure.image);
+    if (depth) this.#gpu.loadDepth(depth);
+
+    const grid = index.pixelated && width > view.pixels[0] ? picture : [0, 0];
+    gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
+    this.#gpu.load("image", "base", bitmap);
+    this.#fill("plate", WHOLE, { grid });
+    if (patch?.pieces.length) this.#drawPatch(scene, patch, { picture, grid });
+    if (hero?.light?.image.pieces.length) {
+      const { image, region } = hero.light;
+      this.#gpu.load("codes", "light", image.pieces[0].bitmap);
+      this.#fill("light", region, { grid, stops: image.stops });
     }
-    gl.viewport(0, 0, width, height);
-    gl.bindTexture(gl.TEXTURE_2D, objects.base);
-    if (objects.shown !== bitmap) upload(gl, bitmap);
-    objects.shown = bitmap;
-    fill(gl, objects.image, [0, 0, 1, 1]);
-    if (scene.patch?.pieces.length) this.#drawPatch(scene, scene.patch);
+
+    const drawSprite = (/** @type {Sprite} */ { image, place: [x, y, tall], hidingLevels }) => {
+      if (image.isCorrupt) return;
+      const { bitmap } = image.pieces[0];
+      const wide = (tall * picture[1] * bitmap.width) / (bitmap.height * picture[0]);
+      this.#gpu.bindSprite(bitmap, index.pixelated);
+      this.#drawBillboard(
+        { corner: [x - wide / 2, y - tall / 2], size: [wide, tall] },
+        hidingLevels,
+      );
+    };
+    sprites.filter((sprite) => sprite.isBehind).forEach(drawSprite);
+    if (figure) {
+      this.#gpu.bind("image", "figure");
+      this.#drawBillboard(figure.region, figure.hidingLevels);
+    }
+    sprites.filter((sprite) => !sprite.isBehind).forEach(drawSprite);
+  }
+
+  /**
+   * Draws the texture that the sampler `image` has, where the depth does not hide it.
+   * @param {Region} region
+   * @param {number} hidingLevels
+   */
+  #drawBillboard(region, hidingLevels) {
+    const gl = this.#gl;
     gl.enable(gl.BLEND);
-    for (const { image, place } of scene.sprites.filter(({ image }) => !image.isCorrupt)) {
-      const [x, y, tall] = place;
-      const sprite = image.pieces[0].bitmap;
-      const wide = (tall * height * sprite.width) / (sprite.height * width);
-      this.#bindSprite(sprite, isPixelated);
-      fill(gl, objects.image, [x - wide / 2, y - tall / 2, x + wide / 2, y + tall / 2]);
-    }
+    this.#fill("billboard", region, { hidingLevels });
     gl.disable(gl.BLEND);
   }
 
   /**
    * @param {Scene} scene
    * @param {Pieces} patch
+   * @param {{ picture: number[], grid: number[] }} sizes
    */
-  #drawPatch({ base, baseScale, patchScale, shift, paintsOut }, { pieces }) {
+  #drawPatch({ base, baseScale, patchScale, shift, paintsOut }, { pieces }, { picture, grid }) {
     const gl = this.#gl;
-    const objects = this.#objects;
     const { bitmap: plate } = base.pieces[0];
     const smaller = Math.max(1, Math.round(patchScale / baseScale));
-    const [width, height] = [plate.width, plate.height].map((side) => Math.ceil(side / smaller));
-    gl.activeTexture(gl.TEXTURE1);
-    if (objects.patchSize !== `${width}x${height}`) {
-      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, width, height, 0, gl.RGBA, gl.UNSIGNED_BYTE, null);
-      objects.patchSize = `${width}x${height}`;
-    }
-    gl.bindFramebuffer(gl.FRAMEBUFFER, objects.patchTarget);
-    gl.clear(gl.COLOR_BUFFER_BIT);
-    gl.bindFramebuffer(gl.FRAMEBUFFER, null);
+    const size = [plate.width, plate.height].map((side) => Math.ceil(side / smaller));
+    this.#gpu.drawInto("patch", size, () => gl.clearBufferfv(gl.COLOR, 0, NO_DIFFERENCE));
     for (const { left, top, bitmap } of pieces) {
       gl.texSubImage2D(gl.TEXTURE_2D, 0, left, top, gl.RGBA, gl.UNSIGNED_BYTE, bitmap);
     }
-    gl.activeTexture(gl.TEXTURE0);
-
-    const program = objects.patch;
-    const uniform = (/** @type {string} */ name) => gl.getUniformLocation(program, name);
-    const inPixels = (/** @type {number} */ pixels) => [
-      pixels / this.canvas.width,
-      pixels / this.canvas.height,
-    ];
-    gl.useProgram(program);
-    gl.uniform1i(uniform("differences"), 1);
-    gl.uniform2fv(uniform("shift"), shift);
-    gl.uniform2fv(uniform("blur"), inPixels(1.5));
-    gl.uniform2fv(uniform("soften"), inPixels(smaller > 1 ? 0.4 * smaller : 0));
-    gl.uniform1i(uniform("paintsOut"), Number(paintsOut));
-    // Each rectangle covers the piece's unshifted place too, since something may be painted out there.
+    const inPixels = (/** @type {number} */ pixels) => picture.map((side) => pixels / side);
+    const uniforms = {
+      grid,
+      shift,
+      blur: inPixels(1.5),
+      soften: inPixels(smaller > 1 ? 0.4 * smaller : 0),
+      paintsOut: Number(paintsOut),
+    };
+    // Each region covers the piece's unshifted place too, since something may be painted out there.
     for (const { left, top, bitmap } of pieces) {
-      fill(gl, program, [
-        (left - PIECE_REACH) / width + Math.min(0, shift[0]),
-        (top - PIECE_REACH) / height + Math.min(0, shift[1]),
-        (left + bitmap.width + PIECE_REACH) / width + Math.max(0, shift[0]),
-        (top + bitmap.height + PIECE_REACH) / height + Math.max(0, shift[1]),
-      ]);
+      const corner = [left, top].map(
+        (at, axis) => (at - PIECE_REACH) / size[axis] + Math.min(0, shift[axis]),
+      );
+      const sides = [bitmap.width, bitmap.height].map(
+        (side, axis) => (side + 2 * PIECE_REACH) / size[axis] + Math.abs(shift[axis]),
+      );
+      this.#fill("patch", { corner, size: sides }, uniforms);
     }
   }
 
   /**
-   * @param {ImageBitmap} bitmap
-   * @param {boolean} isPixelated
+   * Makes the texture "figure" from a figure's colours and alphas, unless it is that figure's already.
+   * @param {Pieces} figure
    */
-  #bindSprite(bitmap, isPixelated) {
-    const gl = this.#gl;
-    const objects = this.#objects;
-    const known = objects.sprites.get(bitmap);
-    if (known) return gl.bindTexture(gl.TEXTURE_2D, known);
-    if (objects.spritePixels > MOST_SPRITE_PIXELS) {
-      objects.sprites.forEach((texture) => gl.deleteTexture(texture));
-      objects.sprites.clear();
-      objects.spritePixels = 0;
-    }
-    objects.sprites.set(bitmap, createTexture(gl));
-    objects.spritePixels += Math.max(4096, bitmap.width * bitmap.height);
-    upload(gl, bitmap);
-    gl.generateMipmap(gl.TEXTURE_2D);
-    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR_MIPMAP_NEAREST);
-    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, isPixelated ? gl.NEAREST : gl.LINEAR);
+  #join({ pieces: [colours, alphas] }) {
+    const gpu = this.#gpu;
+    if (!gpu.load("image", "colours", colours.bitmap)) return;
+    gpu.load("codes", "alphas", alphas.bitmap);
+    const size = [colours.bitmap.width, colours.bitmap.height];
+    gpu.drawInto("figure", size, () => gpu.fill("join", { region: WHOLE, shown: WHOLE }));
+  }
+
+  /**
+   * Draws a region of the picture on the canvas.
+   * @param {keyof typeof FRAGMENTS} program
+   * @param {Region} region
+   * @param {Uniforms} uniforms
+   */
+  #fill(program, region, uniforms) {
+    this.#gpu.fill(program, { region, shown: this.#shown }, uniforms);
   }
 }
 
 /**
- * Creates every object that is lost with the context. The patch stays bound to the second texture unit.
- * @param {WebGL2RenderingContext} gl
+ * Returns the size of a canvas that has the screen's own pixels when it shows a view of this size.
+ * @param {number[]} pixels
  */
-function createObjects(gl) {
-  const patchTarget = gl.createFramebuffer();
-  gl.activeTexture(gl.TEXTURE1);
-  gl.bindFramebuffer(gl.FRAMEBUFFER, patchTarget);
-  gl.framebufferTexture2D(
-    gl.FRAMEBUFFER,
-    gl.COLOR_ATTACHMENT0,
-    gl.TEXTURE_2D,
-    createTexture(gl),
-    0,
-  );
-  gl.bindFramebuffer(gl.FRAMEBUFFER, null);
-  gl.activeTexture(gl.TEXTURE0);
-  gl.clearColor(128 / 255, 128 / 255, 128 / 255, 1);
-  gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-  return {
-    image: createProgram(gl, IMAGE),
-    patch: createProgram(gl, PATCH),
-    base: createTexture(gl),
-    shown: /** @type {ImageBitmap | null} */ (null),
-    patchTarget,
-    patchSize: "",
-    sprites: /** @type {Map<ImageBitmap, WebGLTexture>} */ (new Map()),
-    spritePixels: 0,
-  };
-}
-
-/**
- * @param {WebGL2RenderingContext} gl
- * @param {string} fragment
- */
-function createProgram(gl, fragment) {
-  const program = gl.createProgram();
-  for (const source of [VERTEX, fragment]) {
-    const shader = gl.createShader(source === VERTEX ? gl.VERTEX_SHADER : gl.FRAGMENT_SHADER);
-    if (!shader) continue;
-    gl.shaderSource(shader, source);
-    gl.compileShader(shader);
-    gl.attachShader(program, shader);
-  }
-  gl.linkProgram(program);
-  return program;
-}
-
-/** @param {WebGL2RenderingContext} gl */
-function createTexture(gl) {
-  const texture = gl.createTexture();
-  gl.bindTexture(gl.TEXTURE_2D, texture);
-  gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR);
-  gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, gl.CLAMP_TO_EDGE);
-  gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_T, gl.CLAMP_TO_EDGE);
-  return texture;
-}
-
-/**
- * @param {WebGL2RenderingContext} gl
- * @param {ImageBitmap} bitmap
- */
-function upload(gl, bitmap) {
-  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, bitmap);
-}
-
-/**
- * @param {WebGL2RenderingContext} gl
- * @param {WebGLProgram} program
- * @param {number[]} corners Left, top, right and bottom, as shares of the picture
- */
-function fill(gl, program, corners) {
-  gl.useProgram(program);
-  gl.uniform4fv(gl.getUniformLocation(program, "corners"), corners);
-  gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
+function fineSize([width, height]) {
+  const onScreen = devicePixelRatio * Math.min(innerWidth / width, innerHeight / height);
+  const scale = Math.min(onScreen, Math.max(1, Math.sqrt(MOST_FINE_PIXELS / (width * height))));
+  return [width, height].map((side) => Math.max(1, Math.round(side * scale)));
 }

@@ -4,6 +4,8 @@
 import { byId, make, setText } from "./dom.js";
 import { say } from "./words.js";
 
+/** @import { View } from "./view.js" */
+
 /** The scales of text that are tried in turn, until the column fits the screen. */
 const SCALES = [1, 0.9, 0.8, 0.65, 0.5, 0.35];
 /** In ems, a letter's estimated width, that of a prompt's key and margins, and the bounds of a column's. */
@@ -15,6 +17,8 @@ const LIST_SHARE = 0.17;
 let fitted = "";
 /** The number of times that a font has arrived. */
 let fonts = 0;
+/** The view's width over its height, as the style last got it. */
+let aspect = NaN;
 
 /**
  * Fills #stage, and returns its canvas.
@@ -58,6 +62,22 @@ export function showHint(hint, goal = "") {
   setText("hint", hint);
   setText("goal", goal);
   fit();
+}
+
+/**
+ * Gives the picture's place the view's shape. #targets covers the whole picture, so it slides under the view.
+ * @param {View} view
+ */
+export function showView({ corner, size, pixels }) {
+  if (aspect !== pixels[0] / pixels[1]) {
+    aspect = pixels[0] / pixels[1];
+    document.body.style.setProperty("--aspect", String(aspect));
+  }
+  const [left, top] = corner.map((at, axis) => `${(-100 * at) / size[axis]}%`);
+  const [width, height] = size.map((share) => `${100 / share}%`);
+  Object.assign(byId("targets").style, { left, top, width, height });
+  byId("stage").classList.toggle("cropped", size[0] < 1 || size[1] < 1);
+  byId("stage").classList.toggle("narrowed", size[0] < 1);
 }
 
 /**

@@ -200,7 +200,7 @@ browserTest(
     for (const [quality, withheld] of [
       ["best", []],
       ["mixed", best.frames],
-      ["small", [...best.frames, ...best.plates]],
+      ["small", [...best.frames, ...best.layers.flat()]],
     ]) {
       const address = await workspace.faulty(
         (name, _, response) =>

@@ -154,9 +154,9 @@ export function watchQuality() {
       const decoded = picture.call(this, row, quality, isEarly);
       return decoded && { ...decoded, quality: ["small", "mixed", "best"][quality] };
     };
-    Presenter.prototype.draw = function (scene, isPixelated) {
+    Presenter.prototype.draw = function (scene, index) {
       window.drawnQuality = scene.quality;
-      draw.call(this, scene, isPixelated);
+      draw.call(this, scene, index);
     };
   });
 }

@@ -57,7 +57,7 @@ class Player {
    * @param {{ isUsual?: boolean }} film False if no simulated run has needed the film's pictures
    */
   constructor(context, { isUsual = true } = {}) {
-    const tier = (/** @type {object[]} */ frames) => ({ size: [16, 9], frames, plates: [] });
+    const tier = (/** @type {object[]} */ frames) => ({ size: [16, 9], frames, layers: [] });
     const tiers = [tier(series("best", 2e6, false)), tier(series("small", 400_000, isUsual))];
     const graph = [{ name: "graph", first: 0, bytes: PART_BYTES, tick: 0 }];
     const files = { graph, segments: [], images: [], tiers };
@@ -73,7 +73,7 @@ class Player {
     this.decoder = { call: async (_, bytes) => [bytes], get: (_, key, input) => input() };
     this.downloads = new Downloads(this.decoder, clock, () => {});
     this.level = new Level(index, this.downloads, this.decoder);
-    const row = { plates: [-1, -1], shots: [], sprites: [], pickups: () => [] };
+    const row = { layer: () => -1, shots: [], sprites: [], pickups: () => [] };
     this.level.row = (state) =>
       this.downloads.items(graph[0]) && { ...row, frame: state, next: () => state + 1 };
     this.planner = new Planner(this.level, this.downloads, clock);

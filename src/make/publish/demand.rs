@@ -40,14 +40,14 @@ pub(super) struct Contents<'a> {
     pub sounds: &'a [SiteSound],
 }
 
-/// Names one series of `LevelFiles`. Frames and plates come with the number of their tier.
+/// Names one series of `LevelFiles`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum SeriesName {
     Graph,
     SoundChunks,
     Images,
-    Frames(usize),
-    Plates(usize),
+    Frames { tier: usize },
+    Layers { tier: usize, kind: usize },
 }
 
 /// Marks each bundle with the first tick that needs it, and returns each tier's mean rate in bits a second.
@@ -98,7 +98,7 @@ pub(super) fn simulate<'a>(
                 bundle.tick = Some(bundle.tick.unwrap_or(tick).min(tick));
                 let tiers = match name {
                     _ if !fetched.insert((name, at)) => 0..0,
-                    SeriesName::Frames(tier) | SeriesName::Plates(tier) => tier..tier + 1,
+                    SeriesName::Frames { tier } | SeriesName::Layers { tier, .. } => tier..tier + 1,
                     _ => 0..2,
                 };
                 bytes[tiers].iter_mut().for_each(|sum| *sum += bundle.bytes as u64);
@@ -115,9 +115,11 @@ fn needs(contents: &Contents, state: State) -> Result<Vec<(SeriesName, u32)>> {
     let place = places[graph.frame(state)? as usize];
     let cues = graph.cues(state)?;
     let mut items = vec![(SeriesName::Graph, state.0)];
-    for (tier, plate) in place.plates.into_iter().enumerate() {
-        items.push((SeriesName::Frames(tier), place.frame));
-        items.extend(plate.map(|plate| (SeriesName::Plates(tier), plate)));
+    for (tier, layers) in place.layers.into_iter().enumerate() {
+        items.extend(place.frame.map(|item| (SeriesName::Frames { tier }, item)));
+        for (kind, layer) in layers.into_iter().enumerate() {
+            items.extend(layer.map(|item| (SeriesName::Layers { tier, kind }, item)));
+        }
     }
     let loops = cues.gains.iter().filter(|playing| playing.gain > 0.0).map(|playing| playing.sound);
     let starts = loops.chain(cues.shots.iter().copied()).map(|sound| (sound, 0.0));
@@ -141,8 +143,8 @@ impl LevelFiles {
             SeriesName::Graph => &mut self.graph,
             SeriesName::SoundChunks => &mut self.sound_chunks,
             SeriesName::Images => &mut self.images,
-            SeriesName::Frames(tier) => &mut self.tiers[tier].frames,
-            SeriesName::Plates(tier) => &mut self.tiers[tier].plates,
+            SeriesName::Frames { tier } => &mut self.tiers[tier].frames,
+            SeriesName::Layers { tier, kind } => &mut self.tiers[tier].layers[kind],
         }
     }
 }

@@ -1,5 +1,5 @@
 //! Packs a graph for the browser, in chunks of consecutive states. The states' variables are left out.
-//! The native player's own code works out here what the rules and the nudge make of them.
+//! The native player's own code works out here what the rules, the nudge and the anchors make of them.
 
 use std::borrow::Cow;
 
@@ -7,27 +7,33 @@ use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::places::{Place, shift_in_steps};
+use super::billboards::Billboards;
+use super::places::{KINDS, Place, shift_in_steps};
 use crate::pack::{Outcome, Overlay, Pack, SAMPLE_RATE, State};
 use crate::playback::rules::Rulebook;
+use crate::playback::view::Viewer;
 
 /// The number of steps in which the square root of a gain of 1 is stored. The last step is about 0.7 dB.
 const GAIN_STEPS: f32 = 24.0;
 /// The number of steps across the picture in which a sprite's place is stored.
 const SPRITE_STEPS: f32 = 8192.0;
+/// The cell that stands for no item, no track or no place.
+const NONE: i32 = -1;
 
-/// The columns that every table begins with, in their stored order. assets/web/graph.js has the same names.
-/// A column of lists holds places in `Header::lists`, and -1 stands for no plate or no track.
+/// The columns that every table of states begins with, in their stored order. assets/web/graph.js has the same
+/// names. A column of lists holds places in `Header::lists`.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[repr(C)]
 struct FixedColumns {
     outcome: i32,
+    /// A row of the chunk's table of frames.
     frame: i32,
-    best_plate: i32,
-    small_plate: i32,
-    shift_right: i32,
-    shift_down: i32,
-    paints_out: i32,
+    shift: [i32; 2],
+    light_shift: [i32; 2],
+    growth: i32,
+    hiding_levels: i32,
+    sprites_behind: i32,
+    named_place: [i32; 2],
     overlay: i32,
     shots: i32,
     track: i32,
@@ -37,13 +43,34 @@ struct FixedColumns {
     scene_tick: i32,
 }
 
+/// The columns of a chunk's table of frames. assets/web/graph.js has the same names.
+#[derive(Clone, Copy, bytemuck::NoUninit)]
+#[repr(C)]
+struct FrameColumns {
+    item: i32,
+    paints_out: i32,
+    layers: [[i32; KINDS.len()]; 2],
+    anchors: [f32; 5],
+    slip: [f32; 2],
+}
+
 #[derive(Default, Serialize)]
 struct Header<'a> {
     states: usize,
+    frames: usize,
     /// The states' names. The list is empty if each state goes by its number.
     names: Vec<Cow<'a, str>>,
     lists: Vec<Vec<i32>>,
     overlays: Vec<&'a Overlay>,
+}
+
+/// Everything from which a level's chunks are made.
+pub(super) struct Chunks<'a> {
+    pack: &'a Pack,
+    book: &'a Rulebook,
+    places: &'a [Place],
+    billboards: Billboards<'a>,
+    viewer: Viewer,
 }
 
 pub(super) fn column_count(pack: &Pack) -> usize {
@@ -52,72 +79,116 @@ pub(super) fn column_count(pack: &Pack) -> usize {
         + pack.graph().about().loops.len()
 }
 
-/// Returns the two items of a chunk: its header and its table. docs/site.md describes the columns.
-pub(super) fn chunk(
-    pack: &Pack,
-    book: &Rulebook,
-    places: &[Place],
-    states: &[State],
-) -> Result<Vec<Vec<u8>>> {
-    let graph = pack.graph();
-    let mut header = Header { states: states.len(), ..Header::default() };
-    let mut lists = IndexSet::from([Vec::new()]);
-    let mut overlays = IndexSet::new();
-    let mut here = book.blank_row();
-    let mut there = book.blank_row();
-    let mut table = Vec::new();
-    let mut listed = |list: Vec<i32>| lists.insert_full(list).0 as i32;
-    let narrowed = |pickups: Vec<usize>| pickups.into_iter().map(|at| at as i32).collect();
-    for &state in states {
-        let frame = graph.frame(state)?;
-        let cues = graph.cues(state)?;
-        let place = places[frame as usize];
-        let (overlay_number, overlay) = graph.overlay(state)?;
-        let nudge = pack.best_tier(frame).and_then(|tier| tier.nudge_of(frame));
-        let shift = nudge.unwrap_or_default().shift(graph.offset(state)?);
-        let [shift_right, shift_down] = shift_in_steps(pack, shift);
-        let (overlay_place, is_new) = overlays.insert_full(overlay_number);
-        header.overlays.extend(is_new.then_some(overlay));
-        header.names.push(graph.name(state)?);
-        book.read(graph, state, &mut here)?;
-        let sprites = book.sprites_at(&here).into_iter().flat_map(|sprite| {
-            let [x, y, height] = sprite.place.map(|share| (share * SPRITE_STEPS).round() as i32);
-            [sprite.pickup as i32, x, y, height]
-        });
-        let [best_plate, small_plate] = place.plates.map(|plate| plate.map_or(-1, |at| at as i32));
-        table.extend_from_slice(bytemuck::cast_slice(&[FixedColumns {
-            outcome: Outcome::code(graph.outcome(state)?).into(),
-            frame: place.frame as i32,
-            best_plate,
-            small_plate,
-            shift_right,
-            shift_down,
-            paints_out: shift.paints_out.into(),
-            overlay: overlay_place as i32,
-            shots: listed(cues.shots.iter().map(|&sound| sound as i32).collect()),
-            track: cues.track.map_or(-1, |track| track.sound as i32),
-            track_position: cues
-                .track
-                .map_or(0, |track| (track.seconds * f64::from(SAMPLE_RATE)).round() as i32),
-            sprites: listed(sprites.collect()),
-            pickups: listed(narrowed(book.around(&here))),
-            scene_tick: graph.scene_tick(state)? as i32,
-        }]));
-        for control in 0..graph.control_count() {
-            let next = graph.next(state, control)?;
-            book.read(graph, next, &mut there)?;
-            table.extend([next.0 as i32, listed(narrowed(book.entered([&here, &there])))]);
+impl<'a> Chunks<'a> {
+    pub(super) fn of(pack: &'a Pack, book: &'a Rulebook, places: &'a [Place]) -> Result<Self> {
+        Ok(Self {
+            pack,
+            book,
+            places,
+            billboards: Billboards::of(pack)?,
+            viewer: Viewer::of(pack)?,
+        })
+    }
+
+    /// Returns the items of a chunk: its header, its states and their frames. docs/site.md describes the columns.
+    pub(super) fn items(&self, states: &[State]) -> Result<Vec<Vec<u8>>> {
+        let Self { pack, book, billboards, .. } = self;
+        let graph = pack.graph();
+        let mut frames =
+            states.iter().map(|&state| graph.frame(state)).collect::<Result<Vec<_>, _>>()?;
+        frames.sort_unstable();
+        frames.dedup();
+        let mut header = Header { states: states.len(), frames: frames.len(), ..Header::default() };
+        let mut lists = IndexSet::from([Vec::new()]);
+        let mut overlays = IndexSet::new();
+        let mut here = book.blank_row();
+        let mut there = book.blank_row();
+        let mut table = Vec::new();
+        let mut listed = |list: Vec<i32>| lists.insert_full(list).0 as i32;
+        let narrowed = |pickups: Vec<usize>| pickups.into_iter().map(|at| at as i32).collect();
+        for &state in states {
+            let frame = graph.frame(state)?;
+            let cues = graph.cues(state)?;
+            let (overlay_number, overlay) = graph.overlay(state)?;
+            let (overlay_place, is_new) = overlays.insert_full(overlay_number);
+            header.overlays.extend(is_new.then_some(overlay));
+            header.names.push(graph.name(state)?);
+            book.read(graph, state, &mut here)?;
+            let hero = billboards.hero_move(frame, graph.offset(state)?);
+            let hiding_levels = billboards.hiding_levels(frame);
+            let sprites = book.sprites_at(&here);
+            let behind = |depth: f32| sprites.partition_point(|sprite| sprite.depth > depth);
+            let sprite_cells = sprites.iter().flat_map(|sprite| {
+                let [x, y, height] =
+                    sprite.place.map(|share| (share * SPRITE_STEPS).round() as i32);
+                [sprite.pickup as i32, x, y, height, hiding_levels(sprite.depth)]
+            });
+            table.extend_from_slice(bytemuck::cast_slice(&[FixedColumns {
+                outcome: Outcome::code(graph.outcome(state)?).into(),
+                frame: frames.partition_point(|&other| other < frame) as i32,
+                shift: hero.shift,
+                light_shift: hero.light_shift,
+                growth: hero.growth,
+                hiding_levels: hero.depth.map_or(0, &hiding_levels),
+                sprites_behind: hero.depth.map_or(0, behind) as i32,
+                named_place: self.named_place(state, frame)?,
+                overlay: overlay_place as i32,
+                shots: listed(cues.shots.iter().map(|&sound| sound as i32).collect()),
+                track: cues.track.map_or(NONE, |track| track.sound as i32),
+                track_position: cues
+                    .track
+                    .map_or(0, |track| (track.seconds * f64::from(SAMPLE_RATE)).round() as i32),
+                sprites: listed(sprite_cells.collect()),
+                pickups: listed(narrowed(book.around(&here))),
+                scene_tick: graph.scene_tick(state)? as i32,
+            }]));
+            for control in 0..graph.control_count() {
+                let next = graph.next(state, control)?;
+                book.read(graph, next, &mut there)?;
+                table.extend([next.0 as i32, listed(narrowed(book.entered([&here, &there])))]);
+            }
+            table.extend(graph.about().loops.iter().map(|&sound| {
+                let playing = cues.gains.iter().rfind(|playing| playing.sound == sound);
+                playing.map_or(0, |playing| (playing.gain.sqrt() * GAIN_STEPS).round() as i32)
+            }));
         }
-        table.extend(graph.about().loops.iter().map(|&sound| {
-            let playing = cues.gains.iter().rfind(|playing| playing.sound == sound);
-            playing.map_or(0, |playing| (playing.gain.sqrt() * GAIN_STEPS).round() as i32)
-        }));
+        if header.names.iter().zip(states).all(|(name, state)| *name == state.0.to_string()) {
+            header.names.clear();
+        }
+        header.lists.extend(lists);
+        let frames = Vec::from_iter(frames.into_iter().map(|frame| self.frame_columns(frame)));
+        Ok(vec![
+            serde_json::to_vec(&header)?,
+            by_columns(&table, column_count(pack)),
+            by_columns(bytemuck::cast_slice(&frames), size_of::<FrameColumns>() / size_of::<i32>()),
+        ])
     }
-    if header.names.iter().zip(states).all(|(name, state)| *name == state.0.to_string()) {
-        header.names.clear();
+
+    /// Returns the place that the view's variables give the hero, in steps. A placeholder is shown whole.
+    fn named_place(&self, state: State, frame: u32) -> Result<[i32; 2]> {
+        let named = self.viewer.named_place(self.pack.graph(), state)?;
+        if named == [None; 2] || self.pack.best_tier(frame).is_none() {
+            return Ok([NONE; 2]);
+        }
+        // The view stops at the picture's edges.
+        let steps =
+            shift_in_steps(self.pack, named.map(|share| share.unwrap_or(0.0).clamp(0.0, 1.0)));
+        Ok([0, 1].map(|axis| named[axis].map_or(NONE, |_| steps[axis])))
     }
-    header.lists.extend(lists);
-    Ok(vec![serde_json::to_vec(&header)?, by_columns(&table, column_count(pack))])
+
+    fn frame_columns(&self, frame: u32) -> FrameColumns {
+        let place = self.places[frame as usize];
+        let cell = |item: Option<u32>| item.map_or(NONE, |item| item as i32);
+        let nudge = self.pack.best_tier(frame).and_then(|tier| tier.nudge_of(frame));
+        let map = self.billboards.anchors(frame);
+        FrameColumns {
+            item: cell(place.frame),
+            paints_out: nudge.is_some_and(|nudge| nudge.paints_out != 0).into(),
+            layers: place.layers.map(|layers| layers.map(cell)),
+            anchors: map.map(|map| map.drawn.numbers()).unwrap_or_default(),
+            slip: map.map(|map| map.slip).unwrap_or_default(),
+        }
+    }
 }
 
 /// Stores each column as a byte that says whether it varies, and then its differences as zigzag varints.

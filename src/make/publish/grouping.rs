@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
+use indexmap::IndexSet;
 
 /// The graph of which frames follow each other in play. Its members are numbered by how soon play reaches them.
 pub(super) struct FrameGraph {
@@ -40,12 +41,40 @@ impl FrameGraph {
             }
             done += 1;
         }
+        Self::of_counts(frames, counts)
+    }
+
+    /// Returns the graph in which each frame is replaced by another that stands for it, or is left out.
+    pub(super) fn merged(&self, replacement: impl Fn(u32) -> Option<u32>) -> Self {
+        let mut frames = IndexSet::new();
+        let number_of = |&frame: &u32| Some(frames.insert_full(replacement(frame)?).0 as u32);
+        let numbers = Vec::from_iter(self.frames.iter().map(number_of));
+        let mut counts = HashMap::new();
+        for (&from, neighbours) in numbers.iter().zip(&self.neighbours) {
+            for &(other, count) in neighbours {
+                // Each edge is listed at both of its ends, and is counted at the lower one.
+                if let Some(from) = from
+                    && let Some(to) = numbers[other as usize].filter(|&to| from < to)
+                {
+                    *counts.entry([from, to]).or_default() += count;
+                }
+            }
+        }
+        Self::of_counts(frames.into_iter().collect(), counts)
+    }
+
+    /// `counts` has the number of edges between each two members.
+    fn of_counts(frames: Vec<u32>, counts: HashMap<[u32; 2], u32>) -> Self {
         let mut neighbours = vec![Vec::new(); frames.len()];
         for ([one, other], count) in counts {
             neighbours[one as usize].push((other, count));
             neighbours[other as usize].push((one, count));
         }
         Self { frames, neighbours }
+    }
+
+    pub(super) fn members(&self) -> Vec<u32> {
+        (0..self.frames.len() as u32).collect()
     }
 
     pub(super) fn in_pack(&self, members: &[u32]) -> Vec<u32> {
@@ -105,6 +134,25 @@ mod tests {
     fn each_branch_has_files_of_its_own_and_what_cannot_be_reached_has_none() {
         let edges = [[1, 2], [3; 2], [4; 2], [5; 2], [6; 2], [5; 2], [6; 2], [0; 2]];
         assert_eq!(groups(&edges, &[1; 8], 4), [vec![0, 1, 3, 5], vec![2, 4, 6]]);
+    }
+
+    #[test]
+    fn merging_frames_gives_the_groups_of_a_graph_that_showed_the_merged_frames() {
+        for seed in 0..50 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let edges = Vec::from_iter((1..=90).map(|at| [at % 90, random.u32(..90)]));
+            let graph_of =
+                |shown: Vec<u32>| FrameGraph::new(&shown, |state| &edges[state as usize]);
+            let [merged, built] = [
+                graph_of((0..90).collect()).merged(|frame| Some(frame / 3)),
+                graph_of((0..90).map(|frame| frame / 3).collect()),
+            ]
+            .map(|graph| {
+                let groups = graph.grow(&graph.members(), &[1; 30], 4);
+                Vec::from_iter(groups.iter().map(|group| graph.in_pack(group)))
+            });
+            assert_eq!(merged, built, "seed {seed}");
+        }
     }
 
     #[test]

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::billboards::has_layers;
 use super::bundles::{Bundle, bundle, write_series};
 use super::demand::{self, Contents, LevelFiles};
 use super::media::{self, CHUNK_SAMPLES, SiteSound};
+use super::places::shift_steps;
 use super::site_files::SiteFiles;
 use super::{graph, pictures};
 use crate::pack::Pack;
@@ -36,7 +38,7 @@ pub(crate) struct LevelReport {
 pub(crate) struct TierReport {
     pub width: u32,
     pub height: u32,
-    /// The size of the tier's frames and plates.
+    /// The size of the tier's frames and layers.
     pub bytes: u64,
     /// The mean rate at which a first run fetches this tier, the graph and the sounds.
     pub megabits_per_second: f64,
@@ -61,6 +63,10 @@ struct Index<'a> {
     keys: Vec<Vec<String>>,
     latch_ticks: u32,
     pixelated: bool,
+    /// True if figures, depths or a view need a canvas with the screen's pixels, and not just the picture's.
+    draws_finely: bool,
+    shift_steps: [u32; 2],
+    view: SiteView,
     has_subtitles: bool,
     /// True for a story, even one whose prompts are painted.
     has_overlays: bool,
@@ -90,6 +96,13 @@ struct SiteStory {
 }
 
 #[derive(Serialize)]
+struct SiteView {
+    ratio: Option<f64>,
+    zoom: f64,
+    upright: bool,
+}
+
+#[derive(Serialize)]
 struct SitePickup<'a> {
     /// Each pair is a tally's number and the amount to add to it.
     add: &'a [(usize, i64)],
@@ -116,7 +129,8 @@ pub(super) fn write(
     };
     let pictures = pictures::write(pack, &shown, edges, bundle_bytes, files, progress)?;
     progress.stage("Packing the graph", Some(states.len() as u64));
-    let chunk = |states: &[_]| graph::chunk(pack, &book, &pictures.places, states);
+    let source = graph::Chunks::of(pack, &book, &pictures.places)?;
+    let chunk = |states: &[_]| source.items(states);
     let chunks =
         write_series(&Vec::from_iter(states.chunks(chunk_states)), chunk, files, progress)?;
     let media::Sounds { sounds, chunks: sound_chunks } =
@@ -134,7 +148,13 @@ pub(super) fn write(
         TierReport {
             width: tier.size[0],
             height: tier.size[1],
-            bytes: tier.frames.iter().chain(&tier.plates).map(|file| file.bytes as u64).sum(),
+            bytes: tier
+                .layers
+                .iter()
+                .flatten()
+                .chain(&tier.frames)
+                .map(|file| file.bytes as u64)
+                .sum(),
             megabits_per_second: rates[at] / 1e6,
         }
     });
@@ -167,6 +187,13 @@ impl<'a> Index<'a> {
             keys: bindings::keys(manifest, &BTreeMap::new()),
             latch_ticks: manifest.latch_ticks(),
             pixelated: manifest.pixelated,
+            draws_finely: has_layers(pack) || manifest.view.variables().next().is_some(),
+            shift_steps: shift_steps(pack),
+            view: SiteView {
+                ratio: manifest.view.ratio(),
+                zoom: manifest.view.zoom.0,
+                upright: manifest.view.upright,
+            },
             has_subtitles: overlays.any(|(_, overlay)| !overlay.subtitle.is_empty()),
             has_overlays: pack.graph().has_overlays(),
             endings: &about.endings,

@@ -1,7 +1,9 @@
 //! Publishes a game as a web site, or as a folder with the native player.
 //! docs/publishing.md is the manual, and docs/site.md describes a site's files.
 
+mod alike_figures;
 mod archive;
+mod billboards;
 mod bundles;
 mod demand;
 mod emblem;
@@ -22,6 +24,7 @@ pub(crate) mod serve;
 pub(crate) mod site;
 mod site_files;
 mod site_folder;
+mod source;
 mod stand_ins;
 mod trim;
 mod unfinished;

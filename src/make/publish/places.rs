@@ -1,20 +1,31 @@
-//! Where a frame is in a site, and where its patch is in the picture.
+//! Where a frame and its layers are in a site, and the steps in which a move across the picture is stored.
 
-use crate::pack::{Pack, Shift};
+use crate::pack::{LayerKind, Pack};
 
-/// The number of steps to a pixel of the best tier in which a shift is stored.
-const SHIFT_STEPS: f32 = 2.0;
+/// The kinds of layer, in the order of a site's series and columns.
+pub(super) const KINDS: [LayerKind; 4] =
+    [LayerKind::Plate, LayerKind::Depth, LayerKind::Figure, LayerKind::Light];
+/// A shift is stored in half pixels of the best tier, or more finely if the picture would have fewer steps than
+/// this along its longer side, since a small picture is shown enlarged.
+const LEAST_STEPS: u32 = 1280;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place {
-    /// The frame's number in the site, which is the same in both tiers.
-    pub frame: u32,
-    /// The number of the frame's plate in each tier, or `None` for a whole frame.
-    pub plates: [Option<u32>; 2],
+    /// The frame's item in the site, which is the same in both tiers. A layered frame has none.
+    pub frame: Option<u32>,
+    /// For each tier, the items of the layers that the frame has, in the order of `KINDS`.
+    pub layers: [[Option<u32>; KINDS.len()]; 2],
 }
 
-pub(super) fn shift_in_steps(pack: &Pack, shift: Shift) -> [i32; 2] {
-    [0, 1].map(|axis| {
-        (shift.by[axis] * pack.picture_size()[axis] as f32 * SHIFT_STEPS).round() as i32
-    })
+/// Returns the number of steps across and down the picture in which a shift is stored.
+pub(super) fn shift_steps(pack: &Pack) -> [u32; 2] {
+    let size = pack.picture_size();
+    let per_pixel = LEAST_STEPS.div_ceil(size.into_iter().fold(1, u32::max)).max(2);
+    size.map(|side| side * per_pixel)
+}
+
+/// Converts a move that is given in shares of the picture.
+pub(super) fn shift_in_steps(pack: &Pack, by: [f32; 2]) -> [i32; 2] {
+    let steps = shift_steps(pack);
+    [0, 1].map(|axis| (by[axis] * steps[axis] as f32).round() as i32)
 }

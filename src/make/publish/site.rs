@@ -9,10 +9,11 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::archive::{self, is_zip};
+use super::billboards::has_layers;
 use super::game::{PublishedGame, Request};
 use super::level::{self, Cuts, LevelReport, WrittenLevel};
 use super::listing::{Listing, Written};
-use super::pictures::{self, MERGED};
+use super::pictures::BestSize;
 use super::site_files::{PAGE, SiteFiles};
 use super::{graph, media, page, site_folder};
 use crate::pack::Pack;
@@ -35,6 +36,8 @@ const CHUNK_CELLS: usize = 1_400_000;
 const MOST_CHUNKS: usize = 200;
 /// The number of a level's files that are not full: its index, its font, and the last bundle of each series.
 const ODD_FILES: usize = 10;
+/// The number that the series of depths, figures and lights add to those.
+const ODD_LAYER_FILES: usize = 6;
 
 #[derive(Serialize)]
 pub(crate) struct Report {
@@ -112,6 +115,7 @@ fn write_files(
 struct LevelSize {
     states: usize,
     columns: usize,
+    odd_files: usize,
     /// The estimated size of the level's pictures, sounds and sprites.
     bytes: u64,
     /// The bytes of the best pictures that a second of play shows.
@@ -120,13 +124,13 @@ struct LevelSize {
 
 impl LevelSize {
     fn of(pack: &Pack) -> Result<Self> {
-        let best = pictures::best_bytes(pack);
-        let frame_bytes = best as f64 / f64::from(pack.graph().about().frames);
+        let best = BestSize::of(pack);
+        let frame_bytes = best.bytes as f64 / f64::from(pack.graph().about().frames);
         Ok(Self {
             states: pack.states().len(),
             columns: graph::column_count(pack),
-            // Each bundle of the smaller tier adds one file, and leaves one file of the best tier part empty.
-            bytes: best + 2 * best / MERGED + media::estimated_bytes(pack)?,
+            odd_files: ODD_FILES + if has_layers(pack) { ODD_LAYER_FILES } else { 0 },
+            bytes: best.in_bundles + media::estimated_bytes(pack)?,
             bytes_per_second: frame_bytes * pack.frame_rate().per_second(),
         })
     }
@@ -140,7 +144,7 @@ fn cuts(game: &PublishedGame, music_files: usize) -> Result<Vec<Cuts>> {
     let states: usize = sizes.iter().map(|size| size.states).sum();
     let chunk_states =
         |size: &LevelSize| (CHUNK_CELLS / size.columns).max(states.div_ceil(MOST_CHUNKS));
-    let files_of = |size: &LevelSize| ODD_FILES + size.states.div_ceil(chunk_states(size));
+    let files_of = |size: &LevelSize| size.odd_files + size.states.div_ceil(chunk_states(size));
     let other_files = page::FILES + music_files + sizes.iter().map(files_of).sum::<usize>();
     let bytes: u64 = sizes.iter().map(|size| size.bytes).sum();
     let shared = bytes.div_ceil(MOST_FILES.saturating_sub(other_files).max(1) as u64);

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::places::shift_in_steps;
-use crate::pack::{Kind, Pack};
+use crate::pack::{Graph, Kind, Outcome, Pack, State};
 
 /// The longest shift of a stand-in, as a share of the picture's width or height.
 const LONGEST_SHIFT: f32 = 0.025;
@@ -57,20 +57,23 @@ fn shift_between(pack: &Pack, frame: u32, stand_in: u32) -> Result<Option<[i32; 
     let [Some(own), Some(nudge)] = nudges else { return Ok(None) };
     let state = graph.drawn(frame)?;
     let origin = graph.drawn(stand_in)?;
-    let values = [graph.values(state)?, graph.values(origin)?];
     let offset = graph.offset_from(origin, state)?;
-    let looks_alike = graph.about().variables.iter().enumerate().all(|(at, variable)| {
-        let is_nudged = graph.about().nudged.contains(&at);
-        let may_differ = is_nudged || !variable.visible || variable.kind == Kind::Continuous;
-        may_differ || values[0][at] == values[1][at]
-    });
     let shift = nudge.shift(offset);
-    let passes = looks_alike
+    let passes = pose_of(graph, state)? == pose_of(graph, origin)?
         && pack.plate_of(frame) == pack.plate_of(stand_in)
-        && graph.outcome(state)? == graph.outcome(origin)?
         && own.paints_out == nudge.paints_out
         && (0..offset.len()).all(|at| offset[at] == 0.0 || nudge.follows(at) == own.follows(at))
         && shift.by != [0.0; 2]
         && shift.by.iter().all(|share| share.abs() <= LONGEST_SHIFT);
-    Ok(passes.then(|| shift_in_steps(pack, shift)))
+    Ok(passes.then(|| shift_in_steps(pack, shift.by)))
+}
+
+/// Returns the bits of a state's outcome and pose. One picture never stands in for another that differs in them.
+pub(super) fn pose_of(graph: &Graph, state: State) -> Result<Vec<u64>> {
+    let values = graph.values(state)?;
+    let variables = graph.about().variables.iter().zip(&*values);
+    let pose =
+        variables.filter(|(variable, _)| variable.visible && variable.kind != Kind::Continuous);
+    let outcome = Outcome::code(graph.outcome(state)?).into();
+    Ok(pose.map(|(_, value)| value.to_bits()).chain([outcome]).collect())
 }

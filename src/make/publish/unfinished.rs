@@ -10,15 +10,20 @@ use crate::support::text::counted;
 /// Describes each way in which the frames that a run can reach are unfinished, with its remedy.
 pub(super) fn of_frames(pack: &Pack, frames: &[u32]) -> Vec<String> {
     let mut missing = Vec::new();
+    let mut stand_ins = Vec::new();
     let mut to_redo = BTreeMap::<&str, usize>::new();
     for &frame in frames {
         let Some(best) = pack.best_tier(frame) else {
             missing.push(u64::from(frame));
             continue;
         };
+        if best.is_stand_in(frame) {
+            stand_ins.push(u64::from(frame));
+        }
         // The picture that is shown may have been derived from the one that is to be redone.
-        let awaits_redo =
-            |tier: &&Tier| tier.picture_of(frame) == best.picture_of(frame) && !tier.is_done(frame);
+        let awaits_redo = |tier: &&Tier| {
+            tier.picture_of(frame) == best.picture_of(frame) && tier.is_marked_for_redo(frame)
+        };
         if let Some(tier) = pack.tiers().iter().find(awaits_redo) {
             *to_redo.entry(&tier.listing.name).or_default() += 1;
         }
@@ -29,6 +34,13 @@ pub(super) fn of_frames(pack: &Pack, frames: &[u32]) -> Vec<String> {
             "a placeholder stands for {} that play can reach ({}); `mutoscope render` makes them",
             counted(missing.len(), "frame"),
             as_ranges(&missing)
+        ));
+    }
+    if !stand_ins.is_empty() {
+        causes.push(format!(
+            "another frame's figure stands in for {} that play can reach ({}), so the hero may have a wrong pose there; `mutoscope render` makes them",
+            counted(stand_ins.len(), "frame"),
+            as_ranges(&stand_ins)
         ));
     }
     for (tier, count) in to_redo {

@@ -13,7 +13,7 @@ pub(in crate::make::publish) struct Reach {
     pub frames: Kept,
     /// The graph's sounds, and then those of the rules.
     pub(super) sounds: Kept,
-    /// The variables that the rules read, and those that the nudge needs.
+    /// The variables that the rules or the view read, and those that the nudge needs.
     pub(super) variables: Kept,
     /// The rules, without any sound or sprite that no run can meet. They use the new numbers.
     pub(super) rules: Rules,
@@ -76,9 +76,11 @@ impl Reach {
         let images = renumber_sprites(&mut rules);
 
         let read_by_rules = std::collections::HashSet::<&String>::from_iter(rules.variables());
+        let read_by_view = Vec::from_iter(pack.manifest().view.variables());
         // A site compares the visible variables of nudged frames, to let one stand in for another.
         let variables = Kept::of(about.variables.iter().enumerate().map(|(at, variable)| {
             read_by_rules.contains(&variable.name)
+                || read_by_view.contains(&&variable.name)
                 || about.nudged.contains(&at)
                 || (variable.visible && !about.nudged.is_empty())
         }));
