@@ -27,6 +27,12 @@ pub(crate) enum LayerKind {
 /// A value for each `LayerKind` that a frame has, in the order of `LayerKind::ALL`.
 pub(super) type ByKind<T> = [Option<T>; LayerKind::ALL.len()];
 
+impl LayerId {
+    pub(crate) fn bytes(self) -> u64 {
+        self.length.into()
+    }
+}
+
 impl LayerKind {
     pub(crate) const ALL: [Self; 4] = [Self::Plate, Self::Depth, Self::Figure, Self::Light];
 

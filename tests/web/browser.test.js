@@ -2,6 +2,7 @@
 
 import "./choices.suite.js";
 import "./devices.suite.js";
+import "./layers.suite.js";
 import "./network.suite.js";
 import "./parity.suite.js";
 import "./play.suite.js";

@@ -1,9 +1,10 @@
-// Holds Firefox and WebKitGTK to `replay`, in real time: a game from a controls file, and a story by mouse and keys.
+// Holds Firefox and WebKitGTK to `replay`, in real time: two games from controls files, and a story by mouse and keys.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 
+import { RUNS, SIZE, makeLayeredPack, worstSquare } from "./layers.support.js";
 import { Browser } from "./other-browsers.js";
 import { FIXTURES, Workspace } from "./support.js";
 
@@ -11,6 +12,8 @@ import { FIXTURES, Workspace } from "./support.js";
 const CELLS = { width: 32, height: 18 };
 /** The bound on the median difference in a colour channel. The median leaves out the panels over a picture. */
 const TOLERANCE = 8;
+/** A layered picture is compared in squares of this side, none of which may differ by more than this in a colour. */
+const SQUARES = { side: 8, most: 16 };
 const OPTIONS = { timeout: 300_000 };
 
 const STORY = `start = "hall"
@@ -36,6 +39,7 @@ outcome = "win"
 ending = "Out at last"`;
 
 const workspace = new Workspace();
+const layered = new Workspace(workspace.folder);
 let address = "";
 after(() => workspace.close());
 
@@ -55,6 +59,10 @@ before(async () => {
     workspace.run("publish", `${name}.muto`, "-o", name);
   }
   workspace.run("solve", "game.muto", "-o", "game/run.txt");
+  makeLayeredPack(layered);
+  layered.run("publish", "game.muto", "-o", "../layers");
+  // The run ends in mid-jump, with the hero behind the post and among the sprites.
+  workspace.write("layers/run.txt", RUNS.right.split("\n").slice(0, -1).join("\n"));
   address = await workspace.nginx();
 });
 
@@ -69,6 +77,17 @@ for (const name of /** @type {const} */ (["Firefox", "WebKitGTK"])) {
       await screen(browser, "ended");
       const { states } = await assertRunIsReplayed(browser, "game.muto", "game/run.txt");
       assertPictureIsReplayed(await pictureOf(browser), states.length - 1);
+    });
+
+    test("a game in layers has the picture of replay", OPTIONS, async () => {
+      const words = ["--controls", "../layers/run.txt", "--json", "--frames", "../out", "--force"];
+      const { states } = JSON.parse(layered.run("replay", "game.muto", ...words));
+      await browser.goto(`${address}/layers/?controls=run.txt`);
+      await screen(browser, "ended");
+      const shown = await pictureOf(browser, SIZE);
+      const replayed = coloursOf(replayedFile(states.length - 1), "null", SIZE);
+      const worst = worstSquare({ ...SIZE, data: shown }, { ...SIZE, data: replayed }, SQUARES.side);
+      assert.ok(worst < SQUARES.most, `a square differs by ${worst}`);
     });
 
     test("a story that is played by mouse and keys goes as in replay", OPTIONS, async () => {
@@ -139,22 +158,28 @@ async function assertRunIsReplayed(browser, pack, controls) {
  * Returns the colours that the window shows where the canvas is.
  * @param {Browser} browser
  */
-async function pictureOf(browser) {
+async function pictureOf(browser, size = CELLS) {
   const crop = await browser.evaluate(() => {
     const { width, height, x, y } = document.getElementById("canvas").getBoundingClientRect();
     return [width, height, x, y].map(Math.floor).join(":");
   });
   workspace.write("window.png", await browser.screenshot());
-  return coloursOf("window.png", `crop=${crop}`);
+  return coloursOf("window.png", `crop=${crop}`, size);
+}
+
+/** @param {number} tick */
+function replayedFile(tick) {
+  return `out/${String(tick).padStart(6, "0")}.png`;
 }
 
 /**
+ * Returns a picture's pixels at a size, with four bytes for each.
  * @param {string} file
  * @param {string} filter
  */
-function coloursOf(file, filter = "null") {
-  const filters = `${filter},scale=${CELLS.width}:${CELLS.height}:flags=area`;
-  workspace.tool("ffmpeg", "-y", "-i", file, "-vf", filters, "-pix_fmt", "rgb24", "cells.rgb");
+function coloursOf(file, filter = "null", size = CELLS) {
+  const filters = `${filter},scale=${size.width}:${size.height}:flags=area`;
+  workspace.tool("ffmpeg", "-y", "-i", file, "-vf", filters, "-pix_fmt", "rgba", "cells.rgb");
   return [...fs.readFileSync(workspace.path("cells.rgb"))];
 }
 
@@ -163,8 +188,11 @@ function coloursOf(file, filter = "null") {
  * @param {number} tick
  */
 function assertPictureIsReplayed(shown, tick) {
-  const median = (/** @type {number[]} */ all) => all.toSorted((a, b) => a - b)[all.length >> 1];
-  const replayed = coloursOf(`out/${String(tick).padStart(6, "0")}.png`);
+  const median = (/** @type {number[]} */ bytes) => {
+    const colours = bytes.filter((_, at) => at % 4 < 3);
+    return colours.sort((a, b) => a - b)[colours.length >> 1];
+  };
+  const replayed = coloursOf(replayedFile(tick));
   const difference = median(shown.map((value, at) => Math.abs(value - replayed[at])));
   assert.ok(median(shown) > 3 * TOLERANCE, `the picture is black: its median is ${median(shown)}`);
   assert.ok(difference < TOLERANCE, `the picture differs by ${difference}`);

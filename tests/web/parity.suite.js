@@ -1,11 +1,9 @@
 // Holds the browser player to the native one.
 
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import { inflateSync } from "node:zlib";
 
 import { browserTest, ffmpeg, importTable, publishedFixture, served, tallies } from "./harness.js";
-import { recordPictures } from "./pictures.js";
+import { recordPictures, replayedPicture } from "./pictures.js";
 import { screen, until } from "./simulation.js";
 import { FIXTURES, log, randomNumbers } from "./support.js";
 
@@ -62,10 +60,6 @@ async function compare(workspace, page, address, pack, controls) {
   assert.ok(rows.every((row, tick) => row.tick === tick && row.run === 1 && row.corrupt === 0));
   assert.deepEqual(await tallies(page), replayed.tallies);
   return replayed;
-}
-
-function replayedPicture(workspace, tick) {
-  return fs.readFileSync(workspace.path(`out/${String(tick).padStart(6, "0")}.png`), "base64");
 }
 
 /** Measures the page's picture of each state against `replay`'s. */
@@ -188,24 +182,13 @@ browserTest(
     const run = replay(workspace, pack, randomControls(controls, randomNumbers(5), 10));
     const page = await newPage();
     await recordPictures(page);
-    const { index } = JSON.parse(
-      fs
-        .readFileSync(workspace.path("a b/site/index.html"), "utf8")
-        .match(/data-game="(.*?)"/)[1]
-        .replaceAll("&quot;", '"'),
-    ).levels[0];
-    const best = JSON.parse(
-      inflateSync(fs.readFileSync(workspace.path(`a b/site/${index.name}`))).subarray(8),
-    ).files.tiers[0];
+    const [best] = workspace.firstIndex("a b/site").files.tiers;
     for (const [quality, withheld] of [
       ["best", []],
       ["mixed", best.frames],
       ["small", [...best.frames, ...best.layers.flat()]],
     ]) {
-      const address = await workspace.faulty(
-        (name, _, response) =>
-          withheld.some((file) => name.endsWith(file.name)) && response.writeHead(503).end(),
-      );
+      const address = await workspace.withholding(withheld);
       await page.goto(`${address}/a%20b/site/?controls=${run.name}`);
       await screen(page, "ended");
       const pictures = await measure(workspace, page, run.states);

@@ -1,11 +1,18 @@
 // Records what the canvas shows, and measures it. The pixels stay in the page, where the measuring is done.
 
+import fs from "node:fs";
+
 import { watchQuality } from "./support.js";
 
 /** Keeps the canvas's quality and the stage's words as each state is shown, and its pixels if wanted, in `window.pictures`. */
 export async function recordPictures(page, { keepsPixels = true } = {}) {
   await page.addInitScript(watchQuality);
   await page.addInitScript(installTools, keepsPixels);
+}
+
+/** Returns in base 64 the picture of a tick that `replay` has written to the folder "out". */
+export function replayedPicture(workspace, tick) {
+  return fs.readFileSync(workspace.path(`out/${String(tick).padStart(6, "0")}.png`), "base64");
 }
 
 function installTools(keepsPixels) {
@@ -59,6 +66,14 @@ function installTools(keepsPixels) {
       return pixelsOf(await createImageBitmap(new Blob([bytes])));
     },
 
+    /** Cuts off the black rows above and below a picture. */
+    withoutBars({ data, width }) {
+      const rowOf = (at) => Math.floor(at / 4 / width);
+      const isLit = (value, at) => value > 0 && at % 4 < 3;
+      const rows = [rowOf(data.findIndex(isLit)), rowOf(data.findLastIndex(isLit)) + 1];
+      return new ImageData(data.slice(...rows.map((row) => 4 * width * row)), width);
+    },
+
     /**
      * Returns the mean difference in a colour channel, over the picture and in its worst tile. Only the rows
      * between two shares of the height count. In a tile, a pixel may match one beside it, since the two players round
@@ -106,7 +121,7 @@ function installTools(keepsPixels) {
     if (!window.mutoscopeLog) return;
     window.mutoscopeLog.push = function (row) {
       const pixels = keepsPixels && window.pictureTools.canvas();
-      const picture = { pixels, quality: window.drawnQuality };
+      const picture = { pixels, quality: window.drawnQuality, scene: window.drawnScene };
       window.pictures.push(picture);
       // The stage is brought up to date later in the same refresh.
       queueMicrotask(() => (picture.words = wordsOnStage()));

@@ -9,6 +9,7 @@ import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { inflateSync } from "node:zlib";
 
 import { chromium } from "playwright-core";
 
@@ -84,6 +85,22 @@ export class Workspace {
     return `http://127.0.0.1:${server.address().port}`;
   }
 
+  /** Starts a server that refuses these files of a site. */
+  withholding(files) {
+    return this.faulty(
+      (name, _, response) =>
+        files.some((file) => name.endsWith(file.name)) && response.writeHead(503).end(),
+    );
+  }
+
+  /** Returns the index of the first level of the site in a folder. */
+  firstIndex(site) {
+    const page = fs.readFileSync(this.path(`${site}/index.html`), "utf8");
+    const { levels } = JSON.parse(page.match(/data-game="(.*?)"/)[1].replaceAll("&quot;", '"'));
+    const bundle = inflateSync(fs.readFileSync(this.path(`${site}/${levels[0].index.name}`)));
+    return JSON.parse(bundle.subarray(8));
+  }
+
   close() {
     this.#stops.forEach((stop) => stop());
     fs.rmSync(this.folder, { recursive: true });
@@ -140,7 +157,10 @@ export function log(page) {
   return page.evaluate(() => window.mutoscopeLog);
 }
 
-/** Runs in the page, and keeps the quality of the picture that was last drawn in `window.drawnQuality`. */
+/**
+ * Runs in the page, and keeps the scene that was last drawn in `window.drawnScene` and its quality in
+ * `window.drawnQuality`. `window.drawAgain` draws any scene.
+ */
 export function watchQuality() {
   addEventListener("DOMContentLoaded", async () => {
     const boot = document.querySelector("script[src$='boot.js']")?.src;
@@ -156,6 +176,8 @@ export function watchQuality() {
     };
     Presenter.prototype.draw = function (scene, index) {
       window.drawnQuality = scene.quality;
+      window.drawnScene = scene;
+      window.drawAgain = (other) => draw.call(this, other, index);
       draw.call(this, scene, index);
     };
   });

@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::billboards::Billboards;
-use super::places::{KINDS, Place, shift_in_steps};
-use crate::pack::{Outcome, Overlay, Pack, SAMPLE_RATE, State};
+use super::places::{Place, shift_in_steps};
+use crate::pack::{LayerKind, Outcome, Overlay, Pack, SAMPLE_RATE, State};
 use crate::playback::rules::Rulebook;
 use crate::playback::view::Viewer;
 
@@ -49,7 +49,7 @@ struct FixedColumns {
 struct FrameColumns {
     item: i32,
     paints_out: i32,
-    layers: [[i32; KINDS.len()]; 2],
+    layers: [[i32; LayerKind::ALL.len()]; 2],
     anchors: [f32; 5],
     slip: [f32; 2],
 }

@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::alike_figures;
 use super::bundles::{Series, write_series};
 use super::grouping::FrameGraph;
-use super::places::{KINDS, Place};
+use super::places::Place;
 use super::site_files::SiteFiles;
 use super::source::Source;
-use crate::pack::{LayerKind, Pack, Tier, TierSize};
+use crate::pack::{LayerId, LayerKind, Pack, Tier, TierSize};
 use crate::support::progress::Progress;
 
 /// A bundle of the smaller tier holds the frames or plates of about this many bundles of the best tier.
@@ -24,8 +24,8 @@ const MERGED_LAYERS: u64 = 3;
 pub(super) struct SiteTier {
     pub size: [u32; 2],
     pub frames: Series,
-    /// A series for each of `KINDS`.
-    pub layers: [Series; KINDS.len()],
+    /// A series for each of `LayerKind::ALL`.
+    pub layers: [Series; LayerKind::ALL.len()],
     /// True if the tier's plates are the best tier's, shrunk. Its patches and figures then fit those too.
     shares_plates: bool,
 }
@@ -84,15 +84,15 @@ pub(super) fn write<'a>(
     let smaller = Source::of_smaller(pack, BestSize::of(pack).bytes);
     let mut write_tier = |at: usize, source: Source, groups: &[Vec<u32>]| {
         let group = |kind| LayerGroups::of(pack, source, kind, &graph, bundle_bytes);
-        let layer_groups = KINDS.into_iter().map(group).collect::<Result<Vec<_>>>()?;
+        let layer_groups = LayerKind::ALL.into_iter().map(group).collect::<Result<Vec<_>>>()?;
         let all_groups = layer_groups.iter().flat_map(|layers| &layers.groups).chain(groups);
         let size = source.size(pack);
         let stage = format!("Packing frames of {}x{}", size[0], size[1]);
         progress.stage(&stage, Some(all_groups.map(|group| group.len() as u64).sum()));
         let frames = write_series(groups, |group| source.frames(pack, group), files, progress)?;
-        let mut layers = <[Series; KINDS.len()]>::default();
+        let mut layers = <[Series; LayerKind::ALL.len()]>::default();
         for (column, LayerGroups { groups, numbers }) in layer_groups.into_iter().enumerate() {
-            let items_of = |group: &[u32]| source.layers(pack, group, KINDS[column]);
+            let items_of = |group: &[u32]| source.layers(pack, group, LayerKind::ALL[column]);
             layers[column] = write_series(&groups, items_of, files, progress)?;
             for (frame, number) in numbers {
                 places[frame as usize].layers[at][column] = Some(number);
@@ -155,7 +155,7 @@ impl LayerGroups {
             holders.insert(frame, *firsts.entry(layer).or_insert(lender));
         }
         let layers = graph.merged(|frame| holders.get(&frame).copied());
-        let bytes = |&frame: &u32| source.layer_of(pack, frame, kind).map_or(0, |id| id.bytes());
+        let bytes = |&frame: &u32| source.layer_of(pack, frame, kind).map_or(0, LayerId::bytes);
         let sizes = Vec::from_iter(layers.frames.iter().map(bytes));
         let merged = match kind {
             _ if !source.is_shrunk() => 1,

@@ -2,9 +2,6 @@
 
 use crate::pack::{LayerKind, Pack};
 
-/// The kinds of layer, in the order of a site's series and columns.
-pub(super) const KINDS: [LayerKind; 4] =
-    [LayerKind::Plate, LayerKind::Depth, LayerKind::Figure, LayerKind::Light];
 /// A shift is stored in half pixels of the best tier, or more finely if the picture would have fewer steps than
 /// this along its longer side, since a small picture is shown enlarged.
 const LEAST_STEPS: u32 = 1280;
@@ -13,8 +10,8 @@ const LEAST_STEPS: u32 = 1280;
 pub(super) struct Place {
     /// The frame's item in the site, which is the same in both tiers. A layered frame has none.
     pub frame: Option<u32>,
-    /// For each tier, the items of the layers that the frame has, in the order of `KINDS`.
-    pub layers: [[Option<u32>; KINDS.len()]; 2],
+    /// For each tier, the items of the layers that the frame has, in the order of `LayerKind::ALL`.
+    pub layers: [[Option<u32>; LayerKind::ALL.len()]; 2],
 }
 
 /// Returns the number of steps across and down the picture in which a shift is stored.

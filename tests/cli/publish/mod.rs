@@ -3,6 +3,7 @@
 mod contents;
 mod front;
 mod identity;
+mod layers;
 #[cfg(feature = "player")]
 mod native;
 mod serve;

@@ -6,6 +6,7 @@ size, the state and the process. Words on the command line change the game:
 
 no-plate, no-depth, no-figure, no-rectangle   Withhold that offer.
 dusk      Darkens the ground, and makes the hero red.
+deep      Puts the hero's anchor further away on the left, though he is drawn no smaller.
 flat      Levels the bumpy ground.
 mirror    Shows the hero on the far wall, while he is in the middle.
 static    Keeps the backdrop still, so that the whole game has one plate.
@@ -181,6 +182,7 @@ def write_depth(path, width, height):
 def anchors(state, scale):
     across, down = ground_under(state[0])
     depth = 1e300 if "far-anchors" in WORDS else HERO_DEPTH
+    depth -= state[0] / 30 if "deep" in WORDS else 0
     return {
         "figure": [scale * across, scale * (down - state[2] - 11), depth],
         "light": [scale * across, scale * down],
