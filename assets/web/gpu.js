@@ -133,9 +133,8 @@ export class Gpu {
   /**
    * Gives the sampler `image` a sprite's texture, which is kept for later ticks.
    * @param {ImageBitmap} bitmap
-   * @param {boolean} isPixelated
    */
-  bindSprite(bitmap, isPixelated) {
+  bindSprite(bitmap) {
     const gl = this.#gl;
     const known = this.#sprites.get(bitmap);
     gl.activeTexture(gl.TEXTURE0 + UNITS.image);
@@ -150,7 +149,6 @@ export class Gpu {
     upload(gl, bitmap);
     gl.generateMipmap(gl.TEXTURE_2D);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR_MIPMAP_NEAREST);
-    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, isPixelated ? gl.NEAREST : gl.LINEAR);
   }
 
   /**

@@ -78,20 +78,24 @@ void main() {
   colour = alpha * vec4(texelFetch(image, pixel, 0).rgb, 1.0);
 }`;
 
-// Each of four pixels of the depth says whether it hides the billboard, and their answers are mixed.
+// Each of four pixels of the depth says whether it hides the billboard, and their answers are mixed. A crisp
+// billboard keeps the edges of its own pixels and of the depth's.
 const BILLBOARD = `${HEADER}
 uniform highp sampler2D levels;
 uniform float hidingLevels;
+uniform bool isCrisp;
 float seenAt(vec2 pixel) { return step(hidingLevels - 0.5, 255.0 * texelFetch(levels, ivec2(pixel), 0).r); }
 float seen() {
   vec2 last = vec2(textureSize(levels, 0)) - 1.0;
   vec2 among = clamp(at * (last + 1.0) - 0.5, vec2(0.0), last);
+  if (isCrisp) among = floor(among + 0.5);
   vec2 low = floor(among), high = min(low + 1.0, last), share = among - low;
   float above = mix(seenAt(low), seenAt(vec2(high.x, low.y)), share.x);
   return mix(above, mix(seenAt(vec2(low.x, high.y)), seenAt(high), share.x), share.y);
 }
 void main() {
-  colour = texture(image, within);
+  ivec2 size = textureSize(image, 0);
+  colour = isCrisp ? texelFetch(image, min(ivec2(within * vec2(size)), size - 1), 0) : texture(image, within);
   if (hidingLevels > 0.0) colour *= seen();
 }`;
 
@@ -169,7 +173,8 @@ export class Presenter {
     if (figure) this.#join(figure.image);
     if (depth) this.#gpu.loadDepth(depth);
 
-    const grid = index.pixelated && width > view.pixels[0] ? picture : [0, 0];
+    const isCrisp = index.pixelated && width > view.pixels[0];
+    const grid = isCrisp ? picture : [0, 0];
     gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     this.#gpu.load("image", "base", bitmap);
     this.#fill("plate", WHOLE, { grid });
@@ -184,29 +189,27 @@ export class Presenter {
       if (image.isCorrupt) return;
       const { bitmap } = image.pieces[0];
       const wide = (tall * picture[1] * bitmap.width) / (bitmap.height * picture[0]);
-      this.#gpu.bindSprite(bitmap, index.pixelated);
-      this.#drawBillboard(
-        { corner: [x - wide / 2, y - tall / 2], size: [wide, tall] },
-        hidingLevels,
-      );
+      const region = { corner: [x - wide / 2, y - tall / 2], size: [wide, tall] };
+      const needsMipmap = (tall * height) / view.size[1] <= bitmap.height / 2;
+      this.#gpu.bindSprite(bitmap);
+      this.#drawBillboard({ region, hidingLevels, isCrisp: index.pixelated && !needsMipmap });
     };
     sprites.filter((sprite) => sprite.isBehind).forEach(drawSprite);
     if (figure) {
       this.#gpu.bind("image", "figure");
-      this.#drawBillboard(figure.region, figure.hidingLevels);
+      this.#drawBillboard({ ...figure, isCrisp });
     }
     sprites.filter((sprite) => !sprite.isBehind).forEach(drawSprite);
   }
 
   /**
    * Draws the texture that the sampler `image` has, where the depth does not hide it.
-   * @param {Region} region
-   * @param {number} hidingLevels
+   * @param {{ region: Region, hidingLevels: number, isCrisp: boolean }} billboard
    */
-  #drawBillboard(region, hidingLevels) {
+  #drawBillboard({ region, hidingLevels, isCrisp }) {
     const gl = this.#gl;
     gl.enable(gl.BLEND);
-    this.#fill("billboard", region, { hidingLevels });
+    this.#fill("billboard", region, { hidingLevels, isCrisp: Number(isCrisp) });
     gl.disable(gl.BLEND);
   }
 

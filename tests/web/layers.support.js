@@ -8,7 +8,12 @@ export const SIZE = { width: 256, height: 144 };
 /** A run that jumps while it steers behind the post, and one that goes the other way. */
 export const RUNS = { right: "right 3\njump 1\nright 2\nnone 4", left: "left 6\njump 1\nnone 3" };
 
-const GAME = ["python3", path.resolve(import.meta.dirname, "../cli/render/layers/hero.py"), "dusk", "deep"];
+const GAME = [
+  "python3",
+  path.resolve(import.meta.dirname, "../cli/render/layers/hero.py"),
+  "dusk",
+  "deep",
+];
 
 /**
  * The hero's depth is 5 in the middle, more on the left and less on the right. The post is at 0.625, with depth 3.
@@ -26,7 +31,8 @@ const SPRITES = [
  * @param {Workspace} workspace
  */
 export function makeLayeredPack(workspace) {
-  const tabulate = "tabulate -o game.muto -j 1 --algorithm lattice --budget 3000 --frame-budget 100";
+  const tabulate =
+    "tabulate -o game.muto -j 1 --algorithm lattice --budget 3000 --frame-budget 100";
   workspace.run(...tabulate.split(" "), "--", ...GAME);
   render(workspace, "");
   const pickups = SPRITES.map(([colour, x, y, ...depth]) => {

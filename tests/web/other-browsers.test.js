@@ -86,7 +86,11 @@ for (const name of /** @type {const} */ (["Firefox", "WebKitGTK"])) {
       await screen(browser, "ended");
       const shown = await pictureOf(browser, SIZE);
       const replayed = coloursOf(replayedFile(states.length - 1), "null", SIZE);
-      const worst = worstSquare({ ...SIZE, data: shown }, { ...SIZE, data: replayed }, SQUARES.side);
+      const worst = worstSquare(
+        { ...SIZE, data: shown },
+        { ...SIZE, data: replayed },
+        SQUARES.side,
+      );
       assert.ok(worst < SQUARES.most, `a square differs by ${worst}`);
     });
 

@@ -129,9 +129,8 @@ fn needs(contents: &Contents, state: State) -> Result<Vec<(SeriesName, u32)>> {
     }
     let mut values = book.blank_row();
     book.read(graph, state, &mut values)?;
-    let in_view = book.sprites_at(&values).into_iter();
-    for sprite in BTreeSet::from_iter(in_view.filter_map(|it| book.rules.pickups[it.pickup].sprite))
-    {
+    let in_view = book.sprites_at(&values).into_iter().map(|sprite| sprite.pickup);
+    for sprite in BTreeSet::from_iter(in_view.filter_map(|at| book.rules.pickups[at].sprite)) {
         items.extend(book.rules.sprites[sprite].iter().map(|&image| (SeriesName::Images, image)));
     }
     Ok(items)

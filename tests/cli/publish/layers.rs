@@ -62,7 +62,8 @@ fn a_native_folder_replays_the_pictures_of_its_pack_through_a_view() {
     workspace.write("game.muto/manifest.toml", workspace.read("game.muto/manifest.toml") + view);
     workspace.run("publish game.muto --native --player player -o native");
     workspace.write("run.txt", "right 3\njump 1\nright 6");
-    let level = std::fs::read_dir(workspace.path("native/levels")).unwrap().next().unwrap().unwrap();
+    let level =
+        std::fs::read_dir(workspace.path("native/levels")).unwrap().next().unwrap().unwrap();
     let published = format!("native/levels/{}", level.file_name().display());
     let [before, after] = ["game.muto", &published].map(|pack| {
         workspace.run(&format!("replay {pack} --controls run.txt --frames out --force"));
