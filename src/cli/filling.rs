@@ -106,6 +106,7 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
         percent(report.coverage),
         percent(report.pack_coverage),
     ))?;
+    report.check.iter().try_for_each(|check| print(&check.line()))?;
     let Some(gain) = &report.gain else { return Ok(()) };
     let quality = match gain.lowest_psnr {
         Some(decibels) => {

@@ -41,7 +41,7 @@ impl DecodedFrame {
     #[cfg(test)]
     pub(crate) fn nudged(self, shift: Shift) -> Self {
         let slopes = [shift.by, [0.0; 2], [0.0; 2]];
-        Self { nudge: Nudge { slopes, paints_out: shift.paints_out.into() }, ..self }
+        Self { nudge: Nudge { slopes, paints_out: shift.paints_out.into(), reach: 0 }, ..self }
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -137,7 +137,7 @@ impl DecodedFrame {
     }
 
     /// Returns the whole patch as planes of the plate's size.
-    fn difference(&self) -> Planes {
+    pub(crate) fn difference(&self) -> Planes {
         let blank =
             |plane: &Plane| Plane { samples: vec![NO_DIFFERENCE; plane.samples.len()], ..*plane };
         let planes = self.base.planes.iter().map(blank).collect();

@@ -5,6 +5,7 @@
 
 pub(crate) mod baseline;
 mod cache;
+pub(crate) mod colour;
 pub(crate) mod decode;
 pub(crate) mod decoded;
 pub(crate) mod encode;

@@ -58,7 +58,7 @@ pub(crate) fn opacity(strength: f32) -> f32 {
 }
 
 /// Samples the plane by bilinear interpolation. Pixel centres lie at half-integer places.
-fn sample(plane: &Plane, at: [f32; 2]) -> f32 {
+pub(crate) fn sample(plane: &Plane, at: [f32; 2]) -> f32 {
     let [(left, right, across), (top, bottom, down)] = [0, 1].map(|axis| {
         let last = [plane.width, plane.height][axis] - 1;
         let place = (at[axis] / plane.step[axis] - 0.5).clamp(0.0, last as f32);

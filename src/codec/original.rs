@@ -21,6 +21,13 @@ pub(crate) enum Original {
 }
 
 impl Original {
+    pub(crate) fn into_rgb(self) -> Result<RgbImage> {
+        match self {
+            Self::Stored(stored) => Ok(FrameDecoder::default().picture(&stored)?.to_rgb()),
+            Self::Faithful(image) | Self::Compact(image, _) => Ok(image),
+        }
+    }
+
     /// Encodes the picture as it is stored when it shares no plate.
     pub(crate) fn into_stored(self) -> Result<StoredFrame> {
         let stored = match self {

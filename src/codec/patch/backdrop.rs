@@ -5,12 +5,16 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::coefficients::{blocks_of, tables_of};
-use super::ghost::remove_ghost;
+use super::ghost::remove_ghosts;
 use super::samples::Samples;
 use crate::codec::decode::FrameDecoder;
 use crate::codec::original::is_faithful;
 use crate::codec::planes::Planes;
 use crate::pack::Layer;
+
+/// The JPEG comment that follows the start marker of a plate which may hold a ghost.
+const GHOST_COMMENT: &[u8] = b"\xff\xfe\x00\x07ghost";
+const START_MARKER_LENGTH: usize = 2;
 
 pub(crate) struct Backdrop {
     pub original: Samples,
@@ -30,8 +34,8 @@ impl Backdrop {
     }
 
     /// Makes a plate whose samples are the medians of those frames that have the first one's size and sampling.
-    /// A median leaves out whatever covers a place in fewer than half of them, and `remove_ghost` then takes
-    /// out a hero who covers it in more.
+    /// A median leaves out whatever covers a place in fewer than half of them, and `remove_ghosts` then takes
+    /// out what covers it in more.
     pub(crate) fn median_of(first: &Samples, others: &[&Samples]) -> Result<Self> {
         let mut frames = vec![first];
         frames.extend(others.iter().filter(|other| other.has_shape_of(first)));
@@ -51,9 +55,19 @@ impl Backdrop {
                 plane.samples[y * plane.stride..][..width].copy_from_slice(&rows[rows.len() / 2]);
             }
         }
-        remove_ghost(&mut median.planes, &all);
-        Self::new(median)
+        let may_hold_ghost = remove_ghosts(&mut median.planes, &all);
+        let mut backdrop = Self::new(median)?;
+        if may_hold_ghost {
+            let (start, rest) = backdrop.plate.bytes().split_at(START_MARKER_LENGTH);
+            backdrop.plate = Layer::new([start, GHOST_COMMENT, rest].concat());
+        }
+        Ok(backdrop)
     }
+}
+
+/// True if the plate was made from frames that did not show it to be free of ghosts.
+pub(crate) fn may_hold_ghost(plate: &Layer) -> bool {
+    plate.bytes().get(START_MARKER_LENGTH..).is_some_and(|rest| rest.starts_with(GHOST_COMMENT))
 }
 
 /// Sorts each column of the rows. The order of comparisons does not depend on the values, so whole rows are

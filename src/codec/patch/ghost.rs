@@ -1,80 +1,99 @@
-//! Takes the hero out of a median plate. A median keeps a *ghost* of the hero wherever most frames show the
-//! hero, and a nudge would tear that ghost.
+//! Takes ghosts out of a median plate. A median keeps a *ghost* of whatever covers one place in most frames, such
+//! as a hero who has hardly moved yet, or his reflection. A nudge would tear that ghost.
 
-use glam::{USizeVec2, Vec2};
+use std::collections::HashSet;
 
-use super::heroes::{HeroPlaces, STRONG};
-use crate::codec::planes::{Plane, Planes};
+use glam::{IVec2, IVec3};
 
-pub(super) fn remove_ghost(median: &mut Planes, frames: &[&Planes]) {
-    if let Some(hero) = HeroPlaces::find(frames) {
-        take_furthest_frames(median, frames, &hero);
-        fill_what_all_cover(median, frames, &hero);
+use super::contested::{Contested, Region, STEPS, STRONG, colour, paint, strength};
+use super::cores::fill_cores;
+use crate::codec::planes::Planes;
+
+/// Each frame takes away only the part of a ghost that it does not cover, so the frames take turns this often.
+const MOST_ROUNDS: usize = 3;
+/// A plate may hold a ghost if over one part in this many of the outlines of what moves is the plate's own.
+const OUTLINE_FOR_ONE_PART_OF_GHOST: usize = 6;
+/// The faintest glow or shadow that is taken out along with a ghost.
+const FAINT: i32 = 2;
+
+/// How many pixels of each colour the frames show on the things that move.
+struct Palette(Vec<usize>);
+
+/// Changes the median only where the frames give evidence of a ghost. Returns true if a ghost may be left.
+pub(super) fn remove_ghosts(median: &mut Planes, frames: &[&Planes]) -> bool {
+    let Some(contested) = Contested::of(frames) else { return false };
+    let survey = |median: &Planes| {
+        Vec::from_iter(frames.iter().map(|frame| contested.regions(median, frame)))
+    };
+    let mut regions = survey(median);
+    let palette = Palette::of(frames, &regions);
+    for _ in 0..MOST_ROUNDS {
+        let mut has_changed = false;
+        for (frame, regions) in frames.iter().zip(&mut regions) {
+            if has_changed {
+                *regions = contested.regions(median, frame);
+            }
+            for region in regions.iter() {
+                if palette.shows_ghost(region, median, frame) {
+                    take_from(frame, region, &contested, median);
+                    has_changed = true;
+                }
+            }
+        }
+        if !has_changed {
+            break;
+        }
+        regions = survey(median);
+    }
+    if fill_cores(median, frames, &contested) {
+        regions = survey(median);
+    }
+    let in_plate: usize = regions.iter().flatten().map(|region| region.edge_in_plate).sum();
+    let in_frames: usize = regions.iter().flatten().map(|region| region.edge_in_frame).sum();
+    in_plate * OUTLINE_FOR_ONE_PART_OF_GHOST > in_plate + in_frames
+}
+
+impl Palette {
+    fn of(frames: &[&Planes], regions: &[Vec<Region>]) -> Self {
+        let mut counts = vec![0; 1 << 12];
+        for (frame, regions) in frames.iter().zip(regions) {
+            for region in regions.iter().filter(|each| each.edge_in_frame > each.edge_in_plate) {
+                region.pixels.iter().for_each(|&pixel| counts[slot(colour(frame, pixel))] += 1);
+            }
+        }
+        Self(counts)
+    }
+
+    /// True if the plate has both the outline and the colours of a thing that moves. The outline alone could be
+    /// that of a stone which a hero in the ground's colour hides.
+    fn shows_ghost(&self, region: &Region, plate: &Planes, frame: &Planes) -> bool {
+        let likeness = |picture: &Planes| -> usize {
+            region.pixels.iter().map(|&pixel| self.0[slot(colour(picture, pixel))]).sum()
+        };
+        region.edge_in_plate > region.edge_in_frame && likeness(plate) >= likeness(frame)
     }
 }
 
-/// Takes each sample that the hero is near in half the frames or more from the frame whose hero is furthest away.
-fn take_furthest_frames(median: &mut Planes, frames: &[&Planes], hero: &HeroPlaces) {
-    for (component, plane) in median.planes.iter_mut().enumerate() {
-        let [from, to] = surroundings(hero, plane);
-        for (x, y) in (from.y..to.y).flat_map(|y| (from.x..to.x).map(move |x| (x, y))) {
-            let place = (Vec2::new(x as f32, y as f32) + 0.5) * Vec2::from(plane.step);
-            let distances = hero.centres.iter().map(|&(frame, at)| (frame, at.distance(place)));
-            let near = distances.clone().filter(|(_, distance)| *distance < hero.reach).count();
-            let furthest = distances.max_by(|a, b| a.1.total_cmp(&b.1));
-            if let Some((frame, _)) = furthest.filter(|_| 2 * near >= hero.centres.len()) {
-                plane.samples[y * plane.stride + x] = frames[frame].planes[component].row(y)[x];
+fn slot(colour: IVec3) -> usize {
+    (colour / 16).dot(IVec3::new(256, 16, 1)) as usize
+}
+
+/// Copies a region from a frame into the plate, with the soft edge and the glow that fade away around it.
+fn take_from(frame: &Planes, region: &Region, contested: &Contested, plate: &mut Planes) {
+    let change = |pixel: IVec2| colour(frame, pixel) - colour(plate, pixel);
+    let direction = region.pixels.iter().map(|&pixel| change(pixel).as_vec3()).sum();
+    let mut taken: HashSet<IVec2> = region.pixels.iter().copied().collect();
+    let mut waiting = region.pixels.clone();
+    while let Some(pixel) = waiting.pop() {
+        for next in STEPS.map(|step| pixel + step) {
+            if contested.is_in_picture(next)
+                && (FAINT..=STRONG).contains(&strength(change(next)))
+                && change(next).as_vec3().dot(direction) > 0.0
+                && taken.insert(next)
+            {
+                waiting.push(next);
             }
         }
     }
-}
-
-/// Interpolates the backdrop where no frame shows it, because even the hero's two furthest places overlap. The
-/// interpolation runs along the rows or columns in which the hero moves, so that each patch holds the whole
-/// hero.
-fn fill_what_all_cover(median: &mut Planes, frames: &[&Planes], hero: &HeroPlaces) {
-    let pairs = hero.centres.iter().flat_map(|a| hero.centres.iter().map(move |b| (a, b)));
-    let pairs = pairs.map(|(a, b)| (frames[a.0], frames[b.0], (a.1 - b.1).abs()));
-    let Some((one, other, gap)) = pairs.max_by(|a, b| a.2.length().total_cmp(&b.2.length())) else {
-        return;
-    };
-    let differs = |pixel: [usize; 2]| {
-        one.planes.iter().zip(&other.planes).any(|(one, other)| {
-            let [x, y] = one.sample_at(pixel);
-            one.row(y)[x].abs_diff(other.row(y)[x]) > STRONG
-        })
-    };
-    let along = gap.max_position();
-    let [from, to] = surroundings(hero, &median.planes[0]);
-    // The shift is a pixel less than the gap, to allow for the hero's soft edge.
-    let across = 1 - along;
-    let shift = (gap[along] as usize).saturating_sub(1);
-    for line in from[across]..to[across] {
-        let pixel = |at: usize| if along == 0 { [at, line] } else { [line, at] };
-        let mut differing = (from[along]..to[along]).filter(|&at| differs(pixel(at)));
-        let Some((first, last)) = differing.next().zip(differing.next_back()) else { continue };
-        if first + 2 * shift > last {
-            continue;
-        }
-        for plane in &mut median.planes {
-            let places = [first.saturating_sub(1), (last + 1).min(to[along] - 1)].map(pixel);
-            let [before, after] =
-                places.map(|place| plane.sample_at(place)).map(|[x, y]| plane.row(y)[x]);
-            for at in first + shift..=last - shift {
-                let [x, y] = plane.sample_at(pixel(at));
-                let share = (at - first) as f32 / (last - first) as f32;
-                plane.samples[y * plane.stride + x] =
-                    (f32::from(before) * (1.0 - share) + f32::from(after) * share) as u8;
-            }
-        }
-    }
-}
-
-/// Returns the corners of a box of the plane's samples that holds the hero in every frame.
-fn surroundings(hero: &HeroPlaces, plane: &Plane) -> [USizeVec2; 2] {
-    let centres = || hero.centres.iter().map(|&(_, centre)| centre);
-    let least = centres().fold(Vec2::MAX, Vec2::min) - hero.reach;
-    let most = centres().fold(Vec2::MIN, Vec2::max) + hero.reach;
-    let size = USizeVec2::new(plane.width, plane.height);
-    [least, most].map(|corner| (corner / Vec2::from(plane.step)).round().as_usizevec2().min(size))
+    taken.into_iter().for_each(|pixel| paint(plate, pixel, colour(frame, pixel)));
 }

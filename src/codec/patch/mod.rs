@@ -2,10 +2,11 @@
 
 mod backdrop;
 mod coefficients;
+mod contested;
+mod cores;
 mod difference;
 mod ghost;
 mod grouping;
-mod heroes;
 mod pieces;
 mod samples;
 mod signature;
@@ -15,7 +16,7 @@ pub(crate) mod testing;
 mod tests;
 mod whole;
 
-pub(crate) use backdrop::Backdrop;
+pub(crate) use backdrop::{Backdrop, may_hold_ghost};
 pub(crate) use coefficients::is_finer_than;
 pub(crate) use difference::Difference;
 pub(crate) use grouping::group_by_backdrop;

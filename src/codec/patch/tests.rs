@@ -122,6 +122,59 @@ fn the_median_has_no_ghost_of_the_hero() {
     }
 }
 
+fn median(count: u32, draw: impl Fn(u32) -> RgbImage) -> Backdrop {
+    let frames =
+        Vec::from_iter((0..count).map(|at| Samples::of(&Original::Faithful(draw(at))).unwrap()));
+    Backdrop::median_of(&frames[0], &Vec::from_iter(&frames[1..])).unwrap()
+}
+
+#[test]
+fn two_things_that_move_differently_leave_the_true_backdrop() {
+    let empty = scenery([240, 128], 0);
+    let wanted = backdrop(&Original::Faithful(empty.clone())).plate;
+    // The second is in a lane of its own, follows in the same lane, crosses, or is a reflection that moves little.
+    let paths: [fn(u32) -> [u32; 2]; 4] = [
+        |at| [200 - 13 * at, 90],
+        |at| [150 + 7 * at, 30],
+        |at| [60, 4 + 12 * at],
+        |at| [100 + 3 * at, 90],
+    ];
+    for (case, path) in paths.into_iter().enumerate() {
+        let median = median(9, |at| {
+            let [left, top] = path(at);
+            let first = with_square(empty.clone(), [10 + 11 * at, 30, 20], [255, 0, 0]);
+            with_square(first, [left, top, 20], [255, 255, 0])
+        });
+        assert!(median.plate.bytes() == wanted.bytes(), "case {case}");
+    }
+}
+
+#[test]
+fn what_the_hero_always_covers_is_filled_in_and_a_stripe_of_his_colour_stays() {
+    let ground = RgbImage::from_pixel(160, 64, Rgb([60, 90, 40]));
+    let plate_of = |picture: &RgbImage| backdrop(&Original::Faithful(picture.clone())).plate;
+    let hardly_moving =
+        median(5, |at| with_square(ground.clone(), [60 + 2 * at, 20, 24], [255; 3]));
+    assert!(hardly_moving.plate.bytes() == plate_of(&ground).bytes());
+
+    let striped = RgbImage::from_fn(160, 64, |x, y| {
+        if (76..82).contains(&x) { Rgb([255; 3]) } else { ground[(x, y)] }
+    });
+    let crossing = median(9, |at| with_square(striped.clone(), [4 + 16 * at, 20, 24], [255; 3]));
+    assert!(crossing.plate.bytes() == plate_of(&striped).bytes());
+}
+
+#[test]
+fn a_plate_that_keeps_a_part_of_the_hero_says_so_and_still_decodes() {
+    let ground = RgbImage::from_pixel(160, 96, Rgb([60, 90, 40]));
+    // A thing that swells where it stands cannot be told from scenery, so its middle cannot be made up.
+    let swelling = median(5, |at| {
+        with_square(ground.clone(), [60 - 4 * at, 40 - 4 * at, 16 + 8 * at], [255; 3])
+    });
+    let plate = FrameDecoder::whole(swelling.plate.bytes()).unwrap().to_rgb();
+    assert!(plate[(68, 48)][0] > 200 && may_hold_ghost(&swelling.plate));
+}
+
 #[test]
 fn a_patch_that_does_not_fit_its_plate_is_damage() {
     let file = |size, sampling| jpeg(&scenery(size, 0), 80, sampling).into_stored().unwrap().bytes;

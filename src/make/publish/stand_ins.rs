@@ -64,6 +64,8 @@ fn shift_between(pack: &Pack, frame: u32, stand_in: u32) -> Result<Option<[i32; 
         && own.paints_out == nudge.paints_out
         && (0..offset.len()).all(|at| offset[at] == 0.0 || nudge.follows(at) == own.follows(at))
         && shift.by != [0.0; 2]
+        // A state's own shift is added to this one, so half of the reach is left for it.
+        && nudge.share_followed(offset.map(|gap| 2.0 * gap)) == 1.0
         && shift.by.iter().all(|share| share.abs() <= LONGEST_SHIFT);
     Ok(passes.then(|| shift_in_steps(pack, shift.by)))
 }

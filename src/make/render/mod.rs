@@ -22,6 +22,7 @@
 //! # Ok::<(), render::Error>(())
 //! ```
 
+mod check;
 mod derive;
 pub(crate) mod exchange;
 pub(crate) mod farm;
@@ -37,6 +38,8 @@ mod visits;
 use std::path::Path;
 
 use anyhow::Result;
+use check::Checker;
+pub use check::report::Check;
 pub(crate) use derive::{Derivation, derive};
 pub(crate) use options::DEFAULT_QUALITY;
 pub use options::{Options, Report};
@@ -92,5 +95,9 @@ pub(crate) fn render_watched(
         task.plan(task.wanted()?, &renderer.local_variables(), |state| renderer.backdrop(state));
     let report = task.run(plan, source.workers(), &source);
     source.report(progress);
-    Ok(Report { warnings, ..report? })
+    let report = report?;
+    let checker =
+        Checker { pack: pack.path(), options, frames: &task.frames, source: &source, progress };
+    let check = if options.estimate_only { None } else { checker.run(report.rendered)? };
+    Ok(Report { warnings, check, ..report })
 }

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use serde::Serialize;
 
+use super::check::report::Check;
 use super::plan::Selection;
 use crate::pack::{check_tier_name, limits};
 
@@ -31,6 +32,11 @@ pub struct Options {
     pub(crate) most_bytes: Option<u64>,
     /// True to stop after the estimate, and store nothing.
     pub(crate) estimate_only: bool,
+    /// The number of states that the [`Check`] renders whole, or 0 for no check. With `None`, the default, it
+    /// takes a few percent of the job, and is left out if no frame was missing.
+    pub check_states: Option<usize>,
+    /// True to draw the check's worst states.
+    pub(crate) check_pictures: bool,
 }
 
 impl Options {
@@ -46,6 +52,8 @@ impl Options {
             selection: Selection::default(),
             most_bytes: None,
             estimate_only: false,
+            check_states: None,
+            check_pictures: false,
         }
     }
 
@@ -94,6 +102,8 @@ pub struct Report {
     /// The share of played frames that this tier has. `pack_coverage` is the share that any tier has.
     pub(crate) coverage: f64,
     pub(crate) pack_coverage: f64,
+    /// The comparison with whole renders. There is none unless states share patches or layered frames.
+    pub check: Option<Check>,
     /// The warnings that [`Renderer::prepare`](super::Renderer::prepare) gave.
     #[serde(skip)]
     pub warnings: Vec<String>,

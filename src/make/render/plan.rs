@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::visits;
-use crate::make::tier::alike;
 use crate::make::tier::fill::FrameOrder;
+use crate::make::tier::{alike, nudge};
 use crate::pack::{Pack, State, Tier};
 use crate::support::text::{one_line, quoted};
 
@@ -101,6 +101,22 @@ impl<'a> Frames<'a> {
         let wanted = (selection.fraction.unwrap_or(1.0) * frames.len() as f64 - 1e-6).ceil();
         frames.truncate((wanted as usize).max(1));
         Ok(frames)
+    }
+
+    /// Selects as `select` does, but widens a `fraction` of a lattice's frames to batches that can be nudged.
+    pub(super) fn select_to_nudge(&self, pack: &Pack, selection: &Selection) -> Result<Vec<u32>> {
+        let chosen = self.select(pack, selection)?;
+        let about = pack.graph().about();
+        let is_nudged = !about.nudged.is_empty() && about.frames < about.states;
+        let plates = (is_nudged && selection.fraction.is_some()).then(|| self.plates(pack, &[]));
+        let Some(plates) = plates.flatten() else { return Ok(chosen) };
+        let all = self.select(pack, &Selection { fraction: None, ..selection.clone() })?;
+        Ok(nudge::in_batches(&all, &plates, |frame| self.share(frame), chosen.len()))
+    }
+
+    /// Returns the frame's share of all the frames that are shown in play.
+    pub(super) fn share(&self, frame: u32) -> f64 {
+        self.shares[frame as usize]
     }
 
     /// Returns a number for each frame, which is equal for frames that agree in all visible variables that are

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
+use image::{RgbImage, RgbaImage};
 use rayon::prelude::*;
 
 use super::picture::{Picture, check_fits_tier};
@@ -56,6 +57,28 @@ impl<'a> Rendered<'a> {
 
     pub(super) fn workers(&self) -> usize {
         self.renderer.workers().clamp(1, MOST_WORKERS)
+    }
+
+    /// Draws any state whole, at the tier's size.
+    pub(super) fn whole_of(&self, worker: usize, state: &[f64]) -> Result<RgbImage> {
+        let mut pictures = self.renderer.render(worker, self.size, &[state]).map_err(unbox)?;
+        let pixels = self.pixels(pictures.pop().context("the renderer gave no picture")?)?;
+        check_fits_tier(pixels.dimensions().into(), self.size).map(|()| pixels)
+    }
+
+    /// Draws any state's figure at the tier's size, if the renderer offers figures.
+    pub(super) fn figure_of(&self, worker: usize, state: &[f64]) -> Result<Option<RgbaImage>> {
+        if self.renderer.anchors(worker, self.size, &[state]).map_err(unbox)?.is_none() {
+            return Ok(None);
+        }
+        let figures = self.renderer.render_figures(worker, self.size, &[state], None);
+        let figure = figures.map_err(unbox)?.pop().context("the renderer gave no figure")?;
+        let pixels = figure.into_rgba(&mut Vec::new())?;
+        check_fits_tier(pixels.dimensions().into(), self.size).map(|()| Some(pixels))
+    }
+
+    fn pixels(&self, picture: Picture) -> Result<RgbImage> {
+        picture.load(self.quality, self.layer)?.original.into_rgb()
     }
 
     fn states(&self, frames: &[u32]) -> Vec<&[f64]> {
@@ -122,6 +145,26 @@ impl FrameSource for Rendered<'_> {
         };
         let bounds = one_each(bounds.map_err(unbox)?, "rectangle", frames)?;
         Ok(bounds.into_iter().map(|bounds| bounds.map(in_picture)).collect())
+    }
+
+    fn small_plate(&self, worker: usize, frame: u32, size: [u32; 2]) -> Result<Option<RgbImage>> {
+        let plate = self.renderer.render_plate(worker, size, (self.values)(frame));
+        let plate = plate.map_err(unbox)?.map(|picture| self.pixels(picture));
+        plate.transpose().with_context(|| format!("the small plate rendered for frame {frame}"))
+    }
+
+    fn small_pictures(
+        &self,
+        worker: usize,
+        frames: &[u32],
+        size: [u32; 2],
+    ) -> Result<Vec<RgbImage>> {
+        let pictures = self.renderer.render(worker, size, &self.states(frames)).map_err(unbox)?;
+        let read = |(picture, frame): (Picture, &u32)| {
+            self.pixels(picture)
+                .with_context(|| format!("the small picture rendered for frame {frame}"))
+        };
+        one_each(pictures, "picture", frames)?.into_iter().zip(frames).map(read).collect()
     }
 }
 

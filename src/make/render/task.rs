@@ -60,7 +60,10 @@ impl<'a> Task<'a> {
     /// Returns those of the `wanted` frames that a source tier has, and tells the user if it lacks some.
     pub(super) fn wanted_from(&self, is_possible: impl Fn(u32) -> bool) -> Result<Vec<u32>> {
         let Self { pack, options, progress, .. } = *self;
-        let mut wanted = self.frames.select(pack, &options.selection)?;
+        let mut wanted = match options.patches {
+            true => self.frames.select_to_nudge(pack, &options.selection)?,
+            false => self.frames.select(pack, &options.selection)?,
+        };
         let chosen = wanted.len();
         wanted.retain(|&frame| is_possible(frame));
         match chosen - wanted.len() {
@@ -133,9 +136,6 @@ impl<'a> Task<'a> {
                 outcome = pool.run(estimate, &mut filler);
                 report.rendered = report.planned;
             }
-        }
-        if outcome.is_ok() {
-            self.measurements().report_margin(size, progress);
         }
         report.seconds = self.started.elapsed().as_secs_f64();
         if !options.estimate_only {

@@ -1,6 +1,6 @@
 //! Sorts states into classes that agree in some of their variables, but for rounding errors.
 
-use crate::pack::Kind;
+use crate::pack::{Graph, Kind, Result};
 
 /// Values count as equal within this share of their variable's range. Two routes to one place differ by
 /// rounding, and smoothing solves its equations only approximately.
@@ -37,6 +37,24 @@ pub(crate) fn classes(
         }
     }
     classes
+}
+
+/// Gives each of a packed graph's frames a number, which is equal for those that show one pose.
+pub(crate) fn poses(graph: &Graph, frames: &[u32]) -> Result<Vec<u32>> {
+    let variables = &graph.about().variables;
+    let sets_pose = |&at: &usize| {
+        variables[at].visible && matches!(variables[at].kind, Kind::Discrete | Kind::Timer)
+    };
+    let posing = Vec::from_iter((0..variables.len()).filter(sets_pose));
+    let mut values = Vec::new();
+    for &frame in frames {
+        let state = graph.drawn(frame)?;
+        for &at in &posing {
+            values.push(graph.value(state, at)?);
+        }
+    }
+    let kinds = Vec::from_iter(posing.iter().map(|&at| variables[at].kind));
+    Ok(classes(frames.len(), &kinds, |frame, at| values[frame * posing.len() + at]))
 }
 
 #[cfg(test)]

@@ -28,6 +28,9 @@ impl Shown {
                 let follows = |place| nudge.map_or(variable.local, |nudge| nudge.follows(place));
                 if place.is_some_and(follows) {
                     shown.assumes_nudge |= nudge.is_none();
+                    let followed = nudge.unwrap_or_default().share_followed(graph.offset(state)?);
+                    let behind = point.values[at] - graph.value(drawn, at)?;
+                    point.values[at] -= f64::from(1.0 - followed) * behind;
                 } else if variable.visible {
                     point.values[at] = graph.value(drawn, at)?;
                 }

@@ -85,7 +85,6 @@ impl Job {
                 return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
             }
             source.report(progress);
-            measurements.lock().iter().for_each(|measured| measured.report_margin(size, progress));
         }
         self.mark_done(chunk, &folder).map(|()| count)
     }

@@ -1,5 +1,7 @@
 //! A frame between its drawing and its storing, and the choice between a patch and a whole frame.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 use rayon::iter::Either::{Left, Right};
 use rayon::prelude::*;
@@ -7,7 +9,7 @@ use rayon::prelude::*;
 use crate::codec::original::Original;
 use crate::codec::patch::{Backdrop, Difference, Samples};
 use crate::codec::rect::PixelRect;
-use crate::pack::StoredFrame;
+use crate::pack::{Layer, StoredFrame};
 
 /// The largest share of its whole frame's bytes that a patch may take, since a patch costs more to play.
 const LARGEST_PATCH: f64 = 0.8;
@@ -33,12 +35,13 @@ impl Drawn {
         Ok(Self { frame, original: Some(original), samples, patch: None, changed: None })
     }
 
-    pub(super) fn encode(&mut self, backdrop: &Backdrop) -> Result<()> {
+    /// Makes the frame's patch. With a `depth` it is kept even if it saves nothing, since a whole frame has none.
+    pub(super) fn encode(&mut self, backdrop: &Backdrop, depth: Option<&Arc<Layer>>) -> Result<()> {
         if !self.samples.has_shape_of(&backdrop.original) {
             return Ok(());
         }
         let difference = Difference::new(backdrop, &self.samples);
-        let patch = difference.to_patch()?;
+        let patch = StoredFrame { depth: depth.cloned(), ..difference.to_patch()? };
         let plate = backdrop.plate.bytes().len();
         let bytes = patch.bytes.len();
         let whole = match &self.original {
@@ -47,7 +50,8 @@ impl Drawn {
             _ => self.samples.to_jpeg()?.len(),
         };
         self.changed = difference.extent();
-        self.patch = (bytes as f64 <= LARGEST_PATCH * whole as f64).then(|| (patch, whole - bytes));
+        let is_kept = depth.is_some() || bytes as f64 <= LARGEST_PATCH * whole as f64;
+        self.patch = is_kept.then(|| (patch, whole.saturating_sub(bytes)));
         Ok(())
     }
 }

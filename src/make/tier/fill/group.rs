@@ -1,20 +1,20 @@
 //! Makes a group of frames, a batch at a time: whole, or as patches of one plate where that is smaller.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Mutex, PoisonError};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::border::{Margins, frames_to_check, is_cut_off};
+use super::border::Borders;
 use super::drawn::{Drawn, Made, analyse};
-use super::source::FrameSource;
+use super::source::{DrawnPlate, FrameSource};
 use crate::codec::decode::FrameDecoder;
+use crate::codec::layers::Depth;
 use crate::codec::original::Original;
 use crate::codec::patch::{Backdrop, Samples};
 use crate::codec::rect::PixelRect;
-use crate::pack::StoredFrame;
-use crate::support::progress::Progress;
+use crate::pack::{Layer, StoredFrame};
 
 /// The number of frames whose median is the plate, where the source draws no empty one.
 const MEDIAN_OF: usize = 9;
@@ -30,31 +30,6 @@ const MOST_PIXELS: usize = 32 << 20;
 pub(crate) struct Measurements {
     /// The largest mean squared error of a frame's luma. It is measured only if the field starts as `Some`.
     pub worst_error: Option<f64>,
-    /// The most pixels by which a border had to be widened.
-    pub(super) widest_margin: u32,
-    /// The frames that were drawn only within a border.
-    pub(super) bordered: HashSet<u32>,
-}
-
-impl Measurements {
-    /// False once a change has been seen so far outside its bounds that no border can be trusted.
-    pub(super) fn trusts_borders(&self, [width, _]: [u32; 2]) -> bool {
-        self.widest_margin <= width / 2
-    }
-
-    pub(crate) fn report_margin(&self, size: [u32; 2], progress: &dyn Progress) {
-        let pixels = self.widest_margin;
-        let result = if self.trusts_borders(size) {
-            "the borders were widened"
-        } else {
-            "every frame was drawn whole"
-        };
-        if pixels > 0 {
-            progress.notice(&format!(
-                "whole renders showed light or shadow up to {pixels} pixels past the renderer's bounds, so {result}"
-            ));
-        }
-    }
 }
 
 pub(super) struct Group<'a> {
@@ -63,11 +38,11 @@ pub(super) struct Group<'a> {
     size: [u32; 2],
     measurements: &'a Mutex<Measurements>,
     stage: Stage,
-    /// The frames that are still to be drawn. The first `whole_first` of them are drawn with no border.
+    /// The frames that are still to be drawn. The first `to_sample` of them are for the median.
     queue: VecDeque<u32>,
-    whole_first: usize,
-    /// Each frame whose change has reached its border, once for each time.
-    cut_off: Vec<u32>,
+    to_sample: usize,
+    /// There are borders only if the source drew an empty plate.
+    borders: Option<Borders<'a>>,
     /// Frames that wait until the plate has been made, or until their patches have saved the plate's bytes.
     held: Vec<Drawn>,
     decoder: FrameDecoder,
@@ -84,9 +59,7 @@ struct Patching {
     backdrop: Backdrop,
     /// The plate's bytes, less those that its patches have saved.
     left_to_save: usize,
-    /// The bounds of each frame that may be drawn in part. There are none unless the source drew an empty plate.
-    bounds: HashMap<u32, PixelRect>,
-    margins: Margins,
+    depth: Option<Arc<Layer>>,
 }
 
 impl<'a> Group<'a> {
@@ -98,7 +71,7 @@ impl<'a> Group<'a> {
         size: [u32; 2],
         measurements: &'a Mutex<Measurements>,
     ) -> Self {
-        let stage = if shares_plate && frames.len() > 1 { Stage::Start } else { Stage::Whole };
+        let stage = if shares_plate { Stage::Start } else { Stage::Whole };
         Self {
             source,
             worker,
@@ -106,8 +79,8 @@ impl<'a> Group<'a> {
             measurements,
             stage,
             queue: frames.iter().copied().collect(),
-            whole_first: 0,
-            cut_off: Vec::new(),
+            to_sample: 0,
+            borders: None,
             held: Vec::new(),
             decoder: FrameDecoder::default(),
         }
@@ -157,39 +130,42 @@ impl<'a> Group<'a> {
     }
 
     fn start(&mut self) -> Result<()> {
-        let is_worth_it = self.queue.len() >= LEAST_FOR_EMPTY_PLATE;
-        let empty =
-            is_worth_it.then(|| self.source.plate(self.worker, self.queue[0])).transpose()?;
-        let Some(empty) = empty.flatten() else {
+        let Some(DrawnPlate { original, distances }) = self.empty_plate()? else {
             // The sampled frames come from all over the group, so that the hero stands in different places.
             let count = self.queue.len().min(MEDIAN_OF);
             let all = self.queue.len();
             (0..count).for_each(|at| self.queue.swap(at, (2 * at + 1) * all / (2 * count)));
-            self.stage = Stage::Sampling;
-            self.whole_first = count;
+            self.stage = if count > 1 { Stage::Sampling } else { Stage::Whole };
+            self.to_sample = count;
             return Ok(());
         };
-        let frames = self.queue.make_contiguous();
-        let bounds = self.source.bounds(self.worker, frames)?.into_iter().zip(&*frames);
-        let bounds = Vec::from_iter(bounds.filter_map(|(bounds, &frame)| Some((frame, bounds?))));
-        let checked = frames_to_check(&bounds);
-        frames.sort_by_key(|frame| !checked.contains(frame));
-        self.whole_first = checked.len();
-        self.stage = Stage::patching(Backdrop::new(Samples::of(&empty)?)?, bounds);
+        let depth = distances.map(|all| Depth::encode(&all, self.size, None)).transpose()?;
+        self.stage = Stage::patching(Backdrop::new(Samples::of(&original)?)?, depth);
+        self.borders =
+            Borders::new(self.source, self.worker, self.queue.make_contiguous(), self.size)?;
         Ok(())
     }
 
+    /// Asks the source for a plate. One with a depth is always worth drawing, because the depth hides sprites.
+    fn empty_plate(&self) -> Result<Option<DrawnPlate>> {
+        let with_depth = self.source.plate_with_depth(self.worker, self.queue[0])?;
+        if with_depth.is_some() || self.queue.len() < LEAST_FOR_EMPTY_PLATE {
+            return Ok(with_depth);
+        }
+        let plate = self.source.plate(self.worker, self.queue[0])?;
+        Ok(plate.map(|original| DrawnPlate { original, distances: None }))
+    }
+
     fn sample(&mut self, most: usize) -> Result<Made> {
-        let frames = self.take(most.min(self.whole_first));
+        let frames = self.take(most.min(self.to_sample));
         let pictures = self.source.pictures(self.worker, &frames, None)?;
         let (drawn, mut made) = analyse(&frames, pictures, Drawn::of);
         self.held.extend(drawn);
-        if self.whole_first == 0 && self.held.is_empty() {
+        if self.to_sample == 0 && self.held.is_empty() {
             self.stage = Stage::Start;
-        } else if self.whole_first == 0 {
+        } else if self.to_sample == 0 {
             let samples = Vec::from_iter(self.held.iter().map(|drawn| &drawn.samples));
-            self.stage =
-                Stage::patching(Backdrop::median_of(samples[0], &samples[1..])?, Vec::new());
+            self.stage = Stage::patching(Backdrop::median_of(samples[0], &samples[1..])?, None);
             let drawn = std::mem::take(&mut self.held);
             made.extend(self.encode(drawn)?.into_iter().flat_map(|drawn| self.accept(drawn)));
         }
@@ -197,17 +173,13 @@ impl<'a> Group<'a> {
     }
 
     fn patch(&mut self, most: usize) -> Result<Made> {
-        let is_check = self.whole_first > 0;
         let size = self.size;
-        let frames = self.take(if is_check { most.min(self.whole_first) } else { most });
+        let frames = self.take(most);
         let Stage::Patching(patching) = &self.stage else { return Ok(Made::new()) };
-        let is_whole = is_check || !self.measurements().trusts_borders(size);
-        let border = |frame: &u32| {
-            let bounds = patching.bounds.get(frame).filter(|_| !is_whole)?;
-            let failed_tries = self.cut_off.iter().filter(|&other| other == frame).count();
-            patching.margins.border(*bounds, failed_tries, size)
+        let borders = match &mut self.borders {
+            Some(borders) => borders.of(&frames)?,
+            None => vec![None; frames.len()],
         };
-        let borders = Vec::from_iter(frames.iter().map(border));
         let rects =
             Vec::from_iter(borders.iter().map(|rect| rect.unwrap_or(PixelRect::whole(size))));
         let has_borders = borders.iter().any(Option::is_some);
@@ -220,35 +192,22 @@ impl<'a> Group<'a> {
             Ok(Drawn { frame, original: None, samples, patch: None, changed: None })
         });
         for drawn in self.encode(drawn)? {
-            if let Some((changed, border)) = drawn.changed.zip(borders[place(drawn.frame)])
-                && is_cut_off(changed, border, size)
+            if let Some((borders, changed)) = self.borders.as_mut().zip(drawn.changed)
+                && borders.widen_if_cut_off(drawn.frame, changed)
             {
                 self.queue.push_front(drawn.frame);
-                self.cut_off.push(drawn.frame);
-                continue;
+            } else {
+                made.extend(self.accept(drawn));
             }
-            self.widen(&drawn);
-            self.measurements().bordered.extend(borders[place(drawn.frame)].map(|_| drawn.frame));
-            made.extend(self.accept(drawn));
         }
         Ok(made)
-    }
-
-    fn widen(&mut self, drawn: &Drawn) {
-        if let Stage::Patching(patching) = &mut self.stage
-            && let Some((&bounds, changed)) = patching.bounds.get(&drawn.frame).zip(drawn.changed)
-        {
-            patching.margins.widen(bounds, changed);
-            let widest = patching.margins.widest();
-            let mut measurements = self.measurements();
-            measurements.widest_margin = measurements.widest_margin.max(widest);
-        }
     }
 
     /// Gives each frame a patch, where that is smaller than the whole frame.
     fn encode(&self, mut drawn: Vec<Drawn>) -> Result<Vec<Drawn>> {
         if let Stage::Patching(patching) = &self.stage {
-            drawn.par_iter_mut().try_for_each(|drawn| drawn.encode(&patching.backdrop))?;
+            let Patching { backdrop, depth, .. } = &**patching;
+            drawn.par_iter_mut().try_for_each(|drawn| drawn.encode(backdrop, depth.as_ref()))?;
         }
         Ok(drawn)
     }
@@ -289,7 +248,7 @@ impl<'a> Group<'a> {
 
     fn take(&mut self, most: usize) -> Vec<u32> {
         let count = most.min(self.queue.len());
-        self.whole_first = self.whole_first.saturating_sub(count);
+        self.to_sample = self.to_sample.saturating_sub(count);
         self.queue.drain(..count).collect()
     }
 
@@ -299,13 +258,9 @@ impl<'a> Group<'a> {
 }
 
 impl Stage {
-    fn patching(backdrop: Backdrop, bounds: Vec<(u32, PixelRect)>) -> Self {
-        Self::Patching(Box::new(Patching {
-            left_to_save: backdrop.plate.bytes().len(),
-            backdrop,
-            bounds: bounds.into_iter().collect(),
-            margins: Margins::default(),
-        }))
+    fn patching(backdrop: Backdrop, depth: Option<Arc<Layer>>) -> Self {
+        let left_to_save = if depth.is_some() { 0 } else { backdrop.plate.bytes().len() };
+        Self::Patching(Box::new(Patching { backdrop, left_to_save, depth }))
     }
 }
 

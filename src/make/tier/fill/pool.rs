@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -159,27 +159,7 @@ impl<'a> Pool<'a> {
     }
 
     /// Stores the estimate's frames, and then makes and stores the rest of the plan.
-    pub(crate) fn run(&self, estimate: Estimate<'a>, filler: &mut Filler) -> Result<()> {
-        self.store_all(estimate, filler)?;
-        self.redo_bordered(filler)
-    }
-
-    /// Draws again, whole, the frames that had a border before borders were found to be unsafe.
-    fn redo_bordered(&self, filler: &mut Filler) -> Result<()> {
-        let mut measurements = self.measurements.lock().unwrap_or_else(PoisonError::into_inner);
-        if measurements.trusts_borders(self.size) || measurements.bordered.is_empty() {
-            return Ok(());
-        }
-        let bordered = std::mem::take(&mut measurements.bordered);
-        drop(measurements);
-        filler.commit()?;
-        filler.mark_for_redo(bordered.iter().copied())?;
-        self.progress.stage("Rendering again without borders", Some(bordered.len() as u64));
-        let plan = self.plan.only(|frame| bordered.contains(frame));
-        Pool { plan, ..*self }.store_all(Estimate::default(), filler)
-    }
-
-    fn store_all(&self, mut estimate: Estimate<'a>, filler: &mut Filler) -> Result<()> {
+    pub(crate) fn run(&self, mut estimate: Estimate<'a>, filler: &mut Filler) -> Result<()> {
         let count = estimate.made.len() as u64;
         estimate.made.into_iter().try_for_each(|(frame, stored)| filler.store(frame, &stored))?;
         filler.commit()?;

@@ -1,6 +1,7 @@
 //! Where a tier's pictures come from, and the order in which they are asked for.
 
 use anyhow::Result;
+use image::RgbImage;
 
 use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;
@@ -40,6 +41,26 @@ pub(crate) trait FrameSource: Sync {
     fn bounds(&self, _worker: usize, frames: &[u32]) -> Result<Vec<Option<PixelRect>>> {
         Ok(vec![None; frames.len()])
     }
+
+    /// Draws the frame's plate, asking for a smaller size than the tier's. The result may be of any size.
+    fn small_plate(
+        &self,
+        _worker: usize,
+        _frame: u32,
+        _size: [u32; 2],
+    ) -> Result<Option<RgbImage>> {
+        Ok(None)
+    }
+
+    /// Draws whole frames as `small_plate` draws a plate. Only a source that gave a small plate is asked.
+    fn small_pictures(
+        &self,
+        _worker: usize,
+        _frames: &[u32],
+        _size: [u32; 2],
+    ) -> Result<Vec<RgbImage>> {
+        Ok(Vec::new())
+    }
 }
 
 /// A plate as its source gave it.
@@ -76,15 +97,6 @@ impl FrameOrder {
             }
         }
         order
-    }
-
-    /// Returns the same order and groups, with only the wanted frames.
-    pub(super) fn only(&self, is_wanted: impl Fn(&u32) -> bool) -> Self {
-        let starts = [0].into_iter().chain(self.group_ends.iter().copied());
-        let group = |(start, &end): (usize, &usize)| {
-            Vec::from_iter(self.frames[start..end].iter().copied().filter(&is_wanted))
-        };
-        Self::of_groups(starts.zip(&self.group_ends).map(group), self.shares_plates)
     }
 
     /// Returns where the frames that are made together with the one at `start` end: with their plate's group,

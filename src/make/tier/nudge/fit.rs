@@ -1,78 +1,76 @@
-//! Fits and checks the nudges of the patches of one plate.
+//! Fits the nudges of the patches of one plate, and finds how far each may reach.
 
-use anyhow::Result;
+use glam::Vec2;
 
-use super::blur::shrunk;
+use super::faults::{Trial, Truth, size_of_picture, unshifted_colour};
 use super::outline::Outline;
 use crate::codec::decoded::DecodedFrame;
-use crate::codec::nudge::PatchedPlate;
-use crate::codec::planes::Planes;
+use crate::pack::Nudge;
 use crate::pack::limits::NUDGED;
-use crate::pack::{Nudge, Shift};
 use crate::support::linear::eliminate;
 
 /// A patch's fit takes in about this many of its nearest neighbours.
-const REACH: usize = 8;
-/// The ridge penalty, for distances in units of the fit's reach. It keeps a variable that hardly varies from
+const FITTED_NEIGHBOURS: usize = 8;
+/// The ridge penalty, for distances in units of the fit's radius. It keeps a variable that hardly varies from
 /// getting a steep slope.
 const RIDGE: f64 = 1e-3;
 /// The fewest pixels by which a neighbour must be shifted to tell a right shift from a wrong one.
 const LEAST_SHIFT: f32 = 2.0;
-const CHECKED_NEIGHBOURS: usize = 4;
-/// The check blurs the pictures until the hero is about this many samples wide. Leaves and spray that the hero
-/// lights up differ from frame to frame whatever the shift, and at full size would hide where the hero is.
-const BLURS_ACROSS: usize = 12;
-
-/// A plate is taken to hold part of the hero if painting that part out leaves less than this share of the error.
-const PAINTING_OUT: f32 = 0.8;
+/// The neighbours that a patch is compared with, counted from the nearest.
+const CHECKED_NEIGHBOURS: [usize; 6] = [0, 1, 2, 3, 7, 15];
+/// Two shifts go the same way if the cosine of the angle between them is over this.
+const SAME_WAY: f32 = 0.7;
+/// A nudge that could not shift its patch by this many pixels is left out.
+const LEAST_REACH: f32 = 0.5;
 
 /// The values of the nudged variables, scaled so that a unit of each matters equally.
 type Place = [f64; NUDGED];
 /// For each nudged variable, the pixels to the right and down that a unit of it moves the patch.
 type Slopes = [[f64; 2]; NUDGED];
 
-struct Member {
-    place: Place,
+/// A decoded patch, and the state that it shows.
+pub(super) struct Patch {
+    pub place: Place,
+    /// A number that is equal for patches of one pose.
+    pub pose: u32,
+    pub picture: DecodedFrame,
+}
+
+/// A patch in which the hero can be found.
+struct Member<'a> {
+    patch: &'a Patch,
     outline: Outline,
-    /// The frame's patch, blurred.
-    patch: Planes,
 }
 
-/// Returns a nudge for each picture of one plate. A picture whose nudge fails its check gets zeros.
-pub(super) fn nudges(
-    pictures: impl Iterator<Item = Result<(Place, DecodedFrame)>>,
-) -> Result<Vec<Nudge>> {
-    let mut members = Vec::new();
-    let mut plate = None;
-    for picture in pictures {
-        let (place, picture) = picture?;
-        members.push(Outline::of(&picture).map(|outline| {
-            let size = [picture.base.width, picture.base.height];
-            let (side, _) = plate.get_or_insert_with(|| {
-                let side = (outline.area.isqrt() / BLURS_ACROSS).next_power_of_two().clamp(2, 16);
-                (side, shrunk(size, side, [([0, 0], &*picture.base)].into_iter()))
-            });
-            let pieces = picture.pieces.iter().map(|piece| (piece.corner, &piece.planes));
-            Member { place, outline, patch: shrunk(size, *side, pieces) }
-        }));
-    }
-    let nudge = |member: &Option<Member>| {
-        let (member, (_, plate)) = member.as_ref().zip(plate.as_ref())?;
-        let mut others =
-            Vec::from_iter(members.iter().flatten().filter(|other| other.place != member.place));
+/// A neighbour that a patch is compared with.
+struct Neighbour<'a> {
+    member: &'a Member<'a>,
+    /// The shift that puts the patch in the neighbour's place, in shares of the picture.
+    by: Vec2,
+}
+
+/// Returns a nudge for each patch of one plate. A patch that cannot be shifted without harm gets zeros.
+pub(super) fn nudges(patches: &[Patch]) -> Vec<Nudge> {
+    let members = patches
+        .iter()
+        .map(|patch| Some(Member { patch, outline: Outline::of_patch(&patch.picture)? }));
+    let members = Vec::from_iter(members);
+    let nudge = |member: &Member| {
+        let is_elsewhere = |other: &&Member| other.patch.place != member.patch.place;
+        let mut others = Vec::from_iter(members.iter().flatten().filter(is_elsewhere));
         others.sort_by_cached_key(|other| member.distance(other).to_bits());
-        let size = plate.size().map(f64::from);
-        let slopes = member
-            .slopes(&others)?
-            .map(|slope| [0, 1].map(|axis| (slope[axis] / size[axis]) as f32));
-        member.checked(plate, Nudge { slopes, paints_out: 0 }, &others)
+        let size = size_of_picture(&member.patch.picture);
+        let in_shares = |slope: [f64; 2]| [0, 1].map(|axis| slope[axis] as f32 / size[axis]);
+        let nudge = Nudge { slopes: member.slopes(&others)?.map(in_shares), ..Nudge::default() };
+        let reach = member.reach(&member.neighbours(nudge, &others));
+        (reach * size.max_element() >= LEAST_REACH).then(|| nudge.within(reach))
     };
-    Ok(members.iter().map(|member| nudge(member).unwrap_or_default()).collect())
+    members.iter().map(|member| member.as_ref().and_then(nudge).unwrap_or_default()).collect()
 }
 
-impl Member {
+impl<'a> Member<'a> {
     fn gap(&self, other: &Self) -> Place {
-        std::array::from_fn(|at| other.place[at] - self.place[at])
+        std::array::from_fn(|at| other.patch.place[at] - self.patch.place[at])
     }
 
     fn distance(&self, other: &Self) -> f64 {
@@ -83,13 +81,13 @@ impl Member {
     /// most. `others` must have the nearest first.
     fn slopes(&self, others: &[&Self]) -> Option<Slopes> {
         let own = self.outline.centre;
-        let reach = self.distance(others.get(REACH).or(others.last())?);
+        let radius = self.distance(others.get(FITTED_NEIGHBOURS).or(others.last())?);
         let mut rows = vec![vec![0.0; NUDGED + 3]; NUDGED + 1];
         for other in others.iter().copied().chain([self]) {
             let centre = other.outline.centre;
-            let terms = self.gap(other).map(|gap| gap / reach).into_iter();
+            let terms = self.gap(other).map(|gap| gap / radius).into_iter();
             let terms = Vec::from_iter(terms.chain([1.0, centre[0] - own[0], centre[1] - own[1]]));
-            let weight = (-(self.distance(other) / reach).powi(2)).exp();
+            let weight = (-(self.distance(other) / radius).powi(2)).exp();
             for (row, first) in rows.iter_mut().zip(&terms) {
                 row.iter_mut()
                     .zip(&terms)
@@ -99,39 +97,59 @@ impl Member {
         let ridge = RIDGE * rows[NUDGED][NUDGED];
         (0..NUDGED).for_each(|at| rows[at][at] += ridge);
         eliminate(&mut rows);
-        Some(std::array::from_fn(|at| [1, 2].map(|axis| rows[at][NUDGED + axis] / reach)))
+        Some(std::array::from_fn(|at| [1, 2].map(|axis| rows[at][NUDGED + axis] / radius)))
     }
 
-    /// Returns the nudge if the patch, shifted to its neighbours' places, looks more like them than it does
-    /// unshifted.
-    fn checked(&self, plate: &Planes, nudge: Nudge, others: &[&Self]) -> Option<Nudge> {
-        let shift = |other: &Self| nudge.shift(self.gap(other).map(|gap| gap as f32));
-        let is_telling = |other: &&&Self| {
-            let [across, down] =
-                [0, 1].map(|axis| shift(other).by[axis] * plate.size()[axis] as f32);
-            across.hypot(down) >= LEAST_SHIFT
+    /// Chooses the neighbours to compare with, the shortest shift first. They are of the patch's own pose, if any
+    /// such is far enough away to tell anything. `others` must have the nearest first.
+    fn neighbours(&self, nudge: Nudge, others: &[&'a Self]) -> Vec<Neighbour<'a>> {
+        let size = size_of_picture(&self.patch.picture);
+        let neighbour = |&member: &&'a Self| Neighbour {
+            member,
+            by: nudge.full_shift(self.gap(member).map(|gap| gap as f32)).into(),
         };
-        let mut checked = Vec::from_iter(others.iter().filter(is_telling).take(CHECKED_NEIGHBOURS));
-        checked.extend(others.last().filter(|_| checked.is_empty()));
-        let own = PatchedPlate { plate, patch: &self.patch };
-        let mut errors = [0.0; 3];
-        for other in checked {
-            let theirs = PatchedPlate { plate, patch: &other.patch };
-            let shift = shift(other);
-            for &at in self.outline.samples.iter().chain(&other.outline.samples) {
-                let wanted = theirs.unshifted_colour(at);
-                let [plain, painting] =
-                    [false, true].map(|paints_out| own.colour(at, Shift { paints_out, ..shift }));
-                for (error, colour) in
-                    errors.iter_mut().zip([own.unshifted_colour(at), plain, painting])
-                {
-                    *error += (0..3).map(|at| (colour[at] - wanted[at]).powi(2)).sum::<f32>();
-                }
-            }
+        let is_telling = |other: &Neighbour| (other.by * size).length() >= LEAST_SHIFT;
+        let has_same_pose = |other: &Neighbour| other.member.patch.pose == self.patch.pose;
+        let mut chosen = Vec::from_iter(others.iter().map(neighbour).filter(is_telling));
+        if chosen.is_empty() {
+            chosen.extend(others.last().map(neighbour));
+        } else if chosen.iter().any(has_same_pose) {
+            chosen.retain(has_same_pose);
         }
-        let [still, plain, painting] = errors;
-        let paints_out = painting < PAINTING_OUT * plain;
-        let error = if paints_out { painting } else { plain };
-        (error < still).then_some(Nudge { paints_out: paints_out.into(), ..nudge })
+        let mut ranks = 0..;
+        chosen.retain(|_| ranks.next().is_some_and(|rank| CHECKED_NEIGHBOURS.contains(&rank)));
+        chosen.sort_by(|a, b| a.length().total_cmp(&b.length()));
+        chosen
+    }
+
+    /// Returns how far the neighbours show that the patch can be shifted, as a share of the picture. One that
+    /// finds faults stops it at the last that lay the same way and found none, or else part of the way.
+    fn reach(&self, neighbours: &[Neighbour]) -> f32 {
+        let trial = Trial::new(&self.patch.picture, &self.outline);
+        let mut reach = neighbours.last().map_or(0.0, Neighbour::length);
+        let mut passed: Vec<&Neighbour> = Vec::new();
+        for neighbour in neighbours {
+            let Member { patch, outline } = neighbour.member;
+            let colour = &|at| unshifted_colour(&patch.picture, at);
+            let faults = trial.faults(neighbour.by, &Truth { outline, colour });
+            let allowed = faults.share_allowed();
+            if allowed >= 1.0 {
+                passed.push(neighbour);
+                continue;
+            }
+            let way = neighbour.by.normalize_or_zero();
+            let before =
+                passed.iter().rfind(|other| other.by.normalize_or_zero().dot(way) > SAME_WAY);
+            let known = before.map_or(0.0, |other| other.length());
+            reach = reach.min(known.max(allowed * neighbour.length()));
+        }
+        reach
+    }
+}
+
+impl Neighbour<'_> {
+    /// Measures the shift as a reach does.
+    fn length(&self) -> f32 {
+        self.by.abs().max_element()
     }
 }

@@ -1,5 +1,7 @@
 //! Layers, from a renderer and through every command. These need python3.
 
+mod check;
+
 use crate::support::*;
 
 /// The game and its renderer. Its docstring lists the words that change it.

@@ -2,6 +2,7 @@
 
 mod derive;
 mod frozen;
+mod nudges;
 mod render;
 
 use image::RgbImage;
@@ -11,10 +12,23 @@ use crate::support::*;
 
 pub const ROAD: &str = include_str!("../../../fixtures/sources-2/road.py");
 
+/// Makes the road draw its whole scene when it is asked for 64x24, where it would otherwise draw only a corner. Such
+/// pictures are left out of its log.
+fn scaling(road: &str) -> String {
+    let small = "    if size == [64, 24]:
+        for state, path in zip(request['states'], request['paths']):
+            rows = draw(state, [256, 96], is_empty)[::4]
+            with open(path, 'wb') as file:
+                file.write(png([b''.join(row[at : at + 3] for at in range(0, 768, 12)) for row in rows]))
+        return {'ok': True}
+";
+    road.replace("    rectangles = request", &format!("{small}    rectangles = request"))
+}
+
 /// The game `road.py` as `game.muto`: a square steers among five lanes, over scenery that scrolls.
 pub fn road() -> Workspace {
     let workspace = Workspace::new();
-    workspace.write("road.py", ROAD);
+    workspace.write("road.py", scaling(ROAD));
     workspace.run("tabulate -o game.muto --budget 500 --chain 1 --no-smooth -- python3 road.py");
     workspace
 }

@@ -1,6 +1,6 @@
 //! Patches straight from a renderer, here and on a farm, and from numbered images. These need python3.
 
-use super::{ROAD, assert_alike, assert_clean, count, pictures, road, tier};
+use super::{ROAD, assert_alike, assert_clean, count, pictures, road, scaling, tier};
 use crate::support::*;
 
 /// The road has this many frames. All ticks but the first have a plate.
@@ -64,33 +64,32 @@ fn a_variable_may_be_marked_after_the_pack_was_tabulated() {
 }
 
 #[test]
-fn borders_are_widened_until_no_shadow_is_cut_off() {
+fn a_border_takes_in_a_shadow_that_only_one_lane_has() {
     let workspace = road();
-    // The outer lanes are drawn whole. A long shadow between them takes a second try, in part or whole.
-    for (lane, expected) in [(4, [7, 18, 21]), (1, [7, 18, 28]), (2, [7, 25, 21])] {
-        workspace.write("road.py", ROAD.replace("state[0] == 4", &format!("state[0] == {lane}")));
+    for lane in [4, 1] {
+        let source = ROAD.replace("state[0] == 4", &format!("state[0] == {lane}"));
+        workspace.write("road.py", scaling(&source));
         let wanted = whole(&workspace, "long");
-        let printed = workspace.run(&command("main", "--redo", "offers long"));
-        assert_has(&printed.stderr, "note: whole renders showed light or shadow up to");
-        assert_eq!(drawn(&workspace), expected);
+        workspace.run(&command("main", "--redo", "offers long"));
+        // The first two ticks have too few frames for a plate of their own, and no frame is drawn twice.
+        assert_eq!(drawn(&workspace), [7, 4, 35]);
         assert_alike(&pictures(&workspace, "main"), &wanted);
     }
 }
 
 #[test]
-fn a_far_lamp_that_one_frame_shows_has_every_frame_drawn_whole() {
+fn a_far_lamp_that_one_lane_shows_is_kept_however_the_renderer_treats_a_small_size() {
     let workspace = road();
-    // In the last case, a border misses the middle lane's lamp until an outer lane lights it too.
-    for side in ["<= 1", ">= 3", "in (2, 0 if state[1] == 7 else 2)"] {
-        let lamp = format!(
-            "    for row in rows[76:88] * (state[0] {side} and not is_empty):\n        row[714:750] = bytes([255] * 36)\n    return rows"
-        );
-        workspace.write("road.py", ROAD.replace("    return rows", &lamp));
-        let wanted = whole(&workspace, "");
-        assert_has(
-            &workspace.run(&command("main", "--redo", "offers")).stderr,
-            "so every frame was drawn whole",
-        );
+    let lamp = "    for row in rows[76:88] * (state[0] == 2 and not is_empty):\n        row[714:750] = bytes([255] * 36)\n    return rows";
+    let cropping = ROAD.replace("    return rows", lamp);
+    let ignoring = cropping.replace("request[\"size\"]", "[256, 96]");
+    workspace.write("road.py", &cropping);
+    let wanted = whole(&workspace, "");
+    for (source, has_borders) in [(scaling(&cropping), true), (cropping, false), (ignoring, false)]
+    {
+        workspace.write("road.py", source);
+        workspace.run(&command("main", "--redo", "offers"));
+        assert_eq!(drawn(&workspace)[2] > 0, has_borders);
         assert_alike(&pictures(&workspace, "main"), &wanted);
     }
 }
