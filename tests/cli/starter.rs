@@ -61,3 +61,51 @@ fn a_python_game_may_print_and_is_tabulated_solved_and_rendered() {
     workspace.import("state,on_none,outcome\na,b,\nb,,lose\n");
     assert_has(&workspace.fail("solve game.muto"), "no run wins");
 }
+
+#[test]
+fn a_python_games_offers_follow_from_its_functions_and_a_wrong_depth_is_explained() {
+    const GAME: &str = r#"
+from mutoscope import Anchors, Variable, serve
+
+def step(state, control):
+    state["x"] += control == "right"
+    state["y"] += 1
+    return "win" if state["y"] == 6 else None
+
+def draw(state, size, path):
+    open(path, "wb").write(open("red.jpg", "rb").read())
+
+def anchors(state, size):
+    return Anchors(figure=(1, 2, 3), light=(4, 5))
+
+variables = [Variable("x", kind="discrete", local=True), Variable("y", kind="discrete")]
+serve(step, draw, controls=["none", "right"], position=["x"], variables=variables, LAYERS)
+"#;
+    let workspace = Workspace::new();
+    workspace.run("starter .");
+    workspace.write("red.jpg", flat_jpeg([200, 0, 0]));
+    let write_game = |layers: &str| workspace.write("mine.py", GAME.replace("LAYERS", layers));
+    let ask = |layers: &str, code: i32| {
+        write_game(layers);
+        workspace.write("requests", "{\"op\":\"describe\"}\n");
+        let mut game = workspace.tool("python3", "mine.py");
+        exits_with(code, game.stdin(std::fs::File::open(workspace.path("requests")).unwrap()))
+    };
+    assert_eq!(ask("", 0).json()["offers"], serde_json::json!([]));
+    let offers = &ask("plate=draw, figure=draw, anchors=anchors", 0).json()["offers"];
+    assert_eq!(*offers, serde_json::json!(["plate", "figure"]));
+    assert_has(&ask("plate=draw, figure=draw", 1).stderr, "both figure and anchors");
+    assert_has(&ask("figure=draw, anchors=anchors", 1).stderr, "needs render and plate too");
+
+    write_game("plate=draw, depth=lambda state, size: [1.5] * 7");
+    workspace.run("tabulate -o game.muto --budget 99 --chain 1 -- python3 mine.py");
+    let render = "render game.muto --tier main --size 64x36 -- python3 mine.py";
+    assert_has(&workspace.fail(render), "a depth of 64x36 has 7 distances");
+    let adapter = workspace.read("mutoscope.py");
+    let as_jpeg =
+        adapter.replace("write_depth(path, size, depth(state, size))", "draw(0, 0, path)");
+    workspace.write("mutoscope.py", as_jpeg);
+    let said = workspace.fail(render);
+    assert_has(&said, "wrote a wrong depth to");
+    assert_has(&said, "it is not a TIFF or an EXR");
+}

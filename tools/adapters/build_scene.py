@@ -15,8 +15,8 @@ from typing import Any
 import bpy
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-from blender_adapter import animation_curves  # noqa: E402
 from game import HALF_WIDTH, LENGTH, LEVEL, POSTS, RADIUS  # noqa: E402
+from mutoscope_blender.animation import animation_curves  # noqa: E402
 
 Colour = tuple[float, float, float]
 Point = tuple[float, float, float]
@@ -24,9 +24,11 @@ Point = tuple[float, float, float]
 FILE = {1: "scene.blend", 2: "scene2.blend"}[LEVEL]
 # Each is x and y. They are no part of game.py, since they do not change how the ball moves.
 COINS = {
-    1: [(0.6, 3.0), (1.4, 6.0), (0.0, 10.5), (-1.2, 14.0), (-1.2, 16.5)],
+    1: [(0.6, 3.0), (1.4, 6.0), (0.0, 10.5), (-1.2, 14.0), (-0.3, 16.2)],
     2: [(1.2, 4.5), (-0.6, 9.0), (1.0, 13.0), (0.0, 16.5)],
 }[LEVEL]
+# The y of each arch, whose beam passes between the camera and the ball.
+ARCHES = (3.9, 12.3)
 
 
 def paint(name: str, colour: Colour, is_round: bool = False) -> Any:
@@ -68,6 +70,10 @@ def build_lane() -> None:
     for x, y, radius in POSTS:
         bpy.ops.mesh.primitive_cylinder_add(radius=radius, depth=0.9, location=(x, y, 0.45))
         paint("Post", (0.8, 0.8, 0.85))
+    for y in ARCHES:
+        box("Beam", (0.1, 0.25, 0.7), (0, y, 1.5), (HALF_WIDTH + 0.3, 0.05, 0.05))
+        for side in -1, 1:
+            box("Leg", (0.1, 0.25, 0.7), (side * (HALF_WIDTH + 0.25), y, 0.25), (0.05, 0.05, 1.25))
     box("Mill", (0.8, 0.8, 0.85), (5, LENGTH + 4, 0.5), (0.15, 0.15, 1.5))
     sail = box("Sail", (0.9, 0.7, 0.05), (5, LENGTH + 3.7, 2), (1.6, 0.05, 0.2))
     spin(sail, 1, math.tau, 60)

@@ -1,14 +1,16 @@
 """Connects a Python game to Mutoscope. It needs Python 3.10 and nothing else.
 
-Write a step function, and perhaps a render function, and pass them to `serve`.
+Write a step function, and perhaps functions that draw, and pass them to `serve`.
 """
 
 import json
 import os
 import socket
+import struct
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TextIO
 
@@ -21,6 +23,18 @@ Message = dict[str, Any]
 Step = Callable[[State, str], Outcome]
 # Writes a picture of the state, of that width and height, to the path.
 Render = Callable[[State, Size, str], object]
+# Each pixel's distance along the view, from the top left: in one list, or in a list for each row.
+Distances = Iterable[float] | Iterable[Iterable[float]]
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The points that the hero's layers move with, in pixels from the picture's top left."""
+
+    # The x and y of his middle, and his distance along the view.
+    figure: tuple[float, float, float]
+    # The x and y of the ground under him.
+    light: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,10 @@ def serve(
     step: Step,
     render: Render | None = None,
     *,
+    plate: Render | None = None,
+    depth: Callable[[State, Size], Distances] | None = None,
+    figure: Render | None = None,
+    anchors: Callable[[State, Size], Anchors] | None = None,
     controls: Sequence[str],
     variables: Sequence[Variable],
     position: Sequence[str],
@@ -52,8 +70,20 @@ def serve(
     version: str | None = None,
     sounds: Sequence[Mapping[str, object]] = (),
 ) -> None:
-    """Answers Mutoscope until it has no more to ask. The idle control is "none", or the first."""
+    """Answers Mutoscope until it has no more to ask. The idle control is "none", or the first.
+
+    `render` draws a whole picture. The other functions give its layers: `plate` draws it without
+    the hero, and `depth` returns that plate's distances. `figure` draws the hero alone, as a PNG
+    with alpha, and `anchors` says where he is.
+    """
+    if (figure is None) != (anchors is None):
+        raise TypeError("serve needs both figure and anchors, or neither")
+    if (figure or depth) and not (plate and render):
+        raise TypeError("serve needs render and plate too, if it is given figure or depth")
+    if plate and not any(variable.local for variable in variables):
+        raise TypeError("a plate leaves out what local variables move, so mark some as local=True")
     names = [variable.name for variable in variables]
+    layers = {"plate": plate, "depth": depth, "figure": figure}
 
     def describe(_: Message) -> Message:
         return {
@@ -68,6 +98,7 @@ def serve(
             "progress": progress and {"variable": progress, "direction": direction},
             "can_be_won": can_be_won,
             "sounds": list(sounds),
+            "offers": [offer for offer, function in layers.items() if function],
         }
 
     def step_all(request: Message) -> Message:
@@ -83,14 +114,65 @@ def serve(
             outcomes.append(outcome)
         return {"states": states, "outcomes": outcomes}
 
-    def render_all(request: Message) -> Message:
-        if render is None:
-            return {"error": "this game has no render function"}
-        for values, path in zip(request["states"], request["paths"], strict=True):
-            render(dict(zip(names, values, strict=True)), tuple(request["size"]), path)
+    def states_of(request: Message) -> list[State]:
+        return [dict(zip(names, values, strict=True)) for values in request["states"]]
+
+    def draw_all(request: Message) -> Message:
+        draw = {"render": render, "plate": plate, "figure": figure}[request["op"]]
+        if draw is None:
+            return {"error": f"this game has no {request['op']} function"}
+        size = tuple(request["size"])
+        for state, path in zip(states_of(request), request["paths"], strict=True):
+            draw(state, size, path)
+        if depth and "depth_paths" in request:
+            for state, path in zip(states_of(request), request["depth_paths"], strict=True):
+                write_depth(path, size, depth(state, size))
         return {"ok": True}
 
-    answer({"describe": describe, "step": step_all, "render": render_all})
+    def anchor_all(request: Message) -> Message:
+        if anchors is None:
+            return {"error": "this game has no anchors function"}
+        found = [anchors(state, tuple(request["size"])) for state in states_of(request)]
+        # The numbers may be NumPy's, which JSON does not take.
+        points = [
+            {"figure": [*map(float, it.figure)], "light": [*map(float, it.light)]} for it in found
+        ]
+        return {"anchors": points}
+
+    drawing = dict.fromkeys(("render", "plate", "figure"), draw_all)
+    answer({"describe": describe, "step": step_all, "anchors": anchor_all, **drawing})
+
+
+def write_depth(path: str, size: Size, distances: Distances) -> None:
+    """Writes distances as a TIFF of 32-bit floats. The sky may be 0 or infinity."""
+    width, height = size
+    values = array("f")
+    for item in distances:
+        values.extend(iter(item) if isinstance(item, Iterable) else [item])
+    if len(values) != width * height:
+        raise ValueError(f"a depth of {width}x{height} has {len(values)} distances")
+    tags = {
+        256: width,
+        257: height,
+        258: 32,  # Bits in a sample
+        259: 1,  # No compression
+        262: 1,  # Grey
+        273: 8,  # Where the samples start
+        277: 1,  # Samples in a pixel
+        278: height,  # Rows in the one strip
+        279: 4 * len(values),  # Bytes in the strip
+        339: 3,  # The samples are floats
+    }
+    with open(path, "wb") as file:
+        file.write(b"II" if sys.byteorder == "little" else b"MM")
+        file.write(struct.pack("=HI", 42, 8 + 4 * len(values)))
+        values.tofile(file)
+        file.write(struct.pack("=H", len(tags)))
+        for tag, value in tags.items():
+            is_short = value < 1 << 16
+            layout, kind = ("=HHIH2x", 3) if is_short else ("=HHII", 4)
+            file.write(struct.pack(layout, tag, kind, 1, value))
+        file.write(bytes(4))
 
 
 def answer(handlers: Mapping[str, Callable[[Message], Message]]) -> None:

@@ -9,17 +9,31 @@ use crate::support::output::Outputs;
 
 macro_rules! adapters {
     ($($name:literal),* $(,)?) => {
-        [$(($name, include_str!(concat!("../../../tools/adapters/", $name)))),*]
+        &[$(($name, include_str!(concat!("../../../tools/adapters/", $name)))),*]
     };
 }
 
-const FILES: [(&str, &str); 11] = adapters![
+const FILES: &[(&str, &str)] = adapters![
     "README.md",
     "mutoscope.py",
     "game.py",
     "gym_adapter.py",
     "blender_adapter.py",
-    "blender_pickups.py",
+    "mutoscope_blender/__init__.py",
+    "mutoscope_blender/anchors.py",
+    "mutoscope_blender/animation.py",
+    "mutoscope_blender/body.py",
+    "mutoscope_blender/camera.py",
+    "mutoscope_blender/checks.py",
+    "mutoscope_blender/compositor.py",
+    "mutoscope_blender/depth.py",
+    "mutoscope_blender/figure.py",
+    "mutoscope_blender/hero.py",
+    "mutoscope_blender/output.py",
+    "mutoscope_blender/pickups.py",
+    "mutoscope_blender/shapes.py",
+    "mutoscope_blender/sprites.py",
+    "mutoscope_blender/stage.py",
     "build_scene.py",
     "godot/project.godot",
     "godot/mutoscope.gd",
@@ -31,7 +45,7 @@ const WORDS: &str = "words.toml";
 
 /// Writes the project, and returns its README's path. Without `force`, nothing is written if any file exists.
 pub(crate) fn write(folder: &Path, force: bool) -> Result<PathBuf> {
-    write_files(folder, &FILES, force).map(|()| folder.join("README.md"))
+    write_files(folder, FILES, force).map(|()| folder.join("README.md"))
 }
 
 /// Writes the whole English table into the folder, and returns the file's path.

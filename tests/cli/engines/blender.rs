@@ -1,5 +1,7 @@
 //! The Blender adapter and the tutorial's scene. tools/check-engines runs these with two releases.
 
+mod layers;
+
 use std::collections::HashSet;
 
 use image::RgbImage;
@@ -18,9 +20,13 @@ fn is_red([red, green, blue]: [u8; 3]) -> bool {
 }
 
 fn ask_adapter(workspace: &Workspace, requests: &str) -> String {
+    ask_with(workspace, "--engine workbench", requests)
+}
+
+fn ask_with(workspace: &Workspace, options: &str, requests: &str) -> String {
     workspace.write("requests", requests);
     let mut blender =
-        workspace.tool("blender", "-b scene.blend -P blender_adapter.py -- --engine workbench");
+        workspace.tool("blender", &format!("-b scene.blend -P blender_adapter.py -- {options}"));
     blender.stdin(std::fs::File::open(workspace.path("requests")).unwrap());
     exits_with(0, &mut blender).stdout
 }
@@ -72,7 +78,7 @@ fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
     workspace.run("tabulate -o game.muto --frame-budget 1000 -- python3 game.py");
     run_script(&workspace, "--factory-startup -P build_scene.py");
     let render = |options: &str| {
-        let cycles = "blender -b scene.blend -P blender_adapter.py -- --engine cycles --samples 4 --no-denoising";
+        let cycles = "blender -b scene.blend -P blender_adapter.py -- --engine cycles --samples 4 --no-denoising --no-layers";
         let some = "--size 384x216 --where y=4.1..4.3 -j 1 --json";
         workspace.run(&format!("render game.muto {some} {options} -- {cycles}")).json()
     };
@@ -86,7 +92,10 @@ fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
     let prepare = r#"{"op":"prepare","fps":30,"variables":[{"name":"x","kind":"continuous","visible":true,"local":true}]}"#;
     let plate = r#"{"op":"plate","size":[96,54],"states":[[1]],"paths":["plate.jpg"]}"#;
     let frame = r#"{"op":"render","size":[96,54],"states":[[1]],"paths":["frame.jpg"]}"#;
-    assert_has(&ask_adapter(&workspace, &format!("{prepare}\n{plate}\n{frame}\n")), r#"["plate"]"#);
+    assert_has(
+        &ask_adapter(&workspace, &format!("{prepare}\n{plate}\n{frame}\n")),
+        r#"["plate", "depth", "figure"]"#,
+    );
     workspace.import("state,frame,on_none\na,plate.jpg,b\nb,frame.jpg,b\n");
     workspace.replay("none 1", "--frames out");
     let ball = |tick: u32| centre(&workspace.image(&format!("out/{tick:06}.png")), is_red);
@@ -99,12 +108,8 @@ fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
     );
     run_script(&workspace, "scene.blend -P glow.py");
     let glow = r#"},{"name":"glow","kind":"continuous","visible":true,"local":true}]"#;
-    workspace.write("requests", prepare.replace("}]", glow) + "\n");
-    let mut blender = workspace
-        .tool("blender", "-b scene.blend -P blender_adapter.py -- --engine cycles --no-denoising");
-    let reply =
-        exits_with(0, blender.stdin(std::fs::File::open(workspace.path("requests")).unwrap()))
-            .stdout;
+    let options = "--engine cycles --no-denoising --no-layers";
+    let reply = ask_with(&workspace, options, &(prepare.replace("}]", glow) + "\n"));
     assert_has(&reply, "glow is local but moves no object");
     assert_has(&reply, r#"["plate"]"#);
 }

@@ -103,6 +103,45 @@ fn each_classic_control_game_ends_as_it_should() {
 }
 
 #[test]
+#[ignore = "needs pygame, which comes with Gymnasium; tools/check-engines runs it"]
+fn the_documented_python_game_is_stored_in_layers_and_its_ball_rolls_behind_the_post() {
+    let page = include_str!("../../../docs/adapters.md");
+    let mut blocks = page.split("```python\n").filter_map(|rest| rest.split_once("```"));
+    let (game, rest) = blocks.find(|(code, _)| code.contains("import pygame")).unwrap();
+    let workspace = starter();
+    workspace.write("ball.py", game);
+    let commands = rest.lines().filter_map(|line| line.strip_prefix("mutoscope "));
+    for command in commands.take(2) {
+        let said = workspace.run(command).stderr;
+        assert!(!said.contains("warning"), "{said}");
+    }
+    let ids = workspace.replay("right 11", "--frames out").stdout;
+    let pack = Pack::open(workspace.path("game.muto")).unwrap();
+    let mut passes = 0;
+    for (tick, id) in ids.lines().enumerate() {
+        let x = pack.values(pack.states().nth(id.parse().unwrap()).unwrap()).unwrap()[0];
+        let middle = (160.0 * (1.0 + x)) as u32;
+        let picture = workspace.image(&format!("out/{tick:06}.png"));
+        for across in middle - 40..middle + 40 {
+            let [red, green, _] = picture[(across, 108)].0;
+            let is_red = red > 200 && green < 80;
+            match across.abs_diff(middle) {
+                // The post covers the pixels from 224 to 235.
+                gap if (226..234).contains(&across) => {
+                    assert!(!is_red, "tick {tick}");
+                    passes += u32::from(gap < 30);
+                }
+                _ if (221..239).contains(&across) => {}
+                ..=33 => assert!(is_red, "tick {tick}, at {across}"),
+                39.. => assert!(!is_red, "tick {tick}, at {across}"),
+                _ => {}
+            }
+        }
+    }
+    assert!(passes > 0);
+}
+
+#[test]
 #[ignore = "needs Godot; tools/check-engines runs it"]
 fn a_godot_project_is_tabulated_through_its_engine() {
     let workspace = starter();

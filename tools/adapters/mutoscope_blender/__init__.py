@@ -1,0 +1,1 @@
+"""The parts of blender_adapter.py. Keep this folder beside it."""
