@@ -1,4 +1,4 @@
-//! The game that the `tabulate` and `render` examples share: steer a ball through three gates.
+//! The game that the examples share: steer a ball through three gates.
 //!
 //! `Game` gives its dynamics, and `Renderer` its pictures. One type implements both here, but need not.
 
@@ -7,9 +7,9 @@ use mutoscope::render::{Picture, Renderer};
 use mutoscope::{Outcome, Pack};
 
 /// Lengths are in metres. `x` goes across the track from its middle, and `z` along it.
-const HALF_WIDTH: f64 = 4.0;
+pub const HALF_WIDTH: f64 = 4.0;
 const FINISH: f64 = 24.0;
-const BALL_RADIUS: f64 = 0.4;
+pub const BALL_RADIUS: f64 = 0.4;
 /// The middle of each gate, as x and z. A wall crosses the rest of the track there.
 const GATES: [[f64; 2]; 3] = [[1.5, 7.0], [-1.5, 14.0], [1.0, 21.0]];
 const TICK: f64 = 1.0 / 30.0;
@@ -75,17 +75,20 @@ impl Renderer for Gates {
     }
 
     fn render(&self, _: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>, Error> {
-        states.iter().map(|state| Picture::from_rgb(size, draw(size, state[0], state[2]))).collect()
+        states
+            .iter()
+            .map(|state| Picture::from_rgb(size, draw(size, Some(state[0]), state[2])))
+            .collect()
     }
 }
 
-/// Draws the track from above, as wide as the picture, with the ball three quarters of the way down.
-fn draw([width, height]: [u32; 2], ball_x: f64, ball_z: f64) -> Vec<u8> {
+/// Draws the track from above, as wide as the picture, with the ball, if any, three quarters of the way down.
+pub fn draw([width, height]: [u32; 2], ball_x: Option<f64>, ball_z: f64) -> Vec<u8> {
     let metres_per_pixel = 2.0 * HALF_WIDTH / f64::from(width);
     let colour = |column: u32, row: u32| {
         let x = f64::from(column) * metres_per_pixel - HALF_WIDTH;
         let ahead = (0.75 * f64::from(height) - f64::from(row)) * metres_per_pixel;
-        if (x - ball_x).hypot(ahead) < BALL_RADIUS {
+        if ball_x.is_some_and(|ball_x| (x - ball_x).hypot(ahead) < BALL_RADIUS) {
             BALL
         } else if is_wall(x, ball_z + ahead) {
             WALL

@@ -20,7 +20,8 @@ pub(super) struct Chosen {
     /// The tier to fill, such as preview. It is made if the pack has none of that name
     #[arg(long, value_name = "NAME", value_parser = parse_tier)]
     tier: String,
-    /// Only this share of the frames, such as 0.3: those that are seen most
+    /// Only this share of the frames, such as 0.3: those that are seen most. With layers it is the share that
+    /// gets its own figure, and the rest show stand-ins
     #[arg(long, value_name = "F", value_parser = parse_fraction)]
     fraction: Option<f64>,
     /// Only these frame numbers, such as 0-99,250
@@ -86,18 +87,32 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
         return print_json(report);
     }
     let Report { tier, frames, total_frames, seconds, .. } = report;
+    let made = match report.rendered_figures {
+        0 => counted(report.rendered, "frame"),
+        figures => format!(
+            "{}, {} and {}",
+            counted(report.rendered_plates, "plate"),
+            counted(figures, "figure"),
+            counted(report.rendered_lights, "light")
+        ),
+    };
     let done = match report.rendered {
         _ if report.planned == 0 => "No frame was missing".to_owned(),
         0 => "Nothing was stored".to_owned(),
         // A farm job may have been left and taken up again, so its time is not known.
-        count if *seconds == 0.0 => format!("Stored {}", counted(count, "frame")),
-        count => format!("Stored {} in {seconds:.1} s", counted(count, "frame")),
+        _ if *seconds == 0.0 => format!("Stored {made}"),
+        _ => format!("Stored {made} in {seconds:.1} s"),
     };
     // A share is rounded down, so that 100% means all.
     let percent = |share: f64| (share * 1000.0).floor() / 10.0;
-    let patches = match report.patches {
-        0 => String::new(),
-        count => format!(", {count} of them patches of {}", counted(report.plates, "plate")),
+    let plates = counted(report.plates, "plate");
+    let patches = match [report.layered, report.patches] {
+        [0, 0] => String::new(),
+        [0, patches] => format!(", {patches} of them patches of {plates}"),
+        [layered, 0] => format!(", {layered} of them layered on {plates}"),
+        [layered, patches] => {
+            format!(", {layered} of them layered and {patches} patches, on {plates}")
+        }
     };
     print(&format!(
         "{done}. Tier {tier} has {frames} of {} ({}{patches}), which covers {}% of played frames; all tiers together cover {}%",
@@ -106,6 +121,13 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
         percent(report.coverage),
         percent(report.pack_coverage),
     ))?;
+    if report.stand_ins > 0 {
+        print(&format!(
+            "Another frame's figure stands in for {}; the frames with their own cover {}% of played frames",
+            counted(report.stand_ins, "frame"),
+            percent(report.coverage_without_stand_ins)
+        ))?;
+    }
     report.check.iter().try_for_each(|check| print(&check.line()))?;
     let Some(gain) = &report.gain else { return Ok(()) };
     let quality = match gain.lowest_psnr {

@@ -18,7 +18,7 @@ use crate::support::progress::Progress;
 pub(super) struct Render {
     #[command(flatten)]
     filling: Filling,
-    /// Store whole frames, even if the game has local variables
+    /// Store whole frames, and neither layers nor patches, even if the game has local variables
     #[arg(long)]
     no_patches: bool,
     /// The layer to take from EXR images [default: the beauty pass]
@@ -60,7 +60,7 @@ impl Render {
         }
         let pictures_file = claim_pictures(self.check_pictures.as_deref(), self.overwrite, pack)?;
         let renderer = self.game.start_renderer(self.rules, terminal)?;
-        let report = render::render_watched(&*renderer, pack, &options, terminal)?;
+        let report = render::render_held(&*renderer, held, &options, terminal)?;
         print_report(&report, json, terminal)?;
         let Some(file) = pictures_file else { return Ok(()) };
         match report.check.and_then(|check| check.pictures) {

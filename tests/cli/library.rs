@@ -2,6 +2,8 @@
 
 #[path = "../../examples/gates/mod.rs"]
 mod gates;
+#[path = "../../examples/gates/layers.rs"]
+mod layers;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -55,6 +57,31 @@ impl Renderer for Faulty {
             Err(_) => (self.spoil)(pictures),
         }
     }
+}
+
+#[test]
+fn a_renderer_in_rust_gives_layers_in_which_the_bridge_hides_the_ball() {
+    let (path, _folder) = tabulated();
+    let mut options = options();
+    options.size = Some([64, 64]);
+    let report = render(&layers::LayeredGates, &path, &options).unwrap();
+    assert_eq!([report.frames, report.stand_ins], [report.total_frames, 0]);
+    let pack = Pack::open(&path).unwrap();
+    let mut hidden = 0;
+    for state in pack.states().step_by(11) {
+        let [x, _, z] = pack.values(state).unwrap()[..] else { panic!() };
+        let jpeg = pack.jpeg(state).unwrap().unwrap();
+        let pixels = zune_jpeg::JpegDecoder::new(std::io::Cursor::new(jpeg)).decode().unwrap();
+        let pixel = &pixels[3 * (64 * 48 + ((32.0 + 8.0 * x) as usize).min(63))..][..3];
+        let shows = |colour: [u8; 3]| pixel.iter().zip(colour).all(|(a, b)| a.abs_diff(b) < 40);
+        if (3.5..4.0).contains(&z) {
+            assert!(shows(layers::BRIDGE), "{pixel:?} at {x},{z}");
+            hidden += 1;
+        } else if !(2.5..5.0).contains(&z) {
+            assert!(shows(BALL), "{pixel:?} at {x},{z}");
+        }
+    }
+    assert!(hidden > 0);
 }
 
 #[test]

@@ -118,6 +118,11 @@ impl Light {
         store(&codes.convert(), Header { anchors, region, stops })
     }
 
+    /// Reads the anchors of a stored light, and decodes nothing.
+    pub(crate) fn anchors_of(layer: &Layer) -> Result<Anchors> {
+        take_header::<Header>(&mut layer.bytes()).map(|header| header.anchors)
+    }
+
     pub(crate) fn decode(mut bytes: &[u8]) -> Result<Self> {
         let Header { anchors, region, stops } = take_header(&mut bytes)?;
         ensure!(anchors.is_finite() && region.is_sound(), "its place is not a number");

@@ -26,6 +26,8 @@ mod check;
 mod derive;
 pub(crate) mod exchange;
 pub(crate) mod farm;
+mod layer_task;
+mod layered;
 mod listed;
 mod options;
 mod picture;
@@ -50,6 +52,7 @@ pub use renderer::Renderer;
 use task::Task;
 pub(crate) use visits::can_win;
 
+use crate::make::tier::layers::NoPlates;
 use crate::pack::write::HeldPack;
 use crate::support::progress::{Progress, Unwatched};
 
@@ -84,20 +87,45 @@ pub(crate) fn render_watched(
     progress: &dyn Progress,
 ) -> Result<Report> {
     options.check()?;
-    let pack = hold(pack, options)?;
+    render_held(renderer, hold(pack, options)?, options, progress)
+}
+
+/// Renders into a pack that `hold` gave.
+pub(crate) fn render_held(
+    renderer: &dyn Renderer,
+    pack: HeldPack,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Report> {
     let warnings = rendered::prepare(renderer, &pack)?;
     warnings.iter().for_each(|warning| progress.warning(warning));
     let task = Task::new(&pack, options, progress)?;
     let values = |frame| task.frames.values(frame);
     let source =
         Rendered::new(renderer, task.size, options.quality, options.layer.as_deref(), &values);
-    let plan =
-        task.plan(task.wanted()?, &renderer.local_variables(), |state| renderer.backdrop(state));
-    let report = task.run(plan, source.workers(), &source);
+    let report = fill(&task, &source);
     source.report(progress);
     let report = report?;
     let checker =
         Checker { pack: pack.path(), options, frames: &task.frames, source: &source, progress };
     let check = if options.estimate_only { None } else { checker.run(report.rendered)? };
     Ok(Report { warnings, check, ..report })
+}
+
+/// Fills the tier with layers if the renderer offers them and they serve the pack, and otherwise with frames.
+fn fill<'a>(task: &'a Task, rendered: &'a Rendered<'a>) -> Result<Report> {
+    let renderer = rendered.renderer;
+    let local = renderer.local_variables();
+    if let Some(layers) = layered::source(rendered, task)?
+        && let Some(plan) = task.layer_plan(&local)?
+    {
+        match task.run_layers(&plan, rendered.workers(), &layers)? {
+            Some(report) => return Ok(report),
+            None => {
+                task.progress.warning(&format!("{NoPlates}, so its frames are stored as patches"))
+            }
+        }
+    }
+    let plan = task.plan(task.wanted()?, &local, |state| renderer.backdrop(state));
+    task.run(plan, rendered.workers(), rendered)
 }

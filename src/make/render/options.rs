@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::check::report::Check;
 use super::plan::Selection;
-use crate::pack::{check_tier_name, limits};
+use crate::pack::{Pack, TierSize, check_tier_name, limits};
 
 pub(crate) const DEFAULT_QUALITY: u8 = 90;
 
@@ -22,8 +22,8 @@ pub struct Options {
     pub quality: u8,
     /// True to replace frames that the tier has already. By default they are skipped.
     pub redo: bool,
-    /// True to store frames that differ only in [local](crate::game::Variable::local) variables as patches of
-    /// one plate. The default is true.
+    /// True to store frames that differ only in [local](crate::game::Variable::local) variables as layers or
+    /// patches on one plate. The default is true.
     pub patches: bool,
     /// The layer to take from EXR files. `None` takes the beauty pass.
     pub(crate) layer: Option<String>,
@@ -82,31 +82,50 @@ pub struct Report {
     pub height: u32,
     /// The frames that the render set out to make.
     pub(crate) planned: usize,
-    /// The frames that this render stored.
+    /// The frames that this render stored, not counting stand-ins.
     pub rendered: usize,
+    /// The layers that this render drew. All three are zero if it made whole frames or patches.
+    pub(crate) rendered_plates: usize,
+    pub(crate) rendered_figures: usize,
+    pub(crate) rendered_lights: usize,
     pub(crate) estimated_seconds: f64,
     pub(crate) estimated_bytes: u64,
     pub(crate) seconds: f64,
     /// The frames that the tier has now.
     pub frames: u32,
+    /// Those of `frames` that show another frame's figure until their own is rendered.
+    pub stand_ins: u32,
     /// The frames that a full tier of this pack has.
     pub total_frames: u32,
     /// The size of the tier's frames together.
     pub bytes: u64,
-    /// The number of the tier's plates. `patches` counts the frames that are patches of them.
+    /// The number of the tier's plates. `patches` counts the frames that are patches of them, and `layered`
+    /// those that are made of layers.
     pub(crate) plates: u32,
     pub(crate) patches: u32,
+    pub(crate) layered: u32,
     /// The comparison with the source, which only `tier derive --patches` makes.
     #[serde(flatten)]
     pub(crate) gain: Option<Gain>,
     /// The share of played frames that this tier has. `pack_coverage` is the share that any tier has.
     pub(crate) coverage: f64,
     pub(crate) pack_coverage: f64,
+    pub(crate) coverage_without_stand_ins: f64,
     /// The comparison with whole renders. There is none unless states share patches or layered frames.
     pub check: Option<Check>,
     /// The warnings that [`Renderer::prepare`](super::Renderer::prepare) gave.
     #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+impl Report {
+    /// Returns the report with the counts and the bytes of its tier in this pack.
+    pub(super) fn measured(self, pack: &Pack) -> Self {
+        let size = pack.tier(&self.tier).map(|tier| tier.measure(0..self.total_frames));
+        let TierSize { frames, bytes, plates, patches, layered, stand_ins, .. } =
+            size.unwrap_or_default();
+        Self { frames, bytes, plates, patches, layered, stand_ins, ..self }
+    }
 }
 
 /// How a derived tier compares with its source in size and quality.

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::codec::original::Original;
 use crate::make::game;
-use crate::make::media::picture::{self, Change, Loaded};
+use crate::make::media::picture::{self, Loaded};
 use crate::pack::Anchors;
 
 const TOO_LARGE: &str = "the picture is too large";
@@ -82,12 +82,12 @@ impl Picture {
         }
     }
 
-    /// Returns the pixels with straight alpha. A picture that has no alpha is opaque.
-    pub(super) fn into_rgba(self, changes: &mut Vec<Change>) -> Result<RgbaImage> {
+    /// Returns the pixels with straight alpha, or fails if they are known to have none.
+    pub(super) fn into_figure(self) -> Result<RgbaImage> {
         match self.0 {
-            PictureData::Pixels(pixels) => Ok(pixels.convert()),
+            PictureData::Pixels(_) => bail!("it has no alpha; make it with `Picture::from_rgba`"),
             PictureData::WithAlpha(pixels) => Ok(pixels),
-            PictureData::File { path, _folder } => picture::with_alpha(&path, changes),
+            PictureData::File { path, _folder } => picture::with_alpha(&path, &mut Vec::new()),
         }
     }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::visits;
 use crate::make::tier::fill::FrameOrder;
+use crate::make::tier::layers::FrameFacts;
 use crate::make::tier::{alike, nudge};
 use crate::pack::{Pack, State, Tier};
 use crate::support::text::{one_line, quoted};
@@ -42,6 +43,15 @@ pub(super) enum Sharing<'a> {
     Plates(Vec<u32>),
 }
 
+impl Selection {
+    /// Returns how many to keep of the `count` frames that pass the other tests.
+    pub(super) fn share_of(&self, count: usize) -> usize {
+        // Subtracting a little keeps 0.07 of 100 from rounding up to 8.
+        let kept = (self.fraction.unwrap_or(1.0) * count as f64 - 1e-6).ceil();
+        (kept as usize).max(1)
+    }
+}
+
 impl<'a> Frames<'a> {
     pub(super) fn new(pack: &'a Pack) -> Result<Self> {
         let graph = pack.graph();
@@ -65,8 +75,12 @@ impl<'a> Frames<'a> {
 
     /// Returns the share of played frames that these tiers have between them.
     pub(super) fn coverage(&self, tiers: &[&Tier]) -> f64 {
-        let held =
-            (0..).zip(&self.shares).filter(|(frame, _)| tiers.iter().any(|tier| tier.has(*frame)));
+        self.share_of(|frame| tiers.iter().any(|tier| tier.has(frame)))
+    }
+
+    /// Returns the share of played frames that pass the test.
+    pub(super) fn share_of(&self, is_counted: impl Fn(u32) -> bool) -> f64 {
+        let held = (0..).zip(&self.shares).filter(|(frame, _)| is_counted(*frame));
         held.fold(0.0, |sum, (_, share)| sum + share) / self.shares.iter().sum::<f64>()
     }
 
@@ -97,9 +111,7 @@ impl<'a> Frames<'a> {
             bail!("no frame of {path} is within --frames and --where");
         }
         frames.sort_by(|&a, &b| self.shares[b as usize].total_cmp(&self.shares[a as usize]));
-        // Subtracting a little keeps 0.07 of 100 from rounding up to 8.
-        let wanted = (selection.fraction.unwrap_or(1.0) * frames.len() as f64 - 1e-6).ceil();
-        frames.truncate((wanted as usize).max(1));
+        frames.truncate(selection.share_of(frames.len()));
         Ok(frames)
     }
 
@@ -124,15 +136,32 @@ impl<'a> Frames<'a> {
     /// is empty, the pack says which they are.
     pub(super) fn plates(&self, pack: &Pack, local: &[usize]) -> Option<Vec<u32>> {
         let variables = &pack.graph().about().variables;
-        let is_local =
-            |at: &usize| if local.is_empty() { variables[*at].local } else { local.contains(at) };
-        let (local, shared): (Vec<usize>, Vec<usize>) =
-            (0..variables.len()).filter(|&at| variables[at].visible).partition(is_local);
+        let local = visible_locals(pack, local);
+        let shared = Vec::from_iter(
+            (0..variables.len()).filter(|at| variables[*at].visible && !local.contains(at)),
+        );
         let kinds = Vec::from_iter(shared.iter().map(|&at| variables[at].kind));
         let value = |frame: usize, at: usize| {
             self.values(frame as u32).get(shared[at]).copied().unwrap_or(f64::NAN)
         };
         (!local.is_empty()).then(|| alike::classes(self.firsts.len(), &kinds, value))
+    }
+
+    /// Returns what layers are planned from, or `None` if no variable is local or layers would save no work.
+    /// `local` is as for `plates`.
+    pub(super) fn facts(&self, pack: &Pack, local: &[usize]) -> Option<FrameFacts<'_>> {
+        let about = pack.graph().about();
+        let plates = self.plates(pack, local)?;
+        let frames_share_plates = plates.iter().max() < Some(&(about.frames - 1));
+        let figures_move = !about.nudged.is_empty() && about.states > about.frames;
+        let local = visible_locals(pack, local);
+        (frames_share_plates || figures_move).then(|| FrameFacts {
+            shares: &self.shares,
+            values: (0..about.frames).map(|frame| self.values(frame)).collect(),
+            plates,
+            kinds: local.iter().map(|&at| about.variables[at].kind).collect(),
+            local,
+        })
     }
 
     /// Groups the frames that share a backdrop, and orders the groups by how often they are seen. `frames` must
@@ -160,4 +189,12 @@ impl<'a> Frames<'a> {
         let groups = sample.into_iter().chain(rest).map(|(_, (_, members))| members);
         FrameOrder::of_groups(groups, shares_plates)
     }
+}
+
+/// Returns the positions of the visible variables that are in `local` or, if that is empty, that the pack marks.
+fn visible_locals(pack: &Pack, local: &[usize]) -> Vec<usize> {
+    let variables = &pack.graph().about().variables;
+    let is_local =
+        |at: &usize| if local.is_empty() { variables[*at].local } else { local.contains(at) };
+    (0..variables.len()).filter(|&at| variables[at].visible).filter(is_local).collect()
 }

@@ -21,14 +21,14 @@ use crate::support::text::counted;
 const MOST_WORKERS: usize = 256;
 
 /// A function that gives the variables of the state that a frame shows.
-type Values<'a> = &'a (dyn Fn(u32) -> &'a [f64] + Sync);
+pub(super) type Values<'a> = &'a (dyn Fn(u32) -> &'a [f64] + Sync);
 
 pub(super) struct Rendered<'a> {
-    renderer: &'a dyn Renderer,
-    size: [u32; 2],
-    quality: u8,
-    layer: Option<&'a str>,
-    values: Values<'a>,
+    pub renderer: &'a dyn Renderer,
+    pub size: [u32; 2],
+    pub quality: u8,
+    pub exr_layer: Option<&'a str>,
+    pub values: Values<'a>,
     changes: Mutex<Changes>,
 }
 
@@ -44,10 +44,10 @@ impl<'a> Rendered<'a> {
         renderer: &'a dyn Renderer,
         size: [u32; 2],
         quality: u8,
-        layer: Option<&'a str>,
+        exr_layer: Option<&'a str>,
         values: Values<'a>,
     ) -> Self {
-        Self { renderer, size, quality, layer, values, changes: Mutex::default() }
+        Self { renderer, size, quality, exr_layer, values, changes: Mutex::default() }
     }
 
     /// Tells the user what was changed in the renderer's image files.
@@ -73,20 +73,37 @@ impl<'a> Rendered<'a> {
         }
         let figures = self.renderer.render_figures(worker, self.size, &[state], None);
         let figure = figures.map_err(unbox)?.pop().context("the renderer gave no figure")?;
-        let pixels = figure.into_rgba(&mut Vec::new())?;
+        let pixels = figure.into_figure()?;
         check_fits_tier(pixels.dimensions().into(), self.size).map(|()| Some(pixels))
     }
 
     fn pixels(&self, picture: Picture) -> Result<RgbImage> {
-        picture.load(self.quality, self.layer)?.original.into_rgb()
+        picture.load(self.quality, self.exr_layer)?.original.into_rgb()
     }
 
-    fn states(&self, frames: &[u32]) -> Vec<&[f64]> {
+    pub(super) fn states(&self, frames: &[u32]) -> Vec<&[f64]> {
         frames.iter().map(|&frame| (self.values)(frame)).collect()
     }
 
+    /// Returns the renderer's bounds for each state, within the picture.
+    pub(super) fn bounds_of(
+        &self,
+        worker: usize,
+        states: &[&[f64]],
+    ) -> Result<Vec<Option<PixelRect>>> {
+        let bounds = self.renderer.bounds(worker, self.size, states);
+        // An object outside the picture may still cast a shadow, so its bounds are clamped to the edge.
+        let in_picture = |bounds: [u32; 4]| {
+            let start = [0, 1].map(|axis| bounds[axis].min(self.size[axis] - 1));
+            let end = |axis: usize| bounds[axis].saturating_add(bounds[2 + axis].max(1));
+            PixelRect::between(start, [0, 1].map(|axis| end(axis).min(self.size[axis])))
+        };
+        let bounds = one_each(bounds.map_err(unbox)?, "rectangle", states.len())?;
+        Ok(bounds.into_iter().map(|bounds| bounds.map(in_picture)).collect())
+    }
+
     fn original(&self, frame: u32, picture: Picture, rect: Option<PixelRect>) -> Result<Original> {
-        let Loaded { original, size, mut changes } = picture.load(self.quality, self.layer)?;
+        let Loaded { original, size, mut changes } = picture.load(self.quality, self.exr_layer)?;
         // A user who renders expects JPEGs to be made, so a conversion needs no notice.
         changes.retain(|change| !matches!(change, Change::Converted(_)));
         let name = || format!("the picture rendered for frame {frame}");
@@ -111,7 +128,7 @@ impl FrameSource for Rendered<'_> {
             Some(rects) => self.renderer.render_rectangles(worker, self.size, &states, &rects),
             None => self.renderer.render(worker, self.size, &states),
         };
-        let pictures = one_each(pictures.map_err(unbox)?, "picture", frames)?;
+        let pictures = one_each(pictures.map_err(unbox)?, "picture", frames.len())?;
         let read = |(at, picture): (usize, Picture)| {
             self.original(frames[at], picture, rects.map(|rects| rects[at]))
                 .with_context(|| format!("the picture rendered for frame {}", frames[at]))
@@ -136,15 +153,7 @@ impl FrameSource for Rendered<'_> {
     }
 
     fn bounds(&self, worker: usize, frames: &[u32]) -> Result<Vec<Option<PixelRect>>> {
-        let bounds = self.renderer.bounds(worker, self.size, &self.states(frames));
-        // An object outside the picture may still cast a shadow, so its bounds are clamped to the edge.
-        let in_picture = |bounds: [u32; 4]| {
-            let start = [0, 1].map(|axis| bounds[axis].min(self.size[axis] - 1));
-            let end = |axis: usize| bounds[axis].saturating_add(bounds[2 + axis].max(1));
-            PixelRect::between(start, [0, 1].map(|axis| end(axis).min(self.size[axis])))
-        };
-        let bounds = one_each(bounds.map_err(unbox)?, "rectangle", frames)?;
-        Ok(bounds.into_iter().map(|bounds| bounds.map(in_picture)).collect())
+        self.bounds_of(worker, &self.states(frames))
     }
 
     fn small_plate(&self, worker: usize, frame: u32, size: [u32; 2]) -> Result<Option<RgbImage>> {
@@ -164,19 +173,19 @@ impl FrameSource for Rendered<'_> {
             self.pixels(picture)
                 .with_context(|| format!("the small picture rendered for frame {frame}"))
         };
-        one_each(pictures, "picture", frames)?.into_iter().zip(frames).map(read).collect()
+        one_each(pictures, "picture", frames.len())?.into_par_iter().zip(frames).map(read).collect()
     }
 }
 
-fn one_each<T>(given: Vec<T>, noun: &str, frames: &[u32]) -> Result<Vec<T>> {
-    if given.len() != frames.len() {
-        let states = counted(frames.len(), "state");
+pub(super) fn one_each<T>(given: Vec<T>, noun: &str, states: usize) -> Result<Vec<T>> {
+    if given.len() != states {
+        let states = counted(states, "state");
         bail!("the renderer gave {} for {states}", counted(given.len(), noun));
     }
     Ok(given)
 }
 
 /// Converts a renderer's error. `Interrupted` keeps its type, by which callers tell a stop from a failure.
-fn unbox(error: game::Error) -> anyhow::Error {
+pub(super) fn unbox(error: game::Error) -> anyhow::Error {
     if error.is::<Interrupted>() { Interrupted.into() } else { anyhow::Error::from_boxed(error) }
 }

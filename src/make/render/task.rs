@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use super::options::{Options, Report};
 use super::plan::{Frames, Sharing};
-use crate::make::tier::fill::{Filler, FrameOrder, FrameSource, Measurements, Pool};
+use crate::make::tier::fill::{Estimate, Filler, FrameOrder, FrameSource, Measurements, Pool};
 use crate::make::tier::listing::{DiskSpace, disk_space};
 use crate::pack::write::TierLock;
 use crate::pack::{Pack, limits};
@@ -18,13 +18,24 @@ use crate::support::text::{bytes_text, counted, duration_text};
 const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 
 pub(super) struct Task<'a> {
-    pack: &'a Pack,
-    options: &'a Options,
-    progress: &'a dyn Progress,
+    pub pack: &'a Pack,
+    pub options: &'a Options,
+    pub progress: &'a dyn Progress,
     pub size: [u32; 2],
     pub frames: Frames<'a>,
     measurements: Mutex<Measurements>,
     started: Instant,
+}
+
+/// What a job sets out to make.
+pub(super) struct Work {
+    /// The number of things to make, and what one of them is called.
+    pub planned: usize,
+    pub noun: &'static str,
+    /// True if there is nothing to store.
+    pub is_idle: bool,
+    /// The frames whose pictures are to be replaced.
+    pub replaced: Vec<u32>,
 }
 
 impl<'a> Task<'a> {
@@ -108,32 +119,50 @@ impl<'a> Task<'a> {
     ) -> Result<Report> {
         let Self { pack, options, progress, size, .. } = *self;
         let pool = Pool { plan, size, workers, source, measurements: &self.measurements, progress };
-        let mut report = Report { planned: pool.plan.frames.len(), ..Report::default() };
+        let frames = &pool.plan.frames;
+        let old = pack.tier(&options.tier).filter(|_| options.redo);
+        let replaced =
+            frames.iter().copied().filter(|&frame| old.is_some_and(|old| old.has(frame)));
+        let work = Work {
+            planned: frames.len(),
+            noun: "frame",
+            is_idle: frames.is_empty(),
+            replaced: replaced.collect(),
+        };
+        self.fill(work, || pool.estimate(), |estimate, filler| pool.run(estimate, filler))
+    }
+
+    /// Makes an estimate, refuses a job that would not fit, and then has `run` store the frames.
+    pub(super) fn fill<'e>(
+        &self,
+        Work { planned, noun, is_idle, replaced }: Work,
+        estimate: impl FnOnce() -> Estimate<'e>,
+        run: impl FnOnce(Estimate<'e>, &mut Filler) -> Result<()>,
+    ) -> Result<Report> {
+        let Self { pack, options, progress, size, .. } = *self;
+        let mut report = Report { planned, ..Report::default() };
         let mut filler = Filler::in_pack(pack, &options.tier, size);
         let mut lock = None;
         let mut outcome = Ok(());
-        if report.planned > 0 {
+        if !is_idle {
             // The lock is taken before any frame is made, in case the pack cannot be written.
             lock = (!options.estimate_only)
                 .then(|| TierLock::shared(pack, &options.tier))
                 .transpose()?;
             progress.stage("Estimating", None);
-            let mut estimate = pool.estimate();
+            let mut estimate = estimate();
             let has_nothing_to_store = lock.is_none() || estimate.is_empty() || options.redo;
             if let Some(failure) = estimate.failure.take_if(|_| has_nothing_to_store) {
                 return Err(failure);
             }
             report.estimated_seconds = estimate.seconds;
             report.estimated_bytes = estimate.bytes;
-            self.announce(&report)?;
+            self.announce(&report, noun)?;
             if let Some(lock) = &lock {
                 lock.check()?;
-                let old = pack.tier(&options.tier).filter(|_| options.redo);
-                let frames = pool.plan.frames.iter().copied();
-                filler
-                    .mark_for_redo(frames.filter(|&frame| old.is_some_and(|old| old.has(frame))))?;
+                filler.mark_for_redo(replaced)?;
                 progress.stage("Rendering", Some(report.planned as u64));
-                outcome = pool.run(estimate, &mut filler);
+                outcome = run(estimate, &mut filler);
                 report.rendered = report.planned;
             }
         }
@@ -163,11 +192,11 @@ impl<'a> Task<'a> {
     }
 
     /// Tells the user the estimate, and fails if the frames would not fit.
-    fn announce(&self, report: &Report) -> Result<()> {
+    fn announce(&self, report: &Report, noun: &str) -> Result<()> {
         let [width, height] = self.size;
         let bytes = bytes_text(report.estimated_bytes);
         let time = duration_text(report.estimated_seconds.max(1.0) as u64);
-        let frames = counted(report.planned, "frame");
+        let frames = counted(report.planned, noun);
         self.progress
             .notice(&format!("{frames} at {width}x{height} will take about {time} and {bytes}"));
         let DiskSpace { free, usable } = disk_space(self.pack);
@@ -186,7 +215,7 @@ impl<'a> Task<'a> {
         bail!(
             "{}: about {bytes} will not fit in {space}; about {} would fit, so lower --size or --fraction",
             self.pack.path().display(),
-            counted(fitting as u64, "frame")
+            counted(fitting as u64, noun)
         )
     }
 
@@ -231,19 +260,18 @@ impl<'a> Task<'a> {
         self.report_other_tiers(&pack);
         let tier = pack.tier(&self.options.tier);
         let total_frames = pack.graph().about().frames;
-        let size = tier.map(|tier| tier.measure(0..total_frames)).unwrap_or_default();
-        Ok(Report {
+        let has_figure =
+            |frame| tier.is_some_and(|tier| tier.has(frame) && !tier.is_stand_in(frame));
+        let report = Report {
             tier: self.options.tier.clone(),
             width: self.size[0],
             height: self.size[1],
-            frames: size.frames,
             total_frames,
-            bytes: size.bytes,
-            plates: size.plates,
-            patches: size.patches,
+            coverage_without_stand_ins: self.frames.share_of(has_figure),
             coverage: self.frames.coverage(tier.as_slice()),
             pack_coverage: self.frames.coverage(&Vec::from_iter(pack.tiers())),
             ..report
-        })
+        };
+        Ok(report.measured(&pack))
     }
 }

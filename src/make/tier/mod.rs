@@ -3,6 +3,7 @@
 pub(crate) mod alike;
 pub(crate) mod compact;
 pub(crate) mod fill;
+pub(crate) mod layers;
 pub(crate) mod listing;
 pub(crate) mod nudge;
 pub(crate) mod order;

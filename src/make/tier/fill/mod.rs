@@ -2,13 +2,15 @@
 //! or another tier. A `Filler` stores them whole or as patches, commits them, and fits their nudges.
 
 mod border;
+mod crew;
 mod drawn;
 mod filler;
 mod group;
 mod pool;
 mod source;
 
+pub(crate) use crew::{Crew, Pace, work_together};
 pub(crate) use filler::Filler;
 pub(crate) use group::Measurements;
-pub(crate) use pool::{Estimate, Pool};
+pub(crate) use pool::{ESTIMATE_GROUPS, Estimate, Pool, is_estimate_over};
 pub(crate) use source::{DrawnPlate, FrameOrder, FrameSource};

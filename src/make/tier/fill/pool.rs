@@ -2,28 +2,24 @@
 //! timed, to estimate the whole.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use crossbeam::channel::{RecvError, Sender, after, bounded, select};
 
+use super::crew::{Crew, Finished, Pace, Sink, work_together};
 use super::drawn::Made;
-use super::filler::{COMMIT_INTERVAL, Filler};
-use super::group::{Group, MOST_FRAMES, Measurements, largest_batch};
+use super::filler::Filler;
+use super::group::{Group, Measurements, largest_batch};
 use super::source::{FrameOrder, FrameSource};
 use crate::pack::StoredFrame;
 use crate::support::progress::Progress;
 
-/// The time that a batch should take. A kill loses the batches that are under way.
-const BATCH_TIME: Duration = Duration::from_millis(500);
-/// How often a wait for slow frames checks whether the user has asked to stop.
-const INTERRUPT_POLL: Duration = Duration::from_millis(375);
 const ESTIMATE_TIME: Duration = Duration::from_secs(3);
 /// A renderer may spend this long on what it does once, such as compiling shaders.
 const FIRST_GROUP_TIME: Duration = Duration::from_secs(30);
-const ESTIMATE_GROUPS: usize = 8;
+pub(crate) const ESTIMATE_GROUPS: usize = 8;
 
 /// A job's worker threads. They make frames from the front of `plan`, and the calling thread stores the results.
 pub(crate) struct Pool<'a> {
@@ -39,6 +35,8 @@ pub(crate) struct Pool<'a> {
 #[derive(Default)]
 pub(crate) struct Estimate<'a> {
     made: Vec<(u32, StoredFrame)>,
+    /// The number of the plan's frames that `made` completes.
+    done: usize,
     /// The number of the plan's frames that the estimate has taken on.
     taken: usize,
     /// A group of those frames that was too slow to finish during the estimate.
@@ -62,21 +60,37 @@ struct Timed {
     frames: f64,
 }
 
-/// The position in the plan of the next frame that a worker will take.
-struct Cursor {
-    next: AtomicUsize,
-    is_stopped: AtomicBool,
-}
-
 impl Estimate<'_> {
     pub(crate) fn is_empty(&self) -> bool {
         self.made.is_empty()
     }
 
     fn add(&mut self, made: Result<Made>) -> Result<()> {
-        made?
-            .into_iter()
-            .try_for_each(|(frame, stored)| stored.map(|stored| self.made.push((frame, stored))))
+        for (frame, stored) in made? {
+            self.made.push((frame, stored?));
+            self.done += 1;
+        }
+        Ok(())
+    }
+
+    /// Stores and commits the estimate's frames, and then returns its failure, if it had one.
+    pub(crate) fn store_in(self, filler: &mut Filler, progress: &dyn Progress) -> Result<()> {
+        let count = filler.put(Finished { frames: self.made, done: self.done })?;
+        filler.commit()?;
+        self.failure.map_or(Ok(()), Err)?;
+        Ok(progress.advance(count)?)
+    }
+}
+
+impl Sink for Estimate<'_> {
+    fn put(&mut self, Finished { frames, done }: Finished) -> Result<u64> {
+        self.made.extend(frames);
+        self.done += done;
+        Ok(0)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        Ok(())
     }
 }
 
@@ -88,10 +102,9 @@ impl<'a> Pool<'a> {
         for &end in self.plan.group_ends.iter().take(ESTIMATE_GROUPS) {
             let group = self.group(0, std::mem::replace(&mut estimate.taken, end)..end);
             timings.push(self.time_group(group, &mut estimate, started));
-            let allowed = if timings.len() == 1 { FIRST_GROUP_TIME } else { ESTIMATE_TIME };
             if estimate.failure.is_some()
                 || estimate.unfinished.is_some()
-                || started.elapsed() > allowed
+                || is_estimate_over(timings.len(), started)
             {
                 break;
             }
@@ -99,11 +112,11 @@ impl<'a> Pool<'a> {
         let frames = self.plan.frames.len() as f64;
         let groups = self.plan.group_ends.len() as f64;
         let mut seen = HashSet::new();
-        let plates = estimate.made.iter().filter_map(|(_, stored)| stored.plate.as_ref());
-        let plates = plates.filter(|plate| seen.insert(Arc::as_ptr(plate)));
-        let plate_bytes: usize = plates.map(|plate| plate.bytes().len()).sum();
+        let layers = estimate.made.iter().flat_map(|(_, stored)| stored.layers());
+        let layers = layers.filter(|layer| seen.insert(Arc::as_ptr(layer)));
+        let layer_bytes: usize = layers.map(|layer| layer.bytes().len()).sum();
         let own_bytes: usize = estimate.made.iter().map(|(_, stored)| stored.bytes.len()).sum();
-        estimate.bytes = (plate_bytes as f64 * groups / timings.len() as f64
+        estimate.bytes = (layer_bytes as f64 * groups / timings.len() as f64
             + own_bytes as f64 * frames / estimate.made.len().max(1) as f64)
             as u64;
 
@@ -127,8 +140,10 @@ impl<'a> Pool<'a> {
     ) -> Timing {
         let mut timing = Timing::default();
         let mut since = Instant::now();
-        let mut batch = if self.plan.shares_plates { 1 } else { largest_batch(self.size) };
+        let pace = Pace::of_pictures(self.size);
         loop {
+            let batch =
+                if self.plan.shares_plates { pace.batch() } else { largest_batch(self.size) };
             let before = estimate.made.len();
             let step_started = Instant::now();
             let made = match self.progress.advance(0) {
@@ -141,9 +156,7 @@ impl<'a> Pool<'a> {
                 let _ = estimate.add(Ok(group.give_up()));
                 return timing;
             }
-            if self.plan.shares_plates {
-                batch = self.next_batch(batch, step_started.elapsed());
-            }
+            pace.adjust(batch, step_started);
             if let count @ 1.. = estimate.made.len() - before {
                 let part =
                     if timing.first.frames == 0.0 { &mut timing.first } else { &mut timing.rest };
@@ -160,69 +173,47 @@ impl<'a> Pool<'a> {
 
     /// Stores the estimate's frames, and then makes and stores the rest of the plan.
     pub(crate) fn run(&self, mut estimate: Estimate<'a>, filler: &mut Filler) -> Result<()> {
-        let count = estimate.made.len() as u64;
-        estimate.made.into_iter().try_for_each(|(frame, stored)| filler.store(frame, &stored))?;
-        filler.commit()?;
-        estimate.failure.map_or(Ok(()), Err)?;
-        self.progress.advance(count)?;
-
-        let cursor = &Cursor { next: estimate.taken.into(), is_stopped: false.into() };
-        std::thread::scope(|scope| {
-            let (sender, receiver) = bounded(MOST_FRAMES);
-            for worker in 0..self.workers {
-                let sender = sender.clone();
-                let unfinished = estimate.unfinished.take();
-                scope.spawn(move || self.work(worker, unfinished, cursor, &sender));
-            }
-            drop(sender);
-            let mut commit_due = after(COMMIT_INTERVAL);
-            let mut result = Ok(());
-            loop {
-                let stored = select! {
-                    recv(receiver) -> made => match made {
-                        Ok(made) => made.and_then(|(frame, stored)| filler.store(frame, &stored).map(|()| 1)),
-                        Err(RecvError) => return result,
-                    },
-                    recv(commit_due) -> _ => {
-                        let committed = filler.commit();
-                        // The interval starts when a commit ends, or a slow disk would only ever commit.
-                        commit_due = after(COMMIT_INTERVAL);
-                        committed.map(|()| 0)
-                    }
-                    default(INTERRUPT_POLL) => Ok(0),
-                };
-                let counted = stored.and_then(|count| Ok(self.progress.advance(count)?));
-                // After an error the other workers still finish their batches, to save the work done.
-                result =
-                    result.and(counted.inspect_err(|_| cursor.is_stopped.store(true, Relaxed)));
-            }
+        let unfinished = Mutex::new(estimate.unfinished.take());
+        let next = AtomicUsize::new(estimate.taken);
+        estimate.store_in(filler, self.progress)?;
+        work_together(self.workers, filler, self.progress, |worker, crew| {
+            // The estimate's group is bound to the first worker.
+            let unfinished =
+                unfinished.lock().ok().and_then(|mut group| group.take_if(|_| worker == 0));
+            self.work(worker, unfinished, &next, crew);
+            Ok(())
         })
     }
 
+    /// `next` is the position in the plan of the next frame that a worker will take.
     fn work(
         &self,
         worker: usize,
         mut unfinished: Option<Group<'a>>,
-        cursor: &Cursor,
-        sender: &Sender<Result<(u32, StoredFrame)>>,
+        next: &AtomicUsize,
+        crew: &Crew,
     ) {
         let send = |made: Result<Made>| {
             let made = made.unwrap_or_else(|error| vec![(0, Err(error))]);
             let has_failed = made.iter().any(|(_, stored)| stored.is_err());
             for (frame, stored) in made {
-                let _ = sender.send(stored.map(|stored| (frame, stored)));
+                match stored {
+                    Ok(stored) => crew.send(vec![(frame, stored)], 1),
+                    Err(error) => crew.fail(error),
+                }
             }
             has_failed
         };
-        let mut batch = 1;
-        while !cursor.is_stopped.load(Relaxed)
-            && let Some(mut group) = unfinished.take().or_else(|| self.take(worker, batch, cursor))
+        let pace = Pace::of_pictures(self.size);
+        while crew.go_on().is_ok()
+            && let Some(mut group) =
+                unfinished.take().or_else(|| self.take(worker, pace.batch(), next))
         {
             loop {
                 let started = Instant::now();
-                let Some(made) = group.step(batch) else { break };
-                batch = self.next_batch(batch, started.elapsed());
-                if send(made) || cursor.is_stopped.load(Relaxed) {
+                let Some(made) = group.step(pace.batch()) else { break };
+                pace.adjust(pace.batch(), started);
+                if send(made) || crew.go_on().is_err() {
                     send(Ok(group.give_up()));
                     return;
                 }
@@ -231,9 +222,9 @@ impl<'a> Pool<'a> {
     }
 
     /// Takes the next group that shares a plate, or else the next `batch` frames.
-    fn take(&self, worker: usize, batch: usize, cursor: &Cursor) -> Option<Group<'a>> {
+    fn take(&self, worker: usize, batch: usize, next: &AtomicUsize) -> Option<Group<'a>> {
         let end_from = |start| self.plan.group_end(start, batch);
-        let start = cursor.next.fetch_update(Relaxed, Relaxed, end_from).ok()?;
+        let start = next.fetch_update(Relaxed, Relaxed, end_from).ok()?;
         Some(self.group(worker, start..end_from(start)?))
     }
 
@@ -242,10 +233,9 @@ impl<'a> Pool<'a> {
         let Self { source, size, measurements, .. } = *self;
         Group::new(source, worker, frames, self.plan.shares_plates, size, measurements)
     }
+}
 
-    /// Returns the size of a batch that should take about `BATCH_TIME`, judging by the last one.
-    fn next_batch(&self, last: usize, taken: Duration) -> usize {
-        let fitting = last as f64 * BATCH_TIME.as_secs_f64() / taken.as_secs_f64();
-        (fitting as usize).clamp(1, (2 * last).min(largest_batch(self.size)))
-    }
+/// True if an estimate that began at `started` should stop, now that it has timed this many groups.
+pub(crate) fn is_estimate_over(groups: usize, started: Instant) -> bool {
+    started.elapsed() > if groups == 1 { FIRST_GROUP_TIME } else { ESTIMATE_TIME }
 }

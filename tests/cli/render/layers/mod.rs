@@ -1,6 +1,7 @@
 //! Layers, from a renderer and through every command. These need python3.
 
 mod check;
+mod render;
 
 use crate::support::*;
 

@@ -1,0 +1,25 @@
+//! Fills a tier with layers. A `LayerPlan` says which frames get their own figure, a `LayerSource` draws, and a
+//! `LayerPool` gives each plate its turns. docs/rendering.md describes the order.
+
+mod costs;
+mod far_light;
+mod knots;
+mod light_plates;
+mod lights;
+mod nearest;
+mod plan;
+mod plate;
+mod pool;
+mod poses;
+mod slip;
+mod source;
+mod stored;
+mod turn;
+
+pub(crate) use knots::{OffsetRanges, Probe, anchor_map, ask_anchors, offset_ranges, probes};
+pub(crate) use lights::{light_count, light_size};
+pub(crate) use plan::{FrameFacts, LayerPlan, PlatePlan};
+pub(crate) use pool::LayerPool;
+pub(crate) use poses::nearest_figures;
+pub(crate) use source::{LayerSource, NoPlates};
+pub(crate) use stored::Stored;

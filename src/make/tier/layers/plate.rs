@@ -1,0 +1,168 @@
+//! The layers of one plate during its turn, and the frames that are made of them.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::lights::light_tree;
+use super::nearest::Nearest;
+use super::plan::PlatePlan;
+use super::stored::Existing;
+use crate::codec::layers::Light;
+use crate::pack::{AnchorMap, Anchors, HeroLayers, Layer, LayerId, StoredFrame};
+
+/// A plate and its depth, as they are stored.
+#[derive(Clone)]
+pub(super) struct Scenery {
+    pub plate: Arc<Layer>,
+    pub depth: Option<Arc<Layer>>,
+}
+
+/// One frame of the plate.
+#[derive(Default)]
+pub(super) struct Slot {
+    /// The frame's anchors, if they are known and current.
+    pub map: Option<AnchorMap>,
+    /// The figure and the light that were drawn for this very frame.
+    pub figure: Option<Arc<Layer>>,
+    pub light: Option<Arc<Layer>>,
+    /// What the frame shows on the current plate, if anything.
+    pub shown: Option<StoredFrame>,
+    /// True if the job's `Filler` must be given the frame even if it does not change.
+    pub is_unsent: bool,
+    /// True if the frame keeps the picture that it has, unless it gets a new figure of its own.
+    pub keeps_picture: bool,
+}
+
+pub(super) struct PlateLayers<'a> {
+    pub plan: &'a PlatePlan,
+    pub scenery: Scenery,
+    /// A slot for each of the plan's frames.
+    pub slots: Vec<Slot>,
+    pub slip: [f32; 2],
+    /// A tree of the slots in which those with their own light are marked.
+    pub lights: Nearest,
+}
+
+impl Slot {
+    /// Takes over what exists of a frame on the plate `current`. If `may_reuse_figure` is false, a picture of the
+    /// frame's own is left as it is, and lends no layer to other frames.
+    pub(super) fn of(existing: Existing, current: Option<LayerId>, may_reuse_figure: bool) -> Self {
+        let Existing { layered, has_own_picture, is_from_earlier_try } = existing;
+        let own_figure = |stored: &StoredFrame| {
+            stored
+                .hero
+                .as_ref()
+                .filter(|hero| !hero.is_stand_in)
+                .map(|hero| Arc::clone(&hero.figure))
+        };
+        let shown = layered.filter(|stored| {
+            stored.plate.as_ref().map(|plate| plate.id()) == current
+                && (may_reuse_figure || is_from_earlier_try || own_figure(stored).is_none())
+        });
+        let figure = shown.as_ref().and_then(own_figure);
+        Self {
+            map: shown.as_ref().and_then(|stored| AnchorMap::from_bytes(&stored.bytes).ok()),
+            keeps_picture: has_own_picture && figure.is_none(),
+            is_unsent: is_from_earlier_try,
+            light: None,
+            figure,
+            shown,
+        }
+    }
+
+    pub(super) fn anchors(&self) -> Anchors {
+        self.map.as_ref().map(|map| map.drawn).unwrap_or_default()
+    }
+}
+
+impl<'a> PlateLayers<'a> {
+    /// `size` is that of the tier.
+    pub(super) fn new(
+        plan: &'a PlatePlan,
+        scenery: Scenery,
+        mut slots: Vec<Slot>,
+        size: [u32; 2],
+    ) -> Self {
+        give_back_lights(&mut slots);
+        let mut lights = light_tree(&plan.poses, &slots, size);
+        (0..slots.len()).filter(|&at| slots[at].light.is_some()).for_each(|at| lights.mark(at));
+        let slip =
+            slots.iter().find_map(|slot| AnchorMap::from_bytes(&slot.shown.as_ref()?.bytes).ok());
+        Self { plan, scenery, slots, slip: slip.unwrap_or_default().slip, lights }
+    }
+
+    /// Lists the slots that have their own figure.
+    pub(super) fn with_figures(&self) -> Vec<usize> {
+        (0..self.slots.len()).filter(|&at| self.slots[at].figure.is_some()).collect()
+    }
+
+    /// Makes a slot's frame from a figure and the nearest light.
+    pub(super) fn frame(&self, at: usize, figure: &Arc<Layer>, is_stand_in: bool) -> StoredFrame {
+        let map = AnchorMap { slip: self.slip, ..self.slots[at].map.clone().unwrap_or_default() };
+        let light = self.lights.to(at).and_then(|found| self.slots[found.point].light.clone());
+        StoredFrame {
+            bytes: map.to_bytes(),
+            plate: Some(Arc::clone(&self.scenery.plate)),
+            depth: self.scenery.depth.clone(),
+            hero: Some(HeroLayers { figure: Arc::clone(figure), light, is_stand_in }),
+            ..StoredFrame::default()
+        }
+    }
+
+    /// Gives each frame its own figure or else the nearest, and the nearest light. Returns those to be stored.
+    pub(super) fn settle(&mut self) -> Vec<(u32, StoredFrame)> {
+        let mut figures =
+            self.plan.poses.tree(&Vec::from_iter(self.slots.iter().map(Slot::anchors)));
+        self.with_figures().into_iter().for_each(|at| figures.mark(at));
+        let mut changed = Vec::new();
+        for at in 0..self.slots.len() {
+            let slot = &self.slots[at];
+            let nearest = figures.to(at).filter(|_| slot.figure.is_some() || !slot.keeps_picture);
+            let Some(figure) = nearest.and_then(|found| self.slots[found.point].figure.as_ref())
+            else {
+                continue;
+            };
+            let frame = self.frame(at, figure, slot.figure.is_none());
+            if slot.is_unsent || !slot.shown.as_ref().is_some_and(|shown| are_same(shown, &frame)) {
+                changed.push((self.plan.frames[at], frame.clone()));
+                self.slots[at].shown = Some(frame);
+                self.slots[at].is_unsent = false;
+            }
+        }
+        changed
+    }
+}
+
+/// Returns the depths at which the slots have the hero, or `None` if no anchors are known.
+pub(super) fn hero_depths(slots: &[Slot]) -> Option<RangeInclusive<f32>> {
+    let maps = slots.iter().filter_map(|slot| slot.map.as_ref());
+    let depths = maps.flat_map(|map| {
+        map.knots.iter().flatten().map(|knot| knot.anchors.depth).chain([map.drawn.depth])
+    });
+    Some(depths.clone().reduce(f32::min)?..=depths.reduce(f32::max)?)
+}
+
+/// Gives each light that a slot shows to the slot that it was drawn for. A tier does not record that, but a light
+/// has the anchors of its frame, and that frame shows it.
+fn give_back_lights(slots: &mut [Slot]) {
+    let light_of = |slot: &Slot| slot.shown.as_ref()?.hero.as_ref()?.light.clone();
+    let mut owners = HashMap::new();
+    for (at, slot) in slots.iter().enumerate() {
+        let Some(light) = light_of(slot) else { continue };
+        let Ok(drawn_at) = Light::anchors_of(&light) else { continue };
+        let pairs = drawn_at.numbers().into_iter().zip(slot.anchors().numbers());
+        let distance: f32 = pairs.map(|(a, b)| (a - b).abs()).sum();
+        let claim = (distance.to_bits(), slot.figure.is_none(), at);
+        let best = owners.entry(light.id()).or_insert(claim);
+        *best = claim.min(*best);
+    }
+    owners.into_values().for_each(|(.., at)| slots[at].light = light_of(&slots[at]));
+}
+
+fn are_same(a: &StoredFrame, b: &StoredFrame) -> bool {
+    let is_stand_in = |stored: &StoredFrame| stored.hero.as_ref().map(|hero| hero.is_stand_in);
+    a.bytes == b.bytes
+        && is_stand_in(a) == is_stand_in(b)
+        && a.layers().map(|layer| layer.id()).eq(b.layers().map(|layer| layer.id()))
+}

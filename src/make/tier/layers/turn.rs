@@ -1,0 +1,327 @@
+//! One turn of one plate: reads back its layers, draws some more, and renews its stand-ins.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use image::RgbImage;
+use image::imageops::{FilterType, resize};
+use rayon::prelude::*;
+
+use super::costs::Costs;
+use super::light_plates::LightPlates;
+use super::lights::{Doubts, FarPlaces, spread_lights};
+use super::plan::PlatePlan;
+use super::plate::{PlateLayers, Scenery, Slot, hero_depths};
+use super::slip::{Centre, fit_slip};
+use super::source::{LayerSource, NoPlates};
+use super::stored::Stored;
+use crate::codec::decode::FrameDecoder;
+use crate::codec::layers::{Depth, Figure, Light};
+use crate::codec::patch::{Backdrop, Samples};
+use crate::make::tier::fill::{Crew, DrawnPlate, Pace};
+use crate::pack::{AnchorMap, Layer, LayerId, StoredFrame};
+
+/// The most frames whose anchors are asked for together.
+const MOST_ANCHORED: usize = 256;
+/// The most lights that a slip is fitted to.
+const MOST_FITTED: usize = 48;
+
+/// What all the turns of a job share.
+pub(super) struct Studio<'a> {
+    pub source: &'a dyn LayerSource,
+    pub size: [u32; 2],
+    anchor_pace: Pace,
+    figure_pace: Pace,
+    light_pace: Pace,
+    light_plates: Mutex<LightPlates>,
+    far_places: FarPlaces,
+}
+
+/// What a job remembers of a plate from one turn to the next.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Visit {
+    pub has_had_turn: bool,
+    /// How many of the plate's wanted frames its turns have taken on.
+    pub reached: usize,
+    plate: Option<LayerId>,
+    /// True if this job drew the plate. The done frames that it did not draw are then left out of it, even if
+    /// their plate has the same bytes.
+    is_drawn: bool,
+}
+
+pub(super) struct Turn<'a> {
+    pub studio: &'a Studio<'a>,
+    pub crew: &'a Crew<'a>,
+    pub worker: usize,
+    /// The plate's position in the plan.
+    pub number: usize,
+    pub plan: &'a PlatePlan,
+    pub visit: &'a mut Visit,
+    pub costs: &'a mut Costs,
+    /// The plate at the lights' size, once it has been needed.
+    pub light_plate: Option<RgbImage>,
+}
+
+impl<'a> Studio<'a> {
+    pub(super) fn new(source: &'a dyn LayerSource, size: [u32; 2]) -> Self {
+        Self {
+            source,
+            size,
+            anchor_pace: Pace::starting_at(MOST_ANCHORED),
+            figure_pace: Pace::of_pictures(size),
+            light_pace: Pace::of_pictures(size),
+            light_plates: Mutex::default(),
+            far_places: FarPlaces::default(),
+        }
+    }
+
+    fn light_plates(&self) -> MutexGuard<'_, LightPlates> {
+        self.light_plates.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<'a> Turn<'a> {
+    /// Draws the plate's wanted frames from the last turn's end up to `end`.
+    pub(super) fn take(mut self, stored: &Stored, end: usize) -> Result<()> {
+        let span = std::mem::replace(&mut self.visit.reached, end)..end;
+        let is_first = !std::mem::replace(&mut self.visit.has_had_turn, true);
+        let Some(mut layers) = self.open(stored, span.clone(), is_first)? else { return Ok(()) };
+        let wanted = self.plan.wanted[span.clone()].iter().map(|&frame| self.plan.position(frame));
+        let wanted = Vec::from_iter(wanted.filter(|&at| layers.slots[at].figure.is_none()));
+        self.crew.send(Vec::new(), span.len() - wanted.len());
+        // A plate is stored with its first figure, so that all its frames can be played at once.
+        let (first, rest) =
+            wanted.split_at(usize::from(layers.with_figures().is_empty()).min(wanted.len()));
+        if !first.is_empty() {
+            self.add(&mut layers, first)?;
+        }
+        if first.is_empty() || !rest.is_empty() {
+            self.add(&mut layers, rest)?;
+        }
+        if let Some(plate) = self.light_plate.as_ref().filter(|_| end < self.plan.wanted.len()) {
+            // A plate that cannot be kept is drawn again when it is next needed.
+            let _ = self.studio.light_plates().keep(self.number, plate);
+        }
+        Ok(())
+    }
+
+    /// Gathers the plate's layers and anchors. Returns `None` if it has no plate and is to get none.
+    fn open(
+        &mut self,
+        stored: &Stored,
+        span: Range<usize>,
+        is_first: bool,
+    ) -> Result<Option<PlateLayers<'a>>> {
+        let plan = self.plan;
+        let mut is_wanted = vec![false; plan.frames.len()];
+        plan.wanted.iter().for_each(|&frame| is_wanted[plan.position(frame)] = true);
+        let stored = Stored { is_replacing: stored.is_replacing && is_first, ..*stored };
+        let existing = stored.read(plan, &is_wanted);
+        let tried = existing.iter().filter(|frame| frame.is_from_earlier_try);
+        let tried =
+            tried.filter_map(|frame| Some(frame.layered.as_ref()?.plate.as_ref()?.id())).next();
+        self.visit.is_drawn |= tried.is_some() && stored.lacks_plate(plan);
+        let current = self.visit.plate.or(tried).or_else(|| stored.current_plate(plan));
+        let slot = |(existing, &is_wanted): (_, &bool)| {
+            Slot::of(existing, current, is_wanted || !self.visit.is_drawn)
+        };
+        let mut slots = Vec::from_iter(existing.into_iter().zip(&is_wanted).map(slot));
+        let known = slots.iter().find_map(|slot| {
+            let shown = slot.shown.as_ref()?;
+            Some(Scenery { plate: shown.plate.clone()?, depth: shown.depth.clone() })
+        });
+        let scenery = match known {
+            Some(scenery) => {
+                self.anchor(&mut slots, span, is_first)?;
+                scenery
+            }
+            None if span.is_empty() => return Ok(None),
+            None => {
+                let Some(scenery) = self.draw_scenery(&mut slots, span)? else { return Ok(None) };
+                scenery
+            }
+        };
+        self.visit.plate = Some(scenery.plate.id());
+        Ok(Some(PlateLayers::new(plan, scenery, slots, self.studio.size)))
+    }
+
+    /// Asks for the anchors that this turn needs. The tier's are not trusted on a job's first turn at the plate,
+    /// since a rebuild keeps frames whose states have changed.
+    fn anchor(&mut self, slots: &mut [Slot], span: Range<usize>, is_first: bool) -> Result<()> {
+        let started = Instant::now();
+        let plan = self.plan;
+        let mut is_needed = Vec::from_iter(slots.iter().map(|slot| !slot.keeps_picture));
+        plan.wanted[span].iter().for_each(|&frame| is_needed[plan.position(frame)] = true);
+        let lacking =
+            (0..slots.len()).filter(|&at| is_needed[at] && (is_first || slots[at].map.is_none()));
+        let frames = Vec::from_iter(lacking.map(|at| plan.frames[at]));
+        let Studio { source, anchor_pace, .. } = self.studio;
+        let maps = self.crew.share(self.worker, &frames, anchor_pace, |worker, frames| {
+            source.anchors(worker, frames)
+        })?;
+        let bytes = maps.iter().map(|map| map.to_bytes().len()).sum();
+        self.costs.anchors.add(maps.len(), bytes, started);
+        frames
+            .iter()
+            .zip(maps)
+            .for_each(|(&frame, map)| slots[plan.position(frame)].map = Some(map));
+        Ok(())
+    }
+
+    /// Draws the plate, and then asks for its anchors, which say where its depth must be exact.
+    fn draw_scenery(&mut self, slots: &mut [Slot], span: Range<usize>) -> Result<Option<Scenery>> {
+        let Studio { source, size, .. } = *self.studio;
+        let frame = self.plan.wanted[span.start];
+        let started = Instant::now();
+        let Some(DrawnPlate { original, distances }) = source.plate(self.worker, frame)? else {
+            return if source.may_lack_plates() { Ok(None) } else { Err(NoPlates.into()) };
+        };
+        self.costs.plates.add(1, 0, started);
+        self.anchor(slots, span, true)?;
+        let started = Instant::now();
+        let hero = hero_depths(slots);
+        let (plate, depth) = rayon::join(
+            || Backdrop::new(Samples::of(&original)?),
+            || distances.map(|distances| Depth::encode(&distances, size, hero)).transpose(),
+        );
+        let name = || format!("the plate of frame {frame}");
+        let scenery =
+            Scenery { plate: plate.with_context(name)?.plate, depth: depth.with_context(name)? };
+        self.costs.plates.add(0, bytes_of(scenery.depth.iter().chain([&scenery.plate])), started);
+        self.visit.is_drawn = true;
+        Ok(Some(scenery))
+    }
+
+    /// Draws the figures of these slots and the lights that the plate then needs, and renews its frames.
+    fn add(&mut self, layers: &mut PlateLayers, wanted: &[usize]) -> Result<()> {
+        self.draw_figures(layers, wanted)?;
+        self.draw_needed_lights(layers)?;
+        self.crew.send(layers.settle(), wanted.len().min(1));
+        Ok(())
+    }
+
+    /// Stores each figure as it comes, except the last. That one waits for the lights and the stand-ins, so that
+    /// a job which is killed before then leaves the plate with work to do.
+    fn draw_figures(&mut self, layers: &mut PlateLayers, wanted: &[usize]) -> Result<()> {
+        let started = Instant::now();
+        let Self { studio, crew, plan, .. } = *self;
+        let no_map = AnchorMap::default();
+        let drawn = crew.share(self.worker, wanted, &studio.figure_pace, |worker, batch| {
+            let frames = Vec::from_iter(batch.iter().map(|&at| plan.frames[at]));
+            let maps = Vec::from_iter(
+                batch.iter().map(|&at| layers.slots[at].map.as_ref().unwrap_or(&no_map)),
+            );
+            let figures = studio.source.figures(worker, &frames, &maps)?;
+            let made = batch.iter().zip(&figures).map(|(at, figure)| {
+                (Some(at) != wanted.last()).then(|| layers.frame(*at, figure, false))
+            });
+            let made: Vec<Option<StoredFrame>> = made.collect();
+            let sent =
+                frames.iter().zip(&made).filter_map(|(&frame, made)| Some((frame, made.clone()?)));
+            crew.send(sent.collect(), made.iter().flatten().count());
+            Ok(figures.into_iter().zip(made).collect())
+        })?;
+        self.costs.figures.add(
+            drawn.len(),
+            bytes_of(drawn.iter().map(|(figure, _)| figure)),
+            started,
+        );
+        for (&at, (figure, shown)) in wanted.iter().zip(drawn) {
+            let slot = &mut layers.slots[at];
+            *slot = Slot { figure: Some(figure), shown, is_unsent: false, ..std::mem::take(slot) };
+        }
+        Ok(())
+    }
+
+    fn draw_needed_lights(&mut self, layers: &mut PlateLayers) -> Result<()> {
+        let has_light = |at: usize| self.studio.source.has_light(self.plan.frames[at]);
+        let mut unlit = layers.with_figures();
+        unlit.retain(|&at| layers.slots[at].light.is_none());
+        if unlit.iter().any(|&at| has_light(at).is_some()) {
+            unlit.retain(|&at| has_light(at) == Some(true));
+            return self.draw_lights(layers, &unlit);
+        }
+        let spread = spread_lights(layers);
+        self.draw_lights(layers, &spread)?;
+        if unlit.is_empty() {
+            return Ok(());
+        }
+        let mut doubts = match &self.light_plate {
+            Some(plate) => Doubts::new(plate),
+            None => Doubts::new(&stored_plate(layers)?),
+        };
+        loop {
+            let next = doubts.next(layers, &self.studio.far_places)?;
+            if next.is_empty() {
+                return Ok(());
+            }
+            self.draw_lights(layers, &next)?;
+        }
+    }
+
+    /// Draws the lights of these slots, and fits the plate's slip again.
+    fn draw_lights(&mut self, layers: &mut PlateLayers, chosen: &[usize]) -> Result<()> {
+        let Some(&first) = chosen.first() else { return Ok(()) };
+        let Self { studio, crew, plan, worker, .. } = *self;
+        if self.light_plate.is_none() {
+            let started = Instant::now();
+            self.light_plate = studio.light_plates().get(self.number);
+            if self.light_plate.is_none() {
+                let drawn = studio.source.light_plate(worker, plan.frames[first])?;
+                self.light_plate = Some(drawn.map_or_else(|| stored_plate(layers), Ok)?);
+            }
+            self.costs.light_plates.add(1, 0, started);
+        }
+        let started = Instant::now();
+        let plate = self.light_plate.as_ref().context("the lights have no plate")?;
+        let lights = crew.share(worker, chosen, &studio.light_pace, |worker, batch| {
+            let frames = Vec::from_iter(batch.iter().map(|&at| plan.frames[at]));
+            let pictures = studio.source.light_frames(worker, &frames)?;
+            let encode = |(picture, &at): (RgbImage, &usize)| {
+                encode_light(&picture, plate, layers, at)
+                    .with_context(|| format!("the light of frame {}", plan.frames[at]))
+            };
+            pictures.into_par_iter().zip(batch).map(encode).collect()
+        })?;
+        let bytes = bytes_of(&lights);
+        for (&at, light) in chosen.iter().zip(lights) {
+            layers.slots[at].light = Some(light);
+            layers.lights.mark(at);
+        }
+        let aspect = studio.size[0] as f32 / studio.size[1] as f32;
+        let lights = layers.slots.iter().filter_map(|slot| slot.light.as_ref());
+        let centres =
+            lights.filter_map(|light| Centre::of(&Light::decode(light.bytes()).ok()?, aspect));
+        layers.slip = fit_slip(&Vec::from_iter(centres.take(MOST_FITTED)), aspect);
+        self.costs.lights.add(chosen.len(), bytes, started);
+        Ok(())
+    }
+}
+
+/// Encodes the light in a whole picture of a slot's drawn state.
+fn encode_light(
+    picture: &RgbImage,
+    plate: &RgbImage,
+    layers: &PlateLayers,
+    at: usize,
+) -> Result<Arc<Layer>> {
+    let slot = &layers.slots[at];
+    let mut figure = Figure::decode(slot.figure.as_ref().context("it has no figure")?.bytes())?;
+    // The figure may have been drawn for another of the frame's states.
+    figure.region = figure.placed(slot.anchors()).map_or(figure.region, |placed| placed.region);
+    figure.anchors = slot.anchors();
+    let (width, height) = picture.dimensions();
+    let shrunk = (plate.dimensions() != (width, height))
+        .then(|| resize(plate, width, height, FilterType::Triangle));
+    Light::encode(picture, shrunk.as_ref().unwrap_or(plate), &figure)
+}
+
+fn stored_plate(layers: &PlateLayers) -> Result<RgbImage> {
+    Ok(FrameDecoder::whole(layers.scenery.plate.bytes())?.to_rgb())
+}
+
+fn bytes_of<'a>(layers: impl IntoIterator<Item = &'a Arc<Layer>>) -> usize {
+    layers.into_iter().map(|layer| layer.bytes().len()).sum()
+}
