@@ -36,6 +36,8 @@ const TIMES_NOISE: f32 = 3.0;
 /// which the renderer's filter and its JPEG stain with his colours.
 const MOST_ALPHA: f32 = 0.6;
 const FRINGE: u32 = 1;
+/// A shadow fades where less than this share of the backdrop around a pixel can be seen.
+const LEAST_SEEN_AROUND: f32 = 0.04;
 /// A light that reaches the picture's edge is continued past it by this share, so that moving it leaves no gap.
 const OVERHANG: f32 = 0.125;
 
@@ -179,7 +181,7 @@ fn log_gains(frame: &RgbImage, plate: &RgbImage, figure: &Figure) -> Rgba32FImag
     // A light that fills most of the picture raises the median too, and must not pass for noise.
     let least = (TIMES_NOISE * noise).clamp(LEAST_CHANGE, 3.0 * LEAST_CHANGE);
     let [soft_lit, soft_unlit] = blurred(SOFTENING);
-    filled(Rgba32FImage::from_fn(frame.width(), frame.height(), |x, y| {
+    let mut gains = filled(Rgba32FImage::from_fn(frame.width(), frame.height(), |x, y| {
         let kept = (changes[(y * frame.width() + x) as usize] / least - 1.0).clamp(0.0, 1.0);
         let [with, without] = [&soft_lit, &soft_unlit].map(|image| levels(&image[(x, y)]));
         let weight = lit[(x, y)][3];
@@ -188,7 +190,13 @@ fn log_gains(frame: &RgbImage, plate: &RgbImage, figure: &Figure) -> Rgba32FImag
             weight * (0.5 + 0.5 * kept * gain.log2() / MOST_STOPS)
         });
         Rgba([red, green, blue, weight])
-    }))
+    }));
+    // A shadow goes on only a few pixels behind the figure, or it would darken whatever stands in front of him.
+    for (gain, around) in gains.pixels_mut().zip(wide_lit.pixels()) {
+        let share = (around[3] / LEAST_SEEN_AROUND).min(1.0);
+        gain.0 = gain.0.map(|value| value.max(0.5 + share * (value - 0.5)));
+    }
+    gains
 }
 
 /// Returns the frame with its figure taken off, and the plate. Both are zero, alpha included, where the figure
