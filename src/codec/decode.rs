@@ -76,6 +76,11 @@ impl FrameDecoder {
     pub(crate) fn forget_layers(&mut self) {
         self.plates.forget();
         self.depths.forget();
+        self.forget_heroes();
+    }
+
+    /// Forgets only the figures and the lights.
+    pub(crate) fn forget_heroes(&mut self) {
         self.figures.forget();
         self.lights.forget();
     }

@@ -23,6 +23,10 @@ impl LayerCache {
         self.known.get(&id)?.upgrade()
     }
 
+    pub(super) fn let_go(&mut self, kind: LayerKind) {
+        self.recent[kind as usize].clear();
+    }
+
     pub(super) fn keep(&mut self, kind: LayerKind, layer: &Arc<Layer>) {
         let recent = &mut self.recent[kind as usize];
         recent.retain(|other| other.id() != layer.id());

@@ -108,7 +108,8 @@ impl Summary {
     pub(crate) fn states_in_brief(&self) -> String {
         let wins = self.winning_states;
         let losses = self.losing_states;
-        let stored = self.tiers.iter().map(|tier| tier.size.frames).max().unwrap_or(0);
+        let stored =
+            self.tiers.iter().map(|tier| tier.size.frames - tier.size.stand_ins).max().unwrap_or(0);
         format!(
             "{} ({wins} win, {losses} lose), {} to render",
             counted(self.states, "state"),
@@ -159,34 +160,22 @@ impl Summary {
                 0 => String::new(),
                 count => format!(", {count} still to redo"),
             };
+            let stand_ins = match size.stand_ins {
+                0 => String::new(),
+                count => format!(", {}", counted(count, "stand-in")),
+            };
             let all = counted(self.frames, "frame");
             let bytes = bytes_text(size.bytes);
             let frames = size.frames;
-            let text = format!("{name}: {frames} of {all}, {width}x{height}, {bytes}{redo}");
+            let text =
+                format!("{name}: {frames} of {all}, {width}x{height}, {bytes}{stand_ins}{redo}");
             lines.push(("tier", text));
-            lines.extend((size.patches > 0).then(|| ("", size.in_words())));
+            lines.extend((size.plates > 0).then(|| ("", size.in_words())));
         }
         for SoundSummary { name, seconds } in &self.sounds {
             lines.push(("sound", format!("{name}: {seconds:.2} s")));
         }
         let lines = lines.iter().map(|(label, text)| format!("{label:<10}{}", one_line(text)));
         Vec::from_iter(lines).join("\n")
-    }
-}
-
-impl TierSize {
-    pub(crate) fn in_words(&self) -> String {
-        let patches = if self.patches == 1 { "patch" } else { "patches" };
-        let nudged =
-            if self.nudged > 0 { format!(", {} nudged", self.nudged) } else { String::new() };
-        format!(
-            "{} ({}), {} {patches} ({}{nudged}), {} ({})",
-            counted(self.plates, "plate"),
-            bytes_text(self.plate_bytes),
-            self.patches,
-            bytes_text(self.patch_bytes),
-            counted(self.frames - self.patches, "whole frame"),
-            bytes_text(self.whole_bytes)
-        )
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use super::rules::Rules;
 use super::storage::MANIFEST;
-use super::write::{GraphWriter, NewRules, SoundWriter, StateRow, TierWriter};
+use super::write::{GraphWriter, NewRules, SoundWriter, StateRow, TierLock, TierWriter};
 use super::{Description, Kind, Manifest, Outcome, Overlay, Pack, StoredFrame, Story, Variable};
 
 pub(crate) fn manifest(controls: &[&str]) -> Manifest {
@@ -13,6 +13,30 @@ pub(crate) fn manifest(controls: &[&str]) -> Manifest {
 
 pub(super) fn variable(name: &str, kind: Kind) -> Variable {
     Variable { name: name.into(), kind, visible: true, local: false }
+}
+
+/// Fills a tier in rounds, as a render does. Each plate has `frames_of_a_plate` frames in a row, and after each
+/// round the first `figures` of them have their own figure. `layered` takes a plate's number and the frame whose
+/// figure it is to have.
+pub(crate) fn store_in_rounds(
+    pack: &Pack,
+    lock: &TierLock,
+    frames_of_a_plate: u32,
+    figures: &[u32],
+    layered: impl Fn(u32, u32) -> StoredFrame,
+) {
+    let mut writer = TierWriter::extending(pack, lock, [8, 8]).unwrap();
+    for figures in figures {
+        for frame in 0..pack.graph().about().frames {
+            let plate = frame / frames_of_a_plate;
+            let nearest = frame.min(plate * frames_of_a_plate + figures - 1);
+            let mut stored = layered(plate, nearest);
+            stored.hero.iter_mut().for_each(|hero| hero.is_stand_in = nearest != frame);
+            writer.store(frame, &stored).unwrap();
+        }
+        writer.commit().unwrap();
+    }
+    writer.finish().unwrap();
 }
 
 /// A pack in a temporary folder, with the controls none, left and right, and a frame number for each state.

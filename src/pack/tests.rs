@@ -193,7 +193,7 @@ fn a_plate_is_stored_once_in_each_shard_with_its_patches_and_is_read_once() {
         let stored = reader.read(&pack, frame).unwrap().unwrap();
         assert_eq!(stored.pieces().unwrap()[0].jpeg, frame.to_le_bytes());
         assert_eq!(stored.plate.as_ref().unwrap().bytes(), plate(frame).bytes());
-        read += reader.bytes_read();
+        read += reader.reads().iter().sum::<usize>();
     }
     assert_eq!((read, faults(&pack)), (200 + 640, Vec::new()));
 }

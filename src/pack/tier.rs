@@ -227,6 +227,11 @@ impl Tier {
         self.find(frame).is_some_and(|entry| entry.is_layered())
     }
 
+    /// False if no frame of the tier has a plate.
+    pub(crate) fn has_plates(&self) -> bool {
+        self.segments.iter().any(|segment| segment.plates.is_some())
+    }
+
     /// False if no frame of the tier is layered or has a depth.
     pub(crate) fn has_layers(&self) -> bool {
         self.segments.iter().any(|segment| segment.layers.is_some())
@@ -275,7 +280,7 @@ impl Tier {
     }
 
     /// False if no frame of the tier is derived.
-    pub(super) fn has_origins(&self) -> bool {
+    pub(crate) fn has_origins(&self) -> bool {
         self.segments.iter().any(|segment| segment.origins.is_some())
     }
 

@@ -1,9 +1,10 @@
 //! Counts a tier's frames and layers, and their bytes, from its index alone.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::entry::Entry;
-use super::{LayerKind, Nudge, Tier};
+use super::{LayerId, LayerKind, Nudge, Span, Tier};
+use crate::support::text::{bytes_text, counted};
 
 /// The count and the size of the pictures that a tier shows. A layer counts once for each shard that holds it.
 #[derive(Clone, Copy, Default, serde::Serialize)]
@@ -47,9 +48,54 @@ impl Tier {
         }
         size
     }
+
+    /// Returns the mean number of places in the shards at which a plate and its frames lie, or 0 with no plate.
+    pub(crate) fn places_of_a_plate(&self) -> f64 {
+        let mut by_plate = HashMap::<LayerId, Vec<Span>>::new();
+        for entry in self.entries() {
+            if let Some(plate) = entry.layer(LayerKind::Plate) {
+                let spans = entry.extents().map(|extent| Span::new(0, entry.record.shard, extent));
+                by_plate.entry(plate.layer_id()).or_default().extend(spans);
+            }
+        }
+        let plates = by_plate.len().max(1);
+        let places = by_plate.into_values().map(|spans| Span::joined(spans, usize::MAX).len());
+        places.sum::<usize>() as f64 / plates as f64
+    }
 }
 
 impl TierSize {
+    /// Lists the plates, and each other kind of layer or frame. With no layered frame, it lists patches and whole
+    /// frames even if there are none.
+    pub(crate) fn in_words(&self) -> String {
+        let sized =
+            |count: u32, noun, bytes| format!("{} ({})", counted(count, noun), bytes_text(bytes));
+        let if_any = |count: u32, noun, bytes| (count > 0).then(|| sized(count, noun, bytes));
+        let mut parts = vec![sized(self.plates, "plate", self.plate_bytes)];
+        parts.extend(if_any(self.depths, "depth", self.depth_bytes));
+        parts.extend(if_any(self.figures, "figure", self.figure_bytes));
+        parts.extend(if_any(self.lights, "light", self.light_bytes));
+        if self.layered > 0 {
+            let frames = counted(self.layered, "layered frame");
+            parts.push(format!("{frames} ({} of anchors)", bytes_text(self.anchor_bytes)));
+        }
+        if self.patches > 0 || self.layered == 0 {
+            let patches = if self.patches == 1 { "patch" } else { "patches" };
+            let nudged =
+                if self.nudged > 0 { format!(", {} nudged", self.nudged) } else { String::new() };
+            parts.push(format!(
+                "{} {patches} ({}{nudged})",
+                self.patches,
+                bytes_text(self.patch_bytes)
+            ));
+        }
+        let whole = self.frames - self.patches - self.layered;
+        if whole > 0 || self.layered == 0 {
+            parts.push(sized(whole, "whole frame", self.whole_bytes));
+        }
+        parts.join(", ")
+    }
+
     fn add_frame(&mut self, entry: &Entry) {
         let bytes = u64::from(entry.record.bytes.length);
         self.frames += 1;

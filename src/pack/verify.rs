@@ -182,9 +182,10 @@ fn check_index(pack: &Pack, tier: &Tier, report: &mut Report) -> BTreeMap<u32, S
             }
         }
     }
-    // Entries that share a plate are put together, so that each plate is read once.
+    // Entries that share a plate are put together, so that each plate is read once. Those that also share a
+    // figure are put side by side, so that it is decoded once.
     for ShardContents { entries, .. } in shards.values_mut() {
-        entries.sort_by_key(|entry| entry.layer(LayerKind::Plate).map(|plate| plate.offset));
+        entries.sort_by_key(|entry| entry.layers.map(|layer| layer.map(|layer| layer.offset)));
     }
     shards
 }

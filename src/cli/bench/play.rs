@@ -1,11 +1,13 @@
 use std::ops::Range;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::Result;
 
 use crate::cli::values::{parse_seconds, parse_size, parse_span};
 use crate::cli::{Terminal, print, print_json};
 use crate::pack::Pack;
+use crate::playback::frames::Stalls;
 use crate::study::bench::play::{Options, Output, measure};
 
 /// Play a pack in real time, and measure its latency, late frames, CPU and memory
@@ -36,6 +38,18 @@ pub(in crate::cli) struct Play {
     /// Slow reads to a memory card's 40 MB/s and 5 ms each, throughout or between these seconds
     #[arg(long, value_name = "FROM-TO", num_args = 0..=1, require_equals = true, value_parser = parse_span)]
     slow_reads: Option<Option<Range<f64>>>,
+    /// Make one read in N, chosen at random, take --stall-ms
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    stall_one_in: Option<u32>,
+    /// How long such a read takes
+    #[arg(long, value_name = "MS", default_value_t = 60, requires = "stall_one_in")]
+    stall_ms: u16,
+    /// The seed that chooses those reads
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "stall_one_in")]
+    seed: u64,
+    /// Have the system forget the pack's graph and frames first, so that they come from the disk
+    #[arg(long)]
+    evict: bool,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -43,14 +57,21 @@ pub(in crate::cli) struct Play {
 
 impl Play {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
+        let mut started = terminal.started;
+        if self.evict {
+            Pack::evict_all(&self.pack)?;
+            started = Instant::now();
+        }
+        let seconds = f64::from(self.stall_ms) / 1000.0;
         let options = Options {
+            stalls: self.stall_one_in.map(|one_in| Stalls { one_in, seconds, seed: self.seed }),
             seconds: self.seconds,
             slow_reads: self.slow_reads.map_or(0.0..0.0, |span| span.unwrap_or(0.0..f64::INFINITY)),
             output: match self.window {
                 true => Output::Window { size: self.size, fullscreen: self.fullscreen },
                 false => Output::Nowhere { is_paced: !self.unpaced },
             },
-            started: terminal.started,
+            started,
         };
         if self.window {
             terminal.catch_interrupts();

@@ -9,12 +9,16 @@ use super::listing::{disk_space, named_tier};
 use super::order::{frames_in_play_order, keep_plates_together};
 use crate::make::media::sequence::as_ranges;
 use crate::pack::write::{Commit, Staging, TierLock, TierWriter};
-use crate::pack::{FrameReader, Pack, unlisted_tiers};
+use crate::pack::{FrameReader, Pack, Tier, unlisted_tiers};
 use crate::support::progress::Progress;
 use crate::support::text::bytes_text;
 
 /// An allowance for the disk, which rounds the new segment and the manifest up to whole blocks.
 const SPARE_BYTES: u64 = 16 << 10;
+/// A render compacts its tier if over this share of the shards is unused, or if a plate and its frames lie in
+/// more places than this, on average. So a render that adds little to a compacted tier copies nothing.
+const MOST_UNUSED_SHARE: f64 = 0.125;
+const MOST_PLACES_OF_A_PLATE: f64 = 1.5;
 
 struct Compaction<'a> {
     path: &'a Path,
@@ -28,6 +32,47 @@ struct Compaction<'a> {
 pub(crate) fn compact(pack: Pack, progress: &dyn Progress) -> Result<()> {
     Staging::clear_leftovers(pack.path());
     compact_within(pack, &|pack| disk_space(pack).usable, progress)
+}
+
+/// Compacts a layered tier, which a render fills in several rounds over the level. It does nothing, and returns
+/// false, if that would gain little, if another command holds the tier, or if a copy does not fit on the disk.
+/// The caller must hold no lock on a tier, and no open pack.
+pub(crate) fn compact_if_worthwhile(
+    path: &Path,
+    name: &str,
+    progress: &dyn Progress,
+) -> Result<bool> {
+    let pack = Pack::open(path)?;
+    let Some(tier) = pack.tier(name).filter(|tier| tier.has_layers()) else { return Ok(false) };
+    let shards = tier.shard_use();
+    let shown: u64 = shards.values().map(|bytes| bytes.shown).sum();
+    let total: u64 = shards.values().map(|bytes| bytes.total).sum();
+    let is_wasteful = total.saturating_sub(shown) as f64 > MOST_UNUSED_SHARE * total as f64;
+    let is_worthwhile = is_wasteful || tier.places_of_a_plate() > MOST_PLACES_OF_A_PLATE;
+    if !is_worthwhile || disk_space(&pack).usable <= shown + index_bytes(&pack, tier) {
+        return Ok(false);
+    }
+    let Ok(lock) = TierLock::sole(&pack, name) else { return Ok(false) };
+    // The pack is opened again under the lock, so that it is known whether the tier has derived frames. A render
+    // into another tier may withdraw those, so the other tiers are then locked too.
+    let pack = pack.refreshed().unwrap_or(pack);
+    let has_derived = pack.tier(name).is_some_and(Tier::has_origins);
+    let others = pack.tiers().iter().filter(|other| has_derived && other.listing.name != name);
+    let others: Result<Vec<_>, _> =
+        others.map(|other| TierLock::sole(&pack, &other.listing.name)).collect();
+    let Ok(_others) = others else { return Ok(false) };
+    pack.check_graph()?;
+    let order = frames_in_play_order(&pack)?;
+    let compaction =
+        Compaction { path, order, usable_bytes: &|pack| disk_space(pack).usable, progress };
+    drop(pack);
+    let Some(lock) = compaction.sweep(lock)? else { return Ok(false) };
+    Ok(compaction.rewrite(&lock)?.is_none())
+}
+
+/// Returns the most bytes that a new index of the tier needs.
+fn index_bytes(pack: &Pack, tier: &Tier) -> u64 {
+    u64::from(pack.graph().about().frames) * tier.index_bytes_per_frame() + SPARE_BYTES
 }
 
 fn compact_within(
@@ -100,8 +145,7 @@ impl Compaction<'_> {
             let pack = Pack::open(self.path)?;
             let tier = named_tier(&pack, lock.tier())?;
             let shards = tier.shard_use();
-            let frames = u64::from(pack.graph().about().frames);
-            let index_bytes = frames * tier.index_bytes_per_frame() + SPARE_BYTES;
+            let index_bytes = index_bytes(&pack, tier);
             let usable = (self.usable_bytes)(&pack).saturating_sub(index_bytes);
             if usable > shards.values().map(|bytes| bytes.shown).sum() {
                 return self.copy(pack, lock, &shards.into_keys().collect()).map(|()| None);
@@ -161,9 +205,9 @@ impl Compaction<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pack::State;
-    use crate::pack::testing::TestPack;
+    use crate::pack::testing::{TestPack, store_in_rounds};
     use crate::pack::verify::verify;
+    use crate::pack::{AnchorMap, HeroLayers, Layer, State, StoredFrame};
     use crate::support::progress::Unwatched;
 
     const FRAMES: u32 = 40;
@@ -196,6 +240,49 @@ mod tests {
             assert_eq!(pack.jpeg(State(frame)).unwrap().unwrap()[0], wanted as u8);
         }
         (result, pack.bytes_in_tiers() / FRAME_BYTES)
+    }
+
+    #[test]
+    fn a_tier_that_was_filled_in_rounds_is_compacted_once_and_only_if_nobody_holds_it() {
+        let pack = TestPack::new(&Vec::from_iter((0..FRAMES).map(|state| [state; 3])), &[]);
+        let lock = TierLock::shared(&pack, "main").unwrap();
+        store_in_rounds(&pack, &lock, 8, &[1, 3, 6], |plate, figure| {
+            let layer = |kind: u8, number: u32| Layer::new([kind, number as u8].repeat(20_000));
+            let hero = HeroLayers {
+                figure: layer(1, figure),
+                light: Some(layer(2, figure)),
+                is_stand_in: false,
+            };
+            let bytes = AnchorMap::default().to_bytes();
+            StoredFrame {
+                bytes,
+                plate: Some(layer(0, plate)),
+                hero: Some(hero),
+                ..StoredFrame::default()
+            }
+        });
+        let pictures = |pack: &Pack| {
+            let tier = &pack.tiers()[0];
+            Vec::from_iter(
+                (0..FRAMES).map(|frame| (tier.picture_of(frame), tier.is_stand_in(frame))),
+            )
+        };
+        let before = pictures(&pack.reopen());
+        let compact = || compact_if_worthwhile(pack.path(), "main", &Unwatched).unwrap();
+        assert_eq!(pack.reopen().tiers()[0].places_of_a_plate(), 3.0);
+        assert!(!compact());
+        drop(lock);
+        assert_eq!([compact(), compact()], [true, false]);
+
+        let pack = pack.reopen();
+        let tier = &pack.tiers()[0];
+        assert_eq!((pictures(&pack), tier.places_of_a_plate()), (before, 1.0));
+        assert!(tier.shard_use().values().all(|bytes| bytes.shown == bytes.total));
+        assert_eq!(verify(&pack, &|_| Ok(()), &Unwatched).unwrap().fault_count, 0);
+        assert_eq!(
+            tier.measure(0..FRAMES).in_words(),
+            "5 plates (200.00 kB), 30 figures (1.20 MB), 30 lights (1.20 MB), 40 layered frames (1.28 kB of anchors)"
+        );
     }
 
     #[test]

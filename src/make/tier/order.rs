@@ -16,7 +16,7 @@ pub(crate) fn frames_in_play_order(pack: &Pack) -> Result<Vec<u32>> {
     Ok(in_play_order(graph.states().len(), edges, graph.about().frames as usize, frame))
 }
 
-/// Moves all the patches of a plate to the place of the first of them.
+/// Moves all the frames of a plate to the place of the first of them, so that play can read them at once.
 pub(crate) fn keep_plates_together(frames: &mut [u32], tier: &Tier) {
     let mut places = HashMap::new();
     let mut place = 0;

@@ -1,11 +1,14 @@
 //! A thread's cache of fetched or decoded frames, which it publishes to the next thread through a
 //! triple buffer. Buffers are reused, so memory stays flat.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use triple_buffer::{Input, Output, triple_buffer};
 
 use super::absent::Absent;
+use crate::codec::decoded::DecodedFrame;
+use crate::pack::{LayerId, StoredFrame};
 
 /// The rank of a frame that could not be fetched. Every real rank is better.
 pub(super) const NO_RANK: usize = usize::MAX;
@@ -29,7 +32,41 @@ pub(super) struct FrameCache<T: Send + Sync> {
     published: Input<Vec<CachedFrame<T>>>,
 }
 
-impl<T: Clone + Default + Send + Sync> FrameCache<T> {
+/// A frame that shares some of its memory with others.
+pub(super) trait SharesLayers {
+    /// Returns the bytes of the frame and of its layers.
+    fn all_bytes(&self) -> usize;
+
+    fn layer_bytes(&self) -> impl Iterator<Item = (LayerId, usize)>;
+}
+
+impl SharesLayers for StoredFrame {
+    fn all_bytes(&self) -> usize {
+        self.size()
+    }
+
+    fn layer_bytes(&self) -> impl Iterator<Item = (LayerId, usize)> {
+        self.layers().map(|layer| (layer.id(), layer.bytes().len()))
+    }
+}
+
+impl SharesLayers for DecodedFrame {
+    fn all_bytes(&self) -> usize {
+        self.bytes()
+    }
+
+    fn layer_bytes(&self) -> impl Iterator<Item = (LayerId, usize)> {
+        let plate = self.plate.map(|id| (id, self.base.bytes()));
+        let depth = self.depth.as_ref().map(|depth| (depth.id, depth.decoded.levels.len()));
+        let figure =
+            self.hero.as_ref().map(|hero| (hero.figure.id, hero.figure.decoded.image.len()));
+        let light = self.hero.as_ref().and_then(|hero| hero.light.as_ref());
+        let light = light.map(|light| (light.id, light.decoded.codes.len()));
+        [plate, depth, figure, light].into_iter().flatten()
+    }
+}
+
+impl<T: Clone + Default + Send + Sync + SharesLayers> FrameCache<T> {
     pub(super) fn new() -> (Self, Published<T>) {
         let (published, output) = triple_buffer(&Vec::new());
         (Self { frames: Vec::new(), buffers: Vec::new(), published }, output)
@@ -39,8 +76,16 @@ impl<T: Clone + Default + Send + Sync> FrameCache<T> {
         self.frames.iter().find(|cached| cached.frame == frame)
     }
 
-    pub(super) fn bytes(&self, size: impl Fn(&T) -> usize) -> usize {
-        self.frames.iter().flat_map(|cached| &cached.content).map(|content| size(content)).sum()
+    /// Returns the memory that the cached frames take. A layer counts once, however many of them share it.
+    pub(super) fn bytes(&self) -> usize {
+        let mut layers = HashMap::new();
+        let mut own = 0;
+        for content in self.frames.iter().flat_map(|cached| &cached.content) {
+            own +=
+                content.all_bytes() - content.layer_bytes().map(|(_, bytes)| bytes).sum::<usize>();
+            layers.extend(content.layer_bytes());
+        }
+        own + layers.values().sum::<usize>()
     }
 
     pub(super) fn retain(&mut self, is_wanted: impl Fn(&CachedFrame<T>) -> bool) {

@@ -1,4 +1,4 @@
-//! The fetch thread, which copies nearby frames out of the pack and so does all the waiting for the disk.
+//! The fetch thread, which copies nearby frames out of what was read ahead, or else waits for the disk.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
@@ -11,8 +11,9 @@ use super::absent;
 use super::cache::{FrameCache, NO_RANK};
 use super::disk::Disk;
 use super::nearby::{self, MOST_FRAMES, Near, successors};
+use super::read_ahead::{ReadAheadLink, Source};
 use super::tier_chooser::TierChooser;
-use crate::pack::{FrameReader, Pack, State, StoredFrame, StoredSound};
+use crate::pack::{FrameReader, HeldSpans, Pack, State, StoredFrame, StoredSound};
 use crate::playback::simulation::Position;
 
 /// Once the frames take this many bytes, only the shown frame and its likeliest successor are fetched.
@@ -40,6 +41,9 @@ pub(super) struct FetchWorker<D> {
     position: Output<Option<Position>>,
     files: FrameCache<StoredFrame>,
     reader: FrameReader,
+    read_ahead: ReadAheadLink,
+    /// The rank that the read-ahead thread was last told of.
+    told_rank: usize,
     tier_chooser: TierChooser,
     entered: Option<State>,
     prefetched: VecDeque<State>,
@@ -53,6 +57,7 @@ impl<D: Disk> FetchWorker<D> {
         disk: D,
         position: Output<Option<Position>>,
         files: FrameCache<StoredFrame>,
+        read_ahead: ReadAheadLink,
     ) -> Self {
         Self {
             tier_chooser: TierChooser::new(pack.frame_rate().tick_seconds()),
@@ -62,6 +67,8 @@ impl<D: Disk> FetchWorker<D> {
             position,
             files,
             reader: FrameReader::default(),
+            read_ahead,
+            told_rank: 0,
             entered: None,
             prefetched: VecDeque::new(),
             prefetched_loops: HashSet::new(),
@@ -87,13 +94,19 @@ impl<D: Disk> FetchWorker<D> {
         }
     }
 
-    /// Makes at most one read, so that a new position never waits for more than that.
+    /// Fetches at most one frame, so that a new position never waits for more than that.
     pub(super) fn step(&mut self) -> Work {
         let Some(position) = *self.position.read() else { return Work::Stopped };
+        if self.read_ahead.held.read().is_none() {
+            return Work::Idle;
+        }
+        if self.told_rank != self.tier_chooser.rank() {
+            self.tell_source();
+        }
         let pack = Arc::clone(&self.pack);
         let frames = || nearby::frames(pack.graph(), position);
         // Looking further into a cold graph takes reads of its own, which urgent frames cannot wait for.
-        let urgent = if self.files.bytes(StoredFrame::size) < MOST_BYTES { 1 } else { 0 };
+        let urgent = if self.files.bytes() < MOST_BYTES { 1 } else { 0 };
         let missing = frames()
             .take_while(|near| near.depth <= urgent)
             .find(|near| self.files.find(near.frame).is_none());
@@ -108,7 +121,7 @@ impl<D: Disk> FetchWorker<D> {
         }
         let mut wanted: Vec<Near> = frames().collect();
         self.files.retain(|file| wanted.iter().any(|near| near.frame == file.frame));
-        if self.files.bytes(StoredFrame::size) >= MOST_BYTES {
+        if self.files.bytes() >= MOST_BYTES {
             wanted.truncate(2);
         }
         let rank = |near: &Near| self.files.find(near.frame).map(|file| file.rank);
@@ -144,7 +157,13 @@ impl<D: Disk> FetchWorker<D> {
         let Some(pack) = self.pack.refreshed() else { return false };
         (self.pack, self.reader) = (Arc::new(pack), FrameReader::default());
         self.files.retain(|file| file.content.is_ok());
+        self.tell_source();
         true
+    }
+
+    fn tell_source(&mut self) {
+        self.told_rank = self.tier_chooser.rank();
+        self.read_ahead.source.write(Source { pack: Arc::clone(&self.pack), rank: self.told_rank });
     }
 
     fn fetch_missing(&mut self, Near { frame, depth, .. }: Near) -> Work {
@@ -154,13 +173,18 @@ impl<D: Disk> FetchWorker<D> {
         Work::Done
     }
 
-    /// Fetches a frame, and returns the seconds that the read took.
+    /// Fetches a frame, and returns the seconds that its reads took.
     fn fetch(&mut self, frame: u32, rank: usize) -> f64 {
         let began = self.disk.now();
+        let none = HeldSpans::default();
+        let held = self.read_ahead.held.read().as_ref().unwrap_or(&none);
         self.files.insert_with(frame, |stored| {
-            match absent::found(self.reader.fetch(&self.pack, frame, rank, stored)) {
+            match absent::found(self.reader.fetch(&self.pack, frame, rank, held, stored)) {
                 Ok(rank) => {
-                    self.disk.finish_read(began, self.reader.bytes_read());
+                    self.reader
+                        .reads()
+                        .iter()
+                        .for_each(|&bytes| self.disk.finish_read(began, bytes));
                     (rank, Ok(()))
                 }
                 Err(absent) => (NO_RANK, Err(Arc::new(absent))),

@@ -1,7 +1,7 @@
 //! Keeps the pictures of the shown state's successors decoded and ready.
 //!
-//! One thread fetches frames and another decodes them. Triple buffers carry the position to both,
-//! bytes from one to the other, and pictures to the playback loop. So nobody ever blocks, and the
+//! One thread reads ahead, one fetches frames and one decodes them. Triple buffers carry the position to
+//! all three, bytes from each to the next, and pictures to the playback loop. So nobody ever blocks, and the
 //! loop neither allocates a picture nor frees one.
 
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use super::cache::{CachedFrame, FrameCache, Published};
 use super::disk::{Disk, RealDisk, UntimedDisk};
 use super::fetcher::{FetchWorker, Work};
 use super::nearby;
+use super::read_ahead::ReadAheadWorker;
 use crate::codec::decode::{DecodePool, FrameDecoder};
 use crate::codec::decoded::DecodedFrame;
 use crate::pack::{Pack, StoredFrame, StoredSound};
@@ -29,11 +30,11 @@ const USUAL_PICTURES: usize = 5;
 /// Once the pictures take this many bytes, only the shown frame and its likeliest successor are decoded.
 const MOST_BYTES: usize = 128 << 20;
 
-/// The playback loop's handle on the fetch and decode workers.
+/// The playback loop's handle on the three workers.
 pub(crate) struct Lookahead {
     pack: Arc<Pack>,
-    /// The position for each of the two threads. None tells a thread to end.
-    positions: [Input<Option<Position>>; 2],
+    /// The position for each thread. None tells a thread to end.
+    positions: [Input<Option<Position>>; 3],
     last_sent: Position,
     pictures: Published<DecodedFrame>,
     workers: Workers,
@@ -41,56 +42,73 @@ pub(crate) struct Lookahead {
 
 enum Workers {
     Threads(Vec<JoinHandle<()>>),
-    /// The caller steps both workers itself, when it asks for a picture.
+    /// The caller steps the fetch and decode workers itself, when it asks for a picture.
     OnDemand(Box<(FetchWorker<UntimedDisk>, DecodeWorker)>),
 }
 
+/// A look-ahead, and the workers that somebody has yet to step.
+pub(super) struct Unstarted<D> {
+    pub lookahead: Lookahead,
+    pub read_ahead: ReadAheadWorker<D>,
+    pub fetcher: FetchWorker<D>,
+    pub decoder: DecodeWorker,
+}
+
 impl Lookahead {
-    /// Starts both threads. `frames` is the pack that is `played`, or a later opening of that pack.
+    /// Starts the threads. `frames` is the pack that is `played`, or a later opening of that pack.
     pub(crate) fn start(
         played: &Arc<Pack>,
         frames: Arc<Pack>,
         sounds: Arc<[StoredSound]>,
         disk: RealDisk,
     ) -> std::io::Result<Self> {
-        let (mut lookahead, fetcher, decoder) =
-            Self::unstarted(frames, sounds, disk, DecodePool::of_all_cores());
+        let Unstarted { mut lookahead, read_ahead, fetcher, decoder } =
+            Self::unstarted(frames, sounds, disk.clone(), Some(disk), DecodePool::of_all_cores());
         let decoding = thread::Builder::new().name("decode".into()).spawn(|| decoder.run())?;
         let played = Arc::clone(played);
         let to_wake = decoding.thread().clone();
         let fetch = move || fetcher.run(&played, &to_wake);
         let fetching = thread::Builder::new().name("fetch".into()).spawn(fetch)?;
-        lookahead.workers = Workers::Threads(vec![decoding, fetching]);
+        let to_wake = fetching.thread().clone();
+        let read = move || read_ahead.run(&to_wake);
+        let reading = thread::Builder::new().name("read-ahead".into()).spawn(read)?;
+        lookahead.workers = Workers::Threads(vec![decoding, fetching, reading]);
         Ok(lookahead)
     }
 
     /// Makes a look-ahead with no threads, so a picture is never late and always comes from the best tier.
     pub(crate) fn on_demand(pack: Arc<Pack>) -> Self {
-        let (mut lookahead, fetcher, decoder) =
-            Self::unstarted(pack, Arc::new([]), UntimedDisk, None);
+        let Unstarted { mut lookahead, fetcher, decoder, .. } =
+            Self::unstarted(pack, Arc::new([]), UntimedDisk, None, None);
         lookahead.workers = Workers::OnDemand(Box::new((fetcher, decoder)));
         lookahead
     }
 
-    pub(super) fn unstarted<D: Disk>(
+    /// `ahead` is the disk as the read-ahead worker sees it. Without it, that worker need not be stepped.
+    pub(super) fn unstarted<D: Disk + Clone>(
         pack: Arc<Pack>,
         sounds: Arc<[StoredSound]>,
         disk: D,
+        ahead: Option<D>,
         pool: Option<DecodePool>,
-    ) -> (Self, FetchWorker<D>, DecodeWorker) {
+    ) -> Unstarted<D> {
         let start = Position { state: pack.start(), likely_control: IDLE };
-        let [(to_fetcher, for_fetcher), (to_decoder, for_decoder)] =
-            [(); 2].map(|()| triple_buffer(&Some(start)));
+        let [(to_fetcher, for_fetcher), (to_decoder, for_decoder), (to_reader, for_reader)] =
+            [(); 3].map(|()| triple_buffer(&Some(start)));
         let (fetched, files) = FrameCache::new();
         let (decoded, pictures) = FrameCache::new();
         let lookahead = Self {
             pack: Arc::clone(&pack),
-            positions: [to_fetcher, to_decoder],
+            positions: [to_fetcher, to_decoder, to_reader],
             last_sent: start,
             pictures,
             workers: Workers::Threads(Vec::new()),
         };
-        let fetcher = FetchWorker::new(Arc::clone(&pack), sounds, disk, for_fetcher, fetched);
+        let is_used = ahead.is_some();
+        let ahead = ahead.unwrap_or_else(|| disk.clone());
+        let (read_ahead, link) =
+            ReadAheadWorker::new(Arc::clone(&pack), ahead, for_reader, is_used);
+        let fetcher = FetchWorker::new(Arc::clone(&pack), sounds, disk, for_fetcher, fetched, link);
         let decoder = DecodeWorker {
             pack,
             pool,
@@ -99,7 +117,7 @@ impl Lookahead {
             files,
             pictures: decoded,
         };
-        (lookahead, fetcher, decoder)
+        Unstarted { lookahead, read_ahead, fetcher, decoder }
     }
 
     pub(crate) fn pack(&self) -> &Pack {
@@ -135,7 +153,7 @@ impl Lookahead {
         Ok(())
     }
 
-    /// Steps both workers once, each of which does its most urgent work first. Returns false if
+    /// Steps the fetch and decode workers once, each of which does its most urgent work first. Returns false if
     /// neither had any, or if they have threads of their own.
     fn work_on_demand(&mut self, position: Position) -> bool {
         let Workers::OnDemand(workers) = &mut self.workers else { return false };
@@ -190,17 +208,28 @@ impl DecodeWorker {
     /// Decodes at most one frame, so that a new position never waits for more than that.
     pub(super) fn step(&mut self) -> Work {
         let Some(position) = *self.position.read() else { return Work::Stopped };
-        let nearest = nearby::frames(self.pack.graph(), position).enumerate();
-        let mut wanted: Vec<u32> = nearest
-            .take_while(|(at, near)| near.depth <= 1 || *at < USUAL_PICTURES)
-            .map(|(_, near)| near.frame)
-            .collect();
-        self.pictures.retain(|picture| wanted.contains(&picture.frame));
-        if self.pictures.bytes(DecodedFrame::bytes) >= MOST_BYTES {
-            wanted.truncate(2);
-        }
         let files = self.files.read();
         let file = |&frame: &u32| files.iter().find(|file| file.frame == frame);
+        let has_plate = |frame| {
+            file(&frame).is_some_and(|file| {
+                file.content.as_ref().is_ok_and(|stored| stored.plate.is_some())
+            })
+        };
+        let mut wanted = Vec::new();
+        let mut depth = 0;
+        for near in nearby::frames(self.pack.graph(), position) {
+            // The likeliest frame of the tick after next is decoded too, if that gets its plate ready early.
+            let readies_plate = depth <= 1 && has_plate(near.frame);
+            if near.depth > 1 && wanted.len() >= USUAL_PICTURES && !readies_plate {
+                break;
+            }
+            wanted.push(near.frame);
+            depth = near.depth;
+        }
+        self.pictures.retain(|picture| wanted.contains(&picture.frame));
+        if self.pictures.bytes() >= MOST_BYTES {
+            wanted.truncate(2);
+        }
         let fetched =
             || wanted.iter().filter_map(file).map(|file| (file, self.pictures.find(file.frame)));
         let missing = fetched().find(|(_, picture)| picture.is_none());

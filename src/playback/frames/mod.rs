@@ -4,8 +4,12 @@ mod absent;
 mod cache;
 mod disk;
 mod fetcher;
+mod forecast;
 mod lookahead;
 mod nearby;
+mod read_ahead;
+#[cfg(test)]
+mod read_ahead_tests;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -14,6 +18,6 @@ mod tier_chooser;
 
 pub(super) use absent::Absent;
 pub(crate) use absent::placeholder;
-pub(crate) use disk::RealDisk;
+pub(crate) use disk::{ReadCounts, RealDisk, Stalls};
 pub(crate) use lookahead::{DECODE_POLL, Lookahead};
 pub(crate) use nearby::successors;

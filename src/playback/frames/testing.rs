@@ -1,22 +1,25 @@
-//! The fetch and decode threads' bodies on a simulated memory card, for tests to step.
+//! The threads' bodies on a simulated memory card, for tests to step.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::disk::{self, Disk};
+use super::disk::{self, Disk, ReadQueue};
 use super::fetcher::{FetchWorker, Work};
-use super::lookahead::{DecodeWorker, Lookahead};
+use super::lookahead::{DecodeWorker, Lookahead, Unstarted};
+use super::read_ahead::ReadAheadWorker;
 use crate::codec::original::Original;
 use crate::codec::patch::testing::{backdrop, patch, scenery, with_square};
 use crate::pack::Outcome;
 use crate::pack::testing::TestPack;
 
-/// A disk on which time passes only in reads. Each byte counts as a hundred, so test files can be small.
+/// A disk on which time passes only in reads. When it is slow, each byte counts as a hundred, so test files can
+/// be small.
 #[derive(Clone, Default)]
 pub(crate) struct MemoryCard {
     pub now: Rc<Cell<f64>>,
     pub is_slow: Rc<Cell<bool>>,
+    pub(super) queue: Rc<RefCell<ReadQueue>>,
 }
 
 impl Disk for MemoryCard {
@@ -25,39 +28,61 @@ impl Disk for MemoryCard {
     }
 
     fn finish_read(&self, since: f64, bytes: usize) {
-        self.now
-            .set(since + if self.is_slow.get() { disk::card_seconds(100 * bytes) } else { 0.0005 });
+        let seconds = if self.is_slow.get() { disk::card_seconds(100 * bytes) } else { 0.0005 };
+        self.now.set(self.queue.borrow_mut().end_of_read(since, bytes, seconds));
     }
 }
 
 pub(crate) struct Workers {
+    pub(super) read_ahead: ReadAheadWorker<MemoryCard>,
     pub(super) fetcher: FetchWorker<MemoryCard>,
     pub(super) decoder: DecodeWorker,
     pub card: MemoryCard,
+    /// The time until which the read-ahead worker is busy. It reads while the others work.
+    ahead: Rc<Cell<f64>>,
 }
 
 impl Workers {
-    /// Steps the workers until `time`. A read that is under way then is finished, but not decoded.
+    /// Steps the workers until `time`. A fetch that is under way then is finished, but not decoded.
     pub(crate) fn work_until(&mut self, time: f64) {
         while self.card.now() < time {
+            let free_at = self.read_ahead_until_now();
             while self.decoder.step() == Work::Done {}
             if self.fetcher.step() == Work::Idle {
-                self.card.now.set(time);
+                self.card.now.set(free_at.min(time));
             }
         }
     }
 
     pub(crate) fn finish(&mut self) {
+        while self.read_ahead.step() == Work::Done {}
         while self.fetcher.step() == Work::Done {}
         while self.decoder.step() == Work::Done {}
+    }
+
+    /// Returns the time at which the read that is under way ends, which is never if there is none.
+    fn read_ahead_until_now(&mut self) -> f64 {
+        while self.ahead.get() <= self.card.now() {
+            self.ahead.set(self.card.now());
+            if self.read_ahead.step() != Work::Done {
+                return f64::INFINITY;
+            }
+        }
+        self.ahead.get()
     }
 }
 
 pub(crate) fn open(pack: &TestPack) -> (Lookahead, Workers) {
     let card = MemoryCard::default();
-    let (lookahead, fetcher, decoder) =
-        Lookahead::unstarted(Arc::new(pack.reopen()), Arc::new([]), card.clone(), None);
-    (lookahead, Workers { fetcher, decoder, card })
+    let ahead = MemoryCard { now: Rc::default(), ..card.clone() };
+    let Unstarted { lookahead, read_ahead, fetcher, decoder } = Lookahead::unstarted(
+        Arc::new(pack.reopen()),
+        Arc::new([]),
+        card.clone(),
+        Some(ahead.clone()),
+        None,
+    );
+    (lookahead, Workers { read_ahead, fetcher, decoder, card, ahead: ahead.now })
 }
 
 pub(crate) fn flat(shade: u8) -> Vec<u8> {

@@ -211,6 +211,7 @@ fn steady_play_neither_frees_a_decoded_plate_nor_makes_a_new_one() {
     let (mut lookahead, mut workers) = open(&pack);
     let change_in_bytes = |tick: u32| {
         lookahead.follow(at(State(3 * tick + tick % 3), 0));
+        while workers.read_ahead.step() == Work::Done {}
         while workers.fetcher.step() == Work::Done {}
         allocation_counter::measure(|| while workers.decoder.step() == Work::Done {}).bytes_current
     };

@@ -15,17 +15,19 @@ use super::clock::Clock;
 use super::meter::{LatencyMeter, Reading};
 use crate::codec::decoded::DecodedFrame;
 use crate::pack::{Offset, Pack, SAMPLE_RATE, StoredSound};
-use crate::playback::frames::{DECODE_POLL, Lookahead, RealDisk};
+use crate::playback::frames::{DECODE_POLL, Lookahead, ReadCounts, RealDisk, Stalls};
 use crate::playback::mixer::Mixer;
 use crate::playback::mixer::remote::{self, DEVICE_BUFFER, Feed, Remote};
 use crate::playback::session::Session;
 use crate::playback::{Need, Pace, PictureSink, Playback};
 use crate::support::progress::Progress;
+use crate::support::text::bytes_text;
 
 pub(crate) struct Options {
     pub seconds: f64,
     /// The seconds during which reads are slowed to a memory card's.
     pub slow_reads: Range<f64>,
+    pub stalls: Option<Stalls>,
     pub output: Output,
     /// The time at which the program started.
     pub started: Instant,
@@ -47,6 +49,7 @@ pub(crate) struct Report {
     window: bool,
     fps: f64,
     first_frame_ms: f64,
+    reads: ReadCounts,
     #[serde(flatten)]
     reading: Reading,
 }
@@ -56,16 +59,16 @@ pub(crate) fn measure(pack: Pack, options: Options, progress: &dyn Progress) -> 
     let path = pack.path().to_owned();
     let starts_with_picture = pack.has_picture(pack.start())?;
     let ticks = (options.seconds * fps).ceil() as u64;
-    let disk = RealDisk::slowed(options.slow_reads);
+    let disk = RealDisk::for_benchmark(options.slow_reads, options.stalls);
     let clock = Rc::new(options.started);
     let reading = match options.output {
         Output::Nowhere { is_paced } => {
             let pace = if is_paced { Pace::Timer } else { Pace::Unpaced };
-            without_window(Arc::new(pack), ticks, disk, pace, clock, progress)?
+            without_window(Arc::new(pack), ticks, disk.clone(), pace, clock, progress)?
         }
         #[cfg(feature = "player")]
         Output::Window { size, fullscreen } => {
-            let benchmark = crate::player::Benchmark { ticks, disk };
+            let benchmark = crate::player::Benchmark { ticks, disk: disk.clone() };
             in_window(pack, benchmark, size, fullscreen, clock, progress)?
         }
         #[cfg(not(feature = "player"))]
@@ -78,7 +81,7 @@ pub(crate) fn measure(pack: Pack, options: Options, progress: &dyn Progress) -> 
     }
     let window = matches!(options.output, Output::Window { .. });
     let first_frame_ms = 1000.0 * reading.first_frame.unwrap_or_default();
-    Ok(Report { window, fps, first_frame_ms, reading })
+    Ok(Report { window, fps, first_frame_ms, reads: disk.counts(), reading })
 }
 
 impl Report {
@@ -86,7 +89,9 @@ impl Report {
         let Reading { game_seconds: game, real_seconds: real, .. } = self.reading;
         let place = if self.window { "in a window" } else { "with no window" };
         let first = ("First frame", format!("{:.1} ms", self.first_frame_ms));
-        let rows = [first].into_iter().chain(self.reading.rows());
+        let ReadCounts { count, bytes, stalled } = self.reads;
+        let reads = ("Reads", format!("{count} ({}), {stalled} made to stall", bytes_text(bytes)));
+        let rows = [first].into_iter().chain(self.reading.rows()).chain([reads]);
         let rows: String = rows.map(|(name, value)| format!("\n{name:21}{value}")).collect();
         format!("Played {game:.1} s of game time in {real:.1} s, {place}{rows}")
     }
@@ -221,7 +226,7 @@ mod tests {
     use crate::playback::frames::testing::{self, Workers, branching_pack};
     use crate::support::progress::Unwatched;
 
-    /// The fetch and decode threads work while the benchmark sleeps.
+    /// The workers run while the benchmark sleeps.
     impl Clock for RefCell<Workers> {
         fn now(&self) -> f64 {
             self.borrow().card.now.get()

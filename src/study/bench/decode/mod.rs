@@ -2,6 +2,7 @@
 
 mod report;
 mod samples;
+mod ticks;
 
 use std::collections::HashSet;
 use std::time::Instant;
@@ -14,7 +15,7 @@ use super::process;
 use crate::codec::baseline;
 use crate::codec::decode::{DecodePool, FrameDecoder};
 use crate::codec::decoded::DecodedFrame;
-use crate::pack::{FrameReader, Pack, State, StoredFrame};
+use crate::pack::{FrameReader, HeldSpans, Pack, State, StoredFrame};
 use crate::playback::frames::successors;
 use crate::support::progress::Progress;
 
@@ -52,15 +53,22 @@ pub(crate) fn measure(
     let mut upload = wants_upload.then(Upload::start).flatten();
     let walk = walk(pack, count)?;
     let all_cores = DecodePool::of_all_cores();
-    progress.stage("Decoding", Some(4 * count as u64));
+    progress.stage("Decoding", Some(5 * count as u64));
     let mut passes = Vec::new();
     for is_evicted in [false, true] {
         for pool in [all_cores.as_ref(), None] {
             passes.push(pass(pack, &walk, is_evicted, pool, upload.as_mut(), progress)?);
         }
     }
-    Report::new(walk, passes, pack.frame_rate().per_second(), upload.map(|upload| upload.adapter))
-        .context("there is no frame to decode")
+    let ticks = ticks::time_ticks(pack, &walk, all_cores.as_ref(), progress)?;
+    Report::new(
+        walk,
+        passes,
+        &ticks,
+        pack.frame_rate().per_second(),
+        upload.map(|upload| upload.adapter),
+    )
+    .context("there is no frame to decode")
 }
 
 fn pass(
@@ -83,13 +91,15 @@ fn pass(
             reader = FrameReader::default();
             pack.evict(frame);
         } else {
-            reader.fetch(pack, frame, 0, &mut stored)?;
+            reader.fetch(pack, frame, 0, &HeldSpans::default(), &mut stored)?;
         }
-        // With no cache, a patch pays for its plate each time.
+        // With no cache, a frame pays for all its layers each time.
         reader.forget_layers();
         decoder.forget_layers();
         let blocks = process::blocks_read();
-        let read = timed(|| Ok(reader.fetch(pack, frame, 0, &mut stored).map(drop)?))?;
+        let read = timed(|| {
+            Ok(reader.fetch(pack, frame, 0, &HeldSpans::default(), &mut stored).map(drop)?)
+        })?;
         from_disk = from_disk
             .zip(blocks)
             .map(|(count, _)| count + usize::from(process::blocks_read() > blocks));
@@ -98,7 +108,13 @@ fn pass(
         let mut patch_alone = None;
         if stored.plate.is_some() {
             is_evicted.then(|| pack.evict(frame));
-            let read = timed(|| Ok(reader.fetch(pack, frame, 0, &mut stored).map(drop)?))?;
+            // Frames that share a plate do not share a figure, so that is paid for again.
+            stored.hero = None;
+            reader.forget_heroes();
+            decoder.forget_heroes();
+            let read = timed(|| {
+                Ok(reader.fetch(pack, frame, 0, &HeldSpans::default(), &mut stored).map(drop)?)
+            })?;
             patch_alone = Some(read.max(timed(|| decoder.decode(&stored, pool, &mut picture))?));
         }
         picture.plate = None;
@@ -142,7 +158,12 @@ fn walk(pack: &Pack, count: usize) -> Result<Vec<Visit>> {
             let next = Vec::from_iter(successors(pack.graph(), state));
             let plates = next.iter().filter_map(|&frame| pack.plate_of(frame));
             let sharing = plates.clone().count() - HashSet::<u64>::from_iter(plates).len();
-            visits.push(Visit { frame: pack.graph().frame(state)?, branches: next.len(), sharing });
+            visits.push(Visit {
+                state,
+                frame: pack.graph().frame(state)?,
+                branches: next.len(),
+                sharing,
+            });
             blank_steps = 0;
         } else if blank_steps == MOST_BLANK_STEPS {
             let path = pack.path().display();

@@ -16,6 +16,8 @@ pub(crate) struct Report {
     #[serde(flatten)]
     first: Figures,
     passes: Vec<Figures>,
+    /// The time to decode the frames of all of a state's successors, on all threads. `None` if no state has any.
+    tick_ms: Option<Spread>,
     /// The name of the graphics adapter that took the uploads.
     adapter: Option<String>,
     /// False if the evicted frames still came from memory.
@@ -52,6 +54,7 @@ impl Report {
     pub(super) fn new(
         walk: Vec<Visit>,
         timed: Vec<Pass>,
+        ticks: &[f64],
         pack_fps: f64,
         adapter: Option<String>,
     ) -> Option<Self> {
@@ -65,6 +68,7 @@ impl Report {
             frames: walk.len(),
             first: passes.first()?.clone(),
             passes,
+            tick_ms: Spread::of(ticks.iter().copied()),
             adapter,
             eviction_confirmed: evicted?.reached_disk,
             frames_without_markers,
@@ -91,6 +95,12 @@ impl Report {
                 }));
             }
         }
+        lines.extend(self.tick_ms.map(Spread::figures).map(|[p50, p95, p99, max]| {
+            format!(
+                "{:22}{:8}{p50:8.2}{p95:8.2}{p99:8.2}{max:8.2}",
+                "a tick's successors", "decode"
+            )
+        }));
         lines.push(match &self.adapter {
             Some(adapter) => format!("\nUploads went to {}.", one_line(adapter)),
             None => "\nNo graphics adapter was used, so uploads are not counted.".to_owned(),
@@ -190,7 +200,7 @@ impl Pass {
     }
 
     /// Returns the frame rate that 99% of ticks could hold. A tick reads and decodes all of a state's
-    /// successors, and uploads one. Reads overlap decodes, and patches that share a plate pay for it once.
+    /// successors, and uploads one. Reads overlap decodes, and frames that share a plate pay for it once.
     fn highest_rate(&self, walk: &[Visit]) -> Option<f64> {
         let work = |(stop, Sample { read, decode, upload, patch_alone, .. }): (&Visit, &Sample)| {
             (stop.branches.max(1) - stop.sharing) as f64 * read.max(*decode)
@@ -226,8 +236,11 @@ mod tests {
             Pass { is_evicted, threads: 2, samples, reached_disk: Some(true) }
         };
         let report = |sharing| {
-            let walk = vec![Visit { frame: 0, branches: 3, sharing }];
-            Report::new(walk, vec![pass(false, 1.0), pass(true, 12.0)], 30.0, None).unwrap().text()
+            let walk =
+                vec![Visit { state: crate::pack::State::START, frame: 0, branches: 3, sharing }];
+            Report::new(walk, vec![pass(false, 1.0), pass(true, 12.0)], &[], 30.0, None)
+                .unwrap()
+                .text()
         };
         assert!(report(2).contains("up to 43 fps with this pack (83 once it is cached)"));
         assert!(report(0).ends_with("up to 22 fps with this pack (50 once it is cached), which is not enough for its 30 fps."));

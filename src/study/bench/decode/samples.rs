@@ -1,7 +1,10 @@
 //! The measurements that the decode benchmark takes along its walk.
 
+use crate::pack::State;
+
 /// One state of the walk that has a picture.
 pub(super) struct Visit {
+    pub state: State,
     pub frame: u32,
     /// The number of new frames that have to be ready a tick later.
     pub branches: usize,
@@ -26,6 +29,6 @@ pub(super) struct Sample {
     pub read: f64,
     pub decode: f64,
     pub upload: Option<f64>,
-    /// The longer of a patch's read and decode times when its plate is cached. `None` for a whole frame.
+    /// The longer of a frame's read and decode times when its plate and depth are cached. `None` for a whole frame.
     pub patch_alone: Option<f64>,
 }
