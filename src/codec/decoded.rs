@@ -58,7 +58,7 @@ impl DecodedFrame {
     /// Returns the picture of the state at this offset, as the shader draws it, but on the processor.
     pub(crate) fn compose(&self, offset: Offset, sprites: &[Billboard]) -> RgbImage {
         let mut image = self.backdrop(offset);
-        self.draw_over(&mut image, Region::WHOLE, offset, sprites);
+        self.draw_over(&mut image, Region::WHOLE, offset, sprites, false);
         image
     }
 
@@ -72,14 +72,17 @@ impl DecodedFrame {
     }
 
     /// Draws the figure and the sprites on a canvas that holds the part `shown` of the backdrop, at any size.
+    /// `is_crisp` keeps the edges of the figure's pixels.
     pub(crate) fn draw_over(
         &self,
         canvas: &mut RgbImage,
         shown: Region,
         offset: Offset,
         sprites: &[Billboard],
+        is_crisp: bool,
     ) {
         let figure = self.hero.as_ref().and_then(|hero| hero.figure_at(offset));
+        let figure = figure.map(|figure| Billboard { is_smooth: !is_crisp, ..figure });
         let mut billboards = Vec::from_iter(figure.into_iter().chain(sprites.iter().copied()));
         let depth = self.depth.as_ref().map(|depth| &*depth.decoded);
         draw_billboards(canvas, shown, &mut billboards, depth);

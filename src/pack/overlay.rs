@@ -122,6 +122,11 @@ impl Overlay {
         self.choices.iter().any(|choice| choice.window.is_some())
     }
 
+    /// True if a part of the picture can be tapped, so that the overlay moves with the view.
+    pub(crate) fn has_areas(&self) -> bool {
+        !self.targets.is_empty() || self.choices.iter().any(|choice| choice.area.is_some())
+    }
+
     fn check(&self, controls: usize) -> Result<(), &'static str> {
         let is_near = |area: &[f32; 4]| area.iter().all(|share| (-1.0..=2.0).contains(share));
         let is_valid_target = |target: &Target| {

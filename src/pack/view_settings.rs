@@ -62,6 +62,13 @@ impl ViewSettings {
         self.shape.map(|Shape([width, height])| width / height)
     }
 
+    /// Returns the size of the largest part of a picture that has the view's shape.
+    pub(crate) fn shaped(&self, picture: [u32; 2]) -> [f64; 2] {
+        let [width, height] = picture.map(f64::from);
+        let fitted = |ratio: f64| [width.min(height * ratio), height.min(width / ratio)];
+        self.ratio().map_or([width, height], fitted)
+    }
+
     /// Returns the names of the variables that the view follows.
     pub(crate) fn variables(&self) -> impl Iterator<Item = &String> {
         self.across.iter().chain(&self.down).map(|followed| &followed.variable)

@@ -11,6 +11,7 @@ use super::frames::{Absent, Lookahead, placeholder};
 use super::meter::{Lookup, Meter, Present};
 use super::pacer::Pacer;
 use super::simulation::{Phase, Simulation, Step};
+use super::view::Subject;
 use crate::codec::decoded::DecodedFrame;
 use crate::pack::{FrameRate, Offset, Outcome};
 
@@ -30,8 +31,8 @@ pub(crate) struct Playback<S: ?Sized> {
     showing: Option<(u32, Showing)>,
     /// The offset from that frame of the state that the picture was shown for.
     offset: Offset,
-    /// The size of the last picture that the sink was given.
-    picture_size: Option<[u32; 2]>,
+    /// The size and the anchors of the last frame that the sink was given. None after a placeholder.
+    subject: Option<Subject>,
     /// The picture for a frame that is not rendered. It is made when it is first needed.
     placeholder: Option<DecodedFrame>,
     is_waiting_for_picture: bool,
@@ -94,7 +95,7 @@ impl<S: Simulation> Playback<S> {
             frames,
             showing: None,
             offset: Offset::default(),
-            picture_size: None,
+            subject: None,
             placeholder: None,
             is_waiting_for_picture: false,
             entered: Vec::with_capacity(USUAL_TICKS),
@@ -217,9 +218,9 @@ impl<S: Simulation + ?Sized> Playback<S> {
         self.showing.map(|(_, showing)| showing)
     }
 
-    /// None while no frame is shown.
-    pub(crate) fn picture_size(&self) -> Option<[u32; 2]> {
-        self.picture_size
+    /// Returns what the view knows from the frame that is shown, if one is.
+    pub(crate) fn subject(&self) -> Option<Subject> {
+        self.subject
     }
 
     /// Returns the states that the last present showed.
@@ -296,7 +297,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         let showing = match found.content.as_ref().map_err(|absent| &**absent) {
             Ok(picture) => {
                 sink.show(picture, self.offset);
-                self.picture_size = Some(picture.base.size());
+                self.subject = Some(Subject::of(picture, self.offset));
                 Showing::Frame(found.rank)
             }
             Err(Absent::NotRendered) => Showing::Placeholder,
@@ -310,7 +311,7 @@ impl<S: Simulation + ?Sized> Playback<S> {
         if (before, showing) == (None, Showing::Previous)
             || (showing == Showing::Placeholder && before != Some(showing))
         {
-            self.picture_size = None;
+            self.subject = None;
             let picture = self.placeholder.get_or_insert_with(|| placeholder(frames.pack()));
             sink.show(picture, Offset::default());
         }

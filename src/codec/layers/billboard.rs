@@ -1,7 +1,5 @@
 //! Draws figures and sprites on the processor, as the shader and the browser player do.
 
-use std::ops::Range;
-
 use image::{RgbImage, RgbaImage};
 
 use super::{Depth, Region};
@@ -14,7 +12,7 @@ pub(crate) struct Billboard<'a> {
     pub region: Region,
     /// The distance along the view. Nothing hides a billboard whose depth is zero.
     pub depth: f32,
-    /// True if the pixels are blended when the image is scaled.
+    /// True if the pixels are blended when the image is scaled, as are the edges of what hides it.
     pub is_smooth: bool,
 }
 
@@ -31,7 +29,10 @@ pub(crate) fn draw_billboards(
         let hiding = depth.map(|depth| (depth, depth.hiding_levels(billboard.depth)));
         for Covered { pixel, in_picture, in_region } in covered(canvas, shown, billboard.region) {
             let colour = sample(billboard.image, in_region, billboard.is_smooth);
-            let seen = hiding.map_or(1.0, |(depth, levels)| depth.seen_share(in_picture, levels));
+            let seen = hiding.map_or(1.0, |(depth, levels)| match billboard.is_smooth {
+                true => depth.seen_share(in_picture, levels),
+                false => depth.seen_share(pixel_centre(in_picture, depth.size), levels),
+            });
             let left = 1.0 - seen * colour[3] / 255.0;
             for (under, over) in canvas[pixel.into()].0.iter_mut().zip(colour) {
                 *under = (f32::from(*under) * left + over * seen + 0.5) as u8;
@@ -56,22 +57,18 @@ pub(super) fn covered(
     region: Region,
 ) -> impl Iterator<Item = Covered> + use<> {
     let size = [canvas.width() as f32, canvas.height() as f32];
-    let span = |axis: usize| -> Range<u32> {
-        let pixel = |share: f32| {
-            let place = (share - shown.corner[axis]) / shown.size[axis] * size[axis];
-            (place - 0.5).ceil().clamp(0.0, size[axis]) as u32
-        };
-        pixel(region.corner[axis])..pixel(region.corner[axis] + region.size[axis])
-    };
-    let across = span(0);
-    span(1).flat_map(move |y| across.clone().map(move |x| [x, y])).map(move |pixel| {
-        let in_picture = [0, 1].map(|axis| {
-            shown.corner[axis] + (pixel[axis] as f32 + 0.5) / size[axis] * shown.size[axis]
-        });
-        let in_region =
-            [0, 1].map(|axis| (in_picture[axis] - region.corner[axis]) / region.size[axis]);
-        Covered { pixel, in_picture, in_region }
+    let pixels = region.pixels_on(canvas.dimensions().into(), shown);
+    let [start, end] = pixels.map_or([[0; 2]; 2], |pixels| [pixels.start(), pixels.end()]);
+    let row = move |y| (start[0]..end[0]).map(move |x| [x, y]);
+    (start[1]..end[1]).flat_map(row).map(move |pixel| {
+        let in_picture = shown.point_at([0, 1].map(|axis| (pixel[axis] as f32 + 0.5) / size[axis]));
+        Covered { pixel, in_picture, in_region: region.shares_of(in_picture) }
     })
+}
+
+/// Returns the centre of the pixel that holds a place. Both are in shares of an image of this size.
+fn pixel_centre(at: [f32; 2], size: [u32; 2]) -> [f32; 2] {
+    [0, 1].map(|axis| ((at[axis] * size[axis] as f32).floor() + 0.5) / size[axis] as f32)
 }
 
 /// Samples an image at a place that is given in shares of its size.

@@ -20,6 +20,7 @@ pub(crate) use depth::Depth;
 pub(crate) use figure::Figure;
 pub(crate) use light::{Light, PlacedLight};
 
+use super::rect::PixelRect;
 use crate::pack::{AnchorMap, Anchors, LayerId, Offset};
 
 /// The limit on how many times larger or smaller than its render a figure or a light is drawn.
@@ -74,6 +75,27 @@ impl DecodedHero {
 
 impl Region {
     pub(crate) const WHOLE: Self = Self { corner: [0.0; 2], size: [1.0; 2] };
+
+    /// Returns the point of the picture that lies at these shares of the region.
+    pub(crate) fn point_at(self, shares: [f32; 2]) -> [f32; 2] {
+        [0, 1].map(|axis| self.corner[axis] + shares[axis] * self.size[axis])
+    }
+
+    /// Returns a point of the picture in shares of the region.
+    pub(crate) fn shares_of(self, point: [f32; 2]) -> [f32; 2] {
+        [0, 1].map(|axis| (point[axis] - self.corner[axis]) / self.size[axis])
+    }
+
+    /// Returns the pixels whose centres the region covers, on a canvas that the part `shown` of the picture fills.
+    pub(crate) fn pixels_on(self, canvas: [u32; 2], shown: Self) -> Option<PixelRect> {
+        let size = canvas.map(|side| side as f32);
+        let [start, end] = [[0.0; 2], [1.0; 2]].map(|corner| {
+            let shares = shown.shares_of(self.point_at(corner));
+            [0, 1]
+                .map(|axis| (shares[axis] * size[axis] - 0.5).ceil().clamp(0.0, size[axis]) as u32)
+        });
+        (start[0] < end[0] && start[1] < end[1]).then(|| PixelRect::between(start, end))
+    }
 
     /// Makes the region of a rectangle of pixels, in a picture of the given size.
     fn of_pixels(corner: [i32; 2], size: [u32; 2], picture: [u32; 2]) -> Self {

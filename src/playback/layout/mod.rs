@@ -1,5 +1,9 @@
 //! Decides which part of the window holds each control for a finger or the mouse. Lengths are in points.
 
+mod framing;
+
+pub(crate) use framing::Framing;
+
 use super::bindings::Direction;
 use crate::pack::{Overlay, Pack, Target};
 
@@ -23,12 +27,6 @@ pub(crate) fn points_scale(pixels: [u32; 2], system_scale: f32) -> f32 {
     let [short, long] =
         [pixels[0].min(pixels[1]), pixels[0].max(pixels[1])].map(|side| side.max(1) as f32);
     system_scale.max(short / 560.0).min(short / 360.0).min(long / 640.0)
-}
-
-/// Returns where a pack's picture lies in the window. In an upright window, a story's picture leaves room
-/// below it for the most prompts that the story ever shows, so that it stays still when they come and go.
-pub(crate) fn picture_area(pack: &Pack, window: Area, picture: [u32; 2]) -> Area {
-    window.above_prompts(pack.story().map_or(0, |story| story.most_prompts), picture)
 }
 
 /// A prompt as it lies on the screen.
@@ -171,7 +169,7 @@ impl Layout {
         &self,
         point: [f32; 2],
         overlay: &Overlay,
-        picture: Area,
+        framing: Framing,
         prompts: &[PlacedPrompt],
     ) -> Touch {
         let targets = &overlay.targets;
@@ -181,14 +179,14 @@ impl Layout {
             return Touch::Hold(control);
         }
         let areas = overlay.choices.iter().filter_map(|choice| {
-            Some(PlacedPrompt { area: picture.part(choice.area?), control: Some(choice.control) })
+            Some(PlacedPrompt { area: framing.place(choice.area?)?, control: Some(choice.control) })
         });
         if let Some(place) = prompts.iter().copied().chain(areas).find(|it| it.area.contains(point))
         {
             return Touch::Tap(place.control);
         }
         let near =
-            targets.iter().map(|target| (picture.part(target.area).distance_to(point), target));
+            targets.iter().filter_map(|it| Some((framing.place(it.area)?.distance_to(point), it)));
         let near = near.filter(|(gap, target)| *gap <= PROMPT_REACH * f32::from(target.is_drawn()));
         let has_area = |target: &Target| !target.is_drawn() && target.control == control;
         match near.min_by(|a, b| a.0.total_cmp(&b.0)) {

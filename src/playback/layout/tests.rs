@@ -23,7 +23,7 @@ fn a_target_takes_a_tap_from_the_halves_and_an_area_is_its_controls_only_place()
     ];
     let mut overlay = Overlay { targets, ..Overlay::default() };
     let layout = Layout::new(&names(&["none", "left", "right"]), false, [1000.0, 1000.0]);
-    let picture = Area::whole([1000.0; 2]).letterbox([200, 100]);
+    let picture = Framing::whole(Area::whole([1000.0; 2]).letterbox([200, 100]));
     for (point, touch) in [
         ([150.0, 520.0], Touch::Tap(Some(2))),
         ([204.0, 555.0], Touch::Tap(Some(2))),
@@ -48,7 +48,8 @@ fn a_hidden_button_takes_no_touch() {
         (true, [Touch::Tap(Some(2)), Touch::Hold(None)]),
     ] {
         let overlay = Overlay { targets: targets.clone(), hides_buttons, ..Overlay::default() };
-        let touch = |x| layout.touch_at([x, 300.0], &overlay, Area::whole(window), &[]);
+        let touch =
+            |x| layout.touch_at([x, 300.0], &overlay, Framing::whole(Area::whole(window)), &[]);
         assert_eq!([450.0, 600.0].map(touch), touches);
     }
 }
@@ -108,7 +109,7 @@ fn where_there_are_prompts_only_they_and_the_areas_choose() {
             ([600.0, 340.0], Touch::Hold(None)),
         ] {
             assert_eq!(
-                layout.touch_at(point, &overlay, Area::whole(window), &prompts),
+                layout.touch_at(point, &overlay, Framing::whole(Area::whole(window)), &prompts),
                 touch,
                 "{point:?}"
             );

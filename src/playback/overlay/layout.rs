@@ -7,6 +7,7 @@ use super::measures::{
 use super::panel::{Content, LINE_HEIGHT, PADDING, Panel};
 use super::prompts::{self, Grid};
 use super::tallies::place_tallies;
+use crate::codec::layers::Region;
 use crate::pack::{Overlay, Result};
 use crate::playback::layout::{Area, PROMPT_HEIGHT};
 use crate::playback::session::Session;
@@ -43,6 +44,8 @@ struct Inputs {
     overlay: u32,
     /// The window, the picture, and then the areas that are taken.
     areas: Vec<Area>,
+    /// The part of the picture that is shown, if anything moves with it.
+    shown_part: Option<Region>,
     sizes: [f32; 2],
     keys: Vec<String>,
     shown: [bool; 3],
@@ -57,7 +60,8 @@ impl Arranger {
         around: Surroundings,
     ) -> Result<Arrangement> {
         let pack = session.pack();
-        let Surroundings { window, picture, scale, least_em, .. } = around;
+        let Surroundings { window, framing, scale, least_em, .. } = around;
+        let picture = framing.area;
         let rate = pack.frame_rate();
         let tallies =
             place_tallies(fonts, session.tallies(), rate, around.tallies, picture, least_em);
@@ -67,6 +71,7 @@ impl Arranger {
         let inputs = Some(Inputs {
             overlay: number,
             areas: [&[window, picture], &taken[..]].concat(),
+            shown_part: overlay.has_areas().then_some(framing.shown),
             sizes: [scale, least_em],
             keys: around.keys.to_vec(),
             shown: [around.has_subtitles, around.shows_choices, around.shows_notes],
@@ -90,9 +95,9 @@ pub(super) fn arrange_overlay(
     around: Surroundings,
 ) -> Arrangement {
     // A card has the whole window.
-    let stage = if overlay.card.is_some() { around.window } else { around.picture };
+    let stage = if overlay.card.is_some() { around.window } else { around.framing.area };
     let painted = overlay.targets.iter().filter(|target| target.is_drawn());
-    let painted = painted.map(|target| around.picture.part(target.area));
+    let painted = painted.filter_map(|target| around.framing.place(target.area));
     let taken = Vec::from_iter(around.taken.iter().copied().chain(painted));
     let attempt = |number| {
         let arrangement = Arrangement::default();
@@ -128,7 +133,7 @@ enum Edge {
 impl Attempt<'_> {
     fn place(&mut self, overlay: &Overlay) {
         let around = self.around;
-        let em = self.shrunk(text_size(around.picture, around.least_em));
+        let em = self.shrunk(text_size(around.framing.area, around.least_em));
         if around.shows_choices {
             self.arrangement.panels = prompts::key_hints(self.fonts, overlay, around);
             self.arrangement.timers = prompts::area_timers(overlay, around);
@@ -152,7 +157,8 @@ impl Attempt<'_> {
     }
 
     fn place_prompts(&mut self, overlay: &Overlay) {
-        let Surroundings { window, picture, scale, .. } = self.around;
+        let Surroundings { window, framing, scale, .. } = self.around;
+        let picture = framing.area;
         let squeeze = SHRINK.powi((self.number - TOO_LOW + 1).max(0));
         let margin = (10.0 * scale * squeeze).round();
         let is_list = overlay.card.is_some() || window.width < window.height;

@@ -1,7 +1,7 @@
 //! What each part of an overlay's layout takes and gives, and the sizes that all of them share.
 
 use super::panel::{Content, Panel};
-use crate::playback::layout::{Area, PlacedPrompt};
+use crate::playback::layout::{Area, Framing, PlacedPrompt};
 use crate::support::typed_toml::LONGEST_TEXT;
 
 /// The size of letters, as a share of a 16:9 picture's height.
@@ -18,7 +18,7 @@ pub(crate) const LEAST_EM: f32 = 16.0;
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings<'a> {
     pub window: Area,
-    pub picture: Area,
+    pub framing: Framing,
     /// The area along whose top the tallies lie.
     pub tallies: Area,
     /// The buttons and hints that nothing may cover.

@@ -16,4 +16,7 @@ pub(crate) use measures::{Arrangement, LEAST_EM, Surroundings};
 pub(crate) use prompts::first_keys;
 pub(crate) use sprites::SpriteImages;
 #[cfg(feature = "player")]
-pub(crate) use {measures::Placed, panel::Panel, prompts::key_name, tallies::place_tallies};
+pub(crate) use {
+    measures::Placed, panel::Panel, prompts::key_name, tallies::place_tallies,
+    tallies::tallies_stamp,
+};

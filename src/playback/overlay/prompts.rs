@@ -44,7 +44,7 @@ pub(super) fn key_hints(fonts: &Fonts, overlay: &Overlay, around: Surroundings) 
         let panel =
             Panel::fitting(fonts, (HINT_EM * around.scale).round(), Content::Lines(vec![key]));
         let [width, height] = panel.size();
-        let area = around.picture.part(area);
+        let area = around.framing.place(area)?;
         let [x, y] = area.centre();
         let top = if is_above { area.top - height - 2.0 } else { y - height / 2.0 };
         Some(Placed::at(panel, x - width / 2.0, top))
@@ -59,7 +59,7 @@ pub(super) fn key_hints(fonts: &Fonts, overlay: &Overlay, around: Surroundings) 
 pub(super) fn area_timers(overlay: &Overlay, around: Surroundings) -> Vec<Timer> {
     let height = (AREA_BAR_HEIGHT * around.scale).ceil();
     let timer = |choice: &ShownChoice| {
-        let area = around.picture.part(choice.area?);
+        let area = around.framing.place(choice.area?)?;
         let full = Area { top: area.bottom() - height, height, ..area };
         Some(Timer { window: choice.window?, full })
     };

@@ -1,5 +1,7 @@
 //! Places a run's tallies along the top of an area. Lengths are in pixels.
 
+use std::cmp::Ordering;
+
 use super::measures::{MARGIN, Placed, clipped, text_size};
 use super::panel::{Content, Panel};
 use crate::pack::FrameRate;
@@ -28,11 +30,10 @@ pub(crate) fn place_tallies(
     let first = (bounds.left + margin).round();
     let mut left = first;
     let mut top = (bounds.top + margin).round();
-    let changes = tallies.recent_changes((FLASH_SECONDS * rate.per_second()).ceil() as u64);
     let mut placed = Vec::new();
-    for ((tally, count), change) in tallies.counts().zip(changes) {
+    for ((tally, count), change) in tallies.counts().zip(flashes(tallies, rate)) {
         let label = fonts.shorten(&clipped(&tally.label), 1.0, LONGEST_LABEL);
-        let content = Content::Tally { label, count, max: tally.max, change: change.cmp(&0) };
+        let content = Content::Tally { label, count, max: tally.max, change };
         let panel = Panel::fitting(fonts, em, content);
         let [width, height] = panel.size();
         if left > first && left + width > bounds.left + bounds.width {
@@ -43,4 +44,21 @@ pub(crate) fn place_tallies(
         left += width + gap;
     }
     placed
+}
+
+/// Returns a number that changes whenever the tallies look different.
+#[cfg(feature = "player")]
+pub(crate) fn tallies_stamp(tallies: &Tallies, rate: FrameRate) -> u64 {
+    use std::hash::{DefaultHasher, Hash, Hasher};
+
+    let mut hasher = DefaultHasher::new();
+    let counts = tallies.counts().map(|(_, count)| count);
+    counts.zip(flashes(tallies, rate)).for_each(|look| look.hash(&mut hasher));
+    hasher.finish()
+}
+
+/// Says of each tally whether it has just risen or fallen.
+fn flashes(tallies: &Tallies, rate: FrameRate) -> impl Iterator<Item = Ordering> {
+    let ticks = (FLASH_SECONDS * rate.per_second()).ceil() as u64;
+    tallies.recent_changes(ticks).map(|change| change.cmp(&0))
 }

@@ -35,7 +35,7 @@ impl Screen {
     fn arrange(&self, fonts: &Fonts, overlay: &Overlay, keys: &[&str], tick: u32) -> Arrangement {
         let around = Surroundings {
             window: self.window,
-            picture: self.picture,
+            framing: crate::playback::layout::Framing::whole(self.picture),
             tallies: self.window,
             taken: &[self.pause],
             scale: self.scale,

@@ -5,6 +5,7 @@ mod overlay;
 mod pictures;
 mod run;
 mod sheet;
+pub(crate) mod shown_frame;
 mod video;
 
 use std::path::PathBuf;

@@ -8,10 +8,10 @@ use image::{ImageFormat, Rgb, RgbImage};
 use super::overlay::{Look, OverlayPainter};
 use super::run::ReplayRun;
 use super::sheet::Sheet;
+use super::shown_frame::ShownFrame;
 use super::video::Video;
-use crate::codec::decoded::DecodedFrame;
-use crate::pack::{Offset, Pack};
-use crate::playback::{PictureSink, Showing};
+use crate::pack::Pack;
+use crate::playback::Showing;
 use crate::support::canvas::{from_png, png};
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
@@ -38,7 +38,8 @@ impl Pictures<'_> {
         let wants_all = self.folder.is_some() || self.video.is_some();
         let mut video = self.video.map(|(path, audio)| Video::new(path, audio, pack.frame_rate()));
         let mut sheet = self.sheet.map(|path| (path, Sheet::new(count)));
-        let mut frame = RgbImage::default();
+        let mut frame = ShownFrame::default();
+        let mut lacks_hero = false;
         let mut damaged = 0;
         let painter = OverlayPainter::new(pack, self.look)?;
         for tick in 0..count {
@@ -48,7 +49,8 @@ impl Pictures<'_> {
             if !is_wanted {
                 continue;
             }
-            let mut image = painter.paint(&frame, &run.playback.simulation)?;
+            let mut image = painter.paint(&frame, &run.playback)?;
+            lacks_hero |= run.playback.subject().is_some_and(|it| painter.viewer.lacks_hero(&it));
             if run.playback.showing() == Some(Showing::Previous) {
                 mark(&mut image);
                 damaged += 1;
@@ -58,6 +60,11 @@ impl Pictures<'_> {
             }
             video.as_mut().map(|video| video.add(&image)).transpose()?;
             sheet.iter_mut().for_each(|(_, sheet)| sheet.add(tick, &image));
+        }
+        if lacks_hero {
+            progress.warning(
+                "frames with no anchors show more than the manifest's [view] asks, since the hero could be anywhere in them; render them in layers, or give [view] a variable to follow, such as across = { x = [-4, 4] }",
+            );
         }
         if let Some((path, sheet)) = sheet {
             let saved = sheet.finish().save_with_format(path, ImageFormat::Png);
@@ -95,14 +102,6 @@ impl Pictures<'_> {
 
 fn frame_path(folder: &Path, tick: u64) -> PathBuf {
     folder.join(format!("{tick:06}.png"))
-}
-
-/// The processor converts the same planes that the window uploads, with libjpeg's rounding. So `replay`
-/// exercises the player's decoder, and gives exactly the pixels of `djpeg`.
-impl PictureSink for RgbImage {
-    fn show(&mut self, picture: &DecodedFrame, offset: Offset) {
-        *self = picture.compose(offset, &[]);
-    }
 }
 
 /// Marks a corrupt frame with a red corner at the top left.

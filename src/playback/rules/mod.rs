@@ -9,4 +9,6 @@ pub(crate) mod tests;
 
 pub(crate) use jumps::{JumpTest, TELEPORT, lasting_speed};
 pub(crate) use rulebook::Rulebook;
+#[cfg(feature = "player")]
+pub(crate) use rulebook::SpriteInView;
 pub(crate) use tallies::{PlacedSprite, Tallies};

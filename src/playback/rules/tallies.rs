@@ -132,19 +132,23 @@ impl Tallies {
         self.is_taken[pickup]
     }
 
-    pub(crate) fn has_rules(&self) -> bool {
-        !self.book.rules.is_empty()
+    /// Returns the sprites of the current state, the furthest first.
+    pub(crate) fn sprites(&self) -> Vec<PlacedSprite> {
+        self.find_sprites(None, &mut Vec::new()).collect()
     }
 
-    /// Returns the sprites of the current state, or of `values` if they are given.
-    pub(crate) fn sprites(&self, values: Option<&[f64]>) -> Vec<PlacedSprite> {
+    /// Lists the sprites of the current state, or of `values` if they are given. `in_view` lends its memory.
+    pub(crate) fn find_sprites(
+        &self,
+        values: Option<&[f64]>,
+        in_view: &mut Vec<SpriteInView>,
+    ) -> impl Iterator<Item = PlacedSprite> {
         let rules = &self.book.rules;
-        let placed = |SpriteInView { pickup, place, depth, .. }| {
+        self.book.find_sprites(values.unwrap_or(&self.values), in_view);
+        in_view.iter().filter_map(|&SpriteInView { pickup, place, depth, .. }| {
             let images = &rules.sprites[rules.pickups[pickup].sprite?];
             let image = images[(self.entered.saturating_sub(1) % images.len() as u64) as usize];
             (!self.is_taken[pickup]).then_some(PlacedSprite { image: image as usize, place, depth })
-        };
-        let in_view = self.book.sprites_at(values.unwrap_or(&self.values));
-        in_view.into_iter().filter_map(placed).collect()
+        })
     }
 }

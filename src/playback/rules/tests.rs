@@ -149,7 +149,7 @@ fn a_sprite_follows_its_first_path_that_applies_between_its_keys_until_it_is_tak
         .with_rules(Rules { sprites: vec![vec![0, 1]], ..rules(1, vec![coin(4.0), coin(99.0)]) });
     let mut session = started(&pack);
     let seen = Vec::from_iter(std::iter::from_fn(|| {
-        session.next_step().unwrap().map(|_| session.tallies().sprites(None))
+        session.next_step().unwrap().map(|_| session.tallies().sprites())
     }));
     let sprites = |count, image, place| vec![PlacedSprite { image, place, depth: 0.0 }; count];
     assert_eq!(

@@ -1,8 +1,10 @@
 //! The view: the part of the picture that is shown, which slides after the hero. It depends only on the state, the
 //! manifest and the screen's shape. The browser player does the same, and both run tests/cases/view.json.
 
+use super::session::Session;
+use crate::codec::decoded::DecodedFrame;
 use crate::codec::layers::Region;
-use crate::pack::{Anchors, Graph, Pack, Result, State, ViewSettings};
+use crate::pack::{Anchors, Graph, Offset, Pack, Result, State, ViewSettings};
 
 /// An upright screen narrows the view until it fills this share of the height. The rest is for the controls.
 const UPRIGHT_HEIGHT: f64 = 2.0 / 3.0;
@@ -35,6 +37,14 @@ pub(crate) struct View {
     pub pixels: [u32; 2],
 }
 
+impl Subject {
+    /// Describes the state at this offset of a frame, but for the manifest's variables.
+    pub(crate) fn of(frame: &DecodedFrame, offset: Offset) -> Self {
+        let anchors = frame.hero.as_ref().map(|hero| hero.anchors.at(offset));
+        Self { picture: frame.base.size(), anchors, named: [None; 2] }
+    }
+}
+
 impl View {
     pub(crate) fn whole(picture: [u32; 2]) -> Self {
         Self { region: Region::WHOLE, pixels: picture }
@@ -52,6 +62,26 @@ impl Viewer {
         let variables = [&settings.across, &settings.down]
             .map(|followed| pack.graph().about().variable(&followed.as_ref()?.variable));
         Ok(Self { settings, variables })
+    }
+
+    /// Returns the view of a session's state. With no `subject`, a placeholder or live drawing is shown, and is whole.
+    pub(crate) fn view_of(
+        &self,
+        session: &Session,
+        subject: Option<Subject>,
+        screen: Option<[f32; 2]>,
+    ) -> Result<View> {
+        let Some(subject) = subject else { return Ok(View::whole(session.pack().picture_size())) };
+        let named = self.named_place(session.pack().graph(), session.state())?;
+        Ok(self.view(&Subject { named, ..subject }, screen))
+    }
+
+    /// True if the manifest asks for a shape or a zoom that this frame cannot get, for want of the hero's place.
+    pub(crate) fn lacks_hero(&self, subject: &Subject) -> bool {
+        let is_known =
+            self.variables.map(|variable| variable.is_some() || subject.anchors.is_some());
+        self.pixels(subject.picture, is_known, None)
+            != self.pixels(subject.picture, [true; 2], None)
     }
 
     /// Returns where the manifest's variables put the hero of this state, in shares of the picture.
@@ -85,9 +115,7 @@ impl Viewer {
     fn pixels(&self, picture: [u32; 2], is_known: [bool; 2], screen: Option<[f32; 2]>) -> [u32; 2] {
         let whole = picture.map(f64::from);
         let zoom = if is_known == [true; 2] { self.settings.zoom.0 } else { 1.0 };
-        let shaped = self.settings.ratio().map_or(whole, |ratio| {
-            [whole[0].min(whole[1] * ratio), whole[1].min(whole[0] / ratio)]
-        });
+        let shaped = self.settings.shaped(picture);
         let [mut width, height] =
             [0, 1].map(|axis| if is_known[axis] { shaped[axis] / zoom } else { whole[axis] });
         let upright = screen.filter(|[across, down]| self.settings.upright && across < down);

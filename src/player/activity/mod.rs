@@ -18,7 +18,7 @@ use super::view::View;
 use crate::pack::Overlay;
 use crate::playback::Playback;
 use crate::playback::cue::Cue;
-use crate::playback::layout::{Area, Layout, Touch};
+use crate::playback::layout::{Area, Framing, Layout, Touch};
 use crate::playback::meter::Present;
 use crate::playback::simulation::Simulation;
 use crate::support::progress::Progress;
@@ -42,7 +42,7 @@ pub(crate) trait Activity {
 
     /// Returns what a touch at `point` does. The point and the window are both in points.
     fn touch_at(&self, point: [f32; 2], window: Area, layout: &Layout) -> Touch {
-        layout.touch_at(point, Overlay::EMPTY, window, &[])
+        layout.touch_at(point, Overlay::EMPTY, Framing::whole(window), &[])
     }
 
     /// Returns the time at which to draw next, given the time at which the next tick is due.

@@ -89,6 +89,7 @@ impl OpenActivity {
         if !self.activity.playback().advance(now, Some(&mut swap_chain.presenter))? {
             return Ok(false);
         }
+        swap_chain.forget_view_and_sprites();
         self.activity.draw(swap_chain, now)?;
         self.activity.playback().play_cues(|cues| self.sound.send(cues));
         Ok(true)

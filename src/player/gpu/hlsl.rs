@@ -30,9 +30,8 @@ pub(crate) fn assert_translates(name: &str, source: &str, overrides: &[(&str, f6
 }
 
 #[test]
-fn the_presenters_shader_translates_to_hlsl_for_each_target() {
-    for is_srgb in [0.0, 1.0] {
-        let source = include_str!("../../../shaders/present.wgsl");
-        assert_translates("present", source, &[("TARGET_IS_SRGB", is_srgb)]);
-    }
+fn the_presenters_shaders_translate_to_hlsl() {
+    assert_translates("present", include_str!("../../../shaders/present.wgsl"), &[]);
+    assert_translates("billboard", include_str!("../../../shaders/billboard.wgsl"), &[]);
+    assert_translates("to_linear", include_str!("../../../shaders/to_linear.wgsl"), &[]);
 }

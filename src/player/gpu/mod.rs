@@ -1,11 +1,16 @@
 //! The wgpu device, and what is drawn with it.
 
+mod billboards;
 mod device;
 mod frame_textures;
 // wgpu leaves out its HLSL translator on macOS.
 #[cfg(all(test, not(target_vendor = "apple")))]
 pub(crate) mod hlsl;
+#[cfg(test)]
+mod layer_tests;
+mod layer_texture;
 mod overlay;
+mod plain_target;
 mod presenter;
 mod readback;
 mod rect;

@@ -1,31 +1,67 @@
-//! Draws a frame, letterboxed, with shaders/present.wgsl.
+//! Draws the view of a frame, letterboxed: its backdrop with shaders/present.wgsl, and then its billboards.
 
+use bytemuck::{Pod, Zeroable};
+
+use super::billboards::{Billboards, Viewport};
 use super::device::Gpu;
 use super::frame_textures::FrameTextures;
+use super::layer_texture::{self, LayerTexture};
 use super::rect::PixelRect;
-use super::resources;
+use super::resources::{self, Shading};
 use crate::codec::decoded::DecodedFrame;
+use crate::codec::layers::Region;
 use crate::codec::nudge::BLUR;
 use crate::pack::Offset;
 use crate::playback::PictureSink;
+use crate::playback::view::View;
 
-/// The shader draws a picture as a grid of three by three cells, and the middle cell holds the patch.
+/// The shader draws a picture as a grid of three by three cells, and the middle cell holds the patch or the light.
 const CELLS: u32 = 9;
 
 pub(crate) struct Presenter {
     gpu: Gpu,
     layout: wgpu::BindGroupLayout,
-    /// `plain` and `shrunk` each have one pipeline for the plate, and one for the cell with the patch.
-    plain: [wgpu::RenderPipeline; 2],
-    shrunk: [wgpu::RenderPipeline; 2],
+    plain: Pipelines,
+    shrunk: Pipelines,
     drawn: wgpu::RenderPipeline,
     sampler: wgpu::Sampler,
     uniform: wgpu::Buffer,
     uploaded: Option<Uploaded>,
     /// The presenter's own copy of an RGBA picture that has to outlast its source.
     copy: Option<wgpu::Texture>,
+    light_layout: wgpu::BindGroupLayout,
+    light_texture: LayerTexture,
+    pub billboards: Billboards,
+    /// The part of a frame that is shown, or None for all of it.
+    pub view: Option<View>,
     /// True if an enlarged frame keeps the sharp edges of its pixels.
     pub is_pixelated: bool,
+}
+
+/// The pipeline for a bare plate, and those for the middle cell.
+struct Pipelines {
+    bare: wgpu::RenderPipeline,
+    patch: wgpu::RenderPipeline,
+    light: wgpu::RenderPipeline,
+}
+
+/// The shader's `Picture`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Uniform {
+    view: Region,
+    chroma_cover: [f32; 2],
+    spread: [f32; 2],
+    changed: [[f32; 2]; 2],
+    shift: [f32; 2],
+    blur: [f32; 2],
+    paints_out: f32,
+    light_stops: f32,
+    crisp_size: [f32; 2],
+    light: Region,
+    light_texels: [f32; 2],
+    /// OpenGL wants a size that is a multiple of 16 bytes.
+    padding: [f32; 2],
 }
 
 struct Uploaded {
@@ -33,14 +69,17 @@ struct Uploaded {
     textures: Option<FrameTextures>,
     bindings: wgpu::BindGroup,
     size: [u32; 2],
+    /// The light's place and its stops, if the frame has a light.
+    light: Option<(Region, f32)>,
 }
 
 impl Presenter {
+    /// Makes a presenter for a target that takes sRGB values as they are. See `PlainTarget`.
     pub(super) fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         Self::with_target(gpu, format.into())
     }
 
-    /// Makes a presenter whose picture is blended, with the pass's blend constant as its opacity.
+    /// Makes a presenter whose backdrop is blended, with the pass's blend constant as its opacity.
     pub(super) fn see_through(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let color = wgpu::BlendComponent {
             src_factor: wgpu::BlendFactor::Constant,
@@ -55,14 +94,21 @@ impl Presenter {
         let device = &gpu.device;
         let layout = binding_layout(device);
         let module =
-            device.create_shader_module(wgpu::include_wgsl!("../../../shaders/present.wgsl"));
-        let shading = |fragment| pipeline(device, &layout, &module, fragment, &target);
+            &device.create_shader_module(wgpu::include_wgsl!("../../../shaders/present.wgsl"));
+        let light_layout = layer_texture::layout(device);
+        let billboards = Billboards::new(gpu, target.format);
+        let shading = Shading { device, module, target, instances: None };
+        let pipelines = |name: &str| Pipelines {
+            bare: shading.pipeline(name, &[&layout]),
+            patch: shading.pipeline(&format!("{name}_patch"), &[&layout]),
+            light: shading.pipeline(&format!("{name}_light"), &[&layout, &light_layout]),
+        };
         let filter = wgpu::FilterMode::Linear;
         Self {
             gpu: gpu.clone(),
-            plain: ["plain", "plain_patch"].map(shading),
-            shrunk: ["shrunk", "shrunk_patch"].map(shading),
-            drawn: shading("drawn"),
+            plain: pipelines("plain"),
+            shrunk: pipelines("shrunk"),
+            drawn: shading.pipeline("drawn", &[&layout]),
             layout,
             sampler: device.create_sampler(&wgpu::SamplerDescriptor {
                 mag_filter: filter,
@@ -71,12 +117,16 @@ impl Presenter {
             }),
             uniform: device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,
-                size: size_of::<[f32; 16]>() as u64,
+                size: size_of::<Uniform>() as u64,
                 usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
                 mapped_at_creation: false,
             }),
             uploaded: None,
             copy: None,
+            light_layout,
+            light_texture: LayerTexture::default(),
+            billboards,
+            view: None,
             is_pixelated: false,
         }
     }
@@ -85,22 +135,27 @@ impl Presenter {
         self.uploaded = None;
     }
 
-    /// Shows what a `Scene` has drawn.
-    pub(crate) fn show_drawn(&mut self, picture: &wgpu::TextureView) {
+    /// Shows what a `Scene` has drawn, with the distances that hide its sprites.
+    pub(crate) fn show_drawn(
+        &mut self,
+        picture: &wgpu::TextureView,
+        distances: Option<&wgpu::TextureView>,
+    ) {
+        self.billboards.show_drawn(distances);
         let bindings = self.bind([picture; 6]);
         let size = [picture.texture().width(), picture.texture().height()];
-        self.uploaded = Some(Uploaded { textures: None, bindings, size });
+        self.uploaded = Some(Uploaded { textures: None, bindings, size, light: None });
     }
 
     pub(super) fn show_copy(&mut self, picture: &wgpu::Texture) {
-        let copy = self.show_blank([picture.width(), picture.height()]);
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_texture(picture.as_image_copy(), copy.as_image_copy(), copy.size());
-        self.gpu.queue.submit([encoder.finish()]);
+        let copy = resources::copy_of(&self.gpu, picture, &mut self.copy);
+        self.show_drawn(&copy, None);
     }
 
     pub(super) fn upload_rgb(&mut self, picture: &image::RgbImage) {
-        let copy = self.show_blank(picture.dimensions().into());
+        let size = picture.dimensions().into();
+        let copy =
+            resources::reused(&self.gpu, &mut self.copy, size, wgpu::TextureFormat::Rgba8Unorm);
         let rgba: Vec<u8> =
             picture.pixels().flat_map(|&image::Rgb([r, g, b])| [r, g, b, 255]).collect();
         let layout = wgpu::TexelCopyBufferLayout {
@@ -108,53 +163,72 @@ impl Presenter {
             ..Default::default()
         };
         self.gpu.queue.write_texture(copy.as_image_copy(), &rgba, layout, copy.size());
+        let view = copy.create_view(&Default::default());
+        self.show_drawn(&view, None);
     }
 
-    fn show_blank(&mut self, size: [u32; 2]) -> wgpu::Texture {
-        let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_DST);
-        self.copy.take_if(|copy| [copy.width(), copy.height()] != size);
-        let copy = self
-            .copy
-            .get_or_insert_with(|| resources::texture(&self.gpu.device, size, format, usage))
-            .clone();
-        self.show_drawn(&copy.create_view(&Default::default()));
-        copy
-    }
-
-    pub(super) fn draw(&self, pass: &mut wgpu::RenderPass, area: PixelRect) {
-        let Some(Uploaded { textures, bindings, size }) = &self.uploaded else {
-            return;
+    pub(super) fn draw(&mut self, pass: &mut wgpu::RenderPass, area: PixelRect) {
+        let Some(uploaded) = &self.uploaded else { return };
+        let is_frame = uploaded.textures.is_some();
+        let view = match is_frame {
+            true => self.view.unwrap_or(View::whole(uploaded.size)),
+            // A picture from a `Scene` fills the area, since their shapes differ only by rounding.
+            false => View::whole(area.size()),
         };
-        // A picture from a `Scene` fills the area, since their shapes differ only by rounding.
-        let shape = if textures.is_some() { *size } else { [area.width, area.height] };
-        let PixelRect { left, top, width, height } = area.letterbox(shape);
-        let [left, top, width, height] = [left, top, width, height].map(|pixels| pixels as f32);
-        let (cover, [from, to], shift) = textures
-            .as_ref()
-            .map_or(Default::default(), |frame| (frame.chroma_cover, frame.patched, frame.shift));
-        let blur = size.map(|side| BLUR / side as f32);
-        let uniform = [
-            cover,
-            [0.25 / width, 0.25 / height],
-            from,
-            to,
-            shift.by,
-            blur,
-            [f32::from(shift.paints_out), 0.0],
-            size.map(|side| side as f32 * f32::from(self.is_pixelated && width > size[0] as f32)),
-        ];
+        let pixels = area.letterbox(view.pixels);
+        let PixelRect { left, top, width, height } = pixels;
+        pass.set_viewport(left as f32, top as f32, width as f32, height as f32, 0.0, 1.0);
+        let is_crisp = self.is_pixelated && width > view.pixels[0];
+        let mut viewport = Viewport { size: pixels.size(), shown: view.region, is_crisp };
+        let scaling = if view.pixels[0] > 2 * width { &self.shrunk } else { &self.plain };
+        let [outer, middle] = match uploaded.light {
+            _ if !is_frame => [&self.drawn; 2],
+            Some(_) => [&scaling.bare, &scaling.light],
+            None => [&scaling.bare, &scaling.patch],
+        };
+        let uniform = self.uniform_of(uploaded, viewport);
         self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
-        pass.set_viewport(left, top, width, height, 0.0, 1.0);
-        let pipelines = match textures {
-            None => [&self.drawn; 2],
-            Some(_) if size[0] as f32 > 2.0 * width => self.shrunk.each_ref(),
-            Some(_) => self.plain.each_ref(),
-        };
-        pass.set_bind_group(0, bindings, &[]);
+        pass.set_bind_group(0, &uploaded.bindings, &[]);
+        self.light_texture.image().inspect(|light| pass.set_bind_group(1, &light.bindings, &[]));
         for cell in 0..CELLS {
-            pass.set_pipeline(pipelines[usize::from(cell == CELLS / 2)]);
+            pass.set_pipeline(if cell == CELLS / 2 { middle } else { outer });
             pass.draw(4 * cell..4 * cell + 4, 0..1);
         }
+        // A scene shows the pack's picture in its middle, and more around it.
+        if let Some(picture) = self.billboards.sprites_picture().filter(|_| !is_frame) {
+            let inner = area.letterbox(picture);
+            let size = [0, 1].map(|axis| area.size()[axis] as f32 / inner.size()[axis] as f32);
+            viewport.shown = Region { corner: size.map(|side| (1.0 - side) / 2.0), size };
+        }
+        self.billboards.draw(pass, viewport);
+    }
+
+    fn uniform_of(&self, uploaded: &Uploaded, viewport: Viewport) -> Uniform {
+        let size = uploaded.size.map(|side| side as f32);
+        let mut uniform = Uniform {
+            view: viewport.shown,
+            spread: [0, 1]
+                .map(|axis| 0.25 * viewport.shown.size[axis] / viewport.size[axis] as f32),
+            blur: size.map(|side| BLUR / side),
+            crisp_size: size.map(|side| side * f32::from(viewport.is_crisp)),
+            ..Uniform::default()
+        };
+        if let Some(frame) = &uploaded.textures {
+            uniform.chroma_cover = frame.chroma_cover;
+            uniform.changed = frame.patched;
+            uniform.shift = frame.shift.by;
+            uniform.paints_out = frame.shift.paints_out.into();
+        }
+        if let Some(((region, stops), texture)) = uploaded.light.zip(self.light_texture.image()) {
+            // The light changes the whole of any pixel whose centre it covers.
+            let grown =
+                |corner: [f32; 2], by: f32| [0, 1].map(|axis| corner[axis] + by / size[axis]);
+            uniform.changed = [grown(region.corner, -0.5), grown(region.point_at([1.0; 2]), 0.5)];
+            uniform.light = region;
+            uniform.light_stops = stops;
+            uniform.light_texels = texture.size.map(|side| side as f32);
+        }
+        uniform
     }
 
     fn bind(&self, views: [&wgpu::TextureView; 6]) -> wgpu::BindGroup {
@@ -182,7 +256,15 @@ impl PictureSink for Presenter {
         };
         textures.upload(&self.gpu, picture, shift);
         let size = picture.base.size();
-        self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size });
+        let mut light = None;
+        if let Some(hero) = &picture.hero
+            && let Some((layer, placed)) = hero.light.as_ref().zip(hero.light_at(offset))
+        {
+            self.light_texture.hold(&self.gpu, &self.light_layout, layer.id, placed.codes.into());
+            light = Some((placed.region, placed.stops));
+        }
+        self.billboards.show_frame(picture, offset);
+        self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size, light });
     }
 }
 
@@ -200,43 +282,4 @@ fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
     let types = [&[uniform, sampler][..], &[plane; 6]].concat();
     resources::binding_layout(device, wgpu::ShaderStages::VERTEX_FRAGMENT, &types)
-}
-
-fn pipeline(
-    device: &wgpu::Device,
-    layout: &wgpu::BindGroupLayout,
-    module: &wgpu::ShaderModule,
-    fragment: &str,
-    target: &wgpu::ColorTargetState,
-) -> wgpu::RenderPipeline {
-    let constants = [("TARGET_IS_SRGB", f64::from(u8::from(target.format.is_srgb())))];
-    let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        bind_group_layouts: &[Some(layout)],
-        ..Default::default()
-    });
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some(fragment),
-        layout: Some(&layout),
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: Some("vertex"),
-            compilation_options: options.clone(),
-            buffers: &[],
-        },
-        primitive: wgpu::PrimitiveState {
-            topology: wgpu::PrimitiveTopology::TriangleStrip,
-            ..Default::default()
-        },
-        depth_stencil: None,
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: Some(fragment),
-            compilation_options: options,
-            targets: &[Some(target.clone())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    })
 }

@@ -11,4 +11,10 @@ pub(crate) trait Scene {
         size: [u32; 2],
         state: &[f64],
     ) -> anyhow::Result<wgpu::TextureView>;
+
+    /// Returns what hides sprites in the last picture: a texture of any size that covers the picture, whose red
+    /// channel is the distance along the view. It must allow copying, as one from `target` does.
+    fn distances(&self) -> Option<wgpu::TextureView> {
+        None
+    }
 }

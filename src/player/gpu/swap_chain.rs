@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use super::device::{Gpu, black_pass, driver, first_that_works};
+use super::device::{Gpu, driver, first_that_works};
 use super::overlay::Overlay;
+use super::plain_target::PlainTarget;
 use super::presenter::Presenter;
 use super::rect::PixelRect;
 use super::search::Search;
@@ -25,6 +26,7 @@ pub(crate) struct SwapChain {
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
     needs_configuring: bool,
+    target: PlainTarget,
     pub presenter: Presenter,
     second: Option<Presenter>,
     pub pairing: Option<Pairing>,
@@ -59,7 +61,8 @@ impl SwapChain {
             formats.into_iter().find(|format| plain.contains(format)).unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::Fifo;
         config.desired_maximum_frame_latency = 1;
-        let presenter = Presenter::new(&gpu, config.format);
+        let target = PlainTarget::new(&gpu, config.format);
+        let presenter = Presenter::new(&gpu, target.format);
         let overlay = Overlay::new(&gpu, config.format);
         let info = gpu.adapter.get_info();
         let graphics = Graphics {
@@ -74,6 +77,7 @@ impl SwapChain {
             surface,
             config,
             needs_configuring: true,
+            target,
             presenter,
             second: None,
             pairing: None,
@@ -146,9 +150,23 @@ impl SwapChain {
         self.pairing = None;
     }
 
+    /// Shows the pictures whole and with no sprites, until an activity says otherwise.
+    pub(crate) fn forget_view_and_sprites(&mut self) {
+        for presenter in [&mut self.presenter].into_iter().chain(&mut self.second) {
+            presenter.view = None;
+            presenter.billboards.hide_sprites();
+        }
+    }
+
     /// Copies what a `Scene` has drawn into the second picture, which frees the scene to draw the first.
-    pub(crate) fn show_second(&mut self, picture: &wgpu::TextureView) {
-        self.second().show_copy(picture.texture());
+    pub(crate) fn show_second(
+        &mut self,
+        picture: &wgpu::TextureView,
+        distances: Option<&wgpu::TextureView>,
+    ) {
+        let second = self.second();
+        second.show_copy(picture.texture());
+        second.billboards.show_copy(distances);
     }
 
     pub(crate) fn upload_rgb(&mut self, picture: &image::RgbImage, is_second: bool) {
@@ -156,8 +174,8 @@ impl SwapChain {
         presenter.upload_rgb(picture);
     }
 
-    fn second(&mut self) -> &mut Presenter {
-        self.second.get_or_insert_with(|| Presenter::see_through(&self.gpu, self.config.format))
+    pub(crate) fn second(&mut self) -> &mut Presenter {
+        self.second.get_or_insert_with(|| Presenter::see_through(&self.gpu, self.target.format))
     }
 
     /// Uploads a picture that the overlay can paint for as long as the handle is kept.
@@ -173,18 +191,21 @@ impl SwapChain {
     pub(crate) fn present(&mut self) -> Result<()> {
         let Some(buffer) = self.buffer.take() else { return Ok(()) };
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let mut pass = black_pass(&mut encoder, &buffer.texture.create_view(&Default::default()));
+        let view = buffer.texture.create_view(&Default::default());
         let [width, height] = self.size();
         let first = self.pairing.map_or(PixelRect::whole(self.size()), |pairing| pairing.areas[0]);
-        self.presenter.draw(&mut pass, first);
-        if let (Some(second), Some(Pairing { areas, from_column, opacity })) =
-            (&self.second, self.pairing)
-            && from_column < width
-        {
-            pass.set_scissor_rect(from_column, 0, width - from_column, height);
-            pass.set_blend_constant(wgpu::Color { r: opacity, g: opacity, b: opacity, a: opacity });
-            second.draw(&mut pass, areas[1]);
-        }
+        let mut pass = self.target.fill(&mut encoder, &view, |pass| {
+            self.presenter.draw(pass, first);
+            if let (Some(second), Some(Pairing { areas, from_column, opacity })) =
+                (&mut self.second, self.pairing)
+                && from_column < width
+            {
+                pass.set_scissor_rect(from_column, 0, width - from_column, height);
+                let constant = wgpu::Color { r: opacity, g: opacity, b: opacity, a: opacity };
+                pass.set_blend_constant(constant);
+                second.draw(pass, areas[1]);
+            }
+        });
         self.overlay.draw(&mut pass, self.size());
         drop(pass);
         self.gpu.queue.submit([encoder.finish()]);

@@ -4,7 +4,8 @@ use image::RgbImage;
 use libjpeg_turbo_rs::{PixelFormat, Subsampling, compress};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
-use super::device::{Gpu, black_pass};
+use super::device::Gpu;
+use super::plain_target::PlainTarget;
 use super::presenter::Presenter;
 use super::{PixelRect, Readback};
 use crate::codec::decode::{FrameDecoder, decode_jpeg};
@@ -15,10 +16,16 @@ use crate::codec::planes::Planes;
 use crate::pack::{Offset, Shift};
 use crate::playback::PictureSink;
 
-fn draw(gpu: &Gpu, presenter: &Presenter, format: wgpu::TextureFormat, size: [u32; 2]) -> RgbImage {
+pub(super) fn draw(
+    gpu: &Gpu,
+    presenter: &mut Presenter,
+    format: wgpu::TextureFormat,
+    size: [u32; 2],
+) -> RgbImage {
     let target = super::target(&gpu.device, size, format);
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    presenter.draw(&mut black_pass(&mut encoder, &target), PixelRect::whole(size));
+    let draw = |pass: &mut wgpu::RenderPass| presenter.draw(pass, PixelRect::whole(size));
+    drop(PlainTarget::new(gpu, format).fill(&mut encoder, &target, draw));
     let readback = Readback::new(gpu, &mut encoder, target.texture(), PixelRect::whole(size));
     gpu.queue.submit([encoder.finish()]);
     gpu.wait().unwrap();
@@ -27,7 +34,7 @@ fn draw(gpu: &Gpu, presenter: &Presenter, format: wgpu::TextureFormat, size: [u3
     picture
 }
 
-fn largest_difference(a: &[u8], b: &[u8]) -> u8 {
+pub(super) fn largest_difference(a: &[u8], b: &[u8]) -> u8 {
     assert_eq!(a.len(), b.len());
     a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
 }
@@ -37,7 +44,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
     let gpu = Gpu::offscreen(Ok).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for format in [Rgba8Unorm, Rgba8UnormSrgb] {
-        let mut presenter = Presenter::new(&gpu, format);
+        let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
         for [width, height] in [[64, 48], [37, 23], [1, 1]] {
             let noise: Vec<u8> = (0..width * height * 3).map(|_| random.u8(..)).collect();
             let colour =
@@ -51,7 +58,7 @@ fn the_shader_matches_two_cpu_decoders_for_every_sampling_and_target() {
                 let mut planes = Planes::default();
                 decode_jpeg(&file, None, &mut planes).unwrap();
                 presenter.show(&DecodedFrame::whole(planes.clone()), Offset::default());
-                let drawn = draw(&gpu, &presenter, format, [width as u32, height as u32]);
+                let drawn = draw(&gpu, &mut presenter, format, [width as u32, height as u32]);
                 let case = format!("{format:?} {width}x{height} {pixels:?} {sampling:?}");
                 assert!(largest_difference(&drawn, &planes.to_rgb()) <= 2, "{case}");
                 let reference = libjpeg_turbo_rs::decompress_to(&file, PixelFormat::Rgb).unwrap();
@@ -73,7 +80,7 @@ fn the_shader_sums_plate_and_patch_as_replay_does_whatever_it_showed_before() {
         (Rgba8UnormSrgb, kinds[1], [333, 301]),
         (Rgba8Unorm, kinds[1], [384, 288]),
     ] {
-        let mut presenter = Presenter::new(&gpu, format);
+        let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
         let empty = [0, 40].map(|pan| scenery(size, pan));
         let plates = empty.each_ref().map(|empty| backdrop(&kind(empty.clone())));
         for step in 0..16 {
@@ -91,7 +98,7 @@ fn the_shader_sums_plate_and_patch_as_replay_does_whatever_it_showed_before() {
             let decoded = decoder.picture(&stored).unwrap();
             most_pieces = most_pieces.max(decoded.pieces.len());
             presenter.show(&decoded, Offset::default());
-            let drawn = draw(&gpu, &presenter, format, size);
+            let drawn = draw(&gpu, &mut presenter, format, size);
             let largest = largest_difference(&drawn, &decoded.to_rgb());
             assert!(largest <= 2, "{format:?} {size:?}, step {step}: {largest}");
 
@@ -103,7 +110,7 @@ fn the_shader_sums_plate_and_patch_as_replay_does_whatever_it_showed_before() {
             };
             let decoded = decoded.nudged(shift);
             presenter.show(&decoded, [1.0, 0.0, 0.0]);
-            let drawn = draw(&gpu, &presenter, format, size);
+            let drawn = draw(&gpu, &mut presenter, format, size);
             let largest = largest_difference(&drawn, &decoded.compose([1.0, 0.0, 0.0], &[]));
             assert!(largest <= 8, "{format:?} {size:?}, step {step}, shifted: {largest}");
         }
@@ -121,7 +128,9 @@ fn a_shrunk_picture_has_its_patch() {
         let decoded = FrameDecoder::default().picture(&stored).unwrap();
         presenter.show(&decoded.nudged(Shift { by, paints_out: false }), [1.0, 0.0, 0.0]);
         let wanted = with_square(RgbImage::new(32, 32), square, [200; 3]);
-        assert!(largest_difference(&draw(&gpu, &presenter, Rgba8Unorm, [32, 32]), &wanted) <= 2);
+        assert!(
+            largest_difference(&draw(&gpu, &mut presenter, Rgba8Unorm, [32, 32]), &wanted) <= 2
+        );
     }
 }
 
@@ -138,7 +147,7 @@ fn the_picture_is_letterboxed_in_black_at_any_size() {
     ] {
         let PixelRect { left, top, width, height } = PixelRect::whole(target).letterbox([16, 9]);
         assert_eq!([left, top, width, height], area);
-        for (x, y, pixel) in draw(&gpu, &presenter, Rgba8Unorm, target).enumerate_pixels() {
+        for (x, y, pixel) in draw(&gpu, &mut presenter, Rgba8Unorm, target).enumerate_pixels() {
             let inside = (left..left + width).contains(&x) && (top..top + height).contains(&y);
             assert_eq!(pixel.0, [if inside { 200 } else { 0 }; 3], "{target:?} at {x},{y}");
         }
@@ -151,6 +160,6 @@ fn a_shrunk_picture_keeps_its_thin_lines() {
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
     let lines = (0..64 * 64).map(|at| if at % 4 == 0 { 240 } else { 0 }).collect();
     presenter.show(&DecodedFrame::whole(Planes::grey(64, 64, lines)), Offset::default());
-    let drawn = draw(&gpu, &presenter, Rgba8Unorm, [16, 16]);
+    let drawn = draw(&gpu, &mut presenter, Rgba8Unorm, [16, 16]);
     assert!(largest_difference(&drawn, &[60; 16 * 16 * 3]) <= 1);
 }

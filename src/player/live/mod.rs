@@ -80,7 +80,7 @@ impl Live {
         if self.drawn.replace((state, size)) != Some((state, size)) {
             let started = Instant::now();
             let picture = scene.draw(swap_chain.gpu(), size, &pack.graph().values(state)?)?;
-            swap_chain.presenter.show_drawn(&picture);
+            swap_chain.presenter.show_drawn(&picture, scene.distances().as_ref());
             swap_chain.gpu().wait()?;
             if !is_still {
                 resolution.note(size, started.elapsed().as_secs_f64());

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::pack::State;
+use crate::playback::layout::Framing;
 use crate::player::live::BakeStatus;
 
 /// All that the overlay takes from the activity. Repainting waits until this or the screens change.
@@ -15,11 +16,14 @@ pub(crate) struct Hud {
     pub bake: Option<BakeStatus>,
     /// A number that changes whenever the plots or the figures do.
     pub stamp: u64,
-    /// The current tick, set only while something moves on every tick: sprites, or a choice's time.
+    /// The current tick, set only while something moves on every tick, such as a choice's time.
     pub tick: Option<u64>,
-    /// The number of the state's overlay, and the size of the picture that it lies on.
+    /// A number that changes whenever the tallies look different.
+    pub tallies: u64,
+    /// The number of the state's overlay.
     pub overlay: u32,
-    pub picture_size: Option<[u32; 2]>,
+    /// Where the view lies. The part that it shows is left out unless something in the overlay moves with it.
+    pub framing: Option<Framing>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,5 +1,4 @@
-//! Paints what belongs to a state's picture, and so lies under any menu: sprites, tallies, text and
-//! prompts.
+//! Paints what belongs to a state's picture, and so lies under any menu: tallies, text and prompts.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,19 +6,17 @@ use std::collections::HashMap;
 use egui::{Color32, ColorImage, Painter, Pos2, Rect, TextureHandle, TextureOptions, pos2};
 
 use super::theme;
-use crate::pack::{CARD_COLOUR, FrameRate, Pack, Result};
-use crate::playback::layout::{Area, PlacedPrompt};
-use crate::playback::overlay::{
-    self, Arranger, LEAST_EM, Panel, Placed, SpriteImages, Surroundings,
-};
-use crate::playback::rules::{PlacedSprite, Tallies};
+use crate::pack::{CARD_COLOUR, FrameRate, Pack};
+use crate::playback::layout::{Area, Framing, PlacedPrompt};
+use crate::playback::overlay::{self, Arranger, LEAST_EM, Panel, Placed, Surroundings};
+use crate::playback::rules::Tallies;
 use crate::playback::session::Session;
 use crate::support::typeset::FONTS;
 
 /// The window that a state's overlay is painted in. Its areas are in points.
 pub(crate) struct OverlayView<'a> {
     pub window: Area,
-    pub picture: Area,
+    pub framing: Framing,
     /// The area along whose top the tallies lie.
     pub corner: Area,
     /// The buttons and hints that nothing may cover.
@@ -31,11 +28,9 @@ pub(crate) struct OverlayView<'a> {
     pub shows_notes: bool,
 }
 
-/// Paints sprites and panels, and caches their textures. Its methods take areas in points.
+/// Paints panels, and caches their textures. Its methods take areas in points.
 pub(crate) struct PicturePainter {
-    images: SpriteImages,
     rate: FrameRate,
-    sprites: RefCell<HashMap<[usize; 2], TextureHandle>>,
     /// Each panel's texture, with the number of the last repaint that used it.
     panels: RefCell<HashMap<Panel, (Option<TextureHandle>, u64)>>,
     arranger: RefCell<Arranger>,
@@ -44,35 +39,17 @@ pub(crate) struct PicturePainter {
 }
 
 impl PicturePainter {
-    pub(crate) fn new(pack: &Pack) -> Result<Self> {
-        Ok(Self {
-            images: SpriteImages::of(pack)?,
+    pub(crate) fn new(pack: &Pack) -> Self {
+        Self {
             rate: pack.frame_rate(),
-            sprites: RefCell::default(),
             panels: RefCell::default(),
             arranger: RefCell::default(),
             prompts: RefCell::default(),
-        })
+        }
     }
 
     pub(crate) fn forget_device(&mut self) {
-        (self.sprites, self.panels) = Default::default();
-    }
-
-    pub(crate) fn sprites(&self, painter: &Painter, picture: Area, sprites: Vec<PlacedSprite>) {
-        let scale = painter.pixels_per_point();
-        let mut textures = self.sprites.borrow_mut();
-        let painter = painter.with_clip_rect(theme::rect(picture));
-        for sprite in sprites {
-            let sprite = self.images.placed(sprite, picture.scaled(scale));
-            let options =
-                if sprite.is_smooth { TextureOptions::LINEAR } else { TextureOptions::NEAREST };
-            let image = sprite.image;
-            let size = image.dimensions().into();
-            let texture =
-                textures.entry(sprite.key).or_insert_with(|| load(&painter, size, image, options));
-            paint(&painter, texture, sprite.area);
-        }
+        self.panels = RefCell::default();
     }
 
     /// Paints tallies by themselves, along the top of `corner`.
@@ -89,7 +66,7 @@ impl PicturePainter {
         let scale = painter.pixels_per_point();
         let around = Surroundings {
             window: view.window.scaled(scale),
-            picture: view.picture.scaled(scale),
+            framing: view.framing.scaled(scale),
             tallies: view.corner.scaled(scale),
             taken: &Vec::from_iter(view.taken.iter().map(|area| area.scaled(scale))),
             scale,
@@ -140,8 +117,9 @@ impl PicturePainter {
         for Placed { panel, area } in panels {
             let (texture, used) = textures.entry(panel).or_insert_with_key(|panel| {
                 let load = |drawn: tiny_skia::Pixmap| {
-                    let size = [drawn.width(), drawn.height()];
-                    load(painter, size, drawn.data(), TextureOptions::NEAREST)
+                    let size = [drawn.width(), drawn.height()].map(|side| side as usize);
+                    let image = ColorImage::from_rgba_premultiplied(size, drawn.data());
+                    painter.ctx().load_texture("overlay", image, TextureOptions::NEAREST)
                 };
                 (panel.draw(&FONTS).map(load), pass)
             });
@@ -149,16 +127,6 @@ impl PicturePainter {
             texture.iter().for_each(|texture| paint(painter, texture, area));
         }
     }
-}
-
-fn load(
-    painter: &Painter,
-    size: [u32; 2],
-    pixels: &[u8],
-    options: TextureOptions,
-) -> TextureHandle {
-    let image = ColorImage::from_rgba_premultiplied(size.map(|side| side as usize), pixels);
-    painter.ctx().load_texture("overlay", image, options)
 }
 
 fn paint(painter: &Painter, texture: &TextureHandle, pixels: Area) {

@@ -76,7 +76,10 @@ impl View {
         own_title: Option<&str>,
         own_icon: Option<RgbaImage>,
     ) -> Result<Self> {
-        let frames = baked.and_then(|pack| pack.tiers().first()).map(|tier| tier.size());
+        let frames = baked.and_then(|pack| {
+            let shaped = pack.manifest().view.shaped(pack.tiers().first()?.size());
+            Some(shaped.map(|side| side.ceil() as u32))
+        });
         let monitor = monitor(event_loop);
         let wanted = size.unwrap_or_else(|| monitor.fit(frames.unwrap_or(SMALLEST)));
         diagnostics::note(&format!(

@@ -69,20 +69,16 @@ impl Compositor {
         }
     }
 
-    /// Returns the area and the values of each state that was last drawn through the game's own camera.
-    pub fn views(&self) -> Vec<(PixelRect, &[f64])> {
-        match &self.drawn {
-            _ if matches!(self.graphics, Graphics::Plain(_)) => Vec::new(),
-            None | Some((Composition::Still(_), _)) => Vec::new(),
-            Some((Composition::Split(states), area)) => {
-                halves(*area).into_iter().zip(states.iter().map(Vec::as_slice)).collect()
-            }
-            Some((
-                Composition::One(state)
-                | Composition::Ghost([state, _])
-                | Composition::Wiped { state, .. },
-                area,
-            )) => vec![(*area, state)],
+    /// Returns the state whose sprites belong on the first picture, and on the second. Only a picture through the
+    /// game's own camera has any. They are drawn after a ghost, so that it does not dim them.
+    pub fn cameras(&self) -> [Option<&[f64]>; 2] {
+        match self.drawn.as_ref().map(|(composition, _)| composition) {
+            _ if matches!(self.graphics, Graphics::Plain(_)) => [None; 2],
+            None | Some(Composition::Still(_)) => [None; 2],
+            Some(Composition::One(state)) => [Some(state), None],
+            Some(Composition::Split([first, second])) => [Some(first), Some(second)],
+            Some(Composition::Ghost([state, _])) => [None, Some(state)],
+            Some(Composition::Wiped { state, .. }) => [Some(state); 2],
         }
     }
 
@@ -168,9 +164,9 @@ impl Compositor {
                 let scene = self.scene.get_or_insert_with(|| make(swap_chain.gpu()));
                 let picture = scene.draw(swap_chain.gpu(), size, state)?;
                 if is_second {
-                    swap_chain.show_second(&picture)
+                    swap_chain.show_second(&picture, scene.distances().as_ref())
                 } else {
-                    swap_chain.presenter.show_drawn(&picture)
+                    swap_chain.presenter.show_drawn(&picture, scene.distances().as_ref())
                 }
             }
             Graphics::Rendered(render) => swap_chain.upload_rgb(

@@ -1,10 +1,9 @@
-//! Paints over a comparison's run: the arms' names, their tallies and sprites, the wipe, and the plots.
+//! Paints over a comparison's run: the arms' names, their tallies, the wipe, and the plots.
 
 use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
 
 use super::run::{Mode, PLOTTED_SECONDS, Run, Sample};
 use super::screens::Choices;
-use crate::codec::rect::PixelRect;
 use crate::make::game::ROUNDING;
 use crate::pack::Outcome;
 use crate::playback::layout::Area;
@@ -84,24 +83,13 @@ pub(super) fn paint(
     }
 }
 
-/// Paints the sprites in each of `views`, and each arm's tallies.
-pub(super) fn paint_rules(
+pub(super) fn paint_tallies(
     painter: &Painter,
     whole: Rect,
     rules: &PicturePainter,
     run: &Run,
     mode: Mode,
-    views: &[(PixelRect, &[f64])],
 ) {
-    let Some(pack) = run.comparison.rules.as_ref().map(|rules| &rules.pack) else { return };
-    for (at, (pixels, values)) in views.iter().enumerate() {
-        let [left, top, width, height] =
-            [pixels.left, pixels.top, pixels.width, pixels.height].map(|n| n as f32);
-        let view = Area { left, top, width, height }.scaled(painter.pixels_per_point().recip());
-        let tallies = &run.arms[if views.len() == 1 { run.leader() } else { at }].tallies;
-        let sprites = tallies.iter().flat_map(|tallies| tallies.sprites(Some(values))).collect();
-        rules.sprites(painter, view.letterbox(pack.picture_size()), sprites);
-    }
     for (at, tallies) in run.arms.iter().filter_map(|arm_run| arm_run.tallies.as_ref()).enumerate()
     {
         let corner = match run.arms.len() {

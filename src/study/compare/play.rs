@@ -18,6 +18,7 @@ use super::screens::{Choices, CompareEffect, CompareScreens};
 use crate::playback::cue::{self, Cue};
 use crate::playback::frames::{Lookahead, RealDisk};
 use crate::playback::meter::Present;
+use crate::playback::overlay::SpriteImages;
 use crate::playback::simulation::Simulation;
 use crate::playback::{Playback, Showing};
 use crate::player::gpu::{PixelRect, SwapChain};
@@ -32,8 +33,9 @@ pub(super) struct ComparePlay {
     /// The playback loop, which has no run while a menu is up.
     playback: Playback<Option<Run>>,
     compositor: Compositor,
-    /// The painter of sprites and tallies, if the comparison has rules.
+    /// The painter of tallies and the images of sprites, if the comparison has rules.
     painter: Option<PicturePainter>,
+    sprites: Option<Arc<SpriteImages>>,
     pictures: u64,
     /// A copy of the choices that the screens hold.
     choices: Choices,
@@ -60,15 +62,16 @@ impl ComparePlay {
     pub(super) fn new(
         comparison: Comparison,
         graphics: Graphics,
-        painter: Option<PicturePainter>,
+        sprites: Option<SpriteImages>,
         results: PathBuf,
         seed: u32,
     ) -> Self {
         Self {
             playback: Playback::new(None, comparison.description.fps, None),
+            painter: comparison.rules.as_ref().map(|rules| PicturePainter::new(&rules.pack)),
+            sprites: sprites.map(Arc::new),
             comparison: Arc::new(comparison),
             compositor: Compositor::new(graphics),
-            painter,
             pictures: 0,
             choices: Choices::default(),
             plots_share: 0.0,
@@ -215,6 +218,21 @@ impl ComparePlay {
         }
     }
 
+    /// Gives each picture the sprites that its arm has not taken. Two pictures from one camera have the leader's.
+    fn show_sprites(&self, swap_chain: &mut SwapChain) {
+        let Some((run, images)) = self.playback.simulation.as_ref().zip(self.sprites.as_ref())
+        else {
+            return;
+        };
+        for (at, values) in self.compositor.cameras().into_iter().enumerate() {
+            let arm = if self.choices.mode == Mode::Split { at } else { run.leader() };
+            let tallies = run.arms.get(arm).and_then(|arm| arm.tallies.as_ref());
+            let Some((values, tallies)) = values.zip(tallies) else { continue };
+            let presenter = if at == 0 { &mut swap_chain.presenter } else { swap_chain.second() };
+            presenter.billboards.show_sprites(images, tallies, Some(values));
+        }
+    }
+
     fn tick_seconds(&self) -> f64 {
         self.comparison.description.fps.tick_seconds()
     }
@@ -260,7 +278,9 @@ impl Activity for ComparePlay {
         let top = (plots as u32).min(height - 1);
         let area = PixelRect { left: 0, top, width, height: height - top };
         self.pictures += 1;
-        self.compositor.draw(swap_chain, self.composition(now), area)
+        self.compositor.draw(swap_chain, self.composition(now), area)?;
+        self.show_sprites(swap_chain);
+        Ok(())
     }
 
     /// A lit button follows the finger, and not an arm's latch, which would give the arm away.
@@ -278,8 +298,7 @@ impl Activity for ComparePlay {
     fn paint(&self, &Canvas { painter, whole, screens, controls, .. }: &Canvas) {
         if let Some(run) = &self.playback.simulation {
             if let Some(rules) = &self.painter {
-                let views = self.compositor.views();
-                overlay::paint_rules(painter, whole, rules, run, self.choices.mode, &views);
+                overlay::paint_tallies(painter, whole, rules, run, self.choices.mode);
             }
             overlay::paint(painter, whole, screens, controls, run, &self.choices, self.hud());
         }

@@ -19,7 +19,7 @@ use crate::make::game::change::ChangedGame;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
 use crate::make::render::Renderer;
 use crate::pack::Pack;
-use crate::player::paint::PicturePainter;
+use crate::playback::overlay::SpriteImages;
 use crate::player::profile::Profile;
 use crate::player::{Hosted, MakeScene, Opening};
 use crate::support::progress::Progress;
@@ -146,8 +146,8 @@ pub(crate) fn prepare(
     };
     let graphics =
         own.map_or_else(|| PlainView::new(&comparison, progress).map(Graphics::Plain), Ok)?;
-    let painter =
-        comparison.rules.as_ref().map(|rules| PicturePainter::new(&rules.pack)).transpose()?;
+    let sprites =
+        comparison.rules.as_ref().map(|rules| SpriteImages::of(&rules.pack)).transpose()?;
     let seed = options.seed.unwrap_or_else(|| fastrand::u32(..));
     Ok(Opening::Hosted(Hosted {
         title: "Compare",
@@ -155,7 +155,7 @@ pub(crate) fn prepare(
         sounds: Arc::clone(&comparison.sounds),
         screens: Box::new(CompareScreens::new(choices, mode.is_none())),
         start: Box::new(move || {
-            Box::new(ComparePlay::new(comparison, graphics, painter, results, seed))
+            Box::new(ComparePlay::new(comparison, graphics, sprites, results, seed))
         }),
     }))
 }

@@ -12,11 +12,13 @@ use crate::pack::{Outcome, Overlay, Pack, StoredSound};
 use crate::playback::Playback;
 use crate::playback::cue::Cue;
 use crate::playback::frames::{Lookahead, RealDisk};
-use crate::playback::layout::{Area, Layout, Touch};
+use crate::playback::layout::{Area, Framing, Layout, Touch};
 use crate::playback::meter::{Lookup, Present};
+use crate::playback::overlay::SpriteImages;
 use crate::playback::progress::{Attempt, RunResult};
 use crate::playback::session::Session;
 use crate::playback::simulation::{Phase, Simulation};
+use crate::playback::view::Viewer;
 use crate::player::gpu::SwapChain;
 use crate::player::journal::{self, Journal, JournalFiles, Log, Shown};
 use crate::player::live::{BakeStatus, Live, StandIn};
@@ -43,8 +45,13 @@ pub(in crate::player) struct PackPlay {
     /// The result of that run, until the screens have been told.
     result: Option<RunResult>,
     painter: PicturePainter,
-    /// The window, in points.
+    sprites: Arc<SpriteImages>,
+    viewer: Viewer,
+    /// The window and its buttons, in points.
     window: Area,
+    layout: Layout,
+    /// Where the view lay when it was last drawn, in points.
+    framing: Framing,
     make_meter: MakeMeter,
     /// F3's figures, or None while they are hidden.
     figures: Option<Figures>,
@@ -106,8 +113,12 @@ impl PackPlay {
             journal,
             is_end_saved: false,
             result: None,
-            painter: PicturePainter::new(pack)?,
+            painter: PicturePainter::new(pack),
+            sprites: Arc::new(SpriteImages::of(pack)?),
+            viewer: Viewer::of(pack)?,
             window: Area::whole([1.0; 2]),
+            layout: Layout::Buttons(Vec::new()),
+            framing: Framing::whole(Area::whole([1.0; 2])),
             make_meter,
             figures: None,
         })
@@ -167,7 +178,10 @@ impl Activity for PackPlay {
 
     fn update(&mut self, Host { screens, view, now, .. }: Host) -> Result<()> {
         self.session().pack().check_present()?;
-        self.window = Area::whole(screens.size());
+        if self.window != Area::whole(screens.size()) {
+            self.window = Area::whole(screens.size());
+            self.layout = Layout::of(self.session().pack(), screens.size());
+        }
         if let Some(result) = self.result.take() {
             let has_named_ending = self.session().ending()?.is_some();
             screens.tell(|model| {
@@ -236,13 +250,13 @@ impl Activity for PackPlay {
         if is_new && self.live.is_none() { self.reopen_frames() } else { Ok(()) }
     }
 
-    fn touch_at(&self, point: [f32; 2], window: Area, layout: &Layout) -> Touch {
+    fn touch_at(&self, point: [f32; 2], _: Area, layout: &Layout) -> Touch {
         let overlay = self.session().overlay().map_or(Overlay::EMPTY, |(_, overlay)| overlay);
-        layout.touch_at(point, overlay, self.picture_in(window), &self.painter.prompts())
+        layout.touch_at(point, overlay, self.framing, &self.painter.prompts())
     }
 
     fn draw(&mut self, swap_chain: &mut SwapChain, _: f64) -> Result<()> {
-        swap_chain.pairing = self.story_viewport(swap_chain.size());
+        self.frame_picture(swap_chain)?;
         let Some(live) = &mut self.live else { return Ok(()) };
         let session = &self.playback.simulation;
         let is_first = !self.playback.has_clock();

@@ -1,45 +1,50 @@
 //! Decides where a pack's picture lies in the window, and what is painted over it.
 
+use anyhow::Result;
+
 use super::PackPlay;
-use crate::playback::layout::{Area, picture_area};
+use crate::playback::layout::{Area, Framing};
 use crate::playback::simulation::Simulation;
 use crate::playback::{Showing, bindings, overlay};
 use crate::player::activity::Canvas;
-use crate::player::gpu::{Pairing, PixelRect};
+use crate::player::gpu::{Pairing, PixelRect, SwapChain};
 use crate::player::input::gamepad::Pad;
 use crate::player::paint::{self, Hud, Mark, OverlayView, PackOverlay, PicturePainter};
 use crate::player::screens::page::{InputMode, MARGIN, TARGET};
 use crate::player::screens::{Device, Screens};
 
 impl PackPlay {
-    /// Returns the area of the window that the picture covers.
-    pub(super) fn picture_in(&self, window: Area) -> Area {
-        let pack = self.session().pack();
-        picture_area(pack, window, self.playback.picture_size().unwrap_or(pack.picture_size()))
-    }
-
-    /// Returns the rows of pixels for the picture of a story in an upright window, which leaves room below
-    /// for the prompts. Any other picture is simply centred.
-    pub(super) fn story_viewport(&self, [width, height]: [u32; 2]) -> Option<Pairing> {
-        self.session().pack().story().filter(|_| width < height)?;
-        let picture = self.picture_in(self.window).scaled(height as f32 / self.window.height);
-        let top = (picture.top.round() as u32).min(height - 1);
-        let rows = (picture.height.ceil() as u32).clamp(1, height - top);
-        let area = PixelRect { left: 0, top, width, height: rows };
-        Some(Pairing { areas: [area; 2], from_column: u32::MAX, opacity: 1.0 })
+    /// Tells the presenter the state's view and sprites, and where they lie.
+    pub(super) fn frame_picture(&mut self, swap_chain: &mut SwapChain) -> Result<()> {
+        let session = &self.playback.simulation;
+        let [width, height] = swap_chain.size();
+        let screen = Some([width as f32, height as f32]);
+        let view = self.viewer.view_of(session, self.playback.subject(), screen)?;
+        self.framing = Framing::of(session.pack(), &self.layout, self.window, view);
+        swap_chain.presenter.view = Some(view);
+        swap_chain.presenter.billboards.show_sprites(&self.sprites, session.tallies(), None);
+        // The presenter centres the view in the rows that it is given.
+        let leaves_room = width < height && (session.pack().story().is_some() || !view.is_whole());
+        swap_chain.pairing = leaves_room.then(|| {
+            let picture = self.framing.area.scaled(height as f32 / self.window.height);
+            let top = (picture.top.round() as u32).min(height - 1);
+            let rows = (picture.height.ceil() as u32).clamp(1, height - top);
+            let area = PixelRect { left: 0, top, width, height: rows };
+            Pairing { areas: [area; 2], from_column: u32::MAX, opacity: 1.0 }
+        });
+        Ok(())
     }
 
     pub(super) fn current_hud(&self) -> Hud {
         let session = self.session();
         let is_timed = session.overlay().is_ok_and(|(_, overlay)| overlay.is_timed());
+        let has_areas = session.overlay().is_ok_and(|(_, overlay)| overlay.has_areas());
         Hud {
-            tick: session
-                .step()
-                .filter(|_| is_timed || session.tallies().has_rules())
-                .map(|step| step.tick),
+            tick: session.step().filter(|_| is_timed).map(|step| step.tick),
             overlay: session.overlay().map_or(0, |(number, _)| number),
             hides_buttons: session.overlay().is_ok_and(|(_, overlay)| overlay.hides_buttons),
-            picture_size: self.playback.picture_size(),
+            tallies: overlay::tallies_stamp(session.tallies(), session.pack().frame_rate()),
+            framing: Some(if has_areas { self.framing } else { Framing::whole(self.framing.area) }),
             held: Some(session.position().likely_control),
             mark: match self.playback.showing() {
                 Some(Showing::Placeholder) => Some(Mark::NotRendered(session.state())),
@@ -51,15 +56,12 @@ impl PackPlay {
         }
     }
 
-    /// Paints the sprites, and also the tallies and the text unless a menu is open. A result keeps the tallies,
-    /// and the text of a card.
+    /// Paints the tallies and the text, unless a menu is open. A result keeps the tallies, and the text of a card.
     pub(super) fn paint_picture(&self, &Canvas { painter, whole, screens, controls, .. }: &Canvas) {
         let session = self.session();
         let window = Area::whole(whole.size().into());
-        let picture = self.picture_in(window);
         let corner = Area { width: window.width - TARGET - 2.0 * MARGIN, ..window };
-        PicturePainter::surround_card(painter, session, window, picture);
-        self.painter.sprites(painter, picture, session.tallies().sprites(None));
+        PicturePainter::surround_card(painter, session, window, self.framing.area);
         paint::darken_after_loss(painter, whole, screens);
         let is_in_play = screens.is_steering() || screens.is_running();
         let has_card = session.overlay().is_ok_and(|(_, overlay)| overlay.card.is_some());
@@ -69,7 +71,7 @@ impl PackPlay {
             taken.extend(paint::panel_area(whole, screens));
             let view = OverlayView {
                 window,
-                picture,
+                framing: self.framing,
                 corner,
                 taken: &taken,
                 keys: &self.key_names(screens),

@@ -1,0 +1,64 @@
+//! Draws the view of a frame on the processor, as the window's presenter does on the GPU.
+
+use image::buffer::ConvertBuffer;
+use image::imageops::{FilterType, resize};
+use image::{RgbImage, RgbaImage};
+
+use crate::codec::decoded::DecodedFrame;
+use crate::codec::layers::{Billboard, Region, draw_billboards};
+use crate::pack::Offset;
+use crate::playback::PictureSink;
+use crate::playback::view::View;
+
+/// The frame that the loop gave last.
+#[derive(Default)]
+pub(crate) struct ShownFrame {
+    frame: DecodedFrame,
+    offset: Offset,
+    backdrop: RgbImage,
+}
+
+/// The processor converts the same planes that the window uploads, with libjpeg's rounding. So `replay`
+/// exercises the player's decoder, and gives exactly the pixels of `djpeg`.
+impl PictureSink for ShownFrame {
+    fn show(&mut self, frame: &DecodedFrame, offset: Offset) {
+        *self = Self { frame: frame.clone(), offset, backdrop: frame.backdrop(offset) };
+    }
+}
+
+impl ShownFrame {
+    /// Returns the view at this size, with the figure and the sprites.
+    pub(crate) fn draw(
+        &self,
+        view: View,
+        size: [u32; 2],
+        sprites: &[Billboard],
+        is_pixelated: bool,
+    ) -> RgbImage {
+        let is_crisp = is_pixelated && size[0] > view.pixels[0];
+        let mut canvas = self.backdrop_in(view, size, is_crisp);
+        self.frame.draw_over(&mut canvas, view.region, self.offset, sprites, is_crisp);
+        canvas
+    }
+
+    fn backdrop_in(&self, view: View, size: [u32; 2], is_crisp: bool) -> RgbImage {
+        let filter = if is_crisp { FilterType::Nearest } else { FilterType::Triangle };
+        if view.is_whole() {
+            return resize(&self.backdrop, size[0], size[1], filter);
+        }
+        // A view slides by parts of a pixel, so it is sampled and not cropped. Below half size, the samples would skip
+        // pixels unless the backdrop were shrunk first.
+        let image: RgbaImage = if view.pixels[0] > 2 * size[0] {
+            let [width, height] =
+                [0, 1].map(|axis| (size[axis] as f32 / view.region.size[axis]).ceil() as u32);
+            resize(&self.backdrop, width, height, filter).convert()
+        } else {
+            self.backdrop.convert()
+        };
+        let whole =
+            Billboard { image: &image, region: Region::WHOLE, depth: 0.0, is_smooth: !is_crisp };
+        let mut canvas = RgbImage::new(size[0], size[1]);
+        draw_billboards(&mut canvas, view.region, &mut [whole], None);
+        canvas
+    }
+}
