@@ -54,6 +54,7 @@ pub(crate) fn verify(
 ) -> Result<Report, Interrupted> {
     let mut report = Report { warnings: pack.unknown_keys().collect(), ..Report::default() };
     check_graph(pack, &mut report);
+    report.add(pack.check_view().err());
     match Vec::from_iter(pack.rules.iter().flat_map(|file| file.verify(&pack.folder))) {
         faults if faults.is_empty() => report.add(pack.sprite_images().err()),
         faults => report.add(faults),

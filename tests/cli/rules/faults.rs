@@ -34,6 +34,11 @@ fn every_fault_is_listed_with_its_line_and_the_pack_stays_as_it_was() {
         (format!("{{ where.z = 1, {PATH} [[0, 0, 0, 1]] }} }},"), "two keys or more"),
         (format!("{{ where.z = 1, {PATH} [[0, 0, 0], [1, 0, 0, 1]] }} }},"), "four numbers"),
         (
+            format!("{{ where.z = 1, {PATH} [[0, 0, 0, 1, 5], [1, 0, 0, 1]] }} }},"),
+            "to all or to none",
+        ),
+        (format!("{{ where.z = 1, {PATH} [[0, 0, 0, 1, 5], [1, 0, 0, 1, 0]] }} }},"), "above 0"),
+        (
             format!("{{ where.z = 1, {PATH} [[0, 320, 180, 9], [1, 0, 0, 1]] }} }},"),
             "shares of the picture",
         ),

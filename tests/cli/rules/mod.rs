@@ -3,6 +3,7 @@
 mod faults;
 mod frozen;
 mod stored;
+pub mod view;
 
 use image::{Rgba, RgbaImage};
 use serde_json::json;

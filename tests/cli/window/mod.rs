@@ -5,6 +5,7 @@ mod demo;
 pub mod desktop;
 mod diagnostics;
 mod game;
+mod layers;
 mod levels;
 mod play;
 mod tablet;
