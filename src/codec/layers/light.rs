@@ -151,7 +151,12 @@ impl Light {
 impl PlacedLight<'_> {
     /// Applies the gains to a plate.
     pub(crate) fn shine_on(&self, plate: &mut RgbImage) {
-        for Covered { pixel, in_region, .. } in covered(plate, Region::WHOLE, self.region) {
+        self.shine_on_part(plate, Region::WHOLE);
+    }
+
+    /// Applies the gains to the part `shown` of a plate, at any size.
+    pub(crate) fn shine_on_part(&self, plate: &mut RgbImage, shown: Region) {
+        for Covered { pixel, in_region, .. } in covered(plate, shown, self.region) {
             let codes = sample(self.codes, in_region, true);
             for (value, code) in plate[pixel.into()].0.iter_mut().zip(codes) {
                 let gain = (self.stops * (code - NEUTRAL) / SPAN).exp2();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use image::{RgbImage, Rgba, RgbaImage};
+use image::{Rgba, RgbaImage};
 use wgpu::TextureFormat::{R32Float, Rgba8Unorm, Rgba8UnormSrgb};
 
 use super::device::Gpu;
@@ -79,11 +79,6 @@ fn decoded(stored: &StoredFrame) -> DecodedFrame {
     FrameDecoder::default().picture(stored).unwrap()
 }
 
-fn share_that_differs(a: &RgbImage, b: &RgbImage, by: u8) -> f32 {
-    let differs = a.pixels().zip(b.pixels()).filter(|(a, b)| largest_difference(&a.0, &b.0) > by);
-    differs.count() as f32 / a.pixels().len() as f32
-}
-
 #[test]
 fn the_shaders_compose_a_frame_as_the_processor_does_whatever_they_showed_before() {
     let gpu = Gpu::offscreen(Ok).unwrap();
@@ -129,9 +124,12 @@ fn the_shaders_match_replay_enlarged_shrunk_and_through_a_view() {
             let billboards = sprites.billboards(size, view.region);
             let wanted = replayed.draw(view, size, &billboards, is_pixelated);
             // The two shrink a plate with different filters, which shows along the edges of the post and the shadow.
-            let (levels, allowed) = if eighths < 8 { (24, 0.02) } else { (6, 0.0) };
-            let share = share_that_differs(&drawn, &wanted, levels);
-            assert!(share <= allowed, "{view:?} at {size:?}, pixelated {is_pixelated}: {share}");
+            let allowed = if eighths < 8 { 24 } else { 6 };
+            let largest = largest_difference(&drawn, &wanted);
+            assert!(
+                largest <= allowed,
+                "{view:?} at {size:?}, pixelated {is_pixelated}: {largest}"
+            );
         }
     }
 }

@@ -39,4 +39,8 @@ impl Scene for LiveScene {
         gpu.queue.submit([encoder.finish()]);
         Ok(canvas.picture.clone())
     }
+
+    fn distances(&self) -> Option<wgpu::TextureView> {
+        self.canvas.as_ref().map(|canvas| canvas.plate_depth.clone())
+    }
 }
