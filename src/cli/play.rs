@@ -64,7 +64,7 @@ impl Play {
     #[cfg(feature = "player")]
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         if !GameFile::is_at(&self.pack) {
-            let opened = Opened { pack: Pack::open(&self.pack)?, stand_in: None };
+            let opened = Opened { pack: Pack::open(&self.pack)?, live_drawing: None };
             return self.options.play(opened, terminal);
         }
         let file = GameFile::read(&self.pack, terminal)?;
@@ -77,7 +77,7 @@ impl Play {
         // `--controls` and `--from` both refer to the first level, so with either that level opens at once.
         let is_direct = self.options.controls.is_some() || self.options.from.is_some();
         let first = is_direct.then(|| Pack::open(&file.levels[0].path)).transpose()?;
-        let first = first.map(|pack| Opened { pack, stand_in: None });
+        let first = first.map(|pack| Opened { pack, live_drawing: None });
         self.options.open(first, Some((&self.pack, Levels { file, icon, cover, music })), terminal)
     }
 
@@ -101,11 +101,11 @@ impl PlayOptions {
         terminal: &Terminal,
     ) -> Result<()> {
         let Self { size, fullscreen, from, controls, record, log, exit_at_end, .. } = self;
-        let prepare = |Opened { pack, stand_in }| {
+        let prepare = |Opened { pack, live_drawing }| {
             pack.unknown_keys().for_each(|warning| terminal.warning(&warning));
             let (pack, sequence) =
                 start::prepare(pack, from.as_deref(), controls.as_deref(), terminal)?;
-            anyhow::Ok((Opened { pack, stand_in }, sequence))
+            anyhow::Ok((Opened { pack, live_drawing }, sequence))
         };
         let (opened, sequence) = opened.map(prepare).transpose()?.unzip();
         let mut inputs = Vec::from_iter(

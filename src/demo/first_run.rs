@@ -10,7 +10,7 @@ use super::cache::Cache;
 use super::canyon::scene::CanyonRenderer;
 pub(crate) use super::showcase::Showcase;
 use crate::pack::Pack;
-use crate::player::{self, NoDisplay, Opened, StandIn};
+use crate::player::{self, LiveDrawing, NoDisplay, Opened};
 use crate::support::progress::Progress;
 
 pub(crate) enum DemoEnd {
@@ -37,7 +37,7 @@ pub(crate) fn run(
 ) -> Result<DemoEnd> {
     let cache = Cache::new(is_full)?;
     let opened = open(&cache, progress)?;
-    match opened.stand_in {
+    match opened.live_drawing {
         Some(_) => after_baking(play(opened), is_full, progress),
         None => or_to_files(play(opened), is_full, progress),
     }
@@ -87,11 +87,11 @@ pub(crate) fn to_files(is_full: bool, progress: &dyn Progress) -> Result<DemoEnd
 pub(super) fn open(cache: &Cache, progress: &dyn Progress) -> Result<Opened> {
     let pack = cache.open_or_tabulate(progress)?;
     let bake = (!bake::is_whole(&pack)).then(|| BackgroundBake::start(cache)).transpose()?;
-    let stand_in = bake.map(|bake| StandIn {
+    let live_drawing = bake.map(|bake| LiveDrawing {
         scene: super::built_in::live_scene(cache.canyon.clone()),
         bake: Box::new(bake),
     });
-    Ok(Opened { pack, stand_in })
+    Ok(Opened { pack, live_drawing })
 }
 
 fn is_baked(cache: &Cache) -> bool {

@@ -108,6 +108,6 @@ pub(super) fn use_font(font: Option<&[u8]>) -> Result<()> {
 
 fn opener(path: PathBuf) -> Opener {
     Arc::new(move |_| {
-        Ok(Opening::Pack(Box::new(Opened { pack: Pack::open(&path)?, stand_in: None })))
+        Ok(Opening::Pack(Box::new(Opened { pack: Pack::open(&path)?, live_drawing: None })))
     })
 }

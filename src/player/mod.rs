@@ -21,7 +21,7 @@ mod published;
 pub(crate) mod screens;
 mod shell;
 mod speaker;
-mod view;
+mod window;
 #[cfg(windows)]
 pub(crate) mod windows;
 
@@ -30,7 +30,7 @@ pub(crate) use drivers::quieten_drivers;
 pub(crate) use input::controls::Controls;
 pub(crate) use library::has_packs;
 pub(crate) use live::resolution::Resolution;
-pub(crate) use live::{Bake, BakeStatus, MakeScene, StandIn};
+pub(crate) use live::{Bake, BakeStatus, LiveDrawing, MakeScene};
 pub(crate) use options::{
     Benchmark, BuiltIn, Hosted, Levels, Opened, Opening, Options, RunOptions, Totals,
 };

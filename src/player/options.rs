@@ -9,7 +9,7 @@ use image::{RgbImage, RgbaImage};
 use serde::Serialize;
 
 use super::activity::Activity;
-use super::live::StandIn;
+use super::live::LiveDrawing;
 use super::screens::HostedScreens;
 use crate::pack::{Pack, StoredSound};
 use crate::playback::controls_file::ControlSequence;
@@ -52,7 +52,7 @@ pub(crate) enum Opening {
 
 pub(crate) struct Opened {
     pub pack: Pack,
-    pub stand_in: Option<StandIn>,
+    pub live_drawing: Option<LiveDrawing>,
 }
 
 /// An activity that brings its own screens, as a comparison does.

@@ -14,7 +14,7 @@ use super::journal::Log;
 use super::paint::{Hud, Textures};
 use super::profile::{Profile, Settings};
 use super::screens::{RunEffect, Screens};
-use super::view::View;
+use super::window::Window;
 use crate::pack::Overlay;
 use crate::playback::Playback;
 use crate::playback::cue::Cue;
@@ -100,7 +100,7 @@ pub(crate) struct Canvas<'a> {
 /// The parts of the window that an activity may use.
 pub(crate) struct Host<'a> {
     pub screens: &'a mut Screens,
-    pub view: &'a mut View,
+    pub window: &'a mut Window,
     pub progress: &'a dyn Progress,
     pub now: f64,
 }

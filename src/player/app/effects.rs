@@ -11,23 +11,23 @@ use crate::playback::bindings;
 use crate::player::input::keys::Keys;
 use crate::player::library::Listing;
 use crate::player::screens::{Effect, Event};
-use crate::player::view::View;
+use crate::player::window::Window;
 
 impl App<'_> {
     /// Goes on until no effect is left, since carrying one out may lead the screens to ask for others.
-    pub(super) fn carry_out_effects(&mut self, view: &View) {
+    pub(super) fn carry_out_effects(&mut self, window: &Window) {
         while let effects = self.screens.take_effects()
             && !effects.is_empty()
         {
             for effect in effects {
-                if let Err(error) = self.carry_out(effect, view) {
+                if let Err(error) = self.carry_out(effect, window) {
                     self.abandon(error);
                 }
             }
         }
     }
 
-    fn carry_out(&mut self, effect: Effect, view: &View) -> Result<()> {
+    fn carry_out(&mut self, effect: Effect, window: &Window) -> Result<()> {
         match effect {
             Effect::Scan => self.needs_scan = true,
             Effect::Open(wanted) => self.open_wanted(wanted),
@@ -49,8 +49,8 @@ impl App<'_> {
             }
             Effect::SaveSettings => self.save_settings(),
             Effect::Fullscreen => {
-                let is_fullscreen = !view.is_fullscreen();
-                view.set_fullscreen(is_fullscreen);
+                let is_fullscreen = !window.is_fullscreen();
+                window.set_fullscreen(is_fullscreen);
                 self.screens.tell(|model| model.is_fullscreen = is_fullscreen);
             }
             Effect::Quit => self.exit.is_due = true,

@@ -25,7 +25,7 @@ use super::library::Library;
 use super::options::{Levels, Opening, Options, Totals};
 use super::profile::{Profile, Settings};
 use super::screens::{Event, Model, Screen, Screens};
-use super::view::View;
+use super::window::Window;
 use crate::pack::Outcome;
 use crate::playback::input::InputEvent;
 use crate::support::panics::caught;
@@ -150,16 +150,16 @@ impl<'a> App<'a> {
 
     /// Carries out what the screens have asked for, and lets the activity react to them. The shell calls this
     /// after each event, and before each turn.
-    pub fn update(&mut self, view: &mut View, now: f64) {
-        self.carry_out_effects(view);
+    pub fn update(&mut self, window: &mut Window, now: f64) {
+        self.carry_out_effects(window);
         self.repeat_early_presses(now);
         if let Some(open) = &mut self.activity {
-            let host = Host { screens: &mut self.screens, view, progress: self.progress, now };
+            let host = Host { screens: &mut self.screens, window, progress: self.progress, now };
             match caught(|| open.activity.update(host)) {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => self.abandon(error),
                 // wgpu may panic on a lost device, which the next turn replaces.
-                Err(_) if view.is_broken() => {}
+                Err(_) if window.is_broken() => {}
                 Err(panic) => self.abandon(anyhow!("the player failed: {panic}")),
             }
         }

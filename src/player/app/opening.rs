@@ -94,7 +94,7 @@ impl App<'_> {
         Made { activity: (hosted.start)(), pack: hosted.pack, sounds: hosted.sounds }
     }
 
-    fn make_pack_play(&mut self, Opened { pack, stand_in }: Opened) -> Result<Made> {
+    fn make_pack_play(&mut self, Opened { pack, live_drawing }: Opened) -> Result<Made> {
         let tier = self.screens.model().settings.tier.clone();
         let pack = Arc::new(pack.preferring(tier.as_deref()));
         let target = self.loader.target.as_mut().context("nothing is being opened")?;
@@ -125,7 +125,7 @@ impl App<'_> {
             sounds: Arc::clone(&sounds),
             loss_sound,
             tier,
-            stand_in,
+            live_drawing,
             run,
             files: self.loader.files_for(&level.game),
             attempt: level.game.progress.begin(level.index, start),

@@ -16,7 +16,7 @@ use super::game::{Game, Target};
 use super::options::BuiltIn;
 use super::paint::Texture;
 use super::profile::Profile;
-use super::view::{PROGRAM, View};
+use super::window::{PROGRAM, Window};
 use crate::pack::Pack;
 
 pub(super) struct Library {
@@ -76,15 +76,15 @@ impl Library {
         }
     }
 
-    pub fn load_pictures(&mut self, view: &mut View) {
+    pub fn load_pictures(&mut self, window: &mut Window) {
         let is_new = std::mem::take(&mut self.has_new_pictures);
-        view.unload(|texture| is_new || *texture == Texture::Baked);
+        window.unload(|texture| is_new || *texture == Texture::Baked);
         let own = || self.listing.backdrop.as_deref().cloned();
         let usual = || decoded(self.built_in.first()?.picture.to_vec());
-        view.load(Texture::Backdrop, || own().or_else(usual));
-        view.load(Texture::Icon, || self.icon.clone());
+        window.load(Texture::Backdrop, || own().or_else(usual));
+        window.load(Texture::Icon, || self.icon.clone());
         for (at, entry) in self.listing.entries.iter().enumerate() {
-            view.load(Texture::Card(at), || entry.contents.as_ref()?.picture.clone());
+            window.load(Texture::Card(at), || entry.contents.as_ref()?.picture.clone());
         }
     }
 }

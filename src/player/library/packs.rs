@@ -14,7 +14,7 @@ use crate::player::game::Target;
 use crate::player::options::BuiltIn;
 use crate::player::profile::Profile;
 use crate::player::screens::{Card, Front};
-use crate::player::view::PROGRAM;
+use crate::player::window::PROGRAM;
 
 const MOST_PACKS: usize = 200;
 /// The most frames that are sampled, evenly spread, to estimate how much of a pack is rendered.

@@ -38,7 +38,7 @@ pub(crate) enum BakeStatus {
 pub(crate) type MakeScene = Box<dyn Fn(&Gpu) -> Box<dyn Scene> + Send>;
 
 /// The scene that is drawn in place of a pack's frames, and the bake that renders those frames.
-pub(crate) struct StandIn {
+pub(crate) struct LiveDrawing {
     pub scene: MakeScene,
     pub bake: Box<dyn Bake>,
 }
@@ -55,7 +55,7 @@ pub(super) struct Live {
 }
 
 impl Live {
-    pub fn new(StandIn { scene, bake }: StandIn, tick_seconds: f64) -> Self {
+    pub fn new(LiveDrawing { scene, bake }: LiveDrawing, tick_seconds: f64) -> Self {
         Self { bake, status: None, make_scene: scene, tick_seconds, drawing: None, drawn: None }
     }
 

@@ -16,4 +16,4 @@ pub(super) use headings::{darken_after_loss, panel_area};
 pub(crate) use hud::{Hud, Mark, Texture, Textures};
 pub(super) use menus::{backdrop, notice_and_fade, page};
 pub(super) use pack::{PackOverlay, pack};
-pub(crate) use picture::{OverlayView, PicturePainter};
+pub(crate) use picture::{OverlayPlace, PicturePainter};

@@ -14,7 +14,7 @@ use crate::playback::session::Session;
 use crate::support::typeset::FONTS;
 
 /// The window that a state's overlay is painted in. Its areas are in points.
-pub(crate) struct OverlayView<'a> {
+pub(crate) struct OverlayPlace<'a> {
     pub window: Area,
     pub framing: Framing,
     /// The area along whose top the tallies lie.
@@ -62,19 +62,19 @@ impl PicturePainter {
     }
 
     /// Paints the tallies, the text and the prompts of the session's state.
-    pub(crate) fn overlay(&self, painter: &Painter, session: &Session, view: OverlayView) {
+    pub(crate) fn overlay(&self, painter: &Painter, session: &Session, place: OverlayPlace) {
         let scale = painter.pixels_per_point();
         let around = Surroundings {
-            window: view.window.scaled(scale),
-            framing: view.framing.scaled(scale),
-            tallies: view.corner.scaled(scale),
-            taken: &Vec::from_iter(view.taken.iter().map(|area| area.scaled(scale))),
+            window: place.window.scaled(scale),
+            framing: place.framing.scaled(scale),
+            tallies: place.corner.scaled(scale),
+            taken: &Vec::from_iter(place.taken.iter().map(|area| area.scaled(scale))),
             scale,
             least_em: LEAST_EM * scale,
-            keys: view.keys,
-            has_subtitles: view.has_subtitles,
-            shows_choices: view.shows_choices,
-            shows_notes: view.shows_notes,
+            keys: place.keys,
+            has_subtitles: place.has_subtitles,
+            shows_choices: place.shows_choices,
+            shows_notes: place.shows_notes,
         };
         // The loop reports an overlay that cannot be read.
         let mut arranged =

@@ -20,8 +20,8 @@ use crate::player::input::keys::Keys;
 use crate::player::options::{Opening, Options, Totals};
 use crate::player::profile::Profile;
 use crate::player::screens::Contact;
-use crate::player::view::View;
-use crate::player::view::placement::Launch;
+use crate::player::window::Window;
+use crate::player::window::placement::Launch;
 use crate::support::progress::Progress;
 
 #[derive(Debug, thiserror::Error)]
@@ -106,14 +106,14 @@ impl ApplicationHandler<Message> for Handler<'_> {
         let Lifecycle::Open(shell) = &mut self.lifecycle else { return };
         shell.keep_time();
         let mut pointer = |source, contact, PhysicalPosition { x, y }| {
-            let point = [x, y].map(|pixels: f64| pixels as f32 / shell.view.scale);
+            let point = [x, y].map(|pixels: f64| pixels as f32 / shell.window.scale);
             shell.app.pointer(source, contact, point, shell.clock.now());
         };
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => shell.app.exit.is_due = true,
             WindowEvent::Resized(size) => shell.resize(size.into()),
             WindowEvent::ScaleFactorChanged { .. } => shell.rescale(),
-            WindowEvent::RedrawRequested => shell.view.expose(),
+            WindowEvent::RedrawRequested => shell.window.expose(),
             WindowEvent::Focused(true) => {
                 self.has_focus = true;
                 shell.app.regain_focus();
@@ -185,12 +185,12 @@ fn open<'a>(
 ) -> Result<Shell<'a>> {
     let first = options.levels.as_ref().and_then(|game| Pack::open(&game.file.levels[0].path).ok());
     let baked = match &options.opening {
-        Some(Opening::Pack(opened)) if opened.stand_in.is_none() => Some(&opened.pack),
+        Some(Opening::Pack(opened)) if opened.live_drawing.is_none() => Some(&opened.pack),
         _ => first.as_ref(),
     };
     let title = options.levels.as_ref().map(|game| &*game.file.title);
     let icon = options.levels.as_ref().and_then(|game| game.icon.clone());
-    let view = View::open(event_loop, options.size, baked, title, icon)?;
+    let window = Window::open(event_loop, options.size, baked, title, icon)?;
     let for_pads = proxy.clone();
     gamepad::listen(move |event| for_pads.send_event(Message::Pad(event)).is_ok());
     let mut launch = Launch {
@@ -201,6 +201,6 @@ fn open<'a>(
     };
     let app = App::new(options, proxy, progress)?;
     launch.setting = app.screens.model().settings.fullscreen;
-    view.set_fullscreen(launch.is_fullscreen(cfg!(windows)));
-    Ok(Shell::new(view, app))
+    window.set_fullscreen(launch.is_fullscreen(cfg!(windows)));
+    Ok(Shell::new(window, app))
 }

@@ -16,7 +16,7 @@ use super::diagnostics;
 use super::options::Totals;
 use super::paint;
 use super::screens::Screen;
-use super::view::{IDLE_POLL, OverlayVersion, View};
+use super::window::{IDLE_POLL, OverlayVersion, Window};
 use crate::playback::frames::DECODE_POLL;
 use crate::support::panics::caught;
 
@@ -28,7 +28,7 @@ const LONG_WAIT: f64 = 2.0;
 pub(super) struct Shell<'a> {
     /// The app's activity holds GPU objects, so it is declared, and thus dropped, before the view.
     app: App<'a>,
-    view: View,
+    window: Window,
     clock: TurnClock,
     /// The time since which the playback loop has had no picture for its state.
     waiting_since: Option<f64>,
@@ -44,13 +44,13 @@ enum Next {
 }
 
 impl<'a> Shell<'a> {
-    fn new(view: View, app: App<'a>) -> Self {
+    fn new(window: Window, app: App<'a>) -> Self {
         let mut shell =
-            Self { app, view, clock: TurnClock::start(), waiting_since: None, summary: None };
+            Self { app, window, clock: TurnClock::start(), waiting_since: None, summary: None };
         if !shell.app.screens.model().steers_itself {
             shell.tell_of_software();
         }
-        shell.lay_out(shell.view.window.inner_size().into());
+        shell.lay_out(shell.window.system.inner_size().into());
         shell
     }
 
@@ -61,8 +61,8 @@ impl<'a> Shell<'a> {
 
     /// Lays the window out again even if its size is unchanged, since a change of scale can lose a touch.
     fn rescale(&mut self) {
-        self.view.forget_size();
-        self.resize(self.view.window.inner_size().into());
+        self.window.forget_size();
+        self.resize(self.window.system.inner_size().into());
     }
 
     /// Any change of shape pauses, since it moves the controls from under the user's hands. That covers
@@ -75,9 +75,9 @@ impl<'a> Shell<'a> {
 
     /// Returns true if the layout has changed.
     fn lay_out(&mut self, size: [u32; 2]) -> bool {
-        let points = self.view.resize(size);
+        let points = self.window.resize(size);
         points.into_iter().for_each(|points| self.app.resize(points));
-        let is_fullscreen = self.view.is_fullscreen();
+        let is_fullscreen = self.window.is_fullscreen();
         self.app.screens.tell(|model| model.is_fullscreen = is_fullscreen);
         points.is_some()
     }
@@ -94,28 +94,28 @@ impl<'a> Shell<'a> {
     }
 
     fn update_app(&mut self) {
-        self.app.update(&mut self.view, self.clock.now());
+        self.app.update(&mut self.window, self.clock.now());
     }
 
     fn turn(&mut self) -> Result<Next> {
         self.keep_time();
         self.update_app();
-        self.view.keep_awake(self.app.screens.is_running());
+        self.window.keep_awake(self.app.screens.is_running());
         if !self.app.screens.is_running() {
             self.log_summary();
         }
         if self.app.exit.is_due {
             return Ok(Next::Quit);
-        } else if self.view.is_broken() && !self.replace_device()? {
+        } else if self.window.is_broken() && !self.replace_device()? {
             return Ok(Next::After(IDLE_POLL));
         }
-        self.view.set_title(&self.app.window_title);
+        self.window.set_title(&self.app.window_title);
         // wgpu and egui may panic on a device that is lost in the middle of their work.
         match caught(|| self.draw_if_due())
             .unwrap_or_else(|panic| Err(anyhow!("the player failed: {panic}")))
         {
             Ok(next) => return Ok(next),
-            Err(_) if self.view.is_broken() => return Ok(Next::After(RECOVERY_DELAY)),
+            Err(_) if self.window.is_broken() => return Ok(Next::After(RECOVERY_DELAY)),
             Err(error) if self.app.activity.is_some() => self.app.abandon(error),
             Err(error) => return Err(error),
         }
@@ -126,18 +126,18 @@ impl<'a> Shell<'a> {
     fn replace_device(&mut self) -> Result<bool> {
         self.app.interrupt();
         let _ = caught(|| self.app.activity.iter_mut().for_each(OpenActivity::forget_device));
-        let is_replaced = self.view.rebuild(self.clock.now())?;
+        let is_replaced = self.window.rebuild(self.clock.now())?;
         if is_replaced {
             self.tell_of_software();
         } else {
             let wait = self.app.screens.model().words.get("waiting_for_graphics");
-            self.view.set_title(&format!("{} ({wait})", self.app.window_title));
+            self.window.set_title(&format!("{} ({wait})", self.app.window_title));
         }
         Ok(is_replaced)
     }
 
     fn draw_if_due(&mut self) -> Result<Next> {
-        let is_stale = self.view.is_stale(self.overlay_version());
+        let is_stale = self.window.is_stale(self.overlay_version());
         let screens = &self.app.screens;
         let rest = screens.next_change().unwrap_or(IDLE_POLL);
         let due = match &mut self.app.activity {
@@ -154,12 +154,12 @@ impl<'a> Shell<'a> {
             Due::Picture => {}
         }
         // Input that arrives during the wait for a buffer is handled first, so the tick gets the newest input.
-        if !self.view.swap_chain()?.has_buffer() {
-            return Ok(self.view.acquire()?.map_or(Next::Now, Next::After));
+        if !self.window.swap_chain()?.has_buffer() {
+            return Ok(self.window.acquire()?.map_or(Next::Now, Next::After));
         }
         #[cfg(debug_assertions)]
-        self.view.lose_device_for_test(self.app.exit.totals.states);
-        let swap_chain = self.view.swap_chain()?;
+        self.window.lose_device_for_test(self.app.exit.totals.states);
+        let swap_chain = self.window.swap_chain()?;
         let now = self.clock.now();
         match self.app.activity.as_mut().map(|open| open.draw(swap_chain, now)).transpose()? {
             Some(false) => return self.wait_for_picture(now),
@@ -187,7 +187,7 @@ impl<'a> Shell<'a> {
             if screens.top() == Screen::Play && !screens.model().steers_itself {
                 self.app.interrupt();
             }
-            if self.view.is_stale(self.overlay_version()) {
+            if self.window.is_stale(self.overlay_version()) {
                 self.present()?;
             }
         }
@@ -196,11 +196,11 @@ impl<'a> Shell<'a> {
 
     fn present(&mut self) -> Result<()> {
         if !self.app.screens.has_activity() {
-            self.app.library.load_pictures(&mut self.view);
+            self.app.library.load_pictures(&mut self.window);
         }
         let screens = &self.app.screens;
         let open = self.app.activity.as_ref().filter(|_| screens.has_activity());
-        self.view.present(self.overlay_version(), |painter, whole, textures| {
+        self.window.present(self.overlay_version(), |painter, whole, textures| {
             let canvas = |controls| Canvas { painter, whole, screens, controls, textures };
             paint::backdrop(painter, whole, screens, textures);
             open.into_iter().for_each(|open| open.activity.paint(&canvas(&open.controls)));
@@ -213,7 +213,7 @@ impl<'a> Shell<'a> {
 
     fn count_present(&mut self) -> Result<()> {
         let App { activity: Some(open), screens, exit, .. } = &mut self.app else { return Ok(()) };
-        let present = open.presented(self.view.swap_chain()?.graphics(), self.clock.now());
+        let present = open.presented(self.window.swap_chain()?.graphics(), self.clock.now());
         if screens.is_running() {
             self.summary.get_or_insert_default().add(present, open.sound.buffer());
         }
@@ -227,7 +227,7 @@ impl<'a> Shell<'a> {
     }
 
     fn tell_of_software(&mut self) {
-        if let Some(key) = self.view.software_notice() {
+        if let Some(key) = self.window.software_notice() {
             let notice = self.app.screens.model().words.get(key).to_owned();
             diagnostics::note(&notice);
             self.app.screens.tell(|model| model.notify(&notice));

@@ -113,7 +113,7 @@ fn in_window(
     let options = player::Options {
         size,
         fullscreen,
-        opening: Some(Opening::Pack(Box::new(Opened { pack, stand_in: None }))),
+        opening: Some(Opening::Pack(Box::new(Opened { pack, live_drawing: None }))),
         run,
         make_meter: Some(Rc::new(move |tick| {
             Box::new(LatencyMeter::new(tick, Rc::clone(&clock), Some(report_to.clone())))

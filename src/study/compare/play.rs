@@ -101,7 +101,7 @@ impl ComparePlay {
                 screens.show_test(test.progress(), test.score(), is_answered)
             });
         }
-        host.view.repaint();
+        host.window.repaint();
         Ok(())
     }
 
@@ -155,7 +155,7 @@ impl ComparePlay {
     fn begin_test(&mut self, host: &mut Host) -> Result<()> {
         let began = std::time::Instant::now();
         self.compositor.set_interval(self.picture_interval());
-        self.compositor.fix_size(host.view.swap_chain()?, &self.comparison.description.start)?;
+        self.compositor.fix_size(host.window.swap_chain()?, &self.comparison.description.start)?;
         let choices = &self.choices;
         let tests = &mut self.tests;
         let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
@@ -169,7 +169,7 @@ impl ComparePlay {
         tests.current =
             Some(BlindTest::new(&self.comparison, test, choices.pair, tests.results.clone()));
         tests.next_seed = tests.next_seed.wrapping_add(1);
-        tests.refresh_rate = host.view.refresh_rate();
+        tests.refresh_rate = host.window.refresh_rate();
         // Finding the size takes up to a second, which is not the participant's time.
         tests.trial_began = host.now + began.elapsed().as_secs_f64();
         Ok(())
@@ -249,7 +249,7 @@ impl Activity for ComparePlay {
     }
 
     fn update(&mut self, mut host: Host) -> Result<()> {
-        let points = host.view.points();
+        let points = host.window.points();
         self.plots_share = overlay::plots_height(points) / points[1];
         let Some(screens) = host.screens.hosted::<CompareScreens>() else { return Ok(()) };
         if self.choices != *screens.choices() {

@@ -21,7 +21,7 @@ use crate::playback::simulation::{Phase, Simulation};
 use crate::playback::view::Viewer;
 use crate::player::gpu::SwapChain;
 use crate::player::journal::{self, Journal, JournalFiles, Log, Shown};
-use crate::player::live::{BakeStatus, Live, StandIn};
+use crate::player::live::{BakeStatus, Live, LiveDrawing};
 use crate::player::options::{MakeMeter, RunOptions};
 use crate::player::paint::{Hud, PicturePainter, Texture};
 use crate::player::profile::{Profile, Settings};
@@ -64,7 +64,7 @@ pub(in crate::player) struct Setup {
     pub loss_sound: Option<u32>,
     /// The tier that the pack already prefers.
     pub tier: Option<String>,
-    pub stand_in: Option<StandIn>,
+    pub live_drawing: Option<LiveDrawing>,
     pub run: RunOptions,
     pub files: JournalFiles,
     pub attempt: Attempt,
@@ -82,7 +82,7 @@ struct Figures {
 impl PackPlay {
     /// Takes up the attempt's saved run, if it has one that is not over.
     pub fn new(pack: &Arc<Pack>, setup: Setup) -> Result<Self> {
-        let Setup { sounds, stand_in, run, attempt, make_meter, .. } = setup;
+        let Setup { sounds, live_drawing, run, attempt, make_meter, .. } = setup;
         let mut disk = RealDisk::at_full_speed();
         let mut session = match run.benchmark {
             Some(benchmark) => {
@@ -99,7 +99,7 @@ impl PackPlay {
         let journal = Journal::start(Arc::clone(pack), setup.files, attempt, session.history())?;
         let tick = pack.frame_rate().tick_seconds();
         let start = || Lookahead::start(pack, Arc::clone(pack), Arc::clone(&sounds), disk.clone());
-        let frames = stand_in.is_none().then(start).transpose()?;
+        let frames = live_drawing.is_none().then(start).transpose()?;
         let mut playback = Playback::new(session, pack.frame_rate(), frames);
         playback.meter =
             playback.simulation.ticks_left().and(make_meter.as_ref()).map(|make| make(tick));
@@ -109,7 +109,7 @@ impl PackPlay {
             disk,
             tier: setup.tier,
             loss_sound: setup.loss_sound,
-            live: stand_in.map(|stand_in| Live::new(stand_in, tick)),
+            live: live_drawing.map(|live_drawing| Live::new(live_drawing, tick)),
             journal,
             is_end_saved: false,
             result: None,
@@ -176,7 +176,7 @@ impl Activity for PackPlay {
         &mut self.playback
     }
 
-    fn update(&mut self, Host { screens, view, now, .. }: Host) -> Result<()> {
+    fn update(&mut self, Host { screens, window, now, .. }: Host) -> Result<()> {
         self.session().pack().check_present()?;
         if self.window != Area::whole(screens.size()) {
             self.window = Area::whole(screens.size());
@@ -210,9 +210,9 @@ impl Activity for PackPlay {
             self.live = None;
             self.reopen_frames()?;
         } else if let Some(picture) = live.status.and_then(|_| live.bake.latest_picture()) {
-            view.unload(|texture| *texture == Texture::Baked);
-            view.load(Texture::Baked, || Some(picture));
-            view.repaint();
+            window.unload(|texture| *texture == Texture::Baked);
+            window.load(Texture::Baked, || Some(picture));
+            window.repaint();
         }
         Ok(())
     }

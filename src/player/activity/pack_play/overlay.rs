@@ -9,7 +9,7 @@ use crate::playback::{Showing, bindings, overlay};
 use crate::player::activity::Canvas;
 use crate::player::gpu::{Pairing, PixelRect, SwapChain};
 use crate::player::input::gamepad::Pad;
-use crate::player::paint::{self, Hud, Mark, OverlayView, PackOverlay, PicturePainter};
+use crate::player::paint::{self, Hud, Mark, OverlayPlace, PackOverlay, PicturePainter};
 use crate::player::screens::page::{InputMode, MARGIN, TARGET};
 use crate::player::screens::{Device, Screens};
 
@@ -69,7 +69,7 @@ impl PackPlay {
             let hides_buttons = self.current_hud().hides_buttons;
             let mut taken = paint::taken_areas(window, screens, controls, hides_buttons);
             taken.extend(paint::panel_area(whole, screens));
-            let view = OverlayView {
+            let place = OverlayPlace {
                 window,
                 framing: self.framing,
                 corner,
@@ -79,7 +79,7 @@ impl PackPlay {
                 shows_choices: is_in_play && screens.page().input != InputMode::Waiting,
                 shows_notes: is_in_play && self.figures.is_some(),
             };
-            self.painter.overlay(painter, session, view);
+            self.painter.overlay(painter, session, place);
         } else if screens.has_result() {
             self.painter.tallies(painter, corner, session.tallies());
         }

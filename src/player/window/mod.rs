@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use image::{DynamicImage, RgbaImage};
 use winit::dpi::PhysicalSize;
 use winit::event_loop::{ActiveEventLoop, OwnedDisplayHandle};
-use winit::window::{Fullscreen, Icon, Window};
+use winit::window::{Fullscreen, Icon, Window as SystemWindow};
 
 use self::awake::Awake;
 use self::placement::{LARGE, Monitor, SMALLEST};
@@ -39,11 +39,11 @@ pub(crate) struct OverlayVersion {
     pub hud: Option<Hud>,
 }
 
-pub(crate) struct View {
+pub(crate) struct Window {
     /// None between the loss of a device and its replacement. The swap chain is dropped before the window.
     swap_chain: Option<SwapChain>,
     textures: Textures,
-    pub(super) window: Arc<Window>,
+    pub(super) system: Arc<SystemWindow>,
     title: String,
     display: OwnedDisplayHandle,
     awake: Awake,
@@ -66,7 +66,7 @@ pub(crate) struct View {
     lose_device_at: Option<u64>,
 }
 
-impl View {
+impl Window {
     /// Opens the window. Without a `size`, the window suits the frames of the `baked` pack, or else menus and
     /// live drawing. A game with levels passes its own title and icon.
     pub(super) fn open(
@@ -90,7 +90,7 @@ impl View {
         let icon = if own_title.is_some() { own_icon } else { usual_icon() };
         let icon =
             icon.and_then(|icon| Icon::from_rgba(icon.to_vec(), icon.width(), icon.height()).ok());
-        let attributes = Window::default_attributes()
+        let attributes = SystemWindow::default_attributes()
             .with_title(&title)
             .with_window_icon(icon)
             .with_inner_size(PhysicalSize::<u32>::from(wanted));
@@ -108,7 +108,7 @@ impl View {
         Ok(Self {
             swap_chain: Some(swap_chain),
             textures: HashMap::new(),
-            window,
+            system: window,
             title,
             display,
             awake: Awake::default(),
@@ -153,7 +153,7 @@ impl View {
 
     /// Returns the monitor's rate in hertz as the system reports it, which may be rounded.
     pub fn refresh_rate(&self) -> Option<f64> {
-        let millihertz = self.window.current_monitor()?.refresh_rate_millihertz()?;
+        let millihertz = self.system.current_monitor()?.refresh_rate_millihertz()?;
         (millihertz > 0).then(|| f64::from(millihertz) / 1e3)
     }
 
@@ -190,7 +190,7 @@ impl View {
             }
         };
         let search = Search { allows_software, ..self.search };
-        match SwapChain::new(self.display.clone(), Arc::clone(&self.window), self.size, search) {
+        match SwapChain::new(self.display.clone(), Arc::clone(&self.system), self.size, search) {
             Ok(swap_chain) => {
                 self.swap_chain = Some(swap_chain);
                 self.recovery.replaced(now);
@@ -219,7 +219,7 @@ impl View {
     /// Returns the size in points if a new layout is needed. X11 also reports a mere move as a resize.
     pub fn resize(&mut self, size: [u32; 2]) -> Option<[f32; 2]> {
         self.swap_chain.iter_mut().for_each(|swap_chain| swap_chain.resize(size));
-        let scale = points_scale(size, self.window.scale_factor() as f32);
+        let scale = points_scale(size, self.system.scale_factor() as f32);
         let is_same = self.is_laid_out && (self.size, self.scale) == (size, scale);
         (self.size, self.scale, self.is_laid_out) = (size, scale, true);
         (!is_same).then(|| self.points())
@@ -238,16 +238,16 @@ impl View {
     }
 
     pub fn is_fullscreen(&self) -> bool {
-        self.window.fullscreen().is_some()
+        self.system.fullscreen().is_some()
     }
 
     pub fn set_fullscreen(&self, is_fullscreen: bool) {
-        self.window.set_fullscreen(is_fullscreen.then_some(Fullscreen::Borderless(None)));
+        self.system.set_fullscreen(is_fullscreen.then_some(Fullscreen::Borderless(None)));
     }
 
     pub fn set_title(&mut self, title: &str) {
         if self.title != title {
-            self.window.set_title(&one_line(title));
+            self.system.set_title(&one_line(title));
             title.clone_into(&mut self.title);
         }
     }
