@@ -127,6 +127,11 @@ fn husk(husk: Piece) -> Solid {
     return Solid(vec4f(colour, 1.0) * (1.0 - 0.7 * sunken), saturate(clip.z / clip.w));
 }
 
+@fragment
+fn husk_depth(husk: Piece) -> @location(0) vec4f {
+    return vec4f(select(2.0 * FAR, 1.0 / husk.position.w, length(husk.corner) < 1.0));
+}
+
 // The plate's grass cannot know where the seed is, so the figure brings blades of its own. They stay rooted as the
 // seed passes, lean away from it, and lie flat behind it. Each is two quadrilaterals.
 @vertex

@@ -36,6 +36,7 @@ impl Scene for LiveScene {
         let seed = Seed::of(&painter.canyon, &camera, &state);
         let part = Part { seed, rect: seed.rect(&camera).pixels(size), layers: Layers::All };
         painter.draw_seed(gpu, &mut encoder, canvas, part, 0);
+        painter.hide_behind_seed(&mut encoder, canvas);
         gpu.queue.submit([encoder.finish()]);
         Ok(canvas.picture.clone())
     }

@@ -277,6 +277,14 @@ impl Painter {
             Layers::All => cover(&mut pass, &pipelines.compose),
         }
     }
+
+    /// Adds the husk of the seed in the first slot to the depths that hide sprites, for a picture with no figure.
+    pub fn hide_behind_seed(&self, encoder: &mut wgpu::CommandEncoder, canvas: &Canvas) {
+        let groups = [&self.common, &canvas.for_lighting];
+        let mut pass = begin(encoder, &canvas.lit[1..], None, groups, 0);
+        pass.set_pipeline(&self.pipelines.husk_depth);
+        pass.draw(0..6, 0..1);
+    }
 }
 
 /// Returns the shadow map's matrix, and its width and length in metres. The matrix slides each point along

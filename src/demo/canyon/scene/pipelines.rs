@@ -39,6 +39,7 @@ pub(super) struct Pipelines {
     pub plate: wgpu::RenderPipeline,
     pub aura: wgpu::RenderPipeline,
     pub husk: wgpu::RenderPipeline,
+    pub husk_depth: wgpu::RenderPipeline,
     pub blades: wgpu::RenderPipeline,
     pub sparks: wgpu::RenderPipeline,
     pub compose: wgpu::RenderPipeline,
@@ -119,6 +120,8 @@ impl Pipelines {
             blend: Blend::Over,
             ..screen(figure, Some((Less, writes_depth)))
         };
+        let husk_depth =
+            Pass { vertex: "place_husk", blend: Blend::Least, ..screen(&lit[1..], None) };
         let build = |module, fragment, pass| build(device, &layout, module, fragment, pass);
         Self {
             shadow: build(&rock, "", mesh(&[], "cast_shadow")),
@@ -135,6 +138,7 @@ impl Pipelines {
             plate: build(&plate, "plate", screen(plates, None)),
             aura: build(&seed, "aura", around_seed(screen(figure, Some((Always, true))))),
             husk: build(&seed, "husk", piece("place_husk", true)),
+            husk_depth: build(&seed, "husk_depth", husk_depth),
             blades: build(&seed, "piece", piece("place_blade", false)),
             sparks: build(&seed, "piece", piece("place_spark", false)),
             compose: build(&compose, "compose", around_seed(screen(picture, None))),
