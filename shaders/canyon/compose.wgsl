@@ -11,11 +11,13 @@ const BLACK = 8.0 / 255.0;
 fn light_at(place: vec2f, sun: f32) -> vec3f {
     let offset = to_ground(place);
     let distance = length(offset);
-    let glow = ease(1.5, 0.3, distance) / (0.6 + 3.0 * distance * distance);
+    let glow = ease(REACH, 0.3, distance) / (0.7 + 2.0 * distance * distance);
     let along_sun = -dot(offset, SUN);
     let shadow = ease(1.5 * RADIUS, 0.5 * RADIUS, length(offset + SUN * along_sun)) * ease(0.0, 0.2, along_sun) * ease(REACH, 0.6 * REACH, distance);
     let contact = ease(1.7 * RADIUS, RADIUS, distance);
-    return ((1.3 * seed_colour() - 0.15) * glow * mix(1.2, 0.6, sun) - 0.75 * sun * shadow - 0.5 * contact) * seed.has_ground;
+    // The ground has little blue, so it takes most gain in that to show the seed's colour.
+    let tint = seed_colour() * vec3f(1.0, 1.1, 1.7) * (mix(0.9, 0.4, sun) + 0.5 * in_cave(seed.position));
+    return (tint * glow - 0.4 * sun * shadow - 0.4 * contact) * seed.has_ground;
 }
 
 // Midway between four samples, one bilinear read is their mean.

@@ -42,7 +42,7 @@ fn ripples(under: vec4f, offset: vec3f) -> vec4f {
     let strength = beside(seed.wetness, offset.x) * ease(REACH, 0.5 * REACH, length(offset)) * ease(1.0, 0.25, wake);
     let wave = sin(wake * 27.0 + seed.position.z * 2.0);
     let troughs = over(under, vec3f(0.05, 0.3, 0.36), 0.22 * ease(0.0, -1.0, wave) * strength);
-    return over(troughs, vec3f(0.86, 0.97, 1.0), (0.42 * ease(0.2, 1.0, wave) + 0.35 * ease(0.4, 0.15, wake)) * strength);
+    return over(troughs, vec3f(0.86, 0.97, 1.0), (0.5 * ease(0.2, 1.0, wave) + 0.35 * ease(0.4, 0.15, wake)) * strength);
 }
 
 fn splash_rings(under: vec4f, offset: vec3f) -> vec4f {
@@ -55,7 +55,7 @@ fn splash_rings(under: vec4f, offset: vec3f) -> vec4f {
     return over(troughs, vec3f(0.86, 0.97, 1.0), 0.55 * ease(0.2, 1.0, ring) * strength);
 }
 
-// Draws all that is soft: the furrow in grass, the pale middle of the glow on the ground, ripples and the halo.
+// Draws all that is soft: the pale furrow in grass, the pale middle of the glow on the ground, ripples and the halo.
 @fragment
 fn aura(around: Surroundings) -> @location(0) vec4f {
     let place = around.sample.xy / view.size;
@@ -63,10 +63,10 @@ fn aura(around: Surroundings) -> @location(0) vec4f {
     let ahead = dot(offset.xz, heading());
     let aside = length(offset.xz - heading() * ahead);
     let furrow = beside(seed.grass, 0.0) * ease(0.4, 0.1, aside) * ease(0.2, -0.2, ahead) * ease(-0.5 - 0.9 * pace(), -0.4, ahead);
-    var sum = over(vec4f(0.0), vec3f(0.1, 0.26, 0.1), 0.4 * furrow);
+    var sum = over(vec4f(0.0), vec3f(0.42, 0.68, 0.36), 0.35 * furrow);
 
-    let pool = ease(1.25, 0.25, length(offset)) * seed.has_ground * (1.0 - 0.6 * beside(seed.grass + seed.wetness, 0.0));
-    sum = over(sum, mix(seed_colour(), vec3f(1.0), 0.62), pool * pool * mix(0.8, 0.55, around.sun));
+    let pool = ease(1.35, 0.3, length(offset)) * seed.has_ground * (1.0 - 0.4 * beside(seed.grass + seed.wetness, 0.0));
+    sum = over(sum, mix(seed_colour(), vec3f(1.0), 0.72), pool * pool * (mix(0.65, 0.5, around.sun) + 0.15 * in_cave(seed.position)));
     sum = splash_rings(ripples(sum, offset), offset);
 
     let depth = dot(seed.position - view.eye, view.forward);
@@ -150,9 +150,9 @@ fn place_blade(@builtin(vertex_index) index: u32, @builtin(instance_index) numbe
     let middle = vec3f(seed.position.x + root.x, seed.ground, seed.position.z + root.y) + limb * (0.26 + 0.16 * chance.y) * size;
     let across = normalize(cross(vec3f(away.x, 0.5, away.y), view.forward));
     let point = middle + across * corner.x * 0.019 * (1.0 - share * share) * size;
-    let glow = seed_colour() * 0.9 / (0.12 + dot(point - seed.position, point - seed.position));
+    let glow = seed_colour() * 0.12 / (0.1 + dot(point - seed.position, point - seed.position));
     let daylight = SKYLIGHT * 1.2 + SUNLIGHT * 0.6 * sun_around(seed.position.x, 1.0);
-    let colour = mix(vec3f(0.08, 0.19, 0.03), vec3f(0.2, 0.3, 0.05), fract(chance.y * 7.0)) * (0.45 + 0.8 * share) * (daylight + 0.5 * glow);
+    let colour = mix(vec3f(0.08, 0.19, 0.03), vec3f(0.2, 0.3, 0.05), fract(chance.y * 7.0)) * (0.45 + 0.8 * share) * daylight + glow * (0.3 + chance.z);
     return Piece(view.clip_from_world * vec4f(point, 1.0), vec2f(0.0), vec4f(develop(colour), 1.0) * ease(-0.1, 0.4, share));
 }
 
@@ -165,8 +165,8 @@ fn place_spark(@builtin(vertex_index) index: u32, @builtin(instance_index) numbe
     let wetness = beside(seed.wetness, 0.0);
     let trail = -wake_velocity() / max(length(seed.velocity), 10.0) * age * 1.15 + vec3f(0.0, age * (0.15 + 0.5 * wetness * (1.0 - age)), 0.0);
     var point = seed.position + mix(outward * (RADIUS + 0.1 * age) + trail, outward * (0.45 + chance.w), seed.crashed);
-    var radius = mix(0.028 * (1.0 - age) * (1.0 + wetness), 0.06, seed.crashed);
-    var colour = vec4f(mix(seed_colour(), vec3f(1.0), mix(0.8, 0.45, seed.crashed) + 0.2 * wetness), 1.0);
+    var radius = mix(0.036 * (1.0 - age) * (1.0 + wetness), 0.06, seed.crashed);
+    var colour = vec4f(mix(seed_colour(), vec3f(1.0), mix(0.88, 0.45, seed.crashed) + 0.12 * wetness), 1.0);
     if number >= u32(SPARKS) {
         let angle = chance.x * TAU;
         let time = max(seed.splash_timer - 0.1 * chance.w * chance.w, 0.0);
