@@ -9,9 +9,9 @@ use image::buffer::ConvertBuffer;
 use image::imageops::{FilterType, blur, crop_imm, resize};
 use image::{Rgb, RgbImage, Rgba, Rgba32FImage, RgbaImage};
 
-use super::billboard::{Covered, covered, sample};
+use super::billboard::{Billboard, Covered, covered, sample};
 use super::holes::filled;
-use super::{Figure, Region, scale_between, take_header};
+use super::{Depth, Figure, Region, scale_between, take_header};
 use crate::codec::decode::FrameDecoder;
 use crate::codec::encode::encode_compactly;
 use crate::codec::rect::PixelRect;
@@ -71,14 +71,15 @@ struct Header {
 
 impl Light {
     /// Encodes the light in a whole render of the figure's state. `frame` and `plate` have one size, which may be
-    /// smaller than the figure's picture.
+    /// smaller than the figure's picture. `depth` is the plate's.
     pub(crate) fn encode(
         frame: &RgbImage,
         plate: &RgbImage,
         figure: &Figure,
+        depth: Option<&Depth>,
     ) -> Result<Arc<Layer>> {
         ensure!(frame.dimensions() == plate.dimensions(), "its size differs from its plate's");
-        let gains = log_gains(frame, plate, figure);
+        let gains = log_gains(backdrops(frame, plate, figure, depth));
         let of = |pixel: &Rgba<f32>| [0, 1, 2].map(|at| (2.0 * pixel[at] - 1.0) * MOST_STOPS);
         let stops = gains.pixels().flat_map(of).map(f32::abs).fold(LEAST_STOPS, f32::max);
         let code = |x, y| {
@@ -173,8 +174,7 @@ fn store(codes: &RgbImage, header: Header) -> Result<Arc<Layer>> {
 
 /// Returns the logarithm of each gain, mapped from `-MOST_STOPS..MOST_STOPS` to `0..1`. Noise is left out, and
 /// the gains behind the figure are filled in from around it.
-fn log_gains(frame: &RgbImage, plate: &RgbImage, figure: &Figure) -> Rgba32FImage {
-    let [lit, unlit] = backdrops(frame, plate, figure);
+fn log_gains([lit, unlit]: [Rgba32FImage; 2]) -> Rgba32FImage {
     let blurred = |by| [blur(&lit, by), blur(&unlit, by)];
     let levels = |pixel: &Rgba<f32>| [0, 1, 2].map(|at| 255.0 * pixel[at] / pixel[3].max(1e-6));
     let [wide_lit, wide_unlit] = blurred(JUDGING_BLUR);
@@ -186,8 +186,8 @@ fn log_gains(frame: &RgbImage, plate: &RgbImage, figure: &Figure) -> Rgba32FImag
     // A light that fills most of the picture raises the median too, and must not pass for noise.
     let least = (TIMES_NOISE * noise).clamp(LEAST_CHANGE, 3.0 * LEAST_CHANGE);
     let [soft_lit, soft_unlit] = blurred(SOFTENING);
-    let mut gains = filled(Rgba32FImage::from_fn(frame.width(), frame.height(), |x, y| {
-        let kept = (changes[(y * frame.width() + x) as usize] / least - 1.0).clamp(0.0, 1.0);
+    let mut gains = filled(Rgba32FImage::from_fn(lit.width(), lit.height(), |x, y| {
+        let kept = (changes[(y * lit.width() + x) as usize] / least - 1.0).clamp(0.0, 1.0);
         let [with, without] = [&soft_lit, &soft_unlit].map(|image| levels(&image[(x, y)]));
         let weight = lit[(x, y)][3];
         let [red, green, blue] = [0, 1, 2].map(|at| {
@@ -206,7 +206,12 @@ fn log_gains(frame: &RgbImage, plate: &RgbImage, figure: &Figure) -> Rgba32FImag
 
 /// Returns the frame with its figure taken off, and the plate. Both are zero, alpha included, where the figure
 /// hides the backdrop.
-fn backdrops(frame: &RgbImage, plate: &RgbImage, figure: &Figure) -> [Rgba32FImage; 2] {
+fn backdrops(
+    frame: &RgbImage,
+    plate: &RgbImage,
+    figure: &Figure,
+    depth: Option<&Depth>,
+) -> [Rgba32FImage; 2] {
     let mut lit: Rgba32FImage = frame.convert();
     let mut unlit: Rgba32FImage = plate.convert();
     let Some(placed) = figure.placed(figure.anchors) else { return [lit, unlit] };
@@ -214,7 +219,7 @@ fn backdrops(frame: &RgbImage, plate: &RgbImage, figure: &Figure) -> [Rgba32FIma
     let [width, height] = [0, 1].map(|axis| {
         ((placed.region.size[axis] * size[axis] as f32).ceil() as u32).clamp(1, size[axis])
     });
-    let small = resize(placed.image, width, height, FilterType::Triangle);
+    let small = resize(&seen_part(placed, depth), width, height, FilterType::Triangle);
     let mut hidden = Vec::new();
     for Covered { pixel, in_region, .. } in covered(frame, Region::WHOLE, placed.region) {
         let over = sample(&small, in_region, true).map(|value| value / 255.0);
@@ -234,6 +239,22 @@ fn backdrops(frame: &RgbImage, plate: &RgbImage, figure: &Figure) -> [Rgba32FIma
         }
     }
     [lit, unlit]
+}
+
+/// Returns a billboard's image without what the scenery hides, since a frame holds no trace of that.
+fn seen_part(billboard: Billboard, depth: Option<&Depth>) -> RgbaImage {
+    let mut image = billboard.image.clone();
+    let Some(depth) = depth else { return image };
+    let levels = depth.hiding_levels(billboard.depth);
+    let Region { corner, size } = billboard.region;
+    let sides = [image.width() as f32, image.height() as f32];
+    for (x, y, pixel) in image.enumerate_pixels_mut() {
+        let place =
+            |axis: usize| corner[axis] + ([x, y][axis] as f32 + 0.5) / sides[axis] * size[axis];
+        let seen = depth.seen_share([0, 1].map(place), levels);
+        pixel.0 = pixel.0.map(|value| (f32::from(value) * seen + 0.5) as u8);
+    }
+    image
 }
 
 /// True if any of the image's pixels is past `MOST_ALPHA` within one pixel of a smaller copy of it.

@@ -42,7 +42,7 @@ pub(crate) fn layered(x: u32) -> StoredFrame {
     });
     let figure = Figure::encode(&render, [0; 2], SIZE, anchors(x), 90).unwrap();
     let decoded = Figure::decode(figure.bytes()).unwrap();
-    let light = Light::encode(&truth(Some(x)), &truth(None), &decoded).unwrap();
+    let light = Light::encode(&truth(Some(x)), &truth(None), &decoded, None).unwrap();
     let distance = |at: u32| {
         if is_post(at % SIZE[0]) { POST_DEPTH } else { 20.0 - (at / SIZE[0]) as f32 / 8.0 }
     };

@@ -63,12 +63,20 @@ fn a_figure_at_half_the_depth_is_twice_the_size_about_its_anchor() {
 #[test]
 fn a_glow_is_taken_off_the_light_and_an_unseen_hero_has_empty_layers() {
     let glow = RgbaImage::from_pixel(40, 40, Rgba([255, 255, 255, 80]));
-    let figure = Figure::encode(&glow, [20, 20], SIZE, anchors(40), 90).unwrap();
+    let figure = Figure::encode(&glow, [84, 20], SIZE, anchors(40), 90).unwrap();
     let figure = Figure::decode(figure.bytes()).unwrap();
     let mut frame = truth(None);
-    draw_billboards(&mut frame, Region::WHOLE, &mut [figure.placed(anchors(40)).unwrap()], None);
+    // The post hides a part of the glow.
+    let depth = FrameDecoder::default().picture(&layered(50)).unwrap().depth.unwrap().decoded;
+    draw_billboards(
+        &mut frame,
+        Region::WHOLE,
+        &mut [figure.placed(anchors(40)).unwrap()],
+        Some(&depth),
+    );
     let light =
-        Light::decode(Light::encode(&frame, &truth(None), &figure).unwrap().bytes()).unwrap();
+        Light::decode(Light::encode(&frame, &truth(None), &figure, Some(&depth)).unwrap().bytes())
+            .unwrap();
     assert!(light.placed(anchors(40), [0.0; 2]).is_none());
 
     let unseen = Figure::encode(&RgbaImage::new(8, 8), [0; 2], SIZE, anchors(40), 90).unwrap();

@@ -69,7 +69,9 @@ fn from_layers(drawn: &State, shown: &State) -> RgbImage {
     let depth =
         Depth::encode(&distances, SIZE, Some(anchors(shown).depth..=anchors(shown).depth)).unwrap();
     let decoded = Figure::decode(figure.bytes()).unwrap();
-    let light = Light::encode(&bake(&[*drawn])[0], &plate, &decoded).unwrap();
+    let mut hiding = Depth::default();
+    hiding.decode(depth.bytes()).unwrap();
+    let light = Light::encode(&bake(&[*drawn])[0], &plate, &decoded, Some(&hiding)).unwrap();
     let stored = StoredFrame {
         bytes: AnchorMap { drawn: anchors(shown), ..AnchorMap::default() }.to_bytes(),
         plate: Some(Layer::new(encode_sharply(&plate, 100).unwrap())),

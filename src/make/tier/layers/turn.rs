@@ -315,7 +315,11 @@ fn encode_light(
     let (width, height) = picture.dimensions();
     let shrunk = (plate.dimensions() != (width, height))
         .then(|| resize(plate, width, height, FilterType::Triangle));
-    Light::encode(picture, shrunk.as_ref().unwrap_or(plate), &figure)
+    let mut depth = None;
+    if let Some(layer) = &layers.scenery.depth {
+        depth.insert(Depth::default()).decode(layer.bytes())?;
+    }
+    Light::encode(picture, shrunk.as_ref().unwrap_or(plate), &figure, depth.as_ref())
 }
 
 fn stored_plate(layers: &PlateLayers) -> Result<RgbImage> {
