@@ -15,9 +15,13 @@ fn in_workspace(workspace: &Workspace, arguments: &str) -> Command {
     command
 }
 
+/// Counts the frames that are done, and all that the pack needs.
 fn baked(workspace: &Workspace) -> [u64; 2] {
     let summary = workspace.run(&format!("info {PACK} --json")).json();
-    [&summary["tiers"][0]["frames"], &summary["frames"]].map(|count| count.as_u64().unwrap_or(0))
+    let tier = &summary["tiers"][0];
+    let [shown, stand_ins, all] = [&tier["frames"], &tier["stand_ins"], &summary["frames"]]
+        .map(|count| count.as_u64().unwrap_or(0));
+    [shown - stand_ins, all]
 }
 
 /// By the white letters of the mark in the corner, below the tallies.
@@ -89,6 +93,7 @@ fn it_plays_live_while_it_bakes_and_then_from_its_frames() {
             && left[..10 * 48_000].chunks(12_000).all(|part| peak(part) > 0.02)
     );
     workspace.run(&format!("verify {PACK} --decode"));
+    assert_eq!(workspace.run(&format!("info {PACK} --json")).json()["tiers"][0]["layered"], all);
     let shown = workspace
         .run(&format!("replay {PACK} --controls cache/mutoscope/canyon-short.controls --json"));
     assert_eq!(

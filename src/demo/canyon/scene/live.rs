@@ -42,6 +42,6 @@ impl Scene for LiveScene {
     }
 
     fn distances(&self) -> Option<wgpu::TextureView> {
-        self.canvas.as_ref().map(|canvas| canvas.plate_depth.clone())
+        self.canvas.as_ref().map(|canvas| canvas.lit[1].clone())
     }
 }
