@@ -5,14 +5,13 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::header;
 use super::near_miss::Suspect;
+use super::pictures::{PictureFile, write_pictures};
 use super::settings;
-use crate::codec::decode::FrameDecoder;
-use crate::codec::patch::whole_jpeg;
-use crate::pack::{FrameReader, Kind, Pack, State};
+use crate::pack::{Kind, Pack, State};
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet, trim};
@@ -74,40 +73,16 @@ pub(crate) fn export_folder(
     let table = outputs.file(&folder.join("states.csv"))?;
     let mut written = BTreeSet::new();
     let pack = Arc::new(pack).repeat_if_tier_dropped(|pack| {
-        write_media(pack, folder, outputs, &mut written, progress).map(|()| Arc::clone(pack))
+        write_pictures(pack, folder, outputs, &mut written, progress)?;
+        write_sounds(pack, folder, outputs, progress).map(|()| Arc::clone(pack))
     })?;
     // The table is written last, so a new folder that has one is complete.
     table.write_with(|out| write_table(&pack, Paths::Exported, out))
 }
 
-/// Writes the frames and sounds. `written` holds the frames that an earlier try wrote, some of which the pack
-/// may since have lost.
-fn write_media(
-    pack: &Pack,
-    folder: &Path,
-    outputs: &Outputs,
-    written: &mut BTreeSet<u32>,
-    progress: &dyn Progress,
-) -> Result<()> {
+fn write_sounds(pack: &Pack, folder: &Path, outputs: &Outputs, progress: &dyn Progress) -> Result<()> {
     let about = pack.graph().about();
-    let mut reader = FrameReader::default();
-    progress.stage("Writing frames and sounds", Some(u64::from(about.frames + about.sounds)));
-    let mut frames = Vec::from_iter(0..about.frames);
-    let mut decoder = FrameDecoder::default();
-    // Sorting by plate lets each plate be decoded once.
-    frames.sort_by_cached_key(|&frame| pack.plate_of(frame));
-    for frame in frames {
-        let path = folder.join(frame_file(frame));
-        if let Some(stored) = reader.read(pack, frame)? {
-            let jpeg = whole_jpeg(stored, &mut decoder)
-                .with_context(|| format!("{}: frame {frame}", pack.path().display()))?;
-            outputs.write_in_folder(&path, &jpeg)?;
-            written.insert(frame);
-        } else if written.remove(&frame) {
-            let _ = std::fs::remove_file(path);
-        }
-        progress.advance(1)?;
-    }
+    progress.stage("Writing sounds", Some(about.sounds.into()));
     let loops = loop_names(pack, Paths::Exported);
     for sound in 0..about.sounds {
         let name = match about.loops.iter().position(|&looped| looped == sound) {
@@ -207,8 +182,7 @@ fn row(
     let about = pack.graph().about();
     let frame = match paths {
         Paths::Original => graph.source(state)?.to_owned(),
-        Paths::Exported if pack.has_picture(state)? => frame_file(graph.frame(state)?),
-        Paths::Exported => String::new(),
+        Paths::Exported => PictureFile::of(pack, state)?.map(PictureFile::name).unwrap_or_default(),
     };
     let mut cells = vec![graph.name(state)?.into_owned(), frame];
     let outcome = graph.outcome(state)?;
@@ -248,10 +222,6 @@ fn number(value: f64) -> String {
         _ if value.is_nan() => String::new(),
         text => text.strip_suffix(".0").unwrap_or(&text).to_owned(),
     }
-}
-
-fn frame_file(frame: u32) -> String {
-    format!("frames/{frame:06}.jpg")
 }
 
 fn sound_name(pack: &Pack, paths: Paths, sound: u32) -> String {

@@ -10,6 +10,7 @@ pub(super) mod header;
 pub(crate) mod import;
 mod names;
 mod near_miss;
-mod numbers;
+pub(super) mod numbers;
+mod pictures;
 mod rows;
 mod settings;
