@@ -79,10 +79,19 @@ impl Depth {
 
     /// Encodes the depth again at a smaller size. Each pixel takes the level at its centre.
     pub(crate) fn shrunk(&self, size: [u32; 2]) -> Result<Arc<Layer>> {
+        Self { size, levels: self.levels_at(size), farthest: self.farthest.clone() }.store()
+    }
+
+    /// Returns a distance for each pixel of a picture of the given size: the farthest that its level stands for.
+    pub(crate) fn distances(&self, size: [u32; 2]) -> Vec<f32> {
+        let distance = |level: u8| self.farthest.get(usize::from(level)).map_or(f32::MAX, |far| *far);
+        self.levels_at(size).into_iter().map(distance).collect()
+    }
+
+    fn levels_at(&self, size: [u32; 2]) -> Vec<u8> {
         let old = |axis: usize, at: u32| (2 * at + 1) * self.size[axis] / (2 * size[axis]);
         let row = |y| (0..size[0]).map(move |x| self.level([old(0, x), old(1, y)]));
-        let levels = (0..size[1]).flat_map(row).collect();
-        Self { size, levels, farthest: self.farthest.clone() }.store()
+        (0..size[1]).flat_map(row).collect()
     }
 
     /// Decodes a layer into this depth, reusing its memory.
