@@ -84,7 +84,8 @@ impl Depth {
 
     /// Returns a distance for each pixel of a picture of the given size: the farthest that its level stands for.
     pub(crate) fn distances(&self, size: [u32; 2]) -> Vec<f32> {
-        let distance = |level: u8| self.farthest.get(usize::from(level)).map_or(f32::MAX, |far| *far);
+        let distance =
+            |level: u8| self.farthest.get(usize::from(level)).map_or(f32::MAX, |far| *far);
         self.levels_at(size).into_iter().map(distance).collect()
     }
 

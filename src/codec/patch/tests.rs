@@ -52,8 +52,9 @@ fn a_patched_frame_is_as_near_its_picture_as_a_whole_one_at_any_size_and_samplin
         let whole = error(&shown(&kind(frame.clone()).into_stored().unwrap()), &frame);
         let found = error(&shown(&patched), &frame);
         assert!(found <= 1.3 * whole + 4.0, "case {case}: {found} against {whole}");
-        let again =
-            StoredFrame::whole(whole_jpeg(&patched, [0.0; 3], &mut FrameDecoder::default()).unwrap().into());
+        let again = StoredFrame::whole(
+            whole_jpeg(&patched, [0.0; 3], &mut FrameDecoder::default()).unwrap().into(),
+        );
         assert!(error(&shown(&again), &frame) <= 2.0 * whole + 8.0, "case {case} made whole");
     }
 }

@@ -35,7 +35,8 @@ impl Pack {
         let frame = self.graph().frame(state)?;
         let offset = self.graph().offset(state)?;
         let mut reader = FrameReader::default();
-        let whole = |stored| whole_jpeg(stored, offset, &mut FrameDecoder::default()).map(Cow::into_owned);
+        let whole =
+            |stored| whole_jpeg(stored, offset, &mut FrameDecoder::default()).map(Cow::into_owned);
         let damaged =
             |cause| pack::Error::invalid(self.path(), format!("frame {frame}: {cause:#}"));
         reader.read(self, frame)?.map(whole).transpose().map_err(damaged)

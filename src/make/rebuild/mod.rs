@@ -3,6 +3,8 @@
 
 mod edits;
 mod identity;
+mod messages;
+mod recut;
 mod request;
 mod same_frames;
 mod sounds;
@@ -68,7 +70,7 @@ impl<'a> Rebuild<'a> {
                     .context("the frames cannot be kept; add --force to discard them");
             }
             Err(error) if path.exists() => {
-                tiers::warn_of_unreadable(path, old_manifest.as_ref(), &error, progress);
+                messages::warn_of_unreadable(path, old_manifest.as_ref(), &error, progress);
                 None
             }
             opened => opened.ok(),
@@ -89,7 +91,7 @@ impl<'a> Rebuild<'a> {
         });
         let keeps_frames = consent.keep_frames || source != Source::Game;
         if !keeps_frames && let Some(old) = &old {
-            tiers::warn_of_discard(old, progress);
+            messages::warn_of_discard(old, progress);
         }
         Ok(Self {
             staging,
@@ -141,7 +143,7 @@ impl<'a> Rebuild<'a> {
         if let Some(cause) =
             same_frames::difference(old, visible).filter(|_| !old.tiers().is_empty())
         {
-            let contents = tiers::contents(old);
+            let contents = messages::contents(old);
             bail!("{path}: no frame can be kept, since {cause}; add --force to discard {contents}");
         }
         self.can_keep_rules(old, all).map(drop)
@@ -174,7 +176,7 @@ impl<'a> Rebuild<'a> {
         let old_id = self.old.as_ref().map(Pack::id).or(self.old_manifest.and_then(|old| old.id));
         manifest.id = Some(old_id.map_or_else(|| identity::first_id(folder, &manifest), Ok)?);
         if let Some(old) = self.old.take() {
-            tiers::link(kept_tiers, folder, &mut manifest)?;
+            tiers::link(kept_tiers, &old, folder, &mut manifest, self.consent, self.progress)?;
             sounds::link(&old, &kept_sounds, folder, &mut manifest)?;
             keeps_rules.then(|| carry_rules(&old, folder, &mut manifest)).transpose()?;
         }

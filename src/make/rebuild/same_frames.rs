@@ -18,11 +18,11 @@ pub(super) struct Side<'a> {
 }
 
 /// What a frame is a picture of.
-struct Subject<'a> {
-    frame: u32,
+pub(super) struct Subject<'a> {
+    pub frame: u32,
     state: State,
     /// The values of the visible variables that both packs have.
-    values: Vec<f64>,
+    pub values: Vec<f64>,
     side: Side<'a>,
 }
 
@@ -88,12 +88,12 @@ pub(super) fn find(old: Side, new: Side, source: Source) -> Result<Vec<Vec<u32>>
     Ok(matches)
 }
 
-fn visible_names(pack: &Pack) -> Vec<&str> {
+pub(super) fn visible_names(pack: &Pack) -> Vec<&str> {
     let variables = pack.graph().about().variables.iter();
     variables.filter(|variable| variable.visible).map(|variable| &*variable.name).collect()
 }
 
-fn subjects_of<'a>(side: Side<'a>, variables: &[&str]) -> Result<Vec<Subject<'a>>> {
+pub(super) fn subjects_of<'a>(side: Side<'a>, variables: &[&str]) -> Result<Vec<Subject<'a>>> {
     let graph = side.pack.graph();
     let places = Vec::from_iter(variables.iter().flat_map(|name| graph.about().variable(name)));
     let mut is_seen = vec![false; graph.about().frames as usize];

@@ -1,17 +1,19 @@
 //! Takes over each frame of the old pack's tiers that the new pack still shows, and names what is lost.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
+use super::messages::{describe, summary, summary_of_layers};
+use super::recut::{Recut, StandIn};
 use super::request::{BUILT_TIER, Consent, Source};
 use super::same_frames::{self, Side};
 use crate::pack::write::{DetachedTier, Renumbering, TierWriter};
-use crate::pack::{Error, Manifest, Pack, TIERS, Tier};
+use crate::pack::{FrameReader, LayerKind, Manifest, Pack, Tier};
 use crate::support::progress::Progress;
-use crate::support::text::{bytes_text, counted, quoted};
+use crate::support::text::counted;
 
 /// What the new pack takes over from one of the old tiers.
 pub(super) struct KeptTier {
@@ -19,6 +21,8 @@ pub(super) struct KeptTier {
     size: [u32; 2],
     /// The frames, under their new numbers. None if the tier keeps no frame.
     frames: Option<DetachedTier>,
+    /// The new frames that show the layers of an old frame until they are rendered.
+    stand_ins: Vec<StandIn>,
     /// The new numbers of the frames that a `--redo` has yet to replace.
     to_redo: Vec<u32>,
 }
@@ -46,30 +50,46 @@ pub(super) fn choose(
         return Ok(Vec::new());
     }
     let matches = same_frames::find(old, new, source)?;
+    let has_layers = source == Source::Game && old.pack.tiers().iter().any(Tier::has_layers);
+    let recut = has_layers.then(|| Recut::new(old, new)).transpose()?.flatten();
     let mut kept_tiers = Vec::new();
     let mut notices = Vec::new();
     let mut losses = Losses::default();
     for tier in tiers {
-        let frames = tier.still_shown(&matches);
+        let mut frames = tier.still_shown(&matches);
+        let stand_ins = recut.as_ref().map(|recut| recut.stand_ins(tier.tier, &mut frames));
         let detached = tier.detach(&frames, consent, progress)?;
+        let stand_ins = stand_ins.filter(|_| detached.is_some()).unwrap_or_default();
         let name = &tier.tier.listing.name;
         if detached.is_some() {
             let rendered = tier.rendered();
-            let used = BTreeSet::from_iter(frames.iter().map(|frame| frame.old));
-            let kept = rendered.intersection(&used).count();
+            let used = frames.iter().chain(stand_ins.iter().map(|stand_in| &stand_in.frames));
+            let kept = tier.count_kept(&rendered, used.map(|frame| frame.old).collect());
             if 2 * kept < rendered.len() {
                 losses.tiers.push(describe(old.pack, tier.tier));
                 losses.kept_frames += kept;
+            } else if !stand_ins.is_empty() {
+                let lost = rendered.len() - kept;
+                notices.push(summary_of_layers(
+                    tier.tier,
+                    &frames,
+                    &stand_ins,
+                    lost,
+                    matches.len(),
+                ));
             } else if name != BUILT_TIER || !rendered.is_empty() {
                 notices.push(summary(old.pack, tier.tier, &frames, matches.len()));
             }
         }
-        let to_redo = frames.iter().filter(|frame| !tier.tier.is_done(frame.old));
+        let to_redo = frames.iter().filter(|frame| tier.tier.is_marked_for_redo(frame.old));
+        let outdated = stand_ins.iter().filter(|stand_in| stand_in.is_to_redo);
+        let to_redo = to_redo.chain(outdated.map(|stand_in| &stand_in.frames));
         kept_tiers.push(KeptTier {
             name: name.clone(),
             size: tier.tier.size(),
             frames: detached.filter(|_| !frames.is_empty()),
             to_redo: to_redo.map(|frame| frame.new).collect(),
+            stand_ins,
         });
     }
     losses.refuse_or_warn(old.pack, consent, progress)?;
@@ -108,7 +128,7 @@ impl OldTier<'_> {
         (0..).zip(matches).filter_map(renumber).collect()
     }
 
-    /// Returns the frames that neither the source nor `tier derive` can make again.
+    /// Returns the frames that neither the source nor `tier derive` can make again. A stand-in took no render.
     fn rendered(&self) -> BTreeSet<u32> {
         let is_rendered = |&frame: &u32| {
             let has_original = |other: &Tier| {
@@ -116,9 +136,22 @@ impl OldTier<'_> {
             };
             let can_be_derived =
                 self.tier.is_derived(frame) && self.side.pack.tiers().iter().any(has_original);
-            self.tier.has(frame) && !self.is_from_source(frame) && !can_be_derived
+            self.tier.has(frame)
+                && !self.tier.is_stand_in(frame)
+                && !self.is_from_source(frame)
+                && !can_be_derived
         };
         self.all_frames().filter(is_rendered).collect()
+    }
+
+    /// Counts the `rendered` frames that are `used`, or whose figure a used frame shows.
+    fn count_kept(&self, rendered: &BTreeSet<u32>, used: BTreeSet<u32>) -> usize {
+        let figure = |&frame: &u32| self.tier.layer_of(frame, LayerKind::Figure);
+        let figures = HashSet::<_>::from_iter(used.iter().filter_map(figure));
+        let is_kept = |frame: &&u32| {
+            used.contains(frame) || figure(frame).is_some_and(|id| figures.contains(&id))
+        };
+        rendered.iter().filter(is_kept).count()
     }
 
     /// Returns the frames, ready to be linked, or None if the tier is damaged and `--force` discards it.
@@ -172,16 +205,25 @@ impl Losses {
 }
 
 /// Links the kept shards into the new pack, whose manifest so far lists at most the tier of its own pictures.
-pub(super) fn link(kept: Vec<KeptTier>, folder: &Path, manifest: &mut Manifest) -> Result<()> {
+/// A stand-in has new anchors, which must lie in one shard with its layers, so those are copied.
+pub(super) fn link(
+    kept: Vec<KeptTier>,
+    old: &Pack,
+    folder: &Path,
+    manifest: &mut Manifest,
+    consent: Consent,
+    progress: &dyn Progress,
+) -> Result<()> {
     let mut built = manifest.tiers.pop();
-    for KeptTier { name, size, frames, to_redo } in kept {
+    for KeptTier { name, size, frames, stand_ins, to_redo } in kept {
         let own = built.take_if(|built| built.name == name);
-        let Some(frames) = frames else {
+        if frames.is_none() && stand_ins.is_empty() {
             manifest.tiers.extend(own);
             continue;
-        };
+        }
         let mut writer = TierWriter::new(folder, &name, size)?;
-        writer.adopt(&frames)?;
+        frames.iter().try_for_each(|frames| writer.adopt(frames))?;
+        copy_stand_ins(&stand_ins, old, &name, &mut writer, consent, progress)?;
         writer.mark_for_redo(to_redo);
         manifest.tiers.push(match own {
             Some(own) => writer.add_to(own)?,
@@ -195,67 +237,32 @@ pub(super) fn link(kept: Vec<KeptTier>, folder: &Path, manifest: &mut Manifest) 
     Ok(())
 }
 
-pub(super) fn warn_of_discard(pack: &Pack, progress: &dyn Progress) {
-    if !pack.tiers().is_empty() {
-        let path = pack.path().display();
-        progress.warning(&format!(
-            "{path}: this will discard {}; --keep-frames would keep the frames that are unchanged",
-            contents(pack)
-        ));
-    }
-}
-
-/// Names what is lost with a pack that does not open. `manifest` is None if the manifest cannot be read either.
-pub(super) fn warn_of_unreadable(
-    path: &Path,
-    manifest: Option<&Manifest>,
-    cause: &Error,
+fn copy_stand_ins(
+    stand_ins: &[StandIn],
+    old: &Pack,
+    tier: &str,
+    writer: &mut TierWriter,
+    consent: Consent,
     progress: &dyn Progress,
-) {
-    let folders = std::fs::read_dir(path.join(TIERS)).into_iter().flatten().flatten();
-    let tiers = folders.filter(|entry| entry.path().is_dir());
-    let tiers = BTreeSet::from_iter(
-        tiers.map(|entry| format!("; it has tier {}", entry.file_name().display())),
-    );
-    let mut more = String::from(match manifest {
-        None => ", and its manifest's edits, with any rules and replaced sounds",
-        Some(manifest) if manifest.rules => ", and its rules",
-        Some(_) => "",
-    });
-    let sounds = manifest.iter().flat_map(|manifest| &manifest.sounds);
-    for sound in sounds.filter(|sound| sound.source_crc32.is_some()) {
-        more += &format!(", and the replacement of the sound {}", quoted(&sound.name));
+) -> Result<()> {
+    let mut reader = FrameReader::default();
+    let mut damage = None;
+    if !stand_ins.is_empty() {
+        progress.stage("Keeping plates", Some(stand_ins.len() as u64));
     }
-    progress.warning(&format!(
-        "this will discard all the frames of a pack that does not open{more}: {cause}{}",
-        String::from_iter(tiers)
-    ));
-}
-
-pub(super) fn contents(pack: &Pack) -> String {
-    Vec::from_iter(pack.tiers().iter().map(|tier| describe(pack, tier))).join(" and ")
-}
-
-fn describe(pack: &Pack, tier: &Tier) -> String {
-    let size = tier.measure(0..pack.graph().about().frames);
-    let frames = counted(size.frames, "frame");
-    format!("tier {} ({frames}, {})", tier.listing.name, bytes_text(size.bytes))
-}
-
-/// Says what a tier keeps and loses. `total` is the number of frames that the new pack has.
-fn summary(pack: &Pack, tier: &Tier, kept: &[Renumbering], total: usize) -> String {
-    let all = tier.measure(0..pack.graph().about().frames);
-    let used = tier.measure(BTreeSet::from_iter(kept.iter().map(|frame| frame.old)));
-    let left = total - kept.iter().filter(|frame| tier.is_done(frame.old)).count();
-    let discarded = match all.frames - used.frames {
-        0 => String::new(),
-        count if kept.is_empty() => format!(", and loses {count}, so it is dropped"),
-        count => format!(
-            ", and loses {count}, whose {} `compact` frees",
-            bytes_text(all.bytes - used.bytes)
-        ),
-    };
-    let name = &tier.listing.name;
-    let frames = counted(kept.len(), "frame");
-    format!("tier {name} keeps {frames}, with {left} left to render{discarded}")
+    for stand_in in stand_ins {
+        let frame = stand_in.frames.old;
+        let mut make =
+            || stand_in.made_from(reader.read_from(old, tier, frame)?.context("it has gone")?);
+        match make().with_context(|| format!("frame {frame} of tier {tier}")) {
+            Ok(stored) => writer.store(stand_in.frames.new, &stored)?,
+            Err(cause) if consent.force => damage = damage.or(Some(cause)),
+            Err(cause) => bail!("{cause:#}; add --force to discard what is damaged"),
+        }
+        progress.advance(1)?;
+    }
+    if let Some(cause) = damage {
+        progress.warning(&format!("this discards what is damaged, such as {cause:#}"));
+    }
+    Ok(())
 }

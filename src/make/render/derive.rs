@@ -67,7 +67,8 @@ pub(crate) fn derive(
     let task = Task::new(&pack, options, progress)?;
     check_size(from, &options.tier, task.size)?;
     // A picture that is marked for redoing is skipped, or its outdated copy would stay in the new tier.
-    let mut wanted = task.wanted_from(|frame| from.has(frame) && !from.is_marked_for_redo(frame))?;
+    let mut wanted =
+        task.wanted_from(|frame| from.has(frame) && !from.is_marked_for_redo(frame))?;
     // A stand-in is never done, but it need not be derived again until its source changes.
     if let Some(tier) = pack.tier(&options.tier).filter(|_| !options.redo) {
         wanted.retain(|&frame| {
@@ -94,7 +95,9 @@ pub(crate) fn derive(
     let layered = wanted.iter().filter(|&&frame| from.is_layered(frame)).count();
     if layered > 0 {
         let layered = counted(layered, "layered frame");
-        progress.notice(&format!("--patches keeps the layers of {layered}, which share their plates already"));
+        progress.notice(&format!(
+            "--patches keeps the layers of {layered}, which share their plates already"
+        ));
     }
     task.measurements().worst_error = Some(0.0);
     let plates = Sharing::Plates(derived.find_plates(&wanted, progress)?);

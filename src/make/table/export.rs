@@ -80,7 +80,12 @@ pub(crate) fn export_folder(
     table.write_with(|out| write_table(&pack, Paths::Exported, out))
 }
 
-fn write_sounds(pack: &Pack, folder: &Path, outputs: &Outputs, progress: &dyn Progress) -> Result<()> {
+fn write_sounds(
+    pack: &Pack,
+    folder: &Path,
+    outputs: &Outputs,
+    progress: &dyn Progress,
+) -> Result<()> {
     let about = pack.graph().about();
     progress.stage("Writing sounds", Some(about.sounds.into()));
     let loops = loop_names(pack, Paths::Exported);

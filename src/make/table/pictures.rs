@@ -91,7 +91,12 @@ fn announce_moved(
     );
     // Some network file systems do not report their free space.
     let free = fs4::available_space(folder).unwrap_or(u64::MAX);
-    ensure!(bytes <= free, "{}: {need}, but its disk has {} free", folder.display(), bytes_text(free));
+    ensure!(
+        bytes <= free,
+        "{}: {need}, but its disk has {} free",
+        folder.display(),
+        bytes_text(free)
+    );
     if bytes > 0 {
         progress.notice(&need);
     }

@@ -33,7 +33,8 @@ impl Shown {
             };
             for (at, variable) in about.variables.iter().enumerate().filter(|_| drawn != state) {
                 let place = about.nudged.iter().position(|&nudged| nudged == at);
-                let follows = |place: usize| followed.map_or(variable.local, |followed| followed[place]);
+                let follows =
+                    |place: usize| followed.map_or(variable.local, |followed| followed[place]);
                 if place.is_some_and(follows) {
                     shown.assumes_nudge |= followed.is_none();
                     let nudge = pack.best_tier(frame).and_then(|tier| tier.nudge_of(frame));
@@ -51,7 +52,11 @@ impl Shown {
 
 /// Returns, for each nudged variable, whether the hero of a frame moves with it. A frame with no picture gives
 /// `None`.
-fn followed_by(pack: &Pack, frame: u32, reader: &mut FrameReader) -> Result<Option<[bool; NUDGED]>> {
+fn followed_by(
+    pack: &Pack,
+    frame: u32,
+    reader: &mut FrameReader,
+) -> Result<Option<[bool; NUDGED]>> {
     let Some(tier) = pack.best_tier(frame) else { return Ok(None) };
     if !tier.is_layered(frame) {
         let nudge = tier.nudge_of(frame).unwrap_or_default();
@@ -61,8 +66,9 @@ fn followed_by(pack: &Pack, frame: u32, reader: &mut FrameReader) -> Result<Opti
     let map = stored.map(|stored| AnchorMap::from_bytes(&stored.bytes)).transpose();
     let map = map.map_err(|cause| anyhow!("{}: frame {frame}: {cause}", pack.path().display()))?;
     let moves = |map: AnchorMap| {
-        let is_elsewhere =
-            |knot: &Knot| knot.anchors.figure != map.drawn.figure || knot.anchors.depth != map.drawn.depth;
+        let is_elsewhere = |knot: &Knot| {
+            knot.anchors.figure != map.drawn.figure || knot.anchors.depth != map.drawn.depth
+        };
         map.knots.each_ref().map(|knots| knots.iter().any(is_elsewhere))
     };
     Ok(map.map(moves))
