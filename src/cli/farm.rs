@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::filling::print_report;
-use super::game::{ChangedGameOption, GameOptions};
+use super::game::{ChangedGameOption, GameOptions, Learnt};
 use super::{Terminal, print, print_json};
 use crate::make::render::Options;
 use crate::make::render::farm::{
@@ -109,9 +109,18 @@ impl FarmOptions {
             Engine::Openjd
         };
         let (program, backdrop) = game.for_farm(rules)?;
-        let local = game.check_rules(&Pack::open(pack)?, rules, terminal)?;
-        let request =
-            JobRequest { folder, program, engine, worker: self.worker, chunk, backdrop, local };
+        let Learnt { local, offers_figures } =
+            game.check_rules(&Pack::open(pack)?, rules, terminal)?;
+        let request = JobRequest {
+            folder,
+            program,
+            engine,
+            worker: self.worker,
+            chunk,
+            backdrop,
+            local,
+            offers_figures,
+        };
         let (job, lock) = farm::begin(pack, options, request, terminal)?;
         match &job.spec().engine {
             _ if job.chunk_count() == 0 => {

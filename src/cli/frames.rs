@@ -5,7 +5,8 @@ use anyhow::{Result, bail};
 use super::filling::{Chosen, print_report};
 use super::values::parse_size;
 use super::{Terminal, print_json};
-use crate::make::render::{Options, exchange};
+use crate::make::render::Options;
+use crate::make::render::exchange::{self, OptionalLayer};
 use crate::pack::Pack;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
@@ -18,6 +19,8 @@ pub(super) enum Frames {
     Export {
         #[command(flatten)]
         chosen: Chosen,
+        #[command(flatten)]
+        layers: Layers,
         /// List the chosen frames that the tier has, too
         #[arg(long)]
         redo: bool,
@@ -32,7 +35,9 @@ pub(super) enum Frames {
     Import {
         #[command(flatten)]
         chosen: Chosen,
-        /// Patterns such as 'out/shot.####.jpg' or out/%04d.png, folders, or files
+        #[command(flatten)]
+        layers: Layers,
+        /// Patterns such as 'out/shot.####.jpg' or out/%04d.png, folders, or files. With --layered, folders that have anchors.csv and a folder for each kind of image
         #[arg(required = true, value_name = "IMAGES")]
         images: Vec<PathBuf>,
         /// The size that the images must have [default: the tier's, or what most of them have]
@@ -42,7 +47,7 @@ pub(super) enum Frames {
         #[arg(long, visible_alias = "force")]
         redo: bool,
         /// Store whole frames, even if the game has local variables
-        #[arg(long)]
+        #[arg(long, conflicts_with = "layered")]
         no_patches: bool,
         /// The layer to take from EXR images [default: the beauty pass]
         #[arg(long, value_name = "NAME")]
@@ -53,23 +58,57 @@ pub(super) enum Frames {
     },
 }
 
+#[derive(clap::Args)]
+pub(super) struct Layers {
+    /// Work with plates, depths, figures, lights and anchors, and not with whole frames
+    #[arg(long)]
+    layered: bool,
+    /// A layer that the renderer cannot give. May be repeated
+    #[arg(
+        long,
+        value_name = "LAYER",
+        requires = "layered",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
+    without: Vec<OptionalLayer>,
+}
+
 impl Frames {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         match self {
-            Self::Export { chosen, redo, output, force } => {
+            Self::Export { chosen, layers, redo, output, force } => {
                 let pack = Pack::open(&chosen.pack)?;
                 let options = Options { redo, ..chosen.options() };
-                let count = Outputs::new(force, [&chosen.pack])
-                    .write_or_print(output.as_deref(), |out| {
-                        exchange::write_to_do(&pack, &options, out, terminal)
-                    })?;
-                terminal.say(&format!("Tier {} needs {}", options.tier, counted(count, "frame")));
+                let needed = Outputs::new(force, [&chosen.pack]).write_or_print(
+                    output.as_deref(),
+                    |out| match layers.layered {
+                        true => exchange::write_layers_to_do(
+                            &pack,
+                            &options,
+                            &layers.without,
+                            out,
+                            terminal,
+                        ),
+                        false => exchange::write_to_do(&pack, &options, out, terminal),
+                    },
+                )?;
+                terminal.say(&format!("Tier {} needs {needed}", options.tier));
                 Ok(())
             }
-            Self::Import { chosen, images, size, redo, no_patches, layer, json } => {
+            Self::Import { chosen, layers, images, size, redo, no_patches, layer, json } => {
                 let options =
                     Options { size, redo, layer, patches: !no_patches, ..chosen.options() };
-                let imported = exchange::import_images(&chosen.pack, &images, &options, terminal)?;
+                let imported = match layers.layered {
+                    true => exchange::import_layers(
+                        &chosen.pack,
+                        &images,
+                        &options,
+                        &layers.without,
+                        terminal,
+                    )?,
+                    false => exchange::import_images(&chosen.pack, &images, &options, terminal)?,
+                };
                 report(&imported, json, terminal)
             }
         }

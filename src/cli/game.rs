@@ -54,6 +54,13 @@ impl ChangedGameOption {
     }
 }
 
+/// What the submitting machine has learnt of a farm's renderer.
+pub(super) struct Learnt {
+    pub local: Vec<usize>,
+    /// It is `None` unless a program was asked.
+    pub offers_figures: Option<bool>,
+}
+
 impl GameOptions {
     pub(super) fn start(self, terminal: &Terminal) -> Result<Box<dyn Game + Send>> {
         let launch = self.prepare(terminal)?;
@@ -75,15 +82,16 @@ impl GameOptions {
         })
     }
 
-    /// Checks that the game still matches the pack, before a farm's job is planned, and returns its local
-    /// variables. A program that cannot start here is no error: it may exist only on the workers, which also
+    /// Checks that the game still matches the pack, before a farm's job is planned, and returns what the plan needs
+    /// to know of it. A program that cannot start here is no error: it may exist only on the workers, which also
     /// check.
     pub(super) fn check_rules(
         &self,
         pack: &Pack,
         changed: ChangedGameOption,
         terminal: &Terminal,
-    ) -> Result<Vec<usize>> {
+    ) -> Result<Learnt> {
+        let mut offers_figures = None;
         let (warnings, local) = match self.game.map(BuiltInGame::start) {
             Some(game) => (
                 Vec::from_iter(changed.choice().check(pack, &*game)?),
@@ -93,7 +101,11 @@ impl GameOptions {
             None => {
                 let launch = Launch { copies: 1, timeout: None, ..self.prepare(terminal)? };
                 match ProcessRenderer::start(launch, changed.choice()) {
-                    Ok(renderer) => (renderer.check_for_change(pack)?, renderer.local_variables()),
+                    Ok(renderer) => {
+                        let warnings = renderer.check_for_change(pack)?;
+                        offers_figures = Some(renderer.offers_figures());
+                        (warnings, renderer.local_variables())
+                    }
                     Err(error) => {
                         terminal.advance(0)?;
                         let cause = format!("{error:#}");
@@ -107,7 +119,7 @@ impl GameOptions {
             }
         };
         warnings.iter().for_each(|warning| terminal.warning(warning));
-        Ok(local)
+        Ok(Learnt { local, offers_figures })
     }
 
     /// Describes the game for a farm's workers. A task runs one copy by default, since tasks may share a node.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::same_frames::{self, Side};
 use crate::make::tier::alike;
-use crate::make::tier::layers::offset_ranges;
+use crate::make::tier::layers::{OffsetRanges, offset_ranges};
 use crate::pack::limits::NUDGED;
 use crate::pack::write::Renumbering;
 use crate::pack::{AnchorMap, Description, Kind, Knot, Offset, StoredFrame, Tier};
@@ -16,9 +16,6 @@ use crate::pack::{AnchorMap, Description, Kind, Knot, Offset, StoredFrame, Tier}
 const SLACK: f32 = 0.05;
 /// The most old frames that a new one is compared with, which bounds the time for a plate of very many.
 const MOST_COMPARED: usize = 512;
-
-/// For each nudged variable, the least and the greatest offset of a frame's states.
-type Ranges = [[f32; 2]; NUDGED];
 
 /// The frames of both packs, described so that they can be compared.
 pub(super) struct Recut {
@@ -39,7 +36,7 @@ struct Look {
     pose: u32,
     /// The values of the visible variables. There are none if no state has the frame.
     values: Vec<f64>,
-    ranges: Ranges,
+    ranges: OffsetRanges,
 }
 
 /// A new frame that is to show an old frame's layers.
@@ -49,7 +46,7 @@ pub(super) struct StandIn {
     pub is_to_redo: bool,
     /// The new frame's drawn state, as an offset from the old one's.
     offset: Offset,
-    ranges: Ranges,
+    ranges: OffsetRanges,
     old_places: [Option<usize>; NUDGED],
 }
 

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::picture::{Picture, check_fits_tier};
 use super::rendered::{Rendered, one_each, unbox};
+use super::renderer::Renderer;
 use super::task::Task;
 use crate::codec::layers::Figure;
 use crate::codec::rect::PixelRect;
@@ -17,7 +18,7 @@ use crate::make::tier::fill::{DrawnPlate, FrameSource};
 use crate::make::tier::layers::{
     LayerSource, OffsetRanges, Probe, ask_anchors, light_size, offset_ranges,
 };
-use crate::pack::{AnchorMap, Anchors, Layer};
+use crate::pack::{AnchorMap, Anchors, Layer, Pack};
 
 /// The least number of pixels by which a figure's rectangle is wider than its bounds, on each side.
 const LEAST_MARGIN: u32 = 4;
@@ -61,7 +62,7 @@ pub(super) fn source<'a>(
     let Rendered { renderer, size, .. } = *rendered;
     let graph = task.pack.graph();
     let start = graph.values(task.pack.start())?;
-    if !task.options.patches || renderer.anchors(0, size, &[&start]).map_err(unbox)?.is_none() {
+    if !task.options.patches || !offers_figures(renderer, task.pack, size)? {
         return Ok(None);
     }
     Ok(Some(RenderedLayers {
@@ -71,6 +72,21 @@ pub(super) fn source<'a>(
         keeps_backdrops: renderer.backdrop(&start).is_some(),
         margin: LEAST_MARGIN.into(),
     }))
+}
+
+/// Finds out whether a renderer offers figures, by asking for the anchors of the pack's start.
+pub(super) fn offers_figures(renderer: &dyn Renderer, pack: &Pack, size: [u32; 2]) -> Result<bool> {
+    let start = pack.graph().values(pack.start())?;
+    Ok(renderer.anchors(0, size, &[&start]).map_err(unbox)?.is_some())
+}
+
+/// Fails if a figure of the whole picture has no transparent part.
+pub(super) fn check_is_figure(image: &RgbaImage) -> Result<()> {
+    ensure!(
+        image.pixels().any(|pixel| pixel[3] < u8::MAX),
+        "it is opaque everywhere, but a figure must be transparent around the hero"
+    );
+    Ok(())
 }
 
 impl LayerSource for RenderedLayers<'_> {
@@ -158,12 +174,8 @@ impl LayerSource for RenderedLayers<'_> {
 }
 
 impl RenderedLayers<'_> {
-    fn state(&self, frame: u32, Probe { place, offset }: Probe) -> Vec<f64> {
-        let mut state = (self.rendered.values)(frame).to_vec();
-        if offset != 0.0 {
-            state[self.nudged[place]] += f64::from(offset);
-        }
-        state
+    fn state(&self, frame: u32, probe: Probe) -> Vec<f64> {
+        probe.applied_to((self.rendered.values)(frame), self.nudged)
     }
 
     /// Draws figures within their bounds and a margin. Any that reaches its rectangle's side is drawn again whole.
@@ -240,10 +252,9 @@ impl Drawn {
             check_fits_tier(image.dimensions().into(), size)?;
             image = crop_imm(&image, rect.left, rect.top, rect.width, rect.height).to_image();
         }
-        ensure!(
-            rect.size() != size || image.pixels().any(|pixel| pixel[3] < u8::MAX),
-            "it is opaque everywhere, but a figure must be transparent around the hero"
-        );
+        if rect.size() == size {
+            check_is_figure(&image)?;
+        }
         let seen = image.enumerate_pixels().filter(|(.., pixel)| pixel[3] >= LEAST_ALPHA);
         let covered = PixelRect::around(seen.map(|(x, y, _)| [rect.left + x, rect.top + y]));
         Ok(Self { image, rect, covered })

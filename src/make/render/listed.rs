@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Frames;
+use crate::make::tier::layers::OffsetRanges;
 use crate::pack::{Pack, beside};
 use crate::support::atomic::{folder_of, write_file};
 use crate::support::paths::resolve;
@@ -45,13 +46,27 @@ impl List {
 
 impl Lists {
     pub(super) fn of(pack: &Pack, frames: &Frames) -> Result<Self> {
+        Self::open(pack, ".lists", hash_of_frames(pack, frames))
+    }
+
+    /// Opens the record of the lists of layers, whose rows of anchors also depend on the frames' ranges.
+    pub(super) fn of_layers(pack: &Pack, frames: &Frames, ranges: &[OffsetRanges]) -> Result<Self> {
+        let nudged = pack.graph().about().nudged.iter().map(usize::to_string);
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(hash_of_frames(pack, frames).as_bytes());
+        hasher
+            .update(Vec::from_iter(nudged).join(" ").as_bytes())
+            .update(bytemuck::cast_slice(ranges));
+        Self::open(pack, ".layers.lists", hasher.finalize().to_hex()[..16].to_owned())
+    }
+
+    fn open(pack: &Pack, suffix: &str, frames: String) -> Result<Self> {
         let path = resolve(pack.path());
         let name = blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex();
         let personal = directories::BaseDirs::new().map(|folders| {
-            folders.data_dir().join("mutoscope").join(format!("{}.lists", &name[..32]))
+            folders.data_dir().join("mutoscope").join(format!("{}{suffix}", &name[..32]))
         });
-        let beside_pack = beside(&path, ".lists");
-        let frames = hash_of_frames(pack, frames);
+        let beside_pack = beside(&path, suffix);
         let mut lists = Self { beside_pack, personal, by_tier: BTreeMap::new(), frames };
         for (modified, path) in lists.records() {
             lists.add_record(&path, modified).with_context(|| {

@@ -4,7 +4,7 @@ use crate::support::text::quoted;
 
 /// The decimal marks that a table is seen to use. They settle what "1,234" and "1.234" mean.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Style {
+pub(crate) struct Style {
     point: bool,
     comma: bool,
     /// True if semicolons separate the cells, as is usual where the decimal mark is a comma.
@@ -12,12 +12,12 @@ pub(super) struct Style {
 }
 
 impl Style {
-    pub(super) fn new(separator: char) -> Self {
+    pub(crate) fn new(separator: char) -> Self {
         Self { semicolons: separator == ';', ..Self::default() }
     }
 
     /// Takes note of a cell's decimal mark. Returns whether it holds a number at all.
-    pub(super) fn learn(&mut self, cell: &str) -> bool {
+    pub(crate) fn learn(&mut self, cell: &str) -> bool {
         match (read(cell, '.'), read(cell, ',')) {
             (Some(_), None) => self.point = true,
             (None, Some(_)) => self.comma = true,
@@ -27,7 +27,7 @@ impl Style {
         true
     }
 
-    pub(super) fn parse(self, cell: &str) -> Result<f64, String> {
+    pub(crate) fn parse(self, cell: &str) -> Result<f64, String> {
         let (with_point, with_comma) = match (read(cell, '.'), read(cell, ',')) {
             (None, None) => return Err(format!("{} is not a number", quoted(cell))),
             (Some(with_point), Some(with_comma)) if with_point != with_comma => {
@@ -49,7 +49,7 @@ impl Style {
 }
 
 /// True for a cell with no value. NumPy writes NaN where a spreadsheet leaves the cell empty.
-pub(super) fn is_missing(cell: &str) -> bool {
+pub(crate) fn is_missing(cell: &str) -> bool {
     cell.is_empty() || cell.eq_ignore_ascii_case("nan")
 }
 

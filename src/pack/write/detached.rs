@@ -12,7 +12,7 @@ use crate::pack::error::{At, Error, Result};
 use crate::pack::manifest::TierListing;
 use crate::pack::storage::{Folder, TIERS, segment_file, shard_file};
 use crate::pack::tier::{ShardRecord, Tier};
-use crate::pack::{Pack, StoredFrame};
+use crate::pack::{LayerId, LayerKind, Pack, StoredFrame};
 use crate::support::own_files;
 
 /// The name of a detached tier's folder. Stored jobs and caches use it, so it must not change.
@@ -79,6 +79,15 @@ impl DetachedTier {
     /// True if the tier has the frame, and it is no stand-in.
     pub(crate) fn is_done(&self, frame: u32) -> bool {
         self.find(frame).is_some_and(|entry| !entry.is_stand_in)
+    }
+
+    /// Works like `Tier::layer_of`.
+    pub(crate) fn layer_of(&self, frame: u32, kind: LayerKind) -> Option<LayerId> {
+        Some(self.find(frame)?.layer(kind)?.layer_id())
+    }
+
+    pub(crate) fn frames(&self) -> impl Iterator<Item = u32> {
+        self.entries.iter().map(|entry| entry.record.frame)
     }
 
     fn find(&self, frame: u32) -> Option<&Entry> {

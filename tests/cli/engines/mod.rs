@@ -7,6 +7,8 @@ use image::RgbImage;
 use mutoscope::Pack;
 
 use crate::render::farm::{local_frames, stored};
+use crate::render::layers;
+use crate::render::layers::farm::{assert_has_figures, farm_command};
 use crate::support::*;
 use crate::window::desktop::Desktop;
 
@@ -191,4 +193,10 @@ fn an_open_job_description_bundle_is_accepted_and_completes() {
         exits_with(0, workspace.tool("openjd", action).arg(template.trim_end()));
     }
     assert_eq!(stored(&workspace.path("game.muto")), expected);
+
+    let workspace = layers::hero("");
+    let template =
+        workspace.run(&farm_command("openjd", "--fraction 0.2 --chunk 16", "dusk")).stdout;
+    exits_with(0, workspace.tool("openjd", "run").arg(template.trim_end()));
+    assert_has_figures(&workspace, layers::FRAMES / 5);
 }

@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 
 use super::HOSTILE;
 use crate::render::farm::{local_frames, stored};
+use crate::render::layers;
+use crate::render::layers::farm::{assert_has_figures, farm_command};
 use crate::render::tiers::{assert_clean, drawn, misbehave, workspace};
 use crate::support::*;
 use crate::window::desktop::Process;
@@ -124,7 +126,7 @@ fn a_job_outlives_its_watcher_and_a_killed_task_and_equals_a_local_render() {
 
 #[test]
 #[ignore = "needs Slurm and munge; tools/check-engines runs it"]
-fn retries_are_bounded_and_a_cancelled_job_keeps_its_frames() {
+fn retries_are_bounded_and_a_cancelled_job_keeps_its_frames_and_layers_are_made_too() {
     let mischief =
         "n == 3 and side and (print(file=open('tries', 'a')), sys.exit('no such texture'))";
     let (workspace, cluster) = (workspace(5, mischief), Cluster::start());
@@ -147,4 +149,9 @@ fn retries_are_bounded_and_a_cancelled_job_keeps_its_frames() {
     run(0, &format!("{render} -- python3 painter.py 9"));
     assert!(drawn(&workspace).len() < 5);
     assert_eq!(stored(&workspace.path("game.muto")).len(), 11);
+
+    let workspace = layers::hero("");
+    let render = farm_command("slurm", "--chunk 80", "dusk");
+    exits_with(0, &mut cluster.join(workspace.command(&render)));
+    assert_has_figures(&workspace, layers::FRAMES);
 }

@@ -104,6 +104,10 @@ impl ProcessRenderer {
         })
     }
 
+    pub(crate) fn offers_figures(&self) -> bool {
+        self.offers("plate") && self.offers("figure")
+    }
+
     fn offers(&self, what: &str) -> bool {
         self.offers.get().is_some_and(|all| all.offers.iter().any(|offer| offer == what))
     }
@@ -239,7 +243,7 @@ impl Renderer for ProcessRenderer {
         size: [u32; 2],
         states: &[&[f64]],
     ) -> Result<Option<Vec<PixelAnchors>>, Error> {
-        if !(self.offers("plate") && self.offers("figure")) {
+        if !self.offers_figures() {
             return Ok(None);
         }
         let read = |reply: &str| read_anchors(reply, states.len());

@@ -1,5 +1,6 @@
 //! Brings the chunks' frames into the pack: a link for each shard, and one segment of the index.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -8,6 +9,7 @@ use anyhow::{Context, Result};
 use super::{Job, JobLock, MERGED, WITHDRAWN, delete_try};
 use crate::make::tier::fill::Filler;
 use crate::pack::write::{DetachedTier, TierLock};
+use crate::pack::{LayerKind, Tier};
 use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
@@ -108,7 +110,8 @@ impl Job {
 
     /// Links the frames of detached tiers into the pack, and finishes its tier if `is_last`. As in a local
     /// render, the frames to redo are marked only once the renderer is known to work. Later merges replace only
-    /// marked frames, since any other that the tier has is as new as the job's.
+    /// marked frames, since any other that the tier has is as new as the job's, and frames that only get a nearer light
+    /// or new anchors.
     fn adopt(
         &self,
         mut tiers: Vec<DetachedTier>,
@@ -128,12 +131,17 @@ impl Job {
         let pack = self.pack()?;
         let is_done = |frame: u32| pack.is_done(&spec.tier, frame);
         let mut filler = Filler::in_pack(&pack, &spec.tier, spec.size);
-        for chunk in (0..self.chunk_count()).filter(|_| is_replacing) {
-            let frames = self.frames(chunk, &pack)?;
-            filler.mark_for_redo(frames.into_iter().filter(|&frame| is_done(frame)))?;
+        let old = pack.tier(&spec.tier);
+        if let Some(old) = old.filter(|_| is_replacing) {
+            for chunk in 0..self.chunk_count() {
+                filler.mark_for_redo(to_mark(old, self.frames(chunk, &pack)?))?;
+            }
         }
         for tier in &mut tiers {
-            tier.retain(|frame| is_replacing || !is_done(frame));
+            let is_renewed =
+                |frame: &u32| old.is_some_and(|old| has_same_figure(tier, old, *frame));
+            let renewed = HashSet::<u32>::from_iter(tier.frames().filter(is_renewed));
+            tier.retain(|frame| is_replacing || !is_done(frame) || renewed.contains(&frame));
             filler.adopt(tier)?;
         }
         filler.commit()?;
@@ -146,6 +154,23 @@ impl Job {
     pub(super) fn stop_replacing(&self) -> Result<()> {
         write_file(&self.folder.join(WITHDRAWN), b"")
     }
+}
+
+/// Chooses those of a chunk's frames that a `--redo` job marks. A mark also tells the workers that the frame's plate
+/// is outdated, so a stand-in is marked if no done frame has its plate.
+fn to_mark(tier: &Tier, mut frames: Vec<u32>) -> Vec<u32> {
+    let done = frames.iter().filter(|&&frame| tier.is_done(frame));
+    let plates = HashSet::<_>::from_iter(done.map(|&frame| tier.plate_of(frame)));
+    frames.retain(|&frame| {
+        tier.is_done(frame) || (tier.is_stand_in(frame) && !plates.contains(&tier.plate_of(frame)))
+    });
+    frames
+}
+
+/// True if both tiers have the frame in layers, with one plate and one figure.
+fn has_same_figure(new: &DetachedTier, old: &Tier, frame: u32) -> bool {
+    let is_same = |kind| new.layer_of(frame, kind) == old.layer_of(frame, kind);
+    old.is_layered(frame) && is_same(LayerKind::Plate) && is_same(LayerKind::Figure)
 }
 
 /// True if the storage or a permission is at fault, so that the chunk may well be undamaged.

@@ -268,8 +268,10 @@ impl Job {
 
     fn rendered_frames(&self, done: &BTreeSet<u32>) -> u32 {
         let tries = self.tries();
-        let count = |(_, folder): &(u32, PathBuf)| {
-            DetachedTier::open(folder).ok().flatten().map_or(0, |tier| tier.frame_count())
+        let count = |(chunk, folder): &(u32, PathBuf)| {
+            // A try also stores earlier frames again, if it has found them a nearer light.
+            let tier = DetachedTier::open(folder).ok().flatten();
+            tier.map_or(0, |tier| tier.frame_count().min(self.span(*chunk).len()))
         };
         let unfinished =
             tries.chunk_by(|a, b| a.0 == b.0).filter(|same| !done.contains(&same[0].0));

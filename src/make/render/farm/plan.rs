@@ -12,8 +12,8 @@ use super::{
 use crate::make::render::Options;
 use crate::make::render::task::Task;
 use crate::make::tier::fill::FrameOrder;
-use crate::pack::Pack;
 use crate::pack::write::{HeldPack, TierLock};
+use crate::pack::{Pack, Tier};
 use crate::support::atomic::write_file;
 use crate::support::own_files::{self, is_numbered};
 use crate::support::paths::check_outside_packs;
@@ -39,6 +39,8 @@ pub(crate) struct JobRequest {
     pub backdrop: Backdrop,
     /// The variables that `Renderer::local_variables` gives.
     pub local: Vec<usize>,
+    /// Whether the renderer offers figures, or `None` if it was not asked.
+    pub offers_figures: Option<bool>,
 }
 
 /// Resumes the folder's job if it is unfinished and has the same spec. Any other job there has its frames
@@ -49,7 +51,8 @@ pub(crate) fn begin(
     request: JobRequest,
     progress: &dyn Progress,
 ) -> Result<(Job, JobLock)> {
-    let JobRequest { folder, program, engine, worker, chunk, backdrop, local } = request;
+    let JobRequest { folder, program, engine, worker, chunk, backdrop, local, offers_figures } =
+        request;
     let worker = match worker {
         // A bare name is looked for on each worker's PATH.
         Some(name) if name.components().count() == 1 => name,
@@ -66,7 +69,7 @@ pub(crate) fn begin(
     });
     check_outside_packs(&folder.join(SETTINGS))?;
     let mut task = Task::new(&pack, options, progress)?;
-    let mut wanted = task.wanted()?;
+    let mut wanted = wanted_frames(&task, &local, offers_figures)?;
     let spec = JobSpec {
         pack: path,
         graph: pack.graph().fingerprint(),
@@ -98,13 +101,28 @@ pub(crate) fn begin(
         old.release();
         salvaged = Pack::open(pack.path())?;
         task = Task::new(&salvaged, options, progress)?;
-        wanted = task.wanted()?;
+        wanted = wanted_frames(&task, &local, offers_figures)?;
     }
     clear(&folder)?;
     let FrameOrder { frames, group_ends, shares_plates } = task.plan(wanted, &local, backdrop);
     let groups = Vec::from_iter(group_ends.iter().filter(|_| shares_plates).map(|&end| end as u32));
     let states: Vec<u32> = frames.iter().map(|&frame| task.frames.state(frame).0).collect();
     create(&folder, spec, &states, &groups, progress).map(|job| (job, lock))
+}
+
+/// Returns the frames that the job is to make. `--fraction` chooses other frames for layers than for patches. If
+/// the renderer could not be asked, layers are expected unless the tier has only other frames.
+fn wanted_frames(task: &Task, local: &[usize], offers_figures: Option<bool>) -> Result<Vec<u32>> {
+    let tier = task.pack.tier(&task.options.tier);
+    let is_layered =
+        |tier: &Tier| (0..task.pack.graph().about().frames).any(|frame| tier.is_layered(frame));
+    if task.options.selection.fraction.is_some()
+        && offers_figures.unwrap_or_else(|| tier.is_none_or(is_layered))
+        && let Some(plan) = task.layer_plan(local)?
+    {
+        return Ok(plan.plates.into_iter().flat_map(|plate| plate.wanted).collect());
+    }
+    task.wanted()
 }
 
 fn take_folder(folder: &Path) -> Result<JobLock> {

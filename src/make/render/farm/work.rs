@@ -1,5 +1,6 @@
 //! Renders one chunk into a folder of its own. A worker reads the pack, and never writes to it.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
@@ -8,12 +9,24 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail};
 
 use super::{FINISHED, Job, JobSpec, Program, delete_try};
-use crate::make::render::Renderer;
 use crate::make::render::rendered::{self, Rendered};
+use crate::make::render::task::Task;
+use crate::make::render::{Options, Renderer, layered};
 use crate::make::tier::fill::{Estimate, Filler, FrameOrder, Pool};
+use crate::make::tier::layers::{LayerPool, Stored};
+use crate::pack::LayerKind;
 use crate::pack::write::DetachedTier;
 use crate::support::atomic::{self, write_file};
 use crate::support::progress::Progress;
+
+/// The frames of a chunk that are still to be made.
+#[derive(Default)]
+struct Left<'a> {
+    frames: Vec<u32>,
+    /// The number of each frame's group.
+    groups: Vec<usize>,
+    values: HashMap<u32, Cow<'a, [f64]>>,
+}
 
 impl Job {
     /// Renders a chunk, and returns the number of frames drawn. `start` is called only if there are frames to
@@ -33,7 +46,7 @@ impl Job {
         // `is_replacing` must be read before the pack is opened, or old frames could pass for new ones.
         let is_replacing = self.is_replacing();
         let pack = self.pack()?;
-        let &JobSpec { ref tier, size, quality, ref layer, .. } = self.spec();
+        let tier = &self.spec().tier;
         let earlier: Vec<DetachedTier> = (self.tries().into_iter())
             .filter(|(tried, _)| *tried == chunk)
             .filter_map(|(_, folder)| DetachedTier::open(&folder).ok()?)
@@ -42,51 +55,103 @@ impl Job {
         let folder = self.new_try(chunk);
         fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
         let mut filler = Filler::detached(&folder)?;
-        let mut frames = Vec::new();
-        let mut groups = Vec::new();
-        let mut values = HashMap::new();
+        let mut left = Left::default();
         for (at, state) in self.span(chunk).zip(self.states(chunk, &pack)?) {
             let frame = pack.graph().frame(state)?;
             if !is_replacing && pack.is_done(tier, frame) {
                 continue;
             }
-            match earlier.iter().find_map(|tier| tier.read(frame)) {
+            // An earlier try's layers are taken over plate by plate, with the stand-ins and lights that they need.
+            let has_picture =
+                |tier: &&DetachedTier| tier.layer_of(frame, LayerKind::Figure).is_none();
+            match earlier.iter().filter(has_picture).find_map(|tier| tier.read(frame)) {
                 Some(stored) => filler.store(frame, &stored)?,
                 None => {
-                    values.insert(frame, pack.graph().values(state)?);
-                    frames.push(frame);
-                    groups.push(self.group_ends.partition_point(|&end| end <= at));
+                    left.values.insert(frame, pack.graph().values(state)?);
+                    left.frames.push(frame);
+                    left.groups.push(self.group_ends.partition_point(|&end| end <= at));
                 }
             }
         }
-        let count = frames.len();
-        if count == 0 {
+        if left.frames.is_empty() {
             filler.finish(Ok(()), progress)?;
-        } else {
-            let program = &self.spec().program;
-            std::env::set_current_dir(&program.folder)
-                .with_context(|| program.folder.display().to_string())?;
-            let renderer = start(program)?;
-            let warnings = rendered::prepare(&*renderer, &pack)?;
-            warnings.iter().for_each(|warning| progress.warning(warning));
-            let values = |frame| &*values[&frame];
-            let measurements = &Mutex::default();
-            let source = Rendered::new(&*renderer, size, quality, layer.as_deref(), &values);
-            let group_ends =
-                (1..=count).filter(|&end| groups.get(end) != groups.get(end - 1)).collect();
-            let plan =
-                FrameOrder { frames, group_ends, shares_plates: !self.group_ends.is_empty() };
-            progress.stage(&format!("Rendering chunk {chunk}"), Some(count as u64));
-            let workers = source.workers();
-            let pool = Pool { plan, size, workers, source: &source, measurements, progress };
-            let outcome = pool.run(Estimate::default(), &mut filler);
-            if let Err(error) = filler.finish(outcome, progress) {
-                // Another try has finished the chunk, and the merge has cleared this one away.
-                return if self.done_folder(chunk).exists() { Ok(0) } else { Err(error) };
-            }
-            source.report(progress);
+            return self.mark_done(chunk, &folder).map(|()| 0);
         }
-        self.mark_done(chunk, &folder).map(|()| count)
+        let program = &self.spec().program;
+        std::env::set_current_dir(&program.folder)
+            .with_context(|| program.folder.display().to_string())?;
+        let renderer = &*start(program)?;
+        let warnings = rendered::prepare(renderer, &pack)?;
+        warnings.iter().for_each(|warning| progress.warning(warning));
+        progress.stage(&format!("Rendering chunk {chunk}"), Some(left.frames.len() as u64));
+        let stored = Stored { pack: &pack, tier, is_replacing, earlier: &earlier };
+        let outcome = match self.draw_layers(&left, renderer, &stored, &mut filler, progress) {
+            Ok(Some(count)) => Ok(count),
+            Ok(None) => self.draw_frames(&left, renderer, &mut filler, progress),
+            Err(error) => Err(error),
+        };
+        match filler.finish(outcome, progress) {
+            Ok(count) => self.mark_done(chunk, &folder).map(|()| count),
+            // Another try has finished the chunk, and the merge has cleared this one away.
+            Err(_) if self.done_folder(chunk).exists() => Ok(0),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Draws the frames as layers, and counts the figures drawn. Returns `None`, having stored nothing, if the
+    /// renderer offers no layers or the job's frames share no plates.
+    fn draw_layers(
+        &self,
+        left: &Left,
+        renderer: &dyn Renderer,
+        stored: &Stored,
+        filler: &mut Filler,
+        progress: &dyn Progress,
+    ) -> Result<Option<usize>> {
+        let &JobSpec { ref tier, size, quality, ref layer, .. } = self.spec();
+        // A task reads the whole graph, which a chunk of other frames has no need to do.
+        if self.group_ends.is_empty() || !layered::offers_figures(renderer, stored.pack, size)? {
+            return Ok(None);
+        }
+        let options = Options { size: Some(size), ..Options::new(tier) };
+        let task = Task::new(stored.pack, &options, progress)?;
+        let values = |frame| task.frames.values(frame);
+        let rendered = Rendered::new(renderer, size, quality, layer.as_deref(), &values);
+        let plan = task.layer_plan_of(&renderer.local_variables(), &left.frames)?;
+        let Some((plan, source)) = plan.zip(layered::source(&rendered, &task)?) else {
+            return Ok(None);
+        };
+        let pool = LayerPool::new(&plan, size, rendered.workers(), &source, progress);
+        let has_plates = pool.run_once(stored, filler)?;
+        rendered.report(progress);
+        Ok(has_plates.then(|| pool.costs().figures.count))
+    }
+
+    /// Draws the frames whole or as patches, and counts them.
+    fn draw_frames(
+        &self,
+        left: &Left,
+        renderer: &dyn Renderer,
+        filler: &mut Filler,
+        progress: &dyn Progress,
+    ) -> Result<usize> {
+        let &JobSpec { size, quality, ref layer, .. } = self.spec();
+        let Left { frames, groups, values } = left;
+        let values = |frame| &*values[&frame];
+        let source = Rendered::new(renderer, size, quality, layer.as_deref(), &values);
+        let group_ends =
+            (1..=frames.len()).filter(|&end| groups.get(end) != groups.get(end - 1)).collect();
+        let plan = FrameOrder {
+            frames: frames.clone(),
+            group_ends,
+            shares_plates: !self.group_ends.is_empty(),
+        };
+        let workers = source.workers();
+        let measurements = &Mutex::default();
+        let pool = Pool { plan, size, workers, source: &source, measurements, progress };
+        pool.run(Estimate::default(), filler)?;
+        source.report(progress);
+        Ok(frames.len())
     }
 
     /// Marks the chunk as finished by renaming this try's folder. The first of two tries to finish counts.

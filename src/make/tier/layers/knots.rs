@@ -102,6 +102,17 @@ pub(crate) fn ask_anchors(
     Ok(maps)
 }
 
+impl Probe {
+    /// Returns the probe's state. `nudged` has the positions in a state of the nudged variables.
+    pub(crate) fn applied_to(self, drawn: &[f64], nudged: &[usize]) -> Vec<f64> {
+        let mut state = drawn.to_vec();
+        if self.offset != 0.0 {
+            state[nudged[self.place]] += f64::from(self.offset);
+        }
+        state
+    }
+}
+
 impl Line {
     fn middle(&self) -> Probe {
         Probe { place: self.place, offset: self.ends[0].offset.midpoint(self.ends[1].offset) }

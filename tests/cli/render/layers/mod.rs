@@ -1,7 +1,10 @@
 //! Layers, from a renderer and through every command. These need python3.
 
 mod check;
+mod exchange;
+pub mod farm;
 mod render;
+pub mod tools;
 
 use crate::support::*;
 

@@ -1,12 +1,20 @@
 //! Works with a renderer that speaks no protocol: a to-do list goes out, and image files come back.
 
+mod anchors_file;
+mod layer_files;
+mod layers;
+mod list;
+mod parts;
+
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
+pub(crate) use layers::import_layers;
+pub(crate) use list::{write_layers_to_do, write_to_do};
+pub(crate) use parts::OptionalLayer;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -18,15 +26,11 @@ use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;
 use crate::make::media::picture::{self, Changes, Loaded};
 use crate::make::media::sequence::{self, Sequence};
-use crate::make::table::export::io_error;
 use crate::make::tier::fill::{Filler, FrameSource};
 use crate::pack::Pack;
 use crate::pack::write::HeldPack;
 use crate::support::progress::Progress;
-use crate::support::text::{counted, spreadsheet};
-
-const FRAME_COLUMN: &str = "frame";
-const PLATE_COLUMN: &str = "plate";
+use crate::support::text::counted;
 
 /// The number of images, picked at random, that decide the size of a new tier.
 const SAMPLED_IMAGES: usize = 63;
@@ -47,45 +51,6 @@ pub(crate) struct Refused {
     pub cause: String,
 }
 
-/// Writes the frames that are still wanted as CSV, the most seen first, and counts them.
-pub(crate) fn write_to_do(
-    pack: &Pack,
-    options: &Options,
-    out: impl Write,
-    progress: &dyn Progress,
-) -> Result<usize> {
-    pack.check_graph()?;
-    let task = Task::new(pack, options, progress)?;
-    let wanted = task.wanted()?;
-    let variables = &pack.graph().about().variables;
-    Lists::of(pack, &task.frames)?.record(&options.tier, progress)?;
-    let visible: Vec<usize> = (0..variables.len()).filter(|&at| variables[at].visible).collect();
-    let plates = task.frames.plates(pack, &[]);
-    let is_taken = |name: &str| {
-        name.eq_ignore_ascii_case(FRAME_COLUMN)
-            || (plates.is_some() && name.eq_ignore_ascii_case(PLATE_COLUMN))
-    };
-    let heading = |&at: &usize| match &variables[at].name {
-        name if is_taken(name) => format!("{name} (variable)"),
-        name => spreadsheet::guard(name).into_owned(),
-    };
-    let mut table = csv::Writer::from_writer(out);
-    let mut write = |first: String, rest: &dyn Fn(&usize) -> String, last: Option<String>| {
-        let cells = [first].into_iter().chain(visible.iter().map(rest)).chain(last);
-        table.write_record(cells).map_err(io_error)
-    };
-    write(FRAME_COLUMN.to_owned(), &heading, plates.as_ref().map(|_| PLATE_COLUMN.to_owned()))?;
-    for &frame in &wanted {
-        let values = task.frames.values(frame);
-        let cell =
-            |&at: &usize| if values[at].is_nan() { String::new() } else { values[at].to_string() };
-        let plate = plates.as_ref().map(|plates| plates[frame as usize].to_string());
-        write(frame.to_string(), &cell, plate)?;
-    }
-    table.flush()?;
-    Ok(wanted.len())
-}
-
 /// Stores the wanted frames that have a usable image among the sources.
 pub(crate) fn import_images(
     pack: &Path,
@@ -96,28 +61,8 @@ pub(crate) fn import_images(
     let pack = HeldPack::open(pack, &[&options.tier])?;
     let started = Instant::now();
     pack.check_graph()?;
-    let Sequence { files, unread } = sequence::find(sources)?;
-    unread.iter().for_each(|unread| progress.warning(unread));
-    let total = pack.graph().about().frames;
-    let out_of_range = files.keys().copied().filter(|number| !(0..total.into()).contains(number));
-    let out_of_range = Vec::from_iter(out_of_range);
-    let layer = options.layer.as_deref();
-    if !out_of_range.is_empty() {
-        let cause = format!(
-            "{} has frames 0 to {}, so there is no use for {}: {}",
-            pack.path().display(),
-            total - 1,
-            counted(out_of_range.len(), "image"),
-            sequence::as_ranges(&out_of_range)
-        );
-        if out_of_range.len() == files.len() {
-            bail!(cause);
-        }
-        progress.warning(&cause);
-    }
-    let is_unsettled = options.size.is_none() && pack.tier(&options.tier).is_none();
-    let size = if is_unsettled { usual_size(&files, layer) } else { options.size };
-    let options = &Options { size, ..options.clone() };
+    let files = frame_files(sources, &pack, progress)?;
+    let options = &with_size_of(&files, &pack, options);
     let task = Task::new(&pack, options, progress)?;
     let lists = Lists::of(&pack, &task.frames)?;
     lists.check(&options.tier).with_context(|| pack.path().display().to_string())?;
@@ -155,6 +100,41 @@ impl Imported {
     pub(crate) fn missing_ranges(&self) -> String {
         sequence::as_ranges(&self.missing)
     }
+}
+
+/// Finds the numbered images of the sources, and warns of those that the pack has no use for.
+fn frame_files(
+    sources: &[PathBuf],
+    pack: &Pack,
+    progress: &dyn Progress,
+) -> Result<BTreeMap<i64, PathBuf>> {
+    let Sequence { files, unread } = sequence::find(sources)?;
+    unread.iter().for_each(|unread| progress.warning(unread));
+    let total = pack.graph().about().frames;
+    let out_of_range = files.keys().copied().filter(|number| !(0..total.into()).contains(number));
+    let out_of_range = Vec::from_iter(out_of_range);
+    if !out_of_range.is_empty() {
+        let cause = format!(
+            "{} has frames 0 to {}, so there is no use for {}: {}",
+            pack.path().display(),
+            total - 1,
+            counted(out_of_range.len(), "image"),
+            sequence::as_ranges(&out_of_range)
+        );
+        if out_of_range.len() == files.len() {
+            bail!(cause);
+        }
+        progress.warning(&cause);
+    }
+    Ok(files)
+}
+
+/// Returns the options, with the images' usual size if the tier is new and no size is given.
+fn with_size_of(files: &BTreeMap<i64, PathBuf>, pack: &Pack, options: &Options) -> Options {
+    let is_unsettled = options.size.is_none() && pack.tier(&options.tier).is_none();
+    let size =
+        if is_unsettled { usual_size(files, options.layer.as_deref()) } else { options.size };
+    Options { size, ..options.clone() }
 }
 
 fn usual_size(files: &BTreeMap<i64, PathBuf>, layer: Option<&str>) -> Option<[u32; 2]> {
