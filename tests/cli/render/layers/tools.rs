@@ -25,12 +25,14 @@ pub fn counts<const N: usize>(report: &Value, keys: [&str; N]) -> [u64; N] {
 pub fn assert_shows_hero(workspace: &Workspace) {
     let pack = mutoscope::Pack::open(workspace.path("game.muto")).unwrap();
     for state in pack.states().step_by(pack.states().len() / 40) {
-        let picture = image::load_from_memory(&pack.jpeg(state).unwrap().unwrap()).unwrap();
-        assert_is_picture_of(&picture.into_rgb8(), &pack.values(state).unwrap());
+        assert_is_picture_of(&pack.jpeg(state).unwrap().unwrap(), &pack.values(state).unwrap());
     }
 }
 
-fn assert_is_picture_of(picture: &RgbImage, state: &[f64]) {
+fn assert_is_picture_of(jpeg: &[u8], state: &[f64]) {
+    let decoded = libjpeg_turbo_rs::decompress(jpeg).unwrap();
+    let picture =
+        RgbImage::from_raw(decoded.width as u32, decoded.height as u32, decoded.data).unwrap();
     let scale = f64::from(picture.width()) / 128.0;
     let pixel = |x: f64, y: f64| picture[((x * scale) as u32, (y * scale) as u32)].0;
     let across = 64.0 + state[0];
@@ -74,6 +76,7 @@ fn a_derived_tier_has_layers_and_follows_its_source_from_stand_ins_to_figures() 
     assert_eq!(derive("--tier small")["rendered"], FRAMES - left);
     assert_eq!(counts(&tier(&workspace, "small"), ["layered", "stand_ins"]), [FRAMES, 0]);
 
+    workspace.run("compact game.muto");
     let [main, same, coarse] = [
         tier(&workspace, "main"),
         derive("--tier same --patches"),
@@ -117,7 +120,7 @@ fn an_exported_table_and_the_shown_jerk_have_the_hero_where_each_state_does() {
     assert!(shown.len() as u64 > 2 * counts(&tier(&workspace, "main"), ["frames"])[0]);
     for (state, file) in shown {
         assert_is_picture_of(
-            &workspace.image(&format!("out/{file}")),
+            &std::fs::read(workspace.path(&format!("out/{file}"))).unwrap(),
             &pack.values(state).unwrap(),
         );
     }
