@@ -97,8 +97,13 @@ impl Frames {
                 Ok(())
             }
             Self::Import { chosen, layers, images, size, redo, no_patches, layer, json } => {
-                let options =
-                    Options { size, redo, layer, patches: !no_patches, ..chosen.options() };
+                let options = Options {
+                    size,
+                    redo,
+                    exr_layer: layer,
+                    patches: !no_patches,
+                    ..chosen.options()
+                };
                 let imported = match layers.layered {
                     true => exchange::import_layers(
                         &chosen.pack,

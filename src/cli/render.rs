@@ -47,7 +47,7 @@ impl Render {
         let json = self.filling.json;
         let options = render::Options {
             patches: !self.no_patches,
-            layer: self.layer,
+            exr_layer: self.layer,
             check_states: self.check.map(usize::from),
             check_pictures: self.check_pictures.is_some(),
             ..self.filling.options()

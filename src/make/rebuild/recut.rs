@@ -209,6 +209,25 @@ mod tests {
     use crate::codec::layers::testing::{anchors, layered};
 
     #[test]
+    fn a_frame_is_outgrown_if_its_states_reach_past_its_anchors_or_have_another_nudged_variable() {
+        let covers = |range: [f32; 2], old_place: Option<usize>| {
+            let looks =
+                |range| vec![Look { ranges: [range, [0.0; 2], [0.0; 2]], ..Look::default() }];
+            let recut = Recut {
+                old: looks([-1.0, 3.0]),
+                new: looks(range),
+                weights: Vec::new(),
+                old_nudged: [None; NUDGED],
+                old_places: [old_place, None, None],
+            };
+            recut.covers(&Renumbering { old: 0, new: 0 })
+        };
+        assert!(covers([-1.1, 3.0], Some(0)) && covers([0.0; 2], None));
+        assert!(!covers([-1.5, 0.0], Some(0)) && !covers([0.0, 3.5], Some(0)));
+        assert!(!covers([-1.0, 3.0], Some(1)));
+    }
+
+    #[test]
     fn a_stand_in_has_each_state_where_the_old_map_had_it_although_its_variable_has_moved() {
         let stand_in = StandIn {
             frames: Renumbering { old: 0, new: 0 },

@@ -102,7 +102,7 @@ pub(crate) fn render_held(
     let task = Task::new(&pack, options, progress)?;
     let values = |frame| task.frames.values(frame);
     let source =
-        Rendered::new(renderer, task.size, options.quality, options.layer.as_deref(), &values);
+        Rendered::new(renderer, task.size, options.quality, options.exr_layer.as_deref(), &values);
     let report = fill(&task, &source);
     source.report(progress);
     let report = report?;

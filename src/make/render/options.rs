@@ -26,7 +26,7 @@ pub struct Options {
     /// patches on one plate. The default is true.
     pub patches: bool,
     /// The layer to take from EXR files. `None` takes the beauty pass.
-    pub(crate) layer: Option<String>,
+    pub(crate) exr_layer: Option<String>,
     pub(crate) selection: Selection,
     /// The most bytes that the render may add.
     pub(crate) most_bytes: Option<u64>,
@@ -48,7 +48,7 @@ impl Options {
             quality: DEFAULT_QUALITY,
             redo: false,
             patches: true,
-            layer: None,
+            exr_layer: None,
             selection: Selection::default(),
             most_bytes: None,
             estimate_only: false,

@@ -121,8 +121,10 @@ impl<'a> Task<'a> {
         let pool = Pool { plan, size, workers, source, measurements: &self.measurements, progress };
         let frames = &pool.plan.frames;
         let old = pack.tier(&options.tier).filter(|_| options.redo);
-        let replaced =
-            frames.iter().copied().filter(|&frame| old.is_some_and(|old| old.has(frame)));
+        // A stand-in is not done as it is, and a derived stand-in would never clear its mark.
+        let is_marked =
+            |&frame: &u32| old.is_some_and(|old| old.has(frame) && !old.is_stand_in(frame));
+        let replaced = frames.iter().copied().filter(is_marked);
         let work = Work {
             planned: frames.len(),
             noun: "frame",

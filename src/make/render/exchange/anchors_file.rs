@@ -70,6 +70,12 @@ pub(super) fn read(path: &Path, anchors: &mut HashMap<u64, PixelAnchors>) -> Res
         "{}: every depth is below zero, but a depth is a distance in front of the camera",
         name()
     );
+    let is_share = |row: &PixelAnchors| row.figure.iter().all(|at| (0.0..=1.0).contains(at));
+    ensure!(
+        anchors.is_empty() || !anchors.values().all(is_share),
+        "{}: every figure lies between 0 and 1, but places are in pixels from the top left",
+        name()
+    );
     Ok(())
 }
 
@@ -122,6 +128,7 @@ mod tests {
             ("7.5,1,2,3,4,5", "7.5 is no number of the to-do list"),
             ("7,1,5,2,3,4,5", "column 7: it lies past the last heading"),
             ("7,1,2,3,4,5\n7,1,2,3,4,6", "line 3, column 1 (number): an earlier row"),
+            ("7,0.5,0.25,3,0.5,0.75", "places are in pixels"),
             ("7,1,2,-3,4,5", "every depth is below zero"),
         ] {
             let message = read_text(&format!("{header}\n{rows}\n")).unwrap_err();

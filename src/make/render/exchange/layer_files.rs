@@ -121,7 +121,7 @@ impl LayerFiles<'_> {
     }
 
     fn read_plate(&self, path: &Path) -> Result<Loaded> {
-        let loaded = picture::read(path, self.options.layer.as_deref())?;
+        let loaded = picture::read(path, self.options.exr_layer.as_deref())?;
         check_fits_tier(loaded.size, self.size).map(|()| loaded)
     }
 
@@ -138,7 +138,7 @@ impl LayerFiles<'_> {
 
     /// Reads a picture of any size but of the tier's shape, and shrinks it if it is larger than a light needs.
     fn read_small(&self, path: &Path) -> Result<RgbImage> {
-        let pixels = picture::read(path, self.options.layer.as_deref())?.original.into_rgb()?;
+        let pixels = picture::read(path, self.options.exr_layer.as_deref())?.original.into_rgb()?;
         let (across, down) = pixels.dimensions();
         let [width, height] = self.size;
         // Each side may be off by a pixel, from rounding.

@@ -133,7 +133,7 @@ fn frame_files(
 fn with_size_of(files: &BTreeMap<i64, PathBuf>, pack: &Pack, options: &Options) -> Options {
     let is_unsettled = options.size.is_none() && pack.tier(&options.tier).is_none();
     let size =
-        if is_unsettled { usual_size(files, options.layer.as_deref()) } else { options.size };
+        if is_unsettled { usual_size(files, options.exr_layer.as_deref()) } else { options.size };
     Options { size, ..options.clone() }
 }
 
@@ -174,7 +174,7 @@ impl FrameSource for ImageFiles<'_> {
         let read = |&frame: &u32| {
             let file = &self.files[&frame.into()];
             self.lists.check_image(&self.options.tier, file)?;
-            picture::read(file, self.options.layer.as_deref())
+            picture::read(file, self.options.exr_layer.as_deref())
         };
         let read: Vec<_> = frames.par_iter().map(read).collect();
         let mut changes = self.changes();

@@ -79,7 +79,7 @@ pub(crate) fn begin(
         redo: options.redo,
         quality: options.quality,
         no_patches: !options.patches,
-        layer: options.layer.clone(),
+        layer: options.exr_layer.clone(),
         program,
         engine,
         worker,

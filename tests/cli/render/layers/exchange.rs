@@ -49,7 +49,8 @@ fn layers_may_arrive_in_any_parts_until_the_list_is_empty() {
     assert_eq!(export(&workspace, ""), [0; 3]);
     assert_has_figures(&workspace, FRAMES);
     let before = workspace.files("game.muto");
-    workspace.run(&format!("{IMPORT} out late rest"));
+    workspace.run(&format!("{IMPORT} out late"));
+    workspace.run(&format!("{IMPORT} rest"));
     assert!(workspace.files("game.muto") == before);
 }
 

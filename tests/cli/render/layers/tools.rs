@@ -68,6 +68,7 @@ fn a_derived_tier_has_layers_and_follows_its_source_from_stand_ins_to_figures() 
         counts(&tier(&workspace, "small"), ["frames", "stand_ins"]),
         [FRAMES, FRAMES * 4 / 5]
     );
+    assert_eq!(derive("--tier small --redo")["rendered"], FRAMES);
     assert_eq!(derive("--tier small")["rendered"], 0);
 
     render_red(&workspace, "");
