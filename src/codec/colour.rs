@@ -2,8 +2,6 @@
 
 /// A pixel is *far off* if its red, green or blue differs from the true one by more than this.
 pub(crate) const FAR: u8 = 24;
-/// The largest share of the hero's pixels that may be far off.
-pub(crate) const MOST_FAR_OFF: f32 = 0.02;
 
 /// Returns the largest difference between two colours in any component.
 pub(crate) fn distance(one: [u8; 3], other: [u8; 3]) -> u8 {

@@ -11,8 +11,10 @@ use crate::codec::planes::{Plane, Planes};
 pub(super) const STRONG: i32 = 25;
 /// If the frames differ in more than one pixel in this many, then more is moving than a few small things.
 const SMALL: usize = 4;
-/// A region of fewer pixels is a spark or a stray sample of light.
+/// A region is only a spark or a lit leaf if it has fewer pixels than this, or if the frame's largest region is over
+/// `MOST_TIMES_SMALLER` times as large.
 const LEAST_REGION: usize = 6;
+const MOST_TIMES_SMALLER: usize = 64;
 
 /// The pixels in which some frames differ strongly.
 pub(super) struct Contested {
@@ -82,7 +84,7 @@ impl Contested {
         let change = |&pixel: &IVec2| colour(frame, pixel) - colour(plate, pixel);
         let changes = Vec::from_iter(self.pixels.iter().map(change));
         let mut is_taken = vec![false; changes.len()];
-        let mut regions = Vec::new();
+        let mut regions = Vec::<Region>::new();
         for first in 0..changes.len() {
             if is_taken[first] || strength(changes[first]) <= STRONG {
                 continue;
@@ -118,6 +120,8 @@ impl Contested {
             }
             regions.extend((region.pixels.len() >= LEAST_REGION).then_some(region));
         }
+        let largest = regions.iter().map(|region| region.pixels.len()).max().unwrap_or(0);
+        regions.retain(|region| region.pixels.len() * MOST_TIMES_SMALLER >= largest);
         regions
     }
 }

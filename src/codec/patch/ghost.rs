@@ -27,25 +27,27 @@ pub(super) fn remove_ghosts(median: &mut Planes, frames: &[&Planes]) -> bool {
     };
     let mut regions = survey(median);
     let palette = Palette::of(frames, &regions);
-    for _ in 0..MOST_ROUNDS {
-        let mut has_changed = false;
-        for (frame, regions) in frames.iter().zip(&mut regions) {
-            if has_changed {
-                *regions = contested.regions(median, frame);
-            }
-            for region in regions.iter() {
-                if palette.shows_ghost(region, median, frame) {
-                    take_from(frame, region, &contested, median);
-                    has_changed = true;
-                }
+    // A frame's regions are out of date if the median has changed since its last turn.
+    let mut last_change = None;
+    let is_stale = |last_change: Option<usize>, turn| {
+        last_change.is_some_and(|last| turn <= last + frames.len())
+    };
+    let mut turn = 0;
+    while (turn < frames.len() || is_stale(last_change, turn)) && turn < MOST_ROUNDS * frames.len()
+    {
+        let at = turn % frames.len();
+        if last_change.is_some() {
+            regions[at] = contested.regions(median, frames[at]);
+        }
+        for region in &regions[at] {
+            if palette.shows_ghost(region, median, frames[at]) {
+                take_from(frames[at], region, &contested, median);
+                last_change = Some(turn);
             }
         }
-        if !has_changed {
-            break;
-        }
-        regions = survey(median);
+        turn += 1;
     }
-    if fill_cores(median, frames, &contested) {
+    if fill_cores(median, frames, &contested) || is_stale(last_change, turn) {
         regions = survey(median);
     }
     let in_plate: usize = regions.iter().flatten().map(|region| region.edge_in_plate).sum();

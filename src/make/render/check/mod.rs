@@ -50,7 +50,7 @@ struct Compared {
     sampled: Sampled,
     counts: Counts,
     has_figure: bool,
-    /// There is a trial only if the state's patch is shifted.
+    /// There is a trial only if the state's patch is shifted all the way.
     tried: Option<Tried>,
     row: Option<RgbImage>,
 }
@@ -166,8 +166,9 @@ impl Checker<'_> {
             .map_or_else(|| pair.inner_over(&picture.base.to_rgb()), inner_of_figure);
         let counts = pair.count(&inner);
         let shift = picture.nudge.shift(offset);
-        let faults =
-            (shift.by != [0.0; 2]).then(|| Faults::against_render(&picture, shift, &pair.truth));
+        // A patch that stops short of the state is in another place than the render's hero, and so proves nothing.
+        let is_tried = shift.by != [0.0; 2] && shift.by == picture.nudge.full_shift(offset);
+        let faults = is_tried.then(|| Faults::against_render(&picture, shift, &pair.truth));
         let name = format!("state {}, frame {frame}", state.0);
         let row = || sheet::row(&pair, &inner, &name, counts.share(counts.far_off));
         Ok(Compared {

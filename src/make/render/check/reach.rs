@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::codec::colour::MOST_FAR_OFF;
 use crate::make::tier::nudge::Faults;
 use crate::pack::write::{Commit, TierLock};
 use crate::pack::{Pack, Shift, Tier};
@@ -37,7 +36,7 @@ pub(super) fn shorten(pack: &Pack, tier: &Tier, frames: &[u32], tried: &[Tried])
         let least = on_plate.entry(tier.plate_of(frame)).or_insert(reach);
         *least = reach.min(*least);
     }
-    let stained = tried.iter().filter(|each| each.faults.stained > MOST_FAR_OFF);
+    let stained = tried.iter().filter(|each| each.faults.has_stain());
     let stained = Vec::from_iter(stained.filter_map(Tried::reach));
     let is_common = stained.len() > (tried.len() / STATES_FOR_ONE_STAIN).max(1);
     let everywhere = stained.into_iter().reduce(f32::min).filter(|_| is_common);

@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
-use crate::codec::colour::MOST_FAR_OFF;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
+
+/// The share of the hero's pixels that may be far off without a word to the user.
+const MOST_FAR_OFF: f64 = 0.02;
 
 /// How the states that lie between a tier's frames compare with whole renders. Each share is from 0 to 1.
 #[derive(Clone, Debug, Serialize)]
@@ -53,7 +55,6 @@ impl Check {
     }
 
     pub(super) fn advise(&self, checked: Checked, progress: &dyn Progress) {
-        let most = f64::from(MOST_FAR_OFF);
         let solid = self.far_off - self.far_off_from_noise;
         let remedy = match checked {
             Checked::Patches => {
@@ -66,12 +67,12 @@ impl Check {
                 "see that the renderer offers `depth` and that its anchors follow him, or tabulate with a larger --frame-budget"
             }
         };
-        if solid > most {
+        if solid > MOST_FAR_OFF {
             progress.warning(&format!(
                 "the hero looks wrong between frames, in {:.1}% of his pixels apart from noise; {remedy}. --check-pictures FILE.png shows the worst states",
                 100.0 * solid
             ));
-        } else if self.far_off > most {
+        } else if self.far_off > MOST_FAR_OFF {
             progress.notice(&format!(
                 "{:.1}% of the hero's pixels are far off only by noise or fine grain, which no two renders share; more samples or a higher JPEG quality lower that",
                 100.0 * self.far_off_from_noise

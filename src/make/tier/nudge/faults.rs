@@ -1,20 +1,24 @@
 //! Compares a shifted patch with the true picture of the place that it is shifted to, pixel by pixel and in colour.
 //!
 //! Only the harm that a shift can do is counted. Where both pictures show the hero but shade him differently, the
-//! unshifted patch would be no better.
+//! unshifted patch would be no better. A fault must also be solid, since the grass and the spray that the hero lights
+//! up differ from frame to frame in scattered pixels, whatever the shift.
 
 use glam::Vec2;
 use image::RgbImage;
 
 use super::outline::Outline;
-use crate::codec::colour::{FAR, MOST_FAR_OFF, distance, edge_depth};
+use crate::codec::colour::{FAR, distance, edge_depth};
 use crate::codec::decoded::{DecodedFrame, DecodedPiece};
 use crate::codec::nudge::{PatchedPlate, sample};
 use crate::codec::planes::{NO_DIFFERENCE, Planes, ycbcr_to_rgb};
 use crate::pack::Shift;
 
-/// A pixel that is this near to the plate shows nothing but the backdrop.
-const BARE: u8 = 12;
+/// Two colours that are this near show the same thing.
+const SAME: u8 = 12;
+/// The largest share of the hero that may be at fault. It is a third of what a render's check allows, because only
+/// the middle of a fault is counted.
+const MOST_AT_FAULT: f32 = 0.007;
 /// Perspective moves the hero's parts unequally, so an edge may miss its place by this share of the shift.
 const PARALLAX: f32 = 1.0 / 16.0;
 
@@ -22,9 +26,9 @@ const PARALLAX: f32 = 1.0 / 16.0;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Faults {
     /// The share through which the backdrop shows, because the nudge took it for light.
-    pub stained: f32,
+    stained: f32,
     /// The share that is missing or should not be there, as when something in front of him is carried off.
-    pub misplaced: f32,
+    misplaced: f32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,10 +66,14 @@ impl Faults {
         Some(Trial::new(picture, &own).faults(shift.by.into(), &Truth { outline, colour }))
     }
 
+    pub(crate) fn has_stain(self) -> bool {
+        self.stained > MOST_AT_FAULT
+    }
+
     /// Returns the share of the shift that may be kept. Faults grow fastest over a shift's first pixels, so the
     /// shift is cut by the square of their excess.
     pub(crate) fn share_allowed(self) -> f32 {
-        (MOST_FAR_OFF / (self.stained + self.misplaced)).min(1.0).powi(2)
+        (MOST_AT_FAULT / (self.stained + self.misplaced)).min(1.0).powi(2)
     }
 }
 
@@ -103,27 +111,38 @@ impl<'a> Trial<'a> {
 
     fn fault(&self, at: Vec2, by: Vec2, truth: &Truth) -> Option<Fault> {
         let patched = PatchedPlate { plate: &self.picture.base, patch: &self.patch };
-        let shown = rgb(patched.colour(at.into(), Shift { by: by.into(), paints_out: false }));
-        let wanted = (truth.colour)(at);
-        if distance(shown, wanted) <= FAR {
+        let shown =
+            |at: Vec2| rgb(patched.colour(at.into(), Shift { by: by.into(), paints_out: false }));
+        let own = shown(at);
+        if distance(own, (truth.colour)(at)) <= FAR {
             return None;
         }
         let size = size_of_picture(self.picture);
-        let moved_whole = rgb(patched.unshifted_colour((at - by * size).into()));
-        if distance(moved_whole, wanted) <= FAR && distance(moved_whole, shown) > FAR {
+        let depth = edge_depth(size.y as u32) as f32;
+        let cross =
+            [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|step| at + depth * step);
+        let moved_whole = |at: Vec2| rgb(patched.unshifted_colour((at - by * size).into()));
+        if distance(moved_whole(at), own) > FAR
+            && cross.iter().all(|&near| distance(moved_whole(near), (truth.colour)(near)) <= SAME)
+        {
             return Some(Fault::Stained);
         }
-        let shows_nothing = self.is_bare(at, shown);
-        let slack = edge_depth(size.y as u32) as f32 + PARALLAX * (by * size).length();
-        let mut around =
-            (0..9).map(|step| at + slack * (Vec2::new((step % 3) as f32, (step / 3) as f32) - 1.0));
-        around
-            .all(|near| self.is_bare(near, (truth.colour)(near)) != shows_nothing)
-            .then_some(Fault::Misplaced)
+        let shows_nothing = self.is_bare(at, own);
+        let slack = depth + PARALLAX * (by * size).length();
+        let is_unlike_around = (0..9).all(|step| {
+            let near = at + slack * (Vec2::new((step % 3) as f32, (step / 3) as f32) - 1.0);
+            self.is_bare(near, (truth.colour)(near)) != shows_nothing
+        });
+        let is_wrong_too = |near: Vec2| {
+            let colour = shown(near);
+            distance(colour, (truth.colour)(near)) > FAR
+                && self.is_bare(near, colour) == shows_nothing
+        };
+        (is_unlike_around && cross.into_iter().all(is_wrong_too)).then_some(Fault::Misplaced)
     }
 
     fn is_bare(&self, at: Vec2, colour: [u8; 3]) -> bool {
-        distance(colour, rgb(components(&self.picture.base, at))) <= BARE
+        distance(colour, rgb(components(&self.picture.base, at))) <= SAME
     }
 }
 

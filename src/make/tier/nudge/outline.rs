@@ -9,7 +9,7 @@ use crate::codec::nudge::opacity;
 use crate::codec::planes::NO_DIFFERENCE;
 
 /// The most pixels of each kind at which two pictures are compared.
-const MOST_SAMPLES: usize = 192;
+const MOST_SAMPLES: usize = 384;
 /// The least difference of a weak pixel.
 const WEAK: u8 = 8;
 
