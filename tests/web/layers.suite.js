@@ -117,10 +117,12 @@ browserTest(
   async (_, newPage) => {
     const workspace = layeredGame();
     const page = await recordingPage(newPage, { viewport: SIZE });
-    const [plates, depths, figures, lights] = workspace.firstIndex("site").files.tiers[0].layers;
+    const [best, small] = workspace.firstIndex("site").files.tiers;
+    const [plates, depths, figures] = best.layers;
+    assert.ok(small.layers.every((series) => series.length > 0));
     for (const [quality, withheld] of Object.entries({
       best: [],
-      mixed: [...figures, ...lights],
+      mixed: figures,
       small: [...plates, ...depths],
     })) {
       const address = await workspace.withholding(withheld);
