@@ -30,6 +30,7 @@ TOOLS = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mutoscope-peers")
 PEERS = ["debian", "conda", "ffmpeg", "image"]
 DECODES_PER_ROUND = 20
+TICKS_PER_ROUND = 100
 RGBA = 7
 
 
@@ -59,6 +60,18 @@ def mutoscope(binary: str) -> Contender:
             for each in passes
             if each["cache"] == "warm"
         }
+
+    return contend
+
+
+def ticks(binary: str, pack: Path) -> Contender:
+    """Times a tick of a pack that has frames like the given one: its plate, and every successor."""
+
+    def contend(_: Frame) -> dict[str, float]:
+        options = [f"--frames={TICKS_PER_ROUND}", "--no-upload", "--json"]
+        report = json.loads(run(binary, "bench", "decode", pack, *options))
+        tick = report["tick_ms"] or sys.exit(f"no state of {pack} has a successor with a picture")
+        return {f"Mutoscope, a tick, threads: {report['passes'][0]['threads']}": tick["p50"]}
 
     return contend
 
@@ -180,11 +193,14 @@ def main() -> None:
     parser.add_argument("--mutoscope", default="target/release/mutoscope", help="the binary")
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--peer", action="append", choices=PEERS, help="only this one; repeatable")
+    parser.add_argument("--ticks", type=Path, metavar="PACK", help="also time this pack's ticks")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("there has to be a round")
     makers = dict(zip(PEERS, [debian, conda, ffmpeg, image], strict=True))
     peers = [makers[name]() for name in dict.fromkeys(arguments.peer or PEERS)]
+    if arguments.ticks:
+        peers.append(ticks(arguments.mutoscope, arguments.ticks))
     for jpeg in arguments.jpegs:
         compare(arguments.mutoscope, peers, jpeg, arguments.rounds)
 

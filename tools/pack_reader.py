@@ -1,4 +1,4 @@
-"""Reads a tier's pictures for benchmarks, as docs/format.md says. It needs NumPy and Pillow."""
+"""Reads whole frames and patches, as docs/format.md says. It needs NumPy and Pillow."""
 
 import io
 import struct
@@ -10,7 +10,7 @@ import numpy
 import tomllib
 from PIL import Image
 
-PATCH_CODEC = 2
+WITHDRAWN_CODEC, JPEG_CODEC, PATCH_CODEC = range(3)
 # A plane is a NumPy array with a row of samples for each row of pixels.
 Plane = Any
 
@@ -70,6 +70,11 @@ def read_tier(pack: Path, name: str) -> dict[int, Frame]:
             file, plate = folder / f"{shard:08}.shard", None
             if codec == PATCH_CODEC:
                 plate = Extent(file, *struct.unpack_from("<2I", segment["plates"], 12 * at))
+            elif codec == WITHDRAWN_CODEC:
+                frames.pop(frame, None)
+                continue
+            elif codec != JPEG_CODEC:
+                raise ValueError(f"{path}: frame {frame} is neither whole nor a patch")
             frames[frame] = Frame(Extent(file, offset, length), plate)
         number += 1
     return frames

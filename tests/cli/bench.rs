@@ -59,6 +59,7 @@ fn decode_reports_four_passes_each_frame_and_a_verdict() {
         assert_ordered(&pass["decode_ms"]);
         assert_eq!(pass["upload_ms"].is_object(), cfg!(feature = "player"));
     }
+    assert_ordered(&report["tick_ms"]);
     let rows = workspace.read("times.csv");
     let decodes =
         rows.lines().skip(1).take(20).map(|row| row.split(',').nth(7).unwrap().parse().unwrap());

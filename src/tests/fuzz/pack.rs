@@ -28,6 +28,9 @@ const MANIFEST: &str = "manifest.toml";
 const GRAPH: &str = "graph.bin";
 const RULES: &str = "rules.bin";
 const PATCH_CODEC: u8 = 2;
+const LAYERED_CODEC: u8 = 3;
+/// The length of a figure's header and of a light's. It also covers a depth's header and first levels.
+const LAYER_HEADER: usize = 40;
 
 #[test]
 fn fuzz() {
@@ -39,6 +42,7 @@ fn fuzz() {
         "lattice-3.muto",
         "rules-4.muto",
         "choices-5.muto",
+        "layers-6.muto",
     ];
     let corpus = packs.map(fixture).into();
     Target { name: "pack", corpus, mutate, check, accepted: "verified", cases: 300 }.run();
@@ -183,7 +187,7 @@ fn mutate_section(file: &mut Container, random: &mut Rng) {
 fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &mut Rng) {
     let folder = name.rsplit_once('/').unwrap().0;
     let shard = |field: &[u8]| format!("{folder}/{:08}.shard", number(field));
-    // An offset and a length lie side by side, in an entry and in a plate.
+    // An offset and a length lie side by side, in an entry and in a layer.
     let span = |pair: &[u8]| number(&pair[..4])..number(&pair[..4]) + number(&pair[4..]);
     let put = |field: &mut [u8], value: usize| field.copy_from_slice(&(value as u32).to_le_bytes());
     if random.u8(..3) > 0 {
@@ -194,6 +198,7 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
     {
         let frame = match shard.get(span(&entry[8..16])) {
             Some(patch) if entry[20] == PATCH_CODEC => mutated_patch(patch, random),
+            Some(anchors) if entry[20] == LAYERED_CODEC => mutated_layer(anchors, random),
             _ => mutated_jpeg(random),
         };
         put(&mut entry[8..12], shard.len());
@@ -217,6 +222,21 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
         let bytes = shard.get(span(&plate[..8])).unwrap_or_default();
         put(&mut plate[8..], crc32fast::hash(bytes) as usize);
     }
+    // The first frames are those that a short run meets.
+    let changed = random.usize(..24);
+    let layers = index.section("layers").into_iter().flat_map(|rows| rows.chunks_exact_mut(40));
+    let extents = layers.zip(entries.chunks_exact(24)).flat_map(|(layers, entry)| layers.chunks_exact_mut(12).map(move |extent| (extent, entry)));
+    for (at, (extent, entry)) in extents.enumerate() {
+        let Some(shard) = files.get_mut(&shard(&entry[4..8])) else { continue };
+        if at == changed {
+            let other = mutated_layer(shard.get(span(&extent[..8])).unwrap_or_default(), random);
+            put(&mut extent[..4], shard.len());
+            put(&mut extent[4..8], other.len());
+            shard.extend(other);
+        }
+        let bytes = shard.get(span(&extent[..8])).unwrap_or_default();
+        put(&mut extent[8..], crc32fast::hash(bytes) as usize);
+    }
     for record in index.section("shards").into_iter().flat_map(|rows| rows.chunks_exact_mut(16)) {
         if let Some(bytes) = files.get(&shard(&record[..4])).filter(|_| random.u8(..8) > 0) {
             put(&mut record[4..8], bytes.len());
@@ -229,6 +249,22 @@ fn mutated_jpeg(random: &mut Rng) -> Vec<u8> {
     let mut frame = jpeg::picture(random);
     jpeg::mutate(&mut frame, random);
     frame
+}
+
+/// Changes a number in the header of anchors, a depth, a figure or a light, or changes what follows the header.
+fn mutated_layer(layer: &[u8], random: &mut Rng) -> Vec<u8> {
+    let mut layer = layer.to_vec();
+    let header = layer.len().min(LAYER_HEADER);
+    match random.u8(..6) {
+        0 => mutate::bytes(&mut layer, random),
+        1 => drop(layer.splice(header.., jpeg::picture(random))),
+        2 | 3 if header >= 4 => {
+            let float = pick(&[0.0, -1.0, 1e-30, 1e30, -1e30, f32::MAX, f32::INFINITY, f32::NAN], random);
+            layer[4 * random.usize(..header / 4)..][..4].copy_from_slice(&float.to_le_bytes());
+        }
+        _ => mutate::field(&mut layer[..header], random),
+    }
+    layer
 }
 
 /// Changes a number in the patch's headers, or adds a piece of any size and sampling.
