@@ -225,7 +225,9 @@ fn mutate_index(index: &mut Container, name: &str, files: &mut Files, random: &m
     // The first frames are those that a short run meets.
     let changed = random.usize(..24);
     let layers = index.section("layers").into_iter().flat_map(|rows| rows.chunks_exact_mut(40));
-    let extents = layers.zip(entries.chunks_exact(24)).flat_map(|(layers, entry)| layers.chunks_exact_mut(12).map(move |extent| (extent, entry)));
+    let extents = layers
+        .zip(entries.chunks_exact(24))
+        .flat_map(|(layers, entry)| layers.chunks_exact_mut(12).map(move |extent| (extent, entry)));
     for (at, (extent, entry)) in extents.enumerate() {
         let Some(shard) = files.get_mut(&shard(&entry[4..8])) else { continue };
         if at == changed {
@@ -259,7 +261,8 @@ fn mutated_layer(layer: &[u8], random: &mut Rng) -> Vec<u8> {
         0 => mutate::bytes(&mut layer, random),
         1 => drop(layer.splice(header.., jpeg::picture(random))),
         2 | 3 if header >= 4 => {
-            let float = pick(&[0.0, -1.0, 1e-30, 1e30, -1e30, f32::MAX, f32::INFINITY, f32::NAN], random);
+            let float =
+                pick(&[0.0, -1.0, 1e-30, 1e30, -1e30, f32::MAX, f32::INFINITY, f32::NAN], random);
             layer[4 * random.usize(..header / 4)..][..4].copy_from_slice(&float.to_le_bytes());
         }
         _ => mutate::field(&mut layer[..header], random),

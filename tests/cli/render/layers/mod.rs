@@ -3,6 +3,7 @@
 mod check;
 mod exchange;
 pub mod farm;
+mod frozen;
 mod render;
 pub mod tools;
 
