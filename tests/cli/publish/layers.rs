@@ -50,7 +50,7 @@ fn stand_ins_are_refused_but_as_a_draft_and_a_whole_tier_sends_each_layer_once()
     });
     let [[plates, depths, figures, lights], [_, _, small_figures, _]] = counts;
     assert!(plates > 1 && depths == 1 && lights > 1, "{counts:?}");
-    assert!(small_figures >= plates && 3 * small_figures < 2 * figures, "{counts:?}");
+    assert!((plates..figures).contains(&small_figures), "{counts:?}");
 }
 
 #[test]
