@@ -39,7 +39,7 @@ pub(super) struct RenderedLayers<'a> {
 
 /// A state to draw a frame's figure for.
 #[derive(Clone, Copy)]
-struct Shot {
+struct Subject {
     frame: u32,
     probe: Probe,
     anchors: Anchors,
@@ -129,27 +129,28 @@ impl LayerSource for RenderedLayers<'_> {
         maps: &[&AnchorMap],
     ) -> Result<Vec<Arc<Layer>>> {
         let Rendered { size, quality, .. } = *self.rendered;
-        let shot = |(&frame, map): (&u32, &&AnchorMap)| Shot {
+        let subject = |(&frame, map): (&u32, &&AnchorMap)| Subject {
             frame,
             probe: Probe::default(),
             anchors: map.drawn,
         };
-        let mut shots = Vec::from_iter(frames.iter().zip(maps).map(shot));
-        let mut drawn = self.draw_uncut(worker, &shots)?;
+        let mut subjects = Vec::from_iter(frames.iter().zip(maps).map(subject));
+        let mut drawn = self.draw_uncut(worker, &subjects)?;
         let mut moved = Vec::new();
-        for (at, shot) in shots.iter_mut().enumerate() {
-            if let Some(inside) = further_inside(*shot, maps[at], drawn[at].covered, size) {
-                *shot = inside;
+        for (at, subject) in subjects.iter_mut().enumerate() {
+            if let Some(inside) = further_inside(*subject, maps[at], drawn[at].covered, size) {
+                *subject = inside;
                 moved.push(at);
             }
         }
-        let again = self.draw_uncut(worker, &Vec::from_iter(moved.iter().map(|&at| shots[at])))?;
+        let again =
+            self.draw_uncut(worker, &Vec::from_iter(moved.iter().map(|&at| subjects[at])))?;
         moved.into_iter().zip(again).for_each(|(at, again)| drawn[at] = again);
-        let encode = |(drawn, shot): (Drawn, Shot)| {
-            Figure::encode(&drawn.image, drawn.rect.start(), size, shot.anchors, quality)
-                .with_context(|| figure_name(shot.frame))
+        let encode = |(drawn, subject): (Drawn, Subject)| {
+            Figure::encode(&drawn.image, drawn.rect.start(), size, subject.anchors, quality)
+                .with_context(|| figure_name(subject.frame))
         };
-        drawn.into_par_iter().zip(shots).map(encode).collect()
+        drawn.into_par_iter().zip(subjects).map(encode).collect()
     }
 
     fn light_plate(&self, worker: usize, frame: u32) -> Result<Option<RgbImage>> {
@@ -179,21 +180,22 @@ impl RenderedLayers<'_> {
     }
 
     /// Draws figures within their bounds and a margin. Any that reaches its rectangle's side is drawn again whole.
-    fn draw_uncut(&self, worker: usize, shots: &[Shot]) -> Result<Vec<Drawn>> {
-        if shots.is_empty() {
+    fn draw_uncut(&self, worker: usize, subjects: &[Subject]) -> Result<Vec<Drawn>> {
+        if subjects.is_empty() {
             return Ok(Vec::new());
         }
         let size = self.rendered.size;
-        let states = Vec::from_iter(shots.iter().map(|shot| self.state(shot.frame, shot.probe)));
+        let states =
+            Vec::from_iter(subjects.iter().map(|subject| self.state(subject.frame, subject.probe)));
         let bounds = self.rendered.bounds_of(worker, &slices(&states))?;
         let margin = self.margin.load(Relaxed);
         let rects = bounds.iter().map(|bounds| bounds.map(|bounds| widened(bounds, margin, size)));
-        let mut drawn = self.draw(worker, shots, &Vec::from_iter(rects))?;
-        let cut = Vec::from_iter((0..shots.len()).filter(|&at| drawn[at].may_be_cut(size)));
+        let mut drawn = self.draw(worker, subjects, &Vec::from_iter(rects))?;
+        let cut = Vec::from_iter((0..subjects.len()).filter(|&at| drawn[at].may_be_cut(size)));
         if cut.is_empty() {
             return Ok(drawn);
         }
-        let again = Vec::from_iter(cut.iter().map(|&at| shots[at]));
+        let again = Vec::from_iter(cut.iter().map(|&at| subjects[at]));
         for (at, whole) in
             cut.into_iter().zip(self.draw(worker, &again, &vec![None; again.len()])?)
         {
@@ -213,20 +215,21 @@ impl RenderedLayers<'_> {
     fn draw(
         &self,
         worker: usize,
-        shots: &[Shot],
+        subjects: &[Subject],
         rects: &[Option<PixelRect>],
     ) -> Result<Vec<Drawn>> {
         let Rendered { renderer, size, .. } = *self.rendered;
-        let states = Vec::from_iter(shots.iter().map(|shot| self.state(shot.frame, shot.probe)));
+        let states =
+            Vec::from_iter(subjects.iter().map(|subject| self.state(subject.frame, subject.probe)));
         let has_rects = rects.iter().any(Option::is_some);
         let rects = Vec::from_iter(rects.iter().map(|rect| rect.unwrap_or(PixelRect::whole(size))));
         let numbers =
             Vec::from_iter(rects.iter().map(|rect| [rect.left, rect.top, rect.width, rect.height]));
         let pictures =
             renderer.render_figures(worker, size, &slices(&states), has_rects.then_some(&numbers));
-        let pictures = one_each(pictures.map_err(unbox)?, "figure", shots.len())?;
+        let pictures = one_each(pictures.map_err(unbox)?, "figure", subjects.len())?;
         let read = |(at, picture): (usize, Picture)| {
-            Drawn::of(picture, rects[at], size).with_context(|| figure_name(shots[at].frame))
+            Drawn::of(picture, rects[at], size).with_context(|| figure_name(subjects[at].frame))
         };
         pictures.into_par_iter().enumerate().map(read).collect()
     }
@@ -273,27 +276,27 @@ impl Drawn {
 /// Returns the state of the frame that is furthest inside the picture, if the picture's edge cuts the hero where he
 /// was drawn. Moving that figure inward would show the cut.
 fn further_inside(
-    shot: Shot,
+    subject: Subject,
     map: &AnchorMap,
     covered: Option<PixelRect>,
     size: [u32; 2],
-) -> Option<Shot> {
+) -> Option<Subject> {
     let inward = [0, 1].map(|axis| {
-        let at = shot.anchors.figure[axis];
+        let at = subject.anchors.figure[axis];
         let is_before = covered.map_or(at < 0.0, |covered| covered.start()[axis] == 0);
         let is_after = covered.map_or(at > 1.0, |covered| covered.end()[axis] == size[axis]);
         (f32::from(is_before) - f32::from(is_after)) * size[axis] as f32
     });
-    let pixels_inward = |other: &Shot| -> f32 {
+    let pixels_inward = |other: &Subject| -> f32 {
         (0..2)
-            .map(|axis| inward[axis] * (other.anchors.figure[axis] - shot.anchors.figure[axis]))
+            .map(|axis| inward[axis] * (other.anchors.figure[axis] - subject.anchors.figure[axis]))
             .sum()
     };
     let knots = map.knots.iter().enumerate().flat_map(|(place, knots)| {
-        knots.iter().map(move |knot| Shot {
+        knots.iter().map(move |knot| Subject {
             probe: Probe { place, offset: knot.offset },
             anchors: knot.anchors,
-            ..shot
+            ..subject
         })
     });
     knots

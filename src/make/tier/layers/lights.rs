@@ -7,9 +7,9 @@ use anyhow::Result;
 use image::RgbImage;
 
 use super::far_light::{Hero, differ_far_from, thumbnail_of};
+use super::light_tree::IS_LIFTED;
 use super::nearest::{Axis, Gap, Nearest};
-use super::plate::{PlateLayers, Slot};
-use super::poses::Poses;
+use super::plate::PlateLayers;
 use crate::codec::layers::{Figure, Light};
 use crate::pack::Kind;
 
@@ -18,14 +18,6 @@ const LIGHTS_BY_ROOT: f64 = 0.75;
 /// A light is drawn at half the tier's size, but with its longer side within these limits.
 const LEAST_SIDE: u32 = 96;
 const MOST_SIDE: u32 = 480;
-/// The hero is off the ground once he has made this share of the plate's highest lift, and this share of the
-/// picture's height.
-const LIFTED_OF_HIGHEST: f64 = 0.05;
-const LIFTED_OF_PICTURE: f64 = 0.004;
-/// How much the whole span of a timer or of a continuous variable counts, in heights of the picture.
-const VARIABLE_WEIGHT: f64 = 0.15;
-/// The position in a light's tree of the axis that is 1 for a hero who is off the ground.
-const IS_LIFTED: usize = 0;
 /// The number of lights around a frame that must agree, among those most like it and among those nearest to it.
 const NEIGHBOURS: usize = 3;
 /// The most places that a job remembers as showing far light.
@@ -37,7 +29,7 @@ const MOST_FAR_PLACES: usize = 2;
 pub(super) struct FarPlaces(Mutex<Vec<Vec<f64>>>);
 
 /// Finds the frames that no other frame's light can serve, because the lights around them differ far from the hero.
-pub(super) struct Doubts {
+pub(super) struct FarLightSearch {
     plate: RgbImage,
     /// For a slot's light and another's, or none, whether they differ far from the hero.
     differences: HashMap<(usize, Option<usize>), bool>,
@@ -53,44 +45,6 @@ pub(crate) fn light_size(tier: [u32; 2]) -> [u32; 2] {
 /// Returns the number of lights for a plate with this many figures, if all its light moves with the hero.
 pub(crate) fn light_count(figures: usize) -> usize {
     (LIGHTS_BY_ROOT * (figures as f64).sqrt()).ceil() as usize
-}
-
-/// Makes a tree in which the nearest frame is on the ground if this one is. After that it has the same discrete
-/// values and the same timers running, and then the nearest place and lift.
-pub(super) fn light_tree(poses: &Poses, slots: &[Slot], [width, height]: [u32; 2]) -> Nearest {
-    let known = || slots.iter().filter(|slot| slot.map.is_some()).map(Slot::anchors);
-    let nearest = known().map(|anchors| anchors.depth).fold(f32::MAX, f32::min);
-    // A lift is measured as if the hero stood at one depth, since he is smaller further off.
-    let lift = |slot: &Slot| {
-        let anchors = slot.anchors();
-        f64::from(anchors.lift() * if nearest > 0.0 { anchors.depth / nearest } else { 1.0 })
-    };
-    let lifts = slots.iter().filter(|slot| slot.map.is_some()).map(lift);
-    let lowest = lifts.clone().fold(f64::MAX, f64::min);
-    let highest = lifts.fold(lowest, f64::max);
-    let lifted = lowest + (LIFTED_OF_HIGHEST * (highest - lowest)).max(LIFTED_OF_PICTURE);
-    let aspect = f64::from(width) / f64::from(height);
-
-    let mut axes = Vec::new();
-    let mut columns = Vec::new();
-    let mut add = |rank: usize, value: &dyn Fn(usize) -> f64| {
-        axes.push(Axis { rank, is_exact: rank < 2 });
-        columns.push(Vec::from_iter((0..slots.len()).map(value)));
-    };
-    add(0, &|at| f64::from(lift(&slots[at]) > lifted));
-    add(2, &|at| lift(&slots[at]));
-    add(2, &|at| aspect * f64::from(slots[at].anchors().light[0]));
-    add(2, &|at| slots[at].anchors().light[1].into());
-    for (variable, &kind) in poses.kinds.iter().enumerate() {
-        if kind == Kind::Timer {
-            add(1, &|at| f64::from(poses.value(at, variable) > 0.0));
-        }
-        match kind {
-            Kind::Discrete => add(1, &|at| poses.value(at, variable)),
-            _ => add(2, &|at| VARIABLE_WEIGHT * poses.value(at, variable)),
-        }
-    }
-    Nearest::new(slots.len(), axes, |at, axis| columns[axis][at])
 }
 
 /// Chooses the slots that bring a plate up to `light_count`, and marks them in its tree of lights. A hero on the
@@ -120,14 +74,14 @@ pub(super) fn spread_lights(layers: &mut PlateLayers) -> Vec<usize> {
     chosen
 }
 
-impl Doubts {
+impl FarLightSearch {
     /// `plate` may have any size.
     pub(super) fn new(plate: &RgbImage) -> Self {
         Self { plate: thumbnail_of(plate), differences: HashMap::new() }
     }
 
     /// Returns the slots whose lights are to be drawn next. For each two lights that differ, that is the slot
-    /// between them which is furthest from a light. Drawing until none is returned leaves no frame in doubt.
+    /// between them which is furthest from a light. Drawing until none is returned leaves no frame between two that differ.
     pub(super) fn next(
         &mut self,
         layers: &PlateLayers,

@@ -5,6 +5,8 @@ mod costs;
 mod far_light;
 mod knots;
 mod light_plates;
+mod light_tree;
+mod lighting;
 mod lights;
 mod nearest;
 mod plan;

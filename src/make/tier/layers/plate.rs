@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::lights::light_tree;
+use super::light_tree::light_tree;
 use super::nearest::Nearest;
 use super::plan::PlatePlan;
 use super::stored::Existing;
@@ -85,7 +85,9 @@ impl<'a> PlateLayers<'a> {
         size: [u32; 2],
     ) -> Self {
         give_back_lights(&mut slots);
-        let mut lights = light_tree(&plan.poses, &slots, size);
+        let anchors =
+            Vec::from_iter(slots.iter().map(|slot| slot.map.as_ref().map(|map| map.drawn)));
+        let mut lights = light_tree(&plan.poses, &anchors, size);
         (0..slots.len()).filter(|&at| slots[at].light.is_some()).for_each(|at| lights.mark(at));
         let slip =
             slots.iter().find_map(|slot| AnchorMap::from_bytes(&slot.shown.as_ref()?.bytes).ok());

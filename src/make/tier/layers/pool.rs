@@ -12,7 +12,7 @@ use super::lights::light_count;
 use super::plan::{LayerPlan, ROUNDS};
 use super::source::{LayerSource, NoPlates};
 use super::stored::Stored;
-use super::turn::{Studio, Turn, Visit};
+use super::turn::{Common, Turn, Visit};
 use crate::make::tier::fill::{
     Crew, ESTIMATE_GROUPS, Estimate, Filler, is_estimate_over, work_together,
 };
@@ -27,7 +27,7 @@ pub(crate) struct LayerPool<'a> {
     plan: &'a LayerPlan,
     workers: usize,
     progress: &'a dyn Progress,
-    studio: Studio<'a>,
+    common: Common<'a>,
     /// An item for each of the plan's plates.
     visits: Vec<Mutex<Visit>>,
     costs: Mutex<Costs>,
@@ -42,8 +42,8 @@ impl<'a> LayerPool<'a> {
         progress: &'a dyn Progress,
     ) -> Self {
         let visits = plan.plates.iter().map(|_| Mutex::default()).collect();
-        let studio = Studio::new(source, size);
-        Self { plan, workers, progress, studio, visits, costs: Mutex::default() }
+        let common = Common::new(source, size);
+        Self { plan, workers, progress, common, visits, costs: Mutex::default() }
     }
 
     /// Returns what has been drawn so far.
@@ -62,7 +62,7 @@ impl<'a> LayerPool<'a> {
             candidates.extend((0..plates.len()).filter(|&at| !plates[at].wanted.is_empty()));
         }
         let stride = candidates.len().div_ceil(ESTIMATE_GROUPS).max(1);
-        let most = if self.studio.source.wants_one_round() {
+        let most = if self.common.source.wants_one_round() {
             SAMPLED_IN_ONE_ROUND
         } else {
             SAMPLED_FIGURES
@@ -125,7 +125,7 @@ impl<'a> LayerPool<'a> {
         // Each round writes the layers that it reuses into its own shards, unless one shard holds them all.
         let has_room = estimate.bytes < u64::from(limits::SHARD_BYTES) / 2
             || estimate.bytes.saturating_mul(ROUNDS as u64) <= room;
-        let has_rounds = has_room && !self.studio.source.wants_one_round();
+        let has_rounds = has_room && !self.common.source.wants_one_round();
         estimate.store_in(filler, self.progress)?;
         for round in if has_rounds { 0 } else { ROUNDS - 1 }..ROUNDS {
             filler.commit()?;
@@ -169,7 +169,7 @@ impl<'a> LayerPool<'a> {
     ) -> Result<Costs> {
         let mut costs = Costs::default();
         let turn = Turn {
-            studio: &self.studio,
+            common: &self.common,
             crew,
             worker,
             number,

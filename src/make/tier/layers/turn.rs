@@ -6,37 +6,31 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use image::RgbImage;
-use image::imageops::{FilterType, resize};
-use rayon::prelude::*;
 
 use super::costs::Costs;
 use super::light_plates::LightPlates;
-use super::lights::{Doubts, FarPlaces, spread_lights};
+use super::lights::FarPlaces;
 use super::plan::PlatePlan;
 use super::plate::{PlateLayers, Scenery, Slot, hero_depths};
-use super::slip::{Centre, fit_slip};
 use super::source::{LayerSource, NoPlates};
 use super::stored::Stored;
-use crate::codec::decode::FrameDecoder;
-use crate::codec::layers::{Depth, Figure, Light};
+use crate::codec::layers::Depth;
 use crate::codec::patch::{Backdrop, Samples};
 use crate::make::tier::fill::{Crew, DrawnPlate, Pace};
 use crate::pack::{AnchorMap, Layer, LayerId, StoredFrame};
 
 /// The most frames whose anchors are asked for together.
 const MOST_ANCHORED: usize = 256;
-/// The most lights that a slip is fitted to.
-const MOST_FITTED: usize = 48;
 
 /// What all the turns of a job share.
-pub(super) struct Studio<'a> {
+pub(super) struct Common<'a> {
     pub source: &'a dyn LayerSource,
     pub size: [u32; 2],
     anchor_pace: Pace,
     figure_pace: Pace,
-    light_pace: Pace,
+    pub light_pace: Pace,
     light_plates: Mutex<LightPlates>,
-    far_places: FarPlaces,
+    pub far_places: FarPlaces,
 }
 
 /// What a job remembers of a plate from one turn to the next.
@@ -52,7 +46,7 @@ pub(super) struct Visit {
 }
 
 pub(super) struct Turn<'a> {
-    pub studio: &'a Studio<'a>,
+    pub common: &'a Common<'a>,
     pub crew: &'a Crew<'a>,
     pub worker: usize,
     /// The plate's position in the plan.
@@ -64,7 +58,7 @@ pub(super) struct Turn<'a> {
     pub light_plate: Option<RgbImage>,
 }
 
-impl<'a> Studio<'a> {
+impl<'a> Common<'a> {
     pub(super) fn new(source: &'a dyn LayerSource, size: [u32; 2]) -> Self {
         Self {
             source,
@@ -77,7 +71,7 @@ impl<'a> Studio<'a> {
         }
     }
 
-    fn light_plates(&self) -> MutexGuard<'_, LightPlates> {
+    pub(super) fn light_plates(&self) -> MutexGuard<'_, LightPlates> {
         self.light_plates.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -102,7 +96,7 @@ impl<'a> Turn<'a> {
         }
         if let Some(plate) = self.light_plate.as_ref().filter(|_| end < self.plan.wanted.len()) {
             // A plate that cannot be kept is drawn again when it is next needed.
-            let _ = self.studio.light_plates().keep(self.number, plate);
+            let _ = self.common.light_plates().keep(self.number, plate);
         }
         Ok(())
     }
@@ -144,7 +138,7 @@ impl<'a> Turn<'a> {
             }
         };
         self.visit.plate = Some(scenery.plate.id());
-        Ok(Some(PlateLayers::new(plan, scenery, slots, self.studio.size)))
+        Ok(Some(PlateLayers::new(plan, scenery, slots, self.common.size)))
     }
 
     /// Asks for the anchors that this turn needs. The tier's are not trusted on a job's first turn at the plate,
@@ -157,22 +151,21 @@ impl<'a> Turn<'a> {
         let lacking =
             (0..slots.len()).filter(|&at| is_needed[at] && (is_first || slots[at].map.is_none()));
         let frames = Vec::from_iter(lacking.map(|at| plan.frames[at]));
-        let Studio { source, anchor_pace, .. } = self.studio;
+        let Common { source, anchor_pace, .. } = self.common;
         let maps = self.crew.share(self.worker, &frames, anchor_pace, |worker, frames| {
             source.anchors(worker, frames)
         })?;
         let bytes = maps.iter().map(|map| map.to_bytes().len()).sum();
         self.costs.anchors.add(maps.len(), bytes, started);
-        frames
-            .iter()
-            .zip(maps)
-            .for_each(|(&frame, map)| slots[plan.position(frame)].map = Some(map));
+        for (&frame, map) in frames.iter().zip(maps) {
+            slots[plan.position(frame)].map = Some(map);
+        }
         Ok(())
     }
 
     /// Draws the plate, and then asks for its anchors, which say where its depth must be exact.
     fn draw_scenery(&mut self, slots: &mut [Slot], span: Range<usize>) -> Result<Option<Scenery>> {
-        let Studio { source, size, .. } = *self.studio;
+        let Common { source, size, .. } = *self.common;
         let frame = self.plan.wanted[span.start];
         let started = Instant::now();
         let Some(DrawnPlate { original, distances }) = source.plate(self.worker, frame)? else {
@@ -206,14 +199,14 @@ impl<'a> Turn<'a> {
     /// a job which is killed before then leaves the plate with work to do.
     fn draw_figures(&mut self, layers: &mut PlateLayers, wanted: &[usize]) -> Result<()> {
         let started = Instant::now();
-        let Self { studio, crew, plan, .. } = *self;
+        let Self { common, crew, plan, .. } = *self;
         let no_map = AnchorMap::default();
-        let drawn = crew.share(self.worker, wanted, &studio.figure_pace, |worker, batch| {
+        let drawn = crew.share(self.worker, wanted, &common.figure_pace, |worker, batch| {
             let frames = Vec::from_iter(batch.iter().map(|&at| plan.frames[at]));
             let maps = Vec::from_iter(
                 batch.iter().map(|&at| layers.slots[at].map.as_ref().unwrap_or(&no_map)),
             );
-            let figures = studio.source.figures(worker, &frames, &maps)?;
+            let figures = common.source.figures(worker, &frames, &maps)?;
             let made = batch.iter().zip(&figures).map(|(at, figure)| {
                 (Some(at) != wanted.last()).then(|| layers.frame(*at, figure, false))
             });
@@ -223,109 +216,16 @@ impl<'a> Turn<'a> {
             crew.send(sent.collect(), made.iter().flatten().count());
             Ok(figures.into_iter().zip(made).collect())
         })?;
-        self.costs.figures.add(
-            drawn.len(),
-            bytes_of(drawn.iter().map(|(figure, _)| figure)),
-            started,
-        );
+        let bytes = bytes_of(drawn.iter().map(|(figure, _)| figure));
+        self.costs.figures.add(drawn.len(), bytes, started);
         for (&at, (figure, shown)) in wanted.iter().zip(drawn) {
             let slot = &mut layers.slots[at];
             *slot = Slot { figure: Some(figure), shown, is_unsent: false, ..std::mem::take(slot) };
         }
         Ok(())
     }
-
-    fn draw_needed_lights(&mut self, layers: &mut PlateLayers) -> Result<()> {
-        let has_light = |at: usize| self.studio.source.has_light(self.plan.frames[at]);
-        let mut unlit = layers.with_figures();
-        unlit.retain(|&at| layers.slots[at].light.is_none());
-        if unlit.iter().any(|&at| has_light(at).is_some()) {
-            unlit.retain(|&at| has_light(at) == Some(true));
-            return self.draw_lights(layers, &unlit);
-        }
-        let spread = spread_lights(layers);
-        self.draw_lights(layers, &spread)?;
-        if unlit.is_empty() {
-            return Ok(());
-        }
-        let mut doubts = match &self.light_plate {
-            Some(plate) => Doubts::new(plate),
-            None => Doubts::new(&stored_plate(layers)?),
-        };
-        loop {
-            let next = doubts.next(layers, &self.studio.far_places)?;
-            if next.is_empty() {
-                return Ok(());
-            }
-            self.draw_lights(layers, &next)?;
-        }
-    }
-
-    /// Draws the lights of these slots, and fits the plate's slip again.
-    fn draw_lights(&mut self, layers: &mut PlateLayers, chosen: &[usize]) -> Result<()> {
-        let Some(&first) = chosen.first() else { return Ok(()) };
-        let Self { studio, crew, plan, worker, .. } = *self;
-        if self.light_plate.is_none() {
-            let started = Instant::now();
-            self.light_plate = studio.light_plates().get(self.number);
-            if self.light_plate.is_none() {
-                let drawn = studio.source.light_plate(worker, plan.frames[first])?;
-                self.light_plate = Some(drawn.map_or_else(|| stored_plate(layers), Ok)?);
-            }
-            self.costs.light_plates.add(1, 0, started);
-        }
-        let started = Instant::now();
-        let plate = self.light_plate.as_ref().context("the lights have no plate")?;
-        let lights = crew.share(worker, chosen, &studio.light_pace, |worker, batch| {
-            let frames = Vec::from_iter(batch.iter().map(|&at| plan.frames[at]));
-            let pictures = studio.source.light_frames(worker, &frames)?;
-            let encode = |(picture, &at): (RgbImage, &usize)| {
-                encode_light(&picture, plate, layers, at)
-                    .with_context(|| format!("the light of frame {}", plan.frames[at]))
-            };
-            pictures.into_par_iter().zip(batch).map(encode).collect()
-        })?;
-        let bytes = bytes_of(&lights);
-        for (&at, light) in chosen.iter().zip(lights) {
-            layers.slots[at].light = Some(light);
-            layers.lights.mark(at);
-        }
-        let aspect = studio.size[0] as f32 / studio.size[1] as f32;
-        let lights = layers.slots.iter().filter_map(|slot| slot.light.as_ref());
-        let centres =
-            lights.filter_map(|light| Centre::of(&Light::decode(light.bytes()).ok()?, aspect));
-        layers.slip = fit_slip(&Vec::from_iter(centres.take(MOST_FITTED)), aspect);
-        self.costs.lights.add(chosen.len(), bytes, started);
-        Ok(())
-    }
 }
 
-/// Encodes the light in a whole picture of a slot's drawn state.
-fn encode_light(
-    picture: &RgbImage,
-    plate: &RgbImage,
-    layers: &PlateLayers,
-    at: usize,
-) -> Result<Arc<Layer>> {
-    let slot = &layers.slots[at];
-    let mut figure = Figure::decode(slot.figure.as_ref().context("it has no figure")?.bytes())?;
-    // The figure may have been drawn for another of the frame's states.
-    figure.region = figure.placed(slot.anchors()).map_or(figure.region, |placed| placed.region);
-    figure.anchors = slot.anchors();
-    let (width, height) = picture.dimensions();
-    let shrunk = (plate.dimensions() != (width, height))
-        .then(|| resize(plate, width, height, FilterType::Triangle));
-    let mut depth = None;
-    if let Some(layer) = &layers.scenery.depth {
-        depth.insert(Depth::default()).decode(layer.bytes())?;
-    }
-    Light::encode(picture, shrunk.as_ref().unwrap_or(plate), &figure, depth.as_ref())
-}
-
-fn stored_plate(layers: &PlateLayers) -> Result<RgbImage> {
-    Ok(FrameDecoder::whole(layers.scenery.plate.bytes())?.to_rgb())
-}
-
-fn bytes_of<'a>(layers: impl IntoIterator<Item = &'a Arc<Layer>>) -> usize {
+pub(super) fn bytes_of<'a>(layers: impl IntoIterator<Item = &'a Arc<Layer>>) -> usize {
     layers.into_iter().map(|layer| layer.bytes().len()).sum()
 }

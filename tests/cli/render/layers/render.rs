@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::process::Stdio;
 
-use image::RgbImage;
+use image::{Rgb, RgbImage};
 use serde_json::{Value, json};
 
 use super::{FRAMES, PLATES, drawn, hero, render_command};
@@ -62,16 +62,38 @@ fn play(workspace: &Workspace, controls: &str, words: &str) -> Vec<Shown> {
 }
 
 impl Shown {
-    /// Counts the pixels that are off by over 24 in a colour, of those that lie on no outline in the truth.
+    /// Counts the inner pixels of the hero, or of the post where it hides him, that are off by over 24 in a colour.
+    /// A pixel is inner if it lies on no outline in the truth.
     fn far_off(&self) -> usize {
-        let differ =
-            |a: &image::Rgb<u8>, b: &image::Rgb<u8>| (0..3).any(|at| a[at].abs_diff(b[at]) > 24);
+        let differ = |a: &Rgb<u8>, b: &Rgb<u8>| (0..3).any(|at| a[at].abs_diff(b[at]) > 24);
         let is_far_off = |&(x, y): &(u32, u32)| {
             let mut around = (y - 1..=y + 1).flat_map(|y| (x - 1..=x + 1).map(move |x| (x, y)));
             differ(&self.found[(x, y)], &self.truth[(x, y)])
                 && !around.any(|pixel| differ(&self.truth[pixel], &self.truth[(x, y)]))
         };
-        (1..71).flat_map(|y| (1..127).map(move |x| (x, y))).filter(is_far_off).count()
+        let [across, down] = self.ground();
+        let feet = down - self.values[2];
+        let columns = ((across - 7.0) as u32).max(1)..((across + 7.0) as u32).min(127);
+        let rows = (feet - 21.0) as u32..(feet - 1.0) as u32;
+        rows.flat_map(|y| columns.clone().map(move |x| (x, y))).filter(is_far_off).count()
+    }
+
+    /// Returns how much darker than the ground beside it the middle of the shadow is, in what is found and in the
+    /// truth.
+    fn shadow_depths(&self) -> [f64; 2] {
+        let [across, down] = self.ground();
+        let middle = (across + 0.75 * self.values[2]) as u32;
+        [&self.found, &self.truth].map(|image| {
+            let columns = middle.saturating_sub(8)..(middle + 8).min(128);
+            let darker =
+                |x| f64::from(image[(x, 0)][1]) - f64::from(image[(x, (down + 4.5) as u32)][1]);
+            columns.map(darker).sum::<f64>() / 16.0
+        })
+    }
+
+    /// Returns the point under the hero, as the game works it out.
+    fn ground(&self) -> [f64; 2] {
+        [64.0 + self.values[0], 58.0 - 2.5 * (self.values[0] / 4.0).sin()]
     }
 
     /// Returns the middle column of the red hero of `dusk`, in what is found and in the truth.
@@ -84,13 +106,18 @@ impl Shown {
     }
 }
 
-/// The hero has about 250 inner pixels and his shadow 90. Over a run, under 2% of his may be far off.
+/// The hero has about 250 inner pixels, of which under 2% may be far off over a run. His shadow must lie where it
+/// should in every state.
 #[track_caller]
 fn assert_true_to_the_game(workspace: &Workspace, runs: &[&str], words: &str) {
     for controls in runs {
-        let far_off = Vec::from_iter(play(workspace, controls, words).iter().map(Shown::far_off));
+        let run = play(workspace, controls, words);
+        let far_off = Vec::from_iter(run.iter().map(Shown::far_off));
         assert!(far_off.iter().sum::<usize>() < 5 * far_off.len(), "{controls}: {far_off:?}");
         assert!(far_off.iter().all(|&count| count < 20), "{controls}: {far_off:?}");
+        let shadows = Vec::from_iter(run.iter().map(Shown::shadow_depths));
+        let is_near = |[found, truth]: &[f64; 2]| (found - truth).abs() < 24.0;
+        assert!(shadows.iter().all(is_near), "{controls}: {shadows:?}");
     }
 }
 
