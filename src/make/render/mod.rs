@@ -52,9 +52,11 @@ pub use renderer::Renderer;
 use task::Task;
 pub(crate) use visits::can_win;
 
+use crate::make::tier::compact::compact_if_worthwhile;
 use crate::make::tier::layers::NoPlates;
+use crate::pack::Pack;
 use crate::pack::write::HeldPack;
-use crate::support::progress::{Progress, Unwatched};
+use crate::support::progress::{Interrupted, Progress, Unwatched};
 
 /// Why a tier could not be filled. The frames that were stored until then are kept.
 #[derive(Debug, thiserror::Error)]
@@ -64,7 +66,7 @@ pub struct Error(anyhow::Error);
 /// Renders the frames that a tier lacks, the most seen first, and stores them as it goes.
 ///
 /// After a failure or a kill, the same call without [`redo`](Options::redo) goes on from there. The render
-/// stops after its first few frames if the rest would not fit on the disk. A [`Pack`](crate::Pack) that is open
+/// stops after its first few frames if the rest would not fit on the disk. A [`Pack`] that is open
 /// already must be opened again to see the new frames.
 pub fn render(
     renderer: &dyn Renderer,
@@ -90,16 +92,40 @@ pub(crate) fn render_watched(
     render_held(renderer, hold(pack, options)?, options, progress)
 }
 
-/// Renders into a pack that `hold` gave.
+/// Renders into a pack that `hold` gave. It takes the pack, since a tier cannot be compacted while it is held.
 pub(crate) fn render_held(
     renderer: &dyn Renderer,
     pack: HeldPack,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Report> {
-    let warnings = rendered::prepare(renderer, &pack)?;
+    let report = render_and_check(renderer, &pack, options, progress)?;
+    let path = pack.path().to_owned();
+    drop(pack);
+    if options.estimate_only || report.layered == 0 {
+        return Ok(report);
+    }
+    match compact_if_worthwhile(&path, &options.tier, progress) {
+        Ok(false) => Ok(report),
+        Ok(true) => Ok(report.measured(&Pack::open(&path)?)),
+        Err(error) if error.is::<Interrupted>() => Err(error),
+        Err(error) => {
+            progress
+                .warning(&format!("the frames are stored, but could not be compacted: {error:#}"));
+            Ok(report)
+        }
+    }
+}
+
+fn render_and_check(
+    renderer: &dyn Renderer,
+    pack: &Pack,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Report> {
+    let warnings = rendered::prepare(renderer, pack)?;
     warnings.iter().for_each(|warning| progress.warning(warning));
-    let task = Task::new(&pack, options, progress)?;
+    let task = Task::new(pack, options, progress)?;
     let values = |frame| task.frames.values(frame);
     let source =
         Rendered::new(renderer, task.size, options.quality, options.exr_layer.as_deref(), &values);
