@@ -160,7 +160,7 @@ class Adapter:
         anything, which matters unless only his figure is drawn within the rectangle."""
         items = self.hero.objects
         has_lamp = any(item.type == "LIGHT" for item in items)
-        if self.hero.instanced or (has_lamp and "figure" not in self.offers):
+        if any(item.is_instancer for item in items) or (has_lamp and "figure" not in self.offers):
             return None
         seen = [self.view.project(it) for it in shapes.corners(filter(shapes.has_shape, items))]
         if not seen or any(point.z <= 0 for point in seen):

@@ -46,12 +46,13 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
         // As on a farm's worker, which changes its folder.
         exits_with(0, command.env("PWD", "/")).json()
     };
-    assert_eq!(render("--tier preview --size 96x54", "workbench")["frames"], graph["frames"]);
+    let preview = render("--tier preview --size 96x54", "workbench");
+    assert_eq!([&preview["frames"], &preview["layered"]], [&graph["frames"]; 2]);
     let frames = stored(&workspace.path("game.muto"));
     assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > 520 * 9 / 10);
     workspace.replay("", "--frames preview");
     assert_eq!(
-        render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["frames"],
+        render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["rendered"],
         12
     );
 

@@ -23,7 +23,7 @@ class DepthPass:
     def __init__(self, view: View) -> None:
         self.view = view
         self.scene = bpy.context.scene
-        name = compositor.layer_name() or output.rendered_layers()[0].name
+        name = compositor.layer_name() or output.saved_layer().name
         self.scene.view_layers[name].use_pass_z = True
         self.channel = f"{name}.Depth.Z".encode()
 

@@ -99,8 +99,11 @@ def make_rough(changes: Overrides) -> None:
         changes.set(layer, "samples", 0)
 
 
-def rendered_layers() -> list[Any]:
-    return [layer for layer in bpy.context.scene.view_layers if layer.use]
+def saved_layer() -> Any:
+    """Returns the view layer whose picture is saved, where there is no compositor."""
+    if bpy.context.scene.render.use_single_layer:
+        return bpy.context.view_layer
+    return next((it for it in bpy.context.scene.view_layers if it.use), bpy.context.view_layer)
 
 
 def render(path: str | None) -> None:

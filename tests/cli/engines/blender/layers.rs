@@ -200,15 +200,16 @@ fn anchors_follow_the_trunk_and_the_ground_and_a_wide_picture_keeps_the_film_in_
 #[test]
 #[ignore = "needs Blender; tools/check-engines runs it"]
 fn a_layer_that_would_be_wrong_is_not_offered() {
-    for (word, variable, offers, cause) in [
-        ("door", "door", "plate depth", "Body and Door, which are not one body"),
-        ("sunset", "sunset", "plate depth", "which is no part of the hero"),
-        ("fog", "hop", "plate depth", "cannot be hidden from the camera"),
-        ("flipped", "hop", "plate", "node Flip moves pixels"),
-        ("panorama", "hop", "plate", "the camera is panoramic"),
+    let crowded = yard("door sunset fog");
+    for (workspace, variable, offers, cause) in [
+        (&crowded, "door", "plate depth", "Body and Door, which are not one body"),
+        (&crowded, "sunset", "plate depth", "which is no part of the hero"),
+        (&crowded, "hop", "plate depth", "cannot be hidden from the camera"),
+        (&yard("flipped"), "hop", "plate", "node Flip moves pixels"),
+        (&yard("panorama"), "hop", "plate", "the camera is panoramic"),
     ] {
-        let reply = &ask(&yard(word), "--engine cycles --no-borders", &["x", variable], &[])[0];
-        assert_eq!(reply["offers"], json!(Vec::from_iter(offers.split(' '))), "{word}");
+        let reply = &ask(workspace, "--engine cycles --no-borders", &["x", variable], &[])[0];
+        assert_eq!(reply["offers"], json!(Vec::from_iter(offers.split(' '))), "{cause}");
         assert_has(&reply["warnings"].to_string(), cause);
     }
 }

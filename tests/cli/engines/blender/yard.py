@@ -97,7 +97,8 @@ sun.data.energy = 3
 scene.display.light_direction = (0, 0.75, 0.65)
 scene.display.shading.show_shadows = True
 scene.display.shading.shadow_intensity = 0.8
-scene.display.render_aa = "FXAA"
+# FXAA smooths an edge by what lies around it, which differs between a figure and a frame.
+scene.display.render_aa = "OFF"
 scene.world = bpy.data.worlds.new("Sky")
 # With no GPU, Eevee spends most of its time on probes and shadow maps.
 scene.eevee.gi_cubemap_resolution = "128"
