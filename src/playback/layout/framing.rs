@@ -1,9 +1,18 @@
 //! Decides where the view lies in the window, and where a part of the picture then is.
 
-use super::{Area, GAP, Layout};
+use super::area::Area;
 use crate::codec::layers::Region;
 use crate::pack::Pack;
 use crate::playback::view::View;
+
+/// The least height of a prompt. It comes to 44 pixels on a screen of 320 by 568.
+pub(in crate::playback) const PROMPT_HEIGHT: f32 = 50.0;
+/// The gap between two prompts.
+pub(in crate::playback) const PROMPT_GAP: f32 = 6.0;
+/// The largest share of an upright screen that is kept free for prompts.
+const PROMPTS_SHARE: f32 = 0.62;
+/// The least gap between the view and a button, in points.
+const BUTTON_GAP: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Framing {
@@ -20,10 +29,10 @@ impl Framing {
 
     /// Centres the view in the window, except in an upright one. There, a story leaves room below it for the most
     /// prompts that it ever shows, so that it stays still when they come and go, and a game leaves room for its buttons.
-    pub(crate) fn of(pack: &Pack, layout: &Layout, window: Area, view: View) -> Self {
+    pub(crate) fn of(pack: &Pack, buttons: &[(usize, Area)], window: Area, view: View) -> Self {
         let area = match pack.story().map_or(0, |story| story.most_prompts) {
             0 if window.width < window.height && !view.is_whole() => {
-                above_buttons(layout, window, view.pixels)
+                window.above_buttons(buttons, view.pixels)
             }
             prompts => window.above_prompts(prompts, view.pixels),
         };
@@ -47,10 +56,26 @@ impl Framing {
     }
 }
 
-/// Centres a picture above the buttons, and makes it smaller if it would reach them.
-fn above_buttons(layout: &Layout, window: Area, picture: [u32; 2]) -> Area {
-    let tops = layout.buttons().iter().map(|(_, button)| button.top - GAP);
-    Area { height: tops.fold(window.bottom(), f32::min) - window.top, ..window }.letterbox(picture)
+impl Area {
+    /// Works like `letterbox`, but keeps room for `prompts` at the bottom of an upright area.
+    pub(in crate::playback) fn above_prompts(&self, prompts: u32, picture: [u32; 2]) -> Self {
+        let centred = self.letterbox(picture);
+        if prompts == 0 || self.width >= self.height {
+            return centred;
+        }
+        // A few prompts may each take three lines.
+        let room = (prompts as f32 * (PROMPT_HEIGHT + PROMPT_GAP) + PROMPT_HEIGHT)
+            .min(PROMPTS_SHARE * self.height);
+        let above = Self { height: self.height - room, ..*self };
+        let fitted = above.letterbox(picture);
+        Self { top: centred.top.min(above.bottom() - fitted.height), ..fitted }
+    }
+
+    /// Works like `letterbox`, but in the room above the buttons.
+    fn above_buttons(&self, buttons: &[(usize, Self)], picture: [u32; 2]) -> Self {
+        let tops = buttons.iter().map(|(_, button)| button.top - BUTTON_GAP);
+        Self { height: tops.fold(self.bottom(), f32::min) - self.top, ..*self }.letterbox(picture)
+    }
 }
 
 #[cfg(test)]
@@ -58,7 +83,7 @@ mod tests {
     use super::*;
     use crate::pack::testing::TestPack;
     use crate::pack::{Overlay, ShownChoice, Status};
-    use crate::playback::layout::Touch;
+    use crate::playback::layout::{Layout, Touch};
 
     const RIGHT_HALF: Region = Region { corner: [0.5, 0.0], size: [0.5, 1.0] };
 
@@ -69,7 +94,7 @@ mod tests {
         for size in [[360.0, 640.0], [390.0, 844.0]] {
             let controls = ["none", "left", "right", "up", "down", "jump"].map(String::from);
             let layout = Layout::new(&controls, false, size);
-            let area = Framing::of(&pack, &layout, Area::whole(size), view).area;
+            let area = Framing::of(&pack, layout.buttons(), Area::whole(size), view).area;
             assert!((area.width - size[0]).abs() < 0.01 && area.top >= 0.0, "{area:?}");
             assert!(layout.buttons().iter().all(|(_, button)| !button.overlaps(&area)), "{area:?}");
         }

@@ -1,8 +1,11 @@
 //! Decides which part of the window holds each control for a finger or the mouse. Lengths are in points.
 
+mod area;
 mod framing;
 
+pub(crate) use area::Area;
 pub(crate) use framing::Framing;
+pub(super) use framing::{PROMPT_GAP, PROMPT_HEIGHT};
 
 use super::bindings::Direction;
 use crate::pack::{Overlay, Pack, Target};
@@ -14,12 +17,6 @@ const PROMPT_REACH: f32 = 10.0;
 const BUTTON_HEIGHT: f32 = 72.0;
 /// The width of a button with a word, as a multiple of the width of a button with an arrow.
 const WORD_BUTTON_WIDTH: f32 = 1.6;
-/// The least height of a prompt. It comes to 44 pixels on a screen of 320 by 568.
-pub(super) const PROMPT_HEIGHT: f32 = 50.0;
-/// The gap between two prompts.
-pub(super) const PROMPT_GAP: f32 = 6.0;
-/// The largest share of an upright screen that is kept free for prompts.
-const PROMPTS_SHARE: f32 = 0.62;
 
 /// Returns the pixels per point. A button of 56 points is then at least a tenth of the shorter side, which is
 /// 9 mm on a seven-inch tablet, whatever scale the system reports. At least 640x360 points always fit.
@@ -35,86 +32,6 @@ pub(crate) struct PlacedPrompt {
     pub area: Area,
     /// The control that a tap presses, or None if the choice is not open.
     pub control: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Area {
-    pub left: f32,
-    pub top: f32,
-    pub width: f32,
-    pub height: f32,
-}
-
-impl Area {
-    pub(crate) fn whole([width, height]: [f32; 2]) -> Self {
-        Self { left: 0.0, top: 0.0, width, height }
-    }
-
-    /// Returns the largest centred part of this area that has the picture's shape.
-    pub(crate) fn letterbox(&self, picture: [u32; 2]) -> Self {
-        let [width, height] = picture.map(|side| side as f32);
-        let scale = (self.width / width).min(self.height / height);
-        let [x, y] = self.centre();
-        let [width, height] = [width * scale, height * scale];
-        Self { left: x - width / 2.0, top: y - height / 2.0, width, height }
-    }
-
-    /// Works like `letterbox`, but keeps room for `prompts` at the bottom of an upright area.
-    pub(super) fn above_prompts(&self, prompts: u32, picture: [u32; 2]) -> Self {
-        let centred = self.letterbox(picture);
-        if prompts == 0 || self.width >= self.height {
-            return centred;
-        }
-        // A few prompts may each take three lines.
-        let room = (prompts as f32 * (PROMPT_HEIGHT + PROMPT_GAP) + PROMPT_HEIGHT)
-            .min(PROMPTS_SHARE * self.height);
-        let above = Self { height: self.height - room, ..*self };
-        let fitted = above.letterbox(picture);
-        Self { top: centred.top.min(above.bottom() - fitted.height), ..fitted }
-    }
-
-    /// Returns a part of this area, given its left, top, width and height as shares of the whole.
-    pub(crate) fn part(&self, [left, top, width, height]: [f32; 4]) -> Self {
-        Self {
-            left: self.left + left * self.width,
-            top: self.top + top * self.height,
-            width: width * self.width,
-            height: height * self.height,
-        }
-    }
-
-    pub(crate) fn scaled(&self, by: f32) -> Self {
-        Self {
-            left: self.left * by,
-            top: self.top * by,
-            width: self.width * by,
-            height: self.height * by,
-        }
-    }
-
-    pub(crate) fn bottom(&self) -> f32 {
-        self.top + self.height
-    }
-
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        let gap = |axis: usize| 2.0 * (self.centre()[axis] - other.centre()[axis]).abs();
-        gap(0) < self.width + other.width && gap(1) < self.height + other.height
-    }
-
-    /// Returns the distance to the point, which is zero if the point is inside.
-    fn distance_to(&self, [x, y]: [f32; 2]) -> f32 {
-        let across = (self.left - x).max(x - self.left - self.width).max(0.0);
-        across.hypot((self.top - y).max(y - self.bottom()).max(0.0))
-    }
-
-    pub(crate) fn centre(&self) -> [f32; 2] {
-        [self.left + self.width / 2.0, self.top + self.height / 2.0]
-    }
-
-    pub(crate) fn contains(&self, [x, y]: [f32; 2]) -> bool {
-        (self.left..self.left + self.width).contains(&x)
-            && (self.top..self.top + self.height).contains(&y)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -64,7 +64,7 @@ impl OverlayPainter {
         if screen.is_some() {
             let points = window.scaled(scale.recip());
             let layout = Layout::of(pack, [points.width, points.height]);
-            framing = Framing::of(pack, &layout, points, view).scaled(scale);
+            framing = Framing::of(pack, layout.buttons(), points, view).scaled(scale);
         }
         let Area { left, top, width, height } = framing.area;
         let pixels = [width, height].map(|side| side.round().max(1.0) as u32);

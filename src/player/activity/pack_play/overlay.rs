@@ -20,7 +20,7 @@ impl PackPlay {
         let [width, height] = swap_chain.size();
         let screen = Some([width as f32, height as f32]);
         let view = self.viewer.view_of(session, self.playback.subject(), screen)?;
-        self.framing = Framing::of(session.pack(), &self.layout, self.window, view);
+        self.framing = Framing::of(session.pack(), self.layout.buttons(), self.window, view);
         swap_chain.presenter.view = Some(view);
         swap_chain.presenter.billboards.show_sprites(&self.sprites, session.tallies(), None);
         // The presenter centres the view in the rows that it is given.
