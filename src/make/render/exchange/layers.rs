@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::layer_files::{Found, LayerFiles};
-use super::parts::{OptionalLayer, Part, has_own_light, no_layers, plan_of_chosen};
+use super::parts::{OptionalLayer, Part, is_lit, no_layers, plan_of_chosen};
 use super::{Imported, Refused, with_size_of};
 use crate::make::media::picture::Changes;
 use crate::make::media::sequence::as_ranges;
@@ -153,7 +153,7 @@ impl Batch {
             figures.extend(gets_figure.then_some(frame));
             let has_figure = done.is_some_and(|tier| tier.is_layered(frame));
             if files.has(Part::Light, frame)
-                && (gets_figure || (has_figure && !has_own_light(reader, pack, name, frame)?))
+                && (gets_figure || (has_figure && !is_lit(reader, stored, plate, frame)?))
             {
                 lights.push(frame);
             }

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::parts::{OptionalLayer, Part, anchors_rows, has_own_light, plan_of_chosen};
+use super::parts::{OptionalLayer, Part, anchors_rows, is_lit, plan_of_chosen};
 use crate::make::render::Options;
 use crate::make::render::listed::Lists;
 use crate::make::render::task::Task;
@@ -103,7 +103,7 @@ fn wanted_images(
             break;
         }
         let is_layered = kept.is_some_and(|tier| tier.is_layered(frame));
-        if !is_done(frame) || (is_layered && !has_own_light(reader, pack, name, frame)?) {
+        if !is_done(frame) || (is_layered && !is_lit(reader, stored, plate, frame)?) {
             lights.push(frame);
         }
     }

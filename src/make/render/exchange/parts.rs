@@ -1,11 +1,13 @@
 //! What the list and the import of layers must agree on: the kinds of image, and the states that have anchors.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 
 use crate::codec::layers::Light;
 use crate::make::render::task::Task;
-use crate::make::tier::layers::{LayerPlan, OffsetRanges, Probe, probes};
-use crate::pack::{AnchorMap, FrameReader, Pack};
+use crate::make::tier::layers::{LayerPlan, OffsetRanges, PlatePlan, Probe, Stored, probes};
+use crate::pack::{AnchorMap, FrameReader, LayerKind, Pack};
 
 /// A row of anchors is numbered by its frame times this, plus its position among that frame's rows.
 const ROWS_FOR_A_FRAME: u64 = 100;
@@ -81,17 +83,29 @@ pub(super) fn no_layers(pack: &Pack) -> String {
     )
 }
 
-/// True if the tier's frame shows a light that was made for that very frame.
-pub(super) fn has_own_light(
+/// True if the plate has a light that was made at this frame's anchors. A tier records no more than that of where a
+/// light came from, so the frame itself may show another.
+pub(super) fn is_lit(
     reader: &mut FrameReader,
-    pack: &Pack,
-    tier: &str,
+    stored: &Stored,
+    plate: &PlatePlan,
     frame: u32,
 ) -> Result<bool> {
-    let Some(stored) = reader.read_from(pack, tier, frame)? else { return Ok(false) };
-    let Some(light) = stored.hero.as_ref().and_then(|hero| hero.light.as_ref()) else {
-        return Ok(false);
-    };
-    let drawn = AnchorMap::from_bytes(&stored.bytes).ok().map(|map| map.drawn);
-    Ok(drawn == Light::anchors_of(light).ok())
+    let Stored { pack, tier: name, .. } = *stored;
+    let Some(tier) = pack.tier(name) else { return Ok(false) };
+    let map =
+        reader.read_from(pack, name, frame)?.map(|stored| AnchorMap::from_bytes(&stored.bytes));
+    let Some(Ok(map)) = map else { return Ok(false) };
+    let mut seen = HashSet::new();
+    for &other in &plate.frames {
+        if tier.plate_of(other) == tier.plate_of(frame)
+            && tier.layer_of(other, LayerKind::Light).is_some_and(|light| seen.insert(light))
+            && let Some(stored) = reader.read_from(pack, name, other)?
+            && let Some(light) = stored.hero.as_ref().and_then(|hero| hero.light.as_ref())
+            && Light::anchors_of(light).is_ok_and(|anchors| anchors == map.drawn)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
