@@ -127,7 +127,6 @@ def build_light() -> None:
     # With the dim sun, this makes Cycles about as bright as Workbench, so the tiers do not flicker.
     scene.view_settings.exposure = 1.4
     scene.display.render_aa = "FXAA"
-    scene.display.shading.show_shadows = True
     scene.render.fps = 30
     # Debian's Blender is built without a denoiser.
     scene.cycles.use_denoising = scene.cycles.use_denoising and bool(scene.cycles.denoiser)
