@@ -22,6 +22,5 @@ pub(crate) use knots::{OffsetRanges, Probe, anchor_map, ask_anchors, offset_rang
 pub(crate) use lights::{light_count, light_size};
 pub(crate) use plan::{FrameFacts, LayerPlan, PlatePlan};
 pub(crate) use pool::LayerPool;
-pub(crate) use poses::nearest_figures;
 pub(crate) use source::{LayerSource, NoPlates};
 pub(crate) use stored::Stored;

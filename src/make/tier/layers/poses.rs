@@ -80,19 +80,6 @@ pub(super) fn span(values: impl Iterator<Item = f64> + Clone) -> f64 {
     if span > 0.0 && span.is_finite() { span } else { 1.0 }
 }
 
-/// Returns, for each frame of a plate, the frame whose figure it is to show. `values` has each frame's local
-/// variables, whose kinds are `kinds`.
-pub(crate) fn nearest_figures(
-    kinds: &[Kind],
-    values: &[Vec<f64>],
-    has_figure: &[bool],
-) -> Vec<Option<usize>> {
-    let spans = Vec::from_iter((0..kinds.len()).map(|at| span(values.iter().map(|row| row[at]))));
-    let mut tree = Poses::new(values.len(), kinds, &spans, |frame, at| values[frame][at]).tree(&[]);
-    (0..values.len()).filter(|&frame| has_figure[frame]).for_each(|frame| tree.mark(frame));
-    (0..values.len()).map(|frame| tree.to(frame).map(|found| found.point)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -109,10 +96,12 @@ mod tests {
             vec![0.0, 0.3, 2.0],
         ];
         let values = [&[wanting][..], &best_first].concat();
-        for best in 1..=values.len() {
-            let has_figure = Vec::from_iter((0..values.len()).map(|frame| frame >= best));
-            let found = nearest_figures(&kinds, &values, &has_figure)[0];
-            assert_eq!(found, (best < values.len()).then_some(best));
+        let poses =
+            Poses::new(values.len(), &kinds, &[9.0, 0.4, 1.0], |frame, at| values[frame][at]);
+        let mut tree = poses.tree(&[]);
+        for best in (1..values.len()).rev() {
+            tree.mark(best);
+            assert_eq!(tree.to(0).map(|found| found.point), Some(best));
         }
     }
 }
