@@ -4,11 +4,23 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::layers::Shared;
 use crate::pack::{Layer, LayerId};
 
 /// The number of unused decoded layers that are kept before the oldest one's memory is reused.
 const SPARE: usize = 2;
+
+/// A decoded layer, with the id by which a presenter knows that it has uploaded it already.
+#[derive(Debug)]
+pub(crate) struct Shared<T> {
+    pub id: LayerId,
+    pub decoded: Arc<T>,
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self { id: self.id, decoded: Arc::clone(&self.decoded) }
+    }
+}
 
 /// The least recently used layer comes first.
 #[derive(Default)]

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use image::RgbImage;
 
-use super::layers::{Billboard, DecodedHero, Depth, Region, Shared, draw_billboards};
+use super::cache::Shared;
+use super::layers::{Billboard, DecodedHero, Depth, Region, draw_billboards};
 use super::nudge::PatchedPlate;
 use super::planes::{NO_DIFFERENCE, Plane, Planes, ycbcr_to_rgb};
 use crate::pack::{LayerId, Nudge, Offset, Shift};

@@ -10,6 +10,7 @@ pub(crate) mod decode;
 pub(crate) mod decoded;
 pub(crate) mod encode;
 pub(crate) mod general;
+pub(crate) mod jpeg;
 pub(crate) mod layers;
 pub(crate) mod nudge;
 pub(crate) mod original;

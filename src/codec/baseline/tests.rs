@@ -1,9 +1,9 @@
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use super::*;
-use crate::codec::decode::{DecodePool, decode_baseline, decode_jpeg};
 use crate::codec::encode::{encode, encode_compactly};
 use crate::codec::general;
+use crate::codec::jpeg::{DecodePool, decode_baseline, decode_jpeg};
 
 /// Returns a random JPEG in one of the usual samplings, with anything from flat colour to harsh noise.
 fn picture(

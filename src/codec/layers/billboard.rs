@@ -2,7 +2,9 @@
 
 use image::{RgbImage, RgbaImage};
 
-use super::{Depth, Region};
+use super::bilinear::taps;
+use super::depth::Depth;
+use super::region::Region;
 
 /// A flat image that faces the camera at one depth: a figure or a sprite.
 #[derive(Clone, Copy, Debug)]
@@ -83,16 +85,4 @@ pub(super) fn sample(image: &RgbaImage, at: [f32; 2], is_smooth: bool) -> [f32; 
         let colour = image[texel.into()];
         std::array::from_fn(|channel| sum[channel] + weight * f32::from(colour[channel]))
     })
-}
-
-/// Returns the four texels of a bilinear sample, with their weights. The outermost texels repeat.
-pub(super) fn taps(size: [u32; 2], at: [f32; 2]) -> [([u32; 2], f32); 4] {
-    let [across, down] = [0, 1].map(|axis| {
-        let last = size[axis] - 1;
-        let place = (at[axis] * size[axis] as f32 - 0.5).clamp(0.0, last as f32);
-        let low = place as u32;
-        [(low, 1.0 - place.fract()), (last.min(low + 1), place.fract())]
-    });
-    [[0, 0], [1, 0], [0, 1], [1, 1]]
-        .map(|[x, y]| ([across[x].0, down[y].0], across[x].1 * down[y].1))
 }

@@ -11,8 +11,8 @@ use flate2::Compression;
 use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
-use super::billboard::taps;
-use super::take_header;
+use super::bilinear::taps;
+use super::header::take_header;
 use crate::pack::{Layer, limits};
 
 const LEVELS: usize = 256;

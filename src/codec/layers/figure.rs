@@ -7,10 +7,12 @@ use bytemuck::{Pod, Zeroable, bytes_of};
 use image::imageops::{FilterType, replace, resize};
 use image::{GrayImage, Luma, Rgb, RgbImage, Rgba, Rgba32FImage, RgbaImage};
 
+use super::billboard::Billboard;
+use super::header::take_header;
 use super::holes::filled;
-use super::{Billboard, Region, scale_between, take_header};
-use crate::codec::decode::FrameDecoder;
+use super::region::{Region, scale_between};
 use crate::codec::encode::{encode_compactly, encode_grey, encode_sharply};
+use crate::codec::jpeg::planes_of;
 use crate::codec::rect::PixelRect;
 use crate::pack::{Anchors, Layer};
 use crate::support::canvas::straight;
@@ -83,8 +85,8 @@ impl Figure {
             return Ok(Self { anchors, region, image: RgbaImage::default() });
         }
         let colour = bytes.split_off(..colour_length as usize).context("it is cut short")?;
-        let colour = FrameDecoder::whole(colour)?.to_rgb();
-        let alpha = FrameDecoder::whole(bytes)?;
+        let colour = planes_of(colour)?.to_rgb();
+        let alpha = planes_of(bytes)?;
         let is_same_size = alpha.size() == [colour.width(), colour.height()];
         ensure!(is_same_size && alpha.planes.len() == 1, "its alpha does not fit its colours");
         let alphas: [u8; 256] = std::array::from_fn(|code| alpha_of(code as u32));
@@ -120,7 +122,7 @@ fn store(image: &RgbaImage, region: Region, anchors: Anchors, quality: u8) -> Re
     }
     let colours = spread_colours(image);
     let mut colour = encode_compactly(&colours, quality)?;
-    if has_visible_errors(&FrameDecoder::whole(&colour)?.to_rgb(), image) {
+    if has_visible_errors(&planes_of(&colour)?.to_rgb(), image) {
         colour = encode_sharply(&colours, quality)?;
     }
     let (width, height) = image.dimensions();

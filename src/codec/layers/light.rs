@@ -10,10 +10,13 @@ use image::imageops::{FilterType, blur, crop_imm, resize};
 use image::{Rgb, RgbImage, Rgba, Rgba32FImage, RgbaImage};
 
 use super::billboard::{Billboard, Covered, covered, sample};
+use super::depth::Depth;
+use super::figure::Figure;
+use super::header::take_header;
 use super::holes::filled;
-use super::{Depth, Figure, Region, scale_between, take_header};
-use crate::codec::decode::FrameDecoder;
+use super::region::{Region, scale_between};
 use crate::codec::encode::encode_compactly;
+use crate::codec::jpeg::planes_of;
 use crate::codec::rect::PixelRect;
 use crate::pack::{Anchors, Layer};
 
@@ -132,7 +135,7 @@ impl Light {
         ensure!((0.0..=8.0).contains(&stops), "its range is not from 0 to 8 stops");
         let codes = match bytes {
             [] => RgbaImage::default(),
-            jpeg => FrameDecoder::whole(jpeg)?.to_rgb().convert(),
+            jpeg => planes_of(jpeg)?.to_rgb().convert(),
         };
         Ok(Self { anchors, region, stops, codes })
     }

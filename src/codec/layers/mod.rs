@@ -1,135 +1,23 @@
 //! The layers of a frame besides its plate: the plate's `depth`, and the hero's `figure` and `light`. Each module
 //! encodes and decodes one of them. `billboard` draws a figure or a sprite. docs/format.md has the formula.
 
+mod bilinear;
 mod billboard;
 mod depth;
 mod figure;
+mod header;
+mod hero;
 mod holes;
 mod light;
+mod region;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
-
-use anyhow::{Context, Result};
 pub(crate) use billboard::{Billboard, draw_billboards};
-use bytemuck::{Pod, Zeroable, pod_read_unaligned};
 pub(crate) use depth::Depth;
 pub(crate) use figure::Figure;
+pub(crate) use hero::DecodedHero;
 pub(crate) use light::{Light, PlacedLight};
-
-use super::rect::PixelRect;
-use crate::pack::{AnchorMap, Anchors, LayerId, Offset};
-
-/// The limit on how many times larger or smaller than its render a figure or a light is drawn.
-const MOST_SCALE: f32 = 8.0;
-
-/// The hero's decoded layers, and where each state of the frame has them.
-#[derive(Clone, Debug)]
-pub(crate) struct DecodedHero {
-    pub anchors: AnchorMap,
-    pub figure: Shared<Figure>,
-    pub light: Option<Shared<Light>>,
-}
-
-/// A decoded layer, with the id by which a presenter knows that it has uploaded it already.
-#[derive(Debug)]
-pub(crate) struct Shared<T> {
-    pub id: LayerId,
-    pub decoded: Arc<T>,
-}
-
-/// A rectangle in shares of the picture's width and height, which may reach outside the picture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Region {
-    /// The left and top.
-    pub corner: [f32; 2],
-    pub size: [f32; 2],
-}
-
-impl<T> Clone for Shared<T> {
-    fn clone(&self) -> Self {
-        Self { id: self.id, decoded: Arc::clone(&self.decoded) }
-    }
-}
-
-impl DecodedHero {
-    /// Returns the figure in the place of the state at this offset, or `None` if it shows nothing.
-    pub(crate) fn figure_at(&self, offset: Offset) -> Option<Billboard<'_>> {
-        self.figure.decoded.placed(self.anchors.at(offset))
-    }
-
-    /// Returns the light in the place of the state at this offset, or `None` if it changes nothing.
-    pub(crate) fn light_at(&self, offset: Offset) -> Option<PlacedLight<'_>> {
-        self.light.as_ref()?.decoded.placed(self.anchors.at(offset), self.anchors.slip)
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        let light = self.light.as_ref().map_or(0, |light| light.decoded.codes.len());
-        self.figure.decoded.image.len() + light
-    }
-}
-
-impl Region {
-    pub(crate) const WHOLE: Self = Self { corner: [0.0; 2], size: [1.0; 2] };
-
-    /// Returns the point of the picture that lies at these shares of the region.
-    pub(crate) fn point_at(self, shares: [f32; 2]) -> [f32; 2] {
-        [0, 1].map(|axis| self.corner[axis] + shares[axis] * self.size[axis])
-    }
-
-    /// Returns a point of the picture in shares of the region.
-    pub(crate) fn shares_of(self, point: [f32; 2]) -> [f32; 2] {
-        [0, 1].map(|axis| (point[axis] - self.corner[axis]) / self.size[axis])
-    }
-
-    /// Returns the pixels whose centres the region covers, on a canvas that the part `shown` of the picture fills.
-    pub(crate) fn pixels_on(self, canvas: [u32; 2], shown: Self) -> Option<PixelRect> {
-        let size = canvas.map(|side| side as f32);
-        let [start, end] = [[0.0; 2], [1.0; 2]].map(|corner| {
-            let shares = shown.shares_of(self.point_at(corner));
-            [0, 1]
-                .map(|axis| (shares[axis] * size[axis] - 0.5).ceil().clamp(0.0, size[axis]) as u32)
-        });
-        (start[0] < end[0] && start[1] < end[1]).then(|| PixelRect::between(start, end))
-    }
-
-    /// Makes the region of a rectangle of pixels, in a picture of the given size.
-    fn of_pixels(corner: [i32; 2], size: [u32; 2], picture: [u32; 2]) -> Self {
-        Self {
-            corner: [0, 1].map(|axis| corner[axis] as f32 / picture[axis] as f32),
-            size: [0, 1].map(|axis| size[axis] as f32 / picture[axis] as f32),
-        }
-    }
-
-    /// Scales the region about the point `from`, and then moves that point to `to`.
-    fn moved(self, from: [f32; 2], to: [f32; 2], scale: f32) -> Self {
-        Self {
-            corner: [0, 1].map(|axis| to[axis] + (self.corner[axis] - from[axis]) * scale),
-            size: self.size.map(|side| side * scale),
-        }
-    }
-
-    fn is_sound(self) -> bool {
-        self.corner.iter().all(|at| at.is_finite())
-            && self.size.iter().all(|side| side.is_finite() && *side >= 0.0)
-    }
-}
-
-/// Returns how many times larger the hero is at the anchors `now` than he was in a render.
-fn scale_between(rendered: Anchors, now: Anchors) -> f32 {
-    let has_depths = rendered.depth > 0.0 && now.depth > 0.0;
-    if has_depths {
-        (rendered.depth / now.depth).clamp(MOST_SCALE.recip(), MOST_SCALE)
-    } else {
-        1.0
-    }
-}
-
-/// Takes a header off the front of a layer's bytes.
-fn take_header<T: Pod>(bytes: &mut &[u8]) -> Result<T> {
-    bytes.split_off(..size_of::<T>()).map(pod_read_unaligned).context("it is cut short")
-}
+pub(crate) use region::Region;

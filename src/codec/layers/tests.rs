@@ -3,6 +3,7 @@ use image::{Rgb, RgbImage, Rgba, RgbaImage};
 use super::testing::{HERO_DEPTH, SIZE, anchors, layered, truth};
 use super::*;
 use crate::codec::decode::FrameDecoder;
+use crate::pack::Anchors;
 
 fn far_off(a: &RgbImage, b: &RgbImage, [left, top, right, bottom]: [u32; 4]) -> usize {
     let pixels = (top..bottom).flat_map(|y| (left..right).map(move |x| (x, y)));

@@ -13,6 +13,7 @@ use super::disk::Disk;
 use super::nearby::{self, MOST_FRAMES, Near, successors};
 use super::read_ahead::{ReadAheadLink, Source};
 use super::tier_chooser::TierChooser;
+use super::work::Work;
 use crate::pack::{FrameReader, HeldSpans, Pack, State, StoredFrame, StoredSound};
 use crate::playback::simulation::Position;
 
@@ -25,14 +26,6 @@ const SOUND_SECONDS: f64 = 2.0;
 const LOOP_SECONDS: f64 = 30.0;
 /// Seconds between checks of the pack for frames that have been rendered meanwhile.
 const REFRESH_INTERVAL: f64 = 1.0;
-
-/// The result of one step of the fetch or decode thread.
-#[derive(Debug, PartialEq)]
-pub(super) enum Work {
-    Done,
-    Idle,
-    Stopped,
-}
 
 pub(super) struct FetchWorker<D> {
     pack: Arc<Pack>,

@@ -15,6 +15,7 @@ pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod tier_chooser;
+mod work;
 
 pub(super) use absent::Absent;
 pub(crate) use absent::placeholder;

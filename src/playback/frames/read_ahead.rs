@@ -10,8 +10,8 @@ use std::thread::{self, Thread};
 use triple_buffer::{Input, Output, triple_buffer};
 
 use super::disk::Disk;
-use super::fetcher::Work;
 use super::forecast::{Forecast, TickSpans};
+use super::work::Work;
 use crate::pack::{FrameReader, HeldSpans, Pack, Span, State, Tier};
 use crate::playback::simulation::Position;
 

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::disk::{self, Disk, ReadQueue};
-use super::fetcher::{FetchWorker, Work};
+use super::fetcher::FetchWorker;
 use super::lookahead::{DecodeWorker, Lookahead, Unstarted};
 use super::read_ahead::ReadAheadWorker;
+use super::work::Work;
 use crate::codec::original::Original;
 use crate::codec::patch::testing::{backdrop, patch, scenery, with_square};
 use crate::pack::Outcome;

@@ -1,9 +1,9 @@
 use std::ops::Range;
 
 use super::absent::Absent;
-use super::fetcher::Work;
 use super::lookahead::Lookahead;
 use super::testing::{branching_pack, flat, open, shaded_pack};
+use super::work::Work;
 use crate::pack::State;
 use crate::pack::testing::TestPack;
 use crate::playback::simulation::Position;

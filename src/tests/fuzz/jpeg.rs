@@ -8,8 +8,8 @@ use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use super::driver::{Files, Target, files_under};
 use super::mutate::{self, pick};
-use crate::codec::decode::{DecodePool, decode_baseline, decode_jpeg};
 use crate::codec::general;
+use crate::codec::jpeg::{DecodePool, decode_baseline, decode_jpeg};
 use crate::codec::planes::Planes;
 use crate::support::panics::guarded;
 

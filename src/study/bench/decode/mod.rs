@@ -3,6 +3,7 @@
 mod report;
 mod samples;
 mod ticks;
+mod timing;
 
 use std::collections::HashSet;
 use std::time::Instant;
@@ -10,11 +11,13 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 pub(crate) use report::Report;
 use samples::{Pass, Sample, Visit};
+use timing::timed;
 
 use super::process;
 use crate::codec::baseline;
-use crate::codec::decode::{DecodePool, FrameDecoder};
+use crate::codec::decode::FrameDecoder;
 use crate::codec::decoded::DecodedFrame;
+use crate::codec::jpeg::DecodePool;
 use crate::pack::{FrameReader, HeldSpans, Pack, State, StoredFrame};
 use crate::playback::frames::successors;
 use crate::support::progress::Progress;
@@ -139,11 +142,6 @@ fn pass(
         reached_disk: from_disk.map(|count| 2 * count > walk.len()),
         samples,
     })
-}
-
-fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
-    let start = Instant::now();
-    work().map(|()| start.elapsed().as_secs_f64() * 1000.0)
 }
 
 /// Returns the frames that a bot meets if it changes control at random, and starts again at each outcome.

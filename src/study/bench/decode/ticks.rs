@@ -3,9 +3,10 @@
 use anyhow::{Context, Result};
 
 use super::samples::Visit;
-use super::timed;
-use crate::codec::decode::{DecodePool, FrameDecoder};
+use super::timing::timed;
+use crate::codec::decode::FrameDecoder;
 use crate::codec::decoded::DecodedFrame;
+use crate::codec::jpeg::DecodePool;
 use crate::pack::{FrameReader, Pack};
 use crate::playback::frames::successors;
 use crate::support::progress::Progress;
