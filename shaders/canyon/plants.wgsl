@@ -46,13 +46,14 @@ fn moved(vertex: Vertex) -> vec3f {
     return vertex.root + limb * size + sway * size;
 }
 
-// Returns how far behind a plant the seed or a sprite must be for the plant to hide it. The bridge counts as ground.
-// So does grass, but for the blades that just overlap the seed's foot: it pushes aside any that would hide more.
+// Returns how far behind a plant the seed or a sprite must be for the plant to hide it. The bridge and falling leaves
+// count as ground. So does grass, but for the blades that just overlap the seed's foot: it pushes aside any
+// that would hide more.
 fn slack(vertex: Vertex) -> f32 {
     let kind = u32(vertex.motion.x * 255.0 + 0.5);
     // The line of sight to the seed falls by 0.42 m in each metre.
     let overlap = vertex.motion.w - 0.42 * (view.along + vertex.root.z);
-    let is_ground = kind == BRIDGE || (kind == GRASS && (overlap < 0.04 || overlap > 0.2));
+    let is_ground = kind == BRIDGE || kind == DRIFTING || (kind == GRASS && (overlap < 0.08 || overlap > 0.17));
     return select(0.0, GROUND_SLACK, is_ground);
 }
 

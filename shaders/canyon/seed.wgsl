@@ -6,7 +6,8 @@
 
 // The seed spins at this share of a true roll, which would strobe at 30 frames a second.
 const ROLL = 0.36;
-const HALO = 0.85;
+const HALO = 0.8;
+const FOAM = vec3f(0.86, 0.98, 1.0);
 
 fn over(under: vec4f, colour: vec3f, alpha: f32) -> vec4f {
     return mix(under, vec4f(colour, 1.0), saturate(alpha));
@@ -41,8 +42,7 @@ fn ripples(under: vec4f, offset: vec3f) -> vec4f {
     let wake = length(offset.xz) + dot(offset.xz, heading()) * 0.55 * pace();
     let strength = beside(seed.wetness, offset.x) * ease(REACH, 0.5 * REACH, length(offset)) * ease(1.0, 0.25, wake);
     let wave = sin(wake * 27.0 + seed.position.z * 2.0);
-    let troughs = over(under, vec3f(0.05, 0.3, 0.36), 0.22 * ease(0.0, -1.0, wave) * strength);
-    return over(troughs, vec3f(0.86, 0.97, 1.0), (0.5 * ease(0.2, 1.0, wave) + 0.35 * ease(0.4, 0.15, wake)) * strength);
+    return over(under, FOAM, (0.55 * ease(0.0, 1.0, wave) + 0.25 * ease(0.4, 0.15, wake)) * strength);
 }
 
 fn splash_rings(under: vec4f, offset: vec3f) -> vec4f {
@@ -51,22 +51,16 @@ fn splash_rings(under: vec4f, offset: vec3f) -> vec4f {
     let strength = ease(0.0, 0.2, behind_front) * ease(0.8 * SPLASH_REACH, 0.4 * SPLASH_REACH, distance)
         * ease(0.0, 0.02, seed.splash_timer) * ease(SPLASH_SECONDS, 0.3 * SPLASH_SECONDS, seed.splash_timer);
     let ring = sin(behind_front * 13.0);
-    let troughs = over(under, vec3f(0.05, 0.3, 0.36), 0.25 * ease(0.0, -1.0, ring) * strength);
-    return over(troughs, vec3f(0.86, 0.97, 1.0), 0.55 * ease(0.2, 1.0, ring) * strength);
+    return over(under, FOAM, 0.55 * ease(0.2, 1.0, ring) * strength);
 }
 
-// Draws all that is soft: the pale furrow in grass, the pale middle of the glow on the ground, ripples and the halo.
+// Draws all that is soft: the pale middle of the glow on the ground, ripples and the halo.
 @fragment
 fn aura(around: Surroundings) -> @location(0) vec4f {
     let place = around.sample.xy / view.size;
     let offset = to_ground(place);
-    let ahead = dot(offset.xz, heading());
-    let aside = length(offset.xz - heading() * ahead);
-    let furrow = beside(seed.grass, 0.0) * ease(0.4, 0.1, aside) * ease(0.2, -0.2, ahead) * ease(-0.5 - 0.9 * pace(), -0.4, ahead);
-    var sum = over(vec4f(0.0), vec3f(0.42, 0.68, 0.36), 0.35 * furrow);
-
-    let pool = ease(1.35, 0.3, length(offset)) * seed.has_ground * (1.0 - 0.4 * beside(seed.grass + seed.wetness, 0.0));
-    sum = over(sum, mix(seed_colour(), vec3f(1.0), 0.72), pool * pool * (mix(0.65, 0.5, around.sun) + 0.15 * in_cave(seed.position)));
+    let pool = ease(1.25, 0.3, length(offset)) * seed.has_ground * (1.0 - 0.45 * beside(seed.grass + seed.wetness, 0.0));
+    var sum = over(vec4f(0.0), mix(seed_colour(), vec3f(1.0), 0.72), pool * pool * (mix(0.65, 0.5, around.sun) + 0.15 * in_cave(seed.position)));
     sum = splash_rings(ripples(sum, offset), offset);
 
     let depth = dot(seed.position - view.eye, view.forward);
@@ -142,7 +136,7 @@ fn place_blade(@builtin(vertex_index) index: u32, @builtin(instance_index) numbe
     let aside = (chance.x - 0.5) * 0.8;
     let right = vec2f(-heading().y, heading().x);
     let root = right * aside - heading() * behind;
-    let size = ease(0.0, 0.3, beside(seed.grass, aside) * 1.3 - chance.z) * ease(0.45 + 0.6 * pace(), 0.25 + 0.5 * pace(), behind);
+    let size = ease(0.0, 0.3, beside(seed.grass, aside) * 1.1 - 0.25 - chance.z) * ease(0.45 + 0.6 * pace(), 0.25 + 0.5 * pace(), behind);
     let corner = square_corner(index % 6u);
     let share = (f32(index / 6u) + 0.5 + 0.5 * corner.y) / 2.0;
     let away = normalize(right * aside * 5.0 + heading() * 0.45);
@@ -152,7 +146,7 @@ fn place_blade(@builtin(vertex_index) index: u32, @builtin(instance_index) numbe
     let point = middle + across * corner.x * 0.019 * (1.0 - share * share) * size;
     let glow = seed_colour() * 0.12 / (0.1 + dot(point - seed.position, point - seed.position));
     let daylight = SKYLIGHT * 1.2 + SUNLIGHT * 0.6 * sun_around(seed.position.x, 1.0);
-    let colour = mix(vec3f(0.08, 0.19, 0.03), vec3f(0.2, 0.3, 0.05), fract(chance.y * 7.0)) * (0.45 + 0.8 * share) * daylight + glow * (0.3 + chance.z);
+    let colour = mix(vec3f(0.07, 0.22, 0.05), vec3f(0.13, 0.3, 0.06), fract(chance.y * 7.0)) * (0.45 + 0.8 * share) * daylight + glow * (0.3 + chance.z);
     return Piece(view.clip_from_world * vec4f(point, 1.0), vec2f(0.0), vec4f(develop(colour), 1.0) * ease(-0.1, 0.4, share));
 }
 
@@ -176,7 +170,7 @@ fn place_spark(@builtin(vertex_index) index: u32, @builtin(instance_index) numbe
         let is_mist = number % 7u == 0u;
         let left = ease(SPLASH_SECONDS, 0.6 * SPLASH_SECONDS, seed.splash_timer) * ease(0.0, 0.02, time) * ease(-0.15, 0.0, height);
         radius = select(0.018 + 0.035 * chance.w, 0.26, is_mist) * left;
-        colour = vec4f(0.9, 0.98, 1.0, 1.0) * select(0.85, 0.1, is_mist);
+        colour = vec4f(FOAM, 1.0) * select(0.85, 0.1, is_mist);
     }
     let corner = square_corner(index);
     return Piece(view.clip_from_world * vec4f(on_billboard(point, corner * radius), 1.0), corner, colour);

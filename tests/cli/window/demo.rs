@@ -75,7 +75,7 @@ fn it_plays_live_while_it_bakes_and_then_from_its_frames() {
     assert!(some < all);
 
     let printed = exits_with(0, &mut in_workspace(&workspace, ""));
-    assert_has(&printed.stderr, &format!("{} frames at 64x36 will take", all - some));
+    assert_has(&printed.stderr, &format!("{} figures at 64x36 will take", all - some));
     for file in ["canyon-short.png", "canyon-short.wav", "canyon-short.controls"] {
         assert_has(
             &printed.stdout,
