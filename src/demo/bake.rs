@@ -14,7 +14,7 @@ const QUALITY: u8 = 74;
 const SIZES: [[u32; 2]; 4] = [[640, 360], [960, 540], [1280, 720], [1920, 1080]];
 /// A larger size is chosen only if a frame, with its share of a plate, would take no longer than this. That makes
 /// three minutes for the short canyon.
-const SECONDS_A_FRAME: f64 = 0.055;
+const SECONDS_A_FRAME: f64 = 0.09;
 /// A larger size is chosen only if its frames would take no more than this share of the free disk.
 const DISK_SHARE: f64 = 0.1;
 
@@ -128,7 +128,7 @@ mod tests {
     #[test]
     fn a_faster_machine_gets_larger_frames_and_a_slow_one_is_timed_once() {
         assert_eq!(
-            [9.0, 0.05, 0.03, 0.02, 0.01].map(|seconds| chosen(seconds, u64::MAX)),
+            [9.0, 0.08, 0.05, 0.04, 0.02].map(|seconds| chosen(seconds, u64::MAX)),
             [[640, 1], [640, 2], [960, 3], [1280, 4], [1920, 4]]
         );
     }

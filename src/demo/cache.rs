@@ -36,7 +36,7 @@ impl Cache {
             title: if is_full { "The whole canyon" } else { "The canyon" },
             canyon,
             state_budget: if is_full { 4_000_000 } else { 3_000_000 },
-            frame_budget: if is_full { 10_000 } else { 3_200 },
+            frame_budget: if is_full { 6_400 } else { 2_000 },
         })
     }
 

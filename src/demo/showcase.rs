@@ -106,7 +106,7 @@ fn the_graph_that_users_get_has_a_perfect_run() {
     cache.path = folder.path().join("canyon.muto");
     let progress = &crate::support::progress::Unwatched;
     let pack = Arc::new(cache.open_or_tabulate(progress).unwrap());
-    assert_eq!(pack.graph().about().frames, 3_200);
+    assert_eq!(pack.graph().about().frames, 2_000);
     let mut run = ControlSequence::default();
     winning_run(&pack).unwrap().into_iter().for_each(|control| run.push(control, 1));
     let mut outputs = Outputs::new(false, [&cache.path]);

@@ -48,8 +48,8 @@ pub(super) fn thinned(
 fn seed_corners(course: &Course, along: f32) -> [Vec3; 4] {
     let widest = course.half_width(along.into()) as f32 + 0.2;
     let is_in_jump =
-        |gap: &Gap| (-3.0..Gap::LENGTH + 6.0).contains(&(f64::from(along) - gap.start));
-    let highest = if course.gaps.iter().any(is_in_jump) { 2.2 } else { 1.0 };
+        |gap: &Gap| (-3.0..Gap::LENGTH + 9.0).contains(&(f64::from(along) - gap.start));
+    let highest = if course.gaps.iter().any(is_in_jump) { 3.5 } else { 1.1 };
     [[-widest, -0.8], [widest, -0.8], [-widest, highest], [widest, highest]]
         .map(|[across, height]| place(along, across, height))
 }
