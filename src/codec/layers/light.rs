@@ -39,6 +39,8 @@ const TIMES_NOISE: f32 = 3.0;
 /// which the renderer's filter and its JPEG stain with his colours.
 const MOST_ALPHA: f32 = 0.6;
 const FRINGE: u32 = 1;
+/// Nor can it be seen where the alpha varies by this much around a pixel, since taking such detail off leaves noise.
+const MOST_ALPHA_SPREAD: f32 = 0.3;
 /// A shadow fades where less than this share of the backdrop around a pixel can be seen.
 const LEAST_SEEN_AROUND: f32 = 0.04;
 /// A light that reaches the picture's edge is continued past it by this share, so that moving it leaves no gap.
@@ -222,14 +224,15 @@ fn backdrops(
     let [width, height] = [0, 1].map(|axis| {
         ((placed.region.size[axis] * size[axis] as f32).ceil() as u32).clamp(1, size[axis])
     });
-    let small = resize(&seen_part(placed, depth), width, height, FilterType::Triangle);
+    let seen = seen_part(placed, depth);
+    let pixel_size = [0, 1].map(|axis| (placed.region.size[axis] * size[axis] as f32).recip());
     let mut hidden = Vec::new();
     for Covered { pixel, in_region, .. } in covered(frame, Region::WHOLE, placed.region) {
-        let over = sample(&small, in_region, true).map(|value| value / 255.0);
-        if is_near_opaque(placed.image, in_region, [width, height]) {
+        if hides_backdrop(placed.image, in_region, [width, height]) {
             hidden.push(pixel);
             continue;
         }
+        let over = mean_over(&seen, in_region, pixel_size);
         for (value, over_value) in lit[pixel.into()].0[..3].iter_mut().zip(over) {
             *value = ((*value - over_value) / (1.0 - over[3].min(MOST_ALPHA))).clamp(0.0, 1.0);
         }
@@ -260,13 +263,27 @@ fn seen_part(billboard: Billboard, depth: Option<&Depth>) -> RgbaImage {
     image
 }
 
-/// True if any of the image's pixels is past `MOST_ALPHA` within one pixel of a smaller copy of it.
-fn is_near_opaque(image: &RgbaImage, at: [f32; 2], smaller: [u32; 2]) -> bool {
+/// Returns an image's mean, from 0 to 1, over a box about a place. Both are given in shares of the image.
+fn mean_over(image: &RgbaImage, at: [f32; 2], size: [f32; 2]) -> [f32; 4] {
+    let texel = [image.width(), image.height()].map(|side| (side as f32).recip());
+    // A box of one texel needs no spread of samples, which would blur it.
+    let spread = [0, 1].map(|axis| ((size[axis] - texel[axis]) / 2.0).clamp(0.0, size[axis] / 4.0));
+    let samples = [[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]]
+        .map(|way| sample(image, [0, 1].map(|axis| at[axis] + way[axis] * spread[axis]), true));
+    std::array::from_fn(|channel| {
+        samples.iter().map(|sample| sample[channel]).sum::<f32>() / (4.0 * 255.0)
+    })
+}
+
+/// True if the image's alpha is too high or too uneven within one pixel of a smaller copy of it.
+fn hides_backdrop(image: &RgbaImage, at: [f32; 2], smaller: [u32; 2]) -> bool {
     let size: [u32; 2] = image.dimensions().into();
     let reach = [0, 1].map(|axis| size[axis].div_ceil(smaller[axis]));
     let start =
         [0, 1].map(|axis| ((at[axis] * size[axis] as f32) as u32).saturating_sub(reach[axis]));
     let near = crop_imm(image, start[0], start[1], 2 * reach[0] + 1, 2 * reach[1] + 1);
-    image::GenericImageView::pixels(&*near)
-        .any(|(_, _, pixel)| f32::from(pixel[3]) > 255.0 * MOST_ALPHA)
+    let alphas =
+        || image::GenericImageView::pixels(&*near).map(|(_, _, pixel)| f32::from(pixel[3]) / 255.0);
+    let highest = alphas().fold(0.0, f32::max);
+    highest > MOST_ALPHA || highest - alphas().fold(1.0, f32::min) > MOST_ALPHA_SPREAD
 }

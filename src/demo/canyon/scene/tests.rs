@@ -6,7 +6,7 @@ use image::RgbImage;
 
 use super::camera::Camera;
 use super::hiding::thinned;
-use super::offscreen::Wanted;
+use super::offscreen::{Wanted, at_size};
 use super::visible::Backdrop;
 use super::*;
 use crate::codec::decode::FrameDecoder;
@@ -71,7 +71,10 @@ fn from_layers(drawn: &State, shown: &State) -> RgbImage {
     let decoded = Figure::decode(figure.bytes()).unwrap();
     let mut hiding = Depth::default();
     hiding.decode(depth.bytes()).unwrap();
-    let light = Light::encode(&bake(&[*drawn])[0], &plate, &decoded, Some(&hiding)).unwrap();
+    let half = SIZE.map(|side| side / 2);
+    let [lit, unlit] =
+        [bake(&[*drawn]).remove(0), plate.clone()].map(|picture| at_size(picture, half));
+    let light = Light::encode(&lit, &unlit, &decoded, Some(&hiding)).unwrap();
     let stored = StoredFrame {
         bytes: AnchorMap { drawn: anchors(shown), ..AnchorMap::default() }.to_bytes(),
         plate: Some(Layer::new(encode_sharply(&plate, 100).unwrap())),
