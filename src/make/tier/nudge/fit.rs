@@ -49,23 +49,47 @@ struct Neighbour<'a> {
     by: Vec2,
 }
 
+struct Fit {
+    nudge: Nudge,
+    /// The longest shift that the patch's own neighbours allow, as a share of the picture.
+    reach: f32,
+    /// True if that is short of even its nearest neighbour.
+    is_cut_short: bool,
+}
+
 /// Returns a nudge for each patch of one plate. A patch that cannot be shifted without harm gets zeros.
 pub(super) fn nudges(patches: &[Patch]) -> Vec<Nudge> {
     let members = patches
         .iter()
         .map(|patch| Some(Member { patch, outline: Outline::of_patch(&patch.picture)? }));
     let members = Vec::from_iter(members);
-    let nudge = |member: &Member| {
+    let fit = |member: &Member| {
         let is_elsewhere = |other: &&Member| other.patch.place != member.patch.place;
         let mut others = Vec::from_iter(members.iter().flatten().filter(is_elsewhere));
         others.sort_by_cached_key(|other| member.distance(other).to_bits());
         let size = size_of_picture(&member.patch.picture);
         let in_shares = |slope: [f64; 2]| [0, 1].map(|axis| slope[axis] as f32 / size[axis]);
         let nudge = Nudge { slopes: member.slopes(&others)?.map(in_shares), ..Nudge::default() };
-        let reach = member.reach(&member.neighbours(nudge, &others));
-        (reach * size.max_element() >= LEAST_REACH).then(|| nudge.within(reach))
+        let neighbours = member.neighbours(nudge, &others);
+        let reach = member.reach(&neighbours);
+        Some(Fit { nudge, reach, is_cut_short: reach < neighbours.first()?.length() })
     };
-    members.iter().map(|member| member.as_ref().and_then(nudge).unwrap_or_default()).collect()
+    let fits = Vec::from_iter(members.iter().map(|member| member.as_ref().and_then(fit)));
+    let most = reach_of_plate(&Vec::from_iter(fits.iter().flatten()));
+    let nudge = |(fit, patch): (Option<Fit>, &Patch)| {
+        let Fit { nudge, reach, .. } = fit?;
+        let pixels = reach.min(most) * size_of_picture(&patch.picture).max_element();
+        (pixels >= LEAST_REACH).then(|| nudge.within(reach.min(most)))
+    };
+    fits.into_iter().zip(patches).map(nudge).map(Option::unwrap_or_default).collect()
+}
+
+/// Returns the limit for all of a plate's patches. If most of them come to harm before their nearest neighbour, the
+/// others are taken to have passed by luck, and get no more than the middle one of those.
+fn reach_of_plate(fits: &[&Fit]) -> f32 {
+    let mut short = Vec::from_iter(fits.iter().filter(|fit| fit.is_cut_short).map(|fit| fit.reach));
+    short.sort_by(f32::total_cmp);
+    if 2 * short.len() > fits.len() { short[short.len() / 2] } else { f32::MAX }
 }
 
 impl<'a> Member<'a> {
