@@ -73,11 +73,6 @@ impl Figure {
         store(&straight(image), self.region, self.anchors, quality)
     }
 
-    /// Reads the anchors of a stored figure, and decodes nothing.
-    pub(crate) fn anchors_of(layer: &Layer) -> Result<Anchors> {
-        take_header::<Header>(&mut layer.bytes()).map(|header| header.anchors)
-    }
-
     pub(crate) fn decode(mut bytes: &[u8]) -> Result<Self> {
         let Header { anchors, region, colour_length } = take_header(&mut bytes)?;
         ensure!(anchors.is_finite() && region.is_sound(), "its place is not a number");

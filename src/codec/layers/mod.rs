@@ -19,5 +19,5 @@ pub(crate) use billboard::{Billboard, draw_billboards};
 pub(crate) use depth::Depth;
 pub(crate) use figure::Figure;
 pub(crate) use hero::DecodedHero;
-pub(crate) use light::{Light, PlacedLight};
+pub(crate) use light::Light;
 pub(crate) use region::Region;

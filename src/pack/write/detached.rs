@@ -76,11 +76,6 @@ impl DetachedTier {
         self.entries.iter().filter(|entry| !entry.is_stand_in).count()
     }
 
-    /// True if the tier has the frame, and it is no stand-in.
-    pub(crate) fn is_done(&self, frame: u32) -> bool {
-        self.find(frame).is_some_and(|entry| !entry.is_stand_in)
-    }
-
     /// Works like `Tier::layer_of`.
     pub(crate) fn layer_of(&self, frame: u32, kind: LayerKind) -> Option<LayerId> {
         Some(self.find(frame)?.layer(kind)?.layer_id())

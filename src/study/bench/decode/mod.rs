@@ -6,7 +6,6 @@ mod ticks;
 mod timing;
 
 use std::collections::HashSet;
-use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 pub(crate) use report::Report;
