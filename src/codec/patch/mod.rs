@@ -1,4 +1,4 @@
-//! Turns pictures that share a backdrop into a plate and patches. docs/patches.md explains the method.
+//! Turns pictures that share a backdrop into a plate and patches. docs/layers.md explains the method.
 
 mod backdrop;
 mod coefficients;
