@@ -257,7 +257,7 @@ fn each_offer_may_come_alone() {
         ("--no-patches", "", [false; 3]),
     ] {
         let printed = workspace.run(&command(&format!("-j 1 --where y=5..5 {options}"), words));
-        assert_eq!(printed.stderr.contains("draws no plate"), words.contains("no-plate"));
+        assert_eq!(printed.stderr.contains(r#"needs "plate" too"#), words.contains("no-plate"));
         let found = counts(&tier(&workspace), ["layered", "patches", "depths"]);
         assert_eq!(found.map(|count| count > 0), expected, "{options}{words}");
         workspace.run("tier drop game.muto --tier main --force");
@@ -287,7 +287,7 @@ fn a_bad_reply_or_a_full_disk_is_refused_with_its_cause_and_stores_nothing() {
         assert_has(&workspace.fail(&command(&format!("-j 1 {options}"), words)), cause);
     }
     assert_has(
-        &workspace.run(&command("-j 1 --estimate", "")).stderr,
+        &workspace.run(&render_command("-j 1 --estimate", "")).stderr,
         "160 figures at 128x72 will take",
     );
     assert_eq!(tier(&workspace), Value::Null);
