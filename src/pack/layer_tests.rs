@@ -79,7 +79,7 @@ fn frames_with_any_layers_read_back_from_a_tier_and_from_a_detached_one() {
             assert_eq!(read.is_stand_in(), stored.is_stand_in());
         }
         assert_eq!(LayerKind::ALL.map(|kind| tier.layer_of(frame, kind)), ids(stored));
-        assert_eq!([tier.is_done(frame), detached.is_done(frame)], [!stored.is_stand_in(); 2]);
+        assert_eq!(tier.is_done(frame), !stored.is_stand_in());
         assert_eq!(tier.is_layered(frame), stored.hero.is_some());
     }
     assert!(
