@@ -168,6 +168,8 @@ impl<D: Disk> ReadAheadWorker<D> {
         if !Arc::ptr_eq(&old_pack, pack) {
             self.reader = FrameReader::default();
             self.held = HeldSpans::default();
+            // A span names its tier by position, and the new pack may have fewer tiers.
+            self.reading = TickReads::default();
         }
         let last = self.state.replace(state);
         self.ticks_played += usize::from(last != Some(state));
