@@ -105,7 +105,12 @@ pub(crate) fn begin(
     }
     clear(&folder)?;
     let FrameOrder { frames, group_ends, shares_plates } = task.plan(wanted, &local, backdrop);
-    let groups = Vec::from_iter(group_ends.iter().filter(|_| shares_plates).map(|&end| end as u32));
+    // A job with no groups stores whole frames, but a lattice gets layers even if each plate has one frame.
+    let has_groups = shares_plates
+        || (options.patches
+            && offers_figures == Some(true)
+            && task.frames.facts(task.pack, &local).is_some());
+    let groups = Vec::from_iter(group_ends.iter().filter(|_| has_groups).map(|&end| end as u32));
     let states: Vec<u32> = frames.iter().map(|&frame| task.frames.state(frame).0).collect();
     create(&folder, spec, &states, &groups, progress).map(|job| (job, lock))
 }
