@@ -23,6 +23,8 @@ const LEAST_ALPHA_QUALITY: u8 = 85;
 /// Colour is stored at half size unless that leaves over one opaque pixel in this many off by `VISIBLE_ERROR`.
 const OPAQUE_PIXELS_FOR_ONE_ERROR: usize = 100;
 const VISIBLE_ERROR: u8 = 16;
+/// A cut that is within this share of the picture from its edge goes unnoticed.
+const UNSEEN_CUT: f32 = 0.01;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Figure {
@@ -71,6 +73,21 @@ impl Figure {
             .map(|side| (side as f32 * scale).ceil() as u32);
         let image = resize(&self.image, width, height, FilterType::Triangle);
         store(&straight(image), self.region, self.anchors, quality)
+    }
+
+    /// True if the picture's edge cut off some or all of a stored figure, and moving it to `now` would show that.
+    pub(crate) fn shows_cut(layer: &Layer, now: Anchors) -> bool {
+        let Ok(Header { anchors, region, colour_length }) = take_header(&mut layer.bytes()) else {
+            return false;
+        };
+        (0..2).any(|axis| {
+            let [start, end] = match colour_length {
+                0 => [anchors.figure[axis]; 2],
+                _ => [region.corner[axis], region.corner[axis] + region.size[axis]],
+            };
+            let moved = now.figure[axis] - anchors.figure[axis];
+            (start < 0.0 && moved > UNSEEN_CUT) || (end > 1.0 && moved < -UNSEEN_CUT)
+        })
     }
 
     pub(crate) fn decode(mut bytes: &[u8]) -> Result<Self> {

@@ -91,6 +91,22 @@ fn a_glow_is_taken_off_the_light_and_an_unseen_hero_has_empty_layers() {
 }
 
 #[test]
+fn a_figure_that_the_edge_cut_shows_that_only_when_moved_inward() {
+    let hero = RgbaImage::from_pixel(10, 30, Rgba([200, 30, 30, 255]));
+    let shows_cut = |image: &RgbaImage, left, drawn: Anchors, now| {
+        Figure::shows_cut(
+            &Figure::encode(image, [left, 30], SIZE, drawn, 90).unwrap(),
+            anchors(now),
+        )
+    };
+    assert!(shows_cut(&hero, 150, anchors(160), 100));
+    assert!(!shows_cut(&hero, 150, anchors(160), 164));
+    assert!(!shows_cut(&hero, 140, anchors(145), 100));
+    assert!(shows_cut(&RgbaImage::new(1, 1), 0, anchors(200), 100), "he was outside the picture");
+    assert!(!shows_cut(&RgbaImage::new(1, 1), 0, anchors(80), 100), "he was invisible");
+}
+
+#[test]
 fn depth_hides_nothing_that_is_nearer_and_all_that_is_well_behind_in_any_unit() {
     let mut random = fastrand::Rng::with_seed(29);
     for [unit, origin] in [[1.0, 0.0], [0.001, 0.0], [500.0, 0.0], [1.0, 10_000.0]] {

@@ -263,9 +263,11 @@ impl Drawn {
         Ok(Self { image, rect, covered })
     }
 
-    /// True if the hero reaches a side of the rectangle that is not the picture's edge.
+    /// True if the hero reaches a side of the rectangle that is not the picture's edge, or may lie outside it.
     fn may_be_cut(&self, size: [u32; 2]) -> bool {
-        let Self { rect, covered: Some(covered), .. } = self else { return false };
+        let Self { rect, covered: Some(covered), .. } = self else {
+            return self.rect.size() != size;
+        };
         (0..2).any(|axis| {
             (rect.start()[axis] > 0 && covered.start()[axis] == rect.start()[axis])
                 || (rect.end()[axis] < size[axis] && covered.end()[axis] == rect.end()[axis])

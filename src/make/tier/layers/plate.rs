@@ -8,7 +8,7 @@ use super::light_tree::light_tree;
 use super::nearest::Nearest;
 use super::plan::PlatePlan;
 use super::stored::Existing;
-use crate::codec::layers::Light;
+use crate::codec::layers::{Figure, Light};
 use crate::pack::{AnchorMap, Anchors, HeroLayers, Layer, LayerId, StoredFrame};
 
 /// A plate and its depth, as they are stored.
@@ -114,17 +114,30 @@ impl<'a> PlateLayers<'a> {
 
     /// Gives each frame its own figure or else the nearest, and the nearest light. Returns those to be stored.
     pub(super) fn settle(&mut self) -> Vec<(u32, StoredFrame)> {
-        let mut figures =
-            self.plan.poses.tree(&Vec::from_iter(self.slots.iter().map(Slot::anchors)));
-        self.with_figures().into_iter().for_each(|at| figures.mark(at));
+        let anchors = Vec::from_iter(self.slots.iter().map(Slot::anchors));
+        let mut figures = self.plan.poses.tree(&anchors);
+        // A figure that the picture's edge has cut must not stand in for a hero who is further inside.
+        let mut uncut = self.plan.poses.tree(&anchors);
+        let middle = Anchors { figure: [0.5; 2], ..Anchors::default() };
+        for (at, slot) in self.slots.iter().enumerate() {
+            let Some(figure) = &slot.figure else { continue };
+            figures.mark(at);
+            if !Figure::shows_cut(figure, middle) {
+                uncut.mark(at);
+            }
+        }
         let mut changed = Vec::new();
-        for at in 0..self.slots.len() {
+        for (at, &now) in anchors.iter().enumerate() {
             let slot = &self.slots[at];
-            let nearest = figures.to(at).filter(|_| slot.figure.is_some() || !slot.keeps_picture);
-            let Some(figure) = nearest.and_then(|found| self.slots[found.point].figure.as_ref())
+            let nearest = |tree: &Nearest| self.slots[tree.to(at)?.point].figure.as_ref();
+            let Some(mut figure) =
+                nearest(&figures).filter(|_| slot.figure.is_some() || !slot.keeps_picture)
             else {
                 continue;
             };
+            if slot.figure.is_none() && Figure::shows_cut(figure, now) {
+                figure = nearest(&uncut).unwrap_or(figure);
+            }
             let frame = self.frame(at, figure, slot.figure.is_none());
             if slot.is_unsent || !slot.shown.as_ref().is_some_and(|shown| are_same(shown, &frame)) {
                 changed.push((self.plan.frames[at], frame.clone()));
