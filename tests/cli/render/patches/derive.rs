@@ -64,7 +64,7 @@ fn a_table_in_any_order_gets_a_plate_for_each_backdrop() {
     assert!(report["lowest_psnr"].as_f64().unwrap() > 45.0, "{report}");
     assert_eq!(
         [&before["format"], &workspace.run("info game.muto --json").json()["format"]],
-        [5, 5]
+        [6, 6]
     );
     assert_has(&workspace.run("info game.muto").stdout, "5 plates (");
     assert_alike(&pictures(&workspace, "light"), &wanted);
