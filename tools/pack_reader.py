@@ -62,7 +62,8 @@ def sections(path: Path) -> dict[str, bytes]:
 def read_tier(pack: Path, name: str) -> dict[int, Frame]:
     tiers = tomllib.loads((pack / "manifest.toml").read_text())["tiers"]
     number = next(tier["first_segment"] for tier in tiers if tier["name"] == name)
-    folder, frames = pack / "tiers" / name, {}
+    folder = pack / "tiers" / name
+    frames: dict[int, Frame] = {}
     while (path := folder / f"{number:08}.index").exists():
         segment = sections(path)
         for at, entry in enumerate(struct.iter_unpack("<5I2H", segment["entries"])):
