@@ -20,8 +20,9 @@ const CELL: u32 = PIECE_GRID / SMALLER;
 /// cause smaller changes.
 const CHANGED_MEAN: i32 = 4;
 const CHANGED_PIXEL: u8 = 32;
-/// The unchanged rim around a change, in pixels, for the first try and for a second.
-const RIMS: [u32; 2] = [16, 64];
+/// The unchanged rim around a change, in pixels, for the first try and for a second. Light that bounces off the hero
+/// fades slowly, and is still seen a little way past where the small render shows it.
+const RIMS: [u32; 2] = [32, 64];
 /// A border with more than this share of the picture would save too little.
 const LARGEST_SHARE: f64 = 0.6;
 /// A group stops asking for small renders once this many have given no border, and none has given one.
