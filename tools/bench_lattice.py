@@ -95,7 +95,7 @@ def compare_all(binary: str, budget: str, game: list[str]) -> None:
 
 
 def demo(binary: str) -> None:
-    """The demo's first bake, beside the other algorithms at its budget of frames"""
+    """The demo's first bake, beside the other algorithms at 20,000 frames"""
     os.environ["XDG_CACHE_HOME"] = str(Path("cache").resolve())
     cost, game = cost_of(binary, "demo", "--no-window"), ["--game=canyon-short"]
     pack = Path("cache/mutoscope/canyon-short.muto")
@@ -104,8 +104,7 @@ def demo(binary: str) -> None:
     tier = info["tiers"][0]
     print(f"Baked at {tier['width']}x{tier['height']} in {cost['seconds']:.0f} s", end=", ")
     print(f"with {cost['megabytes']:.0f} MB of memory, into {size / 1e6:.0f} MB")
-    print(f"{tier['nudged']} of {tier['patches']} patches are nudged")
-    options = [f"--frame-budget={info['frames']}", *game]
+    options = ["--frame-budget=20000", *game]
     others = [tabulate(binary, each, options) for each in ("bfs+", "sections")]
     compare(binary, [*others, Graph("lattice", pack, {})], game)
 
@@ -122,7 +121,7 @@ def glider(binary: str) -> None:
 
 
 def canyon(binary: str) -> None:
-    """The whole canyon at the budgets of `demo --full`, and at a tenth of them"""
+    """The whole canyon with the states of `demo --full` and 64,000 frames, and a tenth of both"""
     game = ["--game=canyon"]
     small, large = (
         [f"--budget={4_000_000 // part}", f"--frame-budget={64_000 // part}", *game]

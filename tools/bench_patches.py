@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Measures plates and patches against whole frames: bytes beside quality, render time, and play.
+"""Measures plates and patches against whole frames: bytes beside quality, and render time.
 
 It needs Linux, Python 3.11 with NumPy and Pillow, and Blender for the tutorial. Quality is luma
 PSNR against frames of JPEG quality 100: over the whole picture, and over the pixels that differ
-from the empty plate by more than 2, which the player changes. Bytes include the plates.
+from the empty plate by more than 2, which the hero changes. Bytes include the plates.
 The part `balls` pans over the picture that PHOTOGRAPH names, which must be 1280x720 or larger.
 """
 
@@ -14,7 +14,6 @@ import itertools
 import json
 import math
 import os
-import statistics
 import sys
 import tempfile
 from collections import defaultdict
@@ -26,7 +25,6 @@ from PIL import Image, ImageDraw
 from scale_pack import run
 
 CHANGED = 2
-FULL_HD = "1920x1080"
 Report = dict[str, Any]
 
 
@@ -98,10 +96,10 @@ def spread(items: list[Any], count: int) -> list[Any]:
 
 
 def demo(binary: str, samples: int) -> None:
-    """The demo as whole frames of quality 74, and `tier derive --patches` of that"""
+    """The canyon as whole frames of quality 74, and `tier derive --patches` of that"""
     pack = Pack(binary, "demo", ["--game=canyon-short"]).tabulate(12_000)
     groups = spread([group for group in pack.groups() if len(group) >= 4], samples)
-    whole = pack.render("whole", [], "--size=640x360", "--quality=74", "--no-patches")
+    whole = pack.render("whole", groups, "--size=640x360", "--quality=74", "--no-patches")
     derive = "--from=whole", "--tier=derived", "--patches", "--json"
     derived = pack.ask("tier", "derive", pack.path, *derive)
     pack.render_references(groups, "640x360")
@@ -133,22 +131,12 @@ def balls(binary: str, samples: int) -> None:
     )
 
 
-def dense(binary: str, samples: int) -> None:
-    """The canyon at 640x360 and quality 90, with 96 frames on a plate"""
-    pack = Pack(binary, "dense", ["--game=canyon-short"]).tabulate(60_000)
-    groups = [spread(group, 96) for group in pack.groups() if len(group) >= 96]
-    groups = spread(groups, samples)
-    whole = pack.render("whole", groups, "--size=640x360", "--no-patches")
-    patched = pack.render("patches", groups, "--size=640x360")
-    pack.render_references(groups, "640x360")
-    pack.compare(whole, patched, groups)
-
-
 def tutorial(binary: str, samples: int) -> None:
     """The tutorial's game in Cycles, at its own budget, and at ten times that"""
     run(binary, "starter", ".")
     run("blender", "-b", "--factory-startup", "-P", Path("build_scene.py").resolve())
-    cycles = "-j 1 -- blender -b scene.blend -P blender_adapter.py -- --engine cycles --samples 8"
+    cycles = "-j 1 -- blender -b scene.blend -P blender_adapter.py --"
+    cycles += " --engine cycles --samples 8 --no-layers"
     for budget, count in (1000, samples // 2), (10_000, samples // 6):
         pack = Pack(binary, f"lane-{budget}", cycles.split())
         pack.tabulate(budget, ["--", "python3", "game.py"])
@@ -159,67 +147,13 @@ def tutorial(binary: str, samples: int) -> None:
         pack.compare(whole, patched, groups)
 
 
-def full(binary: str, samples: int) -> None:
-    """The whole canyon at 1920x1080 and quality 90, at the budget of `demo --full`"""
-    pack = Pack(binary, "full", ["--game=canyon"]).tabulate(40_000)
-    every = pack.groups()
-    groups = spread(every, 4 * samples)
-    pack.render("patches", groups, f"--size={FULL_HD}")
-    tier = pack.ask("info", pack.path, "--json")["tiers"][0]
-    frames = sum(map(len, every))
-    size = tier["plate_bytes"] * len(every) / len(groups)
-    size += (tier["patch_bytes"] + tier["whole_bytes"]) * frames / tier["frames"]
-    print(f"  {size / 1e9:.2f} GB for {frames} frames, by {len(groups)} of {len(every)} groups")
-    groups = spread([group for group in groups if len(group) >= 4], samples // 2)
-    whole = pack.render("whole", groups, f"--size={FULL_HD}", "--no-patches")
-    patched = pack.render("same", groups, f"--size={FULL_HD}")
-    pack.render_references(groups, FULL_HD)
-    pack.compare(whole, patched, groups)
-
-
-def play(binary: str, samples: int) -> None:
-    """`bench play` at 1920x1080, branching three ways on every tick, with the pack evicted"""
-    source = Pack(binary, "source", ["--game=canyon-short"]).tabulate(12_000)
-    ticks = spread([spread(group, 3) for group in source.groups() if len(group) >= 9], 8 * samples)
-    states = csv.DictReader(run(binary, "export", source.path).splitlines())
-    names = source.ask("info", source.path, "--json")["variables"]
-    values = {row["frame"]: row for row in frames_table(source)}
-    with open("ticks.csv", "w", newline="") as file:
-        table, start = csv.writer(file), next(states)
-        table.writerow(["state", "on_none", "on_left", "on_right", *names])
-        for tick, frames in enumerate(ticks):
-            for way, frame in enumerate(frames):
-                row = start | values[str(frame)]
-                following = [(tick + 1) % len(ticks) * 3 + way for way in range(3)]
-                table.writerow([3 * tick + way, *following, *(row[name] for name in names)])
-    packs = [Pack(binary, name, source.game) for name in ("whole", "patches")]
-    for pack, options in zip(packs, (["--no-patches"], []), strict=True):
-        run(binary, "import", "ticks.csv", "-o", pack.path)
-        pack.render("main", [], f"--size={FULL_HD}", *options)
-    runs = [[play_evicted(pack, len(ticks) / 30) for pack in packs] for _ in range(9)]
-    for pack, reports in zip(packs, zip(*runs, strict=True), strict=True):
-        cores = statistics.median(report["cpu_cores"] for report in reports)
-        late = [report["late"] for report in reports]
-        print(f"  {pack.path.stem:8} {cores:.0%} of a core; late of {len(ticks)}: {late}")
-    ratio = statistics.median(patched["cpu_cores"] / whole["cpu_cores"] for whole, patched in runs)
-    print(f"  {ratio:.2f} of the CPU")
-
-
 def frames_table(pack: Pack) -> list[dict[str, str]]:
     listed = run(pack.binary, "frames", "export", pack.path, "--tier=none")
     return list(csv.DictReader(listed.splitlines()))
 
 
-def play_evicted(pack: Pack, seconds: float) -> Report:
-    """Once through, so that every frame comes from the disk."""
-    for path in filter(Path.is_file, pack.path.rglob("*")):
-        with path.open("rb") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    return pack.ask("bench", "play", pack.path, f"--seconds={seconds}", "--json")
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (demo, balls, dense, tutorial, play, full)}
+    parts = {part.__name__: part for part in (demo, balls, tutorial)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=parts, action="append", help="default: all")
     parser.add_argument("--samples", type=int, default=12, help="groups, spread along the level")

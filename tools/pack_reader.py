@@ -10,7 +10,7 @@ import numpy
 import tomllib
 from PIL import Image
 
-WITHDRAWN_CODEC, JPEG_CODEC, PATCH_CODEC = range(3)
+WITHDRAWN_CODEC, JPEG_CODEC, PATCH_CODEC, LAYERED_CODEC = range(4)
 # A plane is a NumPy array with a row of samples for each row of pixels.
 Plane = Any
 
@@ -31,8 +31,11 @@ class Extent:
 class Frame:
     own: Extent
     plate: Extent | None
+    is_layered: bool
 
     def luma(self) -> Plane:
+        if self.is_layered:
+            raise ValueError("only the plate of a layered frame can be read")
         if self.plate is None:
             return luma_of(self.own.read())
         picture, patch = luma_of(self.plate.read()), self.own.read()
@@ -69,13 +72,13 @@ def read_tier(pack: Path, name: str) -> dict[int, Frame]:
         for at, entry in enumerate(struct.iter_unpack("<5I2H", segment["entries"])):
             frame, shard, offset, length, _, codec, _ = entry
             file, plate = folder / f"{shard:08}.shard", None
-            if codec == PATCH_CODEC:
+            if codec in (PATCH_CODEC, LAYERED_CODEC):
                 plate = Extent(file, *struct.unpack_from("<2I", segment["plates"], 12 * at))
             elif codec == WITHDRAWN_CODEC:
                 frames.pop(frame, None)
                 continue
             elif codec != JPEG_CODEC:
-                raise ValueError(f"{path}: frame {frame} is neither whole nor a patch")
-            frames[frame] = Frame(Extent(file, offset, length), plate)
+                raise ValueError(f"{path}: frame {frame} has the unknown codec {codec}")
+            frames[frame] = Frame(Extent(file, offset, length), plate, codec == LAYERED_CODEC)
         number += 1
     return frames
