@@ -62,11 +62,15 @@ impl Turn<'_> {
         }
         let started = Instant::now();
         let plate = self.light_plate.as_ref().context("the lights have no plate")?;
+        let mut depth = None;
+        if let Some(layer) = &layers.scenery.depth {
+            depth.insert(Depth::default()).decode(layer.bytes())?;
+        }
         let lights = crew.share(worker, chosen, &common.light_pace, |worker, batch| {
             let frames = Vec::from_iter(batch.iter().map(|&at| plan.frames[at]));
             let pictures = common.source.light_frames(worker, &frames)?;
             let encode = |(picture, &at): (RgbImage, &usize)| {
-                encode_light(&picture, plate, layers, at)
+                encode_light(&picture, plate, depth.as_ref(), layers, at)
                     .with_context(|| format!("the light of frame {}", plan.frames[at]))
             };
             pictures.into_par_iter().zip(batch).map(encode).collect()
@@ -90,6 +94,7 @@ impl Turn<'_> {
 fn encode_light(
     picture: &RgbImage,
     plate: &RgbImage,
+    depth: Option<&Depth>,
     layers: &PlateLayers,
     at: usize,
 ) -> Result<Arc<Layer>> {
@@ -101,11 +106,7 @@ fn encode_light(
     let (width, height) = picture.dimensions();
     let shrunk = (plate.dimensions() != (width, height))
         .then(|| resize(plate, width, height, FilterType::Triangle));
-    let mut depth = None;
-    if let Some(layer) = &layers.scenery.depth {
-        depth.insert(Depth::default()).decode(layer.bytes())?;
-    }
-    Light::encode(picture, shrunk.as_ref().unwrap_or(plate), &figure, depth.as_ref())
+    Light::encode(picture, shrunk.as_ref().unwrap_or(plate), &figure, depth)
 }
 
 fn stored_plate(layers: &PlateLayers) -> Result<RgbImage> {
