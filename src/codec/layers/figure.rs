@@ -11,6 +11,7 @@ use super::billboard::Billboard;
 use super::header::take_header;
 use super::holes::filled;
 use super::region::{Region, scale_between};
+use crate::codec::colour::distance;
 use crate::codec::encode::{encode_compactly, encode_grey, encode_sharply};
 use crate::codec::jpeg::planes_of;
 use crate::codec::rect::PixelRect;
@@ -161,8 +162,7 @@ fn spread_colours(image: &RgbaImage) -> RgbImage {
 
 fn has_visible_errors(decoded: &RgbImage, image: &RgbaImage) -> bool {
     let opaque = || image.pixels().zip(decoded.pixels()).filter(|(pixel, _)| pixel[3] == 255);
-    let is_off =
-        |(a, b): &(&Rgba<u8>, &Rgb<u8>)| (0..3).any(|at| a[at].abs_diff(b[at]) > VISIBLE_ERROR);
+    let is_off = |(a, b): &(&Rgba<u8>, &Rgb<u8>)| distance([a[0], a[1], a[2]], b.0) > VISIBLE_ERROR;
     opaque().filter(is_off).count() * OPAQUE_PIXELS_FOR_ONE_ERROR > opaque().count()
 }
 
