@@ -4,6 +4,7 @@ mod anchors;
 mod build_record;
 #[cfg(unix)]
 mod bus_error;
+mod chords;
 mod columns;
 mod container;
 mod cues;
@@ -47,6 +48,7 @@ pub(crate) mod write;
 
 pub(crate) use anchors::{AnchorMap, Anchors, Knot};
 pub(crate) use build_record::BuildRecord;
+pub(crate) use chords::Chords;
 pub(crate) use columns::BLOCK_STATES;
 pub(crate) use cues::{Cues, LoopGain, TrackPosition};
 pub use description::Kind;
