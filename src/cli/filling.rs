@@ -87,13 +87,13 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
         return print_json(report);
     }
     let Report { tier, frames, total_frames, seconds, .. } = report;
-    let made = match report.rendered_figures {
-        0 => counted(report.rendered, "frame"),
-        figures => format!(
+    let made = match [report.rendered_plates, report.rendered_lights] {
+        [0, 0] => counted(report.rendered, "frame"),
+        [plates, lights] => format!(
             "{}, {} and {}",
-            counted(report.rendered_plates, "plate"),
-            counted(figures, "figure"),
-            counted(report.rendered_lights, "light")
+            counted(plates, "plate"),
+            counted(report.rendered, "figure"),
+            counted(lights, "light")
         ),
     };
     let done = match report.rendered {

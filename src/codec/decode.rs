@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::cache::LayerCache;
 use super::decoded::{DecodedFrame, DecodedPiece};
-use super::jpeg::{DecodePool, decode_jpeg, planes_of};
+use super::jpeg::{DecodePool, decode_jpeg};
 use super::layers::{DecodedHero, Depth, Figure, Light};
 use super::planes::Planes;
 use crate::pack::{AnchorMap, HeroLayers, Layer, StoredFrame};
@@ -58,11 +58,6 @@ impl FrameDecoder {
     pub(crate) fn picture(&mut self, stored: &StoredFrame) -> Result<DecodedFrame> {
         let mut decoded = DecodedFrame::default();
         self.decode(stored, None, &mut decoded).map(|()| decoded)
-    }
-
-    /// Decodes one JPEG that needs no plate: a whole frame, or a plate or a piece by itself.
-    pub(crate) fn whole(jpeg: &[u8]) -> Result<Planes> {
-        planes_of(jpeg)
     }
 
     /// Forgets which layers have been decoded, but keeps their memory for reuse.

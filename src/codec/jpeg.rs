@@ -14,7 +14,7 @@ use crate::support::panics::guarded;
 const MOST_THREADS: usize = 8;
 
 /// Decodes a JPEG into new memory, on the calling thread.
-pub(super) fn planes_of(jpeg: &[u8]) -> Result<Planes> {
+pub(crate) fn planes_of(jpeg: &[u8]) -> Result<Planes> {
     let mut planes = Planes::default();
     decode_jpeg(jpeg, None, &mut planes).map(|()| planes)
 }

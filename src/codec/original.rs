@@ -5,6 +5,7 @@ use image::RgbImage;
 
 use super::decode::FrameDecoder;
 use super::encode::{encode, encode_compactly};
+use super::jpeg::planes_of;
 use super::planes::Planes;
 use crate::pack::{StoredFrame, limits};
 
@@ -47,7 +48,7 @@ impl Original {
 /// Encodes at quality 95, or at 100 if noise or hard edges would bring the PSNR below 40 dB.
 fn encode_faithfully(image: &RgbImage) -> Result<Vec<u8>> {
     let encoded = encode(image, FAITHFUL_QUALITY)?;
-    let decoded = FrameDecoder::whole(&encoded)?;
+    let decoded = planes_of(&encoded)?;
     if is_faithful(&decoded, image) { Ok(encoded) } else { encode(image, 100) }
 }
 

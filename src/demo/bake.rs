@@ -30,7 +30,13 @@ pub(super) fn baked(pack: &Pack) -> u32 {
 }
 
 fn options(size: [u32; 2]) -> Options {
-    Options { size: Some(size), quality: QUALITY, check_states: Some(0), ..Options::new(TIER) }
+    Options {
+        size: Some(size),
+        quality: QUALITY,
+        check_states: Some(0),
+        in_one_round: true,
+        ..Options::new(TIER)
+    }
 }
 
 /// Chooses the size of the frames by timing a few of them. A bake that has begun keeps its size.

@@ -109,7 +109,7 @@ fn layers_and_anchors_are_written_once_however_often_their_frames_are() {
 }
 
 #[test]
-fn a_stand_in_replaces_a_done_frame_only_if_that_is_marked_for_redo_and_the_mark_stays() {
+fn a_stand_in_replaces_a_done_frame_only_if_that_is_marked_for_redo_and_then_clears_the_mark() {
     let pack = lone_states(3);
     let mut late = main_writer(&pack);
     let mut writer = main_writer(&pack);
@@ -123,7 +123,7 @@ fn a_stand_in_replaces_a_done_frame_only_if_that_is_marked_for_redo_and_the_mark
     for _ in 0..=MOST_SEGMENTS {
         commit(&mut writer, vec![stand_in(8); 3]);
     }
-    assert_eq!((figures(&pack), pack.reopen().tiers()[0].to_redo()), (vec![1, 8, 8], vec![1]));
+    assert_eq!((figures(&pack), pack.reopen().tiers()[0].to_redo()), (vec![1, 8, 8], vec![]));
     commit(&mut writer, [own(1), own(9)]);
     assert_eq!((figures(&pack), pack.reopen().tiers()[0].to_redo()), (vec![1, 9, 8], vec![]));
 }

@@ -78,7 +78,9 @@ impl Segment {
         let record = self.file.items(&self.entries)[at];
         let plate = self.item(&self.plates, at).unwrap_or_default();
         let others = self.item(&self.layers, at).unwrap_or_default();
-        let extents = [plate, others.depth, others.figure, others.light];
+        // The format has a reader ignore a depth that has no plate.
+        let depth = if plate.length > 0 { others.depth } else { Extent::default() };
+        let extents = [plate, depth, others.figure, others.light];
         let layers = extents.map(|extent| (extent.length > 0).then_some(extent));
         let has_figure = others.figure.length > 0;
         let is_patch = plate.length > 0 && !has_figure;
@@ -209,11 +211,11 @@ impl Tier {
         self.segments.iter().rev().find_map(verdict).unwrap_or(false)
     }
 
-    /// True if a `--redo` has yet to replace the frame's picture. A stand-in does not clear the mark.
+    /// True if a `--redo` has yet to replace the frame's picture.
     pub(crate) fn is_marked_for_redo(&self, frame: u32) -> bool {
         let verdict = |segment: &Segment| match segment.redo().binary_search(&frame) {
             Ok(_) => Some(true),
-            Err(_) => segment.find(frame).filter(|entry| !entry.is_stand_in).map(|_| false),
+            Err(_) => segment.find(frame).map(|_| false),
         };
         self.has(frame) && self.segments.iter().rev().find_map(verdict).unwrap_or(false)
     }

@@ -26,6 +26,8 @@ const OPAQUE_PIXELS_FOR_ONE_ERROR: usize = 100;
 const VISIBLE_ERROR: u8 = 16;
 /// A cut that is within this share of the picture from its edge goes unnoticed.
 const UNSEEN_CUT: f32 = 0.01;
+/// The most by which rounding takes a region's end off the picture's edge.
+const ROUNDING: f32 = 1e-6;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Figure {
@@ -59,9 +61,13 @@ impl Figure {
         let Some(seen) = PixelRect::around(render.enumerate_pixels().filter_map(is_seen)) else {
             return store(&RgbaImage::default(), Region::default(), anchors, quality);
         };
-        // A transparent rim lets the outline move by a part of a pixel.
-        let mut image = RgbaImage::new(seen.width + 2, seen.height + 2);
-        let start = seen.start().map(|pixels| pixels as i32 - 1);
+        // A transparent rim lets the outline move by a part of a pixel. It ends at the picture's edge, so that the
+        // figure fits any texture that holds its plate.
+        let start = [0, 1].map(|axis| (seen.start()[axis] as i32 - 1).max(-(corner[axis] as i32)));
+        let end =
+            |axis: usize| (seen.end()[axis] + 1).min(picture[axis].saturating_sub(corner[axis]));
+        let [width, height] = [0, 1].map(|axis| end(axis).saturating_add_signed(-start[axis]));
+        let mut image = RgbaImage::new(width, height);
         replace(&mut image, render, (-start[0]).into(), (-start[1]).into());
         let corner = [0, 1].map(|axis| corner[axis] as i32 + start[axis]);
         let region = Region::of_pixels(corner, image.dimensions().into(), picture);
@@ -87,8 +93,13 @@ impl Figure {
                 _ => [region.corner[axis], region.corner[axis] + region.size[axis]],
             };
             let moved = now.figure[axis] - anchors.figure[axis];
-            (start < 0.0 && moved > UNSEEN_CUT) || (end > 1.0 && moved < -UNSEEN_CUT)
+            (start <= 0.0 && moved > UNSEEN_CUT) || (end > 1.0 - ROUNDING && moved < -UNSEEN_CUT)
         })
+    }
+
+    /// Reads the anchors of a stored figure, and decodes nothing.
+    pub(crate) fn anchors_of(layer: &Layer) -> Result<Anchors> {
+        take_header::<Header>(&mut layer.bytes()).map(|header| header.anchors)
     }
 
     pub(crate) fn decode(mut bytes: &[u8]) -> Result<Self> {

@@ -107,6 +107,16 @@ fn a_figure_that_the_edge_cut_shows_that_only_when_moved_inward() {
 }
 
 #[test]
+fn a_figure_is_never_larger_than_its_picture_even_at_the_limit_of_a_frame() {
+    let picture = [crate::pack::limits::FRAME_SIDE, 2];
+    let render = RgbaImage::from_pixel(picture[0], picture[1], Rgba([200, 30, 30, 255]));
+    let layer = Figure::encode(&render, [0; 2], picture, anchors(80), 90).unwrap();
+    let figure = Figure::decode(layer.bytes()).unwrap();
+    assert_eq!(figure.image.dimensions(), render.dimensions());
+    assert_eq!(figure.region, Region::WHOLE);
+}
+
+#[test]
 fn depth_hides_nothing_that_is_nearer_and_all_that_is_well_behind_in_any_unit() {
     let mut random = fastrand::Rng::with_seed(29);
     for [unit, origin] in [[1.0, 0.0], [0.001, 0.0], [500.0, 0.0], [1.0, 10_000.0]] {

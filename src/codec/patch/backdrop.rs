@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::coefficients::{blocks_of, tables_of};
 use super::ghost::remove_ghosts;
 use super::samples::Samples;
-use crate::codec::decode::FrameDecoder;
+use crate::codec::jpeg::planes_of;
 use crate::codec::original::is_faithful;
 use crate::codec::planes::Planes;
 use crate::pack::Layer;
@@ -26,7 +26,7 @@ impl Backdrop {
     /// Makes a plate from a picture that shows nothing that local variables move.
     pub(crate) fn new(original: Samples) -> Result<Self> {
         let jpeg = original.to_jpeg()?;
-        let decoded = FrameDecoder::whole(&jpeg)?;
+        let decoded = planes_of(&jpeg)?;
         if original.is_faithful && !is_faithful(&decoded, &original.planes.to_rgb()) {
             return Self::new(Samples { tables: tables_of(100), is_faithful: false, ..original });
         }

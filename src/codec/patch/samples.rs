@@ -5,7 +5,7 @@ use image::RgbImage;
 use libjpeg_turbo_rs::encode::color::rgb_to_ycbcr_row;
 
 use super::coefficients::{Table, encode_planes, tables_in, tables_of};
-use crate::codec::decode::FrameDecoder;
+use crate::codec::jpeg::planes_of;
 use crate::codec::original::{FAITHFUL_QUALITY, Original};
 use crate::codec::planes::{Plane, Planes};
 use crate::codec::rect::PixelRect;
@@ -36,7 +36,7 @@ impl Samples {
 
     /// Decodes a whole frame.
     pub(crate) fn of_stored(stored: &StoredFrame) -> Result<Self> {
-        let planes = FrameDecoder::whole(&stored.bytes)?;
+        let planes = planes_of(&stored.bytes)?;
         let is_quantised = tables_in(&stored.bytes).is_some();
         Ok(Self { is_quantised, ..Self::of_decoded(planes, &stored.bytes) })
     }

@@ -7,6 +7,7 @@ use libjpeg_turbo_rs::{PixelFormat, Subsampling};
 use super::testing::{backdrop, patch, scenery, with_square};
 use super::*;
 use crate::codec::decode::FrameDecoder;
+use crate::codec::jpeg::planes_of;
 use crate::codec::original::Original;
 use crate::codec::rect::PixelRect;
 use crate::pack::{Layer, Piece, StoredFrame, limits};
@@ -172,7 +173,7 @@ fn a_plate_that_keeps_a_part_of_the_hero_says_so_and_still_decodes() {
     let swelling = median(5, |at| {
         with_square(ground.clone(), [60 - 4 * at, 40 - 4 * at, 16 + 8 * at], [255; 3])
     });
-    let plate = FrameDecoder::whole(swelling.plate.bytes()).unwrap().to_rgb();
+    let plate = planes_of(swelling.plate.bytes()).unwrap().to_rgb();
     assert!(plate[(68, 48)][0] > 200 && may_hold_ghost(&swelling.plate));
 }
 

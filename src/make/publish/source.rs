@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use super::stand_ins;
 use crate::codec::baseline::quantisation_tables;
-use crate::codec::decode::FrameDecoder;
 use crate::codec::encode::encode;
+use crate::codec::jpeg::planes_of;
 use crate::make::tier::shrink::{LayerShrinker, shrunk_jpeg};
 use crate::pack::{FrameReader, Layer, LayerId, LayerKind, Pack, Piece, StoredFrame, Tier};
 use crate::playback::frames::placeholder;
@@ -150,7 +150,7 @@ impl<'a> Source<'a> {
             Self::Shrunk(divisor) => shrunk_jpeg(stored, divisor, small_quality),
             _ if quantisation_tables(stored).is_some() => Ok(stored.to_vec()),
             // Browsers read baseline JPEG, but not every other kind, such as the arithmetic one.
-            _ => encode(&FrameDecoder::whole(stored)?.to_rgb(), 95),
+            _ => encode(&planes_of(stored)?.to_rgb(), 95),
         }
     }
 }

@@ -43,12 +43,11 @@ impl Task<'_> {
         let Self { pack, options, progress, size, .. } = *self;
         let pool = LayerPool::new(plan, size, workers, source, progress);
         let stored = Stored { pack, tier: &options.tier, is_replacing: options.redo, earlier: &[] };
-        let old = pack.tier(&options.tier).filter(|_| options.redo);
         let work = Work {
             planned: plan.figure_count(),
             noun: "figure",
             is_idle: plan.plates.is_empty(),
-            replaced: old.map(|old| plan.to_mark(old)).unwrap_or_default(),
+            replaced: self.to_replace(plan.wanted()),
         };
         let room = disk_space(pack).usable.min(options.most_bytes.unwrap_or(u64::MAX));
         let filled = self.fill(
@@ -63,7 +62,6 @@ impl Task<'_> {
                 Ok(Some(Report {
                     rendered: costs.figures.count,
                     rendered_plates: costs.plates.count,
-                    rendered_figures: costs.figures.count,
                     rendered_lights: costs.lights.count,
                     ..report
                 }))

@@ -12,6 +12,7 @@ use super::picture::{Picture, check_fits_tier};
 use super::rendered::{Rendered, one_each, unbox};
 use super::renderer::Renderer;
 use super::task::Task;
+use super::transparency::Transparency;
 use crate::codec::layers::Figure;
 use crate::codec::rect::PixelRect;
 use crate::make::tier::fill::{DrawnPlate, FrameSource};
@@ -32,7 +33,9 @@ pub(super) struct RenderedLayers<'a> {
     /// The positions in a state of the nudged variables, and each frame's ranges of them.
     nudged: &'a [usize],
     ranges: Vec<OffsetRanges>,
-    keeps_backdrops: bool,
+    keeps_backdrop: bool,
+    in_one_round: bool,
+    transparency: Transparency,
     /// The pixels to add to a renderer's bounds. It grows when a figure is found to reach further.
     margin: AtomicU32,
 }
@@ -69,7 +72,9 @@ pub(super) fn source<'a>(
         rendered,
         nudged: &graph.about().nudged,
         ranges: offset_ranges(graph)?,
-        keeps_backdrops: renderer.backdrop(&start).is_some(),
+        keeps_backdrop: renderer.backdrop(&start).is_some(),
+        in_one_round: task.options.in_one_round,
+        transparency: Transparency::default(),
         margin: LEAST_MARGIN.into(),
     }))
 }
@@ -78,15 +83,6 @@ pub(super) fn source<'a>(
 pub(super) fn offers_figures(renderer: &dyn Renderer, pack: &Pack, size: [u32; 2]) -> Result<bool> {
     let start = pack.graph().values(pack.start())?;
     Ok(renderer.anchors(0, size, &[&start]).map_err(unbox)?.is_some())
-}
-
-/// Fails if a figure of the whole picture has no transparent part.
-pub(super) fn check_is_figure(image: &RgbaImage) -> Result<()> {
-    ensure!(
-        image.pixels().any(|pixel| pixel[3] < u8::MAX),
-        "it is opaque everywhere, but a figure must be transparent around the hero"
-    );
-    Ok(())
 }
 
 impl LayerSource for RenderedLayers<'_> {
@@ -169,8 +165,12 @@ impl LayerSource for RenderedLayers<'_> {
         pictures.into_par_iter().zip(frames).map(sized).collect()
     }
 
+    fn keeps_backdrop(&self) -> bool {
+        self.keeps_backdrop
+    }
+
     fn wants_one_round(&self) -> bool {
-        self.keeps_backdrops
+        self.in_one_round
     }
 }
 
@@ -231,7 +231,19 @@ impl RenderedLayers<'_> {
         let read = |(at, picture): (usize, Picture)| {
             Drawn::of(picture, rects[at], size).with_context(|| figure_name(subjects[at].frame))
         };
-        pictures.into_par_iter().enumerate().map(read).collect()
+        let drawn = pictures.into_par_iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
+        let other = |frame: u32| match (self.rendered.values)(frame) {
+            [] => Ok(None),
+            state => self.rendered.figure_of(worker, state),
+        };
+        for (drawn, subject) in drawn.iter().zip(subjects) {
+            if drawn.rect.size() == size {
+                let checked =
+                    self.transparency.check(&drawn.image, 0..self.ranges.len() as u32, other);
+                checked.with_context(|| figure_name(subject.frame))?;
+            }
+        }
+        Ok(drawn)
     }
 
     /// Checks a picture that was asked for at the lights' size. One of the tier's size is shrunk.
@@ -254,9 +266,6 @@ impl Drawn {
         if rect.size() != <[u32; 2]>::from(image.dimensions()) {
             check_fits_tier(image.dimensions().into(), size)?;
             image = crop_imm(&image, rect.left, rect.top, rect.width, rect.height).to_image();
-        }
-        if rect.size() == size {
-            check_is_figure(&image)?;
         }
         let seen = image.enumerate_pixels().filter(|(.., pixel)| pixel[3] >= LEAST_ALPHA);
         let covered = PixelRect::around(seen.map(|(x, y, _)| [rect.left + x, rect.top + y]));

@@ -35,6 +35,7 @@ mod plan;
 mod rendered;
 mod renderer;
 mod task;
+mod transparency;
 mod visits;
 
 use std::path::Path;

@@ -30,6 +30,8 @@ pub struct Options {
     pub(crate) selection: Selection,
     /// The most bytes that the render may add.
     pub(crate) most_bytes: Option<u64>,
+    /// True to finish each plate before the next, which suits a tier that is not played until it is whole.
+    pub(crate) in_one_round: bool,
     /// True to stop after the estimate, and store nothing.
     pub(crate) estimate_only: bool,
     /// The number of states that the [`Check`] renders whole, or 0 for no check. With `None`, the default, it
@@ -51,6 +53,7 @@ impl Options {
             exr_layer: None,
             selection: Selection::default(),
             most_bytes: None,
+            in_one_round: false,
             estimate_only: false,
             check_states: None,
             check_pictures: false,
@@ -84,9 +87,9 @@ pub struct Report {
     pub(crate) planned: usize,
     /// The frames that this render stored, not counting stand-ins.
     pub rendered: usize,
-    /// The layers that this render drew. All three are zero if it made whole frames or patches.
+    /// The layers that this render drew, besides a figure for each of `rendered`. Both are zero if it made whole
+    /// frames or patches.
     pub(crate) rendered_plates: usize,
-    pub(crate) rendered_figures: usize,
     pub(crate) rendered_lights: usize,
     pub(crate) estimated_seconds: f64,
     pub(crate) estimated_bytes: u64,

@@ -117,21 +117,22 @@ impl<'a> Task<'a> {
         workers: usize,
         source: &dyn FrameSource,
     ) -> Result<Report> {
-        let Self { pack, options, progress, size, .. } = *self;
+        let Self { progress, size, .. } = *self;
         let pool = Pool { plan, size, workers, source, measurements: &self.measurements, progress };
         let frames = &pool.plan.frames;
-        let old = pack.tier(&options.tier).filter(|_| options.redo);
-        // A stand-in is not done as it is, and a derived stand-in would never clear its mark.
-        let is_marked =
-            |&frame: &u32| old.is_some_and(|old| old.has(frame) && !old.is_stand_in(frame));
-        let replaced = frames.iter().copied().filter(is_marked);
         let work = Work {
             planned: frames.len(),
             noun: "frame",
             is_idle: frames.is_empty(),
-            replaced: replaced.collect(),
+            replaced: self.to_replace(frames.iter().copied()),
         };
         self.fill(work, || pool.estimate(), |estimate, filler| pool.run(estimate, filler))
+    }
+
+    /// Lists those of the planned frames whose pictures the task replaces.
+    pub(super) fn to_replace(&self, planned: impl Iterator<Item = u32>) -> Vec<u32> {
+        let old = self.pack.tier(&self.options.tier).filter(|_| self.options.redo);
+        planned.filter(|&frame| old.is_some_and(|old| old.has(frame))).collect()
     }
 
     /// Makes an estimate, refuses a job that would not fit, and then has `run` store the frames.

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use image::RgbImage;
 use image::imageops::{FilterType, resize};
 
-use crate::codec::decode::FrameDecoder;
 use crate::codec::decoded::DecodedFrame;
 use crate::codec::encode::{encode_compactly, encode_with_standard_tables};
+use crate::codec::jpeg::planes_of;
 use crate::codec::layers::{Depth, Figure, Light};
 use crate::pack::{HeroLayers, Layer, StoredFrame};
 
@@ -64,7 +64,7 @@ impl LayerShrinker {
 
     pub(crate) fn plate(&self, layer: &Arc<Layer>) -> Result<Arc<Layer>> {
         let shrink = || {
-            let plate = DecodedFrame::whole(FrameDecoder::whole(layer.bytes())?);
+            let plate = DecodedFrame::whole(planes_of(layer.bytes())?);
             Ok(Layer::new(encode_compactly(&shrunk(&plate, self.size), self.quality)?))
         };
         self.once(layer, shrink).context("its plate")
@@ -145,7 +145,7 @@ pub(crate) fn shrunk(picture: &DecodedFrame, [width, height]: [u32; 2]) -> RgbIm
 /// Divides the sides of one JPEG by `divisor`. The JPEG may be a whole frame, a plate or a piece of a patch,
 /// because the sum of a plate and a patch is linear.
 pub(crate) fn shrunk_jpeg(jpeg: &[u8], divisor: u32, quality: u8) -> Result<Vec<u8>> {
-    let picture = DecodedFrame::whole(FrameDecoder::whole(jpeg)?);
+    let picture = DecodedFrame::whole(planes_of(jpeg)?);
     let size = picture.base.size().map(|side| side.div_ceil(divisor));
     encode_with_standard_tables(&shrunk(&picture, size), quality)
 }
@@ -153,6 +153,7 @@ pub(crate) fn shrunk_jpeg(jpeg: &[u8], divisor: u32, quality: u8) -> Result<Vec<
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::codec::decode::FrameDecoder;
     use crate::codec::layers::testing::{SIZE, layered};
 
     #[test]

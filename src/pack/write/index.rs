@@ -182,7 +182,7 @@ impl Commit {
 
     /// Adds new pictures to the tier. The frames that were derived from the old ones are withdrawn
     /// first, so that no kill leaves an old picture in front of a new one. A stand-in is left out if its
-    /// frame is done, unless it is in `redo`, which is in rising order.
+    /// frame is done, unless it is in `redo`, which is in rising order. A frame that is added gets no mark.
     ///
     /// `underived` names other tiers that are known to hold no derived frame. They have nothing to withdraw,
     /// so one that cannot be read does not fail the commit.
@@ -210,6 +210,8 @@ impl Commit {
         };
         entries.retain(|entry| !(entry.is_stand_in && stays(entry.record.frame)));
         entries.retain(|entry| derived::is_current(entry, &tiers));
+        let added = HashSet::<u32>::from_iter(entries.iter().map(|entry| entry.record.frame));
+        let redo = Vec::from_iter(redo.iter().copied().filter(|frame| !added.contains(frame)));
         let withdrawals = derived::withdrawals(&tier.name, &entries, &tiers);
         // The tiers are closed here, since a merge deletes segments, and Windows cannot delete a mapped file.
         let listings = Vec::from_iter(tiers.into_iter().map(|tier| tier.listing));
@@ -220,7 +222,7 @@ impl Commit {
                 self.append(other, segment)?;
             }
         }
-        self.append(tier, PendingSegment::write(&pack, &tier.name, &entries, shards, redo)?)
+        self.append(tier, PendingSegment::write(&pack, &tier.name, &entries, shards, &redo)?)
     }
 
     /// Commits the segment under the next number of `tier`, which need not be the locked one. It then merges

@@ -177,9 +177,7 @@ impl TierWriter {
         }
         self.lock.as_ref().map(TierLock::check).transpose()?;
         let has_frames = !self.entries.is_empty();
-        let done = self.entries.iter().filter(|entry| !entry.is_stand_in);
-        let appended = BTreeSet::from_iter(done.map(|entry| entry.record.frame));
-        let redo = Vec::from_iter(self.redo.difference(&appended).copied().filter(|_| has_frames));
+        let redo = Vec::from_iter(self.redo.iter().copied().filter(|_| has_frames));
         if self.lock.is_none() {
             self.segment(&[])?.take_number(self.listing.first_segment)?;
         } else if has_frames || !self.sealed.is_empty() {

@@ -104,6 +104,21 @@ fn the_shaders_compose_a_frame_as_the_processor_does_whatever_they_showed_before
 }
 
 #[test]
+fn a_figure_that_is_wider_than_any_texture_is_drawn_thinned() {
+    let gpu = Gpu::offscreen(Ok).unwrap();
+    let mut presenter = Presenter::new(&gpu, Rgba8Unorm);
+    let mut frame = decoded(&layered(50));
+    let width = gpu.device.limits().max_texture_dimension_2d + 100;
+    let figure = Arc::make_mut(&mut frame.hero.as_mut().unwrap().figure.decoded);
+    figure.image =
+        RgbaImage::from_fn(width, 2, |x, y| Rgba([(250 * x / width) as u8, 200 * y as u8, 0, 255]));
+    presenter.show(&frame, OFFSET);
+    let drawn = draw(&gpu, &mut presenter, Rgba8Unorm, SIZE);
+    assert!(largest_difference(&drawn, &frame.compose(OFFSET, &[])) <= 3);
+    gpu.check().unwrap();
+}
+
+#[test]
 fn the_shaders_match_replay_enlarged_shrunk_and_through_a_view() {
     let gpu = Gpu::offscreen(Ok).unwrap();
     let mut presenter = Presenter::new(&gpu, Rgba8Unorm);

@@ -33,6 +33,20 @@ impl<'a> From<&'a image::RgbaImage> for Pixels<'a> {
     }
 }
 
+impl Pixels<'_> {
+    /// Returns the nearest pixel to each of a smaller image. Pixels are not mixed, since a depth's cannot be.
+    fn thinned(self, size: [u32; 2]) -> Vec<u8> {
+        let [width, height] = self.size.map(|side| side as usize);
+        let pixel_bytes = self.bytes.len() / (width * height);
+        let nearest = |side: usize, new: u32| {
+            (0..new as usize).map(move |at| (2 * at + 1) * side / (2 * new as usize))
+        };
+        let pixels = nearest(height, size[1])
+            .flat_map(|y| nearest(width, size[0]).map(move |x| y * width + x));
+        pixels.flat_map(|at| &self.bytes[at * pixel_bytes..][..pixel_bytes]).copied().collect()
+    }
+}
+
 impl BoundImage {
     pub(super) fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, pixels: Pixels) -> Self {
         Self::with_room(gpu, layout, pixels.format, pixels.size).holding(gpu, pixels)
@@ -55,11 +69,15 @@ impl BoundImage {
         format: wgpu::TextureFormat,
         room: [u32; 2],
     ) -> Self {
+        let room = fitted(gpu, room);
         let texture = resources::texture(&gpu.device, room, format, wgpu::TextureUsages::COPY_DST);
         Self::drawn(gpu, layout, &texture.create_view(&Default::default()))
     }
 
-    fn holding(self, gpu: &Gpu, Pixels { bytes, size, .. }: Pixels) -> Self {
+    fn holding(self, gpu: &Gpu, pixels: Pixels) -> Self {
+        let size = fitted(gpu, pixels.size);
+        let thinned = (size != pixels.size).then(|| pixels.thinned(size));
+        let bytes = thinned.as_deref().unwrap_or(pixels.bytes);
         let bytes_per_row = Some(bytes.len() as u32 / size[1]);
         gpu.queue.write_texture(
             self.texture.as_image_copy(),
@@ -89,7 +107,7 @@ impl LayerTexture {
         }
         let old = self.0.take().map(|(_, image)| image);
         let room = old.as_ref().map_or([0; 2], BoundImage::room);
-        let has_room = (0..2).all(|axis| pixels.size[axis] <= room[axis]);
+        let has_room = (0..2).all(|axis| fitted(gpu, pixels.size)[axis] <= room[axis]);
         let image = old.filter(|_| has_room).unwrap_or_else(|| {
             let grown =
                 [0, 1].map(|axis| room[axis].max(pixels.size[axis].next_multiple_of(GROWTH)));
@@ -101,6 +119,11 @@ impl LayerTexture {
     pub(super) fn image(&self) -> Option<&BoundImage> {
         self.0.as_ref().map(|(_, image)| image)
     }
+}
+
+/// Limits a size to the device's largest texture. An image is stretched over its region, so any size serves.
+fn fitted(gpu: &Gpu, size: [u32; 2]) -> [u32; 2] {
+    size.map(|side| side.min(gpu.device.limits().max_texture_dimension_2d))
 }
 
 /// Makes the layout of a group that holds one texture of any colour format.

@@ -46,6 +46,12 @@ struct Done {
     unshown: BTreeMap<String, String>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Drawing {
+    Frame,
+    Figure,
+}
+
 /// The paths of one request's pictures. They have a folder of their own, so that an old file can never pass for a
 /// new one.
 struct Files {
@@ -132,16 +138,23 @@ impl ProcessRenderer {
         })
     }
 
-    fn draw_frames(
+    /// Has the program draw a whole frame or a figure for each state.
+    fn draw_each(
         &self,
         worker: usize,
+        drawing: Drawing,
         size: [u32; 2],
         states: &[&[f64]],
         rectangles: Option<&[[u32; 4]]>,
     ) -> Result<Vec<Picture>, Error> {
-        let files = Files::new(states.len(), "jpg")?;
+        let files =
+            Files::new(states.len(), if drawing == Drawing::Frame { "jpg" } else { "png" })?;
         let paths = &files.paths;
-        self.draw(worker, &Request::Render { size, states, paths, rectangles }, paths)?;
+        let request = match drawing {
+            Drawing::Frame => Request::Render { size, states, paths, rectangles },
+            Drawing::Figure => Request::Figure { size, states, paths, rectangles },
+        };
+        self.draw(worker, &request, paths)?;
         Ok(files.pictures().collect())
     }
 }
@@ -191,7 +204,7 @@ impl Renderer for ProcessRenderer {
         size: [u32; 2],
         states: &[&[f64]],
     ) -> Result<Vec<Picture>, Error> {
-        self.draw_frames(worker, size, states, None)
+        self.draw_each(worker, Drawing::Frame, size, states, None)
     }
 
     fn local_variables(&self) -> Vec<usize> {
@@ -257,11 +270,8 @@ impl Renderer for ProcessRenderer {
         states: &[&[f64]],
         rectangles: Option<&[[u32; 4]]>,
     ) -> Result<Vec<Picture>, Error> {
-        let files = Files::new(states.len(), "png")?;
-        let paths = &files.paths;
         let rectangles = rectangles.filter(|_| self.offers("rectangle"));
-        self.draw(worker, &Request::Figure { size, states, paths, rectangles }, paths)?;
-        Ok(files.pictures().collect())
+        self.draw_each(worker, Drawing::Figure, size, states, rectangles)
     }
 
     fn bounds(
@@ -296,6 +306,6 @@ impl Renderer for ProcessRenderer {
         states: &[&[f64]],
         rectangles: &[[u32; 4]],
     ) -> Result<Vec<Picture>, Error> {
-        self.draw_frames(worker, size, states, Some(rectangles))
+        self.draw_each(worker, Drawing::Frame, size, states, Some(rectangles))
     }
 }

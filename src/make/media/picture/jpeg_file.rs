@@ -10,7 +10,7 @@ use super::loaded::{Content, check_size};
 use super::markers::{Colours, Markers};
 use super::profile::Profile;
 use super::tagged::{self, Tagged};
-use crate::codec::decode::FrameDecoder;
+use crate::codec::jpeg::planes_of;
 use crate::codec::planes::{Planes, ycbcr_to_rgb};
 use crate::codec::{baseline, general};
 use crate::support::panics::guarded;
@@ -61,11 +61,11 @@ pub(super) fn load(file: &[u8], changes: &mut Vec<Change>) -> Result<Content> {
 /// Returns the JPEG to store. Baseline decodes fastest, and restart markers let several threads share the work,
 /// so a file is rewritten to have both where that changes no pixel.
 fn keep(markers: Markers) -> Result<Vec<u8>> {
-    let original = FrameDecoder::whole(&markers.bare)?;
+    let original = planes_of(&markers.bare)?;
     let wants_strips = baseline::deserves_strips([markers.width, markers.height]);
     if (!markers.is_sequential_huffman() || (wants_strips && !baseline::has_strips(&markers.bare)))
         && let Ok(rewritten) = guarded(|| transcode(&markers.bare, wants_strips))
-        && FrameDecoder::whole(&rewritten).is_ok_and(|planes| planes.has_pixels_of(&original))
+        && planes_of(&rewritten).is_ok_and(|planes| planes.has_pixels_of(&original))
     {
         return Ok(rewritten);
     }

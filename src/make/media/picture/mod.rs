@@ -23,7 +23,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use image::{DynamicImage, ImageFormat, RgbImage, RgbaImage};
 
-use crate::codec::decode::FrameDecoder;
+use crate::codec::jpeg::planes_of;
 use crate::codec::original::Original;
 use crate::pack::StoredFrame;
 use crate::support::panics::guarded;
@@ -138,7 +138,7 @@ pub(crate) fn icon(path: &Path) -> Result<RgbaImage> {
 fn decoded(content: Content) -> Result<RgbImage> {
     match content {
         Content::Pixels(image, _) => Ok(image),
-        Content::Jpeg { bytes, .. } => Ok(FrameDecoder::whole(&bytes)?.to_rgb()),
+        Content::Jpeg { bytes, .. } => Ok(planes_of(&bytes)?.to_rgb()),
     }
 }
 

@@ -11,8 +11,10 @@ mod sheet;
 mod tests;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use image::RgbImage;
 use measure::{Counts, Pair, inner_of_figure};
 use reach::Tried;
@@ -23,6 +25,7 @@ use super::options::Options;
 use super::plan::{Frames, Selection};
 use super::rendered::Rendered;
 use crate::codec::decode::FrameDecoder;
+use crate::make::tier::fill::{Counter, work_together};
 use crate::make::tier::nudge::Faults;
 use crate::pack::{FrameReader, Pack, Tier};
 use crate::support::progress::{Interrupted, Progress};
@@ -118,26 +121,21 @@ impl Checker<'_> {
             return Ok(Vec::new());
         }
         self.progress.stage("Checking", Some(sample.len() as u64));
-        let work = |worker: usize, part: &[Sampled]| {
-            let mut results = Vec::new();
-            for &sampled in part {
+        let next = AtomicUsize::new(0);
+        let results = Mutex::new(Vec::new());
+        work_together(self.source.workers(), &mut Counter, self.progress, |worker, crew| {
+            while let Some(&sampled) = sample.get(next.fetch_add(1, Relaxed)) {
+                crew.go_on()?;
                 let result = self.compare(worker, pack, tier, sampled);
-                results.push(result.with_context(|| format!("state {}", sampled.state.0))?);
+                let result = result.with_context(|| format!("state {}", sampled.state.0))?;
+                crew.send(Vec::new(), 1);
+                let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
+                results.push(result);
                 put_worst_first(&mut results);
-                self.progress.advance(1)?;
             }
-            Ok(results)
-        };
-        let parts = sample.chunks(sample.len().div_ceil(self.source.workers())).enumerate();
-        let results: Result<Vec<Vec<Compared>>> = std::thread::scope(|scope| {
-            let threads =
-                Vec::from_iter(parts.map(|(worker, part)| scope.spawn(move || work(worker, part))));
-            let ends = Vec::from_iter(threads.into_iter().map(|thread| thread.join()));
-            ends.into_iter().map(|end| end.map_err(|_| anyhow!("the renderer panicked"))?).collect()
-        });
-        let mut results = Vec::from_iter(results?.into_iter().flatten());
-        put_worst_first(&mut results);
-        Ok(results)
+            Ok(())
+        })?;
+        Ok(results.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn compare(
@@ -198,7 +196,9 @@ fn usual_count(checked: Checked, rendered: usize) -> usize {
 
 /// Sorts the results, and frees the pictures of all but the worst.
 fn put_worst_first(results: &mut [Compared]) {
-    results.sort_by(|a, b| b.far_off().total_cmp(&a.far_off()));
+    results.sort_by(|a, b| {
+        b.far_off().total_cmp(&a.far_off()).then(a.sampled.state.0.cmp(&b.sampled.state.0))
+    });
     results.iter_mut().skip(STATES_IN_PICTURES).for_each(|result| result.row = None);
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use image::imageops::{FilterType, resize};
-use image::{RgbImage, RgbaImage};
+use image::{ImageDecoder, ImageReader, RgbImage, RgbaImage};
 use rayon::prelude::*;
 
 use super::parts::{OptionalLayer, Part, anchors_rows};
@@ -14,8 +14,8 @@ use super::{anchors_file, frame_files};
 use crate::codec::layers::Figure;
 use crate::codec::original::FAITHFUL_QUALITY;
 use crate::make::media::picture::{self, Change, Loaded};
-use crate::make::render::layered::check_is_figure;
 use crate::make::render::picture::check_fits_tier;
+use crate::make::render::transparency::{Transparency, is_opaque};
 use crate::make::render::{Options, PixelAnchors};
 use crate::make::tier::fill::DrawnPlate;
 use crate::make::tier::layers::{LayerSource, OffsetRanges, anchor_map, light_size};
@@ -41,6 +41,7 @@ pub(super) struct LayerFiles<'a> {
     pub ranges: Vec<OffsetRanges>,
     /// For each frame, the number of its plate's images.
     pub plate_numbers: HashMap<u32, u32>,
+    pub transparency: Transparency,
 }
 
 impl Found {
@@ -133,7 +134,14 @@ impl LayerFiles<'_> {
     fn read_figure(&self, path: &Path, changes: &mut Vec<Change>) -> Result<RgbaImage> {
         let image = picture::with_alpha(path, changes)?;
         check_fits_tier(image.dimensions().into(), self.size)?;
-        check_is_figure(&image).map(|()| image)
+        ensure!(
+            !is_opaque(&image) || has_alpha_channel(path),
+            "it is opaque everywhere and has no alpha channel; save figures as RGBA"
+        );
+        // A figure that cannot be read is refused by its own check.
+        let other = |path: &PathBuf| Ok(picture::with_alpha(path, &mut Vec::new()).ok());
+        let others = self.found.images[Part::Figure as usize].values();
+        self.transparency.check(&image, others, other).map(|()| image)
     }
 
     /// Reads a picture of any size but of the tier's shape, and shrinks it if it is larger than a light needs.
@@ -212,4 +220,9 @@ impl LayerSource for LayerFiles<'_> {
     fn wants_one_round(&self) -> bool {
         true
     }
+}
+
+fn has_alpha_channel(path: &Path) -> bool {
+    let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
+    reader.is_ok_and(|reader| reader.into_decoder().is_ok_and(|file| file.color_type().has_alpha()))
 }

@@ -7,15 +7,15 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::layer_files::{Found, LayerFiles};
-use super::parts::{OptionalLayer, Part, is_lit, no_layers, plan_of_chosen};
+use super::parts::{HeldLights, OptionalLayer, Part, no_layers, plan_of_chosen};
 use super::{Imported, Refused, with_size_of};
 use crate::make::media::picture::Changes;
 use crate::make::media::sequence::as_ranges;
 use crate::make::render::listed::Lists;
 use crate::make::render::task::Task;
+use crate::make::render::transparency::Transparency;
 use crate::make::render::{Options, Report};
 use crate::make::tier::layers::{LayerPlan, PlatePlan, Stored, offset_ranges};
-use crate::pack::FrameReader;
 use crate::pack::write::HeldPack;
 use crate::support::progress::Progress;
 
@@ -55,11 +55,17 @@ pub(crate) fn import_layers(
         Vec::from_iter(plate.frames.iter().map(|&frame| (frame, plate.frames[0])))
     };
     let plate_numbers = chosen.plates.iter().flat_map(numbers).collect();
-    let mut files = LayerFiles { found, options, size: task.size, ranges, plate_numbers };
+    let mut files = LayerFiles {
+        found,
+        options,
+        size: task.size,
+        ranges,
+        plate_numbers,
+        transparency: Transparency::default(),
+    };
 
-    let wanted = chosen.plates.iter().flat_map(|plate| &plate.wanted).copied();
-    let mut wanted =
-        Vec::from_iter(wanted.filter(|&frame| options.redo || !pack.is_done(&options.tier, frame)));
+    let is_wanted = |&frame: &u32| options.redo || !pack.is_done(&options.tier, frame);
+    let mut wanted = Vec::from_iter(chosen.wanted().filter(is_wanted));
     wanted.sort_unstable();
     let missing = wanted.iter().copied().filter(|&frame| !files.has(Part::Figure, frame)).collect();
     let stored =
@@ -125,9 +131,8 @@ impl Batch {
         without: &[OptionalLayer],
     ) -> Result<Self> {
         let mut batch = Self::default();
-        let mut reader = FrameReader::default();
         for plate in &chosen.plates {
-            batch.add(plate, files, stored, without, &mut reader)?;
+            batch.add(plate, files, stored, without)?;
         }
         Ok(batch)
     }
@@ -140,21 +145,19 @@ impl Batch {
         files: &LayerFiles,
         stored: &Stored,
         without: &[OptionalLayer],
-        reader: &mut FrameReader,
     ) -> Result<()> {
         let Stored { pack, tier: name, is_replacing, .. } = *stored;
         let tier = pack.tier(name).filter(|_| !is_replacing);
         let first = plate.frames[0];
         let mut figures = Vec::new();
         let mut lights = Vec::new();
+        let mut held = HeldLights::new(stored, plate);
         for &frame in &plate.wanted {
             let done = tier.filter(|tier| tier.is_done(frame));
             let gets_figure = done.is_none() && files.has(Part::Figure, frame);
             figures.extend(gets_figure.then_some(frame));
             let has_figure = done.is_some_and(|tier| tier.is_layered(frame));
-            if files.has(Part::Light, frame)
-                && (gets_figure || (has_figure && !is_lit(reader, stored, plate, frame)?))
-            {
+            if files.has(Part::Light, frame) && (gets_figure || (has_figure && !held.has(frame)?)) {
                 lights.push(frame);
             }
         }

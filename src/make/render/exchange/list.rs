@@ -5,13 +5,13 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::parts::{OptionalLayer, Part, anchors_rows, is_lit, plan_of_chosen};
+use super::parts::{HeldLights, OptionalLayer, Part, anchors_rows, plan_of_chosen};
 use crate::make::render::Options;
 use crate::make::render::listed::Lists;
 use crate::make::render::task::Task;
 use crate::make::table::export::io_error;
 use crate::make::tier::layers::{PlatePlan, Stored, light_count, offset_ranges};
-use crate::pack::{FrameReader, LayerKind, Pack};
+use crate::pack::{LayerKind, Pack};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, spreadsheet};
 
@@ -58,10 +58,9 @@ pub(crate) fn write_layers_to_do(
     Lists::of_layers(pack, &task.frames, &ranges)?.record(&options.tier, progress)?;
     let stored = Stored { pack, tier: &options.tier, is_replacing: options.redo, earlier: &[] };
     let mut list = List::begin(pack, &["make", "number"], None, out)?;
-    let mut reader = FrameReader::default();
     let mut counts = [0; Part::ALL.len()];
     for plate in &plan.plates {
-        let mut images = wanted_images(plate, &stored, &mut reader)?;
+        let mut images = wanted_images(plate, &stored)?;
         images.retain(|(part, _)| part.is_used(without));
         for &(part, frame) in &images {
             list.add(&[part.name(), &frame.to_string()], task.frames.values(frame), None)?;
@@ -82,11 +81,7 @@ pub(crate) fn write_layers_to_do(
 }
 
 /// Lists the images that a plate still needs, each with the frame that numbers it.
-fn wanted_images(
-    plate: &PlatePlan,
-    stored: &Stored,
-    reader: &mut FrameReader,
-) -> Result<Vec<(Part, u32)>> {
+fn wanted_images(plate: &PlatePlan, stored: &Stored) -> Result<Vec<(Part, u32)>> {
     let Stored { pack, tier: name, is_replacing, .. } = *stored;
     let tier = pack.tier(name).filter(|_| !is_replacing);
     let is_done = |frame: u32| tier.is_some_and(|tier| tier.is_done(frame));
@@ -98,12 +93,13 @@ fn wanted_images(
     let light = |&frame: &u32| kept?.layer_of(frame, LayerKind::Light);
     let held = HashSet::<_>::from_iter(plate.frames.iter().filter_map(light)).len();
     let mut lights = Vec::new();
+    let mut held_lights = HeldLights::new(stored, plate);
     for &frame in &plate.wanted {
         if held + lights.len() >= light_count(plate.wanted.len()) {
             break;
         }
         let is_layered = kept.is_some_and(|tier| tier.is_layered(frame));
-        if !is_done(frame) || (is_layered && !is_lit(reader, stored, plate, frame)?) {
+        if !is_done(frame) || (is_layered && !held_lights.has(frame)?) {
             lights.push(frame);
         }
     }

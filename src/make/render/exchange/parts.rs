@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::codec::layers::Light;
 use crate::make::render::task::Task;
 use crate::make::tier::layers::{LayerPlan, OffsetRanges, PlatePlan, Probe, Stored, probes};
-use crate::pack::{AnchorMap, FrameReader, LayerKind, Pack};
+use crate::pack::{AnchorMap, Anchors, FrameReader, LayerKind, Pack, StoredFrame};
 
 /// A row of anchors is numbered by its frame times this, plus its position among that frame's rows.
 const ROWS_FOR_A_FRAME: u64 = 100;
@@ -83,29 +83,59 @@ pub(super) fn no_layers(pack: &Pack) -> String {
     )
 }
 
-/// True if the plate has a light that was made at this frame's anchors. A tier records no more than that of where a
-/// light came from, so the frame itself may show another.
-pub(super) fn is_lit(
-    reader: &mut FrameReader,
-    stored: &Stored,
-    plate: &PlatePlan,
-    frame: u32,
-) -> Result<bool> {
-    let Stored { pack, tier: name, .. } = *stored;
-    let Some(tier) = pack.tier(name) else { return Ok(false) };
-    let map =
-        reader.read_from(pack, name, frame)?.map(|stored| AnchorMap::from_bytes(&stored.bytes));
-    let Some(Ok(map)) = map else { return Ok(false) };
-    let mut seen = HashSet::new();
-    for &other in &plate.frames {
-        if tier.plate_of(other) == tier.plate_of(frame)
-            && tier.layer_of(other, LayerKind::Light).is_some_and(|light| seen.insert(light))
-            && let Some(stored) = reader.read_from(pack, name, other)?
-            && let Some(light) = stored.hero.as_ref().and_then(|hero| hero.light.as_ref())
-            && Light::anchors_of(light).is_ok_and(|anchors| anchors == map.drawn)
-        {
-            return Ok(true);
-        }
+/// The lights that a tier has on one plate. A tier records only a light's anchors of where it came from, so a light
+/// counts as a frame's own if it has that frame's anchors.
+pub(super) struct HeldLights<'a> {
+    stored: &'a Stored<'a>,
+    plate: &'a PlatePlan,
+    reader: FrameReader,
+    /// The lights, once they have been read.
+    lights: Option<HashSet<LightKey>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct LightKey {
+    /// The stored plate, since a group's frames may lie on several.
+    plate: Option<u64>,
+    anchors: [u32; 5],
+}
+
+impl<'a> HeldLights<'a> {
+    pub(super) fn new(stored: &'a Stored<'a>, plate: &'a PlatePlan) -> Self {
+        Self { stored, plate, reader: FrameReader::default(), lights: None }
     }
-    Ok(false)
+
+    /// True if a light was made for this frame, although the frame itself may show another.
+    pub(super) fn has(&mut self, frame: u32) -> Result<bool> {
+        let Stored { pack, tier: name, .. } = *self.stored;
+        let Some(tier) = pack.tier(name) else { return Ok(false) };
+        let key = |frame, anchors: Anchors| LightKey {
+            plate: tier.plate_of(frame),
+            anchors: anchors.numbers().map(f32::to_bits),
+        };
+        if self.lights.is_none() {
+            let mut seen = HashSet::new();
+            let mut lights = HashSet::new();
+            for &other in &self.plate.frames {
+                let id = tier.layer_of(other, LayerKind::Light);
+                if id.is_some_and(|id| seen.insert((tier.plate_of(other), id)))
+                    && let Some(stored) = self.read(other)?
+                    && let Some(light) = stored.layer(LayerKind::Light)
+                {
+                    lights.extend(Light::anchors_of(light).map(|anchors| key(other, anchors)));
+                }
+            }
+            self.lights = Some(lights);
+        }
+        let map = self.read(frame)?.and_then(|stored| AnchorMap::from_bytes(&stored.bytes).ok());
+        Ok(map
+            .zip(self.lights.as_ref())
+            .is_some_and(|(map, all)| all.contains(&key(frame, map.drawn))))
+    }
+
+    fn read(&mut self, frame: u32) -> Result<Option<&StoredFrame>> {
+        // A reader searches the layers that it holds one by one.
+        self.reader.forget_heroes();
+        Ok(self.reader.read_from(self.stored.pack, self.stored.tier, frame)?)
+    }
 }

@@ -1,17 +1,20 @@
 //! Brings the chunks' frames into the pack: a link for each shard, and one segment of the index.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::{Job, JobLock, MERGED, WITHDRAWN, delete_try};
+use crate::make::render::Options;
+use crate::make::render::task::Task;
 use crate::make::tier::fill::Filler;
+use crate::make::tier::layers::{Stored, renewed_frames};
 use crate::pack::write::{DetachedTier, TierLock};
 use crate::pack::{LayerKind, Tier};
 use crate::support::atomic::{self, write_file};
-use crate::support::progress::Progress;
+use crate::support::progress::{Progress, Unwatched};
 use crate::support::text::counted;
 
 impl Job {
@@ -134,7 +137,8 @@ impl Job {
         let old = pack.tier(&spec.tier);
         if let Some(old) = old.filter(|_| is_replacing) {
             for chunk in 0..self.chunk_count() {
-                filler.mark_for_redo(to_mark(old, self.frames(chunk, &pack)?))?;
+                let frames = self.frames(chunk, &pack)?;
+                filler.mark_for_redo(frames.into_iter().filter(|&frame| old.has(frame)))?;
             }
         }
         for tier in &mut tiers {
@@ -148,23 +152,49 @@ impl Job {
         if is_replacing {
             self.stop_replacing()?;
         }
-        if is_last { filler.finish(Ok(()), progress) } else { Ok(()) }
+        if !is_last {
+            return Ok(());
+        }
+        let outcome = self.renew_shared_plates(&mut filler);
+        filler.finish(outcome, progress)
+    }
+
+    /// Chooses the stand-ins again on each plate that several chunks share, since each chunk had only its own
+    /// figures to choose from.
+    fn renew_shared_plates(&self, filler: &mut Filler) -> Result<()> {
+        let pack = self.pack()?;
+        let name = &self.spec().tier;
+        let mut frames = 0..pack.graph().about().frames;
+        let has_stand_ins =
+            |tier: &Tier| tier.has_layers() && frames.any(|frame| tier.is_stand_in(frame));
+        if self.chunk_count() < 2
+            || self.is_replacing()
+            || !pack.tier(name).is_some_and(has_stand_ins)
+        {
+            return Ok(());
+        }
+        let mut chunks = BTreeMap::new();
+        for chunk in 0..self.chunk_count() {
+            chunks.extend(self.frames(chunk, &pack)?.into_iter().map(|frame| (frame, chunk)));
+        }
+        let options = Options { size: Some(self.spec().size), ..Options::new(name) };
+        let task = Task::new(&pack, &options, &Unwatched)?;
+        let plan =
+            task.layer_plan_of(&self.settings.local, &Vec::from_iter(chunks.keys().copied()))?;
+        let stored = Stored { pack: &pack, tier: name, is_replacing: false, earlier: &[] };
+        for plate in plan.iter().flat_map(|plan| &plan.plates) {
+            if plate.wanted.windows(2).any(|pair| chunks[&pair[0]] != chunks[&pair[1]]) {
+                for (frame, renewed) in renewed_frames(plate, &stored, task.size) {
+                    filler.store(frame, &renewed)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn stop_replacing(&self) -> Result<()> {
         write_file(&self.folder.join(WITHDRAWN), b"")
     }
-}
-
-/// Chooses those of a chunk's frames that a `--redo` job marks. A mark also tells the workers that the frame's plate
-/// is outdated, so a stand-in is marked if no done frame has its plate.
-fn to_mark(tier: &Tier, mut frames: Vec<u32>) -> Vec<u32> {
-    let done = frames.iter().filter(|&&frame| tier.is_done(frame));
-    let plates = HashSet::<_>::from_iter(done.map(|&frame| tier.plate_of(frame)));
-    frames.retain(|&frame| {
-        tier.is_done(frame) || (tier.is_stand_in(frame) && !plates.contains(&tier.plate_of(frame)))
-    });
-    frames
 }
 
 /// True if both tiers have the frame in layers, with one plate and one figure.

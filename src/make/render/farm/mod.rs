@@ -58,6 +58,9 @@ struct JobFile {
     /// True if no frames share a plate, so that the job has no `GROUPS` file.
     #[serde(default)]
     whole_frames: bool,
+    /// The variables that `Renderer::local_variables` gave, since a merge has no renderer to ask.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    local: Vec<usize>,
     #[serde(rename = "order")]
     spec: JobSpec,
 }

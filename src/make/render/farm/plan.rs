@@ -112,7 +112,7 @@ pub(crate) fn begin(
             && task.frames.facts(task.pack, &local).is_some());
     let groups = Vec::from_iter(group_ends.iter().filter(|_| has_groups).map(|&end| end as u32));
     let states: Vec<u32> = frames.iter().map(|&frame| task.frames.state(frame).0).collect();
-    create(&folder, spec, &states, &groups, progress).map(|job| (job, lock))
+    create(&folder, spec, &states, &groups, local, progress).map(|job| (job, lock))
 }
 
 /// Returns the frames that the job is to make. `--fraction` chooses other frames for layers than for patches. If
@@ -125,7 +125,7 @@ fn wanted_frames(task: &Task, local: &[usize], offers_figures: Option<bool>) -> 
         && offers_figures.unwrap_or_else(|| tier.is_none_or(is_layered))
         && let Some(plan) = task.layer_plan(local)?
     {
-        return Ok(plan.plates.into_iter().flat_map(|plate| plate.wanted).collect());
+        return Ok(plan.wanted().collect());
     }
     task.wanted()
 }
@@ -203,6 +203,7 @@ fn create(
     spec: JobSpec,
     states: &[u32],
     group_ends: &[u32],
+    local: Vec<usize>,
     progress: &dyn Progress,
 ) -> Result<Job> {
     let frames = states.len() as u32;
@@ -222,7 +223,7 @@ fn create(
     let name = format!("mutoscope-{}-{:08x}", spec.tier, fastrand::u32(..));
     let whole_frames = group_ends.is_empty();
     let settings =
-        JobFile { format: JOB_FORMAT, name, frames, frames_in_chunk, whole_frames, spec };
+        JobFile { format: JOB_FORMAT, name, frames, frames_in_chunk, whole_frames, local, spec };
     let text = serde_json::to_string_pretty(&settings).context("a job's paths must be Unicode")?;
     write_file(&folder.join(STATES), bytemuck::cast_slice(states))?;
     if !whole_frames {

@@ -33,6 +33,9 @@ pub(crate) trait Sink {
     fn commit(&mut self) -> Result<()>;
 }
 
+/// The sink of a job that stores nothing, and only counts its steps.
+pub(crate) struct Counter;
+
 /// A worker's link to the thread that stores, and to the other workers.
 pub(crate) struct Crew<'a> {
     outbox: Sender<Result<Finished>>,
@@ -98,6 +101,16 @@ impl Sink for Filler<'_> {
 
     fn commit(&mut self) -> Result<()> {
         Filler::commit(self)
+    }
+}
+
+impl Sink for Counter {
+    fn put(&mut self, finished: Finished) -> Result<u64> {
+        Ok(finished.done as u64)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        Ok(())
     }
 }
 

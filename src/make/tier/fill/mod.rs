@@ -9,7 +9,7 @@ mod group;
 mod pool;
 mod source;
 
-pub(crate) use crew::{Crew, Pace, work_together};
+pub(crate) use crew::{Counter, Crew, Pace, work_together};
 pub(crate) use filler::Filler;
 pub(crate) use group::Measurements;
 pub(crate) use pool::{ESTIMATE_GROUPS, Estimate, Pool, is_estimate_over};

@@ -8,8 +8,8 @@ use std::ops::Range;
 use anyhow::Result;
 use image::RgbImage;
 
-use crate::codec::decode::FrameDecoder;
 use crate::codec::encode::encode_sharply;
+use crate::codec::jpeg::planes_of;
 use crate::codec::original::FAITHFUL_QUALITY;
 
 /// The plates as JPEGs in one temporary file, since a level's would not fit in memory.
@@ -36,6 +36,6 @@ impl LightPlates {
         let file = self.file.as_mut()?;
         let mut jpeg = vec![0; (place.end - place.start) as usize];
         file.seek(SeekFrom::Start(place.start)).and_then(|_| file.read_exact(&mut jpeg)).ok()?;
-        Some(FrameDecoder::whole(&jpeg).ok()?.to_rgb())
+        Some(planes_of(&jpeg).ok()?.to_rgb())
     }
 }

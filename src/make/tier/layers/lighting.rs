@@ -12,7 +12,7 @@ use super::lights::{FarLightSearch, spread_lights};
 use super::plate::PlateLayers;
 use super::slip::{Centre, fit_slip};
 use super::turn::{Turn, bytes_of};
-use crate::codec::decode::FrameDecoder;
+use crate::codec::jpeg::planes_of;
 use crate::codec::layers::{Depth, Figure, Light};
 use crate::pack::Layer;
 
@@ -29,7 +29,10 @@ impl Turn<'_> {
             unlit.retain(|&at| has_light(at) == Some(true));
             return self.draw_lights(layers, &unlit);
         }
-        let spread = spread_lights(layers);
+        // The lights for the figures of later turns are drawn now if the source still has the backdrop at hand.
+        let later = self.plan.wanted.len() - self.visit.reached;
+        let spread =
+            spread_lights(layers, if self.common.source.keeps_backdrop() { later } else { 0 });
         self.draw_lights(layers, &spread)?;
         if unlit.is_empty() {
             return Ok(());
@@ -81,9 +84,10 @@ impl Turn<'_> {
             layers.lights.mark(at);
         }
         let aspect = common.size[0] as f32 / common.size[1] as f32;
-        let lights = layers.slots.iter().filter_map(|slot| slot.light.as_ref());
-        let centres =
-            lights.filter_map(|light| Centre::of(&Light::decode(light.bytes()).ok()?, aspect));
+        let centres = layers.slots.iter().filter_map(|slot| {
+            let light = slot.light.as_ref()?;
+            *slot.centre.get_or_init(|| Centre::of(&Light::decode(light.bytes()).ok()?, aspect))
+        });
         layers.slip = fit_slip(&Vec::from_iter(centres.take(MOST_FITTED)), aspect);
         self.costs.lights.add(chosen.len(), bytes, started);
         Ok(())
@@ -110,5 +114,5 @@ fn encode_light(
 }
 
 fn stored_plate(layers: &PlateLayers) -> Result<RgbImage> {
-    Ok(FrameDecoder::whole(layers.scenery.plate.bytes())?.to_rgb())
+    Ok(planes_of(layers.scenery.plate.bytes())?.to_rgb())
 }

@@ -48,11 +48,11 @@ pub(crate) fn light_count(figures: usize) -> usize {
 }
 
 /// Chooses the slots that bring a plate up to `light_count`, and marks them in its tree of lights. A hero on the
-/// ground and one in the air each get a light, whatever the count.
-pub(super) fn spread_lights(layers: &mut PlateLayers) -> Vec<usize> {
+/// ground and one in the air each get a light, whatever the count. `to_come` figures count as drawn.
+pub(super) fn spread_lights(layers: &mut PlateLayers, to_come: usize) -> Vec<usize> {
     let candidates = layers.with_figures();
     let existing = layers.slots.iter().filter(|slot| slot.light.is_some()).count();
-    let room = light_count(candidates.len()).saturating_sub(existing);
+    let room = light_count(candidates.len() + to_come).saturating_sub(existing);
     let shares = &layers.plan.shares;
     let most_seen = shares.iter().copied().fold(0.0, f64::max);
     // How often a frame is seen counts little, since even a rare frame needs a light that is near.

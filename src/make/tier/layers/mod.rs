@@ -3,6 +3,7 @@
 
 mod costs;
 mod far_light;
+mod kept;
 mod knots;
 mod light_plates;
 mod light_tree;
@@ -13,6 +14,7 @@ mod plan;
 mod plate;
 mod pool;
 mod poses;
+mod renew;
 mod slip;
 mod source;
 mod stored;
@@ -22,5 +24,6 @@ pub(crate) use knots::{OffsetRanges, Probe, anchor_map, ask_anchors, offset_rang
 pub(crate) use lights::{light_count, light_size};
 pub(crate) use plan::{FrameFacts, LayerPlan, PlatePlan};
 pub(crate) use pool::LayerPool;
+pub(crate) use renew::renewed_frames;
 pub(crate) use source::{LayerSource, NoPlates};
 pub(crate) use stored::Stored;

@@ -97,17 +97,9 @@ impl LayerPlan {
         self.plates.iter().map(|plate| plate.wanted.len()).sum()
     }
 
-    /// Lists the frames to mark in a job that replaces the tier's layers. A mark outlasts a frame's stand-ins, so
-    /// it cannot show whether the plate has been replaced yet. Stand-ins are therefore marked only on a plate
-    /// where no other frame is.
-    pub(crate) fn to_mark(&self, tier: &Tier) -> Vec<u32> {
-        let of_plate = |plate: &PlatePlan| {
-            let held = plate.wanted.iter().copied().filter(|&frame| tier.has(frame));
-            let (stand_ins, others): (Vec<u32>, _) =
-                held.partition(|&frame| tier.is_stand_in(frame));
-            if others.is_empty() { stand_ins } else { others }
-        };
-        self.plates.iter().flat_map(of_plate).collect()
+    /// Lists the frames that are to get their own figure.
+    pub(crate) fn wanted(&self) -> impl Iterator<Item = u32> {
+        self.plates.iter().flat_map(|plate| &plate.wanted).copied()
     }
 }
 

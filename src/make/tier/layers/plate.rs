@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::kept::KeptFigures;
 use super::light_tree::light_tree;
-use super::nearest::Nearest;
+use super::nearest::{Found, Nearest};
 use super::plan::PlatePlan;
+use super::slip::Centre;
 use super::stored::Existing;
 use crate::codec::layers::{Figure, Light};
 use crate::pack::{AnchorMap, Anchors, HeroLayers, Layer, LayerId, StoredFrame};
@@ -26,6 +28,8 @@ pub(super) struct Slot {
     /// The figure and the light that were drawn for this very frame.
     pub figure: Option<Arc<Layer>>,
     pub light: Option<Arc<Layer>>,
+    /// The centre of `light`, once a slip has been fitted to it.
+    pub centre: OnceLock<Option<Centre>>,
     /// What the frame shows on the current plate, if anything.
     pub shown: Option<StoredFrame>,
     /// True if the job's `Filler` must be given the frame even if it does not change.
@@ -42,6 +46,14 @@ pub(super) struct PlateLayers<'a> {
     pub slip: [f32; 2],
     /// A tree of the slots in which those with their own light are marked.
     pub lights: Nearest,
+}
+
+impl Scenery {
+    /// Returns the scenery of the frame that a slot shows.
+    pub(super) fn of(slot: &Slot) -> Option<Self> {
+        let shown = slot.shown.as_ref()?;
+        Some(Self { plate: shown.plate.clone()?, depth: shown.depth.clone() })
+    }
 }
 
 impl Slot {
@@ -66,9 +78,14 @@ impl Slot {
             keeps_picture: has_own_picture && figure.is_none(),
             is_unsent: is_from_earlier_try,
             light: None,
+            centre: OnceLock::new(),
             figure,
             shown,
         }
+    }
+
+    pub(super) fn shown_figure(&self) -> Option<&Arc<Layer>> {
+        Some(&self.shown.as_ref()?.hero.as_ref()?.figure)
     }
 
     pub(super) fn anchors(&self) -> Anchors {
@@ -126,19 +143,27 @@ impl<'a> PlateLayers<'a> {
                 uncut.mark(at);
             }
         }
+        let kept = KeptFigures::of(&self.slots, &self.plan.poses);
         let mut changed = Vec::new();
         for (at, &now) in anchors.iter().enumerate() {
             let slot = &self.slots[at];
-            let nearest = |tree: &Nearest| self.slots[tree.to(at)?.point].figure.as_ref();
-            let Some(mut figure) =
-                nearest(&figures).filter(|_| slot.figure.is_some() || !slot.keeps_picture)
-            else {
-                continue;
+            let frame = match &slot.figure {
+                Some(figure) => self.frame(at, figure, false),
+                None if slot.keeps_picture => continue,
+                None => {
+                    let figure_of = |at: usize| self.slots[at].figure.as_ref();
+                    let shows_cut = |found: &Found| {
+                        figure_of(found.point).is_some_and(|figure| Figure::shows_cut(figure, now))
+                    };
+                    let Some(mut lender) = figures.to(at) else { continue };
+                    if shows_cut(&lender) {
+                        lender = uncut.to(at).unwrap_or(lender);
+                    }
+                    let Some(nearest) = figure_of(lender.point) else { continue };
+                    let has_pose = self.plan.poses.are_same(at, lender.point);
+                    self.frame(at, kept.better(slot, nearest, has_pose), true)
+                }
             };
-            if slot.figure.is_none() && Figure::shows_cut(figure, now) {
-                figure = nearest(&uncut).unwrap_or(figure);
-            }
-            let frame = self.frame(at, figure, slot.figure.is_none());
             if slot.is_unsent || !slot.shown.as_ref().is_some_and(|shown| are_same(shown, &frame)) {
                 changed.push((self.plan.frames[at], frame.clone()));
                 self.slots[at].shown = Some(frame);

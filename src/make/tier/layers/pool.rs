@@ -19,9 +19,9 @@ use crate::make::tier::fill::{
 use crate::pack::{Pack, limits};
 use crate::support::progress::Progress;
 
-/// The most figures that the estimate draws for one plate, and the most if the source wants one round.
+/// The most figures that the estimate draws for one plate, and the most if it should finish the plate.
 const SAMPLED_FIGURES: usize = 8;
-const SAMPLED_IN_ONE_ROUND: usize = 256;
+const SAMPLED_TO_FINISH: usize = 256;
 
 pub(crate) struct LayerPool<'a> {
     plan: &'a LayerPlan,
@@ -62,8 +62,9 @@ impl<'a> LayerPool<'a> {
             candidates.extend((0..plates.len()).filter(|&at| !plates[at].wanted.is_empty()));
         }
         let stride = candidates.len().div_ceil(ESTIMATE_GROUPS).max(1);
-        let most = if self.common.source.wants_one_round() {
-            SAMPLED_IN_ONE_ROUND
+        let source = self.common.source;
+        let most = if source.wants_one_round() || source.keeps_backdrop() {
+            SAMPLED_TO_FINISH
         } else {
             SAMPLED_FIGURES
         };
@@ -150,7 +151,11 @@ impl<'a> LayerPool<'a> {
                 let number = next.fetch_add(1, Relaxed);
                 let Some(plate) = self.plan.plates.get(number) else { return Ok(()) };
                 let visit = *self.visit(number);
-                let end = plate.round_ends[round];
+                let mut end = plate.round_ends[round];
+                // Each light needs a figure, and all the plate's lights are drawn while its backdrop is kept.
+                if end > 0 && self.common.source.keeps_backdrop() {
+                    end = end.max(light_count(plate.wanted.len()));
+                }
                 if end > visit.reached || (plate.wanted.is_empty() && !visit.has_had_turn) {
                     crew.go_on()?;
                     self.turn(worker, crew, stored, number, end)?;

@@ -45,6 +45,12 @@ impl Poses {
         self.values[frame * self.kinds.len() + variable]
     }
 
+    /// True if two frames have the same timers and discrete values.
+    pub(super) fn are_same(&self, a: usize, b: usize) -> bool {
+        let differs = |at: usize| (self.value(a, at) - self.value(b, at)).abs() > 0.0;
+        (0..self.kinds.len()).all(|at| self.kinds[at] == Kind::Continuous || !differs(at))
+    }
+
     /// Makes a tree in which the nearest frame has the same discrete values, then the nearest timers, and then
     /// the nearest place. `anchors` has an item for each frame, or none if the places in the picture are unknown.
     pub(super) fn tree(&self, anchors: &[Anchors]) -> Nearest {

@@ -41,7 +41,12 @@ pub(crate) trait LayerSource: Sync {
         false
     }
 
-    /// True if all of a plate's layers are best drawn in one turn, as when the source keeps a costly backdrop.
+    /// True if whole pictures are cheap only while their plate is the last one that the source drew.
+    fn keeps_backdrop(&self) -> bool {
+        false
+    }
+
+    /// True if each plate is to get all its layers in one turn.
     fn wants_one_round(&self) -> bool {
         false
     }

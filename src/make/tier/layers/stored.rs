@@ -92,7 +92,7 @@ impl Stored<'_> {
         Existing { layered: read.flatten(), has_own_picture, is_from_earlier_try: false }
     }
 
-    fn tier(&self) -> Option<&Tier> {
+    pub(super) fn tier(&self) -> Option<&Tier> {
         self.pack.tier(self.tier)
     }
 }

@@ -94,7 +94,10 @@ impl<'a> Turn<'a> {
         if first.is_empty() || !rest.is_empty() {
             self.add(&mut layers, rest)?;
         }
-        if let Some(plate) = self.light_plate.as_ref().filter(|_| end < self.plan.wanted.len()) {
+        // A source may shrink its small pictures from the backdrop that it keeps. They then differ from the small
+        // pictures of a later turn, which needs a small plate of its own.
+        let is_needed = end < self.plan.wanted.len() && !self.common.source.keeps_backdrop();
+        if let Some(plate) = self.light_plate.as_ref().filter(|_| is_needed) {
             // A plate that cannot be kept is drawn again when it is next needed.
             let _ = self.common.light_plates().keep(self.number, plate);
         }
@@ -122,11 +125,7 @@ impl<'a> Turn<'a> {
             Slot::of(existing, current, is_wanted || !self.visit.is_drawn)
         };
         let mut slots = Vec::from_iter(existing.into_iter().zip(&is_wanted).map(slot));
-        let known = slots.iter().find_map(|slot| {
-            let shown = slot.shown.as_ref()?;
-            Some(Scenery { plate: shown.plate.clone()?, depth: shown.depth.clone() })
-        });
-        let scenery = match known {
+        let scenery = match slots.iter().find_map(Scenery::of) {
             Some(scenery) => {
                 self.anchor(&mut slots, span, is_first)?;
                 scenery

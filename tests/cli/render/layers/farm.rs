@@ -1,6 +1,8 @@
 //! Layers from a farm's workers, with no scheduler.
 
-use super::tools::{assert_shows_hero, counts, tier};
+use std::collections::HashMap;
+
+use super::tools::{assert_shows_hero, assert_shows_poses, counts, tier};
 use super::{FRAMES, PLATES, drawn, hero};
 use crate::support::*;
 
@@ -71,4 +73,26 @@ fn a_job_to_redo_replaces_plates_and_stand_ins_although_its_chunks_are_merged_on
     finish(&workspace);
     assert_eq!(drawn(&workspace, ["plate 128x72", "figure"]), [PLATES, FRAMES / 5]);
     assert_has_figures(&workspace, FRAMES / 5);
+}
+
+#[test]
+fn the_stand_ins_of_a_plate_that_chunks_share_come_from_all_their_figures() {
+    let workspace = hero("static");
+    workspace.run("tabulate -o game.muto --force -j 1 --algorithm lattice --budget 6000 --frame-budget 1200 -- python3 hero.py static");
+    // One frame is chosen of each pose in the air, so each of the two chunks lacks some pose.
+    let list = workspace.run("frames export game.muto --tier main").stdout;
+    let column = list.lines().next().unwrap().split(',').position(|name| name == "air").unwrap();
+    let mut counts_of_poses = HashMap::new();
+    let chosen = list.lines().skip(1).filter_map(|row| {
+        let air = row.split(',').nth(column).unwrap();
+        let count = counts_of_poses.entry(air).or_insert(0);
+        *count += 1;
+        row.split(',').next().filter(|_| *count <= if air == "0" { 256 } else { 1 })
+    });
+    let options = format!("--frames {}", Vec::from_iter(chosen).join(","));
+    workspace.run(&farm_command("openjd", &options, "static dusk"));
+    assert_eq!(status(&workspace)[0], 2);
+    finish(&workspace);
+    assert_shows_poses(&workspace);
+    assert_shows_hero(&workspace);
 }

@@ -6,6 +6,7 @@ size, the state and the process. Words on the command line change the game:
 
 no-plate, no-depth, no-figure, no-rectangle   Withhold that offer.
 dusk      Darkens the ground, and makes the hero red.
+close     Has the hero fill the whole picture on the fifth tick.
 deep      Puts the hero's anchor further away on the left, though he is drawn no smaller.
 flat      Levels the bumpy ground.
 mirror    Shows the hero on the far wall, while he is in the middle.
@@ -70,6 +71,8 @@ def ground_under(x):
 
 
 def body(state):
+    if "close" in WORDS and state[4] == 5:
+        return -1, -1, WIDTH + 2, HEIGHT + 2
     across, down = ground_under(state[0])
     return across - 8, down - state[2] - 22, 16, 22
 

@@ -128,7 +128,7 @@ fn layers_show_what_whole_renders_do_from_one_plate_a_tick_and_few_lights() {
     let [figures, plates, small_plates, lights] = drawn(&workspace, LAYERS);
     assert_eq!([figures, plates, small_plates], [FRAMES, PLATES, PLATES]);
     assert!((2 * PLATES..FRAMES / 3).contains(&lights), "{lights}");
-    let made = ["rendered_figures", "rendered_plates", "rendered_lights", "layered", "stand_ins"];
+    let made = ["rendered", "rendered_plates", "rendered_lights", "layered", "stand_ins"];
     assert_eq!(counts(&report, made), [FRAMES, PLATES, lights, FRAMES, 0]);
     let [bytes, estimate] = counts(&report, ["bytes", "estimated_bytes"]);
     assert!(estimate.abs_diff(bytes) < bytes / 5, "{report}");
@@ -233,6 +233,15 @@ fn no_figure_is_cut_by_bounds_that_are_too_small_or_by_the_edge_of_the_picture()
     render(&workspace, "", "wide tight one-size");
     assert!(drawn(&workspace, ["figure"])[0] < FRAMES * 5 / 4, "the margin is learnt");
     assert_true_to_the_game(&workspace, &["left 10", "left 9\nnone 1", "none 1\nright 9"], "wide");
+}
+
+#[test]
+fn a_hero_may_fill_the_whole_picture() {
+    let workspace = hero("");
+    render(&workspace, "--where y=5..5 --fraction 0.1", "dusk close");
+    let shown = &play(&workspace, "none 10", "dusk close")[5].found;
+    let [red, green, _] = shown[(120, 66)].0;
+    assert!(red > 170 && green < 80 && shown[(80, 66)][2] > 150, "he is behind only the post");
 }
 
 #[test]

@@ -29,10 +29,27 @@ pub fn assert_shows_hero(workspace: &Workspace) {
     }
 }
 
-fn assert_is_picture_of(jpeg: &[u8], state: &[f64]) {
+/// Checks that a sample of states shows the red hero with his belt at the height of his pose.
+pub fn assert_shows_poses(workspace: &Workspace) {
+    let pack = mutoscope::Pack::open(workspace.path("game.muto")).unwrap();
+    for state in pack.states().step_by(pack.states().len() / 60) {
+        let values = pack.values(state).unwrap();
+        let across = 64.0 + values[0];
+        let feet = 58.0 - 2.5 * (values[0] / 4.0).sin() - values[2];
+        let belt = feet - 18.0 + 3.5 * (30.0 * values[3]).round();
+        let beside_post = if across < 80.0 { across - 4.0 } else { across + 4.0 };
+        let picture = decoded(&pack.jpeg(state).unwrap().unwrap());
+        assert!(picture[(beside_post as u32, belt as u32)][1] > 170, "{values:?}");
+    }
+}
+
+fn decoded(jpeg: &[u8]) -> RgbImage {
     let decoded = libjpeg_turbo_rs::decompress(jpeg).unwrap();
-    let picture =
-        RgbImage::from_raw(decoded.width as u32, decoded.height as u32, decoded.data).unwrap();
+    RgbImage::from_raw(decoded.width as u32, decoded.height as u32, decoded.data).unwrap()
+}
+
+fn assert_is_picture_of(jpeg: &[u8], state: &[f64]) {
+    let picture = decoded(jpeg);
     let scale = f64::from(picture.width()) / 128.0;
     let pixel = |x: f64, y: f64| picture[((x * scale) as u32, (y * scale) as u32)].0;
     let across = 64.0 + state[0];
@@ -166,4 +183,33 @@ fn a_rebuild_keeps_every_plate_although_the_cells_are_cut_afresh() {
         &workspace.fail(&again("--budget 3000 --frame-budget 60")),
         "add --force to discard",
     );
+}
+
+const RECUT: &str = "tabulate -o game.muto -j 1 --algorithm lattice --keep-frames --budget 4000 --frame-budget 200 -- python3 hero.py";
+
+#[test]
+fn new_figures_replace_only_the_kept_stand_ins_that_they_improve_on() {
+    let workspace = hero("");
+    render_red(&workspace, "");
+    workspace.run(RECUT);
+    let [kept] = counts(&tier(&workspace, "main"), ["figures"]);
+    assert!(render_red(&workspace, "--fraction 0.1")["rendered"].as_u64().unwrap() > 0);
+    let [figures] = counts(&tier(&workspace, "main"), ["figures"]);
+    assert!(figures + 20 >= kept, "{figures} of {kept}");
+    assert_shows_poses(&workspace);
+}
+
+#[test]
+fn a_plate_whose_stand_ins_are_to_redo_is_drawn_once_although_they_stay_stand_ins() {
+    let workspace = hero("");
+    workspace.run(&render_command("-j 1 --check 0 --where y=6..6", ""));
+    // The frames of the tick then lie on two plates, so the rebuild cannot know which is current.
+    render_red(&workspace, "--where y=6..6 --redo --fraction 0.5");
+    workspace.run(&RECUT.replace(" -- ", " --force -- "));
+    assert!(counts(&tier(&workspace, "main"), ["frames_to_redo"])[0] > 8);
+    drawn(&workspace, []);
+    render_red(&workspace, "--where y=6..6 --fraction 0.2");
+    assert_eq!(counts(&tier(&workspace, "main"), ["frames_to_redo"]), [0]);
+    render_red(&workspace, "--where y=6..6 --fraction 0.6");
+    assert_eq!(drawn(&workspace, ["plate 128x72"]), [1]);
 }
