@@ -9,7 +9,9 @@ pub const WRITING: &str = "openat,write,fsync,flock,linkat,unlinkat,mkdirat,?ren
                        ?rename,?mkdir,?unlink,?rmdir";
 const PAINTER: &str = "-j 1 -- python3 painter.py 90";
 const SMALL: &str = "tier derive game.muto --from main --tier small --size 32x18";
-const TABULATE: &str = "tabulate -o game.muto --force --budget 60 -j 1 -- python3 game.py";
+/// The algorithm is named, since a trial to choose one would write nothing and triple the requests to the game.
+const TABULATE: &str =
+    "tabulate -o game.muto --force --algorithm lattice --budget 60 -j 1 -- python3 game.py";
 const RULES: &str = "rules game.muto beep.toml";
 const RENDER: &str = "render game.muto --tier main --size 64x36 -j 1 -- python3 game.py 90";
 const TWINS: &str = "frames import game.muto --tier main --redo twins";
@@ -67,7 +69,7 @@ cases! {
     derive: [], "tier derive game.muto --from main --tier soft --size 64x36 --quality 20", true, [];
     derive_patches: [TWINS], "tier derive game.muto --from main --tier light --patches", true, [];
     redo_as_patches: [TWINS, WHOLE_COPY], "tier derive game.muto --from main --tier light --patches --redo", true, [];
-    keep_frames: [TABULATE, RENDER], "tabulate -o game.muto --keep-frames --budget 60 -j 1 -- python3 game.py", false, [];
+    keep_frames: [TABULATE, RENDER], TABULATE.replace("--force", "--keep-frames"), false, [];
     frames_import: [], "frames import game.muto --tier main --redo new", true, [];
     prefer: [SMALL], "tier prefer game.muto --tier small", false, [];
     drop: [SMALL], "tier drop game.muto --tier main --force", false, [];
@@ -100,6 +102,7 @@ impl Case<'_> {
         let mut hits = 0;
         // Runs that `compact` follows are kept apart from the others.
         let mut aftermaths: [Aftermaths; 2] = Default::default();
+        let mut second_aftermaths = Aftermaths::default();
         for call in &calls {
             snapshot.restore(&workspace);
             let effect = match is_kill {
@@ -128,9 +131,11 @@ impl Case<'_> {
             }
             // A drop that was finished has no tier to drop.
             let again = workspace.command(self.command).output().unwrap();
-            let again = (again.status.success(), Printed::of(&again).stderr);
-            assert!(again.0 || again.1.contains("has no tier"), "{}", again.1);
-            assert!(self.finish(&workspace) == finished, "it did not finish as it would have");
+            let messages = Printed::of(&again).stderr;
+            assert!(again.status.success() || messages.contains("has no tier"), "{messages}");
+            if second_aftermaths.is_new(&workspace, again.status) {
+                assert!(self.finish(&workspace) == finished, "it did not finish as it would have");
+            }
         }
         // A slow run may commit once more, so not every call need come again.
         assert!(hits >= 4 && 2 * hits > calls.len(), "{hits} of {}", calls.len());

@@ -124,7 +124,8 @@ impl Aftermaths {
             while tree.contains_key(&path) {
                 path.push('+');
             }
-            if entry.file_name() != strace::LOG {
+            // No command reads the logs of strace and of the renderer.
+            if entry.file_name() != strace::LOG && entry.file_name() != "drawn" {
                 tree.insert(path, std::fs::read(entry.path()).ok());
             }
         }

@@ -20,8 +20,12 @@ fn workspace(mischief: &str) -> Workspace {
 /// Returns the same workspace with a third of the course, which a small budget can cover.
 fn short_workspace(mischief: &str) -> Workspace {
     let workspace = workspace(mischief);
-    workspace.write("game.py", workspace.read("game.py").replace("x >= 180", "x >= 60"));
+    workspace.write("game.py", shortened(&workspace.read("game.py")));
     workspace
+}
+
+fn shortened(game: &str) -> String {
+    game.replace("x >= 180", "x >= 60")
 }
 
 fn wait_until_all_have_ended(workspace: &Workspace) {
@@ -50,12 +54,12 @@ fn the_example_in_the_docs_is_the_one_that_is_tested() {
 
 #[test]
 fn pipes_tcp_log_lines_and_any_number_of_copies_give_the_same_pack() {
-    let workspace = workspace("print('thinking...')");
+    let workspace = short_workspace("print('thinking...')");
     let over_tcp = "import os, socket\nlink = socket.create_connection(('127.0.0.1', int(os.environ['MUTOSCOPE_PORT'])))\n\
                     sys.stdin, sys.stdout = link.makefile('r'), link.makefile('w')\nfor line in";
-    workspace.write("tcp.py", GLIDER.replace("for line in", over_tcp));
+    workspace.write("tcp.py", shortened(GLIDER).replace("for line in", over_tcp));
     let summary = workspace
-        .run("tabulate -o game.muto --algorithm sections --budget 12000 --jobs 3 --json -- python3 game.py")
+        .run("tabulate -o game.muto --algorithm sections --budget 4000 --jobs 3 --json -- python3 game.py")
         .json();
     assert_eq!(
         (&summary["tabulation"]["algorithm"], &summary["game"]["name"]),
@@ -63,14 +67,14 @@ fn pipes_tcp_log_lines_and_any_number_of_copies_give_the_same_pack() {
     );
     assert_eq!(workspace.read("pids").lines().count(), 3);
     workspace.run(
-        "tabulate -o tcp.muto --algorithm sections --budget 12000 --jobs 1 --tcp -- python3 tcp.py",
+        "tabulate -o tcp.muto --algorithm sections --budget 4000 --jobs 1 --tcp -- python3 tcp.py",
     );
     assert!(workspace.files("game.muto") == workspace.files("tcp.muto"));
     wait_until_all_have_ended(&workspace);
 
     assert_eq!(workspace.run("verify game.muto --json").json()["unreachable_states"], 0);
     assert!(
-        workspace.replay("none 500", "").stdout.lines().count() < 200,
+        workspace.replay("none 500", "").stdout.lines().count() < 60,
         "the glider falls to the floor"
     );
     workspace.write("table.csv", workspace.run("export game.muto").stdout);
