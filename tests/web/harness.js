@@ -6,9 +6,9 @@ import path from "node:path";
 import { after, test } from "node:test";
 
 import { simulate } from "./simulation.js";
-import { FIXTURES, Workspace, launch } from "./support.js";
+import { FIXTURES, Workspace, launchLean } from "./support.js";
 
-const browser = await launch();
+const browser = await launchLean();
 const root = new Workspace();
 const servers = {};
 const sharedWorkspaces = new Map();

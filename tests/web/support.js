@@ -125,7 +125,7 @@ export async function freePort() {
   return port;
 }
 
-export function launch() {
+export function launch(...switches) {
   const folders = process.env.PATH.split(path.delimiter);
   return chromium.launch({
     executablePath: folders.map((folder) => path.join(folder, "chromium")).find(fs.existsSync),
@@ -136,8 +136,22 @@ export function launch() {
       "--disable-sync",
       "--use-angle=swiftshader",
       "--enable-unsafe-swiftshader",
+      ...switches,
     ],
   });
+}
+
+/**
+ * Starts a Chromium that spends less time on what lies outside the page. It loads no pop-ups for each window's
+ * address bar, and only WebGL goes through the emulated GPU.
+ */
+export async function launchLean() {
+  // A second --disable-features replaces Playwright's, so that one is read from a first start.
+  const plain = await launch();
+  const { commandLine } = await (await plain.newBrowserCDPSession()).send("SystemInfo.getInfo");
+  await plain.close();
+  const [disabled] = commandLine.match(/--disable-features=\S+/);
+  return launch(`${disabled},WebUIOmniboxPopup,WebUIOmniboxAimPopup`, "--disable-gpu-compositing");
 }
 
 export async function throttle(page, megabits, latency) {
