@@ -2,6 +2,7 @@
 # The system packages that the scripts need, by their Debian names. Sourced, not run.
 
 BUILD_PACKAGES=(gcc libc6-dev pkg-config libasound2-dev libudev-dev)
+LINT_PACKAGES=(python3-venv shellcheck)
 PLAYER_PACKAGES=(libvulkan1 mesa-vulkan-drivers libxkbcommon-x11-0 libx11-xcb1 libxcursor1 libxi6)
 TEST_PACKAGES=(
   ffmpeg fonts-droid-fallback fonts-noto-core libasound2-plugins openbox pulseaudio pulseaudio-utils

@@ -14,6 +14,8 @@ timed() {
 
 suite() {
   local cli=(cargo test --locked --test cli --)
+  # Many tests wait for a child process or for the disk, so one test for each core would leave cores idle.
+  local -x RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(nproc) + 2))}
   case $1 in
   parallel) cargo test --locked -- --include-ignored --skip=engines:: --skip=third_party:: "${REAL_TIME[@]/#/--skip=}" ;;
   real-time) "${cli[@]}" --include-ignored --test-threads 1 "${REAL_TIME[@]}" ;;
