@@ -25,6 +25,9 @@ struct Picture {
     light_corner: vec2f,
     light_size: vec2f,
     light_texels: vec2f,
+    // How many texels the plate's depth fills, and the least of its values that does not hide the light.
+    depth_texels: vec2f,
+    least_seen: f32,
 }
 
 @group(0) @binding(0) var<uniform> picture: Picture;
@@ -37,6 +40,7 @@ struct Picture {
 @group(0) @binding(6) var blue_difference: texture_2d<f32>;
 @group(0) @binding(7) var red_difference: texture_2d<f32>;
 @group(1) @binding(0) var light: texture_2d<f32>;
+@group(2) @binding(0) var depth: texture_2d<f32>;
 
 const MIDDLE = 128.0 / 255.0;
 // This is added to the plate before the light's gain and taken off after it, so that black can be lit too.
@@ -139,10 +143,22 @@ fn to_target(colour: vec3f) -> vec4f {
     return vec4f(saturate(colour.x + vec3f(1.402 * cr, -0.344136 * cb - 0.714136 * cr, 1.772 * cb)), 1.0);
 }
 
+// Each of four pixels of the depth either hides the light or does not, and their answers are mixed.
+fn seen_share(at: vec2f) -> f32 {
+    let place = clamp(at * picture.depth_texels - 0.5, vec2f(0.0), picture.depth_texels - 1.0);
+    let low = vec2u(place);
+    let high = vec2u(ceil(place));
+    let left = vec2f(textureLoad(depth, low, 0).r, textureLoad(depth, vec2u(low.x, high.y), 0).r);
+    let right = vec2f(textureLoad(depth, vec2u(high.x, low.y), 0).r, textureLoad(depth, high, 0).r);
+    let least = vec2f(picture.least_seen);
+    let column = mix(step(least, left), step(least, right), fract(place.x));
+    return mix(column.x, column.y, fract(place.y));
+}
+
 fn lit(plate: vec4f, at: vec2f) -> vec4f {
     let in_light = (at - picture.light_corner) / picture.light_size;
     let codes = mix_texels(light, picture.light_texels, in_light).rgb;
-    let gain = exp2(picture.light_stops * (255.0 * codes - 128.0) / 127.0);
+    let gain = mix(vec3f(1.0), exp2(picture.light_stops * (255.0 * codes - 128.0) / 127.0), seen_share(at));
     let is_inside = all(in_light >= vec2f(0.0)) && all(in_light < vec2f(1.0));
     return select(plate, vec4f(saturate((plate.rgb + FLOOR) * gain - FLOOR), 1.0), is_inside);
 }

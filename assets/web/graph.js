@@ -60,7 +60,14 @@ const COLUMN = {
 /** The number of those columns. Two for each control follow them, and then one for each loop. */
 const FIXED_COLUMNS = 18;
 /** The columns of a table of frames, as `FrameColumns` has them. */
-const FRAME_COLUMN = { item: 0, paintsOut: 1, layers: 2, anchors: 10, slip: 15 };
+const FRAME_COLUMN = {
+  item: 0,
+  paintsOut: 1,
+  layers: 2,
+  anchors: 10,
+  slip: 15,
+  lightHidingLevels: 17,
+};
 /** The kinds of layer, in the order of a tier's series and of their columns. */
 export const LAYERS = { plate: 0, depth: 1, figure: 2, light: 3 };
 const LAYER_KINDS = Object.keys(LAYERS).length;
@@ -149,7 +156,7 @@ export class Row {
   }
 
   /**
-   * Returns where the state has the figure and the light, and what hides the figure. Only a layered frame has them.
+   * Returns where the state has the figure and the light, and what hides them. Only a layered frame has them.
    * @param {number[]} steps The number of steps across and down the picture
    */
   hero(steps) {
@@ -166,6 +173,7 @@ export class Row {
       anchors,
       slip: this.#frameFloats(FRAME_COLUMN.slip, 2),
       hidingLevels: this.#cell(COLUMN.hidingLevels),
+      lightHidingLevels: this.#frameCell(FRAME_COLUMN.lightHidingLevels),
     };
   }
 

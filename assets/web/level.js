@@ -210,11 +210,15 @@ export class Level {
     const figure = this.#part("figure", items.figure, isEarly);
     const light = this.#part("light", items.light, isEarly);
     if (!figure || light === undefined) return undefined;
-    const { anchors, slip, hidingLevels } = row.hero(this.index.shiftSteps);
+    const { anchors, slip, hidingLevels, lightHidingLevels } = row.hero(this.index.shiftSteps);
     return {
       anchors,
       figure: { image: figure, region: placeFigure(figure, anchors), hidingLevels },
-      light: light && { image: light, region: placeLight(light, anchors, slip) },
+      light: light && {
+        image: light,
+        region: placeLight(light, anchors, slip),
+        hidingLevels: lightHidingLevels,
+      },
       isCorrupt: figure.isCorrupt || Boolean(light?.isCorrupt),
     };
   }

@@ -57,13 +57,28 @@ void main() {
   colour = vec4(mix(plate(here), under, moved) + difference(from), 1.0);
 }`;
 
-const LIGHT = `${HEADER}
+// Each of four pixels of the depth says whether it hides a light or a billboard, and their answers are mixed.
+const HIDDEN = `${HEADER}
+uniform highp sampler2D levels;
+uniform float hidingLevels;
+float seenAt(vec2 pixel) { return step(hidingLevels - 0.5, 255.0 * texelFetch(levels, ivec2(pixel), 0).r); }
+float seen(vec2 here, bool takesNearest) {
+  vec2 last = vec2(textureSize(levels, 0)) - 1.0;
+  vec2 among = clamp(here * (last + 1.0) - 0.5, vec2(0.0), last);
+  if (takesNearest) among = floor(among + 0.5);
+  vec2 low = floor(among), high = min(low + 1.0, last), share = among - low;
+  float above = mix(seenAt(low), seenAt(vec2(high.x, low.y)), share.x);
+  return mix(above, mix(seenAt(vec2(low.x, high.y)), seenAt(high), share.x), share.y);
+}`;
+
+const LIGHT = `${HIDDEN}
 uniform highp sampler2D codes;
 uniform float stops;
 const float FLOOR = 8.0 / 255.0;
 void main() {
   vec3 code = 255.0 * texture(codes, (place() - region.xy) / region.zw).rgb;
   vec3 gain = exp2(stops * (code - 128.0) / 127.0);
+  if (hidingLevels > 0.0) gain = mix(vec3(1.0), gain, seen(place(), false));
   colour = vec4((texture(image, place()).rgb + FLOOR) * gain - FLOOR, 1.0);
 }`;
 
@@ -78,25 +93,13 @@ void main() {
   colour = alpha * vec4(texelFetch(image, pixel, 0).rgb, 1.0);
 }`;
 
-// Each of four pixels of the depth says whether it hides the billboard, and their answers are mixed. A crisp
-// billboard keeps the edges of its own pixels and of the depth's.
-const BILLBOARD = `${HEADER}
-uniform highp sampler2D levels;
-uniform float hidingLevels;
+// A crisp billboard keeps the edges of its own pixels and of the depth's.
+const BILLBOARD = `${HIDDEN}
 uniform bool isCrisp;
-float seenAt(vec2 pixel) { return step(hidingLevels - 0.5, 255.0 * texelFetch(levels, ivec2(pixel), 0).r); }
-float seen() {
-  vec2 last = vec2(textureSize(levels, 0)) - 1.0;
-  vec2 among = clamp(at * (last + 1.0) - 0.5, vec2(0.0), last);
-  if (isCrisp) among = floor(among + 0.5);
-  vec2 low = floor(among), high = min(low + 1.0, last), share = among - low;
-  float above = mix(seenAt(low), seenAt(vec2(high.x, low.y)), share.x);
-  return mix(above, mix(seenAt(vec2(low.x, high.y)), seenAt(high), share.x), share.y);
-}
 void main() {
   ivec2 size = textureSize(image, 0);
   colour = isCrisp ? texelFetch(image, min(ivec2(within * vec2(size)), size - 1), 0) : texture(image, within);
-  if (hidingLevels > 0.0) colour *= seen();
+  if (hidingLevels > 0.0) colour *= seen(at, isCrisp);
 }`;
 
 const FRAGMENTS = { plate: PLATE, patch: PATCH, light: LIGHT, join: JOIN, billboard: BILLBOARD };
@@ -180,9 +183,9 @@ export class Presenter {
     this.#fill("plate", WHOLE, { grid });
     if (patch?.pieces.length) this.#drawPatch(scene, patch, { picture, grid });
     if (hero?.light?.image.pieces.length) {
-      const { image, region } = hero.light;
+      const { image, region, hidingLevels } = hero.light;
       this.#gpu.load("codes", "light", image.pieces[0].bitmap);
-      this.#fill("light", region, { grid, stops: image.stops });
+      this.#fill("light", region, { grid, stops: image.stops, hidingLevels });
     }
 
     const drawSprite = (/** @type {Sprite} */ { image, place: [x, y, tall], hidingLevels }) => {

@@ -67,7 +67,7 @@ impl DecodedFrame {
     pub(crate) fn backdrop(&self, offset: Offset) -> RgbImage {
         let mut image = self.with_patch(self.nudge.shift(offset));
         if let Some(light) = self.hero.as_ref().and_then(|hero| hero.light_at(offset)) {
-            light.shine_on(&mut image);
+            light.shine_on(&mut image, Region::WHOLE, self.plate_depth());
         }
         image
     }
@@ -85,8 +85,11 @@ impl DecodedFrame {
         let figure = self.hero.as_ref().and_then(|hero| hero.figure_at(offset));
         let figure = figure.map(|figure| Billboard { is_smooth: !is_crisp, ..figure });
         let mut billboards = Vec::from_iter(figure.into_iter().chain(sprites.iter().copied()));
-        let depth = self.depth.as_ref().map(|depth| &*depth.decoded);
-        draw_billboards(canvas, shown, &mut billboards, depth);
+        draw_billboards(canvas, shown, &mut billboards, self.plate_depth());
+    }
+
+    pub(crate) fn plate_depth(&self) -> Option<&Depth> {
+        self.depth.as_ref().map(|depth| &*depth.decoded)
     }
 
     fn with_patch(&self, shift: Shift) -> RgbImage {

@@ -35,6 +35,8 @@ pub(crate) struct AnchorMap {
     pub knots: [Vec<Knot>; NUDGED],
     /// How far the light moves for each unit of the hero's lift, as a shadow does under a low sun.
     pub slip: [f32; 2],
+    /// The light's depth, in 255ths of the hero's. Nothing hides a light at zero.
+    pub light_share: u8,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -42,8 +44,9 @@ pub(crate) struct AnchorMap {
 struct Header {
     drawn: Anchors,
     slip: [f32; 2],
-    /// The number of knots of each nudged variable, and then a zero.
-    counts: [u8; NUDGED + 1],
+    /// The number of knots of each nudged variable.
+    counts: [u8; NUDGED],
+    light_share: u8,
 }
 
 impl Anchors {
@@ -80,6 +83,16 @@ impl AnchorMap {
         moved.fold(self.drawn, |sum, moved| sum.plus(1.0, moved, self.drawn))
     }
 
+    /// Lists the hero's depth in the drawn state and at each knot.
+    pub(crate) fn depths(&self) -> impl Iterator<Item = f32> + Clone {
+        self.knots.iter().flatten().map(|knot| knot.anchors.depth).chain([self.drawn.depth])
+    }
+
+    /// Returns the light's depth. Scenery that is nearer than this is not lit.
+    pub(crate) fn light_depth(&self) -> f32 {
+        self.depths().fold(f32::MAX, f32::min) * (f32::from(self.light_share) / 255.0)
+    }
+
     fn along(&self, knots: &[Knot], offset: f32) -> Anchors {
         let zero = knots.partition_point(|knot| knot.offset < 0.0);
         let knot = |at: usize| match at.cmp(&zero) {
@@ -96,16 +109,17 @@ impl AnchorMap {
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
-        let counts = std::array::from_fn(|at| self.knots.get(at).map_or(0, Vec::len) as u8);
-        let header = Header { drawn: self.drawn, slip: self.slip, counts };
+        let counts = self.knots.each_ref().map(|knots| knots.len() as u8);
+        let header =
+            Header { drawn: self.drawn, slip: self.slip, counts, light_share: self.light_share };
         [bytes_of(&header), cast_slice(&self.knots.concat())].concat()
     }
 
     pub(crate) fn from_bytes(mut bytes: &[u8]) -> Result<Self, &'static str> {
         const MALFORMED: &str = "its anchors are malformed";
         let header = bytes.split_off(..size_of::<Header>()).ok_or(MALFORMED)?;
-        let Header { drawn, slip, counts } = pod_read_unaligned(header);
-        let mut map = Self { drawn, slip, ..Self::default() };
+        let Header { drawn, slip, counts, light_share } = pod_read_unaligned(header);
+        let mut map = Self { drawn, slip, light_share, ..Self::default() };
         for (knots, count) in map.knots.iter_mut().zip(counts) {
             let stored = bytes.split_off(..usize::from(count) * size_of::<Knot>());
             *knots = bytemuck::pod_collect_to_vec(stored.ok_or(MALFORMED)?);
@@ -137,7 +151,12 @@ mod tests {
         let across =
             vec![knot(-1.0, at(0.25, 0.5)), knot(1.0, at(0.625, 0.5)), knot(2.0, at(1.0, 0.5))];
         let up = vec![knot(1.0, at(0.5, 0.25))];
-        AnchorMap { drawn: at(0.5, 0.5), knots: [across, up, Vec::new()], slip: [0.5, 0.0] }
+        AnchorMap {
+            drawn: at(0.5, 0.5),
+            knots: [across, up, Vec::new()],
+            slip: [0.5, 0.0],
+            light_share: 204,
+        }
     }
 
     #[test]

@@ -78,9 +78,7 @@ impl Segment {
         let record = self.file.items(&self.entries)[at];
         let plate = self.item(&self.plates, at).unwrap_or_default();
         let others = self.item(&self.layers, at).unwrap_or_default();
-        // The format has a reader ignore a depth that has no plate.
-        let depth = if plate.length > 0 { others.depth } else { Extent::default() };
-        let extents = [plate, depth, others.figure, others.light];
+        let extents = [plate, others.depth, others.figure, others.light];
         let layers = extents.map(|extent| (extent.length > 0).then_some(extent));
         let has_figure = others.figure.length > 0;
         let is_patch = plate.length > 0 && !has_figure;

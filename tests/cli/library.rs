@@ -6,11 +6,12 @@ mod gates;
 mod layers;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gates::{BALL, FLOOR, Gates, WALL};
 use mutoscope::game::Error;
-use mutoscope::render::{Options, Picture, Renderer, render};
+use mutoscope::render::{Options, Picture, PixelAnchors, Renderer, render};
 use mutoscope::{Outcome, Pack, tabulate};
 use tempfile::TempDir;
 
@@ -82,6 +83,76 @@ fn a_renderer_in_rust_gives_layers_in_which_the_bridge_hides_the_ball() {
         }
     }
     assert!(hidden > 0);
+}
+
+/// Draws as `LayeredGates` does, and logs each picture: 'b' if it needs a new backdrop, and 'f' for a figure.
+#[derive(Default)]
+struct KeepingBackdrop {
+    held: Mutex<Option<u64>>,
+    log: Mutex<String>,
+}
+
+impl KeepingBackdrop {
+    fn hold(&self, state: &[f64]) {
+        let wanted = self.backdrop(state);
+        if std::mem::replace(&mut *self.held.lock().unwrap(), wanted) != wanted {
+            self.log.lock().unwrap().push('b');
+        }
+    }
+}
+
+impl Renderer for KeepingBackdrop {
+    fn backdrop(&self, state: &[f64]) -> Option<u64> {
+        Some((1000.0 * state[2]).round() as u64)
+    }
+
+    fn render(&self, _: usize, size: [u32; 2], states: &[&[f64]]) -> Result<Vec<Picture>, Error> {
+        states.iter().for_each(|state| self.hold(state));
+        layers::LayeredGates.render(0, size, states)
+    }
+
+    fn render_plate(
+        &self,
+        _: usize,
+        size: [u32; 2],
+        state: &[f64],
+    ) -> Result<Option<Picture>, Error> {
+        self.hold(state);
+        layers::LayeredGates.render_plate(0, size, state)
+    }
+
+    fn anchors(
+        &self,
+        _: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+    ) -> Result<Option<Vec<PixelAnchors>>, Error> {
+        layers::LayeredGates.anchors(0, size, states)
+    }
+
+    fn render_figures(
+        &self,
+        _: usize,
+        size: [u32; 2],
+        states: &[&[f64]],
+        _: Option<&[[u32; 4]]>,
+    ) -> Result<Vec<Picture>, Error> {
+        self.log.lock().unwrap().push_str(&"f".repeat(states.len()));
+        layers::LayeredGates.render_figures(0, size, states, None)
+    }
+}
+
+#[test]
+fn a_renderer_that_keeps_its_backdrop_draws_each_once_and_before_most_figures() {
+    let (path, _folder) = tabulated();
+    let mut options = options();
+    options.size = Some([32, 32]);
+    options.check_states = Some(0);
+    let renderer = KeepingBackdrop::default();
+    let report = serde_json::to_value(render(&renderer, &path, &options).unwrap()).unwrap();
+    let log = renderer.log.into_inner().unwrap();
+    assert_eq!(report["rendered_plates"], log.matches('b').count());
+    assert!(2 * log.rfind('b').unwrap() < log.len(), "{log}");
 }
 
 #[test]

@@ -142,6 +142,13 @@ impl Depth {
         taps(self.size, at).into_iter().filter(is_seen).map(|(_, weight)| weight).sum()
     }
 
+    /// Returns the farthest distance in the band of the pixel that is nearest to a place in the picture.
+    pub(super) fn distance_at(&self, at: [f32; 2]) -> f32 {
+        let pixel = [0, 1]
+            .map(|axis| ((at[axis] * self.size[axis] as f32) as u32).min(self.size[axis] - 1));
+        self.farthest.get(usize::from(self.level(pixel))).copied().unwrap_or(f32::MAX)
+    }
+
     fn level(&self, [x, y]: [u32; 2]) -> u8 {
         self.levels[(y * self.size[0] + x) as usize]
     }

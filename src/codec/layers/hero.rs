@@ -22,7 +22,9 @@ impl DecodedHero {
 
     /// Returns the light in the place of the state at this offset, or `None` if it changes nothing.
     pub(crate) fn light_at(&self, offset: Offset) -> Option<PlacedLight<'_>> {
-        self.light.as_ref()?.decoded.placed(self.anchors.at(offset), self.anchors.slip)
+        let placed =
+            self.light.as_ref()?.decoded.placed(self.anchors.at(offset), self.anchors.slip);
+        placed.map(|placed| PlacedLight { depth: self.anchors.light_depth(), ..placed })
     }
 
     pub(crate) fn bytes(&self) -> usize {

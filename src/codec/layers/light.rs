@@ -64,6 +64,8 @@ pub(crate) struct PlacedLight<'a> {
     pub codes: &'a RgbaImage,
     pub region: Region,
     pub stops: f32,
+    /// The distance along the view. Nothing hides a light whose depth is zero.
+    pub depth: f32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -149,23 +151,20 @@ impl Light {
         let lift = now.lift() - scale * self.anchors.lift();
         let to = [0, 1].map(|axis| now.light[axis] + slip[axis] * lift);
         let region = self.region.moved(self.anchors.light, to, scale);
-        let placed = PlacedLight { codes: &self.codes, region, stops: self.stops };
+        let placed = PlacedLight { codes: &self.codes, region, stops: self.stops, depth: 0.0 };
         (!self.codes.is_empty() && region.is_sound()).then_some(placed)
     }
 }
 
 impl PlacedLight<'_> {
-    /// Applies the gains to a plate.
-    pub(crate) fn shine_on(&self, plate: &mut RgbImage) {
-        self.shine_on_part(plate, Region::WHOLE);
-    }
-
-    /// Applies the gains to the part `shown` of a plate, at any size.
-    pub(crate) fn shine_on_part(&self, plate: &mut RgbImage, shown: Region) {
-        for Covered { pixel, in_region, .. } in covered(plate, shown, self.region) {
+    /// Applies the gains to the part `shown` of a plate, at any size, except where its `depth` hides the light.
+    pub(crate) fn shine_on(&self, plate: &mut RgbImage, shown: Region, depth: Option<&Depth>) {
+        let hiding = depth.map(|depth| (depth, depth.hiding_levels(self.depth)));
+        for Covered { pixel, in_picture, in_region } in covered(plate, shown, self.region) {
             let codes = sample(self.codes, in_region, true);
+            let seen = hiding.map_or(1.0, |(depth, levels)| depth.seen_share(in_picture, levels));
             for (value, code) in plate[pixel.into()].0.iter_mut().zip(codes) {
-                let gain = (self.stops * (code - NEUTRAL) / SPAN).exp2();
+                let gain = 1.0 + seen * ((self.stops * (code - NEUTRAL) / SPAN).exp2() - 1.0);
                 *value = ((f32::from(*value) + FLOOR) * gain - FLOOR + 0.5) as u8;
             }
         }

@@ -9,6 +9,7 @@ mod header;
 mod hero;
 mod holes;
 mod light;
+mod light_depth;
 mod region;
 #[cfg(test)]
 pub(crate) mod testing;

@@ -47,11 +47,15 @@ pub(crate) fn layered(x: u32) -> StoredFrame {
         if is_post(at % SIZE[0]) { POST_DEPTH } else { 20.0 - (at / SIZE[0]) as f32 / 8.0 }
     };
     let distances = Vec::from_iter((0..SIZE[0] * SIZE[1]).map(distance));
+    let depth = Depth::encode(&distances, SIZE, Some(HERO_DEPTH..=HERO_DEPTH)).unwrap();
+    let mut levels = Depth::default();
+    levels.decode(depth.bytes()).unwrap();
+    let light_share = Light::decode(light.bytes()).unwrap().share_of_depth(&levels);
     let knots = [vec![Knot { offset: 8.0, anchors: anchors(x + 8) }], Vec::new(), Vec::new()];
     StoredFrame {
-        bytes: AnchorMap { drawn: anchors(x), knots, slip: [0.0; 2] }.to_bytes(),
+        bytes: AnchorMap { drawn: anchors(x), knots, slip: [0.0; 2], light_share }.to_bytes(),
         plate: Some(Layer::new(encode_sharply(&truth(None), 95).unwrap())),
-        depth: Some(Depth::encode(&distances, SIZE, Some(HERO_DEPTH..=HERO_DEPTH)).unwrap()),
+        depth: Some(depth),
         hero: Some(HeroLayers { figure, light: Some(light), is_stand_in: false }),
         ..StoredFrame::default()
     }

@@ -37,6 +37,24 @@ fn a_moved_hero_keeps_his_colours_and_his_shadow_and_passes_behind_the_post() {
 }
 
 #[test]
+fn a_moved_shadow_passes_behind_the_post_and_a_light_that_fell_on_the_post_does_not() {
+    let frame = FrameDecoder::default().picture(&layered(50)).unwrap();
+    let shown = frame.compose([48.0, 0.0, 0.0], &[]);
+    assert_eq!(far_off(&shown, &truth(Some(98)), [84, 76, 114, 84]), 0);
+
+    let depth = frame.plate_depth().unwrap();
+    let light_depth = |across: std::ops::Range<u32>| {
+        let codes = RgbaImage::from_fn(2 * SIZE[0], 8, |x, _| {
+            Rgba([if across.contains(&x) { 200 } else { 128 }; 4])
+        });
+        let light = Light { anchors: anchors(50), region: Region::WHOLE, stops: 1.0, codes };
+        HERO_DEPTH * f32::from(light.share_of_depth(depth)) / 255.0
+    };
+    assert_eq!(depth.hiding_levels(light_depth(100..202)), 1, "only its blur is on the post");
+    assert_eq!(depth.hiding_levels(light_depth(100..216)), 0);
+}
+
+#[test]
 fn sprites_and_the_figure_are_drawn_in_order_of_depth_and_scenery_hides_both() {
     let frame = FrameDecoder::default().picture(&layered(90)).unwrap();
     let image = RgbaImage::from_pixel(1, 1, Rgba([255, 255, 0, 255]));

@@ -52,6 +52,7 @@ struct FrameColumns {
     layers: [[i32; LayerKind::ALL.len()]; 2],
     anchors: [f32; 5],
     slip: [f32; 2],
+    light_hiding_levels: i32,
 }
 
 #[derive(Default, Serialize)]
@@ -187,6 +188,9 @@ impl<'a> Chunks<'a> {
             layers: place.layers.map(|layers| layers.map(cell)),
             anchors: map.map(|map| map.drawn.numbers()).unwrap_or_default(),
             slip: map.map(|map| map.slip).unwrap_or_default(),
+            light_hiding_levels: map
+                .map(|map| map.light_depth())
+                .map_or(0, self.billboards.hiding_levels(frame)),
         }
     }
 }

@@ -71,7 +71,8 @@ impl<'a> Source<'a> {
     }
 
     pub(super) fn layer_of(self, pack: &'a Pack, frame: u32, kind: LayerKind) -> Option<LayerId> {
-        self.tier(pack, frame)?.layer_of(frame, kind)
+        // The format has a player ignore a depth that has no plate.
+        self.tier(pack, frame).filter(|tier| tier.plate_of(frame).is_some())?.layer_of(frame, kind)
     }
 
     pub(super) fn size(self, pack: &Pack) -> [u32; 2] {

@@ -186,7 +186,7 @@ impl StandIn {
             };
             self.ranges[place].into_iter().filter_map(knot).collect()
         });
-        AnchorMap { drawn: map.at(self.offset), knots, slip: map.slip }
+        AnchorMap { drawn: map.at(self.offset), knots, ..*map }
     }
 }
 

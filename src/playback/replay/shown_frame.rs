@@ -40,7 +40,7 @@ impl ShownFrame {
             // The light is applied after the scaling, so that it is resampled only once.
             Some(light) => {
                 let mut canvas = scaled(&self.frame.base.to_rgb(), view, size, false);
-                light.shine_on_part(&mut canvas, view.region);
+                light.shine_on(&mut canvas, view.region, self.frame.plate_depth());
                 canvas
             }
             None => scaled(&self.frame.backdrop(self.offset), view, size, is_crisp),

@@ -232,6 +232,16 @@ impl Billboards {
         }
     }
 
+    /// Returns the texture of the frame's depth, if it has one.
+    pub(super) fn frame_depth(&self) -> Option<&BoundImage> {
+        self.depth_texture.image().filter(|_| matches!(self.scenery, Scenery::Levels))
+    }
+
+    /// Returns the least value in the texture of the frame's depth that hides nothing at this depth.
+    pub(super) fn least_level_seen(&self, depth: f32) -> f32 {
+        (self.levels.hiding_levels(depth) as f32 - 0.5) / 255.0
+    }
+
     /// Fills in an instance's depth test. Returns the texture to test against, unless nothing can hide the billboard.
     fn add_scenery(
         &self,
@@ -242,7 +252,7 @@ impl Billboards {
         let (image, covered) = match &self.scenery {
             Scenery::Nothing => return None,
             Scenery::Levels => {
-                instance.least_seen = (self.levels.hiding_levels(depth) as f32 - 0.5) / 255.0;
+                instance.least_seen = self.least_level_seen(depth);
                 (self.depth_texture.image()?, shown)
             }
             Scenery::Distances(image) => {

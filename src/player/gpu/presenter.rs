@@ -60,8 +60,10 @@ struct Uniform {
     crisp_size: [f32; 2],
     light: Region,
     light_texels: [f32; 2],
+    depth_texels: [f32; 2],
+    least_seen: f32,
     /// OpenGL wants a size that is a multiple of 16 bytes.
-    padding: [f32; 2],
+    padding: [f32; 3],
 }
 
 struct Uploaded {
@@ -69,8 +71,15 @@ struct Uploaded {
     textures: Option<FrameTextures>,
     bindings: wgpu::BindGroup,
     size: [u32; 2],
-    /// The light's place and its stops, if the frame has a light.
-    light: Option<(Region, f32)>,
+    light: Option<ShownLight>,
+}
+
+/// A `PlacedLight` without its codes.
+#[derive(Clone, Copy)]
+struct ShownLight {
+    region: Region,
+    stops: f32,
+    depth: f32,
 }
 
 impl Presenter {
@@ -101,7 +110,8 @@ impl Presenter {
         let pipelines = |name: &str| Pipelines {
             bare: shading.pipeline(name, &[&layout]),
             patch: shading.pipeline(&format!("{name}_patch"), &[&layout]),
-            light: shading.pipeline(&format!("{name}_light"), &[&layout, &light_layout]),
+            light: shading
+                .pipeline(&format!("{name}_light"), &[&layout, &light_layout, &light_layout]),
         };
         let filter = wgpu::FilterMode::Linear;
         Self {
@@ -189,7 +199,11 @@ impl Presenter {
         let uniform = self.uniform_of(uploaded, viewport);
         self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         pass.set_bind_group(0, &uploaded.bindings, &[]);
-        self.light_texture.image().inspect(|light| pass.set_bind_group(1, &light.bindings, &[]));
+        if let Some(light) = self.light_texture.image() {
+            pass.set_bind_group(1, &light.bindings, &[]);
+            // With no depth any texture serves, since `least_seen` is then zero.
+            pass.set_bind_group(2, &self.billboards.frame_depth().unwrap_or(light).bindings, &[]);
+        }
         for cell in 0..CELLS {
             pass.set_pipeline(if cell == CELLS / 2 { middle } else { outer });
             pass.draw(4 * cell..4 * cell + 4, 0..1);
@@ -219,7 +233,9 @@ impl Presenter {
             uniform.shift = frame.shift.by;
             uniform.paints_out = frame.shift.paints_out.into();
         }
-        if let Some(((region, stops), texture)) = uploaded.light.zip(self.light_texture.image()) {
+        if let Some((ShownLight { region, stops, depth }, texture)) =
+            uploaded.light.zip(self.light_texture.image())
+        {
             // The light changes the whole of any pixel whose centre it covers.
             let grown =
                 |corner: [f32; 2], by: f32| [0, 1].map(|axis| corner[axis] + by / size[axis]);
@@ -227,6 +243,9 @@ impl Presenter {
             uniform.light = region;
             uniform.light_stops = stops;
             uniform.light_texels = texture.size.map(|side| side as f32);
+            let levels = self.billboards.frame_depth();
+            uniform.depth_texels = levels.unwrap_or(texture).size.map(|side| side as f32);
+            uniform.least_seen = levels.map_or(0.0, |_| self.billboards.least_level_seen(depth));
         }
         uniform
     }
@@ -261,7 +280,11 @@ impl PictureSink for Presenter {
             && let Some((layer, placed)) = hero.light.as_ref().zip(hero.light_at(offset))
         {
             self.light_texture.hold(&self.gpu, &self.light_layout, layer.id, placed.codes.into());
-            light = Some((placed.region, placed.stops));
+            light = Some(ShownLight {
+                region: placed.region,
+                stops: placed.stops,
+                depth: placed.depth,
+            });
         }
         self.billboards.show_frame(picture, offset);
         self.uploaded = Some(Uploaded { textures: Some(textures), bindings, size, light });

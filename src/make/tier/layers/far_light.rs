@@ -41,7 +41,9 @@ pub(super) fn thumbnail_of(plate: &RgbImage) -> RgbImage {
 pub(super) fn differ_far_from(hero: &Hero, lights: [&Light; 2], plate: &RgbImage) -> bool {
     let lit = lights.map(|light| {
         let mut lit = plate.clone();
-        light.placed(hero.anchors, hero.slip).inspect(|placed| placed.shine_on(&mut lit));
+        light
+            .placed(hero.anchors, hero.slip)
+            .inspect(|placed| placed.shine_on(&mut lit, Region::WHOLE, None));
         lit
     });
     let distances = distances_from(hero, plate);

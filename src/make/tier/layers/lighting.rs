@@ -50,7 +50,7 @@ impl Turn<'_> {
         }
     }
 
-    /// Draws the lights of these slots, and fits the plate's slip again.
+    /// Draws the lights of these slots, and fits the slip and the depth of the plate's lights again.
     fn draw_lights(&mut self, layers: &mut PlateLayers, chosen: &[usize]) -> Result<()> {
         let Some(&first) = chosen.first() else { return Ok(()) };
         let Self { common, crew, plan, worker, .. } = *self;
@@ -80,6 +80,10 @@ impl Turn<'_> {
         })?;
         let bytes = bytes_of(&lights);
         for (&at, light) in chosen.iter().zip(lights) {
+            if let Some(depth) = &depth {
+                let share = Light::decode(light.bytes())?.share_of_depth(depth);
+                layers.light_share = Some(share.min(layers.light_share.unwrap_or(share)));
+            }
             layers.slots[at].light = Some(light);
             layers.lights.mark(at);
         }

@@ -44,6 +44,8 @@ pub(super) struct PlateLayers<'a> {
     /// A slot for each of the plan's frames.
     pub slots: Vec<Slot>,
     pub slip: [f32; 2],
+    /// The least `AnchorMap::light_share` of the plate's lights, if it has any.
+    pub light_share: Option<u8>,
     /// A tree of the slots in which those with their own light are marked.
     pub lights: Nearest,
 }
@@ -88,6 +90,10 @@ impl Slot {
         Some(&self.shown.as_ref()?.hero.as_ref()?.figure)
     }
 
+    fn shown_map(&self) -> Option<AnchorMap> {
+        AnchorMap::from_bytes(&self.shown.as_ref()?.bytes).ok()
+    }
+
     pub(super) fn anchors(&self) -> Anchors {
         self.map.as_ref().map(|map| map.drawn).unwrap_or_default()
     }
@@ -106,9 +112,10 @@ impl<'a> PlateLayers<'a> {
             Vec::from_iter(slots.iter().map(|slot| slot.map.as_ref().map(|map| map.drawn)));
         let mut lights = light_tree(&plan.poses, &anchors, size);
         (0..slots.len()).filter(|&at| slots[at].light.is_some()).for_each(|at| lights.mark(at));
-        let slip =
-            slots.iter().find_map(|slot| AnchorMap::from_bytes(&slot.shown.as_ref()?.bytes).ok());
-        Self { plan, scenery, slots, slip: slip.unwrap_or_default().slip, lights }
+        let slip = slots.iter().find_map(Slot::shown_map).unwrap_or_default().slip;
+        let lit = slots.iter().filter(|slot| slot.light.is_some());
+        let light_share = lit.filter_map(Slot::shown_map).map(|map| map.light_share).min();
+        Self { plan, scenery, slots, slip, light_share, lights }
     }
 
     /// Lists the slots that have their own figure.
@@ -118,7 +125,11 @@ impl<'a> PlateLayers<'a> {
 
     /// Makes a slot's frame from a figure and the nearest light.
     pub(super) fn frame(&self, at: usize, figure: &Arc<Layer>, is_stand_in: bool) -> StoredFrame {
-        let map = AnchorMap { slip: self.slip, ..self.slots[at].map.clone().unwrap_or_default() };
+        let map = AnchorMap {
+            slip: self.slip,
+            light_share: self.light_share.unwrap_or(0),
+            ..self.slots[at].map.clone().unwrap_or_default()
+        };
         let light = self.lights.to(at).and_then(|found| self.slots[found.point].light.clone());
         StoredFrame {
             bytes: map.to_bytes(),
@@ -177,9 +188,7 @@ impl<'a> PlateLayers<'a> {
 /// Returns the depths at which the slots have the hero, or `None` if no anchors are known.
 pub(super) fn hero_depths(slots: &[Slot]) -> Option<RangeInclusive<f32>> {
     let maps = slots.iter().filter_map(|slot| slot.map.as_ref());
-    let depths = maps.flat_map(|map| {
-        map.knots.iter().flatten().map(|knot| knot.anchors.depth).chain([map.drawn.depth])
-    });
+    let depths = maps.flat_map(AnchorMap::depths);
     Some(depths.clone().reduce(f32::min)?..=depths.reduce(f32::max)?)
 }
 

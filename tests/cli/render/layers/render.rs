@@ -107,7 +107,7 @@ impl Shown {
 }
 
 /// The hero has about 250 inner pixels, of which under 2% may be far off over a run. His shadow must lie where it
-/// should in every state.
+/// should in every state, and behind the post.
 #[track_caller]
 fn assert_true_to_the_game(workspace: &Workspace, runs: &[&str], words: &str) {
     for controls in runs {
@@ -118,6 +118,8 @@ fn assert_true_to_the_game(workspace: &Workspace, runs: &[&str], words: &str) {
         let shadows = Vec::from_iter(run.iter().map(Shown::shadow_depths));
         let is_near = |[found, truth]: &[f64; 2]| (found - truth).abs() < 24.0;
         assert!(shadows.iter().all(is_near), "{controls}: {shadows:?}");
+        let is_post_unlit = |shown: &Shown| (54..72).all(|y| shown.found[(80, y)][2] > 130);
+        assert!(run.iter().all(is_post_unlit), "{controls}: a shadow falls on the post");
     }
 }
 
