@@ -89,6 +89,8 @@ export class App {
         flow.playback && this.#hud && { index: flow.playback.level.index, hud: this.#hud },
       press: (source, control) => this.#press(source, control),
       release: (source) => flow.playback?.session.input.release(source),
+      withdraw: (source) => flow.playback?.session.input.withdraw(source),
+      now: this.#clock.now,
       command: (command) => this.#command(command),
     });
     try {
@@ -205,7 +207,7 @@ export class App {
     const flow = this.#flow;
     if (flow.screen === "failed") return;
     this.#clock.onRefresh((now) => this.#refresh(now));
-    this.#devices.pollGamepads();
+    this.#devices.poll();
     this.#setSound(now);
     flow.advance(now);
     if (flow.playback) this.#hud?.show(flow.playback, !this.#saves.get("hidesSubtitles"));

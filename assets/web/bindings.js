@@ -1,5 +1,6 @@
 // Says which control a key or a gamepad's button holds, and what to call that key or button.
 
+import { Chords } from "./chords.js";
 import { say } from "./words.js";
 
 /** @import { Index } from "./level.js" */
@@ -39,7 +40,7 @@ export function controlOfKey({ keys }, code) {
 
 /**
  * Returns the control that an input of a gamepad holds, or null.
- * @param {Pick<Index, "controls">} index
+ * @param {Pick<Index, "controls" | "chords">} index
  * @param {string} input A direction, or a button's number
  */
 export function controlOfPad(index, input) {
@@ -53,12 +54,15 @@ export function canPadSteer(input) {
 }
 
 /**
- * Returns the names of a control's keys.
- * @param {Pick<Index, "keys">} index
+ * Returns the names of a control's keys. A chord with none has one name, which joins its members' first keys.
+ * @param {Pick<Index, "keys" | "chords">} index
  * @param {number} control
+ * @returns {string[]}
  */
-export function keyNames({ keys }, control) {
-  return keys[control].map((key) => {
+export function keyNames(index, control) {
+  const joined = joinNames(index, control, (member) => keyNames(index, member)[0]);
+  if (joined && index.keys[control].length === 0) return [joined];
+  return index.keys[control].map((key) => {
     if (key.toLowerCase() === "space") return say("key_space");
     const name = key.replace(/^(Key|Digit|Arrow)/i, "");
     const direction = directionOf(name);
@@ -68,23 +72,38 @@ export function keyNames({ keys }, control) {
 
 /**
  * Returns the name of a control's button on a gamepad, which is empty if it has none.
- * @param {Pick<Index, "controls">} index
+ * @param {Pick<Index, "controls" | "chords">} index
  * @param {number} control
+ * @returns {string}
  */
 export function padName(index, control) {
   const input = padInputs(index)[control];
-  if (input === null) return "";
+  if (input === null) return joinNames(index, control, (member) => padName(index, member));
   const direction = directionOf(input);
   return direction ? ARROWS[direction] : (PAD_BUTTONS[Number(input)] ?? "");
 }
 
 /**
- * Returns each control's input. Directions hold their own controls, and the buttons hold the others in order.
- * @param {Pick<Index, "controls">} index
+ * Joins the names of a chord's members. The result is empty for any other control, or if a member has no name.
+ * @param {Pick<Index, "chords">} index
+ * @param {number} control
+ * @param {(member: number) => string | undefined} nameOf
  */
-function padInputs({ controls }) {
+function joinNames({ chords }, control, nameOf) {
+  const names = new Chords(chords).members(control).map(nameOf);
+  return names.every(Boolean) ? names.join("+") : "";
+}
+
+/**
+ * Returns each control's input. Directions hold their own controls, and the buttons hold the others in order.
+ * A chord has none.
+ * @param {Pick<Index, "controls" | "chords">} index
+ */
+function padInputs({ controls, chords }) {
   let buttons = 0;
   return controls.map((name, control) =>
-    control === 0 ? null : (directionOf(name) ?? String(buttons++)),
+    control === 0 || new Chords(chords).isChord(control)
+      ? null
+      : (directionOf(name) ?? String(buttons++)),
   );
 }

@@ -5,7 +5,7 @@ import { directionOf, keyNames, padName } from "./bindings.js";
 import { byId, make } from "./dom.js";
 
 /** @import { Choice, Overlay, Target } from "./graph.js" */
-/** @import { Index } from "./level.js" */
+/** @import { Halves, Index } from "./level.js" */
 
 /** The angle of each direction's arrow, in degrees. */
 const ARROW_ANGLES = { left: 225, right: 45, up: 315, down: 135 };
@@ -112,19 +112,54 @@ export function showControlButtons(index, controls) {
   const directions = make("div", "directions");
   const words = make("div", "words");
   for (const control of controls) {
-    const label = index.labels[control];
-    const direction = directionOf(index.controls[control]);
-    const hasArrow = direction && label === index.controls[control];
-    const face = hasArrow ? make("span", "arrow") : make("bdi", "", label);
-    const button = controlButton(index, control, face, keyBadge(index, control, Infinity));
-    Object.assign(button, { tabIndex: -1, ariaLabel: label });
-    if (direction) {
-      button.style.setProperty("--turn", `${ARROW_ANGLES[direction]}deg`);
-      button.style.gridArea = direction;
-    }
-    (direction ? directions : words).append(button);
+    (directionOf(index.controls[control]) ? directions : words).append(ownButton(index, control));
   }
   byId("controls").replaceChildren(directions, words);
+}
+
+/**
+ * Fills both lower corners with a half's mark and the other controls' buttons, so that either thumb can press
+ * a button while the other steers.
+ * @param {Index} index
+ * @param {Halves} halves
+ */
+export function showCorners(index, { sides, others, swipes }) {
+  const otherButton = (/** @type {number} */ control) => {
+    const button = ownButton(index, control);
+    const swipe = ["↑", "↓"][swipes.indexOf(control)];
+    button.className = "other";
+    if (swipe) button.querySelector(".badge")?.append(make("kbd", "swipe", swipe));
+    return button;
+  };
+  const [left, right] = sides.map((side) =>
+    make("div", "corner", ownButton(index, side), ...others.map(otherButton)),
+  );
+  // A screen reader needs each control only once.
+  for (const copy of left.querySelectorAll(".other")) copy.ariaHidden = "true";
+  byId("controls").replaceChildren(left, right);
+  const columns = Math.ceil(Math.sqrt(1 + others.length));
+  const { style } = byId("stage");
+  style.setProperty("--corner-columns", String(columns));
+  style.setProperty("--corner-rows", String(Math.ceil((1 + others.length) / columns)));
+}
+
+/**
+ * Makes the button that holds a control.
+ * @param {Index} index
+ * @param {number} control
+ */
+function ownButton(index, control) {
+  const label = index.labels[control];
+  const direction = directionOf(index.controls[control]);
+  const hasArrow = direction && label === index.controls[control];
+  const face = hasArrow ? make("span", "arrow") : make("bdi", "", label);
+  const button = controlButton(index, control, face, keyBadge(index, control, Infinity));
+  Object.assign(button, { tabIndex: -1, ariaLabel: label });
+  if (direction) {
+    button.style.setProperty("--turn", `${ARROW_ANGLES[direction]}deg`);
+    button.style.gridArea = direction;
+  }
+  return button;
 }
 
 /**

@@ -18,8 +18,9 @@ export class StoryInput extends Input {
   #hasPrompts;
 
   /** @param {Index} index */
-  constructor({ latchTicks, fps, story }) {
-    super(latchTicks);
+  constructor({ latchTicks, chords, fps, story }) {
+    super(latchTicks, chords);
+    this.isStory = true;
     this.#quietTicks = 1 + Math.ceil(QUIET_SECONDS * fps);
     this.#hasPrompts = Boolean(story?.hasPrompts);
   }
@@ -41,8 +42,8 @@ export class StoryInput extends Input {
     this.#quiet = this.#quietTicks;
   }
 
-  /** @param {(control: number) => boolean} branches */
-  sample(branches) {
+  /** @param {(control: number) => unknown} next */
+  sample(next) {
     const { hides_buttons, targets = [] } = this.overlay ?? {};
     // The button that a finger holds has gone, so that finger must not choose in this scene.
     if (this.#hasPrompts && hides_buttons) this.makeVoid(isHeldByPointer);
@@ -52,7 +53,7 @@ export class StoryInput extends Input {
       (press) => press.sampled && isHeldByPointer(press) && areas.includes(press.control),
     );
     this.#quiet = Math.max(0, this.#quiet - 1);
-    return super.sample(branches);
+    return super.sample(next);
   }
 
   /** @param {number} control */

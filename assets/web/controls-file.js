@@ -1,5 +1,6 @@
 // Reads a controls file: one control a line, with an optional count of ticks.
 
+import { Chords } from "./chords.js";
 import { say } from "./words.js";
 
 const MOST_TICKS = 10_000_000;
@@ -38,11 +39,15 @@ export class ControlsFile {
 
   /**
    * @param {string} text
-   * @param {{ controls: string[], states: number, graph: string }} level
+   * @param {{ controls: string[], chords: number[][], states: number, graph: string }} level
    */
-  constructor(text, { controls, states, graph }) {
+  constructor(text, { controls, chords, states, graph }) {
     const plain = (/** @type {string} */ name) => name.trim().normalize().toLowerCase();
-    const find = (/** @type {string} */ name) => controls.map(plain).indexOf(plain(name));
+    const names = controls.map(plain);
+    const exactly = (/** @type {string} */ name) => names.indexOf(plain(name));
+    // A chord's members may come in any order.
+    const find = (/** @type {string} */ name) =>
+      exactly(name) >= 0 ? exactly(name) : new Chords(chords).find(name.split("+").map(exactly));
     for (const [at, line] of text.split(/\r\n|\r|\n/).entries()) {
       this.start = Number(/^\s*# starts at state number (\d+)\s*$/.exec(line)?.[1] ?? this.start);
       const recordedOn = /^\s*# graph ([0-9a-fA-F]{16})\s*$/.exec(line)?.[1].toLowerCase();

@@ -5,6 +5,7 @@ import { byId } from "./dom.js";
 import { TAP, pointerSource } from "./input.js";
 import { chooseFocused, isMenuOpen, moveFocus } from "./menu.js";
 import { cancelTouchStart, readGamepads } from "./quirks.js";
+import { Thumbs } from "./thumbs.js";
 
 /** @import { Direction } from "./bindings.js" */
 /** @import { Hud } from "./hud.js" */
@@ -16,6 +17,8 @@ import { cancelTouchStart, readGamepads } from "./quirks.js";
  * @property {() => OpenLevel | null} level
  * @property {(source: string, control: number | null) => void} press A press with no control only starts a run
  * @property {(source: string) => void} release
+ * @property {(source: string) => void} withdraw Ends a press that was not meant as one, and leaves no tap
+ * @property {() => number} now
  * @property {(command: "back" | "restart" | "fullscreen" | "start") => void} command
  */
 
@@ -60,10 +63,12 @@ export class Devices {
   /** @type {Set<string>} What was down on the gamepads when they were last read. */
   #padsDown = new Set();
   #listener;
+  #thumbs;
 
   /** @param {Listener} listener */
   constructor(listener) {
     this.#listener = listener;
+    this.#thumbs = new Thumbs(listener);
     noteDevice(matchMedia("(pointer: coarse)").matches ? "touch" : "mouse");
     addEventListener("keydown", (event) => this.#keyDown(event));
     addEventListener("keyup", (event) => this.#release(event.code));
@@ -85,11 +90,18 @@ export class Devices {
 
   /** Releases all that is down. Each does nothing more until it comes down anew. */
   letGo() {
+    this.#thumbs.forgetAll();
     for (const source of this.#down.keys()) this.#release(source);
   }
 
-  /** Reads all gamepads as if they were one. Call this on each refresh. */
-  pollGamepads() {
+  /** Reads what sends no events: gamepads, and fingers that wait to steer. Call this on each refresh. */
+  poll() {
+    this.#thumbs.update(this.#listener.now());
+    this.#pollGamepads();
+  }
+
+  /** Reads all gamepads as if they were one. */
+  #pollGamepads() {
     const before = this.#padsDown;
     /** @type {Set<string>} What is down, such as "stick left", "button up" or "button 3". */
     const down = new Set();
@@ -161,7 +173,8 @@ export class Devices {
       window.focus();
       const touch = this.#listener.level()?.hud.touchAt(event.clientX, event.clientY);
       if (touch?.isTap) this.#pressOnce(TAP, touch.control);
-      else this.#hold(pointerSource(event.pointerId), heldAt(event));
+      else if (!this.#passToThumbs(event))
+        this.#hold(pointerSource(event.pointerId), heldAt(event));
     }
     noteDevice(event.pointerType === "mouse" ? "mouse" : "touch");
   }
@@ -185,12 +198,25 @@ export class Devices {
     if (!this.#down.has(source)) return;
     const level = this.#listener.level();
     // In a story only a pointer's coming down chooses, and not its sliding or trembling.
-    if (level?.index.story) return;
+    if (level?.index.story || this.#passToThumbs(event)) return;
     const find = heldAt(event);
     const control = level && find(level);
     this.#down.set(source, find);
     if (control === null) this.#listener.release(source);
     else this.#listener.press(source, control);
+  }
+
+  /**
+   * Returns false if the level has no swipes, so that the pointer just holds what lies under it.
+   * @param {PointerEvent} event
+   */
+  #passToThumbs(event) {
+    const spot = this.#listener.level()?.hud.spotAt(event.clientX, event.clientY);
+    if (!spot) return false;
+    const source = pointerSource(event.pointerId);
+    this.#down.set(source, heldAt(event));
+    this.#thumbs.touch(source, spot, this.#listener.now());
+    return true;
   }
 
   /**
@@ -206,7 +232,7 @@ export class Devices {
   /** @param {string} source */
   #release(source) {
     this.#down.delete(source);
-    this.#listener.release(source);
+    this.#thumbs.lift(source);
   }
 
   /**

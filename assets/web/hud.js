@@ -1,16 +1,18 @@
 // Shows a level's state on the stage: tallies, text and buttons. It also says which control lies at a point.
 
-import { directionOf, keyNames, padName } from "./bindings.js";
-import { ChoiceButtons, showControlButtons } from "./buttons.js";
+import { keyNames, padName } from "./bindings.js";
+import { ChoiceButtons, showControlButtons, showCorners } from "./buttons.js";
+import { Chords } from "./chords.js";
 import { byId, make, setText } from "./dom.js";
 import { useFont } from "./font.js";
 import { fitStage } from "./stage.js";
 import { say } from "./words.js";
 
 /** @import { Overlay } from "./graph.js" */
-/** @import { Index, Tally } from "./level.js" */
+/** @import { Halves, Index, Tally } from "./level.js" */
 /** @import { Playback } from "./playback.js" */
 /** @import { Run } from "./session.js" */
+/** @import { Spot } from "./thumbs.js" */
 
 /** A tap within this many pixels of a painted prompt or row counts as on it. */
 const REACH = 10;
@@ -26,7 +28,7 @@ export class Hud {
   #overlay = {};
   /** @type {string | null} The counts that the tallies were last drawn with. */
   #tallies = null;
-  /** @type {number[] | null} The controls of the screen's left and right halves, if those serve as buttons. */
+  /** @type {Halves | null} The screen's left and right halves, if those serve as buttons. */
   #halves;
   #choices;
   #index;
@@ -38,16 +40,21 @@ export class Hud {
   constructor(index, { isFilm }) {
     this.#index = index;
     this.#choices = new ChoiceButtons(index);
-    const active = isFilm ? [] : [...index.controls.keys()].slice(1);
-    this.#halves = isFilm || index.story?.hasPrompts ? null : halvesOf(index.controls);
+    const chords = new Chords(index.chords);
+    const plain = [...index.controls.keys()].slice(1).filter((control) => !chords.isChord(control));
+    const active = isFilm ? [] : plain;
+    this.#halves = isFilm ? null : index.halves;
+    const hasCorners = Boolean(this.#halves?.others.length);
     // A game's hint tells of the halves. A story's does not, so it has a button whenever there is a choice.
     const marksHalves = this.#halves && !index.story;
-    showControlButtons(index, marksHalves && active.length === 1 ? [] : active);
+    if (this.#halves && hasCorners) showCorners(index, this.#halves);
+    else showControlButtons(index, marksHalves && active.length === 1 ? [] : active);
     const controls = byId("controls").classList;
     controls.toggle("halves", Boolean(this.#halves));
-    controls.toggle("fades", Boolean(marksHalves));
+    controls.toggle("fades", Boolean(marksHalves) && !hasCorners);
     controls.toggle("crowded", active.length > MOST_LARGE_BUTTONS);
     byId("skip").hidden = !isFilm;
+    byId("stage").classList.toggle("corners", hasCorners);
     byId("stage").classList.toggle("pixelated", index.pixelated);
     byId("stage").classList.toggle("story", Boolean(index.story));
     byId("stage").style.setProperty("--most-prompts", String(index.story?.mostPrompts ?? 0));
@@ -61,7 +68,7 @@ export class Hud {
     if (!this.#halves || index.hasOverlays) {
       if (device === "touch") return say("start_by_touch");
       return say(device === "pad" ? "start_by_pad" : "start_by_key");
-    } else if (index.controls.length > 2) {
+    } else if (this.#halves.sides[0] !== this.#halves.sides[1]) {
       if (device === "touch") return say("steer_by_touch");
       return say(device === "pad" ? "steer_by_pad" : "steer_by_key");
     }
@@ -80,7 +87,7 @@ export class Hud {
    */
   touchAt(x, y) {
     const element = document.elementFromPoint(x, y);
-    const button = element?.closest(this.#halves ? "#prompts button" : "#bottom button");
+    const button = element?.closest(this.#halves ? "#prompts button, .other" : "#bottom button");
     if (button instanceof HTMLElement) {
       const control = Number(button.dataset.control) || null;
       return { control, isTap: byId("prompts").contains(button) };
@@ -103,9 +110,27 @@ export class Hud {
     });
     const [nearest] = near.sort((a, b) => a.gap - b.gap);
     if (nearest) return { control: nearest.control, isTap: true };
-    const control = this.#halves?.[Number(x >= innerWidth / 2)] ?? null;
+    const control = this.#halves?.sides[Number(x >= innerWidth / 2)] ?? null;
     const hasArea = targets.some((target) => target.kind === "area" && target.control === control);
     return { control: hasArea ? null : control, isTap: false };
+  }
+
+  /**
+   * Returns what `Thumbs` needs to know of a point, or null if the level has no swipes.
+   * @param {number} x
+   * @param {number} y
+   * @returns {Spot | null}
+   */
+  spotAt(x, y) {
+    if (!this.#halves?.others.length) return null;
+    const { sides, swipes } = this.#halves;
+    const button = document.elementFromPoint(x, y)?.closest("#controls .other");
+    return {
+      point: [x, y],
+      half: sides[Number(x >= innerWidth / 2)],
+      button: button ? Number(button.getAttribute("data-control")) : null,
+      swipes,
+    };
   }
 
   /**
@@ -131,8 +156,10 @@ export class Hud {
     byId("stage").classList.toggle("card", overlay.card !== undefined);
     const hidesControls = Boolean(overlay.hides_buttons && (story || !this.#halves));
     byId("controls").toggleAttribute("hidden", hidesControls);
+    const { chords, held } = session.input;
     for (const button of byId("bottom").querySelectorAll("button")) {
-      button.classList.toggle("held", button.dataset.control === String(session.input.held));
+      const isHeld = held !== 0 && chords.holds(held, Number(button.dataset.control));
+      button.classList.toggle("held", isHeld);
     }
     const shown = [texts, overlay.card, hidesControls, this.#choices.madeFrom, this.#tallies];
     fitStage(JSON.stringify(shown));
@@ -149,17 +176,6 @@ export class Hud {
       ...tallies.map((tally, at) => tallyItem(tally, counts[at], before[at])),
     );
   }
-}
-
-/**
- * Returns the controls of the screen's left and right halves, or null if the controls need buttons.
- * @param {string[]} controls
- */
-function halvesOf(controls) {
-  if (controls.length === 2) return [1, 1];
-  const directions = controls.map(directionOf);
-  const sides = [directions.indexOf("left", 1), directions.indexOf("right", 1)];
-  return controls.length === 3 && !sides.includes(-1) ? sides : null;
 }
 
 /**

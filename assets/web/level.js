@@ -20,6 +20,7 @@ import { placeFigure, placeLight } from "./view.js";
  */
 /** @typedef {{ size: number[], frames: Bundle[], layers: Bundle[][], sharesPlates: boolean }} Tier */
 /** @typedef {{ series: Bundle[], item: number }} Item */
+/** @typedef {{ sides: number[], others: number[], swipes: (number | null)[] }} Halves As in src/playback/layout/halves.rs */
 /**
  * A level's index, as `Index` in src/make/publish/level.rs writes it. The "segments" are chunks of sounds.
  * @typedef {object} Index
@@ -28,6 +29,8 @@ import { placeFigure, placeLight } from "./view.js";
  * @property {string[]} controls
  * @property {string[]} labels
  * @property {string[][]} keys
+ * @property {number[][]} chords The members of each control. Only a chord has any
+ * @property {Halves | null} halves Null if every control needs a button
  * @property {number} latchTicks
  * @property {boolean} pixelated
  * @property {boolean} drawsFinely True if the canvas needs the screen's pixels, and not just the picture's

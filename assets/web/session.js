@@ -48,7 +48,9 @@ export class Session {
   constructor(index, controlsFile) {
     this.#index = index;
     this.controlsFile = controlsFile;
-    this.input = index.hasOverlays ? new StoryInput(index) : new Input(index.latchTicks);
+    this.input = index.hasOverlays
+      ? new StoryInput(index)
+      : new Input(index.latchTicks, index.chords);
     this.run = this.#fresh();
   }
 
@@ -163,9 +165,9 @@ export class Session {
   steer(row) {
     if (this.run.tick < 0) return { control: null, state: row.state };
     this.#offer(row.overlay);
-    const branches = (/** @type {number} */ control) => row.next(control) !== row.next(0);
-    const control = this.controlsFile?.controlAt(this.run.tick) ?? this.input.sample(branches);
-    this.hasMoved ||= branches(control);
+    const next = (/** @type {number} */ control) => row.next(control);
+    const control = this.controlsFile?.controlAt(this.run.tick) ?? this.input.sample(next);
+    this.hasMoved ||= next(control) !== next(0);
     return { control, state: row.next(control) };
   }
 

@@ -2,7 +2,8 @@
 //! `left+jump` does. It stands for those controls held together, and they are its members.
 
 /// The chords among a list of controls, whose first control is the idle one.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[serde(transparent)]
 pub(crate) struct Chords {
     /// The members of each control in rising order. A control that is no chord has none.
     members: Vec<Vec<usize>>,
@@ -46,6 +47,48 @@ impl Chords {
         (1..self.members.len()).filter(|&control| !self.is_chord(control))
     }
 
+    /// Returns the chord that holds `control` and the most other pressed controls, or else `control` itself.
+    /// `place_of` gives a pressed control's place among the presses, below 64. A later place wins a tie.
+    pub(crate) fn widest(
+        &self,
+        control: usize,
+        place_of: impl Fn(usize) -> Option<usize>,
+    ) -> usize {
+        let rank = |chord: usize| {
+            let members = self.members(chord);
+            let own = members.iter().filter(|&&member| self.holds(control, member)).count();
+            if own != self.members(control).len().max(1) {
+                return None;
+            }
+            let mut others = members.iter().filter(|&&member| !self.holds(control, member));
+            let places =
+                others.try_fold(0u64, |bits, &other| Some(bits | 1 << place_of(other)?))?;
+            Some((members.len(), places))
+        };
+        let complete = self.all().filter(|&chord| rank(chord).is_some());
+        complete.max_by_key(|&chord| rank(chord)).unwrap_or(control)
+    }
+
+    /// Returns the control that is left of a chord once `released` is let go, if there is such a control.
+    pub(crate) fn without(&self, chord: usize, released: usize) -> Option<usize> {
+        let mut rest = self.members(chord).iter().filter(|&&member| !self.holds(released, member));
+        match rest.clone().count() {
+            0 | 1 => Some(rest.next().copied().unwrap_or_default()),
+            _ => self.all().find(|&other| self.members(other).iter().eq(rest.clone())),
+        }
+    }
+
+    /// Names each chord that has no name by its members' names, such as those of their keys, if all have one.
+    pub(crate) fn fill_names(&self, mut names: Vec<String>) -> Vec<String> {
+        for chord in self.all() {
+            let parts = Vec::from_iter(self.members(chord).iter().map(|&at| names[at].as_str()));
+            if names[chord].is_empty() && !parts.contains(&"") {
+                names[chord] = parts.join("+");
+            }
+        }
+        names
+    }
+
     /// Returns the chord whose members a name joins, in any order. The name is compared with `names`, which
     /// are those of the controls, exactly as both are given.
     pub(crate) fn find(&self, name: &str, names: &[String]) -> Option<usize> {
@@ -56,13 +99,16 @@ impl Chords {
 
 /// Returns the controls that a name joins, in rising order, or None if it is not the name of a chord.
 fn joined_by(name: &str, names: &[String]) -> Option<Vec<usize>> {
+    if !name.contains('+') {
+        return None;
+    }
     let find = |piece: &str| (1..names.len()).find(|&control| names[control] == piece.trim());
     let mut joined: Vec<usize> = Vec::new();
     for piece in name.split('+') {
         joined.push(find(piece).filter(|control| !joined.contains(control))?);
     }
     joined.sort_unstable();
-    (joined.len() > 1).then_some(joined)
+    Some(joined)
 }
 
 #[cfg(test)]

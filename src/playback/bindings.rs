@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::pack::{Manifest, Pack};
+use crate::pack::{Chords, Manifest, Pack};
 use crate::support::text::quoted;
 
 /// The keys that a control may have. The players keep the others, such as Escape, or never see them.
@@ -90,15 +90,17 @@ pub(crate) fn check(manifest: &Manifest) -> Result<(), String> {
 }
 
 /// Returns the manifest's keys for each control, or else default keys that the manifest has not taken.
+/// A chord has no default key.
 fn packs_keys(manifest: &Manifest) -> Vec<Vec<String>> {
     let chosen =
         |name: &String| manifest.keys.get(name).map(|keys| keys.iter().map(|key| full_name(key)));
     let taken: Vec<String> = manifest.controls.iter().filter_map(chosen).flatten().collect();
     let free = |key: &&str| !taken.iter().any(|taken| taken.eq_ignore_ascii_case(key));
     let mut spare = SPARE_KEYS.into_iter().filter(free);
+    let chords = Chords::of(&manifest.controls);
     let mut keys_of = |(control, name)| match (chosen(name), Direction::of(name)) {
         (Some(keys), _) => keys.collect(),
-        _ if control == super::IDLE => Vec::new(),
+        _ if control == super::IDLE || chords.is_chord(control) => Vec::new(),
         (None, Some(direction)) => {
             direction.keys().into_iter().filter(free).map(str::to_owned).collect()
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::pack::{Pack, State};
+use crate::pack::{Chords, Pack, State};
 use crate::support::text::{self, Lines, quoted};
 
 /// The longest run that a file may hold, which is over 90 hours at 30 ticks a second.
@@ -43,6 +43,7 @@ impl ControlSequence {
     }
 
     fn parse(lines: &mut Lines, controls: &[String]) -> Result<Self> {
+        let chords = Chords::of(controls);
         let controls: Vec<String> = controls.iter().map(|name| plain(name)).collect();
         let mut sequence = Self::default();
         let mut line = String::new();
@@ -60,8 +61,8 @@ impl ControlSequence {
             if words.is_empty() {
                 continue;
             }
-            let (control, ticks) =
-                parse_line(words, &controls).with_context(|| format!("line {}", lines.number()))?;
+            let (control, ticks) = parse_line(words, &controls, &chords)
+                .with_context(|| format!("line {}", lines.number()))?;
             if ticks > MOST_TICKS - sequence.ticks() {
                 bail!("line {}: the file passes the limit of {MOST_TICKS} ticks", lines.number());
             }
@@ -134,10 +135,13 @@ fn plain(name: &str) -> String {
     text::composed(name).to_lowercase()
 }
 
-fn parse_line(words: &str, controls: &[String]) -> Result<(usize, u64)> {
+fn parse_line(words: &str, controls: &[String], chords: &Chords) -> Result<(usize, u64)> {
     let find = |name: &str| {
         let name = plain(text::trim(name));
-        controls.iter().position(|control| *control == name)
+        controls
+            .iter()
+            .position(|control| *control == name)
+            .or_else(|| chords.find(&name, controls))
     };
     // A name may hold spaces, so the count is the last word.
     let (name, count) = words.rsplit_once(char::is_whitespace).unwrap_or((words, "1"));
@@ -193,6 +197,15 @@ mod tests {
                 .unwrap();
         let controls: Vec<_> = (0..).map_while(|tick| sequence.control_at(tick)).collect();
         assert_eq!(controls, [1, 1, 0, 4, 3]);
+    }
+
+    #[test]
+    fn a_chords_members_may_come_in_any_order() {
+        let controls = ["none", "left", "right", "jump", "left+jump"].map(String::from);
+        let read = |text| ControlSequence::from_text(text, &controls);
+        let sequence = read("left+jump 2\nJump+left 3\njump + left").unwrap();
+        assert_eq!(Vec::from_iter(sequence.spans()), [(4, 6)]);
+        assert!(read("jump+right").is_err());
     }
 
     #[test]

@@ -10,6 +10,8 @@ pub(crate) mod frames;
 pub(crate) mod game_file;
 mod game_loop;
 pub(crate) mod input;
+#[cfg(test)]
+mod input_tests;
 pub(crate) mod layout;
 pub(crate) mod meter;
 pub(crate) mod mixer;

@@ -1,6 +1,7 @@
 // Runs every suite that needs a browser in one process, so that they share it, the servers and the sites.
 
 import "./choices.suite.js";
+import "./chords.suite.js";
 import "./devices.suite.js";
 import "./layers.suite.js";
 import "./network.suite.js";

@@ -12,9 +12,10 @@ use super::media::{self, CHUNK_SAMPLES, SiteSound};
 use super::places::shift_steps;
 use super::site_files::SiteFiles;
 use super::{graph, pictures};
-use crate::pack::Pack;
 use crate::pack::rules::Tally;
+use crate::pack::{Chords, Pack};
 use crate::playback::bindings;
+use crate::playback::layout::Halves;
 use crate::playback::rules::Rulebook;
 use crate::support::progress::Progress;
 
@@ -61,6 +62,8 @@ struct Index<'a> {
     labels: Vec<&'a String>,
     /// The keys of each control.
     keys: Vec<Vec<String>>,
+    chords: Chords,
+    halves: Option<Halves>,
     latch_ticks: u32,
     pixelated: bool,
     /// True if figures, depths or a view need a canvas with the screen's pixels, and not just the picture's.
@@ -185,6 +188,8 @@ impl<'a> Index<'a> {
             controls: &manifest.controls,
             labels: manifest.controls.iter().map(label).collect(),
             keys: bindings::keys(manifest, &BTreeMap::new()),
+            chords: Chords::of(&manifest.controls),
+            halves: Halves::of(pack),
             latch_ticks: manifest.latch_ticks(),
             pixelated: manifest.pixelated,
             draws_finely: has_layers(pack) || manifest.view.variables().next().is_some(),

@@ -83,7 +83,7 @@ mod tests {
     use super::*;
     use crate::pack::testing::TestPack;
     use crate::pack::{Overlay, ShownChoice, Status};
-    use crate::playback::layout::{Layout, Touch};
+    use crate::playback::layout::{Choices, Layout, Touch};
 
     const RIGHT_HALF: Region = Region { corner: [0.5, 0.0], size: [0.5, 1.0] };
 
@@ -93,7 +93,7 @@ mod tests {
         let view = View { region: RIGHT_HALF, pixels: [960, 1080] };
         for size in [[360.0, 640.0], [390.0, 844.0]] {
             let controls = ["none", "left", "right", "up", "down", "jump"].map(String::from);
-            let layout = Layout::new(&controls, false, size);
+            let layout = Layout::new(&controls, Choices::None, size);
             let area = Framing::of(&pack, layout.buttons(), Area::whole(size), view).area;
             assert!((area.width - size[0]).abs() < 0.01 && area.top >= 0.0, "{area:?}");
             assert!(layout.buttons().iter().all(|(_, button)| !button.overlaps(&area)), "{area:?}");
@@ -111,7 +111,8 @@ mod tests {
             repeats: false,
         };
         let overlay = Overlay { choices: vec![choice], hides_buttons: true, ..Overlay::default() };
-        let layout = Layout::new(&["none", "grab"].map(String::from), true, [640.0, 360.0]);
+        let layout =
+            Layout::new(&["none", "grab"].map(String::from), Choices::Prompts, [640.0, 360.0]);
         let area = Area { left: 160.0, top: 0.0, width: 320.0, height: 360.0 };
         let framing = Framing { area, shown: RIGHT_HALF };
         let is_hit = |x| layout.touch_at([x, 100.0], &overlay, framing, &[]) == Touch::Tap(Some(1));

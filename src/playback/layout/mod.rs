@@ -2,16 +2,21 @@
 
 mod area;
 mod framing;
+mod halves;
+mod thumbs;
+#[cfg(test)]
+mod thumbs_tests;
 
 pub(crate) use area::Area;
 pub(crate) use framing::Framing;
 pub(super) use framing::{PROMPT_GAP, PROMPT_HEIGHT};
+pub(crate) use halves::Halves;
+use halves::{Choices, GAP, MARGIN};
+pub(crate) use thumbs::{Spot, Thumbs};
 
 use super::bindings::Direction;
-use crate::pack::{Overlay, Pack, Target};
+use crate::pack::{Chords, Overlay, Pack, Target};
 
-const MARGIN: f32 = 16.0;
-const GAP: f32 = 8.0;
 /// A tap within this distance of a prompt counts as a tap on it.
 const PROMPT_REACH: f32 = 10.0;
 const BUTTON_HEIGHT: f32 = 72.0;
@@ -40,8 +45,9 @@ pub(crate) enum Layout {
     Anywhere(usize),
     Halves {
         middle: f32,
-        left: usize,
-        right: usize,
+        halves: Halves,
+        /// Each of the other controls has two buttons, one in each lower corner.
+        buttons: Vec<(usize, Area)>,
     },
     Buttons(Vec<(usize, Area)>),
 }
@@ -56,22 +62,22 @@ pub(crate) enum Touch {
 
 impl Layout {
     pub(crate) fn of(pack: &Pack, size: [f32; 2]) -> Self {
-        Self::new(pack.controls(), pack.story().is_some_and(|story| story.has_prompts), size)
+        Self::new(pack.controls(), Choices::of(pack), size)
     }
 
-    /// Where there are prompts, every control gets a button, since a tap that misses one must not choose.
-    fn new(controls: &[String], has_prompts: bool, size: [f32; 2]) -> Self {
-        let active: Vec<_> =
-            controls.iter().map(|name| Direction::of(name)).enumerate().skip(1).collect();
-        match active[..] {
-            [(control, _)] if !has_prompts => Self::Anywhere(control),
-            [(left, Some(Direction::Left)), (right, Some(Direction::Right))]
-            | [(right, Some(Direction::Right)), (left, Some(Direction::Left))]
-                if !has_prompts =>
-            {
-                Self::Halves { middle: size[0] / 2.0, left, right }
+    fn new(controls: &[String], choices: Choices, size: [f32; 2]) -> Self {
+        match Halves::new(controls, choices) {
+            Some(Halves { sides: [left, right], .. }) if left == right => Self::Anywhere(left),
+            Some(halves) => {
+                let of_corner = |squares: Vec<Area>| {
+                    halves.others.iter().copied().zip(squares.into_iter().skip(1))
+                };
+                let buttons = halves.corners(size).into_iter().flat_map(of_corner).collect();
+                Self::Halves { middle: size[0] / 2.0, halves, buttons }
             }
-            _ => {
+            None => {
+                let with_direction = |control: usize| (control, Direction::of(&controls[control]));
+                let active = Vec::from_iter(Chords::of(controls).plain().map(with_direction));
                 let mut sizes =
                     std::iter::successors(Some(1.0), |scale| Some(scale * 0.9)).take(60);
                 let placed = sizes.find_map(|scale| buttons(&active, size, scale));
@@ -113,18 +119,34 @@ impl Layout {
     }
 
     pub(crate) fn buttons(&self) -> &[(usize, Area)] {
-        if let Self::Buttons(buttons) = self { buttons } else { &[] }
+        match self {
+            Self::Anywhere(_) => &[],
+            Self::Halves { buttons, .. } | Self::Buttons(buttons) => buttons,
+        }
+    }
+
+    /// Returns what `Thumbs` needs to know of a point, or None if the layout has no swipes.
+    pub(crate) fn spot(&self, point: [f32; 2]) -> Option<Spot> {
+        let Self::Halves { middle, halves, buttons } = self else { return None };
+        (!buttons.is_empty()).then(|| Spot {
+            point,
+            half: halves.sides[usize::from(point[0] >= *middle)],
+            button: self.button_at(point),
+            swipes: halves.swipes,
+        })
+    }
+
+    fn button_at(&self, point: [f32; 2]) -> Option<usize> {
+        self.buttons().iter().find(|(_, area)| area.contains(point)).map(|(control, _)| *control)
     }
 
     fn control_at(&self, point: [f32; 2]) -> Option<usize> {
         match self {
             Self::Anywhere(control) => Some(*control),
-            Self::Halves { middle, left, right } => {
-                Some(if point[0] < *middle { *left } else { *right })
+            Self::Halves { middle, halves, .. } => {
+                self.button_at(point).or(Some(halves.sides[usize::from(point[0] >= *middle)]))
             }
-            Self::Buttons(buttons) => {
-                buttons.iter().find(|(_, area)| area.contains(point)).map(|b| b.0)
-            }
+            Self::Buttons(_) => self.button_at(point),
         }
     }
 }

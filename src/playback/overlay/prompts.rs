@@ -1,8 +1,10 @@
 //! Lays a state's prompts out in a grid of equal cells, and names the keys of its areas. Lengths are in pixels.
 
+use std::collections::BTreeMap;
+
 use super::measures::{Arrangement, LONGEST_SIDE, Placed, Surroundings, Timer, clipped};
 use super::panel::{ARROWS, Content, KEY_SIZE, LINE_HEIGHT, PADDING, Panel};
-use crate::pack::{Overlay, ShownChoice, Status, TargetKind};
+use crate::pack::{Chords, Manifest, Overlay, ShownChoice, Status, TargetKind};
 use crate::playback::bindings::{self, Direction};
 use crate::playback::layout::{Area, PROMPT_GAP, PROMPT_HEIGHT, PlacedPrompt};
 use crate::playback::words::Words;
@@ -31,9 +33,16 @@ pub(crate) fn key_name<'a>(key: &'a str, words: &'a Words) -> &'a str {
     }
 }
 
-/// Returns the name of each control's first key, which is the one that its prompts show.
-pub(crate) fn first_keys(keys: &[Vec<String>], words: &Words) -> Vec<String> {
-    keys.iter().map(|keys| keys.first().map_or("", |key| key_name(key, words)).to_owned()).collect()
+/// Returns the name of each control's first key, which is the one that its prompts show. A chord shows
+/// its members' keys. `users` has the keys that the user has chosen.
+pub(crate) fn first_keys(
+    manifest: &Manifest,
+    users: &BTreeMap<String, String>,
+    words: &Words,
+) -> Vec<String> {
+    let first = |keys: &Vec<String>| keys.first().map_or("", |key| key_name(key, words)).to_owned();
+    let names = bindings::keys(manifest, users).iter().map(first).collect();
+    Chords::of(&manifest.controls).fill_names(names)
 }
 
 /// Names the key of each area that has no prompt, and of each prompt that is painted in the frame.

@@ -6,12 +6,12 @@ use tiny_skia::{PixmapPaint, Transform};
 
 use super::shown_frame::ShownFrame;
 use crate::pack::{CARD_COLOUR, Pack, Result};
+use crate::playback::Playback;
 use crate::playback::layout::{Area, Framing, Layout, points_scale};
 use crate::playback::overlay::{self, Arrangement, Arranger, SpriteImages, Surroundings};
 use crate::playback::session::Session;
 use crate::playback::view::Viewer;
 use crate::playback::words::Words;
-use crate::playback::{Playback, bindings};
 use crate::support::canvas::paint_on;
 use crate::support::typeset::Fonts;
 
@@ -36,8 +36,9 @@ pub(super) struct OverlayPainter {
 impl OverlayPainter {
     pub(super) fn new(pack: &Pack, look: Look) -> Result<Self> {
         // A story whose prompts are in its frames is shown as those frames have it, with no keys.
-        let keys = pack.story().map(|_| bindings::keys(pack.manifest(), &Default::default()));
-        let keys = overlay::first_keys(&keys.unwrap_or_default(), &Words::english());
+        let keys = pack.story().map_or(Vec::new(), |_| {
+            overlay::first_keys(pack.manifest(), &Default::default(), &Words::english())
+        });
         Ok(Self {
             look,
             viewer: Viewer::of(pack)?,

@@ -12,7 +12,7 @@ use super::input::{Input, InputEvent};
 use super::random_bot::RandomBot;
 use super::rules::{Rulebook, Tallies};
 use super::simulation::{Phase, Position, Simulation, Step};
-use crate::pack::{self, Outcome, Overlay, Pack, State};
+use crate::pack::{self, Chords, Outcome, Overlay, Pack, State};
 
 /// The number of changes of control that a run can make before its history has to allocate.
 const USUAL_SPANS: usize = 1 << 14;
@@ -53,10 +53,14 @@ impl Session {
     fn steered_by(pack: Arc<Pack>, steering: Steering) -> pack::Result<Self> {
         // The overlays are read now, so that no tick has to read them.
         pack.graph().overlay(pack.start())?;
+        let chooser = Chooser::of(&pack);
+        let chords = Chords::of(pack.controls());
+        let mut input = Input::new(pack.manifest().latch_ticks()).with_chords(chords);
+        input.is_story = chooser.is_some();
         let mut session = Self {
             tallies: Tallies::new(Arc::new(Rulebook::of(&pack)?), pack.graph(), pack.start())?,
-            input: Input::new(pack.manifest().latch_ticks()),
-            chooser: Chooser::of(&pack),
+            input,
+            chooser,
             pack,
             steering,
             phase: Phase::Waiting,
@@ -201,12 +205,9 @@ impl Session {
                 if let Some(chooser) = self.chooser.as_mut().filter(|_| !self.is_watching) {
                     chooser.before_tick(graph.overlay(state)?.1, &mut self.input);
                 }
-                let idle = graph.next(state, IDLE)?;
                 let control = match self.sequence() {
                     Some(_) => self.position().likely_control,
-                    None => {
-                        self.input.sample(|control| graph.next(state, control).ok() != Some(idle))
-                    }
+                    None => self.input.sample(|control| graph.next(state, control).ok()),
                 };
                 Step { tick: tick + 1, state: graph.next(state, control)?, control }
             }

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::Activity;
 use crate::pack::Outcome;
 use crate::playback::devices::Graphics;
-use crate::playback::input::InputEvent;
-use crate::playback::layout::Layout;
+use crate::playback::input::{InputEvent, Source};
+use crate::playback::layout::{Layout, Spot, Thumbs};
 use crate::playback::meter::Present;
 use crate::playback::mixer::remote::Remote;
 use crate::playback::{Need, Pace};
@@ -23,6 +23,7 @@ const LINGER: std::ops::Range<f64> = 0.1..5.0;
 pub(in crate::player) struct OpenActivity {
     pub activity: Box<dyn Activity>,
     pub controls: Controls,
+    pub thumbs: Thumbs,
     pub sound: Remote,
     /// True if the command line named the activity, so that its failure decides the exit status.
     pub is_named: bool,
@@ -39,7 +40,21 @@ pub(in crate::player) enum Due {
 
 impl OpenActivity {
     pub fn input(&mut self, event: InputEvent) {
+        if matches!(event, InputEvent::ReleaseAll | InputEvent::ReleasePointers) {
+            self.thumbs.forget_all();
+        }
         self.activity.playback().simulation.input(event);
+    }
+
+    /// Takes a finger that has come down or moved in a layout with swipes, and returns what it presses.
+    pub fn touch(&mut self, source: Source, spot: Spot, now: f64) -> Vec<InputEvent> {
+        let mut events = Vec::new();
+        self.thumbs.touch(source, spot, now, &mut |event| events.push(event));
+        events
+    }
+
+    pub fn lift(&mut self, source: Source) {
+        self.thumbs.lift(source, &mut |event| self.activity.playback().simulation.input(event));
     }
 
     pub fn resize(&mut self, points: [f32; 2]) {
@@ -49,7 +64,7 @@ impl OpenActivity {
 
     pub fn hud(&self) -> Hud {
         let hud = self.activity.hud();
-        let has_buttons = matches!(self.controls.layout, Layout::Buttons(_));
+        let has_buttons = !self.controls.layout.buttons().is_empty();
         Hud { held: hud.held.filter(|_| has_buttons), ..hud }
     }
 
@@ -59,6 +74,9 @@ impl OpenActivity {
             self.input(InputEvent::ForgetTaps);
         }
         let playback = self.activity.playback();
+        if screens.is_running() {
+            self.thumbs.update(now, &mut |event| playback.simulation.input(event));
+        }
         playback.set_paused(!screens.is_running());
         let need = playback.need(now)?;
         // A restart has to reach the mixer before it is unpaused, or the old run would be heard.

@@ -93,6 +93,16 @@ impl App<'_> {
                 if contact == Contact::Moved && self.screens.page().input == InputMode::Waiting => {
             }
             Some(Steer::Hold(point)) => {
+                if let Some(open) = &mut self.activity
+                    && let Some(spot) = open.controls.layout.spot(point)
+                {
+                    // The system may never have reported the end of the last touch with this number.
+                    if contact == Contact::Down {
+                        open.lift(source);
+                    }
+                    let events = open.touch(source, spot, now);
+                    return events.into_iter().for_each(|event| self.pass_on(event));
+                }
                 let window = Area::whole(self.screens.size());
                 let open = self.activity.as_ref();
                 match open.map(|open| open.activity.touch_at(point, window, &open.controls.layout))
@@ -106,7 +116,7 @@ impl App<'_> {
                     Some(Touch::Tap(_)) | None => {}
                 }
             }
-            Some(Steer::Release) => self.input(InputEvent::Release(source)),
+            Some(Steer::Release) => self.activity.iter_mut().for_each(|open| open.lift(source)),
             None => {}
         }
     }

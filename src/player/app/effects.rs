@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::{App, Message};
+use crate::pack::Chords;
 use crate::pack::Pack;
 use crate::playback::bindings;
 use crate::player::input::keys::Keys;
@@ -112,8 +113,11 @@ impl App<'_> {
                     }
                 }
                 let keys = bindings::keys(manifest, &model.settings.keys);
-                for (control, keys) in manifest.controls.iter().zip(keys).skip(1) {
-                    if model.bindings.iter().all(|(other, _)| other != control) {
+                let chords = Chords::of(&manifest.controls);
+                for (at, keys) in keys.into_iter().enumerate().skip(1) {
+                    let control = &manifest.controls[at];
+                    let is_listed = !chords.is_chord(at) || !keys.is_empty();
+                    if is_listed && model.bindings.iter().all(|(other, _)| other != control) {
                         model.bindings.push((control.clone(), keys));
                     }
                 }

@@ -77,7 +77,14 @@ impl App<'_> {
         let sound = self.sound.mix(&sounds, pack.frame_rate(), gain, self.progress);
         let controls = Controls { layout: Layout::of(&pack, self.screens.size()), pack, keys };
         let is_named = self.loader.request == 0;
-        self.activity = Some(OpenActivity { activity, controls, sound, is_named, exits_at_end });
+        self.activity = Some(OpenActivity {
+            activity,
+            controls,
+            thumbs: Default::default(),
+            sound,
+            is_named,
+            exits_at_end,
+        });
         self.window_title = self.library.window_title(Some(&self.screens.model().title));
         self.describe_choices();
         Ok(())

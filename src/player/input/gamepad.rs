@@ -2,6 +2,7 @@
 
 use gilrs::{Axis, Button, EventType, Gilrs};
 
+use crate::pack::Chords;
 use crate::playback::bindings::Direction::{self, Down, Left, Right, Up};
 use crate::playback::input::Source;
 use crate::player::screens::{self, Action};
@@ -74,11 +75,11 @@ impl Pad {
     }
 
     /// Returns the control that this input holds: a direction's namesake, or for the nth button the nth
-    /// control that is not a direction.
+    /// control that is neither a direction nor a chord.
     pub fn control(self, controls: &[String]) -> Option<usize> {
+        let chords = Chords::of(controls);
         let with = |direction| {
-            (1..controls.len())
-                .filter(move |&control| Direction::of(&controls[control]) == direction)
+            chords.plain().filter(move |&control| Direction::of(&controls[control]) == direction)
         };
         match self {
             Self::Cross(direction) | Self::Stick(direction) => with(Some(direction)).next(),
@@ -87,12 +88,15 @@ impl Pad {
         }
     }
 
-    /// Returns the name of the input that holds a control, as on a standard gamepad. It is empty if none does.
-    pub fn name_for(control: usize, controls: &[String]) -> &'static str {
+    /// Returns the name of the input that holds each control, as on a standard gamepad. It is empty if none does.
+    pub fn names(controls: &[String]) -> Vec<String> {
         let arrows = [Left, Right, Up, Down].map(Self::Cross).into_iter().zip(["←", "→", "↑", "↓"]);
         let buttons = (0..).map(Self::Button).zip(["A", "B", "X", "Y", "LB", "RB", "LT", "RT"]);
-        let found = arrows.chain(buttons).find(|(pad, _)| pad.control(controls) == Some(control));
-        found.map_or("", |(_, name)| name)
+        let mut names = vec![String::new(); controls.len()];
+        for (pad, name) in arrows.chain(buttons) {
+            pad.control(controls).into_iter().for_each(|control| names[control] = name.to_owned());
+        }
+        Chords::of(controls).fill_names(names)
     }
 
     fn of(button: Button) -> Option<Self> {
@@ -164,8 +168,8 @@ mod tests {
 
     #[test]
     fn each_control_is_named_by_the_input_that_holds_it() {
-        let controls = ["none", "talk", "left", "take"].map(str::to_owned);
-        assert_eq!([0, 1, 2, 3].map(|at| Pad::name_for(at, &controls)), ["", "A", "←", "B"]);
+        let controls = ["none", "talk", "left", "talk+left", "take"].map(str::to_owned);
+        assert_eq!(Pad::names(&controls), ["", "A", "←", "A+←", "B"]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::arm;
 use super::comparison::Comparison;
-use crate::pack::{Outcome, State};
+use crate::pack::{Chords, Outcome, State};
 use crate::playback::IDLE;
 use crate::playback::controls_file::ControlSequence;
 use crate::playback::input::Input;
@@ -39,7 +39,8 @@ impl ArmRun {
             outcome: tallies.as_mut().and_then(|tallies| tallies.step([start, start], None)),
             tallies,
             history: ControlSequence::default(),
-            input: Input::new(comparison.latch_ticks(arm)),
+            input: Input::new(comparison.latch_ticks(arm))
+                .with_chords(Chords::of(&comparison.description.controls)),
             acting: IDLE,
             is_unanswered: false,
         }
@@ -54,10 +55,10 @@ impl ArmRun {
         let graph = comparison.arms[self.arm].graph.as_deref();
         let from = self.state;
         let wanted = self.input.newest();
-        let control = self.input.sample(|control| match graph {
-            Some(pack) => pack.next(from, control).ok() != pack.next(from, IDLE).ok(),
-            None => control != IDLE,
-        });
+        let control = match graph {
+            Some(pack) => self.input.sample(|control| pack.next(from, control).ok()),
+            None => self.input.sample(|control| control),
+        };
         // The live game is stepped even for a graph, or a slow game would delay only its own arm's pictures.
         let mut steps = comparison.try_controls(&self.values, &[control, self.acting])?;
         let is_heard = match graph {

@@ -79,7 +79,7 @@ impl Dynamics<'_> {
             (Self::Graph(pack), Some(state)) => {
                 pack.next(state, control).ok() != pack.next(state, IDLE).ok()
             }
-            _ => true,
+            _ => control != IDLE,
         }
     }
 

@@ -136,3 +136,35 @@ fn a_finger_alone_changes_a_setting_plays_a_pack_from_the_library_and_quits() {
     glass.tap([570, 310]);
     game.exit(0);
 }
+
+#[test]
+#[ignore = "needs Xorg with its dummy driver; tools/test runs it"]
+fn two_fingers_a_swipe_and_two_keys_hold_chords_which_the_recording_names() {
+    let workspace = Workspace::new();
+    let rows: String = (0..6).map(|state| format!("s{state},s0,s1,s2,s3,s4,s5\n")).collect();
+    workspace.import(&format!(
+        "state,on_none,on_left,on_right,on_jump,on_left+jump,on_right+jump\n{rows}"
+    ));
+    let (desktop, mut glass) = touch_screen(&workspace);
+    let game = desktop.play("--record run.txt").focused();
+    let jump_button = [500, 300];
+    for (finger, kind, place, control) in [
+        (1, Glass::BEGIN, [100, 200], "left"),
+        (2, Glass::BEGIN, jump_button, "left+jump"),
+        (2, Glass::END, jump_button, "left"),
+        (1, Glass::MOVE, [400, 200], "right"),
+    ] {
+        glass.touch(finger, kind, place);
+        game.wait_for_control(control);
+    }
+    glass.touch(2, Glass::BEGIN, [400, 250]);
+    glass.touch(2, Glass::MOVE, [400, 150]);
+    wait_for("the swipe", || game.log().iter().any(|row| row.control == "right+jump"));
+    [1, 2].into_iter().for_each(|finger| glass.touch(finger, Glass::END, [400, 150]));
+    game.wait_for_control("none");
+    desktop.xdotool("keydown space keydown Left");
+    game.wait_for_control("left+jump");
+    desktop.xdotool("keyup Left");
+    game.wait_for_control("jump");
+    assert_has(&workspace.read("run.txt"), "\nleft+jump ");
+}

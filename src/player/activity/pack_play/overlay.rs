@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::PackPlay;
 use crate::playback::layout::{Area, Framing};
 use crate::playback::simulation::Simulation;
-use crate::playback::{Showing, bindings, overlay};
+use crate::playback::{Showing, overlay};
 use crate::player::activity::Canvas;
 use crate::player::gpu::{Pairing, PixelRect, SwapChain};
 use crate::player::input::gamepad::Pad;
@@ -89,14 +89,12 @@ impl PackPlay {
     fn key_names(&self, screens: &Screens) -> Vec<String> {
         let pack = self.session().pack();
         let model = screens.model();
-        let of_pad = |control| Pad::name_for(control, pack.controls()).to_owned();
         match screens.device() {
             Device::Finger => Vec::new(),
-            Device::Keyboard => overlay::first_keys(
-                &bindings::keys(pack.manifest(), &model.settings.keys),
-                &model.words,
-            ),
-            Device::Gamepad => (0..pack.controls().len()).map(of_pad).collect(),
+            Device::Keyboard => {
+                overlay::first_keys(pack.manifest(), &model.settings.keys, &model.words)
+            }
+            Device::Gamepad => Pad::names(pack.controls()),
         }
     }
 
