@@ -94,6 +94,7 @@ fn however_jump_is_tapped_the_steering_holds_and_a_jump_that_can_be_made_is_made
         for _ in 0..100 {
             let is_pressed = random.u8(..4) == 0;
             if is_pressed {
+                input.release(Source::Key(1));
                 input.press(Source::Key(1), JUMP);
             }
             if random.bool() {

@@ -12,8 +12,8 @@ pub(super) const MARGIN: f32 = 16.0;
 pub(super) const GAP: f32 = 8.0;
 /// The most controls that get buttons beside the halves. More would leave a thumb no room to steer.
 const MOST_OTHERS: usize = 8;
-/// The side of a button in a corner, where there is room for it.
-const LARGEST_SIDE: f32 = 80.0;
+/// The width of a corner's buttons together, over which a thumb can reach.
+const REACH: f32 = 176.0;
 
 /// The controls of a pack that is steered by the screen's halves. assets/web/level.js has the same type.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -80,9 +80,8 @@ impl Halves {
         let count = 1 + self.others.len();
         let columns = (count as f32).sqrt().ceil();
         let rows = (count as f32 / columns).ceil();
-        let step = (LARGEST_SIDE + GAP)
-            .min((width / 2.0 - MARGIN) / columns)
-            .min((height / 2.0 - MARGIN + GAP) / rows);
+        let step =
+            (REACH.min(width / 2.0 - MARGIN) / columns).min((height / 2.0 - MARGIN + GAP) / rows);
         let side = (step - GAP).max(0.0);
         [false, true].map(|is_right| {
             let square = |at: usize| {
