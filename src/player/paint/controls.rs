@@ -55,7 +55,7 @@ pub(crate) fn touch_targets(
         for (at, side) in [-1.0, 1.0].into_iter().enumerate() {
             let control = halves.sides[at];
             let keys = &key_names[control];
-            if !buttons.is_empty() && (is_finger || !screens.is_running()) {
+            if !buttons.is_empty() {
                 let square = theme::rect(corners[at][0]);
                 let keys = if is_finger { "" } else { keys };
                 ring(painter, square, side, keys, is_held(control));

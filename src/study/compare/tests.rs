@@ -150,6 +150,37 @@ impl Game for Variant {
     }
 }
 
+/// The slope, with a control that only brakes together with left.
+struct WithChord;
+
+impl Game for WithChord {
+    fn description(&self) -> Description {
+        let mut description = Slope.description();
+        description.controls.extend(["brake", "left+brake"].map(String::from));
+        description
+    }
+
+    fn step(&self, state: &mut [f64], control: usize) -> Result<Option<Outcome>, Error> {
+        state[1] *= if control == 4 { 0.0 } else { 1.0 };
+        Slope.step(state, control % 3)
+    }
+}
+
+#[test]
+fn two_presses_give_an_arm_their_chord() {
+    let comparison = Arc::new(Comparison::new(Box::new(WithChord), &Unwatched).unwrap());
+    let mut run = Run::new(&comparison, &[Comparison::LIVE], None);
+    for event in [
+        InputEvent::Press(Source::Touch(1), Some(1)),
+        InputEvent::Press(Source::Touch(2), Some(3)),
+        InputEvent::Release(Source::Touch(2)),
+    ] {
+        run.input(event);
+        advance(&mut run, 2);
+    }
+    assert_eq!(Vec::from_iter(run.arms[0].history.spans()), [(1, 2), (4, 2), (1, 2)]);
+}
+
 #[test]
 fn a_pack_of_another_game_version_or_dynamics_is_refused_with_the_reason() {
     let add = |game: Variant| {

@@ -162,9 +162,9 @@ fn two_fingers_a_swipe_and_two_keys_hold_chords_which_the_recording_names() {
     wait_for("the swipe", || game.log().iter().any(|row| row.control == "right+jump"));
     [1, 2].into_iter().for_each(|finger| glass.touch(finger, Glass::END, [400, 150]));
     game.wait_for_control("none");
-    desktop.xdotool("keydown space keydown Left");
+    desktop.xdotool("keydown space keydown a");
     game.wait_for_control("left+jump");
-    desktop.xdotool("keyup Left");
+    desktop.xdotool("keyup a");
     game.wait_for_control("jump");
     assert_has(&workspace.read("run.txt"), "\nleft+jump ");
 }
