@@ -26,7 +26,7 @@ enum Step {
     ForgetTaps,
     Wait { ticks: u32 },
     Tick { branches: Vec<usize>, gives: usize },
-    Step { next: Vec<u32>, gives: usize },
+    Advance { next: Vec<u32>, gives: usize },
 }
 
 fn run(file: &mut serde_json::Value, chords: &Chords) {
@@ -47,7 +47,7 @@ fn run(file: &mut serde_json::Value, chords: &Chords) {
                     let control = input.sample(|control| branches.contains(&control));
                     assert_eq!(control, gives, "{name}, step {at}");
                 }
-                Step::Step { next, gives } => {
+                Step::Advance { next, gives } => {
                     assert_eq!(input.sample(|control| next[control]), gives, "{name}, step {at}");
                 }
             }

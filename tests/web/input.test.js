@@ -30,7 +30,7 @@ for (const { name, latch, chords, isStory = false, steps } of CASES) {
         const control = input.sample((control) => branches.includes(control));
         assert.equal(control, gives, `step ${at}`);
       },
-      step: ({ next, gives }, at) => {
+      advance: ({ next, gives }, at) => {
         const control = input.sample((control) => next[control]);
         assert.equal(control, gives, `step ${at}`);
       },

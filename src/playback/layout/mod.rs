@@ -3,7 +3,7 @@
 mod area;
 mod framing;
 mod halves;
-mod thumbs;
+pub(crate) mod thumbs;
 #[cfg(test)]
 mod thumbs_tests;
 
@@ -12,7 +12,7 @@ pub(crate) use framing::Framing;
 pub(super) use framing::{PROMPT_GAP, PROMPT_HEIGHT};
 pub(crate) use halves::Halves;
 use halves::{Choices, GAP, MARGIN};
-pub(crate) use thumbs::{Spot, Thumbs};
+use thumbs::Spot;
 
 use super::bindings::Direction;
 use crate::pack::{Chords, Overlay, Pack, Target};

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Spot, Thumbs};
+use super::thumbs::{Spot, Thumbs};
 use crate::pack::Chords;
 use crate::playback::input::{Input, Source};
 
