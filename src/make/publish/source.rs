@@ -155,3 +155,19 @@ impl<'a> Source<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::codec::layers::testing::layered;
+    use crate::pack::testing::TestPack;
+
+    #[test]
+    fn a_site_has_no_depth_for_a_frame_with_no_plate() {
+        let whole = StoredFrame { depth: layered(50).depth, ..StoredFrame::whole(vec![0]) };
+        let pack = TestPack::new(&[[0; 3], [1; 3]], &[])
+            .with_stored_tier("main", [Some(whole), Some(layered(50))]);
+        let has_depth = |frame| Source::Best.layer_of(&pack, frame, LayerKind::Depth).is_some();
+        assert_eq!([0, 1].map(has_depth), [false, true]);
+    }
+}

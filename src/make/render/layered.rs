@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use anyhow::{Context, Result, bail, ensure};
-use image::imageops::{FilterType, crop_imm, resize};
-use image::{RgbImage, RgbaImage};
+use image::RgbImage;
+use image::imageops::{FilterType, resize};
 use rayon::prelude::*;
 
-use super::picture::{Picture, check_fits_tier};
+use super::drawn_figure::Drawn;
+use super::picture::Picture;
 use super::rendered::{Rendered, one_each, unbox};
 use super::renderer::Renderer;
 use super::task::Task;
@@ -23,8 +24,6 @@ use crate::pack::{AnchorMap, Anchors, Layer, Pack};
 
 /// The least number of pixels by which a figure's rectangle is wider than its bounds, on each side.
 const LEAST_MARGIN: u32 = 4;
-/// A figure is not taken to reach a place where its alpha is lower.
-const LEAST_ALPHA: u8 = 3;
 /// The limit on an anchor, in sizes of the picture. It keeps the differences between anchors finite.
 const FURTHEST_ANCHOR: f32 = 1e9;
 
@@ -46,15 +45,6 @@ struct Subject {
     frame: u32,
     probe: Probe,
     anchors: Anchors,
-}
-
-/// A figure as it was drawn.
-struct Drawn {
-    image: RgbaImage,
-    /// Where the image lies in the picture.
-    rect: PixelRect,
-    /// The part of the picture that the hero covers, if any.
-    covered: Option<PixelRect>,
 }
 
 /// Returns the renderer as a source of layers, or `None` if it offers no figures or the task wants none.
@@ -256,31 +246,6 @@ impl RenderedLayers<'_> {
             }
             [across, down] => bail!("it is {across}x{down}, but {width}x{height} was asked for"),
         }
-    }
-}
-
-impl Drawn {
-    /// Checks a figure that was asked for within `rect` of a picture of `size`.
-    fn of(picture: Picture, rect: PixelRect, size: [u32; 2]) -> Result<Self> {
-        let mut image = picture.into_figure()?;
-        if rect.size() != <[u32; 2]>::from(image.dimensions()) {
-            check_fits_tier(image.dimensions().into(), size)?;
-            image = crop_imm(&image, rect.left, rect.top, rect.width, rect.height).to_image();
-        }
-        let seen = image.enumerate_pixels().filter(|(.., pixel)| pixel[3] >= LEAST_ALPHA);
-        let covered = PixelRect::around(seen.map(|(x, y, _)| [rect.left + x, rect.top + y]));
-        Ok(Self { image, rect, covered })
-    }
-
-    /// True if the hero reaches a side of the rectangle that is not the picture's edge, or may lie outside it.
-    fn may_be_cut(&self, size: [u32; 2]) -> bool {
-        let Self { rect, covered: Some(covered), .. } = self else {
-            return self.rect.size() != size;
-        };
-        (0..2).any(|axis| {
-            (rect.start()[axis] > 0 && covered.start()[axis] == rect.start()[axis])
-                || (rect.end()[axis] < size[axis] && covered.end()[axis] == rect.end()[axis])
-        })
     }
 }
 

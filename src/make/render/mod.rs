@@ -24,6 +24,7 @@
 
 mod check;
 mod derive;
+mod drawn_figure;
 pub(crate) mod exchange;
 pub(crate) mod farm;
 mod layer_task;
