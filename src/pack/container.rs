@@ -164,11 +164,12 @@ impl Container {
         Ok(Some(List { ends, items: self.require(items, None)? }))
     }
 
-    /// Returns None if there is no such row, or if the row runs outside its section.
-    pub(super) fn row<T: Pod>(&self, list: &List<T>, row: usize) -> Option<&[T]> {
-        let ends = self.items(&list.ends);
-        let start = if row == 0 { 0 } else { *ends.get(row - 1)? };
-        self.items(&list.items).get(start.try_into().ok()?..(*ends.get(row)?).try_into().ok()?)
+    pub(super) fn require_list<T: Pod>(&self, [ends, items]: [&str; 2]) -> Result<List<T>> {
+        Ok(List { ends: self.require(ends, None)?, items: self.require(items, None)? })
+    }
+
+    pub(super) fn rows<T: Pod>(&self, list: &List<T>) -> ListRows<'_, T> {
+        ListRows { ends: self.items(&list.ends), items: self.items(&list.items) }
     }
 
     pub(super) fn check_section(&self, name: &str) -> Result<()> {
@@ -213,6 +214,22 @@ pub(super) struct Array<T> {
 pub(super) struct List<T> {
     ends: Array<u64>,
     items: Array<T>,
+}
+
+/// The rows of a list.
+#[derive(Clone, Copy)]
+pub(crate) struct ListRows<'a, T> {
+    /// For each row, the number of items up to its end.
+    pub ends: &'a [u64],
+    pub items: &'a [T],
+}
+
+impl<'a, T> ListRows<'a, T> {
+    /// Returns None if there is no such row, or if the row runs outside the items.
+    pub(crate) fn row(&self, row: usize) -> Option<&'a [T]> {
+        let start = if row == 0 { 0 } else { *self.ends.get(row - 1)? };
+        self.items.get(start.try_into().ok()?..(*self.ends.get(row)?).try_into().ok()?)
+    }
 }
 
 pub(super) fn table_end(section_count: usize) -> usize {

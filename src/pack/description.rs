@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::container::Container;
 use super::error::Result;
-use super::{limits, tag};
+use super::{GainCurve, limits, tag};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Description {
@@ -27,10 +27,16 @@ pub(crate) struct Description {
     /// The sounds that play as loops.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub loops: Vec<u32>,
-    /// Each set of one-shot sounds that a state starts. Only a packed graph has these.
+    /// How each loop's gain follows the variables. Only a graph by parts has these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub curves: Vec<GainCurve>,
+    /// The parts, if the graph is stored by parts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
+    /// Each set of one-shot sounds that a state starts. A plain graph has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shots: Vec<Vec<u32>>,
-    /// The variables by which a patch may be shifted. Only a packed graph has these.
+    /// The variables by which a patch may be shifted, or a figure placed. A plain graph has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nudged: Vec<usize>,
     /// The names of a state table's text columns.
@@ -54,9 +60,14 @@ impl Description {
     /// Reads the description from a graph's file, and checks it against the format's limits.
     pub(super) fn read(file: &Container) -> Result<Self> {
         let about: Self = file.json(tag::ABOUT, limits::TEXT_BYTES)?;
+        let (most_states, parts) = match file.version() >= limits::PARTS_VERSION {
+            true => (limits::JOINT_STATES, 1..=limits::PARTS),
+            false => (limits::STATES, 0..=0),
+        };
         for (what, count, allowed) in [
-            ("states", about.states as usize, 1..=limits::STATES),
-            ("frames", about.frames as usize, 1..=about.states as usize),
+            ("states", about.states as usize, 1..=most_states),
+            ("frames", about.frames as usize, 1..=limits::STATES.min(about.states as usize)),
+            ("parts", about.parts.len(), parts),
             ("controls", about.controls as usize, 1..=limits::CONTROLS),
             ("variables", about.variables.len(), 0..=limits::VARIABLES),
             ("notes", about.notes.len(), 0..=limits::VARIABLES),
@@ -79,7 +90,35 @@ impl Description {
         if !about.hash.bytes().chain(about.id().bytes()).all(|digit| digit.is_ascii_hexdigit()) {
             return Err(file.invalid("section about has a hash that is not hexadecimal"));
         }
+        if !about.parts.is_empty() {
+            about.check_parts().map_err(|cause| file.invalid(format!("section about {cause}")))?;
+        }
         Ok(about)
+    }
+
+    fn check_parts(&self) -> Result<(), &'static str> {
+        let in_parts: usize = self.parts.iter().map(|part| part.variables.len()).sum();
+        let is_rising = |part: &Part| part.variables.is_sorted_by(|a, b| a < b);
+        let is_whole = |curve: &GainCurve| {
+            !curve.points.is_empty() && curve.variables.iter().all(|&at| at < self.variables.len())
+        };
+        if !self.parts.iter().all(is_rising)
+            || in_parts + self.rail().count() != self.variables.len()
+        {
+            Err("gives the parts variables that are out of order, are shared or do not exist")
+        } else if self.parts.iter().any(|part| part.controls.len() != self.controls as usize) {
+            Err("does not say what each control does in each part")
+        } else if self.curves.len() != self.loops.len() || !self.curves.iter().all(is_whole) {
+            Err("does not give each loop a curve")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Returns the positions of the variables that are in no part.
+    pub(crate) fn rail(&self) -> impl Iterator<Item = usize> {
+        let has = |part: &Part, at: &usize| part.variables.binary_search(at).is_ok();
+        (0..self.variables.len()).filter(move |at| !self.parts.iter().any(|part| has(part, at)))
     }
 
     /// The hash by which recordings and saved runs know the graph. Publishing does not change it.
@@ -89,6 +128,22 @@ impl Description {
 
     pub(crate) fn variable(&self, name: &str) -> Option<usize> {
         self.variables.iter().position(|variable| variable.name == name)
+    }
+}
+
+/// One part of a graph that is stored by parts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Part {
+    /// The positions of the part's variables, in rising order.
+    pub variables: Vec<usize>,
+    /// For each of the graph's controls, the part's own control that it holds. 0 is the idle one.
+    pub controls: Vec<u8>,
+}
+
+impl Part {
+    /// Returns the number of the part's own controls.
+    pub(crate) fn control_count(&self) -> usize {
+        self.controls.iter().max().map_or(1, |&last| usize::from(last) + 1)
     }
 }
 

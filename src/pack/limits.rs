@@ -2,12 +2,18 @@
 
 /// The current format version. Every pack that this release writes or changes gets it. Earlier versions are
 /// read too, and a later one is refused by name.
-pub(crate) const FORMAT_VERSION: u32 = 6;
-/// The format has `graph.bin` name its layout in its header's version field. These are the two layouts.
+pub(crate) const FORMAT_VERSION: u32 = 7;
+/// The format has `graph.bin` name its layout in its header's version field. These are the three layouts.
 pub(super) const PLAIN_VERSION: u32 = 1;
 pub(super) const PACKED_VERSION: u32 = 3;
+pub(super) const PARTS_VERSION: u32 = 7;
 
 pub(crate) const STATES: usize = 100_000_000;
+/// The limit on the states of a graph by parts, which are numbered but not stored.
+pub(crate) const JOINT_STATES: usize = u32::MAX as usize;
+pub(crate) const PARTS: usize = 8;
+/// The limit on the cells that one part has on one tick.
+pub(crate) const CELLS: usize = u16::MAX as usize;
 pub(crate) const CONTROLS: usize = 256;
 pub(crate) const VARIABLES: usize = 1024;
 pub(crate) const NUDGED: usize = 3;

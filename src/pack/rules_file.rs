@@ -59,7 +59,7 @@ impl RulesFile {
         let mut pixels = 0;
         tag::IMAGES.iter().try_for_each(|section| file.check_section(section))?;
         let mut decode = |number: usize| {
-            let png = list.as_ref().and_then(|list| file.row(list, number));
+            let png = list.as_ref().and_then(|list| file.rows(list).row(number));
             let png = Cursor::new(png.ok_or_else(|| anyhow::anyhow!("it is missing"))?);
             let decoder = PngDecoder::with_limits(png, Limits::default())?;
             let (width, height) = decoder.dimensions();

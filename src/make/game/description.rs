@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::Synthesis;
-use crate::pack::{FrameRate, Kind, Outcome, check_control_name, limits};
+use super::{Synthesis, move_idle_first};
+use crate::pack::{Chords, FrameRate, Kind, Outcome, check_control_name, limits};
 use crate::support::text::quoted;
 
 /// The limit on timers, each of which has a bit in a `u64`.
@@ -41,6 +41,21 @@ pub struct Description {
     /// The game's sounds, each with what makes it play.
     #[serde(default)]
     pub sounds: Vec<Sound>,
+    /// The parts that step side by side, such as steering and jumping. A game that has any is tabulated by parts.
+    #[serde(default)]
+    pub parts: Vec<Part>,
+}
+
+/// Variables that depend only on each other, on their own controls and on the *rail*. The rail is the variables
+/// that are in no part, which no control may change.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Part {
+    /// The names of the part's variables.
+    pub variables: Vec<String>,
+    /// The names of the controls that act on the part. A chord acts through its members, so it is not listed.
+    #[serde(default)]
+    pub controls: Vec<String>,
 }
 
 /// One number of a state.
@@ -118,6 +133,13 @@ impl Variable {
     }
 }
 
+impl Part {
+    /// Creates a part from the names of its variables and of its controls.
+    pub fn new(variables: &[&str], controls: &[&str]) -> Self {
+        Self { variables: owned(variables), controls: owned(controls) }
+    }
+}
+
 impl Progress {
     /// Creates the progress of a variable that grows if `direction` is 1, and falls if it is -1.
     pub fn new(variable: &str, direction: f64) -> Self {
@@ -178,6 +200,7 @@ impl Description {
             progress: None,
             can_be_won: true,
             sounds: Vec::new(),
+            parts: Vec::new(),
         }
     }
 
@@ -228,6 +251,7 @@ impl Description {
             ("timers", self.of_kind(Kind::Timer).len(), 0..=MOST_TIMERS),
             ("variables in position", self.position.len(), 1..=limits::VARIABLES),
             ("sounds", self.sounds.len(), 0..=limits::LOOPS),
+            ("parts", self.parts.len(), 0..=limits::PARTS),
         ] {
             if !allowed.contains(&count) {
                 let (least, most) = allowed.into_inner();
@@ -257,6 +281,7 @@ impl Description {
                 return Err(format!("progress: the direction must be 1 or -1, not {direction}"));
             }
         }
+        self.check_parts().map_err(|cause| format!("parts: {cause}"))?;
         self.sounds.iter().try_for_each(|sound| {
             let file = sound.file.display();
             self.check_sound(sound).map_err(|cause| format!("sound {file}: {cause}"))
@@ -265,6 +290,35 @@ impl Description {
 
     fn check_names(&self, names: &[String]) -> Result<(), String> {
         names.iter().try_for_each(|name| self.find(name).map(drop))
+    }
+
+    fn check_parts(&self) -> Result<(), String> {
+        let mut controls = self.controls.clone();
+        move_idle_first(&mut controls, String::as_str);
+        let chords = Chords::of(&controls);
+        let mut seen = HashSet::new();
+        for part in &self.parts {
+            if part.variables.is_empty() {
+                return Err("a part has no variables".to_owned());
+            }
+            self.check_names(&part.variables)?;
+            if let Some(name) = part.variables.iter().find(|&name| !seen.insert(name)) {
+                return Err(format!(
+                    "{} is listed twice, but can be in only one part",
+                    quoted(name)
+                ));
+            }
+            let is_plain = |name: &String| chords.plain().any(|at| controls[at] == *name);
+            if let Some(name) = part.controls.iter().find(|name| !is_plain(name)) {
+                let plain = Vec::from_iter(chords.plain().map(|at| controls[at].as_str()));
+                return Err(format!(
+                    "{} is not a control that a part can list; leaving out chords and the idle control, the game has {}",
+                    quoted(name),
+                    plain.join(", ")
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn check_sound(&self, sound: &Sound) -> Result<(), String> {

@@ -11,7 +11,7 @@ mod synthesis;
 pub(crate) mod testing;
 mod tolerance;
 
-pub use description::{Description, Progress, Sound, Variable};
+pub use description::{Description, Part, Progress, Sound, Variable};
 pub(crate) use idle_first::{IDLE_CONTROL, IdleFirst, move_idle_first};
 pub(crate) use synthesis::{Gain, Synthesis};
 pub(crate) use tolerance::{ROUNDING, Tolerance};

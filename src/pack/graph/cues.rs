@@ -1,4 +1,4 @@
-//! Reads a state's cues, from either layout of a graph.
+//! Reads a state's cues, from any layout of a graph.
 
 use arrayvec::ArrayVec;
 
@@ -25,6 +25,13 @@ impl Graph {
                 }
                 (&self.about.shots.get(set as usize).ok_or_else(out_of_range)?[..], gains)
             }
+            Rows::Parts { .. } => self.joint(state, |parts, joint| {
+                let value_of = |at| parts.value(joint, at).unwrap_or(f64::NAN);
+                let curves = self.about.loops.iter().zip(&self.about.curves);
+                let gains =
+                    curves.map(|(&sound, curve)| LoopGain { sound, gain: curve.gain(value_of) });
+                Some((&self.about.shots.get(parts.shot_set(joint)? as usize)?[..], gains.collect()))
+            })?,
         };
         let row = self.tracks.as_ref().map(|tracks| self.row(tracks, state, 1)).transpose()?;
         let track = row.map(|row| row[0]).filter(|track| track.sound != TrackPosition::NONE.sound);

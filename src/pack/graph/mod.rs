@@ -5,6 +5,6 @@ mod hash;
 mod reader;
 mod rows;
 
-pub(super) use hash::hash;
+pub(super) use hash::{hash, hash_of_parts};
 pub(crate) use reader::Graph;
 pub(super) use reader::MAGIC;

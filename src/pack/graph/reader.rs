@@ -1,4 +1,4 @@
-//! Opens `graph.bin`, and reads the sections that both of its layouts share.
+//! Opens `graph.bin`, and reads the sections that all of its layouts share.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use crate::pack::columns::Columns;
 use crate::pack::container::{Array, Container, List};
 use crate::pack::overlay::{Overlay, Overlays};
+use crate::pack::parts::PartSections;
 use crate::pack::storage::{Folder, GRAPH};
 use crate::pack::{
     Description, Error, LoopGain, Offset, Result, State, TrackPosition, limits, tag,
@@ -46,6 +47,10 @@ pub(super) enum Rows {
         columns: Columns,
         drawn: Array<u32>,
     },
+    Parts {
+        sections: Box<PartSections>,
+        drawn: Array<u32>,
+    },
 }
 
 impl Rows {
@@ -53,7 +58,10 @@ impl Rows {
         let times_states = |count: usize| Some((about.states as usize).saturating_mul(count));
         if file.version() >= limits::PACKED_VERSION {
             let drawn = file.require(tag::DRAWN, Some(about.frames as usize))?;
-            return Ok(Self::Packed { columns: Columns::open(file, about)?, drawn });
+            return Ok(match about.parts.is_empty() {
+                true => Self::Packed { columns: Columns::open(file, about)?, drawn },
+                false => Self::Parts { sections: PartSections::open(file, about)?.into(), drawn },
+            });
         }
         let values = || file.require(tag::VALUES, times_states(about.variables.len()));
         Ok(Self::Plain {
@@ -224,7 +232,10 @@ impl Graph {
         row: usize,
     ) -> Result<&[T]> {
         let Some(list) = list else { return Ok(&[]) };
-        self.file.row(list, row).ok_or_else(|| self.fault(state, "a list runs outside its section"))
+        self.file
+            .rows(list)
+            .row(row)
+            .ok_or_else(|| self.fault(state, "a list runs outside its section"))
     }
 
     fn text(&self, list: Option<&List<u8>>, state: State, row: usize) -> Result<&str> {

@@ -1,21 +1,31 @@
-//! Reads what every state has, from either layout of a graph: its edges, outcome, frame and variables.
+//! Reads what every state has, from any layout of a graph: its edges, outcome, frame and variables.
 
 use std::borrow::Cow;
 
 use super::reader::{Graph, Rows};
 use crate::pack::columns::Columns;
+use crate::pack::parts::{JointState, Parts};
 use crate::pack::{Outcome, Result, State};
 
 impl Graph {
-    /// True if the states are stored as packed columns.
-    pub(crate) fn is_packed(&self) -> bool {
-        matches!(self.rows, Rows::Packed { .. })
+    /// True if each frame is drawn for one of the states that share it, as it is in all but a plain graph.
+    pub(crate) fn has_drawn_states(&self) -> bool {
+        !matches!(self.rows, Rows::Plain { .. })
     }
 
-    /// Returns the step of each loop's gain and then of each variable. A plain graph has no steps.
+    /// Returns the sections of a graph that is stored by parts. Such a graph has far more states than it stores,
+    /// so nothing may list them all.
+    pub(crate) fn parts(&self) -> Option<Parts<'_>> {
+        match &self.rows {
+            Rows::Parts { sections, .. } => Some(sections.view(&self.file, &self.about)),
+            _ => None,
+        }
+    }
+
+    /// Returns the step of each loop's gain and then of each variable. Only a packed graph has steps.
     pub(crate) fn steps(&self) -> &[f64] {
         match &self.rows {
-            Rows::Plain { .. } => &[],
+            Rows::Plain { .. } | Rows::Parts { .. } => &[],
             Rows::Packed { columns, .. } => {
                 &self.file.items(&columns.steps)[columns.layout.first_gain..]
             }
@@ -28,8 +38,11 @@ impl Graph {
             Rows::Plain { edges, .. } => {
                 self.row(edges, state, self.control_count())?.get(control).copied()
             }
-            Rows::Packed { .. } if control >= self.control_count() => None,
+            _ if control >= self.control_count() => None,
             Rows::Packed { columns, .. } => Some(self.whole_cell(columns, state, control)?),
+            Rows::Parts { .. } => {
+                Some(self.joint(state, |parts, joint| parts.join(&parts.next(joint, control)?))?.0)
+            }
         };
         match target {
             Some(target) if target < self.about.states => self.present(State(target)),
@@ -50,7 +63,7 @@ impl Graph {
             Rows::Plain { edges, .. } => {
                 all.try_for_each(|edge| edge.map(drop)).map(|()| self.file.items(edges).into())
             }
-            Rows::Packed { .. } => all.collect(),
+            Rows::Packed { .. } | Rows::Parts { .. } => all.collect(),
         }
     }
 
@@ -60,6 +73,7 @@ impl Graph {
             Rows::Packed { columns, .. } => {
                 self.whole_cell(columns, state, columns.layout.outcome)?
             }
+            Rows::Parts { .. } => self.joint(state, |parts, joint| parts.outcome_code(joint))?,
         };
         match code {
             0 => self.present(None),
@@ -75,6 +89,7 @@ impl Graph {
             Rows::Packed { columns, .. } => {
                 self.whole_cell(columns, state, columns.layout.frame)?
             }
+            Rows::Parts { .. } => self.joint(state, |parts, joint| parts.frame(joint))?,
         };
         match frame {
             frame if frame < self.about.frames => self.present(frame),
@@ -87,15 +102,17 @@ impl Graph {
     pub(crate) fn drawn_for(&self, state: State) -> Result<State> {
         match self.rows {
             Rows::Plain { .. } => Ok(state),
-            Rows::Packed { .. } => self.drawn(self.frame(state)?),
+            Rows::Packed { .. } | Rows::Parts { .. } => self.drawn(self.frame(state)?),
         }
     }
 
-    /// The state that a frame of a packed graph is a picture of.
+    /// Returns the state that a frame is a picture of. A plain graph does not say.
     pub(crate) fn drawn(&self, frame: u32) -> Result<State> {
         let listed = match &self.rows {
             Rows::Plain { .. } => None,
-            Rows::Packed { drawn, .. } => self.file.items(drawn).get(frame as usize),
+            Rows::Packed { drawn, .. } | Rows::Parts { drawn, .. } => {
+                self.file.items(drawn).get(frame as usize)
+            }
         };
         match self.present(listed.copied())? {
             Some(state) if state < self.about.states && self.frame(State(state))? == frame => {
@@ -112,7 +129,9 @@ impl Graph {
         match &self.rows {
             Rows::Plain { values: None, .. } => Ok(Cow::default()),
             Rows::Plain { values: Some(values), .. } => Ok(self.row(values, state, width)?.into()),
-            Rows::Packed { .. } => (0..width).map(|at| self.value(state, at)).collect(),
+            Rows::Packed { .. } | Rows::Parts { .. } => {
+                (0..width).map(|at| self.value(state, at)).collect()
+            }
         }
     }
 
@@ -123,7 +142,21 @@ impl Graph {
             Rows::Packed { columns, .. } => {
                 self.cell(columns, state, columns.layout.first_value + at)
             }
+            Rows::Parts { .. } => self.joint(state, |parts, joint| parts.value(joint, at)),
         }
+    }
+
+    /// Reads something of a state of a graph by parts.
+    pub(super) fn joint<T>(
+        &self,
+        state: State,
+        read: impl FnOnce(&Parts, &JointState) -> Option<T>,
+    ) -> Result<T> {
+        if state.0 >= self.about.states {
+            return Err(self.fault(state, "there is no such state"));
+        }
+        let found = self.parts().and_then(|parts| read(&parts, &parts.split(state)?));
+        self.present(found)?.ok_or_else(|| self.fault(state, "the tables of its parts are damaged"))
     }
 
     pub(super) fn cell(&self, columns: &Columns, state: State, column: usize) -> Result<f64> {

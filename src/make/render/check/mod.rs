@@ -78,7 +78,7 @@ impl Checker<'_> {
         let is_wanted = check_states.map_or(rendered > 0 || *check_pictures, |count| count > 0);
         let pack = Pack::open(self.pack)?;
         let about = pack.graph().about();
-        let has_states_between = pack.graph().is_packed() && about.frames < about.states;
+        let has_states_between = pack.graph().has_drawn_states() && about.frames < about.states;
         let Some(tier) = pack.tier(name).filter(|_| is_wanted && has_states_between) else {
             return Ok(None);
         };

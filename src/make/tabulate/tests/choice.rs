@@ -73,7 +73,7 @@ fn given_only_frames_the_states_grow_until_the_pack_is_fair() {
     });
     let agreement = |options: &Options| {
         let (pack, _folder) = packed(&lanes, options);
-        assert!(pack.graph().is_packed() && pack.graph().about().frames <= 50);
+        assert!(pack.graph().has_drawn_states() && pack.graph().about().frames <= 50);
         check_fairness(&lanes, &pack, &Unwatched).unwrap().agreement.unwrap()
     };
     let frames = Options::with_frame_budget(50);
