@@ -16,14 +16,14 @@ pub(super) struct Tabulate {
     /// The pack to write, such as game.muto
     #[arg(short, long, value_name = "PACK")]
     output: PathBuf,
-    /// The most states that the pack may have. It gets at least 80% of them
+    /// The most states that the pack may have. It gets at least 80% of them. By parts, the most cells of one part
     #[arg(long, value_name = "N", value_parser = parse_budget, required_unless_present = "frame_budget")]
     budget: Option<usize>,
     /// The most frames to render. Give either budget or both, and the other is chosen
     #[arg(long, value_name = "F", value_parser = parse_frame_budget)]
     frame_budget: Option<usize>,
-    /// [default: the better in a short trial, of the lattice and of sections or bfs+]
-    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["lattice", "sections", "bfs+", "pq"]).try_map(parse_algorithm))]
+    /// [default: parts if the game has any, or else the better in a short trial, of the lattice and of sections or bfs+]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["parts", "lattice", "sections", "bfs+", "pq"]).try_map(parse_algorithm))]
     algorithm: Option<Algorithm>,
     /// The same seed gives the same bytes
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -40,6 +40,9 @@ pub(super) struct Tabulate {
     /// How long a run may go on before the game counts as endless [default: twice the budget, from 20000 to 50000]
     #[arg(long, value_name = "TICKS")]
     longest_run: Option<usize>,
+    /// By parts, miss no obstacle that is wider than this [default: a 48th of the widest part's range]
+    #[arg(long, value_name = "SIZE")]
+    smallest_obstacle: Option<f64>,
     /// The game's title [default: that of the pack that is replaced, or the game's name]
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
@@ -79,6 +82,7 @@ impl Tabulate {
             chain,
             weights: self.weight,
             longest_run: self.longest_run,
+            smallest_obstacle: self.smallest_obstacle,
             title: self.title,
             goal: self.goal,
             keep_frames: self.keep_frames,

@@ -33,6 +33,7 @@
 mod advice;
 pub(crate) mod agreement;
 mod algorithms;
+mod appearance;
 mod bot;
 mod bounds;
 mod candidate;
@@ -43,6 +44,7 @@ mod graph;
 pub(crate) mod index;
 mod limits;
 mod options;
+mod parts;
 mod probes;
 pub(crate) mod simulator;
 mod smoothing;
@@ -108,6 +110,11 @@ pub(crate) fn tabulate_watched(
     let staging = &rebuild.staging;
     staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
     manifest.sounds = store_sounds(description, staging.folder(), progress)?;
+    if parts::tabulate(&context, staging.folder())? {
+        // Input is taken on every tick, so a latch would only add presses that the live game ignores.
+        manifest.latch_ms = 0;
+        return rebuild.finish(&manifest);
+    }
     // The user may have edited the latch in the manifest of a pack that is being replaced.
     let latch_ticks =
         &|latch_ms| rebuild.with_edits(&Manifest { latch_ms, ..manifest.clone() }).latch_ticks();

@@ -14,12 +14,14 @@ pub enum Algorithm {
     Pq,
     /// Branches on every tick, among many states that share frames. It is the fairest, given enough states.
     Lattice,
+    /// Tabulates each of the game's [parts](crate::game::Part) by itself. It is the default for a game that has any.
+    Parts,
 }
 
 impl Algorithm {
     /// Reads a name as `Display` writes it, in upper or lower case.
     pub(crate) fn named(name: &str) -> Option<Self> {
-        let all = [Self::Sections, Self::BfsPlus, Self::Pq, Self::Lattice];
+        let all = [Self::Sections, Self::BfsPlus, Self::Pq, Self::Lattice, Self::Parts];
         all.into_iter().find(|algorithm| algorithm.to_string().eq_ignore_ascii_case(name))
     }
 }
@@ -31,6 +33,7 @@ impl fmt::Display for Algorithm {
             Self::BfsPlus => "bfs+",
             Self::Pq => "pq",
             Self::Lattice => "lattice",
+            Self::Parts => "parts",
         })
     }
 }
@@ -40,12 +43,14 @@ impl fmt::Display for Algorithm {
 #[non_exhaustive]
 pub struct Options {
     /// The pack gets between 80% and 100% of this many states, unless the game has fewer. This may be 0 if
-    /// there is a frame budget. A lattice then grows until it agrees with the game 95 times in 100.
+    /// there is a frame budget. A lattice then grows until it agrees with the game 95 times in 100. In a graph by
+    /// parts, it is the most cells that one part may have.
     pub budget: usize,
-    /// The most frames to render. Only the lattice can have far more states than frames.
+    /// The most frames to render. Only a lattice and a graph by parts can have far more states than frames.
     pub frame_budget: Option<usize>,
-    /// None chooses by a short trial between the lattice and one other: sections for a game with a progress
-    /// variable, or else BFS+. If `chain` is set, None takes that other algorithm with no trial.
+    /// None tabulates a game with parts by parts. For any other game it chooses by a short trial between the lattice
+    /// and one other: sections for a game with a progress variable, or else BFS+.
+    /// If `chain` is set, None takes that other algorithm with no trial.
     pub algorithm: Option<Algorithm>,
     /// The same seed gives the same bytes, on any number of threads.
     pub seed: u64,
@@ -58,6 +63,9 @@ pub struct Options {
     /// Ticks for which a run may go on before the game counts as endless. None allows twice the budget, but at
     /// least 20,000 and at most 50,000.
     pub longest_run: Option<usize>,
+    /// In a graph by parts, no obstacle that is wider than this is missed. It has the unit of the position's first
+    /// variable. None takes a 48th of the widest part's range.
+    pub smallest_obstacle: Option<f64>,
     /// None keeps the title of a pack that is replaced, or else takes the game's name.
     pub title: Option<String>,
     /// What the user is to do, which is shown before the first move. None keeps that of a pack that is replaced.
@@ -81,6 +89,7 @@ impl Options {
             chain: None,
             weights: Vec::new(),
             longest_run: None,
+            smallest_obstacle: None,
             title: None,
             goal: None,
             keep_frames: false,

@@ -55,9 +55,14 @@ struct Candidate {
     features: Vec<Feature>,
 }
 
+/// Returns the number of probes for a game with this many variables.
+pub(super) fn probe_count(variables: usize) -> usize {
+    (MOST_VALUES / variables).clamp(*COUNT.start(), *COUNT.end())
+}
+
 /// Chooses probes only within `unsmoothed`, since the game may not know the states that smoothing put outside.
 pub(super) fn choose(context: &Context, draft: &Draft, unsmoothed: &Bounds) -> Result<Vec<Probe>> {
-    let count = (MOST_VALUES / draft.width).clamp(*COUNT.start(), *COUNT.end());
+    let count = probe_count(draft.width);
     let edges = sample_edges(draft, unsmoothed, CANDIDATES * count);
     let mut candidates = try_edges(context, draft, unsmoothed, &edges)?;
     let mut probes = Vec::new();

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::candidate::Candidate;
 use super::context::Context;
 use super::graph::{Graph, Packing};
-use super::options::Options;
+use super::options::{Algorithm, Options};
 use super::probes;
 use super::simulator::Simulator;
 use super::space::Tag;
@@ -53,11 +53,17 @@ pub(super) fn store_graph(context: &Context, chosen: &Candidate, folder: &Path) 
     let Simulator { description: game, progress, .. } = &context.simulator;
     let graph @ Graph { draft, .. } = &chosen.graph;
     let soundtrack = Soundtrack::new(game);
-    let about = pack::Description {
+    let mut about = pack::Description {
         loops: soundtrack.loops().collect(),
         probes: probes::choose(context, draft, &chosen.unsmoothed)?,
-        ..describe(game, chosen, &context.options)
+        ..describe(game, chosen.algorithm, &context.options)
     };
+    if let Some(made) = &mut about.tabulation {
+        made.budget = chosen.budget as u64;
+        made.smoothed = graph.is_smoothed;
+        made.chain = graph.chain.map(|chain| chain as u32);
+        made.shared_pace = graph.shares_pace;
+    }
     progress.stage("Writing the graph", Some(draft.len() as u64));
     if let Some(packing) = &graph.packing {
         return store_packed(graph, packing, &soundtrack, about, folder);
@@ -82,15 +88,20 @@ pub(super) fn store_graph(context: &Context, chosen: &Candidate, folder: &Path) 
     Ok(writer.finish(about, &graph.frames)?)
 }
 
-fn describe(game: &Description, chosen: &Candidate, options: &Options) -> pack::Description {
+/// Describes the game, and a graph that took the user's budget and was not smoothed.
+pub(super) fn describe(
+    game: &Description,
+    algorithm: Algorithm,
+    options: &Options,
+) -> pack::Description {
     let tabulation = Tabulation {
-        algorithm: chosen.algorithm.to_string(),
-        budget: chosen.budget as u64,
+        algorithm: algorithm.to_string(),
+        budget: options.budget as u64,
         frame_budget: options.frame_budget.map(|frames| frames as u64),
         seed: options.seed,
-        smoothed: chosen.graph.is_smoothed,
-        chain: chosen.graph.chain.map(|chain| chain as u32),
-        shared_pace: chosen.graph.shares_pace,
+        smoothed: false,
+        chain: None,
+        shared_pace: false,
         weights: game.variables.iter().map(|variable| variable.weight).collect(),
     };
     let variable = |v: &crate::make::game::Variable| pack::Variable {

@@ -33,11 +33,9 @@ impl<T> Default for ListBuilder<T> {
 }
 
 impl<T: Copy> ListBuilder<T> {
-    /// Adds a row, and returns its number.
-    pub(crate) fn push(&mut self, row: &[T]) -> u32 {
+    pub(crate) fn push(&mut self, row: &[T]) {
         self.items.extend(row);
         self.ends.push(self.items.len() as u64);
-        self.ends.len() as u32 - 1
     }
 
     pub(crate) fn rows(&self) -> ListRows<'_, T> {

@@ -144,7 +144,8 @@ pub(super) fn read_description(reply: &str) -> Result<Option<Description>> {
 
 /// Fails if an unknown key is one typing error away from a key that is absent. Other unknown keys are allowed.
 fn check_spelling(description: &Value) -> Result<(), String> {
-    const OPTIONAL: [&str; 6] = ["name", "version", "progress", "can_be_won", "sounds", "offers"];
+    const OPTIONAL: [&str; 7] =
+        ["parts", "name", "version", "progress", "can_be_won", "sounds", "offers"];
     const OF_VARIABLE: [&str; 6] = ["kind", "weight", "smooth", "visible", "local", "rate_of"];
     let check = |object: &Value, known: &[&str]| {
         for key in object.as_object().into_iter().flat_map(|object| object.keys()) {
@@ -161,6 +162,7 @@ fn check_spelling(description: &Value) -> Result<(), String> {
     check(description, &OPTIONAL)?;
     check(&description["progress"], &["direction"])?;
     items("variables").try_for_each(|variable| check(variable, &OF_VARIABLE))?;
+    items("parts").try_for_each(|part| check(part, &["controls"]))?;
     items("sounds").try_for_each(|sound| check(sound, &["gain"]))
 }
 

@@ -63,5 +63,8 @@ fn remedy(game: &Description, pack: &Pack) -> Result<String> {
     let made = about.tabulation.as_ref().context("the pack was not tabulated")?;
     let algorithm = Algorithm::named(&made.algorithm).context("the pack's algorithm is unknown")?;
     let larger_budget = (4 * made.budget).min(limits::STATES as u64);
+    if algorithm == Algorithm::Parts {
+        return Ok("an outcome may depend on the control that is held, or on an obstacle that is smaller than --smallest-obstacle. Otherwise give a larger --budget or none, or try --algorithm lattice".to_owned());
+    }
     Ok(algorithm.method().remedy(game, about, larger_budget))
 }

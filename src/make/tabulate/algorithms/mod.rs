@@ -1,4 +1,4 @@
-//! The four algorithms, each a type in its own folder, and the code that several of them share.
+//! The four algorithms that grow a game's graph whole, each a type in its own folder, and the code that several of them share.
 
 pub(super) mod bfs;
 pub(super) mod budget;
@@ -19,6 +19,7 @@ impl Algorithm {
             Self::BfsPlus => &bfs::BfsPlus,
             Self::Pq => &pq::Pq,
             Self::Lattice => &lattice::Lattice,
+            Self::Parts => unreachable!("a graph by parts is not grown whole"),
         }
     }
 }

@@ -8,26 +8,18 @@ use rayon::prelude::*;
 use super::cells::{Cloud, cut_to_count};
 use super::metric::ticks_of;
 use crate::make::game::{Description, Kind, ROUNDING};
+use crate::make::tabulate::appearance::{
+    FRAMES_A_PLATE, LEAST_A_PLATE, budget_for_poses, too_few_frames, visible, weighted_axes,
+};
 use crate::make::tabulate::context::Context;
 use crate::make::tabulate::draft::Draft;
-use crate::make::tabulate::limits::refusal::Refusal;
 use crate::make::tabulate::space::mix;
-use crate::pack::{Outcome, limits};
+use crate::pack::Outcome;
 
 /// The usual number of states for each frame, in a game whose frames can be nudged.
 pub(super) const STATES_A_FRAME: usize = 100;
 /// Values look the same if they differ by less than this share of their variable's usual step.
 const SAME: f64 = 1e-6;
-/// The weights of a variable that moves the backdrop, and of a velocity, relative to a nudged variable's weight of
-/// 1. A velocity affects the picture far less than its weight in the game suggests.
-const BACKDROP_WEIGHT: f64 = 16.0;
-const RATE_WEIGHT: f64 = 0.1;
-/// The frames per plate in a game with local variables and no frame budget, unless `STATES_A_FRAME` gives more.
-const FRAMES_A_PLATE: usize = 48;
-/// The fewest frames for each plate. Fewer would not be stored as patches, or show how to nudge them.
-const LEAST_A_PLATE: usize = 4;
-/// The most by which a frame budget is multiplied, so that each pose has a frame.
-const MOST_RAISE: usize = 10;
 /// The weight of a state in which no local timer runs. Play stays in that pose for many ticks, and in each other
 /// for one, so its errors are seen the most.
 const RESTING_WEIGHT: f32 = 8.0;
@@ -57,28 +49,13 @@ enum Agreeing {
     Backdrop,
 }
 
-/// Returns the variables that a patch may be shifted by. A game with no local variables gets the position's,
-/// since `tier derive --patches` may yet find that the position is local.
-pub(super) fn nudged_variables(game: &Description) -> Vec<usize> {
-    let position = game.places(&game.position);
-    let local = game.local_variables();
-    let mut nudged = if local.is_empty() { position.clone() } else { local };
-    nudged.retain(|&at| {
-        let variable = &game.variables[at];
-        variable.visible && variable.kind == Kind::Continuous && variable.rate_of.is_none()
-    });
-    nudged.sort_by_key(|at| !position.contains(at));
-    nudged.truncate(limits::NUDGED);
-    nudged
-}
-
 /// Gives each state a frame, within the frame budget. `steps` has each variable's usual step.
 pub(super) fn share(context: &Context, draft: &Draft, steps: &[f64]) -> Result<SharedFrames> {
     let game = &context.simulator.description;
     context.simulator.progress.stage("Sharing frames", None);
     let Grouped { sorted, count } = group(context, draft, steps)?;
     let timers = pose_timers(game);
-    let axes = axes(game);
+    let axes = weighted_axes(game);
     let rounding = |&(at, weight): &(usize, f64)| {
         (SAME * steps[at] + ROUNDING * game.start[at].abs()) * weight
     };
@@ -132,17 +109,10 @@ fn group(context: &Context, draft: &Draft, steps: &[f64]) -> Result<Grouped> {
         }
     }
     let needed = groups(&sorted);
-    if needed > count * if has_poses { MOST_RAISE } else { 1 } {
-        return Err(Refusal::Unsuitable(format!(
-            "a budget of {count} frames is too small to tell this game's events apart; about {} would do",
-            2 * needed
-        )).into());
-    } else if needed > count {
-        context.simulator.progress.warning(&format!(
-            "the hero's poses take {needed} frames, so the pack has that many and not {count}; `render --fraction` draws fewer"
-        ));
+    if needed > count && !has_poses {
+        return Err(too_few_frames(count, needed));
     }
-    Ok(Grouped { sorted, count: count.max(needed) })
+    Ok(Grouped { sorted, count: budget_for_poses(count, needed, context.simulator.progress)? })
 }
 
 /// Returns the number of frames where the user gave no budget for them.
@@ -166,25 +136,8 @@ fn pose_timers(game: &Description) -> Vec<usize> {
     visible(game).filter(is_of_pose).collect()
 }
 
-fn visible(game: &Description) -> impl Iterator<Item = usize> {
-    (0..game.variables.len()).filter(|&at| game.variables[at].visible)
-}
-
 fn is_same(a: &Look, b: &Look) -> bool {
     a.0 == b.0
-}
-
-/// Returns the visible variables, with their weights.
-fn axes(game: &Description) -> Vec<(usize, f64)> {
-    let nudged = nudged_variables(game);
-    let has_local = !game.local_variables().is_empty();
-    let weight = |at: usize| match game.variables[at].local {
-        _ if nudged.contains(&at) => 1.0,
-        _ if game.variables[at].rate_of.is_some() => RATE_WEIGHT,
-        false if has_local => BACKDROP_WEIGHT,
-        _ => 1.0,
-    };
-    visible(game).map(|at| (at, game.unit(at) * weight(at))).collect()
 }
 
 fn sorted_by_look(

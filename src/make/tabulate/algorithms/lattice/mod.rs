@@ -20,6 +20,7 @@ use anyhow::{Result, bail};
 
 use super::method::{Grown, Method};
 use crate::make::game::Description;
+use crate::make::tabulate::appearance::nudged_variables;
 use crate::make::tabulate::context::Context;
 use crate::make::tabulate::draft::Draft;
 use crate::make::tabulate::graph::{Graph, Packing};
@@ -94,7 +95,7 @@ fn finish(context: &Context, mut draft: Draft, record: Record) -> Result<Graph> 
     }
     let shared = frames::share(context, &draft, &record.steps)?;
     let precision = rounding::round(context, &mut draft, &record);
-    let nudged = frames::nudged_variables(&context.simulator.description);
+    let nudged = nudged_variables(&context.simulator.description);
     Ok(Graph {
         draft,
         exact: record.exact,
