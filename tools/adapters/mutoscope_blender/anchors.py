@@ -52,6 +52,17 @@ def weighted_mean(points: Sequence[Any], weights: Sequence[float]) -> Any:
     return sum((weight * point for point, weight in zip(points, weights, strict=True)), Vector())
 
 
+def near_side(view: View, points: Sequence[Any], weights: Sequence[float]) -> Any:
+    """Returns the points' mean, brought nearer along the view by their standard deviation in
+    depth. The side that is seen lies about there, and crosses the picture faster than the mean."""
+    mean, backward = weighted_mean(points, weights), view.axis(2)
+    nearer = ((point - mean).dot(backward) for point in points)
+    variance = sum(weight * by**2 for by, weight in zip(nearer, weights, strict=True))
+    # A point near the camera's plane would leave the picture for the smallest move.
+    room = max(0.0, (view.place() - mean).dot(backward) / 2)
+    return mean + backward * min(variance**0.5, room)
+
+
 def anchors_of(body: Body, view: View, size: Size) -> Anchors:
     """Returns the anchors of the state that the scene is in. They follow the hero's trunk, so
     that a figure of another pose has its trunk in the right place."""
@@ -60,7 +71,7 @@ def anchors_of(body: Body, view: View, size: Size) -> Anchors:
     ground = ground_under(points, trunk)
     centre = weighted_mean(points, body.weights)
     depth = standing_depth(view, points, centre, ground, CLEARANCE * body.radius)
-    figure = view.project(trunk)
+    figure = view.project(near_side(view, points, body.trunk_weights))
     light = view.project(ground.place) if ground else figure
     # Where the camera faces no ground under him, his light goes with him.
     light = light if light.z > 0 else figure

@@ -190,8 +190,10 @@ fn anchors_follow_the_trunk_and_the_ground_and_a_wide_picture_keeps_the_film_in_
     let [standing, jumping, aside, waving] = anchors("--engine cycles", SIZE);
     // The camera's shift moves everything 8 pixels left and 8 up.
     assert!((standing[4] - (45.0 + 2.0 * SCALE - 8.0)).abs() < 0.3, "{standing:?}");
-    assert_moved(&standing, &jumping, [0.0, -SCALE], [0.0; 2]);
-    assert_moved(&standing, &aside, [SCALE, 0.0], [SCALE, 0.0]);
+    // The figure's anchor is on the trunk's near face, which is at a distance of 7.5.
+    let near_scale = SCALE * 8.0 / 7.5;
+    assert_moved(&standing, &jumping, [0.0, -near_scale], [0.0; 2]);
+    assert_moved(&standing, &aside, [near_scale, 0.0], [SCALE, 0.0]);
     assert_moved(&standing, &waving, [0.0; 2], [0.0; 2]);
     let [_, _, in_wide, _] = anchors("--engine cycles --wide", [240, 90]);
     assert_moved(&aside, &in_wide, [40.0, 0.0], [40.0, 0.0]);
