@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Terminal;
-use crate::make::table::export::{export_folder, export_table, losses};
+use crate::make::table::export::{check_size, export_folder, export_table, losses};
 use crate::pack::Pack;
 use crate::support::output::Outputs;
 use crate::support::progress::Progress;
@@ -28,6 +28,7 @@ impl Export {
     pub(super) fn run(self, terminal: &Terminal) -> Result<()> {
         let pack = Pack::open(&self.pack)?;
         pack.check_graph()?;
+        check_size(&pack)?;
         let mut outputs = Outputs::new(self.force, [&self.pack]);
         losses(&pack).iter().for_each(|loss| terminal.notice(loss));
         match &self.folder {

@@ -109,6 +109,11 @@ impl Container {
         blake3::hash(bytemuck::cast_slice(&self.table))
     }
 
+    /// Lists each section's name and bytes.
+    pub(super) fn sections(&self) -> impl Iterator<Item = (String, &[u8])> {
+        self.table.iter().map(|section| (section.name(), &self.file.bytes()[section.range()]))
+    }
+
     pub(super) fn mapped(&self) -> &Mapped {
         &self.file
     }

@@ -16,7 +16,8 @@ pub(crate) struct Findings {
     pub faults: Vec<String>,
     pub warnings: Vec<String>,
     states: usize,
-    unreachable_states: usize,
+    /// None for a graph by parts.
+    unreachable_states: Option<usize>,
     unreachable_examples: Vec<String>,
     states_without_frame: usize,
     without_frame_examples: Vec<String>,
@@ -39,9 +40,9 @@ impl Findings {
             fault_count: report.fault_count,
             faults: report.faults.iter().map(ToString::to_string).collect(),
             states: pack.states().len(),
-            unreachable_states: report.unreachable.len(),
-            unreachable_examples: examples(&report.unreachable),
-            states_without_frame: report.without_frame.len(),
+            unreachable_states: report.unreachable.as_ref().map(Vec::len),
+            unreachable_examples: examples(report.unreachable.as_deref().unwrap_or_default()),
+            states_without_frame: report.without_frame_count,
             without_frame_examples: examples(&report.without_frame),
             warnings: report.warnings,
         })
@@ -49,14 +50,16 @@ impl Findings {
 
     /// Returns the findings for a pack that could not be opened.
     pub(crate) fn of_error(error: &Error) -> Self {
-        Self { fault_count: 1, faults: vec![error.to_string()], ..Self::default() }
+        let faults = vec![error.to_string()];
+        Self { fault_count: 1, faults, unreachable_states: Some(0), ..Self::default() }
     }
 
     pub(crate) fn in_words(&self) -> String {
         let verdict = if self.ok { "ok: every checksum and edge is right" } else { "damaged" };
         let mut text = format!("{verdict} ({})", counted(self.states, "state"));
+        let unreachable = self.unreachable_states.unwrap_or(0);
         for (count, examples, what) in [
-            (self.unreachable_states, &self.unreachable_examples, "unreachable from the start"),
+            (unreachable, &self.unreachable_examples, "unreachable from the start"),
             (self.states_without_frame, &self.without_frame_examples, "with no frame"),
         ] {
             if count > 0 {

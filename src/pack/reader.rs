@@ -98,7 +98,8 @@ impl Pack {
         self.start
     }
 
-    /// Every state, the start first.
+    /// Every state, the start first. A graph that is stored by parts may have billions, many of which no run
+    /// reaches, so walk it with [`next`](Self::next) instead.
     pub fn states(&self) -> impl ExactSizeIterator<Item = State> + use<> {
         self.graph.states()
     }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::error::Result;
-use super::{GameName, Outcome, Pack, SAMPLE_RATE, Tabulation, TierSize};
+use super::parts::Parts;
+use super::{GameName, Pack, SAMPLE_RATE, Tabulation, TierSize};
 use crate::support::text::{bytes_text, counted, one_line};
 
 #[derive(Serialize)]
@@ -21,17 +22,36 @@ pub(crate) struct Summary {
     fps_exact: String,
     controls: Vec<String>,
     states: usize,
-    winning_states: usize,
-    losing_states: usize,
+    /// What a graph by parts stores in place of its states.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    by_parts: Option<ByParts>,
+    winning_states: u32,
+    losing_states: u32,
     states_without_frame: usize,
     /// The count of frame numbers, with or without a picture.
     frames: u32,
+    /// The frames that no tier has and no run shows.
+    #[serde(skip)]
+    skipped_frames: u32,
     variables: Vec<String>,
     tiers: Vec<TierSummary>,
     sounds: Vec<SoundSummary>,
     tallies: Vec<String>,
     pickups: usize,
     endings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ByParts {
+    ticks: usize,
+    parts: Vec<PartSummary>,
+}
+
+#[derive(Serialize)]
+struct PartSummary {
+    variables: Vec<String>,
+    /// The most cells that the part has on one tick.
+    cells: u32,
 }
 
 #[derive(Serialize)]
@@ -51,18 +71,29 @@ struct SoundSummary {
     seconds: f64,
 }
 
+impl ByParts {
+    fn of(parts: Parts) -> Self {
+        let about = parts.about;
+        let ticks = parts.tick_count();
+        let summaries = about.parts.iter().enumerate().map(|(number, part)| PartSummary {
+            variables: part.variables.iter().map(|&at| about.variables[at].name.clone()).collect(),
+            cells: (0..ticks).map(|tick| parts.stage(tick, number).cells).max().unwrap_or(0),
+        });
+        Self { ticks, parts: summaries.collect() }
+    }
+
+    fn in_brief(&self) -> String {
+        let cells = Vec::from_iter(self.parts.iter().map(|part| part.cells.to_string()));
+        format!("{} cells on {}", cells.join(" + "), counted(self.ticks, "tick"))
+    }
+}
+
 impl Summary {
     pub(crate) fn of(pack: &Pack) -> Result<Self> {
         let manifest = pack.manifest();
         let about = pack.graph().about();
-        let mut winning_states = 0;
-        let mut losing_states = 0;
-        let mut states_without_frame = 0;
-        for state in pack.states() {
-            winning_states += usize::from(pack.outcome(state)? == Some(Outcome::Win));
-            losing_states += usize::from(pack.outcome(state)? == Some(Outcome::Lose));
-            states_without_frame += usize::from(!pack.has_picture(state)?);
-        }
+        let outcomes = pack.graph().outcome_counts()?;
+        let missing = pack.missing_frames()?;
         let tiers = pack.tiers().iter().map(|tier| {
             let listing = &tier.listing;
             TierSummary {
@@ -92,9 +123,11 @@ impl Summary {
             fps_exact: manifest.fps.to_string(),
             controls: manifest.controls.clone(),
             states: pack.states().len(),
-            winning_states,
-            losing_states,
-            states_without_frame,
+            by_parts: pack.graph().parts().map(ByParts::of),
+            winning_states: outcomes.wins,
+            losing_states: outcomes.losses,
+            states_without_frame: missing.states,
+            skipped_frames: missing.skipped,
             frames: about.frames,
             variables: pack.variables().map(str::to_owned).collect(),
             tiers: tiers.collect(),
@@ -110,11 +143,13 @@ impl Summary {
         let losses = self.losing_states;
         let stored =
             self.tiers.iter().map(|tier| tier.size.frames - tier.size.stand_ins).max().unwrap_or(0);
-        format!(
-            "{} ({wins} win, {losses} lose), {} to render",
-            counted(self.states, "state"),
-            counted(self.frames - stored, "frame")
-        )
+        let states = counted(self.states, "state");
+        let graph = match &self.by_parts {
+            Some(by_parts) => format!("{}, which stand for {states}", by_parts.in_brief()),
+            None => format!("{states} ({wins} win, {losses} lose)"),
+        };
+        let to_render = (self.frames - stored).saturating_sub(self.skipped_frames);
+        format!("{graph}, {} to render", counted(to_render, "frame"))
     }
 
     pub(crate) fn in_brief(&self) -> String {
@@ -135,8 +170,8 @@ impl Summary {
         lines.extend(self.credits.clone().map(|credits| ("credits", credits)));
         lines.extend(self.game.as_ref().map(|game| ("game", game.to_string())));
         lines.extend(self.tabulation.as_ref().map(|made| {
-            if made.is_lattice() {
-                return ("made by", format!("lattice, seed {}", made.seed));
+            if made.is_lattice() || self.by_parts.is_some() {
+                return ("made by", format!("{}, seed {}", made.algorithm, made.seed));
             }
             let smoothed = if made.smoothed { "smoothed" } else { "not smoothed" };
             let hubs = counted(self.hubs.unwrap_or(0), "hub");
@@ -148,8 +183,23 @@ impl Summary {
             ("fps", self.fps_exact.clone()),
             ("controls", self.controls.join(", ")),
             ("states", format!("{states} ({wins} win, {losses} lose, {blank} with no frame)")),
-            ("frames", self.frames.to_string()),
         ]);
+        if let Some(ByParts { ticks, parts }) = &self.by_parts {
+            let stored =
+                format!("{}, and {}", counted(*ticks, "tick"), counted(parts.len(), "part"));
+            lines.push(("stored", stored));
+            for PartSummary { variables, cells } in parts {
+                let text = format!("{} ({})", counted(*cells, "cell"), variables.join(", "));
+                lines.push(("part", text));
+            }
+        }
+        lines.push(match self.skipped_frames {
+            0 => ("frames", self.frames.to_string()),
+            count => (
+                "frames",
+                format!("{} ({count} not rendered, since no run shows them)", self.frames),
+            ),
+        });
         lines
             .extend((!self.variables.is_empty()).then(|| ("variables", self.variables.join(", "))));
         lines.extend((!self.tallies.is_empty()).then(|| ("tallies", self.tallies.join(", "))));

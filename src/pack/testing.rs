@@ -74,6 +74,13 @@ impl TestPack {
         Self::build(edges, outcomes, &[], &[], Some(story))
     }
 
+    /// Makes a pack of the graph that `write` puts into its folder.
+    pub(crate) fn of_graph(write: impl FnOnce(&std::path::Path)) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path());
+        Self::open(folder, &manifest(&["none", "left", "right"]))
+    }
+
     /// Adds rules, whose sprites are each one white pixel.
     pub(crate) fn with_rules(self, rules: Rules) -> Self {
         let pixel = image::RgbaImage::from_pixel(1, 1, image::Rgba([255; 4]));

@@ -26,8 +26,11 @@ pub(crate) struct Report {
     pub fault_count: usize,
     /// Oddities that an undamaged pack may have.
     pub warnings: Vec<String>,
-    pub unreachable: Vec<State>,
+    /// None for a graph by parts, many of whose states are only numbers that no run has.
+    pub unreachable: Option<Vec<State>>,
+    /// The states with no picture. A graph by parts lists one for each frame.
     pub without_frame: Vec<State>,
+    pub without_frame_count: usize,
 }
 
 impl Report {
@@ -75,7 +78,10 @@ pub(super) fn check_values(pack: &Pack) -> Result<()> {
     pack.sounds()?;
     pack.sprite_images()?;
     pack.graph().fonts()?;
-    pack.states().try_for_each(|state| check_state(pack.graph(), state))
+    match pack.graph().checked_parts()? {
+        Some(_) => pack.graph().drawn_states().map(drop),
+        None => pack.states().try_for_each(|state| check_state(pack.graph(), state)),
+    }
 }
 
 /// Checks a tier. A compaction or a drop meanwhile looks like damage, so the check then starts over.
@@ -122,16 +128,28 @@ fn check_graph(pack: &Pack, report: &mut Report) {
     if report.fault_count == 0 {
         report.add(graph.fonts().err());
     }
-    let reachable = graph.reachable();
+    if graph.parts().is_some() {
+        let checked = check_parts(pack, report);
+        return report.add(checked.err());
+    }
     for state in graph.states() {
         report.add(check_state(graph, state).err());
-        if !reachable[state.index()] {
-            report.unreachable.push(state);
-        }
         if matches!(pack.has_picture(state), Ok(false)) {
             report.without_frame.push(state);
         }
     }
+    report.without_frame_count = report.without_frame.len();
+    let unreachable = graph.states().zip(graph.reachable()).filter(|(_, is_reached)| !is_reached);
+    report.unreachable = Some(unreachable.map(|(state, _)| state).collect());
+}
+
+/// Checks each stored record of a graph by parts, and finds the frames that it lacks.
+fn check_parts(pack: &Pack, report: &mut Report) -> Result<()> {
+    let missing = pack.missing_frames()?;
+    let drawn = pack.graph().drawn_states()?;
+    report.without_frame = missing.frames.iter().flat_map(|&frame| drawn[frame as usize]).collect();
+    report.without_frame_count = missing.states;
+    Ok(())
 }
 
 fn check_state(graph: &Graph, state: State) -> Result<()> {

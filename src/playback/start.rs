@@ -46,7 +46,14 @@ fn read_controls(path: &Path, pack: &Pack, progress: &dyn Progress) -> Result<Co
 fn find(pack: &Pack, wanted: &str) -> Result<State> {
     let mut entrance = None;
     let mut scenes = BTreeSet::new();
-    for state in pack.states() {
+    // In a graph without names, a state's id is its number.
+    let count = pack.graph().about().states;
+    let numbers = match wanted.parse::<u32>() {
+        _ if pack.graph().has_names() => 0..count,
+        Ok(number) if number < count => number..number + 1,
+        _ => 0..0,
+    };
+    for state in numbers.map(State) {
         let name = pack.name(state)?;
         match name.split_once(':') {
             _ if name == wanted => return Ok(state),

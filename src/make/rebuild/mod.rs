@@ -4,6 +4,7 @@
 mod edits;
 mod identity;
 mod messages;
+mod near_frames;
 mod recut;
 mod request;
 mod same_frames;
@@ -18,7 +19,7 @@ pub(crate) use request::{BUILT_TIER, Consent, Source};
 
 use super::media::lettering;
 use super::tier::nudge;
-use crate::pack::write::{Staging, carry_rules};
+use crate::pack::write::{Renumbering, Staging, carry_rules, set_drawn_states};
 use crate::pack::{BuildRecord, Manifest, Pack, TIERS, unlisted_tiers};
 use crate::playback::bindings;
 use crate::support::progress::Progress;
@@ -153,6 +154,7 @@ impl<'a> Rebuild<'a> {
     /// source gives it. The graph, the sounds and any pictures must be in the staging folder already.
     pub(crate) fn finish(mut self, built: &Manifest) -> Result<()> {
         let (mut manifest, mut notices) = self.merge(built);
+        let near = self.adopt_near_frames(built)?;
         let new = self.staging.open_draft(built)?;
         let new_built = BuildRecord::of(&new, BUILT_TIER);
         let mut kept_tiers = Vec::new();
@@ -163,7 +165,8 @@ impl<'a> Rebuild<'a> {
                 self.progress.stage("Keeping frames", None);
                 let old = same_frames::Side { pack: old, built: old_built };
                 let new = same_frames::Side { pack: &new, built: &new_built };
-                kept_tiers = tiers::choose(old, new, self.source, self.consent, self.progress)?;
+                kept_tiers =
+                    tiers::choose(old, new, &near, self.source, self.consent, self.progress)?;
             }
             kept_sounds = sounds::choose(old, &new, &mut notices);
             keeps_rules = self.can_keep_rules(old, &Vec::from_iter(new.variables()))?;
@@ -186,6 +189,21 @@ impl<'a> Rebuild<'a> {
             .tiers
             .iter()
             .try_for_each(|tier| nudge::fit_tier(&self.path, &tier.name, self.progress))
+    }
+
+    /// Finds a game's old frames that are near enough to serve, and makes the new graph say what they show.
+    fn adopt_near_frames(&self, built: &Manifest) -> Result<Vec<Renumbering>> {
+        let is_wanted = |old: &&Pack| {
+            self.keeps_frames && self.source == Source::Game && !old.tiers().is_empty()
+        };
+        let Some(old) = self.old.as_ref().filter(is_wanted) else { return Ok(Vec::new()) };
+        self.progress.stage("Matching frames", None);
+        let new = self.staging.open_draft(built)?;
+        let near = near_frames::find(old, &new)?;
+        if !near.frames.is_empty() {
+            set_drawn_states(new, &near.drawn)?;
+        }
+        Ok(near.frames)
     }
 
     /// Returns true if the old pack has rules that the new one can keep. If they cannot be kept, this fails,

@@ -14,6 +14,9 @@ use crate::pack::{AnchorMap, Description, Kind, Knot, Offset, StoredFrame, Tier}
 
 /// A map still serves states that lie outside its range by this share of that range.
 const SLACK: f32 = 0.05;
+/// The same, for a frame that is kept for being near. Its drawn state may lie at the edge of its new states, and the
+/// map goes on in straight lines.
+const NEAR_SLACK: f32 = 0.5;
 /// The most old frames that a new one is compared with, which bounds the time for a plate of very many.
 const MOST_COMPARED: usize = 512;
 
@@ -37,6 +40,8 @@ struct Look {
     /// The values of the visible variables. There are none if no state has the frame.
     values: Vec<f64>,
     ranges: OffsetRanges,
+    /// True for a new frame that an old one is near enough to serve.
+    is_near: bool,
 }
 
 /// A new frame that is to show an old frame's layers.
@@ -52,15 +57,15 @@ pub(super) struct StandIn {
 
 impl Recut {
     /// Returns `None` if the packs have different visible variables, so that nothing can be kept.
-    pub(super) fn new(old: Side, new: Side) -> Result<Option<Self>> {
+    pub(super) fn new(old: Side, new: Side, near: &[Renumbering]) -> Result<Option<Self>> {
         let names = same_frames::visible_names(new.pack);
         if same_frames::difference(old.pack, &names).is_some() {
             return Ok(None);
         }
         let [was, is] = [old, new].map(|side| side.pack.graph().about());
-        let mut subjects = same_frames::subjects_of(old, &names)?;
+        let mut subjects = same_frames::subjects_of(old.pack, &names)?;
         let old_count = subjects.len();
-        subjects.extend(same_frames::subjects_of(new, &names)?);
+        subjects.extend(same_frames::subjects_of(new.pack, &names)?);
         let places = Vec::from_iter(names.iter().flat_map(|name| is.variable(name)));
         let kind = |at: usize| is.variables[places[at]].kind;
         let classes = |is_compared: &dyn Fn(&usize) -> bool| {
@@ -77,9 +82,15 @@ impl Recut {
             let side = usize::from(row >= old_count);
             let frame = subject.frame as usize;
             let ranges = ranges[side][frame];
-            looks[side][frame] =
-                Look { plate: plates[row], pose: poses[row], values: subject.values, ranges };
+            looks[side][frame] = Look {
+                plate: plates[row],
+                pose: poses[row],
+                values: subject.values,
+                ranges,
+                is_near: false,
+            };
         }
+        near.iter().for_each(|frames| looks[1][frames.new as usize].is_near = true);
         let weights = is.tabulation.as_ref().map_or(&[][..], |made| &made.weights);
         let weight = |&at: &usize| weights.get(at).copied().filter(|&it| it > 0.0).unwrap_or(1.0);
         let nudged = |about: &Description| {
@@ -132,13 +143,14 @@ impl Recut {
     /// True if the old frame's anchors were asked for across all the states of the new frame.
     fn covers(&self, frames: &Renumbering) -> bool {
         let old = self.old[frames.old as usize].ranges;
+        let new = &self.new[frames.new as usize];
         let is_covered = |(place, [least, most]): (usize, [f32; 2])| {
             let is_in_place = self.old_places[place] == Some(place);
             let [from, to] = if is_in_place { old[place] } else { [0.0; 2] };
-            let slack = SLACK * (to - from);
+            let slack = if new.is_near { NEAR_SLACK } else { SLACK } * (to - from);
             from - slack <= least && most <= to + slack
         };
-        self.new[frames.new as usize].ranges.into_iter().enumerate().all(is_covered)
+        new.ranges.into_iter().enumerate().all(is_covered)
     }
 
     fn nearest(&self, olds: &[u32], new: &Look) -> Option<u32> {
@@ -196,7 +208,7 @@ fn shown(looks: &[Look]) -> impl Iterator<Item = (u32, &Look)> {
 }
 
 /// True if each pack that marks any variable as local marks this one, and one of them does.
-fn is_local(name: &str, packs: [&Description; 2]) -> bool {
+pub(super) fn is_local(name: &str, packs: [&Description; 2]) -> bool {
     let marks_any = |about: &&Description| about.variables.iter().any(|variable| variable.local);
     let marks =
         |about: &Description| about.variable(name).is_some_and(|at| about.variables[at].local);

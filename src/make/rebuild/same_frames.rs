@@ -18,12 +18,11 @@ pub(super) struct Side<'a> {
 }
 
 /// What a frame is a picture of.
-pub(super) struct Subject<'a> {
+pub(super) struct Subject {
     pub frame: u32,
-    state: State,
+    pub state: State,
     /// The values of the visible variables that both packs have.
     pub values: Vec<f64>,
-    side: Side<'a>,
 }
 
 /// Frames with equal keys show the same thing.
@@ -55,9 +54,9 @@ pub(super) fn find(old: Side, new: Side, source: Source) -> Result<Vec<Vec<u32>>
     }
     let old_names = visible_names(old.pack);
     shared.retain(|name| old_names.contains(name));
-    let mut subjects = subjects_of(new, &shared)?;
+    let mut subjects = subjects_of(new.pack, &shared)?;
     let new_count = subjects.len();
-    subjects.extend(subjects_of(old, &shared)?);
+    subjects.extend(subjects_of(old.pack, &shared)?);
     let about = new.pack.graph().about();
     let kinds = Vec::from_iter(
         shared.iter().flat_map(|name| about.variable(name)).map(|at| about.variables[at].kind),
@@ -66,7 +65,8 @@ pub(super) fn find(old: Side, new: Side, source: Source) -> Result<Vec<Vec<u32>>
 
     // The key with the id comes first, since it tells apart frames that are otherwise alike.
     let keys = |row: usize| {
-        let Subject { frame, state, side, .. } = subjects[row];
+        let Subject { frame, state, .. } = subjects[row];
+        let side = if row < new_count { new } else { old };
         let class = classes[row];
         if source == Source::Game {
             return Ok(vec![Key { class, built_picture: None, id: None }]);
@@ -93,19 +93,14 @@ pub(super) fn visible_names(pack: &Pack) -> Vec<&str> {
     variables.filter(|variable| variable.visible).map(|variable| &*variable.name).collect()
 }
 
-pub(super) fn subjects_of<'a>(side: Side<'a>, variables: &[&str]) -> Result<Vec<Subject<'a>>> {
-    let graph = side.pack.graph();
+pub(super) fn subjects_of(pack: &Pack, variables: &[&str]) -> Result<Vec<Subject>> {
+    let graph = pack.graph();
     let places = Vec::from_iter(variables.iter().flat_map(|name| graph.about().variable(name)));
-    let mut is_seen = vec![false; graph.about().frames as usize];
     let mut subjects = Vec::new();
-    for state in graph.states() {
-        let frame = graph.frame(state)?;
-        if !std::mem::replace(&mut is_seen[frame as usize], true) {
-            let state = graph.drawn_for(state)?;
-            let values =
-                places.iter().map(|&at| graph.value(state, at)).collect::<Result<_, _>>()?;
-            subjects.push(Subject { frame, state, values, side });
-        }
+    for (frame, state) in (0..).zip(graph.drawn_states()?) {
+        let Some(state) = state else { continue };
+        let values = places.iter().map(|&at| graph.value(state, at)).collect::<Result<_, _>>()?;
+        subjects.push(Subject { frame, state, values });
     }
     Ok(subjects)
 }

@@ -39,6 +39,7 @@ struct OldTier<'a> {
 pub(super) fn choose(
     old: Side,
     new: Side,
+    near: &[Renumbering],
     source: Source,
     consent: Consent,
     progress: &dyn Progress,
@@ -49,9 +50,10 @@ pub(super) fn choose(
     if tiers.iter().all(OldTier::is_all_from_source) {
         return Ok(Vec::new());
     }
-    let matches = same_frames::find(old, new, source)?;
+    let mut matches = same_frames::find(old, new, source)?;
+    near.iter().for_each(|frames| matches[frames.new as usize].push(frames.old));
     let has_layers = source == Source::Game && old.pack.tiers().iter().any(Tier::has_layers);
-    let recut = has_layers.then(|| Recut::new(old, new)).transpose()?.flatten();
+    let recut = has_layers.then(|| Recut::new(old, new, near)).transpose()?.flatten();
     let mut kept_tiers = Vec::new();
     let mut notices = Vec::new();
     let mut losses = Losses::default();

@@ -55,13 +55,10 @@ impl Selection {
 impl<'a> Frames<'a> {
     pub(super) fn new(pack: &'a Pack) -> Result<Self> {
         let graph = pack.graph();
-        let mut firsts = vec![None; graph.about().frames as usize];
-        for state in graph.states() {
-            if let first @ None = &mut firsts[graph.frame(state)? as usize] {
-                let drawn = graph.drawn_for(state)?;
-                *first = Some((drawn, graph.values(drawn)?));
-            }
-        }
+        let with_values = |state: State| graph.values(state).map(|values| (state, values));
+        let firsts =
+            graph.drawn_states()?.into_iter().map(|state| state.map(with_values).transpose());
+        let firsts = firsts.collect::<Result<_, _>>()?;
         Ok(Self { shares: visits::shares(graph)?, firsts })
     }
 
@@ -99,9 +96,13 @@ impl<'a> Frames<'a> {
             };
             bounds.push((at, range));
         }
+        // A graph by parts has frames inside its obstacles, which are made only if they are asked for by number.
+        let is_asked = |frame: &u32| match selection.frames.is_empty() {
+            true => pack.graph().parts().is_none() || self.share(*frame) > 0.0,
+            false => selection.frames.iter().any(|range| range.contains(frame)),
+        };
         let is_chosen = |frame: &u32| {
-            (selection.frames.is_empty()
-                || selection.frames.iter().any(|range| range.contains(frame)))
+            is_asked(frame)
                 && self.firsts[*frame as usize].as_ref().is_some_and(|(_, values)| {
                     bounds.iter().all(|(at, range)| range.contains(&values[*at]))
                 })

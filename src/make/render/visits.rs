@@ -1,5 +1,6 @@
 //! Estimates how often each frame is seen, from a model of a user that docs/rendering.md describes.
 
+use crate::pack::parts::Sweep;
 use crate::pack::{Graph, Outcome, Result, State};
 
 /// The chance that the user holds a control through a state that branches, instead of picking one at random.
@@ -9,9 +10,79 @@ const BLUNDER: f64 = 0.1;
 /// The limit on sweeps. A sweep follows all play until it goes round a cycle, so an acyclic graph needs one.
 const MOST_SWEEPS: usize = 64;
 const NEGLIGIBLE: f64 = 1e-6;
+/// A graph by parts is played by this many simulated users for each frame of a tick, within these limits.
+const USERS_PER_FRAME: usize = 32;
+const USERS: [usize; 2] = [256, 16_384];
 
-/// Returns each frame's share of all the frames that are shown in play.
-pub(super) fn shares(graph: &Graph) -> Result<Vec<f64>> {
+/// Returns each frame's share of all the frames that are shown in play. It is zero if no run shows the frame.
+pub(crate) fn shares(graph: &Graph) -> Result<Vec<f64>> {
+    let mut visits = match graph.sweep()? {
+        Some(sweep) => {
+            let frames_per_tick = graph.about().frames as usize / sweep.parts().tick_count();
+            let users = (USERS_PER_FRAME * frames_per_tick).clamp(USERS[0], USERS[1]);
+            simulated_visits(graph, &sweep, users)?
+        }
+        None => expected_visits(graph)?,
+    };
+    let total: f64 = visits.iter().sum();
+    visits.iter_mut().for_each(|visits| *visits /= total);
+    Ok(visits)
+}
+
+/// Plays a graph by parts with a crowd of users. One whose run ends goes on from where another is, and all then count
+/// for less, so that the end of the level is sampled as well as its start.
+fn simulated_visits(graph: &Graph, sweep: &Sweep, users: usize) -> Result<Vec<f64>> {
+    #[derive(Clone, Copy)]
+    struct User {
+        state: State,
+        control: usize,
+    }
+    let winnable = sweep.winnable(usize::MAX);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut visits = vec![0.0; graph.about().frames as usize];
+    let mut crowd = vec![User { state: State::START, control: 0 }; users];
+    let mut weight = 1.0;
+    let mut targets = vec![State::START; graph.control_count()];
+    let mut chances = vec![0.0; targets.len()];
+    for _ in 0..sweep.parts().tick_count() {
+        let mut playing = Vec::new();
+        for user in crowd.drain(..) {
+            visits[graph.frame(user.state)? as usize] += weight;
+            playing.extend(graph.outcome(user.state)?.is_none().then_some(user));
+        }
+        if playing.is_empty() {
+            break;
+        }
+        weight = (weight * playing.len() as f64 / users as f64).max(NEGLIGIBLE);
+        for at in 0..users {
+            let User { state, mut control } =
+                *playing.get(at).unwrap_or_else(|| &playing[random.usize(..playing.len())]);
+            for (control, target) in targets.iter_mut().enumerate() {
+                *target = graph.edge(state, control)?;
+            }
+            if targets.iter().any(|target| *target != targets[0]) {
+                chances.fill(0.0);
+                chances[control] = 1.0;
+                choose(&mut chances, |control| winnable.contains(targets[control]));
+                let mut rest = random.f64();
+                let is_drawn = |chance: &f64| {
+                    rest -= chance;
+                    rest < 0.0
+                };
+                control = chances.iter().position(is_drawn).unwrap_or(control);
+            }
+            crowd.push(User { state: targets[control], control });
+        }
+    }
+    // A frame that a run can show, but that no user met, comes after all that they did meet.
+    let shown = visits.iter_mut().zip(sweep.frames());
+    Ok(shown
+        .map(|(visits, is_shown)| if is_shown { visits.max(weight / 2.0) } else { 0.0 })
+        .collect())
+}
+
+/// Returns how often one run shows each frame, on average.
+fn expected_visits(graph: &Graph) -> Result<Vec<f64>> {
     let stored = graph.checked_edges()?;
     let controls = graph.control_count();
     let outcomes: Vec<_> =
@@ -46,8 +117,6 @@ pub(super) fn shares(graph: &Graph) -> Result<Vec<f64>> {
             break;
         }
     }
-    let total: f64 = shares.iter().sum();
-    shares.iter_mut().for_each(|share| *share /= total);
     Ok(shares)
 }
 
@@ -112,7 +181,33 @@ pub(crate) fn can_win<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pack::parts::testing::{listed_copy, random_pack};
     use crate::pack::testing::TestPack;
+
+    #[test]
+    fn a_graph_by_parts_has_the_shares_of_the_same_graph_stored_state_by_state() {
+        let mut compared = 0;
+        for pack in (0..12).map(random_pack) {
+            let graph = pack.graph();
+            let sweep = graph.sweep().unwrap().unwrap();
+            // A run that never ends would stay on the last tick for ever.
+            let last = *sweep.parts().starts.last().unwrap() as usize;
+            let of_states = expected_visits(listed_copy(&pack).graph()).unwrap();
+            let ticks = sweep.parts().tick_count();
+            let mut expected = vec![0.0; graph.about().frames as usize / ticks * (ticks - 1)];
+            for (state, visits) in graph.states().zip(of_states).take(last) {
+                expected[graph.frame(state).unwrap() as usize] += visits;
+            }
+            let found = simulated_visits(graph, &sweep, 4000).unwrap();
+            for (found, expected) in found.iter().zip(expected) {
+                assert!((found / 4000.0 - expected).abs() < 0.04, "{found} for {expected}");
+                compared += usize::from(expected > 0.1);
+            }
+            let has_share = shares(graph).unwrap().into_iter().map(|share| share > 0.0);
+            assert!(has_share.eq(graph.reachable_frames().unwrap()));
+        }
+        assert!(compared > 50, "{compared}");
+    }
 
     #[test]
     fn a_fork_has_the_shares_that_the_model_gives() {

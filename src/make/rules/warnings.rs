@@ -25,9 +25,9 @@ pub(crate) fn report(pack: &Pack, places: &[String], progress: &dyn Progress) ->
         progress
             .warning(&format!("no run reached {}", counted(missed.len() - LISTED, "more pickup")));
     }
-    let is_won = |outcome| outcome == Some(Outcome::Win);
-    let could_be_won = pack.rules()?.tallies.iter().any(|tally| is_won(tally.at_zero))
-        || pack.states().any(|state| pack.outcome(state).is_ok_and(is_won));
+    let could_be_won =
+        pack.rules()?.tallies.iter().any(|tally| tally.at_zero == Some(Outcome::Win))
+            || pack.graph().outcome_counts()?.wins > 0;
     if could_be_won && routes.to_win().is_none() {
         let path = pack.path().display();
         progress.warning(&match routes.is_complete {

@@ -16,6 +16,9 @@ use crate::support::output::Outputs;
 use crate::support::progress::Progress;
 use crate::support::text::{MAX_LINE_BYTES, quoted, spreadsheet, trim};
 
+/// The most states of a graph by parts that are written out, which take about 200 MB.
+const MOST_JOINT_STATES: u32 = 2_000_000;
+
 /// Which files the table names.
 #[derive(Clone, Copy, PartialEq)]
 enum Paths {
@@ -58,6 +61,7 @@ pub(crate) fn losses(pack: &Pack) -> Vec<String> {
 
 /// Writes the states and the settings. Beside the original files, the table imports as the same game.
 pub(crate) fn export_table(pack: &Pack, out: impl Write) -> Result<()> {
+    check_size(pack)?;
     write_table(pack, Paths::Original, out)
 }
 
@@ -69,6 +73,7 @@ pub(crate) fn export_folder(
     progress: &dyn Progress,
 ) -> Result<()> {
     pack.check_all_but_frames()?;
+    check_size(&pack)?;
     outputs.folder(folder)?;
     let table = outputs.file(&folder.join("states.csv"))?;
     let mut written = BTreeSet::new();
@@ -78,6 +83,18 @@ pub(crate) fn export_folder(
     })?;
     // The table is written last, so a new folder that has one is complete.
     table.write_with(|out| write_table(&pack, Paths::Exported, out))
+}
+
+/// Fails if the pack is stored by parts, and its table would be far larger than what it stores.
+pub(crate) fn check_size(pack: &Pack) -> Result<()> {
+    let states = pack.graph().about().states;
+    if pack.graph().parts().is_some() && states > MOST_JOINT_STATES {
+        bail!(
+            "{}: it is stored by parts, and a table needs a row for each of the {states} states that they stand for, but the limit is {MOST_JOINT_STATES}; `replay` prints the states of one run, and `tabulate --algorithm lattice` makes a graph that can be exported",
+            pack.path().display()
+        );
+    }
+    Ok(())
 }
 
 fn write_sounds(

@@ -4,7 +4,7 @@ use crate::pack::{Graph, Kind, Result};
 
 /// Values count as equal within this share of their variable's range. Two routes to one place differ by
 /// rounding, and smoothing solves its equations only approximately.
-const TOLERANCE: f64 = 1e-7;
+pub(crate) const TOLERANCE: f64 = 1e-7;
 
 /// Gives each of `count` states a number, which is equal for those that agree. `value` takes a state
 /// and a position in `kinds`.

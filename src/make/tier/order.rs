@@ -6,9 +6,13 @@ use anyhow::Result;
 
 use crate::pack::{Pack, State, Tier};
 
-/// Lists every frame of a pack, in the order of `in_play_order`.
+/// Lists every frame of a pack, in the order of `in_play_order`. In a graph by parts every tick has its own frames,
+/// whose numbers are in the order of play already.
 pub(crate) fn frames_in_play_order(pack: &Pack) -> Result<Vec<u32>> {
     let graph = pack.graph();
+    if graph.parts().is_some() {
+        return Ok((0..graph.about().frames).collect());
+    }
     let edges = graph.checked_edges()?;
     let edges =
         |state: u32| &edges[state as usize * graph.control_count()..][..graph.control_count()];

@@ -116,6 +116,7 @@ impl Graph {
     }
 
     /// Returns, for each state, whether any controls lead to it from the start. A damaged edge leads nowhere.
+    /// A graph by parts has `sweep` for this.
     pub(crate) fn reachable(&self) -> Vec<bool> {
         let mut seen = vec![false; self.states().len()];
         let mut stack = vec![State::START];
@@ -196,6 +197,22 @@ impl Graph {
 
     pub(crate) fn has_overlays(&self) -> bool {
         self.overlays.is_some()
+    }
+
+    pub(crate) fn has_names(&self) -> bool {
+        self.names.is_some()
+    }
+
+    pub(crate) fn has_tracks(&self) -> bool {
+        self.tracks.is_some()
+    }
+
+    /// True if the file has any of the optional sections that hold something for each state.
+    pub(super) fn has_rows_by_state(&self) -> bool {
+        let has_texts = [&self.names, &self.sources, &self.notes].iter().any(|list| list.is_some());
+        let has_flags = self.hubs.is_some() || self.exact.is_some();
+        let has_cues = self.shots.is_some() || self.gains.is_some() || self.has_tracks();
+        has_texts || has_flags || has_cues || self.has_overlays() || self.scene_ticks.is_some()
     }
 
     /// Counts the hubs. Returns None unless the graph was tabulated.

@@ -3,15 +3,31 @@
 //! Each part is a small graph of *cells*, and a state is a tick with one cell of each part. What depends on
 //! several parts, which is a state's outcome and its frame, is in a joint table.
 
+mod blocks;
+mod cell_set;
+mod check;
+mod handling;
+#[cfg(test)]
+mod list_tests;
 mod reader;
 mod records;
+mod state_set;
+mod sweep;
+#[cfg(test)]
+pub(crate) mod testing;
 
+pub(crate) use cell_set::CellSet;
 pub(super) use reader::PartSections;
 pub(crate) use records::{Interval, Look, Move, Stage};
+pub(crate) use state_set::StateSet;
+pub(crate) use sweep::Sweep;
 
 use arrayvec::ArrayVec;
 
 use super::{Description, ListRows, State, limits};
+
+/// The number of codes that `Outcome::code` gives.
+pub(super) const OUTCOME_CODES: usize = 3;
 
 /// The sections of a graph by parts. A method returns None where they are damaged.
 #[derive(Clone, Copy)]
@@ -55,6 +71,21 @@ impl<'a> Parts<'a> {
         self.stages.get(tick * count..)?.get(..count)
     }
 
+    /// Returns the stage of a tick and a part, both of which must exist.
+    pub(crate) fn stage(&self, tick: usize, part: usize) -> Stage {
+        self.stages[tick * self.about.parts.len() + part]
+    }
+
+    fn last_stage(&self, tick: usize) -> Stage {
+        self.stage(tick, self.about.parts.len() - 1)
+    }
+
+    /// Returns the next tick's cell to which one of the part's own controls leads from a stage's cell.
+    pub(crate) fn target(&self, stage: &Stage, part_control: u8, cell: u16) -> Option<u16> {
+        let moves = self.moves_of(stage, part_control)?;
+        moves[moves.partition_point(|each| each.first <= cell).checked_sub(1)?].target_of(cell)
+    }
+
     /// Returns the moves of a stage's cells under one of the part's own controls.
     pub(crate) fn moves_of(&self, stage: &Stage, part_control: u8) -> Option<&'a [Move]> {
         self.moves.row(stage.first_moves as usize + usize::from(part_control))
@@ -96,9 +127,7 @@ impl<'a> Parts<'a> {
         next.tick += 1;
         let stages = self.stages_of(joint.tick)?.iter().zip(&self.about.parts);
         for (cell, (stage, part)) in next.cells.iter_mut().zip(stages) {
-            let moves = self.moves_of(stage, *part.controls.get(control)?)?;
-            let at = moves.partition_point(|each| each.first <= *cell).checked_sub(1)?;
-            *cell = moves[at].target_of(*cell)?;
+            *cell = self.target(stage, *part.controls.get(control)?, *cell)?;
         }
         Some(next)
     }

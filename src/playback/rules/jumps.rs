@@ -3,7 +3,7 @@
 //! The graph's own motion is the evidence, so no game needs a key for this, and packs that are already stored
 //! gain too. Real speed lasts from one tick into the next, and a jump does not.
 
-use crate::pack::{Graph, Kind, State};
+use crate::pack::{Graph, Kind};
 
 /// A step that is more than this many times a variable's top speed is a jump.
 pub(crate) const TELEPORT: f64 = 4.0;
@@ -82,9 +82,7 @@ impl Motion {
             Ok(None) => graph.edge(state, control).ok(),
             _ => None,
         };
-        let states = 0..graph.about().states;
-        let stride = states.len().div_ceil(SAMPLED_STATES).max(1);
-        for state in states.step_by(stride).map(State) {
+        for state in graph.sample(SAMPLED_STATES) {
             let Some(first) = value(state) else { continue };
             let mut last = None;
             for control in 0..graph.control_count() {

@@ -111,11 +111,20 @@ fn pack_card(profile: &Profile, pack: &Arc<Pack>) -> Card {
     let listed = profile.progress_of_pack(pack).list().pop();
     let mut card =
         listed.map(|one| card(String::new(), &one, &Words::english())).unwrap_or_default();
-    let frames = pack.graph().about().frames;
-    let counted = (0..frames).step_by(frames.div_ceil(COUNTED_FRAMES) as usize);
+    let graph = pack.graph();
+    let frames = graph.about().frames;
+    // A graph by parts has frames that no run shows, and those are never rendered.
+    let counted: Vec<u32> = match graph.parts() {
+        Some(_) => graph
+            .sample(COUNTED_FRAMES as usize)
+            .into_iter()
+            .flat_map(|state| graph.frame(state))
+            .collect(),
+        None => (0..frames).step_by(frames.div_ceil(COUNTED_FRAMES) as usize).collect(),
+    };
     let held =
-        counted.clone().filter(|&frame| pack.tiers().iter().any(|tier| tier.has(frame))).count();
-    let percent = 100 * held / counted.count().max(1);
+        counted.iter().filter(|&&frame| pack.tiers().iter().any(|tier| tier.has(frame))).count();
+    let percent = 100 * held / counted.len().max(1);
     if !card.has_run && percent < 100 {
         card.aside = format!("{percent}% rendered");
     }

@@ -49,15 +49,22 @@ pub(super) fn nearest(pack: &Pack, space: &Space, values: &[f64]) -> Result<Stat
         graph.outcome(state).ok()?.is_none().then_some(rank)
     };
     // A sample bounds the error, so that one variable rules out most of a large graph's states.
-    let states = 0..graph.about().states;
-    let sampled = states.clone().into_par_iter().step_by(states.len().div_ceil(SAMPLE)).map(State);
-    let bound = sampled.filter_map(rank).min().filter(|(is_unlike, ..)| !is_unlike);
+    let sampled = graph.sample(SAMPLE).into_par_iter().filter_map(rank).min();
+    let bound = sampled.filter(|(is_unlike, ..)| !is_unlike);
     let bound = bound.map_or(f64::INFINITY, |(_, error, _)| f64::from_bits(error));
     let (at, weight) = space.leading_axis();
     let may_be_nearer = |&state: &State| {
         graph.value(state, at).is_ok_and(|value| ((values[at] - value) * weight).powi(2) <= bound)
     };
-    let best = states.into_par_iter().map(State).filter(may_be_nearer).filter_map(rank).min();
+    let distance =
+        |row: &[f64]| (!space.are_alike(values, row), space.error(values, row).to_bits());
+    let best = match graph.states_near(values, distance)? {
+        Some(near) => near.into_iter().filter_map(rank).chain(sampled).min(),
+        None => {
+            let states = (0..graph.about().states).into_par_iter().map(State);
+            states.filter(may_be_nearer).filter_map(rank).min()
+        }
+    };
     pack.check_present()?;
     Ok(best.with_context(|| format!("{} has no state to go on from", pack.path().display()))?.2)
 }
@@ -70,7 +77,7 @@ pub(super) fn check(pack: &Pack, game: &dyn Game, changed: ChangedGame) -> Resul
         let lacks = |state: State| {
             graph.values(state).is_ok_and(|row| row.iter().any(|value| !value.is_finite()))
         };
-        if let Some(state) = graph.states().find(|&state| lacks(state)) {
+        if let Some(state) = graph.all_or_sample().find(|&state| lacks(state)) {
             let name = quoted(&pack.name(state)?);
             bail!("{}: its state {name} lacks a value", pack.path().display());
         }

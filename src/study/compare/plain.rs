@@ -159,13 +159,17 @@ fn sample_ground(
     let mut points = Vec::new();
     let mut states = Vec::new();
     let mut controls = Vec::new();
-    for state in graph.states() {
+    let known = Vec::from_iter(graph.all_or_sample());
+    for &state in &known {
         points.push((place(axes, &graph.values(state)?), graph.outcome(state)?));
     }
     for run in 0..MAPPING_RUNS {
         // A graph has few states near its start, so some runs always begin there.
-        let state =
-            if run % 32 == 0 { State::START } else { State(random.u32(..graph.about().states)) };
+        let state = if run % 32 == 0 {
+            State::START
+        } else {
+            known[random.u32(..known.len() as u32) as usize]
+        };
         if graph.outcome(state)?.is_none() {
             states.extend(&*graph.values(state)?);
             controls.push(random.usize(..game.controls.len()));

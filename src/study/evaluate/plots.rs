@@ -63,7 +63,8 @@ impl Evaluation {
 
     fn states(&self, packs: &[Pack]) -> Result<String> {
         let points = |pack: &Pack| {
-            pack.states()
+            pack.graph()
+                .all_or_sample()
                 .map(|state| Ok(self.view.point(&pack.graph().values(state)?)))
                 .collect::<Result<Vec<_>>>()
         };
@@ -71,7 +72,8 @@ impl Evaluation {
         let [along, across] = self.view.axes(points.iter().flatten().copied());
         let mut figure = Figure::new(WIDTH);
         for (at, (measures, points)) in self.packs.iter().zip(&points).enumerate() {
-            let title = format!("{}: all {} states from above", measures.name, points.len());
+            let which = if packs[at].graph().parts().is_some() { "a sample of" } else { "all" };
+            let title = format!("{}: {which} {} states from above", measures.name, points.len());
             figure.panel(&title, &along, &across, STRIP_HEIGHT).density(points, colour(at + 1));
         }
         Ok(figure.finish())

@@ -87,7 +87,8 @@ fn use_every_way(pack: &Arc<Pack>) -> [anyhow::Result<()>; 4] {
 }
 
 fn solve(pack: &Arc<Pack>) -> anyhow::Result<()> {
-    for is_exact in [false, true] {
+    let has_exact_edges = pack.graph().parts().is_none();
+    for is_exact in [false].into_iter().chain(has_exact_edges.then_some(true)) {
         let controls = match shortest_win(pack, is_exact, &Unwatched) {
             Err(error) if error.to_string().contains("no run wins") => continue,
             controls => controls?,

@@ -22,7 +22,7 @@ pub(super) fn follows_clock(pack: &Pack, name: &str) -> Result<bool> {
     let widened = |[least, most]: [f64; 2], value: f64| [least.min(value), most.max(value)];
     let mut whole = [f64::INFINITY, f64::NEG_INFINITY];
     let mut by_tick = HashMap::new();
-    for state in pack.states().step_by(pack.states().len().div_ceil(CLOCK_SAMPLES)) {
+    for state in pack.graph().sample(CLOCK_SAMPLES) {
         let values = pack.values(state)?;
         let tick = (values[clock] * pack.frame_rate().per_second()).round() as i64;
         let range = by_tick.entry(tick).or_insert([values[variable]; 2]);

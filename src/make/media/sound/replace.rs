@@ -90,7 +90,7 @@ fn find(pack: &Pack, wanted: &str) -> Result<Vec<u32>> {
 /// Returns the latest time, in seconds, to which any state moves a track.
 fn furthest_track_position(pack: &Pack, sound: u32) -> Result<f64> {
     let mut furthest = 0f64;
-    for state in pack.graph().states() {
+    for state in pack.states().take_while(|_| pack.graph().has_tracks()) {
         let track = pack.graph().cues(state)?.track.filter(|track| track.sound == sound);
         furthest = furthest.max(track.map_or(0.0, |track| track.seconds));
     }

@@ -61,7 +61,7 @@ fn one_for_each_frame(
     // `met` counts the states that each wanted frame has had so far.
     let mut met = vec![None; picks.len()];
     frames.iter().for_each(|&frame| met[frame as usize] = Some(0_u32));
-    for state in graph.states() {
+    for state in graph.all_or_sample() {
         let frame = graph.frame(state)?;
         let Some(met) = &mut met[frame as usize] else { continue };
         let is_between = match graph.about().nudged.is_empty() {

@@ -1,5 +1,7 @@
 //! Searches a pack's runs breadth first, under its rules, for the shortest way to a win or to a state.
 
+mod beam;
+mod places;
 mod standing;
 #[cfg(test)]
 mod tests;
@@ -34,13 +36,15 @@ pub(crate) fn shortest_win(
     progress: &dyn Progress,
 ) -> Result<ControlSequence> {
     pack.check_graph()?;
+    let path = pack.path().display();
+    if is_exact && pack.graph().parts().is_some() {
+        bail!("{path}: a graph by parts does not record which edges are exact; bfs+ does");
+    }
     let is_open =
         |state, control| !is_exact || pack.graph().was_exact(state, control) != Some(false);
     let routes = Routes::of(pack, Goal::Win, is_open, progress)?;
     let too_many = "its pickups can be taken in too many ways to try them all";
-    let has_win =
-        || pack.states().any(|state| matches!(pack.outcome(state), Ok(Some(Outcome::Win))));
-    let path = pack.path().display();
+    let has_win = || pack.graph().outcome_counts().is_ok_and(|counts| counts.wins > 0);
     match routes.to_win() {
         Some(controls) if routes.is_complete => Ok(controls),
         Some(controls) => {
@@ -72,7 +76,11 @@ pub(crate) fn pickup_among_too_many_sounds(
         let is_new = |&at: &usize| pickups[at].sound.is_some_and(|sound| sounds.insert(sound));
         set.iter().map(|&pickup| pickup as usize).filter(is_new).nth(limit)
     };
-    Ok(Touches::of(graph, book, progress)?.sets().find_map(first_past_limit))
+    let touches = match graph.parts() {
+        Some(_) => Touches::sampled(graph, book)?,
+        None => Touches::of(graph, book, progress)?,
+    };
+    Ok(touches.sets().find_map(first_past_limit))
 }
 
 /// What a search must find before it stops.
@@ -95,9 +103,14 @@ struct Arrival {
     earlier: u32,
 }
 
+impl Arrival {
+    const START: Self =
+        Self { state: State::START, standing: 0, parent: NONE, control: 0, earlier: NONE };
+}
+
 pub(crate) struct Routes {
     arrivals: Vec<Arrival>,
-    /// The number of each state's last arrival.
+    /// The number of each state's last arrival. It is empty for a graph by parts.
     latest: Vec<u32>,
     /// The count of arrivals past `ARRIVALS_COMPARED`, for each state and set of tallies.
     alike: HashMap<(State, u32), u8>,
@@ -111,7 +124,8 @@ pub(crate) struct Routes {
 }
 
 impl Routes {
-    /// Searches until `goal` is reached, along only the edges that `is_open` allows.
+    /// Searches until `goal` is reached, along only the edges that `is_open` allows. In a graph by parts all edges
+    /// are open, and `Goal::EveryState` is not offered.
     pub(crate) fn of(
         pack: &Pack,
         goal: Goal,
@@ -120,26 +134,20 @@ impl Routes {
     ) -> Result<Self> {
         let graph = pack.graph();
         let book = &Rulebook::of(pack)?;
+        if let Some(sweep) = graph.sweep()? {
+            return beam::search(graph, &sweep, book, goal, progress);
+        }
         let mut standings = Standings::new(book);
         let touches = match goal == Goal::WinAndPickups || standings.can_end_run() {
             true => Touches::of(graph, book, progress)?,
             false => Touches::none(),
         };
-        let mut routes = Self {
-            arrivals: Vec::new(),
-            latest: vec![NONE; graph.states().len()],
-            alike: HashMap::new(),
-            win: None,
-            is_complete: true,
-            is_reached: vec![false; book.rules.pickups.len()],
-            is_in_graph: touches.is_met(),
-        };
+        let mut routes = Self::none(graph.states().len(), book.rules.pickups.len());
+        routes.is_in_graph = touches.is_met();
         let mut unreached = routes.is_in_graph.iter().filter(|is_met| **is_met).count();
         let limit = ARRIVALS_PER_STATE * graph.states().len() + SPARE_ARRIVALS;
         progress.stage("Trying every run", None);
-        let start =
-            Arrival { state: State::START, standing: 0, parent: NONE, control: 0, earlier: NONE };
-        let mut steps = vec![(start, touches.at_start())];
+        let mut steps = vec![(Arrival::START, touches.at_start())];
         for at in 0.. {
             for (mut arrival, touched) in steps.drain(..) {
                 for &pickup in touched {
@@ -180,6 +188,18 @@ impl Routes {
         Ok(routes)
     }
 
+    fn none(states: usize, pickups: usize) -> Self {
+        Self {
+            arrivals: Vec::new(),
+            latest: vec![NONE; states],
+            alike: HashMap::new(),
+            win: None,
+            is_complete: true,
+            is_reached: vec![false; pickups],
+            is_in_graph: Vec::new(),
+        }
+    }
+
     /// Adds an arrival, unless an earlier one at its state is as good or the state has too many.
     fn add(&mut self, arrival: Arrival, standings: &Standings) {
         let mut compared = 0;
@@ -206,7 +226,8 @@ impl Routes {
     /// Returns the arrivals at a state, the latest first.
     fn at(&self, state: State) -> impl Iterator<Item = &Arrival> {
         let arrival = |number: u32| self.arrivals.get(number as usize);
-        std::iter::successors(arrival(self.latest[state.index()]), move |at| arrival(at.earlier))
+        let latest = self.latest.get(state.index()).copied();
+        std::iter::successors(latest.and_then(arrival), move |at| arrival(at.earlier))
     }
 
     pub(crate) fn to_win(&self) -> Option<ControlSequence> {

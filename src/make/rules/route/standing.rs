@@ -68,6 +68,15 @@ impl<'a> Standings<'a> {
         self.all[standing as usize].0
     }
 
+    /// Returns a number that is greater for tallies that are further from a loss, or nearer to a win.
+    pub(super) fn promise(&self, standing: u32) -> i64 {
+        let signed = |(tally, &count): (&Tally, &i64)| match tally.at_zero {
+            Some(Outcome::Win) => -count,
+            _ => count,
+        };
+        self.tallies.iter().zip(self.tallies(standing)).map(signed).fold(0, i64::saturating_add)
+    }
+
     /// Returns the standing after a step that meets `touched`. Pickups left behind are dropped, so runs merge.
     pub(super) fn after(
         &mut self,

@@ -78,6 +78,23 @@ impl Touches {
         Ok(touches)
     }
 
+    /// Finds only the sets, and only those that the steps from a sample of the states meet.
+    pub(super) fn sampled(graph: &Graph, book: &Rulebook) -> Result<Self> {
+        let mut touches = Self { deepest: vec![None; book.rules.pickups.len()], ..Self::none() };
+        let mut from = book.blank_row();
+        let mut to = book.blank_row();
+        book.read(graph, State::START, &mut from)?;
+        touches.note(book.around(&from), 0);
+        for state in graph.all_or_sample() {
+            book.read(graph, state, &mut from)?;
+            for control in 0..graph.control_count() {
+                book.read(graph, graph.next(state, control)?, &mut to)?;
+                touches.note(book.entered([&from, &to]), 0);
+            }
+        }
+        Ok(touches)
+    }
+
     fn note(&mut self, pickups: Vec<usize>, depth: u32) -> u32 {
         if pickups.is_empty() {
             return 0;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+pub(crate) use crate::pack::OffsetRanges;
 use crate::pack::limits::NUDGED;
 use crate::pack::{AnchorMap, Anchors, Graph, Knot};
 
@@ -13,9 +14,6 @@ const MOST_DEPTH_OFF: f32 = 0.005;
 const STRAIGHT_PIXELS: f32 = 2.0;
 /// The most times that a line is halved, which allows 16 knots on each side of the drawn state.
 const MOST_HALVINGS: usize = 4;
-
-/// For each nudged variable, the least and the greatest offset of the states that show one frame.
-pub(crate) type OffsetRanges = [[f32; 2]; NUDGED];
 
 /// A state that differs from a frame's drawn state in one nudged variable.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,15 +33,7 @@ struct Line {
 
 /// Returns the ranges of each of the graph's frames.
 pub(crate) fn offset_ranges(graph: &Graph) -> Result<Vec<OffsetRanges>> {
-    let mut ranges = vec![OffsetRanges::default(); graph.about().frames as usize];
-    for state in graph.states().take_while(|_| !graph.about().nudged.is_empty()) {
-        let of_frame = &mut ranges[graph.frame(state)? as usize];
-        for ([least, most], offset) in of_frame.iter_mut().zip(graph.offset(state)?) {
-            *least = least.min(offset);
-            *most = most.max(offset);
-        }
-    }
-    Ok(ranges)
+    Ok(graph.offset_ranges()?)
 }
 
 /// Lists the ends of a frame's ranges, without those that lie at its drawn state.
