@@ -8,8 +8,7 @@ use super::bundles::Series;
 use super::media::{CHUNK_SAMPLES, SiteSound};
 use super::pictures::SiteTier;
 use super::places::Place;
-use crate::make::render::can_win;
-use crate::pack::{Outcome, Pack, SAMPLE_RATE, State};
+use crate::pack::{Pack, SAMPLE_RATE, State};
 use crate::playback::rules::Rulebook;
 
 const RUNS: usize = 24;
@@ -26,6 +25,9 @@ const MOST_BRANCH_TICKS: usize = 30;
 #[derive(serde::Serialize)]
 pub(super) struct LevelFiles {
     pub graph: Series,
+    /// Only a graph by parts has these. Any other has its tables of frames in its chunks.
+    #[serde(rename = "frameTables")]
+    pub frame_tables: Series,
     #[serde(rename = "segments")]
     pub sound_chunks: Series,
     pub images: Series,
@@ -44,6 +46,7 @@ pub(super) struct Contents<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum SeriesName {
     Graph,
+    FrameTables,
     SoundChunks,
     Images,
     Frames { tier: usize },
@@ -51,14 +54,13 @@ enum SeriesName {
 }
 
 /// Marks each bundle with the first tick that needs it, and returns each tier's mean rate in bits a second.
-pub(super) fn simulate<'a>(
+pub(super) fn simulate(
     contents: &Contents,
-    outcomes: &[Option<Outcome>],
-    edges: impl Fn(u32) -> &'a [u32],
+    can_win: impl Fn(State) -> bool,
     files: &mut LevelFiles,
 ) -> Result<[f64; 2]> {
     let pack = contents.pack;
-    let can_win = can_win(outcomes, &edges);
+    let graph = pack.graph();
     let fps = pack.frame_rate().per_second();
     let reach = ((BRANCH_SECONDS * fps).ceil() as usize).min(MOST_BRANCH_TICKS);
     let mut random = fastrand::Rng::with_seed(1);
@@ -67,31 +69,30 @@ pub(super) fn simulate<'a>(
     for _ in 0..RUNS {
         // The map has each state that the run has had in reach, and the first tick that could show it.
         let mut in_reach = HashMap::new();
-        let mut state = 0;
+        let mut state = State::START;
         let mut control = 0;
         let mut last_new = 0;
         for tick in 0..MOST_TICKS {
-            let targets = edges(state);
             let mut ahead = state;
             let branch = random.usize(..pack.controls().len());
             for tick in (tick..).take(reach) {
                 last_new = last_new.max(*in_reach.entry(ahead).or_insert(tick));
-                ahead = edges(ahead).get(branch).copied().unwrap_or(ahead);
+                ahead = graph.next(ahead, branch)?;
             }
-            if targets.is_empty() || tick > last_new + MOST_STALE_TICKS {
+            if graph.outcome(state)?.is_some() || tick > last_new + MOST_STALE_TICKS {
                 break;
             }
-            let keeps_chance = |&control: &usize| can_win[targets[control] as usize];
+            let keeps_chance = |&control: &usize| graph.next(state, control).is_ok_and(&can_win);
             control = if random.f64() * HOLD_SECONDS * fps < 1.0 { branch } else { control };
-            let mut in_turn = (control..targets.len()).chain(0..control);
+            let mut in_turn = (control..graph.control_count()).chain(0..control);
             control = in_turn.find(keeps_chance).unwrap_or(control);
-            state = targets[control];
+            state = graph.next(state, control)?;
         }
         // Going round a cycle again fetches nothing, so those ticks are left out of the mean.
         ticks += last_new + 1;
         let mut fetched = BTreeSet::new();
         for (state, tick) in in_reach {
-            for (name, item) in needs(contents, State(state))? {
+            for (name, item) in needs(contents, state)? {
                 let series = files.series(name);
                 let at = series.partition_point(|bundle| bundle.first <= item);
                 let Some(bundle) = series[..at].last_mut() else { continue };
@@ -112,9 +113,10 @@ pub(super) fn simulate<'a>(
 fn needs(contents: &Contents, state: State) -> Result<Vec<(SeriesName, u32)>> {
     let Contents { pack, book, places, sounds } = contents;
     let graph = pack.graph();
-    let place = places[graph.frame(state)? as usize];
+    let frame = graph.frame(state)?;
+    let place = places[frame as usize];
     let cues = graph.cues(state)?;
-    let mut items = vec![(SeriesName::Graph, state.0)];
+    let mut items = vec![(SeriesName::Graph, state.0), (SeriesName::FrameTables, frame)];
     for (tier, layers) in place.layers.into_iter().enumerate() {
         items.extend(place.frame.map(|item| (SeriesName::Frames { tier }, item)));
         for (kind, layer) in layers.into_iter().enumerate() {
@@ -140,6 +142,7 @@ impl LevelFiles {
     fn series(&mut self, name: SeriesName) -> &mut Series {
         match name {
             SeriesName::Graph => &mut self.graph,
+            SeriesName::FrameTables => &mut self.frame_tables,
             SeriesName::SoundChunks => &mut self.sound_chunks,
             SeriesName::Images => &mut self.images,
             SeriesName::Frames { tier } => &mut self.tiers[tier].frames,

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::billboards::Billboards;
+use super::columns::{by_columns, records};
 use super::places::{Place, shift_in_steps};
 use crate::pack::{LayerKind, Outcome, Overlay, Pack, SAMPLE_RATE, State};
 use crate::playback::rules::Rulebook;
@@ -67,10 +68,10 @@ struct Header<'a> {
 
 /// Everything from which a level's chunks are made.
 pub(super) struct Chunks<'a> {
-    pack: &'a Pack,
+    pub pack: &'a Pack,
     book: &'a Rulebook,
     places: &'a [Place],
-    billboards: Billboards<'a>,
+    pub billboards: Billboards<'a>,
     viewer: Viewer,
 }
 
@@ -157,12 +158,15 @@ impl<'a> Chunks<'a> {
             header.names.clear();
         }
         header.lists.extend(lists);
-        let frames = Vec::from_iter(frames.into_iter().map(|frame| self.frame_columns(frame)));
         Ok(vec![
             serde_json::to_vec(&header)?,
             by_columns(&table, column_count(pack)),
-            by_columns(bytemuck::cast_slice(&frames), size_of::<FrameColumns>() / size_of::<i32>()),
+            self.frame_table(&frames),
         ])
+    }
+
+    pub(super) fn frame_table(&self, frames: &[u32]) -> Vec<u8> {
+        records(&Vec::from_iter(frames.iter().map(|&frame| self.frame_columns(frame))))
     }
 
     /// Returns the place that the view's variables give the hero, in steps. A placeholder is shown whole.
@@ -193,25 +197,4 @@ impl<'a> Chunks<'a> {
                 .map_or(0, self.billboards.hiding_levels(frame)),
         }
     }
-}
-
-/// Stores each column as a byte that says whether it varies, and then its differences as zigzag varints.
-fn by_columns(table: &[i32], width: usize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for first in 0..width {
-        let column = table[first..].iter().step_by(width);
-        let varies = column.clone().any(|&value| value != table[first]);
-        let mut last = 0_i32;
-        bytes.push(varies.into());
-        for &value in column.take(if varies { usize::MAX } else { 1 }) {
-            let difference = value.wrapping_sub(std::mem::replace(&mut last, value));
-            let mut zigzag = (difference << 1 ^ difference >> 31) as u32;
-            while zigzag > 0x7f {
-                bytes.push(zigzag as u8 | 0x80);
-                zigzag >>= 7;
-            }
-            bytes.push(zigzag as u8);
-        }
-    }
-    bytes
 }

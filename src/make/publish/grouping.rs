@@ -64,7 +64,7 @@ impl FrameGraph {
     }
 
     /// `counts` has the number of edges between each two members.
-    fn of_counts(frames: Vec<u32>, counts: HashMap<[u32; 2], u32>) -> Self {
+    pub(super) fn of_counts(frames: Vec<u32>, counts: HashMap<[u32; 2], u32>) -> Self {
         let mut neighbours = vec![Vec::new(); frames.len()];
         for ([one, other], count) in counts {
             neighbours[one as usize].push((other, count));

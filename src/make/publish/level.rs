@@ -6,10 +6,12 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::billboards::has_layers;
-use super::bundles::{Bundle, bundle, write_series};
+use super::bundles::{Bundle, Series, bundle, write_series};
 use super::demand::{self, Contents, LevelFiles};
 use super::media::{self, CHUNK_SAMPLES, SiteSound};
+use super::parts::{self, SiteParts};
 use super::places::shift_steps;
+use super::routing::Routing;
 use super::site_files::SiteFiles;
 use super::{graph, pictures};
 use crate::pack::rules::Tally;
@@ -22,7 +24,7 @@ use crate::support::progress::Progress;
 /// How finely a level is cut into files.
 #[derive(Clone, Copy)]
 pub(super) struct Cuts {
-    pub chunk_states: usize,
+    pub chunk_rows: usize,
     pub bundle_bytes: u64,
 }
 
@@ -87,6 +89,8 @@ struct Index<'a> {
     /// The hash by which a controls file names the graph that it was recorded on.
     graph: &'a str,
     story: Option<SiteStory>,
+    /// Present if the graph is stored by parts.
+    parts: Option<SiteParts<'a>>,
     /// The name of the file of the level's own font.
     font: Option<String>,
 }
@@ -115,35 +119,34 @@ struct SitePickup<'a> {
 
 pub(super) fn write(
     pack: &Pack,
-    Cuts { chunk_states, bundle_bytes }: Cuts,
+    Cuts { chunk_rows, bundle_bytes }: Cuts,
     files: &mut SiteFiles,
     progress: &dyn Progress,
 ) -> Result<WrittenLevel> {
     progress.stage(&format!("Grouping the frames of {}", pack.title()), None);
     let graph = pack.graph();
     let book = Rulebook::of(pack)?;
-    let states = Vec::from_iter(pack.states());
-    let stored = graph.checked_edges()?;
-    let outcomes: Vec<_> = states.iter().map(|&s| graph.outcome(s)).collect::<Result<_, _>>()?;
-    let shown: Vec<_> = states.iter().map(|&s| graph.frame(s)).collect::<Result<_, _>>()?;
-    let edges = |state: u32| match outcomes[state as usize] {
-        Some(_) => &[][..],
-        None => &stored[state as usize * graph.control_count()..][..graph.control_count()],
-    };
-    let pictures = pictures::write(pack, &shown, edges, bundle_bytes, files, progress)?;
-    progress.stage("Packing the graph", Some(states.len() as u64));
+    let Routing { frames, can_win } = Routing::of(pack)?;
+    let pictures = pictures::write(pack, &frames, bundle_bytes, files, progress)?;
     let source = graph::Chunks::of(pack, &book, &pictures.places)?;
-    let chunk = |states: &[_]| source.items(states);
-    let chunks =
-        write_series(&Vec::from_iter(states.chunks(chunk_states)), chunk, files, progress)?;
+    let mut frame_tables = Series::new();
+    let chunks = if let Some(stored) = graph.parts() {
+        frame_tables = parts::write_frame_tables(&source, chunk_rows, files, progress)?;
+        parts::write_chunks(pack, &stored, chunk_rows, files, progress)?
+    } else {
+        let states = Vec::from_iter(pack.states());
+        let groups = Vec::from_iter(states.chunks(chunk_rows));
+        progress.stage("Packing the graph", Some(states.len() as u64));
+        write_series(&groups, |states| source.items(states), files, progress)?
+    };
     let media::Sounds { sounds, chunks: sound_chunks } =
         media::write_sounds(pack, bundle_bytes, files, progress)?;
     let images = media::write_sprites(pack, bundle_bytes, files, progress)?;
 
     progress.stage("Simulating runs", None);
-    let mut listed = LevelFiles { graph: chunks, sound_chunks, images, tiers: pictures.tiers };
+    let mut listed = LevelFiles { graph: chunks, frame_tables, sound_chunks, images, tiers: pictures.tiers };
     let contents = Contents { pack, book: &book, places: &pictures.places, sounds: &sounds };
-    let rates = demand::simulate(&contents, &outcomes, edges, &mut listed)?;
+    let rates = demand::simulate(&contents, &can_win, &mut listed)?;
     let font = graph.font()?.map(|font| files.add(font, "bin")).transpose()?;
     let index = bundle(&[Index::of(&contents, &listed, font).to_json()?])?;
     let tiers = [0, 1].map(|at| {
@@ -181,6 +184,7 @@ impl<'a> Index<'a> {
             sound: pickup.sound.map(|sound| book.first_sound + sound),
             sprite: pickup.sprite,
         });
+        let has_overlays = pack.graph().has_overlays();
         let mut overlays = pack.states().flat_map(|state| pack.graph().overlay(state));
         Self {
             fps: pack.frame_rate().per_second(),
@@ -199,8 +203,8 @@ impl<'a> Index<'a> {
                 zoom: manifest.view.zoom.0,
                 upright: manifest.view.upright,
             },
-            has_subtitles: overlays.any(|(_, overlay)| !overlay.subtitle.is_empty()),
-            has_overlays: pack.graph().has_overlays(),
+            has_subtitles: has_overlays && overlays.any(|(_, overlay)| !overlay.subtitle.is_empty()),
+            has_overlays,
             endings: &about.endings,
             tallies: &book.rules.tallies,
             pickups: pickups.collect(),
@@ -214,6 +218,7 @@ impl<'a> Index<'a> {
                 has_prompts: story.has_prompts,
                 most_prompts: story.most_prompts,
             }),
+            parts: SiteParts::of(pack),
             font,
         }
     }

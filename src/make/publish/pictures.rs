@@ -61,16 +61,14 @@ impl BestSize {
     }
 }
 
-/// Writes the bundles of both tiers. `shown` has each state's frame.
-pub(super) fn write<'a>(
+/// Writes the bundles of both tiers.
+pub(super) fn write(
     pack: &Pack,
-    shown: &[u32],
-    edges: impl Fn(u32) -> &'a [u32],
+    graph: &FrameGraph,
     bundle_bytes: u64,
     files: &mut SiteFiles,
     progress: &dyn Progress,
 ) -> Result<Pictures> {
-    let graph = FrameGraph::new(shown, edges);
     let is_missing = |frame: &u32| pack.best_tier(*frame).is_none();
     let missing = Vec::from_iter(graph.frames.iter().copied().filter(is_missing));
     // One placeholder stands for all the missing frames.

@@ -1,7 +1,7 @@
 //! Publishes a game as static files, and sizes those to keep within what hosts allow.
 //!
 //! A site has a format of its own, and not a pack's, because some hosts ignore Range requests and some limit
-//! the number of files. It also leaves out the states' variables, which are most of a graph.
+//! the number of files. It also leaves out the states' variables, which are most of a lattice.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use super::level::{self, Cuts, LevelReport, WrittenLevel};
 use super::listing::{Listing, Written};
 use super::pictures::BestSize;
 use super::site_files::{PAGE, SiteFiles};
-use super::{graph, media, page, site_folder};
+use super::{graph, media, page, parts, site_folder};
 use crate::pack::Pack;
 use crate::playback::game_file::GameFile;
 use crate::support::output::Outputs;
@@ -113,7 +113,8 @@ fn write_files(
 
 /// What `cuts` needs to know of a level.
 struct LevelSize {
-    states: usize,
+    /// The number of rows that the level's graph is stored as, and the number of their columns.
+    rows: usize,
     columns: usize,
     odd_files: usize,
     /// The estimated size of the level's pictures, sounds and sprites.
@@ -126,10 +127,13 @@ impl LevelSize {
     fn of(pack: &Pack) -> Result<Self> {
         let best = BestSize::of(pack);
         let frame_bytes = best.bytes as f64 / f64::from(pack.graph().about().frames);
+        let parts = pack.graph().parts();
+        let layer_files = if has_layers(pack) { ODD_LAYER_FILES } else { 0 };
         Ok(Self {
-            states: pack.states().len(),
-            columns: graph::column_count(pack),
-            odd_files: ODD_FILES + if has_layers(pack) { ODD_LAYER_FILES } else { 0 },
+            rows: parts.map_or_else(|| pack.states().len(), |parts| parts::row_count(&parts)),
+            columns: parts.map_or_else(|| graph::column_count(pack), |_| parts::ROW_COLUMNS),
+            // A graph by parts has one more series, which is its tables of frames.
+            odd_files: ODD_FILES + layer_files + usize::from(parts.is_some()),
             bytes: best.in_bundles + media::estimated_bytes(pack)?,
             bytes_per_second: frame_bytes * pack.frame_rate().per_second(),
         })
@@ -141,17 +145,16 @@ impl LevelSize {
 fn cuts(game: &PublishedGame, music_files: usize) -> Result<Vec<Cuts>> {
     let sizes = game.levels.iter().map(|path| LevelSize::of(&Pack::open(path)?));
     let sizes = sizes.collect::<Result<Vec<_>>>()?;
-    let states: usize = sizes.iter().map(|size| size.states).sum();
-    let chunk_states =
-        |size: &LevelSize| (CHUNK_CELLS / size.columns).max(states.div_ceil(MOST_CHUNKS));
-    let files_of = |size: &LevelSize| size.odd_files + size.states.div_ceil(chunk_states(size));
+    let rows: usize = sizes.iter().map(|size| size.rows).sum();
+    let chunk_rows = |size: &LevelSize| (CHUNK_CELLS / size.columns).max(rows.div_ceil(MOST_CHUNKS));
+    let files_of = |size: &LevelSize| size.odd_files + size.rows.div_ceil(chunk_rows(size));
     let other_files = page::FILES + music_files + sizes.iter().map(files_of).sum::<usize>();
     let bytes: u64 = sizes.iter().map(|size| size.bytes).sum();
     let shared = bytes.div_ceil(MOST_FILES.saturating_sub(other_files).max(1) as u64);
     let cuts = |size: &LevelSize| {
         let lasting = (size.bytes_per_second * BUNDLE_SECONDS) as u64;
         let bundle_bytes = shared.max(lasting).clamp(*BUNDLE_BYTES.start(), *BUNDLE_BYTES.end());
-        Cuts { chunk_states: chunk_states(size), bundle_bytes }
+        Cuts { chunk_rows: chunk_rows(size), bundle_bytes }
     };
     Ok(sizes.iter().map(cuts).collect())
 }

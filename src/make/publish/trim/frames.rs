@@ -23,6 +23,7 @@ pub(super) fn write(
     manifest: &mut Manifest,
     progress: &dyn Progress,
 ) -> Result<()> {
+    let keeps_numbers = pack.graph().parts().is_some();
     let mut order = frames_in_play_order(pack)?;
     order.retain(|&frame| reach.frames.has(frame));
     let mean_bytes = Vec::from_iter(pack.tiers().iter().map(|tier| {
@@ -48,7 +49,8 @@ pub(super) fn write(
         for batch in frames.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
             for (&frame, stored) in batch.iter().zip(read_checked(pack, tier, batch, &mut reader)?)
             {
-                writer.store(reach.frames.new_number(frame), &stored)?;
+                let number = if keeps_numbers { frame } else { reach.frames.new_number(frame) };
+                writer.store(number, &stored)?;
             }
             progress.advance(batch.len() as u64)?;
         }

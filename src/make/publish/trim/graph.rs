@@ -7,17 +7,46 @@ use std::path::Path;
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use super::Reach;
+use super::{Reach, parts};
 use crate::pack::write::{GraphWriter, PackedGraph, StateRow};
 use crate::pack::{Cues, Description, Graph, LoopGain, Overlay, Pack, State, TrackPosition};
 use crate::playback::rules::JumpTest;
 
 pub(super) fn write(pack: &Pack, reach: &Reach, folder: &Path) -> Result<()> {
-    let trimmed = Trimmed::of(pack.graph(), reach)?;
-    if pack.graph().has_drawn_states() {
+    let graph = pack.graph();
+    if let Some(stored) = graph.parts() {
+        return parts::write(graph, &stored, reach, description(graph, reach), folder);
+    }
+    let trimmed = Trimmed::of(graph, reach)?;
+    if graph.has_drawn_states() {
         trimmed.write_packed(folder)
     } else {
         trimmed.write_plain(folder)
+    }
+}
+
+/// Builds the published description key by key, so that a key which is added later stays private.
+fn description(graph: &Graph, reach: &Reach) -> Description {
+    let old = graph.about();
+    let Reach { sounds, variables, .. } = reach;
+    let loops = old.loops.iter().filter(|&&sound| sounds.has(sound));
+    // JSON has no infinity.
+    let longest_step = |&at: &u32| JumpTest::of(graph, at as usize).longest_step().min(f64::MAX);
+    let mut kept = variables.select(&old.variables);
+    for (number, (variable, &at)) in kept.iter_mut().zip(variables.old_numbers()).enumerate() {
+        if !reach.is_named[at as usize] {
+            variable.name = format!("unnamed_{number}");
+        }
+    }
+    Description {
+        source_hash: Some(old.id().to_owned()),
+        sounds: sounds.new_number(old.sounds),
+        loops: loops.map(|&sound| sounds.new_number(sound)).collect(),
+        variables: kept,
+        longest_steps: variables.old_numbers().iter().map(longest_step).collect(),
+        nudged: old.nudged.iter().map(|&at| variables.new_number(at as u32) as usize).collect(),
+        story: old.story,
+        ..Description::default()
     }
 }
 
@@ -34,7 +63,7 @@ impl<'a> Trimmed<'a> {
     fn of(graph: &'a Graph, reach: &'a Reach) -> Result<Self> {
         let mut has_picture = reach.states.clone();
         let mut drawn = Vec::new();
-        for &frame in reach.frames.old_numbers().iter().filter(|_| graph.has_drawn_states()) {
+        for &frame in reach.frames.old_numbers().iter().filter(|_| graph.is_packed()) {
             let state = graph.drawn(frame)?;
             has_picture[state.index()] = true;
             drawn.push(state.0);
@@ -45,26 +74,6 @@ impl<'a> Trimmed<'a> {
 
     fn states(&self) -> impl Iterator<Item = State> + use<> {
         self.graph.states().take(self.has_picture.len())
-    }
-
-    /// Builds the published description key by key, so that a key which is added later stays private.
-    fn description(&self) -> Description {
-        let old = self.graph.about();
-        let Reach { sounds, variables, .. } = self.reach;
-        let loops = old.loops.iter().filter(|&&sound| sounds.has(sound));
-        // JSON has no infinity.
-        let longest_step =
-            |&at: &u32| JumpTest::of(self.graph, at as usize).longest_step().min(f64::MAX);
-        Description {
-            source_hash: Some(old.id().to_owned()),
-            sounds: sounds.new_number(old.sounds),
-            loops: loops.map(|&sound| sounds.new_number(sound)).collect(),
-            variables: variables.select(&old.variables),
-            longest_steps: variables.old_numbers().iter().map(longest_step).collect(),
-            nudged: old.nudged.iter().map(|&at| variables.new_number(at as u32) as usize).collect(),
-            story: old.story,
-            ..Description::default()
-        }
     }
 
     /// Returns the state's edges. A blank state leads to itself.
@@ -142,7 +151,7 @@ impl<'a> Trimmed<'a> {
         let reached =
             IndexSet::<&String>::from_iter(overlays.iter().flat_map(|overlay| &overlay.ending));
         let endings = graph.about().endings.iter().filter(|ending| reached.contains(ending));
-        let about = Description { endings: endings.cloned().collect(), ..self.description() };
+        let about = Description { endings: endings.cloned().collect(), ..description(graph, reach) };
         Ok(writer.finish(about, &self.frames()?)?)
     }
 
@@ -172,7 +181,7 @@ impl<'a> Trimmed<'a> {
         let columns = loop_columns.iter().copied().chain(variable_columns);
         let steps = Vec::from_iter(columns.map(|column| graph.steps()[column]));
         let packed = PackedGraph {
-            about: Description { shots: shot_sets.into_iter().collect(), ..self.description() },
+            about: Description { shots: shot_sets.into_iter().collect(), ..description(graph, reach) },
             edges: &edges,
             outcomes: &outcomes,
             frames: &self.frames()?,

@@ -3,6 +3,8 @@
 
 mod frames;
 mod graph;
+mod met;
+mod parts;
 mod reach;
 mod sounds;
 

@@ -2,19 +2,22 @@
 
 use anyhow::Result;
 
+use super::met::Met;
 use crate::make::rules::route::Routes;
 use crate::pack::rules::Rules;
 use crate::pack::{Pack, State};
 use crate::playback::rules::Rulebook;
 
 pub(in crate::make::publish) struct Reach {
-    /// For each state, whether a run can reach it.
+    /// For each state, whether a run can reach it. It is empty for a graph by parts.
     pub(super) states: Vec<bool>,
     pub frames: Kept,
     /// The graph's sounds, and then those of the rules.
     pub(super) sounds: Kept,
-    /// The variables that the rules or the view read, and those that the nudge needs.
+    /// The variables that the rules or the view read, and those that the nudge or a loop's gain needs.
     pub(super) variables: Kept,
+    /// For each of the pack's variables, whether it keeps its name. One that only a loop needs does not.
+    pub(super) is_named: Vec<bool>,
     /// The rules, without any sound or sprite that no run can meet. They use the new numbers.
     pub(super) rules: Rules,
     /// The images of the sprites in `rules`.
@@ -51,21 +54,9 @@ impl Reach {
     pub fn of(pack: &Pack, routes: &Routes) -> Result<Self> {
         let graph = pack.graph();
         let about = graph.about();
-        let states = graph.reachable();
-        let mut frames = vec![false; about.frames as usize];
-        let mut sounds = vec![false; pack.manifest().sounds.len()];
-        for state in graph.states().filter(|state| states[state.index()]) {
-            frames[graph.frame(state)? as usize] = true;
-            let cues = graph.cues(state)?;
-            let loops =
-                cues.gains.iter().filter(|playing| playing.gain > 0.0).map(|playing| playing.sound);
-            let track = cues.track.map(|track| track.sound);
-            for sound in loops.chain(track).chain(cues.shots.iter().copied()) {
-                sounds[sound as usize] = true;
-            }
-        }
-
-        let mut rules = without_unmet_media(pack, &states, routes)?;
+        let book = Rulebook::of(pack)?;
+        let Met { states, frames, mut sounds, sprites } = Met::of(pack, &book)?;
+        let mut rules = without_unmet_media(book.rules, &sprites, routes);
         for sound in rules.pickups.iter().filter_map(|pickup| pickup.sound) {
             sounds[(about.sounds + sound) as usize] = true;
         }
@@ -78,13 +69,25 @@ impl Reach {
         let read_by_rules = std::collections::HashSet::<&String>::from_iter(rules.variables());
         let read_by_view = Vec::from_iter(pack.manifest().view.variables());
         // A site compares the visible variables of nudged frames, to let one stand in for another.
-        let variables = Kept::of(about.variables.iter().enumerate().map(|(at, variable)| {
+        let is_named = Vec::from_iter(about.variables.iter().enumerate().map(|(at, variable)| {
             read_by_rules.contains(&variable.name)
                 || read_by_view.contains(&&variable.name)
                 || about.nudged.contains(&at)
                 || (variable.visible && !about.nudged.is_empty())
         }));
-        Ok(Self { states, frames: Kept::of(frames), sounds, variables, rules, images })
+        let mut is_kept = is_named.clone();
+        for (curve, _) in about.curves.iter().zip(&about.loops).filter(|(_, at)| sounds.has(**at)) {
+            curve.variables.iter().for_each(|&at| is_kept[at] = true);
+        }
+        Ok(Self {
+            states,
+            frames: Kept::of(frames),
+            sounds,
+            variables: Kept::of(is_kept),
+            is_named,
+            rules,
+            images,
+        })
     }
 
     pub(super) fn has(&self, state: State) -> bool {
@@ -94,17 +97,7 @@ impl Reach {
 
 /// Returns the rules without the sounds and sprites that no run can meet. Every pickup stays, with its ranges
 /// and amounts, since users' saved runs depend on those.
-fn without_unmet_media(pack: &Pack, states: &[bool], routes: &Routes) -> Result<Rules> {
-    let book = Rulebook::of(pack)?;
-    let mut is_seen = vec![false; book.rules.pickups.len()];
-    let mut values = book.blank_row();
-    if !book.rules.sprites.is_empty() {
-        for state in pack.states().filter(|state| states[state.index()]) {
-            book.read(pack.graph(), state, &mut values)?;
-            book.sprites_at(&values).iter().for_each(|sprite| is_seen[sprite.pickup] = true);
-        }
-    }
-    let mut rules = book.rules;
+fn without_unmet_media(mut rules: Rules, is_seen: &[bool], routes: &Routes) -> Rules {
     for (at, pickup) in rules.pickups.iter_mut().enumerate() {
         let may_be_taken = routes.is_reached[at] || (routes.is_in_graph[at] && !routes.is_complete);
         if !may_be_taken {
@@ -115,7 +108,7 @@ fn without_unmet_media(pack: &Pack, states: &[bool], routes: &Routes) -> Result<
             pickup.paths.clear();
         }
     }
-    Ok(rules)
+    rules
 }
 
 /// Drops the sprites that no pickup has, and returns the images that the others are made of.

@@ -46,6 +46,10 @@ fn cut_blocks(pack: &Pack, reach: &Reach) -> Result<HashMap<u32, Vec<bool>>> {
     let graph = pack.graph();
     let tick = pack.frame_rate().tick_seconds();
     let mut cut = HashMap::<u32, Vec<bool>>::new();
+    // A graph by parts has no tracks.
+    if graph.parts().is_some() {
+        return Ok(cut);
+    }
     for state in graph.states().filter(|&state| !reach.has(state)) {
         if let Some(track) = graph.cues(state)?.track.filter(|track| reach.sounds.has(track.sound))
         {
