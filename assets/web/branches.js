@@ -3,8 +3,7 @@
 import { BEST, SMALL, fileOf } from "./level.js";
 
 /** @import { Bundle } from "./downloads.js" */
-/** @import { Row } from "./graph.js" */
-/** @import { Level } from "./level.js" */
+/** @import { Level, Row } from "./level.js" */
 
 /**
  * The seconds from now at which each file is first and last needed. A less likely branch counts as later.
@@ -62,7 +61,7 @@ export class Branches {
         const row = level.row(state);
         const due = time + (number > 0 ? 0.1 : 0);
         if (!row) {
-          need(essential, fileOf(files.graph, state), due);
+          level.rowFiles(state).forEach((file) => need(essential, file, due));
           known = Math.min(known, time);
           break;
         } else if (due < (seen.get(state) ?? Infinity) - 0.05) {
@@ -70,7 +69,7 @@ export class Branches {
           const [best = -1] = level.qualities(row);
           const { ofFrame, ofPlate } = level.pictureFiles(row, BEST);
           const small = best === BEST ? [] : level.pictureFiles(row, Math.max(best, SMALL)).all;
-          const all = [fileOf(files.graph, state), ...small, ...this.#mediaOf(row, step)];
+          const all = [...level.rowFiles(state), ...small, ...this.#mediaOf(row, step)];
           all.forEach((file) => need(essential, file, due));
           ofFrame.forEach((file) => need(frames, file, due));
           ofPlate.forEach((file) => need(files.tiers[1].sharesPlates ? plates : frames, file, due));

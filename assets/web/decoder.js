@@ -9,7 +9,7 @@ const PINNED_MS = 250;
 /** The length of queue from which pictures for later ticks are put off, so as not to delay those due now. */
 const MOST_EARLY_JOBS = 8;
 /** The jobs that make no part of a picture. */
-const OTHER_JOBS = ["bundle", "chunk", "sound"];
+const OTHER_JOBS = ["bundle", "chunk", "parts", "frameTable", "sound"];
 
 /**
  * @template {keyof Jobs} Job

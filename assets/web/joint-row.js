@@ -1,7 +1,8 @@
 // A state of a graph by parts. It answers what a stored row does, but works each answer out when it is asked.
 
 import { lastUpTo } from "./columns.js";
-import { FrameRow, LAYERS, OUTCOMES, anchorsOf } from "./frame-row.js";
+import { FrameRow, LAYERS, anchorsOf } from "./frame-row.js";
+import { OUTCOMES } from "./graph.js";
 import { around, entered, rulesOfTick, spritesAt } from "./pickups.js";
 import { Placing } from "./placing.js";
 

@@ -1,14 +1,20 @@
 // One level: its index, and its rows, pictures and sounds as far as they have arrived.
 // Nothing here waits. A method returns undefined for what is not ready, and is asked again on the next refresh.
 
-import { LAYERS, Row } from "./graph.js";
+import { lastUpTo } from "./columns.js";
+import { LAYERS } from "./frame-row.js";
+import { StoredRow } from "./graph.js";
+import { JointRow } from "./joint-row.js";
+import { JointState } from "./parts.js";
 import { placeFigure, placeLight } from "./view.js";
 
 /** @import { Decoder } from "./decoder.js" */
 /** @import { Bundle, Downloads } from "./downloads.js" */
 /** @import { Outcome } from "./graph.js" */
+/** @import { Parts } from "./parts.js" */
 /** @import { ViewSettings } from "./view.js" */
 
+/** @typedef {StoredRow | JointRow} Row All that the player knows of one state */
 /**
  * @typedef {object} Tally
  * @property {string} name
@@ -41,13 +47,14 @@ import { placeFigure, placeLight } from "./view.js";
  * @property {{ hasPrompts: boolean, mostPrompts: number } | null} story Null for a game, and for a story whose prompts are painted
  * @property {string | null} font The file of the story's font
  * @property {string} graph The graph's hash, as a controls file names it
+ * @property {Parts | null} parts Null unless the graph is stored by parts
  * @property {Tally[]} tallies
  * @property {{ add: number[][], sound: number | null, sprite: number | null }[]} pickups
  * @property {number[][]} sprites
  * @property {number[]} loops
  * @property {{ first: number, length: number, peak: number }[]} sounds
  * @property {number} segmentSamples
- * @property {{ graph: Bundle[], segments: Bundle[], images: Bundle[], tiers: Tier[] }} files
+ * @property {{ graph: Bundle[], frameTables: Bundle[], segments: Bundle[], images: Bundle[], tiers: Tier[] }} files
  */
 
 /** The quality of a picture that is all from the smaller tier. */
@@ -64,14 +71,7 @@ export const SAMPLE_RATE = 48_000;
  * @param {number} item
  */
 export function fileOf(series, item) {
-  let low = 0;
-  let high = series.length;
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (series[middle].first <= item) low = middle;
-    else high = middle;
-  }
-  return series[low];
+  return series[lastUpTo((at) => series[at].first, item, 0, series.length)];
 }
 
 export class Level {
@@ -89,11 +89,34 @@ export class Level {
     this.#decoder = decoder;
   }
 
-  /** @param {number} state */
+  /**
+   * @param {number} state
+   * @returns {Row | undefined}
+   */
   row(state) {
-    const file = fileOf(this.index.files.graph, state);
-    const chunk = this.#decoder.get("chunk", file.name, () => this.#downloads.items(file));
-    return chunk && new Row(chunk, file.first, state);
+    const { parts, files, shiftSteps } = this.index;
+    if (!parts) {
+      const file = fileOf(files.graph, state);
+      const chunk = this.#whole("chunk", file);
+      return chunk && new StoredRow(chunk, file.first, state);
+    }
+    const joint = this.#joint(parts, state);
+    if (!joint) return undefined;
+    const { frame } = joint;
+    const file = fileOf(files.frameTables, frame);
+    const table = this.#whole("frameTable", file);
+    const level = { about: parts, steps: shiftSteps };
+    return table && new JointRow(level, state, joint, { table, row: frame - file.first });
+  }
+
+  /**
+   * Returns the files that a state's row is made from. A table of frames is known only once its chunk has arrived.
+   * @param {number} state
+   */
+  rowFiles(state) {
+    const { parts, files } = this.index;
+    const joint = parts && this.#joint(parts, state);
+    return [fileOf(files.graph, state), ...(joint ? [fileOf(files.frameTables, joint.frame)] : [])];
   }
 
   /**
@@ -133,7 +156,7 @@ export class Level {
     const patch = this.#part("patch", ofPatch, isEarly);
     const base = this.#part("image", plate ?? frame, isEarly);
     const depth = this.#part("depth", ofDepth, isEarly);
-    const hero = figure && this.#hero(row, { figure, light }, isEarly);
+    const hero = figure && this.#hero(row, { figure, light }, depth?.farthest ?? [], isEarly);
     if (!base || patch === undefined || depth === undefined || hero === undefined) return undefined;
     const steps = this.index.shiftSteps;
     return {
@@ -181,6 +204,26 @@ export class Level {
   }
 
   /**
+   * @param {Parts} parts
+   * @param {number} state
+   */
+  #joint(parts, state) {
+    const file = fileOf(this.index.files.graph, state);
+    const chunk = this.#whole("parts", file);
+    return chunk && JointState.at(parts, chunk, state - file.first);
+  }
+
+  /**
+   * Returns what all the items of a file are decoded to together.
+   * @template {"chunk" | "parts" | "frameTable"} Job
+   * @param {Job} job
+   * @param {Bundle} file
+   */
+  #whole(job, file) {
+    return this.#decoder.get(job, file.name, () => this.#downloads.items(file));
+  }
+
+  /**
    * Returns the items of a row's picture, with null for each part that it lacks.
    * @param {Row} row
    * @param {number} quality
@@ -207,20 +250,21 @@ export class Level {
    * Returns a row's figure and light in their places, once both are decoded.
    * @param {Row} row
    * @param {{ figure: Item, light: Item | null }} items
+   * @param {ArrayLike<number>} farthest The farthest depth of each level of the frame's depth
    * @param {boolean} isEarly
    */
-  #hero(row, items, isEarly) {
+  #hero(row, items, farthest, isEarly) {
     const figure = this.#part("figure", items.figure, isEarly);
     const light = this.#part("light", items.light, isEarly);
     if (!figure || light === undefined) return undefined;
-    const { anchors, slip, hidingLevels, lightHidingLevels } = row.hero(this.index.shiftSteps);
+    const { anchors, hidingLevels } = row.hero(this.index.shiftSteps, farthest);
     return {
       anchors,
       figure: { image: figure, region: placeFigure(figure, anchors), hidingLevels },
       light: light && {
         image: light,
-        region: placeLight(light, anchors, slip),
-        hidingLevels: lightHidingLevels,
+        region: placeLight(light, anchors, row.slip),
+        hidingLevels: row.lightHidingLevels,
       },
       isCorrupt: figure.isCorrupt || Boolean(light?.isCorrupt),
     };

@@ -5,8 +5,7 @@ import { soundOfLoss } from "./music.js";
 import { Speaker } from "./speaker.js";
 import { Voice } from "./voice.js";
 
-/** @import { Row } from "./graph.js" */
-/** @import { Level } from "./level.js" */
+/** @import { Level, Row } from "./level.js" */
 /** @import { Music } from "./music.js" */
 /** @import { Clock } from "./playback.js" */
 

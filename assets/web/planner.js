@@ -70,9 +70,10 @@ export class Planner {
     this.#level = level;
     this.#branches = new Branches(level);
     this.#downloads = downloads;
-    const { graph, segments, images, tiers } = level.index.files;
+    const { graph, frameTables, segments, images, tiers } = level.index.files;
     const essential = [
       ...graph,
+      ...frameTables,
       ...segments,
       ...images,
       ...tiers[1].frames,
@@ -173,9 +174,9 @@ export class Planner {
   #reserve(state) {
     const level = this.#level;
     const downloads = this.#downloads;
-    const { fps, files } = this.#level.index;
+    const { fps } = level.index;
     const row = level.row(state);
-    const here = [fileOf(files.graph, state), ...(row ? level.pictureFiles(row, MIXED).all : [])];
+    const here = [...level.rowFiles(state), ...(row ? level.pictureFiles(row, MIXED).all : [])];
     const ticks = here.flatMap((file) => file.tick ?? []);
     if (ticks.length > 0) this.#usualTick = Math.max(...ticks);
     const far = [];

@@ -5,8 +5,7 @@ import { BEST } from "./level.js";
 import { Planner } from "./planner.js";
 
 /** @import { Downloads } from "./downloads.js" */
-/** @import { Row } from "./graph.js" */
-/** @import { Level } from "./level.js" */
+/** @import { Level, Row } from "./level.js" */
 /** @import { Mixer } from "./mixer.js" */
 /** @import { Presenter } from "./presenter.js" */
 /** @import { Session } from "./session.js" */
@@ -182,8 +181,12 @@ export class Playback {
   #scene(row, quality, tick, isEarly = false) {
     const { level, session } = this;
     const picture = level.picture(row, quality, isEarly);
+    const farthest = picture?.depth?.farthest ?? [];
     const inView = row.sprites
-      .map((sprite, at) => ({ ...sprite, isBehind: at < row.spritesBehind }))
+      .map(({ pickup, place }, at) => {
+        const hidingLevels = row.spriteHidingLevels(at, farthest);
+        return { pickup, place, hidingLevels, isBehind: at < row.spritesBehind };
+      })
       .filter(({ pickup }) => !session.taken.has(pickup));
     const sprites = inView.flatMap(({ pickup, ...placed }) => {
       const image = level.image(level.imageOf(pickup, tick), isEarly);

@@ -4,8 +4,8 @@ import { StoryInput } from "./choosing.js";
 import { Input } from "./input.js";
 
 /** @import { ControlsFile } from "./controls-file.js" */
-/** @import { Outcome, Overlay, Row } from "./graph.js" */
-/** @import { Index } from "./level.js" */
+/** @import { Outcome, Overlay } from "./graph.js" */
+/** @import { Index, Row } from "./level.js" */
 
 /**
  * Everything that is needed to go on with a run. Replaying its controls would mean fetching all the way there.

@@ -1,7 +1,7 @@
 // Works out where the hero's layers lie, and which part of the picture is shown. src/codec/layers and
 // src/playback/view do the same natively, and tests/cases/view.json holds both players to one view.
 
-/** @import { Anchors } from "./graph.js" */
+/** @import { Anchors } from "./frame-row.js" */
 /** @import { HeroLayer } from "./worker.js" */
 
 /**

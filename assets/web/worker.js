@@ -1,10 +1,13 @@
 // Does all decoding, off the main thread. docs/site.md describes the files that the worker reads.
 
-import { anchorsOf, decodeChunk } from "./graph.js";
+import { anchorsOf } from "./frame-row.js";
+import { decodeChunk } from "./graph.js";
+import { decodeParts } from "./parts.js";
+import { decodeFrameTable } from "./placing.js";
 import { decodeQoa } from "./qoa.js";
 import { isWebKit } from "./quirks.js";
 
-/** @import { Anchors } from "./graph.js" */
+/** @import { Anchors } from "./frame-row.js" */
 /** @import { Region } from "./view.js" */
 
 /** @typedef {Uint8Array<ArrayBuffer>} Bytes */
@@ -14,7 +17,10 @@ import { isWebKit } from "./quirks.js";
  * A figure or a light, with the anchors that it was rendered at and where it lay then. It may have no pieces.
  * @typedef {Pieces & { anchors: Anchors, region: Region }} HeroLayer
  */
-/** @typedef {{ size: number[], levels: Bytes, isCorrupt: boolean, bytes: number }} Depth */
+/**
+ * A plate's depth, with each pixel's level and each level's farthest depth.
+ * @typedef {{ size: number[], levels: Bytes, farthest: Float32Array, isCorrupt: boolean, bytes: number }} Depth
+ */
 /** @typedef {typeof JOBS} Jobs */
 
 /** WebKitGTK 2.50 cannot upload a bitmap that was transferred from a worker, but can upload a copy. */
@@ -38,6 +44,10 @@ const JOBS = {
   },
 
   chunk: decodeChunk,
+
+  parts: decodeParts,
+
+  frameTable: decodeFrameTable,
 
   sound: decodeQoa,
 
@@ -85,7 +95,9 @@ const JOBS = {
       level = (level + stored[run]) & 0xff;
       levels.fill(level, start, start + lengths[run] + 1);
     }
-    return { size: [width, height], levels, isCorrupt, bytes: levels.length };
+    const header = headerOf(layer, DEPTH_HEADER + (isCorrupt ? 0 : 4 * levelCount));
+    const farthest = new Float32Array(header, DEPTH_HEADER);
+    return { size: [width, height], levels, farthest, isCorrupt, bytes: levels.length };
   },
 };
 
@@ -136,7 +148,7 @@ function transferablesOf(value) {
   if (Array.isArray(value)) return [value[0].buffer];
   if ("pieces" in value) return value.pieces.map((piece) => piece.bitmap);
   if ("levels" in value) return [value.levels.buffer];
-  const arrays = "columns" in value ? [...value.columns, ...value.frameColumns] : value.channels;
+  const arrays = "arrays" in value ? value.arrays : value.channels;
   return arrays.map((array) => array.buffer);
 }
 

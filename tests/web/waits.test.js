@@ -60,7 +60,7 @@ class Player {
     const tier = (/** @type {object[]} */ frames) => ({ size: [16, 9], frames, layers: [] });
     const tiers = [tier(series("best", 2e6, false)), tier(series("small", 400_000, isUsual))];
     const graph = [{ name: "graph", first: 0, bytes: PART_BYTES, tick: 0 }];
-    const files = { graph, segments: [], images: [], tiers };
+    const files = { graph, frameTables: [], segments: [], images: [], tiers };
     const index = { fps: 10, controls: ["none"], files, sprites: [], loops: [], pickups: [] };
     const sizes = [...graph, ...tiers.flatMap(({ frames }) => frames)];
     const clock = { now: () => this.now };

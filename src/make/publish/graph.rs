@@ -70,7 +70,7 @@ struct Header<'a> {
 pub(super) struct Chunks<'a> {
     pub pack: &'a Pack,
     book: &'a Rulebook,
-    places: &'a [Place],
+    pub places: &'a [Place],
     pub billboards: Billboards<'a>,
     viewer: Viewer,
 }

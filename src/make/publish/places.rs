@@ -14,6 +14,13 @@ pub(super) struct Place {
     pub layers: [[Option<u32>; LayerKind::ALL.len()]; 2],
 }
 
+impl Place {
+    /// True if the site has no picture of the frame, since no run shows it.
+    pub(super) fn is_empty(&self) -> bool {
+        self.frame.is_none() && self.layers.as_flattened().iter().all(Option::is_none)
+    }
+}
+
 /// Returns the number of steps across and down the picture in which a shift is stored.
 pub(super) fn shift_steps(pack: &Pack) -> [u32; 2] {
     let size = pack.picture_size();

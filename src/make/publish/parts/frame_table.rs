@@ -38,7 +38,11 @@ pub(super) fn items(source: &Chunks, frames: &[u32]) -> Result<Vec<Vec<u8>>> {
     let mut placings = Vec::new();
     let mut knots = Vec::new();
     let mut origins = vec![Vec::new(); nudged.len()];
-    for &frame in frames {
+    // A state that no run reaches may have no picture, and then shows the start's, as a blank state does.
+    let start = graph.frame(source.pack.start())?;
+    let shown = |&frame: &u32| if source.places[frame as usize].is_empty() { start } else { frame };
+    let frames = Vec::from_iter(frames.iter().map(shown));
+    for &frame in &frames {
         let tier = source.pack.best_tier(frame);
         let nudge = tier.and_then(|tier| tier.nudge_of(frame));
         let map = source.billboards.anchors(frame);
@@ -59,7 +63,7 @@ pub(super) fn items(source: &Chunks, frames: &[u32]) -> Result<Vec<Vec<u8>>> {
     }
     let mut items = vec![
         serde_json::to_vec(&serde_json::json!({ "frames": frames.len(), "knots": knots.len() }))?,
-        source.frame_table(frames),
+        source.frame_table(&frames),
         records(&placings),
         records(&knots),
     ];
