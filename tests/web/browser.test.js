@@ -6,6 +6,7 @@ import "./devices.suite.js";
 import "./layers.suite.js";
 import "./network.suite.js";
 import "./parity.suite.js";
+import "./parts.suite.js";
 import "./play.suite.js";
 import "./screens.suite.js";
 import "./sound.suite.js";

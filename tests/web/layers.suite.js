@@ -4,17 +4,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 
 import { browserTest, ffmpeg, served, shared } from "./harness.js";
-import { RUNS, SIZE, makeLayeredPack, render, worstSquare } from "./layers.support.js";
-import { recordPictures, replayedPicture } from "./pictures.js";
+import { play, recordingPage, unnoticedFaults } from "./layers.compare.js";
+import { RUNS, SIZE, makeLayeredPack, render } from "./layers.support.js";
 import { advance, lastShown, screen, until } from "./simulation.js";
 import { PHONE, log } from "./support.js";
-
-/** For each quality, the side of the squares that are compared, and the bound on their difference in a colour. */
-const BOUNDS = {
-  best: { side: 2, most: 20 },
-  mixed: { side: 8, most: 24 },
-  small: { side: 8, most: 24 },
-};
 
 function layeredGame() {
   return shared("layers", (workspace) => {
@@ -32,84 +25,6 @@ function publish(workspace, pack, site, ...options) {
 /** Copies the game's pack, to be changed. */
 function copyOfGame(workspace) {
   fs.cpSync(layeredGame().path("game.muto"), workspace.path("game.muto"), { recursive: true });
-}
-
-/** Opens a page that records its pictures, and that has in `window.faults` several ways to spoil a scene. */
-async function recordingPage(newPage, options) {
-  const page = await newPage(options);
-  await recordPictures(page);
-  await page.addInitScript(`window.worstSquare = ${worstSquare}`);
-  await page.addInitScript(() => {
-    const moved = ({ corner, size }, pixels) => ({
-      corner: [corner[0] + pixels / 256, corner[1]],
-      size,
-    });
-    const withFigure = (scene, change) => ({
-      ...scene,
-      hero: { ...scene.hero, figure: { ...scene.hero.figure, ...change } },
-    });
-    const withSprites = (scene, change) => ({
-      ...scene,
-      sprites: scene.sprites.map((sprite) => ({ ...sprite, ...change })),
-    });
-    window.faults = {
-      "a misplaced figure": (scene) =>
-        withFigure(scene, {
-          region: moved(scene.hero.figure.region, scene.quality === "best" ? 1 : 3),
-        }),
-      "a figure before the post": (scene) => withFigure(scene, { hidingLevels: 0 }),
-      "no light": (scene) => ({ ...scene, hero: { ...scene.hero, light: null } }),
-      "all sprites behind the hero": (scene) => withSprites(scene, { isBehind: true }),
-      "all sprites before the hero": (scene) => withSprites(scene, { isBehind: false }),
-      "all sprites before the post": (scene) => withSprites(scene, { hidingLevels: 0 }),
-    };
-  });
-  return page;
-}
-
-/** Plays a run in both players, and returns each tick's quality and its difference from `replay`'s picture. */
-async function play(page, address, { workspace, run, screenSize }) {
-  const words = ["--controls", `site/${run}.txt`, "--json", "--frames", "out", "--force"];
-  const onScreen = screenSize ? ["--screen", screenSize] : [];
-  const { states } = JSON.parse(workspace.run("replay", "game.muto", ...words, ...onScreen));
-  await page.goto(`${address}/site/?controls=${run}.txt`);
-  await screen(page, "ended");
-  const shown = (await log(page)).map((row) => [row.state, row.corrupt]);
-  assert.deepEqual(
-    shown,
-    states.map((state) => [state, 0]),
-  );
-  const measure = async ({ pngs, bounds }) => {
-    const { decode, withoutBars } = window.pictureTools;
-    window.replayed = (await Promise.all(pngs.map(decode))).map(withoutBars);
-    return window.pictures.map(({ pixels, quality }, tick) => ({
-      quality,
-      size: [pixels.width, pixels.height],
-      worst: window.worstSquare(pixels, window.replayed[tick], bounds[quality].side),
-    }));
-  };
-  const pngs = states.map((_, tick) => replayedPicture(workspace, tick));
-  const pictures = await page.evaluate(measure, { pngs, bounds: BOUNDS });
-  for (const [tick, { quality, worst }] of pictures.entries()) {
-    assert.ok(worst < BOUNDS[quality].most, `${run}, ${quality}, tick ${tick}: ${worst}`);
-  }
-  return pictures;
-}
-
-/** Draws the scenes of the last run again with each fault, and returns the faults that the bounds would let pass. */
-function unnoticedFaults(page, quality) {
-  const find = ({ quality, side, most }) => {
-    const isNoticed = (fault) =>
-      window.pictures.some(({ scene }, tick) => {
-        if (scene.quality !== quality) return false;
-        window.drawAgain(fault(scene));
-        return (
-          window.worstSquare(window.pictureTools.canvas(), window.replayed[tick], side) >= most
-        );
-      });
-    return Object.keys(window.faults).filter((name) => !isNoticed(window.faults[name]));
-  };
-  return page.evaluate(find, { quality, ...BOUNDS[quality] });
 }
 
 browserTest(

@@ -8,7 +8,7 @@ export const SIZE = { width: 256, height: 144 };
 /** A run that jumps while it steers behind the post, and one that goes the other way. */
 export const RUNS = { right: "right 3\njump 1\nright 2\nnone 4", left: "left 6\njump 1\nnone 3" };
 
-const GAME = [
+export const GAME = [
   "python3",
   path.resolve(import.meta.dirname, "../cli/render/layers/hero.py"),
   "dusk",
@@ -35,14 +35,22 @@ export function makeLayeredPack(workspace) {
     "tabulate -o game.muto -j 1 --algorithm lattice --budget 3000 --frame-budget 100";
   workspace.run(...tabulate.split(" "), "--", ...GAME);
   render(workspace, "");
+  workspace.write("rules.toml", spriteRules(workspace));
+  workspace.run("rules", "game.muto", "rules.toml");
+}
+
+/**
+ * Writes the sprites' images, and returns the text of their pickups.
+ * @param {Workspace} workspace
+ */
+export function spriteRules(workspace) {
   const pickups = SPRITES.map(([colour, x, y, ...depth]) => {
     const source = `color=${colour}@0.9:s=20x20,format=rgba,pad=24:24:2:2:${colour}@0`;
     workspace.tool("ffmpeg", "-f", "lavfi", "-i", source, "-frames:v", "1", `${colour}.png`);
     const keys = JSON.stringify([0, 10].map((tick) => [tick, x + tick / 900, y, 1 / 6, ...depth]));
     return `[[pickups]]\nwhere = { y = 10 }\nsprite = "${colour}.png"\npath = { by = "y", keys = ${keys} }\n`;
   });
-  workspace.write("rules.toml", pickups.join(""));
-  workspace.run("rules", "game.muto", "rules.toml");
+  return pickups.join("");
 }
 
 /**
