@@ -60,7 +60,11 @@ try {
   const site = JSON.parse(workspace.run("publish", path.resolve(pack), "-o", "site", "--json"));
   const seconds = ((performance.now() - started) / 1000).toFixed(0);
   console.log(`${site.files} files and ${site.bytes} bytes, published in ${seconds} s`);
-  console.table(site.levels[0].tiers);
+  const { graph_bytes, frame_table_bytes, tiers } = site.levels[0];
+  console.log(
+    `The graph takes ${graph_bytes} bytes, and its tables of frames ${frame_table_bytes}`,
+  );
+  console.table(tiers);
   const { controls, fps } = JSON.parse(workspace.run("info", path.resolve(pack), "--json"));
   const files = Array.from({ length: Number(runs) }, (_, seed) => randomWin(controls, seed));
   const address = await workspace.nginx("off");

@@ -77,7 +77,9 @@ export class Placing {
       knots.sort((a, b) => a.offset - b.offset);
       const [from, to] = knots.slice(lastUpTo((at) => knots[at].offset, offset, 0, count));
       const share = (offset - from.offset) / (to.offset - from.offset);
-      return anchors.map((own, at) => own + from.moves[at] + share * (to.moves[at] - from.moves[at]));
+      return anchors.map(
+        (own, at) => own + from.moves[at] + share * (to.moves[at] - from.moves[at]),
+      );
     }, drawn);
   }
 

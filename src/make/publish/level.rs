@@ -35,6 +35,10 @@ pub(crate) struct LevelReport {
     pub tiers: [TierReport; 2],
     /// The pack's tier that serves as the smaller one. `None` if that was made for the site.
     pub smaller_tier: Option<String>,
+    /// The size of the graph's chunks.
+    pub graph_bytes: u64,
+    /// The size of the tables of frames, which only a graph by parts has outside its chunks.
+    pub frame_table_bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -144,28 +148,29 @@ pub(super) fn write(
     let images = media::write_sprites(pack, bundle_bytes, files, progress)?;
 
     progress.stage("Simulating runs", None);
-    let mut listed = LevelFiles { graph: chunks, frame_tables, sound_chunks, images, tiers: pictures.tiers };
+    let mut listed =
+        LevelFiles { graph: chunks, frame_tables, sound_chunks, images, tiers: pictures.tiers };
     let contents = Contents { pack, book: &book, places: &pictures.places, sounds: &sounds };
     let rates = demand::simulate(&contents, &can_win, &mut listed)?;
     let font = graph.font()?.map(|font| files.add(font, "bin")).transpose()?;
     let index = bundle(&[Index::of(&contents, &listed, font).to_json()?])?;
+    let bytes_of = |series: &Series| series.iter().map(|file| file.bytes as u64).sum::<u64>();
     let tiers = [0, 1].map(|at| {
         let tier = &listed.tiers[at];
         TierReport {
             width: tier.size[0],
             height: tier.size[1],
-            bytes: tier
-                .layers
-                .iter()
-                .flatten()
-                .chain(&tier.frames)
-                .map(|file| file.bytes as u64)
-                .sum(),
+            bytes: tier.layers.iter().chain([&tier.frames]).map(bytes_of).sum(),
             megabits_per_second: rates[at] / 1e6,
         }
     });
-    let report =
-        LevelReport { title: pack.title().to_owned(), tiers, smaller_tier: pictures.smaller };
+    let report = LevelReport {
+        title: pack.title().to_owned(),
+        tiers,
+        smaller_tier: pictures.smaller,
+        graph_bytes: bytes_of(&listed.graph),
+        frame_table_bytes: bytes_of(&listed.frame_tables),
+    };
     let name = files.add(&index, "bin")?;
     Ok(WrittenLevel { index: Bundle { first: 0, name, bytes: index.len(), tick: Some(0) }, report })
 }
@@ -203,7 +208,8 @@ impl<'a> Index<'a> {
                 zoom: manifest.view.zoom.0,
                 upright: manifest.view.upright,
             },
-            has_subtitles: has_overlays && overlays.any(|(_, overlay)| !overlay.subtitle.is_empty()),
+            has_subtitles: has_overlays
+                && overlays.any(|(_, overlay)| !overlay.subtitle.is_empty()),
             has_overlays,
             endings: &about.endings,
             tallies: &book.rules.tallies,

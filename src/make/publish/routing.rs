@@ -27,7 +27,8 @@ impl<'a> Routing<'a> {
         let stored = graph.checked_edges()?;
         let outcomes = graph.states().map(|state| graph.outcome(state));
         let outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
-        let shown = graph.states().map(|state| graph.frame(state)).collect::<Result<Vec<_>, _>>()?;
+        let shown =
+            graph.states().map(|state| graph.frame(state)).collect::<Result<Vec<_>, _>>()?;
         let edges = |state: u32| match outcomes[state as usize] {
             Some(_) => &[][..],
             None => &stored[state as usize * graph.control_count()..][..graph.control_count()],

@@ -146,7 +146,8 @@ fn cuts(game: &PublishedGame, music_files: usize) -> Result<Vec<Cuts>> {
     let sizes = game.levels.iter().map(|path| LevelSize::of(&Pack::open(path)?));
     let sizes = sizes.collect::<Result<Vec<_>>>()?;
     let rows: usize = sizes.iter().map(|size| size.rows).sum();
-    let chunk_rows = |size: &LevelSize| (CHUNK_CELLS / size.columns).max(rows.div_ceil(MOST_CHUNKS));
+    let chunk_rows =
+        |size: &LevelSize| (CHUNK_CELLS / size.columns).max(rows.div_ceil(MOST_CHUNKS));
     let files_of = |size: &LevelSize| size.odd_files + size.rows.div_ceil(chunk_rows(size));
     let other_files = page::FILES + music_files + sizes.iter().map(files_of).sum::<usize>();
     let bytes: u64 = sizes.iter().map(|size| size.bytes).sum();

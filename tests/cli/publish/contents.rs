@@ -1,10 +1,8 @@
 //! What a site and a native folder may hold, and when a game is refused as unfinished.
 
-use std::io::Read;
-
 use libjpeg_turbo_rs::{PixelFormat, decompress_to};
 
-use super::{KINDS, has, with_fixture, write_small_player};
+use super::{KINDS, has, published, with_fixture, write_small_player};
 use crate::support::*;
 
 const RED: [u8; 3] = [200, 0, 0];
@@ -19,24 +17,6 @@ fn workspace() -> Workspace {
         (0..2).for_each(|frame| workspace.write(&format!("{name}/{frame}.jpg"), flat_jpeg(colour)));
     }
     workspace
-}
-
-/// Publishes both kinds. For each, it gives the names of the files and their bytes, with bundles inflated.
-fn published(workspace: &Workspace, game: &str) -> [Vec<u8>; 2] {
-    KINDS.map(|kind| {
-        let folder = if kind.is_empty() { "site" } else { "native" };
-        workspace.run(&format!("publish {game} {kind} -o {folder} --force"));
-        let mut all = Vec::new();
-        for (name, bytes) in workspace.files(folder) {
-            all.extend(name.bytes());
-            if name.starts_with("data/") && name.ends_with(".bin") {
-                flate2::read::ZlibDecoder::new(&bytes[..]).read_to_end(&mut all).unwrap();
-            } else {
-                all.extend(bytes);
-            }
-        }
-        all
-    })
 }
 
 /// True if any JPEG among the bytes has that colour in its corner.

@@ -6,8 +6,11 @@ mod identity;
 mod layers;
 #[cfg(feature = "player")]
 mod native;
+mod parts;
 mod serve;
 mod site;
+
+use std::io::Read;
 
 use crate::support::*;
 
@@ -40,6 +43,24 @@ fn listing(workspace: &Workspace, site: &str) -> serde_json::Value {
     let page = workspace.read(&format!("{site}/index.html"));
     let escaped = page.split_once("data-game=\"").unwrap().1.split_once('"').unwrap().0;
     serde_json::from_str(&htmlize::unescape(escaped)).unwrap()
+}
+
+/// Publishes both kinds. For each, it gives the names of the files and their bytes, with bundles inflated.
+fn published(workspace: &Workspace, game: &str) -> [Vec<u8>; 2] {
+    KINDS.map(|kind| {
+        let folder = if kind.is_empty() { "site" } else { "native" };
+        workspace.run(&format!("publish {game} {kind} -o {folder} --force"));
+        let mut all = Vec::new();
+        for (name, bytes) in workspace.files(folder) {
+            all.extend(name.bytes());
+            if name.starts_with("data/") && name.ends_with(".bin") {
+                flate2::read::ZlibDecoder::new(&bytes[..]).read_to_end(&mut all).unwrap();
+            } else {
+                all.extend(bytes);
+            }
+        }
+        all
+    })
 }
 
 fn has(bytes: &[u8], part: impl AsRef<[u8]>) -> bool {

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::rules::NearRules;
 use crate::make::publish::columns::{by_columns, floats, records};
+use crate::pack::ListRows;
 use crate::pack::parts::{Interval, JointState, Parts, Stage};
 use crate::pack::rules::Rules;
 use crate::pack::write::ListBuilder;
-use crate::pack::ListRows;
 
 /// The number of rows that a tick counts as by itself.
 pub(super) const TICK_ROWS: usize = 8;
@@ -147,7 +147,8 @@ impl<'a> Chunk<'a> {
         let start = parts.starts[tick].checked_sub(parts.starts[self.first_tick])?;
         let mut row = vec![start, *parts.shots.get(tick)?];
         for table in [JointTable::Outcomes, JointTable::Frames] {
-            let Interval { add, next, .. } = *Interval::holding(self.stored(table).row(0)?, tick as u32)?;
+            let Interval { add, next, .. } =
+                *Interval::holding(self.stored(table).row(0)?, tick as u32)?;
             let keys = parts.about.parts.len() * if table == JointTable::Frames { 2 } else { 1 };
             row.extend([add, if is_own { self.copy_row(table, next, keys)? } else { 0 }]);
         }

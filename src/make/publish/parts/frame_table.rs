@@ -73,7 +73,8 @@ pub(super) fn items(source: &Chunks, frames: &[u32]) -> Result<Vec<Vec<u8>>> {
 
 impl KnotColumns {
     fn of(knot: &Knot, drawn: Anchors) -> Self {
-        let units = Anchors { figure: [1.0; 2], depth: drawn.depth.abs(), light: [1.0; 2] }.numbers();
+        let units =
+            Anchors { figure: [1.0; 2], depth: drawn.depth.abs(), light: [1.0; 2] }.numbers();
         let moves = std::array::from_fn(|at| {
             let moved = knot.anchors.numbers()[at] - drawn.numbers()[at];
             if moved.abs() < LEAST_MOVE * units[at] { 0 } else { shortened(moved) }

@@ -65,7 +65,10 @@ impl<'a> SiteParts<'a> {
         let view = &pack.manifest().view;
         let followed = [&view.across, &view.down].map(|followed| {
             let followed = followed.as_ref()?;
-            Some(SiteFollowed { variable: about.variable(&followed.variable)?, edges: followed.edges })
+            Some(SiteFollowed {
+                variable: about.variable(&followed.variable)?,
+                edges: followed.edges,
+            })
         });
         Some(Self {
             parts: &about.parts,

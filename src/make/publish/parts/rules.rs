@@ -64,9 +64,19 @@ impl<'a> NearRules<'a> {
                 let Some(by) = about.variable(&path.by) else { continue };
                 let keys = &path.keys;
                 let mut ranges = numbered(&path.ranges);
-                ranges.push(SiteRange { variable: by, least: keys[0][0], most: keys[keys.len() - 1][0] });
+                ranges.push(SiteRange {
+                    variable: by,
+                    least: keys[0][0],
+                    most: keys[keys.len() - 1][0],
+                });
                 if is_near(&ranges) {
-                    near.paths.push(SitePath { pickup: number, ranges, by, keys, depths: &path.depths });
+                    near.paths.push(SitePath {
+                        pickup: number,
+                        ranges,
+                        by,
+                        keys,
+                        depths: &path.depths,
+                    });
                 }
             }
         }

@@ -151,7 +151,8 @@ impl<'a> Trimmed<'a> {
         let reached =
             IndexSet::<&String>::from_iter(overlays.iter().flat_map(|overlay| &overlay.ending));
         let endings = graph.about().endings.iter().filter(|ending| reached.contains(ending));
-        let about = Description { endings: endings.cloned().collect(), ..description(graph, reach) };
+        let about =
+            Description { endings: endings.cloned().collect(), ..description(graph, reach) };
         Ok(writer.finish(about, &self.frames()?)?)
     }
 
@@ -181,7 +182,10 @@ impl<'a> Trimmed<'a> {
         let columns = loop_columns.iter().copied().chain(variable_columns);
         let steps = Vec::from_iter(columns.map(|column| graph.steps()[column]));
         let packed = PackedGraph {
-            about: Description { shots: shot_sets.into_iter().collect(), ..description(graph, reach) },
+            about: Description {
+                shots: shot_sets.into_iter().collect(),
+                ..description(graph, reach)
+            },
             edges: &edges,
             outcomes: &outcomes,
             frames: &self.frames()?,

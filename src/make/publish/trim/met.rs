@@ -61,7 +61,9 @@ impl Met {
             }
             if !book.rules.sprites.is_empty() {
                 book.read(graph, state, &mut values)?;
-                book.sprites_at(&values).iter().for_each(|sprite| self.sprites[sprite.pickup] = true);
+                book.sprites_at(&values)
+                    .iter()
+                    .for_each(|sprite| self.sprites[sprite.pickup] = true);
             }
         }
         Ok(())
@@ -71,7 +73,8 @@ impl Met {
     fn mark_ticks(&mut self, parts: &Parts, sweep: &Sweep, book: &Rulebook) -> Option<()> {
         let about = parts.about;
         self.frames = sweep.frames();
-        let endings = [sweep.first_win.map(|_| Outcome::Win), sweep.can_lose.then_some(Outcome::Lose)];
+        let endings =
+            [sweep.first_win.map(|_| Outcome::Win), sweep.can_lose.then_some(Outcome::Lose)];
         for tick in 0..parts.tick_count() {
             let TickExtent { values, shot_sets } = TickExtent::of(parts, &sweep.reached, tick)?;
             if shot_sets.is_empty() {
@@ -87,7 +90,8 @@ impl Met {
                 *self.sounds.get_mut(sound as usize)? |= may_sound(curve, &values);
             }
             for (is_seen, pickup) in self.sprites.iter_mut().zip(&book.rules.pickups) {
-                *is_seen = *is_seen || pickup.paths.iter().any(|path| may_show(path, about, &values));
+                *is_seen =
+                    *is_seen || pickup.paths.iter().any(|path| may_show(path, about, &values));
             }
         }
         Some(())
@@ -136,5 +140,6 @@ fn may_show(path: &SpritePath, about: &Description, extents: &[[f64; 2]]) -> boo
     let meets = |name: &str, [least, most]: [f64; 2]| {
         about.variable(name).is_some_and(|at| least <= extents[at][1] && most >= extents[at][0])
     };
-    meets(&path.by, [path.keys[0][0], path.keys[path.keys.len() - 1][0]]) && path.ranges.iter().all(|(name, range)| meets(name, *range))
+    meets(&path.by, [path.keys[0][0], path.keys[path.keys.len() - 1][0]])
+        && path.ranges.iter().all(|(name, range)| meets(name, *range))
 }

@@ -35,7 +35,10 @@ pub(super) fn write(
         points: curve.points.clone(),
     });
     let shots = old.shots.iter().map(|set| {
-        set.iter().filter(|&&sound| sounds.has(sound)).map(|&sound| sounds.new_number(sound)).collect()
+        set.iter()
+            .filter(|&&sound| sounds.has(sound))
+            .map(|&sound| sounds.new_number(sound))
+            .collect()
     });
     let about = Description {
         parts: old.parts.iter().map(part).collect(),
@@ -46,7 +49,8 @@ pub(super) fn write(
     let rail = kept_columns(parts.rail, &Vec::from_iter(old.rail()), reach);
     let mut values = Vec::new();
     let stages = copy_values(parts, reach, &mut values).context("the graph's parts are damaged")?;
-    let drawn = (0..old.frames).map(|frame| Ok(graph.drawn(frame)?.0)).collect::<Result<Vec<_>>>()?;
+    let drawn =
+        (0..old.frames).map(|frame| Ok(graph.drawn(frame)?.0)).collect::<Result<Vec<_>>>()?;
     let trimmed = Parts { about: &about, rail: &rail, stages: &stages, values: &values, ..*parts };
     Ok(write_parts(&trimmed, &drawn, folder)?)
 }
@@ -55,14 +59,17 @@ pub(super) fn write(
 fn copy_values(parts: &Parts, reach: &Reach, values: &mut Vec<f64>) -> Option<Vec<Stage>> {
     let mut copies = HashMap::new();
     let mut stages = parts.stages.to_vec();
-    for (stage, (number, part)) in stages.iter_mut().zip(parts.about.parts.iter().enumerate().cycle()) {
+    for (stage, (number, part)) in
+        stages.iter_mut().zip(parts.about.parts.iter().enumerate().cycle())
+    {
         let length = stage.cells as usize * part.variables.len();
         let old = parts.values.get(stage.first_value as usize..)?.get(..length)?;
-        stage.first_value = *copies.entry((number, stage.first_value, length)).or_insert_with(|| {
-            let first = values.len() as u32;
-            values.extend(kept_columns(old, &part.variables, reach));
-            first
-        });
+        stage.first_value =
+            *copies.entry((number, stage.first_value, length)).or_insert_with(|| {
+                let first = values.len() as u32;
+                values.extend(kept_columns(old, &part.variables, reach));
+                first
+            });
     }
     Some(stages)
 }

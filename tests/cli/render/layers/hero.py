@@ -10,6 +10,7 @@ close     Has the hero fill the whole picture on the fifth tick.
 deep      Puts the hero's anchor further away on the left, though he is drawn no smaller.
 flat      Levels the bumpy ground.
 mirror    Shows the hero on the far wall, while he is in the middle.
+parts     Declares steering and jumping as parts, with chords.
 static    Keeps the backdrop still, so that the whole game has one plate.
 tight     Gives bounds that are far too small.
 wide      Lets the hero leave the picture.
@@ -50,13 +51,19 @@ DESCRIPTION = {
         offer for offer in ("plate", "depth", "figure", "rectangle") if f"no-{offer}" not in WORDS
     ],
 }
+if "parts" in WORDS:
+    DESCRIPTION["controls"] += ["left+jump", "right+jump"]
+    DESCRIPTION["parts"] = [
+        {"variables": ["x", "drift"], "controls": ["left", "right"]},
+        {"variables": ["hop", "air"], "controls": ["jump"]},
+    ]
 
 
 def step(state, control):
     x, drift, _, air, y = state
-    drift = 0.7 * drift + (0, -72, 72, 0)[control] * REACH / 40
+    drift = 0.7 * drift + (0, -72, 72)[control % 3] * REACH / 40
     x = max(-REACH, min(REACH, x + drift / 30))
-    phase = (round(30 * air) + 1) % JUMP_TICKS if air > 0 or control == 3 else 0
+    phase = (round(30 * air) + 1) % JUMP_TICKS if air > 0 or control >= 3 else 0
     return [
         x,
         drift,
