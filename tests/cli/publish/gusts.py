@@ -1,7 +1,8 @@
 """A game of three parts that draws nothing: steering through gusts, jumping over rocks, and a lamp.
 
-Its sounds are a loop that follows the drift, a click for each jump, and another click for a loss. A loop that follows
-the height is never heard, since no jump is high enough. The word on the command line is the number of ticks.
+Its sounds are a loop that follows the drift, a click for each jump, and another click for a loss.
+A loop that follows the height is never heard, since no jump is high enough. The word on the
+command line is the number of ticks.
 """
 
 import json
