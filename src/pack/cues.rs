@@ -22,11 +22,19 @@ pub(crate) struct GainCurve {
 impl GainCurve {
     /// Returns the gain in a state, given the value of each of its variables.
     pub(crate) fn gain(&self, value_of: impl Fn(usize) -> f64) -> f32 {
-        let value = match self.variables[..] {
+        self.gain_at(self.followed(value_of))
+    }
+
+    /// Returns the value that the gain follows.
+    pub(crate) fn followed(&self, value_of: impl Fn(usize) -> f64) -> f64 {
+        match self.variables[..] {
             [] => 1.0,
             [only] => value_of(only),
             _ => self.variables.iter().map(|&at| value_of(at).powi(2)).sum::<f64>().sqrt(),
-        };
+        }
+    }
+
+    pub(crate) fn gain_at(&self, value: f64) -> f32 {
         let after = self.points.partition_point(|point| point[0] <= value);
         let [from, low] = self.points[after.saturating_sub(1)];
         let [to, high] = self.points[after.min(self.points.len() - 1)];

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::pack::parts::{JointState, Parts, StateSet, Sweep};
 use crate::pack::rules::SpritePath;
-use crate::pack::{Description, GainCurve, Outcome, Pack};
+use crate::pack::{Description, GainCurve, Pack};
 use crate::playback::rules::Rulebook;
 
 /// For each item of several lists, whether a run can meet it.
@@ -73,16 +73,14 @@ impl Met {
     fn mark_ticks(&mut self, parts: &Parts, sweep: &Sweep, book: &Rulebook) -> Option<()> {
         let about = parts.about;
         self.frames = sweep.frames();
-        let endings =
-            [sweep.first_win.map(|_| Outcome::Win), sweep.can_lose.then_some(Outcome::Lose)];
-        for tick in 0..parts.tick_count() {
-            let TickExtent { values, shot_sets } = TickExtent::of(parts, &sweep.reached, tick)?;
-            if shot_sets.is_empty() {
+        for (tick, codes) in sweep.outcome_codes.iter().enumerate() {
+            if !codes.contains(&true) {
                 break;
             }
-            for outcome in endings.into_iter().chain([None]) {
-                let sets = shot_sets.iter().map(|set| set + u32::from(Outcome::code(outcome)));
-                for &sound in sets.filter_map(|set| about.shots.get(set as usize)).flatten() {
+            let TickExtent { values, shot_sets } = TickExtent::of(parts, &sweep.reached, tick)?;
+            for (code, _) in (0..).zip(codes).filter(|(_, is_reached)| **is_reached) {
+                let sets = shot_sets.iter().filter_map(|set| about.shots.get(*set as usize + code));
+                for &sound in sets.flatten() {
                     *self.sounds.get_mut(sound as usize)? = true;
                 }
             }
@@ -108,8 +106,7 @@ impl TickExtent {
         }
         for (part, stage) in parts.stages_of(tick)?.iter().enumerate() {
             let mut shots = BTreeSet::new();
-            let cells = (0..=u16::MAX).zip(reached.cells_of(tick, part));
-            for (cell, _) in cells.filter(|(_, is_reached)| *is_reached) {
+            for cell in reached.cells(tick, part) {
                 shots.insert(parts.looks.get(stage.first_cell as usize + usize::from(cell))?.shots);
                 let own = parts.values_of(part, stage, cell)?;
                 for (&at, &value) in about.parts[part].variables.iter().zip(own) {
