@@ -192,7 +192,8 @@ impl<'a> Chunk<'a> {
             for interval in intervals.iter_mut().filter(|_| keys > 1) {
                 interval.next = chunk.copy_row(table, interval.next, keys - 1)?;
             }
-            Some(chunk.intervals.push(&intervals))
+            chunk.intervals.push(&intervals);
+            Some(chunk.intervals.rows().ends.len() as u32 - 1)
         })
     }
 

@@ -63,7 +63,7 @@ impl<'a> Trimmed<'a> {
     fn of(graph: &'a Graph, reach: &'a Reach) -> Result<Self> {
         let mut has_picture = reach.states.clone();
         let mut drawn = Vec::new();
-        for &frame in reach.frames.old_numbers().iter().filter(|_| graph.is_packed()) {
+        for &frame in reach.frames.old_numbers().iter().filter(|_| graph.has_drawn_states()) {
             let state = graph.drawn(frame)?;
             has_picture[state.index()] = true;
             drawn.push(state.0);
