@@ -13,7 +13,7 @@ fn gusts() -> Workspace {
     for (name, length) in [("wind", 900), ("jump", 1000), ("crash", 1100), ("SECRET_high", 7777)] {
         workspace.write_wav(&format!("{name}.wav"), 48_000, &[tone(440.0, 0.2, 48_000, length)]);
     }
-    workspace.run("tabulate -o game.muto --budget 200 --frame-budget 300 -- python3 gusts.py 42");
+    workspace.run("tabulate -o game.muto --budget 400 --frame-budget 300 -- python3 gusts.py 42");
     for (name, width) in [("coin.png", 6), ("gem.png", 7)] {
         image::RgbaImage::from_pixel(width, 5, [200; 4].into()).save(workspace.path(name)).unwrap();
     }
