@@ -13,14 +13,15 @@ import { log } from "./support.js";
 const RUNS = {
   right: "right 3\nright+jump 1\nright 2\nnone 4",
   left: "left 6\nleft+jump 1\nnone 3",
+  weaving: "left 3\nright 5\nnone 2",
 };
 /** A pickup on the left, whose sprite moves with the hero until he takes it, and has another path while he is aloft. */
 const LURE = `[[pickups]]
 where = { x = [-21, -20] }
 sprite = "yellow.png"
 path = [
-  { by = "hop", where = { hop = [1, inf] }, keys = [[0, 0.2, 0.3, 0.1], [20, 0.1, 0.2, 0.2]] },
-  { by = "x", keys = [[-40, 0.1, 0.5, 0.2], [0, 0.2, 0.2, 0.1], [30, 0.3, 0.3, 0.15]] },
+  { by = "hop", where = { hop = [1, inf] }, keys = [[0, 0.2, 0.3, 0.17], [20, 0.1, 0.2, 0.25]] },
+  { by = "x", keys = [[-40, 0.1, 0.5, 0.2], [0, 0.2, 0.2, 0.17], [30, 0.3, 0.3, 0.22]] },
 ]
 `;
 
@@ -35,8 +36,8 @@ function gameByParts() {
   });
 }
 
-function publish(workspace) {
-  workspace.run("publish", "game.muto", "-o", "site");
+function publish(workspace, ...options) {
+  workspace.run("publish", "game.muto", "-o", "site", ...options);
   assert.ok(workspace.firstIndex("site").parts);
   for (const [name, controls] of Object.entries(RUNS))
     workspace.write(`site/${name}.txt`, controls);
@@ -68,18 +69,13 @@ browserTest(
   async (workspace, newPage) => {
     copyOfGame(workspace);
     workspace.run("tier", "drop", "game.muto", "--tier", "main", "--force");
-    render(workspace, "", "parts", "no-figure", "flat");
+    render(workspace, "--where air=0", "parts", "no-figure", "flat");
     const view = '\n[view]\nshape = "4:3"\nacross = { x = [-64, 64] }\n';
     fs.appendFileSync(workspace.path("game.muto/manifest.toml"), view);
-    publish(workspace);
+    publish(workspace, "--draft");
     const page = await recordingPage(newPage, { viewport: { width: 192, height: 144 } });
-    for (const run of ["left", "right"]) {
-      await play(page, await served(workspace, "python"), {
-        workspace,
-        run,
-        screenSize: "192x144",
-      });
-    }
+    const address = await served(workspace, "python");
+    await play(page, address, { workspace, run: "weaving", screenSize: "192x144" });
     const shifts = await page.evaluate(() => window.pictures.map(({ scene }) => scene.shift[0]));
     assert.ok(Math.max(...shifts.map(Math.abs)) > 2 / SIZE.width, `${shifts}`);
   },

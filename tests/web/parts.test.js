@@ -13,7 +13,7 @@ import { decodeFrameTable } from "../../assets/web/placing.js";
 import { Session } from "../../assets/web/session.js";
 import { Workspace, randomNumbers } from "./support.js";
 
-const TICKS = 200;
+const TICKS = 42;
 /** Each sound holds one level: the loop in the left channel, and each short click in the right. */
 const SOUNDS = {
   wind: "0.25|0",
@@ -30,8 +30,9 @@ for (const [name, levels] of Object.entries(SOUNDS)) {
   const source = `aevalsrc=${levels}:s=${SAMPLE_RATE}:d=0.02`;
   workspace.tool("ffmpeg", "-f", "lavfi", "-i", source, `${name}.wav`);
 }
+workspace.tool("ffmpeg", "-f", "lavfi", "-i", "color=s=8x8", "-frames:v", "1", "coin.png");
 const game = ["python3", path.resolve(import.meta.dirname, "../cli/publish/gusts.py"), TICKS];
-workspace.run(..."tabulate -o game.muto --budget 400 --frame-budget 5000 --".split(" "), ...game);
+workspace.run(..."tabulate -o game.muto --budget 400 --frame-budget 3000 --".split(" "), ...game);
 workspace.write("rules.toml", rules());
 workspace.run("rules", "game.muto", "rules.toml");
 workspace.run("publish", "game.muto", "-o", "site", "--draft");
@@ -53,7 +54,18 @@ function rules() {
     const sound = tally === "aloft" ? 'sound = "coin.wav"' : "";
     return `[[pickups]]\nwhere = { ${places[tally]} }\nadd = { ${tally} = ${at + 1} }\n${sound}`;
   });
-  return [...TALLIES.map((name) => `[tallies.${name}]`), ...pickups].join("\n");
+  // The paths' many keys are what makes so short a level need several chunks.
+  const sprites = Array.from({ length: TICKS }, (_, tick) => {
+    const keys = Array.from({ length: 200 }, (_, at) => [
+      (tick + at / 100) / 4,
+      at / 200,
+      0.5,
+      0.1,
+    ]);
+    const path = `{ by = "y", keys = ${JSON.stringify(keys)} }`;
+    return `[[pickups]]\nwhere = { y = ${tick / 4} }\nsprite = "coin.png"\npath = ${path}`;
+  });
+  return [...TALLIES.map((name) => `[tallies.${name}]`), ...pickups, ...sprites].join("\n");
 }
 
 /** Returns the site's level, whose files arrive and are decoded at once. */
@@ -120,6 +132,14 @@ test("runs through several chunks have the states, outcomes and tallies of repla
       results.some(({ tallies }) => tallies[name] > 0),
       name,
     );
+});
+
+test("a sprite is in view on both sides of the border between two chunks", () => {
+  const level = openLevel();
+  for (let row = level.row(0), tick = 0; !row.outcome; row = level.row(row.next(0)), tick++) {
+    const across = row.sprites.map(({ place }) => Number(place[0].toFixed(3)));
+    assert.deepEqual(across, tick === 0 ? [0] : [0.5, 0], `tick ${tick}`);
+  }
 });
 
 test("a run may start at any state that another has reached", () => {

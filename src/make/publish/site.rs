@@ -130,7 +130,7 @@ impl LevelSize {
         let parts = pack.graph().parts();
         let layer_files = if has_layers(pack) { ODD_LAYER_FILES } else { 0 };
         Ok(Self {
-            rows: parts.map_or_else(|| pack.states().len(), |parts| parts::row_count(&parts)),
+            rows: parts.map_or(Ok(pack.states().len()), |parts| parts::row_count(pack, &parts))?,
             columns: parts.map_or_else(|| graph::column_count(pack), |_| parts::ROW_COLUMNS),
             // A graph by parts has one more series, which is its tables of frames.
             odd_files: ODD_FILES + layer_files + usize::from(parts.is_some()),

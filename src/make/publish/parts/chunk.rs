@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::rules::NearRules;
+use super::rules::{NearRules, SiteRule};
 use crate::make::publish::columns::{by_columns, floats, records};
 use crate::pack::ListRows;
 use crate::pack::parts::{Interval, JointState, Parts, Stage};
-use crate::pack::rules::Rules;
 use crate::pack::write::ListBuilder;
 
 /// The number of rows that a tick counts as by itself.
@@ -22,6 +21,11 @@ pub(super) struct Chunk<'a> {
     parts: &'a Parts<'a>,
     /// For each variable, whether its values are stored.
     is_sent: &'a [bool],
+    rules: &'a [SiteRule<'a>],
+    /// The number of rows that the rules which meet `extents` count as.
+    rule_rows: usize,
+    /// For each variable, the least and the greatest value that it may have on the ticks so far.
+    extents: Vec<[f64; 2]>,
     first_tick: usize,
     own_ticks: usize,
     /// The table of ticks, row after row. Unless the level ends here, it has the next chunk's first tick too.
@@ -67,12 +71,18 @@ impl<'a> Chunk<'a> {
     pub(super) fn from_tick(
         parts: &'a Parts<'a>,
         is_sent: &'a [bool],
+        rules: &'a [SiteRule<'a>],
         first_tick: usize,
         most_rows: usize,
     ) -> Option<Self> {
+        let mut extents = vec![[f64::NEG_INFINITY, f64::INFINITY]; is_sent.len()];
+        parts.about.rail().for_each(|at| extents[at].reverse());
         let mut chunk = Self {
             parts,
             is_sent,
+            rules,
+            rule_rows: 0,
+            extents,
             first_tick,
             own_ticks: 0,
             ticks: Vec::new(),
@@ -104,7 +114,7 @@ impl<'a> Chunk<'a> {
     }
 
     /// Returns the items of the chunk's bundle: its header, its tables, and each variable's values.
-    pub(super) fn items(&self, rules: &Rules) -> Result<Vec<Vec<u8>>> {
+    pub(super) fn items(&self) -> Result<Vec<Vec<u8>>> {
         let width = TICK_COLUMNS + STAGE_COLUMNS * self.parts.about.parts.len();
         let moves = self.moves.rows();
         let intervals = self.intervals.rows();
@@ -117,7 +127,7 @@ impl<'a> Chunk<'a> {
                 intervals.ends.len(),
                 intervals.items.len(),
             ],
-            rules: NearRules::of(rules, self.parts.about, &self.values),
+            rules: NearRules::of(self.rules, &self.extents),
         };
         let ends = |ends: &[u64]| records(&Vec::from_iter(ends.iter().map(|&end| end as i32)));
         let mut items = vec![
@@ -136,6 +146,7 @@ impl<'a> Chunk<'a> {
     fn row_count(&self) -> usize {
         let longest_values = self.values.iter().map(Vec::len).max().unwrap_or(0);
         self.own_ticks * TICK_ROWS
+            + self.rule_rows
             + self.cells.len().max(longest_values)
             + self.moves.rows().items.len()
             + self.intervals.rows().items.len()
@@ -163,8 +174,12 @@ impl<'a> Chunk<'a> {
         // No cell is read for a variable of the rail.
         let of_tick = JointState { tick, cells: Default::default() };
         for at in parts.about.rail().filter(|&at| self.is_sent[at]) {
-            self.values[at].push(parts.value(&of_tick, at)?);
+            let value = parts.value(&of_tick, at)?;
+            self.values[at].push(value);
+            self.extents[at] = [self.extents[at][0].min(value), self.extents[at][1].max(value)];
         }
+        let near = self.rules.iter().filter(|rule| rule.meets(&self.extents));
+        self.rule_rows = near.map(SiteRule::row_count).sum();
         Some(())
     }
 

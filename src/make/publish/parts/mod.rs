@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use self::chunk::Chunk;
+use self::rules::SiteRule;
 use super::bundles::{Bundle, Series, bundle, write_series};
 use super::graph::Chunks;
 use super::site_files::SiteFiles;
@@ -82,14 +83,16 @@ impl<'a> SiteParts<'a> {
 }
 
 /// Estimates the number of rows that a graph's chunks and tables of frames have together.
-pub(super) fn row_count(parts: &Parts) -> usize {
+pub(super) fn row_count(pack: &Pack, parts: &Parts) -> Result<usize> {
+    let rules = SiteRule::all(pack.rules()?, parts.about);
     let stored = parts.tick_count() * chunk::TICK_ROWS
+        + rules.iter().map(SiteRule::row_count).sum::<usize>()
         + parts.ranks.len().max(parts.values.len())
         + parts.moves.items.len()
         + parts.outcomes.items.len()
         + parts.frames.items.len();
     // What ticks share is repeated in each chunk, and takes at most half of one.
-    2 * stored + FRAME_ROWS * parts.about.frames as usize
+    Ok(2 * stored + FRAME_ROWS * parts.about.frames as usize)
 }
 
 /// Writes the chunks, each of which has about `chunk_rows` rows.
@@ -101,14 +104,15 @@ pub(super) fn write_chunks(
     progress: &dyn Progress,
 ) -> Result<Series> {
     let damaged = || format!("{}: the tables of its parts are damaged", pack.path().display());
-    let rules = pack.rules()?;
+    let rules = SiteRule::all(pack.rules()?, parts.about);
     let is_sent = sent_variables(pack)?;
     let mut series = Series::new();
     let mut first = 0;
     progress.stage("Packing the graph", Some(parts.tick_count() as u64));
     while first < parts.tick_count() {
-        let chunk = Chunk::from_tick(parts, &is_sent, first, chunk_rows).with_context(damaged)?;
-        let content = bundle(&chunk.items(rules)?)?;
+        let chunk =
+            Chunk::from_tick(parts, &is_sent, &rules, first, chunk_rows).with_context(damaged)?;
+        let content = bundle(&chunk.items()?)?;
         let name = files.add(&content, "bin")?;
         series.push(Bundle { first: parts.starts[first], name, bytes: content.len(), tick: None });
         progress.advance(chunk.own_ticks() as u64)?;

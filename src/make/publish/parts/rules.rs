@@ -1,16 +1,22 @@
-//! The pickups and the sprites' paths that one chunk of a graph by parts may meet.
+//! The pickups and the sprites' paths of a graph by parts, and which of them one chunk may meet.
 
 use serde::Serialize;
 
 use crate::pack::Description;
 use crate::pack::rules::{Ranges, Rules};
 
-/// The rules whose ranges meet the values in a chunk. assets/web/pickups.js has the same types.
-#[derive(Default, Serialize)]
-pub(super) struct NearRules<'a> {
-    pickups: Vec<SitePickup>,
-    /// The paths of one pickup follow each other, in the order in which they are tried.
-    paths: Vec<SitePath<'a>>,
+/// The numbers of rows of the parts' tables that take as many bytes as a range, and as a key of a path.
+const RANGE_ROWS: usize = 4;
+const KEY_ROWS: usize = 20;
+
+/// A pickup, or one path of its sprite. assets/web/pickups.js has the same types.
+#[derive(Serialize)]
+pub(super) struct SiteRule<'a> {
+    pickup: usize,
+    /// A path has the range of its keys here too.
+    ranges: Vec<SiteRange>,
+    #[serde(flatten)]
+    path: Option<SitePath<'a>>,
 }
 
 #[derive(Serialize)]
@@ -21,45 +27,31 @@ struct SiteRange {
 }
 
 #[derive(Serialize)]
-struct SitePickup {
-    pickup: usize,
-    ranges: Vec<SiteRange>,
-}
-
-#[derive(Serialize)]
 struct SitePath<'a> {
-    pickup: usize,
-    /// The path's own ranges, and the range of its keys.
-    ranges: Vec<SiteRange>,
     by: usize,
     keys: &'a [[f64; 4]],
     depths: &'a [f64],
 }
 
-impl<'a> NearRules<'a> {
-    /// `values` has all the values that each variable takes in the chunk.
-    pub(super) fn of(rules: &'a Rules, about: &Description, values: &[Vec<f64>]) -> Self {
-        let extents = Vec::from_iter(values.iter().map(|values| {
-            let values = values.iter().copied();
-            [values.clone().fold(f64::INFINITY, f64::min), values.fold(f64::NEG_INFINITY, f64::max)]
-        }));
-        let is_near = |ranges: &[SiteRange]| {
-            ranges.iter().all(|range| {
-                let [least, most] = extents[range.variable];
-                range.least <= most && range.most >= least
-            })
-        };
+/// The rules whose ranges of the rail's variables meet a chunk's ticks.
+#[derive(Serialize)]
+pub(super) struct NearRules<'a> {
+    pickups: Vec<&'a SiteRule<'a>>,
+    /// The paths of one pickup follow each other, in the order in which they are tried.
+    paths: Vec<&'a SiteRule<'a>>,
+}
+
+impl<'a> SiteRule<'a> {
+    /// Lists each pickup, followed by its paths.
+    pub(super) fn all(rules: &'a Rules, about: &Description) -> Vec<Self> {
         let numbered = |ranges: &Ranges| {
             Vec::from_iter(ranges.iter().filter_map(|(name, &[least, most])| {
                 Some(SiteRange { variable: about.variable(name)?, least, most })
             }))
         };
-        let mut near = Self::default();
+        let mut all = Vec::new();
         for (number, pickup) in rules.pickups.iter().enumerate() {
-            let ranges = numbered(&pickup.ranges);
-            if is_near(&ranges) {
-                near.pickups.push(SitePickup { pickup: number, ranges });
-            }
+            all.push(Self { pickup: number, ranges: numbered(&pickup.ranges), path: None });
             for path in pickup.paths.iter().filter(|_| pickup.sprite.is_some()) {
                 let Some(by) = about.variable(&path.by) else { continue };
                 let keys = &path.keys;
@@ -69,17 +61,31 @@ impl<'a> NearRules<'a> {
                     least: keys[0][0],
                     most: keys[keys.len() - 1][0],
                 });
-                if is_near(&ranges) {
-                    near.paths.push(SitePath {
-                        pickup: number,
-                        ranges,
-                        by,
-                        keys,
-                        depths: &path.depths,
-                    });
-                }
+                let path = Some(SitePath { by, keys, depths: &path.depths });
+                all.push(Self { pickup: number, ranges, path });
             }
         }
-        near
+        all
+    }
+
+    /// `extents` has the least and the greatest value of each variable.
+    pub(super) fn meets(&self, extents: &[[f64; 2]]) -> bool {
+        self.ranges.iter().all(|range| {
+            let [least, most] = extents[range.variable];
+            range.least <= most && range.most >= least
+        })
+    }
+
+    pub(super) fn row_count(&self) -> usize {
+        let keys = self.path.as_ref().map_or(0, |path| path.keys.len());
+        RANGE_ROWS * self.ranges.len() + KEY_ROWS * keys
+    }
+}
+
+impl<'a> NearRules<'a> {
+    pub(super) fn of(all: &'a [SiteRule<'a>], extents: &[[f64; 2]]) -> Self {
+        let near = all.iter().filter(|rule| rule.meets(extents));
+        let (paths, pickups) = near.partition(|rule| rule.path.is_some());
+        Self { pickups, paths }
     }
 }
