@@ -3,7 +3,7 @@
 //! An old frame serves a new one if it shows, very nearly, one of the states that share the new frame. That state
 //! becomes the new frame's drawn state, so that nudges and anchors are measured from what the picture shows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
@@ -121,7 +121,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// Finds the old frame within each new frame's extent that is nearest to its drawn state. A new frame that has an
-    /// equal old one needs none.
+    /// equal old one needs none. An old frame serves only once, so that a larger budget does give more pictures.
     fn candidates<'b>(
         &self,
         olds: &'b [Subject],
@@ -139,8 +139,9 @@ impl<'a> Matcher<'a> {
         let mut sorted = Vec::from_iter(classes.iter().copied().zip(olds));
         sorted.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.values[loose].total_cmp(&b.1.values[loose])));
 
-        let mut candidates = HashMap::new();
-        for ((new, extent), &class) in news.iter().zip(extents).zip(&classes[olds.len()..]) {
+        let nearest = |at: usize, taken: &HashSet<u32>| {
+            let extent = &extents[at];
+            let class = classes[olds.len() + at];
             let [least, most] = extent.0[loose];
             let position = |value: f64| {
                 sorted.partition_point(|(other, old)| (*other, old.values[loose]) < (class, value))
@@ -148,12 +149,19 @@ impl<'a> Matcher<'a> {
             let first = position(least - self.rounding[loose]);
             let near = &sorted[first..position((most + self.rounding[loose]).next_up()).max(first)];
             let compared = near.iter().step_by(near.len().div_ceil(MOST_COMPARED).max(1));
-            let within =
-                compared.map(|&(_, old)| old).filter(|old| self.holds(extent, &old.values));
-            let gap = |old: &Subject| self.gap(extent, &old.values, &new.values);
-            let nearest = within.min_by(|a, b| gap(a).total_cmp(&gap(b)));
-            if let Some(old) = nearest.filter(|old| gap(old) > 0.0) {
-                candidates.insert(new.frame, Candidate { old, gap: MOST_GAP, state: None });
+            let free = compared.map(|&(_, old)| old).filter(|old| !taken.contains(&old.frame));
+            let within = free.filter(|old| self.holds(extent, &old.values));
+            let with_gap = within.map(|old| (self.gap(extent, &old.values, &news[at].values), old));
+            with_gap.min_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let equal = |at| nearest(at, &HashSet::new()).filter(|(gap, _)| *gap == 0.0);
+        let equals = Vec::from_iter((0..news.len()).map(equal));
+        let mut taken = HashSet::from_iter(equals.iter().flatten().map(|(_, old)| old.frame));
+        let mut candidates = HashMap::new();
+        for at in (0..news.len()).filter(|&at| equals[at].is_none()) {
+            if let Some((_, old)) = nearest(at, &taken) {
+                taken.insert(old.frame);
+                candidates.insert(news[at].frame, Candidate { old, gap: MOST_GAP, state: None });
             }
         }
         candidates

@@ -7,10 +7,9 @@ use anyhow::{Context, Result};
 
 use super::same_frames::{self, Side};
 use crate::make::tier::alike;
-use crate::make::tier::layers::{OffsetRanges, offset_ranges};
 use crate::pack::limits::NUDGED;
 use crate::pack::write::Renumbering;
-use crate::pack::{AnchorMap, Description, Kind, Knot, Offset, StoredFrame, Tier};
+use crate::pack::{AnchorMap, Description, Kind, Knot, Offset, OffsetRanges, StoredFrame, Tier};
 
 /// A map still serves states that lie outside its range by this share of that range.
 const SLACK: f32 = 0.05;
@@ -76,7 +75,7 @@ impl Recut {
         let plates = classes(&|&at| !is_local(names[at], [was, is]));
         let poses = classes(&|&at| matches!(kind(at), Kind::Timer | Kind::Discrete));
 
-        let ranges = [offset_ranges(old.pack.graph())?, offset_ranges(new.pack.graph())?];
+        let ranges = [old.pack.graph().offset_ranges()?, new.pack.graph().offset_ranges()?];
         let mut looks = [was, is].map(|about| vec![Look::default(); about.frames as usize]);
         for (row, subject) in subjects.into_iter().enumerate() {
             let side = usize::from(row >= old_count);

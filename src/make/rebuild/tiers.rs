@@ -54,6 +54,9 @@ pub(super) fn choose(
     near.iter().for_each(|frames| matches[frames.new as usize].push(frames.old));
     let has_layers = source == Source::Game && old.pack.tiers().iter().any(Tier::has_layers);
     let recut = has_layers.then(|| Recut::new(old, new, near)).transpose()?.flatten();
+    let graph = new.pack.graph();
+    // `render` skips the frames of a graph by parts that no run shows, so they are not left to render.
+    let is_shown = graph.parts().map(|_| graph.reachable_frames()).transpose()?.unwrap_or_default();
     let mut kept_tiers = Vec::new();
     let mut notices = Vec::new();
     let mut losses = Losses::default();
@@ -64,6 +67,11 @@ pub(super) fn choose(
         let stand_ins = stand_ins.filter(|_| detached.is_some()).unwrap_or_default();
         let name = &tier.tier.listing.name;
         if detached.is_some() {
+            let done = frames.iter().filter(|frame| tier.tier.is_done(frame.old));
+            let unshown_done =
+                done.filter(|it| is_shown.get(it.new as usize) == Some(&false)).count();
+            let unshown = is_shown.iter().filter(|is_shown| !**is_shown).count();
+            let total = matches.len() - (unshown - unshown_done);
             let rendered = tier.rendered();
             let used = frames.iter().chain(stand_ins.iter().map(|stand_in| &stand_in.frames));
             let kept = tier.count_kept(&rendered, used.map(|frame| frame.old).collect());
@@ -72,15 +80,9 @@ pub(super) fn choose(
                 losses.kept_frames += kept;
             } else if !stand_ins.is_empty() {
                 let lost = rendered.len() - kept;
-                notices.push(summary_of_layers(
-                    tier.tier,
-                    &frames,
-                    &stand_ins,
-                    lost,
-                    matches.len(),
-                ));
+                notices.push(summary_of_layers(tier.tier, &frames, &stand_ins, lost, total));
             } else if name != BUILT_TIER || !rendered.is_empty() {
-                notices.push(summary(old.pack, tier.tier, &frames, matches.len()));
+                notices.push(summary(old.pack, tier.tier, &frames, total));
             }
         }
         let to_redo = frames.iter().filter(|frame| tier.tier.is_marked_for_redo(frame.old));

@@ -17,10 +17,8 @@ use super::transparency::Transparency;
 use crate::codec::layers::Figure;
 use crate::codec::rect::PixelRect;
 use crate::make::tier::fill::{DrawnPlate, FrameSource};
-use crate::make::tier::layers::{
-    LayerSource, OffsetRanges, Probe, ask_anchors, light_size, offset_ranges,
-};
-use crate::pack::{AnchorMap, Anchors, Layer, Pack};
+use crate::make::tier::layers::{LayerSource, Probe, ask_anchors, light_size};
+use crate::pack::{AnchorMap, Anchors, Layer, OffsetRanges, Pack};
 
 /// The least number of pixels by which a figure's rectangle is wider than its bounds, on each side.
 const LEAST_MARGIN: u32 = 4;
@@ -61,7 +59,7 @@ pub(super) fn source<'a>(
     Ok(Some(RenderedLayers {
         rendered,
         nudged: &graph.about().nudged,
-        ranges: offset_ranges(graph)?,
+        ranges: graph.offset_ranges()?,
         keeps_backdrop: renderer.backdrop(&start).is_some(),
         in_one_round: task.options.in_one_round,
         transparency: Transparency::default(),

@@ -13,8 +13,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Frames;
-use crate::make::tier::layers::OffsetRanges;
-use crate::pack::{Pack, beside};
+use crate::pack::{OffsetRanges, Pack, beside};
 use crate::support::atomic::{folder_of, write_file};
 use crate::support::paths::resolve;
 use crate::support::progress::Progress;

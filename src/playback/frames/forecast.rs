@@ -11,7 +11,8 @@ use crate::pack::{Graph, LayerId, Pack, Span, State};
 const SAMPLED_STATES: usize = 64;
 /// A plate's frames are looked for among this many frame numbers on each side of the first that is met.
 const FARTHEST_NUMBER: u32 = 256;
-/// The search on one side ends after this many numbers in a row that have another plate, or none.
+/// The search on one side ends after this many numbers in a row that have another plate. A number without a frame
+/// does not count, since a graph by parts has many that no run shows.
 const LONGEST_GAP: usize = 16;
 
 pub(super) struct Forecast {
@@ -74,6 +75,12 @@ impl Forecast {
             repeats.extend(new.is_none().then_some(state));
             new.is_some()
         });
+        // The states lie in the order of their controls, so an even choice keeps some that follow each control.
+        let count = self.states.len();
+        if count > SAMPLED_STATES {
+            let even = (0..SAMPLED_STATES).map(|at| self.states[at * count / SAMPLED_STATES]);
+            self.states = even.collect();
+        }
         self.states.extend(repeats);
         self.states.truncate(SAMPLED_STATES);
         frames
@@ -98,8 +105,10 @@ impl Forecast {
     ) {
         let mut gap = 0;
         for frame in frames {
-            gap =
-                if self.add(pack, frame, rank, spans, Some(plate)).is_some() { 0 } else { gap + 1 };
+            gap = match self.add(pack, frame, rank, spans, Some(plate)) {
+                Some(_) => 0,
+                None => gap + usize::from(pack.best_tier(frame).is_some()),
+            };
             if gap == LONGEST_GAP {
                 return;
             }
@@ -125,5 +134,38 @@ impl Forecast {
         spans.backdrops.extend(found.backdrop.into_iter().flatten());
         spans.heroes.extend(found.hero.into_iter().flatten());
         Some(found.plate)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::pack::parts::testing::random_pack;
+    use crate::pack::{Layer, StoredFrame};
+
+    #[test]
+    fn a_plate_of_a_graph_by_parts_is_read_whole_although_its_unshown_frames_are_missing() {
+        let mut read = 0;
+        for pack in (0..12).map(random_pack) {
+            let ticks = pack.graph().parts().unwrap().tick_count();
+            let is_shown = pack.graph().reachable_frames().unwrap();
+            let of_a_tick = is_shown.len() / ticks;
+            let plates = Vec::from_iter((0..ticks).map(|tick| Layer::new(vec![tick as u8; 9])));
+            let stored = |frame: usize| StoredFrame {
+                plate: Some(Arc::clone(&plates[frame / of_a_tick])),
+                ..StoredFrame::whole(vec![frame as u8; 9])
+            };
+            let frames = (0..is_shown.len()).map(|frame| is_shown[frame].then(|| stored(frame)));
+            let pack = pack.with_stored_tier("main", frames);
+            let mut forecast = Forecast::new(State::START, ticks);
+            while forecast.next(&pack, 0).is_some() {}
+            let shown =
+                (0..).zip(is_shown).filter_map(|(frame, is_shown)| is_shown.then_some(frame));
+            assert_eq!(forecast.frames, shown.collect());
+            read += forecast.frames.len();
+        }
+        assert!(read > 200, "{read}");
     }
 }

@@ -43,6 +43,7 @@ fn fuzz() {
         "rules-4.muto",
         "choices-5.muto",
         "layers-6.muto",
+        "parts-7.muto",
     ];
     let corpus = packs.map(fixture).into();
     Target { name: "pack", corpus, mutate, check, accepted: "verified", cases: 300 }.run();
@@ -170,8 +171,23 @@ fn mutate_graph(graph: &mut Container, random: &mut Rng) {
 }
 
 fn graph_hash(graph: &mut Container) -> String {
-    let digest = |name| *blake3::hash(graph.section(name).map_or(&[], |bytes| bytes)).as_bytes();
-    blake3::hash(["edges", "outcomes"].map(digest).as_flattened()).to_hex()[..16].to_owned()
+    let mut bytes = |name| graph.section(name).cloned().unwrap_or_default();
+    let about: serde_json::Value = serde_json::from_slice(&bytes("about")).unwrap_or_default();
+    let halves = match about["parts"].as_array() {
+        None => [bytes("edges"), bytes("outcomes")],
+        Some(parts) => {
+            let controls = parts.iter().filter_map(|part| part["controls"].as_array()).flatten();
+            let mut edges = Vec::from_iter(controls.map(|own| own.as_u64().unwrap_or(0) as u8));
+            // The hash leaves out where a stage's values lie.
+            for stage in bytes("stages").chunks_exact(16) {
+                edges.extend(stage[..8].iter().chain(&stage[12..]));
+            }
+            edges.extend(["moves.i", "moves"].map(&mut bytes).concat());
+            [edges, ["ranks", "ends.i", "ends"].map(bytes).concat()]
+        }
+    };
+    let digests = halves.map(|half| *blake3::hash(&half).as_bytes());
+    blake3::hash(digests.as_flattened()).to_hex()[..16].to_owned()
 }
 
 fn mutate_section(file: &mut Container, random: &mut Rng) {

@@ -83,6 +83,18 @@ fn patches_are_nudged_to_each_state_and_whole_frames_step_as_evaluate_says() {
 }
 
 #[test]
+fn a_lattice_that_is_cut_afresh_keeps_the_patches_that_are_near_and_still_places_them_right() {
+    let workspace = tabulated("");
+    let render = "render game.muto --tier main --size 192x48 --json -- python3 puck.py";
+    workspace.run(render);
+    workspace
+        .run(&format!("tabulate -o game.muto {BUDGETS} --keep-frames -- python3 puck.py left"));
+    let rendered = workspace.run(&format!("{render} left")).json()["rendered"].as_u64().unwrap();
+    assert!(rendered < 110 / 4, "{rendered}");
+    assert_nudged(&workspace);
+}
+
+#[test]
 fn a_game_with_no_marks_is_nudged_once_its_patches_are_derived() {
     let workspace = tabulated("plain");
     assert!(ratio(&evaluated(&workspace, "plain").0) > 2.0);

@@ -3,3 +3,4 @@
 mod changed_game;
 mod child_process;
 mod lattice;
+mod using_parts;

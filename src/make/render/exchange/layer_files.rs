@@ -18,8 +18,8 @@ use crate::make::render::picture::check_fits_tier;
 use crate::make::render::transparency::{Transparency, is_opaque};
 use crate::make::render::{Options, PixelAnchors};
 use crate::make::tier::fill::DrawnPlate;
-use crate::make::tier::layers::{LayerSource, OffsetRanges, anchor_map, light_size};
-use crate::pack::{AnchorMap, Layer, Pack};
+use crate::make::tier::layers::{LayerSource, anchor_map, light_size};
+use crate::pack::{AnchorMap, Layer, OffsetRanges, Pack};
 use crate::support::finder::Finder;
 use crate::support::progress::Progress;
 

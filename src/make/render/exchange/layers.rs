@@ -15,7 +15,7 @@ use crate::make::render::listed::Lists;
 use crate::make::render::task::Task;
 use crate::make::render::transparency::Transparency;
 use crate::make::render::{Options, Report};
-use crate::make::tier::layers::{LayerPlan, PlatePlan, Stored, offset_ranges};
+use crate::make::tier::layers::{LayerPlan, PlatePlan, Stored};
 use crate::pack::write::HeldPack;
 use crate::support::progress::Progress;
 
@@ -45,7 +45,7 @@ pub(crate) fn import_layers(
     let all = Options { redo: true, ..options.clone() };
     let chosen = plan_of_chosen(&Task::new(&pack, &all, progress)?)?;
     let task = Task::new(&pack, options, progress)?;
-    let ranges = offset_ranges(pack.graph())?;
+    let ranges = pack.graph().offset_ranges()?;
     let lists = Lists::of_layers(&pack, &task.frames, &ranges)?;
     lists.check(&options.tier).with_context(|| pack.path().display().to_string())?;
     for table in &found.tables {

@@ -10,7 +10,7 @@ use crate::make::render::Options;
 use crate::make::render::listed::Lists;
 use crate::make::render::task::Task;
 use crate::make::table::export::io_error;
-use crate::make::tier::layers::{PlatePlan, Stored, light_count, offset_ranges};
+use crate::make::tier::layers::{PlatePlan, Stored, light_count};
 use crate::pack::{LayerKind, Pack};
 use crate::support::progress::Progress;
 use crate::support::text::{counted, spreadsheet};
@@ -54,7 +54,7 @@ pub(crate) fn write_layers_to_do(
     let all = Options { redo: true, ..options.clone() };
     let task = Task::new(pack, &all, progress)?;
     let plan = plan_of_chosen(&task)?;
-    let ranges = offset_ranges(pack.graph())?;
+    let ranges = pack.graph().offset_ranges()?;
     Lists::of_layers(pack, &task.frames, &ranges)?.record(&options.tier, progress)?;
     let stored = Stored { pack, tier: &options.tier, is_replacing: options.redo, earlier: &[] };
     let mut list = List::begin(pack, &["make", "number"], None, out)?;

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use crate::codec::layers::Light;
 use crate::make::render::task::Task;
-use crate::make::tier::layers::{LayerPlan, OffsetRanges, PlatePlan, Probe, Stored, probes};
-use crate::pack::{AnchorMap, Anchors, FrameReader, LayerKind, Pack, StoredFrame};
+use crate::make::tier::layers::{LayerPlan, PlatePlan, Probe, Stored, probes};
+use crate::pack::{AnchorMap, Anchors, FrameReader, LayerKind, OffsetRanges, Pack, StoredFrame};
 
 /// A row of anchors is numbered by its frame times this, plus its position among that frame's rows.
 const ROWS_FOR_A_FRAME: u64 = 100;

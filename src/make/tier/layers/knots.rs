@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-pub(crate) use crate::pack::OffsetRanges;
 use crate::pack::limits::NUDGED;
-use crate::pack::{AnchorMap, Anchors, Graph, Knot};
+use crate::pack::{AnchorMap, Anchors, Knot, OffsetRanges};
 
 /// A line between two knots is split if the true anchors at its middle are more pixels than this from it, or if
 /// their depth differs by this share.
@@ -29,11 +28,6 @@ struct Line {
     frame: usize,
     place: usize,
     ends: [Knot; 2],
-}
-
-/// Returns the ranges of each of the graph's frames.
-pub(crate) fn offset_ranges(graph: &Graph) -> Result<Vec<OffsetRanges>> {
-    Ok(graph.offset_ranges()?)
 }
 
 /// Lists the ends of a frame's ranges, without those that lie at its drawn state.

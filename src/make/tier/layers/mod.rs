@@ -20,7 +20,7 @@ mod source;
 mod stored;
 mod turn;
 
-pub(crate) use knots::{OffsetRanges, Probe, anchor_map, ask_anchors, offset_ranges, probes};
+pub(crate) use knots::{Probe, anchor_map, ask_anchors, probes};
 pub(crate) use lights::{light_count, light_size};
 pub(crate) use plan::{FrameFacts, LayerPlan, PlatePlan};
 pub(crate) use pool::LayerPool;
