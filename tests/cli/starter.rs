@@ -1,5 +1,7 @@
 //! The starter project, and its Python adapter. These need Python.
 
+use mutoscope::{Outcome, Pack};
+
 use crate::support::*;
 
 const NOISY: &str = r#"
@@ -29,6 +31,51 @@ fn the_starter_is_all_of_tools_adapters_and_overwrites_nothing() {
     workspace.write("mine/game.py", "mine");
     assert_has(&workspace.fail("starter mine"), "game.py: already exists");
     assert_eq!(workspace.files("mine").len(), 1);
+}
+
+#[test]
+fn the_starter_game_is_tabulated_by_parts_and_steers_in_a_jump() {
+    let workspace = Workspace::new();
+    workspace.run("starter .");
+    let said = workspace.run("tabulate -o game.muto --budget 1500 -- python3 game.py").stderr;
+    assert_has(&said, "tabulated by parts");
+    let pack = Pack::open(workspace.path("game.muto")).unwrap();
+    let end = |controls: &str| {
+        let id = workspace.replay(controls, "").stdout.lines().last().unwrap().parse().unwrap();
+        pack.states().nth(id).unwrap()
+    };
+    let across_and_up = |controls: &str| {
+        let values = pack.values(end(controls)).unwrap();
+        [values[0], values[2]]
+    };
+    let [across, up] = across_and_up("right+jump 9");
+    assert!(across > 0.4 && up > 0.8, "{across}, {up}");
+    assert_eq!(across_and_up("right 9"), [across, 0.0]);
+    assert_eq!(across_and_up("jump 9"), [0.0, up]);
+
+    // This way round the posts crosses the log in its second turn.
+    let outcome = |turn: &str| {
+        let controls = format!("right 12\nnone 24\n{turn} 12\nnone 12\nleft 10\nnone 22");
+        pack.outcome(end(&controls)).unwrap()
+    };
+    assert_eq!(outcome("left+jump"), Some(Outcome::Win));
+    assert_eq!(outcome("left"), Some(Outcome::Lose));
+}
+
+#[test]
+fn a_python_control_holds_itself_and_a_chords_members() {
+    const CHECKS: &str = r#"
+from mutoscope import holds
+
+assert holds("jump", "jump") and holds("c++", "c++")
+assert holds("left+jump", "left") and holds("Left + Jump", "jump")
+assert not holds("left+jump", "right") and not holds("jump", "left+jump")
+assert not holds("high jump", "jump") and not holds("c++", "c")
+"#;
+    let workspace = Workspace::new();
+    workspace.run("starter .");
+    workspace.write("checks.py", CHECKS);
+    exits_with(0, &mut workspace.tool("python3", "checks.py"));
 }
 
 #[test]

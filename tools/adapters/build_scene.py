@@ -2,7 +2,7 @@
 
     blender -b --factory-startup -P build_scene.py
 
-The ball has the custom properties x and y. Drivers read them to move the ball and the camera.
+The ball has the custom properties x, y and z. Drivers read them to move the ball and the camera.
 The windmill has keyframes, which the game's clock plays. The coins are marked as pickups.
 With `-- 2` at the end, it builds the second level as scene2.blend.
 """
@@ -15,20 +15,20 @@ from typing import Any
 import bpy
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-from game import HALF_WIDTH, LENGTH, LEVEL, POSTS, RADIUS  # noqa: E402
+from game import HALF_WIDTH, LENGTH, LEVEL, LOG_RADIUS, LOGS, POSTS, RADIUS  # noqa: E402
 from mutoscope_blender.animation import animation_curves  # noqa: E402
 
 Colour = tuple[float, float, float]
 Point = tuple[float, float, float]
 
 FILE = {1: "scene.blend", 2: "scene2.blend"}[LEVEL]
-# Each is x and y. They are no part of game.py, since they do not change how the ball moves.
+# Each is x, y and z. They are no part of game.py, since they do not change how the ball moves.
 COINS = {
-    1: [(0.6, 3.0), (1.4, 6.0), (0.0, 10.5), (-1.2, 14.0), (-0.3, 16.2)],
-    2: [(1.2, 4.5), (-0.6, 9.0), (1.0, 13.0), (0.0, 16.5)],
+    1: [(0.6, 3.0, 0.4), (1.4, 6.0, 0.4), (0.6, 9.0, 1.4), (-1.2, 14.5, 0.4), (-0.3, 16.9, 0.4)],
+    2: [(1.2, 4.5, 0.4), (-0.6, 9.0, 0.4), (1.0, 13.0, 0.4), (0.4, 15.0, 1.4)],
 }[LEVEL]
-# The y of each arch, whose beam passes between the camera and the ball.
-ARCHES = (3.9, 12.3)
+# The y of each arch, whose beam passes between the camera and the ball, above any jump.
+ARCHES = (3.9, 13.3)
 
 
 def paint(name: str, colour: Colour, is_round: bool = False) -> Any:
@@ -54,7 +54,7 @@ def box(name: str, colour: Colour, centre: Point, half_size: Point) -> Any:
 def drive(item: Any, path: str, axis: int, expression: str, source: Any) -> None:
     driver = item.driver_add(path, axis).driver
     driver.expression = expression
-    for name in "x", "y":
+    for name in "x", "y", "z":
         variable = driver.variables.new()
         variable.name = name
         variable.targets[0].id = source
@@ -68,12 +68,20 @@ def build_lane() -> None:
         colour = (0.1, 0.55, 0.15) if row >= LENGTH else plank
         box("Plank", colour, (0, row + 1, -0.2), (HALF_WIDTH, 0.98, 0.2))
     for x, y, radius in POSTS:
-        bpy.ops.mesh.primitive_cylinder_add(radius=radius, depth=0.9, location=(x, y, 0.45))
+        bpy.ops.mesh.primitive_cylinder_add(radius=radius, depth=1.1, location=(x, y, 0.55))
         paint("Post", (0.8, 0.8, 0.85))
+    for y in LOGS:
+        bpy.ops.mesh.primitive_cylinder_add(
+            radius=LOG_RADIUS,
+            depth=2 * HALF_WIDTH + 0.4,
+            location=(0, y, LOG_RADIUS),
+            rotation=(0, math.pi / 2, 0),
+        )
+        paint("Log", (0.12, 0.065, 0.045))
     for y in ARCHES:
-        box("Beam", (0.1, 0.25, 0.7), (0, y, 1.5), (HALF_WIDTH + 0.3, 0.05, 0.05))
+        box("Beam", (0.1, 0.25, 0.7), (0, y, 1.7), (HALF_WIDTH + 0.3, 0.05, 0.05))
         for side in -1, 1:
-            box("Leg", (0.1, 0.25, 0.7), (side * (HALF_WIDTH + 0.25), y, 0.25), (0.05, 0.05, 1.25))
+            box("Leg", (0.1, 0.25, 0.7), (side * (HALF_WIDTH + 0.25), y, 0.35), (0.05, 0.05, 1.35))
     box("Mill", (0.8, 0.8, 0.85), (5, LENGTH + 4, 0.5), (0.15, 0.15, 1.5))
     sail = box("Sail", (0.9, 0.7, 0.05), (5, LENGTH + 3.7, 2), (1.6, 0.05, 0.2))
     spin(sail, 1, math.tau, 60)
@@ -95,8 +103,8 @@ def build_coins() -> None:
     first["pickup"], first["pickup_sound"] = "coins = 1", "tone:1320"
     spin(first, 2, math.pi, 20)
     coins = [first, *(first.copy() for _ in COINS[1:])]
-    for coin, (x, y) in zip(coins, COINS, strict=True):
-        coin.location = x, y, 0.4
+    for coin, place in zip(coins, COINS, strict=True):
+        coin.location = place
     for coin in coins[1:]:
         bpy.context.collection.objects.link(coin)
 
@@ -104,9 +112,10 @@ def build_coins() -> None:
 def build_ball_and_camera() -> None:
     bpy.ops.mesh.primitive_uv_sphere_add(radius=RADIUS, location=(0, 0, RADIUS))
     ball = paint("Ball", (0.9, 0.02, 0.02), is_round=True)
-    ball["x"] = ball["y"] = 0.0
+    ball["x"] = ball["y"] = ball["z"] = 0.0
     drive(ball, "location", 0, "x", ball)
     drive(ball, "location", 1, "y", ball)
+    drive(ball, "location", 2, f"z + {RADIUS}", ball)
     bpy.ops.object.camera_add(location=(0, 0, 3.6), rotation=(math.radians(68), 0, 0))
     camera = bpy.context.scene.camera = bpy.context.object
     camera.data.lens = 28

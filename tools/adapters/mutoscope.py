@@ -12,6 +12,7 @@ import traceback
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any, Literal, TextIO
 
 State = dict[str, float]
@@ -51,6 +52,22 @@ class Variable:
     local: bool = False
 
 
+@dataclass(frozen=True)
+class Part:
+    """Variables that depend only on each other, on these controls, and on the variables that are
+    in no part. A chord acts through its members, so it is not listed among the controls."""
+
+    variables: Sequence[str]
+    controls: Sequence[str] = ()
+
+
+@cache
+def holds(control: str, name: str) -> bool:
+    """True if the control is the named one, or is a chord with that member, as "left+jump" is."""
+    members = [member.strip() for member in control.lower().split("+")]
+    return control.lower() == name.lower() or (all(members) and name.lower() in members)
+
+
 def serve(
     step: Step,
     render: Render | None = None,
@@ -62,6 +79,7 @@ def serve(
     controls: Sequence[str],
     variables: Sequence[Variable],
     position: Sequence[str],
+    parts: Sequence[Part] = (),
     progress: str | None = None,
     direction: Literal[1, -1] = 1,
     can_be_won: bool = True,
@@ -95,6 +113,7 @@ def serve(
             "variables": [asdict(variable) for variable in variables],
             "start": [variable.start for variable in variables],
             "position": list(position),
+            "parts": [asdict(part) for part in parts],
             "progress": progress and {"variable": progress, "direction": direction},
             "can_be_won": can_be_won,
             "sounds": list(sounds),

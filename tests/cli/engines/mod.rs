@@ -149,8 +149,17 @@ fn a_godot_project_is_tabulated_through_its_engine() {
     let workspace = starter();
     let game =
         "--tcp -- godot3-server --path godot --fixed-fps 30 --disable-render-loop -s mutoscope.gd";
-    workspace.run(&format!("tabulate -o game.muto --budget 2000 {game}"));
+    // In this copy the box jumps only under a chord, so both of its members' actions must be pressed.
+    let script = workspace.read("godot/game.gd");
+    let with_chord = script
+        .replace(r#""ui_up"}"#, r#""ui_up", "left": "ui_left", "left+up": ""}"#)
+        .replace(r#"["up"]"#, r#"["up", "left"]"#)
+        .replace("if is_standing", r#"if Input.is_action_pressed("ui_left") and is_standing"#);
+    workspace.write("godot/game.gd", with_chord);
+    let said = workspace.run(&format!("tabulate -o game.muto --budget 2000 {game}")).stderr;
+    assert_has(&said, "tabulated by parts");
     let run = workspace.run("solve game.muto").stdout;
+    assert_has(&run, "left+up");
     let pack = Pack::open(workspace.path("game.muto")).unwrap();
     let fall = |id: &str| pack.values(pack.states().nth(id.parse().unwrap()).unwrap()).unwrap()[2];
     let falls = Vec::from_iter(workspace.replay(&run, "").stdout.lines().map(fall));
@@ -164,7 +173,6 @@ fn a_godot_project_is_tabulated_through_its_engine() {
     assert_eq!(pack.outcome(state).unwrap(), Some(mutoscope::Outcome::Lose));
     assert!((416.0..520.0).contains(&values[0]) && values[1] > 300.0, "{values:?}");
 
-    let script = workspace.read("godot/game.gd");
     for (old, new, cause) in [
         (":fall", ":fell", "no number at :fell"),
         ("return \"lose\"", "return $Nothing.name", "outcome() failed"),

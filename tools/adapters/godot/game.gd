@@ -17,6 +17,8 @@ const MUTOSCOPE := {
 		{"name": "fall", "property": ":fall", "weight": 0.1, "rate_of": "y", "visible": false},
 		{"name": "bumped", "property": ":bumped", "kind": "discrete", "visible": false},
 	],
+	# Only x is in no part. No control changes it, except in the step that ends a run at a wall.
+	"parts": [{"variables": ["y", "fall", "bumped"], "controls": ["up"]}],
 	"position": ["x", "y"],
 	"progress": {"variable": "x", "direction": 1},
 }

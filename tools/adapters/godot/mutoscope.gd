@@ -14,6 +14,8 @@ var game: Node
 var description: Dictionary
 # For each variable: its node, the path of its property there, and its type.
 var properties := []
+# For each control, the input actions that it presses.
+var actions := []
 # The steps that were asked for, and the results so far.
 var request := {}
 var states := PoolStringArray()
@@ -93,6 +95,9 @@ func describe() -> String:
 	for action in description.controls.values():
 		if action and not InputMap.has_action(action):
 			return refusal("the project has no input action " + action)
+	actions = []
+	for control in description.controls:
+		actions.append(actions_of(control))
 	properties = []
 	for variable in description.variables:
 		var path: PoolStringArray = variable.property.split(":", true, 1)
@@ -108,18 +113,34 @@ func describe() -> String:
 	return '%s,"start":%s}' % [to_json(reply).trim_suffix("}"), saved_state()]
 
 
+# A chord, such as "left+jump", presses its members' actions unless it has one of its own.
+func actions_of(control: String) -> Array:
+	if description.controls[control]:
+		return [description.controls[control]]
+	var by_name := {}
+	for other in description.controls:
+		by_name[other.to_lower()] = description.controls[other]
+	var found := []
+	for piece in control.to_lower().split("+"):
+		var action = by_name.get(piece.strip_edges())
+		if action == null:
+			return []
+		if action:
+			found.append(action)
+	return found
+
+
 func load_state(state: Array, control: int) -> void:
 	paused = false
 	for at in properties.size():
 		var type: int = properties[at][2]
 		var value = state[at] if type == TYPE_REAL else convert(round(state[at]), type)
 		properties[at][0].set_indexed(properties[at][1], value)
-	var actions: Array = description.controls.values()
-	for action in actions:
+	for action in description.controls.values():
 		if action:
 			Input.action_release(action)
-	if actions[control]:
-		Input.action_press(actions[control])
+	for action in actions[control]:
+		Input.action_press(action)
 
 
 # By hand, because to_json keeps only six digits.
