@@ -185,8 +185,9 @@ pub(crate) struct Tabulation {
 }
 
 impl Tabulation {
-    pub(crate) fn is_lattice(&self) -> bool {
-        self.algorithm == "lattice"
+    /// True for a lattice and for a graph by parts. Neither has chains, so neither needs a latch.
+    pub(crate) fn branches_on_every_tick(&self) -> bool {
+        matches!(self.algorithm.as_str(), "lattice" | "parts")
     }
 }
 

@@ -170,7 +170,7 @@ impl Summary {
         lines.extend(self.credits.clone().map(|credits| ("credits", credits)));
         lines.extend(self.game.as_ref().map(|game| ("game", game.to_string())));
         lines.extend(self.tabulation.as_ref().map(|made| {
-            if made.is_lattice() || self.by_parts.is_some() {
+            if made.branches_on_every_tick() {
                 return ("made by", format!("{}, seed {}", made.algorithm, made.seed));
             }
             let smoothed = if made.smoothed { "smoothed" } else { "not smoothed" };

@@ -110,8 +110,8 @@ pub(super) fn guess_built(edited: &Manifest, pack: Option<&Pack>, source: Source
     let Some(pack) = pack else { return BuildRecord { manifest, pictures: Vec::new() } };
     let graph = pack.graph();
     manifest.title = graph.about().game.clone().and_then(|game| game.name);
-    // `tabulate` turns the latch off for a lattice.
-    if graph.about().tabulation.as_ref().is_some_and(Tabulation::is_lattice) {
+    // `tabulate` turns the latch off for a graph that has no chains.
+    if graph.about().tabulation.as_ref().is_some_and(Tabulation::branches_on_every_tick) {
         manifest.latch_ms = 0;
     }
     let mut pictures = vec![None; graph.about().frames as usize];

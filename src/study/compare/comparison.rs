@@ -166,15 +166,15 @@ impl Comparison {
         self.add(format!("{} at {}", progress.name, options.budget), Pack::open(path)?)
     }
 
-    /// Returns an arm's latch. A lattice branches on every tick, and keeps its own. All other arms share the
+    /// Returns an arm's latch. A graph that branches on every tick keeps its own. All other arms share the
     /// latch of the first graph with chains.
     pub(super) fn latch_ticks(&self, arm: usize) -> u32 {
-        let is_lattice = |pack: &&Arc<Pack>| {
-            pack.graph().about().tabulation.as_ref().is_some_and(|made| made.is_lattice())
+        let has_no_chains = |pack: &&Arc<Pack>| {
+            pack.graph().about().tabulation.as_ref().is_some_and(|made| made.branches_on_every_tick())
         };
         let mut graphs = self.arms.iter().filter_map(|arm| arm.graph.as_ref());
-        let own = self.arms[arm].graph.as_ref().filter(is_lattice);
-        let pack = own.or(graphs.find(|pack| !is_lattice(pack)));
+        let own = self.arms[arm].graph.as_ref().filter(has_no_chains);
+        let pack = own.or(graphs.find(|pack| !has_no_chains(pack)));
         pack.map_or(0, |pack| pack.manifest().latch_ticks())
     }
 

@@ -8,7 +8,7 @@ use super::{Agreement, FAIR, USUAL_ATTEMPTS};
 use crate::make::game::{Description, Game};
 use crate::make::tabulate::options::Algorithm;
 use crate::make::tabulate::simulator::Simulator;
-use crate::pack::{Outcome, Pack, limits};
+use crate::pack::{Pack, limits};
 use crate::support::progress::Progress;
 
 /// The number of attempts that are timed, to learn how many fit into `TIME`.
@@ -23,8 +23,7 @@ pub(crate) fn check_fairness(
 ) -> Result<Agreement> {
     let game = Simulator::new(game, progress)?;
     progress.stage("Measuring agreement", None);
-    let has_loss =
-        pack.states().any(|state| matches!(pack.outcome(state), Ok(Some(Outcome::Lose))));
+    let has_loss = pack.graph().outcome_counts()?.losses > 0;
     if has_loss && !game.description.can_be_won {
         return Ok(Agreement::default());
     }
