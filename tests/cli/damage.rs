@@ -121,17 +121,18 @@ fn a_lost_segment_is_damage_and_not_frames_to_render() {
 
 #[test]
 fn a_newer_format_is_named_as_such() {
+    let newer = FORMAT + 1;
     for name in ["manifest.toml", "graph.bin", "tiers/main/00000001.index"] {
         let workspace = workspace();
         let mut bytes = workspace.files("game.muto")[name].clone();
         match name {
-            "manifest.toml" => bytes = b"format = 7\ncontrols = 'quite different'\n".to_vec(),
-            _ => bytes[8] = 7,
+            "manifest.toml" => bytes = format!("format = {newer}\ncontrols = 'other'\n").into(),
+            _ => bytes[8] = newer,
         }
         workspace.write(&format!("game.muto/{name}"), bytes);
         assert_has(
             &workspace.fail("info game.muto"),
-            "format version 7 is newer than this Mutoscope reads",
+            &format!("format version {newer} is newer than this Mutoscope reads"),
         );
     }
 }

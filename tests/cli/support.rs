@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use image::{Rgb, RgbImage};
 use libjpeg_turbo_rs::{Encoder, PixelFormat};
 
+/// The format version that a pack has once it has been written to.
+pub const FORMAT: u8 = 7;
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
 /// The name that Python 3 has here. Windows seldom has `python3`, or only a stand-in that fails.

@@ -2,25 +2,14 @@
 
 use std::ops::Deref;
 
-use super::{Description, Error, Game};
+use super::{Description, Error, Game, move_idle_first};
 use crate::pack::Outcome;
-
-/// The name of the control that is held when nothing is pressed.
-pub(crate) const IDLE_CONTROL: &str = "none";
 
 /// A game whose controls are numbered as a pack's are, with the idle one first. Wrapping it twice is harmless.
 pub(crate) struct IdleFirst<G> {
     game: G,
     /// The game's own number for each control.
     own_numbers: Vec<usize>,
-}
-
-/// Moves the control named "none" to the front. The others keep their order.
-pub(crate) fn move_idle_first<T>(controls: &mut [T], name: impl Fn(&T) -> &str) {
-    let is_idle = |control: &T| name(control).eq_ignore_ascii_case(IDLE_CONTROL);
-    if let Some(idle) = controls.iter().position(is_idle) {
-        controls[..=idle].rotate_right(1);
-    }
 }
 
 impl<G: Deref<Target: Game>> IdleFirst<G> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod change;
 mod description;
+mod idle;
 mod idle_first;
 pub(crate) mod process;
 pub(crate) mod soundtrack;
@@ -12,7 +13,8 @@ pub(crate) mod testing;
 mod tolerance;
 
 pub use description::{Description, Part, Progress, Sound, Variable};
-pub(crate) use idle_first::{IDLE_CONTROL, IdleFirst, move_idle_first};
+pub(crate) use idle::{IDLE_CONTROL, move_idle_first};
+pub(crate) use idle_first::IdleFirst;
 pub(crate) use synthesis::{Gain, Synthesis};
 pub(crate) use tolerance::{ROUNDING, Tolerance};
 

@@ -170,7 +170,11 @@ impl Comparison {
     /// latch of the first graph with chains.
     pub(super) fn latch_ticks(&self, arm: usize) -> u32 {
         let has_no_chains = |pack: &&Arc<Pack>| {
-            pack.graph().about().tabulation.as_ref().is_some_and(|made| made.branches_on_every_tick())
+            pack.graph()
+                .about()
+                .tabulation
+                .as_ref()
+                .is_some_and(|made| made.branches_on_every_tick())
         };
         let mut graphs = self.arms.iter().filter_map(|arm| arm.graph.as_ref());
         let own = self.arms[arm].graph.as_ref().filter(has_no_chains);

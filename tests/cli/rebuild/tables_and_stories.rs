@@ -250,6 +250,6 @@ fn a_released_pack_keeps_its_work_although_it_has_no_record_of_its_build() {
         assert_has(&manifest, &id_line);
         (manifest.replace(&id_line, ""), info)
     };
-    info["format"] = 6.into();
-    assert_eq!(state(), (manifest.replace("format = 1", "format = 7"), info));
+    info["format"] = FORMAT.into();
+    assert_eq!(state(), (manifest.replace("format = 1", &format!("format = {FORMAT}")), info));
 }

@@ -50,7 +50,7 @@ fn every_unchanged_frame_is_kept_in_every_tier() {
         assert!(picture == before.get(&values).cloned().flatten(), "{values}");
     }
     assert_has_edits(&workspace);
-    assert_eq!(workspace.run("info game.muto --json").json()["format"], 6);
+    assert_eq!(workspace.run("info game.muto --json").json()["format"], FORMAT);
     assert_eq!(workspace.run("verify game.muto --decode").stderr.matches("warning").count(), 0);
     assert_has(
         &workspace.run("publish game.muto -o site --draft").stderr,
@@ -130,7 +130,7 @@ fn force_says_what_it_discards_and_keeps_the_edits() {
     assert_has_edits(&workspace);
     let info =
         workspace.run(&format!("{AGAIN} --force --json --title Highway -- python3 road.py")).json();
-    assert_eq!((&info["title"], &info["format"]), (&"Highway".into(), &6.into()));
+    assert_eq!((&info["title"], &info["format"]), (&"Highway".into(), &FORMAT.into()));
 
     workspace.write("other.py", ROAD.replace("\"right\"", "\"east\""));
     assert_has(

@@ -28,7 +28,7 @@ fn each_way_of_writing_raises_the_version_and_keeps_the_graph_and_its_pictures()
         assert!(old_info["format"] == 1 && !old_pictures.is_empty());
         workspace.run(command);
         workspace.run("verify game.muto --decode");
-        assert_eq!(info()["format"], 6, "{command}");
+        assert_eq!(info()["format"], FORMAT, "{command}");
         assert_eq!(info()["graph_hash"], old_info["graph_hash"]);
         assert!(pictures() == old_pictures, "{command}");
     }

@@ -57,7 +57,9 @@ fn subtitles_go_by_the_clips_own_time_and_like_a_caption_are_in_no_frame() {
         assert!(workspace.files("game.muto/tiers") == frames);
         graphs.push(workspace.files("game.muto")["graph.bin"].clone());
     }
-    assert!(graphs[0] == graphs[1] && workspace.run("info game.muto --json").json()["format"] == 6);
+    assert!(
+        graphs[0] == graphs[1] && workspace.run("info game.muto --json").json()["format"] == FORMAT
+    );
     workspace.write("a.srt", "1\n01:00:00,000 --> 01:00:01,000\nLate");
     assert_has(
         &build(&workspace, &format!("{scene}subtitles = 'a.srt'")),

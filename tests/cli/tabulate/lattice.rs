@@ -68,7 +68,7 @@ fn patches_are_nudged_to_each_state_and_whole_frames_step_as_evaluate_says() {
     assert!(largest_miss(&workspace) > 2.0 && ratio(&measures) > 2.0 && !said.contains("nudged"));
 
     workspace.run("tier drop game.muto --tier whole --force");
-    assert_eq!(workspace.run("info game.muto --json").json()["format"], 6);
+    assert_eq!(workspace.run("info game.muto --json").json()["format"], FORMAT);
     workspace.run("render game.muto --tier main --size 192x48 -- python3 puck.py");
     assert_nudged(&workspace);
     assert!(ratio(&evaluated(&workspace, "").0) < 1.2);

@@ -47,7 +47,7 @@ fn rules_and_solve_know_which_pickups_a_run_can_take() {
     let said = workspace.run("rules game.muto score.toml").stderr;
     assert_eq!(said.matches("lies where no run can reach it; check").count(), 1, "{said}");
 
-    let left = coin("z = [3, 3], x = [-20, -7]");
+    let left = coin("z = [1, 1], x = [-3, -1]");
     workspace.write(
         "goal.toml",
         format!("tallies.coins = {{ start = 2, at_zero = 'win' }}\n{left}{high}"),

@@ -10,8 +10,8 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::places::Places;
+use super::routes::{Arrival, Goal, Routes};
 use super::standing::Standings;
-use super::{Arrival, Goal, Routes};
 use crate::pack::parts::{StateSet, Sweep};
 use crate::pack::{Graph, Outcome, State};
 use crate::playback::rules::Rulebook;

@@ -22,6 +22,8 @@ const LASTING: f64 = 63.0 / 64.0;
 const UNSETTLED: f64 = 7.0 / 8.0;
 /// Two changes are the same if they differ by less than this share.
 const SAME: f64 = 1e-3;
+/// The factor by which friction may stop a higher speed than any that it was seen to.
+const GENTLE_MARGIN: f64 = 1.25;
 /// The steps across the range of a variable that only follows the others, as a lean does.
 const FOLLOWER_STEPS: f64 = 12.0;
 
@@ -60,8 +62,10 @@ impl Axes {
             let affects = |&other: &usize| other != at && effects.derivatives[at][other] != 0.0;
             effects.derivatives[at][at] <= LASTING && !rounded.iter().any(affects)
         };
+        let gentle_stops = gentle_stops(level, part, trails, &places, &speeds, &fast)?;
         let speed = |&at: &usize| Speed {
             at,
+            gentle: GENTLE_MARGIN * gentle_stops.iter().map(|it| it[at].abs()).fold(0.0, f64::max),
             step: match is_follower(&at) {
                 true => range(trails, at) / FOLLOWER_STEPS,
                 false => usual(&changes(trails, |values| values[at])).unwrap_or(fast[at]),
@@ -158,6 +162,39 @@ impl Effects {
             .map(|lead| if lead.is_finite() { lead } else { 0.0 })
             .collect()
     }
+}
+
+/// Returns the values from which the trails came to rest with no wall or floor. A wall stops a hero who starts a
+/// little to one side in the same place, and friction does not.
+fn gentle_stops<'a>(
+    level: &Level,
+    part: &Part,
+    trails: &'a [Trail],
+    places: &[usize],
+    speeds: &[usize],
+    fast: &[f64],
+) -> Result<Vec<&'a [f64]>> {
+    let Some(&place) = places.first() else { return Ok(Vec::new()) };
+    let shift = NO_EFFECT.sqrt() * fast[place];
+    let mut stops = Vec::new();
+    let mut batch = Batch::default();
+    for trail in trails {
+        for (tick, step) in trail.values.windows(2).enumerate() {
+            if speeds.iter().any(|&at| step[0][at] != 0.0 && step[1][at] == 0.0) {
+                let mut shifted = step[0].clone();
+                shifted[place] += shift;
+                let others = &level.survey.states[trail.first_tick + tick];
+                batch.push_part(others, part, &shifted, trail.controls[tick]);
+                stops.push(step);
+            }
+        }
+    }
+    let arrivals = batch.step(level.game)?;
+    let gentle = stops.into_iter().zip(arrivals.iter()).filter(|(step, arrival)| {
+        let moved = arrival.state[part.variables[place]] - step[1][place];
+        (moved - shift).abs() < SAME * shift
+    });
+    Ok(gentle.map(|(step, _)| &step[0][..]).collect())
 }
 
 /// Returns the most common among the larger half of the changes, which are sorted.

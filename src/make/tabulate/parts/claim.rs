@@ -39,6 +39,8 @@ pub(super) fn test(level: &Level) -> Result<()> {
             }
         }
     }
+    // A control may act through another part's variable, and steps under the same control name that variable.
+    pairs.sort_by_key(|(step, _, _, control)| step.control != *control);
     let mut batch = Batch::default();
     pairs.iter().for_each(|(_, _, mixed, control)| _ = batch.push(mixed, *control));
     for ((step, part, mixed, control), arrival) in pairs.iter().zip(batch.step(game)?.iter()) {

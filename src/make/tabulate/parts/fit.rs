@@ -12,7 +12,7 @@ use super::trails::{self, Trail, fast_change};
 use crate::pack::Part;
 
 /// The numbers by which a place's step may be divided. The best also divides the way from wall to wall.
-const PLACE_DIVISORS: [u32; 15] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 48];
+const PLACE_DIVISORS: [u32; 18] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 96];
 /// The range of the number by which a speed's step may be divided.
 const SPEED_DIVISORS: std::ops::RangeInclusive<f64> = 0.25..=64.0;
 /// A grid is fine enough if a place's mean error is this share of its fast change, and its jerk this share more.
@@ -22,11 +22,23 @@ const FINE_JERK: f64 = 0.06;
 const WORST_ERROR: f64 = 2.0;
 /// The most cells into which one cell of the handling's own steps is divided.
 const FINEST: u32 = 2048;
+/// The search for the finest grid that fits ends within one part in this many.
+const CLOSENESS: u32 = 6;
+/// A grid with fewer cells than this is refined until it is `FINEST_BADNESS` of what would be fine enough.
+const CHEAP_CELLS: f64 = 8000.0;
+const FINEST_BADNESS: f64 = 0.25;
 
 /// A grid, and the trails as they go on it.
 struct Trial {
     grid: Grid,
     trails: Vec<Vec<Point>>,
+}
+
+struct Scored {
+    grid: Grid,
+    /// An estimate of the grid's cells.
+    cells: f64,
+    badness: f64,
 }
 
 /// Returns the coarsest grid that is fine enough, or else the best that has about `most_cells` or fewer.
@@ -38,22 +50,28 @@ pub(super) fn fit(level: &Level, part: &Part, most_cells: usize) -> Result<Optio
     if axes.divided(1.0, 1.0).is_exact() {
         return Ok(None);
     }
-    let mut best: Option<(f64, Grid)> = None;
-    let mut fineness = 1;
-    while fineness <= FINEST {
-        let mut trials = play(level, part, grids(&axes, fineness), &live)?;
-        trials.retain(|trial| trial.cells(level, part) <= most_cells as f64);
-        if trials.is_empty() {
-            break;
-        }
-        let scored = trials.into_iter().map(|trial| (trial.badness(&live), trial.grid));
-        best = best.into_iter().chain(scored).min_by(|a, b| a.0.total_cmp(&b.0));
-        if best.as_ref().is_some_and(|(badness, _)| *badness <= 1.0) {
-            break;
-        }
-        fineness *= 2;
+    let mut best: Option<Scored> = None;
+    let mut fitting = 0;
+    let mut too_fine = 2 * FINEST;
+    // The fineness doubles until it gives too many cells, and the gap that is left is then halved a few times.
+    while too_fine - fitting > (fitting / CLOSENESS).max(1)
+        && !best.as_ref().is_some_and(Scored::will_do)
+    {
+        let fineness = (2 * fitting).clamp(1, fitting.midpoint(too_fine));
+        let trials = play(level, part, grids(&axes, fineness), &live)?.into_iter();
+        let mut scored = Vec::from_iter(trials.map(|trial| trial.scored(level, part, &live)));
+        scored.retain(|each| each.cells <= most_cells as f64);
+        *(if scored.is_empty() { &mut too_fine } else { &mut fitting }) = fineness;
+        best = best.into_iter().chain(scored).min_by(|a, b| a.badness.total_cmp(&b.badness));
     }
-    Ok(best.map(|(_, grid)| grid))
+    Ok(best.map(|best| best.grid))
+}
+
+impl Scored {
+    /// A grid that is fine enough is refined further while that is cheap, and has anything to gain.
+    fn will_do(&self) -> bool {
+        self.badness <= if self.cells < CHEAP_CELLS { FINEST_BADNESS } else { 1.0 }
+    }
 }
 
 /// Returns the grids that divide a cell of the handling's own steps into about `fineness` cells.
@@ -100,6 +118,19 @@ fn play(level: &Level, part: &Part, grids: Vec<Grid>, live: &[Trail]) -> Result<
 }
 
 impl Trial {
+    fn scored(self, level: &Level, part: &Part, live: &[Trail]) -> Scored {
+        if std::env::var_os("DBG").is_some() {
+            eprintln!(
+                "place {:?} speed {:?} cells {:.0} bad {:.2}",
+                Vec::from_iter(self.grid.places.iter().map(|p| p.step as f32)),
+                Vec::from_iter(self.grid.speeds.iter().map(|p| p.step as f32)),
+                self.cells(level, part),
+                self.badness(live)
+            );
+        }
+        Scored { cells: self.cells(level, part), badness: self.badness(live), grid: self.grid }
+    }
+
     /// Estimates the grid's cells: the values that were seen of all but the places, at every step of each place.
     fn cells(&self, level: &Level, part: &Part) -> f64 {
         let places = &self.grid.places;
@@ -131,7 +162,9 @@ impl Trial {
                 live_jerk += squared_jerk(&live);
             }
             let error = errors.iter().sum::<f64>() / errors.len() as f64;
-            (error / FINE_ERROR).max(((own_jerk / live_jerk).sqrt() - 1.0) / FINE_JERK)
+            let jerk = ((own_jerk / live_jerk).sqrt() - 1.0) / FINE_JERK;
+            // Where both cannot be had, a fair outcome matters more than a smooth motion.
+            (error / FINE_ERROR).max(jerk.min(jerk.abs().sqrt()))
         };
         self.grid.places.iter().map(|place| of_place(place.at)).fold(0.0, f64::max)
     }

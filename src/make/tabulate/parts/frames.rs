@@ -152,18 +152,20 @@ fn cuts(combinations: &[Vec<&Shown>], frames: usize) -> Vec<Vec<Vec<usize>>> {
                 for (axis, (extent, &count)) in
                     shown.pose.extents.iter().zip(&cuts[at][part]).enumerate()
                 {
-                    let cost = regions / count;
+                    // A speed is cut into an odd number of lengths, so that one frame shows the hero at rest.
+                    let more = 1 + usize::from(shown.pose.is_speed[axis]);
+                    let cost = regions / count * more;
                     let error = |count: usize| (extent / count as f64).powi(2);
-                    let gain = weight * (error(count) - error(count + 1)) / cost as f64;
+                    let gain = weight * (error(count) - error(count + more)) / cost as f64;
                     if gain > best_gain && cost <= spare && count < shown.pose.places.len() {
-                        best = Some(([at, part, axis], cost));
+                        best = Some(([at, part, axis], more, cost));
                         best_gain = gain;
                     }
                 }
             }
         }
-        let Some(([at, part, axis], cost)) = best else { return cuts };
-        cuts[at][part][axis] += 1;
+        let Some(([at, part, axis], more, cost)) = best else { return cuts };
+        cuts[at][part][axis] += more;
         spare -= cost;
     }
 }

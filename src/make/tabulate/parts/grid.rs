@@ -20,6 +20,8 @@ pub(super) struct Speed {
     pub step: f64,
     /// The share of a difference in this speed that is left a tick later.
     pub persistence: f64,
+    /// The highest speed from which friction alone brings the hero to rest in one tick.
+    pub gentle: f64,
 }
 
 #[derive(Clone)]
@@ -89,7 +91,9 @@ impl Grid {
 
     /// Rounds what the game gave for a step from `source`.
     pub(super) fn round(&self, source: &Point, arrival: &[f64]) -> Rounded {
-        let may_stop = source.is_stopped || !self.is_at_rest(&source.values);
+        let is_fast = |speed: &Speed| source.values[speed.at].abs() > speed.gentle;
+        let may_stop = source.is_stopped
+            || (!self.is_at_rest(&source.values) && self.speeds.iter().any(is_fast));
         if let Some(point) = self.stopped(source, arrival).filter(|_| may_stop) {
             return Rounded::alone(point);
         }
@@ -164,7 +168,7 @@ mod tests {
 
     #[test]
     fn a_speed_reaches_the_step_that_is_nearest_to_its_limit_and_stays() {
-        let speed = Speed { at: 0, step: 0.1, persistence: 0.9 };
+        let speed = Speed { at: 0, step: 0.1, persistence: 0.9, gentle: 0.0 };
         for (limit, nearest) in [(0.0, 0.0), (1.23, 1.2), (-2.87, -2.9)] {
             let step = |value: f64| speed.round(value, limit + 0.9 * (value - limit));
             let settled = (0..200).fold(2.0, |value, _| step(value));

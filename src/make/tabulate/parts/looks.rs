@@ -28,6 +28,8 @@ pub(super) struct Pose {
     pub is_resting: bool,
     /// The weighted range of each visible variable in which the pose's cells differ.
     pub extents: Vec<f64>,
+    /// True for each of those variables that is a speed.
+    pub is_speed: Vec<bool>,
     pub places: Vec<Place>,
 }
 
@@ -95,8 +97,12 @@ impl Looks {
             }
             let is_running =
                 |&at: &usize| variables[at].kind == Kind::Timer && values(members[0])[at] > 0.0;
-            let mut pose =
-                Pose { is_resting: !of_pose.iter().any(is_running), extents, places: Vec::new() };
+            let mut pose = Pose {
+                is_resting: !of_pose.iter().any(is_running),
+                extents,
+                is_speed: axes.iter().map(|axis| variables[axis.at].rate_of.is_some()).collect(),
+                places: Vec::new(),
+            };
             for (key, members) in by_place {
                 let look = [looks.poses.len() as u16, pose.places.len() as u16];
                 members.iter().for_each(|&position| looks.of_cell[usize::from(position)] = look);

@@ -1,5 +1,6 @@
 //! Tabulates a game by parts. Each part gets its own cells, and the player joins them. docs/parts.md explains it.
 
+mod allowance;
 mod axes;
 mod behaviour;
 mod cells;
@@ -32,26 +33,15 @@ use anyhow::{Result, bail};
 use super::context::Context;
 use super::limits::refusal::Refusal;
 use super::options::Algorithm;
-use crate::pack::limits::JOINT_STATES;
 use crate::support::text::quoted;
+use allowance::Allowance;
 use cells::Cells;
-use grid::Grid;
 use level::Level;
 use lines::Lines;
 use sweep::{Setback, Sweep, Swept};
 
 /// The ticks after which a run counts as endless, unless the user chooses.
 const LONGEST_RUN: usize = 50_000;
-/// A part is not rounded if it has no more cells than this. The last part may have more.
-const MOST_EXACT: usize = 2048;
-const MOST_EXACT_IN_LAST: usize = 16_384;
-/// The most cells that a part has on a tick, and the fewest that the number of other parts may cut that to.
-const MOST_CELLS: usize = 60_000;
-const LEAST_CELLS: usize = 1000;
-/// The cells that a part is assumed to have until it needs a grid.
-const USUAL_EXACT: f64 = 32.0;
-/// A grid is fitted to this share of the cells that are allowed, and to that share again each time it has more.
-const HEADROOM: f64 = 0.7;
 
 /// Writes the game's graph into a pack's folder. Returns false, having written nothing, if the game is to be
 /// tabulated whole.
@@ -80,8 +70,7 @@ pub(super) fn tabulate(context: &Context, folder: &Path) -> Result<bool> {
     };
     claim::test(&level)?;
     let obstacle = options.smallest_obstacle.unwrap_or_else(|| lines::usual_obstacle(&level));
-    let budget = if options.budget == 0 { MOST_CELLS } else { options.budget.min(MOST_CELLS) };
-    let swept = sweep_until_done(&level, budget, obstacle, longest_run)?;
+    let swept = sweep_until_done(&level, options.budget, obstacle, longest_run)?;
     store::store(&level, &swept, options, folder)?;
     let unit = simulator.description.position.first().map(|name| quoted(name)).unwrap_or_default();
     simulator.progress.notice(&format!(
@@ -99,69 +88,23 @@ fn sweep_until_done(
     longest_run: usize,
 ) -> Result<Swept> {
     let last = level.parts.len() - 1;
-    let mut grids = vec![Grid::default(); level.parts.len()];
-    let mut overflows = vec![0; level.parts.len()];
+    let mut allowance = Allowance::new(level, budget);
     let mut is_banded = false;
-    let mut allowed = budget;
     loop {
-        let most_cells =
-            Vec::from_iter(overflows.iter().enumerate().map(
-                |(part, &overflows)| match overflows {
-                    0 if part == last => allowed.min(MOST_EXACT_IN_LAST),
-                    0 => allowed.min(MOST_EXACT),
-                    _ => allowed,
-                },
-            ));
-        let cells = level.parts.iter().zip(&grids).enumerate().map(|(number, (part, grid))| {
-            Cells::new(
-                level,
-                part,
-                grid.clone(),
-                Lines::new(level, part, obstacle, is_banded && number == last),
-            )
-        });
-        let sweep =
-            Sweep { level, most_cells: &most_cells, longest_run, wants_sharp_edges: !is_banded };
-        let overflowing = match sweep.run(cells.collect())? {
+        let cells =
+            level.parts.iter().zip(&allowance.grids).enumerate().map(|(at, (part, grid))| {
+                let lines = Lines::new(level, part, obstacle, is_banded && at == last);
+                Cells::new(level, part, grid.clone(), lines)
+            });
+        let most_cells = &allowance.most_cells;
+        let sweep = Sweep { level, most_cells, longest_run, wants_sharp_edges: !is_banded };
+        match sweep.run(cells.collect())? {
             Ok(swept) => return Ok(swept),
-            Err(Setback::TooManyCells { part }) => part,
-            Err(Setback::BlurredEdges) => {
-                is_banded = true;
-                continue;
-            }
-        };
-        overflows[overflowing] += 1;
-        let large = 1 + overflows[..last].iter().filter(|&&overflows| overflows > 0).count();
-        let was_allowed = std::mem::replace(&mut allowed, budget.min(share_of_ids(level, large)));
-        for (number, part) in level.parts.iter().enumerate() {
-            if number == overflowing || (overflows[number] > 0 && allowed != was_allowed) {
-                let aim = allowed as f64 * HEADROOM.powi(overflows[number]);
-                let Some(grid) = fit::fit(level, part, aim as usize)? else {
-                    let names = Vec::from_iter(
-                        level.variables_of(part).iter().map(|each| quoted(&each.name)),
-                    );
-                    let remedy = if allowed < MOST_CELLS && allowed == budget {
-                        "raise --budget"
-                    } else {
-                        "split the part, keep its variables within bounds"
-                    };
-                    bail!(
-                        "the part with {} needs more than {allowed} cells; {remedy}, or tabulate the game whole with --algorithm lattice",
-                        names.join(", ")
-                    );
-                };
-                grids[number] = grid;
-            }
+            Err(Setback::TooManyCells { part }) => allowance.coarsen(part)?,
+            Err(Setback::TooManyStates { cells }) => allowance.share_ids(&cells)?,
+            Err(Setback::BlurredEdges) => is_banded = true,
         }
     }
-}
-
-/// Returns the cells that each of the large parts may have. One alone keeps its grid however long the level is, but
-/// several share the numbers that a pack has for states.
-fn share_of_ids(level: &Level, large: usize) -> usize {
-    let small = USUAL_EXACT.powi((level.parts.len() - large) as i32);
-    let each = (JOINT_STATES as f64 / level.ticks() as f64 / small).powf(1.0 / large as f64);
-    if large == 1 { MOST_CELLS } else { (each as usize).max(LEAST_CELLS) }
 }
 
 /// Rounds a size up to two significant digits.

@@ -12,12 +12,13 @@ use super::joint::{Link, choose, digits};
 use super::level::Level;
 use super::looks::Looks;
 use super::prober::Taken;
-use super::sweep::{Swept, check_ids};
+use super::sweep::{Swept, too_long};
 use crate::make::game::soundtrack::Soundtrack;
 use crate::make::tabulate::appearance::nudged_variables;
 use crate::make::tabulate::options::{Algorithm, Options};
 use crate::make::tabulate::probes::probe_count;
 use crate::make::tabulate::store::describe;
+use crate::pack::limits::JOINT_STATES;
 use crate::pack::parts::{Interval, JointState, Look, Move, Parts, Stage};
 use crate::pack::write::{JointTableBuilder, ListBuilder, write_parts};
 use crate::pack::{Description, Outcome, Probe};
@@ -97,7 +98,9 @@ fn starts(stages: &[Stage], parts: usize) -> Result<Vec<u32>> {
         starts.push(states as u32);
         let on_tick = stages.iter().map(|stage| f64::from(stage.cells)).product();
         states += on_tick;
-        check_ids(states, on_tick)?;
+        if states > JOINT_STATES as f64 {
+            return Err(too_long(on_tick));
+        }
     }
     Ok(starts)
 }

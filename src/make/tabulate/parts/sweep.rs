@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::cells::{Cells, START};
 use super::joint::digits;
@@ -46,6 +46,10 @@ pub(super) struct Tick {
 pub(super) enum Setback {
     TooManyCells {
         part: usize,
+    },
+    /// The level's states could not all be numbered, with this many cells in each part.
+    TooManyStates {
+        cells: Vec<usize>,
     },
     /// Outcomes depend on more than the last part's main variable.
     BlurredEdges,
@@ -101,11 +105,11 @@ impl Sweep<'_> {
                 );
                 motion.settle(tick + 1, &advances[part], &alive[part], !is_won);
             }
-            let on_tick = stretches.iter().map(|part| part.cell_count() as f64).product::<f64>();
-            states += on_tick;
-            if tick >= GROWN_TICK {
-                let to_come = level.ticks().saturating_sub(tick + 1);
-                check_ids(states + on_tick * to_come as f64, on_tick)?;
+            let cells = Vec::from_iter(stretches.iter().map(Stretches::cell_count));
+            states += joint_states(&cells);
+            let to_come = level.ticks().saturating_sub(tick + 1) as f64;
+            if tick >= GROWN_TICK && states + joint_states(&cells) * to_come > JOINT_STATES as f64 {
+                return Ok(Err(Setback::TooManyStates { cells }));
             }
             others = arrived;
             ticks.push(Tick::new(take(&level.rail, &others[0]), &advances, outcomes));
@@ -147,9 +151,11 @@ impl Sweep<'_> {
                     return Ok(Err(Setback::TooManyCells { part }));
                 }
             }
-            let on_tick =
-                advances.iter().map(|advance| advance.reached.len() as f64).product::<f64>();
-            check_ids(on_tick * GROWN_TICK.min(self.level.ticks()) as f64, on_tick)?;
+            let cells = Vec::from_iter(advances.iter().map(|advance| advance.reached.len()));
+            let ticks = GROWN_TICK.min(self.level.ticks());
+            if joint_states(&cells) * ticks as f64 > JOINT_STATES as f64 {
+                return Ok(Err(Setback::TooManyStates { cells }));
+            }
             let mut prober = Prober::new(self.level, motions, &advances, &others[0]);
             let outcomes = outcomes::find(&mut prober, tick)?;
             match prober.surprising.filter(|&part| !is_new[part]) {
@@ -167,15 +173,17 @@ struct Stepped {
     arrived: Vec<Vec<f64>>,
 }
 
-/// Fails if the level's states could not all be numbered. A tick has `on_tick` of them.
-pub(super) fn check_ids(states: f64, on_tick: f64) -> Result<()> {
-    if states > JOINT_STATES as f64 {
-        bail!(
-            "the level is too long: each tick has {on_tick} states, and a pack can number {JOINT_STATES}. A level of {} ticks would fit. Cut it into several levels, or give a --budget, which limits each part's cells",
-            (JOINT_STATES as f64 / on_tick).floor()
-        );
-    }
-    Ok(())
+/// Returns the number of a tick's states, given each part's number of cells.
+pub(super) fn joint_states(cells: &[usize]) -> f64 {
+    cells.iter().map(|&count| count as f64).product()
+}
+
+/// Returns the error for a level whose states cannot all be numbered. A tick has `on_tick` of them.
+pub(super) fn too_long(on_tick: f64) -> anyhow::Error {
+    anyhow!(
+        "the level is too long: each tick has {on_tick} states, and a pack can number {JOINT_STATES}. A level of {} ticks would fit. Cut it into several levels, or give a --budget, which limits each part's cells",
+        (JOINT_STATES as f64 / on_tick).floor()
+    )
 }
 
 /// Returns, for each reached cell of each part, whether some joint state with it has no outcome.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::plate::Slot;
 use super::poses::Poses;
+use super::slot::Slot;
 use crate::codec::layers::Figure;
 use crate::pack::{Layer, LayerId};
 

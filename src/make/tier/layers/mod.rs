@@ -16,6 +16,7 @@ mod pool;
 mod poses;
 mod renew;
 mod slip;
+mod slot;
 mod source;
 mod stored;
 mod turn;

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::plan::PlatePlan;
-use super::plate::{PlateLayers, Scenery, Slot};
+use super::plate::{PlateLayers, Scenery};
+use super::slot::Slot;
 use super::stored::{Existing, Stored};
 use crate::pack::{LayerKind, StoredFrame, Tier};
 

@@ -64,7 +64,7 @@ fn a_table_in_any_order_gets_a_plate_for_each_backdrop() {
     assert!(report["lowest_psnr"].as_f64().unwrap() > 45.0, "{report}");
     assert_eq!(
         [&before["format"], &workspace.run("info game.muto --json").json()["format"]],
-        [6, 6]
+        [FORMAT; 2]
     );
     assert_has(&workspace.run("info game.muto").stdout, "5 plates (");
     assert_alike(&pictures(&workspace, "light"), &wanted);
@@ -125,7 +125,7 @@ fn a_film_with_no_sharing_stays_whole_and_in_version_1() {
     let workspace = imported(|tick, lane| scenery(7 * (tick * LANES + lane)));
     let report = workspace.run(&format!("{DERIVE} --json")).json();
     assert_eq!((&report["gain"], &report["patches"]), (&1.0.into(), &0.into()));
-    assert_eq!(workspace.run("info game.muto --json").json()["format"], 6);
+    assert_eq!(workspace.run("info game.muto --json").json()["format"], FORMAT);
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn assert_shows_the_road(workspace: &Workspace) {
 fn the_pack_replays_to_known_pixels_before_and_after_compacting() {
     let workspace = copy_of("patches-2.muto", "game.muto");
     // A pack that is written to takes the current version.
-    for version in [2, 6] {
+    for version in [2, FORMAT] {
         assert_eq!(workspace.run("info game.muto --json").json()["format"], version);
         let main = tier(&workspace, "main");
         assert_eq!(["frames", "plates", "patches"].map(|key| count(&main, key)), [39, 8, 38]);

@@ -35,7 +35,7 @@ fn plates_and_patches(workspace: &Workspace, name: &str) -> [u64; 2] {
 fn a_renderer_that_knows_nothing_of_plates_gives_patches_of_a_local_variable() {
     let workspace = road();
     let wanted = whole(&workspace, "");
-    assert_eq!(workspace.run("info game.muto --json").json()["format"], 6);
+    assert_eq!(workspace.run("info game.muto --json").json()["format"], FORMAT);
     let report = workspace.run(&command("main", "--json", "plain")).json();
     assert_eq!(drawn(&workspace), [0, FRAMES as usize, 0]);
     assert_eq!(plates_and_patches(&workspace, "main"), [PLATES, FRAMES - 1]);
