@@ -76,10 +76,31 @@ impl Figure {
 
     /// Encodes the figure again for a smaller picture. `scale` is the new size over the old.
     pub(crate) fn shrunk(&self, scale: f32, quality: u8) -> Result<Arc<Layer>> {
-        let [width, height] = [self.image.width(), self.image.height()]
-            .map(|side| (side as f32 * scale).ceil() as u32);
-        let image = resize(&self.image, width, height, FilterType::Triangle);
-        store(&straight(image), self.region, self.anchors, quality)
+        let Self { image, region, anchors } = self;
+        if image.is_empty() {
+            return store(image, *region, *anchors, quality);
+        }
+        // The rim must be a whole pixel of the smaller picture, or the blurred outline would end in a hard edge.
+        let size = [image.width(), image.height()];
+        let pixel = [0, 1].map(|axis| region.size[axis] / size[axis] as f32);
+        let rim =
+            |room: f32, axis: usize| (room / pixel[axis]).round().min(scale.recip().ceil()) as u32;
+        let before = [0, 1].map(|axis| rim(region.corner[axis], axis));
+        let after = [0, 1].map(|axis| rim(1.0 - region.corner[axis] - region.size[axis], axis));
+        let size = [0, 1].map(|axis| before[axis] + size[axis] + after[axis]);
+        let mut wider = RgbaImage::new(size[0], size[1]);
+        replace(&mut wider, image, before[0].into(), before[1].into());
+        let region = Region {
+            corner: [0, 1].map(|axis| region.corner[axis] - before[axis] as f32 * pixel[axis]),
+            size: [0, 1].map(|axis| size[axis] as f32 * pixel[axis]),
+        };
+        let [width, height] = size.map(|side| (side as f32 * scale).ceil() as u32);
+        store(
+            &straight(resize(&wider, width, height, FilterType::Triangle)),
+            region,
+            *anchors,
+            quality,
+        )
     }
 
     /// True if the picture's edge cut off some or all of a stored figure, and moving it to `now` would show that.

@@ -185,3 +185,18 @@ fn damaged_layers_are_refused_or_drawn_and_never_panic() {
     }
     assert!((20..180).contains(&refused), "{refused}");
 }
+
+#[test]
+fn a_shrunk_figure_keeps_a_clear_rim_and_covers_as_much_of_the_picture() {
+    let square = RgbaImage::from_pixel(15, 22, image::Rgba([200, 40, 40, 255]));
+    let layer = Figure::encode(&square, [41, 20], [128, 72], Anchors::default(), 90).unwrap();
+    for scale in [0.5, 0.3] {
+        let shrunk = Figure::decode(layer.bytes()).unwrap().shrunk(scale, 90).unwrap();
+        let Figure { image, region, .. } = Figure::decode(shrunk.bytes()).unwrap();
+        let row = Vec::from_iter((0..image.width()).map(|x| image[(x, image.height() / 2)][3]));
+        assert!(row[0] < 20 && row[row.len() - 1] < 20, "{row:?}");
+        let share =
+            row.iter().map(|&alpha| f32::from(alpha) / 255.0).sum::<f32>() / row.len() as f32;
+        assert!((128.0 * share * region.size[0] - 15.0).abs() < 0.5, "{row:?}");
+    }
+}
