@@ -19,7 +19,7 @@ const CELLS: u32 = 12;
 const CELLS_FOR_ONE_OFF: usize = 20;
 const FAR_OFF: u8 = 24;
 /// How far a stand-in's edges may lie from those of the frame's own figure, as a share of that figure's size.
-const EDGE_TOLERANCE: f32 = 1.0 / CELLS as f32;
+const EDGE_TOLERANCE: f32 = 0.5 / CELLS as f32;
 /// A figure is compared with this many of those that were kept last. Frames with close numbers are close.
 const CANDIDATES: usize = 32;
 
