@@ -156,7 +156,9 @@ test("each tick has the one-shot sounds and the loop's gain of replay", () => {
   const level = openLevel();
   const random = randomNumbers(4);
   const heard = new Set();
-  for (let run = 0; run < 6; run++) {
+  const wanted = ["loop", "0.03", "0.06", "0.12"];
+  // Few random runs crash, so more are played until every sound has been heard.
+  for (let run = 0; run < 6 || (run < 60 && !wanted.every((it) => heard.has(it))); run++) {
     const text = randomControls(level.index.controls, random);
     replay(text, "--audio", "run.wav");
     const wav = fs.readFileSync(workspace.path("run.wav"));
@@ -171,5 +173,5 @@ test("each tick has the one-shot sounds and the loop's gain of replay", () => {
       heard.add(clicks.toFixed(2)).add(loop > 0.1 ? "loop" : "");
     }
   }
-  for (const sound of ["loop", "0.03", "0.06", "0.12"]) assert.ok(heard.has(sound), sound);
+  for (const sound of wanted) assert.ok(heard.has(sound), sound);
 });
