@@ -15,6 +15,8 @@ use crate::pack::Part;
 const PLACE_DIVISORS: [u32; 18] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 96];
 /// The range of the number by which a speed's step may be divided.
 const SPEED_DIVISORS: std::ops::RangeInclusive<f64> = 0.25..=64.0;
+/// A place's step is divided at most this many times as finely as a speed's.
+const MOST_UNEVEN: f64 = 8.0;
 /// A grid is fine enough if a place's mean error is this share of its fast change, and its jerk this share more.
 const FINE_ERROR: f64 = 0.03;
 const FINE_JERK: f64 = 0.06;
@@ -83,7 +85,7 @@ fn grids(axes: &Axes, fineness: u32) -> Vec<Grid> {
     let grid = |places_by: u32| {
         let speeds_by = f64::from(fineness) / f64::from(places_by);
         let whole = if speeds_by >= 1.0 { speeds_by.round() } else { speeds_by };
-        SPEED_DIVISORS.contains(&speeds_by).then(|| axes.divided(places_by.into(), whole))
+        (SPEED_DIVISORS.contains(&speeds_by) && f64::from(places_by) <= MOST_UNEVEN * speeds_by).then(|| axes.divided(places_by.into(), whole))
     };
     PLACE_DIVISORS.into_iter().filter_map(grid).collect()
 }
@@ -119,15 +121,6 @@ fn play(level: &Level, part: &Part, grids: Vec<Grid>, live: &[Trail]) -> Result<
 
 impl Trial {
     fn scored(self, level: &Level, part: &Part, live: &[Trail]) -> Scored {
-        if std::env::var_os("DBG").is_some() {
-            eprintln!(
-                "place {:?} speed {:?} cells {:.0} bad {:.2}",
-                Vec::from_iter(self.grid.places.iter().map(|p| p.step as f32)),
-                Vec::from_iter(self.grid.speeds.iter().map(|p| p.step as f32)),
-                self.cells(level, part),
-                self.badness(live)
-            );
-        }
         Scored { cells: self.cells(level, part), badness: self.badness(live), grid: self.grid }
     }
 
