@@ -15,7 +15,7 @@ if __name__ == "__main__":
     parser.add_argument("file", nargs="?")
     parser.add_argument("-P", dest="script", required=True)
     # A module always behaves as these ask.
-    parser.add_argument("-b", "--factory-startup", action="store_true")
+    parser.add_argument("-b", "--factory-startup", "-y", action="store_true")
     parser.add_argument("--python-exit-code")
     end = sys.argv.index("--") if "--" in sys.argv else None
     options = parser.parse_args(sys.argv[1:end])

@@ -110,7 +110,7 @@ impl FarmOptions {
         };
         let (program, backdrop) = game.for_farm(rules)?;
         let Learnt { local, offers_figures } =
-            game.check_rules(&Pack::open(pack)?, rules, terminal)?;
+            game.check_rules(&Pack::open(pack)?, options, rules, terminal)?;
         let request = JobRequest {
             folder,
             program,

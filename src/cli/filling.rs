@@ -98,7 +98,7 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
     };
     let done = match report.rendered {
         _ if report.planned == 0 => "No frame was missing".to_owned(),
-        0 => "Nothing was stored".to_owned(),
+        0 if report.rendered_plates == 0 => "Nothing was stored".to_owned(),
         // A farm job may have been left and taken up again, so its time is not known.
         _ if *seconds == 0.0 => format!("Stored {made}"),
         _ => format!("Stored {made} in {seconds:.1} s"),

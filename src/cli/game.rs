@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::num::NonZero;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -12,13 +13,17 @@ use crate::demo::built_in::BuiltInGame;
 use crate::make::game::change::ChangedGame;
 use crate::make::game::process::{Launch, ProcessGame, ProcessRenderer};
 use crate::make::game::{Game, IdleFirst};
-use crate::make::render::Renderer;
 use crate::make::render::farm::{Backdrop, Program};
+use crate::make::render::{self, Renderer};
 use crate::pack::Pack;
 use crate::support::progress::Progress;
 
 /// The default for `--jobs` is capped, because each copy of a game may be a whole engine.
 const MOST_DEFAULT_JOBS: usize = 16;
+const LONGEST_TIMEOUT: u64 = 86_400;
+
+/// True once the threads have been started, which can be done only once.
+static HAS_THREADS: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "The game")]
@@ -33,7 +38,7 @@ pub(super) struct GameOptions {
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
     /// How long to wait for each of the program's replies [default: 30, and no limit for a render]
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=LONGEST_TIMEOUT))]
     timeout: Option<u64>,
     /// A program that speaks the game protocol, with its arguments
     #[arg(last = true)]
@@ -62,6 +67,11 @@ pub(super) struct Learnt {
 }
 
 impl GameOptions {
+    /// Returns the options for a program that may take any time to start, as Blender may with a large file.
+    pub(super) fn of_program(command: Vec<OsString>, jobs: Option<u16>) -> Self {
+        Self { command, jobs, timeout: Some(LONGEST_TIMEOUT), ..Self::default() }
+    }
+
     pub(super) fn start(self, terminal: &Terminal) -> Result<Box<dyn Game + Send>> {
         let launch = self.prepare(terminal)?;
         Ok(match self.game {
@@ -84,10 +94,11 @@ impl GameOptions {
 
     /// Checks that the game still matches the pack, before a farm's job is planned, and returns what the plan needs
     /// to know of it. A program that cannot start here is no error: it may exist only on the workers, which also
-    /// check.
+    /// check. One that can start also marks the frames that an edit of its scene has outdated.
     pub(super) fn check_rules(
         &self,
         pack: &Pack,
+        options: &render::Options,
         changed: ChangedGameOption,
         terminal: &Terminal,
     ) -> Result<Learnt> {
@@ -103,13 +114,21 @@ impl GameOptions {
                 match ProcessRenderer::start(launch, changed.choice()) {
                     Ok(renderer) => {
                         let warnings = renderer.check_for_change(pack)?;
+                        if let Err(error) =
+                            render::mark_outdated(&renderer, pack, options, terminal)
+                        {
+                            terminal.advance(0)?;
+                            let cause = first_line(&error);
+                            terminal.warning(&format!(
+                                "an edit of the scene would go unnoticed, since here {cause}"
+                            ));
+                        }
                         offers_figures = Some(renderer.offers_figures());
                         (warnings, renderer.local_variables())
                     }
                     Err(error) => {
                         terminal.advance(0)?;
-                        let cause = format!("{error:#}");
-                        let cause = cause.lines().next().unwrap_or_default();
+                        let cause = first_line(&error);
                         terminal.notice(&format!(
                             "the workers will check the rules, since here {cause}"
                         ));
@@ -163,8 +182,14 @@ impl GameOptions {
         let cores =
             std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_DEFAULT_JOBS);
         let copies = self.jobs.map(usize::from).or(from_environment).unwrap_or(cores);
-        rayon::ThreadPoolBuilder::new().num_threads(copies).build_global()?;
+        if !HAS_THREADS.swap(true, Relaxed) {
+            rayon::ThreadPoolBuilder::new().num_threads(copies).build_global()?;
+        }
         let timeout = self.timeout.map(Duration::from_secs);
         Ok(Launch { command: self.command.clone(), tcp: self.tcp, copies, timeout, is_interrupted })
     }
+}
+
+fn first_line(error: &anyhow::Error) -> String {
+    format!("{error:#}").lines().next().unwrap_or_default().to_owned()
 }

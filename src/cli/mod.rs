@@ -18,6 +18,7 @@ mod publish;
 mod render;
 mod replay;
 mod rules;
+mod runner;
 mod solve;
 mod sound;
 mod starter;
@@ -53,6 +54,7 @@ enum Command {
     Replay(replay::Replay),
     Solve(solve::Solve),
     Starter(starter::Starter),
+    Runner(Box<runner::Runner>),
     Import(import::Import),
     Export(export::Export),
     Story(story::Story),
@@ -94,6 +96,7 @@ impl Command {
             Self::Frames(command) => command.run(terminal),
             Self::Solve(command) => command.run(terminal),
             Self::Starter(command) => command.run(terminal),
+            Self::Runner(command) => command.run(terminal),
             Self::Story(command) => command.run(terminal),
             Self::Tier(command) => command.run(terminal),
             Self::Sound(command) => command.run(terminal),

@@ -33,6 +33,9 @@ pub(super) struct Render {
     /// Replace the file of --check-pictures if it exists
     #[arg(long, requires = "check_pictures")]
     overwrite: bool,
+    /// Keep the tier's pictures although the scene has changed, and draw none of them again
+    #[arg(long)]
+    allow_changed_scene: bool,
     #[command(flatten)]
     farm: FarmOptions,
     #[command(flatten)]
@@ -50,6 +53,7 @@ impl Render {
             exr_layer: self.layer,
             check_states: self.check.map(usize::from),
             check_pictures: self.check_pictures.is_some(),
+            allow_changed_scene: self.allow_changed_scene,
             ..self.filling.options()
         };
         // A renderer may take minutes to start, so the pack is checked and held first.

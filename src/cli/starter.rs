@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Terminal;
 use crate::make::game::starter;
 
-/// Write a starter project: a game, and adapters for Python, Gymnasium, Godot and Blender
+/// Write a starter project: a shot, a game, Blender's add-on, and adapters for Python, Gymnasium, Godot and Blender
 #[derive(clap::Args)]
 pub(super) struct Starter {
     /// The folder to write into. It is made if it does not exist

@@ -87,6 +87,7 @@ impl Tabulate {
             goal: self.goal,
             keep_frames: self.keep_frames,
             force,
+            ..Options::new(0)
         };
         let game = self.game.start(terminal)?;
         tabulate_watched(&*game, &self.output, &options, terminal)?;

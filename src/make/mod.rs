@@ -6,6 +6,7 @@ pub(crate) mod publish;
 pub(crate) mod rebuild;
 pub mod render;
 pub(crate) mod rules;
+pub(crate) mod runner;
 pub(crate) mod story;
 pub(crate) mod table;
 pub mod tabulate;

@@ -32,6 +32,7 @@ pub(crate) mod parts;
 mod reader;
 pub(crate) mod rules;
 mod rules_file;
+mod scene;
 mod sound;
 mod span;
 mod state;
@@ -72,6 +73,7 @@ pub(crate) use overlay::{CARD_COLOUR, Overlay, ShownChoice, Status, Target, Targ
 pub(crate) use partial::beside;
 pub use reader::Pack;
 pub(crate) use reader::unlisted_tiers;
+pub(crate) use scene::{Change, Sample, SceneRecord};
 pub(crate) use sound::{SAMPLE_RATE, StoredSound};
 pub(crate) use span::{HeldSpans, Span};
 pub use state::{Outcome, State};

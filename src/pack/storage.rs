@@ -15,6 +15,7 @@ pub(super) const MANIFEST: &str = "manifest.toml";
 pub(super) const GRAPH: &str = "graph.bin";
 pub(super) const RULES: &str = "rules.bin";
 pub(super) const BUILT: &str = "built.bin";
+pub(super) const SCENE: &str = "scene.bin";
 pub(super) const SOUNDS: &str = "sounds";
 pub(crate) const TIERS: &str = "tiers";
 pub(crate) const LOCK: &str = "lock";
@@ -23,6 +24,10 @@ pub(super) const DROPPED: &str = "index.dropped";
 
 pub(super) fn tier_folder(tier: &str) -> PathBuf {
     Path::new(TIERS).join(tier)
+}
+
+pub(super) fn scene_file(tier: &str) -> PathBuf {
+    tier_folder(tier).join(SCENE)
 }
 
 pub(super) fn sound_file(sound: u32) -> PathBuf {

@@ -7,9 +7,11 @@ use rayon::prelude::*;
 
 use super::entry::{CODEC_WITHDRAWN, Entry, Extent};
 use super::error::{Error, Result};
-use super::storage::{LOCK, SOUNDS, TIERS, segment_file, segment_number, shard_file, sound_file};
+use super::storage::{
+    LOCK, SOUNDS, TIERS, scene_file, segment_file, segment_number, shard_file, sound_file,
+};
 use super::tier::{ShardRecord, Tier};
-use super::{BuildRecord, Graph, LayerKind, Pack, State, StoredFrame};
+use super::{BuildRecord, Graph, LayerKind, Pack, SceneRecord, State, StoredFrame};
 use crate::support::progress::{Interrupted, Progress};
 use crate::support::text::one_line;
 
@@ -67,6 +69,7 @@ pub(crate) fn verify(
     }
     report.add(BuildRecord::read(pack.path()).err());
     for tier in pack.tiers() {
+        report.add(SceneRecord::read(pack, &tier.listing.name).err());
         report.merge(check_tier(pack, tier, check_frame, progress)?);
     }
     check_strays(pack, &mut report);
@@ -295,6 +298,7 @@ fn check_strays(pack: &Pack, report: &mut Report) {
         files.retain(|file| {
             file.parent() != first.parent() || segment_number(file) < segment_number(&first)
         });
+        known.insert(scene_file(name));
         known.extend(tier.shards().into_keys().map(|number| shard_file(name, number)));
     }
     let is_lock = |file: &Path| file.ends_with(LOCK) && file.starts_with(TIERS);

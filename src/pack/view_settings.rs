@@ -53,6 +53,11 @@ impl Default for ViewSettings {
 }
 
 impl ViewSettings {
+    /// Returns the view that has the shape of a picture of this size.
+    pub(crate) fn of_shape(size: [u32; 2]) -> Self {
+        Self { shape: Some(Shape(size.map(f64::from))), ..Self::default() }
+    }
+
     pub(crate) fn is_default(&self) -> bool {
         *self == Self::default()
     }

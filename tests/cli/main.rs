@@ -19,6 +19,7 @@ mod released;
 mod render;
 mod rules;
 #[cfg(target_os = "linux")]
+mod runner;
 mod safety;
 mod starter;
 mod story;

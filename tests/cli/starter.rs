@@ -27,7 +27,12 @@ fn the_starter_is_all_of_tools_adapters_and_overwrites_nothing() {
     workspace.run("starter new/game");
     let mut sources = files_under(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/adapters").as_ref());
     sources.retain(|name, _| !name.contains("__pycache__"));
-    assert_eq!(workspace.files("new/game"), sources);
+    let mut written = workspace.files("new/game");
+    let zipped = written.remove("mutoscope_addon.zip").unwrap();
+    let mut addon = zip::ZipArchive::new(std::io::Cursor::new(zipped)).unwrap();
+    addon.extract(workspace.path("addon")).unwrap();
+    written.extend(workspace.files("addon"));
+    assert!(written == sources, "{:?}", written.keys());
     workspace.write("mine/game.py", "mine");
     assert_has(&workspace.fail("starter mine"), "game.py: already exists");
     assert_eq!(workspace.files("mine").len(), 1);

@@ -12,8 +12,9 @@ its depth, and draws him alone as a figure. Its parts are in the folder mutoscop
 import argparse
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import bpy
 
@@ -27,10 +28,11 @@ from mutoscope_blender.checks import UnfitScene, check_file  # noqa: E402
 from mutoscope_blender.depth import DepthPass  # noqa: E402
 from mutoscope_blender.hero import Hero  # noqa: E402
 from mutoscope_blender.pickups import Pickups, marked  # noqa: E402
-from mutoscope_blender.stage import Stage, State  # noqa: E402
+from mutoscope_blender.stage import Pose, Stage, State  # noqa: E402
+from mutoscope_blender.version import scene_version  # noqa: E402
 
 
-def read_options() -> argparse.Namespace:
+def option_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="blender_adapter.py")
     add = parser.add_argument
     add("--engine", choices=output.ENGINES, type=str.lower, help="default: the file's")
@@ -40,15 +42,18 @@ def read_options() -> argparse.Namespace:
     add("--no-layers", action="store_true", help="offer neither figures nor depth")
     add("--no-borders", action="store_true", help="draw every picture whole")
     add("--no-denoising", action="store_true", help="whatever the file says")
-    return parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
+    return parser
+
+
+def own_arguments() -> list[str]:
+    return sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
 
 
 class Adapter:
     """Answers the requests that follow `prepare`, each in the method of its name."""
 
-    def __init__(self, options: argparse.Namespace, variables: list[Message]) -> None:
-        check_file()
-        self.stage = Stage(variables)
+    def __init__(self, options: argparse.Namespace, stage: Stage) -> None:
+        self.stage = stage
         if options.wide:
             camera.keep_height_of_film()
         output.set_up(options)
@@ -126,13 +131,16 @@ class Adapter:
     def draw(self, request: Message) -> Message:
         output.set_size(request["size"])
         rectangles, depth_paths = request.get("rectangles"), request.get("depth_paths")
-        for at, state in enumerate(request["states"]):
-            self.stage.show(state)
-            if "rectangle" in self.offers:
-                output.set_border(rectangles[at] if rectangles else None)
-            output.render(request["paths"][at])
-            if depth_paths:
-                self.depth.write(depth_paths[at])
+        with Overrides() as changes:
+            if request.get("is_sample"):
+                output.make_quick(changes)
+            for at, state in enumerate(request["states"]):
+                self.stage.show(state)
+                if "rectangle" in self.offers:
+                    output.set_border(rectangles[at] if rectangles else None)
+                output.render(request["paths"][at])
+                if depth_paths:
+                    self.depth.write(depth_paths[at])
         return {"ok": True}
 
     def anchors(self, request: Message) -> Message:
@@ -178,8 +186,11 @@ class Adapter:
         return {"ok": True, "warnings": pickups.warnings}
 
 
-def main() -> None:
-    options = read_options()
+def serve(
+    options: argparse.Namespace, pose: Pose | None = None, files: Sequence[Path] = ()
+) -> None:
+    """Answers Mutoscope. A script that rigs the scene gives its `pose`, and the files it read."""
+    scene = scene_version(files)
     handlers: dict[str, Callable[[Message], Message]] = {}
 
     def refusing(handler: Callable[[Message], Message]) -> Callable[[Message], Message]:
@@ -192,12 +203,13 @@ def main() -> None:
         return handle
 
     def prepare(request: Message) -> Message:
-        adapter = Adapter(options, request["variables"])
+        check_file()
+        adapter = Adapter(options, Stage(request["variables"], pose))
         for op in "render", "plate", "figure", "anchors", "bounds", "pickups":
             handlers[op] = refusing(getattr(adapter, op))
         reply = {"ok": True, "unshown": adapter.stage.unshown, "warnings": adapter.warnings}
         # A second `prepare` must not find the pickups hidden, or the camera widened, by the first.
-        handlers["prepare"] = lambda _: {**reply, "offers": adapter.offers}
+        handlers["prepare"] = lambda _: {**reply, "offers": adapter.offers, "scene": scene}
         return handlers["prepare"](request)
 
     handlers["describe"] = lambda _: {"protocol": 1, "draws_any_game": True}
@@ -206,4 +218,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    serve(option_parser().parse_args(own_arguments()))

@@ -11,7 +11,7 @@ use super::recut::{Recut, StandIn};
 use super::request::{BUILT_TIER, Consent, Source};
 use super::same_frames::{self, Side};
 use crate::pack::write::{DetachedTier, Renumbering, TierWriter};
-use crate::pack::{FrameReader, LayerKind, Manifest, Pack, Tier};
+use crate::pack::{FrameReader, LayerKind, Manifest, Pack, SceneRecord, Tier};
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 
@@ -229,6 +229,7 @@ pub(super) fn link(
         frames.iter().try_for_each(|frames| writer.adopt(frames))?;
         copy_stand_ins(&stand_ins, old, &name, &mut writer, consent, progress)?;
         writer.mark_for_redo(to_redo);
+        SceneRecord::carry(old, &name, folder)?;
         manifest.tiers.push(match own {
             Some(own) => writer.add_to(own)?,
             None => writer.into_listing()?,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::options::Report;
 use super::plan::Selection;
 use super::task::{Task, Work};
-use crate::make::tier::layers::{LayerPlan, LayerPool, LayerSource, NoPlates, Stored};
+use crate::make::tier::layers::{LayerPlan, LayerPool, LayerSource, NoPlates};
 use crate::make::tier::listing::disk_space;
 
 impl Task<'_> {
@@ -19,8 +19,21 @@ impl Task<'_> {
         let chosen =
             self.frames.select(pack, &Selection { fraction: None, ..options.selection.clone() })?;
         let count = options.selection.share_of(chosen.len());
-        let is_wanted = |frame| options.redo || !pack.is_done(&options.tier, frame);
-        Ok(Some(LayerPlan::new(&facts, &chosen, count, is_wanted, pack.tier(&options.tier))))
+        let stored = self.stored();
+        // A figure that an edit has not changed moves to the new plate in the turn of that plate's first frame.
+        let is_sound = |frame| {
+            stored.change_of(frame).is_some_and(|change| !change.figures)
+                && pack.tier(&options.tier).is_some_and(|tier| !tier.is_stand_in(frame))
+        };
+        let is_wanted = |frame, is_first| self.is_missing(frame) && (is_first || !is_sound(frame));
+        Ok(Some(LayerPlan::new(
+            &facts,
+            &chosen,
+            count,
+            is_wanted,
+            pack.tier(&options.tier),
+            options.renews_anchors,
+        )))
     }
 
     /// Plans as `layer_plan` does, but the figures of exactly these frames.
@@ -30,7 +43,8 @@ impl Task<'_> {
         wanted: &[u32],
     ) -> Result<Option<LayerPlan>> {
         let facts = self.frames.facts(self.pack, local).filter(|_| self.options.patches);
-        Ok(facts.map(|facts| LayerPlan::new(&facts, wanted, wanted.len(), |_| true, None)))
+        Ok(facts
+            .map(|facts| LayerPlan::new(&facts, wanted, wanted.len(), |_, _| true, None, false)))
     }
 
     /// Draws and stores the planned layers. Returns `None`, having stored nothing, if the source draws no plates.
@@ -42,11 +56,11 @@ impl Task<'_> {
     ) -> Result<Option<Report>> {
         let Self { pack, options, progress, size, .. } = *self;
         let pool = LayerPool::new(plan, size, workers, source, progress);
-        let stored = Stored { pack, tier: &options.tier, is_replacing: options.redo, earlier: &[] };
+        let stored = self.stored();
         let work = Work {
             planned: plan.figure_count(),
             noun: "figure",
-            is_idle: plan.plates.is_empty(),
+            steps: plan.plates.iter().map(|plate| plate.wanted.len().max(1)).sum(),
             replaced: self.to_replace(plan.wanted()),
         };
         let room = disk_space(pack).usable.min(options.most_bytes.unwrap_or(u64::MAX));

@@ -35,6 +35,7 @@ mod picture;
 mod plan;
 mod rendered;
 mod renderer;
+mod scene;
 mod task;
 mod transparency;
 mod visits;
@@ -119,6 +120,20 @@ pub(crate) fn render_held(
     }
 }
 
+/// Marks for redo the tier's frames that an edit of the scene has outdated, and draws none of them.
+pub(crate) fn mark_outdated(
+    renderer: &dyn Renderer,
+    pack: &Pack,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<()> {
+    rendered::prepare(renderer, pack)?;
+    if renderer.scene_version().is_some() {
+        scene::follow(&Task::new(pack, options, progress)?, renderer)?;
+    }
+    Ok(())
+}
+
 fn render_and_check(
     renderer: &dyn Renderer,
     pack: &Pack,
@@ -127,7 +142,12 @@ fn render_and_check(
 ) -> Result<Report> {
     let warnings = rendered::prepare(renderer, pack)?;
     warnings.iter().for_each(|warning| progress.warning(warning));
-    let task = Task::new(pack, options, progress)?;
+    let mut task = Task::new(pack, options, progress)?;
+    let marked;
+    if let Some(edited) = scene::follow(&task, renderer)? {
+        marked = Pack::open(pack.path())?;
+        task = task.after_edit(&marked, edited);
+    }
     let values = |frame| task.frames.values(frame);
     let source =
         Rendered::new(renderer, task.size, options.quality, options.exr_layer.as_deref(), &values);
@@ -137,7 +157,7 @@ fn render_and_check(
     let checker =
         Checker { pack: pack.path(), options, frames: &task.frames, source: &source, progress };
     let check = if options.estimate_only { None } else { checker.run(report.rendered)? };
-    Ok(Report { warnings, check, ..report })
+    Ok(Report { warnings, check, outdated: task.edited.len(), ..report })
 }
 
 /// Fills the tier with layers if the renderer offers them and they serve the pack, and otherwise with frames.

@@ -39,6 +39,13 @@ pub struct Options {
     pub check_states: Option<usize>,
     /// True to draw the check's worst states.
     pub(crate) check_pictures: bool,
+    /// True to take the tier's pictures for right, although [the scene](super::Renderer::scene_version) has
+    /// changed. By default those that look different are drawn again.
+    pub allow_changed_scene: bool,
+    /// True to leave the scene's samples to a later render, so that the first pictures come sooner.
+    pub(crate) defers_samples: bool,
+    /// True to ask for the anchors of the stand-ins again, even if no figure is missing.
+    pub(crate) renews_anchors: bool,
 }
 
 impl Options {
@@ -57,6 +64,9 @@ impl Options {
             estimate_only: false,
             check_states: None,
             check_pictures: false,
+            allow_changed_scene: false,
+            defers_samples: false,
+            renews_anchors: false,
         }
     }
 
@@ -91,6 +101,8 @@ pub struct Report {
     /// frames or patches.
     pub(crate) rendered_plates: usize,
     pub(crate) rendered_lights: usize,
+    /// The frames that an edit of the scene had outdated when the render began.
+    pub(crate) outdated: usize,
     pub(crate) estimated_seconds: f64,
     pub(crate) estimated_bytes: u64,
     pub(crate) seconds: f64,
@@ -122,12 +134,24 @@ pub struct Report {
 }
 
 impl Report {
+    /// Returns the report with the work of an earlier render into the same tier added.
+    pub(crate) fn after(self, earlier: &Self) -> Self {
+        Self {
+            planned: earlier.planned + self.planned,
+            rendered: earlier.rendered + self.rendered,
+            rendered_plates: earlier.rendered_plates + self.rendered_plates,
+            rendered_lights: earlier.rendered_lights + self.rendered_lights,
+            outdated: earlier.outdated.max(self.outdated),
+            seconds: earlier.seconds + self.seconds,
+            ..self
+        }
+    }
+
     /// Returns the report with the counts and the bytes of its tier in this pack.
     pub(super) fn measured(self, pack: &Pack) -> Self {
         let size = pack.tier(&self.tier).map(|tier| tier.measure(0..self.total_frames));
-        let TierSize { frames, bytes, plates, patches, layered, stand_ins, .. } =
-            size.unwrap_or_default();
-        Self { frames, bytes, plates, patches, layered, stand_ins, ..self }
+        let TierSize { frames, bytes, plates, patches, layered, .. } = size.unwrap_or_default();
+        Self { frames, bytes, plates, patches, layered, ..self }
     }
 }
 

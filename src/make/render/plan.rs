@@ -81,6 +81,11 @@ impl<'a> Frames<'a> {
         held.fold(0.0, |sum, (_, share)| sum + share) / self.shares.iter().sum::<f64>()
     }
 
+    /// False for a frame inside an obstacle of a graph by parts, which is made only if it is asked for by number.
+    pub(super) fn is_needed(&self, pack: &Pack, frame: u32) -> bool {
+        pack.graph().parts().is_none() || self.share(frame) > 0.0
+    }
+
     /// Returns the selected frames, the most seen first.
     pub(super) fn select(&self, pack: &Pack, selection: &Selection) -> Result<Vec<u32>> {
         let count = self.shares.len() as u32;
@@ -96,9 +101,8 @@ impl<'a> Frames<'a> {
             };
             bounds.push((at, range));
         }
-        // A graph by parts has frames inside its obstacles, which are made only if they are asked for by number.
         let is_asked = |frame: &u32| match selection.frames.is_empty() {
-            true => pack.graph().parts().is_none() || self.share(*frame) > 0.0,
+            true => self.is_needed(pack, *frame),
             false => selection.frames.iter().any(|range| range.contains(frame)),
         };
         let is_chosen = |frame: &u32| {
@@ -193,7 +197,7 @@ impl<'a> Frames<'a> {
 }
 
 /// Returns the positions of the visible variables that are in `local` or, if that is empty, that the pack marks.
-fn visible_locals(pack: &Pack, local: &[usize]) -> Vec<usize> {
+pub(super) fn visible_locals(pack: &Pack, local: &[usize]) -> Vec<usize> {
     let variables = &pack.graph().about().variables;
     let is_local =
         |at: &usize| if local.is_empty() { variables[*at].local } else { local.contains(at) };

@@ -77,6 +77,18 @@ impl<'a> Rendered<'a> {
         check_fits_tier(pixels.dimensions().into(), self.size).map(|()| Some(pixels))
     }
 
+    /// Draws a sample of any state. Returns `None` if it is of a plate, and the renderer draws none.
+    pub(super) fn sample_of(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        state: &[f64],
+        is_plate: bool,
+    ) -> Result<Option<RgbImage>> {
+        let picture = self.renderer.render_sample(worker, size, state, is_plate).map_err(unbox)?;
+        picture.map(|picture| self.pixels(picture)).transpose()
+    }
+
     fn pixels(&self, picture: Picture) -> Result<RgbImage> {
         picture.load(self.quality, self.exr_layer)?.original.into_rgb()
     }

@@ -114,4 +114,26 @@ pub trait Renderer: Sync {
     ) -> Result<Vec<Picture>, game::Error> {
         Err("the renderer gives anchors, but draws no figures".into())
     }
+
+    /// Returns a text that changes whenever the scene may look different, such as a hash of its files. A render
+    /// then finds the stored pictures that an edit has changed, and draws them again. It is asked for after
+    /// [`prepare`](Self::prepare). With `None`, as by default, stored pictures are taken to be right.
+    fn scene_version(&self) -> Option<String> {
+        None
+    }
+
+    /// Draws a *sample*: a small frame or plate that is only compared with the same one of another
+    /// [version](Self::scene_version). It may be rough, but must have the same noise each time.
+    fn render_sample(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        state: &[f64],
+        is_plate: bool,
+    ) -> Result<Option<Picture>, game::Error> {
+        match is_plate {
+            true => self.render_plate(worker, size, state),
+            false => Ok(self.render(worker, size, &[state])?.pop()),
+        }
+    }
 }

@@ -9,9 +9,10 @@ use anyhow::{Result, bail};
 use super::options::{Options, Report};
 use super::plan::{Frames, Sharing};
 use crate::make::tier::fill::{Estimate, Filler, FrameOrder, FrameSource, Measurements, Pool};
+use crate::make::tier::layers::Stored;
 use crate::make::tier::listing::{DiskSpace, disk_space};
 use crate::pack::write::TierLock;
-use crate::pack::{Pack, limits};
+use crate::pack::{Change, Pack, limits};
 use crate::support::progress::Progress;
 use crate::support::text::{bytes_text, counted, duration_text};
 
@@ -23,6 +24,8 @@ pub(super) struct Task<'a> {
     pub progress: &'a dyn Progress,
     pub size: [u32; 2],
     pub frames: Frames<'a>,
+    /// The frames that an edit of the scene has outdated, in rising order.
+    pub edited: Vec<(u32, Change)>,
     measurements: Mutex<Measurements>,
     started: Instant,
 }
@@ -32,8 +35,8 @@ pub(super) struct Work {
     /// The number of things to make, and what one of them is called.
     pub planned: usize,
     pub noun: &'static str,
-    /// True if there is nothing to store.
-    pub is_idle: bool,
+    /// The steps of progress. There are none if there is nothing to store.
+    pub steps: usize,
     /// The frames whose pictures are to be replaced.
     pub replaced: Vec<u32>,
 }
@@ -60,7 +63,26 @@ impl<'a> Task<'a> {
         pack.tiers().iter().try_for_each(|tier| tier.check_index())?;
         let frames = Frames::new(pack)?;
         let measurements = Mutex::default();
-        Ok(Self { pack, options, progress, size, frames, measurements, started: Instant::now() })
+        let edited = Vec::new();
+        let started = Instant::now();
+        Ok(Self { pack, options, progress, size, frames, edited, measurements, started })
+    }
+
+    /// Returns the task for the same pack as it is now, with these frames outdated by an edit of the scene.
+    pub(super) fn after_edit(self, pack: &'a Pack, edited: Vec<(u32, Change)>) -> Self {
+        Self { pack, edited, ..self }
+    }
+
+    pub(super) fn stored(&self) -> Stored<'_> {
+        let Options { tier, redo, .. } = self.options;
+        Stored { edited: &self.edited, ..Stored::new(self.pack, tier, *redo) }
+    }
+
+    /// True if the frame is to be made, should it be chosen.
+    pub(super) fn is_missing(&self, frame: u32) -> bool {
+        self.options.redo
+            || !self.pack.is_done(&self.options.tier, frame)
+            || self.stored().change_of(frame).is_some()
     }
 
     /// Returns the chosen frames that are still to be made, the most seen first.
@@ -85,7 +107,7 @@ impl<'a> Task<'a> {
                 counted(lacking, "frame")
             )),
         }
-        wanted.retain(|&frame| options.redo || !pack.is_done(&options.tier, frame));
+        wanted.retain(|&frame| self.is_missing(frame));
         Ok(wanted)
     }
 
@@ -123,7 +145,7 @@ impl<'a> Task<'a> {
         let work = Work {
             planned: frames.len(),
             noun: "frame",
-            is_idle: frames.is_empty(),
+            steps: frames.len(),
             replaced: self.to_replace(frames.iter().copied()),
         };
         self.fill(work, || pool.estimate(), |estimate, filler| pool.run(estimate, filler))
@@ -138,7 +160,7 @@ impl<'a> Task<'a> {
     /// Makes an estimate, refuses a job that would not fit, and then has `run` store the frames.
     pub(super) fn fill<'e>(
         &self,
-        Work { planned, noun, is_idle, replaced }: Work,
+        Work { planned, noun, steps, replaced }: Work,
         estimate: impl FnOnce() -> Estimate<'e>,
         run: impl FnOnce(Estimate<'e>, &mut Filler) -> Result<()>,
     ) -> Result<Report> {
@@ -147,7 +169,7 @@ impl<'a> Task<'a> {
         let mut filler = Filler::in_pack(pack, &options.tier, size);
         let mut lock = None;
         let mut outcome = Ok(());
-        if !is_idle {
+        if steps > 0 {
             // The lock is taken before any frame is made, in case the pack cannot be written.
             lock = (!options.estimate_only)
                 .then(|| TierLock::shared(pack, &options.tier))
@@ -160,11 +182,11 @@ impl<'a> Task<'a> {
             }
             report.estimated_seconds = estimate.seconds;
             report.estimated_bytes = estimate.bytes;
-            self.announce(&report, noun)?;
+            (planned > 0).then(|| self.announce(&report, noun)).transpose()?;
             if let Some(lock) = &lock {
                 lock.check()?;
                 filler.mark_for_redo(replaced)?;
-                progress.stage("Rendering", Some(report.planned as u64));
+                progress.stage("Rendering", Some(steps as u64));
                 outcome = run(estimate, &mut filler);
                 report.rendered = report.planned;
             }
@@ -265,8 +287,12 @@ impl<'a> Task<'a> {
         let total_frames = pack.graph().about().frames;
         let has_figure =
             |frame| tier.is_some_and(|tier| tier.has(frame) && !tier.is_stand_in(frame));
+        let awaits_figure = |&frame: &u32| {
+            tier.is_some_and(|tier| tier.is_stand_in(frame)) && self.frames.is_needed(&pack, frame)
+        };
         let report = Report {
             tier: self.options.tier.clone(),
+            stand_ins: (0..total_frames).filter(awaits_figure).count() as u32,
             width: self.size[0],
             height: self.size[1],
             total_frames,

@@ -14,6 +14,7 @@ const MOST_STATES: usize = 2000;
 
 pub(super) fn read(
     renderer: &ProcessRenderer,
+    size: [u32; 2],
     pack: &Pack,
     reader: &mut Reader,
     progress: &dyn Progress,
@@ -25,7 +26,7 @@ pub(super) fn read(
     let folder = tempfile::Builder::new().prefix("mutoscope-").tempdir()?;
     let path = folder.path().join("pickups.toml");
     let tallies = Vec::from_iter(reader.tallies.iter().map(|tally| tally.name.as_str()));
-    let warnings = renderer.write_pickups(pack.picture_size(), &states, &tallies, &path)?;
+    let warnings = renderer.write_pickups(size, &states, &tallies, &path)?;
     warnings.iter().for_each(|warning| progress.warning(warning));
     reader.read_pickups(&path)
 }

@@ -29,12 +29,27 @@ pub(crate) fn store(
     force: bool,
     progress: &dyn Progress,
 ) -> Result<Pack> {
+    let size = Pack::open(path)?.picture_size();
+    let marked = renderer.map(|renderer| (renderer, size));
+    let (pack, places) = store_unchecked(path, file, marked, force, progress)?;
+    report(&pack, &places, progress).map(|()| pack)
+}
+
+/// Works like `store`, but tries no runs. The renderer comes with the size of the pictures that its sprites are for.
+/// Also returns how a message names each pickup.
+pub(crate) fn store_unchecked(
+    path: &Path,
+    file: &Path,
+    marked: Option<(&ProcessRenderer, [u32; 2])>,
+    force: bool,
+    progress: &dyn Progress,
+) -> Result<(Pack, Vec<String>)> {
     let mut places = Vec::new();
     let pack = replace(path, force, |pack, folder| {
         let mut reader = Reader::new(pack, folder, progress);
         reader.read_rules(file)?;
-        if let Some(renderer) = renderer {
-            marked::read(renderer, pack, &mut reader, progress)?;
+        if let Some((renderer, size)) = marked {
+            marked::read(renderer, size, pack, &mut reader, progress)?;
         }
         places = std::mem::take(&mut reader.places);
         let new = reader.finish();
@@ -54,8 +69,7 @@ pub(crate) fn store(
         lettering::check(&pack.graph().fonts()?, &labels, "a tally's label", progress);
         Ok(new)
     })?;
-    report(&pack, &places, progress)?;
-    Ok(pack)
+    Ok((pack, places))
 }
 
 /// Replaces the pack's rules with those that `make` returns, and returns the new pack. `make` writes the rules'

@@ -62,8 +62,8 @@ use anyhow::{Result, bail};
 
 use crate::make::game::{Game, IdleFirst};
 use crate::make::rebuild::{Consent, Rebuild, Source};
-use crate::pack::Manifest;
 use crate::pack::limits::STATES;
+use crate::pack::{Manifest, Pack};
 use crate::support::progress::{Progress, Unwatched};
 pub(crate) use agreement::check_fairness;
 pub(crate) use bot::RandomControl;
@@ -91,6 +91,17 @@ pub(crate) fn tabulate_watched(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<()> {
+    tabulate_checked(game, pack, options, &|_| Ok(()), progress)
+}
+
+/// `check` is given a draft of a graph by parts, and may refuse it before it replaces any pack.
+pub(crate) fn tabulate_checked(
+    game: &dyn Game,
+    pack: &Path,
+    options: &Options,
+    check: &dyn Fn(&Pack) -> Result<()>,
+    progress: &dyn Progress,
+) -> Result<()> {
     if options.frame_budget.is_some_and(|frames| !(1..=STATES).contains(&frames)) {
         bail!("a frame budget is from 1 to {STATES} frames");
     }
@@ -106,6 +117,7 @@ pub(crate) fn tabulate_watched(
     rebuild.check_variables(&all, &Vec::from_iter(visible.map(|variable| &*variable.name)))?;
     let mut manifest = Manifest::new(description.fps, description.controls.clone());
     manifest.title.clone_from(&description.name);
+    manifest.view = options.view.clone();
     rebuild.check_manifest(&manifest)?;
     let staging = &rebuild.staging;
     staging.check_inputs(description.sounds.iter().map(|sound| &sound.file))?;
@@ -113,6 +125,7 @@ pub(crate) fn tabulate_watched(
     if parts::tabulate(&context, staging.folder())? {
         // Input is taken on every tick, so a latch would only add presses that the live game ignores.
         manifest.latch_ms = 0;
+        check(&staging.open_draft(&manifest)?)?;
         return rebuild.finish(&manifest);
     }
     // The user may have edited the latch in the manifest of a pack that is being replaced.

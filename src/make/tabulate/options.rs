@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::pack::ViewSettings;
+
 /// The way in which a graph's states are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,6 +77,7 @@ pub struct Options {
     pub keep_frames: bool,
     /// True to replace a pack that exists. Its manifest's edits, its rules and its replaced sounds are kept.
     pub force: bool,
+    pub(crate) view: ViewSettings,
 }
 
 impl Options {
@@ -94,6 +97,7 @@ impl Options {
             goal: None,
             keep_frames: false,
             force: false,
+            view: ViewSettings::default(),
         }
     }
 

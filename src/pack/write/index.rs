@@ -13,7 +13,7 @@ use crate::pack::error::{At, Error, Result, first_fault};
 use crate::pack::limits::FORMAT_VERSION;
 use crate::pack::manifest::{Manifest, TierListing};
 use crate::pack::storage::{
-    DROPPED, Folder, LOCK, TIERS, segment_file, segment_number, shard_file, tier_folder,
+    DROPPED, Folder, LOCK, SCENE, TIERS, segment_file, segment_number, shard_file, tier_folder,
 };
 use crate::pack::tier::{
     ENTRIES, LAYERS, MAGIC, NUDGES, ORIGINS, PLATES, REDO, SHARDS, ShardRecord, Tier,
@@ -118,6 +118,13 @@ impl Commit {
         self.append(&listed, segment)
     }
 
+    /// Marks frames, which are in rising order, as having pictures that are to be replaced.
+    pub(crate) fn mark_for_redo(mut self, frames: &[u32]) -> Result<()> {
+        let Some(listed) = self.listed().cloned() else { return Ok(()) };
+        let segment = PendingSegment::write(self.folder.path(), &listed.name, &[], &[], frames)?;
+        self.append(&listed, segment)
+    }
+
     /// Drops the tier by a rename, which works on a full disk. The caller must hold the sole lock.
     pub(crate) fn drop_tier(mut self) -> Result<()> {
         let pack = self.folder.path();
@@ -140,7 +147,7 @@ impl Commit {
         let is_empty = self.delete(name, |_| true);
         // On a full disk, the manifest can be written only now that the tier's files are gone.
         unlisted.or_else(|_| unlist())?;
-        for file in [DROPPED, LOCK].into_iter().filter(|_| is_empty) {
+        for file in [SCENE, DROPPED, LOCK].into_iter().filter(|_| is_empty) {
             let _ = fs::remove_file(folder.join(file));
         }
         // Windows cannot remove a folder that holds an open file.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use crate::pack::check_tier_name;
-use crate::pack::storage::{BUILT, DROPPED, GRAPH, LOCK, MANIFEST, RULES, SOUNDS, TIERS};
+use crate::pack::storage::{BUILT, DROPPED, GRAPH, LOCK, MANIFEST, RULES, SCENE, SOUNDS, TIERS};
 use crate::support::own_files::{self, is_numbered};
 
 /// The file in `tiers` to which a new manifest is written before it is renamed into place.
@@ -22,7 +22,7 @@ pub(crate) fn is_in_pack(path: &[&str], sounds: usize) -> bool {
         }
         [TIERS, tier, file] => {
             check_tier_name(tier).is_ok()
-                && (matches!(file, "" | LOCK | DROPPED) || holds_frames(file))
+                && (matches!(file, "" | LOCK | DROPPED | SCENE) || holds_frames(file))
         }
         _ => false,
     }

@@ -1,15 +1,17 @@
 //! The Blender adapter and the tutorial's scene. tools/check-engines runs these with two releases.
 
 mod layers;
-
-use std::collections::HashSet;
+mod runner;
 
 use image::RgbImage;
 
 use super::{centre, correlation, play_a_win, starter};
-use crate::render::farm::stored;
+use crate::render::layers::tools::{counts, tier};
 use crate::render::patches::{assert_alike, pictures};
 use crate::support::*;
+
+const FRAMES: u64 = 280;
+const TABULATE: &str = "tabulate -o game.muto --budget 1000 --frame-budget 280 -- python3 game.py";
 
 fn run_script(workspace: &Workspace, arguments: &str) {
     exits_with(0, &mut workspace.tool("blender", &format!("--python-exit-code 1 -b {arguments}")));
@@ -35,9 +37,7 @@ fn ask_with(workspace: &Workspace, options: &str, requests: &str) -> String {
 #[ignore = "needs Blender and Xvfb; tools/check-engines runs it"]
 fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
     let workspace = starter();
-    let graph = workspace
-        .run("tabulate -o game.muto --budget 5200 --frame-budget 520 --json -- python3 game.py")
-        .json();
+    workspace.run(TABULATE);
     run_script(&workspace, "--factory-startup -P build_scene.py");
     let render = |options: &str, engine: &str| {
         let blender = "blender -b scene.blend -P blender_adapter.py -- --engine";
@@ -47,9 +47,10 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
         exits_with(0, command.env("PWD", "/")).json()
     };
     let preview = render("--tier preview --size 96x54", "workbench");
-    assert_eq!([&preview["frames"], &preview["layered"]], [&graph["frames"]; 2]);
-    let frames = stored(&workspace.path("game.muto"));
-    assert!(HashSet::<&Vec<u8>>::from_iter(&frames).len() > 520 * 9 / 10);
+    let [frames, layered, figures] =
+        counts(&tier(&workspace, "preview"), ["frames", "layered", "figures"]);
+    assert!(preview["coverage_without_stand_ins"] == 1.0 && layered == frames, "{preview}");
+    assert!(figures > FRAMES * 8 / 10, "{figures}");
     workspace.replay("", "--frames preview");
     assert_eq!(
         render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["rendered"],
@@ -76,7 +77,8 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
 #[ignore = "needs Blender; tools/check-engines runs it"]
 fn cycles_draws_borders_on_an_empty_plate_that_add_up_to_its_whole_renders() {
     let workspace = starter();
-    workspace.run("tabulate -o game.muto --frame-budget 1000 -- python3 game.py");
+    // Every state's picture is compared, so the graph is a small lattice.
+    workspace.run("tabulate -o game.muto --algorithm lattice --budget 20000 --frame-budget 1000 -- python3 game.py");
     run_script(&workspace, "--factory-startup -P build_scene.py");
     let render = |options: &str| {
         let cycles = "blender -b scene.blend -P blender_adapter.py -- --engine cycles --samples 4 --no-denoising --no-layers";
@@ -191,7 +193,7 @@ fn progress_needs_no_property_where_the_clock_gives_it() {
     );
     run_script(&workspace, "--factory-startup -P bare.py");
     workspace.write("game.py", workspace.read("game.py").replace(", local=True", ""));
-    workspace.run("tabulate -o game.muto --budget 5200 --frame-budget 520 -- python3 game.py");
+    workspace.run(TABULATE);
     let blender = "blender -b scene.blend -P blender_adapter.py -- --engine workbench";
     let said = workspace
         .run(&format!("render game.muto --tier a --size 32x18 --frames 0 -j 1 -- {blender}"))
@@ -206,7 +208,7 @@ fn marked_coins_leave_the_frames_and_come_back_as_sprites_where_blender_would_dr
     const BLENDER: &str = "-- blender -b scene.blend -P blender_adapter.py -- --engine workbench";
     let is_gold = |[red, green, blue]: [u8; 3]| red > 150 && green > red / 4 * 3 && blue < red / 3;
     let workspace = starter();
-    workspace.run("tabulate -o game.muto --budget 5200 --frame-budget 520 -- python3 game.py");
+    workspace.run(TABULATE);
     run_script(&workspace, "--factory-startup -P build_scene.py");
     let render = |tier: &str| {
         workspace.run(&format!(

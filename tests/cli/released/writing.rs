@@ -1,6 +1,7 @@
 //! A released pack that a command writes to takes the current format version, and keeps all that it had.
 
 use super::workspace_with;
+use crate::support::FORMAT;
 
 #[test]
 fn each_way_of_writing_raises_the_version_and_keeps_the_graph_and_its_pictures() {

@@ -2,5 +2,6 @@
 
 mod changed_game;
 mod child_process;
+mod frozen_parts;
 mod lattice;
 mod using_parts;

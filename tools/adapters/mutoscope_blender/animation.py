@@ -51,6 +51,14 @@ def action_curves(user: Any) -> list[Any]:
     return [curve for bag in bags if bag.slot == user.action_slot for curve in bag.fcurves]
 
 
+def curves_in(action: Any) -> list[Any]:
+    """Returns the curves of an action, for all the things that share it."""
+    if not hasattr(action, "layers"):
+        return list(action.fcurves)
+    strips = [strip for layer in action.layers for strip in layer.strips]
+    return [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
+
+
 def animation_curves(data: Any) -> list[Any]:
     animation = getattr(data, "animation_data", None)
     strips = [strip for track in getattr(animation, "nla_tracks", ()) for strip in track.strips]

@@ -13,6 +13,7 @@ from .checks import UnfitScene, check_scripts
 ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE", "cycles": "CYCLES"}
 # A denoiser treats the edge of a border differently, so this many pixels more are drawn around it.
 DENOISER_REACH = 16
+QUICK_SAMPLES = 16
 
 
 def set_up(options: argparse.Namespace) -> None:
@@ -37,7 +38,7 @@ def set_up(options: argparse.Namespace) -> None:
     if output.engine == "CYCLES" and scene.cycles.use_denoising and not scene.cycles.denoiser:
         raise UnfitScene(
             "the file asks for denoising, and this Blender was built without a denoiser;"
-            " use a Blender from blender.org, or add --no-denoising after a second --"
+            " use a Blender from blender.org, or give the adapter or `runner` --no-denoising"
         )
 
 
@@ -97,6 +98,16 @@ def make_rough(changes: Overrides) -> None:
     changes.set(scene.eevee, "taa_render_samples", 1)
     for layer in scene.view_layers:
         changes.set(layer, "samples", 0)
+
+
+def make_quick(changes: Overrides) -> None:
+    """Has renders take few samples, for pictures that are only compared with each other."""
+    cycles, eevee = bpy.context.scene.cycles, bpy.context.scene.eevee
+    # The seed stands for what is turned down, so that a change to that still shows.
+    changes.set(cycles, "seed", (cycles.seed + 2 * cycles.samples + cycles.use_denoising) % 2**31)
+    changes.set(cycles, "samples", min(cycles.samples, QUICK_SAMPLES))
+    changes.set(cycles, "use_denoising", False)
+    changes.set(eevee, "taa_render_samples", min(eevee.taa_render_samples, QUICK_SAMPLES))
 
 
 def saved_layer() -> Any:

@@ -3,8 +3,8 @@
     mutoscope rules game.muto rules.toml -- blender -b scene.blend -P blender_adapter.py
 
 An object is marked by a custom property `pickup`, whose text says what it adds: `coins`, or
-`life = -1, coins = 5`. `pickup_sound` may name a sound. Such an object is left out of the frames,
-and drawn once as a sprite, with its keyframes as an animation.
+`life = -1, coins = 5`. `pickup_sound` may name a sound, and `pickup_where` give its ranges. Such an
+object is left out of the frames, and drawn once as a sprite, with its keyframes as an animation.
 """
 
 import json
@@ -148,6 +148,9 @@ class Pickups:
         run = [(state, middle(self.hero_in(state))) for state in self.states]
         places = []
         for each in objects:
+            if given := each.item.get("pickup_where"):
+                places.append(given.to_dict())
+                continue
             state, centre = min(run, key=lambda step: (step[1] - each.centre).length)
             body, where = self.hero_in(state), {}
             directions: list[Any] = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import bpy
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 GREASE_PENCIL = {"GPENCIL", "GREASEPENCIL"}
 GEOMETRY = {"MESH", "CURVE", "CURVES", "SURFACE", "META", "FONT", "POINTCLOUD", "VOLUME"}
@@ -50,7 +50,19 @@ def box_corners(shown: Any) -> list[Any]:
 
 
 def corners(items: Iterable[Any]) -> list[Any]:
-    return [corner for item in items for corner in box_corners(evaluated(item))]
+    """Returns the corners of the boxes around some objects, and around the collections that they
+    are instances of."""
+
+    def around(item: Any, matrix: Any) -> list[Any]:
+        group = item.instance_collection if item.instance_type == "COLLECTION" else None
+        if group is None or not any(map(has_shape, group.all_objects)):
+            return [matrix @ corner for corner in box_corners(evaluated(item))]
+        inner = matrix @ evaluated(item).matrix_world @ Matrix.Translation(-group.instance_offset)
+        return [
+            it for member in filter(has_shape, group.all_objects) for it in around(member, inner)
+        ]
+
+    return [corner for item in items for corner in around(item, Matrix())]
 
 
 def middle(points: Sequence[Any]) -> Any:

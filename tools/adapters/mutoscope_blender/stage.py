@@ -1,6 +1,7 @@
 """Sets the scene to a state of the game."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,8 @@ from .checks import UnfitScene, check_lack
 
 # A variable that is None keeps the value that it has in the file.
 State = list[float | None]
+# Changes the scene to suit the properties as they are now, before it is evaluated at this frame.
+Pose = Callable[[float], None]
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,9 @@ class Property:
 
 
 class Stage:
-    def __init__(self, variables: list[Message]) -> None:
+    def __init__(self, variables: list[Message], pose: Pose | None) -> None:
         self.scene = bpy.context.scene
+        self.pose = pose
         self.names: list[str] = [variable["name"] for variable in variables]
         self.properties: list[Property] = []
         self.clock: int | None = None
@@ -95,6 +99,8 @@ class Stage:
         if self.clock is not None:
             rate = self.scene.render.fps / self.scene.render.fps_base
             frame = round(self.scene.frame_start + (state[self.clock] or 0) * rate, 4)
+        if self.pose:
+            self.pose(frame)
         # A script of the file's may read the properties whenever the frame is set.
         is_scripted = bpy.app.handlers.frame_change_pre or bpy.app.handlers.frame_change_post
         if frame != self.frame or is_scripted:

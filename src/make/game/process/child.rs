@@ -27,6 +27,7 @@ const LOG_LINES: usize = 20;
 const SHOWN_CHARACTERS: usize = 400;
 
 /// How to start a game's program.
+#[derive(Clone)]
 pub(crate) struct Launch {
     /// The program and its arguments.
     pub command: Vec<OsString>,

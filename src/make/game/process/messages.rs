@@ -61,6 +61,19 @@ pub(super) enum Request<'a> {
         tallies: &'a [&'a str],
         path: &'a Path,
     },
+    /// Only the script of `runner` is asked this.
+    Survey {
+        settings: &'a Value,
+    },
+    /// A frame or a plate that is only to be compared with another.
+    #[serde(untagged)]
+    Sample {
+        op: &'static str,
+        size: [u32; 2],
+        states: [&'a [f64]; 1],
+        paths: &'a [PathBuf],
+        is_sample: bool,
+    },
 }
 
 /// The reply to a step.

@@ -12,12 +12,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, anyhow, bail};
+use serde::de::DeserializeOwned;
 
 use super::{Description, Error, Game, Tolerance};
 use crate::pack::Outcome;
 use child::Child;
 pub(crate) use child::Launch;
-use messages::{Request, Stepped, read_description};
+use messages::{Request, Stepped, parse, read_description};
 pub(crate) use renderer::ProcessRenderer;
 
 /// Determinism is checked in this many batches at the start, and then once in every this many batches.
@@ -65,6 +66,21 @@ impl ChildPool {
 
     fn get(&self, copy: usize) -> MutexGuard<'_, Child> {
         self.0[copy % self.0.len()].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Asks a program for a survey again and again, until `read` has the whole answer and returns it.
+pub(crate) fn survey<R: DeserializeOwned, T>(
+    launch: &Launch,
+    settings: &serde_json::Value,
+    mut read: impl FnMut(R) -> Result<Option<T>>,
+) -> Result<T> {
+    let mut child = Child::start(launch)?;
+    loop {
+        if let Some(answer) = read(child.ask(&Request::Survey { settings }, |reply| parse(reply))?)?
+        {
+            return Ok(answer);
+        }
     }
 }
 

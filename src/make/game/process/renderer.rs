@@ -29,11 +29,12 @@ pub(crate) struct ProcessRenderer {
     offers: OnceLock<Offers>,
 }
 
-/// What a program can draw besides whole frames. Unknown offers are ignored.
+/// What a program can draw besides whole frames, and the version of its scene. Unknown offers are ignored.
 #[derive(Default, Deserialize)]
 struct Offers {
     #[serde(default)]
     offers: Vec<String>,
+    scene: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -205,6 +206,28 @@ impl Renderer for ProcessRenderer {
         states: &[&[f64]],
     ) -> Result<Vec<Picture>, Error> {
         self.draw_each(worker, Drawing::Frame, size, states, None)
+    }
+
+    fn scene_version(&self) -> Option<String> {
+        self.offers.get()?.scene.clone()
+    }
+
+    fn render_sample(
+        &self,
+        worker: usize,
+        size: [u32; 2],
+        state: &[f64],
+        is_plate: bool,
+    ) -> Result<Option<Picture>, Error> {
+        if is_plate && !self.offers("plate") {
+            return Ok(None);
+        }
+        let files = Files::new(1, "jpg")?;
+        let paths = &files.paths;
+        let op = if is_plate { "plate" } else { "render" };
+        let request = Request::Sample { op, size, states: [state], paths, is_sample: true };
+        self.draw(worker, &request, paths)?;
+        Ok(files.pictures().next())
     }
 
     fn local_variables(&self) -> Vec<usize> {

@@ -68,8 +68,7 @@ pub(crate) fn import_layers(
     let mut wanted = Vec::from_iter(chosen.wanted().filter(is_wanted));
     wanted.sort_unstable();
     let missing = wanted.iter().copied().filter(|&frame| !files.has(Part::Figure, frame)).collect();
-    let stored =
-        Stored { pack: &pack, tier: &options.tier, is_replacing: options.redo, earlier: &[] };
+    let stored = Stored::new(&pack, &options.tier, options.redo);
     let images = Batch::of(&chosen, &files, &stored, without)?.images;
     let refused = refuse_bad(&images, &mut files, &lists, progress)?;
     let Batch { frames, images, awaited } = Batch::of(&chosen, &files, &stored, without)?;

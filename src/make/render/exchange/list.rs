@@ -56,7 +56,7 @@ pub(crate) fn write_layers_to_do(
     let plan = plan_of_chosen(&task)?;
     let ranges = pack.graph().offset_ranges()?;
     Lists::of_layers(pack, &task.frames, &ranges)?.record(&options.tier, progress)?;
-    let stored = Stored { pack, tier: &options.tier, is_replacing: options.redo, earlier: &[] };
+    let stored = Stored::new(pack, &options.tier, options.redo);
     let mut list = List::begin(pack, &["make", "number"], None, out)?;
     let mut counts = [0; Part::ALL.len()];
     for plate in &plan.plates {

@@ -181,7 +181,7 @@ impl Job {
         let task = Task::new(&pack, &options, &Unwatched)?;
         let plan =
             task.layer_plan_of(&self.settings.local, &Vec::from_iter(chunks.keys().copied()))?;
-        let stored = Stored { pack: &pack, tier: name, is_replacing: false, earlier: &[] };
+        let stored = Stored::new(&pack, name, false);
         for plate in plan.iter().flat_map(|plan| &plan.plates) {
             if plate.wanted.windows(2).any(|pair| chunks[&pair[0]] != chunks[&pair[1]]) {
                 for (frame, renewed) in renewed_frames(plate, &stored, task.size) {

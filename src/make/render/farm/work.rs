@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::{FINISHED, Job, JobSpec, Program, delete_try};
 use crate::make::render::rendered::{self, Rendered};
 use crate::make::render::task::Task;
-use crate::make::render::{Options, Renderer, layered};
+use crate::make::render::{Options, Renderer, layered, scene};
 use crate::make::tier::fill::{Estimate, Filler, FrameOrder, Pool};
 use crate::make::tier::layers::{LayerPool, Stored};
 use crate::pack::LayerKind;
@@ -84,7 +84,8 @@ impl Job {
         let warnings = rendered::prepare(renderer, &pack)?;
         warnings.iter().for_each(|warning| progress.warning(warning));
         progress.stage(&format!("Rendering chunk {chunk}"), Some(left.frames.len() as u64));
-        let stored = Stored { pack: &pack, tier, is_replacing, earlier: &earlier };
+        let edited = if is_replacing { Vec::new() } else { scene::edited_frames(&pack, tier)? };
+        let stored = Stored { pack: &pack, tier, is_replacing, earlier: &earlier, edited: &edited };
         let outcome = match self.draw_layers(&left, renderer, &stored, &mut filler, progress) {
             Ok(Some(count)) => Ok(count),
             Ok(None) => self.draw_frames(&left, renderer, &mut filler, progress),

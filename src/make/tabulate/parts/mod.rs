@@ -74,7 +74,7 @@ pub(super) fn tabulate(context: &Context, folder: &Path) -> Result<bool> {
     store::store(&level, &swept, options, folder)?;
     let unit = simulator.description.position.first().map(|name| quoted(name)).unwrap_or_default();
     simulator.progress.notice(&format!(
-        "tabulated by parts, missing no obstacle that is over {} across, in the unit of {unit}",
+        "tabulated by parts, missing no obstacle that is wider than {}, in the unit of {unit}",
         rounded_up(obstacle)
     ));
     Ok(true)

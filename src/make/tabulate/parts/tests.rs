@@ -17,8 +17,11 @@ const Y: usize = 4;
 const RIGHT: usize = 2;
 const JUMP: usize = 3;
 
+type Twist = fn(&mut [f64], usize);
+type Edit = fn(&mut Description);
+
 /// A runner with another description.
-struct Redescribed(Runner, fn(&mut Description));
+struct Redescribed(Runner, Edit);
 
 impl Game for Redescribed {
     fn description(&self) -> Description {
@@ -42,7 +45,7 @@ struct Comparison {
     wins: usize,
 }
 
-fn twisted(twist: fn(&mut [f64], usize)) -> Runner {
+fn twisted(twist: Twist) -> Runner {
     Runner { twist, ..Runner::PLAIN }
 }
 
@@ -202,7 +205,7 @@ fn no_obstacle_above_the_stated_size_is_missed() {
 
 #[test]
 fn a_false_claim_is_refused_with_the_variable_that_leaks() {
-    let cases: [(fn(&mut [f64], usize), &str); 5] = [
+    let cases: [(Twist, &str); 5] = [
         (|s, _| s[DRIFT] *= if s[AIR] > 1.0 { 0.9 } else { 1.0 }, r#""drift" depends on "air""#),
         (|s, _| s[HOP] *= 1.0 + s[X] / 10.0, r#""hop" depends on "x""#),
         (
@@ -229,7 +232,7 @@ fn a_false_claim_is_refused_with_the_variable_that_leaks() {
 
 #[test]
 fn wrong_declarations_are_refused_by_name() {
-    let cases: [(fn(&mut Description), &str); 4] = [
+    let cases: [(Edit, &str); 4] = [
         (|game| game.parts[0].variables.push("hop".into()), r#""hop" is listed twice"#),
         (|game| game.parts[0].variables.push("z".into()), r#""z" is not a variable"#),
         (|game| game.parts[0].controls.push("left+jump".into()), r#""left+jump" is not a control"#),

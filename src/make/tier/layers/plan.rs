@@ -35,8 +35,8 @@ pub(crate) struct LayerPlan {
 pub(crate) struct PlatePlan {
     /// All the plate's frames, in rising order.
     pub frames: Vec<u32>,
-    /// The frames that are to get their own figure, the most useful first. There may be none, if the tier only
-    /// lacks some of the plate's stand-ins.
+    /// The frames that are to get their own figure, the most useful first. There may be none, if only the
+    /// plate's stand-ins are to be renewed.
     pub wanted: Vec<u32>,
     /// How many of `wanted` are drawn by the end of each round.
     pub(super) round_ends: [usize; ROUNDS],
@@ -56,14 +56,16 @@ struct Choice {
 
 impl LayerPlan {
     /// Plans figures for the most useful `count` of the `chosen` frames, but for at least one of each plate that
-    /// has a chosen frame. It then leaves out those that are not `is_wanted`. The order does not depend on what
-    /// the tier has, so a larger count only adds frames.
+    /// has a chosen frame. It then leaves out those that are not `is_wanted`, which is also told whether
+    /// the frame is its plate's first. The order does not depend on what the tier has, so a larger count only adds frames.
+    /// If it plans any figure, or if `renews_anchors`, it also has each plate of which `tier` has stand-ins.
     pub(crate) fn new(
         facts: &FrameFacts,
         chosen: &[u32],
         count: usize,
-        is_wanted: impl Fn(u32) -> bool,
+        is_wanted: impl Fn(u32, bool) -> bool,
         tier: Option<&Tier>,
+        renews_anchors: bool,
     ) -> Self {
         let mut plates = plates_of(facts, chosen);
         let mut is_chosen = vec![false; facts.plates.len()];
@@ -76,8 +78,10 @@ impl LayerPlan {
                 .then(b.usefulness.total_cmp(&a.usefulness))
         });
         choices.truncate(count.max(plates.len()));
-        for (rank, choice) in
-            choices.iter().enumerate().filter(|(_, choice)| is_wanted(choice.frame))
+        for (rank, choice) in choices
+            .iter()
+            .enumerate()
+            .filter(|(_, choice)| is_wanted(choice.frame, choice.is_first_of_plate))
         {
             let passed =
                 ROUND_SHARES.iter().filter(|&share| rank as f64 >= share * chosen.len() as f64);
@@ -86,8 +90,14 @@ impl LayerPlan {
             plate.wanted.push(choice.frame);
             plate.round_ends[round..].fill(plate.wanted.len());
         }
+        // A rebuild can only guess its stand-ins' anchors, and a plate's turn asks for the true ones.
+        let renews_anchors = renews_anchors || plates.iter().any(|plate| !plate.wanted.is_empty());
+        let needs_turn = |plate: &PlatePlan, tier: &Tier| {
+            plate.lacks_stand_ins(tier)
+                || (renews_anchors && plate.frames.iter().any(|&frame| tier.is_stand_in(frame)))
+        };
         plates.retain(|plate| {
-            !plate.wanted.is_empty() || tier.is_some_and(|tier| plate.lacks_stand_ins(tier))
+            !plate.wanted.is_empty() || tier.is_some_and(|it| needs_turn(plate, it))
         });
         Self { plates }
     }
@@ -174,7 +184,7 @@ mod tests {
         };
         let all = Vec::from_iter(0..60);
         let wanted = |count| {
-            let plan = LayerPlan::new(&facts, &all, count, |_| true, None);
+            let plan = LayerPlan::new(&facts, &all, count, |_, _| true, None, false);
             Vec::from_iter(plan.plates.into_iter().map(|plate| plate.wanted))
         };
         assert_eq!(wanted(1), [[0], [30]]);

@@ -32,10 +32,13 @@ pub(super) struct PlateLayers<'a> {
 }
 
 impl Scenery {
+    pub(super) fn of(frame: &StoredFrame) -> Option<Self> {
+        Some(Self { plate: frame.plate.clone()?, depth: frame.depth.clone() })
+    }
+
     /// Returns the scenery of the frame that a slot shows.
-    pub(super) fn of(slot: &Slot) -> Option<Self> {
-        let shown = slot.shown.as_ref()?;
-        Some(Self { plate: shown.plate.clone()?, depth: shown.depth.clone() })
+    pub(super) fn shown_by(slot: &Slot) -> Option<Self> {
+        Self::of(slot.shown.as_ref()?)
     }
 }
 

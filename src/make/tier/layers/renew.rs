@@ -29,6 +29,6 @@ pub(crate) fn renewed_frames(
     };
     let existing = stored.read(plan, &vec![false; plan.frames.len()]);
     let slots = Vec::from_iter(existing.into_iter().zip(&plan.frames).map(slot));
-    let scenery = slots.iter().filter(|slot| slot.figure.is_some()).find_map(Scenery::of);
+    let scenery = slots.iter().filter(|slot| slot.figure.is_some()).find_map(Scenery::shown_by);
     scenery.map(|scenery| PlateLayers::new(plan, scenery, slots, size).settle()).unwrap_or_default()
 }

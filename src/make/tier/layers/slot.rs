@@ -28,7 +28,7 @@ impl Slot {
     /// Takes over what exists of a frame on the plate `current`. If `may_reuse_figure` is false, a picture of the
     /// frame's own is left as it is, and lends no layer to other frames.
     pub(super) fn of(existing: Existing, current: Option<LayerId>, may_reuse_figure: bool) -> Self {
-        let Existing { layered, has_own_picture, is_from_earlier_try } = existing;
+        let Existing { layered, has_own_picture, is_from_earlier_try, sound_figure, .. } = existing;
         let own_figure = |stored: &StoredFrame| {
             stored
                 .hero
@@ -40,7 +40,7 @@ impl Slot {
             stored.plate.as_ref().map(|plate| plate.id()) == current
                 && (may_reuse_figure || is_from_earlier_try || own_figure(stored).is_none())
         });
-        let figure = shown.as_ref().and_then(own_figure);
+        let figure = shown.as_ref().and_then(own_figure).or(sound_figure);
         Self {
             map: shown.as_ref().and_then(|stored| AnchorMap::from_bytes(&stored.bytes).ok()),
             keeps_picture: has_own_picture && figure.is_none(),

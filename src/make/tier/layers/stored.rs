@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::plan::PlatePlan;
 use crate::pack::write::DetachedTier;
-use crate::pack::{FrameReader, Layer, LayerId, LayerKind, Pack, StoredFrame, Tier};
+use crate::pack::{Change, FrameReader, Layer, LayerId, LayerKind, Pack, StoredFrame, Tier};
 
 /// A reader searches the layers that it holds one by one, so it is made to forget them after this many frames.
 const FRAMES_BEFORE_FORGETTING: usize = 64;
@@ -19,6 +19,8 @@ pub(crate) struct Stored<'a> {
     pub is_replacing: bool,
     /// The earlier tries at this job, which come before the tier. What is taken from them is stored again.
     pub earlier: &'a [DetachedTier],
+    /// The frames that an edit of the scene has outdated, in rising order. The rest of their layers is kept.
+    pub edited: &'a [(u32, Change)],
 }
 
 /// What exists of one frame.
@@ -29,20 +31,36 @@ pub(super) struct Existing {
     /// True if the tier has a picture of the frame that is no stand-in, even an outdated one.
     pub has_own_picture: bool,
     pub is_from_earlier_try: bool,
+    /// The frame as it was before an edit of the scene, if its plate still looks the same.
+    pub with_sound_plate: Option<StoredFrame>,
+    /// Its own figure, if that still looks the same.
+    pub sound_figure: Option<Arc<Layer>>,
 }
 
-impl Stored<'_> {
+impl<'a> Stored<'a> {
+    /// Returns what the tier has, with no earlier tries and no edit.
+    pub(crate) fn new(pack: &'a Pack, tier: &'a str, is_replacing: bool) -> Self {
+        Self { pack, tier, is_replacing, earlier: &[], edited: &[] }
+    }
+
+    pub(crate) fn change_of(&self, frame: u32) -> Option<Change> {
+        let at = self.edited.binary_search_by_key(&frame, |(frame, _)| *frame);
+        at.ok().map(|at| self.edited[at].1)
+    }
+
     /// True if a job would have to draw the plate.
     pub(crate) fn lacks_plate(&self, plan: &PlatePlan) -> bool {
         self.current_plate(plan).is_none()
     }
 
     /// Returns the tier's plate for new frames to share. That is the plate of the stand-ins, which are always
-    /// renewed, or else that of any done frame. It is never one that a frame still to be redone has.
+    /// renewed, or else that of any done frame. It is never one that is still to be redone.
     pub(super) fn current_plate(&self, plan: &PlatePlan) -> Option<LayerId> {
         let tier = self.tier()?;
         let plate = |&frame: &u32| tier.layer_of(frame, LayerKind::Plate);
-        let marked = plan.frames.iter().filter(|&&frame| tier.is_marked_for_redo(frame));
+        let marked = plan.frames.iter().filter(|&&frame| {
+            self.change_of(frame).map_or(tier.is_marked_for_redo(frame), |change| change.plate)
+        });
         let outdated: HashSet<LayerId> = marked.filter_map(plate).collect();
         if self.is_replacing && !plan.wanted.is_empty() {
             return None;
@@ -76,20 +94,34 @@ impl Stored<'_> {
     }
 
     fn read_frame(&self, reader: &mut FrameReader, frame: u32, is_wanted: bool) -> Existing {
+        let none = Existing::default();
         let tier = self.tier().filter(|tier| tier.has(frame));
         let has_own_picture = tier.is_some_and(|tier| !tier.is_stand_in(frame));
         let tried = self.earlier.iter().filter_map(|tier| tier.read(frame));
         let is_stand_in = |stored: &StoredFrame| stored.hero.as_ref().map(|hero| hero.is_stand_in);
         if let Some(tried) = tried.filter(|stored| stored.hero.is_some()).min_by_key(is_stand_in) {
-            return Existing { layered: Some(tried), has_own_picture, is_from_earlier_try: true };
+            let layered = Some(tried);
+            return Existing { layered, has_own_picture, is_from_earlier_try: true, ..none };
+        }
+        // A damaged frame must not stop the job, since rendering is how it is mended.
+        let read = || reader.read_from(self.pack, self.tier, frame).ok()?.cloned();
+        // An edited frame gives way to a stand-in at once, so that the plate never shows two scenes.
+        if let Some(change) = self.change_of(frame) {
+            let old = (change != Change::ALL).then(read).flatten();
+            let hero = old.as_ref().and_then(|old| old.hero.as_ref());
+            let sound = hero.filter(|hero| !hero.is_stand_in && !change.figures);
+            let sound_figure = sound.map(|hero| Arc::clone(&hero.figure));
+            return Existing {
+                sound_figure,
+                with_sound_plate: old.filter(|_| !change.plate),
+                ..none
+            };
         }
         let is_outdated =
             |tier: &Tier| tier.is_marked_for_redo(frame) || (self.is_replacing && is_wanted);
         let is_of_use = tier
             .is_some_and(|tier| tier.is_layered(frame) && !(has_own_picture && is_outdated(tier)));
-        // A damaged frame must not stop the job, since rendering is how it is mended.
-        let read = is_of_use.then(|| reader.read_from(self.pack, self.tier, frame).ok()?.cloned());
-        Existing { layered: read.flatten(), has_own_picture, is_from_earlier_try: false }
+        Existing { layered: is_of_use.then(read).flatten(), has_own_picture, ..none }
     }
 
     pub(super) fn tier(&self) -> Option<&Tier> {

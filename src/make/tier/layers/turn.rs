@@ -82,6 +82,8 @@ impl<'a> Turn<'a> {
     pub(super) fn take(mut self, stored: &Stored, end: usize) -> Result<()> {
         let span = std::mem::replace(&mut self.visit.reached, end)..end;
         let is_first = !std::mem::replace(&mut self.visit.has_had_turn, true);
+        // A plate that is only renewed counts as one step of progress.
+        self.crew.send(Vec::new(), usize::from(self.plan.wanted.is_empty()));
         let Some(mut layers) = self.open(stored, span.clone(), is_first)? else { return Ok(()) };
         let wanted = self.plan.wanted[span.clone()].iter().map(|&frame| self.plan.position(frame));
         let wanted = Vec::from_iter(wanted.filter(|&at| layers.slots[at].figure.is_none()));
@@ -115,8 +117,10 @@ impl<'a> Turn<'a> {
         let plan = self.plan;
         let mut is_wanted = vec![false; plan.frames.len()];
         plan.wanted.iter().for_each(|&frame| is_wanted[plan.position(frame)] = true);
-        let stored = Stored { is_replacing: stored.is_replacing && is_first, ..*stored };
+        let later = Stored { is_replacing: false, edited: &[], ..*stored };
+        let stored = if is_first { stored } else { &later };
         let existing = stored.read(plan, &is_wanted);
+        let sound = existing.iter().find_map(|frame| Scenery::of(frame.with_sound_plate.as_ref()?));
         let tried = existing.iter().filter(|frame| frame.is_from_earlier_try);
         let tried =
             tried.filter_map(|frame| Some(frame.layered.as_ref()?.plate.as_ref()?.id())).next();
@@ -126,7 +130,7 @@ impl<'a> Turn<'a> {
             Slot::of(existing, current, is_wanted || !self.visit.is_drawn)
         };
         let mut slots = Vec::from_iter(existing.into_iter().zip(&is_wanted).map(slot));
-        let scenery = match slots.iter().find_map(Scenery::of) {
+        let scenery = match slots.iter().find_map(Scenery::shown_by).or(sound) {
             Some(scenery) => {
                 self.anchor(&mut slots, span, is_first)?;
                 scenery
@@ -134,6 +138,8 @@ impl<'a> Turn<'a> {
             None if span.is_empty() => return Ok(None),
             None => {
                 let Some(scenery) = self.draw_scenery(&mut slots, span)? else { return Ok(None) };
+                // After an edit, every frame moves to the new plate.
+                self.visit.is_drawn |= plan.frames.iter().all(|&it| stored.change_of(it).is_none());
                 scenery
             }
         };
@@ -183,7 +189,6 @@ impl<'a> Turn<'a> {
         let scenery =
             Scenery { plate: plate.with_context(name)?.plate, depth: depth.with_context(name)? };
         self.costs.plates.add(0, bytes_of(scenery.depth.iter().chain([&scenery.plate])), started);
-        self.visit.is_drawn = true;
         Ok(Some(scenery))
     }
 

@@ -14,6 +14,11 @@ parts     Declares steering and jumping as parts, with chords.
 static    Keeps the backdrop still, so that the whole game has one plate.
 tight     Gives bounds that are far too small.
 wide      Lets the hero leave the picture.
+versioned Names the scene by these words.
+sign      Puts a small sign in the sky, on ticks 3 and 4.
+stone     Puts a stone at the hero's feet, on tick 6.
+hat       Gives the hero a hat at the top of his jump.
+higher    Raises the jump.
 one-size  Draws every picture at 128x72, whatever size is asked for.
 opaque, small-figure, small-depth, few-anchors, far-anchors   Give that bad reply.
 
@@ -51,6 +56,8 @@ DESCRIPTION = {
         offer for offer in ("plate", "depth", "figure", "rectangle") if f"no-{offer}" not in WORDS
     ],
 }
+if "versioned" in WORDS:
+    DESCRIPTION["scene"] = " ".join(sorted(WORDS))
 if "parts" in WORDS:
     DESCRIPTION["controls"] += ["left+jump", "right+jump"]
     DESCRIPTION["parts"] = [
@@ -67,7 +74,7 @@ def step(state, control):
     return [
         x,
         drift,
-        2.0 * phase * (JUMP_TICKS - phase),
+        (3.0 if "higher" in WORDS else 2.0) * phase * (JUMP_TICKS - phase),
         phase / 30,
         y + 1,
     ], "win" if y + 1 >= TICKS else None
@@ -108,6 +115,8 @@ def draw_hero(rows, state):
     cover(
         rows, (left, top + 2 + 3.5 * round(30 * state[3]), width, 4), lambda _: (150, 220, 140, 255)
     )
+    if "hat" in WORDS and round(30 * state[3]) == 2:
+        cover(rows, (left, top, width, 3), lambda _: (250, 250, 40, 255))
 
 
 def draw_scene(state, size, has_hero):
@@ -116,6 +125,10 @@ def draw_scene(state, size, has_hero):
     waves = [20 * math.sin((x + 0.5) * WIDTH / size[0] / 9 + shift) for x in range(size[0])]
     row = [(80 * light, (140 + wave) * light, 70 * light, 255) for wave in waves]
     rows = [list(row) for _ in range(size[1])]
+    if "sign" in WORDS and state[4] in (3, 4):
+        cover(rows, (20, 2, 2, 2), lambda _: (250, 250, 250, 255))
+    if "stone" in WORDS and state[4] == 6:
+        cover(rows, (40, 56, 6, 6), lambda _: (20, 20, 20, 255))
     if has_hero:
         # The sun is low, so the shadow slides to the right in a jump.
         across, down = ground_under(state[0])
@@ -240,7 +253,8 @@ for line in sys.stdin:
             else:
                 write_png(path, draw_scene(state, size, op == "render"), 3)
             with open("drawn", "a") as log:
-                log.write(f"{op} {size[0]}x{size[1]} {json.dumps(state)} {os.getpid()}\n")
+                kind = "sample " * request.get("is_sample", False)
+                log.write(f"{kind}{op} {size[0]}x{size[1]} {json.dumps(state)} {os.getpid()}\n")
         for path in request.get("depth_paths", []):
             write_depth(path, size[0], size[1] - ("small-depth" in WORDS))
     else:

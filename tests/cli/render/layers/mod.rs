@@ -5,6 +5,7 @@ mod exchange;
 pub mod farm;
 mod frozen;
 mod render;
+mod scene;
 pub mod tools;
 
 use crate::support::*;

@@ -167,7 +167,8 @@ fn a_rebuild_keeps_every_plate_although_the_cells_are_cut_afresh() {
     let said = workspace.run(&again("--budget 4000 --frame-budget 200")).stderr;
     assert_has(&said, &format!("tier main keeps {PLATES} plates with their depths and lights"));
     let [frames, stand_ins] = counts(&tier(&workspace, "main"), ["layered", "stand_ins"]);
-    assert!(frames == 200 && (100..200).contains(&stand_ins), "{frames} {stand_ins}");
+    // Most of the old frames are near enough to serve, and each serves once.
+    assert!(frames == 200 && (200 - FRAMES..100).contains(&stand_ins), "{frames} {stand_ins}");
     assert_eq!(counts(&tier(&workspace, "small"), ["layered", "stand_ins"]), [frames, stand_ins]);
     workspace.run("verify game.muto --decode");
     assert_shows_hero(&workspace);
@@ -185,15 +186,23 @@ fn a_rebuild_keeps_every_plate_although_the_cells_are_cut_afresh() {
     );
 }
 
-const RECUT: &str = "tabulate -o game.muto -j 1 --algorithm lattice --keep-frames --budget 4000 --frame-budget 200 -- python3 hero.py";
+/// The jump is raised, so that no old frame of a jump is near enough to serve.
+const RECUT: &str = "tabulate -o game.muto -j 1 --algorithm lattice --keep-frames --budget 4000 --frame-budget 200 -- python3 hero.py higher";
+
+fn render_recut(workspace: &Workspace, options: &str) -> Value {
+    let options = format!("-j 1 --check 0 --json {options}");
+    workspace.run(&render_command(&options, "dusk higher")).json()
+}
 
 #[test]
 fn new_figures_replace_only_the_kept_stand_ins_that_they_improve_on() {
     let workspace = hero("");
     render_red(&workspace, "");
     workspace.run(RECUT);
+    // A figure that lies in two shards would count twice.
+    workspace.run("compact game.muto");
     let [kept] = counts(&tier(&workspace, "main"), ["figures"]);
-    assert!(render_red(&workspace, "--fraction 0.1")["rendered"].as_u64().unwrap() > 0);
+    assert!(render_recut(&workspace, "--fraction 0.1")["rendered"].as_u64().unwrap() > 0);
     let [figures] = counts(&tier(&workspace, "main"), ["figures"]);
     assert!(figures + 20 >= kept, "{figures} of {kept}");
     assert_shows_poses(&workspace);
@@ -208,8 +217,8 @@ fn a_plate_whose_stand_ins_are_to_redo_is_drawn_once_although_they_stay_stand_in
     workspace.run(&RECUT.replace(" -- ", " --force -- "));
     assert!(counts(&tier(&workspace, "main"), ["frames_to_redo"])[0] > 8);
     drawn(&workspace, []);
-    render_red(&workspace, "--where y=6..6 --fraction 0.2");
+    render_recut(&workspace, "--where y=6..6 --fraction 0.2");
     assert_eq!(counts(&tier(&workspace, "main"), ["frames_to_redo"]), [0]);
-    render_red(&workspace, "--where y=6..6 --fraction 0.6");
+    render_recut(&workspace, "--where y=6..6 --fraction 0.6");
     assert_eq!(drawn(&workspace, ["plate 128x72"]), [1]);
 }
