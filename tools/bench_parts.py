@@ -6,11 +6,14 @@ It needs Linux, NumPy and Pillow. Its argument is the folder of forest_runner.py
 
 import argparse
 import contextlib
+import html
 import json
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +31,8 @@ REST_TICK = 48
 
 def tabulate(binary: str, name: str, game: list[str], *options: str, frames: int = FRAMES) -> Graph:
     path = Path(f"{name}.muto")
-    command = binary, "tabulate", "-o", path, f"--frame-budget={frames}", *options, *game
-    return Graph(name, path, cost_of(*command))
+    cost = cost_of(binary, "tabulate", "-o", path, f"--frame-budget={frames}", *options, *game)
+    return Graph(name, path, cost)
 
 
 def runner(games: Path, *options: str) -> list[str]:
@@ -94,6 +97,7 @@ def changes(binary: str, games: Path) -> None:
     """What a small change keeps of a tier of layers"""
     first = tabulate(binary, "first", variant(games)).path
     run(binary, "render", first, "--tier=tiny", "--size=64x36", "--check=0", *variant(games))
+    print(f"In a site, the graph takes {site_graph_bytes(binary, first) / 1e6:.2f} MB")
     edits = {"moved": variant(games, "--moved"), "higher": variant(games, leap=1.1)}
     for name, game in edits.items():
         shutil.copytree(first, f"{name}.muto")
@@ -103,6 +107,17 @@ def changes(binary: str, games: Path) -> None:
         before, after = (plates_of(each) for each in (first, pack))
         print(f"{name}: {1 - left / frames:.1%} of {frames:,} frames need no render", end="; ")
         print(f"{len(before & after)} of {len(before)} plates are kept")
+
+
+def site_graph_bytes(binary: str, pack: Path) -> int:
+    """Returns the size of a site's states and of its tables of frames."""
+    run(binary, "publish", pack, "-o", "site")
+    page = Path("site/index.html").read_text(encoding="utf-8")
+    game = json.loads(html.unescape(re.findall('data-game="(.*?)"', page)[0]))
+    bundle = zlib.decompress(Path("site", game["levels"][0]["index"]["name"]).read_bytes())
+    files = json.loads(bundle[8:])["files"]
+    names = [each["name"] for each in (*files["graph"], *files["frameTables"])]
+    return sum(Path("site", name).stat().st_size for name in names)
 
 
 def plates_of(pack: Path) -> set[bytes]:

@@ -36,7 +36,8 @@ def place(state: list[float], size: list[int], hop: float) -> list[float]:
 def draw(request: Message) -> Message:
     for state, path in zip(request["states"], request["paths"], strict=True):
         is_figure = request["op"] == "figure"
-        backdrop = (30, int(state[4] * 4) % 256, 60, 0 if is_figure else 255)
+        tick = round(state[5] / forest.TICK)
+        backdrop = (8 * (tick % 32), 8 * (tick // 32 % 32), 60, 0 if is_figure else 255)
         picture = Image.new("RGBA", tuple(request["size"]), backdrop)
         if request["op"] != "plate":
             x, y = place(state, request["size"], state[2])
