@@ -166,7 +166,8 @@ mod tests {
         for (frame, small) in frames.iter().zip(&small) {
             let wanted = shrunk(&FrameDecoder::default().picture(frame).unwrap(), size);
             let shown = FrameDecoder::default().picture(small).unwrap();
-            assert_eq!(shown.hero.as_ref().unwrap().figure.decoded.image.width(), 13);
+            // That is half of the figure, and a clear pixel on each side.
+            assert_eq!(shown.hero.as_ref().unwrap().figure.decoded.image.width(), 13 + 2);
             assert_eq!(shown.depth.as_ref().unwrap().decoded.size, size);
             let shown = shown.to_rgb();
             let is_off = |(a, b): &(&u8, &u8)| a.abs_diff(**b) > 48;

@@ -85,7 +85,8 @@ fn grids(axes: &Axes, fineness: u32) -> Vec<Grid> {
     let grid = |places_by: u32| {
         let speeds_by = f64::from(fineness) / f64::from(places_by);
         let whole = if speeds_by >= 1.0 { speeds_by.round() } else { speeds_by };
-        (SPEED_DIVISORS.contains(&speeds_by) && f64::from(places_by) <= MOST_UNEVEN * speeds_by).then(|| axes.divided(places_by.into(), whole))
+        (SPEED_DIVISORS.contains(&speeds_by) && f64::from(places_by) <= MOST_UNEVEN * speeds_by)
+            .then(|| axes.divided(places_by.into(), whole))
     };
     PLACE_DIVISORS.into_iter().filter_map(grid).collect()
 }
