@@ -62,6 +62,18 @@ def separate(item: Any) -> list[Any]:
     return [coin for child in item.children for coin in separate(child)]
 
 
+def closest(groups: list[tuple[str, set[Any]]]) -> dict[Any, str]:
+    """Gives each object the role of the smallest group that holds it, or else its parent's role.
+    Rocks are often children of the ground, and the ground often lies in the set's collection."""
+    by_size = sorted(groups, key=lambda group: len(group[1]))
+    named = {item: role for role, items in reversed(by_size) for item in items}
+
+    def role_of(item: Any) -> str:
+        return named.get(item) or role_of(item.parent)
+
+    return {item: role_of(item) for item in with_children(named)}
+
+
 @dataclass
 class Cast:
     """The objects that play each role. No object has two."""
@@ -91,22 +103,15 @@ class Cast:
                 faults.append({"line": named["line"], "cause": cause})
             return found
 
-        def role(key: str) -> set[Any]:
-            return with_children(item for named in settings[key] for item in find(named))
-
         # A hero's collection often has his name, and may hold his camera or his props.
         alone = {item for item in scene_objects() if item.name == settings["hero"]["name"]}
         named_hero = find(settings["hero"])
         hero = body_of(alone or named_hero)
-        coins = role("coins") - hero
-        hazards = role("hazards") - hero - coins
-        ground = role("ground") - hero - coins - hazards
-        obstacles = role("obstacles") - hero - coins - hazards
-        # What is named by itself keeps that role, although it lies in the other's collection.
-        ground -= with_children(
-            item
-            for item in obstacles
-            if any(it["name"] == item.name for it in settings["obstacles"])
+        coins = with_children(item for named in settings["coins"] for item in find(named)) - hero
+        keys = "hazards", "obstacles", "ground"
+        roles = closest([(key, find(named)) for key in keys for named in settings[key]])
+        hazards, obstacles, ground = (
+            {item for item, role in roles.items() if role == key} - hero - coins for key in keys
         )
         actions = sorted(action.name for action in bpy.data.actions)
         for move in filter(None, (settings["jump"], settings["duck"])):
@@ -118,4 +123,4 @@ class Cast:
         found = {coin for item in topmost(shown) for coin in separate(item)}
         # The adapter lists pickups in the scene's order.
         each_coin = [item for item in bpy.context.scene.objects if item in found]
-        return cls(hero, topmost(hero)[0], ground, obstacles - ground, hazards, each_coin)
+        return cls(hero, topmost(hero)[0], ground, obstacles, hazards, each_coin)

@@ -3,8 +3,8 @@
     blender -b --factory-startup -P lane.py -- SCALE [WORD...]
 
 Tick 8 has a fence on his right, which an array modifier stretches to the path. Tick 14 has an
-instanced post on his left. On tick 20 a bar lies across the way, which its keyed parent has raised.
-Words change the shot:
+instanced post on his left, which is the floor's child. On tick 20 a bar lies across the way, which
+its keyed parent has raised. Words change the shot:
 
 moved      Shifts a rock that is seen only at first.
 facing     Puts the camera in front of him.
@@ -54,7 +54,8 @@ scene.render.resolution_x, scene.render.resolution_y = 96, 54
 scene.render.engine, scene.view_settings.view_transform = "CYCLES", "Standard"
 scene.cycles.samples, scene.cycles.use_denoising = 1, False
 add("Sun", bpy.data.lights.new("Sun", "SUN"), (0, 0, 9))
-box("Floor", (-3 if "short" in WORDS else -9, 0, -0.5), (12 if "short" in WORDS else 40, 8, 1))
+middle, length = (-3, 12) if "short" in WORDS else (-9, 40)
+floor = box("Floor", (middle, 0, -0.5), (length, 8, 1))
 
 hero = add("Runner", None, (0, 0, 0))
 body = box("Body", (0, 0, 0.5), (0.4, 0.5, 1), (0.9, 0, 0), parent=hero)
@@ -78,7 +79,9 @@ array = fence.modifiers.new("Row", "ARRAY")
 array.count, array.relative_offset_displace = 5, (0, -1, 0)
 parts = bpy.data.collections.new("Parts")
 box("Post", (0, 0, 1), (0.2, 1, 2), group=parts)
-post = add("Posts", None, (-7, -1.8, 0))
+posts = bpy.data.collections.new("Posts")
+scene.collection.children.link(posts)
+post = add("Stand", None, (-7 - middle, -1.8, 0.5), parent=floor, group=posts)
 post.instance_type, post.instance_collection = "COLLECTION", parts
 lift = add("Lift", None, (0, 0, 0))
 box("Bar", (0, 0, 0.1), (0.2, 5, 0.3), parent=lift)
