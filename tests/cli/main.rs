@@ -18,8 +18,8 @@ mod rebuild;
 mod released;
 mod render;
 mod rules;
-#[cfg(target_os = "linux")]
 mod runner;
+#[cfg(target_os = "linux")]
 mod safety;
 mod starter;
 mod story;

@@ -47,10 +47,12 @@ fn blender_fills_a_whole_workbench_tier_and_part_of_a_cycles_one() {
         exits_with(0, command.env("PWD", "/")).json()
     };
     let preview = render("--tier preview --size 96x54", "workbench");
-    let [frames, layered, figures] =
-        counts(&tier(&workspace, "preview"), ["frames", "layered", "figures"]);
+    let [frames, layered, plates, figures] =
+        counts(&tier(&workspace, "preview"), ["frames", "layered", "plates", "figures"]);
     assert!(preview["coverage_without_stand_ins"] == 1.0 && layered == frames, "{preview}");
-    assert!(figures > FRAMES * 8 / 10, "{figures}");
+    assert!(preview["rendered"].as_u64().unwrap() > FRAMES * 9 / 10, "{preview}");
+    // The ball looks the same on many ticks, and equal figures count as one.
+    assert!(figures > plates, "{figures}");
     workspace.replay("", "--frames preview");
     assert_eq!(
         render("--tier full --size 128x72 --frames 0-11 -j 1", "cycles --samples 4")["rendered"],
