@@ -4,6 +4,8 @@
 
 # These tests run servers of their own and play in real time, so they run one at a time.
 REAL_TIME=(window:: a_native_game_plays play_in_a_window)
+# These crash tests are the slowest, so CI has time only for the others of their kind.
+SLOW=(with_each_write_failing crashes::{keep_frames,tabulate}:: publishing::{a_first_site,a_site_over_another})
 
 # Runs a command, and then prints how long it took.
 timed() {
@@ -17,7 +19,8 @@ suite() {
   # Many tests wait for a child process or for the disk, so one test for each core would leave cores idle.
   local -x RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(nproc) + 2))}
   case $1 in
-  parallel) cargo test --locked -- --include-ignored --skip=engines:: --skip=third_party:: "${REAL_TIME[@]/#/--skip=}" ;;
+  parallel) cargo test --locked -- --include-ignored --skip=engines:: --skip=third_party:: "${REAL_TIME[@]/#/--skip=}" "${SLOW[@]/#/--skip=}" ;;
+  slow) "${cli[@]}" --ignored "${SLOW[@]}" ;;
   real-time) "${cli[@]}" --include-ignored --test-threads 1 "${REAL_TIME[@]}" ;;
   engines) "${cli[@]}" --ignored engines:: ;;
   blender) "${cli[@]}" --ignored engines::blender:: ;;
