@@ -98,8 +98,7 @@ def main() -> None:
         runner(binary, "A higher jump and quicker steering")
         old = plates()
         blender(BACKDROPS, "before")
-        blender(MOVE)
-        blender(BACKDROPS, "after")
+        blender(f"{MOVE}\n{BACKDROPS}", "after")
         runner(binary, "A moved rock")
         redrawn = {tick for tick, plate in plates().items() if plate != old[tick]}
         changes = {tick: change(f"{tick + 1:04}.png") for tick in old}
