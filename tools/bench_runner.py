@@ -50,7 +50,9 @@ SEEN = 16
 
 def blender(script: str, *arguments: str) -> None:
     Path("script.py").write_text(script)
-    run("blender", "-b", "film.blend", "-P", Path("script.py").resolve(), "--", *arguments)
+    # Blender looks for a relative path in $PWD, which a change of folder leaves as it was.
+    film, path = (Path(name).resolve() for name in ("film.blend", "script.py"))
+    run("blender", "-b", film, "-P", path, "--", *arguments)
 
 
 def runner(binary: str, heading: str) -> None:
