@@ -11,6 +11,7 @@ deep      Puts the hero's anchor further away on the left, though he is drawn no
 flat      Levels the bumpy ground.
 mirror    Shows the hero on the far wall, while he is in the middle.
 parts     Declares steering and jumping as parts, with chords.
+slow      Takes a hundredth of a second over each figure, so that no batch can hold them all.
 static    Keeps the backdrop still, so that the whole game has one plate.
 tight     Gives bounds that are far too small.
 wide      Lets the hero leave the picture.
@@ -30,6 +31,7 @@ import math
 import os
 import struct
 import sys
+import time
 import zlib
 
 WORDS = set(sys.argv[1:])
@@ -249,6 +251,7 @@ for line in sys.stdin:
         for state, path, rectangle in zip(states, request["paths"], rectangles, strict=True):
             if op == "figure":
                 figures_left -= 1
+                time.sleep(0.01 * ("slow" in WORDS))
                 write_png(path, draw_figure(state, size, rectangle), 4)
             else:
                 write_png(path, draw_scene(state, size, op == "render"), 3)

@@ -249,7 +249,7 @@ fn a_hero_may_fill_the_whole_picture() {
 #[test]
 fn all_workers_share_the_one_plate_of_a_still_backdrop() {
     let workspace = hero("static");
-    let report = workspace.run(&command("-j 2 --json", "static")).json();
+    let report = workspace.run(&command("-j 2 --json", "static slow")).json();
     assert_eq!(counts(&report, ["plates", "stand_ins"]), [1, 0]);
     let log = workspace.read("drawn");
     let figures = log.lines().filter(|line| line.starts_with("figure"));
