@@ -1,15 +1,19 @@
 #!/usr/bin/env node
 // @ts-check
-// Publishes a pack, and plays winning runs with random steering in Chromium over slowed links, each
-// with a cold cache. The player is told the controls one tick at a time, as a user would give them.
+// Publishes a pack, and plays winning runs with random steering in Chromium over slowed links, each with a cold
+// cache. The player is told the controls one tick at a time, as a user would give them.
 //
-//   tools/check-web --install && tools/bench_web.mjs PACK [RUNS] [MBIT/S...]
+//   tools/check-web --install && tools/bench_web.mjs PACK [--runs N] [--link MBIT/S]... [--site FOLDER]
+//
+// --site plays a site that has been published from the pack already.
 
+import fs from "node:fs";
 import path from "node:path";
+import { parseArgs } from "node:util";
 
 import {
   Workspace,
-  launch,
+  launchLean,
   log,
   randomNumbers,
   screen,
@@ -18,7 +22,15 @@ import {
 } from "../tests/web/support.js";
 
 const LATENCY_MS = 150;
-const [pack, runs = "3", ...speeds] = process.argv.slice(2);
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    runs: { type: "string", default: "2" },
+    link: { type: "string", multiple: true, default: ["25", "10"] },
+    site: { type: "string" },
+  },
+});
+const pack = path.resolve(positionals[0]);
 const workspace = new Workspace();
 
 /**
@@ -32,46 +44,71 @@ function randomWin(controls, seed) {
   for (let losses = 0; ;) {
     spans.push(`${controls[random(controls.length)]} ${2 + random(12)}\n`);
     workspace.write(`site/run${seed}.txt`, spans.join(""));
-    const replay = ["replay", path.resolve(pack), "--controls", `site/run${seed}.txt`, "--json"];
+    const replay = ["replay", pack, "--controls", `site/run${seed}.txt`, "--json"];
     const { outcome } = JSON.parse(workspace.run(...replay));
     if (outcome === "win") return `run${seed}.txt`;
     if (outcome) spans.length -= 1 + random(Math.min(spans.length, 2 + (++losses >> 4)));
   }
 }
 
-/** Runs in the page, and notes when play began and how many refreshes showed each quality. */
+/**
+ * Runs in the page. It notes when play began, the quality of each tick, and each wait for the network: a time in
+ * which the tick that was due had no row or no picture in any quality.
+ */
 function watch() {
-  const seen = { playableMs: 0, qualities: /** @type {Record<string, number>} */ ({}) };
+  const seen = { playableMs: 0, waits: 0, waitedMs: 0, qualities: /** @type {string[]} */ ([]) };
   performance.setResourceTimingBufferSize(10_000);
   Object.assign(window, { seen });
-  const note = () => {
-    requestAnimationFrame(note);
-    if (document.body?.dataset.screen !== "playing") return;
-    const quality = String(Reflect.get(window, "drawnQuality"));
-    seen.playableMs ||= performance.now();
-    seen.qualities[quality] = (seen.qualities[quality] ?? 0) + 1;
-  };
-  note();
+  addEventListener("DOMContentLoaded", async () => {
+    const boot = document.querySelector("script[src$='boot.js']")?.getAttribute("src") ?? "";
+    const { modules } = await import(new URL("app.js", new URL(boot, location.href)).href);
+    const { prototype } = modules["playback.js"].Playback;
+    const { advance } = prototype;
+    let lastWait = 0;
+    prototype.advance = function (/** @type {number} */ now) {
+      advance.call(this, now);
+      const { length } = Reflect.get(window, "mutoscopeLog");
+      if (length === 0) return;
+      seen.playableMs ||= now;
+      while (seen.qualities.length < length)
+        seen.qualities.push(Reflect.get(window, "drawnQuality"));
+      const row = this.level.row(this.session.state);
+      const hasStepped = this.row?.state !== this.session.state;
+      const lacksFile = !hasStepped || !row || this.level.pictures.qualities(row).length === 0;
+      const isWaiting = this.waitingSince !== null && lacksFile;
+      seen.waits += Number(isWaiting && lastWait === 0);
+      seen.waitedMs += lastWait && now - lastWait;
+      lastWait = isWaiting ? now : 0;
+    };
+  });
 }
 
-const browser = await launch();
-try {
+function publish() {
+  if (options.site) return fs.cpSync(options.site, workspace.path("site"), { recursive: true });
   const started = performance.now();
-  const site = JSON.parse(workspace.run("publish", path.resolve(pack), "-o", "site", "--json"));
+  const site = JSON.parse(workspace.run("publish", pack, "-o", "site", "--json"));
   const seconds = ((performance.now() - started) / 1000).toFixed(0);
+  const [{ graph_bytes, frame_table_bytes, video, tiers }] = site.levels;
   console.log(`${site.files} files and ${site.bytes} bytes, published in ${seconds} s`);
-  const { graph_bytes, frame_table_bytes, tiers } = site.levels[0];
   console.log(
     `The graph takes ${graph_bytes} bytes, and its tables of frames ${frame_table_bytes}`,
   );
-  console.table(tiers);
-  const { controls, fps } = JSON.parse(workspace.run("info", path.resolve(pack), "--json"));
-  const files = Array.from({ length: Number(runs) }, (_, seed) => randomWin(controls, seed));
+  console.table([...video, ...tiers]);
+}
+
+const browser = await launchLean();
+try {
+  publish();
+  const { controls, fps } = JSON.parse(workspace.run("info", pack, "--json"));
+  const [width, height] = workspace.firstIndex("site").files.tiers[0].size;
+  const files = Array.from({ length: Number(options.runs) }, (_, seed) =>
+    randomWin(controls, seed),
+  );
   const address = await workspace.nginx("off");
   const rows = /** @type {object[]} */ ([]);
-  for (const megabits of speeds.length > 0 ? speeds.map(Number) : [1000, 25, 8]) {
+  for (const megabits of options.link.map(Number)) {
     for (const file of files) {
-      const page = await browser.newPage({ viewport: { width: 640, height: 360 } });
+      const page = await browser.newPage({ viewport: { width, height } });
       await throttle(page, megabits, LATENCY_MS);
       await page.addInitScript(watchQuality);
       await page.addInitScript(watch);
@@ -79,26 +116,22 @@ try {
       await screen(page, "ended");
       /** @type {{ shown_ms: number, late: number }[]} */
       const shown = await log(page);
-      const { playableMs, qualities, bytes } = await page.evaluate(
+      /** @type {{ playableMs: number, waits: number, waitedMs: number, qualities: string[], bytes: number }} */
+      const { playableMs, waits, waitedMs, qualities, bytes } = await page.evaluate(
         `({ ...seen, bytes: performance.getEntriesByType("resource").reduce((sum, file) => sum + file.encodedBodySize, 0) })`,
       );
-      // A stall is any wait of over three ticks, whether for the network or for this machine.
-      const gaps = shown.slice(1).map((row, at) => row.shown_ms - shown[at].shown_ms);
-      const stalls = gaps.filter((gap) => gap > 3000 / Number(fps));
-      const all = Object.values(qualities).reduce((sum, count) => sum + count);
       const share = (/** @type {string} */ name) =>
-        Math.round((100 * (qualities[name] ?? 0)) / all);
+        `${name}: ${Math.round((100 * qualities.filter((it) => it === name).length) / qualities.length)}%`;
+      const seconds = (shown[shown.length - 1].shown_ms - shown[0].shown_ms) / 1000;
       rows.push({
         megabits,
         playableMs: Math.round(playableMs),
-        stalls: stalls.length,
-        stalledMs: Math.round(stalls.reduce((sum, gap) => sum + gap, 0)),
-        late: shown.filter((row) => row.late).length,
-        pace: Number(
-          (((1000 / Number(fps)) * gaps.length) / gaps.reduce((sum, gap) => sum + gap)).toFixed(2),
-        ),
-        "best/mixed/small %": ["best", "mixed", "small"].map(share).join("/"),
-        MB: Math.round(bytes / 1e6),
+        waits,
+        waitedMs: Math.round(waitedMs),
+        late: `${shown.filter((row) => row.late).length} of ${shown.length}`,
+        pace: Number(((shown.length - 1) / Number(fps) / seconds).toFixed(2)),
+        widths: [...new Set(qualities)].map(share).join(", "),
+        MB: Number((bytes / 1e6).toFixed(2)),
       });
       await page.close();
     }

@@ -4,15 +4,17 @@
 BUILD_PACKAGES=(gcc libc6-dev pkg-config libasound2-dev libudev-dev)
 LINT_PACKAGES=(python3-venv shellcheck)
 PLAYER_PACKAGES=(libvulkan1 mesa-vulkan-drivers libxkbcommon-x11-0 libx11-xcb1 libxcursor1 libxi6)
+# `publish` encodes video with ffmpeg, and `story` reads clips with it.
+TOOL_PACKAGES=(ffmpeg)
 TEST_PACKAGES=(
   ffmpeg fonts-droid-fallback fonts-noto-core libasound2-plugins openbox pulseaudio pulseaudio-utils
   python3 strace x11-apps x11-utils xdotool xserver-xorg-core xserver-xorg-video-dummy xvfb
 )
 
-# Firefox and WebKitGTK draw WebGL with Mesa's software renderer, on Xvfb.
+# Firefox and WebKitGTK draw WebGL with Mesa's software renderer, on Xvfb. WebKitGTK decodes video with GStreamer.
 WEB_PACKAGES=(
-  chromium ffmpeg firefox-esr libegl1 libgl1 libgl1-mesa-dri libgles2 nginx-light python3
-  webkit2gtk-driver xvfb
+  chromium ffmpeg firefox-esr gstreamer1.0-libav gstreamer1.0-plugins-bad libegl1 libgl1 libgl1-mesa-dri
+  libgles2 nginx-light python3 webkit2gtk-driver xvfb
 )
 
 ENGINE_PACKAGES=(

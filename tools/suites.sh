@@ -24,7 +24,7 @@ suite() {
   real-time) "${cli[@]}" --include-ignored --test-threads 1 "${REAL_TIME[@]}" ;;
   engines) "${cli[@]}" --ignored engines:: ;;
   blender) "${cli[@]}" --ignored engines::blender:: ;;
-  ffmpeg) "${cli[@]}" --ignored artists:: outputs:: media::sound_files:: story::clips:: ;;
+  ffmpeg) "${cli[@]}" --ignored artists:: outputs:: media::sound_files:: publish::video:: story::clips:: ;;
   third-party) "${cli[@]}" --ignored --test-threads 1 --nocapture third_party:: ;;
   *) echo "There is no suite called $1." >&2 && return 2 ;;
   esac

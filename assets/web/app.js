@@ -16,12 +16,13 @@ import { pageOf } from "./pages.js";
 import { Playback } from "./playback.js";
 import { Presenter } from "./presenter.js";
 import { GameProgress } from "./progress.js";
-import { storageLifetime } from "./quirks.js";
+import { hasNewerPage, storageLifetime } from "./quirks.js";
 import { Saves } from "./saves.js";
 import { FRONT, countdownBeat } from "./screens.js";
 import { Session } from "./session.js";
 import { buildStage, showHint, showView } from "./stage.js";
 import { dropStrayTaps } from "./taps.js";
+import { Video } from "./video.js";
 import { isHeldUp, showWait } from "./waiting.js";
 import { describeWait } from "./waits.js";
 import { keepAwake } from "./wake-lock.js";
@@ -54,6 +55,7 @@ export class App {
   #clock;
   #decoder;
   #downloads;
+  #video;
   #mixer;
   #devices;
   #flow;
@@ -76,6 +78,7 @@ export class App {
     this.#flow = flow;
     this.#decoder = decoder;
     this.#downloads = downloads;
+    this.#video = new Video(decoder, clock);
     this.#mixer = new Mixer(clock);
     if (music) this.#mixer.music = new Music(music, { downloads, decoder });
     this.#listen();
@@ -112,6 +115,7 @@ export class App {
     }
     this.#flow.start(Boolean(file.name));
     this.#downloads.want(this.#flow.listing.index);
+    void hasNewerPage().then((has) => has && this.#flow.screen === "title" && location.reload());
     this.#clock.onRefresh((now) => this.#refresh(now));
   }
 
@@ -197,7 +201,7 @@ export class App {
       return null;
     }
     this.#hud = new Hud(index, { isFilm: this.#flow.canSkip });
-    const level = new Level(index, downloads, this.#decoder);
+    const level = new Level(index, { downloads, decoder: this.#decoder, video: this.#video });
     const devices = { downloads, presenter, mixer: this.#mixer, clock: this.#clock };
     return new Playback(level, new Session(index, controlsFile), devices);
   }

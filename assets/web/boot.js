@@ -42,7 +42,7 @@ document.addEventListener("DOMContentLoaded", async () => {
 
   /**
    * Asks the server again for one of the player's files, and returns what is wrong with it. The rule for a
-   * file that has gone is that of quirks.js, which may be the very file.
+   * file that has gone is that of quirks.js, which may be in the very file.
    * @param {string} address
    * @returns {Promise<Fault | null>}
    */
@@ -93,17 +93,14 @@ document.addEventListener("DOMContentLoaded", async () => {
 
   awaited?.replaceChildren(words.loading);
   const slow = setTimeout(() => awaited?.replaceChildren(words.waiting_for_network), SLOW_MS);
-  const loading = Promise.all([import("./app.js"), import("./quirks.js")]);
-  const modules = await loading.catch(String);
+  const app = await import("./app.js").catch(String);
   clearTimeout(slow);
-  if (typeof modules === "string") return recover(modules);
+  if (typeof app === "string") return recover(app);
   if (getComputedStyle(document.body).position !== "fixed") return recover("*.css");
 
-  const [{ App }, { hasNewerPage }] = modules;
   try {
-    new App({ now: () => performance.now(), onRefresh: (step) => requestAnimationFrame(step) });
+    new app.App({ now: () => performance.now(), onRefresh: (step) => requestAnimationFrame(step) });
   } catch (error) {
-    return giveUp({ word: "cannot_run", values: { error: String(error) } });
+    giveUp({ word: "cannot_run", values: { error: String(error) } });
   }
-  if ((await hasNewerPage()) && document.body.dataset.screen === "title") location.reload();
 });

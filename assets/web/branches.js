@@ -1,18 +1,20 @@
 // Finds the files that the next seconds of a run may need, along its likely branches.
 
-import { BEST, SMALL, fileOf } from "./level.js";
+import { fileOf } from "./downloads.js";
+import { BEST, SMALL } from "./pictures.js";
 
 /** @import { Bundle } from "./downloads.js" */
 /** @import { Level, Row } from "./level.js" */
 
 /**
- * The seconds from now at which each file is first and last needed. A less likely branch counts as later.
- * @typedef {Map<Bundle, { first: number, last: number }>} Needs
+ * The seconds from now at which each thing is first and last needed. A less likely branch counts as later.
+ * @template Thing
+ * @typedef {Map<Thing, { first: number, last: number }>} Needs
  */
 
 /** Seconds of every branch that are walked. */
 const NEAR = 2;
-/** Seconds of a better quality that must have arrived before it is shown: on the likely path, and on others. */
+/** Seconds of the best tier that must have arrived before it is shown: on the likely path, and on others. */
 const CLIMB = [1, 0.3];
 /** The most ticks of one branch that are walked. */
 const MOST_STEPS = 240;
@@ -37,13 +39,13 @@ export class Branches {
    */
   walk(start, held) {
     const level = this.#level;
-    const { fps, controls, files } = this.#level.index;
-    /** @type {Needs} */
+    const { fps, controls } = level.index;
+    /** @type {Needs<Bundle>} */
     const essential = new Map();
-    /** @type {Needs} */
-    const plates = new Map();
-    /** @type {Needs} */
-    const frames = new Map();
+    /** @type {Needs<Bundle>} The files of the best tier. */
+    const best = new Map();
+    /** @type {Needs<number>} The segments of the video, which are essential on one rung or another. */
+    const segments = new Map();
     /** Each path is a control, the seconds for which it is held, and the control that follows it. */
     const paths = [[held, NEAR, held]];
     for (const control of controls.keys()) {
@@ -66,20 +68,21 @@ export class Branches {
           break;
         } else if (due < (seen.get(state) ?? Infinity) - 0.05) {
           seen.set(state, due);
-          const [best = -1] = level.qualities(row);
-          const { ofFrame, ofPlate } = level.pictureFiles(row, BEST);
-          const small = best === BEST ? [] : level.pictureFiles(row, Math.max(best, SMALL)).all;
-          const all = [...level.rowFiles(state), ...small, ...this.#mediaOf(row, step)];
+          const segment = level.pictures.segmentOf(row);
+          const all = [...level.rowFiles(state), ...this.#mediaOf(row, step)];
+          if (segment === undefined) {
+            const isSharp = level.pictures.qualities(row).includes(BEST);
+            if (!isSharp) all.push(...level.pictures.stillFiles(row, SMALL));
+            level.pictures.stillFiles(row, BEST).forEach((file) => need(best, file, due));
+            if (!isSharp && row.gop < 0 && time < CLIMB[Math.min(number, 1)]) quality = SMALL;
+          } else need(segments, segment, due);
           all.forEach((file) => need(essential, file, due));
-          ofFrame.forEach((file) => need(frames, file, due));
-          ofPlate.forEach((file) => need(files.tiers[1].sharesPlates ? plates : frames, file, due));
-          if (time < CLIMB[Math.min(number, 1)]) quality = Math.min(quality, Math.max(best, SMALL));
         }
         if (row.outcome) break;
         state = row.next(step < seconds * fps ? control : then);
       }
     }
-    return { essential, plates, frames, quality, known };
+    return { essential, best, segments, quality, known };
   }
 
   /**
@@ -95,7 +98,7 @@ export class Branches {
     const hear = (/** @type {number | null} */ sound, position = 0) => {
       const chunk = sound === null ? undefined : level.soundChunkAt(sound, position);
       if (chunk === undefined) return;
-      found.add(fileOf(files.segments, chunk));
+      found.add(fileOf(files.soundChunks, chunk));
       if (step < fps / 2) level.samples(chunk);
     };
     const { shots, track, sprites } = row;
@@ -111,14 +114,15 @@ export class Branches {
 }
 
 /**
- * Notes that a file is needed in `due` seconds.
- * @param {Needs} needs
- * @param {Bundle} file
+ * Notes that a file or a segment is needed in `due` seconds.
+ * @template Thing
+ * @param {Needs<Thing>} needs
+ * @param {Thing} thing
  * @param {number} due
  */
-export function need(needs, file, due) {
-  const times = needs.get(file);
-  if (!times) return void needs.set(file, { first: due, last: due });
+export function need(needs, thing, due) {
+  const times = needs.get(thing);
+  if (!times) return void needs.set(thing, { first: due, last: due });
   times.first = Math.min(times.first, due);
   times.last = Math.max(times.last, due);
 }

@@ -1,6 +1,14 @@
 // Reads the tables and the lists of floats that src/make/publish/columns.rs writes.
 
+import { RangeDecoder } from "./range-coder.js";
+
 /** @typedef {Int32Array<ArrayBuffer>[]} Table A table's columns. One whose values are all equal has a single cell. */
+
+/** The byte with which a column begins. */
+const KIND = { constant: 0, differences: 1, guided: 2, mapped: 3 };
+const CLASSES = 11;
+const NEARBY = [0, -1, 1, -2, 2, -3, 3];
+const KEYS = 1 << 16;
 
 const bits = new Int32Array(1);
 const float = new Float32Array(bits.buffer);
@@ -11,17 +19,93 @@ const float = new Float32Array(bits.buffer);
  * @returns {Table}
  */
 export function decodeTable(table, rows) {
+  /** @type {Table} */
   const columns = [];
-  for (let at = 0; at < table.length;) {
-    const column = new Int32Array(table[at++] ? rows : 1);
-    for (let row = 0, last = 0; row < column.length; row++) {
-      let zigzag = table[at] & 0x7f;
-      for (let shift = 7; table[at++] > 0x7f; shift += 7) zigzag |= (table[at] & 0x7f) << shift;
-      column[row] = last = (last + ((zigzag >>> 1) ^ -(zigzag & 1))) | 0;
+  let at = 0;
+  const next = () => {
+    let zigzag = table[at] & 0x7f;
+    for (let shift = 7; table[at++] > 0x7f; shift += 7) zigzag |= (table[at] & 0x7f) << shift;
+    return (zigzag >>> 1) ^ -(zigzag & 1);
+  };
+  const whole = (/** @type {number} */ column) =>
+    columns[column].length > 1 ? columns[column] : new Int32Array(rows).fill(columns[column][0]);
+  while (at < table.length) {
+    const kind = table[at++];
+    const column = new Int32Array(kind === KIND.constant ? 1 : rows);
+    if (kind <= KIND.differences) {
+      for (let row = 0, last = 0; row < column.length; row++)
+        column[row] = last = (last + next()) | 0;
+    } else {
+      const [guide, opposite, length] = [next(), next(), next()];
+      const decoder = new RangeDecoder(table.subarray(at, (at += length)), CLASSES * CLASSES);
+      if (kind === KIND.guided) decodeGuided(decoder, column, whole(guide));
+      else decodeMapped(decoder, column, whole(guide), opposite < 0 ? [] : whole(opposite));
     }
     columns.push(column);
   }
   return columns;
+}
+
+/** @param {number} difference */
+function classOf(difference) {
+  const length = Math.min(32 - Math.clz32(Math.abs(difference)), 5);
+  return difference < 0 ? 5 + length : length;
+}
+
+/**
+ * @param {RangeDecoder} decoder
+ * @param {Int32Array} column
+ * @param {Int32Array} guides
+ */
+function decodeGuided(decoder, column, guides) {
+  for (let row = 0, last = 0, lastGuide = 0, difference = 0; row < column.length; row++) {
+    difference = decoder.next(
+      CLASSES * classOf(difference) + classOf((guides[row] - lastGuide) | 0),
+    );
+    column[row] = last = (last + difference) | 0;
+    lastGuide = guides[row];
+  }
+}
+
+/**
+ * @param {RangeDecoder} decoder
+ * @param {Int32Array} column
+ * @param {Int32Array} keys
+ * @param {ArrayLike<number>} opposites
+ */
+function decodeMapped(decoder, column, keys, opposites) {
+  const held = new Int32Array(KEYS).fill(-1);
+  const guesses = new Int32Array(KEYS);
+  const note = (/** @type {number} */ key, /** @type {number} */ value) => {
+    held[key & (KEYS - 1)] = key;
+    guesses[key & (KEYS - 1)] = value;
+  };
+  for (let row = 0; row < opposites.length; row++) note(opposites[row], keys[row]);
+  for (let row = 0, last = 0; row < column.length; row++) {
+    let tries = 0;
+    let guess = last;
+    for (; tries < NEARBY.length; tries++) {
+      const near = (keys[row] + NEARBY[tries]) | 0;
+      if (held[near & (KEYS - 1)] !== near) continue;
+      guess = guesses[near & (KEYS - 1)];
+      break;
+    }
+    column[row] = last = (guess + decoder.next(CLASSES * tries + classOf((guess - last) | 0))) | 0;
+    note(keys[row], last);
+  }
+}
+
+/**
+ * Splits the content of a bundle, or of a GOP, into its items.
+ * @param {Uint8Array<ArrayBuffer>} joined
+ */
+export function itemsOf(joined) {
+  const view = new DataView(joined.buffer, joined.byteOffset);
+  const count = view.getUint32(0, true);
+  let end = 4 + 4 * count;
+  return Array.from({ length: count }, (_, item) =>
+    joined.subarray(end, (end += view.getUint32(4 + 4 * item, true))),
+  );
 }
 
 /** @param {Uint8Array} list */

@@ -9,7 +9,8 @@ const PINNED_MS = 250;
 /** The length of queue from which pictures for later ticks are put off, so as not to delay those due now. */
 const MOST_EARLY_JOBS = 8;
 /** The jobs that make no part of a picture. */
-const OTHER_JOBS = ["bundle", "chunk", "parts", "frameTable", "sound"];
+const OTHER_JOBS = ["bundle", "chunk", "parts", "frameTable", "sound", "support"];
+const VIDEO_JOBS = ["chart", "video"];
 
 /**
  * @template {keyof Jobs} Job
@@ -19,8 +20,8 @@ const OTHER_JOBS = ["bundle", "chunk", "parts", "frameTable", "sound"];
 /** @typedef {{ bytes: number, pieces?: { bitmap: ImageBitmap }[] }} Sized */
 
 export class Decoder {
-  /** Pictures have a worker to themselves, since a chunk of the graph can take a whole tick. */
-  #queues = { pictures: new Queue(), others: new Queue() };
+  /** Pictures and video have a worker each, since a chunk of the graph can take a whole tick. */
+  #queues = { pictures: new Queue(), video: new Queue(), others: new Queue() };
   /** @type {Map<string, { value: Sized | undefined, wantedAt: number }>} The least recently wanted comes first. */
   #kept = new Map();
   #keptBytes = 0;
@@ -34,6 +35,8 @@ export class Decoder {
   constructor(clock, onChange) {
     this.#clock = clock;
     this.#onChange = onChange;
+    this.#queues.pictures.start();
+    this.#queues.others.start();
   }
 
   /**
@@ -43,33 +46,58 @@ export class Decoder {
    * @returns {Promise<Decoded<Job>>}
    */
   call(job, input) {
-    const { pictures, others } = this.#queues;
-    const result = (OTHER_JOBS.includes(job) ? others : pictures).add(job, input);
-    return /** @type {Promise<Decoded<Job>>} */ (result);
+    const { pictures, video, others } = this.#queues;
+    const queue = OTHER_JOBS.includes(job) ? others : VIDEO_JOBS.includes(job) ? video : pictures;
+    return /** @type {Promise<Decoded<Job>>} */ (queue.add(job, input));
+  }
+
+  /** Ends the worker that decodes video. Its next job starts another. */
+  stopVideo() {
+    this.#queues.video.stop();
+  }
+
+  /**
+   * Returns true if a result is kept under the key, or is on its way.
+   * @param {string} key
+   */
+  has(key) {
+    return this.#kept.has(key);
   }
 
   /**
    * Returns the result that is kept under `key`. If there is none, starts the job once `input` gives its bytes.
-   * @template {Exclude<keyof Jobs, "bundle">} Job
+   * @template {Exclude<keyof Jobs, "bundle" | "support" | "chart">} Job
    * @param {Job} job
    * @param {string} key
    * @param {() => Parameters<Jobs[Job]>[0] | undefined} input
    * @returns {Decoded<Job> | undefined}
    */
   get(job, key, input, isEarly = false) {
+    return this.result(key, () => {
+      const isPutOff = isEarly && this.#queues.pictures.length >= MOST_EARLY_JOBS;
+      const bytes = isPutOff ? undefined : input();
+      return bytes && this.call(job, bytes);
+    });
+  }
+
+  /**
+   * Returns the result that is kept under `key`. If there is none, keeps what `start` promises, if anything.
+   * @template {Sized} Result
+   * @param {string} key
+   * @param {() => Promise<Result> | undefined} start
+   */
+  result(key, start) {
     const entry = this.#kept.get(key) ?? { value: undefined, wantedAt: 0 };
     if (!this.#kept.delete(key)) {
-      const bytes =
-        isEarly && this.#queues.pictures.length >= MOST_EARLY_JOBS ? undefined : input();
-      if (!bytes) return undefined;
-      this.call(job, bytes).then(
+      const started = start()?.then(
         (value) => this.#keep(entry, value),
         () => this.#kept.delete(key),
       );
+      if (!started) return undefined;
     }
     entry.wantedAt = this.#clock.now();
     this.#kept.set(key, entry);
-    return /** @type {Decoded<Job> | undefined} */ (entry.value);
+    return /** @type {Result | undefined} */ (entry.value);
   }
 
   /**
@@ -99,10 +127,6 @@ class Queue {
   #jobs = new Map();
   #lastJob = 0;
 
-  constructor() {
-    this.#start();
-  }
-
   get length() {
     return this.#jobs.size;
   }
@@ -113,11 +137,11 @@ class Queue {
    */
   add(job, input) {
     const id = ++this.#lastJob;
-    this.#start().postMessage({ id, job, input });
+    this.start().postMessage({ id, job, input });
     return new Promise((resolve, reject) => this.#jobs.set(id, { resolve, reject }));
   }
 
-  #start() {
+  start() {
     if (this.#worker) return this.#worker;
     const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
     worker.onmessage = ({ data: { id, value } }) => {
@@ -127,12 +151,14 @@ class Queue {
       else job?.reject(new Error("it cannot be decoded"));
     };
     // An error means that the worker's code did not arrive. The next job starts another worker.
-    worker.onerror = () => {
-      worker.terminate();
-      this.#worker = null;
-      this.#jobs.forEach((job) => job.reject(new Error("the worker did not start")));
-      this.#jobs.clear();
-    };
+    worker.onerror = () => this.stop();
     return (this.#worker = worker);
+  }
+
+  stop() {
+    this.#worker?.terminate();
+    this.#worker = null;
+    this.#jobs.forEach((job) => job.reject(new Error("the worker has stopped")));
+    this.#jobs.clear();
   }
 }

@@ -1,5 +1,6 @@
 // Fetches a site's files, tries again when that fails, and keeps the recent ones in memory.
 
+import { lastUpTo } from "./columns.js";
 import { meansGone } from "./quirks.js";
 import { say } from "./words.js";
 
@@ -13,6 +14,7 @@ import { say } from "./words.js";
  * @property {string} name
  * @property {number} bytes
  * @property {number | null} tick The earliest tick on which a simulated run needed the file
+ * @property {boolean} [isFallback] True if those runs needed it only for frames that are in the video too
  */
 
 /**
@@ -22,6 +24,7 @@ import { say } from "./words.js";
  * @property {Bundle} file
  * @property {"urgent" | "optional" | "idle"} priority
  * @property {number} left The bytes that it has yet to bring
+ * @property {number} begunAt
  * @property {number} heardAt The time at which it began, or last brought something
  * @property {AbortController} abort
  */
@@ -39,8 +42,21 @@ const LONGEST_SILENCE_MS = 10_000;
 const IDLE_MS = 500;
 /** The wait after each failure in a row. The last one repeats. */
 const RETRY_MS = [150, 400, 1000, 2000, 3000];
-/** The time over which the throughput is averaged. Only time with a request open counts. */
+/** The time over which the throughput is averaged. */
 const MEAN_MS = 2000;
+/** What is assumed of the link until it has been measured: 24 Mbit/s, with the weight of 40 ms. */
+const ASSUMED = { bytes: 120_000, ms: 40 };
+/** A longer wait for an answer is not taken for the link's latency. */
+const LONGEST_LATENCY_MS = 300;
+
+/**
+ * Returns the file of a series that holds an item.
+ * @param {Bundle[]} series
+ * @param {number} item
+ */
+export function fileOf(series, item) {
+  return series[lastUpTo((at) => series[at].first, item, 0, series.length)];
+}
 
 export class Downloads {
   /** @type {Map<string, { items: Uint8Array<ArrayBuffer>[], bytes: number, wantedAt: number }>} */
@@ -49,7 +65,10 @@ export class Downloads {
   #active = new Map();
   /** @type {Map<string, { count: number, at: number, retryAt: number, trouble: Trouble }>} */
   #failures = new Map();
-  #meter = { bytes: 0, ms: 0, at: 0 };
+  /** The bytes that have come, and the milliseconds in which they could, up to the time `at`. */
+  #meter = { ...ASSUMED, at: 0 };
+  /** The shortest time that an answer has taken. */
+  #latencyMs = LONGEST_LATENCY_MS;
   /** The time at which any request last brought something. */
   #heardAt = 0;
   /** The time at which an urgent file was last missing. */
@@ -143,6 +162,19 @@ export class Downloads {
     this.#drop("optional");
   }
 
+  /** @param {Bundle} file */
+  isOpen(file) {
+    return this.#active.has(file.name);
+  }
+
+  /**
+   * Aborts a file's request, if it has one.
+   * @param {Bundle} file
+   */
+  dropFile(file) {
+    this.#active.get(file.name)?.abort.abort("dropped");
+  }
+
   /** @param {Request["priority"]} priority */
   #drop(priority) {
     for (const request of this.#active.values()) {
@@ -168,7 +200,14 @@ export class Downloads {
     const heardAt = this.#clock.now();
     const retryAt = this.#failures.get(file.name)?.retryAt ?? 0;
     if (this.#active.has(file.name) || retryAt > heardAt) return;
-    void this.#fetch({ file, priority, left: file.bytes, heardAt, abort: new AbortController() });
+    void this.#fetch({
+      file,
+      priority,
+      left: file.bytes,
+      begunAt: heardAt,
+      heardAt,
+      abort: new AbortController(),
+    });
   }
 
   /** @param {Request} request */
@@ -206,6 +245,7 @@ export class Downloads {
   async #receive(request, cache) {
     const { file, abort } = request;
     const response = await fetch(file.name, { cache, signal: abort.signal });
+    this.#latencyMs = Math.min(this.#latencyMs, this.#clock.now() - request.begunAt);
     if (!response.ok) throw Trouble.ofAnswer(response);
     const body = new Uint8Array(file.bytes);
     const reader = response.body?.getReader();
@@ -224,8 +264,12 @@ export class Downloads {
   #measure(bytes) {
     const meter = this.#meter;
     const now = this.#clock.now();
-    const ms = this.#active.size > 0 ? now - meter.at : 0;
-    const fade = Math.exp(-ms / MEAN_MS);
+    // A request can bring nothing in its first round trip, and one that is being inflated has brought all.
+    const open = [...this.#active.values()].filter((request) => request.left > 0);
+    const since = Math.min(...open.map((request) => request.begunAt)) + this.#latencyMs;
+    const ms = Math.max(0, now - Math.max(meter.at, since));
+    // A measure fades even while the link is idle, but never to less weight than the first assumption has.
+    const fade = Math.max(Math.exp((meter.at - now) / MEAN_MS), Math.min(1, ASSUMED.ms / meter.ms));
     this.#meter = { bytes: meter.bytes * fade + bytes, ms: meter.ms * fade + ms, at: now };
   }
 

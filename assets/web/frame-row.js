@@ -10,10 +10,10 @@ import { cellOf, floatOf } from "./columns.js";
  */
 
 /** The columns of a table of frames, as `FrameColumns` in src/make/publish/graph.rs has them. */
-const COLUMN = { item: 0, paintsOut: 1, layers: 2, anchors: 10, slip: 15, lightHidingLevels: 17 };
-/** The kinds of layer, in the order of a tier's series and of their columns. */
-export const LAYERS = { plate: 0, depth: 1, figure: 2, light: 3 };
-const LAYER_KINDS = Object.keys(LAYERS).length;
+const COLUMN = { items: 0, video: 10, paintsOut: 15, anchors: 16, slip: 21, lightHidingLevels: 23 };
+/** The parts that a still may have, in the order of their columns. A `frame` is a whole frame or a patch. */
+export const PARTS = { frame: 0, plate: 1, depth: 2, figure: 3, light: 4 };
+const PART_KINDS = Object.keys(PARTS).length;
 
 /**
  * Reads the five floats that anchors are stored as.
@@ -35,17 +35,25 @@ export class FrameRow {
   constructor(table, row) {
     this.#table = table;
     this.#row = row;
-    /** The item of a whole frame or a patch, or -1 for a layered frame. */
-    this.frame = this.#cell(COLUMN.item);
+    /** The number of the GOP that has the frame, or -1 if the frame is in no video. */
+    this.gop = this.#cell(COLUMN.video);
+    /** The number of the frame's picture in that GOP. */
+    this.picture = this.#cell(COLUMN.video + 1);
   }
 
   /**
-   * Returns the item of one of the frame's layers, or -1 if it has none of that kind.
+   * Returns the item of one part of the frame's still, or -1 if the tier has no such part of it.
    * @param {number} tier
-   * @param {number} kind One of `LAYERS`
+   * @param {number} part One of `PARTS`
    */
-  layer(tier, kind) {
-    return this.#cell(COLUMN.layers + LAYER_KINDS * tier + kind);
+  item(tier, part) {
+    return this.#cell(COLUMN.items + PART_KINDS * tier + part);
+  }
+
+  /** The frame's slot, depth and light in its GOP. Each is -1 if the frame has none. */
+  get inGop() {
+    const [slot, depth, light] = [2, 3, 4].map((at) => this.#cell(COLUMN.video + at));
+    return { slot, depth, light };
   }
 
   get paintsOut() {

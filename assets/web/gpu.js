@@ -1,5 +1,6 @@
 // The programs and textures of one WebGL2 context. All of them are lost with it, and are then made anew.
 
+/** @import { VideoPicture } from "./video-stream.js" */
 /** @import { Region } from "./view.js" */
 /** @import { Depth } from "./worker.js" */
 
@@ -8,7 +9,15 @@
 /** @typedef {keyof typeof UNITS} Sampler */
 
 /** The texture unit of each sampler that a program may have. */
-const UNITS = { image: 0, differences: 1, levels: 2, codes: 3 };
+const UNITS = {
+  image: 0,
+  differences: 1,
+  levels: 2,
+  codes: 3,
+  chroma: 4,
+  atlas: 5,
+  atlasChroma: 6,
+};
 const MOST_SPRITE_PIXELS = 8e6;
 
 // `at` is a place in the picture, and `within` one in the region that is drawn. `shown` fills the target.
@@ -26,8 +35,8 @@ export class Gpu {
   /** @type {Record<string, Program>} */
   #programs = {};
   /**
-   * The textures by name, each with what it holds: a bitmap, a depth, or the size of what is drawn into it.
-   * @type {Map<string, { texture: WebGLTexture, content: unknown }>}
+   * The textures by name, each with what it holds: a bitmap, samples, or the size of what is drawn into it.
+   * @type {Map<string, { texture: WebGLTexture, content: unknown, shape?: string }>}
    */
   #textures = new Map();
   /** @type {Map<ImageBitmap, WebGLTexture>} */
@@ -49,7 +58,9 @@ export class Gpu {
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
     gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
     // A browser warns of a sampler that has no texture, even where the program does not read it.
-    this.loadDepth({ size: [1, 1], levels: new Uint8Array(1) });
+    for (const sampler of /** @type {const} */ (["levels", "chroma", "atlasChroma"])) {
+      this.#loadSamples(sampler, [1, 1], new Uint8Array(1));
+    }
   }
 
   /**
@@ -103,11 +114,53 @@ export class Gpu {
     return isNew;
   }
 
-  /** @param {Pick<Depth, "size" | "levels">} depth */
-  loadDepth({ size: [width, height], levels }) {
+  /** @param {Depth} depth */
+  loadDepth({ size, levels }) {
+    this.#loadSamples("levels", size, levels);
+  }
+
+  /**
+   * Gives one sampler a video's luma or its pixels, and another its chroma if it has any.
+   * @param {Sampler} first
+   * @param {Sampler} second
+   * @param {VideoPicture} picture
+   */
+  loadVideo(first, second, { size, form, samples }) {
+    if (form !== "ycbcr") return this.#loadSamples(first, size, samples, { channels: 4 });
+    this.#loadSamples(first, size, samples);
+    const halved = size.map((side) => side / 2);
+    this.#loadSamples(second, halved, samples, { channels: 2, offset: size[0] * size[1] });
+  }
+
+  /**
+   * Binds the texture that is named after the sampler, and uploads samples unless it holds them already.
+   * @param {Sampler} sampler
+   * @param {number[]} size
+   * @param {Uint8Array} samples
+   */
+  #loadSamples(sampler, [width, height], samples, { channels = 1, offset = 0 } = {}) {
     const gl = this.#gl;
-    if (!this.#claim("levels", "depth", levels)) return;
-    gl.texImage2D(gl.TEXTURE_2D, 0, gl.R8, width, height, 0, gl.RED, gl.UNSIGNED_BYTE, levels);
+    if (!this.#claim(sampler, sampler, samples)) return;
+    const entry = this.bind(sampler, sampler);
+    const [stored, format] =
+      channels === 1 ? [gl.R8, gl.RED] : channels === 2 ? [gl.RG8, gl.RG] : [gl.RGBA8, gl.RGBA];
+    const shape = [width, height, channels].join();
+    if (entry.shape !== shape) {
+      gl.texImage2D(gl.TEXTURE_2D, 0, stored, width, height, 0, format, gl.UNSIGNED_BYTE, null);
+    }
+    entry.shape = shape;
+    gl.texSubImage2D(
+      gl.TEXTURE_2D,
+      0,
+      0,
+      0,
+      width,
+      height,
+      format,
+      gl.UNSIGNED_BYTE,
+      samples,
+      offset,
+    );
   }
 
   /**

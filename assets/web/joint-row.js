@@ -1,7 +1,7 @@
 // A state of a graph by parts. It answers what a stored row does, but works each answer out when it is asked.
 
 import { lastUpTo } from "./columns.js";
-import { FrameRow, LAYERS, anchorsOf } from "./frame-row.js";
+import { FrameRow, PARTS, anchorsOf } from "./frame-row.js";
 import { OUTCOMES } from "./graph.js";
 import { around, entered, rulesOfTick, spritesAt } from "./pickups.js";
 import { Placing } from "./placing.js";
@@ -83,7 +83,7 @@ export class JointRow extends FrameRow {
   }
 
   get spritesBehind() {
-    if (this.layer(0, LAYERS.figure) < 0) return 0;
+    if (this.item(1, PARTS.figure) < 0) return 0;
     const { depth } = this.#anchors;
     return this.sprites.filter((sprite) => sprite.depth > Math.fround(depth)).length;
   }

@@ -196,7 +196,7 @@ export class Mixer {
       const chunk = level.soundChunkAt(sound, place);
       return chunk === undefined ? undefined : level.samples(chunk);
     };
-    const { sounds, segmentSamples: chunkSamples } = level.index;
+    const { sounds, chunkSamples } = level.index;
     const start = { position, amplitude: Number(role === "shot"), isLoop: role === "loop" };
     const voice = new Voice(this.#speaker, { ...sounds[sound], chunkSamples, chunkAt }, start);
     const [oldest] = this.#parts;

@@ -1,6 +1,7 @@
 // The sounds that belong to no level: the menus' music, and the sound of a loss.
 
-import { SAMPLE_RATE, fileOf } from "./level.js";
+import { fileOf } from "./downloads.js";
+import { SAMPLE_RATE } from "./level.js";
 
 /** @import { Decoder } from "./decoder.js" */
 /** @import { Bundle, Downloads } from "./downloads.js" */
@@ -8,7 +9,7 @@ import { SAMPLE_RATE, fileOf } from "./level.js";
 
 /**
  * The music, as the page lists it: one sound in the form of a level's.
- * @typedef {{ sounds: { length: number, peak: number }[], segmentSamples: number, chunks: Bundle[] }} MusicListing
+ * @typedef {{ sounds: { length: number, peak: number }[], chunkSamples: number, chunks: Bundle[] }} MusicListing
  */
 
 /** The sound of a loss, which the native player makes from the same figures. */
@@ -24,10 +25,10 @@ export class Music {
    * @param {MusicListing} listing
    * @param {{ downloads: Downloads, decoder: Decoder }} sources
    */
-  constructor({ sounds, segmentSamples, chunks }, { downloads, decoder }) {
+  constructor({ sounds, chunkSamples, chunks }, { downloads, decoder }) {
     this.length = sounds[0].length;
     this.peak = sounds[0].peak;
-    this.chunkSamples = segmentSamples;
+    this.chunkSamples = chunkSamples;
     this.#files = chunks;
     this.#downloads = downloads;
     this.#decoder = decoder;

@@ -1,21 +1,21 @@
 // Chooses what to fetch, and which quality play can keep up. The planner knows the control that is
 // held, but never what a controls file will do next.
 //
-// The graph, the sounds and the smaller tier are essential: they are fetched along every branch, and
-// far enough ahead that the link's speed will not stall play. What is left of the link goes to the
-// best tier, plates and depths first.
+// The graph, the sounds, one rung of the video and the smaller tier of any other frames are essential: they are
+// fetched along every branch, and far enough ahead that the link's speed will not stall play. What is left of the
+// link goes to the best tier, and then to a higher rung.
 
 import { Branches, need } from "./branches.js";
-import { BEST, MIXED, fileOf } from "./level.js";
+import { fileOf } from "./downloads.js";
+import { BEST, SMALL } from "./pictures.js";
+import { FAR, MARGIN, merged, shortfallOf } from "./schedule.js";
+import { SegmentPlanner } from "./segment-planner.js";
 
 /** @import { Bundle, Downloads } from "./downloads.js" */
 /** @import { Level } from "./level.js" */
 /** @import { Clock } from "./playback.js" */
+/** @import { Schedule } from "./schedule.js" */
 
-/** Seconds ahead to which the planner fetches the files that the simulated runs needed. */
-const FAR = 20;
-/** Seconds of every branch that must have arrived before play begins, and that are kept in hand after. */
-const MARGIN = 1.2;
 /** Seconds of every branch with which a run that has jumped, as by Retry, begins at once if they are in hand. */
 const JUMP_MARGIN = 0.5;
 /** A wait of this length takes play out of the user's hands. */
@@ -26,14 +26,12 @@ const LONGEST_RESERVE = 15;
 const LONGEST_FOR_BEST = 0.5;
 /** Seconds of loading after which the start of play does not wait for the best tier at all. */
 const QUICK_LOAD = 1.5;
-/** More of the best tier is asked for only while the open requests will take fewer seconds than this. */
+/** More than is urgent is asked for only while the open requests will take fewer seconds than this. */
 const LONGEST_BACKLOG = 0.5;
 const MOST_FAR_BYTES = 40e6;
-/** The share of the measured throughput that is counted on. */
-const TRUST = 0.85;
 
 export class Planner {
-  /** The best quality to show. It falls at once, and rises only when enough of a better one has arrived. */
+  /** The best quality of still to show. It falls at once, and rises only when enough of the best tier has arrived. */
   quality = BEST;
   /** The share that has arrived of what play needs in order to begin, from 0 to 1. */
   progress = 0;
@@ -47,9 +45,10 @@ export class Planner {
   #isInHand = false;
   /** The time since which the current state's own row or picture has been missing. */
   #blockedAt = Infinity;
-  /** @type {{ files: Bundle[], isComplete: boolean }} What a new run needs first, as far as that is known. */
+  /** @type {{ files: Bundle[], isComplete: boolean, hasVideo?: boolean }} What a new run needs first, as far as that is known. */
   #start = { files: [], isComplete: false };
   #branches;
+  #segments;
   #level;
   #downloads;
   #clock;
@@ -70,11 +69,12 @@ export class Planner {
     this.#level = level;
     this.#branches = new Branches(level);
     this.#downloads = downloads;
-    const { graph, frameTables, segments, images, tiers } = level.index.files;
+    this.#segments = level.ladder && new SegmentPlanner(level.ladder, downloads, level.index.fps);
+    const { graph, frameTables, soundChunks, images, tiers } = level.index.files;
     const essential = [
       ...graph,
       ...frameTables,
-      ...segments,
+      ...soundChunks,
       ...images,
       ...tiers[1].frames,
       ...tiers[1].layers.flat(),
@@ -101,39 +101,53 @@ export class Planner {
    */
   plan(state, held, soundChunks, isRunning) {
     const downloads = this.#downloads;
-    const { essential, plates, frames, quality, known } = this.#branches.walk(state, held);
-    soundChunks.forEach((at) =>
-      need(essential, fileOf(this.#level.index.files.segments, at), MARGIN),
-    );
-    const { far, shortfall } = this.#reserve(state);
-    const [near, nearPlates, nearFrames] = [essential, plates, frames].map((needs) => {
-      return [...needs].sort((a, b) => a[1].first - b[1].first);
-    });
-    const urgent = near.filter(([, { first }]) => first < MARGIN).map(([file]) => file);
-    const rest = [...near.map(([file]) => file), ...far];
-    const start = this.#keepStart();
+    const { essential, best, segments, quality, known } = this.#branches.walk(state, held);
+    const { files } = this.#level.index;
+    soundChunks.forEach((at) => need(essential, fileOf(files.soundChunks, at), MARGIN));
+    const near = [...essential].map(([file, { first }]) => ({ file, seconds: first }));
+    const far = this.#usualFiles(state);
+    const loadSeconds = this.progress < 1 ? this.#clock.now() / 1000 - this.#since.load : null;
+    this.#segments?.extend(segments, this.#level.row(state));
+    near.push(...(this.#segments?.choose(segments, merged(near, far), loadSeconds) ?? []));
+    const schedule = merged(near, far);
+    let bytes = 0;
+    const ahead = schedule
+      .map(({ file }) => file)
+      .filter((file) => (bytes += file.bytes) <= MOST_FAR_BYTES);
+    const urgent = merged(near).flatMap(({ file, seconds }) => (seconds < MARGIN ? file : []));
+    const shortfall = shortfallOf(schedule, downloads, MARGIN);
     const isMissing = (/** @type {Bundle} */ file) => !downloads.items(file);
+    const backlog = () => downloads.backlog / downloads.throughput;
+    const wantAhead = () =>
+      ahead.forEach((file) => backlog() < LONGEST_BACKLOG && downloads.want(file, true));
+    const start = this.#keepStart();
     this.missing = urgent.filter(isMissing);
     urgent.forEach((file) => downloads.want(file));
-    if (shortfall > 0) rest.forEach((file) => downloads.want(file, true));
+    if (shortfall > 0) wantAhead();
     let wantsBest = false;
-    for (const [file, { last }] of [...nearPlates, ...nearFrames].filter(([f]) => isMissing(f))) {
-      const backlog = downloads.backlog / downloads.throughput;
-      const isInTime = backlog + file.bytes / downloads.throughput < last;
+    for (const [file, { last }] of [...best].sort((a, b) => a[1].first - b[1].first)) {
+      const isInTime = isMissing(file) && backlog() + file.bytes / downloads.throughput < last;
       wantsBest ||= isInTime;
-      if (backlog < LONGEST_BACKLOG && (isInTime || !isRunning)) downloads.want(file, true);
+      if (backlog() < LONGEST_BACKLOG && (isInTime || !isRunning)) downloads.want(file, true);
     }
+    // Video that is fetched early leaves room for a higher rung later.
+    if (!wantsBest && segments.size > 0) wantAhead();
     // An idle link fetches ahead against an outage, one file at a time, as inflating takes the processor.
-    const spare = !wantsBest && downloads.backlog === 0 && [...start, ...rest].find(isMissing);
+    const isIdle = !wantsBest && downloads.backlog === 0;
+    const spare =
+      isIdle &&
+      ([...start, ...ahead].find(isMissing) ?? this.#segments?.upgrade(segments, isRunning));
     if (spare) downloads.want(spare, true);
     this.quality = isRunning ? Math.max(this.quality, quality) : quality;
     this.#noteBlock(state);
     if (this.progress === 1) return;
-    this.#isInHand &&= !near.some(([file, { first }]) => first < JUMP_MARGIN && isMissing(file));
+    this.#isInHand &&= !near.some(({ file, seconds }) => seconds < JUMP_MARGIN && isMissing(file));
     // No reserve is waited for that the link cannot bring.
-    const reserve = far.some((file) => isMissing(file) && downloads.trouble(file)) ? 0 : shortfall;
+    const reserve = ahead.some((file) => isMissing(file) && downloads.trouble(file))
+      ? 0
+      : shortfall;
     if (this.#isInHand) this.progress = Number(known > JUMP_MARGIN);
-    else this.#updateProgress(urgent, known > MARGIN / 2, reserve, quality);
+    else this.#updateProgress({ urgent, ahead }, known > MARGIN / 2, reserve, quality);
     this.#hasLoaded ||= this.progress === 1;
     this.isRefilling &&= this.progress < 1;
   }
@@ -145,7 +159,8 @@ export class Planner {
   #noteBlock(state) {
     const now = this.#clock.now();
     const row = this.#level.row(state);
-    const isBlocked = this.progress === 1 && (!row || this.#level.qualities(row).length === 0);
+    const isBlocked =
+      this.progress === 1 && (!row || this.#level.pictures.qualities(row).length === 0);
     this.#blockedAt = isBlocked ? Math.min(this.#blockedAt, now) : Infinity;
     if (now - this.#blockedAt < LONG_WAIT_MS) return;
     this.reset();
@@ -158,50 +173,46 @@ export class Planner {
     // Asking for a file's items is what keeps the file.
     const isMissing = (/** @type {Bundle} */ file) => !this.#downloads.items(file);
     const missing = this.#start.files.filter(isMissing);
-    if (this.#start.isComplete || missing.length > 0) return missing;
-    const { essential, plates, frames, known } = this.#branches.walk(0, 0);
+    // A missing segment may have come on another rung meanwhile, and the video may have been given up.
+    const hasVideo = this.#level.ladder?.isUsable;
+    const isSettled = missing.length > 0 ? !hasVideo : this.#start.isComplete;
+    if (isSettled && hasVideo === this.#start.hasVideo) return missing;
+    const { essential, best, segments, known } = this.#branches.walk(0, 0);
     // A picture whose best tier has arrived has no essential file.
-    const best = [...plates, ...frames].filter(([file]) => !isMissing(file));
-    const soon = [...essential, ...best].filter(([, { first }]) => first < MARGIN);
-    this.#start = { files: soon.map(([file]) => file), isComplete: known >= MARGIN };
+    const stills = [...essential, ...[...best].filter(([file]) => !isMissing(file))];
+    const all = stills.map(([file, { first }]) => ({ file, seconds: first }));
+    all.push(...(this.#segments?.scheduleOf(segments) ?? []));
+    const files = all.flatMap(({ file, seconds }) => (seconds < MARGIN ? file : []));
+    this.#start = { files, isComplete: known >= MARGIN, hasVideo };
     return this.#start.files.filter(isMissing);
   }
 
   /**
-   * Returns the simulated runs' files from here on, and the bytes by which the link would fall behind them.
+   * Returns the files that the simulated runs needed from here on, but for the video's.
    * @param {number} state
+   * @returns {Schedule}
    */
-  #reserve(state) {
+  #usualFiles(state) {
     const level = this.#level;
-    const downloads = this.#downloads;
-    const { fps } = level.index;
     const row = level.row(state);
-    const here = [...level.rowFiles(state), ...(row ? level.pictureFiles(row, MIXED).all : [])];
+    const segment = row && level.pictures.segmentOf(row);
+    const here = [...level.rowFiles(state), ...(row ? level.pictures.stillFiles(row, SMALL) : [])];
+    if (level.ladder && segment !== undefined) here.push(level.ladder.file(segment, 1));
     const ticks = here.flatMap((file) => file.tick ?? []);
     if (ticks.length > 0) this.#usualTick = Math.max(...ticks);
-    const far = [];
-    let bytes = 0;
-    let left = 0;
-    let shortfall = 0;
-    for (const file of this.#usual) {
-      const seconds = (Number(file.tick) - this.#usualTick) / fps;
-      if (seconds < 0) continue;
-      if (seconds > FAR || (bytes += file.bytes) > MOST_FAR_BYTES) break;
-      far.push(file);
-      left += downloads.bytesLeft(file);
-      const coming = TRUST * downloads.throughput * Math.max(0, seconds - MARGIN);
-      shortfall = Math.max(shortfall, left - coming);
-    }
-    return { far, shortfall };
+    const needed = this.#usual.filter((file) => !(file.isFallback && level.ladder?.isUsable));
+    return needed
+      .map((file) => ({ file, seconds: (Number(file.tick) - this.#usualTick) / level.index.fps }))
+      .filter(({ seconds }) => seconds >= 0 && seconds <= FAR);
   }
 
   /**
-   * @param {Bundle[]} urgent
+   * @param {{ urgent: Bundle[], ahead: Bundle[] }} files
    * @param {boolean} isComplete True if enough of the graph has arrived to know what is urgent
-   * @param {number} shortfall
+   * @param {number} shortfall The seconds for which the reserve has yet to be waited
    * @param {number} quality
    */
-  #updateProgress(urgent, isComplete, shortfall, quality) {
+  #updateProgress({ urgent, ahead }, isComplete, shortfall, quality) {
     const now = this.#clock.now() / 1000;
     const since = this.#since;
     const left = urgent.reduce((sum, file) => sum + this.#downloads.bytesLeft(file), 0);
@@ -210,11 +221,8 @@ export class Planner {
     if (hasReserve && since.near <= now) since.reserve = Math.min(since.reserve, now);
     const waitsForBest = quality < BEST && since.reserve - since.load < QUICK_LOAD;
     const isReady = now - since.reserve >= (waitsForBest ? LONGEST_FOR_BEST : 0);
-    const done = this.#usual.reduce(
-      (sum, file) => sum + file.bytes - this.#downloads.bytesLeft(file),
-      0,
-    );
-    const share = done / (done + Math.max(left, shortfall) + 1);
+    const done = ahead.reduce((sum, file) => sum + file.bytes - this.#downloads.bytesLeft(file), 0);
+    const share = done / (done + Math.max(left, shortfall * this.#downloads.throughput) + 1);
     this.progress = isReady ? 1 : Math.max(this.progress, 0.95 * share);
   }
 }

@@ -1,7 +1,7 @@
 // The playback loop. If a state's row or picture has not arrived, the run waits for it, so that nobody
 // steers blind. Afterwards the run never hurries to catch up.
 
-import { BEST } from "./level.js";
+import { BEST, SMALL } from "./pictures.js";
 import { Planner } from "./planner.js";
 
 /** @import { Downloads } from "./downloads.js" */
@@ -29,6 +29,8 @@ const TIMED_REFRESHES = 30;
 const MOST_BRANCHES = 6;
 /** The number of ticks that are decoded ahead along the likely path. */
 const DECODED_TICKS = 6;
+/** The number of ticks that are decoded along a branch that cuts to another video, whose decoder must first start. */
+const CUT_TICKS = 4;
 
 const page = /** @type {Window & { mutoscopeLog?: object[] }} */ (window);
 const log = { run: 0, firstMs: NaN };
@@ -48,6 +50,8 @@ export class Playback {
   /** The picture that is on the canvas. */
   #drawn = { state: -1, quality: -1, surface: "" };
   #isNewRun = true;
+  /** True if the tick that is due has arrived, and has had to wait for its picture to be decoded. */
+  #hasWaitedToDecode = false;
   /** @type {number[]} The times of the last few refreshes. */
   #refreshes = [];
   #downloads;
@@ -163,13 +167,17 @@ export class Playback {
   }
 
   /**
-   * Returns the best quality that has arrived within the planner's bound, or else the lowest that has arrived.
+   * Returns the quality in which to show a row, among those that have arrived.
    * @param {Row} row
    */
   #qualityOf(row) {
-    const arrived = this.level.qualities(row);
-    const bound = this.#isRunning && !this.session.isOver ? this.planner.quality : BEST;
-    return arrived.find((quality) => quality <= bound) ?? arrived.at(-1);
+    const arrived = this.level.pictures.qualities(row);
+    const { quality } = this.#drawn;
+    if (!this.#isRunning || this.session.isOver) return arrived.at(0);
+    if (row.gop < 0) return arrived.find((it) => it <= this.planner.quality) ?? arrived.at(-1);
+    // The rung changes only at a key frame, since another would have to be decoded from there.
+    const goesOn = row.gop === this.row?.gop && row.picture >= this.row.picture;
+    return goesOn && quality > SMALL && arrived.includes(quality) ? quality : arrived.at(0);
   }
 
   /**
@@ -180,7 +188,7 @@ export class Playback {
    */
   #scene(row, quality, tick, isEarly = false) {
     const { level, session } = this;
-    const picture = level.picture(row, quality, isEarly);
+    const picture = level.pictures.picture(row, quality, isEarly);
     const farthest = picture?.depth?.farthest ?? [];
     const inView = row.sprites
       .map(({ pickup, place }, at) => {
@@ -211,13 +219,18 @@ export class Playback {
     let scene = this.#scene(row, wanted, tick);
     // Play does not wait for a better quality to be decoded, if the last one will do.
     const isRising = this.#entered.length > 0 && drawn.quality < wanted;
-    if (!scene && isRising && this.level.qualities(row).includes(drawn.quality)) {
+    if (!scene && isRising && this.level.pictures.qualities(row).includes(drawn.quality)) {
       quality = drawn.quality;
       scene = this.#scene(row, quality, tick, true);
     }
+    this.#hasWaitedToDecode ||= !scene && this.#entered.length > 0;
     if (!scene) return false;
     this.#presenter.draw(scene, this.level.index);
-    this.planner.quality = Math.min(this.planner.quality, wanted);
+    if (row.gop < 0) this.planner.quality = Math.min(this.planner.quality, wanted);
+    if (this.#entered.length > 0 && quality > SMALL && quality < BEST) {
+      this.level.ladder?.noteShown(quality, this.#hasWaitedToDecode);
+    }
+    this.#hasWaitedToDecode = false;
     this.row = row;
     this.#drawn = { state, quality, surface };
     return true;
@@ -252,22 +265,40 @@ export class Playback {
     if (entered.length > 0 && isBehind) this.#dueAt = now + 1000 / fps;
   }
 
-  /** Starts decoding each successor's picture, and then those further along the likely path. */
+  /** Starts decoding each successor's picture, those further along the likely path, and those after any cut. */
   #decodeAhead() {
     const { level, session, row } = this;
     if (!row || session.isOver || this.#entered.length > 0) return;
-    const decode = (/** @type {number} */ state, /** @type {number} */ ticks) => {
-      const next = level.row(state);
-      const quality = next && this.#qualityOf(next);
-      if (next && quality !== undefined) this.#scene(next, quality, session.run.tick + ticks, true);
-      return next;
-    };
     const likely = session.likelyControl;
-    const branches = new Set(
-      [likely, ...level.index.controls.keys()].map((control) => row.next(control)),
-    );
-    let [next] = [...branches].slice(0, MOST_BRANCHES).map((state) => decode(state, 1));
-    for (let ticks = 2; ticks <= DECODED_TICKS; ticks++)
-      next = next && decode(next.next(likely), ticks);
+    const successors = (/** @type {Row} */ from) => {
+      const states = new Set([likely, ...level.index.controls.keys()].map((it) => from.next(it)));
+      return [...states].slice(0, MOST_BRANCHES).flatMap((state) => level.row(state) ?? []);
+    };
+    const near = successors(row);
+    near.forEach((next) => this.#decodeAlong(next, likely, 1));
+    const last = near.length > 0 ? this.#decodeAlong(near[0], likely, DECODED_TICKS) : undefined;
+    if (!level.ladder) return;
+    for (const [first, ...others] of [near, last ? successors(last) : []]) {
+      const cuts = others.filter(({ gop }) => gop >= 0 && gop !== first.gop && gop !== row.gop);
+      cuts.forEach((next) => this.#decodeAlong(next, 0, CUT_TICKS));
+    }
+  }
+
+  /**
+   * Starts decoding a row's picture and those that follow while a control is held, and returns the last row.
+   * @param {Row} first
+   * @param {number} control
+   * @param {number} ticks
+   */
+  #decodeAlong(first, control, ticks) {
+    /** @type {Row | undefined} */
+    let row = first;
+    for (let tick = 1; row; tick++) {
+      const quality = this.#qualityOf(row);
+      if (quality !== undefined) this.#scene(row, quality, this.session.run.tick + tick, true);
+      if (tick === ticks) break;
+      row = this.level.row(row.next(control));
+    }
+    return row;
   }
 }

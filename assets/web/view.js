@@ -27,7 +27,7 @@ const UPRIGHT_WIDTH = 1 / 2;
 
 /**
  * Moves and scales a figure to a state's anchors.
- * @param {HeroLayer} figure
+ * @param {Pick<HeroLayer, "anchors" | "region">} figure
  * @param {Anchors} now
  */
 export function placeFigure({ anchors, region }, now) {

@@ -1,13 +1,16 @@
 // Does all decoding, off the main thread. docs/site.md describes the files that the worker reads.
 
+import { itemsOf } from "./columns.js";
 import { anchorsOf } from "./frame-row.js";
 import { decodeChunk } from "./graph.js";
 import { decodeParts } from "./parts.js";
 import { decodeFrameTable } from "./placing.js";
 import { decodeQoa } from "./qoa.js";
 import { isWebKit } from "./quirks.js";
+import { VideoStream, checkChart } from "./video-stream.js";
 
 /** @import { Anchors } from "./frame-row.js" */
+/** @import { Source } from "./video-stream.js" */
 /** @import { Region } from "./view.js" */
 
 /** @typedef {Uint8Array<ArrayBuffer>} Bytes */
@@ -30,17 +33,30 @@ const HERO_HEADER = 40;
 /** The length of a depth's header: its width, its height, and the numbers of its levels and runs. */
 const DEPTH_HEADER = 16;
 
+/** @type {VideoStream[]} */
+const streams = [];
+
 const JOBS = {
   /** Splits a bundle into its items, and fails if its checksum does not match. */
   async bundle(/** @type {Bytes} */ file) {
-    const buffer = await inflate(file);
-    const view = new DataView(buffer);
-    const count = view.getUint32(0, true);
-    let end = 4 + 4 * count;
-    return Array.from({ length: count }, (_, item) => {
-      const length = view.getUint32(4 + 4 * item, true);
-      return new Uint8Array(buffer, (end += length) - length, length);
-    });
+    return itemsOf(new Uint8Array(await inflate(file)));
+  },
+
+  async support(/** @type {VideoDecoderConfig[]} */ configs) {
+    const answers = await Promise.all(configs.map((it) => VideoDecoder.isConfigSupported(it)));
+    return { supported: answers.map(({ supported }) => Boolean(supported)), arrays: [] };
+  },
+
+  async chart(/** @type {Parameters<typeof checkChart>[0]} */ chart) {
+    await checkChart(chart);
+    return { arrays: [] };
+  },
+
+  /** Decodes a picture with one of the streams. The first job of a track brings its `source`. */
+  video(/** @type {{ stream: number, source: Source | null, picture: number }} */ job) {
+    const stream = (streams[job.stream] ??= new VideoStream());
+    if (job.source) stream.start(job.source);
+    return stream.picture(job.picture);
   },
 
   chunk: decodeChunk,
@@ -148,6 +164,7 @@ function transferablesOf(value) {
   if (Array.isArray(value)) return [value[0].buffer];
   if ("pieces" in value) return value.pieces.map((piece) => piece.bitmap);
   if ("levels" in value) return [value.levels.buffer];
+  if ("samples" in value) return [value.samples.buffer];
   const arrays = "arrays" in value ? value.arrays : value.channels;
   return arrays.map((array) => array.buffer);
 }

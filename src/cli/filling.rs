@@ -1,7 +1,7 @@
 //! The options and the report that every command that fills a tier shares.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -9,8 +9,11 @@ use super::values::{
     parse_bounds, parse_bytes, parse_fraction, parse_frames, parse_size, parse_tier,
 };
 use super::{Terminal, print, print_json};
-use crate::make::render::{DEFAULT_QUALITY, Options, Report, Selection};
-use crate::support::text::{bytes_text, counted};
+use crate::make::publish::forecast;
+use crate::make::render::{DEFAULT_QUALITY, Options, Renderer, Report, Selection, draw_small};
+use crate::pack::Pack;
+use crate::support::progress::Progress;
+use crate::support::text::{bytes_text, counted, rate_text};
 
 /// The frames that a command is about.
 #[derive(clap::Args)]
@@ -81,6 +84,36 @@ impl Filling {
     }
 }
 
+/// Adds a forecast of the site to the report of an estimate. The estimate stands even if that cannot be made.
+pub(super) fn with_site_forecast(
+    report: Report,
+    renderer: &dyn Renderer,
+    pack: &Path,
+    options: &Options,
+    terminal: &Terminal,
+) -> Result<Report> {
+    let Some(sample) = &report.sample else { return Ok(report) };
+    terminal.stage("Forecasting the site", None);
+    let pack = Pack::open(pack)?;
+    let draw = |frames: &[u32], size| draw_small(renderer, &pack, options, frames, size);
+    let site = forecast::of(&pack, sample, &draw);
+    terminal.advance(0)?;
+    let site = site
+        .inspect_err(|cause| terminal.warning(&format!("the site cannot be forecast: {cause:#}")));
+    Ok(Report { site: site.ok(), ..report })
+}
+
+pub(super) fn print_site_forecast(report: &Report) -> Result<()> {
+    let Some(site) = report.site else { return Ok(()) };
+    print(&format!(
+        "Its site will be about {}, and will need a link of about {} to play at {}x{}",
+        bytes_text(site.bytes),
+        rate_text(site.megabits_per_second),
+        report.width,
+        report.height
+    ))
+}
+
 pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> Result<()> {
     terminal.clear();
     if json {
@@ -128,6 +161,7 @@ pub(super) fn print_report(report: &Report, json: bool, terminal: &Terminal) -> 
             percent(report.coverage_without_stand_ins)
         ))?;
     }
+    print_site_forecast(report)?;
     report.check.iter().try_for_each(|check| print(&check.line()))?;
     let Some(gain) = &report.gain else { return Ok(()) };
     let quality = match gain.lowest_psnr {

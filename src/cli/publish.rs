@@ -2,10 +2,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::values::parse_bytes;
 use super::{Terminal, print, print_json};
 use crate::make::publish::serve::Preview;
-use crate::make::publish::{Request, is_zip, native, site};
-use crate::support::text::{bytes_text, counted, one_line};
+use crate::make::publish::{LevelReport, Request, is_zip, native, site};
+use crate::support::text::{bytes_text, counted, one_line, rate_text};
 
 /// Make a game into a web site for any static host, or into a folder with its own player
 #[derive(clap::Args)]
@@ -30,6 +31,12 @@ pub(super) struct Publish {
     /// Publish a game that is unfinished: with frames missing or still to redo, or a level that cannot be won
     #[arg(long)]
     draft: bool,
+    /// Send every frame as a JPEG, just as the pack has it, and encode no video
+    #[arg(long, conflicts_with = "native")]
+    no_video: bool,
+    /// Leave out the video's largest sizes if the site would be larger than this [default: 500MB, as on itch.io]
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes, conflicts_with_all = ["native", "no_video"])]
+    max_size: Option<u64>,
     /// Replace what was published there before
     #[arg(long)]
     force: bool,
@@ -58,7 +65,9 @@ impl Publish {
             let line = format!("{}: {size}. To play, {steps} {program}", output.display());
             return if self.json { print_json(&report) } else { print(&line) };
         }
-        let report = site::publish(&request, terminal)?;
+        let most_bytes = self.max_size.unwrap_or(site::MOST_BYTES);
+        let settings = site::Settings { wants_video: !self.no_video, most_bytes };
+        let report = site::publish(&request, &settings, terminal)?;
         terminal.clear();
         if self.json {
             print_json(&report)?
@@ -80,19 +89,40 @@ fn print_site(report: &site::Report, output: &Path) -> Result<()> {
     let files = counted(report.files, "file");
     let size = bytes_text(report.bytes);
     print(&format!("{}: {files}, {size}", output.display()))?;
-    for level in &report.levels {
-        let [best, small] = level.tiers.each_ref().map(|tier| {
-            let digits = if tier.megabits_per_second < 1.0 { 2 } else { 1 };
-            format!(
-                "{:.digits$} Mbit/s at {}x{}",
-                tier.megabits_per_second, tier.width, tier.height
-            )
-        });
-        let source = match &level.smaller_tier {
-            Some(name) => format!("from tier {name}"),
-            None => "in a smaller tier made for the site".to_owned(),
-        };
-        print(&format!("{} needs about {best}, or {small} {source}", one_line(&level.title)))?;
+    report.levels.iter().try_for_each(print_level)
+}
+
+/// Prints a line for each size of a level's pictures, with what it takes.
+fn print_level(level: &LevelReport) -> Result<()> {
+    print(&format!("{}:", one_line(&level.title)))?;
+    let line = |kind: &str, [width, height]: [u32; 2], bytes, rate: f64, rest: &str| {
+        let size = format!("{width}x{height}");
+        print(&format!(
+            "  {kind:6}{size:10}{:>10}{:>13}  {rest}",
+            bytes_text(bytes),
+            rate_text(rate)
+        ))
+    };
+    for rung in &level.video {
+        let hero = rung.hero_psnr.map(|psnr| format!(", and {psnr:.1} dB around the hero"));
+        let near = format!("{:.1} dB{}", rung.psnr.unwrap_or_default(), hero.unwrap_or_default());
+        line("video", [rung.width, rung.height], rung.bytes, rung.megabits_per_second, &near)?;
     }
-    Ok(())
+    let [best, small] = &level.tiers;
+    let stills = level.frames - level.frames_in_video;
+    let has_video = !level.video.is_empty();
+    if !has_video {
+        let size = [best.width, best.height];
+        line("JPEG", size, best.bytes, best.megabits_per_second, "the pack's own pictures")?;
+    } else if stills > 0 {
+        let frames = counted(stills, "frame");
+        let bytes = bytes_text(best.bytes);
+        print(&format!(
+            "  Each size of video comes with JPEGs of the {frames} that it would not serve ({bytes})"
+        ))?;
+    }
+    let purpose = if has_video { "for a browser with no video decoder" } else { "for a slow link" };
+    let source = level.smaller_tier.as_ref().map(|name| format!(", from tier {name}"));
+    let rest = format!("{purpose}{}", source.unwrap_or_default());
+    line("JPEG", [small.width, small.height], small.bytes, small.megabits_per_second, &rest)
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Terminal;
 use super::farm::FarmOptions;
-use super::filling::{Filling, print_report};
+use super::filling::{Filling, print_report, with_site_forecast};
 use super::game::{ChangedGameOption, GameOptions};
 use crate::make::render;
 use crate::support::output::{Outputs, PendingFile};
@@ -65,6 +65,7 @@ impl Render {
         let pictures_file = claim_pictures(self.check_pictures.as_deref(), self.overwrite, pack)?;
         let renderer = self.game.start_renderer(self.rules, terminal)?;
         let report = render::render_held(&*renderer, held, &options, terminal)?;
+        let report = with_site_forecast(report, &*renderer, pack, &options, terminal)?;
         print_report(&report, json, terminal)?;
         let Some(file) = pictures_file else { return Ok(()) };
         match report.check.and_then(|check| check.pictures) {

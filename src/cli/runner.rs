@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 
 use super::farm::FarmOptions;
-use super::filling::print_report;
+use super::filling::{print_report, print_site_forecast, with_site_forecast};
 use super::game::{ChangedGameOption, GameOptions};
 use super::values::{parse_bytes, parse_fraction, parse_size};
 use super::{Terminal, print, print_json};
@@ -29,7 +29,7 @@ pub(super) struct Runner {
     /// The size on the screen [default: the tier's; for a new one, 360 pixels high, or the file's with --final]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
-    /// Say what the final pictures would take, and draw none
+    /// Say what the final pictures and their site would take, and draw none
     #[arg(long)]
     estimate: bool,
     /// Open the preview in a window as soon as it can be played
@@ -130,6 +130,7 @@ impl Runner {
             ));
             if self.play { open_window(&pack) } else { Ok(()) }
         })?;
+        let report = with_site_forecast(report, &renderer, &pack, &options, terminal)?;
         terminal.clear();
         let pack_bytes = folder_bytes(&pack) + if estimate { report.estimated_bytes } else { 0 };
         if json {
@@ -139,7 +140,8 @@ impl Runner {
             let size = bytes_text(pack_bytes);
             print(&format!(
                 "The final pictures will take about {time}, and the pack will then be about {size}"
-            ))
+            ))?;
+            print_site_forecast(&report)
         } else {
             print_report(&report, false, terminal)
         }

@@ -75,6 +75,9 @@ impl Workspace {
         command.args(arguments.split_whitespace().map(local)).current_dir(self.0.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command.env("XDG_DATA_HOME", self.path("data")).env("PWD", self.0.path());
+        // `publish` keeps its video in the user's cache folder. Other commands share the machine's, for shaders.
+        command
+            .envs(arguments.starts_with("publish").then(|| ("XDG_CACHE_HOME", self.path("cache"))));
         command
     }
 

@@ -10,3 +10,4 @@ import "./parts.suite.js";
 import "./play.suite.js";
 import "./screens.suite.js";
 import "./sound.suite.js";
+import "./video.suite.js";

@@ -6,7 +6,7 @@ import path from "node:path";
 import { after, test } from "node:test";
 
 import { simulate } from "./simulation.js";
-import { FIXTURES, Workspace, launchLean } from "./support.js";
+import { FIXTURES, INSECURE_HOST, Workspace, launchLean } from "./support.js";
 
 const browser = await launchLean();
 const root = new Workspace();
@@ -36,7 +36,13 @@ export function shared(name, fill) {
 /** Returns a shared workspace in which a frozen pack has been published as "a b/site". */
 export function publishedFixture(name) {
   const pack = `${FIXTURES}/${name}.muto`;
-  return shared(name, (workspace) => workspace.run("publish", pack, "-o", "a b/site", "--draft"));
+  return shared(name, (workspace) =>
+    workspace.run("publish", pack, "-o", "a b/site", "--draft", "--no-video"),
+  );
+}
+
+function isOwnServer(url) {
+  return ["127.0.0.1", INSECURE_HOST].some((host) => url.startsWith(`http://${host}:`));
 }
 
 /** A test's pages run in simulated time, unless it asks for one with `isRealTime`. */
@@ -56,10 +62,7 @@ export function browserTest(name, body) {
         "console",
         (line) => /Content Security|WebGL: INVALID/.test(line.text()) && errors.push(line.text()),
       );
-      page.on(
-        "request",
-        (request) => /^http:\/\/127\.0\.0\.1:/.test(request.url()) || errors.push(request.url()),
-      );
+      page.on("request", (request) => isOwnServer(request.url()) || errors.push(request.url()));
       return page;
     };
     try {

@@ -10,7 +10,8 @@ import { log } from "./support.js";
 /** For each quality, the side of the squares that are compared, and the bound on their difference in a colour. */
 const BOUNDS = {
   best: { side: 2, most: 20 },
-  mixed: { side: 8, most: 24 },
+  // A video at the pack's own size, whose colour has half the resolution.
+  256: { side: 4, most: 32 },
   small: { side: 8, most: 24 },
 };
 

@@ -17,7 +17,7 @@ function layeredGame() {
 }
 
 function publish(workspace, pack, site, ...options) {
-  workspace.run("publish", pack, "-o", site, ...options);
+  workspace.run("publish", pack, "-o", site, "--no-video", ...options);
   for (const [name, controls] of Object.entries(RUNS))
     workspace.write(`${site}/${name}.txt`, controls);
 }
@@ -33,11 +33,10 @@ browserTest(
     const workspace = layeredGame();
     const page = await recordingPage(newPage, { viewport: SIZE });
     const [best, small] = workspace.firstIndex("site").files.tiers;
-    const [plates, depths, figures] = best.layers;
+    const [plates, depths] = best.layers;
     assert.ok(small.layers.every((series) => series.length > 0));
     for (const [quality, withheld] of Object.entries({
       best: [],
-      mixed: figures,
       small: [...plates, ...depths],
     })) {
       const address = await workspace.withholding(withheld);

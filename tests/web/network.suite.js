@@ -32,7 +32,7 @@ function publishFilm(workspace, ticks) {
     ...rows,
     ["lost", "1.jpg", "", "", "lose"],
   ]);
-  workspace.run("publish", "film.muto", "-o", "site");
+  workspace.run("publish", "film.muto", "-o", "site", "--no-video");
   workspace.write("site/run.txt", `none ${ticks}`);
 }
 
@@ -121,7 +121,7 @@ browserTest("the player's own scripts are fetched again if they fail once", asyn
   const failed = new Set();
   const address = await workspace.faulty(
     (name, _, response) =>
-      /(qoa\.js|hud\.js|\.css)$/.test(name) &&
+      /(app\.js|worker\.js|\.css)$/.test(name) &&
       !failed.has(name) &&
       failed.add(name) &&
       response.writeHead(503).end(),

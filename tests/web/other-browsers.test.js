@@ -60,9 +60,12 @@ before(async () => {
   }
   workspace.run("solve", "game.muto", "-o", "game/run.txt");
   makeLayeredPack(layered);
-  layered.run("publish", "game.muto", "-o", "../layers");
+  layered.run("publish", "game.muto", "-o", "../layers", "--no-video");
+  layered.run("publish", "game.muto", "-o", "../video");
   // The run ends in mid-jump, with the hero behind the post and among the sprites.
-  workspace.write("layers/run.txt", RUNS.right.split("\n").slice(0, -1).join("\n"));
+  for (const site of ["layers", "video"]) {
+    workspace.write(`${site}/run.txt`, RUNS.right.split("\n").slice(0, -1).join("\n"));
+  }
   address = await workspace.nginx();
 });
 
@@ -79,20 +82,34 @@ for (const name of /** @type {const} */ (["Firefox", "WebKitGTK"])) {
       assertPictureIsReplayed(await pictureOf(browser), states.length - 1);
     });
 
-    test("a game in layers has the picture of replay", OPTIONS, async () => {
-      const words = ["--controls", "../layers/run.txt", "--json", "--frames", "../out", "--force"];
-      const { states } = JSON.parse(layered.run("replay", "game.muto", ...words));
-      await browser.goto(`${address}/layers/?controls=run.txt`);
-      await screen(browser, "ended");
-      const shown = await pictureOf(browser, SIZE);
-      const replayed = coloursOf(replayedFile(states.length - 1), "null", SIZE);
-      const worst = worstSquare(
-        { ...SIZE, data: shown },
-        { ...SIZE, data: replayed },
-        SQUARES.side,
-      );
-      assert.ok(worst < SQUARES.most, `a square differs by ${worst}`);
-    });
+    for (const site of ["layers", "video"])
+      test(`a game in ${site} has the picture of replay`, OPTIONS, async () => {
+        const words = [
+          "--controls",
+          "../layers/run.txt",
+          "--json",
+          "--frames",
+          "../out",
+          "--force",
+        ];
+        const { states } = JSON.parse(layered.run("replay", "game.muto", ...words));
+        await browser.goto(`${address}/${site}/?controls=run.txt`);
+        await screen(browser, "ended");
+        const shown = await pictureOf(browser, SIZE);
+        const replayed = coloursOf(replayedFile(states.length - 1), "null", SIZE);
+        const worst = worstSquare(
+          { ...SIZE, data: shown },
+          { ...SIZE, data: replayed },
+          SQUARES.side,
+        );
+        assert.ok(worst < SQUARES.most, `a square differs by ${worst}`);
+        const asked = await browser.evaluate(() =>
+          performance.getEntriesByType("resource").map(({ name }) => name),
+        );
+        const stills = workspace.firstIndex(site).files.tiers.flatMap((tier) => tier.layers.flat());
+        const hasStills = stills.some(({ name }) => asked.some((url) => url.endsWith(name)));
+        assert.equal(hasStills, site === "layers");
+      });
 
     test("a story that is played by mouse and keys goes as in replay", OPTIONS, async () => {
       await browser.goto(`${address}/story/`);

@@ -185,7 +185,6 @@ browserTest(
     const [best] = workspace.firstIndex("a b/site").files.tiers;
     for (const [quality, withheld] of [
       ["best", []],
-      ["mixed", best.frames],
       ["small", [...best.frames, ...best.layers.flat()]],
     ]) {
       const address = await workspace.withholding(withheld);

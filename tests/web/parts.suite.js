@@ -37,7 +37,7 @@ function gameByParts() {
 }
 
 function publish(workspace, ...options) {
-  workspace.run("publish", "game.muto", "-o", "site", ...options);
+  workspace.run("publish", "game.muto", "-o", "site", "--no-video", ...options);
   assert.ok(workspace.firstIndex("site").parts);
   for (const [name, controls] of Object.entries(RUNS))
     workspace.write(`site/${name}.txt`, controls);

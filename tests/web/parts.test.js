@@ -80,7 +80,7 @@ function openLevel() {
   const jobs = { parts: decodeParts, frameTable: decodeFrameTable };
   const decoded = {};
   const get = (job, key, input) => (decoded[key] ??= jobs[job](input()));
-  return new Level(workspace.firstIndex("site"), { items }, { get });
+  return new Level(workspace.firstIndex("site"), { downloads: { items }, decoder: { get } });
 }
 
 /** Plays a controls file, and returns what `replay` would print, and each tick's level in both channels. */

@@ -117,7 +117,7 @@ browserTest(
     await openTranslated(page);
     await page.evaluate(async () => {
       const boot = document.querySelector("script[src$='boot.js']").src;
-      const { Mixer } = await import(new URL("mixer.js", boot).href);
+      const { Mixer } = (await import(new URL("app.js", boot).href)).modules["mixer.js"];
       window.losses = 0;
       Mixer.prototype.playLoss = () => window.losses++;
     });

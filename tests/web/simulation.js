@@ -78,6 +78,11 @@ export function simulate() {
       this.addEventListener("error", () => this.#jobs.forEach((finish) => finish()));
     }
 
+    terminate() {
+      this.#jobs.forEach((finish) => finish());
+      super.terminate();
+    }
+
     postMessage(job) {
       void stopClockFor(new Promise((finish) => this.#jobs.set(job.id, finish)));
       super.postMessage(job);

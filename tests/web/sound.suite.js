@@ -152,9 +152,9 @@ browserTest("the state that ends a long wait has its sound", async (workspace, n
   await showing(page, "before");
   await page.evaluate(async () => {
     const boot = document.querySelector("script[src$='boot.js']").src;
-    const { Level } = await import(new URL("level.js", boot).href);
-    const { picture } = Level.prototype;
-    Level.prototype.picture = function (row, quality, isEarly) {
+    const { Pictures } = (await import(new URL("app.js", boot).href)).modules["pictures.js"];
+    const { picture } = Pictures.prototype;
+    Pictures.prototype.picture = function (row, quality, isEarly) {
       const isWithheld = row.name === "bell" && !window.hasBell;
       return isWithheld ? undefined : picture.call(this, row, quality, isEarly);
     };

@@ -15,6 +15,8 @@ import { chromium } from "playwright-core";
 
 export const FIXTURES = path.resolve(import.meta.dirname, "../fixtures");
 export const PROGRAM = process.env.MUTOSCOPE ?? "mutoscope";
+/** A name that the browser takes to loopback. A page that has it is not a secure context. */
+export const INSECURE_HOST = "insecure.test";
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 
 /** A temporary folder in which commands run. Servers that it starts end with it. */
@@ -36,7 +38,8 @@ export class Workspace {
 
   tool(program, ...words) {
     const options = { cwd: this.folder, encoding: "utf8", stdio: "pipe", maxBuffer: 1e9 };
-    return execFileSync(program, words, options);
+    const env = { ...process.env, XDG_CACHE_HOME: this.path("cache") };
+    return execFileSync(program, words, { ...options, env });
   }
 
   run(...words) {
@@ -134,6 +137,7 @@ export function launch(...switches) {
       "--disable-background-networking",
       "--disable-component-update",
       "--disable-sync",
+      `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1`,
       "--use-angle=swiftshader",
       "--enable-unsafe-swiftshader",
       ...switches,
@@ -173,20 +177,21 @@ export function log(page) {
 
 /**
  * Runs in the page, and keeps the scene that was last drawn in `window.drawnScene` and its quality in
- * `window.drawnQuality`. `window.drawAgain` draws any scene.
+ * `window.drawnQuality`, which is "small", "best", or the width of a video. `window.drawAgain` draws any scene.
  */
 export function watchQuality() {
   addEventListener("DOMContentLoaded", async () => {
     const boot = document.querySelector("script[src$='boot.js']")?.src;
     if (!boot) return;
-    const [{ Level }, { Presenter }] = await Promise.all(
-      ["level.js", "presenter.js"].map((name) => import(new URL(name, boot).href)),
-    );
-    const { picture } = Level.prototype;
+    const { modules } = await import(new URL("app.js", boot).href);
+    const { Pictures, SMALL } = modules["pictures.js"];
+    const { Presenter } = modules["presenter.js"];
+    const { picture } = Pictures.prototype;
     const { draw } = Presenter.prototype;
-    Level.prototype.picture = function (row, quality, isEarly) {
+    Pictures.prototype.picture = function (row, quality, isEarly) {
       const decoded = picture.call(this, row, quality, isEarly);
-      return decoded && { ...decoded, quality: ["small", "mixed", "best"][quality] };
+      const name = decoded?.backdrop.size?.[0] ?? (quality === SMALL ? "small" : "best");
+      return decoded && { ...decoded, quality: name };
     };
     Presenter.prototype.draw = function (scene, index) {
       window.drawnQuality = scene.quality;

@@ -60,7 +60,7 @@ class Player {
     const tier = (/** @type {object[]} */ frames) => ({ size: [16, 9], frames, layers: [] });
     const tiers = [tier(series("best", 2e6, false)), tier(series("small", 400_000, isUsual))];
     const graph = [{ name: "graph", first: 0, bytes: PART_BYTES, tick: 0 }];
-    const files = { graph, frameTables: [], segments: [], images: [], tiers };
+    const files = { graph, frameTables: [], soundChunks: [], images: [], tiers };
     const index = { fps: 10, controls: ["none"], files, sprites: [], loops: [], pickups: [] };
     const sizes = [...graph, ...tiers.flatMap(({ frames }) => frames)];
     const clock = { now: () => this.now };
@@ -72,10 +72,14 @@ class Player {
       this.#answer(name, sizes.find((file) => file.name === name)?.bytes ?? 200_000, signal);
     this.decoder = { call: async (_, bytes) => [bytes], get: (_, key, input) => input() };
     this.downloads = new Downloads(this.decoder, clock, () => {});
-    this.level = new Level(index, this.downloads, this.decoder);
-    const row = { layer: () => -1, shots: [], sprites: [], pickups: () => [] };
+    this.level = new Level(index, this);
+    const row = { gop: -1, shots: [], sprites: [], pickups: () => [] };
     this.level.row = (state) =>
-      this.downloads.items(graph[0]) && { ...row, frame: state, next: () => state + 1 };
+      this.downloads.items(graph[0]) && {
+        ...row,
+        item: (_, part) => (part === 0 ? state : -1),
+        next: () => state + 1,
+      };
     this.planner = new Planner(this.level, this.downloads, clock);
     this.planner.reset();
   }
@@ -108,7 +112,7 @@ class Player {
     if (this.#credit >= 1) this.#credit = 0;
     await setImmediate();
     const row = this.level.row(this.state);
-    const hasPicture = row && this.level.qualities(row).length > 0;
+    const hasPicture = row && this.level.pictures.qualities(row).length > 0;
     this.waitingSince = hasPicture ? null : (this.waitingSince ?? this.now);
     if (this.isRunning && hasPicture) this.state++;
     this.music?.chunkAt(0);
@@ -225,7 +229,7 @@ test("Retry waits for no reserve, though the first load did", async (context) =>
 
 test("the music is fetched, and delays no level", async (context) => {
   const chunks = [{ name: "music", first: 0, bytes: 200_000, tick: null }];
-  const listing = { sounds: [{ length: 96_000, peak: 1 }], segmentSamples: 96_000, chunks };
+  const listing = { sounds: [{ length: 96_000, peak: 1 }], chunkSamples: 96_000, chunks };
   const player = new Player(context);
   player.parts = 2;
   await player.step();

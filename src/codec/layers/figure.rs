@@ -123,7 +123,19 @@ impl Figure {
         take_header::<Header>(&mut layer.bytes()).map(|header| header.anchors)
     }
 
-    pub(crate) fn decode(mut bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self> {
+        Self::decode_with(bytes, |value, alpha| {
+            ((u16::from(value) * u16::from(alpha) + 127) / 255) as u8
+        })
+    }
+
+    /// Decodes to straight alpha, with the colours continued past the outline as they are stored.
+    pub(crate) fn decode_straight(bytes: &[u8]) -> Result<Self> {
+        Self::decode_with(bytes, |value, _| value)
+    }
+
+    /// `weighted` gives the value that the image holds for a colour's value and its alpha.
+    fn decode_with(mut bytes: &[u8], weighted: impl Fn(u8, u8) -> u8) -> Result<Self> {
         let Header { anchors, region, colour_length } = take_header(&mut bytes)?;
         ensure!(anchors.is_finite() && region.is_sound(), "its place is not a number");
         if bytes.is_empty() && colour_length == 0 {
@@ -142,8 +154,7 @@ impl Figure {
             let stored = colours.chunks_exact(3).zip(alpha.planes[0].row(y));
             for (pixel, (colour, &code)) in pixels.chunks_exact_mut(4).zip(stored) {
                 let alpha = alphas[usize::from(code)];
-                let times_alpha = |value| ((u16::from(value) * u16::from(alpha) + 127) / 255) as u8;
-                let [red, green, blue] = [colour[0], colour[1], colour[2]].map(times_alpha);
+                let [red, green, blue] = [0, 1, 2].map(|at| weighted(colour[at], alpha));
                 pixel.copy_from_slice(&[red, green, blue, alpha]);
             }
         }

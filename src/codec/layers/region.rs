@@ -42,7 +42,7 @@ impl Region {
     }
 
     /// Makes the region of a rectangle of pixels, in a picture of the given size.
-    pub(super) fn of_pixels(corner: [i32; 2], size: [u32; 2], picture: [u32; 2]) -> Self {
+    pub(crate) fn of_pixels(corner: [i32; 2], size: [u32; 2], picture: [u32; 2]) -> Self {
         Self {
             corner: [0, 1].map(|axis| corner[axis] as f32 / picture[axis] as f32),
             size: [0, 1].map(|axis| size[axis] as f32 / picture[axis] as f32),

@@ -12,11 +12,12 @@ use super::site_files::SiteFiles;
 use crate::support::progress::Progress;
 
 /// The number of bundles that each thread makes before all are written, which bounds memory.
-const BATCH_PER_THREAD: usize = 8;
+const BATCH_PER_THREAD: usize = 4;
 
 pub(super) type Series = Vec<Bundle>;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Bundle {
     /// The number of the bundle's first item within its series.
     pub first: u32,
@@ -24,15 +25,44 @@ pub(super) struct Bundle {
     pub bytes: usize,
     /// The earliest tick on which a simulated run needed the bundle.
     pub tick: Option<u32>,
+    /// True if those runs needed it only for frames that a browser with a video decoder takes from the video.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_fallback: bool,
 }
 
-/// Joins items into the bytes of a bundle. zlib's checksum lets the browser detect a damaged file.
-pub(super) fn bundle(items: &[Vec<u8>]) -> Result<Vec<u8>> {
+impl Bundle {
+    /// Writes a bundle of these items into the site.
+    pub(super) fn write(first: u32, items: &[Vec<u8>], files: &mut SiteFiles) -> Result<Self> {
+        Self::add(first, &bundle(items)?, files)
+    }
+
+    fn add(first: u32, content: &[u8], files: &mut SiteFiles) -> Result<Self> {
+        let name = files.add(content, "bin")?;
+        Ok(Self { first, name, bytes: content.len(), tick: None, is_fallback: false })
+    }
+}
+
+/// Makes the bytes of a bundle. zlib's checksum lets the browser detect a damaged file.
+fn bundle(items: &[Vec<u8>]) -> Result<Vec<u8>> {
     let mut file = ZlibEncoder::new(Vec::new(), Compression::default());
-    let numbers = [items.len()].into_iter().chain(items.iter().map(Vec::len));
-    file.write_all(&Vec::from_iter(numbers.flat_map(|number| (number as u32).to_le_bytes())))?;
-    items.iter().try_for_each(|item| file.write_all(item))?;
+    file.write_all(&joined(items))?;
     Ok(file.finish()?)
+}
+
+/// Returns the number of items, the length of each, and then the items.
+pub(super) fn joined(items: &[Vec<u8>]) -> Vec<u8> {
+    let numbers = [items.len()].into_iter().chain(items.iter().map(Vec::len));
+    let mut bytes = Vec::from_iter(numbers.flat_map(|number| (number as u32).to_le_bytes()));
+    items.iter().for_each(|item| bytes.extend(item));
+    bytes
+}
+
+/// Undoes `joined`.
+pub(super) fn split(bytes: &[u8]) -> Option<Vec<&[u8]>> {
+    let mut numbers = bytes.as_chunks().0.iter().map(|&number| u32::from_le_bytes(number) as usize);
+    let count = numbers.next()?;
+    let mut rest = bytes.get(4 + 4 * count..)?;
+    numbers.take(count).map(|length| rest.split_off(..length)).collect()
 }
 
 /// Writes a bundle for each group. Each member of a group takes one number in the series.
@@ -51,8 +81,7 @@ pub(super) fn write_series<T: Sync>(
         };
         let made: Result<Vec<_>> = batch.par_iter().map(|group| make(group.as_ref())).collect();
         for (count, content) in made? {
-            let name = files.add(&content, "bin")?;
-            series.push(Bundle { first, name, bytes: content.len(), tick: None });
+            series.push(Bundle::add(first, &content, files)?);
             first += count;
         }
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::bundles::Series;
 use super::media::{CHUNK_SAMPLES, SiteSound};
 use super::pictures::SiteTier;
-use super::places::Place;
+use super::places::{Place, TierPlace};
 use crate::pack::{Pack, SAMPLE_RATE, State};
 use crate::playback::rules::Rulebook;
 
@@ -21,14 +21,13 @@ const HOLD_SECONDS: f64 = 0.3;
 const BRANCH_SECONDS: f64 = 0.5;
 const MOST_BRANCH_TICKS: usize = 30;
 
-/// All of a level's series.
+/// All of a level's series but its video's.
 #[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct LevelFiles {
     pub graph: Series,
     /// Only a graph by parts has these. Any other has its tables of frames in its chunks.
-    #[serde(rename = "frameTables")]
     pub frame_tables: Series,
-    #[serde(rename = "segments")]
     pub sound_chunks: Series,
     pub images: Series,
     pub tiers: [SiteTier; 2],
@@ -42,6 +41,28 @@ pub(super) struct Contents<'a> {
     pub sounds: &'a [SiteSound],
 }
 
+/// What the simulated runs fetched together.
+pub(super) struct Demand {
+    /// The bytes with the best tier and with the smaller. The video is not among them.
+    pub bytes: [u64; 2],
+    pub gops: Vec<GopDemand>,
+    seconds: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct GopDemand {
+    /// The earliest tick on which a run needed the GOP.
+    pub tick: Option<u32>,
+    pub runs: u64,
+}
+
+impl Demand {
+    /// Returns the mean rate of runs that fetch these bytes together.
+    pub(super) fn megabits_per_second(&self, bytes: u64) -> f64 {
+        8e-6 * bytes as f64 / self.seconds
+    }
+}
+
 /// Names one series of `LevelFiles`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum SeriesName {
@@ -53,12 +74,13 @@ enum SeriesName {
     Layers { tier: usize, kind: usize },
 }
 
-/// Marks each bundle with the first tick that needs it, and returns each tier's mean rate in bits a second.
+/// Marks each bundle with the first tick that needs it.
 pub(super) fn simulate(
     contents: &Contents,
     can_win: impl Fn(State) -> bool,
+    gop_count: usize,
     files: &mut LevelFiles,
-) -> Result<[f64; 2]> {
+) -> Result<Demand> {
     let pack = contents.pack;
     let graph = pack.graph();
     let fps = pack.frame_rate().per_second();
@@ -66,6 +88,7 @@ pub(super) fn simulate(
     let mut random = fastrand::Rng::with_seed(1);
     let mut ticks = 0;
     let mut bytes = [0; 2];
+    let mut gops = vec![GopDemand::default(); gop_count];
     for _ in 0..RUNS {
         // The map has each state that the run has had in reach, and the first tick that could show it.
         let mut in_reach = HashMap::new();
@@ -91,11 +114,22 @@ pub(super) fn simulate(
         // Going round a cycle again fetches nothing, so those ticks are left out of the mean.
         ticks += last_new + 1;
         let mut fetched = BTreeSet::new();
+        let mut fetched_gops = BTreeSet::new();
         for (state, tick) in in_reach {
+            let in_video = contents.places[graph.frame(state)? as usize].video;
+            if let Some(place) = in_video {
+                let gop = &mut gops[place.gop as usize];
+                gop.tick = Some(gop.tick.unwrap_or(tick).min(tick));
+                gop.runs += u64::from(fetched_gops.insert(place.gop));
+            }
             for (name, item) in needs(contents, state)? {
                 let series = files.series(name);
                 let at = series.partition_point(|bundle| bundle.first <= item);
                 let Some(bundle) = series[..at].last_mut() else { continue };
+                let is_still =
+                    matches!(name, SeriesName::Frames { .. } | SeriesName::Layers { .. });
+                bundle.is_fallback =
+                    is_still && in_video.is_some() && (bundle.is_fallback || bundle.tick.is_none());
                 bundle.tick = Some(bundle.tick.unwrap_or(tick).min(tick));
                 let tiers = match name {
                     _ if !fetched.insert((name, at)) => 0..0,
@@ -106,7 +140,7 @@ pub(super) fn simulate(
             }
         }
     }
-    Ok(bytes.map(|bytes| 8.0 * bytes as f64 * fps / f64::from(ticks)))
+    Ok(Demand { bytes, gops, seconds: f64::from(ticks) / fps })
 }
 
 /// Lists the items that a state shows or starts to play, each with its series.
@@ -117,8 +151,8 @@ fn needs(contents: &Contents, state: State) -> Result<Vec<(SeriesName, u32)>> {
     let place = places[frame as usize];
     let cues = graph.cues(state)?;
     let mut items = vec![(SeriesName::Graph, state.0), (SeriesName::FrameTables, frame)];
-    for (tier, layers) in place.layers.into_iter().enumerate() {
-        items.extend(place.frame.map(|item| (SeriesName::Frames { tier }, item)));
+    for (tier, TierPlace { frame, layers }) in place.tiers.into_iter().enumerate() {
+        items.extend(frame.map(|item| (SeriesName::Frames { tier }, item)));
         for (kind, layer) in layers.into_iter().enumerate() {
             items.extend(layer.map(|item| (SeriesName::Layers { tier, kind }, item)));
         }

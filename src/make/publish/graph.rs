@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::billboards::Billboards;
-use super::columns::{by_columns, records};
-use super::places::{Place, shift_in_steps};
+use super::columns::{Guide, by_columns, records};
+use super::places::{Place, TierPlace, VideoPlace, shift_in_steps};
 use crate::pack::{LayerKind, Outcome, Overlay, Pack, SAMPLE_RATE, State};
 use crate::playback::rules::Rulebook;
 use crate::playback::view::Viewer;
@@ -20,6 +20,7 @@ const GAIN_STEPS: f32 = 24.0;
 const SPRITE_STEPS: f32 = 8192.0;
 /// The cell that stands for no item, no track or no place.
 const NONE: i32 = -1;
+const FIXED_COLUMNS: usize = size_of::<FixedColumns>() / size_of::<i32>();
 
 /// The columns that every table of states begins with, in their stored order. assets/web/graph.js has the same
 /// names. A column of lists holds places in `Header::lists`.
@@ -44,13 +45,15 @@ struct FixedColumns {
     scene_tick: i32,
 }
 
-/// The columns of a chunk's table of frames. assets/web/graph.js has the same names.
+/// The columns of a chunk's table of frames. assets/web/frame-row.js has the same names.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[repr(C)]
 struct FrameColumns {
-    item: i32,
+    /// For each tier, the item of the whole frame or the patch, and then those of the layers.
+    items: [[i32; 1 + LayerKind::ALL.len()]; 2],
+    /// The fields of a `VideoPlace`.
+    video: [i32; 5],
     paints_out: i32,
-    layers: [[i32; LayerKind::ALL.len()]; 2],
     anchors: [f32; 5],
     slip: [f32; 2],
     light_hiding_levels: i32,
@@ -76,9 +79,19 @@ pub(super) struct Chunks<'a> {
 }
 
 pub(super) fn column_count(pack: &Pack) -> usize {
-    size_of::<FixedColumns>() / size_of::<i32>()
-        + 2 * pack.controls().len()
-        + pack.graph().about().loops.len()
+    FIXED_COLUMNS + 2 * pack.controls().len() + pack.graph().about().loops.len()
+}
+
+/// Says what a column of the table of states goes with. Neighbouring states of a lattice differ most in how far
+/// across the hero is. The controls that steer usually come in pairs, after the one that does nothing.
+fn guide_of(column: usize, controls: usize) -> Option<Guide> {
+    const ACROSS: usize = std::mem::offset_of!(FixedColumns, shift) / size_of::<i32>();
+    let control = column.checked_sub(FIXED_COLUMNS).filter(|at| at % 2 == 0).map(|at| at / 2);
+    if let Some(control) = control.filter(|control| (1..controls).contains(control)) {
+        let opposite = (control % 2 == 0).then_some(column - 2);
+        return Some(Guide { column: FIXED_COLUMNS, is_key: true, opposite });
+    }
+    Some(Guide { column: ACROSS.min(column.checked_sub(1)?), is_key: false, opposite: None })
 }
 
 impl<'a> Chunks<'a> {
@@ -160,7 +173,9 @@ impl<'a> Chunks<'a> {
         header.lists.extend(lists);
         Ok(vec![
             serde_json::to_vec(&header)?,
-            by_columns(&table, column_count(pack)),
+            by_columns(&table, column_count(pack), |column| {
+                guide_of(column, graph.control_count())
+            }),
             self.frame_table(&frames),
         ])
     }
@@ -187,9 +202,16 @@ impl<'a> Chunks<'a> {
         let nudge = self.pack.best_tier(frame).and_then(|tier| tier.nudge_of(frame));
         let map = self.billboards.anchors(frame);
         FrameColumns {
-            item: cell(place.frame),
+            items: place.tiers.map(|TierPlace { frame, layers: [plate, depth, figure, light] }| {
+                [frame, plate, depth, figure, light].map(cell)
+            }),
+            video: place.video.map_or(
+                [NONE; 5],
+                |VideoPlace { gop, picture, slot, depth, light }| {
+                    [Some(gop), Some(picture), slot, depth, light].map(cell)
+                },
+            ),
             paints_out: nudge.is_some_and(|nudge| nudge.paints_out != 0).into(),
-            layers: place.layers.map(|layers| layers.map(cell)),
             anchors: map.map(|map| map.drawn.numbers()).unwrap_or_default(),
             slip: map.map(|map| map.slip).unwrap_or_default(),
             light_hiding_levels: map

@@ -10,8 +10,15 @@ use indexmap::IndexSet;
 pub(super) struct FrameGraph {
     /// The number that each member's frame has in the pack.
     pub frames: Vec<u32>,
-    /// Each member's neighbours in either direction, each with the count of edges between the two.
-    neighbours: Vec<Vec<(u32, u32)>>,
+    /// The other members that follow each member, in rising order, each with the weight of the edges to it.
+    pub successors: Vec<Vec<(u32, u32)>>,
+    /// The same for the members that it follows.
+    pub predecessors: Vec<Vec<(u32, u32)>>,
+}
+
+/// Returns the weight of a control's edge. Doing nothing outweighs all the other controls together.
+pub(super) fn weight(control: usize, controls: usize) -> u32 {
+    if control == 0 { controls as u32 } else { 1 }
 }
 
 impl FrameGraph {
@@ -32,9 +39,9 @@ impl FrameGraph {
         is_queued[0] = true;
         while let Some(&state) = queue.get(done) {
             let from = number_of(state);
-            for &next in edges(state) {
-                let to = number_of(next);
-                *counts.entry([from.min(to), from.max(to)]).or_default() += 1;
+            for (control, &next) in edges(state).iter().enumerate() {
+                let sum = counts.entry([from, number_of(next)]).or_default();
+                *sum = sum.saturating_add(weight(control, edges(state).len()));
                 if !std::mem::replace(&mut is_queued[next as usize], true) {
                     queue.push(next);
                 }
@@ -49,28 +56,29 @@ impl FrameGraph {
         let mut frames = IndexSet::new();
         let number_of = |&frame: &u32| Some(frames.insert_full(replacement(frame)?).0 as u32);
         let numbers = Vec::from_iter(self.frames.iter().map(number_of));
-        let mut counts = HashMap::new();
-        for (&from, neighbours) in numbers.iter().zip(&self.neighbours) {
-            for &(other, count) in neighbours {
-                // Each edge is listed at both of its ends, and is counted at the lower one.
-                if let Some(from) = from
-                    && let Some(to) = numbers[other as usize].filter(|&to| from < to)
-                {
-                    *counts.entry([from, to]).or_default() += count;
+        let mut counts = HashMap::<[u32; 2], u32>::new();
+        for (&from, successors) in numbers.iter().zip(&self.successors) {
+            for &(other, count) in successors {
+                if let Some((from, to)) = from.zip(numbers[other as usize]) {
+                    let sum = counts.entry([from, to]).or_default();
+                    *sum = sum.saturating_add(count);
                 }
             }
         }
         Self::of_counts(frames.into_iter().collect(), counts)
     }
 
-    /// `counts` has the number of edges between each two members.
+    /// `counts` has the weight of the edges from one member to another.
     pub(super) fn of_counts(frames: Vec<u32>, counts: HashMap<[u32; 2], u32>) -> Self {
-        let mut neighbours = vec![Vec::new(); frames.len()];
-        for ([one, other], count) in counts {
-            neighbours[one as usize].push((other, count));
-            neighbours[other as usize].push((one, count));
+        let mut edges = Vec::from_iter(counts.into_iter().filter(|([from, to], _)| from != to));
+        edges.sort_unstable();
+        let mut successors = vec![Vec::new(); frames.len()];
+        let mut predecessors = successors.clone();
+        for ([from, to], count) in edges {
+            successors[from as usize].push((to, count));
+            predecessors[to as usize].push((from, count));
         }
-        Self { frames, neighbours }
+        Self { frames, successors, predecessors }
     }
 
     pub(super) fn members(&self) -> Vec<u32> {
@@ -84,9 +92,8 @@ impl FrameGraph {
     /// Divides members into groups of about `bytes` each. A group starts with the earliest member that is left,
     /// and keeps taking the member with the most edges into it. So a group follows one scene of a story, and
     /// is a tile of time and place in a lattice.
-    pub(super) fn grow(&self, members: &[u32], sizes: &[u64], bytes: u64) -> Vec<Vec<u32>> {
-        let mut seeds = members.to_vec();
-        seeds.sort_unstable();
+    pub(super) fn grow(&self, sizes: &[u64], bytes: u64) -> Vec<Vec<u32>> {
+        let seeds = self.members();
         // Each ungrouped member maps to the latest group that it has edges into, and the count of those edges.
         let mut left = HashMap::<u32, (usize, u64)>::from_iter(seeds.iter().map(|&m| (m, (0, 0))));
         let mut groups = Vec::new();
@@ -104,7 +111,8 @@ impl FrameGraph {
                 }
                 group.push(member);
                 size += sizes[member as usize];
-                for &(other, count) in &self.neighbours[member as usize] {
+                let both_ways = [&self.successors, &self.predecessors];
+                for &(other, count) in both_ways.into_iter().flat_map(|all| &all[member as usize]) {
                     let Some(pull) = left.get_mut(&other) else { continue };
                     let before = if pull.0 == groups.len() { pull.1 } else { 0 };
                     *pull = (groups.len(), before + u64::from(count));
@@ -126,7 +134,7 @@ mod tests {
     fn groups(edges: &[[u32; 2]], sizes: &[u64], bytes: u64) -> Vec<Vec<u32>> {
         let shown = Vec::from_iter(0..edges.len() as u32);
         let graph = FrameGraph::new(&shown, |state| &edges[state as usize]);
-        let groups = graph.grow(&shown[..graph.frames.len()], sizes, bytes).into_iter();
+        let groups = graph.grow(sizes, bytes).into_iter();
         groups.map(|group| graph.in_pack(&group)).collect()
     }
 
@@ -148,7 +156,7 @@ mod tests {
                 graph_of((0..90).map(|frame| frame / 3).collect()),
             ]
             .map(|graph| {
-                let groups = graph.grow(&graph.members(), &[1; 30], 4);
+                let groups = graph.grow(&[1; 30], 4);
                 Vec::from_iter(groups.iter().map(|group| graph.in_pack(group)))
             });
             assert_eq!(merged, built, "seed {seed}");

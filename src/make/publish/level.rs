@@ -6,14 +6,16 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::billboards::has_layers;
-use super::bundles::{Bundle, Series, bundle, write_series};
-use super::demand::{self, Contents, LevelFiles};
+use super::bundles::{Bundle, Series, write_series};
+use super::demand::{self, Contents, Demand, LevelFiles};
+use super::grouping::FrameGraph;
 use super::media::{self, CHUNK_SAMPLES, SiteSound};
 use super::parts::{self, SiteParts};
 use super::places::shift_steps;
-use super::routing::Routing;
 use super::site_files::SiteFiles;
-use super::{graph, pictures};
+use super::video::segments::{Fit, RungReport};
+use super::video::{Encoder, Video};
+use super::{graph, pictures, routing};
 use crate::pack::rules::Tally;
 use crate::pack::{Chords, Pack};
 use crate::playback::bindings;
@@ -31,7 +33,15 @@ pub(super) struct Cuts {
 #[derive(Serialize)]
 pub(crate) struct LevelReport {
     pub title: String,
-    /// The best tier, and then the smaller one.
+    /// The rungs of the level's video, the largest first. There are none if the level is all stills.
+    pub video: Vec<RungReport>,
+    /// The numbers of frames that a run can reach, and of those that are in the video.
+    pub frames: usize,
+    pub frames_in_video: usize,
+    /// The numbers of the video's GOPs, and of those that an earlier `publish` had not left in the cache.
+    pub gops: usize,
+    pub encoded_gops: usize,
+    /// The stills: the best tier, which leaves out the frames in the video, and then the smaller one.
     pub tiers: [TierReport; 2],
     /// The pack's tier that serves as the smaller one. `None` if that was made for the site.
     pub smaller_tier: Option<String>,
@@ -51,13 +61,22 @@ pub(crate) struct TierReport {
     pub megabits_per_second: f64,
 }
 
-pub(super) struct WrittenLevel {
-    /// The bundle that holds the level's `Index`.
-    pub index: Bundle,
-    pub report: LevelReport,
+/// A level's frames, and the video that has been encoded of them.
+pub(super) struct Footage {
+    pub frames: FrameGraph,
+    pub video: Video,
 }
 
-/// Everything that the browser player reads first of a level. assets/web/level.js has the same type.
+/// A level whose files are all written, but for its video and its index.
+pub(super) struct OpenLevel {
+    /// The level's `Index`, whose keys are sorted so that its hash does not depend on the order of the fields.
+    index: serde_json::Value,
+    demand: Demand,
+    report: LevelReport,
+}
+
+/// Everything that the browser player reads first of a level, but for the key `video`. assets/web/level.js has the
+/// same type.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Index<'a> {
@@ -87,7 +106,6 @@ struct Index<'a> {
     /// The number of each loop's sound.
     loops: &'a [u32],
     sounds: &'a [SiteSound],
-    #[serde(rename = "segmentSamples")]
     chunk_samples: usize,
     files: &'a LevelFiles,
     /// The hash by which a controls file names the graph that it was recorded on.
@@ -123,15 +141,14 @@ struct SitePickup<'a> {
 
 pub(super) fn write(
     pack: &Pack,
+    Footage { frames, video }: &Footage,
     Cuts { chunk_rows, bundle_bytes }: Cuts,
     files: &mut SiteFiles,
     progress: &dyn Progress,
-) -> Result<WrittenLevel> {
-    progress.stage(&format!("Grouping the frames of {}", pack.title()), None);
+) -> Result<OpenLevel> {
     let graph = pack.graph();
     let book = Rulebook::of(pack)?;
-    let Routing { frames, can_win } = Routing::of(pack)?;
-    let pictures = pictures::write(pack, &frames, bundle_bytes, files, progress)?;
+    let pictures = pictures::write(pack, frames, &video.places, bundle_bytes, files, progress)?;
     let source = graph::Chunks::of(pack, &book, &pictures.places)?;
     let mut frame_tables = Series::new();
     let chunks = if let Some(stored) = graph.parts() {
@@ -151,9 +168,10 @@ pub(super) fn write(
     let mut listed =
         LevelFiles { graph: chunks, frame_tables, sound_chunks, images, tiers: pictures.tiers };
     let contents = Contents { pack, book: &book, places: &pictures.places, sounds: &sounds };
-    let rates = demand::simulate(&contents, &can_win, &mut listed)?;
+    let demand =
+        demand::simulate(&contents, routing::winnable(graph)?, video.gop_count(), &mut listed)?;
     let font = graph.font()?.map(|font| files.add(font, "bin")).transpose()?;
-    let index = bundle(&[Index::of(&contents, &listed, font).to_json()?])?;
+    let index = serde_json::to_value(Index::of(&contents, &listed, font))?;
     let bytes_of = |series: &Series| series.iter().map(|file| file.bytes as u64).sum::<u64>();
     let tiers = [0, 1].map(|at| {
         let tier = &listed.tiers[at];
@@ -161,18 +179,38 @@ pub(super) fn write(
             width: tier.size[0],
             height: tier.size[1],
             bytes: tier.layers.iter().chain([&tier.frames]).map(bytes_of).sum(),
-            megabits_per_second: rates[at] / 1e6,
+            megabits_per_second: demand.megabits_per_second(demand.bytes[at]),
         }
     });
     let report = LevelReport {
         title: pack.title().to_owned(),
+        video: Vec::new(),
+        frames: frames.frames.len(),
+        frames_in_video: video.places.len(),
+        gops: video.gop_count(),
+        encoded_gops: video.newly_encoded,
         tiers,
         smaller_tier: pictures.smaller,
         graph_bytes: bytes_of(&listed.graph),
         frame_table_bytes: bytes_of(&listed.frame_tables),
     };
-    let name = files.add(&index, "bin")?;
-    Ok(WrittenLevel { index: Bundle { first: 0, name, bytes: index.len(), tick: Some(0) }, report })
+    Ok(OpenLevel { index, demand, report })
+}
+
+impl OpenLevel {
+    /// Writes the video and the index, and returns the index's bundle.
+    pub(super) fn finish(
+        mut self,
+        encoder: &Encoder,
+        video: &Video,
+        fit: Fit,
+        files: &mut SiteFiles,
+    ) -> Result<(Bundle, LevelReport)> {
+        let (listed, rungs) = encoder.write(video, fit, &self.demand, files)?;
+        self.index["video"] = serde_json::to_value(listed)?;
+        let index = Bundle::write(0, &[serde_json::to_vec(&self.index)?], files)?;
+        Ok((Bundle { tick: Some(0), ..index }, LevelReport { video: rungs, ..self.report }))
+    }
 }
 
 impl<'a> Index<'a> {
@@ -227,10 +265,5 @@ impl<'a> Index<'a> {
             parts: SiteParts::of(pack),
             font,
         }
-    }
-
-    /// Writes the keys in sorted order, so that the file's hash does not depend on the order of the fields.
-    fn to_json(&self) -> Result<Vec<u8>> {
-        Ok(serde_json::to_vec(&serde_json::to_value(self)?)?)
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Listing<'a> {
 struct ListedMusic {
     #[serde(flatten)]
     sounds: Sounds,
-    segment_samples: usize,
+    chunk_samples: usize,
 }
 
 #[derive(Serialize)]
@@ -96,7 +96,7 @@ impl<'a> Listing<'a> {
             title: &file.title,
             language: &file.language,
             words: file.words.all(),
-            music: music.map(|sounds| ListedMusic { sounds, segment_samples: CHUNK_SAMPLES }),
+            music: music.map(|sounds| ListedMusic { sounds, chunk_samples: CHUNK_SAMPLES }),
             levels,
         })
     }

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::front::no_larger_than;
 use super::game::PublishedGame;
 use super::listing::Listing;
+use super::player;
 use super::site_files::{DATA, DIGITS, SiteFiles, hash_of, name_of_modules};
 use crate::codec::encode::encode_compactly;
 use crate::playback::game_file::GameFile;
@@ -12,17 +13,21 @@ use crate::support::canvas::png;
 use crate::support::text::inert_json;
 
 const TEMPLATE: &str = include_str!("../../../assets/web/index.html");
-/// The name and the text of each of the player's modules, in order of name.
-const MODULES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 /// The name and the text of each part of the one style sheet, in order of name.
 const STYLES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/styles.rs"));
-/// The number of files that every site has: the modules, the page, the style, the icon and the cover.
-pub(super) const FILES: usize = MODULES.len() + 4;
+/// The number of files that every site has: the scripts, the page, the style, the icon and the cover.
+pub(super) const FILES: usize = player::SCRIPTS.len() + 4;
 const COVER_SIDE: u32 = 1280;
 /// A page ends with a comment of these words and the hash of all that comes before, so that an edit shows.
 const SEAL: &str = "<!-- mutoscope publish ";
 /// The CRC-32 of a page from the release that had no seal, once `without_fields` has blanked it.
 const UNSEALED_PAGE: u32 = 0xb2d0_c404;
+
+/// Returns the bytes of the player's scripts and its style sheet.
+pub(super) fn player_bytes() -> Result<u64> {
+    let scripts = player::scripts()?.iter().map(|(_, text)| text.len()).sum::<usize>();
+    Ok((scripts + STYLES.iter().map(|(_, text)| text.len()).sum::<usize>()) as u64)
+}
 
 /// Writes every file that the page links to, and returns the page.
 pub(super) fn write_assets(
@@ -31,11 +36,13 @@ pub(super) fn write_assets(
     listing: &Listing,
     files: &mut SiteFiles,
 ) -> Result<String> {
-    let player = name_of_modules(MODULES)?;
+    let scripts = player::scripts()?;
+    let player = name_of_modules(&scripts)?;
     let mut preloads = Vec::new();
-    for (name, text) in MODULES {
+    for (name, text) in &scripts {
         files.add_as(&format!("{player}/{name}"), text.as_bytes())?;
-        preloads.push(format!(r#"<link rel="modulepreload" href="{player}/{name}" />"#));
+        let preload = format!(r#"<link rel="modulepreload" href="{player}/{name}" />"#);
+        preloads.extend((name != player::BOOT).then_some(preload));
     }
     let index = &listing.levels[0].index.name;
     preloads.push(format!(r#"<link rel="preload" href="{index}" as="fetch" crossorigin />"#));

@@ -1,5 +1,7 @@
 //! Where a frame and its layers are in a site, and the steps in which a move across the picture is stored.
 
+use serde::{Deserialize, Serialize};
+
 use crate::pack::{LayerKind, Pack};
 
 /// A shift is stored in half pixels of the best tier, or more finely if the picture would have fewer steps than
@@ -8,16 +10,36 @@ const LEAST_STEPS: u32 = 1280;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place {
-    /// The frame's item in the site, which is the same in both tiers. A layered frame has none.
+    /// The frame's items in the best tier and in the smaller. The best has none of a frame that is in the video.
+    pub tiers: [TierPlace; 2],
+    pub video: Option<VideoPlace>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct TierPlace {
+    /// The item of a whole frame or a patch.
     pub frame: Option<u32>,
-    /// For each tier, the items of the layers that the frame has, in the order of `LayerKind::ALL`.
-    pub layers: [[Option<u32>; LayerKind::ALL.len()]; 2],
+    /// The items of the layers that the frame has, in the order of `LayerKind::ALL`.
+    pub layers: [Option<u32>; LayerKind::ALL.len()],
+}
+
+/// Where a frame is in a level's video. It is the same on every rung.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(super) struct VideoPlace {
+    pub gop: u32,
+    pub picture: u32,
+    /// A row of the GOP's table of slots. A whole frame has none.
+    pub slot: Option<u32>,
+    /// The places of the frame's depth and light among the GOP's layers.
+    pub depth: Option<u32>,
+    pub light: Option<u32>,
 }
 
 impl Place {
     /// True if the site has no picture of the frame, since no run shows it.
     pub(super) fn is_empty(&self) -> bool {
-        self.frame.is_none() && self.layers.as_flattened().iter().all(Option::is_none)
+        let TierPlace { frame, layers } = self.tiers[1];
+        frame.is_none() && layers.iter().all(Option::is_none)
     }
 }
 

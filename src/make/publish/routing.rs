@@ -3,41 +3,48 @@
 use anyhow::Result;
 use hashbrown::HashMap;
 
-use super::grouping::FrameGraph;
+use super::grouping::{FrameGraph, weight};
 use crate::make::render::can_win;
-use crate::pack::{Graph, Pack, State};
+use crate::pack::{Graph, Outcome, State};
 
 /// The number of ticks for which each control is held from a frame's drawn state, to find the frames after it.
 const HELD_TICKS: usize = 8;
 
-pub(super) struct Routing<'a> {
-    pub frames: FrameGraph,
-    /// Tells whether a win can be reached from a state that a run can reach.
-    pub can_win: Box<dyn Fn(State) -> bool + 'a>,
+pub(super) fn frame_graph(graph: &Graph) -> Result<FrameGraph> {
+    if let Some(sweep) = graph.sweep()? {
+        return sampled_frames(graph, &sweep.frames());
+    }
+    let stored = graph.checked_edges()?;
+    let outcomes = outcomes(graph)?;
+    let shown = graph.states().map(|state| graph.frame(state)).collect::<Result<Vec<_>, _>>()?;
+    Ok(FrameGraph::new(&shown, edges(graph, &stored, &outcomes)))
 }
 
-impl<'a> Routing<'a> {
-    pub(super) fn of(pack: &'a Pack) -> Result<Self> {
-        let graph = pack.graph();
-        if let Some(sweep) = graph.sweep()? {
-            let winnable = sweep.winnable(usize::MAX);
-            let frames = sampled_frames(graph, &sweep.frames())?;
-            return Ok(Self { frames, can_win: Box::new(move |state| winnable.contains(state)) });
-        }
-        let stored = graph.checked_edges()?;
-        let outcomes = graph.states().map(|state| graph.outcome(state));
-        let outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
-        let shown =
-            graph.states().map(|state| graph.frame(state)).collect::<Result<Vec<_>, _>>()?;
-        let edges = |state: u32| match outcomes[state as usize] {
-            Some(_) => &[][..],
-            None => &stored[state as usize * graph.control_count()..][..graph.control_count()],
-        };
-        let wins = can_win(&outcomes, edges);
-        Ok(Self {
-            frames: FrameGraph::new(&shown, edges),
-            can_win: Box::new(move |state| wins[state.index()]),
-        })
+/// Returns the function that tells whether a win can be reached from a state that a run can reach.
+pub(super) fn winnable(graph: &Graph) -> Result<Box<dyn Fn(State) -> bool + '_>> {
+    if let Some(sweep) = graph.sweep()? {
+        let winnable = sweep.winnable(usize::MAX);
+        return Ok(Box::new(move |state| winnable.contains(state)));
+    }
+    let outcomes = outcomes(graph)?;
+    let wins = can_win(&outcomes, edges(graph, &graph.checked_edges()?, &outcomes));
+    Ok(Box::new(move |state| wins[state.index()]))
+}
+
+fn outcomes(graph: &Graph) -> Result<Vec<Option<Outcome>>> {
+    Ok(graph.states().map(|state| graph.outcome(state)).collect::<Result<_, _>>()?)
+}
+
+/// Returns the function that gives a state's edges. A state that ends the run has none.
+fn edges<'a>(
+    graph: &Graph,
+    stored: &'a [u32],
+    outcomes: &'a [Option<Outcome>],
+) -> impl Fn(u32) -> &'a [u32] + use<'a> {
+    let controls = graph.control_count();
+    move |state| match outcomes[state as usize] {
+        Some(_) => &[],
+        None => &stored[state as usize * controls..][..controls],
     }
 }
 
@@ -55,7 +62,7 @@ fn sampled_frames(graph: &Graph, is_reached: &[bool]) -> Result<FrameGraph> {
                 state = graph.edge(state, control)?;
                 let Ok(to) = frames.binary_search(&graph.frame(state)?) else { break };
                 let to = to as u32;
-                *counts.entry([from.min(to), from.max(to)]).or_default() += 1;
+                *counts.entry([from, to]).or_default() += weight(control, graph.control_count());
                 from = to;
             }
         }

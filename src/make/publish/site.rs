@@ -11,11 +11,13 @@ use serde::Serialize;
 use super::archive::{self, is_zip};
 use super::billboards::has_layers;
 use super::game::{PublishedGame, Request};
-use super::level::{self, Cuts, LevelReport, WrittenLevel};
+use super::level::{self, Cuts, Footage, LevelReport};
 use super::listing::{Listing, Written};
-use super::pictures::BestSize;
+use super::pictures::StillsSize;
 use super::site_files::{PAGE, SiteFiles};
-use super::{graph, media, page, parts, site_folder};
+use super::video::Encoder;
+use super::video::segments::Fit;
+use super::{graph, media, page, parts, routing, site_folder};
 use crate::pack::Pack;
 use crate::playback::game_file::GameFile;
 use crate::support::output::Outputs;
@@ -24,7 +26,11 @@ use crate::support::text::bytes_text;
 
 /// itch.io's limits for a game in a browser.
 const MOST_FILES: usize = 1000;
-const MOST_BYTES: u64 = 500_000_000;
+pub(crate) const MOST_BYTES: u64 = 500_000_000;
+/// The most files that are kept for the video while the other files' sizes are chosen.
+const VIDEO_FILES: usize = 500;
+/// Roughly the most bytes that the page, the player, the cover and the levels' indexes take.
+const PAGE_BYTES: u64 = 800_000;
 /// The sizes that a bundle may have. A smaller one spends most of its time on the round trip, and a larger
 /// one takes too long to wait for.
 const BUNDLE_BYTES: std::ops::RangeInclusive<u64> = 192_000..=4_000_000;
@@ -39,6 +45,14 @@ const ODD_FILES: usize = 10;
 /// The number that the series of depths, figures and lights add to those.
 const ODD_LAYER_FILES: usize = 6;
 
+/// The settings that only a site has.
+pub(crate) struct Settings {
+    /// False to publish every frame as a still.
+    pub wants_video: bool,
+    /// The size that the site is kept within, by leaving out the video's largest rungs.
+    pub most_bytes: u64,
+}
+
 #[derive(Serialize)]
 pub(crate) struct Report {
     pub files: usize,
@@ -52,7 +66,11 @@ pub(crate) struct Report {
     pub controls: Vec<String>,
 }
 
-pub(crate) fn publish(request: &Request, progress: &dyn Progress) -> Result<Report> {
+pub(crate) fn publish(
+    request: &Request,
+    settings: &Settings,
+    progress: &dyn Progress,
+) -> Result<Report> {
     let output = request.output;
     let file = request.read_game(progress)?;
     let mut outputs = Outputs::new(request.force, request.inputs(&file));
@@ -63,7 +81,8 @@ pub(crate) fn publish(request: &Request, progress: &dyn Progress) -> Result<Repo
     let places = (0..file.levels.len()).map(|at| work.levels().join(format!("{at}.muto")));
     let game = request.trim_levels(&file, places.collect(), progress)?;
     let mut files = SiteFiles::new(work.new_output());
-    let report = write_files(&file, &game, &mut files, progress)?;
+    let encoder = Encoder::new(&work.levels(), settings.wants_video, progress);
+    let report = write_files(&file, &game, encoder, settings.most_bytes, &mut files, progress)?;
     if is_zip(output) {
         archive::install(work, output, None)?;
     } else {
@@ -85,6 +104,8 @@ pub(crate) fn publish(request: &Request, progress: &dyn Progress) -> Result<Repo
 fn write_files(
     file: &GameFile,
     game: &PublishedGame,
+    mut encoder: Encoder,
+    most_bytes: u64,
     files: &mut SiteFiles,
     progress: &dyn Progress,
 ) -> Result<Report> {
@@ -92,11 +113,41 @@ fn write_files(
         media::write_chunks(&[music.sound()?], &[0], *BUNDLE_BYTES.start(), files, progress)
     });
     let music = music.transpose()?;
+    let mut footage = Vec::new();
+    for path in &game.levels {
+        let pack = Pack::open(path)?;
+        progress.stage(&format!("Grouping the frames of {}", pack.title()), None);
+        let frames = routing::frame_graph(pack.graph())?;
+        footage.push(Footage { video: encoder.encode(&pack, &frames)?, frames });
+    }
+    let mut open = Vec::new();
+    for (at, cuts) in cuts(game, &footage, files.sizes.len())?.into_iter().enumerate() {
+        open.push(level::write(
+            &Pack::open(&game.levels[at])?,
+            &footage[at],
+            cuts,
+            files,
+            progress,
+        )?);
+    }
+    let videos = Vec::from_iter(footage.iter().map(|footage| &footage.video));
+    let fit = Fit::of(
+        &videos,
+        most_bytes.saturating_sub(files.sizes.values().sum::<u64>() + PAGE_BYTES),
+        MOST_FILES.saturating_sub(files.sizes.len() + open.len() + page::FILES),
+    );
+    if let Some([[width, height], [new_width, new_height]]) =
+        videos.iter().find_map(|it| it.lowered(fit))
+    {
+        progress.warning(&format!(
+            "the video's largest size is {new_width}x{new_height} and not {width}x{height}, to keep the site within {}; --max-size allows more",
+            bytes_text(most_bytes)
+        ));
+    }
     let mut written = Vec::new();
     let mut levels = Vec::new();
-    for (pack, cuts) in game.levels.iter().zip(cuts(game, files.sizes.len())?) {
-        let WrittenLevel { index, report } =
-            level::write(&Pack::open(pack)?, cuts, files, progress)?;
+    for ((open, video), pack) in open.into_iter().zip(videos).zip(&game.levels) {
+        let (index, report) = open.finish(&encoder, video, fit, files)?;
         written.push(Written { pack, index });
         levels.push(report);
     }
@@ -117,15 +168,17 @@ struct LevelSize {
     rows: usize,
     columns: usize,
     odd_files: usize,
-    /// The estimated size of the level's pictures, sounds and sprites.
+    /// The estimated size of the level's stills, sounds and sprites, if each of their files were a full bundle.
     bytes: u64,
-    /// The bytes of the best pictures that a second of play shows.
+    /// The bytes of the best stills that a second of play shows.
     bytes_per_second: f64,
 }
 
 impl LevelSize {
-    fn of(pack: &Pack) -> Result<Self> {
-        let best = BestSize::of(pack);
+    fn of(pack: &Pack, footage: &Footage) -> Result<Self> {
+        let frames = 0..pack.graph().about().frames;
+        let all = StillsSize::of(pack, frames.clone());
+        let best = StillsSize::of(pack, frames.filter(|it| !footage.video.places.contains_key(it)));
         let frame_bytes = best.bytes as f64 / f64::from(pack.graph().about().frames);
         let parts = pack.graph().parts();
         let layer_files = if has_layers(pack) { ODD_LAYER_FILES } else { 0 };
@@ -134,7 +187,7 @@ impl LevelSize {
             columns: parts.map_or_else(|| graph::column_count(pack), |_| parts::ROW_COLUMNS),
             // A graph by parts has one more series, which is its tables of frames.
             odd_files: ODD_FILES + layer_files + usize::from(parts.is_some()),
-            bytes: best.in_bundles + media::estimated_bytes(pack)?,
+            bytes: best.bytes + all.of_smaller_bundles + media::estimated_bytes(pack)?,
             bytes_per_second: frame_bytes * pack.frame_rate().per_second(),
         })
     }
@@ -142,14 +195,18 @@ impl LevelSize {
 
 /// Chooses for each level the smallest files that keep the site within `MOST_FILES`, if any do.
 /// `music_files` counts those that have been written already.
-fn cuts(game: &PublishedGame, music_files: usize) -> Result<Vec<Cuts>> {
-    let sizes = game.levels.iter().map(|path| LevelSize::of(&Pack::open(path)?));
+fn cuts(game: &PublishedGame, footage: &[Footage], music_files: usize) -> Result<Vec<Cuts>> {
+    let levels = game.levels.iter().zip(footage);
+    let sizes = levels.map(|(path, footage)| LevelSize::of(&Pack::open(path)?, footage));
     let sizes = sizes.collect::<Result<Vec<_>>>()?;
     let rows: usize = sizes.iter().map(|size| size.rows).sum();
     let chunk_rows =
         |size: &LevelSize| (CHUNK_CELLS / size.columns).max(rows.div_ceil(MOST_CHUNKS));
     let files_of = |size: &LevelSize| size.odd_files + size.rows.div_ceil(chunk_rows(size));
-    let other_files = page::FILES + music_files + sizes.iter().map(files_of).sum::<usize>();
+    let video_files =
+        footage.iter().map(|it| it.video.most_files()).sum::<usize>().min(VIDEO_FILES);
+    let other_files =
+        page::FILES + music_files + video_files + sizes.iter().map(files_of).sum::<usize>();
     let bytes: u64 = sizes.iter().map(|size| size.bytes).sum();
     let shared = bytes.div_ceil(MOST_FILES.saturating_sub(other_files).max(1) as u64);
     let cuts = |size: &LevelSize| {

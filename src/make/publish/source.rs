@@ -14,7 +14,7 @@ use crate::playback::frames::placeholder;
 
 /// A smaller tier that is made here is halved until its longer side is at most this.
 const SMALL_SIDE: u32 = 720;
-const SMALL_QUALITY: u8 = 55;
+pub(super) const SMALL_QUALITY: u8 = 55;
 /// The quality of a shrunk patch or figure. It is higher than a frame's, because the user watches the hero, and
 /// a patch's errors are doubled when it is added.
 const SMALL_HERO_QUALITY: u8 = 70;
@@ -23,9 +23,14 @@ const SMALL_HERO_QUALITY: u8 = 70;
 pub(super) enum Source<'a> {
     Best,
     Smaller(&'a Tier),
-    /// The best pictures, with each side divided by this number. Layers and pieces are shrunk separately, so
-    /// that the small ones still fit the best plates.
+    /// The best pictures, with each side divided by this number. Layers and pieces are shrunk separately.
     Shrunk(u32),
+}
+
+/// Returns what the sides of a picture are divided by, in a smaller tier that is made here.
+pub(super) fn small_divisor([width, height]: [u32; 2]) -> u32 {
+    // A piece's corner is a multiple of 16, and so stays a whole pixel.
+    width.max(height).div_ceil(SMALL_SIDE).next_power_of_two().clamp(2, 16)
 }
 
 impl<'a> Source<'a> {
@@ -52,9 +57,7 @@ impl<'a> Source<'a> {
             .map(|tier| (tier, tier.measure(frames.clone()).bytes));
         let smallest =
             sizes.filter(|(_, bytes)| 2 * bytes < best_bytes).min_by_key(|(_, bytes)| *bytes);
-        let side = pack.picture_size().into_iter().fold(1, u32::max);
-        // A piece's corner is a multiple of 16, and so stays a whole pixel.
-        let divisor = side.div_ceil(SMALL_SIDE).next_power_of_two().clamp(2, 16);
+        let divisor = small_divisor(pack.picture_size());
         smallest.map_or(Self::Shrunk(divisor), |(tier, _)| Self::Smaller(tier))
     }
 

@@ -35,6 +35,7 @@ mod picture;
 mod plan;
 mod rendered;
 mod renderer;
+mod sample;
 mod scene;
 mod task;
 mod transparency;
@@ -46,12 +47,13 @@ use anyhow::Result;
 use check::Checker;
 pub use check::report::Check;
 pub(crate) use derive::{Derivation, derive};
-pub(crate) use options::DEFAULT_QUALITY;
+pub(crate) use options::{DEFAULT_QUALITY, Sample, SiteForecast};
 pub use options::{Options, Report};
 pub use picture::{DepthMap, Picture, PixelAnchors};
 pub(crate) use plan::Selection;
 use rendered::Rendered;
 pub use renderer::Renderer;
+pub(crate) use sample::{SmallRenderer, draw_small};
 use task::Task;
 pub(crate) use visits::can_win;
 
@@ -153,7 +155,14 @@ fn render_and_check(
         Rendered::new(renderer, task.size, options.quality, options.exr_layer.as_deref(), &values);
     let report = fill(&task, &source);
     source.report(progress);
-    let report = report?;
+    let mut report = report?;
+    if options.estimate_only {
+        let stored =
+            || sample::stored_frames(pack, &options.tier).map(|frames| task.sample(frames));
+        let sample = report.sample.take().map_or_else(stored, Ok)?;
+        let plates = task.frames.plates(pack, &renderer.local_variables());
+        report.sample = Some(Sample { plates, ..sample });
+    }
     let checker =
         Checker { pack: pack.path(), options, frames: &task.frames, source: &source, progress };
     let check = if options.estimate_only { None } else { checker.run(report.rendered)? };

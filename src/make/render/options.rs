@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::check::report::Check;
 use super::plan::Selection;
-use crate::pack::{Pack, TierSize, check_tier_name, limits};
+use crate::pack::{Pack, StoredFrame, TierSize, check_tier_name, limits};
 
 pub(crate) const DEFAULT_QUALITY: u8 = 90;
 
@@ -105,6 +105,11 @@ pub struct Report {
     pub(crate) outdated: usize,
     pub(crate) estimated_seconds: f64,
     pub(crate) estimated_bytes: u64,
+    /// Only an estimate has these. The site is forecast from the sample by whoever has asked for the estimate.
+    #[serde(skip)]
+    pub(crate) sample: Option<Sample>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) site: Option<SiteForecast>,
     pub(crate) seconds: f64,
     /// The frames that the tier has now.
     pub frames: u32,
@@ -131,6 +136,23 @@ pub struct Report {
     /// The warnings that [`Renderer::prepare`](super::Renderer::prepare) gave.
     #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+/// Some frames from all over a tier, as they are or would be stored.
+#[derive(Clone, Debug)]
+pub(crate) struct Sample {
+    pub size: [u32; 2],
+    pub quality: u8,
+    pub frames: Vec<StoredFrame>,
+    /// A number for each frame of the pack, which is equal for those that share a plate.
+    pub plates: Option<Vec<u32>>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct SiteForecast {
+    pub bytes: u64,
+    /// The mean rate at which a first run fetches the largest pictures.
+    pub megabits_per_second: f64,
 }
 
 impl Report {

@@ -6,13 +6,13 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 
-use super::options::{Options, Report};
+use super::options::{Options, Report, Sample};
 use super::plan::{Frames, Sharing};
 use crate::make::tier::fill::{Estimate, Filler, FrameOrder, FrameSource, Measurements, Pool};
 use crate::make::tier::layers::Stored;
 use crate::make::tier::listing::{DiskSpace, disk_space};
 use crate::pack::write::TierLock;
-use crate::pack::{Change, Pack, limits};
+use crate::pack::{Change, Pack, StoredFrame, limits};
 use crate::support::progress::Progress;
 use crate::support::text::{bytes_text, counted, duration_text};
 
@@ -182,6 +182,8 @@ impl<'a> Task<'a> {
             }
             report.estimated_seconds = estimate.seconds;
             report.estimated_bytes = estimate.bytes;
+            report.sample =
+                options.estimate_only.then(|| self.sample(estimate.frames().cloned().collect()));
             (planned > 0).then(|| self.announce(&report, noun)).transpose()?;
             if let Some(lock) = &lock {
                 lock.check()?;
@@ -200,6 +202,10 @@ impl<'a> Task<'a> {
             })?;
         }
         self.complete(report)
+    }
+
+    pub(super) fn sample(&self, frames: Vec<StoredFrame>) -> Sample {
+        Sample { size: self.size, quality: self.options.quality, frames, plates: None }
     }
 
     pub(super) fn measurements(&self) -> MutexGuard<'_, Measurements> {

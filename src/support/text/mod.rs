@@ -99,6 +99,11 @@ pub(crate) fn bytes_text(bytes: u64) -> String {
     text
 }
 
+pub(crate) fn rate_text(megabits_per_second: f64) -> String {
+    let digits = if megabits_per_second < 1.0 { 2 } else { 1 };
+    format!("{megabits_per_second:.digits$} Mbit/s")
+}
+
 /// Formats a rough duration in one unit: "89 seconds", "2 minutes". Only seconds are ever singular.
 pub(crate) fn duration_text(seconds: u64) -> String {
     const UNITS: [(f64, &str); 6] = [

@@ -1,22 +1,10 @@
 //! Publishing a pack in layers. tests/web holds the site's pixels to `replay`'s.
 
-use std::io::Read;
-
 use serde_json::Value;
 
-use super::{KINDS, listing, write_small_player};
+use super::{KINDS, items, listing, write_small_player};
 use crate::render::layers::{hero, render_command};
 use crate::support::*;
-
-/// Returns the items of a bundle of the site.
-fn items(workspace: &Workspace, bundle: &Value) -> Vec<Vec<u8>> {
-    let file = std::fs::read(workspace.path(&format!("site/{}", bundle["name"].as_str().unwrap())));
-    let mut bytes = Vec::new();
-    flate2::read::ZlibDecoder::new(&file.unwrap()[..]).read_to_end(&mut bytes).unwrap();
-    let number = |at: usize| u32::from_le_bytes(bytes[4 * at..][..4].try_into().unwrap()) as usize;
-    let mut rest = &bytes[4 + 4 * number(0)..];
-    (1..=number(0)).map(|at| rest.split_off(..number(at)).unwrap().to_vec()).collect()
-}
 
 #[test]
 fn stand_ins_are_refused_but_as_a_draft_and_a_whole_tier_sends_each_layer_once() {
@@ -31,7 +19,7 @@ fn stand_ins_are_refused_but_as_a_draft_and_a_whole_tier_sends_each_layer_once()
     assert_has(&workspace.run("publish game.muto -o draft --draft").stderr, "wrong pose");
 
     workspace.run(&render_command("", ""));
-    let report = workspace.run("publish game.muto -o site --json").json();
+    let report = workspace.run("publish game.muto -o site --no-video --json").json();
     let index = items(&workspace, &listing(&workspace, "site")["levels"][0]["index"]);
     let index: Value = serde_json::from_slice(&index[0]).unwrap();
     let counts = [0, 1].map(|at| {

@@ -9,6 +9,8 @@ mod native;
 mod parts;
 mod serve;
 mod site;
+#[cfg(target_os = "linux")]
+mod video;
 
 use std::io::Read;
 
@@ -43,6 +45,21 @@ fn listing(workspace: &Workspace, site: &str) -> serde_json::Value {
     let page = workspace.read(&format!("{site}/index.html"));
     let escaped = page.split_once("data-game=\"").unwrap().1.split_once('"').unwrap().0;
     serde_json::from_str(&htmlize::unescape(escaped)).unwrap()
+}
+
+/// Returns the items of a bundle of the site.
+fn items(workspace: &Workspace, bundle: &serde_json::Value) -> Vec<Vec<u8>> {
+    let file = std::fs::read(workspace.path(&format!("site/{}", bundle["name"].as_str().unwrap())));
+    let mut bytes = Vec::new();
+    flate2::read::ZlibDecoder::new(&file.unwrap()[..]).read_to_end(&mut bytes).unwrap();
+    split(&bytes)
+}
+
+/// Returns the items in the content of a bundle or of a GOP.
+fn split(bytes: &[u8]) -> Vec<Vec<u8>> {
+    let number = |at: usize| u32::from_le_bytes(bytes[4 * at..][..4].try_into().unwrap()) as usize;
+    let mut rest = &bytes[4 + 4 * number(0)..];
+    (1..=number(0)).map(|at| rest.split_off(..number(at)).unwrap().to_vec()).collect()
 }
 
 /// Publishes both kinds. For each, it gives the names of the files and their bytes, with bundles inflated.

@@ -174,9 +174,9 @@ fn an_edited_module_is_never_replaced_or_deleted() {
     assert_eq!(workspace.read(released), "// mine");
 
     workspace.run("publish game.muto -o new");
-    let module = workspace.files("new").into_keys().find(|name| name.ends_with("hud.js")).unwrap();
+    let module = workspace.files("new").into_keys().find(|name| name.ends_with("app.js")).unwrap();
     workspace.write(&format!("new/{module}"), "// mine");
     let before = workspace.files("new");
-    assert_has(&workspace.fail("publish game.muto -o new --force"), "hud.js: is not as");
+    assert_has(&workspace.fail("publish game.muto -o new --force"), "app.js: is not as");
     assert!(workspace.files("new") == before);
 }

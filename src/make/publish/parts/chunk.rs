@@ -132,7 +132,7 @@ impl<'a> Chunk<'a> {
         let ends = |ends: &[u64]| records(&Vec::from_iter(ends.iter().map(|&end| end as i32)));
         let mut items = vec![
             serde_json::to_vec(&header)?,
-            by_columns(&self.ticks, width),
+            by_columns(&self.ticks, width, |_| None),
             records(&self.cells),
             ends(moves.ends),
             records(moves.items),

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use self::chunk::Chunk;
 use self::rules::SiteRule;
-use super::bundles::{Bundle, Series, bundle, write_series};
+use super::bundles::{Bundle, Series, write_series};
 use super::graph::Chunks;
 use super::site_files::SiteFiles;
 use crate::pack::parts::Parts;
@@ -112,9 +112,7 @@ pub(super) fn write_chunks(
     while first < parts.tick_count() {
         let chunk =
             Chunk::from_tick(parts, &is_sent, &rules, first, chunk_rows).with_context(damaged)?;
-        let content = bundle(&chunk.items()?)?;
-        let name = files.add(&content, "bin")?;
-        series.push(Bundle { first: parts.starts[first], name, bytes: content.len(), tick: None });
+        series.push(Bundle::write(parts.starts[first], &chunk.items()?, files)?);
         progress.advance(chunk.own_ticks() as u64)?;
         first += chunk.own_ticks();
     }

@@ -65,6 +65,10 @@ impl Estimate<'_> {
         self.made.is_empty()
     }
 
+    pub(crate) fn frames(&self) -> impl Iterator<Item = &StoredFrame> {
+        self.made.iter().map(|(_, stored)| stored)
+    }
+
     fn add(&mut self, made: Result<Made>) -> Result<()> {
         for (frame, stored) in made? {
             self.made.push((frame, stored?));

@@ -1,0 +1,40 @@
+// A schedule lists the files that a run will need, each with the seconds until it does.
+
+/** @import { Bundle, Downloads } from "./downloads.js" */
+
+/** @typedef {{ file: Bundle, seconds: number }[]} Schedule The soonest comes first. */
+
+/** Seconds ahead to which files are scheduled. */
+export const FAR = 20;
+/** Seconds of every branch that must have arrived before play begins, and that are kept in hand after. */
+export const MARGIN = 1.2;
+/** The share of the measured throughput that is counted on. */
+const TRUST = 0.9;
+
+/**
+ * Joins schedules into one, which has each file once.
+ * @param {Schedule[]} schedules
+ * @returns {Schedule}
+ */
+export function merged(...schedules) {
+  const seen = new Set();
+  const all = schedules.flat().sort((a, b) => a.seconds - b.seconds);
+  return all.filter(({ file }) => !seen.has(file) && seen.add(file));
+}
+
+/**
+ * Returns the seconds for which a run would have to wait now, for every file to arrive `margin` seconds early.
+ * @param {Schedule} schedule
+ * @param {Downloads} downloads
+ * @param {number} margin
+ */
+export function shortfallOf(schedule, downloads, margin) {
+  let left = 0;
+  let shortfall = 0;
+  for (const { file, seconds } of schedule) {
+    left += downloads.bytesLeft(file);
+    const arrival = left / (TRUST * downloads.throughput);
+    shortfall = Math.max(shortfall, arrival - Math.max(0, seconds - margin));
+  }
+  return shortfall;
+}

@@ -1,0 +1,85 @@
+//! The sizes at which a level's video is offered, and the bits that each may take. Each is a *rung* of a ladder.
+
+use super::h264::{Encoding, Output};
+
+/// What the sides of each rung are divided by. The second step is small, since most links just miss the first.
+const DIVISORS: [f32; 7] = [1.0, 1.5, 2.0, 4.0, 8.0, 16.0, 32.0];
+/// No rung but the first has a shorter longer side than this.
+const LEAST_LONGER_SIDE: f32 = 320.0;
+/// Some hardware decodes no video with a shorter side than this.
+pub(super) const LEAST_SIDE: u32 = 64;
+/// The longest side and the most pixels that H.264's level 5.1 allows, which most hardware keeps to.
+pub(super) const MOST_SIDE: u32 = 4096;
+pub(super) const MOST_PIXELS: u32 = 4096 * 2304;
+
+const BACKDROP_RATE_FACTOR: u8 = 23;
+/// The hero is what the user watches.
+const ATLAS_RATE_FACTOR: u8 = 19;
+/// The most bits a second for backdrops of 1280x720 at 30 fps. Fine detail in quick motion would take three times
+/// that at the rate factor, and be hardly better to watch.
+const MOST_BACKDROP_RATE: f64 = 6.3e6;
+/// Atlases may take this share of their cutouts' bytes as JPEGs, within these rates for pictures of that size.
+const MOST_SHARE_OF_CUTOUTS: f64 = 0.15;
+const MOST_ATLAS_RATES: [f64; 2] = [1.5e6, 5e6];
+
+/// A GOP's atlases, as far as their encoding goes.
+pub(super) struct Atlases {
+    pub size: [u32; 2],
+    /// The share of its sides that an atlas has on the first rung.
+    pub scale: f32,
+    /// The mean bytes that one atlas's cutouts take in the pack.
+    pub stored_bytes: f64,
+}
+
+impl Encoding {
+    pub(super) fn of_backdrops(size: [u32; 2], fps: f64) -> Self {
+        let output = |scale| Output {
+            size: scaled(size, scale),
+            most_rate: MOST_BACKDROP_RATE * weight(scaled(size, scale), fps),
+        };
+        let outputs = scales(size).into_iter().map(output).collect();
+        Self { size, outputs, fps, rate_factor: BACKDROP_RATE_FACTOR }
+    }
+
+    pub(super) fn of_atlases(atlases: &Atlases, picture: [u32; 2], fps: f64) -> Self {
+        let wanted =
+            MOST_SHARE_OF_CUTOUTS * 8.0 * atlases.stored_bytes * fps / weight(picture, fps);
+        let rate = wanted.clamp(MOST_ATLAS_RATES[0], MOST_ATLAS_RATES[1]);
+        let output = |scale| Output {
+            size: scaled(atlases.size, scale * atlases.scale),
+            most_rate: rate * weight(scaled(picture, scale), fps),
+        };
+        let outputs = scales(picture).into_iter().map(output).collect();
+        Self { size: atlases.size, outputs, fps, rate_factor: ATLAS_RATE_FACTOR }
+    }
+}
+
+/// Returns the bits that a video needs, over those of 1280x720 at 30 fps. They grow more slowly than its pixels.
+pub(super) fn weight([width, height]: [u32; 2], fps: f64) -> f64 {
+    (f64::from(width * height) * fps / (1280.0 * 720.0 * 30.0)).powf(0.8)
+}
+
+/// Returns the share of the picture's sides that each rung has, the largest first.
+pub(super) fn scales(picture: [u32; 2]) -> Vec<f32> {
+    let longer = picture[0].max(picture[1]) as f32;
+    let is_large = |&divisor: &f32| divisor == 1.0 || longer / divisor >= LEAST_LONGER_SIDE;
+    DIVISORS.into_iter().filter(is_large).map(f32::recip).collect()
+}
+
+/// Returns the size of a track, whose sides are even.
+pub(super) fn scaled(size: [u32; 2], scale: f32) -> [u32; 2] {
+    size.map(|side| ((side as f32 * scale).round() as u32).next_multiple_of(2).max(LEAST_SIDE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ladder_goes_down_from_the_pictures_own_size() {
+        let sizes = |size| Vec::from_iter(scales(size).into_iter().map(|it| scaled(size, it)));
+        assert_eq!(sizes([1920, 1080]), [[1920, 1080], [1280, 720], [960, 540], [480, 270]]);
+        assert_eq!(sizes([360, 641]), [[360, 642], [240, 428], [180, 322]]);
+        assert_eq!(sizes([256, 144]), [[256, 144]]);
+    }
+}

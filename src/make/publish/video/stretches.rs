@@ -1,0 +1,247 @@
+//! Finds the stretches of a level: the backdrops that play shows in one order, whatever is pressed. A *backdrop*
+//! is a plate or a whole frame. Each stretch is cut into GOPs, or groups of pictures, which begin with a key frame.
+
+use std::cmp::Reverse;
+
+use hashbrown::HashMap;
+
+use super::ladder::LEAST_SIDE;
+use crate::make::publish::grouping::FrameGraph;
+use crate::pack::Pack;
+
+/// A step of up to this many pictures along a stretch, in either direction, needs no key frame. The player
+/// decodes through it.
+const LONGEST_STEP: usize = 5;
+/// Fewer pictures than this between two entries gain too little from video.
+const FEWEST_PICTURES: usize = 6;
+/// The bounds on the number of pictures in a GOP, which is otherwise a second's.
+const GOP_PICTURES: [f64; 2] = [12.0, 60.0];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Backdrop {
+    /// Frames with equal numbers share the plate.
+    Plate(u64),
+    Whole,
+    /// The frame must stay a still.
+    Unfit,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Gop {
+    /// For each picture, the frames that show it.
+    pub pictures: Vec<Vec<u32>>,
+    /// The number of the GOP that play is likeliest to enter after this one.
+    pub next: Option<usize>,
+}
+
+/// The graph of which backdrops follow each other.
+struct Backdrops {
+    graph: FrameGraph,
+    kinds: Vec<Backdrop>,
+}
+
+/// Returns the GOPs of a pack whose pictures have this size.
+pub(super) fn of_pack(
+    pack: &Pack,
+    size: [u32; 2],
+    graph: &FrameGraph,
+    backdrop_of: impl Fn(u32) -> Backdrop,
+) -> Vec<Gop> {
+    // Video would blur the edges of pixels that are meant to be seen.
+    if pack.manifest().pixelated || size.iter().any(|&side| side < LEAST_SIDE) {
+        return Vec::new();
+    }
+    let length = pack.frame_rate().per_second().round().clamp(GOP_PICTURES[0], GOP_PICTURES[1]);
+    find(graph, backdrop_of, length as usize)
+}
+
+/// Returns the GOPs, each stretch's in order. A GOP has about `length` pictures, unless play can enter sooner.
+fn find(graph: &FrameGraph, backdrop_of: impl Fn(u32) -> Backdrop, length: usize) -> Vec<Gop> {
+    let mut first_of_plate = HashMap::new();
+    let mut firsts = HashMap::new();
+    let mut sharers = HashMap::<u32, Vec<u32>>::new();
+    for &frame in &graph.frames {
+        let first = match backdrop_of(frame) {
+            Backdrop::Plate(plate) => *first_of_plate.entry(plate).or_insert(frame),
+            _ => frame,
+        };
+        firsts.insert(frame, first);
+        sharers.entry(first).or_default().push(frame);
+    }
+    let graph = graph.merged(|frame| firsts.get(&frame).copied());
+    let backdrops =
+        Backdrops { kinds: graph.frames.iter().copied().map(backdrop_of).collect(), graph };
+    let stretches = backdrops.stretches();
+    let runs = backdrops.between_entries(&stretches);
+    let long = runs.into_iter().filter(|run| run.len() >= FEWEST_PICTURES);
+    let groups = Vec::from_iter(long.flat_map(|run| cut(run, length)));
+    let mut gop_of = vec![None; backdrops.kinds.len()];
+    for (number, group) in groups.iter().enumerate() {
+        group.iter().for_each(|&member| gop_of[member as usize] = Some(number));
+    }
+    let gop = |(number, group): (usize, &&[u32])| {
+        let likely = std::iter::successors(group.last().copied(), |&at| backdrops.likeliest(at));
+        let next =
+            likely.take(length).filter_map(|at| gop_of[at as usize]).find(|&to| to != number);
+        let frames_of = |first| {
+            let mut frames = sharers.remove(&first).unwrap_or_default();
+            frames.sort_unstable();
+            frames
+        };
+        Gop { pictures: backdrops.graph.in_pack(group).into_iter().map(frames_of).collect(), next }
+    };
+    groups.iter().enumerate().map(gop).collect()
+}
+
+/// Cuts a run into GOPs. All but the last have one length, so that a change of the run's end leaves them as they are.
+fn cut(run: &[u32], length: usize) -> impl Iterator<Item = &[u32]> {
+    let full = run.len().saturating_sub(FEWEST_PICTURES.max(length / 3)) / length * length;
+    run[..full].chunks(length).chain([&run[full..]])
+}
+
+impl Backdrops {
+    fn successors(&self, member: u32) -> impl Iterator<Item = u32> {
+        self.graph.successors[member as usize].iter().map(|&(to, _)| to)
+    }
+
+    fn leads_to(&self, from: u32, to: u32) -> bool {
+        self.graph.successors[from as usize].binary_search_by_key(&to, |&(to, _)| to).is_ok()
+    }
+
+    fn likeliest(&self, member: u32) -> Option<u32> {
+        let successors = self.graph.successors[member as usize].iter();
+        successors.max_by_key(|&&(to, weight)| (weight, Reverse(to))).map(|&(to, _)| to)
+    }
+
+    /// Puts each backdrop that can be video into one stretch.
+    fn stretches(&self) -> Vec<Vec<u32>> {
+        let mut is_free = Vec::from_iter(self.kinds.iter().map(|&kind| kind != Backdrop::Unfit));
+        let mut stretches = Vec::new();
+        for first in self.graph.members() {
+            let mut stretch = Vec::new();
+            let mut added = Vec::from_iter(is_free[first as usize].then_some(first));
+            while let Some(&last) = added.last() {
+                added.iter().for_each(|&member| is_free[member as usize] = false);
+                stretch.append(&mut added);
+                added = self.continuation(last, &is_free);
+            }
+            stretches.push(stretch);
+        }
+        stretches
+    }
+
+    /// Returns the free backdrops that come next in a stretch: the likeliest successor, and then any that show
+    /// other frames of the same tick.
+    fn continuation(&self, last: u32, is_free: &[bool]) -> Vec<u32> {
+        let successors = self.graph.successors[last as usize].iter().copied();
+        let mut free = Vec::from_iter(successors.filter(|&(to, _)| is_free[to as usize]));
+        free.sort_unstable_by_key(|&(to, weight)| (Reverse(weight), to));
+        let free = Vec::from_iter(free.into_iter().map(|(to, _)| to).take(LONGEST_STEP));
+        // Where the hero's speed varies, a step may pass over a backdrop, which must still come first.
+        let passes_over = |to: u32| {
+            free.iter().any(|&other| self.leads_to(other, to) && !self.leads_to(to, other))
+        };
+        let Some(next) = free.iter().copied().min_by_key(|&to| passes_over(to)) else {
+            return Vec::new();
+        };
+        let has_plate = |member: u32| matches!(self.kinds[member as usize], Backdrop::Plate(_));
+        let is_beside = |&other: &u32| {
+            other != next
+                && (has_plate(next) || has_plate(other))
+                && self.successors(other).any(|to| is_free[to as usize] && self.leads_to(next, to))
+        };
+        [next].into_iter().chain(free.iter().copied().filter(is_beside)).collect()
+    }
+
+    /// Cuts the stretches before each backdrop that play can enter from elsewhere.
+    fn between_entries<'a>(&self, stretches: &'a [Vec<u32>]) -> Vec<&'a [u32]> {
+        let mut places = vec![None; self.kinds.len()];
+        for (number, stretch) in stretches.iter().enumerate() {
+            for (position, &member) in stretch.iter().enumerate() {
+                places[member as usize] = Some((number, position));
+            }
+        }
+        let is_step = |from: u32, to: u32| match places[from as usize].zip(places[to as usize]) {
+            Some((from, to)) => from.0 == to.0 && from.1.abs_diff(to.1) <= LONGEST_STEP,
+            None => false,
+        };
+        let goes_on = |_: &u32, &to: &u32| {
+            self.graph.predecessors[to as usize].iter().all(|&(from, _)| is_step(from, to))
+        };
+        stretches.iter().flat_map(|stretch| stretch.chunk_by(goes_on)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Finds the GOPs of a graph in which each state has a frame of its own.
+    fn gops(edges: &[Vec<u32>], backdrop_of: impl Fn(u32) -> Backdrop) -> Vec<Gop> {
+        let shown = Vec::from_iter(0..edges.len() as u32);
+        find(&FrameGraph::new(&shown, |state| &edges[state as usize]), backdrop_of, 30)
+    }
+
+    /// Returns the first frame, the number of pictures and the next GOP of each GOP.
+    fn outline(gops: &[Gop]) -> Vec<(u32, usize, Option<usize>)> {
+        gops.iter().map(|gop| (gop.pictures[0][0], gop.pictures.len(), gop.next)).collect()
+    }
+
+    fn film(states: u32, edges: impl Fn(u32) -> Vec<u32>) -> Vec<(u32, usize, Option<usize>)> {
+        let edges_of = |at| Vec::from_iter(edges(at).into_iter().map(|to| to.min(states - 1)));
+        outline(&gops(&Vec::from_iter((0..states).map(edges_of)), |_| Backdrop::Whole))
+    }
+
+    #[test]
+    fn a_film_is_one_stretch_even_if_it_can_be_wound_back_and_forth_or_its_speed_varies() {
+        let expected = [(0, 30, Some(1)), (30, 30, Some(2)), (60, 35, None)];
+        assert_eq!(film(95, |at| vec![at + 1]), expected);
+        assert_eq!(film(95, |at| vec![at + 1, at.saturating_sub(1), at + 3]), expected);
+        assert_eq!(film(95, |at| vec![at + 2, at + 1]), expected);
+    }
+
+    #[test]
+    fn each_place_at_which_a_choice_enters_has_a_key_frame() {
+        // The first scene loops, and can be left at any time for a second scene, or for the middle of that.
+        let edges = |at| if at < 20 { vec![(at + 1) % 20, 20, 32] } else { vec![at + 1; 3] };
+        assert_eq!(film(50, edges), [(0, 20, None), (20, 12, Some(2)), (32, 18, None)]);
+    }
+
+    #[test]
+    fn the_frames_of_a_plate_are_one_picture_and_two_plates_of_a_tick_lie_side_by_side() {
+        let lanes = |at: u32| Vec::from_iter((0..4).map(|lane| (at / 4 + 1).min(14) * 4 + lane));
+        let edges = Vec::from_iter((0..60).map(lanes));
+        let one = gops(&edges, |frame| Backdrop::Plate((frame / 4).into()));
+        assert_eq!(outline(&one), [(0, 15, None)]);
+        assert_eq!(one[0].pictures[3], [12, 13, 14, 15]);
+        let two = gops(&edges, |frame| Backdrop::Plate((frame / 2).into()));
+        assert_eq!(outline(&two), [(0, 29, None)]);
+        assert_eq!(gops(&edges, |_| Backdrop::Whole), []);
+    }
+
+    #[test]
+    fn no_frame_is_in_two_gops_and_play_enters_one_at_its_start_or_by_a_short_step() {
+        let mut found = 0;
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut edges = |at: u32| {
+                let cut = if random.u8(..12) == 0 { random.u32(..200) } else { at };
+                vec![(at + 1) % 200, cut]
+            };
+            let edges = Vec::from_iter((0..200).map(&mut edges));
+            let is_unfit = |frame| frame == seed as u32;
+            let gops =
+                gops(&edges, |at| if is_unfit(at) { Backdrop::Unfit } else { Backdrop::Whole });
+            let mut is_inner = HashMap::new();
+            for (picture, frames) in gops.iter().flat_map(|gop| gop.pictures.iter().enumerate()) {
+                assert!(!is_unfit(frames[0]) && is_inner.insert(frames[0], picture > 0).is_none());
+            }
+            for (from, &to) in (0_u32..).zip(&edges).map(|(from, edges)| (from, &edges[1])) {
+                let step = from.abs_diff(to).min(200 - from.abs_diff(to)) as usize;
+                assert!(step <= LONGEST_STEP || is_inner.get(&to) != Some(&true), "seed {seed}");
+            }
+            found += is_inner.len();
+        }
+        assert!(found > 200 * 100, "{found}");
+    }
+}
