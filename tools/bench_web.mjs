@@ -5,7 +5,8 @@
 //
 //   tools/check-web --install && tools/bench_web.mjs PACK [--runs N] [--link MBIT/S]... [--site FOLDER]
 //
-// --site plays a site that has been published from the pack already.
+// --site plays a site that has been published from the pack already. --no-drawing decodes every picture and draws
+// none. A machine with no GPU then keeps the game's pace, which asks more of the link.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -28,6 +29,7 @@ const { values: options, positionals } = parseArgs({
     runs: { type: "string", default: "2" },
     link: { type: "string", multiple: true, default: ["25", "10"] },
     site: { type: "string" },
+    "no-drawing": { type: "boolean", default: false },
   },
 });
 const pack = path.resolve(positionals[0]);
@@ -54,8 +56,9 @@ function randomWin(controls, seed) {
 /**
  * Runs in the page. It notes when play began, the quality of each tick, and each wait for the network: a time in
  * which the tick that was due had no row or no picture in any quality.
+ * @param {boolean} skipsDrawing
  */
-function watch() {
+function watch(skipsDrawing) {
   const seen = { playableMs: 0, waits: 0, waitedMs: 0, qualities: /** @type {string[]} */ ([]) };
   performance.setResourceTimingBufferSize(10_000);
   Object.assign(window, { seen });
@@ -64,6 +67,7 @@ function watch() {
     const { modules } = await import(new URL("app.js", new URL(boot, location.href)).href);
     const { prototype } = modules["playback.js"].Playback;
     const { advance } = prototype;
+    if (skipsDrawing) modules["gpu.js"].Gpu.prototype.fill = () => {};
     let lastWait = 0;
     prototype.advance = function (/** @type {number} */ now) {
       advance.call(this, now);
@@ -111,7 +115,7 @@ try {
       const page = await browser.newPage({ viewport: { width, height } });
       await throttle(page, megabits, LATENCY_MS);
       await page.addInitScript(watchQuality);
-      await page.addInitScript(watch);
+      await page.addInitScript(watch, options["no-drawing"]);
       await page.goto(`${address}/site/?controls=${file}`);
       await screen(page, "ended");
       /** @type {{ shown_ms: number, late: number }[]} */

@@ -96,16 +96,20 @@ export class App {
       now: this.#clock.now,
       command: (command) => this.#command(command),
     });
+    this.#fetchFirstFiles();
     try {
       this.#presenter = new Presenter(canvas, showView);
     } catch (error) {
       flow.fail(/** @type {Error} */ (error).message);
       return;
     }
-    this.#start();
+    flow.start(Boolean(this.#controlsFile.name));
+    void hasNewerPage().then((has) => has && flow.screen === "title" && location.reload());
+    clock.onRefresh((now) => this.#refresh(now));
   }
 
-  #start() {
+  /** These are on their way while the graphics start, which can take as long. */
+  #fetchFirstFiles() {
     const file = this.#controlsFile;
     if (file.name) {
       ControlsFile.fetch(file.name).then(
@@ -113,10 +117,7 @@ export class App {
         (error) => this.#flow.fail(`${file.name}: ${error.message}`),
       );
     }
-    this.#flow.start(Boolean(file.name));
     this.#downloads.want(this.#flow.listing.index);
-    void hasNewerPage().then((has) => has && this.#flow.screen === "title" && location.reload());
-    this.#clock.onRefresh((now) => this.#refresh(now));
   }
 
   #listen() {

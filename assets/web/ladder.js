@@ -10,11 +10,17 @@ import { viewOf } from "./view.js";
 /** @import { Chart, Video } from "./video.js" */
 
 /**
+ * @typedef {object} Segment
+ * @property {number} pictures
+ * @property {number | null} next The segment that play is likeliest to enter after this one
+ * @property {{ to: number, picture: number }[]} exits The others that it leads to, each from that picture on
+ */
+/**
  * As `SiteVideo` in src/make/publish/video/segments.rs writes it. Each rung has one file for each segment.
  * @typedef {object} Listing
  * @property {Chart} chart
  * @property {{ size: number[], largest: Config, files: Bundle[] }[]} rungs The largest first
- * @property {{ pictures: number, next: number | null }[]} segments
+ * @property {Segment[]} segments
  */
 
 /** A rung that has this share of the screen's pixels along a side is as good as a larger one. */

@@ -8,7 +8,7 @@
 import { Branches, need } from "./branches.js";
 import { fileOf } from "./downloads.js";
 import { BEST, SMALL } from "./pictures.js";
-import { FAR, MARGIN, merged, shortfallOf } from "./schedule.js";
+import { FAR, MARGIN, VIDEO_MARGIN, merged, shortfallOf } from "./schedule.js";
 import { SegmentPlanner } from "./segment-planner.js";
 
 /** @import { Bundle, Downloads } from "./downloads.js" */
@@ -114,8 +114,9 @@ export class Planner {
     const ahead = schedule
       .map(({ file }) => file)
       .filter((file) => (bytes += file.bytes) <= MOST_FAR_BYTES);
-    const urgent = merged(near).flatMap(({ file, seconds }) => (seconds < MARGIN ? file : []));
-    const shortfall = shortfallOf(schedule, downloads, MARGIN);
+    const margin = segments.size > 0 && best.size === 0 ? VIDEO_MARGIN : MARGIN;
+    const urgent = merged(near).flatMap(({ file, seconds }) => (seconds < margin ? file : []));
+    const shortfall = shortfallOf(schedule, downloads, margin);
     const isMissing = (/** @type {Bundle} */ file) => !downloads.items(file);
     const backlog = () => downloads.backlog / downloads.throughput;
     const wantAhead = () =>

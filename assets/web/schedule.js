@@ -8,8 +8,10 @@
 export const FAR = 20;
 /** Seconds of every branch that must have arrived before play begins, and that are kept in hand after. */
 export const MARGIN = 1.2;
+/** The same for a game in video, whose branches mostly lie in the files that it would fetch anyway. */
+export const VIDEO_MARGIN = 0.7;
 /** The share of the measured throughput that is counted on. */
-const TRUST = 0.9;
+const TRUST = 0.95;
 
 /**
  * Joins schedules into one, which has each file once.

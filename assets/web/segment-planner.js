@@ -1,8 +1,8 @@
-// Chooses the rung on which each segment of the video is fetched. The size of every file is known, so it takes the
-// highest rung on which all that the run will need can arrive in time.
+// Chooses the rung on which each segment of the video is fetched. The size of every file is known, so each segment
+// gets the highest rung that leaves time for all else that the run will need.
 
 import { need } from "./branches.js";
-import { FAR, MARGIN, merged, shortfallOf } from "./schedule.js";
+import { FAR, MARGIN, VIDEO_MARGIN, merged, shortfallOf } from "./schedule.js";
 
 /** @import { Needs } from "./branches.js" */
 /** @import { Downloads } from "./downloads.js" */
@@ -15,11 +15,15 @@ const LEAD = 0.45;
 /** The most seconds that loading may take for the sake of a higher rung. */
 const PATIENCE = 2.2;
 /** A game looks blurred unless its longer side has this many pixels, so loading may take this much longer for them. */
-const SHARP = { side: 640, seconds: 2.5 };
+const SHARP = { side: 640, seconds: 3.5 };
+/** The number of missing segments whose rungs are chosen in one plan. No more than those are asked for before the next. */
+const CHOSEN = 3;
 
 export class SegmentPlanner {
-  /** The quality on which segments are being fetched. */
+  /** The quality that is planned for the segments whose own is not chosen yet. */
   #quality = 1;
+  /** @type {Schedule} The segments' files in the last plan. */
+  #planned = [];
   #ladder;
   #downloads;
   #fps;
@@ -36,7 +40,7 @@ export class SegmentPlanner {
   }
 
   /**
-   * Adds to the segments of the near branches those that are likeliest to follow.
+   * Adds to the segments of the near branches those that are likeliest to follow, and their exits.
    * @param {Needs<number>} segments
    * @param {Row | undefined} row The current state
    */
@@ -48,47 +52,74 @@ export class SegmentPlanner {
     if (row && row.gop >= 0)
       seconds -= row.gop - ladder.file(segment, 1).first + row.picture / this.#fps;
     for (const seen = new Set([segment]); ;) {
-      const { pictures, next } = ladder.segments[segment];
+      const { pictures, next, exits } = ladder.segments[segment];
+      for (const { to, picture } of exits) {
+        const due = seconds + picture / this.#fps;
+        if (due <= 0) continue;
+        // A run that takes the exit would have too little time to fetch the segment after it.
+        const branch = ladder.segments[to];
+        need(segments, to, due);
+        if (branch.next !== null) need(segments, branch.next, due + branch.pictures / this.#fps);
+      }
       if (next === null || seen.has(next)) return;
       // A picture may be held for several ticks, which the simulated runs have seen.
       const [from, to] = [segment, next].map((at) => ladder.file(at, 1).tick);
       seconds += Math.max(pictures, (to ?? 0) - (from ?? Infinity)) / this.#fps;
       if (seconds > FAR) return;
-      if (!segments.has(next)) need(segments, next, Math.max(seconds, MARGIN));
+      need(segments, next, Math.max(0, seconds));
       seen.add((segment = next));
     }
   }
 
   /**
-   * Chooses the rung, and returns the schedule of the segments' files on it.
+   * Chooses the rungs, and returns the schedule of the segments' files on them.
    * @param {Needs<number>} segments
    * @param {Schedule} others All other files that the run needs
    * @param {number | null} loadSeconds How long the level has been loading, or null once it is ready
    */
   choose(segments, others, loadSeconds) {
-    const ladder = this.#ladder;
-    const shortfall = (/** @type {number} */ quality) => {
-      const all = merged(others, this.scheduleOf(segments, quality));
-      return shortfallOf(all, this.#downloads, loadSeconds === null ? LEAD : MARGIN);
-    };
-    const isSharp = (/** @type {number} */ quality) =>
-      quality > 0 && Math.max(...ladder.rungs[quality - 1].size) >= SHARP.side;
-    // A wait that the lowest rung would have too is no reason to take that rung.
-    const unavoidable = shortfall(1) + 0.05;
-    const allowed = (/** @type {number} */ quality) => {
-      if (loadSeconds === null) return unavoidable;
-      const forSharpness = isSharp(quality - 1) ? 0 : SHARP.seconds;
-      return Math.max(PATIENCE - loadSeconds, unavoidable + forSharpness);
-    };
-    let quality = ladder.wanted;
-    while (quality > 1 && shortfall(quality) > allowed(quality)) quality--;
-    this.#quality = quality;
-    for (const segment of segments.keys()) {
-      const chosen = this.#fileOf(segment, quality);
-      const unwanted = this.#downloads.items(chosen) ? [] : this.#filesOf(segment, Infinity);
-      unwanted.forEach((file) => file !== chosen && this.#downloads.dropFile(file));
+    const downloads = this.#downloads;
+    const { wanted, rungs } = this.#ladder;
+    const sharp = 1 + rungs.filter(({ size }) => Math.max(...size) < SHARP.side).length;
+    const margin = loadSeconds === null ? LEAD : VIDEO_MARGIN;
+    const rest = new Map([...segments].sort((a, b) => a[1].first - b[1].first));
+    /** @type {Schedule} */
+    const settled = [];
+    let chosen = 0;
+    for (const [segment, { first: seconds }] of rest) {
+      if (chosen === CHOSEN) break;
+      rest.delete(segment);
+      const own = (/** @type {number} */ quality) => ({
+        file: this.#fileOf(segment, quality),
+        seconds,
+      });
+      // The rung can still fall later, so the rest is counted one lower, though never for that reason as blurred.
+      const later = (/** @type {number} */ quality) => (quality > sharp ? quality - 1 : quality);
+      const shortfall = (/** @type {number} */ quality) => {
+        const all = merged(others, settled, [own(quality)], this.scheduleOf(rest, later(quality)));
+        return shortfallOf(all, downloads, margin);
+      };
+      let quality = wanted;
+      if (!downloads.items(own(quality).file)) {
+        // A wait that the lowest rung would have too is no reason to take that rung.
+        const unavoidable = shortfall(1) + 0.05;
+        const allowed = () =>
+          loadSeconds === null
+            ? unavoidable
+            : Math.max(PATIENCE - loadSeconds, unavoidable + (quality > sharp ? 0 : SHARP.seconds));
+        while (quality > 1 && shortfall(quality) > allowed()) quality--;
+        this.#quality = later(quality);
+        chosen += Number(!downloads.isOpen(own(quality).file));
+        const unwanted = this.#filesOf(segment, Infinity).filter((it) => it !== own(quality).file);
+        unwanted.forEach((file) => downloads.dropFile(file));
+      }
+      settled.push(own(quality));
     }
-    return this.scheduleOf(segments, quality);
+    const planned = [...settled, ...this.scheduleOf(rest)];
+    // The link is not spent on a branch that the run has left.
+    const kept = new Set(planned.map(({ file }) => file.first));
+    this.#planned.forEach(({ file }) => kept.has(file.first) || downloads.dropFile(file));
+    return (this.#planned = planned);
   }
 
   /**

@@ -59,7 +59,7 @@ pub(super) struct Output {
 }
 
 impl Encoding {
-    /// Encodes the pictures at each size. One ffmpeg takes one core, and so gives the same bytes on any machine.
+    /// Encodes the pictures at each size. One ffmpeg takes one core, and so gives the same bytes each time.
     pub(super) fn run(
         &self,
         pictures: impl Iterator<Item = Result<RgbImage>>,
@@ -74,7 +74,7 @@ impl Encoding {
         for (at, &Output { size: [width, height], most_rate }) in self.outputs.iter().enumerate() {
             let rate = most_rate.clamp(1e4, 2e8) as u32;
             command.args(words(&format!(
-                "-vf scale={width}:{height}:flags=bicubic+accurate_rnd+bitexact,setsar=0 -c:v libx264 -threads 1 \
+                "-vf scale={width}:{height}:flags=bicubic+accurate_rnd,setsar=0 -c:v libx264 -threads 1 \
                  -preset faster -crf {} -maxrate {rate} -bufsize {} -x264-params {X264} -f h264 {at}.h264",
                 self.rate_factor,
                 rate / 2
@@ -111,7 +111,7 @@ pub(super) fn decode(tracks: &[Track], picture: usize, size: [u32; 2]) -> Result
     for at in 0..tracks.len() {
         command.args(words(&format!(
             "-map {at} -vf trim=start_frame={picture},setpts=0,\
-             scale={width}:{height}:flags=bilinear+accurate_rnd+bitexact+full_chroma_int \
+             scale={width}:{height}:flags=bilinear+accurate_rnd+full_chroma_int \
              -frames:v 1 -pix_fmt rgb24 -f rawvideo {at}.rgb"
         )));
     }

@@ -18,6 +18,8 @@ const ATLAS_RATE_FACTOR: u8 = 19;
 /// The most bits a second for backdrops of 1280x720 at 30 fps. Fine detail in quick motion would take three times
 /// that at the rate factor, and be hardly better to watch.
 const MOST_BACKDROP_RATE: f64 = 6.3e6;
+/// A small picture is shown enlarged, and so its first rung may take at least this share of that.
+const LEAST_FIRST_WEIGHT: f64 = 0.7;
 /// Atlases may take this share of their cutouts' bytes as JPEGs, within these rates for pictures of that size.
 const MOST_SHARE_OF_CUTOUTS: f64 = 0.15;
 const MOST_ATLAS_RATES: [f64; 2] = [1.5e6, 5e6];
@@ -33,9 +35,10 @@ pub(super) struct Atlases {
 
 impl Encoding {
     pub(super) fn of_backdrops(size: [u32; 2], fps: f64) -> Self {
-        let output = |scale| Output {
-            size: scaled(size, scale),
-            most_rate: MOST_BACKDROP_RATE * weight(scaled(size, scale), fps),
+        let output = |scale| {
+            let least = if scale == 1.0 { LEAST_FIRST_WEIGHT } else { 0.0 };
+            let size = scaled(size, scale);
+            Output { size, most_rate: MOST_BACKDROP_RATE * weight(size, fps).max(least) }
         };
         let outputs = scales(size).into_iter().map(output).collect();
         Self { size, outputs, fps, rate_factor: BACKDROP_RATE_FACTOR }

@@ -17,7 +17,7 @@ mod spool;
 mod stretches;
 mod ycbcr;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -73,6 +73,7 @@ pub(super) struct Video {
 struct EncodedGop {
     pictures: usize,
     next: Option<usize>,
+    exits: BTreeMap<usize, usize>,
     rungs: Vec<(Spooled, RungSummary)>,
 }
 
@@ -159,7 +160,15 @@ impl Started {
         let spooled =
             parts[1..].iter().zip(rungs).map(|(item, rung)| Ok((self.spool.put(item)?, rung)));
         let rungs = spooled.collect::<Result<_>>()?;
-        Ok(Some((EncodedGop { pictures: gop.pictures.len(), next: gop.next, rungs }, places)))
+        Ok(Some((
+            EncodedGop {
+                pictures: gop.pictures.len(),
+                next: gop.next,
+                exits: gop.exits.clone(),
+                rungs,
+            },
+            places,
+        )))
     }
 }
 
@@ -177,7 +186,11 @@ impl Video {
             video.places.extend(found.pictures.iter().flatten().copied().zip(places));
             video.gops.push(encoded);
         }
-        video.gops.iter_mut().for_each(|gop| gop.next = gop.next.and_then(|next| numbers[next]));
+        for gop in &mut video.gops {
+            gop.next = gop.next.and_then(|next| numbers[next]);
+            gop.exits =
+                gop.exits.iter().filter_map(|(&to, &at)| Some((numbers[to]?, at))).collect();
+        }
         video
     }
 

@@ -1,6 +1,8 @@
 //! Writes a level's video into the site. A *segment* is a file of consecutive GOPs on one rung. Every rung is cut
 //! at the same places, so that the player can change rung from one segment to the next.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -20,7 +22,7 @@ pub(in crate::make::publish) struct Fit {
     gops_in_a_segment: usize,
 }
 
-/// The key `video` of a level's index. assets/web/video.js has the same type.
+/// The key `video` of a level's index. assets/web/ladder.js has the same type.
 #[derive(Serialize)]
 pub(in crate::make::publish) struct SiteVideo<'a> {
     chart: &'a Chart,
@@ -42,6 +44,14 @@ struct SiteSegment {
     pictures: usize,
     /// The segment that play is likeliest to enter after this one.
     next: Option<usize>,
+    exits: Vec<Exit>,
+}
+
+/// Another segment that play can enter, and the first picture from which it can.
+#[derive(Serialize)]
+struct Exit {
+    to: usize,
+    picture: usize,
 }
 
 #[derive(Serialize)]
@@ -144,11 +154,26 @@ impl Encoder<'_> {
             let largest = configs.max_by_key(|it| it.coded_width * it.coded_height).cloned();
             rungs.push(SiteRung { size, largest, files: series });
         }
-        let segment = |(number, group): (usize, &&[EncodedGop])| SiteSegment {
-            pictures: group.iter().map(|gop| gop.pictures).sum(),
-            next: group.last().and_then(|gop| Some(gop.next? / length)).filter(|&it| it != number),
-        };
-        let segments = groups.iter().enumerate().map(segment).collect();
+        let segments =
+            (0..groups.len()).map(|at| SiteSegment::of(at, groups[at], length)).collect();
         Ok((Some(SiteVideo { chart: &started.chart, rungs, segments }), reports))
+    }
+}
+
+impl SiteSegment {
+    /// `length` is the number of GOPs in every segment but the last.
+    fn of(number: usize, gops: &[EncodedGop], length: usize) -> Self {
+        let next = gops.last().and_then(|gop| Some(gop.next? / length)).filter(|&it| it != number);
+        let mut exits = BTreeMap::new();
+        let mut pictures = 0;
+        for gop in gops {
+            for (to, picture) in &gop.exits {
+                exits.entry(to / length).or_insert(pictures + picture);
+            }
+            pictures += gop.pictures;
+        }
+        exits.retain(|&to, _| to != number && Some(to) != next);
+        let exits = exits.into_iter().map(|(to, picture)| Exit { to, picture }).collect();
+        Self { pictures, next, exits }
     }
 }

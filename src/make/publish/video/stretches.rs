@@ -2,6 +2,7 @@
 //! is a plate or a whole frame. Each stretch is cut into GOPs, or groups of pictures, which begin with a key frame.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
@@ -32,6 +33,8 @@ pub(super) struct Gop {
     pub pictures: Vec<Vec<u32>>,
     /// The number of the GOP that play is likeliest to enter after this one.
     pub next: Option<usize>,
+    /// Each GOP that this one leads to, with the first picture from which it does.
+    pub exits: BTreeMap<usize, usize>,
 }
 
 /// The graph of which backdrops follow each other.
@@ -83,12 +86,21 @@ fn find(graph: &FrameGraph, backdrop_of: impl Fn(u32) -> Backdrop, length: usize
         let likely = std::iter::successors(group.last().copied(), |&at| backdrops.likeliest(at));
         let next =
             likely.take(length).filter_map(|at| gop_of[at as usize]).find(|&to| to != number);
+        let mut exits = BTreeMap::new();
+        for (picture, &member) in group.iter().enumerate().rev() {
+            let others = backdrops.successors(member).filter_map(|to| gop_of[to as usize]);
+            exits.extend(others.filter(|&to| to != number).map(|to| (to, picture)));
+        }
         let frames_of = |first| {
             let mut frames = sharers.remove(&first).unwrap_or_default();
             frames.sort_unstable();
             frames
         };
-        Gop { pictures: backdrops.graph.in_pack(group).into_iter().map(frames_of).collect(), next }
+        Gop {
+            pictures: backdrops.graph.in_pack(group).into_iter().map(frames_of).collect(),
+            next,
+            exits,
+        }
     };
     groups.iter().enumerate().map(gop).collect()
 }
@@ -205,6 +217,10 @@ mod tests {
         // The first scene loops, and can be left at any time for a second scene, or for the middle of that.
         let edges = |at| if at < 20 { vec![(at + 1) % 20, 20, 32] } else { vec![at + 1; 3] };
         assert_eq!(film(50, edges), [(0, 20, None), (20, 12, Some(2)), (32, 18, None)]);
+        let edges = Vec::from_iter(
+            (0..40).map(|at| vec![(at + 1) % 20 + at / 20 * 20, if at == 7 { 20 } else { at }]),
+        );
+        assert_eq!(gops(&edges, |_| Backdrop::Whole)[0].exits, BTreeMap::from([(1, 7)]));
     }
 
     #[test]
