@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use image::RgbaImage;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::bundles::{Series, cut, write_series};
 use super::qoa;
 use super::site_files::SiteFiles;
 use crate::pack::{Pack, SAMPLE_RATE, StoredSound};
-use crate::support::canvas::png;
 use crate::support::progress::Progress;
 
 pub(super) const CHUNK_SAMPLES: usize = 2 * SAMPLE_RATE as usize;
@@ -89,10 +91,28 @@ pub(super) fn write_sprites(
     files: &mut SiteFiles,
     progress: &dyn Progress,
 ) -> Result<Series> {
-    let images = pack.sprite_images()?.iter().map(png).collect::<Result<Vec<_>, _>>()?;
+    let images = pack.sprite_images()?.par_iter().map(small_png).collect::<Result<Vec<_>>>()?;
     progress.stage("Packing sprites", Some(images.len() as u64));
     let groups = cut(&images, |image| image.len() as u64, bundle_bytes);
     write_series(&groups, |group| Ok(group.to_vec()), files, progress)
+}
+
+/// Encodes a sprite in few bytes. Each colour keeps only the bits that change the picture by over one level.
+fn small_png(image: &RgbaImage) -> Result<Vec<u8>> {
+    let mut image = image.clone();
+    for pixel in image.pixels_mut() {
+        let alpha = u32::from(pixel[3]);
+        let step = 1 << (2 * 255 / alpha.max(1)).ilog2();
+        for value in &mut pixel.0[..3] {
+            let rounded = ((u32::from(*value) + step / 2) / step * step).min(255);
+            *value = if alpha == 0 { 0 } else { rounded as u8 };
+        }
+    }
+    let mut file = Vec::new();
+    let encoder =
+        PngEncoder::new_with_quality(&mut file, CompressionType::Best, FilterType::Adaptive);
+    image.write_with_encoder(encoder)?;
+    Ok(file)
 }
 
 fn qoa_bytes(samples: usize) -> u64 {

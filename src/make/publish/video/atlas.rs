@@ -1,7 +1,8 @@
-//! An *atlas* is a picture that holds all the cutouts of one backdrop, each in a *slot* with its alpha beside it.
+//! An *atlas* is a picture that holds all the cutouts of one backdrop. Each has a *slot* for its colours in the left
+//! half, and one for its alpha in the same place of the right half.
 //! A cutout takes the slot in which the last atlas had the one most like it, so that the atlases make a cheap video.
 
-use image::imageops::thumbnail;
+use image::imageops::{FilterType, resize, thumbnail};
 use image::{Rgb, RgbImage};
 
 use super::cutout::{Cutout, Placing};
@@ -16,12 +17,14 @@ const GUTTER: u32 = 4;
 const CELLS: u32 = 8;
 /// The difference in each cell that counts as much as a move by the picture's width.
 const MOVE_COST: f32 = 200.0;
-/// An atlas that has more pixels than this many pictures is scaled down, so that a device can decode it in time.
-const MOST_PICTURES: u32 = 3;
+/// An atlas has at most as many pixels as this many pictures, so that a device can decode and upload it in time.
+const MOST_PICTURES: f32 = 4.5;
 /// Any device decodes an atlas of this many pixels.
-const EASY_PIXELS: u32 = 1920 * 1080;
+const EASY_PIXELS: f32 = 1920.0 * 1080.0;
 /// Cutouts that would have to be scaled down further than this are better as stills.
-const LEAST_SCALE: f32 = 0.5;
+const LEAST_SCALE: f32 = 0.35;
+/// The ratio of one scale that is tried to the last.
+const SCALE_STEP: f32 = 0.97;
 
 /// What is known of a cutout while its pixels are not held.
 pub(super) struct Outline {
@@ -30,27 +33,48 @@ pub(super) struct Outline {
     pivot: [u32; 2],
     /// The green and the alpha of each cell.
     likeness: Vec<u8>,
+    rarity: Rarity,
+}
+
+/// How seldom a cutout is seen. The most seen of a picture has 0, and each quartering of that adds 1.
+pub(super) type Rarity = u8;
+
+/// The room that all the cutouts of a slot take around their pivots, in their own pixels.
+#[derive(Clone, Copy)]
+struct Slot {
+    before: [u32; 2],
+    after: [u32; 2],
+    rarity: Rarity,
 }
 
 /// Where the cutouts of a GOP's atlases lie.
 pub(super) struct Layout {
     pub size: [u32; 2],
-    /// The share of its sides that the atlas has on the first rung.
-    pub scale: f32,
-    /// The size of half a slot. The colours are in the left half, and the alpha in the right.
-    pub half: [u32; 2],
-    /// For each picture, the rectangle of each cutout's colours. An empty cutout has none.
-    pub rects: Vec<Vec<Option<PixelRect>>>,
+    /// For each picture, where each cutout lies. An empty cutout lies nowhere.
+    pub places: Vec<Vec<Option<Placed>>>,
+}
+
+/// The rectangles of a cutout's colours and of its slot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Placed {
+    pub rect: PixelRect,
+    slot: PixelRect,
 }
 
 impl Outline {
-    pub(super) fn of(cutout: &Cutout) -> Self {
+    pub(super) fn of(cutout: &Cutout, rarity: Rarity) -> Self {
         let mut likeness = Vec::new();
         if !cutout.alphas.is_empty() {
             likeness.extend(thumbnail(&cutout.colours, CELLS, CELLS).pixels().map(|cell| cell[1]));
             likeness.extend(thumbnail(&cutout.alphas, CELLS, CELLS).into_raw());
         }
-        Self { placing: cutout.placing, size: cutout.size(), pivot: cutout.pivot(), likeness }
+        Self {
+            placing: cutout.placing,
+            size: cutout.size(),
+            pivot: cutout.pivot(),
+            likeness,
+            rarity,
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -68,52 +92,93 @@ impl Outline {
     }
 }
 
+impl Slot {
+    fn widened(self, outline: &Outline) -> Self {
+        Self {
+            before: [0, 1].map(|axis| self.before[axis].max(outline.pivot[axis])),
+            after: [0, 1]
+                .map(|axis| self.after[axis].max(outline.size[axis] - outline.pivot[axis])),
+            rarity: self.rarity.min(outline.rarity),
+        }
+    }
+
+    /// Returns the share of their size at which the slot holds its cutouts. A rare one is the first to be shrunk.
+    fn scale(self, level: f32) -> f32 {
+        (level * (-0.5 * f32::from(self.rarity)).exp2()).clamp(LEAST_SCALE, 1.0)
+    }
+
+    /// Returns the size in the atlas. Rounding may put a cutout's end a pixel further than the slot's.
+    fn size(self, level: f32) -> [u32; 2] {
+        let side = |axis: usize| scaled(self.before[axis] + self.after[axis], self.scale(level));
+        [0, 1].map(|axis| (side(axis) + 2 + 2 * GUTTER).next_multiple_of(BLOCK))
+    }
+}
+
+fn scaled(pixels: u32, scale: f32) -> u32 {
+    (pixels as f32 * scale).round() as u32
+}
+
 impl Layout {
     /// Lays out each picture's cutouts. Returns `None` if they are too many or too large for a video.
     pub(super) fn of(pictures: &[Vec<Outline>], picture_size: [u32; 2]) -> Option<Self> {
-        let all = || pictures.iter().flatten();
-        let most = |extent: &dyn Fn(&Outline) -> u32| all().map(extent).max().unwrap_or(0) + GUTTER;
-        let before = [0, 1].map(|axis| most(&|it| it.pivot[axis]));
-        let after = [0, 1].map(|axis| most(&|it| it.size[axis] - it.pivot[axis]));
-        let half = [0, 1].map(|axis| (before[axis] + after[axis]).next_multiple_of(BLOCK));
-        let count = pictures.iter().map(Vec::len).max().unwrap_or(0).max(1) as f32;
-        // Decoders are made for pictures that are wider than they are high.
-        let wanted = (count * half[1] as f32 / half[0] as f32 * 0.8).sqrt();
-        let rows = (count / wanted.ceil().min(count)).ceil();
-        let columns = (count / rows).ceil();
-        let sides = [2.0 * columns * half[0] as f32, rows * half[1] as f32];
-        let allowed =
-            (MOST_PICTURES * picture_size[0] * picture_size[1]).clamp(EASY_PIXELS, MOST_PIXELS);
-        let by_area = (0.98 * allowed as f32 / (sides[0] * sides[1])).sqrt();
-        let scale = by_area.min(MOST_SIDE as f32 / sides[0].max(sides[1])).min(1.0);
-        if scale < LEAST_SCALE {
-            return None;
+        let mut held = vec![None; pictures.iter().map(Vec::len).max().unwrap_or(0)];
+        let chosen = Vec::from_iter(pictures.iter().map(|it| choose_slots(it, &mut held)));
+        let mut slots =
+            vec![Slot { before: [0; 2], after: [0; 2], rarity: Rarity::MAX }; held.len()];
+        for (outline, at) in pictures.iter().flatten().zip(chosen.iter().flatten()) {
+            at.inspect(|&at| slots[at] = slots[at].widened(outline));
         }
-        let rect = |outline: &Outline, slot: u32| {
-            let corner = [slot % columns as u32 * 2 * half[0], slot / columns as u32 * half[1]];
-            let [left, top] = [0, 1].map(|axis| corner[axis] + before[axis] - outline.pivot[axis]);
-            PixelRect { left, top, width: outline.size[0], height: outline.size[1] }
+        let pixels = (picture_size[0] * picture_size[1]) as f32;
+        let allowed = (MOST_PICTURES * pixels).clamp(EASY_PIXELS, MOST_PIXELS as f32) as u32;
+        // At the first level, even the rarest cutouts have their own size.
+        let rarest = pictures.iter().flatten().map(|it| it.rarity).max().unwrap_or(0);
+        let first = (0.5 * f32::from(rarest)).exp2();
+        let levels = std::iter::successors(Some(first), |level| Some(level * SCALE_STEP));
+        let (level, (size, rects)) =
+            levels.take_while(|&it| it >= LEAST_SCALE).find_map(|level| {
+                let packed =
+                    pack(&Vec::from_iter(slots.iter().map(|slot| slot.size(level))), allowed);
+                Some((level, packed?))
+            })?;
+        let place = |(outline, at): (&Outline, &Option<usize>)| {
+            let Slot { before, .. } = slots[(*at)?];
+            let scale = slots[(*at)?].scale(level);
+            let slot = rects[(*at)?];
+            let [left, top] = [0, 1].map(|axis| {
+                slot.start()[axis] + GUTTER + scaled(before[axis] - outline.pivot[axis], scale)
+            });
+            let [width, height] = outline.size.map(|side| scaled(side, scale).max(1));
+            Some(Placed { rect: PixelRect { left, top, width, height }, slot })
         };
-        let mut held = vec![None; count as usize];
-        let rects = pictures.iter().map(|outlines| {
-            let slots = outlines.iter().zip(choose_slots(outlines, &mut held));
-            slots.map(|(outline, slot)| Some(rect(outline, slot?))).collect()
-        });
-        let size = sides.map(|side| (side as u32).max(LEAST_SIDE));
-        Some(Self { size, scale, half, rects: rects.collect() })
+        let of_picture =
+            |(outlines, slots): (&Vec<_>, &Vec<_>)| outlines.iter().zip(slots).map(place).collect();
+        Some(Self { size, places: pictures.iter().zip(&chosen).map(of_picture).collect() })
     }
 
-    /// Paints a cutout into its rectangle. Its edge is continued to the end of each block that it touches. The rest
-    /// of the slot keeps the last atlas's colours, which costs no bytes.
-    pub(super) fn paint(&self, atlas: &mut RgbImage, cutout: &Cutout, rect: PixelRect) {
-        let corner = [0, 1].map(|axis| rect.start()[axis] / self.half[axis] * self.half[axis]);
+    /// Returns how far to the right of a cutout's colours its alpha lies.
+    pub(super) fn alpha_offset(&self) -> u32 {
+        self.size[0] / 2
+    }
+
+    /// Paints a cutout into its slot. Its edge is continued to the end of each block that it touches. The rest of
+    /// the slot keeps the last atlas's colours, which costs no bytes.
+    pub(super) fn paint(
+        &self,
+        atlas: &mut RgbImage,
+        mut cutout: Cutout,
+        Placed { rect, slot }: Placed,
+    ) {
+        if cutout.size() != rect.size() {
+            cutout.colours = resize(&cutout.colours, rect.width, rect.height, FilterType::Triangle);
+            cutout.alphas = resize(&cutout.alphas, rect.width, rect.height, FilterType::Triangle);
+        }
         let with_gutter = PixelRect::between(
             rect.start().map(|at| at - GUTTER),
             rect.end().map(|at| at + GUTTER),
         );
         let painted = with_gutter.on_grid(BLOCK, self.size);
-        for y in corner[1]..corner[1] + self.half[1] {
-            for x in corner[0]..corner[0] + self.half[0] {
+        for y in slot.top..slot.end()[1] {
+            for x in slot.left..slot.end()[0] {
                 let mut alpha = 0;
                 if painted.contains([x, y]) {
                     let own = (
@@ -123,14 +188,42 @@ impl Layout {
                     atlas[(x, y)] = cutout.colours[own];
                     alpha = cutout.alphas[own][0];
                 }
-                atlas[(x + self.half[0], y)] = Rgb([alpha; 3]);
+                atlas[(x + self.alpha_offset(), y)] = Rgb([alpha; 3]);
             }
         }
     }
 }
 
+/// Puts slots of these sizes on shelves, the tallest first. Returns the size of the atlas with both its halves, and
+/// each slot's rectangle, or `None` if that would be too large.
+fn pack(sizes: &[[u32; 2]], most_pixels: u32) -> Option<([u32; 2], Vec<PixelRect>)> {
+    let area: f32 = sizes.iter().map(|[width, height]| (width * height) as f32).sum();
+    let widest = sizes.iter().map(|size| size[0]).max().unwrap_or(0);
+    // Decoders are made for pictures that are wider than they are high.
+    let room = ((0.9 * area).sqrt() as u32).min(MOST_SIDE / 2).max(widest);
+    let mut order = Vec::from_iter(0..sizes.len());
+    order.sort_by_key(|&at| std::cmp::Reverse(sizes[at][1]));
+    let mut rects = Vec::from_iter(sizes.iter().copied().map(PixelRect::whole));
+    let mut corner = [0; 2];
+    let mut end = [LEAST_SIDE / 2, 0];
+    for at in order {
+        if corner[0] + sizes[at][0] > room {
+            corner = [0, end[1]];
+        }
+        rects[at] = PixelRect { left: corner[0], top: corner[1], ..rects[at] };
+        end = [0, 1].map(|axis| end[axis].max(rects[at].end()[axis]));
+        corner[0] += sizes[at][0];
+    }
+    let size = [2 * end[0], end[1].max(LEAST_SIDE)];
+    let fits = size.iter().all(|&side| side <= MOST_SIDE) && size[0] * size[1] <= most_pixels;
+    fits.then_some((size, rects))
+}
+
 /// Gives each cutout that is not empty a slot. `held` has the cutout that each slot held last, and is updated.
-fn choose_slots<'a>(outlines: &'a [Outline], held: &mut [Option<&'a Outline>]) -> Vec<Option<u32>> {
+fn choose_slots<'a>(
+    outlines: &'a [Outline],
+    held: &mut [Option<&'a Outline>],
+) -> Vec<Option<usize>> {
     let mut pairs = Vec::new();
     for (at, outline) in outlines.iter().enumerate().filter(|(_, outline)| !outline.is_empty()) {
         let distance =
@@ -142,7 +235,7 @@ fn choose_slots<'a>(outlines: &'a [Outline], held: &mut [Option<&'a Outline>]) -
     let mut is_taken = vec![false; held.len()];
     for (_, at, slot) in pairs {
         if slots[at].is_none() && !is_taken[slot] {
-            slots[at] = Some(slot as u32);
+            slots[at] = Some(slot);
             is_taken[slot] = true;
             held[slot] = Some(&outlines[at]);
         }
@@ -167,7 +260,10 @@ mod tests {
     }
 
     fn layout(pictures: &[Vec<Cutout>]) -> Option<Layout> {
-        let outlines = pictures.iter().map(|cutouts| cutouts.iter().map(Outline::of).collect());
+        // The first cutout of each picture is the most seen.
+        let outline = |(at, cutout)| Outline::of(cutout, if at == 0 { 0 } else { 2 });
+        let outlines =
+            pictures.iter().map(|cutouts| cutouts.iter().enumerate().map(outline).collect());
         Layout::of(&Vec::from_iter(outlines), [640, 360])
     }
 
@@ -176,12 +272,12 @@ mod tests {
         let picture = |order: &[u8]| {
             order.iter().map(|&at| cutout([20, 30], f32::from(at) / 9.0, 40 * at)).collect()
         };
-        let rects = layout(&[picture(&[1, 2, 3]), picture(&[4, 3, 1])]).unwrap().rects;
+        let rects = layout(&[picture(&[1, 2, 3]), picture(&[4, 3, 1])]).unwrap().places;
         assert_eq!(rects[1], [rects[0][1], rects[0][2], rects[0][0]]);
     }
 
     #[test]
-    fn every_cutout_is_whole_in_its_atlas_and_too_many_are_refused() {
+    fn every_cutout_is_whole_in_its_atlas() {
         for seed in 0..40 {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut one =
@@ -190,20 +286,29 @@ mod tests {
                 [seed % 9, seed, 3].map(|count| Vec::from_iter((0..count).map(|_| one())));
             let layout = layout(&pictures).unwrap();
             let mut atlas = RgbImage::new(layout.size[0], layout.size[1]);
-            for (cutouts, rects) in pictures.iter().zip(&layout.rects) {
+            for (cutouts, places) in pictures.iter().zip(&layout.places) {
                 let placed =
-                    || cutouts.iter().zip(rects).filter_map(|(it, rect)| Some((it, (*rect)?)));
+                    || cutouts.iter().zip(places).filter_map(|(it, at)| Some((it, (*at)?)));
                 assert_eq!(placed().count(), cutouts.iter().filter(|it| it.size()[0] > 0).count());
-                placed().for_each(|(cutout, rect)| layout.paint(&mut atlas, cutout, rect));
-                for (cutout, rect) in placed() {
+                placed().for_each(|(cutout, at)| layout.paint(&mut atlas, cutout.clone(), at));
+                for (cutout, Placed { rect, .. }) in placed() {
                     for (x, y, colour) in cutout.colours.enumerate_pixels() {
-                        let alpha = atlas[(rect.left + x + layout.half[0], rect.top + y)][0];
+                        let alpha = atlas[(rect.left + x + layout.alpha_offset(), rect.top + y)][0];
                         assert_eq!(atlas[(rect.left + x, rect.top + y)], *colour, "seed {seed}");
                         assert_eq!(alpha, cutout.alphas[(x, y)][0], "seed {seed}");
                     }
                 }
             }
         }
-        assert!(layout(&[Vec::from_iter((0..50).map(|_| cutout([400, 300], 0.0, 0)))]).is_none());
+    }
+
+    #[test]
+    fn the_rarest_cutouts_are_shrunk_to_make_room_and_too_many_are_refused() {
+        let of = |count| layout(&[vec![cutout([300, 300], 0.0, 0); count]]);
+        let Layout { size, places } = of(25).unwrap();
+        let widths = Vec::from_iter(places[0].iter().flatten().map(|it| it.rect.width));
+        assert!(widths[0] == 300 && (150..200).contains(&widths[1]), "{widths:?}");
+        assert!(size[0] * size[1] <= 1920 * 1080);
+        assert!(of(100).is_none());
     }
 }

@@ -19,7 +19,7 @@ const ALPHA_MARGIN: f32 = 24.0;
 /// The pixels around a patch's pieces in which its opacity falls to nothing.
 const PATCH_RIM: u32 = 4;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cutout {
     pub colours: RgbImage,
     pub alphas: GrayImage,

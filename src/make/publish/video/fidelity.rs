@@ -1,5 +1,6 @@
 //! Measures how near a rung's pictures are to the pack's, as luma PSNR.
 
+use image::imageops::{FilterType, resize};
 use image::{Rgb, RgbImage, Rgba, RgbaImage};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,7 @@ use crate::codec::decoded::DecodedFrame;
 use crate::codec::layers::{Billboard, Region, draw_billboards};
 use crate::codec::rect::PixelRect;
 use crate::pack::Offset;
+use crate::support::canvas::premultiplied;
 
 /// The PSNR that is given for pictures with no error at all.
 const HIGHEST_DECIBELS: f64 = 99.0;
@@ -85,24 +87,24 @@ impl Slot<'_> {
         let Self { atlas, rect, alpha_offset, placing } = self;
         let texel = |x: u32, y: u32| {
             let alpha = luma(atlas[(rect.left + x + alpha_offset, rect.top + y)].0);
-            (atlas[(rect.left + x, rect.top + y)].0.map(f32::from), alpha_of(alpha))
+            let [red, green, blue] = atlas[(rect.left + x, rect.top + y)].0;
+            Rgba([red, green, blue, (255.0 * alpha_of(alpha)).round() as u8])
         };
+        let cutout = RgbaImage::from_fn(rect.width, rect.height, texel);
         let size = shown.dimensions().into();
         let Some(hero) = &frame.hero else {
             let to = placing.region.pixels_on(size, Region::WHOLE)?;
-            for (x, y) in (0..to.height).flat_map(|y| (0..to.width).map(move |x| (x, y))) {
-                let (colour, alpha) = texel(x, y);
+            let cutout = resize(&cutout, to.width, to.height, FilterType::Triangle);
+            for (x, y, pixel) in cutout.enumerate_pixels() {
+                let [colour @ .., alpha] = pixel.0.map(f32::from);
                 let Rgb(under) = &mut shown[(to.left + x, to.top + y)];
                 *under = [0, 1, 2].map(|at| {
-                    (colour[at] + (1.0 - alpha) * (f32::from(under[at]) - GREY) + 0.5) as u8
+                    (colour[at] + (1.0 - alpha / 255.0) * (f32::from(under[at]) - GREY) + 0.5) as u8
                 });
             }
             return Some(to);
         };
-        let image = RgbaImage::from_fn(rect.width, rect.height, |x, y| {
-            let ([red, green, blue], alpha) = texel(x, y);
-            Rgba([red, green, blue, 255.0].map(|value| (value * alpha + 0.5) as u8))
-        });
+        let image = premultiplied(cutout);
         let figure = Billboard { image: &image, ..hero.figure_at(Offset::default())? };
         draw_billboards(shown, Region::WHOLE, &mut [figure], frame.plate_depth());
         figure.region.pixels_on(size, Region::WHOLE)

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use super::h264::{Encoding, HOW_TO_GET_FFMPEG};
-use super::ladder::{self, Atlases};
+use super::ladder;
 use super::stretches::{self, Backdrop, Gop};
 use crate::codec::encode::encode_compactly;
 use crate::make::publish::grouping::FrameGraph;
@@ -67,9 +67,13 @@ pub(in crate::make::publish) fn of(
         in_time.map(|gop| share_of_jpeg(gop, footage, fps, draw)).collect::<Result<Vec<_>>>()?;
     let share = shares.iter().sum::<f64>() / shares.len() as f64;
     let most = |encoding: Encoding| FULL_GOP * encoding.outputs[0].most_rate / 8.0 / fps;
-    let atlases = Atlases { size, scale: 1.0, stored_bytes: cutout_bytes };
     let first_rung = (share * backdrop_bytes).min(most(Encoding::of_backdrops(size, fps)))
-        + (CUTOUT_SHARE * cutout_bytes).min(most(Encoding::of_atlases(&atlases, size, fps)))
+        + (CUTOUT_SHARE * cutout_bytes).min(most(Encoding::of_atlases(
+            size,
+            cutout_bytes,
+            size,
+            fps,
+        )))
         + LAYER_SHARE * layer_bytes;
     let weights =
         ladder::scales(size).into_iter().map(|it| ladder::weight(ladder::scaled(size, it), fps));

@@ -5,13 +5,13 @@ use anyhow::{Result, ensure};
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
-use super::atlas::{Layout, Outline};
+use super::atlas::{Layout, Outline, Rarity};
 use super::contents::{Contents, cutouts};
 use super::cutout::Placing;
 use super::depths::{Query, Sprites};
 use super::fidelity::{Fidelity, Slot};
 use super::h264::{self, Config, Encoding, Track};
-use super::ladder::{self, Atlases};
+use super::ladder;
 use crate::codec::decode::FrameDecoder;
 use crate::codec::rect::PixelRect;
 use crate::make::publish::bundles::joined;
@@ -27,6 +27,8 @@ const ENCODING_VERSION: u32 = 1;
 const SLOT_STEPS: f32 = 16.0;
 /// The number of a depth's lowest bits that are left out, so that the table of slots packs well.
 const DROPPED_BITS: u32 = 10;
+/// A frame that is seen still more seldom is shrunk no sooner, since some user will see it.
+const MOST_RARITY: Rarity = 2;
 /// The most frames of the middle picture that are compared with the pack's.
 const MEASURED_FRAMES: usize = 3;
 
@@ -37,6 +39,8 @@ pub(super) struct GopSource<'a> {
     pictures: Vec<Vec<StoredFrame>>,
     /// For each picture, where its sprites are.
     sprites: Vec<Vec<Query>>,
+    /// For each picture, how seldom each of its frames is seen.
+    rarities: Vec<Vec<Rarity>>,
 }
 
 /// All that the site's other files need to know of an encoded GOP.
@@ -85,11 +89,18 @@ struct SlotColumns {
 struct OddSize;
 
 impl<'a> GopSource<'a> {
-    pub(super) fn read(pack: &'a Pack, pictures: &[Vec<u32>], sprites: &Sprites) -> Result<Self> {
+    /// `shares` has each frame's share of all that are shown in play.
+    pub(super) fn read(
+        pack: &'a Pack,
+        pictures: &[Vec<u32>],
+        sprites: &Sprites,
+        shares: &[f64],
+    ) -> Result<Self> {
         let read =
             |frames: &Vec<u32>| Source::Best.convert(pack, frames.iter(), |it| Ok(it.clone()));
         Ok(Self {
             pack,
+            rarities: pictures.iter().map(|frames| rarities(frames, shares)).collect(),
             sprites: pictures.iter().map(|frames| sprites.queries(pack, frames[0])).collect(),
             pictures: pictures.iter().map(read).collect::<Result<_>>()?,
         })
@@ -97,11 +108,11 @@ impl<'a> GopSource<'a> {
 
     /// Returns a hash of all that the encoding depends on.
     pub(super) fn key(&self) -> blake3::Hash {
-        let Self { pack, sprites, .. } = self;
+        let Self { pack, sprites, rarities, .. } = self;
         let version = env!("CARGO_PKG_VERSION");
         let settings = (ENCODING_VERSION, version, pack.frame_rate(), pack.picture_size(), sprites);
         let mut key = blake3::Hasher::new();
-        key.update(format!("{settings:?}").as_bytes());
+        key.update(format!("{settings:?} {rarities:?}").as_bytes());
         for frames in &self.pictures {
             key.update(&frames.len().to_le_bytes());
             for frame in frames {
@@ -126,18 +137,18 @@ impl<'a> GopSource<'a> {
     fn encode_rungs(&self, progress: &dyn Progress) -> Result<(Summary, Vec<Vec<u8>>)> {
         let size = self.pack.picture_size();
         let scales = ladder::scales(size);
-        let contents = Contents::of(&self.pictures);
-        let outline_all = |frames: &Vec<&StoredFrame>| cutouts(frames, |it| Outline::of(&it));
-        let outlines = contents.cutouts.iter().map(outline_all).collect::<Result<Vec<_>>>()?;
+        let contents = Contents::of(&self.pictures, &self.rarities);
+        let outlines = contents.outlines()?;
         let Some(layout) = Layout::of(&outlines, size) else { return Ok(Default::default()) };
         let mut tracks = vec![self.encode_backdrops(progress)?];
-        if layout.rects.iter().flatten().any(Option::is_some) {
+        if layout.places.iter().flatten().any(Option::is_some) {
             tracks.push(self.encode_atlases(&contents, &layout, progress)?);
         }
         let fidelities = self.measure(&contents, &layout, &outlines, &tracks)?;
-        let rows = outlines.iter().flatten().zip(layout.rects.iter().flatten());
-        let slots =
-            Vec::from_iter(rows.map(|(outline, &rect)| SlotColumns::of(outline, rect, size)));
+        let rows = outlines.iter().flatten().zip(layout.places.iter().flatten());
+        let slots = Vec::from_iter(
+            rows.map(|(outline, at)| SlotColumns::of(outline, at.map(|it| it.rect), size)),
+        );
         let layers = contents.layers_of_rungs(&self.sprites, size, &scales)?;
         let mut summary = Summary { places: contents.places, rungs: Vec::new() };
         let mut items = Vec::new();
@@ -148,7 +159,7 @@ impl<'a> GopSource<'a> {
                 slots: slots.len(),
                 tracks: &configs,
                 atlas_size: layout.size,
-                alpha_offset: layout.half[0],
+                alpha_offset: layout.alpha_offset(),
             };
             let mut parts = vec![serde_json::to_vec(&header)?, records(&slots)];
             parts.extend(
@@ -181,15 +192,14 @@ impl<'a> GopSource<'a> {
     ) -> Result<Vec<Track>> {
         let size = layout.size;
         let fps = self.pack.frame_rate().per_second();
-        let atlases =
-            Atlases { size, scale: layout.scale, stored_bytes: contents.mean_cutout_bytes() };
-        let encoding = Encoding::of_atlases(&atlases, self.pack.picture_size(), fps);
+        let encoding =
+            Encoding::of_atlases(size, contents.mean_cutout_bytes(), self.pack.picture_size(), fps);
         let mut atlas = RgbImage::new(size[0], size[1]);
-        encoding.run(contents.cutouts.iter().zip(&layout.rects).map(|(frames, rects)| {
+        encoding.run(contents.cutouts.iter().zip(&layout.places).map(|(frames, places)| {
             progress.advance(0)?;
-            let mut rects = rects.iter();
+            let mut places = places.iter();
             cutouts(frames, |cutout| {
-                rects.next().copied().flatten().map(|rect| layout.paint(&mut atlas, &cutout, rect))
+                places.next().copied().flatten().map(|at| layout.paint(&mut atlas, cutout, at))
             })?;
             Ok(atlas.clone())
         }))
@@ -207,7 +217,7 @@ impl<'a> GopSource<'a> {
         let size = self.pack.picture_size();
         let backdrops = h264::decode(&tracks[0], middle, size)?;
         let atlases = tracks.get(1).map(|it| h264::decode(it, middle, layout.size)).transpose()?;
-        let first_slot = layout.rects[..middle].iter().map(Vec::len).sum::<usize>();
+        let first_slot = layout.places[..middle].iter().map(Vec::len).sum::<usize>();
         let places = contents.places.iter().filter(|place| place.picture as usize == middle);
         let frames = self.pictures[middle].iter().zip(places);
         let mut decoder = FrameDecoder::default();
@@ -220,8 +230,8 @@ impl<'a> GopSource<'a> {
                 let slot = place.slot.map(|slot| slot as usize - first_slot).and_then(|at| {
                     Some(Slot {
                         atlas: &atlases.as_ref()?[rung],
-                        rect: layout.rects[middle][at]?,
-                        alpha_offset: layout.half[0],
+                        rect: layout.places[middle][at]?.rect,
+                        alpha_offset: layout.alpha_offset(),
                         placing: outlines[middle][at].placing,
                     })
                 });
@@ -230,6 +240,14 @@ impl<'a> GopSource<'a> {
         }
         Ok(sums)
     }
+}
+
+/// Ranks the frames of one picture. The steps are coarse, so that few changes of the game change a GOP's key.
+fn rarities(frames: &[u32], shares: &[f64]) -> Vec<Rarity> {
+    let share = |frame: &u32| shares.get(*frame as usize).copied().unwrap_or(0.0);
+    let most = frames.iter().map(share).fold(0.0, f64::max);
+    let rarity = |frame| (((most / share(frame)).log2() / 2.0).round() as Rarity).min(MOST_RARITY);
+    frames.iter().map(rarity).collect()
 }
 
 impl SlotColumns {

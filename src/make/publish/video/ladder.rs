@@ -24,15 +24,6 @@ const LEAST_FIRST_WEIGHT: f64 = 0.7;
 const MOST_SHARE_OF_CUTOUTS: f64 = 0.15;
 const MOST_ATLAS_RATES: [f64; 2] = [1.5e6, 5e6];
 
-/// A GOP's atlases, as far as their encoding goes.
-pub(super) struct Atlases {
-    pub size: [u32; 2],
-    /// The share of its sides that an atlas has on the first rung.
-    pub scale: f32,
-    /// The mean bytes that one atlas's cutouts take in the pack.
-    pub stored_bytes: f64,
-}
-
 impl Encoding {
     pub(super) fn of_backdrops(size: [u32; 2], fps: f64) -> Self {
         let output = |scale| {
@@ -44,16 +35,21 @@ impl Encoding {
         Self { size, outputs, fps, rate_factor: BACKDROP_RATE_FACTOR }
     }
 
-    pub(super) fn of_atlases(atlases: &Atlases, picture: [u32; 2], fps: f64) -> Self {
-        let wanted =
-            MOST_SHARE_OF_CUTOUTS * 8.0 * atlases.stored_bytes * fps / weight(picture, fps);
+    /// `stored_bytes` is what the cutouts of one atlas take in the pack.
+    pub(super) fn of_atlases(
+        size: [u32; 2],
+        stored_bytes: f64,
+        picture: [u32; 2],
+        fps: f64,
+    ) -> Self {
+        let wanted = MOST_SHARE_OF_CUTOUTS * 8.0 * stored_bytes * fps / weight(picture, fps);
         let rate = wanted.clamp(MOST_ATLAS_RATES[0], MOST_ATLAS_RATES[1]);
         let output = |scale| Output {
-            size: scaled(atlases.size, scale * atlases.scale),
+            size: scaled(size, scale),
             most_rate: rate * weight(scaled(picture, scale), fps),
         };
         let outputs = scales(picture).into_iter().map(output).collect();
-        Self { size: atlases.size, outputs, fps, rate_factor: ATLAS_RATE_FACTOR }
+        Self { size, outputs, fps, rate_factor: ATLAS_RATE_FACTOR }
     }
 }
 
