@@ -141,12 +141,13 @@ export class Presenter {
   #loadBackdrop(backdrop, picture) {
     if ("pieces" in backdrop) {
       this.#gpu.load("image", "still", backdrop.pieces[0].bitmap);
-      return { form: FORMS.rgb, extent: [1, 1] };
+      return { form: FORMS.rgb, isLimited: 0, extent: [1, 1] };
     }
     this.#gpu.loadVideo("image", "chroma", backdrop);
     // A video's sides are even, so an odd one has been padded.
     return {
       form: FORMS[backdrop.form],
+      isLimited: Number(backdrop.isLimited),
       extent: picture.map((side) => side / (side + (side % 2))),
     };
   }
@@ -158,7 +159,13 @@ export class Presenter {
   #loadCutout({ atlas, colours, alphaOffset }) {
     this.#gpu.loadVideo("atlas", "atlasChroma", atlas);
     const atlasForm = FORMS[atlas.form];
-    return { atlasForm, alphaOffset, slotCorner: colours.corner, slotSize: colours.size };
+    return {
+      atlasForm,
+      isLimited: Number(atlas.isLimited),
+      alphaOffset,
+      slotCorner: colours.corner,
+      slotSize: colours.size,
+    };
   }
 
   /**

@@ -10,17 +10,21 @@ out vec4 colour;
 // A backdrop that keeps the edges of its pixels has their number in grid, and is read at their centres.
 vec2 place() { return grid.x > 0.0 ? (floor(at * grid) + 0.5) / grid : at; }`;
 
-// A picture's form says what its textures hold: RGB, BGR, or luma with pairs of chroma in full-range BT.709.
+// A picture's form says what its textures hold: RGB, BGR, or luma with pairs of chroma in BT.709. A video's samples
+// are in limited range, unless the browser has expanded them.
 const BACKDROP = `
 uniform highp sampler2D chroma;
 uniform float form;
+uniform bool isLimited;
 uniform vec2 extent;
 const float GREY = 128.0 / 255.0;
 const mat3 FROM_YCBCR = mat3(1.0, 1.0, 1.0, 0.0, -0.187324, 1.8556, 1.5748, -0.468124, 0.0);
+vec3 expanded(vec3 samples) { return isLimited ? (255.0 * samples - 16.0) / 219.0 : samples; }
 vec3 colourOf(sampler2D first, sampler2D second, float itsForm, vec2 p) {
-  vec3 samples = textureLod(first, p, 0.0).rgb;
+  vec3 samples = expanded(textureLod(first, p, 0.0).rgb);
   if (itsForm < 1.5) return itsForm < 0.5 ? samples : samples.bgr;
-  return clamp(FROM_YCBCR * vec3(samples.r, textureLod(second, p, 0.0).rg - GREY), 0.0, 1.0);
+  vec2 pair = (textureLod(second, p, 0.0).rg - GREY) * (isLimited ? 255.0 / 224.0 : 1.0);
+  return clamp(FROM_YCBCR * vec3(samples.r, pair), 0.0, 1.0);
 }
 vec3 plate(vec2 p) { return colourOf(image, chroma, form, p * extent); }`;
 
@@ -32,7 +36,7 @@ uniform vec2 slotCorner, slotSize;
 const float ALPHA_MARGIN = 24.0;
 vec4 cutout(vec2 share) {
   vec2 p = slotCorner + share * slotSize;
-  vec3 grey = textureLod(atlas, p + vec2(alphaOffset, 0.0), 0.0).rgb;
+  vec3 grey = expanded(textureLod(atlas, p + vec2(alphaOffset, 0.0), 0.0).rgb);
   float code = 255.0 * (atlasForm < 1.5 ? grey.g : grey.r);
   float alpha = clamp((code - ALPHA_MARGIN) / (255.0 - 2.0 * ALPHA_MARGIN), 0.0, 1.0);
   return vec4(colourOf(atlas, atlasChroma, atlasForm, p), alpha);

@@ -3,8 +3,12 @@
 /** @import { Bytes } from "./worker.js" */
 
 /**
- * A decoded picture. Its `samples` are rows of luma and then rows of pairs of chroma, or else pixels of four bytes.
- * @typedef {{ size: number[], form: "ycbcr" | "rgb" | "bgr", samples: Bytes, bytes: number }} VideoPicture
+ * @typedef {object} VideoPicture
+ * @property {number[]} size
+ * @property {"ycbcr" | "rgb" | "bgr"} form
+ * @property {boolean} isLimited True if black is 16 and white is 235
+ * @property {Bytes} samples Rows of luma and then rows of pairs of chroma, or else pixels of four bytes
+ * @property {number} bytes
  */
 /** @typedef {{ config: VideoDecoderConfig, chunks: Bytes[] }} Source */
 /** @typedef {{ resolve: (picture: Promise<VideoPicture>) => void, reject: (cause: unknown) => void }} Waiter */
@@ -22,6 +26,8 @@ const CHART_TOLERANCE = 8;
 
 /** How many chunks past a wanted picture the decoders are given. */
 let heldBack = 0;
+/** False if the browser expands the stream's limited range. The chart shows that, since a frame may not say truly. */
+let isLimited = true;
 
 export class VideoStream {
   /** @type {VideoDecoder | null} */
@@ -144,7 +150,7 @@ export class VideoStream {
 }
 
 /**
- * Decodes a key frame of coloured bars, and fails unless each bar has its colour.
+ * Decodes a key frame of coloured bars, learns its range, and fails unless each bar then has its colour.
  * @param {Source & { colours: number[][] }} chart
  */
 export async function checkChart({ colours, ...source }) {
@@ -155,6 +161,7 @@ export async function checkChart({ colours, ...source }) {
     colourAt(picture, (bar + 0.5) / colours.length).every(
       (value, channel) => Math.abs(value - colour[channel]) <= CHART_TOLERANCE,
     );
+  if (!colours.every(isRight)) isLimited = picture.isLimited = !isLimited;
   if (!colours.every(isRight)) throw new Error("the decoder's colours are wrong");
 }
 
@@ -163,12 +170,16 @@ export async function checkChart({ colours, ...source }) {
  * @param {VideoPicture} picture
  * @param {number} share
  */
-function colourAt({ size: [width, height], form, samples }, share) {
+function colourAt({ size: [width, height], form, isLimited, samples }, share) {
   const x = 2 * Math.floor((share * width) / 2);
+  const expanded = (/** @type {number} */ at) =>
+    isLimited ? ((samples[at] - 16) * 255) / 219 : samples[at];
   if (form !== "ycbcr")
-    return (form === "rgb" ? [0, 1, 2] : [2, 1, 0]).map((at) => samples[4 * x + at]);
-  const [blue, red] = [0, 1].map((at) => samples[width * height + x + at] - 128);
-  return [1.5748 * red, -0.1873 * blue - 0.4681 * red, 1.8556 * blue].map((it) => samples[x] + it);
+    return (form === "rgb" ? [0, 1, 2] : [2, 1, 0]).map((at) => expanded(4 * x + at));
+  const [blue, red] = [0, 1].map(
+    (at) => (samples[width * height + x + at] - 128) * (isLimited ? 255 / 224 : 1),
+  );
+  return [1.5748 * red, -0.1873 * blue - 0.4681 * red, 1.8556 * blue].map((it) => expanded(x) + it);
 }
 
 /**
@@ -189,14 +200,14 @@ async function copy(frame, { codedWidth: width = 0, codedHeight: height = 0 }) {
     const layout = [{ offset: 0, stride: 4 * width }];
     await frame.copyTo(samples, isPacked ? { rect, layout } : { rect, layout, format: "RGBX" });
     const form = format?.startsWith("BGR") ? "bgr" : "rgb";
-    return { size: [width, height], form, samples, bytes: samples.length };
+    return { size: [width, height], form, isLimited, samples, bytes: samples.length };
   }
   const samples = new Uint8Array(1.5 * area);
   const planes = [area, 1.25 * area].map((offset) => ({ offset, stride: width / 2 }));
   const chroma = format === "I420" ? planes : [{ offset: area, stride: width }];
   await frame.copyTo(samples, { rect, layout: [{ offset: 0, stride: width }, ...chroma] });
   if (format === "I420") interleave(samples.subarray(area));
-  return { size: [width, height], form: "ycbcr", samples, bytes: samples.length };
+  return { size: [width, height], form: "ycbcr", isLimited, samples, bytes: samples.length };
 }
 
 /**

@@ -208,7 +208,7 @@ browserTest("the rung follows the link, with no wait as it climbs", async (_, ne
   const [lowest] = workspace.firstIndex("site").video.rungs.slice(-1);
   const bits = 8 * lowest.files.reduce((sum, file) => sum + file.bytes, 0);
   const page = await numberedPage(newPage);
-  const megabits = (0.9 * bits) / (TICKS / 30) / 1e6;
+  const megabits = (0.4 * bits) / (TICKS / 30) / 1e6;
   await page.addInitScript(
     (megabits) => Object.assign(window.simulation, { megabits, latencyMs: 150 }),
     megabits,

@@ -55,7 +55,7 @@ use rendered::Rendered;
 pub use renderer::Renderer;
 pub(crate) use sample::{SmallRenderer, draw_small};
 use task::Task;
-pub(crate) use visits::{can_win, shares};
+pub(crate) use visits::can_win;
 
 use crate::make::tier::compact::compact_if_worthwhile;
 use crate::make::tier::layers::NoPlates;

@@ -23,6 +23,12 @@ const MOST_PICTURES: f32 = 4.5;
 const EASY_PIXELS: f32 = 1920.0 * 1080.0;
 /// Cutouts that would have to be scaled down further than this are better as stills.
 const LEAST_SCALE: f32 = 0.35;
+/// The scale of passing cutouts over that of the others, once they must be shrunk.
+const PASSING_SCALE: f32 = 0.45;
+/// The level at which cutouts have twice their size, so that a video's halved chroma does not blur a small hero's
+/// colours. It is used if the atlas then has at most this many pixels.
+const DOUBLED: f32 = f32::INFINITY;
+const MOST_DOUBLED_PIXELS: u32 = 1280 * 720;
 /// The ratio of one scale that is tried to the last.
 const SCALE_STEP: f32 = 0.97;
 
@@ -33,18 +39,16 @@ pub(super) struct Outline {
     pivot: [u32; 2],
     /// The green and the alpha of each cell.
     likeness: Vec<u8>,
-    rarity: Rarity,
+    /// True if the cutout is of a passing pose, such as a jump's.
+    is_passing: bool,
 }
-
-/// How seldom a cutout is seen. The most seen of a picture has 0, and each quartering of that adds 1.
-pub(super) type Rarity = u8;
 
 /// The room that all the cutouts of a slot take around their pivots, in their own pixels.
 #[derive(Clone, Copy)]
 struct Slot {
     before: [u32; 2],
     after: [u32; 2],
-    rarity: Rarity,
+    is_passing: bool,
 }
 
 /// Where the cutouts of a GOP's atlases lie.
@@ -62,7 +66,7 @@ pub(super) struct Placed {
 }
 
 impl Outline {
-    pub(super) fn of(cutout: &Cutout, rarity: Rarity) -> Self {
+    pub(super) fn of(cutout: &Cutout, is_passing: bool) -> Self {
         let mut likeness = Vec::new();
         if !cutout.alphas.is_empty() {
             likeness.extend(thumbnail(&cutout.colours, CELLS, CELLS).pixels().map(|cell| cell[1]));
@@ -73,7 +77,7 @@ impl Outline {
             size: cutout.size(),
             pivot: cutout.pivot(),
             likeness,
-            rarity,
+            is_passing,
         }
     }
 
@@ -98,13 +102,18 @@ impl Slot {
             before: [0, 1].map(|axis| self.before[axis].max(outline.pivot[axis])),
             after: [0, 1]
                 .map(|axis| self.after[axis].max(outline.size[axis] - outline.pivot[axis])),
-            rarity: self.rarity.min(outline.rarity),
+            is_passing: self.is_passing && outline.is_passing,
         }
     }
 
-    /// Returns the share of their size at which the slot holds its cutouts. A rare one is the first to be shrunk.
+    /// Returns the share of their size at which the slot holds its cutouts. Passing ones are the first to be shrunk.
     fn scale(self, level: f32) -> f32 {
-        (level * (-0.5 * f32::from(self.rarity)).exp2()).clamp(LEAST_SCALE, 1.0)
+        match level {
+            DOUBLED => 2.0,
+            _ => {
+                (level * if self.is_passing { PASSING_SCALE } else { 1.0 }).clamp(LEAST_SCALE, 1.0)
+            }
+        }
     }
 
     /// Returns the size in the atlas. Rounding may put a cutout's end a pixel further than the slot's.
@@ -123,23 +132,19 @@ impl Layout {
     pub(super) fn of(pictures: &[Vec<Outline>], picture_size: [u32; 2]) -> Option<Self> {
         let mut held = vec![None; pictures.iter().map(Vec::len).max().unwrap_or(0)];
         let chosen = Vec::from_iter(pictures.iter().map(|it| choose_slots(it, &mut held)));
-        let mut slots =
-            vec![Slot { before: [0; 2], after: [0; 2], rarity: Rarity::MAX }; held.len()];
+        let mut slots = vec![Slot { before: [0; 2], after: [0; 2], is_passing: true }; held.len()];
         for (outline, at) in pictures.iter().flatten().zip(chosen.iter().flatten()) {
             at.inspect(|&at| slots[at] = slots[at].widened(outline));
         }
         let pixels = (picture_size[0] * picture_size[1]) as f32;
         let allowed = (MOST_PICTURES * pixels).clamp(EASY_PIXELS, MOST_PIXELS as f32) as u32;
-        // At the first level, even the rarest cutouts have their own size.
-        let rarest = pictures.iter().flatten().map(|it| it.rarity).max().unwrap_or(0);
-        let first = (0.5 * f32::from(rarest)).exp2();
-        let levels = std::iter::successors(Some(first), |level| Some(level * SCALE_STEP));
-        let (level, (size, rects)) =
-            levels.take_while(|&it| it >= LEAST_SCALE).find_map(|level| {
-                let packed =
-                    pack(&Vec::from_iter(slots.iter().map(|slot| slot.size(level))), allowed);
-                Some((level, packed?))
-            })?;
+        let levels = std::iter::successors(Some(PASSING_SCALE.recip()), |it| Some(it * SCALE_STEP));
+        let levels = levels.take_while(|&level| level >= LEAST_SCALE).map(|level| (level, allowed));
+        let mut tries = [(DOUBLED, MOST_DOUBLED_PIXELS)].into_iter().chain(levels);
+        let (level, (size, rects)) = tries.find_map(|(level, allowed)| {
+            let packed = pack(&Vec::from_iter(slots.iter().map(|slot| slot.size(level))), allowed);
+            Some((level, packed?))
+        })?;
         let place = |(outline, at): (&Outline, &Option<usize>)| {
             let Slot { before, .. } = slots[(*at)?];
             let scale = slots[(*at)?].scale(level);
@@ -169,8 +174,10 @@ impl Layout {
         Placed { rect, slot }: Placed,
     ) {
         if cutout.size() != rect.size() {
-            cutout.colours = resize(&cutout.colours, rect.width, rect.height, FilterType::Triangle);
-            cutout.alphas = resize(&cutout.alphas, rect.width, rect.height, FilterType::Triangle);
+            let is_doubled = rect.width > cutout.size()[0];
+            let filter = if is_doubled { FilterType::Nearest } else { FilterType::Triangle };
+            cutout.colours = resize(&cutout.colours, rect.width, rect.height, filter);
+            cutout.alphas = resize(&cutout.alphas, rect.width, rect.height, filter);
         }
         let with_gutter = PixelRect::between(
             rect.start().map(|at| at - GUTTER),
@@ -260,8 +267,8 @@ mod tests {
     }
 
     fn layout(pictures: &[Vec<Cutout>]) -> Option<Layout> {
-        // The first cutout of each picture is the most seen.
-        let outline = |(at, cutout)| Outline::of(cutout, if at == 0 { 0 } else { 2 });
+        // All but the first cutout of each picture are passing.
+        let outline = |(at, cutout)| Outline::of(cutout, at > 0);
         let outlines =
             pictures.iter().map(|cutouts| cutouts.iter().enumerate().map(outline).collect());
         Layout::of(&Vec::from_iter(outlines), [640, 360])
@@ -292,10 +299,19 @@ mod tests {
                 assert_eq!(placed().count(), cutouts.iter().filter(|it| it.size()[0] > 0).count());
                 placed().for_each(|(cutout, at)| layout.paint(&mut atlas, cutout.clone(), at));
                 for (cutout, Placed { rect, .. }) in placed() {
-                    for (x, y, colour) in cutout.colours.enumerate_pixels() {
+                    let scale = rect.height / cutout.size()[1];
+                    assert_eq!(rect.size(), cutout.size().map(|side| scale * side));
+                    for (x, y) in
+                        (0..rect.height).flat_map(|y| (0..rect.width).map(move |x| (x, y)))
+                    {
+                        let own = (x / scale, y / scale);
                         let alpha = atlas[(rect.left + x + layout.alpha_offset(), rect.top + y)][0];
-                        assert_eq!(atlas[(rect.left + x, rect.top + y)], *colour, "seed {seed}");
-                        assert_eq!(alpha, cutout.alphas[(x, y)][0], "seed {seed}");
+                        assert_eq!(
+                            atlas[(rect.left + x, rect.top + y)],
+                            cutout.colours[own],
+                            "seed {seed}"
+                        );
+                        assert_eq!(alpha, cutout.alphas[own][0], "seed {seed}");
                     }
                 }
             }
@@ -303,7 +319,7 @@ mod tests {
     }
 
     #[test]
-    fn the_rarest_cutouts_are_shrunk_to_make_room_and_too_many_are_refused() {
+    fn passing_cutouts_are_shrunk_to_make_room_and_too_many_are_refused() {
         let of = |count| layout(&[vec![cutout([300, 300], 0.0, 0); count]]);
         let Layout { size, places } = of(25).unwrap();
         let widths = Vec::from_iter(places[0].iter().flatten().map(|it| it.rect.width));

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
-use super::atlas::{Outline, Rarity};
+use super::atlas::Outline;
 use super::cutout::Cutout;
 use super::depths::{self, Query};
 use super::ladder;
@@ -18,8 +18,8 @@ pub(super) struct Contents<'a> {
     pub places: Vec<VideoPlace>,
     /// For each picture, a frame that has each of its cutouts.
     pub cutouts: Vec<Vec<&'a StoredFrame>>,
-    /// How seldom each cutout is seen, picture by picture.
-    rarities: Vec<Rarity>,
+    /// For each cutout, picture by picture, whether all its frames are of passing poses.
+    are_passing: Vec<bool>,
     layers: Vec<SharedLayer<'a>>,
 }
 
@@ -31,22 +31,22 @@ struct SharedLayer<'a> {
 }
 
 impl<'a> Contents<'a> {
-    pub(super) fn of(pictures: &'a [Vec<StoredFrame>], of_frames: &[Vec<Rarity>]) -> Self {
+    pub(super) fn of(pictures: &'a [Vec<StoredFrame>], of_frames: &[Vec<bool>]) -> Self {
         let mut places = Vec::new();
         let mut all_cutouts = Vec::new();
         let mut layers = IndexMap::new();
-        let mut rarities = Vec::new();
+        let mut are_passing = Vec::new();
         let mut slots = 0;
         for (picture, frames) in pictures.iter().enumerate() {
             let mut cutouts = IndexMap::new();
-            for (frame, &rarity) in frames.iter().zip(&of_frames[picture]) {
+            for (frame, &is_passing) in frames.iter().zip(&of_frames[picture]) {
                 let figure = frame.layer(LayerKind::Figure).map(|figure| figure.digest());
                 let slot = frame.plate.as_ref().map(|_| {
                     let entry = cutouts.entry(figure.unwrap_or_else(|| blake3::hash(&frame.bytes)));
                     let slot = slots + entry.index();
                     entry.or_insert(frame);
-                    rarities.resize(rarities.len().max(slot + 1), rarity);
-                    rarities[slot] = rarities[slot].min(rarity);
+                    are_passing.resize(are_passing.len().max(slot + 1), is_passing);
+                    are_passing[slot] &= is_passing;
                     slot as u32
                 });
                 // The format has a player ignore a depth that has no plate.
@@ -62,13 +62,13 @@ impl<'a> Contents<'a> {
             slots += cutouts.len();
             all_cutouts.push(cutouts.into_values().collect());
         }
-        Self { places, cutouts: all_cutouts, rarities, layers: layers.into_values().collect() }
+        Self { places, cutouts: all_cutouts, are_passing, layers: layers.into_values().collect() }
     }
 
     /// Returns the outlines of each picture's cutouts.
     pub(super) fn outlines(&self) -> Result<Vec<Vec<Outline>>> {
-        let mut rarities = self.rarities.iter().copied();
-        let mut outline = |cutout| Outline::of(&cutout, rarities.next().unwrap_or(0));
+        let mut are_passing = self.are_passing.iter().copied();
+        let mut outline = |cutout| Outline::of(&cutout, are_passing.next().unwrap_or(false));
         self.cutouts.iter().map(|frames| cutouts(frames, &mut outline)).collect()
     }
 

@@ -16,8 +16,8 @@ use crate::pack::Layer;
 /// Codes this near to either end stand for the end itself, so that the video's ringing leaves no haze.
 /// assets/web/shaders.js has the same number.
 const ALPHA_MARGIN: f32 = 24.0;
-/// The pixels around a patch's pieces in which its opacity falls to nothing.
-const PATCH_RIM: u32 = 4;
+/// The clear pixels around a cutout, in which its outline fades when it is blurred or shrunk.
+const RIM: u32 = 4;
 
 #[derive(Clone, Default)]
 pub(super) struct Cutout {
@@ -40,14 +40,26 @@ pub(super) struct Placing {
 impl Cutout {
     pub(super) fn of_figure(layer: &Layer) -> Result<Self> {
         let Figure { anchors, region, image } = Figure::decode_straight(layer.bytes())?;
-        let (width, height) = image.dimensions();
-        let colour = |x, y| Rgb([0, 1, 2].map(|at| image[(x, y)][at]));
-        let alpha = |x, y| Luma([code_of(f32::from(image[(x, y)][3]) / 255.0)]);
-        Ok(Self {
-            colours: RgbImage::from_fn(width, height, colour),
-            alphas: GrayImage::from_fn(width, height, alpha),
-            placing: Placing { region, anchor: anchors.figure, depth: Some(anchors.depth) },
-        })
+        let placing = Placing { region, anchor: anchors.figure, depth: Some(anchors.depth) };
+        if image.is_empty() {
+            return Ok(Self { placing, ..Self::default() });
+        }
+        let size = [image.width(), image.height()];
+        let [width, height] = size.map(|side| side + 2 * RIM);
+        let own = |axis: usize, at: u32| at.saturating_sub(RIM).min(size[axis] - 1);
+        let colour = |x, y| Rgb([0, 1, 2].map(|at| image[(own(0, x), own(1, y))][at]));
+        let mut alphas = GrayImage::new(width, height);
+        let codes: [u8; 256] = std::array::from_fn(|alpha| code_of(alpha as f32 / 255.0));
+        for (x, y, pixel) in image.enumerate_pixels() {
+            alphas[(x + RIM, y + RIM)].0 = [codes[usize::from(pixel[3])]];
+        }
+        let rim = [0, 1].map(|axis| RIM as f32 * region.size[axis] / size[axis] as f32);
+        let region = Region {
+            corner: [0, 1].map(|axis| region.corner[axis] - rim[axis]),
+            size: [0, 1].map(|axis| region.size[axis] + 2.0 * rim[axis]),
+        };
+        let colours = RgbImage::from_fn(width, height, colour);
+        Ok(Self { colours, alphas, placing: Placing { region, ..placing } })
     }
 
     /// `plate` has the pixels of the frame's plate.
@@ -107,8 +119,8 @@ fn code_of(alpha: f32) -> u8 {
 fn joined_pieces(frame: &DecodedFrame, picture: [u32; 2]) -> Option<(PixelRect, RgbImage)> {
     let rects = frame.pieces.iter().map(|piece| {
         let corner = piece.corner.map(|at| at as u32);
-        let end = |axis: usize| corner[axis] + piece.planes.size()[axis] + PATCH_RIM;
-        let start = corner.map(|at| at.saturating_sub(PATCH_RIM));
+        let end = |axis: usize| corner[axis] + piece.planes.size()[axis] + RIM;
+        let start = corner.map(|at| at.saturating_sub(RIM));
         PixelRect::between(start, [0, 1].map(|axis| end(axis).min(picture[axis])))
     });
     let rect = rects.reduce(PixelRect::union)?;

@@ -105,8 +105,18 @@ impl Slot<'_> {
             return Some(to);
         };
         let image = premultiplied(cutout);
-        let figure = Billboard { image: &image, ..hero.figure_at(Offset::default())? };
+        let own = hero.figure_at(Offset::default())?;
+        // The cutout has a rim, which the pack's figure lacks.
+        let stored = hero.figure.decoded.region;
+        let corner = own.region.point_at(stored.shares_of(placing.region.corner));
+        let size_of =
+            |axis: usize| own.region.size[axis] * placing.region.size[axis] / stored.size[axis];
+        let figure = Billboard {
+            image: &image,
+            region: Region { corner, size: [0, 1].map(size_of) },
+            ..own
+        };
         draw_billboards(shown, Region::WHOLE, &mut [figure], frame.plate_depth());
-        figure.region.pixels_on(size, Region::WHOLE)
+        own.region.pixels_on(size, Region::WHOLE)
     }
 }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
-use super::atlas::{Layout, Outline, Rarity};
+use super::atlas::{Layout, Outline};
 use super::contents::{Contents, cutouts};
 use super::cutout::Placing;
 use super::depths::{Query, Sprites};
@@ -18,17 +18,15 @@ use crate::make::publish::bundles::joined;
 use crate::make::publish::columns::records;
 use crate::make::publish::places::VideoPlace;
 use crate::make::publish::source::Source;
-use crate::pack::{LayerKind, Pack, StoredFrame};
+use crate::pack::{Graph, Kind, LayerKind, Pack, StoredFrame};
 use crate::support::progress::Progress;
 
 /// Raise this number when the encoding changes, so that nothing is taken from the cache.
-const ENCODING_VERSION: u32 = 1;
+const ENCODING_VERSION: u32 = 2;
 /// The number of steps into which a slot's row divides a pixel of the picture.
 const SLOT_STEPS: f32 = 16.0;
 /// The number of a depth's lowest bits that are left out, so that the table of slots packs well.
 const DROPPED_BITS: u32 = 10;
-/// A frame that is seen still more seldom is shrunk no sooner, since some user will see it.
-const MOST_RARITY: Rarity = 2;
 /// The most frames of the middle picture that are compared with the pack's.
 const MEASURED_FRAMES: usize = 3;
 
@@ -39,8 +37,8 @@ pub(super) struct GopSource<'a> {
     pictures: Vec<Vec<StoredFrame>>,
     /// For each picture, where its sprites are.
     sprites: Vec<Vec<Query>>,
-    /// For each picture, how seldom each of its frames is seen.
-    rarities: Vec<Vec<Rarity>>,
+    /// For each picture, whether each of its frames is of a passing pose.
+    are_passing: Vec<Vec<bool>>,
 }
 
 /// All that the site's other files need to know of an encoded GOP.
@@ -89,18 +87,15 @@ struct SlotColumns {
 struct OddSize;
 
 impl<'a> GopSource<'a> {
-    /// `shares` has each frame's share of all that are shown in play.
-    pub(super) fn read(
-        pack: &'a Pack,
-        pictures: &[Vec<u32>],
-        sprites: &Sprites,
-        shares: &[f64],
-    ) -> Result<Self> {
+    pub(super) fn read(pack: &'a Pack, pictures: &[Vec<u32>], sprites: &Sprites) -> Result<Self> {
         let read =
             |frames: &Vec<u32>| Source::Best.convert(pack, frames.iter(), |it| Ok(it.clone()));
         Ok(Self {
             pack,
-            rarities: pictures.iter().map(|frames| rarities(frames, shares)).collect(),
+            are_passing: pictures
+                .iter()
+                .map(|frames| are_passing(pack.graph(), frames))
+                .collect::<Result<_>>()?,
             sprites: pictures.iter().map(|frames| sprites.queries(pack, frames[0])).collect(),
             pictures: pictures.iter().map(read).collect::<Result<_>>()?,
         })
@@ -108,11 +103,11 @@ impl<'a> GopSource<'a> {
 
     /// Returns a hash of all that the encoding depends on.
     pub(super) fn key(&self) -> blake3::Hash {
-        let Self { pack, sprites, rarities, .. } = self;
+        let Self { pack, sprites, are_passing, .. } = self;
         let version = env!("CARGO_PKG_VERSION");
         let settings = (ENCODING_VERSION, version, pack.frame_rate(), pack.picture_size(), sprites);
         let mut key = blake3::Hasher::new();
-        key.update(format!("{settings:?} {rarities:?}").as_bytes());
+        key.update(format!("{settings:?} {are_passing:?}").as_bytes());
         for frames in &self.pictures {
             key.update(&frames.len().to_le_bytes());
             for frame in frames {
@@ -137,7 +132,7 @@ impl<'a> GopSource<'a> {
     fn encode_rungs(&self, progress: &dyn Progress) -> Result<(Summary, Vec<Vec<u8>>)> {
         let size = self.pack.picture_size();
         let scales = ladder::scales(size);
-        let contents = Contents::of(&self.pictures, &self.rarities);
+        let contents = Contents::of(&self.pictures, &self.are_passing);
         let outlines = contents.outlines()?;
         let Some(layout) = Layout::of(&outlines, size) else { return Ok(Default::default()) };
         let mut tracks = vec![self.encode_backdrops(progress)?];
@@ -242,12 +237,14 @@ impl<'a> GopSource<'a> {
     }
 }
 
-/// Ranks the frames of one picture. The steps are coarse, so that few changes of the game change a GOP's key.
-fn rarities(frames: &[u32], shares: &[f64]) -> Vec<Rarity> {
-    let share = |frame: &u32| shares.get(*frame as usize).copied().unwrap_or(0.0);
-    let most = frames.iter().map(share).fold(0.0, f64::max);
-    let rarity = |frame| (((most / share(frame)).log2() / 2.0).round() as Rarity).min(MOST_RARITY);
-    frames.iter().map(rarity).collect()
+/// Tells for each frame whether it is of a passing pose, which is one in which a timer of the hero's runs.
+fn are_passing(graph: &Graph, frames: &[u32]) -> Result<Vec<bool>> {
+    let is_passing = |&frame: &u32| {
+        let values = graph.values(graph.drawn(frame)?)?;
+        let mut variables = graph.about().variables.iter().zip(&*values);
+        anyhow::Ok(variables.any(|(it, &value)| it.kind == Kind::Timer && it.local && value != 0.0))
+    };
+    frames.iter().map(|frame| Ok(graph.has_drawn_states() && is_passing(frame)?)).collect()
 }
 
 impl SlotColumns {

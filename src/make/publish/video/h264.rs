@@ -15,10 +15,10 @@ use crate::make::media::ffmpeg::last_line;
 
 pub(super) const HOW_TO_GET_FFMPEG: &str = "Put ffmpeg 5.1 or later, with libx264, on the PATH: \
     `winget install ffmpeg`, `brew install ffmpeg` or `sudo apt install ffmpeg`";
-/// No frame is reordered, so a decoder need hold none back. Safari mishandles a limited range, and BT.709 in full
-/// range is right in every browser. The third mode of adaptive quantisation spends more on dark parts.
+/// No frame is reordered, so a decoder need hold none back. The range is limited, because Firefox clips a full one.
+/// The third mode of adaptive quantisation spends more on dark parts.
 const X264: &str = "bframes=0:scenecut=0:keyint=infinite:psy=0:aq-mode=3:aq-strength=0.6:chroma-qp-offset=-2:\
-    fullrange=on:colorprim=bt709:transfer=iec61966-2-1:colormatrix=bt709:chromaloc=1";
+    fullrange=off:colorprim=bt709:transfer=iec61966-2-1:colormatrix=bt709:chromaloc=1";
 /// The types of NAL unit, which is H.264's packet.
 const SLICES: [u8; 2] = [1, 5];
 const SEQUENCE_PARAMETERS: u8 = 7;

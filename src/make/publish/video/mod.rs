@@ -35,8 +35,7 @@ use super::bundles::split;
 use super::grouping::FrameGraph;
 use super::pictures::StillsSize;
 use super::places::VideoPlace;
-use crate::make::render::shares;
-use crate::pack::{Pack, Tier};
+use crate::pack::Pack;
 use crate::support::progress::Progress;
 use crate::support::text::one_line;
 
@@ -99,11 +98,9 @@ impl<'a> Encoder<'a> {
         let pictures = gops.iter().map(|gop| gop.pictures.len() as u64).sum();
         progress.stage(&format!("Encoding the video of {}", pack.title()), Some(pictures));
         let sprites = Sprites::of(pack)?;
-        let has_plates = pack.tiers().iter().any(Tier::has_plates);
-        let shares = if has_plates { shares(pack.graph())? } else { Vec::new() };
         let newly_encoded = AtomicUsize::new(0);
         let encode = |gop: &Gop| {
-            let source = GopSource::read(pack, &gop.pictures, &sprites, &shares)?;
+            let source = GopSource::read(pack, &gop.pictures, &sprites)?;
             let key = source.key();
             let encoded = started.cache.get(key).map(Ok).unwrap_or_else(|| {
                 newly_encoded.fetch_add(1, Relaxed);
