@@ -162,6 +162,16 @@ export class Downloads {
     this.#drop("optional");
   }
 
+  /**
+   * Returns the seconds until a file has arrived, while the open requests share the link evenly.
+   * @param {Bundle} file
+   */
+  secondsLeft(file) {
+    const own = this.bytesLeft(file);
+    const requests = [...this.#active.values()];
+    return requests.reduce((sum, { left }) => sum + Math.min(left, own), 0) / this.throughput;
+  }
+
   /** @param {Bundle} file */
   isOpen(file) {
     return this.#active.has(file.name);

@@ -5,15 +5,17 @@ import { need } from "./branches.js";
 import { FAR, MARGIN, VIDEO_MARGIN, merged, shortfallOf } from "./schedule.js";
 
 /** @import { Needs } from "./branches.js" */
-/** @import { Downloads } from "./downloads.js" */
+/** @import { Bundle, Downloads } from "./downloads.js" */
 /** @import { Ladder } from "./ladder.js" */
 /** @import { Row } from "./level.js" */
 /** @import { Schedule } from "./schedule.js" */
 
 /** Seconds before it is shown at which a segment must have arrived in play, to be decoded in time. */
-const LEAD = 0.45;
+const LEAD = 0.5;
+/** Seconds that a new request loses. A smaller file must gain more than that to be worth its blur. */
+const ROUND_TRIP = 0.15;
 /** The most seconds that loading may take for the sake of a higher rung. */
-const PATIENCE = 2.2;
+const PATIENCE = 2;
 /** A game looks blurred unless its longer side has this many pixels, so loading may take this much longer for them. */
 const SHARP = { side: 640, seconds: 3.5 };
 /** The number of missing segments whose rungs are chosen in one plan. No more than those are asked for before the next. */
@@ -79,9 +81,6 @@ export class SegmentPlanner {
    */
   choose(segments, others, loadSeconds) {
     const downloads = this.#downloads;
-    const { wanted, rungs } = this.#ladder;
-    const sharp = 1 + rungs.filter(({ size }) => Math.max(...size) < SHARP.side).length;
-    const margin = loadSeconds === null ? LEAD : VIDEO_MARGIN;
     const rest = new Map([...segments].sort((a, b) => a[1].first - b[1].first));
     /** @type {Schedule} */
     const settled = [];
@@ -89,31 +88,18 @@ export class SegmentPlanner {
     for (const [segment, { first: seconds }] of rest) {
       if (chosen === CHOSEN) break;
       rest.delete(segment);
-      const own = (/** @type {number} */ quality) => ({
-        file: this.#fileOf(segment, quality),
-        seconds,
-      });
-      // The rung can still fall later, so the rest is counted one lower, though never for that reason as blurred.
-      const later = (/** @type {number} */ quality) => (quality > sharp ? quality - 1 : quality);
-      const shortfall = (/** @type {number} */ quality) => {
-        const all = merged(others, settled, [own(quality)], this.scheduleOf(rest, later(quality)));
-        return shortfallOf(all, downloads, margin);
-      };
-      let quality = wanted;
-      if (!downloads.items(own(quality).file)) {
-        // A wait that the lowest rung would have too is no reason to take that rung.
-        const unavoidable = shortfall(1) + 0.05;
-        const allowed = () =>
-          loadSeconds === null
-            ? unavoidable
-            : Math.max(PATIENCE - loadSeconds, unavoidable + (quality > sharp ? 0 : SHARP.seconds));
-        while (quality > 1 && shortfall(quality) > allowed()) quality--;
-        this.#quality = later(quality);
-        chosen += Number(!downloads.isOpen(own(quality).file));
-        const unwanted = this.#filesOf(segment, Infinity).filter((it) => it !== own(quality).file);
-        unwanted.forEach((file) => downloads.dropFile(file));
+      const files = this.#filesOf(segment, this.#ladder.decodable);
+      // A request that will be in time is left alone, even if it leaves little to spare.
+      const isInTime = (/** @type {Bundle} */ file) =>
+        downloads.isOpen(file) && downloads.secondsLeft(file) + ROUND_TRIP < seconds;
+      let file = files.findLast((it) => downloads.items(it)) ?? files.findLast(isInTime);
+      if (!file) {
+        const context = { before: merged(others, settled), rest, loadSeconds };
+        file = this.#fileOf(segment, this.#qualityFor(segment, seconds, context));
+        chosen += Number(!downloads.isOpen(file));
+        this.#filesOf(segment, Infinity).forEach((it) => it === file || downloads.dropFile(it));
       }
-      settled.push(own(quality));
+      settled.push({ file, seconds });
     }
     const planned = [...settled, ...this.scheduleOf(rest)];
     // The link is not spent on a branch that the run has left.
@@ -156,6 +142,37 @@ export class SegmentPlanner {
   }
 
   /**
+   * Returns the highest quality for a segment that holds up nothing.
+   * @param {number} segment
+   * @param {number} seconds When it is due
+   * @param {{ before: Schedule, rest: Needs<number>, loadSeconds: number | null }} context The files that are settled, and the later segments
+   */
+  #qualityFor(segment, seconds, { before, rest, loadSeconds }) {
+    const { wanted, rungs } = this.#ladder;
+    const sharp = 1 + rungs.filter(({ size }) => Math.max(...size) < SHARP.side).length;
+    // The rung can still fall later, so the rest is counted one lower, though never for that reason as blurred.
+    const later = (/** @type {number} */ quality) => (quality > sharp ? quality - 1 : quality);
+    const shortfall = (/** @type {number} */ quality) => {
+      const own = { file: this.#fileOf(segment, quality), seconds };
+      const all = merged(before, [own], this.scheduleOf(rest, later(quality)));
+      return shortfallOf(all, this.#downloads, loadSeconds === null ? LEAD : VIDEO_MARGIN);
+    };
+    // A wait that the lowest rung would have too is no reason to take that rung.
+    const unavoidable = shortfall(1) + ROUND_TRIP;
+    const patience = PATIENCE - (loadSeconds ?? Infinity);
+    const allowed = (/** @type {number} */ quality) =>
+      Math.max(
+        patience,
+        unavoidable + (loadSeconds !== null && quality <= sharp ? SHARP.seconds : 0),
+      );
+    let quality = wanted;
+    while (quality > 1 && shortfall(quality) > allowed(quality)) quality--;
+    // While loading may take longer, the reserve that it waits for is that of the higher rung.
+    this.#quality = patience > 0 ? quality : later(quality);
+    return quality;
+  }
+
+  /**
    * Returns a segment's file on a rung, unless another rung's has arrived or will arrive sooner.
    * @param {number} segment
    * @param {number} quality
@@ -165,7 +182,8 @@ export class SegmentPlanner {
     const own = this.#ladder.file(segment, quality);
     const files = this.#filesOf(segment, this.#ladder.decodable);
     const isSooner = (/** @type {typeof own} */ file) =>
-      downloads.isOpen(file) && downloads.bytesLeft(file) <= own.bytes;
+      downloads.isOpen(file) &&
+      downloads.bytesLeft(file) <= own.bytes + ROUND_TRIP * downloads.throughput;
     return files.findLast((file) => downloads.items(file)) ?? files.findLast(isSooner) ?? own;
   }
 

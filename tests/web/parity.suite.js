@@ -243,7 +243,7 @@ browserTest(
         `[tallies.coins]\nscore = true\n[tallies.life]\nstart = 2\nmax = 3\nat_zero = "lose"\n${pickups.join("")}`,
       );
       workspace.run("rules", "game.muto", "rules.toml", "--force");
-      workspace.run("publish", "game.muto", "-o", "a b/site", "--force", "--draft");
+      workspace.run("publish", "game.muto", "-o", "a b/site", "--force", "--draft", "--no-video");
       const run = await compare(
         workspace,
         page,

@@ -27,9 +27,7 @@ use crate::support::progress::Progress;
 #[derive(Clone, Copy)]
 pub(super) struct Cuts {
     pub chunk_rows: usize,
-    /// The size of a bundle of stills, and of one of sounds or sprites.
     pub bundle_bytes: u64,
-    pub media_bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -144,7 +142,7 @@ struct SitePickup<'a> {
 pub(super) fn write(
     pack: &Pack,
     Footage { frames, video }: &Footage,
-    Cuts { chunk_rows, bundle_bytes, media_bytes }: Cuts,
+    Cuts { chunk_rows, bundle_bytes }: Cuts,
     files: &mut SiteFiles,
     progress: &dyn Progress,
 ) -> Result<OpenLevel> {
@@ -163,8 +161,8 @@ pub(super) fn write(
         write_series(&groups, |states| source.items(states), files, progress)?
     };
     let media::Sounds { sounds, chunks: sound_chunks } =
-        media::write_sounds(pack, media_bytes, files, progress)?;
-    let images = media::write_sprites(pack, media_bytes, files, progress)?;
+        media::write_sounds(pack, bundle_bytes, files, progress)?;
+    let images = media::write_sprites(pack, bundle_bytes, files, progress)?;
 
     progress.stage("Simulating runs", None);
     let mut listed =

@@ -34,8 +34,6 @@ const PAGE_BYTES: u64 = 800_000;
 /// The sizes that a bundle may have. A smaller one spends most of its time on the round trip, and a larger
 /// one takes too long to wait for.
 const BUNDLE_BYTES: std::ops::RangeInclusive<u64> = 192_000..=4_000_000;
-/// Sounds and sprites may come in smaller bundles, since the start of play waits for a little of each.
-const LEAST_MEDIA_BYTES: u64 = 48_000;
 /// The least time of play that a bundle holds. Six requests at a time bring only tens of files a second.
 const BUNDLE_SECONDS: f64 = 0.13;
 /// The number of cells in a chunk of the graph, unless the game would then have too many chunks.
@@ -214,8 +212,7 @@ fn cuts(game: &PublishedGame, footage: &[Footage], music_files: usize) -> Result
     let cuts = |size: &LevelSize| {
         let lasting = (size.bytes_per_second * BUNDLE_SECONDS) as u64;
         let bundle_bytes = shared.max(lasting).clamp(*BUNDLE_BYTES.start(), *BUNDLE_BYTES.end());
-        let media_bytes = shared.clamp(LEAST_MEDIA_BYTES, *BUNDLE_BYTES.end());
-        Cuts { chunk_rows: chunk_rows(size), bundle_bytes, media_bytes }
+        Cuts { chunk_rows: chunk_rows(size), bundle_bytes }
     };
     Ok(sizes.iter().map(cuts).collect())
 }

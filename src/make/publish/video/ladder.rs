@@ -17,19 +17,18 @@ const BACKDROP_RATE_FACTOR: u8 = 23;
 const ATLAS_RATE_FACTOR: u8 = 19;
 /// The most bits a second for backdrops of 1280x720 at 30 fps. Fine detail in quick motion would take three times
 /// that at the rate factor, and be hardly better to watch.
-const MOST_BACKDROP_RATE: f64 = 6.3e6;
-/// A small picture is shown enlarged, and so its first rung may take at least this share of that.
+const MOST_BACKDROP_RATE: f64 = 5.5e6;
+/// A small picture is shown enlarged, and so its first rung may take at least this share of all these rates.
 const LEAST_FIRST_WEIGHT: f64 = 0.7;
 /// Atlases may take this share of their cutouts' bytes as JPEGs, within these rates for pictures of that size.
 const MOST_SHARE_OF_CUTOUTS: f64 = 0.15;
-const MOST_ATLAS_RATES: [f64; 2] = [1.5e6, 5e6];
+const MOST_ATLAS_RATES: [f64; 2] = [1.5e6, 4.2e6];
 
 impl Encoding {
     pub(super) fn of_backdrops(size: [u32; 2], fps: f64) -> Self {
-        let output = |scale| {
-            let least = if scale == 1.0 { LEAST_FIRST_WEIGHT } else { 0.0 };
-            let size = scaled(size, scale);
-            Output { size, most_rate: MOST_BACKDROP_RATE * weight(size, fps).max(least) }
+        let output = |scale| Output {
+            size: scaled(size, scale),
+            most_rate: MOST_BACKDROP_RATE * rung_weight(size, scale, fps),
         };
         let outputs = scales(size).into_iter().map(output).collect();
         Self { size, outputs, fps, rate_factor: BACKDROP_RATE_FACTOR }
@@ -42,15 +41,20 @@ impl Encoding {
         picture: [u32; 2],
         fps: f64,
     ) -> Self {
-        let wanted = MOST_SHARE_OF_CUTOUTS * 8.0 * stored_bytes * fps / weight(picture, fps);
+        let wanted =
+            MOST_SHARE_OF_CUTOUTS * 8.0 * stored_bytes * fps / rung_weight(picture, 1.0, fps);
         let rate = wanted.clamp(MOST_ATLAS_RATES[0], MOST_ATLAS_RATES[1]);
         let output = |scale| Output {
             size: scaled(size, scale),
-            most_rate: rate * weight(scaled(picture, scale), fps),
+            most_rate: rate * rung_weight(picture, scale, fps),
         };
         let outputs = scales(picture).into_iter().map(output).collect();
         Self { size, outputs, fps, rate_factor: ATLAS_RATE_FACTOR }
     }
+}
+
+fn rung_weight(picture: [u32; 2], scale: f32, fps: f64) -> f64 {
+    weight(scaled(picture, scale), fps).max(if scale == 1.0 { LEAST_FIRST_WEIGHT } else { 0.0 })
 }
 
 /// Returns the bits that a video needs, over those of 1280x720 at 30 fps. They grow more slowly than its pixels.
