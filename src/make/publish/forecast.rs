@@ -17,7 +17,7 @@ use crate::pack::{LayerKind, Pack, StoredFrame};
 const STATE_BITS: f64 = 10.0;
 const EDGE_BITS: f64 = 5.5;
 /// The bytes that a frame of a graph by parts takes in the tables of frames, with its share of the parts.
-const FRAME_BYTES: f64 = 35.0;
+const FRAME_BYTES: f64 = 80.0;
 
 /// The mean bytes of each part of a sample's frames.
 struct Means {

@@ -17,6 +17,8 @@ use crate::support::progress::Progress;
 pub(super) const CHUNK_SAMPLES: usize = 2 * SAMPLE_RATE as usize;
 /// The number of samples before a chunk on which its encoder is trained.
 const LEAD_IN: usize = 640;
+/// The most sprites that are encoded to estimate the size of them all.
+const SAMPLED_SPRITES: usize = 64;
 
 #[derive(Serialize)]
 pub(super) struct SiteSound {
@@ -42,7 +44,10 @@ struct Chunk {
 
 /// Estimates the bytes that a pack's sounds and sprites take in a site.
 pub(super) fn estimated_bytes(pack: &Pack) -> Result<u64> {
-    let sprites = pack.sprite_images()?.iter().map(|image| image.len() as u64 / 2).sum::<u64>();
+    let images = pack.sprite_images()?;
+    let sampled = Vec::from_iter(images.iter().step_by(images.len() / SAMPLED_SPRITES + 1));
+    let sizes = sampled.par_iter().map(|image| Ok(small_png(image)?.len() as u64));
+    let sprites = sizes.sum::<Result<u64>>()? * images.len() as u64 / sampled.len().max(1) as u64;
     Ok(sprites + pack.sounds()?.iter().map(|sound| qoa_bytes(sound.samples().len())).sum::<u64>())
 }
 

@@ -175,7 +175,7 @@ impl Layout {
     ) {
         if cutout.size() != rect.size() {
             let is_doubled = rect.width > cutout.size()[0];
-            let filter = if is_doubled { FilterType::Nearest } else { FilterType::Triangle };
+            let filter = if is_doubled { FilterType::CatmullRom } else { FilterType::Triangle };
             cutout.colours = resize(&cutout.colours, rect.width, rect.height, filter);
             cutout.alphas = resize(&cutout.alphas, rect.width, rect.height, filter);
         }
