@@ -26,9 +26,8 @@ const LEAST_SCALE: f32 = 0.35;
 /// The scale of passing cutouts over that of the others, once they must be shrunk.
 const PASSING_SCALE: f32 = 0.45;
 /// The level at which cutouts have twice their size, so that a video's halved chroma does not blur a small hero's
-/// colours. It is used if the atlas then has at most this many pixels.
+/// colours. It is used if the atlas and its backdrop together are then still easy to decode.
 const DOUBLED: f32 = f32::INFINITY;
-const MOST_DOUBLED_PIXELS: u32 = 1280 * 720;
 /// The ratio of one scale that is tried to the last.
 const SCALE_STEP: f32 = 0.97;
 
@@ -140,7 +139,7 @@ impl Layout {
         let allowed = (MOST_PICTURES * pixels).clamp(EASY_PIXELS, MOST_PIXELS as f32) as u32;
         let levels = std::iter::successors(Some(PASSING_SCALE.recip()), |it| Some(it * SCALE_STEP));
         let levels = levels.take_while(|&level| level >= LEAST_SCALE).map(|level| (level, allowed));
-        let mut tries = [(DOUBLED, MOST_DOUBLED_PIXELS)].into_iter().chain(levels);
+        let mut tries = [(DOUBLED, (EASY_PIXELS - pixels) as u32)].into_iter().chain(levels);
         let (level, (size, rects)) = tries.find_map(|(level, allowed)| {
             let packed = pack(&Vec::from_iter(slots.iter().map(|slot| slot.size(level))), allowed);
             Some((level, packed?))

@@ -22,7 +22,7 @@ use crate::pack::{Graph, Kind, LayerKind, Pack, StoredFrame};
 use crate::support::progress::Progress;
 
 /// Raise this number when the encoding changes, so that nothing is taken from the cache.
-const ENCODING_VERSION: u32 = 4;
+const ENCODING_VERSION: u32 = 5;
 /// The number of steps into which a slot's row divides a pixel of the picture.
 const SLOT_STEPS: f32 = 16.0;
 /// The number of a depth's lowest bits that are left out, so that the table of slots packs well.
