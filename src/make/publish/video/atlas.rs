@@ -322,7 +322,7 @@ mod tests {
         let of = |count| layout(&[vec![cutout([300, 300], 0.0, 0); count]]);
         let Layout { size, places } = of(25).unwrap();
         let widths = Vec::from_iter(places[0].iter().flatten().map(|it| it.rect.width));
-        assert!(widths[0] == 300 && (150..200).contains(&widths[1]), "{widths:?}");
+        assert_eq!(widths, [&[300][..], &[149; 24]].concat());
         assert!(size[0] * size[1] <= 1920 * 1080);
         assert!(of(100).is_none());
     }
