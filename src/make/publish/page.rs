@@ -29,6 +29,15 @@ pub(super) fn player_bytes() -> Result<u64> {
     Ok((scripts + STYLES.iter().map(|(_, text)| text.len()).sum::<usize>()) as u64)
 }
 
+/// Returns the bytes of every file that the page links to.
+pub(super) fn asset_bytes(game: &PublishedGame) -> Result<u64> {
+    Ok(player_bytes()? + (cover_jpeg(game)?.len() + png(&game.icon)?.len()) as u64)
+}
+
+fn cover_jpeg(game: &PublishedGame) -> Result<Vec<u8>> {
+    encode_compactly(&no_larger_than(game.cover.clone(), COVER_SIDE), 80)
+}
+
 /// Writes every file that the page links to, and returns the page.
 pub(super) fn write_assets(
     file: &GameFile,
@@ -46,8 +55,7 @@ pub(super) fn write_assets(
     }
     let index = &listing.levels[0].index.name;
     preloads.push(format!(r#"<link rel="preload" href="{index}" as="fetch" crossorigin />"#));
-    let cover = no_larger_than(game.cover.clone(), COVER_SIDE);
-    let cover = files.add(&encode_compactly(&cover, 80)?, "jpg")?;
+    let cover = files.add(&cover_jpeg(game)?, "jpg")?;
     let style = String::from_iter(STYLES.iter().map(|(_, text)| *text));
     let values = [
         ("title", in_html(&game.title)),

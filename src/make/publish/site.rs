@@ -29,8 +29,8 @@ const MOST_FILES: usize = 1000;
 pub(crate) const MOST_BYTES: u64 = 500_000_000;
 /// The most files that are kept for the video while the other files' sizes are chosen.
 const VIDEO_FILES: usize = 500;
-/// Roughly the most bytes that the page, the player, the cover and the levels' indexes take.
-const PAGE_BYTES: u64 = 800_000;
+/// Roughly the most bytes that the page and the levels' indexes take.
+const PAGE_BYTES: u64 = 150_000;
 /// The sizes that a bundle may have. A smaller one spends most of its time on the round trip, and a larger
 /// one takes too long to wait for.
 const BUNDLE_BYTES: std::ops::RangeInclusive<u64> = 192_000..=4_000_000;
@@ -96,6 +96,12 @@ pub(crate) fn publish(
             bytes_text(report.bytes),
             bytes_text(MOST_BYTES)
         ));
+    } else if report.bytes > settings.most_bytes {
+        progress.warning(&format!(
+            "the site takes {}, since even the smallest video would not bring it within {}",
+            bytes_text(report.bytes),
+            bytes_text(settings.most_bytes)
+        ));
     }
     Ok(report)
 }
@@ -131,9 +137,10 @@ fn write_files(
         )?);
     }
     let videos = Vec::from_iter(footage.iter().map(|footage| &footage.video));
+    let taken = files.sizes.values().sum::<u64>() + page::asset_bytes(game)? + PAGE_BYTES;
     let fit = Fit::of(
         &videos,
-        most_bytes.saturating_sub(files.sizes.values().sum::<u64>() + PAGE_BYTES),
+        most_bytes.saturating_sub(taken),
         MOST_FILES.saturating_sub(files.sizes.len() + open.len() + page::FILES),
     );
     if let Some([[width, height], [new_width, new_height]]) =

@@ -75,6 +75,8 @@ fn a_film_becomes_a_ladder_whose_bytes_and_psnr_are_those_that_are_reported() {
         workspace.run(&format!("publish game.muto -o site --force --json --max-size {room}"));
     assert!(widths(&lowered.json())[0] < 640 && bytes(&lowered.json()) <= room);
     assert_has(&lowered.stderr, "and not 640x360, to keep the site within");
+    let too_small = workspace.run("publish game.muto -o site --force --max-size 100kB");
+    assert_has(&too_small.stderr, "even the smallest video would not bring it within 100");
 }
 
 #[test]
