@@ -29,41 +29,50 @@ pub(super) fn player_bytes() -> Result<u64> {
     Ok((scripts + STYLES.iter().map(|(_, text)| text.len()).sum::<usize>()) as u64)
 }
 
-/// Returns the bytes of every file that the page links to.
-pub(super) fn asset_bytes(game: &PublishedGame) -> Result<u64> {
-    Ok(player_bytes()? + (cover_jpeg(game)?.len() + png(&game.icon)?.len()) as u64)
+/// The names of the files that the page links to, apart from the levels'.
+pub(super) struct Assets {
+    /// The folder of the player's scripts.
+    player: String,
+    cover: String,
+    style: String,
+    icon: String,
 }
 
-fn cover_jpeg(game: &PublishedGame) -> Result<Vec<u8>> {
-    encode_compactly(&no_larger_than(game.cover.clone(), COVER_SIDE), 80)
+pub(super) fn write_assets(game: &PublishedGame, files: &mut SiteFiles) -> Result<Assets> {
+    let scripts = player::scripts()?;
+    let player = name_of_modules(&scripts)?;
+    for (name, text) in &scripts {
+        files.add_as(&format!("{player}/{name}"), text.as_bytes())?;
+    }
+    let cover = no_larger_than(game.cover.clone(), COVER_SIDE);
+    let style = String::from_iter(STYLES.iter().map(|(_, text)| *text));
+    Ok(Assets {
+        player,
+        cover: files.add(&encode_compactly(&cover, 80)?, "jpg")?,
+        style: files.add(style.as_bytes(), "css")?,
+        icon: files.add(&png(&game.icon)?, "png")?,
+    })
 }
 
-/// Writes every file that the page links to, and returns the page.
-pub(super) fn write_assets(
+/// Returns the page's HTML.
+pub(super) fn html(
     file: &GameFile,
     game: &PublishedGame,
     listing: &Listing,
-    files: &mut SiteFiles,
+    Assets { player, cover, style, icon }: Assets,
 ) -> Result<String> {
-    let scripts = player::scripts()?;
-    let player = name_of_modules(&scripts)?;
-    let mut preloads = Vec::new();
-    for (name, text) in &scripts {
-        files.add_as(&format!("{player}/{name}"), text.as_bytes())?;
-        let preload = format!(r#"<link rel="modulepreload" href="{player}/{name}" />"#);
-        preloads.extend((name != player::BOOT).then_some(preload));
-    }
+    let preload = |name| format!(r#"<link rel="modulepreload" href="{player}/{name}" />"#);
+    let preloaded = player::SCRIPTS.into_iter().filter(|&name| name != player::BOOT);
+    let mut preloads = Vec::from_iter(preloaded.map(preload));
     let index = &listing.levels[0].index.name;
     preloads.push(format!(r#"<link rel="preload" href="{index}" as="fetch" crossorigin />"#));
-    let cover = files.add(&cover_jpeg(game)?, "jpg")?;
-    let style = String::from_iter(STYLES.iter().map(|(_, text)| *text));
     let values = [
         ("title", in_html(&game.title)),
         ("language", in_html(&file.language)),
         ("game", in_html(&inert_json(&serde_json::to_string(listing)?))),
         ("unstarted", in_html(file.words.get("unstarted"))),
-        ("style", files.add(style.as_bytes(), "css")?),
-        ("icon", files.add(&png(&game.icon)?, "png")?),
+        ("style", style),
+        ("icon", icon),
         ("sharing", sharing_tags(file, &cover)),
         ("cover", cover),
         ("preloads", preloads.join("\n    ")),

@@ -137,11 +137,12 @@ fn write_files(
         )?);
     }
     let videos = Vec::from_iter(footage.iter().map(|footage| &footage.video));
-    let taken = files.sizes.values().sum::<u64>() + page::asset_bytes(game)? + PAGE_BYTES;
+    let assets = page::write_assets(game, files)?;
+    // Beside the video, only the page and each level's index are still to be written.
     let fit = Fit::of(
         &videos,
-        most_bytes.saturating_sub(taken),
-        MOST_FILES.saturating_sub(files.sizes.len() + open.len() + page::FILES),
+        most_bytes.saturating_sub(files.sizes.values().sum::<u64>() + PAGE_BYTES),
+        MOST_FILES.saturating_sub(files.sizes.len() + open.len() + 1),
     );
     if let Some([[width, height], [new_width, new_height]]) =
         videos.iter().find_map(|it| it.lowered(fit))
@@ -158,7 +159,7 @@ fn write_files(
         written.push(Written { pack, index });
         levels.push(report);
     }
-    let page = page::write_assets(file, game, &Listing::of(file, written, music)?, files)?;
+    let page = page::html(file, game, &Listing::of(file, written, music)?, assets)?;
     files.add_as(PAGE, page.as_bytes())?;
     Ok(Report {
         files: files.sizes.len(),

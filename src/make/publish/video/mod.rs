@@ -1,5 +1,5 @@
 //! Turns a level's stretches into video. Whatever is pressed, a stretch's backdrops come in one order, and the
-//! figures of one tick are much like those of the next. docs/site.md describes the method.
+//! figures of one tick are much like those of the next. docs/video.md describes the method.
 
 mod atlas;
 mod cache;
