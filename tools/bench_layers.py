@@ -10,13 +10,11 @@ so an earlier release can be measured in the same way.
 """
 
 import argparse
-import contextlib
 import csv
 import json
 import os
 import random
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable
@@ -24,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy
+from measuring import parser_of, working_folder
 from PIL import Image, ImageFilter
 from scale_pack import run
 
@@ -168,26 +167,20 @@ def cost(binary: str, options: argparse.Namespace) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (look, cost)}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_of(__doc__, parts)
     parser.add_argument("games", type=Path, metavar="GAMES")
-    parser.add_argument("--part", choices=parts, action="append", help="default: all")
     parser.add_argument("--runs", type=int, default=8, help="that are compared")
     parser.add_argument("--ticks", type=int, default=4, help="that are timed in Cycles")
     parser.add_argument("--size", default="960x540", help="of the renders in Cycles")
-    parser.add_argument("--mutoscope", default="target/release/mutoscope", type=Path)
-    parser.add_argument("--keep", type=Path, help="a new folder, for the pack and the pictures")
     options = parser.parse_args()
     binary, games = str(options.mutoscope.resolve()), options.games.resolve()
-    with tempfile.TemporaryDirectory(dir=".") as temporary:
-        root = Path(options.keep or temporary).resolve()
-        root.mkdir(exist_ok=True)
-        with contextlib.chdir(root):
-            # Blender finds relative paths by this variable, and not by the working folder.
-            os.environ["PWD"] = str(root)
-            set_up(binary, games)
-            for name in options.part or parts:
-                print(parts[name].__doc__, flush=True)
-                parts[name](binary, options)
+    with working_folder(options.keep) as root:
+        # Blender finds relative paths by this variable, and not by the working folder.
+        os.environ["PWD"] = str(root)
+        set_up(binary, games)
+        for name in options.part or parts:
+            print(parts[name].__doc__, flush=True)
+            parts[name](binary, options)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from the empty plate by more than 2, which the hero changes. Bytes include the p
 The part `balls` pans over the picture that PHOTOGRAPH names, which must be 1280x720 or larger.
 """
 
-import argparse
 import contextlib
 import csv
 import itertools
@@ -15,11 +14,11 @@ import json
 import math
 import os
 import sys
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from measuring import parser_of, working_folder
 from pack_reader import luma_of, read_tier
 from PIL import Image, ImageDraw
 from scale_pack import run
@@ -154,17 +153,13 @@ def frames_table(pack: Pack) -> list[dict[str, str]]:
 
 def main() -> None:
     parts = {part.__name__: part for part in (demo, balls, tutorial)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", choices=parts, action="append", help="default: all")
+    parser = parser_of(__doc__, parts)
     parser.add_argument("--samples", type=int, default=12, help="groups, spread along the level")
-    parser.add_argument("--mutoscope", default="target/release/mutoscope", type=Path)
-    parser.add_argument("--keep", type=Path, help="a new folder, for the packs")
     options = parser.parse_args()
     binary = str(options.mutoscope.resolve())
-    with tempfile.TemporaryDirectory(dir=".") as temporary:
-        root = Path(options.keep or temporary).resolve()
+    with working_folder(options.keep) as root:
         for name in options.part or parts:
-            (root / name).mkdir(parents=True)
+            (root / name).mkdir()
             print(parts[name].__doc__, flush=True)
             with contextlib.chdir(root / name):
                 parts[name](binary, options.samples)

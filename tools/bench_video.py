@@ -4,18 +4,16 @@
 It needs ffmpeg with libx264. BUNNY is a folder with bigbuckbunny.mp4 and its states.csv.
 """
 
-import argparse
-import contextlib
 import json
 import os
 import re
 import shutil
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
+from measuring import parser_of, working_folder
 from scale_pack import run
 
 FPS = 25
@@ -89,21 +87,15 @@ def length(binary: str, bunny: Path) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (rate, length)}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_of(__doc__, parts)
     parser.add_argument("bunny", type=Path, metavar="BUNNY")
-    parser.add_argument("--part", choices=parts, action="append", help="default: all")
-    parser.add_argument("--mutoscope", default="target/release/mutoscope", type=Path)
-    parser.add_argument("--keep", type=Path, help="a new folder, for the packs and the last site")
     options = parser.parse_args()
     binary, bunny = str(options.mutoscope.resolve()), options.bunny.resolve()
-    with tempfile.TemporaryDirectory(dir=".") as temporary:
-        root = Path(options.keep or temporary).resolve()
-        root.mkdir(exist_ok=True)
+    with working_folder(options.keep) as root:
         os.environ["XDG_CACHE_HOME"] = str(root / "cache")
-        with contextlib.chdir(root):
-            for name in options.part or parts:
-                print(parts[name].__doc__, flush=True)
-                parts[name](binary, bunny)
+        for name in options.part or parts:
+            print(parts[name].__doc__, flush=True)
+            parts[name](binary, bunny)
 
 
 if __name__ == "__main__":
