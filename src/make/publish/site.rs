@@ -49,7 +49,7 @@ const ODD_LAYER_FILES: usize = 6;
 pub(crate) struct Settings {
     /// False to publish every frame as a still.
     pub wants_video: bool,
-    /// The size that the site is kept within, by leaving out the video's largest rungs.
+    /// The size that the site is kept within, by leaving out some of the video's rungs.
     pub most_bytes: u64,
 }
 
@@ -144,11 +144,9 @@ fn write_files(
         most_bytes.saturating_sub(files.sizes.values().sum::<u64>() + PAGE_BYTES),
         MOST_FILES.saturating_sub(files.sizes.len() + open.len() + 1),
     );
-    if let Some([[width, height], [new_width, new_height]]) =
-        videos.iter().find_map(|it| it.lowered(fit))
-    {
+    if let Some(loss) = videos.iter().find_map(|video| video.loss(fit)) {
         progress.warning(&format!(
-            "the video's largest size is {new_width}x{new_height} and not {width}x{height}, to keep the site within {}; --max-size allows more",
+            "{loss}, to keep the site within {}; --max-size allows more",
             bytes_text(most_bytes)
         ));
     }

@@ -70,11 +70,17 @@ fn a_film_becomes_a_ladder_whose_bytes_and_psnr_are_those_that_are_reported() {
     let bytes = |entry: &Value| entry["bytes"].as_u64().unwrap();
     assert!(3 * bytes(&level["video"][0]) < bytes(&stills["levels"][0]["tiers"][0]));
 
-    let room = bytes(&report) - bytes(&level["video"][0]) / 8;
-    let lowered =
-        workspace.run(&format!("publish game.muto -o site --force --json --max-size {room}"));
-    assert!(widths(&lowered.json())[0] < 640 && bytes(&lowered.json()) <= room);
-    assert_has(&lowered.stderr, "and not 640x360, to keep the site within");
+    for (too_many, kept, warning) in [
+        (1, [640, 320], "has no size of 428x240 for slower links, to keep the site within"),
+        (bytes(&level["video"][1]), [428, 320], "is 428x240 and not 640x360, to keep the site"),
+    ] {
+        let room = bytes(&report) - too_many;
+        let fitted =
+            workspace.run(&format!("publish game.muto -o site --force --json --max-size {room}"));
+        assert_eq!(widths(&fitted.json()), kept);
+        assert!(bytes(&fitted.json()) <= room);
+        assert_has(&fitted.stderr, warning);
+    }
     let too_small = workspace.run("publish game.muto -o site --force --max-size 100kB");
     assert_has(&too_small.stderr, "even the smallest video would not bring it within 100");
 }

@@ -19,6 +19,8 @@ use crate::make::publish::site_files::SiteFiles;
 pub(in crate::make::publish) struct Fit {
     /// A rung whose backdrops have more pixels is left out, unless it is a level's last.
     most_pixels: u32,
+    /// True if every second rung is left out too, but for a level's last.
+    is_thinned: bool,
     gops_in_a_segment: usize,
 }
 
@@ -67,14 +69,16 @@ pub(crate) struct RungReport {
 }
 
 impl Fit {
-    /// Leaves out the fewest rungs that bring the videos within `bytes`, or none if that cannot be done. The
+    /// Keeps the largest size with which the videos are within `bytes`, or all rungs if there is none. The
     /// segments are the shortest that keep within `files`.
     pub(in crate::make::publish) fn of(videos: &[&Video], bytes: u64, files: usize) -> Self {
         let sizes = videos.iter().flat_map(|video| &video.sizes);
         let mut limits = Vec::from_iter(sizes.map(|[width, height]| width * height));
         limits.sort_unstable();
-        let whole = Self { most_pixels: u32::MAX, gops_in_a_segment: 1 };
-        let mut lowered = limits.into_iter().rev().map(|most_pixels| Self { most_pixels, ..whole });
+        let whole = Self { most_pixels: u32::MAX, is_thinned: false, gops_in_a_segment: 1 };
+        let mut lowered = limits.into_iter().rev().flat_map(|most_pixels| {
+            [false, true].map(|is_thinned| Self { most_pixels, is_thinned, ..whole })
+        });
         let fits = |fit: &Self| videos.iter().map(|video| video.bytes(*fit)).sum::<u64>() <= bytes;
         let fit = lowered.find(fits).unwrap_or(whole);
         let file_count = |length: usize| {
@@ -92,20 +96,30 @@ const MOST_GOPS: usize = 10;
 
 impl Video {
     /// Returns the numbers of the rungs that are published.
-    fn rungs(&self, fit: Fit) -> std::ops::Range<usize> {
+    fn rungs(&self, fit: Fit) -> Vec<usize> {
+        let Some(last) = self.sizes.len().checked_sub(1) else { return Vec::new() };
         let too_large =
             self.sizes.iter().filter(|[width, height]| width * height > fit.most_pixels);
-        too_large.count().min(self.sizes.len().saturating_sub(1))..self.sizes.len()
+        (too_large.count()..last).step_by(1 + usize::from(fit.is_thinned)).chain([last]).collect()
     }
 
     fn bytes(&self, fit: Fit) -> u64 {
-        self.gops.iter().flat_map(|gop| &gop.rungs[self.rungs(fit)]).map(|(it, _)| it.bytes).sum()
+        let of_rung = |rung: usize| self.gops.iter().map(move |gop| gop.rungs[rung].0.bytes);
+        self.rungs(fit).into_iter().flat_map(of_rung).sum()
     }
 
-    /// Returns the first rung's size and the largest that is published, if they differ.
-    pub(in crate::make::publish) fn lowered(&self, fit: Fit) -> Option<[[u32; 2]; 2]> {
-        let first = self.rungs(fit).start;
-        (first > 0 && !self.gops.is_empty()).then(|| [self.sizes[0], self.sizes[first]])
+    /// Says in what way the published video is less than the whole, if it is.
+    pub(in crate::make::publish) fn loss(&self, fit: Fit) -> Option<String> {
+        let rungs = self.rungs(fit);
+        if self.gops.is_empty() || rungs.len() == self.sizes.len() {
+            return None;
+        }
+        let [own, largest, second] =
+            [0, rungs[0], 1].map(|at| format!("{}x{}", self.sizes[at][0], self.sizes[at][1]));
+        Some(match rungs[0] {
+            0 => format!("the video has no size of {second} for slower links"),
+            _ => format!("the video's largest size is {largest} and not {own}"),
+        })
     }
 }
 
