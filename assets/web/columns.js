@@ -5,10 +5,11 @@ import { RangeDecoder } from "./range-coder.js";
 /** @typedef {Int32Array<ArrayBuffer>[]} Table A table's columns. One whose values are all equal has a single cell. */
 
 /** The byte with which a column begins. */
-const KIND = { constant: 0, differences: 1, guided: 2, mapped: 3 };
+const KIND = { constant: 0, differences: 1, guided: 2, trails: 3 };
 const CLASSES = 11;
-const NEARBY = [0, -1, 1, -2, 2, -3, 3];
-const KEYS = 1 << 16;
+const CONTEXTS = CLASSES * CLASSES;
+const TRAILS = 3;
+const LONGEST_STEP = 16;
 
 const bits = new Int32Array(1);
 const float = new Float32Array(bits.buffer);
@@ -36,10 +37,10 @@ export function decodeTable(table, rows) {
       for (let row = 0, last = 0; row < column.length; row++)
         column[row] = last = (last + next()) | 0;
     } else {
-      const [guide, opposite, length] = [next(), next(), next()];
-      const decoder = new RangeDecoder(table.subarray(at, (at += length)), CLASSES * CLASSES);
-      if (kind === KIND.guided) decodeGuided(decoder, column, whole(guide));
-      else decodeMapped(decoder, column, whole(guide), opposite < 0 ? [] : whole(opposite));
+      const [guide, length] = [next(), next()];
+      const decoder = new RangeDecoder(table.subarray(at, (at += length)), 3 * CONTEXTS);
+      const decode = kind === KIND.guided ? decodeGuided : decodeTrails;
+      decode(decoder, column, whole(guide));
     }
     columns.push(column);
   }
@@ -53,15 +54,21 @@ function classOf(difference) {
 }
 
 /**
+ * @param {number} first
+ * @param {number} second
+ */
+function contextOf(first, second) {
+  return CLASSES * classOf(first) + classOf(second | 0);
+}
+
+/**
  * @param {RangeDecoder} decoder
  * @param {Int32Array} column
  * @param {Int32Array} guides
  */
 function decodeGuided(decoder, column, guides) {
   for (let row = 0, last = 0, lastGuide = 0, difference = 0; row < column.length; row++) {
-    difference = decoder.next(
-      CLASSES * classOf(difference) + classOf((guides[row] - lastGuide) | 0),
-    );
+    difference = decoder.next(contextOf(difference, guides[row] - lastGuide));
     column[row] = last = (last + difference) | 0;
     lastGuide = guides[row];
   }
@@ -70,28 +77,22 @@ function decodeGuided(decoder, column, guides) {
 /**
  * @param {RangeDecoder} decoder
  * @param {Int32Array} column
- * @param {Int32Array} keys
- * @param {ArrayLike<number>} opposites
+ * @param {Int32Array} guides
  */
-function decodeMapped(decoder, column, keys, opposites) {
-  const held = new Int32Array(KEYS).fill(-1);
-  const guesses = new Int32Array(KEYS);
-  const note = (/** @type {number} */ key, /** @type {number} */ value) => {
-    held[key & (KEYS - 1)] = key;
-    guesses[key & (KEYS - 1)] = value;
-  };
-  for (let row = 0; row < opposites.length; row++) note(opposites[row], keys[row]);
-  for (let row = 0, last = 0; row < column.length; row++) {
-    let tries = 0;
-    let guess = last;
-    for (; tries < NEARBY.length; tries++) {
-      const near = (keys[row] + NEARBY[tries]) | 0;
-      if (held[near & (KEYS - 1)] !== near) continue;
-      guess = guesses[near & (KEYS - 1)];
-      break;
-    }
-    column[row] = last = (guess + decoder.next(CLASSES * tries + classOf((guess - last) | 0))) | 0;
-    note(keys[row], last);
+function decodeTrails(decoder, column, guides) {
+  // Each trail is the row at which it was last seen, the latest first. Before the first row all cells are zero.
+  const trails = new Int32Array(TRAILS).fill(-1);
+  const before = (/** @type {Int32Array} */ cells, /** @type {number} */ row) =>
+    row < 0 ? 0 : cells[row];
+  for (let row = 0, chosen = 0; row < column.length; row++) {
+    const context = contextOf(row - trails[1], guides[row] - before(guides, trails[0]));
+    chosen = decoder.next(CONTEXTS * (chosen > 0 ? 2 : 1) + context);
+    const trail = trails[chosen];
+    const step = decoder.next(contextOf(row - trail, guides[row] - before(guides, trail)));
+    column[row] = before(column, trail) + step;
+    const replaced = Math.abs(step) < LONGEST_STEP ? chosen : TRAILS - 1;
+    for (let at = replaced; at > 0; at--) trails[at] = trails[at - 1];
+    trails[0] = row;
   }
 }
 

@@ -11,11 +11,12 @@ test("each kind of column is read as it was written", () => {
   const columns = decodeTable(fs.readFileSync(new URL("../cases/table.bin", import.meta.url)), 400);
   assert.equal(columns.length, 6);
   for (let at = 0; at < 400; at++) {
-    const key = 3_000_000 + at + noise(at, 9);
+    const rising = 3_000_000 + at + noise(at, 9);
     const wild = at % 97 === 5 ? -(2 ** 31) + at : noise(at, 40);
+    const turns = rising + 700 * noise(at, 3);
     assert.deepEqual(
       columns.map((_, column) => cellOf(columns, column, at)),
-      [7, at * 1600, wild, key, key - 50 + noise(key % 100, 30), key + 50 - noise(at, 3)],
+      [7, at * 1600, wild, rising, turns, wild < 0 ? wild : turns + noise(at, 4)],
     );
   }
 });

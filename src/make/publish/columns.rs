@@ -15,26 +15,27 @@ enum Kind {
     Differences,
     /// The differences are range coded.
     Guided,
-    /// The values are range coded, against the last rows in which the guide had nearly the same value.
-    Mapped,
+    /// Each value is range coded as a step along one of a few trails.
+    Trails,
 }
 
-/// What the values of a column go with. Both columns must come before it.
+/// What the values of a column go with.
 #[derive(Clone, Copy)]
 pub(super) struct Guide {
+    /// An earlier column, whose differences say how large this one's will be.
     pub column: usize,
-    /// True if the values are nearly a function of the guide's, as one control's next state is of another's.
-    pub is_key: bool,
-    /// A column that is nearly the inverse function of that key, as steering left is of steering right.
-    pub opposite: Option<usize>,
+    /// True if the values are several rising sequences that take turns, as the edges of a lattice's line are.
+    /// Each sequence is a *trail*.
+    pub has_trails: bool,
 }
 
 /// The number of classes into which `class_of` sorts differences.
 const CLASSES: usize = 11;
-/// The distances from a key at which the keys of earlier rows are tried, in order.
-const NEARBY: [i32; 7] = [0, -1, 1, -2, 2, -3, 3];
-/// The number of keys that are remembered, by their lowest bits.
-const KEYS: usize = 1 << 16;
+/// The contexts of steps come first. Two such sets follow, for the choice of a trail.
+const CONTEXTS: usize = CLASSES * CLASSES;
+const TRAILS: usize = 3;
+/// A value this far from its trail begins a new one, in place of the oldest.
+const LONGEST_STEP: u32 = 16;
 
 /// Stores a table one column after another. A column with a guide is range coded if that takes fewer bytes than
 /// its deflated differences would.
@@ -76,46 +77,47 @@ fn class_of(difference: i32) -> usize {
 }
 
 fn range_coded(values: &[i32], guide: Guide, columns: &[Vec<i32>]) -> Vec<u8> {
-    let mut encoder = RangeEncoder::new(CLASSES * CLASSES);
-    let guides = &columns[guide.column];
-    if guide.is_key {
-        push_mapped(&mut encoder, values, guides, guide.opposite.map_or(&[], |at| &columns[at]));
-    } else {
-        let mut last = 0;
-        for (own, of_guide) in differences(values).zip(differences(guides)) {
-            encoder.push(
-                own,
-                CLASSES * class_of(std::mem::replace(&mut last, own)) + class_of(of_guide),
-            );
-        }
-    }
+    let mut encoder = RangeEncoder::new(3 * CONTEXTS);
+    let push = if guide.has_trails { push_trails } else { push_guided };
+    push(&mut encoder, values, &columns[guide.column]);
     let coded = encoder.finish();
-    let mut bytes = vec![if guide.is_key { Kind::Mapped } else { Kind::Guided } as u8];
-    for number in
-        [guide.column as i64, guide.opposite.map_or(-1, |at| at as i64), coded.len() as i64]
-    {
-        push_zigzag(&mut bytes, number);
-    }
+    let mut bytes = vec![if guide.has_trails { Kind::Trails } else { Kind::Guided } as u8];
+    push_zigzag(&mut bytes, guide.column as i64);
+    push_zigzag(&mut bytes, coded.len() as i64);
     [bytes, coded].concat()
 }
 
-fn push_mapped(encoder: &mut RangeEncoder, values: &[i32], keys: &[i32], opposites: &[i32]) {
-    let mut known = vec![(-1, 0); KEYS];
-    for (&opposite, &key) in opposites.iter().zip(keys) {
-        known[opposite as usize % KEYS] = (opposite, key);
+fn context_of(first: i32, second: i32) -> usize {
+    CLASSES * class_of(first) + class_of(second)
+}
+
+fn push_guided(encoder: &mut RangeEncoder, values: &[i32], guides: &[i32]) {
+    let mut last = 0;
+    for (own, of_guide) in differences(values).zip(differences(guides)) {
+        encoder.push(own, context_of(last, of_guide));
+        last = own;
     }
-    let mut last = 0_i32;
-    for (&value, &key) in values.iter().zip(keys) {
-        let found = NEARBY.iter().enumerate().find_map(|(tries, &by)| {
-            let near = key.wrapping_add(by);
-            let (held, guess) = known[near as usize % KEYS];
-            (held == near).then_some((tries, guess))
-        });
-        let (tries, guess) = found.unwrap_or((NEARBY.len(), last));
-        encoder
-            .push(value.wrapping_sub(guess), CLASSES * tries + class_of(guess.wrapping_sub(last)));
-        known[key as usize % KEYS] = (key, value);
-        last = value;
+}
+
+fn push_trails(encoder: &mut RangeEncoder, values: &[i32], guides: &[i32]) {
+    // Each trail is the row at which it was last seen, the latest first. Before the first row all cells are zero.
+    let mut trails = [-1; TRAILS];
+    let mut chosen = 0;
+    for row in 0..values.len() as i32 {
+        let since = |cells: &[i32], trail: i32| {
+            cells[row as usize].wrapping_sub(usize::try_from(trail).map_or(0, |at| cells[at]))
+        };
+        let context = context_of(row - trails[1], since(guides, trails[0]));
+        let set = if chosen > 0 { 2 } else { 1 };
+        let distance = |&at: &usize| since(values, trails[at]).unsigned_abs();
+        chosen = (0..TRAILS).min_by_key(distance).unwrap_or(0);
+        encoder.push(chosen as i32, CONTEXTS * set + context);
+        let trail = trails[chosen];
+        let step = since(values, trail);
+        encoder.push(step, context_of(row - trail, since(guides, trail)));
+        let replaced = if step.unsigned_abs() < LONGEST_STEP { chosen } else { TRAILS - 1 };
+        trails.copy_within(..replaced, 1);
+        trails[0] = row;
     }
 }
 
@@ -156,18 +158,14 @@ mod tests {
     fn a_table_is_stored_as_the_browser_reads_it() {
         let noise = |row: i32, below: i32| (row * row * 7919 % 10_007) % below;
         let row = |at: i32| {
-            let key = 3_000_000 + at + noise(at, 9);
+            let rising = 3_000_000 + at + noise(at, 9);
             let wild = if at % 97 == 5 { i32::MIN + at } else { noise(at, 40) };
-            [7, at * 1600, wild, key, key - 50 + noise(key % 100, 30), key + 50 - noise(at, 3)]
+            let turns = rising + 700 * noise(at, 3);
+            [7, at * 1600, wild, rising, turns, if wild < 0 { wild } else { turns + noise(at, 4) }]
         };
         let table = Vec::from_iter((0..400).flat_map(row));
         let guide_of = |column: usize| {
-            let opposite = (column == 5).then_some(4);
-            (column > 1).then(|| Guide {
-                column: (column - 1).min(3) / 3 * 3,
-                is_key: column > 3,
-                opposite,
-            })
+            (column > 1).then(|| Guide { column: column - 1, has_trails: column > 3 })
         };
         let bytes = by_columns(&table, 6, guide_of);
         assert!(bytes == include_bytes!("../../../tests/cases/table.bin"));

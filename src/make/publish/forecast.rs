@@ -14,8 +14,8 @@ use crate::make::tier::shrink::shrunk_jpeg;
 use crate::pack::{LayerKind, Pack, StoredFrame};
 
 /// The bits that a state takes in a site: for its frame, place and sounds, and for each control's edge.
-const STATE_BITS: f64 = 10.0;
-const EDGE_BITS: f64 = 5.5;
+const STATE_BITS: f64 = 6.0;
+const EDGE_BITS: f64 = 4.2;
 /// The bytes that a frame of a graph by parts takes in the tables of frames, with its share of the parts.
 const FRAME_BYTES: f64 = 80.0;
 

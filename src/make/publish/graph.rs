@@ -16,6 +16,9 @@ use crate::playback::view::Viewer;
 
 /// The number of steps in which the square root of a gain of 1 is stored. The last step is about 0.7 dB.
 const GAIN_STEPS: f32 = 24.0;
+/// A gain keeps the last state's step while it is within this share of a step. Neighbouring states would otherwise
+/// flip between two steps, which takes a bit each time.
+const GAIN_SLACK: f32 = 0.85;
 /// The number of steps across the picture in which a sprite's place is stored.
 const SPRITE_STEPS: f32 = 8192.0;
 /// The cell that stands for no item, no track or no place.
@@ -83,15 +86,15 @@ pub(super) fn column_count(pack: &Pack) -> usize {
 }
 
 /// Says what a column of the table of states goes with. Neighbouring states of a lattice differ most in how far
-/// across the hero is. The controls that steer usually come in pairs, after the one that does nothing.
+/// across the hero is, and each control's next state moves along with the last control's.
 fn guide_of(column: usize, controls: usize) -> Option<Guide> {
     const ACROSS: usize = std::mem::offset_of!(FixedColumns, shift) / size_of::<i32>();
     let control = column.checked_sub(FIXED_COLUMNS).filter(|at| at % 2 == 0).map(|at| at / 2);
-    if let Some(control) = control.filter(|control| (1..controls).contains(control)) {
-        let opposite = (control % 2 == 0).then_some(column - 2);
-        return Some(Guide { column: FIXED_COLUMNS, is_key: true, opposite });
-    }
-    Some(Guide { column: ACROSS.min(column.checked_sub(1)?), is_key: false, opposite: None })
+    Some(match control.filter(|&control| control < controls) {
+        Some(0) => Guide { column: ACROSS, has_trails: true },
+        Some(_) => Guide { column: column - 2, has_trails: true },
+        None => Guide { column: ACROSS.min(column.checked_sub(1)?), has_trails: false },
+    })
 }
 
 impl<'a> Chunks<'a> {
@@ -118,6 +121,7 @@ impl<'a> Chunks<'a> {
         let mut overlays = IndexSet::new();
         let mut here = book.blank_row();
         let mut there = book.blank_row();
+        let mut gains = vec![0; graph.about().loops.len()];
         let mut table = Vec::new();
         let mut listed = |list: Vec<i32>| lists.insert_full(list).0 as i32;
         let narrowed = |pickups: Vec<usize>| pickups.into_iter().map(|at| at as i32).collect();
@@ -162,10 +166,14 @@ impl<'a> Chunks<'a> {
                 book.read(graph, next, &mut there)?;
                 table.extend([next.0 as i32, listed(narrowed(book.entered([&here, &there])))]);
             }
-            table.extend(graph.about().loops.iter().map(|&sound| {
+            for (stored, &sound) in gains.iter_mut().zip(&graph.about().loops) {
                 let playing = cues.gains.iter().rfind(|playing| playing.sound == sound);
-                playing.map_or(0, |playing| (playing.gain.sqrt() * GAIN_STEPS).round() as i32)
-            }));
+                let steps = playing.map_or(0.0, |playing| playing.gain.sqrt() * GAIN_STEPS);
+                if (steps - *stored as f32).abs() > GAIN_SLACK {
+                    *stored = steps.round() as i32;
+                }
+            }
+            table.extend(&gains);
         }
         if header.names.iter().zip(states).all(|(name, state)| *name == state.0.to_string()) {
             header.names.clear();

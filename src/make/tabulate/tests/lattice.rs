@@ -104,6 +104,18 @@ fn more_states_follow_the_game_more_closely_in_any_unit() {
 
 /// `left` shoves the hero a long way, which takes most of the budget. `right` only creeps.
 #[test]
+fn states_are_numbered_along_the_way_that_the_hero_steers_and_so_are_their_targets() {
+    let (pack, _folder) = packed(&runner(), &options(Lattice, 160_000));
+    let across = |state: State| pack.values(state).unwrap()[0];
+    let target = |state: State| pack.next(state, 0).unwrap().0;
+    let pairs = || pack.states().zip(pack.states().skip(1));
+    let falling = pairs().filter(|&(a, b)| across(b) < across(a)).count();
+    let far_apart = pairs().filter(|&(a, b)| target(a).abs_diff(target(b)) > 16).count();
+    assert!(falling < pairs().count() / 20, "{falling}");
+    assert!(far_apart < pairs().count() / 2, "{far_apart}");
+}
+
+#[test]
 fn a_weak_control_that_is_held_adds_up_as_it_does_live() {
     let game = toy(&[], |state, control| {
         state[0] += [0.0, -0.5 - 0.1 * state[2].sin(), 0.004][control];

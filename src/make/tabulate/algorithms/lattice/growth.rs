@@ -2,6 +2,7 @@
 //! are cut into cells, and one arrival of each cell becomes a state.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -38,6 +39,8 @@ pub(super) struct Recorded {
 pub(super) struct Record {
     /// For each edge, true if it leads where the game does.
     pub exact: Vec<bool>,
+    /// Each run of states that have one wave and one class.
+    pub groups: Vec<Range<u32>>,
     /// How many edges lead to a state whose clock is not the game's.
     pub mistimed: usize,
     /// True if no two states that differ were merged.
@@ -63,7 +66,7 @@ struct Growth<'a> {
 /// Arrivals that become one state.
 struct Cell {
     medoid: u32,
-    members: std::ops::Range<usize>,
+    members: Range<usize>,
 }
 
 /// Returns None if the lattice passes `cap` states, or the game seems never to end.
@@ -83,6 +86,7 @@ pub(super) fn grow(
         known: [(model.metric.class(draft.state(0), draft.tag(0)), start)].into(),
         record: Record {
             exact: vec![true; draft.controls],
+            groups: Vec::new(),
             mistimed: 0,
             is_exact: most_error == 0.0,
             shares_pace: model.shares_pace,
@@ -166,6 +170,8 @@ impl Growth<'_> {
         let width = self.draft.width;
         for same in medoids.chunk_by(|a, b| a.class == b.class) {
             let known = self.known.entry(same[0].class).or_default();
+            let start = self.draft.len() as u32;
+            self.record.groups.push(start..start + same.len() as u32);
             for medoid in same {
                 let at = self.draft.len() - first as usize;
                 let values = &values[at * width..][..width];
@@ -253,7 +259,7 @@ impl Growth<'_> {
             end += size;
             end - size..end
         });
-        let cell = |span: std::ops::Range<usize>| Cell {
+        let cell = |span: Range<usize>| Cell {
             medoid: group[medoid(&order[span.clone()]) as usize],
             members: members.len() + span.start..members.len() + span.end,
         };

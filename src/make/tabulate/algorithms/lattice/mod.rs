@@ -8,6 +8,7 @@ mod forecast;
 mod frames;
 mod growth;
 mod known;
+mod lines;
 mod metric;
 mod model;
 mod pace;
@@ -87,9 +88,10 @@ impl Method for Lattice {
     }
 }
 
-/// Mends the clocks, shares out frames and rounds the values. Nothing is smoothed, so that every state
+/// Numbers the states, mends the clocks, shares out frames and rounds the values. Nothing is smoothed, so that every state
 /// stays one that the game can be in.
-fn finish(context: &Context, mut draft: Draft, record: Record) -> Result<Graph> {
+fn finish(context: &Context, mut draft: Draft, mut record: Record) -> Result<Graph> {
+    lines::renumber(context, &mut draft, &mut record);
     for &clock in context.space.clocks.iter().filter(|_| record.mistimed > 0) {
         retime_without_smoothing(&context.space, &mut draft, clock, record.mistimed);
     }
