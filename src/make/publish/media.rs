@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use image::RgbaImage;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{Rgba, RgbaImage};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -17,6 +17,8 @@ use crate::support::progress::Progress;
 pub(super) const CHUNK_SAMPLES: usize = 2 * SAMPLE_RATE as usize;
 /// The number of samples before a chunk on which its encoder is trained.
 const LEAD_IN: usize = 640;
+/// The most levels by which rounding a sprite's colour, or its alpha, changes the picture.
+const SPRITE_ERROR: u32 = 2;
 /// The most sprites that are encoded to estimate the size of them all.
 const SAMPLED_SPRITES: usize = 64;
 
@@ -102,22 +104,24 @@ pub(super) fn write_sprites(
     write_series(&groups, |group| Ok(group.to_vec()), files, progress)
 }
 
-/// Encodes a sprite in few bytes. Each colour keeps only the bits that change the picture by over one level.
+/// Encodes a sprite in few bytes. Its alpha and each colour keep only the bits that change the picture by over
+/// `SPRITE_ERROR` levels.
 fn small_png(image: &RgbaImage) -> Result<Vec<u8>> {
+    let rounded =
+        |value: u8, step: u32| ((u32::from(value) + step / 2) / step * step).min(255) as u8;
     let mut image = image.clone();
-    for pixel in image.pixels_mut() {
-        let alpha = u32::from(pixel[3]);
-        let step = 1 << (2 * 255 / alpha.max(1)).ilog2();
-        for value in &mut pixel.0[..3] {
-            let rounded = ((u32::from(*value) + step / 2) / step * step).min(255);
-            *value = if alpha == 0 { 0 } else { rounded as u8 };
-        }
+    for Rgba([colours @ .., alpha]) in image.pixels_mut() {
+        *alpha = rounded(*alpha, 2 * SPRITE_ERROR);
+        let step = 1 << (2 * SPRITE_ERROR * 255 / u32::from(*alpha).max(1)).ilog2();
+        *colours = colours.map(|value| if *alpha == 0 { 0 } else { rounded(value, step) });
     }
-    let mut file = Vec::new();
-    let encoder =
-        PngEncoder::new_with_quality(&mut file, CompressionType::Best, FilterType::Adaptive);
-    image.write_with_encoder(encoder)?;
-    Ok(file)
+    // A glow repeats few colours once it is rounded, and is then smaller with no filter.
+    let [plain, filtered] = [FilterType::NoFilter, FilterType::Adaptive].map(|filter| {
+        let mut file = Vec::new();
+        let encoder = PngEncoder::new_with_quality(&mut file, CompressionType::Best, filter);
+        image.write_with_encoder(encoder).map(|()| file)
+    });
+    Ok(std::cmp::min_by_key(plain?, filtered?, Vec::len))
 }
 
 fn qoa_bytes(samples: usize) -> u64 {

@@ -9,15 +9,17 @@ use super::player;
 use super::site_files::{DATA, DIGITS, SiteFiles, hash_of, name_of_modules};
 use crate::codec::encode::encode_compactly;
 use crate::playback::game_file::GameFile;
-use crate::support::canvas::png;
+use crate::support::canvas::{png, shrunk};
 use crate::support::text::inert_json;
 
 const TEMPLATE: &str = include_str!("../../../assets/web/index.html");
 /// The name and the text of each part of the one style sheet, in order of name.
 const STYLES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/styles.rs"));
-/// The number of files that every site has: the scripts, the page, the style, the icon and the cover.
-pub(super) const FILES: usize = player::SCRIPTS.len() + 4;
+/// The number of files that every site has: the scripts, the page, the style, two icons and the cover.
+pub(super) const FILES: usize = player::SCRIPTS.len() + 5;
 const COVER_SIDE: u32 = 1280;
+/// A tab's icon is fetched while the game loads, so it is smaller than a home screen's.
+const TAB_ICON_SIDE: u32 = 48;
 /// A page ends with a comment of these words and the hash of all that comes before, so that an edit shows.
 const SEAL: &str = "<!-- mutoscope publish ";
 /// The CRC-32 of a page from the release that had no seal, once `without_fields` has blanked it.
@@ -36,6 +38,7 @@ pub(super) struct Assets {
     cover: String,
     style: String,
     icon: String,
+    tab_icon: String,
 }
 
 pub(super) fn write_assets(game: &PublishedGame, files: &mut SiteFiles) -> Result<Assets> {
@@ -51,6 +54,7 @@ pub(super) fn write_assets(game: &PublishedGame, files: &mut SiteFiles) -> Resul
         cover: files.add(&encode_compactly(&cover, 80)?, "jpg")?,
         style: files.add(style.as_bytes(), "css")?,
         icon: files.add(&png(&game.icon)?, "png")?,
+        tab_icon: files.add(&png(&shrunk(game.icon.clone(), TAB_ICON_SIDE))?, "png")?,
     })
 }
 
@@ -59,7 +63,7 @@ pub(super) fn html(
     file: &GameFile,
     game: &PublishedGame,
     listing: &Listing,
-    Assets { player, cover, style, icon }: Assets,
+    Assets { player, cover, style, icon, tab_icon }: Assets,
 ) -> Result<String> {
     let preload = |name| format!(r#"<link rel="modulepreload" href="{player}/{name}" />"#);
     let preloaded = player::SCRIPTS.into_iter().filter(|&name| name != player::BOOT);
@@ -73,6 +77,7 @@ pub(super) fn html(
         ("unstarted", in_html(file.words.get("unstarted"))),
         ("style", style),
         ("icon", icon),
+        ("tab_icon", tab_icon),
         ("sharing", sharing_tags(file, &cover)),
         ("cover", cover),
         ("preloads", preloads.join("\n    ")),
