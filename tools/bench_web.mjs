@@ -17,12 +17,12 @@ import {
   launchLean,
   log,
   randomNumbers,
-  screen,
   throttle,
   watchQuality,
 } from "../tests/web/support.js";
 
 const LATENCY_MS = 150;
+const SAMPLING_MS = 3000;
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
@@ -87,6 +87,22 @@ function watch(skipsDrawing) {
   });
 }
 
+/**
+ * Returns the megabytes that the browser's processes hold, with each shared page counted once.
+ * @param {Awaited<ReturnType<typeof browser.newBrowserCDPSession>>} session
+ */
+async function memoryOf(session) {
+  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  const reads = processInfo.map(({ id }) =>
+    // A process may have ended meanwhile.
+    fs.promises.readFile(`/proc/${id}/smaps_rollup`, "utf8").catch(() => ""),
+  );
+  const kilobytes = (await Promise.all(reads)).map((it) =>
+    Number(it.match(/Pss: +(\d+)/)?.[1] ?? 0),
+  );
+  return kilobytes.reduce((sum, own) => sum + own) / 1000;
+}
+
 function publish() {
   if (options.site) return fs.cpSync(options.site, workspace.path("site"), { recursive: true });
   const started = performance.now();
@@ -109,6 +125,7 @@ try {
     randomWin(controls, seed),
   );
   const address = await workspace.nginx("off");
+  const session = await browser.newBrowserCDPSession();
   const rows = /** @type {object[]} */ ([]);
   for (const megabits of options.link.map(Number)) {
     for (const file of files) {
@@ -116,8 +133,11 @@ try {
       await throttle(page, megabits, LATENCY_MS);
       await page.addInitScript(watchQuality);
       await page.addInitScript(watch, options["no-drawing"]);
+      const memory = /** @type {number[]} */ ([]);
+      const sampling = setInterval(async () => memory.push(await memoryOf(session)), SAMPLING_MS);
       await page.goto(`${address}/site/?controls=${file}`);
-      await screen(page, "ended");
+      await page.waitForSelector("body[data-screen=ended]", { state: "attached", timeout: 0 });
+      clearInterval(sampling);
       /** @type {{ shown_ms: number, late: number }[]} */
       const shown = await log(page);
       /** @type {{ playableMs: number, waits: number, waitedMs: number, qualities: string[], bytes: number }} */
@@ -136,6 +156,7 @@ try {
         pace: Number(((shown.length - 1) / Number(fps) / seconds).toFixed(2)),
         widths: [...new Set(qualities)].map(share).join(", "),
         MB: Number((bytes / 1e6).toFixed(2)),
+        mostMemoryMB: Math.round(Math.max(...memory)),
       });
       await page.close();
     }

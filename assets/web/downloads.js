@@ -31,7 +31,8 @@ import { say } from "./words.js";
 
 /** The most open requests. HTTP/1.1 sends six at a time, and the rest wait in the browser, ready to follow. */
 const SLOTS = 9;
-const KEPT_BYTES = 128e6;
+/** The browser's own cache has the files that are dropped, so more would only cost a phone its memory. */
+const KEPT_BYTES = 48e6;
 /** A file that was wanted within this time is never dropped from memory. */
 const PINNED_MS = 3000;
 /** A request that brings nothing for this long is a trouble. */

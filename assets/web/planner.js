@@ -8,7 +8,7 @@
 import { Branches, need } from "./branches.js";
 import { fileOf } from "./downloads.js";
 import { BEST, SMALL } from "./pictures.js";
-import { FAR, MARGIN, VIDEO_MARGIN, merged, shortfallOf } from "./schedule.js";
+import { FAR, MARGIN, TRUST, VIDEO_MARGIN, merged, shortfallOf } from "./schedule.js";
 import { SegmentPlanner } from "./segment-planner.js";
 
 /** @import { Bundle, Downloads } from "./downloads.js" */
@@ -26,8 +26,11 @@ const LONGEST_RESERVE = 15;
 const LONGEST_FOR_BEST = 0.5;
 /** Seconds of loading after which the start of play does not wait for the best tier at all. */
 const QUICK_LOAD = 1.5;
-/** More than is urgent is asked for only while the open requests will take fewer seconds than this. */
-const LONGEST_BACKLOG = 0.5;
+/**
+ * More than is urgent is asked for only while the open requests will take fewer seconds than this. Requests share the
+ * link, so the limit is lower while one of them is nearly due.
+ */
+const LONGEST_BACKLOG = { usual: 0.5, pressed: 0.25 };
 const MOST_FAR_BYTES = 40e6;
 
 export class Planner {
@@ -114,13 +117,15 @@ export class Planner {
     const ahead = schedule
       .map(({ file }) => file)
       .filter((file) => (bytes += file.bytes) <= MOST_FAR_BYTES);
-    const margin = segments.size > 0 && best.size === 0 ? VIDEO_MARGIN : MARGIN;
+    const isAllVideo = segments.size > 0 && best.size === 0;
+    const margin = isAllVideo ? VIDEO_MARGIN : MARGIN;
     const urgent = merged(near).flatMap(({ file, seconds }) => (seconds < margin ? file : []));
-    const shortfall = shortfallOf(schedule, downloads, margin);
+    const shortfall = shortfallOf(schedule, downloads, { margin, trust: isAllVideo ? 1 : TRUST });
     const isMissing = (/** @type {Bundle} */ file) => !downloads.items(file);
     const backlog = () => downloads.backlog / downloads.throughput;
-    const wantAhead = () =>
-      ahead.forEach((file) => backlog() < LONGEST_BACKLOG && downloads.want(file, true));
+    const isPressed = near.some(({ file, seconds }) => seconds < MARGIN && downloads.isOpen(file));
+    const hasRoom = () => backlog() < LONGEST_BACKLOG[isRunning && isPressed ? "pressed" : "usual"];
+    const wantAhead = () => ahead.forEach((file) => hasRoom() && downloads.want(file, true));
     const start = this.#keepStart();
     this.missing = urgent.filter(isMissing);
     urgent.forEach((file) => downloads.want(file));
@@ -129,7 +134,7 @@ export class Planner {
     for (const [file, { last }] of [...best].sort((a, b) => a[1].first - b[1].first)) {
       const isInTime = isMissing(file) && backlog() + file.bytes / downloads.throughput < last;
       wantsBest ||= isInTime;
-      if (backlog() < LONGEST_BACKLOG && (isInTime || !isRunning)) downloads.want(file, true);
+      if (hasRoom() && (isInTime || !isRunning)) downloads.want(file, true);
     }
     // Video that is fetched early leaves room for a higher rung later.
     if (!wantsBest && segments.size > 0) wantAhead();

@@ -9,9 +9,9 @@ export const FAR = 20;
 /** Seconds of every branch that must have arrived before play begins, and that are kept in hand after. */
 export const MARGIN = 1.2;
 /** The same for a game in video, whose branches mostly lie in the files that it would fetch anyway. */
-export const VIDEO_MARGIN = 0.7;
-/** The share of the measured throughput that is counted on. */
-const TRUST = 0.95;
+export const VIDEO_MARGIN = 0.6;
+/** The share of the measured throughput that is counted on, unless a lower rung can make up for an error. */
+export const TRUST = 0.95;
 
 /**
  * Joins schedules into one, which has each file once.
@@ -28,14 +28,14 @@ export function merged(...schedules) {
  * Returns the seconds for which a run would have to wait now, for every file to arrive `margin` seconds early.
  * @param {Schedule} schedule
  * @param {Downloads} downloads
- * @param {number} margin
+ * @param {{ margin: number, trust: number }} caution `trust` is the share of the throughput that is counted on
  */
-export function shortfallOf(schedule, downloads, margin) {
+export function shortfallOf(schedule, downloads, { margin, trust }) {
   let left = 0;
   let shortfall = 0;
   for (const { file, seconds } of schedule) {
     left += downloads.bytesLeft(file);
-    const arrival = left / (TRUST * downloads.throughput);
+    const arrival = left / (trust * downloads.throughput);
     shortfall = Math.max(shortfall, arrival - Math.max(0, seconds - margin));
   }
   return shortfall;

@@ -2,7 +2,7 @@
 // gets the highest rung that leaves time for all else that the run will need.
 
 import { need } from "./branches.js";
-import { FAR, MARGIN, VIDEO_MARGIN, merged, shortfallOf } from "./schedule.js";
+import { FAR, MARGIN, TRUST, VIDEO_MARGIN, merged, shortfallOf } from "./schedule.js";
 
 /** @import { Needs } from "./branches.js" */
 /** @import { Bundle, Downloads } from "./downloads.js" */
@@ -155,7 +155,9 @@ export class SegmentPlanner {
     const shortfall = (/** @type {number} */ quality) => {
       const own = { file: this.#fileOf(segment, quality), seconds };
       const all = merged(before, [own], this.scheduleOf(rest, later(quality)));
-      return shortfallOf(all, this.#downloads, loadSeconds === null ? LEAD : VIDEO_MARGIN);
+      // If the rest can fall only to a blurred rung, a higher one must leave as much in hand as loading did.
+      const margin = loadSeconds !== null || quality === sharp + 1 ? VIDEO_MARGIN : LEAD;
+      return shortfallOf(all, this.#downloads, { margin, trust: quality > sharp ? TRUST : 1 });
     };
     // A wait that the lowest rung would have too is no reason to take that rung.
     const unavoidable = shortfall(1) + ROUND_TRIP;

@@ -32,7 +32,7 @@ test("of a gigabyte of files and pictures, only the latest are kept", async (con
   }
   assert.deepEqual(
     files.filter((file) => downloads.items(file)),
-    files.slice(-128e6 / 4e6),
+    files.slice(-48e6 / 4e6),
   );
   assert.equal(open, 96e6 / 4e6);
 });
