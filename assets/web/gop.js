@@ -9,7 +9,7 @@ import { cellOf, decodeTable, floatOf, itemsOf } from "./columns.js";
 /** @typedef {{ name: string, config: Config, chunks: Bytes[] }} Track One video, with each picture's bytes */
 /**
  * As `Header` in src/make/publish/video/gop.rs has it.
- * @typedef {{ pictures: number, slots: number, tracks: Config[], atlasSize: number[], alphaOffset: number }} Header
+ * @typedef {{ size: number[], pictures: number, slots: number, tracks: Config[], atlasSize: number[], alphaOffset: number }} Header
  */
 /**
  * Where a figure or a patch lies in an atlas, and where it is drawn.
@@ -57,20 +57,21 @@ export class Gop {
     this.tracks = this.#header.tracks.map((config, at) => {
       return { name: `${name} track ${at}`, config, chunks: rest.splice(0, this.#header.pictures) };
     });
+    /** The size that the pictures have in the pack. */
+    this.size = this.#header.size;
     /** The depths and the lights. */
     this.layers = rest;
   }
 
   /**
    * @param {number} row
-   * @param {number[]} picture The size of the pack's pictures
    * @returns {Slot}
    */
-  slot(row, picture) {
+  slot(row) {
     const { atlasSize, alphaOffset } = this.#header;
     const shares = (/** @type {number} */ column, /** @type {number[]} */ whole) =>
       whole.map((side, axis) => cellOf(this.#slots, column + axis, row) / side);
-    const steps = picture.map((side) => side * SLOT_STEPS);
+    const steps = this.size.map((side) => side * SLOT_STEPS);
     const depth = cellOf(this.#slots, SLOT.depth, row);
     return {
       colours: { corner: shares(SLOT.corner, atlasSize), size: shares(SLOT.size, atlasSize) },

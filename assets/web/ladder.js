@@ -12,6 +12,7 @@ import { viewOf } from "./view.js";
 /**
  * @typedef {object} Segment
  * @property {number} pictures
+ * @property {number[]} starts The number of each GOP's first picture
  * @property {number | null} next The segment that play is likeliest to enter after this one
  * @property {{ to: number, picture: number }[]} exits The others that it leads to, each from that picture on
  */

@@ -15,12 +15,13 @@ import { placeFigure, placeLight } from "./view.js";
 /** @import { VideoPicture } from "./video-stream.js" */
 /** @import { Bytes, Depth, HeroLayer, Pieces } from "./worker.js" */
 
+/** @typedef {{ video: VideoPicture, size: number[] }} VideoBackdrop A picture, and its size in the pack */
 /** @typedef {Slot & { atlas: VideoPicture }} Cutout A figure or a patch that lies in an atlas */
 /** @typedef {{ name: string, bytes: () => Bytes | undefined }} Stored One part of a picture, before it is decoded */
 /**
  * The decoded parts of a frame. Each is null if the frame has no such part, and undefined until it is ready.
  * @typedef {object} Parts
- * @property {Pieces | VideoPicture | undefined} backdrop
+ * @property {Pieces | VideoBackdrop | undefined} backdrop
  * @property {Pieces | Cutout | null | undefined} patch
  * @property {number[]} offset The shift, in steps, of another frame's patch that stands in for this frame's
  * @property {HeroLayer | Cutout | null | undefined} figure
@@ -155,12 +156,12 @@ export class Pictures {
       return video.picture(track, row.picture, isEarly);
     });
     const { slot: number, depth, light } = row.inGop;
-    const slot = number < 0 ? null : gop.slot(number, this.#index.files.tiers[0].size);
+    const slot = number < 0 ? null : gop.slot(number);
     const cutout = slot && atlas && { ...slot, atlas };
     const layer = (/** @type {number} */ at) =>
       at < 0 ? null : { name: `${gop.name} ${at}`, bytes: () => gop.layers[at] };
     return {
-      backdrop,
+      backdrop: backdrop && { video: backdrop, size: gop.size },
       patch: slot?.depth === null ? cutout : null,
       figure: slot?.depth === null ? null : cutout,
       depth: this.#decoded("depth", layer(depth), isEarly),

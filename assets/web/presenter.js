@@ -77,9 +77,8 @@ export class Presenter {
     if (this.isCorrupt) return;
     const still = "pieces" in backdrop ? backdrop.pieces[0].bitmap : null;
     const stillSize = still ? [still.width, still.height] : [];
-    const picture = still
-      ? stillSize.map((side) => Math.round(side * scale))
-      : index.files.tiers[0].size;
+    const picture =
+      "video" in backdrop ? backdrop.size : stillSize.map((side) => Math.round(side * scale));
     const subject = { picture, anchors: hero?.anchors ?? null, named };
     const view = viewOf(index.view, subject, [innerWidth, innerHeight]);
     const [width, height] = index.drawsFinely ? fineSize(view.pixels) : view.pixels;
@@ -143,11 +142,12 @@ export class Presenter {
       this.#gpu.load("image", "still", backdrop.pieces[0].bitmap);
       return { form: FORMS.rgb, isLimited: 0, extent: [1, 1] };
     }
-    this.#gpu.loadVideo("image", "chroma", backdrop);
+    const { video } = backdrop;
+    this.#gpu.loadVideo("image", "chroma", video);
     // A video's sides are even, so an odd one has been padded.
     return {
-      form: FORMS[backdrop.form],
-      isLimited: Number(backdrop.isLimited),
+      form: FORMS[video.form],
+      isLimited: Number(video.isLimited),
       extent: picture.map((side) => side / (side + (side % 2))),
     };
   }
@@ -161,7 +161,7 @@ export class Presenter {
     const atlasForm = FORMS[atlas.form];
     return {
       atlasForm,
-      isLimited: Number(atlas.isLimited),
+      isAtlasLimited: Number(atlas.isLimited),
       alphaOffset,
       slotCorner: colours.corner,
       slotSize: colours.size,

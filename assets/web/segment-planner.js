@@ -51,8 +51,10 @@ export class SegmentPlanner {
     const [nearest] = segments;
     if (!nearest) return;
     let [segment, { first: seconds }] = nearest;
-    if (row && row.gop >= 0)
-      seconds -= row.gop - ladder.file(segment, 1).first + row.picture / this.#fps;
+    if (row && row.gop >= 0 && ladder.segmentOf(row.gop) === segment) {
+      const start = ladder.segments[segment].starts[row.gop - ladder.file(segment, 1).first];
+      seconds -= (start + row.picture) / this.#fps;
+    }
     for (const seen = new Set([segment]); ;) {
       const { pictures, next, exits } = ladder.segments[segment];
       for (const { to, picture } of exits) {
@@ -119,13 +121,15 @@ export class SegmentPlanner {
   }
 
   /**
-   * Returns the first file that would improve on one that has arrived, and can come before it is shown.
+   * Returns the first file that would improve on one that has arrived, and can come before it is shown. If none can,
+   * returns the one that has most time, since only a request can show that the link has become quicker.
    * @param {Needs<number>} segments
    * @param {boolean} isRunning
    */
   upgrade(segments, isRunning) {
     const downloads = this.#downloads;
     const { wanted, decodable } = this.#ladder;
+    let furthest;
     for (const [segment, { first, last }] of [...segments].sort(
       (a, b) => a[1].first - b[1].first,
     )) {
@@ -135,10 +139,11 @@ export class SegmentPlanner {
         .some((it) => downloads.items(it));
       // A segment that is needed both now and much later is in a loop.
       const seconds = first > 0 || last > MARGIN ? last : 0;
-      if (!isSharp && (!isRunning || file.bytes / downloads.throughput + LEAD < seconds))
-        return file;
+      if (isSharp) continue;
+      if (!isRunning || file.bytes / downloads.throughput + LEAD < seconds) return file;
+      if (seconds > MARGIN) furthest = file;
     }
-    return undefined;
+    return furthest;
   }
 
   /**

@@ -19,27 +19,28 @@ uniform bool isLimited;
 uniform vec2 extent;
 const float GREY = 128.0 / 255.0;
 const mat3 FROM_YCBCR = mat3(1.0, 1.0, 1.0, 0.0, -0.187324, 1.8556, 1.5748, -0.468124, 0.0);
-vec3 expanded(vec3 samples) { return isLimited ? (255.0 * samples - 16.0) / 219.0 : samples; }
-vec3 colourOf(sampler2D first, sampler2D second, float itsForm, vec2 p) {
-  vec3 samples = expanded(textureLod(first, p, 0.0).rgb);
+vec3 expanded(vec3 samples, bool limited) { return limited ? (255.0 * samples - 16.0) / 219.0 : samples; }
+vec3 colourOf(sampler2D first, sampler2D second, float itsForm, bool limited, vec2 p) {
+  vec3 samples = expanded(textureLod(first, p, 0.0).rgb, limited);
   if (itsForm < 1.5) return itsForm < 0.5 ? samples : samples.bgr;
-  vec2 pair = (textureLod(second, p, 0.0).rg - GREY) * (isLimited ? 255.0 / 224.0 : 1.0);
+  vec2 pair = (textureLod(second, p, 0.0).rg - GREY) * (limited ? 255.0 / 224.0 : 1.0);
   return clamp(FROM_YCBCR * vec3(samples.r, pair), 0.0, 1.0);
 }
-vec3 plate(vec2 p) { return colourOf(image, chroma, form, p * extent); }`;
+vec3 plate(vec2 p) { return colourOf(image, chroma, form, isLimited, p * extent); }`;
 
 // A cutout's colours lie in a slot of the atlas, and the codes of its alpha lie beside them as grey.
 const CUTOUT = `
 uniform highp sampler2D atlas, atlasChroma;
 uniform float atlasForm, alphaOffset;
+uniform bool isAtlasLimited;
 uniform vec2 slotCorner, slotSize;
 const float ALPHA_MARGIN = 24.0;
 vec4 cutout(vec2 share) {
   vec2 p = slotCorner + share * slotSize;
-  vec3 grey = expanded(textureLod(atlas, p + vec2(alphaOffset, 0.0), 0.0).rgb);
+  vec3 grey = expanded(textureLod(atlas, p + vec2(alphaOffset, 0.0), 0.0).rgb, isAtlasLimited);
   float code = 255.0 * (atlasForm < 1.5 ? grey.g : grey.r);
   float alpha = clamp((code - ALPHA_MARGIN) / (255.0 - 2.0 * ALPHA_MARGIN), 0.0, 1.0);
-  return vec4(colourOf(atlas, atlasChroma, atlasForm, p), alpha);
+  return vec4(colourOf(atlas, atlasChroma, atlasForm, isAtlasLimited, p), alpha);
 }`;
 
 const PLATE = `${HEADER}${BACKDROP}

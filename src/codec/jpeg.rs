@@ -19,6 +19,11 @@ pub(crate) fn planes_of(jpeg: &[u8]) -> Result<Planes> {
     decode_jpeg(jpeg, None, &mut planes).map(|()| planes)
 }
 
+/// Returns a JPEG's width and height. A baseline one is not decoded for that.
+pub(crate) fn size_of_jpeg(jpeg: &[u8]) -> Result<[u32; 2]> {
+    baseline::Decoder::new(jpeg).map_or_else(|| Ok(planes_of(jpeg)?.size()), |it| Ok(it.size()))
+}
+
 /// Decodes a JPEG of the kind that a pack holds into `out`, reusing its memory.
 pub(crate) fn decode_jpeg(
     stored: &[u8],

@@ -190,7 +190,7 @@ export function watchQuality() {
     const { draw } = Presenter.prototype;
     Pictures.prototype.picture = function (row, quality, isEarly) {
       const decoded = picture.call(this, row, quality, isEarly);
-      const name = decoded?.backdrop.size?.[0] ?? (quality === SMALL ? "small" : "best");
+      const name = decoded?.backdrop.video?.size[0] ?? (quality === SMALL ? "small" : "best");
       return decoded && { ...decoded, quality: name };
     };
     Presenter.prototype.draw = function (scene, index) {

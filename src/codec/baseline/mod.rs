@@ -66,6 +66,10 @@ impl<'a> Decoder<'a> {
         Some(Self { scan, mcu_rows_per_strip: rows.unwrap_or(down), simd: Level::new() })
     }
 
+    pub(super) fn size(&self) -> [u32; 2] {
+        self.scan.size.map(|side| side as u32)
+    }
+
     /// Resizes `out` to the picture, and divides it into strips.
     pub(super) fn strips<'p>(&self, out: &'p mut Planes) -> Vec<Strip<'p>> {
         let Scan { size, components, mcus, restart_interval, intervals, .. } = &self.scan;

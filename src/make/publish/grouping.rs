@@ -81,6 +81,20 @@ impl FrameGraph {
         Self { frames, successors, predecessors }
     }
 
+    pub(super) fn leads_to(&self, from: u32, to: u32) -> bool {
+        self.successors[from as usize].binary_search_by_key(&to, |&(to, _)| to).is_ok()
+    }
+
+    /// `is_removed` is given the graph as it was, and an edge's two ends.
+    pub(super) fn remove_edges(&mut self, is_removed: impl Fn(&Self, u32, u32) -> bool) {
+        let mut counts = HashMap::new();
+        for (from, successors) in (0..).zip(&self.successors) {
+            let kept = successors.iter().filter(|&&(to, _)| !is_removed(self, from, to));
+            counts.extend(kept.map(|&(to, count)| ([from, to], count)));
+        }
+        *self = Self::of_counts(std::mem::take(&mut self.frames), counts);
+    }
+
     pub(super) fn members(&self) -> Vec<u32> {
         (0..self.frames.len() as u32).collect()
     }

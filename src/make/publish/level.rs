@@ -148,7 +148,7 @@ pub(super) fn write(
 ) -> Result<OpenLevel> {
     let graph = pack.graph();
     let book = Rulebook::of(pack)?;
-    let pictures = pictures::write(pack, frames, &video.places, bundle_bytes, files, progress)?;
+    let pictures = pictures::write(pack, frames, video, bundle_bytes, files, progress)?;
     let source = graph::Chunks::of(pack, &book, &pictures.places)?;
     let mut frame_tables = Series::new();
     let chunks = if let Some(stored) = graph.parts() {

@@ -144,7 +144,7 @@ fn write_files(
         most_bytes.saturating_sub(files.sizes.values().sum::<u64>() + PAGE_BYTES),
         MOST_FILES.saturating_sub(files.sizes.len() + open.len() + 1),
     );
-    if let Some(loss) = videos.iter().find_map(|video| video.loss(fit)) {
+    for loss in BTreeSet::from_iter(videos.iter().filter_map(|video| video.loss(fit))) {
         progress.warning(&format!(
             "{loss}, to keep the site within {}; --max-size allows more",
             bytes_text(most_bytes)

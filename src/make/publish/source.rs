@@ -35,8 +35,8 @@ pub(super) fn small_divisor([width, height]: [u32; 2]) -> u32 {
 
 impl<'a> Source<'a> {
     /// Chooses the pack's smallest tier that has every rendered frame and takes less than half of the best
-    /// pictures' bytes. If there is none, the best pictures are shrunk.
-    pub(super) fn of_smaller(pack: &'a Pack, best_bytes: u64) -> Self {
+    /// pictures' bytes. If there is none, the best pictures are shrunk, by as much as suits the `largest`.
+    pub(super) fn of_smaller(pack: &'a Pack, best_bytes: u64, largest: [u32; 2]) -> Self {
         let frames = 0..pack.graph().about().frames;
         // The graph places and hides the billboards of both tiers alike.
         let billboard_layers = |source: Self, frame| {
@@ -57,7 +57,7 @@ impl<'a> Source<'a> {
             .map(|tier| (tier, tier.measure(frames.clone()).bytes));
         let smallest =
             sizes.filter(|(_, bytes)| 2 * bytes < best_bytes).min_by_key(|(_, bytes)| *bytes);
-        let divisor = small_divisor(pack.picture_size());
+        let divisor = small_divisor(largest);
         smallest.map_or(Self::Shrunk(divisor), |(tier, _)| Self::Smaller(tier))
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use super::h264::{Encoding, HOW_TO_GET_FFMPEG};
-use super::ladder;
+use super::ladder::{self, Rungs};
 use super::stretches::{self, Backdrop, Gop};
 use crate::codec::encode::encode_compactly;
 use crate::make::publish::grouping::FrameGraph;
@@ -67,13 +67,9 @@ pub(in crate::make::publish) fn of(
         in_time.map(|gop| share_of_jpeg(gop, footage, fps, draw)).collect::<Result<Vec<_>>>()?;
     let share = shares.iter().sum::<f64>() / shares.len() as f64;
     let most = |encoding: Encoding| FULL_GOP * encoding.outputs[0].most_rate / 8.0 / fps;
-    let first_rung = (share * backdrop_bytes).min(most(Encoding::of_backdrops(size, fps)))
-        + (CUTOUT_SHARE * cutout_bytes).min(most(Encoding::of_atlases(
-            size,
-            cutout_bytes,
-            size,
-            fps,
-        )))
+    let rungs = Rungs::of(size, size, fps);
+    let first_rung = (share * backdrop_bytes).min(most(rungs.backdrops()))
+        + (CUTOUT_SHARE * cutout_bytes).min(most(rungs.atlases(size, cutout_bytes)))
         + LAYER_SHARE * layer_bytes;
     let weights =
         ladder::scales(size).into_iter().map(|it| ladder::weight(ladder::scaled(size, it), fps));
@@ -92,7 +88,7 @@ fn share_of_jpeg(gop: &Gop, footage: &Footage, fps: f64, draw: SmallRenderer) ->
     let frames = middle[..SAMPLED_PICTURES].iter().map(|frames| frames[frames.len() / 2]);
     let pictures = draw(&Vec::from_iter(frames), size)?;
     let jpeg = encode_compactly(&pictures[0], footage.quality)?.len();
-    let mut encoding = Encoding::of_backdrops(size, fps);
+    let mut encoding = Rungs::of(size, size, fps).backdrops();
     encoding.outputs.truncate(1);
     let tracks = encoding.run(pictures.into_iter().map(Ok));
     let tracks = tracks.map_err(|cause| anyhow!("{cause:#}. {HOW_TO_GET_FFMPEG}"))?;

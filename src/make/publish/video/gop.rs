@@ -10,8 +10,8 @@ use super::contents::{Contents, cutouts};
 use super::cutout::Placing;
 use super::depths::{Query, Sprites};
 use super::fidelity::{Fidelity, Slot};
-use super::h264::{self, Config, Encoding, Track};
-use super::ladder;
+use super::h264::{self, Config, Track};
+use super::ladder::Rungs;
 use crate::codec::decode::FrameDecoder;
 use crate::codec::rect::PixelRect;
 use crate::make::publish::bundles::joined;
@@ -22,7 +22,7 @@ use crate::pack::{Graph, Kind, LayerKind, Pack, StoredFrame};
 use crate::support::progress::Progress;
 
 /// Raise this number when the encoding changes, so that nothing is taken from the cache.
-const ENCODING_VERSION: u32 = 5;
+const ENCODING_VERSION: u32 = 6;
 /// The number of steps into which a slot's row divides a pixel of the picture.
 const SLOT_STEPS: f32 = 16.0;
 /// The number of a depth's lowest bits that are left out, so that the table of slots packs well.
@@ -31,8 +31,8 @@ const DROPPED_BITS: u32 = 10;
 const MEASURED_FRAMES: usize = 3;
 
 /// The frames of one GOP, in memory.
-pub(super) struct GopSource<'a> {
-    pack: &'a Pack,
+pub(super) struct GopSource {
+    rungs: Rungs,
     /// For each picture, its frames.
     pictures: Vec<Vec<StoredFrame>>,
     /// For each picture, where its sprites are.
@@ -60,6 +60,8 @@ pub(super) struct RungSummary {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Header<'a> {
+    /// The size that the pictures have in the pack.
+    size: [u32; 2],
     pictures: usize,
     slots: usize,
     /// The configuration of the backdrops' track, and of the atlases' if there is one.
@@ -81,17 +83,22 @@ struct SlotColumns {
     depth: i32,
 }
 
-/// A backdrop does not have its tier's size, so its GOP stays as stills.
+/// A plate does not have its tier's size, so its GOP stays as stills.
 #[derive(Debug, thiserror::Error)]
 #[error("it does not have its tier's size")]
 struct OddSize;
 
-impl<'a> GopSource<'a> {
-    pub(super) fn read(pack: &'a Pack, pictures: &[Vec<u32>], sprites: &Sprites) -> Result<Self> {
+impl GopSource {
+    pub(super) fn read(
+        pack: &Pack,
+        pictures: &[Vec<u32>],
+        rungs: Rungs,
+        sprites: &Sprites,
+    ) -> Result<Self> {
         let read =
             |frames: &Vec<u32>| Source::Best.convert(pack, frames.iter(), |it| Ok(it.clone()));
         Ok(Self {
-            pack,
+            rungs,
             are_passing: pictures
                 .iter()
                 .map(|frames| are_passing(pack.graph(), frames))
@@ -103,9 +110,9 @@ impl<'a> GopSource<'a> {
 
     /// Returns a hash of all that the encoding depends on.
     pub(super) fn key(&self) -> blake3::Hash {
-        let Self { pack, sprites, are_passing, .. } = self;
+        let Self { rungs, sprites, are_passing, .. } = self;
         let version = env!("CARGO_PKG_VERSION");
-        let settings = (ENCODING_VERSION, version, pack.frame_rate(), pack.picture_size(), sprites);
+        let settings = (ENCODING_VERSION, version, rungs, sprites);
         let mut key = blake3::Hasher::new();
         key.update(format!("{settings:?} {are_passing:?}").as_bytes());
         for frames in &self.pictures {
@@ -130,8 +137,7 @@ impl<'a> GopSource<'a> {
     }
 
     fn encode_rungs(&self, progress: &dyn Progress) -> Result<(Summary, Vec<Vec<u8>>)> {
-        let size = self.pack.picture_size();
-        let scales = ladder::scales(size);
+        let size = self.rungs.picture;
         let contents = Contents::of(&self.pictures, &self.are_passing);
         let outlines = contents.outlines()?;
         let Some(layout) = Layout::of(&outlines, size) else { return Ok(Default::default()) };
@@ -144,12 +150,13 @@ impl<'a> GopSource<'a> {
         let slots = Vec::from_iter(
             rows.map(|(outline, at)| SlotColumns::of(outline, at.map(|it| it.rect), size)),
         );
-        let layers = contents.layers_of_rungs(&self.sprites, size, &scales)?;
+        let layers = contents.layers_of_rungs(&self.sprites, size, &self.rungs.scales)?;
         let mut summary = Summary { places: contents.places, rungs: Vec::new() };
         let mut items = Vec::new();
         for (rung, (layers, fidelity)) in layers.into_iter().zip(fidelities).enumerate() {
             let configs = Vec::from_iter(tracks.iter().map(|sizes| sizes[rung].config.clone()));
             let header = Header {
+                size,
                 pictures: self.pictures.len(),
                 slots: slots.len(),
                 tracks: &configs,
@@ -168,13 +175,11 @@ impl<'a> GopSource<'a> {
     }
 
     fn encode_backdrops(&self, progress: &dyn Progress) -> Result<Vec<Track>> {
-        let size = self.pack.picture_size();
-        let encoding = Encoding::of_backdrops(size, self.pack.frame_rate().per_second());
         let mut decoder = FrameDecoder::default();
-        encoding.run(self.pictures.iter().map(|frames| {
+        self.rungs.backdrops().run(self.pictures.iter().map(|frames| {
             progress.advance(0)?;
             let backdrop = decoder.picture(&frames[0])?.base;
-            ensure!(backdrop.size() == size, OddSize);
+            ensure!(backdrop.size() == self.rungs.picture, OddSize);
             Ok(backdrop.to_rgb())
         }))
     }
@@ -186,9 +191,7 @@ impl<'a> GopSource<'a> {
         progress: &dyn Progress,
     ) -> Result<Vec<Track>> {
         let size = layout.size;
-        let fps = self.pack.frame_rate().per_second();
-        let encoding =
-            Encoding::of_atlases(size, contents.mean_cutout_bytes(), self.pack.picture_size(), fps);
+        let encoding = self.rungs.atlases(size, contents.mean_cutout_bytes());
         let mut atlas = RgbImage::new(size[0], size[1]);
         encoding.run(contents.cutouts.iter().zip(&layout.places).map(|(frames, places)| {
             progress.advance(0)?;
@@ -209,8 +212,7 @@ impl<'a> GopSource<'a> {
         tracks: &[Vec<Track>],
     ) -> Result<Vec<Fidelity>> {
         let middle = self.pictures.len() / 2;
-        let size = self.pack.picture_size();
-        let backdrops = h264::decode(&tracks[0], middle, size)?;
+        let backdrops = h264::decode(&tracks[0], middle, self.rungs.picture)?;
         let atlases = tracks.get(1).map(|it| h264::decode(it, middle, layout.size)).transpose()?;
         let first_slot = layout.places[..middle].iter().map(Vec::len).sum::<usize>();
         let places = contents.places.iter().filter(|place| place.picture as usize == middle);

@@ -24,37 +24,49 @@ const LEAST_FIRST_WEIGHT: f64 = 0.7;
 const MOST_SHARE_OF_CUTOUTS: f64 = 0.15;
 const MOST_ATLAS_RATES: [f64; 2] = [1.5e6, 4.2e6];
 
-impl Encoding {
-    pub(super) fn of_backdrops(size: [u32; 2], fps: f64) -> Self {
-        let output = |scale| Output {
-            size: scaled(size, scale),
-            most_rate: MOST_BACKDROP_RATE * rung_weight(size, scale, fps),
-        };
-        let outputs = scales(size).into_iter().map(output).collect();
-        Self { size, outputs, fps, rate_factor: BACKDROP_RATE_FACTOR }
+/// The pictures of one GOP, and what each rung makes of them.
+#[derive(Debug)]
+pub(super) struct Rungs {
+    pub picture: [u32; 2],
+    /// The share of the picture's sides that each rung has, the largest first.
+    pub scales: Vec<f32>,
+    pub fps: f64,
+}
+
+impl Rungs {
+    /// `largest` is the size of the level's largest pictures. A smaller one is shrunk only where it would not fit a rung.
+    pub(super) fn of(picture: [u32; 2], largest: [u32; 2], fps: f64) -> Self {
+        let [across, down] = [0, 1].map(|axis| largest[axis] as f32 / picture[axis] as f32);
+        let room = across.min(down).max(1.0);
+        let scales = scales(largest).into_iter().map(|scale| (scale * room).min(1.0)).collect();
+        Self { picture, scales, fps }
+    }
+
+    pub(super) fn backdrops(&self) -> Encoding {
+        self.encoding(self.picture, MOST_BACKDROP_RATE, BACKDROP_RATE_FACTOR)
     }
 
     /// `stored_bytes` is what the cutouts of one atlas take in the pack.
-    pub(super) fn of_atlases(
-        size: [u32; 2],
-        stored_bytes: f64,
-        picture: [u32; 2],
-        fps: f64,
-    ) -> Self {
-        let wanted =
-            MOST_SHARE_OF_CUTOUTS * 8.0 * stored_bytes * fps / rung_weight(picture, 1.0, fps);
+    pub(super) fn atlases(&self, size: [u32; 2], stored_bytes: f64) -> Encoding {
+        let wanted = MOST_SHARE_OF_CUTOUTS * 8.0 * stored_bytes * self.fps / self.weight(0);
         let rate = wanted.clamp(MOST_ATLAS_RATES[0], MOST_ATLAS_RATES[1]);
-        let output = |scale| Output {
-            size: scaled(size, scale),
-            most_rate: rate * rung_weight(picture, scale, fps),
-        };
-        let outputs = scales(picture).into_iter().map(output).collect();
-        Self { size, outputs, fps, rate_factor: ATLAS_RATE_FACTOR }
+        self.encoding(size, rate, ATLAS_RATE_FACTOR)
     }
-}
 
-fn rung_weight(picture: [u32; 2], scale: f32, fps: f64) -> f64 {
-    weight(scaled(picture, scale), fps).max(if scale == 1.0 { LEAST_FIRST_WEIGHT } else { 0.0 })
+    /// `rate` is the most for pictures of 1280x720 at 30 fps.
+    fn encoding(&self, size: [u32; 2], rate: f64, rate_factor: u8) -> Encoding {
+        let output = |(rung, &scale)| Output {
+            size: scaled(size, scale),
+            most_rate: rate * self.weight(rung),
+        };
+        let outputs = self.scales.iter().enumerate().map(output).collect();
+        Encoding { size, outputs, fps: self.fps, rate_factor }
+    }
+
+    fn weight(&self, rung: usize) -> f64 {
+        let least = if rung == 0 { LEAST_FIRST_WEIGHT } else { 0.0 };
+        weight(scaled(self.picture, self.scales[rung]), self.fps).max(least)
+    }
 }
 
 /// Returns the bits that a video needs, over those of 1280x720 at 30 fps. They grow more slowly than its pixels.
@@ -84,5 +96,12 @@ mod tests {
         assert_eq!(sizes([1920, 1080]), [[1920, 1080], [1280, 720], [960, 540], [480, 270]]);
         assert_eq!(sizes([360, 641]), [[360, 642], [240, 428], [180, 322]]);
         assert_eq!(sizes([256, 144]), [[256, 144]]);
+    }
+
+    #[test]
+    fn a_smaller_clip_keeps_its_size_on_each_rung_that_holds_it() {
+        let outputs = Rungs::of([1280, 536], [1920, 1080], 24.0).backdrops().outputs;
+        let sizes = Vec::from_iter(outputs.iter().map(|output| output.size));
+        assert_eq!(sizes, [[1280, 536], [1280, 536], [960, 402], [480, 202]]);
     }
 }

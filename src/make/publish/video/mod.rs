@@ -29,12 +29,15 @@ use self::chart::Chart;
 use self::depths::Sprites;
 use self::gop::{GopSource, RungSummary, Summary};
 use self::h264::HOW_TO_GET_FFMPEG;
+use self::ladder::Rungs;
 use self::spool::{Spool, Spooled};
 use self::stretches::{Backdrop, Gop};
 use super::bundles::split;
 use super::grouping::FrameGraph;
 use super::pictures::StillsSize;
 use super::places::VideoPlace;
+use super::source::Source;
+use crate::codec::jpeg::size_of_jpeg;
 use crate::pack::Pack;
 use crate::support::progress::Progress;
 use crate::support::text::one_line;
@@ -61,8 +64,8 @@ struct Started {
 /// The video of one level. It has no GOPs if the level is all stills.
 #[derive(Default)]
 pub(super) struct Video {
-    /// The size of each rung's backdrops, the largest first.
-    sizes: Vec<[u32; 2]>,
+    /// The size of each rung's largest backdrops, the largest rung first.
+    pub sizes: Vec<[u32; 2]>,
     gops: Vec<EncodedGop>,
     /// The place of each frame that is in a GOP.
     pub places: HashMap<u32, VideoPlace>,
@@ -86,21 +89,25 @@ impl<'a> Encoder<'a> {
     pub(super) fn encode(&mut self, pack: &Pack, graph: &FrameGraph) -> Result<Video> {
         let progress = self.progress;
         let size = pack.picture_size();
-        let backdrop_of = |frame| match pack.best_tier(frame).filter(|tier| tier.size() == size) {
-            Some(tier) => tier.plate_of(frame).map_or(Backdrop::Whole, Backdrop::Plate),
-            None => Backdrop::Unfit,
-        };
-        let gops = stretches::of_pack(pack, size, graph, backdrop_of);
-        if gops.is_empty() {
+        if !self.is_wanted {
             return Ok(Video::default());
         }
+        let backdrops = graph.frames.par_iter().map(|&it| Ok((it, backdrop_of(pack, it)?)));
+        let backdrops = backdrops.collect::<Result<HashMap<_, _>>>()?;
+        let gops = stretches::of_pack(pack, size, graph, |frame| backdrops[&frame]);
+        let size_of = |gop: &Gop| gop.size.unwrap_or(size);
+        let Some(largest) = gops.iter().map(size_of).max_by_key(|[width, height]| width * height)
+        else {
+            return Ok(Video::default());
+        };
         let Some(started) = self.start()? else { return Ok(Video::default()) };
         let pictures = gops.iter().map(|gop| gop.pictures.len() as u64).sum();
         progress.stage(&format!("Encoding the video of {}", pack.title()), Some(pictures));
         let sprites = Sprites::of(pack)?;
         let newly_encoded = AtomicUsize::new(0);
         let encode = |gop: &Gop| {
-            let source = GopSource::read(pack, &gop.pictures, &sprites)?;
+            let rungs = Rungs::of(size_of(gop), largest, pack.frame_rate().per_second());
+            let source = GopSource::read(pack, &gop.pictures, rungs, &sprites)?;
             let key = source.key();
             let encoded = started.cache.get(key).map(Ok).unwrap_or_else(|| {
                 newly_encoded.fetch_add(1, Relaxed);
@@ -112,7 +119,7 @@ impl<'a> Encoder<'a> {
             started.keep(pack, gop, &encoded.with_context(place)?)
         };
         let kept = gops.par_iter().with_max_len(1).map(encode).collect::<Result<Vec<_>>>()?;
-        Ok(Video { newly_encoded: newly_encoded.into_inner(), ..Video::of(pack, &gops, kept) })
+        Ok(Video { newly_encoded: newly_encoded.into_inner(), ..Video::of(largest, &gops, kept) })
     }
 
     /// Tries ffmpeg when it is first needed. Returns `None` if there is to be no video.
@@ -135,6 +142,19 @@ impl<'a> Encoder<'a> {
         }
         Ok(self.started.as_ref())
     }
+}
+
+fn backdrop_of(pack: &Pack, frame: u32) -> Result<Backdrop> {
+    let Some(tier) = pack.best_tier(frame) else { return Ok(Backdrop::Unfit) };
+    if let Some(plate) = tier.plate_of(frame) {
+        return Ok(if tier.size() == pack.picture_size() {
+            Backdrop::Plate(plate)
+        } else {
+            Backdrop::Unfit
+        });
+    }
+    let size = Source::Best.convert(pack, [frame].iter(), |it| size_of_jpeg(&it.bytes))?[0];
+    Ok(if size == pack.picture_size() { Backdrop::Whole } else { Backdrop::Sized(size) })
 }
 
 impl Drop for Started {
@@ -174,8 +194,7 @@ impl Started {
 
 impl Video {
     /// Numbers the GOPs that are kept.
-    fn of(pack: &Pack, found: &[Gop], kept: Vec<Option<(EncodedGop, Vec<VideoPlace>)>>) -> Self {
-        let size = pack.picture_size();
+    fn of(size: [u32; 2], found: &[Gop], kept: Vec<Option<(EncodedGop, Vec<VideoPlace>)>>) -> Self {
         let sizes = ladder::scales(size).into_iter().map(|scale| ladder::scaled(size, scale));
         let mut video = Self { sizes: sizes.collect(), ..Self::default() };
         let mut numbers = vec![None; found.len()];

@@ -1,8 +1,6 @@
 //! Writes a level's video into the site. A *segment* is a file of consecutive GOPs on one rung. Every rung is cut
 //! at the same places, so that the player can change rung from one segment to the next.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use serde::Serialize;
 
@@ -44,12 +42,14 @@ struct SiteRung {
 #[derive(Serialize)]
 struct SiteSegment {
     pictures: usize,
+    /// The number of each GOP's first picture.
+    starts: Vec<usize>,
     /// The segment that play is likeliest to enter after this one.
     next: Option<usize>,
     exits: Vec<Exit>,
 }
 
-/// Another segment that play can enter, and the first picture from which it can.
+/// Another segment that play can enter, and the first picture of a GOP from which it can.
 #[derive(Serialize)]
 struct Exit {
     to: usize,
@@ -178,16 +178,15 @@ impl SiteSegment {
     /// `length` is the number of GOPs in every segment but the last.
     fn of(number: usize, gops: &[EncodedGop], length: usize) -> Self {
         let next = gops.last().and_then(|gop| Some(gop.next? / length)).filter(|&it| it != number);
-        let mut exits = BTreeMap::new();
-        let mut pictures = 0;
+        let mut segment = Self { pictures: 0, starts: Vec::new(), next, exits: Vec::new() };
         for gop in gops {
-            for (to, picture) in &gop.exits {
-                exits.entry(to / length).or_insert(pictures + picture);
-            }
-            pictures += gop.pictures;
+            let start = segment.pictures;
+            let exits =
+                gop.exits.iter().map(|(to, at)| Exit { to: to / length, picture: start + at });
+            segment.exits.extend(exits.filter(|exit| exit.to != number && Some(exit.to) != next));
+            segment.starts.push(start);
+            segment.pictures += gop.pictures;
         }
-        exits.retain(|&to, _| to != number && Some(to) != next);
-        let exits = exits.into_iter().map(|(to, picture)| Exit { to, picture }).collect();
-        Self { pictures, next, exits }
+        segment
     }
 }

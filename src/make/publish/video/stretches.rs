@@ -23,6 +23,8 @@ pub(super) enum Backdrop {
     /// Frames with equal numbers share the plate.
     Plate(u64),
     Whole,
+    /// A whole frame whose size is not the pack's, as that of a story's clip may be.
+    Sized([u32; 2]),
     /// The frame must stay a still.
     Unfit,
 }
@@ -31,6 +33,8 @@ pub(super) enum Backdrop {
 pub(super) struct Gop {
     /// For each picture, the frames that show it.
     pub pictures: Vec<Vec<u32>>,
+    /// The pictures' size, if it is not the pack's.
+    pub size: Option<[u32; 2]>,
     /// The number of the GOP that play is likeliest to enter after this one.
     pub next: Option<usize>,
     /// Each GOP that this one leads to, with the first picture from which it does.
@@ -41,6 +45,13 @@ pub(super) struct Gop {
 struct Backdrops {
     graph: FrameGraph,
     kinds: Vec<Backdrop>,
+}
+
+struct Stretches {
+    /// The backdrops of each stretch, in order.
+    members: Vec<Vec<u32>>,
+    /// For each backdrop, the number of its stretch and its position there.
+    places: Vec<Option<(usize, usize)>>,
 }
 
 /// Returns the GOPs of a pack whose pictures have this size.
@@ -72,11 +83,13 @@ fn find(graph: &FrameGraph, backdrop_of: impl Fn(u32) -> Backdrop, length: usize
         sharers.entry(first).or_default().push(frame);
     }
     let graph = graph.merged(|frame| firsts.get(&frame).copied());
-    let backdrops =
+    let mut backdrops =
         Backdrops { kinds: graph.frames.iter().copied().map(backdrop_of).collect(), graph };
-    let stretches = backdrops.stretches();
-    let runs = backdrops.between_entries(&stretches);
-    let long = runs.into_iter().filter(|run| run.len() >= FEWEST_PICTURES);
+    let stretches = Stretches::new(backdrops.stretches(), backdrops.kinds.len());
+    backdrops.graph.remove_edges(|graph, from, to| stretches.is_resumption(graph, from, to));
+    let runs = stretches.between_entries(&backdrops.graph).into_iter();
+    let runs = runs.flat_map(|run| run.chunk_by(|&a, &b| backdrops.size(a) == backdrops.size(b)));
+    let long = runs.filter(|run| run.len() >= FEWEST_PICTURES);
     let groups = Vec::from_iter(long.flat_map(|run| cut(run, length)));
     let mut gop_of = vec![None; backdrops.kinds.len()];
     for (number, group) in groups.iter().enumerate() {
@@ -98,6 +111,7 @@ fn find(graph: &FrameGraph, backdrop_of: impl Fn(u32) -> Backdrop, length: usize
         };
         Gop {
             pictures: backdrops.graph.in_pack(group).into_iter().map(frames_of).collect(),
+            size: backdrops.size(group[0]),
             next,
             exits,
         }
@@ -116,8 +130,8 @@ impl Backdrops {
         self.graph.successors[member as usize].iter().map(|&(to, _)| to)
     }
 
-    fn leads_to(&self, from: u32, to: u32) -> bool {
-        self.graph.successors[from as usize].binary_search_by_key(&to, |&(to, _)| to).is_ok()
+    fn size(&self, member: u32) -> Option<[u32; 2]> {
+        if let Backdrop::Sized(size) = self.kinds[member as usize] { Some(size) } else { None }
     }
 
     fn likeliest(&self, member: u32) -> Option<u32> {
@@ -151,7 +165,8 @@ impl Backdrops {
         let free = Vec::from_iter(free.into_iter().map(|(to, _)| to).take(LONGEST_STEP));
         // Where the hero's speed varies, a step may pass over a backdrop, which must still come first.
         let passes_over = |to: u32| {
-            free.iter().any(|&other| self.leads_to(other, to) && !self.leads_to(to, other))
+            free.iter()
+                .any(|&other| self.graph.leads_to(other, to) && !self.graph.leads_to(to, other))
         };
         let Some(next) = free.iter().copied().min_by_key(|&to| passes_over(to)) else {
             return Vec::new();
@@ -160,27 +175,47 @@ impl Backdrops {
         let is_beside = |&other: &u32| {
             other != next
                 && (has_plate(next) || has_plate(other))
-                && self.successors(other).any(|to| is_free[to as usize] && self.leads_to(next, to))
+                && self
+                    .successors(other)
+                    .any(|to| is_free[to as usize] && self.graph.leads_to(next, to))
         };
         [next].into_iter().chain(free.iter().copied().filter(is_beside)).collect()
     }
+}
 
-    /// Cuts the stretches before each backdrop that play can enter from elsewhere.
-    fn between_entries<'a>(&self, stretches: &'a [Vec<u32>]) -> Vec<&'a [u32]> {
-        let mut places = vec![None; self.kinds.len()];
-        for (number, stretch) in stretches.iter().enumerate() {
+impl Stretches {
+    fn new(members: Vec<Vec<u32>>, backdrops: usize) -> Self {
+        let mut places = vec![None; backdrops];
+        for (number, stretch) in members.iter().enumerate() {
             for (position, &member) in stretch.iter().enumerate() {
                 places[member as usize] = Some((number, position));
             }
         }
-        let is_step = |from: u32, to: u32| match places[from as usize].zip(places[to as usize]) {
-            Some((from, to)) => from.0 == to.0 && from.1.abs_diff(to.1) <= LONGEST_STEP,
-            None => false,
-        };
+        Self { members, places }
+    }
+
+    /// Returns the backdrops that lie within a step of one, which is among them.
+    fn around(&self, member: u32) -> &[u32] {
+        let Some((number, position)) = self.places[member as usize] else { return &[] };
+        let stretch = &self.members[number];
+        &stretch
+            [position.saturating_sub(LONGEST_STEP)..stretch.len().min(position + LONGEST_STEP + 1)]
+    }
+
+    /// True if an edge goes back to wherever a stretch was interrupted, as the end of a story's call does. It needs
+    /// no key frame, since a run has only one such place to go back to, which the player decodes beforehand.
+    fn is_resumption(&self, graph: &FrameGraph, from: u32, to: u32) -> bool {
+        let around = self.around(to);
+        let reached = around.iter().filter(|&&near| graph.leads_to(from, near));
+        !around.contains(&from) && reached.count() > LONGEST_STEP
+    }
+
+    /// Cuts the stretches before each backdrop that play can enter from elsewhere.
+    fn between_entries(&self, graph: &FrameGraph) -> Vec<&[u32]> {
         let goes_on = |_: &u32, &to: &u32| {
-            self.graph.predecessors[to as usize].iter().all(|&(from, _)| is_step(from, to))
+            graph.predecessors[to as usize].iter().all(|(from, _)| self.around(to).contains(from))
         };
-        stretches.iter().flat_map(|stretch| stretch.chunk_by(goes_on)).collect()
+        self.members.iter().flat_map(|stretch| stretch.chunk_by(goes_on)).collect()
     }
 }
 
@@ -221,6 +256,31 @@ mod tests {
             (0..40).map(|at| vec![(at + 1) % 20 + at / 20 * 20, if at == 7 { 20 } else { at }]),
         );
         assert_eq!(gops(&edges, |_| Backdrop::Whole)[0].exits, BTreeMap::from([(1, 7)]));
+    }
+
+    #[test]
+    fn a_gop_has_one_size() {
+        let edges = Vec::from_iter((0..40).map(|at| vec![(at + 1).min(39)]));
+        let gops =
+            gops(&edges, |at| if at < 9 { Backdrop::Whole } else { Backdrop::Sized([99; 2]) });
+        assert_eq!(outline(&gops), [(0, 9, Some(1)), (9, 31, None)]);
+        assert_eq!([gops[0].size, gops[1].size], [None, Some([99; 2])]);
+    }
+
+    #[test]
+    fn a_scene_that_a_call_can_interrupt_anywhere_is_still_one_stretch() {
+        // A call of 10 states can begin in each of the scene's 60. All calls show the frames from 60 on.
+        let shown = Vec::from_iter((0..660).map(|at| if at < 60 { at } else { 60 + at % 10 }));
+        let edges = Vec::from_iter((0..660).map(|at| match at {
+            59 => vec![],
+            ..60 => vec![at + 1, 60 + 10 * at],
+            _ if at % 10 == 9 => vec![(at - 60) / 10 + 1],
+            _ => vec![at + 1],
+        }));
+        let graph = FrameGraph::new(&shown, |state| &edges[state as usize]);
+        let gops = find(&graph, |_| Backdrop::Whole, 30);
+        assert_eq!(outline(&gops), [(0, 30, Some(1)), (30, 30, None), (60, 10, None)]);
+        assert_eq!(gops[2].exits, BTreeMap::new());
     }
 
     #[test]

@@ -102,7 +102,6 @@ fn more_states_follow_the_game_more_closely_in_any_unit() {
     assert_eq!(hash(&Rescaled::new(&game, || scales.next().unwrap())), hash(&game));
 }
 
-/// `left` shoves the hero a long way, which takes most of the budget. `right` only creeps.
 #[test]
 fn states_are_numbered_along_the_way_that_the_hero_steers_and_so_are_their_targets() {
     let (pack, _folder) = packed(&runner(), &options(Lattice, 160_000));
@@ -115,6 +114,7 @@ fn states_are_numbered_along_the_way_that_the_hero_steers_and_so_are_their_targe
     assert!(far_apart < pairs().count() / 2, "{far_apart}");
 }
 
+/// `left` shoves the hero a long way, which takes most of the budget. `right` only creeps.
 #[test]
 fn a_weak_control_that_is_held_adds_up_as_it_does_live() {
     let game = toy(&[], |state, control| {
