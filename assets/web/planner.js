@@ -153,7 +153,7 @@ export class Planner {
       ? 0
       : shortfall;
     if (this.#isInHand) this.progress = Number(known > JUMP_MARGIN);
-    else this.#updateProgress({ urgent, ahead }, known > MARGIN / 2, reserve, quality);
+    else this.#updateProgress({ urgent, ahead }, known > margin / 2, reserve, quality);
     this.#hasLoaded ||= this.progress === 1;
     this.isRefilling &&= this.progress < 1;
   }

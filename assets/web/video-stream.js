@@ -26,8 +26,11 @@ const CHART_TOLERANCE = 8;
 
 /** How many chunks past a wanted picture the decoders are given. */
 let heldBack = 0;
-/** False if the browser expands the stream's limited range. The chart shows that, since a frame may not say truly. */
-let isLimited = true;
+/**
+ * For each form of picture, false if the browser expands the stream's limited range. The chart corrects this for its own
+ * form, since a frame may not say truly. A small video may come from another decoder, and so in another form.
+ */
+const limitedForms = { ycbcr: true, rgb: false, bgr: false };
 
 export class VideoStream {
   /** @type {VideoDecoder | null} */
@@ -161,7 +164,7 @@ export async function checkChart({ colours, ...source }) {
     colourAt(picture, (bar + 0.5) / colours.length).every(
       (value, channel) => Math.abs(value - colour[channel]) <= CHART_TOLERANCE,
     );
-  if (!colours.every(isRight)) isLimited = picture.isLimited = !isLimited;
+  if (!colours.every(isRight)) limitedForms[picture.form] = picture.isLimited = !picture.isLimited;
   if (!colours.every(isRight)) throw new Error("the decoder's colours are wrong");
 }
 
@@ -200,14 +203,26 @@ async function copy(frame, { codedWidth: width = 0, codedHeight: height = 0 }) {
     const layout = [{ offset: 0, stride: 4 * width }];
     await frame.copyTo(samples, isPacked ? { rect, layout } : { rect, layout, format: "RGBX" });
     const form = format?.startsWith("BGR") ? "bgr" : "rgb";
-    return { size: [width, height], form, isLimited, samples, bytes: samples.length };
+    return {
+      size: [width, height],
+      form,
+      isLimited: limitedForms[form],
+      samples,
+      bytes: samples.length,
+    };
   }
   const samples = new Uint8Array(1.5 * area);
   const planes = [area, 1.25 * area].map((offset) => ({ offset, stride: width / 2 }));
   const chroma = format === "I420" ? planes : [{ offset: area, stride: width }];
   await frame.copyTo(samples, { rect, layout: [{ offset: 0, stride: width }, ...chroma] });
   if (format === "I420") interleave(samples.subarray(area));
-  return { size: [width, height], form: "ycbcr", isLimited, samples, bytes: samples.length };
+  return {
+    size: [width, height],
+    form: "ycbcr",
+    isLimited: limitedForms.ycbcr,
+    samples,
+    bytes: samples.length,
+  };
 }
 
 /**

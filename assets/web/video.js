@@ -26,8 +26,10 @@ const HEAD_PICTURES = 6;
 const IN_USE_MS = 500;
 /** @type {HardwareAcceleration[]} The decoder that is asked for at first, and after each failure. */
 const ATTEMPTS = ["no-preference", "no-preference", "prefer-software"];
-/** The number of pictures after which a first failure is forgotten. */
+/** A failure is not held against a decoder that has given this many pictures since the last. */
 const FORGIVING_PICTURES = 300;
+/** A worker that answers no job for this long has hung. It finds a stalled decoder sooner by itself. */
+const HUNG_MS = 5000;
 
 export class Video {
   /** @type {"untested" | "testing" | "working" | "abandoned"} */
@@ -38,6 +40,8 @@ export class Video {
   #chart = null;
   #failures = 0;
   #picturesSinceFailure = 0;
+  /** The number of jobs that the worker has yet to answer, and the timer that ends it if it does not. */
+  #watch = { jobs: 0, timer: 0 };
   #decoder;
   #clock;
 
@@ -60,14 +64,15 @@ export class Video {
    * @param {Chart} chart
    */
   prepare(chart) {
-    if (this.#status !== "untested") return;
+    this.#chart = chart;
+    // A hidden page may be refused a decoder. It is tested when it next asks for a picture.
+    if (this.#status !== "untested" || document.hidden) return;
     const source = {
       config: this.#configured(chart.config),
       chunks: [new Uint8Array(chart.bytes)],
     };
-    this.#chart = chart;
     this.#status = "testing";
-    this.#decoder.call("chart", { ...source, colours: chart.colours }).then(
+    this.#watched(this.#decoder.call("chart", { ...source, colours: chart.colours })).then(
       () => (this.#status = "working"),
       () => this.#fail(),
     );
@@ -91,6 +96,7 @@ export class Video {
    */
   picture(track, number, isEarly) {
     const keyOf = (/** @type {number} */ at) => `${track.name} ${at}`;
+    if (this.#chart) this.prepare(this.#chart);
     const isWanted = this.#status === "working" && !this.#decoder.has(keyOf(number));
     const stream = isWanted ? this.#streamFor(track, number, isEarly) : undefined;
     // Play may step back or skip a little, and a stream that has passed a picture must begin again for it.
@@ -139,9 +145,9 @@ export class Video {
     Object.assign(stream, { isStarted: true, next: picture + 1, usedAt: this.#clock.now() });
     stream.owed++;
     try {
-      const decoded = await this.#decoder.call("video", { stream: stream.number, source, picture });
-      if (++this.#picturesSinceFailure > FORGIVING_PICTURES && this.#failures === 1)
-        this.#failures = 0;
+      const job = { stream: stream.number, source, picture };
+      const decoded = await this.#watched(this.#decoder.call("video", job));
+      this.#picturesSinceFailure++;
       return decoded;
     } catch (error) {
       if (streams === this.#streams) this.#fail();
@@ -151,12 +157,31 @@ export class Video {
     }
   }
 
+  /**
+   * Returns a job's answer. Every job fails if none is answered for `HUNG_MS`.
+   * @template Answer
+   * @param {Promise<Answer>} answer
+   */
+  #watched(answer) {
+    const watch = this.#watch;
+    const restart = () => {
+      clearTimeout(watch.timer);
+      if (watch.jobs > 0) watch.timer = setTimeout(() => this.#decoder.stopVideo(), HUNG_MS);
+    };
+    if (watch.jobs++ === 0) restart();
+    return answer.finally(() => {
+      watch.jobs--;
+      restart();
+    });
+  }
+
   #fail() {
+    if (!document.hidden && this.#picturesSinceFailure < FORGIVING_PICTURES) this.#failures++;
     this.#streams = [];
     this.#picturesSinceFailure = 0;
     // Ending the worker ends its decoders, even one that has hung it.
     this.#decoder.stopVideo();
-    this.#status = ++this.#failures < ATTEMPTS.length ? "untested" : "abandoned";
+    this.#status = this.#failures < ATTEMPTS.length ? "untested" : "abandoned";
     if (this.#chart) this.prepare(this.#chart);
   }
 

@@ -6,6 +6,12 @@ function spoil(fault) {
   const realInterval = setInterval;
   // A stall is then found in a tenth of its real time.
   if (fault === "stalls") self.setInterval = (step, ms) => realInterval(step, ms / 10);
+  let isSoftware = false;
+  const { copyTo } = VideoFrame.prototype;
+  VideoFrame.prototype.copyTo = function (...parameters) {
+    const hangs = fault === "hangs in hardware" && this.timestamp === 15 * 40_000 && !isSoftware;
+    return hangs ? new Promise(() => {}) : copyTo.apply(this, parameters);
+  };
   self.VideoDecoder = class extends Real {
     #held;
     #error;
@@ -24,14 +30,14 @@ function spoil(fault) {
     }
 
     configure(config) {
-      this.isSoftware = config.hardwareAcceleration === "prefer-software";
+      isSoftware = config.hardwareAcceleration === "prefer-software";
       super.configure(config);
     }
 
     decode(chunk) {
       const picture = chunk.timestamp / 40_000;
       if (fault === "stalls" && picture >= 15) return;
-      if (fault === "fails in hardware" && picture === 15 && !this.isSoftware)
+      if (fault === "fails in hardware" && picture === 15 && !isSoftware)
         return this.#end("EncodingError");
       super.decode(chunk);
     }

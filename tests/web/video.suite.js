@@ -82,6 +82,28 @@ async function qualitiesOf(page) {
   return pictures.map(({ quality }) => quality).filter((it, at, all) => it !== all[at - 1]);
 }
 
+/** Runs in the page. It lets the simulated clock run on while a track of at least this width is started and decoded. */
+function slowDecoder({ fromWidth, pictureMs, startMs }) {
+  const widths = [];
+  const queued = [];
+  let freeAt = 0;
+  const { postMessage } = Worker.prototype;
+  Worker.prototype.postMessage = function (message) {
+    if (message.job !== "video") return postMessage.call(this, message);
+    const { stream, source } = message.input;
+    widths[stream] = source?.config.codedWidth ?? widths[stream];
+    const cost = widths[stream] < fromWidth ? 0 : pictureMs + (source ? startMs : 0);
+    const due = (freeAt = Math.max(freeAt, performance.now()) + cost);
+    // Jobs that fall due on one refresh must keep their order.
+    queued.push(message);
+    const wait = () =>
+      performance.now() < due
+        ? requestAnimationFrame(wait)
+        : postMessage.call(this, queued.shift());
+    requestAnimationFrame(wait);
+  };
+}
+
 /** Asserts that no tick has had to wait, for a file or for a decoder. */
 async function assertNoGap(page, fps) {
   const times = (await log(page)).map((row) => row.shown_ms);
@@ -172,6 +194,7 @@ browserTest(
     workspace.run("publish", "story.muto", "-o", "site");
     const page = await newPage();
     await recordPictures(page, { keepsPixels: false });
+    await page.addInitScript(slowDecoder, { fromWidth: 0, pictureMs: 0, startMs: 60 });
     for (const [control, scene] of Object.entries({ left: "mandelbrot", right: "testsrc" })) {
       workspace.write(`site/${control}.txt`, `none 16\n${control}\nnone 10`);
       await page.goto(`${await served(workspace, "python")}/site/?controls=${control}.txt`);
@@ -180,6 +203,46 @@ browserTest(
       assert.ok(await page.evaluate("pictures.every(({ quality }) => quality === 320)"));
       await assertNoGap(page, 30);
     }
+  },
+);
+
+browserTest(
+  "clips of any size are video, and a call returns to the middle of one with no gap",
+  async (workspace, newPage) => {
+    ffmpeg(workspace, "-f lavfi -i testsrc2=s=480x200:r=30 -t 2.5 run.mp4");
+    ffmpeg(workspace, "-f lavfi -i mandelbrot=s=200x300:r=30 -t 0.8 look.mp4");
+    workspace.write(
+      "story.toml",
+      `start = "title"
+    controls = ["none", "up"]
+    [scenes.title]
+    text = "A run"
+    seconds = 0.3
+    next = "run"
+    [scenes.run]
+    clip = "run.mp4"
+    choices = [{ control = "up", from = 0.3, to = 2.3, call = "look" }]
+    outcome = "win"
+    [scenes.look]
+    clip = "look.mp4"`,
+    );
+    workspace.run("story", "story.toml", "-o", "story.muto");
+    workspace.run("publish", "story.muto", "-o", "site");
+    workspace.write("site/look.txt", "none 60\nup\nnone 50");
+    const page = await newPage();
+    await recordPictures(page);
+    await page.addInitScript(slowDecoder, { fromWidth: 0, pictureMs: 2, startMs: 60 });
+    await page.goto(`${await served(workspace, "python")}/site/?controls=look.txt`);
+    await screen(page, "ended");
+    const shown = await page.evaluate(() =>
+      window.pictures.map(({ quality, pixels }) => `${quality} ${pixels.width}x${pixels.height}`),
+    );
+    assert.deepEqual(shown.filter((it, at) => it !== shown[at - 1]).slice(1), [
+      "480 480x200",
+      "200 200x300",
+      "480 480x200",
+    ]);
+    await assertNoGap(page, 30);
   },
 );
 
@@ -224,21 +287,8 @@ browserTest("the rung follows the link, with no wait as it climbs", async (_, ne
 
 browserTest("a decoder that cannot keep up is given a lower rung", async (_, newPage) => {
   const page = await numberedPage(newPage);
-  await page.addInitScript(() => {
-    // The simulated clock runs on while a picture of the first rung takes two ticks to come.
-    const widths = [];
-    let freeAt = 0;
-    const { postMessage } = Worker.prototype;
-    Worker.prototype.postMessage = function (message) {
-      if (message.job !== "video") return postMessage.call(this, message);
-      const { stream, source } = message.input;
-      widths[stream] = source?.config.codedWidth ?? widths[stream];
-      const due = (freeAt = Math.max(freeAt, performance.now()) + (widths[stream] > 600 ? 66 : 0));
-      const wait = () =>
-        performance.now() < due ? requestAnimationFrame(wait) : postMessage.call(this, message);
-      requestAnimationFrame(wait);
-    };
-  });
+  // A picture of the first rung takes two ticks to come.
+  await page.addInitScript(slowDecoder, { fromWidth: 600, pictureMs: 66, startMs: 0 });
   await page.goto(`${await served(jogWheel(), "python")}/site/?controls=all.txt`);
   await lastShown(page, { state: "70" });
   assert.deepEqual(await qualitiesOf(page), [642, 428]);
@@ -247,6 +297,7 @@ browserTest("a decoder that cannot keep up is given a lower rung", async (_, new
 for (const [fault, expected] of Object.entries({
   "holds frames back": [322],
   "fails in hardware": [322],
+  "hangs in hardware": [322],
   "is reclaimed": [322],
   stalls: [322, "small"],
   "has a wrong range": ["small"],
@@ -255,6 +306,8 @@ for (const [fault, expected] of Object.entries({
     const page = await numberedPage(newPage, SMALL_SCREEN);
     await page.goto(`${await serveWithFault(jogWheel(), fault)}/site/?controls=start.txt`);
     await lastShown(page, { state: "3" });
+    let restarts = 0;
+    page.on("worker", () => restarts++);
     if (fault === "is reclaimed") {
       const reclaim = () => {
         const channel = new BroadcastChannel("reclaim");
@@ -265,6 +318,7 @@ for (const [fault, expected] of Object.entries({
     }
     await lastShown(page, { state: "35" });
     assert.deepEqual(await qualitiesOf(page), expected);
+    if (fault === "is reclaimed") assert.equal(restarts, 0);
   });
 }
 
