@@ -10,7 +10,15 @@ import { cellOf, floatOf } from "./columns.js";
  */
 
 /** The columns of a table of frames, as `FrameColumns` in src/make/publish/graph.rs has them. */
-const COLUMN = { items: 0, video: 10, paintsOut: 15, anchors: 16, slip: 21, lightHidingLevels: 23 };
+const COLUMN = {
+  items: 0,
+  video: 10,
+  paintsOut: 15,
+  anchors: 16,
+  slip: 21,
+  lightHidingLevels: 23,
+  slotShift: 24,
+};
 /** The parts that a still may have, in the order of their columns. A `frame` is a whole frame or a patch. */
 export const PARTS = { frame: 0, plate: 1, depth: 2, figure: 3, light: 4 };
 const PART_KINDS = Object.keys(PARTS).length;
@@ -54,6 +62,11 @@ export class FrameRow {
   get inGop() {
     const [slot, depth, light] = [2, 3, 4].map((at) => this.#cell(COLUMN.video + at));
     return { slot, depth, light };
+  }
+
+  /** The shift, in steps, of another frame's patch that stands in for this frame's in the video. */
+  get slotShift() {
+    return [0, 1].map((axis) => this.#cell(COLUMN.slotShift + axis));
   }
 
   get paintsOut() {

@@ -166,7 +166,7 @@ export class Pictures {
       figure: slot?.depth === null ? null : cutout,
       depth: this.#decoded("depth", layer(depth), isEarly),
       light: this.#decoded("light", layer(light), isEarly),
-      offset: [0, 0],
+      offset: row.slotShift,
     };
   }
 

@@ -54,12 +54,13 @@ struct FixedColumns {
 struct FrameColumns {
     /// For each tier, the item of the whole frame or the patch, and then those of the layers.
     items: [[i32; 1 + LayerKind::ALL.len()]; 2],
-    /// The fields of a `VideoPlace`.
+    /// The fields of a `VideoPlace`, but for its shift.
     video: [i32; 5],
     paints_out: i32,
     anchors: [f32; 5],
     slip: [f32; 2],
     light_hiding_levels: i32,
+    slot_shift: [i32; 2],
 }
 
 #[derive(Default, Serialize)]
@@ -215,7 +216,7 @@ impl<'a> Chunks<'a> {
             }),
             video: place.video.map_or(
                 [NONE; 5],
-                |VideoPlace { gop, picture, slot, depth, light }| {
+                |VideoPlace { gop, picture, slot, depth, light, .. }| {
                     [Some(gop), Some(picture), slot, depth, light].map(cell)
                 },
             ),
@@ -225,6 +226,7 @@ impl<'a> Chunks<'a> {
             light_hiding_levels: map
                 .map(|map| map.light_depth())
                 .map_or(0, self.billboards.hiding_levels(frame)),
+            slot_shift: place.video.map_or([0; 2], |place| place.shift),
         }
     }
 }

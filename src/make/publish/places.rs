@@ -33,6 +33,8 @@ pub(super) struct VideoPlace {
     /// The places of the frame's depth and light among the GOP's layers.
     pub depth: Option<u32>,
     pub light: Option<u32>,
+    /// The shift, in steps, of the slot's patch if that is another frame's.
+    pub shift: [i32; 2],
 }
 
 impl Place {

@@ -57,7 +57,14 @@ impl<'a> Contents<'a> {
                     layer.frames.push((picture, frame));
                     Some(number)
                 });
-                places.push(VideoPlace { gop: 0, picture: picture as u32, slot, depth, light });
+                places.push(VideoPlace {
+                    gop: 0,
+                    picture: picture as u32,
+                    slot,
+                    depth,
+                    light,
+                    shift: [0; 2],
+                });
             }
             slots += cutouts.len();
             all_cutouts.push(cutouts.into_values().collect());

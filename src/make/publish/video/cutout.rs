@@ -77,9 +77,11 @@ impl Cutout {
         for (x, y, colour) in colours.enumerate_pixels_mut() {
             let under = plate[(rect.left + x, rect.top + y)].0.map(|value| f32::from(value) - GREY);
             let difference = difference(x, y);
-            // A lone strong pixel is made opaque too, since its difference from grey would not fit in a byte.
-            let fits = difference.iter().all(|gap| gap.abs() < GREY / 2.0);
-            let alpha = if fits { opacity(blurred(&strengths, [x, y])) } else { 1.0 };
+            // A strong pixel is made opaque too, since its difference from grey would not fit in a byte. That comes on
+            // gradually, or a coloured glow would get a rim.
+            let widest = difference.iter().fold(0.0, |widest, gap| gap.abs().max(widest));
+            let least_alpha = (2.0 * widest / GREY - 1.0).min(1.0);
+            let alpha = opacity(blurred(&strengths, [x, y])).max(least_alpha);
             colour.0 = [0, 1, 2].map(|at| (GREY + difference[at] + alpha * under[at] + 0.5) as u8);
             alphas[(x, y)].0 = [code_of(alpha)];
             let own = [x as f32, y as f32, 1.0];

@@ -18,11 +18,12 @@ use crate::make::publish::bundles::joined;
 use crate::make::publish::columns::records;
 use crate::make::publish::places::VideoPlace;
 use crate::make::publish::source::Source;
+use crate::make::publish::stand_ins::Thinned;
 use crate::pack::{Graph, Kind, LayerKind, Pack, StoredFrame};
 use crate::support::progress::Progress;
 
 /// Raise this number when the encoding changes, so that nothing is taken from the cache.
-const ENCODING_VERSION: u32 = 6;
+const ENCODING_VERSION: u32 = 7;
 /// The number of steps into which a slot's row divides a pixel of the picture.
 const SLOT_STEPS: f32 = 16.0;
 /// The number of a depth's lowest bits that are left out, so that the table of slots packs well.
@@ -33,8 +34,10 @@ const MEASURED_FRAMES: usize = 3;
 /// The frames of one GOP, in memory.
 pub(super) struct GopSource {
     rungs: Rungs,
-    /// For each picture, its frames.
+    /// For each picture, its frames that have no stand-in.
     pictures: Vec<Vec<StoredFrame>>,
+    /// For every frame, picture by picture, the number of the one that is shown for it among those, and its shift.
+    shown: Vec<(usize, [i32; 2])>,
     /// For each picture, where its sprites are.
     sprites: Vec<Vec<Query>>,
     /// For each picture, whether each of its frames is of a passing pose.
@@ -97,8 +100,18 @@ impl GopSource {
     ) -> Result<Self> {
         let read =
             |frames: &Vec<u32>| Source::Best.convert(pack, frames.iter(), |it| Ok(it.clone()));
+        let mut shown = Vec::new();
+        let mut kept = Vec::<Vec<u32>>::new();
+        for frames in pictures {
+            let thinned = Thinned::of(pack, frames)?;
+            let first: usize = kept.iter().map(Vec::len).sum();
+            shown.extend(thinned.shown.into_iter().map(|(at, shift)| (first + at, shift)));
+            kept.push(thinned.kept);
+        }
+        let pictures = kept;
         Ok(Self {
             rungs,
+            shown,
             are_passing: pictures
                 .iter()
                 .map(|frames| are_passing(pack.graph(), frames))
@@ -110,9 +123,9 @@ impl GopSource {
 
     /// Returns a hash of all that the encoding depends on.
     pub(super) fn key(&self) -> blake3::Hash {
-        let Self { rungs, sprites, are_passing, .. } = self;
+        let Self { rungs, shown, sprites, are_passing, .. } = self;
         let version = env!("CARGO_PKG_VERSION");
-        let settings = (ENCODING_VERSION, version, rungs, sprites);
+        let settings = (ENCODING_VERSION, version, rungs, shown, sprites);
         let mut key = blake3::Hasher::new();
         key.update(format!("{settings:?} {are_passing:?}").as_bytes());
         for frames in &self.pictures {
@@ -151,7 +164,9 @@ impl GopSource {
             rows.map(|(outline, at)| SlotColumns::of(outline, at.map(|it| it.rect), size)),
         );
         let layers = contents.layers_of_rungs(&self.sprites, size, &self.rungs.scales)?;
-        let mut summary = Summary { places: contents.places, rungs: Vec::new() };
+        let places =
+            self.shown.iter().map(|&(at, shift)| VideoPlace { shift, ..contents.places[at] });
+        let mut summary = Summary { places: places.collect(), rungs: Vec::new() };
         let mut items = Vec::new();
         for (rung, (layers, fidelity)) in layers.into_iter().zip(fidelities).enumerate() {
             let configs = Vec::from_iter(tracks.iter().map(|sizes| sizes[rung].config.clone()));
@@ -191,7 +206,9 @@ impl GopSource {
         progress: &dyn Progress,
     ) -> Result<Vec<Track>> {
         let size = layout.size;
-        let encoding = self.rungs.atlases(size, contents.mean_cutout_bytes());
+        // A stand-in gets the bits of the patches that it serves for.
+        let served = self.shown.len() as f64 / contents.places.len() as f64;
+        let encoding = self.rungs.atlases(size, served * contents.mean_cutout_bytes());
         let mut atlas = RgbImage::new(size[0], size[1]);
         encoding.run(contents.cutouts.iter().zip(&layout.places).map(|(frames, places)| {
             progress.advance(0)?;
