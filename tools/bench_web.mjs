@@ -103,6 +103,17 @@ async function memoryOf(session) {
   return kilobytes.reduce((sum, own) => sum + own) / 1000;
 }
 
+/**
+ * Returns the megabytes of a page's own objects and buffers, once its garbage is collected.
+ * @param {Awaited<ReturnType<typeof browser.newPage>>} page
+ */
+async function heapOf(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("HeapProfiler.collectGarbage");
+  const { usedSize, backingStorageSize } = await session.send("Runtime.getHeapUsage");
+  return (usedSize + backingStorageSize) / 1e6;
+}
+
 function publish() {
   if (options.site) return fs.cpSync(options.site, workspace.path("site"), { recursive: true });
   const started = performance.now();
@@ -157,6 +168,7 @@ try {
         widths: [...new Set(qualities)].map(share).join(", "),
         MB: Number((bytes / 1e6).toFixed(2)),
         mostMemoryMB: Math.round(Math.max(...memory)),
+        lastHeapMB: Math.round(await heapOf(page)),
       });
       await page.close();
     }

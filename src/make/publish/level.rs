@@ -148,7 +148,9 @@ pub(super) fn write(
 ) -> Result<OpenLevel> {
     let graph = pack.graph();
     let book = Rulebook::of(pack)?;
-    let pictures = pictures::write(pack, frames, video, bundle_bytes, files, progress)?;
+    let largest = video.sizes.first().copied().unwrap_or(pack.picture_size());
+    let pictures =
+        pictures::write(pack, frames, &video.places, largest, bundle_bytes, files, progress)?;
     let source = graph::Chunks::of(pack, &book, &pictures.places)?;
     let mut frame_tables = Series::new();
     let chunks = if let Some(stored) = graph.parts() {

@@ -9,10 +9,9 @@ use serde::Serialize;
 use super::alike_figures;
 use super::bundles::{Series, write_series};
 use super::grouping::FrameGraph;
-use super::places::Place;
+use super::places::{Place, VideoPlace};
 use super::site_files::SiteFiles;
 use super::source::Source;
-use super::video::Video;
 use crate::pack::{LayerId, LayerKind, Pack, Tier, TierSize};
 use crate::support::progress::Progress;
 
@@ -59,16 +58,16 @@ impl StillsSize {
     }
 }
 
-/// Writes the bundles of both tiers.
+/// Writes the bundles of both tiers. `largest` is the size of the level's largest pictures.
 pub(super) fn write(
     pack: &Pack,
     graph: &FrameGraph,
-    video: &Video,
+    in_video: &HashMap<u32, VideoPlace>,
+    largest: [u32; 2],
     bundle_bytes: u64,
     files: &mut SiteFiles,
     progress: &dyn Progress,
 ) -> Result<Pictures> {
-    let in_video = &video.places;
     let is_missing = |frame: &u32| pack.best_tier(*frame).is_none();
     let missing = Vec::from_iter(graph.frames.iter().copied().filter(is_missing));
     // One placeholder stands for all the missing frames.
@@ -77,7 +76,6 @@ pub(super) fn write(
     let frames = 0..pack.graph().about().frames;
     let in_no_tier = |frame| Place { video: in_video.get(&frame).copied(), ..Place::default() };
     let mut places = Vec::from_iter(frames.clone().map(in_no_tier));
-    let largest = video.sizes.first().copied().unwrap_or(pack.picture_size());
     let smaller = Source::of_smaller(pack, StillsSize::of(pack, frames).bytes, largest);
     let mut write_tier = |at: usize, source: Source, graph: &FrameGraph| {
         let groups = group_frames(pack, graph, if at == 0 { 1 } else { MERGED } * bundle_bytes);

@@ -29,8 +29,10 @@ const MOST_FILES: usize = 1000;
 pub(crate) const MOST_BYTES: u64 = 500_000_000;
 /// The most files that are kept for the video while the other files' sizes are chosen.
 const VIDEO_FILES: usize = 500;
-/// Roughly the most bytes that the page and the levels' indexes take.
-const PAGE_BYTES: u64 = 150_000;
+/// Roughly the most bytes that the page takes.
+const PAGE_BYTES: u64 = 30_000;
+/// The levels' indexes take under one part in this many of a site.
+const INDEX_PARTS: u64 = 1000;
 /// The sizes that a bundle may have. A smaller one spends most of its time on the round trip, and a larger
 /// one takes too long to wait for.
 const BUNDLE_BYTES: std::ops::RangeInclusive<u64> = 192_000..=4_000_000;
@@ -139,9 +141,10 @@ fn write_files(
     let videos = Vec::from_iter(footage.iter().map(|footage| &footage.video));
     let assets = page::write_assets(game, files)?;
     // Beside the video, only the page and each level's index are still to be written.
+    let reserved = PAGE_BYTES + most_bytes / INDEX_PARTS;
     let fit = Fit::of(
         &videos,
-        most_bytes.saturating_sub(files.sizes.values().sum::<u64>() + PAGE_BYTES),
+        most_bytes.saturating_sub(files.sizes.values().sum::<u64>() + reserved),
         MOST_FILES.saturating_sub(files.sizes.len() + open.len() + 1),
     );
     for loss in BTreeSet::from_iter(videos.iter().filter_map(|video| video.loss(fit))) {
